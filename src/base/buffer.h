@@ -1,0 +1,34 @@
+/* buffer.h: bytes that grow at the end and always have a NUL after them. A zeroed buffer is empty. */
+#pragma once
+
+#include "base/alloc.h"
+
+/* Borrowed bytes, which may hold NULs. `data` is NULL when they are absent. */
+struct bytes {
+    const char *data;
+    size_t size;
+};
+
+struct buffer {
+    char *data;
+    size_t size, capacity;
+};
+
+#define AUTO_BUFFER CLEANUP(buffer_free)
+
+/* Makes room for `extra` more bytes and returns where they go. Follow with buffer_resize. */
+char *buffer_reserve(struct buffer *buffer, size_t extra);
+/* Cuts the buffer, or extends it over reserved room. */
+void buffer_resize(struct buffer *buffer, size_t size);
+void buffer_append(struct buffer *buffer, const void *data, size_t size);
+void buffer_add(struct buffer *buffer, const char *text);
+void buffer_repeat(struct buffer *buffer, char byte, size_t count);
+void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Adds `separator` unless the buffer is empty. */
+void buffer_separate(struct buffer *buffer, const char *separator);
+void buffer_drop_front(struct buffer *buffer, size_t size);
+const char *buffer_text(const struct buffer *buffer); /* Never NULL. */
+struct bytes buffer_bytes(const struct buffer *buffer);
+/* Hands the text to the caller, who frees it, and leaves the buffer empty. */
+char *buffer_take(struct buffer *buffer);
+void buffer_free(struct buffer *buffer);

@@ -1,0 +1,69 @@
+/* error.h: a code for programs, and a sentence that names the cause and the cure for people. */
+#pragma once
+
+#include "base/alloc.h"
+
+#include <stdbool.h>
+
+/* Codes cross the wire, so a number never changes its meaning. */
+enum error_code {
+    ERR_NONE = 0,
+    ERR_SYNTAX = 1,      /* Text that cannot be read. */
+    ERR_SYSTEM = 2,      /* The operating system refused. */
+    ERR_UNSUPPORTED = 3, /* Understood, and refused by name. */
+    ERR_TOO_LARGE = 4,
+    ERR_PROTOCOL = 5,
+    ERR_NO_CLUSTER = 6,
+    ERR_DISCONNECTED = 7,
+    ERR_TIMEOUT = 8,
+    ERR_STORE = 9,
+    ERR_PERMISSION = 10,
+    ERR_CONFIG = 11,
+    ERR_BUSY = 12,
+    ERR_INVALID = 13, /* Readable, but out of range or at odds with itself. */
+
+    ERR_NO_JOB = 20,
+    ERR_JOB_ENDED = 21,
+    ERR_JOB_NOT_PENDING = 22,
+    ERR_JOB_NOT_RUNNING = 23,
+    ERR_JOB_NOT_SUSPENDED = 24,
+    ERR_JOB_PENDING = 25,
+    ERR_DISABLED = 26, /* The job's own settings forbid it. */
+    ERR_TOO_MANY_JOBS = 27,
+
+    ERR_NO_PARTITION = 40,
+    ERR_PARTITION_CLOSED = 41,
+    ERR_NO_NODE = 42,
+    ERR_NODE_STATE = 43,
+    ERR_NO_FIT = 44, /* No set of nodes could ever hold the request. */
+    ERR_NODE_COUNT = 45,
+    ERR_TIME_LIMIT = 46,
+    ERR_MEMORY_LIMIT = 47,
+    ERR_GRES = 48,
+    ERR_FEATURE = 49,
+    ERR_LICENSE = 50,
+    ERR_ARRAY = 51,
+    ERR_DEPENDENCY = 52,
+    ERR_ACCESS = 53, /* The partition is closed to this group, account or QOS. */
+};
+
+struct error {
+    enum error_code code;
+    char text[768];
+};
+
+void error_fill(struct error *err, enum error_code code, const char *format, ...) PRINTF_LIKE(3, 4);
+void error_fill_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static inline bool error_false(void)
+{
+    return false;
+}
+
+/* Each gives false, so that a failure is one line. They are macros so that analysers see the false. */
+#define error_set(err, code, ...) (error_fill(err, code, __VA_ARGS__), error_false())
+/* Sets ERR_SYSTEM and "TEXT: what errno means". Leaves errno as it was. */
+#define error_errno(err, ...) (error_fill_errno(err, __VA_ARGS__), error_false())
+/* Puts "TEXT: " before the sentence, for what only the caller knows. */
+#define error_wrap(err, ...) (error_prefix(err, __VA_ARGS__), error_false())

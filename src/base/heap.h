@@ -1,0 +1,21 @@
+/* heap.h: a priority queue whose links live inside its members, so that any member can leave. */
+#pragma once
+
+#include "base/vector.h"
+
+#include <stdbool.h>
+
+struct heap_link {
+    size_t place; /* Counts from 1. A zeroed link is in no heap. */
+};
+
+struct heap {
+    bool (*comes_before)(const struct heap_link *a, const struct heap_link *b);
+    VECTOR(struct heap_link *) links;
+};
+
+/* Adds the link, or moves it to where its changed key belongs. */
+void heap_place(struct heap *heap, struct heap_link *link);
+void heap_remove(struct heap *heap, struct heap_link *link); /* Accepts a link that is in no heap. */
+struct heap_link *heap_first(const struct heap *heap);       /* NULL when empty. */
+void heap_free(struct heap *heap);

@@ -1,0 +1,169 @@
+#include "base/hostlist.h"
+
+#include "base/number.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    MAX_DIGITS = 18, /* More would overflow. */
+    MAX_NAME_BYTES = 255,
+};
+
+static const char separators[] = ", \t\r\n";
+
+/* Replaces each stem with the stem followed by every number in the bracket, whose inside *cursor is at. */
+static bool multiply(struct arena *arena, const char **cursor, string_vector *stems, size_t room)
+{
+    string_vector longer = { 0 };
+    const char *at = *cursor;
+    vector_each (stem, stems) {
+        at = *cursor;
+        do {
+            const char *digits = at;
+            uint64_t first, last;
+            if (!number_scan(&at, INT64_MAX, &first))
+                return false;
+            int width = (int)(at - digits);
+            last = first;
+            if (*at == '-' && (at++, !number_scan(&at, INT64_MAX, &last)))
+                return false;
+            if (last < first || width > MAX_DIGITS || last - first >= room - longer.count)
+                return false;
+            for (uint64_t number = first; number <= last; number++)
+                arena_push(arena, &longer, arena_printf(arena, "%s%0*" PRIu64, *stem, width, number));
+        } while (*at++ == ',');
+        if (at[-1] != ']')
+            return false;
+    }
+    *cursor = at;
+    *stems = longer;
+    return true;
+}
+
+static bool expand_one(struct arena *arena, const char **cursor, string_vector *names)
+{
+    string_vector stems = { 0 };
+    size_t room = HOSTLIST_MAX_NAMES - MIN(names->count, HOSTLIST_MAX_NAMES);
+    arena_push(arena, &stems, "");
+    while (**cursor && !strchr(separators, **cursor)) {
+        size_t length = strcspn(*cursor, "[], \t\r\n");
+        if (!room || strlen(stems.items[0]) + length > MAX_NAME_BYTES)
+            return false;
+        vector_each (stem, &stems)
+            *stem = arena_printf(arena, "%s%.*s", *stem, (int)length, *cursor);
+        *cursor += length;
+        if (**cursor == ']' || (**cursor == '[' && (++*cursor, !multiply(arena, cursor, &stems, room))))
+            return false;
+    }
+    vector_each (stem, &stems)
+        arena_push(arena, names, *stem);
+    return true;
+}
+
+bool hostlist_expand(struct arena *arena, const char *text, string_vector *names, struct error *err)
+{
+    for (const char *at = text; *(at += strspn(at, separators));) {
+        if (!expand_one(arena, &at, names))
+            return error_set(
+                err, ERR_SYNTAX,
+                "cannot read the host list \"%.80s\"; write up to %d names, as in n[1-3,7],login", text,
+                HOSTLIST_MAX_NAMES);
+    }
+    return true;
+}
+
+/* A name taken apart at the number that ends it. */
+struct numbered {
+    size_t stem_length;
+    int width; /* 0 if no number ends it. */
+    uint64_t number;
+};
+
+static struct numbered take_apart(const char *name)
+{
+    struct numbered parts = { .stem_length = strlen(name) };
+    while (parts.stem_length && parts.width < MAX_DIGITS &&
+           isdigit((unsigned char)name[parts.stem_length - 1])) {
+        parts.stem_length--;
+        parts.width++;
+    }
+    number_parse_u64(name + parts.stem_length, &parts.number);
+    return parts;
+}
+
+static bool same_stem(const char *a, const char *b)
+{
+    struct numbered left = take_apart(a), right = take_apart(b);
+    return left.width && right.width && left.stem_length == right.stem_length &&
+           memcmp(a, b, left.stem_length) == 0;
+}
+
+/* Whether `name` is the one `distance` after `first` in a range, which pads to the width of its start. */
+static bool continues(const char *first, const char *name, size_t distance)
+{
+    struct numbered start = take_apart(first), next = take_apart(name);
+    bool padded = name[next.stem_length] == '0';
+    return next.number == start.number + distance &&
+           (next.width == start.width || (next.width > start.width && !padded));
+}
+
+static void fold_group(const char *const *names, size_t count, struct buffer *out)
+{
+    size_t stem_length = take_apart(names[0]).stem_length;
+    buffer_append(out, names[0], stem_length);
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && continues(names[first], names[end], end - first);)
+            end++;
+        buffer_printf(out, "%c%s", first ? ',' : '[', names[first] + stem_length);
+        if (end > first + 1)
+            buffer_printf(out, "-%s", names[end - 1] + stem_length);
+    }
+    buffer_add(out, "]");
+}
+
+void hostlist_fold(const string_vector *names, struct buffer *out)
+{
+    for (size_t first = 0, end; first < names->count; first = end) {
+        for (end = first + 1; end < names->count && same_stem(names->items[first], names->items[end]);)
+            end++;
+        buffer_add(out, first ? "," : "");
+        if (end == first + 1)
+            buffer_add(out, names->items[first]);
+        else
+            fold_group(names->items + first, end - first, out);
+    }
+}
+
+int hostlist_compare(const char *a, const char *b)
+{
+    static const char digits[] = "0123456789";
+    while (*a && *b) {
+        size_t left = strspn(a, digits), right = strspn(b, digits);
+        if (left && right && left != right)
+            return COMPARE(left, right);
+        size_t length = left && right ? left : 1;
+        int order = memcmp(a, b, length);
+        if (order)
+            return order;
+        a += length;
+        b += length;
+    }
+    return COMPARE(*a != 0, *b != 0);
+}
+
+static int compare_indirect(const void *a, const void *b)
+{
+    return hostlist_compare(*(const char *const *)a, *(const char *const *)b);
+}
+
+void hostlist_sort_unique(string_vector *names)
+{
+    vector_sort(names, compare_indirect);
+    size_t kept = 0;
+    vector_each (name, names) {
+        if (!kept || strcmp(names->items[kept - 1], *name) != 0)
+            names->items[kept++] = *name;
+    }
+    names->count = kept;
+}

@@ -1,0 +1,246 @@
+/* Walks here recurse as deep as record types nest, which is fixed: no type contains itself. */
+#include "base/record.h"
+
+#include <string.h>
+
+size_t record_field_size(const struct record_field *field)
+{
+    switch (field->kind) {
+    case FIELD_BOOL:
+        return sizeof(bool);
+    case FIELD_U32:
+    case FIELD_I32:
+        return sizeof(uint32_t);
+    case FIELD_U64:
+    case FIELD_I64:
+        return sizeof(uint64_t);
+    case FIELD_MAYBE:
+        return sizeof(struct maybe);
+    case FIELD_TEXT:
+    case FIELD_POINTER:
+        return sizeof(void *);
+    case FIELD_BYTES:
+        return sizeof(struct bytes);
+    case FIELD_RECORD:
+        return field->type->size;
+    case FIELD_TEXTS:
+    case FIELD_U32S:
+    case FIELD_U64S:
+    case FIELD_RECORDS:
+        break;
+    }
+    return sizeof(struct any_vector);
+}
+
+size_t record_item_size(const struct record_field *field)
+{
+    if (field->kind == FIELD_RECORDS)
+        return field->type->size;
+    if (field->kind == FIELD_TEXTS)
+        return sizeof(const char *);
+    return field->kind == FIELD_U32S ? sizeof(uint32_t) : sizeof(uint64_t);
+}
+
+/* A clone is made in two walks: one with no block, which only measures, and one that fills the block. */
+struct cloning {
+    char *block;
+    size_t used;
+};
+
+/* Gives `size` bytes and a NUL their place. While measuring, the "copy" is the original. */
+static void *place(struct cloning *cloning, const void *data, size_t size)
+{
+    size_t start = cloning->used;
+    cloning->used += (size + sizeof(uint64_t)) & ~(sizeof(uint64_t) - 1);
+    return cloning->block ? memcpy(cloning->block + start, data, size) : (void *)data;
+}
+
+/* Moves what *pointer refers to into the block, and returns where it now is. */
+static void *relocate(struct cloning *cloning, void *pointer, size_t size)
+{
+    void *target;
+    memcpy(&target, pointer, sizeof target);
+    if (target)
+        target = place(cloning, target, size);
+    if (cloning->block)
+        memcpy(pointer, &target, sizeof target);
+    return target;
+}
+
+static void relocate_text(struct cloning *cloning, const char **text)
+{
+    if (*text)
+        relocate(cloning, text, strlen(*text));
+}
+
+static void relocate_fields(struct cloning *cloning, const struct record_type *type, char *record);
+
+static void relocate_vector(struct cloning *cloning, const struct record_field *field,
+                            struct any_vector *vector)
+{
+    size_t item_size = record_item_size(field);
+    if (cloning->block)
+        *vector = (struct any_vector){ vector->count ? vector->items : NULL, vector->count, 0 };
+    char *items = relocate(cloning, &vector->items, vector->count * item_size);
+    for (size_t i = 0; items && i < vector->count; i++) {
+        if (field->kind == FIELD_TEXTS)
+            relocate_text(cloning, (const char **)(void *)items + i);
+        else if (field->kind == FIELD_RECORDS)
+            relocate_fields(cloning, field->type, items + i * item_size);
+    }
+}
+
+static void relocate_fields(struct cloning *cloning, const struct record_type *type, char *record)
+{
+    for (const struct record_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        void *value = record + field->offset;
+        switch (field->kind) {
+        case FIELD_BOOL:
+        case FIELD_U32:
+        case FIELD_I32:
+        case FIELD_U64:
+        case FIELD_I64:
+        case FIELD_MAYBE:
+            break;
+        case FIELD_TEXT:
+            relocate_text(cloning, value);
+            break;
+        case FIELD_BYTES:
+            relocate(cloning, value, ((struct bytes *)value)->size);
+            break;
+        case FIELD_RECORD:
+            relocate_fields(cloning, field->type, value);
+            break;
+        case FIELD_POINTER:
+            value = relocate(cloning, value, field->type->size);
+            if (value)
+                relocate_fields(cloning, field->type, value);
+            break;
+        case FIELD_TEXTS:
+        case FIELD_U32S:
+        case FIELD_U64S:
+        case FIELD_RECORDS:
+            relocate_vector(cloning, field, value);
+            break;
+        }
+    }
+}
+
+static size_t clone_into(char *block, const struct record_type *type, const void *record)
+{
+    struct cloning cloning = { .block = block };
+    relocate_fields(&cloning, type, place(&cloning, record, type->size));
+    return cloning.used;
+}
+
+void *record_clone(const struct record_type *type, const void *record)
+{
+    char *block = xcalloc(1, clone_into(NULL, type, record));
+    clone_into(block, type, record);
+    return block;
+}
+
+void *record_copy(struct arena *arena, const struct record_type *type, const void *record)
+{
+    char *block = arena_alloc(arena, clone_into(NULL, type, record));
+    clone_into(block, type, record);
+    return block;
+}
+
+/* Seven bits to a byte, since fingerprints are kept as keys and most numbers are small. */
+static void print_number(uint64_t number, struct buffer *out)
+{
+    char *start = buffer_reserve(out, 10), *at = start;
+    for (; number > 0x7f; number >>= 7)
+        *at++ = (char)(number | 0x80);
+    *at++ = (char)number;
+    buffer_resize(out, out->size + (size_t)(at - start));
+}
+
+static void print_bytes(const char *data, size_t size, struct buffer *out)
+{
+    print_number(data ? size + 1 : 0, out);
+    buffer_append(out, data, data ? size : 0);
+}
+
+static void print_text(const char *text, struct buffer *out)
+{
+    print_bytes(text, text ? strlen(text) : 0, out);
+}
+
+static void print_vector(const struct record_field *field, const struct any_vector *vector,
+                         struct buffer *out)
+{
+    print_number(vector->count, out);
+    for (size_t i = 0, size = record_item_size(field); i < vector->count; i++) {
+        const void *item = vector->items + i * size;
+        if (field->kind == FIELD_TEXTS)
+            print_text(*(const char *const *)item, out);
+        else if (field->kind == FIELD_RECORDS)
+            record_fingerprint(field->type, item, out);
+        else
+            buffer_append(out, item, size);
+    }
+}
+
+void record_fingerprint(const struct record_type *type, const void *record, struct buffer *out)
+{
+    for (const struct record_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        const void *value = (const char *)record + field->offset;
+        switch (field->kind) {
+        case FIELD_BOOL:
+            print_number(*(const bool *)value, out);
+            break;
+        case FIELD_U32:
+        case FIELD_I32:
+            print_number(*(const uint32_t *)value, out);
+            break;
+        case FIELD_U64:
+        case FIELD_I64:
+            print_number(*(const uint64_t *)value, out);
+            break;
+        case FIELD_MAYBE:
+            print_number(((const struct maybe *)value)->set, out);
+            print_number((uint64_t)maybe_or(*(const struct maybe *)value, 0), out);
+            break;
+        case FIELD_TEXT:
+            print_text(*(const char *const *)value, out);
+            break;
+        case FIELD_BYTES:
+            print_bytes(((const struct bytes *)value)->data, ((const struct bytes *)value)->size, out);
+            break;
+        case FIELD_RECORD:
+            record_fingerprint(field->type, value, out);
+            break;
+        case FIELD_POINTER:
+            memcpy(&value, value, sizeof value);
+            print_number(value != NULL, out);
+            if (value)
+                record_fingerprint(field->type, value, out);
+            break;
+        case FIELD_TEXTS:
+        case FIELD_U32S:
+        case FIELD_U64S:
+        case FIELD_RECORDS:
+            print_vector(field, value, out);
+            break;
+        }
+    }
+}
+
+bool record_assign(const struct record_type *type, void *to, const void *from, const char *path)
+{
+    size_t length = strcspn(path, ".");
+    for (const struct record_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        if (strncmp(field->name, path, length) != 0 || field->name[length])
+            continue;
+        char *target = (char *)to + field->offset;
+        const char *source = (const char *)from + field->offset;
+        if (path[length])
+            return field->kind == FIELD_RECORD &&
+                   record_assign(field->type, target, source, path + length + 1);
+        memcpy(target, source, record_field_size(field));
+        return true;
+    }
+    return false;
+}

@@ -1,0 +1,74 @@
+/* record.h: tables that describe plain structs, so that copying, comparing and encoding are written once.
+ *
+ * A record owns none of what it points to: that lives in an arena, or in the block of a clone. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/number.h"
+#include "base/vector.h"
+
+enum field_kind {
+    FIELD_BOOL,
+    FIELD_U32, /* Enums too. */
+    FIELD_I32,
+    FIELD_U64,
+    FIELD_I64,
+    FIELD_MAYBE,
+    FIELD_TEXT,
+    FIELD_BYTES,
+    FIELD_TEXTS,
+    FIELD_U32S,
+    FIELD_U64S,
+    FIELD_RECORD,  /* A record in place. */
+    FIELD_POINTER, /* A pointer to a record, or NULL. */
+    FIELD_RECORDS, /* A VECTOR of records. */
+};
+
+struct record_field {
+    const char *name;
+    size_t offset;
+    enum field_kind kind;
+    const struct record_type *type; /* For the last three kinds. */
+};
+
+struct record_type {
+    const char *name;
+    size_t size;
+    const struct record_field *fields;
+    size_t field_count;
+};
+
+/* What every VECTOR looks like to code that walks records. */
+struct __attribute__((may_alias)) any_vector {
+    char *items;
+    size_t count, capacity;
+};
+
+/* clang-format off */
+#define FIELD_KIND_OF(member) _Generic(member, \
+    bool: FIELD_BOOL, uint32_t: FIELD_U32, int32_t: FIELD_I32, uint64_t: FIELD_U64, int64_t: FIELD_I64, \
+    struct maybe: FIELD_MAYBE, const char *: FIELD_TEXT, struct bytes: FIELD_BYTES, \
+    string_vector: FIELD_TEXTS, u32_vector: FIELD_U32S, u64_vector: FIELD_U64S)
+
+#define FIELD(tag, member) { #member, offsetof(struct tag, member), FIELD_KIND_OF(((struct tag *)0)->member), NULL }
+#define FIELD_IN_PLACE(tag, member, inner) { #member, offsetof(struct tag, member), FIELD_RECORD, &inner##_type }
+#define FIELD_POINTER_TO(tag, member, inner) { #member, offsetof(struct tag, member), FIELD_POINTER, &inner##_type }
+#define FIELD_VECTOR_OF(tag, member, inner) { #member, offsetof(struct tag, member), FIELD_RECORDS, &inner##_type }
+
+/* Defines TAG_type for struct TAG. The fields go in the order of their numbers in the schema. */
+#define RECORD_TYPE(tag, ...) \
+    static const struct record_field tag##_fields[] = { __VA_ARGS__ }; \
+    const struct record_type tag##_type = { #tag, sizeof(struct tag), tag##_fields, COUNT_OF(tag##_fields) }
+/* clang-format on */
+
+size_t record_field_size(const struct record_field *field);
+/* The size of one element of a field that is a vector. */
+size_t record_item_size(const struct record_field *field);
+
+/* A deep copy in one block, which the caller frees with free(). */
+void *record_clone(const struct record_type *type, const void *record);
+void *record_copy(struct arena *arena, const struct record_type *type, const void *record);
+/* Appends bytes that are the same for two records exactly when their contents are. Not for storing. */
+void record_fingerprint(const struct record_type *type, const void *record, struct buffer *out);
+/* Makes one field of `to`, named as in "resources.tasks", borrow that of `from`. False if there is none. */
+bool record_assign(const struct record_type *type, void *to, const void *from, const char *path);

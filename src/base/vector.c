@@ -1,0 +1,14 @@
+#include "base/vector.h"
+
+#include <string.h>
+
+void *vector_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size)
+{
+    if (count < *capacity)
+        return items;
+    *capacity = count ? 2 * count : 1;
+    if (!arena)
+        return xrealloc(items, *capacity * item_size);
+    void *moved = arena_alloc(arena, *capacity * item_size);
+    return count ? memcpy(moved, items, count * item_size) : moved;
+}
