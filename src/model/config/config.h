@@ -1,0 +1,71 @@
+/* config.h: a cluster's configuration, read from slurm.conf syntax. Files come through callbacks. */
+#pragma once
+
+#include "base/ranges.h"
+#include "model/node.h"
+#include "model/partition.h"
+
+struct node_config {
+    const char *name;
+    const char *host_name; /* NodeHostname, or else the name. */
+    struct hardware hardware;
+    const char *features; /* With commas. */
+    uint32_t weight;
+    bool drain, down; /* The state that it starts in. */
+    const char *reason;
+};
+
+struct setting {
+    const char *key, *value;
+};
+
+typedef VECTOR(struct setting) setting_vector;
+
+struct config {
+    struct arena arena; /* Holds all that the rest points to. */
+    const char *path;   /* NULL: there is no file. */
+    const char *cluster_name;
+
+    VECTOR(struct node_config) nodes; /* In the file's order. Agents with other names may join too. */
+    /* Never empty. Cluster-wide defaults and limits, such as DefMemPerCPU, are already folded into each. */
+    partition_vector partitions;
+    /* The file names no partition, so there is one of all nodes, and any name that a job gives labels it. */
+    bool partitions_are_labels;
+    gres_vector licenses;
+
+    uint64_t first_job_id;
+    uint32_t max_array_size; /* One more than the highest index. */
+    uint32_t max_job_count;  /* Live jobs. A block of an array's pending tasks counts as one. */
+    uint32_t max_jobs_per_user;
+    uint64_t max_script_bytes;
+    uint32_t min_job_age_s; /* How long squeue still knows a job that has ended. */
+    uint32_t kill_wait_s;   /* From SIGTERM to SIGKILL. */
+    int64_t over_time_s;    /* Grace beyond a time limit. */
+    bool requeue_by_default;
+    bool append_by_default; /* JobFileAppend */
+    bool cancel_stranded;   /* kill_invalid_depend */
+    u32_vector requeue_exit_codes, requeue_hold_exit_codes;
+    const char *mail_program, *mail_domain; /* The domain may be NULL. */
+
+    string_vector warnings; /* Each names a file, a line and a key that has no effect. */
+};
+
+struct config_source {
+    /* Appends the file's bytes. */
+    bool (*read)(void *context, const char *path, struct buffer *out, struct error *err);
+    /* Appends the paths that match an Include pattern, sorted. */
+    void (*match)(void *context, struct arena *arena, const char *pattern, string_vector *paths);
+    bool (*find_group)(void *context, const char *name, uint32_t *gid);
+    void *context;
+};
+
+extern const struct record_type setting_type;
+
+/* A NULL `path` gives the defaults, and then `source` may be NULL too. An error starts with "FILE:LINE: ". */
+struct config *config_load(const char *path, const struct config_source *source, struct error *err);
+void config_free(struct config *config); /* Accepts NULL. */
+/* Every setting under Slurm's key and in its spelling, sorted, as `scontrol show config` lists them. */
+setting_vector config_describe(struct arena *arena, const struct config *config);
+/* Applies one KEY=VALUE of a PartitionName line. A key that has no effect, or needs a lookup, is refused. */
+bool config_set_partition(struct arena *arena, struct partition *partition, const char *setting,
+                          struct error *err);

@@ -1,0 +1,3 @@
+#include "model/config/config.h"
+
+RECORD_TYPE(setting, FIELD(setting, key), FIELD(setting, value));

@@ -1,0 +1,62 @@
+#include "model/gres.h"
+
+#include "base/size.h"
+
+RECORD_TYPE(gres, FIELD(gres, name), FIELD(gres, type), FIELD(gres, count));
+
+static bool parse_one(struct arena *arena, const char *text, struct gres *gres)
+{
+    text = text_or(text_after(text, "gres:"), text_or(text_after(text, "gres/"), text));
+    string_vector parts = text_split(arena, text, ":");
+    if (!parts.count || *text == ':')
+        return false;
+    *gres = (struct gres){ .name = parts.items[0], .count = 1 };
+    /* A type may start with a digit too ("1g.5gb"), so the count is whatever reads as one. */
+    const char *last = parts.items[parts.count - 1];
+    if (parts.count > 1 && size_parse(last, 1, &gres->count, &(struct error){ 0 }))
+        parts.count--;
+    else if (*last == '-')
+        return false;
+    gres->type = parts.count > 1 ? parts.items[1] : NULL;
+    return parts.count <= 2;
+}
+
+bool gres_parse(struct arena *arena, const char *text, gres_vector *list, struct error *err)
+{
+    string_vector items = text_split(arena, text, ",");
+    vector_each (item, &items) {
+        struct gres gres;
+        if (!parse_one(arena, *item, &gres))
+            return error_set(err, ERR_GRES,
+                             "cannot read \"%.60s\"; write NAME[:TYPE][:COUNT], as in gpu:a100:2", *item);
+        arena_push(arena, list, gres);
+    }
+    return true;
+}
+
+void gres_format(const gres_vector *list, struct buffer *out)
+{
+    vector_each (gres, list) {
+        buffer_printf(out, "%s%s%s%s:%" PRIu64, gres == list->items ? "" : ",", text_or(gres->name, ""),
+                      gres->type ? ":" : "", text_or(gres->type, ""), gres->count);
+    }
+}
+
+bool gres_is_gpu(const struct gres *gres)
+{
+    return text_equal(gres->name, "gpu");
+}
+
+bool gres_suits(const struct gres *offered, const struct gres *wanted)
+{
+    return text_equal(offered->name, wanted->name) &&
+           (!wanted->type || text_equal_nocase(offered->type, wanted->type));
+}
+
+uint64_t gres_count(const gres_vector *list, const char *name, const char *type)
+{
+    uint64_t count = 0;
+    vector_each (gres, list)
+        count += gres_suits(gres, &(struct gres){ name, type, 0 }) ? gres->count : 0;
+    return count;
+}

@@ -1,0 +1,156 @@
+#include "model/job.h"
+
+#include "base/hostlist.h"
+
+RECORD_TYPE(share, FIELD(share, node), FIELD(share, tasks), FIELD(share, cpus), FIELD(share, memory_bytes),
+            FIELD(share, gpus), FIELD_VECTOR_OF(share, gres, gres), FIELD(share, released));
+
+RECORD_TYPE(usage, FIELD(usage, user_us), FIELD(usage, system_us), FIELD(usage, max_rss_bytes),
+            FIELD(usage, read_bytes), FIELD(usage, write_bytes));
+
+RECORD_TYPE(outcome, FIELD(outcome, exit_code), FIELD(outcome, signal), FIELD(outcome, failure),
+            FIELD_IN_PLACE(outcome, usage, usage));
+
+RECORD_TYPE(job_run, FIELD(job_run, partition), FIELD_VECTOR_OF(job_run, shares, share),
+            FIELD(job_run, start_ms), FIELD(job_run, suspended_ms), FIELD(job_run, suspended_since_ms),
+            FIELD(job_run, stop_cause), FIELD_POINTER_TO(job_run, outcome, outcome));
+
+RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIELD(job, task),
+            FIELD(job, tasks), FIELD(job, throttle), FIELD(job, state), FIELD(job, reason), FIELD(job, hold),
+            FIELD(job, priority), FIELD(job, submit_ms), FIELD(job, eligible_ms), FIELD(job, end_ms),
+            FIELD(job, cancelled_by), FIELD(job, time_limit_s), FIELD_IN_PLACE(job, memory, memory_request),
+            FIELD(job, node_count), FIELD(job, requeueable), FIELD(job, mail_sent),
+            FIELD_POINTER_TO(job, dependency, dependency), FIELD_POINTER_TO(job, run, job_run),
+            FIELD_POINTER_TO(job, spec, job_spec));
+
+RECORD_TYPE(array, FIELD(array, id), FIELD(array, indices), FIELD(array, succeeded), FIELD(array, failed),
+            FIELD(array, throttle), FIELD(array, mail_sent), FIELD(array, worst_status));
+
+static const struct {
+    const char *name, *code;
+} states[JOB_STATE_COUNT] = {
+    [JOB_PENDING] = { "PENDING", "PD" },     [JOB_RUNNING] = { "RUNNING", "R" },
+    [JOB_SUSPENDED] = { "SUSPENDED", "S" },  [JOB_COMPLETING] = { "COMPLETING", "CG" },
+    [JOB_COMPLETED] = { "COMPLETED", "CD" }, [JOB_CANCELLED] = { "CANCELLED", "CA" },
+    [JOB_FAILED] = { "FAILED", "F" },        [JOB_TIMEOUT] = { "TIMEOUT", "TO" },
+    [JOB_NODE_FAIL] = { "NODE_FAIL", "NF" }, [JOB_PREEMPTED] = { "PREEMPTED", "PR" },
+    [JOB_DEADLINE] = { "DEADLINE", "DL" },   [JOB_OUT_OF_MEMORY] = { "OUT_OF_MEMORY", "OOM" },
+    [JOB_REQUEUED] = { "REQUEUED", "RQ" },
+};
+
+static const char *const reasons[] = {
+    [REASON_NONE] = "None",
+    [REASON_PRIORITY] = "Priority",
+    [REASON_RESOURCES] = "Resources",
+    [REASON_DEPENDENCY] = "Dependency",
+    [REASON_DEPENDENCY_NEVER] = "DependencyNeverSatisfied",
+    [REASON_HELD_USER] = "JobHeldUser",
+    [REASON_HELD_ADMIN] = "JobHeldAdmin",
+    [REASON_HELD_AFTER_EXIT] = "JobHeldUser",
+    [REASON_BEGIN_TIME] = "BeginTime",
+    [REASON_ARRAY_THROTTLE] = "JobArrayTaskLimit",
+    [REASON_PARTITION_DOWN] = "PartitionDown",
+    [REASON_PARTITION_INACTIVE] = "PartitionInactive",
+    [REASON_PARTITION_CONFIG] = "PartitionConfig",
+    [REASON_NODE_UNAVAILABLE] = "ReqNodeNotAvail",
+    [REASON_LICENSES] = "Licenses",
+    [REASON_NON_ZERO_EXIT] = "NonZeroExitCode",
+    [REASON_SIGNAL] = "RaisedSignal",
+    [REASON_LAUNCH_FAILURE] = "JobLaunchFailure",
+    [REASON_TIME_LIMIT] = "TimeLimit",
+    [REASON_DEADLINE] = "DeadLine",
+    [REASON_NODE_DOWN] = "NodeDown",
+    [REASON_OUT_OF_MEMORY] = "OutOfMemory",
+};
+
+/* A newer controller may send a number that this release has no name for. */
+const char *job_state_name(enum job_state state)
+{
+    return state < COUNT_OF(states) ? states[state].name : "UNKNOWN";
+}
+
+const char *job_state_code(enum job_state state)
+{
+    return state < COUNT_OF(states) ? states[state].code : "?";
+}
+
+const char *job_reason_name(enum job_reason reason)
+{
+    return reason < COUNT_OF(reasons) ? reasons[reason] : "Unknown";
+}
+
+bool job_state_is_final(enum job_state state)
+{
+    return state > JOB_COMPLETING;
+}
+
+uint64_t job_family(const struct job *job)
+{
+    return job->array_id ? job->array_id : job->id;
+}
+
+#define SUM_OF_SHARES(run, amount)          \
+    ({                                      \
+        uint64_t sum_ = 0;                  \
+        vector_each (share, &(run)->shares) \
+            sum_ += (amount);               \
+        sum_;                               \
+    })
+
+uint32_t job_cpu_count(const struct job *job)
+{
+    return job->run ? (uint32_t)SUM_OF_SHARES(job->run, share->cpus)
+                    : resources_cpu_count(&job->spec->resources, job->node_count);
+}
+
+uint32_t job_task_count(const struct job *job)
+{
+    return job->run ? (uint32_t)SUM_OF_SHARES(job->run, share->tasks)
+                    : resources_task_count(&job->spec->resources, job->node_count);
+}
+
+uint32_t job_gpu_count(const struct job *job)
+{
+    return job->run ? (uint32_t)SUM_OF_SHARES(job->run, share->gpus.count)
+                    : resources_gpu_count(&job->spec->resources, job->node_count);
+}
+
+uint64_t job_memory_bytes(const struct job *job)
+{
+    if (job->run)
+        return SUM_OF_SHARES(job->run, share->memory_bytes);
+    uint64_t bytes = memory_request_bytes(job->memory, job_cpu_count(job), job_gpu_count(job), 0);
+    return job->memory.basis == MEMORY_PER_NODE ? number_multiply(bytes, job->node_count) : bytes;
+}
+
+const char *job_partition(const struct job *job)
+{
+    return job->run ? job->run->partition : job->spec->partition;
+}
+
+void job_format_nodes(const struct job *job, struct buffer *out)
+{
+    if (!job->run)
+        return;
+    string_vector names = { 0 };
+    vector_each (share, &job->run->shares)
+        vector_push(&names, share->node);
+    hostlist_fold(&names, out);
+    vector_free(&names);
+}
+
+int64_t job_elapsed_ms(const struct job *job, int64_t now_ms)
+{
+    if (!job->run)
+        return 0;
+    int64_t until_ms = maybe_or(job->run->suspended_since_ms, maybe_or(job->end_ms, now_ms));
+    return MAX(until_ms - job->run->start_ms - job->run->suspended_ms, 0);
+}
+
+uint32_t job_wait_status(const struct job *job)
+{
+    const struct outcome *outcome = job->run ? job->run->outcome : NULL;
+    if (outcome && outcome->exit_code)
+        return outcome->exit_code;
+    return job->state != JOB_COMPLETED;
+}

@@ -1,0 +1,166 @@
+/* job.h: one attempt at a job, as it is stored and listed. Enums are stored, so their numbers never change.
+ */
+#pragma once
+
+#include "model/job_spec.h"
+
+enum job_state {
+    JOB_PENDING = 0,
+    JOB_RUNNING = 1,
+    JOB_SUSPENDED = 2,
+    JOB_COMPLETING = 3, /* Its outcome is settled or on its way, and some node still has its processes. */
+    JOB_COMPLETED = 4,
+    JOB_CANCELLED = 5,
+    JOB_FAILED = 6,
+    JOB_TIMEOUT = 7,
+    JOB_NODE_FAIL = 8,
+    JOB_PREEMPTED = 9,
+    JOB_DEADLINE = 10,
+    JOB_OUT_OF_MEMORY = 11,
+    JOB_REQUEUED = 12,
+};
+
+#define JOB_STATE_COUNT (JOB_REQUEUED + 1)
+#define JOB_STATE_BIT(state) (1U << (state))
+
+enum job_reason {
+    REASON_NONE = 0,
+    REASON_PRIORITY = 1,
+    REASON_RESOURCES = 2,
+    REASON_DEPENDENCY = 3,
+    REASON_DEPENDENCY_NEVER = 4,
+    REASON_HELD_USER = 5,
+    REASON_HELD_ADMIN = 6,
+    REASON_HELD_AFTER_EXIT = 7,
+    REASON_BEGIN_TIME = 8,
+    REASON_ARRAY_THROTTLE = 9,
+    REASON_PARTITION_DOWN = 10,
+    REASON_PARTITION_INACTIVE = 11,
+    REASON_PARTITION_CONFIG = 12, /* The configuration has changed, and the job no longer fits it. */
+    REASON_NODE_UNAVAILABLE = 13,
+    REASON_LICENSES = 14,
+    REASON_NON_ZERO_EXIT = 15,
+    REASON_SIGNAL = 16,
+    REASON_LAUNCH_FAILURE = 17,
+    REASON_TIME_LIMIT = 18,
+    REASON_DEADLINE = 19,
+    REASON_NODE_DOWN = 20,
+    REASON_OUT_OF_MEMORY = 21,
+};
+
+enum hold {
+    HOLD_NONE = 0,
+    HOLD_USER = 1,
+    HOLD_ADMIN = 2, /* Only an operator can release it. */
+    HOLD_AFTER_EXIT =
+        3, /* Its exit status asked for this: Slurm's special exit, Grid Engine's error state. */
+};
+
+/* Why an attempt was ended before its script was done. */
+enum stop_cause {
+    STOP_NONE = 0,
+    STOP_CANCEL = 1,
+    STOP_TIME_LIMIT = 2,
+    STOP_REQUEUE = 3,
+    STOP_NODE_LOST = 4,
+    STOP_FINISHED = 5, /* The script has ended, so the job's other nodes clean up. */
+};
+
+/* What an attempt holds on one node. */
+struct share {
+    const char *node;
+    uint32_t tasks, cpus;
+    uint64_t memory_bytes; /* 0: none is reserved. */
+    u32_vector gpus;       /* Device numbers on the node. */
+    gres_vector gres;      /* Everything counted, GPUs too, by the node's own types. */
+    bool released;
+};
+
+struct usage {
+    uint64_t user_us, system_us;
+    uint64_t max_rss_bytes; /* Of the largest single process. */
+    uint64_t read_bytes, write_bytes;
+};
+
+/* How the batch script ended. */
+struct outcome {
+    uint32_t exit_code;
+    uint32_t signal; /* What killed it, or 0. */
+    const char
+        *failure; /* Why it could not be started or followed: a sentence with the path and the cause. */
+    struct usage usage;
+};
+
+/* The part of an attempt that exists once it has started. */
+struct job_run {
+    const char *partition;
+    VECTOR(struct share) shares; /* The script runs on the first. */
+    int64_t start_ms;
+    int64_t suspended_ms; /* In all, without a suspension that still lasts. */
+    struct maybe suspended_since_ms;
+    enum stop_cause stop_cause;
+    const struct outcome *outcome; /* NULL until the first node has reported. */
+};
+
+struct job {
+    uint64_t id;
+    uint32_t attempt; /* From 1. */
+    /* A member of an array is either one task, or a block of pending tasks that still share one id. */
+    uint64_t array_id; /* 0: not in an array. */
+    struct maybe task;
+    const char *tasks; /* As in ranges.h. */
+    uint32_t throttle;
+
+    enum job_state state;
+    enum job_reason reason;
+    enum hold hold;
+    uint32_t priority;
+    int64_t submit_ms;
+    struct maybe eligible_ms, end_ms;
+    struct maybe cancelled_by; /* A uid. */
+
+    /* What applies once the partition's defaults are filled in. */
+    int64_t time_limit_s;
+    struct memory_request memory;
+    uint32_t node_count;
+    bool requeueable;
+    uint32_t mail_sent; /* Of enum mail_event. */
+
+    const struct dependency *dependency; /* NULL when there is nothing more to wait for. */
+    const struct job_run *run;           /* NULL if it has not started. */
+    const struct job_spec *spec;
+};
+
+typedef VECTOR(struct job) job_vector;
+
+/* What the tasks of an array have in common, and how those that are done have ended. */
+struct array {
+    uint64_t id;
+    const char *indices; /* These three are as in ranges.h. */
+    const char *succeeded, *failed;
+    uint32_t throttle;
+    uint32_t mail_sent;
+    uint32_t worst_status; /* The highest of the tasks' job_wait_status. */
+};
+
+extern const struct record_type share_type, usage_type, outcome_type, job_run_type, job_type, array_type;
+
+/* Slurm's names, which are also rota's: "PENDING", "PD", "JobHeldUser". */
+const char *job_state_name(enum job_state state);
+const char *job_state_code(enum job_state state);
+const char *job_reason_name(enum job_reason reason);
+bool job_state_is_final(enum job_state state);
+
+/* The id that the user was given: the array's, for a task. */
+uint64_t job_family(const struct job *job);
+/* What it was given, or before it starts, what it asks for. */
+uint32_t job_cpu_count(const struct job *job);
+uint32_t job_task_count(const struct job *job);
+uint32_t job_gpu_count(const struct job *job);
+uint64_t job_memory_bytes(const struct job *job);
+const char *job_partition(const struct job *job);
+void job_format_nodes(const struct job *job, struct buffer *out);
+/* The time it has run, without suspensions. */
+int64_t job_elapsed_ms(const struct job *job, int64_t now_ms);
+/* What a command that waited for the ended job exits with. 0 only if it completed. */
+uint32_t job_wait_status(const struct job *job);

@@ -1,0 +1,38 @@
+#include "model/node.h"
+
+#include <ctype.h>
+
+RECORD_TYPE(hardware, FIELD(hardware, cpus), FIELD(hardware, sockets), FIELD(hardware, cores_per_socket),
+            FIELD(hardware, threads_per_core), FIELD(hardware, memory_bytes), FIELD(hardware, tmp_disk_bytes),
+            FIELD_VECTOR_OF(hardware, gres, gres));
+
+RECORD_TYPE(machine, FIELD_IN_PLACE(machine, hardware, hardware), FIELD(machine, host_name),
+            FIELD(machine, architecture), FIELD(machine, system), FIELD(machine, version),
+            FIELD(machine, incarnation), FIELD(machine, boot_ms), FIELD(machine, agent_start_ms));
+
+RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), FIELD(node, drain),
+            FIELD(node, down), FIELD(node, reason), FIELD(node, reason_uid), FIELD(node, reason_ms),
+            FIELD(node, comment), FIELD_IN_PLACE(node, hardware, hardware), FIELD(node, features),
+            FIELD(node, weight), FIELD(node, partitions), FIELD(node, responding), FIELD(node, completing),
+            FIELD(node, used_cpus), FIELD(node, used_memory_bytes), FIELD_VECTOR_OF(node, used_gres, gres));
+
+RECORD_TYPE(node_order, FIELD(node_order, nodes), FIELD(node_order, verb), FIELD(node_order, reason),
+            FIELD(node_order, comment));
+
+bool node_name_check(const char *name, struct error *err)
+{
+    enum {
+        MAX_BYTES = 64
+    };
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) ||
+           (length && (name[length] == '-' || name[length] == '_' || name[length] == '.')))
+        length++;
+    if (length && length <= MAX_BYTES && !name[length])
+        return true;
+    return error_set(
+        err, ERR_SYNTAX,
+        "\"%.80s\" cannot name a node; use up to %d letters, digits, '-', '_' and '.', and start with a "
+        "letter or digit",
+        name, MAX_BYTES);
+}

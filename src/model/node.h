@@ -1,0 +1,65 @@
+/* node.h: a machine that runs jobs, as it is stored and listed. */
+#pragma once
+
+#include "model/gres.h"
+
+/* In a configuration, 0 and an empty list mean "whatever the agent finds". */
+struct hardware {
+    uint32_t cpus;
+    uint32_t sockets, cores_per_socket, threads_per_core;
+    uint64_t memory_bytes, tmp_disk_bytes;
+    gres_vector gres; /* GPUs are numbered from 0 in the order of this list. */
+};
+
+/* What an agent says of its machine. */
+struct machine {
+    struct hardware hardware;
+    const char *host_name, *architecture, *system, *version;
+    /* Changes when the agent can no longer know what was started earlier: after a reboot, or with a new
+     * spool. */
+    const char *incarnation;
+    int64_t boot_ms, agent_start_ms;
+};
+
+struct node {
+    const char *name;
+    const struct machine *machine; /* NULL until an agent has connected. */
+    bool drain;                    /* It starts no more jobs. */
+    bool down;                     /* It has no jobs, and starts none. */
+    const char *reason;
+    uint32_t reason_uid;
+    int64_t reason_ms;
+    const char *comment;
+
+    /* The rest follows from the configuration and the jobs. */
+    struct hardware hardware; /* What jobs are given from. */
+    const char *features;     /* With commas. */
+    uint32_t weight;          /* Lighter nodes are filled first. */
+    string_vector partitions;
+    bool responding;
+    bool completing;
+    uint32_t used_cpus;
+    uint64_t used_memory_bytes;
+    gres_vector used_gres; /* Entry for entry with the hardware's. */
+};
+
+typedef VECTOR(struct node) node_vector;
+
+enum node_verb {
+    NODE_KEEP_STATE = 0,
+    NODE_DRAIN = 1,
+    NODE_DOWN = 2, /* Its jobs are requeued, or end as NODE_FAIL. */
+    NODE_RESUME = 3,
+    NODE_UNDRAIN = 4, /* Unlike NODE_RESUME, it leaves a node down. */
+};
+
+struct node_order {
+    const char *nodes; /* A host list, or ALL. */
+    enum node_verb verb;
+    const char *reason, *comment;
+};
+
+extern const struct record_type hardware_type, machine_type, node_type, node_order_type;
+
+/* Letters, digits, '-', '_' and '.', so that it is safe in a host list and in a file name. */
+bool node_name_check(const char *name, struct error *err);

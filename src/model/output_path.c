@@ -1,0 +1,96 @@
+#include "model/output_path.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+enum {
+    MAX_WIDTH = 10
+};
+/* What Slurm prints for the index of a job that is no array task. */
+#define NO_INDEX 4294967294U
+
+static bool expand_letter(char letter, int width, const struct job *job, const struct path_facts *facts,
+                          struct buffer *out)
+{
+    uint64_t number;
+    switch (letter) {
+    case 'A':
+        number = job_family(job);
+        break;
+    case 'a':
+        number = (uint64_t)maybe_or(job->task, NO_INDEX);
+        break;
+    case 'b':
+        number = (uint64_t)maybe_or(job->task, NO_INDEX) % 10;
+        break;
+    case 'J':
+    case 'j':
+        number = job->id;
+        break;
+    case 'n':
+        number = facts->node_index;
+        break;
+    case 't':
+        number = facts->rank;
+        break;
+    case 's':
+        if (facts->step.set)
+            buffer_printf(out, "%0*" PRId64, width, facts->step.value);
+        else
+            buffer_add(out, "batch");
+        return true;
+    case 'N':
+        buffer_add(out, text_or(facts->node, "%N"));
+        return true;
+    case 'u':
+        buffer_add(out, facts->user);
+        return true;
+    case 'x':
+        buffer_add(out, text_or(job->spec->name, ""));
+        return true;
+    case '%':
+        buffer_add(out, "%");
+        return true;
+    default:
+        return false;
+    }
+    buffer_printf(out, "%0*" PRIu64, width, number);
+    if (letter == 'J' && facts->step.set)
+        buffer_printf(out, ".%" PRId64, facts->step.value);
+    return true;
+}
+
+char *output_path_expand(struct arena *arena, const char *pattern, const char *folder, const struct job *job,
+                         const struct path_facts *facts)
+{
+    AUTO_BUFFER struct buffer path = { 0 };
+    if (*pattern != '/')
+        buffer_printf(&path, "%s%s", folder, text_equal(folder, "/") ? "" : "/");
+    bool literal = strchr(pattern, '\\');
+    for (const char *at = pattern; *at; at++) {
+        if (*at == '\\' && !*++at)
+            break;
+        if (*at == '%' && !literal) {
+            const char *letter = at + 1;
+            uint64_t width = 0;
+            number_scan(&letter, UINT32_MAX, &width);
+            if (expand_letter(*letter, (int)MIN(width, MAX_WIDTH), job, facts, &path)) {
+                at = letter;
+                continue;
+            }
+        }
+        buffer_append(&path, at, 1);
+    }
+    return arena_strdup(arena, buffer_text(&path));
+}
+
+const char *output_path_pattern(const struct job *job, enum stream stream)
+{
+    const struct job_spec *spec = job->spec;
+    if (stream == STREAM_IN)
+        return text_or(spec->stdin_path, "/dev/null");
+    if (stream == STREAM_ERR && spec->stderr_path)
+        return spec->stderr_path;
+    return text_or(spec->stdout_path, job->array_id ? "slurm-%A_%a.out" : "slurm-%j.out");
+}

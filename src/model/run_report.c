@@ -1,0 +1,12 @@
+#include "model/run_report.h"
+
+RECORD_TYPE(run_id, FIELD(run_id, job), FIELD(run_id, attempt));
+
+RECORD_TYPE(run_wish, FIELD_IN_PLACE(run_wish, run, run_id), FIELD(run_wish, epoch), FIELD(run_wish, stop),
+            FIELD(run_wish, suspended), FIELD(run_wish, time_limit_ms));
+
+RECORD_TYPE(run_signal, FIELD_IN_PLACE(run_signal, run, run_id), FIELD(run_signal, epoch),
+            FIELD(run_signal, signal), FIELD(run_signal, scope));
+
+RECORD_TYPE(run_exit, FIELD_IN_PLACE(run_exit, run, run_id), FIELD(run_exit, epoch), FIELD(run_exit, stop),
+            FIELD_IN_PLACE(run_exit, outcome, outcome), FIELD(run_exit, ended_ago_ms));

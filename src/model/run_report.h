@@ -1,0 +1,41 @@
+/* run_report.h: what the controller and a node tell each other about one attempt. All are safe to repeat.
+ *
+ * Times are lengths, never dates, because the two need not share a clock. */
+#pragma once
+
+#include "model/job_order.h"
+
+struct run_id {
+    uint64_t job; /* Each task of an array has an id of its own. */
+    uint32_t attempt;
+};
+
+/* The state that an attempt should be in. The latest one says it all, and a stop is never taken back. */
+struct run_wish {
+    struct run_id run;
+    uint64_t epoch; /* Of the controller that wishes it. */
+    enum stop_cause stop;
+    bool suspended;
+    /* How much running time it may have in all, counted by the node from the start, without suspensions. */
+    struct maybe time_limit_ms;
+};
+
+struct run_signal {
+    struct run_id run;
+    uint64_t epoch;
+    uint32_t signal;
+    enum signal_scope scope;
+};
+
+/* None of the attempt's processes is left on the node. */
+struct run_exit {
+    struct run_id run;
+    uint64_t epoch;       /* Of the launch. */
+    enum stop_cause stop; /* What ended the script, if it did not end by itself. */
+    struct outcome outcome;
+    int64_t ended_ago_ms;
+};
+
+typedef VECTOR(struct run_id) run_id_vector;
+
+extern const struct record_type run_id_type, run_wish_type, run_signal_type, run_exit_type;
