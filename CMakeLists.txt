@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.21)
+project(rota VERSION 0.1.0 LANGUAGES C)
+
+option(ROTA_WERROR "Treat warnings as errors" OFF)
+option(ROTA_SANITIZE "Build with ASan and UBSan" OFF)
+option(ROTA_TESTS "Build the unit tests, which need cmocka" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g -D_FORTIFY_SOURCE=2") # Assertions stay on.
+add_compile_options(-fstack-protector-strong -ffunction-sections -fdata-sections)
+add_compile_definitions(_GNU_SOURCE ROTA_VERSION="${PROJECT_VERSION}")
+# Each program then loads only the libraries that it calls, which is most of a command's start-up time.
+add_link_options(-Wl,--as-needed,--gc-sections,-z,relro,-z,now)
+
+set(ROTA_WARNINGS -Wall -Wextra -Wconversion -Wno-sign-conversion -Wshadow -Wformat=2 -Wstrict-prototypes
+    -Wmissing-prototypes -Wwrite-strings -Wundef -Wvla -Wimplicit-fallthrough $<$<BOOL:${ROTA_WERROR}>:-Werror>)
+if(ROTA_SANITIZE)
+  add_compile_options(-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+foreach(package libprotobuf-c libevent_core libcrypto sqlite3 hwloc jansson)
+  pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+endforeach()
+
+add_subdirectory(src)
+if(ROTA_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

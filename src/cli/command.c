@@ -1,0 +1,40 @@
+#include "cli/command.h"
+
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <unistd.h>
+
+static void say(const struct invocation *run, const char *level, const char *text)
+{
+    AUTO_BUFFER struct buffer line = { 0 };
+    buffer_printf(&line, "%s: %s: ", run->name, level);
+    text_append_printable(&line, text);
+    fflush(stdout);
+    fprintf(stderr, "%s\n", line.data);
+}
+
+int command_fail(const struct invocation *run, int status, const char *format, ...)
+{
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    say(run, "error", text);
+    return status;
+}
+
+void command_advise(const struct invocation *run, const char *text)
+{
+    if (isatty(STDERR_FILENO))
+        say(run, "warning", text);
+}
+
+int command_help(const struct invocation *run, const char *synopsis, const char *summary,
+                 const struct option_parser *parser)
+{
+    printf("Usage: %s %s\n%s\n", run->name, synopsis, summary);
+    options_print_help(parser, stdout);
+    return 0;
+}

@@ -1,0 +1,19 @@
+/* command.h: what every command of the multi-call program shares. */
+#pragma once
+
+#include "cli/options.h"
+
+/* One run of a command. Its function returns the exit status. */
+struct invocation {
+    const char *name; /* "sbatch", or "rota up". */
+    string_vector words;
+    struct arena *arena; /* Lasts until the program ends. */
+};
+
+/* Prints "NAME: error: TEXT" on stderr with control characters masked, and returns `status`. */
+int command_fail(const struct invocation *run, int status, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Prints "NAME: warning: TEXT", but only to a terminal, since tools parse stderr too. */
+void command_advise(const struct invocation *run, const char *text);
+/* Prints "Usage: NAME SYNOPSIS", the summary and the options, and returns 0. */
+int command_help(const struct invocation *run, const char *synopsis, const char *summary,
+                 const struct option_parser *parser);

@@ -1,0 +1,42 @@
+/* The one program behind every command. It goes by the name that it was called under. */
+#include "base/text.h"
+#include "cli/rota/rota.h"
+#include "cli/slurm/slurm.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct command {
+    const char *name;
+    int (*run)(struct invocation *run);
+};
+
+/* The build makes a link to this program for each row. */
+static const struct command commands[] = {
+    { "rota", rota_main },
+};
+
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (text_equal(commands[i].name, name))
+            return &commands[i];
+    }
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const char **words = (const char **)argv, **end = words + argc;
+    const struct command *command = argc ? find_command(basename(*words++)) : NULL;
+    command = command ? command : find_command("rota");
+    if (command->run == rota_main && words < end && find_command(*words))
+        command = find_command(*words++);
+
+    struct invocation run = { command->name, { .items = words, .count = (size_t)(end - words) }, &arena };
+    int status = command->run(&run);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return command_fail(&run, 1, "cannot write the output: %s", strerror(errno));
+    return status;
+}

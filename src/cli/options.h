@@ -1,0 +1,77 @@
+/* options.h: one table row for each option feeds the command line, directives, variables and --help. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+
+#include <stdio.h>
+
+/* Nothing is dropped in silence: an option that is not honoured says so. */
+enum option_support {
+    OPTION_HONOURED,
+    OPTION_IGNORED, /* Harmless to ignore. `help` says why, and becomes a warning. */
+    OPTION_REFUSED, /* `help` says what to do instead, and becomes the error. */
+};
+
+/* Each use of an option runs `apply` if it has one, and otherwise sets the member that `store` names. */
+enum option_store {
+    STORE_NOTHING,
+    STORE_FLAG,  /* bool */
+    STORE_TEXT,  /* const char * */
+    STORE_COUNT, /* uint32_t, above 0 */
+    STORE_LIST,  /* string_vector: the value's comma-separated items are added. */
+};
+
+struct option_call {
+    void *target;
+    struct arena *arena;
+    const struct option_def *option;
+    const char *value; /* NULL if none was given. */
+};
+
+struct option_def {
+    const char *name; /* NULL if it has only a letter. */
+    char letter;
+    const char *arg; /* Its value's name in --help. NULL if it takes none. */
+    bool arg_optional;
+    const char *env;
+    enum option_support support;
+    bool (*apply)(const struct option_call *call, struct error *err);
+    enum option_store store;
+    size_t offset;
+    const char *help; /* NULL keeps another spelling of an option out of --help. */
+};
+
+/* clang-format off */
+#define OPTION_SETS(tag, member) \
+    .offset = offsetof(struct tag, member), \
+    .store = _Generic(((struct tag *)0)->member, \
+        bool: STORE_FLAG, const char *: STORE_TEXT, uint32_t: STORE_COUNT, string_vector: STORE_LIST)
+/* clang-format on */
+
+struct option_table {
+    const struct option_def *options;
+    size_t count;
+};
+
+#define OPTION_TABLE(array)    \
+    {                          \
+        array, COUNT_OF(array) \
+    }
+
+struct option_parser {
+    const struct option_table *tables; /* Commands that share options share a table. */
+    size_t table_count;
+    void *target;
+    struct arena *arena;
+    bool stop_at_operand; /* Everything from the first operand on is an operand. */
+    bool scan_only;       /* Check the spelling and find the operands, but apply nothing. */
+    string_vector operands;
+    string_vector warnings; /* From ignored options. */
+};
+
+/* As getopt_long does, and in its words: bundled letters, unambiguous prefixes, "--". */
+bool options_parse(struct option_parser *parser, const string_vector *words, struct error *err);
+/* Applies each option whose variable is set. */
+bool options_read_environment(struct option_parser *parser, struct error *err);
+void options_print_help(const struct option_parser *parser, FILE *out);

@@ -1,0 +1,16 @@
+/* slurm.h: Slurm's commands, and the words that they share. */
+#pragma once
+
+#include "cli/command.h"
+
+int sacct_main(struct invocation *run);
+int sbatch_main(struct invocation *run);
+int scancel_main(struct invocation *run);
+int scontrol_main(struct invocation *run);
+int sinfo_main(struct invocation *run);
+int squeue_main(struct invocation *run);
+
+/* Prints the --version line, and returns 0. */
+int slurm_print_version(void);
+/* Slurm's phrase for the error where it has one, which tools look for, then ": " and rota's sentence. */
+const char *slurm_error_text(struct arena *arena, enum error_code code, const char *sentence);

@@ -1,0 +1,162 @@
+#include "client/client.h"
+
+#include "base/text.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "wire/channel.h"
+#include "wire/cluster_dir.h"
+#include "wire/unix_socket.h"
+
+#include <errno.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    REPLY_PATIENCE_MS = 120 * 1000,
+    /* The controller keeps retry keys for much longer than this. */
+    RESUBMIT_PATIENCE_MS = 60 * 1000,
+    RETRY_KEY_BYTES = 16,
+    LONGEST_PAUSE_MS = 500,
+};
+
+struct client {
+    struct channel channel;
+    char *dir;
+};
+
+/* A request holds the user's environment, so it goes only to root's controller or the user's own. */
+static bool check_owner(int fd, const char *dir, struct error *err)
+{
+    struct credentials server;
+    if (!unix_socket_peer(fd, NULL, &server, err))
+        return false;
+    return server.uid == 0 || server.uid == geteuid() ||
+           error_set(err, ERR_PERMISSION,
+                     "the cluster in %s serves user %u alone; start your own with `rota up`", dir,
+                     server.uid);
+}
+
+static int dial(const char *dir, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    int fd = unix_socket_connect(cluster_socket_path(&arena, dir), err);
+    if (fd < 0 && (errno == ENOENT || errno == ECONNREFUSED || errno == ENOTDIR))
+        err->code = ERR_NO_CLUSTER;
+    else if (fd < 0 && errno == EACCES)
+        error_fill(err, ERR_PERMISSION, "the cluster in %s is not open to you; start your own with `rota up`",
+                   dir);
+    if (fd >= 0 && !check_owner(fd, dir, err))
+        fd_close(&fd);
+    return fd;
+}
+
+struct client *client_open(const char *dir, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    string_vector dirs = dir ? (string_vector){ .items = &dir, .count = 1 } : cluster_dir_candidates(&arena);
+    vector_each (candidate, &dirs) {
+        int fd = dial(*candidate, err);
+        if (fd < 0 && err->code != ERR_NO_CLUSTER)
+            return NULL;
+        if (fd < 0)
+            continue;
+        struct client *client = xmalloc(sizeof *client);
+        *client = (struct client){ .channel.fd = fd, .dir = xstrdup(*candidate) };
+        return client;
+    }
+    error_fill(err, ERR_NO_CLUSTER, "no cluster is running in %s; start one with `rota up%s%s`",
+               text_join(&arena, &dirs, " or "), dir ? " --dir " : "", text_or(dir, ""));
+    return NULL;
+}
+
+const char *client_dir(const struct client *client)
+{
+    return client->dir;
+}
+
+void client_close(struct client *client)
+{
+    if (!client)
+        return;
+    channel_close(&client->channel);
+    free(client->dir);
+    free(client);
+}
+
+void client_close_indirect(struct client **client)
+{
+    client_close(*client);
+}
+
+static void *exchange(struct client *client, enum message_kind kind, const void *request,
+                      enum message_kind reply_kind, int patience_ms, struct arena *arena, struct error *err)
+{
+    struct message reply;
+    if (channel_send(&client->channel, kind, request, err) &&
+        channel_receive(&client->channel, patience_ms, arena, &reply, err))
+        return message_expect(&reply, reply_kind, err) ? reply.body : NULL;
+    if (err->code == ERR_DISCONNECTED || err->code == ERR_TIMEOUT)
+        error_fill(err, err->code, "the controller in %s gave no answer (%s); check it with `rota status`",
+                   client->dir, err->text);
+    return NULL;
+}
+
+void *client_call(struct client *client, enum message_kind kind, const void *request,
+                  enum message_kind reply_kind, struct arena *arena, struct error *err)
+{
+    return exchange(client, kind, request, reply_kind, REPLY_PATIENCE_MS, arena, err);
+}
+
+/* Gives up at the deadline, or when the cluster's folder is gone. */
+static bool redial(struct client *client, int64_t deadline_ms)
+{
+    channel_close(&client->channel);
+    struct error ignored;
+    for (int64_t pause_ms = 5; clock_steady_ms() < deadline_ms;
+         pause_ms = MIN(2 * pause_ms, LONGEST_PAUSE_MS)) {
+        clock_pause_ms(pause_ms);
+        client->channel.fd = dial(client->dir, &ignored);
+        if (client->channel.fd >= 0)
+            return true;
+        if (access(client->dir, F_OK) < 0 && errno == ENOENT)
+            break;
+    }
+    return false;
+}
+
+struct submit_reply *client_submit(struct client *client, struct submit_request *request, struct arena *arena,
+                                   struct error *err)
+{
+    char *key = arena_alloc(arena, RETRY_KEY_BYTES);
+    if (getrandom(key, RETRY_KEY_BYTES, 0) != RETRY_KEY_BYTES) {
+        error_fill_errno(err, "cannot get random bytes");
+        return NULL;
+    }
+    request->retry_key = (struct bytes){ key, RETRY_KEY_BYTES };
+    request->repeated = false;
+    for (int64_t deadline_ms = clock_steady_ms() + RESUBMIT_PATIENCE_MS;; request->repeated = true) {
+        struct submit_reply *reply = client_call(client, MSG_SUBMIT, request, MSG_SUBMITTED, arena, err);
+        if (reply || (err->code != ERR_DISCONNECTED && err->code != ERR_TIMEOUT))
+            return reply;
+        if (err->code == ERR_TIMEOUT || !redial(client, deadline_ms)) {
+            error_prefix(err,
+                         "the job may or may not be queued, so look in squeue before you submit it again");
+            return NULL;
+        }
+    }
+}
+
+bool client_wait(struct client *client, uint64_t id, uint32_t *status, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct wait_reply *reply;
+    while (!(reply = exchange(client, MSG_WAIT, &(struct wait_request){ id }, MSG_ENDED, CHANNEL_NO_TIMEOUT,
+                              &arena, err))) {
+        /* A store in trouble says nothing about the job, which goes on. */
+        if ((err->code != ERR_DISCONNECTED && err->code != ERR_STORE) || !redial(client, INT64_MAX))
+            return false;
+    }
+    *status = reply->status;
+    return true;
+}

@@ -1,0 +1,37 @@
+/* client.h: requests to the controller, for every front end. Replies live in the caller's arena. */
+#pragma once
+
+#include "wire/message.h"
+#include "wire/requests.h"
+
+struct client;
+
+#define AUTO_CLIENT CLEANUP(client_close_indirect)
+
+/* A NULL `dir` finds the cluster as commands do. ERR_NO_CLUSTER says how to start one. */
+struct client *client_open(const char *dir, struct error *err);
+const char *client_dir(const struct client *client);
+void client_close(struct client *client); /* Accepts NULL. */
+void client_close_indirect(struct client **client);
+
+/* One request, and the body of its reply. NULL if it was refused, with the controller's error. */
+void *client_call(struct client *client, enum message_kind kind, const void *request,
+                  enum message_kind reply_kind, struct arena *arena, struct error *err);
+
+/* Fills in the retry key, and rides through a restart of the controller without making a second job. */
+struct submit_reply *client_submit(struct client *client, struct submit_request *request, struct arena *arena,
+                                   struct error *err);
+/* Returns when the job or array has ended for good, however often the controller restarts meanwhile. */
+bool client_wait(struct client *client, uint64_t id, uint32_t *status, struct error *err);
+
+struct job_listing {
+    job_vector jobs; /* By id, then attempt. Each has its spec, and jobs may share one. */
+    const char *cluster_name;
+    int64_t now_ms; /* On the controller's clock. */
+};
+
+/* All pages. With REACH_RECENT only a job's latest attempt is kept. Blocks are not cut to the tasks named. */
+bool client_list_jobs(struct client *client, const struct job_query *query, struct arena *arena,
+                      struct job_listing *listing, struct error *err);
+/* All pages, as one. */
+struct cluster_page *client_list_cluster(struct client *client, struct arena *arena, struct error *err);

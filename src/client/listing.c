@@ -1,0 +1,84 @@
+/* Puts paged listings back together. */
+#include "client/client.h"
+
+static int compare_attempts(const void *left, const void *right)
+{
+    const struct job *a = left, *b = right;
+    if (a->id != b->id)
+        return COMPARE(a->id, b->id);
+    if (a->attempt != b->attempt)
+        return COMPARE(a->attempt, b->attempt);
+    return COMPARE(job_state_is_final(a->state), job_state_is_final(b->state));
+}
+
+/* Live jobs are listed before the history, so one that ends meanwhile comes twice, and never not at all. */
+static void settle(job_vector *jobs, bool latest_only)
+{
+    bool in_order = true;
+    for (size_t i = 1; in_order && i < jobs->count; i++)
+        in_order = jobs->items[i - 1].id < jobs->items[i].id;
+    if (in_order)
+        return;
+    vector_sort(jobs, compare_attempts);
+    size_t kept = 0;
+    vector_each (job, jobs) {
+        const struct job *last = kept ? &jobs->items[kept - 1] : NULL;
+        kept -= last && last->id == job->id && (latest_only || last->attempt == job->attempt);
+        jobs->items[kept++] = *job;
+    }
+    jobs->count = kept;
+}
+
+static bool restore_specs(struct job_page *page, struct error *err)
+{
+    const struct job_spec *spec = NULL;
+    vector_each (job, &page->jobs) {
+        spec = job->spec = job->spec ? job->spec : spec;
+        if (!spec)
+            return error_set(err, ERR_PROTOCOL, "the controller listed job %" PRIu64 " without its request",
+                             job->id);
+    }
+    return true;
+}
+
+bool client_list_jobs(struct client *client, const struct job_query *query, struct arena *arena,
+                      struct job_listing *listing, struct error *err)
+{
+    VECTOR(struct job_page) pages = { 0 };
+    size_t total = 0;
+    struct job_page *page;
+    for (struct job_query next = *query;; next.cursor = *page->next) {
+        page = client_call(client, MSG_LIST_JOBS, &next, MSG_JOB_PAGE, arena, err);
+        if (!page || !restore_specs(page, err))
+            return false;
+        arena_push(arena, &pages, *page);
+        total += page->jobs.count;
+        if (!page->next)
+            break;
+    }
+    job_vector jobs = { .items = arena_alloc(arena, total * sizeof(struct job)), .capacity = total };
+    vector_each (each, &pages) {
+        vector_each (job, &each->jobs)
+            jobs.items[jobs.count++] = *job;
+    }
+    settle(&jobs, query->reach != REACH_HISTORY);
+    *listing = (struct job_listing){ jobs, pages.items[0].cluster_name, page->now_ms };
+    return true;
+}
+
+struct cluster_page *client_list_cluster(struct client *client, struct arena *arena, struct error *err)
+{
+    struct cluster_query query = { 0 };
+    struct cluster_page *whole = client_call(client, MSG_LIST_CLUSTER, &query, MSG_CLUSTER_PAGE, arena, err);
+    while (whole && whole->more && whole->nodes.count) {
+        query.after_node = whole->nodes.items[whole->nodes.count - 1].name;
+        struct cluster_page *page =
+            client_call(client, MSG_LIST_CLUSTER, &query, MSG_CLUSTER_PAGE, arena, err);
+        if (!page)
+            return NULL;
+        vector_each (node, &page->nodes)
+            arena_push(arena, &whole->nodes, *node);
+        whole->more = page->more;
+    }
+    return whole;
+}

@@ -1,0 +1,60 @@
+#include "wire/cluster_dir.h"
+
+#include "base/text.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+static const char *named_dir(void)
+{
+    const char *dir = getenv("ROTA_DIR");
+    return dir && *dir ? dir : NULL;
+}
+
+static const char *own_dir(struct arena *arena)
+{
+    if (geteuid() == 0)
+        return CLUSTER_SYSTEM_DIR;
+    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+    if (state && *state == '/')
+        return arena_printf(arena, "%s/rota", state);
+    if (!home || !*home) {
+        const struct passwd *entry = getpwuid(geteuid());
+        home = entry ? entry->pw_dir : "";
+    }
+    return arena_printf(arena, "%s/.local/state/rota", home);
+}
+
+const char *cluster_dir_default(struct arena *arena)
+{
+    return named_dir() ? named_dir() : own_dir(arena);
+}
+
+string_vector cluster_dir_candidates(struct arena *arena)
+{
+    string_vector dirs = { 0 };
+    arena_push(arena, &dirs, cluster_dir_default(arena));
+    if (!named_dir() && geteuid() != 0)
+        arena_push(arena, &dirs, CLUSTER_SYSTEM_DIR);
+    return dirs;
+}
+
+const char *cluster_socket_path(struct arena *arena, const char *dir)
+{
+    return arena_printf(arena, "%s/local/rota.sock", dir);
+}
+
+const char *cluster_controller_pid_path(struct arena *arena, const char *dir)
+{
+    return arena_printf(arena, "%s/controller.pid", dir);
+}
+
+const char *cluster_agent_pid_path(struct arena *arena, const char *dir, const char *node)
+{
+    return arena_printf(arena, "%s/agent-%s.pid", dir, node);
+}
+
+const char *cluster_local_dir(struct arena *arena, const char *dir)
+{
+    return arena_printf(arena, "%s/local", dir);
+}

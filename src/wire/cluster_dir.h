@@ -1,0 +1,17 @@
+/* cluster_dir.h: where a cluster keeps its state, and the names of what is in there. */
+#pragma once
+
+#include "base/vector.h"
+
+#define CLUSTER_SYSTEM_DIR "/var/lib/rota"
+
+/* Where `rota up` puts a cluster: ROTA_DIR, else the system's folder for root, else the user's own. */
+const char *cluster_dir_default(struct arena *arena);
+/* Where commands look, in order. */
+string_vector cluster_dir_candidates(struct arena *arena);
+
+const char *cluster_socket_path(struct arena *arena, const char *dir);
+const char *cluster_controller_pid_path(struct arena *arena, const char *dir);
+const char *cluster_agent_pid_path(struct arena *arena, const char *dir, const char *node);
+/* The folder for sockets and spools. Where `dir` is on a network, it is a link to this machine's own disk. */
+const char *cluster_local_dir(struct arena *arena, const char *dir);

@@ -1,0 +1,151 @@
+#include "wire/link.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/event.h>
+#include <string.h>
+#include <sys/socket.h>
+
+/* How much is read ahead while the link is paused. */
+enum {
+    PAUSED_INPUT_BYTES = 4096
+};
+
+struct link {
+    struct bufferevent *stream;
+    const struct link_handlers *handlers;
+    void *context;
+    int direct_fd; /* Set when the stream is a plain socket. */
+    bool paused;
+    bool delivering, freed; /* A handler is running, and has freed the link. */
+};
+
+static void close_link(struct link *link, const struct error *cause)
+{
+    bufferevent_disable(link->stream, EV_READ | EV_WRITE);
+    link->paused = true;
+    link->handlers->on_close(link->context, cause);
+}
+
+/* False when there is no whole message to deliver. */
+static bool deliver_one(struct link *link, struct evbuffer *input)
+{
+    struct frame_header header;
+    struct error err;
+    if (evbuffer_get_length(input) < FRAME_HEADER_BYTES)
+        return false;
+    if (!message_read_header(evbuffer_pullup(input, FRAME_HEADER_BYTES), &header, &err)) {
+        close_link(link, &err);
+        return false;
+    }
+    size_t size = FRAME_HEADER_BYTES + (size_t)header.body_size;
+    if (evbuffer_get_length(input) < size)
+        return false;
+
+    AUTO_ARENA struct arena arena = { 0 };
+    struct bytes body = { (char *)evbuffer_pullup(input, (ev_ssize_t)size) + FRAME_HEADER_BYTES,
+                          header.body_size };
+    struct message message;
+    if (message_decode(header.kind, body, &arena, &message, &err))
+        link->handlers->on_message(link->context, &message);
+    else
+        close_link(link, &err);
+    evbuffer_drain(input, size);
+    return true;
+}
+
+static void on_readable(struct bufferevent *stream, void *context)
+{
+    struct link *link = context;
+    struct evbuffer *input = bufferevent_get_input(stream);
+    link->delivering = true;
+    while (!link->paused && !link->freed && deliver_one(link, input))
+        continue;
+    link->delivering = false;
+    if (link->freed)
+        link_free(link);
+    else if (link->paused && evbuffer_get_length(input) > PAUSED_INPUT_BYTES)
+        bufferevent_disable(stream, EV_READ);
+}
+
+static void on_event(struct bufferevent *stream, short what, void *context)
+{
+    struct error err;
+    if (what & BEV_EVENT_CONNECTED)
+        return;
+    bool midway = evbuffer_get_length(bufferevent_get_input(stream)) > 0;
+    if (what & BEV_EVENT_TIMEOUT)
+        error_fill(&err, ERR_TIMEOUT, "it was silent for too long");
+    else if (what & BEV_EVENT_ERROR)
+        error_fill(&err, ERR_DISCONNECTED, "%s", strerror(errno));
+    else
+        error_fill(&err, ERR_PROTOCOL, "it closed in the middle of a message");
+    close_link(context, (what & BEV_EVENT_EOF) && !midway ? NULL : &err);
+}
+
+struct link *link_over(struct bufferevent *stream, const struct link_handlers *handlers, void *context)
+{
+    struct link *link = xmalloc(sizeof *link);
+    *link = (struct link){ .stream = stream, .handlers = handlers, .context = context, .direct_fd = -1 };
+    bufferevent_setcb(stream, on_readable, NULL, on_event, link);
+    bufferevent_enable(stream, EV_READ);
+    return link;
+}
+
+struct link *link_new(struct event_base *base, int fd, const struct link_handlers *handlers, void *context)
+{
+    evutil_make_socket_nonblocking(fd);
+    struct link *link = link_over(bufferevent_socket_new(base, fd, BEV_OPT_CLOSE_ON_FREE), handlers, context);
+    link->direct_fd = fd;
+    return link;
+}
+
+void link_send_frames(struct link *link, struct bytes frames)
+{
+    /* Writing at once saves a turn of the loop and two changes to its watch list. A failure is left for the
+     * stream to meet again and report. */
+    ssize_t sent = 0;
+    if (link->direct_fd >= 0 && !link_unsent_bytes(link))
+        sent = send(link->direct_fd, frames.data, frames.size, MSG_NOSIGNAL);
+    sent = MAX(sent, 0);
+    if ((size_t)sent < frames.size)
+        bufferevent_write(link->stream, frames.data + sent, frames.size - (size_t)sent);
+}
+
+void link_send(struct link *link, enum message_kind kind, const void *body)
+{
+    AUTO_BUFFER struct buffer frame = { 0 };
+    message_encode(kind, body, &frame);
+    link_send_frames(link, buffer_bytes(&frame));
+}
+
+size_t link_unsent_bytes(const struct link *link)
+{
+    return evbuffer_get_length(bufferevent_get_output(link->stream));
+}
+
+void link_pause(struct link *link, bool paused)
+{
+    link->paused = paused;
+    if (paused || link->delivering || !evbuffer_get_length(bufferevent_get_input(link->stream)))
+        return;
+    bufferevent_enable(link->stream, EV_READ);
+    bufferevent_trigger(link->stream, EV_READ, BEV_TRIG_DEFER_CALLBACKS);
+}
+
+void link_set_patience(struct link *link, int seconds)
+{
+    bufferevent_set_timeouts(link->stream, seconds ? &(struct timeval){ .tv_sec = seconds } : NULL, NULL);
+}
+
+void link_free(struct link *link)
+{
+    if (!link)
+        return;
+    link->freed = true;
+    if (link->delivering)
+        return;
+    bufferevent_free(link->stream);
+    free(link);
+}
