@@ -1,0 +1,11 @@
+/* show.h: `scontrol show` for jobs, steps, nodes, partitions, licences and the configuration. */
+#pragma once
+
+#include "cli/command.h"
+
+struct scontrol_view {
+    bool one_line, details, all, json;
+};
+
+/* `words` are those after "show". Returns the exit status. */
+int scontrol_show(struct invocation *run, const struct scontrol_view *view, const string_vector *words);
