@@ -31,6 +31,7 @@ struct config {
     partition_vector partitions;
     /* The file names no partition, so there is one of all nodes, and any name that a job gives labels it. */
     bool partitions_are_labels;
+    struct partition site_limits; /* The cluster-wide ones as they were written, for listing. */
     gres_vector licenses;
 
     uint64_t first_job_id;

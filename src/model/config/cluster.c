@@ -1,0 +1,245 @@
+/* cluster.c: the settings of the whole cluster, with every key that a slurm.conf may hold. */
+#include "model/config/loader.h"
+
+#include "base/duration.h"
+#include "model/limits.h"
+
+#include <string.h>
+
+static bool set_cluster_name(const struct assignment *to, struct error *err)
+{
+    if (!node_name_check(to->value, err))
+        return error_set(err, ERR_CONFIG, "cannot use \"%.80s\"; use letters, digits, '-', '_' and '.'",
+                         to->value);
+    return key_set_text(to, err);
+}
+
+static bool set_program(const struct assignment *to, struct error *err)
+{
+    if (*to->value != '/')
+        return error_set(err, ERR_CONFIG, "cannot use \"%.80s\"; give the program's full path", to->value);
+    return key_set_text(to, err);
+}
+
+static bool set_first_job_id(const struct assignment *to, struct error *err)
+{
+    uint32_t id;
+    if (!key_set_positive(&(struct assignment){ .value = to->value, .field = &id }, err))
+        return false;
+    *(uint64_t *)to->field = id;
+    return true;
+}
+
+static bool set_array_size(const struct assignment *to, struct error *err)
+{
+    if (!key_set_count(to, err))
+        return false;
+    if (*(uint32_t *)to->field > RANGES_MAX_ID + 1)
+        return error_set(err, ERR_CONFIG, "%s is too large; write at most %u", to->value, RANGES_MAX_ID + 1);
+    return true;
+}
+
+static bool set_over_time(const struct assignment *to, struct error *err)
+{
+    return duration_parse(to->value, to->field, err);
+}
+
+static bool set_licenses(const struct assignment *to, struct error *err)
+{
+    char *list = arena_strdup(to->arena, to->value);
+    for (char *at = list; (at = strpbrk(at, "*;")); at++) /* Older spellings. */
+        *at = *at == '*' ? ':' : ',';
+    gres_vector *licenses = to->field;
+    licenses->count = 0;
+    return gres_parse(to->arena, list, licenses, err);
+}
+
+static bool set_exit_codes(const struct assignment *to, struct error *err)
+{
+    AUTO_RANGES struct ranges codes = { 0 };
+    if (*to->value && (!ranges_parse(&codes, to->value, err) || ranges_last(&codes) > UINT8_MAX))
+        return error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; list exit codes up to 255, as in 1-9,18",
+                         to->value);
+    u32_vector *list = to->field;
+    list->count = 0;
+    vector_each (run, &codes.runs) {
+        range_each (code, run)
+            arena_push(to->arena, list, code);
+    }
+    return true;
+}
+
+static bool set_script_size(struct config *config, const char *text, struct error *err)
+{
+    if (!size_parse(text, 1, &config->max_script_bytes, err))
+        return false;
+    if (!config->max_script_bytes || config->max_script_bytes > LIMIT_SCRIPT_BYTES)
+        return error_set(err, ERR_CONFIG, "cannot use max_script_size=%s; write 1 to %" PRIu64 " bytes", text,
+                         LIMIT_SCRIPT_BYTES);
+    return true;
+}
+
+static bool set_parameters(const struct assignment *to, struct error *err)
+{
+    struct config *config = to->record;
+    string_vector items = text_split(to->arena, to->value, ",");
+    vector_each (item, &items) {
+        const char *script_size = text_after_nocase(*item, "max_script_size=");
+        if (text_equal_nocase(*item, "kill_invalid_depend"))
+            config->cancel_stranded = true;
+        else if (!script_size)
+            loader_warn(to->loader, "%s=%.60s has no effect: it tunes Slurm's scheduler", to->name, *item);
+        else if (!set_script_size(config, script_size, err))
+            return false;
+    }
+    return true;
+}
+
+static bool set_select_type(const struct assignment *to, struct error *err)
+{
+    *(bool *)to->field = key_value_in(to, "select/linear");
+    return key_value_in(to, "select/linear,select/cons_res,select/cons_tres") ||
+           key_ignore(to, "rota packs jobs as select/cons_tres does", err);
+}
+
+/* Gres= on a node is enough, so there is nothing to do with a list of the kinds. */
+static bool accept_gres_types(const struct assignment *to, struct error *err)
+{
+    return gres_parse(to->arena, to->value, &(gres_vector){ 0 }, err);
+}
+
+/* These are read as a partition's are, and every partition then inherits them. */
+static bool set_site_limit(const struct assignment *to, struct error *err)
+{
+    struct config *config = to->record;
+    struct assignment to_limits = { .arena = to->arena, .record = &config->site_limits };
+    if (key_apply(&partition_keys, to_limits, &(struct setting){ to->name, to->value }, err))
+        return true;
+    return error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; write a whole number, of megabytes for memory",
+                     to->value);
+}
+
+#define CLUSTER(function, member) .apply = (function), .offset = offsetof(struct config, member)
+static const struct key rows[] = {
+    { "ClusterName", CLUSTER(set_cluster_name, cluster_name) },
+    { "FirstJobId", CLUSTER(set_first_job_id, first_job_id) },
+    { "MaxArraySize", CLUSTER(set_array_size, max_array_size) },
+    { "MaxJobCount", CLUSTER(key_set_positive, max_job_count) },
+    { "MaxJobsPerUser", CLUSTER(key_set_positive, max_jobs_per_user) },
+    { "MinJobAge", CLUSTER(key_set_count, min_job_age_s) },
+    { "KillWait", CLUSTER(key_set_count, kill_wait_s) },
+    { "OverTimeLimit", CLUSTER(set_over_time, over_time_s) },
+    { "JobRequeue", CLUSTER(key_set_flag, requeue_by_default) },
+    { "JobFileAppend", CLUSTER(key_set_flag, append_by_default) },
+    { "RequeueExit", CLUSTER(set_exit_codes, requeue_exit_codes) },
+    { "RequeueExitHold", CLUSTER(set_exit_codes, requeue_hold_exit_codes) },
+    { "MailProg", CLUSTER(set_program, mail_program) },
+    { "MailDomain", CLUSTER(key_set_text, mail_domain) },
+    { "Licenses", CLUSTER(set_licenses, licenses) },
+    { "SelectType", CLUSTER(set_select_type, site_limits.exclusive) },
+    { "GresTypes", .apply = accept_gres_types },
+    { "SchedulerParameters,DependencyParameters", .apply = set_parameters },
+    { "DefMemPerCPU,DefMemPerNode,DefMemPerGPU,DefCpuPerGPU,MaxMemPerCPU,MaxMemPerNode",
+      .apply = set_site_limit },
+
+    { "SlurmctldHost,SlurmctldAddr,SlurmctldPort,SlurmdPort,ControlMachine,ControlAddr,BackupController,"
+      "BackupAddr,SchedulerPort,SrunPortRange,CommunicationParameters,RoutePlugin,TreeWidth",
+      .ignored = "the controller runs where it is started, and agents dial it" },
+    { "SlurmUser,SlurmdUser", .ignored = "the daemons run as the user who starts them" },
+    { "StateSaveLocation,SlurmdSpoolDir,SlurmctldPidFile,SlurmdPidFile,SlurmctldLogFile,SlurmdLogFile,"
+      "SlurmSchedLogFile,JobCheckpointDir",
+      .ignored = "state and logs are kept in the cluster's folder" },
+    { "SlurmctldDebug,SlurmdDebug,SlurmctldSyslogDebug,SlurmdSyslogDebug,SlurmSchedLogLevel,DebugFlags,"
+      "LogTimeFormat",
+      .ignored = "rota's logs have one level and one format" },
+    { "AuthType,AuthInfo,AuthAltTypes,AuthAltParameters,CredType,CryptoType,HashPlugin,TLSType,TLSParameters,"
+      "CertgenType,CertgenParameters,CertmgrType,CertmgrParameters,JobCredentialPrivateKey,"
+      "JobCredentialPublicCertificate",
+      .ignored = "rota learns who is calling from the kernel" },
+    { "AccountingStorageType,AccountingStorageHost,AccountingStorageBackupHost,AccountingStorageExternalHost,"
+      "AccountingStoragePort,AccountingStorageUser,AccountingStoragePass,AccountingStorageLoc,"
+      "AccountingStorageParameters,AccountingStorageTRES,AccountingStoreFlags,AccountingStoreJobComment,"
+      "DefaultStorageType,DefaultStorageHost,DefaultStoragePort,DefaultStorageUser,DefaultStoragePass,"
+      "DefaultStorageLoc,JobCompType,JobCompHost,JobCompPort,JobCompUser,JobCompPass,JobCompLoc,"
+      "JobCompParams,MaxDBDMsgs,TrackWCKey",
+      .ignored = "every job is recorded in rota's own store" },
+    { "ProctrackType,TaskPlugin,TaskPluginParam,JobAcctGatherType,JobAcctGatherFrequency,JobAcctGatherParams,"
+      "AcctGatherNodeFreq,AcctGatherEnergyType,AcctGatherInterconnectType,AcctGatherInfinibandType,"
+      "AcctGatherFilesystemType,AcctGatherProfileType,ExtSensorsType,ExtSensorsFreq,CoreSpecPlugin,"
+      "AllowSpecResourcesUsage,MemLimitEnforce,VSizeFactor,TmpFS",
+      .ignored = "rota tracks, confines and measures jobs by itself" },
+    { "PluginDir,PlugStackConfig,SlurmctldPlugstack,SlurmdPlugstack,CliFilterPlugins,CliFilterParameters,"
+      "JobSubmitPlugins,BurstBufferType,CheckpointType,JobContainerType,NamespaceType,NodeFeaturesPlugins,"
+      "PrEpPlugins,PrEpParameters,SwitchType,SwitchParameters,LaunchType,DataParserParameters,HttpParserType,"
+      "UrlParserType,MetricsType,MetricsParameters,MetricsAuthUsers,Layouts",
+      .ignored = "rota loads none of Slurm's plugins",
+      .native_values = "switch/none,checkpoint/none,job_container/none" },
+    { "SlurmctldParameters,SlurmdParameters,LaunchParameters,ScronParameters,FederationParameters,"
+      "LicenseParameters,BcastExclude,BcastParameters,SbcastParameters,X11Parameters,ReconfigFlags,"
+      "MsgAggregationParams,FastSchedule,CacheGroups,GroupUpdateForce,GroupUpdateTime,MaxJobId,MaxNodeCount,"
+      "MaxStepCount,MaxTasksPerNode,MaxBatchRequeue,SchedulerRootFilter,SchedulerAuth,ChosLoc",
+      .ignored = "it tunes Slurm's own programs" },
+    { "SlurmctldTimeout,SlurmdTimeout,MessageTimeout,TCPTimeout,EioTimeout,KeepAliveTime,BatchStartTimeout,"
+      "GetEnvTimeout,CompleteWait,InactiveLimit,UnkillableStepTimeout,ReturnToService",
+      .ignored = "rota keeps its own watch on nodes and jobs" },
+    { "MpiDefault,MpiParams,KillOnBadExit,WaitTime,InteractiveStepOptions,SallocDefaultCommand",
+      .ignored = "it concerns job steps and interactive jobs", .native_values = "none,0" },
+    { "PropagatePrioProcess,PropagateResourceLimits,PropagateResourceLimitsExcept",
+      .ignored = "rota has no cluster-wide rule for process limits" },
+    { "Prolog,Epilog,PrologSlurmctld,EpilogSlurmctld,SrunProlog,SrunEpilog,TaskProlog,TaskEpilog,ResvProlog,"
+      "ResvEpilog,PrologFlags,PrologEpilogTimeout,PrologTimeout,EpilogTimeout,EpilogMsgTime,"
+      "HealthCheckProgram,HealthCheckInterval,HealthCheckNodeState,HealthCheckTimeout,UnkillableStepProgram,"
+      "RebootProgram,SlurmctldPrimaryOnProg,SlurmctldPrimaryOffProg",
+      .ignored = "rota runs no site scripts" },
+    { "SuspendProgram,SuspendRate,SuspendTime,SuspendTimeout,SuspendExcNodes,SuspendExcParts,"
+      "SuspendExcStates,"
+      "ResumeProgram,ResumeFailProgram,ResumeRate,ResumeTimeout,PowerPlugin,PowerParameters,CpuFreqDef,"
+      "CpuFreqGovernors,GpuFreqDef",
+      .ignored = "rota does not manage power or clock rates" },
+    { "SchedulerType,PriorityType,PriorityCalcPeriod,PriorityDecayHalfLife,PriorityFavorSmall,PriorityFlags,"
+      "PriorityMaxAge,PriorityParameters,PrioritySiteFactorPlugin,PrioritySiteFactorParameters,"
+      "PriorityUsageResetPeriod,PriorityWeightAge,PriorityWeightAssoc,PriorityWeightFairshare,"
+      "PriorityWeightJobSize,PriorityWeightPartition,PriorityWeightQOS,PriorityWeightTRES,"
+      "FairShareDampeningFactor,ResvOverRun",
+      .ignored = "jobs start in the order of their partition's tier and their own priority",
+      .native_values = "sched/builtin,priority/basic" },
+    { "AccountingStorageEnforce", .ignored = "rota has no fair share or QOS limits",
+      .native_values = "0,none" },
+    { "PreemptType,PreemptMode,PreemptExemptTime,PreemptParameters,SchedulerTimeSlice",
+      .ignored = "rota does not preempt jobs", .native_values = "preempt/none,OFF" },
+    { "TopologyPlugin,TopologyParam", .ignored = "placement does not look at the network",
+      .native_values = "topology/none,topology/flat,topology/default" },
+    { "SelectTypeParameters", .ignored = "rota always counts CPUs, memory and GPUs",
+      .native_values = "CR_Core_Memory,CR_CPU_Memory" },
+    { "EnforcePartLimits", .ignored = "a job that no partition allows is always refused",
+      .native_values = "ANY,YES" },
+
+    { "PrivateData", .refused = "rota would show every user's jobs to all", .native_values = "none,cloud" },
+    { "DisableRootJobs", .refused = "rota would run root's jobs", .native_values = "NO,0" },
+    { "MCSPlugin,MCSParameters", .refused = "rota would let jobs with different labels share a node",
+      .native_values = "mcs/none" },
+    { "UsePAM", .refused = "rota would start jobs without asking PAM", .native_values = "NO,0" },
+    { "FrontendName", .refused = "rota would run scripts on the nodes, not on a front end" },
+};
+static const struct key_table cluster_keys = { "the cluster", rows, COUNT_OF(rows) };
+
+/* A node's or partition's key at the start of a line has usually lost the end of the line above. */
+static bool check_in_place(const char *key, struct error *err)
+{
+    bool of_node = key_is_known(&node_keys, key);
+    if (key_is_known(&cluster_keys, key) || (!of_node && !key_is_known(&partition_keys, key)))
+        return true;
+    return error_set(err, ERR_CONFIG,
+                     "%s belongs on a line that starts with %s=; to continue the line above, end it with \\",
+                     key, of_node ? "NodeName" : "PartitionName");
+}
+
+bool cluster_read_line(struct loader *loader, const setting_vector *line, struct error *err)
+{
+    struct assignment to = { .arena = loader->arena, .loader = loader, .record = loader->config };
+    vector_each (setting, line) {
+        if (!check_in_place(setting->key, err) || !key_apply(&cluster_keys, to, setting, err))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,160 @@
+#include "model/config/loader.h"
+
+#include "base/size.h"
+#include "model/config/syntax.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MAX_INCLUDE_DEPTH = 16,
+};
+
+RECORD_TYPE(setting, FIELD(setting, key), FIELD(setting, value));
+
+static const struct config defaults = {
+    .cluster_name = "rota",
+    .first_job_id = 1,
+    .max_array_size = 1000001,
+    .max_job_count = 5000000,
+    .max_jobs_per_user = 1000000,
+    .max_script_bytes = 4 * MIB,
+    .min_job_age_s = 300,
+    .kill_wait_s = 30,
+    .requeue_by_default = true,
+    .mail_program = "/usr/bin/mail",
+};
+
+/* A line's first key says what it is about. Any other line holds settings of the whole cluster. */
+static const struct {
+    const char *key;
+    bool (*read)(struct loader *loader, const setting_vector *line, struct error *err);
+} line_kinds[] = {
+    { "NodeName", nodes_read_line },
+    { "NodeSet", nodes_read_set },
+    { "DownNodes", nodes_read_down },
+    { "PartitionName", partitions_read_line },
+};
+
+void loader_warn(struct loader *loader, const char *format, ...)
+{
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    arena_push(loader->arena, &loader->config->warnings,
+               arena_printf(loader->arena, "%s: %s", loader->place, text));
+}
+
+bool loader_apply(struct loader *loader, const struct key_table *table, void *record,
+                  const setting_vector *line, struct error *err)
+{
+    struct assignment to = { .arena = loader->arena, .loader = loader, .record = record };
+    for (size_t i = 1; i < line->count; i++) {
+        if (!key_apply(table, to, &line->items[i], err))
+            return false;
+    }
+    return true;
+}
+
+static bool read_file(struct loader *loader, const char *path, struct error *err);
+
+/* Puts the cluster's name for %c, and a relative path below the folder of the including file. */
+static const char *complete_path(struct loader *loader, const char *written)
+{
+    AUTO_BUFFER struct buffer path = { 0 };
+    const char *including = loader->open_files.items[loader->open_files.count - 1];
+    const char *slash = strrchr(including, '/');
+    if (slash && *written != '/')
+        buffer_append(&path, including, (size_t)(slash + 1 - including));
+    for (const char *mark; (mark = strstr(written, "%c")); written = mark + 2)
+        buffer_printf(&path, "%.*s%s", (int)(mark - written), written, loader->config->cluster_name);
+    return arena_printf(loader->arena, "%s%s", buffer_text(&path), written);
+}
+
+static bool include(struct loader *loader, const char *written, struct error *err)
+{
+    const char *path = complete_path(loader, written);
+    if (!strpbrk(written, "*?["))
+        return read_file(loader, path, err);
+    string_vector matches = { 0 };
+    loader->source->match(loader->source->context, loader->arena, path, &matches);
+    if (!matches.count)
+        loader_warn(loader, "Include has no effect: no file matches %s", path);
+    const char *place = loader->place;
+    vector_each (match, &matches) {
+        loader->place = place;
+        if (!read_file(loader, *match, err))
+            return false;
+    }
+    return true;
+}
+
+static bool read_line(struct loader *loader, const char *text, struct error *err)
+{
+    const char *included = line_included_path(loader->arena, text);
+    if (included)
+        return include(loader, included, err);
+    setting_vector line = { 0 };
+    if (!line_split(loader->arena, text, &line, err))
+        return false;
+    for (size_t i = 0; line.count && i < COUNT_OF(line_kinds); i++) {
+        if (text_equal_nocase(line.items[0].key, line_kinds[i].key))
+            return line_kinds[i].read(loader, &line, err);
+    }
+    return cluster_read_line(loader, &line, err);
+}
+
+static bool read_file(struct loader *loader, const char *path, struct error *err)
+{
+    /* The depth catches a loop whose paths are spelled differently each time round. */
+    if (strings_contain(&loader->open_files, path) || loader->open_files.count == MAX_INCLUDE_DEPTH)
+        return error_set(err, ERR_CONFIG, "including %s makes a loop, or nests over %d deep; remove the line",
+                         path, MAX_INCLUDE_DEPTH);
+    AUTO_BUFFER struct buffer text = { 0 };
+    AUTO_BUFFER struct buffer line = { 0 };
+    if (!loader->source->read(loader->source->context, path, &text, err))
+        return false;
+    arena_push(loader->arena, &loader->open_files, path);
+    for (struct line_reader reader = line_reader_start(buffer_bytes(&text)); reader.at < reader.end;) {
+        bool readable = line_read(&reader, &line, err);
+        loader->place = arena_printf(loader->arena, "%s:%u", path, reader.line_number);
+        if (!readable || !read_line(loader, buffer_text(&line), err))
+            return false;
+    }
+    loader->open_files.count--;
+    return true;
+}
+
+struct config *config_load(const char *path, const struct config_source *source, struct error *err)
+{
+    struct config *config = xmalloc(sizeof *config);
+    *config = defaults;
+    config->path = arena_strdup(&config->arena, path);
+    struct loader loader = {
+        .config = config,
+        .arena = &config->arena,
+        .source = source,
+        .node_defaults.node.weight = 1,
+        .partition_defaults.tier = 1,
+    };
+    bool loaded = (!path || read_file(&loader, path, err)) && nodes_finish(&loader, err) &&
+                  partitions_finish(&loader, err);
+    map_free(&loader.declared_nodes, NULL);
+    if (loaded)
+        return config;
+    if (loader.place)
+        error_prefix(err, "%s", loader.place);
+    err->code = ERR_CONFIG;
+    config_free(config);
+    return NULL;
+}
+
+void config_free(struct config *config)
+{
+    if (config)
+        arena_free(&config->arena);
+    free(config);
+}

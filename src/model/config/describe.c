@@ -1,0 +1,124 @@
+/* describe.c: the configuration as `scontrol show config` lists it. */
+#include "model/config/config.h"
+
+#include "base/duration.h"
+#include "base/size.h"
+
+#include <strings.h>
+
+struct listing {
+    struct arena *arena;
+    setting_vector settings;
+};
+
+/* Not settings here, but tools ask. Each is the value with which Slurm does what rota does. */
+static const struct setting equivalents[] = {
+    { "AccountingStorageEnforce", "none" },
+    { "AccountingStorageType", "accounting_storage/rota" },
+    { "EnforcePartLimits", "ANY" },
+    { "PreemptMode", "OFF" },
+    { "PreemptType", "preempt/none" },
+    { "PriorityType", "priority/basic" },
+    { "PrivateData", "none" },
+    { "SchedulerType", "sched/builtin" },
+    { "SelectTypeParameters", "CR_CORE_MEMORY" },
+    { "SLURM_VERSION", "24.11.0" },
+    { "ROTA_VERSION", ROTA_VERSION },
+};
+
+static void add(struct listing *listing, const char *key, const char *value)
+{
+    const char *shown = value && *value ? arena_strdup(listing->arena, value) : "(null)";
+    arena_push(listing->arena, &listing->settings, (struct setting){ key, shown });
+}
+
+static void add_number(struct listing *listing, const char *key, uint64_t number, const char *unit)
+{
+    add(listing, key, short_text_printf("%" PRIu64 "%s", number, unit).text);
+}
+
+static void add_codes(struct listing *listing, const char *key, const u32_vector *codes)
+{
+    AUTO_RANGES struct ranges set = { 0 };
+    AUTO_BUFFER struct buffer text = { 0 };
+    vector_each (code, codes)
+        ranges_add(&set, *code);
+    ranges_format_plain(&set, &text);
+    add(listing, key, buffer_text(&text));
+}
+
+static void add_memory(struct listing *listing, const char *key, struct maybe bytes)
+{
+    if (bytes.set)
+        add_number(listing, key, number_divide_up((uint64_t)bytes.value, MIB), "");
+    else
+        add(listing, key, "UNLIMITED");
+}
+
+static void add_site_limits(struct listing *listing, const struct partition *site)
+{
+    struct memory_request memory = site->default_memory;
+    add_memory(listing, memory.basis == MEMORY_PER_CPU ? "DefMemPerCPU" : "DefMemPerNode",
+               (struct maybe){ memory.basis != MEMORY_NONE, (int64_t)memory.bytes });
+    if (site->default_memory_per_gpu_bytes.set)
+        add_memory(listing, "DefMemPerGPU", site->default_memory_per_gpu_bytes);
+    if (site->default_cpus_per_gpu)
+        add_number(listing, "DefCpuPerGPU", site->default_cpus_per_gpu, "");
+    if (site->max_memory_per_cpu_bytes.set)
+        add_memory(listing, "MaxMemPerCPU", site->max_memory_per_cpu_bytes);
+    if (site->max_memory_per_node_bytes.set || !site->max_memory_per_cpu_bytes.set)
+        add_memory(listing, "MaxMemPerNode", site->max_memory_per_node_bytes);
+    add(listing, "SelectType", site->exclusive ? "select/linear" : "select/cons_tres");
+}
+
+static void add_counted_things(struct listing *listing, const struct config *config)
+{
+    string_vector kinds = { 0 };
+    vector_each (node, &config->nodes) {
+        vector_each (gres, &node->hardware.gres) {
+            if (!strings_contain(&kinds, gres->name))
+                arena_push(listing->arena, &kinds, gres->name);
+        }
+    }
+    add(listing, "GresTypes", text_join(listing->arena, &kinds, ","));
+    AUTO_BUFFER struct buffer licenses = { 0 };
+    gres_format(&config->licenses, &licenses);
+    add(listing, "Licenses", buffer_text(&licenses));
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcasecmp(((const struct setting *)a)->key, ((const struct setting *)b)->key);
+}
+
+setting_vector config_describe(struct arena *arena, const struct config *config)
+{
+    struct listing listing = { .arena = arena };
+    for (size_t i = 0; i < COUNT_OF(equivalents); i++)
+        add(&listing, equivalents[i].key, equivalents[i].value);
+    add(&listing, "ClusterName", config->cluster_name);
+    add(&listing, "SLURM_CONF", config->path);
+    add(&listing, "MailProg", config->mail_program);
+    add(&listing, "MailDomain", config->mail_domain);
+    add(&listing, "DependencyParameters", config->cancel_stranded ? "kill_invalid_depend" : NULL);
+    add(&listing, "SchedulerParameters",
+        short_text_printf("max_script_size=%" PRIu64, config->max_script_bytes).text);
+    add_number(&listing, "FirstJobId", config->first_job_id, "");
+    add_number(&listing, "MaxArraySize", config->max_array_size, "");
+    add_number(&listing, "MaxJobCount", config->max_job_count, "");
+    add_number(&listing, "MaxJobsPerUser", config->max_jobs_per_user, "");
+    add_number(&listing, "MinJobAge", config->min_job_age_s, " sec");
+    add_number(&listing, "KillWait", config->kill_wait_s, " sec");
+    add_number(&listing, "JobRequeue", config->requeue_by_default, "");
+    add_number(&listing, "JobFileAppend", config->append_by_default, "");
+    if (config->over_time_s < DURATION_UNLIMITED)
+        add_number(&listing, "OverTimeLimit", number_divide_up((uint64_t)config->over_time_s, 60), " min");
+    else
+        add(&listing, "OverTimeLimit", "UNLIMITED");
+    add_codes(&listing, "RequeueExit", &config->requeue_exit_codes);
+    add_codes(&listing, "RequeueExitHold", &config->requeue_hold_exit_codes);
+    add_site_limits(&listing, &config->site_limits);
+    add_counted_things(&listing, config);
+    vector_sort(&listing.settings, compare_keys);
+    return listing.settings;
+}

@@ -1,0 +1,63 @@
+/* loader.h: what is known while a configuration is being read. Private to this folder.
+ *
+ * Lines may come in any order, so those that name nodes are kept and resolved when all have been read. */
+#pragma once
+
+#include "base/map.h"
+#include "model/config/key.h"
+
+/* A NodeName line as it is written. It may stand for many nodes. */
+struct node_line {
+    const char *host_names, *addresses;
+    uint32_t cpus, boards, sockets, sockets_per_board, cores_per_socket, threads_per_core;
+    uint32_t reserved_cores, reserved_cpus;
+    uint64_t reserved_memory_bytes;
+    struct node_config node; /* The rest, which needs no working out. */
+};
+
+/* A NodeSet or a DownNodes line. */
+struct node_group {
+    const char *place;
+    const char *name; /* NULL for DownNodes. */
+    const char *nodes, *feature;
+    struct node_config state;
+};
+
+struct declared_node {
+    size_t index; /* In the configuration's nodes. */
+    const char *place;
+};
+
+struct loader {
+    struct config *config;
+    struct arena *arena; /* The configuration's. */
+    const struct config_source *source;
+    string_vector open_files; /* Each includes the next. */
+    const char *place;        /* "FILE:LINE" of the line at hand, which is where an error is reported. */
+
+    struct node_line node_defaults;
+    struct map declared_nodes; /* By name. */
+    VECTOR(struct node_group) node_sets;
+    VECTOR(struct node_group) down_nodes;
+    struct partition partition_defaults;
+    string_vector partition_places; /* Entry for entry with the configuration's partitions. */
+};
+
+extern const struct key_table node_keys, partition_keys;
+
+void loader_warn(struct loader *loader, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Applies all of a line's settings but the first, which says what the line is about. */
+bool loader_apply(struct loader *loader, const struct key_table *table, void *record,
+                  const setting_vector *line, struct error *err);
+
+bool cluster_read_line(struct loader *loader, const setting_vector *line, struct error *err);
+
+bool nodes_read_line(struct loader *loader, const setting_vector *line, struct error *err);
+bool nodes_read_set(struct loader *loader, const setting_vector *line, struct error *err);
+bool nodes_read_down(struct loader *loader, const setting_vector *line, struct error *err);
+bool nodes_finish(struct loader *loader, struct error *err);
+/* Appends the declared nodes that a list of nodes and node sets stands for. Call after nodes_finish. */
+bool nodes_resolve(struct loader *loader, const char *list, string_vector *names, struct error *err);
+
+bool partitions_read_line(struct loader *loader, const setting_vector *line, struct error *err);
+bool partitions_finish(struct loader *loader, struct error *err);
