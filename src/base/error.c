@@ -5,14 +5,14 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Writes "FORMAT: tail". Either part may come from the error's own text. */
+/* Writes "FORMAT: tail", or FORMAT alone if the tail is empty. Either may come from the error's own text. */
 PRINTF_LIKE(2, 0)
 static void compose(struct error *err, const char *format, va_list arguments, const char *tail)
 {
     char text[sizeof err->text];
     vsnprintf(text, sizeof text, format, arguments);
     size_t used = strlen(text);
-    if (tail)
+    if (*tail)
         snprintf(text + used, sizeof text - used, ": %s", tail);
     memcpy(err->text, text, sizeof text);
 }
@@ -21,7 +21,7 @@ void error_fill(struct error *err, enum error_code code, const char *format, ...
 {
     va_list arguments;
     va_start(arguments, format);
-    compose(err, format, arguments, NULL);
+    compose(err, format, arguments, "");
     va_end(arguments);
     err->code = code;
 }

@@ -38,7 +38,7 @@ static bool multiply(struct arena *arena, const char **cursor, string_vector *st
     }
     *cursor = at;
     *stems = longer;
-    return true;
+    return longer.count > 0;
 }
 
 static bool expand_one(struct arena *arena, const char **cursor, string_vector *names)

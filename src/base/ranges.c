@@ -54,7 +54,7 @@ static void join_backwards(struct ranges *set, size_t index)
 static size_t open_gap(struct ranges *set, uint32_t id)
 {
     size_t index = locate(set, id);
-    if (index == set->runs.count || set->runs.items[index].first > id)
+    if (index >= set->runs.count || set->runs.items[index].first > id)
         return index;
     struct range run = set->runs.items[index];
     delete_run(set, index);
@@ -249,7 +249,7 @@ uint32_t ranges_last(const struct ranges *set)
 bool ranges_contain(const struct ranges *set, uint32_t id)
 {
     size_t index = locate(set, id);
-    if (index == set->runs.count)
+    if (index >= set->runs.count)
         return false;
     const struct range *run = &set->runs.items[index];
     return id >= run->first && (id - run->first) % run->step == 0;

@@ -24,7 +24,8 @@ bool daemon_claim_pid_file(const char *path, struct error *err)
     struct short_text line = short_text_printf("%d\n", getpid());
     if (!fd_write_all(fd, line.text, strlen(line.text)) || ftruncate(fd, (off_t)strlen(line.text)) < 0)
         return error_errno(err, "cannot write %s", path);
-    fd = -1; /* Closing it would end the lock. */
+    /* Closing it would end the lock. NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): cleanup reads it. */
+    fd = -1;
     return true;
 }
 

@@ -73,7 +73,6 @@ static void *to_repeated(struct arena *arena, const struct pairing *at, const st
 /* Zero is what an absent number reads as, so it is not sent. */
 static void to_field(struct arena *arena, const struct pairing *at)
 {
-    const void *inner = at->value;
     switch (at->field->kind) {
     case FIELD_BOOL:
         *(protobuf_c_boolean *)at->member = *(bool *)at->value;
@@ -105,14 +104,18 @@ static void to_field(struct arena *arena, const struct pairing *at)
         set_present(at, bytes->data);
         break;
     }
-    case FIELD_POINTER:
-        memcpy(&inner, at->value, sizeof inner);
-        __attribute__((fallthrough));
     case FIELD_RECORD:
+        *(ProtobufCMessage **)at->member =
+            to_message(arena, at->field->type, at->descriptor->descriptor, at->value);
+        break;
+    case FIELD_POINTER: {
+        const void *inner;
+        memcpy(&inner, at->value, sizeof inner);
         if (inner)
             *(ProtobufCMessage **)at->member =
                 to_message(arena, at->field->type, at->descriptor->descriptor, inner);
         break;
+    }
     case FIELD_TEXTS:
     case FIELD_U32S:
     case FIELD_U64S:
