@@ -3,8 +3,6 @@
 #include "base/size.h"
 #include "model/config/syntax.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -36,17 +34,6 @@ static const struct {
     { "DownNodes", nodes_read_down },
     { "PartitionName", partitions_read_line },
 };
-
-void loader_warn(struct loader *loader, const char *format, ...)
-{
-    char text[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    arena_push(loader->arena, &loader->config->warnings,
-               arena_printf(loader->arena, "%s: %s", loader->place, text));
-}
 
 bool loader_apply(struct loader *loader, const struct key_table *table, void *record,
                   const setting_vector *line, struct error *err)

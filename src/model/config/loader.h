@@ -45,7 +45,10 @@ struct loader {
 
 extern const struct key_table node_keys, partition_keys;
 
-void loader_warn(struct loader *loader, const char *format, ...) PRINTF_LIKE(2, 3);
+#define loader_warn(loader, format, ...)                     \
+    arena_push((loader)->arena, &(loader)->config->warnings, \
+               arena_printf((loader)->arena, "%s: " format, (loader)->place, ##__VA_ARGS__))
+
 /* Applies all of a line's settings but the first, which says what the line is about. */
 bool loader_apply(struct loader *loader, const struct key_table *table, void *record,
                   const setting_vector *line, struct error *err);

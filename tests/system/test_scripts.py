@@ -1,0 +1,76 @@
+"""The project's own scripts."""
+import os
+import subprocess
+
+import pytest
+
+from harness import ROOT
+
+
+def check_layers(tree, path, line):
+    (tree / path).parent.mkdir(parents=True)
+    (tree / path).write_text(f"/* A source. */\n{line}\n")
+    return subprocess.run([ROOT / "scripts/check-layers", tree], text=True, capture_output=True)
+
+
+@pytest.mark.parametrize("path, line", [
+    ("controller/loop.c", '#include "base/map.h"'),
+    ("cli/rota/why.c", '#include "core/explain/finding.h"'),
+    ("wire/codec.c", '#include "model.pb-c.h"'),
+    ("store/store.c", "#include <unistd.h>"),
+    ("core/planner/fit.c", "#include <string.h>"),
+])
+def test_a_downward_include_passes(tmp_path, path, line):
+    result = check_layers(tmp_path, path, line)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("path, line, reason", [
+    ("base/map.c", '#include "model/job.h"', "may include only"),
+    ("base/map.c", "#  include <model/job.h>", "may include only"),
+    ("node/agent.c", '#include "store/store.h"', "may include only"),
+    ("cli/main.c", '#include "core/planner/fit.h"', "may include only"),
+    ("core/core.h", '#include "os/clock.h"', "may include only"),
+    ("core/core.c", '#include "core/../os/clock.h"', "path from src/"),
+    ("core/core.c", "#include <time.h>", "no clock"),
+    ("model/job.c", "#include <stdio.h>", "no I/O"),
+    ("client/client.c", '#include "model.pb-c.h"', "only wire/"),
+])
+def test_any_other_include_is_named_with_its_line(tmp_path, path, line, reason):
+    result = check_layers(tmp_path, path, line)
+    assert result.returncode == 1
+    assert f"{path}:2: " in result.stderr and reason in result.stderr
+
+
+def test_a_new_folder_needs_a_place_among_the_layers(tmp_path):
+    assert "extras is not a layer" in check_layers(tmp_path, "extras/new.c", "").stderr
+
+
+def install_packages(folder, missing, *groups):
+    """Runs the script against a mock apt. Returns its result and apt's command lines."""
+    mocks = {"dpkg-query": f'[ "$3" != "{missing}" ] && echo installed',
+             "apt-get": f'echo "$*" >>{folder}/calls', "sudo": 'exec "$@"'}
+    for name, body in mocks.items():
+        (folder / name).write_text(f"#!/bin/sh\n{body}\n")
+        (folder / name).chmod(0o755)
+    (folder / "calls").touch()
+    result = subprocess.run([ROOT / "scripts/install-packages", *groups], text=True, capture_output=True,
+                            env={"PATH": f"{folder}:{os.defpath}"})
+    return result, (folder / "calls").read_text().splitlines()
+
+
+def test_only_a_missing_package_is_installed(tmp_path):
+    result, (update, install) = install_packages(tmp_path, "cmake", "build", "test")
+    assert result.returncode == 0
+    assert update.endswith(" update") and install.endswith(" install --no-install-recommends cmake")
+
+
+def test_apt_is_left_alone_when_nothing_is_missing(tmp_path):
+    result, calls = install_packages(tmp_path, "mypy", "build")
+    assert (result.returncode, result.stdout, calls) == (0, "", [])
+
+
+def test_an_unknown_group_of_packages_is_refused(tmp_path):
+    result, calls = install_packages(tmp_path, "cmake", "build", "biuld")
+    assert (result.returncode, calls) == (2, [])
+    assert 'no group "biuld"' in result.stderr
