@@ -32,6 +32,10 @@ add_layer(os rota_base)
 add_layer(model rota_base)
 add_layer(wire rota_model rota_os rota_schema PkgConfig::libevent_core)
 
+add_layer(node rota_wire PkgConfig::hwloc)
+add_program(rota-agent libexec node/agent/main.c rota_node)
+add_program(rota-shepherd libexec node/shepherd/main.c rota_node)
+
 add_layer(client rota_wire)
 add_layer(cli rota_client PkgConfig::jansson)
 add_program(rota bin cli/main.c rota_cli)

@@ -3,9 +3,11 @@
 #include "model/limits.h"
 #include "wire/agent_messages.h"
 #include "wire/requests.h"
+#include "wire/shepherd_messages.h"
 
 #include "agent.pb-c.h"
 #include "requests.pb-c.h"
+#include "shepherd.pb-c.h"
 
 #include <arpa/inet.h>
 #include <string.h>
@@ -48,6 +50,9 @@ static const struct codec codecs[MSG_KIND_LIMIT] = {
     [MSG_RUN_SIGNAL] = BODY(run_signal),
     [MSG_EXIT_ACK] = BODY(run_id),
     [MSG_QUIT] = BODY(nothing),
+
+    [MSG_RUN_ASSIGNMENT] = BODY(run_assignment),
+    [MSG_RUN_PROGRESS] = BODY(run_progress),
 };
 
 const struct codec *message_codec(enum message_kind kind)

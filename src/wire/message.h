@@ -43,6 +43,10 @@ enum message_kind {
     MSG_EXIT_ACK = 104, /* The exit is on the controller's disk, so the agent may forget the attempt. */
     MSG_QUIT = 105,     /* The cluster is going down. */
 
+    /* Between an agent and a shepherd, which is also passed the first four of those above. */
+    MSG_RUN_ASSIGNMENT = 120,
+    MSG_RUN_PROGRESS = 121,
+
     MSG_KIND_LIMIT
 };
 

@@ -1,0 +1,236 @@
+#include "node/agent/runs.h"
+
+#include "base/list.h"
+#include "base/map.h"
+#include "node/agent/pool.h"
+#include "os/clock.h"
+#include "os/log.h"
+#include "wire/agent_messages.h"
+
+#include <event2/event.h>
+
+enum {
+    RETRY_MS = 200
+};
+
+struct run {
+    struct run_wish wish; /* As launched. Later wishes are only passed on. */
+    struct shepherd *shepherd;
+    struct run_progress *end;
+    /* While it waits for a shepherd: */
+    struct list_link waiting;
+    struct buffer frames;
+};
+
+struct runs {
+    const struct runs_handlers *handlers;
+    void *context;
+    struct pool *pool;
+    uint64_t epoch;
+    struct map by_id;
+    struct list waiting;
+    struct event *retry;
+    bool stalled; /* The log already says why runs wait. */
+};
+
+/* A run_id has padding, so it cannot be a key itself. */
+#define KEY(id) (uint64_t[]){ (id).job, (id).attempt }, sizeof(uint64_t[2])
+
+static struct run *find_run(const struct runs *runs, struct run_id id)
+{
+    return map_get(&runs->by_id, KEY(id));
+}
+
+static struct run *add_run(struct runs *runs, struct run_wish wish)
+{
+    struct run *run = xmalloc(sizeof *run);
+    *run = (struct run){ .wish = wish };
+    map_put(&runs->by_id, KEY(wish.run), run);
+    return run;
+}
+
+static void free_run(void *value)
+{
+    struct run *run = value;
+    buffer_free(&run->frames);
+    free(run->end);
+    free(run);
+}
+
+static void forget_run(struct runs *runs, struct run *run)
+{
+    if (!run->shepherd)
+        list_remove(&runs->waiting, &run->waiting);
+    map_put(&runs->by_id, KEY(run->wish.run), NULL);
+    free_run(run);
+}
+
+static void report_exit(const struct runs *runs, const struct run *run)
+{
+    struct run_exit exit = *run->end->exit;
+    int64_t ago_ms = clock_wall_ms() - run->end->ended_ms;
+    exit.ended_ago_ms = MAX(ago_ms, 0);
+    runs->handlers->on_exit(runs->context, &exit);
+}
+
+static void on_found(void *context, struct run_id id, struct shepherd *shepherd)
+{
+    if (!find_run(context, id))
+        add_run(context, (struct run_wish){ .run = id })->shepherd = shepherd;
+}
+
+static void on_end(void *context, const struct run_progress *end)
+{
+    struct run *run = find_run(context, end->exit->run);
+    if (!run || run->end)
+        return;
+    run->end = record_clone(&run_progress_type, end);
+    report_exit(context, run);
+}
+
+static void on_unstarted(void *context, struct run_id id)
+{
+    struct runs *runs = context;
+    struct run *run = find_run(runs, id);
+    if (run)
+        forget_run(runs, run);
+    runs->handlers->on_dropped(runs->context);
+}
+
+static void start_waiting(struct runs *runs)
+{
+    list_each (link, &runs->waiting) {
+        struct run *run = CONTAINER_OF(link, struct run, waiting);
+        struct error err;
+        run->shepherd = pool_assign(runs->pool, &run->wish, &err);
+        if (!run->shepherd) {
+            if (!runs->stalled)
+                log_warning("job %" PRIu64 " waits to start: %s", run->wish.run.job, err.text);
+            runs->stalled = true;
+            evtimer_add(runs->retry, &(struct timeval){ .tv_usec = RETRY_MS * 1000L });
+            return;
+        }
+        list_remove(&runs->waiting, link);
+        pool_send(run->shepherd, buffer_bytes(&run->frames));
+        buffer_free(&run->frames);
+    }
+    runs->stalled = false;
+}
+
+static void on_retry(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    start_waiting(context);
+}
+
+/* Messages go on as they came, so that a shepherd gets even the fields that this agent does not know. */
+static void pass_on(struct run *run, const struct message *message)
+{
+    message_wrap(message->kind, message->encoded, &run->frames);
+    if (run->shepherd) {
+        pool_send(run->shepherd, buffer_bytes(&run->frames));
+        buffer_free(&run->frames);
+    }
+}
+
+static void handle_launch(struct runs *runs, const struct message *message)
+{
+    const struct launch *launch = message->body;
+    if (launch->wish.epoch < runs->epoch || find_run(runs, launch->wish.run))
+        return;
+    struct run *run = add_run(runs, launch->wish);
+    pass_on(run, message);
+    list_append(&runs->waiting, &run->waiting);
+    start_waiting(runs);
+}
+
+static void handle_wish(struct runs *runs, const struct message *message)
+{
+    const struct run_wish *wish = message->body;
+    struct run *run = find_run(runs, wish->run);
+    if (wish->epoch < runs->epoch || (run && run->end))
+        return;
+    if (wish->stop && !(run && run->shepherd)) {
+        if (run)
+            forget_run(runs, run);
+        runs->handlers->on_exit(
+            runs->context, &(struct run_exit){ .run = wish->run, .epoch = wish->epoch, .stop = wish->stop });
+    } else if (run) {
+        pass_on(run, message);
+    }
+}
+
+static void handle_signal(struct runs *runs, const struct message *message)
+{
+    const struct run_signal *signal = message->body;
+    struct run *run = find_run(runs, signal->run);
+    if (signal->epoch >= runs->epoch && run && run->shepherd && !run->end)
+        pass_on(run, message);
+}
+
+static void handle_ack(struct runs *runs, const struct run_id *id)
+{
+    struct run *run = find_run(runs, *id);
+    if (!run || !run->end)
+        return;
+    pool_release(run->shepherd);
+    forget_run(runs, run);
+    start_waiting(runs);
+}
+
+void runs_handle(struct runs *runs, const struct message *message)
+{
+    if (message->kind == MSG_WELCOME) {
+        runs->epoch = ((const struct agent_welcome *)message->body)->epoch;
+        pool_configure(runs->pool, message->encoded);
+    } else if (message->kind == MSG_LAUNCH) {
+        handle_launch(runs, message);
+    } else if (message->kind == MSG_RUN_WISH) {
+        handle_wish(runs, message);
+    } else if (message->kind == MSG_RUN_SIGNAL) {
+        handle_signal(runs, message);
+    } else if (message->kind == MSG_EXIT_ACK) {
+        handle_ack(runs, message->body);
+    }
+}
+
+struct runs *runs_open(struct event_base *base, const struct spool *spool, const char *boot_id,
+                       const struct runs_handlers *handlers, void *context, struct error *err)
+{
+    static const struct pool_handlers pool_handlers = { on_found, on_end, on_unstarted };
+    struct runs *runs = xmalloc(sizeof *runs);
+    *runs = (struct runs){ .handlers = handlers, .context = context };
+    runs->retry = evtimer_new(base, on_retry, runs);
+    runs->pool = pool_open(base, spool, boot_id, &pool_handlers, runs, err);
+    if (runs->pool)
+        return runs;
+    runs_close(runs);
+    return NULL;
+}
+
+run_id_vector runs_list(const struct runs *runs, struct arena *arena)
+{
+    run_id_vector ids = { 0 };
+    map_each (entry, &runs->by_id)
+        arena_push(arena, &ids, ((const struct run *)entry->value)->wish.run);
+    return ids;
+}
+
+void runs_repeat_exits(const struct runs *runs)
+{
+    map_each (entry, &runs->by_id) {
+        const struct run *run = entry->value;
+        if (run->end)
+            report_exit(runs, run);
+    }
+}
+
+void runs_close(struct runs *runs)
+{
+    if (!runs)
+        return;
+    pool_close(runs->pool);
+    event_free(runs->retry);
+    map_free(&runs->by_id, free_run);
+    free(runs);
+}

@@ -1,0 +1,24 @@
+/* runs.h: every attempt that this node was given, from its launch until its exit is acknowledged. */
+#pragma once
+
+#include "node/spool.h"
+
+struct event_base;
+struct runs;
+
+struct runs_handlers {
+    void (*on_exit)(void *context, const struct run_exit *exit);
+    /* A run is dropped that never started and whose launch is lost. Only a new hello brings that back. */
+    void (*on_dropped)(void *context);
+};
+
+/* Starts with what an earlier agent left. `spool` and `boot_id` must outlive the result. */
+struct runs *runs_open(struct event_base *base, const struct spool *spool, const char *boot_id,
+                       const struct runs_handlers *handlers, void *context, struct error *err);
+run_id_vector runs_list(const struct runs *runs, struct arena *arena);
+/* Calls on_exit again for each exit that is not acknowledged. */
+void runs_repeat_exits(const struct runs *runs);
+/* Acts on a message from the controller, unless a later controller has sent a welcome. */
+void runs_handle(struct runs *runs, const struct message *message);
+/* Jobs go on running. Accepts NULL. */
+void runs_close(struct runs *runs);

@@ -1,0 +1,10 @@
+/* spawn.h: starting a shepherd's process. */
+#pragma once
+
+#include "node/spool.h"
+
+#include <sys/types.h>
+
+/* Starts one that holds the lock on the named record. Returns the socket to it, or -1. */
+int spawn_shepherd(const char *program, const struct spool *spool, const char *record_name, pid_t *pid,
+                   struct error *err);

@@ -1,0 +1,116 @@
+#include "node/shepherd/owner.h"
+
+#include "base/text.h"
+#include "model/limits.h"
+#include "node/processes.h"
+#include "node/shepherd/environment.h"
+#include "os/clock.h"
+#include "os/files.h"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    ENTRY_LIFE_MS = 60 * 1000,
+    LOGIN_PATIENCE_MS = 15 * 1000,
+};
+
+/* Whatever the start-up files print comes before this. */
+#define LOGIN_MARKER "rota-login-environment"
+
+void owner_look_up(struct owner *owner, uint32_t uid)
+{
+    int64_t now_ms = clock_steady_ms();
+    if (owner->name && owner->uid == uid && now_ms - owner->looked_up_ms < ENTRY_LIFE_MS)
+        return;
+    owner_free(owner);
+    struct arena *arena = &owner->arena;
+    const struct passwd *entry = getpwuid(uid);
+    owner->uid = uid;
+    owner->looked_up_ms = now_ms;
+    owner->name = entry ? arena_strdup(arena, entry->pw_name) : arena_printf(arena, "%u", uid);
+    owner->home = entry && *entry->pw_dir ? arena_strdup(arena, entry->pw_dir) : "/";
+    owner->shell = entry && *entry->pw_shell ? arena_strdup(arena, entry->pw_shell) : "/bin/sh";
+}
+
+bool owner_become(const struct job_spec *spec, const struct job_context *context, struct error *err)
+{
+    if (geteuid() != 0)
+        return spec->uid == geteuid() ||
+               error_set(err, ERR_PERMISSION,
+                         "this node runs only the jobs of uid %u; start its agent as root to serve uid %u",
+                         geteuid(), spec->uid);
+    /* The root of a user namespace may have no say in its groups, and its own jobs can do without. */
+    bool has_groups = setgroups(context->groups.count, context->groups.items) == 0 || spec->uid == 0;
+    if (!has_groups || setgid(spec->gid) < 0 || setuid(spec->uid) < 0)
+        return error_errno(err, "cannot become uid %u with gid %u", spec->uid, spec->gid);
+    return true;
+}
+
+static _Noreturn void become_login_shell(const struct owner *owner, const struct environment *basics, int out)
+{
+    /* A dash before the name is the one way to ask for a login that every shell knows. */
+    const char *words[] = { arena_printf(basics->arena, "-%s", basename(owner->shell)), "-c",
+                            "echo " LOGIN_MARKER "; exec /usr/bin/env -0", NULL };
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    setpgid(0, 0);
+    dup2(nothing, STDIN_FILENO);
+    dup2(out, STDOUT_FILENO);
+    dup2(nothing, STDERR_FILENO);
+    if (chdir(owner->home) == 0 || chdir("/") == 0)
+        execve(owner->shell, (char *const *)words, (char *const *)environment_finish(basics));
+    _exit(EXIT_FAILURE);
+}
+
+/* The output goes to a file, since a pipe would stay open in any daemon that the login starts. */
+static bool run_login_shell(const struct owner *owner, const struct environment *basics,
+                            struct buffer *output)
+{
+    AUTO_CLOSE int out = memfd_create("login", MFD_CLOEXEC);
+    pid_t shell = out < 0 ? -1 : fork();
+    if (shell == 0)
+        become_login_shell(owner, basics, out);
+    struct error ignored;
+    return shell > 0 && processes_await(shell, LOGIN_PATIENCE_MS) && lseek(out, 0, SEEK_SET) == 0 &&
+           fd_read_all(out, "the login's output", LIMIT_ENVIRONMENT_BYTES, output, &ignored);
+}
+
+string_vector owner_login_environment(const struct owner *owner, struct arena *arena)
+{
+    struct environment login = { .arena = arena };
+    environment_set(&login, "HOME", owner->home);
+    environment_set(&login, "USER", owner->name);
+    environment_set(&login, "LOGNAME", owner->name);
+    environment_set(&login, "SHELL", owner->shell);
+    environment_put(&login, "PATH=/usr/local/bin:/usr/bin:/bin");
+
+    static const char marker[] = LOGIN_MARKER "\n";
+    AUTO_BUFFER struct buffer output = { 0 };
+    if (!run_login_shell(owner, &login, &output)) {
+        dprintf(STDERR_FILENO,
+                "rota: warning: a login with %s did not finish, so the job lacks its variables\n",
+                owner->shell);
+        return login.entries;
+    }
+    const char *found = memmem(buffer_text(&output), output.size, marker, strlen(marker));
+    if (!found)
+        return login.entries;
+    for (const char *entry = found + strlen(marker); entry < output.data + output.size;
+         entry += strlen(entry) + 1)
+        environment_put(&login, arena_strdup(arena, entry));
+    environment_unset(&login, "SHLVL");
+    environment_unset(&login, "OLDPWD");
+    environment_unset(&login, "_");
+    return login.entries;
+}
+
+void owner_free(struct owner *owner)
+{
+    arena_free(&owner->arena);
+    *owner = (struct owner){ 0 };
+}

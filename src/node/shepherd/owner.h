@@ -1,0 +1,21 @@
+/* owner.h: the user that a job runs as. */
+#pragma once
+
+#include "base/error.h"
+#include "model/job_spec.h"
+
+/* An entry of the user database. A zeroed one is empty. */
+struct owner {
+    struct arena arena;
+    uint32_t uid;
+    const char *name, *home, *shell;
+    int64_t looked_up_ms;
+};
+
+/* Fills in the entry, unless it lately was for that uid. A user with no entry gets a number for a name. */
+void owner_look_up(struct owner *owner, uint32_t uid);
+/* Gives up this process's own identity for good. Only root can become another user. */
+bool owner_become(const struct job_spec *spec, const struct job_context *context, struct error *err);
+/* As the owner: the variables of a fresh login. If the shell fails or hangs, only the basic ones. */
+string_vector owner_login_environment(const struct owner *owner, struct arena *arena);
+void owner_free(struct owner *owner);

@@ -1,0 +1,100 @@
+#include "node/shepherd/script.h"
+
+#include "base/text.h"
+#include "os/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    FIRST_LINE_BYTES = 4096
+};
+
+/* A job can change or remove its own script, and the next must not run what it left. */
+static bool is_current(const struct script_copy *copy, const struct job_spec *spec)
+{
+    const struct stat *written = &copy->written;
+    struct stat now;
+    return copy->hash.size && copy->hash.size == spec->script_hash.size &&
+           memcmp(copy->hash.data, spec->script_hash.data, copy->hash.size) == 0 &&
+           stat(copy->path, &now) == 0 && now.st_uid == spec->uid && now.st_ino == written->st_ino &&
+           now.st_mode == written->st_mode && now.st_size == written->st_size &&
+           now.st_mtime == written->st_mtime;
+}
+
+bool script_copy_update(struct script_copy *copy, const struct job_spec *spec, struct bytes script,
+                        struct error *err)
+{
+    if (is_current(copy, spec))
+        return true;
+    buffer_free(&copy->hash);
+    unlink(copy->path);
+    AUTO_CLOSE int fd = open(copy->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
+    /* It is dated in the past, so that a change shows however soon it comes. */
+    const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = time(NULL) - 2 } };
+    if (fd < 0 || !fd_write_all(fd, script.data, script.size) || futimens(fd, times) < 0 ||
+        (geteuid() == 0 && fchown(fd, spec->uid, (gid_t)-1) < 0) || fstat(fd, &copy->written) < 0)
+        return error_errno(err, "cannot write %s", copy->path);
+    buffer_append(&copy->hash, spec->script_hash.data, spec->script_hash.size);
+    return true;
+}
+
+void script_copy_free(struct script_copy *copy)
+{
+    buffer_free(&copy->hash);
+}
+
+struct interpreter script_interpreter(struct arena *arena, const char *start)
+{
+    static const char blanks[] = " \t";
+    const char *line = text_or(text_after(start, "#!"), "");
+    line += strspn(line, blanks);
+    size_t program_size = strcspn(line, " \t\n");
+    if (!program_size)
+        return (struct interpreter){ .program = "/bin/sh" };
+    const char *rest = line + program_size + strspn(line + program_size, blanks);
+    size_t rest_size = strcspn(rest, "\n");
+    while (rest_size && strchr(blanks, rest[rest_size - 1]))
+        rest_size--;
+    return (struct interpreter){ arena_copy(arena, line, program_size),
+                                 rest_size ? arena_copy(arena, rest, rest_size) : NULL };
+}
+
+static void exec_words(struct arena *arena, struct interpreter interpreter, const char *path,
+                       const string_vector *arguments, const char **environment)
+{
+    string_vector words = { 0 };
+    if (interpreter.program)
+        arena_push(arena, &words, interpreter.program);
+    if (interpreter.argument)
+        arena_push(arena, &words, interpreter.argument);
+    arena_push(arena, &words, path);
+    vector_each (argument, arguments)
+        arena_push(arena, &words, *argument);
+    arena_push(arena, &words, NULL);
+    execve(words.items[0], (char *const *)words.items, (char *const *)environment);
+}
+
+void script_exec(struct arena *arena, const char *path, const string_vector *arguments,
+                 const char **environment, struct error *err)
+{
+    exec_words(arena, (struct interpreter){ 0 }, path, arguments, environment);
+
+    /* Doing the kernel's part gets past a noexec mount, or else shows which file is at fault. */
+    char *start = arena_alloc(arena, FIRST_LINE_BYTES + 1);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || read(fd, start, FIRST_LINE_BYTES) < 0) {
+        error_fill_errno(err, "cannot read the script's copy %s", path);
+        return;
+    }
+    struct interpreter interpreter = script_interpreter(arena, start);
+    exec_words(arena, interpreter, path, arguments, environment);
+    if (errno == E2BIG)
+        error_fill_errno(err, "cannot run %s with so large an environment and arguments",
+                         interpreter.program);
+    else
+        error_fill_errno(err, "cannot run the script's interpreter %s", interpreter.program);
+}

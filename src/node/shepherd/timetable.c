@@ -1,0 +1,92 @@
+#include "node/shepherd/timetable.h"
+
+/* A warning that is due from the start waits this long, so that the script can first set its trap. */
+enum {
+    EARLIEST_WARNING_MS = 2000
+};
+
+void timetable_wish(struct timetable *timetable, const struct run_wish *wish)
+{
+    enum stop_cause earlier = timetable->wish.stop;
+    timetable->wish = *wish;
+    if (earlier)
+        timetable->wish.stop = earlier;
+}
+
+void timetable_start(struct timetable *timetable, int64_t now_ms)
+{
+    timetable->origin_ms = now_ms;
+}
+
+static bool is_counting(const struct timetable *timetable)
+{
+    return timetable->wish.time_limit_ms.set && !timetable->frozen_since_ms.set && !timetable->stop;
+}
+
+static struct maybe limit_time(const struct timetable *timetable)
+{
+    if (!is_counting(timetable))
+        return (struct maybe){ 0 };
+    return maybe_of(timetable->origin_ms + timetable->wish.time_limit_ms.value +
+                    timetable->over_time_s * 1000);
+}
+
+/* A job that has been warned is warned again only of a later limit. */
+static struct maybe warning_time(const struct timetable *timetable)
+{
+    int64_t limit_ms = timetable->wish.time_limit_ms.value;
+    if (!is_counting(timetable) || !timetable->warning.signal ||
+        limit_ms <= maybe_or(timetable->warned_of_limit_ms, -1))
+        return (struct maybe){ 0 };
+    int64_t earliest_ms = MIN(EARLIEST_WARNING_MS, limit_ms / 2);
+    return maybe_of(timetable->origin_ms +
+                    MAX(limit_ms - timetable->warning.before_s * INT64_C(1000), earliest_ms));
+}
+
+static bool is_due(struct maybe time_ms, int64_t now_ms)
+{
+    return time_ms.set && time_ms.value <= now_ms;
+}
+
+static enum duty terminate(struct timetable *timetable, enum stop_cause cause, int64_t now_ms)
+{
+    timetable->stop = cause;
+    timetable->kill_at_ms = maybe_of(now_ms + timetable->kill_wait_s * INT64_C(1000));
+    return DUTY_TERMINATE;
+}
+
+enum duty timetable_take_duty(struct timetable *timetable, int64_t now_ms)
+{
+    if (is_due(timetable->kill_at_ms, now_ms)) {
+        timetable->kill_at_ms.set = false;
+        return DUTY_KILL;
+    }
+    if (timetable->stop)
+        return DUTY_NONE;
+    if (timetable->wish.stop)
+        return terminate(timetable, timetable->wish.stop, now_ms);
+    if (timetable->wish.suspended && !timetable->frozen_since_ms.set) {
+        timetable->frozen_since_ms = maybe_of(now_ms);
+        return DUTY_FREEZE;
+    }
+    if (!timetable->wish.suspended && timetable->frozen_since_ms.set) {
+        timetable->origin_ms += now_ms - timetable->frozen_since_ms.value;
+        timetable->frozen_since_ms.set = false;
+        return DUTY_THAW;
+    }
+    if (is_due(limit_time(timetable), now_ms))
+        return terminate(timetable, STOP_TIME_LIMIT, now_ms);
+    if (is_due(warning_time(timetable), now_ms)) {
+        timetable->warned_of_limit_ms = timetable->wish.time_limit_ms;
+        return DUTY_WARN;
+    }
+    return DUTY_NONE;
+}
+
+struct maybe timetable_next_ms(const struct timetable *timetable)
+{
+    if (timetable->stop)
+        return timetable->kill_at_ms;
+    struct maybe warning_ms = warning_time(timetable);
+    return warning_ms.set ? warning_ms : limit_time(timetable);
+}

@@ -1,0 +1,34 @@
+/* timetable.h: when a run is due to be frozen, warned, stopped and killed. No I/O and no clock. */
+#pragma once
+
+#include "model/run_report.h"
+
+enum duty {
+    DUTY_NONE,
+    DUTY_FREEZE,
+    DUTY_THAW,
+    DUTY_WARN,
+    DUTY_TERMINATE,
+    DUTY_KILL,
+};
+
+/* The caller fills in the first group, may change it at any time, and leaves the rest zeroed. */
+struct timetable {
+    struct limit_warning warning;
+    uint32_t kill_wait_s;
+    int64_t over_time_s;
+
+    struct run_wish wish;
+    enum stop_cause stop; /* Set once DUTY_TERMINATE has been given. */
+    int64_t origin_ms;    /* The start, moved on by each suspension. */
+    struct maybe frozen_since_ms, kill_at_ms;
+    struct maybe warned_of_limit_ms;
+};
+
+/* A stop is never taken back, nor its cause changed. */
+void timetable_wish(struct timetable *timetable, const struct run_wish *wish);
+void timetable_start(struct timetable *timetable, int64_t now_ms);
+/* The next thing to do now, which then counts as done. Call it until it gives DUTY_NONE. */
+enum duty timetable_take_duty(struct timetable *timetable, int64_t now_ms);
+/* When the next duty falls due, if no wish comes first. */
+struct maybe timetable_next_ms(const struct timetable *timetable);

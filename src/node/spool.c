@@ -1,0 +1,166 @@
+#include "node/spool.h"
+
+#include "os/files.h"
+#include "wire/cluster_dir.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define RECORD_PREFIX "record-"
+
+/* Each part is a frame, as on a socket. */
+enum {
+    ASSIGNMENT_OFFSET = 0,
+    PROGRESS_OFFSET = 512,
+    RECORD_BYTES = 4096,
+};
+
+struct spool spool_locate(struct arena *arena, const char *cluster_dir, const char *node)
+{
+    const char *path = arena_printf(arena, "%s/spool-%s", cluster_local_dir(arena, cluster_dir), node);
+    return (struct spool){ cluster_dir, node, path, arena_printf(arena, "%s/agent.sock", path) };
+}
+
+const char *spool_prepare(const struct spool *spool, struct arena *arena, struct error *err)
+{
+    /* Owners must reach their scripts, whatever the umask. */
+    if (!folder_make(spool->path, 0711, err))
+        return NULL;
+    chmod(spool->path, 0711);
+
+    const char *path = arena_printf(arena, "%s/id", spool->path);
+    AUTO_BUFFER struct buffer id = { 0 };
+    if (!file_read(path, RECORD_BYTES, &id, err)) {
+        uint64_t number;
+        if (errno != ENOENT)
+            return NULL;
+        if (getrandom(&number, sizeof number, 0) < 0) {
+            error_fill_errno(err, "cannot get a random number");
+            return NULL;
+        }
+        buffer_printf(&id, "%016" PRIx64, number);
+        if (!file_replace(path, buffer_bytes(&id), 0600, err))
+            return NULL;
+    }
+    return arena_strdup(arena, buffer_text(&id));
+}
+
+string_vector spool_record_names(const struct spool *spool, struct arena *arena)
+{
+    string_vector names = { 0 };
+    DIR *folder = opendir(spool->path);
+    if (!folder)
+        return names;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const char *name = text_after(entry->d_name, RECORD_PREFIX);
+        if (name)
+            arena_push(arena, &names, arena_strdup(arena, name));
+    }
+    closedir(folder);
+    return names;
+}
+
+const char *spool_script_path(const struct spool *spool, struct arena *arena, const char *name)
+{
+    return arena_printf(arena, "%s/script-%s", spool->path, name);
+}
+
+const char *spool_run_mark(struct arena *arena, const char *name, struct run_id run)
+{
+    return arena_printf(arena, "ROTA_RUN=%" PRIu64 ".%u.%s", run.job, run.attempt, name);
+}
+
+static char *record_path(const struct spool *spool, struct arena *arena, const char *name)
+{
+    return arena_printf(arena, "%s/" RECORD_PREFIX "%s", spool->path, name);
+}
+
+int spool_record_create(const struct spool *spool, struct short_text *name, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    char *path = record_path(spool, &arena, "XXXXXX");
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0 && fd_write_all(fd, arena_alloc(&arena, RECORD_BYTES), RECORD_BYTES)) {
+        *name = short_text_printf("%s", strrchr(path, '-') + 1);
+        return fd;
+    }
+    error_fill_errno(err, "cannot make a file in %s", spool->path);
+    if (fd >= 0)
+        unlink(path);
+    fd_close(&fd);
+    return -1;
+}
+
+int spool_record_open(const struct spool *spool, const char *name, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *path = record_path(spool, &arena, name);
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        error_fill_errno(err, "cannot open %s", path);
+    return fd;
+}
+
+void spool_record_remove(const struct spool *spool, const char *name)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    unlink(spool_script_path(spool, &arena, name));
+    unlink(record_path(spool, &arena, name));
+}
+
+bool spool_record_lock(int fd)
+{
+    return flock(fd, LOCK_EX | LOCK_NB) == 0;
+}
+
+/* One write within one page, which a kill cannot cut short. */
+static bool write_part(int fd, const struct buffer *part, off_t offset, struct error *err)
+{
+    return pwrite(fd, part->data, part->size, offset) == (ssize_t)part->size ||
+           error_errno(err, "cannot write to the spool");
+}
+
+bool spool_write_assignment(int fd, const struct run_assignment *assignment, struct error *err)
+{
+    AUTO_BUFFER struct buffer part = { 0 };
+    if (assignment)
+        message_encode(MSG_RUN_ASSIGNMENT, assignment, &part);
+    buffer_repeat(&part, 0, PROGRESS_OFFSET + FRAME_HEADER_BYTES - part.size);
+    return write_part(fd, &part, ASSIGNMENT_OFFSET, err);
+}
+
+bool spool_write_progress(int fd, const struct run_progress *progress, struct error *err)
+{
+    AUTO_BUFFER struct buffer part = { 0 };
+    message_encode(MSG_RUN_PROGRESS, progress, &part);
+    return write_part(fd, &part, PROGRESS_OFFSET, err);
+}
+
+static const void *read_part(int fd, off_t offset, enum message_kind kind, struct arena *arena)
+{
+    char bytes[RECORD_BYTES];
+    ssize_t size = pread(fd, bytes, sizeof bytes, offset);
+    struct frame_header header;
+    struct error ignored;
+    if (size < FRAME_HEADER_BYTES || !message_read_header(bytes, &header, &ignored) || header.kind != kind ||
+        header.body_size > size - FRAME_HEADER_BYTES)
+        return NULL;
+    return codec_decode(message_codec(kind), (struct bytes){ bytes + FRAME_HEADER_BYTES, header.body_size },
+                        arena, NULL);
+}
+
+const struct run_assignment *spool_read_assignment(int fd, struct arena *arena)
+{
+    return read_part(fd, ASSIGNMENT_OFFSET, MSG_RUN_ASSIGNMENT, arena);
+}
+
+const struct run_progress *spool_read_progress(int fd, struct arena *arena)
+{
+    return read_part(fd, PROGRESS_OFFSET, MSG_RUN_PROGRESS, arena);
+}

@@ -1,0 +1,52 @@
+/* spool.h: the folder through which an agent finds its runs again after a crash.
+ *
+ * Each shepherd has a record there, and holds a lock on it for as long as it lives. A record has two parts,
+ * with one writer each: the agent's assignment and the shepherd's progress. They tell a run's fate:
+ *
+ *     locked                   its shepherd lives, and will dial the agent
+ *     free, no progress        it never started, and now never will
+ *     free, progress, no exit  its shepherd was killed
+ *     free, an exit            it has ended
+ *
+ * Nothing is synced, since a machine that loses its cache loses its jobs too. A record takes all of its room
+ * when it is made, so a full disk loses no exit. */
+#pragma once
+
+#include "base/text.h"
+#include "wire/message.h"
+#include "wire/shepherd_messages.h"
+
+/* A shepherd is started as `rota-shepherd DIR NODE RECORD_NAME`, with these open. */
+enum {
+    SHEPHERD_AGENT_FD = 3,
+    SHEPHERD_RECORD_FD = 4,
+};
+
+struct spool {
+    const char *cluster_dir; /* Absolute. */
+    const char *node;
+    const char *path, *socket_path;
+};
+
+struct spool spool_locate(struct arena *arena, const char *cluster_dir, const char *node);
+/* Makes the folder if need be. Returns text that differs for every spool ever made, or NULL. */
+const char *spool_prepare(const struct spool *spool, struct arena *arena, struct error *err);
+string_vector spool_record_names(const struct spool *spool, struct arena *arena);
+/* Where the shepherd with that record keeps its copy of a script. */
+const char *spool_script_path(const struct spool *spool, struct arena *arena, const char *name);
+/* A NAME=VALUE for a run's environment, by which its processes are known if their shepherd is killed. */
+const char *spool_run_mark(struct arena *arena, const char *name, struct run_id run);
+
+/* These two return a descriptor, or -1. Each has a lock of its own to take. */
+int spool_record_create(const struct spool *spool, struct short_text *name, struct error *err);
+int spool_record_open(const struct spool *spool, const char *name, struct error *err);
+void spool_record_remove(const struct spool *spool, const char *name); /* The script too. */
+/* False if another descriptor has the lock. */
+bool spool_record_lock(int fd);
+
+/* Also erases the progress. NULL leaves the record empty. */
+bool spool_write_assignment(int fd, const struct run_assignment *assignment, struct error *err);
+bool spool_write_progress(int fd, const struct run_progress *progress, struct error *err);
+/* NULL if there is none. Read the progress only with the lock, when nobody can be writing it. */
+const struct run_assignment *spool_read_assignment(int fd, struct arena *arena);
+const struct run_progress *spool_read_progress(int fd, struct arena *arena);

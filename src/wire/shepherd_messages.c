@@ -1,0 +1,6 @@
+#include "wire/shepherd_messages.h"
+
+RECORD_TYPE(run_assignment, FIELD_IN_PLACE(run_assignment, run, run_id), FIELD(run_assignment, epoch),
+            FIELD(run_assignment, boot_id), FIELD(run_assignment, shepherd_pid));
+
+RECORD_TYPE(run_progress, FIELD_POINTER_TO(run_progress, exit, run_exit), FIELD(run_progress, ended_ms));

@@ -1,0 +1,21 @@
+/* shepherd_messages.h: what an agent and a shepherd write in a spool record. A shepherd outlives upgrades,
+ * so the two may be of different releases. */
+#pragma once
+
+#include "model/run_report.h"
+
+/* From the agent, before it hands over the launch. */
+struct run_assignment {
+    struct run_id run;
+    uint64_t epoch;
+    const char *boot_id;
+    int32_t shepherd_pid;
+};
+
+/* From the shepherd, before it runs anything and again at the end. The last also goes over its socket. */
+struct run_progress {
+    const struct run_exit *exit; /* NULL until the end. */
+    int64_t ended_ms;
+};
+
+extern const struct record_type run_assignment_type, run_progress_type;
