@@ -25,10 +25,15 @@ int command_fail(const struct invocation *run, int status, const char *format, .
     return status;
 }
 
+void command_warn(const struct invocation *run, const char *text)
+{
+    say(run, "warning", text);
+}
+
 void command_advise(const struct invocation *run, const char *text)
 {
     if (isatty(STDERR_FILENO))
-        say(run, "warning", text);
+        command_warn(run, text);
 }
 
 int command_help(const struct invocation *run, const char *synopsis, const char *summary,

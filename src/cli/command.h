@@ -12,7 +12,9 @@ struct invocation {
 
 /* Prints "NAME: error: TEXT" on stderr with control characters masked, and returns `status`. */
 int command_fail(const struct invocation *run, int status, const char *format, ...) PRINTF_LIKE(3, 4);
-/* Prints "NAME: warning: TEXT", but only to a terminal, since tools parse stderr too. */
+/* Prints "NAME: warning: TEXT" in the same way. */
+void command_warn(const struct invocation *run, const char *text);
+/* The same, but only to a terminal, since tools parse stderr too. */
 void command_advise(const struct invocation *run, const char *text);
 /* Prints "Usage: NAME SYNOPSIS", the summary and the options, and returns 0. */
 int command_help(const struct invocation *run, const char *synopsis, const char *summary,

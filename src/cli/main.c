@@ -14,6 +14,8 @@ struct command {
 /* The build makes a link to this program for each row. */
 static const struct command commands[] = {
     { "rota", rota_main },
+    { "sbatch", sbatch_main },
+    { "scancel", scancel_main },
 };
 
 static const struct command *find_command(const char *name)

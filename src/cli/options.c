@@ -17,7 +17,9 @@ static const struct option_def *option_at(const struct option_parser *parser, si
 
 static struct short_text spelling(const struct option_def *option)
 {
-    return option->name ? short_text_printf("--%s", option->name) : short_text_printf("-%c", option->letter);
+    if (option->name)
+        return short_text_printf("--%s", option->name);
+    return option->letter ? short_text_printf("-%c", option->letter) : short_text_printf("%s", option->env);
 }
 
 static bool store(const struct option_call *call, struct error *err)
@@ -34,7 +36,7 @@ static bool store(const struct option_call *call, struct error *err)
         break;
     case STORE_COUNT:
         if (!call->value || !number_parse_u32(call->value, member) || !*(uint32_t *)member)
-            return error_set(err, ERR_SYNTAX,
+            return error_set(err, ERR_INVALID,
                              "Invalid numeric value \"%.40s\" for %s; give a whole number above 0",
                              text_or(call->value, ""), spelling(call->option).text);
         break;
@@ -163,7 +165,8 @@ bool options_read_environment(struct option_parser *parser, struct error *err)
         const char *value = option->env ? getenv(option->env) : NULL;
         if (!value)
             continue;
-        bool off = text_equal(value, "0") || text_equal_nocase(value, "no");
+        bool off =
+            text_equal(value, "0") || text_equal_nocase(value, "no") || text_equal_nocase(value, "false");
         bool bare = !option->arg || (option->arg_optional && !*value);
         if ((bare && off) || (!bare && !*value))
             continue;
@@ -203,7 +206,7 @@ void options_print_help(const struct option_parser *parser, FILE *out)
         const struct option_def *option;
         bool begun = false;
         for (size_t i = 0; (option = option_at(parser, i)); i++) {
-            if (option->support != support || !option->help)
+            if (option->support != support || !option->help || (!option->name && !option->letter))
                 continue;
             if (!begun)
                 fprintf(out, "\n%s\n", headings[support]);

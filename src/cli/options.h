@@ -30,7 +30,7 @@ struct option_call {
 };
 
 struct option_def {
-    const char *name; /* NULL if it has only a letter. */
+    const char *name; /* NULL if it has only a letter, or only a variable. */
     char letter;
     const char *arg; /* Its value's name in --help. NULL if it takes none. */
     bool arg_optional;

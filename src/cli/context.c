@@ -1,0 +1,168 @@
+#include "cli/context.h"
+
+#include "base/text.h"
+#include "model/limits.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* How the entries start that describe a job or step. Settings such as SLURM_CONF are the user's, and stay. */
+/* clang-format off */
+static const char *const job_variables[] = {
+    "SLURM_JOB", "SLURM_ARRAY_", "SLURM_STEP", "SLURM_TASK", "SLURM_NTASKS", "SLURM_NPROCS=", "SLURM_NNODES=",
+    "SLURM_NODE", "SLURM_CPU", "SLURM_MEM_", "SLURM_GPU", "SLURM_SHARDS_", "SLURM_TRES_", "SLURM_PROCID=",
+    "SLURM_LOCALID=", "SLURM_GTIDS=", "SLURM_SUBMIT_", "SLURM_RESTART_COUNT=", "SLURM_DIST", "SLURM_HINT=",
+    "SLURM_THREADS_PER_CORE=", "SLURM_OVERCOMMIT=", "SLURM_OPEN_MODE=", "SLURM_EXPORT_ENV=", "SLURM_UMASK=",
+    "SLURM_OOM_KILL_STEP=", "SLURM_PRIO_PROCESS=", "SLURM_TOPOLOGY_", "SLURM_LAUNCH_NODE_", "SLURM_SRUN_COMM_",
+    "SLURM_PTY_", "SLURM_HET_", "SLURM_CLUSTER_NAME=", "SLURM_SCRIPT_CONTEXT=", "SLURM_PMI", "SLURMD_",
+    "PMI_", "PMIX_RANK=", "PMIX_NAMESPACE=", "PMIX_SERVER_", "ENVIRONMENT=",
+    "CUDA_VISIBLE_DEVICES=", "ROCR_VISIBLE_DEVICES=", "GPU_DEVICE_ORDINAL=", "ZE_AFFINITY_MASK=",
+};
+/* clang-format on */
+
+static const struct {
+    const char *name;
+    int resource;
+} limit_names[] = {
+    { "AS", RLIMIT_AS },         { "CORE", RLIMIT_CORE },   { "CPU", RLIMIT_CPU },
+    { "DATA", RLIMIT_DATA },     { "FSIZE", RLIMIT_FSIZE }, { "MEMLOCK", RLIMIT_MEMLOCK },
+    { "NOFILE", RLIMIT_NOFILE }, { "NPROC", RLIMIT_NPROC }, { "RSS", RLIMIT_RSS },
+    { "STACK", RLIMIT_STACK },
+};
+
+void environment_put(struct arena *arena, string_vector *environment, const char *entry)
+{
+    size_t length = strcspn(entry, "=") + 1;
+    vector_each (earlier, environment) {
+        if (strncmp(*earlier, entry, length) == 0) {
+            *earlier = entry;
+            return;
+        }
+    }
+    arena_push(arena, environment, entry);
+}
+
+void environment_inherit(struct arena *arena, string_vector *environment, const char *name)
+{
+    const char *value = getenv(name);
+    if (value)
+        environment_put(arena, environment, arena_printf(arena, "%s=%s", name, value));
+}
+
+static bool describes_a_job(const char *entry)
+{
+    for (size_t i = 0; i < COUNT_OF(job_variables); i++) {
+        if (text_after(entry, job_variables[i]))
+            return true;
+    }
+    return false;
+}
+
+void environment_inherit_all(struct arena *arena, string_vector *environment, const char *prefix)
+{
+    bool in_job = getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID");
+    for (char **entry = environ; *entry; entry++) {
+        if (text_after(*entry, prefix) && strchr(*entry, '=') && !(in_job && describes_a_job(*entry)))
+            arena_push(arena, environment, *entry);
+    }
+}
+
+/* Sets a bit of *chosen for each row of `limit_names` that the word stands for. */
+static bool choose_limits(const char *word, uint32_t *chosen, struct error *err)
+{
+    const char *name = text_or(text_after_nocase(word, "RLIMIT_"), word);
+    bool known = text_equal_nocase(name, "NONE");
+    for (size_t i = 0; i < COUNT_OF(limit_names); i++) {
+        if (text_equal_nocase(name, "ALL") || text_equal_nocase(name, limit_names[i].name)) {
+            *chosen |= 1U << i;
+            known = true;
+        }
+    }
+    return known ||
+           error_set(err, ERR_INVALID,
+                     "Bad rlimit name: %.40s; give ALL, NONE, or some of AS, CORE, CPU, DATA, FSIZE, "
+                     "MEMLOCK, NOFILE, NPROC, RSS and STACK",
+                     word);
+}
+
+bool context_capture_process(struct arena *arena, const char *limits, struct job_context *context,
+                             struct error *err)
+{
+    context->umask = umask(0);
+    umask(context->umask);
+
+    uint32_t chosen = 0;
+    string_vector words = text_split(arena, limits, ",");
+    vector_each (word, &words) {
+        if (!choose_limits(*word, &chosen, err))
+            return false;
+    }
+    for (size_t i = 0; i < COUNT_OF(limit_names); i++) {
+        int resource = limit_names[i].resource;
+        struct rlimit limit;
+        if ((chosen & 1U << i) && getrlimit(resource, &limit) == 0)
+            arena_push(arena, &context->limits, (struct process_limit){ (uint32_t)resource, limit.rlim_cur });
+    }
+    return true;
+}
+
+const char *context_path_under(struct arena *arena, const char *folder, const char *path)
+{
+    if (*path == '/')
+        return path;
+    path = text_or(text_after(path, "./"), path);
+    if (!*path || text_equal(path, "."))
+        return folder;
+    return arena_printf(arena, "%s/%s", text_equal(folder, "/") ? "" : folder, path);
+}
+
+bool context_capture_origin(const struct invocation *run, struct job_spec *spec, struct error *err)
+{
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    if (!folder)
+        return error_errno(err, "cannot find the current folder, so change to one that exists");
+    spec->submit_dir = arena_strdup(run->arena, folder);
+    spec->work_dir = context_path_under(run->arena, spec->submit_dir, text_or(spec->work_dir, "."));
+
+    struct utsname system;
+    if (uname(&system) == 0)
+        spec->submit_host = arena_strdup(run->arena, system.nodename);
+    spec->submit_line = arena_printf(run->arena, "%s%s%s", run->name, run->words.count ? " " : "",
+                                     text_join(run->arena, &run->words, " "));
+    return true;
+}
+
+bool context_check_size(const struct submit_request *request, struct error *err)
+{
+    size_t total = 0;
+    const char *longest = "";
+    size_t longest_size = 0;
+    vector_each (entry, &request->context.environment) {
+        size_t size = strlen(*entry) + 1;
+        total += size;
+        if (size > longest_size) {
+            longest = *entry;
+            longest_size = size;
+        }
+    }
+    if (total > LIMIT_ENVIRONMENT_BYTES)
+        return error_set(err, ERR_TOO_LARGE,
+                         "the environment has %zu bytes and the limit is %s; export less, starting with %.*s",
+                         total, size_text(LIMIT_ENVIRONMENT_BYTES).text, (int)MIN(strcspn(longest, "="), 80),
+                         longest);
+
+    const struct job_spec *spec = &request->submission.spec;
+    if (spec->name && strlen(spec->name) > LIMIT_NAME_BYTES)
+        return error_set(err, ERR_TOO_LARGE, "the job's name has %zu bytes and the limit is %d; shorten it",
+                         strlen(spec->name), LIMIT_NAME_BYTES);
+    AUTO_BUFFER struct buffer whole = { 0 };
+    record_fingerprint(&submission_type, &request->submission, &whole);
+    return whole.size <= LIMIT_SPEC_BYTES ||
+           error_set(
+               err, ERR_TOO_LARGE,
+               "the options and arguments come to %zu bytes and the limit is %s; pass long lists in a file",
+               whole.size, size_text(LIMIT_SPEC_BYTES).text);
+}

@@ -1,0 +1,8 @@
+/* job_ids.h: lists of job ids, as the commands that act on jobs take them. */
+#pragma once
+
+#include "model/job_filter.h"
+
+/* Splits the words at spaces and commas, but keeps "12_[1,3]" whole. */
+string_vector job_ids_split(struct arena *arena, const string_vector *words);
+const char *job_ids_text(struct arena *arena, const struct job_ref *ref);

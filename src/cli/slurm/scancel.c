@@ -1,0 +1,288 @@
+/* scancel. The controller does the selecting, so one request serves any number of jobs. */
+#include "base/hostlist.h"
+#include "base/signal_name.h"
+#include "base/text.h"
+#include "cli/slurm/cluster_choice.h"
+#include "cli/slurm/job_ids.h"
+#include "cli/slurm/job_states.h"
+#include "cli/slurm/slurm.h"
+#include "cli/slurm/submit/job_request.h"
+#include "os/users.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+struct scancel {
+    struct job_order order;
+    const char *account, *name, *nodes, *partition, *qos, *signal, *state, *user, *wckey, *clusters;
+    bool me, batch, full, interactive, quiet, verbose, help, version;
+    bool filtered;
+    string_vector steps;
+};
+
+#define SETS(member) OPTION_SETS(scancel, member)
+
+/* clang-format off */
+static const struct option_def options[] = {
+    { "account", 'A', "NAMES", .env = "SCANCEL_ACCOUNT", SETS(account), .help = "only jobs of these accounts" },
+    { "name", 'n', "NAME", .env = "SCANCEL_NAME", SETS(name), .help = "only jobs of this name" },
+    { "jobname", .arg = "NAME", SETS(name) },
+    { "nodelist", 'w', "NODES", SETS(nodes), .help = "only jobs that run on any of these nodes" },
+    { "partition", 'p', "NAMES", .env = "SCANCEL_PARTITION", SETS(partition), .help = "only jobs in these partitions" },
+    { "qos", 'q', "NAMES", .env = "SCANCEL_QOS", SETS(qos), .help = "only jobs of these qualities of service" },
+    { "state", 't', "STATES", .env = "SCANCEL_STATE", SETS(state), .help = "only PENDING, RUNNING or SUSPENDED jobs" },
+    { "user", 'u', "USERS", .env = "SCANCEL_USER", SETS(user), .help = "only these users' jobs" },
+    { "me", SETS(me), .help = "only your own jobs" },
+    { "wckey", .arg = "KEYS", .env = "SCANCEL_WCKEY", SETS(wckey), .help = "only jobs with these keys" },
+    { "clusters", 'M', "NAMES", .env = "SLURM_CLUSTERS", SETS(clusters), .help = "only if this cluster is among them" },
+    { "cluster", .arg = "NAMES", SETS(clusters) },
+    { "signal", 's', "SIGNAL", SETS(signal), .help = "send this signal to the steps, and let the job go on" },
+    { "batch", 'b', .env = "SCANCEL_BATCH", SETS(batch), .help = "send it to the script's shell alone" },
+    { "full", 'f', .env = "SCANCEL_FULL", SETS(full), .help = "send it to all of the job's processes" },
+    { "interactive", 'i', .env = "SCANCEL_INTERACTIVE", SETS(interactive), .help = "ask about each job first" },
+    { "quiet", 'Q', SETS(quiet), .help = "do not report jobs that are unknown or have ended" },
+    { "verbose", 'v', .env = "SCANCEL_VERBOSE", SETS(verbose), .help = "say what is done, and what was not found" },
+    { "help", SETS(help), .help = "print this text" },
+    { "usage", SETS(help) },
+    { "version", 'V', SETS(version), .help = "print the version" },
+    { "ctld", .env = "SCANCEL_CTLD", .support = OPTION_IGNORED, .help = "every request goes to the controller" },
+    { "hurry", 'H', .env = "SCANCEL_HURRY", .support = OPTION_IGNORED, .help = "there are no burst buffers to wait for" },
+    { "cron", 'c', .env = "SCANCEL_CRON", .support = OPTION_IGNORED, .help = "there are no scrontab jobs" },
+    { "reservation", 'R', "NAME", .support = OPTION_REFUSED,
+      .help = "there are no reservations, so use --partition or --nodelist" },
+    { "sibling", .arg = "CLUSTER", .support = OPTION_REFUSED, .help = "there are no federations, so leave it out" },
+};
+/* clang-format on */
+
+static bool read_users(struct arena *arena, struct scancel *asked, struct error *err)
+{
+    u32_vector *uids = &asked->order.filter.uids;
+    string_vector users = text_split(arena, asked->user, ",");
+    vector_each (user, &users) {
+        uint32_t uid;
+        if (!user_find(*user, &uid))
+            return error_set(err, ERR_SYNTAX, "Invalid user name: %.40s; give a login name or a number",
+                             *user);
+        arena_push(arena, uids, uid);
+    }
+    if (asked->me)
+        arena_push(arena, uids, getuid());
+    return true;
+}
+
+static bool read_filter(struct arena *arena, struct scancel *asked, struct error *err)
+{
+    struct job_filter *filter = &asked->order.filter;
+    /* An empty filter, as from an unset shell variable, must not widen the choice. */
+    const char *lists[] = { asked->account, asked->nodes, asked->partition, asked->qos,
+                            asked->state,   asked->user,  asked->wckey };
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (lists[i] && !lists[i][strspn(lists[i], ", \t\n")])
+            return error_set(err, ERR_SYNTAX,
+                             "a filter has an empty value; fill it in, or leave the option out");
+        asked->filtered |= lists[i] != NULL;
+    }
+    asked->filtered |= asked->me || asked->name;
+    filter->accounts = text_split(arena, asked->account, ",");
+    filter->partitions = text_split(arena, asked->partition, ",");
+    filter->qos = text_split(arena, asked->qos, ",");
+    filter->wckeys = text_split(arena, asked->wckey, ",");
+    if (asked->name)
+        arena_push(arena, &filter->names, asked->name);
+    return read_users(arena, asked, err) &&
+           (!asked->state || job_states_parse(asked->state, &filter->states, err)) &&
+           job_request_read_hosts(arena, &asked->nodes, err) &&
+           (!asked->nodes || hostlist_expand(arena, asked->nodes, &filter->nodes, err));
+}
+
+static bool read_signal(struct scancel *asked, struct error *err)
+{
+    struct job_order *order = &asked->order;
+    order->signal = SIGKILL;
+    if (asked->signal && !signal_name_parse(asked->signal, &order->signal, err))
+        return error_wrap(err, "Unknown job signal");
+    order->scope = asked->full ? SIGNAL_EVERYTHING : asked->batch ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS;
+    order->verb = order->signal == SIGKILL ? VERB_CANCEL : VERB_SIGNAL;
+    return true;
+}
+
+static bool is_step_name(const char *text)
+{
+    return number_parse_u32(text, &(uint32_t){ 0 }) || text_list_has("batch,extern,interactive", text);
+}
+
+static bool read_ids(struct arena *arena, struct scancel *asked, const string_vector *operands,
+                     struct error *err)
+{
+    string_vector ids = job_ids_split(arena, operands);
+    vector_each (id, &ids) {
+        const char *dot = strchr(*id, '.');
+        bool is_step = dot && is_step_name(dot + 1);
+        struct job_ref ref;
+        if (!job_ref_parse(arena, is_step ? arena_copy(arena, *id, (size_t)(dot - *id)) : *id, &ref, err))
+            return error_set(err, ERR_SYNTAX,
+                             "Invalid job id %.60s; write it as 12, 12_3 or 12_[3-5], or use --name", *id);
+        if (is_step)
+            arena_push(arena, &asked->steps, *id);
+        else
+            arena_push(arena, &asked->order.filter.jobs, ref);
+    }
+    return ids.count || (asked->filtered && !operands->count) ||
+           error_set(err, ERR_SYNTAX,
+                     "No job identification provided; give job ids, or a filter such as --me");
+}
+
+static bool confirm(const struct scancel *asked, const struct job *job, const char *id)
+{
+    AUTO_BUFFER struct buffer question = { 0 };
+    buffer_printf(&question, "%s job_id=%s name=", asked->order.verb == VERB_CANCEL ? "Cancel" : "Signal",
+                  id);
+    text_append_printable(&question, text_or(job->spec->name, ""));
+    buffer_add(&question, " partition=");
+    text_append_printable(&question, text_or(job_partition(job), ""));
+    for (;;) {
+        printf("%s [y/n]? ", question.data);
+        fflush(stdout);
+        char answer[80];
+        if (!fgets(answer, sizeof answer, stdin))
+            return false;
+        if (*answer && strchr("yYnN", *answer))
+            return *answer == 'y' || *answer == 'Y';
+    }
+}
+
+/* What names this job, or the part of this block that `wanted` names. A NULL `wanted` takes all of it. */
+static struct job_ref part_of(struct arena *arena, const struct job *job, const struct job_ref *wanted)
+{
+    if (job->task.set)
+        return (struct job_ref){ job->array_id, arena_printf(arena, "%" PRId64, job->task.value) };
+    if (!job->tasks || !wanted || !wanted->tasks)
+        return (struct job_ref){ job_family(job), job->tasks };
+    AUTO_RANGES struct ranges block = { 0 }, named = { 0 };
+    struct error unused;
+    ranges_parse(&block, job->tasks, &unused);
+    ranges_parse(&named, wanted->tasks, &unused);
+    AUTO_RANGES struct ranges both = ranges_extract(&block, &named);
+    AUTO_BUFFER struct buffer text = { 0 };
+    ranges_format(&both, &text);
+    return (struct job_ref){ job->array_id, arena_strdup(arena, buffer_text(&text)) };
+}
+
+static void offer(struct arena *arena, struct scancel *asked, const struct job *job,
+                  const struct job_ref *wanted)
+{
+    struct job_ref part = part_of(arena, job, wanted);
+    if (confirm(asked, job, job_ids_text(arena, &part)))
+        arena_push(arena, &asked->order.filter.jobs, part);
+}
+
+/* Leaves in the order just the jobs that the user agrees to. */
+static bool ask_about_each(struct arena *arena, struct client *client, struct scancel *asked,
+                           struct error *err)
+{
+    const struct job_query query = { .filter = asked->order.filter, .reach = REACH_LIVE };
+    struct job_listing listing;
+    if (!client_list_jobs(client, &query, arena, &listing, err))
+        return false;
+    memset(&asked->order.filter.jobs, 0, sizeof asked->order.filter.jobs);
+    vector_each (job, &listing.jobs) {
+        if (!query.filter.jobs.count)
+            offer(arena, asked, job, NULL);
+        vector_each (wanted, &query.filter.jobs) {
+            if (job_ref_names(wanted, job))
+                offer(arena, asked, job, wanted);
+        }
+    }
+    return true;
+}
+
+static void announce(const struct invocation *run, const struct job_order *order)
+{
+    vector_each (ref, &order->filter.jobs) {
+        const char *id = job_ids_text(run->arena, ref);
+        if (order->verb == VERB_CANCEL)
+            fprintf(stderr, "%s: Terminating job %s\n", run->name, id);
+        else
+            fprintf(stderr, "%s: Signal %u to job %s\n", run->name, order->signal, id);
+    }
+}
+
+/* Tools cancel jobs that may have ended, and take any complaint for a failure. */
+static int report_refusal(const struct invocation *run, const struct scancel *asked,
+                          const struct job_refusal *refusal)
+{
+    bool gone = refusal->code == ERR_NO_JOB || refusal->code == ERR_JOB_ENDED;
+    int status = !gone || (asked->order.verb == VERB_SIGNAL && !asked->quiet);
+    if (status || (asked->verbose && !asked->quiet))
+        command_fail(run, status, "Kill job error on job id %s: %s", job_ids_text(run->arena, &refusal->job),
+                     slurm_error_text(run->arena, refusal->code, text_or(refusal->text, "")));
+    return status;
+}
+
+static int report_steps(const struct invocation *run, const struct scancel *asked)
+{
+    if (asked->quiet)
+        return 0;
+    vector_each (step, &asked->steps)
+        command_fail(run, 1, "Kill job error on job step id %s: %s", *step,
+                     slurm_error_text(run->arena, ERR_NO_JOB,
+                                      "there is no such step; leave out the dot to reach the job"));
+    return asked->steps.count > 0;
+}
+
+static int fail(const struct invocation *run, const struct error *err)
+{
+    return command_fail(run, 1, "%s", slurm_error_text(run->arena, err->code, err->text));
+}
+
+static int send_order(const struct invocation *run, struct scancel *asked)
+{
+    struct error err;
+    AUTO_CLIENT struct client *client = cluster_choice_open(asked->clusters, &err);
+    if (!client)
+        return fail(run, &err);
+    /* An order with no ids would take every job that the filter admits. */
+    int status = report_steps(run, asked);
+    if (asked->steps.count && !asked->order.filter.jobs.count)
+        return status;
+    if (asked->interactive && !ask_about_each(run->arena, client, asked, &err))
+        return fail(run, &err);
+    if (asked->interactive && !asked->order.filter.jobs.count)
+        return status;
+
+    if (asked->verbose)
+        announce(run, &asked->order);
+    const struct job_order_result *result =
+        client_call(client, MSG_JOB_ORDER, &asked->order, MSG_JOB_ORDER_RESULT, run->arena, &err);
+    if (!result)
+        return fail(run, &err);
+    vector_each (refusal, &result->refusals)
+        status |= report_refusal(run, asked, refusal);
+    if (asked->verbose && asked->filtered && !result->jobs_affected)
+        command_fail(run, 0, "No active jobs match ALL job filters");
+    return status;
+}
+
+int scancel_main(struct invocation *run)
+{
+    static const struct option_table table = OPTION_TABLE(options);
+    struct scancel asked = { 0 };
+    struct option_parser parser = {
+        .tables = &table, .table_count = 1, .target = &asked, .arena = run->arena
+    };
+    struct error err;
+    if (!options_read_environment(&parser, &err) || !options_parse(&parser, &run->words, &err))
+        return fail(run, &err);
+    if (asked.help)
+        return command_help(run, "[OPTION]... [JOB[_TASKS]]...",
+                            "Cancel or signal the jobs named, or all that pass the filters.", &parser);
+    if (asked.version)
+        return slurm_print_version();
+    if (!read_filter(run->arena, &asked, &err) || !read_signal(&asked, &err) ||
+        !read_ids(run->arena, &asked, &parser.operands, &err))
+        return fail(run, &err);
+    vector_each (warning, &parser.warnings)
+        command_advise(run, *warning);
+    return send_order(run, &asked);
+}

@@ -1,0 +1,120 @@
+#include "cli/slurm/submit/job_request.h"
+
+#include "base/hostlist.h"
+#include "cli/context.h"
+#include "model/limits.h"
+#include "os/files.h"
+
+#include <ctype.h>
+#include <string.h>
+
+bool job_option_invalid(const struct option_call *call, struct error *err)
+{
+    err->code = ERR_SYNTAX;
+    return error_wrap(err, "Invalid --%s specification", call->option->name);
+}
+
+bool job_option_expected(const struct option_call *call, const char *expected, struct error *err)
+{
+    error_fill(err, ERR_SYNTAX, "cannot use \"%.60s\"; give %s", text_or(call->value, ""), expected);
+    return job_option_invalid(call, err);
+}
+
+bool job_option_pass_on(const struct option_call *call, struct error *err)
+{
+    (void)err;
+    struct job_request *request = call->target;
+    char *entry = arena_printf(call->arena, "SLURM_%s=%s", call->option->name, text_or(call->value, "1"));
+    for (char *at = entry + strlen("SLURM_"); *at != '='; at++)
+        *at = (char)(*at == '-' ? '_' : toupper(*at));
+    environment_put(call->arena, &request->variables, entry);
+    return true;
+}
+
+static bool read_host_file(struct arena *arena, const char *path, const char **hosts, struct error *err)
+{
+    AUTO_BUFFER struct buffer content = { 0 }, folded = { 0 };
+    if (!file_read(path, LIMIT_SPEC_BYTES, &content, err))
+        return false;
+    string_vector lines = text_split(arena, buffer_text(&content), "\r\n"), names = { 0 };
+    vector_each (line, &lines) {
+        if (!hostlist_expand(arena, arena_copy(arena, *line, strcspn(*line, "#")), &names, err))
+            return error_wrap(err, "%s", path);
+    }
+    if (!names.count)
+        return error_set(err, ERR_INVALID, "%s names no node; write one on each line", path);
+    hostlist_sort_unique(&names);
+    hostlist_fold(&names, &folded);
+    *hosts = arena_strdup(arena, buffer_text(&folded));
+    return true;
+}
+
+bool job_request_read_hosts(struct arena *arena, const char **hosts, struct error *err)
+{
+    return !*hosts || !strchr(*hosts, '/') || read_host_file(arena, *hosts, hosts, err);
+}
+
+/* Templates leave values empty to mean the default. */
+static void forget_empty_texts(struct job_spec *spec)
+{
+    const char **texts[] = {
+        &spec->name,
+        &spec->partition,
+        &spec->account,
+        &spec->qos,
+        &spec->wckey,
+        &spec->comment,
+        &spec->extra,
+        &spec->mail_user,
+        &spec->stdin_path,
+        &spec->stdout_path,
+        &spec->stderr_path,
+        &spec->resources.constraint,
+        &spec->resources.prefer,
+        &spec->resources.nodelist,
+        &spec->resources.exclude,
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        if (text_equal(*texts[i], ""))
+            *texts[i] = NULL;
+    }
+}
+
+static void settle_node_count(struct arena *arena, struct job_request *request)
+{
+    struct job_spec *spec = &request->submission.spec;
+    struct resources *resources = &spec->resources;
+    if (resources->tasks && resources->tasks < resources->min_nodes) {
+        arena_push(arena, &spec->warnings,
+                   arena_printf(arena, "%u task%s cannot use %u nodes, so the job asks for %u",
+                                resources->tasks, text_plural(resources->tasks), resources->min_nodes,
+                                resources->tasks));
+        resources->min_nodes = resources->max_nodes = resources->tasks;
+    }
+    if (request->use_min_nodes)
+        resources->max_nodes = resources->min_nodes;
+}
+
+static bool settle_gpus(struct job_request *request, struct error *err)
+{
+    struct resources *resources = &request->submission.spec.resources;
+    if (!request->gpus_per_socket)
+        return true;
+    if (!resources->min_sockets)
+        return error_set(err, ERR_INVALID,
+                         "--gpus-per-socket needs --sockets-per-node; add it, or use --gpus-per-node");
+    resources->gpus_per_node =
+        (uint32_t)MIN((uint64_t)request->gpus_per_socket * resources->min_sockets, UINT32_MAX);
+    return true;
+}
+
+bool job_request_finish(struct arena *arena, struct job_request *request, struct error *err)
+{
+    struct resources *resources = &request->submission.spec.resources;
+    forget_empty_texts(&request->submission.spec);
+    settle_node_count(arena, request);
+    if (request->node_file && !read_host_file(arena, request->node_file, &resources->nodelist, err))
+        return false;
+    return job_request_read_hosts(arena, &resources->nodelist, err) &&
+           job_request_read_hosts(arena, &resources->exclude, err) && settle_gpus(request, err);
+}

@@ -1,0 +1,319 @@
+/* The options that say what a job needs, on which nodes, and how its steps should use it. */
+#include "base/size.h"
+#include "cli/context.h"
+#include "cli/slurm/submit/job_request.h"
+
+#include <string.h>
+
+#define SETS(member) OPTION_SETS(job_request, member)
+#define SETS_RESOURCE(member) SETS(submission.spec.resources.member)
+
+static struct resources *resources_of(const struct option_call *call)
+{
+    return &((struct job_request *)call->target)->submission.spec.resources;
+}
+
+static bool scan_node_count(const char **cursor, uint32_t *count)
+{
+    uint64_t number;
+    if (!number_scan(cursor, UINT32_MAX / KIB, &number))
+        return false;
+    bool in_thousands = **cursor == 'k' || **cursor == 'K';
+    *cursor += in_thousands;
+    *count = (uint32_t)(in_thousands ? number * KIB : number);
+    return *count > 0;
+}
+
+static bool set_nodes(const struct option_call *call, struct error *err)
+{
+    const char *at = call->value;
+    uint32_t least = 0;
+    bool readable = scan_node_count(&at, &least);
+    uint32_t most = least;
+    if (readable && *at == '-') {
+        at++;
+        readable = scan_node_count(&at, &most);
+    }
+    if (!readable || *at)
+        return error_set(err, ERR_SYNTAX,
+                         "\"%.40s\" is not a valid node count; give a number above 0, or a range such as 2-4",
+                         call->value);
+    if (most < least)
+        return error_set(err, ERR_SYNTAX,
+                         "Maximum node count %u is less than minimum node count %u; write %u-%u", most, least,
+                         most, least);
+    resources_of(call)->min_nodes = least;
+    resources_of(call)->max_nodes = most;
+    return true;
+}
+
+static bool read_whole_mib(const struct option_call *call, uint64_t *bytes, struct error *err)
+{
+    if (!size_parse(call->value, MIB, bytes, err))
+        return job_option_invalid(call, err);
+    *bytes = number_multiply(number_divide_up(*bytes, MIB), MIB);
+    return true;
+}
+
+static bool set_memory(const struct option_call *call, enum memory_basis basis, struct error *err)
+{
+    struct option_level *level = &((struct job_request *)call->target)->level;
+    uint64_t bytes;
+    if (!read_whole_mib(call, &bytes, err))
+        return false;
+    if (level->memory_option && !text_equal(level->memory_option, call->option->name))
+        return error_set(
+            err, ERR_INVALID,
+            "--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive; keep either --%s or --%s",
+            level->memory_option, call->option->name);
+    level->memory_option = call->option->name;
+    resources_of(call)->memory = (struct memory_request){ bytes ? basis : MEMORY_WHOLE_NODE, bytes };
+    return true;
+}
+
+static bool set_mem(const struct option_call *call, struct error *err)
+{
+    return set_memory(call, MEMORY_PER_NODE, err);
+}
+
+static bool set_mem_per_cpu(const struct option_call *call, struct error *err)
+{
+    return set_memory(call, MEMORY_PER_CPU, err);
+}
+
+static bool set_mem_per_gpu(const struct option_call *call, struct error *err)
+{
+    return set_memory(call, MEMORY_PER_GPU, err);
+}
+
+static bool set_tmp(const struct option_call *call, struct error *err)
+{
+    return read_whole_mib(call, &resources_of(call)->min_tmp_disk_bytes, err);
+}
+
+static bool set_gres(const struct option_call *call, struct error *err)
+{
+    struct job_request *request = call->target;
+    struct resources *resources = resources_of(call), asked = { 0 };
+    if (!resources_set_gres(call->arena, &asked, call->value, err))
+        return false;
+    resources->gres = asked.gres;
+    if (asked.gpus_per_node || request->gpus_from_gres) {
+        resources->gpus_per_node = asked.gpus_per_node;
+        resources->gpu_type = asked.gpu_type;
+    }
+    request->gpus_from_gres = asked.gpus_per_node > 0;
+    return true;
+}
+
+/* Reads [TYPE:]COUNT. */
+static bool read_gpus(const struct option_call *call, uint32_t *count, struct error *err)
+{
+    const char *text = call->value, *colon = strrchr(text, ':');
+    if (strchr(text, ',') || !number_parse_u32(colon ? colon + 1 : text, count))
+        return error_set(err, ERR_GRES,
+                         "cannot read --%s=%.60s; give a count, or one type and a count, as in a100:2",
+                         call->option->name, call->value);
+    resources_of(call)->gpu_type =
+        colon && colon > text ? arena_copy(call->arena, text, (size_t)(colon - text)) : NULL;
+    return job_option_pass_on(call, err);
+}
+
+static bool set_gpus(const struct option_call *call, struct error *err)
+{
+    return read_gpus(call, &resources_of(call)->gpus, err);
+}
+
+static bool set_gpus_per_node(const struct option_call *call, struct error *err)
+{
+    ((struct job_request *)call->target)->gpus_from_gres = false;
+    return read_gpus(call, &resources_of(call)->gpus_per_node, err);
+}
+
+static bool set_gpus_per_task(const struct option_call *call, struct error *err)
+{
+    return read_gpus(call, &resources_of(call)->gpus_per_task, err);
+}
+
+static bool set_gpus_per_socket(const struct option_call *call, struct error *err)
+{
+    return read_gpus(call, &((struct job_request *)call->target)->gpus_per_socket, err);
+}
+
+static bool set_tres_per_task(const struct option_call *call, struct error *err)
+{
+    struct resources *resources = resources_of(call);
+    char *text = arena_strdup(call->arena, call->value);
+    for (char *equals = text; (equals = strchr(equals, '='));)
+        *equals = ':';
+    gres_vector asked = { 0 };
+    if (!gres_parse(call->arena, text, &asked, err))
+        return job_option_invalid(call, err);
+    vector_each (item, &asked) {
+        uint32_t count = (uint32_t)MIN(item->count, UINT32_MAX);
+        if (gres_is_gpu(item)) {
+            resources->gpus_per_task = count;
+            resources->gpu_type = item->type;
+        } else if (text_equal(item->name, "cpu")) {
+            resources->cpus_per_task = count;
+        } else {
+            return job_option_expected(
+                call, "cpu=N or gres/gpu=N, and anything else with --gres or --licenses", err);
+        }
+    }
+    return job_option_pass_on(call, err);
+}
+
+static bool set_licenses(const struct option_call *call, struct error *err)
+{
+    resources_of(call)->licenses = (gres_vector){ 0 };
+    if (gres_parse(call->arena, call->value, &resources_of(call)->licenses, err))
+        return true;
+    return error_set(err, ERR_LICENSE, "cannot read \"%.60s\"; write NAME[:COUNT], as in matlab:2",
+                     call->value);
+}
+
+/* Keeping every other job off the nodes also keeps off other users' and other groups'. */
+static bool set_exclusive(const struct option_call *call, struct error *err)
+{
+    const char *kind = text_or(call->value, "exclusive");
+    resources_of(call)->exclusive = text_list_has("exclusive,user,mcs,topo,yes,1", kind);
+    return resources_of(call)->exclusive || text_list_has("oversubscribe,no,0", kind) ||
+           job_option_expected(call, "user, mcs, topo, or no value", err);
+}
+
+static bool set_nodelist(const struct option_call *call, struct error *err)
+{
+    (void)err;
+    ((struct job_request *)call->target)->node_file = NULL;
+    resources_of(call)->nodelist = call->value;
+    return true;
+}
+
+static bool set_extra_node_info(const struct option_call *call, struct error *err)
+{
+    struct resources *resources = resources_of(call);
+    uint32_t *parts[] = { &resources->min_sockets, &resources->min_cores_per_socket,
+                          &resources->min_threads_per_core };
+    string_vector words = text_split(call->arena, call->value, ":");
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = text_equal(words.items[i], "*") ? "0" : words.items[i];
+        if (i == COUNT_OF(parts) || !number_parse_u32(word, parts[i]))
+            return job_option_expected(call, "SOCKETS[:CORES[:THREADS]], each a number or *", err);
+    }
+    return true;
+}
+
+static bool pass_on_count(const struct option_call *call, struct error *err)
+{
+    uint32_t count;
+    if (!number_parse_u32(call->value, &count) || !count)
+        return error_set(err, ERR_INVALID,
+                         "Invalid numeric value \"%.40s\" for --%s; give a whole number above 0", call->value,
+                         call->option->name);
+    return job_option_pass_on(call, err);
+}
+
+static bool pass_on_hint(const struct option_call *call, struct error *err)
+{
+    if (!text_list_has("compute_bound,memory_bound,multithread,nomultithread", call->value))
+        return error_set(err, ERR_INVALID,
+                         "unrecognized --hint argument \"%.40s\"; give compute_bound, memory_bound, "
+                         "multithread or nomultithread",
+                         call->value);
+    return job_option_pass_on(call, err);
+}
+
+static bool pass_on_distribution(const struct option_call *call, struct error *err)
+{
+    static const char *const methods[] = { "*", "block", "cyclic", "fcyclic", "arbitrary", "pack", "nopack" };
+    struct job_request *request = call->target;
+    string_vector words = text_split(call->arena, call->value, ":,");
+    vector_each (word, &words) {
+        const char *plane = text_after_nocase(*word, "plane=");
+        uint32_t size = 0;
+        bool known = plane && number_parse_u32(plane, &size) && size;
+        if (known)
+            environment_put(call->arena, &request->variables,
+                            arena_printf(call->arena, "SLURM_DIST_PLANESIZE=%u", size));
+        for (size_t i = 0; i < COUNT_OF(methods); i++)
+            known |= text_equal_nocase(*word, methods[i]);
+        if (!known)
+            return job_option_expected(call, "block, cyclic, arbitrary or plane=SIZE, as in block:cyclic",
+                                       err);
+    }
+    return job_option_pass_on(call, err);
+}
+
+/* clang-format off */
+static const struct option_def options[] = {
+    { "nodes", 'N', "MIN[-MAX]", .apply = set_nodes, .help = "use this many nodes" },
+    { "ntasks", 'n', "N", SETS_RESOURCE(tasks), .help = "make room for N tasks" },
+    { "ntasks-per-node", .arg = "N", SETS_RESOURCE(tasks_per_node), .help = "put N tasks on each node" },
+    { "tasks-per-node", .arg = "N", SETS_RESOURCE(tasks_per_node) },
+    { "ntasks-per-gpu", .arg = "N", SETS_RESOURCE(tasks_per_gpu), .help = "run N tasks for each GPU" },
+    { "cpus-per-task", 'c', "N", SETS_RESOURCE(cpus_per_task), .help = "give each task N CPUs" },
+    { "cpus-per-gpu", .arg = "N", .env = "SBATCH_CPUS_PER_GPU", SETS_RESOURCE(cpus_per_gpu),
+      .help = "take N CPUs with each GPU" },
+    { "mincpus", .arg = "N", SETS_RESOURCE(min_cpus_per_node), .help = "take at least N CPUs on each node" },
+    { "overcommit", 'O', .env = "SBATCH_OVERCOMMIT", SETS_RESOURCE(overcommit),
+      .help = "let a node's tasks share one task's CPUs" },
+    { "exclusive", .arg = "user|mcs|topo", .arg_optional = true, .env = "SBATCH_EXCLUSIVE",
+      .apply = set_exclusive, .help = "take whole nodes" },
+    { "spread-job", .env = "SBATCH_SPREAD_JOB", SETS_RESOURCE(spread), .help = "use as many nodes as possible" },
+    { "use-min-nodes", .env = "SBATCH_USE_MIN_NODES", SETS(use_min_nodes),
+      .help = "take the low end of a range of nodes" },
+
+    { "mem", .arg = "SIZE", .env = "SBATCH_MEM_PER_NODE", .apply = set_mem,
+      .help = "take this memory on each node: 500M, 1.5G, or 0 for all" },
+    { "mem-per-cpu", .arg = "SIZE", .env = "SBATCH_MEM_PER_CPU", .apply = set_mem_per_cpu,
+      .help = "take this memory with each CPU" },
+    { "mem-per-gpu", .arg = "SIZE", .env = "SBATCH_MEM_PER_GPU", .apply = set_mem_per_gpu,
+      .help = "take this memory with each GPU" },
+
+    { "gres", .arg = "NAME[:TYPE][:N]", .env = "SBATCH_GRES", .apply = set_gres,
+      .help = "take these devices on each node, as in gpu:2" },
+    { "gpus", 'G', "[TYPE:]N", .env = "SBATCH_GPUS", .apply = set_gpus, .help = "take N GPUs in all" },
+    { "gpus-per-node", .arg = "[TYPE:]N", .env = "SBATCH_GPUS_PER_NODE", .apply = set_gpus_per_node,
+      .help = "take N GPUs on each node" },
+    { "gpus-per-task", .arg = "[TYPE:]N", .env = "SBATCH_GPUS_PER_TASK", .apply = set_gpus_per_task,
+      .help = "take N GPUs for each task" },
+    { "gpus-per-socket", .arg = "[TYPE:]N", .env = "SBATCH_GPUS_PER_SOCKET", .apply = set_gpus_per_socket,
+      .help = "take N GPUs for each of --sockets-per-node" },
+    { "tres-per-task", .arg = "LIST", .env = "SBATCH_TRES_PER_TASK", .apply = set_tres_per_task,
+      .help = "give each task these, as in cpu=4,gres/gpu=1" },
+    { "licenses", 'L', "NAME[:N]", .apply = set_licenses, .help = "take these licences" },
+
+    { "constraint", 'C', "FEATURES", .env = "SBATCH_CONSTRAINT", SETS_RESOURCE(constraint),
+      .help = "use nodes with these features, as in big&(a100|h100)" },
+    { "prefer", .arg = "FEATURES", SETS_RESOURCE(prefer), .help = "the same, unless it makes the job wait" },
+    { "nodelist", 'w', "NODES", .apply = set_nodelist, .help = "use these nodes" },
+    { "nodefile", 'F', "FILE", SETS(node_file), .help = "use the nodes named in this file" },
+    { "exclude", 'x', "NODES", SETS_RESOURCE(exclude), .help = "avoid these nodes" },
+    { "sockets-per-node", .arg = "N", SETS_RESOURCE(min_sockets), .help = "use nodes with at least N sockets" },
+    { "cores-per-socket", .arg = "N", SETS_RESOURCE(min_cores_per_socket),
+      .help = "use nodes with at least N cores a socket" },
+    { "extra-node-info", 'B', "S[:C[:T]]", .apply = set_extra_node_info,
+      .help = "use nodes with at least these sockets, cores and threads" },
+    { "tmp", .arg = "SIZE", .apply = set_tmp, .help = "use nodes with this much temporary disk" },
+
+    { "distribution", 'm', "METHOD", .env = "SBATCH_DISTRIBUTION", .apply = pass_on_distribution,
+      .help = "for steps: how tasks are dealt to nodes" },
+    { "hint", .arg = "KIND", .env = "SBATCH_HINT", .apply = pass_on_hint, .help = "for steps: how to use threads" },
+    { "threads-per-core", .arg = "N", .env = "SBATCH_THREADS_PER_CORE", .apply = pass_on_count,
+      .help = "for steps: use N threads of each core" },
+    { "ntasks-per-core", .arg = "N", .apply = pass_on_count, .help = "for steps: at most N tasks on a core" },
+    { "ntasks-per-socket", .arg = "N", .apply = pass_on_count, .help = "for steps: at most N tasks on a socket" },
+    { "cpu-bind", .arg = "KIND", .apply = job_option_pass_on, .help = "for steps: bind tasks to CPUs" },
+    { "mem-bind", .arg = "KIND", .env = "SBATCH_MEM_BIND", .apply = job_option_pass_on,
+      .help = "for steps: bind tasks to memory" },
+    { "gpu-bind", .arg = "KIND", .env = "SBATCH_GPU_BIND", .apply = job_option_pass_on,
+      .help = "for steps: bind tasks to GPUs" },
+    { "tres-bind", .arg = "KIND", .env = "SBATCH_TRES_BIND", .apply = job_option_pass_on,
+      .help = "for steps: bind tasks to devices" },
+    { "oom-kill-step", .arg = "0|1", .arg_optional = true, .apply = job_option_pass_on,
+      .help = "for steps: end all tasks if one runs out of memory" },
+};
+/* clang-format on */
+
+const struct option_table resource_options = OPTION_TABLE(options);
