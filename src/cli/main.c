@@ -16,6 +16,7 @@ static const struct command commands[] = {
     { "rota", rota_main },
     { "sbatch", sbatch_main },
     { "scancel", scancel_main },
+    { "scontrol", scontrol_main },
 };
 
 static const struct command *find_command(const char *name)

@@ -35,8 +35,13 @@ int slurm_print_version(void)
     return 0;
 }
 
+const char *slurm_error_phrase(enum error_code code)
+{
+    return code < COUNT_OF(phrases) ? phrases[code] : NULL;
+}
+
 const char *slurm_error_text(struct arena *arena, enum error_code code, const char *sentence)
 {
-    const char *phrase = code < COUNT_OF(phrases) ? phrases[code] : NULL;
+    const char *phrase = slurm_error_phrase(code);
     return phrase ? arena_printf(arena, "%s: %s", phrase, sentence) : sentence;
 }

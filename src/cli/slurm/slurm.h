@@ -12,5 +12,7 @@ int squeue_main(struct invocation *run);
 
 /* Prints the --version line, and returns 0. */
 int slurm_print_version(void);
-/* Slurm's phrase for the error where it has one, which tools look for, then ": " and rota's sentence. */
+/* Slurm's words for the error, which tools look for. NULL if it has none. */
+const char *slurm_error_phrase(enum error_code code);
+/* That phrase where there is one, then ": " and rota's sentence. */
 const char *slurm_error_text(struct arena *arena, enum error_code code, const char *sentence);

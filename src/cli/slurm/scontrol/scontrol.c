@@ -1,0 +1,207 @@
+/* scontrol: its options, and the choice of verb. */
+#include "base/text.h"
+#include "cli/slurm/cluster_choice.h"
+#include "cli/slurm/scontrol/verbs.h"
+#include "cli/slurm/slurm.h"
+
+#include <string.h>
+
+#define SETS(member) OPTION_SETS(scontrol, member)
+#define NO_FEDERATION "there is only this cluster"
+
+/* clang-format off */
+static const struct option_def options[] = {
+    { "all", 'a', .env = "SCONTROL_ALL", SETS(view.all), .help = "show hidden partitions too" },
+    { "hide", .help = "leave hidden partitions out, as is the default" },
+    { "details", 'd', SETS(view.details), .help = "show more about each job" },
+    { "oneliner", 'o', SETS(view.one_line), .help = "show each record on one line" },
+    { "json", .arg = "PARSER", .arg_optional = true, .env = "SCONTROL_JSON", SETS(view.json), .help = "show records as JSON" },
+    { "clusters", 'M', "NAME", .env = "SLURM_CLUSTERS", SETS(clusters), .help = "act only if this is the cluster's name" },
+    { "quiet", 'Q', SETS(quiet), .help = "print no warnings" },
+    { "help", 'h', SETS(help), .help = "print this text" },
+    { "usage", SETS(help) },
+    { "version", 'V', SETS(version), .help = "print the version" },
+    { "verbose", 'v', .support = OPTION_IGNORED, .help = "errors already say all that is known" },
+    { "future", 'F', .env = "SCONTROL_FUTURE", .support = OPTION_IGNORED, .help = "every configured node is shown" },
+    { "federation", .env = "SCONTROL_FEDERATION", .support = OPTION_IGNORED, .help = NO_FEDERATION },
+    { "local", .env = "SCONTROL_LOCAL", .support = OPTION_IGNORED, .help = NO_FEDERATION },
+    { "sibling", .env = "SCONTROL_SIBLING", .support = OPTION_IGNORED, .help = NO_FEDERATION },
+    { "uid", 'u', "USER", .support = OPTION_REFUSED, .help = "run scontrol as that user" },
+    { "yaml", .arg = "PARSER", .arg_optional = true, .support = OPTION_REFUSED, .help = "use --json" },
+};
+/* clang-format on */
+
+static const struct option_table option_table = OPTION_TABLE(options);
+
+bool scontrol_abbreviates(const char *word, const char *name, size_t shortest)
+{
+    return strlen(word) >= shortest && text_after_nocase(name, word);
+}
+
+int scontrol_fail(const struct scontrol *control, const struct error *err)
+{
+    return command_fail(control->run, 1, "%s", slurm_error_text(control->run->arena, err->code, err->text));
+}
+
+void *scontrol_call(const struct scontrol *control, enum message_kind kind, const void *request,
+                    enum message_kind reply_kind, struct error *err)
+{
+    AUTO_CLIENT struct client *client = cluster_choice_open(control->clusters, err);
+    return client ? client_call(client, kind, request, reply_kind, control->run->arena, err) : NULL;
+}
+
+static void advise(const struct scontrol *control, const string_vector *warnings)
+{
+    vector_each (warning, warnings) {
+        if (!control->quiet)
+            command_advise(control->run, *warning);
+    }
+}
+
+static int show(const struct scontrol *control, const string_vector *words)
+{
+    if (words->count && scontrol_is_host_entity(words->items[0]))
+        return scontrol_show_hosts(control, words);
+    struct error err;
+    if (control->clusters && !scontrol_call(control, MSG_GET_STATUS, NULL, MSG_STATUS, &err))
+        return scontrol_fail(control, &err);
+    return scontrol_show(control->run, &control->view, words);
+}
+
+static int ping(const struct scontrol *control, const string_vector *words)
+{
+    (void)words;
+    struct error err;
+    const struct status_reply *status = scontrol_call(control, MSG_GET_STATUS, NULL, MSG_STATUS, &err);
+    const char *host = status ? text_or(status->host_name, "") : "localhost";
+    if (control->view.json)
+        printf("{\"pings\": [{\"hostname\": \"%s\", \"pinged\": \"%s\", \"responding\": %s, \"mode\": "
+               "\"primary\", "
+               "\"primary\": true}]}\n",
+               host, status ? "UP" : "DOWN", status ? "true" : "false");
+    else
+        printf("Slurmctld(primary) at %s is %s\n", host, status ? "UP" : "DOWN");
+    return status ? 0 : scontrol_fail(control, &err);
+}
+
+static int reconfigure(const struct scontrol *control, const string_vector *words)
+{
+    (void)words;
+    struct error err;
+    const struct status_reply *status =
+        scontrol_call(control, MSG_RECONFIGURE, &(struct reconfigure_request){ 0 }, MSG_STATUS, &err);
+    if (!status)
+        return scontrol_fail(control, &err);
+    advise(control, &status->config_warnings);
+    return 0;
+}
+
+static int version(const struct scontrol *control, const string_vector *words)
+{
+    (void)control;
+    (void)words;
+    return slurm_print_version();
+}
+
+static int help(const struct scontrol *control, const string_vector *words);
+
+struct verb {
+    const char *name;
+    size_t shortest;
+    const char *operands; /* For the help. NULL if it takes none. */
+    const char *help;     /* NULL keeps another spelling out of the help. */
+    int (*run)(const struct scontrol *control, const string_vector *words);
+    enum job_verb job_verb; /* Where there is no `run`. */
+};
+
+/* clang-format off */
+static const struct verb verbs[] = {
+    { "show", 3, "ENTITY [NAME]", "job, step, node, partition, config, licenses, hostnames, hostlist", .run = show },
+    { "update", 1, "KEY=VALUE...", "change what JobId=, NodeName= or PartitionName= names", .run = scontrol_update },
+    { "hold", 4, "JOBS|Name=NAME", "keep jobs from starting", .job_verb = VERB_HOLD },
+    { "uhold", 5, "JOBS|Name=NAME", "the same, but their owner may release them", .job_verb = VERB_USER_HOLD },
+    { "holdu", 5, .job_verb = VERB_USER_HOLD },
+    { "release", 3, "JOBS|Name=NAME", "let held jobs start", .job_verb = VERB_RELEASE },
+    { "requeue", 3, "JOBS", "stop jobs and queue them again", .job_verb = VERB_REQUEUE },
+    { "requeuehold", 8, "JOBS", "the same, and hold them", .job_verb = VERB_REQUEUE_HOLD },
+    { "suspend", 2, "JOBS", "pause running jobs", .job_verb = VERB_SUSPEND },
+    { "resume", 3, "JOBS", "let suspended jobs go on", .job_verb = VERB_RESUME },
+    { "write", 2, "batch_script JOB [FILE|-]", "save a job's script", .run = scontrol_write },
+    { "ping", 3, .help = "say whether the controller answers", .run = ping },
+    { "reconfigure", 3, .help = "read the configuration file again", .run = reconfigure },
+    { "version", 4, .help = "print the version", .run = version },
+    { "help", 2, .help = "print this text", .run = help },
+};
+
+static const struct {
+    const char *names, *instead;
+} refused_verbs[] = {
+    { "top", "put your other jobs behind it with `scontrol update JobId=ID Nice=100`" },
+    { "create,delete", "edit the configuration file, then run `scontrol reconfigure`" },
+    { "shutdown,abort", "use `rota down`" },
+    { "takeover", "use `rota up` to start a controller that is missing" },
+    { "reboot,reboot_nodes,cancel_reboot,power", "drain the node with `scontrol update`, then do that yourself" },
+    { "completing", "use `squeue --states=COMPLETING`" },
+    { "wait_job", "a job starts only on nodes that are ready, so watch its state in squeue" },
+    { "listjobs,liststeps,listpids,pidinfo", "use `squeue --nodelist=NODE`" },
+    { "notify", "send a signal with `scancel --signal`" },
+    { "setdebug,setdebugflags,schedloglevel,fsdampeningfactor", "there is no such setting" },
+    { "token", "commands are known by their user, and need no token" },
+    { "errnumstr,getaddrs,gethost", "it concerns Slurm's own daemons" },
+    { "all,hide,details,oneliner,quiet,verbose,cluster,exit,quit", "there is no prompt, so use the option of that name" },
+};
+/* clang-format on */
+
+static int help(const struct scontrol *control, const string_vector *words)
+{
+    (void)words;
+    command_help(control->run, "[OPTION]... COMMAND [WORD]...", "Show or change jobs, nodes and partitions.",
+                 &(struct option_parser){ .tables = &option_table, .table_count = 1 });
+    puts("\nCommands:");
+    for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++) {
+        if (verb->help)
+            printf("  %-31s %s\n", short_text_printf("%s %s", verb->name, text_or(verb->operands, "")).text,
+                   verb->help);
+    }
+    return 0;
+}
+
+static int run_verb(const struct scontrol *control, const char *word, const string_vector *rest)
+{
+    for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++) {
+        if (!scontrol_abbreviates(word, verb->name, verb->shortest))
+            continue;
+        if (!verb->run)
+            return scontrol_order_jobs(control, verb->job_verb, rest);
+        if (!verb->operands && rest->count)
+            return command_fail(control->run, 1, "too many arguments for keyword:%s; it takes none",
+                                verb->name);
+        return verb->run(control, rest);
+    }
+    for (size_t i = 0; i < COUNT_OF(refused_verbs); i++) {
+        if (text_list_has(refused_verbs[i].names, word))
+            return command_fail(control->run, 1, "%s is not supported: %s", word, refused_verbs[i].instead);
+    }
+    return command_fail(control->run, 1, "invalid keyword: %.80s; `scontrol help` lists the commands", word);
+}
+
+int scontrol_main(struct invocation *run)
+{
+    struct scontrol control = { .run = run };
+    struct option_parser parser = {
+        .tables = &option_table, .table_count = 1, .target = &control, .arena = run->arena
+    };
+    struct error err;
+    if (!options_read_environment(&parser, &err) || !options_parse(&parser, &run->words, &err))
+        return scontrol_fail(&control, &err);
+    if (control.help)
+        return help(&control, NULL);
+    if (control.version)
+        return slurm_print_version();
+    if (!parser.operands.count)
+        return command_fail(
+            run, 1, "there is no prompt; give a command, as in `scontrol show job` or `scontrol help`");
+    advise(&control, &parser.warnings);
+    string_vector rest = { .items = parser.operands.items + 1, .count = parser.operands.count - 1 };
+    return run_verb(&control, parser.operands.items[0], &rest);
+}

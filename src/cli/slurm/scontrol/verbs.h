@@ -1,0 +1,44 @@
+/* verbs.h: the parts of scontrol. Each takes the words after its verb, and returns the exit status. */
+#pragma once
+
+#include "cli/command.h"
+#include "cli/slurm/scontrol/show.h"
+#include "model/job_order.h"
+#include "wire/message.h"
+
+struct scontrol {
+    struct invocation *run;
+    struct scontrol_view view;
+    const char *clusters;
+    bool quiet, help, version;
+};
+
+/* KEY=VALUE, from one word or, as in "job 12", from two. */
+struct assignment {
+    const char *key, *value;
+};
+
+typedef VECTOR(struct assignment) assignment_vector;
+
+/* Whether `word`, in any case, is `name` or at least `shortest` letters of it. */
+bool scontrol_abbreviates(const char *word, const char *name, size_t shortest);
+/* Prints the error with Slurm's phrase for it, and returns 1. */
+int scontrol_fail(const struct scontrol *control, const struct error *err);
+/* One request, as client_call, on a connection of its own. */
+void *scontrol_call(const struct scontrol *control, enum message_kind kind, const void *request,
+                    enum message_kind reply_kind, struct error *err);
+
+/* Adds each id of the words to the filter. There must be at least one. */
+bool scontrol_read_job_ids(struct arena *arena, const string_vector *words, struct job_filter *filter,
+                           struct error *err);
+/* Sends the order and reports each job that it could not be applied to. */
+int scontrol_send_job_order(const struct scontrol *control, const struct job_order *order);
+int scontrol_order_jobs(const struct scontrol *control, enum job_verb verb, const string_vector *words);
+int scontrol_write(const struct scontrol *control, const string_vector *words);
+
+int scontrol_update(const struct scontrol *control, const string_vector *words);
+int scontrol_update_jobs(const struct scontrol *control, const assignment_vector *assignments);
+
+/* Whether `show` with this entity works on host lists, which needs no cluster. */
+bool scontrol_is_host_entity(const char *entity);
+int scontrol_show_hosts(const struct scontrol *control, const string_vector *words);
