@@ -129,8 +129,8 @@ static char plain_form(const char *text)
 static bool has_typographic_syntax(const word_vector *words)
 {
     vector_each (word, words) {
-        const char *equals = strchr(word->written, '=');
-        if (plain_form(word->written + strspn(word->written, "-")) || (equals && plain_form(equals + 1)))
+        const char *name = word->written + strspn(word->written, "-"), *end = name + strcspn(name, "=\"'");
+        if (plain_form(name) || (*end == '=' && plain_form(end + 1)))
             return true;
     }
     return false;
@@ -149,13 +149,13 @@ static void append_retyped(const char *word, struct buffer *out)
     }
 }
 
-/* Replaces the error if any word has a typographic character. */
+/* Replaces the error if a word has a typographic character before any plain quote. */
 static void blame_typography(const char *marker, const word_vector *words, struct error *err)
 {
     AUTO_BUFFER struct buffer retyped = { 0 };
     char first = 0;
     vector_each (word, words) {
-        for (const char *at = word->written; *at && !first; at++)
+        for (const char *at = word->written; !first && !strchr("\"'", *at); at++)
             first = plain_form(at);
         buffer_add(&retyped, " ");
         append_retyped(word->written, &retyped);

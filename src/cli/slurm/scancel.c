@@ -213,7 +213,8 @@ static int report_refusal(const struct invocation *run, const struct scancel *as
                           const struct job_refusal *refusal)
 {
     bool gone = refusal->code == ERR_NO_JOB || refusal->code == ERR_JOB_ENDED;
-    int status = !gone || (asked->order.verb == VERB_SIGNAL && !asked->quiet);
+    bool plain = asked->order.verb == VERB_CANCEL && !asked->filtered;
+    int status = !gone || !(plain || asked->quiet);
     if (status || (asked->verbose && !asked->quiet))
         command_fail(run, status, "Kill job error on job id %s: %s", job_ids_text(run->arena, &refusal->job),
                      slurm_error_text(run->arena, refusal->code, text_or(refusal->text, "")));

@@ -54,9 +54,7 @@ static bool set_open_mode(const struct option_call *call, struct error *err)
     if (append == truncate)
         return job_option_expected(call, "append or truncate", err);
     submission_of(call)->spec.open_mode = append ? OPEN_APPEND : OPEN_TRUNCATE;
-    struct option_call abridged = *call;
-    abridged.value = append ? "a" : "t";
-    return job_option_pass_on(&abridged, err);
+    return true;
 }
 
 static bool allow_requeue(const struct option_call *call, struct error *err)

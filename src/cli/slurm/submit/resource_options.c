@@ -116,7 +116,7 @@ static bool read_gpus(const struct option_call *call, uint32_t *count, struct er
                          call->option->name, call->value);
     resources_of(call)->gpu_type =
         colon && colon > text ? arena_copy(call->arena, text, (size_t)(colon - text)) : NULL;
-    return job_option_pass_on(call, err);
+    return true;
 }
 
 static bool set_gpus(const struct option_call *call, struct error *err)
@@ -137,7 +137,8 @@ static bool set_gpus_per_task(const struct option_call *call, struct error *err)
 
 static bool set_gpus_per_socket(const struct option_call *call, struct error *err)
 {
-    return read_gpus(call, &((struct job_request *)call->target)->gpus_per_socket, err);
+    return read_gpus(call, &((struct job_request *)call->target)->gpus_per_socket, err) &&
+           job_option_pass_on(call, err);
 }
 
 static bool set_tres_per_task(const struct option_call *call, struct error *err)
@@ -293,6 +294,8 @@ static const struct option_def options[] = {
     { "sockets-per-node", .arg = "N", SETS_RESOURCE(min_sockets), .help = "use nodes with at least N sockets" },
     { "cores-per-socket", .arg = "N", SETS_RESOURCE(min_cores_per_socket),
       .help = "use nodes with at least N cores a socket" },
+    { "threads-per-core", .arg = "N", .env = "SBATCH_THREADS_PER_CORE", SETS_RESOURCE(min_threads_per_core),
+      .help = "use nodes with at least N threads a core" },
     { "extra-node-info", 'B', "S[:C[:T]]", .apply = set_extra_node_info,
       .help = "use nodes with at least these sockets, cores and threads" },
     { "tmp", .arg = "SIZE", .apply = set_tmp, .help = "use nodes with this much temporary disk" },
@@ -300,8 +303,6 @@ static const struct option_def options[] = {
     { "distribution", 'm', "METHOD", .env = "SBATCH_DISTRIBUTION", .apply = pass_on_distribution,
       .help = "for steps: how tasks are dealt to nodes" },
     { "hint", .arg = "KIND", .env = "SBATCH_HINT", .apply = pass_on_hint, .help = "for steps: how to use threads" },
-    { "threads-per-core", .arg = "N", .env = "SBATCH_THREADS_PER_CORE", .apply = pass_on_count,
-      .help = "for steps: use N threads of each core" },
     { "ntasks-per-core", .arg = "N", .apply = pass_on_count, .help = "for steps: at most N tasks on a core" },
     { "ntasks-per-socket", .arg = "N", .apply = pass_on_count, .help = "for steps: at most N tasks on a socket" },
     { "cpu-bind", .arg = "KIND", .apply = job_option_pass_on, .help = "for steps: bind tasks to CPUs" },
