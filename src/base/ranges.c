@@ -69,14 +69,21 @@ static size_t open_gap(struct ranges *set, uint32_t id)
     return index;
 }
 
+/* The pieces of a cut run may now fit their outer neighbours. Left apart, they would pile up as an array's
+ * tasks end out of order. */
+static void join_around(struct ranges *set, size_t index)
+{
+    for (size_t at = index + 2; at > 0 && at + 1 >= index; at--)
+        join_backwards(set, at);
+}
+
 void ranges_add(struct ranges *set, uint32_t id)
 {
     if (ranges_contain(set, id))
         return;
     size_t index = open_gap(set, id);
     insert_run(set, index, (struct range){ id, id, 1 });
-    join_backwards(set, index + 1);
-    join_backwards(set, index);
+    join_around(set, index);
 }
 
 /* Adds a run that lies beyond every id in the set. */
@@ -124,7 +131,7 @@ bool ranges_remove(struct ranges *set, uint32_t id)
 {
     if (!ranges_contain(set, id))
         return false;
-    open_gap(set, id);
+    join_around(set, open_gap(set, id));
     return true;
 }
 

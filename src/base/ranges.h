@@ -21,7 +21,7 @@ struct ranges {
 
 /* Adds "1-9:2,40" to the set, which the caller frees whatever the result. */
 bool ranges_parse(struct ranges *set, const char *text, struct error *err);
-/* The shortest text that ranges_parse reads back. */
+/* Compact text that ranges_parse reads back. */
 void ranges_format(const struct ranges *set, struct buffer *out);
 /* For people: a step appears only where the whole set has one. */
 void ranges_format_plain(const struct ranges *set, struct buffer *out);
