@@ -2,6 +2,8 @@
 
 #include "base/size.h"
 
+#include <string.h>
+
 RECORD_TYPE(gres, FIELD(gres, name), FIELD(gres, type), FIELD(gres, count));
 
 static bool parse_one(struct arena *arena, const char *text, struct gres *gres)
@@ -13,10 +15,11 @@ static bool parse_one(struct arena *arena, const char *text, struct gres *gres)
     *gres = (struct gres){ .name = parts.items[0], .count = 1 };
     /* A type may start with a digit too ("1g.5gb"), so the count is whatever reads as one. */
     const char *last = parts.items[parts.count - 1];
+    /* "gpu:0.5" must be neither rounded up to a whole GPU nor taken for a type. */
+    if (*last == '-' || (strchr(last, '.') && !last[strspn(last, "0123456789.")]))
+        return false;
     if (parts.count > 1 && size_parse(last, 1, &gres->count, &(struct error){ 0 }))
         parts.count--;
-    else if (*last == '-')
-        return false;
     gres->type = parts.count > 1 ? parts.items[1] : NULL;
     return parts.count <= 2;
 }

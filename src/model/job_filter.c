@@ -18,7 +18,8 @@ static bool parse_tasks(struct arena *arena, const char *text, struct job_ref *r
     size_t length = strlen(text);
     bool bracketed = length > 2 && text[0] == '[' && text[length - 1] == ']';
     /* squeue shows a throttle inside the brackets, and people paste what it shows. */
-    ref->tasks = bracketed ? arena_copy(arena, text + 1, strcspn(text + 1, "%]")) : arena_strdup(arena, text);
+    ref->tasks = bracketed ? arena_copy(arena, text + 1, MIN(strcspn(text + 1, "%"), length - 2))
+                           : arena_strdup(arena, text);
     AUTO_RANGES struct ranges tasks = { 0 };
     return ranges_parse(&tasks, ref->tasks, &(struct error){ 0 });
 }
