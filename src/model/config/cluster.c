@@ -220,6 +220,9 @@ static const struct key rows[] = {
       .native_values = "mcs/none" },
     { "UsePAM", .refused = "rota would start jobs without asking PAM", .native_values = "NO,0" },
     { "FrontendName", .refused = "rota would run scripts on the nodes, not on a front end" },
+
+    /* These never get here. They are listed so that a misspelling of one is recognised. */
+    { "NodeName,NodeSet,DownNodes,PartitionName", .refused = "it must start a line" },
 };
 static const struct key_table cluster_keys = { "the cluster", rows, COUNT_OF(rows) };
 

@@ -25,7 +25,7 @@ static const struct config defaults = {
 };
 
 /* A line's first key says what it is about. Any other line holds settings of the whole cluster. */
-static const struct {
+static const struct line_kind {
     const char *key;
     bool (*read)(struct loader *loader, const setting_vector *line, struct error *err);
 } line_kinds[] = {
@@ -34,6 +34,15 @@ static const struct {
     { "DownNodes", nodes_read_down },
     { "PartitionName", partitions_read_line },
 };
+
+static const struct line_kind *find_line_kind(const char *key)
+{
+    for (size_t i = 0; i < COUNT_OF(line_kinds); i++) {
+        if (text_equal_nocase(key, line_kinds[i].key))
+            return &line_kinds[i];
+    }
+    return NULL;
+}
 
 bool loader_apply(struct loader *loader, const struct key_table *table, void *record,
                   const setting_vector *line, struct error *err)
@@ -87,11 +96,13 @@ static bool read_line(struct loader *loader, const char *text, struct error *err
     setting_vector line = { 0 };
     if (!line_split(loader->arena, text, &line, err))
         return false;
-    for (size_t i = 0; line.count && i < COUNT_OF(line_kinds); i++) {
-        if (text_equal_nocase(line.items[0].key, line_kinds[i].key))
-            return line_kinds[i].read(loader, &line, err);
+    for (size_t i = 1; i < line.count; i++) {
+        if (find_line_kind(line.items[i].key))
+            return error_set(err, ERR_CONFIG, "%s must start a line; break the line before it",
+                             line.items[i].key);
     }
-    return cluster_read_line(loader, &line, err);
+    const struct line_kind *kind = line.count ? find_line_kind(line.items[0].key) : NULL;
+    return (kind ? kind->read : cluster_read_line)(loader, &line, err);
 }
 
 static bool read_file(struct loader *loader, const char *path, struct error *err)

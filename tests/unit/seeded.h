@@ -1,0 +1,11 @@
+/* seeded.h: random numbers that are the same on every run and every machine. */
+#pragma once
+
+#include <stdint.h>
+
+/* A number below `bound`. Start *state at any seed. */
+static inline uint32_t seeded_below(uint64_t *state, uint32_t bound)
+{
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(*state >> 33) % bound;
+}
