@@ -14,6 +14,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum {
+    NEWEST_COUNT = 8
+};
+
 struct process {
     pid_t pid, parent, group, session;
     bool ended;
@@ -96,8 +100,37 @@ static void signal_chosen(const process_vector *all, int signal, pid_t done_grou
     map_free(&done, NULL);
 }
 
+static bool is_descendant(uint32_t pid)
+{
+    struct process process = { .parent = (pid_t)pid };
+    for (int depth = 0; depth < NEWEST_COUNT && read_process((uint32_t)process.parent, &process); depth++) {
+        if (process.parent == getpid())
+            return true;
+    }
+    return false;
+}
+
+/* A process that forks, changes its group and exits, over and over, has moved on before a list of all
+ * processes is complete. But it is always among the newest. */
+static void kill_newest_descendants(void)
+{
+    AUTO_BUFFER struct buffer load = { 0 };
+    struct error ignored;
+    file_read("/proc/loadavg", KIB, &load, &ignored);
+    const char *last_word = text_or(strrchr(buffer_text(&load), ' '), "");
+    long newest = strtol(last_word, NULL, 10);
+    for (long pid = newest; pid > MAX(newest - NEWEST_COUNT, 1); pid--) {
+        if (is_descendant((uint32_t)pid)) {
+            kill((pid_t)pid, SIGKILL);
+            kill((pid_t)-pid, SIGKILL);
+        }
+    }
+}
+
 void processes_signal_descendants(int signal, pid_t first_group)
 {
+    if (signal == SIGKILL)
+        kill_newest_descendants();
     AUTO_ARENA struct arena arena = { 0 };
     process_vector all = list_processes(&arena);
     pid_t self = getpid();

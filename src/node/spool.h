@@ -16,6 +16,8 @@
 #include "wire/message.h"
 #include "wire/shepherd_messages.h"
 
+#define SHEPHERD_PROGRAM "rota-shepherd"
+
 /* A shepherd is started as `rota-shepherd DIR NODE RECORD_NAME`, with these open. */
 enum {
     SHEPHERD_AGENT_FD = 3,

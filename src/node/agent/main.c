@@ -2,8 +2,10 @@
 #include "base/text.h"
 #include "model/node.h"
 #include "node/agent/agent.h"
+#include "node/spool.h"
 #include "os/daemon.h"
 #include "os/log.h"
+#include "os/program.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -49,6 +51,10 @@ static bool serve(struct arguments *arguments, struct error *err)
     AUTO_FREE char *dir = realpath(arguments->dir, NULL);
     if (!dir || chdir("/") < 0)
         return error_errno(err, "cannot find %s", arguments->dir);
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *shepherd = program_helper_path(&arena, SHEPHERD_PROGRAM);
+    if (access(shepherd, X_OK) < 0)
+        return error_errno(err, "cannot run %s", shepherd);
     raise_descriptor_limit();
     return agent_serve(dir, arguments->node, &arguments->ready_fd, err);
 }

@@ -273,11 +273,10 @@ struct pool *pool_open(struct event_base *base, const struct spool *spool, const
     *pool = (struct pool){
         .base = base, .spool = spool, .boot_id = boot_id, .handlers = handlers, .context = context
     };
-    pool->program = program_helper_path(&pool->arena, "rota-shepherd");
+    pool->program = program_helper_path(&pool->arena, SHEPHERD_PROGRAM);
     pool->tick = evtimer_new(base, on_tick, pool);
     signal(SIGCHLD, SIG_IGN); /* Locks say which shepherds live, so nothing waits for them. */
-    bool usable = access(pool->program, X_OK) == 0 || error_errno(err, "cannot run %s", pool->program);
-    if (usable && listen_for_orphans(pool, err) && recover(pool, err))
+    if (listen_for_orphans(pool, err) && recover(pool, err))
         return pool;
     pool_close(pool);
     return NULL;
@@ -355,7 +354,7 @@ void pool_close(struct pool *pool)
     if (!pool)
         return;
     list_each (link, &pool->shepherds[STANDING_IDLE])
-        retire(shepherd_of(link));
+        spool_record_remove(pool->spool, shepherd_of(link)->record_name.text);
     for (size_t i = 0; i < STANDING_COUNT; i++) {
         list_each (link, &pool->shepherds[i])
             shepherd_free(shepherd_of(link));

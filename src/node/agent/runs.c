@@ -92,6 +92,7 @@ static void on_unstarted(void *context, struct run_id id)
 {
     struct runs *runs = context;
     struct run *run = find_run(runs, id);
+    log_warning("job %" PRIu64 " lost its shepherd before it started, and will be launched again", id.job);
     if (run)
         forget_run(runs, run);
     runs->handlers->on_dropped(runs->context);

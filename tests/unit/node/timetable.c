@@ -1,0 +1,98 @@
+#include "unit.h"
+
+#include "base/duration.h"
+#include "node/shepherd/timetable.h"
+
+#include <signal.h>
+
+enum {
+    START_MS = 1000000
+};
+
+static struct timetable started(int64_t limit_ms)
+{
+    struct timetable timetable = { .kill_wait_s = 30 };
+    timetable_wish(&timetable, &(struct run_wish){ .time_limit_ms = maybe_of(limit_ms) });
+    timetable_start(&timetable, START_MS);
+    return timetable;
+}
+
+static void assert_duty(struct timetable *timetable, int64_t after_ms, enum duty expected)
+{
+    assert_int_equal(timetable_take_duty(timetable, START_MS + after_ms), expected);
+    assert_int_equal(timetable_take_duty(timetable, START_MS + after_ms), DUTY_NONE);
+}
+
+static void assert_next_duty(struct timetable *timetable, int64_t after_ms, enum duty expected)
+{
+    assert_int_equal(maybe_or(timetable_next_ms(timetable), 0), START_MS + after_ms);
+    assert_duty(timetable, after_ms - 1, DUTY_NONE);
+    assert_duty(timetable, after_ms, expected);
+}
+
+TEST(a_run_at_its_limit_is_terminated_and_later_killed)
+{
+    struct timetable timetable = started(60000);
+    assert_next_duty(&timetable, 60000, DUTY_TERMINATE);
+    assert_int_equal(timetable.stop, STOP_TIME_LIMIT);
+    assert_next_duty(&timetable, 90000, DUTY_KILL);
+    assert_false(timetable_next_ms(&timetable).set);
+}
+
+TEST(a_run_without_a_limit_has_nothing_due)
+{
+    struct timetable timetable = { .warning = { SIGUSR1, 60, true } };
+    assert_false(timetable_next_ms(&timetable).set);
+    assert_duty(&timetable, 0, DUTY_NONE);
+}
+
+TEST(grace_moves_the_end_but_not_the_warning)
+{
+    struct timetable timetable = started(60000);
+    timetable.warning = (struct limit_warning){ SIGUSR1, 10, true };
+    timetable.over_time_s = DURATION_UNLIMITED;
+    assert_next_duty(&timetable, 50000, DUTY_WARN);
+    assert_duty(&timetable, 1000000000, DUTY_NONE);
+    timetable.over_time_s = 120;
+    assert_next_duty(&timetable, 180000, DUTY_TERMINATE);
+}
+
+TEST(the_clock_stands_still_while_a_run_is_suspended)
+{
+    struct timetable timetable = started(60000);
+    timetable_wish(&timetable, &(struct run_wish){ .suspended = true, .time_limit_ms = maybe_of(60000) });
+    assert_duty(&timetable, 10000, DUTY_FREEZE);
+    assert_false(timetable_next_ms(&timetable).set);
+    timetable_wish(&timetable, &(struct run_wish){ .time_limit_ms = maybe_of(60000) });
+    assert_duty(&timetable, 510000, DUTY_THAW);
+    assert_next_duty(&timetable, 560000, DUTY_TERMINATE);
+}
+
+TEST(a_warning_is_repeated_only_for_a_later_limit)
+{
+    struct timetable timetable = started(60000);
+    timetable.warning = (struct limit_warning){ SIGUSR1, 20, true };
+    assert_next_duty(&timetable, 40000, DUTY_WARN);
+    timetable_wish(&timetable, &(struct run_wish){ .time_limit_ms = maybe_of(55000) });
+    assert_duty(&timetable, 41000, DUTY_NONE);
+    timetable_wish(&timetable, &(struct run_wish){ .time_limit_ms = maybe_of(120000) });
+    assert_next_duty(&timetable, 100000, DUTY_WARN);
+}
+
+TEST(a_warning_that_is_due_at_once_lets_the_script_set_its_trap)
+{
+    struct timetable timetable = started(60000);
+    timetable.warning = (struct limit_warning){ SIGUSR1, 90, true };
+    assert_next_duty(&timetable, 2000, DUTY_WARN);
+}
+
+TEST(a_stop_is_given_once_and_keeps_its_first_cause)
+{
+    struct timetable timetable = started(60000);
+    timetable_wish(&timetable, &(struct run_wish){ .stop = STOP_REQUEUE, .suspended = true });
+    timetable_wish(&timetable, &(struct run_wish){ 0 });
+    assert_duty(&timetable, 5, DUTY_TERMINATE);
+    timetable_wish(&timetable, &(struct run_wish){ .stop = STOP_CANCEL });
+    assert_next_duty(&timetable, 30005, DUTY_KILL);
+    assert_int_equal(timetable.stop, STOP_REQUEUE);
+}
