@@ -61,7 +61,7 @@ def test_a_script_comes_from_a_file_the_path_or_stdin(lab):
 
 def test_a_script_from_windows_runs_and_keeps_its_payload(lab):
     payload = b"\x1f\x8b\x00\r\n\xff"
-    lines = ["\ufeff#!/bin/sh", "#SBATCH\u00a0-J\u00a0edited", 'tail -c 6 "$0" >"$SLURM_JOB_NAME"', "exit", ""]
+    lines = ["\ufeff#!/bin/sh", "#SBATCH\u00a0-J\u00a0edited", 'tail -c 6 "$0" >$SLURM_JOB_NAME', "exit", ""]
     (lab.work / "job.sh").write_bytes("\r\n".join(lines).encode() + payload)
     lab.run("sbatch", "--wait", "job.sh")
     assert (lab.work / "edited").read_bytes() == payload

@@ -52,6 +52,8 @@ static const struct option_def options[] = {
     { "reservation", 'R', "NAME", .support = OPTION_REFUSED,
       .help = "there are no reservations, so use --partition or --nodelist" },
     { "sibling", .arg = "CLUSTER", .support = OPTION_REFUSED, .help = "there are no federations, so leave it out" },
+    { "admin-comment", .arg = "TEXT", .support = OPTION_REFUSED,
+      .help = "first note it with `scontrol update JobId=ID Comment=TEXT`" },
 };
 /* clang-format on */
 
