@@ -14,9 +14,12 @@ struct command {
 /* The build makes a link to this program for each row. */
 static const struct command commands[] = {
     { "rota", rota_main },
+    { "sacct", sacct_main },
     { "sbatch", sbatch_main },
     { "scancel", scancel_main },
     { "scontrol", scontrol_main },
+    { "sinfo", sinfo_main },
+    { "squeue", squeue_main },
 };
 
 static const struct command *find_command(const char *name)

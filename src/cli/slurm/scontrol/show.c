@@ -1,7 +1,260 @@
 #include "cli/slurm/scontrol/show.h"
 
+#include "base/hostlist.h"
+#include "cli/slurm/listing/job_facts.h"
+#include "cli/slurm/listing/job_json.h"
+#include "cli/slurm/listing/listing.h"
+#include "cli/slurm/listing/node_facts.h"
+#include "cli/slurm/listing/node_json.h"
+#include "cli/slurm/scontrol/show_record.h"
+#include "cli/slurm/slurm.h"
+#include "os/clock.h"
+
+#include <string.h>
+
+struct showing {
+    const struct scontrol_view *how;
+    const char *names; /* Which to show, with commas. NULL: all. */
+    struct client *client;
+    struct view *view;
+    row_vector rows;
+};
+
+struct entity {
+    const char *name; /* Also its key in JSON. */
+    size_t shortest;  /* How much of the name must be typed. */
+    /* Either finds the rows, or if there is no form, prints everything itself. */
+    bool (*find)(struct showing *showing, struct error *err);
+    const struct record_form *form;
+    const struct member_table *json;
+    const char *none; /* What to say if there are no rows. */
+};
+
+static bool fetch_jobs(struct showing *showing, step_ref_vector *refs, job_vector *jobs, struct error *err)
+{
+    struct job_query query = { .reach = REACH_RECENT };
+    if (!step_refs_parse(showing->view->arena, text_or(showing->names, ""), refs, err))
+        return error_wrap(err, "Invalid job id specified");
+    step_refs_narrow(showing->view->arena, refs, &query.filter);
+    if (!listing_fetch_jobs(showing->client, &query, showing->view, jobs, err))
+        return false;
+    return jobs->count || !refs->count ||
+           error_set(err, ERR_NO_JOB, "job %.60s is not in the queue; sacct lists past jobs", showing->names);
+}
+
+static bool find_jobs(struct showing *showing, struct error *err)
+{
+    step_ref_vector refs = { 0 };
+    job_vector jobs;
+    if (!fetch_jobs(showing, &refs, &jobs, err))
+        return false;
+    vector_each (job, &jobs) {
+        step_refs_cut_block(showing->view->arena, &refs, job);
+        arena_push(showing->view->arena, &showing->rows, { showing->view, .job = job });
+    }
+    return true;
+}
+
+static bool find_steps(struct showing *showing, struct error *err)
+{
+    step_ref_vector refs = { 0 };
+    job_vector jobs;
+    if (!fetch_jobs(showing, &refs, &jobs, err))
+        return false;
+    vector_each (job, &jobs) {
+        if (!job_state_is_final(job->state))
+            steps_add_rows(showing->view->arena, &(struct row){ showing->view, .job = job }, &refs,
+                           &showing->rows);
+    }
+    return showing->rows.count || !refs.count ||
+           error_set(err, ERR_INVALID, "Job step %.60s not found; squeue -s lists the steps", showing->names);
+}
+
+static int compare_with_node(const void *name, const void *node)
+{
+    return hostlist_compare(name, ((const struct node *)node)->name);
+}
+
+static bool find_nodes(struct showing *showing, struct error *err)
+{
+    struct view *view = showing->view;
+    const struct cluster_page *cluster = listing_fetch_cluster(showing->client, view, err);
+    if (!cluster)
+        return false;
+    const node_vector *nodes = &cluster->nodes;
+    if (!showing->names || text_equal_nocase(showing->names, "ALL")) {
+        vector_each (node, nodes)
+            arena_push(view->arena, &showing->rows, { view, .node = node });
+        return true;
+    }
+    string_vector names = { 0 };
+    if (!hostlist_expand(view->arena, showing->names, &names, err))
+        return false;
+    vector_each (name, &names) {
+        const struct node *node =
+            nodes->count ? bsearch(*name, nodes->items, nodes->count, sizeof *node, compare_with_node) : NULL;
+        if (!node)
+            return error_set(err, ERR_INVALID, "Node %.60s not found; sinfo -N lists the nodes", *name);
+        arena_push(view->arena, &showing->rows, { view, .node = node });
+    }
+    return true;
+}
+
+static bool find_partitions(struct showing *showing, struct error *err)
+{
+    struct view *view = showing->view;
+    const struct cluster_page *cluster = listing_fetch_cluster(showing->client, view, err);
+    if (!cluster)
+        return false;
+    vector_each (partition, &cluster->partitions) {
+        if (showing->names ? !text_list_has(showing->names, partition->name)
+                           : !showing->how->all && !partition_is_visible(partition))
+            continue;
+        struct node_group *group = arena_new(view->arena, struct node_group);
+        *group = node_group_of_partition(view->arena, &cluster->nodes, partition->name);
+        arena_push(view->arena, &showing->rows, { view, .partition = partition, .group = group });
+    }
+    return showing->rows.count || !showing->names ||
+           error_set(err, ERR_INVALID, "Partition %.60s not found; sinfo lists the partitions",
+                     showing->names);
+}
+
+static void print_license(const struct showing *showing, const char *name, uint64_t total, uint64_t used)
+{
+    printf("LicenseName=%s%sTotal=%" PRIu64 " Used=%" PRIu64 " Free=%" PRIu64 " Reserved=0 Remote=no\n", name,
+           showing->how->one_line ? " " : "\n    ", total, used, total - used);
+}
+
+static bool print_licenses(struct showing *showing, struct error *err)
+{
+    const struct cluster_page *cluster = listing_fetch_cluster(showing->client, showing->view, err);
+    if (!cluster)
+        return false;
+    bool json = showing->how->json;
+    struct json_document document =
+        json ? json_begin(showing->view, "licenses") : (struct json_document){ 0 };
+    vector_each (license, &cluster->licenses) {
+        uint64_t total = license->count,
+                 used = MIN(gres_count(&cluster->used_licenses, license->name, NULL), total);
+        if (showing->names && !text_list_has(showing->names, license->name))
+            continue;
+        if (json)
+            json_add(&document, json_pack("{sosIsIsIsisb}", "LicenseName", json_from_text(license->name),
+                                          "Total", (json_int_t)total, "Used", (json_int_t)used, "Free",
+                                          (json_int_t)(total - used), "Reserved", 0, "Remote", false));
+        else
+            print_license(showing, license->name, total, used);
+    }
+    if (json)
+        json_end(&document);
+    else if (!cluster->licenses.count)
+        puts("No licenses configured in Slurm.");
+    return true;
+}
+
+static void print_settings_json(const struct view *view, const setting_vector *settings)
+{
+    struct json_document document = json_begin(view, "config");
+    vector_each (setting, settings)
+        json_add(&document, json_pack("{soso}", "name", json_from_text(setting->key), "value",
+                                      json_from_text(setting->value)));
+    json_end(&document);
+}
+
+static bool print_config(struct showing *showing, struct error *err)
+{
+    struct view *view = showing->view;
+    const struct status_reply *status =
+        client_call(showing->client, MSG_GET_STATUS, NULL, MSG_STATUS, view->arena, err);
+    if (!status)
+        return false;
+    view->cluster_name = status->cluster_name;
+    view->now_ms = clock_wall_ms();
+    if (showing->how->json) {
+        print_settings_json(view, &status->settings);
+        return true;
+    }
+    AUTO_BUFFER struct buffer out = { 0 };
+    buffer_add(&out, "Configuration data as of ");
+    value_format(view, value_time(view->now_ms), &out);
+    vector_each (setting, &status->settings) {
+        buffer_printf(&out, "\n%-23s = ", setting->key);
+        text_append_printable(&out, text_or(setting->value, "(null)"));
+    }
+    buffer_printf(&out, "\n\nSlurmctld(primary) at %s is UP\n", status->host_name);
+    table_flush(&out);
+    return true;
+}
+
+static bool find_nothing(struct showing *showing, struct error *err)
+{
+    return listing_fetch_cluster(showing->client, showing->view, err);
+}
+
+static const struct entity entities[] = {
+    { "jobs", 1, find_jobs, &job_form, &json_job, "No jobs in the system" },
+    { "steps", 2, find_steps, &step_form, &json_step, "No job steps in the system" },
+    { "nodes", 1, find_nodes, &node_form, &json_node, "No nodes in the system" },
+    { "partitions", 2, find_partitions, &partition_form, &json_partition, "No partitions in the system" },
+    { "licenses", 1, .find = print_licenses },
+    { "configuration", 1, .find = print_config },
+    { "reservations", 1, find_nothing, &job_form, &json_job, "No reservations in the system" },
+};
+
+static const struct entity *find_entity(const char *word)
+{
+    /* The keys of records serve too, as in "show NodeName=n1". */
+    static const char *const synonyms[][2] = {
+        { "jobid", "jobs" },
+        { "stepid", "steps" },
+        { "nodename", "nodes" },
+        { "partitionname", "partitions" },
+        { "reservationname", "reservations" },
+    };
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+        word = text_equal_nocase(word, synonyms[i][0]) ? synonyms[i][1] : word;
+    for (size_t i = 0; i < COUNT_OF(entities); i++) {
+        if (strlen(word) >= entities[i].shortest && text_after_nocase(entities[i].name, word))
+            return &entities[i];
+    }
+    return NULL;
+}
+
+static void print_rows(const struct entity *entity, const struct showing *showing)
+{
+    if (showing->how->json) {
+        showing->view->task_list_limit = 0;
+        json_print_rows(showing->view, entity->name, entity->json, &showing->rows);
+        return;
+    }
+    if (!showing->rows.count)
+        puts(entity->none);
+    AUTO_BUFFER struct buffer out = { 0 };
+    vector_each (row, &showing->rows) {
+        record_form_write(entity->form, showing->how, row, &out);
+        table_flush(&out);
+    }
+}
+
 int scontrol_show(struct invocation *run, const struct scontrol_view *view, const string_vector *words)
 {
-    (void)view;
-    return command_fail(run, 1, "invalid entity: %s", words->count ? words->items[0] : "(none)");
+    string_vector parts = text_split(run->arena, text_join(run->arena, words, " "), " =");
+    const struct entity *entity = parts.count ? find_entity(parts.items[0]) : NULL;
+    if (!entity)
+        return command_fail(run, 1,
+                            "invalid entity:%.60s for keyword:show; rota shows job, step, node, partition, "
+                            "licenses, config, hostnames and hostlist",
+                            parts.count ? parts.items[0] : "");
+    string_vector names = { parts.items + 1, parts.count - 1, 0 };
+    struct error err;
+    AUTO_VIEW struct view values = view_make(run->arena, TASK_LIST_LIMIT);
+    values.padded_durations = true;
+    AUTO_CLIENT struct client *client = client_open(NULL, &err);
+    struct showing showing = { view, names.count ? text_join(run->arena, &names, ",") : NULL, client,
+                               .view = &values };
+    if (!client || !entity->find(&showing, &err))
+        return command_fail(run, 1, "%s", slurm_error_text(run->arena, err.code, err.text));
+    if (entity->form)
+        print_rows(entity, &showing);
+    return 0;
 }

@@ -1,0 +1,152 @@
+#include "cli/slurm/listing/json.h"
+
+#include "base/duration.h"
+
+#include <string.h>
+
+/* The length of the well-formed character at `at`, or 0. */
+static size_t utf8_length(const unsigned char *at)
+{
+    if (at[0] < 0x80)
+        return 1;
+    if (at[0] < 0xc2 || at[0] > 0xf4)
+        return 0;
+    size_t length = 2U + (at[0] >= 0xe0) + (at[0] >= 0xf0);
+    uint32_t code = at[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((at[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (at[i] & 0x3fU);
+    }
+    static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code >= least[length] && code <= 0x10ffff && !surrogate ? length : 0;
+}
+
+json_t *json_from_text(const char *text)
+{
+    json_t *string = json_string(text_or(text, ""));
+    if (string || !text)
+        return string;
+    AUTO_BUFFER struct buffer mended = { 0 };
+    while (*text) {
+        size_t length = utf8_length((const unsigned char *)text);
+        if (length)
+            buffer_append(&mended, text, length);
+        else
+            buffer_add(&mended, "\xef\xbf\xbd");
+        text += MAX(length, 1);
+    }
+    return json_string(buffer_text(&mended));
+}
+
+static json_t *list_of(const char *text)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    string_vector items = text_split(&arena, text, ",");
+    json_t *list = json_array();
+    vector_each (item, &items)
+        json_array_append_new(list, json_from_text(*item));
+    return list;
+}
+
+static json_t *optional(struct value value, bool set, int64_t unit)
+{
+    bool infinite = value.kind == VALUE_DURATION && value.number >= DURATION_UNLIMITED;
+    return json_pack("{sbsbsI}", "set", set && !infinite, "infinite", infinite, "number",
+                     (json_int_t)(infinite ? 0 : value.number / unit));
+}
+
+static json_t *member_value(const struct member *member, const struct row *row)
+{
+    struct value value = member->shape == AS_BUILT || !member->get ? NO_VALUE : member->get(row);
+    switch (member->shape) {
+    case AS_TEXT:
+        return json_from_text(value.text);
+    case AS_INTEGER:
+        return json_integer(value.number);
+    case AS_BOOLEAN:
+        return json_boolean(value.number);
+    case AS_LIST:
+        return list_of(value.text);
+    case AS_OPTIONAL:
+        return optional(value, value.kind != VALUE_ABSENT, 1);
+    case AS_TIME:
+        return optional(value, true, 1);
+    case AS_MINUTES:
+        return optional(value, value.kind != VALUE_ABSENT, 60);
+    case AS_BUILT:
+        break;
+    }
+    return member->build(row);
+}
+
+static void set_path(json_t *object, const char *path, json_t *value)
+{
+    for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
+        size_t length = (size_t)(dot - path);
+        if (!json_object_getn(object, path, length))
+            json_object_setn_new_nocheck(object, path, length, json_object());
+        object = json_object_getn(object, path, length);
+    }
+    json_object_set_new_nocheck(object, path, value);
+}
+
+json_t *json_from_row(const struct member_table *table, const struct row *row)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < table->count; i++)
+        set_path(object, table->members[i].path, member_value(&table->members[i], row));
+    return object;
+}
+
+/* DEL is the one control character that jansson leaves raw. */
+static int append_escaped(const char *text, size_t size, void *out)
+{
+    for (const char *del; (del = memchr(text, 0x7f, size)); text = del + 1) {
+        buffer_append(out, text, (size_t)(del - text));
+        buffer_add(out, "\\u007F");
+        size -= (size_t)(del + 1 - text);
+    }
+    buffer_append(out, text, size);
+    return 0;
+}
+
+/* Takes `value`. */
+static void print(json_t *value)
+{
+    AUTO_BUFFER struct buffer out = { 0 };
+    json_dump_callback(value, append_escaped, &out, JSON_ENSURE_ASCII);
+    json_decref(value);
+    fputs(buffer_text(&out), stdout);
+}
+
+struct json_document json_begin(const struct view *view, const char *key)
+{
+    printf("{\n  \"%s\": [", key);
+    return (struct json_document){ .view = view };
+}
+
+void json_add(struct json_document *document, json_t *item)
+{
+    fputs(document->item_count++ ? ",\n    " : "\n    ", stdout);
+    print(item);
+}
+
+void json_end(const struct json_document *document)
+{
+    fputs("\n  ],\n  \"meta\": ", stdout);
+    print(json_pack("{s{ss}s{s{ssssss}ssso}s{ss}}", "plugin", "data_parser", "data_parser/v0.0.42", "slurm",
+                    "version", "major", "24", "micro", "0", "minor", "11", "release", "24.11.0", "cluster",
+                    json_from_text(document->view->cluster_name), "rota", "version", ROTA_VERSION));
+    fputs(",\n  \"errors\": [],\n  \"warnings\": []\n}\n", stdout);
+}
+
+void json_print_rows(const struct view *view, const char *key, const struct member_table *table,
+                     const row_vector *rows)
+{
+    struct json_document document = json_begin(view, key);
+    vector_each (row, rows)
+        json_add(&document, json_from_row(table, row));
+    json_end(&document);
+}

@@ -1,0 +1,264 @@
+#include "cli/slurm/listing/node_facts.h"
+
+#include "base/duration.h"
+#include "base/hostlist.h"
+#include "base/size.h"
+#include "cli/slurm/listing/tres.h"
+
+#include <unistd.h>
+
+/* States */
+
+static uint32_t base_condition(const struct node *node)
+{
+    if (node->down)
+        return IS_DOWN;
+    if (node->used_cpus)
+        return node->used_cpus < node->hardware.cpus ? IS_MIXED : IS_ALLOCATED;
+    return node->machine ? IS_IDLE : IS_UNKNOWN;
+}
+
+uint32_t node_conditions(const struct node *node)
+{
+    return base_condition(node) | (node->drain ? IS_DRAIN : 0U) | (node->completing ? IS_COMPLETING : 0U) |
+           (node->responding ? 0U : IS_NOT_RESPONDING);
+}
+
+void node_format_conditions(const struct node *node, const char *separator, struct buffer *out)
+{
+    static const char *const names[] = { "UNKNOWN", "DOWN",  "IDLE",       "ALLOCATED",
+                                         "MIXED",   "DRAIN", "COMPLETING", "NOT_RESPONDING" };
+    uint32_t conditions = node_conditions(node);
+    for (size_t bit = 0, written = 0; bit < COUNT_OF(names); bit++) {
+        if (conditions & 1U << bit) {
+            buffer_add(out, written++ ? separator : "");
+            buffer_add(out, names[bit]);
+        }
+    }
+}
+
+static struct value state_word(const struct row *row, bool compact)
+{
+    /* The first that fits. */
+    static const struct {
+        uint32_t all_of, any_of;
+        const char *name, *code;
+    } words[] = {
+        { IS_DRAIN, IS_BUSY, "draining", "drng" },
+        { 0, IS_DRAIN, "drained", "drain" },
+        { 0, IS_DOWN, "down", "down" },
+        { 0, IS_COMPLETING, "completing", "comp" },
+        { 0, IS_ALLOCATED, "allocated", "alloc" },
+        { 0, IS_MIXED, "mixed", "mix" },
+        { 0, IS_IDLE, "idle", "idle" },
+        { 0, IS_UNKNOWN, "unknown", "unk" },
+    };
+    if (!row->node)
+        return value_text("n/a");
+    uint32_t conditions = node_conditions(row->node);
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(words) && ((words[i].all_of & ~conditions) || !(words[i].any_of & conditions)))
+        i++;
+    return value_ranked(conditions, value_printf(row, "%s%s", compact ? words[i].code : words[i].name,
+                                                 conditions & IS_NOT_RESPONDING ? "*" : ""));
+}
+
+FACT(node_state, state_word(row, false));
+FACT(node_state_code, state_word(row, true));
+
+/* Nodes. A partition's row in sinfo may have none. */
+
+static const struct node *node_of(const struct row *row)
+{
+    static const struct node none;
+    return row->node ? row->node : &none;
+}
+
+static const struct machine *machine_of(const struct row *row)
+{
+    static const struct machine none;
+    return node_of(row)->machine ? node_of(row)->machine : &none;
+}
+
+static struct value mib(uint64_t bytes)
+{
+    return value_number((int64_t)(bytes / MIB));
+}
+
+static struct value gres_list(const struct row *row, const gres_vector *list)
+{
+    struct buffer *out = view_scratch(row->view);
+    vector_each (gres, list) {
+        buffer_separate(out, ",");
+        buffer_printf(out, "%s%s%s:%" PRIu64, gres->name, gres->type ? ":" : "", text_or(gres->type, ""),
+                      gres->count);
+    }
+    return value_buffer(out);
+}
+
+static void add_gres(struct arena *arena, struct tres *tres, const gres_vector *list)
+{
+    vector_each (gres, list)
+        tres_add_gres(arena, tres, gres->name, gres->count);
+}
+
+static void add_hardware(struct arena *arena, struct tres *tres, const struct hardware *hardware)
+{
+    tres->cpus += hardware->cpus;
+    tres->billing += hardware->cpus;
+    tres->memory_bytes += hardware->memory_bytes / MIB * MIB;
+    add_gres(arena, tres, &hardware->gres);
+}
+
+struct value node_tres(const struct row *row)
+{
+    struct tres tres = { 0 };
+    add_hardware(row->view->arena, &tres, &node_of(row)->hardware);
+    return tres_value(row->view, &tres, false);
+}
+
+struct value node_used_tres(const struct row *row)
+{
+    struct tres tres = { .cpus = node_of(row)->used_cpus, .memory_bytes = node_of(row)->used_memory_bytes };
+    add_gres(row->view->arena, &tres, &node_of(row)->used_gres);
+    return tres_value(row->view, &tres, false);
+}
+
+struct value node_partitions(const struct row *row)
+{
+    return value_text(text_join(row->view->arena, &node_of(row)->partitions, ","));
+}
+
+FACT(node_name, value_text(node_of(row)->name));
+FACT(node_version, value_text(machine_of(row)->version));
+FACT(node_architecture, value_text(machine_of(row)->architecture));
+FACT(node_system, value_text(machine_of(row)->system));
+FACT(node_boot_time, node_of(row)->machine ? value_time(machine_of(row)->boot_ms) : NO_VALUE);
+FACT(node_agent_time, node_of(row)->machine ? value_time(machine_of(row)->agent_start_ms) : NO_VALUE);
+FACT(node_reason, value_text(node_of(row)->reason));
+FACT(node_reason_user,
+     node_of(row)->reason ? value_text(view_user_name(row->view, row->node->reason_uid)) : NO_VALUE);
+FACT(node_reason_time, node_of(row)->reason ? value_time(row->node->reason_ms) : NO_VALUE);
+FACT(node_comment, value_text(node_of(row)->comment));
+FACT(node_cpus, value_number(node_of(row)->hardware.cpus));
+FACT(node_sockets, value_number(node_of(row)->hardware.sockets));
+FACT(node_cores, value_number(node_of(row)->hardware.cores_per_socket));
+FACT(node_threads, value_number(node_of(row)->hardware.threads_per_core));
+FACT(node_memory, mib(node_of(row)->hardware.memory_bytes));
+FACT(node_tmp_disk, mib(node_of(row)->hardware.tmp_disk_bytes));
+FACT(node_weight, value_number(node_of(row)->weight));
+FACT(node_features, value_text(node_of(row)->features));
+FACT(node_gres, gres_list(row, &node_of(row)->hardware.gres));
+FACT(node_used_cpus, value_number(node_of(row)->used_cpus));
+FACT(node_used_memory, mib(node_of(row)->used_memory_bytes));
+FACT(node_used_gres, gres_list(row, &node_of(row)->used_gres));
+
+/* Groups */
+
+static void count(struct tally *tally, const struct node *node, uint64_t allocated, uint64_t total)
+{
+    tally->allocated += allocated;
+    bool usable = !(node_conditions(node) & (IS_DRAIN | IS_DOWN | IS_UNKNOWN));
+    *(usable ? &tally->idle : &tally->other) += total - MIN(allocated, total);
+    tally->total += total;
+}
+
+struct tally node_group_count_nodes(const struct node_group *group)
+{
+    struct tally tally = { 0 };
+    vector_each (node, &group->nodes)
+        count(&tally, *node, (node_conditions(*node) & IS_BUSY) != 0, 1);
+    return tally;
+}
+
+struct tally node_group_count_cpus(const struct node_group *group)
+{
+    struct tally tally = { 0 };
+    vector_each (node, &group->nodes)
+        count(&tally, *node, (*node)->used_cpus, (*node)->hardware.cpus);
+    return tally;
+}
+
+struct node_group node_group_of_partition(struct arena *arena, const node_vector *nodes,
+                                          const char *partition)
+{
+    struct node_group group = { 0 };
+    vector_each (node, nodes) {
+        if (strings_contain(&node->partitions, partition))
+            arena_push(arena, &group.nodes, node);
+    }
+    return group;
+}
+
+void node_group_span(const struct row *row, fact *get, struct value *least, struct value *most)
+{
+    *least = *most = get(row);
+    for (size_t i = 0; row->group && i < row->group->nodes.count; i++) {
+        struct value value = get(&(struct row){ row->view, .node = row->group->nodes.items[i] });
+        *least = value.number < least->number ? value : *least;
+        *most = value.number > most->number ? value : *most;
+    }
+}
+
+struct value group_nodes(const struct row *row)
+{
+    string_vector names = { 0 };
+    vector_each (node, &row->group->nodes)
+        vector_push(&names, (*node)->name);
+    struct buffer *out = view_scratch(row->view);
+    hostlist_fold(&names, out);
+    vector_free(&names);
+    return out->size ? (struct value){ VALUE_HOSTS, .text = out->data } : NO_VALUE;
+}
+
+struct value group_tres(const struct row *row)
+{
+    struct tres tres = { .nodes = row->group->nodes.count };
+    vector_each (node, &row->group->nodes)
+        add_hardware(row->view->arena, &tres, &(*node)->hardware);
+    return tres_value(row->view, &tres, false);
+}
+
+FACT(group_node_count, value_number((int64_t)row->group->nodes.count));
+FACT(group_cpu_count, value_number((int64_t)node_group_count_cpus(row->group).total));
+
+/* Partitions */
+
+bool partition_is_visible(const struct partition *partition)
+{
+    bool open = !partition->allow_groups;
+    vector_each (gid, &partition->allow_gids)
+        open |= *gid == getgid() || group_member(*gid);
+    return getuid() == 0 || (open && !partition->hidden);
+}
+
+static struct value maybe_mib(struct maybe bytes)
+{
+    return bytes.set ? mib((uint64_t)bytes.value) : NO_VALUE;
+}
+
+static struct value default_memory(const struct row *row, enum memory_basis basis)
+{
+    struct memory_request memory = row->partition->default_memory;
+    return memory.basis == basis ? mib(memory.bytes) : NO_VALUE;
+}
+
+FACT(partition_name, value_text(row->partition->name));
+FACT(partition_nodes, value_text(row->partition->nodes));
+FACT(partition_state, value_text(partition_state_name(row->partition->state)));
+FACT(partition_tier, value_number(row->partition->tier));
+FACT(partition_oversubscribe, value_text(row->partition->exclusive ? "EXCLUSIVE" : "NO"));
+FACT(partition_max_time, value_of(VALUE_DURATION, maybe_or(row->partition->max_time_s, DURATION_UNLIMITED)));
+FACT(partition_default_time, value_maybe(VALUE_DURATION, row->partition->default_time_s));
+FACT(partition_min_nodes, value_number(row->partition->min_nodes));
+FACT(partition_max_nodes, value_maybe(VALUE_NUMBER, row->partition->max_nodes));
+FACT(partition_max_cpus, value_maybe(VALUE_NUMBER, row->partition->max_cpus_per_node));
+FACT(partition_groups, value_text(row->partition->allow_groups));
+FACT(partition_accounts, value_text(row->partition->allow_accounts));
+FACT(partition_denied_accounts, value_text(row->partition->deny_accounts));
+FACT(partition_qos, value_text(row->partition->allow_qos));
+FACT(partition_denied_qos, value_text(row->partition->deny_qos));
+FACT(partition_memory_per_cpu, default_memory(row, MEMORY_PER_CPU));
+FACT(partition_memory_per_node, default_memory(row, MEMORY_PER_NODE));
+FACT(partition_max_memory_per_cpu, maybe_mib(row->partition->max_memory_per_cpu_bytes));
+FACT(partition_max_memory_per_node, maybe_mib(row->partition->max_memory_per_node_bytes));

@@ -1,0 +1,58 @@
+/* node_facts.h: what sinfo, scontrol and their JSON say about nodes and partitions. */
+#pragma once
+
+#include "cli/slurm/listing/value.h"
+#include "model/node.h"
+#include "model/partition.h"
+
+/* Slurm gives a node one of the first five, and any of the rest. sinfo sorts by the sum. */
+enum node_condition {
+    IS_UNKNOWN = 1 << 0,
+    IS_DOWN = 1 << 1,
+    IS_IDLE = 1 << 2,
+    IS_ALLOCATED = 1 << 3,
+    IS_MIXED = 1 << 4,
+    IS_DRAIN = 1 << 5,
+    IS_COMPLETING = 1 << 6,
+    IS_NOT_RESPONDING = 1 << 7,
+};
+
+#define IS_BUSY (IS_ALLOCATED | IS_MIXED | IS_COMPLETING)
+
+uint32_t node_conditions(const struct node *node);
+/* Appends "IDLE+DRAIN", with any separator. */
+void node_format_conditions(const struct node *node, const char *separator, struct buffer *out);
+
+/* Nodes that share a line of sinfo, or a partition. A row's own node is the first of them. */
+struct node_group {
+    VECTOR(const struct node *) nodes; /* In hostlist_compare's order, each once. */
+    const struct node_group *whole;    /* In sinfo: all nodes of the row's partition. */
+};
+
+struct tally {
+    uint64_t allocated, idle, other, total;
+};
+
+struct tally node_group_count_nodes(const struct node_group *group);
+struct tally node_group_count_cpus(const struct node_group *group);
+struct node_group node_group_of_partition(struct arena *arena, const node_vector *nodes,
+                                          const char *partition);
+/* The least and the greatest of a fact about each node of the row's group. */
+void node_group_span(const struct row *row, fact *get, struct value *least, struct value *most);
+
+fact node_name, node_version, node_architecture, node_system, node_boot_time, node_agent_time;
+fact node_state, node_state_code, node_reason, node_reason_user, node_reason_time, node_comment;
+fact node_cpus, node_sockets, node_cores, node_threads, node_memory, node_tmp_disk, node_weight;
+fact node_features, node_gres, node_partitions, node_tres;
+fact node_used_cpus, node_used_memory, node_used_gres, node_used_tres;
+
+fact group_nodes, group_node_count, group_cpu_count, group_tres;
+
+/* Whether this process's user sees it without asking for all. */
+bool partition_is_visible(const struct partition *partition);
+
+fact partition_name, partition_nodes, partition_state, partition_tier, partition_oversubscribe;
+fact partition_max_time, partition_default_time, partition_min_nodes, partition_max_nodes, partition_max_cpus;
+fact partition_groups, partition_accounts, partition_denied_accounts, partition_qos, partition_denied_qos;
+fact partition_memory_per_cpu, partition_memory_per_node, partition_max_memory_per_cpu,
+    partition_max_memory_per_node;

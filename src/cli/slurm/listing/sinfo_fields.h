@@ -1,0 +1,6 @@
+/* sinfo_fields.h: the columns that sinfo offers. */
+#pragma once
+
+#include "cli/slurm/listing/table.h"
+
+extern const struct field_table sinfo_fields;

@@ -1,0 +1,275 @@
+/* squeue: the jobs that wait or run, and those that have just ended. */
+#include "base/hostlist.h"
+#include "cli/slurm/job_states.h"
+#include "cli/slurm/listing/job_facts.h"
+#include "cli/slurm/listing/job_json.h"
+#include "cli/slurm/listing/listing.h"
+#include "cli/slurm/listing/squeue_fields.h"
+#include "cli/slurm/slurm.h"
+
+#include <string.h>
+#include <unistd.h>
+
+struct squeue {
+    struct listing_options shared;
+    const char *accounts, *jobs, *licenses, *names, *nodes, *partitions, *qos, *reservation, *states, *users;
+    bool me, unfold, by_partition, start, only_state, steps;
+    bool ids_may_follow; /* -j or -s came without a list. */
+
+    step_ref_vector refs;
+    struct job_query query;
+    struct layout layout;
+    sort_order order;
+};
+
+static bool set_jobs(const struct option_call *call, struct error *err)
+{
+    (void)err;
+    struct squeue *squeue = call->target;
+    squeue->jobs = call->value ? call->value : squeue->jobs;
+    squeue->ids_may_follow |= !call->value;
+    squeue->steps |= call->option->letter == 's';
+    return true;
+}
+
+#define SETS(member) OPTION_SETS(squeue, member)
+
+static const struct option_def options[] = {
+    { "account", 'A', "NAMES", .env = "SQUEUE_ACCOUNT", SETS(accounts),
+      .help = "only jobs of these accounts" },
+    { "accounts", .arg = "NAMES", SETS(accounts) },
+    { "array", 'r', .env = "SQUEUE_ARRAY", SETS(unfold),
+      .help = "give each waiting task of an array a line" },
+    { "array-unique", .env = "SQUEUE_ARRAY_UNIQUE" },
+    { "expand-patterns", .help = "fill in the patterns of file names, as is always done" },
+    { "jobs", 'j', "IDS", true, .apply = set_jobs, .help = "only these jobs" },
+    { "licenses", 'L', "NAMES", .env = "SQUEUE_LICENSES", SETS(licenses),
+      .help = "only jobs with these licences" },
+    { "me", SETS(me), .help = "only your own jobs" },
+    { "name", 'n', "NAMES", .env = "SQUEUE_NAMES", SETS(names), .help = "only jobs with these names" },
+    { "names", .arg = "NAMES", SETS(names) },
+    { "nodelist", 'w', "NODES", SETS(nodes), .help = "only jobs on these nodes" },
+    { "nodes", .arg = "NODES", SETS(nodes) },
+    { "only-job-state", SETS(only_state), .help = "show ids and states alone" },
+    { "partition", 'p', "NAMES", .env = "SQUEUE_PARTITION", SETS(partitions),
+      .help = "only jobs in these partitions" },
+    { "partitions", .arg = "NAMES", SETS(partitions) },
+    { "priority", 'P', .env = "SQUEUE_PRIORITY", SETS(by_partition),
+      .help = "list a waiting job once for each of its partitions" },
+    { "qos", 'q', "NAMES", .env = "SQUEUE_QOS", SETS(qos), .help = "only jobs with these QOS names" },
+    { "reservation", 'R', "NAME", SETS(reservation), .help = "only jobs in this reservation; rota has none" },
+    { "start", SETS(start), .help = "show when waiting jobs start, where that is known" },
+    { "states", 't', "STATES", .env = "SQUEUE_STATES", SETS(states),
+      .help = "only jobs in these states, or all" },
+    { "steps", 's', "IDS", true, .apply = set_jobs, .help = "list running steps instead of jobs" },
+    { "user", 'u', "USERS", .env = "SQUEUE_USERS", SETS(users), .help = "only jobs of these users" },
+    { "users", .arg = "USERS", SETS(users) },
+    { "hide", .support = OPTION_IGNORED, .help = "jobs in hidden partitions are always listed" },
+    { "sibling", .support = OPTION_IGNORED, .help = "rota has no federations" },
+};
+
+static const struct field_table *fields_of(const struct squeue *squeue)
+{
+    return squeue->steps ? &squeue_step_fields : &squeue_job_fields;
+}
+
+static bool describe(const void *target)
+{
+    return listing_describe(target, fields_of(target));
+}
+
+static bool prepare_query(struct squeue *squeue, struct arena *arena, struct error *err)
+{
+    struct job_filter *filter = &squeue->query.filter;
+    filter->accounts = text_split(arena, squeue->accounts, ",");
+    filter->licenses = text_split(arena, squeue->licenses, ",");
+    filter->partitions = text_split(arena, squeue->partitions, ",");
+    filter->qos = text_split(arena, squeue->qos, ",");
+    if (!squeue->steps)
+        filter->names = text_split(arena, squeue->names, ",");
+    if (squeue->me)
+        arena_push(arena, &filter->uids, getuid());
+    else if (!listing_parse_users(arena, squeue->users, &filter->uids, err))
+        return false;
+    if (!step_refs_parse(arena, text_or(squeue->jobs, ""), &squeue->refs, err) ||
+        (squeue->nodes && !hostlist_expand(arena, squeue->nodes, &filter->nodes, err)))
+        return false;
+    step_refs_narrow(arena, &squeue->refs, filter);
+
+    const char *states = squeue->steps ? "R,S" : text_or(squeue->states, squeue->start ? "PD" : NULL);
+    if (states && !job_states_parse(states, &filter->states, err))
+        return false;
+    if (squeue->reservation)
+        filter->states = JOB_STATES_UNUSED;
+    squeue->query.reach = filter->states & JOB_STATES_ALL & ~JOB_STATES_LIVE ? REACH_RECENT : REACH_LIVE;
+    return true;
+}
+
+static const char *usual_format(const struct squeue *squeue)
+{
+    if (squeue->steps)
+        return "%.15i %.8j %.9P %.8u %.9M %N";
+    if (squeue->only_state)
+        return "%.18i %.2t";
+    if (squeue->start)
+        return "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
+    return squeue->shared.long_form ? "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
+                                    : "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
+}
+
+static const char *usual_order(const struct squeue *squeue)
+{
+    if (squeue->start && !squeue->steps)
+        return "S";
+    return text_or(getenv("SQUEUE_SORT"), squeue->steps ? "P,i" : "P,t,-p");
+}
+
+static bool prepare(void *target, struct arena *arena, const string_vector *operands, struct error *err)
+{
+    struct squeue *squeue = target;
+    if (squeue->ids_may_follow && operands->count)
+        squeue->jobs = text_join(arena, operands, ",");
+    else if (!listing_refuse_operands(operands, err))
+        return false;
+    bool insist = squeue->shared.long_form || squeue->start || squeue->steps || squeue->only_state;
+    return prepare_query(squeue, arena, err) &&
+           listing_choose_layout(arena, &squeue->shared, fields_of(squeue), "SQUEUE", usual_format(squeue),
+                                 insist, &squeue->layout, err) &&
+           format_parse_order(arena, fields_of(squeue), text_or(squeue->shared.sort, usual_order(squeue)),
+                              &squeue->order, err);
+}
+
+/* Tools take a failure to mean that the job is gone, so one that has only just ended is no error. Nor, as in
+ * Slurm, is any list of several ids. */
+static bool check_job_known(const struct squeue *squeue, struct client *client, struct view *view,
+                            struct error *err)
+{
+    if (squeue->refs.count != 1)
+        return true;
+    struct job_ref whole = { .id = squeue->refs.items[0].job.id };
+    struct job_query query = { .filter.jobs = { &whole, 1, 0 }, .reach = REACH_RECENT };
+    job_vector jobs;
+    return listing_fetch_jobs(client, &query, view, &jobs, err) &&
+           (jobs.count || error_set(err, ERR_NO_JOB,
+                                    "job %" PRIu64 " is not in the queue; sacct lists past jobs", whole.id));
+}
+
+static bool check_nodes_known(const string_vector *names, struct client *client, struct view *view,
+                              struct error *err)
+{
+    if (!names->count)
+        return true;
+    const struct cluster_page *cluster = client_list_cluster(client, view->arena, err);
+    if (!cluster)
+        return false;
+    vector_each (node, &cluster->nodes) {
+        if (strings_contain(names, node->name))
+            return true;
+    }
+    return error_set(err, ERR_INVALID, "Invalid node name %.60s; sinfo -N lists the nodes", names->items[0]);
+}
+
+static void add_row_for_each_partition(struct view *view, const struct job *job, const string_vector *wanted,
+                                       row_vector *rows)
+{
+    string_vector partitions = text_split(view->arena, job->spec->partition, ",");
+    vector_each (partition, &partitions) {
+        if (wanted->count && !strings_contain(wanted, *partition))
+            continue;
+        struct job_spec *spec = arena_copy(view->arena, job->spec, sizeof *spec);
+        struct job *copy = arena_copy(view->arena, job, sizeof *copy);
+        spec->partition = *partition;
+        copy->spec = spec;
+        arena_push(view->arena, rows, { view, .job = copy });
+    }
+}
+
+static row_vector step_rows(const struct squeue *squeue, struct view *view, const job_vector *jobs)
+{
+    row_vector all = { 0 }, rows = { 0 };
+    vector_each (job, jobs)
+        steps_add_rows(view->arena, &(struct row){ view, .job = job }, &squeue->refs, &all);
+    vector_each (row, &all) {
+        if (!squeue->names || text_list_has(squeue->names, row->step->name))
+            arena_push(view->arena, &rows, *row);
+    }
+    return rows;
+}
+
+static row_vector job_rows(const struct squeue *squeue, struct view *view, const job_vector *jobs)
+{
+    row_vector rows = { arena_alloc(view->arena, jobs->count * sizeof(struct row)), 0, jobs->count };
+    vector_each (job, jobs) {
+        step_refs_cut_block(view->arena, &squeue->refs, job);
+        if (squeue->by_partition && !job->run && strchr(text_or(job->spec->partition, ""), ','))
+            add_row_for_each_partition(view, job, &squeue->query.filter.partitions, &rows);
+        else
+            arena_push(view->arena, &rows, { view, .job = job });
+    }
+    return rows;
+}
+
+struct printer {
+    const struct squeue *squeue;
+    struct buffer out;
+    struct json_document document;
+};
+
+static void print_row(void *context, const struct row *row)
+{
+    struct printer *printer = context;
+    if (printer->squeue->shared.json)
+        json_add(&printer->document, json_from_row(row->step ? &json_step : &json_job, row));
+    else
+        table_add_row(&printer->squeue->layout, row, &printer->out);
+}
+
+static void print_rows(const struct squeue *squeue, struct view *view, const row_vector *rows)
+{
+    struct printer printer = { .squeue = squeue };
+    if (squeue->shared.json) {
+        view->task_list_limit = 0;
+        printer.document = json_begin(view, squeue->steps ? "steps" : "jobs");
+    } else {
+        listing_add_heading(&squeue->shared, view, &squeue->layout, &printer.out);
+    }
+    job_rows_visit(rows, squeue->unfold, print_row, &printer);
+    if (squeue->shared.json)
+        json_end(&printer.document);
+    table_flush(&printer.out);
+    buffer_free(&printer.out);
+}
+
+static bool list(const void *target, struct client *client, struct view *view, struct error *err)
+{
+    const struct squeue *squeue = target;
+    job_vector jobs;
+    if (!listing_fetch_jobs(client, &squeue->query, view, &jobs, err) ||
+        !listing_check_cluster(&squeue->shared, view, err))
+        return false;
+    /* A mistaken name is worth a second request only when it may be why nothing was found. */
+    if (!jobs.count && (!check_job_known(squeue, client, view, err) ||
+                        !check_nodes_known(&squeue->query.filter.nodes, client, view, err)))
+        return false;
+    row_vector rows = (squeue->steps ? step_rows : job_rows)(squeue, view, &jobs);
+    table_sort(&rows, &squeue->order);
+    print_rows(squeue, view, &rows);
+    return true;
+}
+
+int squeue_main(struct invocation *run)
+{
+    struct squeue squeue = { 0 };
+    const struct option_table tables[] = { OPTION_TABLE(options), listing_live_options,
+                                           listing_common_options };
+    struct listing_command command = {
+        .synopsis = "[OPTION]...",
+        .summary = "List the jobs that wait or run.",
+        .parser = { tables, COUNT_OF(tables), .target = &squeue },
+        .prepare = prepare,
+        .list = list,
+        .describe = describe,
+        .task_list_limit = TASK_LIST_LIMIT,
+    };
+    return listing_run(run, &command);
+}

@@ -1,0 +1,147 @@
+#include "cli/slurm/listing/table.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    FLUSH_BYTES = 60 * 1024
+};
+
+void table_flush(struct buffer *out)
+{
+    fwrite(buffer_text(out), 1, out->size, stdout); /* main() reports a failure. */
+    buffer_resize(out, 0);
+}
+
+static void end_line(struct buffer *out)
+{
+    buffer_append(out, "\n", 1);
+    if (out->size >= FLUSH_BYTES)
+        table_flush(out);
+}
+
+/* Widths count bytes, as Slurm's do, but a character is never split: tools decode the output strictly. */
+static void cut_cell(struct buffer *out, size_t start, size_t width, const char *mark)
+{
+    if (!width || out->size - start <= width)
+        return;
+    size_t end = start + width - strlen(mark);
+    while (end > start && (out->data[end] & 0xc0) == 0x80)
+        end--;
+    buffer_resize(out, end);
+    buffer_add(out, mark);
+}
+
+static void end_cell(const struct column *column, size_t start, struct buffer *out)
+{
+    size_t length = out->size - start;
+    if (length < column->width) {
+        size_t padding = column->width - length;
+        buffer_repeat(out, ' ', padding);
+        if (column->right) {
+            memmove(out->data + start + padding, out->data + start, length);
+            memset(out->data + start, ' ', padding);
+        }
+    }
+    buffer_add(out, column->suffix);
+}
+
+void table_add_header(const struct layout *layout, struct buffer *out)
+{
+    buffer_add(out, layout->prefix);
+    vector_each (column, &layout->columns) {
+        size_t start = out->size;
+        buffer_add(out, text_or(column->field->title, column->field->name));
+        cut_cell(out, start, column->width, "");
+        end_cell(column, start, out);
+    }
+    end_line(out);
+    if (!layout->ruled)
+        return;
+    vector_each (column, &layout->columns) {
+        buffer_repeat(out, '-', column->width);
+        buffer_add(out, column->suffix);
+    }
+    end_line(out);
+}
+
+static struct value field_value(const struct field *field, const struct row *row)
+{
+    if (field->scope == (row->step ? FOR_JOBS : FOR_STEPS))
+        return NO_VALUE;
+    struct value value = field->get ? field->get(row) : NO_VALUE;
+    return value.kind == VALUE_ABSENT ? value_text(field->absent) : value;
+}
+
+void table_add_row(const struct layout *layout, const struct row *row, struct buffer *out)
+{
+    buffer_add(out, layout->prefix);
+    vector_each (column, &layout->columns) {
+        size_t start = out->size;
+        struct value value = field_value(column->field, row);
+        value_format(row->view, value, out);
+        if (!layout->ruled || value.kind == VALUE_TIME)
+            cut_cell(out, start, column->width, "");
+        else if (value.kind != VALUE_NUMBER && value.kind != VALUE_DURATION)
+            cut_cell(out, start, column->width, "+");
+        end_cell(column, start, out);
+    }
+    end_line(out);
+}
+
+void table_fit_column(struct column *column, const row_vector *rows)
+{
+    AUTO_BUFFER struct buffer cell = { 0 };
+    size_t width = column->width;
+    vector_each (row, rows) {
+        buffer_resize(&cell, 0);
+        value_format(row->view, field_value(column->field, row), &cell);
+        width = MAX(width, cell.size);
+    }
+    column->width = (uint32_t)width;
+}
+
+struct sorting {
+    const sort_order *order;
+    const struct value *keys; /* Row after row. */
+};
+
+static int compare_places(const void *left, const void *right, void *context)
+{
+    const struct sorting *sorting = context;
+    size_t a = *(const size_t *)left, b = *(const size_t *)right, count = sorting->order->count;
+    for (size_t i = 0; i < count; i++) {
+        int result = value_compare(&sorting->keys[a * count + i], &sorting->keys[b * count + i]);
+        if (result)
+            return sorting->order->items[i].descending ? -result : result;
+    }
+    return COMPARE(a, b);
+}
+
+void table_sort(row_vector *rows, const sort_order *order)
+{
+    if (rows->count < 2)
+        return;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct value *keys = arena_alloc(&arena, rows->count * order->count * sizeof *keys), *key = keys;
+    size_t *places = arena_alloc(&arena, rows->count * sizeof *places);
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct row *row = &rows->items[i];
+        places[i] = i;
+        for (size_t k = 0; k < order->count; k++, key++) {
+            *key = order->items[k].get(row);
+            if (key->text == row->view->scratch.data)
+                key->text = arena_strdup(&arena, key->text);
+        }
+    }
+    struct sorting sorting = { order, keys };
+    size_t in_order = 1;
+    while (in_order < rows->count && compare_places(&places[in_order - 1], &places[in_order], &sorting) < 0)
+        in_order++;
+    if (in_order == rows->count)
+        return;
+    qsort_r(places, rows->count, sizeof *places, compare_places, &sorting);
+    const struct row *unsorted = arena_copy(&arena, rows->items, rows->count * sizeof(struct row));
+    for (size_t i = 0; i < rows->count; i++)
+        rows->items[i] = unsorted[places[i]];
+}

@@ -1,0 +1,83 @@
+#include "cli/slurm/listing/tres.h"
+
+#include "base/size.h"
+
+void tres_add_gres(struct arena *arena, struct tres *tres, const char *name, uint64_t count)
+{
+    vector_each (gres, &tres->gres) {
+        if (text_equal(gres->name, name)) {
+            gres->count += count;
+            return;
+        }
+    }
+    if (count)
+        arena_push(arena, &tres->gres, { .name = name, .count = count });
+}
+
+struct tres tres_requested(struct arena *arena, const struct job *job)
+{
+    const struct resources *resources = &job->spec->resources;
+    struct job asked = *job;
+    asked.run = NULL;
+    uint32_t cpus = job_cpu_count(&asked);
+    uint64_t memory_bytes = job_memory_bytes(job->memory.basis == MEMORY_WHOLE_NODE ? job : &asked);
+    struct tres tres = { cpus, memory_bytes, job->node_count, cpus, .licenses = resources->licenses };
+    tres_add_gres(arena, &tres, "gpu", job_gpu_count(&asked));
+    vector_each (gres, &resources->gres)
+        tres_add_gres(arena, &tres, gres->name, number_multiply(gres->count, job->node_count));
+    return tres;
+}
+
+struct tres tres_allocated(struct arena *arena, const struct job *job)
+{
+    if (!job->run)
+        return (struct tres){ 0 };
+    uint32_t cpus = job_cpu_count(job);
+    struct tres tres = { cpus, job_memory_bytes(job), job->run->shares.count, cpus,
+                         .licenses = job->spec->resources.licenses };
+    vector_each (share, &job->run->shares) {
+        vector_each (gres, &share->gres)
+            tres_add_gres(arena, &tres, gres->name, gres->count);
+    }
+    return tres;
+}
+
+static void add_count(const char *kind, const char *name, uint64_t count, struct buffer *out)
+{
+    if (!count)
+        return;
+    buffer_separate(out, ",");
+    buffer_add(out, kind);
+    buffer_add(out, name);
+    buffer_add(out, "=");
+    value_add_number((int64_t)count, out);
+}
+
+static void add_counted(const struct tres *tres, struct buffer *out)
+{
+    vector_each (gres, &tres->gres)
+        add_count("gres/", gres->name, gres->count, out);
+    vector_each (license, &tres->licenses)
+        add_count("license/", license->name, license->count, out);
+}
+
+struct value tres_value(struct view *view, const struct tres *tres, bool alphabetical)
+{
+    struct buffer *out = view_scratch(view);
+    if (alphabetical)
+        add_count("billing", "", tres->billing, out);
+    add_count("cpu", "", tres->cpus, out);
+    if (alphabetical)
+        add_counted(tres, out);
+    if (tres->memory_bytes) {
+        buffer_separate(out, ",");
+        buffer_add(out, "mem=");
+        view_add_size(view, number_divide_up(tres->memory_bytes, MIB), 'M', out);
+    }
+    add_count("node", "", tres->nodes, out);
+    if (!alphabetical) {
+        add_count("billing", "", tres->billing, out);
+        add_counted(tres, out);
+    }
+    return value_buffer(out);
+}

@@ -1,0 +1,130 @@
+/* value.h: one fact about a row, typed, so that the same function feeds tables, sorting and JSON. */
+#pragma once
+
+#include "base/map.h"
+#include "base/number.h"
+#include "base/text.h"
+
+enum value_kind {
+    VALUE_ABSENT,
+    VALUE_TEXT,
+    VALUE_HOSTS, /* Text in which numbers sort by value. */
+    VALUE_NUMBER,
+    VALUE_TIME,     /* Seconds since 1970. */
+    VALUE_DURATION, /* Seconds. */
+    VALUE_MIB,
+    VALUE_FRACTION, /* Of UINT32_MAX. */
+};
+
+struct value {
+    enum value_kind kind;
+    int64_t number; /* Text is sorted by this first. */
+    const char *text;
+};
+
+/* What all rows of one listing share: when and where it was made, how values are written, and caches. */
+struct view {
+    struct arena *arena;
+    int64_t now_ms;
+    const char *cluster_name;
+
+    bool padded_durations;
+    char unit;                /* Of sizes, such as 'G'. 0: the largest that is exact. */
+    bool original_units;      /* --noconvert */
+    const char *time_format;  /* As SLURM_TIME_FORMAT. */
+    uint32_t task_list_limit; /* The longest list of an array's tasks, in bytes. 0: any. */
+
+    struct buffer scratch;
+    struct map user_names, group_names;
+};
+
+#define AUTO_VIEW CLEANUP(view_free)
+
+/* Takes the user's preferences from the environment. */
+struct view view_make(struct arena *arena, uint32_t task_list_limit);
+void view_free(struct view *view);
+/* An empty buffer in which to compose a value. Its text lasts until the next call. */
+struct buffer *view_scratch(struct view *view);
+/* Each id is looked up once. */
+const char *view_user_name(struct view *view, uint32_t uid);
+const char *view_group_name(struct view *view, uint32_t gid);
+/* Appends an amount that is counted in `unit`, which is 'K' or 'M': "500M", "2G", "1.50G". */
+void view_add_size(const struct view *view, uint64_t amount, char unit, struct buffer *out);
+
+/* What one line of a listing is about. Whatever does not apply is NULL. */
+struct row {
+    struct view *view;
+    const struct job *job;
+    const struct step *step;
+    const struct partition *partition;
+    const struct node *node;
+    const struct node_group *group;
+};
+
+typedef VECTOR(struct row) row_vector;
+typedef struct value fact(const struct row *row);
+
+/* Defines a fact that is one expression of `row`. */
+#define FACT(name, ...)                      \
+    struct value name(const struct row *row) \
+    {                                        \
+        return __VA_ARGS__;                  \
+    }                                        \
+    _Static_assert(1, "takes the semicolon")
+
+#define NO_VALUE ((struct value){ VALUE_ABSENT, 0, NULL })
+
+/* NULL gives no value. */
+static inline struct value value_text(const char *text)
+{
+    return (struct value){ text ? VALUE_TEXT : VALUE_ABSENT, 0, text };
+}
+
+/* An empty buffer gives no value. */
+static inline struct value value_buffer(const struct buffer *buffer)
+{
+    return value_text(buffer->size ? buffer->data : NULL);
+}
+
+static inline struct value value_of(enum value_kind kind, int64_t number)
+{
+    return (struct value){ kind, number, NULL };
+}
+
+static inline struct value value_number(int64_t number)
+{
+    return value_of(VALUE_NUMBER, number);
+}
+
+/* For counts in which 0 means "not asked". */
+static inline struct value value_nonzero(int64_t number)
+{
+    return number ? value_number(number) : NO_VALUE;
+}
+
+static inline struct value value_maybe(enum value_kind kind, struct maybe number)
+{
+    return number.set ? value_of(kind, number.value) : NO_VALUE;
+}
+
+static inline struct value value_time(int64_t time_ms)
+{
+    return value_of(VALUE_TIME, time_ms / 1000);
+}
+
+static inline struct value value_maybe_time(struct maybe time_ms)
+{
+    return time_ms.set ? value_time(time_ms.value) : NO_VALUE;
+}
+
+struct value value_bytes(uint64_t bytes);
+/* Text that sorts by `rank`. */
+struct value value_ranked(int64_t rank, struct value text);
+/* Composes the text in the view's scratch buffer. */
+struct value value_printf(const struct row *row, const char *format, ...) PRINTF_LIKE(2, 3);
+
+void value_add_number(int64_t number, struct buffer *out);
+/* Appends the value, with control characters masked. */
+void value_format(const struct view *view, struct value value, struct buffer *out);
+/* Absent values come last. */
+int value_compare(const struct value *a, const struct value *b);

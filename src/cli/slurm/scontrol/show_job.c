@@ -1,0 +1,102 @@
+/* The records of `scontrol show job` and `scontrol show step`. */
+#include "base/size.h"
+#include "cli/slurm/listing/job_facts.h"
+#include "cli/slurm/scontrol/show_record.h"
+
+static void write_shares(const struct row *row, const char *line_break, struct buffer *out)
+{
+    const struct job *job = row->job;
+    for (size_t i = 0; job->run && !job_state_is_final(job->state) && i < job->run->shares.count; i++) {
+        const struct share *share = &job->run->shares.items[i];
+        buffer_printf(out, "%s  Nodes=%s CPUs=%u Mem=%" PRIu64 " GRES=", line_break, share->node, share->cpus,
+                      share->memory_bytes / MIB);
+        struct buffer *gres = view_scratch(row->view);
+        share_format_gres(share, gres);
+        text_append_printable(out, buffer_text(gres));
+    }
+}
+
+static struct value node_range(const struct row *row)
+{
+    struct value least = fact_node_count(row), most = fact_max_nodes(row);
+    if (row->job->run || most.number <= least.number)
+        return least;
+    return value_printf(row, "%" PRId64 "-%" PRId64, least.number, most.number);
+}
+
+static FACT(seconds_before_suspension,
+            value_number(fact_suspend_time(row).number ? fact_elapsed(row).number : 0));
+static FACT(last_considered, row->job->run ? fact_start_time(row) : fact_submit_time(row));
+
+static const struct record_line job_lines[] = {
+    { "JobId={}", .facts = { fact_raw_id } },
+    { " ArrayJobId={} ArrayTaskId={}", { fact_array_id, fact_tasks_shown }, .when = fact_tasks_shown },
+    { " ArrayTaskThrottle={}", { fact_throttle }, .when = fact_throttle },
+    { " JobName={(null)}", .facts = { fact_name } },
+    { "UserId={}({}) GroupId={}({}) MCS_label=N/A", .facts = { fact_user, fact_uid, fact_group, fact_gid } },
+    { "Priority={} Nice={} Account={(null)} QOS={(null)}",
+      .facts = { fact_priority, fact_nice, fact_account, fact_qos } },
+    { " WCKey={}", { fact_wckey }, .when = fact_wckey },
+    { "JobState={} Reason={} Dependency={(null)}", .facts = { fact_state, fact_reason, fact_dependency } },
+    { "Requeue={} Restarts={} BatchFlag=1 Reboot=0 ExitCode={}",
+      .facts = { fact_requeue, fact_restarts, fact_exit_status } },
+    { "DerivedExitCode=0:0", .detail = true },
+    { "RunTime={} TimeLimit={} TimeMin={N/A}", .facts = { fact_elapsed, fact_time_limit, fact_min_time } },
+    { "SubmitTime={} EligibleTime={Unknown}", .facts = { fact_submit_time, fact_eligible_time } },
+    { "AccrueTime={Unknown}", .facts = { fact_eligible_time } },
+    { "StartTime={Unknown} EndTime={Unknown} Deadline={N/A}",
+      .facts = { fact_start_time, fact_end_time, fact_deadline } },
+    { "SuspendTime={None} SecsPreSuspend={} LastSchedEval={} Scheduler=Main",
+      .facts = { fact_suspend_time, seconds_before_suspension, last_considered } },
+    { "Partition={(null)} AllocNode:Sid={(null)}:0", .facts = { fact_partition, fact_submit_host } },
+    { "ReqNodeList={(null)} ExcNodeList={(null)}", .facts = { fact_required_nodes, fact_excluded_nodes } },
+    { "NodeList={}", .facts = { fact_nodes } },
+    { "BatchHost={}", { fact_batch_host }, .when = fact_batch_host },
+    { "NumNodes={} NumCPUs={} NumTasks={} CPUs/Task={}",
+      .facts = { node_range, fact_cpus, fact_tasks, fact_cpus_per_task } },
+    { " ReqB:S:C:T=0:{0}:{*}:{*}", .facts = { fact_min_sockets, fact_min_cores, fact_min_threads } },
+    /* Slurm replaced the first of these by the other two in 23.02, and tools read either. */
+    { "TRES={}", .facts = { fact_tres } },
+    { "ReqTRES={}", .facts = { fact_tres_requested } },
+    { "AllocTRES={(null)}", .facts = { fact_tres_allocated } },
+    { "Socks/Node={*} NtasksPerN:B:S:C={}:0:*:* CoreSpec=*",
+      .facts = { fact_min_sockets, fact_tasks_per_node } },
+    { .write = write_shares, .detail = true },
+    { "MinCPUsNode={}", .facts = { fact_min_cpus } },
+    { " MinMemoryCPU={}", { fact_memory_per_cpu }, .when = fact_memory_per_cpu },
+    { " MinMemoryNode={}", { fact_memory_per_node }, .when = fact_memory_per_node },
+    { " MinTmpDiskNode={}", .facts = { fact_min_tmp_disk } },
+    { "Features={(null)} DelayBoot=00:00:00", .facts = { fact_features } },
+    { "Prefer={}", { fact_prefer }, .when = fact_prefer },
+    { "OverSubscribe={} Contiguous=0 Licenses={(null)} Network=(null)",
+      .facts = { fact_oversubscribe, fact_licenses } },
+    { "Command={(null)}", .facts = { fact_command } },
+    { "WorkDir={}", .facts = { fact_work_dir } },
+    { "SystemComment={} ", { fact_failure }, .when = fact_failure },
+    { "Comment={} ", { fact_comment }, .when = fact_comment },
+    { "Extra={} ", { fact_extra }, .when = fact_extra },
+    { "StdErr={}", .facts = { fact_stderr } },
+    { "StdIn={}", .facts = { fact_stdin } },
+    { "StdOut={}", .facts = { fact_stdout } },
+    { .text = "Power=" },
+    { "CpusPerTres={}", { fact_cpus_per_tres }, .when = fact_cpus_per_tres },
+    { "MemPerTres={}", { fact_memory_per_tres }, .when = fact_memory_per_tres },
+    { "TresPerJob={}", { fact_tres_per_job }, .when = fact_tres_per_job },
+    { "TresPerNode={}", { fact_tres_per_node }, .when = fact_tres_per_node },
+    { "TresPerTask={}", { fact_tres_per_task }, .when = fact_tres_per_task },
+    { "MailUser={} MailType={}", { fact_mail_user, fact_mail_type }, .when = fact_mail_type },
+};
+
+static const struct record_line step_lines[] = {
+    { "StepId={} UserId={} StartTime={} TimeLimit=UNLIMITED",
+      .facts = { fact_id, fact_uid, fact_start_time } },
+    { "State={} Partition={} NodeList={}", .facts = { fact_state, fact_partition, fact_nodes } },
+    { "Nodes={} CPUs={} Tasks={} Name={} Network=(null)",
+      .facts = { fact_node_count, fact_cpus, fact_tasks, fact_name } },
+    { "TRES={}", .facts = { fact_tres } },
+    { .text = "ResvPorts=(null)" },
+    { .text = "CPUFreqReq=Default" },
+    { .text = "SrunHost:Pid=(null):0" },
+};
+
+const struct record_form job_form = RECORD_FORM(job_lines), step_form = RECORD_FORM(step_lines);
