@@ -197,7 +197,7 @@ static const struct entity entities[] = {
     { "nodes", 1, find_nodes, &node_form, &json_node, "No nodes in the system" },
     { "partitions", 2, find_partitions, &partition_form, &json_partition, "No partitions in the system" },
     { "licenses", 1, .find = print_licenses },
-    { "configuration", 1, .find = print_config },
+    { "config", 1, .find = print_config },
     { "reservations", 1, find_nothing, &job_form, &json_job, "No reservations in the system" },
 };
 
