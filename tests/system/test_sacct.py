@@ -61,7 +61,8 @@ def test_filters(lab):
     for arguments, expected in [
         (lately, "a b c"), (["-s", "R"], "c"), (["-s", "F"], ""), ([*lately, "-s", "F,CD"], "a b"),
         ([*lately, "-s", "R"], "a b c"), ([*lately, "-r", "short"], "b"), ([*lately, "-N", "n[1,3]"], "a c"),
-        ([*lately, "--name=a,b", "-I", "2-4"], "b"), ([*lately, "-k", "5"], "b"), ([*lately, "-C", "small"], "a"),
+        ([*lately, "--name=a,b", "-I", "2-4"], "b"), ([*lately, "-k", "5"], "b"),
+        ([*lately, "-C", "small"], "a"),
         (["-u", "54321"], ""), (["-S", "2020-01-01", "-E", "2020-01-02"], ""),
     ]:
         assert lab.run("sacct", "-nPX", "-o", "JobName", *arguments).split() == expected.split(), arguments

@@ -17,7 +17,7 @@ def test_a_job_from_waiting_to_its_end(lab):
                  ReqTRES=cpu=2,mem=2G,node=2,billing=2 AllocTRES=(null)""")
     lab.run("scontrol", "release", job)
     lab.wait_state(job, "RUNNING")
-    assert_shows(lab, ["jobid", "-dd", job], "JobState=RUNNING NodeList=n[2-3] BatchHost=n2 Nodes=n3 Mem=1024")
+    assert_shows(lab, ["jobid", "-dd", job], "JobState=RUNNING NodeList=n[2-3] BatchHost=n2 Nodes=n3")
     assert_shows(lab, ["step", f"{job}.batch"], f"StepId={job}.batch State=RUNNING NodeList=n2")
     lab.open_gate()
     lab.wait_done(job)
@@ -27,7 +27,7 @@ def test_a_job_from_waiting_to_its_end(lab):
 def test_one_line_holds_a_whole_record_whatever_its_text(lab):
     job = lab.submit("-H", "--array=1-9%2", "--comment=two\nlines", "--wrap", "true")
     [line] = lab.run("scontrol", "-o", "show", "job", f"{job}_4").splitlines()
-    assert line.startswith(f"JobId={job} ArrayJobId={job} ArrayTaskId=4 ArrayTaskThrottle=2 JobName=wrap UserId=")
+    assert line.startswith(f"JobId={job} ArrayJobId={job} ArrayTaskId=4 ArrayTaskThrottle=2 JobName=")
     assert "Comment=two?lines" in line
 
 

@@ -15,7 +15,8 @@ def test_default_views(lab):
         "short        up      10:00      3   idle n[1-3]",
         "gpuq         up 2-00:00:00      1   idle g1"]
     assert sinfo(lab, "-s", "-p", "gpuq") == ["gpuq         up 2-00:00:00          0/1/0/1 g1"]
-    assert sinfo(lab, "-N", "-n", "n1") == ["n1             1  regular* idle  ", "n1             1     short idle  "]
+    assert sinfo(lab, "-N", "-n", "n1") == [
+        "n1             1  regular* idle  ", "n1             1     short idle  "]
     assert sinfo(lab, "-p", "short", "-t", "down") == ["short        up      10:00      0    n/a "]
 
 
@@ -28,11 +29,13 @@ def test_nodes_share_a_line_when_it_reads_the_same(lab):
 def test_states_follow_jobs_and_drains(lab):
     for node, cpus in ("n1", 4), ("n2", 1):
         lab.wait_state(lab.submit("-w", node, "-c", cpus, "--wrap", lab.gate), "RUNNING")
-    assert sinfo(lab, "-p", "regular", "-o", "%N %t %C") == ["n2 mix 1/3/0/4", "n1 alloc 4/0/0/4", "n3 idle 0/4/0/4"]
+    assert sinfo(lab, "-p", "regular", "-o", "%N %t %C") == [
+        "n2 mix 1/3/0/4", "n1 alloc 4/0/0/4", "n3 idle 0/4/0/4"]
     lab.run("scontrol", "update", "NodeName=n[2-3]", "State=DRAIN", "Reason=bad disk")
     assert sinfo(lab, "-p", "regular", "-o", "%F %C") == ["2/0/1/3 5/0/7/12"]
     assert sinfo(lab, "-R", "-o", "%N %T %E") == ["n2 draining bad disk", "n3 drained bad disk"]
-    for states, nodes in ("drain", "n[2-3]"), ("drained", "n3"), ("idle&~drain", "g1"), ("mix,idle", "g1,n[2-3]"):
+    for states, nodes in [("drain", "n[2-3]"), ("drained", "n3"), ("idle&~drain", "g1"),
+                          ("mix,idle", "g1,n[2-3]")]:
         assert sinfo(lab, "-t", states, "-o", "%N") == [nodes]
     assert "Bad state string" in lab.refusal("sinfo", "-t", "busy")
 
@@ -44,8 +47,8 @@ def test_a_silent_node_is_starred(lab):
 
 
 def test_columns_of_names_grow_to_fit(make_cluster):
-    cluster = make_cluster("NodeName=a-long-node-name CPUs=1\nPartitionName=a-long-partition Nodes=ALL\n").up()
-    assert cluster.run("sinfo", "-N").splitlines() == [
+    cluster = make_cluster("NodeName=a-long-node-name CPUs=1\nPartitionName=a-long-partition Nodes=ALL\n")
+    assert cluster.up().run("sinfo", "-N").splitlines() == [
         "NODELIST          NODES        PARTITION STATE ",
         "a-long-node-name      1 a-long-partition idle  "]
 

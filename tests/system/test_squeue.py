@@ -112,7 +112,7 @@ def test_iterate_lists_again(lab):
 def test_names_that_the_cluster_lacks_are_refused(lab):
     assert "Invalid node name zz" in lab.refusal("squeue", "-w", "zz")
     assert "this one is lab" in lab.refusal("squeue", "-M", "other")
-    assert lab.run("squeue", "-h", "-M", "lab") == "CLUSTER: lab"
+    assert lab.run("squeue", "-o", "%i", "-M", "lab") == "CLUSTER: lab\nJOBID"
 
 
 @pytest.mark.parametrize("arguments, words", [

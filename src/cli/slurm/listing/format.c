@@ -124,12 +124,6 @@ static struct column accounting_column(const struct field *field, int64_t width)
     return (struct column){ field, (uint32_t)imaxabs(width), width > 0, " " };
 }
 
-/* Another name for a field has that field's title. */
-static bool is_alias(const struct field *field)
-{
-    return field->width && field->title;
-}
-
 bool format_parse_accounting(struct arena *arena, const struct field_table *table, const char *text,
                              struct layout *layout, struct error *err)
 {
@@ -144,10 +138,8 @@ bool format_parse_accounting(struct arena *arena, const struct field_table *tabl
             return error_set(err, ERR_SYNTAX,
                              "cannot read the width in \"%.60s\"; write State%%20 or State%%-20", *item);
         if (text_equal_nocase(name, "all")) {
-            for (size_t i = 0; i < table->count; i++) {
-                if (!is_alias(&table->fields[i]))
-                    arena_push(arena, &layout->columns, accounting_column(&table->fields[i], width));
-            }
+            for (size_t i = 0; i < table->count; i++)
+                arena_push(arena, &layout->columns, accounting_column(&table->fields[i], width));
             continue;
         }
         const struct field *field = find_shortened(table, name);
@@ -187,7 +179,7 @@ void format_print_help(const struct field_table *table, bool letters)
     size_t shown = 0;
     for (size_t i = 0; i < table->count; i++) {
         const struct field *field = &table->fields[i];
-        if (letters ? !field->letter : is_alias(field) || !isalpha((unsigned char)field->name[0]))
+        if (letters ? !field->letter : !isalpha((unsigned char)field->name[0]))
             continue;
         if (shown++)
             putchar(shown % 4 == 1 ? '\n' : ' ');

@@ -143,12 +143,13 @@ void listing_add_heading(const struct listing_options *options, const struct vie
 {
     time_t now = view->now_ms / 1000;
     char date[32];
-    if (!options->no_header && (options->long_form || options->interval_s) && ctime_r(&now, date))
+    if (options->no_header)
+        return;
+    if ((options->long_form || options->interval_s) && ctime_r(&now, date))
         buffer_add(out, date);
     if (options->clusters)
         buffer_printf(out, "CLUSTER: %s\n", view->cluster_name);
-    if (!options->no_header)
-        table_add_header(layout, out);
+    table_add_header(layout, out);
 }
 
 bool listing_fetch_jobs(struct client *client, const struct job_query *query, struct view *view,

@@ -126,7 +126,6 @@ static const struct field fields[] = {
     { "WCKey", .width = 10, .get = fact_wckey, .scope = FOR_JOBS },
     { "WCKeyID", .width = 10, .scope = FOR_JOBS, .absent = "0" },
     { "WorkDir", .width = 20, .get = fact_work_dir, .scope = FOR_JOBS },
-    { "Name", "JobName", .width = 10, .get = fact_name },
 };
 
 const struct field_table sacct_fields = { "job", fields, COUNT_OF(fields), "" };

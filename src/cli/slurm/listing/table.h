@@ -17,7 +17,8 @@ enum field_merging {
 };
 
 struct field {
-    const char *name, *title;
+    const char *name;
+    const char *title;  /* NULL: the name. */
     fact *get;          /* NULL: rota lacks the feature, so there is never a value. */
     const char *absent; /* What stands for no value. NULL: nothing. */
     char letter;        /* For -o and --sort. */
