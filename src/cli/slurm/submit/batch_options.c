@@ -86,17 +86,20 @@ static const struct option_def options[] = {
       .help = "keep or replace what those files hold" },
     { "export", .arg = "LIST", .env = "SBATCH_EXPORT", SETS(job.export),
       .help = "pass on these variables: ALL, NONE, NIL, NAME, NAME=VALUE" },
-    { "export-file", .arg = "FILE|FD", SETS(job.export_file), .help = "take the variables from `env -0` output" },
+    { "export-file", .arg = "FILE|FD", SETS(job.export_file),
+      .help = "take the variables from `env -0` output" },
     { "get-user-env", .arg = "MODE", .arg_optional = true, .env = "SBATCH_GET_USER_ENV", SETS(job.get_user_env),
       .help = "start from the login shell's variables" },
     { "propagate", .arg = "LIMITS", .arg_optional = true, SETS(job.propagate),
       .help = "pass on these ulimits: ALL, NONE, or STACK,NOFILE,..." },
     { "requeue", .arg = "expedite", .arg_optional = true, .env = "SBATCH_REQUEUE", .apply = allow_requeue,
       .help = "let the job be started again" },
-    { "no-requeue", .env = "SBATCH_NO_REQUEUE", .apply = forbid_requeue, .help = "never start the job twice" },
+    { "no-requeue", .env = "SBATCH_NO_REQUEUE", .apply = forbid_requeue,
+      .help = "never start the job twice" },
     { "parsable", SETS(parsable), .help = "print only the job's id" },
     { "wait", 'W', .env = "SBATCH_WAIT", SETS(wait), .help = "wait for the job's end, and exit as it did" },
-    { "ignore-pbs", .env = "SBATCH_IGNORE_PBS", SETS(ignore_pbs), .help = "take #PBS and #BSUB lines as comments" },
+    { "ignore-pbs", .env = "SBATCH_IGNORE_PBS", SETS(ignore_pbs),
+      .help = "take #PBS and #BSUB lines as comments" },
 };
 /* clang-format on */
 
