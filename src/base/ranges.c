@@ -210,6 +210,13 @@ void ranges_format(const struct ranges *set, struct buffer *out)
         format_run(run, run == set->runs.items, out);
 }
 
+const char *ranges_text(struct arena *arena, const struct ranges *set)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    ranges_format(set, &text);
+    return arena_strdup(arena, buffer_text(&text));
+}
+
 void ranges_format_plain(const struct ranges *set, struct buffer *out)
 {
     if (set->runs.count <= 1) {

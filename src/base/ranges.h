@@ -23,6 +23,7 @@ struct ranges {
 bool ranges_parse(struct ranges *set, const char *text, struct error *err);
 /* Compact text that ranges_parse reads back. */
 void ranges_format(const struct ranges *set, struct buffer *out);
+const char *ranges_text(struct arena *arena, const struct ranges *set); /* The same, as a string. */
 /* For people: a step appears only where the whole set has one. */
 void ranges_format_plain(const struct ranges *set, struct buffer *out);
 

@@ -24,7 +24,7 @@ RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIEL
             FIELD_POINTER_TO(job, spec, job_spec));
 
 RECORD_TYPE(array, FIELD(array, id), FIELD(array, indices), FIELD(array, succeeded), FIELD(array, failed),
-            FIELD(array, throttle), FIELD(array, mail_sent), FIELD(array, worst_status));
+            FIELD(array, throttle), FIELD(array, mail_sent), FIELD(array, worst_status), FIELD(array, ended));
 
 static const struct {
     const char *name, *code;

@@ -141,6 +141,7 @@ struct array {
     uint32_t throttle;
     uint32_t mail_sent;
     uint32_t worst_status; /* The highest of the tasks' job_wait_status. */
+    bool ended;
 };
 
 extern const struct record_type share_type, usage_type, outcome_type, job_run_type, job_type, array_type;

@@ -30,6 +30,7 @@ struct node {
     uint32_t reason_uid;
     int64_t reason_ms;
     const char *comment;
+    bool configured; /* The file named it, so it goes when the file no longer does. */
 
     /* The rest follows from the configuration and the jobs. */
     struct hardware hardware; /* What jobs are given from. */
@@ -40,7 +41,8 @@ struct node {
     bool completing;
     uint32_t used_cpus;
     uint64_t used_memory_bytes;
-    gres_vector used_gres; /* Entry for entry with the hardware's. */
+    gres_vector used_gres;     /* Entry for entry with the hardware's. */
+    const char *declared_host; /* The file's NodeHostname, or else its name. NULL if it is not in the file. */
 };
 
 typedef VECTOR(struct node) node_vector;

@@ -36,6 +36,10 @@ struct run_exit {
     int64_t ended_ago_ms;
 };
 
+struct array_shape {
+    uint32_t count, first, last, step;
+};
+
 typedef VECTOR(struct run_id) run_id_vector;
 
-extern const struct record_type run_id_type, run_wish_type, run_signal_type, run_exit_type;
+extern const struct record_type run_id_type, run_wish_type, run_signal_type, run_exit_type, array_shape_type;

@@ -7,9 +7,6 @@ RECORD_TYPE(agent_welcome, FIELD(agent_welcome, capabilities), FIELD(agent_welco
             FIELD(agent_welcome, cluster_name), FIELD_IN_PLACE(agent_welcome, hardware, hardware),
             FIELD(agent_welcome, kill_wait_s), FIELD(agent_welcome, over_time_s));
 
-RECORD_TYPE(array_shape, FIELD(array_shape, count), FIELD(array_shape, first), FIELD(array_shape, last),
-            FIELD(array_shape, step));
-
 RECORD_TYPE(launch, FIELD_IN_PLACE(launch, wish, run_wish), FIELD_IN_PLACE(launch, job, job),
             FIELD(launch, share), FIELD_IN_PLACE(launch, array, array_shape), FIELD(launch, script),
             FIELD(launch, context));

@@ -28,10 +28,6 @@ struct agent_welcome {
     int64_t over_time_s; /* Grace beyond a time limit. May be DURATION_UNLIMITED. */
 };
 
-struct array_shape {
-    uint32_t count, first, last, step;
-};
-
 /* Every node of a job gets one. Only the first has a script; the others hold their share until told to stop.
  */
 struct launch {
@@ -43,4 +39,4 @@ struct launch {
     struct bytes context; /* An encoded job_context, which only the shepherd needs to open. */
 };
 
-extern const struct record_type agent_hello_type, agent_welcome_type, array_shape_type, launch_type;
+extern const struct record_type agent_hello_type, agent_welcome_type, launch_type;

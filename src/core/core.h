@@ -1,0 +1,142 @@
+/* core.h: the scheduler, with no I/O and no clock. Events go in as calls; changes and effects come out.
+ *
+ * A caller feeds events, calls core_advance, takes the changes, makes them durable, and only then carries out
+ * the effects and answers the requests. If it cannot, it throws the core away and restores a new one. */
+#pragma once
+
+#include "base/map.h"
+#include "core/policy/caller.h"
+#include "model/config/config.h"
+#include "model/run_report.h"
+
+struct core;
+
+enum effect_kind {
+    EFFECT_LAUNCH,
+    EFFECT_WISH,
+    EFFECT_SIGNAL,
+    EFFECT_ACK,
+    EFFECT_MAIL,
+    EFFECT_ENDED, /* A job, or a whole array, is done for good. */
+};
+
+struct effect {
+    enum effect_kind kind;
+    const char *node; /* For the first four kinds. */
+    union {
+        struct launch_effect {
+            struct run_wish wish;
+            const struct job *job;
+            uint32_t share;
+            struct array_shape array;
+        } launch;
+        struct run_wish wish;
+        struct run_signal signal;
+        struct run_id ack;
+        struct mail_effect {
+            enum mail_event event;
+            const struct job *job;
+            bool for_whole_array;
+            uint32_t status;
+        } mail;
+        struct ended_effect {
+            uint64_t id;
+            uint32_t status;
+        } ended;
+    };
+};
+
+/* What has happened since the changes were last taken. It borrows from the core until the next event. */
+struct changes {
+    struct arena arena;
+    job_vector live;  /* To be stored in place of what has the same id. */
+    u64_vector gone;  /* No longer live. */
+    job_vector ended; /* Attempts for the history. */
+    VECTOR(struct array) arrays;
+    node_vector nodes;
+    string_vector nodes_gone;
+    bool overrides_changed;
+    VECTOR(struct partition_order) overrides; /* All of them, if they changed. */
+    uint64_t next_id;
+    VECTOR(struct effect) effects; /* Everything that these point to is in the arena. */
+};
+
+/* Ended jobs and arrays that a request refers to. The core keeps none, so the caller looks them up. */
+struct past {
+    struct map jobs;   /* From an id to the latest attempt's struct job. */
+    struct map arrays; /* From an id to its struct array. */
+};
+
+struct admission {
+    uint64_t id;
+    string_vector warnings;
+    const struct job_run *trial;
+};
+
+/* Takes `config`. Restore nodes and arrays before jobs, and then call core_restored. */
+struct core *core_new(struct config *config, uint64_t epoch, uint64_t next_id);
+void core_restore_node(struct core *core, const struct node *node);
+void core_restore_override(struct core *core, const struct partition_order *order);
+void core_restore_array(struct core *core, const struct array *array);
+void core_restore_job(struct core *core, const struct job *job);
+void core_restored(struct core *core, int64_t now_ms);
+/* Returns the configuration, which the caller now owns. */
+struct config *core_free(struct core *core);
+
+/* Time and output. */
+
+/* Fires what is due and starts what can start, in a bounded slice. */
+void core_advance(struct core *core, int64_t now_ms);
+/* When core_advance next has work, even if no event comes. */
+struct maybe core_next_advance_ms(const struct core *core);
+bool core_has_changes(const struct core *core);
+/* The caller frees the arena. */
+struct changes core_take_changes(struct core *core);
+
+/* Requests. One that is refused changes nothing. What they give back is in `arena`. */
+
+bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
+                 const struct submission *submission, const struct past *past, bool test_only,
+                 struct arena *arena, struct admission *admission, struct error *err);
+struct job_order_result core_order_jobs(struct core *core, int64_t now_ms, const struct caller *caller,
+                                        const struct job_order *order, const struct past *past,
+                                        struct arena *arena);
+bool core_order_nodes(struct core *core, int64_t now_ms, const struct caller *caller,
+                      const struct node_order *order, struct error *err);
+bool core_order_partition(struct core *core, int64_t now_ms, const struct caller *caller,
+                          const struct partition_order *order, struct error *err);
+/* Takes `config` if it succeeds. */
+bool core_reconfigure(struct core *core, int64_t now_ms, struct config *config, struct error *err);
+/* From now on nothing starts. */
+void core_halt(struct core *core);
+
+/* News from nodes. */
+
+/* `runs` is everything that the node's agent has. */
+void core_node_connected(struct core *core, int64_t now_ms, const char *name, const struct machine *machine,
+                         const run_id_vector *runs);
+/* Its jobs are taken to be running still. */
+void core_node_disconnected(struct core *core, const char *name);
+void core_run_exited(struct core *core, int64_t now_ms, const char *node, const struct run_exit *report);
+
+/* Views. They borrow from the core until the next event, and from `arena`. */
+
+const struct config *core_config(const struct core *core);
+/* Whether a live job or array has this id. */
+bool core_is_live(const struct core *core, uint64_t id);
+/* Appends up to `most` live jobs that pass the filter and have ids above *after, and moves that on. The work
+ * is bounded, so it may add none and still return true for "there are more". */
+bool core_list_jobs(struct core *core, const struct job_filter *filter, uint64_t *after, size_t most,
+                    struct arena *arena, job_vector *jobs);
+/* The same for nodes, in hostlist_compare's order. */
+bool core_list_nodes(struct core *core, const char *after, size_t most, struct arena *arena,
+                     node_vector *nodes);
+partition_vector core_list_partitions(struct core *core, struct arena *arena);
+const gres_vector *core_used_licenses(const struct core *core);
+const struct hardware *core_node_hardware(const struct core *core, const char *name);
+
+struct job_counts {
+    uint64_t pending, running; /* Every task of an array counts. */
+};
+
+struct job_counts core_job_counts(const struct core *core);

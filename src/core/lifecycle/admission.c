@@ -1,0 +1,235 @@
+#include "core/lifecycle/state.h"
+
+#include "base/duration.h"
+#include "model/limits.h"
+
+#include <signal.h>
+#include <string.h>
+
+/* Later than any date that someone means, and safe to do sums with. */
+#define LATEST_MS (1000 * DURATION_UNLIMITED)
+
+static bool in_range(struct maybe value, int64_t most)
+{
+    return !value.set || (value.value >= 0 && value.value <= most);
+}
+
+static bool check_lengths(const struct job_spec *spec, struct error *err)
+{
+    const struct {
+        const char *what, *text;
+    } labels[] = {
+        { "name", spec->name }, { "partition", spec->partition }, { "account", spec->account },
+        { "QOS", spec->qos },   { "wckey", spec->wckey },         { "mail address", spec->mail_user },
+    };
+    for (size_t i = 0; i < COUNT_OF(labels); i++) {
+        if (labels[i].text && strlen(labels[i].text) > LIMIT_NAME_BYTES)
+            return error_set(err, ERR_TOO_LARGE, "the job's %s is longer than %d bytes; shorten it",
+                             labels[i].what, LIMIT_NAME_BYTES);
+    }
+    AUTO_BUFFER struct buffer whole = { 0 };
+    record_fingerprint(&job_spec_type, spec, &whole);
+    return whole.size <= LIMIT_SPEC_BYTES ||
+           error_set(err, ERR_TOO_LARGE,
+                     "the job's options and arguments come to more than %s; put them in a file",
+                     size_text(LIMIT_SPEC_BYTES).text);
+}
+
+bool admission_check_values(const struct job_spec *spec, struct error *err)
+{
+    if (!spec->name || !spec->work_dir || spec->work_dir[0] != '/')
+        return error_set(err, ERR_INVALID, "a job needs a name and an absolute working directory");
+    if (!in_range(spec->time_limit_s, DURATION_UNLIMITED) ||
+        !in_range(spec->min_time_s, DURATION_UNLIMITED) || !in_range(spec->begin_ms, LATEST_MS) ||
+        !in_range(spec->deadline_ms, LATEST_MS))
+        return error_set(err, ERR_TIME_LIMIT, "one of the job's times is out of range; check them");
+    if (spec->limit_warning.signal >= NSIG || spec->resources.memory.basis > MEMORY_WHOLE_NODE)
+        return error_set(err, ERR_INVALID, "the job's signal or memory request is out of range; check them");
+    if (spec->resources.memory.basis == MEMORY_PER_GPU && !resources_gpu_count(&spec->resources, 1))
+        return error_set(err, ERR_GRES,
+                         "memory is asked for per GPU, but no GPU is; add --gpus, or use --mem");
+    /* The address becomes an argument of the mail program. */
+    if (spec->mail_user &&
+        (strpbrk(spec->mail_user, " \t\r\n|/") || *spec->mail_user == '-' || strstr(spec->mail_user, ",-")))
+        return error_set(err, ERR_INVALID, "\"%.80s\" is no mail address; write it as name@example.org",
+                         spec->mail_user);
+    return check_lengths(spec, err);
+}
+
+static bool check_deadline(const struct core *core, const struct job_spec *spec, struct error *err)
+{
+    int64_t needed_s = maybe_or(spec->min_time_s, maybe_or(spec->time_limit_s, 1));
+    int64_t start_ms = MAX(core->now_ms, maybe_or(spec->begin_ms, 0));
+    if (spec->deadline_ms.set && start_ms + 1000 * needed_s > spec->deadline_ms.value)
+        return error_set(
+            err, ERR_TIME_LIMIT,
+            "the job needs %s, but has %s from its earliest start to its deadline; move the deadline, or "
+            "ask for less time",
+            duration_text(needed_s).text, duration_text((spec->deadline_ms.value - start_ms) / 1000).text);
+    return true;
+}
+
+/* Leaves in the spec only the partitions that are open to the job. */
+static bool check_partitions(struct core *core, const struct caller *caller, struct job_spec *spec,
+                             struct arena *arena, struct error *err)
+{
+    string_vector named = text_split(arena, spec->partition, ","), open = { 0 };
+    const struct pool *usual = inventory_find_pool(&core->inventory, NULL);
+    if (!named.count && !usual)
+        return error_set(err, ERR_NO_PARTITION, "there is no default partition; name one with --partition");
+    if (!named.count)
+        arena_push(arena, &named, usual->partition.name);
+    vector_each (name, &named) {
+        const struct pool *pool = inventory_find_pool(&core->inventory, *name);
+        if (!pool)
+            return error_set(err, ERR_NO_PARTITION, "there is no partition \"%.60s\"; `sinfo` lists them",
+                             *name);
+        if (caller_check_partition(caller, spec, &pool->partition, err))
+            arena_push(arena, &open, *name);
+        else
+            arena_push(arena, &spec->warnings, arena_strdup(arena, err->text));
+    }
+    spec->partition = text_join(arena, &open, ",");
+    return open.count;
+}
+
+static bool fits(struct core *core, const struct job_spec *spec, struct error *err)
+{
+    struct queue *queue = jobs_acquire_queue(core, spec);
+    bool possible = planner_check(core->planner, queue, err);
+    planner_release_queue(core->planner, queue);
+    return possible;
+}
+
+static bool add_remedy(struct core *core, const struct caller *caller, struct job_spec spec,
+                       struct error *err)
+{
+    if (err->code != ERR_NO_FIT && err->code != ERR_NODE_COUNT && err->code != ERR_TIME_LIMIT)
+        return false;
+    struct error unused;
+    vector_each (pool, &core->inventory.pools) {
+        spec.partition = pool->partition.name;
+        if (caller_check_partition(caller, &spec, &pool->partition, &unused) && fits(core, &spec, &unused))
+            return error_set(err, err->code, "%s; ask for less, or use --partition=%s, which could run it",
+                             err->text, spec.partition);
+    }
+    return error_set(err, err->code, "%s; change the request (`sinfo -Nl` shows what there is)", err->text);
+}
+
+bool admission_check(struct core *core, const struct caller *caller, struct job_spec *spec,
+                     struct arena *arena, struct error *err)
+{
+    inventory_lay_out(&core->inventory);
+    spec->warnings.capacity = 0;
+    return admission_check_values(spec, err) && check_deadline(core, spec, err) &&
+           check_partitions(core, caller, spec, arena, err) &&
+           (fits(core, spec, err) || add_remedy(core, caller, *spec, err));
+}
+
+static bool check_room(const struct core *core, uint32_t uid, struct error *err)
+{
+    if (core->halted)
+        return error_set(err, ERR_BUSY, "the cluster is going down; submit the job again after `rota up`");
+    if (core->job_count >= core->config->max_job_count)
+        return error_set(err, ERR_TOO_MANY_JOBS,
+                         "the cluster has its limit of %u jobs (MaxJobCount); wait for some "
+                         "to end",
+                         core->config->max_job_count);
+    if (jobs_count_of_user(core, uid) >= core->config->max_jobs_per_user)
+        return error_set(
+            err, ERR_TOO_MANY_JOBS,
+            "you have your limit of %u jobs (MaxJobsPerUser); wait for some to end, or use an array",
+            core->config->max_jobs_per_user);
+    return true;
+}
+
+static bool check_array(const struct core *core, const char *text, struct ranges *indices, struct error *err)
+{
+    if (!text)
+        return true;
+    if (!ranges_parse(indices, text, err)) {
+        err->code = ERR_ARRAY;
+        return false;
+    }
+    return ranges_last(indices) < core->config->max_array_size ||
+           error_set(err, ERR_ARRAY, "the index %u is not below MaxArraySize, which is %u; use lower indices",
+                     ranges_last(indices), core->config->max_array_size);
+}
+
+/* When the jobs now on these nodes will all have reached their limits. One with none is given a year. */
+static int64_t latest_end_ms(const struct core *core, const struct placement *placement)
+{
+    const int64_t year_s = INT64_C(365) * 24 * 3600;
+    int64_t left_ms = 0;
+    vector_each (seat, placement) {
+        list_each (link, &seat->host->holdings) {
+            const struct job *job = &jobs_find(core, CONTAINER_OF(link, struct holding, link)->job)->record;
+            left_ms = MAX(left_ms, 1000 * MIN(job->time_limit_s, year_s) - job_elapsed_ms(job, core->now_ms));
+        }
+    }
+    return core->now_ms + left_ms;
+}
+
+static const struct job_run *try_out(struct core *core, const struct job_spec *spec, struct arena *arena)
+{
+    struct queue *queue = jobs_acquire_queue(core, spec);
+    struct job_run trial = { .partition = spec->partition, .start_ms = core->now_ms };
+    struct proposal proposal;
+    bool at_once;
+    if (planner_try(core->planner, queue, arena, &proposal, &at_once)) {
+        trial.partition = proposal.demand->partition;
+        trial.start_ms = at_once ? core->now_ms : latest_end_ms(core, &proposal.placement);
+        vector_each (seat, &proposal.placement)
+            arena_push(arena, &trial.shares, placement_share(arena, proposal.demand, seat));
+    }
+    trial.start_ms = MAX(trial.start_ms, maybe_or(spec->begin_ms, 0));
+    const struct job_run *copy = record_copy(arena, &job_run_type, &trial);
+    planner_release_queue(core->planner, queue);
+    return copy;
+}
+
+static void admit(struct core *core, const struct submission *submission, const struct job_spec *spec,
+                  const char *indices, const struct past *past)
+{
+    struct job record = { .id = core->next_id++,
+                          .attempt = 1,
+                          .tasks = indices,
+                          .hold = submission->hold ? HOLD_USER : HOLD_NONE,
+                          .submit_ms = core->now_ms,
+                          .spec = spec };
+    if (indices) {
+        record.array_id = record.id;
+        struct array array = { .id = record.id, .indices = indices, .throttle = submission->throttle };
+        arrays_touch(core, arrays_add(core, &array));
+    }
+    struct live_job *job = jobs_add(core, &record);
+    waiting_refit(core, job);
+    jobs_touch(core, job);
+    waiting_review_soon(core, job);
+    dependencies_set(core, job, &submission->dependency, past);
+}
+
+bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
+                 const struct submission *submission, const struct past *past, bool test_only,
+                 struct arena *arena, struct admission *admission, struct error *err)
+{
+    core_begin(core, now_ms);
+    struct job_spec spec = submission->spec;
+    AUTO_RANGES struct ranges indices = { 0 };
+    if ((spec.nice < 0 || spec.priority.set) && !caller_check_operator(caller, "raise a job's priority", err))
+        return false;
+    if (!check_room(core, spec.uid, err) || !check_array(core, submission->array, &indices, err) ||
+        !admission_check(core, caller, &spec, arena, err) ||
+        !dependencies_check(core, NULL, &submission->dependency, past, err))
+        return false;
+
+    *admission = (struct admission){ .id = core->next_id };
+    for (size_t i = submission->spec.warnings.count; i < spec.warnings.count; i++)
+        arena_push(arena, &admission->warnings, spec.warnings.items[i]);
+    if (test_only)
+        admission->trial = try_out(core, &spec, arena);
+    else
+        admit(core, submission, &spec, submission->array ? ranges_text(arena, &indices) : NULL, past);
+    core_settle(core);
+    return true;
+}

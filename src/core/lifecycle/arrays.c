@@ -1,0 +1,129 @@
+/* An array is blocks of pending tasks, plus the tasks that have been split off. Its last task keeps its id.
+ */
+#include "core/lifecycle/state.h"
+
+struct live_array *arrays_find(const struct core *core, uint64_t id)
+{
+    return map_get_id(&core->arrays, id);
+}
+
+static void parse_stored(struct ranges *set, const char *text)
+{
+    if (text && *text)
+        ranges_parse(set, text, &(struct error){ 0 });
+}
+
+struct live_array *arrays_add(struct core *core, const struct array *record)
+{
+    struct live_array *array = xmalloc(sizeof *array);
+    *array = (struct live_array){ .id = record->id,
+                                  .indices_text = xstrdup(record->indices),
+                                  .throttle = record->throttle,
+                                  .mail_sent = record->mail_sent,
+                                  .worst_status = record->worst_status,
+                                  .parked.comes_before = ticket_comes_before };
+    parse_stored(&array->indices, record->indices);
+    parse_stored(&array->succeeded, record->succeeded);
+    parse_stored(&array->failed, record->failed);
+    const struct ranges *indices = &array->indices;
+    if (!ranges_empty(indices))
+        array->shape =
+            (struct array_shape){ ranges_count(indices), ranges_first(indices), ranges_last(indices),
+                                  indices->runs.count == 1 ? indices->runs.items[0].step : 1 };
+    map_put_id(&core->arrays, array->id, array);
+    return array;
+}
+
+void arrays_remove(struct core *core, struct live_array *array)
+{
+    map_put_id(&core->arrays, array->id, NULL);
+    ranges_free(&array->indices);
+    ranges_free(&array->succeeded);
+    ranges_free(&array->failed);
+    heap_free(&array->parked);
+    free(array->indices_text);
+    free(array);
+}
+
+void arrays_touch(struct core *core, struct live_array *array)
+{
+    if (!array->unsaved)
+        vector_push(&core->unsaved_arrays, array->id);
+    array->unsaved = true;
+}
+
+struct array arrays_export(const struct live_array *array, struct arena *arena)
+{
+    return (struct array){ .id = array->id,
+                           .indices = arena_strdup(arena, array->indices_text),
+                           .succeeded = ranges_text(arena, &array->succeeded),
+                           .failed = ranges_text(arena, &array->failed),
+                           .throttle = array->throttle,
+                           .mail_sent = array->mail_sent,
+                           .worst_status = array->worst_status };
+}
+
+/* Takes `tasks`. */
+static void set_tasks(struct live_job *job, struct ranges tasks)
+{
+    ranges_free(&job->block);
+    if (ranges_count(&tasks) > 1) {
+        job->block = tasks;
+        return;
+    }
+    job->record.task = maybe_of(ranges_first(&tasks));
+    ranges_free(&tasks);
+}
+
+struct live_job *arrays_split(struct core *core, struct live_job *block, const struct ranges *wanted)
+{
+    struct ranges taken = ranges_extract(&block->block, wanted);
+    if (ranges_empty(&taken))
+        return NULL;
+    struct live_job *part = block;
+    if (!ranges_empty(&block->block)) {
+        struct job record = block->record;
+        record.id = core->next_id++;
+        part = jobs_add(core, &record);
+        dependencies_inherit(part, block);
+        core->counts.pending--; /* Its tasks are counted already. */
+        jobs_touch(core, block);
+        waiting_review_soon(core, block);
+    }
+    set_tasks(part, taken);
+    jobs_touch(core, part);
+    waiting_review_soon(core, part);
+    return part;
+}
+
+struct ranges arrays_tasks_of(const struct live_job *job)
+{
+    struct ranges tasks = { 0 };
+    if (job->record.task.set)
+        ranges_add(&tasks, (uint32_t)job->record.task.value);
+    else
+        ranges_add_all(&tasks, &job->block);
+    return tasks;
+}
+
+bool arrays_has_any(const struct live_job *member, const struct ranges *tasks)
+{
+    return member->record.task.set ? ranges_contain(tasks, (uint32_t)member->record.task.value)
+                                   : ranges_overlap(&member->block, tasks);
+}
+
+bool arrays_throttled(const struct live_array *array)
+{
+    return array->throttle && array->running_members >= array->throttle;
+}
+
+void arrays_unpark(struct core *core, struct live_array *array)
+{
+    uint32_t room =
+        array->throttle ? array->throttle - MIN(array->running_members, array->throttle) : UINT32_MAX;
+    for (struct heap_link *link; room && (link = heap_first(&array->parked)); room--) {
+        struct live_job *job = CONTAINER_OF(link, struct live_job, ticket.link);
+        waiting_withdraw(core, job);
+        waiting_review_soon(core, job);
+    }
+}

@@ -1,0 +1,190 @@
+/* The core's own life: making, restoring and freeing it, the passing of time, and handing over changes. */
+#include "core/lifecycle/state.h"
+
+static bool timer_comes_before(const struct heap_link *a, const struct heap_link *b)
+{
+    return CONTAINER_OF(a, struct live_job, timer)->timer_ms <
+           CONTAINER_OF(b, struct live_job, timer)->timer_ms;
+}
+
+struct core *core_new(struct config *config, uint64_t epoch, uint64_t next_id)
+{
+    struct core *core = xmalloc(sizeof *core);
+    *core = (struct core){ .config = config,
+                           .epoch = epoch,
+                           .next_id = MAX(MAX(next_id, config->first_job_id), 1),
+                           .planner = planner_new(&core->inventory),
+                           .timers.comes_before = timer_comes_before };
+    inventory_configure(&core->inventory, config);
+    return core;
+}
+
+void core_restore_node(struct core *core, const struct node *node)
+{
+    inventory_set_node(&core->inventory, inventory_ensure_host(&core->inventory, node->name), node);
+}
+
+void core_restore_override(struct core *core, const struct partition_order *order)
+{
+    vector_push(&core->inventory.overrides, record_clone(&partition_order_type, order));
+    core->inventory.stale = true;
+}
+
+void core_restore_array(struct core *core, const struct array *array)
+{
+    arrays_add(core, array);
+}
+
+void core_restore_job(struct core *core, const struct job *record)
+{
+    struct live_job *job = jobs_add(core, record);
+    if (record->run)
+        runs_attach(core, job, record->run);
+    /* What it waits for may not be restored yet, so the conditions are judged later. */
+    if (record->dependency)
+        job->record.dependency = record_clone(&dependency_type, record->dependency);
+}
+
+void core_restored(struct core *core, int64_t now_ms)
+{
+    core_begin(core, now_ms);
+    for (size_t i = 0, count = core->slots.count; i < count; i++) {
+        struct live_job *job = core->slots.items[i].job;
+        if (job->record.dependency && !job->dependency) {
+            AUTO_FREE void *stored = (void *)job->record.dependency;
+            dependencies_set(core, job, stored, NULL);
+        }
+        if (job->run)
+            mail_watch_time(core, job);
+        else
+            waiting_review_soon(core, job);
+    }
+    nodes_forget_dropped(core);
+    nodes_apply_configured_states(core);
+    core_settle(core);
+}
+
+struct config *core_free(struct core *core)
+{
+    struct config *config = core->config;
+    core->halted = true;
+    while (core->job_count) {
+        size_t last = core->slots.count - 1;
+        while (!core->slots.items[last].job)
+            core->slots.count = last--;
+        jobs_remove(core, core->slots.items[last].job);
+    }
+    for (const struct map_entry *entry; (entry = map_next(&core->arrays, NULL));)
+        arrays_remove(core, entry->value);
+    dependencies_free_watchers(core);
+    planner_free(core->planner);
+    inventory_free(&core->inventory);
+    map_free(&core->arrays, NULL);
+    map_free(&core->specs, NULL);
+    map_free(&core->namesakes, NULL);
+    map_free(&core->job_counts_by_user, NULL);
+    heap_free(&core->timers);
+    vector_free(&core->slots);
+    vector_free(&core->unreviewed);
+    vector_free(&core->unsaved_jobs);
+    vector_free(&core->unsaved_arrays);
+    vector_free(&core->unsaved_hosts);
+    arena_free(&core->changes.arena);
+    free(core);
+    return config;
+}
+
+void core_begin(struct core *core, int64_t now_ms)
+{
+    core->now_ms = now_ms;
+}
+
+void core_settle(struct core *core)
+{
+    for (size_t i = 0; i < core->unreviewed.count; i++) {
+        struct live_job *job = jobs_find(core, core->unreviewed.items[i]);
+        if (job && job->unreviewed)
+            waiting_review(core, job);
+    }
+    vector_free(&core->unreviewed);
+}
+
+void core_emit(struct core *core, struct effect effect)
+{
+    effect.node = arena_strdup(&core->changes.arena, effect.node);
+    arena_push(&core->changes.arena, &core->changes.effects, effect);
+}
+
+void core_halt(struct core *core)
+{
+    core->halted = true;
+}
+
+void core_advance(struct core *core, int64_t now_ms)
+{
+    core_begin(core, now_ms);
+    for (struct heap_link *link; (link = heap_first(&core->timers));) {
+        struct live_job *job = CONTAINER_OF(link, struct live_job, timer);
+        if (job->timer_ms > now_ms)
+            break;
+        heap_remove(&core->timers, link);
+        if (job->run)
+            mail_watch_time(core, job);
+        else
+            waiting_review_soon(core, job);
+    }
+    core_settle(core);
+    if (core->plan_due && !core->halted)
+        waiting_plan(core);
+}
+
+struct maybe core_next_advance_ms(const struct core *core)
+{
+    const struct heap_link *link = heap_first(&core->timers);
+    if (core->plan_due && !core->halted)
+        return maybe_of(core->now_ms);
+    return link ? maybe_of(CONTAINER_OF(link, struct live_job, timer)->timer_ms) : (struct maybe){ 0 };
+}
+
+bool core_has_changes(const struct core *core)
+{
+    const struct changes *changes = &core->changes;
+    return core->unsaved_jobs.count || core->unsaved_arrays.count || core->unsaved_hosts.count ||
+           changes->ended.count || changes->arrays.count || changes->nodes_gone.count ||
+           changes->overrides_changed || changes->effects.count;
+}
+
+struct changes core_take_changes(struct core *core)
+{
+    struct changes changes = core->changes;
+    struct arena *arena = &changes.arena;
+    core->changes = (struct changes){ 0 };
+    changes.next_id = core->next_id;
+
+    vector_each (id, &core->unsaved_jobs) {
+        struct live_job *job = jobs_find(core, *id);
+        if (!job) {
+            arena_push(arena, &changes.gone, *id);
+        } else if (job->unsaved) {
+            arena_push(arena, &changes.live, jobs_export(job, arena));
+            job->unsaved = false;
+        }
+    }
+    vector_each (id, &core->unsaved_arrays) {
+        struct live_array *array = arrays_find(core, *id);
+        if (array && array->unsaved) {
+            arena_push(arena, &changes.arrays, arrays_export(array, arena));
+            array->unsaved = false;
+        }
+    }
+    vector_each (host, &core->unsaved_hosts) {
+        arena_push(arena, &changes.nodes, *(*host)->stored);
+        (*host)->unsaved = false;
+    }
+    for (size_t i = 0; changes.overrides_changed && i < core->inventory.overrides.count; i++)
+        arena_push(arena, &changes.overrides, *core->inventory.overrides.items[i]);
+    vector_free(&core->unsaved_jobs);
+    vector_free(&core->unsaved_arrays);
+    vector_free(&core->unsaved_hosts);
+    return changes;
+}

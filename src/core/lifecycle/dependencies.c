@@ -1,0 +1,445 @@
+/* Each open condition watches its target, so news costs only as much as there are jobs waiting for it. */
+#include "core/lifecycle/state.h"
+
+/* What is watched: one task of an array (its index), or one of these. */
+enum {
+    WATCH_WHOLE = -1,
+    WATCH_EACH_TASK = -2, /* By a block whose tasks each wait for their counterpart. */
+};
+
+struct watch_key {
+    uint64_t id;
+    int64_t what;
+};
+
+/* It may outlive the job or the condition, so it is checked before use. */
+struct watcher {
+    uint64_t job;
+    size_t condition;
+};
+
+typedef VECTOR(struct watcher) watcher_vector;
+
+/* How far a target has got. */
+struct standing {
+    bool started, ended, succeeded;
+    int64_t start_ms;
+};
+
+static const struct array *past_array(const struct past *past, uint64_t id)
+{
+    return past ? map_get_id(&past->arrays, id) : NULL;
+}
+
+static const struct job *find_job(const struct core *core, const struct past *past, uint64_t id)
+{
+    const struct live_job *job = jobs_find(core, id);
+    return job ? &job->record : past ? map_get_id(&past->jobs, id) : NULL;
+}
+
+/* An array's tasks by outcome, whether it is live or past. */
+struct tally {
+    const struct live_array *live;
+    const struct ranges *indices, *succeeded, *failed;
+    struct ranges parsed[3];
+};
+
+static void tally_free(struct tally *tally)
+{
+    for (size_t i = 0; i < COUNT_OF(tally->parsed); i++)
+        ranges_free(&tally->parsed[i]);
+}
+
+static bool find_tally(const struct core *core, const struct past *past, uint64_t id, struct tally *tally)
+{
+    const struct live_array *live = arrays_find(core, id);
+    const struct array *ended = past_array(past, id);
+    if (live) {
+        *tally = (struct tally){
+            .live = live, .indices = &live->indices, .succeeded = &live->succeeded, .failed = &live->failed
+        };
+    } else if (ended) {
+        *tally = (struct tally){ .indices = &tally->parsed[0],
+                                 .succeeded = &tally->parsed[1],
+                                 .failed = &tally->parsed[2] };
+        const char *texts[] = { ended->indices, ended->succeeded, ended->failed };
+        for (size_t i = 0; i < COUNT_OF(texts); i++) {
+            if (texts[i] && *texts[i])
+                ranges_parse(&tally->parsed[i], texts[i], &(struct error){ 0 });
+        }
+    }
+    return live || ended;
+}
+
+static struct standing standing_of_job(const struct job *job)
+{
+    bool ended = job_state_is_final(job->state);
+    return (struct standing){ job->run || ended, ended, job->state == JOB_COMPLETED,
+                              job->run ? job->run->start_ms : maybe_or(job->end_ms, 0) };
+}
+
+static struct standing standing_of_task(const struct core *core, const struct tally *tally, uint32_t task,
+                                        bool start_matters)
+{
+    bool succeeded = ranges_contain(tally->succeeded, task),
+         ended = succeeded || ranges_contain(tally->failed, task);
+    if (!ended && start_matters && tally->live) {
+        list_each (link, &tally->live->members) {
+            const struct job *member = &CONTAINER_OF(link, struct live_job, member_link)->record;
+            if (member->task.set && member->task.value == task)
+                return standing_of_job(member);
+        }
+    }
+    return (struct standing){ ended, ended, succeeded, core->now_ms };
+}
+
+static struct standing standing_of_array(const struct core *core, const struct tally *tally)
+{
+    bool ended = !tally->live || !tally->live->members.first;
+    return (struct standing){ ended || !tally->live->pending_members, ended, ranges_empty(tally->failed),
+                              core->now_ms };
+}
+
+static void set_verdict(struct core *core, struct live_job *job, struct condition *condition,
+                        enum verdict verdict)
+{
+    condition->verdict = verdict;
+    job->dependency->met += verdict == VERDICT_MET;
+    job->dependency->failed += verdict == VERDICT_FAILED;
+    jobs_touch(core, job);
+    waiting_review_soon(core, job);
+}
+
+static void note_delay(struct live_dependency *dependency, int64_t met_at_ms)
+{
+    dependency->next_delay_ms = maybe_of(MIN(maybe_or(dependency->next_delay_ms, INT64_MAX), met_at_ms));
+}
+
+/* False if the condition still depends on its target. */
+static bool rule(struct core *core, struct live_job *job, struct condition *condition,
+                 struct standing standing)
+{
+    if (condition->kind == CONDITION_AFTER ? !standing.started : !standing.ended)
+        return false;
+    if (condition->kind == CONDITION_AFTER && condition->delay_s) {
+        condition->met_at_ms = standing.start_ms + 1000 * (int64_t)condition->delay_s;
+        note_delay(job->dependency, condition->met_at_ms);
+        set_verdict(core, job, condition, VERDICT_OPEN);
+        return true;
+    }
+    bool met = condition->kind == CONDITION_AFTER || condition->kind == CONDITION_AFTER_ANY ||
+               standing.succeeded != (condition->kind == CONDITION_AFTER_NOT_OK);
+    set_verdict(core, job, condition, met ? VERDICT_MET : VERDICT_FAILED);
+    return true;
+}
+
+static void watch(struct core *core, const struct live_job *job, size_t index, uint64_t id, int64_t what)
+{
+    struct watch_key key = { id, what };
+    watcher_vector *watchers = map_get(&core->watchers, &key, sizeof key);
+    if (!watchers)
+        map_put(&core->watchers, &key, sizeof key, watchers = xcalloc(1, sizeof *watchers));
+    vector_push(watchers, (struct watcher){ job->record.id, index });
+    struct live_array *array = what >= 0 ? arrays_find(core, id) : NULL;
+    if (array)
+        array->task_watchers++;
+}
+
+static struct condition *open_condition(const struct live_job *job, size_t index)
+{
+    const struct dependency *record = job && job->dependency ? job->dependency->record : NULL;
+    struct condition *condition =
+        record && index < record->conditions.count ? &record->conditions.items[index] : NULL;
+    return condition && condition->verdict == VERDICT_OPEN && !condition->met_at_ms ? condition : NULL;
+}
+
+/* Splits off the block's tasks whose counterparts ended so. False once no task is left waiting. */
+static bool rule_on_tasks(struct core *core, struct live_job *block, size_t index, const struct ranges *tasks,
+                          enum verdict verdict)
+{
+    struct live_job *part = ranges_empty(tasks) ? NULL : arrays_split(core, block, tasks);
+    struct condition *condition = open_condition(part, index);
+    if (condition)
+        set_verdict(core, part, condition, verdict);
+    return part != block;
+}
+
+static void judge_against_array(struct core *core, struct live_job *job, size_t index,
+                                const struct tally *tally)
+{
+    struct condition *condition = open_condition(job, index);
+    struct maybe task = condition->task;
+    bool paired = condition->kind == CONDITION_AFTER_CORR && !task.set;
+    if (paired && !ranges_empty(&job->block)) {
+        if (!rule_on_tasks(core, job, index, tally->succeeded, VERDICT_MET) ||
+            !rule_on_tasks(core, job, index, tally->failed, VERDICT_FAILED))
+            return;
+        watch(core, job, index, condition->job, WATCH_EACH_TASK);
+    } else if (paired && job->record.task.set &&
+               ranges_contain(tally->indices, (uint32_t)job->record.task.value)) {
+        task = job->record.task;
+    }
+    /* A task with no counterpart waits for the whole array. */
+    struct standing standing =
+        task.set ? standing_of_task(core, tally, (uint32_t)task.value, condition->kind == CONDITION_AFTER)
+                 : standing_of_array(core, tally);
+    if (!rule(core, job, condition, standing))
+        watch(core, job, index, condition->job, maybe_or(task, WATCH_WHOLE));
+}
+
+/* Rules on the condition if its target has got far enough, and otherwise watches the target. */
+static void judge(struct core *core, struct live_job *job, size_t index, const struct past *past)
+{
+    struct condition *condition = open_condition(job, index);
+    if (!condition || condition->kind == CONDITION_SINGLETON)
+        return;
+    CLEANUP(tally_free) struct tally tally = { 0 };
+    const struct job *target = find_job(core, past, condition->job);
+    condition->on_array = find_tally(core, past, condition->job, &tally);
+    if (condition->on_array)
+        judge_against_array(core, job, index, &tally);
+    else if (!target)
+        set_verdict(core, job, condition, VERDICT_FAILED);
+    else if (!rule(core, job, condition, standing_of_job(target)))
+        watch(core, job, index, condition->job, WATCH_WHOLE);
+}
+
+static void attach(struct live_job *job, const struct dependency *dependency)
+{
+    struct live_dependency *earlier = job->dependency;
+    job->dependency = NULL;
+    if (dependency && dependency->conditions.count) {
+        job->dependency = xcalloc(1, sizeof *job->dependency);
+        job->dependency->record = record_clone(&dependency_type, dependency);
+        vector_each (condition, &dependency->conditions) {
+            job->dependency->met += condition->verdict == VERDICT_MET;
+            job->dependency->failed += condition->verdict == VERDICT_FAILED;
+            job->dependency->has_singleton |= condition->kind == CONDITION_SINGLETON;
+            if (condition->verdict == VERDICT_OPEN && condition->met_at_ms)
+                note_delay(job->dependency, condition->met_at_ms);
+        }
+    }
+    job->record.dependency = job->dependency ? job->dependency->record : NULL;
+    if (earlier)
+        free(earlier->record);
+    free(earlier);
+}
+
+static void judge_all(struct core *core, struct live_job *job, const struct past *past)
+{
+    for (size_t i = 0; job->dependency && i < job->dependency->record->conditions.count; i++)
+        judge(core, job, i, past);
+}
+
+void dependencies_judge_parts(struct core *core, uint64_t first_id, const struct past *past)
+{
+    /* Judging one may split off more, which this then reaches too. */
+    for (uint64_t id = first_id; id < core->next_id; id++) {
+        struct live_job *part = jobs_find(core, id);
+        if (part)
+            judge_all(core, part, past);
+    }
+}
+
+void dependencies_set(struct core *core, struct live_job *job, const struct dependency *dependency,
+                      const struct past *past)
+{
+    uint64_t first_part = core->next_id;
+    attach(job, dependency);
+    judge_all(core, job, past);
+    dependencies_judge_parts(core, first_part, past);
+}
+
+void dependencies_inherit(struct live_job *part, const struct live_job *block)
+{
+    attach(part, block->record.dependency);
+}
+
+static void rule_on_time_and_name(struct core *core, struct live_job *job)
+{
+    struct live_dependency *dependency = job->dependency;
+    const struct live_job *oldest = CONTAINER_OF(job->namesakes->jobs.first, struct live_job, namesake_link);
+    bool first_of_name = job_family(&oldest->record) == job_family(&job->record);
+    if (maybe_or(dependency->next_delay_ms, INT64_MAX) > core->now_ms &&
+        !(dependency->has_singleton && first_of_name))
+        return;
+    dependency->next_delay_ms = (struct maybe){ 0 };
+    dependency->has_singleton &= !first_of_name;
+    vector_each (condition, &dependency->record->conditions) {
+        if (condition->verdict != VERDICT_OPEN)
+            continue;
+        if (condition->kind == CONDITION_SINGLETON
+                ? first_of_name
+                : condition->met_at_ms && condition->met_at_ms <= core->now_ms)
+            set_verdict(core, job, condition, VERDICT_MET);
+        else if (condition->met_at_ms)
+            note_delay(dependency, condition->met_at_ms);
+    }
+}
+
+enum verdict dependencies_verdict(struct core *core, struct live_job *job)
+{
+    const struct live_dependency *dependency = job->dependency;
+    if (!dependency)
+        return VERDICT_MET;
+    rule_on_time_and_name(core, job);
+    size_t count = dependency->record->conditions.count;
+    bool any = dependency->record->any;
+    if (any ? dependency->met > 0 : dependency->met == count) {
+        attach(job, NULL);
+        return VERDICT_MET;
+    }
+    return (any ? dependency->failed == count : dependency->failed > 0) ? VERDICT_FAILED : VERDICT_OPEN;
+}
+
+static watcher_vector take_watchers(struct core *core, uint64_t id, int64_t what)
+{
+    struct watch_key key = { id, what };
+    AUTO_FREE watcher_vector *watchers = map_get(&core->watchers, &key, sizeof key);
+    if (!watchers)
+        return (watcher_vector){ 0 };
+    map_put(&core->watchers, &key, sizeof key, NULL);
+    return *watchers;
+}
+
+static void tell(struct core *core, uint64_t id, int64_t what)
+{
+    watcher_vector watchers = take_watchers(core, id, what);
+    vector_each (watcher, &watchers) {
+        struct live_job *job = jobs_find(core, watcher->job);
+        const struct condition *condition = open_condition(job, watcher->condition);
+        if (condition && condition->job == id)
+            judge(core, job, watcher->condition, NULL);
+    }
+    vector_free(&watchers);
+}
+
+static void tell_counterparts(struct core *core, const struct live_job *ended, const struct ranges *tasks)
+{
+    uint64_t id = ended->array->id;
+    enum verdict verdict = ended->record.state == JOB_COMPLETED ? VERDICT_MET : VERDICT_FAILED;
+    watcher_vector watchers = take_watchers(core, id, WATCH_EACH_TASK);
+    vector_each (watcher, &watchers) {
+        struct live_job *block = jobs_find(core, watcher->job);
+        const struct condition *condition = open_condition(block, watcher->condition);
+        if (!condition || condition->job != id || condition->kind != CONDITION_AFTER_CORR)
+            continue;
+        if (ranges_empty(&block->block)) /* It has since become a single task. */
+            judge(core, block, watcher->condition, NULL);
+        else if (rule_on_tasks(core, block, watcher->condition, tasks, verdict))
+            watch(core, block, watcher->condition, id, WATCH_EACH_TASK);
+    }
+    vector_free(&watchers);
+}
+
+void dependencies_announce(struct core *core, const struct live_job *job)
+{
+    uint64_t first_part = core->next_id;
+    if (job->record.id != job->record.array_id)
+        tell(core, job->record.id, WATCH_WHOLE);
+    if (!job->array)
+        return;
+    AUTO_RANGES struct ranges tasks = arrays_tasks_of(job);
+    if (job_state_is_final(job->record.state))
+        tell_counterparts(core, job, &tasks);
+    for (size_t i = 0; job->array->task_watchers && i < tasks.runs.count; i++) {
+        range_each (task, &tasks.runs.items[i])
+            tell(core, job->array->id, task);
+    }
+    dependencies_judge_parts(core, first_part, NULL);
+}
+
+void dependencies_announce_array(struct core *core, const struct live_array *array)
+{
+    if (!array->pending_members)
+        tell(core, array->id, WATCH_WHOLE);
+    if (array->members.first)
+        return;
+    watcher_vector left_over = take_watchers(core, array->id, WATCH_EACH_TASK);
+    vector_free(&left_over);
+}
+
+void dependencies_announce_namesakes(struct core *core, const struct namesakes *namesakes)
+{
+    uint64_t family = 0;
+    list_each (link, &namesakes->jobs) {
+        struct live_job *job = CONTAINER_OF(link, struct live_job, namesake_link);
+        if (family && job_family(&job->record) != family)
+            break;
+        family = job_family(&job->record);
+        if (job->dependency && job->dependency->has_singleton)
+            waiting_review_soon(core, job);
+    }
+}
+
+static void free_watchers(void *watchers)
+{
+    vector_free((watcher_vector *)watchers);
+    free(watchers);
+}
+
+void dependencies_free_watchers(struct core *core)
+{
+    map_free(&core->watchers, free_watchers);
+}
+
+static void push_targets(const struct dependency *dependency, u64_vector *ids)
+{
+    for (size_t i = 0; dependency && i < dependency->conditions.count; i++) {
+        if (dependency->conditions.items[i].verdict == VERDICT_OPEN)
+            vector_push(ids, dependency->conditions.items[i].job);
+    }
+}
+
+static bool leads_back(const struct core *core, const struct live_job *job,
+                       const struct dependency *dependency)
+{
+    struct map seen = { 0 };
+    u64_vector ids = { 0 };
+    bool found = false;
+    for (push_targets(dependency, &ids); ids.count && !found;) {
+        uint64_t id = ids.items[--ids.count];
+        found = id == job->record.id || (id && id == job->record.array_id);
+        if (map_get_id(&seen, id))
+            continue;
+        map_put_id(&seen, id, &seen);
+        const struct live_array *array = arrays_find(core, id);
+        const struct live_job *target = jobs_find(core, id);
+        if (array) {
+            list_each (link, &array->members)
+                push_targets(CONTAINER_OF(link, struct live_job, member_link)->record.dependency, &ids);
+        } else if (target) {
+            push_targets(target->record.dependency, &ids);
+        }
+    }
+    map_free(&seen, NULL);
+    vector_free(&ids);
+    return found;
+}
+
+bool dependencies_check(const struct core *core, const struct live_job *job,
+                        const struct dependency *dependency, const struct past *past, struct error *err)
+{
+    vector_each (condition, &dependency->conditions) {
+        if (condition->kind > CONDITION_SINGLETON || condition->verdict != VERDICT_OPEN ||
+            condition->met_at_ms)
+            return error_set(err, ERR_DEPENDENCY, "a condition is malformed; use this release's commands");
+        if (condition->kind == CONDITION_SINGLETON)
+            continue;
+        CLEANUP(tally_free) struct tally tally = { 0 };
+        bool is_array = find_tally(core, past, condition->job, &tally);
+        if (!is_array && !find_job(core, past, condition->job))
+            return error_set(err, ERR_DEPENDENCY,
+                             "there is no job %" PRIu64 "; use the id that sbatch printed", condition->job);
+        uint64_t task = (uint64_t)condition->task.value;
+        if (condition->task.set &&
+            !(is_array && task <= RANGES_MAX_ID && ranges_contain(tally.indices, (uint32_t)task)))
+            return error_set(err, ERR_DEPENDENCY,
+                             "job %" PRIu64 " has no task %" PRIu64 "; `sacct -j %" PRIu64
+                             "` lists those that it has",
+                             condition->job, task, condition->job);
+    }
+    return !job || !leads_back(core, job, dependency) ||
+           error_set(err, ERR_DEPENDENCY,
+                     "job %" PRIu64 " would wait for itself; leave out what waits for it", job->record.id);
+}

@@ -1,0 +1,150 @@
+/* An attempt enters the history in the same changes in which it leaves the live jobs. */
+#include "core/lifecycle/state.h"
+
+static void record_attempt(struct core *core, struct live_job *job, enum job_state state,
+                           enum job_reason reason)
+{
+    job->record.state = state;
+    job->record.reason = reason;
+    job->record.end_ms = maybe_of(maybe_or(job->record.end_ms, core->now_ms));
+    arena_push(&core->changes.arena, &core->changes.ended, *jobs_snapshot(core, job));
+    jobs_touch(core, job);
+}
+
+static void emit_ended(struct core *core, uint64_t id, uint32_t status)
+{
+    core_emit(core, (struct effect){ EFFECT_ENDED, .ended = { id, status } });
+}
+
+static void count_in_array(struct core *core, const struct live_job *job)
+{
+    struct live_array *array = job->array;
+    AUTO_RANGES struct ranges tasks = arrays_tasks_of(job);
+    ranges_add_all(job->record.state == JOB_COMPLETED ? &array->succeeded : &array->failed, &tasks);
+    array->worst_status = MAX(array->worst_status, job_wait_status(&job->record));
+    arrays_touch(core, array);
+}
+
+static void follow_member_end(struct core *core, struct live_array *array)
+{
+    dependencies_announce_array(core, array);
+    if (array->members.first) {
+        arrays_unpark(core, array);
+        return;
+    }
+    struct array record = arrays_export(array, &core->changes.arena);
+    record.ended = true;
+    arena_push(&core->changes.arena, &core->changes.arrays, record);
+    emit_ended(core, array->id, array->worst_status);
+    arrays_remove(core, array);
+}
+
+void endings_finish(struct core *core, struct live_job *job, enum job_state state, enum job_reason reason)
+{
+    struct live_array *array = job->array;
+    record_attempt(core, job, state, reason);
+    if (array)
+        count_in_array(core, job);
+    mail_note_ending(core, job, array && array->members.first == array->members.last);
+    dependencies_announce(core, job);
+    if (job->record.id != job->record.array_id)
+        emit_ended(core, job->record.id, job_wait_status(&job->record));
+    jobs_remove(core, job);
+    if (array)
+        follow_member_end(core, array);
+}
+
+static void begin_next_attempt(struct core *core, struct live_job *job, enum hold hold)
+{
+    struct job *record = &job->record;
+    record->attempt++;
+    record->state = JOB_PENDING;
+    record->reason = REASON_NONE;
+    record->hold = hold;
+    record->mail_sent = 0;
+    record->submit_ms = core->now_ms;
+    record->eligible_ms = record->end_ms = record->cancelled_by = (struct maybe){ 0 };
+    waiting_refit(core, job);
+    jobs_touch(core, job);
+    waiting_review_soon(core, job);
+}
+
+static void requeue(struct core *core, struct live_job *job, enum job_state state, enum job_reason reason,
+                    enum hold hold)
+{
+    record_attempt(core, job, state, reason);
+    mail_note(core, job, MAIL_REQUEUE);
+    runs_detach(core, job);
+    begin_next_attempt(core, job, hold);
+    if (job->array)
+        arrays_unpark(core, job->array);
+}
+
+static bool is_listed(const u32_vector *codes, uint32_t code)
+{
+    vector_each (each, codes) {
+        if (*each == code)
+            return true;
+    }
+    return false;
+}
+
+static void conclude_by_outcome(struct core *core, struct live_job *job)
+{
+    const struct outcome *outcome = job->record.run->outcome;
+    bool may_requeue = job->record.requeueable && !outcome->failure && !outcome->signal;
+    if (may_requeue && is_listed(&core->config->requeue_hold_exit_codes, outcome->exit_code))
+        requeue(core, job, JOB_REQUEUED, REASON_NON_ZERO_EXIT, HOLD_AFTER_EXIT);
+    else if (may_requeue && is_listed(&core->config->requeue_exit_codes, outcome->exit_code))
+        requeue(core, job, JOB_REQUEUED, REASON_NON_ZERO_EXIT, job->record.hold);
+    else if (outcome->failure)
+        endings_finish(core, job, JOB_FAILED, REASON_LAUNCH_FAILURE);
+    else if (outcome->signal)
+        endings_finish(core, job, JOB_FAILED, REASON_SIGNAL);
+    else if (outcome->exit_code)
+        endings_finish(core, job, JOB_FAILED, REASON_NON_ZERO_EXIT);
+    else
+        endings_finish(core, job, JOB_COMPLETED, REASON_NONE);
+}
+
+void endings_conclude(struct core *core, struct live_job *job)
+{
+    switch (job->record.run->stop_cause) {
+    case STOP_NONE:
+    case STOP_FINISHED:
+        conclude_by_outcome(core, job);
+        break;
+    case STOP_CANCEL:
+        endings_finish(core, job, JOB_CANCELLED, REASON_NONE);
+        break;
+    case STOP_TIME_LIMIT:
+        endings_finish(core, job, JOB_TIMEOUT, REASON_TIME_LIMIT);
+        break;
+    case STOP_REQUEUE:
+        requeue(core, job, JOB_REQUEUED, REASON_NONE, job->record.hold);
+        break;
+    case STOP_NODE_LOST:
+        if (job->record.requeueable)
+            requeue(core, job, JOB_NODE_FAIL, REASON_NODE_DOWN, job->record.hold);
+        else
+            endings_finish(core, job, JOB_NODE_FAIL, REASON_NODE_DOWN);
+        break;
+    }
+}
+
+void endings_revive(struct core *core, const struct job *ended, const struct past *past, enum hold hold)
+{
+    const struct array *record = ended->array_id ? map_get_id(&past->arrays, ended->array_id) : NULL;
+    if (record && !arrays_find(core, ended->array_id))
+        arrays_add(core, record)->mail_sent = 0;
+    struct live_job *job = jobs_add(core, ended);
+    if (job->array) {
+        AUTO_RANGES struct ranges tasks = arrays_tasks_of(job);
+        AUTO_RANGES struct ranges succeeded = ranges_extract(&job->array->succeeded, &tasks);
+        AUTO_RANGES struct ranges failed = ranges_extract(&job->array->failed, &tasks);
+        if (ranges_empty(&job->array->failed))
+            job->array->worst_status = 0;
+        arrays_touch(core, job->array);
+    }
+    begin_next_attempt(core, job, hold);
+}

@@ -1,0 +1,238 @@
+#include "core/lifecycle/state.h"
+
+#include "base/text.h"
+#include "core/policy/priority.h"
+
+#include <string.h>
+
+size_t jobs_seek(const struct core *core, uint64_t id)
+{
+    size_t low = 0, high = core->slots.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (core->slots.items[middle].id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct live_job *jobs_find(const struct core *core, uint64_t id)
+{
+    size_t index = jobs_seek(core, id);
+    return index < core->slots.count && core->slots.items[index].id == id ? core->slots.items[index].job
+                                                                          : NULL;
+}
+
+/* New ids go at the end; only a job that is revived goes in the middle. */
+static void fill_slot(struct core *core, struct live_job *job)
+{
+    struct job_slot slot = { job->record.id, job };
+    size_t index = jobs_seek(core, slot.id);
+    if (index == core->slots.count || core->slots.items[index].id != slot.id) {
+        vector_push(&core->slots, slot);
+        struct job_slot *at = &core->slots.items[index];
+        memmove(at + 1, at, (core->slots.count - 1 - index) * sizeof slot);
+    }
+    core->slots.items[index] = slot;
+    core->job_count++;
+}
+
+static void empty_slot(struct core *core, uint64_t id)
+{
+    core->slots.items[jobs_seek(core, id)].job = NULL;
+    if (2 * --core->job_count > core->slots.count)
+        return;
+    size_t kept = 0;
+    vector_each (slot, &core->slots) {
+        if (slot->job)
+            core->slots.items[kept++] = *slot;
+    }
+    core->slots.count = kept;
+}
+
+struct queue *jobs_acquire_queue(struct core *core, const struct job_spec *spec)
+{
+    struct shape shape = { text_or(spec->partition, ""), spec->resources, spec->time_limit_s,
+                           spec->min_time_s };
+    return planner_acquire_queue(core->planner, &shape);
+}
+
+static struct shared_spec *share_spec(struct core *core, const struct job_spec *spec)
+{
+    AUTO_BUFFER struct buffer key = { 0 };
+    record_fingerprint(&job_spec_type, spec, &key);
+    struct shared_spec *shared = map_get(&core->specs, key.data, key.size);
+    if (!shared) {
+        shared = xmalloc(sizeof *shared);
+        *shared =
+            (struct shared_spec){ 0, record_clone(&job_spec_type, spec), jobs_acquire_queue(core, spec) };
+        map_put(&core->specs, key.data, key.size, shared);
+    }
+    shared->users++;
+    return shared;
+}
+
+static void release_spec(struct core *core, struct shared_spec *shared)
+{
+    if (--shared->users)
+        return;
+    AUTO_BUFFER struct buffer key = { 0 };
+    record_fingerprint(&job_spec_type, shared->spec, &key);
+    map_put(&core->specs, key.data, key.size, NULL);
+    planner_release_queue(core->planner, shared->queue);
+    free(shared->spec);
+    free(shared);
+}
+
+static char *namesakes_key(const struct job_spec *spec)
+{
+    return xasprintf("%u %s", spec->uid, text_or(spec->name, ""));
+}
+
+/* A task stands beside the rest of its array, so that the array keeps its place as it splits. */
+static void join_namesakes(struct core *core, struct live_job *job)
+{
+    AUTO_FREE char *key = namesakes_key(job->record.spec);
+    job->namesakes = map_get_text(&core->namesakes, key);
+    if (!job->namesakes) {
+        job->namesakes = xcalloc(1, sizeof *job->namesakes);
+        map_put_text(&core->namesakes, key, job->namesakes);
+    }
+    struct list *list = &job->namesakes->jobs;
+    struct live_job *sibling =
+        job->array ? CONTAINER_OF(job->array->members.first, struct live_job, member_link) : job;
+    bool beside = sibling != job && sibling->namesakes == job->namesakes;
+    list_insert_after(list, beside ? &sibling->namesake_link : list->last, &job->namesake_link);
+}
+
+static uint64_t oldest_family(const struct namesakes *namesakes)
+{
+    return job_family(&CONTAINER_OF(namesakes->jobs.first, struct live_job, namesake_link)->record);
+}
+
+static void leave_namesakes(struct core *core, struct live_job *job)
+{
+    struct namesakes *namesakes = job->namesakes;
+    uint64_t oldest = oldest_family(namesakes);
+    list_remove(&namesakes->jobs, &job->namesake_link);
+    job->namesakes = NULL;
+    if (!namesakes->jobs.first) {
+        AUTO_FREE char *key = namesakes_key(job->record.spec);
+        map_put_text(&core->namesakes, key, NULL);
+        free(namesakes);
+    } else if (oldest_family(namesakes) != oldest) {
+        dependencies_announce_namesakes(core, namesakes);
+    }
+}
+
+void jobs_set_spec(struct core *core, struct live_job *job, const struct job_spec *spec)
+{
+    struct shared_spec *earlier = job->spec;
+    bool renamed = !earlier || !text_equal(earlier->spec->name, spec->name);
+    waiting_withdraw(core, job);
+    if (earlier && renamed)
+        leave_namesakes(core, job);
+    job->spec = share_spec(core, spec);
+    job->record.spec = job->spec->spec;
+    job->record.requeueable = maybe_or(spec->requeue, core->config->requeue_by_default);
+    if (renamed)
+        join_namesakes(core, job);
+    if (earlier)
+        release_spec(core, earlier);
+}
+
+size_t jobs_count_of_user(const struct core *core, uint32_t uid)
+{
+    const size_t *count = map_get_id(&core->job_counts_by_user, uid);
+    return count ? *count : 0;
+}
+
+static void count_for_user(struct core *core, uint32_t uid, bool added)
+{
+    size_t *count = map_get_id(&core->job_counts_by_user, uid);
+    if (!count)
+        map_put_id(&core->job_counts_by_user, uid, count = xcalloc(1, sizeof *count));
+    *count = added ? *count + 1 : *count - 1;
+    if (!*count) {
+        map_put_id(&core->job_counts_by_user, uid, NULL);
+        free(count);
+    }
+}
+
+uint32_t jobs_task_count(const struct live_job *job)
+{
+    return ranges_empty(&job->block) ? 1 : ranges_count(&job->block);
+}
+
+struct live_job *jobs_add(struct core *core, const struct job *record)
+{
+    struct live_job *job = xcalloc(1, sizeof *job);
+    job->record = *record;
+    job->record.tasks = NULL;
+    job->record.run = NULL;
+    job->record.dependency = NULL;
+    if (record->tasks)
+        ranges_parse(&job->block, record->tasks, &(struct error){ 0 });
+    job->array = record->array_id ? arrays_find(core, record->array_id) : NULL;
+    if (job->array) {
+        list_append(&job->array->members, &job->member_link);
+        job->array->pending_members++;
+    }
+    jobs_set_spec(core, job, record->spec);
+    fill_slot(core, job);
+    count_for_user(core, record->spec->uid, true);
+    core->counts.pending += jobs_task_count(job);
+    return job;
+}
+
+void jobs_remove(struct core *core, struct live_job *job)
+{
+    runs_detach(core, job);
+    waiting_withdraw(core, job);
+    dependencies_set(core, job, NULL, NULL);
+    heap_remove(&core->timers, &job->timer);
+    empty_slot(core, job->record.id);
+    leave_namesakes(core, job);
+    if (job->array) {
+        list_remove(&job->array->members, &job->member_link);
+        job->array->pending_members--;
+    }
+    count_for_user(core, job->record.spec->uid, false);
+    core->counts.pending -= jobs_task_count(job);
+    release_spec(core, job->spec);
+    ranges_free(&job->block);
+    free(job);
+}
+
+void jobs_set_timer(struct core *core, struct live_job *job, struct maybe when_ms)
+{
+    heap_remove(&core->timers, &job->timer);
+    job->timer_ms = when_ms.value;
+    if (when_ms.set)
+        heap_place(&core->timers, &job->timer);
+}
+
+void jobs_touch(struct core *core, struct live_job *job)
+{
+    if (!job->unsaved)
+        vector_push(&core->unsaved_jobs, job->record.id);
+    job->unsaved = true;
+}
+
+struct job jobs_export(const struct live_job *job, struct arena *arena)
+{
+    struct job record = job->record;
+    record.priority = record.hold == HOLD_NONE ? priority_of(record.spec) : 0;
+    record.throttle = job->array ? job->array->throttle : 0;
+    if (!ranges_empty(&job->block))
+        record.tasks = ranges_text(arena, &job->block);
+    return record;
+}
+
+const struct job *jobs_snapshot(struct core *core, const struct live_job *job)
+{
+    struct job record = jobs_export(job, &core->changes.arena);
+    return record_copy(&core->changes.arena, &job_type, &record);
+}

@@ -1,0 +1,280 @@
+/* Nodes coming and going, and an operator's changes to nodes, partitions and the configuration. */
+#include "core/lifecycle/state.h"
+
+#include "base/hostlist.h"
+#include "base/text.h"
+
+static void save(struct core *core, struct host *host, const struct node *record)
+{
+    inventory_set_node(&core->inventory, host, record);
+    if (!host->unsaved)
+        vector_push(&core->unsaved_hosts, host);
+    host->unsaved = true;
+    core->plan_due = true;
+}
+
+static void forget(struct core *core, struct host *host)
+{
+    for (size_t i = 0; host->unsaved && i < core->unsaved_hosts.count; i++) {
+        if (core->unsaved_hosts.items[i] == host)
+            core->unsaved_hosts.items[i] = core->unsaved_hosts.items[--core->unsaved_hosts.count];
+    }
+    struct arena *arena = &core->changes.arena;
+    arena_push(arena, &core->changes.nodes_gone, arena_strdup(arena, host_name(host)));
+    inventory_remove_host(&core->inventory, host);
+}
+
+/* Losing one share may end its job, so the jobs are listed before any is touched. */
+static u64_vector jobs_on(const struct host *host, struct arena *arena)
+{
+    u64_vector ids = { 0 };
+    list_each (link, &host->holdings)
+        arena_push(arena, &ids, CONTAINER_OF(link, struct holding, link)->job);
+    return ids;
+}
+
+static size_t share_on(const struct live_job *job, const struct host *host)
+{
+    size_t share = 0;
+    while (job->run->holdings[share].host != host)
+        share++;
+    return share;
+}
+
+/* Settles one of the controller's shares against what the agent says that it has. */
+static void reconcile(struct core *core, struct live_job *job, struct host *host, bool reported,
+                      bool same_life)
+{
+    size_t share = share_on(job, host);
+    if (reported)
+        runs_send_wish(core, job, share);
+    else if (same_life && job->record.state != JOB_COMPLETING)
+        runs_launch(core, job, jobs_snapshot(core, job), share); /* The launch never arrived. */
+    else
+        runs_lose_share(core, job, share);
+}
+
+void core_node_connected(struct core *core, int64_t now_ms, const char *name, const struct machine *machine,
+                         const run_id_vector *runs)
+{
+    core_begin(core, now_ms);
+    struct host *host = inventory_ensure_host(&core->inventory, name);
+    struct node record = *host->stored;
+    bool same_life = record.machine && text_equal(record.machine->incarnation, machine->incarnation);
+    record.machine = machine;
+    record.configured = host->config;
+    save(core, host, &record);
+    host->responding = true;
+
+    AUTO_ARENA struct arena arena = { 0 };
+    struct map reported = { 0 };
+    vector_each (run, runs) {
+        const struct live_job *job = jobs_find(core, run->job);
+        bool wanted = false;
+        for (size_t i = 0; job && job->run && i < job->record.run->shares.count; i++)
+            wanted |= job->run->holdings[i].host == host && job->record.attempt == run->attempt;
+        if (wanted)
+            map_put_id(&reported, run->job, host);
+        else
+            core_emit(core,
+                      (struct effect){ EFFECT_WISH, name, .wish = { *run, core->epoch, STOP_NODE_LOST } });
+    }
+    u64_vector ids = jobs_on(host, &arena);
+    vector_each (id, &ids)
+        reconcile(core, jobs_find(core, *id), host, map_get_id(&reported, *id), same_life);
+    map_free(&reported, NULL);
+    core_settle(core);
+}
+
+void core_node_disconnected(struct core *core, const char *name)
+{
+    struct host *host = inventory_find_host(&core->inventory, name);
+    if (host)
+        host->responding = false;
+    core->plan_due = true;
+}
+
+/* A node that still answers must first end the processes, or a requeued job would run in two places. */
+static void evict_jobs(struct core *core, struct host *host)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    u64_vector ids = jobs_on(host, &arena);
+    vector_each (id, &ids) {
+        struct live_job *job = jobs_find(core, *id);
+        if (host->responding)
+            runs_stop(core, job, STOP_NODE_LOST);
+        else
+            runs_lose_share(core, job, share_on(job, host));
+    }
+}
+
+static void apply_order(struct core *core, struct host *host, const struct node_order *order, uint32_t uid)
+{
+    struct node record = *host->stored;
+    switch (order->verb) {
+    case NODE_KEEP_STATE:
+        break;
+    case NODE_DRAIN:
+        record.drain = true;
+        break;
+    case NODE_DOWN:
+        record.down = true;
+        break;
+    case NODE_RESUME:
+        record.down = record.drain = false;
+        break;
+    case NODE_UNDRAIN:
+        record.drain = false;
+        break;
+    }
+    bool resumed = order->verb != NODE_KEEP_STATE && !record.drain && !record.down;
+    if (order->reason || resumed) {
+        record.reason = resumed || !*order->reason ? NULL : order->reason;
+        record.reason_uid = uid;
+        record.reason_ms = core->now_ms;
+    }
+    if (order->comment)
+        record.comment = *order->comment ? order->comment : NULL;
+    record.configured = host->config;
+    save(core, host, &record);
+    if (order->verb == NODE_DOWN)
+        evict_jobs(core, host);
+}
+
+static bool find_hosts(struct core *core, const char *list, struct arena *arena, host_vector *hosts,
+                       struct error *err)
+{
+    string_vector names = { 0 };
+    if (text_equal_nocase(list, "ALL")) {
+        *hosts = core->inventory.hosts;
+        return true;
+    }
+    if (!hostlist_expand(arena, text_or(list, ""), &names, err))
+        return false;
+    vector_each (name, &names) {
+        arena_push(arena, hosts, inventory_find_host(&core->inventory, *name));
+        if (!hosts->items[hosts->count - 1])
+            return error_set(err, ERR_NO_NODE, "there is no node \"%.80s\"; `sinfo -N` lists them", *name);
+    }
+    return true;
+}
+
+bool core_order_nodes(struct core *core, int64_t now_ms, const struct caller *caller,
+                      const struct node_order *order, struct error *err)
+{
+    core_begin(core, now_ms);
+    inventory_lay_out(&core->inventory);
+    AUTO_ARENA struct arena arena = { 0 };
+    host_vector hosts = { 0 };
+    if (!caller_check_operator(caller, "change a node", err) ||
+        !find_hosts(core, order->nodes, &arena, &hosts, err))
+        return false;
+    if (!hosts.count || order->verb > NODE_UNDRAIN)
+        return error_set(err, ERR_NODE_STATE,
+                         "name a node, and one of the states DRAIN, DOWN, RESUME and UNDRAIN");
+    if ((order->verb == NODE_DRAIN || order->verb == NODE_DOWN) && !*text_or(order->reason, ""))
+        return error_set(err, ERR_INVALID,
+                         "You must specify a reason when DOWNING or DRAINING a node; add Reason=");
+    vector_each (host, &hosts)
+        apply_order(core, *host, order, caller->uid);
+    core_settle(core);
+    return true;
+}
+
+void nodes_apply_configured_states(struct core *core)
+{
+    vector_each (node, &core->config->nodes) {
+        struct host *host = inventory_find_host(&core->inventory, node->name);
+        struct node_order order = { .verb = node->down ? NODE_DOWN : NODE_DRAIN,
+                                    .reason = text_or(node->reason, "set in the configuration") };
+        if ((node->down && !host->stored->down) || (node->drain && !host->stored->drain))
+            apply_order(core, host, &order, 0);
+    }
+}
+
+static bool is_dropped(const struct host *host)
+{
+    return !host->config && (host->stored->configured || !host->stored->machine);
+}
+
+void nodes_forget_dropped(struct core *core)
+{
+    for (size_t i = core->inventory.hosts.count; i-- > 0;) {
+        struct host *host = core->inventory.hosts.items[i];
+        if (is_dropped(host) && !host->holdings.first)
+            forget(core, host);
+    }
+}
+
+static void refit_pending_jobs(struct core *core)
+{
+    core->inventory.stale = true;
+    core->plan_due = true;
+    vector_each (slot, &core->slots) {
+        if (slot->job && !slot->job->run)
+            waiting_refit(core, slot->job);
+    }
+}
+
+bool core_order_partition(struct core *core, int64_t now_ms, const struct caller *caller,
+                          const struct partition_order *order, struct error *err)
+{
+    core_begin(core, now_ms);
+    inventory_lay_out(&core->inventory);
+    const struct pool *pool = order->name ? inventory_find_pool(&core->inventory, order->name) : NULL;
+    if (!caller_check_operator(caller, "change a partition", err))
+        return false;
+    if (!pool || !text_equal(pool->partition.name, order->name))
+        return error_set(err, ERR_NO_PARTITION, "there is no partition \"%.60s\"; `sinfo` lists them",
+                         text_or(order->name, ""));
+    AUTO_ARENA struct arena arena = { 0 };
+    struct partition trial = pool->partition;
+    vector_each (setting, &order->settings) {
+        if (!config_set_partition(&arena, &trial, *setting, err))
+            return false;
+    }
+    if (!find_hosts(core, trial.nodes, &arena, &(host_vector){ 0 }, err))
+        return false;
+    core_restore_override(core, order);
+    core->changes.overrides_changed = true;
+    refit_pending_jobs(core);
+    return true;
+}
+
+static bool check_nothing_stranded(struct core *core, const struct config *config, struct error *err)
+{
+    struct map named = { 0 };
+    vector_each (node, &config->nodes)
+        map_put_text(&named, node->name, core);
+    const struct host *busy = NULL;
+    vector_each (host, &core->inventory.hosts) {
+        if ((*host)->config && (*host)->holdings.first && !map_get_text(&named, host_name(*host)))
+            busy = *host;
+    }
+    map_free(&named, NULL);
+    return !busy ||
+           error_set(err, ERR_CONFIG, "the new file leaves out node %s, where jobs run; drain it first",
+                     host_name(busy));
+}
+
+bool core_reconfigure(struct core *core, int64_t now_ms, struct config *config, struct error *err)
+{
+    core_begin(core, now_ms);
+    if (!check_nothing_stranded(core, config, err))
+        return false;
+    struct config *earlier = core->config;
+    core->config = config;
+    core->next_id = MAX(core->next_id, config->first_job_id);
+    inventory_configure(&core->inventory, config);
+    vector_each (order, &core->inventory.overrides)
+        free(*order);
+    vector_free(&core->inventory.overrides);
+    core->changes.overrides_changed = true;
+    nodes_forget_dropped(core);
+    nodes_apply_configured_states(core);
+    inventory_lay_out(&core->inventory);
+    config_free(earlier);
+    refit_pending_jobs(core);
+    core_settle(core);
+    return true;
+}

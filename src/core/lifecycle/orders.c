@@ -1,0 +1,269 @@
+/* Finding the jobs that an order means, and doing to each what its verb says. */
+#include "core/lifecycle/state.h"
+
+#include <signal.h>
+
+struct errand {
+    struct core *core;
+    const struct caller *caller;
+    const struct job_order *order;
+    const struct past *past;
+    uint64_t affected;
+};
+
+static enum hold hold_wanted(const struct errand *errand, uint32_t owner)
+{
+    enum job_verb verb = errand->order->verb;
+    if (verb == VERB_REQUEUE)
+        return HOLD_NONE;
+    return verb == VERB_HOLD && errand->caller->uid != owner ? HOLD_ADMIN : HOLD_USER;
+}
+
+static bool check_requeueable(const struct job *job, struct error *err)
+{
+    return job->requeueable ||
+           error_set(err, ERR_DISABLED,
+                     "job %" PRIu64 " may not be requeued; first run `scontrol update JobId=%" PRIu64
+                     " Requeue=1`, or submit it again",
+                     job->id, job->id);
+}
+
+static bool check_started(const struct job *job, struct error *err)
+{
+    if (job->state == JOB_PENDING)
+        return error_set(err, ERR_JOB_PENDING, "job %" PRIu64 " has not started", job->id);
+    return job->state != JOB_COMPLETING ||
+           error_set(err, ERR_JOB_ENDED, "job %" PRIu64 " is ending", job->id);
+}
+
+static bool check(struct errand *errand, struct live_job *job, struct error *err)
+{
+    const struct job *record = &job->record;
+    const struct job_order *order = errand->order;
+    switch (order->verb) {
+    case VERB_CANCEL:
+    case VERB_HOLD:
+        return true;
+    case VERB_SIGNAL:
+        if (order->signal >= NSIG || order->scope > SIGNAL_EVERYTHING)
+            return error_set(err, ERR_INVALID, "there is no signal %u; `kill -l` lists them", order->signal);
+        return check_started(record, err);
+    case VERB_USER_HOLD:
+    case VERB_RELEASE:
+        return record->hold != HOLD_ADMIN ||
+               caller_check_operator(errand->caller, "lift an operator's hold", err);
+    case VERB_REQUEUE:
+    case VERB_REQUEUE_HOLD:
+        /* Every task of a job may ask at once. */
+        return (job->run && record->run->stop_cause == STOP_REQUEUE) ||
+               (check_started(record, err) && check_requeueable(record, err));
+    case VERB_SUSPEND:
+        return caller_check_operator(errand->caller, "suspend a job", err) && check_started(record, err) &&
+               (record->state == JOB_RUNNING ||
+                error_set(err, ERR_JOB_NOT_RUNNING, "job %" PRIu64 " is suspended already", record->id));
+    case VERB_RESUME:
+        return caller_check_operator(errand->caller, "resume a job", err) &&
+               (record->state == JOB_SUSPENDED ||
+                error_set(err, ERR_JOB_NOT_SUSPENDED, "job %" PRIu64 " is %s", record->id,
+                          job_state_name(record->state)));
+    case VERB_UPDATE:
+        if (order->changes)
+            return updates_apply(errand->core, errand->caller, job, order->changes, errand->past, true, err);
+        break;
+    }
+    return error_set(err, ERR_UNSUPPORTED,
+                     "the controller does not know that order; use its release's commands");
+}
+
+static void set_hold(struct core *core, struct live_job *job, enum hold hold)
+{
+    job->record.hold = hold;
+    jobs_touch(core, job);
+    waiting_review_soon(core, job);
+}
+
+static void send_signal(struct core *core, const struct live_job *job, const struct job_order *order)
+{
+    struct run_signal signal = {
+        { job->record.id, job->record.attempt }, core->epoch, order->signal, order->scope
+    };
+    size_t nodes = order->scope == SIGNAL_BATCH_SHELL ? 1 : job->record.run->shares.count;
+    for (size_t i = 0; i < nodes; i++) {
+        if (job->run->holdings[i].host)
+            core_emit(core,
+                      (struct effect){ EFFECT_SIGNAL, job->run->holdings[i].share->node, .signal = signal });
+    }
+}
+
+static void cancel(struct errand *errand, struct live_job *job)
+{
+    if (job->run)
+        runs_stop(errand->core, job, STOP_CANCEL);
+    if (!job->record.cancelled_by.set && (!job->run || job->record.run->stop_cause == STOP_CANCEL))
+        job->record.cancelled_by = maybe_of(errand->caller->uid);
+    if (!job->run)
+        endings_finish(errand->core, job, JOB_CANCELLED, REASON_NONE);
+}
+
+static void perform(struct errand *errand, struct live_job *job)
+{
+    struct core *core = errand->core;
+    const struct job_order *order = errand->order;
+    enum hold hold = hold_wanted(errand, job->record.spec->uid);
+    /* An owner cannot trade an operator's hold for a weaker one. */
+    if (job->record.hold == HOLD_ADMIN && !errand->caller->is_operator)
+        hold = HOLD_ADMIN;
+    errand->affected++;
+    switch (order->verb) {
+    case VERB_CANCEL:
+        cancel(errand, job);
+        break;
+    case VERB_SIGNAL:
+        send_signal(core, job, order);
+        break;
+    case VERB_HOLD:
+    case VERB_USER_HOLD:
+        set_hold(core, job, hold);
+        break;
+    case VERB_RELEASE:
+        set_hold(core, job, HOLD_NONE);
+        break;
+    case VERB_REQUEUE:
+    case VERB_REQUEUE_HOLD:
+        job->record.hold = hold == HOLD_NONE ? job->record.hold : hold;
+        runs_stop(core, job, STOP_REQUEUE);
+        break;
+    case VERB_SUSPEND:
+    case VERB_RESUME:
+        runs_set_suspended(core, job, order->verb == VERB_SUSPEND);
+        break;
+    case VERB_UPDATE:
+        updates_apply(core, errand->caller, job, order->changes, errand->past, false, &(struct error){ 0 });
+        break;
+    }
+}
+
+static bool check_owner(const struct errand *errand, const struct job *job, struct error *err)
+{
+    return caller_may_act_for(errand->caller, job->spec->uid) ||
+           error_set(err, ERR_PERMISSION, "job %" PRIu64 " is another user's; ask them or an operator",
+                     job_family(job));
+}
+
+/* How one reference has fared: it is refused only if none of its jobs could be acted on. */
+struct progress {
+    bool done;
+    struct error err;
+};
+
+/* `tasks` narrows a member of an array, and may be NULL. */
+static void visit(struct errand *errand, uint64_t id, const struct ranges *tasks, struct progress *progress)
+{
+    struct live_job *job = jobs_find(errand->core, id);
+    if (!job || (tasks && !arrays_has_any(job, tasks)))
+        return;
+    if (!job_filter_admits(&errand->order->filter, &job->record)) {
+        progress->done = true;
+        return;
+    }
+    if (!check_owner(errand, &job->record, &progress->err) || !check(errand, job, &progress->err))
+        return;
+    if (tasks && !ranges_empty(&job->block)) {
+        uint64_t first_part = errand->core->next_id;
+        job = arrays_split(errand->core, job, tasks);
+        dependencies_judge_parts(errand->core, first_part, NULL);
+    }
+    perform(errand, job);
+    progress->done = true;
+}
+
+static void revive_named(struct errand *errand, const struct job_ref *ref, struct progress *progress)
+{
+    map_each (entry, &errand->past->jobs) {
+        const struct job *job = entry->value;
+        /* Tasks that were cancelled as one block come back only as one. */
+        if (!job_ref_names(ref, job) || jobs_find(errand->core, job->id) || (ref->tasks && job->tasks) ||
+            !check_owner(errand, job, &progress->err) || !check_requeueable(job, &progress->err))
+            continue;
+        endings_revive(errand->core, job, errand->past, hold_wanted(errand, job->spec->uid));
+        errand->affected++;
+        progress->done = true;
+    }
+}
+
+static void explain_absence(const struct core *core, const struct job_ref *ref, struct error *err)
+{
+    AUTO_BUFFER struct buffer name = { 0 };
+    job_ref_format(ref, &name);
+    const struct live_array *array = arrays_find(core, ref->id);
+    AUTO_RANGES struct ranges tasks = { 0 };
+    bool existed = ref->id < core->next_id;
+    if (ref->tasks && core_is_live(core, ref->id))
+        existed = array && ranges_parse(&tasks, ref->tasks, err) && ranges_overlap(&array->indices, &tasks);
+    if (existed)
+        error_fill(err, ERR_JOB_ENDED, "job %.80s has ended; `sacct -j %" PRIu64 "` shows how", name.data,
+                   ref->id);
+    else
+        error_fill(err, ERR_NO_JOB, "there is no job %.80s; `squeue` lists them", name.data);
+}
+
+/* Acting on one job may end or split others, so the ids are gathered first. */
+static struct progress follow_ref(struct errand *errand, const struct job_ref *ref)
+{
+    struct core *core = errand->core;
+    struct progress progress = { 0 };
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_RANGES struct ranges tasks = { 0 };
+    if (ref->tasks && !ranges_parse(&tasks, ref->tasks, &progress.err))
+        return progress;
+    u64_vector ids = { 0 };
+    const struct live_array *array = arrays_find(core, ref->id);
+    if (array) {
+        list_each (link, &array->members)
+            arena_push(&arena, &ids, CONTAINER_OF(link, struct live_job, member_link)->record.id);
+    } else if (!ref->tasks) {
+        arena_push(&arena, &ids, ref->id);
+    }
+    vector_each (id, &ids)
+        visit(errand, *id, ref->tasks ? &tasks : NULL, &progress);
+    if (errand->past && (errand->order->verb == VERB_REQUEUE || errand->order->verb == VERB_REQUEUE_HOLD))
+        revive_named(errand, ref, &progress);
+    if (!progress.done && progress.err.code == ERR_NONE)
+        explain_absence(core, ref, &progress.err);
+    return progress;
+}
+
+static void follow_filter(struct errand *errand)
+{
+    u64_vector ids = { 0 };
+    vector_each (slot, &errand->core->slots) {
+        if (slot->job && caller_may_act_for(errand->caller, slot->job->record.spec->uid) &&
+            job_filter_admits(&errand->order->filter, &slot->job->record))
+            vector_push(&ids, slot->id);
+    }
+    struct progress unused;
+    vector_each (id, &ids)
+        visit(errand, *id, NULL, &unused);
+    vector_free(&ids);
+}
+
+struct job_order_result core_order_jobs(struct core *core, int64_t now_ms, const struct caller *caller,
+                                        const struct job_order *order, const struct past *past,
+                                        struct arena *arena)
+{
+    core_begin(core, now_ms);
+    struct errand errand = { core, caller, order, past, 0 };
+    struct job_order_result result = { 0 };
+    if (!order->filter.jobs.count)
+        follow_filter(&errand);
+    vector_each (ref, &order->filter.jobs) {
+        struct progress progress = follow_ref(&errand, ref);
+        if (!progress.done)
+            arena_push(
+                arena, &result.refusals,
+                (struct job_refusal){ *ref, progress.err.code, arena_strdup(arena, progress.err.text) });
+    }
+    core_settle(core);
+    result.jobs_affected = errand.affected;
+    return result;
+}

@@ -1,0 +1,226 @@
+/* An attempt holds a share on each of its nodes until that node reports that its processes are gone. */
+#include "core/lifecycle/state.h"
+
+#include "base/duration.h"
+#include "base/text.h"
+
+#include <assert.h>
+
+static struct run_id run_id_of(const struct live_job *job)
+{
+    return (struct run_id){ job->record.id, job->record.attempt };
+}
+
+static void count_running(struct core *core, struct live_job *job, bool running)
+{
+    int change = running ? 1 : -1;
+    core->counts.running += change;
+    core->counts.pending -= change;
+    inventory_count_licenses(&core->inventory, &job->record.spec->resources.licenses, running);
+    if (job->array) {
+        job->array->running_members += change;
+        job->array->pending_members -= change;
+    }
+}
+
+void runs_attach(struct core *core, struct live_job *job, const struct job_run *record)
+{
+    struct job_run bare = *record;
+    bare.outcome = NULL;
+    struct live_run *run = xcalloc(1, sizeof *run + record->shares.count * sizeof(struct holding));
+    run->record = record_clone(&job_run_type, &bare);
+    run->record->outcome = record->outcome ? record_clone(&outcome_type, record->outcome) : NULL;
+    for (size_t i = 0; i < record->shares.count; i++) {
+        const struct share *share = &run->record->shares.items[i];
+        run->holdings[i] = (struct holding){ .share = share,
+                                             .partition = run->record->partition,
+                                             .job = job->record.id,
+                                             .cpus_lent = record->suspended_since_ms.set };
+        if (!share->released)
+            host_take(inventory_ensure_host(&core->inventory, share->node), &run->holdings[i]);
+        run->unreleased += !share->released;
+    }
+    job->run = run;
+    job->record.run = run->record;
+    count_running(core, job, true);
+}
+
+void runs_detach(struct core *core, struct live_job *job)
+{
+    struct live_run *run = job->run;
+    if (!run)
+        return;
+    for (size_t i = 0; i < run->record->shares.count; i++)
+        holding_release(&run->holdings[i]);
+    count_running(core, job, false);
+    free_const(run->record->outcome);
+    free(run->record);
+    free(run);
+    job->run = NULL;
+    job->record.run = NULL;
+}
+
+static struct run_wish wish_for(const struct core *core, const struct live_job *job)
+{
+    const struct job_run *run = job->record.run;
+    struct run_wish wish = {
+        run_id_of(job), core->epoch, run->stop_cause, run->suspended_since_ms.set, { 0 }
+    };
+    if (wish.stop == STOP_NONE && run->outcome)
+        wish.stop = STOP_FINISHED;
+    if (job->record.time_limit_s < DURATION_UNLIMITED)
+        wish.time_limit_ms = maybe_of(1000 * job->record.time_limit_s);
+    return wish;
+}
+
+void runs_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t share)
+{
+    struct launch_effect launch = { wish_for(core, job), snapshot, (uint32_t)share,
+                                    job->array ? job->array->shape : (struct array_shape){ 0 } };
+    core_emit(core,
+              (struct effect){ EFFECT_LAUNCH, job->run->holdings[share].share->node, .launch = launch });
+}
+
+void runs_send_wish(struct core *core, const struct live_job *job, size_t share)
+{
+    core_emit(core, (struct effect){ EFFECT_WISH, job->run->holdings[share].share->node,
+                                     .wish = wish_for(core, job) });
+}
+
+void runs_send_wishes(struct core *core, const struct live_job *job)
+{
+    for (size_t i = 0; i < job->record.run->shares.count; i++) {
+        if (job->run->holdings[i].host)
+            runs_send_wish(core, job, i);
+    }
+}
+
+void runs_start(struct core *core, struct live_job *job, const struct proposal *proposal)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct job_spec *spec = job->record.spec;
+    struct job_run run = { .partition = proposal->demand->partition, .start_ms = core->now_ms };
+    vector_each (seat, &proposal->placement) {
+        /* The planner only proposes. Handing out what is not free would be our own bug. */
+        const struct host *host = seat->host;
+        assert(host_is_usable(host) && host->used_cpus + seat->need.cpus <= host->hardware->cpus);
+        assert(!seat->need.memory_bytes ||
+               host->used_memory_bytes + seat->need.memory_bytes <= host->hardware->memory_bytes);
+        arena_push(&arena, &run.shares, placement_share(&arena, proposal->demand, seat));
+    }
+    waiting_withdraw(core, job);
+    waiting_apply_demand(job, proposal->demand);
+    if (spec->deadline_ms.set)
+        job->record.time_limit_s =
+            MIN(job->record.time_limit_s, (spec->deadline_ms.value - core->now_ms) / 1000);
+    job->record.state = JOB_RUNNING;
+    job->record.reason = REASON_NONE;
+    job->record.node_count = (uint32_t)run.shares.count;
+    runs_attach(core, job, &run);
+    jobs_touch(core, job);
+
+    const struct job *snapshot = jobs_snapshot(core, job);
+    for (size_t i = 0; i < run.shares.count; i++)
+        runs_launch(core, job, snapshot, i);
+    mail_note(core, job, MAIL_BEGIN);
+    mail_watch_time(core, job);
+    dependencies_announce(core, job);
+    if (job->array)
+        dependencies_announce_array(core, job->array);
+}
+
+static void mark_suspended(struct core *core, struct live_job *job, bool suspended)
+{
+    struct job_run *run = job->run->record;
+    if (run->suspended_since_ms.set)
+        run->suspended_ms += MAX(core->now_ms - run->suspended_since_ms.value, 0);
+    run->suspended_since_ms = suspended ? maybe_of(core->now_ms) : (struct maybe){ 0 };
+    for (size_t i = 0; i < run->shares.count; i++)
+        holding_lend_cpus(&job->run->holdings[i], suspended);
+}
+
+void runs_set_suspended(struct core *core, struct live_job *job, bool suspended)
+{
+    mark_suspended(core, job, suspended);
+    job->record.state = suspended ? JOB_SUSPENDED : JOB_RUNNING;
+    core->plan_due = true;
+    jobs_touch(core, job);
+    runs_send_wishes(core, job);
+    mail_watch_time(core, job);
+}
+
+void runs_stop(struct core *core, struct live_job *job, enum stop_cause cause)
+{
+    struct job_run *run = job->run->record;
+    bool would_run_again = run->stop_cause == STOP_REQUEUE || run->stop_cause == STOP_NODE_LOST;
+    if (job->record.state != JOB_COMPLETING || (cause == STOP_CANCEL && would_run_again))
+        run->stop_cause = cause;
+    jobs_touch(core, job);
+    if (job->record.state == JOB_COMPLETING)
+        return;
+    job->record.state = JOB_COMPLETING;
+    mark_suspended(core, job, false);
+    jobs_set_timer(core, job, (struct maybe){ 0 });
+    runs_send_wishes(core, job);
+}
+
+static void release(struct core *core, struct live_job *job, size_t share)
+{
+    holding_release(&job->run->holdings[share]);
+    job->run->record->shares.items[share].released = true;
+    job->run->unreleased--;
+    core->plan_due = true;
+    jobs_touch(core, job);
+}
+
+void runs_lose_share(struct core *core, struct live_job *job, size_t share)
+{
+    release(core, job, share);
+    if (share == 0 || !job->record.spec->survives_node_loss)
+        runs_stop(core, job, STOP_NODE_LOST);
+    if (!job->run->unreleased)
+        endings_conclude(core, job);
+}
+
+/* A node may have been told to stop by a controller whose record of that was lost, so its word counts too. */
+static enum stop_cause cause_reported(const struct run_exit *report)
+{
+    bool credible = report->stop == STOP_CANCEL || report->stop == STOP_TIME_LIMIT ||
+                    report->stop == STOP_REQUEUE || report->stop == STOP_NODE_LOST;
+    return credible ? report->stop : STOP_NONE;
+}
+
+static void take_report(struct core *core, struct live_job *job, size_t share, const struct run_exit *report)
+{
+    enum stop_cause cause = cause_reported(report);
+    if (share > 0 && cause == STOP_NONE) {
+        runs_lose_share(core, job, share); /* Only the script's node may end of its own accord. */
+        return;
+    }
+    release(core, job, share);
+    if (share == 0) {
+        int64_t ran_ms = MAX(core->now_ms - job->record.run->start_ms, 0);
+        job->run->record->outcome = record_clone(&outcome_type, &report->outcome);
+        job->record.end_ms = maybe_of(core->now_ms - MIN(MAX(report->ended_ago_ms, 0), ran_ms));
+    }
+    runs_stop(core, job, cause);
+    if (!job->run->unreleased)
+        endings_conclude(core, job);
+}
+
+void core_run_exited(struct core *core, int64_t now_ms, const char *node, const struct run_exit *report)
+{
+    core_begin(core, now_ms);
+    core_emit(core, (struct effect){ EFFECT_ACK, node, .ack = report->run });
+    struct live_job *job = jobs_find(core, report->run.job);
+    if (!job || !job->run || job->record.attempt != report->run.attempt)
+        return;
+    for (size_t i = 0; i < job->record.run->shares.count; i++) {
+        const struct holding *holding = &job->run->holdings[i];
+        if (holding->host && text_equal(holding->share->node, node)) {
+            take_report(core, job, i, report);
+            break;
+        }
+    }
+    core_settle(core);
+}

@@ -1,0 +1,216 @@
+/* state.h: the core's own records, shared by the files in this folder and by nothing else. */
+#pragma once
+
+#include "core/core.h"
+#include "core/planner/planner.h"
+
+/* Jobs that ask for exactly the same share one spec. */
+struct shared_spec {
+    size_t users;
+    struct job_spec *spec; /* A clone. */
+    struct queue *queue;
+};
+
+struct live_array {
+    uint64_t id;
+    char *indices_text;
+    struct ranges indices, succeeded, failed;
+    struct array_shape shape;
+    uint32_t throttle, mail_sent, worst_status;
+    struct list members;
+    uint32_t pending_members, running_members;
+    struct heap parked; /* Tickets of members that wait only for the throttle. */
+    size_t task_watchers;
+    bool unsaved;
+};
+
+struct live_run {
+    struct job_run *record; /* A clone, but for its outcome, which is a clone of its own. */
+    size_t unreleased;
+    struct holding holdings[]; /* One for each share. */
+};
+
+struct live_dependency {
+    struct dependency *record; /* A clone. */
+    size_t met, failed;
+    struct maybe next_delay_ms;
+    bool has_singleton; /* One that is still open. */
+};
+
+/* The live jobs of one owner and name, oldest first. */
+struct namesakes {
+    struct list jobs;
+};
+
+struct live_job {
+    struct job record; /* Its pointers lead to the members below. `tasks` is set only in copies. */
+    struct shared_spec *spec;
+    struct live_run *run;
+    struct live_dependency *dependency;
+    struct live_array *array;
+    struct ranges block; /* Empty unless this is a block of pending tasks. */
+
+    struct ticket ticket;
+    struct heap_link timer;
+    int64_t timer_ms;
+    struct list_link member_link, namesake_link;
+    struct namesakes *namesakes;
+    bool parked, unsaved, unreviewed;
+};
+
+struct job_slot {
+    uint64_t id;
+    struct live_job *job; /* NULL until the next compaction, once it has gone. */
+};
+
+struct core {
+    struct config *config;
+    uint64_t epoch, next_id;
+    int64_t now_ms; /* Of the event being handled. */
+    struct inventory inventory;
+    struct planner *planner;
+    bool plan_due, halted;
+
+    VECTOR(struct job_slot) slots; /* By id. */
+    size_t job_count;
+    struct job_counts counts;
+    struct map arrays, specs, namesakes, job_counts_by_user, watchers;
+    struct heap timers;
+    /* Pending jobs whose reason to wait may have changed. A list rather than a call, so that a long chain of
+     * cancellations needs no recursion. */
+    u64_vector unreviewed;
+
+    u64_vector unsaved_jobs, unsaved_arrays;
+    host_vector unsaved_hosts;
+    struct changes changes;
+};
+
+/* Starts an event, and ends it by settling what it set off. */
+void core_begin(struct core *core, int64_t now_ms);
+void core_settle(struct core *core);
+void core_emit(struct core *core, struct effect effect);
+
+/* jobs.c: the table of live jobs. */
+
+struct live_job *jobs_find(const struct core *core, uint64_t id);
+/* The index of the first slot whose id is at least `id`. */
+size_t jobs_seek(const struct core *core, uint64_t id);
+/* Adds the job as pending, without its run or dependency. Its array must be live. */
+struct live_job *jobs_add(struct core *core, const struct job *record);
+void jobs_remove(struct core *core, struct live_job *job);
+void jobs_set_spec(struct core *core, struct live_job *job, const struct job_spec *spec);
+struct queue *jobs_acquire_queue(struct core *core, const struct job_spec *spec);
+void jobs_set_timer(struct core *core, struct live_job *job, struct maybe when_ms);
+/* Marks the job to be stored. */
+void jobs_touch(struct core *core, struct live_job *job);
+size_t jobs_count_of_user(const struct core *core, uint32_t uid);
+uint32_t jobs_task_count(const struct live_job *job);
+/* The job's record with what is derived filled in. It borrows from the job. */
+struct job jobs_export(const struct live_job *job, struct arena *arena);
+/* A deep copy that lasts as long as the changes. */
+const struct job *jobs_snapshot(struct core *core, const struct live_job *job);
+
+/* waiting.c: pending jobs. */
+
+/* Has the job looked at again before the event ends. */
+void waiting_review_soon(struct core *core, struct live_job *job);
+void waiting_review(struct core *core, struct live_job *job);
+/* Takes the job out of line. */
+void waiting_withdraw(struct core *core, struct live_job *job);
+/* Fills in the partition's defaults. */
+void waiting_apply_demand(struct live_job *job, const struct demand *demand);
+/* The same, from the first partition that could run the job, if any could. */
+void waiting_refit(struct core *core, struct live_job *job);
+enum job_reason waiting_reason(struct core *core, const struct live_job *job);
+void waiting_plan(struct core *core);
+
+/* admission.c: what a request must pass, when it is submitted and when it is changed. */
+
+/* What holds on any cluster. */
+bool admission_check_values(const struct job_spec *spec, struct error *err);
+/* All of it. May narrow the spec's partitions, and add to its warnings. */
+bool admission_check(struct core *core, const struct caller *caller, struct job_spec *spec,
+                     struct arena *arena, struct error *err);
+
+/* arrays.c */
+
+struct live_array *arrays_find(const struct core *core, uint64_t id);
+struct live_array *arrays_add(struct core *core, const struct array *record);
+void arrays_remove(struct core *core, struct live_array *array);
+void arrays_touch(struct core *core, struct live_array *array);
+struct array arrays_export(const struct live_array *array, struct arena *arena);
+/* The job that has just the block's tasks that are `wanted`: the block itself, a new job, or NULL. */
+struct live_job *arrays_split(struct core *core, struct live_job *block, const struct ranges *wanted);
+/* The tasks of a member, whether it is one or a block. The caller frees them. */
+struct ranges arrays_tasks_of(const struct live_job *job);
+bool arrays_has_any(const struct live_job *member, const struct ranges *tasks);
+bool arrays_throttled(const struct live_array *array);
+/* Puts as many parked members back in line as the throttle has room for. */
+void arrays_unpark(struct core *core, struct live_array *array);
+
+/* dependencies.c */
+
+/* Checks that every job named exists, and that `job`, which may be NULL, would not wait for itself. */
+bool dependencies_check(const struct core *core, const struct live_job *job,
+                        const struct dependency *dependency, const struct past *past, struct error *err);
+/* Replaces the job's conditions, keeping the verdicts that they come with. Both pointers may be NULL. A block
+ * may be split where its tasks fare differently. */
+void dependencies_set(struct core *core, struct live_job *job, const struct dependency *dependency,
+                      const struct past *past);
+/* Gives a part that was split from a block the block's conditions. They watch nothing until they are judged.
+ */
+void dependencies_inherit(struct live_job *part, const struct live_job *block);
+/* Judges the conditions of every part split off since `first_id` was the next id. */
+void dependencies_judge_parts(struct core *core, uint64_t first_id, const struct past *past);
+enum verdict dependencies_verdict(struct core *core, struct live_job *job);
+/* Tells those who wait that the job has started, or has its final state. */
+void dependencies_announce(struct core *core, const struct live_job *job);
+/* Tells those who wait for the whole array, if all of it has started or ended. */
+void dependencies_announce_array(struct core *core, const struct live_array *array);
+/* Tells the jobs that are now the oldest of their name. */
+void dependencies_announce_namesakes(struct core *core, const struct namesakes *namesakes);
+void dependencies_free_watchers(struct core *core);
+
+/* runs.c: attempts that have started. */
+
+void runs_start(struct core *core, struct live_job *job, const struct proposal *proposal);
+/* Takes the shares that the record does not call released. */
+void runs_attach(struct core *core, struct live_job *job, const struct job_run *record);
+void runs_detach(struct core *core, struct live_job *job);
+void runs_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t share);
+void runs_send_wish(struct core *core, const struct live_job *job, size_t share);
+void runs_send_wishes(struct core *core, const struct live_job *job);
+void runs_stop(struct core *core, struct live_job *job, enum stop_cause cause);
+void runs_set_suspended(struct core *core, struct live_job *job, bool suspended);
+/* The share's processes are gone with no report. The job may end, and be freed. */
+void runs_lose_share(struct core *core, struct live_job *job, size_t share);
+
+/* endings.c */
+
+/* Ends the job for good and frees it. */
+void endings_finish(struct core *core, struct live_job *job, enum job_state state, enum job_reason reason);
+/* Settles an attempt whose shares are all released: the job is requeued, or finished. */
+void endings_conclude(struct core *core, struct live_job *job);
+/* Makes an ended job pending again. */
+void endings_revive(struct core *core, const struct job *ended, const struct past *past, enum hold hold);
+
+/* mail.c */
+
+/* Sends mail about the event, if it was asked for and is not left to the array's summary. */
+void mail_note(struct core *core, struct live_job *job, enum mail_event event);
+void mail_note_ending(struct core *core, struct live_job *job, bool array_ends);
+/* Sends the warnings of a running job's time limit that are due, and sets its timer for the next. */
+void mail_watch_time(struct core *core, struct live_job *job);
+
+/* updates.c */
+
+bool updates_apply(struct core *core, const struct caller *caller, struct live_job *job,
+                   const struct job_changes *changes, const struct past *past, bool only_check,
+                   struct error *err);
+
+/* nodes.c */
+
+/* Drains or downs the nodes that the file says to. */
+void nodes_apply_configured_states(struct core *core);
+/* Forgets the idle nodes that the file named once, and does no longer. */
+void nodes_forget_dropped(struct core *core);

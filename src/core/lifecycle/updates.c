@@ -1,0 +1,136 @@
+/* Changing a job that exists. A change is checked whole before any of it is made. */
+#include "core/lifecycle/state.h"
+
+#include "base/duration.h"
+
+enum when {
+    WHILE_PENDING,
+    AT_ANY_TIME,
+};
+
+static const struct {
+    const char *field;
+    enum when when;
+} changeable[] = {
+    { "name", AT_ANY_TIME },          { "comment", AT_ANY_TIME },       { "extra", AT_ANY_TIME },
+    { "wckey", AT_ANY_TIME },         { "requeue", AT_ANY_TIME },       { "mail_events", AT_ANY_TIME },
+    { "mail_user", AT_ANY_TIME },     { "time_limit_s", AT_ANY_TIME },  { "nice", AT_ANY_TIME },
+    { "priority", AT_ANY_TIME },      { "partition", WHILE_PENDING },   { "account", WHILE_PENDING },
+    { "qos", WHILE_PENDING },         { "min_time_s", WHILE_PENDING },  { "begin_ms", WHILE_PENDING },
+    { "deadline_ms", WHILE_PENDING }, { "work_dir", WHILE_PENDING },    { "stdin_path", WHILE_PENDING },
+    { "stdout_path", WHILE_PENDING }, { "stderr_path", WHILE_PENDING },
+};
+
+static bool refuse_started(const struct live_job *job, struct error *err)
+{
+    return error_set(err, ERR_JOB_NOT_PENDING,
+                     "job %" PRIu64 " has started; requeue it with a hold to change that", job->record.id);
+}
+
+static bool assign(const struct live_job *job, struct job_spec *spec, const struct job_spec *values,
+                   const char *field, struct error *err)
+{
+    size_t row = 0;
+    while (row < COUNT_OF(changeable) && !text_equal(changeable[row].field, field))
+        row++;
+    bool listed = row < COUNT_OF(changeable);
+    if (!(listed || text_after(field, "resources.")) || !record_assign(&job_spec_type, spec, values, field))
+        return error_set(err, ERR_UNSUPPORTED, "a job's %.60s cannot be changed; submit it again", field);
+    return !job->run || (listed && changeable[row].when == AT_ANY_TIME) || refuse_started(job, err);
+}
+
+/* Gives the new limit in *limit_s, if the changes set one. */
+static bool work_out_limit(const struct core *core, const struct live_job *job,
+                           const struct job_changes *changes, struct maybe *limit_s, struct error *err)
+{
+    int64_t present_s = job->record.time_limit_s;
+    if (strings_contain(&changes->fields, "time_limit_s"))
+        *limit_s = changes->values.time_limit_s;
+    if (changes->time_limit_change_s.set && present_s >= DURATION_UNLIMITED)
+        return error_set(err, ERR_TIME_LIMIT,
+                         "job %" PRIu64 " has no limit to adjust; set one with TimeLimit=", job->record.id);
+    if (changes->time_limit_change_s.set) {
+        int64_t change_s =
+            MAX(MIN(changes->time_limit_change_s.value, DURATION_UNLIMITED), -DURATION_UNLIMITED);
+        *limit_s = maybe_of(present_s + change_s);
+    }
+    if (changes->end_ms.set && !job->run)
+        return error_set(err, ERR_JOB_PENDING,
+                         "job %" PRIu64 " has no end time yet; set its TimeLimit or Deadline",
+                         job->record.id);
+    if (changes->end_ms.set) {
+        int64_t left_ms = MAX(changes->end_ms.value, core->now_ms) - core->now_ms;
+        *limit_s = maybe_of(left_ms / 1000 + job_elapsed_ms(&job->record, core->now_ms) / 1000 + 1);
+    }
+    limit_s->value = MIN(limit_s->value, DURATION_UNLIMITED);
+    return !limit_s->set || limit_s->value > 0 ||
+           error_set(err, ERR_TIME_LIMIT,
+                     "that would leave job %" PRIu64 " no time at all; cancel it instead", job->record.id);
+}
+
+static bool check_rights(const struct caller *caller, const struct live_job *job, const struct job_spec *spec,
+                         struct maybe limit_s, struct error *err)
+{
+    const struct job_spec *present = job->record.spec;
+    bool reranked =
+        spec->priority.set != present->priority.set || spec->priority.value != present->priority.value;
+    if ((reranked || spec->nice < MIN(present->nice, 0)) &&
+        !caller_check_operator(caller, "raise a priority", err))
+        return false;
+    return !job->run || maybe_or(limit_s, 0) <= job->record.time_limit_s ||
+           caller_check_operator(caller, "extend a running job", err);
+}
+
+static void make_changes(struct core *core, struct live_job *job, const struct job_spec *spec,
+                         const struct job_changes *changes, struct maybe limit_s, const struct past *past)
+{
+    jobs_set_spec(core, job, spec);
+    jobs_touch(core, job);
+    if (changes->throttle.set) {
+        job->array->throttle = (uint32_t)MIN((uint64_t)changes->throttle.value, UINT32_MAX);
+        arrays_touch(core, job->array);
+        arrays_unpark(core, job->array);
+    }
+    if (job->run) {
+        job->record.time_limit_s = maybe_or(limit_s, job->record.time_limit_s);
+        if (limit_s.set)
+            runs_send_wishes(core, job);
+        mail_watch_time(core, job);
+        return;
+    }
+    waiting_refit(core, job);
+    waiting_review_soon(core, job);
+    if (changes->dependency)
+        dependencies_set(core, job, changes->dependency, past);
+}
+
+bool updates_apply(struct core *core, const struct caller *caller, struct live_job *job,
+                   const struct job_changes *changes, const struct past *past, bool only_check,
+                   struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct job_spec spec = *job->record.spec;
+    struct maybe limit_s = { 0 };
+    vector_each (field, &changes->fields) {
+        if (!assign(job, &spec, &changes->values, *field, err))
+            return false;
+    }
+    if (changes->dependency && job->run)
+        return refuse_started(job, err);
+    if (changes->throttle.set && !job->array)
+        return error_set(err, ERR_ARRAY, "job %" PRIu64 " is no array, so it has no throttle",
+                         job->record.id);
+    if (!work_out_limit(core, job, changes, &limit_s, err) || !check_rights(caller, job, &spec, limit_s, err))
+        return false;
+    spec.time_limit_s = limit_s.set ? limit_s : spec.time_limit_s;
+
+    /* An operator may extend a running job beyond its partition's limit, so that one is not fitted again. */
+    bool acceptable =
+        job->run ? admission_check_values(&spec, err) : admission_check(core, caller, &spec, &arena, err);
+    if (!acceptable ||
+        (changes->dependency && !dependencies_check(core, job, changes->dependency, past, err)))
+        return false;
+    if (!only_check)
+        make_changes(core, job, &spec, changes, limit_s, past);
+    return true;
+}

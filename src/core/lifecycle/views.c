@@ -1,0 +1,147 @@
+#include "core/lifecycle/state.h"
+
+#include "base/hostlist.h"
+
+/* How many jobs one page may look at, however few of them it lists. */
+enum {
+    SCAN_LIMIT = 20000
+};
+
+const struct config *core_config(const struct core *core)
+{
+    return core->config;
+}
+
+bool core_is_live(const struct core *core, uint64_t id)
+{
+    return jobs_find(core, id) || arrays_find(core, id);
+}
+
+struct job_counts core_job_counts(const struct core *core)
+{
+    return core->counts;
+}
+
+const gres_vector *core_used_licenses(const struct core *core)
+{
+    return &core->inventory.used_licenses;
+}
+
+const struct hardware *core_node_hardware(const struct core *core, const char *name)
+{
+    const struct host *host = inventory_find_host(&core->inventory, name);
+    return host ? host->hardware : NULL;
+}
+
+static void list_job(struct core *core, const struct live_job *job, const struct job_filter *filter,
+                     struct arena *arena, job_vector *jobs)
+{
+    if (!job || !job_filter_admits(filter, &job->record))
+        return;
+    struct job view = jobs_export(job, arena);
+    if (!job->run)
+        view.reason = waiting_reason(core, job);
+    arena_push(arena, jobs, view);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* The ids above `after` that the filter's references name, in order. Some may be there twice. */
+static u64_vector named_ids(const struct core *core, const struct job_filter *filter, uint64_t after,
+                            struct arena *arena)
+{
+    u64_vector ids = { 0 };
+    vector_each (ref, &filter->jobs) {
+        const struct live_array *array = arrays_find(core, ref->id);
+        AUTO_RANGES struct ranges tasks = { 0 };
+        if (!array && !ref->tasks && ref->id > after)
+            arena_push(arena, &ids, ref->id);
+        if (!array || (ref->tasks && !ranges_parse(&tasks, ref->tasks, &(struct error){ 0 })))
+            continue;
+        list_each (link, &array->members) {
+            const struct live_job *job = CONTAINER_OF(link, struct live_job, member_link);
+            if (job->record.id > after && (!ref->tasks || arrays_has_any(job, &tasks)))
+                arena_push(arena, &ids, job->record.id);
+        }
+    }
+    vector_sort(&ids, compare_ids);
+    return ids;
+}
+
+bool core_list_jobs(struct core *core, const struct job_filter *filter, uint64_t *after, size_t most,
+                    struct arena *arena, job_vector *jobs)
+{
+    size_t full = jobs->count + most;
+    if (filter->jobs.count) {
+        u64_vector ids = named_ids(core, filter, *after, arena);
+        vector_each (id, &ids) {
+            if (jobs->count == full)
+                return true;
+            if (*id != *after)
+                list_job(core, jobs_find(core, *id), filter, arena, jobs);
+            *after = *id;
+        }
+        return false;
+    }
+    size_t index = jobs_seek(core, *after + 1), end = MIN(index + SCAN_LIMIT, core->slots.count);
+    for (; index < end && jobs->count < full; index++) {
+        list_job(core, core->slots.items[index].job, filter, arena, jobs);
+        *after = core->slots.items[index].id;
+    }
+    return index < core->slots.count;
+}
+
+static struct node view_of(const struct core *core, const struct host *host, struct arena *arena)
+{
+    struct node view = *host->stored;
+    view.hardware = *host->hardware;
+    view.features = host_features(host);
+    view.weight = host->config ? host->config->weight : 1;
+    view.declared_host = host->config ? host->config->host_name : NULL;
+    view.responding = host->responding;
+    view.used_cpus = (uint32_t)host->used_cpus;
+    view.used_memory_bytes = host->used_memory_bytes;
+    for (size_t i = 0; i < view.hardware.gres.count; i++) {
+        const struct gres *gres = &view.hardware.gres.items[i];
+        arena_push(arena, &view.used_gres, (struct gres){ gres->name, gres->type, host->used_gres[i] });
+    }
+    list_each (link, &host->holdings)
+        view.completing |=
+            jobs_find(core, CONTAINER_OF(link, struct holding, link)->job)->record.state == JOB_COMPLETING;
+    view.partitions = host->partitions;
+    return view;
+}
+
+bool core_list_nodes(struct core *core, const char *after, size_t most, struct arena *arena,
+                     node_vector *nodes)
+{
+    inventory_lay_out(&core->inventory);
+    vector_each (host, &core->inventory.hosts) {
+        if (after && hostlist_compare(host_name(*host), after) <= 0)
+            continue;
+        if (!most--)
+            return true;
+        arena_push(arena, nodes, view_of(core, *host, arena));
+    }
+    return false;
+}
+
+partition_vector core_list_partitions(struct core *core, struct arena *arena)
+{
+    inventory_lay_out(&core->inventory);
+    partition_vector partitions = { 0 };
+    vector_each (pool, &core->inventory.pools) {
+        string_vector names = { 0 };
+        AUTO_BUFFER struct buffer nodes = { 0 };
+        vector_each (host, &pool->members)
+            arena_push(arena, &names, host_name(*host));
+        hostlist_sort_unique(&names);
+        hostlist_fold(&names, &nodes);
+        arena_push(arena, &partitions, pool->partition);
+        partitions.items[partitions.count - 1].nodes = arena_strdup(arena, nodes.data);
+    }
+    return partitions;
+}

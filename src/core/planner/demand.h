@@ -1,0 +1,39 @@
+/* demand.h: a request made definite for one partition: defaults filled in, limits checked, nodes listed. */
+#pragma once
+
+#include "core/planner/inventory.h"
+
+/* All of a job that decides where it can run. Jobs of one shape stand in one queue. */
+struct shape {
+    const char *partition;
+    struct resources resources;
+    struct maybe time_limit_s, min_time_s;
+};
+
+extern const struct record_type shape_type;
+
+struct demand {
+    const struct resources *asked;
+    const struct pool *pool;
+    const char *partition; /* The name that the job used for the pool. */
+    int64_t time_limit_s;
+    struct memory_request memory;
+    uint32_t cpus_per_gpu;
+    bool exclusive;
+
+    uint32_t min_nodes, max_nodes;
+    uint32_t wanted_nodes; /* It takes this many if they are free, though fewer would do. */
+    uint32_t tasks;        /* 0: `least_node_tasks` on however many nodes it gets. */
+    uint32_t least_node_tasks, most_node_tasks;
+    uint32_t loose_gpus; /* To be spread over its nodes, at least one on each. */
+
+    host_vector required;
+    /* Its other nodes all come from one of these, tried in order. */
+    VECTOR(host_vector) choices;
+    uint32_t node_count; /* How many it would get on an idle cluster. */
+};
+
+/* Refuses, with the numbers, what the partition could never run. The demand borrows from the shape, the
+ * arena and the inventory's layout. */
+bool demand_work_out(struct arena *arena, const struct inventory *inventory, const struct shape *shape,
+                     const char *partition, struct demand *demand, struct error *err);
