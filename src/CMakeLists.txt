@@ -30,11 +30,16 @@ target_link_libraries(rota_schema PUBLIC PkgConfig::libprotobuf-c)
 add_layer(base)
 add_layer(os rota_base)
 add_layer(model rota_base)
+add_layer(core rota_model)
 add_layer(wire rota_model rota_os rota_schema PkgConfig::libevent_core)
 
 add_layer(node rota_wire PkgConfig::hwloc)
 add_program(rota-agent libexec node/agent/main.c rota_node)
 add_program(rota-shepherd libexec node/shepherd/main.c rota_node)
+
+add_layer(store rota_wire PkgConfig::sqlite3)
+add_layer(controller rota_core rota_store PkgConfig::libcrypto Threads::Threads)
+add_program(rota-controller libexec controller/main.c rota_controller)
 
 add_layer(client rota_wire)
 add_layer(cli rota_client PkgConfig::jansson)

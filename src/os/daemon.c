@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -38,6 +39,16 @@ bool daemon_is_running(const char *pid_path, pid_t *pid)
     if (pid)
         *pid = lock.l_pid;
     return true;
+}
+
+bool daemon_is_dying(pid_t pid)
+{
+    static const char label[] = "\nShdPnd:";
+    AUTO_BUFFER struct buffer status = { 0 };
+    if (!file_read(short_text_printf("/proc/%d/status", pid).text, UINT16_MAX, &status, &(struct error){ 0 }))
+        return false;
+    const char *pending = strstr(buffer_text(&status), label);
+    return pending && (strtoull(pending + strlen(label), NULL, 16) >> (SIGKILL - 1) & 1);
 }
 
 void daemon_report_start(int *ready_fd, const struct error *failure)

@@ -10,6 +10,8 @@
 bool daemon_claim_pid_file(const char *path, struct error *err);
 /* Whether a process holds that lock, and which. `pid` may be NULL. Never call it on your own file. */
 bool daemon_is_running(const char *pid_path, pid_t *pid);
+/* Whether the process has been sent SIGKILL, and is only waiting for the kernel to take it apart. */
+bool daemon_is_dying(pid_t pid);
 
 /* Says, on the descriptor that the starter passed as --ready-fd, that the daemon serves (`failure` is NULL)
  * or why it does not. Closes the descriptor. A negative one is ignored. */

@@ -1,8 +1,87 @@
 #include "cli/rota/rota.h"
 
+#include "base/text.h"
+
+#include <string.h>
+
+enum {
+    USAGE_STATUS = 2
+};
+
+static const struct verb {
+    const char *name;
+    int (*run)(struct invocation *run);
+    const char *help;
+} verbs[] = {
+    { "up", rota_up, "start a cluster on this machine, or whichever of its daemons is missing" },
+    { "down", rota_down, "stop it" },
+    { "status", rota_status, "show whether it is running, with its nodes and jobs" },
+    { "env", rota_env, "print the line that puts sbatch and the other commands on PATH" },
+};
+
+static int print_help(FILE *out, int status)
+{
+    fputs("Usage: rota VERB [OPTION...]\nA cluster workload manager that runs Slurm's scripts and "
+          "commands.\n\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+        fprintf(out, "  %-10s%s\n", verbs[i].name, verbs[i].help);
+    fputs("\nSlurm's commands work as verbs too: rota sbatch job.sh, rota squeue, rota sacct.\n"
+          "`rota VERB --help` lists a verb's options, and `rota --version` gives the release.\n",
+          out);
+    return status;
+}
+
 int rota_main(struct invocation *run)
 {
-    (void)run;
-    puts("rota " ROTA_VERSION);
-    return 0;
+    if (!run->words.count)
+        return print_help(stderr, USAGE_STATUS);
+    const char *word = run->words.items[0];
+    if (text_equal(word, "--help") || text_equal(word, "-h") || text_equal(word, "help"))
+        return print_help(stdout, 0);
+    if (text_equal(word, "--version") || text_equal(word, "-V")) {
+        puts("rota " ROTA_VERSION);
+        return 0;
+    }
+    for (size_t i = 0; i < COUNT_OF(verbs); i++) {
+        if (text_equal(word, verbs[i].name)) {
+            string_vector rest = { .items = run->words.items + 1, .count = run->words.count - 1 };
+            return verbs[i].run(
+                &(struct invocation){ arena_printf(run->arena, "rota %s", word), rest, run->arena });
+        }
+    }
+    return command_fail(run, USAGE_STATUS, "there is no verb \"%.60s\"; `rota --help` lists them", word);
+}
+
+bool rota_parse(struct invocation *run, const struct verb_usage *usage, void *target, int *status)
+{
+    struct option_parser parser = {
+        .tables = &usage->options, .table_count = 1, .target = target, .arena = run->arena
+    };
+    struct error err;
+    if (strings_contain(&run->words, "--help") || strings_contain(&run->words, "-h"))
+        *status = command_help(run, "[OPTION...]", usage->summary, &parser);
+    else if (!options_parse(&parser, &run->words, &err))
+        *status = command_fail(run, USAGE_STATUS, "%s", err.text);
+    else if (parser.operands.count)
+        *status = command_fail(run, USAGE_STATUS, "unexpected \"%.60s\"; --help lists the options",
+                               parser.operands.items[0]);
+    else
+        return true;
+    return false;
+}
+
+const char *rota_shell_word(struct arena *arena, const char *text)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,@";
+    if (*text && !text[strspn(text, plain)])
+        return text;
+    AUTO_BUFFER struct buffer word = { 0 };
+    for (; *text; text++) {
+        if (*text == '\'')
+            buffer_add(&word, "'\\''");
+        else
+            buffer_append(&word, text, 1);
+    }
+    return arena_printf(arena, "'%s'", buffer_text(&word));
 }

@@ -4,3 +4,18 @@
 #include "cli/command.h"
 
 int rota_main(struct invocation *run);
+
+int rota_up(struct invocation *run);
+int rota_down(struct invocation *run);
+int rota_status(struct invocation *run);
+int rota_env(struct invocation *run);
+
+struct verb_usage {
+    const char *summary;
+    struct option_table options;
+};
+
+/* Reads a verb's options into `target`, and answers --help. False if the verb should return *status. */
+bool rota_parse(struct invocation *run, const struct verb_usage *usage, void *target, int *status);
+/* A word that a shell reads back as the text. */
+const char *rota_shell_word(struct arena *arena, const char *text);

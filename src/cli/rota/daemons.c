@@ -1,0 +1,266 @@
+#include "cli/rota/daemons.h"
+
+#include "base/text.h"
+#include "os/clock.h"
+#include "os/daemon.h"
+#include "os/files.h"
+#include "os/program.h"
+#include "wire/cluster_dir.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum {
+    READY_FD = 3,
+    PATIENCE_MS = 60 * 1000,
+    POLL_MS = 2,
+    AGENTS_AT_ONCE = 32,
+};
+
+int daemons_lock(const char *dir)
+{
+    int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    /* Where a folder cannot be locked, the daemons' own locks still keep out a second of each. */
+    if (fd >= 0)
+        TEMP_FAILURE_RETRY(flock(fd, LOCK_EX));
+    return fd;
+}
+
+/* A daemon that is starting. */
+struct start {
+    const char *what, *log_path;
+    int report_fd;
+};
+
+/* In a session of its own, with nothing of ours but its log and the pipe on which it reports. */
+static int spawn_detached(const char **words, int log_fd, int report_fd)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, log_fd, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, log_fd, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, report_fd, READY_FD);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addclosefrom_np(&actions, READY_FD + 1);
+    posix_spawn_file_actions_addchdir_np(&actions, "/");
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    int failure = posix_spawn(&(pid_t){ 0 }, words[0], &actions, &attributes, (char **)words, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+/* `option` and `value` are left out if the value is NULL. */
+static bool begin_start(struct arena *arena, const char *program, const char *dir, const char *option,
+                        const char *value, struct start *start, struct error *err)
+{
+    const char *words[] = { program_helper_path(arena, program),
+                            "--ready-fd",
+                            "3",
+                            "--dir",
+                            dir,
+                            value ? option : NULL,
+                            value,
+                            NULL };
+    int pipe_fds[2];
+    AUTO_CLOSE int log_fd = open(start->log_path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    if (log_fd < 0 || pipe2(pipe_fds, O_CLOEXEC) < 0)
+        return error_errno(err, "cannot open %s", start->log_path);
+    int failure = spawn_detached(words, log_fd, pipe_fds[1]);
+    close(pipe_fds[1]);
+    start->report_fd = pipe_fds[0];
+    if (!failure)
+        return true;
+    fd_close(&start->report_fd);
+    return error_set(err, ERR_SYSTEM, "cannot run %s: %s; keep bin/ and libexec/ side by side", words[0],
+                     strerror(failure));
+}
+
+static bool finish_start(struct start *start, struct error *err)
+{
+    bool started = daemon_await_start(start->report_fd, err);
+    fd_close(&start->report_fd);
+    if (!started && err->code == ERR_DISCONNECTED)
+        error_fill(err, ERR_SYSTEM, "%s ended without saying why; see %s", start->what, start->log_path);
+    return started;
+}
+
+/* One that has just been killed holds its lock for a moment longer. */
+static bool is_running(const char *pid_path)
+{
+    pid_t pid;
+    for (int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS; daemon_is_running(pid_path, &pid);) {
+        if (!daemon_is_dying(pid) || clock_steady_ms() > deadline_ms)
+            return true;
+        clock_pause_ms(POLL_MS);
+    }
+    return false;
+}
+
+struct client *daemons_ensure_controller(struct arena *arena, const struct up_settings *settings,
+                                         bool *started, struct error *err)
+{
+    const char *dir = settings->dir;
+    struct start start = { "the controller", arena_printf(arena, "%s/controller.log", dir), -1 };
+    *started = false;
+    for (int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS;; clock_pause_ms(POLL_MS)) {
+        if (!*started && !is_running(cluster_controller_pid_path(arena, dir))) {
+            if (!begin_start(arena, "rota-controller", dir, "--config", settings->config_path, &start, err) ||
+                !finish_start(&start, err))
+                return NULL;
+            *started = true;
+        }
+        struct client *client = client_open(dir, err);
+        if (client || err->code != ERR_NO_CLUSTER)
+            return client;
+        /* A controller on another host has the lock, but not a socket that we can reach. */
+        if (*started || clock_steady_ms() > deadline_ms || folder_is_networked(dir)) {
+            error_fill(err, ERR_BUSY,
+                       "a controller holds %s but does not answer here; it may be on another host (see %s)",
+                       dir, start.log_path);
+            return NULL;
+        }
+    }
+}
+
+static bool is_this_host(const char *name)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    size_t length = strcspn(host, ".");
+    return text_equal(name, "localhost") ||
+           (strcspn(name, ".") == length && strncasecmp(name, host, length) == 0);
+}
+
+static string_vector wanted_nodes(struct arena *arena, const struct up_settings *settings,
+                                  const node_vector *nodes)
+{
+    string_vector wanted = { 0 };
+    bool any_declared = false;
+    vector_each (node, nodes) {
+        any_declared |= node->declared_host != NULL;
+        if (node->declared_host && (settings->local_nodes || is_this_host(node->declared_host)))
+            arena_push(arena, &wanted, node->name);
+    }
+    if (!any_declared)
+        arena_push(arena, &wanted, settings->node);
+    return wanted;
+}
+
+static bool start_agents(struct arena *arena, const char *dir, const string_vector *names, struct error *err)
+{
+    struct start starts[AGENTS_AT_ONCE];
+    size_t count = 0;
+    bool fine = true;
+    for (size_t i = 0; fine && i < names->count; i++) {
+        const char *name = names->items[i];
+        if (!is_running(cluster_agent_pid_path(arena, dir, name))) {
+            starts[count] = (struct start){ arena_printf(arena, "the agent of %s", name),
+                                            arena_printf(arena, "%s/agent-%s.log", dir, name), -1 };
+            fine = begin_start(arena, "rota-agent", dir, "--node", name, &starts[count], err);
+            count += fine;
+        }
+        if (fine && count < AGENTS_AT_ONCE && i + 1 < names->count)
+            continue;
+        for (; count; count--)
+            fine = finish_start(&starts[count - 1], fine ? err : &(struct error){ 0 }) && fine;
+    }
+    return fine;
+}
+
+static const char *first_absent(const node_vector *nodes, const string_vector *names)
+{
+    vector_each (name, names) {
+        bool present = false;
+        vector_each (node, nodes)
+            present |= node->responding && text_equal(node->name, *name);
+        if (!present)
+            return *name;
+    }
+    return NULL;
+}
+
+bool daemons_ensure_agents(struct arena *arena, const struct up_settings *settings, struct client *client,
+                           string_vector *nodes, struct error *err)
+{
+    const struct cluster_page *cluster = client_list_cluster(client, arena, err);
+    if (!cluster)
+        return false;
+    *nodes = wanted_nodes(arena, settings, &cluster->nodes);
+    for (int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS;; clock_pause_ms(POLL_MS)) {
+        AUTO_ARENA struct arena scratch = { 0 };
+        if (!start_agents(&scratch, settings->dir, nodes, err) ||
+            !(cluster = client_list_cluster(client, &scratch, err)))
+            return false;
+        const char *absent = first_absent(&cluster->nodes, nodes);
+        if (!absent)
+            return true;
+        if (clock_steady_ms() > deadline_ms)
+            return error_set(err, ERR_TIMEOUT,
+                             "the agent of %s runs but does not connect; see %s/agent-%s.log", absent,
+                             settings->dir, absent);
+    }
+}
+
+static string_vector agent_pid_paths(struct arena *arena, const char *dir)
+{
+    string_vector paths = { 0 };
+    DIR *listing = opendir(dir);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (text_after(entry->d_name, "agent-") && text_equal(strrchr(entry->d_name, '.'), ".pid"))
+            arena_push(arena, &paths, arena_printf(arena, "%s/%s", dir, entry->d_name));
+    }
+    if (listing)
+        closedir(listing);
+    return paths;
+}
+
+bool daemons_left_behind(struct arena *arena, const char *dir)
+{
+    return access(cluster_socket_path(arena, dir), F_OK) == 0 ||
+           daemon_is_running(cluster_controller_pid_path(arena, dir), NULL);
+}
+
+static bool await_end(const char *pid_path, struct error *err)
+{
+    pid_t pid;
+    for (int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS; daemon_is_running(pid_path, &pid);) {
+        if (clock_steady_ms() > deadline_ms)
+            return error_set(err, ERR_TIMEOUT, "process %d (%s) does not stop; see the log beside that file",
+                             pid, pid_path);
+        clock_pause_ms(POLL_MS);
+    }
+    unlink(pid_path);
+    return true;
+}
+
+bool daemons_stop(struct arena *arena, const char *dir, struct error *err)
+{
+    string_vector paths = agent_pid_paths(arena, dir);
+    vector_each (path, &paths) {
+        pid_t pid;
+        if (daemon_is_running(*path, &pid) && pid > 0)
+            kill(pid, SIGTERM);
+    }
+    arena_push(arena, &paths, cluster_controller_pid_path(arena, dir));
+    vector_each (path, &paths) {
+        if (!await_end(*path, err))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,29 @@
+/* daemons.h: starting and stopping the daemons of a cluster on this machine. */
+#pragma once
+
+#include "client/client.h"
+
+/* How the cluster was last started. It is kept in its folder, for the next `rota up`. */
+struct up_settings {
+    const char *dir;         /* Absolute. */
+    const char *config_path; /* Absolute, or NULL. */
+    bool local_nodes;
+    const char *node; /* This machine's name, where the file names no nodes. It outlasts a new host name. */
+};
+
+/* Leaves what it does not find as it is. */
+bool settings_load(struct arena *arena, struct up_settings *settings, struct error *err);
+bool settings_save(struct arena *arena, const struct up_settings *settings, struct error *err);
+
+/* Keeps other runs of `rota up` and `rota down` out of the folder until the descriptor is closed. */
+int daemons_lock(const char *dir);
+/* Starts the controller unless it is running, and connects. */
+struct client *daemons_ensure_controller(struct arena *arena, const struct up_settings *settings,
+                                         bool *started, struct error *err);
+/* Starts the missing agents, and returns once all of this machine's are connected. Adds their names. */
+bool daemons_ensure_agents(struct arena *arena, const struct up_settings *settings, struct client *client,
+                           string_vector *nodes, struct error *err);
+/* Whether the controller runs, or was not shut down in good order, so that jobs may be running. */
+bool daemons_left_behind(struct arena *arena, const char *dir);
+/* Ends the agents, and waits for them and for the controller, which has been asked to go. */
+bool daemons_stop(struct arena *arena, const char *dir, struct error *err);

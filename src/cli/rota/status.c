@@ -1,0 +1,108 @@
+/* rota status and rota env. */
+#include "base/duration.h"
+#include "base/hostlist.h"
+#include "base/size.h"
+#include "cli/rota/rota.h"
+#include "client/client.h"
+#include "os/clock.h"
+#include "os/program.h"
+
+struct request {
+    const char *dir;
+};
+
+static const struct option_def options[] = {
+    { .name = "dir",
+      .arg = "FOLDER",
+      OPTION_SETS(request, dir),
+      .help = "the cluster's state, if not in the usual place" },
+};
+
+static void print_row(const char *label, const char *text)
+{
+    AUTO_BUFFER struct buffer safe = { 0 };
+    text_append_printable(&safe, text);
+    printf("%-12s%s\n", label, buffer_text(&safe));
+}
+
+static void print_nodes(struct arena *arena, const node_vector *nodes)
+{
+    uint64_t cpus = 0, used_cpus = 0, memory_bytes = 0, used_memory_bytes = 0, gpus = 0, used_gpus = 0;
+    string_vector silent = { 0 }, closed = { 0 };
+    vector_each (node, nodes) {
+        cpus += node->hardware.cpus;
+        used_cpus += node->used_cpus;
+        memory_bytes += node->hardware.memory_bytes;
+        used_memory_bytes += node->used_memory_bytes;
+        gpus += gres_count(&node->hardware.gres, "gpu", NULL);
+        used_gpus += gres_count(&node->used_gres, "gpu", NULL);
+        if (!node->responding || node->drain || node->down)
+            arena_push(arena, node->responding ? &closed : &silent, node->name);
+    }
+    AUTO_BUFFER struct buffer line = { 0 };
+    buffer_printf(&line, "%zu", nodes->count);
+    buffer_add(&line, silent.count ? "; not responding: " : "");
+    hostlist_fold(&silent, &line);
+    buffer_add(&line, silent.count ? " (`rota up` starts missing agents)" : "");
+    buffer_add(&line, closed.count ? "; drained or down: " : "");
+    hostlist_fold(&closed, &line);
+    print_row("Nodes", line.data);
+    print_row("In use", arena_printf(arena,
+                                     "%" PRIu64 " of %" PRIu64 " CPUs, %.1f of %.1f GiB, %" PRIu64
+                                     " of %" PRIu64 " GPUs",
+                                     used_cpus, cpus, (double)used_memory_bytes / GIB,
+                                     (double)memory_bytes / GIB, used_gpus, gpus));
+}
+
+int rota_status(struct invocation *run)
+{
+    static const struct verb_usage usage = {
+        "Show the cluster. The status is 1 if it is not running, or takes no jobs.", OPTION_TABLE(options)
+    };
+    struct arena *arena = run->arena;
+    struct request request = { 0 };
+    struct error err;
+    int result;
+    if (!rota_parse(run, &usage, &request, &result))
+        return result;
+    AUTO_CLIENT struct client *client = client_open(request.dir, &err);
+    const struct status_reply *status =
+        client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, &err) : NULL;
+    const struct cluster_page *cluster = status ? client_list_cluster(client, arena, &err) : NULL;
+    if (!cluster)
+        return command_fail(run, 1, "%s", err.text);
+
+    print_row("Cluster", arena_printf(arena, "%s, in %s", status->cluster_name, client_dir(client)));
+    print_row("Controller", arena_printf(arena, "rota %s, process %u on %s, up %s", status->version,
+                                         status->pid, status->host_name,
+                                         duration_text((clock_wall_ms() - status->start_ms) / 1000).text));
+    print_nodes(arena, &cluster->nodes);
+    print_row("Jobs", arena_printf(arena, "%" PRIu64 " running, %" PRIu64 " waiting", status->running_jobs,
+                                   status->pending_jobs));
+    print_row("Settings", text_or(status->config_path, "the defaults"));
+    vector_each (warning, &status->config_warnings)
+        print_row("Warning", *warning);
+    if (status->store_trouble)
+        print_row("Trouble", status->store_trouble);
+    return status->store_trouble != NULL;
+}
+
+int rota_env(struct invocation *run)
+{
+    static const struct verb_usage usage = {
+        "Print the shell line that puts sbatch and the other commands on PATH. Use it as: eval \"$(rota "
+        "env)\"",
+        OPTION_TABLE(options),
+    };
+    struct request request = { 0 };
+    int status;
+    if (!rota_parse(run, &usage, &request, &status))
+        return status;
+    AUTO_FREE char *dir = request.dir ? realpath(request.dir, NULL) : NULL;
+    if (request.dir && !dir)
+        return command_fail(run, 1, "there is no cluster in %s; start one with `rota up --dir`", request.dir);
+    printf("export PATH=%s:\"$PATH\"\n", rota_shell_word(run->arena, program_commands_folder(run->arena)));
+    if (dir)
+        printf("export ROTA_DIR=%s\n", rota_shell_word(run->arena, dir));
+    return 0;
+}

@@ -1,0 +1,178 @@
+/* Status, reconfiguration and shutting down. */
+#include "controller/controller.h"
+
+#include "base/size.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "os/log.h"
+#include "os/users.h"
+
+#include <glob.h>
+#include <limits.h>
+#include <unistd.h>
+
+#define MOST_CONFIG_BYTES (64 * MIB)
+
+static bool read_file(void *context, const char *path, struct buffer *out, struct error *err)
+{
+    (void)context;
+    return file_read(path, MOST_CONFIG_BYTES, out, err);
+}
+
+static void match_files(void *context, struct arena *arena, const char *pattern, string_vector *paths)
+{
+    (void)context;
+    glob_t found = { 0 };
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        arena_push(arena, paths, arena_strdup(arena, found.gl_pathv[i]));
+    globfree(&found);
+}
+
+static bool find_group(void *context, const char *name, uint32_t *gid)
+{
+    (void)context;
+    return group_find(name, gid);
+}
+
+struct config *admin_load_config(const char *path, struct error *err)
+{
+    static const struct config_source source = { read_file, match_files, find_group, NULL };
+    return config_load(path, &source, err);
+}
+
+void admin_handle_status(struct peer *peer, const struct message *message)
+{
+    (void)message;
+    const struct controller *controller = peer->controller;
+    const struct config *config = core_config(controller->core);
+    struct job_counts counts = core_job_counts(controller->core);
+    AUTO_ARENA struct arena arena = { 0 };
+    char host_name[HOST_NAME_MAX + 1] = "";
+    gethostname(host_name, sizeof host_name - 1);
+    struct status_reply status = {
+        .cluster_name = config->cluster_name,
+        .host_name = host_name,
+        .version = ROTA_VERSION,
+        .pid = (uint32_t)getpid(),
+        .uid = geteuid(),
+        .epoch = controller->epoch,
+        .start_ms = controller->start_ms,
+        .pending_jobs = counts.pending,
+        .running_jobs = counts.running,
+        .config_path = config->path,
+        .config_warnings = config->warnings,
+        .settings = config_describe(&arena, config),
+        .store_trouble = controller_in_trouble(controller) ? controller->trouble.text : NULL,
+    };
+    peer_reply(peer, MSG_STATUS, &status);
+}
+
+struct reading {
+    struct task task;
+    struct controller *controller;
+    uint64_t peer;
+    char *path;
+    struct config *config;
+    struct error err;
+};
+
+static void read_config(struct task *task)
+{
+    struct reading *reading = CONTAINER_OF(task, struct reading, task);
+    reading->config = admin_load_config(reading->path, &reading->err);
+}
+
+static bool apply_config(struct controller *controller, struct config *config, struct error *err)
+{
+    if (controller_in_trouble(controller))
+        *err = controller->trouble;
+    if (controller_in_trouble(controller) ||
+        !core_reconfigure(controller->core, clock_wall_ms(), config, err)) {
+        config_free(config);
+        return false;
+    }
+    log_info("reconfigured from %s", text_or(config->path, "the defaults"));
+    vector_each (warning, &config->warnings)
+        log_warning("%s", *warning);
+    agents_welcome_all(controller);
+    return true;
+}
+
+static void on_config_read(struct task *task)
+{
+    struct reading *reading = CONTAINER_OF(task, struct reading, task);
+    struct peer *peer = peers_find(reading->controller, reading->peer);
+    struct error *err = &reading->err;
+    if (!peer) {
+        config_free(reading->config);
+    } else if (reading->config && apply_config(reading->controller, reading->config, err)) {
+        admin_handle_status(peer, NULL);
+    } else {
+        error_fill(err, err->code, "%s (the running configuration is unchanged)", err->text);
+        peer_refuse(peer, err);
+    }
+    free(reading->path);
+    free(reading);
+}
+
+void admin_handle_reconfigure(struct peer *peer, const struct message *message)
+{
+    struct controller *controller = peer->controller;
+    const struct reconfigure_request *request = message->body;
+    struct error err;
+    if (!caller_check_operator(&peer->caller, "reconfigure the cluster", &err)) {
+        peer_refuse(peer, &err);
+        return;
+    }
+    struct reading *reading = xmalloc(sizeof *reading);
+    *reading =
+        (struct reading){ .task = { .run = read_config, .finish = on_config_read },
+                          .controller = controller,
+                          .peer = peer->id,
+                          .path = xstrdup(text_or(request->path, core_config(controller->core)->path)) };
+    worker_submit(controller->config_worker, &reading->task);
+}
+
+static bool check_shutdown(const struct peer *peer, const struct shutdown_request *request, struct error *err)
+{
+    const struct controller *controller = peer->controller;
+    uint64_t running = core_job_counts(controller->core).running;
+    if (!caller_check_operator(&peer->caller, "stop the cluster", err))
+        return false;
+    if (running && !request->cancel)
+        return error_set(err, ERR_BUSY,
+                         "%" PRIu64 " job%s still running; wait for %s, or use `rota down --cancel`", running,
+                         running == 1 ? " is" : "s are", running == 1 ? "it" : "them");
+    return !running || !controller_in_trouble(controller) ||
+           error_set(err, ERR_STORE, "the ends of running jobs could not be recorded: %s",
+                     controller->trouble.text);
+}
+
+void admin_handle_shutdown(struct peer *peer, const struct message *message)
+{
+    struct controller *controller = peer->controller;
+    const struct shutdown_request *request = message->body;
+    struct error err;
+    if (!check_shutdown(peer, request, &err)) {
+        peer_refuse(peer, &err);
+        return;
+    }
+    log_info("going down at the request of user %u", peer->caller.uid);
+    core_halt(controller->core);
+    controller->shutdown_peer = maybe_of((int64_t)peer->id);
+    if (request->cancel) {
+        AUTO_ARENA struct arena arena = { 0 };
+        core_order_jobs(controller->core, clock_wall_ms(), &peer->caller,
+                        &(struct job_order){ .verb = VERB_CANCEL }, NULL, &arena);
+        controller->write_despite_trouble = true;
+    }
+}
+
+void admin_follow_shutdown(struct controller *controller)
+{
+    if (!controller->shutdown_peer.set || controller->stopping || core_job_counts(controller->core).running)
+        return;
+    commits_send(controller, (uint64_t)controller->shutdown_peer.value, MSG_DONE, NULL);
+    controller->stopping = true;
+}

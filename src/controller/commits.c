@@ -1,0 +1,354 @@
+/* Group commit, and what happens when the store cannot be written. */
+#include "controller/controller.h"
+
+#include "base/size.h"
+#include "os/log.h"
+#include "wire/agent_messages.h"
+
+#include <event2/event.h>
+#include <string.h>
+
+/* Enough that a probe which fits means room for real work. */
+#define PROBE_BYTES (1 * MIB)
+
+/* What a commit holds back for one peer. */
+struct parcel {
+    uint64_t peer;
+    struct buffer frames;
+    /* Stops are worth sending even if the commit fails: the job being cancelled may be what fills the disk.
+     */
+    struct buffer stops;
+};
+
+struct commit {
+    struct task task;
+    struct controller *controller;
+    struct store *store;
+    struct batch batch;
+    struct changes changes;
+    bool changes_core; /* If it fails, the core is ahead of the disk. */
+    bool is_probe;
+    VECTOR(struct parcel) parcels;
+    struct map parcel_indices; /* From a peer's id to its parcel's index. */
+    uint64_t *effect_peers;    /* Who each effect is for, or 0. */
+    VECTOR(struct lookup *) lookups;
+    bool failed;
+    struct error err;
+};
+
+static struct commit *commit_new(struct controller *controller)
+{
+    struct commit *commit = xcalloc(1, sizeof *commit);
+    commit->controller = controller;
+    return commit;
+}
+
+static void lookup_free(struct lookup *lookup)
+{
+    struct arena arena = lookup->arena;
+    arena_free(&arena);
+}
+
+static void commit_free(struct commit *commit)
+{
+    vector_each (parcel, &commit->parcels) {
+        buffer_free(&parcel->frames);
+        buffer_free(&parcel->stops);
+    }
+    vector_each (lookup, &commit->lookups) {
+        if (*lookup)
+            lookup_free(*lookup);
+    }
+    vector_free(&commit->parcels);
+    vector_free(&commit->lookups);
+    map_free(&commit->parcel_indices, free);
+    batch_free(&commit->batch);
+    arena_free(&commit->changes.arena);
+    free(commit);
+}
+
+static struct parcel *parcel_for(struct commit *commit, uint64_t peer)
+{
+    size_t *index = map_get_id(&commit->parcel_indices, peer);
+    if (!index) {
+        index = xmalloc(sizeof *index);
+        *index = commit->parcels.count;
+        map_put_id(&commit->parcel_indices, peer, index);
+        vector_push(&commit->parcels, (struct parcel){ .peer = peer });
+    }
+    return &commit->parcels.items[*index];
+}
+
+struct batch *commits_batch(struct controller *controller)
+{
+    return &controller->open_commit->batch;
+}
+
+void commits_send(struct controller *controller, uint64_t peer, enum message_kind kind, const void *body)
+{
+    message_encode(kind, body, &parcel_for(controller->open_commit, peer)->frames);
+}
+
+struct lookup *commits_new_lookup(struct peer *peer, size_t size)
+{
+    struct arena arena = { 0 };
+    struct lookup *lookup = arena_alloc(&arena, size);
+    lookup->arena = arena;
+    lookup->peer = peer->id;
+    vector_push(&peer->controller->open_commit->lookups, lookup);
+    return lookup;
+}
+
+/* The tasks of an array come one after another, so the last payload read is usually the next one wanted. */
+struct payload_cache {
+    struct bytes hash, data;
+    struct arena arena;
+};
+
+static bool read_payload(struct commit *commit, struct payload_cache *cache, struct bytes hash,
+                         struct bytes *data)
+{
+    if (!cache->hash.data || cache->hash.size != hash.size ||
+        memcmp(cache->hash.data, hash.data, hash.size) != 0) {
+        arena_free(&cache->arena);
+        cache->hash = hash;
+        if (!store_read_payload(commit->store, hash, &cache->arena, &cache->data, &commit->err))
+            return false;
+    }
+    *data = cache->data;
+    return true;
+}
+
+static bool pack_launch(struct commit *commit, const struct launch_effect *effect,
+                        struct payload_cache caches[2], struct buffer *frames)
+{
+    struct launch launch = {
+        .wish = effect->wish, .job = *effect->job, .share = effect->share, .array = effect->array
+    };
+    const struct job_spec *spec = effect->job->spec;
+    if (effect->share == 0 && (!read_payload(commit, &caches[0], spec->script_hash, &launch.script) ||
+                               !read_payload(commit, &caches[1], spec->context_hash, &launch.context)))
+        return false;
+    message_encode(MSG_LAUNCH, &launch, frames);
+    return true;
+}
+
+/* On the store's thread, since a launch carries a script and a context that only the store has. */
+static void pack_effects(struct commit *commit)
+{
+    struct payload_cache caches[2] = { 0 };
+    for (size_t i = 0; i < commit->changes.effects.count; i++) {
+        const struct effect *effect = &commit->changes.effects.items[i];
+        struct parcel *parcel = commit->effect_peers[i] ? parcel_for(commit, commit->effect_peers[i]) : NULL;
+        if (!parcel)
+            continue;
+        if (effect->kind == EFFECT_WISH && effect->wish.stop == STOP_CANCEL)
+            message_encode(MSG_RUN_WISH, &effect->wish, &parcel->stops);
+        if (commit->failed)
+            continue;
+        if (effect->kind == EFFECT_LAUNCH)
+            commit->failed = !pack_launch(commit, &effect->launch, caches, &parcel->frames);
+        else if (effect->kind == EFFECT_WISH)
+            message_encode(MSG_RUN_WISH, &effect->wish, &parcel->frames);
+        else if (effect->kind == EFFECT_SIGNAL)
+            message_encode(MSG_RUN_SIGNAL, &effect->signal, &parcel->frames);
+        else
+            message_encode(MSG_EXIT_ACK, &effect->ack, &parcel->frames);
+    }
+    arena_free(&caches[0].arena);
+    arena_free(&caches[1].arena);
+}
+
+static void write_commit(struct task *task)
+{
+    struct commit *commit = CONTAINER_OF(task, struct commit, task);
+    commit->failed = !store_commit(commit->store, &commit->batch, &commit->err);
+    pack_effects(commit);
+    vector_each (lookup, &commit->lookups)
+        (*lookup)->failed = !(*lookup)->read(*lookup, commit->store, &(*lookup)->err);
+}
+
+static void refuse_at_once(struct controller *controller, uint64_t peer, const struct error *err)
+{
+    AUTO_BUFFER struct buffer frame = { 0 };
+    message_encode_refusal(err, &frame);
+    peers_deliver(controller, peer, buffer_bytes(&frame));
+}
+
+static void use_lookups(struct commit *commit)
+{
+    struct controller *controller = commit->controller;
+    vector_each (each, &commit->lookups) {
+        struct lookup *lookup = *each;
+        struct peer *peer = peers_find(controller, lookup->peer);
+        if (peer && lookup->failed) {
+            peer_refuse(peer, &lookup->err);
+        } else if (peer && lookup->use(lookup, peer)) {
+            vector_push(&controller->open_commit->lookups, lookup);
+            *each = NULL;
+        }
+    }
+}
+
+static void deliver(struct commit *commit)
+{
+    struct controller *controller = commit->controller;
+    vector_each (parcel, &commit->parcels)
+        peers_deliver(controller, parcel->peer, buffer_bytes(&parcel->frames));
+    vector_each (effect, &commit->changes.effects) {
+        if (effect->kind == EFFECT_MAIL)
+            mail_send(controller, &effect->mail);
+    }
+}
+
+static void turn_away(struct commit *commit, const struct error *cause)
+{
+    struct error err = *cause;
+    error_prefix(&err, "nothing was changed, and no earlier job is lost");
+    vector_each (parcel, &commit->parcels) {
+        const struct peer *peer = peers_find(commit->controller, parcel->peer);
+        if (peer && peer->node)
+            peers_deliver(commit->controller, parcel->peer, buffer_bytes(&parcel->stops));
+        else
+            refuse_at_once(commit->controller, parcel->peer, &err);
+    }
+}
+
+/* The core has run ahead of the disk, so it is rebuilt as after a crash. This one time, the loop waits for
+ * the store: it has nothing true to say until then. */
+static void fall_back(struct controller *controller, struct commit *failed)
+{
+    struct commit *later = controller->open_commit;
+    controller->open_commit = commit_new(controller);
+    turn_away(failed, &failed->err);
+    turn_away(later, &failed->err);
+    vector_each (lookup, &later->lookups) {
+        vector_push(&controller->open_commit->lookups, *lookup);
+        *lookup = NULL;
+    }
+    commit_free(later);
+
+    struct error err;
+    if (!controller_restore_core(controller, core_free(controller->core), &err)) {
+        log_error("stopping: %s", err.text);
+        controller->failed = true;
+    }
+}
+
+static void on_committed(struct task *task)
+{
+    struct commit *commit = CONTAINER_OF(task, struct commit, task);
+    struct controller *controller = commit->controller;
+    bool was_in_trouble = controller_in_trouble(controller);
+    if (commit->failed && !was_in_trouble)
+        log_error("refusing new work, while running jobs go on: %s", commit->err.text);
+    if (commit->failed) {
+        controller->trouble = commit->err;
+        evtimer_add(controller->probe_timer, &(struct timeval){ .tv_usec = 500000 });
+    }
+    if (commit->failed && commit->changes_core)
+        fall_back(controller, commit);
+    else
+        deliver(commit);
+    if (!commit->failed && commit->is_probe) {
+        log_info("the store can be written again");
+        controller->trouble.code = ERR_NONE;
+        batch_probe(commits_batch(controller), 0);
+        agents_hang_up(controller);
+    }
+    use_lookups(commit);
+    commit_free(commit);
+}
+
+static void add_changes_to_batch(const struct changes *changes, struct batch *batch)
+{
+    vector_each (id, &changes->gone)
+        batch_drop_live_job(batch, *id);
+    vector_each (job, &changes->live)
+        batch_put_live_job(batch, job);
+    vector_each (job, &changes->ended)
+        batch_add_attempt(batch, job);
+    vector_each (array, &changes->arrays)
+        batch_put_array(batch, array);
+    vector_each (name, &changes->nodes_gone)
+        batch_drop_node(batch, *name);
+    vector_each (node, &changes->nodes)
+        batch_put_node(batch, node);
+    if (changes->overrides_changed)
+        batch_replace_overrides(batch, changes->overrides.items, changes->overrides.count);
+    if (batch->writes.count)
+        batch_set_next_id(batch, changes->next_id);
+}
+
+/* An effect for an agent that is away is dropped: its next hello makes up for it. */
+static void take_in_changes(struct commit *commit)
+{
+    struct controller *controller = commit->controller;
+    struct changes *changes = &commit->changes;
+    *changes = core_take_changes(controller->core);
+    commit->changes_core = true;
+    add_changes_to_batch(changes, &commit->batch);
+    commit->effect_peers =
+        arena_alloc(&changes->arena, changes->effects.count * sizeof *commit->effect_peers);
+    for (size_t i = 0; i < changes->effects.count; i++) {
+        const struct effect *effect = &changes->effects.items[i];
+        const struct peer *agent = effect->node ? map_get_text(&controller->agents, effect->node) : NULL;
+        commit->effect_peers[i] = agent ? agent->id : 0;
+        if (effect->kind == EFFECT_ENDED)
+            waiters_answer(controller, effect->ended.id, effect->ended.status);
+    }
+}
+
+void commits_flush(struct controller *controller)
+{
+    struct commit *commit = controller->open_commit;
+    if (worker_backlog(controller->store_worker))
+        return;
+    bool may_write = !controller_in_trouble(controller) || controller->write_despite_trouble;
+    controller->write_despite_trouble = false;
+    if (may_write && core_has_changes(controller->core))
+        take_in_changes(commit);
+    bool needs_store = commit->changes_core || commit->batch.writes.count || commit->lookups.count;
+    if (!needs_store && !commit->parcels.count)
+        return;
+
+    controller->open_commit = commit_new(controller);
+    if (needs_store) {
+        commit->task = (struct task){ .run = write_commit, .finish = on_committed };
+        commit->store = controller->store;
+        worker_submit(controller->store_worker, &commit->task);
+    } else {
+        deliver(commit);
+        commit_free(commit);
+    }
+}
+
+bool commits_idle(const struct controller *controller)
+{
+    return !worker_backlog(controller->store_worker);
+}
+
+static void on_probe_due(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct controller *controller = context;
+    if (!controller_in_trouble(controller))
+        return;
+    controller->open_commit->is_probe = true;
+    batch_probe(commits_batch(controller), PROBE_BYTES);
+}
+
+void commits_open(struct controller *controller)
+{
+    controller->store_worker = worker_new(controller->base);
+    controller->open_commit = commit_new(controller);
+    controller->probe_timer = evtimer_new(controller->base, on_probe_due, controller);
+}
+
+void commits_close(struct controller *controller)
+{
+    worker_free(controller->store_worker);
+    commit_free(controller->open_commit);
+    event_free(controller->probe_timer);
+}

@@ -1,0 +1,152 @@
+#include "controller/controller.h"
+
+#include "os/clock.h"
+#include "os/log.h"
+
+#include <event2/event.h>
+#include <signal.h>
+
+struct restoring {
+    struct config *config;
+    uint64_t epoch;
+    struct core *core;
+};
+
+static void restore_begin(void *context, uint64_t next_id)
+{
+    struct restoring *restoring = context;
+    restoring->core = core_new(restoring->config, restoring->epoch, next_id);
+}
+
+static void restore_node(void *context, const struct node *node)
+{
+    core_restore_node(((struct restoring *)context)->core, node);
+}
+
+static void restore_override(void *context, const struct partition_order *order)
+{
+    core_restore_override(((struct restoring *)context)->core, order);
+}
+
+static void restore_array(void *context, const struct array *array)
+{
+    core_restore_array(((struct restoring *)context)->core, array);
+}
+
+static void restore_job(void *context, const struct job *job)
+{
+    core_restore_job(((struct restoring *)context)->core, job);
+}
+
+bool controller_restore_core(struct controller *controller, struct config *config, struct error *err)
+{
+    static const struct store_loader loader = { restore_begin, restore_node, restore_override, restore_array,
+                                                restore_job };
+    struct restoring restoring = { config, controller->epoch, NULL };
+    bool loaded = store_load(controller->store, &loader, &restoring, err);
+    controller->core = restoring.core ? restoring.core : core_new(config, controller->epoch, 0);
+    if (loaded)
+        core_restored(controller->core, clock_wall_ms());
+    if (controller->shutdown_peer.set)
+        core_halt(controller->core);
+    return loaded;
+}
+
+bool controller_in_trouble(const struct controller *controller)
+{
+    return controller->trouble.code != ERR_NONE;
+}
+
+/* Waking the loop is all that the alarm is for. */
+static void on_alarm(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    (void)context;
+}
+
+static void on_stop_signal(evutil_socket_t number, short what, void *context)
+{
+    (void)what;
+    log_info("stopping on signal %d; running jobs go on", number);
+    ((struct controller *)context)->stopping = true;
+}
+
+bool controller_open(struct controller *controller, const struct controller_settings *settings,
+                     struct error *err)
+{
+    *controller =
+        (struct controller){ .base = event_base_new(), .dir = settings->dir, .start_ms = clock_wall_ms() };
+    controller->alarm = evtimer_new(controller->base, on_alarm, NULL);
+    controller->mail_worker = worker_new(controller->base);
+    controller->config_worker = worker_new(controller->base);
+    commits_open(controller);
+
+    bool networked;
+    struct config *config = admin_load_config(settings->config_path, err);
+    const char *store_path = arena_printf(&controller->arena, "%s/rota.db", settings->dir);
+    if (!config || !folder_claim(settings->dir, &networked, err) ||
+        !(controller->store = store_open(store_path, networked, err)) ||
+        !store_begin_epoch(controller->store, &controller->epoch, err)) {
+        config_free(config);
+        return false;
+    }
+    vector_each (warning, &config->warnings)
+        log_warning("%s", *warning);
+    return controller_restore_core(controller, config, err) && peers_listen(controller, err);
+}
+
+static void set_alarm(struct controller *controller)
+{
+    /* The core's times are on the wall clock, which may jump while we sleep. */
+    enum {
+        LONGEST_SLEEP_MS = 10 * 1000
+    };
+    struct maybe due_ms =
+        controller_in_trouble(controller) ? (struct maybe){ 0 } : core_next_advance_ms(controller->core);
+    if (!due_ms.set) {
+        evtimer_del(controller->alarm);
+        return;
+    }
+    int64_t wait_ms = due_ms.value - clock_wall_ms();
+    wait_ms = MIN(MAX(wait_ms, 0), LONGEST_SLEEP_MS);
+    evtimer_add(controller->alarm, (&(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 }));
+}
+
+void controller_run(struct controller *controller)
+{
+    struct event *signals[] = { evsignal_new(controller->base, SIGTERM, on_stop_signal, controller),
+                                evsignal_new(controller->base, SIGINT, on_stop_signal, controller) };
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        event_add(signals[i], NULL);
+    log_info("serving %s in epoch %" PRIu64, controller->dir, controller->epoch);
+
+    while (!controller->failed) {
+        if (!controller_in_trouble(controller) && !controller->stopping)
+            core_advance(controller->core, clock_wall_ms());
+        admin_follow_shutdown(controller);
+        commits_flush(controller);
+        if (controller->stopping && commits_idle(controller))
+            break;
+        set_alarm(controller);
+        event_base_loop(controller->base, EVLOOP_ONCE);
+    }
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        event_free(signals[i]);
+}
+
+void controller_close(struct controller *controller)
+{
+    peers_close_all(controller);
+    worker_free(controller->config_worker);
+    commits_close(controller);
+    store_close(controller->store);
+    if (controller->shutdown_peer.set && !controller->failed && !core_job_counts(controller->core).running)
+        folder_release(controller->dir);
+    worker_free(controller->mail_worker);
+    if (controller->core)
+        config_free(core_free(controller->core));
+    event_free(controller->alarm);
+    event_base_free(controller->base);
+    arena_free(&controller->arena);
+}

@@ -1,0 +1,169 @@
+/* controller.h: one event loop around the core. It feeds in events, and carries out what comes back.
+ *
+ * Nothing leaves before the changes made ahead of it are on disk: replies and effects wait in the open
+ * commit, which takes in everything that happens while the one before it is being written. */
+#pragma once
+
+#include "controller/worker.h"
+#include "core/core.h"
+#include "store/store.h"
+#include "wire/link.h"
+
+struct controller_settings {
+    const char *dir;
+    const char *config_path; /* May be NULL. */
+};
+
+/* A connection. It is a command's until it says hello as an agent. */
+struct peer {
+    struct controller *controller;
+    uint64_t id; /* Kept across events in place of a pointer, since the peer may go at any time. */
+    struct link *link;
+    struct arena arena;
+    struct caller caller;
+    const char *node; /* Set for an agent. */
+    struct maybe awaited_job;
+    struct list_link waiter_link;
+};
+
+struct controller {
+    struct event_base *base;
+    struct arena arena;
+    const char *dir;
+    uint64_t epoch;
+    int64_t start_ms;
+    struct core *core;
+    struct event *alarm;
+    bool stopping, failed;
+
+    struct store *store;
+    struct worker *store_worker;
+    struct commit *open_commit;
+    /* While the store cannot be written the core mirrors the disk, hears nothing from nodes and starts
+     * nothing. */
+    struct error trouble;
+    struct event *probe_timer;
+    bool write_despite_trouble;
+
+    struct evconnlistener *listener;
+    struct event *listener_timer;
+    struct map peers, agents; /* By id, and by node. */
+    struct map waiters;       /* From a job's id to a list of peers. */
+    uint64_t last_peer_id;
+
+    struct worker *mail_worker, *config_worker;
+    struct maybe shutdown_peer;
+};
+
+/* controller.c */
+
+/* Afterwards it is serving. Close it whatever the result. */
+bool controller_open(struct controller *controller, const struct controller_settings *settings,
+                     struct error *err);
+void controller_run(struct controller *controller);
+void controller_close(struct controller *controller);
+/* Replaces the core with one that knows only what is stored. */
+bool controller_restore_core(struct controller *controller, struct config *config, struct error *err);
+bool controller_in_trouble(const struct controller *controller);
+
+/* folder.c */
+
+/* Makes the folder this process's own, and gives it a place for sockets on this machine's disk. */
+bool folder_claim(const char *dir, bool *networked, struct error *err);
+/* Marks it as shut down in good order. */
+void folder_release(const char *dir);
+
+/* peers.c */
+
+bool peers_listen(struct controller *controller, struct error *err);
+struct peer *peers_find(const struct controller *controller, uint64_t id);
+void peer_close(struct peer *peer);
+void peers_close_all(struct controller *controller);
+/* Each ends the peer's request. The answer goes with the open commit. */
+void peer_reply(struct peer *peer, enum message_kind kind, const void *body);
+void peer_refuse(struct peer *peer, const struct error *err);
+/* Sends at once, if the peer is still there, and lets it ask again. */
+void peers_deliver(struct controller *controller, uint64_t id, struct bytes frames);
+
+/* commits.c */
+
+/* A read from the store, made after the open commit, on behalf of a peer. */
+struct lookup {
+    struct arena arena; /* Holds the lookup itself. */
+    uint64_t peer;
+    bool (*read)(struct lookup *lookup, struct store *store, struct error *err); /* On the store's thread. */
+    /* On the loop, if the read went well and the peer is still there. True if the lookup is to be made again.
+     */
+    bool (*use)(struct lookup *lookup, struct peer *peer);
+    bool failed;
+    struct error err;
+};
+
+/* `type` has a struct lookup as its first member. */
+#define lookup_new(type, peer) ((type *)commits_new_lookup(peer, sizeof(type)))
+struct lookup *commits_new_lookup(struct peer *peer, size_t size);
+struct batch *commits_batch(struct controller *controller);
+void commits_send(struct controller *controller, uint64_t peer, enum message_kind kind, const void *body);
+/* Hands the open commit to the store's thread, if that is free and there is anything in it. */
+void commits_flush(struct controller *controller);
+bool commits_idle(const struct controller *controller);
+void commits_open(struct controller *controller);
+void commits_close(struct controller *controller);
+
+/* recall.c: fetching the ended jobs that a request refers to. */
+
+/* Adds the ids that the request needs to know about. */
+typedef void recall_namer(const void *request, u64_vector *ids);
+typedef void recall_handler(struct peer *peer, const void *request, const struct past *past);
+
+struct recall_plan {
+    const struct record_type *type;
+    recall_namer *name_ids;
+    recall_handler *handle;
+    /* May be NULL. The references whose every ended job, each task of an array too, is wanted. */
+    const struct job_filter *(*name_families)(const void *request);
+};
+
+/* Calls the plan's handler, at once if every job named is live. */
+void recall_then(struct peer *peer, const struct recall_plan *plan, const void *request);
+void recall_name_targets(const struct dependency *dependency, u64_vector *ids);
+
+/* Requests. Each ends with a reply or a refusal, now or later. */
+
+void submit_handle(struct peer *peer, const struct message *message);
+void listing_handle_jobs(struct peer *peer, const struct message *message);
+void listing_handle_payload(struct peer *peer, const struct message *message);
+void listing_handle_cluster(struct peer *peer, const struct message *message);
+void orders_handle_jobs(struct peer *peer, const struct message *message);
+void orders_handle_nodes(struct peer *peer, const struct message *message);
+void orders_handle_partition(struct peer *peer, const struct message *message);
+void waiters_handle_wait(struct peer *peer, const struct message *message);
+void admin_handle_status(struct peer *peer, const struct message *message);
+void admin_handle_reconfigure(struct peer *peer, const struct message *message);
+void admin_handle_shutdown(struct peer *peer, const struct message *message);
+
+/* waiters.c */
+
+void waiters_answer(struct controller *controller, uint64_t job, uint32_t status);
+void waiters_forget(struct peer *peer);
+
+/* admin.c */
+
+/* Reads the file and all that it includes. It may block. */
+struct config *admin_load_config(const char *path, struct error *err);
+/* Answers a request to shut down, once no job runs. */
+void admin_follow_shutdown(struct controller *controller);
+
+/* agents.c */
+
+void agents_handle_hello(struct peer *peer, const struct message *message);
+void agents_handle_exit(struct peer *peer, const struct message *message);
+void agents_forget(struct peer *peer);
+/* Tells each agent the present settings, and dismisses those whose node is gone. */
+void agents_welcome_all(struct controller *controller);
+/* Each will dial again and report all that it has. */
+void agents_hang_up(struct controller *controller);
+
+/* mail.c */
+
+void mail_send(struct controller *controller, const struct mail_effect *mail);

@@ -1,0 +1,170 @@
+/* Listings, a page at a time. Live jobs come from the core, and then ended ones from the store. */
+#include "controller/controller.h"
+
+#include "os/clock.h"
+
+enum {
+    JOBS_PER_PAGE = 512,
+    NODES_PER_PAGE = 512,
+};
+
+/* A command line may hold a script or the values of variables, so only the owner sees it. */
+static const struct job_spec *censored(struct arena *arena, const struct job_spec *spec)
+{
+    struct job_spec *copy = arena_copy(arena, spec, sizeof *spec);
+    copy->submit_line = NULL;
+    copy->arguments = copy->warnings = (string_vector){ 0 };
+    copy->script_hash = copy->context_hash = (struct bytes){ 0 };
+    return copy;
+}
+
+static void send_jobs(struct peer *peer, job_vector jobs, const struct job_cursor *next, struct arena *arena)
+{
+    const struct job_spec *previous = NULL;
+    vector_each (job, &jobs) {
+        const struct job_spec *spec = job->spec;
+        if (spec == previous)
+            job->spec = NULL;
+        else if (!caller_may_act_for(&peer->caller, spec->uid))
+            job->spec = censored(arena, spec);
+        previous = spec;
+    }
+    const char *cluster_name = core_config(peer->controller->core)->cluster_name;
+    peer_reply(peer, MSG_JOB_PAGE, &(struct job_page){ jobs, next, cluster_name, clock_wall_ms() });
+}
+
+struct history_page {
+    struct lookup lookup;
+    struct job_query *query;
+    job_vector jobs;
+    bool more;
+};
+
+static bool read_history(struct lookup *lookup, struct store *store, struct error *err)
+{
+    struct history_page *page = (struct history_page *)lookup;
+    return store_list_history(store, page->query, &lookup->arena, &page->jobs, &page->more, err);
+}
+
+static bool send_history(struct lookup *lookup, struct peer *peer)
+{
+    struct history_page *page = (struct history_page *)lookup;
+    send_jobs(peer, page->jobs, page->more ? &page->query->cursor : NULL, &lookup->arena);
+    return false;
+}
+
+static void list_history(struct peer *peer, const struct job_query *query)
+{
+    struct history_page *page = lookup_new(struct history_page, peer);
+    page->lookup.read = read_history;
+    page->lookup.use = send_history;
+    page->query = record_copy(&page->lookup.arena, &job_query_type, query);
+    if (query->reach == REACH_RECENT) {
+        int64_t age_ms = 1000 * (int64_t)core_config(peer->controller->core)->min_job_age_s;
+        page->query->since_ms = maybe_of(clock_wall_ms() - age_ms);
+    }
+}
+
+static void drop_submitted_after(job_vector *jobs, int64_t until_ms)
+{
+    size_t kept = 0;
+    vector_each (job, jobs) {
+        if (job->submit_ms <= until_ms)
+            jobs->items[kept++] = *job;
+    }
+    jobs->count = kept;
+}
+
+void listing_handle_jobs(struct peer *peer, const struct message *message)
+{
+    struct job_query *query = message->body;
+    if (query->cursor.in_history) {
+        list_history(peer, query);
+        return;
+    }
+    AUTO_ARENA struct arena arena = { 0 };
+    job_vector jobs = { 0 };
+    bool more = core_list_jobs(peer->controller->core, &query->filter, &query->cursor.major, JOBS_PER_PAGE,
+                               &arena, &jobs);
+    if (query->reach == REACH_HISTORY && query->until_ms.set)
+        drop_submitted_after(&jobs, query->until_ms.value);
+    if (!more && query->reach != REACH_LIVE)
+        query->cursor = (struct job_cursor){ .in_history = true };
+    if (query->cursor.in_history && !jobs.count)
+        list_history(peer, query);
+    else
+        send_jobs(peer, jobs, more || query->cursor.in_history ? &query->cursor : NULL, &arena);
+}
+
+struct payload_lookup {
+    struct lookup lookup;
+    struct job_query *query;
+    const struct job_spec *spec; /* NULL until the job is found. */
+    struct bytes script, context;
+};
+
+static bool read_payloads(struct lookup *lookup, struct store *store, struct error *err)
+{
+    struct payload_lookup *payload = (struct payload_lookup *)lookup;
+    job_vector ended = { 0 };
+    for (bool more = true; !payload->spec; payload->spec = ended.count ? ended.items[0].spec : NULL) {
+        if (!more)
+            return error_set(err, ERR_NO_JOB, "there is no job %" PRIu64 "; `sacct` lists them",
+                             payload->query->filter.jobs.items[0].id);
+        if (!store_list_history(store, payload->query, &lookup->arena, &ended, &more, err))
+            return false;
+    }
+    return store_read_payload(store, payload->spec->script_hash, &lookup->arena, &payload->script, err) &&
+           store_read_payload(store, payload->spec->context_hash, &lookup->arena, &payload->context, err);
+}
+
+static bool send_payloads(struct lookup *lookup, struct peer *peer)
+{
+    const struct payload_lookup *payload = (struct payload_lookup *)lookup;
+    const struct job_context *context =
+        codec_decode(&job_context_codec, payload->context, &lookup->arena, NULL);
+    struct error err;
+    if (!caller_may_act_for(&peer->caller, payload->spec->uid)) {
+        error_fill(&err, ERR_PERMISSION, "a job's script and environment are for its owner alone; ask them");
+        peer_refuse(peer, &err);
+    } else {
+        struct payload_reply reply = { .script = payload->script };
+        if (context)
+            reply.context = *context;
+        peer_reply(peer, MSG_PAYLOAD, &reply);
+    }
+    return false;
+}
+
+void listing_handle_payload(struct peer *peer, const struct message *message)
+{
+    struct payload_request *request = message->body;
+    struct job_query query = { .filter.jobs = { .items = &request->job, .count = 1 } };
+    struct payload_lookup *payload = lookup_new(struct payload_lookup, peer);
+    struct arena *arena = &payload->lookup.arena;
+    job_vector live = { 0 };
+    core_list_jobs(peer->controller->core, &query.filter, &(uint64_t){ 0 }, 1, arena, &live);
+    payload->lookup.read = read_payloads;
+    payload->lookup.use = send_payloads;
+    payload->query = record_copy(arena, &job_query_type, &query);
+    payload->spec = live.count ? record_copy(arena, &job_spec_type, live.items[0].spec) : NULL;
+}
+
+void listing_handle_cluster(struct peer *peer, const struct message *message)
+{
+    const struct cluster_query *query = message->body;
+    struct core *core = peer->controller->core;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct cluster_page page = { 0 };
+    page.more = core_list_nodes(core, query->after_node, NODES_PER_PAGE, &arena, &page.nodes);
+    /* While the store is in trouble the core is not told of agents. */
+    vector_each (node, &page.nodes)
+        node->responding = map_get_text(&peer->controller->agents, node->name);
+    if (!query->after_node) {
+        page.cluster_name = core_config(core)->cluster_name;
+        page.partitions = core_list_partitions(core, &arena);
+        page.licenses = core_config(core)->licenses;
+        page.used_licenses = *core_used_licenses(core);
+    }
+    peer_reply(peer, MSG_CLUSTER_PAGE, &page);
+}

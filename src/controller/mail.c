@@ -1,0 +1,188 @@
+/* Runs MailProg as Slurm does, `PROGRAM -s SUBJECT ADDRESS`, with the same subjects, since people filter on
+ * them. */
+#include "controller/controller.h"
+
+#include "base/duration.h"
+#include "os/clock.h"
+#include "os/log.h"
+#include "os/users.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    MOST_WAITING = 10000,
+    PROGRAM_PATIENCE_MS = 30 * 1000,
+};
+
+struct letter {
+    struct task task;
+    struct arena arena;
+    struct mail_effect mail;
+    const char *program, *domain, *cluster_name;
+    int64_t now_ms;
+};
+
+static const char *event_words(enum mail_event event)
+{
+    switch (event) {
+    case MAIL_BEGIN:
+        return "Began";
+    case MAIL_END:
+        return "Ended";
+    case MAIL_FAIL:
+        return "Failed";
+    case MAIL_REQUEUE:
+        return "Requeued";
+    case MAIL_INVALID_DEPEND:
+        return "Invalid dependency";
+    case MAIL_TIME_LIMIT:
+        return "Reached time limit";
+    case MAIL_TIME_90:
+        return "Reached 90% of time limit";
+    case MAIL_TIME_80:
+        return "Reached 80% of time limit";
+    case MAIL_TIME_50:
+        return "Reached 50% of time limit";
+    case MAIL_ARRAY_TASKS:
+        break;
+    }
+    return "";
+}
+
+static const char *subject_of(struct letter *letter)
+{
+    const struct mail_effect *mail = &letter->mail;
+    const struct job *job = mail->job;
+    bool ending = mail->event == MAIL_END || mail->event == MAIL_FAIL;
+    AUTO_BUFFER struct buffer subject = { 0 };
+    if (mail->for_whole_array)
+        buffer_printf(&subject, "Slurm Array Summary Job_id=%" PRIu64 "_* (%" PRIu64 ")", job->array_id,
+                      job->array_id);
+    else if (job->task.set)
+        buffer_printf(&subject, "Slurm Array Task Job_id=%" PRIu64 "_%" PRId64 " (%" PRIu64 ")",
+                      job->array_id, job->task.value, job->id);
+    else
+        buffer_printf(&subject, "Slurm Job_id=%" PRIu64, job->id);
+    buffer_add(&subject, " Name=");
+    text_append_printable(&subject, job->spec->name);
+    buffer_printf(&subject, " %s", event_words(mail->event));
+
+    if (mail->for_whole_array && ending)
+        buffer_printf(&subject, ", %s, MaxExitCode %u", mail->status ? "Mixed" : "COMPLETED", mail->status);
+    else if (mail->event == MAIL_BEGIN && !mail->for_whole_array)
+        buffer_printf(&subject, ", Queued time %s",
+                      duration_padded_text((job->run->start_ms - job->submit_ms) / 1000).text);
+    else if (mail->event != MAIL_INVALID_DEPEND && !mail->for_whole_array)
+        buffer_printf(&subject, ", Run time %s",
+                      duration_padded_text(job_elapsed_ms(job, letter->now_ms) / 1000).text);
+    if (ending && !mail->for_whole_array)
+        buffer_printf(&subject, ", %s, ExitCode %u", job_state_name(job->state),
+                      job->run && job->run->outcome ? job->run->outcome->exit_code : 0);
+    return arena_strdup(&letter->arena, subject.data);
+}
+
+static string_vector environment_of(struct letter *letter, const char *user)
+{
+    struct arena *arena = &letter->arena;
+    const struct job *job = letter->mail.job;
+    AUTO_BUFFER struct buffer nodes = { 0 };
+    job_format_nodes(job, &nodes);
+    const char *const pairs[][2] = {
+        { "PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin" },
+        { "SLURM_CLUSTER_NAME", letter->cluster_name },
+        { "SLURM_JOB_ID", arena_printf(arena, "%" PRIu64, job->id) },
+        { "SLURM_JOB_NAME", job->spec->name },
+        { "SLURM_JOB_USER", user },
+        { "SLURM_JOB_STATE", job_state_name(job->state) },
+        { "SLURM_JOB_PARTITION", job_partition(job) },
+        { "SLURM_JOB_NODELIST", buffer_text(&nodes) },
+        { "SLURM_JOB_WORK_DIR", job->spec->work_dir },
+        { "SLURM_JOB_MAIL_TYPE", event_words(letter->mail.event) },
+    };
+    string_vector variables = { 0 };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        arena_push(arena, &variables, arena_printf(arena, "%s=%s", pairs[i][0], pairs[i][1]));
+    arena_push(arena, &variables, NULL);
+    return variables;
+}
+
+static int start_program(const char **words, const char **environment, pid_t *pid)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
+    int failure = posix_spawn(pid, words[0], &actions, &attributes, (char **)words, (char **)environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+static bool ends_well_in_time(pid_t pid)
+{
+    int status = 0;
+    int64_t deadline_ms = clock_steady_ms() + PROGRAM_PATIENCE_MS;
+    for (int64_t pause_ms = 1; waitpid(pid, &status, WNOHANG) == 0; pause_ms = MIN(2 * pause_ms, 100)) {
+        if (clock_steady_ms() > deadline_ms)
+            kill(-pid, SIGKILL);
+        clock_pause_ms(pause_ms);
+    }
+    return status == 0;
+}
+
+static void post(struct task *task)
+{
+    struct letter *letter = CONTAINER_OF(task, struct letter, task);
+    const struct job *job = letter->mail.job;
+    const char *user = user_name(&letter->arena, job->spec->uid),
+               *address = text_or(job->spec->mail_user, user);
+    if (letter->domain && !strchr(address, '@'))
+        address = arena_printf(&letter->arena, "%s@%s", address, letter->domain);
+    const char *words[] = { letter->program, "-s", subject_of(letter), address, NULL };
+    pid_t pid;
+    int failure = start_program(words, environment_of(letter, user).items, &pid);
+    if (failure)
+        log_warning("no mail for job %" PRIu64 ": cannot run %s: %s; install it, or set MailProg", job->id,
+                    letter->program, strerror(failure));
+    else if (!ends_well_in_time(pid))
+        log_warning("%s failed or hung on the mail for job %" PRIu64, letter->program, job->id);
+}
+
+static void discard(struct task *task)
+{
+    struct letter *letter = CONTAINER_OF(task, struct letter, task);
+    arena_free(&letter->arena);
+    free(letter);
+}
+
+void mail_send(struct controller *controller, const struct mail_effect *mail)
+{
+    if (worker_backlog(controller->mail_worker) >= MOST_WAITING) {
+        log_warning("no mail for job %" PRIu64 ": %d are waiting for MailProg already", mail->job->id,
+                    MOST_WAITING);
+        return;
+    }
+    const struct config *config = core_config(controller->core);
+    struct letter *letter = xmalloc(sizeof *letter);
+    *letter = (struct letter){ .task = { .run = post, .finish = discard },
+                               .mail = *mail,
+                               .now_ms = clock_wall_ms() };
+    letter->mail.job = record_copy(&letter->arena, &job_type, mail->job);
+    letter->program = arena_strdup(&letter->arena, config->mail_program);
+    letter->domain = arena_strdup(&letter->arena, config->mail_domain);
+    letter->cluster_name = arena_strdup(&letter->arena, config->cluster_name);
+    worker_submit(controller->mail_worker, &letter->task);
+}

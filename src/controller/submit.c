@@ -1,0 +1,146 @@
+#include "controller/controller.h"
+
+#include "model/limits.h"
+#include "os/clock.h"
+
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+
+enum {
+    MOST_RETRY_KEY_BYTES = 64
+};
+
+static struct bytes hash_of(struct arena *arena, struct bytes data)
+{
+    unsigned char *digest = arena_alloc(arena, SHA256_DIGEST_LENGTH);
+    if (!EVP_Digest(data.data, data.size, digest, NULL, EVP_sha256(), NULL))
+        abort(); /* It fails only for want of memory. */
+    return (struct bytes){ (const char *)digest, SHA256_DIGEST_LENGTH };
+}
+
+static bool check_payload(const struct config *config, const struct submit_request *request,
+                          size_t context_bytes, struct error *err)
+{
+    if (!request->script.size)
+        return error_set(err, ERR_INVALID, "the job has no script; give it one");
+    if (request->script.size > config->max_script_bytes)
+        return error_set(err, ERR_TOO_LARGE,
+                         "the script has %zu bytes, and the limit is %" PRIu64
+                         "; keep its data in a file of its own, or "
+                         "raise max_script_size in SchedulerParameters",
+                         request->script.size, config->max_script_bytes);
+    if (context_bytes > LIMIT_ENVIRONMENT_BYTES + MIB)
+        return error_set(err, ERR_TOO_LARGE,
+                         "the environment is over the limit of %s; pass less of it with --export",
+                         size_text(LIMIT_ENVIRONMENT_BYTES).text);
+    return request->retry_key.size <= MOST_RETRY_KEY_BYTES ||
+           error_set(err, ERR_TOO_LARGE, "the retry key is longer than %d bytes", MOST_RETRY_KEY_BYTES);
+}
+
+/* The owner is who the kernel says is asking, unless root asks for another. */
+static bool settle_owner(const struct caller *caller, struct submit_request *request, struct error *err)
+{
+    if (request->for_other_user)
+        return caller->uid == 0 ||
+               error_set(err, ERR_PERMISSION, "only root may submit for another user or group");
+    request->submission.spec.uid = caller->uid;
+    request->submission.spec.gid = caller->gid;
+    request->context.groups = caller->groups;
+    return true;
+}
+
+static bool admit(struct peer *peer, struct submit_request request, const struct past *past,
+                  struct arena *arena, struct admission *admission, struct error *err)
+{
+    struct controller *controller = peer->controller;
+    struct job_spec *spec = &request.submission.spec;
+    if (controller_in_trouble(controller))
+        return error_set(err, ERR_STORE, "no new job can be taken, but no earlier one is lost: %s",
+                         controller->trouble.text);
+    if (!settle_owner(&peer->caller, &request, err))
+        return false;
+    AUTO_BUFFER struct buffer context = { 0 };
+    codec_encode(&job_context_codec, &request.context, &context);
+    if (!check_payload(core_config(controller->core), &request, context.size, err))
+        return false;
+    spec->script_hash = hash_of(arena, request.script);
+    spec->context_hash = hash_of(arena, buffer_bytes(&context));
+
+    int64_t now_ms = clock_wall_ms();
+    if (!core_submit(controller->core, now_ms, &peer->caller, &request.submission, past, request.test_only,
+                     arena, admission, err))
+        return false;
+    if (request.test_only)
+        return true;
+    struct batch *batch = commits_batch(controller);
+    batch_put_payload(batch, spec->script_hash, request.script);
+    batch_put_payload(batch, spec->context_hash, buffer_bytes(&context));
+    if (request.retry_key.size)
+        batch_put_retry_key(batch, request.retry_key, peer->caller.uid, admission->id, now_ms);
+    return true;
+}
+
+static void reply(struct peer *peer, const struct admission *admission)
+{
+    const char *cluster_name = core_config(peer->controller->core)->cluster_name;
+    peer_reply(peer, MSG_SUBMITTED,
+               &(struct submit_reply){ admission->id, cluster_name, admission->warnings, admission->trial });
+}
+
+static void submit(struct peer *peer, const void *request, const struct past *past)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct admission admission;
+    struct error err;
+    if (admit(peer, *(const struct submit_request *)request, past, &arena, &admission, &err))
+        reply(peer, &admission);
+    else
+        peer_refuse(peer, &err);
+}
+
+static void name_targets(const void *request, u64_vector *ids)
+{
+    recall_name_targets(&((const struct submit_request *)request)->submission.dependency, ids);
+}
+
+static const struct recall_plan plan = { .type = &submit_request_type,
+                                         .name_ids = name_targets,
+                                         .handle = submit };
+
+/* A request whose first sending may have got through. */
+struct repeat {
+    struct lookup lookup;
+    const struct submit_request *request;
+    uint32_t uid;
+    struct maybe earlier_id;
+};
+
+static bool read_repeat(struct lookup *lookup, struct store *store, struct error *err)
+{
+    struct repeat *repeat = (struct repeat *)lookup;
+    return store_find_retry(store, repeat->request->retry_key, repeat->uid, &repeat->earlier_id, err);
+}
+
+static bool use_repeat(struct lookup *lookup, struct peer *peer)
+{
+    const struct repeat *repeat = (struct repeat *)lookup;
+    if (repeat->earlier_id.set)
+        reply(peer, &(struct admission){ .id = (uint64_t)repeat->earlier_id.value });
+    else
+        recall_then(peer, &plan, repeat->request);
+    return false;
+}
+
+void submit_handle(struct peer *peer, const struct message *message)
+{
+    const struct submit_request *request = message->body;
+    if (!request->repeated) {
+        recall_then(peer, &plan, request);
+        return;
+    }
+    struct repeat *repeat = lookup_new(struct repeat, peer);
+    repeat->lookup.read = read_repeat;
+    repeat->lookup.use = use_repeat;
+    repeat->request = record_copy(&repeat->lookup.arena, &submit_request_type, request);
+    repeat->uid = peer->caller.uid;
+}
