@@ -37,6 +37,7 @@ def test_nothing_is_cancelled_unless_it_was_clearly_meant(lab):
     job = hold(lab)
     for words in [], ["-u", ""], ["-p", ","], ["--me", ""], ["--me", f"{job}.0"], [job, "x"], ["-R", "mine"]:
         lab.refusal("scancel", *words)
+    assert "No active jobs match" in lab.refusal("scancel", "--name=other", job)
     lab.refusal("scancel", "-M", "other", job)
     lab.run("scancel", "--me", "--interactive", stdin="")
     assert left(lab) == ["wrap"]

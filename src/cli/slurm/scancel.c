@@ -272,8 +272,11 @@ static int send_order(const struct invocation *run, struct scancel *asked)
         return fail(run, &err);
     vector_each (refusal, &result->refusals)
         status |= report_refusal(run, asked, refusal);
-    if (asked->verbose && asked->filtered && !result->jobs_affected)
-        command_fail(run, 0, "No active jobs match ALL job filters");
+    if (asked->filtered && !result->jobs_affected && !result->refusals.count && !asked->quiet) {
+        bool named = asked->order.filter.jobs.count > 0;
+        if (named || asked->verbose)
+            status |= command_fail(run, named, "No active jobs match ALL job filters");
+    }
     return status;
 }
 
