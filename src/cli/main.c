@@ -12,6 +12,7 @@ struct command {
 };
 
 /* The build makes a link to this program for each row. */
+/* clang-format off */
 static const struct command commands[] = {
     { "rota", rota_main },
     { "sacct", sacct_main },
@@ -21,6 +22,7 @@ static const struct command commands[] = {
     { "sinfo", sinfo_main },
     { "squeue", squeue_main },
 };
+/* clang-format on */
 
 static const struct command *find_command(const char *name)
 {
