@@ -49,8 +49,8 @@ def test_a_silent_node_is_starred(lab):
 def test_columns_of_names_grow_to_fit(make_cluster):
     cluster = make_cluster("NodeName=a-long-node-name CPUs=1\nPartitionName=a-long-partition Nodes=ALL\n")
     assert cluster.up().run("sinfo", "-N").splitlines() == [
-        "NODELIST          NODES        PARTITION STATE ",
-        "a-long-node-name      1 a-long-partition idle  "]
+        "NODELIST          NODES         PARTITION STATE ",
+        "a-long-node-name      1 a-long-partition* idle  "]
 
 
 def test_every_field_has_one_cell_even_without_nodes(lab):

@@ -1,6 +1,7 @@
 /* The records of `scontrol show job` and `scontrol show step`. */
 #include "base/size.h"
 #include "cli/slurm/listing/job_facts.h"
+#include "cli/slurm/listing/tres.h"
 #include "cli/slurm/scontrol/show_record.h"
 
 static void write_shares(const struct row *row, const char *line_break, struct buffer *out)
@@ -14,6 +15,17 @@ static void write_shares(const struct row *row, const char *line_break, struct b
         share_format_gres(share, gres);
         text_append_printable(out, buffer_text(gres));
     }
+}
+
+static struct value held_gres(const struct row *row)
+{
+    struct tres tres = tres_allocated(row->view->arena, row->job);
+    struct buffer *out = view_scratch(row->view);
+    vector_each (gres, &tres.gres) {
+        buffer_separate(out, ",");
+        buffer_printf(out, "%s:%" PRIu64, gres->name, gres->count);
+    }
+    return value_buffer(out);
 }
 
 static struct value node_range(const struct row *row)
@@ -61,6 +73,7 @@ static const struct record_line job_lines[] = {
     { "AllocTRES={(null)}", .facts = { fact_tres_allocated } },
     { "Socks/Node={*} NtasksPerN:B:S:C={}:0:*:* CoreSpec=*",
       .facts = { fact_min_sockets, fact_tasks_per_node } },
+    { "JOB_GRES={(null)}", { held_gres }, .when = fact_batch_host, .detail = true },
     { .write = write_shares, .detail = true },
     { "MinCPUsNode={}", .facts = { fact_min_cpus } },
     { " MinMemoryCPU={}", { fact_memory_per_cpu }, .when = fact_memory_per_cpu },
