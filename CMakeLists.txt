@@ -13,7 +13,7 @@ add_compile_definitions(_GNU_SOURCE ROTA_VERSION="${PROJECT_VERSION}")
 # Each program then loads only the libraries that it calls, which is most of a command's start-up time.
 add_link_options(-Wl,--as-needed,--gc-sections,-z,relro,-z,now)
 
-set(ROTA_WARNINGS -Wall -Wextra -Wconversion -Wno-sign-conversion -Wshadow -Wformat=2 -Wstrict-prototypes
+set(ROTA_WARNINGS -Wall -Wextra -Wno-missing-field-initializers -Wconversion -Wno-sign-conversion -Wshadow -Wformat=2 -Wstrict-prototypes
     -Wmissing-prototypes -Wwrite-strings -Wundef -Wvla -Wimplicit-fallthrough $<$<BOOL:${ROTA_WERROR}>:-Werror>)
 if(ROTA_SANITIZE)
   add_compile_options(-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -22,7 +22,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package libprotobuf-c libevent_core libcrypto sqlite3 hwloc jansson)
+foreach(package libprotobuf-c libevent_core libevent_openssl libcrypto libssl sqlite3 hwloc jansson)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 

@@ -33,9 +33,7 @@ add_layer(model rota_base)
 add_layer(core rota_model)
 add_layer(wire rota_model rota_os rota_schema PkgConfig::libevent_core)
 
-add_layer(node rota_wire PkgConfig::hwloc)
-add_program(rota-agent libexec node/agent/main.c rota_node)
-add_program(rota-shepherd libexec node/shepherd/main.c rota_node)
+include(node/build.cmake)
 
 add_layer(store rota_wire PkgConfig::sqlite3)
 add_layer(controller rota_core rota_store PkgConfig::libcrypto Threads::Threads)

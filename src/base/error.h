@@ -30,6 +30,7 @@ enum error_code {
     ERR_JOB_PENDING = 25,
     ERR_DISABLED = 26, /* The job's own settings forbid it. */
     ERR_TOO_MANY_JOBS = 27,
+    ERR_STEP_TOO_LARGE = 28, /* It asks for more than its job has. */
 
     ERR_NO_PARTITION = 40,
     ERR_PARTITION_CLOSED = 41,

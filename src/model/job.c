@@ -11,9 +11,20 @@ RECORD_TYPE(usage, FIELD(usage, user_us), FIELD(usage, system_us), FIELD(usage, 
 RECORD_TYPE(outcome, FIELD(outcome, exit_code), FIELD(outcome, signal), FIELD(outcome, failure),
             FIELD_IN_PLACE(outcome, usage, usage));
 
+RECORD_TYPE(job_step, FIELD(job_step, job), FIELD(job_step, attempt), FIELD(job_step, id),
+            FIELD(job_step, name), FIELD(job_step, submit_line), FIELD(job_step, state),
+            FIELD_VECTOR_OF(job_step, shares, share), FIELD(job_step, cpus_per_task),
+            FIELD(job_step, distribution), FIELD(job_step, plane_size), FIELD(job_step, takes_cpus),
+            FIELD(job_step, takes_memory), FIELD(job_step, takes_gpus), FIELD(job_step, time_limit_s),
+            FIELD(job_step, start_ms), FIELD(job_step, end_ms), FIELD(job_step, wished_stop),
+            FIELD(job_step, stop_cause), FIELD(job_step, cancelled_by),
+            FIELD_IN_PLACE(job_step, outcome, outcome));
+
 RECORD_TYPE(job_run, FIELD(job_run, partition), FIELD_VECTOR_OF(job_run, shares, share),
             FIELD(job_run, start_ms), FIELD(job_run, suspended_ms), FIELD(job_run, suspended_since_ms),
-            FIELD(job_run, stop_cause), FIELD_POINTER_TO(job_run, outcome, outcome));
+            FIELD(job_run, stop_cause), FIELD_POINTER_TO(job_run, outcome, outcome),
+            FIELD_VECTOR_OF(job_run, steps, job_step), FIELD(job_run, steps_made),
+            FIELD(job_run, internal_steps_made));
 
 RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIELD(job, task),
             FIELD(job, tasks), FIELD(job, throttle), FIELD(job, state), FIELD(job, reason), FIELD(job, hold),

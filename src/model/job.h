@@ -91,6 +91,41 @@ struct outcome {
     struct usage usage;
 };
 
+/* How ranks are dealt to a step's nodes. */
+enum distribution {
+    DISTRIBUTION_BLOCK = 0,
+    DISTRIBUTION_CYCLIC = 1,
+    DISTRIBUTION_PLANE = 2,
+    DISTRIBUTION_ARBITRARY = 3,
+};
+
+/* Steps that rota runs for itself are numbered from here, and are neither listed nor kept. */
+#define FIRST_INTERNAL_STEP 0x80000000U
+
+/* Tasks that are started together within an attempt. */
+struct job_step {
+    uint64_t job;
+    uint32_t attempt, id;
+    const char *name, *submit_line;
+    enum job_state state;
+    /* In the job's order of nodes. Each has the CPUs, memory and GPUs that the step may use there. */
+    VECTOR(struct share) shares;
+    uint32_t cpus_per_task; /* 0: not asked. */
+    enum distribution distribution;
+    uint32_t plane_size;
+    /* Which of those it keeps from the job's other steps. */
+    bool takes_cpus, takes_memory, takes_gpus;
+    struct maybe time_limit_s;
+    int64_t start_ms;
+    struct maybe end_ms;
+    enum stop_cause wished_stop;
+    enum stop_cause stop_cause; /* What a node says ended its tasks. */
+    struct maybe cancelled_by;
+    struct outcome outcome; /* The worst of the nodes' so far, with their usage added up. */
+};
+
+typedef VECTOR(struct job_step) step_vector;
+
 /* The part of an attempt that exists once it has started. */
 struct job_run {
     const char *partition;
@@ -100,6 +135,8 @@ struct job_run {
     struct maybe suspended_since_ms;
     enum stop_cause stop_cause;
     const struct outcome *outcome; /* NULL until the first node has reported. */
+    step_vector steps;             /* Those that have not ended. */
+    uint32_t steps_made, internal_steps_made;
 };
 
 struct job {
@@ -144,7 +181,8 @@ struct array {
     bool ended;
 };
 
-extern const struct record_type share_type, usage_type, outcome_type, job_run_type, job_type, array_type;
+extern const struct record_type share_type, usage_type, outcome_type, job_step_type, job_run_type, job_type,
+    array_type;
 
 /* Slurm's names, which are also rota's: "PENDING", "PD", "JobHeldUser". */
 const char *job_state_name(enum job_state state);

@@ -8,6 +8,7 @@
 struct job_ref {
     uint64_t id;
     const char *tasks; /* As in ranges.h. */
+    struct maybe step; /* Makes an order to cancel or signal mean that step alone. Listings ignore it. */
 };
 
 struct job_filter {

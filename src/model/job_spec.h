@@ -4,6 +4,13 @@
 #include "model/dependency.h"
 #include "model/resources.h"
 
+enum job_kind {
+    JOB_BATCH = 0,
+    /* These have no script: they only hold their nodes for steps. */
+    JOB_ATTENDED = 1,   /* Until the command that asked for it releases it, or goes away. */
+    JOB_UNATTENDED = 2, /* Until it is cancelled. */
+};
+
 enum open_mode {
     OPEN_DEFAULT = 0, /* Truncate on the first attempt, and append on later ones. */
     OPEN_APPEND = 1,
@@ -62,6 +69,7 @@ struct job_spec {
 
     const char *submit_dir, *submit_host, *submit_line;
     string_vector warnings; /* What was accepted but will have no effect, or looks like a mistake. */
+    enum job_kind kind;
 };
 
 struct process_limit {

@@ -8,7 +8,8 @@ RECORD_TYPE(hardware, FIELD(hardware, cpus), FIELD(hardware, sockets), FIELD(har
 
 RECORD_TYPE(machine, FIELD_IN_PLACE(machine, hardware, hardware), FIELD(machine, host_name),
             FIELD(machine, architecture), FIELD(machine, system), FIELD(machine, version),
-            FIELD(machine, incarnation), FIELD(machine, boot_ms), FIELD(machine, agent_start_ms));
+            FIELD(machine, incarnation), FIELD(machine, boot_ms), FIELD(machine, agent_start_ms),
+            FIELD(machine, step_address));
 
 RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), FIELD(node, drain),
             FIELD(node, down), FIELD(node, reason), FIELD(node, reason_uid), FIELD(node, reason_ms),

@@ -19,6 +19,7 @@ struct machine {
      * spool. */
     const char *incarnation;
     int64_t boot_ms, agent_start_ms;
+    const char *step_address; /* Where the relays of other nodes reach this agent. */
 };
 
 struct node {

@@ -8,6 +8,7 @@
 struct run_id {
     uint64_t job; /* Each task of an array has an id of its own. */
     uint32_t attempt;
+    struct maybe step; /* Unset: the attempt as a whole, which takes its steps with it. */
 };
 
 /* The state that an attempt should be in. The latest one says it all, and a stop is never taken back. */
@@ -18,6 +19,7 @@ struct run_wish {
     bool suspended;
     /* How much running time it may have in all, counted by the node from the start, without suspensions. */
     struct maybe time_limit_ms;
+    struct bytes key; /* For an attempt as a whole: what the keys of its steps are derived from. */
 };
 
 struct run_signal {

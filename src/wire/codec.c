@@ -4,8 +4,9 @@
 #include "model/job.h"
 #include "model/node.h"
 #include "model/partition.h"
+#include "wire/step_requests.h"
 
-#include "model.pb-c.h"
+#include "steps.pb-c.h"
 
 #include <string.h>
 
@@ -14,6 +15,8 @@ const struct codec array_codec = { &array_type, &pb__array__descriptor };
 const struct codec node_codec = { &node_type, &pb__node__descriptor };
 const struct codec partition_order_codec = { &partition_order_type, &pb__partition_order__descriptor };
 const struct codec job_context_codec = { &job_context_type, &pb__job_context__descriptor };
+const struct codec job_step_codec = { &job_step_type, &pb__job_step__descriptor };
+const struct codec step_ticket_codec = { &step_ticket_type, &pb__step_ticket__descriptor };
 
 /* One field, in both of its forms. */
 struct pairing {

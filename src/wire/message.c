@@ -1,58 +1,23 @@
 #include "wire/message.h"
 
 #include "model/limits.h"
-#include "wire/agent_messages.h"
 #include "wire/requests.h"
 #include "wire/shepherd_messages.h"
 
-#include "agent.pb-c.h"
-#include "requests.pb-c.h"
-#include "shepherd.pb-c.h"
-
 #include <arpa/inet.h>
+#include <protobuf-c/protobuf-c.h>
 #include <string.h>
 
-#define BODY(tag)                             \
-    {                                         \
-        &tag##_type, &pb__##tag##__descriptor \
-    }
+#define MESSAGE(kind, number, body)              \
+    extern const struct record_type body##_type; \
+    extern const ProtobufCMessageDescriptor pb__##body##__descriptor;
+#include "wire/kinds/all.def"
+#undef MESSAGE
 
 static const struct codec codecs[MSG_KIND_LIMIT] = {
-    [MSG_REFUSAL] = BODY(refusal),
-    [MSG_DONE] = BODY(nothing),
-
-    [MSG_SUBMIT] = BODY(submit_request),
-    [MSG_WAIT] = BODY(wait_request),
-    [MSG_LIST_JOBS] = BODY(job_query),
-    [MSG_JOB_ORDER] = BODY(job_order),
-    [MSG_GET_PAYLOAD] = BODY(payload_request),
-    [MSG_LIST_CLUSTER] = BODY(cluster_query),
-    [MSG_NODE_ORDER] = BODY(node_order),
-    [MSG_PARTITION_ORDER] = BODY(partition_order),
-    [MSG_GET_STATUS] = BODY(nothing),
-    [MSG_RECONFIGURE] = BODY(reconfigure_request),
-    [MSG_SHUTDOWN] = BODY(shutdown_request),
-
-    [MSG_SUBMITTED] = BODY(submit_reply),
-    [MSG_ENDED] = BODY(wait_reply),
-    [MSG_JOB_PAGE] = BODY(job_page),
-    [MSG_JOB_ORDER_RESULT] = BODY(job_order_result),
-    [MSG_PAYLOAD] = BODY(payload_reply),
-    [MSG_CLUSTER_PAGE] = BODY(cluster_page),
-    [MSG_STATUS] = BODY(status_reply),
-
-    [MSG_HELLO] = BODY(agent_hello),
-    [MSG_RUN_EXIT] = BODY(run_exit),
-
-    [MSG_WELCOME] = BODY(agent_welcome),
-    [MSG_LAUNCH] = BODY(launch),
-    [MSG_RUN_WISH] = BODY(run_wish),
-    [MSG_RUN_SIGNAL] = BODY(run_signal),
-    [MSG_EXIT_ACK] = BODY(run_id),
-    [MSG_QUIT] = BODY(nothing),
-
-    [MSG_RUN_ASSIGNMENT] = BODY(run_assignment),
-    [MSG_RUN_PROGRESS] = BODY(run_progress),
+#define MESSAGE(kind, number, body) [kind] = { &body##_type, &pb__##body##__descriptor },
+#include "wire/kinds/all.def"
+#undef MESSAGE
 };
 
 const struct codec *message_codec(enum message_kind kind)

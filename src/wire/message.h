@@ -5,49 +5,12 @@
 
 #include "wire/codec.h"
 
-/* A number never changes its meaning. Any request can be answered with MSG_REFUSAL. */
+/* Each row of kinds/ gives a kind, a number that never changes its meaning, and the record of its body. */
 enum message_kind {
-    MSG_REFUSAL = 1,
-    MSG_DONE = 2,
-
-    /* A command's requests, and what answers them. */
-    MSG_SUBMIT = 10,          /* MSG_SUBMITTED */
-    MSG_WAIT = 11,            /* MSG_ENDED */
-    MSG_LIST_JOBS = 12,       /* MSG_JOB_PAGE */
-    MSG_JOB_ORDER = 13,       /* MSG_JOB_ORDER_RESULT */
-    MSG_GET_PAYLOAD = 14,     /* MSG_PAYLOAD */
-    MSG_LIST_CLUSTER = 15,    /* MSG_CLUSTER_PAGE */
-    MSG_NODE_ORDER = 16,      /* MSG_DONE */
-    MSG_PARTITION_ORDER = 17, /* MSG_DONE */
-    MSG_GET_STATUS = 18,      /* MSG_STATUS */
-    MSG_RECONFIGURE = 19,     /* MSG_STATUS */
-    MSG_SHUTDOWN = 20,        /* MSG_DONE */
-
-    MSG_SUBMITTED = 50,
-    MSG_ENDED = 51,
-    MSG_JOB_PAGE = 52,
-    MSG_JOB_ORDER_RESULT = 53,
-    MSG_PAYLOAD = 54,
-    MSG_CLUSTER_PAGE = 55,
-    MSG_STATUS = 56,
-
-    /* From an agent. */
-    MSG_HELLO = 80, /* MSG_WELCOME */
-    MSG_RUN_EXIT = 81,
-
-    /* To an agent. */
-    MSG_WELCOME = 100,
-    MSG_LAUNCH = 101,
-    MSG_RUN_WISH = 102,
-    MSG_RUN_SIGNAL = 103,
-    MSG_EXIT_ACK = 104, /* The exit is on the controller's disk, so the agent may forget the attempt. */
-    MSG_QUIT = 105,     /* The cluster is going down. */
-
-    /* Between an agent and a shepherd, which is also passed the first four of those above. */
-    MSG_RUN_ASSIGNMENT = 120,
-    MSG_RUN_PROGRESS = 121,
-
-    MSG_KIND_LIMIT
+#define MESSAGE(kind, number, body) kind = (number),
+#include "wire/kinds/all.def"
+#undef MESSAGE
+    MSG_KIND_LIMIT = 256
 };
 
 #define FRAME_HEADER_BYTES 8

@@ -1,0 +1,21 @@
+/* step_request.h: a step as it is asked for. What is not asked follows from the job's allocation. */
+#pragma once
+
+#include "model/job.h"
+
+struct step_request {
+    uint64_t job;
+    const char *name, *submit_line;
+    /* Counts of nodes, tasks, CPUs and GPUs, memory, node lists and overcommit apply. With
+     * DISTRIBUTION_ARBITRARY, `nodelist` names the node of each task in turn. */
+    struct resources resources;
+    struct maybe relative; /* Start from this one of the job's nodes. */
+    enum distribution distribution;
+    uint32_t plane_size;
+    struct maybe time_limit_s;
+    bool exact;    /* Take only the CPUs that its tasks need, rather than all of the job's on its nodes. */
+    bool overlap;  /* Take nothing from other steps, and wait for none. */
+    bool internal; /* See FIRST_INTERNAL_STEP. */
+};
+
+extern const struct record_type step_request_type;
