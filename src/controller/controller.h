@@ -73,6 +73,15 @@ bool folder_claim(const char *dir, bool *networked, struct error *err);
 /* Marks it as shut down in good order. */
 void folder_release(const char *dir);
 
+/* routes.c */
+
+struct route {
+    void (*handle)(struct peer *peer, const struct message *message); /* NULL: nobody may send it. */
+    bool from_agent;
+};
+
+const struct route *routes_find(enum message_kind kind);
+
 /* peers.c */
 
 bool peers_listen(struct controller *controller, struct error *err);

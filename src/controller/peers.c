@@ -1,4 +1,4 @@
-/* Connections, who they are, and which handler each message goes to. */
+/* Connections, and who they are. */
 #include "controller/controller.h"
 
 #include "os/log.h"
@@ -13,25 +13,6 @@
 
 enum {
     FIRST_WORD_PATIENCE_S = 30
-};
-
-static const struct route {
-    void (*handle)(struct peer *peer, const struct message *message);
-    bool from_agent;
-} routes[MSG_KIND_LIMIT] = {
-    [MSG_SUBMIT] = { submit_handle },
-    [MSG_WAIT] = { waiters_handle_wait },
-    [MSG_LIST_JOBS] = { listing_handle_jobs },
-    [MSG_GET_PAYLOAD] = { listing_handle_payload },
-    [MSG_LIST_CLUSTER] = { listing_handle_cluster },
-    [MSG_JOB_ORDER] = { orders_handle_jobs },
-    [MSG_NODE_ORDER] = { orders_handle_nodes },
-    [MSG_PARTITION_ORDER] = { orders_handle_partition },
-    [MSG_GET_STATUS] = { admin_handle_status },
-    [MSG_RECONFIGURE] = { admin_handle_reconfigure },
-    [MSG_SHUTDOWN] = { admin_handle_shutdown },
-    [MSG_HELLO] = { agents_handle_hello },
-    [MSG_RUN_EXIT] = { agents_handle_exit, .from_agent = true },
 };
 
 struct peer *peers_find(const struct controller *controller, uint64_t id)
@@ -85,7 +66,7 @@ static bool check_request(const struct peer *peer, const struct message *message
 static void on_message(void *context, const struct message *message)
 {
     struct peer *peer = context;
-    const struct route *route = &routes[message->kind < MSG_KIND_LIMIT ? message->kind : 0];
+    const struct route *route = routes_find(message->kind);
     if (peer->node) {
         if (route->from_agent)
             route->handle(peer, message);

@@ -10,7 +10,7 @@ enum message_kind {
 #define MESSAGE(kind, number, body) kind = (number),
 #include "wire/kinds/all.def"
 #undef MESSAGE
-    MSG_KIND_LIMIT = 256
+    MSG_KIND_LIMIT = 512
 };
 
 #define FRAME_HEADER_BYTES 8

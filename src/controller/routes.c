@@ -1,0 +1,23 @@
+/* Which handler each message goes to. */
+#include "controller/controller.h"
+
+static const struct route routes[MSG_KIND_LIMIT] = {
+    [MSG_SUBMIT] = { submit_handle },
+    [MSG_WAIT] = { waiters_handle_wait },
+    [MSG_LIST_JOBS] = { listing_handle_jobs },
+    [MSG_GET_PAYLOAD] = { listing_handle_payload },
+    [MSG_LIST_CLUSTER] = { listing_handle_cluster },
+    [MSG_JOB_ORDER] = { orders_handle_jobs },
+    [MSG_NODE_ORDER] = { orders_handle_nodes },
+    [MSG_PARTITION_ORDER] = { orders_handle_partition },
+    [MSG_GET_STATUS] = { admin_handle_status },
+    [MSG_RECONFIGURE] = { admin_handle_reconfigure },
+    [MSG_SHUTDOWN] = { admin_handle_shutdown },
+    [MSG_HELLO] = { agents_handle_hello },
+    [MSG_RUN_EXIT] = { agents_handle_exit, .from_agent = true },
+};
+
+const struct route *routes_find(enum message_kind kind)
+{
+    return &routes[kind < MSG_KIND_LIMIT ? kind : 0];
+}
