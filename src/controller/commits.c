@@ -268,6 +268,10 @@ static void add_changes_to_batch(const struct changes *changes, struct batch *ba
         batch_put_live_job(batch, job);
     vector_each (job, &changes->ended)
         batch_add_attempt(batch, job);
+    vector_each (step, &changes->ended_steps)
+        batch_add_step(batch, step);
+    vector_each (entry, &changes->entries)
+        batch_put_entry(batch, entry);
     vector_each (array, &changes->arrays)
         batch_put_array(batch, array);
     vector_each (name, &changes->nodes_gone)

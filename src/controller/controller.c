@@ -18,6 +18,11 @@ static void restore_begin(void *context, uint64_t next_id)
     restoring->core = core_new(restoring->config, restoring->epoch, next_id);
 }
 
+static void restore_entry(void *context, const struct entry *entry)
+{
+    core_restore_entry(((struct restoring *)context)->core, entry);
+}
+
 static void restore_node(void *context, const struct node *node)
 {
     core_restore_node(((struct restoring *)context)->core, node);
@@ -40,8 +45,8 @@ static void restore_job(void *context, const struct job *job)
 
 bool controller_restore_core(struct controller *controller, struct config *config, struct error *err)
 {
-    static const struct store_loader loader = { restore_begin, restore_node, restore_override, restore_array,
-                                                restore_job };
+    static const struct store_loader loader = { restore_begin,    restore_entry, restore_node,
+                                                restore_override, restore_array, restore_job };
     struct restoring restoring = { config, controller->epoch, NULL };
     bool loaded = store_load(controller->store, &loader, &restoring, err);
     controller->core = restoring.core ? restoring.core : core_new(config, controller->epoch, 0);

@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "core/policy/caller.h"
 #include "model/config/config.h"
+#include "model/entry.h"
 #include "model/run_report.h"
 
 struct core;
@@ -57,6 +58,8 @@ struct changes {
     string_vector nodes_gone;
     bool overrides_changed;
     VECTOR(struct partition_order) overrides; /* All of them, if they changed. */
+    VECTOR(struct entry) entries;
+    step_vector ended_steps;
     uint64_t next_id;
     VECTOR(struct effect) effects; /* Everything that these point to is in the arena. */
 };
@@ -73,8 +76,10 @@ struct admission {
     const struct job_run *trial;
 };
 
-/* Takes `config`. Restore nodes and arrays before jobs, and then call core_restored. */
+/* Takes `config`. Restore entries, nodes and arrays before jobs, and then call core_restored. */
 struct core *core_new(struct config *config, uint64_t epoch, uint64_t next_id);
+void core_restore_entry(struct core *core,
+                        const struct entry *entry); /* Passes over kinds that are not its own. */
 void core_restore_node(struct core *core, const struct node *node);
 void core_restore_override(struct core *core, const struct partition_order *order);
 void core_restore_array(struct core *core, const struct array *array);

@@ -1,6 +1,6 @@
 #include "store/batch.h"
 
-#include "wire/codec.h"
+#include "wire/entries.h"
 
 #include <string.h>
 
@@ -50,6 +50,12 @@ void batch_add_attempt(struct batch *batch, const struct job *ended)
                                { encode(batch, &job_codec, ended) } });
 }
 
+void batch_add_step(struct batch *batch, const struct job_step *ended)
+{
+    add(batch,
+        (struct write){ WRITE_STEP, { maybe_of(ended->job) }, { encode(batch, &job_step_codec, ended) } });
+}
+
 void batch_put_array(struct batch *batch, const struct array *array)
 {
     add(batch, (struct write){ WRITE_ARRAY,
@@ -74,6 +80,16 @@ void batch_replace_overrides(struct batch *batch, const struct partition_order *
     for (size_t i = 0; i < count; i++)
         add(batch,
             (struct write){ WRITE_OVERRIDE, .blobs = { encode(batch, &partition_order_codec, &orders[i]) } });
+}
+
+void batch_put_entry(struct batch *batch, const struct entry *entry)
+{
+    const struct entry_kind *kind = entry_kind_of(entry->type);
+    struct write write = { entry->record ? WRITE_ENTRY : WRITE_ENTRY_GONE,
+                           .blobs = { keep_text(batch, kind->name), keep_text(batch, entry->key) } };
+    if (entry->record)
+        write.blobs[2] = encode(batch, &kind->codec, entry->record);
+    add(batch, write);
 }
 
 void batch_put_payload(struct batch *batch, struct bytes hash, struct bytes data)

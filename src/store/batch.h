@@ -2,6 +2,7 @@
  * can be handed to another thread. A zeroed batch is empty. */
 #pragma once
 
+#include "model/entry.h"
 #include "model/job.h"
 #include "model/node.h"
 #include "model/partition.h"
@@ -10,11 +11,14 @@ enum write_kind {
     WRITE_LIVE_JOB,
     WRITE_JOB_GONE,
     WRITE_ATTEMPT,
+    WRITE_STEP,
     WRITE_ARRAY,
     WRITE_NODE,
     WRITE_NODE_GONE,
     WRITE_OVERRIDES_GONE,
     WRITE_OVERRIDE,
+    WRITE_ENTRY,
+    WRITE_ENTRY_GONE,
     WRITE_PAYLOAD,
     WRITE_RETRY_KEY,
     WRITE_RETRY_KEYS_EXPIRED,
@@ -28,7 +32,7 @@ enum write_kind {
 struct write {
     enum write_kind kind;
     struct maybe numbers[6];
-    struct bytes blobs[2];
+    struct bytes blobs[3];
 };
 
 struct batch {
@@ -39,10 +43,12 @@ struct batch {
 void batch_put_live_job(struct batch *batch, const struct job *job);
 void batch_drop_live_job(struct batch *batch, uint64_t id);
 void batch_add_attempt(struct batch *batch, const struct job *ended);
+void batch_add_step(struct batch *batch, const struct job_step *ended);
 void batch_put_array(struct batch *batch, const struct array *array);
 void batch_put_node(struct batch *batch, const struct node *node);
 void batch_drop_node(struct batch *batch, const char *name);
 void batch_replace_overrides(struct batch *batch, const struct partition_order *orders, size_t count);
+void batch_put_entry(struct batch *batch, const struct entry *entry);
 /* A script or an encoded context. One that is there already is kept. */
 void batch_put_payload(struct batch *batch, struct bytes hash, struct bytes data);
 /* Also forgets the keys that no client could still repeat. */

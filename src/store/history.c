@@ -99,3 +99,31 @@ bool store_list_history(struct store *store, struct job_query *query, struct are
     *more = paging.spent >= PAGE_BUDGET;
     return read;
 }
+
+bool store_list_steps(struct store *store, const struct step_query *query, struct arena *arena,
+                      struct step_page *page, struct error *err)
+{
+    *page = (struct step_page){ .more = true, .next_job = query->next_job, .after = query->after };
+    for (uint64_t spent = 0; page->next_job < query->jobs.count; page->next_job++, page->after = 0) {
+        struct maybe numbers[] = { maybe_of((int64_t)query->jobs.items[page->next_job]),
+                                   maybe_of((int64_t)page->after) };
+        AUTO_RESET sqlite3_stmt *statement =
+            database_start(store, QUERY_STEPS, numbers, COUNT_OF(numbers), NULL, 0);
+        for (bool found; (spent += PASSED_ROW_COST) < PAGE_BUDGET;) {
+            if (!database_step(store, statement, &found, err))
+                return false;
+            if (!found)
+                break;
+            const struct job_step *step = database_decode(store, statement, &job_step_codec, arena, err);
+            if (!step)
+                return false;
+            arena_push(arena, &page->steps, *step);
+            page->after = (uint64_t)sqlite3_column_int64(statement, 1);
+            spent += (uint64_t)sqlite3_column_bytes(statement, 0);
+        }
+        if (spent >= PAGE_BUDGET)
+            return true;
+    }
+    page->more = false;
+    return true;
+}

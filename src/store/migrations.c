@@ -5,7 +5,7 @@ enum {
     APPLICATION_ID = 0x726f7461
 }; /* "rota" */
 
-/* Each `record` is a message of wire/schema/model.proto. Other columns repeat what is searched by. */
+/* Each `record` is a message of wire/schema/. Other columns repeat what is searched by. */
 static const char *const steps[] = {
     "CREATE TABLE cluster (epoch INTEGER NOT NULL, next_id INTEGER NOT NULL);"
     "INSERT INTO cluster VALUES (0, 1);"
@@ -16,6 +16,10 @@ static const char *const steps[] = {
     "CREATE INDEX history_by_array ON history (array_id) WHERE array_id IS NOT NULL;"
     "CREATE INDEX history_by_end ON history (end_ms);"
     "CREATE INDEX history_by_user ON history (uid, end_ms);"
+    "CREATE TABLE steps (position INTEGER PRIMARY KEY, job INTEGER NOT NULL, record BLOB NOT NULL);"
+    "CREATE INDEX steps_by_job ON steps (job);"
+    "CREATE TABLE entries (kind BLOB NOT NULL, key BLOB NOT NULL, record BLOB NOT NULL,"
+    " PRIMARY KEY (kind, key));"
     "CREATE TABLE arrays (id INTEGER PRIMARY KEY, ended INTEGER NOT NULL, record BLOB NOT NULL);"
     "CREATE TABLE nodes (name BLOB PRIMARY KEY, record BLOB NOT NULL);"
     "CREATE TABLE partition_overrides (position INTEGER PRIMARY KEY, record BLOB NOT NULL);"

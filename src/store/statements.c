@@ -8,11 +8,14 @@ const char *const statement_texts[STATEMENT_COUNT] = {
     [WRITE_JOB_GONE] = "DELETE FROM live_jobs WHERE id = ?1",
     [WRITE_ATTEMPT] = "INSERT INTO history (id, array_id, task, uid, state, end_ms, record)"
                       " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?11)",
+    [WRITE_STEP] = "INSERT INTO steps (job, record) VALUES (?1, ?11)",
     [WRITE_ARRAY] = "REPLACE INTO arrays (id, ended, record) VALUES (?1, ?2, ?11)",
     [WRITE_NODE] = "REPLACE INTO nodes (name, record) VALUES (?11, ?12)",
     [WRITE_NODE_GONE] = "DELETE FROM nodes WHERE name = ?11",
     [WRITE_OVERRIDES_GONE] = "DELETE FROM partition_overrides",
     [WRITE_OVERRIDE] = "INSERT INTO partition_overrides (record) VALUES (?11)",
+    [WRITE_ENTRY] = "REPLACE INTO entries (kind, key, record) VALUES (?11, ?12, ?13)",
+    [WRITE_ENTRY_GONE] = "DELETE FROM entries WHERE kind = ?11 AND key = ?12",
     [WRITE_PAYLOAD] = "INSERT OR IGNORE INTO payloads (hash, data) VALUES (?11, ?12)",
     [WRITE_RETRY_KEY] = "INSERT INTO retry_keys (id, uid, submit_ms, key) VALUES (?1, ?2, ?3, ?11)",
     /* Two go for each that comes, so the table shrinks again after a burst. */
@@ -25,6 +28,7 @@ const char *const statement_texts[STATEMENT_COUNT] = {
     [QUERY_COMMIT] = "COMMIT",
     [QUERY_NEW_EPOCH] = "UPDATE cluster SET epoch = epoch + 1 RETURNING epoch",
     [QUERY_NEXT_ID] = "SELECT next_id FROM cluster",
+    [QUERY_ENTRIES] = "SELECT record, kind, key FROM entries WHERE kind = coalesce(?11, kind) ORDER BY 2, 3",
     [QUERY_NODES] = "SELECT record FROM nodes",
     [QUERY_OVERRIDES] = "SELECT record FROM partition_overrides ORDER BY position",
     [QUERY_LIVE_ARRAYS] = "SELECT record FROM arrays WHERE NOT ended",
@@ -35,6 +39,7 @@ const char *const statement_texts[STATEMENT_COUNT] = {
     [QUERY_RETRY] = "SELECT id FROM retry_keys WHERE uid = ?1 AND key = ?11 ORDER BY id DESC LIMIT 1",
     [QUERY_ARRAY] = "SELECT record FROM arrays WHERE id = ?1",
     [QUERY_LAST_ATTEMPT] = "SELECT record FROM history WHERE id = ?1 ORDER BY position DESC LIMIT 1",
+    [QUERY_STEPS] = "SELECT record, position FROM steps WHERE job = ?1 AND position > ?2 ORDER BY position",
 
     /* These give the record, or NULL where the columns already rule it out, and then the cursor. */
     [QUERY_HISTORY_OF_JOB] =

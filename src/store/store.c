@@ -1,5 +1,9 @@
 #include "store/database.h"
 
+#include "wire/entries.h"
+
+#include <string.h>
+
 enum {
     BUSY_PATIENCE_MS = 2000
 };
@@ -117,6 +121,29 @@ static bool load_table(struct store *store, enum query query, const struct codec
     return false;
 }
 
+bool store_load_entries(struct store *store, const struct record_type *type,
+                        void (*take)(void *context, const struct entry *entry), void *context,
+                        struct error *err)
+{
+    const char *name = type ? entry_kind_of(type)->name : NULL;
+    AUTO_RESET sqlite3_stmt *statement =
+        database_start(store, QUERY_ENTRIES, NULL, 0, &(struct bytes){ name, name ? strlen(name) : 0 }, 1);
+    for (bool found; database_step(store, statement, &found, err);) {
+        if (!found)
+            return true;
+        const struct entry_kind *kind = entry_kind_named((const char *)sqlite3_column_text(statement, 1));
+        if (!kind)
+            continue;
+        AUTO_ARENA struct arena arena = { 0 };
+        const void *record = database_decode(store, statement, &kind->codec, &arena, err);
+        if (!record)
+            break;
+        take(context,
+             &(struct entry){ kind->codec.type, (const char *)sqlite3_column_text(statement, 2), record });
+    }
+    return false;
+}
+
 /* The number in the first column of the first row, if there is one. */
 static bool find_number(struct store *store, sqlite3_stmt *started, struct maybe *number, struct error *err)
 {
@@ -134,7 +161,8 @@ bool store_load(struct store *store, const struct store_loader *loader, void *co
     if (!find_number(store, store->statements[QUERY_NEXT_ID], &next_id, err))
         return false;
     loader->begin(context, (uint64_t)next_id.value);
-    return load_table(store, QUERY_NODES, &node_codec, loader, context, err) &&
+    return store_load_entries(store, NULL, loader->entry, context, err) &&
+           load_table(store, QUERY_NODES, &node_codec, loader, context, err) &&
            load_table(store, QUERY_OVERRIDES, &partition_order_codec, loader, context, err) &&
            load_table(store, QUERY_LIVE_ARRAYS, &array_codec, loader, context, err) &&
            load_table(store, QUERY_LIVE_JOBS, &job_codec, loader, context, err);

@@ -3,6 +3,7 @@
 
 #include "store/batch.h"
 #include "wire/requests.h"
+#include "wire/step_requests.h"
 
 struct store;
 
@@ -19,6 +20,7 @@ bool store_commit(struct store *store, const struct batch *batch, struct error *
 /* Called in this order. Each record lasts only for its call. */
 struct store_loader {
     void (*begin)(void *context, uint64_t next_id);
+    void (*entry)(void *context, const struct entry *entry); /* By the name of the kind, and then by key. */
     void (*node)(void *context, const struct node *node);
     void (*override)(void *context, const struct partition_order *order);
     void (*array)(void *context, const struct array *array);
@@ -26,6 +28,10 @@ struct store_loader {
 };
 
 bool store_load(struct store *store, const struct store_loader *loader, void *context, struct error *err);
+/* The entries of one kind, or with a NULL `type`, of all. */
+bool store_load_entries(struct store *store, const struct record_type *type,
+                        void (*take)(void *context, const struct entry *entry), void *context,
+                        struct error *err);
 
 /* Lookups. What is found is in the arena; what is not leaves the result NULL or unset, and is no error. */
 
@@ -42,3 +48,5 @@ bool store_find_last_attempt(struct store *store, uint64_t id, struct arena *are
  * so a page may be empty and still have *more. The query's reach plays no part. */
 bool store_list_history(struct store *store, struct job_query *query, struct arena *arena, job_vector *jobs,
                         bool *more, struct error *err);
+bool store_list_steps(struct store *store, const struct step_query *query, struct arena *arena,
+                      struct step_page *page, struct error *err);

@@ -21,3 +21,5 @@ RECORD_TYPE(step_query, FIELD(step_query, jobs), FIELD(step_query, next_job), FI
 
 RECORD_TYPE(step_page, FIELD_VECTOR_OF(step_page, steps, job_step), FIELD(step_page, more),
             FIELD(step_page, next_job), FIELD(step_page, after));
+
+RECORD_TYPE(cluster_secret, FIELD(cluster_secret, key));

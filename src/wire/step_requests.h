@@ -42,6 +42,11 @@ struct step_grant {
     struct bytes key;
 };
 
+/* Random, and made once for a cluster. The key of an attempt is the HMAC of its id under this. */
+struct cluster_secret {
+    struct bytes key;
+};
+
 /* Ends an attended job as if its script had ended so. */
 struct release_request {
     uint64_t job;
@@ -65,5 +70,6 @@ struct step_page {
     uint64_t next_job, after;
 };
 
-extern const struct record_type step_query_type, step_page_type, start_wait_type, start_reply_type,
-    step_ask_type, step_ticket_type, step_grant_type, release_request_type, attend_reply_type;
+extern const struct record_type cluster_secret_type, step_query_type, step_page_type, start_wait_type,
+    start_reply_type, step_ask_type, step_ticket_type, step_grant_type, release_request_type,
+    attend_reply_type;

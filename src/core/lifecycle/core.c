@@ -151,7 +151,7 @@ bool core_has_changes(const struct core *core)
     const struct changes *changes = &core->changes;
     return core->unsaved_jobs.count || core->unsaved_arrays.count || core->unsaved_hosts.count ||
            changes->ended.count || changes->arrays.count || changes->nodes_gone.count ||
-           changes->overrides_changed || changes->effects.count;
+           changes->overrides_changed || changes->entries.count || changes->effects.count;
 }
 
 struct changes core_take_changes(struct core *core)

@@ -89,6 +89,8 @@ struct core {
 void core_begin(struct core *core, int64_t now_ms);
 void core_settle(struct core *core);
 void core_emit(struct core *core, struct effect effect);
+/* Has a copy stored with the next changes. A NULL `record` removes the entry. */
+void core_save_entry(struct core *core, const struct record_type *type, const char *key, const void *record);
 
 /* jobs.c: the table of live jobs. */
 

@@ -1,4 +1,5 @@
 /* Records pair with their messages by position alone, so only these tests keep the two in step. */
+#include "wire/entries.h"
 #include "wire/message.h"
 
 #include "base/text.h"
@@ -11,10 +12,12 @@
 static void for_each_codec(void (*check)(const struct codec *codec))
 {
     const struct codec *stored[] = {
-        &job_codec, &array_codec, &node_codec, &partition_order_codec, &job_context_codec,
+        &job_codec, &array_codec, &node_codec, &partition_order_codec, &job_context_codec, &step_ticket_codec,
     };
     for (size_t i = 0; i < COUNT_OF(stored); i++)
         check(stored[i]);
+    for (size_t i = 0; i < entry_kind_count; i++)
+        check(&entry_kinds[i].codec);
     for (enum message_kind kind = 0; kind < MSG_KIND_LIMIT; kind++) {
         if (message_codec(kind))
             check(message_codec(kind));
