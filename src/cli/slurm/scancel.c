@@ -18,7 +18,7 @@ struct scancel {
     const char *account, *name, *nodes, *partition, *qos, *signal, *state, *user, *wckey, *clusters;
     bool me, batch, full, interactive, quiet, verbose, help, version;
     bool filtered;
-    string_vector steps;
+    VECTOR(struct job_ref) scripts; /* Named as JOB.batch. */
 };
 
 #define SETS(member) OPTION_SETS(scancel, member)
@@ -119,24 +119,20 @@ static bool read_signal(struct scancel *asked, struct error *err)
     return true;
 }
 
-static bool is_step_name(const char *text)
-{
-    return number_parse_u32(text, &(uint32_t){ 0 }) || text_list_has("batch,extern,interactive", text);
-}
-
 static bool read_ids(struct arena *arena, struct scancel *asked, const string_vector *operands,
                      struct error *err)
 {
     string_vector ids = job_ids_split(arena, operands);
     vector_each (id, &ids) {
-        const char *dot = strchr(*id, '.');
-        bool is_step = dot && is_step_name(dot + 1);
+        const char *dot = strrchr(*id, '.');
+        bool is_script = text_equal(dot, ".batch");
         struct job_ref ref;
-        if (!job_ref_parse(arena, is_step ? arena_copy(arena, *id, (size_t)(dot - *id)) : *id, &ref, err))
-            return error_set(err, ERR_SYNTAX,
-                             "Invalid job id %.60s; write it as 12, 12_3 or 12_[3-5], or use --name", *id);
-        if (is_step)
-            arena_push(arena, &asked->steps, *id);
+        if (!job_ids_parse(arena, is_script ? arena_copy(arena, *id, (size_t)(dot - *id)) : *id, &ref, err))
+            return error_set(
+                err, ERR_SYNTAX,
+                "Invalid job id %.60s; write it as 12, 12_3, 12_[3-5], 12.0 or 12.batch, or use --name", *id);
+        if (is_script)
+            arena_push(arena, &asked->scripts, ref);
         else
             arena_push(arena, &asked->order.filter.jobs, ref);
     }
@@ -185,6 +181,8 @@ static void offer(struct arena *arena, struct scancel *asked, const struct job *
                   const struct job_ref *wanted)
 {
     struct job_ref part = part_of(arena, job, wanted);
+    if (wanted)
+        part.step = wanted->step;
     if (confirm(asked, job, job_ids_text(arena, &part)))
         arena_push(arena, &asked->order.filter.jobs, part);
 }
@@ -213,10 +211,11 @@ static void announce(const struct invocation *run, const struct job_order *order
 {
     vector_each (ref, &order->filter.jobs) {
         const char *id = job_ids_text(run->arena, ref);
+        const char *noun = ref->step.set ? "step" : "job";
         if (order->verb == VERB_CANCEL)
-            fprintf(stderr, "%s: Terminating job %s\n", run->name, id);
+            fprintf(stderr, "%s: Terminating %s %s\n", run->name, noun, id);
         else
-            fprintf(stderr, "%s: Signal %u to job %s\n", run->name, order->signal, id);
+            fprintf(stderr, "%s: Signal %u to %s %s\n", run->name, order->signal, noun, id);
     }
 }
 
@@ -225,23 +224,13 @@ static int report_refusal(const struct invocation *run, const struct scancel *as
                           const struct job_refusal *refusal)
 {
     bool gone = refusal->code == ERR_NO_JOB || refusal->code == ERR_JOB_ENDED;
-    bool plain = asked->order.verb == VERB_CANCEL && !asked->filtered;
+    bool plain = asked->order.verb == VERB_CANCEL && !asked->filtered && !refusal->job.step.set;
     int status = !gone || !(plain || asked->quiet);
     if (status || (asked->verbose && !asked->quiet))
-        command_fail(run, status, "Kill job error on job id %s: %s", job_ids_text(run->arena, &refusal->job),
+        command_fail(run, status, "Kill job error on job %s %s: %s", refusal->job.step.set ? "step id" : "id",
+                     job_ids_text(run->arena, &refusal->job),
                      slurm_error_text(run->arena, refusal->code, text_or(refusal->text, "")));
     return status;
-}
-
-static int report_steps(const struct invocation *run, const struct scancel *asked)
-{
-    if (asked->quiet)
-        return 0;
-    vector_each (step, &asked->steps)
-        command_fail(run, 1, "Kill job error on job step id %s: %s", *step,
-                     slurm_error_text(run->arena, ERR_NO_JOB,
-                                      "there is no such step; leave out the dot to reach the job"));
-    return asked->steps.count > 0;
 }
 
 static int fail(const struct invocation *run, const struct error *err)
@@ -249,16 +238,10 @@ static int fail(const struct invocation *run, const struct error *err)
     return command_fail(run, 1, "%s", slurm_error_text(run->arena, err->code, err->text));
 }
 
-static int send_order(const struct invocation *run, struct scancel *asked)
+static int send_order(const struct invocation *run, struct client *client, struct scancel *asked)
 {
     struct error err;
-    AUTO_CLIENT struct client *client = cluster_choice_open(asked->clusters, &err);
-    if (!client)
-        return fail(run, &err);
-    /* An order with no ids would take every job that the filter admits. */
-    int status = report_steps(run, asked);
-    if (asked->steps.count && !asked->order.filter.jobs.count)
-        return status;
+    int status = 0;
     if (asked->interactive && !ask_about_each(run->arena, client, asked, &err))
         return fail(run, &err);
     if (asked->interactive && !asked->order.filter.jobs.count)
@@ -280,6 +263,22 @@ static int send_order(const struct invocation *run, struct scancel *asked)
     return status;
 }
 
+static int send_orders(const struct invocation *run, struct scancel *asked)
+{
+    struct error err;
+    AUTO_CLIENT struct client *client = cluster_choice_open(asked->clusters, &err);
+    if (!client)
+        return fail(run, &err);
+    if (!asked->scripts.count)
+        return send_order(run, client, asked);
+    /* An order with no ids would take every job that the filter admits. */
+    int status = asked->order.filter.jobs.count ? send_order(run, client, asked) : 0;
+    asked->order.scope = asked->full ? SIGNAL_EVERYTHING : SIGNAL_BATCH_SHELL;
+    asked->order.filter.jobs.items = asked->scripts.items;
+    asked->order.filter.jobs.count = asked->scripts.count;
+    return status | send_order(run, client, asked);
+}
+
 int scancel_main(struct invocation *run)
 {
     static const struct option_table table = OPTION_TABLE(options);
@@ -291,7 +290,7 @@ int scancel_main(struct invocation *run)
     if (!options_read_environment(&parser, &err) || !options_parse(&parser, &run->words, &err))
         return fail(run, &err);
     if (asked.help)
-        return command_help(run, "[OPTION]... [JOB[_TASKS]]...",
+        return command_help(run, "[OPTION]... [JOB[_TASKS][.STEP]]...",
                             "Cancel or signal the jobs named, or all that pass the filters.", &parser);
     if (asked.version)
         return slurm_print_version();
@@ -300,5 +299,5 @@ int scancel_main(struct invocation *run)
         return fail(run, &err);
     vector_each (warning, &parser.warnings)
         command_advise(run, *warning);
-    return send_order(run, &asked);
+    return send_orders(run, &asked);
 }

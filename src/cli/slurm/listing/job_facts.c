@@ -56,6 +56,17 @@ struct value fact_task_list(const struct row *row)
     return value_ranked(RANGES_MAX_ID + 1, value_buffer(out));
 }
 
+struct value fact_layout(const struct row *row)
+{
+    static const char *const names[] = { [DISTRIBUTION_BLOCK] = "Block",
+                                         [DISTRIBUTION_CYCLIC] = "Cyclic",
+                                         [DISTRIBUTION_PLANE] = "Plane",
+                                         [DISTRIBUTION_ARBITRARY] = "Arbitrary" };
+    const struct job_step *record = row->step ? row->step->record : NULL;
+    return value_text(record && record->distribution < COUNT_OF(names) ? names[record->distribution] : NULL);
+}
+
+FACT(fact_is_batch, value_number(row->job->spec->kind == JOB_BATCH));
 FACT(fact_raw_id, value_number((int64_t)row->job->id));
 FACT(fact_family, value_number((int64_t)job_family(row->job)));
 FACT(fact_array_id, value_number((int64_t)row->job->array_id));
@@ -306,6 +317,8 @@ static struct value stream_path(const struct row *row, enum stream stream)
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct job *job = row->job;
+    if (job->spec->kind != JOB_BATCH || (row->step && row->step->record))
+        return NO_VALUE;
     struct path_facts facts = { .user = fact_user(row).text, .node = fact_batch_host(row).text };
     struct buffer *out = view_scratch(row->view);
     buffer_add(
@@ -345,5 +358,7 @@ FACT(fact_stdin, stream_path(row, STREAM_IN));
 FACT(fact_stdout, stream_path(row, STREAM_OUT));
 FACT(fact_stderr, stream_path(row, STREAM_ERR));
 FACT(fact_submit_host, value_text(row->job->spec->submit_host));
-FACT(fact_submit_line, value_text(row->job->spec->submit_line));
+FACT(fact_submit_line, value_text(!row->step          ? row->job->spec->submit_line
+                                  : row->step->record ? row->step->record->submit_line
+                                                      : NULL));
 FACT(fact_mail_user, row->job->spec->mail_user ? value_text(row->job->spec->mail_user) : fact_user(row));

@@ -15,7 +15,7 @@ fact fact_account, fact_qos, fact_wckey, fact_comment, fact_extra;
 fact fact_state, fact_state_code, fact_reason, fact_dependency, fact_priority, fact_nice;
 fact fact_requeue, fact_restarts, fact_exit_code, fact_exit_signal;
 fact fact_exit_status; /* "CODE:SIGNAL" */
-fact fact_failure;
+fact fact_failure, fact_is_batch, fact_layout;
 
 fact fact_submit_time, fact_eligible_time, fact_deadline, fact_suspend_time;
 fact fact_start_time, fact_end_time; /* Actual, or else expected. */

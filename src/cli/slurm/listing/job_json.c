@@ -13,7 +13,6 @@ static struct value exit_kind(const struct row *row)
 
 static FACT(signal_name, value_text(sigabbrev_np((int)fact_exit_signal(row).number)));
 static FACT(is_held, value_number(row->job->hold != HOLD_NONE));
-static FACT(is_batch, value_number(!row->step));
 static FACT(sharing, value_text(row->job->spec->resources.exclusive ? "none" : NULL));
 
 json_t *json_exit_code(const struct row *row)
@@ -71,7 +70,7 @@ static const struct member job_members[] = {
     { "array_task_id", AS_OPTIONAL, { fact_task } },
     { "array_max_tasks", AS_OPTIONAL, { fact_throttle } },
     { "array_task_string", AS_TEXT, { fact_task_list } },
-    { "batch_flag", AS_BOOLEAN, { is_batch } },
+    { "batch_flag", AS_BOOLEAN, { fact_is_batch } },
     { "batch_host", AS_TEXT, { fact_batch_host } },
     { "cluster", AS_TEXT, { fact_cluster } },
     { "command", AS_TEXT, { fact_command } },

@@ -386,6 +386,16 @@ static bool print_payload(const struct sacct *sacct, struct client *client, cons
     return true;
 }
 
+/* Tools poll with -X, which is spared a request unless a column is made up from the steps. */
+static bool needs_steps(const struct sacct *sacct)
+{
+    vector_each (column, &sacct->layout.columns) {
+        if (text_list_has("DerivedExitCode,SystemCPU,TotalCPU,UserCPU", column->field->name))
+            return true;
+    }
+    return !sacct->no_steps || sacct->shared.json;
+}
+
 static bool list(const void *target, struct client *client, struct view *view, struct error *err)
 {
     const struct sacct *sacct = target;
@@ -393,7 +403,8 @@ static bool list(const void *target, struct client *client, struct view *view, s
                                .until_ms = { sacct->window.until_ms != INT64_MAX, sacct->window.until_ms } };
     job_vector jobs;
     if (!listing_fetch_jobs(client, &query, view, &jobs, err) ||
-        !listing_check_cluster(&sacct->shared, view, err))
+        !listing_check_cluster(&sacct->shared, view, err) ||
+        (needs_steps(sacct) && !steps_fetch_ended(client, view->arena, &jobs, err)))
         return false;
     view->padded_durations = true;
     view->unit = sacct->unit;

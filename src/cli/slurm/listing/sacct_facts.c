@@ -20,6 +20,15 @@ struct value account_state(const struct row *row)
     return fact_state(row);
 }
 
+struct value account_worst_step_status(const struct row *row)
+{
+    const struct job_run *run = row->job->run;
+    uint32_t worst = 0;
+    for (size_t i = 0; run && i < run->steps.count; i++)
+        worst = MAX(worst, run->steps.items[i].outcome.exit_code << 8 | run->steps.items[i].outcome.signal);
+    return value_printf(row, "%u:%u", worst >> 8, worst & UINT8_MAX);
+}
+
 struct value account_wait(const struct row *row)
 {
     const struct job *job = row->job;

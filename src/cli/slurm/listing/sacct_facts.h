@@ -4,6 +4,7 @@
 #include "cli/slurm/listing/job_facts.h"
 
 fact account_raw_id, account_state, account_exit_status, account_start, account_end, account_limit_minutes;
+fact account_worst_step_status;
 fact account_elapsed_s, account_cpu_time, account_cpu_time_s;
 fact account_wait, account_cpu_wait, account_cpu_wait_s; /* From eligible to started. */
 fact account_nodes, account_allocated_nodes, account_requested_nodes, account_requested_cpus;

@@ -1,6 +1,7 @@
 #include "cli/slurm/listing/squeue_fields.h"
 
 #include "base/duration.h"
+#include "base/size.h"
 #include "cli/slurm/listing/job_facts.h"
 
 static struct value nodes_or_reason(const struct row *row)
@@ -47,6 +48,16 @@ static struct value sockets_cores_threads(const struct row *row)
     return value_buffer(out);
 }
 
+/* Never a fraction, so that the text can be given to any --mem again: 1536M, where Slurm has 1.50G. */
+static struct value min_memory(const struct row *row)
+{
+    struct value memory = fact_min_memory(row);
+    if (!memory.number || row->view->original_units)
+        return memory;
+    return value_ranked(memory.number,
+                        value_printf(row, "%s", size_text((uint64_t)memory.number * MIB).text));
+}
+
 static FACT(priority_fraction, value_of(VALUE_FRACTION, row->job->priority));
 static FACT(wait_status, value_number(fact_exit_code(row).number << 8 | fact_exit_signal(row).number));
 
@@ -59,7 +70,7 @@ static const struct field job_fields[] = {
     { "ArrayJobID", "ARRAY_JOB_ID", .get = fact_family, .letter = 'F' },
     { "ArrayTaskID", "ARRAY_TASK_ID", .get = fact_tasks_shown, .absent = "N/A", .letter = 'K' },
     { "AssocID", "ASSOC_ID", .absent = "0" },
-    { "BatchFlag", "BATCH_FLAG", .absent = "1" },
+    { "BatchFlag", "BATCH_FLAG", .get = fact_is_batch },
     { "BatchHost", "EXEC_HOST", .get = fact_batch_host, .absent = "n/a", .letter = 'B' },
     { "BoardsPerNode", "BOARDS_PER_NODE", .absent = "0" },
     { "BurstBuffer", "BURST_BUFFER", .absent = "(null)" },
@@ -100,7 +111,7 @@ static const struct field job_fields[] = {
     { "MCSLabel", "MCSLABEL", .absent = "(null)" },
     { "mem-per-tres", "MEM_PER_TRES", .get = fact_memory_per_tres, .absent = "N/A" },
     { "MinCpus", "MIN_CPUS", .get = fact_min_cpus, .letter = 'c' },
-    { "MinMemory", "MIN_MEMORY", .get = fact_min_memory, .letter = 'm' },
+    { "MinMemory", "MIN_MEMORY", .get = min_memory, .letter = 'm' },
     { "MinTime", "TIME_MIN", .get = fact_min_time, .absent = "0:00" },
     { "MinTmpDisk", "MIN_TMP_DISK", .get = fact_min_tmp_disk, .letter = 'd' },
     { "Name", "NAME", .get = fact_name, .absent = "(null)", .letter = 'j' },
@@ -195,7 +206,7 @@ static const struct field step_fields[] = {
     { "StepID", "STEPID", .get = fact_id, .letter = 'i' },
     { "StepName", "NAME", .get = fact_name, .letter = 'j' },
     { "StepState", "STATE", .get = fact_state },
-    { "TimeLimit", "TIME_LIMIT", .absent = "UNLIMITED", .letter = 'l' },
+    { "TimeLimit", "TIME_LIMIT", .get = fact_time_limit, .letter = 'l' },
     { "TimeUsed", "TIME", .get = fact_elapsed, .letter = 'M' },
     { "tres-bind", "TRES_BIND", .absent = "(null)" },
     { "tres-freq", "TRES_FREQ", .absent = "(null)" },

@@ -1,5 +1,8 @@
 #include "cli/slurm/listing/steps.h"
 
+#include "base/duration.h"
+#include "wire/step_requests.h"
+
 #include <signal.h>
 #include <string.h>
 
@@ -90,30 +93,137 @@ static const struct outcome *script_outcome(struct arena *arena, const struct jo
     return outcome;
 }
 
+/* The job as it would be if it were the step. */
+static struct step *narrow(struct arena *arena, const struct job *job, int64_t start_ms)
+{
+    struct step *step = arena_new(arena, struct step);
+    *step = (struct step){ .extent = *job, .run = *job->run };
+    step->run.steps = (step_vector){ 0 };
+    step->run.start_ms = step->extent.submit_ms = start_ms;
+    step->extent.run = &step->run;
+    step->extent.eligible_ms = maybe_of(start_ms);
+    step->extent.reason = REASON_NONE;
+    return step;
+}
+
 static const struct step *batch_step(struct arena *arena, const struct job *job)
 {
     struct share *share = arena_copy(arena, job->run->shares.items, sizeof *share);
     share->tasks = 1;
-    struct step *step = arena_new(arena, struct step);
-    *step = (struct step){ "batch", "batch", *job, *job->run };
+    struct step *step = narrow(arena, job, job->run->start_ms);
+    step->id = step->name = "batch";
     step->run.shares.items = share;
     step->run.shares.count = 1;
     step->run.outcome = script_outcome(arena, job->run);
-    step->extent.run = &step->run;
     step->extent.state = script_state(job, step->run.outcome);
     step->extent.cancelled_by.set = false;
-    step->extent.submit_ms = job->run->start_ms;
-    step->extent.eligible_ms = maybe_of(job->run->start_ms);
+    step->extent.time_limit_s = DURATION_UNLIMITED;
     return step;
+}
+
+static const struct step *numbered_step(struct arena *arena, const struct job *job,
+                                        const struct job_step *record)
+{
+    struct step *step = narrow(arena, job, record->start_ms);
+    bool ended = job_state_is_final(record->state);
+    step->id = arena_printf(arena, "%u", record->id);
+    step->name = text_or(record->name, "");
+    step->record = record;
+    step->run.shares.items = record->shares.items;
+    step->run.shares.count = record->shares.count;
+    step->run.outcome = ended ? &record->outcome : NULL;
+    step->run.suspended_ms = 0;
+    step->run.suspended_since_ms.set &= !ended;
+    step->extent.state = ended ? record->state : job->state == JOB_SUSPENDED ? JOB_SUSPENDED : JOB_RUNNING;
+    step->extent.end_ms = ended ? record->end_ms : (struct maybe){ 0 };
+    step->extent.cancelled_by = record->cancelled_by;
+    step->extent.time_limit_s = maybe_or(record->time_limit_s, DURATION_UNLIMITED);
+    return step;
+}
+
+static void add_row(struct arena *arena, const struct row *job, const struct step *step, row_vector *rows)
+{
+    arena_push(arena, rows, { job->view, &step->extent, .step = step });
 }
 
 void steps_add_rows(struct arena *arena, const struct row *job, const step_ref_vector *refs, row_vector *rows)
 {
     const struct job_run *run = job->job->run;
-    if (!run || !run->shares.count || !step_refs_name(refs, job->job, "batch"))
+    if (!run || !run->shares.count)
         return;
-    const struct step *step = batch_step(arena, job->job);
-    arena_push(arena, rows, { job->view, &step->extent, .step = step });
+    if (job->job->spec->kind == JOB_BATCH && step_refs_name(refs, job->job, "batch"))
+        add_row(arena, job, batch_step(arena, job->job), rows);
+    vector_each (record, &run->steps) {
+        if (record->id < FIRST_INTERNAL_STEP &&
+            step_refs_name(refs, job->job, short_text_printf("%u", record->id).text))
+            add_row(arena, job, numbered_step(arena, job->job, record), rows);
+    }
+}
+
+/* One that ended between the two requests comes twice, and its ended record goes first. */
+static int compare_steps(const void *left, const void *right)
+{
+    const struct job_step *a = left, *b = right;
+    return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(b->end_ms.set, a->end_ms.set);
+}
+
+static void settle(step_vector *steps)
+{
+    vector_sort(steps, compare_steps);
+    size_t kept = 0;
+    vector_each (step, steps) {
+        if (!kept || steps->items[kept - 1].id != step->id)
+            steps->items[kept++] = *step;
+    }
+    steps->count = kept;
+}
+
+static bool fetch_pages(struct client *client, struct arena *arena, struct step_query query,
+                        const struct map *runs, struct error *err)
+{
+    for (bool more = true; more;) {
+        const struct step_page *page = client_call(client, MSG_LIST_STEPS, &query, MSG_STEP_PAGE, arena, err);
+        if (!page)
+            return false;
+        vector_each (step, &page->steps) {
+            const uint64_t key[] = { step->job, step->attempt };
+            struct job_run *run = map_get(runs, key, sizeof key);
+            if (run)
+                arena_push(arena, &run->steps, *step);
+        }
+        more = page->more;
+        query.next_job = page->next_job;
+        query.after = page->after;
+    }
+    return true;
+}
+
+bool steps_fetch_ended(struct client *client, struct arena *arena, job_vector *jobs, struct error *err)
+{
+    enum {
+        JOBS_IN_A_QUERY = 1000
+    };
+    struct map runs = { 0 };
+    u64_vector ids = { 0 };
+    vector_each (job, jobs) {
+        if (!job->run || !job->run->steps_made)
+            continue;
+        struct job_run *run = arena_copy(arena, job->run, sizeof *run);
+        const uint64_t key[] = { job->id, job->attempt };
+        job->run = run;
+        map_put(&runs, key, sizeof key, run);
+        if (!ids.count || ids.items[ids.count - 1] != job->id)
+            arena_push(arena, &ids, job->id);
+    }
+    bool fetched = true;
+    for (size_t done = 0; fetched && done < ids.count; done += JOBS_IN_A_QUERY) {
+        u64_vector some = { ids.items + done, MIN(ids.count - done, JOBS_IN_A_QUERY), 0 };
+        fetched = fetch_pages(client, arena, (struct step_query){ .jobs = some }, &runs, err);
+    }
+    map_each (entry, &runs)
+        settle(&((struct job_run *)entry->value)->steps);
+    map_free(&runs, NULL);
+    return fetched;
 }
 
 void job_rows_visit(const row_vector *rows, bool unfold, void (*visit)(void *context, const struct row *row),

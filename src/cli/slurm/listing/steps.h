@@ -2,11 +2,12 @@
 #pragma once
 
 #include "cli/slurm/listing/value.h"
-#include "model/job_filter.h"
+#include "client/client.h"
 
 struct step {
-    const char *id; /* What follows the dot: "batch". */
+    const char *id; /* What follows the dot: "batch", "0". */
     const char *name;
+    const struct job_step *record; /* NULL for the batch script. */
     /* The job, narrowed to the step's own state, times, shares and outcome. A step's row points to this as
      * its job, so the facts of jobs serve for steps. */
     struct job extent;
@@ -30,6 +31,8 @@ void step_refs_narrow(struct arena *arena, const step_ref_vector *refs, struct j
 /* Cuts a block of an array's tasks down to those that are named. A lone one becomes a task. */
 void step_refs_cut_block(struct arena *arena, const step_ref_vector *refs, struct job *job);
 
+/* Adds the steps that have ended to the runs of these jobs, which come with those that have not. */
+bool steps_fetch_ended(struct client *client, struct arena *arena, job_vector *jobs, struct error *err);
 /* Appends a row for each of the job's steps that `refs` name. */
 void steps_add_rows(struct arena *arena, const struct row *job, const step_ref_vector *refs,
                     row_vector *rows);

@@ -50,8 +50,8 @@ static const struct record_line job_lines[] = {
       .facts = { fact_priority, fact_nice, fact_account, fact_qos } },
     { " WCKey={}", { fact_wckey }, .when = fact_wckey },
     { "JobState={} Reason={} Dependency={(null)}", .facts = { fact_state, fact_reason, fact_dependency } },
-    { "Requeue={} Restarts={} BatchFlag=1 Reboot=0 ExitCode={}",
-      .facts = { fact_requeue, fact_restarts, fact_exit_status } },
+    { "Requeue={} Restarts={} BatchFlag={} Reboot=0 ExitCode={}",
+      .facts = { fact_requeue, fact_restarts, fact_is_batch, fact_exit_status } },
     { "DerivedExitCode=0:0", .detail = true },
     { "RunTime={} TimeLimit={} TimeMin={N/A}", .facts = { fact_elapsed, fact_time_limit, fact_min_time } },
     { "SubmitTime={} EligibleTime={Unknown}", .facts = { fact_submit_time, fact_eligible_time } },
@@ -88,9 +88,9 @@ static const struct record_line job_lines[] = {
     { "SystemComment={} ", { fact_failure }, .when = fact_failure },
     { "Comment={} ", { fact_comment }, .when = fact_comment },
     { "Extra={} ", { fact_extra }, .when = fact_extra },
-    { "StdErr={}", .facts = { fact_stderr } },
-    { "StdIn={}", .facts = { fact_stdin } },
-    { "StdOut={}", .facts = { fact_stdout } },
+    { "StdErr={}", { fact_stderr }, .when = fact_stderr },
+    { "StdIn={}", { fact_stdin }, .when = fact_stdin },
+    { "StdOut={}", { fact_stdout }, .when = fact_stdout },
     { .text = "Power=" },
     { "CpusPerTres={}", { fact_cpus_per_tres }, .when = fact_cpus_per_tres },
     { "MemPerTres={}", { fact_memory_per_tres }, .when = fact_memory_per_tres },
@@ -101,14 +101,15 @@ static const struct record_line job_lines[] = {
 };
 
 static const struct record_line step_lines[] = {
-    { "StepId={} UserId={} StartTime={} TimeLimit=UNLIMITED",
-      .facts = { fact_id, fact_uid, fact_start_time } },
+    { "StepId={} UserId={} StartTime={} TimeLimit={}",
+      .facts = { fact_id, fact_uid, fact_start_time, fact_time_limit } },
     { "State={} Partition={} NodeList={}", .facts = { fact_state, fact_partition, fact_nodes } },
     { "Nodes={} CPUs={} Tasks={} Name={} Network=(null)",
       .facts = { fact_node_count, fact_cpus, fact_tasks, fact_name } },
     { "TRES={}", .facts = { fact_tres } },
     { .text = "ResvPorts=(null)" },
     { .text = "CPUFreqReq=Default" },
+    { " Dist={}", { fact_layout }, .when = fact_layout },
     { .text = "SrunHost:Pid=(null):0" },
 };
 
