@@ -1,11 +1,24 @@
 #include "wire/agent_messages.h"
 
 RECORD_TYPE(agent_hello, FIELD(agent_hello, capabilities), FIELD(agent_hello, node),
-            FIELD_IN_PLACE(agent_hello, machine, machine), FIELD_VECTOR_OF(agent_hello, runs, run_id));
+            FIELD_IN_PLACE(agent_hello, machine, machine), FIELD_VECTOR_OF(agent_hello, runs, run_id),
+            FIELD(agent_hello, step_host));
+
+RECORD_TYPE(step_host_order, FIELD(step_host_order, host));
+RECORD_TYPE(site_script, FIELD(site_script, path), FIELD(site_script, timeout_s));
 
 RECORD_TYPE(agent_welcome, FIELD(agent_welcome, capabilities), FIELD(agent_welcome, epoch),
             FIELD(agent_welcome, cluster_name), FIELD_IN_PLACE(agent_welcome, hardware, hardware),
-            FIELD(agent_welcome, kill_wait_s), FIELD(agent_welcome, over_time_s));
+            FIELD(agent_welcome, kill_wait_s), FIELD(agent_welcome, over_time_s),
+            FIELD(agent_welcome, lease_s), FIELD(agent_welcome, freeze_when_cut_off),
+            FIELD_IN_PLACE(agent_welcome, prolog, site_script),
+            FIELD_IN_PLACE(agent_welcome, epilog, site_script),
+            FIELD_IN_PLACE(agent_welcome, health_check, site_script),
+            FIELD(agent_welcome, health_interval_s));
+
+RECORD_TYPE(heartbeat, FIELD(heartbeat, sent_ms), FIELD(heartbeat, lease_s));
+RECORD_TYPE(lease, FIELD(lease, until_ms));
+RECORD_TYPE(health_report, FIELD(health_report, fault));
 
 RECORD_TYPE(launch, FIELD_IN_PLACE(launch, wish, run_wish), FIELD_IN_PLACE(launch, job, job),
             FIELD(launch, share), FIELD_IN_PLACE(launch, array, array_shape), FIELD(launch, script),

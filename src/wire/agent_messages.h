@@ -15,7 +15,19 @@ struct agent_hello {
     uint64_t capabilities;
     const char *node;
     struct machine machine;
-    run_id_vector runs; /* Every attempt that it was given and whose exit is not yet acknowledged. */
+    run_id_vector runs;    /* Every attempt that it was given and whose exit is not yet acknowledged. */
+    const char *step_host; /* What it was last told in a step_host_order, or NULL. */
+};
+
+/* Answers a hello from the controller's own host, whose agents cannot tell how other hosts reach them. */
+struct step_host_order {
+    const char *host;
+};
+
+/* A script of the site's, which runs as the agent's user. */
+struct site_script {
+    const char *path;   /* NULL: there is none. */
+    uint32_t timeout_s; /* 0: none. */
 };
 
 /* Sent again when the configuration changes. */
@@ -25,7 +37,26 @@ struct agent_welcome {
     const char *cluster_name;
     struct hardware hardware; /* What the controller hands out, which may differ from what was found. */
     uint32_t kill_wait_s;
-    int64_t over_time_s; /* Grace beyond a time limit. May be DURATION_UNLIMITED. */
+    int64_t over_time_s;      /* Grace beyond a time limit. May be DURATION_UNLIMITED. */
+    uint32_t lease_s;         /* 0: the controller never gives a silent node up. */
+    bool freeze_when_cut_off; /* Whether a requeueable job stops while its lease has run out. */
+    struct site_script prolog, epilog, health_check;
+    uint32_t health_interval_s; /* 0: only when the agent starts. */
+};
+
+/* The controller sends it back as it came, which renews the lease from when it was sent. */
+struct heartbeat {
+    int64_t sent_ms;  /* On the agent's steady clock. */
+    uint32_t lease_s; /* How long a lease the agent takes the answer for. */
+};
+
+/* From an agent to its shepherds. A lease is never shortened. */
+struct lease {
+    int64_t until_ms; /* On this machine's steady clock. */
+};
+
+struct health_report {
+    const char *fault; /* NULL: the check passed. */
 };
 
 /* Every node of a job gets one. Only the first has a script; the others hold their share until told to stop.
@@ -39,4 +70,5 @@ struct launch {
     struct bytes context; /* An encoded job_context, which only the shepherd needs to open. */
 };
 
-extern const struct record_type agent_hello_type, agent_welcome_type, launch_type;
+extern const struct record_type agent_hello_type, step_host_order_type, site_script_type, agent_welcome_type,
+    heartbeat_type, lease_type, health_report_type, launch_type;
