@@ -21,7 +21,9 @@ struct peer {
     struct link *link;
     struct arena arena;
     struct caller caller;
-    const char *node; /* Set for an agent. */
+    const char *node;        /* Set for an agent. */
+    struct visitor *visitor; /* Set for a connection from another host. */
+    bool may_hold_lease;     /* An agent's: it has been told of every run that it should not have. */
     struct maybe awaited_job;
     struct list_link waiter_link;
 };
@@ -47,6 +49,9 @@ struct controller {
 
     struct evconnlistener *listener;
     struct event *listener_timer;
+    struct members *members;
+    struct gate *gate; /* NULL unless it listens on a network. */
+    struct watch *watch;
     struct map peers, agents; /* By id, and by node. */
     struct map waiters;       /* From a job's id to a list of peers. */
     uint64_t last_peer_id;

@@ -31,7 +31,12 @@ struct node {
     uint32_t reason_uid;
     int64_t reason_ms;
     const char *comment;
-    bool configured; /* The file named it, so it goes when the file no longer does. */
+    bool configured;    /* The file named it, so it goes when the file no longer does. */
+    bool lost;          /* It is down only for its silence, so it returns by itself. */
+    bool unhealthy;     /* It is drained only by its health check, so it resumes when that passes. */
+    bool removed;       /* It goes once its jobs are accounted for. */
+    uint32_t lease_s;   /* The longest lease that its agent may be renewing. */
+    struct maybe owner; /* It runs this user's jobs alone. */
 
     /* The rest follows from the configuration and the jobs. */
     struct hardware hardware; /* What jobs are given from. */

@@ -36,6 +36,7 @@ struct run_exit {
     enum stop_cause stop; /* What ended the script, if it did not end by itself. */
     struct outcome outcome;
     int64_t ended_ago_ms;
+    const char *node_fault; /* Why the node should take no more jobs, such as a Prolog that failed. */
 };
 
 struct array_shape {
