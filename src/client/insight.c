@@ -1,0 +1,135 @@
+#include "client/insight.h"
+
+/* Each costs a request, and tasks can end in hundreds of ways. The last story takes the rest of its state. */
+enum {
+    MOST_STORIES = 16
+};
+
+static void keep_latest_attempts(job_vector *jobs)
+{
+    size_t kept = 0;
+    vector_each (job, jobs) {
+        kept -= kept && jobs->items[kept - 1].id == job->id;
+        jobs->items[kept++] = *job;
+    }
+    jobs->count = kept;
+}
+
+static void cut_blocks(job_vector *jobs, const char *tasks, struct arena *arena)
+{
+    AUTO_RANGES struct ranges wanted = { 0 };
+    if (!tasks || !ranges_parse(&wanted, tasks, &(struct error){ 0 }))
+        return;
+    vector_each (job, jobs) {
+        AUTO_RANGES struct ranges block = { 0 };
+        if (!job->tasks || !ranges_parse(&block, job->tasks, &(struct error){ 0 }))
+            continue;
+        AUTO_RANGES struct ranges named = ranges_extract(&block, &wanted);
+        job->tasks = ranges_text(arena, &named);
+    }
+}
+
+bool client_find_jobs(struct client *client, const struct job_ref *ref, struct arena *arena,
+                      struct job_listing *listing, struct error *err)
+{
+    struct job_ref named = *ref;
+    struct job_query query = { .filter.jobs = { .items = &named, .count = 1 }, .reach = REACH_HISTORY };
+    if (!client_list_jobs(client, &query, arena, listing, err))
+        return false;
+    keep_latest_attempts(&listing->jobs);
+    cut_blocks(&listing->jobs, ref->tasks, arena);
+    if (listing->jobs.count)
+        return true;
+    AUTO_BUFFER struct buffer name = { 0 };
+    job_ref_format(ref, &name);
+    return error_set(err, ERR_NO_JOB, "there is no job %.80s; `squeue` and `sacct` list them", name.data);
+}
+
+struct group {
+    const struct job *example;
+    struct ranges tasks;
+};
+
+typedef VECTOR(struct group) group_vector;
+
+static struct outcome outcome_of(const struct job *job)
+{
+    return job->run && job->run->outcome ? *job->run->outcome : (struct outcome){ 0 };
+}
+
+static bool fare_alike(const struct job *a, const struct job *b)
+{
+    return a->reason == b->reason && outcome_of(a).exit_code == outcome_of(b).exit_code &&
+           outcome_of(a).signal == outcome_of(b).signal;
+}
+
+static struct group *group_for(group_vector *groups, const struct job *job)
+{
+    struct group *same_state = NULL;
+    vector_each (group, groups) {
+        if (group->example->state != job->state)
+            continue;
+        if (fare_alike(group->example, job))
+            return group;
+        same_state = group;
+    }
+    if (same_state && groups->count >= MOST_STORIES)
+        return same_state;
+    vector_push(groups, (struct group){ .example = job });
+    return &groups->items[groups->count - 1];
+}
+
+static group_vector sort_into_groups(const struct job_listing *listing, struct high_water *most)
+{
+    group_vector groups = { 0 };
+    vector_each (job, &listing->jobs) {
+        struct group *group = group_for(&groups, job);
+        int64_t elapsed_ms = job_elapsed_ms(job, listing->now_ms);
+        if (elapsed_ms > job_elapsed_ms(group->example, listing->now_ms))
+            group->example = job; /* The longest run has the most to tell. */
+        if (job->task.set)
+            ranges_add(&group->tasks, (uint32_t)job->task.value);
+        else if (job->tasks)
+            ranges_parse(&group->tasks, job->tasks, &(struct error){ 0 });
+        most->elapsed_ms = MAX(most->elapsed_ms, elapsed_ms);
+        most->memory_bytes = MAX(most->memory_bytes, outcome_of(job).usage.max_rss_bytes);
+    }
+    return groups;
+}
+
+bool client_explain_listed(struct client *client, const struct job_listing *listing, struct arena *arena,
+                           story_vector *stories, struct error *err)
+{
+    struct explain_request request = { 0 };
+    group_vector groups = sort_into_groups(listing, &request.siblings);
+    bool told = true;
+    vector_each (group, &groups) {
+        request.run.job = group->example->id;
+        const struct explanation *explanation =
+            told ? client_call(client, MSG_EXPLAIN, &request, MSG_EXPLANATION, arena, err) : NULL;
+        told = explanation;
+        if (told && ranges_empty(&group->tasks))
+            arena_push(arena, stories, (struct story){ NULL, 1, *explanation });
+        else if (told)
+            arena_push(arena, stories,
+                       (struct story){ ranges_text(arena, &group->tasks), ranges_count(&group->tasks),
+                                       *explanation });
+        ranges_free(&group->tasks);
+    }
+    vector_free(&groups);
+    return told;
+}
+
+bool client_explain(struct client *client, const struct job_ref *ref, struct arena *arena,
+                    story_vector *stories, struct error *err)
+{
+    struct job_listing listing;
+    return client_find_jobs(client, ref, arena, &listing, err) &&
+           client_explain_listed(client, &listing, arena, stories, err);
+}
+
+struct log_piece *client_read_log(struct client *client, const struct log_request *request,
+                                  struct arena *arena, struct error *err)
+{
+    return client_call(client, MSG_READ_LOG, request, MSG_LOG_PIECE, arena, err);
+}

@@ -1,0 +1,14 @@
+#include "wire/insight_requests.h"
+
+RECORD_TYPE(explain_request, FIELD_IN_PLACE(explain_request, run, run_id),
+            FIELD_IN_PLACE(explain_request, siblings, high_water));
+
+RECORD_TYPE(explanation, FIELD_IN_PLACE(explanation, job, job), FIELD(explanation, now_ms),
+            FIELD_VECTOR_OF(explanation, findings, finding), FIELD(explanation, gaps));
+
+RECORD_TYPE(log_request, FIELD_IN_PLACE(log_request, run, run_id), FIELD(log_request, stream),
+            FIELD(log_request, offset), FIELD(log_request, most_bytes));
+
+RECORD_TYPE(log_piece, FIELD(log_piece, node), FIELD(log_piece, path), FIELD(log_piece, exists),
+            FIELD(log_piece, file_size), FIELD(log_piece, offset), FIELD(log_piece, data),
+            FIELD(log_piece, attempt), FIELD(log_piece, state));
