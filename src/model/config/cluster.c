@@ -21,6 +21,29 @@ static bool set_program(const struct assignment *to, struct error *err)
     return key_set_text(to, err);
 }
 
+static bool set_site_script(const struct assignment *to, struct error *err)
+{
+    return *to->value ? set_program(to, err) : key_set_text(to, err);
+}
+
+static bool set_cut_off_jobs(const struct assignment *to, struct error *err)
+{
+    *(bool *)to->field = key_value_in(to, "run");
+    return key_value_in(to, "run,freeze") ||
+           error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; write freeze or run", to->value);
+}
+
+static bool set_certificate_life(const struct assignment *to, struct error *err)
+{
+    int64_t life_s;
+    if (!duration_parse(to->value, &life_s, err))
+        return false;
+    *(uint32_t *)to->field = (uint32_t)life_s;
+    return (life_s > 0 && life_s <= INT32_MAX) ||
+           error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; give a length of time, such as 180-0",
+                     to->value);
+}
+
 static bool set_first_job_id(const struct assignment *to, struct error *err)
 {
     uint32_t id;
@@ -135,6 +158,16 @@ static const struct key rows[] = {
     { "RequeueExitHold", CLUSTER(set_exit_codes, requeue_hold_exit_codes) },
     { "MailProg", CLUSTER(set_program, mail_program) },
     { "MailDomain", CLUSTER(key_set_text, mail_domain) },
+    { "SlurmdTimeout", CLUSTER(key_set_count, lease_s) },
+    { "CutOffJobs", CLUSTER(set_cut_off_jobs, cut_off_jobs_run_on) },
+    { "CertificateLifetime", CLUSTER(set_certificate_life, certificate_life_s) },
+    { "Operators", CLUSTER(key_set_text, operators) },
+    { "Prolog", CLUSTER(set_site_script, prolog) },
+    { "Epilog", CLUSTER(set_site_script, epilog) },
+    { "PrologEpilogTimeout", CLUSTER(key_set_count, prolog_epilog_timeout_s) },
+    { "HealthCheckProgram", CLUSTER(set_site_script, health_program) },
+    { "HealthCheckInterval", CLUSTER(key_set_count, health_interval_s) },
+    { "HealthCheckTimeout", CLUSTER(key_set_positive, health_timeout_s) },
     { "Licenses", CLUSTER(set_licenses, licenses) },
     { "SelectType", CLUSTER(set_select_type, site_limits.exclusive) },
     { "GresTypes", .apply = accept_gres_types },
@@ -179,18 +212,22 @@ static const struct key rows[] = {
       "MsgAggregationParams,FastSchedule,CacheGroups,GroupUpdateForce,GroupUpdateTime,MaxJobId,MaxNodeCount,"
       "MaxStepCount,MaxTasksPerNode,MaxBatchRequeue,SchedulerRootFilter,SchedulerAuth,ChosLoc",
       .ignored = "it tunes Slurm's own programs" },
-    { "SlurmctldTimeout,SlurmdTimeout,MessageTimeout,TCPTimeout,EioTimeout,KeepAliveTime,BatchStartTimeout,"
-      "GetEnvTimeout,CompleteWait,InactiveLimit,UnkillableStepTimeout,ReturnToService",
+    { "SlurmctldTimeout,MessageTimeout,TCPTimeout,EioTimeout,KeepAliveTime,BatchStartTimeout,"
+      "GetEnvTimeout,CompleteWait,InactiveLimit,UnkillableStepTimeout",
       .ignored = "rota keeps its own watch on nodes and jobs" },
+    { "ReturnToService", .ignored = "a node that was down only for its silence returns by itself",
+      .native_values = "1,2" },
+    { "HealthCheckNodeState", .ignored = "every node is checked, whatever its state",
+      .native_values = "ANY" },
     { "MpiDefault,MpiParams,KillOnBadExit,WaitTime,InteractiveStepOptions,SallocDefaultCommand",
       .ignored = "it concerns job steps and interactive jobs", .native_values = "none,0" },
     { "PropagatePrioProcess,PropagateResourceLimits,PropagateResourceLimitsExcept",
       .ignored = "rota has no cluster-wide rule for process limits" },
-    { "Prolog,Epilog,PrologSlurmctld,EpilogSlurmctld,SrunProlog,SrunEpilog,TaskProlog,TaskEpilog,ResvProlog,"
-      "ResvEpilog,PrologFlags,PrologEpilogTimeout,PrologTimeout,EpilogTimeout,EpilogMsgTime,"
-      "HealthCheckProgram,HealthCheckInterval,HealthCheckNodeState,HealthCheckTimeout,UnkillableStepProgram,"
+    { "PrologSlurmctld,EpilogSlurmctld,SrunProlog,SrunEpilog,TaskProlog,TaskEpilog,ResvProlog,"
+      "ResvEpilog,PrologFlags,PrologTimeout,EpilogTimeout,EpilogMsgTime,"
+      "UnkillableStepProgram,"
       "RebootProgram,SlurmctldPrimaryOnProg,SlurmctldPrimaryOffProg",
-      .ignored = "rota runs no site scripts" },
+      .ignored = "rota's site scripts are Prolog, Epilog and HealthCheckProgram" },
     { "SuspendProgram,SuspendRate,SuspendTime,SuspendTimeout,SuspendExcNodes,SuspendExcParts,"
       "SuspendExcStates,"
       "ResumeProgram,ResumeFailProgram,ResumeRate,ResumeTimeout,PowerPlugin,PowerParameters,CpuFreqDef,"

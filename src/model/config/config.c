@@ -20,6 +20,9 @@ static const struct config defaults = {
     .max_script_bytes = 4 * MIB,
     .min_job_age_s = 300,
     .kill_wait_s = 30,
+    .lease_s = 120,
+    .certificate_life_s = 180 * 24 * 3600,
+    .health_timeout_s = 60,
     .requeue_by_default = true,
     .mail_program = "/usr/bin/mail",
 };

@@ -48,6 +48,14 @@ struct config {
     u32_vector requeue_exit_codes, requeue_hold_exit_codes;
     const char *mail_program, *mail_domain; /* The domain may be NULL. */
 
+    uint32_t lease_s; /* SlurmdTimeout: how long a node may be silent. 0: for ever. */
+    bool cut_off_jobs_run_on;
+    uint32_t certificate_life_s;
+    const char *prolog, *epilog, *health_program; /* Each may be NULL. */
+    uint32_t prolog_epilog_timeout_s, health_interval_s, health_timeout_s;
+    const char *operators; /* Users and @groups, with commas. Whoever loads the file looks them up. */
+    u32_vector operator_uids, operator_gids;
+
     string_vector warnings; /* Each names a file, a line and a key that has no effect. */
 };
 

@@ -109,6 +109,16 @@ setting_vector config_describe(struct arena *arena, const struct config *config)
     add_number(&listing, "MaxJobsPerUser", config->max_jobs_per_user, "");
     add_number(&listing, "MinJobAge", config->min_job_age_s, " sec");
     add_number(&listing, "KillWait", config->kill_wait_s, " sec");
+    add_number(&listing, "SlurmdTimeout", config->lease_s, " sec");
+    add(&listing, "CutOffJobs", config->cut_off_jobs_run_on ? "run" : "freeze");
+    add(&listing, "CertificateLifetime", duration_padded_text(config->certificate_life_s).text);
+    add(&listing, "Operators", config->operators);
+    add(&listing, "Prolog", config->prolog);
+    add(&listing, "Epilog", config->epilog);
+    add_number(&listing, "PrologEpilogTimeout", config->prolog_epilog_timeout_s, "");
+    add(&listing, "HealthCheckProgram", config->health_program);
+    add_number(&listing, "HealthCheckInterval", config->health_interval_s, " sec");
+    add_number(&listing, "HealthCheckTimeout", config->health_timeout_s, " sec");
     add_number(&listing, "JobRequeue", config->requeue_by_default, "");
     add_number(&listing, "JobFileAppend", config->append_by_default, "");
     if (config->over_time_s < DURATION_UNLIMITED)
