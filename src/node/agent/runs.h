@@ -15,6 +15,10 @@ struct runs_handlers {
 /* Starts with what an earlier agent left. `spool` and `boot_id` must outlive the result. */
 struct runs *runs_open(struct event_base *base, const struct spool *spool, const char *boot_id,
                        const struct runs_handlers *handlers, void *context, struct error *err);
+/* Opens the port for steps, and returns its address for machine.step_address, or NULL. With a NULL `host`
+ * only this machine can reach it. Otherwise `host` is what other nodes should dial: a numeric address, which
+ * alone is bound, or a name. The same host gives the same answer, which lasts as long as `runs`. */
+const char *runs_listen(struct runs *runs, const char *host, struct error *err);
 run_id_vector runs_list(const struct runs *runs, struct arena *arena);
 /* Calls on_exit again for each exit that is not acknowledged. */
 void runs_repeat_exits(const struct runs *runs);

@@ -1,9 +1,9 @@
 #include "node/shepherd/batch.h"
 
 #include "node/processes.h"
+#include "node/shepherd/environment.h"
 #include "node/shepherd/script.h"
 #include "node/shepherd/streams.h"
-#include "node/shepherd/variables.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -65,7 +65,7 @@ static const char **make_environment(const struct batch *batch, const struct job
 {
     struct utsname names;
     uname(&names);
-    struct variable_facts facts = {
+    struct environment_facts facts = {
         .launch = batch->launch,
         .context = context,
         .cluster = batch->cluster,
@@ -78,7 +78,7 @@ static const char **make_environment(const struct batch *batch, const struct job
     };
     if (context->login_environment)
         facts.login = owner_login_environment(batch->owner, &child_arena);
-    return variables_for_script(&child_arena, &facts);
+    return environment_for_script(&child_arena, &facts);
 }
 
 /* Returns only if it fails. */

@@ -1,62 +1,46 @@
 #include "node/shepherd/environment.h"
 
-#include "base/map.h"
 #include "base/text.h"
+#include "model/slurm_variables.h"
 
-#include <inttypes.h>
-#include <string.h>
-
-void environment_put(struct environment *environment, const char *entry)
+/* The commands come first, as they would for a user who had run `rota env`. */
+static void add_commands_to_path(struct variables *environment, const char *folder)
 {
-    arena_push(environment->arena, &environment->entries, entry);
+    const char *path = variables_get(environment, "PATH");
+    string_vector folders = text_split(environment->arena, path, ":");
+    if (!strings_contain(&folders, folder))
+        variables_set(environment, "PATH",
+                      folders.count ? arena_printf(environment->arena, "%s:%s", folder, path) : folder);
 }
 
-void environment_put_all(struct environment *environment, const string_vector *entries)
+/* What the submitter's shell said of its own place is not true of the job's. */
+static void add_place(struct variables *environment, const struct environment_facts *facts)
 {
-    vector_each (entry, entries)
-        environment_put(environment, *entry);
+    variables_set(environment, "PWD", facts->launch->job.spec->work_dir);
+    if (variables_get(environment, "HOSTNAME"))
+        variables_set(environment, "HOSTNAME", facts->host_name);
+    if (!variables_get(environment, "TMPDIR"))
+        variables_put(environment, "TMPDIR=/tmp");
 }
 
-void environment_set(struct environment *environment, const char *name, const char *value)
+const char **environment_for_script(struct arena *arena, const struct environment_facts *facts)
 {
-    if (value)
-        environment_put(environment, arena_printf(environment->arena, "%s=%s", name, value));
-}
+    struct variables environment = { .arena = arena };
+    variables_put_all(&environment, &facts->login);
+    variables_put_all(&environment, &facts->context->environment);
+    if (facts->context->login_environment)
+        add_commands_to_path(&environment, facts->commands_folder);
+    add_place(&environment, facts);
 
-void environment_set_number(struct environment *environment, const char *name, uint64_t value)
-{
-    environment_put(environment, arena_printf(environment->arena, "%s=%" PRIu64, name, value));
-}
-
-void environment_unset(struct environment *environment, const char *name)
-{
-    environment_put(environment, name);
-}
-
-const char *environment_get(const struct environment *environment, const char *name)
-{
-    for (size_t i = environment->entries.count; i-- > 0;) {
-        const char *rest = text_after(environment->entries.items[i], name);
-        if (rest && (*rest == '=' || !*rest))
-            return *rest ? rest + 1 : NULL;
-    }
-    return NULL;
-}
-
-const char **environment_finish(const struct environment *environment)
-{
-    size_t count = environment->entries.count;
-    const char **first = (const char **)arena_alloc(environment->arena, (count + 1) * sizeof *first) + count;
-    struct map seen = { 0 };
-    while (count-- > 0) {
-        const char *entry = environment->entries.items[count];
-        size_t name_size = strcspn(entry, "=");
-        if (map_get(&seen, entry, name_size))
-            continue;
-        map_put(&seen, entry, name_size, &seen);
-        if (entry[name_size])
-            *--first = entry;
-    }
-    map_free(&seen, NULL);
-    return first;
+    const struct share *share = &facts->launch->job.run->shares.items[facts->launch->share];
+    if (share->gpus.count || gres_count(&facts->cluster->hardware.gres, "gpu", NULL))
+        variables_set(&environment, "CUDA_VISIBLE_DEVICES", share_gpu_list(arena, share));
+    variables_put(&environment, "ENVIRONMENT=BATCH");
+    variables_set(&environment, "ROTA_DIR", facts->cluster_dir);
+    variables_put(&environment, facts->run_mark);
+    slurm_variables_add_job(&environment,
+                            &(struct job_description){ &facts->launch->job, facts->launch->array, facts->user,
+                                                       facts->cluster->cluster_name });
+    slurm_variables_add_script(&environment, share, facts->script_pid);
+    return variables_finish(&environment);
 }

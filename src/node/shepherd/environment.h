@@ -1,21 +1,19 @@
-/* environment.h: a list of variables in the making. */
+/* environment.h: the environment that a batch script starts with. No I/O. */
 #pragma once
 
-#include "base/vector.h"
+#include "model/variables.h"
+#include "wire/agent_messages.h"
 
-/* Start one as { .arena = arena }. */
-struct environment {
-    struct arena *arena;
-    string_vector entries; /* NAME=VALUE, oldest first. A bare NAME unsets. */
+struct environment_facts {
+    const struct launch *launch; /* With a spec, and a share for this node. */
+    const struct job_context *context;
+    const struct agent_welcome *cluster;
+    string_vector login; /* What the owner's login sets, if the context asks for that. */
+    const char *user, *host_name;
+    const char *cluster_dir, *commands_folder;
+    const char *run_mark;
+    uint32_t script_pid;
 };
 
-/* Borrows `entry`, a NAME=VALUE. */
-void environment_put(struct environment *environment, const char *entry);
-void environment_put_all(struct environment *environment, const string_vector *entries);
-/* A NULL value changes nothing. */
-void environment_set(struct environment *environment, const char *name, const char *value);
-void environment_set_number(struct environment *environment, const char *name, uint64_t value);
-void environment_unset(struct environment *environment, const char *name);
-const char *environment_get(const struct environment *environment, const char *name); /* NULL if unset. */
-/* For execve: the last value of each name, then NULL. */
-const char **environment_finish(const struct environment *environment);
+/* As execve takes it. */
+const char **environment_for_script(struct arena *arena, const struct environment_facts *facts);

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "model/limits.h"
+#include "model/variables.h"
 #include "node/processes.h"
-#include "node/shepherd/environment.h"
 #include "os/clock.h"
 #include "os/files.h"
 
@@ -52,7 +52,7 @@ bool owner_become(const struct job_spec *spec, const struct job_context *context
     return true;
 }
 
-static _Noreturn void become_login_shell(const struct owner *owner, const struct environment *basics, int out)
+static _Noreturn void become_login_shell(const struct owner *owner, const struct variables *basics, int out)
 {
     /* A dash before the name is the one way to ask for a login that every shell knows. */
     const char *words[] = { arena_printf(basics->arena, "-%s", basename(owner->shell)), "-c",
@@ -63,13 +63,12 @@ static _Noreturn void become_login_shell(const struct owner *owner, const struct
     dup2(out, STDOUT_FILENO);
     dup2(nothing, STDERR_FILENO);
     if (chdir(owner->home) == 0 || chdir("/") == 0)
-        execve(owner->shell, (char *const *)words, (char *const *)environment_finish(basics));
+        execve(owner->shell, (char *const *)words, (char *const *)variables_finish(basics));
     _exit(EXIT_FAILURE);
 }
 
 /* The output goes to a file, since a pipe would stay open in any daemon that the login starts. */
-static bool run_login_shell(const struct owner *owner, const struct environment *basics,
-                            struct buffer *output)
+static bool run_login_shell(const struct owner *owner, const struct variables *basics, struct buffer *output)
 {
     AUTO_CLOSE int out = memfd_create("login", MFD_CLOEXEC);
     pid_t shell = out < 0 ? -1 : fork();
@@ -82,12 +81,12 @@ static bool run_login_shell(const struct owner *owner, const struct environment 
 
 string_vector owner_login_environment(const struct owner *owner, struct arena *arena)
 {
-    struct environment login = { .arena = arena };
-    environment_set(&login, "HOME", owner->home);
-    environment_set(&login, "USER", owner->name);
-    environment_set(&login, "LOGNAME", owner->name);
-    environment_set(&login, "SHELL", owner->shell);
-    environment_put(&login, "PATH=/usr/local/bin:/usr/bin:/bin");
+    struct variables login = { .arena = arena };
+    variables_set(&login, "HOME", owner->home);
+    variables_set(&login, "USER", owner->name);
+    variables_set(&login, "LOGNAME", owner->name);
+    variables_set(&login, "SHELL", owner->shell);
+    variables_put(&login, "PATH=/usr/local/bin:/usr/bin:/bin");
 
     static const char marker[] = LOGIN_MARKER "\n";
     AUTO_BUFFER struct buffer output = { 0 };
@@ -102,10 +101,10 @@ string_vector owner_login_environment(const struct owner *owner, struct arena *a
         return login.entries;
     for (const char *entry = found + strlen(marker); entry < output.data + output.size;
          entry += strlen(entry) + 1)
-        environment_put(&login, arena_strdup(arena, entry));
-    environment_unset(&login, "SHLVL");
-    environment_unset(&login, "OLDPWD");
-    environment_unset(&login, "_");
+        variables_put(&login, arena_strdup(arena, entry));
+    variables_unset(&login, "SHLVL");
+    variables_unset(&login, "OLDPWD");
+    variables_unset(&login, "_");
     return login.entries;
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/size.h"
 #include "base/text.h"
-#include "node/shepherd/variables.h"
+#include "node/shepherd/environment.h"
 
 struct fixture {
     struct arena arena;
@@ -11,7 +11,7 @@ struct fixture {
     struct launch launch;
     struct job_context context;
     struct agent_welcome cluster;
-    struct variable_facts facts;
+    struct environment_facts facts;
 };
 
 static void fixture_free(struct fixture *f)
@@ -39,7 +39,7 @@ static void fixture_fill(struct fixture *f)
 static const char *value_of(struct fixture *f, const char *name)
 {
     string_vector values = { 0 };
-    for (const char **entry = variables_for_script(&f->arena, &f->facts); *entry; entry++) {
+    for (const char **entry = environment_for_script(&f->arena, &f->facts); *entry; entry++) {
         const char *value = text_after(*entry, arena_printf(&f->arena, "%s=", name));
         if (value)
             arena_push(&f->arena, &values, value);
