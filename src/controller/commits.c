@@ -126,9 +126,20 @@ static bool pack_launch(struct commit *commit, const struct launch_effect *effec
         .wish = effect->wish, .job = *effect->job, .share = effect->share, .array = effect->array
     };
     const struct job_spec *spec = effect->job->spec;
-    if (effect->share == 0 && (!read_payload(commit, &caches[0], spec->script_hash, &launch.script) ||
-                               !read_payload(commit, &caches[1], spec->context_hash, &launch.context)))
+    bool has_script = effect->share == 0 && spec->kind == JOB_BATCH;
+    if ((has_script && !read_payload(commit, &caches[0], spec->script_hash, &launch.script)) ||
+        !read_payload(commit, &caches[1], spec->context_hash, &launch.context))
         return false;
+    /* The other nodes need the owner's groups for steps, which bring environments of their own. */
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_BUFFER struct buffer bare = { 0 };
+    struct job_context *context =
+        has_script ? NULL : codec_decode(&job_context_codec, launch.context, &arena, NULL);
+    if (context) {
+        context->environment = (string_vector){ 0 };
+        codec_encode(&job_context_codec, context, &bare);
+        launch.context = buffer_bytes(&bare);
+    }
     message_encode(MSG_LAUNCH, &launch, frames);
     return true;
 }
@@ -198,6 +209,8 @@ static void deliver(struct commit *commit)
     vector_each (effect, &commit->changes.effects) {
         if (effect->kind == EFFECT_MAIL)
             mail_send(controller, &effect->mail);
+        else if (effect->kind == EFFECT_NOTICE)
+            steps_take_notice(controller, &effect->notice);
     }
 }
 
@@ -246,7 +259,7 @@ static void on_committed(struct task *task)
         controller->trouble = commit->err;
         evtimer_add(controller->probe_timer, &(struct timeval){ .tv_usec = 500000 });
     }
-    if (commit->failed && commit->changes_core)
+    if (commit->failed && (commit->changes_core || commit->batch.writes.count > commit->is_probe))
         fall_back(controller, commit);
     else
         deliver(commit);
@@ -295,9 +308,14 @@ static void take_in_changes(struct commit *commit)
     commit->effect_peers =
         arena_alloc(&changes->arena, changes->effects.count * sizeof *commit->effect_peers);
     for (size_t i = 0; i < changes->effects.count; i++) {
-        const struct effect *effect = &changes->effects.items[i];
+        struct effect *effect = &changes->effects.items[i];
         const struct peer *agent = effect->node ? map_get_text(&controller->agents, effect->node) : NULL;
         commit->effect_peers[i] = agent ? agent->id : 0;
+        struct run_wish *wish = effect->kind == EFFECT_LAUNCH ? &effect->launch.wish
+                                : effect->kind == EFFECT_WISH ? &effect->wish
+                                                              : NULL;
+        if (wish && wish->stop == STOP_NONE)
+            wish->key = keys_for_run(controller, &wish->run, &changes->arena);
         if (effect->kind == EFFECT_ENDED)
             waiters_answer(controller, effect->ended.id, effect->ended.status);
     }

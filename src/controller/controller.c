@@ -52,6 +52,7 @@ bool controller_restore_core(struct controller *controller, struct config *confi
     controller->core = restoring.core ? restoring.core : core_new(config, controller->epoch, 0);
     if (loaded)
         core_restored(controller->core, clock_wall_ms());
+    attendance_await_all(controller);
     if (controller->shutdown_peer.set)
         core_halt(controller->core);
     return loaded;
@@ -92,7 +93,7 @@ bool controller_open(struct controller *controller, const struct controller_sett
     const char *store_path = arena_printf(&controller->arena, "%s/rota.db", settings->dir);
     if (!config || !folder_claim(settings->dir, &networked, err) ||
         !(controller->store = store_open(store_path, networked, err)) ||
-        !store_begin_epoch(controller->store, &controller->epoch, err)) {
+        !store_begin_epoch(controller->store, &controller->epoch, err) || !keys_open(controller, err)) {
         config_free(config);
         return false;
     }
@@ -142,7 +143,9 @@ void controller_run(struct controller *controller)
 
 void controller_close(struct controller *controller)
 {
+    controller->stopping = true;
     peers_close_all(controller);
+    attendance_close(controller);
     worker_free(controller->config_worker);
     commits_close(controller);
     store_close(controller->store);

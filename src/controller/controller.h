@@ -26,6 +26,9 @@ struct peer {
     bool may_hold_lease;     /* An agent's: it has been told of every run that it should not have. */
     struct maybe awaited_job;
     struct list_link waiter_link;
+    struct map attended;
+    struct step_wait *step_wait;
+    bool cut_off; /* Its command may still be there, though the way to it is not. */
 };
 
 struct controller {
@@ -55,6 +58,11 @@ struct controller {
     struct map peers, agents; /* By id, and by node. */
     struct map waiters;       /* From a job's id to a list of peers. */
     uint64_t last_peer_id;
+
+    struct bytes secret;
+    struct map attendances, step_waits;
+    struct list orphans; /* Attendances that have no attendant, the oldest first. */
+    struct event *orphan_timer;
 
     struct worker *mail_worker, *config_worker;
     struct maybe shutdown_peer;
@@ -151,6 +159,12 @@ void listing_handle_cluster(struct peer *peer, const struct message *message);
 void orders_handle_jobs(struct peer *peer, const struct message *message);
 void orders_handle_nodes(struct peer *peer, const struct message *message);
 void orders_handle_partition(struct peer *peer, const struct message *message);
+void listing_handle_steps(struct peer *peer, const struct message *message);
+void steps_handle_await_start(struct peer *peer, const struct message *message);
+void steps_handle_make(struct peer *peer, const struct message *message);
+void steps_handle_join(struct peer *peer, const struct message *message);
+void steps_handle_attend(struct peer *peer, const struct message *message);
+void steps_handle_release(struct peer *peer, const struct message *message);
 void waiters_handle_wait(struct peer *peer, const struct message *message);
 void admin_handle_status(struct peer *peer, const struct message *message);
 void admin_handle_reconfigure(struct peer *peer, const struct message *message);
@@ -160,6 +174,27 @@ void admin_handle_shutdown(struct peer *peer, const struct message *message);
 
 void waiters_answer(struct controller *controller, uint64_t job, uint32_t status);
 void waiters_forget(struct peer *peer);
+
+/* steps.c */
+
+void steps_take_notice(struct controller *controller, const struct notice *notice);
+void steps_forget(struct peer *peer);
+
+/* attendance.c */
+
+/* Makes the job or step last no longer than this connection, or the others that are tied to it. */
+void attendance_tie(struct peer *peer, const struct run_id *run);
+void attendance_forget(struct peer *peer);
+/* Gives the commands of a restored core their time to come back. */
+void attendance_await_all(struct controller *controller);
+void attendance_close(struct controller *controller);
+
+/* keys.c: what they give is in the arena. */
+
+bool keys_open(struct controller *controller, struct error *err);
+struct bytes keys_hash(struct bytes data, struct arena *arena);
+struct bytes keys_for_run(const struct controller *controller, const struct run_id *run, struct arena *arena);
+struct bytes keys_for_ticket(struct bytes run_key, struct bytes ticket, struct arena *arena);
 
 /* admin.c */
 

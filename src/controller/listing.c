@@ -18,11 +18,21 @@ static const struct job_spec *censored(struct arena *arena, const struct job_spe
     return copy;
 }
 
+static const struct job_run *censored_run(struct arena *arena, const struct job_run *run)
+{
+    struct job_run *copy = record_copy(arena, &job_run_type, run);
+    vector_each (step, &copy->steps)
+        step->submit_line = NULL;
+    return copy;
+}
+
 static void send_jobs(struct peer *peer, job_vector jobs, const struct job_cursor *next, struct arena *arena)
 {
     const struct job_spec *previous = NULL;
     vector_each (job, &jobs) {
         const struct job_spec *spec = job->spec;
+        if (job->run && job->run->steps.count && !caller_may_act_for(&peer->caller, spec->uid))
+            job->run = censored_run(arena, job->run);
         if (spec == previous)
             job->spec = NULL;
         else if (!caller_may_act_for(&peer->caller, spec->uid))
@@ -94,6 +104,37 @@ void listing_handle_jobs(struct peer *peer, const struct message *message)
         list_history(peer, query);
     else
         send_jobs(peer, jobs, more || query->cursor.in_history ? &query->cursor : NULL, &arena);
+}
+
+struct steps_lookup {
+    struct lookup lookup;
+    const struct step_query *query;
+    struct step_page page;
+};
+
+static bool read_steps(struct lookup *lookup, struct store *store, struct error *err)
+{
+    struct steps_lookup *steps = (struct steps_lookup *)lookup;
+    return store_list_steps(store, steps->query, &lookup->arena, &steps->page, err);
+}
+
+static bool send_steps(struct lookup *lookup, struct peer *peer)
+{
+    struct step_page *page = &((struct steps_lookup *)lookup)->page;
+    vector_each (step, &page->steps) {
+        if (!caller_may_act_for(&peer->caller, step->uid))
+            step->submit_line = NULL;
+    }
+    peer_reply(peer, MSG_STEP_PAGE, page);
+    return false;
+}
+
+void listing_handle_steps(struct peer *peer, const struct message *message)
+{
+    struct steps_lookup *steps = lookup_new(struct steps_lookup, peer);
+    steps->lookup.read = read_steps;
+    steps->lookup.use = send_steps;
+    steps->query = record_copy(&steps->lookup.arena, &step_query_type, message->body);
 }
 
 struct payload_lookup {

@@ -3,25 +3,17 @@
 #include "model/limits.h"
 #include "os/clock.h"
 
-#include <openssl/evp.h>
-#include <openssl/sha.h>
-
 enum {
     MOST_RETRY_KEY_BYTES = 64
 };
 
-static struct bytes hash_of(struct arena *arena, struct bytes data)
-{
-    unsigned char *digest = arena_alloc(arena, SHA256_DIGEST_LENGTH);
-    if (!EVP_Digest(data.data, data.size, digest, NULL, EVP_sha256(), NULL))
-        abort(); /* It fails only for want of memory. */
-    return (struct bytes){ (const char *)digest, SHA256_DIGEST_LENGTH };
-}
-
 static bool check_payload(const struct config *config, const struct submit_request *request,
                           size_t context_bytes, struct error *err)
 {
-    if (!request->script.size)
+    enum job_kind kind = request->submission.spec.kind;
+    if (kind > JOB_UNATTENDED || (kind != JOB_BATCH && request->submission.array))
+        return error_set(err, ERR_INVALID, "only a batch job can be an array; use sbatch");
+    if (!request->script.size && kind == JOB_BATCH)
         return error_set(err, ERR_INVALID, "the job has no script; give it one");
     if (request->script.size > config->max_script_bytes)
         return error_set(err, ERR_TOO_LARGE,
@@ -63,8 +55,8 @@ static bool admit(struct peer *peer, struct submit_request request, const struct
     codec_encode(&job_context_codec, &request.context, &context);
     if (!check_payload(core_config(controller->core), &request, context.size, err))
         return false;
-    spec->script_hash = hash_of(arena, request.script);
-    spec->context_hash = hash_of(arena, buffer_bytes(&context));
+    spec->script_hash = keys_hash(request.script, arena);
+    spec->context_hash = keys_hash(buffer_bytes(&context), arena);
 
     int64_t now_ms = clock_wall_ms();
     if (!core_submit(controller->core, now_ms, &peer->caller, &request.submission, past, request.test_only,
@@ -73,6 +65,8 @@ static bool admit(struct peer *peer, struct submit_request request, const struct
     if (request.test_only)
         return true;
     struct batch *batch = commits_batch(controller);
+    if (spec->kind == JOB_ATTENDED)
+        attendance_tie(peer, &(struct run_id){ admission->id });
     batch_put_payload(batch, spec->script_hash, request.script);
     batch_put_payload(batch, spec->context_hash, buffer_bytes(&context));
     if (request.retry_key.size)

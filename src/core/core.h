@@ -9,6 +9,7 @@
 #include "model/config/config.h"
 #include "model/entry.h"
 #include "model/run_report.h"
+#include "model/step_request.h"
 
 struct core;
 
@@ -18,7 +19,8 @@ enum effect_kind {
     EFFECT_SIGNAL,
     EFFECT_ACK,
     EFFECT_MAIL,
-    EFFECT_ENDED, /* A job, or a whole array, is done for good. */
+    EFFECT_ENDED,  /* A job, or a whole array, is done for good. */
+    EFFECT_NOTICE, /* An attempt has started or resumed, or it or a step is stopping. */
 };
 
 struct effect {
@@ -44,6 +46,11 @@ struct effect {
             uint64_t id;
             uint32_t status;
         } ended;
+        struct notice {
+            struct run_id run;
+            bool stopping;
+            enum stop_cause stop;
+        } notice;
     };
 };
 
@@ -115,6 +122,28 @@ bool core_reconfigure(struct core *core, int64_t now_ms, struct config *config, 
 /* From now on nothing starts. */
 void core_halt(struct core *core);
 
+/* Steps, and jobs that have no script. */
+
+struct step_offer {
+    struct job job; /* Without the steps of its run. */
+    struct job_step step;
+    struct array_shape array;
+};
+
+/* ERR_BUSY means "not yet": ask again after the job's next notice. The offer borrows like a view. */
+bool core_make_step(struct core *core, int64_t now_ms, const struct caller *caller,
+                    const struct step_request *request, struct arena *arena, struct step_offer *offer,
+                    struct error *err);
+/* The same for a step that runs. */
+bool core_offer_step(struct core *core, const struct caller *caller, const struct run_id *id,
+                     struct arena *arena, struct step_offer *offer, struct error *err);
+/* Ends a job that has no script as if its script had ended so. */
+bool core_release(struct core *core, int64_t now_ms, const struct caller *caller, uint64_t id,
+                  const struct outcome *outcome, struct error *err);
+/* Cancels a step or an attended job whose command has gone. False if the command may only be suspended. */
+bool core_abandon(struct core *core, int64_t now_ms, const struct run_id *id);
+run_id_vector core_list_attended(const struct core *core, struct arena *arena);
+
 /* News from nodes. */
 
 /* `runs` is everything that the node's agent has. */
@@ -129,6 +158,8 @@ void core_run_exited(struct core *core, int64_t now_ms, const char *node, const 
 const struct config *core_config(const struct core *core);
 /* Whether a live job or array has this id. */
 bool core_is_live(const struct core *core, uint64_t id);
+/* The live job that has this very id, or NULL. */
+const struct job *core_find_job(struct core *core, uint64_t id, struct arena *arena);
 /* Appends up to `most` live jobs that pass the filter and have ids above *after, and moves that on. The work
  * is bounded, so it may add none and still return true for "there are more". */
 bool core_list_jobs(struct core *core, const struct job_filter *filter, uint64_t *after, size_t most,
@@ -139,6 +170,7 @@ bool core_list_nodes(struct core *core, const char *after, size_t most, struct a
 partition_vector core_list_partitions(struct core *core, struct arena *arena);
 const gres_vector *core_used_licenses(const struct core *core);
 const struct hardware *core_node_hardware(const struct core *core, const char *name);
+const struct machine *core_node_machine(const struct core *core, const char *name);
 
 struct job_counts {
     uint64_t pending, running; /* Every task of an array counts. */

@@ -18,7 +18,7 @@ RECORD_TYPE(job_step, FIELD(job_step, job), FIELD(job_step, attempt), FIELD(job_
             FIELD(job_step, takes_memory), FIELD(job_step, takes_gpus), FIELD(job_step, time_limit_s),
             FIELD(job_step, start_ms), FIELD(job_step, end_ms), FIELD(job_step, wished_stop),
             FIELD(job_step, stop_cause), FIELD(job_step, cancelled_by),
-            FIELD_IN_PLACE(job_step, outcome, outcome));
+            FIELD_IN_PLACE(job_step, outcome, outcome), FIELD(job_step, uid));
 
 RECORD_TYPE(job_run, FIELD(job_run, partition), FIELD_VECTOR_OF(job_run, shares, share),
             FIELD(job_run, start_ms), FIELD(job_run, suspended_ms), FIELD(job_run, suspended_since_ms),
@@ -164,4 +164,18 @@ uint32_t job_wait_status(const struct job *job)
     if (outcome && outcome->exit_code)
         return outcome->exit_code;
     return job->state != JOB_COMPLETED;
+}
+
+const struct job_step *job_find_step(const struct job *job, int64_t id)
+{
+    for (size_t i = 0; job->run && i < job->run->steps.count; i++) {
+        if (job->run->steps.items[i].id == id)
+            return &job->run->steps.items[i];
+    }
+    return NULL;
+}
+
+uint32_t outcome_status(const struct outcome *outcome)
+{
+    return outcome->signal ? 128 + outcome->signal : outcome->exit_code;
 }

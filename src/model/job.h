@@ -122,6 +122,7 @@ struct job_step {
     enum stop_cause stop_cause; /* What a node says ended its tasks. */
     struct maybe cancelled_by;
     struct outcome outcome; /* The worst of the nodes' so far, with their usage added up. */
+    uint32_t uid;           /* The job's owner. */
 };
 
 typedef VECTOR(struct job_step) step_vector;
@@ -203,3 +204,6 @@ void job_format_nodes(const struct job *job, struct buffer *out);
 int64_t job_elapsed_ms(const struct job *job, int64_t now_ms);
 /* What a command that waited for the ended job exits with. 0 only if it completed. */
 uint32_t job_wait_status(const struct job *job);
+const struct job_step *job_find_step(const struct job *job, int64_t id); /* Among those that run. */
+/* As a shell would give it: 128 more than the signal, if there was one. */
+uint32_t outcome_status(const struct outcome *outcome);

@@ -10,3 +10,5 @@
 #define LIMIT_MESSAGE_BYTES (32 * MIB)
 #define LIMIT_NAME_BYTES 1024
 #define LIMIT_GPUS_PER_NODE 1024
+#define LIMIT_TASKS_PER_NODE 4096 /* Of a step that overcommits. */
+#define LIMIT_LIVE_STEPS 4096     /* Of one job. More wait their turn. */

@@ -11,7 +11,7 @@ enum {
 
 static struct bytes keep(struct batch *batch, struct bytes bytes)
 {
-    return (struct bytes){ arena_copy(&batch->arena, bytes.data, bytes.size), bytes.size };
+    return (struct bytes){ arena_copy(&batch->arena, bytes.size ? bytes.data : "", bytes.size), bytes.size };
 }
 
 static struct bytes keep_text(struct batch *batch, const char *text)

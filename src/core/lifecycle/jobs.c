@@ -136,7 +136,8 @@ void jobs_set_spec(struct core *core, struct live_job *job, const struct job_spe
         leave_namesakes(core, job);
     job->spec = share_spec(core, spec);
     job->record.spec = job->spec->spec;
-    job->record.requeueable = maybe_or(spec->requeue, core->config->requeue_by_default);
+    job->record.requeueable =
+        spec->kind == JOB_BATCH && maybe_or(spec->requeue, core->config->requeue_by_default);
     if (renamed)
         join_namesakes(core, job);
     if (earlier)

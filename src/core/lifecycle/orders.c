@@ -9,6 +9,7 @@ struct errand {
     const struct job_order *order;
     const struct past *past;
     uint64_t affected;
+    struct maybe step; /* Of the reference being followed. */
 };
 
 static enum hold hold_wanted(const struct errand *errand, uint32_t owner)
@@ -150,6 +151,24 @@ static bool check_owner(const struct errand *errand, const struct job *job, stru
                      job_family(job));
 }
 
+static bool order_step(struct errand *errand, struct live_job *job, struct error *err)
+{
+    const struct job_order *order = errand->order;
+    if (order->verb != VERB_CANCEL && order->verb != VERB_SIGNAL)
+        return error_set(err, ERR_INVALID, "a step can only be cancelled or signalled; name its job alone");
+    struct job_step *step = steps_require(job, errand->step.value, err);
+    if (!step)
+        return false;
+    errand->affected++;
+    if (order->verb == VERB_SIGNAL) {
+        steps_signal(errand->core, step, order->signal);
+    } else if (step->wished_stop == STOP_NONE) {
+        step->cancelled_by = maybe_of(errand->caller->uid);
+        steps_stop(errand->core, job, step, STOP_CANCEL);
+    }
+    return true;
+}
+
 /* How one reference has fared: it is refused only if none of its jobs could be acted on. */
 struct progress {
     bool done;
@@ -168,6 +187,10 @@ static void visit(struct errand *errand, uint64_t id, const struct ranges *tasks
     }
     if (!check_owner(errand, &job->record, &progress->err) || !check(errand, job, &progress->err))
         return;
+    if (errand->step.set) {
+        progress->done |= order_step(errand, job, &progress->err);
+        return;
+    }
     if (tasks && !ranges_empty(&job->block)) {
         uint64_t first_part = errand->core->next_id;
         job = arrays_split(errand->core, job, tasks);
@@ -216,6 +239,7 @@ static struct progress follow_ref(struct errand *errand, const struct job_ref *r
     AUTO_RANGES struct ranges tasks = { 0 };
     if (ref->tasks && !ranges_parse(&tasks, ref->tasks, &progress.err))
         return progress;
+    errand->step = ref->step;
     u64_vector ids = { 0 };
     const struct live_array *array = arrays_find(core, ref->id);
     if (array) {

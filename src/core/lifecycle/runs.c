@@ -27,9 +27,13 @@ void runs_attach(struct core *core, struct live_job *job, const struct job_run *
 {
     struct job_run bare = *record;
     bare.outcome = NULL;
+    bare.steps = (step_vector){ 0 };
     struct live_run *run = xcalloc(1, sizeof *run + record->shares.count * sizeof(struct holding));
     run->record = record_clone(&job_run_type, &bare);
     run->record->outcome = record->outcome ? record_clone(&outcome_type, record->outcome) : NULL;
+    run->record->steps = (step_vector){ 0 };
+    vector_each (step, &record->steps)
+        steps_attach(run, step);
     for (size_t i = 0; i < record->shares.count; i++) {
         const struct share *share = &run->record->shares.items[i];
         run->holdings[i] = (struct holding){ .share = share,
@@ -53,6 +57,7 @@ void runs_detach(struct core *core, struct live_job *job)
     for (size_t i = 0; i < run->record->shares.count; i++)
         holding_release(&run->holdings[i]);
     count_running(core, job, false);
+    steps_detach_all(run);
     free_const(run->record->outcome);
     free(run->record);
     free(run);
@@ -85,6 +90,14 @@ void runs_send_wish(struct core *core, const struct live_job *job, size_t share)
 {
     core_emit(core, (struct effect){ EFFECT_WISH, job->run->holdings[share].share->node,
                                      .wish = wish_for(core, job) });
+    steps_repeat_stops(core, job, job->run->holdings[share].share->node);
+}
+
+void runs_give_notice(struct core *core, const struct live_job *job, bool stopping)
+{
+    enum stop_cause stop = job->run ? job->record.run->stop_cause : STOP_CANCEL;
+    if (job->record.spec->kind != JOB_BATCH || job->run)
+        core_emit(core, (struct effect){ EFFECT_NOTICE, .notice = { run_id_of(job), stopping, stop } });
 }
 
 void runs_send_wishes(struct core *core, const struct live_job *job)
@@ -122,6 +135,7 @@ void runs_start(struct core *core, struct live_job *job, const struct proposal *
     const struct job *snapshot = jobs_snapshot(core, job);
     for (size_t i = 0; i < run.shares.count; i++)
         runs_launch(core, job, snapshot, i);
+    runs_give_notice(core, job, false);
     mail_note(core, job, MAIL_BEGIN);
     mail_watch_time(core, job);
     dependencies_announce(core, job);
@@ -146,6 +160,7 @@ void runs_set_suspended(struct core *core, struct live_job *job, bool suspended)
     core->plan_due = true;
     jobs_touch(core, job);
     runs_send_wishes(core, job);
+    runs_give_notice(core, job, false);
     mail_watch_time(core, job);
 }
 
@@ -162,10 +177,12 @@ void runs_stop(struct core *core, struct live_job *job, enum stop_cause cause)
     mark_suspended(core, job, false);
     jobs_set_timer(core, job, (struct maybe){ 0 });
     runs_send_wishes(core, job);
+    runs_give_notice(core, job, true);
 }
 
-static void release(struct core *core, struct live_job *job, size_t share)
+static void release(struct core *core, struct live_job *job, size_t share, enum stop_cause cause)
 {
+    steps_leave_node(core, job, job->run->holdings[share].share->node, cause);
     holding_release(&job->run->holdings[share]);
     job->run->record->shares.items[share].released = true;
     job->run->unreleased--;
@@ -175,7 +192,7 @@ static void release(struct core *core, struct live_job *job, size_t share)
 
 void runs_lose_share(struct core *core, struct live_job *job, size_t share)
 {
-    release(core, job, share);
+    release(core, job, share, STOP_NODE_LOST);
     if (share == 0 || !job->record.spec->survives_node_loss)
         runs_stop(core, job, STOP_NODE_LOST);
     if (!job->run->unreleased)
@@ -193,12 +210,13 @@ static enum stop_cause cause_reported(const struct run_exit *report)
 static void take_report(struct core *core, struct live_job *job, size_t share, const struct run_exit *report)
 {
     enum stop_cause cause = cause_reported(report);
-    if (share > 0 && cause == STOP_NONE) {
-        runs_lose_share(core, job, share); /* Only the script's node may end of its own accord. */
+    bool has_script = share == 0 && job->record.spec->kind == JOB_BATCH;
+    if (!has_script && cause == STOP_NONE && job->record.state != JOB_COMPLETING) {
+        runs_lose_share(core, job, share); /* Only a script may end of its own accord. */
         return;
     }
-    release(core, job, share);
-    if (share == 0) {
+    release(core, job, share, cause == STOP_NONE ? STOP_FINISHED : cause);
+    if (share == 0 && !job->record.run->outcome) {
         int64_t ran_ms = MAX(core->now_ms - job->record.run->start_ms, 0);
         job->run->record->outcome = record_clone(&outcome_type, &report->outcome);
         job->record.end_ms = maybe_of(core->now_ms - MIN(MAX(report->ended_ago_ms, 0), ran_ms));
@@ -215,6 +233,10 @@ void core_run_exited(struct core *core, int64_t now_ms, const char *node, const 
     struct live_job *job = jobs_find(core, report->run.job);
     if (!job || !job->run || job->record.attempt != report->run.attempt)
         return;
+    if (report->run.step.set) {
+        steps_take_report(core, job, node, report);
+        return;
+    }
     for (size_t i = 0; i < job->record.run->shares.count; i++) {
         const struct holding *holding = &job->run->holdings[i];
         if (holding->host && text_equal(holding->share->node, node)) {

@@ -25,7 +25,8 @@ struct live_array {
 };
 
 struct live_run {
-    struct job_run *record; /* A clone, but for its outcome, which is a clone of its own. */
+    struct job_run *record; /* A clone, but for its outcome, a clone of its own, and its steps. */
+    VECTOR(struct job_step *) step_clones; /* What each of those borrows from. */
     size_t unreleased;
     struct holding holdings[]; /* One for each share. */
 };
@@ -182,10 +183,26 @@ void runs_detach(struct core *core, struct live_job *job);
 void runs_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t share);
 void runs_send_wish(struct core *core, const struct live_job *job, size_t share);
 void runs_send_wishes(struct core *core, const struct live_job *job);
+void runs_give_notice(struct core *core, const struct live_job *job, bool stopping);
 void runs_stop(struct core *core, struct live_job *job, enum stop_cause cause);
 void runs_set_suspended(struct core *core, struct live_job *job, bool suspended);
 /* The share's processes are gone with no report. The job may end, and be freed. */
 void runs_lose_share(struct core *core, struct live_job *job, size_t share);
+
+/* steps.c */
+
+void steps_attach(struct live_run *run, const struct job_step *step);
+void steps_detach_all(struct live_run *run);
+/* Each is valid until a step of the job starts or ends. */
+struct job_step *steps_find(const struct live_job *job, int64_t id);
+struct job_step *steps_require(const struct live_job *job, int64_t id, struct error *err);
+void steps_stop(struct core *core, struct live_job *job, struct job_step *step, enum stop_cause cause);
+void steps_repeat_stops(struct core *core, const struct live_job *job, const char *node);
+void steps_signal(struct core *core, const struct job_step *step, uint32_t signal);
+void steps_take_report(struct core *core, struct live_job *job, const char *node,
+                       const struct run_exit *report);
+/* The job has nothing more on the node, so neither have its steps, whether or not they ever started. */
+void steps_leave_node(struct core *core, struct live_job *job, const char *node, enum stop_cause cause);
 
 /* endings.c */
 

@@ -33,6 +33,12 @@ const struct hardware *core_node_hardware(const struct core *core, const char *n
     return host ? host->hardware : NULL;
 }
 
+const struct machine *core_node_machine(const struct core *core, const char *name)
+{
+    const struct host *host = inventory_find_host(&core->inventory, name);
+    return host ? host->stored->machine : NULL;
+}
+
 static void list_job(struct core *core, const struct live_job *job, const struct job_filter *filter,
                      struct arena *arena, job_vector *jobs)
 {
@@ -42,6 +48,13 @@ static void list_job(struct core *core, const struct live_job *job, const struct
     if (!job->run)
         view.reason = waiting_reason(core, job);
     arena_push(arena, jobs, view);
+}
+
+const struct job *core_find_job(struct core *core, uint64_t id, struct arena *arena)
+{
+    job_vector found = { 0 };
+    list_job(core, jobs_find(core, id), &(struct job_filter){ 0 }, arena, &found);
+    return found.items;
 }
 
 static int compare_ids(const void *a, const void *b)

@@ -1,0 +1,130 @@
+/* Which connections hold which allocations and steps. wire/step_requests.h gives the rules. */
+#include "controller/controller.h"
+
+#include "os/clock.h"
+
+#include <event2/event.h>
+
+enum {
+    GRACE_MS = 60 * 1000
+};
+
+struct attendance {
+    struct run_id run;
+    size_t attendants;
+    int64_t due_ms; /* While it has none: when it is given up, on the steady clock. */
+    struct list_link orphan_link;
+};
+
+struct key {
+    uint64_t job;
+    int64_t attempt, step;
+};
+
+static struct key key_of(const struct run_id *run)
+{
+    return (struct key){ run->job, run->step.set ? run->attempt : 0, maybe_or(run->step, -1) };
+}
+
+static struct attendance *find_or_add(struct controller *controller, const struct run_id *run)
+{
+    struct key key = key_of(run);
+    struct attendance *attendance = map_get(&controller->attendances, &key, sizeof key);
+    if (!attendance) {
+        attendance = xmalloc(sizeof *attendance);
+        *attendance = (struct attendance){ *run };
+        map_put(&controller->attendances, &key, sizeof key, attendance);
+    } else if (!attendance->attendants) {
+        list_remove(&controller->orphans, &attendance->orphan_link);
+    }
+    return attendance;
+}
+
+static void watch_orphans(struct controller *controller)
+{
+    if (!controller->orphans.first)
+        return;
+    const struct attendance *first = CONTAINER_OF(controller->orphans.first, struct attendance, orphan_link);
+    int64_t wait_ms = MAX(first->due_ms - clock_steady_ms(), 0);
+    evtimer_add(controller->orphan_timer, (&(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 }));
+}
+
+static void give_grace(struct controller *controller, struct attendance *attendance)
+{
+    attendance->due_ms = clock_steady_ms() + GRACE_MS;
+    list_append(&controller->orphans, &attendance->orphan_link);
+    watch_orphans(controller);
+}
+
+static void give_up(struct controller *controller, struct attendance *attendance)
+{
+    if (controller_in_trouble(controller) ||
+        !core_abandon(controller->core, clock_wall_ms(), &attendance->run)) {
+        give_grace(controller, attendance);
+        return;
+    }
+    struct key key = key_of(&attendance->run);
+    map_put(&controller->attendances, &key, sizeof key, NULL);
+    free(attendance);
+}
+
+static void on_grace_over(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct controller *controller = context;
+    int64_t now_ms = clock_steady_ms();
+    for (struct list_link *link; (link = controller->orphans.first);) {
+        struct attendance *attendance = CONTAINER_OF(link, struct attendance, orphan_link);
+        if (attendance->due_ms > now_ms)
+            break;
+        list_remove(&controller->orphans, link);
+        give_up(controller, attendance);
+    }
+    watch_orphans(controller);
+}
+
+void attendance_tie(struct peer *peer, const struct run_id *run)
+{
+    struct key key = key_of(run);
+    if (map_get(&peer->attended, &key, sizeof key))
+        return;
+    struct attendance *attendance = find_or_add(peer->controller, run);
+    attendance->attendants++;
+    map_put(&peer->attended, &key, sizeof key, attendance);
+}
+
+void attendance_forget(struct peer *peer)
+{
+    steps_forget(peer);
+    map_each (entry, &peer->attended) {
+        struct attendance *attendance = entry->value;
+        if (--attendance->attendants)
+            continue;
+        if (peer->cut_off || peer->controller->stopping)
+            give_grace(peer->controller, attendance);
+        else
+            give_up(peer->controller, attendance);
+    }
+    map_free(&peer->attended, NULL);
+}
+
+void attendance_await_all(struct controller *controller)
+{
+    if (!controller->orphan_timer)
+        controller->orphan_timer = evtimer_new(controller->base, on_grace_over, controller);
+    AUTO_ARENA struct arena arena = { 0 };
+    run_id_vector runs = core_list_attended(controller->core, &arena);
+    vector_each (run, &runs) {
+        struct attendance *attendance = find_or_add(controller, run);
+        if (!attendance->attendants)
+            give_grace(controller, attendance);
+    }
+}
+
+void attendance_close(struct controller *controller)
+{
+    map_free(&controller->attendances, free);
+    map_free(&controller->step_waits, free);
+    if (controller->orphan_timer)
+        event_free(controller->orphan_timer);
+}

@@ -1,0 +1,204 @@
+/* What srun and its kin ask for. A request that cannot be answered yet is tried again on news of its job. */
+#include "controller/controller.h"
+
+#include "os/clock.h"
+
+struct step_wait {
+    struct list_link link;
+    struct peer *peer;
+    uint64_t job;
+    enum message_kind kind;
+    void *request; /* A clone. */
+};
+
+static void wait_for_news(struct peer *peer, uint64_t job, const struct message *message)
+{
+    struct list *waits = map_get_id(&peer->controller->step_waits, job);
+    if (!waits)
+        map_put_id(&peer->controller->step_waits, job, waits = xcalloc(1, sizeof *waits));
+    peer->step_wait = xmalloc(sizeof *peer->step_wait);
+    *peer->step_wait =
+        (struct step_wait){ .peer = peer,
+                            .job = job,
+                            .kind = message->kind,
+                            .request = record_clone(message_codec(message->kind)->type, message->body) };
+    list_append(waits, &peer->step_wait->link);
+}
+
+void steps_forget(struct peer *peer)
+{
+    struct step_wait *wait = peer->step_wait;
+    if (!wait)
+        return;
+    struct list *waits = map_get_id(&peer->controller->step_waits, wait->job);
+    list_remove(waits, &wait->link);
+    if (!waits->first) {
+        map_put_id(&peer->controller->step_waits, wait->job, NULL);
+        free(waits);
+    }
+    free(wait->request);
+    free(wait);
+    peer->step_wait = NULL;
+}
+
+/* Each of the next three answers the peer and returns true, or leaves it waiting. */
+
+static bool refuse(struct peer *peer, const struct error *err)
+{
+    peer_refuse(peer, err);
+    return true;
+}
+
+static bool check_own(const struct peer *peer, const struct job *job, struct error *err)
+{
+    return caller_may_act_for(&peer->caller, job->spec->uid) ||
+           error_set(err, ERR_PERMISSION, "job %" PRIu64 " is another user's; use one of your own", job->id);
+}
+
+static bool try_start(struct peer *peer, const struct start_wait *wait)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct core *core = peer->controller->core;
+    const struct job *job = core_find_job(core, wait->job, &arena);
+    struct error err;
+    if (!job || job->state == JOB_COMPLETING) {
+        error_fill(&err, ERR_JOB_ENDED, "job %" PRIu64 " has ended; `rota why %" PRIu64 "` says how",
+                   wait->job, wait->job);
+        return refuse(peer, &err);
+    }
+    if (!check_own(peer, job, &err))
+        return refuse(peer, &err);
+    if (job->spec->kind == JOB_ATTENDED)
+        attendance_tie(peer, &(struct run_id){ job->id });
+    if (job->run)
+        peer_reply(peer, MSG_STARTED, &(struct start_reply){ *job, core_config(core)->cluster_name });
+    else if (wait->immediate)
+        peer_refuse(peer, &(struct error){ ERR_BUSY, "the job cannot start at once" });
+    return job->run || wait->immediate;
+}
+
+static void grant(struct peer *peer, const struct step_offer *offer, bool attach_only, struct arena *arena)
+{
+    struct controller *controller = peer->controller;
+    struct step_ticket ticket = { controller->epoch, offer->job, offer->step, offer->array,
+                                  .attach_only = attach_only };
+    if (peer->caller.uid == offer->job.spec->uid)
+        ticket.groups = peer->caller.groups;
+    vector_each (share, &offer->step.shares) {
+        const struct machine *machine = core_node_machine(controller->core, share->node);
+        arena_push(arena, &ticket.addresses, machine && machine->step_address ? machine->step_address : "");
+    }
+    AUTO_BUFFER struct buffer encoded = { 0 };
+    codec_encode(&step_ticket_codec, &ticket, &encoded);
+    struct bytes run_key =
+        keys_for_run(controller, &(struct run_id){ offer->job.id, offer->job.attempt }, arena);
+    peer_reply(peer, MSG_STEP_GRANT,
+               &(struct step_grant){ buffer_bytes(&encoded),
+                                     keys_for_ticket(run_key, buffer_bytes(&encoded), arena) });
+}
+
+static bool try_step(struct peer *peer, const struct step_ask *ask)
+{
+    struct controller *controller = peer->controller;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct step_offer offer;
+    struct error err;
+    if (controller_in_trouble(controller))
+        return refuse(peer, &controller->trouble);
+    if (!core_make_step(controller->core, clock_wall_ms(), &peer->caller, &ask->request, &arena, &offer,
+                        &err))
+        return (err.code != ERR_BUSY || ask->immediate) && refuse(peer, &err);
+    attendance_tie(peer, &(struct run_id){ offer.step.job, offer.step.attempt, maybe_of(offer.step.id) });
+    grant(peer, &offer, false, &arena);
+    return true;
+}
+
+static bool try_attend(struct peer *peer, const struct run_id *run)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct job *job = core_find_job(peer->controller->core, run->job, &arena);
+    struct error err;
+    if (job && !check_own(peer, job, &err))
+        return refuse(peer, &err);
+    struct attend_reply reply = { job && job->run ? job->run->stop_cause : STOP_NONE };
+    bool lasts = job && job->state != JOB_COMPLETING;
+    if (lasts && run->step.set) {
+        const struct job_step *step =
+            job->attempt == run->attempt ? job_find_step(job, run->step.value) : NULL;
+        reply.stop = step ? step->wished_stop : STOP_NONE;
+        lasts = step && reply.stop == STOP_NONE;
+    }
+    if (lasts)
+        attendance_tie(peer, run);
+    else
+        peer_reply(peer, MSG_STOPPED, &reply);
+    return !lasts;
+}
+
+static bool try_again(const struct step_wait *wait, const struct notice *notice)
+{
+    if (wait->kind == MSG_AWAIT_START)
+        return try_start(wait->peer, wait->request);
+    if (wait->kind == MSG_MAKE_STEP)
+        return try_step(wait->peer, wait->request);
+    const struct run_id *run = wait->request;
+    bool is_meant = !notice->run.step.set || (run->step.set && run->step.value == notice->run.step.value);
+    if (notice->stopping && is_meant)
+        peer_reply(wait->peer, MSG_STOPPED, &(struct attend_reply){ notice->stop });
+    return notice->stopping && is_meant;
+}
+
+void steps_take_notice(struct controller *controller, const struct notice *notice)
+{
+    const struct list *waits = map_get_id(&controller->step_waits, notice->run.job);
+    for (struct list_link *link = waits ? waits->first : NULL, *next; link; link = next) {
+        const struct step_wait *wait = CONTAINER_OF(link, struct step_wait, link);
+        next = link->next;
+        if (try_again(wait, notice))
+            steps_forget(wait->peer);
+    }
+}
+
+void steps_handle_await_start(struct peer *peer, const struct message *message)
+{
+    const struct start_wait *wait = message->body;
+    if (!try_start(peer, wait))
+        wait_for_news(peer, wait->job, message);
+}
+
+void steps_handle_make(struct peer *peer, const struct message *message)
+{
+    const struct step_ask *ask = message->body;
+    if (!try_step(peer, ask))
+        wait_for_news(peer, ask->request.job, message);
+}
+
+void steps_handle_attend(struct peer *peer, const struct message *message)
+{
+    const struct run_id *run = message->body;
+    if (!try_attend(peer, run))
+        wait_for_news(peer, run->job, message);
+}
+
+void steps_handle_join(struct peer *peer, const struct message *message)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct step_offer offer;
+    struct error err;
+    if (core_offer_step(peer->controller->core, &peer->caller, message->body, &arena, &offer, &err))
+        grant(peer, &offer, true, &arena);
+    else
+        peer_refuse(peer, &err);
+}
+
+void steps_handle_release(struct peer *peer, const struct message *message)
+{
+    const struct release_request *request = message->body;
+    struct outcome outcome = { request->exit_code, request->signal };
+    struct error err;
+    peer->controller->write_despite_trouble = true;
+    if (core_release(peer->controller->core, clock_wall_ms(), &peer->caller, request->job, &outcome, &err))
+        peer_reply(peer, MSG_DONE, NULL);
+    else
+        peer_refuse(peer, &err);
+}

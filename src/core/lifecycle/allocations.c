@@ -1,0 +1,63 @@
+/* Jobs and steps that last only as long as the command that asked for them. */
+#include "core/lifecycle/state.h"
+
+bool core_release(struct core *core, int64_t now_ms, const struct caller *caller, uint64_t id,
+                  const struct outcome *outcome, struct error *err)
+{
+    core_begin(core, now_ms);
+    struct live_job *job = jobs_find(core, id);
+    if (!job)
+        return true;
+    if (!caller_may_act_for(caller, job->record.spec->uid))
+        return error_set(err, ERR_PERMISSION, "job %" PRIu64 " is another user's; ask them or an operator",
+                         id);
+    if (job->record.spec->kind == JOB_BATCH)
+        return error_set(err, ERR_INVALID, "job %" PRIu64 " ends with its script; `scancel` ends it sooner",
+                         id);
+    if (!job->run) {
+        job->record.cancelled_by = maybe_of(caller->uid);
+        endings_finish(core, job, JOB_CANCELLED, REASON_NONE);
+    } else if (!job->record.run->outcome) {
+        job->run->record->outcome = record_clone(&outcome_type, outcome);
+        job->record.end_ms = maybe_of(now_ms);
+        runs_stop(core, job, STOP_NONE);
+    }
+    core_settle(core);
+    return true;
+}
+
+bool core_abandon(struct core *core, int64_t now_ms, const struct run_id *id)
+{
+    core_begin(core, now_ms);
+    struct live_job *job = jobs_find(core, id->job);
+    struct job_step *step = job && id->step.set ? steps_find(job, id->step.value) : NULL;
+    if (!job || job->record.state == JOB_COMPLETING)
+        return true;
+    if (step && step->attempt == id->attempt) {
+        if (job->record.state == JOB_SUSPENDED)
+            return false;
+        steps_stop(core, job, step, STOP_CANCEL);
+    } else if (!id->step.set && job->record.spec->kind == JOB_ATTENDED) {
+        job->record.cancelled_by = maybe_of(job->record.spec->uid);
+        if (job->run)
+            runs_stop(core, job, STOP_CANCEL);
+        else
+            endings_finish(core, job, JOB_CANCELLED, REASON_NONE);
+    }
+    core_settle(core);
+    return true;
+}
+
+run_id_vector core_list_attended(const struct core *core, struct arena *arena)
+{
+    run_id_vector ids = { 0 };
+    vector_each (slot, &core->slots) {
+        const struct job *job = slot->job ? &slot->job->record : NULL;
+        if (job && job->spec->kind == JOB_ATTENDED)
+            arena_push(arena, &ids, (struct run_id){ job->id, job->attempt });
+        for (size_t i = 0; job && job->run && i < job->run->steps.count; i++)
+            arena_push(arena, &ids,
+                       (struct run_id){ job->id, job->attempt, maybe_of(job->run->steps.items[i].id) });
+    }
+    return ids;
+}

@@ -1,0 +1,278 @@
+/* A step holds part of its job's allocation until each of its nodes has reported that its tasks are gone. */
+#include "core/lifecycle/state.h"
+
+#include "base/text.h"
+#include "core/lifecycle/step_layout.h"
+#include "model/limits.h"
+
+#include <string.h>
+
+static struct run_id id_of(const struct job_step *step)
+{
+    return (struct run_id){ step->job, step->attempt, maybe_of(step->id) };
+}
+
+void steps_attach(struct live_run *run, const struct job_step *step)
+{
+    struct job_step *clone = record_clone(&job_step_type, step);
+    vector_push(&run->record->steps, *clone);
+    vector_push(&run->step_clones, clone);
+}
+
+void steps_detach_all(struct live_run *run)
+{
+    vector_each (clone, &run->step_clones)
+        free(*clone);
+    vector_free(&run->step_clones);
+    vector_free(&run->record->steps);
+}
+
+struct job_step *steps_find(const struct live_job *job, int64_t id)
+{
+    for (size_t i = 0; job->run && i < job->run->record->steps.count; i++) {
+        if (job->run->record->steps.items[i].id == id)
+            return &job->run->record->steps.items[i];
+    }
+    return NULL;
+}
+
+static struct share *share_on(const struct job_step *step, const char *node)
+{
+    vector_each (share, &step->shares) {
+        if (!share->released && text_equal(share->node, node))
+            return share;
+    }
+    return NULL;
+}
+
+static void send_stop(struct core *core, const struct job_step *step, const char *node)
+{
+    core_emit(core,
+              (struct effect){ EFFECT_WISH, node, .wish = { id_of(step), core->epoch, step->wished_stop } });
+}
+
+void steps_stop(struct core *core, struct live_job *job, struct job_step *step, enum stop_cause cause)
+{
+    if (step->wished_stop != STOP_NONE)
+        return;
+    step->wished_stop = cause;
+    jobs_touch(core, job);
+    vector_each (share, &step->shares) {
+        if (!share->released)
+            send_stop(core, step, share->node);
+    }
+    core_emit(core, (struct effect){ EFFECT_NOTICE, .notice = { id_of(step), true, cause } });
+}
+
+void steps_repeat_stops(struct core *core, const struct live_job *job, const char *node)
+{
+    vector_each (step, &job->record.run->steps) {
+        if (step->wished_stop != STOP_NONE && share_on(step, node))
+            send_stop(core, step, node);
+    }
+}
+
+void steps_signal(struct core *core, const struct job_step *step, uint32_t signal)
+{
+    vector_each (share, &step->shares) {
+        if (!share->released)
+            core_emit(core, (struct effect){ EFFECT_SIGNAL, share->node,
+                                             .signal = { id_of(step), core->epoch, signal, SIGNAL_STEPS } });
+    }
+}
+
+static enum job_state final_state(const struct job_step *step)
+{
+    switch (step->stop_cause) {
+    case STOP_NONE:
+        break;
+    case STOP_NODE_LOST:
+        return JOB_NODE_FAIL;
+    case STOP_TIME_LIMIT:
+        return step->time_limit_s.set ? JOB_TIMEOUT : JOB_CANCELLED;
+    case STOP_CANCEL:
+    case STOP_REQUEUE:
+    case STOP_FINISHED:
+        return JOB_CANCELLED;
+    }
+    if (step->outcome.failure || step->outcome.exit_code)
+        return JOB_FAILED;
+    return step->outcome.signal ? JOB_CANCELLED : JOB_COMPLETED;
+}
+
+static void finish(struct core *core, struct live_job *job, struct job_step *step)
+{
+    struct arena *arena = &core->changes.arena;
+    step->state = final_state(step);
+    if (step->id < FIRST_INTERNAL_STEP)
+        arena_push(arena, &core->changes.ended_steps,
+                   *(struct job_step *)record_copy(arena, &job_step_type, step));
+    core_emit(core, (struct effect){ EFFECT_NOTICE, .notice = { id_of(step), true, step->stop_cause } });
+
+    struct live_run *run = job->run;
+    size_t index = (size_t)(step - run->record->steps.items), later = run->step_clones.count - index - 1;
+    free(run->step_clones.items[index]);
+    memmove(step, step + 1, later * sizeof *step);
+    memmove(&run->step_clones.items[index], &run->step_clones.items[index + 1], later * sizeof(void *));
+    run->record->steps.count = --run->step_clones.count;
+}
+
+static void usage_add(struct usage *sum, const struct usage *part)
+{
+    *sum = (struct usage){ sum->user_us + part->user_us, sum->system_us + part->system_us,
+                           MAX(sum->max_rss_bytes, part->max_rss_bytes), sum->read_bytes + part->read_bytes,
+                           sum->write_bytes + part->write_bytes };
+}
+
+/* The step keeps the highest status of its nodes', as srun exits with, and the first failure to start. */
+static void merge_outcome(struct live_run *run, struct job_step *step, const struct outcome *outcome)
+{
+    struct job_step merged = *step;
+    if (outcome_status(outcome) > outcome_status(&step->outcome)) {
+        merged.outcome.exit_code = outcome->exit_code;
+        merged.outcome.signal = outcome->signal;
+    }
+    merged.outcome.failure = text_or(step->outcome.failure, outcome->failure);
+    usage_add(&merged.outcome.usage, &outcome->usage);
+    struct job_step **clone = &run->step_clones.items[step - run->record->steps.items];
+    AUTO_FREE struct job_step *earlier = *clone;
+    *clone = record_clone(&job_step_type, &merged);
+    *step = **clone;
+}
+
+static bool is_released(const struct job_step *step)
+{
+    vector_each (share, &step->shares) {
+        if (!share->released)
+            return false;
+    }
+    return true;
+}
+
+void steps_take_report(struct core *core, struct live_job *job, const char *node,
+                       const struct run_exit *report)
+{
+    struct job_step *step = steps_find(job, report->run.step.value);
+    struct share *share = step ? share_on(step, node) : NULL;
+    if (!share)
+        return;
+    share->released = true;
+    if (step->stop_cause == STOP_NONE || report->stop == STOP_NODE_LOST)
+        step->stop_cause = report->stop;
+    int64_t end_ms = MAX(core->now_ms - MAX(report->ended_ago_ms, 0), step->start_ms);
+    step->end_ms = maybe_of(MAX(maybe_or(step->end_ms, end_ms), end_ms));
+    merge_outcome(job->run, step, &report->outcome);
+    jobs_touch(core, job);
+    if (is_released(step))
+        finish(core, job, step);
+    else if (report->stop == STOP_NODE_LOST)
+        steps_stop(core, job, step, STOP_NODE_LOST);
+}
+
+void steps_leave_node(struct core *core, struct live_job *job, const char *node, enum stop_cause cause)
+{
+    for (size_t i = job->record.run->steps.count; i-- > 0;) {
+        struct run_exit report = { id_of(&job->record.run->steps.items[i]), .stop = cause };
+        steps_take_report(core, job, node, &report);
+    }
+}
+
+/* A step runs as the job's owner, so being an operator is not enough. */
+static struct live_job *find_own_running(struct core *core, const struct caller *caller, uint64_t id,
+                                         struct error *err)
+{
+    struct live_job *job = jobs_find(core, id);
+    if (!job && id && id < core->next_id)
+        error_fill(err, ERR_JOB_ENDED, "job %" PRIu64 " has ended; `sacct -j %" PRIu64 "` shows how", id, id);
+    else if (!job)
+        error_fill(err, ERR_NO_JOB, "there is no job %" PRIu64 "; `squeue` lists them", id);
+    else if (caller->uid && caller->uid != job->record.spec->uid)
+        error_fill(err, ERR_PERMISSION, "job %" PRIu64 " is another user's; use one of your own", id);
+    else if (!job->run)
+        error_fill(err, ERR_JOB_PENDING, "job %" PRIu64 " has not started; `rota why %" PRIu64 "` says why",
+                   id, id);
+    else if (job->record.state == JOB_COMPLETING)
+        error_fill(err, ERR_JOB_ENDED, "job %" PRIu64 " is ending", id);
+    else
+        return job;
+    return NULL;
+}
+
+static struct step_offer offer_of(const struct live_job *job, const struct job_step *step,
+                                  struct arena *arena)
+{
+    struct step_offer offer = { jobs_export(job, arena), *step,
+                                job->array ? job->array->shape : (struct array_shape){ 0 } };
+    struct job_run *run = arena_copy(arena, job->record.run, sizeof *run);
+    run->steps = (step_vector){ 0 };
+    offer.job.run = run;
+    return offer;
+}
+
+static bool check_room(const struct live_job *job, const struct step_request *request, struct error *err)
+{
+    const struct job_run *run = job->record.run;
+    if (strlen(text_or(request->name, "")) > LIMIT_NAME_BYTES)
+        return error_set(err, ERR_TOO_LARGE, "the step's name is over %d bytes; shorten it",
+                         LIMIT_NAME_BYTES);
+    if (request->distribution > DISTRIBUTION_ARBITRARY || maybe_or(request->time_limit_s, 0) < 0)
+        return error_set(err, ERR_INVALID, "the step's distribution or time limit is out of range");
+    if (MAX(run->steps_made, run->internal_steps_made) == FIRST_INTERNAL_STEP - 1)
+        return error_set(err, ERR_TOO_MANY_JOBS, "the job has used up its step numbers; submit another");
+    if (job->record.state == JOB_SUSPENDED)
+        return error_set(err, ERR_BUSY, "the job is suspended; `scontrol resume` continues it");
+    return run->steps.count < LIMIT_LIVE_STEPS ||
+           error_set(err, ERR_BUSY, "the job runs its limit of %d steps; wait for some to end",
+                     LIMIT_LIVE_STEPS);
+}
+
+bool core_make_step(struct core *core, int64_t now_ms, const struct caller *caller,
+                    const struct step_request *request, struct arena *arena, struct step_offer *offer,
+                    struct error *err)
+{
+    enum {
+        MOST_LINE_BYTES = 1024
+    }; /* Every live step is stored again with each change to its job. */
+    core_begin(core, now_ms);
+    struct live_job *job = find_own_running(core, caller, request->job, err);
+    struct job_step step = { .job = request->job,
+                             .name = request->name,
+                             .state = JOB_RUNNING,
+                             .cpus_per_task = request->resources.cpus_per_task,
+                             .distribution = request->distribution,
+                             .plane_size = request->plane_size,
+                             .time_limit_s = request->time_limit_s,
+                             .start_ms = now_ms };
+    if (!job || !check_room(job, request, err) || !step_lay_out(job->record.run, request, arena, &step, err))
+        return false;
+    struct job_run *run = job->run->record;
+    step.attempt = job->record.attempt;
+    step.uid = job->record.spec->uid;
+    step.id = request->internal ? FIRST_INTERNAL_STEP + run->internal_steps_made++ : run->steps_made++;
+    if (request->submit_line)
+        step.submit_line = arena_printf(arena, "%.*s", MOST_LINE_BYTES, request->submit_line);
+    steps_attach(job->run, &step);
+    jobs_touch(core, job);
+    *offer = offer_of(job, &step, arena);
+    return true;
+}
+
+bool core_offer_step(struct core *core, const struct caller *caller, const struct run_id *id,
+                     struct arena *arena, struct step_offer *offer, struct error *err)
+{
+    const struct live_job *job = find_own_running(core, caller, id->job, err);
+    const struct job_step *step = job ? steps_require(job, maybe_or(id->step, 0), err) : NULL;
+    if (step)
+        *offer = offer_of(job, step, arena);
+    return step;
+}
+
+struct job_step *steps_require(const struct live_job *job, int64_t id, struct error *err)
+{
+    struct job_step *step = steps_find(job, id);
+    if (!step)
+        error_fill(err, job->run && id < job->record.run->steps_made ? ERR_JOB_ENDED : ERR_NO_JOB,
+                   "job %" PRIu64 " has no running step %" PRId64 "; `squeue -s` lists them", job->record.id,
+                   id);
+    return step;
+}
