@@ -7,7 +7,7 @@
 
 RECORD_TYPE(condition, FIELD(condition, kind), FIELD(condition, job), FIELD(condition, task),
             FIELD(condition, delay_s), FIELD(condition, verdict), FIELD(condition, met_at_ms),
-            FIELD(condition, on_array));
+            FIELD(condition, on_array), FIELD(condition, any_outcome));
 RECORD_TYPE(dependency, FIELD(dependency, any), FIELD_VECTOR_OF(dependency, conditions, condition));
 
 static const char *const kind_names[] = {

@@ -27,6 +27,7 @@ struct condition {
     enum verdict verdict;
     int64_t met_at_ms; /* With a delay: when that runs out. */
     bool on_array;     /* `job` turned out to be an array. */
+    bool any_outcome;  /* It is met, too, where it would have failed: Grid Engine's -hold_jid_ad. */
 };
 
 struct dependency {

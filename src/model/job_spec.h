@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/dependency.h"
+#include "model/qsub_spec.h"
 #include "model/resources.h"
 
 enum job_kind {
@@ -70,6 +71,7 @@ struct job_spec {
     const char *submit_dir, *submit_host, *submit_line;
     string_vector warnings; /* What was accepted but will have no effect, or looks like a mistake. */
     enum job_kind kind;
+    const struct qsub_spec *qsub; /* NULL for a job from Slurm's commands. */
 };
 
 struct process_limit {

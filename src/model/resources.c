@@ -14,7 +14,8 @@ RECORD_TYPE(resources, FIELD(resources, min_nodes), FIELD(resources, max_nodes),
             FIELD(resources, overcommit), FIELD(resources, spread), FIELD(resources, constraint),
             FIELD(resources, prefer), FIELD(resources, nodelist), FIELD(resources, exclude),
             FIELD(resources, min_sockets), FIELD(resources, min_cores_per_socket),
-            FIELD(resources, min_threads_per_core), FIELD(resources, min_tmp_disk_bytes));
+            FIELD(resources, min_threads_per_core), FIELD(resources, min_tmp_disk_bytes),
+            FIELD(resources, host_pattern), FIELD(resources, architecture));
 
 static uint32_t clamp(uint64_t count)
 {

@@ -38,6 +38,7 @@ struct resources {
     const char *nodelist, *exclude;
     uint32_t min_sockets, min_cores_per_socket, min_threads_per_core;
     uint64_t min_tmp_disk_bytes;
+    const char *host_pattern, *architecture; /* As in pattern.h, for the name and for qsub_architecture. */
 };
 
 extern const struct record_type memory_request_type, resources_type;

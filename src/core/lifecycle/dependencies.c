@@ -103,6 +103,8 @@ static struct standing standing_of_array(const struct core *core, const struct t
 static void set_verdict(struct core *core, struct live_job *job, struct condition *condition,
                         enum verdict verdict)
 {
+    if (verdict == VERDICT_FAILED && condition->any_outcome)
+        verdict = VERDICT_MET;
     condition->verdict = verdict;
     job->dependency->met += verdict == VERDICT_MET;
     job->dependency->failed += verdict == VERDICT_FAILED;

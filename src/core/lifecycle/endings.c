@@ -91,6 +91,36 @@ static bool is_listed(const u32_vector *codes, uint32_t code)
     return false;
 }
 
+/* Grid Engine runs a job again after status 99, and keeps it in the error state after 100 or a failed start.
+ * False if none of that applies. */
+static bool conclude_as_grid_engine(struct core *core, struct live_job *job)
+{
+    enum {
+        STATUS_AGAIN = 99,
+        STATUS_ERROR = 100,
+        LONGEST_PAUSE_S = 15,
+    };
+    const struct outcome *outcome = job->record.run->outcome;
+    struct job_spec spec = *job->record.spec;
+    if (qsub_dialect(spec.qsub) != DIALECT_GRID_ENGINE || spec.kind != JOB_BATCH)
+        return false;
+    if (outcome->failure || outcome->exit_code == STATUS_ERROR) {
+        requeue(core, job, JOB_REQUEUED, outcome->failure ? REASON_LAUNCH_FAILURE : REASON_NON_ZERO_EXIT,
+                HOLD_AFTER_EXIT);
+        return true;
+    }
+    if (outcome->exit_code != STATUS_AGAIN)
+        return false;
+    /* Scripts poll with it, and would otherwise go round hundreds of times a second. */
+    uint32_t pause_s = MIN(job->record.attempt - 1, LONGEST_PAUSE_S);
+    requeue(core, job, JOB_REQUEUED, REASON_NON_ZERO_EXIT, job->record.hold);
+    if (pause_s) {
+        spec.begin_ms = maybe_of(core->now_ms + INT64_C(1000) * pause_s);
+        jobs_set_spec(core, job, &spec);
+    }
+    return true;
+}
+
 static void conclude_by_outcome(struct core *core, struct live_job *job)
 {
     const struct outcome *outcome = job->record.run->outcome;
@@ -114,7 +144,8 @@ void endings_conclude(struct core *core, struct live_job *job)
     switch (job->record.run->stop_cause) {
     case STOP_NONE:
     case STOP_FINISHED:
-        conclude_by_outcome(core, job);
+        if (!conclude_as_grid_engine(core, job))
+            conclude_by_outcome(core, job);
         break;
     case STOP_CANCEL:
         endings_finish(core, job, JOB_CANCELLED, REASON_NONE);

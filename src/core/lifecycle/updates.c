@@ -18,7 +18,8 @@ static const struct {
     { "priority", AT_ANY_TIME },      { "partition", WHILE_PENDING },   { "account", WHILE_PENDING },
     { "qos", WHILE_PENDING },         { "min_time_s", WHILE_PENDING },  { "begin_ms", WHILE_PENDING },
     { "deadline_ms", WHILE_PENDING }, { "work_dir", WHILE_PENDING },    { "stdin_path", WHILE_PENDING },
-    { "stdout_path", WHILE_PENDING }, { "stderr_path", WHILE_PENDING },
+    { "stdout_path", WHILE_PENDING }, { "stderr_path", WHILE_PENDING }, { "limit_warning", WHILE_PENDING },
+    { "qsub", AT_ANY_TIME },
 };
 
 static bool refuse_started(const struct live_job *job, struct error *err)
