@@ -3,6 +3,7 @@
 
 #include "base/duration.h"
 #include "model/limits.h"
+#include "model/parallel_environment.h"
 
 #include <string.h>
 
@@ -42,6 +43,19 @@ static bool set_certificate_life(const struct assignment *to, struct error *err)
     return (life_s > 0 && life_s <= INT32_MAX) ||
            error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; give a length of time, such as 180-0",
                      to->value);
+}
+
+static bool set_qsub_dialect(const struct assignment *to, struct error *err)
+{
+    if (!key_value_in(to, "sge,pbs"))
+        return error_set(err, ERR_CONFIG, "cannot use \"%.80s\"; write sge or pbs", to->value);
+    return key_set_text(to, err);
+}
+
+static bool set_parallel_environments(const struct assignment *to, struct error *err)
+{
+    return parallel_environments_parse(to->arena, to->value, &(parallel_environment_vector){ 0 }, err) &&
+           key_set_text(to, err);
 }
 
 static bool set_first_job_id(const struct assignment *to, struct error *err)
@@ -168,6 +182,10 @@ static const struct key rows[] = {
     { "HealthCheckProgram", CLUSTER(set_site_script, health_program) },
     { "HealthCheckInterval", CLUSTER(key_set_count, health_interval_s) },
     { "HealthCheckTimeout", CLUSTER(key_set_positive, health_timeout_s) },
+    { "QsubDialect", CLUSTER(set_qsub_dialect, qsub_dialect) },
+    { "PbsServer", CLUSTER(set_cluster_name, pbs_server) },
+    { "ParallelEnvironments", CLUSTER(set_parallel_environments, parallel_environments) },
+    { "PerJobResources", CLUSTER(key_set_text, per_job_resources) },
     { "Licenses", CLUSTER(set_licenses, licenses) },
     { "SelectType", CLUSTER(set_select_type, site_limits.exclusive) },
     { "GresTypes", .apply = accept_gres_types },

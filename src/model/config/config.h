@@ -47,6 +47,8 @@ struct config {
     bool cancel_stranded;   /* kill_invalid_depend */
     u32_vector requeue_exit_codes, requeue_hold_exit_codes;
     const char *mail_program, *mail_domain; /* The domain may be NULL. */
+    /* For qsub and its kin, which read them through config_describe. Each may be NULL. */
+    const char *qsub_dialect, *pbs_server, *parallel_environments, *per_job_resources;
 
     uint32_t lease_s; /* SlurmdTimeout: how long a node may be silent. 0: for ever. */
     bool cut_off_jobs_run_on;

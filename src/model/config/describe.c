@@ -100,6 +100,11 @@ setting_vector config_describe(struct arena *arena, const struct config *config)
     add(&listing, "SLURM_CONF", config->path);
     add(&listing, "MailProg", config->mail_program);
     add(&listing, "MailDomain", config->mail_domain);
+    add(&listing, "QsubDialect", text_or(config->qsub_dialect, "sge"));
+    add(&listing, "PbsServer", config->pbs_server);
+    add(&listing, "ParallelEnvironments", config->parallel_environments);
+    add(&listing, "PerJobResources", config->per_job_resources);
+    add(&listing, "PartitionLabels", config->partitions_are_labels ? "yes" : "no");
     add(&listing, "DependencyParameters", config->cancel_stranded ? "kill_invalid_depend" : NULL);
     add(&listing, "SchedulerParameters",
         short_text_printf("max_script_size=%" PRIu64, config->max_script_bytes).text);
