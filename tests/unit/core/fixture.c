@@ -1,0 +1,250 @@
+#include "core/fixture.h"
+
+#include <string.h>
+
+const struct caller root_caller = { .is_operator = true };
+const struct caller owner_caller = { .uid = OWNER, .gid = OWNER };
+const struct caller other_caller = { .uid = OWNER + 1, .gid = OWNER + 1 };
+
+static bool read_config(void *text, const char *path, struct buffer *out, struct error *err)
+{
+    (void)path, (void)err;
+    buffer_add(out, text);
+    return true;
+}
+
+static void keep_job(struct fixture *f, struct map *table, const struct job *job)
+{
+    map_put_id(table, job->id, record_copy(&f->arena, &job_type, job));
+}
+
+static void commit(struct fixture *f, const struct changes *changes)
+{
+    struct arena *arena = &f->arena;
+    f->next_id = changes->next_id;
+    vector_each (id, &changes->gone)
+        map_put_id(&f->live_jobs, *id, NULL);
+    vector_each (job, &changes->live)
+        keep_job(f, &f->live_jobs, job);
+    vector_each (job, &changes->ended) {
+        keep_job(f, &f->past.jobs, job);
+        arena_push(arena, &f->history, *(struct job *)map_get_id(&f->past.jobs, job->id));
+    }
+    vector_each (step, &changes->ended_steps)
+        arena_push(arena, &f->ended_steps, *(struct job_step *)record_copy(arena, &job_step_type, step));
+    vector_each (array, &changes->arrays) {
+        struct array *copy = record_copy(arena, &array_type, array);
+        map_put_id(&f->live_arrays, array->id, array->ended ? NULL : copy);
+        map_put_id(&f->past.arrays, array->id, copy);
+    }
+    vector_each (name, &changes->nodes_gone)
+        map_put_text(&f->nodes, *name, NULL);
+    vector_each (node, &changes->nodes)
+        map_put_text(&f->nodes, node->name, record_copy(arena, &node_type, node));
+    vector_each (entry, &changes->entries) {
+        struct entry copy = { entry->type, arena_strdup(arena, entry->key),
+                              entry->record ? record_copy(arena, entry->type, entry->record) : NULL };
+        map_put_text(&f->entries, arena_printf(arena, "%s %s", entry->type->name, entry->key),
+                     entry->record ? arena_copy(arena, &copy, sizeof copy) : NULL);
+    }
+}
+
+static void note(struct fixture *f, const char *verb, const struct run_id *run, const char *node)
+{
+    buffer_separate(&f->effects, "; ");
+    buffer_printf(&f->effects, "%s %" PRIu64, verb, run->job);
+    if (run->step.set)
+        buffer_printf(&f->effects, ".%" PRId64, run->step.value);
+    buffer_printf(&f->effects, " %s", node);
+}
+
+static void note_effect(struct fixture *f, const struct effect *effect)
+{
+    if (effect->kind == EFFECT_LAUNCH)
+        note(f, "launch", &effect->launch.wish.run, effect->node);
+    else if (effect->kind == EFFECT_WISH)
+        note(f,
+             effect->wish.stop        ? "stop"
+             : effect->wish.suspended ? "suspend"
+                                      : "run",
+             &effect->wish.run, effect->node);
+    else if (effect->kind == EFFECT_SIGNAL)
+        note(f, "signal", &effect->signal.run, effect->node);
+    else if (effect->kind == EFFECT_ACK)
+        note(f, "ack", &effect->ack, effect->node);
+}
+
+void settle(struct fixture *f)
+{
+    do
+        core_advance(f->core, f->now_ms);
+    while (maybe_or(core_next_advance_ms(f->core), INT64_MAX) <= f->now_ms);
+    struct changes changes = core_take_changes(f->core);
+    commit(f, &changes);
+    vector_each (effect, &changes.effects)
+        note_effect(f, effect);
+    arena_free(&changes.arena);
+}
+
+void pass_seconds(struct fixture *f, int64_t seconds)
+{
+    f->now_ms += 1000 * seconds;
+    settle(f);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void restore_entries(struct fixture *f)
+{
+    string_vector keys = { 0 };
+    map_each (entry, &f->entries)
+        arena_push(&f->arena, &keys, arena_copy(&f->arena, entry->key, entry->key_size));
+    vector_sort(&keys, compare_keys);
+    vector_each (key, &keys)
+        core_restore_entry(f->core, map_get_text(&f->entries, *key));
+}
+
+void restart(struct fixture *f)
+{
+    if (f->core)
+        config_free(core_free(f->core));
+    struct config_source source = { .read = read_config, .context = (void *)f->config_text };
+    struct config *config = config_load("test.conf", &source, &f->err);
+    if (!config)
+        fail_msg("%s", f->err.text);
+    f->core = core_new(config, ++f->epoch, f->next_id);
+    restore_entries(f);
+    map_each (entry, &f->nodes)
+        core_restore_node(f->core, entry->value);
+    map_each (entry, &f->live_arrays)
+        core_restore_array(f->core, entry->value);
+    for (uint64_t id = 1; id < f->next_id; id++) {
+        if (map_get_id(&f->live_jobs, id))
+            core_restore_job(f->core, map_get_id(&f->live_jobs, id));
+    }
+    core_restored(f->core, f->now_ms);
+    settle(f);
+}
+
+void connect_node(struct fixture *f, const char *node, const char *incarnation, const char *runs)
+{
+    run_id_vector ids = { 0 };
+    string_vector words = text_split(&f->arena, runs, " ");
+    vector_each (word, &words) {
+        uint64_t id = strtoull(*word, NULL, 10);
+        arena_push(&f->arena, &ids, (struct run_id){ id, job_of(f, id)->attempt });
+    }
+    struct machine machine = { .hardware = { 1, 1, 1, 1, .memory_bytes = 1 << 30 },
+                               .incarnation = incarnation };
+    core_node_connected(f->core, f->now_ms, node, &machine, &ids);
+    settle(f);
+}
+
+struct fixture *fixture_new(const char *config_text)
+{
+    struct fixture *f = xmalloc(sizeof *f);
+    *f = (struct fixture){ .now_ms = INT64_C(1700000000000), .config_text = config_text };
+    restart(f);
+    vector_each (node, &core_config(f->core)->nodes)
+        connect_node(f, node->name, "first", "");
+    return f;
+}
+
+void fixture_free(struct fixture **fixture)
+{
+    struct fixture *f = *fixture;
+    config_free(core_free(f->core));
+    struct map *maps[] = { &f->live_jobs, &f->live_arrays, &f->nodes,
+                           &f->entries,   &f->past.jobs,   &f->past.arrays };
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_free(maps[i], NULL);
+    buffer_free(&f->effects);
+    arena_free(&f->arena);
+    free(f);
+}
+
+uint64_t submit_as_given(struct fixture *f, struct submission submission, const char *dependency)
+{
+    struct job_spec *spec = &submission.spec;
+    spec->uid = spec->uid ? spec->uid : OWNER;
+    spec->work_dir = text_or(spec->work_dir, "/work");
+    spec->name = text_or(spec->name, "job");
+    assert_true(dependency_parse(&f->arena, dependency, &submission.dependency, &f->err));
+    struct admission admission;
+    bool taken = core_submit(f->core, f->now_ms, &(struct caller){ .uid = spec->uid, .gid = spec->gid },
+                             &submission, &f->past, false, &f->arena, &admission, &f->err);
+    settle(f);
+    return taken ? admission.id : 0;
+}
+
+enum error_code order_as_given(struct fixture *f, const struct caller *caller, const char *ref,
+                               struct job_order order)
+{
+    struct job_ref parsed = { 0 };
+    string_vector parts = text_split(&f->arena, ref, ".");
+    assert_true(job_ref_parse(&f->arena, parts.items[0], &parsed, &f->err));
+    if (parts.count > 1)
+        parsed.step = maybe_of(strtol(parts.items[1], NULL, 10));
+    arena_push(&f->arena, &order.filter.jobs, parsed);
+    struct job_order_result result = core_order_jobs(f->core, f->now_ms, caller, &order, &f->past, &f->arena);
+    settle(f);
+    if (!result.refusals.count)
+        return ERR_NONE;
+    error_fill(&f->err, result.refusals.items[0].code, "%s", result.refusals.items[0].text);
+    return f->err.code;
+}
+
+void report_exit(struct fixture *f, const char *node, struct run_exit report)
+{
+    core_run_exited(f->core, f->now_ms, node, &report);
+    settle(f);
+}
+
+static void finish_so(struct fixture *f, uint64_t id, enum stop_cause cause, uint32_t exit_code)
+{
+    const struct job *job = job_of(f, id);
+    assert_non_null(job->run);
+    vector_each (share, &job->run->shares) {
+        bool first = share == job->run->shares.items;
+        report_exit(
+            f, share->node,
+            (struct run_exit){
+                { id, job->attempt }, f->epoch, first || cause ? cause : STOP_FINISHED, { exit_code } });
+    }
+}
+
+void finish(struct fixture *f, uint64_t id, uint32_t exit_code)
+{
+    finish_so(f, id, STOP_NONE, exit_code);
+}
+
+void finish_stopped(struct fixture *f, uint64_t id, enum stop_cause cause)
+{
+    finish_so(f, id, cause, 0);
+}
+
+const struct job *job_of(struct fixture *f, uint64_t id)
+{
+    const struct job *job = core_find_job(f->core, id, &f->arena);
+    job = job ? job : map_get_id(&f->past.jobs, id);
+    if (!job)
+        fail_msg("there is no job %" PRIu64, id);
+    return record_copy(&f->arena, &job_type, job);
+}
+
+const char *nodes_of(struct fixture *f, uint64_t id)
+{
+    AUTO_BUFFER struct buffer nodes = { 0 };
+    job_format_nodes(job_of(f, id), &nodes);
+    return arena_strdup(&f->arena, buffer_text(&nodes));
+}
+
+const char *take_effects(struct fixture *f)
+{
+    const char *text = arena_strdup(&f->arena, buffer_text(&f->effects));
+    buffer_free(&f->effects);
+    return text;
+}

@@ -1,0 +1,66 @@
+/* fixture.h: the real core with a fake clock, and a disk that is a few tables in memory. */
+#pragma once
+
+#include "base/text.h"
+#include "core/core.h"
+#include "unit.h"
+
+#define FIXTURE(name, config) CLEANUP(fixture_free) struct fixture *name = fixture_new(config)
+#define OWNER 1000
+
+struct fixture {
+    struct core *core;
+    int64_t now_ms;
+    struct error err; /* Of the last refusal. */
+    struct arena arena;
+    struct buffer effects;
+    const char *config_text;
+    uint64_t epoch, next_id;
+
+    struct map live_jobs, live_arrays, nodes, entries;
+    struct past past;
+    job_vector history;
+    step_vector ended_steps;
+};
+
+extern const struct caller root_caller, owner_caller, other_caller;
+
+/* Every node that the configuration names is connected. */
+struct fixture *fixture_new(const char *config_text);
+void fixture_free(struct fixture **fixture);
+/* Lets the core plan, and commits what it has changed. Everything below ends with this. */
+void settle(struct fixture *f);
+void pass_seconds(struct fixture *f, int64_t seconds);
+/* Replaces the core with one that knows only what was committed. No node is connected. */
+void restart(struct fixture *f);
+/* `runs` is what the agent has, as in "1 2". Another `incarnation` than "first" is a reboot. */
+void connect_node(struct fixture *f, const char *node, const char *incarnation, const char *runs);
+
+/* Gives the id, or 0 for a refusal. The owner is OWNER unless the spec has one. */
+uint64_t submit_as_given(struct fixture *f, struct submission submission, const char *dependency);
+#define submit(f, ...) submit_as_given(f, (struct submission){ __VA_ARGS__ }, "")
+#define submit_after(f, dependency, ...) submit_as_given(f, (struct submission){ __VA_ARGS__ }, dependency)
+
+/* `ref` is as users write it. Gives the first refusal's code, or ERR_NONE. */
+enum error_code order_as_given(struct fixture *f, const struct caller *caller, const char *ref,
+                               struct job_order order);
+#define order(f, verb, ref) order_as_given(f, &root_caller, ref, (struct job_order){ verb })
+
+void report_exit(struct fixture *f, const char *node, struct run_exit report);
+/* The script exits so, and then the job's other nodes obey their stop. */
+void finish(struct fixture *f, uint64_t id, uint32_t exit_code);
+/* Every node reports that it ended the job for this cause. */
+void finish_stopped(struct fixture *f, uint64_t id, enum stop_cause cause);
+
+/* The live job, or else its last attempt. */
+const struct job *job_of(struct fixture *f, uint64_t id);
+const char *nodes_of(struct fixture *f, uint64_t id);
+/* Messages to nodes since the last call: "launch 1 n1; stop 1.0 n1; signal 2 n1; ack 1 n1". */
+const char *take_effects(struct fixture *f);
+
+#define expect_effects(f, text) assert_string_equal(take_effects(f), text)
+#define expect_state(f, id, wanted) \
+    assert_string_equal(job_state_name(job_of(f, id)->state), job_state_name(wanted))
+#define expect_waiting(f, id, wanted)  \
+    (expect_state(f, id, JOB_PENDING), \
+     assert_string_equal(job_reason_name(job_of(f, id)->reason), job_reason_name(wanted)))

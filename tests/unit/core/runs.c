@@ -1,0 +1,154 @@
+#include "core/fixture.h"
+
+#define ONE_CPU "NodeName=n1 CPUs=1"
+#define TWO_NODES "NodeName=n[1-2] CPUs=1"
+
+TEST(a_repeated_exit_report_frees_the_cpus_once)
+{
+    FIXTURE(f, ONE_CPU);
+    for (int i = 0; i < 3; i++)
+        submit(f);
+    expect_effects(f, "launch 1 n1");
+    report_exit(f, "n1", (struct run_exit){ { 1, 1 } });
+    expect_effects(f, "ack 1 n1; launch 2 n1");
+    report_exit(f, "n1", (struct run_exit){ { 1, 1 } });
+    expect_effects(f, "ack 1 n1");
+    expect_waiting(f, 3, REASON_RESOURCES);
+    assert_int_equal(f->history.count, 1);
+}
+
+TEST(a_report_from_another_node_or_attempt_changes_nothing)
+{
+    FIXTURE(f, TWO_NODES);
+    submit(f);
+    report_exit(f, "n2", (struct run_exit){ { 1, 1 } });
+    report_exit(f, "n1", (struct run_exit){ { 1, 2 } });
+    expect_state(f, 1, JOB_RUNNING);
+}
+
+TEST(each_ending_has_its_state)
+{
+    static const struct {
+        struct run_exit report;
+        enum job_state state;
+    } cases[] = {
+        { { .outcome.exit_code = 0 }, JOB_COMPLETED },
+        { { .outcome.exit_code = 3 }, JOB_FAILED },
+        { { .outcome.signal = 9 }, JOB_FAILED },
+        { { .outcome.failure = "no such folder" }, JOB_FAILED },
+        { { .stop = STOP_TIME_LIMIT }, JOB_TIMEOUT },
+        { { .stop = STOP_CANCEL }, JOB_CANCELLED },
+    };
+    FIXTURE(f, ONE_CPU);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct run_exit report = cases[i].report;
+        report.run = (struct run_id){ submit(f), 1 };
+        report_exit(f, "n1", report);
+        expect_state(f, report.run.job, cases[i].state);
+    }
+}
+
+TEST(a_node_that_is_slow_to_clean_up_holds_back_only_its_own_share)
+{
+    FIXTURE(f, TWO_NODES);
+    submit(f, .spec.resources.min_nodes = 2);
+    submit(f);
+    submit(f);
+    expect_effects(f, "launch 1 n1; launch 1 n2");
+    report_exit(f, "n1", (struct run_exit){ { 1, 1 } });
+    expect_effects(f, "ack 1 n1; stop 1 n2; launch 2 n1");
+    expect_state(f, 1, JOB_COMPLETING);
+    report_exit(f, "n2", (struct run_exit){ { 1, 1 }, .stop = STOP_FINISHED });
+    expect_effects(f, "ack 1 n2; launch 3 n2");
+    expect_state(f, 1, JOB_COMPLETED);
+}
+
+TEST(a_launch_that_never_arrived_is_sent_again_and_one_that_did_is_not)
+{
+    FIXTURE(f, "NodeName=n1 CPUs=2");
+    submit(f);
+    submit(f);
+    take_effects(f);
+    restart(f);
+    connect_node(f, "n1", "first", "1");
+    expect_effects(f, "run 1 n1; launch 2 n1");
+    assert_int_equal(job_of(f, 2)->attempt, 1);
+    assert_int_equal(submit(f), 3);
+}
+
+TEST(after_a_reboot_jobs_are_requeued_or_fail_with_their_node)
+{
+    FIXTURE(f, "NodeName=n1 CPUs=2");
+    submit(f);
+    submit(f, .spec.requeue = maybe_of(0));
+    connect_node(f, "n1", "second", "");
+    expect_state(f, 1, JOB_RUNNING);
+    assert_int_equal(job_of(f, 1)->attempt, 2);
+    assert_int_equal(f->history.items[0].state, JOB_NODE_FAIL);
+    expect_state(f, 2, JOB_NODE_FAIL);
+}
+
+TEST(a_cancellation_survives_a_restart_and_outranks_a_requeue)
+{
+    FIXTURE(f, ONE_CPU);
+    submit(f);
+    order(f, VERB_REQUEUE, "1");
+    order(f, VERB_CANCEL, "1");
+    restart(f);
+    take_effects(f);
+    connect_node(f, "n1", "first", "1");
+    expect_effects(f, "stop 1 n1");
+    finish_stopped(f, 1, STOP_REQUEUE);
+    expect_state(f, 1, JOB_CANCELLED);
+}
+
+TEST(a_suspended_job_lends_its_cpus_and_stops_its_clock)
+{
+    FIXTURE(f, ONE_CPU);
+    submit(f);
+    submit(f);
+    pass_seconds(f, 10);
+    take_effects(f);
+    order(f, VERB_SUSPEND, "1");
+    expect_effects(f, "suspend 1 n1; launch 2 n1");
+    pass_seconds(f, 100);
+    finish(f, 2, 0);
+    order(f, VERB_RESUME, "1");
+    pass_seconds(f, 5);
+    assert_int_equal(job_elapsed_ms(job_of(f, 1), f->now_ms), 15000);
+}
+
+TEST(nobody_acts_on_anothers_job_or_lifts_an_operators_hold)
+{
+    FIXTURE(f, ONE_CPU);
+    submit(f, .hold = true);
+    for (enum job_verb verb = VERB_CANCEL; verb <= VERB_UPDATE; verb++)
+        assert_int_equal(order_as_given(f, &other_caller, "1", (struct job_order){ verb }), ERR_PERMISSION);
+    order(f, VERB_HOLD, "1");
+    order_as_given(f, &owner_caller, "1", (struct job_order){ VERB_HOLD });
+    assert_int_equal(order_as_given(f, &owner_caller, "1", (struct job_order){ VERB_RELEASE }),
+                     ERR_PERMISSION);
+    expect_waiting(f, 1, REASON_HELD_ADMIN);
+}
+
+TEST(an_ended_job_can_be_requeued_under_its_id)
+{
+    FIXTURE(f, ONE_CPU);
+    finish(f, submit(f), 1);
+    assert_int_equal(order(f, VERB_REQUEUE, "1"), ERR_NONE);
+    expect_state(f, 1, JOB_RUNNING);
+    assert_int_equal(job_of(f, 1)->attempt, 2);
+}
+
+TEST(start_times_and_deadlines_need_no_event)
+{
+    FIXTURE(f, ONE_CPU);
+    submit(f, .spec.begin_ms = maybe_of(f->now_ms + 60000));
+    submit(f, .hold = true, .spec.deadline_ms = maybe_of(f->now_ms + 90000),
+           .spec.time_limit_s = maybe_of(60));
+    pass_seconds(f, 59);
+    expect_waiting(f, 1, REASON_BEGIN_TIME);
+    expect_state(f, 2, JOB_DEADLINE);
+    pass_seconds(f, 1);
+    expect_state(f, 1, JOB_RUNNING);
+}

@@ -1,0 +1,190 @@
+#include "base/size.h"
+#include "core/fixture.h"
+
+#define NODES "NodeName=n[1-3] CPUs=4 RealMemory=4096 Gres=gpu:2"
+
+/* A job of 4 CPUs, 4 GiB and 2 GPUs on each of two nodes. */
+static void allocate(struct fixture *f, enum job_kind kind)
+{
+    submit(f, .spec = { .kind = kind,
+                        .resources = { .min_nodes = 2,
+                                       .tasks_per_node = 4,
+                                       .gpus_per_node = 2,
+                                       .memory = { MEMORY_PER_NODE, 4 * GIB } } });
+    take_effects(f);
+}
+
+/* Each node's tasks, CPUs and GPUs, as in "n1:2/4/0,1". NULL for a refusal. */
+static const char *step_as_given(struct fixture *f, struct step_request request)
+{
+    struct step_offer offer;
+    request.job = 1;
+    if (!core_make_step(f->core, f->now_ms, &owner_caller, &request, &f->arena, &offer, &f->err))
+        return NULL;
+    AUTO_BUFFER struct buffer text = { 0 };
+    vector_each (share, &offer.step.shares) {
+        buffer_separate(&text, " ");
+        buffer_printf(&text, "%s:%u/%u/", share->node, share->tasks, share->cpus);
+        vector_each (gpu, &share->gpus)
+            buffer_printf(&text, gpu == share->gpus.items ? "%u" : ",%u", *gpu);
+    }
+    settle(f);
+    return arena_strdup(&f->arena, text.data);
+}
+
+#define step(f, ...) step_as_given(f, (struct step_request){ __VA_ARGS__ })
+
+static void end_step(struct fixture *f, int64_t id, const char *node, enum stop_cause stop,
+                     uint32_t exit_code)
+{
+    report_exit(f, node, (struct run_exit){ { 1, 1, maybe_of(id) }, f->epoch, stop, { exit_code } });
+}
+
+TEST(tasks_are_laid_out_as_asked)
+{
+    static const struct {
+        struct step_request request;
+        const char *layout;
+    } cases[] = {
+        { { 0 }, "n1:1/4/0,1 n2:1/4/0,1" },
+        { { .resources.tasks = 3 }, "n1:3/4/0,1" },
+        { { .resources = { 2, 2, .tasks = 3 } }, "n1:2/4/0,1 n2:1/4/0,1" },
+        { { .resources = { 2, 2, .tasks = 1 } }, "n1:1/4/0,1" },
+        { { .resources = { .tasks = 3, .cpus_per_task = 2 }, .exact = true }, "n1:2/4/0,1 n2:1/2/0,1" },
+        { { .resources = { .tasks = 1, .nodelist = "n2" } }, "n2:1/4/0,1" },
+        { { .resources = { .exclude = "n1" } }, "n2:1/4/0,1" },
+        { { .resources.tasks = 1, .relative = { true, 1 } }, "n2:1/4/0,1" },
+        { { .resources = { 2, 2, .tasks = 11, .overcommit = true } }, "n1:6/4/0,1 n2:5/4/0,1" },
+        { { .resources = { .tasks = 3, .gpus_per_task = 1 } }, "n1:2/4/0,1 n2:1/4/0" },
+        { { .resources = { 2, 2, .gpus = 3 } }, "n1:1/4/0,1 n2:1/4/0" },
+        { { .resources = { 2, 2, .tasks = 4 }, .distribution = DISTRIBUTION_PLANE, .plane_size = 3 },
+          "n1:3/4/0,1 n2:1/4/0,1" },
+        { { .resources.nodelist = "n2,n1,n2", .distribution = DISTRIBUTION_ARBITRARY },
+          "n1:1/4/0,1 n2:2/4/0,1" },
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        FIXTURE(f, NODES);
+        allocate(f, JOB_BATCH);
+        assert_string_equal(text_or(step_as_given(f, cases[i].request), f->err.text), cases[i].layout);
+    }
+}
+
+TEST(a_step_that_could_never_fit_is_refused_with_the_numbers)
+{
+    static const struct {
+        struct resources asked;
+        enum error_code code;
+        const char *text;
+    } cases[] = {
+        { { .tasks = 9 }, ERR_STEP_TOO_LARGE, "the job's 8 CPUs" },
+        { { .tasks = 1, .cpus_per_task = 5 }, ERR_STEP_TOO_LARGE, "1 task of 5 CPUs" },
+        { { .min_nodes = 3 }, ERR_NODE_COUNT, "can have 2" },
+        { { .gpus = 5 }, ERR_GRES, "its job has 4" },
+        { { .memory = { MEMORY_PER_NODE, 5 * GIB } }, ERR_MEMORY_LIMIT, "5G" },
+        { { .nodelist = "n3" }, ERR_NO_FIT, "n3" },
+        { { .tasks = UINT32_MAX, .overcommit = true }, ERR_STEP_TOO_LARGE, "4294967295 tasks" },
+    };
+    FIXTURE(f, NODES);
+    allocate(f, JOB_BATCH);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_null(step(f, .resources = cases[i].asked));
+        assert_int_equal(f->err.code, cases[i].code);
+        assert_mentions(f->err.text, cases[i].text);
+    }
+}
+
+TEST(steps_divide_the_job_and_wait_for_each_other_even_after_a_restart)
+{
+    FIXTURE(f, NODES);
+    allocate(f, JOB_BATCH);
+    struct step_request small = { .resources = { .tasks = 1, .gpus = 1 }, .exact = true };
+    assert_string_equal(step_as_given(f, small), "n1:1/1/0");
+    assert_string_equal(step_as_given(f, small), "n1:1/1/1");
+    assert_string_equal(step_as_given(f, small), "n2:1/1/0");
+    restart(f);
+    assert_string_equal(step_as_given(f, small), "n2:1/1/1");
+    assert_null(step_as_given(f, small));
+    assert_int_equal(f->err.code, ERR_BUSY);
+    assert_null(step(f, .resources.tasks = 1));
+    assert_non_null(step(f, .resources.tasks = 8, .overlap = true));
+    end_step(f, 1, "n1", STOP_NONE, 0);
+    assert_string_equal(step_as_given(f, small), "n1:1/1/1");
+}
+
+TEST(a_step_ends_once_with_the_worst_of_its_nodes)
+{
+    FIXTURE(f, NODES);
+    allocate(f, JOB_BATCH);
+    step(f);
+    end_step(f, 0, "n2", STOP_NONE, 7);
+    end_step(f, 0, "n2", STOP_NONE, 7);
+    assert_int_equal(f->ended_steps.count, 0);
+    end_step(f, 0, "n1", STOP_NONE, 2);
+    end_step(f, 0, "n1", STOP_NONE, 2);
+    assert_int_equal(f->ended_steps.count, 1);
+    assert_int_equal(f->ended_steps.items[0].state, JOB_FAILED);
+    assert_int_equal(f->ended_steps.items[0].outcome.exit_code, 7);
+    expect_state(f, 1, JOB_RUNNING);
+}
+
+TEST(cancelling_a_step_leaves_its_job_and_is_repeated_to_a_node_that_was_away)
+{
+    FIXTURE(f, NODES);
+    allocate(f, JOB_BATCH);
+    step(f);
+    assert_int_equal(order(f, VERB_CANCEL, "1.5"), ERR_NO_JOB);
+    assert_int_equal(order(f, VERB_CANCEL, "1.0"), ERR_NONE);
+    expect_effects(f, "stop 1.0 n1; stop 1.0 n2");
+    connect_node(f, "n2", "first", "1");
+    expect_effects(f, "run 1 n2; stop 1.0 n2");
+}
+
+TEST(a_lost_node_ends_its_steps_everywhere_even_if_the_job_goes_on)
+{
+    FIXTURE(f, NODES);
+    submit(f, .spec = { .resources.min_nodes = 2, .survives_node_loss = true });
+    step(f);
+    take_effects(f);
+    connect_node(f, "n2", "rebooted", "");
+    expect_effects(f, "stop 1.0 n1");
+    end_step(f, 0, "n1", STOP_NODE_LOST, 0);
+    assert_int_equal(f->ended_steps.items[0].state, JOB_NODE_FAIL);
+    assert_string_equal(step(f), "n1:1/1/");
+}
+
+TEST(only_the_owner_and_root_make_steps)
+{
+    FIXTURE(f, NODES);
+    allocate(f, JOB_BATCH);
+    struct caller operator_caller = { .uid = OWNER + 1, .is_operator = true };
+    struct step_offer offer;
+    assert_false(core_make_step(f->core, f->now_ms, &operator_caller, &(struct step_request){ 1 }, &f->arena,
+                                &offer, &f->err));
+    assert_int_equal(f->err.code, ERR_PERMISSION);
+}
+
+TEST(an_allocation_ends_as_its_command_says)
+{
+    FIXTURE(f, NODES);
+    allocate(f, JOB_ATTENDED);
+    assert_true(core_release(f->core, f->now_ms, &owner_caller, 1, &(struct outcome){ 3 }, &f->err));
+    settle(f);
+    expect_effects(f, "stop 1 n1; stop 1 n2");
+    finish_stopped(f, 1, STOP_FINISHED);
+    expect_state(f, 1, JOB_FAILED);
+    assert_int_equal(job_of(f, 1)->run->outcome->exit_code, 3);
+}
+
+TEST(an_allocation_goes_with_its_command_or_its_node_and_is_never_requeued)
+{
+    FIXTURE(f, "NodeName=n1 CPUs=3");
+    submit(f, .spec.kind = JOB_ATTENDED);
+    submit(f, .spec.kind = JOB_UNATTENDED);
+    for (uint64_t id = 1; id <= 2; id++)
+        core_abandon(f->core, f->now_ms, &(struct run_id){ id });
+    expect_state(f, 1, JOB_COMPLETING);
+    expect_state(f, 2, JOB_RUNNING);
+    connect_node(f, "n1", "rebooted", "");
+    expect_state(f, 1, JOB_CANCELLED);
+    expect_state(f, 2, JOB_NODE_FAIL);
+}
