@@ -75,6 +75,10 @@ static const char **make_environment(const struct batch *batch, const struct job
         .commands_folder = batch->commands_folder,
         .run_mark = spool_run_mark(&child_arena, batch->record_name, batch->launch->wish.run),
         .script_pid = (uint32_t)getpid(),
+        .machine = names.machine,
+        .script_path = batch->script_path,
+        .scratch_folder = batch->scratch.folder,
+        .host_file = batch->scratch.host_file,
     };
     if (context->login_environment)
         facts.login = owner_login_environment(batch->owner, &child_arena);
@@ -91,10 +95,14 @@ static void become_script(const struct batch *batch, struct error *err)
     struct stream_paths paths = locate_streams(batch);
     if (chdir(job->spec->work_dir) < 0) {
         error_fill_errno(err, "cannot enter the working directory %s", job->spec->work_dir);
-    } else if (streams_open(&paths, job, err)) {
+    } else if (streams_open(&paths, job, err) && scratch_make(&batch->scratch, job, err)) {
         const char **environment = make_environment(batch, context);
         apply_limits(context);
-        script_exec(&child_arena, batch->script_path, &job->spec->arguments, environment, err);
+        if (job->spec->qsub && job->spec->qsub->shell)
+            script_exec_with(&child_arena, job->spec->qsub->shell, batch->script_path, &job->spec->arguments,
+                             environment, err);
+        else
+            script_exec(&child_arena, batch->script_path, &job->spec->arguments, environment, err);
     }
     streams_note(&paths, true, arena_printf(&child_arena, "rota: error: %s", err->text));
 }
@@ -138,6 +146,8 @@ static const char *stop_line(const struct batch *batch, enum stop_cause cause)
 
 void batch_note_stop(const struct batch *batch, enum stop_cause cause)
 {
+    if (batch->launch->job.spec->qsub)
+        return;
     pid_t child = fork_child();
     if (child == 0) {
         struct error ignored;

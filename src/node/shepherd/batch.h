@@ -5,6 +5,7 @@
 #pragma once
 
 #include "node/shepherd/owner.h"
+#include "node/shepherd/scratch.h"
 #include "node/spool.h"
 #include "wire/agent_messages.h"
 
@@ -16,6 +17,7 @@ struct batch {
     const struct owner *owner;
     const struct spool *spool;
     const char *record_name, *script_path, *commands_folder;
+    struct scratch scratch;
 };
 
 /* Forks the script as the leader of a process group. -1 if there is no process to be had.

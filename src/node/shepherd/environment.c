@@ -38,9 +38,16 @@ const char **environment_for_script(struct arena *arena, const struct environmen
     variables_put(&environment, "ENVIRONMENT=BATCH");
     variables_set(&environment, "ROTA_DIR", facts->cluster_dir);
     variables_put(&environment, facts->run_mark);
-    slurm_variables_add_job(&environment,
-                            &(struct job_description){ &facts->launch->job, facts->launch->array, facts->user,
-                                                       facts->cluster->cluster_name });
-    slurm_variables_add_script(&environment, share, facts->script_pid);
+    const struct job *job = &facts->launch->job;
+    if (job->spec->qsub)
+        environment_add_qsub(&environment, facts);
+    /* Slurm's make libraries expect srun, so a job from qsub has them only if mpirun needs them to find its
+     * tasks. */
+    if (!job->spec->qsub || job_task_count(job) > 1) {
+        slurm_variables_add_job(&environment,
+                                &(struct job_description){ job, facts->launch->array, facts->user,
+                                                           facts->cluster->cluster_name });
+        slurm_variables_add_script(&environment, share, facts->script_pid);
+    }
     return variables_finish(&environment);
 }

@@ -13,7 +13,11 @@ struct environment_facts {
     const char *cluster_dir, *commands_folder;
     const char *run_mark;
     uint32_t script_pid;
+    const char *machine; /* As uname gives it. */
+    const char *script_path, *scratch_folder, *host_file;
 };
 
 /* As execve takes it. */
 const char **environment_for_script(struct arena *arena, const struct environment_facts *facts);
+/* The part that is Grid Engine's or PBS's. */
+void environment_add_qsub(struct variables *environment, const struct environment_facts *facts);

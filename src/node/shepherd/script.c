@@ -98,3 +98,10 @@ void script_exec(struct arena *arena, const char *path, const string_vector *arg
     else
         error_fill_errno(err, "cannot run the script's interpreter %s", interpreter.program);
 }
+
+void script_exec_with(struct arena *arena, const char *shell, const char *path,
+                      const string_vector *arguments, const char **environment, struct error *err)
+{
+    exec_words(arena, (struct interpreter){ .program = shell }, path, arguments, environment);
+    error_fill_errno(err, "cannot run the script's interpreter %s", shell);
+}

@@ -28,3 +28,6 @@ struct interpreter script_interpreter(struct arena *arena, const char *start);
 /* Returns only if it fails. */
 void script_exec(struct arena *arena, const char *path, const string_vector *arguments,
                  const char **environment, struct error *err);
+/* The same, with the interpreter that qsub's -S named. */
+void script_exec_with(struct arena *arena, const char *shell, const char *path,
+                      const string_vector *arguments, const char **environment, struct error *err);

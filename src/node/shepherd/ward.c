@@ -148,6 +148,8 @@ static bool start_script(struct ward *ward, struct error *err)
     buffer_free(&run->script_text); /* Before the fork, or it would count as the job's memory. */
     if (!spool_write_progress(SHEPHERD_RECORD_FD, &(struct run_progress){ 0 }, err))
         return false;
+    if (!ward->batch.scratch.folder)
+        ward->batch.scratch = scratch_name(&run->launch->job);
     run->script = batch_start(batch_of(ward), ward->failure);
     if (run->script < 0)
         return error_errno(err, "cannot fork");
@@ -216,7 +218,7 @@ static void do_duty(struct ward *ward, enum duty duty)
     case DUTY_TERMINATE:
         batch_note_stop(batch_of(ward), run->timetable.stop);
         send_signal(run, SIGCONT, SIGNAL_EVERYTHING);
-        send_signal(run, SIGTERM, SIGNAL_EVERYTHING);
+        send_signal(run, qsub_stop_signal(run->launch->job.spec->qsub), SIGNAL_EVERYTHING);
         break;
     case DUTY_KILL:
         send_signal(run, SIGKILL, SIGNAL_EVERYTHING);
@@ -267,6 +269,7 @@ static const struct run_progress *finish(struct ward *ward)
         log_warning("job %" PRIu64 " could not start: %s", run->exit.run.job, ward->failure->text);
     }
     run->exit.outcome.usage = meter_take(&ward->meter);
+    scratch_remove(&ward->batch.scratch, run->launch->job.spec);
     run->phase = PHASE_IDLE;
     free(run->launch);
     run->launch = NULL;
