@@ -18,6 +18,7 @@ struct pmi_step {
     enum mpi_mode mode;
     uint64_t job;
     uint32_t attempt, step;
+    uint64_t nonce;          /* The same on every node, and not to be guessed by other users. */
     string_vector nodes;     /* Their names, in the step's order. */
     u32_vector node_of_rank; /* For every rank of the step, an index into `nodes`. */
     uint32_t node;           /* This one. */
