@@ -10,6 +10,9 @@ struct run_assignment {
     uint64_t epoch;
     const char *boot_id;
     int32_t shepherd_pid;
+    /* What an agent needs to let the job's steps in. */
+    struct bytes key;
+    uint32_t uid, gid;
 };
 
 /* From the shepherd, before it runs anything and again at the end. The last also goes over its socket. */
@@ -18,4 +21,9 @@ struct run_progress {
     int64_t ended_ms;
 };
 
-extern const struct record_type run_assignment_type, run_progress_type;
+/* From the agent, with the connection of someone who has shown the ticket's key. */
+struct step_admission {
+    struct bytes ticket;
+};
+
+extern const struct record_type run_assignment_type, run_progress_type, step_admission_type;

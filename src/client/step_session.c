@@ -1,0 +1,266 @@
+#include "client/step_session.h"
+
+#include "base/text.h"
+#include "model/step_layout.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "wire/conduit.h"
+#include "wire/relay_start.h"
+#include "wire/step_address.h"
+
+#include <limits.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+struct step_session {
+    struct arena arena, event_arena;
+    const struct step_ticket *ticket;
+    uint64_t task_count;
+    struct conduit root;
+    pid_t gateway;
+    uint64_t input_sent_bytes, input_taken_bytes;
+    bool kill_on_bad_exit;
+    uint32_t wait_s;
+    struct maybe wait_over_ms;
+    bool owes_bad_exit, is_stopping, told_of_stop, has_fault, owes_end, has_ended;
+};
+
+static const char *node_name(const struct step_session *session, uint32_t node)
+{
+    const struct job_step *step = &session->ticket->step;
+    return node < step->shares.count ? step->shares.items[node].node : "?";
+}
+
+/* Whatever is below always reads, so this waits only for the moment that it takes. */
+static void send_down(struct step_session *session, enum message_kind kind, const void *body)
+{
+    conduit_send(&session->root, kind, body);
+    conduit_drain(&session->root);
+}
+
+static bool needs_relay(const struct step_ticket *ticket, enum mpi_mode mpi)
+{
+    if (ticket->step.shares.count > 1)
+        return true;
+    if (ticket->attach_only || mpi == MPI_MODE_NONE)
+        return false;
+    return mpi != MPI_MODE_AUTO || step_task_count(&ticket->step) > 1;
+}
+
+/* This program links no TLS, so a relay of its own dials for it. That one also waits for an agent which is
+ * just restarting. */
+static bool start_gateway(struct step_session *session, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_errno(err, "cannot prepare for a relay");
+    session->root.fd = ends[0];
+    AUTO_CLOSE int far_end = ends[1];
+    return relay_start(&(struct relay_setup){ 0 }, far_end, &session->gateway, err);
+}
+
+static bool reach_first_node(struct step_session *session, const struct step_grant *grant,
+                             const struct step_launch *launch, struct error *err)
+{
+    struct step_address address;
+    if (!step_address_parse(&session->arena, session->ticket->addresses.items[0], &address, err))
+        return error_wrap(err, "cannot reach %s", node_name(session, 0));
+    session->task_count = step_task_count(&session->ticket->step);
+    bool has_relay = true;
+    session->root.fd = address.is_here ? step_address_connect_here(&address, err) : -1;
+    if (session->root.fd >= 0) {
+        has_relay = needs_relay(session->ticket, launch->mpi);
+        message_encode(MSG_STEP_KNOCK, &(struct step_knock){ has_relay, *grant }, &session->root.output);
+    } else if (!start_gateway(session, err)) {
+        return false;
+    }
+    if (has_relay)
+        message_encode(MSG_STEP_GRANT, grant, &session->root.output);
+    size_t start = session->root.output.size;
+    struct frame_header header;
+    message_encode(MSG_STEP_LAUNCH, launch, &session->root.output);
+    if (!message_read_header(session->root.output.data + start, &header, err))
+        return false;
+    conduit_flush(&session->root);
+    conduit_drain(&session->root);
+    return true;
+}
+
+struct step_session *step_session_launch(const struct step_grant *grant, const struct step_launch *launch,
+                                         struct error *err)
+{
+    struct step_session *session = xmalloc(sizeof *session);
+    *session = (struct step_session){ .root.fd = -1,
+                                      .kill_on_bad_exit = launch->kill_on_bad_exit,
+                                      .wait_s = launch->wait_s };
+    const struct step_ticket *ticket = codec_decode(&step_ticket_codec, grant->ticket, &session->arena, NULL);
+    session->ticket = ticket;
+    if (!ticket || !ticket->addresses.count)
+        error_fill(err, ERR_PROTOCOL, "the controller sent a malformed ticket for the step");
+    else if (reach_first_node(session, grant, launch, err))
+        return session;
+    step_session_close(session);
+    return NULL;
+}
+
+struct step_session *step_session_attach(const struct step_grant *grant, struct error *err)
+{
+    return step_session_launch(grant, &(struct step_launch){ 0 }, err);
+}
+
+void step_session_close(struct step_session *session)
+{
+    if (!session)
+        return;
+    conduit_close(&session->root);
+    if (session->gateway)
+        waitpid(session->gateway, NULL, session->has_ended ? 0 : WNOHANG);
+    arena_free(&session->event_arena);
+    arena_free(&session->arena);
+    free(session);
+}
+
+int step_session_fd(const struct step_session *session)
+{
+    return session->root.fd;
+}
+
+int step_session_patience_ms(const struct step_session *session)
+{
+    if (!session->wait_over_ms.set || session->is_stopping)
+        return -1;
+    int64_t left_ms = session->wait_over_ms.value - clock_steady_ms();
+    return (int)MAX(MIN(left_ms, INT_MAX), 0);
+}
+
+static void take_exit(struct step_session *session, const struct task_exit *exit, struct step_event *event)
+{
+    int status = exit->wait_status;
+    *event = (struct step_event){
+        STEP_EVENT_TASK_EXIT,
+        exit->rank,
+        node_name(session, exit->node),
+        .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+        .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+        .out_of_memory = exit->out_of_memory,
+    };
+    if (status && session->kill_on_bad_exit && !session->is_stopping) {
+        step_session_stop(session, false);
+        session->owes_bad_exit = true;
+    }
+    if (session->wait_s && !session->wait_over_ms.set)
+        session->wait_over_ms = maybe_of(clock_steady_ms() + session->wait_s * INT64_C(1000));
+}
+
+/* One fault brings others after it, and only the first is the cause. */
+static bool take_fault(struct step_session *session, const char *text, uint32_t exit_code,
+                       struct step_event *event)
+{
+    bool is_first = !session->has_fault;
+    session->has_fault = session->is_stopping = true;
+    AUTO_BUFFER struct buffer printable = { 0 };
+    text_append_printable(&printable, text_or(text, "the step failed"));
+    *event = (struct step_event){ STEP_EVENT_FAULT, .exit_code = exit_code,
+                                  .text = arena_strdup(&session->event_arena, buffer_text(&printable)) };
+    return is_first;
+}
+
+static bool take_break(struct step_session *session, struct error *cause, struct step_event *event)
+{
+    session->owes_end = true;
+    error_prefix(cause, "lost the step's link to %s", node_name(session, 0));
+    return take_fault(session, cause->text, EXIT_FAILURE, event);
+}
+
+/* False if the message makes no event. */
+static bool take_message(struct step_session *session, const struct message *message,
+                         struct step_event *event)
+{
+    if (message->kind == MSG_TASK_OUTPUT) {
+        const struct task_output *output = message->body;
+        *event = (struct step_event){ STEP_EVENT_OUTPUT, output->rank, .data = output->data,
+                                      .stream = output->stream == STREAM_ERR ? STREAM_ERR : STREAM_OUT };
+        return output->data.size && output->rank < session->task_count;
+    }
+    if (message->kind == MSG_TASK_EXIT) {
+        take_exit(session, message->body, event);
+        return event->rank < session->task_count;
+    }
+    if (message->kind == MSG_STEP_STOPPING && !session->told_of_stop) {
+        const struct step_stopping *stopping = message->body;
+        *event = (struct step_event){ STEP_EVENT_STOPPING, .node = node_name(session, stopping->node),
+                                      .stop = stopping->cause };
+        session->told_of_stop = session->is_stopping = true;
+        return true;
+    }
+    if (message->kind == MSG_STEP_FAULT) {
+        const struct step_fault *fault = message->body;
+        return take_fault(session, fault->text, fault->exit_code, event);
+    }
+    if (message->kind == MSG_REFUSAL) {
+        struct error refusal;
+        message_expect(message, MSG_BRANCH_END, &refusal);
+        session->owes_end = true;
+        return take_fault(session, refusal.text, EXIT_FAILURE, event);
+    }
+    if (message->kind == MSG_INPUT_TAKEN)
+        session->input_taken_bytes = ((const struct input_taken *)message->body)->total_bytes;
+    session->owes_end = message->kind == MSG_BRANCH_END;
+    return false;
+}
+
+bool step_session_next(struct step_session *session, struct step_event *event)
+{
+    if (session->owes_bad_exit) {
+        session->owes_bad_exit = false;
+        *event = (struct step_event){ STEP_EVENT_BAD_EXIT };
+        return true;
+    }
+    if (step_session_patience_ms(session) == 0) {
+        step_session_stop(session, false);
+        *event = (struct step_event){ STEP_EVENT_WAIT_OVER };
+        return true;
+    }
+    while (!session->owes_end) {
+        arena_free(&session->event_arena);
+        struct message message;
+        struct error err;
+        enum conduit_news news = conduit_receive(&session->root, &session->event_arena, &message, &err);
+        if (news == CONDUIT_QUIET)
+            return false;
+        if (news == CONDUIT_ENDED ? take_break(session, &err, event) : take_message(session, &message, event))
+            return true;
+    }
+    *event = (struct step_event){ STEP_EVENT_END };
+    bool is_news = !session->has_ended;
+    session->has_ended = session->is_stopping = true;
+    return is_news;
+}
+
+size_t step_session_input_room(const struct step_session *session)
+{
+    uint64_t untaken = session->input_sent_bytes - MIN(session->input_taken_bytes, session->input_sent_bytes);
+    return STEP_INPUT_WINDOW_BYTES - MIN(untaken, STEP_INPUT_WINDOW_BYTES);
+}
+
+void step_session_input(struct step_session *session, struct bytes data)
+{
+    session->input_sent_bytes += data.size;
+    send_down(session, MSG_STEP_INPUT, &(struct step_input){ data });
+}
+
+void step_session_resize(struct step_session *session, struct window_size size)
+{
+    send_down(session, MSG_STEP_RESIZE, &size);
+}
+
+void step_session_signal(struct step_session *session, int signal)
+{
+    send_down(session, MSG_STEP_SIGNAL, &(struct step_signal){ (uint32_t)signal });
+}
+
+void step_session_stop(struct step_session *session, bool at_once)
+{
+    session->is_stopping = true;
+    send_down(session, MSG_STEP_STOP, &(struct step_stop){ STOP_CANCEL, at_once });
+}
