@@ -1,0 +1,43 @@
+#include "model/account.h"
+
+#include <string.h>
+
+enum {
+    MOST_NAME_BYTES = 64
+};
+
+RECORD_TYPE(association, FIELD(association, account), FIELD(association, uid), FIELD(association, parent),
+            FIELD(association, description), FIELD(association, organization), FIELD(association, shares),
+            FIELD(association, is_default), FIELD(association, qos), FIELD(association, default_qos),
+            FIELD_VECTOR_OF(association, quotas, quota));
+
+RECORD_TYPE(qos, FIELD(qos, name), FIELD(qos, description), FIELD(qos, priority), FIELD(qos, preempts),
+            FIELD(qos, preempt_mode), FIELD(qos, grace_s), FIELD_VECTOR_OF(qos, quotas, quota));
+
+RECORD_TYPE(past_run, FIELD(past_run, cpus), FIELD(past_run, limit_s), FIELD(past_run, took_s));
+RECORD_TYPE(spending, FIELD(spending, cpu_ms), FIELD(spending, gpu_ms));
+
+RECORD_TYPE(track_record, FIELD(track_record, uid), FIELD(track_record, account), FIELD(track_record, qos),
+            FIELD(track_record, usage_ms), FIELD(track_record, as_of_ms),
+            FIELD_IN_PLACE(track_record, of_account, spending),
+            FIELD_IN_PLACE(track_record, of_qos, spending), FIELD_VECTOR_OF(track_record, runs, past_run));
+
+RECORD_TYPE(standing, FIELD_IN_PLACE(standing, association, association), FIELD(standing, implied),
+            FIELD(standing, usage_s), FIELD(standing, fair_share_millionths),
+            FIELD_IN_PLACE(standing, spent, spending), FIELD(standing, labels));
+
+RECORD_TYPE(account_order, FIELD(account_order, revision), FIELD_VECTOR_OF(account_order, put, association),
+            FIELD_VECTOR_OF(account_order, drop, association),
+            FIELD_VECTOR_OF(account_order, reset, association), FIELD_VECTOR_OF(account_order, put_qos, qos),
+            FIELD(account_order, drop_qos), FIELD(account_order, reset_qos));
+
+bool policy_name_check(const char *what, const char *name, struct error *err)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.@";
+    name = text_or(name, "");
+    if (*name && !strchr("-@", *name) && strlen(name) <= MOST_NAME_BYTES && !name[strspn(name, allowed)])
+        return true;
+    return error_set(err, ERR_INVALID,
+                     "\"%.80s\" cannot name %s; use 1 to %d letters, digits, '_', '-', '.' and '@'", name,
+                     what, MOST_NAME_BYTES);
+}
