@@ -30,7 +30,7 @@ target_link_libraries(rota_schema PUBLIC PkgConfig::libprotobuf-c)
 add_layer(base)
 add_layer(os rota_base)
 add_layer(model rota_base)
-add_layer(core rota_model)
+add_layer(core rota_model m)
 add_layer(wire rota_model rota_os rota_schema PkgConfig::libevent_core)
 
 include(node/build.cmake)

@@ -46,6 +46,13 @@ enum error_code {
     ERR_ARRAY = 51,
     ERR_DEPENDENCY = 52,
     ERR_ACCESS = 53, /* The partition is closed to this group, account or QOS. */
+    ERR_ACCOUNT = 70,
+    ERR_QOS = 71,
+    ERR_QUOTA = 72,
+    ERR_RESERVATION = 73,
+    ERR_RESERVATION_ACCESS = 74,
+    ERR_NODES_BUSY = 75,
+    ERR_HOOK = 76, /* The site's submit hook refused the job, or failed. */
 };
 
 struct error {

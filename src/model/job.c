@@ -1,6 +1,7 @@
 #include "model/job.h"
 
 #include "base/hostlist.h"
+#include "model/quota.h"
 
 RECORD_TYPE(share, FIELD(share, node), FIELD(share, tasks), FIELD(share, cpus), FIELD(share, memory_bytes),
             FIELD(share, gpus), FIELD_VECTOR_OF(share, gres, gres), FIELD(share, released));
@@ -20,11 +21,16 @@ RECORD_TYPE(job_step, FIELD(job_step, job), FIELD(job_step, attempt), FIELD(job_
             FIELD(job_step, stop_cause), FIELD(job_step, cancelled_by),
             FIELD_IN_PLACE(job_step, outcome, outcome), FIELD(job_step, uid));
 
+RECORD_TYPE(preemption, FIELD(preemption, by), FIELD(preemption, mode), FIELD(preemption, at_ms));
+
+RECORD_TYPE(outlook, FIELD(outlook, start_ms), FIELD(outlook, age), FIELD(outlook, fair_share),
+            FIELD(outlook, size), FIELD(outlook, qos));
+
 RECORD_TYPE(job_run, FIELD(job_run, partition), FIELD_VECTOR_OF(job_run, shares, share),
             FIELD(job_run, start_ms), FIELD(job_run, suspended_ms), FIELD(job_run, suspended_since_ms),
             FIELD(job_run, stop_cause), FIELD_POINTER_TO(job_run, outcome, outcome),
             FIELD_VECTOR_OF(job_run, steps, job_step), FIELD(job_run, steps_made),
-            FIELD(job_run, internal_steps_made));
+            FIELD(job_run, internal_steps_made), FIELD_IN_PLACE(job_run, preemption, preemption));
 
 RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIELD(job, task),
             FIELD(job, tasks), FIELD(job, throttle), FIELD(job, state), FIELD(job, reason), FIELD(job, hold),
@@ -32,7 +38,7 @@ RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIEL
             FIELD(job, cancelled_by), FIELD(job, time_limit_s), FIELD_IN_PLACE(job, memory, memory_request),
             FIELD(job, node_count), FIELD(job, requeueable), FIELD(job, mail_sent),
             FIELD_POINTER_TO(job, dependency, dependency), FIELD_POINTER_TO(job, run, job_run),
-            FIELD_POINTER_TO(job, spec, job_spec));
+            FIELD_POINTER_TO(job, spec, job_spec), FIELD_POINTER_TO(job, outlook, outlook));
 
 RECORD_TYPE(array, FIELD(array, id), FIELD(array, indices), FIELD(array, succeeded), FIELD(array, failed),
             FIELD(array, throttle), FIELD(array, mail_sent), FIELD(array, worst_status), FIELD(array, ended));
@@ -72,6 +78,11 @@ static const char *const reasons[] = {
     [REASON_DEADLINE] = "DeadLine",
     [REASON_NODE_DOWN] = "NodeDown",
     [REASON_OUT_OF_MEMORY] = "OutOfMemory",
+    [REASON_RESERVATION] = "Reservation",
+    [REASON_RESERVATION_GONE] = "ReservationDeleted",
+    [REASON_NODES_RESERVED] = "ReqNodeNotAvail, May be reserved for other job",
+    [REASON_MAINTENANCE] = "ReqNodeNotAvail, Reserved for maintenance",
+    [REASON_PREEMPTED] = "Preempted",
 };
 
 /* A newer controller may send a number that this release has no name for. */
@@ -87,7 +98,7 @@ const char *job_state_code(enum job_state state)
 
 const char *job_reason_name(enum job_reason reason)
 {
-    return reason < COUNT_OF(reasons) ? reasons[reason] : "Unknown";
+    return text_or(reason < COUNT_OF(reasons) ? reasons[reason] : quota_reason_name(reason), "Unknown");
 }
 
 bool job_state_is_final(enum job_state state)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/job_spec.h"
+#include "model/preempt_mode.h"
 
 enum job_state {
     JOB_PENDING = 0,
@@ -46,6 +47,12 @@ enum job_reason {
     REASON_DEADLINE = 19,
     REASON_NODE_DOWN = 20,
     REASON_OUT_OF_MEMORY = 21,
+    REASON_RESERVATION = 40, /* Its reservation has not begun. */
+    REASON_RESERVATION_GONE = 41,
+    REASON_NODES_RESERVED = 42, /* It would run into a reservation that is not its own. */
+    REASON_MAINTENANCE = 43,
+    REASON_PREEMPTED = 44,
+    /* From 128 on come the quotas' reasons, which quota.h names. */
 };
 
 enum hold {
@@ -127,6 +134,19 @@ struct job_step {
 
 typedef VECTOR(struct job_step) step_vector;
 
+/* An attempt making way for another job. */
+struct preemption {
+    uint64_t by; /* That job's id. 0: it is not preempted. */
+    enum preempt_mode mode;
+    int64_t at_ms; /* When its grace time ends. */
+};
+
+/* A waiting job's prospects. The parts of its priority are in minutes of waiting. */
+struct outlook {
+    struct maybe start_ms; /* Unset where jobs with no limit and no history, or too many, are ahead. */
+    uint32_t age, fair_share, size, qos;
+};
+
 /* The part of an attempt that exists once it has started. */
 struct job_run {
     const char *partition;
@@ -138,6 +158,7 @@ struct job_run {
     const struct outcome *outcome; /* NULL until the first node has reported. */
     step_vector steps;             /* Those that have not ended. */
     uint32_t steps_made, internal_steps_made;
+    struct preemption preemption;
 };
 
 struct job {
@@ -167,6 +188,7 @@ struct job {
     const struct dependency *dependency; /* NULL when there is nothing more to wait for. */
     const struct job_run *run;           /* NULL if it has not started. */
     const struct job_spec *spec;
+    const struct outlook *outlook; /* Only in a listing, for a job that stands in line. */
 };
 
 typedef VECTOR(struct job) job_vector;
@@ -182,8 +204,8 @@ struct array {
     bool ended;
 };
 
-extern const struct record_type share_type, usage_type, outcome_type, job_step_type, job_run_type, job_type,
-    array_type;
+extern const struct record_type preemption_type, outlook_type, share_type, usage_type, outcome_type,
+    job_step_type, job_run_type, job_type, array_type;
 
 /* Slurm's names, which are also rota's: "PENDING", "PD", "JobHeldUser". */
 const char *job_state_name(enum job_state state);

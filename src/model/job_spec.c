@@ -15,7 +15,8 @@ RECORD_TYPE(job_spec, FIELD(job_spec, uid), FIELD(job_spec, gid), FIELD(job_spec
             FIELD(job_spec, stderr_path), FIELD(job_spec, open_mode), FIELD(job_spec, command),
             FIELD(job_spec, arguments), FIELD(job_spec, mail_events), FIELD(job_spec, mail_user),
             FIELD(job_spec, submit_dir), FIELD(job_spec, submit_host), FIELD(job_spec, submit_line),
-            FIELD(job_spec, warnings), FIELD(job_spec, kind), FIELD_POINTER_TO(job_spec, qsub, qsub_spec));
+            FIELD(job_spec, warnings), FIELD(job_spec, kind), FIELD_POINTER_TO(job_spec, qsub, qsub_spec),
+            FIELD(job_spec, reservation));
 
 RECORD_TYPE(process_limit, FIELD(process_limit, resource), FIELD(process_limit, soft));
 

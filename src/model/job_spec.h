@@ -72,6 +72,7 @@ struct job_spec {
     string_vector warnings; /* What was accepted but will have no effect, or looks like a mistake. */
     enum job_kind kind;
     const struct qsub_spec *qsub; /* NULL for a job from Slurm's commands. */
+    const char *reservation;
 };
 
 struct process_limit {

@@ -1,6 +1,7 @@
 /* partition.h: a named set of nodes, with limits and defaults for the jobs that use it. */
 #pragma once
 
+#include "model/preempt_mode.h"
 #include "model/resources.h"
 
 enum partition_state {
@@ -33,6 +34,10 @@ struct partition {
     /* Lists with commas. NULL: no restriction. */
     const char *allow_groups, *allow_accounts, *deny_accounts, *allow_qos, *deny_qos;
     u32_vector allow_gids; /* `allow_groups`, looked up. */
+
+    const char *qos; /* Its quotas hold for all of the partition's jobs, beside their own. May be NULL. */
+    enum preempt_mode preempt_mode; /* For its jobs, when they make way. */
+    uint32_t grace_s;
 };
 
 typedef VECTOR(struct partition) partition_vector;

@@ -188,6 +188,18 @@ static const struct key rows[] = {
     { "PerJobResources", CLUSTER(key_set_text, per_job_resources) },
     { "Licenses", CLUSTER(set_licenses, licenses) },
     { "SelectType", CLUSTER(set_select_type, site_limits.exclusive) },
+    { "PriorityType", CLUSTER(policy_set_priority_type, policy.by_arrival) },
+    { "SchedulerType", CLUSTER(policy_set_scheduler_type, policy.backfills) },
+    { "BackfillDepth", CLUSTER(key_set_positive, policy.backfill_depth) },
+    { "JobSizeDelay", CLUSTER(policy_set_span, policy.size_delay_s) },
+    { "FairShareDelay", CLUSTER(policy_set_span, policy.fair_share_delay_s) },
+    { "PriorityDecayHalfLife", CLUSTER(policy_set_span, policy.half_life_s) },
+    { "AccountingStorageEnforce", CLUSTER(policy_set_enforcement, policy.members_only) },
+    { "PreemptType", CLUSTER(policy_set_preempt_type, policy.preempt_basis) },
+    { "PreemptMode", CLUSTER(policy_set_preempt_mode, policy.preempt_mode) },
+    { "PreemptExemptTime", CLUSTER(policy_set_exempt_time, policy.preempt_exempt_s) },
+    { "SubmitHook", CLUSTER(set_site_script, policy.submit_hook) },
+    { "SubmitHookTimeout", CLUSTER(key_set_positive, policy.submit_hook_timeout_s) },
     { "GresTypes", .apply = accept_gres_types },
     { "SchedulerParameters,DependencyParameters", .apply = set_parameters },
     { "DefMemPerCPU,DefMemPerNode,DefMemPerGPU,DefCpuPerGPU,MaxMemPerCPU,MaxMemPerNode",
@@ -251,17 +263,16 @@ static const struct key rows[] = {
       "ResumeProgram,ResumeFailProgram,ResumeRate,ResumeTimeout,PowerPlugin,PowerParameters,CpuFreqDef,"
       "CpuFreqGovernors,GpuFreqDef",
       .ignored = "rota does not manage power or clock rates" },
-    { "SchedulerType,PriorityType,PriorityCalcPeriod,PriorityDecayHalfLife,PriorityFavorSmall,PriorityFlags,"
-      "PriorityMaxAge,PriorityParameters,PrioritySiteFactorPlugin,PrioritySiteFactorParameters,"
-      "PriorityUsageResetPeriod,PriorityWeightAge,PriorityWeightAssoc,PriorityWeightFairshare,"
-      "PriorityWeightJobSize,PriorityWeightPartition,PriorityWeightQOS,PriorityWeightTRES,"
-      "FairShareDampeningFactor,ResvOverRun",
-      .ignored = "jobs start in the order of their partition's tier and their own priority",
-      .native_values = "sched/builtin,priority/basic" },
-    { "AccountingStorageEnforce", .ignored = "rota has no fair share or QOS limits",
-      .native_values = "0,none" },
-    { "PreemptType,PreemptMode,PreemptExemptTime,PreemptParameters,SchedulerTimeSlice",
-      .ignored = "rota does not preempt jobs", .native_values = "preempt/none,OFF" },
+    { "PriorityCalcPeriod,PriorityFavorSmall,PriorityFlags,PriorityMaxAge,PriorityParameters,"
+      "PrioritySiteFactorPlugin,PrioritySiteFactorParameters,PriorityWeightAge,PriorityWeightAssoc,"
+      "PriorityWeightFairshare,PriorityWeightJobSize,PriorityWeightPartition,PriorityWeightQOS,"
+      "PriorityWeightTRES,FairShareDampeningFactor",
+      .ignored = "rota's priorities are set by FairShareDelay and JobSizeDelay" },
+    { "PriorityUsageResetPeriod",
+      .ignored = "usage fades, and `sacctmgr modify ... set RawUsage=0` resets it", .native_values = "NONE" },
+    { "ResvOverRun", .ignored = "jobs end with their reservation", .native_values = "0" },
+    { "PreemptParameters", .ignored = "rota preempts the jobs that lose least" },
+    { "SchedulerTimeSlice", .ignored = "jobs never take turns on a CPU" },
     { "TopologyPlugin,TopologyParam", .ignored = "placement does not look at the network",
       .native_values = "topology/none,topology/flat,topology/default" },
     { "SelectTypeParameters", .ignored = "rota always counts CPUs, memory and GPUs",

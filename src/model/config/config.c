@@ -13,6 +13,12 @@ RECORD_TYPE(setting, FIELD(setting, key), FIELD(setting, value));
 
 static const struct config defaults = {
     .cluster_name = "rota",
+    .policy = { .backfills = true,
+                .backfill_depth = 4,
+                .size_delay_s = INT64_C(24) * 3600,
+                .fair_share_delay_s = INT64_C(12) * 3600,
+                .half_life_s = INT64_C(7) * 24 * 3600,
+                .submit_hook_timeout_s = 5 },
     .first_job_id = 1,
     .max_array_size = 1000001,
     .max_job_count = 5000000,
@@ -142,7 +148,7 @@ struct config *config_load(const char *path, const struct config_source *source,
         .partition_defaults.tier = 1,
     };
     bool loaded = (!path || read_file(&loader, path, err)) && nodes_finish(&loader, err) &&
-                  partitions_finish(&loader, err);
+                  partitions_finish(&loader, err) && policy_finish(&loader, err);
     map_free(&loader.declared_nodes, NULL);
     if (loaded)
         return config;

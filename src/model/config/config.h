@@ -21,6 +21,27 @@ struct setting {
 
 typedef VECTOR(struct setting) setting_vector;
 
+enum preempt_basis {
+    PREEMPT_NEVER,
+    PREEMPT_BY_TIER,
+    PREEMPT_BY_QOS,
+};
+
+struct policy_config {
+    bool by_arrival; /* Neither size nor fair share moves a job in the line. */
+    bool backfills;
+    uint32_t backfill_depth; /* For how many blocked jobs of a partition nodes are booked. */
+    /* The most that a job is put back in the line for its size, and for its user's past use. */
+    int64_t size_delay_s, fair_share_delay_s;
+    int64_t half_life_s; /* Of usage. 0: it never fades. */
+    bool members_only;   /* Once there are accounts, only their users may submit. */
+    enum preempt_basis preempt_basis;
+    enum preempt_mode preempt_mode;
+    int64_t preempt_exempt_s;
+    const char *submit_hook; /* May be NULL. */
+    uint32_t submit_hook_timeout_s;
+};
+
 struct config {
     struct arena arena; /* Holds all that the rest points to. */
     const char *path;   /* NULL: there is no file. */
@@ -33,6 +54,7 @@ struct config {
     bool partitions_are_labels;
     struct partition site_limits; /* The cluster-wide ones as they were written, for listing. */
     gres_vector licenses;
+    struct policy_config policy;
 
     uint64_t first_job_id;
     uint32_t max_array_size; /* One more than the highest index. */
@@ -77,6 +99,7 @@ struct config *config_load(const char *path, const struct config_source *source,
 void config_free(struct config *config); /* Accepts NULL. */
 /* Every setting under Slurm's key and in its spelling, sorted, as `scontrol show config` lists them. */
 setting_vector config_describe(struct arena *arena, const struct config *config);
+const char *preempt_basis_name(enum preempt_basis basis); /* "preempt/qos" */
 /* Applies one KEY=VALUE of a PartitionName line. A key that has no effect, or needs a lookup, is refused. */
 bool config_set_partition(struct arena *arena, struct partition *partition, const char *setting,
                           struct error *err);

@@ -13,14 +13,9 @@ struct listing {
 
 /* Not settings here, but tools ask. Each is the value with which Slurm does what rota does. */
 static const struct setting equivalents[] = {
-    { "AccountingStorageEnforce", "none" },
     { "AccountingStorageType", "accounting_storage/rota" },
     { "EnforcePartLimits", "ANY" },
-    { "PreemptMode", "OFF" },
-    { "PreemptType", "preempt/none" },
-    { "PriorityType", "priority/basic" },
     { "PrivateData", "none" },
-    { "SchedulerType", "sched/builtin" },
     { "SelectTypeParameters", "CR_CORE_MEMORY" },
     { "SLURM_VERSION", "24.11.0" },
     { "ROTA_VERSION", ROTA_VERSION },
@@ -86,6 +81,22 @@ static void add_counted_things(struct listing *listing, const struct config *con
     add(listing, "Licenses", buffer_text(&licenses));
 }
 
+static void add_policy(struct listing *listing, const struct policy_config *policy)
+{
+    add(listing, "PriorityType", policy->by_arrival ? "priority/basic" : "priority/multifactor");
+    add(listing, "SchedulerType", policy->backfills ? "sched/backfill" : "sched/builtin");
+    add_number(listing, "BackfillDepth", policy->backfill_depth, "");
+    add(listing, "JobSizeDelay", duration_padded_text(policy->size_delay_s).text);
+    add(listing, "FairShareDelay", duration_padded_text(policy->fair_share_delay_s).text);
+    add(listing, "PriorityDecayHalfLife", duration_padded_text(policy->half_life_s).text);
+    add(listing, "AccountingStorageEnforce", policy->members_only ? "associations,limits,qos,safe" : "none");
+    add(listing, "PreemptType", preempt_basis_name(policy->preempt_basis));
+    add(listing, "PreemptMode", preempt_mode_name(MAX(policy->preempt_mode, PREEMPT_OFF)));
+    add(listing, "PreemptExemptTime", duration_padded_text(policy->preempt_exempt_s).text);
+    add(listing, "SubmitHook", policy->submit_hook);
+    add_number(listing, "SubmitHookTimeout", policy->submit_hook_timeout_s, " sec");
+}
+
 static int compare_keys(const void *a, const void *b)
 {
     return strcasecmp(((const struct setting *)a)->key, ((const struct setting *)b)->key);
@@ -134,6 +145,7 @@ setting_vector config_describe(struct arena *arena, const struct config *config)
     add_codes(&listing, "RequeueExitHold", &config->requeue_hold_exit_codes);
     add_site_limits(&listing, &config->site_limits);
     add_counted_things(&listing, config);
+    add_policy(&listing, &config->policy);
     vector_sort(&listing.settings, compare_keys);
     return listing.settings;
 }

@@ -41,6 +41,7 @@ struct loader {
     VECTOR(struct node_group) down_nodes;
     struct partition partition_defaults;
     string_vector partition_places; /* Entry for entry with the configuration's partitions. */
+    const char *preempt_place;      /* Of the last PreemptMode. */
 };
 
 extern const struct key_table node_keys, partition_keys;
@@ -64,3 +65,12 @@ bool nodes_resolve(struct loader *loader, const char *list, string_vector *names
 
 bool partitions_read_line(struct loader *loader, const setting_vector *line, struct error *err);
 bool partitions_finish(struct loader *loader, struct error *err);
+
+bool policy_set_priority_type(const struct assignment *to, struct error *err);
+bool policy_set_scheduler_type(const struct assignment *to, struct error *err);
+bool policy_set_span(const struct assignment *to, struct error *err);
+bool policy_set_exempt_time(const struct assignment *to, struct error *err);
+bool policy_set_enforcement(const struct assignment *to, struct error *err);
+bool policy_set_preempt_type(const struct assignment *to, struct error *err);
+bool policy_set_preempt_mode(const struct assignment *to, struct error *err);
+bool policy_finish(struct loader *loader, struct error *err);

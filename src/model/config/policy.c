@@ -1,0 +1,96 @@
+/* policy.c: the settings that say which job goes first, and which makes way. */
+#include "model/config/loader.h"
+
+#include "base/duration.h"
+
+#define YEAR_S (INT64_C(365) * 24 * 3600)
+
+static bool set_either(const struct assignment *to, const char *no, const char *yes, struct error *err)
+{
+    *(bool *)to->field = key_value_in(to, yes);
+    return key_value_in(to, yes) || key_value_in(to, no) ||
+           error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; write %s or %s", to->value, yes, no);
+}
+
+bool policy_set_priority_type(const struct assignment *to, struct error *err)
+{
+    return set_either(to, "priority/multifactor", "priority/basic", err);
+}
+
+bool policy_set_scheduler_type(const struct assignment *to, struct error *err)
+{
+    return set_either(to, "sched/builtin", "sched/backfill", err);
+}
+
+bool policy_set_span(const struct assignment *to, struct error *err)
+{
+    return duration_parse(to->value, to->field, err) &&
+           (*(int64_t *)to->field <= 10 * YEAR_S ||
+            error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; give at most ten years", to->value));
+}
+
+bool policy_set_exempt_time(const struct assignment *to, struct error *err)
+{
+    struct assignment none = *to;
+    none.value = "0";
+    return policy_set_span(key_value_unlimited(to) ? &none : to, err);
+}
+
+bool policy_set_enforcement(const struct assignment *to, struct error *err)
+{
+    string_vector words = text_split(to->arena, to->value, ",");
+    *(bool *)to->field = false;
+    vector_each (word, &words) {
+        const struct assignment one = { .value = *word };
+        if (key_value_in(&one, "nojobs,nosteps,wckeys"))
+            loader_warn(to->loader, "%s=%s has no effect: every job is recorded, under any wckey", to->name,
+                        *word);
+        else if (key_value_in(&one, "associations,limits,qos,safe,all,1,2"))
+            *(bool *)to->field = true;
+        else if (!key_value_in(&one, "none,0"))
+            return error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; write associations or none", *word);
+    }
+    return true;
+}
+
+bool policy_set_preempt_type(const struct assignment *to, struct error *err)
+{
+    for (enum preempt_basis basis = PREEMPT_NEVER; basis <= PREEMPT_BY_QOS; basis++) {
+        if (key_value_in(to, preempt_basis_name(basis))) {
+            *(enum preempt_basis *)to->field = basis;
+            return true;
+        }
+    }
+    return error_set(err, ERR_CONFIG,
+                     "cannot use \"%.40s\"; write preempt/none, preempt/partition_prio or preempt/qos",
+                     to->value);
+}
+
+bool policy_set_preempt_mode(const struct assignment *to, struct error *err)
+{
+    if (key_value_in(to, "GANG"))
+        return key_ignore(to, "jobs never take turns on a CPU", err);
+    if (to->loader)
+        to->loader->preempt_place = to->loader->place;
+    return preempt_mode_parse(to->value, to->field, err);
+}
+
+const char *preempt_basis_name(enum preempt_basis basis)
+{
+    static const char *const names[] = { "preempt/none", "preempt/partition_prio", "preempt/qos" };
+    return names[basis];
+}
+
+bool policy_finish(struct loader *loader, struct error *err)
+{
+    const struct config *config = loader->config;
+    bool has_mode = config->policy.preempt_mode > PREEMPT_OFF;
+    vector_each (partition, &config->partitions)
+        has_mode |= partition->preempt_mode > PREEMPT_OFF;
+    if (!has_mode || config->policy.preempt_basis != PREEMPT_NEVER)
+        return true;
+    loader->place = loader->preempt_place;
+    return error_set(err, ERR_CONFIG,
+                     "PreemptMode is set, but nothing says who may preempt; add "
+                     "PreemptType=preempt/partition_prio or PreemptType=preempt/qos");
+}
