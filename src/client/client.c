@@ -75,6 +75,11 @@ const char *client_dir(const struct client *client)
     return client->dir;
 }
 
+struct channel *client_channel(struct client *client)
+{
+    return &client->channel;
+}
+
 void client_close(struct client *client)
 {
     if (!client)

@@ -11,6 +11,8 @@ struct client;
 /* A NULL `dir` finds the cluster as commands do. ERR_NO_CLUSTER says how to start one. */
 struct client *client_open(const char *dir, struct error *err);
 const char *client_dir(const struct client *client);
+/* For requests whose replies are awaited among other things. */
+struct channel *client_channel(struct client *client);
 void client_close(struct client *client); /* Accepts NULL. */
 void client_close_indirect(struct client **client);
 
