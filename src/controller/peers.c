@@ -24,6 +24,7 @@ void peer_close(struct peer *peer)
 {
     agents_forget(peer);
     waiters_forget(peer);
+    attendance_forget(peer);
     map_put_id(&peer->controller->peers, peer->id, NULL);
     link_free(peer->link);
     arena_free(&peer->arena);
