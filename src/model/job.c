@@ -32,13 +32,17 @@ RECORD_TYPE(job_run, FIELD(job_run, partition), FIELD_VECTOR_OF(job_run, shares,
             FIELD_VECTOR_OF(job_run, steps, job_step), FIELD(job_run, steps_made),
             FIELD(job_run, internal_steps_made), FIELD_IN_PLACE(job_run, preemption, preemption));
 
+RECORD_TYPE(wait_times, FIELD(wait_times, held_ms), FIELD(wait_times, dependency_ms),
+            FIELD(wait_times, begin_ms), FIELD(wait_times, in_line_ms));
+
 RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIELD(job, task),
             FIELD(job, tasks), FIELD(job, throttle), FIELD(job, state), FIELD(job, reason), FIELD(job, hold),
             FIELD(job, priority), FIELD(job, submit_ms), FIELD(job, eligible_ms), FIELD(job, end_ms),
             FIELD(job, cancelled_by), FIELD(job, time_limit_s), FIELD_IN_PLACE(job, memory, memory_request),
             FIELD(job, node_count), FIELD(job, requeueable), FIELD(job, mail_sent),
             FIELD_POINTER_TO(job, dependency, dependency), FIELD_POINTER_TO(job, run, job_run),
-            FIELD_POINTER_TO(job, spec, job_spec), FIELD_POINTER_TO(job, outlook, outlook));
+            FIELD_POINTER_TO(job, spec, job_spec), FIELD_POINTER_TO(job, outlook, outlook),
+            FIELD_IN_PLACE(job, waited, wait_times), FIELD(job, retries_used));
 
 RECORD_TYPE(array, FIELD(array, id), FIELD(array, indices), FIELD(array, succeeded), FIELD(array, failed),
             FIELD(array, throttle), FIELD(array, mail_sent), FIELD(array, worst_status), FIELD(array, ended));
@@ -167,6 +171,24 @@ int64_t job_elapsed_ms(const struct job *job, int64_t now_ms)
         return 0;
     int64_t until_ms = maybe_or(job->run->suspended_since_ms, maybe_or(job->end_ms, now_ms));
     return MAX(until_ms - job->run->start_ms - job->run->suspended_ms, 0);
+}
+
+struct wait_times job_wait_times(const struct job *job, int64_t now_ms)
+{
+    struct wait_times times = job->waited;
+    if (job->state != JOB_PENDING)
+        return times;
+    int64_t *part = &times.in_line_ms;
+    if (job->reason == REASON_HELD_USER || job->reason == REASON_HELD_ADMIN ||
+        job->reason == REASON_HELD_AFTER_EXIT)
+        part = &times.held_ms;
+    else if (job->reason == REASON_DEPENDENCY || job->reason == REASON_DEPENDENCY_NEVER)
+        part = &times.dependency_ms;
+    else if (job->reason == REASON_BEGIN_TIME)
+        part = &times.begin_ms;
+    int64_t counted_ms = times.held_ms + times.dependency_ms + times.begin_ms + times.in_line_ms;
+    *part += MAX(now_ms - job->submit_ms - counted_ms, 0);
+    return times;
 }
 
 uint32_t job_wait_status(const struct job *job)

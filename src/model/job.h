@@ -161,6 +161,12 @@ struct job_run {
     struct preemption preemption;
 };
 
+/* How an attempt spent the time from its submission to its start. */
+struct wait_times {
+    int64_t held_ms, dependency_ms, begin_ms;
+    int64_t in_line_ms; /* Free to start, but for resources, priorities and limits. */
+};
+
 struct job {
     uint64_t id;
     uint32_t attempt; /* From 1. */
@@ -189,6 +195,8 @@ struct job {
     const struct job_run *run;           /* NULL if it has not started. */
     const struct job_spec *spec;
     const struct outlook *outlook; /* Only in a listing, for a job that stands in line. */
+    struct wait_times waited;      /* While it waits: up to the last change. See job_wait_times. */
+    uint32_t retries_used;
 };
 
 typedef VECTOR(struct job) job_vector;
@@ -205,7 +213,7 @@ struct array {
 };
 
 extern const struct record_type preemption_type, outlook_type, share_type, usage_type, outcome_type,
-    job_step_type, job_run_type, job_type, array_type;
+    job_step_type, job_run_type, wait_times_type, job_type, array_type;
 
 /* Slurm's names, which are also rota's: "PENDING", "PD", "JobHeldUser". */
 const char *job_state_name(enum job_state state);
@@ -224,6 +232,7 @@ const char *job_partition(const struct job *job);
 void job_format_nodes(const struct job *job, struct buffer *out);
 /* The time it has run, without suspensions. */
 int64_t job_elapsed_ms(const struct job *job, int64_t now_ms);
+struct wait_times job_wait_times(const struct job *job, int64_t now_ms);
 /* What a command that waited for the ended job exits with. 0 only if it completed. */
 uint32_t job_wait_status(const struct job *job);
 const struct job_step *job_find_step(const struct job *job, int64_t id); /* Among those that run. */

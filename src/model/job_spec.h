@@ -73,6 +73,7 @@ struct job_spec {
     enum job_kind kind;
     const struct qsub_spec *qsub; /* NULL for a job from Slurm's commands. */
     const char *reservation;
+    uint32_t retries; /* How often it may go again with more, after running out of memory or time. */
 };
 
 struct process_limit {

@@ -21,7 +21,8 @@ def test_no_job_is_lost_or_run_twice_and_no_id_is_reused(make_cluster, victims):
     cluster.wait_text("started")
     # Each line of `acks` is a mark and the id that sbatch gave for it. A job writes the same pair to `runs`.
     loop = """for mark in $(seq $1 $2); do
-                id=$(sbatch --parsable -o /dev/null --wrap "echo $mark \\$SLURM_JOB_ID >>runs") && echo $mark $id >>acks
+                id=$(sbatch --parsable -o /dev/null --wrap "echo $mark \\$SLURM_JOB_ID >>runs") &&
+                  echo $mark $id >>acks
               done; true"""
     submitters = [cluster.start("sh", "-c", loop, "sh", n * JOBS_EACH, (n + 1) * JOBS_EACH - 1, stderr=None)
                   for n in range(SUBMITTERS)]
@@ -47,7 +48,8 @@ def test_no_job_is_lost_or_run_twice_and_no_id_is_reused(make_cluster, victims):
     assert {ran[line] for line in acknowledged} == {1}
     assert len({line.split()[0] for line in ran}) == sum(ran.values())
     history = cluster.run("sacct", "-nPXD", "-S", "now-1hour", "-o", "JobID,State,ExitCode").splitlines()
-    assert sorted(history) == sorted([f"{survivor}|FAILED|7:0"] + [f"{line.split()[1]}|COMPLETED|0:0" for line in ran])
+    completed = [f"{line.split()[1]}|COMPLETED|0:0" for line in ran]
+    assert sorted(history) == sorted([f"{survivor}|FAILED|7:0", *completed])
 
 
 def test_sbatch_wait_rides_through_a_crash(make_cluster):

@@ -21,7 +21,8 @@ def test_a_user_needs_no_root_no_configuration_and_no_installation(make_cluster)
         os.chown(cluster.root, NOBODY, NOBODY)
         os.chown(cluster.work, NOBODY, NOBODY)
     script = f"""{tree}/bin/rota up && eval "$({tree}/bin/rota env)" && trap 'rota down' EXIT &&
-                 sbatch --wait -p anything -o out --wrap 'id -u' && command -v sbatch && sinfo -h -o '%c %m'"""
+                 sbatch --wait -p anything -o out --wrap 'id -u' &&
+                 command -v sbatch && sinfo -h -o '%c %m'"""
     lines = cluster.run("/bin/sh", "-c", script, env={"PATH": "/usr/bin:/bin"}, **user).splitlines()
     cpus, memory_mb = map(int, lines[-2].split())
     assert lines[-3] == f"{tree}/bin/sbatch"
@@ -74,7 +75,7 @@ def test_a_store_from_a_newer_release_is_refused_untouched(make_cluster):
 
 
 def test_a_bad_line_is_named_and_changes_nothing(lab):
-    lab.config.write_text(LAB_CONFIG + "PartitionName=extra Nodes=n1\nPartitionName=bad Nodes=n1 MaxTime=soon\n")
+    lab.config.write_text(LAB_CONFIG + "PartitionName=extra Nodes=n1\nPartitionName=bad MaxTime=soon\n")
     assert "rota.conf:9" in lab.refusal("scontrol", "reconfigure")
     assert "extra" not in lab.run("sinfo", "-ho", "%R")
     lab.config.write_text(LAB_CONFIG + "PartitionName=extra Nodes=n1\n")
@@ -115,7 +116,8 @@ def test_mail_goes_through_the_mail_program_with_the_name_as_text(make_cluster):
     mailer.write_text(f'#!/bin/sh\necho "$(printf "%s|" "$@")" >>{cluster.work}/mail\n')
     mailer.chmod(0o755)
     cluster.config.write_text(LAB_CONFIG + f"MailProg={mailer}\n")
-    cluster.up().submit("-J", "$(touch x)", "--mail-type=BEGIN,FAIL", "--mail-user=a@example.org", "--wrap", "exit 3")
+    cluster.up().submit("-J", "$(touch x)", "--mail-type=BEGIN,FAIL", "--mail-user=a@example.org",
+                        "--wrap", "exit 3")
     wait_until(lambda: cluster.wait_text("mail").count("\n") == 2)
     began, failed = cluster.wait_text("mail").splitlines()
     assert "Name=$(touch x) Began" in began and "|a@example.org|" in began

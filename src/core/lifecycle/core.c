@@ -103,8 +103,10 @@ void core_settle(struct core *core)
 {
     for (size_t i = 0; i < core->unreviewed.count; i++) {
         struct live_job *job = jobs_find(core, core->unreviewed.items[i]);
-        if (job && job->unreviewed)
-            waiting_review(core, job);
+        if (!job || !job->unreviewed)
+            continue;
+        job->record.waited = job_wait_times(&job->record, core->now_ms);
+        waiting_review(core, job);
     }
     vector_free(&core->unreviewed);
 }

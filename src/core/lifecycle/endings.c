@@ -4,6 +4,7 @@
 static void record_attempt(struct core *core, struct live_job *job, enum job_state state,
                            enum job_reason reason)
 {
+    job->record.waited = job_wait_times(&job->record, core->now_ms);
     job->record.state = state;
     job->record.reason = reason;
     job->record.end_ms = maybe_of(maybe_or(job->record.end_ms, core->now_ms));
@@ -64,6 +65,7 @@ static void begin_next_attempt(struct core *core, struct live_job *job, enum hol
     record->reason = REASON_NONE;
     record->hold = hold;
     record->mail_sent = 0;
+    record->waited = (struct wait_times){ 0 };
     record->submit_ms = core->now_ms;
     record->eligible_ms = record->end_ms = record->cancelled_by = (struct maybe){ 0 };
     waiting_refit(core, job);
@@ -80,6 +82,20 @@ static void requeue(struct core *core, struct live_job *job, enum job_state stat
     begin_next_attempt(core, job, hold);
     if (job->array)
         arrays_unpark(core, job->array);
+}
+
+static void finish_or_retry(struct core *core, struct live_job *job, enum job_state state,
+                            enum job_reason reason)
+{
+    struct job_spec raised;
+    if (!retries_raise_request(core, job, state, &raised)) {
+        endings_finish(core, job, state, reason);
+        return;
+    }
+    requeue(core, job, state, reason, job->record.hold);
+    job->record.retries_used++;
+    jobs_set_spec(core, job, &raised);
+    waiting_refit(core, job);
 }
 
 static bool is_listed(const u32_vector *codes, uint32_t code)
@@ -151,7 +167,7 @@ void endings_conclude(struct core *core, struct live_job *job)
         endings_finish(core, job, JOB_CANCELLED, REASON_NONE);
         break;
     case STOP_TIME_LIMIT:
-        endings_finish(core, job, JOB_TIMEOUT, REASON_TIME_LIMIT);
+        finish_or_retry(core, job, JOB_TIMEOUT, REASON_TIME_LIMIT);
         break;
     case STOP_REQUEUE:
         requeue(core, job, JOB_REQUEUED, REASON_NONE, job->record.hold);

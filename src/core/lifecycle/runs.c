@@ -126,6 +126,7 @@ void runs_start(struct core *core, struct live_job *job, const struct proposal *
     if (spec->deadline_ms.set)
         job->record.time_limit_s =
             MIN(job->record.time_limit_s, (spec->deadline_ms.value - core->now_ms) / 1000);
+    job->record.waited = job_wait_times(&job->record, core->now_ms);
     job->record.state = JOB_RUNNING;
     job->record.reason = REASON_NONE;
     job->record.node_count = (uint32_t)run.shares.count;

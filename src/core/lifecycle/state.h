@@ -213,6 +213,13 @@ void endings_conclude(struct core *core, struct live_job *job);
 /* Makes an ended job pending again. */
 void endings_revive(struct core *core, const struct job *ended, const struct past *past, enum hold hold);
 
+/* retries.c */
+
+/* Whether the job should go again after this ending, JOB_TIMEOUT or JOB_OUT_OF_MEMORY, and if so with what.
+ */
+bool retries_raise_request(struct core *core, const struct live_job *job, enum job_state ending,
+                           struct job_spec *spec);
+
 /* mail.c */
 
 /* Sends mail about the event, if it was asked for and is not left to the array's summary. */

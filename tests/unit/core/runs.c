@@ -152,3 +152,47 @@ TEST(start_times_and_deadlines_need_no_event)
     pass_seconds(f, 1);
     expect_state(f, 1, JOB_RUNNING);
 }
+
+TEST(a_job_keeps_how_it_spent_its_wait)
+{
+    FIXTURE(f, ONE_CPU);
+    submit(f);
+    submit(f);
+    submit_after(f, "afterok:1", .hold = true);
+    pass_seconds(f, 1);
+    order(f, VERB_RELEASE, "3");
+    pass_seconds(f, 2);
+    finish(f, 1, 0);
+    restart(f);
+    connect_node(f, "n1", "first", "2");
+    pass_seconds(f, 4);
+    finish(f, 2, 0);
+    pass_seconds(f, 8);
+    finish(f, 3, 0);
+    struct wait_times wanted = { .held_ms = 1000, .dependency_ms = 2000, .in_line_ms = 4000 };
+    assert_memory_equal(&job_of(f, 3)->waited, &wanted, sizeof wanted);
+}
+
+TEST(a_retry_doubles_the_time_up_to_the_partitions_limit_while_dependents_wait)
+{
+    FIXTURE(f, ONE_CPU "\nPartitionName=p Nodes=n1 Default=YES MaxTime=30");
+    submit(f, .spec = { .time_limit_s = maybe_of(600), .retries = 5 });
+    submit_after(f, "afterany:1");
+    finish_stopped(f, 1, STOP_TIME_LIMIT);
+    assert_int_equal(job_of(f, 1)->time_limit_s, 1200);
+    finish_stopped(f, 1, STOP_TIME_LIMIT);
+    assert_int_equal(job_of(f, 1)->time_limit_s, 1800);
+    expect_waiting(f, 2, REASON_DEPENDENCY);
+    finish_stopped(f, 1, STOP_TIME_LIMIT);
+    expect_state(f, 1, JOB_TIMEOUT);
+    expect_state(f, 2, JOB_RUNNING);
+}
+
+TEST(retries_run_out)
+{
+    FIXTURE(f, ONE_CPU);
+    submit(f, .spec = { .time_limit_s = maybe_of(60), .retries = 1 });
+    finish_stopped(f, 1, STOP_TIME_LIMIT);
+    finish_stopped(f, 1, STOP_TIME_LIMIT);
+    expect_state(f, 1, JOB_TIMEOUT);
+}
