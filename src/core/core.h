@@ -67,6 +67,7 @@ struct changes {
     VECTOR(struct partition_order) overrides; /* All of them, if they changed. */
     VECTOR(struct entry) entries;
     step_vector ended_steps;
+    VECTOR(struct run_series) series;
     uint64_t next_id;
     VECTOR(struct effect) effects; /* Everything that these point to is in the arena. */
 };

@@ -6,9 +6,6 @@
 RECORD_TYPE(share, FIELD(share, node), FIELD(share, tasks), FIELD(share, cpus), FIELD(share, memory_bytes),
             FIELD(share, gpus), FIELD_VECTOR_OF(share, gres, gres), FIELD(share, released));
 
-RECORD_TYPE(usage, FIELD(usage, user_us), FIELD(usage, system_us), FIELD(usage, max_rss_bytes),
-            FIELD(usage, read_bytes), FIELD(usage, write_bytes));
-
 RECORD_TYPE(outcome, FIELD(outcome, exit_code), FIELD(outcome, signal), FIELD(outcome, failure),
             FIELD_IN_PLACE(outcome, usage, usage));
 
@@ -30,7 +27,9 @@ RECORD_TYPE(job_run, FIELD(job_run, partition), FIELD_VECTOR_OF(job_run, shares,
             FIELD(job_run, start_ms), FIELD(job_run, suspended_ms), FIELD(job_run, suspended_since_ms),
             FIELD(job_run, stop_cause), FIELD_POINTER_TO(job_run, outcome, outcome),
             FIELD_VECTOR_OF(job_run, steps, job_step), FIELD(job_run, steps_made),
-            FIELD(job_run, internal_steps_made), FIELD_IN_PLACE(job_run, preemption, preemption));
+            FIELD(job_run, internal_steps_made), FIELD_IN_PLACE(job_run, preemption, preemption),
+            FIELD_POINTER_TO(job_run, other_nodes_usage, usage),
+            FIELD_POINTER_TO(job_run, steps_usage, usage));
 
 RECORD_TYPE(wait_times, FIELD(wait_times, held_ms), FIELD(wait_times, dependency_ms),
             FIELD(wait_times, begin_ms), FIELD(wait_times, in_line_ms));
@@ -171,6 +170,17 @@ int64_t job_elapsed_ms(const struct job *job, int64_t now_ms)
         return 0;
     int64_t until_ms = maybe_or(job->run->suspended_since_ms, maybe_or(job->end_ms, now_ms));
     return MAX(until_ms - job->run->start_ms - job->run->suspended_ms, 0);
+}
+
+struct usage job_usage(const struct job *job)
+{
+    const struct job_run *run = job->run;
+    struct usage total = run && run->outcome ? run->outcome->usage : (struct usage){ 0 };
+    if (run && run->other_nodes_usage)
+        usage_add_node(&total, run->other_nodes_usage);
+    if (run && run->steps_usage)
+        usage_add_step(&total, run->steps_usage);
+    return total;
 }
 
 struct wait_times job_wait_times(const struct job *job, int64_t now_ms)

@@ -4,6 +4,7 @@
 
 #include "model/job_spec.h"
 #include "model/preempt_mode.h"
+#include "model/usage.h"
 
 enum job_state {
     JOB_PENDING = 0,
@@ -83,12 +84,6 @@ struct share {
     bool released;
 };
 
-struct usage {
-    uint64_t user_us, system_us;
-    uint64_t max_rss_bytes; /* Of the largest single process. */
-    uint64_t read_bytes, write_bytes;
-};
-
 /* How the batch script ended. */
 struct outcome {
     uint32_t exit_code;
@@ -159,6 +154,8 @@ struct job_run {
     step_vector steps;             /* Those that have not ended. */
     uint32_t steps_made, internal_steps_made;
     struct preemption preemption;
+    /* What has been reported besides the outcome's. Either may be NULL. job_usage adds it all up. */
+    const struct usage *other_nodes_usage, *steps_usage;
 };
 
 /* How an attempt spent the time from its submission to its start. */
@@ -212,8 +209,8 @@ struct array {
     bool ended;
 };
 
-extern const struct record_type preemption_type, outlook_type, share_type, usage_type, outcome_type,
-    job_step_type, job_run_type, wait_times_type, job_type, array_type;
+extern const struct record_type preemption_type, outlook_type, share_type, outcome_type, job_step_type,
+    job_run_type, wait_times_type, job_type, array_type;
 
 /* Slurm's names, which are also rota's: "PENDING", "PD", "JobHeldUser". */
 const char *job_state_name(enum job_state state);
@@ -232,6 +229,8 @@ const char *job_partition(const struct job *job);
 void job_format_nodes(const struct job *job, struct buffer *out);
 /* The time it has run, without suspensions. */
 int64_t job_elapsed_ms(const struct job *job, int64_t now_ms);
+/* Of the script, the other nodes and the steps, as far as they have ended. */
+struct usage job_usage(const struct job *job);
 struct wait_times job_wait_times(const struct job *job, int64_t now_ms);
 /* What a command that waited for the ended job exits with. 0 only if it completed. */
 uint32_t job_wait_status(const struct job *job);

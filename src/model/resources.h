@@ -1,6 +1,7 @@
 /* resources.h: what a job asks for, in the user's own terms. A count of 0 means "not asked". */
 #pragma once
 
+#include "model/binding.h"
 #include "model/gres.h"
 
 enum memory_basis {
@@ -39,6 +40,8 @@ struct resources {
     uint32_t min_sockets, min_cores_per_socket, min_threads_per_core;
     uint64_t min_tmp_disk_bytes;
     const char *host_pattern, *architecture; /* As in pattern.h, for the name and for qsub_architecture. */
+
+    enum cpu_hint hint; /* Without one, tasks use `min_threads_per_core` of each core, or else all. */
 };
 
 extern const struct record_type memory_request_type, resources_type;

@@ -37,6 +37,13 @@ struct run_exit {
     struct outcome outcome;
     int64_t ended_ago_ms;
     const char *node_fault; /* Why the node should take no more jobs, such as a Prolog that failed. */
+    const struct usage_series *series; /* NULL for a run of under a second. */
+};
+
+/* What a job's script, or one of its steps, used over time on one node. */
+struct run_series {
+    struct run_id run;
+    const struct usage_series *series;
 };
 
 struct array_shape {

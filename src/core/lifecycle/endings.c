@@ -157,11 +157,19 @@ static void conclude_by_outcome(struct core *core, struct live_job *job)
 
 void endings_conclude(struct core *core, struct live_job *job)
 {
-    switch (job->record.run->stop_cause) {
+    /* A script may well outlive a killed child, and exit 0, or hang until its time is up. */
+    enum stop_cause cause = job->record.run->stop_cause;
+    bool ran_its_course = cause == STOP_NONE || cause == STOP_FINISHED;
+    if (ran_its_course && conclude_as_grid_engine(core, job))
+        return;
+    if ((ran_its_course || cause == STOP_TIME_LIMIT) && job_usage(&job->record).oom_kills) {
+        finish_or_retry(core, job, JOB_OUT_OF_MEMORY, REASON_OUT_OF_MEMORY);
+        return;
+    }
+    switch (cause) {
     case STOP_NONE:
     case STOP_FINISHED:
-        if (!conclude_as_grid_engine(core, job))
-            conclude_by_outcome(core, job);
+        conclude_by_outcome(core, job);
         break;
     case STOP_CANCEL:
         endings_finish(core, job, JOB_CANCELLED, REASON_NONE);

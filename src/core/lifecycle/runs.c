@@ -23,14 +23,22 @@ static void count_running(struct core *core, struct live_job *job, bool running)
     }
 }
 
+static void *clone_if_any(const struct record_type *type, const void *record)
+{
+    return record ? record_clone(type, record) : NULL;
+}
+
 void runs_attach(struct core *core, struct live_job *job, const struct job_run *record)
 {
     struct job_run bare = *record;
     bare.outcome = NULL;
+    bare.other_nodes_usage = bare.steps_usage = NULL;
     bare.steps = (step_vector){ 0 };
     struct live_run *run = xcalloc(1, sizeof *run + record->shares.count * sizeof(struct holding));
     run->record = record_clone(&job_run_type, &bare);
-    run->record->outcome = record->outcome ? record_clone(&outcome_type, record->outcome) : NULL;
+    run->record->outcome = clone_if_any(&outcome_type, record->outcome);
+    run->record->other_nodes_usage = clone_if_any(&usage_type, record->other_nodes_usage);
+    run->record->steps_usage = clone_if_any(&usage_type, record->steps_usage);
     run->record->steps = (step_vector){ 0 };
     vector_each (step, &record->steps)
         steps_attach(run, step);
@@ -59,6 +67,8 @@ void runs_detach(struct core *core, struct live_job *job)
     count_running(core, job, false);
     steps_detach_all(run);
     free_const(run->record->outcome);
+    free_const(run->record->other_nodes_usage);
+    free_const(run->record->steps_usage);
     free(run->record);
     free(run);
     job->run = NULL;
@@ -208,16 +218,41 @@ static enum stop_cause cause_reported(const struct run_exit *report)
     return credible ? report->stop : STOP_NONE;
 }
 
+void runs_add_usage(const struct usage **total, const struct usage *part,
+                    void (*add)(struct usage *, const struct usage *))
+{
+    if (part->source == USAGE_NONE && !usage_cpu_us(part))
+        return;
+    const struct usage *earlier = *total;
+    struct usage sum = earlier ? *earlier : (struct usage){ 0 };
+    add(&sum, part);
+    *total = record_clone(&usage_type, &sum);
+    free_const(earlier);
+}
+
+void runs_keep_series(struct core *core, const struct run_exit *report)
+{
+    struct arena *arena = &core->changes.arena;
+    if (report->series && report->series->points.count <= USAGE_SERIES_MAX_POINTS)
+        arena_push(
+            arena, &core->changes.series,
+            (struct run_series){ report->run, record_copy(arena, &usage_series_type, report->series) });
+}
+
 static void take_report(struct core *core, struct live_job *job, size_t share, const struct run_exit *report)
 {
     enum stop_cause cause = cause_reported(report);
     bool has_script = share == 0 && job->record.spec->kind == JOB_BATCH;
+    bool gives_outcome = share == 0 && !job->record.run->outcome;
+    runs_keep_series(core, report);
+    if (!gives_outcome)
+        runs_add_usage(&job->run->record->other_nodes_usage, &report->outcome.usage, usage_add_node);
     if (!has_script && cause == STOP_NONE && job->record.state != JOB_COMPLETING) {
         runs_lose_share(core, job, share); /* Only a script may end of its own accord. */
         return;
     }
     release(core, job, share, cause == STOP_NONE ? STOP_FINISHED : cause);
-    if (share == 0 && !job->record.run->outcome) {
+    if (gives_outcome) {
         int64_t ran_ms = MAX(core->now_ms - job->record.run->start_ms, 0);
         job->run->record->outcome = record_clone(&outcome_type, &report->outcome);
         job->record.end_ms = maybe_of(core->now_ms - MIN(MAX(report->ended_ago_ms, 0), ran_ms));

@@ -25,7 +25,8 @@ struct live_array {
 };
 
 struct live_run {
-    struct job_run *record; /* A clone, but for its outcome, a clone of its own, and its steps. */
+    struct job_run
+        *record; /* A clone, but for its steps, and its outcome and usage, which are clones of their own. */
     VECTOR(struct job_step *) step_clones; /* What each of those borrows from. */
     size_t unreleased;
     struct holding holdings[]; /* One for each share. */
@@ -184,6 +185,10 @@ void runs_launch(struct core *core, struct live_job *job, const struct job *snap
 void runs_send_wish(struct core *core, const struct live_job *job, size_t share);
 void runs_send_wishes(struct core *core, const struct live_job *job);
 void runs_give_notice(struct core *core, const struct live_job *job, bool stopping);
+/* Replaces *total, a clone or NULL, with the sum. */
+void runs_add_usage(const struct usage **total, const struct usage *part,
+                    void (*add)(struct usage *, const struct usage *));
+void runs_keep_series(struct core *core, const struct run_exit *report);
 void runs_stop(struct core *core, struct live_job *job, enum stop_cause cause);
 void runs_set_suspended(struct core *core, struct live_job *job, bool suspended);
 /* The share's processes are gone with no report. The job may end, and be freed. */

@@ -83,6 +83,8 @@ void steps_signal(struct core *core, const struct job_step *step, uint32_t signa
 
 static enum job_state final_state(const struct job_step *step)
 {
+    if (step->outcome.usage.oom_kills)
+        return JOB_OUT_OF_MEMORY;
     switch (step->stop_cause) {
     case STOP_NONE:
         break;
@@ -104,6 +106,7 @@ static void finish(struct core *core, struct live_job *job, struct job_step *ste
 {
     struct arena *arena = &core->changes.arena;
     step->state = final_state(step);
+    runs_add_usage(&job->run->record->steps_usage, &step->outcome.usage, usage_add_step);
     if (step->id < FIRST_INTERNAL_STEP)
         arena_push(arena, &core->changes.ended_steps,
                    *(struct job_step *)record_copy(arena, &job_step_type, step));
@@ -117,13 +120,6 @@ static void finish(struct core *core, struct live_job *job, struct job_step *ste
     run->record->steps.count = --run->step_clones.count;
 }
 
-static void usage_add(struct usage *sum, const struct usage *part)
-{
-    *sum = (struct usage){ sum->user_us + part->user_us, sum->system_us + part->system_us,
-                           MAX(sum->max_rss_bytes, part->max_rss_bytes), sum->read_bytes + part->read_bytes,
-                           sum->write_bytes + part->write_bytes };
-}
-
 /* The step keeps the highest status of its nodes', as srun exits with, and the first failure to start. */
 static void merge_outcome(struct live_run *run, struct job_step *step, const struct outcome *outcome)
 {
@@ -133,7 +129,7 @@ static void merge_outcome(struct live_run *run, struct job_step *step, const str
         merged.outcome.signal = outcome->signal;
     }
     merged.outcome.failure = text_or(step->outcome.failure, outcome->failure);
-    usage_add(&merged.outcome.usage, &outcome->usage);
+    usage_add_node(&merged.outcome.usage, &outcome->usage);
     struct job_step **clone = &run->step_clones.items[step - run->record->steps.items];
     AUTO_FREE struct job_step *earlier = *clone;
     *clone = record_clone(&job_step_type, &merged);
@@ -157,6 +153,7 @@ void steps_take_report(struct core *core, struct live_job *job, const char *node
     if (!share)
         return;
     share->released = true;
+    runs_keep_series(core, report);
     if (step->stop_cause == STOP_NONE || report->stop == STOP_NODE_LOST)
         step->stop_cause = report->stop;
     int64_t end_ms = MAX(core->now_ms - MAX(report->ended_ago_ms, 0), step->start_ms);

@@ -196,3 +196,15 @@ TEST(retries_run_out)
     finish_stopped(f, 1, STOP_TIME_LIMIT);
     expect_state(f, 1, JOB_TIMEOUT);
 }
+
+TEST(any_oom_kill_is_the_jobs_end_and_a_retry_gets_what_the_node_has)
+{
+    FIXTURE(f, "NodeName=n1 CPUs=1 RealMemory=1500");
+    submit(f, .spec = { .resources.memory = { MEMORY_PER_NODE, 1000 << 20 }, .retries = 3 });
+    struct outcome killed = { .usage = { USAGE_SAMPLED, .oom_kills = 1 } };
+    report_exit(f, "n1", (struct run_exit){ { 1, 1 }, .outcome = killed });
+    assert_int_equal(job_memory_bytes(job_of(f, 1)), 1500 << 20);
+    report_exit(f, "n1", (struct run_exit){ { 1, 2 }, .outcome = killed });
+    expect_state(f, 1, JOB_OUT_OF_MEMORY);
+    assert_int_equal(f->history.items[0].state, JOB_OUT_OF_MEMORY);
+}
