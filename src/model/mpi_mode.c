@@ -28,5 +28,9 @@ bool mpi_mode_parse(const char *name, enum mpi_mode *mode, struct error *err)
 
 const char *mpi_mode_list(void)
 {
-    return "MPI plugin types are...\n\tnone\n\tpmi2\n\tpmix\n";
+    return "MPI plugin types are...\n\tnone\n\tpmi2\n"
+#ifndef ROTA_WITHOUT_PMIX
+           "\tpmix\n"
+#endif
+        ;
 }

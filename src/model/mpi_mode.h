@@ -5,7 +5,7 @@
 
 /* These cross the wire, so a number never changes its meaning. */
 enum mpi_mode {
-    MPI_MODE_AUTO = 0, /* All of them to a step of several tasks, and none to a single task. */
+    MPI_MODE_AUTO = 0, /* Whichever the ranks turn out to speak. */
     MPI_MODE_NONE = 1,
     MPI_MODE_PMI2 = 2, /* PMI-1 too. */
     MPI_MODE_PMIX = 3,

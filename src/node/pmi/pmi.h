@@ -69,8 +69,8 @@ void pmi_receive(struct pmi *pmi, struct bytes blob);
  * Ends rota-pmix, which the caller may have reaped already. Accepts NULL. */
 void pmi_close(struct pmi *pmi);
 
-/* A fresh name for the folder of the ranks' shared memory and session files. It touches no file: the folder
- * is made only if MPI is used. Choose it in a process that outlives the step's, however those end. */
+/* A fresh name for the folder of the ranks' shared memory and session files. The folder is made only
+ * when it may be needed. Choose it in a process that outlives the step's, however those end. */
 const char *pmi_scratch_choose(struct arena *arena);
 /* Removes that folder, if it exists and is this user's, once the step's processes are gone. Safe as root. */
 void pmi_scratch_remove(const char *scratch, uint32_t uid);

@@ -1,0 +1,196 @@
+/* A PMIx server costs 25 ms and 8 MB to start, and most steps never use it. So the relay only listens at the
+ * port that the ranks are told of, and starts rota-pmix, handing it that socket, when the first one connects.
+ */
+#include "node/pmi/host.h"
+
+#include "os/files.h"
+#include "os/program.h"
+#include "wire/link.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool find_program(struct pmi *pmi, const char **path, struct error *err)
+{
+    *path = program_helper_path(&pmi->arena, "rota-pmix");
+    return access(*path, F_OK) == 0 || errno != ENOENT ||
+           error_set(
+               err, ERR_UNSUPPORTED,
+               "rota on %s was built without PMIx; use mpirun, or install libpmix-dev and build rota again",
+               pmi->world.nodes.items[pmi->world.node]);
+}
+
+static void answer(struct pmi *pmi, const struct pmi_note *call)
+{
+    link_send(pmi->door.server, MSG_PMIX_ANSWER, &(struct pmi_note){ .call = call->call });
+}
+
+static void on_rank_news(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note)
+{
+    struct pmi_member *member = pmi_roll_find(&pmi->roll, note->rank);
+    if (!member)
+        return;
+    /* A lone task may be a shell, which should outlive the programs that it runs. */
+    bool alone = pmi->world.node_of_rank.count == 1;
+    if (kind != MSG_PMIX_ABORT)
+        pmi_set_inside(pmi, member, kind == MSG_PMIX_JOINED);
+    else if (!alone)
+        pmi_abort_for_rank(pmi, note->rank, note->status, note->data.data);
+    if (kind != MSG_PMIX_JOINED)
+        answer(pmi, note);
+}
+
+static void on_server_message(void *context, const struct message *message)
+{
+    struct pmi *pmi = context;
+    enum message_kind kind = message->kind;
+    if (!message->body || message_codec(kind)->type != &pmi_note_type)
+        return;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct pmi_note *note = message->body;
+    if (kind == MSG_PMIX_ABORT || kind == MSG_PMIX_FAILED) /* Their data is text, so end it. */
+        note->data.data = arena_copy(&arena, text_or(note->data.data, ""), note->data.size);
+
+    if (kind == MSG_PMIX_JOINED || kind == MSG_PMIX_LEFT || kind == MSG_PMIX_ABORT)
+        on_rank_news(pmi, kind, note);
+    else if (kind == MSG_PMIX_FENCE)
+        pmi_enter_fence(pmi, kind, note);
+    else if (kind == MSG_PMIX_FAILED)
+        pmi_abort(pmi, 1, "the PMIx server on %s failed: %s", pmi->world.nodes.items[pmi->world.node],
+                  note->data.data);
+    else
+        pmi_send(pmi, kind, note);
+}
+
+static void on_server_gone(void *context, const struct error *cause)
+{
+    (void)cause;
+    struct pmi *pmi = context;
+    link_free(pmi->door.server);
+    pmi->door.server = NULL;
+    vector_each (member, &pmi->roll.members) {
+        if (!member->wait_status.set && (member->is_inside || !member->has_joined))
+            pmi_abort(pmi, 1, "the PMIx server on %s was killed; if memory ran out, ask for more",
+                      pmi->world.nodes.items[pmi->world.node]);
+    }
+}
+
+static const struct link_handlers server_handlers = { on_server_message, on_server_gone };
+
+static bool spawn_server(struct pmi *pmi, const char *path, int link_fd, int door_fd, struct error *err)
+{
+    const char *arguments[] = {
+        "rota-pmix",
+        arena_printf(&pmi->arena, "%d", link_fd),
+        arena_printf(&pmi->arena, "%d", door_fd),
+        arena_printf(&pmi->arena, "%u", pmi->uid),
+        arena_printf(&pmi->arena, "%u", pmi->gid),
+        NULL,
+    };
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    /* Onto itself, which only clears close-on-exec. */
+    posix_spawn_file_actions_adddup2(&actions, link_fd, link_fd);
+    posix_spawn_file_actions_adddup2(&actions, door_fd, door_fd);
+
+    /* Signals sent to the whole step are meant for the ranks, which may need the server to shut down. */
+    sigset_t all;
+    sigfillset(&all);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+
+    errno = posix_spawn(&pmi->door.server_pid, path, &actions, &attributes, (char **)arguments, environ);
+    bool started = !errno || error_errno(err, "cannot start %s", path);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return started;
+}
+
+static int take_door(struct pmi_door *door)
+{
+    int fd = event_get_fd(door->knock);
+    event_free(door->knock);
+    door->knock = NULL;
+    return fd;
+}
+
+static bool try_to_start_server(struct pmi *pmi, int door_fd, struct error *err)
+{
+    const char *path;
+    int ends[2];
+    if (!find_program(pmi, &path, err) || !pmi_scratch_make(pmi, err))
+        return false;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_errno(err, "cannot make a socket for the PMIx server");
+    AUTO_CLOSE int theirs = ends[1];
+    if (!spawn_server(pmi, path, theirs, door_fd, err)) {
+        close(ends[0]);
+        return false;
+    }
+    pmi->door.server = link_new(pmi->base, ends[0], &server_handlers, pmi);
+    link_send(pmi->door.server, MSG_PMIX_WORLD, &pmi->world);
+    return true;
+}
+
+static void start_server(struct pmi *pmi)
+{
+    AUTO_CLOSE int door_fd = take_door(&pmi->door);
+    struct error err;
+    if (!try_to_start_server(pmi, door_fd, &err))
+        pmi_abort(pmi, 1, "%s", err.text);
+}
+
+static void on_knock(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    start_server(context);
+}
+
+bool pmi_door_open(struct pmi *pmi, struct error *err)
+{
+    const char *path;
+    if (pmi->mode == MPI_MODE_PMIX && !find_program(pmi, &path, err))
+        return false;
+    struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+    socklen_t size = sizeof address;
+    AUTO_CLOSE int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, size) < 0 || listen(fd, SOMAXCONN) < 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &size) < 0) {
+        /* A node with no loopback network can still run every step that does not ask for PMIx. */
+        return pmi->mode == MPI_MODE_AUTO || error_errno(err, "cannot listen on 127.0.0.1 for PMIx");
+    }
+    pmi->door.port = ntohs(address.sin_port);
+    pmi->door.knock = event_new(pmi->base, fd, EV_READ, on_knock, pmi);
+    event_add(pmi->door.knock, NULL);
+    fd = -1;
+    return true;
+}
+
+void pmi_door_deliver(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note)
+{
+    if (pmi->door.knock)
+        start_server(pmi);
+    if (pmi->door.server)
+        link_send(pmi->door.server, kind, note);
+}
+
+void pmi_door_close(struct pmi *pmi)
+{
+    struct pmi_door *door = &pmi->door;
+    if (door->knock)
+        close(take_door(door));
+    link_free(door->server);
+    /* If it is no longer a child of ours, its number may be another's. */
+    if (door->server_pid && waitpid(door->server_pid, NULL, WNOHANG) == 0) {
+        kill(door->server_pid, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(door->server_pid, NULL, 0));
+    }
+}

@@ -1,0 +1,68 @@
+/* host.h: the relay's side of PMI, shared by the files that serve each protocol. */
+#pragma once
+
+#include "node/pmi/pmi.h"
+#include "node/pmi/roll.h"
+#include "node/pmi/server.h"
+#include "wire/message.h"
+
+#include <event2/event.h>
+
+/* Our end of a rank's PMI_FD. */
+struct pmi_socket {
+    struct pmi *pmi;
+    struct event *readable; /* NULL unless it is open. */
+};
+
+/* The port at which ranks expect a PMIx server, and the server once one has knocked. */
+struct pmi_door {
+    struct event *knock; /* NULL if there is no door, or the server has it. */
+    uint16_t port;
+    pid_t server_pid;
+    struct link *server;
+};
+
+struct pmi {
+    struct arena arena;
+    struct event_base *base;
+    struct pmi_tree tree;
+    struct pmi_world world;
+    enum mpi_mode mode;
+    uint32_t uid, gid;
+    bool has_scratch, has_aborted;
+
+    struct pmi_roll roll;
+    bool in_fence;
+    enum message_kind fence_kind;
+    uint64_t fence_call;
+    struct event *fence_timer;
+
+    struct pmi_server *server;  /* NULL if PMI_FD is not offered. */
+    struct pmi_socket *sockets; /* In the order of the roll. */
+    struct pmi_door door;
+};
+
+/* pmi.c */
+void pmi_abort(struct pmi *pmi, int exit_code, const char *format, ...) PRINTF_LIKE(3, 4);
+void pmi_abort_for_rank(struct pmi *pmi, uint32_t rank, int exit_code, const char *message);
+void pmi_set_inside(struct pmi *pmi, struct pmi_member *member, bool inside);
+void pmi_enter_fence(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note);
+void pmi_send(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note);
+
+/* sockets.c */
+void pmi_sockets_start(struct pmi *pmi);
+/* The rank's end, or -1. */
+int pmi_socket_open(struct pmi *pmi, size_t local, struct error *err);
+/* Serves what the rank said last, and closes. */
+void pmi_socket_finish(struct pmi *pmi, size_t local);
+void pmi_sockets_stop(struct pmi *pmi);
+
+/* door.c */
+bool pmi_door_open(struct pmi *pmi, struct error *err);
+/* Starts the server if need be. */
+void pmi_door_deliver(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note);
+void pmi_door_close(struct pmi *pmi);
+
+/* scratch.c */
+bool pmi_scratch_make(struct pmi *pmi, struct error *err);
+bool pmi_path_is_scratch(const char *path);

@@ -1,0 +1,29 @@
+/* parts.h: the pieces of rota-pmix, the PMIx server for one node of a step.
+ *
+ * The library calls upward from a thread of its own. The main thread reads from the relay, and a third
+ * carries the ranks' connections. */
+#pragma once
+
+#include "base/error.h"
+#include "wire/message.h"
+#include "wire/pmi_messages.h"
+
+#include <pmix.h>
+#include <pmix_server.h>
+
+/* main.c. Both are safe in any thread. */
+void relay_send(enum message_kind kind, const struct pmi_note *note);
+_Noreturn void fail(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* setup.c: starts the library and registers the ranks. Returns the loopback port that it listens on. */
+uint16_t server_start(const struct pmi_world *world, pmix_server_module_t *upcalls, gid_t gid);
+
+/* calls.c. The world must outlive the library. */
+pmix_server_module_t calls_start(const struct pmi_world *world);
+void calls_on_note(enum message_kind kind, const struct pmi_note *note);
+
+/* gather.c: answers every node of a partial fence once the last has sent its part. */
+void gather_part(const struct pmi_world *world, const struct pmi_note *part);
+
+/* proxy.c: joins each connection to `door_fd` with one to the library's port, in a new thread. */
+void proxy_start(int door_fd, uint16_t port);

@@ -1,0 +1,27 @@
+/* roll.h: which of a node's ranks are in the MPI world, and whether the world can still finish. No I/O. */
+#pragma once
+
+#include "base/number.h"
+#include "base/vector.h"
+
+struct pmi_member {
+    uint32_t rank;
+    bool has_joined, is_inside; /* It is inside from MPI_Init to MPI_Finalize. */
+    struct maybe wait_status;   /* Set once it has exited. */
+};
+
+struct pmi_roll {
+    VECTOR(struct pmi_member) members; /* By rising rank. */
+    uint64_t fences_entered;
+    uint64_t fence_awaited; /* The latest in which another node has said that it is held up. */
+};
+
+struct pmi_verdict {
+    int exit_code; /* Never 0. */
+    char reason[160];
+};
+
+struct pmi_roll pmi_roll_make(struct arena *arena, const u32_vector *ranks);
+struct pmi_member *pmi_roll_find(const struct pmi_roll *roll, uint32_t rank); /* NULL if it is elsewhere. */
+/* Whether some rank would wait for ever for one that has exited. */
+bool pmi_roll_is_doomed(const struct pmi_roll *roll, struct pmi_verdict *verdict);
