@@ -36,11 +36,9 @@ static void on_rank_news(struct pmi *pmi, enum message_kind kind, const struct p
     struct pmi_member *member = pmi_roll_find(&pmi->roll, note->rank);
     if (!member)
         return;
-    /* A lone task may be a shell, which should outlive the programs that it runs. */
-    bool alone = pmi->world.node_of_rank.count == 1;
     if (kind != MSG_PMIX_ABORT)
         pmi_set_inside(pmi, member, kind == MSG_PMIX_JOINED);
-    else if (!alone)
+    else
         pmi_abort_for_rank(pmi, note->rank, note->status, note->data.data);
     if (kind != MSG_PMIX_JOINED)
         answer(pmi, note);

@@ -18,15 +18,11 @@ static struct map calls;
 static uint64_t calls_made;
 static pthread_mutex_t calls_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static pmix_status_t make_call(enum message_kind kind, struct pmi_note note, struct call call)
+/* A world of one has nobody to wait for or to tell, and its MPI_Abort should not end the shell that ran it.
+ */
+static bool is_alone(void)
 {
-    note.from = world->node;
-    pthread_mutex_lock(&calls_lock);
-    note.call = ++calls_made;
-    map_put_id(&calls, note.call, memcpy(xmalloc(sizeof call), &call, sizeof call));
-    pthread_mutex_unlock(&calls_lock);
-    relay_send(kind, &note);
-    return PMIX_SUCCESS;
+    return world->node_of_rank.count == 1;
 }
 
 static void on_answer(const struct pmi_note *answer)
@@ -45,6 +41,20 @@ static void on_answer(const struct pmi_note *answer)
     }
 }
 
+static pmix_status_t make_call(enum message_kind kind, struct pmi_note note, struct call call)
+{
+    note.from = world->node;
+    pthread_mutex_lock(&calls_lock);
+    note.call = ++calls_made;
+    map_put_id(&calls, note.call, memcpy(xmalloc(sizeof call), &call, sizeof call));
+    pthread_mutex_unlock(&calls_lock);
+    if (is_alone())
+        on_answer(&(struct pmi_note){ .call = note.call, .data = note.data });
+    else
+        relay_send(kind, &note);
+    return PMIX_SUCCESS;
+}
+
 static bool is_ours(const pmix_proc_t *process)
 {
     return text_equal(process->nspace, world->name);
@@ -54,7 +64,8 @@ static pmix_status_t on_connected(const pmix_proc_t *process, void *object, pmix
                                   void *context)
 {
     (void)object, (void)done, (void)context;
-    relay_send(MSG_PMIX_JOINED, &(struct pmi_note){ .rank = process->rank });
+    if (!is_alone())
+        relay_send(MSG_PMIX_JOINED, &(struct pmi_note){ .rank = process->rank });
     return PMIX_OPERATION_SUCCEEDED;
 }
 

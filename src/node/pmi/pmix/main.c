@@ -82,6 +82,11 @@ int main(int argc, char **argv)
 
     const struct pmi_world *world = message.body;
     pmix_server_module_t upcalls = calls_start(world);
+    if (world->node_of_rank.count == 1) {
+        int caller = alone_fork_for_caller(relay.fd, (int)door_fd);
+        proxy_carry(caller, server_start(world, &upcalls, gid));
+        _exit(0);
+    }
     proxy_start((int)door_fd, server_start(world, &upcalls, gid));
     for (;;) {
         AUTO_ARENA struct arena arena = { 0 };

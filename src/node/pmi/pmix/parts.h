@@ -27,3 +27,8 @@ void gather_part(const struct pmi_world *world, const struct pmi_note *part);
 
 /* proxy.c: joins each connection to `door_fd` with one to the library's port, in a new thread. */
 void proxy_start(int door_fd, uint16_t port);
+/* The same for one connection, in this thread, until it closes. */
+void proxy_carry(int fd, uint16_t port);
+
+/* alone.c: returns only in a child, once for each connection to the door, with that connection. */
+int alone_fork_for_caller(int link_fd, int door_fd);

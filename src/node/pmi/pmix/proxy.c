@@ -75,15 +75,31 @@ static void *run(void *base)
     return NULL;
 }
 
-void proxy_start(int door_fd, uint16_t port)
+static struct event_base *prepare(uint16_t port)
 {
     library = (struct sockaddr_in){ AF_INET, htons(port), { htonl(INADDR_LOOPBACK) } };
     struct event_base *base = event_base_new();
-    struct evconnlistener *door = base ? evconnlistener_new(base, on_accepted, base, 0, 0, door_fd) : NULL;
+    if (!base)
+        fail("cannot make an event loop: %s", strerror(errno));
+    return base;
+}
+
+void proxy_start(int door_fd, uint16_t port)
+{
+    struct event_base *base = prepare(port);
+    struct evconnlistener *door = evconnlistener_new(base, on_accepted, base, 0, 0, door_fd);
     if (!door)
         fail("cannot watch the ranks' port: %s", strerror(errno));
     evconnlistener_set_error_cb(door, on_door_error);
     pthread_t thread;
-    if ((errno = pthread_create(&thread, NULL, run, base)))
+    errno = pthread_create(&thread, NULL, run, base);
+    if (errno)
         fail("cannot start a thread: %s", strerror(errno));
+}
+
+void proxy_carry(int fd, uint16_t port)
+{
+    struct event_base *base = prepare(port);
+    on_accepted(NULL, fd, NULL, 0, base);
+    run(base);
 }

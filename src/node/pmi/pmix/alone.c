@@ -1,0 +1,32 @@
+/* A step of one task, which may be a shell that runs any number of MPI programs, each a world of one. The
+ * library cannot serve a rank twice at once, nor again after it has crashed, so each gets a process. */
+#include "node/pmi/pmix/parts.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    MOST_SERVERS = 256
+};
+
+int alone_fork_for_caller(int link_fd, int door_fd)
+{
+    for (int servers = 0;;) {
+        struct pollfd watched[] = { { .fd = link_fd, .events = POLLIN },
+                                    { .fd = door_fd, .events = POLLIN } };
+        if (poll(watched, COUNT_OF(watched), -1) < 0 || watched[0].revents)
+            _exit(0); /* The relay has nothing to say to us but its end. */
+        while (waitpid(-1, NULL, WNOHANG) > 0)
+            servers--;
+        int caller = accept4(door_fd, NULL, NULL, SOCK_NONBLOCK);
+        if (caller < 0)
+            continue;
+        pid_t child = servers < MOST_SERVERS ? fork() : -1;
+        if (child == 0)
+            return caller;
+        servers += child > 0;
+        close(caller);
+    }
+}
