@@ -8,26 +8,39 @@
 static void say(const struct invocation *run, const char *level, const char *text)
 {
     AUTO_BUFFER struct buffer line = { 0 };
-    buffer_printf(&line, "%s: %s: ", run->name, level);
+    buffer_printf(&line, "%s: %s", run->name, level);
     text_append_printable(&line, text);
     fflush(stdout);
     fprintf(stderr, "%s\n", line.data);
 }
 
-int command_fail(const struct invocation *run, int status, const char *format, ...)
+static PRINTF_LIKE(3, 0) void say_formatted(const struct invocation *run, const char *level, const char *format, va_list arguments)
 {
     char text[2048];
+    vsnprintf(text, sizeof text, format, arguments);
+    say(run, level, text);
+}
+
+int command_fail(const struct invocation *run, int status, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    say_formatted(run, "error: ", format, arguments);
     va_end(arguments);
-    say(run, "error", text);
     return status;
+}
+
+void command_note(const struct invocation *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say_formatted(run, "", format, arguments);
+    va_end(arguments);
 }
 
 void command_warn(const struct invocation *run, const char *text)
 {
-    say(run, "warning", text);
+    say(run, "warning: ", text);
 }
 
 void command_advise(const struct invocation *run, const char *text)

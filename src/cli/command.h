@@ -12,6 +12,8 @@ struct invocation {
 
 /* Prints "NAME: error: TEXT" on stderr with control characters masked, and returns `status`. */
 int command_fail(const struct invocation *run, int status, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Prints "NAME: TEXT" in the same way. */
+void command_note(const struct invocation *run, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Prints "NAME: warning: TEXT" in the same way. */
 void command_warn(const struct invocation *run, const char *text);
 /* The same, but only to a terminal, since tools parse stderr too. */

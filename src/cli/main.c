@@ -16,6 +16,7 @@ struct command {
 static const struct command commands[] = {
     { "rota", rota_main },
     { "sacct", sacct_main },
+    { "salloc", salloc_main },
     { "sbatch", sbatch_main },
     { "scancel", scancel_main },
     { "scontrol", scontrol_main },

@@ -12,6 +12,7 @@ static const char *const phrases[] = {
     [ERR_DISABLED] = "Requested operation is presently disabled",
     [ERR_TOO_MANY_JOBS] =
         "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
+    [ERR_STEP_TOO_LARGE] = "More processors requested than permitted",
     [ERR_NO_PARTITION] = "Invalid partition name specified",
     [ERR_PARTITION_CLOSED] = "Required partition not available (inactive or drain)",
     [ERR_NO_NODE] = "Invalid node name specified",

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 
 int sacct_main(struct invocation *run);
+int salloc_main(struct invocation *run);
 int sbatch_main(struct invocation *run);
 int scancel_main(struct invocation *run);
 int scontrol_main(struct invocation *run);

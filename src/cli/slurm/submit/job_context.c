@@ -59,14 +59,14 @@ static bool has_keyword(const string_vector *items, const char *keyword)
     return false;
 }
 
-static bool capture_environment(struct arena *arena, const struct job_request *request,
+static bool capture_environment(struct arena *arena, const struct job_request *request, bool may_log_in,
                                 struct job_context *context, struct error *err)
 {
     string_vector *environment = &context->environment;
     string_vector items = split_export(arena, text_or(request->export, ""));
     bool all = items.count ? has_keyword(&items, "ALL") : !request->export_file;
     context->login_environment =
-        request->get_user_env || (items.count && !all && !has_keyword(&items, "NIL"));
+        may_log_in && (request->get_user_env || (items.count && !all && !has_keyword(&items, "NIL")));
 
     environment_inherit_all(arena, environment, all ? "" : "SLURM_");
     if (context->login_environment && !request->user) {
@@ -113,10 +113,12 @@ static u32_vector groups_of(struct arena *arena, const char *user, uint32_t gid)
     return groups;
 }
 
-static bool name_owner(struct arena *arena, const struct job_request *request, struct submit_request *message,
+bool job_context_name_owner(struct arena *arena, const struct job_request *request, struct submit_request *message,
                        struct error *err)
 {
     struct job_spec *spec = &message->submission.spec;
+    if (!request->user && !request->group)
+        return true;
     if (geteuid() != 0)
         return error_set(err, ERR_PERMISSION, "only root may use --uid and --gid; leave them out");
     const struct passwd *account =
@@ -135,12 +137,21 @@ static bool name_owner(struct arena *arena, const struct job_request *request, s
     return true;
 }
 
+static bool capture(struct arena *arena, const struct job_request *request, bool may_log_in,
+                    struct job_context *context, struct error *err)
+{
+    return capture_environment(arena, request, may_log_in, context, err) &&
+           context_capture_process(arena, text_or(request->propagate, "ALL"), context, err) &&
+           read_umask_setting(context, err);
+}
+
+bool job_context_for_step(struct arena *arena, const struct job_request *request, struct job_context *context, struct error *err)
+{
+    return capture(arena, request, false, context, err);
+}
+
 bool job_context_capture(struct arena *arena, const struct job_request *request,
                          struct submit_request *message, struct error *err)
 {
-    if ((request->user || request->group) && !name_owner(arena, request, message, err))
-        return false;
-    return capture_environment(arena, request, &message->context, err) &&
-           context_capture_process(arena, text_or(request->propagate, "ALL"), &message->context, err) &&
-           read_umask_setting(&message->context, err);
+    return job_context_name_owner(arena, request, message, err) && capture(arena, request, true, &message->context, err);
 }

@@ -1,0 +1,46 @@
+/* allocation.h: getting a job, or a step in one, with Slurm's words about the wait. */
+#pragma once
+
+#include "cli/slurm/interactive/attended_request.h"
+#include "client/attendance.h"
+
+#include <signal.h>
+
+/* Start one with its first two members, and `interrupts` as -1. */
+struct allocation {
+    const struct invocation *run;
+    const struct attended_request *request;
+    int interrupts; /* As in interrupts.h. Any that asks to end gives a wait up. */
+    struct attendance attendance;
+    const struct start_reply *start; /* Of the job that allocation_obtain got. */
+    bool waited;
+};
+
+#define AUTO_ALLOCATION CLEANUP(allocation_close)
+
+/* Each of these reports its own failure, and returns the status to exit with, or 0. */
+
+/* `ignored` is as for interrupts_open. */
+int allocation_connect(struct allocation *allocation, const sigset_t *ignored);
+/* Answers --test-only. */
+int allocation_try(struct allocation *allocation, const struct submission *submission);
+/* Submits the job and waits until it has started. */
+int allocation_obtain(struct allocation *allocation, const struct submission *submission);
+/* Finds the job's own id, which for a task of an array is not the one that users know. */
+int allocation_find_job(struct allocation *allocation, const struct job_ref *ref, uint64_t *id);
+
+struct granted_step {
+    const struct step_grant *grant;
+    const struct step_ticket *ticket;
+};
+
+/* Waits for the job's other steps if it must. If the job could never hold `step`, tries `smaller` unless that
+ * is NULL. */
+int allocation_make_step(struct allocation *allocation, const struct step_request *step,
+                         const struct step_request *smaller, struct granted_step *granted);
+/* For a step that runs. */
+int allocation_join_step(struct allocation *allocation, const struct job_ref *ref, struct granted_step *granted);
+
+/* Gives back the job that allocation_obtain got, if any. A failure is reported, and changes no status. */
+void allocation_release(struct allocation *allocation, uint32_t exit_code, uint32_t signal);
+void allocation_close(struct allocation *allocation);

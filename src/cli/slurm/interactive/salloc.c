@@ -1,0 +1,191 @@
+/* salloc: holds a job's nodes for as long as a command runs here. */
+#include "base/signal_name.h"
+#include "base/text.h"
+#include "cli/context.h"
+#include "cli/slurm/interactive/allocation.h"
+#include "cli/slurm/interactive/interrupts.h"
+#include "cli/slurm/slurm.h"
+#include "cli/slurm/submit/job_notices.h"
+#include "model/slurm_variables.h"
+#include "os/clock.h"
+#include "os/users.h"
+
+#include <pwd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct salloc {
+    struct attended_request shared;
+    bool no_shell, bell, no_bell;
+    uint32_t kill_signal; /* For the command, if the job is taken away. 0: it runs on. */
+};
+
+static bool set_kill_command(const struct option_call *call, struct error *err)
+{
+    struct salloc *salloc = call->target;
+    /* An interactive shell ignores SIGTERM. */
+    salloc->kill_signal = isatty(STDIN_FILENO) ? SIGHUP : SIGTERM;
+    return !call->value || signal_name_parse(call->value, &salloc->kill_signal, err) || job_option_invalid(call, err);
+}
+
+#define SETS(member) OPTION_SETS(salloc, member)
+
+/* clang-format off */
+static const struct option_def own_options[] = {
+    { "no-shell", SETS(no_shell), .help = "run nothing, and keep the job until it is cancelled" },
+    { "kill-command", 'K', "SIGNAL", true, .env = "SALLOC_KILL_CMD", .apply = set_kill_command,
+      .help = "signal the command if the job is ended under it" },
+    { "bell", .env = "SALLOC_BELL", SETS(bell), .help = "ring when the job starts, however soon" },
+    { "no-bell", .env = "SALLOC_NO_BELL", SETS(no_bell), .help = "never ring" },
+    { "get-user-env", .arg = "MODE", .arg_optional = true, .support = OPTION_REFUSED,
+      .help = "make the command a login shell, as in `bash -l`" },
+};
+/* clang-format on */
+
+static const struct attended_options options = { OPTION_TABLE(own_options), .prefix = "SALLOC_" };
+
+#define NOTE(salloc, run, ...) ((salloc)->shared.job.quiet ? (void)0 : command_note(run, __VA_ARGS__))
+
+static const char *users_shell(struct arena *arena)
+{
+    const char *shell = getenv("SHELL");
+    const struct passwd *account = shell && *shell ? NULL : getpwuid(getuid());
+    shell = account ? arena_strdup(arena, account->pw_shell) : shell;
+    return shell && *shell ? shell : "/bin/sh";
+}
+
+static const char **command_environment(const struct allocation *allocation)
+{
+    struct arena *arena = allocation->run->arena;
+    const struct job *job = &allocation->start->job;
+    struct variables variables = { arena };
+    environment_inherit_all(arena, &variables.entries, "");
+    variables_put_all(&variables, &allocation->request->job.variables);
+    slurm_variables_add_job(&variables, &(struct job_description){ job, .user = user_name(arena, job->spec->uid),
+                                                                   .cluster_name = allocation->start->cluster_name });
+    variables_set(&variables, "ROTA_DIR", client_dir(allocation->attendance.client));
+    if (allocation->request->job.submission.spec.work_dir)
+        variables_set(&variables, "PWD", job->spec->work_dir);
+    return variables_finish(&variables);
+}
+
+static void report_revocation(const struct salloc *salloc, const struct allocation *allocation, enum stop_cause cause)
+{
+    uint64_t id = allocation->start->job.id;
+    if (cause == STOP_TIME_LIMIT)
+        NOTE(salloc, allocation->run, "Job %" PRIu64 " has exceeded its time limit and its allocation has been revoked.", id);
+    else
+        NOTE(salloc, allocation->run, "Job allocation %" PRIu64 " has been revoked.", id);
+}
+
+struct ending {
+    int wait_status;
+    bool revoked;
+};
+
+/* True once the command has ended, or the terminal has gone. A terminal's other signals reach the command by
+ * themselves. */
+static bool take_signals(int interrupts, pid_t command, struct ending *ending)
+{
+    for (int signal; (signal = interrupts_next(interrupts));) {
+        if (signal == SIGTERM || signal == SIGHUP)
+            kill(command, signal);
+        if (signal == SIGHUP) {
+            ending->wait_status = W_EXITCODE(0, SIGHUP);
+            return true;
+        }
+    }
+    return waitpid(command, &ending->wait_status, WNOHANG) != 0;
+}
+
+static struct ending watch_command(const struct salloc *salloc, struct allocation *allocation, pid_t command)
+{
+    struct ending ending = { 0 };
+    const struct job *job = &allocation->start->job;
+    attendance_ask(&allocation->attendance, MSG_ATTEND, &(struct run_id){ job->id, job->attempt });
+    while (!take_signals(allocation->interrupts, command, &ending)) {
+        struct error err;
+        if (ending.revoked) {
+            interrupts_wait(allocation->interrupts);
+            continue;
+        }
+        const struct attend_reply *reply = attendance_await(&allocation->attendance, MSG_STOPPED, -1,
+                                                            allocation->interrupts, allocation->run->arena, &err);
+        if (!reply && err.code == ERR_TIMEOUT)
+            continue;
+        ending.revoked = true;
+        report_revocation(salloc, allocation, reply ? reply->stop : STOP_NONE);
+        if (salloc->kill_signal)
+            kill(command, (int)salloc->kill_signal);
+    }
+    return ending;
+}
+
+static int run_command(const struct salloc *salloc, struct allocation *allocation, string_vector words)
+{
+    const struct invocation *run = allocation->run;
+    const struct job *job = &allocation->start->job;
+    if (!words.count)
+        arena_push(run->arena, &words, users_shell(run->arena));
+    struct error err;
+    pid_t command = -1;
+    if (salloc->shared.job.submission.spec.work_dir && chdir(job->spec->work_dir) < 0)
+        error_fill_errno(&err, "cannot change to %s", job->spec->work_dir);
+    else
+        command = interrupts_spawn(run->arena, &words, command_environment(allocation), &err);
+    struct ending ending = command >= 0 ? watch_command(salloc, allocation, command)
+        : (struct ending){ W_EXITCODE(command_fail(run, job_notice_error_status(), "%s", err.text), 0) };
+
+    bool exited = WIFEXITED(ending.wait_status);
+    if (!ending.revoked) {
+        NOTE(salloc, run, "Relinquishing job allocation %" PRIu64, job->id);
+        allocation_release(allocation, exited ? (uint32_t)WEXITSTATUS(ending.wait_status) : 0,
+                           exited ? 0 : (uint32_t)WTERMSIG(ending.wait_status));
+    }
+    return exited ? WEXITSTATUS(ending.wait_status) : 1;
+}
+
+static int obtain(const struct salloc *salloc, struct allocation *allocation, const struct submission *submission)
+{
+    enum {
+        BELL_AFTER_MS = 10 * 1000
+    };
+    int64_t asked_ms = clock_steady_ms();
+    int status = allocation_obtain(allocation, submission);
+    if (status)
+        return status;
+    NOTE(salloc, allocation->run, "Granted job allocation %" PRIu64, allocation->start->job.id);
+    if (!salloc->no_bell && (salloc->bell || clock_steady_ms() - asked_ms > BELL_AFTER_MS) && isatty(STDERR_FILENO))
+        fputc('\a', stderr);
+    return 0;
+}
+
+int salloc_main(struct invocation *run)
+{
+    struct salloc salloc = { 0 };
+    struct job_request *request = &salloc.shared.job;
+    struct option_parser parser = attended_request_parser(run->arena, &options, &salloc);
+    struct error err;
+    if (!attended_request_read(run, &options, &parser, &err))
+        return job_notice_bad_request(run, &err);
+    if (request->help)
+        return command_help(run, "[OPTION]... [COMMAND [ARGUMENT]...]",
+                            "Hold nodes while a command, or a shell, runs here. srun starts tasks on them.", &parser);
+    if (request->version)
+        return slurm_print_version();
+    if (!job_request_finish(run->arena, request, &err))
+        return job_notice_bad_request(run, &err);
+    if (salloc.no_shell && parser.operands.count)
+        arena_push(run->arena, &request->submission.spec.warnings, "the command is not run, because of --no-shell");
+    job_notice_warnings(run, request, &request->submission.spec.warnings);
+
+    struct submission submission = request->submission;
+    submission.spec.kind = salloc.no_shell ? JOB_UNATTENDED : JOB_ATTENDED;
+    /* Lightning takes this name to mean that a person, and not srun, starts the tasks. */
+    submission.spec.name = text_or(submission.spec.name, salloc.no_shell ? "no-shell" : "interactive");
+    AUTO_ALLOCATION struct allocation allocation = { run, &salloc.shared, .interrupts = -1 };
+    int status = allocation_connect(&allocation, NULL);
+    if (!status)
+        status = request->test_only ? allocation_try(&allocation, &submission) : obtain(&salloc, &allocation, &submission);
+    return status || request->test_only || salloc.no_shell ? status : run_command(&salloc, &allocation, parser.operands);
+}

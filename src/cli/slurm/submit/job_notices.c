@@ -1,0 +1,59 @@
+#include "cli/slurm/submit/job_notices.h"
+
+#include "base/text.h"
+#include "cli/slurm/slurm.h"
+
+#include <time.h>
+
+enum {
+    EXIT_REFUSED = 1,
+    EXIT_BAD_OPTION = 255
+};
+
+static int status_from(const char *variable)
+{
+    uint32_t status;
+    bool usable = number_parse_u32(text_or(getenv(variable), ""), &status) && status > 0 && status <= UINT8_MAX;
+    return usable ? (int)status : EXIT_REFUSED;
+}
+
+int job_notice_error_status(void)
+{
+    return status_from("SLURM_EXIT_ERROR");
+}
+
+int job_notice_busy_status(void)
+{
+    return status_from("SLURM_EXIT_IMMEDIATE");
+}
+
+int job_notice_bad_request(const struct invocation *run, const struct error *err)
+{
+    bool bad_option = err->code == ERR_SYNTAX || err->code == ERR_UNSUPPORTED;
+    return command_fail(run, bad_option ? EXIT_BAD_OPTION : job_notice_error_status(), "%s",
+                        slurm_error_text(run->arena, err->code, err->text));
+}
+
+void job_notice_warnings(const struct invocation *run, const struct job_request *request,
+                         const string_vector *warnings)
+{
+    vector_each (warning, warnings) {
+        if (request->verbose)
+            command_warn(run, *warning);
+        else if (!request->quiet)
+            command_advise(run, *warning);
+    }
+}
+
+void job_notice_trial(const struct invocation *run, uint64_t id, const struct job_run *trial)
+{
+    AUTO_BUFFER struct buffer nodes = { 0 };
+    struct job job = { .run = trial };
+    job_format_nodes(&job, &nodes);
+    char start[32] = "";
+    struct tm date;
+    if (localtime_r(&(time_t){ trial->start_ms / 1000 }, &date))
+        strftime(start, sizeof start, "%FT%T", &date);
+    command_note(run, "Job %" PRIu64 " to start at %s using %u processors on nodes %s in partition %s", id, start,
+                 job_cpu_count(&job), buffer_text(&nodes), text_or(trial->partition, ""));
+}

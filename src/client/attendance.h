@@ -1,0 +1,36 @@
+/* attendance.h: a connection that keeps an attended job or a step alive, through restarts of the controller.
+ *
+ * It has one request out at a time, and asks it again on each new connection. */
+#pragma once
+
+#include "client/client.h"
+#include "wire/step_requests.h"
+
+/* How often to call attendance_take while there is no descriptor to poll. */
+#define ATTENDANCE_RETRY_MS 100
+
+/* Start one as { .client = client }, which it takes. */
+struct attendance {
+    struct client *client;
+    uint64_t job; /* An attended job of the caller's own, to claim on each new connection. 0: none. */
+    struct buffer request;
+    bool away;
+};
+
+#define AUTO_ATTENDANCE CLEANUP(attendance_end)
+
+/* Whatever was tied to the connection and has not ended is cancelled. */
+void attendance_end(struct attendance *attendance);
+
+void attendance_ask(struct attendance *attendance, enum message_kind kind, const void *body);
+/* What to poll for POLLIN. -1 while the controller is away. */
+int attendance_fd(const struct attendance *attendance);
+/* The reply, without waiting. NULL with ERR_TIMEOUT if it has not come yet. */
+void *attendance_take(struct attendance *attendance, enum message_kind reply_kind, struct arena *arena,
+                      struct error *err);
+/* The same, but waits up to `patience_ms` (-1: for ever), or until `wake_fd` can be read. */
+void *attendance_await(struct attendance *attendance, enum message_kind reply_kind, int64_t patience_ms,
+                       int wake_fd, struct arena *arena, struct error *err);
+
+/* Ends the job as if its script had ended so. A request may still be out. */
+bool attendance_release(struct attendance *attendance, uint32_t exit_code, uint32_t signal, struct error *err);
