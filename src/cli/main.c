@@ -17,11 +17,14 @@ static const struct command commands[] = {
     { "rota", rota_main },
     { "sacct", sacct_main },
     { "salloc", salloc_main },
+    { "sattach", sattach_main },
     { "sbatch", sbatch_main },
+    { "sbcast", sbcast_main },
     { "scancel", scancel_main },
     { "scontrol", scontrol_main },
     { "sinfo", sinfo_main },
     { "squeue", squeue_main },
+    { "srun", srun_main },
 };
 /* clang-format on */
 

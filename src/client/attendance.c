@@ -100,7 +100,8 @@ bool attendance_release(struct attendance *attendance, uint32_t exit_code, uint3
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct release_request request = { attendance->job, exit_code, signal };
-    for (int64_t deadline_ms = clock_steady_ms() + RELEASE_PATIENCE_MS;; clock_pause_ms(ATTENDANCE_RETRY_MS)) {
+    for (int64_t deadline_ms = clock_steady_ms() + RELEASE_PATIENCE_MS;;
+         clock_pause_ms(ATTENDANCE_RETRY_MS)) {
         AUTO_CLIENT struct client *client = client_open(client_dir(attendance->client), err);
         if (client && client_call(client, MSG_RELEASE, &request, MSG_DONE, &arena, err))
             return true;

@@ -33,4 +33,5 @@ void *attendance_await(struct attendance *attendance, enum message_kind reply_ki
                        int wake_fd, struct arena *arena, struct error *err);
 
 /* Ends the job as if its script had ended so. A request may still be out. */
-bool attendance_release(struct attendance *attendance, uint32_t exit_code, uint32_t signal, struct error *err);
+bool attendance_release(struct attendance *attendance, uint32_t exit_code, uint32_t signal,
+                        struct error *err);

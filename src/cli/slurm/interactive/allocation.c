@@ -18,13 +18,14 @@ enum {
     SILENT_WAIT_MS = 1000
 };
 
-#define NOTE(allocation, ...) ((allocation)->request->job.quiet ? (void)0 : command_note((allocation)->run, __VA_ARGS__))
+#define NOTE(allocation, ...) \
+    ((allocation)->request->job.quiet ? (void)0 : command_note((allocation)->run, __VA_ARGS__))
 
 static int fail(const struct allocation *allocation, const char *what, const struct error *err)
 {
     const struct invocation *run = allocation->run;
-    return command_fail(run, err->code == ERR_BUSY ? job_notice_busy_status() : job_notice_error_status(), "%s: %s",
-                        what, slurm_error_text(run->arena, err->code, err->text));
+    return command_fail(run, err->code == ERR_BUSY ? job_notice_busy_status() : job_notice_error_status(),
+                        "%s: %s", what, slurm_error_text(run->arena, err->code, err->text));
 }
 
 /* Otherwise a socket could take a closed stream's number, and be given the tasks' output. */
@@ -56,7 +57,8 @@ static const struct submit_reply *submit(struct allocation *allocation, const st
     if (!context_capture_origin(run, &message.submission.spec, err) ||
         !job_context_name_owner(run->arena, request, &message, err) || !context_check_size(&message, err))
         return NULL;
-    const struct submit_reply *reply = client_submit(allocation->attendance.client, &message, run->arena, err);
+    const struct submit_reply *reply =
+        client_submit(allocation->attendance.client, &message, run->arena, err);
     if (reply)
         job_notice_warnings(run, request, &reply->warnings);
     return reply;
@@ -157,7 +159,8 @@ int allocation_find_job(struct allocation *allocation, const struct job_ref *ref
             *id = listing.jobs.items[0].id;
             return 0;
         }
-        error_fill(&err, ERR_NO_JOB, "%.60s is not one running job; `squeue` lists them", job_ids_text(arena, &whole));
+        error_fill(&err, ERR_NO_JOB, "%.60s is not one running job; `squeue` lists them",
+                   job_ids_text(arena, &whole));
     }
     return fail(allocation, "Unable to confirm allocation", &err);
 }
@@ -166,7 +169,8 @@ static bool read_ticket(struct arena *arena, struct granted_step *granted, struc
 {
     granted->ticket = codec_decode(&step_ticket_codec, granted->grant->ticket, arena, NULL);
     return (granted->ticket && granted->ticket->job.spec) ||
-           error_set(err, ERR_PROTOCOL, "the controller's grant cannot be read; run the same release as it does");
+           error_set(err, ERR_PROTOCOL,
+                     "the controller's grant cannot be read; run the same release as it does");
 }
 
 static const struct step_grant *await_step(struct allocation *allocation, const struct step_request *step,
@@ -174,12 +178,17 @@ static const struct step_grant *await_step(struct allocation *allocation, const 
 {
     int64_t deadline_ms = deadline_of(allocation), silent_until_ms = clock_steady_ms() + SILENT_WAIT_MS;
     attendance_ask(&allocation->attendance, MSG_MAKE_STEP, &(struct step_ask){ *step });
-    const struct step_grant *grant = await_reply(allocation, MSG_STEP_GRANT, MIN(deadline_ms, silent_until_ms), err);
+    const struct step_grant *grant =
+        await_reply(allocation, MSG_STEP_GRANT, MIN(deadline_ms, silent_until_ms), err);
     if (grant || err->code != ERR_BUSY || deadline_ms <= silent_until_ms)
         return grant;
-    NOTE(allocation, "Job %" PRIu64 " step creation temporarily disabled, retrying (Requested nodes are busy)", step->job);
+    NOTE(allocation,
+         "Job %" PRIu64 " step creation temporarily disabled, retrying (Requested nodes are busy)",
+         step->job);
     if (!allocation->attendance.away && !allocation->request->job.quiet)
-        command_advise(allocation->run, "the job's other steps hold its CPUs or memory; share them out with --exact, or add --overlap");
+        command_advise(
+            allocation->run,
+            "the job's other steps hold its CPUs or memory; share them out with --exact, or add --overlap");
     grant = await_reply(allocation, MSG_STEP_GRANT, deadline_ms, err);
     if (grant)
         NOTE(allocation, "Step created for job %" PRIu64, step->job);
@@ -206,7 +215,8 @@ int allocation_make_step(struct allocation *allocation, const struct step_reques
     return 0;
 }
 
-int allocation_join_step(struct allocation *allocation, const struct job_ref *ref, struct granted_step *granted)
+int allocation_join_step(struct allocation *allocation, const struct job_ref *ref,
+                         struct granted_step *granted)
 {
     struct arena *arena = allocation->run->arena;
     struct run_id step = { .step = ref->step };
@@ -214,8 +224,19 @@ int allocation_join_step(struct allocation *allocation, const struct job_ref *re
     if (status)
         return status;
     struct error err;
-    granted->grant = client_call(allocation->attendance.client, MSG_JOIN_STEP, &step, MSG_STEP_GRANT, arena, &err);
-    return granted->grant && read_ticket(arena, granted, &err) ? 0 : fail(allocation, "Could not get job step info", &err);
+    granted->grant =
+        client_call(allocation->attendance.client, MSG_JOIN_STEP, &step, MSG_STEP_GRANT, arena, &err);
+    return granted->grant && read_ticket(arena, granted, &err)
+               ? 0
+               : fail(allocation, "Could not get job step info", &err);
+}
+
+string_vector step_node_names(struct arena *arena, const struct job_step *step)
+{
+    string_vector names = { 0 };
+    vector_each (share, &step->shares)
+        arena_push(arena, &names, share->node);
+    return names;
 }
 
 void allocation_release(struct allocation *allocation, uint32_t exit_code, uint32_t signal)

@@ -39,7 +39,10 @@ struct granted_step {
 int allocation_make_step(struct allocation *allocation, const struct step_request *step,
                          const struct step_request *smaller, struct granted_step *granted);
 /* For a step that runs. */
-int allocation_join_step(struct allocation *allocation, const struct job_ref *ref, struct granted_step *granted);
+int allocation_join_step(struct allocation *allocation, const struct job_ref *ref,
+                         struct granted_step *granted);
+
+string_vector step_node_names(struct arena *arena, const struct job_step *step);
 
 /* Gives back the job that allocation_obtain got, if any. A failure is reported, and changes no status. */
 void allocation_release(struct allocation *allocation, uint32_t exit_code, uint32_t signal);

@@ -4,7 +4,8 @@
 
 static bool set_immediate(const struct option_call *call, struct error *err)
 {
-    return number_parse_u32(text_or(call->value, "1"), &((struct attended_request *)call->target)->patience_s) ||
+    return number_parse_u32(text_or(call->value, "1"),
+                            &((struct attended_request *)call->target)->patience_s) ||
            job_option_expected(call, "a number of seconds, or no value", err);
 }
 
@@ -44,7 +45,8 @@ static option_vector options_in_environment(const struct option_parser *parser,
                                             const struct attended_options *options)
 {
     option_vector rows = { 0 };
-    for (const struct option_table *table = parser->tables; table < parser->tables + parser->table_count; table++) {
+    for (const struct option_table *table = parser->tables; table < parser->tables + parser->table_count;
+         table++) {
         for (const struct option_def *row = table->options; row < table->options + table->count; row++) {
             const char *stem = row->env ? text_after(row->env, "SBATCH_") : NULL;
             struct short_text renamed = short_text_printf("%s%s", options->prefix, text_or(stem, ""));
@@ -63,7 +65,8 @@ bool attended_request_read(const struct invocation *run, const struct attended_o
 {
     struct job_request *request = parser->target;
     option_vector rows = options_in_environment(parser, options);
-    struct option_parser variables = { &(struct option_table){ rows.items, rows.count }, 1, request, run->arena };
+    struct option_parser variables = { &(struct option_table){ rows.items, rows.count }, 1, request,
+                                       run->arena };
     if (!options_read_environment(&variables, err))
         return false;
     parser->warnings = variables.warnings;

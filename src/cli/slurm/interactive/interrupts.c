@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/signalfd.h>
 #include <spawn.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 int interrupts_open(const sigset_t *ignored, struct error *err)
@@ -71,7 +71,8 @@ pid_t interrupts_spawn(struct arena *arena, const string_vector *words, const ch
         arena_push(arena, &shell, "/bin/sh");
         vector_each (word, &argv)
             arena_push(arena, &shell, *word);
-        errno = posix_spawn(&pid, shell.items[0], NULL, &attributes, (char **)shell.items, (char **)environment);
+        errno =
+            posix_spawn(&pid, shell.items[0], NULL, &attributes, (char **)shell.items, (char **)environment);
     }
     if (errno) {
         error_fill_errno(err, "Unable to run \"%.200s\"", argv.items[0]);

@@ -25,7 +25,8 @@ static bool set_kill_command(const struct option_call *call, struct error *err)
     struct salloc *salloc = call->target;
     /* An interactive shell ignores SIGTERM. */
     salloc->kill_signal = isatty(STDIN_FILENO) ? SIGHUP : SIGTERM;
-    return !call->value || signal_name_parse(call->value, &salloc->kill_signal, err) || job_option_invalid(call, err);
+    return !call->value || signal_name_parse(call->value, &salloc->kill_signal, err) ||
+           job_option_invalid(call, err);
 }
 
 #define SETS(member) OPTION_SETS(salloc, member)
@@ -61,19 +62,22 @@ static const char **command_environment(const struct allocation *allocation)
     struct variables variables = { arena };
     environment_inherit_all(arena, &variables.entries, "");
     variables_put_all(&variables, &allocation->request->job.variables);
-    slurm_variables_add_job(&variables, &(struct job_description){ job, .user = user_name(arena, job->spec->uid),
-                                                                   .cluster_name = allocation->start->cluster_name });
+    slurm_variables_add_job(&variables,
+                            &(struct job_description){ job, .user = user_name(arena, job->spec->uid),
+                                                       .cluster_name = allocation->start->cluster_name });
     variables_set(&variables, "ROTA_DIR", client_dir(allocation->attendance.client));
     if (allocation->request->job.submission.spec.work_dir)
         variables_set(&variables, "PWD", job->spec->work_dir);
     return variables_finish(&variables);
 }
 
-static void report_revocation(const struct salloc *salloc, const struct allocation *allocation, enum stop_cause cause)
+static void report_revocation(const struct salloc *salloc, const struct allocation *allocation,
+                              enum stop_cause cause)
 {
     uint64_t id = allocation->start->job.id;
     if (cause == STOP_TIME_LIMIT)
-        NOTE(salloc, allocation->run, "Job %" PRIu64 " has exceeded its time limit and its allocation has been revoked.", id);
+        NOTE(salloc, allocation->run,
+             "Job %" PRIu64 " has exceeded its time limit and its allocation has been revoked.", id);
     else
         NOTE(salloc, allocation->run, "Job allocation %" PRIu64 " has been revoked.", id);
 }
@@ -109,8 +113,8 @@ static struct ending watch_command(const struct salloc *salloc, struct allocatio
             interrupts_wait(allocation->interrupts);
             continue;
         }
-        const struct attend_reply *reply = attendance_await(&allocation->attendance, MSG_STOPPED, -1,
-                                                            allocation->interrupts, allocation->run->arena, &err);
+        const struct attend_reply *reply = attendance_await(
+            &allocation->attendance, MSG_STOPPED, -1, allocation->interrupts, allocation->run->arena, &err);
         if (!reply && err.code == ERR_TIMEOUT)
             continue;
         ending.revoked = true;
@@ -133,8 +137,10 @@ static int run_command(const struct salloc *salloc, struct allocation *allocatio
         error_fill_errno(&err, "cannot change to %s", job->spec->work_dir);
     else
         command = interrupts_spawn(run->arena, &words, command_environment(allocation), &err);
-    struct ending ending = command >= 0 ? watch_command(salloc, allocation, command)
-        : (struct ending){ W_EXITCODE(command_fail(run, job_notice_error_status(), "%s", err.text), 0) };
+    struct ending ending =
+        command >= 0
+            ? watch_command(salloc, allocation, command)
+            : (struct ending){ W_EXITCODE(command_fail(run, job_notice_error_status(), "%s", err.text), 0) };
 
     bool exited = WIFEXITED(ending.wait_status);
     if (!ending.revoked) {
@@ -145,7 +151,8 @@ static int run_command(const struct salloc *salloc, struct allocation *allocatio
     return exited ? WEXITSTATUS(ending.wait_status) : 1;
 }
 
-static int obtain(const struct salloc *salloc, struct allocation *allocation, const struct submission *submission)
+static int obtain(const struct salloc *salloc, struct allocation *allocation,
+                  const struct submission *submission)
 {
     enum {
         BELL_AFTER_MS = 10 * 1000
@@ -155,7 +162,8 @@ static int obtain(const struct salloc *salloc, struct allocation *allocation, co
     if (status)
         return status;
     NOTE(salloc, allocation->run, "Granted job allocation %" PRIu64, allocation->start->job.id);
-    if (!salloc->no_bell && (salloc->bell || clock_steady_ms() - asked_ms > BELL_AFTER_MS) && isatty(STDERR_FILENO))
+    if (!salloc->no_bell && (salloc->bell || clock_steady_ms() - asked_ms > BELL_AFTER_MS) &&
+        isatty(STDERR_FILENO))
         fputc('\a', stderr);
     return 0;
 }
@@ -170,13 +178,15 @@ int salloc_main(struct invocation *run)
         return job_notice_bad_request(run, &err);
     if (request->help)
         return command_help(run, "[OPTION]... [COMMAND [ARGUMENT]...]",
-                            "Hold nodes while a command, or a shell, runs here. srun starts tasks on them.", &parser);
+                            "Hold nodes while a command, or a shell, runs here. srun starts tasks on them.",
+                            &parser);
     if (request->version)
         return slurm_print_version();
     if (!job_request_finish(run->arena, request, &err))
         return job_notice_bad_request(run, &err);
     if (salloc.no_shell && parser.operands.count)
-        arena_push(run->arena, &request->submission.spec.warnings, "the command is not run, because of --no-shell");
+        arena_push(run->arena, &request->submission.spec.warnings,
+                   "the command is not run, because of --no-shell");
     job_notice_warnings(run, request, &request->submission.spec.warnings);
 
     struct submission submission = request->submission;
@@ -186,6 +196,9 @@ int salloc_main(struct invocation *run)
     AUTO_ALLOCATION struct allocation allocation = { run, &salloc.shared, .interrupts = -1 };
     int status = allocation_connect(&allocation, NULL);
     if (!status)
-        status = request->test_only ? allocation_try(&allocation, &submission) : obtain(&salloc, &allocation, &submission);
-    return status || request->test_only || salloc.no_shell ? status : run_command(&salloc, &allocation, parser.operands);
+        status = request->test_only ? allocation_try(&allocation, &submission)
+                                    : obtain(&salloc, &allocation, &submission);
+    return status || request->test_only || salloc.no_shell
+               ? status
+               : run_command(&salloc, &allocation, parser.operands);
 }

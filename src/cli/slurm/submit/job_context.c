@@ -113,8 +113,8 @@ static u32_vector groups_of(struct arena *arena, const char *user, uint32_t gid)
     return groups;
 }
 
-bool job_context_name_owner(struct arena *arena, const struct job_request *request, struct submit_request *message,
-                       struct error *err)
+bool job_context_name_owner(struct arena *arena, const struct job_request *request,
+                            struct submit_request *message, struct error *err)
 {
     struct job_spec *spec = &message->submission.spec;
     if (!request->user && !request->group)
@@ -145,7 +145,8 @@ static bool capture(struct arena *arena, const struct job_request *request, bool
            read_umask_setting(context, err);
 }
 
-bool job_context_for_step(struct arena *arena, const struct job_request *request, struct job_context *context, struct error *err)
+bool job_context_for_step(struct arena *arena, const struct job_request *request, struct job_context *context,
+                          struct error *err)
 {
     return capture(arena, request, false, context, err);
 }
@@ -153,5 +154,6 @@ bool job_context_for_step(struct arena *arena, const struct job_request *request
 bool job_context_capture(struct arena *arena, const struct job_request *request,
                          struct submit_request *message, struct error *err)
 {
-    return job_context_name_owner(arena, request, message, err) && capture(arena, request, true, &message->context, err);
+    return job_context_name_owner(arena, request, message, err) &&
+           capture(arena, request, true, &message->context, err);
 }

@@ -13,7 +13,8 @@ enum {
 static int status_from(const char *variable)
 {
     uint32_t status;
-    bool usable = number_parse_u32(text_or(getenv(variable), ""), &status) && status > 0 && status <= UINT8_MAX;
+    bool usable =
+        number_parse_u32(text_or(getenv(variable), ""), &status) && status > 0 && status <= UINT8_MAX;
     return usable ? (int)status : EXIT_REFUSED;
 }
 
@@ -54,6 +55,6 @@ void job_notice_trial(const struct invocation *run, uint64_t id, const struct jo
     struct tm date;
     if (localtime_r(&(time_t){ trial->start_ms / 1000 }, &date))
         strftime(start, sizeof start, "%FT%T", &date);
-    command_note(run, "Job %" PRIu64 " to start at %s using %u processors on nodes %s in partition %s", id, start,
-                 job_cpu_count(&job), buffer_text(&nodes), text_or(trial->partition, ""));
+    command_note(run, "Job %" PRIu64 " to start at %s using %u processors on nodes %s in partition %s", id,
+                 start, job_cpu_count(&job), buffer_text(&nodes), text_or(trial->partition, ""));
 }

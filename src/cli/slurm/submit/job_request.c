@@ -31,18 +31,51 @@ bool job_option_pass_on(const struct option_call *call, struct error *err)
     return true;
 }
 
-static bool read_host_file(struct arena *arena, const char *path, const char **hosts, struct error *err)
+bool job_option_read_open_mode(const struct option_call *call, enum open_mode *mode, struct error *err)
 {
-    AUTO_BUFFER struct buffer content = { 0 }, folded = { 0 };
+    bool append = text_after_nocase("append", call->value),
+         truncate = text_after_nocase("truncate", call->value);
+    *mode = append ? OPEN_APPEND : OPEN_TRUNCATE;
+    return append != truncate || job_option_expected(call, "append or truncate", err);
+}
+
+static bool add_host_line(struct arena *arena, const char *line, string_vector *names, struct error *err)
+{
+    char *count = arena_copy(arena, line, strcspn(line, "#"));
+    const char *hosts = strsep(&count, "*");
+    uint32_t times = 1;
+    if (count && !number_parse_u32(strsep(&count, " \t"), &times))
+        return error_set(err, ERR_INVALID, "cannot read \"%.60s\"; write NAME, or NAME*COUNT", line);
+    for (size_t before = SIZE_MAX; times-- > 0 && names->count != before;) {
+        before = names->count;
+        if (!hostlist_expand(arena, hosts, names, err))
+            return false;
+        if (names->count > HOSTLIST_MAX_NAMES)
+            return error_set(err, ERR_TOO_LARGE, "it has over %d names; shorten it", HOSTLIST_MAX_NAMES);
+    }
+    return true;
+}
+
+bool job_request_read_host_file(struct arena *arena, const char *path, string_vector *names,
+                                struct error *err)
+{
+    AUTO_BUFFER struct buffer content = { 0 };
     if (!file_read(path, LIMIT_SPEC_BYTES, &content, err))
         return false;
-    string_vector lines = text_split(arena, buffer_text(&content), "\r\n"), names = { 0 };
+    string_vector lines = text_split(arena, buffer_text(&content), "\r\n");
     vector_each (line, &lines) {
-        if (!hostlist_expand(arena, arena_copy(arena, *line, strcspn(*line, "#")), &names, err))
+        if (!add_host_line(arena, *line, names, err))
             return error_wrap(err, "%s", path);
     }
-    if (!names.count)
-        return error_set(err, ERR_INVALID, "%s names no node; write one on each line", path);
+    return names->count || error_set(err, ERR_INVALID, "%s names no node; write one on each line", path);
+}
+
+static bool read_host_file(struct arena *arena, const char *path, const char **hosts, struct error *err)
+{
+    AUTO_BUFFER struct buffer folded = { 0 };
+    string_vector names = { 0 };
+    if (!job_request_read_host_file(arena, path, &names, err))
+        return false;
     hostlist_sort_unique(&names);
     hostlist_fold(&names, &folded);
     *hosts = arena_strdup(arena, buffer_text(&folded));

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "model/job_spec.h"
+#include "model/job.h"
 
 /* What the options of one level have said, where that affects how the next one of that level is read. */
 struct option_level {
@@ -20,6 +20,9 @@ struct job_request {
     const char *clusters, *user, *group;
     const char *export, *export_file, *propagate;
     bool get_user_env;
+    bool has_distribution;
+    enum distribution distribution;
+    uint32_t plane_size;
 
     /* These take effect in job_request_finish. */
     const char *node_file;
@@ -35,6 +38,9 @@ extern const struct option_table job_options, resource_options, unsupported_job_
 
 /* Settles what depends on several options, once all are read. */
 bool job_request_finish(struct arena *arena, struct job_request *request, struct error *err);
+/* Appends the file's names in order, with repeats. NAME*3 stands for three. */
+bool job_request_read_host_file(struct arena *arena, const char *path, string_vector *names,
+                                struct error *err);
 /* A host list as it is, or if it has a slash, the names in that file. */
 bool job_request_read_hosts(struct arena *arena, const char **hosts, struct error *err);
 
@@ -44,6 +50,7 @@ bool job_request_read_hosts(struct arena *arena, const char **hosts, struct erro
 bool job_option_invalid(const struct option_call *call, struct error *err);
 /* The same, where all there is to say is what the value should have been. */
 bool job_option_expected(const struct option_call *call, const char *expected, struct error *err);
+bool job_option_read_open_mode(const struct option_call *call, enum open_mode *mode, struct error *err);
 /* Gives the value to the job's steps, in the variable named after the option: --gpu-bind in SLURM_GPU_BIND.
  */
 bool job_option_pass_on(const struct option_call *call, struct error *err);

@@ -178,7 +178,7 @@ static bool set_licenses(const struct option_call *call, struct error *err)
 static bool set_exclusive(const struct option_call *call, struct error *err)
 {
     const char *kind = text_or(call->value, "exclusive");
-    resources_of(call)->exclusive = text_list_has("exclusive,user,mcs,topo,yes,1", kind);
+    resources_of(call)->exclusive = text_list_has("exclusive,allocation,user,mcs,topo,yes,1", kind);
     return resources_of(call)->exclusive || text_list_has("oversubscribe,no,0", kind) ||
            job_option_expected(call, "user, mcs, topo, or no value", err);
 }
@@ -225,18 +225,29 @@ static bool pass_on_hint(const struct option_call *call, struct error *err)
     return job_option_pass_on(call, err);
 }
 
+/* "plane" with no size has it from the variable that --distribution=plane=SIZE sets for a job's steps. */
+static bool read_node_distribution(struct job_request *request, const char *word)
+{
+    const char *size =
+        text_equal_nocase(word, "plane") ? getenv("SLURM_DIST_PLANESIZE") : text_after_nocase(word, "plane=");
+    request->has_distribution = true;
+    request->distribution = size                                   ? DISTRIBUTION_PLANE
+                            : text_equal_nocase(word, "cyclic")    ? DISTRIBUTION_CYCLIC
+                            : text_equal_nocase(word, "arbitrary") ? DISTRIBUTION_ARBITRARY
+                                                                   : DISTRIBUTION_BLOCK;
+    return size && number_parse_u32(size, &request->plane_size) && request->plane_size;
+}
+
 static bool pass_on_distribution(const struct option_call *call, struct error *err)
 {
     static const char *const methods[] = { "*", "block", "cyclic", "fcyclic", "arbitrary", "pack", "nopack" };
     struct job_request *request = call->target;
     string_vector words = text_split(call->arena, call->value, ":,");
     vector_each (word, &words) {
-        const char *plane = text_after_nocase(*word, "plane=");
-        uint32_t size = 0;
-        bool known = plane && number_parse_u32(plane, &size) && size;
+        bool known = word == words.items && read_node_distribution(request, *word);
         if (known)
             environment_put(call->arena, &request->variables,
-                            arena_printf(call->arena, "SLURM_DIST_PLANESIZE=%u", size));
+                            arena_printf(call->arena, "SLURM_DIST_PLANESIZE=%u", request->plane_size));
         for (size_t i = 0; i < COUNT_OF(methods); i++)
             known |= text_equal_nocase(*word, methods[i]);
         if (!known)

@@ -1,0 +1,16 @@
+/* broadcast.h: copying a file to a job's nodes, as the input of a step that is neither listed nor kept. */
+#pragma once
+
+#include "cli/slurm/interactive/allocation.h"
+
+struct broadcast {
+    uint64_t job;
+    const char *nodes; /* NULL: all of the job's. */
+    const char *source;
+    const char *destination; /* Absolute. */
+    bool replace, keep_times;
+};
+
+/* Reports its own failure, and returns the status to exit with. On each node the copy appears whole or not at
+ * all. */
+int broadcast_file(const struct allocation *allocation, const struct broadcast *broadcast);

@@ -1,0 +1,107 @@
+/* sbcast: copies a file to each of a job's nodes. */
+#include "base/text.h"
+#include "cli/context.h"
+#include "cli/slurm/interactive/broadcast.h"
+#include "cli/slurm/job_ids.h"
+#include "cli/slurm/slurm.h"
+#include "cli/slurm/submit/job_notices.h"
+
+#include <string.h>
+
+struct sbcast {
+    struct attended_request shared;
+    struct broadcast broadcast;
+    const char *job_id;
+};
+
+static bool refuse_libraries(const struct option_call *call, struct error *err)
+{
+    return text_list_has("no,n,0", text_or(call->value, "yes")) ||
+           error_set(err, ERR_UNSUPPORTED,
+                     "--send-libs is not supported: copy each library that `ldd` lists");
+}
+
+#define SETS(member) OPTION_SETS(sbcast, member)
+#define IGNORED(why) .support = OPTION_IGNORED, .help = (why)
+
+/* clang-format off */
+static const struct option_def options[] = {
+    { "force", 'f', .env = "SBCAST_FORCE", SETS(broadcast.replace), .help = "replace a file that is there" },
+    { "preserve", 'p', .env = "SBCAST_PRESERVE", SETS(broadcast.keep_times),
+      .help = "keep the file's times as well as its mode" },
+    { "jobid", 'j', "JOB[.STEP]", .env = "SLURM_JOB_ID", SETS(job_id), .help = "copy to this job's or step's nodes" },
+    { "nodelist", 'w', "NODES", SETS(broadcast.nodes), .help = "copy only to these of them" },
+    { "send-libs", .arg = "no", .arg_optional = true, .env = "SBCAST_SEND_LIBS", .apply = refuse_libraries,
+      .help = "send no libraries, as is always so" },
+    { "verbose", 'v', SETS(shared.job.verbose), .help = "print warnings even if not on a terminal" },
+    { "help", SETS(shared.job.help), .help = "print this text" },
+    { "usage", SETS(shared.job.help) },
+    { "version", 'V', SETS(shared.job.version), .help = "print the version" },
+    { "compress", 'C', "KIND", true, .env = "SBCAST_COMPRESS", IGNORED("files are sent as they are") },
+    { "exclude", .arg = "FOLDERS", .env = "SBCAST_EXCLUDE", IGNORED("no libraries are sent") },
+    { "size", 's', "SIZE", .env = "SBCAST_SIZE", IGNORED("the file is streamed, in little memory") },
+    { "timeout", 't', "SECONDS", .env = "SBCAST_TIMEOUT", IGNORED("a slow disk is waited for") },
+    { "treewidth", 'F', "N", .env = "SBCAST_FANOUT", IGNORED("the tree's width is fixed") },
+    { "fanout", .arg = "N", IGNORED("the tree's width is fixed") },
+    { "no-allocation", 'Z', .support = OPTION_REFUSED, .help = "take the nodes with salloc first" },
+};
+/* clang-format on */
+
+static bool read_paths(const struct invocation *run, const string_vector *operands,
+                       struct broadcast *broadcast, struct error *err)
+{
+    if (operands->count != 2 || !*operands->items[1])
+        return error_set(err, ERR_INVALID,
+                         "Need two file names, have %zu names; give the source and the destination",
+                         operands->count);
+    const char *source = broadcast->source = operands->items[0], *destination = operands->items[1];
+    if (destination[strlen(destination) - 1] == '/')
+        destination = arena_printf(run->arena, "%s%s", destination, basename(source));
+    struct job_spec place = { .work_dir = destination };
+    if (!context_capture_origin(run, &place, err))
+        return false;
+    broadcast->destination = place.work_dir;
+    return true;
+}
+
+static int find_nodes(struct allocation *allocation, const struct job_ref *ref, struct broadcast *broadcast)
+{
+    if (!ref->step.set || broadcast->nodes)
+        return allocation_find_job(allocation, ref, &broadcast->job);
+    struct granted_step step;
+    int status = allocation_join_step(allocation, ref, &step);
+    if (status)
+        return status;
+    struct arena *arena = allocation->run->arena;
+    string_vector names = step_node_names(arena, &step.ticket->step);
+    broadcast->job = step.ticket->job.id;
+    broadcast->nodes = text_join(arena, &names, ",");
+    return 0;
+}
+
+int sbcast_main(struct invocation *run)
+{
+    struct sbcast sbcast = { 0 };
+    struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &sbcast, run->arena };
+    struct error err;
+    struct job_ref ref;
+    if (!options_read_environment(&parser, &err) || !options_parse(&parser, &run->words, &err))
+        return command_fail(run, 1, "%s", err.text);
+    if (sbcast.shared.job.help)
+        return command_help(run, "[OPTION]... SOURCE DESTINATION", "Copy a file to each of a job's nodes.",
+                            &parser);
+    if (sbcast.shared.job.version)
+        return slurm_print_version();
+    if (!sbcast.job_id)
+        return command_fail(run, 1, "Need a job id to run this command; run it within a job, or add --jobid");
+    if (!read_paths(run, &parser.operands, &sbcast.broadcast, &err) ||
+        !job_ids_parse(run->arena, sbcast.job_id, &ref, &err))
+        return command_fail(run, 1, "%s", err.text);
+    job_notice_warnings(run, &sbcast.shared.job, &parser.warnings);
+
+    AUTO_ALLOCATION struct allocation allocation = { run, &sbcast.shared, .interrupts = -1 };
+    int status = allocation_connect(&allocation, NULL);
+    if (!status)
+        status = find_nodes(&allocation, &ref, &sbcast.broadcast);
+    return status ? status : broadcast_file(&allocation, &sbcast.broadcast);
+}

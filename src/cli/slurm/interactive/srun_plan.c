@@ -1,0 +1,262 @@
+#include "cli/slurm/interactive/srun_plan.h"
+
+#include "base/duration.h"
+#include "base/hostlist.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "cli/context.h"
+#include "cli/slurm/interactive/step_shape.h"
+#include "cli/slurm/job_ids.h"
+#include "cli/slurm/submit/job_context.h"
+#include "model/limits.h"
+#include "model/variables.h"
+#include "os/files.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The daemons of MPI's own launchers, whose older releases do not say --external-launcher. */
+#define LAUNCHER_DAEMONS "orted,prted,hydra_pmi_proxy,hydra_bstrap_proxy,pmi_proxy,smpd"
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static bool read_programs(struct arena *arena, const string_vector *words, struct srun_plan *plan,
+                          struct error *err)
+{
+    const char *path = words->items[0];
+    AUTO_BUFFER struct buffer text = { 0 };
+    if (!file_read(path, LIMIT_SPEC_BYTES, &text, err))
+        return error_wrap(err, "--multi-prog");
+    if (!multi_prog_parse(arena, buffer_text(&text),
+                          &(string_vector){ words->items + 1, words->count - 1, 0 }, &plan->programs, err))
+        return error_wrap(err, "%s", path);
+    return true;
+}
+
+/* As in Slurm, a host file in the environment is itself a request for an arbitrary distribution. */
+static bool read_task_hosts(struct arena *arena, const struct srun_request *typed, struct srun_plan *plan,
+                            struct error *err)
+{
+    struct job_request *request = &plan->request.shared.job;
+    const char *named = request->submission.spec.resources.nodelist;
+    const char *file =
+        named ? (strchr(named, '/') ? named : NULL) : text_or(request->node_file, variable("SLURM_HOSTFILE"));
+    bool implied = file && !named && !request->node_file && !typed->shared.job.has_distribution;
+    if (!implied && request->distribution != DISTRIBUTION_ARBITRARY)
+        return true;
+    if (!named && !file) {
+        request->distribution = DISTRIBUTION_BLOCK;
+        return !typed->shared.job.has_distribution ||
+               error_set(
+                   err, ERR_INVALID,
+                   "an arbitrary distribution needs a node for each task; give --nodelist or SLURM_HOSTFILE");
+    }
+    request->distribution = DISTRIBUTION_ARBITRARY;
+    string_vector *hosts = &plan->task_hosts;
+    if (!(file ? job_request_read_host_file(arena, file, hosts, err)
+               : hostlist_expand(arena, named, hosts, err)))
+        return false;
+    uint32_t tasks = typed->shared.job.submission.spec.resources.tasks;
+    if (tasks > hosts->count)
+        return error_set(
+            err, ERR_INVALID,
+            "%u tasks need as many names in the host list, and it has %zu; repeat names, or ask for fewer",
+            tasks, hosts->count);
+    hosts->count = tasks ? tasks : hosts->count;
+    return true;
+}
+
+/* A job has the same number of tasks on each node, so it makes room for the busiest. */
+static void cover_task_hosts(struct arena *arena, const string_vector *hosts, struct resources *resources)
+{
+    string_vector sorted = { arena_copy(arena, hosts->items, hosts->count * sizeof *hosts->items),
+                             hosts->count, 0 };
+    hostlist_sort_unique(&sorted);
+    struct map counts = { 0 };
+    resources->tasks = resources->tasks_per_node = 0;
+    vector_each (host, hosts) {
+        uint32_t *count = map_get_text(&counts, *host);
+        if (!count)
+            map_put_text(&counts, *host, count = arena_new(arena, uint32_t));
+        ++*count;
+        resources->tasks_per_node = MAX(resources->tasks_per_node, *count);
+    }
+    map_free(&counts, NULL);
+    resources->min_nodes = resources->max_nodes = (uint32_t)sorted.count;
+    resources->nodelist = text_join(arena, &sorted, ",");
+}
+
+static void warn_of_job_options(struct arena *arena, const struct submission *typed, string_vector *warnings)
+{
+    const struct job_spec *spec = &typed->spec;
+    const struct {
+        bool given;
+        const char *name;
+    } options[] = {
+        { spec->partition, "partition" },
+        { spec->account, "account" },
+        { spec->qos, "qos" },
+        { spec->wckey, "wckey" },
+        { spec->comment, "comment" },
+        { spec->begin_ms.set, "begin" },
+        { spec->deadline_ms.set, "deadline" },
+        { spec->nice, "nice" },
+        { spec->mail_events, "mail-type" },
+        { spec->limit_warning.signal, "signal" },
+        { spec->resources.constraint, "constraint" },
+        { spec->resources.licenses.count, "licenses" },
+        { typed->hold, "hold" },
+        { typed->dependency.conditions.count, "dependency" },
+    };
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        if (options[i].given)
+            arena_push(arena, warnings,
+                       arena_printf(arena, "--%s has no effect: it is for jobs, and this is a step in one",
+                                    options[i].name));
+    }
+}
+
+static bool plan_step_in_job(struct arena *arena, const struct srun_request *typed, const char *own_job,
+                             struct srun_plan *plan, struct error *err)
+{
+    struct srun_request *request = &plan->request;
+    struct job_spec *spec = &request->shared.job.submission.spec;
+    if (!job_ids_parse(arena, text_or(request->job_id, own_job), &plan->job, err) || plan->job.step.set)
+        return error_set(err, ERR_INVALID,
+                         "Invalid job id %.40s; give --jobid, or SLURM_JOB_ID, as 12 or 12_3",
+                         text_or(request->job_id, own_job));
+    struct job_request asked = typed->shared.job;
+    asked.submission.spec.warnings = (string_vector){ 0 };
+    if (!job_request_finish(arena, &asked, err))
+        return false;
+    vector_each (warning, &asked.submission.spec.warnings)
+        arena_push(arena, &spec->warnings, *warning);
+    warn_of_job_options(arena, &asked.submission, &spec->warnings);
+
+    /* The variables describe the job that srun runs in, which --jobid may have left for another. */
+    bool at_home = text_equal(text_or(request->job_id, own_job), own_job);
+    struct resources *typed_resources = &asked.submission.spec.resources;
+    const char *program = basename(plan->launch.words.items[0]);
+    bool is_launcher = request->external_launcher || text_list_has(LAUNCHER_DAEMONS, program);
+    if (!typed_resources->tasks && request->multi_prog && !(at_home && spec->resources.tasks))
+        spec->resources.tasks = typed_resources->tasks = plan->programs.tasks;
+    step_shape_inherit(typed_resources, at_home || !own_job ? &spec->resources : typed_resources,
+                       &plan->step);
+    plan->step.name = text_or(asked.submission.spec.name, program);
+    plan->inherits_cpus = plan->step.resources.cpus_per_task && !typed_resources->cpus_per_task;
+    /* A step that waited for the step that started it would wait for ever. */
+    plan->step.overlap |= is_launcher || (at_home && variable("SLURM_STEP_ID"));
+    if (is_launcher) {
+        const struct resources *shape = &plan->step.resources;
+        plan->step.exact = false;
+        plan->step.resources = (struct resources){ shape->min_nodes,
+                                                   shape->max_nodes,
+                                                   shape->tasks,
+                                                   shape->tasks_per_node,
+                                                   .overcommit = shape->overcommit,
+                                                   .nodelist = shape->nodelist,
+                                                   .exclude = shape->exclude };
+    }
+    return true;
+}
+
+static bool plan_own_job(struct arena *arena, struct srun_plan *plan, struct error *err)
+{
+    struct job_request *request = &plan->request.shared.job;
+    struct job_spec *spec = &request->submission.spec;
+    if (plan->task_hosts.count) {
+        cover_task_hosts(arena, &plan->task_hosts, &spec->resources);
+        request->node_file = NULL;
+    } else if (plan->request.multi_prog && !spec->resources.tasks && !spec->resources.tasks_per_node &&
+               plan->programs.tasks > spec->resources.min_nodes) {
+        spec->resources.tasks = plan->programs.tasks;
+    }
+    if (plan->request.relative.set)
+        return error_set(
+            err, ERR_INVALID,
+            "--relative counts the nodes of a job that exists; run srun in one, or leave it out");
+    if (!job_request_finish(arena, request, err))
+        return false;
+    plan->submission = request->submission;
+    plan->submission.spec.kind = JOB_ATTENDED;
+    plan->submission.spec.command = plan->launch.words.items[0];
+    plan->step.name = plan->submission.spec.name = text_or(spec->name, basename(plan->launch.words.items[0]));
+    plan->step.time_limit_s.set = false;
+    return true;
+}
+
+/* Tasks that are given no PATH get the program that the user's own would have found. */
+static const char *find_program(struct arena *arena, const char *name)
+{
+    string_vector folders = strchr(name, '/') ? (string_vector){ 0 } : text_split(arena, getenv("PATH"), ":");
+    vector_each (folder, &folders) {
+        const char *path = arena_printf(arena, "%s/%s", *folder, name);
+        struct stat status;
+        if (**folder == '/' && stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+            return path;
+    }
+    return name;
+}
+
+static bool plan_launch(const struct invocation *run, struct srun_plan *plan, struct error *err)
+{
+    struct arena *arena = run->arena;
+    const struct job_request *request = &plan->request.shared.job;
+    struct step_launch *launch = &plan->launch;
+    struct job_spec origin = { .work_dir = request->submission.spec.work_dir };
+    if (!context_capture_origin(run, &origin, err) ||
+        !job_context_for_step(arena, request, &launch->context, err))
+        return false;
+    launch->work_dir = origin.work_dir;
+    plan->step.submit_line = origin.submit_line;
+
+    string_vector *environment = &launch->context.environment;
+    environment_put(arena, environment, arena_printf(arena, "SLURM_UMASK=%04o", launch->context.umask));
+    environment_put(arena, environment,
+                    arena_printf(arena, "SLURM_SRUN_COMM_HOST=%s", text_or(origin.submit_host, "")));
+    const struct variables given = { arena, *environment };
+    launch->cpu_bind = variables_get(&given, "SLURM_CPU_BIND");
+    launch->memory_bind = variables_get(&given, "SLURM_MEM_BIND");
+    launch->gpu_bind = variables_get(&given, "SLURM_GPU_BIND");
+    if (!plan->request.multi_prog && (plan->request.broadcast_path || !variables_get(&given, "PATH")))
+        launch->words.items[0] = find_program(arena, launch->words.items[0]);
+    return true;
+}
+
+bool srun_plan_make(const struct invocation *run, const struct srun_request *typed, struct srun_plan *plan,
+                    struct error *err)
+{
+    struct srun_request *request = &plan->request;
+    const struct job_request *job = &request->shared.job;
+    struct option_parser parser = attended_request_parser(run->arena, &srun_options, request);
+    if (!attended_request_read(run, &srun_options, &parser, err))
+        return false;
+    if (!parser.operands.count)
+        return error_set(err, ERR_INVALID, "No command given to execute; put one after the options");
+    if (request->multi_prog && request->broadcast_path)
+        return error_set(err, ERR_INVALID,
+                         "--bcast copies one program, and --multi-prog has several; copy them with sbcast");
+    plan->launch = request->launch;
+    plan->launch.words = parser.operands;
+    if ((request->multi_prog && !read_programs(run->arena, &parser.operands, plan, err)) ||
+        !read_task_hosts(run->arena, typed, plan, err))
+        return false;
+    plan->step = (struct step_request){ .relative = request->relative,
+                                        .distribution = job->distribution,
+                                        .plane_size = job->plane_size,
+                                        .time_limit_s = typed->shared.job.submission.spec.time_limit_s,
+                                        .exact = request->exact,
+                                        .overlap = request->overlap };
+    plan->step.time_limit_s.set &= plan->step.time_limit_s.value != DURATION_UNLIMITED;
+
+    const char *own_job = text_or(variable("SLURM_JOB_ID"), variable("SLURM_JOBID"));
+    plan->in_job = (own_job || request->job_id) && !job->test_only;
+    return (plan->in_job ? plan_step_in_job(run->arena, typed, own_job, plan, err)
+                         : plan_own_job(run->arena, plan, err)) &&
+           plan_launch(run, plan, err);
+}

@@ -1,0 +1,59 @@
+#include "cli/slurm/interactive/step_shape.h"
+
+void step_shape_fill_job(const struct job *job, struct step_request *step)
+{
+    const struct resources *asked = &job->spec->resources;
+    uint32_t nodes = (uint32_t)job->run->shares.count;
+    step->resources = (struct resources){ .min_nodes = nodes,
+                                          .max_nodes = nodes,
+                                          .tasks = job_task_count(job),
+                                          .tasks_per_node = asked->tasks_per_node,
+                                          .cpus_per_task = asked->cpus_per_task,
+                                          .gpus_per_task = asked->gpus_per_task,
+                                          .gpu_type = asked->gpu_type,
+                                          .overcommit = asked->overcommit };
+    step->exact |= asked->cpus_per_task > 0;
+}
+
+static void inherit_counts(const struct resources *merged, bool has_relative, struct resources *shape)
+{
+    const struct resources typed = *shape;
+    bool picks_nodes = typed.min_nodes || typed.nodelist || typed.exclude || has_relative;
+    if (!picks_nodes) {
+        shape->min_nodes = merged->min_nodes;
+        shape->max_nodes = merged->max_nodes;
+    }
+    shape->tasks_per_node = merged->tasks_per_node;
+    bool tasks_follow =
+        typed.tasks_per_node || typed.tasks_per_gpu || (picks_nodes && merged->tasks_per_node);
+    if (!tasks_follow)
+        shape->tasks = merged->tasks;
+    if (typed.tasks && !typed.tasks_per_node &&
+        typed.tasks > (uint64_t)shape->tasks_per_node * shape->max_nodes)
+        shape->tasks_per_node = 0;
+    if (typed.tasks && typed.tasks_per_node && !picks_nodes)
+        shape->min_nodes = shape->max_nodes = (uint32_t)number_divide_up(typed.tasks, typed.tasks_per_node);
+    if (shape->tasks && shape->tasks < shape->min_nodes)
+        shape->min_nodes = shape->max_nodes = shape->tasks;
+}
+
+void step_shape_inherit(const struct resources *typed, const struct resources *merged,
+                        struct step_request *step)
+{
+    struct resources *shape = &step->resources;
+    *shape = *typed;
+    inherit_counts(merged, step->relative.set, shape);
+    shape->overcommit = merged->overcommit;
+    shape->cpus_per_task = merged->cpus_per_task;
+    /* What goes with each task or CPU is inherited. A node's worth of memory or GPUs is not: the step may use
+     * those anyway, and taking them would keep every other step waiting. */
+    if (merged->memory.basis == MEMORY_PER_CPU)
+        shape->memory = merged->memory;
+    if (!typed->gpus && !typed->gpus_per_node && !typed->gpus_per_task) {
+        shape->gpus_per_task = merged->gpus_per_task;
+        shape->gpu_type = merged->gpus_per_task ? merged->gpu_type : NULL;
+    }
+    /* Launchers ask for one task a node, and it starts the real ones there. */
+    step->exact |=
+        merged->exclusive || typed->cpus_per_task || (merged->cpus_per_task && typed->tasks_per_node != 1);
+}

@@ -1,0 +1,350 @@
+#include "cli/slurm/interactive/step_watch.h"
+
+#include "cli/slurm/interactive/interrupts.h"
+#include "cli/slurm/submit/job_notices.h"
+#include "model/step_layout.h"
+#include "os/clock.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    DOUBLE_INTERRUPT_MS = 1000,
+    /* Tasks that fail together are reported on one line. */
+    GATHER_FAILURES_MS = 100,
+    /* How often a command in the background looks whether the terminal has become its own. */
+    BACKGROUND_RETRY_MS = 250,
+    INPUT_CHUNK_BYTES = 64 * 1024,
+    /* A flood of output must not keep signals and input waiting. */
+    EVENTS_IN_A_TURN = 64,
+};
+
+struct watching {
+    struct step_watch *watch;
+    const struct invocation *run;
+    struct step_session *session;
+    struct short_text id; /* "12.0" */
+    uint32_t wait_s;
+    struct task_roll roll;
+    struct task_end failure; /* Not a task's. It decides the status if there is one. */
+    struct maybe report_due_ms, input_due_ms, interrupted_ms;
+    bool attending, announced_stop, passed_interrupt, stopping, done;
+};
+
+/* A raw terminal would not return to its first column. */
+static void say(const struct watching *watching, bool is_error, const char *text)
+{
+    terminal_restore(watching->watch->terminal);
+    if (is_error)
+        command_fail(watching->run, 1, "%s", text);
+    else if (!watching->watch->allocation->request->job.quiet)
+        command_note(watching->run, "%s", text);
+    terminal_make_raw(watching->watch->terminal);
+}
+
+static void report_failures(struct watching *watching)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    string_vector lines = task_roll_take_failures(&watching->roll, &arena);
+    watching->report_due_ms.set = false;
+    vector_each (line, &lines) {
+        if (!watching->watch->tasks_speak)
+            say(watching, true, *line);
+    }
+}
+
+static void report_tasks(const struct watching *watching)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    string_vector lines = task_roll_describe(
+        &watching->roll, (uint32_t)step_task_count(&watching->watch->ticket->step), &arena);
+    vector_each (line, &lines)
+        say(watching, false, arena_printf(&arena, "StepId=%s %s", watching->id.text, *line));
+}
+
+static void announce_stop(struct watching *watching)
+{
+    if (!watching->announced_stop)
+        say(watching, false, "Job step aborted: Waiting for job step to finish.");
+    watching->announced_stop = true;
+}
+
+static void take_event(struct watching *watching, const struct step_event *event)
+{
+    struct step_watch *watch = watching->watch;
+    switch (event->kind) {
+    case STEP_EVENT_OUTPUT:
+        task_output_add(event->stream == STREAM_ERR ? &watch->errors : &watch->out, event->rank, event->data);
+        break;
+    case STEP_EVENT_TASK_EXIT:
+        task_output_end_task(&watch->out, event->rank);
+        task_output_end_task(&watch->errors, event->rank);
+        task_roll_add(&watching->roll, event->rank, event->node,
+                      (struct task_end){ event->exit_code, event->signal, event->out_of_memory });
+        if (watching->roll.unreported.count && !watching->report_due_ms.set)
+            watching->report_due_ms = maybe_of(clock_steady_ms() + GATHER_FAILURES_MS);
+        break;
+    case STEP_EVENT_WAIT_OVER:
+        say(watching, false, short_text_printf("First task exited %us ago", watching->wait_s).text);
+        report_tasks(watching);
+        __attribute__((fallthrough));
+    case STEP_EVENT_BAD_EXIT:
+        report_failures(watching);
+        say(watching, false, short_text_printf("Terminating StepId=%s", watching->id.text).text);
+        break;
+    case STEP_EVENT_STOPPING:
+        announce_stop(watching);
+        break;
+    case STEP_EVENT_FAULT:
+        report_failures(watching);
+        say(watching, true, text_or(event->text, "the step has failed"));
+        if (!task_end_status(watching->failure))
+            watching->failure.exit_code = event->exit_code % 256 ? event->exit_code % 256 : 1;
+        break;
+    case STEP_EVENT_END:
+        watching->done = true;
+        break;
+    }
+}
+
+static void stop(struct watching *watching, bool at_once)
+{
+    if (watching->watch->ticket->attach_only)
+        watching->done = true;
+    else
+        step_session_stop(watching->session, at_once);
+    watching->stopping = true;
+}
+
+/* True if nothing is left waiting. */
+static bool write_output(struct watching *watching, struct task_output *output)
+{
+    if (!task_output_is_waiting(output))
+        return true;
+    if (task_output_write(output)) {
+        if (!task_output_is_waiting(output))
+            return true;
+        /* Someone who wants the command ended is not to wait for a reader that has stalled. */
+        if (!watching->stopping)
+            return false;
+        if (poll(&(struct pollfd){ .fd = output->fd, .events = POLLOUT }, 1, DOUBLE_INTERRUPT_MS) > 0)
+            return false;
+    } else if (errno == EPIPE) {
+        /* As in `srun yes | head`: the tasks end as they would have had the pipe been their own. */
+        watching->failure.signal = SIGPIPE;
+        watching->watch->tasks_speak = true;
+        stop(watching, true);
+    } else {
+        AUTO_FREE char *text =
+            xasprintf("cannot write the tasks' output, so the rest of it is lost: %s", strerror(errno));
+        say(watching, true, text);
+        watching->failure.exit_code = 1;
+    }
+    task_output_give_up(output);
+    return true;
+}
+
+static bool write_outputs(struct watching *watching)
+{
+    return write_output(watching, &watching->watch->out) && write_output(watching, &watching->watch->errors);
+}
+
+/* True if more events may be ready. */
+static bool take_events(struct watching *watching)
+{
+    struct step_event event;
+    for (int taken = 0; taken < EVENTS_IN_A_TURN; taken++) {
+        if (!write_outputs(watching) || watching->done || !step_session_next(watching->session, &event))
+            return false;
+        take_event(watching, &event);
+    }
+    return true;
+}
+
+static void force_end(struct watching *watching)
+{
+    if (!watching->watch->ticket->attach_only)
+        say(watching, false, "forcing job termination");
+    stop(watching, watching->stopping);
+}
+
+static void take_interrupt(struct watching *watching)
+{
+    int64_t now_ms = clock_steady_ms();
+    bool repeated =
+        watching->interrupted_ms.set && now_ms - watching->interrupted_ms.value < DOUBLE_INTERRUPT_MS;
+    enum interrupt_manner manner = watching->watch->on_interrupt;
+    watching->interrupted_ms = maybe_of(now_ms);
+    if (manner == INTERRUPT_STOPS || watching->stopping) {
+        force_end(watching);
+    } else if (repeated && watching->passed_interrupt) {
+        watching->stopping = true;
+        force_end(watching);
+    } else if (repeated || manner == INTERRUPT_PASSES) {
+        AUTO_FREE char *text = xasprintf("sending Ctrl-C to StepId=%s", watching->id.text);
+        say(watching, false, text);
+        step_session_signal(watching->session, SIGINT);
+        watching->passed_interrupt = true;
+    } else {
+        say(watching, false, "interrupt (one more within 1 sec to abort)");
+        report_tasks(watching);
+        watching->passed_interrupt = false;
+    }
+}
+
+static void take_signal(struct watching *watching, int signal)
+{
+    const struct terminal *terminal = watching->watch->terminal;
+    if (signal == SIGINT) {
+        take_interrupt(watching);
+    } else if (signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT) {
+        force_end(watching);
+    } else if (signal == SIGWINCH || signal == SIGCONT) {
+        /* While this process was stopped, the shell had the terminal. */
+        terminal_make_raw(terminal);
+        if (terminal)
+            step_session_resize(watching->session, terminal_size(terminal));
+    } else if (signal != SIGCHLD) {
+        step_session_signal(watching->session, signal);
+    }
+}
+
+static void take_input(struct watching *watching)
+{
+    struct step_watch *watch = watching->watch;
+    char chunk[INPUT_CHUNK_BYTES];
+    ssize_t got = read(watch->input_fd, chunk, MIN(sizeof chunk, step_session_input_room(watching->session)));
+    if (got < 0 && (errno == EAGAIN || errno == EINTR))
+        return;
+    if (got < 0 && errno == EIO && tcgetpgrp(watch->input_fd) > 0) {
+        watching->input_due_ms = maybe_of(clock_steady_ms() + BACKGROUND_RETRY_MS);
+        return;
+    }
+    /* An onlooker's input may end while the step's goes on. */
+    if (got > 0 || !watch->ticket->attach_only)
+        step_session_input(watching->session, (struct bytes){ chunk, (size_t)MAX(got, 0) });
+    if (got <= 0)
+        watch->input_fd = -1;
+}
+
+/* The nodes hear of a stop from the controller too. Only a lost one would leave the rest waiting. */
+static void take_controllers_word(struct watching *watching)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct error err;
+    const struct attend_reply *reply =
+        attendance_take(&watching->watch->allocation->attendance, MSG_STOPPED, &arena, &err);
+    watching->attending = !reply && err.code == ERR_TIMEOUT;
+    if (!reply || reply->stop != STOP_NODE_LOST)
+        return;
+    announce_stop(watching);
+    stop(watching, true);
+}
+
+static void shorten(int *patience_ms, int64_t most_ms)
+{
+    if (*patience_ms < 0 || most_ms < *patience_ms)
+        *patience_ms = (int)MAX(most_ms, 0);
+}
+
+static int patience_ms(struct watching *watching, bool writing)
+{
+    int patience_ms = writing ? -1 : step_session_patience_ms(watching->session);
+    int64_t now_ms = clock_steady_ms();
+    if (watching->report_due_ms.set && watching->report_due_ms.value <= now_ms)
+        report_failures(watching);
+    watching->input_due_ms.set &= watching->input_due_ms.value > now_ms;
+    if (watching->report_due_ms.set)
+        shorten(&patience_ms, watching->report_due_ms.value - now_ms);
+    if (watching->input_due_ms.set)
+        shorten(&patience_ms, watching->input_due_ms.value - now_ms);
+    if (watching->attending && watching->watch->allocation->attendance.away)
+        shorten(&patience_ms, ATTENDANCE_RETRY_MS);
+    return patience_ms;
+}
+
+static struct task_output *stalled_output(struct step_watch *watch)
+{
+    return task_output_is_waiting(&watch->out)      ? &watch->out
+           : task_output_is_waiting(&watch->errors) ? &watch->errors
+                                                    : NULL;
+}
+
+static void await_news(struct watching *watching, bool hurry)
+{
+    struct step_watch *watch = watching->watch;
+    struct allocation *allocation = watch->allocation;
+    const struct task_output *stalled = stalled_output(watch);
+    int wait_ms = patience_ms(watching, stalled);
+    bool wants_input =
+        !watching->done && !watching->input_due_ms.set && step_session_input_room(watching->session);
+    enum {
+        STEP,
+        SIGNALS,
+        INPUT,
+        CONTROLLER
+    };
+    struct pollfd fds[] = {
+        [STEP] = stalled ? (struct pollfd){ stalled->fd, POLLOUT, 0 }
+                         : (struct pollfd){ step_session_fd(watching->session), POLLIN, 0 },
+        [SIGNALS] = { allocation->interrupts, POLLIN, 0 },
+        [INPUT] = { wants_input ? watch->input_fd : -1, POLLIN, 0 },
+        [CONTROLLER] = { watching->attending ? attendance_fd(&allocation->attendance) : -1, POLLIN, 0 },
+    };
+    poll(fds, COUNT_OF(fds), hurry ? 0 : wait_ms);
+    if (fds[INPUT].revents)
+        take_input(watching);
+    for (int signal; fds[SIGNALS].revents && (signal = interrupts_next(allocation->interrupts));)
+        take_signal(watching, signal);
+    if (fds[CONTROLLER].revents || (watching->attending && allocation->attendance.away))
+        take_controllers_word(watching);
+}
+
+static struct task_end follow(struct watching *watching, const struct error *start_failure)
+{
+    struct step_watch *watch = watching->watch;
+    const struct job_step *step = &watch->ticket->step;
+    watching->run = watch->allocation->run;
+    watching->id = short_text_printf("%" PRIu64 ".%u", step->job, step->id);
+    if (!watching->session)
+        return (struct task_end){ (uint32_t)command_fail(watching->run, job_notice_error_status(),
+                                                         "Cannot reach StepId=%s: %s", watching->id.text,
+                                                         start_failure->text) };
+    watching->attending = !watch->ticket->attach_only;
+    if (watching->attending)
+        attendance_ask(&watch->allocation->attendance, MSG_ATTEND,
+                       &(struct run_id){ step->job, step->attempt, maybe_of(step->id) });
+
+    terminal_make_raw(watch->terminal);
+    for (bool hurry; hurry = take_events(watching), !watching->done || stalled_output(watch);)
+        await_news(watching, hurry);
+    report_failures(watching);
+    terminal_restore(watch->terminal);
+
+    struct task_end end = task_end_status(watching->failure) ? watching->failure : watching->roll.worst;
+    step_session_close(watching->session);
+    task_roll_free(&watching->roll);
+    task_output_give_up(&watch->out);
+    task_output_give_up(&watch->errors);
+    return end;
+}
+
+struct task_end step_watch_launch(struct step_watch *watch, const struct step_grant *grant,
+                                  const struct step_launch *launch)
+{
+    struct error err;
+    struct watching watching = { watch, .session = step_session_launch(grant, launch, &err),
+                                 .wait_s = launch->wait_s };
+    return follow(&watching, &err);
+}
+
+struct task_end step_watch_attach(struct step_watch *watch, const struct step_grant *grant)
+{
+    struct error err;
+    struct watching watching = { watch, .session = step_session_attach(grant, &err) };
+    if (watching.session && watch->terminal)
+        step_session_resize(watching.session, terminal_size(watch->terminal));
+    return follow(&watching, &err);
+}

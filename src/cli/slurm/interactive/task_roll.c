@@ -1,0 +1,103 @@
+#include "cli/slurm/interactive/task_roll.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+enum {
+    SIGNAL_STATUS = 128
+};
+
+int task_end_status(struct task_end end)
+{
+    return (int)(end.signal ? SIGNAL_STATUS + end.signal : end.exit_code);
+}
+
+static struct task_failure *failure_like(struct task_roll *roll, const char *node, struct task_end end)
+{
+    /* A node's exits come together, so the match is near the end. */
+    for (size_t i = roll->unreported.count; i-- > 0;) {
+        struct task_failure *failure = &roll->unreported.items[i];
+        if (failure->end.exit_code == end.exit_code && failure->end.signal == end.signal &&
+            failure->end.out_of_memory == end.out_of_memory && text_equal(failure->node, node))
+            return failure;
+    }
+    vector_push(&roll->unreported, (struct task_failure){ xstrdup(node), end });
+    return &roll->unreported.items[roll->unreported.count - 1];
+}
+
+void task_roll_add(struct task_roll *roll, uint32_t rank, const char *node, struct task_end end)
+{
+    ranges_add(task_end_status(end) ? &roll->failed : &roll->exited, rank);
+    if (task_end_status(end))
+        ranges_add(&failure_like(roll, text_or(node, ""), end)->ranks, rank);
+    if (task_end_status(end) > task_end_status(roll->worst))
+        roll->worst = end;
+}
+
+static const char *say_of_tasks(struct arena *arena, const struct ranges *ranks, const char *what)
+{
+    AUTO_BUFFER struct buffer list = { 0 };
+    vector_each (run, &ranks->runs) {
+        /* Slurm has no notation for a stride. */
+        for (uint32_t first = run->first; first <= run->last; first += run->step) {
+            buffer_separate(&list, ",");
+            buffer_printf(&list, "%u", first);
+            if (run->step == 1 && first < run->last)
+                buffer_printf(&list, "-%u", first = run->last);
+        }
+    }
+    return arena_printf(arena, "task%s %s: %s", text_plural(ranges_count(ranks)), buffer_text(&list), what);
+}
+
+static const char *end_text(struct arena *arena, struct task_end end)
+{
+    if (end.out_of_memory)
+        return "Out Of Memory";
+    return end.signal ? strsignal((int)end.signal)
+                      : arena_printf(arena, "Exited with exit code %u", end.exit_code);
+}
+
+static void forget_failures(struct task_roll *roll)
+{
+    vector_each (failure, &roll->unreported) {
+        free(failure->node);
+        ranges_free(&failure->ranks);
+    }
+    vector_free(&roll->unreported);
+}
+
+string_vector task_roll_take_failures(struct task_roll *roll, struct arena *arena)
+{
+    string_vector lines = { 0 };
+    vector_each (failure, &roll->unreported)
+        arena_push(arena, &lines,
+                   arena_printf(arena, "%s: %s", failure->node,
+                                say_of_tasks(arena, &failure->ranks, end_text(arena, failure->end))));
+    forget_failures(roll);
+    return lines;
+}
+
+string_vector task_roll_describe(const struct task_roll *roll, uint32_t tasks, struct arena *arena)
+{
+    AUTO_RANGES struct ranges running = { 0 };
+    for (uint32_t rank = 0; rank < tasks; rank++) {
+        if (!ranges_contain(&roll->exited, rank) && !ranges_contain(&roll->failed, rank))
+            ranges_add(&running, rank);
+    }
+    const struct ranges *sets[] = { &running, &roll->failed, &roll->exited };
+    static const char *const states[] = { "running", "exited abnormally", "exited" };
+    string_vector lines = { 0 };
+    for (size_t i = 0; i < COUNT_OF(sets); i++) {
+        if (!ranges_empty(sets[i]))
+            arena_push(arena, &lines, say_of_tasks(arena, sets[i], states[i]));
+    }
+    return lines;
+}
+
+void task_roll_free(struct task_roll *roll)
+{
+    forget_failures(roll);
+    ranges_free(&roll->exited);
+    ranges_free(&roll->failed);
+}
