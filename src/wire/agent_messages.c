@@ -23,3 +23,17 @@ RECORD_TYPE(health_report, FIELD(health_report, fault));
 RECORD_TYPE(launch, FIELD_IN_PLACE(launch, wish, run_wish), FIELD_IN_PLACE(launch, job, job),
             FIELD(launch, share), FIELD_IN_PLACE(launch, array, array_shape), FIELD(launch, script),
             FIELD(launch, context));
+
+int64_t heartbeat_interval_ms(uint32_t lease_s)
+{
+    enum {
+        LONGEST_MS = 30 * 1000
+    };
+    return lease_s ? MIN(lease_s * INT64_C(1000) / 4, LONGEST_MS) : LONGEST_MS;
+}
+
+/* Two may be missed, which leaves half of the lease to dial again in. */
+int heartbeat_patience_s(uint32_t lease_s)
+{
+    return (int)number_divide_up(2 * (uint64_t)heartbeat_interval_ms(lease_s), 1000);
+}

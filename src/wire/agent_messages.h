@@ -70,5 +70,10 @@ struct launch {
     struct bytes context; /* An encoded job_context, which only the shepherd needs to open. */
 };
 
+/* How often an agent with a lease of this length sends a heartbeat, and how long either side waits for one.
+ */
+int64_t heartbeat_interval_ms(uint32_t lease_s);
+int heartbeat_patience_s(uint32_t lease_s);
+
 extern const struct record_type agent_hello_type, step_host_order_type, site_script_type, agent_welcome_type,
     heartbeat_type, lease_type, health_report_type, launch_type;

@@ -54,6 +54,22 @@ const char *cluster_agent_pid_path(struct arena *arena, const char *dir, const c
     return arena_printf(arena, "%s/agent-%s.pid", dir, node);
 }
 
+const char *cluster_credentials_path(struct arena *arena, const char *dir)
+{
+    return arena_printf(arena, "%s/node.pem", dir);
+}
+
+const char *cluster_controllers_path(struct arena *arena, const char *dir)
+{
+    return arena_printf(arena, "%s/controllers", dir);
+}
+
+bool cluster_dir_is_joined(const char *dir)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    return access(cluster_credentials_path(&arena, dir), F_OK) == 0;
+}
+
 const char *cluster_local_dir(struct arena *arena, const char *dir)
 {
     return arena_printf(arena, "%s/local", dir);

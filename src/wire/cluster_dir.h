@@ -3,6 +3,8 @@
 
 #include "base/vector.h"
 
+#include <stdbool.h>
+
 #define CLUSTER_SYSTEM_DIR "/var/lib/rota"
 
 /* Where `rota up` puts a cluster: ROTA_DIR, else the system's folder for root, else the user's own. */
@@ -13,5 +15,9 @@ string_vector cluster_dir_candidates(struct arena *arena);
 const char *cluster_socket_path(struct arena *arena, const char *dir);
 const char *cluster_controller_pid_path(struct arena *arena, const char *dir);
 const char *cluster_agent_pid_path(struct arena *arena, const char *dir, const char *node);
+/* These two exist only on a node that has joined: its key with its certificate, and the addresses to dial. */
+const char *cluster_credentials_path(struct arena *arena, const char *dir);
+const char *cluster_controllers_path(struct arena *arena, const char *dir);
+bool cluster_dir_is_joined(const char *dir);
 /* The folder for sockets and spools. Where `dir` is on a network, it is a link to this machine's own disk. */
 const char *cluster_local_dir(struct arena *arena, const char *dir);

@@ -14,9 +14,11 @@ enum {
 
 struct link {
     struct bufferevent *stream;
+    const struct link_transport *transport;
     const struct link_handlers *handlers;
     void *context;
     int direct_fd; /* Set when the stream is a plain socket. */
+    size_t most_bytes;
     bool paused;
     bool delivering, freed; /* A handler is running, and has freed the link. */
 };
@@ -28,6 +30,13 @@ static void close_link(struct link *link, const struct error *cause)
     link->handlers->on_close(link->context, cause);
 }
 
+static bool check_size(const struct link *link, const struct frame_header *header, struct error *err)
+{
+    return header->body_size <= link->most_bytes ||
+           error_set(err, ERR_TOO_LARGE, "a message of %u bytes is over this connection's limit of %zu",
+                     header->body_size, link->most_bytes);
+}
+
 /* False when there is no whole message to deliver. */
 static bool deliver_one(struct link *link, struct evbuffer *input)
 {
@@ -35,7 +44,8 @@ static bool deliver_one(struct link *link, struct evbuffer *input)
     struct error err;
     if (evbuffer_get_length(input) < FRAME_HEADER_BYTES)
         return false;
-    if (!message_read_header(evbuffer_pullup(input, FRAME_HEADER_BYTES), &header, &err)) {
+    if (!message_read_header(evbuffer_pullup(input, FRAME_HEADER_BYTES), &header, &err) ||
+        !check_size(link, &header, &err)) {
         close_link(link, &err);
         return false;
     }
@@ -71,23 +81,32 @@ static void on_readable(struct bufferevent *stream, void *context)
 
 static void on_event(struct bufferevent *stream, short what, void *context)
 {
+    struct link *link = context;
     struct error err;
     if (what & BEV_EVENT_CONNECTED)
         return;
     bool midway = evbuffer_get_length(bufferevent_get_input(stream)) > 0;
     if (what & BEV_EVENT_TIMEOUT)
         error_fill(&err, ERR_TIMEOUT, "it was silent for too long");
-    else if (what & BEV_EVENT_ERROR)
-        error_fill(&err, ERR_DISCONNECTED, "%s", strerror(errno));
-    else
+    else if (midway && !link->paused)
         error_fill(&err, ERR_PROTOCOL, "it closed in the middle of a message");
-    close_link(context, (what & BEV_EVENT_EOF) && !midway ? NULL : &err);
+    else if (link->transport)
+        link->transport->explain(stream, &err);
+    else
+        error_fill(&err, ERR_DISCONNECTED, "%s", what & BEV_EVENT_ERROR ? strerror(errno) : "it hung up");
+    close_link(link, (what & BEV_EVENT_EOF) && !midway ? NULL : &err);
 }
 
-struct link *link_over(struct bufferevent *stream, const struct link_handlers *handlers, void *context)
+struct link *link_over(struct bufferevent *stream, const struct link_transport *transport,
+                       const struct link_handlers *handlers, void *context)
 {
     struct link *link = xmalloc(sizeof *link);
-    *link = (struct link){ .stream = stream, .handlers = handlers, .context = context, .direct_fd = -1 };
+    *link = (struct link){ .stream = stream,
+                           .transport = transport,
+                           .handlers = handlers,
+                           .context = context,
+                           .direct_fd = -1,
+                           .most_bytes = SIZE_MAX };
     bufferevent_setcb(stream, on_readable, NULL, on_event, link);
     bufferevent_enable(stream, EV_READ);
     return link;
@@ -96,7 +115,8 @@ struct link *link_over(struct bufferevent *stream, const struct link_handlers *h
 struct link *link_new(struct event_base *base, int fd, const struct link_handlers *handlers, void *context)
 {
     evutil_make_socket_nonblocking(fd);
-    struct link *link = link_over(bufferevent_socket_new(base, fd, BEV_OPT_CLOSE_ON_FREE), handlers, context);
+    struct link *link =
+        link_over(bufferevent_socket_new(base, fd, BEV_OPT_CLOSE_ON_FREE), NULL, handlers, context);
     link->direct_fd = fd;
     return link;
 }
@@ -120,6 +140,13 @@ void link_send(struct link *link, enum message_kind kind, const void *body)
     link_send_frames(link, buffer_bytes(&frame));
 }
 
+void link_pass_on(struct link *link, const struct message *message)
+{
+    AUTO_BUFFER struct buffer frame = { 0 };
+    message_wrap(message->kind, message->encoded, &frame);
+    link_send_frames(link, buffer_bytes(&frame));
+}
+
 size_t link_unsent_bytes(const struct link *link)
 {
     return evbuffer_get_length(bufferevent_get_output(link->stream));
@@ -137,6 +164,23 @@ void link_pause(struct link *link, bool paused)
 void link_set_patience(struct link *link, int seconds)
 {
     bufferevent_set_timeouts(link->stream, seconds ? &(struct timeval){ .tv_sec = seconds } : NULL, NULL);
+}
+
+void link_set_limit(struct link *link, size_t most_bytes)
+{
+    link->most_bytes = most_bytes;
+}
+
+struct bufferevent *link_stream(const struct link *link)
+{
+    return link->stream;
+}
+
+void link_hang_up(struct link *link)
+{
+    if (link && link->transport)
+        link->transport->say_goodbye(link->stream);
+    link_free(link);
 }
 
 void link_free(struct link *link)

@@ -1,0 +1,135 @@
+#include "tls/tls_link.h"
+
+#include <errno.h>
+#include <event2/bufferevent.h>
+#include <event2/bufferevent_ssl.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <string.h>
+
+enum {
+    MOST_CHAIN_BYTES = 4096
+};
+
+struct tls {
+    SSL_CTX *context;
+    bool accepts;
+    char authority_digest[TLS_DIGEST_BYTES]; /* For joining. */
+};
+
+static struct tls *tls_new(bool accepts)
+{
+    struct tls *tls = xmalloc(sizeof *tls);
+    SSL_CTX *context = SSL_CTX_new(accepts ? TLS_server_method() : TLS_client_method());
+    *tls = (struct tls){ .context = context, .accepts = accepts };
+    tls_insist(context && SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) &&
+               SSL_CTX_set1_groups_list(context, "X25519") && SSL_CTX_set1_sigalgs_list(context, "ed25519") &&
+               SSL_CTX_set_num_tickets(context, 0));
+    SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+    SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
+    SSL_CTX_set_max_cert_list(context, MOST_CHAIN_BYTES);
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_NO_CHECK_TIME);
+    return tls;
+}
+
+static struct tls *tls_with(bool accepts, const struct tls_credentials *own)
+{
+    struct tls *tls = tls_new(accepts);
+    EVP_PKEY *key = certificate_open_key(own->private_key);
+    X509 *certificate = certificate_open(own->certificate), *authority = certificate_open(own->authority);
+    /* The controller shows the authority too, as a machine that joins has only its digest. */
+    tls_insist(SSL_CTX_use_certificate(tls->context, certificate) &&
+               SSL_CTX_use_PrivateKey(tls->context, key) &&
+               X509_STORE_add_cert(SSL_CTX_get_cert_store(tls->context), authority) &&
+               (!accepts || SSL_CTX_add1_chain_cert(tls->context, authority)));
+    X509_free(authority);
+    X509_free(certificate);
+    EVP_PKEY_free(key);
+    return tls;
+}
+
+struct tls *tls_for_controller(const struct tls_credentials *own)
+{
+    return tls_with(true, own);
+}
+
+struct tls *tls_for_node(const struct tls_credentials *own)
+{
+    return tls_with(false, own);
+}
+
+/* Trusts the certificate with the token's digest, if one is shown. The usual checks follow either way. */
+static int verify_by_digest(X509_STORE_CTX *check, void *context)
+{
+    const struct tls *tls = context;
+    AUTO_ARENA struct arena arena = { 0 };
+    STACK_OF(X509) *shown = X509_STORE_CTX_get0_untrusted(check);
+    for (int i = 0; i < sk_X509_num(shown); i++) {
+        X509 *certificate = sk_X509_value(shown, i);
+        if (tls_bytes_equal(tls_digest(&arena, certificate_bytes(&arena, certificate)),
+                            (struct bytes){ tls->authority_digest, TLS_DIGEST_BYTES }))
+            X509_STORE_add_cert(X509_STORE_CTX_get0_store(check), certificate);
+    }
+    return X509_verify_cert(check) > 0;
+}
+
+struct tls *tls_for_joining(struct bytes authority_digest)
+{
+    struct tls *tls = tls_new(false);
+    memcpy(tls->authority_digest, authority_digest.data, TLS_DIGEST_BYTES);
+    SSL_CTX_set_cert_verify_callback(tls->context, verify_by_digest, tls);
+    return tls;
+}
+
+void tls_free(struct tls *tls)
+{
+    if (tls)
+        SSL_CTX_free(tls->context);
+    free(tls);
+}
+
+static void explain(struct bufferevent *stream, struct error *err)
+{
+    int cause = errno;
+    long verdict = SSL_get_verify_result(bufferevent_openssl_get_ssl(stream));
+    unsigned long failure = 0;
+    for (unsigned long each; (each = bufferevent_get_openssl_error(stream));)
+        failure = ERR_GET_LIB(each) == ERR_LIB_SSL ? each : failure;
+    ERR_clear_error();
+    if (verdict != X509_V_OK)
+        error_fill(err, ERR_PERMISSION, "its certificate is not of this cluster (%s)",
+                   X509_verify_cert_error_string(verdict));
+    else if (failure && ERR_GET_REASON(failure) != SSL_R_UNEXPECTED_EOF_WHILE_READING)
+        error_fill(err, ERR_PROTOCOL, "TLS failed (%s)", ERR_reason_error_string(failure));
+    else
+        error_fill(err, ERR_DISCONNECTED, "%s",
+                   !failure && cause && cause != EAGAIN ? strerror(cause) : "it hung up");
+}
+
+static void say_goodbye(struct bufferevent *stream)
+{
+    SSL_shutdown(bufferevent_openssl_get_ssl(stream));
+    ERR_clear_error();
+}
+
+struct link *tls_link_new(struct event_base *base, const struct tls *tls, int fd,
+                          const struct link_handlers *handlers, void *context)
+{
+    static const struct link_transport transport = { explain, say_goodbye };
+    SSL *session = SSL_new(tls->context);
+    tls_insist(session);
+    /* Deferred, so that no handler runs from inside a call that sends. */
+    struct bufferevent *stream = bufferevent_openssl_socket_new(
+        base, fd, session, tls->accepts ? BUFFEREVENT_SSL_ACCEPTING : BUFFEREVENT_SSL_CONNECTING,
+        BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS);
+    tls_insist(stream);
+    return link_over(stream, &transport, handlers, context);
+}
+
+bool tls_link_peer(const struct link *link, struct arena *arena, struct subject *subject)
+{
+    const SSL *session = bufferevent_openssl_get_ssl(link_stream(link));
+    return SSL_get_verify_result(session) == X509_V_OK &&
+           certificate_read(arena, SSL_get0_peer_certificate(session), subject);
+}

@@ -1,0 +1,52 @@
+#include "wire/trust_messages.h"
+
+RECORD_TYPE(user_ids, FIELD(user_ids, uid), FIELD(user_ids, gid), FIELD(user_ids, groups));
+
+RECORD_TYPE(invitation, FIELD(invitation, expires_ms), FIELD(invitation, single_use),
+            FIELD(invitation, login_only), FIELD(invitation, trust), FIELD(invitation, node),
+            FIELD_POINTER_TO(invitation, owner, user_ids));
+
+RECORD_TYPE(member, FIELD(member, name), FIELD(member, role), FIELD(member, trust),
+            FIELD_POINTER_TO(member, owner, user_ids), FIELD(member, key), FIELD(member, earlier_key),
+            FIELD(member, renew_ms), FIELD(member, expires_ms), FIELD(member, joined_from),
+            FIELD(member, connected));
+
+RECORD_TYPE(authority, FIELD(authority, private_key), FIELD(authority, certificate));
+
+RECORD_TYPE(token_request, FIELD_IN_PLACE(token_request, terms, invitation), FIELD(token_request, life_s),
+            FIELD(token_request, address));
+
+RECORD_TYPE(token_reply, FIELD(token_reply, token));
+
+RECORD_TYPE(enrolment, FIELD(enrolment, secret), FIELD(enrolment, key), FIELD(enrolment, node),
+            FIELD(enrolment, role), FIELD_IN_PLACE(enrolment, agent, user_ids));
+
+RECORD_TYPE(renewal, FIELD(renewal, present_key), FIELD(renewal, next_key));
+
+RECORD_TYPE(certificate_reply, FIELD(certificate_reply, certificate), FIELD(certificate_reply, authority));
+
+RECORD_TYPE(node_removal, FIELD(node_removal, nodes), FIELD(node_removal, force));
+
+RECORD_TYPE(member_query, FIELD(member_query, after));
+
+RECORD_TYPE(member_page, FIELD_VECTOR_OF(member_page, members, member), FIELD(member_page, more));
+
+RECORD_TYPE(agent_status, FIELD(agent_status, node), FIELD(agent_status, controller),
+            FIELD(agent_status, role), FIELD(agent_status, pid), FIELD(agent_status, running_jobs),
+            FIELD(agent_status, trouble));
+
+const char *role_name(enum role role)
+{
+    static const char *const names[] = {
+        [ROLE_COMPUTE] = "compute", [ROLE_LOGIN] = "login", [ROLE_CONTROLLER] = "controller"
+    };
+    return role < COUNT_OF(names) ? names[role] : "unknown";
+}
+
+const char *trust_name(enum trust trust)
+{
+    static const char *const names[] = {
+        [TRUST_BY_ROLE] = "default", [TRUST_JOBS] = "jobs", [TRUST_USERS] = "users", [TRUST_ADMINS] = "admins"
+    };
+    return trust < COUNT_OF(names) ? names[trust] : "unknown";
+}
