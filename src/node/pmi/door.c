@@ -3,12 +3,12 @@
  */
 #include "node/pmi/host.h"
 
+#include "node/pmi/address.h"
 #include "os/files.h"
 #include "os/program.h"
 #include "wire/link.h"
 
 #include <errno.h>
-#include <netinet/in.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -87,8 +87,6 @@ static bool spawn_server(struct pmi *pmi, const char *path, int link_fd, int doo
         "rota-pmix",
         arena_printf(&pmi->arena, "%d", link_fd),
         arena_printf(&pmi->arena, "%d", door_fd),
-        arena_printf(&pmi->arena, "%u", pmi->uid),
-        arena_printf(&pmi->arena, "%u", pmi->gid),
         NULL,
     };
     posix_spawn_file_actions_t actions;
@@ -124,7 +122,7 @@ static bool try_to_start_server(struct pmi *pmi, int door_fd, struct error *err)
 {
     const char *path;
     int ends[2];
-    if (!find_program(pmi, &path, err) || !pmi_scratch_make(pmi, err))
+    if (!find_program(pmi, &path, err) || !pmi_make_scratch(pmi, err))
         return false;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(err, "cannot make a socket for the PMIx server");
@@ -157,18 +155,13 @@ bool pmi_door_open(struct pmi *pmi, struct error *err)
     const char *path;
     if (pmi->mode == MPI_MODE_PMIX && !find_program(pmi, &path, err))
         return false;
-    struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
-    socklen_t size = sizeof address;
-    AUTO_CLOSE int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0 || bind(fd, (struct sockaddr *)&address, size) < 0 || listen(fd, SOMAXCONN) < 0 ||
-        getsockname(fd, (struct sockaddr *)&address, &size) < 0) {
+    int fd = pmix_address_listen(&pmi->door.port);
+    if (fd < 0) {
         /* A node with no loopback network can still run every step that does not ask for PMIx. */
         return pmi->mode == MPI_MODE_AUTO || error_errno(err, "cannot listen on 127.0.0.1 for PMIx");
     }
-    pmi->door.port = ntohs(address.sin_port);
     pmi->door.knock = event_new(pmi->base, fd, EV_READ, on_knock, pmi);
     event_add(pmi->door.knock, NULL);
-    fd = -1;
     return true;
 }
 

@@ -28,7 +28,6 @@ struct pmi {
     struct pmi_tree tree;
     struct pmi_world world;
     enum mpi_mode mode;
-    uint32_t uid, gid;
     bool has_scratch, has_aborted;
 
     struct pmi_roll roll;
@@ -47,6 +46,7 @@ void pmi_abort(struct pmi *pmi, int exit_code, const char *format, ...) PRINTF_L
 void pmi_abort_for_rank(struct pmi *pmi, uint32_t rank, int exit_code, const char *message);
 void pmi_set_inside(struct pmi *pmi, struct pmi_member *member, bool inside);
 void pmi_enter_fence(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note);
+bool pmi_make_scratch(struct pmi *pmi, struct error *err);
 void pmi_send(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note);
 
 /* sockets.c */
@@ -62,7 +62,3 @@ bool pmi_door_open(struct pmi *pmi, struct error *err);
 /* Starts the server if need be. */
 void pmi_door_deliver(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note);
 void pmi_door_close(struct pmi *pmi);
-
-/* scratch.c */
-bool pmi_scratch_make(struct pmi *pmi, struct error *err);
-bool pmi_path_is_scratch(const char *path);

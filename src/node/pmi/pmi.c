@@ -5,6 +5,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 /* How long a fence may take before the next node is asked whether one of its ranks has gone. */
 static const struct timeval fence_patience = { .tv_sec = 1 };
@@ -42,6 +43,9 @@ static void review_roll(struct pmi *pmi)
 
 void pmi_set_inside(struct pmi *pmi, struct pmi_member *member, bool inside)
 {
+    if (inside && member->is_inside)
+        pmi_abort(pmi, 1, "rank %u started a second MPI program before its first had called MPI_Finalize",
+                  member->rank);
     member->has_joined = true;
     member->is_inside = inside;
     review_roll(pmi);
@@ -185,14 +189,17 @@ void pmi_receive(struct pmi *pmi, struct bytes blob)
     }
 }
 
+bool pmi_make_scratch(struct pmi *pmi, struct error *err)
+{
+    pmi->has_scratch = pmi->has_scratch || mkdir(pmi->world.scratch, 0700) == 0;
+    return pmi->has_scratch || error_errno(err, "cannot make %s for the ranks' files", pmi->world.scratch);
+}
+
 struct pmi *pmi_open(struct event_base *base, const struct pmi_step *step, const struct pmi_tree *tree,
                      struct error *err)
 {
     struct pmi *pmi = xmalloc(sizeof *pmi);
-    *pmi =
-        (struct pmi){ .base = base, .tree = *tree, .mode = step->mode, .uid = step->uid, .gid = step->gid };
-    /* PMIx believes whatever user a caller on its port claims to be, but turns away one who cannot name the
-     * namespace. */
+    *pmi = (struct pmi){ .base = base, .tree = *tree, .mode = step->mode };
     AUTO_FREE char *name =
         xasprintf("rota.%" PRIu64 ".%u.%u.%016" PRIx64, step->job, step->attempt, step->step, step->nonce);
     struct pmi_world world = { name, step->nodes, step->node_of_rank, step->node, step->scratch };
@@ -201,9 +208,8 @@ struct pmi *pmi_open(struct event_base *base, const struct pmi_step *step, const
     pmi->roll = pmi_roll_make(&pmi->arena, &ranks);
     pmi->fence_timer = evtimer_new(base, on_slow_fence, pmi);
 
-    /* MPICH runs alone with no launcher, but Open MPI refuses to once it sees that srun started it. */
     bool automatic = step->mode == MPI_MODE_AUTO;
-    if (step->mode == MPI_MODE_PMI2 || (automatic && world.node_of_rank.count > 1))
+    if (step->mode == MPI_MODE_PMI2 || automatic)
         pmi_sockets_start(pmi);
     if ((step->mode == MPI_MODE_PMIX || automatic) && !pmi_door_open(pmi, err)) {
         pmi_close(pmi);

@@ -1,4 +1,4 @@
-/* pmi.h: what MPI ranks need from their launcher, on one node of a step. It runs in the relay's event loop.
+/* pmi.h: what MPI ranks need from their launcher, on one node of a step. It runs in the relay, as the owner.
  *
  * PMI-1 and PMI-2 are served here, on a socket for each rank. PMIx is served by rota-pmix, a child process
  * that starts only when a rank first calls for it, so a step that is not MPI pays for no server. */
@@ -22,7 +22,6 @@ struct pmi_step {
     string_vector nodes;     /* Their names, in the step's order. */
     u32_vector node_of_rank; /* For every rank of the step, an index into `nodes`. */
     uint32_t node;           /* This one. */
-    uint32_t uid, gid;       /* The owner. rota-pmix becomes that user if the relay is root. */
     const char *scratch;     /* From pmi_scratch_choose. */
 };
 
@@ -46,8 +45,8 @@ struct pmi *pmi_open(struct event_base *base, const struct pmi_step *step, const
                      struct error *err);
 
 struct pmi_task {
-    /* -1, or a close-on-exec descriptor that the task must inherit under this same number. The caller closes
-     * it after the fork. */
+    /* -1, or a close-on-exec descriptor for the task to inherit, with its number in PMI_FD. The caller closes
+     * it. */
     int fd;
     string_vector variables; /* NAME=VALUE, replacing any inherited value. */
     string_vector defaults;  /* NAME=VALUE, unless the user has set it. */

@@ -1,15 +1,11 @@
 /* Carries PMI-1 and PMI-2 between the ranks' sockets and the server. */
 #include "node/pmi/host.h"
 
-#include "os/files.h"
-
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 enum {
-    LOWEST_TASK_FD = 64, /* Clear of those that shell scripts redirect by number. */
     READ_BYTES = 4096,
     MOST_FINAL_READS = 64 /* A child of the rank could go on writing for ever. */
 };
@@ -103,12 +99,7 @@ int pmi_socket_open(struct pmi *pmi, size_t local, struct error *err)
     *socket =
         (struct pmi_socket){ pmi, event_new(pmi->base, ends[0], EV_READ | EV_PERSIST, on_readable, socket) };
     event_add(socket->readable, NULL);
-
-    int moved = fcntl(ends[1], F_DUPFD_CLOEXEC, LOWEST_TASK_FD);
-    if (moved < 0)
-        return ends[1];
-    close(ends[1]);
-    return moved;
+    return ends[1];
 }
 
 void pmi_socket_finish(struct pmi *pmi, size_t local)

@@ -11,13 +11,10 @@ enum {
     MOST_SERVERS = 256
 };
 
-int alone_fork_for_caller(int link_fd, int door_fd)
+int alone_fork_for_caller(int door_fd)
 {
     for (int servers = 0;;) {
-        struct pollfd watched[] = { { .fd = link_fd, .events = POLLIN },
-                                    { .fd = door_fd, .events = POLLIN } };
-        if (poll(watched, COUNT_OF(watched), -1) < 0 || watched[0].revents)
-            _exit(0); /* The relay has nothing to say to us but its end. */
+        poll(&(struct pollfd){ .fd = door_fd, .events = POLLIN }, 1, -1);
         while (waitpid(-1, NULL, WNOHANG) > 0)
             servers--;
         int caller = accept4(door_fd, NULL, NULL, SOCK_NONBLOCK);

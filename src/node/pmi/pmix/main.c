@@ -1,17 +1,18 @@
-/* rota-pmix LINK_FD DOOR_FD UID GID. A relay starts it, and it ends when the relay hangs up. */
+/* rota-pmix LINK_FD DOOR_FD    Serves a relay's ranks, and ends when the relay hangs up.
+ * rota-pmix alone SCRATCH      Serves a lone task, with the door as stdin. See lone.h. */
 #include "node/pmi/pmi.h"
 #include "node/pmi/pmix/parts.h"
 #include "wire/channel.h"
 
 #include <errno.h>
-#include <grp.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static struct channel relay;
+static struct channel relay = { .fd = -1 };
 static pthread_mutex_t sending = PTHREAD_MUTEX_INITIALIZER;
 
 void relay_send(enum message_kind kind, const struct pmi_note *note)
@@ -30,15 +31,11 @@ void fail(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    relay_send(MSG_PMIX_FAILED, &(struct pmi_note){ .data = { text, strlen(text) } });
+    if (relay.fd < 0)
+        fprintf(stderr, "rota-pmix: %s\n", text);
+    else
+        relay_send(MSG_PMIX_FAILED, &(struct pmi_note){ .data = { text, strlen(text) } });
     _exit(1);
-}
-
-/* The library reads whatever the ranks send, so it gets no more rights than they have. */
-static void become(uint32_t uid, uint32_t gid)
-{
-    if (geteuid() == 0 && uid != 0 && (setgroups(0, NULL) < 0 || setgid(gid) < 0 || setuid(uid) < 0))
-        fail("cannot become user %u: %s", uid, strerror(errno));
 }
 
 /* Each rank takes three descriptors: the library's, and the proxy's two. */
@@ -49,8 +46,8 @@ static void allow_many_files(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
-/* rota may itself be running under another launcher. */
-static void forget_outer_launcher(struct arena *arena)
+/* With them, the library would take this process for a client of another server. */
+static void forget_ranks_variables(struct arena *arena)
 {
     string_vector names = { 0 };
     for (char **entry = environ; *entry; entry++) {
@@ -61,33 +58,20 @@ static void forget_outer_launcher(struct arena *arena)
         unsetenv(*name);
 }
 
-int main(int argc, char **argv)
+static _Noreturn void serve_relay(int door_fd)
 {
-    uint32_t link_fd, door_fd, uid, gid;
-    if (argc != 5 || !number_parse_u32(argv[1], &link_fd) || !number_parse_u32(argv[2], &door_fd) ||
-        !number_parse_u32(argv[3], &uid) || !number_parse_u32(argv[4], &gid)) {
-        fputs("rota-pmix is started by srun, and is of no use by hand\n", stderr);
-        return 2;
-    }
-    relay.fd = (int)link_fd;
-    struct arena lasting = { 0 };
+    static struct arena lasting;
     struct message message;
     struct error err;
     allow_many_files();
-    become(uid, gid);
-    forget_outer_launcher(&lasting);
+    forget_ranks_variables(&lasting);
     if (!channel_receive(&relay, CHANNEL_NO_TIMEOUT, &lasting, &message, &err) ||
         !message_expect(&message, MSG_PMIX_WORLD, &err))
         fail("%s", err.text);
 
     const struct pmi_world *world = message.body;
-    pmix_server_module_t upcalls = calls_start(world);
-    if (world->node_of_rank.count == 1) {
-        int caller = alone_fork_for_caller(relay.fd, (int)door_fd);
-        proxy_carry(caller, server_start(world, &upcalls, gid));
-        _exit(0);
-    }
-    proxy_start((int)door_fd, server_start(world, &upcalls, gid));
+    pmix_server_module_t upcalls = calls_start(world, false);
+    proxy_start(door_fd, server_start(world, &upcalls));
     for (;;) {
         AUTO_ARENA struct arena arena = { 0 };
         if (!channel_receive(&relay, CHANNEL_NO_TIMEOUT, &arena, &message, &err))
@@ -95,4 +79,35 @@ int main(int argc, char **argv)
         if (message.body && message_codec(message.kind)->type == &pmi_note_type)
             calls_on_note(message.kind, message.body);
     }
+}
+
+static _Noreturn void serve_lone_task(const char *scratch)
+{
+    static struct arena lasting;
+    struct pmi_world world = { .name = arena_strdup(&lasting, getenv("PMIX_NAMESPACE")), .scratch = scratch };
+    arena_push(&lasting, &world.nodes, arena_strdup(&lasting, getenv("PMIX_HOSTNAME")));
+    arena_push(&lasting, &world.node_of_rank, 0);
+    if (!world.name || !world.nodes.items[0])
+        fail("the task's variables are missing");
+    forget_ranks_variables(&lasting);
+    if (mkdir(scratch, 0700) < 0)
+        fail("cannot make %s: %s", scratch, strerror(errno));
+
+    int caller = alone_fork_for_caller(STDIN_FILENO);
+    pmix_server_module_t upcalls = calls_start(&world, true);
+    proxy_carry(caller, server_start(&world, &upcalls));
+    _exit(0);
+}
+
+int main(int argc, char **argv)
+{
+    uint32_t link_fd, door_fd;
+    if (argc == 3 && text_equal(argv[1], "alone"))
+        serve_lone_task(argv[2]);
+    if (argc == 3 && number_parse_u32(argv[1], &link_fd) && number_parse_u32(argv[2], &door_fd)) {
+        relay.fd = (int)link_fd;
+        serve_relay((int)door_fd);
+    }
+    fputs("rota-pmix is started by srun, and is of no use by hand\n", stderr);
+    return 2;
 }

@@ -16,10 +16,10 @@ void relay_send(enum message_kind kind, const struct pmi_note *note);
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* setup.c: starts the library and registers the ranks. Returns the loopback port that it listens on. */
-uint16_t server_start(const struct pmi_world *world, pmix_server_module_t *upcalls, gid_t gid);
+uint16_t server_start(const struct pmi_world *world, pmix_server_module_t *upcalls);
 
-/* calls.c. The world must outlive the library. */
-pmix_server_module_t calls_start(const struct pmi_world *world);
+/* calls.c. The world must outlive the library. One that is `alone` has no relay. */
+pmix_server_module_t calls_start(const struct pmi_world *world, bool alone);
 void calls_on_note(enum message_kind kind, const struct pmi_note *note);
 
 /* gather.c: answers every node of a partial fence once the last has sent its part. */
@@ -31,4 +31,4 @@ void proxy_start(int door_fd, uint16_t port);
 void proxy_carry(int fd, uint16_t port);
 
 /* alone.c: returns only in a child, once for each connection to the door, with that connection. */
-int alone_fork_for_caller(int link_fd, int door_fd);
+int alone_fork_for_caller(int door_fd);

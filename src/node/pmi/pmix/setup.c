@@ -1,8 +1,8 @@
 #include "node/pmi/pmix/parts.h"
 
 #include "base/text.h"
+#include "node/pmi/address.h"
 #include "node/pmi/mapping.h"
-#include "node/pmi/pmix/names.h"
 
 #include <unistd.h>
 
@@ -93,7 +93,7 @@ static uint16_t find_port(const pmix_proc_t *any_rank)
     return (uint16_t)port;
 }
 
-uint16_t server_start(const struct pmi_world *world, pmix_server_module_t *upcalls, gid_t gid)
+uint16_t server_start(const struct pmi_world *world, pmix_server_module_t *upcalls)
 {
     AUTO_ARENA struct arena arena = { 0 };
     u32_vector ranks = pmi_mapping_ranks_on(&arena, &world->node_of_rank, world->node);
@@ -103,7 +103,7 @@ uint16_t server_start(const struct pmi_world *world, pmix_server_module_t *upcal
     PMIX_LOAD_PROCID(&process, world->name, 0);
     vector_each (rank, &ranks) {
         process.rank = *rank;
-        check(PMIx_server_register_client(&process, geteuid(), gid, NULL, NULL, NULL),
+        check(PMIx_server_register_client(&process, geteuid(), getegid(), NULL, NULL, NULL),
               "PMIx_server_register_client");
     }
     return find_port(&process);

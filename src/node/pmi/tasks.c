@@ -1,0 +1,47 @@
+/* How a rank finds its launcher. */
+#include "node/pmi/host.h"
+
+#include "node/pmi/address.h"
+
+/* Where Open MPI 4 and 5 keep shared memory, which killed ranks would otherwise leave in /dev/shm. */
+static const char *const shared_memory_settings[] = { "btl_vader", "btl_sm", "osc_sm", "osc_rdma" };
+
+#define SET(list, ...) arena_push(arena, list, arena_printf(arena, __VA_ARGS__))
+
+static bool offer_pmi(struct pmi *pmi, const struct pmi_member *member, struct arena *arena,
+                      struct pmi_task *task, struct error *err)
+{
+    task->fd = pmi_socket_open(pmi, (size_t)(member - pmi->roll.members.items), err);
+    SET(&task->variables, "PMI_FD=%d", task->fd);
+    SET(&task->variables, "PMI_RANK=%u", member->rank);
+    SET(&task->variables, "PMI_SIZE=%zu", pmi->world.node_of_rank.count);
+    SET(&task->variables, "PMI_JOBID=%s", pmi->world.name);
+    return task->fd >= 0;
+}
+
+static void offer_pmix(struct pmi *pmi, uint32_t rank, struct arena *arena, struct pmi_task *task)
+{
+    const struct pmi_world *world = &pmi->world;
+    struct pmix_address address = { world->name, world->nodes.items[world->node], world->node,
+                                    pmi->door.port };
+    pmix_address_tell(&address, rank, arena, &task->variables);
+
+    /* The folder has to be there already, for a task may run mpirun, whose ranks never call our server. */
+    struct error ignored;
+    if (pmi->roll.members.count == 1 || !pmi_make_scratch(pmi, &ignored))
+        return;
+    for (size_t i = 0; i < COUNT_OF(shared_memory_settings); i++)
+        SET(&task->defaults, "OMPI_MCA_%s_backing_directory=%s", shared_memory_settings[i], world->scratch);
+}
+
+bool pmi_prepare_task(struct pmi *pmi, uint32_t rank, struct arena *arena, struct pmi_task *task,
+                      struct error *err)
+{
+    *task = (struct pmi_task){ .fd = -1 };
+    const struct pmi_member *member = pmi_roll_find(&pmi->roll, rank);
+    if (!member)
+        return error_set(err, ERR_INVALID, "rank %u is not one of this node's", rank);
+    if (pmi->door.port)
+        offer_pmix(pmi, rank, arena, task);
+    return !pmi->server || offer_pmi(pmi, member, arena, task, err);
+}
