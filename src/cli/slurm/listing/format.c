@@ -151,6 +151,15 @@ bool format_parse_accounting(struct arena *arena, const struct field_table *tabl
     return true;
 }
 
+void format_make_parsable(struct layout *layout, const char *delimiter, bool after_last)
+{
+    layout->ruled = false;
+    for (size_t i = 0; i < layout->columns.count; i++) {
+        layout->columns.items[i].width = 0;
+        layout->columns.items[i].suffix = after_last || i + 1 < layout->columns.count ? delimiter : "";
+    }
+}
+
 bool format_parse_order(struct arena *arena, const struct field_table *table, const char *text,
                         sort_order *order, struct error *err)
 {

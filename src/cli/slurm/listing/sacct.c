@@ -5,6 +5,7 @@
 #include "cli/slurm/job_states.h"
 #include "cli/slurm/listing/job_facts.h"
 #include "cli/slurm/listing/listing.h"
+#include "cli/slurm/listing/sacct_facts.h"
 #include "cli/slurm/listing/sacct_fields.h"
 #include "cli/slurm/listing/sacct_json.h"
 #include "cli/slurm/listing/window.h"
@@ -231,12 +232,9 @@ static bool prepare_layout(struct sacct *sacct, struct arena *arena, struct erro
                                  sacct->fields.count ? text_join(arena, &sacct->fields, ",") : usual, layout,
                                  err))
         return false;
-    layout->ruled = !sacct->parsable && !sacct->parsable_open;
-    for (size_t i = 0; !layout->ruled && i < layout->columns.count; i++) {
-        bool open_end = sacct->parsable_open && i + 1 == layout->columns.count;
-        layout->columns.items[i].width = 0;
-        layout->columns.items[i].suffix = open_end ? "" : text_or(sacct->delimiter, "|");
-    }
+    layout->ruled = true;
+    if (sacct->parsable || sacct->parsable_open)
+        format_make_parsable(layout, text_or(sacct->delimiter, "|"), !sacct->parsable_open);
     return true;
 }
 
@@ -390,7 +388,7 @@ static bool print_payload(const struct sacct *sacct, struct client *client, cons
 static bool needs_steps(const struct sacct *sacct)
 {
     vector_each (column, &sacct->layout.columns) {
-        if (text_list_has("DerivedExitCode,SystemCPU,TotalCPU,UserCPU", column->field->name))
+        if (column->field->get == account_worst_step_status)
             return true;
     }
     return !sacct->no_steps || sacct->shared.json;

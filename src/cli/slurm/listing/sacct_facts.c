@@ -1,10 +1,7 @@
 #include "cli/slurm/listing/sacct_facts.h"
 
 #include "base/duration.h"
-#include "base/size.h"
 #include "cli/slurm/listing/tres.h"
-
-#define MICROSECONDS 1000000
 
 bool account_has_exit_status(const struct row *row)
 {
@@ -74,72 +71,3 @@ FACT(account_nodes, row->job->run ? fact_nodes(row) : value_text("None assigned"
 FACT(account_allocated_nodes, row->job->run ? fact_node_count(row) : value_number(0));
 FACT(account_requested_nodes, row->step ? fact_node_count(row) : value_number(row->job->node_count));
 FACT(account_requested_memory, value_bytes(tres_requested(row->view->arena, row->job).memory_bytes));
-
-const struct usage *usage_of(const struct row *row)
-{
-    const struct job_run *run = row->job->run;
-    return run && run->outcome ? &run->outcome->usage : NULL;
-}
-
-/* Under an hour, it has milliseconds. */
-static struct value cpu_time(const struct row *row, uint64_t time_us)
-{
-    uint64_t seconds = time_us / MICROSECONDS, milliseconds = time_us % MICROSECONDS / 1000;
-    if (seconds >= 3600 || !milliseconds)
-        return value_of(VALUE_DURATION, (int64_t)seconds);
-    return value_printf(row, "%02" PRIu64 ":%02" PRIu64 ".%03" PRIu64, seconds / 60, seconds % 60,
-                        milliseconds);
-}
-
-static uint64_t total_us(const struct usage *usage)
-{
-    return usage ? usage->user_us + usage->system_us : 0;
-}
-
-static struct value disk_bytes(const struct row *row, uint64_t bytes)
-{
-    if (!bytes || row->view->original_units)
-        return value_number((int64_t)bytes);
-    if (!row->view->unit)
-        return value_printf(row, "%.2fM", (double)bytes / MIB);
-    struct buffer *out = view_scratch(row->view);
-    view_add_size(row->view, number_divide_up(bytes, KIB), 'K', out);
-    return value_buffer(out);
-}
-
-struct value usage_memory(const struct row *row)
-{
-    const struct usage *usage = usage_of(row);
-    if (!usage)
-        return NO_VALUE;
-    if (row->view->original_units)
-        return value_number((int64_t)usage->max_rss_bytes);
-    struct buffer *out = view_scratch(row->view);
-    view_add_size(row->view, number_divide_up(usage->max_rss_bytes, KIB), 'K', out);
-    return value_buffer(out);
-}
-
-struct value usage_tres_in(const struct row *row)
-{
-    const struct usage *usage = usage_of(row);
-    if (!usage)
-        return NO_VALUE;
-    struct buffer *out = view_scratch(row->view);
-    buffer_printf(out,
-                  "cpu=%s,fs/disk=%" PRIu64 ",mem=", duration_padded_text(usage_task_cpu(row).number).text,
-                  usage->read_bytes);
-    view_add_size(row->view, number_divide_up(usage->max_rss_bytes, KIB), 'K', out);
-    return value_buffer(out);
-}
-
-FACT(usage_total_cpu, cpu_time(row, total_us(usage_of(row))));
-FACT(usage_user_cpu, cpu_time(row, usage_of(row) ? usage_of(row)->user_us : 0));
-FACT(usage_system_cpu, cpu_time(row, usage_of(row) ? usage_of(row)->system_us : 0));
-FACT(usage_task_cpu,
-     usage_of(row) ? value_of(VALUE_DURATION, (int64_t)(total_us(usage_of(row)) / MICROSECONDS)) : NO_VALUE);
-FACT(usage_read, usage_of(row) ? disk_bytes(row, usage_of(row)->read_bytes) : NO_VALUE);
-FACT(usage_written, usage_of(row) ? disk_bytes(row, usage_of(row)->write_bytes) : NO_VALUE);
-FACT(usage_node, usage_of(row) ? fact_batch_host(row) : NO_VALUE);
-FACT(usage_task, usage_of(row) ? value_number(0) : NO_VALUE);
-FACT(usage_tres_out,
-     usage_of(row) ? value_printf(row, "fs/disk=%" PRIu64, usage_of(row)->write_bytes) : NO_VALUE);

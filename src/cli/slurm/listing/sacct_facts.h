@@ -10,12 +10,5 @@ fact account_wait, account_cpu_wait, account_cpu_wait_s; /* From eligible to sta
 fact account_nodes, account_allocated_nodes, account_requested_nodes, account_requested_cpus;
 fact account_requested_memory, account_requested_tres, account_allocated_tres;
 
-/* These have no value until the processes have ended, but for the first three. */
-fact usage_total_cpu, usage_user_cpu, usage_system_cpu;
-fact usage_task_cpu, usage_memory, usage_read, usage_written, usage_node, usage_task;
-fact usage_tres_in, usage_tres_out;
-
-/* NULL until the processes have ended. */
-const struct usage *usage_of(const struct row *row);
 /* Whether the exit status is the row's own: Slurm puts the signal that stopped a job on its steps alone. */
 bool account_has_exit_status(const struct row *row);

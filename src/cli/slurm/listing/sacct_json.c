@@ -3,6 +3,7 @@
 #include "cli/slurm/listing/job_json.h"
 #include "cli/slurm/listing/sacct_facts.h"
 #include "cli/slurm/listing/tres.h"
+#include "cli/slurm/listing/usage_facts.h"
 
 static void add_amount(json_t *list, const char *type, const char *name, uint64_t count)
 {
@@ -35,26 +36,35 @@ static json_t *requested(const struct row *row)
     return tres_list(tres_requested(row->view->arena, row->job));
 }
 
-static struct usage used(const struct row *row)
-{
-    return usage_of(row) ? *usage_of(row) : (struct usage){ 0 };
-}
-
 /* Slurm files what a step took in under "requested", and what it wrote under "consumed". */
 static json_t *taken_in(const struct row *row)
 {
     json_t *list = json_array();
-    add_amount(list, "cpu", NULL, (used(row).user_us + used(row).system_us) / 1000);
-    add_amount(list, "mem", NULL, used(row).max_rss_bytes);
-    add_amount(list, "fs", "disk", used(row).read_bytes);
+    add_amount(list, "cpu", NULL, (usage_of(row).user_us + usage_of(row).system_us) / 1000);
+    add_amount(list, "mem", NULL, usage_of(row).task_rss_bytes);
+    add_amount(list, "fs", "disk", usage_of(row).read_bytes);
+    return list;
+}
+
+static json_t *most_taken_in(const struct row *row)
+{
+    if (job_task_count(row->job) == 1)
+        return taken_in(row);
+    json_t *list = json_array();
+    add_amount(list, "mem", NULL, usage_of(row).max_rss_bytes);
     return list;
 }
 
 static json_t *written(const struct row *row)
 {
     json_t *list = json_array();
-    add_amount(list, "fs", "disk", used(row).write_bytes);
+    add_amount(list, "fs", "disk", usage_of(row).write_bytes);
     return list;
+}
+
+static json_t *most_written(const struct row *row)
+{
+    return job_task_count(row->job) == 1 ? written(row) : json_array();
 }
 
 static json_t *split_seconds(uint64_t time_us)
@@ -65,17 +75,17 @@ static json_t *split_seconds(uint64_t time_us)
 
 static json_t *user_time(const struct row *row)
 {
-    return split_seconds(used(row).user_us);
+    return split_seconds(usage_of(row).user_us);
 }
 
 static json_t *system_time(const struct row *row)
 {
-    return split_seconds(used(row).system_us);
+    return split_seconds(usage_of(row).system_us);
 }
 
 static json_t *total_time(const struct row *row)
 {
-    return split_seconds(used(row).user_us + used(row).system_us);
+    return split_seconds(usage_of(row).user_us + usage_of(row).system_us);
 }
 
 static json_t *exit_code(const struct row *row)
@@ -154,9 +164,9 @@ static const struct member step_members[] = {
     { "time.total", AS_BUILT, .build = total_time },
     { "time.user", AS_BUILT, .build = user_time },
     { "tres.allocated", AS_BUILT, .build = allocated },
-    { "tres.requested.max", AS_BUILT, .build = taken_in },
+    { "tres.requested.max", AS_BUILT, .build = most_taken_in },
     { "tres.requested.total", AS_BUILT, .build = taken_in },
-    { "tres.consumed.max", AS_BUILT, .build = written },
+    { "tres.consumed.max", AS_BUILT, .build = most_written },
     { "tres.consumed.total", AS_BUILT, .build = written },
 };
 

@@ -215,14 +215,21 @@ static bool pass_on_count(const struct option_call *call, struct error *err)
     return job_option_pass_on(call, err);
 }
 
-static bool pass_on_hint(const struct option_call *call, struct error *err)
+static bool set_hint(const struct option_call *call, struct error *err)
 {
-    if (!text_list_has("compute_bound,memory_bound,multithread,nomultithread", call->value))
-        return error_set(err, ERR_INVALID,
-                         "unrecognized --hint argument \"%.40s\"; give compute_bound, memory_bound, "
-                         "multithread or nomultithread",
-                         call->value);
-    return job_option_pass_on(call, err);
+    return cpu_hint_parse(call->value, &resources_of(call)->hint, err) && job_option_pass_on(call, err);
+}
+
+static bool set_threads_per_core(const struct option_call *call, struct error *err)
+{
+    return pass_on_count(call, err) &&
+           number_parse_u32(call->value, &resources_of(call)->min_threads_per_core);
+}
+
+static bool pass_on_cpu_binding(const struct option_call *call, struct error *err)
+{
+    return cpu_binding_parse(call->arena, call->value, &(struct cpu_binding){ 0 }, err) &&
+           job_option_pass_on(call, err);
 }
 
 /* "plane" with no size has it from the variable that --distribution=plane=SIZE sets for a job's steps. */
@@ -307,20 +314,21 @@ static const struct option_def options[] = {
       .help = "use nodes with at least N sockets" },
     { "cores-per-socket", .arg = "N", SETS_RESOURCE(min_cores_per_socket),
       .help = "use nodes with at least N cores a socket" },
-    { "threads-per-core", .arg = "N", .env = "SBATCH_THREADS_PER_CORE", SETS_RESOURCE(min_threads_per_core),
-      .help = "use nodes with at least N threads a core" },
+    { "threads-per-core", .arg = "N", .env = "SBATCH_THREADS_PER_CORE", .apply = set_threads_per_core,
+      .help = "use N threads of each core, on nodes that have them" },
     { "extra-node-info", 'B', "S[:C[:T]]", .apply = set_extra_node_info,
       .help = "use nodes with at least these sockets, cores and threads" },
     { "tmp", .arg = "SIZE", .apply = set_tmp, .help = "use nodes with this much temporary disk" },
 
     { "distribution", 'm', "METHOD", .env = "SBATCH_DISTRIBUTION", .apply = pass_on_distribution,
       .help = "for steps: how tasks are dealt to nodes" },
-    { "hint", .arg = "KIND", .env = "SBATCH_HINT", .apply = pass_on_hint,
-      .help = "for steps: how to use threads" },
+    { "hint", .arg = "KIND", .env = "SBATCH_HINT", .apply = set_hint,
+      .help = "use one thread of each core (nomultithread), or all" },
     { "ntasks-per-core", .arg = "N", .apply = pass_on_count, .help = "for steps: at most N tasks on a core" },
     { "ntasks-per-socket", .arg = "N", .apply = pass_on_count,
       .help = "for steps: at most N tasks on a socket" },
-    { "cpu-bind", .arg = "KIND", .apply = job_option_pass_on, .help = "for steps: bind tasks to CPUs" },
+    { "cpu-bind", .arg = "KIND", .apply = pass_on_cpu_binding,
+      .help = "for steps: bind tasks to cores, threads, sockets, or none" },
     { "mem-bind", .arg = "KIND", .env = "SBATCH_MEM_BIND", .apply = job_option_pass_on,
       .help = "for steps: bind tasks to memory" },
     { "gpu-bind", .arg = "KIND", .env = "SBATCH_GPU_BIND", .apply = job_option_pass_on,
