@@ -283,6 +283,8 @@ static void add_changes_to_batch(const struct changes *changes, struct batch *ba
         batch_add_attempt(batch, job);
     vector_each (step, &changes->ended_steps)
         batch_add_step(batch, step);
+    vector_each (series, &changes->series)
+        batch_add_series(batch, series);
     vector_each (entry, &changes->entries)
         batch_put_entry(batch, entry);
     vector_each (array, &changes->arrays)

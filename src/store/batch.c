@@ -56,6 +56,13 @@ void batch_add_step(struct batch *batch, const struct job_step *ended)
         (struct write){ WRITE_STEP, { maybe_of(ended->job) }, { encode(batch, &job_step_codec, ended) } });
 }
 
+void batch_add_series(struct batch *batch, const struct run_series *series)
+{
+    add(batch, (struct write){ WRITE_SERIES,
+                               { maybe_of(series->run.job), maybe_of(series->run.attempt) },
+                               { encode(batch, &usage_series_codec, series->series) } });
+}
+
 void batch_put_array(struct batch *batch, const struct array *array)
 {
     add(batch, (struct write){ WRITE_ARRAY,

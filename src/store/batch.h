@@ -6,12 +6,14 @@
 #include "model/job.h"
 #include "model/node.h"
 #include "model/partition.h"
+#include "model/run_report.h"
 
 enum write_kind {
     WRITE_LIVE_JOB,
     WRITE_JOB_GONE,
     WRITE_ATTEMPT,
     WRITE_STEP,
+    WRITE_SERIES,
     WRITE_ARRAY,
     WRITE_NODE,
     WRITE_NODE_GONE,
@@ -44,6 +46,7 @@ void batch_put_live_job(struct batch *batch, const struct job *job);
 void batch_drop_live_job(struct batch *batch, uint64_t id);
 void batch_add_attempt(struct batch *batch, const struct job *ended);
 void batch_add_step(struct batch *batch, const struct job_step *ended);
+void batch_add_series(struct batch *batch, const struct run_series *series);
 void batch_put_array(struct batch *batch, const struct array *array);
 void batch_put_node(struct batch *batch, const struct node *node);
 void batch_drop_node(struct batch *batch, const char *name);

@@ -127,3 +127,19 @@ bool store_list_steps(struct store *store, const struct step_query *query, struc
     page->more = false;
     return true;
 }
+
+bool store_read_series(struct store *store, uint64_t job, uint32_t attempt, struct arena *arena,
+                       series_vector *series, struct error *err)
+{
+    struct maybe numbers[] = { maybe_of((int64_t)job), maybe_of(attempt) };
+    AUTO_RESET sqlite3_stmt *statement = database_start(store, QUERY_SERIES, numbers, 2, NULL, 0);
+    for (bool found; database_step(store, statement, &found, err);) {
+        if (!found)
+            return true;
+        const struct usage_series *part = database_decode(store, statement, &usage_series_codec, arena, err);
+        if (!part)
+            break;
+        arena_push(arena, series, *part);
+    }
+    return false;
+}

@@ -18,6 +18,7 @@ static const char *const steps[] = {
     "CREATE INDEX history_by_user ON history (uid, end_ms);"
     "CREATE TABLE steps (position INTEGER PRIMARY KEY, job INTEGER NOT NULL, record BLOB NOT NULL);"
     "CREATE INDEX steps_by_job ON steps (job);"
+    "CREATE TABLE series (job INTEGER NOT NULL, attempt INTEGER NOT NULL, record BLOB NOT NULL);"
     "CREATE TABLE entries (kind BLOB NOT NULL, key BLOB NOT NULL, record BLOB NOT NULL,"
     " PRIMARY KEY (kind, key));"
     "CREATE TABLE arrays (id INTEGER PRIMARY KEY, ended INTEGER NOT NULL, record BLOB NOT NULL);"

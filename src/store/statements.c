@@ -9,6 +9,7 @@ const char *const statement_texts[STATEMENT_COUNT] = {
     [WRITE_ATTEMPT] = "INSERT INTO history (id, array_id, task, uid, state, end_ms, record)"
                       " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?11)",
     [WRITE_STEP] = "INSERT INTO steps (job, record) VALUES (?1, ?11)",
+    [WRITE_SERIES] = "INSERT INTO series (job, attempt, record) VALUES (?1, ?2, ?11)",
     [WRITE_ARRAY] = "REPLACE INTO arrays (id, ended, record) VALUES (?1, ?2, ?11)",
     [WRITE_NODE] = "REPLACE INTO nodes (name, record) VALUES (?11, ?12)",
     [WRITE_NODE_GONE] = "DELETE FROM nodes WHERE name = ?11",
@@ -39,6 +40,7 @@ const char *const statement_texts[STATEMENT_COUNT] = {
     [QUERY_RETRY] = "SELECT id FROM retry_keys WHERE uid = ?1 AND key = ?11 ORDER BY id DESC LIMIT 1",
     [QUERY_ARRAY] = "SELECT record FROM arrays WHERE id = ?1",
     [QUERY_LAST_ATTEMPT] = "SELECT record FROM history WHERE id = ?1 ORDER BY position DESC LIMIT 1",
+    [QUERY_SERIES] = "SELECT record FROM series WHERE job = ?1 AND attempt = ?2",
     [QUERY_STEPS] = "SELECT record, position FROM steps WHERE job = ?1 AND position > ?2 ORDER BY position",
 
     /* These give the record, or NULL where the columns already rule it out, and then the cursor. */

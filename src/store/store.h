@@ -50,3 +50,9 @@ bool store_list_history(struct store *store, struct job_query *query, struct are
                         bool *more, struct error *err);
 bool store_list_steps(struct store *store, const struct step_query *query, struct arena *arena,
                       struct step_page *page, struct error *err);
+
+typedef VECTOR(struct usage_series) series_vector;
+
+/* Appends series that add up, through usage_series_merge, to those of the attempt's ended runs. */
+bool store_read_series(struct store *store, uint64_t job, uint32_t attempt, struct arena *arena,
+                       series_vector *series, struct error *err);

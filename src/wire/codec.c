@@ -16,6 +16,7 @@ const struct codec node_codec = { &node_type, &pb__node__descriptor };
 const struct codec partition_order_codec = { &partition_order_type, &pb__partition_order__descriptor };
 const struct codec job_context_codec = { &job_context_type, &pb__job_context__descriptor };
 const struct codec job_step_codec = { &job_step_type, &pb__job_step__descriptor };
+const struct codec usage_series_codec = { &usage_series_type, &pb__usage_series__descriptor };
 const struct codec step_ticket_codec = { &step_ticket_type, &pb__step_ticket__descriptor };
 
 /* One field, in both of its forms. */
