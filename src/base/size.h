@@ -1,4 +1,4 @@
-/* size.h: amounts of memory and disk. Every unit is a power of 1024. */
+/* size.h: amounts of memory and disk. Units are powers of 1024. */
 #pragma once
 
 #include "base/error.h"
@@ -10,5 +10,7 @@
 
 /* Reads "300", "1.5G", "2gb" or "2GiB". A bare number counts `unit_bytes`. Fractions round up. */
 bool size_parse(const char *text, uint64_t unit_bytes, uint64_t *bytes, struct error *err);
+/* The same, but a bare number counts bytes, and "k", "m" and "g" in small letters are powers of 1000. */
+bool size_parse_grid_engine(const char *text, uint64_t *bytes, struct error *err);
 /* In the largest unit, from M up, that divides it: "3000M", "2G". Less than a MiB rounds up. */
 struct short_text size_text(uint64_t bytes);

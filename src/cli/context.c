@@ -21,6 +21,12 @@ static const char *const job_variables[] = {
     "SLURM_PMI", "SLURMD_", "PMI_", "PMIX_RANK=", "PMIX_NAMESPACE=", "PMIX_SERVER_", "ENVIRONMENT=",
     "ROTA_RUN=", "CUDA_VISIBLE_DEVICES=", "ROCR_VISIBLE_DEVICES=", "GPU_DEVICE_ORDINAL=", "ZE_AFFINITY_MASK=",
 };
+static const char *const qsub_job_variables[] = {
+    "JOB_ID=", "JOB_NAME=", "JOB_SCRIPT=", "REQUEST=", "REQNAME=", "QUEUE=", "NSLOTS=", "NHOSTS=", "NQUEUES=",
+    "RESTARTED=", "PE=", "PE_HOSTFILE=", "SGE_TASK_", "SGE_STD", "SGE_O_", "SGE_CWD_PATH=", "SGE_ACCOUNT=",
+    "PBS_JOB", "PBS_ARRAY", "PBS_O_", "PBS_NODE", "PBS_NUM_", "PBS_NP=", "PBS_QUEUE=", "PBS_ENVIRONMENT=",
+    "PBS_TASKNUM=", "PBS_VNODENUM=", "PBS_WALLTIME=", "PBS_ACCOUNT=", "NCPUS=", "TMPDIR=", "TMP=",
+};
 /* clang-format on */
 
 static const struct {
@@ -52,10 +58,10 @@ void environment_inherit(struct arena *arena, string_vector *environment, const 
         environment_put(arena, environment, arena_printf(arena, "%s=%s", name, value));
 }
 
-static bool describes_a_job(const char *entry)
+static bool starts_with_any(const char *entry, const char *const *starts, size_t count)
 {
-    for (size_t i = 0; i < COUNT_OF(job_variables); i++) {
-        if (text_after(entry, job_variables[i]))
+    for (size_t i = 0; i < count; i++) {
+        if (text_after(entry, starts[i]))
             return true;
     }
     return false;
@@ -63,9 +69,13 @@ static bool describes_a_job(const char *entry)
 
 void environment_inherit_all(struct arena *arena, string_vector *environment, const char *prefix)
 {
-    bool in_job = getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID");
+    bool in_qsub_job = getenv("SGE_TASK_ID") || getenv("PBS_JOBID");
+    bool in_job = in_qsub_job || getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID");
     for (char **entry = environ; *entry; entry++) {
-        if (text_after(*entry, prefix) && strchr(*entry, '=') && !(in_job && describes_a_job(*entry)))
+        bool describes_job =
+            (in_job && starts_with_any(*entry, job_variables, COUNT_OF(job_variables))) ||
+            (in_qsub_job && starts_with_any(*entry, qsub_job_variables, COUNT_OF(qsub_job_variables)));
+        if (text_after(*entry, prefix) && strchr(*entry, '=') && !describes_job)
             arena_push(arena, environment, *entry);
     }
 }

@@ -15,7 +15,7 @@ static size_t no_break_space_at(const char *text)
     return text_after(text, "\u202f") || text_after(text, "\u2007") ? strlen("\u202f") : 0;
 }
 
-static const char *with_plain_spaces(char *text)
+const char *directive_with_plain_spaces(char *text)
 {
     char *to = text;
     for (const char *from = text; *from;) {
@@ -47,6 +47,14 @@ static const char *here_document_end(struct arena *arena, const char *command)
     return arena_copy(arena, word, strcspn(word, BLANKS "'\";|&<>)"));
 }
 
+/* "#$HOME/bin/tool" is a command that was commented out, and "#PBS_NODEFILE is..." a remark. */
+static bool is_directive(const char *line, const char *marker)
+{
+    const char *rest = text_after(line, marker);
+    return rest && (text_equal(marker, "#SBATCH") ||
+                    !(isalnum((unsigned char)*rest) || (*rest && strchr("_{(#$", *rest))));
+}
+
 directive_vector directives_find(struct arena *arena, const struct script *script, const char *marker)
 {
     directive_vector found = { 0 };
@@ -59,9 +67,10 @@ directive_vector directives_find(struct arena *arena, const struct script *scrip
         if (document_end) {
             if (text_equal(line + strspn(line, "\t"), document_end))
                 document_end = NULL;
-        } else if (text_after(line, marker)) {
-            arena_push(arena, &found,
-                       (struct directive){ number, with_plain_spaces(line + strlen(marker)), late });
+        } else if (is_directive(line, marker)) {
+            arena_push(
+                arena, &found,
+                (struct directive){ number, directive_with_plain_spaces(line + strlen(marker)), late });
         } else if (is_command(line)) {
             late = true;
             document_end = here_document_end(arena, line);
@@ -136,11 +145,12 @@ static bool has_typographic_syntax(const word_vector *words)
     return false;
 }
 
-static void append_retyped(const char *word, struct buffer *out)
+static void append_retyped(const char *word, bool one_dash, struct buffer *out)
 {
     /* One long dash has often replaced two short ones. */
     const char *name = word + TYPOGRAPHIC_BYTES;
-    if (plain_form(word) == '-' && islower((unsigned char)name[0]) && islower((unsigned char)name[1]))
+    if (!one_dash && plain_form(word) == '-' && islower((unsigned char)name[0]) &&
+        islower((unsigned char)name[1]))
         buffer_add(out, "-");
     while (*word) {
         char plain = plain_form(word);
@@ -150,7 +160,7 @@ static void append_retyped(const char *word, struct buffer *out)
 }
 
 /* Replaces the error if a word has a typographic character before any plain quote. */
-static void blame_typography(const char *marker, const word_vector *words, struct error *err)
+static void blame_typography(const char *marker, bool one_dash, const word_vector *words, struct error *err)
 {
     AUTO_BUFFER struct buffer retyped = { 0 };
     char first = 0;
@@ -158,7 +168,7 @@ static void blame_typography(const char *marker, const word_vector *words, struc
         for (const char *at = word->written; !first && !strchr("\"'", *at); at++)
             first = plain_form(at);
         buffer_add(&retyped, " ");
-        append_retyped(word->written, &retyped);
+        append_retyped(word->written, one_dash, &retyped);
     }
     if (first)
         error_fill(err, ERR_SYNTAX,
@@ -174,9 +184,10 @@ static const char *rejoin(struct arena *arena, const char *before, const char *s
     return arena_printf(arena, "%s%s%s", before, lacks_value ? "=" : is_cut ? "" : " ", stray);
 }
 
-static string_vector without_strays(struct arena *arena, const string_vector *words,
+static string_vector without_strays(const struct option_parser *parser, const string_vector *words,
                                     const string_vector *strays)
 {
+    struct arena *arena = parser->arena;
     string_vector mended = { 0 };
     size_t next_stray = 0;
     vector_each (word, words) {
@@ -185,7 +196,8 @@ static string_vector without_strays(struct arena *arena, const string_vector *wo
         if (mended.count && (stray || text_equal(*word, "=")))
             mended.items[mended.count - 1] = rejoin(arena, mended.items[mended.count - 1], *word);
         else
-            arena_push(arena, &mended, stray ? arena_printf(arena, "--%s", *word) : *word);
+            arena_push(arena, &mended,
+                       stray ? arena_printf(arena, "%s%s", parser->one_dash ? "-" : "--", *word) : *word);
     }
     return mended;
 }
@@ -193,11 +205,9 @@ static string_vector without_strays(struct arena *arena, const string_vector *wo
 static bool scan(const struct option_parser *parser, const string_vector *words, string_vector *strays,
                  struct error *err)
 {
-    struct option_parser scanner = { parser->tables, parser->table_count, .arena = parser->arena,
-                                     .scan_only = true };
-    bool spelled_well = options_parse(&scanner, words, err);
-    *strays = scanner.operands;
-    return spelled_well;
+    struct option_parser scanner = *parser;
+    scanner.stop_at_operand = false;
+    return options_scan(&scanner, words, strays, err);
 }
 
 static bool refuse_strays(const struct option_parser *parser, const char *marker, const string_vector *words,
@@ -207,8 +217,7 @@ static bool refuse_strays(const struct option_parser *parser, const char *marker
         MOST_TO_MEND = 64
     };
     const char *first = strays.items[0];
-    string_vector mended =
-        strays.count <= MOST_TO_MEND ? without_strays(parser->arena, words, &strays) : *words;
+    string_vector mended = strays.count <= MOST_TO_MEND ? without_strays(parser, words, &strays) : *words;
     if (!scan(parser, &mended, &strays, err) || strays.count)
         return error_set(err, ERR_SYNTAX,
                          "Invalid directive found in batch script: %.80s; start an option with a dash, and a "
@@ -238,6 +247,81 @@ bool directive_apply(struct option_parser *parser, const char *marker, const cha
         return refuse_strays(parser, marker, &texts, strays, err);
     if (readable && options_parse(parser, &texts, err))
         return true;
-    blame_typography(marker, &words, err);
+    blame_typography(marker, parser->one_dash, &words, err);
     return false;
+}
+
+/* The variable or home folder that the word seems to mean, if the scheduler will not expand it. */
+static const char *unexpanded_in(struct arena *arena, const char *word, const char *expanded)
+{
+    const char *value = *word == '-' && strchr(word, '=') ? strchr(word, '=') + 1 : word;
+    if (*value == '~' && !expanded)
+        return "~";
+    for (const char *at = word; (at = strchr(at, '$')); at++) {
+        const char *name = at + 1 + (at[1] == '{' || at[1] == '(');
+        size_t length = 0;
+        while (name[length] == '_' || isalnum((unsigned char)name[length]))
+            length++;
+        name = arena_copy(arena, name, length);
+        if (length && !text_list_has(expanded, name))
+            return arena_printf(arena, "$%s", name);
+    }
+    return NULL;
+}
+
+static void warn_of_expansions(const struct directive_rules *rules, const char *text,
+                               struct option_parser *parser)
+{
+    word_vector words = { 0 };
+    if (!strpbrk(text, "$~") || !split_words(parser->arena, text, &words, &(struct error){ 0 }))
+        return;
+    for (size_t i = 0; i < words.count; i++) {
+        bool is_path = i && text_list_has(rules->path_options, words.items[i - 1].text);
+        const char *found =
+            unexpanded_in(parser->arena, words.items[i].text, is_path ? rules->path_variables : NULL);
+        if (found)
+            arena_push(
+                parser->arena, &parser->warnings,
+                arena_printf(parser->arena,
+                             "no shell reads %s lines, so %.60s stays as it is written; write it out, or "
+                             "give the option on the command line",
+                             rules->marker, found));
+    }
+}
+
+bool directives_apply(const struct script *script, const struct directive_rules *rules,
+                      struct option_parser *parser, struct error *err)
+{
+    directive_vector directives = directives_find(parser->arena, script, rules->marker);
+    vector_each (directive, &directives) {
+        size_t earlier = parser->warnings.count;
+        bool too_late = directive->late && !rules->anywhere;
+        if (too_late) {
+            arena_push(parser->arena, &parser->warnings,
+                       arena_printf(parser->arena,
+                                    "%s lines have no effect from here on; move them above the first command",
+                                    rules->marker));
+        } else if ((rules->check && !rules->check(directive->text, err)) ||
+                   !directive_apply(parser, rules->marker, directive->text, err)) {
+            return error_wrap(err, "%s:%u", script->name, directive->line);
+        } else {
+            warn_of_expansions(rules, directive->text, parser);
+        }
+        for (size_t i = earlier; i < parser->warnings.count; i++)
+            parser->warnings.items[i] = arena_printf(parser->arena, "%s:%u: %s", script->name,
+                                                     directive->line, parser->warnings.items[i]);
+        if (too_late)
+            break;
+    }
+    return true;
+}
+
+void directives_warn_of_foreign(const struct script *script, const char *marker, const char *own_marker,
+                                struct option_parser *parser)
+{
+    directive_vector foreign = directives_find(parser->arena, script, marker);
+    if (foreign.count && !directives_find(parser->arena, script, own_marker).count)
+        arena_push(parser->arena, &parser->warnings,
+                   arena_printf(parser->arena, "%s:%u: %s lines have no effect; write them as %s lines",
+                                script->name, foreign.items[0].line, marker, own_marker));
 }

@@ -12,8 +12,25 @@ struct directive {
 
 typedef VECTOR(struct directive) directive_vector;
 
+/* Turns no-break spaces into spaces, in place. */
+const char *directive_with_plain_spaces(char *text);
 /* The lines that start with the marker, but for those in here-documents. */
 directive_vector directives_find(struct arena *arena, const struct script *script, const char *marker);
 /* Applies one directive's options. Words are split as a shell would, with no expansion, up to any bare '#'.
  * Where the mistake is typographic or a lack of quotes, the error shows the line as it should be. */
 bool directive_apply(struct option_parser *parser, const char *marker, const char *text, struct error *err);
+
+struct directive_rules {
+    const char *marker;
+    bool anywhere; /* They count after the first command too. */
+    /* Lists with commas: the options in whose values the scheduler itself expands ~ and these variables. */
+    const char *path_options, *path_variables;
+    bool (*check)(const char *text, struct error *err); /* Sees each directive first. May be NULL. */
+};
+
+/* Applies a script's directives, and warns of likely mistakes. Errors and warnings name file and line. */
+bool directives_apply(const struct script *script, const struct directive_rules *rules,
+                      struct option_parser *parser, struct error *err);
+/* Warns of another scheduler's directives, unless the script was written for this one as well. */
+void directives_warn_of_foreign(const struct script *script, const char *marker, const char *own_marker,
+                                struct option_parser *parser);

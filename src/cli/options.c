@@ -15,14 +15,14 @@ static const struct option_def *option_at(const struct option_parser *parser, si
     return NULL;
 }
 
-static struct short_text spelling(const struct option_def *option)
+static struct short_text spelling(const struct option_def *option, bool one_dash)
 {
     if (option->name)
-        return short_text_printf("--%s", option->name);
+        return short_text_printf("%s%s", one_dash ? "-" : "--", option->name);
     return option->letter ? short_text_printf("-%c", option->letter) : short_text_printf("%s", option->env);
 }
 
-static bool store(const struct option_call *call, struct error *err)
+static bool store(const struct option_call *call, const char *spelled, struct error *err)
 {
     void *member = (char *)call->target + call->option->offset;
     switch (call->option->store) {
@@ -38,7 +38,7 @@ static bool store(const struct option_call *call, struct error *err)
         if (!call->value || !number_parse_u32(call->value, member) || !*(uint32_t *)member)
             return error_set(err, ERR_INVALID,
                              "Invalid numeric value \"%.40s\" for %s; give a whole number above 0",
-                             text_or(call->value, ""), spelling(call->option).text);
+                             text_or(call->value, ""), spelled);
         break;
     case STORE_LIST: {
         string_vector items = text_split(call->arena, call->value, ",");
@@ -50,24 +50,48 @@ static bool store(const struct option_call *call, struct error *err)
     return true;
 }
 
-static bool apply(struct option_parser *parser, const struct option_def *option, const char *value,
-                  struct error *err)
+static bool apply_values(struct option_parser *parser, const struct option_def *option, const char *value,
+                         const char *second_value, struct error *err)
 {
     if (parser->scan_only)
         return true;
-    struct option_call call = { parser->target, parser->arena, option, value };
+    struct option_call call = { parser->target, parser->arena, option, value, second_value };
+    struct short_text spelled = spelling(option, parser->one_dash);
     switch (option->support) {
     case OPTION_HONOURED:
         break;
     case OPTION_IGNORED:
         arena_push(parser->arena, &parser->warnings,
-                   arena_printf(parser->arena, "%s has no effect: %s", spelling(option).text, option->help));
+                   arena_printf(parser->arena, "%s has no effect: %s", spelled.text, option->help));
         break;
     case OPTION_REFUSED:
-        return error_set(err, ERR_UNSUPPORTED, "%s is not supported: %s", spelling(option).text,
-                         option->help);
+        return error_set(err, ERR_UNSUPPORTED, "%s is not supported: %s", spelled.text, option->help);
     }
-    return option->apply ? option->apply(&call, err) : store(&call, err);
+    if (parser->one_dash && option->name)
+        arena_push(parser->arena, &parser->names_used, option->name);
+    return option->apply ? option->apply(&call, err) : store(&call, spelled.text, err);
+}
+
+static bool apply(struct option_parser *parser, const struct option_def *option, const char *value,
+                  struct error *err)
+{
+    return apply_values(parser, option, value, NULL, err);
+}
+
+const struct option_def *options_find(const struct option_parser *parser, const char *name)
+{
+    const struct option_def *option;
+    for (size_t i = 0; (option = option_at(parser, i)) && !text_equal(option->name, name);)
+        i++;
+    return option;
+}
+
+const struct option_def *options_find_letter(const struct option_parser *parser, char letter)
+{
+    const struct option_def *option;
+    for (size_t i = 0; (option = option_at(parser, i)) && option->letter != letter;)
+        i++;
+    return option;
 }
 
 static bool same_effect(const struct option_def *a, const struct option_def *b)
@@ -121,9 +145,7 @@ static bool parse_letters(struct option_parser *parser, const string_vector *wor
                           struct error *err)
 {
     for (const char *at = words->items[*index] + 1; *at; at++) {
-        const struct option_def *option;
-        for (size_t i = 0; (option = option_at(parser, i)) && option->letter != *at;)
-            i++;
+        const struct option_def *option = options_find_letter(parser, *at);
         if (!option)
             return error_set(err, ERR_SYNTAX, "invalid option -- '%c'; --help lists the options", *at);
         if (!option->arg) {
@@ -141,6 +163,29 @@ static bool parse_letters(struct option_parser *parser, const string_vector *wor
     return true;
 }
 
+/* In Grid Engine's words. What is no name may still be bundled letters, where the tables have any. */
+static bool parse_one_dash(struct option_parser *parser, const string_vector *words, size_t *index,
+                           struct error *err)
+{
+    const char *word = words->items[*index], *values[2] = { 0 };
+    const struct option_def *option = options_find(parser, word + 1);
+    if (!option && word[1] == '-')
+        option = options_find(parser, word + 2);
+    if (!option && options_find_letter(parser, word[1]))
+        return parse_letters(parser, words, index, err);
+    if (!option)
+        return error_set(err, ERR_SYNTAX, "invalid option argument \"%.80s\"; --help lists the options",
+                         word);
+    size_t wanted = option->two_values ? 2 : option->arg != NULL, left = words->count - *index - 1;
+    if (option->arg_optional && (!left || *words->items[*index + 1] == '-'))
+        wanted = 0;
+    if (wanted > left)
+        return error_set(err, ERR_SYNTAX, "%s option must have an argument: %s %s", word, word, option->arg);
+    for (size_t i = 0; i < wanted; i++)
+        values[i] = words->items[++*index];
+    return apply_values(parser, option, values[0], values[1], err);
+}
+
 bool options_parse(struct option_parser *parser, const string_vector *words, struct error *err)
 {
     bool only_operands = false;
@@ -151,11 +196,24 @@ bool options_parse(struct option_parser *parser, const string_vector *words, str
             only_operands |= parser->stop_at_operand;
         } else if (text_equal(word, "--")) {
             only_operands = true;
-        } else if (!(word[1] == '-' ? parse_long : parse_letters)(parser, words, &i, err)) {
+        } else if (!(parser->one_dash ? parse_one_dash
+                     : word[1] == '-' ? parse_long
+                                      : parse_letters)(parser, words, &i, err)) {
             return false;
         }
     }
     return true;
+}
+
+bool options_scan(const struct option_parser *parser, const string_vector *words, string_vector *operands,
+                  struct error *err)
+{
+    struct option_parser scanner = *parser;
+    scanner.scan_only = true;
+    scanner.operands = (string_vector){ 0 };
+    bool spelled_well = options_parse(&scanner, words, err);
+    *operands = scanner.operands;
+    return spelled_well;
 }
 
 bool options_read_environment(struct option_parser *parser, struct error *err)
@@ -176,23 +234,26 @@ bool options_read_environment(struct option_parser *parser, struct error *err)
     return true;
 }
 
-static void print_option(const struct option_def *option, FILE *out)
+static void print_option(const struct option_def *option, bool one_dash, FILE *out)
 {
     enum {
         HELP_COLUMN = 34
     };
     int width = option->letter ? fprintf(out, "  -%c%s", option->letter, option->name ? ", " : "")
-                               : fprintf(out, "      ");
+                               : fprintf(out, one_dash ? "  " : "      ");
     if (option->name)
-        width += fprintf(out, "--%s", option->name);
+        width += fprintf(out, "%s", spelling(option, one_dash).text);
     if (option->arg)
-        width +=
-            fprintf(out, option->arg_optional ? "[%s%s]" : "%s%s", option->name ? "=" : " ", option->arg);
+        width += fprintf(out, option->arg_optional ? "[%s%s]" : "%s%s", option->name && !one_dash ? "=" : " ",
+                         option->arg);
     if (width >= HELP_COLUMN) {
         fputc('\n', out);
         width = 0;
     }
-    fprintf(out, "%*s%s\n", HELP_COLUMN - width, "", option->help);
+    fprintf(out, "%*s%s", HELP_COLUMN - width, "", option->help);
+    if (option->env)
+        fprintf(out, " [env %s]", option->env);
+    fputc('\n', out);
 }
 
 void options_print_help(const struct option_parser *parser, FILE *out)
@@ -211,7 +272,7 @@ void options_print_help(const struct option_parser *parser, FILE *out)
             if (!begun)
                 fprintf(out, "\n%s\n", headings[support]);
             begun = true;
-            print_option(option, out);
+            print_option(option, parser->one_dash, out);
         }
     }
 }

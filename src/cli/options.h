@@ -27,6 +27,7 @@ struct option_call {
     struct arena *arena;
     const struct option_def *option;
     const char *value; /* NULL if none was given. */
+    const char *second_value;
 };
 
 struct option_def {
@@ -40,6 +41,7 @@ struct option_def {
     enum option_store store;
     size_t offset;
     const char *help; /* NULL keeps another spelling of an option out of --help. */
+    bool two_values;  /* As Grid Engine's "-pe smp 4". Only for a parser with `one_dash`. */
 };
 
 /* clang-format off */
@@ -65,13 +67,21 @@ struct option_parser {
     void *target;
     struct arena *arena;
     bool stop_at_operand; /* Everything from the first operand on is an operand. */
-    bool scan_only;       /* Check the spelling and find the operands, but apply nothing. */
+    bool scan_only;       /* Apply nothing. */
     string_vector operands;
     string_vector warnings; /* From ignored options. */
+    /* Names are written whole after a single dash, as in "-cwd", and each value is a word of its own. */
+    bool one_dash;
+    string_vector names_used; /* With `one_dash`: of the options applied, in order. */
 };
 
 /* As getopt_long does, and in its words: bundled letters, unambiguous prefixes, "--". */
 bool options_parse(struct option_parser *parser, const string_vector *words, struct error *err);
+/* Checks the spelling and finds the operands, leaving the parser and its target as they are. */
+bool options_scan(const struct option_parser *parser, const string_vector *words, string_vector *operands,
+                  struct error *err);
+const struct option_def *options_find(const struct option_parser *parser, const char *name); /* Or NULL. */
+const struct option_def *options_find_letter(const struct option_parser *parser, char letter);
 /* Applies each option whose variable is set. */
 bool options_read_environment(struct option_parser *parser, struct error *err);
 void options_print_help(const struct option_parser *parser, FILE *out);

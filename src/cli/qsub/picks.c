@@ -1,0 +1,104 @@
+#include "cli/qsub/picks.h"
+
+#include "base/pattern.h"
+#include "os/users.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static int64_t first_task(const struct job *job)
+{
+    uint64_t first = 0;
+    if (job->tasks)
+        number_scan(&(const char *){ job->tasks }, UINT32_MAX, &first);
+    return maybe_or(job->task, (int64_t)first);
+}
+
+static int compare_jobs(const void *left, const void *right)
+{
+    const struct job *a = left, *b = right;
+    if (job_family(a) != job_family(b))
+        return COMPARE(job_family(a), job_family(b));
+    return first_task(a) != first_task(b) ? COMPARE(first_task(a), first_task(b))
+                                          : COMPARE(a->attempt, b->attempt);
+}
+
+void picks_sort(job_vector *jobs)
+{
+    vector_sort(jobs, compare_jobs);
+}
+
+job_vector picks_next_family(const job_vector *jobs, size_t *index)
+{
+    job_vector family = { .items = jobs->items + *index };
+    for (; *index < jobs->count && job_family(&jobs->items[*index]) == job_family(family.items); ++*index)
+        family.count++;
+    return family;
+}
+
+struct ranges picks_tasks_of(const struct job *job, const char *wanted)
+{
+    struct error unused;
+    struct ranges tasks = { 0 };
+    if (job->task.set)
+        ranges_add(&tasks, (uint32_t)job->task.value);
+    else if (job->tasks)
+        ranges_parse(&tasks, job->tasks, &unused);
+    if (!wanted)
+        return tasks;
+    AUTO_RANGES struct ranges all = tasks, chosen = { 0 };
+    ranges_parse(&chosen, wanted, &unused);
+    return ranges_extract(&all, &chosen);
+}
+
+static bool is_picked(const struct pick *pick, const struct job *job)
+{
+    if (pick->ref.id)
+        return job_family(job) == pick->ref.id && job_ref_names(&pick->ref, job);
+    const char *name = text_or(job->spec->name, "");
+    return text_equal(pick->pattern, name) || pattern_matches(pick->pattern, name);
+}
+
+bool picks_find(struct site *site, pick_vector *picks, const u32_vector *uids, enum job_reach reach,
+                struct error *err)
+{
+    struct job_query by_id = { .reach = reach }, by_name = { .filter.uids = *uids, .reach = reach };
+    bool has_wildcards = false;
+    vector_each (pick, picks) {
+        if (pick->ref.id)
+            arena_push(site->arena, &by_id.filter.jobs, (struct job_ref){ .id = pick->ref.id });
+        else
+            arena_push(site->arena, &by_name.filter.names, pick->pattern);
+        has_wildcards |= !pick->ref.id && !pattern_is_literal(pick->pattern);
+    }
+    bool has_names = by_name.filter.names.count;
+    if (has_wildcards)
+        by_name.filter.names.count = 0;
+    job_vector numbered = { 0 }, named = { 0 };
+    if ((by_id.filter.jobs.count && !site_list_jobs(site, &by_id, &numbered, err)) ||
+        (has_names && !site_list_jobs(site, &by_name, &named, err)))
+        return false;
+    picks_sort(&numbered);
+    picks_sort(&named);
+    vector_each (pick, picks) {
+        const job_vector *candidates = pick->ref.id ? &numbered : &named;
+        vector_each (job, candidates) {
+            if (is_picked(pick, job))
+                arena_push(site->arena, &pick->jobs, *job);
+        }
+    }
+    return true;
+}
+
+void picks_read_users(struct arena *arena, const string_vector *names, u32_vector *uids)
+{
+    *uids = (u32_vector){ 0 };
+    if (strings_contain(names, "*"))
+        return;
+    vector_each (name, names) {
+        uint32_t uid = getuid();
+        if (!text_equal(*name, "$user") && !user_find(arena_copy(arena, *name, strcspn(*name, "@")), &uid))
+            uid = UINT32_MAX;
+        arena_push(arena, uids, uid);
+    }
+}

@@ -1,0 +1,165 @@
+#include "cli/qsub/request.h"
+
+#include "cli/context.h"
+#include "cli/mistakes.h"
+#include "os/files.h"
+
+#include <fcntl.h>
+#include <pwd.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+bool qsub_load_script(struct arena *arena, const char *path, struct qsub_request *request, struct error *err)
+{
+    if (request->script.name)
+        return true;
+    if (!path || text_equal(path, "-") || text_equal(path, "/dev/stdin"))
+        return script_read(arena, STDIN_FILENO, "STDIN", &request->script, err);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "error opening %s", path);
+    return script_read(arena, fd, path, &request->script, err);
+}
+
+const char *qsub_home_folder(struct arena *arena)
+{
+    const struct passwd *account = getpwuid(getuid());
+    return arena_strdup(arena, account ? account->pw_dir : text_or(getenv("HOME"), "/"));
+}
+
+/* A first line that names the same program as -S may give it options too, so it stays in charge. */
+static void choose_interpreter(struct arena *arena, struct qsub_request *request)
+{
+    const char *line = text_after(text_or(request->script.text.data, ""), "#!");
+    string_vector words =
+        text_split(arena, line ? arena_copy(arena, line, strcspn(line, "\n")) : NULL, " \t");
+    if (!words.count)
+        request->qsub.shell = text_or(request->qsub.shell, "/bin/bash");
+    else if (words.count > 1 && text_equal(words.items[0], request->qsub.shell))
+        request->qsub.shell = NULL;
+}
+
+static void put_origin(struct arena *arena, string_vector *environment, const char *prefix, const char *name,
+                       const char *value)
+{
+    if (value)
+        environment_put(arena, environment, arena_printf(arena, "%s%s=%s", prefix, name, value));
+}
+
+static void capture_environment(struct arena *arena, struct qsub_request *request, const char *prefix)
+{
+    static const char *const described[] = { "HOME", "LOGNAME", "PATH", "SHELL", "MAIL", "LANG", "TZ" };
+    const struct job_spec *spec = &request->submission.spec;
+    string_vector *environment = &request->context.environment;
+    request->context.login_environment = !request->export_all;
+    if (request->export_all)
+        environment_inherit_all(arena, environment, "");
+    vector_each (entry, &request->variables)
+        environment_put(arena, environment, *entry);
+    for (size_t i = 0; i < COUNT_OF(described); i++)
+        put_origin(arena, environment, prefix, described[i], getenv(described[i]));
+    put_origin(arena, environment, prefix, "HOST", spec->submit_host);
+    put_origin(arena, environment, prefix, "WORKDIR", spec->submit_dir);
+}
+
+bool qsub_capture(const struct invocation *run, struct qsub_request *request, const char *origin_prefix,
+                  struct error *err)
+{
+    struct job_spec *spec = &request->submission.spec;
+    request->qsub.chose_work_dir = spec->work_dir;
+    if (!spec->work_dir)
+        spec->work_dir = qsub_home_folder(run->arena);
+    if (!context_capture_origin(run, spec, err))
+        return false;
+    spec->qsub = &request->qsub;
+    spec->account = text_or(request->qsub.project, request->qsub.account);
+    if (spec->kind == JOB_BATCH)
+        choose_interpreter(run->arena, request);
+    capture_environment(run->arena, request, origin_prefix);
+    mistakes_note(run->arena, &request->warnings, spec);
+    return context_capture_process(run->arena, "NONE", &request->context, err);
+}
+
+static bool has_gpus(const struct cluster_page *cluster, const char *partition)
+{
+    vector_each (node, &cluster->nodes) {
+        if (gres_count(&node->hardware.gres, "gpu", NULL) && strings_contain(&node->partitions, partition))
+            return true;
+    }
+    return false;
+}
+
+/* NULL if there is none. */
+static const char *other_queues(struct site *site, bool with_gpus)
+{
+    const struct cluster_page *cluster = site_cluster(site, &(struct error){ 0 });
+    string_vector names = { 0 };
+    for (size_t i = 0; cluster && i < cluster->partitions.count; i++) {
+        const struct partition *partition = &cluster->partitions.items[i];
+        if (!partition->is_default && !partition->hidden &&
+            (!with_gpus || has_gpus(cluster, partition->name)))
+            arena_push(site->arena, &names, partition->name);
+    }
+    return names.count ? text_join(site->arena, &names, ",") : NULL;
+}
+
+static const struct submit_reply *submit_elsewhere(struct site *site, struct submit_request *message,
+                                                   struct error *err)
+{
+    struct job_spec *spec = &message->submission.spec;
+    bool with_gpus = resources_gpu_count(&spec->resources, 1) > 0;
+    if (spec->partition || err->code < ERR_NO_PARTITION || err->code > ERR_FEATURE ||
+        !(spec->partition = other_queues(site, with_gpus)))
+        return NULL;
+    /* The default queue's reason is the one to give, unless that queue was never in question. */
+    return client_submit(site->client, message, site->arena,
+                         with_gpus || err->code == ERR_NO_PARTITION ? err : &(struct error){ 0 });
+}
+
+const struct submit_reply *qsub_submit(const struct invocation *run, struct site *site,
+                                       struct qsub_request *request, struct error *err)
+{
+    struct submit_request message = { .submission = request->submission,
+                                      .script = request->script.text,
+                                      .context = request->context,
+                                      .test_only = request->test_only };
+    if (!context_check_size(&message, err) || !site_client(site, err))
+        return NULL;
+    const struct submit_reply *reply = client_submit(site->client, &message, run->arena, err);
+    if (!reply && !(reply = submit_elsewhere(site, &message, err)))
+        return NULL;
+    vector_each (warning, &request->submission.spec.warnings)
+        command_advise(run, *warning);
+    vector_each (warning, &reply->warnings)
+        command_advise(run, *warning);
+    return reply;
+}
+
+static struct short_text awaited_id;
+
+/* The connection may be in the middle of a message, so another process cancels. */
+static void cancel_awaited(int number)
+{
+    pid_t child = _Fork();
+    if (child == 0) {
+        execve("/proc/self/exe", (char *[]){ (char *)"scancel", awaited_id.text, NULL }, environ);
+        _exit(1);
+    }
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    _exit(128 + number);
+}
+
+bool qsub_await(struct site *site, uint64_t id, uint32_t *status, struct error *err)
+{
+    awaited_id = short_text_printf("%" PRIu64, id);
+    const int signals[] = { SIGINT, SIGTERM };
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        if (signal(signals[i], cancel_awaited) == SIG_IGN)
+            signal(signals[i], SIG_IGN);
+    }
+    fflush(stdout);
+    return client_wait(site->client, id, status, err);
+}

@@ -1,0 +1,77 @@
+#include "cli/qsub/site.h"
+
+struct client *site_client(struct site *site, struct error *err)
+{
+    if (!site->client)
+        site->client = client_open(NULL, err);
+    return site->client;
+}
+
+const struct cluster_page *site_cluster(struct site *site, struct error *err)
+{
+    if (!site->cluster && site_client(site, err))
+        site->cluster = client_list_cluster(site->client, site->arena, err);
+    return site->cluster;
+}
+
+const char *site_setting(struct site *site, const char *key)
+{
+    struct error unused;
+    if (!site->status && !site->offline && site_client(site, &unused))
+        site->status = client_call(site->client, MSG_GET_STATUS, NULL, MSG_STATUS, site->arena, &unused);
+    if (!site->status)
+        return NULL;
+    vector_each (setting, &site->status->settings) {
+        if (text_equal(setting->key, key) && !text_equal(setting->value, "(null)"))
+            return setting->value;
+    }
+    return NULL;
+}
+
+bool site_takes_labels(struct site *site)
+{
+    return site->offline || text_equal(site_setting(site, "PartitionLabels"), "yes");
+}
+
+enum dialect site_usual_dialect(struct site *site)
+{
+    const char *choice = getenv("ROTA_QSUB_DIALECT");
+    if (!choice || !*choice)
+        choice = getenv("PBS_JOBID")     ? "pbs"
+                 : getenv("SGE_TASK_ID") ? "sge"
+                                         : site_setting(site, "QsubDialect");
+    return text_equal_nocase(choice, "pbs") ? DIALECT_PBS : DIALECT_GRID_ENGINE;
+}
+
+bool site_list_jobs(struct site *site, const struct job_query *query, job_vector *jobs, struct error *err)
+{
+    struct job_listing listing;
+    if (!site_client(site, err) || !client_list_jobs(site->client, query, site->arena, &listing, err))
+        return false;
+    *jobs = listing.jobs;
+    return true;
+}
+
+bool site_order(struct site *site, const struct job_order *order, struct error *err)
+{
+    const struct job_order_result *result =
+        site_client(site, err)
+            ? client_call(site->client, MSG_JOB_ORDER, order, MSG_JOB_ORDER_RESULT, site->arena, err)
+            : NULL;
+    if (!result)
+        return false;
+    return !result->refusals.count ||
+           error_set(err, result->refusals.items[0].code, "%s", text_or(result->refusals.items[0].text, ""));
+}
+
+bool site_is_unreachable(const struct error *err)
+{
+    return err->code == ERR_NO_CLUSTER || err->code == ERR_DISCONNECTED || err->code == ERR_TIMEOUT ||
+           err->code == ERR_BUSY || err->code == ERR_STORE;
+}
+
+void site_close(struct site *site)
+{
+    client_close(site->client);
+    site->client = NULL;
+}

@@ -1,0 +1,32 @@
+/* site.h: what the commands of Grid Engine and PBS ask the cluster. Each thing is fetched once, and only if
+ * it is needed. */
+#pragma once
+
+#include "cli/command.h"
+#include "client/client.h"
+
+/* Start one as { .arena = arena }. */
+struct site {
+    struct arena *arena;
+    bool offline; /* Only a script is being checked, so names that a cluster defines are taken on trust. */
+    struct client *client;
+    const struct status_reply *status;
+    const struct cluster_page *cluster;
+};
+
+#define AUTO_SITE CLEANUP(site_close)
+
+struct client *site_client(struct site *site, struct error *err);
+const struct cluster_page *site_cluster(struct site *site, struct error *err);
+/* A key of the configuration. NULL if it is unset, or the cluster cannot be asked. */
+const char *site_setting(struct site *site, const char *key);
+/* Whether any name will do for a queue, as on a cluster that configures none. */
+bool site_takes_labels(struct site *site);
+/* The dialect of a command line that fits both. */
+enum dialect site_usual_dialect(struct site *site);
+bool site_list_jobs(struct site *site, const struct job_query *query, job_vector *jobs, struct error *err);
+/* Fails with the first refusal, if there is any. */
+bool site_order(struct site *site, const struct job_order *order, struct error *err);
+/* Whether the failure was in reaching the cluster, so that the same request may succeed later. */
+bool site_is_unreachable(const struct error *err);
+void site_close(struct site *site);

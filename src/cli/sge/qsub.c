@@ -1,0 +1,114 @@
+#include "cli/sge/request.h"
+
+#include "cli/qsub/show.h"
+
+#include <string.h>
+
+static void print_id(const struct sge_request *request, uint64_t id)
+{
+    const struct submission *submission = &request->job.submission;
+    const char *dot = submission->array ? "." : "", *tasks = text_or(submission->array, "");
+    if (request->terse)
+        printf("%" PRIu64 "%s%s\n", id, dot, tasks);
+    else
+        show_line(stdout, "Your job%s %" PRIu64 "%s%s (\"%s\") has been submitted", *dot ? "-array" : "", id,
+                  dot, tasks, submission->spec.name);
+}
+
+/* Returns its status. As in Grid Engine, only success is told on stdout. */
+static uint32_t report_end(const struct job *job)
+{
+    struct short_text id = job->task.set
+                               ? short_text_printf("%" PRIu64 ".%" PRId64, job->array_id, job->task.value)
+                               : short_text_printf("%" PRIu64, job_family(job));
+    const struct outcome *outcome = job->run ? job->run->outcome : NULL;
+    uint32_t status = sge_exit_status(job);
+    if (!outcome)
+        return (uint32_t)show_failure(1, "Unable to run job %s", id.text);
+    if (outcome->signal)
+        show_failure(1, "Job %s exited because of signal SIG%s", id.text,
+                     text_or(sigabbrev_np((int)outcome->signal), "RT"));
+    else if (status)
+        show_failure(1, "Job %s exited with exit code %u.", id.text, status);
+    else
+        printf("Job %s exited with exit code 0.\n", id.text);
+    return status;
+}
+
+static int await_end(const struct invocation *run, struct site *site, uint64_t id)
+{
+    struct error err;
+    uint32_t worst, status = 0;
+    pick_vector picks = { &(struct pick){ .ref.id = id }, 1 };
+    if (!qsub_await(site, id, &worst, &err) ||
+        !picks_find(site, &picks, &(u32_vector){ 0 }, REACH_HISTORY, &err))
+        return sge_fail(run, &err);
+    const job_vector *attempts = &picks.items->jobs;
+    for (size_t i = 0; i < attempts->count; i++) {
+        bool is_last = i + 1 == attempts->count || attempts->items[i + 1].id != attempts->items[i].id;
+        uint32_t own = is_last ? report_end(&attempts->items[i]) : 0;
+        status = status ? status : own;
+    }
+    return (int)(status ? status : worst);
+}
+
+/* For -now y. The job is cancelled unless it has started. */
+static bool has_started(struct site *site, uint64_t id)
+{
+    struct error err;
+    struct job_order cancel = { VERB_CANCEL, .filter = { .jobs = { &(struct job_ref){ .id = id }, 1 },
+                                                         .states = JOB_STATE_BIT(JOB_PENDING) } };
+    const struct job_order_result *result =
+        client_call(site->client, MSG_JOB_ORDER, &cancel, MSG_JOB_ORDER_RESULT, site->arena, &err);
+    return result && !result->jobs_affected;
+}
+
+static int submit(const struct invocation *run, struct site *site, struct sge_request *request)
+{
+    struct error err;
+    const struct submit_reply *reply = qsub_submit(run, site, &request->job, &err);
+    if (!reply)
+        return sge_request_refuse(run, &err);
+    if (request->job.test_only) {
+        puts("verification: found suitable queue(s)");
+        return 0;
+    }
+    print_id(request, reply->id);
+    if (maybe_or(request->at_once, false)) {
+        if (!has_started(site, reply->id))
+            return show_failure(1, "Your qsub request could not be scheduled, try again later.");
+        if (!request->terse)
+            printf("Your immediate job %" PRIu64 " has been successfully scheduled.\n", reply->id);
+    }
+    return request->job.wait ? await_end(run, site, reply->id) : 0;
+}
+
+int sge_qsub(struct invocation *run, struct site *site, struct script script)
+{
+    /* The options are read twice: first to find the script, and again to override its directives. */
+    struct error err;
+    struct sge_request first = { 0 }, request = { .job.script = script };
+    struct option_parser parser = sge_request_parser(run->arena, &first, false);
+    if (!sge_request_read(&parser, &run->words, &err))
+        return sge_request_refuse(run, &err);
+    if (first.job.help)
+        return sge_help(
+            run, "[OPTION]... [SCRIPT [ARGUMENT]...]",
+            "Queue a script as Grid Engine does, from stdin if none is named. Its #$ lines give options too.",
+            &parser);
+    if (first.binary)
+        request.job.script = (struct script){ 0 };
+    else if (!qsub_load_script(run->arena, parser.operands.count ? parser.operands.items[0] : NULL,
+                               &request.job, &err))
+        return show_failure(1, "Unable to read script file because of error: %s", err.text);
+    else if (!request.job.script.text.size)
+        return show_failure(1, "Unable to read script file because of error: no input read from %s",
+                            request.job.script.name);
+
+    request.job.marker = first.job.marker;
+    parser = sge_request_parser(run->arena, &request, false);
+    if (!sge_request_read(&parser, &run->words, &err) ||
+        !sge_request_finish(run, site, &request, &parser.operands, &err))
+        return sge_request_refuse(run, &err);
+    return submit(run, site, &request);
+}

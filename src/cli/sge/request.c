@@ -1,0 +1,211 @@
+#include "cli/sge/request.h"
+
+#include "cli/directives.h"
+#include "cli/qsub/paths.h"
+#include "cli/qsub/show.h"
+#include "os/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_OPTION_FILES = 64
+};
+
+static bool read_option_file(struct option_parser *parser, const char *path, bool optional, struct error *err)
+{
+    struct script file;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return (optional && (errno == ENOENT || errno == EACCES || errno == ENOTDIR)) ||
+               error_errno(err, "error opening %s", path);
+    if (!script_read(parser->arena, fd, path, &file, err))
+        return false;
+    char *rest = arena_strdup(parser->arena, file.text.data), *line;
+    for (uint32_t number = 1; (line = strsep(&rest, "\n")); number++) {
+        if (!directive_apply(parser, "", directive_with_plain_spaces(line), err))
+            return error_wrap(err, "%s:%u", path, number);
+    }
+    return true;
+}
+
+/* Reads the files that -@ has named so far, and those that they name. */
+static bool read_named_files(struct option_parser *parser, struct error *err)
+{
+    string_vector *files = &((struct sge_request *)parser->target)->option_files;
+    for (size_t i = 0; i < files->count; i++) {
+        if (i == MOST_OPTION_FILES)
+            return error_set(err, ERR_INVALID,
+                             "the files of -@ name one another without end; take -@ out of %s",
+                             files->items[i]);
+        if (!read_option_file(parser, files->items[i], false, err))
+            return false;
+    }
+    *files = (string_vector){ 0 };
+    return true;
+}
+
+static bool read_default_requests(struct option_parser *parser, struct error *err)
+{
+    struct arena *arena = parser->arena;
+    const char *root = getenv("SGE_ROOT"), *home = text_or(getenv("HOME"), qsub_home_folder(arena));
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    const char *paths[] = {
+        root ? arena_printf(arena, "%s/%s/common/sge_request", root, text_or(getenv("SGE_CELL"), "default"))
+             : NULL,
+        arena_printf(arena, "%s/.sge_request", home),
+        text_equal(here, home) ? NULL : ".sge_request",
+    };
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (paths[i] && !(read_option_file(parser, paths[i], true, err) && read_named_files(parser, err)))
+            return false;
+    }
+    return true;
+}
+
+/* A later source's queues replace an earlier one's, while its -l and -v add to them. */
+static bool apply_level(struct option_parser *parser, const struct directive_rules *rules,
+                        const string_vector *words, struct error *err)
+{
+    struct sge_request *request = parser->target;
+    const char *earlier_queues = request->job.qsub.queues;
+    size_t names_before = parser->names_used.count;
+    request->job.qsub.queues = NULL;
+    request->soft = false;
+    if (!(rules ? directives_apply(&request->job.script, rules, parser, err)
+                : options_parse(parser, words, err)) ||
+        !read_named_files(parser, err))
+        return false;
+    for (size_t i = names_before; i < parser->names_used.count; i++)
+        earlier_queues = text_equal(parser->names_used.items[i], "clear") ? NULL : earlier_queues;
+    request->job.qsub.queues = text_or(request->job.qsub.queues, earlier_queues);
+    return true;
+}
+
+bool sge_request_read(struct option_parser *parser, const string_vector *words, struct error *err)
+{
+    struct sge_request *request = parser->target;
+    struct directive_rules rules = { text_or(request->job.marker, SGE_MARKER), .anywhere = true,
+                                     .path_options = "-o,-e,-i,-wd", .path_variables = SGE_PATH_VARIABLES };
+    bool has_directives = request->job.script.name && *rules.marker;
+    if (!read_default_requests(parser, err) || (has_directives && !apply_level(parser, &rules, NULL, err)) ||
+        !apply_level(parser, NULL, words, err))
+        return false;
+    if (has_directives) {
+        directives_warn_of_foreign(&request->job.script, "#PBS", rules.marker, parser);
+        directives_warn_of_foreign(&request->job.script, "#SBATCH", rules.marker, parser);
+    }
+    vector_each (warning, &parser->warnings)
+        arena_push(parser->arena, &request->job.warnings, *warning);
+    return true;
+}
+
+/* Whether each task of the one array has its counterpart in the other. */
+static bool pairs_with(const struct qsub_spec *own, const struct job *other)
+{
+    const struct qsub_spec *theirs = other->spec->qsub;
+    return !theirs || (theirs->first_task == own->first_task && theirs->task_step == own->task_step);
+}
+
+static bool add_holds(struct site *site, struct qsub_request *request, const char *list, bool by_task,
+                      uint64_t own_id, struct error *err)
+{
+    pick_vector picks = { 0 };
+    u32_vector own_user = { &(uint32_t){ request->submission.spec.uid }, 1 };
+    sge_read_picks(site->arena, list, &picks);
+    if (!picks_find(site, &picks, &own_user, REACH_LIVE, err))
+        return false;
+    vector_each (pick, &picks) {
+        for (size_t index = 0; index < pick->jobs.count;) {
+            const struct job *job = picks_next_family(&pick->jobs, &index).items;
+            if (by_task && !(job->array_id && request->qsub.task_step))
+                return error_set(err, ERR_INVALID,
+                                 "Can only specify \"-hold_jid_ad\" option with an array job (using \"-t\" "
+                                 "option); use -hold_jid");
+            bool paired = by_task && pairs_with(&request->qsub, job);
+            if (job_family(job) != own_id)
+                arena_push(site->arena, &request->submission.dependency.conditions,
+                           (struct condition){ paired ? CONDITION_AFTER_CORR : CONDITION_AFTER_ANY,
+                                               job_family(job), .any_outcome = paired });
+        }
+    }
+    return true;
+}
+
+bool sge_resolve_holds(struct site *site, struct qsub_request *request, uint64_t own_id, struct error *err)
+{
+    request->submission.dependency = (struct dependency){ 0 };
+    return site->offline || (add_holds(site, request, request->qsub.predecessors, false, own_id, err) &&
+                             add_holds(site, request, request->qsub.array_predecessors, true, own_id, err));
+}
+
+static void append_quoted(struct buffer *out, const char *text)
+{
+    buffer_add(out, " '");
+    for (; *text; text++) {
+        if (*text == '\'')
+            buffer_add(out, "'\\''");
+        else
+            buffer_append(out, text, 1);
+    }
+    buffer_add(out, "'");
+}
+
+/* The arguments stay in the spec for qstat to show, and the script passes them on only without a shell. */
+static struct script script_for_command(struct arena *arena, struct sge_request *request,
+                                        const string_vector *words)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    buffer_add(&text, "#!/bin/sh\nexec");
+    if (request->without_shell) {
+        append_quoted(&text, words->items[0]);
+        buffer_add(&text, " \"$@\"");
+    } else {
+        append_quoted(&text, text_or(request->job.qsub.shell, "/bin/bash"));
+        buffer_add(&text, " -c");
+        append_quoted(&text, text_join(arena, words, " "));
+    }
+    buffer_add(&text, "\n");
+    request->job.qsub.shell = NULL;
+    return (struct script){ words->items[0], { arena_strdup(arena, text.data), text.size } };
+}
+
+static const char *default_name(struct arena *arena, const struct sge_request *request, const char *command)
+{
+    const char *name =
+        basename(request->binary ? arena_copy(arena, command, strcspn(command, " \t\n;|&<>")) : command);
+    return *name ? name : "STDIN";
+}
+
+bool sge_request_finish(const struct invocation *run, struct site *site, struct sge_request *request,
+                        const string_vector *operands, struct error *err)
+{
+    struct qsub_request *job = &request->job;
+    struct job_spec *spec = &job->submission.spec;
+    if (request->binary && spec->kind == JOB_BATCH) {
+        if (!operands->count)
+            return error_set(err, ERR_INVALID, "command required for a binary job; put it after the options");
+        job->script = script_for_command(run->arena, request, operands);
+    }
+    spec->uid = getuid();
+    spec->command = operands->count && !text_equal(operands->items[0], "-") ? operands->items[0] : "STDIN";
+    spec->name = text_or(spec->name, default_name(run->arena, request, spec->command));
+    spec->work_dir = qsub_expand_folder(run->arena, job->work_dir);
+    for (size_t i = 1; i < operands->count; i++)
+        arena_push(run->arena, &spec->arguments, operands->items[i]);
+    return sge_resolve_resources(site, job, err) && sge_resolve_holds(site, job, 0, err) &&
+           qsub_capture(run, job, "SGE_O_", err) && qsub_settle_paths(run->arena, job, spec->work_dir, err);
+}
+
+int sge_request_refuse(const struct invocation *run, const struct error *err)
+{
+    if (err->code == ERR_SYNTAX || err->code == ERR_UNSUPPORTED)
+        return show_failure(1, "%s: ERROR! %s", run->name, err->text);
+    bool fits_nowhere =
+        err->code >= ERR_NO_FIT && err->code <= ERR_LICENSE && !text_after(err->text, "unknown resource");
+    show_failure(1, "Unable to run job: %s%s", fits_nowhere ? "error: no suitable queues: " : "",
+                 sge_error_text(run->arena, err));
+    return show_failure(1, "Exiting.");
+}

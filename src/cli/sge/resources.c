@@ -1,0 +1,303 @@
+/* From Grid Engine's slots, complexes and queues to the model's resources and partitions. */
+#include "cli/sge/request.h"
+
+#include "base/duration.h"
+#include "base/pattern.h"
+#include "cli/qsub/site_resources.h"
+#include "cli/sge/complexes.h"
+#include "model/parallel_environment.h"
+
+#include <signal.h>
+#include <string.h>
+
+enum {
+    NOTIFY_S = 60, /* From s_rt's warning to the kill, where there is no h_rt. */
+};
+
+struct reading {
+    struct site *site;
+    struct qsub_request *request;
+    struct resources *resources;
+    uint32_t slots, host_slots; /* The latter is 1 where it is not known until the job starts. */
+    uint64_t slot_bytes, host_bytes;
+    struct maybe warning_s;
+    const char *queues;
+    string_vector site_resources;
+};
+
+static void require_hosts(struct arena *arena, struct resources *resources, const char *pattern)
+{
+    const char *earlier = resources->host_pattern;
+    resources->host_pattern = earlier ? arena_printf(arena, "(%s)&(%s)", earlier, pattern) : pattern;
+}
+
+static void take_complex(struct reading *reading, const struct complex *complex, const char *value,
+                         uint64_t number)
+{
+    struct arena *arena = reading->site->arena;
+    struct qsub_request *request = reading->request;
+    struct resources *resources = reading->resources;
+    bool infinite = number == UINT64_MAX;
+    switch (complex->meaning) {
+    case MEANS_NOTHING:
+        arena_push(
+            arena, &request->warnings,
+            arena_printf(arena, "-l %s has no effect: ask for what the job needs itself", complex->name));
+        break;
+    case MEANS_TIME_LIMIT:
+        request->submission.spec.time_limit_s =
+            maybe_of(infinite ? DURATION_UNLIMITED : MAX((int64_t)number, 1));
+        break;
+    case MEANS_TIME_WARNING:
+        reading->warning_s = (struct maybe){ !infinite, (int64_t)number };
+        break;
+    case MEANS_SLOT_MEMORY:
+        reading->slot_bytes = MAX(reading->slot_bytes, infinite ? 0 : number);
+        break;
+    case MEANS_HOST_MEMORY:
+        reading->host_bytes = infinite ? 0 : number;
+        break;
+    case MEANS_PROCESS_LIMIT:
+        arena_push(arena, &request->context.limits, (struct process_limit){ complex->resource, number });
+        break;
+    case MEANS_GPUS:
+        resources->gpus_per_node = (uint32_t)number;
+        break;
+    case MEANS_GPU_TYPE:
+        resources->gpu_type = value;
+        break;
+    case MEANS_SLOTS:
+        reading->slots = MAX((uint32_t)number, 1);
+        break;
+    case MEANS_EXCLUSIVE:
+        resources->exclusive = number;
+        break;
+    case MEANS_ARCHITECTURE:
+        resources->architecture = value;
+        break;
+    case MEANS_HOSTS:
+        require_hosts(arena, resources, value);
+        break;
+    case MEANS_QUEUES:
+        reading->queues = text_or(reading->queues, value);
+        break;
+    }
+}
+
+static bool read_complexes(struct reading *reading, struct error *err)
+{
+    vector_each (setting, &reading->request->qsub.resources) {
+        char *value = arena_strdup(reading->site->arena, *setting);
+        const struct complex *complex = complex_find(strsep(&value, "="));
+        uint64_t number;
+        if (!complex)
+            arena_push(reading->site->arena, &reading->site_resources, *setting);
+        else if (complex_read(complex, text_or(value, ""), &number, err))
+            take_complex(reading, complex, value, number);
+        else
+            return false;
+    }
+    return true;
+}
+
+static void settle_time(const struct reading *reading)
+{
+    struct job_spec *spec = &reading->request->submission.spec;
+    if (!reading->warning_s.set)
+        return;
+    int64_t warning_s = reading->warning_s.value;
+    int64_t limit_s = MIN(maybe_or(spec->time_limit_s, DURATION_UNLIMITED), warning_s + NOTIFY_S);
+    spec->time_limit_s = maybe_of(limit_s);
+    if (warning_s < limit_s)
+        spec->limit_warning = (struct limit_warning){ SIGUSR1, (uint32_t)(limit_s - warning_s), true };
+}
+
+static void settle_memory(const struct reading *reading)
+{
+    if (reading->host_bytes > number_multiply(reading->slot_bytes, reading->host_slots))
+        reading->resources->memory = (struct memory_request){ MEMORY_PER_NODE, reading->host_bytes };
+    else if (reading->slot_bytes)
+        reading->resources->memory = (struct memory_request){ MEMORY_PER_CPU, reading->slot_bytes };
+}
+
+/* Appends the partitions that one name or pattern means. It may also mean "any", and then appends none. */
+static bool match_queue(struct site *site, const char *pattern, string_vector *partitions, bool *any,
+                        struct error *err)
+{
+    bool is_name = pattern_is_literal(pattern);
+    if (*pattern && is_name && site_takes_labels(site)) {
+        arena_push(site->arena, partitions, pattern);
+        return true;
+    }
+    if (!*pattern || site_takes_labels(site))
+        return *any = true;
+    const struct cluster_page *cluster = site_cluster(site, err);
+    if (!cluster)
+        return false;
+    size_t matched = 0;
+    vector_each (partition, &cluster->partitions) {
+        if (!sge_queue_matches(pattern, partition->name))
+            continue;
+        matched++;
+        if (!strings_contain(partitions, partition->name))
+            arena_push(site->arena, partitions, partition->name);
+    }
+    /* all.q is the queue that every Grid Engine starts with. */
+    *any |= (!is_name && matched == cluster->partitions.count) || (!matched && text_equal(pattern, "all.q"));
+    return matched || *any ||
+           error_set(err, ERR_NO_PARTITION,
+                     "Job was rejected because job requests unknown queue \"%.60s\"; `qconf -sql` lists them",
+                     pattern);
+}
+
+static bool settle_queues(const struct reading *reading, struct error *err)
+{
+    struct arena *arena = reading->site->arena;
+    string_vector items = text_split(arena, reading->queues, ", "), partitions = { 0 }, hosts = { 0 },
+                  groups = { 0 };
+    bool any = false;
+    vector_each (item, &items) {
+        char *host = arena_strdup(arena, *item);
+        if (!match_queue(reading->site, strsep(&host, "@"), &partitions, &any, err) ||
+            (host && !pattern_check(host, err)))
+            return false;
+        if (host && !text_equal(host, "@allhosts"))
+            arena_push(arena, *host == '@' ? &groups : &hosts, host + (*host == '@'));
+    }
+    reading->request->submission.spec.partition =
+        any || !partitions.count ? NULL : text_join(arena, &partitions, ",");
+    if (hosts.count && hosts.count == items.count)
+        require_hosts(arena, reading->resources, text_join(arena, &hosts, "|"));
+    else if (groups.count && groups.count == items.count)
+        site_require(arena, &reading->resources->constraint,
+                     arena_printf(arena, "(%s)", text_join(arena, &groups, "|")));
+    else if (hosts.count || groups.count)
+        arena_push(arena, &reading->request->warnings,
+                   "the hosts in -q have no effect: give every queue a host, or every one a host group");
+    return true;
+}
+
+static bool find_environment(struct site *site, const char *name, struct parallel_environment *found,
+                             struct error *err)
+{
+    parallel_environment_vector known = { 0 };
+    if ((!site->offline && !site_client(site, err)) ||
+        !parallel_environments_parse(site->arena, site_setting(site, "ParallelEnvironments"), &known, err))
+        return false;
+    vector_each (environment, &known) {
+        *found = *environment;
+        if (pattern_matches(name, environment->name))
+            return true;
+    }
+    *found =
+        (struct parallel_environment){ name, strstr(name, "mpi") ? ALLOCATE_FILL_UP : ALLOCATE_ONE_HOST };
+    return site_takes_labels(site) || error_set(err, ERR_INVALID,
+                                                "job rejected: the requested parallel environment \"%.60s\" "
+                                                "does not exist; `qconf -spl` lists them",
+                                                name);
+}
+
+/* The most slots that the job's queue has free just now, on one host or on all. */
+static uint64_t free_slots(struct site *site, const char *partitions, bool on_one_host)
+{
+    const struct cluster_page *cluster = site->offline ? NULL : site_cluster(site, &(struct error){ 0 });
+    const char *queue = NULL;
+    uint64_t slots = 0;
+    for (size_t i = 0; cluster && !queue && i < cluster->partitions.count; i++) {
+        const struct partition *partition = &cluster->partitions.items[i];
+        if (partitions && !site_takes_labels(site) ? text_list_has(partitions, partition->name)
+                                                   : partition->is_default)
+            queue = partition->name;
+    }
+    for (size_t i = 0; queue && i < cluster->nodes.count; i++) {
+        const struct node *node = &cluster->nodes.items[i];
+        uint64_t spare = node->hardware.cpus - MIN(node->used_cpus, node->hardware.cpus);
+        if (node->responding && !node->drain && !node->down && strings_contain(&node->partitions, queue))
+            slots = on_one_host ? MAX(slots, spare) : slots + spare;
+    }
+    return slots;
+}
+
+/* Of a range, takes the most that is free as the job is submitted, or else the least. */
+static bool choose_slots(struct reading *reading, const struct parallel_environment *environment,
+                         struct error *err)
+{
+    const char *range = text_or(reading->request->qsub.slot_range, ""), *at = range;
+    uint64_t least = 1, most = UINT32_MAX, unit = MAX(environment->slots_per_host, 1);
+    bool has_least = number_scan(&at, UINT32_MAX, &least), is_range = *at == '-';
+    bool has_most = is_range && (at++, number_scan(&at, UINT32_MAX, &most));
+    least = has_least ? least : 1;
+    most = has_most ? most : is_range ? UINT32_MAX : least;
+    if (*at || !(has_least || has_most) || !least || most < least)
+        return error_set(err, ERR_SYNTAX,
+                         "Numerical value invalid in the slots \"%.40s\"; write 4, 2-8 or 2-", range);
+    uint64_t spare = least == most ? 0
+                                   : free_slots(reading->site, reading->request->submission.spec.partition,
+                                                environment->rule == ALLOCATE_ONE_HOST);
+    uint64_t slots = MAX(MIN(spare, most) / unit, number_divide_up(least, unit)) * unit;
+    reading->slots = (uint32_t)slots;
+    return slots <= most ||
+           error_set(err, ERR_INVALID,
+                     "%.60s gives %" PRIu64 " slots on each host; ask for a multiple of that",
+                     environment->name, unit);
+}
+
+static bool settle_slots(struct reading *reading, struct error *err)
+{
+    struct qsub_spec *qsub = &reading->request->qsub;
+    struct resources *resources = reading->resources;
+    struct parallel_environment environment = { .rule = ALLOCATE_ONE_HOST };
+    if (qsub->parallel_environment &&
+        (!find_environment(reading->site, qsub->parallel_environment, &environment, err) ||
+         !choose_slots(reading, &environment, err)))
+        return false;
+    qsub->parallel_environment = environment.name;
+    if (environment.rule == ALLOCATE_ONE_HOST) {
+        resources->cpus_per_task = reading->host_slots = reading->slots;
+        return true;
+    }
+    resources->tasks = reading->slots;
+    resources->cpus_per_task = 1;
+    resources->tasks_per_node = environment.slots_per_host;
+    resources->spread = environment.rule == ALLOCATE_ROUND_ROBIN;
+    reading->host_slots = MAX(environment.slots_per_host, 1);
+    return true;
+}
+
+static bool settle_site_resources(const struct reading *reading, struct error *err)
+{
+    struct site *site = reading->site;
+    vector_each (setting, &reading->site_resources) {
+        char *value = arena_strdup(site->arena, *setting);
+        const char *name = strsep(&value, "=");
+        bool once = text_list_has(site_setting(site, "PerJobResources"), name);
+        if (!site_resource_add(site, name, text_or(value, "TRUE"), once ? 1 : reading->host_slots,
+                               once ? 1 : reading->slots, reading->resources, err))
+            return false;
+    }
+    vector_each (setting, &reading->request->qsub.soft_resources) {
+        const char *name = arena_copy(site->arena, *setting, strcspn(*setting, "="));
+        const struct cluster_page *cluster = site->offline ? NULL : site_cluster(site, err);
+        if (cluster && site_has_feature(cluster, name))
+            site_require(site->arena, &reading->resources->prefer, name);
+        else if (cluster || complex_find(name))
+            arena_push(
+                site->arena, &reading->request->warnings,
+                arena_printf(site->arena, "-soft -l %s has no effect: only a feature can be a wish", name));
+    }
+    return true;
+}
+
+bool sge_resolve_resources(struct site *site, struct qsub_request *request, struct error *err)
+{
+    struct job_spec *spec = &request->submission.spec;
+    spec->resources = (struct resources){ 0 };
+    spec->time_limit_s = (struct maybe){ 0 };
+    spec->limit_warning = (struct limit_warning){ 0 };
+    struct reading reading = { site, request, &spec->resources, .slots = 1, .queues = request->qsub.queues };
+    if (!read_complexes(&reading, err) || !settle_queues(&reading, err) || !settle_slots(&reading, err))
+        return false;
+    settle_time(&reading);
+    settle_memory(&reading);
+    return settle_site_resources(&reading, err);
+}

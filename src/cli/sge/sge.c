@@ -1,0 +1,108 @@
+#include "cli/sge/sge.h"
+
+#include "base/pattern.h"
+#include "cli/qsub/show.h"
+
+#include <signal.h>
+#include <string.h>
+
+struct option_parser sge_parser(struct arena *arena, const struct option_table *table, void *target)
+{
+    return (struct option_parser){ .tables = arena_copy(arena, table, sizeof *table),
+                                   .table_count = 1,
+                                   .target = target,
+                                   .arena = arena,
+                                   .one_dash = true };
+}
+
+int sge_help(const struct invocation *run, const char *synopsis, const char *summary,
+             const struct option_parser *parser)
+{
+    puts("SGE 8.1.9 (rota " ROTA_VERSION ")");
+    return command_help(run, synopsis, summary, parser);
+}
+
+bool sge_parse(const struct invocation *run, struct option_parser *parser, const char *synopsis,
+               const char *summary, int *status)
+{
+    struct error err;
+    if (strings_contain(&run->words, "-help") || strings_contain(&run->words, "--help")) {
+        *status = sge_help(run, synopsis, summary, parser);
+        return false;
+    }
+    if (!options_parse(parser, &run->words, &err)) {
+        *status = sge_fail(run, &err);
+        return false;
+    }
+    vector_each (warning, &parser->warnings)
+        command_advise(run, *warning);
+    return true;
+}
+
+const char *sge_error_text(struct arena *arena, const struct error *err)
+{
+    return arena_printf(arena, "%s%s", site_is_unreachable(err) ? "unable to contact qmaster: " : "",
+                        err->text);
+}
+
+int sge_fail(const struct invocation *run, const struct error *err)
+{
+    return show_failure(1, "error: %s", sge_error_text(run->arena, err));
+}
+
+void sge_read_picks(struct arena *arena, const char *list, pick_vector *picks)
+{
+    string_vector items = text_split(arena, list, ",");
+    vector_each (item, &items) {
+        struct pick pick = { .written = *item, .pattern = *item };
+        const char *rest = *item;
+        uint64_t id = 0;
+        AUTO_RANGES struct ranges tasks = { 0 };
+        if (number_scan(&rest, INT64_MAX, &id) &&
+            (!*rest || (*rest == '.' && ranges_parse(&tasks, rest + 1, &(struct error){ 0 }))))
+            pick.ref = (struct job_ref){ id, *rest ? rest + 1 : NULL };
+        arena_push(arena, picks, pick);
+    }
+}
+
+const char *sge_tasks_text(struct arena *arena, const struct ranges *tasks)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    vector_each (run, &tasks->runs) {
+        buffer_separate(&text, ",");
+        buffer_printf(&text, "%u", run->first);
+        if (run->last == run->first + run->step)
+            buffer_printf(&text, ",%u", run->last);
+        else if (run->last != run->first)
+            buffer_printf(&text, "-%u:%u", run->last, run->step);
+    }
+    return arena_strdup(arena, buffer_text(&text));
+}
+
+uint32_t sge_exit_status(const struct job *job)
+{
+    const struct outcome *outcome = job->run ? job->run->outcome : NULL;
+    if (!outcome || job->state == JOB_OUT_OF_MEMORY)
+        return 128 + SIGKILL;
+    return outcome->signal ? 128 + outcome->signal : outcome->exit_code;
+}
+
+bool sge_queue_matches(const char *pattern, const char *partition)
+{
+    /* By custom Grid Engine's queues end in ".q", and Kaldi asks for "*.q". */
+    AUTO_FREE char *customary = xasprintf("%s.q", partition);
+    return pattern_matches(pattern, partition) ||
+           (!strchr(pattern, '!') && pattern_matches(pattern, customary));
+}
+
+bool sge_instance_matches(struct arena *arena, const string_vector *patterns, const char *partition,
+                          const char *host)
+{
+    vector_each (pattern, patterns) {
+        char *hosts = arena_strdup(arena, *pattern), *queue = strsep(&hosts, "@");
+        if ((!*queue || sge_queue_matches(queue, partition)) &&
+            (!hosts || !host || pattern_matches(hosts, host)))
+            return true;
+    }
+    return false;
+}

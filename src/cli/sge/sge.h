@@ -1,0 +1,49 @@
+/* sge.h: Grid Engine's commands, and the words that they share. */
+#pragma once
+
+#include "cli/qsub/picks.h"
+#include "cli/qsub/request.h"
+
+#define SGE_MARKER "#$"
+
+int qacct_main(struct invocation *run);
+int qconf_main(struct invocation *run);
+int qhost_main(struct invocation *run);
+int qlogin_main(struct invocation *run);
+int qmod_main(struct invocation *run);
+int qrsh_main(struct invocation *run);
+
+/* These share their names with PBS's, so cli/qsub/front.c chooses. `script` is what it has read, if anything.
+ */
+int sge_qsub(struct invocation *run, struct site *site, struct script script);
+int sge_qalter(struct invocation *run, struct site *site);
+int sge_qdel(struct invocation *run, struct site *site);
+int sge_qhold(struct invocation *run, struct site *site);
+int sge_qrls(struct invocation *run, struct site *site);
+int sge_qstat(struct invocation *run, struct site *site);
+/* Whether qstat's words are all options of Grid Engine's. */
+bool sge_qstat_accepts(const struct invocation *run);
+
+/* A parser of one table, with Grid Engine's syntax. */
+struct option_parser sge_parser(struct arena *arena, const struct option_table *table, void *target);
+/* Answers -help or --help, or reads the options. False if the command is then to exit with *status. */
+bool sge_parse(const struct invocation *run, struct option_parser *parser, const char *synopsis,
+               const char *summary, int *status);
+/* Prints the release, as tools expect on the first line, then the help. Returns 0. */
+int sge_help(const struct invocation *run, const char *synopsis, const char *summary,
+             const struct option_parser *parser);
+/* rota's sentence, after the words by which tools know a master that is down. */
+const char *sge_error_text(struct arena *arena, const struct error *err);
+/* Prints "error: " and that on stderr, and returns 1. */
+int sge_fail(const struct invocation *run, const struct error *err);
+/* Appends the jobs of a list with commas: "12", "12.3", "12.1-9:2", names and patterns. */
+void sge_read_picks(struct arena *arena, const char *list, pick_vector *picks);
+/* As qstat lists an array's waiting tasks: "1,3-9:2". */
+const char *sge_tasks_text(struct arena *arena, const struct ranges *tasks);
+/* What qacct and -sync call an attempt's exit status. */
+uint32_t sge_exit_status(const struct job *job);
+/* Whether a queue's name or pattern, such as "*.q", means this partition. */
+bool sge_queue_matches(const char *pattern, const char *partition);
+/* The same for "QUEUE@HOST", where either half may be missing. A NULL host matches any. */
+bool sge_instance_matches(struct arena *arena, const string_vector *patterns, const char *partition,
+                          const char *host);
