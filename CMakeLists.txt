@@ -4,19 +4,29 @@ project(rota VERSION 0.1.0 LANGUAGES C)
 option(ROTA_WERROR "Treat warnings as errors" OFF)
 option(ROTA_SANITIZE "Build with ASan and UBSan" OFF)
 option(ROTA_TESTS "Build the unit tests, which need cmocka" OFF)
+option(ROTA_FUZZ "Build the fuzzer, which needs clang" OFF)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_C_FLAGS_RELEASE "-O2 -g -D_FORTIFY_SOURCE=2") # Assertions stay on.
-add_compile_options(-fstack-protector-strong -ffunction-sections -fdata-sections)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g") # Assertions stay on.
 add_compile_definitions(_GNU_SOURCE ROTA_VERSION="${PROJECT_VERSION}")
 # Each program then loads only the libraries that it calls, which is most of a command's start-up time.
-add_link_options(-Wl,--as-needed,--gc-sections,-z,relro,-z,now)
+add_compile_options(-ffunction-sections -fdata-sections)
+add_link_options(-Wl,--as-needed,--gc-sections)
+# Libraries from a module or a home folder are still found once the programs are installed.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+include(packaging/hardening.cmake)
 
 set(ROTA_WARNINGS -Wall -Wextra -Wno-missing-field-initializers -Wconversion -Wno-sign-conversion -Wshadow -Wformat=2 -Wstrict-prototypes
     -Wmissing-prototypes -Wwrite-strings -Wundef -Wvla -Wimplicit-fallthrough $<$<BOOL:${ROTA_WERROR}>:-Werror>)
 if(ROTA_SANITIZE)
-  add_compile_options(-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(-O1 -g)
+endif()
+if(ROTA_FUZZ)
+  add_compile_options(-gline-tables-only -fsanitize=fuzzer-no-link)
+endif()
+if(ROTA_SANITIZE OR ROTA_FUZZ)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
@@ -27,7 +37,11 @@ foreach(package libprotobuf-c libevent_core libevent_openssl libcrypto libssl sq
 endforeach()
 
 add_subdirectory(src)
+include(packaging/install.cmake)
 if(ROTA_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+endif()
+if(ROTA_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

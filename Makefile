@@ -4,18 +4,36 @@ BUILD_TYPE ?= Release
 export CMAKE_GENERATOR ?= Ninja
 # The system's Python is the one that sees apt's pytest.
 PYTHON ?= /usr/bin/python3
+PREFIX ?= /usr/local
+# A shell that is not bash leaves the ~ in PREFIX=~/opt as it is.
+prefix = $(patsubst ~/%,$(HOME)/%,$(PREFIX))
+FUZZ_SECONDS ?= 1
 
-.PHONY: all test sanitize demo bench lint clean
+.PHONY: all configure install install-commands package test sanitize fuzz demo bench lint clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
-all:
+all: configure
+	cmake --build $(BUILD) --parallel $$(nproc)
+
+configure:
 	@scripts/install-packages build
 	@# CMake refuses a cache that was made before the tree was moved or copied.
 	@grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$(CURDIR)" $(BUILD)/CMakeCache.txt || \
 	    rm -rf $(BUILD)/CMakeCache.txt $(BUILD)/CMakeFiles
 	cmake -S . -B $(BUILD) -DCMAKE_BUILD_TYPE=$(BUILD_TYPE) $(CMAKE_FLAGS) --log-level=WARNING
-	cmake --build $(BUILD) --parallel $$(nproc)
+
+install: all
+	@scripts/install-packages install
+	cmake --build $(BUILD) --target manual
+	cmake --install $(BUILD) --prefix "$(prefix)"
+
+install-commands: install
+	cmake --install $(BUILD) --prefix "$(prefix)" --component commands
+
+package:
+	@scripts/install-packages build install package
+	@packaging/build-debs $(BUILD)
 
 test:
 	@scripts/install-packages build test
@@ -25,6 +43,12 @@ test:
 
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)-asan BUILD_TYPE=Debug CMAKE_FLAGS="$(CMAKE_FLAGS) -DROTA_SANITIZE=ON"
+
+fuzz:
+	@scripts/install-packages build fuzz
+	@CC=clang $(MAKE) configure BUILD=$(BUILD)-fuzz BUILD_TYPE=None CMAKE_FLAGS=-DROTA_FUZZ=ON
+	cmake --build $(BUILD)-fuzz --target fuzzer --parallel $$(nproc)
+	@tests/fuzz/run $(BUILD)-fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 demo: all
 	@examples/demo $(BUILD)/bin
@@ -39,4 +63,4 @@ lint:
 	scripts/lint $(BUILD)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-asan
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-fuzz

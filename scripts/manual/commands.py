@@ -1,0 +1,99 @@
+"""What a build's commands say of themselves in --help, which is printed from the option tables."""
+from __future__ import annotations
+
+import re
+import subprocess
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+HELP_COLUMN = 34  # As in cli/options.c.
+SUPPORT = {"Options:": "honoured", "Accepted, with no effect:": "ignored", "Refused:": "refused"}
+OPTION = re.compile(r"(?P<spellings>-[^ =\[]+(?:, -[^ =\[]+)?)(?P<argument>.*)")
+VARIABLE = re.compile(r" \[env (\w+)\]$")
+
+
+@dataclass
+class Option:
+    spellings: list[str]
+    argument: str  # As it follows the last spelling: "=LIMIT", " NAME", "[=MODE]" or "".
+    help: str
+    variable: str
+    support: str
+
+
+@dataclass
+class Command:
+    name: str  # "sbatch" or "rota up"
+    synopsis: str
+    summary: str
+    options: list[Option] = field(default_factory=list)
+    verbs: list[tuple[str, str]] = field(default_factory=list)  # How each is written, and what it does.
+    notes: list[str] = field(default_factory=list)  # The lines that are none of the above.
+    dialect: str = ""  # "pbs" for the second form of a command that Grid Engine has too.
+
+    @property
+    def word(self) -> str:
+        """What follows `rota` to run it."""
+        return self.name.split()[-1]
+
+    @property
+    def verb_words(self) -> dict[str, str]:
+        return {term.split()[0]: text for term, text in self.verbs if term[0].islower()}
+
+
+def split_row(row: str) -> tuple[str, str]:
+    if gap := re.search(r"(?<=\S)  +", row):
+        return row[:gap.start()].strip(), row[gap.end():]
+    if row[HELP_COLUMN - 1:HELP_COLUMN] == " " and re.search(r"[-A-Z]", row[:HELP_COLUMN]):
+        return row[:HELP_COLUMN].strip(), row[HELP_COLUMN:]
+    term, _, text = row.strip().partition(" ")
+    return term, text
+
+
+def parse_option(term: str, text: str, support: str) -> Option:
+    match, variable = OPTION.fullmatch(term), VARIABLE.search(text)
+    if not match:
+        raise ValueError(f"cannot read the option {term!r}")
+    return Option(match["spellings"].split(", "), match["argument"], VARIABLE.sub("", text),
+                  variable[1] if variable else "", support)
+
+
+def parse_help(name: str, text: str) -> Command:
+    usage = re.search(r"^Usage: (.*)\n(.+)\n", text, re.MULTILINE)
+    if not usage:
+        raise ValueError(f"`{name} --help` gives no usage line and summary; print them with command_help")
+    command = Command(name, usage[1].removeprefix(name).strip(), usage[2])
+    support = "honoured"
+    # The text of a long row is on a line of its own.
+    for line in text[usage.end():].replace("\n" + " " * HELP_COLUMN, "  ").splitlines():
+        if line in SUPPORT:
+            support = SUPPORT[line]
+        elif line.startswith("  ") and line.lstrip().startswith("-"):
+            command.options.append(parse_option(*split_row(line), support))
+        elif line.startswith("  "):
+            command.verbs.append(split_row(line))
+        elif line and not line.endswith(":"):
+            command.notes.append(line)
+    return command
+
+
+def read_command(folder: Path, name: str, env: dict[str, str] | None = None) -> Command:
+    program, *words = name.split()
+    # With no other variables, so that the builder's SBATCH_ settings and locale play no part.
+    shown = subprocess.run([str(folder / program), *words, "--help"], env=env or {},
+                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, encoding="utf-8", check=True)
+    return parse_help(name, shown.stdout)
+
+
+def read_commands(folder: Path) -> list[Command]:
+    """rota itself, then its verbs, then the other commands in that folder."""
+    rota = read_command(folder, "rota")
+    links = sorted(path.name for path in folder.iterdir() if path.is_symlink())
+    verbs = [f"rota {word}" for word in rota.verb_words if word not in links]
+    return [rota, *(read_command(folder, name) for name in verbs + links)]
+
+
+def read_pbs_forms(folder: Path, commands: list[Command]) -> list[Command]:
+    """Those of the commands that have other options for PBS."""
+    forms = [read_command(folder, command.name, {"ROTA_QSUB_DIALECT": "pbs"}) for command in commands]
+    return [replace(form, dialect="pbs") for form in forms if form not in commands]
