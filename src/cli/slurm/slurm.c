@@ -27,6 +27,12 @@ static const char *const phrases[] = {
     [ERR_ARRAY] = "Invalid job array specification",
     [ERR_DEPENDENCY] = "Job dependency problem",
     [ERR_ACCESS] = "Invalid account or account/partition combination specified",
+    [ERR_ACCOUNT] = "Invalid account or account/partition combination specified",
+    [ERR_QOS] = "Invalid qos specification",
+    [ERR_QUOTA] = "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
+    [ERR_RESERVATION] = "Requested reservation is invalid",
+    [ERR_RESERVATION_ACCESS] = "Access denied to requested reservation",
+    [ERR_NODES_BUSY] = "Requested nodes are busy",
 };
 
 int slurm_print_version(void)

@@ -101,6 +101,7 @@ static void warn_of_job_options(struct arena *arena, const struct submission *ty
         { spec->partition, "partition" },
         { spec->account, "account" },
         { spec->qos, "qos" },
+        { spec->reservation, "reservation" },
         { spec->wckey, "wckey" },
         { spec->comment, "comment" },
         { spec->begin_ms.set, "begin" },

@@ -82,6 +82,7 @@ FACT(fact_cluster, value_text(row->view->cluster_name));
 FACT(fact_partition, value_text(job_partition(row->job)));
 FACT(fact_account, value_text(row->job->spec->account));
 FACT(fact_qos, value_text(row->job->spec->qos));
+FACT(fact_reservation, value_text(row->job->spec->reservation));
 FACT(fact_wckey, value_text(row->job->spec->wckey));
 FACT(fact_comment, value_text(row->job->spec->comment));
 FACT(fact_extra, value_text(row->job->spec->extra));
@@ -124,7 +125,7 @@ struct value fact_start_time(const struct row *row)
         return value_time(job->run->start_ms);
     if (job->reason == REASON_BEGIN_TIME && !job->end_ms.set)
         return value_maybe_time(job->eligible_ms.set ? job->eligible_ms : job->spec->begin_ms);
-    return value_maybe_time(job->end_ms);
+    return value_maybe_time(job->outlook && !job->end_ms.set ? job->outlook->start_ms : job->end_ms);
 }
 
 struct value fact_end_time(const struct row *row)
@@ -163,6 +164,8 @@ FACT(fact_submit_time, value_time(row->job->submit_ms));
 FACT(fact_eligible_time, value_maybe_time(row->job->eligible_ms));
 FACT(fact_deadline, value_maybe_time(row->job->spec->deadline_ms));
 FACT(fact_suspend_time, row->job->run ? value_maybe_time(row->job->run->suspended_since_ms) : NO_VALUE);
+FACT(fact_preempt_time,
+     row->job->run && row->job->run->preemption.by ? value_time(row->job->run->preemption.at_ms) : NO_VALUE);
 FACT(fact_time_limit, value_of(VALUE_DURATION, row->job->time_limit_s));
 FACT(fact_min_time, value_maybe(VALUE_DURATION, row->job->spec->min_time_s));
 

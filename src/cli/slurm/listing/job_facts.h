@@ -10,14 +10,14 @@ fact fact_id;     /* "12", "12_3", "12_[4-9%2]" or "12_3.batch" */
 fact fact_raw_id; /* The number of the attempt's own record. */
 fact fact_family, fact_array_id, fact_task, fact_task_list, fact_tasks_shown, fact_throttle;
 fact fact_name, fact_user, fact_uid, fact_group, fact_gid, fact_cluster, fact_partition;
-fact fact_account, fact_qos, fact_wckey, fact_comment, fact_extra;
+fact fact_account, fact_qos, fact_reservation, fact_wckey, fact_comment, fact_extra;
 
 fact fact_state, fact_state_code, fact_reason, fact_dependency, fact_priority, fact_nice;
 fact fact_requeue, fact_restarts, fact_exit_code, fact_exit_signal;
 fact fact_exit_status; /* "CODE:SIGNAL" */
 fact fact_failure, fact_is_batch, fact_layout;
 
-fact fact_submit_time, fact_eligible_time, fact_deadline, fact_suspend_time;
+fact fact_submit_time, fact_eligible_time, fact_deadline, fact_suspend_time, fact_preempt_time;
 fact fact_start_time, fact_end_time; /* Actual, or else expected. */
 fact fact_elapsed, fact_suspended, fact_time_limit, fact_min_time;
 

@@ -257,6 +257,9 @@ FACT(partition_groups, value_text(row->partition->allow_groups));
 FACT(partition_accounts, value_text(row->partition->allow_accounts));
 FACT(partition_denied_accounts, value_text(row->partition->deny_accounts));
 FACT(partition_qos, value_text(row->partition->allow_qos));
+FACT(partition_preempt_mode,
+     value_text(preempt_mode_name(row->partition->preempt_mode ? row->partition->preempt_mode
+                                                               : PREEMPT_OFF)));
 FACT(partition_denied_qos, value_text(row->partition->deny_qos));
 FACT(partition_memory_per_cpu, default_memory(row, MEMORY_PER_CPU));
 FACT(partition_memory_per_node, default_memory(row, MEMORY_PER_NODE));

@@ -53,6 +53,7 @@ bool partition_is_visible(const struct partition *partition);
 
 fact partition_name, partition_nodes, partition_state, partition_tier, partition_oversubscribe;
 fact partition_max_time, partition_default_time, partition_min_nodes, partition_max_nodes, partition_max_cpus;
-fact partition_groups, partition_accounts, partition_denied_accounts, partition_qos, partition_denied_qos;
+fact partition_groups, partition_accounts, partition_denied_accounts, partition_qos, partition_denied_qos,
+    partition_preempt_mode;
 fact partition_memory_per_cpu, partition_memory_per_node, partition_max_memory_per_cpu,
     partition_max_memory_per_node;

@@ -86,7 +86,7 @@ static const struct field fields[] = {
     { "ReqMem", .width = 10, .get = account_requested_memory, .scope = FOR_JOBS },
     { "ReqNodes", .width = 8, .get = account_requested_nodes },
     { "ReqTRES", .width = 10, .get = account_requested_tres, .scope = FOR_JOBS },
-    { "Reservation", .width = 20 },
+    { "Reservation", .width = 20, .get = fact_reservation, .scope = FOR_JOBS },
     { "ReservationId", .width = 8 },
     { "Reserved", .width = 10, .get = account_wait, .scope = FOR_JOBS },
     { "Restarts", .width = 8, .get = fact_restarts, .scope = FOR_JOBS },

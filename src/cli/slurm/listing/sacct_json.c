@@ -120,6 +120,7 @@ static const struct member job_members[] = {
     { "partition", AS_TEXT, { fact_partition } },
     { "priority", AS_OPTIONAL, { fact_priority } },
     { "qos", AS_TEXT, { fact_qos } },
+    { "reservation.name", AS_TEXT, { fact_reservation } },
     { "required.CPUs", AS_INTEGER, { account_requested_cpus } },
     { "required.memory_per_cpu", AS_OPTIONAL, { fact_memory_per_cpu } },
     { "required.memory_per_node", AS_OPTIONAL, { fact_memory_per_node } },

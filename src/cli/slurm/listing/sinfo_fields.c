@@ -134,7 +134,7 @@ static const struct field fields[] = {
     { "Partition", "PARTITION", .get = starred_name, .letter = 'P' },
     { "PartitionName", "PARTITION", .get = partition_name, .letter = 'R' },
     { "Port", "PORT", .absent = "0" },
-    { "PreemptMode", "PREEMPT_MODE", .absent = "OFF", .letter = 'M' },
+    { "PreemptMode", "PREEMPT_MODE", .get = partition_preempt_mode, .letter = 'M' },
     { "Priority", "PRIO_TIER", .get = partition_tier },
     { "PriorityJobFactor", "PRIO_JOB_FACTOR", .absent = "1", .letter = 'I' },
     { "PriorityTier", "PRIO_TIER", .get = partition_tier, .letter = 'p' },

@@ -66,21 +66,24 @@ static FACT(is_root_only, yes_or_no(row->partition->root_only));
 static FACT(no_default_per_cpu, unless(partition_memory_per_cpu(row)));
 static FACT(no_limit_per_cpu, unless(partition_max_memory_per_cpu(row)));
 
+static FACT(own_qos, value_text(row->partition->qos));
+static FACT(grace_time, value_number(row->partition->grace_s));
+
 static const struct record_line partition_lines[] = {
     { "PartitionName={}", .facts = { partition_name } },
     { "AllowGroups={ALL} AllowAccounts={ALL} AllowQos={ALL}",
       .facts = { partition_groups, partition_accounts, partition_qos } },
     { " DenyAccounts={}", { partition_denied_accounts }, .when = partition_denied_accounts },
     { " DenyQos={}", { partition_denied_qos }, .when = partition_denied_qos },
-    { "AllocNodes=ALL Default={} QoS=N/A", .facts = { is_default } },
-    { "DefaultTime={NONE} DisableRootJobs=NO ExclusiveUser=NO GraceTime=0 Hidden={}",
-      .facts = { partition_default_time, is_hidden } },
+    { "AllocNodes=ALL Default={} QoS={N/A}", .facts = { is_default, own_qos } },
+    { "DefaultTime={NONE} DisableRootJobs=NO ExclusiveUser=NO GraceTime={} Hidden={}",
+      .facts = { partition_default_time, grace_time, is_hidden } },
     { "MaxNodes={UNLIMITED} MaxTime={} MinNodes={} LLN=NO MaxCPUsPerNode={UNLIMITED}",
       .facts = { partition_max_nodes, partition_max_time, partition_min_nodes, partition_max_cpus } },
     { "Nodes={(null)}", .facts = { group_nodes } },
     { "PriorityJobFactor=1 PriorityTier={} RootOnly={} ReqResv=NO OverSubscribe={}",
       .facts = { partition_tier, is_root_only, partition_oversubscribe } },
-    { .text = "OverTimeLimit=NONE PreemptMode=OFF" },
+    { "OverTimeLimit=NONE PreemptMode={}", .facts = { partition_preempt_mode } },
     { "State={} TotalCPUs={} TotalNodes={} SelectTypeParameters=NONE",
       .facts = { partition_state, group_cpu_count, group_node_count } },
     { "JobDefaults={(null)}", .facts = { job_defaults } },

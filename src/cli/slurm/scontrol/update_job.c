@@ -177,6 +177,7 @@ static const struct job_key keys[] = {
     { "Partition", "partition", .fields = "partition" },
     { "Account", "account", .fields = "account" },
     { "QOS", "qos", .fields = "qos" },
+    { "ReservationName", "reservation", .fields = "reservation" },
     { "WCKey", "wckey", .fields = "wckey" },
     { "Comment", "comment", .fields = "comment" },
     { "Extra", "extra", .fields = "extra" },

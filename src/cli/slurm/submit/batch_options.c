@@ -49,12 +49,7 @@ static bool set_stream(const struct option_call *call, struct error *err)
 
 static bool set_open_mode(const struct option_call *call, struct error *err)
 {
-    bool append = text_after_nocase("append", call->value),
-         truncate = text_after_nocase("truncate", call->value);
-    if (append == truncate)
-        return job_option_expected(call, "append or truncate", err);
-    submission_of(call)->spec.open_mode = append ? OPEN_APPEND : OPEN_TRUNCATE;
-    return true;
+    return job_option_read_open_mode(call, &submission_of(call)->spec.open_mode, err);
 }
 
 static bool allow_requeue(const struct option_call *call, struct error *err)
@@ -70,6 +65,13 @@ static bool forbid_requeue(const struct option_call *call, struct error *err)
     (void)err;
     submission_of(call)->spec.requeue = maybe_of(0);
     return true;
+}
+
+static bool set_retries(const struct option_call *call, struct error *err)
+{
+    ((struct batch_request *)call->target)->has_retries = true;
+    return number_parse_u32(call->value, &submission_of(call)->spec.retries) ||
+           job_option_expected(call, "how many more times the job may run, or 0", err);
 }
 
 /* clang-format off */
@@ -96,6 +98,8 @@ static const struct option_def options[] = {
       .help = "let the job be started again" },
     { "no-requeue", .env = "SBATCH_NO_REQUEUE", .apply = forbid_requeue,
       .help = "never start the job twice" },
+    { "retry", .arg = "N", .apply = set_retries,
+      .help = "out of memory or time, go again with more, up to N times" },
     { "parsable", SETS(parsable), .help = "print only the job's id" },
     { "wait", 'W', .env = "SBATCH_WAIT", SETS(wait), .help = "wait for the job's end, and exit as it did" },
     { "ignore-pbs", .env = "SBATCH_IGNORE_PBS", SETS(ignore_pbs),
@@ -112,4 +116,23 @@ struct option_parser batch_options_parser(struct arena *arena, struct batch_requ
                                    .target = request,
                                    .arena = arena,
                                    .stop_at_operand = true };
+}
+
+/* Unlike other variables, this one gives way to the script, which may know that it must not run twice. */
+static bool read_default_retries(struct arena *arena, struct batch_request *request, struct error *err)
+{
+    static const struct option_def row = { "retry", .arg = "N", .env = "SBATCH_RETRY", .apply = set_retries };
+    return options_read_environment(
+        &(struct option_parser){ &(struct option_table){ &row, 1 }, 1, request, arena }, err);
+}
+
+bool batch_options_finish(struct arena *arena, struct batch_request *request, struct error *err)
+{
+    const struct job_spec *spec = &request->job.submission.spec;
+    bool only_once = !maybe_or(spec->requeue, 1);
+    if (only_once && spec->retries)
+        return error_set(err, ERR_INVALID,
+                         "--retry starts a job again, and --no-requeue forbids that; keep one");
+    return (only_once || request->has_retries || read_default_retries(arena, request, err)) &&
+           job_request_finish(arena, &request->job, err);
 }

@@ -116,7 +116,7 @@ static bool set_signal(const struct option_call *call, struct error *err)
     char *seconds = arena_strdup(call->arena, call->value);
     const char *name = strsep(&seconds, "@"), *colon = strchr(name, ':');
     if (colon) {
-        /* R concerns reservations, and there are none. */
+        /* R lets a job overlap the end of its reservation, and none ever does here. */
         if (name + strspn(name, "BbRr") != colon)
             return job_option_expected(call, form, err);
         warning.to_batch_shell = name + strspn(name, "Rr") != colon;
@@ -192,6 +192,8 @@ static const struct option_def options[] = {
       .help = "run in whichever of these partitions has room first" },
     { "account", 'A', "NAME", .env = "SBATCH_ACCOUNT", SETS_SPEC(account), .help = "charge this account" },
     { "qos", 'q', "NAME", .env = "SBATCH_QOS", SETS_SPEC(qos), .help = "use this quality of service" },
+    { "reservation", .arg = "NAME", .env = "SBATCH_RESERVATION", SETS_SPEC(reservation),
+      .help = "run on the nodes of this reservation" },
     { "wckey", .arg = "KEY", .env = "SBATCH_WCKEY", SETS_SPEC(wckey), .help = "label the job for reports" },
     { "comment", .arg = "TEXT", SETS_SPEC(comment), .help = "keep a note with the job" },
     { "extra", .arg = "TEXT", SETS_SPEC(extra), .help = "keep a second note, for tools" },

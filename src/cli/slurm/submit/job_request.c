@@ -95,6 +95,7 @@ static void forget_empty_texts(struct job_spec *spec)
         &spec->partition,
         &spec->account,
         &spec->qos,
+        &spec->reservation,
         &spec->wckey,
         &spec->comment,
         &spec->extra,

@@ -5,32 +5,11 @@
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/batch_script.h"
 #include "cli/slurm/submit/job_context.h"
-
-#include <time.h>
-
-enum {
-    EXIT_REFUSED = 1,
-    EXIT_BAD_OPTION = 255
-};
-
-static int refusal_status(void)
-{
-    const char *text = getenv("SLURM_EXIT_ERROR");
-    uint32_t status;
-    return text && number_parse_u32(text, &status) && status > 0 && status <= UINT8_MAX ? (int)status
-                                                                                        : EXIT_REFUSED;
-}
-
-static int fail_to_read(const struct invocation *run, const struct error *err)
-{
-    bool bad_option = err->code == ERR_SYNTAX || err->code == ERR_UNSUPPORTED;
-    return command_fail(run, bad_option ? EXIT_BAD_OPTION : refusal_status(), "%s",
-                        slurm_error_text(run->arena, err->code, err->text));
-}
+#include "cli/slurm/submit/job_notices.h"
 
 static int fail_to_submit(const struct invocation *run, const struct error *err)
 {
-    return command_fail(run, refusal_status(), "Batch job submission failed: %s",
+    return command_fail(run, job_notice_error_status(), "Batch job submission failed: %s",
                         slurm_error_text(run->arena, err->code, err->text));
 }
 
@@ -56,7 +35,7 @@ static bool read_options(const struct invocation *run, const struct script *scri
     }
     for (size_t i = 1; i < parser.operands.count; i++)
         arena_push(run->arena, &spec->arguments, parser.operands.items[i]);
-    return job_request_finish(run->arena, &request->job, err);
+    return batch_options_finish(run->arena, request, err);
 }
 
 static bool compose(const struct invocation *run, const struct job_request *request,
@@ -71,30 +50,6 @@ static bool compose(const struct invocation *run, const struct job_request *requ
     spec->name = text_or(spec->name, source->default_job_name);
     spec->command = source->path ? context_path_under(run->arena, spec->submit_dir, source->path) : NULL;
     return job_context_capture(run->arena, request, message, err) && context_check_size(message, err);
-}
-
-static void show_warnings(const struct invocation *run, const struct job_request *request,
-                          const string_vector *warnings)
-{
-    vector_each (warning, warnings) {
-        if (request->verbose)
-            command_warn(run, *warning);
-        else if (!request->quiet)
-            command_advise(run, *warning);
-    }
-}
-
-static void print_trial(const struct invocation *run, uint64_t id, const struct job_run *trial)
-{
-    AUTO_BUFFER struct buffer nodes = { 0 };
-    struct job job = { .run = trial };
-    job_format_nodes(&job, &nodes);
-    char start[32] = "";
-    struct tm date;
-    if (localtime_r(&(time_t){ trial->start_ms / 1000 }, &date))
-        strftime(start, sizeof start, "%FT%T", &date);
-    fprintf(stderr, "%s: Job %" PRIu64 " to start at %s using %u processors on nodes %s in partition %s\n",
-            run->name, id, start, job_cpu_count(&job), buffer_text(&nodes), text_or(trial->partition, ""));
 }
 
 static void print_id(const struct batch_request *request, const struct submit_reply *reply)
@@ -112,7 +67,8 @@ static int await_end(const struct invocation *run, struct client *client, uint64
     struct error err;
     uint32_t status;
     if (!client_wait(client, id, &status, &err))
-        return command_fail(run, refusal_status(), "cannot wait for job %" PRIu64 ": %s", id, err.text);
+        return command_fail(run, job_notice_error_status(), "cannot wait for job %" PRIu64 ": %s", id,
+                            err.text);
     return (int)status;
 }
 
@@ -124,11 +80,11 @@ static int submit(const struct invocation *run, const struct batch_request *requ
     const struct submit_reply *reply = client ? client_submit(client, message, run->arena, &err) : NULL;
     if (!reply)
         return fail_to_submit(run, &err);
-    show_warnings(run, &request->job, &message->submission.spec.warnings);
-    show_warnings(run, &request->job, &reply->warnings);
+    job_notice_warnings(run, &request->job, &message->submission.spec.warnings);
+    job_notice_warnings(run, &request->job, &reply->warnings);
     if (message->test_only) {
         if (reply->trial && !request->job.quiet)
-            print_trial(run, reply->id, reply->trial);
+            job_notice_trial(run, reply->id, reply->trial);
         return 0;
     }
     if (!request->job.quiet)
@@ -143,7 +99,7 @@ int sbatch_main(struct invocation *run)
     struct batch_request first = { 0 }, request = { 0 };
     struct option_parser parser = batch_options_parser(run->arena, &first);
     if (!options_parse(&parser, &run->words, &err))
-        return fail_to_read(run, &err);
+        return job_notice_bad_request(run, &err);
     if (first.job.help)
         return command_help(
             run, "[OPTION]... [SCRIPT [ARGUMENT]...]",
@@ -156,6 +112,6 @@ int sbatch_main(struct invocation *run)
     if (!batch_script_load(run->arena, first.wrap, &parser.operands, &source, &err) ||
         !read_options(run, &source.script, &request, &err) ||
         !compose(run, &request.job, &source, &message, &err))
-        return fail_to_read(run, &err);
+        return job_notice_bad_request(run, &err);
     return submit(run, &request, &message);
 }

@@ -51,8 +51,6 @@ static const struct option_def options[] = {
     { "external", REFUSED("every job runs on the cluster's nodes, so leave it out") },
     { "mcs-label", .arg = "LABEL", REFUSED("use --exclusive to keep other jobs off the nodes") },
     { "reboot", REFUSED("ask an operator to drain and reboot the nodes") },
-    { "reservation", .arg = "NAMES", .env = "SBATCH_RESERVATION",
-      REFUSED("there are no reservations, so use --partition or --nodelist") },
     { "resources", .arg = "LIST", REFUSED("use --licenses or --gres") },
 };
 /* clang-format on */
