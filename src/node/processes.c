@@ -100,19 +100,28 @@ static void signal_chosen(const process_vector *all, int signal, pid_t done_grou
     map_free(&done, NULL);
 }
 
-static bool is_descendant(uint32_t pid)
+static bool is_spared(pid_t pid, const u32_vector *spared)
+{
+    vector_each (each, spared) {
+        if ((pid_t)*each == pid)
+            return true;
+    }
+    return false;
+}
+
+static bool is_descendant(uint32_t pid, const u32_vector *spared)
 {
     struct process process = { .parent = (pid_t)pid };
     for (int depth = 0; depth < NEWEST_COUNT && read_process((uint32_t)process.parent, &process); depth++) {
         if (process.parent == getpid())
-            return true;
+            return !is_spared(process.pid, spared);
     }
     return false;
 }
 
 /* A process that forks, changes its group and exits, over and over, has moved on before a list of all
  * processes is complete. But it is always among the newest. */
-static void kill_newest_descendants(void)
+static void kill_newest_descendants(const u32_vector *spared)
 {
     AUTO_BUFFER struct buffer load = { 0 };
     struct error ignored;
@@ -120,7 +129,7 @@ static void kill_newest_descendants(void)
     const char *last_word = text_or(strrchr(buffer_text(&load), ' '), "");
     long newest = strtol(last_word, NULL, 10);
     for (long pid = newest; pid > MAX(newest - NEWEST_COUNT, 1); pid--) {
-        if (is_descendant((uint32_t)pid)) {
+        if (is_descendant((uint32_t)pid, spared)) {
             kill((pid_t)pid, SIGKILL);
             kill((pid_t)-pid, SIGKILL);
         }
@@ -129,13 +138,18 @@ static void kill_newest_descendants(void)
 
 void processes_signal_descendants(int signal, pid_t first_group)
 {
+    processes_signal_all_but(&(u32_vector){ 0 }, signal, first_group);
+}
+
+void processes_signal_all_but(const u32_vector *spared, int signal, pid_t first_group)
+{
     if (signal == SIGKILL)
-        kill_newest_descendants();
+        kill_newest_descendants(spared);
     AUTO_ARENA struct arena arena = { 0 };
     process_vector all = list_processes(&arena);
     pid_t self = getpid();
     vector_each (process, &all)
-        process->chosen = process->parent == self;
+        process->chosen = process->parent == self && !is_spared(process->pid, spared);
     choose_descendants(&all);
     if (first_group)
         kill(-first_group, signal);
