@@ -15,6 +15,7 @@ struct tls {
     SSL_CTX *context;
     bool accepts;
     char authority_digest[TLS_DIGEST_BYTES]; /* For joining. */
+    char shared_key[TLS_DIGEST_BYTES];       /* For a step. */
 };
 
 static struct tls *tls_new(bool accepts)
@@ -79,6 +80,33 @@ struct tls *tls_for_joining(struct bytes authority_digest)
     struct tls *tls = tls_new(false);
     memcpy(tls->authority_digest, authority_digest.data, TLS_DIGEST_BYTES);
     SSL_CTX_set_cert_verify_callback(tls->context, verify_by_digest, tls);
+    return tls;
+}
+
+static unsigned give_key(SSL *session, const char *identity, unsigned char *key, unsigned room)
+{
+    (void)identity, (void)room; /* There is always room for PSK_MAX_PSK_LEN. */
+    const struct tls *tls = SSL_CTX_get_app_data(SSL_get_SSL_CTX(session));
+    memcpy(key, tls->shared_key, sizeof tls->shared_key);
+    return sizeof tls->shared_key;
+}
+
+static unsigned offer_key(SSL *session, const char *hint, char *identity, unsigned identity_room,
+                          unsigned char *key, unsigned room)
+{
+    snprintf(identity, identity_room, "step");
+    return give_key(session, hint, key, room);
+}
+
+/* Neither end has a certificate or trusts one, so only the key can complete a handshake. */
+struct tls *tls_for_step(bool accepts, struct bytes key)
+{
+    struct tls *tls = tls_new(accepts);
+    tls_insist(key.size == sizeof tls->shared_key && SSL_CTX_set_app_data(tls->context, tls) &&
+               SSL_CTX_set_ciphersuites(tls->context, "TLS_AES_128_GCM_SHA256"));
+    memcpy(tls->shared_key, key.data, key.size);
+    SSL_CTX_set_psk_server_callback(tls->context, give_key);
+    SSL_CTX_set_psk_client_callback(tls->context, offer_key);
     return tls;
 }
 

@@ -14,6 +14,8 @@ struct tls *tls_for_controller(const struct tls_credentials *own);
 struct tls *tls_for_node(const struct tls_credentials *own);
 /* For a machine that has only a token. */
 struct tls *tls_for_joining(struct bytes authority_digest);
+/* Between two that share a key of TLS_DIGEST_BYTES. Unlike the others, it must outlive its links. */
+struct tls *tls_for_step(bool accepts, struct bytes key);
 void tls_free(struct tls *tls); /* Its links go on. Accepts NULL. */
 
 /* Takes the connected socket. What is sent waits until the other end has proved itself. */
