@@ -1,6 +1,7 @@
 #include "core/lifecycle/state.h"
 
 #include "base/duration.h"
+#include "core/lifecycle/policy.h"
 #include "model/limits.h"
 
 #include <signal.h>
@@ -95,7 +96,7 @@ static bool check_partitions(struct core *core, const struct caller *caller, str
 
 static bool fits(struct core *core, const struct job_spec *spec, struct error *err)
 {
-    struct queue *queue = jobs_acquire_queue(core, spec);
+    struct queue *queue = waiting_acquire_queue(core, spec);
     bool possible = planner_check(core->planner, queue, err);
     planner_release_queue(core->planner, queue);
     return possible;
@@ -172,7 +173,7 @@ static int64_t latest_end_ms(const struct core *core, const struct placement *pl
 
 static const struct job_run *try_out(struct core *core, const struct job_spec *spec, struct arena *arena)
 {
-    struct queue *queue = jobs_acquire_queue(core, spec);
+    struct queue *queue = waiting_acquire_queue(core, spec);
     struct job_run trial = { .partition = spec->partition, .start_ms = core->now_ms };
     struct proposal proposal;
     bool at_once;

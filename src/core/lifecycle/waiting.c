@@ -1,6 +1,7 @@
 /* A pending job is held up by a hold, a dependency or its start time; failing those, it stands in line. */
 #include "core/lifecycle/state.h"
 
+#include "core/lifecycle/policy.h"
 #include "core/policy/priority.h"
 
 /* How many jobs one call of core_advance may start. */
@@ -165,4 +166,45 @@ void waiting_plan(struct core *core)
     /* A start can free others to go, in a lane that this pass has given up, so one more pass follows it. */
     core->plan_due = starts > 0;
     planner_end(core->planner);
+}
+
+struct queue *waiting_acquire_queue(struct core *core, const struct job_spec *spec)
+{
+    struct shape shape = { text_or(spec->partition, ""), spec->resources, spec->time_limit_s,
+                           spec->min_time_s };
+    return planner_acquire_queue(core->planner, &shape);
+}
+
+void waiting_describe(struct core *core, const struct live_job *job, struct arena *arena, struct job *view)
+{
+    (void)arena;
+    view->reason = waiting_reason(core, job);
+}
+
+breach_vector waiting_breaches(struct core *core, const struct live_job *job, struct arena *arena)
+{
+    (void)core, (void)job, (void)arena;
+    return (breach_vector){ 0 };
+}
+
+const struct reservation *waiting_reservation(struct core *core, const struct live_job *job)
+{
+    (void)core, (void)job;
+    return NULL;
+}
+
+bool waiting_would_start(struct core *core, const struct live_job *job, const struct shape *shape)
+{
+    (void)job;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct demand demand;
+    struct placement placement;
+    return demand_work_out(&arena, &core->inventory, shape, shape->partition, &demand,
+                           &(struct error){ 0 }) &&
+           placement_find(&arena, &demand, ROOM_FREE, 0, &placement);
+}
+
+bool waiting_is_ahead(const struct live_job *one, const struct live_job *other)
+{
+    return ticket_comes_before(&one->ticket.link, &other->ticket.link);
 }

@@ -335,3 +335,15 @@ bool demand_work_out(struct arena *arena, const struct inventory *inventory, con
            settle_time(shape, demand, err) && settle_node_counts(demand, lists.listed.count, err) &&
            settle_hosts(arena, demand, &lists, err) && check_fit(demand, err);
 }
+
+bool demand_allows(const struct demand *demand, const struct host *host)
+{
+    bool found = false;
+    vector_each (each, &demand->required)
+        found |= *each == host;
+    vector_each (hosts, &demand->choices) {
+        vector_each (each, hosts)
+            found |= *each == host;
+    }
+    return found;
+}

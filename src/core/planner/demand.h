@@ -37,3 +37,5 @@ struct demand {
  * arena and the inventory's layout. */
 bool demand_work_out(struct arena *arena, const struct inventory *inventory, const struct shape *shape,
                      const char *partition, struct demand *demand, struct error *err);
+/* Whether the job's lists and constraints leave it this host. */
+bool demand_allows(const struct demand *demand, const struct host *host);

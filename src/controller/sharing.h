@@ -1,0 +1,18 @@
+/* sharing.h: the requests about accounts and reservations, and the site's say in submissions. */
+#pragma once
+
+#include "controller/controller.h"
+
+/* sharing.c */
+
+void sharing_handle_list_accounts(struct peer *peer, const struct message *message);
+void sharing_handle_account_order(struct peer *peer, const struct message *message);
+void sharing_handle_list_reservations(struct peer *peer, const struct message *message);
+void sharing_handle_reservation_order(struct peer *peer, const struct message *message);
+
+/* submit_hook.c */
+
+/* Goes on with recall_then and the request as the hook has amended it, unless the hook refuses. */
+void submit_hook_then(struct peer *peer, const struct recall_plan *plan,
+                      const struct submit_request *request);
+void submit_hook_close(struct controller *controller);
