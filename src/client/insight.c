@@ -15,18 +15,37 @@ static void keep_latest_attempts(job_vector *jobs)
     jobs->count = kept;
 }
 
-static void cut_blocks(job_vector *jobs, const char *tasks, struct arena *arena)
+static void cut_block(struct job *block, const struct job_filter *filter, struct arena *arena)
 {
-    AUTO_RANGES struct ranges wanted = { 0 };
-    if (!tasks || !ranges_parse(&wanted, tasks, &(struct error){ 0 }))
-        return;
-    vector_each (job, jobs) {
-        AUTO_RANGES struct ranges block = { 0 };
-        if (!job->tasks || !ranges_parse(&block, job->tasks, &(struct error){ 0 }))
-            continue;
-        AUTO_RANGES struct ranges named = ranges_extract(&block, &wanted);
-        job->tasks = ranges_text(arena, &named);
+    AUTO_RANGES struct ranges wanted = { 0 }, tasks = { 0 };
+    vector_each (ref, &filter->jobs) {
+        if (ref->id == block->array_id || ref->id == block->id)
+            ranges_parse(&wanted, text_or(ref->tasks, block->tasks), &(struct error){ 0 });
     }
+    if (ranges_empty(&wanted) || !ranges_parse(&tasks, block->tasks, &(struct error){ 0 }))
+        return;
+    AUTO_RANGES struct ranges named = ranges_extract(&tasks, &wanted);
+    block->tasks = ranges_text(arena, &named);
+}
+
+bool client_list_latest(struct client *client, const struct job_query *query, struct arena *arena,
+                        struct job_listing *listing, struct error *err)
+{
+    if (!client_list_jobs(client, query, arena, listing, err))
+        return false;
+    keep_latest_attempts(&listing->jobs);
+    vector_each (job, &listing->jobs) {
+        if (job->tasks)
+            cut_block(job, &query->filter, arena);
+    }
+    return true;
+}
+
+bool client_no_such_job(const struct job_ref *ref, struct error *err)
+{
+    AUTO_BUFFER struct buffer name = { 0 };
+    job_ref_format(ref, &name);
+    return error_set(err, ERR_NO_JOB, "there is no job %.80s; `squeue` and `sacct` list them", name.data);
 }
 
 bool client_find_jobs(struct client *client, const struct job_ref *ref, struct arena *arena,
@@ -34,15 +53,8 @@ bool client_find_jobs(struct client *client, const struct job_ref *ref, struct a
 {
     struct job_ref named = *ref;
     struct job_query query = { .filter.jobs = { .items = &named, .count = 1 }, .reach = REACH_HISTORY };
-    if (!client_list_jobs(client, &query, arena, listing, err))
-        return false;
-    keep_latest_attempts(&listing->jobs);
-    cut_blocks(&listing->jobs, ref->tasks, arena);
-    if (listing->jobs.count)
-        return true;
-    AUTO_BUFFER struct buffer name = { 0 };
-    job_ref_format(ref, &name);
-    return error_set(err, ERR_NO_JOB, "there is no job %.80s; `squeue` and `sacct` list them", name.data);
+    return client_list_latest(client, &query, arena, listing, err) &&
+           (listing->jobs.count || client_no_such_job(ref, err));
 }
 
 struct group {
@@ -126,6 +138,12 @@ bool client_explain(struct client *client, const struct job_ref *ref, struct are
     struct job_listing listing;
     return client_find_jobs(client, ref, arena, &listing, err) &&
            client_explain_listed(client, &listing, arena, stories, err);
+}
+
+struct usage_report *client_get_usage(struct client *client, const struct usage_request *request,
+                                      struct arena *arena, struct error *err)
+{
+    return client_call(client, MSG_GET_USAGE, request, MSG_USAGE_REPORT, arena, err);
 }
 
 struct log_piece *client_read_log(struct client *client, const struct log_request *request,

@@ -4,6 +4,11 @@
 #include "client/client.h"
 #include "wire/insight_requests.h"
 
+/* As client_list_jobs, but with only each job's latest attempt, and with blocks cut to the tasks named. */
+bool client_list_latest(struct client *client, const struct job_query *query, struct arena *arena,
+                        struct job_listing *listing, struct error *err);
+/* Sets ERR_NO_JOB, and returns false. */
+bool client_no_such_job(const struct job_ref *ref, struct error *err);
 /* The latest attempt of the job, or of each task named, live or ended. None is ERR_NO_JOB. */
 bool client_find_jobs(struct client *client, const struct job_ref *ref, struct arena *arena,
                       struct job_listing *listing, struct error *err);
@@ -24,6 +29,9 @@ bool client_explain(struct client *client, const struct job_ref *ref, struct are
 bool client_explain_listed(struct client *client, const struct job_listing *listing, struct arena *arena,
                            story_vector *stories, struct error *err);
 
+/* For a job that runs, its nodes are asked at once. */
+struct usage_report *client_get_usage(struct client *client, const struct usage_request *request,
+                                      struct arena *arena, struct error *err);
 /* From the node that ran the script, for the job's owner or an operator. */
 struct log_piece *client_read_log(struct client *client, const struct log_request *request,
                                   struct arena *arena, struct error *err);

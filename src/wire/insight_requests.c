@@ -6,6 +6,15 @@ RECORD_TYPE(explain_request, FIELD_IN_PLACE(explain_request, run, run_id),
 RECORD_TYPE(explanation, FIELD_IN_PLACE(explanation, job, job), FIELD(explanation, now_ms),
             FIELD_VECTOR_OF(explanation, findings, finding), FIELD(explanation, gaps));
 
+RECORD_TYPE(usage_request, FIELD_IN_PLACE(usage_request, run, run_id), FIELD(usage_request, with_processes));
+
+RECORD_TYPE(live_run, FIELD(live_run, node), FIELD_IN_PLACE(live_run, snapshot, usage_snapshot));
+
+RECORD_TYPE(usage_report, FIELD_IN_PLACE(usage_report, job, job), FIELD(usage_report, now_ms),
+            FIELD_IN_PLACE(usage_report, usage, usage), FIELD_IN_PLACE(usage_report, series, usage_series),
+            FIELD_VECTOR_OF(usage_report, steps, job_step), FIELD_VECTOR_OF(usage_report, live, live_run),
+            FIELD(usage_report, gaps));
+
 RECORD_TYPE(log_request, FIELD_IN_PLACE(log_request, run, run_id), FIELD(log_request, stream),
             FIELD(log_request, offset), FIELD(log_request, most_bytes));
 

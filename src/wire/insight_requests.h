@@ -19,6 +19,27 @@ struct explanation {
     string_vector gaps;      /* Sentences on what could not be looked at, such as a node that is silent. */
 };
 
+struct usage_request {
+    struct run_id run;
+    bool with_processes; /* And the load of each CPU. For the owner or an operator, on the first nodes. */
+};
+
+/* A script or a step on one node, as it is just now. Its series is left out. */
+struct live_run {
+    const char *node;
+    struct usage_snapshot snapshot;
+};
+
+struct usage_report {
+    struct job job;
+    int64_t now_ms;
+    struct usage usage; /* Of the whole attempt, with what still runs. So is the series. */
+    struct usage_series series;
+    step_vector steps;            /* Those that have ended. */
+    VECTOR(struct live_run) live; /* In the job's order of nodes; on each, the script first. */
+    string_vector gaps;           /* A sentence for each node whose part is missing. */
+};
+
 #define LOG_PIECE_BYTES (256U << 10)
 
 struct log_request {
@@ -39,4 +60,5 @@ struct log_piece {
     enum job_state state;
 };
 
-extern const struct record_type explain_request_type, explanation_type, log_request_type, log_piece_type;
+extern const struct record_type explain_request_type, explanation_type, usage_request_type, live_run_type,
+    usage_report_type, log_request_type, log_piece_type;

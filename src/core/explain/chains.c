@@ -1,0 +1,213 @@
+#include "core/explain/chains.h"
+
+#include "base/map.h"
+#include "core/explain/thresholds.h"
+#include "core/explain/words.h"
+
+/* One job on the way from the waiter to the root. */
+struct link {
+    const struct link *waiter; /* NULL for the job being explained. */
+    const struct condition *condition;
+    const struct job *job; /* May be NULL. */
+    size_t depth;
+};
+
+/* In rising order of how much the owner needs to hear of it. */
+enum trouble {
+    TROUBLE_NONE,
+    TROUBLE_HELD,
+    TROUBLE_BROKEN,
+};
+
+struct root {
+    const struct link *link;
+    enum trouble trouble;
+};
+
+struct search {
+    struct arena *arena;
+    const struct job_finder *finder;
+    VECTOR(const struct link *) links; /* In the order found, so that the nearest come first. */
+    struct map seen;
+};
+
+static bool is_stranded(const struct job *job)
+{
+    size_t failed = 0;
+    vector_each (condition, &job->dependency->conditions)
+        failed += condition->verdict == VERDICT_FAILED;
+    return job->dependency->any ? failed == job->dependency->conditions.count : failed;
+}
+
+/* A job that was cancelled for its own dependency is a link in the chain, and not its root. */
+static bool passes_blame(const struct job *job)
+{
+    return job && job->dependency && (job->state == JOB_PENDING || job->reason == REASON_DEPENDENCY_NEVER);
+}
+
+static void follow(struct search *search, const struct link *from)
+{
+    bool stranded = is_stranded(from->job);
+    vector_each (condition, &from->job->dependency->conditions) {
+        if (condition->verdict != (stranded ? VERDICT_FAILED : VERDICT_OPEN) ||
+            search->links.count >= MOST_CHAIN_LINKS)
+            continue;
+        struct link *link = arena_new(search->arena, struct link);
+        *link = (struct link){ from, condition,
+                               search->finder->find(search->finder->context, from->job, condition),
+                               from->depth + 1 };
+        arena_push(search->arena, &search->links, link);
+    }
+}
+
+static struct root find_root(struct search *search, const struct link *start)
+{
+    struct root root = { 0 };
+    follow(search, start);
+    for (size_t i = 0; i < search->links.count; i++) {
+        const struct link *link = search->links.items[i];
+        bool passes = passes_blame(link->job);
+        enum trouble trouble = link->job && link->job->hold != HOLD_NONE ? TROUBLE_HELD : TROUBLE_NONE;
+        if (link->condition->verdict == VERDICT_FAILED)
+            trouble = TROUBLE_BROKEN;
+        /* A broken or untroubled chain is told to its far end, and a held one to the first hold. */
+        bool further = root.link && trouble != TROUBLE_HELD && link->depth > root.link->depth;
+        if (!root.link || trouble > root.trouble || (trouble == root.trouble && further))
+            root = (struct root){ link, trouble };
+        if (passes && !map_get_id(&search->seen, link->job->id)) {
+            map_put_id(&search->seen, link->job->id, search);
+            follow(search, link);
+        }
+    }
+    return root;
+}
+
+static struct short_text target_name(const struct link *link)
+{
+    const struct condition *condition = link->condition;
+    if (link->job)
+        return words_job(link->job);
+    return condition->task.set
+               ? short_text_printf("%" PRIu64 "_%" PRId64, condition->job, condition->task.value)
+               : short_text_printf("%" PRIu64, condition->job);
+}
+
+static const char *describe_need(struct arena *arena, const struct link *link)
+{
+    static const char *const deeds[] = {
+        [CONDITION_AFTER] = "start",        [CONDITION_AFTER_ANY] = "end",
+        [CONDITION_AFTER_OK] = "succeed",   [CONDITION_AFTER_NOT_OK] = "fail",
+        [CONDITION_AFTER_CORR] = "succeed", [CONDITION_SINGLETON] = "end",
+    };
+    const struct condition *condition = link->condition;
+    const char *deed = condition->kind < COUNT_OF(deeds) ? deeds[condition->kind] : "end";
+    if (condition->kind == CONDITION_SINGLETON)
+        return "earlier jobs of the same name to end";
+    if (condition->on_array && !condition->task.set && condition->kind != CONDITION_AFTER_CORR)
+        return arena_printf(arena, "array %" PRIu64 " to %s", condition->job, deed);
+    if (condition->delay_s)
+        return arena_printf(arena, "%s to pass after job %s starts",
+                            words_span(1000 * (int64_t)condition->delay_s).text, target_name(link).text);
+    return arena_printf(arena, "job %s to %s", target_name(link).text, deed);
+}
+
+static const char *describe_target(struct arena *arena, const struct link *link, int64_t now_ms)
+{
+    if (link->condition->verdict == VERDICT_OPEN && link->condition->met_at_ms > now_ms)
+        return arena_printf(arena, "%s of that is left",
+                            words_span(link->condition->met_at_ms - now_ms).text);
+    if (link->job)
+        return arena_printf(arena, "job %s %s", target_name(link).text, words_condition(arena, link->job));
+    return link->condition->verdict == VERDICT_FAILED ? "it ended otherwise" : "that is still to come";
+}
+
+static void list_chain(struct findings *findings, const struct link *root)
+{
+    const struct link **chain = arena_alloc(findings->arena, root->depth * sizeof(const struct link *));
+    for (const struct link *link = root; link->waiter; link = link->waiter)
+        chain[link->depth - 1] = link;
+    for (size_t i = 0; i < root->depth; i++) {
+        if (i < MOST_LISTED - 1 || i + 1 == root->depth)
+            findings_detail(findings, "%s needs %s", words_job(chain[i]->waiter->job).text,
+                            describe_need(findings->arena, chain[i]));
+        else if (i == MOST_LISTED - 1)
+            findings_detail(findings, "... and so on through %s",
+                            words_count(root->depth - MOST_LISTED, "more job").text);
+    }
+}
+
+static void list_conditions(struct findings *findings, const struct search *search, int64_t now_ms)
+{
+    for (size_t i = 0; i < MIN(search->links.count, MOST_LISTED); i++) {
+        const struct link *link = search->links.items[i];
+        if (link->depth == 1)
+            findings_detail(findings, "It needs %s: %s", describe_need(findings->arena, link),
+                            describe_target(findings->arena, link, now_ms));
+    }
+}
+
+static void advise(struct findings *findings, const struct job *job, struct root root)
+{
+    struct short_text name = target_name(root.link);
+    if (root.trouble == TROUBLE_HELD && root.link->job->hold == HOLD_ADMIN)
+        findings_advise(findings, "Ask an operator to release job %s.", name.text);
+    else if (root.trouble == TROUBLE_HELD)
+        findings_advise(findings, "Release job %s with `scontrol release %s`.", name.text, name.text);
+    if (root.trouble != TROUBLE_BROKEN)
+        return;
+    if (!root.link->job || root.link->job->state != JOB_COMPLETED)
+        findings_advise(findings, "Start with `rota why %s`.", name.text);
+    if (job->state == JOB_PENDING)
+        findings_advise(findings,
+                        "Cancel this job with `scancel %s`, or let it run regardless with `scontrol update "
+                        "JobId=%s Dependency=`.",
+                        words_job(job).text, words_job(job).text);
+}
+
+static size_t count_unmet(const struct job *job)
+{
+    size_t unmet = 0;
+    vector_each (condition, &job->dependency->conditions)
+        unmet += condition->verdict != VERDICT_MET;
+    return unmet;
+}
+
+void chains_explain(struct findings *findings, const struct job *job, const struct job_finder *finder,
+                    int64_t now_ms)
+{
+    if (!passes_blame(job))
+        return;
+    struct arena *arena = findings->arena;
+    struct search search = { .arena = arena, .finder = finder };
+    struct link start = { .job = job };
+    struct root root = find_root(&search, &start);
+    map_free(&search.seen, NULL);
+    if (!root.link)
+        return;
+
+    const struct link *first = root.link;
+    while (first->depth > 1)
+        first = first->waiter;
+    size_t others = count_unmet(job) - 1;
+    /* With a choice of conditions, one that is stuck need not hold the job up. */
+    if (job->dependency->any && others && !is_stranded(job))
+        root.trouble = TROUBLE_NONE;
+    const char *need = describe_need(arena, first), *fate = describe_target(arena, root.link, now_ms);
+    enum weight weight = root.trouble == TROUBLE_NONE ? WEIGHT_NOTE : WEIGHT_ATTENTION;
+    if (root.trouble == TROUBLE_BROKEN)
+        findings_add(findings, "dependency", weight, "It %s never start: it needs %s, %s %s.",
+                     job->state == JOB_PENDING ? "can" : "was cancelled because it could", need,
+                     root.link == first ? "but" : "and at the root of that chain", fate);
+    else
+        findings_add(findings, "dependency", weight, "It waits for %s, and %s%s.", need,
+                     root.link == first ? "" : "at the root of that chain ", fate);
+    if (others && root.trouble != TROUBLE_BROKEN)
+        findings_say(findings,
+                     job->dependency->any ? "Any one of its %s would do." : "In all, %s are still to be met.",
+                     words_count(others + 1, "condition").text);
+    if (root.link != first)
+        list_chain(findings, root.link);
+    else if (others)
+        list_conditions(findings, &search, now_ms);
+    advise(findings, job, root);
+}

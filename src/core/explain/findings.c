@@ -1,0 +1,31 @@
+#include "core/explain/findings.h"
+
+#include "base/text.h"
+
+#include <assert.h>
+
+void findings_begin(struct findings *findings, const char *code, enum weight weight, const char *text)
+{
+    arena_push(findings->arena, &findings->list,
+               (struct finding){ code, text, .needs_attention = weight == WEIGHT_ATTENTION });
+}
+
+void findings_extend(struct findings *findings, enum finding_part part, const char *text)
+{
+    assert(findings->list.count);
+    struct finding *finding = &findings->list.items[findings->list.count - 1];
+    const char **sentences = part == PART_TEXT ? &finding->text : &finding->advice;
+    if (part == PART_DETAILS)
+        arena_push(findings->arena, &finding->details, text);
+    else
+        *sentences = *sentences ? arena_printf(findings->arena, "%s %s", *sentences, text) : text;
+}
+
+bool findings_have(const struct findings *findings, const char *code)
+{
+    vector_each (finding, &findings->list) {
+        if (text_equal(finding->code, code))
+            return true;
+    }
+    return false;
+}

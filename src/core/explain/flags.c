@@ -1,0 +1,89 @@
+#include "core/explain/flags.h"
+
+#include "base/duration.h"
+#include "base/size.h"
+
+#define MINUTE_S UINT64_C(60)
+#define HOUR_S (60 * MINUTE_S)
+
+static uint64_t round_up(uint64_t amount, uint64_t step)
+{
+    return MAX(number_divide_up(amount, step), 1) * step;
+}
+
+const char *flags_cpus(struct arena *arena, const struct job *job, const struct share *share, uint32_t cpus)
+{
+    switch (qsub_dialect(job->spec->qsub)) {
+    case DIALECT_GRID_ENGINE:
+        return arena_printf(arena, "-pe %s %zu", text_or(job->spec->qsub->parallel_environment, "smp"),
+                            cpus * job->run->shares.count);
+    case DIALECT_PBS:
+        return arena_printf(arena, "-l select=%zu:ncpus=%u", job->run->shares.count, cpus);
+    case DIALECT_SLURM:
+        break;
+    }
+    uint32_t tasks = MAX(share->tasks, 1);
+    if (cpus >= tasks)
+        return arena_printf(arena, "--cpus-per-task=%" PRIu64, number_divide_up(cpus, tasks));
+    if (job->spec->resources.tasks_per_node)
+        return arena_printf(arena, "--ntasks-per-node=%u", cpus);
+    return arena_printf(arena, "--ntasks=%zu", cpus * job->run->shares.count);
+}
+
+static uint64_t round_size(uint64_t bytes)
+{
+    if (bytes > 2000 * MIB)
+        return round_up(bytes, bytes <= 32 * GIB ? GIB : 4 * GIB);
+    if (bytes > 500 * MIB)
+        return round_up(bytes, 100 * MIB);
+    return round_up(bytes, bytes <= 100 * MIB ? 10 * MIB : 50 * MIB);
+}
+
+static uint64_t round_memory(uint64_t bytes, uint64_t most)
+{
+    return most ? MIN(round_size(bytes), most / MIB * MIB) : round_size(bytes);
+}
+
+struct short_text flags_memory(const struct job *job, const struct share *share, uint64_t bytes,
+                               uint64_t most)
+{
+    enum dialect dialect = qsub_dialect(job->spec->qsub);
+    enum memory_basis basis = job->spec->resources.memory.basis;
+    if (dialect == DIALECT_PBS)
+        return short_text_printf("-l mem=%" PRIu64 "mb",
+                                 round_memory(bytes, most) * job->run->shares.count / MIB);
+    const char *flag = "--mem";
+    uint64_t parts = 1;
+    if (dialect == DIALECT_GRID_ENGINE || basis == MEMORY_PER_CPU) {
+        flag = dialect == DIALECT_GRID_ENGINE ? "-l h_vmem" : "--mem-per-cpu";
+        parts = MAX(share->cpus, 1);
+    } else if (basis == MEMORY_PER_GPU) {
+        flag = "--mem-per-gpu";
+        parts = MAX(share->gpus.count, 1);
+    }
+    return short_text_printf("%s=%s", flag,
+                             size_text(round_memory(number_divide_up(bytes, parts), most / parts)).text);
+}
+
+struct short_text flags_time(const struct job *job, int64_t seconds, int64_t most)
+{
+    uint64_t s = (uint64_t)seconds, step = s <= 4 * HOUR_S ? 30 * MINUTE_S : HOUR_S;
+    if (s <= HOUR_S)
+        step = s <= 10 * MINUTE_S ? MINUTE_S : 5 * MINUTE_S;
+    s = most ? MIN(round_up(s, step), (uint64_t)most) : round_up(s, step);
+    enum dialect dialect = qsub_dialect(job->spec->qsub);
+    if (dialect == DIALECT_SLURM)
+        return short_text_printf("--time=%s", duration_padded_text((int64_t)s).text);
+    return short_text_printf("-l %s=%02" PRIu64 ":%02" PRIu64 ":00",
+                             dialect == DIALECT_PBS ? "walltime" : "h_rt", s / HOUR_S, s % HOUR_S / MINUTE_S);
+}
+
+struct short_text flags_gpus(const struct job *job, uint32_t gpus)
+{
+    uint64_t per_node = number_divide_up(gpus, job->run->shares.count);
+    enum dialect dialect = qsub_dialect(job->spec->qsub);
+    if (dialect != DIALECT_SLURM)
+        return short_text_printf("-l %s=%" PRIu64, dialect == DIALECT_PBS ? "ngpus" : "gpu", per_node);
+    return job->spec->resources.gpus_per_node ? short_text_printf("--gres=gpu:%" PRIu64, per_node)
+                                              : short_text_printf("--gpus=%u", gpus);
+}

@@ -1,0 +1,228 @@
+#include "core/explain/waiting.h"
+
+#include "core/explain/thresholds.h"
+#include "core/explain/words.h"
+
+static void explain_hold(struct findings *findings, const struct job *job)
+{
+    struct short_text name = words_job(job);
+    switch (job->hold) {
+    case HOLD_NONE:
+        break;
+    case HOLD_USER:
+        findings_add(findings, "held", WEIGHT_ATTENTION,
+                     "It is held, and will not start until it is released.");
+        findings_advise(findings, "Release it with `scontrol release %s`.", name.text);
+        break;
+    case HOLD_ADMIN:
+        findings_add(findings, "held", WEIGHT_ATTENTION,
+                     "An operator has held it, and only an operator can release it.");
+        findings_advise(findings, "Ask one to run `scontrol release %s`.", name.text);
+        break;
+    case HOLD_AFTER_EXIT:
+        findings_add(findings, "held", WEIGHT_ATTENTION,
+                     "It is held because of the way its last attempt ended.");
+        findings_advise(findings, "Mend the cause, then run it again with `scontrol release %s`.", name.text);
+        break;
+    }
+}
+
+void waiting_explain_holds(struct findings *findings, const struct job *job, int64_t now_ms)
+{
+    explain_hold(findings, job);
+    int64_t early_ms = maybe_or(job->spec->begin_ms, 0) - now_ms;
+    if (early_ms <= 0)
+        return;
+    findings_add(findings, "begin_time", WEIGHT_NOTE, "It was asked not to start for another %s.",
+                 words_span(early_ms).text);
+    findings_advise(findings, "To let it start now: `scontrol update JobId=%s StartTime=now`.",
+                    words_job(job).text);
+}
+
+static void explain_limits(struct findings *findings, const struct waiting_facts *facts)
+{
+    const struct job *job = facts->job;
+    if (job->throttle && facts->running_siblings >= job->throttle) {
+        findings_add(findings, "limit", WEIGHT_NOTE, "Its array may run %s at once, and is running %u.",
+                     words_count(job->throttle, "task").text, facts->running_siblings);
+        findings_advise(findings, "To run more: `scontrol update JobId=%" PRIu64 " ArrayTaskThrottle=%u`.",
+                        job->array_id, 2 * job->throttle);
+    }
+    vector_each (limit, &facts->limits)
+        findings_add(findings, "limit", WEIGHT_NOTE, "It would exceed a limit: %s.", *limit);
+}
+
+static const char *name_jobs(struct arena *arena, const job_vector *some, size_t total)
+{
+    string_vector names = { 0 };
+    vector_each (job, some)
+        arena_push(arena, &names, arena_strdup(arena, words_job(job).text));
+    if (total > some->count)
+        arena_push(arena, &names, arena_printf(arena, "%zu more", total - some->count));
+    return arena_printf(arena, "job%s %s", text_plural(total), words_list(arena, &names, "and"));
+}
+
+static void explain_licenses(struct findings *findings, const struct waiting_facts *facts)
+{
+    vector_each (license, &facts->licenses) {
+        findings_add(findings, "resources", WEIGHT_NOTE,
+                     "It needs %" PRIu64 " of the licence %s, and %" PRIu64 " of %" PRIu64 " %s free.",
+                     license->wanted, license->name, license->free, license->total,
+                     license->free == 1 ? "is" : "are");
+        if (license->holders.count)
+            findings_say(findings, "It is in use by %s.",
+                         name_jobs(findings->arena, &license->holders, license->holder_count));
+    }
+}
+
+static const char *describe_amounts(struct arena *arena, uint64_t cpus, uint64_t memory_bytes, uint64_t gpus)
+{
+    string_vector parts = { 0 };
+    if (cpus)
+        arena_push(arena, &parts, arena_strdup(arena, words_count(cpus, "CPU").text));
+    if (memory_bytes)
+        arena_push(arena, &parts, arena_printf(arena, "%s of memory", words_size(memory_bytes).text));
+    if (gpus)
+        arena_push(arena, &parts, arena_strdup(arena, words_count(gpus, "GPU").text));
+    return parts.count ? words_list(arena, &parts, "and") : "resources";
+}
+
+static const char *describe_need(struct arena *arena, const struct room_facts *room)
+{
+    if (room->whole_nodes)
+        return arena_strdup(arena, words_count(room->nodes_wanted, "whole node").text);
+    const char *amounts = describe_amounts(arena, room->cpus, room->memory_bytes, room->gpus);
+    return room->nodes_wanted > 1 ? arena_printf(arena, "%s on each of %u nodes", amounts, room->nodes_wanted)
+                                  : arena_printf(arena, "%s on one node", amounts);
+}
+
+static const char *describe_obstacle(struct arena *arena, enum obstacle obstacle, const struct ruled_out *out)
+{
+    static const char *const labels[OBSTACLE_COUNT] = {
+        [OBSTACLE_NODE_LIST] = "left out by --nodelist or --exclude",
+        [OBSTACLE_FEATURES] = "without the features asked for",
+        [OBSTACLE_TOO_SMALL] = "too small even when idle",
+        [OBSTACLE_DOWN] = "down",
+        [OBSTACLE_DRAINED] = "drained",
+        [OBSTACLE_SILENT] = "not responding",
+        [OBSTACLE_RESERVED] = "reserved",
+        [OBSTACLE_OCCUPIED] = "partly in use",
+        [OBSTACLE_CPUS] = "short of CPUs",
+        [OBSTACLE_MEMORY] = "short of memory",
+        [OBSTACLE_GPUS] = "short of GPUs",
+        [OBSTACLE_GRES] = "short of its --gres",
+    };
+    if (out->note)
+        return arena_printf(arena, "%s (%s)", labels[obstacle], out->note);
+    if (obstacle < OBSTACLE_CPUS || obstacle > OBSTACLE_GPUS)
+        return labels[obstacle];
+    if (!out->most_free)
+        return arena_printf(arena, "%s (none free)", labels[obstacle]);
+    struct short_text most = obstacle == OBSTACLE_MEMORY ? words_size(out->most_free)
+                                                         : short_text_printf("%" PRIu64, out->most_free);
+    return arena_printf(arena, "%s (%s%s free)", labels[obstacle], out->nodes.count > 1 ? "at most " : "",
+                        most.text);
+}
+
+static void list_obstacles(struct findings *findings, const struct room_facts *room)
+{
+    for (enum obstacle obstacle = 0; obstacle < OBSTACLE_COUNT; obstacle++) {
+        const struct ruled_out *out = &room->ruled_out[obstacle];
+        if (out->nodes.count)
+            findings_detail(findings, "%zu of %s %s %s: %s", out->nodes.count,
+                            words_count(room->node_count, "node").text, out->nodes.count == 1 ? "is" : "are",
+                            describe_obstacle(findings->arena, obstacle, out),
+                            words_nodes(findings->arena, &out->nodes));
+    }
+}
+
+static void name_blockers(struct findings *findings, const struct room_facts *room)
+{
+    struct arena *arena = findings->arena;
+    job_vector named = { 0 };
+    for (size_t i = 0; i < MIN(room->blockers.count, MOST_LISTED); i++) {
+        const struct blocker *blocker = &room->blockers.items[i];
+        arena_push(arena, &named, *blocker->job);
+        findings_detail(findings, "Job %s holds %s on %s, %s%s", words_job(blocker->job).text,
+                        describe_amounts(arena, blocker->cpus, blocker->memory_bytes, blocker->gpus),
+                        words_nodes(arena, &blocker->nodes),
+                        blocker->ends_in_ms.set ? "for at most another " : "with no time limit",
+                        blocker->ends_in_ms.set ? words_span(blocker->ends_in_ms.value).text : "");
+    }
+    if (named.count)
+        findings_say(findings, "In the way %s %s.", room->blockers.count == 1 ? "is" : "are",
+                     name_jobs(arena, &named, room->blockers.count));
+}
+
+static void explain_outage(struct findings *findings, const struct room_facts *room)
+{
+    string_vector nodes = { 0 };
+    for (enum obstacle obstacle = OBSTACLE_DOWN; obstacle <= OBSTACLE_SILENT; obstacle++) {
+        vector_each (node, &room->ruled_out[obstacle].nodes)
+            arena_push(findings->arena, &nodes, *node);
+    }
+    const char *names = words_nodes(findings->arena, &nodes);
+    findings_add(findings, "node_unavailable", WEIGHT_ATTENTION,
+                 "It needs %s, which partition %s cannot give while %s %s out of service.",
+                 describe_need(findings->arena, room), room->partition, nodes.count ? names : "its nodes",
+                 nodes.count == 1 ? "is" : "are");
+    list_obstacles(findings, room);
+    findings_advise(findings, "Ask an operator when %s will be back; `sinfo -R` gives the reasons.",
+                    nodes.count == 1 ? "it" : "they");
+}
+
+static void explain_shortage(struct findings *findings, const struct room_facts *room)
+{
+    if (room->misfit) {
+        findings_add(findings, "resources", WEIGHT_ATTENTION, "It no longer fits partition %s: %s.",
+                     room->partition, room->misfit);
+        findings_advise(findings, "Ask for less with `scontrol update`, or cancel it.");
+        return;
+    }
+    if (room->state == PARTITION_DOWN || room->state == PARTITION_INACTIVE) {
+        findings_add(findings, "node_unavailable", WEIGHT_ATTENTION,
+                     "Partition %s is %s, and starts no jobs.", room->partition,
+                     room->state == PARTITION_DOWN ? "down" : "inactive");
+        findings_advise(findings, "Ask an operator when it will be up.");
+    }
+    if (!room->fits_when_idle) {
+        explain_outage(findings, room);
+    } else if (!room->fits_now) {
+        findings_add(findings, "resources", WEIGHT_NOTE,
+                     "It needs %s, and partition %s does not have that free.",
+                     describe_need(findings->arena, room), room->partition);
+        list_obstacles(findings, room);
+        name_blockers(findings, room);
+    }
+}
+
+static void explain_line(struct findings *findings, const struct room_facts *room)
+{
+    if (!room->ahead_count)
+        return;
+    findings_add(findings, "priority", WEIGHT_NOTE, "Ahead of it in the line for partition %s %s %s.",
+                 room->partition, room->ahead_count == 1 ? "is" : "are",
+                 name_jobs(findings->arena, &room->ahead, room->ahead_count));
+    if (room->fits_now)
+        findings_say(findings, "What it needs is free, but is being kept for %s.",
+                     room->ahead_count == 1 ? "that job" : "them");
+}
+
+void waiting_explain_queue(struct findings *findings, const struct waiting_facts *facts)
+{
+    size_t before = findings->list.count;
+    explain_limits(findings, facts);
+    explain_licenses(findings, facts);
+    vector_each (room, &facts->rooms) {
+        explain_shortage(findings, room);
+        explain_line(findings, room);
+    }
+    if (findings->list.count == before)
+        return;
+    if (facts->expected_start_ms.set && facts->expected_start_ms.value > facts->now_ms)
+        findings_say(findings, "It should start within %s.",
+                     words_span(facts->expected_start_ms.value - facts->now_ms).text);
+    for (size_t i = 0; i < MIN(facts->changes.count, MOST_CHANGES); i++)
+        findings_advise(findings, "%s %s.", i ? "Or" : "It would start now",
+                        change_describe(findings->arena, facts->job, &facts->changes.items[i]));
+}

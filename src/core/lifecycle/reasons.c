@@ -1,0 +1,290 @@
+#include "core/lifecycle/reasons.h"
+
+#include "base/duration.h"
+#include "base/hostlist.h"
+#include "core/explain/thresholds.h"
+#include "core/lifecycle/remedies.h"
+
+/* The work of one partition. */
+struct census {
+    struct core *core;
+    struct arena *arena;
+    int64_t now_ms;
+    struct demand demand;
+    struct room_facts *room;
+    struct map candidates; /* The hosts that the job's lists and constraints leave, by name. */
+    struct map listed, excluded;
+    struct map blocker_indices; /* From a job's id to a size_t. */
+};
+
+static struct job view_of(struct core *core, const struct live_job *job, struct arena *arena)
+{
+    struct job view = jobs_export(job, arena);
+    if (!job->run)
+        view.reason = waiting_reason(core, job);
+    return view;
+}
+
+const struct job *core_view_job(struct core *core, uint64_t id, struct arena *arena)
+{
+    const struct live_job *job = jobs_find(core, id);
+    struct job *view = job ? arena_new(arena, struct job) : NULL;
+    if (view)
+        *view = view_of(core, job, arena);
+    return view;
+}
+
+static void rule_out(struct census *census, enum obstacle obstacle, const struct host *host, uint64_t free)
+{
+    struct ruled_out *out = &census->room->ruled_out[obstacle];
+    arena_push(census->arena, &out->nodes, host_name(host));
+    out->most_free = MAX(out->most_free, free);
+    if ((obstacle == OBSTACLE_DOWN || obstacle == OBSTACLE_DRAINED) && !out->note)
+        out->note = host->stored->reason;
+}
+
+static struct blocker *blocker_for(struct census *census, uint64_t id)
+{
+    size_t *index = map_get_id(&census->blocker_indices, id);
+    if (!index) {
+        const struct job *job = &jobs_find(census->core, id)->record;
+        int64_t left_ms = 1000 * job->time_limit_s - job_elapsed_ms(job, census->now_ms);
+        index = arena_copy(census->arena, &census->room->blockers.count, sizeof *index);
+        map_put_id(&census->blocker_indices, id, index);
+        arena_push(census->arena, &census->room->blockers,
+                   (struct blocker){
+                       job, .ends_in_ms = { job->time_limit_s < DURATION_UNLIMITED, MAX(left_ms, 0) } });
+    }
+    return &census->room->blockers.items[*index];
+}
+
+/* `lacking` has a non-zero member for each thing of which the host has too little free. */
+static void note_blockers(struct census *census, const struct host *host, struct need lacking, bool gres)
+{
+    list_each (link, &host->holdings) {
+        const struct holding *holding = CONTAINER_OF(link, struct holding, link);
+        const struct share *share = holding->share;
+        struct need held = { lacking.cpus && !holding->cpus_lent ? share->cpus : 0,
+                             lacking.memory_bytes ? share->memory_bytes : 0,
+                             lacking.gpus ? share->gpus.count : 0 };
+        bool holds_gres = false;
+        vector_each (wanted, &census->demand.asked->gres)
+            holds_gres |= gres && gres_count(&share->gres, wanted->name, wanted->type);
+        if (!held.cpus && !held.memory_bytes && !held.gpus && !holds_gres)
+            continue;
+        struct blocker *blocker = blocker_for(census, holding->job);
+        arena_push(census->arena, &blocker->nodes, host_name(host));
+        blocker->cpus += held.cpus;
+        blocker->memory_bytes += held.memory_bytes;
+        blocker->gpus += held.gpus;
+    }
+}
+
+static struct need shortfall(struct need need, struct need room)
+{
+    return (struct need){ need.cpus - MIN(need.cpus, room.cpus),
+                          need.memory_bytes - MIN(need.memory_bytes, room.memory_bytes),
+                          need.gpus - MIN(need.gpus, room.gpus) };
+}
+
+static bool lacks_gres(const struct host *host, const gres_vector *asked)
+{
+    vector_each (wanted, asked) {
+        uint64_t used = 0;
+        for (size_t i = 0; i < host->hardware->gres.count; i++)
+            used += gres_suits(&host->hardware->gres.items[i], wanted) ? host->used_gres[i] : 0;
+        if (used + wanted->count > gres_count(&host->hardware->gres, wanted->name, wanted->type))
+            return true;
+    }
+    return false;
+}
+
+static void examine_use(struct census *census, const struct host *host, struct need need)
+{
+    if (census->demand.exclusive && host->holdings.first) {
+        rule_out(census, OBSTACLE_OCCUPIED, host, 0);
+        note_blockers(census, host, (struct need){ .cpus = 1 }, false);
+        return;
+    }
+    /* With too little of a counted resource, the planner sees no room at all. */
+    struct resources plain = *census->demand.asked;
+    struct demand without_gres = census->demand;
+    plain.gres.count = 0;
+    without_gres.asked = &plain;
+    struct need free = placement_room(&without_gres, host, ROOM_FREE), lacking = shortfall(need, free);
+    bool gres = lacks_gres(host, &census->demand.asked->gres);
+    if (lacking.cpus)
+        rule_out(census, OBSTACLE_CPUS, host, free.cpus);
+    if (lacking.memory_bytes)
+        rule_out(census, OBSTACLE_MEMORY, host, free.memory_bytes);
+    if (lacking.gpus)
+        rule_out(census, OBSTACLE_GPUS, host, free.gpus);
+    if (gres)
+        rule_out(census, OBSTACLE_GRES, host, 0);
+    note_blockers(census, host, lacking, gres);
+}
+
+static void examine(struct census *census, const struct host *host)
+{
+    const struct demand *demand = &census->demand;
+    const char *name = host_name(host);
+    bool lists_suffice = census->listed.count && census->listed.count >= demand->node_count;
+    struct need need = placement_even_need(demand, host, demand->node_count);
+    struct need excess = shortfall(need, placement_room(demand, host, ROOM_CONFIGURED));
+    if (map_get_text(&census->excluded, name) || (lists_suffice && !map_get_text(&census->listed, name)))
+        rule_out(census, OBSTACLE_NODE_LIST, host, 0);
+    else if (!map_get_text(&census->candidates, name))
+        rule_out(census, OBSTACLE_FEATURES, host, 0);
+    else if (host_is_sized(host) && (excess.cpus || excess.memory_bytes || excess.gpus))
+        rule_out(census, OBSTACLE_TOO_SMALL, host, 0);
+    else if (host->stored->down || host->stored->drain)
+        rule_out(census, host->stored->down ? OBSTACLE_DOWN : OBSTACLE_DRAINED, host, 0);
+    else if (!host_is_usable(host))
+        rule_out(census, OBSTACLE_SILENT, host, 0);
+    else
+        examine_use(census, host, need);
+}
+
+static void mark_names(struct map *set, const char *list)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    string_vector names = { 0 };
+    if (list)
+        hostlist_expand(&scratch, list, &names, &(struct error){ 0 });
+    vector_each (name, &names)
+        map_put_text(set, *name, set);
+}
+
+static void mark_hosts(struct map *set, const host_vector *hosts)
+{
+    vector_each (host, hosts)
+        map_put_text(set, host_name(*host), set);
+}
+
+static int compare_blockers(const void *left, const void *right)
+{
+    const struct blocker *a = left, *b = right;
+    int by_end = COMPARE(maybe_or(a->ends_in_ms, INT64_MAX), maybe_or(b->ends_in_ms, INT64_MAX));
+    return by_end ? by_end : COMPARE(a->job->id, b->job->id);
+}
+
+static void count_nodes(struct census *census)
+{
+    const struct demand *demand = &census->demand;
+    mark_names(&census->listed, demand->asked->nodelist);
+    mark_names(&census->excluded, demand->asked->exclude);
+    mark_hosts(&census->candidates, &demand->required);
+    vector_each (hosts, &demand->choices)
+        mark_hosts(&census->candidates, hosts);
+    vector_each (host, &demand->pool->members)
+        examine(census, *host);
+    vector_sort(&census->room->blockers, compare_blockers);
+    map_free(&census->listed, NULL);
+    map_free(&census->excluded, NULL);
+    map_free(&census->candidates, NULL);
+    map_free(&census->blocker_indices, NULL);
+}
+
+static void count_those_ahead(struct census *census, const struct live_job *job)
+{
+    struct core *core = census->core;
+    struct room_facts *room = census->room;
+    bool one_pool = core->inventory.pools.count == 1;
+    vector_each (slot, &core->slots) {
+        const struct live_job *other = slot->job;
+        if (!other || !other->ticket.queue || other->parked ||
+            !ticket_comes_before(&other->ticket.link, &job->ticket.link) ||
+            !(one_pool || text_list_has(other->record.spec->partition, room->partition)))
+            continue;
+        room->ahead_count++;
+        if (room->ahead.count < MOST_LISTED)
+            arena_push(census->arena, &room->ahead, jobs_export(other, census->arena));
+    }
+}
+
+static void survey_partition(struct census *census, const struct live_job *job)
+{
+    struct room_facts *room = census->room;
+    const struct demand *demand = &census->demand;
+    struct shape shape = remedies_shape_of(job->record.spec);
+    struct placement placement;
+    struct error err;
+    if (!demand_work_out(census->arena, &census->core->inventory, &shape, room->partition, &census->demand,
+                         &err)) {
+        room->misfit = arena_strdup(census->arena, err.text);
+        return;
+    }
+    struct need need = placement_even_need(demand, NULL, demand->node_count);
+    *room = (struct room_facts){
+        .partition = room->partition,
+        .state = demand->pool->partition.state,
+        .node_count = (uint32_t)demand->pool->members.count,
+        .nodes_wanted = demand->node_count,
+        .cpus = need.cpus,
+        .memory_bytes = need.memory_bytes,
+        .gpus = need.gpus,
+        .whole_nodes = demand->exclusive,
+        .fits_when_idle = placement_find(census->arena, demand, ROOM_USABLE, 0, &placement),
+        .fits_now = placement_find(census->arena, demand, ROOM_FREE, 0, &placement),
+    };
+    count_nodes(census);
+    if (job->ticket.queue && !job->parked)
+        count_those_ahead(census, job);
+}
+
+static void gather_licenses(struct core *core, struct arena *arena, struct waiting_facts *facts)
+{
+    vector_each (wanted, &facts->job->spec->resources.licenses) {
+        uint64_t total = gres_count(&core->config->licenses, wanted->name, NULL);
+        uint64_t used = gres_count(&core->inventory.used_licenses, wanted->name, NULL);
+        struct license_facts license = { wanted->name, wanted->count, total - MIN(used, total), total };
+        if (license.wanted <= license.free)
+            continue;
+        vector_each (slot, &core->slots) {
+            const struct job *other = slot->job && slot->job->run ? &slot->job->record : NULL;
+            if (other && gres_count(&other->spec->resources.licenses, wanted->name, NULL) &&
+                license.holder_count++ < MOST_LISTED)
+                arena_push(arena, &license.holders, *other);
+        }
+        arena_push(arena, &facts->licenses, license);
+    }
+}
+
+bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, struct arena *arena,
+                               struct waiting_facts *facts)
+{
+    const struct live_job *job = jobs_find(core, id);
+    if (!job || job->run)
+        return false;
+    inventory_lay_out(&core->inventory);
+    *facts = (struct waiting_facts){ .job = core_view_job(core, id, arena),
+                                     .now_ms = now_ms,
+                                     .running_siblings = job->array ? job->array->running_members : 0 };
+    gather_licenses(core, arena, facts);
+    string_vector partitions = text_split(arena, job->record.spec->partition, ",");
+    vector_each (partition, &partitions) {
+        struct room_facts room = { .partition = *partition };
+        survey_partition(&(struct census){ core, arena, now_ms, .room = &room }, job);
+        arena_push(arena, &facts->rooms, room);
+    }
+    if (job->ticket.queue && !job->parked && !(job->array && arrays_throttled(job->array)))
+        remedies_search(core, job, arena, facts);
+    return true;
+}
+
+struct ceiling core_ceiling(struct core *core, const char *partition)
+{
+    inventory_lay_out(&core->inventory);
+    const struct pool *pool = inventory_find_pool(&core->inventory, partition);
+    struct ceiling ceiling = { 0 };
+    if (!pool)
+        return ceiling;
+    const struct demand any = { .asked = &(struct resources){ 0 }, .pool = pool };
+    vector_each (host, &pool->members) {
+        struct need room = placement_room(&any, *host, ROOM_CONFIGURED);
+        ceiling.cpus = MAX(ceiling.cpus, (uint32_t)room.cpus);
+        ceiling.memory_bytes = MAX(ceiling.memory_bytes, room.memory_bytes);
+    }
+    ceiling.time_s = maybe_or(pool->partition.max_time_s, 0);
+    return ceiling;
+}

@@ -1,0 +1,158 @@
+#include "core/lifecycle/remedies.h"
+
+#include "base/duration.h"
+#include "base/size.h"
+#include "core/explain/thresholds.h"
+
+struct trial {
+    struct core *core;
+    const struct live_job *job;
+    struct arena *arena;
+    struct waiting_facts *facts;
+};
+
+struct shape remedies_shape_of(const struct job_spec *spec)
+{
+    return (struct shape){ spec->partition, spec->resources, spec->time_limit_s, spec->min_time_s };
+}
+
+static void change_gpus(struct resources *asked, uint32_t count)
+{
+    *(asked->gpus_per_node ? &asked->gpus_per_node : &asked->gpus) = count;
+}
+
+static struct shape changed_shape(const struct job *job, const struct change *change)
+{
+    struct shape shape = remedies_shape_of(job->spec);
+    struct resources *asked = &shape.resources;
+    switch (change->kind) {
+    case CHANGE_TIME:
+        shape.time_limit_s = maybe_of((int64_t)change->to);
+        break;
+    case CHANGE_CPUS_PER_TASK:
+        asked->cpus_per_task = (uint32_t)change->to;
+        break;
+    case CHANGE_TASKS:
+        asked->tasks = (uint32_t)change->to;
+        break;
+    case CHANGE_NODES:
+        asked->min_nodes = asked->max_nodes = (uint32_t)change->to;
+        break;
+    case CHANGE_MEMORY:
+        asked->memory = (struct memory_request){ job->memory.basis, change->to };
+        break;
+    case CHANGE_GPUS:
+        change_gpus(asked, (uint32_t)change->to);
+        break;
+    case CHANGE_PARTITION:
+        shape.partition = change->partition;
+        break;
+    case CHANGE_NO_CONSTRAINT:
+        asked->constraint = NULL;
+        break;
+    case CHANGE_NO_NODE_LIST:
+        asked->nodelist = NULL;
+        break;
+    case CHANGE_NO_EXCLUDE:
+        asked->exclude = NULL;
+        break;
+    case CHANGE_NO_EXCLUSIVE:
+        asked->exclusive = false;
+        break;
+    }
+    return shape;
+}
+
+static bool would_start(const struct trial *trial, const struct change *change)
+{
+    struct shape shape = changed_shape(&trial->job->record, change);
+    AUTO_ARENA struct arena arena = { 0 };
+    struct demand demand;
+    struct placement placement;
+    return trial->facts->rooms.count && !trial->facts->rooms.items[0].ahead_count &&
+           demand_work_out(&arena, &trial->core->inventory, &shape, shape.partition, &demand,
+                           &(struct error){ 0 }) &&
+           placement_find(&arena, &demand, ROOM_FREE, 0, &placement);
+}
+
+static void try_change(const struct trial *trial, struct change change)
+{
+    if (would_start(trial, &change))
+        arena_push(trial->arena, &trial->facts->changes, change);
+}
+
+/* Finds the largest whole number of units below `from` that would do. */
+static void try_less(const struct trial *trial, enum change_kind kind, uint64_t from, uint64_t unit,
+                     uint64_t least)
+{
+    struct change change = { kind, from };
+    uint64_t low = MAX(number_divide_up(least, unit), 1), high = from ? (from - 1) / unit : 0;
+    change.to = low * unit;
+    if (low > high || !would_start(trial, &change))
+        return;
+    while (low < high) {
+        uint64_t middle = high - (high - low) / 2;
+        change.to = middle * unit;
+        if (would_start(trial, &change))
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    change.to = low * unit;
+    arena_push(trial->arena, &trial->facts->changes, change);
+}
+
+static void try_partitions(const struct trial *trial)
+{
+    const struct job_spec *spec = trial->job->record.spec;
+    const struct caller owner = { .uid = spec->uid, .gid = spec->gid };
+    size_t before = trial->facts->changes.count;
+    vector_each (pool, &trial->core->inventory.pools) {
+        const struct partition *partition = &pool->partition;
+        bool cuts_time =
+            maybe_or(partition->max_time_s, DURATION_UNLIMITED) < trial->job->record.time_limit_s;
+        if (trial->facts->changes.count == before && !partition->hidden && partition->state == PARTITION_UP &&
+            !cuts_time && !text_list_has(spec->partition, partition->name) &&
+            caller_check_partition(&owner, spec, partition, &(struct error){ 0 }))
+            try_change(trial, (struct change){ CHANGE_PARTITION, .partition = partition->name });
+    }
+}
+
+/* How much of the request is left. A change of place leaves all of it. */
+static double part_kept(const struct change *change)
+{
+    return change->from ? (double)change->to / (double)change->from : 1;
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+    const struct change *a = left, *b = right;
+    int by_size = COMPARE(part_kept(b), part_kept(a));
+    return by_size ? by_size : COMPARE(a->kind, b->kind);
+}
+
+void remedies_search(struct core *core, const struct live_job *job, struct arena *arena,
+                     struct waiting_facts *facts)
+{
+    const struct trial trial = { core, job, arena, facts };
+    const struct resources *asked = &job->record.spec->resources;
+    const struct memory_request *memory = &job->record.memory;
+    if (would_start(&trial, &(struct change){ CHANGE_PARTITION, .partition = job->record.spec->partition }))
+        return; /* It is about to. */
+    try_less(&trial, CHANGE_TIME, (uint64_t)job->record.time_limit_s, 60, 0);
+    try_less(&trial, CHANGE_CPUS_PER_TASK, asked->cpus_per_task, 1, 0);
+    try_less(&trial, CHANGE_TASKS, asked->tasks, 1, 0);
+    try_less(&trial, CHANGE_NODES, asked->min_nodes, 1, 0);
+    try_less(&trial, CHANGE_GPUS, asked->gpus_per_node ? asked->gpus_per_node : asked->gpus, 1, 0);
+    try_less(&trial, CHANGE_MEMORY, memory->bytes, MIB, memory->bytes / DEEPEST_MEMORY_CUT);
+    try_partitions(&trial);
+    if (asked->constraint)
+        try_change(&trial, (struct change){ CHANGE_NO_CONSTRAINT });
+    if (asked->nodelist)
+        try_change(&trial, (struct change){ CHANGE_NO_NODE_LIST });
+    if (asked->exclude)
+        try_change(&trial, (struct change){ CHANGE_NO_EXCLUDE });
+    if (asked->exclusive)
+        try_change(&trial, (struct change){ CHANGE_NO_EXCLUSIVE });
+    vector_sort(&facts->changes, compare_changes);
+}
