@@ -58,16 +58,20 @@ bool rota_parse(struct invocation *run, const struct verb_usage *usage, void *ta
     struct option_parser parser = {
         .tables = &usage->options, .table_count = 1, .target = target, .arena = run->arena
     };
+    const char *synopsis =
+        usage->operands ? arena_printf(run->arena, "[OPTION...] %s", usage->operands) : "[OPTION...]";
     struct error err;
-    if (strings_contain(&run->words, "--help") || strings_contain(&run->words, "-h"))
-        *status = command_help(run, "[OPTION...]", usage->summary, &parser);
-    else if (!options_parse(&parser, &run->words, &err))
+    if (strings_contain(&run->words, "--help") || strings_contain(&run->words, "-h")) {
+        *status = command_help(run, synopsis, usage->summary, &parser);
+    } else if (!options_parse(&parser, &run->words, &err)) {
         *status = command_fail(run, USAGE_STATUS, "%s", err.text);
-    else if (parser.operands.count)
+    } else if (parser.operands.count && !usage->operands) {
         *status = command_fail(run, USAGE_STATUS, "unexpected \"%.60s\"; --help lists the options",
                                parser.operands.items[0]);
-    else
+    } else {
+        run->words = parser.operands;
         return true;
+    }
     return false;
 }
 

@@ -13,9 +13,11 @@ int rota_env(struct invocation *run);
 struct verb_usage {
     const char *summary;
     struct option_table options;
+    const char *operands; /* As --help shows them: "JOB...". NULL if it takes none. */
 };
 
-/* Reads a verb's options into `target`, and answers --help. False if the verb should return *status. */
+/* Reads a verb's options into `target`, leaves its operands as the run's words, and answers --help. False if
+ * the verb should return *status. */
 bool rota_parse(struct invocation *run, const struct verb_usage *usage, void *target, int *status);
 /* A word that a shell reads back as the text. */
 const char *rota_shell_word(struct arena *arena, const char *text);
