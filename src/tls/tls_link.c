@@ -155,9 +155,16 @@ struct link *tls_link_new(struct event_base *base, const struct tls *tls, int fd
     return link_over(stream, &transport, handlers, context);
 }
 
+bool tls_link_is_certified(const struct link *link)
+{
+    const SSL *session = bufferevent_openssl_get_ssl(link_stream(link));
+    /* The verdict is also "OK" where no certificate was shown. */
+    return SSL_get0_peer_certificate(session) && SSL_get_verify_result(session) == X509_V_OK;
+}
+
 bool tls_link_peer(const struct link *link, struct arena *arena, struct subject *subject)
 {
     const SSL *session = bufferevent_openssl_get_ssl(link_stream(link));
-    return SSL_get_verify_result(session) == X509_V_OK &&
+    return tls_link_is_certified(link) &&
            certificate_read(arena, SSL_get0_peer_certificate(session), subject);
 }

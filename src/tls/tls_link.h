@@ -21,5 +21,7 @@ void tls_free(struct tls *tls); /* Its links go on. Accepts NULL. */
 /* Takes the connected socket. What is sent waits until the other end has proved itself. */
 struct link *tls_link_new(struct event_base *base, const struct tls *tls, int fd,
                           const struct link_handlers *handlers, void *context);
+/* Whether the peer has shown a certificate of this cluster. It may still be revoked or expired. */
+bool tls_link_is_certified(const struct link *link);
 /* Call it once a message has come. False if the peer showed no certificate. */
 bool tls_link_peer(const struct link *link, struct arena *arena, struct subject *subject);

@@ -13,12 +13,14 @@ RECORD_TYPE(agent_welcome, FIELD(agent_welcome, capabilities), FIELD(agent_welco
             FIELD(agent_welcome, lease_s), FIELD(agent_welcome, freeze_when_cut_off),
             FIELD_IN_PLACE(agent_welcome, prolog, site_script),
             FIELD_IN_PLACE(agent_welcome, epilog, site_script),
-            FIELD_IN_PLACE(agent_welcome, health_check, site_script),
-            FIELD(agent_welcome, health_interval_s));
+            FIELD_IN_PLACE(agent_welcome, health_check, site_script), FIELD(agent_welcome, health_interval_s),
+            FIELD(agent_welcome, controllers));
 
 RECORD_TYPE(heartbeat, FIELD(heartbeat, sent_ms), FIELD(heartbeat, lease_s));
 RECORD_TYPE(lease, FIELD(lease, until_ms));
 RECORD_TYPE(health_report, FIELD(health_report, fault));
+
+RECORD_TYPE(departure, FIELD(departure, for_good));
 
 RECORD_TYPE(launch, FIELD_IN_PLACE(launch, wish, run_wish), FIELD_IN_PLACE(launch, job, job),
             FIELD(launch, share), FIELD_IN_PLACE(launch, array, array_shape), FIELD(launch, script),

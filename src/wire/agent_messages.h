@@ -7,9 +7,12 @@
 /* Each side sends the bits that it has, and uses only those that both have. */
 enum capability {
     CAPABILITY_BATCH = 1 << 0,
+    CAPABILITY_LEASES = 1 << 1,
 };
 
-#define OUR_CAPABILITIES CAPABILITY_BATCH
+/* A peer that lacks one of these is refused. The set may grow only by what the release before had too. */
+#define ESSENTIAL_CAPABILITIES (CAPABILITY_BATCH | CAPABILITY_LEASES)
+#define OUR_CAPABILITIES ESSENTIAL_CAPABILITIES
 
 struct agent_hello {
     uint64_t capabilities;
@@ -19,9 +22,10 @@ struct agent_hello {
     const char *step_host; /* What it was last told in a step_host_order, or NULL. */
 };
 
-/* Answers a hello from the controller's own host, whose agents cannot tell how other hosts reach them. */
+/* Answers a hello from the controller's own host, whose agents cannot tell how other hosts reach them. The
+ * agent then says hello again. */
 struct step_host_order {
-    const char *host;
+    const char *host; /* NULL: none can. */
 };
 
 /* A script of the site's, which runs as the agent's user. */
@@ -42,6 +46,7 @@ struct agent_welcome {
     bool freeze_when_cut_off; /* Whether a requeueable job stops while its lease has run out. */
     struct site_script prolog, epilog, health_check;
     uint32_t health_interval_s; /* 0: only when the agent starts. */
+    string_vector controllers;  /* The addresses to dial from now on. Empty: as before. */
 };
 
 /* The controller sends it back as it came, which renews the lease from when it was sent. */
@@ -57,6 +62,11 @@ struct lease {
 
 struct health_report {
     const char *fault; /* NULL: the check passed. */
+};
+
+/* Repeated until the node has no jobs left and the controller answers. */
+struct departure {
+    bool for_good;
 };
 
 /* Every node of a job gets one. Only the first has a script; the others hold their share until told to stop.
@@ -76,4 +86,4 @@ int64_t heartbeat_interval_ms(uint32_t lease_s);
 int heartbeat_patience_s(uint32_t lease_s);
 
 extern const struct record_type agent_hello_type, step_host_order_type, site_script_type, agent_welcome_type,
-    heartbeat_type, lease_type, health_report_type, launch_type;
+    heartbeat_type, lease_type, health_report_type, departure_type, launch_type;

@@ -16,6 +16,7 @@ struct link {
     struct bufferevent *stream;
     const struct link_transport *transport;
     const struct link_handlers *handlers;
+    void (*on_open)(void *context);
     void *context;
     int direct_fd; /* Set when the stream is a plain socket. */
     size_t most_bytes;
@@ -83,7 +84,9 @@ static void on_event(struct bufferevent *stream, short what, void *context)
 {
     struct link *link = context;
     struct error err;
-    if (what & BEV_EVENT_CONNECTED)
+    if ((what & BEV_EVENT_CONNECTED) && link->on_open)
+        link->on_open(link->context);
+    if (what == BEV_EVENT_CONNECTED)
         return;
     bool midway = evbuffer_get_length(bufferevent_get_input(stream)) > 0;
     if (what & BEV_EVENT_TIMEOUT)
@@ -169,6 +172,11 @@ void link_set_patience(struct link *link, int seconds)
 void link_set_limit(struct link *link, size_t most_bytes)
 {
     link->most_bytes = most_bytes;
+}
+
+void link_on_open(struct link *link, void (*on_open)(void *context))
+{
+    link->on_open = on_open;
 }
 
 struct bufferevent *link_stream(const struct link *link)

@@ -39,6 +39,8 @@ void link_pause(struct link *link, bool paused);
 void link_set_patience(struct link *link, int seconds);
 /* Closes the link at the header of any larger message. */
 void link_set_limit(struct link *link, size_t most_bytes);
+/* Has this called, before any message, when a stream that needs a handshake has finished it. */
+void link_on_open(struct link *link, void (*on_open)(void *context));
 struct bufferevent *link_stream(const struct link *link);
 void link_free(struct link *link); /* Drops what is unsent. Accepts NULL. */
 /* The same, but a peer that can tell sees a close rather than a failure. */

@@ -41,7 +41,7 @@ static socklen_t size_of(const struct sockaddr *address)
     return address->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
 }
 
-static struct endpoint endpoint_of(const struct sockaddr *address)
+struct endpoint endpoint_of(const struct sockaddr *address)
 {
     struct endpoint endpoint = { .v6 = { 0 } };
     memcpy(&endpoint, address, size_of(address));

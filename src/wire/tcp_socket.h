@@ -32,6 +32,7 @@ const char *tcp_address_format(struct arena *arena, const char *host, uint16_t p
 /* Appends what the address stands for; no host means every interface. It may wait on a name server. */
 bool tcp_resolve(struct arena *arena, const char *address, endpoint_vector *endpoints, struct error *err);
 
+struct endpoint endpoint_of(const struct sockaddr *address);
 struct endpoint_text endpoint_host(const struct endpoint *endpoint);
 struct endpoint_text endpoint_address(const struct endpoint *endpoint);
 uint16_t endpoint_port(const struct endpoint *endpoint);

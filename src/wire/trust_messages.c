@@ -35,6 +35,8 @@ RECORD_TYPE(agent_status, FIELD(agent_status, node), FIELD(agent_status, control
             FIELD(agent_status, role), FIELD(agent_status, pid), FIELD(agent_status, running_jobs),
             FIELD(agent_status, trouble));
 
+RECORD_TYPE(agent_stop, FIELD(agent_stop, evict), FIELD(agent_stop, for_good));
+
 const char *role_name(enum role role)
 {
     static const char *const names[] = {

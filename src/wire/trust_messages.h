@@ -97,9 +97,14 @@ struct agent_status {
     const char *trouble; /* Why it is not connected, or NULL. */
 };
 
+struct agent_stop {
+    bool evict;    /* Without it, the request is refused while jobs run. */
+    bool for_good; /* The node leaves the cluster. */
+};
+
 extern const struct record_type user_ids_type, invitation_type, member_type, authority_type,
     token_request_type, token_reply_type, enrolment_type, renewal_type, certificate_reply_type,
-    node_removal_type, member_query_type, member_page_type, agent_status_type;
+    node_removal_type, member_query_type, member_page_type, agent_status_type, agent_stop_type;
 
 const char *role_name(enum role role);
 const char *trust_name(enum trust trust);

@@ -1,112 +1,8 @@
-/* Nodes coming and going, and an operator's changes to nodes, partitions and the configuration. */
-#include "core/lifecycle/state.h"
+/* An operator's changes to nodes, partitions and the configuration. */
+#include "core/lifecycle/hosts.h"
 
 #include "base/hostlist.h"
 #include "base/text.h"
-
-static void save(struct core *core, struct host *host, const struct node *record)
-{
-    inventory_set_node(&core->inventory, host, record);
-    if (!host->unsaved)
-        vector_push(&core->unsaved_hosts, host);
-    host->unsaved = true;
-    core->plan_due = true;
-}
-
-static void forget(struct core *core, struct host *host)
-{
-    for (size_t i = 0; host->unsaved && i < core->unsaved_hosts.count; i++) {
-        if (core->unsaved_hosts.items[i] == host)
-            core->unsaved_hosts.items[i] = core->unsaved_hosts.items[--core->unsaved_hosts.count];
-    }
-    struct arena *arena = &core->changes.arena;
-    arena_push(arena, &core->changes.nodes_gone, arena_strdup(arena, host_name(host)));
-    inventory_remove_host(&core->inventory, host);
-}
-
-/* Losing one share may end its job, so the jobs are listed before any is touched. */
-static u64_vector jobs_on(const struct host *host, struct arena *arena)
-{
-    u64_vector ids = { 0 };
-    list_each (link, &host->holdings)
-        arena_push(arena, &ids, CONTAINER_OF(link, struct holding, link)->job);
-    return ids;
-}
-
-static size_t share_on(const struct live_job *job, const struct host *host)
-{
-    size_t share = 0;
-    while (job->run->holdings[share].host != host)
-        share++;
-    return share;
-}
-
-/* Settles one of the controller's shares against what the agent says that it has. */
-static void reconcile(struct core *core, struct live_job *job, struct host *host, bool reported,
-                      bool same_life)
-{
-    size_t share = share_on(job, host);
-    if (reported)
-        runs_send_wish(core, job, share);
-    else if (same_life && job->record.state != JOB_COMPLETING)
-        runs_launch(core, job, jobs_snapshot(core, job), share); /* The launch never arrived. */
-    else
-        runs_lose_share(core, job, share);
-}
-
-void core_node_connected(struct core *core, int64_t now_ms, const char *name, const struct machine *machine,
-                         const run_id_vector *runs)
-{
-    core_begin(core, now_ms);
-    struct host *host = inventory_ensure_host(&core->inventory, name);
-    struct node record = *host->stored;
-    bool same_life = record.machine && text_equal(record.machine->incarnation, machine->incarnation);
-    record.machine = machine;
-    record.configured = host->config;
-    save(core, host, &record);
-    host->responding = true;
-
-    AUTO_ARENA struct arena arena = { 0 };
-    struct map reported = { 0 };
-    vector_each (run, runs) {
-        const struct live_job *job = jobs_find(core, run->job);
-        bool wanted = false;
-        for (size_t i = 0; job && job->run && i < job->record.run->shares.count; i++)
-            wanted |= job->run->holdings[i].host == host && job->record.attempt == run->attempt;
-        if (wanted)
-            map_put_id(&reported, run->job, host);
-        else
-            core_emit(core,
-                      (struct effect){ EFFECT_WISH, name, .wish = { *run, core->epoch, STOP_NODE_LOST } });
-    }
-    u64_vector ids = jobs_on(host, &arena);
-    vector_each (id, &ids)
-        reconcile(core, jobs_find(core, *id), host, map_get_id(&reported, *id), same_life);
-    map_free(&reported, NULL);
-    core_settle(core);
-}
-
-void core_node_disconnected(struct core *core, const char *name)
-{
-    struct host *host = inventory_find_host(&core->inventory, name);
-    if (host)
-        host->responding = false;
-    core->plan_due = true;
-}
-
-/* A node that still answers must first end the processes, or a requeued job would run in two places. */
-static void evict_jobs(struct core *core, struct host *host)
-{
-    AUTO_ARENA struct arena arena = { 0 };
-    u64_vector ids = jobs_on(host, &arena);
-    vector_each (id, &ids) {
-        struct live_job *job = jobs_find(core, *id);
-        if (host->responding)
-            runs_stop(core, job, STOP_NODE_LOST);
-        else
-            runs_lose_share(core, job, share_on(job, host));
-    }
-}
 
 static void apply_order(struct core *core, struct host *host, const struct node_order *order, uint32_t uid)
 {
@@ -116,9 +12,11 @@ static void apply_order(struct core *core, struct host *host, const struct node_
         break;
     case NODE_DRAIN:
         record.drain = true;
+        record.unhealthy = false;
         break;
     case NODE_DOWN:
         record.down = true;
+        record.lost = false;
         break;
     case NODE_RESUME:
         record.down = record.drain = false;
@@ -127,6 +25,8 @@ static void apply_order(struct core *core, struct host *host, const struct node_
         record.drain = false;
         break;
     }
+    record.lost &= record.down;
+    record.unhealthy &= record.drain;
     bool resumed = order->verb != NODE_KEEP_STATE && !record.drain && !record.down;
     if (order->reason || resumed) {
         record.reason = resumed || !*order->reason ? NULL : order->reason;
@@ -136,9 +36,9 @@ static void apply_order(struct core *core, struct host *host, const struct node_
     if (order->comment)
         record.comment = *order->comment ? order->comment : NULL;
     record.configured = host->config;
-    save(core, host, &record);
+    hosts_save(core, host, &record);
     if (order->verb == NODE_DOWN)
-        evict_jobs(core, host);
+        hosts_evict_jobs(core, host);
 }
 
 static bool find_hosts(struct core *core, const char *list, struct arena *arena, host_vector *hosts,
@@ -194,7 +94,7 @@ void nodes_apply_configured_states(struct core *core)
 
 static bool is_dropped(const struct host *host)
 {
-    return !host->config && (host->stored->configured || !host->stored->machine);
+    return !host->config && (host->stored->configured || host->stored->removed || !host->stored->machine);
 }
 
 void nodes_forget_dropped(struct core *core)
@@ -202,7 +102,7 @@ void nodes_forget_dropped(struct core *core)
     for (size_t i = core->inventory.hosts.count; i-- > 0;) {
         struct host *host = core->inventory.hosts.items[i];
         if (is_dropped(host) && !host->holdings.first)
-            forget(core, host);
+            hosts_forget(core, host);
     }
 }
 

@@ -1,0 +1,277 @@
+/* The network listener. Until a peer has proved itself it gets little time, little memory and one message. */
+#include "controller/trust.h"
+
+#include "base/size.h"
+#include "base/text.h"
+#include "os/clock.h"
+#include "os/log.h"
+#include "wire/listener.h"
+
+#include <event2/event.h>
+
+enum {
+    STRANGER_PATIENCE_S = 10,
+    /* With this many, more are left in the kernel's backlog, so that a crowd is served in turn... */
+    MOST_STRANGERS = 1024,
+    /* ...and those in front must be quick, so that idlers cannot keep everyone else out. */
+    CROWDED_PATIENCE_S = 3,
+    NOTES_PER_SPELL = 100,
+    SPELL_MS = 10 * 1000,
+};
+
+/* For a peer that has no certificate: room for an enrolment with thousands of groups. */
+#define STRANGER_MESSAGE_BYTES (64 * KIB)
+
+struct gate {
+    struct arena arena;
+    struct tls *tls;
+    struct listener *listener;
+    string_vector addresses, advertised;
+    const char *host;
+    struct list strangers; /* The oldest first. */
+    size_t stranger_count;
+    struct event *stranger_timer;
+    int64_t spell_end_ms;
+    unsigned spell_notes;
+};
+
+const string_vector *gate_addresses(const struct gate *gate)
+{
+    return gate->advertised.count ? &gate->advertised : &gate->addresses;
+}
+
+const string_vector *gate_advertised(const struct gate *gate)
+{
+    return &gate->advertised;
+}
+
+const char *gate_host(const struct gate *gate)
+{
+    return gate->host;
+}
+
+void gate_note(struct peer *peer, const char *why)
+{
+    struct gate *gate = peer->controller->gate;
+    int64_t now_ms = clock_steady_ms();
+    if (now_ms >= gate->spell_end_ms) {
+        gate->spell_end_ms = now_ms + SPELL_MS;
+        gate->spell_notes = 0;
+    }
+    if (++gate->spell_notes <= NOTES_PER_SPELL)
+        log_warning("turned away %s: %s%s", peer->visitor->address.text, why,
+                    gate->spell_notes == NOTES_PER_SPELL ? " (logging no more of these for a few seconds)"
+                                                         : "");
+}
+
+static struct visitor *oldest_stranger(const struct gate *gate)
+{
+    return gate->strangers.first ? CONTAINER_OF(gate->strangers.first, struct visitor, stranger_link) : NULL;
+}
+
+static int64_t time_left_ms(const struct gate *gate, const struct visitor *stranger)
+{
+    uint32_t lease_s = core_config(stranger->peer->controller->core)->lease_s;
+    uint32_t patience_s = gate->stranger_count >= MOST_STRANGERS ? CROWDED_PATIENCE_S : STRANGER_PATIENCE_S;
+    if (lease_s)
+        patience_s = MIN(patience_s, lease_s);
+    return stranger->stranger_since_ms + INT64_C(1000) * patience_s - clock_steady_ms();
+}
+
+static void watch_strangers(struct gate *gate)
+{
+    listener_pause(gate->listener, gate->stranger_count >= MOST_STRANGERS);
+    if (!gate->strangers.first)
+        return;
+    int64_t wait_ms = time_left_ms(gate, oldest_stranger(gate));
+    wait_ms = MAX(wait_ms, 0);
+    evtimer_add(gate->stranger_timer, (&(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 }));
+}
+
+static void set_visit(struct peer *peer, enum visit visit)
+{
+    struct gate *gate = peer->controller->gate;
+    struct visitor *visitor = peer->visitor;
+    if (visitor->visit == VISIT_STRANGER) {
+        list_remove(&gate->strangers, &visitor->stranger_link);
+        gate->stranger_count--;
+    }
+    visitor->visit = visit;
+    link_set_limit(peer->link, visit == VISIT_STRANGER ? STRANGER_MESSAGE_BYTES : SIZE_MAX);
+    if (visit == VISIT_STRANGER) {
+        visitor->stranger_since_ms = clock_steady_ms();
+        list_append(&gate->strangers, &visitor->stranger_link);
+        gate->stranger_count++;
+    }
+    watch_strangers(gate);
+}
+
+void gate_forget(struct peer *peer)
+{
+    if (peer->visitor)
+        set_visit(peer, VISIT_NONE);
+}
+
+static void on_stranger_due(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct gate *gate = context;
+    for (struct visitor *oldest; (oldest = oldest_stranger(gate)) && time_left_ms(gate, oldest) <= 0;) {
+        if (!oldest->ignored)
+            gate_note(oldest->peer, "it did not say in time who it is");
+        peer_close(oldest->peer);
+    }
+    watch_strangers(gate);
+}
+
+void gate_ignore(struct peer *peer)
+{
+    agents_forget(peer);
+    peer->visitor->ignored = true;
+    peer->visitor->member = NULL;
+    set_visit(peer, VISIT_STRANGER);
+}
+
+static const struct member *identify(struct peer *peer, struct error *err)
+{
+    struct subject subject;
+    if (!tls_link_peer(peer->link, &peer->arena, &subject)) {
+        error_fill(err, ERR_PERMISSION, "it has no certificate; join with `rota join`");
+        return NULL;
+    }
+    const struct member *member = members_find(peer->controller, subject.name);
+    bool known = member && member->role == subject.role && member_has_key(member, subject.key);
+    if (!known || subject.expires_ms + 1000 < clock_wall_ms()) {
+        error_fill(err, known ? ERR_PERMISSION : ERR_NO_NODE,
+                   "the certificate of node %s %s; join again with a new token from `rota token`",
+                   subject.name, known ? "has expired" : "is revoked");
+        return NULL;
+    }
+    peer->visitor->member = subject.name;
+
+    peer->visitor->renew_ms = tls_bytes_equal(member->key, subject.key) ? member->renew_ms : 0;
+    return member;
+}
+
+void gate_greet(struct peer *peer, const struct message *message)
+{
+    struct error err;
+    if (peer->visitor->ignored)
+        return;
+    if (message->kind == MSG_ENROL) {
+        joining_handle_enrol(peer, message);
+        return;
+    }
+    const struct member *member = identify(peer, &err);
+    if (!member) {
+        peer_dismiss(peer, &err);
+    } else if (message->kind == MSG_HELLO) {
+        set_visit(peer, VISIT_AGENT);
+        agents_handle_hello(peer, message);
+    } else if (message->kind == MSG_SPEAK_FOR) {
+        set_visit(peer, VISIT_COMMAND);
+        access_speak_for(peer, member, message->body);
+    } else {
+        error_fill(&err, ERR_PROTOCOL, "it began with a message of kind %u", message->kind);
+        peer_dismiss(peer, &err);
+    }
+}
+
+/* A hello lists every run of its node, so it may be large. */
+static void on_secured(void *context)
+{
+    const struct peer *peer = context;
+    if (tls_link_is_certified(peer->link))
+        link_set_limit(peer->link, SIZE_MAX);
+}
+
+static void on_accept(void *context, int fd, const struct sockaddr *from)
+{
+    struct controller *controller = context;
+    struct gate *gate = controller->gate;
+
+    struct peer *peer = peer_new(controller);
+    struct endpoint source = endpoint_of(from);
+    peer->caller = (struct caller){ .uid = UINT32_MAX, .gid = UINT32_MAX };
+    peer->visitor = arena_new(&peer->arena, struct visitor);
+    *peer->visitor = (struct visitor){ .peer = peer, .address = endpoint_host(&source) };
+    tcp_tune(fd);
+    peer->link = tls_link_new(controller->base, gate->tls, fd, &peer_handlers, peer);
+    link_on_open(peer->link, on_secured);
+    set_visit(peer, VISIT_STRANGER);
+}
+
+/* Its key never leaves memory, and a new one is made at each start. */
+static struct tls *make_tls(const struct authority *authority)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct tls_credentials own = { .private_key = tls_private_key_new(&arena),
+                                   .authority = authority->certificate };
+    struct subject subject = { "controller", ROLE_CONTROLLER, tls_public_key(&arena, own.private_key),
+                               INT64_MAX };
+    own.certificate = authority_certify(&arena, authority, &subject, clock_wall_ms());
+    return tls_for_controller(&own);
+}
+
+static void name_addresses(struct gate *gate, const char *host, const struct endpoint *endpoint)
+{
+    string_vector hosts = { .items = &host, .count = 1 };
+    if (endpoint_is_wildcard(endpoint))
+        hosts = tcp_interface_hosts(&gate->arena, endpoint->any.sa_family);
+    vector_each (each, &hosts)
+        arena_push(&gate->arena, &gate->addresses,
+                   tcp_address_format(&gate->arena, *each, endpoint_port(endpoint)));
+    gate->host = endpoint_is_wildcard(endpoint) ? hosts.items[0]
+                                                : arena_strdup(&gate->arena, endpoint_host(endpoint).text);
+}
+
+static bool advertise_addresses(struct gate *gate, const char *list, struct error *err)
+{
+    string_vector addresses = text_split(&gate->arena, list, ",");
+    vector_each (address, &addresses) {
+        const char *host;
+        uint16_t port;
+        if (!tcp_address_parse(&gate->arena, *address, &host, &port, err))
+            return false;
+        if (!*host)
+            return error_set(err, ERR_SYNTAX, "\"%.80s\" names no host; give --advertise HOST:PORT",
+                             *address);
+        arena_push(&gate->arena, &gate->advertised, tcp_address_format(&gate->arena, host, port));
+    }
+    return true;
+}
+
+bool gate_open(struct controller *controller, const char *address, const char *advertise, struct error *err)
+{
+    struct gate *gate = controller->gate = xcalloc(1, sizeof *gate);
+    gate->stranger_timer = evtimer_new(controller->base, on_stranger_due, gate);
+    endpoint_vector endpoints = { 0 };
+    const char *host;
+    const struct authority *authority = members_authority(controller, err);
+    if (!authority || !advertise_addresses(gate, advertise, err) ||
+        !tcp_address_parse(&gate->arena, address, &host, &(uint16_t){ 0 }, err) ||
+        !tcp_resolve(&gate->arena, address, &endpoints, err))
+        return false;
+    int fd = tcp_listen(&endpoints.items[0], err);
+    if (fd < 0)
+        return error_set(err, err->code, "%s; give --listen an address of this machine, with a free port",
+                         err->text);
+    gate->tls = make_tls(authority);
+    gate->listener = listener_new(controller->base, fd, on_accept, controller);
+    name_addresses(gate, host, &endpoints.items[0]);
+    log_info("listening on %s", endpoint_address(&endpoints.items[0]).text);
+    return true;
+}
+
+void gate_close(struct controller *controller)
+{
+    struct gate *gate = controller->gate;
+    if (!gate)
+        return;
+    listener_free(gate->listener);
+    tls_free(gate->tls);
+    event_free(gate->stranger_timer);
+    arena_free(&gate->arena);
+    free(gate);
+    controller->gate = NULL;
+}

@@ -1,0 +1,110 @@
+/* trust.h: the controller's dealings with other hosts: who has joined, whom they may speak for, and how long
+ * a silent node is waited for. docs/cluster.md gives the rules. */
+#pragma once
+
+#include "controller/controller.h"
+#include "tls/tls_link.h"
+#include "wire/agent_messages.h"
+#include "wire/tcp_socket.h"
+
+enum visit {
+    VISIT_NONE,
+    VISIT_STRANGER, /* It has yet to say what it wants, or is no longer listened to. */
+    VISIT_AGENT,
+    VISIT_COMMAND,
+};
+
+/* A connection from another host. It is in its peer's arena. */
+struct visitor {
+    struct peer *peer;
+    struct endpoint_text address;
+    enum visit visit;
+    const char *member; /* The name that it has proved, or NULL. */
+    bool ignored;       /* It is only being given time to read its last answer. */
+    struct list_link stranger_link;
+    int64_t stranger_since_ms;
+    int64_t renew_ms; /* An agent's: when to ask it to renew its certificate. */
+};
+
+struct members {
+    struct authority *authority; /* NULL until the controller first listens. */
+    struct map by_name, invitations;
+};
+
+/* peers.c */
+
+/* Give the result a link with these handlers. */
+struct peer *peer_new(struct controller *controller);
+extern const struct link_handlers peer_handlers;
+/* Refuses it and logs why. One from another host is heard no more. */
+void peer_dismiss(struct peer *peer, const struct error *why);
+
+/* members.c: what is stored. Each change goes into the open commit. */
+
+/* Forgets what is in memory. Call it only while the store's thread is idle. */
+bool members_load(struct controller *controller, struct error *err);
+void members_close(struct controller *controller);
+/* Makes the authority if there is none. Only for start-up, as it waits for the disk. */
+const struct authority *members_authority(struct controller *controller, struct error *err);
+const struct member *members_find(const struct controller *controller, const char *name);
+bool member_has_key(const struct member *member, struct bytes key);
+/* Revokes its certificate and takes it out of the core. Its connections are left to the caller. */
+void members_remove(struct controller *controller, const char *name);
+/* Dismisses the connections of nodes that are members no more. */
+void members_dismiss_revoked(struct controller *controller);
+/* A NULL record removes it. */
+void members_put(struct controller *controller, const char *name, const struct member *member);
+void members_put_invitation(struct controller *controller, const char *key,
+                            const struct invitation *invitation);
+/* Whether the caller is root or the cluster's owner, on a host that is trusted to say so. */
+bool members_caller_owns_cluster(const struct caller *caller);
+void members_handle_list(struct peer *peer, const struct message *message);
+void members_handle_remove(struct peer *peer, const struct message *message);
+
+/* joining.c */
+
+void joining_handle_make_token(struct peer *peer, const struct message *message);
+void joining_handle_revoke_tokens(struct peer *peer, const struct message *message);
+void joining_handle_enrol(struct peer *peer, const struct message *message);
+void joining_handle_renew(struct peer *peer, const struct message *message);
+/* Asks an agent to renew its certificate, if that is due. */
+void joining_prompt_renewal(struct peer *peer);
+
+/* gate.c: the network listener. */
+
+bool gate_open(struct controller *controller, const char *address, const char *advertise, struct error *err);
+void gate_close(struct controller *controller); /* After its peers. */
+/* How other hosts reach this one: addresses to dial, and this host alone. */
+const string_vector *gate_addresses(const struct gate *gate);
+const char *gate_host(const struct gate *gate);
+/* The address of every controller, if the admin has listed them. */
+const string_vector *gate_advertised(const struct gate *gate);
+/* Acts on a stranger's first message. */
+void gate_greet(struct peer *peer, const struct message *message);
+/* Logs why, unless the log is being flooded. */
+void gate_note(struct peer *peer, const char *why);
+/* Hears no more from the peer. The link stays a little longer, so that the last answer arrives. */
+void gate_ignore(struct peer *peer);
+void gate_forget(struct peer *peer);
+
+/* access.c: whom a command speaks for. */
+
+/* Holds back the requests that follow until the user's groups are settled. */
+void access_speak_for(struct peer *peer, const struct member *member, const struct user_ids *user);
+/* Whether the command may make this request. Also settles whether it is an operator's. */
+bool access_check(struct peer *peer, enum message_kind kind, struct error *err);
+
+/* watch.c: leases. */
+
+/* Gives every node a whole lease from now. Call it once the controller listens, and after a reconfiguration.
+ */
+void watch_start(struct controller *controller);
+/* `held_s` is the length that the node's agent renews its lease by, or UINT32_MAX if that is unknown. */
+void watch_renew(struct controller *controller, const char *node, uint32_t held_s);
+void watch_close(struct controller *controller);
+
+/* agents.c */
+
+void agents_handle_heartbeat(struct peer *peer, const struct message *message);
+void agents_handle_health(struct peer *peer, const struct message *message);
+void agents_handle_leaving(struct peer *peer, const struct message *message);

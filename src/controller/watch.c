@@ -1,0 +1,94 @@
+/* Giving up on silent nodes.
+ *
+ * Leases run on a clock that stands still while the controller does, as when its machine sleeps: a node
+ * cannot be blamed for silence that nobody was listening to. */
+#include "controller/trust.h"
+
+#include "core/leases.h"
+#include "core/node_events.h"
+#include "os/clock.h"
+#include "os/log.h"
+
+#include <event2/event.h>
+
+struct watch {
+    struct leases leases;
+    struct event *ticker;
+    int64_t tick_ms;
+    int64_t ticked_ms, watched_ms; /* The last tick on the steady clock, and on ours. */
+};
+
+static int64_t now_ms(const struct watch *watch)
+{
+    return watch->watched_ms + MIN(clock_steady_ms() - watch->ticked_ms, 2 * watch->tick_ms);
+}
+
+static void catch_up(struct watch *watch)
+{
+    watch->watched_ms = now_ms(watch);
+    watch->ticked_ms = clock_steady_ms();
+}
+
+static void on_tick(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct controller *controller = context;
+    struct watch *watch = controller->watch;
+    catch_up(watch);
+    if (controller_in_trouble(controller) || controller->stopping)
+        return;
+    AUTO_ARENA struct arena arena = { 0 };
+    for (const char *node; (node = leases_take_expired(&watch->leases, watch->watched_ms, &arena));) {
+        struct peer *agent = map_get_text(&controller->agents, node);
+        const struct node *record = core_node_record(controller->core, node);
+        if (agent)
+            peer_close(agent);
+        if (record && !record->down)
+            log_warning("node %s is lost: it was silent for its whole lease", node);
+        core_node_lost(controller->core, clock_wall_ms(), node);
+    }
+}
+
+void watch_renew(struct controller *controller, const char *node, uint32_t held_s)
+{
+    const struct node *record = core_node_record(controller->core, node);
+    if (!controller->watch || !record)
+        return;
+    /* It cannot hold more than it was once given, whatever it says. */
+    held_s = MIN(held_s, record->lease_s);
+    uint32_t granted_s = core_config(controller->core)->lease_s, longest_s = MAX(held_s, granted_s);
+    /* Stored, since the next controller may start with a shorter lease than the node has. */
+    if (!controller_in_trouble(controller))
+        core_node_set_lease(controller->core, node, longest_s);
+    leases_renew(&controller->watch->leases, node, now_ms(controller->watch), granted_s ? longest_s : 0);
+}
+
+void watch_start(struct controller *controller)
+{
+    struct watch *watch = controller->watch;
+    if (!watch) {
+        watch = controller->watch = xcalloc(1, sizeof *watch);
+        watch->ticker = event_new(controller->base, -1, EV_PERSIST, on_tick, controller);
+    }
+    catch_up(watch);
+    watch->tick_ms = heartbeat_interval_ms(core_config(controller->core)->lease_s) / 4;
+    event_add(watch->ticker, (&(struct timeval){ watch->tick_ms / 1000, watch->tick_ms % 1000 * 1000 }));
+
+    AUTO_ARENA struct arena arena = { 0 };
+    node_vector nodes = { 0 };
+    core_list_nodes(controller->core, NULL, SIZE_MAX, &arena, &nodes);
+    vector_each (node, &nodes) {
+        if (node->machine)
+            watch_renew(controller, arena_strdup(&arena, node->name), node->lease_s);
+    }
+}
+
+void watch_close(struct controller *controller)
+{
+    if (!controller->watch)
+        return;
+    leases_free(&controller->watch->leases);
+    event_free(controller->watch->ticker);
+    free(controller->watch);
+    controller->watch = NULL;
+}

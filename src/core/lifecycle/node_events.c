@@ -1,0 +1,270 @@
+/* Nodes coming and going. */
+#include "core/node_events.h"
+
+#include "base/text.h"
+#include "core/lifecycle/hosts.h"
+
+void hosts_save(struct core *core, struct host *host, const struct node *record)
+{
+    inventory_set_node(&core->inventory, host, record);
+    if (!host->unsaved)
+        vector_push(&core->unsaved_hosts, host);
+    host->unsaved = true;
+    core->plan_due = true;
+}
+
+void hosts_forget(struct core *core, struct host *host)
+{
+    for (size_t i = 0; host->unsaved && i < core->unsaved_hosts.count; i++) {
+        if (core->unsaved_hosts.items[i] == host)
+            core->unsaved_hosts.items[i] = core->unsaved_hosts.items[--core->unsaved_hosts.count];
+    }
+    struct arena *arena = &core->changes.arena;
+    arena_push(arena, &core->changes.nodes_gone, arena_strdup(arena, host_name(host)));
+    inventory_remove_host(&core->inventory, host);
+}
+
+/* Losing one share may end its job, so the jobs are listed before any is touched. */
+static u64_vector jobs_on(const struct host *host, struct arena *arena)
+{
+    u64_vector ids = { 0 };
+    list_each (link, &host->holdings)
+        arena_push(arena, &ids, CONTAINER_OF(link, struct holding, link)->job);
+    return ids;
+}
+
+static size_t share_on(const struct live_job *job, const struct host *host)
+{
+    size_t share = 0;
+    while (job->run->holdings[share].host != host)
+        share++;
+    return share;
+}
+
+/* Settles one of the controller's shares against what the agent says that it has. */
+static void reconcile(struct core *core, struct live_job *job, struct host *host, bool reported,
+                      bool same_life)
+{
+    size_t share = share_on(job, host);
+    if (reported)
+        runs_send_wish(core, job, share);
+    else if (same_life && job->record.state != JOB_COMPLETING)
+        runs_launch(core, job, jobs_snapshot(core, job), share); /* The launch never arrived. */
+    else
+        runs_lose_share(core, job, share);
+}
+
+static bool should_run(const struct core *core, const struct host *host, const struct run_id *run)
+{
+    const struct live_job *job = jobs_find(core, run->job);
+    bool wanted = false;
+    for (size_t i = 0; host && job && job->run && i < job->record.run->shares.count; i++)
+        wanted |= job->run->holdings[i].host == host && job->record.attempt == run->attempt;
+    return wanted;
+}
+
+static void set_reason(const struct core *core, struct node *record, const char *reason)
+{
+    record->reason = reason;
+    record->reason_uid = 0;
+    record->reason_ms = core->now_ms;
+}
+
+void core_node_connected(struct core *core, int64_t now_ms, const char *name, const struct machine *machine,
+                         const run_id_vector *runs)
+{
+    core_begin(core, now_ms);
+    struct host *host = inventory_ensure_host(&core->inventory, name);
+    struct node record = *host->stored;
+    bool same_life = record.machine && text_equal(record.machine->incarnation, machine->incarnation);
+    record.machine = machine;
+    record.configured = host->config;
+    if (record.lost && !record.drain)
+        set_reason(core, &record, NULL);
+    record.down &= !record.lost;
+    record.lost = record.removed = false;
+    hosts_save(core, host, &record);
+    host->responding = true;
+
+    AUTO_ARENA struct arena arena = { 0 };
+    struct map reported = { 0 };
+    vector_each (run, runs) {
+        if (!should_run(core, host, run))
+            core_emit(core,
+                      (struct effect){ EFFECT_WISH, name, .wish = { *run, core->epoch, STOP_NODE_LOST } });
+        else if (!run->step.set)
+            map_put_id(&reported, run->job, host);
+    }
+    u64_vector ids = jobs_on(host, &arena);
+    vector_each (id, &ids)
+        reconcile(core, jobs_find(core, *id), host, map_get_id(&reported, *id), same_life);
+    map_free(&reported, NULL);
+    core_settle(core);
+}
+
+void core_node_disconnected(struct core *core, const char *name)
+{
+    struct host *host = inventory_find_host(&core->inventory, name);
+    if (host)
+        host->responding = false;
+    core->plan_due = true;
+}
+
+void hosts_evict_jobs(struct core *core, struct host *host)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    u64_vector ids = jobs_on(host, &arena);
+    vector_each (id, &ids)
+        runs_stop(core, jobs_find(core, *id), STOP_NODE_LOST);
+}
+
+const struct node *core_node_record(const struct core *core, const char *name)
+{
+    const struct host *host = inventory_find_host(&core->inventory, name);
+    return host ? host->stored : NULL;
+}
+
+bool core_node_is_busy(const struct core *core, const char *name)
+{
+    const struct host *host = inventory_find_host(&core->inventory, name);
+    return host && host->holdings.first;
+}
+
+bool core_node_has_job_of(const struct core *core, const char *name, uint32_t uid)
+{
+    const struct host *host = inventory_find_host(&core->inventory, name);
+    if (!host)
+        return false;
+    list_each (link, &host->holdings) {
+        if (jobs_find(core, CONTAINER_OF(link, struct holding, link)->job)->record.spec->uid == uid)
+            return true;
+    }
+    return false;
+}
+
+bool core_node_may_run(const struct core *core, const char *name, const run_id_vector *runs)
+{
+    const struct host *host = inventory_find_host(&core->inventory, name);
+    vector_each (run, runs) {
+        if (!should_run(core, host, run))
+            return false;
+    }
+    return true;
+}
+
+void core_node_set_owner(struct core *core, const char *name, struct maybe owner)
+{
+    struct host *host = inventory_ensure_host(&core->inventory, name);
+    struct node record = *host->stored;
+    if (maybe_or(record.owner, -1) == maybe_or(owner, -1))
+        return;
+    record.owner = owner;
+    hosts_save(core, host, &record);
+    core->inventory.stale = true;
+}
+
+void core_node_set_lease(struct core *core, const char *name, uint32_t lease_s)
+{
+    struct host *host = inventory_find_host(&core->inventory, name);
+    if (!host || host->stored->lease_s == lease_s)
+        return;
+    struct node record = *host->stored;
+    record.lease_s = lease_s;
+    hosts_save(core, host, &record);
+}
+
+/* A node that the file names starts afresh, ready for the next machine that joins under its name. */
+static void finish_removal(struct core *core, struct host *host)
+{
+    if (host->config)
+        hosts_save(core, host, &(struct node){ .name = host_name(host), .configured = true });
+    else
+        hosts_forget(core, host);
+    core->inventory.stale = core->plan_due = true;
+}
+
+static void mark_absent(struct core *core, struct host *host, const char *reason)
+{
+    struct node record = *host->stored;
+    if (!record.machine || record.down)
+        return;
+    record.down = record.lost = true;
+    if (!record.drain)
+        set_reason(core, &record, reason);
+    hosts_save(core, host, &record);
+}
+
+void core_node_leaving(struct core *core, int64_t now_ms, const char *name)
+{
+    core_begin(core, now_ms);
+    struct host *host = inventory_find_host(&core->inventory, name);
+    if (!host || host->stored->down)
+        return;
+    mark_absent(core, host, "Its agent was stopped");
+    hosts_evict_jobs(core, host);
+    core_settle(core);
+}
+
+void core_node_lost(struct core *core, int64_t now_ms, const char *name)
+{
+    core_begin(core, now_ms);
+    struct host *host = inventory_find_host(&core->inventory, name);
+    if (!host)
+        return;
+    host->responding = false;
+    mark_absent(core, host, "Not responding");
+    AUTO_ARENA struct arena arena = { 0 };
+    u64_vector ids = jobs_on(host, &arena);
+    vector_each (id, &ids) {
+        struct live_job *job = jobs_find(core, *id);
+        runs_lose_share(core, job, share_on(job, host));
+    }
+    if (host->stored->removed)
+        finish_removal(core, host);
+    core_settle(core);
+}
+
+void core_node_checked(struct core *core, int64_t now_ms, const char *name, const char *fault)
+{
+    core_begin(core, now_ms);
+    struct host *host = inventory_find_host(&core->inventory, name);
+    if (!host)
+        return;
+    struct node record = *host->stored;
+    bool is_news = record.unhealthy ? !text_equal(fault, record.reason) : fault && !record.drain;
+    if (!is_news)
+        return;
+    record.drain = record.unhealthy = fault;
+    if (!record.down)
+        set_reason(core, &record, fault);
+    hosts_save(core, host, &record);
+}
+
+void core_node_failed(struct core *core, int64_t now_ms, const char *name, const char *fault)
+{
+    core_begin(core, now_ms);
+    struct host *host = inventory_find_host(&core->inventory, name);
+    if (!host || (host->stored->drain && !host->stored->unhealthy))
+        return;
+    struct node record = *host->stored;
+    record.drain = true;
+    record.unhealthy = false;
+    set_reason(core, &record, fault);
+    hosts_save(core, host, &record);
+}
+
+void core_node_removed(struct core *core, int64_t now_ms, const char *name)
+{
+    core_begin(core, now_ms);
+    struct host *host = inventory_find_host(&core->inventory, name);
+    if (host && host->holdings.first) {
+        struct node record = *host->stored;
+        record.removed = record.down = record.lost = true;
+        set_reason(core, &record, "removed");
+        hosts_save(core, host, &record);
+        hosts_evict_jobs(core, host);
+    } else if (host) {
+        finish_removal(core, host);
+    }
+    core_settle(core);
+}

@@ -1,0 +1,17 @@
+/* listener.h: accepting connections in an event loop. */
+#pragma once
+
+#include <stdbool.h>
+
+struct event_base;
+struct listener;
+struct sockaddr;
+
+/* It takes the connected socket. */
+typedef void listener_handler(void *context, int fd, const struct sockaddr *from);
+
+/* Takes the listening socket. */
+struct listener *listener_new(struct event_base *base, int fd, listener_handler *handler, void *context);
+/* Meanwhile callers wait in the kernel's backlog. */
+void listener_pause(struct listener *listener, bool paused);
+void listener_free(struct listener *listener); /* Accepts NULL. */
