@@ -9,7 +9,8 @@ RECORD_TYPE(job_ref, FIELD(job_ref, id), FIELD(job_ref, tasks), FIELD(job_ref, s
 RECORD_TYPE(job_filter, FIELD_VECTOR_OF(job_filter, jobs, job_ref), FIELD(job_filter, uids),
             FIELD(job_filter, gids), FIELD(job_filter, names), FIELD(job_filter, partitions),
             FIELD(job_filter, accounts), FIELD(job_filter, qos), FIELD(job_filter, wckeys),
-            FIELD(job_filter, licenses), FIELD(job_filter, nodes), FIELD(job_filter, states));
+            FIELD(job_filter, licenses), FIELD(job_filter, nodes), FIELD(job_filter, states),
+            FIELD(job_filter, reservations));
 
 static bool parse_tasks(struct arena *arena, const char *text, struct job_ref *ref)
 {
@@ -104,5 +105,5 @@ bool job_filter_admits(const struct job_filter *filter, const struct job *job)
            admits_text(&filter->names, spec->name) && admits_text(&filter->accounts, spec->account) &&
            admits_text(&filter->qos, spec->qos) && admits_text(&filter->wckeys, spec->wckey) &&
            admits_partition(&filter->partitions, job) && admits_license(&filter->licenses, job) &&
-           admits_node(&filter->nodes, job);
+           admits_node(&filter->nodes, job) && admits_text(&filter->reservations, spec->reservation);
 }

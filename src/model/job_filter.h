@@ -17,6 +17,7 @@ struct job_filter {
     string_vector names, partitions, accounts, qos, wckeys, licenses;
     string_vector nodes; /* Single names. */
     uint32_t states;     /* Of JOB_STATE_BIT. 0: any. */
+    string_vector reservations;
 };
 
 extern const struct record_type job_ref_type, job_filter_type;
