@@ -22,9 +22,11 @@ static const struct command commands[] = {
     { "sbcast", sbcast_main },
     { "scancel", scancel_main },
     { "scontrol", scontrol_main },
+    { "seff", seff_main },
     { "sinfo", sinfo_main },
     { "squeue", squeue_main },
     { "srun", srun_main },
+    { "sstat", sstat_main },
 };
 /* clang-format on */
 

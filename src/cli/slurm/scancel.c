@@ -15,7 +15,8 @@
 
 struct scancel {
     struct job_order order;
-    const char *account, *name, *nodes, *partition, *qos, *signal, *state, *user, *wckey, *clusters;
+    const char *account, *name, *nodes, *partition, *qos, *reservation, *signal, *state, *user, *wckey,
+        *clusters;
     bool me, batch, full, interactive, quiet, verbose, help, version;
     bool filtered;
     VECTOR(struct job_ref) scripts; /* Named as JOB.batch. */
@@ -34,6 +35,7 @@ static const struct option_def options[] = {
       .help = "only jobs in these partitions" },
     { "qos", 'q', "NAMES", .env = "SCANCEL_QOS", SETS(qos),
       .help = "only jobs of these qualities of service" },
+    { "reservation", 'R', "NAMES", SETS(reservation), .help = "only jobs in these reservations" },
     { "state", 't', "STATES", .env = "SCANCEL_STATE", SETS(state),
       .help = "only PENDING, RUNNING or SUSPENDED jobs" },
     { "user", 'u', "USERS", .env = "SCANCEL_USER", SETS(user), .help = "only these users' jobs" },
@@ -58,8 +60,6 @@ static const struct option_def options[] = {
     { "hurry", 'H', .env = "SCANCEL_HURRY", .support = OPTION_IGNORED,
       .help = "there are no burst buffers to wait for" },
     { "cron", 'c', .env = "SCANCEL_CRON", .support = OPTION_IGNORED, .help = "there are no scrontab jobs" },
-    { "reservation", 'R', "NAME", .support = OPTION_REFUSED,
-      .help = "there are no reservations, so use --partition or --nodelist" },
     { "sibling", .arg = "CLUSTER", .support = OPTION_REFUSED,
       .help = "there are no federations, so leave it out" },
     { "admin-comment", .arg = "TEXT", .support = OPTION_REFUSED,
@@ -88,7 +88,7 @@ static bool read_filter(struct arena *arena, struct scancel *asked, struct error
     struct job_filter *filter = &asked->order.filter;
     /* An empty filter, as from an unset shell variable, must not widen the choice. */
     const char *lists[] = { asked->account, asked->nodes, asked->partition, asked->qos,
-                            asked->state,   asked->user,  asked->wckey };
+                            asked->state,   asked->user,  asked->wckey,     asked->reservation };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         if (lists[i] && !lists[i][strspn(lists[i], ", \t\n")])
             return error_set(err, ERR_SYNTAX,
@@ -100,6 +100,7 @@ static bool read_filter(struct arena *arena, struct scancel *asked, struct error
     filter->partitions = text_split(arena, asked->partition, ",");
     filter->qos = text_split(arena, asked->qos, ",");
     filter->wckeys = text_split(arena, asked->wckey, ",");
+    filter->reservations = text_split(arena, asked->reservation, ",");
     if (asked->name)
         arena_push(arena, &filter->names, asked->name);
     return read_users(arena, asked, err) &&

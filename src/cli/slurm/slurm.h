@@ -10,9 +10,11 @@ int sbatch_main(struct invocation *run);
 int sbcast_main(struct invocation *run);
 int scancel_main(struct invocation *run);
 int scontrol_main(struct invocation *run);
+int seff_main(struct invocation *run);
 int sinfo_main(struct invocation *run);
 int squeue_main(struct invocation *run);
 int srun_main(struct invocation *run);
+int sstat_main(struct invocation *run);
 
 /* Prints the --version line, and returns 0. */
 int slurm_print_version(void);

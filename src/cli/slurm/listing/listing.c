@@ -62,7 +62,7 @@ int listing_run(struct invocation *run, struct listing_command *command)
         return command_help(run, command->synopsis, command->summary, parser);
     if (options->version)
         return slurm_print_version();
-    if (command->describe(options))
+    if (command->describe && command->describe(options))
         return 0;
     if (!command->prepare(parser->target, run->arena, &parser->operands, &err))
         return command_fail(run, 1, "%s", err.text);

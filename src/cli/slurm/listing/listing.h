@@ -24,7 +24,7 @@ struct listing_command {
     bool (*prepare)(void *options, struct arena *arena, const string_vector *operands, struct error *err);
     /* Makes one listing. The view's arena ends with it. */
     bool (*list)(const void *options, struct client *client, struct view *view, struct error *err);
-    /* Answers without a cluster, and returns true, if the options ask for a list of fields. */
+    /* Answers without a cluster, and returns true, if the options ask for a list of fields. Optional. */
     bool (*describe)(const void *options);
     uint32_t task_list_limit;
 };

@@ -57,7 +57,7 @@ static const struct option_def options[] = {
     { "priority", 'P', .env = "SQUEUE_PRIORITY", SETS(by_partition),
       .help = "list a waiting job once for each of its partitions" },
     { "qos", 'q', "NAMES", .env = "SQUEUE_QOS", SETS(qos), .help = "only jobs with these QOS names" },
-    { "reservation", 'R', "NAME", SETS(reservation), .help = "only jobs in this reservation; rota has none" },
+    { "reservation", 'R', "NAME", SETS(reservation), .help = "only jobs in this reservation" },
     { "start", SETS(start), .help = "show when waiting jobs start, where that is known" },
     { "states", 't', "STATES", .env = "SQUEUE_STATES", SETS(states),
       .help = "only jobs in these states, or all" },
@@ -85,6 +85,7 @@ static bool prepare_query(struct squeue *squeue, struct arena *arena, struct err
     filter->licenses = text_split(arena, squeue->licenses, ",");
     filter->partitions = text_split(arena, squeue->partitions, ",");
     filter->qos = text_split(arena, squeue->qos, ",");
+    filter->reservations = text_split(arena, squeue->reservation, ",");
     if (!squeue->steps)
         filter->names = text_split(arena, squeue->names, ",");
     if (squeue->me)
@@ -99,8 +100,6 @@ static bool prepare_query(struct squeue *squeue, struct arena *arena, struct err
     const char *states = squeue->steps ? "R,S" : text_or(squeue->states, squeue->start ? "PD" : NULL);
     if (states && !job_states_parse(states, &filter->states, err))
         return false;
-    if (squeue->reservation)
-        filter->states = JOB_STATES_UNUSED;
     squeue->query.reach = filter->states & JOB_STATES_ALL & ~JOB_STATES_LIVE ? REACH_RECENT : REACH_LIVE;
     return true;
 }

@@ -12,6 +12,7 @@ struct step {
      * its job, so the facts of jobs serve for steps. */
     struct job extent;
     struct job_run run;
+    const char *pids; /* With commas. Only sstat finds them out. */
 };
 
 /* A job or a step as users name it: "12", "12_3.batch". */

@@ -1,0 +1,211 @@
+/* sstat: what running steps have used so far. Each call asks the nodes afresh. */
+#include "cli/slurm/listing/job_facts.h"
+#include "cli/slurm/listing/listing.h"
+#include "cli/slurm/listing/sacct_fields.h"
+#include "cli/slurm/slurm.h"
+#include "client/insight.h"
+
+struct sstat {
+    struct listing_options shared;
+    const struct invocation *run;
+    step_ref_vector refs;
+    string_vector fields;
+    bool all_steps, parsable, parsable_open, help_fields;
+
+    struct field_table table;
+    struct layout layout;
+    bool shows_pids;
+};
+
+static const char usual_fields[] =
+    "JobID,MaxVMSize,MaxVMSizeNode,MaxVMSizeTask,AveVMSize,MaxRSS,MaxRSSNode,MaxRSSTask,AveRSS,MaxPages,"
+    "MaxPagesNode,MaxPagesTask,AvePages,MinCPU,MinCPUNode,MinCPUTask,AveCPU,NTasks,AveCPUFreq,ReqCPUFreqMin,"
+    "ReqCPUFreqMax,ReqCPUFreqGov,ConsumedEnergy,MaxDiskRead,MaxDiskReadNode,MaxDiskReadTask,AveDiskRead,"
+    "MaxDiskWrite,MaxDiskWriteNode,MaxDiskWriteTask,AveDiskWrite,TRESUsageInAve,TRESUsageInMax,"
+    "TRESUsageInMaxNode,TRESUsageInMaxTask,TRESUsageInMin,TRESUsageInMinNode,TRESUsageInMinTask,"
+    "TRESUsageInTot,"
+    "TRESUsageOutAve,TRESUsageOutMax,TRESUsageOutMaxNode,TRESUsageOutMaxTask,TRESUsageOutMin,"
+    "TRESUsageOutMinNode,TRESUsageOutMinTask,TRESUsageOutTot";
+
+static bool add_jobs(const struct option_call *call, struct error *err)
+{
+    return step_refs_parse(call->arena, call->value, &((struct sstat *)call->target)->refs, err);
+}
+
+static bool add_pid_fields(const struct option_call *call, struct error *err)
+{
+    (void)err;
+    arena_push(call->arena, &((struct sstat *)call->target)->fields, "JobID,NodeList,Pids");
+    return true;
+}
+
+#define SETS(member) OPTION_SETS(sstat, member)
+
+static const struct option_def options[] = {
+    { "jobs", 'j', "IDS", .apply = add_jobs, .help = "show these jobs or steps, as in 12,13.batch" },
+    { "allsteps", 'a', SETS(all_steps), .help = "show every step of a job, not only the first" },
+    { "format", 'o', "FIELDS", SETS(fields), .help = "choose columns, as in JobID,MaxRSS%12" },
+    { "fields", .arg = "FIELDS", SETS(fields) },
+    { "pidformat", 'i', .apply = add_pid_fields, .help = "show the steps' processes" },
+    { "noheader", 'n', SETS(shared.no_header), .help = "leave out the titles" },
+    { "noconvert", SETS(shared.no_convert), .help = "give sizes in bytes" },
+    { "parsable", 'p', SETS(parsable), .help = "end each field with |" },
+    { "parsable2", 'P', SETS(parsable_open), .help = "put | between fields" },
+    { "helpformat", 'e', SETS(help_fields), .help = "list the fields" },
+    { "help", 'h', SETS(shared.help), .help = "print this list" },
+    { "usage", SETS(shared.help) },
+    { "version", 'V', SETS(shared.version), .help = "print the version" },
+    { "verbose", 'v', .support = OPTION_IGNORED, .help = "there is nothing more to report" },
+};
+
+static FACT(pids, value_text(row->step->pids));
+
+/* All of sacct's, after those that differ from them. */
+static struct field_table make_table(struct arena *arena)
+{
+    VECTOR(struct field) fields = { 0 };
+    arena_push(arena, &fields, { "Nodelist", .width = 20, .get = fact_nodes });
+    arena_push(arena, &fields, { "Pids", .width = 20, .get = pids });
+    for (size_t i = 0; i < sacct_fields.count; i++) {
+        const struct field *field = &sacct_fields.fields[i];
+        if (field->scope != FOR_JOBS && !text_equal(field->name, "NodeList"))
+            arena_push(arena, &fields, *field);
+    }
+    return (struct field_table){ "job step", fields.items, fields.count, "" };
+}
+
+static bool describe(const void *target)
+{
+    const struct sstat *sstat = target;
+    if (sstat->help_fields)
+        format_print_help(&sstat->table, false);
+    return sstat->help_fields;
+}
+
+static bool prepare(void *target, struct arena *arena, const string_vector *operands, struct error *err)
+{
+    struct sstat *sstat = target;
+    if (!step_refs_parse(arena, text_join(arena, operands, ","), &sstat->refs, err))
+        return false;
+    if (!sstat->refs.count)
+        return error_set(err, ERR_INVALID, "You didn't give me any jobs to stat; name them with -j");
+    if (!format_parse_accounting(arena, &sstat->table,
+                                 sstat->fields.count ? text_join(arena, &sstat->fields, ",") : usual_fields,
+                                 &sstat->layout, err))
+        return false;
+    sstat->layout.ruled = true;
+    if (sstat->parsable || sstat->parsable_open)
+        format_make_parsable(&sstat->layout, "|", !sstat->parsable_open);
+    vector_each (column, &sstat->layout.columns)
+        sstat->shows_pids |= column->field->get == pids;
+    return true;
+}
+
+static bool is_part_of(const struct live_run *live, const struct step *step)
+{
+    if (step->record)
+        return maybe_or(live->snapshot.step, -1) == step->record->id;
+    return !live->snapshot.step.set && text_equal(live->node, step->run.shares.items[0].node);
+}
+
+/* Gives the step, in place of an outcome, the sum of what its nodes have seen. */
+static void add_row(const struct sstat *sstat, const struct usage_report *report, const struct row *row,
+                    struct buffer *out)
+{
+    AUTO_BUFFER struct buffer pid_list = { 0 };
+    struct outcome so_far = { 0 };
+    struct step step = *row->step;
+    step.extent.run = &step.run;
+    step.run.outcome = NULL;
+    vector_each (live, &report->live) {
+        if (!is_part_of(live, &step))
+            continue;
+        step.run.outcome = &so_far;
+        usage_add_node(&so_far.usage, &live->snapshot.usage);
+        vector_each (process, &live->snapshot.processes) {
+            buffer_separate(&pid_list, ",");
+            value_add_number(process->pid, &pid_list);
+        }
+    }
+    step.pids = buffer_text(&pid_list);
+    table_add_row(&sstat->layout, &(struct row){ row->view, &step.extent, .step = &step }, out);
+}
+
+/* For a bare job Slurm shows the first numbered step, or nothing. Here the script takes the place of nothing.
+ */
+static row_vector choose_steps(const struct sstat *sstat, struct step_ref ref, const struct row *job)
+{
+    row_vector rows = { 0 };
+    steps_add_rows(job->view->arena, job, &(step_ref_vector){ &ref, 1, 0 }, &rows);
+    if (sstat->all_steps || rows.count < 2)
+        return rows;
+    return (row_vector){ rows.items + !rows.items[0].step->record, 1, 0 };
+}
+
+static bool add_job(const struct sstat *sstat, struct client *client, const struct step_ref *ref,
+                    const struct row *job, struct buffer *out, struct error *err)
+{
+    struct usage_request request = { .run.job = job->job->id, .with_processes = sstat->shows_pids };
+    const struct usage_report *report = client_get_usage(client, &request, job->view->arena, err);
+    if (!report)
+        return false;
+    vector_each (gap, &report->gaps)
+        command_warn(sstat->run, *gap);
+    row_vector rows = choose_steps(sstat, *ref, &(struct row){ job->view, .job = &report->job });
+    vector_each (row, &rows)
+        add_row(sstat, report, row, out);
+    return true;
+}
+
+static void report_absence(const struct sstat *sstat, struct arena *arena, const struct step_ref *ref)
+{
+    AUTO_BUFFER struct buffer id = { 0 };
+    job_ref_format(&ref->job, &id);
+    const char *what = ref->step ? arena_printf(arena, "StepId=%s.%s not found running", id.data, ref->step)
+                                 : arena_printf(arena, "No steps running for job %s", id.data);
+    command_fail(sstat->run, 0, "%s; sacct shows those that have ended", what);
+}
+
+/* As in Slurm, a job that does not run is reported, and is no failure. */
+static bool list(const void *target, struct client *client, struct view *view, struct error *err)
+{
+    const struct sstat *sstat = target;
+    struct job_query query = { .filter.states = JOB_STATE_BIT(JOB_RUNNING) | JOB_STATE_BIT(JOB_SUSPENDED) };
+    step_refs_narrow(view->arena, &sstat->refs, &query.filter);
+    job_vector jobs;
+    if (!listing_fetch_jobs(client, &query, view, &jobs, err))
+        return false;
+    view->padded_durations = true;
+    AUTO_BUFFER struct buffer out = { 0 };
+    if (!sstat->shared.no_header)
+        table_add_header(&sstat->layout, &out);
+    vector_each (ref, &sstat->refs) {
+        bool found = false;
+        vector_each (job, &jobs) {
+            const struct row row = { view, .job = job };
+            if (!choose_steps(sstat, *ref, &row).count)
+                continue;
+            found = true;
+            if (!add_job(sstat, client, ref, &row, &out, err))
+                return false;
+        }
+        if (!found)
+            report_absence(sstat, view->arena, ref);
+    }
+    table_flush(&out);
+    return true;
+}
+
+int sstat_main(struct invocation *run)
+{
+    struct sstat sstat = { .run = run, .table = make_table(run->arena) };
+    struct listing_command command = {
+        .synopsis = "[OPTION]... -j JOB[.STEP]",
+        .summary = "Show what running steps have used so far.",
+        .parser = { &(struct option_table)OPTION_TABLE(options), 1, .target = &sstat },
+        .prepare = prepare,
+        .list = list,
+        .describe = describe,
+    };
+    return listing_run(run, &command);
+}
