@@ -1,0 +1,1 @@
+add_layer(store rota_wire PkgConfig::sqlite3)
