@@ -7,7 +7,8 @@ PYTHON ?= /usr/bin/python3
 PREFIX ?= /usr/local
 # A shell that is not bash leaves the ~ in PREFIX=~/opt as it is.
 prefix = $(patsubst ~/%,$(HOME)/%,$(PREFIX))
-FUZZ_SECONDS ?= 1
+# For each target. With 0, a few thousand inputs.
+FUZZ_SECONDS ?= 0
 
 .PHONY: all configure install install-commands package test sanitize fuzz demo bench lint clean
 .NOTPARALLEL:

@@ -11,7 +11,7 @@ add_link_options(-Wl,-z,relro,-z,now,-z,noexecstack)
 # Each of these exists for only some processors.
 foreach(flag -fstack-clash-protection -fcf-protection -mbranch-protection=standard)
   string(MAKE_C_IDENTIFIER "HAS${flag}" supported)
-  check_c_compiler_flag(${flag} ${supported})
+  check_c_compiler_flag("-Werror ${flag}" ${supported})
   if(${supported})
     add_compile_options(${flag})
   endif()

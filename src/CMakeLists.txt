@@ -29,6 +29,7 @@ target_include_directories(rota_schema SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR}
 target_link_libraries(rota_schema PUBLIC PkgConfig::libprotobuf-c)
 
 add_layer(base)
+target_compile_definitions(rota_base PRIVATE $<$<OR:$<BOOL:${ROTA_SANITIZE}>,$<BOOL:${ROTA_FUZZ}>>:ROTA_SANITIZED>)
 add_layer(os rota_base)
 add_layer(model rota_base)
 add_layer(core rota_model m)
@@ -37,7 +38,7 @@ add_layer(tls rota_wire PkgConfig::libevent_openssl PkgConfig::libssl PkgConfig:
 
 include(node/build.cmake)
 
-add_layer(store rota_wire PkgConfig::sqlite3)
+include(store/build.cmake)
 add_layer(controller rota_core rota_store rota_tls Threads::Threads)
 add_program(rota-controller libexec controller/main.c rota_controller)
 

@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(fuzzer ${sources})
+target_compile_options(fuzzer PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+target_link_libraries(fuzzer PRIVATE rota_cli rota_node rota_tls)

@@ -1,0 +1,21 @@
+#include "cli/mistakes.h"
+#include "cli/slurm/submit/batch_script.h"
+#include "fuzz.h"
+
+#include <string.h>
+
+FUZZ(slurm_directives,
+     "#!/bin/sh\r\n#SBATCH -J 'a b' -t 1:30 --mem=2G # note\r\ncat <<E\n#SBATCH -H\nE\n#PBS -q a\n",
+     "#SBATCH -N2-4 -n8 -c2 --gres=gpu:a100:2 -a 1-9:2%3 -d afterok:1 -m block:cyclic -B 2:4:1\n",
+     "#SBATCH --signal=B:USR1@60 --begin=now+1hour --mail-type=END --exclusive=user -C a&b -w n[1-2]\n")
+{
+    struct script script = { "job.sh", script_mend(arena, (struct bytes){ text, size }) };
+    struct batch_request request = { 0 };
+    struct option_parser parser = batch_options_parser(arena, &request);
+    if (!batch_script_apply(&script, &parser, err))
+        return;
+    batch_script_warn_of_dialects(&script, &parser);
+    /* A list of hosts may name a file, and no input is to open one. */
+    if (!request.job.node_file && !memchr(text, '/', size) && job_request_finish(arena, &request.job, err))
+        mistakes_note(arena, &parser.warnings, &request.job.submission.spec);
+}
