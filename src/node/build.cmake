@@ -1,4 +1,5 @@
-add_layer(node rota_wire PkgConfig::hwloc)
+add_layer(node rota_tls PkgConfig::hwloc)
 add_program(rota-agent libexec node/agent/main.c rota_node)
 add_program(rota-shepherd libexec node/shepherd/main.c rota_node)
+add_program(rota-relay libexec node/relay/main.c rota_node)
 include(node/pmi/build.cmake)

@@ -73,6 +73,8 @@ const char *spool_script_path(const struct spool *spool, struct arena *arena, co
 
 const char *spool_run_mark(struct arena *arena, const char *name, struct run_id run)
 {
+    if (run.step.set)
+        return arena_printf(arena, "ROTA_RUN_STEP=%" PRIu64 ".%" PRId64 ".%s", run.job, run.step.value, name);
     return arena_printf(arena, "ROTA_RUN=%" PRIu64 ".%u.%s", run.job, run.attempt, name);
 }
 
@@ -120,9 +122,9 @@ bool spool_record_lock(int fd)
 }
 
 /* One write within one page, which a kill cannot cut short. */
-static bool write_part(int fd, const struct buffer *part, off_t offset, struct error *err)
+static bool write_part(int fd, const struct buffer *part, size_t offset, struct error *err)
 {
-    return pwrite(fd, part->data, part->size, offset) == (ssize_t)part->size ||
+    return pwrite(fd, part->data, part->size, (off_t)offset) == (ssize_t)part->size ||
            error_errno(err, "cannot write to the spool");
 }
 
@@ -135,17 +137,33 @@ bool spool_write_assignment(int fd, const struct run_assignment *assignment, str
     return write_part(fd, &part, ASSIGNMENT_OFFSET, err);
 }
 
-bool spool_write_progress(int fd, const struct run_progress *progress, struct error *err)
+static bool write_progress(int fd, const struct run_progress *progress, size_t offset, struct error *err)
 {
     AUTO_BUFFER struct buffer part = { 0 };
     message_encode(MSG_RUN_PROGRESS, progress, &part);
-    return write_part(fd, &part, PROGRESS_OFFSET, err);
+    if (part.size > RECORD_BYTES - PROGRESS_OFFSET && progress->exit) {
+        struct run_exit brief = *progress->exit;
+        brief.series = NULL;
+        buffer_resize(&part, 0);
+        message_encode(MSG_RUN_PROGRESS, &(struct run_progress){ &brief, progress->ended_ms }, &part);
+    }
+    return write_part(fd, &part, offset, err);
 }
 
-static const void *read_part(int fd, off_t offset, enum message_kind kind, struct arena *arena)
+bool spool_write_progress(int fd, const struct run_progress *progress, struct error *err)
+{
+    return write_progress(fd, progress, PROGRESS_OFFSET, err);
+}
+
+bool spool_write_step_end(int fd, size_t slot, const struct run_progress *end, struct error *err)
+{
+    return write_progress(fd, end, (slot + 1) * RECORD_BYTES, err);
+}
+
+static const void *read_part(int fd, size_t offset, enum message_kind kind, struct arena *arena)
 {
     char bytes[RECORD_BYTES];
-    ssize_t size = pread(fd, bytes, sizeof bytes, offset);
+    ssize_t size = pread(fd, bytes, sizeof bytes, (off_t)offset);
     struct frame_header header;
     struct error ignored;
     if (size < FRAME_HEADER_BYTES || !message_read_header(bytes, &header, &ignored) || header.kind != kind ||
@@ -163,4 +181,17 @@ const struct run_assignment *spool_read_assignment(int fd, struct arena *arena)
 const struct run_progress *spool_read_progress(int fd, struct arena *arena)
 {
     return read_part(fd, PROGRESS_OFFSET, MSG_RUN_PROGRESS, arena);
+}
+
+run_progress_vector spool_read_step_ends(int fd, struct arena *arena)
+{
+    run_progress_vector ends = { 0 };
+    struct stat status = { 0 };
+    fstat(fd, &status);
+    for (size_t offset = RECORD_BYTES; offset < (size_t)status.st_size; offset += RECORD_BYTES) {
+        const struct run_progress *end = read_part(fd, offset, MSG_RUN_PROGRESS, arena);
+        if (end && end->exit)
+            arena_push(arena, &ends, *end);
+    }
+    return ends;
 }

@@ -9,7 +9,9 @@
  *     free, an exit            it has ended
  *
  * Nothing is synced, since a machine that loses its cache loses its jobs too. A record takes all of its room
- * when it is made, so a full disk loses no exit. */
+ * when it is made, so a full disk loses no job's exit.
+ *
+ * After the two parts come slots, where the shepherd keeps the ends of steps until they are acknowledged. */
 #pragma once
 
 #include "base/text.h"
@@ -23,6 +25,8 @@ enum {
     SHEPHERD_AGENT_FD = 3,
     SHEPHERD_RECORD_FD = 4,
 };
+
+typedef VECTOR(struct run_progress) run_progress_vector;
 
 struct spool {
     const char *cluster_dir; /* Absolute. */
@@ -49,6 +53,9 @@ bool spool_record_lock(int fd);
 /* Also erases the progress. NULL leaves the record empty. */
 bool spool_write_assignment(int fd, const struct run_assignment *assignment, struct error *err);
 bool spool_write_progress(int fd, const struct run_progress *progress, struct error *err);
+/* An `end` with no exit empties the slot. */
+bool spool_write_step_end(int fd, size_t slot, const struct run_progress *end, struct error *err);
 /* NULL if there is none. Read the progress only with the lock, when nobody can be writing it. */
 const struct run_assignment *spool_read_assignment(int fd, struct arena *arena);
 const struct run_progress *spool_read_progress(int fd, struct arena *arena);
+run_progress_vector spool_read_step_ends(int fd, struct arena *arena);

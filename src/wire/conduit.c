@@ -186,3 +186,17 @@ bool conduit_send_with_descriptor(struct conduit *conduit, enum message_kind kin
     conduit_send_frames(conduit, (struct bytes){ frame.data + 1, frame.size - 1 });
     return true;
 }
+
+void conduit_send_last(int socket_fd, enum message_kind kind, const void *body)
+{
+    AUTO_BUFFER struct buffer frame = { 0 };
+    message_encode(kind, body, &frame);
+    send(socket_fd, frame.data, frame.size, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+void conduit_refuse(int socket_fd, const struct error *cause)
+{
+    AUTO_BUFFER struct buffer frame = { 0 };
+    message_encode_refusal(cause, &frame);
+    send(socket_fd, frame.data, frame.size, MSG_DONTWAIT | MSG_NOSIGNAL);
+}

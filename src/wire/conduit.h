@@ -5,6 +5,8 @@
 
 #include <poll.h>
 
+typedef VECTOR(struct pollfd) watch_vector;
+
 /* Start one as { .fd = fd }. With an fd of -1 it is closed, and drops what is sent. */
 struct conduit {
     int fd;
@@ -42,3 +44,7 @@ bool conduit_pass_descriptor(int socket_fd, struct bytes frames, int descriptor)
 /* False, with nothing sent, if the peer is behind with its reading. */
 bool conduit_send_with_descriptor(struct conduit *conduit, enum message_kind kind, const void *body,
                                   int descriptor);
+
+/* For a socket on which nothing has been sent, and which the caller is about to close. Neither waits. */
+void conduit_send_last(int socket_fd, enum message_kind kind, const void *body);
+void conduit_refuse(int socket_fd, const struct error *cause);

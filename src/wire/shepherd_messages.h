@@ -15,7 +15,8 @@ struct run_assignment {
     uint32_t uid, gid;
 };
 
-/* From the shepherd, before it runs anything and again at the end. The last also goes over its socket. */
+/* From the shepherd, before it runs anything and again at the end. The last also goes over its socket,
+ * as does the end of each step, which it repeats to every new agent until it is passed a MSG_EXIT_ACK. */
 struct run_progress {
     const struct run_exit *exit; /* NULL until the end. */
     int64_t ended_ms;

@@ -7,11 +7,13 @@
 #include "os/files.h"
 #include "os/log.h"
 #include "os/program.h"
+#include "wire/conduit.h"
 #include "wire/link.h"
+#include "wire/listener.h"
 #include "wire/unix_socket.h"
 
+#include <event2/bufferevent.h>
 #include <event2/event.h>
-#include <event2/listener.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -52,9 +54,9 @@ struct pool {
     const char *boot_id, *program;
     const struct pool_handlers *handlers;
     void *context;
-    struct buffer welcome; /* A frame. */
+    struct buffer welcome, lease; /* Frames. */
     struct list shepherds[STANDING_COUNT];
-    struct evconnlistener *listener;
+    struct listener *listener;
     struct event *tick;
 };
 
@@ -130,6 +132,13 @@ static void clear_up_after_killed(struct shepherd *shepherd, struct arena *arena
     report_end(shepherd, &end);
 }
 
+static void report_step_ends(struct shepherd *shepherd, struct arena *arena)
+{
+    run_progress_vector ends = spool_read_step_ends(shepherd->record_fd, arena);
+    vector_each (end, &ends)
+        shepherd->pool->handlers->on_end(shepherd->pool->context, end);
+}
+
 static void examine_absent(struct shepherd *shepherd)
 {
     if (!spool_record_lock(shepherd->record_fd)) {
@@ -138,6 +147,7 @@ static void examine_absent(struct shepherd *shepherd)
     }
     AUTO_ARENA struct arena arena = { 0 };
     const struct run_progress *progress = spool_read_progress(shepherd->record_fd, &arena);
+    report_step_ends(shepherd, &arena);
     if (!progress) {
         shepherd->pool->handlers->on_unstarted(shepherd->pool->context, shepherd->run);
         retire(shepherd);
@@ -158,7 +168,6 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
         if (clock_steady_ms() - shepherd_of(link)->idle_since_ms >= IDLE_LIFE_MS)
             retire(shepherd_of(link));
     }
-    evconnlistener_enable(pool->listener);
     if (pool->shepherds[STANDING_ABSENT].first || pool->shepherds[STANDING_IDLE].first)
         schedule_tick(pool);
 }
@@ -167,7 +176,11 @@ static void on_message(void *context, const struct message *message)
 {
     struct shepherd *shepherd = context;
     const struct run_progress *progress = message->body;
-    if (message->kind == MSG_RUN_PROGRESS && progress->exit && shepherd->standing == STANDING_BUSY)
+    if (message->kind != MSG_RUN_PROGRESS || !progress->exit || shepherd->standing != STANDING_BUSY)
+        return;
+    if (progress->exit->run.step.set)
+        shepherd->pool->handlers->on_end(shepherd->pool->context, progress);
+    else
         report_end(shepherd, progress);
 }
 
@@ -191,13 +204,14 @@ static void attach(struct shepherd *shepherd, int fd)
     shepherd->seen_alive = true;
     link_send_frames(shepherd->link, buffer_bytes(&shepherd->pool->welcome));
     link_send_frames(shepherd->link, buffer_bytes(&shepherd->backlog));
+    /* After any stop, which must not find the run thawed. */
+    link_send_frames(shepherd->link, buffer_bytes(&shepherd->pool->lease));
     buffer_free(&shepherd->backlog);
 }
 
-static void on_dialled(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *address,
-                       int address_size, void *context)
+static void on_dialled(void *context, int fd, const struct sockaddr *from)
 {
-    (void)listener, (void)address, (void)address_size;
+    (void)from;
     struct pool *pool = context;
     struct credentials peer = { 0 };
     struct error ignored;
@@ -210,13 +224,6 @@ static void on_dialled(struct evconnlistener *listener, evutil_socket_t fd, stru
         }
     }
     close(fd);
-}
-
-/* Out of descriptors, most likely. Trying again at once would spin. */
-static void on_accept_failed(struct evconnlistener *listener, void *context)
-{
-    evconnlistener_disable(listener);
-    schedule_tick(context);
 }
 
 /* After a reboot only an exit is worth keeping: the controller takes any other run as lost with the node. */
@@ -248,7 +255,7 @@ static bool recover(struct pool *pool, struct error *err)
         shepherd->epoch = assignment->epoch;
         shepherd->pid = assignment->shepherd_pid;
         set_standing(shepherd, STANDING_ABSENT);
-        pool->handlers->on_found(pool->context, shepherd->run, shepherd);
+        pool->handlers->on_found(pool->context, assignment, shepherd);
         examine_absent(shepherd);
     }
     return true;
@@ -259,10 +266,7 @@ static bool listen_for_orphans(struct pool *pool, struct error *err)
     int fd = unix_socket_listen(pool->spool->socket_path, 0600, err);
     if (fd < 0)
         return false;
-    evutil_make_socket_nonblocking(fd);
-    pool->listener = evconnlistener_new(pool->base, on_dialled, pool,
-                                        LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd);
-    evconnlistener_set_error_cb(pool->listener, on_accept_failed);
+    pool->listener = listener_new(pool->base, fd, on_dialled, pool);
     return true;
 }
 
@@ -282,16 +286,28 @@ struct pool *pool_open(struct event_base *base, const struct spool *spool, const
     return NULL;
 }
 
+static void tell_all(struct pool *pool, const struct buffer *frame)
+{
+    for (size_t i = 0; i < STANDING_COUNT; i++) {
+        list_each (link, &pool->shepherds[i]) {
+            if (shepherd_of(link)->link)
+                link_send_frames(shepherd_of(link)->link, buffer_bytes(frame));
+        }
+    }
+}
+
 void pool_configure(struct pool *pool, struct bytes welcome)
 {
     buffer_free(&pool->welcome);
     message_wrap(MSG_WELCOME, welcome, &pool->welcome);
-    for (size_t i = 0; i < STANDING_COUNT; i++) {
-        list_each (link, &pool->shepherds[i]) {
-            if (shepherd_of(link)->link)
-                link_send_frames(shepherd_of(link)->link, buffer_bytes(&pool->welcome));
-        }
-    }
+    tell_all(pool, &pool->welcome);
+}
+
+void pool_renew(struct pool *pool, const struct lease *lease)
+{
+    buffer_free(&pool->lease);
+    message_encode(MSG_LEASE, lease, &pool->lease);
+    tell_all(pool, &pool->lease);
 }
 
 static struct shepherd *hire(struct pool *pool, struct error *err)
@@ -311,7 +327,7 @@ static struct shepherd *hire(struct pool *pool, struct error *err)
     return shepherd;
 }
 
-struct shepherd *pool_assign(struct pool *pool, const struct run_wish *wish, struct error *err)
+struct shepherd *pool_assign(struct pool *pool, const struct run_assignment *run, struct error *err)
 {
     /* Taking the latest lets those that are not needed grow old. */
     struct shepherd *shepherd = shepherd_of(pool->shepherds[STANDING_IDLE].last);
@@ -319,13 +335,15 @@ struct shepherd *pool_assign(struct pool *pool, const struct run_wish *wish, str
         shepherd = hire(pool, err);
     if (!shepherd)
         return NULL;
-    struct run_assignment assignment = { wish->run, wish->epoch, pool->boot_id, shepherd->pid };
+    struct run_assignment assignment = *run;
+    assignment.boot_id = pool->boot_id;
+    assignment.shepherd_pid = shepherd->pid;
     if (!spool_write_assignment(shepherd->record_fd, &assignment, err)) {
         retire(shepherd);
         return NULL;
     }
-    shepherd->run = wish->run;
-    shepherd->epoch = wish->epoch;
+    shepherd->run = run->run;
+    shepherd->epoch = run->epoch;
     set_standing(shepherd, STANDING_BUSY);
     return shepherd;
 }
@@ -336,6 +354,18 @@ void pool_send(struct shepherd *shepherd, struct bytes frames)
         link_send_frames(shepherd->link, frames);
     else
         buffer_append(&shepherd->backlog, frames.data, frames.size);
+}
+
+bool pool_admit(struct shepherd *shepherd, const struct step_admission *admission, int fd)
+{
+    if (!shepherd->link || link_unsent_bytes(shepherd->link))
+        return false;
+    AUTO_BUFFER struct buffer frame = { 0 };
+    message_encode(MSG_STEP_ADMISSION, admission, &frame);
+    if (!conduit_pass_descriptor(bufferevent_getfd(link_stream(shepherd->link)), buffer_bytes(&frame), fd))
+        return false;
+    link_send_frames(shepherd->link, (struct bytes){ frame.data + 1, frame.size - 1 });
+    return true;
 }
 
 void pool_release(struct shepherd *shepherd)
@@ -359,10 +389,10 @@ void pool_close(struct pool *pool)
         list_each (link, &pool->shepherds[i])
             shepherd_free(shepherd_of(link));
     }
-    if (pool->listener)
-        evconnlistener_free(pool->listener);
+    listener_free(pool->listener);
     event_free(pool->tick);
     buffer_free(&pool->welcome);
+    buffer_free(&pool->lease);
     arena_free(&pool->arena);
     free(pool);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "node/spool.h"
+#include "wire/agent_messages.h"
 
 struct event_base;
 struct pool;
@@ -11,8 +12,9 @@ struct shepherd;
 
 struct pool_handlers {
     /* From pool_open: an earlier agent left this run. */
-    void (*on_found)(void *context, struct run_id run, struct shepherd *shepherd);
-    /* None of the run's processes is left. Release the shepherd once the exit may be forgotten. */
+    void (*on_found)(void *context, const struct run_assignment *assignment, struct shepherd *shepherd);
+    /* None of the run's processes is left. Release the shepherd once the exit may be forgotten.
+     * The ends of its steps come first, and may come more than once. */
     void (*on_end)(void *context, const struct run_progress *end);
     /* The shepherd has died without starting the run, and is released. */
     void (*on_unstarted)(void *context, struct run_id run);
@@ -23,10 +25,15 @@ struct pool *pool_open(struct event_base *base, const struct spool *spool, const
                        const struct pool_handlers *handlers, void *context, struct error *err);
 /* Gives every shepherd, now and later, this encoded agent_welcome. */
 void pool_configure(struct pool *pool, struct bytes welcome);
+/* Gives every shepherd, now and later, this lease. */
+void pool_renew(struct pool *pool, const struct lease *lease);
 /* Records that a shepherd has the run. Follow with the launch. NULL if the machine has no room just now. */
-struct shepherd *pool_assign(struct pool *pool, const struct run_wish *wish, struct error *err);
+struct shepherd *pool_assign(struct pool *pool, const struct run_assignment *run, struct error *err);
 /* The frames are kept while the shepherd is out of touch. */
 void pool_send(struct shepherd *shepherd, struct bytes frames);
+/* Sends a copy of `fd` with the message. False if the shepherd is out of touch, or behind with its reading.
+ */
+bool pool_admit(struct shepherd *shepherd, const struct step_admission *admission, int fd);
 void pool_release(struct shepherd *shepherd);
 /* Leaves runs as they are. Accepts NULL. */
 void pool_close(struct pool *pool);

@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "node/agent/pool.h"
+#include "node/agent/step_port.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
@@ -14,9 +15,10 @@ enum {
 };
 
 struct run {
-    struct run_wish wish; /* As launched. Later wishes are only passed on. */
+    struct run_assignment *assignment;
     struct shepherd *shepherd;
     struct run_progress *end;
+    struct map step_ends; /* By the step's id, until each is acknowledged. */
     /* While it waits for a shepherd: */
     struct list_link waiting;
     struct buffer frames;
@@ -26,6 +28,7 @@ struct runs {
     const struct runs_handlers *handlers;
     void *context;
     struct pool *pool;
+    struct step_port *port;
     uint64_t epoch;
     struct map by_id;
     struct list waiting;
@@ -41,11 +44,11 @@ static struct run *find_run(const struct runs *runs, struct run_id id)
     return map_get(&runs->by_id, KEY(id));
 }
 
-static struct run *add_run(struct runs *runs, struct run_wish wish)
+static struct run *add_run(struct runs *runs, const struct run_assignment *assignment)
 {
     struct run *run = xmalloc(sizeof *run);
-    *run = (struct run){ .wish = wish };
-    map_put(&runs->by_id, KEY(wish.run), run);
+    *run = (struct run){ .assignment = record_clone(&run_assignment_type, assignment) };
+    map_put(&runs->by_id, KEY(assignment->run), run);
     return run;
 }
 
@@ -54,6 +57,8 @@ static void free_run(void *value)
     struct run *run = value;
     buffer_free(&run->frames);
     free(run->end);
+    map_free(&run->step_ends, free);
+    free(run->assignment);
     free(run);
 }
 
@@ -61,31 +66,38 @@ static void forget_run(struct runs *runs, struct run *run)
 {
     if (!run->shepherd)
         list_remove(&runs->waiting, &run->waiting);
-    map_put(&runs->by_id, KEY(run->wish.run), NULL);
+    map_put(&runs->by_id, KEY(run->assignment->run), NULL);
     free_run(run);
 }
 
-static void report_exit(const struct runs *runs, const struct run *run)
+static void report_exit(const struct runs *runs, const struct run_progress *end)
 {
-    struct run_exit exit = *run->end->exit;
-    int64_t ago_ms = clock_wall_ms() - run->end->ended_ms;
+    struct run_exit exit = *end->exit;
+    int64_t ago_ms = clock_wall_ms() - end->ended_ms;
     exit.ended_ago_ms = MAX(ago_ms, 0);
     runs->handlers->on_exit(runs->context, &exit);
 }
 
-static void on_found(void *context, struct run_id id, struct shepherd *shepherd)
+static void on_found(void *context, const struct run_assignment *assignment, struct shepherd *shepherd)
 {
-    if (!find_run(context, id))
-        add_run(context, (struct run_wish){ .run = id })->shepherd = shepherd;
+    if (!find_run(context, assignment->run))
+        add_run(context, assignment)->shepherd = shepherd;
 }
 
 static void on_end(void *context, const struct run_progress *end)
 {
     struct run *run = find_run(context, end->exit->run);
-    if (!run || run->end)
+    struct maybe step = end->exit->run.step;
+    if (!run || run->end || (step.set && map_get_id(&run->step_ends, step.value)))
         return;
-    run->end = record_clone(&run_progress_type, end);
-    report_exit(context, run);
+    struct run_progress *kept = record_clone(&run_progress_type, end);
+    if (step.set) {
+        map_put_id(&run->step_ends, step.value, kept);
+    } else {
+        run->end = kept;
+        run->assignment->key = (struct bytes){ 0 };
+    }
+    report_exit(context, end);
 }
 
 static void on_unstarted(void *context, struct run_id id)
@@ -103,10 +115,10 @@ static void start_waiting(struct runs *runs)
     list_each (link, &runs->waiting) {
         struct run *run = CONTAINER_OF(link, struct run, waiting);
         struct error err;
-        run->shepherd = pool_assign(runs->pool, &run->wish, &err);
+        run->shepherd = pool_assign(runs->pool, run->assignment, &err);
         if (!run->shepherd) {
             if (!runs->stalled)
-                log_warning("job %" PRIu64 " waits to start: %s", run->wish.run.job, err.text);
+                log_warning("job %" PRIu64 " waits to start: %s", run->assignment->run.job, err.text);
             runs->stalled = true;
             evtimer_add(runs->retry, &(struct timeval){ .tv_usec = RETRY_MS * 1000L });
             return;
@@ -139,10 +151,16 @@ static void handle_launch(struct runs *runs, const struct message *message)
     const struct launch *launch = message->body;
     if (launch->wish.epoch < runs->epoch || find_run(runs, launch->wish.run))
         return;
-    struct run *run = add_run(runs, launch->wish);
+    struct run_assignment assignment = { launch->wish.run, launch->wish.epoch, .key = launch->wish.key };
+    if (launch->job.spec) {
+        assignment.uid = launch->job.spec->uid;
+        assignment.gid = launch->job.spec->gid;
+    }
+    struct run *run = add_run(runs, &assignment);
     pass_on(run, message);
     list_append(&runs->waiting, &run->waiting);
     start_waiting(runs);
+    step_port_retry(runs->port);
 }
 
 static void handle_wish(struct runs *runs, const struct message *message)
@@ -151,7 +169,7 @@ static void handle_wish(struct runs *runs, const struct message *message)
     struct run *run = find_run(runs, wish->run);
     if (wish->epoch < runs->epoch || (run && run->end))
         return;
-    if (wish->stop && !(run && run->shepherd)) {
+    if (wish->stop && (!run || (!run->shepherd && !wish->run.step.set))) {
         if (run)
             forget_run(runs, run);
         runs->handlers->on_exit(
@@ -169,14 +187,19 @@ static void handle_signal(struct runs *runs, const struct message *message)
         pass_on(run, message);
 }
 
-static void handle_ack(struct runs *runs, const struct run_id *id)
+static void handle_ack(struct runs *runs, const struct message *message)
 {
+    const struct run_id *id = message->body;
     struct run *run = find_run(runs, *id);
-    if (!run || !run->end)
-        return;
-    pool_release(run->shepherd);
-    forget_run(runs, run);
-    start_waiting(runs);
+    if (run && id->step.set) {
+        free(map_get_id(&run->step_ends, id->step.value));
+        map_put_id(&run->step_ends, id->step.value, NULL);
+        pass_on(run, message);
+    } else if (run && run->end) {
+        pool_release(run->shepherd);
+        forget_run(runs, run);
+        start_waiting(runs);
+    }
 }
 
 void runs_handle(struct runs *runs, const struct message *message)
@@ -191,17 +214,33 @@ void runs_handle(struct runs *runs, const struct message *message)
     } else if (message->kind == MSG_RUN_SIGNAL) {
         handle_signal(runs, message);
     } else if (message->kind == MSG_EXIT_ACK) {
-        handle_ack(runs, message->body);
+        handle_ack(runs, message);
+    } else if (message->kind == MSG_LEASE) {
+        pool_renew(runs->pool, message->body);
     }
+}
+
+static const struct run_assignment *find_for_step(void *context, struct run_id job)
+{
+    const struct run *run = find_run(context, job);
+    return run ? run->assignment : NULL;
+}
+
+static bool hand_over(void *context, struct run_id job, const struct step_admission *admission, int fd)
+{
+    struct shepherd *shepherd = find_run(context, job)->shepherd;
+    return shepherd && pool_admit(shepherd, admission, fd);
 }
 
 struct runs *runs_open(struct event_base *base, const struct spool *spool, const char *boot_id,
                        const struct runs_handlers *handlers, void *context, struct error *err)
 {
     static const struct pool_handlers pool_handlers = { on_found, on_end, on_unstarted };
+    static const struct step_port_handlers port_handlers = { find_for_step, hand_over };
     struct runs *runs = xmalloc(sizeof *runs);
     *runs = (struct runs){ .handlers = handlers, .context = context };
     runs->retry = evtimer_new(base, on_retry, runs);
+    runs->port = step_port_new(base, spool, &port_handlers, runs);
     runs->pool = pool_open(base, spool, boot_id, &pool_handlers, runs, err);
     if (runs->pool)
         return runs;
@@ -209,11 +248,16 @@ struct runs *runs_open(struct event_base *base, const struct spool *spool, const
     return NULL;
 }
 
+const char *runs_listen(struct runs *runs, const char *host, struct error *err)
+{
+    return step_port_listen(runs->port, host, err);
+}
+
 run_id_vector runs_list(const struct runs *runs, struct arena *arena)
 {
     run_id_vector ids = { 0 };
     map_each (entry, &runs->by_id)
-        arena_push(arena, &ids, ((const struct run *)entry->value)->wish.run);
+        arena_push(arena, &ids, ((const struct run *)entry->value)->assignment->run);
     return ids;
 }
 
@@ -221,8 +265,10 @@ void runs_repeat_exits(const struct runs *runs)
 {
     map_each (entry, &runs->by_id) {
         const struct run *run = entry->value;
+        map_each (step, &run->step_ends)
+            report_exit(runs, step->value);
         if (run->end)
-            report_exit(runs, run);
+            report_exit(runs, run->end);
     }
 }
 
@@ -230,6 +276,7 @@ void runs_close(struct runs *runs)
 {
     if (!runs)
         return;
+    step_port_free(runs->port);
     pool_close(runs->pool);
     event_free(runs->retry);
     map_free(&runs->by_id, free_run);

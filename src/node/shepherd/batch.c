@@ -1,14 +1,9 @@
 #include "node/shepherd/batch.h"
 
 #include "node/processes.h"
-#include "node/shepherd/environment.h"
 #include "node/shepherd/script.h"
 #include "node/shepherd/streams.h"
 
-#include <signal.h>
-#include <sys/resource.h>
-#include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -18,142 +13,71 @@ enum {
 /* A child never returns, so it frees nothing. */
 static struct arena child_arena;
 
-static pid_t fork_child(void)
+static pid_t lead_group(pid_t child)
 {
-    pid_t child = fork();
     if (child >= 0)
         setpgid(child, 0); /* In both, so that it is done whichever runs first. */
-    if (child == 0) {
-        closefrom(STDERR_FILENO + 1);
-        dup2(STDOUT_FILENO, STDERR_FILENO); /* Or --output=/dev/stderr would open the agent's log. */
-        sigset_t none;
-        sigemptyset(&none);
-        sigprocmask(SIG_SETMASK, &none, NULL);
-    }
+    /* With the shepherd's stderr, --output=/dev/stderr would open the agent's log. */
+    if (child == 0)
+        child_keep_only((int[]){ STDIN_FILENO, STDOUT_FILENO, STDOUT_FILENO }, 3);
     return child;
 }
 
-static const struct job_context *become_owner(const struct launch *launch, struct error *err)
+static struct stream_paths locate_streams(const struct job_place *place)
 {
-    const struct job_context *context = codec_decode(&job_context_codec, launch->context, &child_arena, NULL);
-    if (!context) {
-        error_fill(err, ERR_PROTOCOL, "the job's stored environment is damaged; submit it again");
-        return NULL;
-    }
-    umask(context->umask);
-    return owner_become(launch->job.spec, context, err) ? context : NULL;
+    return streams_locate(&child_arena, &place->launch->job, place->owner->name, place->spool->node);
 }
 
-static struct stream_paths locate_streams(const struct batch *batch)
+static void exec_script(const struct job_place *place, const struct job_context *context, struct error *err)
 {
-    return streams_locate(&child_arena, &batch->launch->job, batch->owner->name, batch->spool->node);
-}
-
-/* The node's hard limits stand, since the submitter could claim any. */
-static void apply_limits(const struct job_context *context)
-{
-    vector_each (wanted, &context->limits) {
-        struct rlimit limit;
-        if (getrlimit(wanted->resource, &limit) < 0 || limit.rlim_cur == wanted->soft)
-            continue;
-        limit.rlim_cur = MIN(wanted->soft, limit.rlim_max);
-        setrlimit(wanted->resource, &limit);
-    }
-}
-
-static const char **make_environment(const struct batch *batch, const struct job_context *context)
-{
-    struct utsname names;
-    uname(&names);
-    struct environment_facts facts = {
-        .launch = batch->launch,
-        .context = context,
-        .cluster = batch->cluster,
-        .user = batch->owner->name,
-        .host_name = names.nodename,
-        .cluster_dir = batch->spool->cluster_dir,
-        .commands_folder = batch->commands_folder,
-        .run_mark = spool_run_mark(&child_arena, batch->record_name, batch->launch->wish.run),
-        .script_pid = (uint32_t)getpid(),
-        .machine = names.machine,
-        .script_path = batch->script_path,
-        .scratch_folder = batch->scratch.folder,
-        .host_file = batch->scratch.host_file,
-    };
-    if (context->login_environment)
-        facts.login = owner_login_environment(batch->owner, &child_arena);
-    return environment_for_script(&child_arena, &facts);
+    const struct job_spec *spec = place->launch->job.spec;
+    struct environment_facts facts = child_environment_facts(place, context, &child_arena);
+    facts.script_path = place->script_path;
+    const char **environment = environment_for_script(&child_arena, &facts);
+    child_apply_limits(context);
+    if (spec->qsub && spec->qsub->shell)
+        script_exec_with(&child_arena, spec->qsub->shell, place->script_path, &spec->arguments, environment,
+                         err);
+    else
+        script_exec(&child_arena, place->script_path, &spec->arguments, environment, err);
 }
 
 /* Returns only if it fails. */
-static void become_script(const struct batch *batch, struct error *err)
+static void become_script(const struct job_place *place, struct error *err)
 {
-    const struct job *job = &batch->launch->job;
-    const struct job_context *context = become_owner(batch->launch, err);
+    const struct job *job = &place->launch->job;
+    const struct job_context *context = child_become_owner(place, &child_arena, err);
     if (!context)
         return;
-    struct stream_paths paths = locate_streams(batch);
-    if (chdir(job->spec->work_dir) < 0) {
+    struct stream_paths paths = locate_streams(place);
+    if (chdir(job->spec->work_dir) < 0)
         error_fill_errno(err, "cannot enter the working directory %s", job->spec->work_dir);
-    } else if (streams_open(&paths, job, err) && scratch_make(&batch->scratch, job, err)) {
-        const char **environment = make_environment(batch, context);
-        apply_limits(context);
-        if (job->spec->qsub && job->spec->qsub->shell)
-            script_exec_with(&child_arena, job->spec->qsub->shell, batch->script_path, &job->spec->arguments,
-                             environment, err);
-        else
-            script_exec(&child_arena, batch->script_path, &job->spec->arguments, environment, err);
-    }
+    else if (streams_open(&paths, job, err) && scratch_make(&place->scratch, job, err))
+        exec_script(place, context, err);
     streams_note(&paths, true, arena_printf(&child_arena, "rota: error: %s", err->text));
 }
 
-pid_t batch_start(const struct batch *batch, struct error *failure)
+pid_t batch_start(const struct job_place *place, struct error *failure)
 {
-    pid_t child = fork_child();
+    pid_t child = lead_group(fork());
     if (child == 0) {
-        become_script(batch, failure);
+        become_script(place, failure);
         _exit(1);
     }
     return child;
 }
 
-static const char *stop_suffix(enum stop_cause cause)
+void batch_note_stop(const struct job_place *place, enum stop_cause cause)
 {
-    switch (cause) {
-    case STOP_TIME_LIMIT:
-        return " DUE TO TIME LIMIT";
-    case STOP_REQUEUE:
-        return " DUE TO JOB REQUEUE";
-    case STOP_NODE_LOST:
-        return " DUE TO NODE FAILURE";
-    case STOP_NONE:
-    case STOP_CANCEL:
-    case STOP_FINISHED:
-        break;
-    }
-    return "";
-}
-
-/* Slurm's own words, which tools look for. */
-static const char *stop_line(const struct batch *batch, enum stop_cause cause)
-{
-    char date[32];
-    struct tm local;
-    strftime(date, sizeof date, "%FT%T", localtime_r(&(time_t){ time(NULL) }, &local));
-    return arena_printf(&child_arena, "slurmstepd: error: *** JOB %" PRIu64 " ON %s CANCELLED AT %s%s ***",
-                        batch->launch->job.id, batch->spool->node, date, stop_suffix(cause));
-}
-
-void batch_note_stop(const struct batch *batch, enum stop_cause cause)
-{
-    if (batch->launch->job.spec->qsub)
+    if (place->launch->job.spec->qsub)
         return;
-    pid_t child = fork_child();
+    pid_t child = lead_group(fork());
     if (child == 0) {
         struct error ignored;
-        struct stream_paths paths = locate_streams(batch);
-        if (become_owner(batch->launch, &ignored))
-            streams_note(&paths, false, stop_line(batch, cause));
+        struct stream_paths paths = locate_streams(place);
+        if (child_become_owner(place, &child_arena, &ignored))
+            streams_note(&paths, false,
+                         child_stop_line(&child_arena, place->launch->wish.run, place->spool->node, cause));
         _exit(0);
     }
     if (child > 0)

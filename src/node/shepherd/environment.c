@@ -1,7 +1,7 @@
 #include "node/shepherd/environment.h"
 
 #include "base/text.h"
-#include "model/slurm_variables.h"
+#include "node/pmi/pmi.h"
 
 /* The commands come first, as they would for a user who had run `rota env`. */
 static void add_commands_to_path(struct variables *environment, const char *folder)
@@ -13,41 +13,69 @@ static void add_commands_to_path(struct variables *environment, const char *fold
                       folders.count ? arena_printf(environment->arena, "%s:%s", folder, path) : folder);
 }
 
-/* What the submitter's shell said of its own place is not true of the job's. */
-static void add_place(struct variables *environment, const struct environment_facts *facts)
+static struct variables inherit(struct arena *arena, const struct environment_facts *facts)
 {
-    variables_set(environment, "PWD", facts->launch->job.spec->work_dir);
-    if (variables_get(environment, "HOSTNAME"))
-        variables_set(environment, "HOSTNAME", facts->host_name);
-    if (!variables_get(environment, "TMPDIR"))
-        variables_put(environment, "TMPDIR=/tmp");
+    struct variables environment = { .arena = arena };
+    variables_put_all(&environment, &facts->login);
+    vector_each (entry, &facts->context->environment) {
+        if (!pmi_variable_is_stale(*entry))
+            variables_put(&environment, *entry);
+    }
+    if (facts->context->login_environment)
+        add_commands_to_path(&environment, facts->commands_folder);
+    /* What the submitter's shell said of its own place is not true here. */
+    if (variables_get(&environment, "HOSTNAME"))
+        variables_set(&environment, "HOSTNAME", facts->host_name);
+    if (!variables_get(&environment, "TMPDIR"))
+        variables_put(&environment, "TMPDIR=/tmp");
+    variables_unset(&environment, "ROTA_RUN_STEP");
+    return environment;
+}
+
+/* Slurm's variables make libraries expect srun, so a job from qsub has them only if mpirun needs them to
+ * find its tasks. */
+static bool has_slurm_variables(const struct job *job)
+{
+    return !job->spec->qsub || job_task_count(job) > 1;
+}
+
+static void add_job(struct variables *environment, const struct environment_facts *facts,
+                    const struct share *share)
+{
+    const struct job *job = &facts->launch->job;
+    if (share->gpus.count || gres_count(&facts->cluster->hardware.gres, "gpu", NULL))
+        variables_set(environment, "CUDA_VISIBLE_DEVICES", share_gpu_list(environment->arena, share));
+    variables_set(environment, "ROTA_DIR", facts->cluster_dir);
+    variables_put(environment, facts->run_mark);
+    if (has_slurm_variables(job))
+        slurm_variables_add_job(environment,
+                                &(struct job_description){ job, facts->launch->array, facts->user,
+                                                           facts->cluster->cluster_name });
 }
 
 const char **environment_for_script(struct arena *arena, const struct environment_facts *facts)
 {
-    struct variables environment = { .arena = arena };
-    variables_put_all(&environment, &facts->login);
-    variables_put_all(&environment, &facts->context->environment);
-    if (facts->context->login_environment)
-        add_commands_to_path(&environment, facts->commands_folder);
-    add_place(&environment, facts);
-
-    const struct share *share = &facts->launch->job.run->shares.items[facts->launch->share];
-    if (share->gpus.count || gres_count(&facts->cluster->hardware.gres, "gpu", NULL))
-        variables_set(&environment, "CUDA_VISIBLE_DEVICES", share_gpu_list(arena, share));
-    variables_put(&environment, "ENVIRONMENT=BATCH");
-    variables_set(&environment, "ROTA_DIR", facts->cluster_dir);
-    variables_put(&environment, facts->run_mark);
     const struct job *job = &facts->launch->job;
+    const struct share *share = &job->run->shares.items[facts->launch->share];
+    struct variables environment = inherit(arena, facts);
+    variables_set(&environment, "PWD", job->spec->work_dir);
+    variables_put(&environment, "ENVIRONMENT=BATCH");
+    add_job(&environment, facts, share);
+    if (has_slurm_variables(job))
+        slurm_variables_add_script(&environment, share, facts->script_pid);
     if (job->spec->qsub)
         environment_add_qsub(&environment, facts);
-    /* Slurm's make libraries expect srun, so a job from qsub has them only if mpirun needs them to find its
-     * tasks. */
-    if (!job->spec->qsub || job_task_count(job) > 1) {
-        slurm_variables_add_job(&environment,
-                                &(struct job_description){ job, facts->launch->array, facts->user,
-                                                           facts->cluster->cluster_name });
-        slurm_variables_add_script(&environment, share, facts->script_pid);
-    }
     return variables_finish(&environment);
+}
+
+struct variables environment_for_task(struct arena *arena, const struct environment_facts *facts,
+                                      const struct task_description *task)
+{
+    struct variables environment = inherit(arena, facts);
+    add_job(&environment, facts, &task->step->shares.items[task->node]);
+    if (has_slurm_variables(&facts->launch->job))
+        slurm_variables_add_task(&environment, task);
+    if (facts->launch->job.spec->qsub)
+        environment_add_qsub(&environment, facts);
+    return environment;
 }

@@ -1,7 +1,7 @@
-/* environment.h: the environment that a batch script starts with. No I/O. */
+/* environment.h: the environment that a batch script or a task starts with. No I/O. */
 #pragma once
 
-#include "model/variables.h"
+#include "model/slurm_variables.h"
 #include "wire/agent_messages.h"
 
 struct environment_facts {
@@ -19,5 +19,7 @@ struct environment_facts {
 
 /* As execve takes it. */
 const char **environment_for_script(struct arena *arena, const struct environment_facts *facts);
+struct variables environment_for_task(struct arena *arena, const struct environment_facts *facts,
+                                      const struct task_description *task);
 /* The part that is Grid Engine's or PBS's. */
 void environment_add_qsub(struct variables *environment, const struct environment_facts *facts);

@@ -1,91 +1,69 @@
 /* rota-shepherd: follows one run at a time for its agent, and goes on without the agent if it must. */
+#include "node/shepherd/child.h"
+#include "node/shepherd/timetable.h"
 #include "node/shepherd/ward.h"
 #include "os/clock.h"
 #include "os/log.h"
-#include "wire/channel.h"
 #include "wire/unix_socket.h"
 
-#include <poll.h>
-#include <signal.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 enum {
-    REDIAL_MS = 100,
-    LONGEST_WAIT_MS = 3600 * 1000,
+    REDIAL_MS = 100
 };
 
 struct shepherd {
     struct spool spool;
     struct ward *ward;
-    struct channel agent;
+    struct conduit agent;
     int64_t redial_at_ms;
-    int child_fd; /* Readable when a child has ended. */
+    watch_vector watched;
 };
-
-/* Only SIGKILL ends a shepherd early, since its job would be left with nobody to stop it. */
-static int watch_children(void)
-{
-    sigset_t signals;
-    sigfillset(&signals);
-    sigprocmask(SIG_SETMASK, &signals, NULL);
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGCHLD);
-    return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-}
 
 static void read_messages(struct shepherd *shepherd)
 {
+    conduit_flush(&shepherd->agent);
     for (;;) {
         AUTO_ARENA struct arena arena = { 0 };
         struct message message;
-        struct error err;
-        if (!channel_receive(&shepherd->agent, 0, &arena, &message, &err)) {
-            if (err.code != ERR_TIMEOUT)
-                channel_close(&shepherd->agent);
-            else if (!shepherd->agent.input.size)
-                buffer_free(&shepherd->agent.input); /* A launch can be megabytes. */
+        if (conduit_receive(&shepherd->agent, &arena, &message, &(struct error){ 0 }) != CONDUIT_MESSAGE)
             return;
-        }
         ward_handle(shepherd->ward, &message);
     }
 }
 
 static void redial(struct shepherd *shepherd)
 {
-    struct error ignored;
     if (clock_steady_ms() < shepherd->redial_at_ms)
         return;
-    shepherd->agent.fd = unix_socket_connect(shepherd->spool.socket_path, &ignored);
+    shepherd->agent.fd = unix_socket_connect(shepherd->spool.socket_path, &(struct error){ 0 });
     shepherd->redial_at_ms = clock_steady_ms() + REDIAL_MS;
+    ward_greet(shepherd->ward);
 }
 
-static void await_events(struct shepherd *shepherd)
+static void await_events(struct shepherd *shepherd, struct maybe until_ms)
 {
-    int64_t now_ms = clock_steady_ms();
-    int64_t until_ms = maybe_or(ward_next_ms(shepherd->ward), INT64_MAX);
+    watch_vector *watched = &shepherd->watched;
     if (shepherd->agent.fd < 0)
-        until_ms = MIN(until_ms, shepherd->redial_at_ms);
-    struct pollfd watched[] = { { shepherd->child_fd, POLLIN, 0 }, { shepherd->agent.fd, POLLIN, 0 } };
-    poll(watched, COUNT_OF(watched), (int)MAX(MIN(until_ms - now_ms, LONGEST_WAIT_MS), 0));
-
-    struct signalfd_siginfo ended;
-    if (watched[0].revents && read(shepherd->child_fd, &ended, sizeof ended) < 0)
-        return;
-    if (watched[1].revents)
+        until_ms = timetable_earlier(until_ms, maybe_of(shepherd->redial_at_ms));
+    watched->count = 0;
+    vector_push(watched, conduit_watch(&shepherd->agent));
+    ward_watch(shepherd->ward, watched);
+    child_poll(watched, until_ms);
+    ward_pump(shepherd->ward, &watched->items[1]);
+    if (watched->items[0].revents)
         read_messages(shepherd);
 }
 
+/* An end that the agent misses is in the spool for the next one. */
 static void serve(struct shepherd *shepherd)
 {
+    struct maybe next_ms = { 0 };
     while (shepherd->agent.fd >= 0 || ward_has_run(shepherd->ward)) {
         if (shepherd->agent.fd < 0)
             redial(shepherd);
-        await_events(shepherd);
-        const struct run_progress *end = ward_advance(shepherd->ward);
-        struct error ignored; /* The next agent reads it from the spool. */
-        if (end && shepherd->agent.fd >= 0)
-            channel_send(&shepherd->agent, MSG_RUN_PROGRESS, end, &ignored);
+        await_events(shepherd, next_ms);
+        next_ms = ward_advance(shepherd->ward);
     }
 }
 
@@ -100,18 +78,15 @@ int main(int count, char **words)
     struct shepherd shepherd = {
         .spool = spool_locate(&arena, words[1], words[2]),
         .agent = { .fd = SHEPHERD_AGENT_FD },
-        .child_fd = watch_children(),
     };
     struct error err;
-    if (shepherd.child_fd < 0)
-        error_fill_errno(&err, "cannot watch for children");
-    else
-        shepherd.ward = ward_new(&shepherd.spool, words[3], &err);
+    shepherd.ward = ward_new(&shepherd.spool, words[3], &shepherd.agent, &err);
     if (!shepherd.ward) {
         log_error("%s", err.text);
         return EXIT_FAILURE;
     }
     serve(&shepherd);
     ward_free(shepherd.ward);
+    vector_free(&shepherd.watched);
     return EXIT_SUCCESS;
 }

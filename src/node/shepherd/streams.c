@@ -24,8 +24,9 @@ struct stream_paths streams_locate(struct arena *arena, const struct job *job, c
     };
 }
 
-static bool open_output(const char *path, int flags, int stream_fd, struct error *err)
+bool streams_open_output(const char *path, bool truncates, int stream_fd, struct error *err)
 {
+    int flags = OUTPUT_FLAGS | O_CREAT | (truncates ? O_TRUNC : 0);
     AUTO_CLOSE int fd = open(path, flags, 0666);
     if (fd < 0 && errno == ENOENT) {
         AUTO_FREE char *copy = xstrdup(path);
@@ -36,7 +37,7 @@ static bool open_output(const char *path, int flags, int stream_fd, struct error
     return (fd >= 0 && dup2(fd, stream_fd) >= 0) || error_errno(err, "cannot open %s for output", path);
 }
 
-static bool open_input(const char *path, struct error *err)
+bool streams_open_input(const char *path, struct error *err)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
     return (fd >= 0 && dup2(fd, STDIN_FILENO) >= 0) || error_errno(err, "cannot open %s for input", path);
@@ -46,14 +47,13 @@ bool streams_open(const struct stream_paths *paths, const struct job *job, struc
 {
     enum open_mode mode = job->spec->open_mode;
     bool truncates = mode == OPEN_TRUNCATE || (mode == OPEN_DEFAULT && job->attempt <= 1);
-    int flags = OUTPUT_FLAGS | O_CREAT | (truncates ? O_TRUNC : 0);
-    if (!open_output(paths->out, flags, STDOUT_FILENO, err))
+    if (!streams_open_output(paths->out, truncates, STDOUT_FILENO, err))
         return false;
     if (text_equal(paths->err, paths->out))
         dup2(STDOUT_FILENO, STDERR_FILENO);
-    else if (!open_output(paths->err, flags, STDERR_FILENO, err))
+    else if (!streams_open_output(paths->err, truncates, STDERR_FILENO, err))
         return false;
-    return open_input(paths->in, err);
+    return streams_open_input(paths->in, err);
 }
 
 void streams_note(const struct stream_paths *paths, bool may_create, const char *line)

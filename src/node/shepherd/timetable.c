@@ -13,6 +13,35 @@ void timetable_wish(struct timetable *timetable, const struct run_wish *wish)
         timetable->wish.stop = earlier;
 }
 
+void timetable_stop(struct timetable *timetable, enum stop_cause cause, bool at_once)
+{
+    if (!timetable->wish.stop)
+        timetable->wish.stop = cause;
+    timetable->is_hurried |= at_once;
+}
+
+static bool is_due(struct maybe time_ms, int64_t now_ms)
+{
+    return time_ms.set && time_ms.value <= now_ms;
+}
+
+static void hurry_if_cut_off(struct timetable *timetable, int64_t now_ms)
+{
+    if (is_due(timetable->lease_until_ms, now_ms) && (timetable->stop || timetable->wish.stop))
+        timetable->is_hurried = true;
+}
+
+void timetable_lease(struct timetable *timetable, struct maybe until_ms, int64_t now_ms)
+{
+    hurry_if_cut_off(timetable, now_ms);
+    timetable->lease_until_ms = until_ms;
+}
+
+bool timetable_holds_back(const struct timetable *timetable, int64_t now_ms)
+{
+    return timetable->wish.suspended || is_due(timetable->lease_until_ms, now_ms);
+}
+
 void timetable_start(struct timetable *timetable, int64_t now_ms)
 {
     timetable->origin_ms = now_ms;
@@ -43,11 +72,6 @@ static struct maybe warning_time(const struct timetable *timetable)
                     MAX(limit_ms - timetable->warning.before_s * INT64_C(1000), earliest_ms));
 }
 
-static bool is_due(struct maybe time_ms, int64_t now_ms)
-{
-    return time_ms.set && time_ms.value <= now_ms;
-}
-
 static enum duty terminate(struct timetable *timetable, enum stop_cause cause, int64_t now_ms)
 {
     timetable->stop = cause;
@@ -57,19 +81,24 @@ static enum duty terminate(struct timetable *timetable, enum stop_cause cause, i
 
 enum duty timetable_take_duty(struct timetable *timetable, int64_t now_ms)
 {
-    if (is_due(timetable->kill_at_ms, now_ms)) {
-        timetable->kill_at_ms.set = false;
+    hurry_if_cut_off(timetable, now_ms);
+    if (timetable->is_killed)
+        return DUTY_NONE;
+    if (timetable->is_hurried || is_due(timetable->kill_at_ms, now_ms)) {
+        timetable->stop = timetable->stop ? timetable->stop : timetable->wish.stop;
+        timetable->is_killed = true;
         return DUTY_KILL;
     }
     if (timetable->stop)
         return DUTY_NONE;
     if (timetable->wish.stop)
         return terminate(timetable, timetable->wish.stop, now_ms);
-    if (timetable->wish.suspended && !timetable->frozen_since_ms.set) {
+    bool is_held = timetable_holds_back(timetable, now_ms);
+    if (is_held && !timetable->frozen_since_ms.set) {
         timetable->frozen_since_ms = maybe_of(now_ms);
         return DUTY_FREEZE;
     }
-    if (!timetable->wish.suspended && timetable->frozen_since_ms.set) {
+    if (!is_held && timetable->frozen_since_ms.set) {
         timetable->origin_ms += now_ms - timetable->frozen_since_ms.value;
         timetable->frozen_since_ms.set = false;
         return DUTY_THAW;
@@ -83,10 +112,17 @@ enum duty timetable_take_duty(struct timetable *timetable, int64_t now_ms)
     return DUTY_NONE;
 }
 
+struct maybe timetable_earlier(struct maybe a_ms, struct maybe b_ms)
+{
+    return a_ms.set && a_ms.value <= maybe_or(b_ms, INT64_MAX) ? a_ms : b_ms;
+}
+
 struct maybe timetable_next_ms(const struct timetable *timetable)
 {
-    if (timetable->stop)
-        return timetable->kill_at_ms;
-    struct maybe warning_ms = warning_time(timetable);
-    return warning_ms.set ? warning_ms : limit_time(timetable);
+    if (timetable->is_killed || (timetable->frozen_since_ms.set && !timetable->stop))
+        return (struct maybe){ 0 };
+    struct maybe next_ms = timetable->stop
+                               ? timetable->kill_at_ms
+                               : timetable_earlier(warning_time(timetable), limit_time(timetable));
+    return timetable_earlier(next_ms, timetable->lease_until_ms);
 }

@@ -23,12 +23,22 @@ struct timetable {
     int64_t origin_ms;    /* The start, moved on by each suspension. */
     struct maybe frozen_since_ms, kill_at_ms;
     struct maybe warned_of_limit_ms;
+    struct maybe lease_until_ms; /* Unset: it may run on while its node is cut off. */
+    bool is_hurried, is_killed;
 };
 
 /* A stop is never taken back, nor its cause changed. */
 void timetable_wish(struct timetable *timetable, const struct run_wish *wish);
+/* The run is frozen while its lease has run out. If it is stopped then, or was being, it is killed without
+ * another moment to run, because it may have been started elsewhere. */
+void timetable_lease(struct timetable *timetable, struct maybe until_ms, int64_t now_ms);
+/* A stop of the shepherd's own. With `at_once` there is no DUTY_TERMINATE. */
+void timetable_stop(struct timetable *timetable, enum stop_cause cause, bool at_once);
+/* Whether it is suspended or has no lease, so that nothing should start. */
+bool timetable_holds_back(const struct timetable *timetable, int64_t now_ms);
 void timetable_start(struct timetable *timetable, int64_t now_ms);
 /* The next thing to do now, which then counts as done. Call it until it gives DUTY_NONE. */
 enum duty timetable_take_duty(struct timetable *timetable, int64_t now_ms);
 /* When the next duty falls due, if no wish comes first. */
 struct maybe timetable_next_ms(const struct timetable *timetable);
+struct maybe timetable_earlier(struct maybe a_ms, struct maybe b_ms);

@@ -2,68 +2,78 @@
 
 #include "node/processes.h"
 #include "node/shepherd/batch.h"
+#include "node/shepherd/chore.h"
 #include "node/shepherd/meter.h"
 #include "node/shepherd/script.h"
+#include "node/shepherd/steps.h"
 #include "node/shepherd/timetable.h"
 #include "os/clock.h"
+#include "os/files.h"
 #include "os/log.h"
 #include "os/program.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 enum {
-    START_RETRY_MS = 200,
-    LONGEST_SWEEP_PAUSE_MS = 1000,
+    START_RETRY_MS = 200
 };
 
 enum phase {
     PHASE_IDLE,
-    PHASE_WAITING, /* For room to start, for a resumption or, on a node without the script, for a stop. */
-    PHASE_RUNNING,
-    PHASE_SWEEPING, /* The script has ended, and what it left is being killed. */
+    PHASE_WAITING,  /* For a lease, a resumption, the Prolog, or room to start. */
+    PHASE_RUNNING,  /* With no script, it only holds its share for steps. */
+    PHASE_SWEEPING, /* The job has ended, and what it left is being killed. Then comes the Epilog. */
 };
 
 struct run {
     enum phase phase;
     struct launch *launch;
     struct buffer script_text; /* Apart from the launch, so that it can go once it is on disk. */
-    bool is_copied;
+    bool is_begun, is_copied, owes_epilog, is_measured;
     struct timetable timetable;
     pid_t script;
+    struct steps steps;
+    struct chore chore;
     struct maybe retry_ms;
     struct run_exit exit;
-    int64_t script_end_ms;
+    int64_t end_ms;
 };
 
 struct ward {
     struct arena arena;
-    struct batch batch;
-    struct agent_welcome *cluster;
+    struct conduit *agent;
+    int child_fd;
+    struct job_place place;
+    struct maybe lease_until_ms;
     struct owner owner;
     struct script_copy copy;
     struct meter meter;
     struct error *failure; /* Shared with children. */
+    struct step_ends step_ends;
     struct run run;
-    struct run_progress end;
 };
 
-struct ward *ward_new(const struct spool *spool, const char *record_name, struct error *err)
+struct ward *ward_new(const struct spool *spool, const char *record_name, struct conduit *agent,
+                      struct error *err)
 {
     void *shared =
         mmap(NULL, sizeof(struct error), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) {
+    if (shared == MAP_FAILED) {
         error_fill_errno(err, "cannot prepare to follow a job");
         return NULL;
     }
-    struct ward *ward = xcalloc(1, sizeof *ward);
-    ward->failure = shared;
-    ward->cluster = xcalloc(1, sizeof *ward->cluster);
+    int child_fd = child_watch_open(err);
+    if (child_fd < 0)
+        return NULL;
+    struct ward *ward = xmalloc(sizeof *ward);
+    *ward =
+        (struct ward){ .agent = agent, .child_fd = child_fd, .failure = shared, .step_ends.agent = agent };
     ward->copy.path = spool_script_path(spool, &ward->arena, record_name);
-    ward->batch = (struct batch){
+    ward->place = (struct job_place){
+        .cluster = xcalloc(1, sizeof(struct agent_welcome)),
         .owner = &ward->owner,
         .spool = spool,
         .record_name = record_name,
@@ -79,11 +89,21 @@ bool ward_has_run(const struct ward *ward)
     return ward->run.phase != PHASE_IDLE;
 }
 
-static const struct batch *batch_of(struct ward *ward)
+static void end_job(struct run *run, enum stop_cause stop)
 {
-    ward->batch.launch = ward->run.launch;
-    ward->batch.cluster = ward->cluster;
-    return &ward->batch;
+    run->phase = PHASE_SWEEPING;
+    run->end_ms = clock_steady_ms();
+    run->exit.stop = stop;
+    /* Steps that are being stopped keep the time that they were given. */
+    if (!run->timetable.stop)
+        steps_stop_all(&run->steps, stop ? stop : STOP_FINISHED, true);
+}
+
+static void fail(struct ward *ward, const struct error *cause)
+{
+    *ward->failure = *cause;
+    ward->run.exit.outcome.exit_code = 1;
+    end_job(&ward->run, STOP_NONE);
 }
 
 static void accept_launch(struct ward *ward, const struct launch *launch)
@@ -93,69 +113,140 @@ static void accept_launch(struct ward *ward, const struct launch *launch)
     ward->run = (struct run){
         .phase = PHASE_WAITING,
         .launch = record_clone(&launch_type, &kept),
+        .steps = { &ward->place, &ward->step_ends, .is_held = true },
         .exit = { .run = launch->wish.run, .epoch = launch->wish.epoch },
     };
+    ward->place.launch = ward->run.launch;
     ward->failure->code = ERR_NONE;
     timetable_wish(&ward->run.timetable, &launch->wish);
     buffer_append(&ward->run.script_text, launch->script.data, launch->script.size);
+    const struct job *job = &launch->job;
+    if (!job->spec || !job->spec->work_dir || !job->run || launch->share >= job->run->shares.count) {
+        fail(ward, &(struct error){ ERR_PROTOCOL, "the controller sent an incomplete job" });
+        return;
+    }
+    owner_look_up(&ward->owner, job->spec->uid);
+    ward->place.scratch = scratch_name(job);
 }
 
-static void send_signal(const struct run *run, int signal, enum signal_scope scope)
+/* Steps have shepherds of their own, which are told rather than signalled. */
+static void signal_own(const struct run *run, int signal)
 {
-    switch (scope) {
-    case SIGNAL_STEPS:
-        break; /* A batch script is not one. */
-    case SIGNAL_BATCH_SHELL:
-        kill(run->script, signal);
-        break;
-    case SIGNAL_EVERYTHING:
-        processes_signal_descendants(signal, run->script);
-        break;
+    AUTO_ARENA struct arena arena = { 0 };
+    u32_vector spared = steps_pids(&run->steps, &arena);
+    processes_signal_all_but(&spared, signal, run->phase == PHASE_RUNNING ? run->script : 0);
+}
+
+static void signal_script(const struct run *run, int signal)
+{
+    if (run->script)
+        signal_own(run, signal);
+}
+
+static void send_signal(struct run *run, struct maybe step, uint32_t signal, enum signal_scope scope)
+{
+    if (scope != SIGNAL_BATCH_SHELL)
+        steps_signal(&run->steps, step, signal);
+    if (scope == SIGNAL_BATCH_SHELL && run->script)
+        kill(run->script, (int)signal);
+    if (scope == SIGNAL_EVERYTHING)
+        signal_script(run, (int)signal);
+}
+
+/* A job that will not be started elsewhere may as well run on. */
+static void apply_settings(struct ward *ward)
+{
+    const struct agent_welcome *cluster = ward->place.cluster;
+    struct timetable *timetable = &ward->run.timetable;
+    bool needs_lease = cluster->lease_s && cluster->freeze_when_cut_off && ward->run.launch->job.requeueable;
+    timetable->kill_wait_s = cluster->kill_wait_s;
+    timetable->over_time_s = cluster->over_time_s;
+    timetable_lease(timetable,
+                    needs_lease ? maybe_of(maybe_or(ward->lease_until_ms, 0)) : (struct maybe){ 0 },
+                    clock_steady_ms());
+}
+
+static void handle_for_run(struct run *run, const struct message *message)
+{
+    if (message->kind == MSG_RUN_WISH) {
+        const struct run_wish *wish = message->body;
+        if (!wish->run.step.set)
+            timetable_wish(&run->timetable, wish);
+        else if (wish->stop)
+            steps_stop_one(&run->steps, wish);
+    } else if (message->kind == MSG_RUN_SIGNAL && run->phase == PHASE_RUNNING) {
+        const struct run_signal *order = message->body;
+        send_signal(run, order->run.step, order->signal, order->scope);
     }
 }
 
 void ward_handle(struct ward *ward, const struct message *message)
 {
-    struct run *run = &ward->run;
     if (message->kind == MSG_WELCOME) {
-        free(ward->cluster);
-        ward->cluster = record_clone(&agent_welcome_type, message->body);
-    } else if (message->kind == MSG_LAUNCH && run->phase == PHASE_IDLE) {
+        free_const(ward->place.cluster);
+        ward->place.cluster = record_clone(&agent_welcome_type, message->body);
+    } else if (message->kind == MSG_LEASE) {
+        int64_t until_ms = ((const struct lease *)message->body)->until_ms;
+        ward->lease_until_ms = maybe_of(MAX(until_ms, maybe_or(ward->lease_until_ms, 0)));
+    } else if (message->kind == MSG_EXIT_ACK) {
+        step_ends_forget(&ward->step_ends, *(const struct run_id *)message->body);
+    } else if (message->kind == MSG_STEP_ADMISSION) {
+        AUTO_CLOSE int fd = conduit_take_descriptor(ward->agent);
+        if (fd >= 0 && ward_has_run(ward))
+            steps_admit(&ward->run.steps, message->body, fd);
+        else if (fd >= 0)
+            conduit_refuse(fd, &(struct error){ ERR_JOB_ENDED, "the job has ended" });
+    } else if (ward_has_run(ward)) {
+        handle_for_run(&ward->run, message);
+    } else if (message->kind == MSG_LAUNCH) {
         accept_launch(ward, message->body);
-    } else if (message->kind == MSG_RUN_WISH && run->phase != PHASE_IDLE) {
-        timetable_wish(&run->timetable, message->body);
-    } else if (message->kind == MSG_RUN_SIGNAL && run->phase == PHASE_RUNNING) {
-        const struct run_signal *order = message->body;
-        send_signal(run, (int)order->signal, order->scope);
     }
 }
 
-static void end_script(struct run *run, enum stop_cause stop)
+void ward_greet(const struct ward *ward)
 {
-    run->phase = PHASE_SWEEPING;
-    run->script_end_ms = clock_steady_ms();
-    run->exit.stop = stop;
+    step_ends_repeat(&ward->step_ends);
 }
 
 static bool start_script(struct ward *ward, struct error *err)
 {
     struct run *run = &ward->run;
-    const struct job_spec *spec = run->launch->job.spec;
-    owner_look_up(&ward->owner, spec->uid);
-    if (!run->is_copied && !script_copy_update(&ward->copy, spec, buffer_bytes(&run->script_text), err))
+    if (!run->is_copied &&
+        !script_copy_update(&ward->copy, run->launch->job.spec, buffer_bytes(&run->script_text), err))
         return false;
     run->is_copied = true;
     buffer_free(&run->script_text); /* Before the fork, or it would count as the job's memory. */
-    if (!spool_write_progress(SHEPHERD_RECORD_FD, &(struct run_progress){ 0 }, err))
+    pid_t script = batch_start(&ward->place, ward->failure);
+    run->script = MAX(script, 0);
+    return script > 0 || error_errno(err, "cannot fork");
+}
+
+/* True also while the Prolog runs. */
+static bool start_job(struct ward *ward, struct error *err)
+{
+    struct run *run = &ward->run;
+    const struct job_spec *spec = run->launch->job.spec;
+    if (!run->is_begun) {
+        if (!spool_write_progress(SHEPHERD_RECORD_FD, &(struct run_progress){ 0 }, err))
+            return false;
+        run->is_begun = run->owes_epilog = true;
+        chore_start(&run->chore, CHORE_PROLOG, &ward->place, NULL);
+    }
+    if (run->chore.pid)
+        return true;
+    if (run->chore.failure.code) {
+        /* The fault is the node's, so the job fares as if the node had been lost. */
+        *ward->failure = run->chore.failure;
+        run->owes_epilog = false;
+        end_job(run, STOP_NODE_LOST);
+        return true;
+    }
+    if (!run->launch->share && spec->kind == JOB_BATCH && !start_script(ward, err))
         return false;
-    if (!ward->batch.scratch.folder)
-        ward->batch.scratch = scratch_name(&run->launch->job);
-    run->script = batch_start(batch_of(ward), ward->failure);
-    if (run->script < 0)
-        return error_errno(err, "cannot fork");
     run->phase = PHASE_RUNNING;
     run->timetable.warning = spec->limit_warning;
     timetable_start(&run->timetable, clock_steady_ms());
+    steps_hold(&run->steps, false);
     return true;
 }
 
@@ -165,74 +256,69 @@ static bool will_pass(int cause)
     return cause == ENOSPC || cause == EDQUOT || cause == EAGAIN || cause == ENOMEM || cause == ENFILE;
 }
 
-static bool is_whole(const struct launch *launch, struct error *err)
-{
-    const struct job *job = &launch->job;
-    return (job->spec && job->spec->work_dir && job->run && job->run->shares.count) ||
-           error_set(err, ERR_PROTOCOL, "the controller sent an incomplete job");
-}
-
 static void advance_waiting(struct ward *ward)
 {
     struct run *run = &ward->run;
     bool is_retry = run->retry_ms.set;
     struct error err;
     run->retry_ms.set = false;
-    if (run->timetable.wish.stop) {
-        end_script(run, run->timetable.wish.stop);
+    if (run->timetable.wish.stop && !run->chore.pid) {
+        end_job(run, run->timetable.wish.stop);
         return;
     }
-    if (run->launch->share || run->timetable.wish.suspended)
+    if (timetable_holds_back(&run->timetable, clock_steady_ms()) || start_job(ward, &err))
         return;
-    if (is_whole(run->launch, &err) && start_script(ward, &err))
+    if (err.code != ERR_SYSTEM || !will_pass(errno)) {
+        fail(ward, &err);
         return;
-    if (err.code == ERR_SYSTEM && will_pass(errno)) {
-        if (!is_retry)
-            log_warning("job %" PRIu64 " waits to start: %s", run->exit.run.job, err.text);
-        run->retry_ms = maybe_of(clock_steady_ms() + START_RETRY_MS);
-    } else {
-        *ward->failure = err;
-        run->exit.outcome.exit_code = 1;
-        end_script(run, STOP_NONE);
     }
+    if (!is_retry)
+        log_warning("job %" PRIu64 " waits to start: %s", run->exit.run.job, err.text);
+    run->retry_ms = maybe_of(clock_steady_ms() + START_RETRY_MS);
 }
 
 static void do_duty(struct ward *ward, enum duty duty)
 {
-    const struct run *run = &ward->run;
+    struct run *run = &ward->run;
     const struct limit_warning *warning = &run->timetable.warning;
     switch (duty) {
     case DUTY_NONE:
         break;
     case DUTY_FREEZE:
+        steps_hold(&run->steps, true);
         /* The second round catches a process that left its group during the first. */
-        send_signal(run, SIGSTOP, SIGNAL_EVERYTHING);
-        send_signal(run, SIGSTOP, SIGNAL_EVERYTHING);
+        signal_script(run, SIGSTOP);
+        signal_script(run, SIGSTOP);
         break;
     case DUTY_THAW:
-        send_signal(run, SIGCONT, SIGNAL_EVERYTHING);
+        steps_hold(&run->steps, false);
+        signal_script(run, SIGCONT);
         break;
     case DUTY_WARN:
-        send_signal(run, (int)warning->signal, warning->to_batch_shell ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS);
+        send_signal(run, (struct maybe){ 0 }, warning->signal,
+                    warning->to_batch_shell ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS);
         break;
     case DUTY_TERMINATE:
-        batch_note_stop(batch_of(ward), run->timetable.stop);
-        send_signal(run, SIGCONT, SIGNAL_EVERYTHING);
-        send_signal(run, qsub_stop_signal(run->launch->job.spec->qsub), SIGNAL_EVERYTHING);
+        if (run->script)
+            batch_note_stop(&ward->place, run->timetable.stop);
+        steps_stop_all(&run->steps, run->timetable.stop, run->timetable.stop == STOP_NODE_LOST);
+        signal_script(run, SIGCONT);
+        signal_script(run, qsub_stop_signal(run->launch->job.spec->qsub));
         break;
     case DUTY_KILL:
-        send_signal(run, SIGKILL, SIGNAL_EVERYTHING);
+        steps_stop_all(&run->steps, run->timetable.stop, true);
+        signal_script(run, SIGKILL);
         break;
     }
 }
 
 static void advance_running(struct ward *ward)
 {
-    struct timetable *timetable = &ward->run.timetable;
-    timetable->kill_wait_s = ward->cluster->kill_wait_s;
-    timetable->over_time_s = ward->cluster->over_time_s;
-    for (enum duty duty; (duty = timetable_take_duty(timetable, clock_steady_ms())) != DUTY_NONE;)
+    struct run *run = &ward->run;
+    for (enum duty duty; (duty = timetable_take_duty(&run->timetable, clock_steady_ms())) != DUTY_NONE;)
         do_duty(ward, duty);
+    if (!run->script && run->timetable.stop && !steps_remain(&run->steps))
+        end_job(run, run->timetable.stop);
 }
 
 /* False when no child is left. */
@@ -243,83 +329,104 @@ static bool reap_children(struct ward *ward)
     int status;
     pid_t child;
     while ((child = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
-        meter_add(&ward->meter, &usage);
-        if (child != run->script || run->phase != PHASE_RUNNING)
+        if (steps_note_exit(&run->steps, child) || chore_note_exit(&run->chore, child, status))
             continue;
-        run->exit.outcome.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-        run->exit.outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-        end_script(run, run->timetable.stop);
+        meter_add(&ward->meter, &usage);
+        if (child == run->script && run->phase == PHASE_RUNNING) {
+            run->exit.outcome = child_outcome(status);
+            end_job(run, run->timetable.stop);
+        }
     }
     return child == 0;
 }
 
-/* Every orphan becomes a child of this process, so the job is gone exactly when there are no children. */
-static void sweep(struct run *run)
-{
-    processes_signal_descendants(SIGKILL, 0);
-    int64_t now_ms = clock_steady_ms();
-    run->retry_ms = maybe_of(now_ms + MIN(1 + (now_ms - run->script_end_ms) / 8, LONGEST_SWEEP_PAUSE_MS));
-}
-
-static const struct run_progress *finish(struct ward *ward)
+static void finish(struct ward *ward)
 {
     struct run *run = &ward->run;
     if (ward->failure->code != ERR_NONE) {
         run->exit.outcome.failure = ward->failure->text;
         log_warning("job %" PRIu64 " could not start: %s", run->exit.run.job, ward->failure->text);
     }
-    run->exit.outcome.usage = meter_take(&ward->meter);
-    scratch_remove(&ward->batch.scratch, run->launch->job.spec);
-    run->phase = PHASE_IDLE;
-    free(run->launch);
-    run->launch = NULL;
-    buffer_free(&run->script_text);
-
-    ward->end = (struct run_progress){ &run->exit, clock_wall_ms() };
+    run->exit.node_fault = run->chore.failure.code ? run->chore.failure.text : NULL;
+    scratch_remove(&ward->place.scratch, run->launch->job.spec);
+    struct run_progress end = { &run->exit, clock_wall_ms() };
     struct error err;
-    if (!spool_write_progress(SHEPHERD_RECORD_FD, &ward->end, &err))
+    if (!spool_write_progress(SHEPHERD_RECORD_FD, &end, &err))
         log_error("job %" PRIu64 ": %s", run->exit.run.job, err.text);
-    return &ward->end;
+    conduit_send(ward->agent, MSG_RUN_PROGRESS, &end);
+
+    run->phase = PHASE_IDLE;
+    run->retry_ms.set = false;
+    free(run->launch);
+    ward->place.launch = run->launch = NULL;
+    buffer_free(&run->script_text);
+    steps_free(&run->steps);
 }
 
-const struct run_progress *ward_advance(struct ward *ward)
+/* Every orphan becomes a child of this process, so the job is gone exactly when there are no children. */
+static void advance_sweeping(struct ward *ward, bool has_children)
 {
     struct run *run = &ward->run;
-    bool has_children = run->phase >= PHASE_RUNNING && reap_children(ward);
+    run->retry_ms.set = false;
+    if (run->chore.pid)
+        return;
+    if (has_children || steps_remain(&run->steps)) {
+        signal_own(run, SIGKILL);
+        run->retry_ms = maybe_of(child_next_sweep_ms(run->end_ms));
+        return;
+    }
+    struct usage usage = meter_take(&ward->meter);
+    if (run->script && !run->is_measured)
+        run->exit.outcome.usage = usage;
+    if (run->owes_epilog)
+        chore_start(&run->chore, CHORE_EPILOG, &ward->place, &run->exit.outcome);
+    run->is_measured = true;
+    run->owes_epilog = false;
+    if (!run->chore.pid)
+        finish(ward);
+}
+
+struct maybe ward_advance(struct ward *ward)
+{
+    struct run *run = &ward->run;
+    if (run->phase == PHASE_IDLE)
+        return (struct maybe){ 0 };
+    apply_settings(ward);
+    bool has_children = reap_children(ward);
+    chore_advance(&run->chore);
+    steps_advance(&run->steps);
     if (run->phase == PHASE_WAITING)
         advance_waiting(ward);
     if (run->phase == PHASE_RUNNING)
         advance_running(ward);
-    if (run->phase != PHASE_SWEEPING)
-        return NULL;
-    if (!has_children)
-        return finish(ward);
-    sweep(run);
-    return NULL;
+    if (run->phase == PHASE_SWEEPING)
+        advance_sweeping(ward, has_children);
+    struct maybe next_ms = run->phase == PHASE_RUNNING ? timetable_next_ms(&run->timetable) : run->retry_ms;
+    return timetable_earlier(next_ms, timetable_earlier(steps_advance(&run->steps), run->chore.deadline_ms));
 }
 
-struct maybe ward_next_ms(const struct ward *ward)
+void ward_watch(const struct ward *ward, watch_vector *watched)
 {
-    switch (ward->run.phase) {
-    case PHASE_IDLE:
-        break;
-    case PHASE_RUNNING:
-        return timetable_next_ms(&ward->run.timetable);
-    case PHASE_WAITING:
-    case PHASE_SWEEPING:
-        return ward->run.retry_ms;
-    }
-    return (struct maybe){ 0 };
+    vector_push(watched, (struct pollfd){ ward->child_fd, POLLIN, 0 });
+    steps_watch(&ward->run.steps, watched);
+}
+
+void ward_pump(struct ward *ward, const struct pollfd *polled)
+{
+    if (polled[0].revents)
+        child_watch_clear(ward->child_fd);
+    steps_pump(&ward->run.steps, polled + 1);
 }
 
 void ward_free(struct ward *ward)
 {
     munmap(ward->failure, sizeof *ward->failure);
+    fd_close(&ward->child_fd);
     meter_close(&ward->meter);
     script_copy_free(&ward->copy);
+    step_ends_free(&ward->step_ends);
     owner_free(&ward->owner);
     arena_free(&ward->arena);
-    free(ward->run.launch);
-    free(ward->cluster);
+    free_const(ward->place.cluster);
     free(ward);
 }

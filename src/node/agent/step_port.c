@@ -1,0 +1,307 @@
+#include "node/agent/step_port.h"
+
+#include "base/list.h"
+#include "model/limits.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "os/log.h"
+#include "tls/certificate.h"
+#include "tls/step_keys.h"
+#include "wire/conduit.h"
+#include "wire/listener.h"
+#include "wire/relay_start.h"
+#include "wire/step_address.h"
+#include "wire/tcp_socket.h"
+#include "wire/unix_socket.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <event2/event.h>
+
+#define USUAL_PORT (TCP_DEFAULT_PORT + 1) /* So that a firewall can name it. */
+
+enum {
+    PATIENCE_MS = 10 * 1000,
+    RETRY_MS = 10,
+    MOST_CALLERS = 1024, /* Of each kind, so that a flood from a network leaves local users alone. */
+    MOST_NETWORK_KNOCK_BYTES = 1024,
+    MOST_HELD_BYTES = 4 * LIMIT_MESSAGE_BYTES,
+    READ_BYTES = 64 * 1024,
+};
+
+struct queue {
+    struct list callers; /* The oldest first. */
+    size_t count, held_bytes;
+};
+
+struct caller {
+    struct list_link peers;
+    struct step_port *port;
+    struct queue *queue;
+    int fd;
+    struct endpoint_text name;
+    uint32_t uid; /* On the Unix socket. */
+    struct event *wake;
+    int64_t deadline_ms;
+    struct buffer frame;
+    struct arena arena;
+    struct step_knock *knock; /* Once it is whole. Then `run` and `digest` are filled in for either kind. */
+};
+
+struct step_port {
+    struct arena arena;
+    struct event_base *base;
+    const struct spool *spool;
+    const struct step_port_handlers *handlers;
+    void *context;
+    struct listener *local, *network;
+    const char *host, *address;
+    struct queue local_queue, network_queue;
+};
+
+enum progress {
+    PROGRESS_DONE,
+    PROGRESS_LATER,
+    PROGRESS_REFUSED,
+};
+
+#define refuse(err, ...) (error_fill(err, __VA_ARGS__), PROGRESS_REFUSED)
+
+static bool is_local(const struct caller *caller)
+{
+    return caller->queue == &caller->port->local_queue;
+}
+
+static void caller_free(struct caller *caller)
+{
+    list_remove(&caller->queue->callers, &caller->peers);
+    caller->queue->count--;
+    caller->queue->held_bytes -= caller->frame.size;
+    event_free(caller->wake);
+    fd_close(&caller->fd);
+    buffer_free(&caller->frame);
+    arena_free(&caller->arena);
+    free(caller);
+}
+
+static void turn_away(struct caller *caller, struct error *cause)
+{
+    log_warning("turned away a step's connection from %s: %s", caller->name.text, cause->text);
+    error_prefix(cause, "%s turned the step away", caller->port->spool->node);
+    conduit_refuse(caller->fd, cause);
+    caller_free(caller);
+}
+
+static enum progress open_knock(struct caller *caller, struct error *err)
+{
+    struct bytes body = { caller->frame.data + FRAME_HEADER_BYTES, caller->frame.size - FRAME_HEADER_BYTES };
+    struct message message;
+    if (!message_decode(MSG_STEP_KNOCK, body, &caller->arena, &message, err))
+        return PROGRESS_REFUSED;
+    struct step_knock *knock = caller->knock = message.body;
+    if (!is_local(caller))
+        return PROGRESS_DONE;
+    const struct step_ticket *ticket =
+        codec_decode(&step_ticket_codec, knock->grant.ticket, &caller->arena, NULL);
+    if (!ticket)
+        return refuse(err, ERR_PROTOCOL, "its ticket is malformed");
+    knock->run = (struct run_id){ ticket->step.job, ticket->step.attempt };
+    knock->digest = tls_digest(&caller->arena, knock->grant.ticket);
+    return PROGRESS_DONE;
+}
+
+/* Not a byte too many, since what follows is for whoever gets the connection. */
+static enum progress read_knock(struct caller *caller, struct error *err)
+{
+    for (struct buffer *frame = &caller->frame;;) {
+        struct frame_header header = { 0, MSG_STEP_KNOCK };
+        if (frame->size >= FRAME_HEADER_BYTES && !message_read_header(frame->data, &header, err))
+            return PROGRESS_REFUSED;
+        if (header.kind != MSG_STEP_KNOCK)
+            return refuse(err, ERR_PROTOCOL, "it does not speak rota's protocol for steps");
+        if ((!is_local(caller) && header.body_size > MOST_NETWORK_KNOCK_BYTES) ||
+            caller->queue->held_bytes > MOST_HELD_BYTES)
+            return refuse(err, ERR_TOO_LARGE, "its first message, of %u bytes, is too large",
+                          header.body_size);
+        size_t wanted = MIN(FRAME_HEADER_BYTES + header.body_size - frame->size, READ_BYTES);
+        if (!wanted)
+            return open_knock(caller, err);
+        ssize_t got = recv(caller->fd, buffer_reserve(frame, wanted), wanted, MSG_DONTWAIT);
+        if (got < 0 && errno == EAGAIN)
+            return PROGRESS_LATER;
+        if (got <= 0)
+            return refuse(err, ERR_DISCONNECTED, "it closed before the end of its first message");
+        buffer_resize(frame, frame->size + (size_t)got);
+        caller->queue->held_bytes += (size_t)got;
+    }
+}
+
+static enum progress answer_knock(struct caller *caller, struct error *err)
+{
+    const struct step_port *port = caller->port;
+    const struct step_knock *knock = caller->knock;
+    const struct run_assignment *job = port->handlers->find(port->context, knock->run);
+    if (!job)
+        return PROGRESS_LATER;
+    if (!job->key.size)
+        return refuse(err, ERR_JOB_ENDED, "job %" PRIu64 " has ended there", knock->run.job);
+    AUTO_ARENA struct arena arena = { 0 };
+    struct bytes key = step_key_of_ticket(&arena, job->key, knock->digest);
+    bool has_key = is_local(caller)
+                       ? tls_bytes_equal(knock->grant.key, key)
+                       : tls_bytes_equal(knock->proof, step_key_for(&arena, key, STEP_KEY_KNOCK));
+    if (!has_key)
+        return refuse(err, ERR_PERMISSION, "its key is not one of job %" PRIu64, knock->run.job);
+    if (is_local(caller) && caller->uid && caller->uid != job->uid)
+        return refuse(err, ERR_PERMISSION, "job %" PRIu64 " is another user's", knock->run.job);
+    if (is_local(caller) && !knock->wants_relay) {
+        struct step_admission admission = { knock->grant.ticket };
+        return port->handlers->hand_over(port->context, knock->run, &admission, caller->fd) ? PROGRESS_DONE
+                                                                                            : PROGRESS_LATER;
+    }
+    struct relay_setup setup = { port->spool->node, job->uid, job->gid };
+    if (!is_local(caller))
+        setup.tls_key = step_key_for(&arena, key, STEP_KEY_TLS);
+    return relay_start(&setup, caller->fd, &(pid_t){ 0 }, err) ? PROGRESS_DONE : PROGRESS_REFUSED;
+}
+
+static void on_wake(evutil_socket_t fd, short what, void *context);
+
+static void wait_on(struct caller *caller)
+{
+    int64_t wait_ms = caller->knock ? RETRY_MS : caller->deadline_ms - clock_steady_ms();
+    wait_ms = MAX(wait_ms, 1);
+    event_del(caller->wake);
+    event_assign(caller->wake, caller->port->base, caller->fd, caller->knock ? 0 : EV_READ, on_wake, caller);
+    event_add(caller->wake, &(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 });
+}
+
+static void attend(struct caller *caller)
+{
+    struct error err;
+    enum progress progress = caller->knock ? PROGRESS_DONE : read_knock(caller, &err);
+    if (progress == PROGRESS_DONE)
+        progress = answer_knock(caller, &err);
+    if (progress == PROGRESS_LATER && clock_steady_ms() >= caller->deadline_ms)
+        progress = caller->knock ? refuse(&err, ERR_NO_JOB, "job %" PRIu64 " does not run there",
+                                          caller->knock->run.job)
+                                 : refuse(&err, ERR_TIMEOUT, "it was silent for too long");
+    if (progress == PROGRESS_DONE)
+        caller_free(caller);
+    else if (progress == PROGRESS_REFUSED)
+        turn_away(caller, &err);
+    else
+        wait_on(caller);
+}
+
+static void on_wake(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    attend(context);
+}
+
+static void on_accept(void *context, int fd, const struct sockaddr *from)
+{
+    struct step_port *port = context;
+    struct queue *queue = from->sa_family == AF_UNIX ? &port->local_queue : &port->network_queue;
+    if (queue->count == MOST_CALLERS)
+        turn_away(CONTAINER_OF(queue->callers.first, struct caller, peers),
+                  &(struct error){ ERR_BUSY, "too many connections wait" });
+    struct caller *caller = xmalloc(sizeof *caller);
+    *caller = (struct caller){ .port = port,
+                               .queue = queue,
+                               .fd = fd,
+                               .wake = evtimer_new(port->base, on_wake, caller),
+                               .deadline_ms = clock_steady_ms() + PATIENCE_MS };
+    list_append(&queue->callers, &caller->peers);
+    queue->count++;
+    if (is_local(caller)) {
+        struct credentials peer = { .uid = UINT32_MAX };
+        unix_socket_peer(fd, NULL, &peer, &(struct error){ 0 });
+        caller->uid = peer.uid;
+        snprintf(caller->name.text, sizeof caller->name.text, "uid %u", peer.uid);
+    } else {
+        caller->name = endpoint_address((const struct endpoint *)from);
+        tcp_tune(fd);
+    }
+    attend(caller);
+}
+
+static void each_caller(struct step_port *port, void (*act)(struct caller *))
+{
+    list_each (link, &port->local_queue.callers)
+        act(CONTAINER_OF(link, struct caller, peers));
+    list_each (link, &port->network_queue.callers)
+        act(CONTAINER_OF(link, struct caller, peers));
+}
+
+static void attend_if_knocked(struct caller *caller)
+{
+    if (caller->knock)
+        attend(caller);
+}
+
+void step_port_retry(struct step_port *port)
+{
+    each_caller(port, attend_if_knocked);
+}
+
+struct step_port *step_port_new(struct event_base *base, const struct spool *spool,
+                                const struct step_port_handlers *handlers, void *context)
+{
+    struct step_port *port = xmalloc(sizeof *port);
+    *port = (struct step_port){ .base = base, .spool = spool, .handlers = handlers, .context = context };
+    return port;
+}
+
+static int listen_at(const char *host, uint16_t number, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct in6_addr parsed;
+    bool is_numeric = inet_pton(AF_INET, host, &parsed) > 0 || inet_pton(AF_INET6, host, &parsed) > 0;
+    endpoint_vector endpoints = { 0 };
+    int fd = -1;
+    tcp_resolve(&arena, tcp_address_format(&arena, is_numeric ? host : "", USUAL_PORT), &endpoints, err);
+    for (size_t i = 0; fd < 0 && i < endpoints.count; i++) {
+        endpoints.items[i].v4.sin_port = htons(number); /* It is in the same place for IPv6. */
+        fd = tcp_listen(&endpoints.items[i], err);
+    }
+    return fd;
+}
+
+const char *step_port_listen(struct step_port *port, const char *host, struct error *err)
+{
+    if (port->address && text_equal(host, port->host))
+        return port->address;
+    const char *path = arena_printf(&port->arena, "%s/steps.sock", port->spool->path);
+    if (!port->local) {
+        int fd = unix_socket_listen(path, 0666, err);
+        if (fd < 0)
+            return NULL;
+        port->local = listener_new(port->base, fd, on_accept, port);
+    }
+    listener_free(port->network);
+    port->network = NULL;
+    port->address = NULL;
+    uint16_t number = 0;
+    if (host) {
+        int fd = listen_at(host, USUAL_PORT, err);
+        if (fd < 0 && (fd = listen_at(host, 0, err)) < 0)
+            return NULL;
+        struct endpoint own = tcp_own_end(fd);
+        number = endpoint_port(&own);
+        port->network = listener_new(port->base, fd, on_accept, port);
+    }
+    port->host = arena_strdup(&port->arena, host);
+    port->address = step_address_format(&port->arena, host, number, path);
+    return port->address;
+}
+
+void step_port_free(struct step_port *port)
+{
+    each_caller(port, caller_free);
+    listener_free(port->local);
+    listener_free(port->network);
+    arena_free(&port->arena);
+    free(port);
+}

@@ -1,0 +1,131 @@
+/* How a relay's links downward are made and lost. */
+#include "node/relay/state.h"
+
+#include "tls/step_keys.h"
+#include "tls/tls_link.h"
+#include "wire/channel.h"
+
+#include <unistd.h>
+
+static const char *node_name(const struct branch *branch)
+{
+    return branch->relay->ticket->step.shares.items[branch->node].node;
+}
+
+void branch_close(struct branch *branch)
+{
+    dial_cancel(branch->dial);
+    link_hang_up(branch->link);
+    branch->dial = NULL;
+    branch->link = NULL;
+    buffer_free(&branch->queued);
+    buffer_free(&branch->fence.blobs);
+}
+
+void branch_fail(struct branch *branch, enum stop_cause cause, const char *text)
+{
+    branch_close(branch);
+    if (branch->has_ended)
+        return;
+    relay_fault(branch->relay, &(struct step_fault){ text, EXIT_FAILURE, cause });
+    relay_end_branch(branch);
+}
+
+static void on_message(void *context, const struct message *message)
+{
+    struct branch *branch = context;
+    branch->has_spoken = true;
+    relay_take_from_below(branch, message);
+}
+
+/* An agent's refusal is not under TLS, so here it looks like a failed handshake. */
+static void on_close(void *context, const struct error *cause)
+{
+    struct branch *branch = context;
+    bool may_be_refused = !branch->has_spoken && cause && cause->code == ERR_PROTOCOL;
+    AUTO_FREE char *text = xasprintf(
+        "lost the step's %s %s: %s%s", branch->is_shepherd ? "shepherd on" : "link to", node_name(branch),
+        cause ? cause->text : "it hung up", may_be_refused ? "; its agent's log may say why" : "");
+    branch_fail(branch, branch->is_shepherd ? STOP_CANCEL : STOP_NODE_LOST, text);
+}
+
+static const struct link_handlers handlers = { on_message, on_close };
+
+/* The ticket and its key cross a network only under TLS. */
+static bool knock_from_afar(struct branch *branch, int fd, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct relay *relay = branch->relay;
+    struct step_knock knock = { .wants_relay = true,
+                                .run = { relay->ticket->step.job, relay->ticket->step.attempt },
+                                .digest = tls_digest(&arena, relay->grant->ticket),
+                                .proof = step_key_for(&arena, relay->grant->key, STEP_KEY_KNOCK) };
+    if (branch->is_shepherd)
+        return error_set(err, ERR_SYSTEM, "its agent's socket is out of its owner's reach");
+    if (!channel_send(&(struct channel){ .fd = fd }, MSG_STEP_KNOCK, &knock, err))
+        return false;
+    if (!relay->tls_below)
+        relay->tls_below = tls_for_step(false, step_key_for(&arena, relay->grant->key, STEP_KEY_TLS));
+    branch->link = tls_link_new(relay->base, relay->tls_below, fd, &handlers, branch);
+    return true;
+}
+
+static bool knock_here(struct branch *branch, int fd, struct error *err)
+{
+    struct relay *relay = branch->relay;
+    struct step_knock knock = { !branch->is_shepherd, *relay->grant };
+    if (!channel_send(&(struct channel){ .fd = fd }, MSG_STEP_KNOCK, &knock, err) ||
+        (branch->is_shepherd && !mpi_provide(relay, fd, err)))
+        return false;
+    branch->link = link_new(relay->base, fd, &handlers, branch);
+    return true;
+}
+
+static void on_dialled(void *context, int fd, bool is_network, const struct error *failure)
+{
+    struct branch *branch = context;
+    struct error err;
+    branch->dial = NULL;
+    if (fd >= 0 && (is_network ? knock_from_afar(branch, fd, &err) : knock_here(branch, fd, &err))) {
+        link_send_frames(branch->link, buffer_bytes(&branch->queued));
+        buffer_free(&branch->queued);
+        link_pause(branch->link, branch->relay->is_paused);
+        link_set_patience(branch->link, branch->is_shepherd ? 0 : branch->relay->patience_s);
+        return;
+    }
+    if (fd >= 0)
+        close(fd);
+    AUTO_FREE char *text =
+        xasprintf("cannot reach %s: %s", node_name(branch), (failure ? failure : &err)->text);
+    branch_fail(branch, STOP_NODE_LOST, text);
+}
+
+void branch_open(struct relay *relay, uint32_t node, bool is_shepherd)
+{
+    struct branch *branch = &relay->branches[relay->branch_count++];
+    *branch = (struct branch){ relay, node, is_shepherd };
+    branch->dial = dial_start(relay->base, relay->ticket->addresses.items[node], on_dialled, branch);
+    if (!is_shepherd)
+        branch_send(branch, MSG_STEP_GRANT, relay->grant);
+}
+
+void branch_send(struct branch *branch, enum message_kind kind, const void *body)
+{
+    if (branch->link)
+        link_send(branch->link, kind, body);
+    else if (branch->dial)
+        message_encode(kind, body, &branch->queued);
+}
+
+void branch_pass_on(struct branch *branch, const struct message *message)
+{
+    if (branch->link)
+        link_pass_on(branch->link, message);
+    else if (branch->dial)
+        message_wrap(message->kind, message->encoded, &branch->queued);
+}
+
+bool branch_leads_to(const struct branch *branch, uint32_t node)
+{
+    return branch->is_shepherd ? node == branch->node : tree_contains(branch->node, node);
+}

@@ -1,0 +1,112 @@
+#include "node/relay/dial.h"
+
+#include "os/clock.h"
+#include "wire/step_address.h"
+#include "wire/tcp_socket.h"
+
+#include <errno.h>
+#include <event2/event.h>
+
+enum {
+    PATIENCE_S = 10,
+    RETRY_MS = 50,
+};
+
+struct dial {
+    struct arena arena;
+    struct event_base *base;
+    dial_handler *handler;
+    void *context;
+    struct event *timer;
+    int64_t deadline_ms;
+    const char *text;
+    struct step_address address;
+    endpoint_vector endpoints;
+    size_t tries;
+    struct tcp_dial *tcp;
+    struct error failure;
+};
+
+static void conclude(struct dial *dial, int fd, bool is_network)
+{
+    struct dial last = *dial;
+    dial_cancel(dial);
+    last.handler(last.context, fd, is_network, fd < 0 ? &last.failure : NULL);
+}
+
+static void try_later(struct dial *dial)
+{
+    if (dial->failure.code == ERR_SYSTEM && clock_steady_ms() < dial->deadline_ms)
+        evtimer_add(dial->timer, &(struct timeval){ .tv_usec = RETRY_MS * 1000L });
+    else
+        conclude(dial, -1, false);
+}
+
+static const struct endpoint *endpoint_in_turn(const struct dial *dial)
+{
+    return &dial->endpoints.items[dial->tries % dial->endpoints.count];
+}
+
+static void on_dialled(void *context, int fd, int failure)
+{
+    struct dial *dial = context;
+    dial->tcp = NULL;
+    if (fd >= 0) {
+        conclude(dial, fd, true);
+        return;
+    }
+    errno = failure;
+    error_fill_errno(&dial->failure, "%s", endpoint_address(endpoint_in_turn(dial)).text);
+    dial->tries++;
+    try_later(dial);
+}
+
+static bool resolve(struct dial *dial)
+{
+    const struct step_address *address = &dial->address;
+    if (!address->host)
+        return !address->is_here &&
+               error_set(&dial->failure, ERR_INVALID,
+                         "it listens on no network; restart its cluster with `rota up --listen`");
+    return dial->endpoints.count ||
+           tcp_resolve(&dial->arena, tcp_address_format(&dial->arena, address->host, address->port),
+                       &dial->endpoints, &dial->failure);
+}
+
+static void on_timer(evutil_socket_t none, short what, void *context)
+{
+    (void)none, (void)what;
+    struct dial *dial = context;
+    int fd = -1;
+    if (!dial->address.path && !step_address_parse(&dial->arena, dial->text, &dial->address, &dial->failure))
+        conclude(dial, -1, false);
+    else if (dial->address.is_here && (fd = step_address_connect_here(&dial->address, &dial->failure)) >= 0)
+        conclude(dial, fd, false);
+    else if (resolve(dial))
+        dial->tcp = tcp_dial(dial->base, endpoint_in_turn(dial), PATIENCE_S, on_dialled, dial);
+    else
+        try_later(dial);
+}
+
+struct dial *dial_start(struct event_base *base, const char *address, dial_handler *handler, void *context)
+{
+    struct dial *dial = xmalloc(sizeof *dial);
+    *dial = (struct dial){ .base = base,
+                           .handler = handler,
+                           .context = context,
+                           .timer = evtimer_new(base, on_timer, dial),
+                           .deadline_ms = clock_steady_ms() + PATIENCE_S * INT64_C(1000) };
+    dial->text = arena_strdup(&dial->arena, address);
+    event_active(dial->timer, EV_TIMEOUT, 0);
+    return dial;
+}
+
+void dial_cancel(struct dial *dial)
+{
+    if (!dial)
+        return;
+    tcp_dial_cancel(dial->tcp);
+    event_free(dial->timer);
+    arena_free(&dial->arena);
+    free(dial);
+}

@@ -1,0 +1,53 @@
+/* rota-relay: carries one step's traffic on one node, as the step's owner. */
+#include "node/relay/relay.h"
+#include "os/log.h"
+#include "wire/channel.h"
+#include "wire/conduit.h"
+#include "wire/relay_start.h"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <signal.h>
+#include <unistd.h>
+
+static const struct relay_setup *read_setup(struct arena *arena)
+{
+    struct channel starter = { .fd = RELAY_SETUP_FD };
+    struct message message;
+    struct error err;
+    const struct relay_setup *setup = NULL;
+    if (channel_receive(&starter, 0, arena, &message, &err) && message.kind == MSG_RELAY_SETUP)
+        setup = record_copy(arena, &relay_setup_type, message.body);
+    channel_close(&starter);
+    return setup;
+}
+
+/* The agent's log is not for the owner to write to. */
+static bool become_owner(const struct relay_setup *setup, struct error *err)
+{
+    if (!setup->node || geteuid() != 0 || setup->uid == 0)
+        return true;
+    dup2(STDOUT_FILENO, STDERR_FILENO);
+    return (setgroups(0, NULL) == 0 && setgid(setup->gid) == 0 && setuid(setup->uid) == 0) ||
+           error_errno(err, "%s: cannot become uid %u", setup->node, setup->uid);
+}
+
+int main(void)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct error err;
+    closefrom(RELAY_SETUP_FD + 1);
+    const struct relay_setup *setup = read_setup(&arena);
+    if (!setup) {
+        log_error("rota-relay is for srun and rota's agent to run");
+        return EXIT_FAILURE;
+    }
+    if (!become_owner(setup, &err)) {
+        conduit_refuse(RELAY_PARENT_FD, &err);
+        return EXIT_FAILURE;
+    }
+    signal(SIGPIPE, SIG_IGN);
+    fcntl(RELAY_PARENT_FD, F_SETFD, FD_CLOEXEC);
+    relay_serve(setup, RELAY_PARENT_FD);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,190 @@
+/* MPI's use of the tree. A fence gathers every node's blob at the root and sends the whole back down, and a
+ * letter takes the one path between two nodes. */
+#include "node/relay/state.h"
+
+#include "node/pmi/pmi.h"
+#include "os/files.h"
+#include "tls/step_keys.h"
+#include "wire/conduit.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <string.h>
+
+enum {
+    PIECE_BYTES = 1024 * 1024
+};
+
+static void gather(struct gathering *gathering, const struct fence_piece *piece)
+{
+    buffer_append(&gathering->blobs, piece->data.data, piece->data.size);
+    gathering->is_whole = piece->is_last;
+}
+
+static void spread(struct relay *relay, const struct fence_piece *piece)
+{
+    relay_each(branch, relay)
+    {
+        if (!branch->is_shepherd)
+            branch_send(branch, MSG_FENCE_PIECE, piece);
+    }
+    gather(&relay->fence, piece);
+    if (!piece->is_last)
+        return;
+    AUTO_BUFFER struct buffer blobs = relay->fence.blobs;
+    relay->fence = (struct gathering){ 0 };
+    pmi_fence_done(relay->pmi, buffer_bytes(&blobs));
+}
+
+static void send_on(struct relay *relay, const struct fence_piece *piece)
+{
+    if (relay->node)
+        link_send(relay->above, MSG_FENCE_PIECE, piece);
+    else
+        spread(relay, piece);
+}
+
+static void on_fence_due(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct relay *relay = context;
+    relay_each(branch, relay)
+    {
+        if (!branch->fence.is_whole)
+            return;
+    }
+    AUTO_BUFFER struct buffer all = { 0 };
+    relay_each(branch, relay)
+    {
+        buffer_append(&all, branch->fence.blobs.data, branch->fence.blobs.size);
+        buffer_free(&branch->fence.blobs);
+        branch->fence.is_whole = false;
+    }
+    size_t sent = 0;
+    do {
+        struct bytes data = { buffer_text(&all) + sent, MIN(all.size - sent, PIECE_BYTES) };
+        sent += data.size;
+        send_on(relay, &(struct fence_piece){ data, sent == all.size });
+    } while (sent < all.size);
+}
+
+/* From the loop, since PMI must not be called back from inside its own call. */
+static void take_piece(struct branch *from, const struct fence_piece *piece)
+{
+    gather(&from->fence, piece);
+    if (piece->is_last)
+        event_active(from->relay->fence_due, EV_TIMEOUT, 0);
+}
+
+static void on_fence(void *context, struct bytes blob)
+{
+    relay_each(branch, (struct relay *)context)
+    {
+        if (branch->is_shepherd)
+            take_piece(branch, &(struct fence_piece){ blob, true });
+    }
+}
+
+static void on_send(void *context, uint32_t node, struct bytes blob)
+{
+    struct relay *relay = context;
+    relay_each(branch, relay)
+    {
+        if (!branch->is_shepherd && branch_leads_to(branch, node)) {
+            branch_send(branch, MSG_PMI_LETTER, &(struct pmi_letter){ node, blob });
+            return;
+        }
+    }
+    if (!tree_contains(relay->node, node))
+        link_send(relay->above, MSG_PMI_LETTER, &(struct pmi_letter){ node, blob });
+}
+
+static void on_abort(void *context, int exit_code, const char *reason)
+{
+    relay_fault(context, &(struct step_fault){ reason, (uint32_t)exit_code, STOP_CANCEL });
+}
+
+void mpi_take(struct relay *relay, struct branch *from, const struct message *message)
+{
+    if (!relay->pmi)
+        return;
+    const struct pmi_letter *letter = message->kind == MSG_PMI_LETTER ? message->body : NULL;
+    if (letter && letter->node == relay->node)
+        pmi_receive(relay->pmi, letter->blob);
+    else if (letter)
+        on_send(relay, letter->node, letter->blob);
+    else if (from)
+        take_piece(from, message->body);
+    else
+        spread(relay, message->body);
+}
+
+bool mpi_open(struct relay *relay, enum mpi_mode mode, struct error *err)
+{
+    const struct job_step *step = &relay->ticket->step;
+    if (mode == MPI_MODE_NONE)
+        return true;
+    relay->mpi_scratch = pmi_scratch_choose(&relay->arena);
+    relay->fence_due = evtimer_new(relay->base, on_fence_due, relay);
+    struct pmi_step world = { mode,
+                              step->job,
+                              step->attempt,
+                              step->id,
+                              .node_of_rank = relay->node_of_rank,
+                              .node = relay->node,
+                              .scratch = relay->mpi_scratch };
+    memcpy(&world.nonce, step_key_for(&relay->arena, relay->grant->key, STEP_KEY_NONCE).data,
+           sizeof world.nonce);
+    vector_each (share, &step->shares)
+        arena_push(&relay->arena, &world.nodes, share->node);
+    relay->pmi = pmi_open(relay->base, &world, &(struct pmi_tree){ relay, on_fence, on_send, on_abort }, err);
+    return relay->pmi;
+}
+
+static bool send_provision(struct conduit *shepherd, const struct task_provision *provision, int fd,
+                           struct error *err)
+{
+    if (fd < 0)
+        conduit_send(shepherd, MSG_TASK_PROVISION, provision);
+    while (fd >= 0 && !conduit_send_with_descriptor(shepherd, MSG_TASK_PROVISION, provision, fd)) {
+        if (errno != EAGAIN)
+            return error_errno(err, "cannot pass on the socket of task %u", provision->rank);
+        poll(&(struct pollfd){ shepherd->fd, POLLOUT, 0 }, 1, -1);
+    }
+    conduit_drain(shepherd);
+    return true;
+}
+
+bool mpi_provide(struct relay *relay, int shepherd_fd, struct error *err)
+{
+    struct conduit shepherd = { .fd = shepherd_fd };
+    bool provided = true;
+    for (uint32_t rank = 0; relay->pmi && provided && rank < relay->node_of_rank.count; rank++) {
+        if (relay->node_of_rank.items[rank] != relay->node)
+            continue;
+        AUTO_ARENA struct arena arena = { 0 };
+        struct pmi_task task = { .fd = -1 };
+        provided = pmi_prepare_task(relay->pmi, rank, &arena, &task, err) &&
+                   send_provision(&shepherd,
+                                  &(struct task_provision){ rank, task.fd >= 0, task.variables, task.defaults,
+                                                            relay->mpi_scratch },
+                                  task.fd, err);
+        fd_close(&task.fd);
+    }
+    buffer_free(&shepherd.output);
+    return provided;
+}
+
+void mpi_note_exit(struct relay *relay, const struct task_exit *exit)
+{
+    if (relay->pmi)
+        pmi_task_exited(relay->pmi, exit->rank, exit->wait_status);
+}
+
+void mpi_close(struct relay *relay)
+{
+    pmi_close(relay->pmi);
+    if (relay->fence_due)
+        event_free(relay->fence_due);
+    buffer_free(&relay->fence.blobs);
+}

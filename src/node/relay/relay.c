@@ -1,0 +1,239 @@
+#include "node/relay/relay.h"
+
+#include "model/step_layout.h"
+#include "node/relay/state.h"
+#include "tls/tls_link.h"
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/event.h>
+
+enum {
+    LAUNCH_PATIENCE_S = 30,
+    /* How long a branch may stay silent after it was told to kill its tasks. */
+    KILL_PATIENCE_S = 20,
+    LOST_NODE_PATIENCE_S = 2,
+};
+
+static void set_paused(struct relay *relay, bool is_paused)
+{
+    relay->is_paused = is_paused;
+    relay_each(branch, relay)
+    {
+        if (branch->link)
+            link_pause(branch->link, is_paused);
+    }
+}
+
+static void on_backlog_changed(struct evbuffer *backlog, const struct evbuffer_cb_info *change, void *context)
+{
+    (void)change;
+    struct relay *relay = context;
+    size_t size = evbuffer_get_length(backlog);
+    if (relay->is_paused ? size < STEP_BACKLOG_BYTES / 2 : size >= STEP_BACKLOG_BYTES)
+        set_paused(relay, !relay->is_paused);
+}
+
+/* A host that has vanished closes no connection, and must not keep the step from ending. */
+static void expect_silence(struct relay *relay, enum stop_cause cause)
+{
+    if (relay->patience_s != LOST_NODE_PATIENCE_S)
+        relay->patience_s = cause == STOP_NODE_LOST ? LOST_NODE_PATIENCE_S : KILL_PATIENCE_S;
+    relay_each(branch, relay)
+    {
+        if (branch->link && !branch->has_ended && !branch->is_shepherd)
+            link_set_patience(branch->link, relay->patience_s);
+    }
+}
+
+static void kill_all_below(struct relay *relay, enum stop_cause cause)
+{
+    if (!relay->is_killing) {
+        relay_each(branch, relay) branch_send(branch, MSG_STEP_STOP, &(struct step_stop){ cause, true });
+    }
+    relay->is_killing = true;
+    expect_silence(relay, cause);
+}
+
+void relay_fault(struct relay *relay, const struct step_fault *fault)
+{
+    link_send(relay->above, MSG_STEP_FAULT, fault);
+    kill_all_below(relay, fault->cause);
+}
+
+/* Input counts as taken once the slowest branch has taken it. */
+static void ask_for_input(struct relay *relay)
+{
+    uint64_t taken_bytes = relay->input_bytes;
+    relay_each(branch, relay)
+    {
+        if (branch->takes_input && !branch->has_ended)
+            taken_bytes = MIN(taken_bytes, branch->taken_bytes);
+    }
+    if (taken_bytes <= relay->taken_bytes)
+        return;
+    relay->taken_bytes = taken_bytes;
+    link_send(relay->above, MSG_INPUT_TAKEN, &(struct input_taken){ taken_bytes });
+}
+
+static void end_if_done(struct relay *relay)
+{
+    relay_each(branch, relay)
+    {
+        if (!branch->has_ended)
+            return;
+    }
+    if (!relay->has_ended)
+        link_send(relay->above, MSG_BRANCH_END, NULL);
+    relay->has_ended = true;
+}
+
+void relay_end_branch(struct branch *branch)
+{
+    branch->has_ended = true;
+    ask_for_input(branch->relay);
+    end_if_done(branch->relay);
+}
+
+void relay_take_from_below(struct branch *branch, const struct message *message)
+{
+    struct relay *relay = branch->relay;
+    if (message->kind == MSG_FENCE_PIECE || message->kind == MSG_PMI_LETTER) {
+        mpi_take(relay, branch, message);
+    } else if (message->kind == MSG_INPUT_TAKEN) {
+        branch->taken_bytes = ((const struct input_taken *)message->body)->total_bytes;
+        ask_for_input(relay);
+    } else if (message->kind == MSG_BRANCH_END) {
+        relay_end_branch(branch);
+    } else if (message->kind == MSG_STEP_FAULT) {
+        relay_fault(relay, message->body);
+    } else if (message->kind == MSG_REFUSAL) {
+        struct error refusal;
+        message_expect(message, MSG_BRANCH_END, &refusal);
+        branch_fail(branch, STOP_CANCEL, refusal.text);
+    } else {
+        link_pass_on(relay->above, message);
+    }
+    if (message->kind == MSG_TASK_EXIT && branch->is_shepherd)
+        mpi_note_exit(relay, message->body);
+    if (message->kind == MSG_STEP_STOPPING &&
+        ((const struct step_stopping *)message->body)->cause == STOP_NODE_LOST)
+        kill_all_below(relay, STOP_NODE_LOST);
+}
+
+static void open_branches(struct relay *relay)
+{
+    if (!relay->setup->node) {
+        branch_open(relay, 0, false);
+        return;
+    }
+    uint64_t first = tree_first_child(relay->node);
+    for (uint64_t node = first; node < MIN(first + TREE_FAN_OUT, relay->ticket->step.shares.count); node++)
+        branch_open(relay, (uint32_t)node, false);
+    branch_open(relay, relay->node, true); /* Last, since the others have further to go. */
+}
+
+static bool takes_input(const struct branch *branch, const struct step_launch *launch)
+{
+    const u32_vector *node_of_rank = &branch->relay->node_of_rank;
+    uint32_t rank = launch->terminal ? 0 : launch->input_rank;
+    bool is_for_one = launch->terminal || launch->input == INPUT_TO_RANK;
+    return !is_for_one || (rank < node_of_rank->count && branch_leads_to(branch, node_of_rank->items[rank]));
+}
+
+static bool launch_below(struct relay *relay, const struct message *message, struct error *err)
+{
+    const struct step_launch *launch = message->body;
+    const struct step_ticket *ticket = relay->ticket;
+    const char *node = relay->setup->node;
+    if (!ticket || !ticket->addresses.count || ticket->addresses.count != ticket->step.shares.count ||
+        (node && !step_find_node(&ticket->step, node, &relay->node)))
+        return error_set(err, ERR_PROTOCOL, "the step's ticket is malformed, or is not for this node");
+    if (!step_layout(&relay->arena, &ticket->step, &launch->task_nodes, &relay->node_of_rank, err) ||
+        (node && !ticket->attach_only && !mpi_open(relay, launch->mpi, err)))
+        return false;
+    open_branches(relay);
+    relay_each(branch, relay)
+    {
+        branch->takes_input = takes_input(branch, launch);
+        branch_pass_on(branch, message);
+    }
+    return true;
+}
+
+static void take_before_launch(struct relay *relay, const struct message *message)
+{
+    struct error err;
+    if (message->kind == MSG_STEP_GRANT && !relay->grant) {
+        relay->grant = record_copy(&relay->arena, &step_grant_type, message->body);
+        relay->ticket = codec_decode(&step_ticket_codec, relay->grant->ticket, &relay->arena, NULL);
+    } else if (message->kind == MSG_STEP_LAUNCH) {
+        link_set_patience(relay->above, 0);
+        if (launch_below(relay, message, &err))
+            return;
+        error_prefix(&err, "%s", text_or(relay->setup->node, "cannot launch the step"));
+        relay_fault(relay, &(struct step_fault){ err.text, EXIT_FAILURE, STOP_CANCEL });
+        end_if_done(relay);
+    }
+}
+
+static void pass_down(struct relay *relay, const struct message *message)
+{
+    bool is_input = message->kind == MSG_STEP_INPUT;
+    relay_each(branch, relay)
+    {
+        if (!branch->has_ended && (!is_input || branch->takes_input))
+            branch_pass_on(branch, message);
+    }
+    if (is_input) {
+        relay->input_bytes += ((const struct step_input *)message->body)->data.size;
+        ask_for_input(relay);
+    }
+    const struct step_stop *stop = message->kind == MSG_STEP_STOP ? message->body : NULL;
+    if (stop && stop->at_once)
+        expect_silence(relay, stop->cause);
+}
+
+static void on_message(void *context, const struct message *message)
+{
+    struct relay *relay = context;
+    if (!relay->branch_count && !relay->has_ended)
+        take_before_launch(relay, message);
+    else if (message->kind == MSG_FENCE_PIECE || message->kind == MSG_PMI_LETTER)
+        mpi_take(relay, NULL, message);
+    else
+        pass_down(relay, message);
+}
+
+static void on_close(void *context, const struct error *cause)
+{
+    (void)cause;
+    event_base_loopbreak(((struct relay *)context)->base);
+}
+
+void relay_serve(const struct relay_setup *setup, int above_fd)
+{
+    static const struct link_handlers handlers = { on_message, on_close };
+    struct relay relay = { .base = event_base_new(), .setup = setup };
+    if (!relay.base)
+        return;
+    if (setup->tls_key.size) {
+        relay.tls_above = tls_for_step(true, setup->tls_key);
+        relay.above = tls_link_new(relay.base, relay.tls_above, above_fd, &handlers, &relay);
+    } else {
+        relay.above = link_new(relay.base, above_fd, &handlers, &relay);
+    }
+    link_set_patience(relay.above, LAUNCH_PATIENCE_S);
+    struct evbuffer *backlog = bufferevent_get_output(link_stream(relay.above));
+    evbuffer_add_cb(backlog, on_backlog_changed, &relay);
+    event_base_dispatch(relay.base);
+
+    evbuffer_remove_cb(backlog, on_backlog_changed, &relay);
+    mpi_close(&relay); /* First, since the shepherd then removes MPI's files. */
+    relay_each(branch, &relay) branch_close(branch);
+    link_free(relay.above);
+    event_base_free(relay.base);
+    tls_free(relay.tls_above);
+    tls_free(relay.tls_below);
+    arena_free(&relay.arena);
+}

@@ -1,0 +1,46 @@
+/* child.h: the children that a shepherd forks to act as a job's owner.
+ *
+ * All that can block on the user's files or change the process happens in them. The shepherd itself keeps its
+ * privileges, so the job cannot signal it, and stays free to stop a job that hangs while it starts. */
+#pragma once
+
+#include "node/shepherd/environment.h"
+#include "node/shepherd/owner.h"
+#include "node/shepherd/scratch.h"
+#include "node/spool.h"
+#include "wire/conduit.h"
+
+#include <sys/types.h>
+
+/* A job as it stands on this node. */
+struct job_place {
+    const struct launch *launch;
+    const struct agent_welcome *cluster;
+    const struct owner *owner;
+    const struct spool *spool;
+    const char *record_name, *script_path, *commands_folder;
+    struct scratch scratch;
+};
+
+/* For a shepherd: blocks every signal, since its job would be left with nobody to stop it, and makes it a
+ * subreaper. Returns a descriptor that is readable when a child has ended, or -1. */
+int child_watch_open(struct error *err);
+void child_watch_clear(int watch_fd);
+
+/* Makes these the child's descriptors from 0 up, closes all others, and unblocks signals. -1 leaves a gap. */
+void child_keep_only(const int *descriptors, int count);
+/* Returns the job's context, with its umask in force, or NULL. */
+const struct job_context *child_become_owner(const struct job_place *place, struct arena *arena,
+                                             struct error *err);
+void child_apply_limits(const struct job_context *context);
+/* As the owner, since it may run a login. */
+struct environment_facts child_environment_facts(const struct job_place *place,
+                                                 const struct job_context *context, struct arena *arena);
+/* Slurm's own words for a job or step that is being stopped, which tools look for. */
+const char *child_stop_line(struct arena *arena, struct run_id run, const char *node, enum stop_cause cause);
+/* The exit code and the signal of a wait status. */
+struct outcome child_outcome(int wait_status);
+/* When to look again for what outlives a SIGKILL that was first sent at `since_ms`. */
+int64_t child_next_sweep_ms(int64_t since_ms);
+/* Polls until that time on the steady clock, or for ever. */
+void child_poll(const watch_vector *watched, struct maybe until_ms);

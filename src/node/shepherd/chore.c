@@ -1,0 +1,79 @@
+#include "node/shepherd/chore.h"
+
+#include "node/site_script.h"
+#include "os/clock.h"
+
+#include <signal.h>
+
+static const char *name_of(enum chore_kind kind)
+{
+    return kind == CHORE_PROLOG ? "Prolog" : "Epilog";
+}
+
+/* Nothing comes from the job's own environment, since the script may run as root. */
+static const char **make_environment(struct arena *arena, enum chore_kind kind, const struct job_place *place,
+                                     const struct outcome *outcome)
+{
+    const struct launch *launch = place->launch;
+    const struct share *share = &launch->job.run->shares.items[launch->share];
+    struct variables variables = { .arena = arena };
+    slurm_variables_add_job(&variables,
+                            &(struct job_description){ &launch->job, launch->array, place->owner->name,
+                                                       place->cluster->cluster_name });
+    variables_set(&variables, "PATH",
+                  arena_printf(arena, "%s:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+                               place->commands_folder));
+    variables_set(&variables, "ROTA_DIR", place->spool->cluster_dir);
+    variables_set(&variables, "SLURMD_NODENAME", place->spool->node);
+    variables_set(&variables, "SLURM_JOB_WORK_DIR", launch->job.spec->work_dir);
+    variables_set(&variables, "SLURM_SCRIPT_CONTEXT",
+                  kind == CHORE_PROLOG ? "prolog_slurmd" : "epilog_slurmd");
+    if (share->gpus.count)
+        variables_set(&variables, "CUDA_VISIBLE_DEVICES", share_gpu_list(arena, share));
+    if (kind == CHORE_EPILOG)
+        variables_set(&variables, "SLURM_JOB_EXIT_CODE2",
+                      arena_printf(arena, "%u:%u", outcome->exit_code, outcome->signal));
+    return variables_finish(&variables);
+}
+
+void chore_start(struct chore *chore, enum chore_kind kind, const struct job_place *place,
+                 const struct outcome *outcome)
+{
+    struct site_script script = kind == CHORE_PROLOG ? place->cluster->prolog : place->cluster->epilog;
+    if (!script.path)
+        return;
+    AUTO_ARENA struct arena arena = { 0 };
+    pid_t pid = site_script_start(&script, make_environment(&arena, kind, place, outcome), &chore->failure);
+    if (pid < 0) {
+        error_prefix(&chore->failure, "%s error", name_of(kind));
+        return;
+    }
+    chore->pid = pid;
+    chore->kind = kind;
+    chore->was_late = false;
+    chore->script =
+        (struct site_script){ xstrdup(script.path), script.timeout_s }; /* The settings may change. */
+    if (script.timeout_s)
+        chore->deadline_ms = maybe_of(clock_steady_ms() + script.timeout_s * INT64_C(1000));
+}
+
+void chore_advance(struct chore *chore)
+{
+    if (clock_steady_ms() < maybe_or(chore->deadline_ms, INT64_MAX))
+        return;
+    kill(-chore->pid, SIGKILL);
+    chore->was_late = true;
+    chore->deadline_ms.set = false;
+}
+
+bool chore_note_exit(struct chore *chore, pid_t child, int wait_status)
+{
+    if (child != chore->pid)
+        return false;
+    if (!site_script_judge(&chore->script, wait_status, chore->was_late, &chore->failure))
+        error_prefix(&chore->failure, "%s error", name_of(chore->kind));
+    free_const(chore->script.path);
+    chore->pid = 0;
+    chore->deadline_ms.set = false;
+    return true;
+}

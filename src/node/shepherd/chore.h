@@ -1,0 +1,27 @@
+/* chore.h: a job's Prolog or Epilog on this node. */
+#pragma once
+
+#include "node/shepherd/child.h"
+
+enum chore_kind {
+    CHORE_PROLOG,
+    CHORE_EPILOG,
+};
+
+/* A zeroed one is not running, and has not failed. */
+struct chore {
+    pid_t pid;
+    struct maybe deadline_ms;
+    struct error failure; /* A reason to drain the node, if it has a code. */
+    enum chore_kind kind;
+    struct site_script script;
+    bool was_late;
+};
+
+/* Does nothing if the site has no such script. `outcome` is the job's, for an Epilog. */
+void chore_start(struct chore *chore, enum chore_kind kind, const struct job_place *place,
+                 const struct outcome *outcome);
+/* Kills it if it is late. */
+void chore_advance(struct chore *chore);
+/* False if the child that has ended was another. */
+bool chore_note_exit(struct chore *chore, pid_t child, int wait_status);

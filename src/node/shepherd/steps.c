@@ -1,0 +1,268 @@
+#include "node/shepherd/steps.h"
+
+#include "model/step_layout.h"
+#include "node/processes.h"
+#include "node/shepherd/timetable.h"
+#include "node/step/step.h"
+#include "os/clock.h"
+#include "os/files.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    LINGER_MS = 5000, /* How long a slow reader of a step's last output may keep an ended job on the node. */
+    SWEEP_PAUSE_MS = 100,
+};
+
+struct step_child {
+    struct list_link peers;
+    struct run_id id;
+    pid_t pid; /* 0 once reaped. */
+    struct conduit conduit;
+    bool has_reported;
+};
+
+#define steps_each(child, steps)          \
+    list_each (link_, &(steps)->children) \
+        for (struct step_child *child = CONTAINER_OF(link_, struct step_child, peers); child; child = NULL)
+
+static struct step_child *find(const struct steps *steps, int64_t id)
+{
+    steps_each(child, steps)
+    {
+        if (child->id.step.value == id)
+            return child;
+    }
+    return NULL;
+}
+
+/* False if it was used already. Ordinary and internal ids each count up, so their bits alternate. */
+static bool use_id(struct steps *steps, uint32_t id)
+{
+    size_t bit = (size_t)(id % FIRST_INTERNAL_STEP) * 2 + id / FIRST_INTERNAL_STEP;
+    struct buffer *used = &steps->used_ids;
+    if (bit / 8 >= used->size)
+        buffer_repeat(used, 0, bit / 8 + 1 - used->size);
+    unsigned char *byte = (unsigned char *)&used->data[bit / 8], before = *byte;
+    *byte |= (unsigned char)(1U << bit % 8);
+    return *byte != before;
+}
+
+static void report(struct steps *steps, const struct run_exit *exit)
+{
+    step_ends_add(steps->ends, &(struct run_progress){ exit, clock_wall_ms() });
+}
+
+static bool start(struct steps *steps, const struct step_ticket *ticket, int guest_fd, struct error *err)
+{
+    struct step_start start = { steps->place, ticket, .is_held = steps->is_held, .guest_fd = guest_fd };
+    int ends[2];
+    if (!step_find_node(&ticket->step, steps->place->spool->node, &start.node))
+        return error_set(err, ERR_PROTOCOL, "the step has no tasks there");
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_errno(err, "cannot prepare for the step's shepherd");
+    start.parent_fd = ends[1];
+    pid_t pid = fork();
+    if (pid == 0)
+        step_become_shepherd(&start);
+    fd_close(&ends[1]);
+    if (pid < 0) {
+        fd_close(&ends[0]);
+        return error_errno(err, "cannot fork the step's shepherd");
+    }
+    struct step_child *child = xmalloc(sizeof *child);
+    *child = (struct step_child){ .id = { ticket->step.job, ticket->step.attempt, maybe_of(ticket->step.id) },
+                                  .pid = pid,
+                                  .conduit.fd = ends[0] };
+    list_append(&steps->children, &child->peers);
+    return true;
+}
+
+static bool admit(struct steps *steps, const struct step_admission *admission, int fd, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct step_ticket *ticket = codec_decode(&step_ticket_codec, admission->ticket, &arena, NULL);
+    if (!ticket)
+        return error_set(err, ERR_PROTOCOL, "the step's ticket is malformed");
+    const struct job_step *step = &ticket->step;
+    struct step_child *child = find(steps, step->id);
+    if (child && !child->has_reported)
+        return conduit_send_with_descriptor(&child->conduit, MSG_STEP_ADMISSION, admission, fd) ||
+               error_set(err, ERR_BUSY, "the step's shepherd is busy; try again");
+    if (steps->is_closed || !use_id(steps, step->id)) {
+        if (!ticket->attach_only)
+            return error_set(err, ERR_JOB_ENDED, "the %s was stopped before its tasks started",
+                             steps->is_closed ? "job" : "step");
+        conduit_send_last(fd, MSG_BRANCH_END, NULL);
+        return true;
+    }
+    if (start(steps, ticket, fd, err))
+        return true;
+    report(steps, &(struct run_exit){ { step->job, step->attempt, maybe_of(step->id) },
+                                      ticket->epoch,
+                                      .outcome = { EXIT_FAILURE, .failure = err->text } });
+    return false;
+}
+
+void steps_admit(struct steps *steps, const struct step_admission *admission, int fd)
+{
+    struct error err;
+    if (!admit(steps, admission, fd, &err)) {
+        error_prefix(&err, "%s", steps->place->spool->node);
+        conduit_refuse(fd, &err);
+    }
+}
+
+static void tell(struct steps *steps, struct maybe step, enum message_kind kind, const void *body)
+{
+    steps_each(child, steps)
+    {
+        if (!step.set || step.value == child->id.step.value)
+            conduit_send(&child->conduit, kind, body);
+    }
+}
+
+void steps_hold(struct steps *steps, bool is_held)
+{
+    steps->is_held = is_held;
+    tell(steps, (struct maybe){ 0 }, MSG_RUN_WISH, &(struct run_wish){ .suspended = is_held });
+}
+
+void steps_signal(struct steps *steps, struct maybe step, uint32_t signal)
+{
+    tell(steps, step, MSG_STEP_SIGNAL, &(struct step_signal){ signal });
+}
+
+/* A frozen step gets no moment to run, and the tasks of one that has lost a node would only wait for it. */
+void steps_stop_one(struct steps *steps, const struct run_wish *wish)
+{
+    if (use_id(steps, (uint32_t)wish->run.step.value))
+        report(steps, &(struct run_exit){ wish->run, wish->epoch, wish->stop });
+    else
+        tell(steps, wish->run.step, MSG_STEP_STOP,
+             &(struct step_stop){ wish->stop, steps->is_held || wish->stop == STOP_NODE_LOST });
+}
+
+void steps_stop_all(struct steps *steps, enum stop_cause cause, bool at_once)
+{
+    steps->is_closed = true;
+    tell(steps, (struct maybe){ 0 }, MSG_STEP_STOP, &(struct step_stop){ cause, at_once });
+}
+
+void steps_watch(const struct steps *steps, watch_vector *watched)
+{
+    steps_each(child, steps) vector_push(watched, conduit_watch(&child->conduit));
+}
+
+static void read_child(struct steps *steps, struct step_child *child)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct message message;
+    conduit_flush(&child->conduit);
+    while (conduit_receive(&child->conduit, &arena, &message, &(struct error){ 0 }) == CONDUIT_MESSAGE) {
+        if (message.kind != MSG_RUN_PROGRESS)
+            continue;
+        child->has_reported = true;
+        step_ends_add(steps->ends, message.body);
+    }
+}
+
+void steps_pump(struct steps *steps, const struct pollfd *polled)
+{
+    steps_each(child, steps)
+    {
+        if ((polled++)->revents)
+            read_child(steps, child);
+    }
+}
+
+static void forget(struct steps *steps, struct step_child *child)
+{
+    list_remove(&steps->children, &child->peers);
+    conduit_close(&child->conduit);
+    free(child);
+}
+
+bool steps_note_exit(struct steps *steps, pid_t pid)
+{
+    steps_each(child, steps)
+    {
+        if (child->pid != pid)
+            continue;
+        read_child(steps, child);
+        child->pid = 0;
+        if (child->has_reported)
+            forget(steps, child);
+        else
+            steps->sweep_at_ms = maybe_of(0);
+        return true;
+    }
+    return false;
+}
+
+static void clear_up_after_killed(struct steps *steps, struct step_child *child)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    if (processes_kill_strays(spool_run_mark(&arena, steps->place->record_name, child->id), 0)) {
+        steps->sweep_at_ms = maybe_of(clock_steady_ms() + SWEEP_PAUSE_MS);
+        return;
+    }
+    const char *failure =
+        arena_printf(&arena, "the step's shepherd on %s was killed", steps->place->spool->node);
+    report(steps, &(struct run_exit){ child->id, steps->place->launch->wish.epoch,
+                                      .outcome = { EXIT_FAILURE, .failure = failure } });
+    forget(steps, child);
+}
+
+static bool all_linger(const struct steps *steps)
+{
+    steps_each(child, steps)
+    {
+        if (!child->has_reported)
+            return false;
+    }
+    return steps_remain(steps);
+}
+
+struct maybe steps_advance(struct steps *steps)
+{
+    int64_t now_ms = clock_steady_ms();
+    if (now_ms >= maybe_or(steps->sweep_at_ms, INT64_MAX)) {
+        steps->sweep_at_ms.set = false;
+        steps_each(child, steps)
+        {
+            if (!child->pid)
+                clear_up_after_killed(steps, child);
+        }
+    }
+    if (steps->is_closed && !steps->dismiss_at_ms.set && all_linger(steps))
+        steps->dismiss_at_ms = maybe_of(now_ms + LINGER_MS);
+    if (now_ms >= maybe_or(steps->dismiss_at_ms, INT64_MAX)) {
+        steps->dismiss_at_ms.set = false;
+        steps_each(child, steps) conduit_close(&child->conduit);
+    }
+    return timetable_earlier(steps->sweep_at_ms, steps->dismiss_at_ms);
+}
+
+bool steps_remain(const struct steps *steps)
+{
+    return steps->children.first;
+}
+
+u32_vector steps_pids(const struct steps *steps, struct arena *arena)
+{
+    u32_vector pids = { 0 };
+    steps_each(child, steps)
+    {
+        if (child->pid)
+            arena_push(arena, &pids, (uint32_t)child->pid);
+    }
+    return pids;
+}
+
+void steps_free(struct steps *steps)
+{
+    steps_each(child, steps) forget(steps, child);
+    buffer_free(&steps->used_ids);
+}

@@ -1,0 +1,13 @@
+/* site_script.h: running one of the site's scripts, such as a Prolog, as the agent's user. */
+#pragma once
+
+#include "base/error.h"
+#include "wire/agent_messages.h"
+
+#include <sys/types.h>
+
+/* Starts it in `/` as the leader of a process group, with its output on this process's stderr. `environment`
+ * ends with NULL. -1 if it cannot be started. */
+pid_t site_script_start(const struct site_script *script, const char **environment, struct error *err);
+/* Whether it succeeded. If not, `err` says what became of it, as in "/etc/prolog exited with status 1". */
+bool site_script_judge(const struct site_script *script, int wait_status, bool was_late, struct error *err);

@@ -1,0 +1,195 @@
+#include "node/step/task.h"
+
+#include "model/step_layout.h"
+#include "node/shepherd/streams.h"
+#include "node/step/task_hooks.h"
+#include "os/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    PMI_FD = 3,
+    GATE_EXIT_FD,
+    GATE_ENTRY_FD,
+    DESCRIPTOR_COUNT,
+};
+
+/* A child never returns, so it frees nothing. */
+static struct arena arena;
+
+static uint32_t rank_of(const struct task *task)
+{
+    return task->description.ranks.items[task->description.local_id];
+}
+
+/* With Slurm's prefix, which tools look for. */
+static void complain(const char *text)
+{
+    AUTO_BUFFER struct buffer line = { 0 };
+    text_append_printable(&line, text);
+    dprintf(STDERR_FILENO, "slurmstepd: error: %s\n", buffer_text(&line));
+}
+
+static const char *fill_in(struct arena *words, const char *word, uint32_t rank, size_t offset)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    for (const char *at = word; *at; at++) {
+        if (at[0] == '%' && (at[1] == 't' || at[1] == 'o'))
+            buffer_printf(&text, "%zu", *++at == 't' ? rank : offset);
+        else
+            buffer_append(&text, at, 1);
+    }
+    return arena_strdup(words, buffer_text(&text));
+}
+
+string_vector task_words(struct arena *into, const struct step_launch *launch, uint32_t rank)
+{
+    vector_each (program, &launch->programs) {
+        for (size_t offset = 0; offset < program->ranks.count; offset++) {
+            if (program->ranks.items[offset] != rank)
+                continue;
+            string_vector words = { 0 };
+            vector_each (word, &program->words)
+                arena_push(into, &words, fill_in(into, *word, rank, offset));
+            return words;
+        }
+    }
+    return (string_vector){ launch->words.items, launch->words.count, 0 };
+}
+
+static void settle_descriptors(const struct task *task)
+{
+    /* The shepherd's stdin is /dev/null, open both ways. Until its own file is open, a task's errors go to
+     * its output. */
+    int in = MAX(task->streams[STREAM_IN], STDIN_FILENO), out = MAX(task->streams[STREAM_OUT], STDIN_FILENO);
+    int errors = task->streams[STREAM_ERR] >= 0 ? task->streams[STREAM_ERR] : out;
+    child_keep_only((int[]){ in, out, errors, task->pmi_fd, task->gate[0], task->gate[1] }, DESCRIPTOR_COUNT);
+}
+
+static bool has_terminal(const struct task *task)
+{
+    return task->launch->terminal && rank_of(task) == 0;
+}
+
+static const char *enter_work_dir(const char *folder)
+{
+    if (chdir(folder) == 0)
+        return folder;
+    complain(
+        arena_printf(&arena, "couldn't chdir to `%s': %s: going to /tmp instead", folder, strerror(errno)));
+    return chdir("/tmp") == 0 ? "/tmp" : "/";
+}
+
+static const char *locate(const struct task *task, const char *pattern)
+{
+    const struct job_place *place = task->place;
+    struct path_facts facts = { place->owner->name, place->spool->node, task->step.step,
+                                task->description.node, rank_of(task) };
+    return pattern ? output_path_expand(&arena, pattern, task->launch->work_dir, &place->launch->job, &facts)
+                   : NULL;
+}
+
+static bool open_files(const struct task *task, struct error *err)
+{
+    const struct step_launch *launch = task->launch;
+    const char *in = locate(task, launch->stdin_path), *out = locate(task, launch->stdout_path),
+               *errors = locate(task, launch->stderr_path);
+    return has_terminal(task) ||
+           ((!out || streams_open_output(out, !launch->append, STDOUT_FILENO, err)) &&
+            (!errors || streams_open_output(errors, !launch->append, STDERR_FILENO, err)) &&
+            (!in || streams_open_input(in, err)));
+}
+
+static void pass_gate(void)
+{
+    char nothing;
+    close(GATE_ENTRY_FD);
+    while (read(GATE_EXIT_FD, &nothing, 1) < 0 && errno == EINTR)
+        continue;
+    close(GATE_EXIT_FD);
+}
+
+static void add_defaults(struct variables *environment, const string_vector *defaults)
+{
+    vector_each (entry, defaults) {
+        if (!variables_get(environment, arena_copy(&arena, *entry, strcspn(*entry, "="))))
+            variables_put(environment, *entry);
+    }
+}
+
+static struct variables make_environment(const struct task *task, const char *folder)
+{
+    struct environment_facts facts = child_environment_facts(task->place, &task->launch->context, &arena);
+    struct task_description description = task->description;
+    description.pid = facts.script_pid;
+    struct variables environment = environment_for_task(&arena, &facts, &description);
+    variables_set(&environment, "PWD", folder);
+    variables_put(&environment, spool_run_mark(&arena, task->place->record_name, task->step));
+    if (task->provision) {
+        variables_put_all(&environment, &task->provision->variables);
+        add_defaults(&environment, &task->provision->defaults);
+    }
+    if (task->pmi_fd >= 0)
+        variables_set_number(&environment, "PMI_FD", PMI_FD);
+    return environment;
+}
+
+/* As in Slurm, a bare name is also looked for in the working folder, last. */
+static _Noreturn void exec_program(string_vector words, const struct variables *environment)
+{
+    arena_push(&arena, &words, NULL);
+    const char *name = text_or(words.items[0], "");
+    environ = (char **)variables_finish(environment);
+    execvp(name, (char *const *)words.items);
+    if (errno == ENOENT && *name && !strchr(name, '/'))
+        execvp(arena_printf(&arena, "./%s", name), (char *const *)words.items);
+    int cause = errno;
+    complain(arena_printf(&arena, "execve(): %s: %s", name, strerror(cause)));
+    _exit(cause);
+}
+
+static bool prepare(const struct task *task, struct variables *environment, struct error *err)
+{
+    const struct step_launch *launch = task->launch;
+    const struct job_place *place = task->place;
+    if (!has_terminal(task))
+        setpgid(0, 0);
+    else if (setsid() < 0 || ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)
+        return error_errno(err, "cannot take the terminal");
+    if (!child_become_owner(place, &arena, err))
+        return false;
+    umask(launch->context.umask);
+    /* The script or an earlier task may have made it. */
+    scratch_make(&place->scratch, &place->launch->job, &(struct error){ 0 });
+    if (!open_files(task, err))
+        return false;
+    if (task->gate[0] >= 0)
+        pass_gate();
+    *environment = make_environment(task, enter_work_dir(launch->work_dir));
+    child_apply_limits(&launch->context);
+
+    bool labels = launch->label_files && !has_terminal(task);
+    struct task_minding minding = { launch->task_epilog,
+                                    { labels && launch->stdout_path, labels && launch->stderr_path } };
+    if (labels)
+        minding.label = task_label(rank_of(task), step_task_count(task->description.step));
+    return task_hooks_mind(&minding, environment, err) &&
+           (!launch->task_prolog || task_hooks_run_prolog(launch->task_prolog, environment, err));
+}
+
+_Noreturn void task_become(const struct task *task)
+{
+    struct variables environment;
+    struct error err;
+    settle_descriptors(task);
+    if (prepare(task, &environment, &err))
+        exec_program(task_words(&arena, task->launch, rank_of(task)), &environment);
+    complain(err.text);
+    _exit(EXIT_FAILURE);
+}

@@ -1,0 +1,23 @@
+/* task.h: the process that becomes one task of a step. */
+#pragma once
+
+#include "node/shepherd/child.h"
+#include "wire/tree_messages.h"
+
+struct task {
+    const struct job_place *place;
+    const struct step_launch *launch;
+    struct task_description description;
+    struct run_id step;
+    const struct task_provision *provision; /* May be NULL. */
+    int streams[3];                         /* -1 for a file of the launch's, or for no input. */
+    int pmi_fd;                             /* Or -1. */
+    /* A pipe, or -1 twice. Tasks may share a file, so none writes until all have opened and emptied theirs.
+     */
+    int gate[2];
+};
+
+/* Call it in a new child of the step's shepherd. One that cannot start says why on its stderr. */
+_Noreturn void task_become(const struct task *task);
+/* The rank's command: the launch's, or its line of --multi-prog with %t and %o filled in. */
+string_vector task_words(struct arena *arena, const struct step_launch *launch, uint32_t rank);
