@@ -2,11 +2,11 @@
 
 #include "base/list.h"
 #include "model/limits.h"
+#include "node/step_keys.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/log.h"
 #include "tls/certificate.h"
-#include "tls/step_keys.h"
 #include "wire/conduit.h"
 #include "wire/listener.h"
 #include "wire/relay_start.h"

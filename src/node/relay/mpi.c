@@ -3,8 +3,8 @@
 #include "node/relay/state.h"
 
 #include "node/pmi/pmi.h"
+#include "node/step_keys.h"
 #include "os/files.h"
-#include "tls/step_keys.h"
 #include "wire/conduit.h"
 
 #include <errno.h>
