@@ -2,8 +2,7 @@
 #pragma once
 
 #include "cli/slurm/listing/value.h"
-
-#include <jansson.h>
+#include "client/json_text.h"
 
 enum member_shape {
     AS_TEXT,    /* "" when absent. */
@@ -35,8 +34,6 @@ struct member_table {
         array, COUNT_OF(array) \
     }
 
-/* Bytes that are not UTF-8 become U+FFFD. NULL gives "". */
-json_t *json_from_text(const char *text);
 json_t *json_from_row(const struct member_table *table, const struct row *row);
 
 /* A document is {"KEY": [ITEM, ...], "meta", "errors", "warnings"}. It goes to stdout an item at a time. */

@@ -1,0 +1,7 @@
+/* json_text.h: users' text as a JSON string. */
+#pragma once
+
+#include <jansson.h>
+
+/* Bytes that are not UTF-8 become U+FFFD. NULL gives "". */
+json_t *json_from_text(const char *text);
