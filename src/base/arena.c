@@ -5,9 +5,15 @@
 #include <string.h>
 
 enum {
+#ifdef ROTA_SANITIZED /* Each allocation is then a block of its own, whose end ASan guards. */
+    ALIGNMENT = 1,
+    FIRST_BLOCK_BYTES = 0,
+    LARGEST_BLOCK_BYTES = 0,
+#else
     ALIGNMENT = 8,
     FIRST_BLOCK_BYTES = 4096,
     LARGEST_BLOCK_BYTES = 64 * 1024,
+#endif
 };
 
 struct arena_block {
