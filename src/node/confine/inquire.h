@@ -1,0 +1,23 @@
+/* inquire.h: asking a job's shepherds on this node what it is doing. */
+#pragma once
+
+#include "model/run_report.h"
+#include "node/spool.h"
+
+struct event_base;
+struct inquest;
+
+/* The script first, then each step. They last until the handler returns, when the inquest frees itself. */
+typedef void inquest_handler(void *context, const usage_snapshot_vector *snapshots);
+
+/* Asks about the whole job, or only `run.step` if that is set. Never blocks. The handler is called once, from
+ * the loop, within two seconds. A run that has ended, or has only just started, is left out. */
+struct inquest *inquest_start(struct event_base *base, const struct spool *spool, struct run_id run,
+                              inquest_handler *handler, void *context);
+/* Before the handler is called, which it then never is. */
+void inquest_cancel(struct inquest *inquest);
+
+/* For a run's shepherd. Whoever connects is to be sent MSG_USAGE_SNAPSHOT. */
+const char *inquire_socket_path(struct arena *arena, const struct spool *spool, struct run_id run);
+/* For the agent: makes the sockets' folder, and removes those that killed shepherds have left. */
+void inquire_tidy(const struct spool *spool);

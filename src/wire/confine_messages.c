@@ -1,0 +1,28 @@
+#include "wire/confine_messages.h"
+
+RECORD_TYPE(cgroup_paths, FIELD(cgroup_paths, unified), FIELD(cgroup_paths, memory),
+            FIELD(cgroup_paths, devices), FIELD(cgroup_paths, unified_memory),
+            FIELD(cgroup_paths, unified_cpuset), FIELD(cgroup_paths, unified_devices));
+
+RECORD_TYPE(cpu_unit, FIELD(cpu_unit, socket), FIELD(cpu_unit, numa_node), FIELD(cpu_unit, core),
+            FIELD(cpu_unit, threads));
+
+RECORD_TYPE(gpu_device, FIELD(gpu_device, number), FIELD(gpu_device, minor), FIELD(gpu_device, model),
+            FIELD(gpu_device, memory_bytes));
+
+RECORD_TYPE(confine_plan, FIELD_IN_PLACE(confine_plan, parents, cgroup_paths),
+            FIELD(confine_plan, memory_bytes), FIELD_VECTOR_OF(confine_plan, cpus, cpu_unit),
+            FIELD(confine_plan, simulated), FIELD(confine_plan, borrows), FIELD(confine_plan, loan),
+            FIELD_VECTOR_OF(confine_plan, devices, gpu_device), FIELD(confine_plan, gpus));
+
+RECORD_TYPE(gpu_reading, FIELD(gpu_reading, number), FIELD(gpu_reading, busy_percent),
+            FIELD(gpu_reading, memory_bytes));
+
+RECORD_TYPE(confine_update, FIELD(confine_update, has_loan), FIELD(confine_update, loan),
+            FIELD_VECTOR_OF(confine_update, gpus, gpu_reading));
+
+RECORD_TYPE(confine_claim, FIELD(confine_claim, job), FIELD(confine_claim, attempt),
+            FIELD(confine_claim, threads), FIELD(confine_claim, gpus), FIELD(confine_claim, borrows),
+            FIELD(confine_claim, suspended));
+
+RECORD_TYPE(confine_ledger, FIELD_VECTOR_OF(confine_ledger, claims, confine_claim));
