@@ -217,12 +217,13 @@ bool daemons_ensure_agents(struct arena *arena, const struct up_settings *settin
     }
 }
 
-static string_vector agent_pid_paths(struct arena *arena, const char *dir)
+string_vector daemons_pid_paths(struct arena *arena, const char *dir)
 {
     string_vector paths = { 0 };
     DIR *listing = opendir(dir);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (text_after(entry->d_name, "agent-") && text_equal(strrchr(entry->d_name, '.'), ".pid"))
+        if (text_equal(strrchr(entry->d_name, '.'), ".pid") &&
+            (text_after(entry->d_name, "agent-") || text_after(entry->d_name, "controller.")))
             arena_push(arena, &paths, arena_printf(arena, "%s/%s", dir, entry->d_name));
     }
     if (listing)
@@ -251,13 +252,12 @@ static bool await_end(const char *pid_path, struct error *err)
 
 bool daemons_stop(struct arena *arena, const char *dir, struct error *err)
 {
-    string_vector paths = agent_pid_paths(arena, dir);
+    string_vector paths = daemons_pid_paths(arena, dir);
     vector_each (path, &paths) {
         pid_t pid;
-        if (daemon_is_running(*path, &pid) && pid > 0)
+        if (text_after(strrchr(*path, '/'), "/agent-") && daemon_is_running(*path, &pid) && pid > 0)
             kill(pid, SIGTERM);
     }
-    arena_push(arena, &paths, cluster_controller_pid_path(arena, dir));
     vector_each (path, &paths) {
         if (!await_end(*path, err))
             return false;

@@ -23,6 +23,8 @@ struct client *daemons_ensure_controller(struct arena *arena, const struct up_se
 /* Starts the missing agents, and returns once all of this machine's are connected. Adds their names. */
 bool daemons_ensure_agents(struct arena *arena, const struct up_settings *settings, struct client *client,
                            string_vector *nodes, struct error *err);
+/* The pid files that are in the folder, whether or not their daemons run. */
+string_vector daemons_pid_paths(struct arena *arena, const char *dir);
 /* Whether the controller runs, or was not shut down in good order, so that jobs may be running. */
 bool daemons_left_behind(struct arena *arena, const char *dir);
 /* Ends the agents, and waits for them and for the controller, which has been asked to go. */

@@ -15,6 +15,7 @@ static const struct verb {
 } verbs[] = {
     { "up", rota_up, "start a cluster on this machine, or whichever of its daemons is missing" },
     { "down", rota_down, "stop it" },
+    { "supervise", rota_supervise, "keep its daemons running, in the foreground, as under systemd" },
     { "status", rota_status, "show whether it is running, with its nodes and jobs" },
     { "env", rota_env, "print the line that puts sbatch and the other commands on PATH" },
 };

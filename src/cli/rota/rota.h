@@ -7,6 +7,7 @@ int rota_main(struct invocation *run);
 
 int rota_up(struct invocation *run);
 int rota_down(struct invocation *run);
+int rota_supervise(struct invocation *run);
 int rota_status(struct invocation *run);
 int rota_env(struct invocation *run);
 

@@ -1,0 +1,129 @@
+/* rota supervise: `rota up` for systemd and for containers, which want a process that stays. */
+#include "base/text.h"
+#include "cli/rota/daemons.h"
+#include "cli/rota/rota.h"
+#include "os/daemon.h"
+#include "os/files.h"
+#include "wire/cluster_dir.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+enum {
+    LOOK_EVERY_S = 1,
+    RETRY_AFTER_S = 10,
+};
+
+struct request {
+    const char *dir;
+};
+
+static const struct option_def options[] = {
+    { .name = "dir",
+      .arg = "FOLDER",
+      OPTION_SETS(request, dir),
+      .help = "the cluster's state; by default ROTA_DIR, or the usual place" },
+};
+
+/* As sd_notify(3) describes it. An '@' stands for the abstract namespace. */
+static void tell_systemd_ready(const char *path)
+{
+    static const char ready[] = "READY=1";
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    size_t length = strnlen(path, sizeof address.sun_path);
+    memcpy(address.sun_path, path, length);
+    if (*path == '@')
+        address.sun_path[0] = '\0';
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    sendto(fd, ready, strlen(ready), MSG_NOSIGNAL, (struct sockaddr *)&address,
+           (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length));
+}
+
+static bool start_daemons(const struct invocation *run, const char *dir)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    int status = rota_up(&(struct invocation){ run->name, { (const char *[]){ "--dir", dir }, 2 }, &arena });
+    fflush(stdout);
+    return status == 0;
+}
+
+/* Jobs run on under their shepherds. */
+static bool stop_daemons(const struct invocation *run, const char *dir)
+{
+    AUTO_CLOSE int lock = daemons_lock(dir);
+    struct error err;
+    pid_t pid;
+    if (daemon_is_running(cluster_controller_pid_path(run->arena, dir), &pid) && pid > 0)
+        kill(pid, SIGTERM);
+    if (daemons_stop(run->arena, dir, &err))
+        return true;
+    command_fail(run, 1, "%s", err.text);
+    return false;
+}
+
+enum finding {
+    ALL_RUN,
+    SOME_ENDED,
+    BROUGHT_DOWN, /* Only `rota down` removes the pid files. */
+};
+
+static enum finding look_at_daemons(const struct invocation *run, const char *dir)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_CLOSE int lock = daemons_lock(dir);
+    string_vector paths = daemons_pid_paths(&arena, dir);
+    enum finding finding = paths.count ? ALL_RUN : BROUGHT_DOWN;
+    vector_each (path, &paths) {
+        if (daemon_is_running(*path, NULL))
+            continue;
+        command_note(run, "the daemon of %s has ended; the log beside that file may say why", *path);
+        /* Else an agent that is no longer wanted, and so is not started again, would be missed for ever. */
+        remove(*path);
+        finding = SOME_ENDED;
+    }
+    return finding;
+}
+
+static int watch(const struct invocation *run, const char *dir, const sigset_t *stop_signals)
+{
+    for (bool healthy = true;;) {
+        if (sigtimedwait(stop_signals, NULL, &(struct timespec){ healthy ? LOOK_EVERY_S : RETRY_AFTER_S }) >
+            0)
+            return !stop_daemons(run, dir);
+        enum finding finding = healthy ? look_at_daemons(run, dir) : SOME_ENDED;
+        if (finding == BROUGHT_DOWN)
+            return 0;
+        healthy = finding == ALL_RUN || start_daemons(run, dir);
+    }
+}
+
+int rota_supervise(struct invocation *run)
+{
+    static const struct verb_usage usage = {
+        "Run the daemons as last set up, and restart any that ends. SIGTERM stops them, and jobs run on.",
+        OPTION_TABLE(options),
+    };
+    struct request request = { 0 };
+    int status;
+    if (!rota_parse(run, &usage, &request, &status))
+        return status;
+    const char *dir = text_or(request.dir, cluster_dir_default(run->arena));
+    const char *notify_socket = arena_strdup(run->arena, getenv("NOTIFY_SOCKET"));
+    unsetenv("NOTIFY_SOCKET");
+
+    sigset_t stop_signals;
+    sigemptyset(&stop_signals);
+    sigaddset(&stop_signals, SIGTERM);
+    sigaddset(&stop_signals, SIGINT);
+    sigprocmask(SIG_BLOCK, &stop_signals, NULL);
+    signal(SIGCHLD, SIG_IGN); /* Locks say which daemons live, so nothing waits for them. */
+
+    /* Daemons that run already may be of an earlier release, or in the cgroup of someone's login. */
+    if (!stop_daemons(run, dir) || !start_daemons(run, dir))
+        return 1;
+    if (notify_socket)
+        tell_systemd_ready(notify_socket);
+    return watch(run, dir, &stop_signals);
+}
