@@ -19,6 +19,7 @@ enum {
 
 struct inquiries {
     struct event_base *base;
+    const struct spool *spool;
     inquiry_answerer *answer;
     void *context;
     struct list readers;
@@ -32,10 +33,11 @@ struct reader {
     uint32_t uid;
 };
 
-struct inquiries *inquiries_open(struct event_base *base, inquiry_answerer *answer, void *context)
+struct inquiries *inquiries_open(struct event_base *base, const struct spool *spool, inquiry_answerer *answer,
+                                 void *context)
 {
     struct inquiries *inquiries = xmalloc(sizeof *inquiries);
-    *inquiries = (struct inquiries){ base, answer, context };
+    *inquiries = (struct inquiries){ base, spool, answer, context };
     return inquiries;
 }
 
