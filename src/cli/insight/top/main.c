@@ -1,0 +1,179 @@
+/* rota-top: paints a board with ncurses, and passes it the keys. */
+#include "cli/insight/mask.h"
+#include "cli/insight/top/board.h"
+#include "cli/insight/verbs.h"
+#include "os/clock.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#define NCURSES_NOMACROS
+#include <curses.h>
+
+enum {
+    REFRESH_MS = 1000,
+    /* After a slow refresh it rests this many times as long, so that a huge queue does not load the
+     * controller. */
+    REST_FACTOR = 10,
+    LONGEST_REST_MS = 10 * 1000,
+    ESCAPE_DELAY_MS = 50,
+};
+
+struct request {
+    bool mine;
+};
+
+static const struct option_def options[] = {
+    { .name = "mine", .letter = 'm', OPTION_SETS(request, mine), .help = "start with only your own jobs" },
+};
+
+static const struct {
+    short colour; /* -1: the terminal's own. */
+    attr_t attributes;
+} looks[STYLE_COUNT] = {
+    [STYLE_PLAIN] = { -1, A_NORMAL },
+    [STYLE_STRONG] = { -1, A_BOLD },
+    [STYLE_FAINT] = { -1, A_DIM },
+    [STYLE_GOOD] = { COLOR_GREEN, A_NORMAL },
+    [STYLE_WARNING] = { COLOR_YELLOW, A_BOLD },
+    [STYLE_BAD] = { COLOR_RED, A_BOLD },
+    [STYLE_ACCENT] = { COLOR_CYAN, A_NORMAL },
+};
+
+static void set_up_terminal(void)
+{
+    cbreak();
+    noecho();
+    keypad(stdscr, true);
+    curs_set(0);
+    set_escdelay(ESCAPE_DELAY_MS);
+    if (*text_or(getenv("NO_COLOR"), "") || start_color() == ERR || use_default_colors() == ERR)
+        return;
+    for (short style = 1; style < STYLE_COUNT; style++)
+        init_pair(style, looks[style].colour, -1);
+}
+
+static void paint_line(int row, const struct line *line, bool highlighted)
+{
+    size_t room = (size_t)COLS;
+    if (move(row, 0) == ERR)
+        return;
+    vector_each (span, &line->spans) {
+        size_t size = mask_fit(span->text, room);
+        attr_set(highlighted ? A_REVERSE : looks[span->style].attributes,
+                 (short)(highlighted || !COLOR_PAIRS ? 0 : span->style), NULL);
+        addnstr(span->text, (int)size);
+        room -= mask_columns(span->text, size);
+        if (span->text[size])
+            break;
+    }
+}
+
+static void paint(struct board *board, bool unicode)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct frame frame = board_lay_out(board, (struct page){ &arena, (size_t)COLS, unicode }, (size_t)LINES);
+    int row = 0;
+    erase();
+    for (size_t i = 0; i < frame.head.lines.count && row < LINES - 1; i++)
+        paint_line(row++, &frame.head.lines.items[i], false);
+    for (size_t i = frame.first; i < frame.body.lines.count && row < LINES - 1; i++)
+        paint_line(row++, &frame.body.lines.items[i], maybe_or(frame.highlighted, -1) == (int64_t)i);
+    paint_line(LINES - 1, &frame.foot.lines.items[0], false);
+    refresh();
+}
+
+static int translate(int key)
+{
+    static const int pairs[][2] = {
+        { KEY_UP, BOARD_KEY_UP },
+        { KEY_DOWN, BOARD_KEY_DOWN },
+        { KEY_PPAGE, BOARD_KEY_PAGE_UP },
+        { KEY_NPAGE, BOARD_KEY_PAGE_DOWN },
+        { KEY_HOME, BOARD_KEY_HOME },
+        { KEY_END, BOARD_KEY_END },
+        { KEY_LEFT, BOARD_KEY_BACK },
+        { KEY_BACKSPACE, BOARD_KEY_BACK },
+        { KEY_RIGHT, '\n' },
+        { KEY_ENTER, '\n' },
+    };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        if (key == pairs[i][0])
+            return pairs[i][1];
+    }
+    return key < KEY_MIN ? key : 0;
+}
+
+static void serve(struct board *board, bool unicode)
+{
+    /* A terminal that has hung up gives no key and takes no time about it. */
+    for (int64_t due_ms = 0; !board->quitting && isatty(STDIN_FILENO);) {
+        int64_t began_ms = clock_steady_ms();
+        if (began_ms >= due_ms) {
+            board_refresh(board);
+            int64_t now_ms = clock_steady_ms();
+            due_ms = now_ms + MIN(MAX(REFRESH_MS, REST_FACTOR * (now_ms - began_ms)), LONGEST_REST_MS);
+        }
+        paint(board, unicode);
+        int64_t left_ms = due_ms - clock_steady_ms();
+        timeout((int)MAX(left_ms, 0));
+        if (board_press(board, translate(getch())))
+            due_ms = 0;
+    }
+}
+
+/* Of an array, the first task that runs. */
+static bool choose_job(struct board *board, const char *word, struct arena *arena, struct error *err)
+{
+    struct job_ref ref;
+    struct job_listing listing;
+    if (!job_ref_parse(arena, word, &ref, err) ||
+        !client_find_jobs(board->client, &ref, arena, &listing, err))
+        return false;
+    board->view = BOARD_JOB;
+    for (size_t i = listing.jobs.count; i--;) {
+        if (!board->job || listing.jobs.items[i].state == JOB_RUNNING)
+            board->job = listing.jobs.items[i].id;
+    }
+    return true;
+}
+
+static int watch(struct invocation *run)
+{
+    static const struct verb_usage usage = {
+        "Watch the queue and the nodes, or one job's cores, memory, GPUs, processes, log and findings.",
+        OPTION_TABLE(options), "[JOB]"
+    };
+    struct request request = { 0 };
+    struct error err;
+    int status;
+    if (!rota_parse(run, &usage, &request, &status))
+        return status;
+    if (run->words.count > 1)
+        return command_fail(run, VERB_MISUSED, "name one job, or none for the queue");
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+        return command_fail(run, VERB_MISUSED,
+                            "it needs a terminal; in a script use `squeue` or `rota usage`");
+    CLEANUP(board_free) struct board board = { client_open(NULL, &err), .only_own = request.mine };
+    if (!board.client || (run->words.count && !choose_job(&board, run->words.items[0], run->arena, &err)))
+        return command_fail(run, VERB_FAILED, "%s", err.text);
+    board.dir = arena_strdup(run->arena, client_dir(board.client));
+    bool unicode = mask_choose_locale(true);
+    SCREEN *screen = newterm(NULL, stdout, stdin);
+    if (!screen)
+        return command_fail(run, VERB_FAILED, "the terminal \"%.60s\" is unknown; try TERM=xterm",
+                            text_or(getenv("TERM"), ""));
+    set_up_terminal();
+    serve(&board, unicode);
+    endwin();
+    delscreen(screen);
+    return 0;
+}
+
+int main(int count, char **words)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    signal(SIGPIPE, SIG_IGN);
+    string_vector rest = { .items = (const char **)words + 1, .count = (size_t)MAX(count - 1, 0) };
+    return watch(&(struct invocation){ "rota top", rest, &arena });
+}

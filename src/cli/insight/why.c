@@ -1,0 +1,91 @@
+/* rota why: a job's findings, or those of the user's jobs that need attention. */
+#include "cli/insight/verbs.h"
+#include "cli/insight/views.h"
+#include "client/attention.h"
+#include "client/insight_json.h"
+#include "core/explain/words.h"
+
+#include <unistd.h>
+
+#define RECENT_MS (INT64_C(24) * 3600 * 1000)
+
+struct request {
+    bool json;
+};
+
+static const struct option_def options[] = {
+    { .name = "json",
+      OPTION_SETS(request, json),
+      .help = "an object for one JOB, and otherwise a list of them" },
+};
+
+static int explain_own_jobs(const struct invocation *run, struct client *client, bool json)
+{
+    struct attention attention;
+    struct error err;
+    if (!client_find_attention(client, geteuid(), RECENT_MS, run->arena, &attention, &err))
+        return command_fail(run, VERB_FAILED, "%s", err.text);
+    if (json) {
+        json_t *list = json_array();
+        vector_each (stories, &attention.jobs)
+            json_array_append_new(list, stories_json(stories));
+        verbs_print_json(list);
+    } else {
+        struct page page = page_for(stdout, run->arena);
+        vector_each (stories, &attention.jobs)
+            view_stories(&page, stories);
+        page_print(&page, stdout);
+        if (!attention.examined)
+            puts("You have had no jobs in the last 24 hours.");
+        else if (!attention.jobs.count)
+            printf("Nothing needs attention in your %s of the last 24 hours.\n",
+                   words_count(attention.examined, "job").text);
+    }
+    if (attention.passed_over)
+        command_note(run, "left out %s; `rota why JOB` explains any",
+                     words_count(attention.passed_over, "older job").text);
+    return 0;
+}
+
+static int explain_named_jobs(const struct invocation *run, struct client *client, bool json)
+{
+    struct page page = page_for(stdout, run->arena);
+    json_t *list = json_array();
+    int status = 0;
+    vector_each (word, &run->words) {
+        struct job_ref ref;
+        story_vector stories = { 0 };
+        struct error err;
+        if (!job_ref_parse(run->arena, *word, &ref, &err) ||
+            !client_explain(client, &ref, run->arena, &stories, &err))
+            status = command_fail(run, VERB_FAILED, "%s", err.text);
+        else if (json)
+            json_array_append_new(list, stories_json(&stories));
+        else
+            view_stories(&page, &stories);
+    }
+    page_print(&page, stdout);
+    if (json_array_size(list))
+        verbs_print_json(json_incref(run->words.count > 1 ? list : json_array_get(list, 0)));
+    json_decref(list);
+    return status;
+}
+
+int rota_why(struct invocation *run)
+{
+    static const struct verb_usage usage = {
+        "Say why a job waits, failed or ran slowly, and what to do. With none named, show those of your\n"
+        "jobs of the last 24 hours that need attention.",
+        OPTION_TABLE(options), "[JOB...]"
+    };
+    struct request request = { 0 };
+    struct error err;
+    int status;
+    if (!rota_parse(run, &usage, &request, &status))
+        return status;
+    AUTO_CLIENT struct client *client = client_open(NULL, &err);
+    if (!client)
+        return command_fail(run, VERB_FAILED, "%s", err.text);
+    return run->words.count ? explain_named_jobs(run, client, request.json)
+                            : explain_own_jobs(run, client, request.json);
+}

@@ -1,0 +1,202 @@
+#include "client/log_stream.h"
+
+enum {
+    SHORTEST_PAUSE_MS = 50,
+    LONGEST_PAUSE_MS = 1000,
+};
+
+/* A file on a node. Several tasks, or both streams, may write to one. */
+struct source {
+    void *file; /* The sink's. */
+    uint64_t offset;
+};
+
+/* One stream of one job. */
+struct feed {
+    struct source *source; /* NULL until its file has been seen. */
+    bool finished;
+};
+
+struct log_stream {
+    struct tracker *tracker;
+    struct log_choice choice;
+    const struct log_sink *sink;
+    void *context;
+    struct map sources, feeds;
+    bool first_round, progressed, failed;
+    int64_t pause_ms;
+};
+
+struct log_stream *log_stream_new(struct tracker *tracker, struct log_choice choice,
+                                  const struct log_sink *sink, void *context)
+{
+    struct log_stream *logs = xmalloc(sizeof *logs);
+    *logs = (struct log_stream){
+        tracker, choice, sink, context, .first_round = true, .pause_ms = SHORTEST_PAUSE_MS
+    };
+    return logs;
+}
+
+void log_stream_free(struct log_stream *logs)
+{
+    map_free(&logs->sources, free);
+    map_free(&logs->feeds, free);
+    free(logs);
+}
+
+/* Reads backwards from the end until enough lines have begun. */
+static bool seek_last_lines(struct log_stream *logs, struct log_request request, uint64_t size,
+                            uint64_t *offset, struct error *err)
+{
+    uint32_t wanted = logs->choice.lines;
+    for (*offset = size ? size - 1 : 0; *offset;) {
+        AUTO_ARENA struct arena arena = { 0 };
+        request.most_bytes = (uint32_t)MIN(*offset, LOG_PIECE_BYTES);
+        *offset -= request.most_bytes;
+        request.offset = (int64_t)*offset;
+        const struct log_piece *piece = client_read_log(logs->tracker->client, &request, &arena, err);
+        if (!piece)
+            return false;
+        for (size_t i = piece->data.size; i; i--) {
+            if (piece->data.data[i - 1] == '\n' && !--wanted) {
+                *offset += i;
+                return true;
+            }
+        }
+    }
+    return true;
+}
+
+static struct source *source_for(struct log_stream *logs, const struct job *job,
+                                 const struct log_request *request, const struct log_piece *piece,
+                                 struct error *err)
+{
+    AUTO_FREE char *key = xasprintf("%s:%s", piece->node, piece->path);
+    struct source *source = map_get_text(&logs->sources, key);
+    uint64_t offset = 0;
+    if (source)
+        return source;
+    if (logs->choice.lines && logs->first_round &&
+        !seek_last_lines(logs, *request, piece->file_size, &offset, err))
+        return NULL;
+    source = xmalloc(sizeof *source);
+    *source = (struct source){ logs->sink->open(logs->context, job, request->stream), offset };
+    map_put_text(&logs->sources, key, source);
+    return source;
+}
+
+static bool check_absence(const struct log_stream *logs, const struct log_piece *piece, struct error *err)
+{
+    if (!job_state_is_final(piece->state) && (logs->choice.follow || piece->path))
+        return true;
+    if (piece->path)
+        return error_set(err, ERR_SYSTEM,
+                         "there is no %s on %s; `rota why` says if the job could not make it", piece->path,
+                         piece->node);
+    return error_set(err, ERR_JOB_PENDING, "%s",
+                     job_state_is_final(piece->state)
+                         ? "it never started, so it has no output"
+                         : "it has not started; add --follow to wait for its output");
+}
+
+/* Reads as far as the file went when this began, so that a job that writes fast does not shut the others out.
+ */
+static bool pump(struct log_stream *logs, const struct job *job, enum stream stream, struct feed *feed,
+                 struct error *err)
+{
+    for (uint64_t goal = UINT64_MAX;;) {
+        AUTO_ARENA struct arena arena = { 0 };
+        struct log_request request = { { job->id },
+                                       stream,
+                                       feed->source ? (int64_t)feed->source->offset : 0 };
+        const struct log_piece *piece = client_read_log(logs->tracker->client, &request, &arena, err);
+        if (!piece)
+            return false;
+        if (!piece->exists) {
+            feed->finished = job_state_is_final(piece->state);
+            return feed->source || check_absence(logs, piece, err);
+        }
+        /* Each attempt may be on another node. */
+        feed->source = source_for(logs, job, &request, piece, err);
+        if (!feed->source)
+            return false;
+        if (feed->source->offset != (uint64_t)request.offset)
+            continue;
+        bool first_look = goal == UINT64_MAX;
+        if (first_look || job_state_is_final(piece->state))
+            goal = piece->file_size;
+        feed->source->offset = piece->offset + piece->data.size;
+        logs->sink->write(feed->source->file, piece->data, false);
+        logs->progressed |= piece->data.size > 0;
+        if (feed->source->offset >= goal || !piece->data.size) {
+            feed->finished = job_state_is_final(piece->state);
+            return true;
+        }
+    }
+}
+
+static void read_stream(struct log_stream *logs, const struct job *job, enum stream stream)
+{
+    uint64_t key[] = { job->id, stream };
+    struct feed *feed = map_get(&logs->feeds, key, sizeof key);
+    if (!feed)
+        map_put(&logs->feeds, key, sizeof key, feed = xcalloc(1, sizeof *feed));
+    if (feed->finished)
+        return;
+    struct error err;
+    while (!feed->finished && !pump(logs, job, stream, feed, &err)) {
+        /* A node that is away comes back, or else the job is ended or moved. */
+        bool node_away = err.code == ERR_NODE_STATE || err.code == ERR_BUSY;
+        if (logs->choice.follow && node_away && !job_state_is_final(job->state))
+            return;
+        if (logs->choice.follow && tracker_ride_out(logs->tracker, &err))
+            continue;
+        logs->sink->fail(logs->context, job, &err);
+        feed->finished = logs->failed = true;
+    }
+    logs->tracker->troubled_since_ms.set = false;
+    if (feed->source && (feed->finished || !logs->choice.follow))
+        logs->sink->write(feed->source->file, (struct bytes){ 0 }, true);
+}
+
+static int compare_tasks(const void *left, const void *right)
+{
+    const struct job *a = (*(struct tracked *const *)left)->job, *b = (*(struct tracked *const *)right)->job;
+    if (job_family(a) != job_family(b))
+        return COMPARE(job_family(a), job_family(b));
+    return COMPARE(maybe_or(a->task, INT64_MAX), maybe_or(b->task, INT64_MAX));
+}
+
+static void read_round(struct log_stream *logs)
+{
+    const struct log_choice *choice = &logs->choice;
+    bool only_one = logs->tracker->jobs.count == 1;
+    vector_sort(&logs->tracker->jobs, compare_tasks);
+    vector_each (tracked, &logs->tracker->jobs) {
+        const struct job *job = (*tracked)->job;
+        bool apart = !text_equal(output_path_pattern(job, STREAM_OUT), output_path_pattern(job, STREAM_ERR));
+        bool has_run = job->run || job->attempt > 1;
+        if (!has_run && (!only_one || (choice->follow && job->state == JOB_PENDING)))
+            continue;
+        if (!choice->only_errors)
+            read_stream(logs, job, STREAM_OUT);
+        if (choice->only_errors || (apart && has_run && !choice->only_output))
+            read_stream(logs, job, STREAM_ERR);
+    }
+    logs->first_round = false;
+}
+
+bool log_stream_advance(struct log_stream *logs, struct maybe *pause_ms, struct error *err)
+{
+    while (!logs->first_round && !tracker_update(logs->tracker, err)) {
+        if (!tracker_ride_out(logs->tracker, err))
+            return false;
+    }
+    logs->progressed = false;
+    read_round(logs);
+    logs->pause_ms = logs->progressed ? SHORTEST_PAUSE_MS : MIN(logs->pause_ms * 3 / 2, LONGEST_PAUSE_MS);
+    bool hopeless = logs->failed && logs->tracker->jobs.count == 1;
+    *pause_ms =
+        (struct maybe){ logs->choice.follow && logs->tracker->live_count && !hopeless, logs->pause_ms };
+    return true;
+}

@@ -1,0 +1,118 @@
+#include "client/tracker.h"
+
+#include "os/clock.h"
+
+#include <unistd.h>
+
+enum {
+    /* A job's end is dated by its node, so it may reach the history a little after that time. */
+    OVERLAP_MS = 2000,
+    TROUBLE_PAUSE_MS = 200,
+    TROUBLE_PATIENCE_MS = 120 * 1000,
+};
+
+static void take_in(struct tracker *tracker, const struct job_listing *listing)
+{
+    vector_each (job, &listing->jobs) {
+        struct tracked *tracked = map_get_id(&tracker->by_id, job->id);
+        if (!tracked) {
+            map_put_id(&tracker->by_id, job->id, tracked = xcalloc(1, sizeof *tracked));
+            vector_push(&tracker->jobs, tracked);
+        }
+        free(tracked->job);
+        *tracked = (struct tracked){ record_clone(&job_type, job), tracker->round };
+    }
+    tracker->now_ms = listing->now_ms;
+}
+
+/* False if a job that was live is no longer listed as either live or lately ended. */
+static bool count_live(struct tracker *tracker)
+{
+    bool complete = true;
+    tracker->live_count = 0;
+    vector_each (tracked, &tracker->jobs) {
+        bool live = !job_state_is_final((*tracked)->job->state);
+        tracker->live_count += live && (*tracked)->round == tracker->round;
+        complete &= !live || (*tracked)->round == tracker->round;
+    }
+    return complete;
+}
+
+static bool list_since(struct tracker *tracker, struct maybe since_ms, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct job_listing listing;
+    struct job_query query = { tracker->filter, REACH_HISTORY, since_ms };
+    if (!client_list_latest(tracker->client, &query, &arena, &listing, err))
+        return false;
+    tracker->round++;
+    take_in(tracker, &listing);
+    return true;
+}
+
+bool tracker_update(struct tracker *tracker, struct error *err)
+{
+    if (!list_since(tracker, maybe_of(tracker->now_ms - OVERLAP_MS), err))
+        return false;
+    /* The last look is at everything, for tasks that came and went unseen. */
+    if ((!count_live(tracker) || !tracker->live_count) && !list_since(tracker, (struct maybe){ 0 }, err))
+        return false;
+    count_live(tracker);
+    return true;
+}
+
+static bool check_known(const struct tracker *tracker, const struct job_ref *ref, struct error *err)
+{
+    if (!ref->tasks && map_get_id(&tracker->by_id, ref->id))
+        return true;
+    vector_each (tracked, &tracker->jobs) {
+        if (job_ref_names(ref, (*tracked)->job))
+            return true;
+    }
+    return client_no_such_job(ref, err);
+}
+
+bool tracker_open(struct tracker *tracker, const string_vector *words, struct arena *arena, struct error *err)
+{
+    vector_each (word, words) {
+        struct job_ref ref;
+        if (!job_ref_parse(arena, *word, &ref, err))
+            return false;
+        arena_push(arena, &tracker->filter.jobs, ref);
+    }
+    tracker->client = tracker->client ? tracker->client : client_open(NULL, err);
+    if (!tracker->client || !list_since(tracker, (struct maybe){ 0 }, err))
+        return false;
+    count_live(tracker);
+    vector_each (ref, &tracker->filter.jobs) {
+        if (!check_known(tracker, ref, err))
+            return false;
+    }
+    return true;
+}
+
+bool tracker_ride_out(struct tracker *tracker, const struct error *err)
+{
+    bool lost = err->code == ERR_DISCONNECTED || err->code == ERR_TIMEOUT;
+    bool passing = lost || err->code == ERR_BUSY || err->code == ERR_STORE || err->code == ERR_NO_CLUSTER;
+    int64_t now_ms = clock_steady_ms();
+    tracker->troubled_since_ms = maybe_of(maybe_or(tracker->troubled_since_ms, now_ms));
+    if (!passing || now_ms - tracker->troubled_since_ms.value > TROUBLE_PATIENCE_MS)
+        return false;
+    clock_pause_ms(TROUBLE_PAUSE_MS);
+    struct client *fresh = lost ? client_open(client_dir(tracker->client), &(struct error){ 0 }) : NULL;
+    if (fresh) {
+        client_close(tracker->client);
+        tracker->client = fresh;
+    }
+    return fresh || !lost || access(client_dir(tracker->client), F_OK) == 0;
+}
+
+void tracker_free(struct tracker *tracker)
+{
+    vector_each (tracked, &tracker->jobs)
+        free((*tracked)->job);
+    vector_free(&tracker->jobs);
+    map_free(&tracker->by_id, free);
+    client_close(tracker->client);
+}

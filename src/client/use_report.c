@@ -1,0 +1,127 @@
+#include "client/use_report.h"
+
+#include "base/size.h"
+#include "base/text.h"
+#include "os/users.h"
+
+#include <string.h>
+
+#define HOUR_MS 3.6e6
+
+static const char *const key_names[USE_KEY_COUNT] = {
+    [USE_BY_USER] = "user",
+    [USE_BY_ACCOUNT] = "account",
+    [USE_BY_PARTITION] = "partition",
+    [USE_BY_NAME] = "name",
+};
+
+const char *use_key_name(enum use_key key)
+{
+    return key_names[key];
+}
+
+bool use_key_parse(const char *text, enum use_key *key, struct error *err)
+{
+    for (*key = 0; *key < USE_KEY_COUNT; ++*key) {
+        if (text_equal_nocase(text, key_names[*key]))
+            return true;
+    }
+    return error_set(err, ERR_SYNTAX, "cannot group by \"%.60s\"; choose user, account, partition or name",
+                     text);
+}
+
+static void add_amount(struct use_amount *amount, double allocated, bool measured, double used)
+{
+    amount->allocated += allocated;
+    amount->used += measured ? used : 0;
+    amount->wasted += measured ? MAX(allocated - used, 0) : 0;
+}
+
+void use_row_add(struct use_row *row, const struct job *job, int64_t since_ms, int64_t until_ms)
+{
+    int64_t start_ms = job->run->start_ms, end_ms = maybe_or(job->end_ms, start_ms);
+    int64_t inside_ms = MAX(MIN(end_ms, until_ms) - MAX(start_ms, since_ms), 0);
+    double part = end_ms > start_ms ? (double)inside_ms / (double)(end_ms - start_ms) : 1;
+    double hours = part * (double)job_elapsed_ms(job, end_ms) / HOUR_MS;
+    struct usage usage = job_usage(job);
+    bool measured = usage.source != USAGE_NONE;
+    uint64_t memory_bytes = job_memory_bytes(job);
+
+    row->jobs++;
+    row->failed += job->state != JOB_COMPLETED && job->state != JOB_CANCELLED && job->state != JOB_REQUEUED;
+    row->wait_s += (double)job->waited.in_line_ms / 1000;
+    add_amount(&row->cpu, hours * job_cpu_count(job), measured,
+               part * (double)usage_cpu_us(&usage) / 1000 / HOUR_MS);
+    add_amount(&row->memory, hours * (double)memory_bytes / GIB, measured,
+               hours * (double)MIN(usage.memory_peak_bytes, memory_bytes) / GIB);
+    add_amount(&row->gpu, hours * job_gpu_count(job), usage.gpu_watched_ms,
+               hours * usage.gpus * (double)usage.gpu_busy_ms / (double)MAX(usage.gpu_watched_ms, 1));
+}
+
+/* A user is known by number here, since a name may take a directory server to look up. */
+static const char *key_of(enum use_key by, const struct job *job, struct arena *arena)
+{
+    switch (by) {
+    case USE_BY_USER:
+        return arena_printf(arena, "%u", job->spec->uid);
+    case USE_BY_ACCOUNT:
+        return text_or(job->spec->account, "");
+    case USE_BY_PARTITION:
+        return text_or(job_partition(job), "");
+    case USE_BY_NAME:
+        break;
+    }
+    return text_or(job->spec->name, "");
+}
+
+static void add_page(struct use_report *report, struct map *rows, const job_vector *jobs, struct arena *arena)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct job_spec *spec = NULL;
+    vector_each (job, jobs) {
+        spec = job->spec = job->spec ? job->spec : spec;
+        if (!spec || !job->run || !job_state_is_final(job->state) || job->run->start_ms > report->until_ms)
+            continue;
+        const char *key = key_of(report->by, job, &scratch);
+        struct use_row *row = map_get_text(rows, key);
+        if (!row) {
+            map_put_text(rows, key, row = arena_new(arena, struct use_row));
+            row->key =
+                report->by == USE_BY_USER ? user_name(arena, job->spec->uid) : arena_strdup(arena, key);
+            arena_push(arena, &report->rows, row);
+        }
+        use_row_add(row, job, report->since_ms, report->until_ms);
+        use_row_add(&report->total, job, report->since_ms, report->until_ms);
+    }
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct use_row *a = *(struct use_row *const *)left, *b = *(struct use_row *const *)right;
+    int by_size = COMPARE(b->cpu.allocated, a->cpu.allocated);
+    return by_size ? by_size : strcmp(a->key, b->key);
+}
+
+bool client_report_use(struct client *client, const struct job_filter *filter, struct arena *arena,
+                       struct use_report *report, struct error *err)
+{
+    struct job_query query = { *filter, REACH_HISTORY, maybe_of(report->since_ms),
+                               maybe_of(report->until_ms) };
+    for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
+        query.filter.states |= job_state_is_final(state) ? JOB_STATE_BIT(state) : 0;
+    struct map rows = { 0 };
+    bool listed = true;
+    for (bool more = true; more;) {
+        AUTO_ARENA struct arena scratch = { 0 };
+        const struct job_page *page = client_call(client, MSG_LIST_JOBS, &query, MSG_JOB_PAGE, &scratch, err);
+        listed = page;
+        more = page && page->next;
+        if (page)
+            add_page(report, &rows, &page->jobs, arena);
+        if (more)
+            query.cursor = *page->next;
+    }
+    map_free(&rows, NULL);
+    vector_sort(&report->rows, compare_rows);
+    return listed;
+}
