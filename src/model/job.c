@@ -29,7 +29,7 @@ RECORD_TYPE(job_run, FIELD(job_run, partition), FIELD_VECTOR_OF(job_run, shares,
             FIELD_VECTOR_OF(job_run, steps, job_step), FIELD(job_run, steps_made),
             FIELD(job_run, internal_steps_made), FIELD_IN_PLACE(job_run, preemption, preemption),
             FIELD_POINTER_TO(job_run, other_nodes_usage, usage),
-            FIELD_POINTER_TO(job_run, steps_usage, usage));
+            FIELD_POINTER_TO(job_run, steps_usage, usage), FIELD(job_run, borrows_cpus));
 
 RECORD_TYPE(wait_times, FIELD(wait_times, held_ms), FIELD(wait_times, dependency_ms),
             FIELD(wait_times, begin_ms), FIELD(wait_times, in_line_ms));

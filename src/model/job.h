@@ -156,6 +156,7 @@ struct job_run {
     struct preemption preemption;
     /* What has been reported besides the outcome's. Either may be NULL. job_usage adds it all up. */
     const struct usage *other_nodes_usage, *steps_usage;
+    bool borrows_cpus; /* Its partition lends idle ones. */
 };
 
 /* How an attempt spent the time from its submission to its start. */

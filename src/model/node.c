@@ -6,10 +6,13 @@ RECORD_TYPE(hardware, FIELD(hardware, cpus), FIELD(hardware, sockets), FIELD(har
             FIELD(hardware, threads_per_core), FIELD(hardware, memory_bytes), FIELD(hardware, tmp_disk_bytes),
             FIELD_VECTOR_OF(hardware, gres, gres));
 
+RECORD_TYPE(machine_check, FIELD(machine_check, topic), FIELD(machine_check, text),
+            FIELD(machine_check, cure));
+
 RECORD_TYPE(machine, FIELD_IN_PLACE(machine, hardware, hardware), FIELD(machine, host_name),
             FIELD(machine, architecture), FIELD(machine, system), FIELD(machine, version),
             FIELD(machine, incarnation), FIELD(machine, boot_ms), FIELD(machine, agent_start_ms),
-            FIELD(machine, step_address));
+            FIELD(machine, step_address), FIELD_VECTOR_OF(machine, checks, machine_check));
 
 RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), FIELD(node, drain),
             FIELD(node, down), FIELD(node, reason), FIELD(node, reason_uid), FIELD(node, reason_ms),

@@ -11,6 +11,14 @@ struct hardware {
     gres_vector gres; /* GPUs are numbered from 0 in the order of this list. */
 };
 
+/* One line of `rota doctor`. */
+struct machine_check {
+    const char *topic, *text;
+    const char *cure; /* NULL: nothing is missing. */
+};
+
+typedef VECTOR(struct machine_check) machine_check_vector;
+
 /* What an agent says of its machine. */
 struct machine {
     struct hardware hardware;
@@ -20,6 +28,7 @@ struct machine {
     const char *incarnation;
     int64_t boot_ms, agent_start_ms;
     const char *step_address; /* Where the relays of other nodes reach this agent. */
+    machine_check_vector checks;
 };
 
 struct node {
@@ -67,7 +76,7 @@ struct node_order {
     const char *reason, *comment;
 };
 
-extern const struct record_type hardware_type, machine_type, node_type, node_order_type;
+extern const struct record_type hardware_type, machine_check_type, machine_type, node_type, node_order_type;
 
 /* Letters, digits, '-', '_' and '.', so that it is safe in a host list and in a file name. */
 bool node_name_check(const char *name, struct error *err);

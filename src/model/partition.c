@@ -9,7 +9,8 @@ RECORD_TYPE(partition, FIELD(partition, name), FIELD(partition, nodes), FIELD(pa
             FIELD(partition, default_memory_per_gpu_bytes), FIELD(partition, default_cpus_per_gpu),
             FIELD(partition, allow_groups), FIELD(partition, allow_accounts), FIELD(partition, deny_accounts),
             FIELD(partition, allow_qos), FIELD(partition, deny_qos), FIELD(partition, allow_gids),
-            FIELD(partition, qos), FIELD(partition, preempt_mode), FIELD(partition, grace_s));
+            FIELD(partition, qos), FIELD(partition, preempt_mode), FIELD(partition, grace_s),
+            FIELD(partition, lends_cpus));
 
 RECORD_TYPE(partition_order, FIELD(partition_order, name), FIELD(partition_order, settings));
 

@@ -38,6 +38,7 @@ struct partition {
     const char *qos; /* Its quotas hold for all of the partition's jobs, beside their own. May be NULL. */
     enum preempt_mode preempt_mode; /* For its jobs, when they make way. */
     uint32_t grace_s;
+    bool lends_cpus; /* Its jobs may spill onto cores that no job holds. */
 };
 
 typedef VECTOR(struct partition) partition_vector;
