@@ -49,6 +49,7 @@ struct step_launch {
     enum mpi_mode mpi;
     const char *cpu_bind, *memory_bind, *gpu_bind; /* As the user wrote them. */
     const char *task_prolog, *task_epilog;
+    string_vector overrides; /* NAME=VALUE. These stand even where the nodes set the same name. */
 };
 
 extern const struct record_type task_program_type, window_size_type, terminal_request_type, step_launch_type;

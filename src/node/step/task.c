@@ -129,6 +129,7 @@ static struct variables make_environment(const struct task *task, const char *fo
     struct task_description description = task->description;
     description.pid = facts.script_pid;
     struct variables environment = environment_for_task(&arena, &facts, &description);
+    variables_put_all(&environment, &task->launch->overrides);
     variables_set(&environment, "PWD", folder);
     variables_put(&environment, spool_run_mark(&arena, task->place->record_name, task->step));
     if (task->provision) {
