@@ -5,6 +5,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "model/limits.h"
+#include "model/step_layout.h"
 
 #include <string.h>
 
@@ -136,6 +137,13 @@ static uint64_t tasks_wanted(const struct resources *asked, uint32_t nodes)
     return (uint64_t)nodes * MAX(asked->tasks_per_node, 1);
 }
 
+/* As in Slurm, a step that gives its tasks' size and not their number has as many as fit. */
+static bool fills_its_nodes(const struct resources *asked)
+{
+    return asked->cpus_per_task && !asked->tasks && !asked->tasks_per_node && !asked->tasks_per_gpu &&
+           !asked->overcommit;
+}
+
 struct choice {
     uint32_t nodes;
     uint64_t capacity, gpus;
@@ -238,7 +246,8 @@ static bool place_tasks(struct layout *layout)
     struct choice choice;
     if (!choose_rooms(layout, false, &choice) && !choose_rooms(layout, true, &choice))
         return false;
-    uint64_t tasks = tasks_wanted(layout->asked, choice.nodes);
+    uint64_t tasks =
+        fills_its_nodes(layout->asked) ? choice.capacity : tasks_wanted(layout->asked, choice.nodes);
     if (tasks >= choice.nodes)
         deal_tasks(layout, tasks, choice.nodes);
     return tasks >= choice.nodes;
@@ -321,7 +330,9 @@ static bool explain_misfit(const struct layout *layout, struct error *err)
         return error_set(err, ERR_GRES,
                          "the step asks for %" PRIu64 " GPU%s, and its job has %" PRIu64 "; %s", wanted_gpus,
                          text_plural(wanted_gpus), gpus, cure);
-    if (memory_bytes && wanted_bytes > memory_bytes)
+    /* Memory that goes with each CPU runs short whenever the CPUs do, and they are the cause. */
+    bool has_cpus = asked->overcommit || tasks * cpus_per_task(asked) <= cpus;
+    if (has_cpus && memory_bytes && wanted_bytes > memory_bytes)
         return error_set(err, ERR_MEMORY_LIMIT, "the step asks for %s on a node, and its job has %s; %s",
                          size_text(wanted_bytes).text, size_text(memory_bytes).text, cure);
     return error_set(err, ERR_STEP_TOO_LARGE,
@@ -358,10 +369,12 @@ bool step_lay_out(const struct job_run *run, const struct step_request *request,
         step->shares = alone.shares;
         return true;
     }
-    /* A step that would take every node gets no fewer for coming at a busy time. */
+    /* A step that would take every node or CPU gets no fewer for coming at a busy time. */
     struct step_request same = *request;
     if (!same.resources.tasks && !same.resources.min_nodes)
         same.resources.min_nodes = (uint32_t)alone.shares.count;
+    if (fills_its_nodes(&same.resources))
+        same.resources.tasks = (uint32_t)step_task_count(&alone);
     return try_layout(run, &same, true, arena, step, err) ||
            error_set(err, ERR_BUSY,
                      "the job's other steps hold what this one needs; wait for them, or add --overlap");

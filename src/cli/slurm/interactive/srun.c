@@ -3,6 +3,7 @@
 #include "cli/context.h"
 #include "cli/slurm/interactive/broadcast.h"
 #include "cli/slurm/interactive/interrupts.h"
+#include "cli/slurm/interactive/launch_address.h"
 #include "cli/slurm/interactive/srun_plan.h"
 #include "cli/slurm/interactive/step_shape.h"
 #include "cli/slurm/interactive/step_streams.h"
@@ -102,6 +103,9 @@ static struct task_end run_step(struct srun_plan *plan, struct allocation *alloc
         return failure(command_fail(run, job_notice_error_status(), "%s", err.text));
     if (request->broadcast_path && (status = broadcast_program(plan, allocation, &granted.ticket->step)))
         return failure(status);
+    environment_put(run->arena, &plan->launch.context.environment,
+                    arena_printf(run->arena, "SLURM_LAUNCH_NODE_IPADDR=%s",
+                                 launch_address_find(run->arena, granted.ticket)));
 
     run_hook(run, request->prolog, &plan->launch.words);
     struct task_end end = step_watch_launch(&watch, granted.grant, &plan->launch);

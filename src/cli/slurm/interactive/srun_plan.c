@@ -220,6 +220,9 @@ static bool plan_launch(const struct invocation *run, struct srun_plan *plan, st
     environment_put(arena, environment, arena_printf(arena, "SLURM_UMASK=%04o", launch->context.umask));
     environment_put(arena, environment,
                     arena_printf(arena, "SLURM_SRUN_COMM_HOST=%s", text_or(origin.submit_host, "")));
+    static const char *const counts[] = { "SLURM_NTASKS", "SLURM_NPROCS", "SLURM_NNODES" };
+    for (size_t i = 0; plan->request.preserve_env && i < COUNT_OF(counts); i++)
+        environment_inherit(arena, &launch->overrides, counts[i]);
     const struct variables given = { arena, *environment };
     launch->cpu_bind = variables_get(&given, "SLURM_CPU_BIND");
     launch->memory_bind = variables_get(&given, "SLURM_MEM_BIND");

@@ -13,12 +13,17 @@ void step_shape_fill_job(const struct job *job, struct step_request *step)
                                           .gpu_type = asked->gpu_type,
                                           .overcommit = asked->overcommit };
     step->exact |= asked->cpus_per_task > 0;
+    /* Whole nodes are filled with tasks of that size, as they would be by an srun in the job. */
+    if (asked->exclusive && asked->cpus_per_task && !asked->tasks && !asked->tasks_per_node &&
+        !asked->tasks_per_gpu)
+        step->resources.tasks = 0;
 }
 
 static void inherit_counts(const struct resources *merged, bool has_relative, struct resources *shape)
 {
     const struct resources typed = *shape;
-    bool picks_nodes = typed.min_nodes || typed.nodelist || typed.exclude || has_relative;
+    /* As in Slurm, --nodelist only says which nodes must be among the job's number of them. */
+    bool picks_nodes = typed.min_nodes || typed.exclude || has_relative;
     if (!picks_nodes) {
         shape->min_nodes = merged->min_nodes;
         shape->max_nodes = merged->max_nodes;
@@ -45,6 +50,10 @@ void step_shape_inherit(const struct resources *typed, const struct resources *m
     inherit_counts(merged, step->relative.set, shape);
     shape->overcommit = merged->overcommit;
     shape->cpus_per_task = merged->cpus_per_task;
+    /* With no count of tasks, only a --cpus-per-task of the step's own fills the nodes with them. */
+    if (!typed->cpus_per_task && merged->cpus_per_task && !shape->tasks && !shape->tasks_per_node &&
+        !shape->tasks_per_gpu)
+        shape->tasks_per_node = 1;
     /* What goes with each task or CPU is inherited. A node's worth of memory or GPUs is not: the step may use
      * those anyway, and taking them would keep every other step waiting. */
     if (merged->memory.basis == MEMORY_PER_CPU)

@@ -200,6 +200,9 @@ static void take_signal(struct watching *watching, int signal)
     if (signal == SIGINT) {
         take_interrupt(watching);
     } else if (signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT) {
+        /* The tasks are losing their terminal, and a shell heeds no gentler word. */
+        if (terminal && !watching->watch->ticket->attach_only)
+            step_session_signal(watching->session, SIGHUP);
         force_end(watching);
     } else if (signal == SIGWINCH || signal == SIGCONT) {
         /* While this process was stopped, the shell had the terminal. */

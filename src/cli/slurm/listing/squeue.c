@@ -17,6 +17,7 @@ struct squeue {
     bool ids_may_follow; /* -j or -s came without a list. */
 
     step_ref_vector refs;
+    uint32_t wanted_states; /* 0: those of the query. */
     struct job_query query;
     struct layout layout;
     sort_order order;
@@ -78,6 +79,20 @@ static bool describe(const void *target)
     return listing_describe(target, fields_of(target));
 }
 
+static bool prepare_states(struct squeue *squeue, struct error *err)
+{
+    const char *states = squeue->steps ? "R,S" : text_or(squeue->states, squeue->start ? "PD" : NULL);
+    if (states && !job_states_parse(states, &squeue->wanted_states, err))
+        return false;
+    /* A job is in the state of its latest attempt, which is never REQUEUED. If the controller chose among
+     * ended attempts by their states, an earlier one could pass for the latest. */
+    bool wants_ended =
+        squeue->wanted_states & JOB_STATES_ALL & ~JOB_STATES_LIVE & ~JOB_STATE_BIT(JOB_REQUEUED);
+    squeue->query.reach = wants_ended ? REACH_RECENT : REACH_LIVE;
+    squeue->query.filter.states = wants_ended ? 0 : squeue->wanted_states;
+    return true;
+}
+
 static bool prepare_query(struct squeue *squeue, struct arena *arena, struct error *err)
 {
     struct job_filter *filter = &squeue->query.filter;
@@ -97,11 +112,7 @@ static bool prepare_query(struct squeue *squeue, struct arena *arena, struct err
         return false;
     step_refs_narrow(arena, &squeue->refs, filter);
 
-    const char *states = squeue->steps ? "R,S" : text_or(squeue->states, squeue->start ? "PD" : NULL);
-    if (states && !job_states_parse(states, &filter->states, err))
-        return false;
-    squeue->query.reach = filter->states & JOB_STATES_ALL & ~JOB_STATES_LIVE ? REACH_RECENT : REACH_LIVE;
-    return true;
+    return prepare_states(squeue, err);
 }
 
 static const char *usual_format(const struct squeue *squeue)
@@ -199,6 +210,8 @@ static row_vector job_rows(const struct squeue *squeue, struct view *view, const
 {
     row_vector rows = { arena_alloc(view->arena, jobs->count * sizeof(struct row)), 0, jobs->count };
     vector_each (job, jobs) {
+        if (squeue->wanted_states && !(squeue->wanted_states & JOB_STATE_BIT(job->state)))
+            continue;
         step_refs_cut_block(view->arena, &squeue->refs, job);
         if (squeue->by_partition && !job->run && strchr(text_or(job->spec->partition, ""), ','))
             add_row_for_each_partition(view, job, &squeue->query.filter.partitions, &rows);
