@@ -1,7 +1,7 @@
 #include "client/insight_json.h"
 
 #include "base/duration.h"
-#include "client/tally.h"
+#include "client/headcount.h"
 
 static void set_count(json_t *object, const char *name, uint64_t count)
 {
@@ -83,12 +83,12 @@ static void add_findings(json_t *list, const struct story *story)
 
 json_t *stories_json(const story_vector *stories)
 {
-    struct tally tally = { 0 };
+    struct headcount counts = { 0 };
     vector_each (story, stories)
-        tally_add_many(&tally, &story->explanation.job, story->task_count);
+        headcount_add_many(&counts, &story->explanation.job, story->task_count);
     const struct explanation *first = &stories->items[0].explanation;
-    json_t *object = job_json(&first->job, tally.total > 1, tally_state(&tally));
-    if (tally.total == 1)
+    json_t *object = job_json(&first->job, counts.total > 1, headcount_state(&counts));
+    if (counts.total == 1)
         set_attempt(object, &first->job, first->now_ms);
     json_t *findings = add_list(object, "findings"), *gaps = add_list(object, "gaps");
     json_t *groups = first->job.array_id ? add_list(object, "groups") : NULL;

@@ -1,6 +1,6 @@
 #include "cli/insight/mask.h"
 #include "cli/insight/views.h"
-#include "client/tally.h"
+#include "client/headcount.h"
 #include "core/explain/thresholds.h"
 #include "core/explain/words.h"
 
@@ -69,14 +69,14 @@ void view_headline(struct page *page, const struct job *job, const struct story 
     if (several) {
         page_flow(page, STYLE_STRONG,
                   arena_printf(arena, "Array %" PRIu64 " (%s) has %u tasks %s: %s.", job->array_id, name,
-                               story->task_count, tally_label(job->state),
+                               story->task_count, headcount_label(job->state),
                                shortened(arena, story->tasks, LONGEST_TASK_LIST)));
         if (!job->task.set || !story->explanation.findings.count)
             return;
         page_break(page);
     }
     page_flow(page, several ? STYLE_PLAIN : STYLE_STRONG,
-              arena_printf(arena, "%s %s%s %s.", several ? "For one, task" : "Job", words_job(job).text,
+              arena_printf(arena, "%s %s%s %s.", several ? "For example, task" : "Job", words_job(job).text,
                            several ? "" : arena_printf(arena, " (%s)", name), words_condition(arena, job)));
     const char *history =
         arena_printf(arena, "%s%s", describe_run(arena, job, now_ms), describe_wait(arena, job, now_ms));
@@ -110,9 +110,11 @@ void view_gaps(struct page *page, const string_vector *gaps)
         add_indented(page, "", STYLE_WARNING, *gap);
 }
 
-static const char *reassurance(const struct explanation *explanation)
+static const char *reassurance(struct arena *arena, const struct explanation *explanation)
 {
     const struct job *job = &explanation->job;
+    if (job->state == JOB_PENDING && job->reason != REASON_NONE)
+        return arena_printf(arena, "The planner's last word on it is %s.", job_reason_name(job->reason));
     if (job->state == JOB_PENDING)
         return "Nothing is in its way, so it is about to start.";
     if (job_state_is_final(job->state))
@@ -131,7 +133,7 @@ void view_stories(struct page *page, const story_vector *stories)
         vector_each (finding, &explanation->findings)
             add_finding(page, finding);
         if (!explanation->findings.count && !explanation->gaps.count && stories->count == 1)
-            add_indented(page, "", STYLE_GOOD, reassurance(explanation));
+            add_indented(page, "", STYLE_GOOD, reassurance(page->arena, explanation));
         view_gaps(page, &explanation->gaps);
     }
 }

@@ -1,7 +1,7 @@
 /* rota wait: until jobs have ended, with a progress bar on a terminal. */
 #include "cli/insight/chart.h"
 #include "cli/insight/verbs.h"
-#include "client/tally.h"
+#include "client/headcount.h"
 #include "client/tracker.h"
 #include "core/explain/words.h"
 #include "os/clock.h"
@@ -25,45 +25,46 @@ static const struct option_def options[] = {
     { .name = "quiet", .letter = 'q', OPTION_SETS(request, quiet), .help = "print nothing" },
 };
 
-static struct tally tally_of(const struct tracker *tracker)
+static struct headcount headcount_of(const struct tracker *tracker)
 {
-    struct tally tally = { 0 };
+    struct headcount counts = { 0 };
     vector_each (tracked, &tracker->jobs)
-        tally_add(&tally, (*tracked)->job);
-    return tally;
+        headcount_add(&counts, (*tracked)->job);
+    return counts;
 }
 
-static const char *describe_progress(struct arena *arena, const struct tally *tally, uint64_t ended_before,
-                                     int64_t waited_ms)
+static const char *describe_progress(struct arena *arena, const struct headcount *counts,
+                                     uint64_t ended_before, int64_t waited_ms)
 {
     AUTO_BUFFER struct buffer text = { 0 };
-    buffer_printf(&text, " %" PRIu64 "/%" PRIu64, tally->ended, tally->total);
+    buffer_printf(&text, " %" PRIu64 "/%" PRIu64, counts->ended, counts->total);
     const struct {
         uint64_t count;
         const char *label;
-    } parts[] = { { tally->by_state[JOB_RUNNING], "running" },
-                  { tally->ended - tally->by_state[JOB_COMPLETED], "failed" },
-                  { tally->stuck, "stuck" } };
+    } parts[] = { { counts->by_state[JOB_RUNNING], "running" },
+                  { counts->ended - counts->by_state[JOB_COMPLETED], "failed" },
+                  { counts->stuck, "stuck" } };
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (parts[i].count)
             buffer_printf(&text, ", %" PRIu64 " %s", parts[i].count, parts[i].label);
     }
-    uint64_t ended_since = tally->ended - MIN(ended_before, tally->ended), left = tally->total - tally->ended;
-    if (left && ended_since >= FEWEST_FOR_ESTIMATE && !tally->stuck)
+    uint64_t ended_since = counts->ended - MIN(ended_before, counts->ended),
+             left = counts->total - counts->ended;
+    if (left && ended_since >= FEWEST_FOR_ESTIMATE && !counts->stuck)
         buffer_printf(&text, ", about %s left",
                       words_span((waited_ms * (int64_t)left / (int64_t)ended_since / 1000 + 1) * 1000).text);
     return arena_strdup(arena, text.data);
 }
 
-static void draw(const struct tally *tally, uint64_t ended_before, int64_t waited_ms)
+static void draw(const struct headcount *counts, uint64_t ended_before, int64_t waited_ms)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct page page = page_for(stderr, &arena);
     size_t room = page_room(&page) - 1, bar = MAX(MIN(BAR_COLUMNS, room / 3), MIN(NARROWEST_BAR, room));
-    chart_bar(&page, tally->ended > tally->by_state[JOB_COMPLETED] ? STYLE_WARNING : STYLE_GOOD, bar,
-              (double)tally->ended / (double)tally->total);
+    chart_bar(&page, counts->ended > counts->by_state[JOB_COMPLETED] ? STYLE_WARNING : STYLE_GOOD, bar,
+              (double)counts->ended / (double)counts->total);
     page_cell(&page, STYLE_PLAIN, (int)(room - bar),
-              describe_progress(&arena, tally, ended_before, waited_ms));
+              describe_progress(&arena, counts, ended_before, waited_ms));
     fputs("\r", stderr);
     page_print_line(&page.lines.items[0], stderr);
     fputs("\033[K", stderr);
@@ -82,13 +83,13 @@ static bool sleep_until_likely_done(struct tracker *tracker, struct error *err)
 
 static bool await_all(struct tracker *tracker, bool with_bar, struct error *err)
 {
-    uint64_t ended_before = tally_of(tracker).ended;
+    uint64_t ended_before = headcount_of(tracker).ended;
     int64_t start_ms = clock_steady_ms();
     bool drawn = with_bar && tracker->live_count, going = true;
     for (bool first = true; going; first = false) {
-        struct tally tally = tally_of(tracker);
+        struct headcount counts = headcount_of(tracker);
         if (drawn)
-            draw(&tally, ended_before, clock_steady_ms() - start_ms);
+            draw(&counts, ended_before, clock_steady_ms() - start_ms);
         if (!tracker->live_count)
             break;
         if (first && !with_bar)
@@ -117,9 +118,9 @@ static int sum_up(const struct tracker *tracker, struct arena *arena, bool quiet
             !strings_contain(&failed, family.text))
             arena_push(arena, &failed, arena_strdup(arena, family.text));
     }
-    struct tally tally = tally_of(tracker);
+    struct headcount counts = headcount_of(tracker);
     if (!quiet)
-        printf("%s.%s%s%s\n", tally_describe(arena, &tally), failed.count ? " See " : "",
+        printf("%s.%s%s%s\n", headcount_describe(arena, &counts), failed.count ? " See " : "",
                words_list(arena, &failed, "and"), failed.count ? "." : "");
     return (int)MIN(status, UINT8_MAX);
 }

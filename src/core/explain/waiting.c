@@ -39,6 +39,20 @@ void waiting_explain_holds(struct findings *findings, const struct job *job, int
                     words_job(job).text);
 }
 
+static void explain_breach(struct findings *findings, const struct breach *breach)
+{
+    enum measure measure = breach->quota.measure;
+    bool too_large = breach->asked > breach->quota.most;
+    bool is_budget = measure == MEASURE_CPU_MINUTES || measure == MEASURE_GPU_MINUTES;
+    findings_add(findings, "limit", too_large || is_budget ? WEIGHT_ATTENTION : WEIGHT_NOTE,
+                 "It would exceed a limit: %s.", breach_text(findings->arena, breach));
+    if (too_large || is_budget)
+        findings_advise(findings, "Ask for less%s, or ask an operator to raise the limit.",
+                        is_budget ? " time" : "");
+    else
+        findings_advise(findings, "It can start once other jobs under that limit have ended.");
+}
+
 static void explain_limits(struct findings *findings, const struct waiting_facts *facts)
 {
     const struct job *job = facts->job;
@@ -48,8 +62,53 @@ static void explain_limits(struct findings *findings, const struct waiting_facts
         findings_advise(findings, "To run more: `scontrol update JobId=%" PRIu64 " ArrayTaskThrottle=%u`.",
                         job->array_id, 2 * job->throttle);
     }
-    vector_each (limit, &facts->limits)
-        findings_add(findings, "limit", WEIGHT_NOTE, "It would exceed a limit: %s.", *limit);
+    vector_each (breach, &facts->breaches)
+        explain_breach(findings, breach);
+}
+
+static void explain_own_reservation(struct findings *findings, const struct waiting_facts *facts)
+{
+    const struct job *job = facts->job;
+    const char *name = text_or(job->spec->reservation, "");
+    if (job->reason == REASON_RESERVATION_GONE)
+        findings_add(findings, "reservation", WEIGHT_ATTENTION,
+                     "Its reservation, %s, has ended or was deleted.", name);
+    else if (facts->reservation && facts->reservation->start_ms > facts->now_ms)
+        findings_add(findings, "reservation", WEIGHT_NOTE, "Its reservation, %s, begins in %s.", name,
+                     words_span(facts->reservation->start_ms - facts->now_ms).text);
+    else
+        findings_add(findings, "reservation", WEIGHT_NOTE, "Its reservation, %s, has not begun.", name);
+    findings_advise(findings, "To run it outside: `scontrol update JobId=%s ReservationName=`.",
+                    words_job(job).text);
+}
+
+static void explain_others_reservation(struct findings *findings, const struct waiting_facts *facts)
+{
+    const struct reservation *reservation = facts->reservation;
+    findings_add(findings, "reservation", WEIGHT_NOTE, "It would run into %s.",
+                 facts->job->reason == REASON_MAINTENANCE ? "maintenance"
+                                                          : "a reservation that is not its own");
+    if (!reservation)
+        return;
+    int64_t lead_ms = reservation->start_ms - facts->now_ms;
+    if (lead_ms <= 0) {
+        findings_say(findings, "Reservation %s has %s now.", reservation->name, reservation->nodes);
+        return;
+    }
+    findings_say(findings, "Reservation %s takes %s in %s.", reservation->name, reservation->nodes,
+                 words_span(lead_ms).text);
+    if (!facts->changes.count && lead_ms < 1000 * facts->job->time_limit_s)
+        findings_advise(findings, "With a time limit of under %s it could end before then.",
+                        words_span(lead_ms).text);
+}
+
+static void explain_reservations(struct findings *findings, const struct waiting_facts *facts)
+{
+    enum job_reason reason = facts->job->reason;
+    if (reason == REASON_RESERVATION || reason == REASON_RESERVATION_GONE)
+        explain_own_reservation(findings, facts);
+    else if (reason == REASON_NODES_RESERVED || reason == REASON_MAINTENANCE)
+        explain_others_reservation(findings, facts);
 }
 
 static const char *name_jobs(struct arena *arena, const job_vector *some, size_t total)
@@ -212,11 +271,16 @@ void waiting_explain_queue(struct findings *findings, const struct waiting_facts
 {
     size_t before = findings->list.count;
     explain_limits(findings, facts);
+    explain_reservations(findings, facts);
     explain_licenses(findings, facts);
     vector_each (room, &facts->rooms) {
         explain_shortage(findings, room);
         explain_line(findings, room);
     }
+    if (facts->preempting.count)
+        findings_add(findings, "resources", WEIGHT_NOTE, "It will start when %s %s made way for it.",
+                     name_jobs(findings->arena, &facts->preempting, facts->preempting.count),
+                     facts->preempting.count == 1 ? "has" : "have");
     if (findings->list.count == before)
         return;
     if (facts->expected_start_ms.set && facts->expected_start_ms.value > facts->now_ms)

@@ -5,6 +5,8 @@
 #include "core/explain/findings.h"
 #include "model/job.h"
 #include "model/partition.h"
+#include "model/quota.h"
+#include "model/reservation.h"
 
 /* What keeps a job off a node. A node counts under the first of the lasting ones that applies, or else under
  * each of the rest that does. */
@@ -67,10 +69,13 @@ struct waiting_facts {
     int64_t now_ms;
     uint32_t running_siblings;             /* Tasks of its array. */
     VECTOR(struct license_facts) licenses; /* Those of which too few are free. */
-    string_vector limits;                  /* A sentence for each limit that it would exceed. */
+    breach_vector breaches;                /* Every quota that it would exceed. */
     VECTOR(struct room_facts) rooms;
     VECTOR(struct change) changes; /* The smallest first. */
     struct maybe expected_start_ms;
+    const struct reservation
+        *reservation;      /* Its own, or else the first that it would run into. May be NULL. */
+    job_vector preempting; /* Jobs that are making way for it. */
 };
 
 /* A job's own hold and start time. These go before its dependencies, and the rest after. */

@@ -3,7 +3,7 @@
 #include "cli/insight/chart.h"
 #include "cli/insight/top/board.h"
 #include "cli/insight/views.h"
-#include "client/tally.h"
+#include "client/headcount.h"
 #include "core/explain/words.h"
 #include "os/users.h"
 
@@ -48,18 +48,18 @@ static void add_stock(struct page *page, struct stock stock, bool in_bytes, int 
 void lists_add_summary(struct page *page, const struct board *board)
 {
     const struct board_facts *facts = &board->facts;
-    struct tally tally = { 0 };
+    struct headcount counts = { 0 };
     struct stocks stocks = { 0 };
     vector_each (job, &facts->listing.jobs) {
         if (!job_state_is_final(job->state))
-            tally_add(&tally, job);
+            headcount_add(&counts, job);
     }
     vector_each (node, &facts->cluster->nodes)
         add_to_stocks(&stocks, node);
     page_break(page);
     page_put(page, STYLE_STRONG, text_or(facts->cluster->cluster_name, ""));
     page_add(page, STYLE_PLAIN, ": %s; %s%s", words_count(facts->cluster->nodes.count, "node").text,
-             tally_describe(page->arena, &tally), board->only_own ? " (yours alone)" : "");
+             headcount_describe(page->arena, &counts), board->only_own ? " (yours alone)" : "");
     page_break(page);
     page_put(page, STYLE_PLAIN, "CPUs ");
     add_stock(page, stocks.cpus, false, 14);

@@ -1,4 +1,4 @@
-#include "client/tally.h"
+#include "client/headcount.h"
 
 #include "base/ranges.h"
 
@@ -18,47 +18,47 @@ static const char *const labels[JOB_STATE_COUNT] = {
     [JOB_REQUEUED] = "requeued",
 };
 
-void tally_add_many(struct tally *tally, const struct job *job, uint64_t count)
+void headcount_add_many(struct headcount *counts, const struct job *job, uint64_t count)
 {
-    tally->total += count;
-    tally->by_state[job->state < JOB_STATE_COUNT ? job->state : JOB_FAILED] += count;
+    counts->total += count;
+    counts->by_state[job->state < JOB_STATE_COUNT ? job->state : JOB_FAILED] += count;
     if (job_state_is_final(job->state))
-        tally->ended += count;
+        counts->ended += count;
     else if (job->state == JOB_PENDING && (job->hold != HOLD_NONE || job->reason == REASON_DEPENDENCY_NEVER))
-        tally->stuck += count;
+        counts->stuck += count;
 }
 
-void tally_add(struct tally *tally, const struct job *job)
+void headcount_add(struct headcount *counts, const struct job *job)
 {
     AUTO_RANGES struct ranges tasks = { 0 };
     bool is_block = job->tasks && ranges_parse(&tasks, job->tasks, &(struct error){ 0 });
-    tally_add_many(tally, job, is_block ? ranges_count(&tasks) : 1);
+    headcount_add_many(counts, job, is_block ? ranges_count(&tasks) : 1);
 }
 
-const char *tally_describe(struct arena *arena, const struct tally *tally)
+const char *headcount_describe(struct arena *arena, const struct headcount *counts)
 {
     AUTO_BUFFER struct buffer text = { 0 };
     for (enum job_state state = 0; state < JOB_STATE_COUNT; state++) {
-        if (tally->by_state[state]) {
+        if (counts->by_state[state]) {
             buffer_separate(&text, ", ");
-            buffer_printf(&text, "%" PRIu64 " %s", tally->by_state[state], labels[state]);
+            buffer_printf(&text, "%" PRIu64 " %s", counts->by_state[state], labels[state]);
         }
     }
     return arena_strdup(arena, text.size ? text.data : "no jobs");
 }
 
-enum job_state tally_state(const struct tally *tally)
+enum job_state headcount_state(const struct headcount *counts)
 {
-    if (tally->by_state[JOB_RUNNING])
+    if (counts->by_state[JOB_RUNNING])
         return JOB_RUNNING;
     for (enum job_state state = 0; state < JOB_STATE_COUNT; state++) {
-        if (tally->by_state[state] && state != JOB_COMPLETED && state != JOB_CANCELLED)
+        if (counts->by_state[state] && state != JOB_COMPLETED && state != JOB_CANCELLED)
             return state;
     }
-    return tally->by_state[JOB_CANCELLED] ? JOB_CANCELLED : JOB_COMPLETED;
+    return counts->by_state[JOB_CANCELLED] ? JOB_CANCELLED : JOB_COMPLETED;
 }
 
-const char *tally_label(enum job_state state)
+const char *headcount_label(enum job_state state)
 {
     return labels[state < JOB_STATE_COUNT ? state : JOB_FAILED];
 }
