@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    LINGER_MS = 5000, /* How long a slow reader of a step's last output may keep an ended job on the node. */
+    LINGER_MS = 2000, /* How long a slow reader of a step's last output may keep an ended job on the node. */
     SWEEP_PAUSE_MS = 100,
 };
 

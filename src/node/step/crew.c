@@ -5,6 +5,7 @@
 #include "node/pmi/pmi.h"
 #include "os/files.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 struct run_id crew_step_id(const struct crew *crew)
@@ -72,6 +73,11 @@ bool crew_start(struct crew *crew, const struct step_launch *launch, struct pipe
     struct task task = {
         crew->place, launch, { step, crew->node, crew->ranks }, crew_step_id(crew), .gate = { -1, -1 }
     };
+    task.failure =
+        mmap(NULL, sizeof *task.failure, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (task.failure == MAP_FAILED)
+        return error_errno(err, "cannot prepare to start tasks");
+    crew->failure = task.failure;
     bool empties_files = (launch->stdout_path || launch->stderr_path) && !launch->append;
     if (empties_files && crew->ranks.count > 1 && pipe(task.gate) < 0)
         return error_errno(err, "cannot make a pipe");
@@ -97,6 +103,11 @@ bool crew_note_exit(struct crew *crew, pid_t child, int wait_status, uint32_t *r
         return true;
     }
     return false;
+}
+
+const char *crew_failure(const struct crew *crew)
+{
+    return crew->failure && crew->failure->is_written ? crew->failure->cause.text : NULL;
 }
 
 int crew_pmix_fd(const struct crew *crew)

@@ -22,6 +22,7 @@ struct crew {
     VECTOR(pid_t) pids; /* In the order of the ranks. 0 once reaped. */
     size_t running;
     struct outcome worst;
+    struct task_failure *failure;
     const char *mpi_scratch;
     struct pmi_lone lone; /* If it has variables. */
 };
@@ -35,6 +36,8 @@ bool crew_choose(struct crew *crew, const struct step_launch *launch, struct err
 bool crew_start(struct crew *crew, const struct step_launch *launch, struct pipes *pipes, struct error *err);
 /* Counts a child that has ended. False if it was not a task. */
 bool crew_note_exit(struct crew *crew, pid_t child, int wait_status, uint32_t *rank);
+/* Why a task could not start, or NULL. */
+const char *crew_failure(const struct crew *crew);
 
 /* A lone task has no relay to serve PMIx. When this is readable, call crew_serve_pmix. May be -1. */
 int crew_pmix_fd(const struct crew *crew);

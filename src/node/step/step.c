@@ -10,7 +10,6 @@
 #include "os/files.h"
 
 #include <signal.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -208,17 +207,36 @@ static void read_parent(struct step *step)
     }
 }
 
+static void add_to_errors(struct step *step, uint32_t rank, const char *text)
+{
+    AUTO_BUFFER struct buffer line = { 0 };
+    text_append_printable(&line, text);
+    buffer_add(&line, "\n");
+    audience_tell(&step->audience, MSG_TASK_OUTPUT,
+                  &(struct task_output){ rank, STREAM_ERR, buffer_bytes(&line) });
+}
+
 /* Once for the whole step, where Slurm has it. */
 static void note_stop(struct step *step)
 {
     const struct crew *crew = &step->crew;
-    if (crew->node || !crew->ranks.count || step->launch->terminal)
+    if (crew->node == 0 && !step->launch->terminal)
+        add_to_errors(
+            step, crew->ranks.items[0],
+            child_stop_line(&step->arena, step->exit.run, crew->place->spool->node, step->timetable.stop));
+}
+
+/* A task says it on its stderr too, but that may be the very file that it could not open. */
+static void note_failure(struct step *step, uint32_t rank)
+{
+    const char *failure = crew_failure(&step->crew);
+    if (!failure || step->exit.outcome.failure)
         return;
-    const char *line = arena_printf(
-        &step->arena, "%s\n",
-        child_stop_line(&step->arena, step->exit.run, crew->place->spool->node, step->timetable.stop));
-    audience_tell(&step->audience, MSG_TASK_OUTPUT,
-                  &(struct task_output){ crew->ranks.items[0], STREAM_ERR, { line, strlen(line) } });
+    step->exit.outcome.failure = failure;
+    if (step->launch->stderr_path)
+        add_to_errors(
+            step, rank,
+            arena_printf(&step->arena, "slurmstepd: error: %s: %s", step->crew.place->spool->node, failure));
 }
 
 static void do_duty(struct step *step, enum duty duty)
@@ -259,6 +277,7 @@ static bool reap_children(struct step *step)
         if (!crew_note_exit(&step->crew, child, status, &rank))
             continue;
         pipes_drain_task(step->pipes, rank);
+        note_failure(step, rank);
         audience_tell(&step->audience, MSG_TASK_EXIT, &(struct task_exit){ rank, step->crew.node, status });
     }
     return child == 0;

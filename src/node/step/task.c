@@ -36,6 +36,16 @@ static void complain(const char *text)
     dprintf(STDERR_FILENO, "slurmstepd: error: %s\n", buffer_text(&line));
 }
 
+static _Noreturn void give_up(const struct task *task, const struct error *cause, int status)
+{
+    if (!atomic_flag_test_and_set(&task->failure->is_claimed)) {
+        task->failure->cause = *cause;
+        task->failure->is_written = true;
+    }
+    complain(cause->text);
+    _exit(status);
+}
+
 static const char *fill_in(struct arena *words, const char *word, uint32_t rank, size_t offset)
 {
     AUTO_BUFFER struct buffer text = { 0 };
@@ -142,17 +152,18 @@ static struct variables make_environment(const struct task *task, const char *fo
 }
 
 /* As in Slurm, a bare name is also looked for in the working folder, last. */
-static _Noreturn void exec_program(string_vector words, const struct variables *environment)
+static _Noreturn void exec_program(const struct task *task, const struct variables *environment)
 {
+    string_vector words = task_words(&arena, task->launch, rank_of(task));
     arena_push(&arena, &words, NULL);
     const char *name = text_or(words.items[0], "");
     environ = (char **)variables_finish(environment);
     execvp(name, (char *const *)words.items);
     if (errno == ENOENT && *name && !strchr(name, '/'))
         execvp(arena_printf(&arena, "./%s", name), (char *const *)words.items);
-    int cause = errno;
-    complain(arena_printf(&arena, "execve(): %s: %s", name, strerror(cause)));
-    _exit(cause);
+    struct error err;
+    error_fill_errno(&err, "execve(): %s", name);
+    give_up(task, &err, errno);
 }
 
 static bool prepare(const struct task *task, struct variables *environment, struct error *err)
@@ -190,7 +201,6 @@ _Noreturn void task_become(const struct task *task)
     struct error err;
     settle_descriptors(task);
     if (prepare(task, &environment, &err))
-        exec_program(task_words(&arena, task->launch, rank_of(task)), &environment);
-    complain(err.text);
-    _exit(EXIT_FAILURE);
+        exec_program(task, &environment);
+    give_up(task, &err, EXIT_FAILURE);
 }

@@ -4,6 +4,15 @@
 #include "node/shepherd/child.h"
 #include "wire/tree_messages.h"
 
+#include <stdatomic.h>
+
+/* In memory that the shepherd shares: why the first task to fail could not start. */
+struct task_failure {
+    atomic_flag is_claimed;
+    atomic_bool is_written;
+    struct error cause;
+};
+
 struct task {
     const struct job_place *place;
     const struct step_launch *launch;
@@ -15,6 +24,7 @@ struct task {
     /* A pipe, or -1 twice. Tasks may share a file, so none writes until all have opened and emptied theirs.
      */
     int gate[2];
+    struct task_failure *failure;
 };
 
 /* Call it in a new child of the step's shepherd. One that cannot start says why on its stderr. */

@@ -96,3 +96,38 @@ TEST(a_stop_is_given_once_and_keeps_its_first_cause)
     assert_next_duty(&timetable, 30005, DUTY_KILL);
     assert_int_equal(timetable.stop, STOP_REQUEUE);
 }
+
+static void renew(struct timetable *timetable, int64_t after_ms, int64_t until_ms)
+{
+    timetable_lease(timetable, maybe_of(START_MS + until_ms), START_MS + after_ms);
+}
+
+TEST(a_run_is_frozen_from_the_end_of_its_lease_until_the_next_and_loses_no_time)
+{
+    struct timetable timetable = started(60000);
+    renew(&timetable, 0, 10000);
+    assert_next_duty(&timetable, 10000, DUTY_FREEZE);
+    assert_false(timetable_next_ms(&timetable).set);
+    renew(&timetable, 25000, 500000);
+    assert_duty(&timetable, 25000, DUTY_THAW);
+    assert_next_duty(&timetable, 75000, DUTY_TERMINATE);
+}
+
+TEST(a_run_that_is_stopped_without_a_lease_never_runs_again_even_if_one_follows)
+{
+    struct timetable timetable = started(60000);
+    renew(&timetable, 0, 10000);
+    assert_next_duty(&timetable, 10000, DUTY_FREEZE);
+    timetable_wish(&timetable, &(struct run_wish){ .stop = STOP_NODE_LOST });
+    renew(&timetable, 25000, 500000);
+    assert_duty(&timetable, 25000, DUTY_KILL);
+    assert_int_equal(timetable.stop, STOP_NODE_LOST);
+}
+
+TEST(the_grace_of_a_stopped_run_ends_with_its_lease)
+{
+    struct timetable timetable = started(5000);
+    renew(&timetable, 0, 10000);
+    assert_next_duty(&timetable, 5000, DUTY_TERMINATE);
+    assert_next_duty(&timetable, 10000, DUTY_KILL);
+}
