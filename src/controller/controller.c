@@ -1,5 +1,6 @@
 #include "controller/controller.h"
 
+#include "controller/insight/handlers.h"
 #include "os/clock.h"
 #include "os/log.h"
 
@@ -146,6 +147,7 @@ void controller_close(struct controller *controller)
     controller->stopping = true;
     peers_close_all(controller);
     attendance_close(controller);
+    surveys_close(controller);
     worker_free(controller->config_worker);
     commits_close(controller);
     store_close(controller->store);

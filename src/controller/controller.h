@@ -64,6 +64,9 @@ struct controller {
     struct list orphans; /* Attendances that have no attendant, the oldest first. */
     struct event *orphan_timer;
 
+    struct map questions; /* Those that nodes have still to answer, by id. */
+    uint64_t last_question_id;
+
     struct worker *mail_worker, *config_worker;
     struct maybe shutdown_peer;
 };
@@ -169,6 +172,11 @@ void waiters_handle_wait(struct peer *peer, const struct message *message);
 void admin_handle_status(struct peer *peer, const struct message *message);
 void admin_handle_reconfigure(struct peer *peer, const struct message *message);
 void admin_handle_shutdown(struct peer *peer, const struct message *message);
+
+/* listing.c */
+
+/* Takes out what only the job's owner may see. */
+void listing_censor(struct job *job, struct arena *arena);
 
 /* waiters.c */
 

@@ -26,17 +26,22 @@ static const struct job_run *censored_run(struct arena *arena, const struct job_
     return copy;
 }
 
+void listing_censor(struct job *job, struct arena *arena)
+{
+    job->spec = censored(arena, job->spec);
+    if (job->run && job->run->steps.count)
+        job->run = censored_run(arena, job->run);
+}
+
 static void send_jobs(struct peer *peer, job_vector jobs, const struct job_cursor *next, struct arena *arena)
 {
     const struct job_spec *previous = NULL;
     vector_each (job, &jobs) {
         const struct job_spec *spec = job->spec;
-        if (job->run && job->run->steps.count && !caller_may_act_for(&peer->caller, spec->uid))
-            job->run = censored_run(arena, job->run);
+        if (!caller_may_act_for(&peer->caller, spec->uid))
+            listing_censor(job, arena);
         if (spec == previous)
             job->spec = NULL;
-        else if (!caller_may_act_for(&peer->caller, spec->uid))
-            job->spec = censored(arena, spec);
         previous = spec;
     }
     const char *cluster_name = core_config(peer->controller->core)->cluster_name;

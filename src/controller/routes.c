@@ -1,5 +1,6 @@
 /* Which handler each message goes to. */
 #include "controller/controller.h"
+#include "controller/insight/handlers.h"
 
 static const struct route routes[MSG_KIND_LIMIT] = {
     [MSG_SUBMIT] = { submit_handle },
@@ -16,6 +17,10 @@ static const struct route routes[MSG_KIND_LIMIT] = {
     [MSG_ATTEND] = { steps_handle_attend },
     [MSG_RELEASE] = { steps_handle_release },
     [MSG_LIST_STEPS] = { listing_handle_steps },
+    [MSG_EXPLAIN] = { explanations_handle },
+    [MSG_GET_USAGE] = { measures_handle },
+    [MSG_READ_LOG] = { logs_handle },
+    [MSG_INQUIRY_ANSWER] = { surveys_handle_answer, .from_agent = true },
     [MSG_GET_STATUS] = { admin_handle_status },
     [MSG_RECONFIGURE] = { admin_handle_reconfigure },
     [MSG_SHUTDOWN] = { admin_handle_shutdown },

@@ -1,0 +1,85 @@
+/* Gathering a job's facts for the rules in core/explain. */
+#include "controller/insight/handlers.h"
+#include "controller/insight/insight.h"
+
+#include "core/lifecycle/reasons.h"
+
+enum {
+    ERROR_TAIL_BYTES = 8192
+};
+
+static struct job_facts facts_on_record(const struct survey *survey, const struct peer *peer)
+{
+    const struct dossier *dossier = survey->dossier;
+    return (struct job_facts){
+        .job = &dossier->job,
+        .for_owner = caller_may_act_for(&peer->caller, dossier->job.spec->uid),
+        .earlier = dossier->earlier,
+        .steps = dossier->steps,
+        .siblings = ((const struct explain_request *)survey->request)->siblings,
+    };
+}
+
+static void add_errors(struct survey *survey, struct job_facts *facts, string_vector *gaps)
+{
+    vector_each (question, &survey->questions) {
+        const struct inquiry_answer *answer = (*question)->answer;
+        if ((*question)->kind != MSG_LOG_INQUIRY)
+            continue;
+        if (answer->refusal && answer->refusal->code != ERR_UNSUPPORTED) {
+            arena_push(
+                &survey->arena, gaps,
+                arena_printf(&survey->arena, "Its errors could not be read: %s.", answer->refusal->text));
+        } else if (answer->log && answer->log->exists) {
+            facts->error_path = answer->log->path;
+            facts->error_tail = answer->log->data;
+        }
+    }
+}
+
+static void reply(struct survey *survey, struct peer *peer)
+{
+    struct arena *arena = &survey->arena;
+    struct core *core = peer->controller->core;
+    struct usage_report report = measures_collect(survey);
+    struct relatives relatives = { core, arena, &survey->dossier->related };
+    struct waiting_facts waiting;
+    struct job_facts facts = facts_on_record(survey, peer);
+    facts.now_ms = report.now_ms;
+    facts.finder = (struct job_finder){ relatives_find, &relatives };
+    facts.usage = report.usage;
+    facts.usage_is_partial = report.gaps.count || (facts.job->state == JOB_RUNNING && !report.live.count);
+    facts.series = report.series;
+    if (facts.job->run)
+        facts.ceiling = core_ceiling(core, job_partition(facts.job));
+    if (facts.job->state == JOB_PENDING &&
+        core_gather_waiting_facts(core, facts.job->id, facts.now_ms, arena, &waiting))
+        facts.waiting = &waiting;
+    add_errors(survey, &facts, &report.gaps);
+
+    struct explanation explanation = { *facts.job, facts.now_ms, explain_job(arena, &facts), report.gaps };
+    if (!facts.for_owner)
+        listing_censor(&explanation.job, arena);
+    peer_reply(peer, MSG_EXPLANATION, &explanation);
+}
+
+static void proceed(struct peer *peer, const void *request, const struct dossier *dossier)
+{
+    struct survey *survey = survey_new(peer, &explain_request_type, request, dossier);
+    struct job_facts facts = facts_on_record(survey, peer);
+    const struct job *failed = explain_wants_errors_of(&facts);
+    if (failed)
+        logs_ask(survey, failed, &(struct log_request){ .stream = STREAM_ERR, .offset = -ERROR_TAIL_BYTES });
+    measures_ask(survey, false);
+    survey_await(survey, reply);
+}
+
+void explanations_handle(struct peer *peer, const struct message *message)
+{
+    static const struct dossier_plan plan = { &explain_request_type,
+                                              DOSSIER_EARLIER | DOSSIER_STEPS | DOSSIER_RELATED |
+                                                  DOSSIER_GROUPS | DOSSIER_SERIES,
+                                              proceed };
+    const struct explain_request *request = message->body;
+    dossier_gather(peer, &plan, request, request->run);
+}

@@ -1,0 +1,11 @@
+/* handlers.h: what the rest of the controller calls in this folder. */
+#pragma once
+
+#include "controller/controller.h"
+
+void explanations_handle(struct peer *peer, const struct message *message);
+void measures_handle(struct peer *peer, const struct message *message);
+void logs_handle(struct peer *peer, const struct message *message);
+void surveys_handle_answer(struct peer *peer, const struct message *message);
+/* Drops those that still wait for nodes. */
+void surveys_close(struct controller *controller);

@@ -1,0 +1,101 @@
+/* insight.h: requests about one job that draw on the core, the store and the job's nodes.
+ *
+ * Each goes the same way: a dossier is put together from the core and the store; a survey asks the nodes
+ * whatever only they know; and the reply is made when they have answered, or have taken too long. */
+#pragma once
+
+#include "controller/controller.h"
+#include "wire/inquiry_messages.h"
+
+/* dossier.c */
+
+struct dossier {
+    struct job job;
+    job_vector earlier; /* Its last few attempts before this one, oldest first. */
+    step_vector steps;  /* Those of this attempt that have ended. */
+    job_vector related; /* Ended jobs on which its dependencies have failed. */
+    u32_vector groups;
+    series_vector series; /* Of the runs that have ended. */
+};
+
+extern const struct record_type dossier_type;
+
+enum dossier_part {
+    DOSSIER_EARLIER = 1 << 0,
+    DOSSIER_STEPS = 1 << 1,
+    DOSSIER_RELATED = 1 << 2,
+    DOSSIER_GROUPS = 1 << 3,
+    DOSSIER_SERIES = 1 << 4,
+};
+
+struct dossier_plan {
+    const struct record_type *request_type;
+    unsigned parts; /* Of enum dossier_part. */
+    /* Not called if there is no such job, or the peer has gone. Its arguments last until it returns. */
+    void (*proceed)(struct peer *peer, const void *request, const struct dossier *dossier);
+};
+
+void dossier_gather(struct peer *peer, const struct dossier_plan *plan, const void *request,
+                    struct run_id run);
+
+/* relatives.c: the jobs that a job's dependencies name. */
+
+/* An ended job that has to be read from the store. */
+struct relative_query {
+    struct job_ref ref;
+    uint32_t states; /* Of JOB_STATE_BIT. */
+};
+
+typedef VECTOR(struct relative_query) relative_query_vector;
+
+struct relatives {
+    struct core *core;
+    struct arena *arena;
+    const job_vector *ended;
+    relative_query_vector missing; /* Those that were looked for among `ended` in vain. */
+};
+
+/* For a job_finder whose context is a struct relatives. */
+const struct job *relatives_find(void *context, const struct job *waiter, const struct condition *condition);
+
+/* survey.c */
+
+struct question {
+    struct survey *survey;
+    uint64_t id;
+    const char *node;
+    enum message_kind kind;
+    const struct inquiry_answer *answer; /* A silent node's is a refusal that says so. */
+};
+
+struct survey {
+    struct arena arena; /* Holds the survey itself. */
+    struct controller *controller;
+    uint64_t peer;
+    const void *request;
+    const struct dossier *dossier;
+    VECTOR(struct question *) questions;
+    size_t unanswered;
+    struct event *timer;
+    void (*reply)(struct survey *survey, struct peer *peer);
+};
+
+/* Copies the request and the dossier. Add any questions, then call survey_await. */
+struct survey *survey_new(struct peer *peer, const struct record_type *request_type, const void *request,
+                          const struct dossier *dossier);
+/* `id` is the inquiry's own member, which this fills in. */
+void survey_ask(struct survey *survey, const char *node, enum message_kind kind, const void *inquiry,
+                uint64_t *id);
+/* Takes the survey. `reply` is called once every question has its answer, if the peer is still there. */
+void survey_await(struct survey *survey, void (*reply)(struct survey *survey, struct peer *peer));
+
+/* logs.c */
+
+/* The job must have run a script. */
+void logs_ask(struct survey *survey, const struct job *job, const struct log_request *request);
+
+/* measures.c */
+
+/* Asks each node on which the job still runs. */
+void measures_ask(struct survey *survey, bool with_processes);
+struct usage_report measures_collect(struct survey *survey);

@@ -1,0 +1,63 @@
+/* A job's output, from the node that ran its script. */
+#include "controller/insight/handlers.h"
+#include "controller/insight/insight.h"
+
+void logs_ask(struct survey *survey, const struct job *job, const struct log_request *request)
+{
+    /* The node needs only what names the file. */
+    struct job_run run = { .shares = { .items = job->run->shares.items, .count = 1 } };
+    struct job_spec spec = *job->spec;
+    spec.submit_line = NULL;
+    spec.arguments = spec.warnings = (string_vector){ 0 };
+    struct log_inquiry inquiry = { .job = *job, .groups = survey->dossier->groups, .request = *request };
+    inquiry.job.run = &run;
+    inquiry.job.spec = &spec;
+    survey_ask(survey, run.shares.items[0].node, MSG_LOG_INQUIRY, &inquiry, &inquiry.id);
+}
+
+static void reply(struct survey *survey, struct peer *peer)
+{
+    const struct job *job = &survey->dossier->job;
+    const struct inquiry_answer *answer = survey->questions.count ? survey->questions.items[0]->answer : NULL;
+    if (answer && answer->refusal) {
+        peer_reply(peer, MSG_REFUSAL, answer->refusal);
+        return;
+    }
+    struct log_piece piece = answer && answer->log ? *answer->log : (struct log_piece){ 0 };
+    piece.attempt = job->attempt;
+    piece.state = job->state;
+    peer_reply(peer, MSG_LOG_PIECE, &piece);
+}
+
+static bool check_readable(const struct peer *peer, const struct job *job, struct error *err)
+{
+    if (!caller_may_act_for(&peer->caller, job->spec->uid))
+        return error_set(err, ERR_PERMISSION, "a job's output is for its owner alone; ask them");
+    return job->spec->kind == JOB_BATCH ||
+           error_set(err, ERR_UNSUPPORTED,
+                     "it has no script, so its output went to the srun or salloc that made it");
+}
+
+static void proceed(struct peer *peer, const void *request, const struct dossier *dossier)
+{
+    struct error err;
+    if (!check_readable(peer, &dossier->job, &err)) {
+        peer_refuse(peer, &err);
+        return;
+    }
+    struct survey *survey = survey_new(peer, &log_request_type, request, dossier);
+    /* A job that waits to run again has the output of its last run. */
+    const struct job *job = &survey->dossier->job;
+    vector_each (earlier, &survey->dossier->earlier)
+        job = !survey->dossier->job.run && earlier->run ? earlier : job;
+    if (job->run)
+        logs_ask(survey, job, request);
+    survey_await(survey, reply);
+}
+
+void logs_handle(struct peer *peer, const struct message *message)
+{
+    static const struct dossier_plan plan = { &log_request_type, DOSSIER_GROUPS | DOSSIER_EARLIER, proceed };
+    const struct log_request *request = message->body;
+    dossier_gather(peer, &plan, request, request->run);
+}

@@ -1,0 +1,103 @@
+/* What an attempt has used: the parts that have ended from the store, and the rest from its nodes. */
+#include "controller/insight/handlers.h"
+#include "controller/insight/insight.h"
+
+#include "os/clock.h"
+
+/* More nodes' processes than this would be of no use to a reader, and might not fit a reply. */
+enum {
+    MOST_NODES_IN_DETAIL = 32
+};
+
+void measures_ask(struct survey *survey, bool with_processes)
+{
+    const struct job *job = &survey->dossier->job;
+    if (!job->run || job_state_is_final(job->state))
+        return;
+    size_t asked = 0;
+    vector_each (share, &job->run->shares) {
+        if (share->released)
+            continue;
+        struct usage_inquiry inquiry = { .run = { job->id, job->attempt },
+                                         .with_processes = with_processes && asked++ < MOST_NODES_IN_DETAIL };
+        survey_ask(survey, share->node, MSG_USAGE_INQUIRY, &inquiry, &inquiry.id);
+    }
+}
+
+/* Nodes add up in one way and steps in another, so each step's nodes are put together first. */
+static struct usage add_up(const struct usage_report *report, struct arena *arena)
+{
+    struct job job = report->job;
+    struct job_run run = *job.run;
+    struct usage nodes = run.other_nodes_usage ? *run.other_nodes_usage : (struct usage){ 0 };
+    struct map steps = { 0 };
+    vector_each (live, &report->live) {
+        struct maybe step = live->snapshot.step;
+        struct usage *sum = step.set ? map_get_id(&steps, (uint64_t)step.value) : &nodes;
+        if (!sum)
+            map_put_id(&steps, (uint64_t)step.value, sum = arena_new(arena, struct usage));
+        usage_add_node(sum, &live->snapshot.usage);
+    }
+    run.other_nodes_usage = &nodes;
+    job.run = &run;
+    struct usage total = job_usage(&job);
+    map_each (entry, &steps)
+        usage_add_step(&total, entry->value);
+    map_free(&steps, NULL);
+    return total;
+}
+
+struct usage_report measures_collect(struct survey *survey)
+{
+    struct arena *arena = &survey->arena;
+    const struct dossier *dossier = survey->dossier;
+    struct usage_report report = { dossier->job, clock_wall_ms(), .steps = dossier->steps };
+    series_vector parts = { .items = dossier->series.items, .count = dossier->series.count };
+    vector_each (each, &survey->questions) {
+        const struct question *question = *each;
+        if (question->kind != MSG_USAGE_INQUIRY)
+            continue;
+        if (question->answer->refusal)
+            arena_push(arena, &report.gaps,
+                       arena_printf(arena, "Some figures are missing: %s.", question->answer->refusal->text));
+        vector_each (snapshot, &question->answer->snapshots) {
+            struct live_run live = { question->node, *snapshot };
+            live.snapshot.series = (struct usage_series){ 0 };
+            arena_push(arena, &parts, snapshot->series);
+            arena_push(arena, &report.live, live);
+        }
+    }
+    if (report.job.run)
+        report.usage = add_up(&report, arena);
+    if (parts.count)
+        report.series = usage_series_merge(arena, parts.items, parts.count);
+    return report;
+}
+
+static void reply(struct survey *survey, struct peer *peer)
+{
+    struct usage_report report = measures_collect(survey);
+    if (!caller_may_act_for(&peer->caller, report.job.spec->uid)) {
+        listing_censor(&report.job, &survey->arena);
+        report.usage.oom_victim.command = NULL;
+        vector_each (step, &report.steps)
+            step->submit_line = NULL;
+    }
+    peer_reply(peer, MSG_USAGE_REPORT, &report);
+}
+
+static void proceed(struct peer *peer, const void *request, const struct dossier *dossier)
+{
+    struct survey *survey = survey_new(peer, &usage_request_type, request, dossier);
+    /* A command line may hold secrets. */
+    measures_ask(survey, ((const struct usage_request *)request)->with_processes &&
+                             caller_may_act_for(&peer->caller, dossier->job.spec->uid));
+    survey_await(survey, reply);
+}
+
+void measures_handle(struct peer *peer, const struct message *message)
+{
+    static const struct dossier_plan plan = { &usage_request_type, DOSSIER_STEPS | DOSSIER_SERIES, proceed };
+    const struct usage_request *request = message->body;
+    dossier_gather(peer, &plan, request, request->run);
+}
