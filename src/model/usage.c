@@ -60,7 +60,6 @@ static void add_common(struct usage *total, const struct usage *part)
     ADD(user_us);
     ADD(system_us);
     ADD(cpu_wait_us);
-    ADD(oom_kills);
     ADD(tasks);
     ADD(task_rss_bytes);
     ADD(major_faults);
@@ -76,6 +75,7 @@ void usage_add_node(struct usage *total, const struct usage *part)
     /* These two are compared with the time elapsed, which does not grow with the nodes. */
     RAISE(cpu_denied_us);
     RAISE(io_wait_us);
+    ADD(oom_kills);
     ADD(processes);
     ADD(threads);
     ADD(busy_threads);
@@ -95,6 +95,7 @@ void usage_add_step(struct usage *total, const struct usage *part)
     add_common(total, part);
     ADD(cpu_denied_us);
     ADD(io_wait_us);
+    RAISE(oom_kills);
     RAISE(processes);
     RAISE(threads);
     RAISE(busy_threads);

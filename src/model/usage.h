@@ -1,7 +1,7 @@
 /* usage.h: what a run has used: in all, over time, and just now.
  *
  * A run is a job's script, or one of its steps, on one node. Its figures cover its own processes, so that
- * runs add up. The one exception: a job's memory peaks take in the steps that ran beside its script. */
+ * runs add up. The exceptions: a job's memory peaks, OOM kills and GPUs take in its steps. */
 #pragma once
 
 #include "base/record.h"
@@ -55,8 +55,8 @@ struct usage {
     uint64_t gpu_memory_peak_bytes, gpu_memory_size_bytes;
 };
 
-/* The counters run from the start. Memory is the most that was seen since the point before. A step leaves the
- * GPUs to its job. */
+/* The counters run from the start. Memory is the most that was seen since the point before. A step leaves
+ * memory and GPUs to its job, so that the series of a job's runs add up. */
 struct usage_point {
     uint64_t at_ms; /* Since the start. */
     uint64_t cpu_ms, cpu_wait_ms;

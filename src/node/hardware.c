@@ -2,8 +2,10 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "node/confine/nvml.h"
 #include "os/files.h"
 
+#include <ctype.h>
 #include <hwloc.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -62,34 +64,30 @@ static void restrict_to_affinity(hwloc_topology_t topology)
     hwloc_bitmap_free(allowed);
 }
 
-/* Those with a usable thread: a socket stays in the topology for the sake of its memory. */
-static uint32_t count_objects(hwloc_topology_t topology, hwloc_obj_type_t type)
+static uint32_t numa_node_of(hwloc_obj_t thread)
 {
-    int count = hwloc_get_nbobjs_inside_cpuset_by_type(topology, hwloc_get_root_obj(topology)->cpuset, type);
-    return (uint32_t)MAX(count, 0);
+    return (uint32_t)MAX(hwloc_bitmap_first(thread->nodeset), 0);
 }
 
-static struct hardware summarize(hwloc_topology_t topology)
+/* A machine that shows no cores or sockets has a core for each thread, and one socket. */
+static cpu_unit_vector list_cores(struct arena *arena, hwloc_topology_t topology)
 {
-    uint32_t threads = MAX(count_objects(topology, HWLOC_OBJ_PU), 1);
-    uint32_t cores = count_objects(topology, HWLOC_OBJ_CORE);
-    uint32_t sockets = count_objects(topology, HWLOC_OBJ_PACKAGE);
-    if (!cores)
-        cores = threads;
-    if (!sockets || cores % sockets)
-        sockets = 1; /* Sockets times cores must still come to the CPUs. */
-    uint64_t memory_bytes = hwloc_get_root_obj(topology)->total_memory;
-    uint64_t limit_bytes = hwloc_topology_is_thissystem(topology) ? own_memory_limit_bytes() : UINT64_MAX;
-    return (struct hardware){
-        .cpus = cores,
-        .sockets = sockets,
-        .cores_per_socket = cores / sockets,
-        .threads_per_core = MAX(threads / cores, 1),
-        .memory_bytes = MIN(memory_bytes, limit_bytes) / MIB * MIB,
-    };
+    cpu_unit_vector cores = { 0 };
+    hwloc_obj_t thread = NULL, last_core = NULL;
+    while ((thread = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, thread))) {
+        hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, thread);
+        hwloc_obj_t socket = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, thread);
+        if (!core || core != last_core)
+            arena_push(arena, &cores,
+                       (struct cpu_unit){ socket ? socket->logical_index : 0, numa_node_of(thread),
+                                          (uint32_t)cores.count });
+        last_core = core;
+        arena_push(arena, &cores.items[cores.count - 1].threads, thread->os_index);
+    }
+    return cores;
 }
 
-bool hardware_discover(struct hardware *hardware, struct error *err)
+bool hardware_read_topology(struct arena *arena, struct topology *result, struct error *err)
 {
     /* The plugins only find devices, and would load OpenCL, X11 and libxml2. */
     setenv("HWLOC_PLUGINS_PATH", "", 1);
@@ -102,11 +100,71 @@ bool hardware_discover(struct hardware *hardware, struct error *err)
     bool loaded = hwloc_topology_load(topology) == 0 || error_errno(err, "cannot examine the hardware");
     if (loaded) {
         restrict_to_affinity(topology);
-        *hardware = summarize(topology);
-        struct statvfs disk;
-        if (statvfs("/tmp", &disk) == 0)
-            hardware->tmp_disk_bytes = (uint64_t)disk.f_blocks * disk.f_frsize / MIB * MIB;
+        *result = (struct topology){ list_cores(arena, topology), hwloc_get_root_obj(topology)->total_memory,
+                                     !hwloc_topology_is_thissystem(topology) };
     }
     hwloc_topology_destroy(topology);
     return loaded;
+}
+
+static struct hardware summarize(const struct topology *topology)
+{
+    uint32_t cores = (uint32_t)MAX(topology->cores.count, 1), sockets = 0, threads = 0;
+    vector_each (core, &topology->cores) {
+        sockets += core == topology->cores.items || core->socket != core[-1].socket;
+        threads += (uint32_t)core->threads.count;
+    }
+    if (!sockets || cores % sockets)
+        sockets = 1; /* Sockets times cores must still come to the CPUs. */
+    uint64_t limit_bytes = topology->simulated ? UINT64_MAX : own_memory_limit_bytes();
+    return (struct hardware){
+        .cpus = cores,
+        .sockets = sockets,
+        .cores_per_socket = cores / sockets,
+        .threads_per_core = MAX(threads / cores, 1),
+        .memory_bytes = MIN(topology->memory_bytes, limit_bytes) / MIB * MIB,
+    };
+}
+
+const char *hardware_gpu_type(struct arena *arena, const char *model)
+{
+    char *lower = arena_strdup(arena, model);
+    for (char *at = lower; *at; at++)
+        *at = isalnum((unsigned char)*at) ? (char)tolower(*at) : ' ';
+    string_vector words = text_split(arena, lower, " "), kept = { 0 };
+    vector_each (word, &words) {
+        if (!text_list_has("nvidia,tesla,geforce,quadro", *word))
+            arena_push(arena, &kept, *word);
+        if (strpbrk(*word, "0123456789"))
+            break;
+    }
+    return kept.count ? text_join(arena, &kept, "") : NULL;
+}
+
+static gres_vector list_gpus(void)
+{
+    static struct arena arena;
+    gres_vector list = { 0 };
+    vector_each (device, &nvml_gpus()->devices) {
+        const char *type = hardware_gpu_type(&arena, device->model);
+        if (device->number.set && list.count && text_equal(list.items[list.count - 1].type, type))
+            list.items[list.count - 1].count++;
+        else if (device->number.set)
+            arena_push(&arena, &list, (struct gres){ "gpu", type, 1 });
+    }
+    return list;
+}
+
+bool hardware_discover(struct hardware *hardware, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct topology topology;
+    if (!hardware_read_topology(&arena, &topology, err))
+        return false;
+    *hardware = summarize(&topology);
+    hardware->gres = list_gpus();
+    struct statvfs disk;
+    if (statvfs("/tmp", &disk) == 0)
+        hardware->tmp_disk_bytes = (uint64_t)disk.f_blocks * disk.f_frsize / MIB * MIB;
+    return true;
 }

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "model/limits.h"
+#include "node/confine/kernel_file.h"
 #include "os/clock.h"
 #include "os/files.h"
 
@@ -18,31 +19,65 @@ enum {
     NEWEST_COUNT = 8
 };
 
-struct process {
-    pid_t pid, parent, group, session;
-    bool ended;
-    bool chosen;
+/* The numbers that proc(5) gives them. */
+enum stat_field {
+    STAT_PARENT = 4,
+    STAT_GROUP,
+    STAT_SESSION,
+    STAT_MAJOR_FAULTS = 12,
+    STAT_CHILD_MAJOR_FAULTS,
+    STAT_USER_TICKS,
+    STAT_SYSTEM_TICKS,
+    STAT_CHILD_USER_TICKS,
+    STAT_CHILD_SYSTEM_TICKS,
+    STAT_THREADS = 20,
+    STAT_VM_BYTES = 23,
+    STAT_RSS_PAGES,
+    STAT_PENDING_SIGNALS = 31,
+    STAT_LAST_CPU = 39,
+    STAT_EXIT_STATUS = 52,
 };
 
-typedef VECTOR(struct process) process_vector;
-
-static bool read_process(uint32_t pid, struct process *process)
+static bool read_stat(const char *path, struct process *process)
 {
-    char line[256];
-    AUTO_CLOSE int fd = open(short_text_printf("/proc/%u/stat", pid).text, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? -1 : read(fd, line, sizeof line - 1);
-    if (size <= 0)
-        return false;
-    line[size] = '\0';
+    struct kernel_text line;
+    kernel_file_read(AT_FDCWD, path, &line);
     /* "PID (NAME) STATE PARENT GROUP SESSION ...", where the name may hold anything. */
-    char *at = strrchr(line, ')');
-    if (!at || strlen(at) < 4)
+    char *name = strchr(line.text, '('), *at = strrchr(line.text, ')');
+    if (!name || !at || strlen(at) < 4)
         return false;
-    *process = (struct process){ .pid = (pid_t)pid, .ended = at[2] == 'Z' || at[2] == 'X' };
-    process->parent = (pid_t)strtol(at + 3, &at, 10);
-    process->group = (pid_t)strtol(at, &at, 10);
-    process->session = (pid_t)strtol(at, &at, 10);
+    uint64_t fields[STAT_EXIT_STATUS + 1] = { 0 }, tick_us = 1000000 / (uint64_t)sysconf(_SC_CLK_TCK);
+    char *next = at + 3;
+    for (size_t i = STAT_PARENT; i < COUNT_OF(fields); i++)
+        fields[i] = strtoull(next, &next, 10);
+    *process = (struct process){
+        .pid = (pid_t)strtol(line.text, NULL, 10),
+        .parent = (pid_t)fields[STAT_PARENT],
+        .group = (pid_t)fields[STAT_GROUP],
+        .session = (pid_t)fields[STAT_SESSION],
+        .state = at[2],
+        .is_being_killed =
+            fields[STAT_PENDING_SIGNALS] >> (SIGKILL - 1) & 1 || fields[STAT_EXIT_STATUS] == SIGKILL,
+        .threads = (uint32_t)fields[STAT_THREADS],
+        .last_cpu = (uint32_t)fields[STAT_LAST_CPU],
+        .user_us = (fields[STAT_USER_TICKS] + fields[STAT_CHILD_USER_TICKS]) * tick_us,
+        .system_us = (fields[STAT_SYSTEM_TICKS] + fields[STAT_CHILD_SYSTEM_TICKS]) * tick_us,
+        .major_faults = fields[STAT_MAJOR_FAULTS] + fields[STAT_CHILD_MAJOR_FAULTS],
+        .rss_bytes = fields[STAT_RSS_PAGES] * (uint64_t)getpagesize(),
+        .vm_bytes = fields[STAT_VM_BYTES],
+    };
+    memcpy(process->name, name + 1, MIN((size_t)(at - name - 1), sizeof process->name - 1));
     return true;
+}
+
+bool processes_read(pid_t pid, struct process *process)
+{
+    return read_stat(short_text_printf("/proc/%d/stat", pid).text, process);
+}
+
+bool processes_read_thread(pid_t pid, pid_t thread, struct process *process)
+{
+    return read_stat(short_text_printf("/proc/%d/task/%d/stat", pid, thread).text, process);
 }
 
 static int compare_pids(const void *a, const void *b)
@@ -50,8 +85,7 @@ static int compare_pids(const void *a, const void *b)
     return COMPARE(((const struct process *)a)->pid, ((const struct process *)b)->pid);
 }
 
-/* In the order of their ids. */
-static process_vector list_processes(struct arena *arena)
+process_vector processes_list(struct arena *arena)
 {
     process_vector all = { 0 };
     DIR *folder = opendir("/proc");
@@ -60,7 +94,7 @@ static process_vector list_processes(struct arena *arena)
     for (const struct dirent *entry; (entry = readdir(folder));) {
         uint32_t pid;
         struct process process;
-        if (number_parse_u32(entry->d_name, &pid) && read_process(pid, &process))
+        if (number_parse_u32(entry->d_name, &pid) && processes_read((pid_t)pid, &process))
             arena_push(arena, &all, process);
     }
     closedir(folder);
@@ -112,7 +146,7 @@ static bool is_spared(pid_t pid, const u32_vector *spared)
 static bool is_descendant(uint32_t pid, const u32_vector *spared)
 {
     struct process process = { .parent = (pid_t)pid };
-    for (int depth = 0; depth < NEWEST_COUNT && read_process((uint32_t)process.parent, &process); depth++) {
+    for (int depth = 0; depth < NEWEST_COUNT && processes_read(process.parent, &process); depth++) {
         if (process.parent == getpid())
             return !is_spared(process.pid, spared);
     }
@@ -146,7 +180,7 @@ void processes_signal_all_but(const u32_vector *spared, int signal, pid_t first_
     if (signal == SIGKILL)
         kill_newest_descendants(spared);
     AUTO_ARENA struct arena arena = { 0 };
-    process_vector all = list_processes(&arena);
+    process_vector all = processes_list(&arena);
     pid_t self = getpid();
     vector_each (process, &all)
         process->chosen = process->parent == self && !is_spared(process->pid, spared);
@@ -168,13 +202,13 @@ static bool has_mark(pid_t pid, const char *mark)
 bool processes_kill_strays(const char *mark, pid_t session)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    process_vector all = list_processes(&arena);
+    process_vector all = processes_list(&arena);
     vector_each (process, &all)
         process->chosen = (session && process->session == session) || has_mark(process->pid, mark);
     choose_descendants(&all);
     signal_chosen(&all, SIGKILL, 0);
     vector_each (process, &all) {
-        if (process->chosen && !process->ended)
+        if (process->chosen && !strchr("ZX", process->state))
             return true;
     }
     return false;

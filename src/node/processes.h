@@ -6,6 +6,25 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* From /proc/PID/stat. */
+struct process {
+    pid_t pid, parent, group, session;
+    char name[16], state;
+    bool is_being_killed;
+    uint32_t threads;
+    uint32_t last_cpu;
+    uint64_t user_us, system_us, major_faults; /* With those of the children that it has reaped. */
+    uint64_t rss_bytes, vm_bytes;
+    bool chosen; /* For the caller. */
+};
+
+typedef VECTOR(struct process) process_vector;
+
+bool processes_read(pid_t pid, struct process *process);
+bool processes_read_thread(pid_t pid, pid_t thread, struct process *process);
+/* All of the machine's, in the order of their ids. */
+process_vector processes_list(struct arena *arena);
+
 /* Signals each descendant of this process once. The process group `first_group` gets it first. */
 void processes_signal_descendants(int signal, pid_t first_group);
 /* The same, without those children and their descendants. */

@@ -28,7 +28,8 @@ struct confine_step {
 };
 
 /* For a fork of the job's shepherd. Takes that process's copy of `job`, whatever the result, and touches none
- * of its descriptors, so close those. Close every step before the job. */
+ * of its descriptors, so close those. What `step` points to must outlive the result.
+ * Close every step before the job. */
 struct confinement *confine_open_step(struct confinement *job, const struct confine_step *step,
                                       struct error *err);
 
@@ -51,6 +52,8 @@ void confine_freeze(struct confinement *confinement, bool frozen);
 
 /* As waitpid(-1, status, WNOHANG), and counts what the child used. */
 pid_t confine_reap(struct confinement *confinement, int *status);
+/* Whether one of its processes has been killed for memory, as far as the children reaped so far show. */
+bool confine_ran_out_of_memory(const struct confinement *confinement);
 /* Call confine_advance when this descriptor is readable, unless it is -1, and at this time on the steady
  * clock. Both can change with any call. It is cheap when nothing is due. */
 int confine_fd(const struct confinement *confinement);

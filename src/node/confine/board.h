@@ -1,0 +1,25 @@
+/* board.h: memory that a job's shepherd shares with the shepherds of its steps. No task inherits it past
+ * exec. */
+#pragma once
+
+#include "node/confine/nvml.h"
+
+#include <stdatomic.h>
+
+struct casualty {
+    pid_t pid; /* 0: not known. */
+    char name[16];
+    uint64_t rss_bytes;
+};
+
+struct board {
+    /* The job's shepherd writes these. A step that reads one halfway is put right at the next sample. */
+    _Atomic uint32_t kills; /* For memory, where there is no cgroup to do it. */
+    struct casualty last_kill;
+    struct thread_set threads; /* The job's own, with any loan. */
+    _Atomic size_t gpu_count;
+    struct gpu_reading gpus[NVML_MOST_GPUS];
+
+    /* For each of the job's CPUs: the shepherd of the step that has it, or 0. */
+    _Atomic pid_t cpu_holders[THREAD_SET_SIZE];
+};

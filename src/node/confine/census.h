@@ -1,0 +1,46 @@
+/* census.h: the descendants of this process and their threads, at one moment. A zeroed census is empty. */
+#pragma once
+
+#include "node/processes.h"
+
+struct io_counts {
+    uint64_t read_bytes, write_bytes, disk_read_bytes, disk_write_bytes;
+};
+
+struct member {
+    struct process process;
+    uint32_t depth;
+    pid_t ancestor; /* The child of this process that it comes from, or is. */
+    bool is_exempt;
+    uint64_t own_cpu_ns;
+    size_t first_thread, thread_count;
+};
+
+struct member_thread {
+    pid_t id;
+    uint64_t run_ns, wait_ns; /* 0 for an exempt one. */
+};
+
+struct census {
+    struct arena arena;
+    int64_t at_ms;
+    VECTOR(struct member) members; /* Each before its children. */
+    VECTOR(struct member_thread) threads;
+    struct member_thread *threads_by_id;
+};
+
+/* The children in `exempt` and their descendants are listed too, and marked. */
+struct census census_take(const u32_vector *exempt);
+/* Whether no member has run or ended since, in which case nothing else can have changed. It reads no file. */
+bool census_still_holds(const struct census *census);
+const struct member_thread *census_find_thread(const struct census *census, pid_t id); /* Or NULL. */
+void census_free(struct census *census);
+
+/* These two serve for a zombie too. */
+struct member_thread census_read_thread(pid_t pid, pid_t thread);
+/* From a process's `io` file, which takes in the children that it has reaped. Returns the size of the text.
+ */
+uint64_t census_read_io(const char *path, struct io_counts *counts);
+/* A process's memory without file cache. With `share`, a page that several have is divided among them, which
+ * costs a walk of its page tables. */
+uint64_t census_read_own_bytes(const struct process *process, bool share);

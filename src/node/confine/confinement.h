@@ -1,0 +1,52 @@
+/* confinement.h: what the files that make up confine.h share. */
+#pragma once
+
+#include "node/confine/confine.h"
+#include "node/confine/cores.h"
+#include "node/confine/oom.h"
+
+struct confinement {
+    struct arena arena;
+    const struct spool *spool;
+    struct run_id run;
+    const struct confine_plan *plan;
+    struct board *board;
+    struct cgroup group;
+    bool hides_gpus; /* Those that are not the job's. */
+
+    /* The job's, or the step's. */
+    cpu_unit_vector cpus;
+    u32_vector gpus;
+    struct confine_step step;
+
+    struct tally tally;
+    struct oom_watch oom;
+    int64_t sample_at_ms, point_at_ms, gpus_counted_ms;
+    struct thread_set before_loan; /* While `is_rebinding`. */
+    bool is_rebinding;
+
+    /* These are opened at the first sample, which the shortest runs never reach. */
+    int poll_fd, listen_fd, alarm_fd;
+    const char *socket_path;
+};
+
+/* In binding.c. */
+void binding_open_job(struct confinement *job);
+void binding_take_cpus(struct confinement *step);
+void binding_return_cpus(struct confinement *step);
+void binding_enter(const struct confinement *confinement); /* In a new child. */
+void binding_set_loan(struct confinement *job, const u32_vector *loan);
+/* Moves the job's threads from `before_loan` to what it has now. */
+void binding_move_threads(struct confinement *job);
+
+/* In gpus.c. */
+u32_vector gpus_denied_minors(struct arena *arena, const struct confine_plan *plan);
+void gpus_count_use(struct confinement *confinement, int64_t now_ms);
+void gpus_describe(const struct confinement *confinement, struct arena *arena,
+                   struct usage_snapshot *snapshot);
+bool gpus_bind_task(const struct confinement *step, uint32_t index, struct variables *variables,
+                    struct error *err);
+
+/* In snapshot.c: the processes and CPUs of the latest census. */
+void snapshot_describe(const struct confinement *confinement, struct arena *arena,
+                       struct usage_snapshot *snapshot);

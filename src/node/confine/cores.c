@@ -1,0 +1,205 @@
+#include "node/confine/cores.h"
+
+#include "base/number.h"
+
+cpu_unit_vector cores_split(struct arena *arena, const cpu_unit_vector *cores)
+{
+    cpu_unit_vector cpus = { 0 };
+    vector_each (core, cores) {
+        vector_each (thread, &core->threads) {
+            struct cpu_unit cpu = *core;
+            cpu.threads = (u32_vector){ .items = thread, .count = 1 };
+            arena_push(arena, &cpus, cpu);
+        }
+    }
+    return cpus;
+}
+
+struct thread_set cores_threads(const cpu_unit_vector *cpus)
+{
+    struct thread_set threads = { 0 };
+    vector_each (cpu, cpus)
+        thread_set_add_all(&threads, &cpu->threads);
+    return threads;
+}
+
+uint32_t cores_count(const cpu_unit_vector *cpus)
+{
+    uint32_t count = 0;
+    vector_each (cpu, cpus)
+        count += cpu == cpus->items || cpu->core != cpu[-1].core;
+    return count;
+}
+
+struct choice {
+    const cpu_unit_vector *cpus;
+    const uint32_t *holders;
+    const struct core_request *request;
+    bool *taken;
+    uint32_t left;
+    uint32_t most_holders; /* For a CPU to count as free. */
+    struct maybe socket;   /* Of the last one taken. */
+};
+
+/* A stretch of CPUs that are in one NUMA node, or one core. */
+struct stretch {
+    size_t first, end;
+    uint32_t free, taken;
+};
+
+static bool is_free(const struct choice *choice, size_t cpu)
+{
+    return !choice->taken[cpu] && choice->holders[cpu] <= choice->most_holders;
+}
+
+static struct stretch stretch_at(const struct choice *choice, size_t first, bool of_core)
+{
+    const struct cpu_unit *cpus = choice->cpus->items;
+    struct stretch stretch = { first, first };
+    for (size_t i = first;
+         i < choice->cpus->count && cpus[i].numa_node == cpus[first].numa_node &&
+         cpus[i].socket == cpus[first].socket && (!of_core || cpus[i].core == cpus[first].core);
+         stretch.end = ++i) {
+        stretch.free += is_free(choice, i);
+        stretch.taken += choice->taken[i];
+    }
+    return stretch;
+}
+
+/* Higher is better. A job that fits takes the tightest place, which leaves the roomy ones for large jobs. */
+static int64_t merit(const struct choice *choice, struct stretch node)
+{
+    const struct cpu_unit *first = &choice->cpus->items[node.first];
+    if (choice->request->spread)
+        return (int64_t)(THREAD_SET_SIZE - node.taken) * THREAD_SET_SIZE + node.free;
+    bool is_near = thread_set_has(&choice->request->near, first->threads.items[0]);
+    bool same_socket = choice->socket.set && choice->socket.value == first->socket;
+    bool fits = node.free >= choice->left;
+    return (int64_t)(is_near * 4 + fits * 2 + same_socket) * 2 * THREAD_SET_SIZE +
+           (fits ? THREAD_SET_SIZE - node.free : node.free);
+}
+
+static struct stretch best_node(const struct choice *choice)
+{
+    struct stretch best = { 0 };
+    for (struct stretch node = { 0 }; node.end < choice->cpus->count;) {
+        node = stretch_at(choice, node.end, false);
+        if (node.free && (!best.free || merit(choice, node) > merit(choice, best)))
+            best = node;
+    }
+    return best;
+}
+
+/* Where threads count as CPUs, whole cores go first, and an odd thread goes to a core that is broken already.
+ */
+static struct stretch best_core(const struct choice *choice, struct stretch node)
+{
+    struct stretch best = { 0 };
+    for (struct stretch core = { .end = node.first }; core.end < node.end;) {
+        core = stretch_at(choice, core.end, true);
+        uint32_t gain = MIN(core.free, choice->left), best_gain = MIN(best.free, choice->left);
+        if (gain > best_gain || (gain == best_gain && core.free < best.free))
+            best = core;
+    }
+    return best;
+}
+
+static void take_core(struct choice *choice, struct stretch core)
+{
+    for (size_t i = core.first; i < core.end && choice->left; i++) {
+        if (is_free(choice, i)) {
+            choice->taken[i] = true;
+            choice->left--;
+            choice->socket = maybe_of(choice->cpus->items[i].socket);
+        }
+    }
+}
+
+cpu_unit_vector cores_choose(struct arena *arena, const cpu_unit_vector *cpus, const uint32_t *holders,
+                             const struct core_request *request)
+{
+    struct choice choice = { cpus, holders, request, arena_alloc(arena, cpus->count + 1),
+                             (uint32_t)MIN(request->count, cpus->count) };
+    while (choice.left) {
+        struct stretch node = best_node(&choice);
+        if (!node.free)
+            choice.most_holders++;
+        for (struct stretch core; choice.left && (core = best_core(&choice, node)).free;) {
+            take_core(&choice, core);
+            if (request->spread)
+                break;
+        }
+    }
+    cpu_unit_vector chosen = { 0 };
+    for (size_t i = 0; i < cpus->count; i++) {
+        struct cpu_unit cpu = cpus->items[i];
+        if (request->threads_per_core)
+            cpu.threads =
+                (u32_vector){ cpu.threads.items, MIN(cpu.threads.count, request->threads_per_core) };
+        if (choice.taken[i])
+            arena_push(arena, &chosen, cpu);
+    }
+    return chosen;
+}
+
+static bool lie_together(const struct cpu_unit *a, const struct cpu_unit *b, enum bind_kind kind)
+{
+    return kind == BIND_SOCKETS      ? a->socket == b->socket
+           : kind == BIND_NUMA_NODES ? a->numa_node == b->numa_node
+           : kind == BIND_CORES      ? a->core == b->core
+                                     : a == b;
+}
+
+/* Tasks take the step's CPUs in blocks, and start again when there are more of them than CPUs. */
+static struct thread_set threads_by_place(const struct task_cores *layout, uint32_t index,
+                                          enum bind_kind kind)
+{
+    const cpu_unit_vector *cpus = layout->step;
+    size_t each =
+        kind == BIND_AUTO && !layout->cpus_per_task ? cpus->count / layout->tasks : layout->cpus_per_task;
+    each = MIN(MAX(each, 1), cpus->count);
+    struct thread_set threads = { 0 };
+    for (size_t place = index * each; place < (index + 1) * each; place++) {
+        const struct cpu_unit *own = &cpus->items[place % cpus->count];
+        if (kind == BIND_THREADS) {
+            thread_set_add(&threads, own->threads.items[place / cpus->count % own->threads.count]);
+            continue;
+        }
+        vector_each (cpu, cpus) {
+            if (lie_together(cpu, own, kind))
+                thread_set_add_all(&threads, &cpu->threads);
+        }
+    }
+    return threads;
+}
+
+static bool threads_by_list(const struct task_cores *layout, uint32_t index, struct thread_set *threads,
+                            struct error *err)
+{
+    struct thread_set allowed = cores_threads(layout->job);
+    *threads = (struct thread_set){ 0 };
+    thread_set_add_all(threads, &layout->binding->list.items[index % layout->binding->list.count]);
+    thread_set_intersect(threads, &allowed);
+    AUTO_ARENA struct arena arena = { 0 };
+    return thread_set_count(threads) ||
+           error_set(err, ERR_INVALID,
+                     "--cpu-bind names none of the job's CPUs on this node, which are %s; name those, or "
+                     "use --cpu-bind=cores",
+                     thread_set_list(&arena, &allowed));
+}
+
+bool cores_for_task(const struct task_cores *layout, uint32_t index, struct thread_set *threads,
+                    struct error *err)
+{
+    enum bind_kind kind = layout->binding->kind;
+    if (kind == BIND_LIST)
+        return threads_by_list(layout, index, threads, err);
+    size_t count = layout->step->count;
+    bool divides = layout->cpus_per_task ? (size_t)layout->cpus_per_task * layout->tasks <= count
+                                         : count % layout->tasks == 0;
+    if (kind == BIND_NONE || (kind == BIND_AUTO && !divides))
+        *threads = cores_threads(layout->step);
+    else
+        *threads = threads_by_place(layout, index, kind);
+    return true;
+}

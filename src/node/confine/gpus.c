@@ -1,0 +1,159 @@
+/* A run's GPUs: which it may open, what it calls them, and how much it uses them. */
+#include "model/slurm_variables.h"
+#include "node/confine/confinement.h"
+
+#include <string.h>
+
+static bool has_number(const u32_vector *numbers, struct maybe number)
+{
+    vector_each (own, numbers) {
+        if (number.set && *own == number.value)
+            return true;
+    }
+    return false;
+}
+
+u32_vector gpus_denied_minors(struct arena *arena, const struct confine_plan *plan)
+{
+    u32_vector minors = { 0 };
+    vector_each (device, &plan->devices) {
+        if ((plan->parents.unified_devices || plan->parents.devices) &&
+            !has_number(&plan->gpus, device->number))
+            arena_push(arena, &minors, device->minor);
+    }
+    return minors;
+}
+
+/* CUDA counts only the GPUs that it can open. One that is declared but was not found keeps its number. */
+static uint32_t number_for_cuda(const struct confinement *confinement, uint32_t number)
+{
+    uint32_t place = 0;
+    vector_each (device, &confinement->plan->devices) {
+        if (maybe_or(device->number, -1) == number)
+            return place;
+        place += !confinement->hides_gpus || has_number(&confinement->plan->gpus, device->number);
+    }
+    return number;
+}
+
+void confine_name_gpus(const struct confinement *confinement, struct variables *variables)
+{
+    const char *listed = variables_get(variables, "CUDA_VISIBLE_DEVICES");
+    if (!listed || !confinement->plan->devices.count)
+        return;
+    string_vector names = text_split(variables->arena, listed, ",");
+    vector_each (name, &names) {
+        uint32_t number;
+        if (number_parse_u32(*name, &number))
+            *name = arena_printf(variables->arena, "%u", number_for_cuda(confinement, number));
+    }
+    variables_set(variables, "CUDA_VISIBLE_DEVICES", text_join(variables->arena, &names, ","));
+    /* By default CUDA puts the fastest first. */
+    variables_put(variables, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
+}
+
+/* map_gpu and mask_gpu are written as map_cpu and mask_cpu are. */
+static bool places_by_list(struct arena *arena, const char *kind, uint32_t index, u32_vector *places)
+{
+    char *text = arena_strdup(arena, kind), *word = strstr(text, "_gpu:");
+    struct cpu_binding binding;
+    if (word)
+        word[1] = 'c';
+    if (!word || !cpu_binding_parse(arena, text, &binding, &(struct error){ 0 }) || !binding.list.count)
+        return false;
+    *places = binding.list.items[index % binding.list.count];
+    return true;
+}
+
+/* The task's GPUs, as places among the step's on this node. None: all of them. */
+static bool places_for_task(struct arena *arena, const char *kind, uint32_t index, u32_vector *places)
+{
+    uint32_t count;
+    const char *per_task = text_after(kind, "per_task:"), *single = text_after(kind, "single:");
+    if (!per_task && !single)
+        return text_list_has("none,closest,verbose", kind) || places_by_list(arena, kind, index, places);
+    if (!number_parse_u32(text_or(per_task, single), &count) || !count || count > THREAD_SET_SIZE)
+        return false;
+    for (uint32_t i = 0; i < (per_task ? count : 1); i++)
+        arena_push(arena, places, per_task ? index * count + i : index / count);
+    return true;
+}
+
+bool gpus_bind_task(const struct confinement *step, uint32_t index, struct variables *variables,
+                    struct error *err)
+{
+    struct arena *arena = variables->arena;
+    const char *kind = step->step.launch->gpu_bind,
+               *per_task = variables_get(variables, "SLURM_GPUS_PER_TASK");
+    if (!kind && per_task)
+        kind =
+            arena_printf(arena, "per_task:%s", strchr(per_task, ':') ? strrchr(per_task, ':') + 1 : per_task);
+    u32_vector places = { 0 };
+    if (!kind || !step->gpus.count)
+        return true;
+    if (!places_for_task(arena, text_or(text_after(kind, "verbose,"), kind), index, &places))
+        return error_set(
+            err, ERR_INVALID,
+            "unrecognized --gpu-bind argument \"%.40s\"; give none, closest, per_task:N, single:N, "
+            "map_gpu:LIST or mask_gpu:LIST",
+            kind);
+    struct share share = { 0 };
+    vector_each (place, &places) {
+        uint32_t number = step->gpus.items[*place % step->gpus.count];
+        if (!has_number(&share.gpus, maybe_of(number)))
+            arena_push(arena, &share.gpus, number);
+    }
+    if (share.gpus.count)
+        variables_set(variables, "CUDA_VISIBLE_DEVICES", share_gpu_list(arena, &share));
+    return true;
+}
+
+/* False if the device is not the run's, or has not been read. */
+static bool read_load(const struct confinement *confinement, const struct gpu_device *device,
+                      struct gpu_load *load)
+{
+    const struct board *board = confinement->board;
+    for (size_t i = 0; has_number(&confinement->gpus, device->number) && i < board->gpu_count; i++) {
+        struct gpu_reading reading = board->gpus[i];
+        if (reading.number == device->number.value) {
+            *load = (struct gpu_load){ reading.number, device->model, reading.busy_percent,
+                                       reading.memory_bytes, device->memory_bytes };
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The latest readings stand for all the time since the last count. */
+void gpus_count_use(struct confinement *confinement, int64_t now_ms)
+{
+    struct usage *usage = &confinement->tally.usage, seen = { 0 };
+    uint64_t span_ms = (uint64_t)(now_ms - confinement->gpus_counted_ms), memory_bytes = 0;
+    vector_each (device, &confinement->plan->devices) {
+        struct gpu_load load;
+        if (!read_load(confinement, device, &load))
+            continue;
+        seen.gpus++;
+        seen.gpu_memory_size_bytes += load.memory_size_bytes;
+        memory_bytes += load.memory_bytes;
+        usage->gpu_watched_ms += span_ms;
+        usage->gpu_busy_ms += span_ms * load.busy_percent / 100;
+    }
+    if (!seen.gpus)
+        return;
+    confinement->gpus_counted_ms = now_ms;
+    confinement->tally.gpu_memory_bytes = memory_bytes;
+    usage->gpus = seen.gpus;
+    usage->gpu_memory_size_bytes = seen.gpu_memory_size_bytes;
+    usage->gpu_memory_peak_bytes = MAX(usage->gpu_memory_peak_bytes, memory_bytes);
+}
+
+void gpus_describe(const struct confinement *confinement, struct arena *arena,
+                   struct usage_snapshot *snapshot)
+{
+    vector_each (device, &confinement->plan->devices) {
+        struct gpu_load load;
+        if (read_load(confinement, device, &load))
+            arena_push(arena, &snapshot->gpus, load);
+    }
+}

@@ -1,0 +1,135 @@
+#include "node/confine/nvml.h"
+
+#include "base/text.h"
+
+#include <dlfcn.h>
+
+/* The types and calls of NVML's reference manual. Each call returns 0 for success. */
+typedef struct nvml_device *nvml_handle;
+
+struct nvml_memory {
+    unsigned long long total, free, used;
+};
+
+/* Newer drivers tell their own reserve apart from what programs use. */
+struct nvml_memory_v2 {
+    unsigned version;
+    unsigned long long total, reserved, free, used;
+};
+
+struct nvml_utilization {
+    unsigned gpu, memory;
+};
+
+enum {
+    NAME_BYTES = 96,
+    MEMORY_V2_VERSION = sizeof(struct nvml_memory_v2) | 2 << 24,
+};
+
+static struct {
+    void *library;
+    int (*nvmlInit_v2)(void);
+    const char *(*nvmlErrorString)(int result);
+    int (*nvmlDeviceGetCount_v2)(unsigned *count);
+    int (*nvmlDeviceGetHandleByIndex_v2)(unsigned index, nvml_handle *device);
+    int (*nvmlDeviceGetName)(nvml_handle device, char *name, unsigned size);
+    int (*nvmlDeviceGetUUID)(nvml_handle device, char *uuid, unsigned size);
+    int (*nvmlDeviceGetMinorNumber)(nvml_handle device, unsigned *minor);
+    int (*nvmlDeviceGetMemoryInfo)(nvml_handle device, struct nvml_memory *memory);
+    int (*nvmlDeviceGetMemoryInfo_v2)(nvml_handle device, struct nvml_memory_v2 *memory);
+    int (*nvmlDeviceGetUtilizationRates)(nvml_handle device, struct nvml_utilization *rates);
+    int (*nvmlDeviceGetCpuAffinity)(nvml_handle device, unsigned word_count, unsigned long *words);
+
+    struct arena arena;
+    struct nvml_gpus gpus;
+    nvml_handle handles[NVML_MOST_GPUS];
+    struct thread_set near[NVML_MOST_GPUS];
+} nvml;
+
+#define FIND(name) (nvml.name = (__typeof__(nvml.name))dlsym(nvml.library, #name))
+
+static bool find_calls(void)
+{
+    FIND(nvmlDeviceGetMemoryInfo_v2);
+    return FIND(nvmlInit_v2) && FIND(nvmlErrorString) && FIND(nvmlDeviceGetCount_v2) &&
+           FIND(nvmlDeviceGetHandleByIndex_v2) && FIND(nvmlDeviceGetName) && FIND(nvmlDeviceGetUUID) &&
+           FIND(nvmlDeviceGetMinorNumber) && FIND(nvmlDeviceGetMemoryInfo) &&
+           FIND(nvmlDeviceGetUtilizationRates) && FIND(nvmlDeviceGetCpuAffinity);
+}
+
+static struct nvml_memory read_memory(nvml_handle handle)
+{
+    struct nvml_memory_v2 newer = { .version = MEMORY_V2_VERSION };
+    if (nvml.nvmlDeviceGetMemoryInfo_v2 && nvml.nvmlDeviceGetMemoryInfo_v2(handle, &newer) == 0)
+        return (struct nvml_memory){ newer.total, newer.free, newer.used };
+    struct nvml_memory memory;
+    return nvml.nvmlDeviceGetMemoryInfo(handle, &memory) == 0 ? memory : (struct nvml_memory){ 0 };
+}
+
+/* NVML ignores the variable, but it is how a user or an outer scheduler says which GPUs are ours. It lists
+ * numbers, or the starts of UUIDs. */
+static bool is_offered(nvml_handle handle, size_t index)
+{
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    char uuid[NAME_BYTES] = "";
+    nvml.nvmlDeviceGetUUID(handle, uuid, sizeof uuid);
+    string_vector names = text_split(&nvml.arena, visible, ", ");
+    vector_each (name, &names) {
+        if (text_equal(*name, short_text_printf("%zu", index).text) || text_after(uuid, *name))
+            return true;
+    }
+    return !visible;
+}
+
+static void add_devices(unsigned count)
+{
+    gpu_device_vector *devices = &nvml.gpus.devices;
+    uint32_t offered = 0;
+    for (unsigned i = 0; i < count && devices->count < NVML_MOST_GPUS; i++) {
+        nvml_handle handle;
+        if (nvml.nvmlDeviceGetHandleByIndex_v2(i, &handle) != 0)
+            continue; /* It is lost, or this process may not open it. CUDA leaves it out too. */
+        char name[NAME_BYTES] = "";
+        struct gpu_device device = { .memory_bytes = read_memory(handle).total };
+        nvml.nvmlDeviceGetName(handle, name, sizeof name);
+        device.model = arena_strdup(&nvml.arena, name);
+        if (nvml.nvmlDeviceGetMinorNumber(handle, &device.minor) != 0)
+            device.minor = i;
+        if (is_offered(handle, devices->count))
+            device.number = maybe_of(offered++);
+        struct thread_set *near = &nvml.near[devices->count];
+        nvml.nvmlDeviceGetCpuAffinity(handle, COUNT_OF(near->words), near->words);
+        nvml.handles[devices->count] = handle;
+        arena_push(&nvml.arena, devices, device);
+    }
+}
+
+const struct nvml_gpus *nvml_gpus(void)
+{
+    if (nvml.library || !(nvml.library = dlopen("libnvidia-ml.so.1", RTLD_NOW)))
+        return &nvml.gpus;
+    unsigned count = 0;
+    int result = 0;
+    if (!find_calls())
+        nvml.gpus.trouble = "the library is too old";
+    else if ((result = nvml.nvmlInit_v2()) != 0 || (result = nvml.nvmlDeviceGetCount_v2(&count)) != 0)
+        nvml.gpus.trouble = nvml.nvmlErrorString(result);
+    else
+        add_devices(count);
+    return &nvml.gpus;
+}
+
+void nvml_add_near_threads(size_t index, struct thread_set *threads)
+{
+    thread_set_each(thread, &nvml.near[index]) thread_set_add(threads, thread);
+}
+
+bool nvml_read(size_t index, struct gpu_reading *reading)
+{
+    struct nvml_utilization rates;
+    if (nvml.nvmlDeviceGetUtilizationRates(nvml.handles[index], &rates) != 0)
+        return false;
+    *reading = (struct gpu_reading){ (uint32_t)nvml.gpus.devices.items[index].number.value,
+                                     MIN(rates.gpu, 100), read_memory(nvml.handles[index]).used };
+    return true;
+}

@@ -1,0 +1,139 @@
+#include "node/confine/oom.h"
+
+#include "base/size.h"
+#include "os/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+uint32_t oom_count_job_kills(const struct oom_watch *watch)
+{
+    return watch->group->memory_path ? cgroup_read_oom_kills(watch->group) : watch->board->kills;
+}
+
+static struct casualty casualty_of(const struct process *process)
+{
+    struct casualty casualty = { process->pid, .rss_bytes = process->rss_bytes };
+    memcpy(casualty.name, process->name, sizeof casualty.name);
+    return casualty;
+}
+
+static const struct member *find_member(const struct census *census, pid_t pid)
+{
+    vector_each (member, &census->members) {
+        if (member->process.pid == pid)
+            return member;
+    }
+    return NULL;
+}
+
+void oom_note_census(struct oom_watch *watch, const struct census *census)
+{
+    vector_each (member, &census->members) {
+        if (member->process.is_being_killed && !watch->killed.pid)
+            watch->killed = casualty_of(&member->process);
+    }
+}
+
+void oom_note_killed(struct oom_watch *watch, const struct census *census, pid_t child)
+{
+    struct process zombie;
+    if (!processes_read(child, &zombie))
+        return;
+    const struct member *member = find_member(census, child);
+    zombie.rss_bytes = member ? member->process.rss_bytes : 0;
+    watch->killed = casualty_of(&zombie);
+}
+
+/* The kernel writes "oom-kill:...,task_memcg=/PATH,task=NAME,pid=12,uid=0", and then
+ * "Killed process 12 (NAME) total-vm:1kB, anon-rss:2kB, ...". */
+void oom_read_log_record(const char *record, const char *group_name, struct casualty *found)
+{
+    const char *group = strstr(text_or(strstr(record, ",task_memcg="), ""), group_name);
+    const char *name = group && strchr(",/", group[strlen(group_name)]) ? strstr(group, ",task=") : NULL;
+    const char *pid = name ? strstr(name, ",pid=") : NULL;
+    if (pid) {
+        name += strlen(",task=");
+        *found = (struct casualty){ (pid_t)strtol(pid + strlen(",pid="), NULL, 10) };
+        snprintf(found->name, sizeof found->name, "%.*s", (int)(pid - name), name);
+    }
+    const char *size = strstr(record, "anon-rss:");
+    if (size && strstr(record, short_text_printf("Killed process %d (", found->pid).text))
+        found->rss_bytes = strtoull(size + strlen("anon-rss:"), NULL, 10) * KIB;
+}
+
+/* Mostly only root may read it, and the kernel leaves reports out when they come thick. */
+static struct casualty search_kernel_log(const char *group_name)
+{
+    struct casualty found = { 0 };
+    AUTO_CLOSE int fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    char record[8192];
+    /* EPIPE means that older records were overwritten meanwhile. */
+    for (ssize_t size;
+         fd >= 0 && ((size = read(fd, record, sizeof record - 1)) > 0 || (size && errno == EPIPE));) {
+        record[MAX(size, 0)] = '\0';
+        oom_read_log_record(record, group_name, &found);
+    }
+    return found;
+}
+
+/* The kernel takes the largest. */
+static struct casualty largest_gone(const struct census *census)
+{
+    struct casualty largest = { 0 };
+    vector_each (member, &census->members) {
+        struct process now;
+        if (member->process.rss_bytes > largest.rss_bytes &&
+            (!processes_read(member->process.pid, &now) || now.is_being_killed || !now.rss_bytes))
+            largest = casualty_of(&member->process);
+    }
+    return largest;
+}
+
+static bool is_in_step(const struct oom_watch *watch, const struct census *census, pid_t pid)
+{
+    return pid == watch->killed.pid || find_member(census, pid);
+}
+
+void oom_look(struct oom_watch *watch, const struct census *census)
+{
+    uint32_t before = watch->job_kills;
+    watch->job_kills = oom_count_job_kills(watch);
+    if (watch->job_kills > before) {
+        const struct cgroup *group = watch->group;
+        struct casualty victim =
+            group->memory_path ? search_kernel_log(group->name) : watch->board->last_kill;
+        if (!victim.pid)
+            victim = watch->killed.pid ? watch->killed : largest_gone(census);
+        if (!group->is_step || (victim.pid && is_in_step(watch, census, victim.pid))) {
+            watch->kills += watch->job_kills - before;
+            if (!watch->victim.pid)
+                watch->victim = victim;
+        }
+    }
+    watch->killed = (struct casualty){ 0 };
+}
+
+void oom_enforce(struct oom_watch *watch, const struct tally *tally)
+{
+    if (watch->group->memory_path || watch->group->is_step || !watch->limit_bytes ||
+        tally->memory_bytes <= watch->limit_bytes)
+        return;
+    const struct process *largest = NULL;
+    vector_each (member, &tally->census.members) {
+        const struct process *process = &member->process;
+        if (process->is_being_killed && process->rss_bytes)
+            return; /* Its memory may be enough. */
+        if ((member->depth || !member->is_exempt) && (!largest || process->rss_bytes > largest->rss_bytes))
+            largest = process;
+    }
+    if (!largest)
+        return;
+    watch->board->last_kill = casualty_of(largest);
+    watch->board->kills++;
+    kill(largest->pid, SIGKILL);
+}

@@ -1,0 +1,375 @@
+#include "node/confine/steward.h"
+
+#include "base/size.h"
+#include "node/confine/cgroup.h"
+#include "node/confine/cgroup_home.h"
+#include "node/confine/cores.h"
+#include "node/confine/gpu_watch.h"
+#include "node/confine/inquire.h"
+#include "node/confine/node_cpus.h"
+#include "node/confine/nvml.h"
+#include "node/hardware.h"
+#include "os/files.h"
+
+#include <dirent.h>
+#include <event2/event.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    /* A core that comes free is mostly taken again at once, so it is lent only after this long. */
+    LOAN_DELAY_MS = 100,
+    CLEAR_UP_RETRY_MS = 100,
+};
+
+struct steward {
+    struct arena arena;
+    const struct spool *spool;
+    steward_sender *send;
+    void *context;
+    const struct cgroup_paths *parents;
+    struct topology topology;
+    uint32_t declared_cpus;
+    cpu_unit_vector cpus; /* Empty: jobs are not bound. */
+    int cpus_fd;
+    VECTOR(struct confine_claim *) claims; /* Clones, one for each job. */
+    int ledger_fd;
+    const struct confine_ledger *old_ledger;
+    struct thread_set lent; /* No borrower has more than this. */
+    struct event *lend, *clear_up;
+    struct gpu_watch *gpu_watch;
+};
+
+static struct run_id run_of(const struct confine_claim *claim)
+{
+    return (struct run_id){ claim->job, claim->attempt };
+}
+
+static bool is_for(const struct confine_claim *claim, struct run_id run)
+{
+    return !run.step.set && claim->job == run.job && claim->attempt == run.attempt;
+}
+
+static struct confine_claim **find_claim(const struct steward *steward, struct run_id run)
+{
+    vector_each (claim, &steward->claims) {
+        if (is_for(*claim, run))
+            return claim;
+    }
+    return NULL;
+}
+
+static void start_timer(struct event *timer, long delay_ms)
+{
+    if (!evtimer_pending(timer, NULL))
+        evtimer_add(timer, &(struct timeval){ .tv_usec = delay_ms * 1000 });
+}
+
+/* One frame, written over the last. Ended jobs may linger in it, since only those that are found are read. */
+static void write_ledger(const struct steward *steward)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct confine_ledger ledger = { 0 };
+    vector_each (claim, &steward->claims)
+        arena_push(&arena, &ledger.claims, **claim);
+    AUTO_BUFFER struct buffer frame = { 0 };
+    message_encode(MSG_CONFINE_LEDGER, &ledger, &frame);
+    if (pwrite(steward->ledger_fd, frame.data, frame.size, 0) < 0)
+        return; /* At worst, the next agent has two jobs share a core. */
+}
+
+static const struct confine_ledger *read_ledger(struct steward *steward)
+{
+    AUTO_BUFFER struct buffer file = { 0 };
+    struct frame_header header;
+    struct message message;
+    struct error ignored;
+    if (fd_read_all(steward->ledger_fd, "claims", 64 * MIB, &file, &ignored) &&
+        file.size >= FRAME_HEADER_BYTES && message_read_header(file.data, &header, &ignored) &&
+        header.body_size <= file.size - FRAME_HEADER_BYTES &&
+        message_decode(MSG_CONFINE_LEDGER, (struct bytes){ file.data + FRAME_HEADER_BYTES, header.body_size },
+                       &steward->arena, &message, &ignored))
+        return message.body;
+    return arena_new(&steward->arena, struct confine_ledger);
+}
+
+static void send_update(const struct steward *steward, const struct confine_claim *claim,
+                        const struct confine_update *update)
+{
+    AUTO_BUFFER struct buffer frame = { 0 };
+    message_encode(MSG_CONFINE_UPDATE, update, &frame);
+    steward->send(steward->context, run_of(claim), buffer_bytes(&frame));
+}
+
+/* How many jobs hold each CPU. A job that uses only some of a core's threads still uses the first. */
+static uint32_t *count_holders(const struct steward *steward, struct arena *arena)
+{
+    uint16_t by_thread[THREAD_SET_SIZE] = { 0 };
+    vector_each (claim, &steward->claims) {
+        vector_each (thread, &(*claim)->threads)
+            by_thread[*thread % THREAD_SET_SIZE] += !(*claim)->suspended;
+    }
+    uint32_t *holders = arena_alloc(arena, (steward->cpus.count + 1) * sizeof *holders);
+    for (size_t i = 0; i < steward->cpus.count; i++)
+        holders[i] = by_thread[steward->cpus.items[i].threads.items[0] % THREAD_SET_SIZE];
+    return holders;
+}
+
+static u32_vector list_threads(struct arena *arena, const struct thread_set *set)
+{
+    u32_vector threads = { 0 };
+    thread_set_each(thread, set) arena_push(arena, &threads, thread);
+    return threads;
+}
+
+static struct thread_set idle_threads(const struct steward *steward)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const uint32_t *holders = count_holders(steward, &arena);
+    struct thread_set idle = { 0 };
+    for (size_t i = 0; i < steward->cpus.count; i++) {
+        if (!holders[i])
+            thread_set_add_all(&idle, &steward->cpus.items[i].threads);
+    }
+    return idle;
+}
+
+static bool has_borrowers(const struct steward *steward)
+{
+    vector_each (claim, &steward->claims) {
+        if ((*claim)->borrows)
+            return true;
+    }
+    return false;
+}
+
+static void set_loan(struct steward *steward, const struct thread_set *loan)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct confine_update update = { .has_loan = true, .loan = list_threads(&arena, loan) };
+    steward->lent = *loan;
+    vector_each (claim, &steward->claims) {
+        if ((*claim)->borrows)
+            send_update(steward, *claim, &update);
+    }
+}
+
+static void on_lend(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct steward *steward = context;
+    struct thread_set idle = idle_threads(steward);
+    if (!thread_set_equal(&idle, &steward->lent))
+        set_loan(steward, &idle);
+}
+
+/* Takes back at once what a job has come to hold, and lends what has come free in a moment. */
+static void revise_loan(struct steward *steward)
+{
+    if (!has_borrowers(steward))
+        return;
+    struct thread_set kept = idle_threads(steward);
+    thread_set_intersect(&kept, &steward->lent);
+    if (!thread_set_equal(&kept, &steward->lent))
+        set_loan(steward, &kept);
+    start_timer(steward->lend, LOAN_DELAY_MS);
+}
+
+static void on_gpu_readings(void *context, const gpu_reading_vector *readings)
+{
+    struct steward *steward = context;
+    vector_each (claim, &steward->claims) {
+        if ((*claim)->gpus.count) {
+            send_update(steward, *claim, &(struct confine_update){ .gpus = *readings });
+            gpu_watch_ask(steward->gpu_watch);
+        }
+    }
+}
+
+static void add_claim(struct steward *steward, const struct confine_claim *claim)
+{
+    vector_push(&steward->claims, record_clone(&confine_claim_type, claim));
+    if (claim->gpus.count && steward->gpu_watch)
+        gpu_watch_ask(steward->gpu_watch);
+}
+
+static bool is_claimed(const struct steward *steward, const char *group_name)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    vector_each (claim, &steward->claims) {
+        if (text_equal(cgroup_name(&arena, steward->spool->path, run_of(*claim)), group_name))
+            return true;
+    }
+    return false;
+}
+
+/* Clears up this node's groups that belong to no job. False while any is left. */
+static bool sweep(const struct steward *steward, const char *parent)
+{
+    DIR *folder = parent ? opendir(parent) : NULL;
+    if (!folder)
+        return true;
+    bool is_clear = true;
+    struct short_text prefix = cgroup_prefix(steward->spool->path);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (text_after(entry->d_name, prefix.text) && !is_claimed(steward, entry->d_name))
+            is_clear &= cgroup_clear_up(steward->parents, entry->d_name);
+    }
+    closedir(folder);
+    return is_clear;
+}
+
+static bool sweep_all(const struct steward *steward)
+{
+    const struct cgroup_paths *parents = steward->parents;
+    return sweep(steward, parents->unified) && sweep(steward, parents->memory) &&
+           sweep(steward, parents->devices);
+}
+
+static void on_clear_up(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct steward *steward = context;
+    if (!sweep_all(steward))
+        start_timer(steward->clear_up, CLEAR_UP_RETRY_MS);
+}
+
+struct steward *steward_open(struct event_base *base, const struct spool *spool, steward_sender *send,
+                             void *context)
+{
+    struct steward *steward = xmalloc(sizeof *steward);
+    *steward = (struct steward){
+        .spool = spool,
+        .send = send,
+        .context = context,
+        .parents = &cgroup_home()->paths,
+        .cpus_fd = -1,
+        .lend = evtimer_new(base, on_lend, steward),
+        .clear_up = evtimer_new(base, on_clear_up, steward),
+        .gpu_watch = nvml_gpus()->devices.count ? gpu_watch_open(base, on_gpu_readings, steward) : NULL,
+    };
+    struct error ignored; /* Without a topology jobs are not bound. */
+    hardware_read_topology(&steward->arena, &steward->topology, &ignored);
+    steward->ledger_fd =
+        open(arena_printf(&steward->arena, "%s/claims", spool->path), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    steward->old_ledger = read_ledger(steward);
+    inquire_tidy(spool);
+    start_timer(steward->clear_up, 0); /* By the time that the loop runs, living jobs are recalled. */
+    return steward;
+}
+
+void steward_recall(struct steward *steward, struct run_id run)
+{
+    if (run.step.set || find_claim(steward, run))
+        return;
+    struct confine_claim recalled = { run.job, run.attempt };
+    vector_each (claim, &steward->old_ledger->claims) {
+        if (is_for(claim, run))
+            recalled = *claim;
+    }
+    add_claim(steward, &recalled);
+}
+
+void steward_configure(struct steward *steward, const struct hardware *declared)
+{
+    if (declared->cpus == steward->declared_cpus)
+        return;
+    steward->declared_cpus = declared->cpus;
+    fd_close(&steward->cpus_fd);
+    steward->cpus = node_cpus_take(&steward->arena, steward->spool, &steward->topology.cores, declared->cpus,
+                                   &steward->cpus_fd);
+    struct thread_set idle = idle_threads(steward);
+    set_loan(steward, &idle);
+}
+
+static struct core_request request_of(const struct job *job, const struct share *share)
+{
+    const struct resources *asked = &job->spec->resources;
+    struct core_request request = { share->cpus, asked->min_threads_per_core,
+                                    asked->hint == HINT_MEMORY_BOUND };
+    if (asked->hint != HINT_NONE)
+        request.threads_per_core = asked->hint != HINT_MULTITHREAD;
+    const gpu_device_vector *devices = &nvml_gpus()->devices;
+    for (size_t i = 0; i < devices->count; i++) {
+        vector_each (number, &share->gpus) {
+            if (maybe_or(devices->items[i].number, -1) == *number)
+                nvml_add_near_threads(i, &request.near);
+        }
+    }
+    return request;
+}
+
+void steward_plan(struct steward *steward, const struct launch *launch, struct buffer *frames)
+{
+    const struct job *job = &launch->job;
+    if (!job->spec || !job->run || launch->share >= job->run->shares.count)
+        return; /* The shepherd will say so. */
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct share *share = &job->run->shares.items[launch->share];
+    struct core_request request = request_of(job, share);
+    struct confine_plan plan = {
+        .parents = *steward->parents,
+        .memory_bytes = share->memory_bytes,
+        .cpus = cores_choose(&arena, &steward->cpus, count_holders(steward, &arena), &request),
+        .simulated = steward->topology.simulated,
+        .devices = nvml_gpus()->devices,
+        .gpus = share->gpus,
+    };
+    struct thread_set threads = cores_threads(&plan.cpus);
+    add_claim(steward, &(struct confine_claim){ launch->wish.run.job, launch->wish.run.attempt,
+                                                list_threads(&arena, &threads), share->gpus,
+                                                .suspended = launch->wish.suspended });
+    plan.borrows = job->run->borrows_cpus && plan.cpus.count;
+    if (plan.borrows && !has_borrowers(steward))
+        steward->lent = idle_threads(steward);
+    revise_loan(steward);
+    /* Only now, since its own loan goes in the plan. */
+    steward->claims.items[steward->claims.count - 1]->borrows = plan.borrows;
+    if (plan.borrows)
+        plan.loan = list_threads(&arena, &steward->lent);
+    if (plan.cpus.count || plan.gpus.count)
+        write_ledger(steward);
+    message_encode(MSG_CONFINE_PLAN, &plan, frames);
+}
+
+void steward_wish(struct steward *steward, const struct run_wish *wish)
+{
+    struct confine_claim **claim = find_claim(steward, wish->run);
+    if (!claim || (*claim)->suspended == wish->suspended)
+        return;
+    (*claim)->suspended = wish->suspended;
+    revise_loan(steward);
+    write_ledger(steward);
+}
+
+void steward_release(struct steward *steward, struct run_id run)
+{
+    struct confine_claim **claim = find_claim(steward, run);
+    if (!claim)
+        return;
+    free(*claim);
+    *claim = steward->claims.items[--steward->claims.count];
+    revise_loan(steward);
+    AUTO_ARENA struct arena arena = { 0 };
+    if (!cgroup_clear_up(steward->parents, cgroup_name(&arena, steward->spool->path, run)))
+        start_timer(steward->clear_up, CLEAR_UP_RETRY_MS);
+}
+
+void steward_close(struct steward *steward)
+{
+    if (!steward)
+        return;
+    if (evtimer_pending(steward->clear_up, NULL) && steward->declared_cpus)
+        sweep_all(steward);
+    vector_each (claim, &steward->claims)
+        free(*claim);
+    vector_free(&steward->claims);
+    gpu_watch_close(steward->gpu_watch);
+    event_free(steward->lend);
+    event_free(steward->clear_up);
+    fd_close(&steward->cpus_fd);
+    fd_close(&steward->ledger_fd);
+    arena_free(&steward->arena);
+    free(steward);
+}
