@@ -58,6 +58,40 @@ static bool set_parallel_environments(const struct assignment *to, struct error 
            key_set_text(to, err);
 }
 
+static bool set_database(const struct assignment *to, struct error *err)
+{
+    /* The value is not quoted back, since it may hold a password. */
+    if (!text_after(to->value, "postgresql://") && !text_after(to->value, "postgres://"))
+        return error_set(
+            err, ERR_CONFIG,
+            "write a URL, as in postgresql://USER@HOST/DATABASE, or leave the key out for SQLite");
+    return key_set_text(to, err);
+}
+
+/* As in slurmdbd.conf, where a bare number is months. */
+static bool set_history_life(const struct assignment *to, struct error *err)
+{
+    static const struct {
+        const char *name;
+        int64_t seconds;
+    } units[] = {
+        { "months", 2678400 }, { "days", 86400 }, { "hours", 3600 }, { "minutes", 60 }, { "seconds", 1 }
+    };
+    const char *unit = to->value;
+    uint64_t count = 0;
+    *(int64_t *)to->field = 0;
+    for (size_t i = 0; i < COUNT_OF(units) && (i || number_scan(&unit, 100000, &count)); i++) {
+        if (count && text_after_nocase(units[i].name, unit)) {
+            *(int64_t *)to->field = (int64_t)count * units[i].seconds;
+            return true;
+        }
+    }
+    return key_value_in(to, "NONE") ||
+           error_set(err, ERR_CONFIG,
+                     "cannot use \"%.40s\"; write NONE, or an age such as 12months, 90days or 6hours",
+                     to->value);
+}
+
 static bool set_first_job_id(const struct assignment *to, struct error *err)
 {
     uint32_t id;
@@ -164,6 +198,8 @@ static const struct key rows[] = {
     { "MaxJobCount", CLUSTER(key_set_positive, max_job_count) },
     { "MaxJobsPerUser", CLUSTER(key_set_positive, max_jobs_per_user) },
     { "MinJobAge", CLUSTER(key_set_count, min_job_age_s) },
+    { "PurgeJobAfter", CLUSTER(set_history_life, history_life_s) },
+    { "StateDatabase", CLUSTER(set_database, database_url) },
     { "KillWait", CLUSTER(key_set_count, kill_wait_s) },
     { "OverTimeLimit", CLUSTER(set_over_time, over_time_s) },
     { "JobRequeue", CLUSTER(key_set_flag, requeue_by_default) },

@@ -56,6 +56,9 @@ struct config {
     gres_vector licenses;
     struct policy_config policy;
 
+    const char *database_url; /* NULL: SQLite. It may hold a password, so it is never shown. */
+    int64_t history_life_s;   /* 0: for ever. */
+
     uint64_t first_job_id;
     uint32_t max_array_size; /* One more than the highest index. */
     uint32_t max_job_count;  /* Live jobs. A block of an array's pending tasks counts as one. */

@@ -109,6 +109,9 @@ setting_vector config_describe(struct arena *arena, const struct config *config)
         add(&listing, equivalents[i].key, equivalents[i].value);
     add(&listing, "ClusterName", config->cluster_name);
     add(&listing, "SLURM_CONF", config->path);
+    add(&listing, "StateDatabase", config->database_url ? "PostgreSQL" : "SQLite");
+    add(&listing, "PurgeJobAfter",
+        config->history_life_s ? duration_padded_text(config->history_life_s).text : "NONE");
     add(&listing, "MailProg", config->mail_program);
     add(&listing, "MailDomain", config->mail_domain);
     add(&listing, "QsubDialect", text_or(config->qsub_dialect, "sge"));
