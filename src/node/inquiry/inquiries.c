@@ -1,6 +1,7 @@
 #include "node/inquiry/inquiries.h"
 
 #include "base/list.h"
+#include "node/confine/inquire.h"
 #include "os/files.h"
 #include "os/program.h"
 #include "wire/link.h"
@@ -22,7 +23,7 @@ struct inquiries {
     const struct spool *spool;
     inquiry_answerer *answer;
     void *context;
-    struct list readers;
+    struct list readers, gauges;
 };
 
 struct reader {
@@ -31,6 +32,14 @@ struct reader {
     struct link *link;
     uint64_t inquiry;
     uint32_t uid;
+};
+
+/* A question about use that the job's shepherds have still to answer. */
+struct gauge {
+    struct list_link list_link;
+    struct inquiries *inquiries;
+    struct inquest *inquest;
+    struct usage_inquiry inquiry;
 };
 
 struct inquiries *inquiries_open(struct event_base *base, const struct spool *spool, inquiry_answerer *answer,
@@ -130,11 +139,46 @@ static void read_log(struct inquiries *inquiries, const struct log_inquiry *inqu
     link_send(reader->link, MSG_LOG_INQUIRY, inquiry);
 }
 
+static void gauge_free(struct gauge *gauge)
+{
+    list_remove(&gauge->inquiries->gauges, &gauge->list_link);
+    free(gauge);
+}
+
+static void on_snapshots(void *context, const usage_snapshot_vector *snapshots)
+{
+    struct gauge *gauge = context;
+    struct inquiry_answer answer = { gauge->inquiry.id };
+    AUTO_ARENA struct arena arena = { 0 };
+    size_t room = gauge->inquiry.with_processes ? USAGE_SNAPSHOT_MAX_PROCESSES : 0;
+    vector_each (whole, snapshots) {
+        struct usage_snapshot snapshot = *whole;
+        snapshot.processes.count = MIN(snapshot.processes.count, room);
+        room -= snapshot.processes.count;
+        if (!gauge->inquiry.with_processes)
+            snapshot.cpus.count = 0;
+        arena_push(&arena, &answer.snapshots, snapshot);
+    }
+    gauge->inquiries->answer(gauge->inquiries->context, &answer);
+    gauge_free(gauge);
+}
+
+static void read_usage(struct inquiries *inquiries, const struct usage_inquiry *inquiry)
+{
+    struct gauge *gauge = xmalloc(sizeof *gauge);
+    *gauge = (struct gauge){ .inquiries = inquiries, .inquiry = *inquiry };
+    list_append(&inquiries->gauges, &gauge->list_link);
+    gauge->inquest = inquest_start(inquiries->base, inquiries->spool, inquiry->run, on_snapshots, gauge);
+}
+
 bool inquiries_handle(struct inquiries *inquiries, const struct message *message)
 {
-    if (message->kind != MSG_LOG_INQUIRY)
+    if (message->kind == MSG_LOG_INQUIRY)
+        read_log(inquiries, message->body);
+    else if (message->kind == MSG_USAGE_INQUIRY)
+        read_usage(inquiries, message->body);
+    else
         return false;
-    read_log(inquiries, message->body);
     return true;
 }
 
@@ -144,5 +188,10 @@ void inquiries_close(struct inquiries *inquiries)
         return;
     list_each (link, &inquiries->readers)
         reader_free(CONTAINER_OF(link, struct reader, list_link));
+    list_each (link, &inquiries->gauges) {
+        struct gauge *gauge = CONTAINER_OF(link, struct gauge, list_link);
+        inquest_cancel(gauge->inquest);
+        gauge_free(gauge);
+    }
     free(inquiries);
 }

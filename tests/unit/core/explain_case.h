@@ -1,0 +1,30 @@
+/* explain_case.h: a row in a table of jobs that have run on one node, and what should be said of each. */
+#pragma once
+
+#include "core/explain/explain.h"
+#include "unit.h"
+
+#define MOST_PHRASES 4
+
+struct explain_case {
+    const char *name;
+    enum job_state state;
+    int64_t elapsed_s;
+    uint32_t cpus;
+    uint64_t memory_bytes;
+    int64_t limit_s; /* 0: none. */
+    struct usage usage;
+    bool partial;
+    struct outcome outcome;
+    struct ceiling ceiling;
+    struct high_water siblings;
+    const struct job_step *step;
+    const char *errors, *warning;
+
+    const char *codes; /* All of them, in order, with spaces. */
+    const char *says[MOST_PHRASES];
+};
+
+void explain_case_check(const struct explain_case *row);
+void expect_findings(const char *name, const finding_vector *findings, const char *codes,
+                     const char *const says[MOST_PHRASES]);

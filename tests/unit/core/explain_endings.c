@@ -1,0 +1,46 @@
+#include "base/size.h"
+#include "explain_case.h"
+
+#include <signal.h>
+
+static const struct job_step failed_step = {
+    .id = 2, .name = "solver", .state = JOB_FAILED, .outcome.exit_code = 4
+};
+
+static const struct explain_case cases[] = {
+    { "a status, with the last errors", JOB_FAILED, 2, 1, .outcome.exit_code = 3,
+      .errors = "10%\r99%\n\nboom\n", .codes = "exit_status",
+      .says = { "status 3 after 2 s", "| 99% | boom" } },
+    { "a known error", JOB_FAILED, 2, 1, .outcome.exit_code = 1,
+      .errors = "RuntimeError: CUDA out of memory\n", .codes = "exit_status",
+      .says = { "which --mem does not change" } },
+    { "a missing command", JOB_FAILED, 2, 1, .outcome.exit_code = 127, .codes = "exit_status",
+      .says = { "PATH" } },
+    { "a crash", JOB_FAILED, 2, 1, .outcome.signal = SIGSEGV, .codes = "signal",
+      .says = { "segmentation fault" } },
+    { "a crash seen through the shell", JOB_FAILED, 2, 1, .outcome.exit_code = 128 + SIGABRT,
+      .codes = "exit_status signal", .says = { "SIGABRT" } },
+    { "no start", JOB_FAILED, 0, 1, .outcome.failure = "cannot open /a/b: Not a directory",
+      .codes = "cannot_start", .says = { "/a/b: Not a directory" } },
+    { "a child killed for memory", JOB_OUT_OF_MEMORY, 2, 1, 100 * MIB,
+      .usage = { .oom_kills = 1, .oom_victim = { "python3", 77 } }, .codes = "out_of_memory",
+      .says = { "its 100 MiB", "python3 (process 77)", "status 0", "--mem=200M" } },
+    { "all of a node's memory", JOB_OUT_OF_MEMORY, 2, 1, 4 * GIB, .ceiling.memory_bytes = 4 * GIB,
+      .codes = "out_of_memory", .says = { "No node of partition p has more" } },
+    { "the time limit", JOB_TIMEOUT, 600, 1, .limit_s = 600, .codes = "time_limit",
+      .says = { "10 min", "--time=00:20:00" } },
+    { "the partition's time limit", JOB_TIMEOUT, 600, 1, .limit_s = 600, .ceiling.time_s = 600,
+      .codes = "time_limit", .says = { "allows no more time" } },
+    { "a lost node", JOB_NODE_FAIL, 60, 1, .codes = "node_lost", .says = { "n1", "--requeue" } },
+    { "preemption", JOB_PREEMPTED, 60, 1, .codes = "preempted" },
+    { "a failed step in a job that completed", JOB_COMPLETED, 2, 1, .step = &failed_step,
+      .codes = "exit_status", .says = { "Step 12.2 (solver) exited with status 4" } },
+    { "a warning from submission", JOB_COMPLETED, 2, 1, .warning = "line 3 is ignored",
+      .codes = "script_warning", .says = { "line 3 is ignored" } },
+};
+
+TEST(each_ending_is_put_into_words)
+{
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        explain_case_check(&cases[i]);
+}
