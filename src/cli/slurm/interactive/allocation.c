@@ -141,6 +141,7 @@ int allocation_obtain(struct allocation *allocation, const struct submission *su
     if (err.code != ERR_JOB_ENDED)
         return fail(allocation, failure, &err);
     NOTE(allocation, "Job allocation %" PRIu64 " has been revoked%s", id, is_salloc ? "." : "");
+    NOTE(allocation, "%s", err.text);
     return job_notice_error_status();
 }
 

@@ -113,6 +113,12 @@ static struct task_end run_step(struct srun_plan *plan, struct allocation *alloc
     return end;
 }
 
+/* By rota's own mark, since tools often unset Slurm's variables. */
+static bool is_in_a_step_of(uint64_t job)
+{
+    return text_after(text_or(getenv("ROTA_RUN_STEP"), ""), short_text_printf("%" PRIu64 ".", job).text);
+}
+
 static int carry_out(const struct invocation *run, struct srun_plan *plan)
 {
     AUTO_ALLOCATION struct allocation allocation = { run, &plan->request.shared, .interrupts = -1 };
@@ -127,6 +133,8 @@ static int carry_out(const struct invocation *run, struct srun_plan *plan)
         return status;
     if (allocation.start)
         plan->step.job = allocation.start->job.id;
+    /* A step that waited for the step that started it would wait for ever. */
+    plan->step.overlap |= is_in_a_step_of(plan->step.job);
     struct task_end end = run_step(plan, &allocation);
     allocation_release(&allocation, end.exit_code, end.signal);
     return task_end_status(end);

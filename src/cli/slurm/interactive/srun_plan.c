@@ -150,8 +150,7 @@ static bool plan_step_in_job(struct arena *arena, const struct srun_request *typ
                        &plan->step);
     plan->step.name = text_or(asked.submission.spec.name, program);
     plan->inherits_cpus = plan->step.resources.cpus_per_task && !typed_resources->cpus_per_task;
-    /* A step that waited for the step that started it would wait for ever. */
-    plan->step.overlap |= is_launcher || (at_home && variable("SLURM_STEP_ID"));
+    plan->step.overlap |= is_launcher;
     if (is_launcher) {
         const struct resources *shape = &plan->step.resources;
         plan->step.exact = false;

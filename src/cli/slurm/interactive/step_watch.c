@@ -242,6 +242,9 @@ static void take_controllers_word(struct watching *watching)
     watching->attending = !reply && err.code == ERR_TIMEOUT;
     if (!reply || reply->stop != STOP_NODE_LOST)
         return;
+    say(watching, true,
+        arena_printf(&arena, "Node failure in StepId=%s; `rota why %" PRIu64 "` says which node",
+                     watching->id.text, watching->watch->ticket->step.job));
     announce_stop(watching);
     stop(watching, true);
 }
