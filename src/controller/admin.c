@@ -1,5 +1,5 @@
 /* Status, reconfiguration and shutting down. */
-#include "controller/controller.h"
+#include "controller/trust.h"
 
 #include "base/size.h"
 #include "os/clock.h"
@@ -35,10 +35,29 @@ static bool find_group(void *context, const char *name, uint32_t *gid)
     return group_find(name, gid);
 }
 
+static void find_operators(struct config *config)
+{
+    struct arena *arena = &config->arena;
+    string_vector names = text_split(arena, config->operators, ", ");
+    vector_each (name, &names) {
+        const char *group = text_after(*name, "@");
+        uint32_t id;
+        if (group ? group_find(group, &id) : user_find(*name, &id))
+            arena_push(arena, group ? &config->operator_gids : &config->operator_uids, id);
+        else
+            arena_push(arena, &config->warnings,
+                       arena_printf(arena, "%s: Operators names %s, which this host does not know",
+                                    config->path, *name));
+    }
+}
+
 struct config *admin_load_config(const char *path, struct error *err)
 {
     static const struct config_source source = { read_file, match_files, find_group, NULL };
-    return config_load(path, &source, err);
+    struct config *config = config_load(path, &source, err);
+    if (config)
+        find_operators(config);
+    return config;
 }
 
 void admin_handle_status(struct peer *peer, const struct message *message)
@@ -116,12 +135,21 @@ static void on_config_read(struct task *task)
     free(reading);
 }
 
+/* A file names programs that run as root, so an operator may only have the present one read again. */
+static bool check_reconfigure(const struct caller *caller, const struct reconfigure_request *request,
+                              struct error *err)
+{
+    return caller_check_operator(caller, "reconfigure the cluster", err) &&
+           (!request->path || members_caller_owns_cluster(caller) ||
+            error_set(err, ERR_PERMISSION, "only the user who started the cluster may give it another file"));
+}
+
 void admin_handle_reconfigure(struct peer *peer, const struct message *message)
 {
     struct controller *controller = peer->controller;
     const struct reconfigure_request *request = message->body;
     struct error err;
-    if (!caller_check_operator(&peer->caller, "reconfigure the cluster", &err)) {
+    if (!check_reconfigure(&peer->caller, request, &err)) {
         peer_refuse(peer, &err);
         return;
     }

@@ -1,35 +1,106 @@
-#include "controller/controller.h"
+/* What agents say: hello, heartbeats, exits, health and goodbye. */
+#include "controller/trust.h"
 
 #include "base/text.h"
+#include "core/node_events.h"
 #include "model/limits.h"
 #include "os/clock.h"
 #include "os/log.h"
-#include "wire/agent_messages.h"
 
 #include <unistd.h>
 
-static void welcome(struct peer *peer, const struct hardware *hardware)
+enum {
+    /* A node's word for these decides how much the controller allocates. */
+    MOST_CPUS = 65536,
+    MOST_GRES_KINDS = 256,
+    MOST_FAULT_BYTES = 500,
+};
+
+static const struct member *member_of(const struct peer *peer)
 {
-    const struct config *config = core_config(peer->controller->core);
-    peer_reply(peer, MSG_WELCOME,
-               &(struct agent_welcome){ .capabilities = OUR_CAPABILITIES,
-                                        .epoch = peer->controller->epoch,
-                                        .cluster_name = config->cluster_name,
-                                        .hardware = *hardware,
-                                        .kill_wait_s = config->kill_wait_s,
-                                        .over_time_s = config->over_time_s });
+    return peer->visitor ? members_find(peer->controller, peer->visitor->member) : NULL;
+}
+
+static bool runs_jobs(const struct peer *peer)
+{
+    const struct member *member = member_of(peer);
+    return !peer->visitor || (member && member->role == ROLE_COMPUTE);
+}
+
+static void welcome(struct peer *peer)
+{
+    const struct controller *controller = peer->controller;
+    const struct config *config = core_config(controller->core);
+    const struct hardware *hardware = core_node_hardware(controller->core, peer->node);
+    const struct member *member = member_of(peer);
+    struct agent_welcome terms = {
+        .capabilities = OUR_CAPABILITIES,
+        .epoch = controller->epoch,
+        .cluster_name = config->cluster_name,
+        .hardware = hardware ? *hardware : (struct hardware){ 0 },
+        .kill_wait_s = config->kill_wait_s,
+        .over_time_s = config->over_time_s,
+        .lease_s = config->lease_s,
+        .freeze_when_cut_off = !config->cut_off_jobs_run_on,
+        .controllers = peer->visitor ? *gate_advertised(controller->gate) : (string_vector){ 0 },
+    };
+    /* The site's scripts are for the site's machines, not for those that its users bring. */
+    if (runs_jobs(peer) && !(member && member->owner && geteuid() == 0)) {
+        terms.prolog = (struct site_script){ config->prolog, config->prolog_epilog_timeout_s };
+        terms.epilog = (struct site_script){ config->epilog, config->prolog_epilog_timeout_s };
+        terms.health_check = (struct site_script){ config->health_program, config->health_timeout_s };
+        terms.health_interval_s = config->health_interval_s;
+    }
+    peer_reply(peer, MSG_WELCOME, &terms);
+}
+
+static bool check_hardware(const struct hardware *hardware, struct error *err)
+{
+    bool named = true, few_gpus = true;
+    vector_each (gres, &hardware->gres) {
+        named &= gres->name != NULL;
+        few_gpus &= !gres->name || !gres_is_gpu(gres) || gres->count <= LIMIT_GPUS_PER_NODE;
+    }
+    if (!named || hardware->gres.count > MOST_GRES_KINDS || hardware->cpus > MOST_CPUS)
+        return error_set(err, ERR_TOO_LARGE, "a node can have at most %d CPUs and %d named kinds of resource",
+                         MOST_CPUS, MOST_GRES_KINDS);
+    return (few_gpus && gres_count(&hardware->gres, "gpu", NULL) <= LIMIT_GPUS_PER_NODE) ||
+           error_set(err, ERR_TOO_LARGE, "a node can have at most %d GPUs", LIMIT_GPUS_PER_NODE);
 }
 
 static bool check_hello(const struct peer *peer, const struct agent_hello *hello, struct error *err)
 {
-    if (peer->caller.uid != geteuid())
+    if (!node_name_check(text_or(hello->node, ""), err))
+        return false;
+    if (peer->visitor && !text_equal(hello->node, peer->visitor->member))
+        return error_set(err, ERR_PERMISSION, "the certificate is for node %s, not %s", peer->visitor->member,
+                         hello->node);
+    if (!peer->visitor && peer->caller.uid != geteuid())
         return error_set(err, ERR_PERMISSION, "an agent must run as user %u, like its controller", geteuid());
-    if (!(hello->capabilities & CAPABILITY_BATCH) || !hello->machine.incarnation)
+    if (!peer->visitor && members_find(peer->controller, hello->node))
+        return error_set(err, ERR_BUSY, "another host has joined as %s; `rota remove` that one first",
+                         hello->node);
+    if ((hello->capabilities & ESSENTIAL_CAPABILITIES) != ESSENTIAL_CAPABILITIES ||
+        !hello->machine.incarnation)
         return error_set(err, ERR_UNSUPPORTED,
                          "this agent is too unlike the controller; run rota " ROTA_VERSION);
-    if (gres_count(&hello->machine.hardware.gres, "gpu", NULL) > LIMIT_GPUS_PER_NODE)
-        return error_set(err, ERR_TOO_LARGE, "a node can have at most %d GPUs", LIMIT_GPUS_PER_NODE);
-    return node_name_check(text_or(hello->node, ""), err);
+    return check_hardware(&hello->machine.hardware, err);
+}
+
+static void connect_node(struct peer *peer, const struct agent_hello *hello)
+{
+    struct controller *controller = peer->controller;
+    const struct member *member = member_of(peer);
+    if (controller_in_trouble(controller)) {
+        peer->may_hold_lease = core_node_may_run(controller->core, peer->node, &hello->runs);
+        return;
+    }
+    /* In a user's own cluster every job is that user's anyway. */
+    bool is_guest = member && member->owner && geteuid() == 0;
+    core_node_set_owner(controller->core, peer->node,
+                        is_guest ? maybe_of(member->owner->uid) : (struct maybe){ 0 });
+    core_node_connected(controller->core, clock_wall_ms(), peer->node, &hello->machine, &hello->runs);
+    watch_renew(controller, peer->node, UINT32_MAX);
 }
 
 void agents_handle_hello(struct peer *peer, const struct message *message)
@@ -38,22 +109,43 @@ void agents_handle_hello(struct peer *peer, const struct message *message)
     const struct agent_hello *hello = message->body;
     struct error err;
     if (!check_hello(peer, hello, &err)) {
-        log_warning("turned away an agent: %s", err.text);
-        peer_refuse(peer, &err);
+        peer_dismiss(peer, &err);
+        return;
+    }
+    const char *step_host = controller->gate ? gate_host(controller->gate) : NULL;
+    if (!peer->visitor && !text_equal(hello->step_host, step_host)) {
+        peer_reply(peer, MSG_STEP_HOST, &(struct step_host_order){ step_host });
         return;
     }
     struct peer *earlier = map_get_text(&controller->agents, hello->node);
     if (earlier)
         peer_close(earlier);
     peer->node = arena_strdup(&peer->arena, hello->node);
+    peer->may_hold_lease = true;
     map_put_text(&controller->agents, peer->node, peer);
     log_info("node %s is here, with %zu job%s", peer->node, hello->runs.count,
              text_plural(hello->runs.count));
+    if (runs_jobs(peer))
+        connect_node(peer, hello);
+    welcome(peer);
+}
 
-    if (!controller_in_trouble(controller))
-        core_node_connected(controller->core, clock_wall_ms(), peer->node, &hello->machine, &hello->runs);
-    const struct hardware *hardware = core_node_hardware(controller->core, peer->node);
-    welcome(peer, hardware ? hardware : &hello->machine.hardware);
+void agents_handle_heartbeat(struct peer *peer, const struct message *message)
+{
+    const struct heartbeat *heartbeat = message->body;
+    if (!peer->may_hold_lease)
+        return;
+    watch_renew(peer->controller, peer->node, heartbeat->lease_s);
+    /* A silent node gets no new jobs, well before its old ones are given up. */
+    link_set_patience(peer->link, heartbeat_patience_s(heartbeat->lease_s));
+    /* Not by way of a commit, or a slow disk here would freeze jobs everywhere. */
+    link_pass_on(peer->link, message);
+    joining_prompt_renewal(peer);
+}
+
+static const char *shorten(struct arena *arena, const char *fault)
+{
+    return fault ? arena_printf(arena, "%.*s", MOST_FAULT_BYTES, fault) : NULL;
 }
 
 /* In trouble the report goes unacknowledged, so the agent keeps it and sends it again after its next hello.
@@ -64,28 +156,68 @@ void agents_handle_exit(struct peer *peer, const struct message *message)
         core_run_exited(peer->controller->core, clock_wall_ms(), peer->node, message->body);
 }
 
+void agents_handle_health(struct peer *peer, const struct message *message)
+{
+    const struct health_report *report = message->body;
+    AUTO_ARENA struct arena arena = { 0 };
+    if (!controller_in_trouble(peer->controller))
+        core_node_checked(peer->controller->core, clock_wall_ms(), peer->node,
+                          shorten(&arena, report->fault));
+}
+
+void agents_handle_leaving(struct peer *peer, const struct message *message)
+{
+    struct controller *controller = peer->controller;
+    const struct departure *departure = message->body;
+    if (controller_in_trouble(controller) || !peer->visitor)
+        return;
+    core_node_leaving(controller->core, clock_wall_ms(), peer->node);
+    if (core_node_is_busy(controller->core, peer->node))
+        return;
+    log_info("node %s has %s", peer->node, departure->for_good ? "left the cluster" : "stopped");
+    peer_reply(peer, MSG_DONE, NULL);
+    const char *node = peer->node;
+    gate_ignore(peer);
+    if (departure->for_good) {
+        members_remove(controller, node);
+        members_dismiss_revoked(controller);
+    }
+}
+
 void agents_forget(struct peer *peer)
 {
     if (!peer->node)
         return;
     map_put_text(&peer->controller->agents, peer->node, NULL);
     core_node_disconnected(peer->controller->core, peer->node);
+    peer->node = NULL;
 }
 
 void agents_welcome_all(struct controller *controller)
 {
+    AUTO_ARENA struct arena arena = { 0 };
+    VECTOR(struct peer *) dropped = { 0 };
     map_each (entry, &controller->agents) {
         struct peer *peer = entry->value;
-        const struct hardware *hardware = core_node_hardware(controller->core, peer->node);
-        if (hardware)
-            welcome(peer, hardware);
+        if (!runs_jobs(peer) || core_node_record(controller->core, peer->node))
+            welcome(peer);
+        else if (peer->visitor)
+            arena_push(&arena, &dropped, peer);
         else
             peer_reply(peer, MSG_QUIT, NULL);
     }
+    /* A node that has joined needs no line in the file, so it comes back with what it has. */
+    vector_each (peer, &dropped)
+        peer_close(*peer);
+    watch_start(controller);
 }
 
 void agents_hang_up(struct controller *controller)
 {
-    for (const struct map_entry *entry; (entry = map_next(&controller->agents, NULL));)
-        peer_close(entry->value);
+    AUTO_ARENA struct arena arena = { 0 };
+    VECTOR(struct peer *) agents = { 0 };
+    map_each (entry, &controller->agents)
+        arena_push(&arena, &agents, entry->value);
+    vector_each (peer, &agents)
+        peer_close(*peer);
 }

@@ -1,8 +1,10 @@
-#include "controller/controller.h"
+#include "controller/trust.h"
 
 #include "controller/insight/handlers.h"
 #include "os/clock.h"
 #include "os/log.h"
+#include "wire/cluster_claim.h"
+#include "wire/cluster_dir.h"
 
 #include <event2/event.h>
 #include <signal.h>
@@ -54,9 +56,11 @@ bool controller_restore_core(struct controller *controller, struct config *confi
     if (loaded)
         core_restored(controller->core, clock_wall_ms());
     attendance_await_all(controller);
+    if (controller->watch)
+        watch_start(controller);
     if (controller->shutdown_peer.set)
         core_halt(controller->core);
-    return loaded;
+    return loaded && members_load(controller, err);
 }
 
 bool controller_in_trouble(const struct controller *controller)
@@ -92,7 +96,8 @@ bool controller_open(struct controller *controller, const struct controller_sett
     bool networked;
     struct config *config = admin_load_config(settings->config_path, err);
     const char *store_path = arena_printf(&controller->arena, "%s/rota.db", settings->dir);
-    if (!config || !folder_claim(settings->dir, &networked, err) ||
+    const char *pid_path = cluster_controller_pid_path(&controller->arena, settings->dir);
+    if (!config || !cluster_claim(settings->dir, pid_path, &networked, err) ||
         !(controller->store = store_open(store_path, networked, err)) ||
         !store_begin_epoch(controller->store, &controller->epoch, err) || !keys_open(controller, err)) {
         config_free(config);
@@ -100,7 +105,7 @@ bool controller_open(struct controller *controller, const struct controller_sett
     }
     vector_each (warning, &config->warnings)
         log_warning("%s", *warning);
-    return controller_restore_core(controller, config, err) && peers_listen(controller, err);
+    return controller_restore_core(controller, config, err) && peers_listen(controller, settings, err);
 }
 
 static void set_alarm(struct controller *controller)
@@ -150,9 +155,10 @@ void controller_close(struct controller *controller)
     surveys_close(controller);
     worker_free(controller->config_worker);
     commits_close(controller);
+    members_close(controller);
     store_close(controller->store);
     if (controller->shutdown_peer.set && !controller->failed && !core_job_counts(controller->core).running)
-        folder_release(controller->dir);
+        cluster_release(controller->dir);
     worker_free(controller->mail_worker);
     if (controller->core)
         config_free(core_free(controller->core));

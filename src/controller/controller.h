@@ -12,6 +12,8 @@
 struct controller_settings {
     const char *dir;
     const char *config_path; /* May be NULL. */
+    const char *listen;      /* NULL: only this host can reach it. */
+    const char *advertise;   /* The address of each controller, with commas. May be NULL. */
 };
 
 /* A connection. It is a command's until it says hello as an agent. */
@@ -50,8 +52,7 @@ struct controller {
     struct event *probe_timer;
     bool write_despite_trouble;
 
-    struct evconnlistener *listener;
-    struct event *listener_timer;
+    struct listener *listener;
     struct members *members;
     struct gate *gate; /* NULL unless it listens on a network. */
     struct watch *watch;
@@ -82,13 +83,6 @@ void controller_close(struct controller *controller);
 bool controller_restore_core(struct controller *controller, struct config *config, struct error *err);
 bool controller_in_trouble(const struct controller *controller);
 
-/* folder.c */
-
-/* Makes the folder this process's own, and gives it a place for sockets on this machine's disk. */
-bool folder_claim(const char *dir, bool *networked, struct error *err);
-/* Marks it as shut down in good order. */
-void folder_release(const char *dir);
-
 /* routes.c */
 
 struct route {
@@ -100,7 +94,8 @@ const struct route *routes_find(enum message_kind kind);
 
 /* peers.c */
 
-bool peers_listen(struct controller *controller, struct error *err);
+bool peers_listen(struct controller *controller, const struct controller_settings *settings,
+                  struct error *err);
 struct peer *peers_find(const struct controller *controller, uint64_t id);
 void peer_close(struct peer *peer);
 void peers_close_all(struct controller *controller);

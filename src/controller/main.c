@@ -1,4 +1,4 @@
-/* rota-controller --dir D [--config F] [--ready-fd N]. `rota up` starts it. */
+/* rota-controller: started by `rota up`, already detached and with its log as stderr. */
 #include "base/text.h"
 #include "controller/controller.h"
 #include "os/daemon.h"
@@ -15,6 +15,10 @@ static bool read_arguments(char **words, struct controller_settings *settings, i
             settings->dir = words[1];
         else if (text_equal(words[0], "--config"))
             settings->config_path = words[1];
+        else if (text_equal(words[0], "--listen"))
+            settings->listen = words[1];
+        else if (text_equal(words[0], "--advertise"))
+            settings->advertise = words[1];
         else if (text_equal(words[0], "--ready-fd") && number_parse_u32(words[1], &fd))
             *ready_fd = (int)fd;
         else
@@ -38,7 +42,8 @@ int main(int argc, char **argv)
     struct controller_settings settings = { 0 };
     int ready_fd = -1;
     if (argc < 1 || !read_arguments(argv + 1, &settings, &ready_fd)) {
-        log_error("usage: rota-controller --dir D [--config F] [--ready-fd N]; `rota up` starts it for you");
+        log_error("usage: rota-controller --dir D [--config F] [--listen ADDRESS] [--advertise LIST] "
+                  "[--ready-fd N]; `rota up` starts it for you");
         return 2;
     }
     prepare_process();

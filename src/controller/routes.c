@@ -1,6 +1,6 @@
 /* Which handler each message goes to. */
-#include "controller/controller.h"
 #include "controller/insight/handlers.h"
+#include "controller/trust.h"
 
 static const struct route routes[MSG_KIND_LIMIT] = {
     [MSG_SUBMIT] = { submit_handle },
@@ -24,8 +24,16 @@ static const struct route routes[MSG_KIND_LIMIT] = {
     [MSG_GET_STATUS] = { admin_handle_status },
     [MSG_RECONFIGURE] = { admin_handle_reconfigure },
     [MSG_SHUTDOWN] = { admin_handle_shutdown },
+    [MSG_MAKE_TOKEN] = { joining_handle_make_token },
+    [MSG_REVOKE_TOKENS] = { joining_handle_revoke_tokens },
+    [MSG_REMOVE_NODES] = { members_handle_remove },
+    [MSG_LIST_MEMBERS] = { members_handle_list },
     [MSG_HELLO] = { agents_handle_hello },
     [MSG_RUN_EXIT] = { agents_handle_exit, .from_agent = true },
+    [MSG_HEARTBEAT] = { agents_handle_heartbeat, .from_agent = true },
+    [MSG_HEALTH] = { agents_handle_health, .from_agent = true },
+    [MSG_LEAVING] = { agents_handle_leaving, .from_agent = true },
+    [MSG_RENEW] = { joining_handle_renew, .from_agent = true },
 };
 
 const struct route *routes_find(enum message_kind kind)

@@ -12,7 +12,8 @@ RECORD_TYPE(machine_check, FIELD(machine_check, topic), FIELD(machine_check, tex
 RECORD_TYPE(machine, FIELD_IN_PLACE(machine, hardware, hardware), FIELD(machine, host_name),
             FIELD(machine, architecture), FIELD(machine, system), FIELD(machine, version),
             FIELD(machine, incarnation), FIELD(machine, boot_ms), FIELD(machine, agent_start_ms),
-            FIELD(machine, step_address), FIELD_VECTOR_OF(machine, checks, machine_check));
+            FIELD(machine, step_address), FIELD_VECTOR_OF(machine, checks, machine_check),
+            FIELD(machine, features), FIELD(machine, end_ms));
 
 RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), FIELD(node, drain),
             FIELD(node, down), FIELD(node, reason), FIELD(node, reason_uid), FIELD(node, reason_ms),

@@ -29,6 +29,8 @@ struct machine {
     int64_t boot_ms, agent_start_ms;
     const char *step_address; /* Where the relays of other nodes reach this agent. */
     machine_check_vector checks;
+    const char *features; /* With commas. They count where the configuration gives none. */
+    struct maybe end_ms;  /* Nothing may run there afterwards: the end of an outer allocation. */
 };
 
 struct node {
