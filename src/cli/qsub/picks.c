@@ -1,5 +1,6 @@
 #include "cli/qsub/picks.h"
 
+#include "base/map.h"
 #include "base/pattern.h"
 #include "os/users.h"
 
@@ -26,6 +27,23 @@ static int compare_jobs(const void *left, const void *right)
 void picks_sort(job_vector *jobs)
 {
     vector_sort(jobs, compare_jobs);
+}
+
+void picks_keep_latest(job_vector *jobs)
+{
+    struct map latest = { 0 };
+    vector_each (job, jobs) {
+        const struct job *other = map_get_id(&latest, job->id);
+        if (!other || other->attempt < job->attempt)
+            map_put_id(&latest, job->id, job);
+    }
+    size_t kept = 0;
+    vector_each (job, jobs) {
+        if (map_get_id(&latest, job->id) == job)
+            jobs->items[kept++] = *job;
+    }
+    jobs->count = kept;
+    map_free(&latest, NULL);
 }
 
 job_vector picks_next_family(const job_vector *jobs, size_t *index)
@@ -59,10 +77,10 @@ static bool is_picked(const struct pick *pick, const struct job *job)
     return text_equal(pick->pattern, name) || pattern_matches(pick->pattern, name);
 }
 
-bool picks_find(struct site *site, pick_vector *picks, const u32_vector *uids, enum job_reach reach,
-                struct error *err)
+bool picks_find(struct site *site, pick_vector *picks, struct pick_scope scope, struct error *err)
 {
-    struct job_query by_id = { .reach = reach }, by_name = { .filter.uids = *uids, .reach = reach };
+    struct job_query by_id = { .reach = scope.reach, .since_ms = scope.since_ms }, by_name = by_id;
+    by_name.filter.uids = scope.uids;
     bool has_wildcards = false;
     vector_each (pick, picks) {
         if (pick->ref.id)
@@ -88,6 +106,29 @@ bool picks_find(struct site *site, pick_vector *picks, const u32_vector *uids, e
         }
     }
     return true;
+}
+
+pick_vector picks_by_family(struct arena *arena, const struct pick *pick)
+{
+    pick_vector families = { 0 };
+    for (size_t index = 0; index < pick->jobs.count;) {
+        job_vector family = picks_next_family(&pick->jobs, &index);
+        arena_push(
+            arena, &families,
+            (struct pick){ pick->written, { job_family(family.items), pick->ref.tasks }, .jobs = family });
+    }
+    return families;
+}
+
+bool picks_order(struct site *site, const struct pick *pick, struct job_order order, struct error *err)
+{
+    order.filter.jobs.items = &(struct job_ref){ pick->ref.id, pick->ref.tasks };
+    order.filter.jobs.count = 1;
+    const struct job_order_result *result = site_call(site, MSG_JOB_ORDER, &order, MSG_JOB_ORDER_RESULT, err);
+    if (!result)
+        return false;
+    return !result->refusals.count ||
+           error_set(err, result->refusals.items[0].code, "%s", text_or(result->refusals.items[0].text, ""));
 }
 
 void picks_read_users(struct arena *arena, const string_vector *names, u32_vector *uids)

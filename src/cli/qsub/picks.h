@@ -12,9 +12,20 @@ struct pick {
 
 typedef VECTOR(struct pick) pick_vector;
 
-/* Fills in each pick's jobs. Names are looked for among the jobs of `uids`, or if that is empty, of all. */
-bool picks_find(struct site *site, pick_vector *picks, const u32_vector *uids, enum job_reach reach,
-                struct error *err);
+struct pick_scope {
+    enum job_reach reach;
+    u32_vector uids;       /* Names are looked for among these users' jobs, or if it is empty, among all. */
+    struct maybe since_ms; /* Leaves out what ended before. */
+};
+
+/* Fills in each pick's jobs. */
+bool picks_find(struct site *site, pick_vector *picks, struct pick_scope scope, struct error *err);
+/* Makes a pick for each family that one has found, since a name may stand for many. */
+pick_vector picks_by_family(struct arena *arena, const struct pick *pick);
+/* Gives the order for a pick by id. Fails with the refusal, if there is one. */
+bool picks_order(struct site *site, const struct pick *pick, struct job_order order, struct error *err);
+/* Of a sorted list, keeps the last attempt of each job. */
+void picks_keep_latest(job_vector *jobs);
 /* Sorts by family, then task, then attempt. */
 void picks_sort(job_vector *jobs);
 /* The run of jobs from *index on that have one family, in a sorted list. Moves *index past it. */

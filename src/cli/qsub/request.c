@@ -2,6 +2,7 @@
 
 #include "cli/context.h"
 #include "cli/mistakes.h"
+#include "cli/rota/rota.h"
 #include "os/files.h"
 
 #include <fcntl.h>
@@ -10,6 +11,11 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+bool qsub_wants_help(const struct invocation *run)
+{
+    return run->words.count && text_list_has("-help,--help,--version", run->words.items[0]);
+}
 
 bool qsub_load_script(struct arena *arena, const char *path, struct qsub_request *request, struct error *err)
 {
@@ -21,6 +27,20 @@ bool qsub_load_script(struct arena *arena, const char *path, struct qsub_request
     if (fd < 0)
         return error_errno(err, "error opening %s", path);
     return script_read(arena, fd, path, &request->script, err);
+}
+
+void qsub_wrap_command(struct arena *arena, struct qsub_request *request, const string_vector *words,
+                       bool through_shell)
+{
+    /* The arguments stay in the spec for qstat to show, and the script passes them on only without a shell.
+     */
+    const char *program = through_shell ? text_or(request->qsub.shell, "/bin/bash") : words->items[0];
+    const char *rest =
+        through_shell ? arena_printf(arena, "-c %s", rota_shell_word(arena, text_join(arena, words, " ")))
+                      : "\"$@\"";
+    const char *text = arena_printf(arena, "#!/bin/sh\nexec %s %s\n", rota_shell_word(arena, program), rest);
+    request->qsub.shell = NULL;
+    request->script = (struct script){ words->items[0], { text, strlen(text) } };
 }
 
 const char *qsub_home_folder(struct arena *arena)
@@ -56,6 +76,8 @@ static void capture_environment(struct arena *arena, struct qsub_request *reques
     request->context.login_environment = !request->export_all;
     if (request->export_all)
         environment_inherit_all(arena, environment, "");
+    if (request->threads)
+        environment_put(arena, environment, arena_printf(arena, "OMP_NUM_THREADS=%u", request->threads));
     vector_each (entry, &request->variables)
         environment_put(arena, environment, *entry);
     for (size_t i = 0; i < COUNT_OF(described); i++)
@@ -130,6 +152,7 @@ const struct submit_reply *qsub_submit(const struct invocation *run, struct site
     const struct submit_reply *reply = client_submit(site->client, &message, run->arena, err);
     if (!reply && !(reply = submit_elsewhere(site, &message, err)))
         return NULL;
+    request->submission.spec.partition = message.submission.spec.partition;
     vector_each (warning, &request->submission.spec.warnings)
         command_advise(run, *warning);
     vector_each (warning, &reply->warnings)

@@ -13,6 +13,7 @@ struct qsub_request {
     string_vector warnings;
     const char *marker;   /* What directives start with, if not the dialect's own. */
     const char *work_dir; /* As it was written. */
+    uint32_t threads;     /* For OMP_NUM_THREADS, unless -v names that. 0: leave it alone. */
     bool export_all, wait, test_only, help, version;
 };
 
@@ -23,11 +24,18 @@ bool qsub_set_priority(const struct option_call *call, struct error *err);
 bool qsub_set_rerun(const struct option_call *call, struct error *err);
 bool qsub_set_mail_events(const struct option_call *call, struct error *err);
 bool qsub_set_shell(const struct option_call *call, struct error *err);
+/* Reads the call's [[[[CC]YY]MM]DD]hhmm[.SS]. */
+bool qsub_read_time(const struct option_call *call, struct maybe *when_ms, struct error *err);
 /* Reads the call's "y", "yes", "n" or "no". */
 bool qsub_read_yes(const struct option_call *call, bool *yes, struct error *err);
 
+/* Whether the first word is -help, --help or --version. */
+bool qsub_wants_help(const struct invocation *run);
 /* A NULL `path`, or "-", reads stdin. Does nothing if the request has its script. */
 bool qsub_load_script(struct arena *arena, const char *path, struct qsub_request *request, struct error *err);
+/* Gives the request a script that runs the words as a command. */
+void qsub_wrap_command(struct arena *arena, struct qsub_request *request, const string_vector *words,
+                       bool through_shell);
 /* Adds NAME=VALUE in place of any earlier value, and moves it to the end. */
 void qsub_put_setting(struct arena *arena, string_vector *settings, const char *setting);
 const char *qsub_home_folder(struct arena *arena);

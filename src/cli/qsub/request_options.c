@@ -62,7 +62,7 @@ static int take_pair(const char *digits, size_t *length)
     return (digits[*length] - '0') * 10 + digits[*length + 1] - '0';
 }
 
-bool qsub_set_start_time(const struct option_call *call, struct error *err)
+bool qsub_read_time(const struct option_call *call, struct maybe *when_ms, struct error *err)
 {
     const char *text = call->value;
     size_t length = strspn(text, "0123456789"), given = length;
@@ -91,8 +91,13 @@ bool qsub_set_start_time(const struct option_call *call, struct error *err)
         date.tm_mday += given == strlen("hhmm");
         date.tm_mon += given == strlen("DDhhmm");
     }
-    request_of(call)->submission.spec.begin_ms = maybe_of(MAX((int64_t)mktime(&date), 0) * 1000);
+    *when_ms = maybe_of(MAX((int64_t)mktime(&date), 0) * 1000);
     return true;
+}
+
+bool qsub_set_start_time(const struct option_call *call, struct error *err)
+{
+    return qsub_read_time(call, &request_of(call)->submission.spec.begin_ms, err);
 }
 
 bool qsub_set_priority(const struct option_call *call, struct error *err)

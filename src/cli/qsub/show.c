@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "os/users.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <string.h>
 #include <time.h>
@@ -62,58 +63,40 @@ struct short_text show_clock(int64_t seconds)
                              seconds % 60);
 }
 
+struct short_text show_mail_events(uint32_t events)
+{
+    return short_text_printf("%s%s%s", events & MAIL_FAIL ? "a" : "", events & MAIL_BEGIN ? "b" : "",
+                             events & MAIL_END ? "e" : "");
+}
+
 static bool continues_character(char byte)
 {
     return ((unsigned char)byte & 0xc0) == 0x80;
 }
 
-const char *show_cut(struct arena *arena, const char *text, size_t width)
+const char *show_word(struct arena *arena, const char *text, size_t width)
 {
-    if (strlen(text) <= width)
-        return text;
-    while (width && continues_character(text[width]))
+    text = text && *text ? text : "-";
+    width = MIN(width, strlen(text));
+    while (width > 1 && continues_character(text[width]))
         width--;
-    return arena_copy(arena, text, width);
+    char *word = arena_copy(arena, text, width);
+    for (char *space = word; (space = strchr(space, ' '));)
+        *space = '_';
+    return word;
 }
 
-/* The length of the character at `text`, or 0 if there is no valid one. */
-static size_t character_length(const char *text)
+const struct qsub_spec *show_qsub(const struct job *job)
 {
-    static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-    unsigned char lead = (unsigned char)*text;
-    if (lead < 0x80)
-        return 1;
-    if (lead < 0xc0 || lead > 0xf4)
-        return 0;
-    size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    uint32_t point = lead & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if (!continues_character(text[i]))
-            return 0;
-        point = point << 6 | ((unsigned char)text[i] & 0x3fU);
-    }
-    /* XML also bars U+FFFE and U+FFFF. */
-    bool barred = (point >= 0xd800 && point <= 0xdfff) || point == 0xfffe || point == 0xffff;
-    return point >= least[length] && point <= 0x10ffff && !barred ? length : 0;
-}
-
-const char *show_as_utf8(struct arena *arena, const char *text)
-{
-    AUTO_BUFFER struct buffer valid = { 0 };
-    for (size_t length; *text; text += MAX(length, 1)) {
-        if ((length = character_length(text)))
-            buffer_append(&valid, text, length);
-        else
-            buffer_add(&valid, "\ufffd");
-    }
-    return arena_strdup(arena, buffer_text(&valid));
+    static const struct qsub_spec none;
+    return job->spec->qsub ? job->spec->qsub : &none;
 }
 
 const char *show_user(struct arena *arena, uint32_t uid)
 {
     static uint32_t last_uid;
-    static const char *last_name;
-    if (!last_name || uid != last_uid)
-        last_name = user_name(arena, last_uid = uid);
-    return last_name;
+    static char last_name[LOGIN_NAME_MAX];
+    if (!*last_name || uid != last_uid)
+        snprintf(last_name, sizeof last_name, "%s", user_name(arena, last_uid = uid));
+    return arena_strdup(arena, last_name);
 }

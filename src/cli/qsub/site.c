@@ -52,16 +52,26 @@ bool site_list_jobs(struct site *site, const struct job_query *query, job_vector
     return true;
 }
 
-bool site_order(struct site *site, const struct job_order *order, struct error *err)
+void *site_call(struct site *site, enum message_kind kind, const void *request, enum message_kind reply_kind,
+                struct error *err)
 {
-    const struct job_order_result *result =
-        site_client(site, err)
-            ? client_call(site->client, MSG_JOB_ORDER, order, MSG_JOB_ORDER_RESULT, site->arena, err)
-            : NULL;
-    if (!result)
-        return false;
-    return !result->refusals.count ||
-           error_set(err, result->refusals.items[0].code, "%s", text_or(result->refusals.items[0].text, ""));
+    return site_client(site, err) ? client_call(site->client, kind, request, reply_kind, site->arena, err)
+                                  : NULL;
+}
+
+const struct node *site_find_node(const struct cluster_page *cluster, const char *name)
+{
+    vector_each (node, &cluster->nodes) {
+        if (text_equal(node->name, name))
+            return node;
+    }
+    return NULL;
+}
+
+uint32_t site_free_cpus(const struct node *node)
+{
+    bool usable = node->responding && !node->drain && !node->down;
+    return usable ? node->hardware.cpus - MIN(node->used_cpus, node->hardware.cpus) : 0;
 }
 
 bool site_is_unreachable(const struct error *err)

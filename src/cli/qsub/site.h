@@ -25,8 +25,12 @@ bool site_takes_labels(struct site *site);
 /* The dialect of a command line that fits both. */
 enum dialect site_usual_dialect(struct site *site);
 bool site_list_jobs(struct site *site, const struct job_query *query, job_vector *jobs, struct error *err);
-/* Fails with the first refusal, if there is any. */
-bool site_order(struct site *site, const struct job_order *order, struct error *err);
+/* client_call, with the connection made if need be. */
+void *site_call(struct site *site, enum message_kind kind, const void *request, enum message_kind reply_kind,
+                struct error *err);
+const struct node *site_find_node(const struct cluster_page *cluster, const char *name); /* Or NULL. */
+/* Those that a job could have just now. */
+uint32_t site_free_cpus(const struct node *node);
 /* Whether the failure was in reaching the cluster, so that the same request may succeed later. */
 bool site_is_unreachable(const struct error *err);
 void site_close(struct site *site);

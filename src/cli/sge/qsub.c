@@ -41,7 +41,7 @@ static int await_end(const struct invocation *run, struct site *site, uint64_t i
     uint32_t worst, status = 0;
     pick_vector picks = { &(struct pick){ .ref.id = id }, 1 };
     if (!qsub_await(site, id, &worst, &err) ||
-        !picks_find(site, &picks, &(u32_vector){ 0 }, REACH_HISTORY, &err))
+        !picks_find(site, &picks, (struct pick_scope){ REACH_HISTORY }, &err))
         return sge_fail(run, &err);
     const job_vector *attempts = &picks.items->jobs;
     for (size_t i = 0; i < attempts->count; i++) {

@@ -3,33 +3,13 @@
 #include "cli/directives.h"
 #include "cli/qsub/paths.h"
 #include "cli/qsub/show.h"
-#include "os/files.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
     MOST_OPTION_FILES = 64
 };
-
-static bool read_option_file(struct option_parser *parser, const char *path, bool optional, struct error *err)
-{
-    struct script file;
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return (optional && (errno == ENOENT || errno == EACCES || errno == ENOTDIR)) ||
-               error_errno(err, "error opening %s", path);
-    if (!script_read(parser->arena, fd, path, &file, err))
-        return false;
-    char *rest = arena_strdup(parser->arena, file.text.data), *line;
-    for (uint32_t number = 1; (line = strsep(&rest, "\n")); number++) {
-        if (!directive_apply(parser, "", directive_with_plain_spaces(line), err))
-            return error_wrap(err, "%s:%u", path, number);
-    }
-    return true;
-}
 
 /* Reads the files that -@ has named so far, and those that they name. */
 static bool read_named_files(struct option_parser *parser, struct error *err)
@@ -40,7 +20,7 @@ static bool read_named_files(struct option_parser *parser, struct error *err)
             return error_set(err, ERR_INVALID,
                              "the files of -@ name one another without end; take -@ out of %s",
                              files->items[i]);
-        if (!read_option_file(parser, files->items[i], false, err))
+        if (!sge_read_option_file(parser, files->items[i], false, err))
             return false;
     }
     *files = (string_vector){ 0 };
@@ -49,17 +29,12 @@ static bool read_named_files(struct option_parser *parser, struct error *err)
 
 static bool read_default_requests(struct option_parser *parser, struct error *err)
 {
-    struct arena *arena = parser->arena;
-    const char *root = getenv("SGE_ROOT"), *home = text_or(getenv("HOME"), qsub_home_folder(arena));
     AUTO_FREE char *here = getcwd(NULL, 0);
-    const char *paths[] = {
-        root ? arena_printf(arena, "%s/%s/common/sge_request", root, text_or(getenv("SGE_CELL"), "default"))
-             : NULL,
-        arena_printf(arena, "%s/.sge_request", home),
-        text_equal(here, home) ? NULL : ".sge_request",
-    };
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        if (paths[i] && !(read_option_file(parser, paths[i], true, err) && read_named_files(parser, err)))
+    string_vector paths = sge_default_files(parser->arena, "sge_request");
+    if (!text_equal(here, getenv("HOME")))
+        arena_push(parser->arena, &paths, ".sge_request");
+    vector_each (path, &paths) {
+        if (!sge_read_option_file(parser, *path, true, err) || !read_named_files(parser, err))
             return false;
     }
     return true;
@@ -115,7 +90,7 @@ static bool add_holds(struct site *site, struct qsub_request *request, const cha
     pick_vector picks = { 0 };
     u32_vector own_user = { &(uint32_t){ request->submission.spec.uid }, 1 };
     sge_read_picks(site->arena, list, &picks);
-    if (!picks_find(site, &picks, &own_user, REACH_LIVE, err))
+    if (!picks_find(site, &picks, (struct pick_scope){ REACH_LIVE, own_user }, err))
         return false;
     vector_each (pick, &picks) {
         for (size_t index = 0; index < pick->jobs.count;) {
@@ -141,37 +116,6 @@ bool sge_resolve_holds(struct site *site, struct qsub_request *request, uint64_t
                              add_holds(site, request, request->qsub.array_predecessors, true, own_id, err));
 }
 
-static void append_quoted(struct buffer *out, const char *text)
-{
-    buffer_add(out, " '");
-    for (; *text; text++) {
-        if (*text == '\'')
-            buffer_add(out, "'\\''");
-        else
-            buffer_append(out, text, 1);
-    }
-    buffer_add(out, "'");
-}
-
-/* The arguments stay in the spec for qstat to show, and the script passes them on only without a shell. */
-static struct script script_for_command(struct arena *arena, struct sge_request *request,
-                                        const string_vector *words)
-{
-    AUTO_BUFFER struct buffer text = { 0 };
-    buffer_add(&text, "#!/bin/sh\nexec");
-    if (request->without_shell) {
-        append_quoted(&text, words->items[0]);
-        buffer_add(&text, " \"$@\"");
-    } else {
-        append_quoted(&text, text_or(request->job.qsub.shell, "/bin/bash"));
-        buffer_add(&text, " -c");
-        append_quoted(&text, text_join(arena, words, " "));
-    }
-    buffer_add(&text, "\n");
-    request->job.qsub.shell = NULL;
-    return (struct script){ words->items[0], { arena_strdup(arena, text.data), text.size } };
-}
-
 static const char *default_name(struct arena *arena, const struct sge_request *request, const char *command)
 {
     const char *name =
@@ -187,7 +131,7 @@ bool sge_request_finish(const struct invocation *run, struct site *site, struct 
     if (request->binary && spec->kind == JOB_BATCH) {
         if (!operands->count)
             return error_set(err, ERR_INVALID, "command required for a binary job; put it after the options");
-        job->script = script_for_command(run->arena, request, operands);
+        qsub_wrap_command(run->arena, job, operands, !request->without_shell);
     }
     spec->uid = getuid();
     spec->command = operands->count && !text_equal(operands->items[0], "-") ? operands->items[0] : "STDIN";

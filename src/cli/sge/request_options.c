@@ -234,6 +234,7 @@ static const struct option_def submit_options[] = {
 
 static const struct option_def alter_options[] = {
     { "h", .arg = "u|s|o|U|S|O|n", SETS(holds), .help = "set a hold, or with a capital or n, release it" },
+    { "w", .arg = "p|v", REFUSED, .help = "`qstat -j JOB` says why a job waits" },
 };
 /* clang-format on */
 

@@ -211,8 +211,8 @@ static uint64_t free_slots(struct site *site, const char *partitions, bool on_on
     }
     for (size_t i = 0; queue && i < cluster->nodes.count; i++) {
         const struct node *node = &cluster->nodes.items[i];
-        uint64_t spare = node->hardware.cpus - MIN(node->used_cpus, node->hardware.cpus);
-        if (node->responding && !node->drain && !node->down && strings_contain(&node->partitions, queue))
+        uint64_t spare = site_free_cpus(node);
+        if (strings_contain(&node->partitions, queue))
             slots = on_one_host ? MAX(slots, spare) : slots + spare;
     }
     return slots;

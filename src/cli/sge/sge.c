@@ -1,8 +1,12 @@
 #include "cli/sge/sge.h"
 
 #include "base/pattern.h"
+#include "cli/directives.h"
 #include "cli/qsub/show.h"
+#include "os/files.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 
@@ -50,6 +54,35 @@ int sge_fail(const struct invocation *run, const struct error *err)
     return show_failure(1, "error: %s", sge_error_text(run->arena, err));
 }
 
+bool sge_read_option_file(struct option_parser *parser, const char *path, bool optional, struct error *err)
+{
+    struct script file;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return (optional && (errno == ENOENT || errno == EACCES || errno == ENOTDIR)) ||
+               error_errno(err, "error opening %s", path);
+    if (!script_read(parser->arena, fd, path, &file, err))
+        return false;
+    char *rest = arena_strdup(parser->arena, file.text.data), *line;
+    for (uint32_t number = 1; (line = strsep(&rest, "\n")); number++) {
+        if (!directive_apply(parser, "", directive_with_plain_spaces(line), err))
+            return error_wrap(err, "%s:%u", path, number);
+    }
+    return true;
+}
+
+string_vector sge_default_files(struct arena *arena, const char *name)
+{
+    string_vector paths = { 0 };
+    const char *root = getenv("SGE_ROOT"), *home = getenv("HOME");
+    if (root)
+        arena_push(
+            arena, &paths,
+            arena_printf(arena, "%s/%s/common/%s", root, text_or(getenv("SGE_CELL"), "default"), name));
+    arena_push(arena, &paths, arena_printf(arena, "%s/.%s", home ? home : qsub_home_folder(arena), name));
+    return paths;
+}
+
 void sge_read_picks(struct arena *arena, const char *list, pick_vector *picks)
 {
     string_vector items = text_split(arena, list, ",");
@@ -95,13 +128,20 @@ bool sge_queue_matches(const char *pattern, const char *partition)
            (!strchr(pattern, '!') && pattern_matches(pattern, customary));
 }
 
+bool sge_host_matches(const char *pattern, const struct node *host)
+{
+    if (*pattern != '@')
+        return pattern_matches(pattern, host->name);
+    return text_equal(pattern, "@allhosts") || text_list_has(host->features, pattern + 1);
+}
+
 bool sge_instance_matches(struct arena *arena, const string_vector *patterns, const char *partition,
-                          const char *host)
+                          const struct node *host)
 {
     vector_each (pattern, patterns) {
         char *hosts = arena_strdup(arena, *pattern), *queue = strsep(&hosts, "@");
         if ((!*queue || sge_queue_matches(queue, partition)) &&
-            (!hosts || !host || pattern_matches(hosts, host)))
+            (!hosts || !host || sge_host_matches(hosts, host)))
             return true;
     }
     return false;

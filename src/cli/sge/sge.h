@@ -1,17 +1,11 @@
 /* sge.h: Grid Engine's commands, and the words that they share. */
 #pragma once
 
+#include "cli/qsub/front.h"
 #include "cli/qsub/picks.h"
 #include "cli/qsub/request.h"
 
 #define SGE_MARKER "#$"
-
-int qacct_main(struct invocation *run);
-int qconf_main(struct invocation *run);
-int qhost_main(struct invocation *run);
-int qlogin_main(struct invocation *run);
-int qmod_main(struct invocation *run);
-int qrsh_main(struct invocation *run);
 
 /* These share their names with PBS's, so cli/qsub/front.c chooses. `script` is what it has read, if anything.
  */
@@ -20,6 +14,7 @@ int sge_qalter(struct invocation *run, struct site *site);
 int sge_qdel(struct invocation *run, struct site *site);
 int sge_qhold(struct invocation *run, struct site *site);
 int sge_qrls(struct invocation *run, struct site *site);
+int sge_qselect(struct invocation *run, struct site *site);
 int sge_qstat(struct invocation *run, struct site *site);
 /* Whether qstat's words are all options of Grid Engine's. */
 bool sge_qstat_accepts(const struct invocation *run);
@@ -38,12 +33,18 @@ const char *sge_error_text(struct arena *arena, const struct error *err);
 int sge_fail(const struct invocation *run, const struct error *err);
 /* Appends the jobs of a list with commas: "12", "12.3", "12.1-9:2", names and patterns. */
 void sge_read_picks(struct arena *arena, const char *list, pick_vector *picks);
+/* Reads a file of options, such as .sge_request. An `optional` one may be missing. */
+bool sge_read_option_file(struct option_parser *parser, const char *path, bool optional, struct error *err);
+/* The site's file of defaults for a command, then the user's: "sge_request" and ~/.sge_request. */
+string_vector sge_default_files(struct arena *arena, const char *name);
 /* As qstat lists an array's waiting tasks: "1,3-9:2". */
 const char *sge_tasks_text(struct arena *arena, const struct ranges *tasks);
 /* What qacct and -sync call an attempt's exit status. */
 uint32_t sge_exit_status(const struct job *job);
 /* Whether a queue's name or pattern, such as "*.q", means this partition. */
 bool sge_queue_matches(const char *pattern, const char *partition);
+/* The same for a host. A host group, such as "@big", means the nodes with that feature. */
+bool sge_host_matches(const char *pattern, const struct node *host);
 /* The same for "QUEUE@HOST", where either half may be missing. A NULL host matches any. */
 bool sge_instance_matches(struct arena *arena, const string_vector *patterns, const char *partition,
-                          const char *host);
+                          const struct node *host);

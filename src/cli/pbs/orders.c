@@ -1,0 +1,140 @@
+/* PBS's qdel, qhold, qrls, qsig and qalter. Each is silent when it succeeds. */
+#include "base/signal_name.h"
+#include "cli/pbs/request.h"
+#include "cli/qsub/alter.h"
+
+#include <string.h>
+
+struct request {
+    const char *tasks, *holds, *signal;
+};
+
+#define SETS(member) OPTION_SETS(request, member)
+
+/* clang-format off */
+static const struct option_def qdel_options[] = {
+    { NULL, 't', "INDICES", SETS(tasks), .help = "only these tasks of an array" },
+    { NULL, 'W', "force", .support = OPTION_IGNORED, .help = "a job on a node that is lost ends without it" },
+    { NULL, 'x', .support = OPTION_IGNORED, .help = "a job's history is kept" },
+};
+
+static const struct option_def hold_options[] = {
+    { NULL, 't', "INDICES", SETS(tasks), .help = "only these tasks of an array" },
+    { NULL, 'h', "u|o|s", SETS(holds), .help = "the kind of hold: only an operator can lift o and s" },
+};
+
+static const struct option_def qsig_options[] = {
+    { NULL, 's', "SIGNAL", SETS(signal), .help = "send this and not SIGTERM; or suspend, or resume" },
+};
+/* clang-format on */
+
+/* Acts on one job or array, given the command's parser. */
+typedef bool action(const struct invocation *run, struct site *site, const struct option_parser *parser,
+                    struct pick *pick, struct error *err);
+
+static int for_each_job(struct invocation *run, struct site *site, struct option_parser parser,
+                        const char *summary, action *act)
+{
+    struct error err;
+    pick_vector picks = { 0 };
+    int status = 0;
+    if (!pbs_parse(run, &parser, "[OPTION]... JOB...", summary, &status))
+        return status;
+    vector_each (warning, &parser.warnings)
+        command_advise(run, *warning);
+    if (!parser.operands.count)
+        error_fill(&err, ERR_SYNTAX, "no job is named; `qstat` lists their ids");
+    if (!parser.operands.count || !pbs_find(site, &parser.operands, &picks, &err))
+        return pbs_fail(run, &err);
+    vector_each (pick, &picks) {
+        if (!pbs_check_found(site, pick, false, &err) || !act(run, site, &parser, pick, &err))
+            status = pbs_fail(run, &err);
+    }
+    return status;
+}
+
+static enum job_verb hold_verb(const char *kinds)
+{
+    return strchr(kinds, 'n') ? VERB_RELEASE : strpbrk(kinds, "os") ? VERB_HOLD : VERB_USER_HOLD;
+}
+
+static bool order(const struct invocation *run, struct site *site, const struct option_parser *parser,
+                  struct pick *pick, struct error *err)
+{
+    const struct request *request = parser->target;
+    pick->ref.tasks = text_or(request->tasks, pick->ref.tasks);
+    enum job_verb verb = text_equal(run->name, "qdel")   ? VERB_CANCEL
+                         : text_equal(run->name, "qrls") ? VERB_RELEASE
+                                                         : hold_verb(text_or(request->holds, "u"));
+    return picks_order(site, pick, (struct job_order){ verb }, err);
+}
+
+static bool send_signal(const struct invocation *run, struct site *site, const struct option_parser *parser,
+                        struct pick *pick, struct error *err)
+{
+    (void)run;
+    const char *name = text_or(((const struct request *)parser->target)->signal, "TERM");
+    struct job_order order = { text_equal(name, "suspend")  ? VERB_SUSPEND
+                               : text_equal(name, "resume") ? VERB_RESUME
+                                                            : VERB_SIGNAL,
+                               .scope = SIGNAL_EVERYTHING };
+    return (order.verb != VERB_SIGNAL || signal_name_parse(name, &order.signal, err)) &&
+           picks_order(site, pick, order, err);
+}
+
+static bool alter(const struct invocation *run, struct site *site, const struct option_parser *first,
+                  struct pick *pick, struct error *err)
+{
+    const struct qsub_request *typed = first->target;
+    while (job_state_is_final(pick->jobs.items->state)) {
+        pick->jobs.items++;
+        pick->jobs.count--;
+    }
+    struct pbs_request request = { 0 };
+    struct option_parser parser = pbs_request_parser(run->arena, &request, true);
+    alter_start(run->arena, pick->jobs.items, &request.job);
+    bool resources = typed->qsub.resources.count, depends = typed->qsub.predecessors;
+    bool paths = typed->qsub.stdout_path || typed->qsub.stderr_path || typed->qsub.join;
+    if (typed->work_dir)
+        return error_set(err, ERR_UNSUPPORTED,
+                         "a job's folder cannot be changed here; use `scontrol update`");
+    if (!options_parse(&parser, &run->words, err) ||
+        ((resources || paths) && !alter_check_dialect(pick->jobs.items, DIALECT_PBS, err)) ||
+        (resources && !pbs_resolve_resources(site, &request.job, err)) ||
+        (paths && !pbs_resolve_paths(run->arena, &request.job, err)) ||
+        (depends && !pbs_resolve_dependency(run->arena, &request.job, err)))
+        return false;
+    struct job_changes changes = { .dependency = depends ? &request.job.submission.dependency : NULL };
+    return alter_finish(site, pick, &request.job, changes, err) &&
+           (!request.holds || picks_order(site, pick, (struct job_order){ hold_verb(request.holds) }, err));
+}
+
+#define PARSER(options) \
+    pbs_parser(run->arena, &(struct option_table)OPTION_TABLE(options), &(struct request){ 0 })
+
+int pbs_qdel(struct invocation *run, struct site *site)
+{
+    return for_each_job(run, site, PARSER(qdel_options), "Cancel jobs.", order);
+}
+
+int pbs_qhold(struct invocation *run, struct site *site)
+{
+    return for_each_job(run, site, PARSER(hold_options), "Keep jobs from starting.", order);
+}
+
+int pbs_qrls(struct invocation *run, struct site *site)
+{
+    return for_each_job(run, site, PARSER(hold_options), "Let held jobs start.", order);
+}
+
+int qsig_main(struct invocation *run)
+{
+    AUTO_SITE struct site site = { .arena = run->arena };
+    return for_each_job(run, &site, PARSER(qsig_options), "Signal running jobs, as PBS does.", send_signal);
+}
+
+int pbs_qalter(struct invocation *run, struct site *site)
+{
+    return for_each_job(run, site, pbs_request_parser(run->arena, &(struct pbs_request){ 0 }, true),
+                        "Change jobs, with the options of PBS's qsub.", alter);
+}

@@ -1,0 +1,163 @@
+#include "cli/pbs/report.h"
+#include "cli/qsub/show.h"
+
+#include <string.h>
+
+struct request {
+    bool all, only_unusable, summary, with_jobs, offline, restore;
+    const char *format, *comment;
+};
+
+#define SETS(member) OPTION_SETS(request, member)
+
+/* clang-format off */
+static const struct option_def options[] = {
+    { NULL, 'a', SETS(all), .help = "show all nodes, as when none is named" },
+    { NULL, 'v', .help = "show vnodes, which are the nodes" },
+    { NULL, 'l', SETS(only_unusable), .help = "list the nodes that are down or offline" },
+    { NULL, 'S', SETS(summary), .help = "show a line for each node" },
+    { NULL, 'j', SETS(with_jobs), .help = "the same, with what is free and with its jobs" },
+    { NULL, 'F', "json", SETS(format), .help = "print JSON" },
+    { NULL, 'o', SETS(offline), .help = "take the nodes offline: their jobs run on, and no more start" },
+    { NULL, 'C', "TEXT", SETS(comment), .help = "with -o, the reason" },
+    { NULL, 'N', "TEXT", SETS(comment) },
+    { NULL, 'r', SETS(restore), .help = "put them back" },
+    { NULL, 'c', SETS(restore) },
+    { NULL, 'x', .support = OPTION_REFUSED, .help = "use -F json" },
+};
+/* clang-format on */
+
+static const char *state_of(const struct node *node)
+{
+    if (!node->responding || node->down)
+        return node->drain ? "down,offline" : "down";
+    return node->drain ? "offline" : site_free_cpus(node) ? "free" : "job-busy";
+}
+
+static string_vector jobs_on(struct site *site, const job_vector *jobs, const struct node *node)
+{
+    string_vector ids = { 0 };
+    vector_each (job, jobs) {
+        for (size_t i = 0; job->run && i < job->run->shares.count; i++) {
+            if (text_equal(job->run->shares.items[i].node, node->name))
+                arena_push(
+                    site->arena, &ids,
+                    pbs_id(site, job_family(job),
+                           job->task.set ? short_text_printf("%" PRId64, job->task.value).text : NULL));
+        }
+    }
+    return ids;
+}
+
+static void add_resources(struct attributes *attributes, const char *group, uint32_t cpus,
+                          uint64_t memory_bytes, const gres_vector *counted)
+{
+    struct arena *arena = attributes->arena;
+    attributes_add(attributes, arena_printf(arena, "%s.mem", group), pbs_size_text(memory_bytes).text);
+    attributes_add_number(attributes, arena_printf(arena, "%s.ncpus", group), cpus);
+    string_vector seen = { 0 };
+    vector_each (gres, counted) {
+        if (!strings_contain(&seen, gres->name))
+            attributes_add_number(
+                attributes, arena_printf(arena, "%s.%s", group, gres_is_gpu(gres) ? "ngpus" : gres->name),
+                (int64_t)gres_count(counted, gres->name, NULL));
+        arena_push(arena, &seen, gres->name);
+    }
+}
+
+static void describe(struct report *report, const struct node *node, const string_vector *jobs)
+{
+    struct arena *arena = report->site->arena;
+    struct attributes attributes = { arena };
+    string_vector placed = { 0 };
+    vector_each (id, jobs)
+        arena_push(arena, &placed, arena_printf(arena, "%s/%zu", *id, placed.count));
+    attributes_add(&attributes, "Mom", node->machine ? node->machine->host_name : node->name);
+    attributes_add(&attributes, "ntype", "PBS");
+    attributes_add(&attributes, "state", state_of(node));
+    attributes_add_number(&attributes, "pcpus", node->hardware.cpus);
+    attributes_add_number(&attributes, "np", node->hardware.cpus);
+    attributes_add(&attributes, "properties", node->features);
+    attributes_add(&attributes, "jobs", placed.count ? text_join(arena, &placed, ", ") : NULL);
+    attributes_add(&attributes, "resources_available.arch", "linux");
+    attributes_add(&attributes, "resources_available.host", node->name);
+    add_resources(&attributes, "resources_available", node->hardware.cpus, node->hardware.memory_bytes,
+                  &node->hardware.gres);
+    add_resources(&attributes, "resources_assigned", node->used_cpus, node->used_memory_bytes,
+                  &node->used_gres);
+    attributes_add(&attributes, "comment", node->reason);
+    attributes_add(&attributes, "sharing", "default_shared");
+    report_add(report, node->name, &attributes);
+}
+
+static void summarize(struct arena *arena, const struct node *node, const string_vector *jobs)
+{
+    const struct hardware *hardware = &node->hardware;
+    uint64_t gpus = gres_count(&hardware->gres, "gpu", NULL);
+    uint64_t spare_bytes = hardware->memory_bytes - MIN(node->used_memory_bytes, hardware->memory_bytes);
+    show_line(
+        stdout, "%-15s %-15s %5zu %15s %7s %7s %s", node->name, state_of(node), jobs->count,
+        arena_printf(arena, "%s/%s", pbs_size_text(spare_bytes).text,
+                     pbs_size_text(hardware->memory_bytes).text),
+        short_text_printf("%u/%u", site_free_cpus(node), hardware->cpus).text,
+        short_text_printf("%" PRIu64 "/%" PRIu64, gpus - gres_count(&node->used_gres, "gpu", NULL), gpus)
+            .text,
+        jobs->count ? text_join(arena, jobs, ",") : "--");
+}
+
+static bool show_nodes(struct site *site, const struct request *request, const string_vector *names,
+                       struct error *err)
+{
+    struct report report = { site, .key = "nodes", .title = "" };
+    const struct cluster_page *cluster = site_cluster(site, err);
+    job_vector running;
+    if (!cluster || !report_read_format(request->format, &report.as_json, err) ||
+        !site_list_jobs(site, &(struct job_query){ .filter.states = ~JOB_STATE_BIT(JOB_PENDING) }, &running,
+                        err))
+        return false;
+    vector_each (name, names) {
+        if (!site_find_node(cluster, *name))
+            return error_set(err, ERR_NO_NODE, "Node: %.60s, Error: Unknown node; `pbsnodes -a` lists them",
+                             *name);
+    }
+    bool in_lines = (request->summary || request->with_jobs) && !report.as_json;
+    if (in_lines)
+        puts("vnode           state           njobs         mem f/t   ncpus   ngpus jobs\n"
+             "--------------- --------------- ----- --------------- ------- ------- -------");
+    vector_each (node, &cluster->nodes) {
+        bool usable = node->responding && !node->down && !node->drain;
+        if ((names->count && !request->all && !strings_contain(names, node->name)) ||
+            (request->only_unusable && usable))
+            continue;
+        string_vector jobs = jobs_on(site, &running, node);
+        if (in_lines)
+            summarize(site->arena, node, &jobs);
+        else if (request->only_unusable && !report.as_json)
+            show_line(stdout, "%-20s %s %s", node->name, state_of(node), text_or(node->reason, ""));
+        else
+            describe(&report, node, &jobs);
+    }
+    report_end(&report);
+    return true;
+}
+
+int pbsnodes_main(struct invocation *run)
+{
+    AUTO_SITE struct site site = { .arena = run->arena };
+    struct request request = { 0 };
+    struct option_parser parser =
+        pbs_parser(run->arena, &(struct option_table)OPTION_TABLE(options), &request);
+    struct error err;
+    int status;
+    if (!pbs_parse(run, &parser, "[OPTION]... [NODE]...", "Show nodes, or take them offline, as PBS does.",
+                   &status))
+        return status;
+    if (!request.offline && !request.restore)
+        return show_nodes(&site, &request, &parser.operands, &err) ? 0 : pbs_fail(run, &err);
+    if (!parser.operands.count)
+        return show_failure(PBS_USAGE, "pbsnodes: no node is named; put the names after the options");
+    struct node_order order = { text_join(run->arena, &parser.operands, ","),
+                                request.offline ? NODE_DRAIN : NODE_RESUME,
+                                request.offline ? text_or(request.comment, "pbsnodes -o") : NULL };
+    return site_call(&site, MSG_NODE_ORDER, &order, MSG_DONE, &err) ? 0 : pbs_fail(run, &err);
+}

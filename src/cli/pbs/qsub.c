@@ -1,0 +1,93 @@
+#include "cli/pbs/request.h"
+
+#include "cli/qsub/attend.h"
+#include "cli/qsub/show.h"
+
+#include <string.h>
+
+static void announce_start(const struct job *job)
+{
+    printf("qsub: job %" PRIu64 ".%s ready\n\n", job->id, job->spec->qsub->server);
+}
+
+static int run_session(const struct invocation *run, struct site *site, const struct pbs_request *request,
+                       uint64_t id, string_vector command)
+{
+    const char *name = pbs_id(site, id, NULL);
+    struct attended_session session = { command, .with_terminal = true, .announce = announce_start };
+    struct error err;
+    int status;
+    printf("qsub: waiting for job %s to start\n", name);
+    if (!attend(run, site, &request->job, id, &session, &status, &err))
+        return pbs_fail(run, &err);
+    printf("\nqsub: job %s completed\n", name);
+    return status;
+}
+
+static int submit(const struct invocation *run, struct site *site, struct pbs_request *request,
+                  string_vector command)
+{
+    struct error err;
+    const struct submit_reply *reply = qsub_submit(run, site, &request->job, &err);
+    if (!reply)
+        return pbs_fail(run, &err);
+    if (request->interactive)
+        return run_session(run, site, request, reply->id, command);
+    if (!request->quiet)
+        puts(pbs_id(site, reply->id, request->job.submission.array ? "" : NULL));
+    uint32_t status = 0;
+    return !request->job.wait || qsub_await(site, reply->id, &status, &err) ? (int)status
+                                                                            : pbs_fail(run, &err);
+}
+
+/* Whether the operands are a command to run, as after "--", and no script. */
+static bool names_command(const struct invocation *run, const struct option_parser *parser)
+{
+    const struct pbs_request *request = parser->target;
+    size_t count = parser->operands.count;
+    return count &&
+           ((count < run->words.count && text_equal(run->words.items[run->words.count - count - 1], "--")) ||
+            (request->interactive && strings_contain(&run->words, "-x")));
+}
+
+static bool compose(const struct invocation *run, struct site *site, struct pbs_request *request,
+                    bool is_command, struct error *err)
+{
+    struct option_parser parser = pbs_request_parser(run->arena, request, false);
+    if (!pbs_request_read_script(&parser, err) || !options_parse(&parser, &run->words, err))
+        return false;
+    vector_each (warning, &parser.warnings)
+        arena_push(run->arena, &request->job.warnings, *warning);
+    if (request->interactive && request->job.submission.array)
+        return error_set(err, ERR_UNSUPPORTED, "an interactive job cannot be an array; leave out -I");
+    if (is_command && !request->interactive)
+        qsub_wrap_command(run->arena, &request->job, &parser.operands, false);
+    return pbs_request_finish(run, site, request, &parser.operands, err);
+}
+
+int pbs_qsub(struct invocation *run, struct site *site, struct script script)
+{
+    /* The options are read twice: first to find the script, and again to override its directives. */
+    struct pbs_request first = { 0 }, request = { .job.script = script };
+    struct option_parser parser = pbs_request_parser(run->arena, &first, false);
+    struct error err;
+    int status;
+    if (!pbs_parse(
+            run, &parser, "[OPTION]... [SCRIPT | -- COMMAND [ARGUMENT]...]",
+            "Queue a script as PBS does, from stdin if none is named. Its #PBS lines give options too.",
+            &status))
+        return status;
+    bool is_command = names_command(run, &parser);
+    const char *path = parser.operands.count ? parser.operands.items[0] : NULL;
+    if (!is_command && (path || !first.interactive)) {
+        if (!qsub_load_script(run->arena, path, &request.job, &err))
+            return show_failure(1, "qsub: script file:: %s", err.text);
+        if (!request.job.script.text.size)
+            return show_failure(1, "qsub: script file:: %s is empty; put commands in it",
+                                request.job.script.name);
+    }
+    request.job.marker = first.job.marker;
+    if (!compose(run, site, &request, is_command, &err))
+        return pbs_fail(run, &err);
+    return submit(run, site, &request, is_command ? parser.operands : (string_vector){ 0 });
+}

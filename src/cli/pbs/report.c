@@ -1,0 +1,105 @@
+#include "cli/pbs/report.h"
+
+#include "cli/qsub/show.h"
+#include "cli/slurm/listing/json.h"
+#include "os/clock.h"
+
+#include <string.h>
+
+void attributes_add(struct attributes *attributes, const char *name, const char *value)
+{
+    if (value)
+        arena_push(attributes->arena, &attributes->list,
+                   (struct attribute){ name, arena_strdup(attributes->arena, value) });
+}
+
+void attributes_add_number(struct attributes *attributes, const char *name, int64_t value)
+{
+    arena_push(attributes->arena, &attributes->list,
+               (struct attribute){ name, arena_printf(attributes->arena, "%" PRId64, value), true });
+}
+
+bool report_read_format(const char *format, bool *as_json, struct error *err)
+{
+    *as_json = format;
+    return !format || text_equal_nocase(format, "json") ||
+           error_set(err, ERR_SYNTAX, "illegal -F value \"%.40s\"; give json", format);
+}
+
+static json_t *object_of(const struct attributes *attributes)
+{
+    json_t *object = json_object();
+    vector_each (attribute, &attributes->list) {
+        json_t *parent = object, *name = json_from_text(attribute->name);
+        const char *path = json_string_value(name), *dot = strchr(path, '.');
+        if (dot && !(parent = json_object_getn(object, path, (size_t)(dot - path))))
+            json_object_setn_new(object, path, (size_t)(dot - path), parent = json_object());
+        json_object_set_new(parent, dot ? dot + 1 : path,
+                            attribute->is_number ? json_integer(strtoll(attribute->value, NULL, 10))
+                                                 : json_from_text(attribute->value));
+        json_decref(name);
+    }
+    return object;
+}
+
+/* Takes `value`. */
+static void print_json(json_t *value)
+{
+    AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_INDENT(4));
+    json_decref(value);
+    for (const char *at = text; *at; at++) {
+        putchar(*at);
+        if (*at == '\n')
+            fputs("        ", stdout);
+    }
+}
+
+static void print_json_start(const struct report *report)
+{
+    printf("{\n    \"timestamp\": %" PRId64 ",\n    \"pbs_version\": \"" PBS_VERSION
+           "\",\n    \"pbs_server\": ",
+           clock_wall_ms() / 1000);
+    print_json(json_from_text(pbs_server(report->site)));
+}
+
+static void print_text(const struct report *report, const char *name, const struct attributes *attributes)
+{
+    AUTO_BUFFER struct buffer variables = { 0 };
+    show_line(stdout, "%s%s", report->title, name);
+    vector_each (attribute, &attributes->list) {
+        const char *variable = text_after(attribute->name, VARIABLE_LIST);
+        if (variable)
+            buffer_printf(&variables, "%s%s=%s", variables.size ? "," : "", variable, attribute->value);
+        else
+            show_line(stdout, "%*s%s = %s", *report->title ? 4 : 5, "", attribute->name, attribute->value);
+    }
+    if (variables.size)
+        show_line(stdout, "    Variable_List = %s", variables.data);
+    putchar('\n');
+}
+
+void report_add(struct report *report, const char *name, const struct attributes *attributes)
+{
+    if (!report->as_json) {
+        print_text(report, name, attributes);
+        return;
+    }
+    if (!report->count++) {
+        print_json_start(report);
+        printf(",\n    \"%s\": {\n        ", report->key);
+    } else {
+        fputs(",\n        ", stdout);
+    }
+    print_json(json_from_text(name));
+    fputs(": ", stdout);
+    print_json(object_of(attributes));
+}
+
+void report_end(const struct report *report)
+{
+    if (!report->as_json)
+        return;
+    if (!report->count)
+        print_json_start(report);
+    puts(report->count ? "\n    }\n}" : "\n}");
+}

@@ -1,0 +1,172 @@
+#include "cli/pbs/shape.h"
+
+#include "base/size.h"
+#include "cli/pbs/pbs.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define CHUNK_NAMES "ncpus,ppn,ngpus,gpus,mpiprocs,ompthreads,mem,host,vnode"
+#define JOB_NAMES "select,nodes,procs,place,walltime,cput,pcput,pmem,vmem,pvmem,file,feature"
+#define IGNORED_NAMES "nice,software,soft_walltime,min_walltime,max_walltime,naccesspolicy,opsys,other,jobfs"
+
+bool pbs_shape_knows(const char *name)
+{
+    return text_list_has(CHUNK_NAMES "," JOB_NAMES "," IGNORED_NAMES, name);
+}
+
+static bool illegal(const char *name, const char *value, const char *expected, struct error *err)
+{
+    return error_set(err, ERR_SYNTAX, "Illegal attribute or resource value %.40s=%.60s; give %s", name, value,
+                     expected);
+}
+
+static bool read_count(const char *name, const char *value, uint32_t *count, struct error *err)
+{
+    return number_parse_u32(value, count) || illegal(name, value, "a whole number", err);
+}
+
+/* A size may count words of eight bytes, as in "100mw". */
+static bool read_size(struct arena *arena, const char *name, const char *value, uint64_t *bytes,
+                      struct error *err)
+{
+    size_t length = strlen(value);
+    bool in_words = length && tolower((unsigned char)value[length - 1]) == 'w';
+    if (!size_parse(arena_copy(arena, value, length - in_words), 1, bytes, err))
+        return illegal(name, value, "a size such as 500mb or 1.5gb", err);
+    *bytes = number_multiply(*bytes, in_words ? 8 : 1);
+    return true;
+}
+
+static bool read_time(const char *name, const char *value, struct maybe *seconds, struct error *err)
+{
+    seconds->set = true;
+    return pbs_read_duration(value, &seconds->value) ||
+           illegal(name, value, "[[HOURS:]MINUTES:]SECONDS", err);
+}
+
+static bool read_into_chunk(struct arena *arena, const char *name, const char *value, struct chunk *chunk,
+                            struct error *err)
+{
+    uint32_t *count = text_list_has("ncpus,ppn", name)    ? &chunk->cpus
+                      : text_list_has("ngpus,gpus", name) ? &chunk->gpus
+                      : text_equal(name, "mpiprocs")      ? &chunk->ranks
+                      : text_equal(name, "ompthreads")    ? &chunk->threads
+                                                          : NULL;
+    if (count)
+        return read_count(name, value, count, err);
+    if (text_equal(name, "mem"))
+        return read_size(arena, name, value, &chunk->memory_bytes, err);
+    const char *setting = text_equal(name, "feature") ? arena_printf(arena, "%s=true", value)
+                                                      : arena_printf(arena, "%s=%s", name, value);
+    if (text_list_has("host,vnode", name))
+        arena_push(arena, &chunk->hosts, value);
+    else if (!strings_contain(&chunk->others, setting))
+        arena_push(arena, &chunk->others, setting);
+    return true;
+}
+
+static void widen(struct pbs_shape *shape, struct chunk more)
+{
+    const struct chunk *most = &shape->chunk;
+    shape->uneven |= shape->chunk_count && (more.cpus != most->cpus || more.gpus != most->gpus ||
+                                            more.memory_bytes != most->memory_bytes);
+    shape->chunk = (struct chunk){ MAX(more.cpus, most->cpus),
+                                   MAX(more.gpus, most->gpus),
+                                   MAX(more.ranks, most->ranks),
+                                   MAX(more.threads, most->threads),
+                                   MAX(more.memory_bytes, most->memory_bytes),
+                                   more.hosts,
+                                   more.others };
+}
+
+/* Reads "2:ncpus=4:mem=1gb", or for Torque also "n1:ppn=2:big". */
+static bool read_chunk(struct arena *arena, const char *text, struct pbs_shape *shape, struct error *err)
+{
+    string_vector parts = text_split(arena, text, ":");
+    struct chunk chunk = { .hosts = shape->chunk.hosts, .others = shape->chunk.others };
+    uint32_t count = 1;
+    vector_each (part, &parts) {
+        char *value = arena_strdup(arena, *part);
+        const char *name = strsep(&value, "=");
+        bool is_bare_start = !value && part == parts.items;
+        if (is_bare_start && number_parse_u32(name, &count))
+            continue;
+        if (is_bare_start && !shape->by_nodes)
+            return illegal("select", text, "a count and resources, as in 2:ncpus=4:mem=8gb", err);
+        if (text_list_has("vmem,arch", name))
+            arena_push(arena, &shape->ignored, name);
+        else if (!read_into_chunk(arena, is_bare_start ? "host" : name,
+                                  is_bare_start ? name : text_or(value, "true"), &chunk, err))
+            return false;
+    }
+    if (!count || count > UINT32_MAX - shape->chunk_count)
+        return illegal(shape->by_nodes ? "nodes" : "select", text, "a count above 0", err);
+    widen(shape, chunk);
+    shape->chunk_count += count;
+    return true;
+}
+
+static bool read_chunks(struct arena *arena, const char *name, const char *value, struct pbs_shape *shape,
+                        struct error *err)
+{
+    if (shape->chunk_count)
+        return error_set(err, ERR_SYNTAX, "\"-lnodes=\" cannot be used with \"-lselect=\"; keep one of them");
+    shape->by_nodes = text_equal(name, "nodes");
+    string_vector chunks = text_split(arena, value, "+");
+    vector_each (chunk, &chunks) {
+        if (!read_chunk(arena, *chunk, shape, err))
+            return false;
+    }
+    return chunks.count || illegal(name, value, "a count", err);
+}
+
+static bool read_place(struct arena *arena, const char *value, struct pbs_shape *shape, struct error *err)
+{
+    string_vector words = text_split(arena, value, ":");
+    vector_each (word, &words) {
+        shape->scatter |= text_list_has("scatter,vscatter", *word);
+        shape->pack |= text_equal(*word, "pack");
+        shape->exclusive |= text_list_has("excl,exclhost", *word);
+        if (text_after(*word, "group="))
+            arena_push(arena, &shape->ignored, "place=group");
+        else if (!text_list_has("free,shared,scatter,vscatter,pack,excl,exclhost", *word))
+            return illegal("place", value, "free, pack or scatter, and excl or shared", err);
+    }
+    return true;
+}
+
+static bool read_setting(struct arena *arena, const char *name, const char *value, struct pbs_shape *shape,
+                         struct error *err)
+{
+    uint64_t *size = text_list_has("pmem,pvmem", name) ? &shape->process_memory_bytes
+                     : text_equal(name, "vmem")        ? &shape->virtual_memory_bytes
+                     : text_equal(name, "file")        ? &shape->file_bytes
+                                                       : NULL;
+    if (size)
+        return read_size(arena, name, value, size, err);
+    if (text_list_has("select,nodes", name))
+        return read_chunks(arena, name, value, shape, err);
+    if (text_list_has("walltime,cput,pcput", name))
+        return read_time(name, value, *name == 'w' ? &shape->wall_s : &shape->cpu_s, err);
+    if (text_equal(name, "procs"))
+        return read_count(name, value, &shape->processes, err);
+    if (text_equal(name, "place"))
+        return read_place(arena, value, shape, err);
+    if (!text_list_has(IGNORED_NAMES, name))
+        return read_into_chunk(arena, name, value, &shape->whole, err);
+    arena_push(arena, &shape->ignored, name);
+    return true;
+}
+
+bool pbs_shape_read(struct arena *arena, const string_vector *settings, struct pbs_shape *shape,
+                    struct error *err)
+{
+    vector_each (setting, settings) {
+        char *value = arena_strdup(arena, *setting);
+        const char *name = strsep(&value, "=");
+        if (!read_setting(arena, name, text_or(value, "true"), shape, err))
+            return false;
+    }
+    return true;
+}

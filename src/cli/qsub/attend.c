@@ -1,0 +1,67 @@
+#include "cli/qsub/attend.h"
+
+#include "cli/slurm/interactive/interrupts.h"
+#include "cli/slurm/interactive/step_streams.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+const char *attend_user_shell(struct arena *arena)
+{
+    const struct passwd *account = getpwuid(getuid());
+    return arena_strdup(arena, account && *account->pw_shell ? account->pw_shell : "/bin/sh");
+}
+
+static struct task_end run_command(struct allocation *allocation, const struct qsub_request *request,
+                                   const struct attended_session *session)
+{
+    struct arena *arena = allocation->run->arena;
+    const struct job *job = &allocation->start->job;
+    /* It takes nothing from the steps that the user may start in it. */
+    struct step_request step = { job->id,
+                                 job->spec->name,
+                                 job->spec->submit_line,
+                                 { .min_nodes = 1, .max_nodes = 1, .tasks = 1 },
+                                 .overlap = true };
+    struct granted_step granted;
+    int status = allocation_make_step(allocation, &step, NULL, &granted);
+    if (status)
+        return (struct task_end){ (uint32_t)status };
+
+    struct step_launch launch = { session->command, .context = request->context,
+                                  .work_dir = job->spec->work_dir, .unbuffered = true, .mpi = MPI_MODE_NONE };
+    if (!launch.words.count) {
+        arena_push(arena, &launch.words, text_or(request->qsub.shell, attend_user_shell(arena)));
+        arena_push(arena, &launch.words, "-l");
+    }
+    struct srun_request streams = { .terminal_fd = { session->with_terminal && isatty(STDIN_FILENO),
+                                                     STDIN_FILENO } };
+    struct step_watch watch = { allocation, granted.ticket, .on_interrupt = INTERRUPT_PASSES,
+                                .tasks_speak = true };
+    struct error err;
+    if (!step_streams_connect(&streams, &launch, &watch, &err))
+        return (struct task_end){ (uint32_t)command_fail(allocation->run, 1, "%s", err.text) };
+    return step_watch_launch(&watch, granted.grant, &launch);
+}
+
+bool attend(const struct invocation *run, struct site *site, const struct qsub_request *request, uint64_t id,
+            const struct attended_session *session, int *status, struct error *err)
+{
+    const struct attended_request quietly = { .job.quiet = true };
+    AUTO_ALLOCATION struct allocation allocation = { run, &quietly, .interrupts = -1, { site->client, id } };
+    site->client = NULL;
+    /* A signal ends this wait by ending the process, and the job goes with its connection. */
+    fflush(stdout);
+    attendance_ask(&allocation.attendance, MSG_AWAIT_START,
+                   &(struct start_wait){ id, .immediate = session->at_once });
+    allocation.start = attendance_await(&allocation.attendance, MSG_STARTED, -1, -1, run->arena, err);
+    if (!allocation.start || (allocation.interrupts = interrupts_open(&(sigset_t){ 0 }, err)) < 0)
+        return false;
+    if (session->announce)
+        session->announce(&allocation.start->job);
+    fflush(stdout);
+    struct task_end end = run_command(&allocation, request, session);
+    allocation_release(&allocation, end.exit_code, end.signal);
+    *status = task_end_status(end);
+    return true;
+}

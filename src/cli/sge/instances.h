@@ -1,0 +1,33 @@
+/* instances.h: Grid Engine's queue instances. Each is one node's place in one partition. */
+#pragma once
+
+#include "cli/sge/sge.h"
+
+struct instance {
+    const struct partition *queue;
+    const struct node *host;
+    const char *name;   /* QUEUE@HOST */
+    const char *states; /* "d" for disabled and "au" for unreachable. Empty if it takes jobs. */
+};
+
+typedef VECTOR(struct instance) instance_vector;
+
+/* Each part that is set narrows the choice. */
+struct instance_filter {
+    string_vector queues;    /* As for sge_instance_matches. */
+    string_vector resources; /* NAME=VALUE: a host's name, its architecture, or something that it has. */
+    const char *states;      /* Any of these letters. */
+};
+
+/* By queue, then host. */
+instance_vector instances_list(struct arena *arena, const struct cluster_page *cluster,
+                               const struct instance_filter *filter);
+/* The part of a job that runs there, or NULL. A job whose queue is only a label is in the default one. */
+const struct share *instance_share(const struct cluster_page *cluster, const struct instance *instance,
+                                   const struct job *job);
+bool sge_host_offers(struct arena *arena, const struct node *host, const string_vector *resources);
+const char *sge_host_architecture(struct arena *arena, const struct node *host);
+/* What is left of each thing that jobs can ask for, as "hc:gpu=2". `names` is a list, or NULL for all.
+ * A NULL host gives only the licences. */
+string_vector sge_host_resources(struct arena *arena, const struct cluster_page *cluster,
+                                 const struct node *host, const char *names);

@@ -1,0 +1,163 @@
+/* Grid Engine's qdel, qhold and qrls. As there, even refusals go to stdout. */
+#include "cli/qsub/show.h"
+#include "cli/sge/sge.h"
+
+#include <string.h>
+#include <unistd.h>
+
+struct request {
+    string_vector users;
+    const char *tasks, *holds;
+};
+
+#define SETS(member) OPTION_SETS(request, member)
+
+/* clang-format off */
+static const struct option_def qdel_options[] = {
+    { "u", .arg = "USER,...", SETS(users), .help = "these users' jobs: those named, or else all" },
+    { "t", .arg = "FIRST[-LAST[:STEP]]", SETS(tasks), .help = "only these tasks" },
+    { "f", .support = OPTION_IGNORED, .help = "a job on a host that is lost ends without it" },
+};
+
+static const struct option_def hold_options[] = {
+    { "u", .arg = "USER,...", SETS(users), .help = "these users' jobs: those named, or else all" },
+    { "t", .arg = "FIRST[-LAST[:STEP]]", SETS(tasks), .help = "only these tasks" },
+    { "h", .arg = "u|o|s", SETS(holds), .help = "the kind of hold: only an operator can lift o and s" },
+};
+/* clang-format on */
+
+static void report_absence(struct arena *arena, const struct pick *pick, const struct request *request)
+{
+    const char *users =
+        request->users.count ? text_join(arena, &request->users, ",") : show_user(arena, getuid());
+    if (pick->ref.tasks)
+        show_line(stdout, "job \"%" PRIu64 "\" task \"%s\" does not exist", pick->ref.id, pick->ref.tasks);
+    else if (pick->ref.id)
+        show_line(stdout, "denied: job \"%s\" does not exist", pick->written);
+    else if (text_equal(pick->pattern, "*"))
+        show_line(stdout, "There is no job registered for the following users: %s", users);
+    else
+        show_line(stdout, "The job %s of user(s) %s does not exist", pick->written, users);
+}
+
+static void report_deletion(struct arena *arena, const struct pick *family)
+{
+    const char *user = show_user(arena, getuid());
+    uint64_t id = family->ref.id;
+    AUTO_RANGES struct ranges waiting = { 0 };
+    bool any_waited = false;
+    vector_each (job, &family->jobs) {
+        AUTO_RANGES struct ranges tasks = picks_tasks_of(job, family->ref.tasks);
+        if (job->run && job->array_id)
+            printf("%s has registered the job-array task %" PRIu64 ".%" PRId64 " for deletion\n", user, id,
+                   job->task.value);
+        else if (job->run)
+            printf("%s has registered the job %" PRIu64 " for deletion\n", user, id);
+        else
+            ranges_add_all(&waiting, &tasks);
+        any_waited |= !job->run;
+    }
+    if (any_waited && !family->ref.tasks)
+        printf("%s has deleted job %" PRIu64 "\n", user, id);
+    else if (ranges_count(&waiting) == 1)
+        printf("%s has deleted job-array task %" PRIu64 ".%u\n", user, id, ranges_first(&waiting));
+    else if (any_waited)
+        printf("%s has deleted job-array tasks %s of job %" PRIu64 "\n", user,
+               sge_tasks_text(arena, &waiting), id);
+}
+
+static void report_hold(struct arena *arena, const struct pick *family)
+{
+    (void)arena;
+    if (!family->ref.tasks) {
+        printf("modified hold of job %" PRIu64 "\n", family->ref.id);
+        return;
+    }
+    vector_each (job, &family->jobs) {
+        AUTO_RANGES struct ranges tasks = picks_tasks_of(job, family->ref.tasks);
+        vector_each (run, &tasks.runs) {
+            range_each (task, run)
+                printf("modified hold of job-array task %" PRIu64 ".%u\n", family->ref.id, task);
+        }
+    }
+}
+
+struct errand {
+    struct option_table options;
+    const char *summary;
+    enum job_verb verb;
+    void (*report)(struct arena *arena, const struct pick *family);
+    int absent_status;
+};
+
+static bool find(struct site *site, const struct request *request, const string_vector *operands,
+                 pick_vector *picks, struct error *err)
+{
+    u32_vector uids = { &(uint32_t){ getuid() }, 1 };
+    if (request->users.count)
+        picks_read_users(site->arena, &request->users, &uids);
+    vector_each (operand, operands)
+        sge_read_picks(site->arena, text_equal(*operand, "all") ? "*" : *operand, picks);
+    if (!operands->count && request->users.count)
+        sge_read_picks(site->arena, "*", picks);
+    AUTO_RANGES struct ranges tasks = { 0 };
+    if (request->tasks && !ranges_parse(&tasks, request->tasks, err))
+        return error_wrap(err, "-t");
+    vector_each (pick, picks)
+        pick->ref.tasks = text_or(pick->ref.tasks, request->tasks);
+    return picks->count ? picks_find(site, picks, (struct pick_scope){ REACH_LIVE, uids }, err)
+                        : error_set(err, ERR_SYNTAX, "no option argument; name a job, or give -u USER");
+}
+
+static int carry_out(struct invocation *run, struct site *site, struct errand errand)
+{
+    struct request request = { 0 };
+    struct option_parser parser = sge_parser(run->arena, &errand.options, &request);
+    struct error err;
+    pick_vector picks = { 0 };
+    int status = 0;
+    if (!sge_parse(run, &parser, "[OPTION]... JOB[.TASKS]...", errand.summary, &status))
+        return status;
+    if (!find(site, &request, &parser.operands, &picks, &err))
+        return sge_fail(run, &err);
+    if (errand.verb == VERB_USER_HOLD && request.holds && strpbrk(request.holds, "os"))
+        errand.verb = VERB_HOLD;
+    vector_each (pick, &picks) {
+        pick_vector families = picks_by_family(run->arena, pick);
+        if (!families.count) {
+            report_absence(run->arena, pick, &request);
+            status = errand.absent_status;
+        }
+        vector_each (family, &families) {
+            if (picks_order(site, family, (struct job_order){ errand.verb }, &err) ||
+                err.code == ERR_JOB_ENDED) {
+                errand.report(run->arena, family);
+            } else {
+                show_line(stdout, "denied: %s", sge_error_text(run->arena, &err));
+                status = 1;
+            }
+        }
+    }
+    return status;
+}
+
+int sge_qdel(struct invocation *run, struct site *site)
+{
+    return carry_out(run, site,
+                     (struct errand){ OPTION_TABLE(qdel_options), "Cancel jobs, by id, name or pattern.",
+                                      VERB_CANCEL, report_deletion, 1 });
+}
+
+int sge_qhold(struct invocation *run, struct site *site)
+{
+    return carry_out(run, site,
+                     (struct errand){ OPTION_TABLE(hold_options), "Keep jobs from starting.", VERB_USER_HOLD,
+                                      report_hold, 3 });
+}
+
+int sge_qrls(struct invocation *run, struct site *site)
+{
+    return carry_out(
+        run, site,
+        (struct errand){ OPTION_TABLE(hold_options), "Let held jobs start.", VERB_RELEASE, report_hold, 3 });
+}

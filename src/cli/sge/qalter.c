@@ -1,0 +1,151 @@
+#include "cli/context.h"
+#include "cli/qsub/alter.h"
+#include "cli/qsub/paths.h"
+#include "cli/qsub/show.h"
+#include "cli/sge/request.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* What qalter says has been modified, in its order. */
+static const struct {
+    const char *options, *words;
+} parts[] = {
+    { "h", "hold" },
+    { "p", "priority" },
+    { "a", "start time" },
+    { "A", "account" },
+    { "P", "project" },
+    { "cwd,wd", "working directory" },
+    { "e", "stderr path list" },
+    { "i", "stdin path list" },
+    { "j", "output merge behaviour" },
+    { "l", "hard resource list" },
+    { "m", "mail options" },
+    { "M", "mail list" },
+    { "notify", "notify behaviour" },
+    { "N", "job name" },
+    { "hold_jid", "job id hold list" },
+    { "hold_jid_ad", "job id hold array list" },
+    { "o", "stdout path list" },
+    { "pe", "parallel environment" },
+    { "pe", "slot range" },
+    { "q", "hard queue list" },
+    { "r", "restart behaviour" },
+    { "S", "shell list" },
+    { "ac,dc,sc", "context" },
+    { "tc", "task concurrency" },
+};
+
+static bool used(const struct option_parser *parser, const char *options)
+{
+    vector_each (name, &parser->names_used) {
+        if (text_list_has(options, *name))
+            return true;
+    }
+    return false;
+}
+
+/* In qsub these lists grow, and here what was typed replaces them. */
+static void forget_replaced(const struct qsub_spec *typed, struct qsub_spec *qsub)
+{
+    if (typed->resources.count)
+        qsub->resources = (string_vector){ 0 };
+    if (typed->soft_resources.count)
+        qsub->soft_resources = (string_vector){ 0 };
+    qsub->queues = typed->queues ? NULL : qsub->queues;
+    qsub->predecessors = typed->predecessors ? NULL : qsub->predecessors;
+    qsub->array_predecessors = typed->array_predecessors ? NULL : qsub->array_predecessors;
+}
+
+static bool rework_resources(struct site *site, struct qsub_request *request, struct error *err)
+{
+    struct job_spec *spec = &request->submission.spec;
+    const char *partition = spec->partition;
+    if (!sge_resolve_resources(site, request, err))
+        return false;
+    /* Without -q it stays in the queue that qsub found for it. */
+    spec->partition = request->qsub.queues ? spec->partition : partition;
+    return true;
+}
+
+static bool rework_paths(struct arena *arena, struct qsub_request *request, struct error *err)
+{
+    struct job_spec *spec = &request->submission.spec;
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    if (request->work_dir) {
+        spec->work_dir =
+            arena_strdup(arena, context_path_under(arena, text_or(here, "/"),
+                                                   qsub_expand_folder(arena, request->work_dir)));
+        request->qsub.chose_work_dir = true;
+    }
+    return qsub_settle_paths(arena, request, spec->work_dir, err);
+}
+
+static bool alter(const struct invocation *run, struct site *site, const struct sge_request *typed,
+                  const struct pick *family, struct error *err)
+{
+    const struct job *job = family->jobs.items;
+    struct sge_request request = { 0 };
+    struct option_parser parser = sge_request_parser(run->arena, &request, true);
+    alter_start(run->arena, job, &request.job);
+    forget_replaced(&typed->job.qsub, &request.job.qsub);
+    if (!options_parse(&parser, &run->words, err))
+        return false;
+    bool resources = used(&parser, "l,q,pe"), paths = used(&parser, "cwd,wd,o,e,i,j");
+    bool holds = used(&parser, "hold_jid,hold_jid_ad");
+    if (used(&parser, "b,shell,clear"))
+        return error_set(err, ERR_UNSUPPORTED, "a job's command cannot be changed; submit it again");
+    if (((resources || paths) && !alter_check_dialect(job, DIALECT_GRID_ENGINE, err)) ||
+        (resources && !rework_resources(site, &request.job, err)) ||
+        (paths && !rework_paths(run->arena, &request.job, err)) ||
+        (holds && !sge_resolve_holds(site, &request.job, family->ref.id, err)) ||
+        !alter_finish(site, family, &request.job,
+                      (struct job_changes){ .dependency = holds ? &request.job.submission.dependency : NULL },
+                      err))
+        return false;
+    const char *kinds = request.holds;
+    enum job_verb verb = !kinds || strpbrk(kinds, "UOSn") ? VERB_RELEASE
+                         : strpbrk(kinds, "os")           ? VERB_HOLD
+                                                          : VERB_USER_HOLD;
+    return !kinds || picks_order(site, family, (struct job_order){ verb }, err);
+}
+
+int sge_qalter(struct invocation *run, struct site *site)
+{
+    struct sge_request typed = { 0 };
+    struct option_parser parser = sge_request_parser(run->arena, &typed, true);
+    struct error err;
+    int status = 0;
+    if (!sge_parse(run, &parser, "[OPTION]... JOB...", "Change jobs, with the options of Grid Engine's qsub.",
+                   &status))
+        return status;
+    if (typed.holds && (!*typed.holds || typed.holds[strspn(typed.holds, "uosUOSn")]))
+        return show_failure(1, "error: invalid option argument \"-h %.20s\"; give u, o, s, U, O, S or n",
+                            typed.holds);
+    pick_vector picks = { 0 };
+    vector_each (operand, &parser.operands)
+        sge_read_picks(run->arena, *operand, &picks);
+    if (!picks.count)
+        return show_failure(1, "error: no job is named; put its id after the options");
+    if (!picks_find(site, &picks, (struct pick_scope){ REACH_LIVE, { &(uint32_t){ getuid() }, 1 } }, &err))
+        return sge_fail(run, &err);
+    vector_each (pick, &picks) {
+        pick_vector families = picks_by_family(run->arena, pick);
+        if (!families.count)
+            show_line(stdout, "denied: job \"%s\" does not exist", pick->written);
+        status |= !families.count;
+        vector_each (family, &families) {
+            if (!alter(run, site, &typed, family, &err)) {
+                show_line(stdout, "denied: %s", sge_error_text(run->arena, &err));
+                status = 1;
+                continue;
+            }
+            for (size_t i = 0; i < COUNT_OF(parts); i++) {
+                if (used(&parser, parts[i].options))
+                    printf("modified %s of job %" PRIu64 "\n", parts[i].words, family->ref.id);
+            }
+        }
+    }
+    return status;
+}

@@ -1,0 +1,198 @@
+#include "cli/qsub/show.h"
+#include "cli/sge/instances.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+struct action {
+    const char *option, *list;
+};
+
+struct request {
+    VECTOR(struct action) actions;
+    bool force;
+};
+
+struct errand {
+    struct site *site;
+    bool force;
+    const char *user, *user_at_host;
+};
+
+static bool add_action(const struct option_call *call, struct error *err)
+{
+    (void)err;
+    arena_push(call->arena, &((struct request *)call->target)->actions,
+               (struct action){ call->option->name, call->value });
+    return true;
+}
+
+/* clang-format off */
+static const struct option_def options[] = {
+    { "cj", .arg = "JOB,...", .apply = add_action, .help = "clear the error state, so that the jobs run again" },
+    { "sj", .arg = "JOB,...", .apply = add_action, .help = "suspend jobs; for operators" },
+    { "usj", .arg = "JOB,...", .apply = add_action, .help = "resume them" },
+    { "rj", .arg = "JOB,...", .apply = add_action, .help = "stop running jobs and queue them again" },
+    { "f", OPTION_SETS(request, force), .help = "with -rj, even jobs that were submitted with -r n" },
+    { "d", .arg = "QUEUE[@HOST],...", .apply = add_action, .help = "disable a queue, or with a host, drain that host" },
+    { "e", .arg = "QUEUE[@HOST],...", .apply = add_action, .help = "enable it again" },
+    { "cq", .arg = "QUEUE[@HOST],...", .apply = add_action, .help = "confirm that queues have no error state" },
+    { "c", .arg = "JOB,...", .apply = add_action },
+    { "s", .arg = "JOB,...", .apply = add_action },
+    { "us", .arg = "JOB,...", .apply = add_action },
+    { "r", .arg = "JOB,...", .apply = add_action },
+    { "sq", .arg = "QUEUE,...", .support = OPTION_REFUSED, .help = "disable the queue with -d, and suspend its jobs with -sj" },
+    { "usq", .arg = "QUEUE,...", .support = OPTION_REFUSED, .help = "use -e and -usj" },
+    { "rq", .arg = "QUEUE,...", .support = OPTION_REFUSED, .help = "name its jobs with -rj" },
+};
+/* clang-format on */
+
+/* Each returns false after an error, and prints what it has done or found done. */
+
+static bool clear_error(const struct errand *errand, const struct pick *one, const char *name,
+                        struct error *err)
+{
+    if (!picks_order(errand->site, one, (struct job_order){ VERB_RELEASE }, err))
+        return false;
+    printf("%s cleared error state of %s\n", errand->user_at_host, name);
+    return true;
+}
+
+static bool set_suspended(const struct errand *errand, const struct pick *one, const char *name, bool suspend,
+                          struct error *err)
+{
+    const char *word = suspend ? "suspended" : "unsuspended";
+    if ((one->jobs.items->state == JOB_SUSPENDED) == suspend)
+        printf("%s - %s is already %s\n", errand->user, name, word);
+    else if (picks_order(errand->site, one, (struct job_order){ suspend ? VERB_SUSPEND : VERB_RESUME }, err))
+        printf("%s - %s %s\n", errand->user, word, name);
+    else
+        return false;
+    return true;
+}
+
+static bool reschedule(const struct errand *errand, const struct pick *one, const char *name,
+                       struct error *err)
+{
+    const struct job *job = one->jobs.items;
+    struct job_changes changes = { { &(const char *){ "requeue" }, 1 }, .values.requeue = maybe_of(true) };
+    if (!job->requeueable && !errand->force)
+        return error_set(err, ERR_DISABLED, "The %s is not rerunable; add -f", name);
+    if ((!job->requeueable &&
+         !picks_order(errand->site, one, (struct job_order){ VERB_UPDATE, .changes = &changes }, err)) ||
+        !picks_order(errand->site, one, (struct job_order){ VERB_REQUEUE }, err))
+        return false;
+    printf("%s rescheduling of %s on host %s\n", errand->force ? "Forced" : "Pushed", name,
+           job->run->shares.items[0].node);
+    return true;
+}
+
+static bool act_on_job(const struct errand *errand, char verb, struct job *job, const char *wanted,
+                       struct error *err)
+{
+    struct arena *arena = errand->site->arena;
+    AUTO_RANGES struct ranges tasks = picks_tasks_of(job, wanted);
+    struct pick one = { .ref = { job_family(job), job->array_id ? ranges_text(arena, &tasks) : NULL },
+                        .jobs = { job, 1 } };
+    const char *name =
+        job->array_id ? arena_printf(arena, "job-array task %" PRIu64 ".%s", job->array_id, one.ref.tasks)
+                      : arena_printf(arena, "job %" PRIu64, job->id);
+    if (verb == 'c')
+        return clear_error(errand, &one, name, err);
+    return verb == 'r' ? reschedule(errand, &one, name, err)
+                       : set_suspended(errand, &one, name, verb == 's', err);
+}
+
+/* `verb` is the option's first letter. */
+static bool act_on_pick(const struct errand *errand, char verb, const struct pick *pick, struct error *err)
+{
+    bool suits_any = false;
+    vector_each (job, &pick->jobs) {
+        bool suits = verb == 'c' ? job->hold == HOLD_AFTER_EXIT : job->run != NULL;
+        if (suits && !act_on_job(errand, verb, job, pick->ref.tasks, err))
+            return false;
+        suits_any |= suits;
+    }
+    if (!pick->jobs.count)
+        return error_set(err, ERR_NO_JOB, "invalid queue or job \"%.60s\"", pick->written);
+    return suits_any || error_set(err, ERR_INVALID, "Job %.60s is not %s", pick->written,
+                                  verb == 'c' ? "in error state" : "running");
+}
+
+static bool set_disabled(struct site *site, const struct instance *instance, bool only_host, bool disable,
+                         struct error *err)
+{
+    struct node_order drain = { instance->host->name, disable ? NODE_DRAIN : NODE_RESUME,
+                                disable ? "qmod -d" : NULL };
+    struct partition_order close = { instance->queue->name,
+                                     { &(const char *){ disable ? "State=DOWN" : "State=UP" }, 1 } };
+    bool host_is_off = instance->host->drain || (instance->host->down && !instance->host->lost);
+    bool host_changes = disable ? only_host : host_is_off;
+    return (!host_changes || site_call(site, MSG_NODE_ORDER, &drain, MSG_DONE, err)) &&
+           (only_host || site_call(site, MSG_PARTITION_ORDER, &close, MSG_DONE, err));
+}
+
+static bool act_on_queues(const struct errand *errand, char verb, const char *pattern, struct error *err)
+{
+    struct site *site = errand->site;
+    const struct cluster_page *cluster = site_cluster(site, err);
+    if (!cluster)
+        return false;
+    instance_vector instances =
+        instances_list(site->arena, cluster, &(struct instance_filter){ { &pattern, 1 } });
+    const char *state = verb == 'c' ? "no error" : verb == 'd' ? "disabled" : "enabled";
+    vector_each (instance, &instances) {
+        if (verb == 'c' || (strchr(instance->states, 'd') != NULL) == (verb == 'd'))
+            printf("Queue instance \"%s\" is already in the specified state: %s\n", instance->name, state);
+        else if (set_disabled(site, instance, strchr(pattern, '@'), verb == 'd', err))
+            printf("%s changed state of \"%s\" (%s)\n", errand->user_at_host, instance->name, state);
+        else
+            return false;
+    }
+    return instances.count ||
+           error_set(err, ERR_NO_PARTITION, "invalid queue \"%.60s\"; `qselect` lists them", pattern);
+}
+
+static int carry_out(const struct invocation *run, const struct errand *errand, const struct action *action)
+{
+    struct error err;
+    bool on_queues = text_list_has("d,e,cq", action->option);
+    pick_vector picks = { 0 };
+    sge_read_picks(run->arena, action->list, &picks);
+    if (!on_queues && !picks_find(errand->site, &picks, (struct pick_scope){ REACH_LIVE }, &err))
+        return sge_fail(run, &err);
+    int status = 0;
+    vector_each (pick, &picks) {
+        if (!(on_queues ? act_on_queues(errand, *action->option, pick->written, &err)
+                        : act_on_pick(errand, *action->option, pick, &err))) {
+            show_line(stdout, "%s", sge_error_text(run->arena, &err));
+            status = 1;
+        }
+    }
+    return status;
+}
+
+int qmod_main(struct invocation *run)
+{
+    struct request request = { 0 };
+    struct option_parser parser =
+        sge_parser(run->arena, &(struct option_table)OPTION_TABLE(options), &request);
+    int status = 0;
+    if (!sge_parse(run, &parser, "OPTION...", "Change the state of jobs or queues, as Grid Engine does.",
+                   &status))
+        return status;
+    if (!request.actions.count)
+        return show_failure(1, "error: no option argument; `qmod -help` lists them");
+    struct action *last = &request.actions.items[request.actions.count - 1];
+    last->list = arena_printf(run->arena, "%s,%s", last->list, text_join(run->arena, &parser.operands, ","));
+
+    AUTO_SITE struct site site = { .arena = run->arena };
+    struct utsname system = { 0 };
+    uname(&system);
+    struct errand errand = { &site, request.force, show_user(run->arena, getuid()) };
+    errand.user_at_host = arena_printf(run->arena, "%s@%s", errand.user, system.nodename);
+    vector_each (action, &request.actions)
+        status |= carry_out(run, &errand, action);
+    return status;
+}

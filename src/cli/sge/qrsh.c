@@ -1,0 +1,87 @@
+/* qrsh and qlogin. */
+#include "cli/context.h"
+#include "cli/qsub/attend.h"
+#include "cli/qsub/show.h"
+#include "cli/sge/request.h"
+
+static void announce_login(const struct job *job)
+{
+    printf("Your interactive job %" PRIu64 " has been successfully scheduled.\n"
+           "Establishing builtin session to host %s ...\n",
+           job->id, job->run->shares.items[0].node);
+}
+
+static string_vector command_of(struct arena *arena, const struct sge_request *request,
+                                const string_vector *operands)
+{
+    if (!operands->count || request->without_shell)
+        return *operands;
+    string_vector words = { 0 };
+    arena_push(arena, &words, text_or(request->job.qsub.shell, attend_user_shell(arena)));
+    arena_push(arena, &words, "-c");
+    arena_push(arena, &words, text_join(arena, operands, " "));
+    return words;
+}
+
+static bool compose(const struct invocation *run, struct site *site, struct sge_request *request,
+                    const string_vector *operands, bool is_qlogin, struct error *err)
+{
+    struct job_spec *spec = &request->job.submission.spec;
+    if (request->job.submission.array || (is_qlogin && operands->count))
+        return error_set(err, ERR_UNSUPPORTED, "%s takes no %s; use %s", run->name,
+                         operands->count && is_qlogin ? "command" : "-t",
+                         request->job.submission.array ? "qsub" : "qrsh");
+    spec->kind = JOB_ATTENDED;
+    request->binary = true;
+    if (!operands->count)
+        spec->name = text_or(spec->name, is_qlogin ? "QLOGIN" : "QRLOGIN");
+    environment_inherit(run->arena, &request->job.variables, "TERM");
+    return sge_request_finish(run, site, request, operands, err);
+}
+
+static int run_session(struct invocation *run, bool is_qlogin)
+{
+    AUTO_SITE struct site site = { .arena = run->arena };
+    struct sge_request request = { 0 };
+    struct option_parser parser = sge_request_parser(run->arena, &request, false);
+    struct error err;
+    if (!sge_request_read(&parser, &run->words, &err))
+        return sge_request_refuse(run, &err);
+    if (request.job.help)
+        return sge_help(run, is_qlogin ? "[OPTION]..." : "[OPTION]... [COMMAND]",
+                        is_qlogin ? "Run a shell as a job, at this terminal."
+                                  : "Run a command or a shell as a job, with this input and output.",
+                        &parser);
+    const struct submit_reply *reply = NULL;
+    if (!compose(run, &site, &request, &parser.operands, is_qlogin, &err) ||
+        !(reply = qsub_submit(run, &site, &request.job, &err)))
+        return sge_request_refuse(run, &err);
+    if (request.job.test_only)
+        return puts("verification: found suitable queue(s)") < 0;
+    if (is_qlogin) {
+        show_line(stdout, "Your job %" PRIu64 " (\"%s\") has been submitted", reply->id,
+                  request.job.submission.spec.name);
+        puts("waiting for interactive job to be scheduled ...");
+    }
+
+    struct attended_session session = { command_of(run->arena, &request, &parser.operands),
+                                        maybe_or(request.with_terminal, !parser.operands.count),
+                                        maybe_or(request.at_once, true), is_qlogin ? announce_login : NULL };
+    int status;
+    if (attend(run, &site, &request.job, reply->id, &session, &status, &err))
+        return status;
+    if (err.code != ERR_BUSY)
+        return sge_fail(run, &err);
+    show_failure(1, "Your \"%s\" request could not be scheduled, try again later.", run->name);
+    return show_failure(1, "Add -now n to wait for it.");
+}
+
+int qrsh_main(struct invocation *run)
+{
+    return run_session(run, false);
+}
+
+int qlogin_main(struct invocation *run)
+{
+    return run_session(run, true);
+}

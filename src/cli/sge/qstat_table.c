@@ -1,0 +1,161 @@
+/* qstat's tables. Scripts cut them by position, so each column is where Grid Engine has it. */
+#include "cli/qsub/show.h"
+#include "cli/sge/qstat.h"
+#include "model/qsub_slots.h"
+
+#include <string.h>
+
+#define HEADING "job-ID  prior   name       user         state submit/start at     "
+#define EXTENDED_HEADING                                                                                    \
+    "job-ID  prior   ntckts  name       user         project          department state cpu        mem     " \
+    "io      tckts ovrts otckt ftckt stckt share "
+
+static void print_list(const char *label, const string_vector *items)
+{
+    show_line(stdout, "       %-18s%s", label, items->count ? items->items[0] : "");
+    for (size_t i = 1; i < items->count; i++)
+        show_line(stdout, "%25s%s", "", items->items[i]);
+}
+
+static void print_requests(struct arena *arena, const struct sge_row *row)
+{
+    const struct job *job = row->job;
+    const struct qsub_spec *qsub = show_qsub(job);
+    const char *predecessors = sge_job_predecessors(arena, job);
+    show_line(stdout, "       Full jobname:     %s", job->spec->name);
+    if (sge_row_has_started(row))
+        show_line(stdout, "       Master Queue:     %s", sge_row_instance(arena, row));
+    if (qsub->parallel_environment)
+        show_line(stdout, "       Requested PE:     %s %s", qsub->parallel_environment, qsub->slot_range);
+    if (qsub->parallel_environment && job->run)
+        show_line(stdout, "       Granted PE:       %s %u", qsub->parallel_environment, qsub_slot_count(job));
+    string_vector resources = sge_job_resources(arena, job), weighed = { 0 };
+    vector_each (resource, &resources)
+        arena_push(arena, &weighed, arena_printf(arena, "%s (0.000000)", *resource));
+    print_list("Hard Resources:", &weighed);
+    print_list("Soft Resources:", &qsub->soft_resources);
+    if (qsub->queues)
+        show_line(stdout, "       Hard requested queues: %s", qsub->queues);
+    if (qsub->predecessors)
+        show_line(stdout, "       Predecessor Jobs (request): %s", qsub->predecessors);
+    if (predecessors)
+        show_line(stdout, "       Predecessor Jobs: %s", predecessors);
+    puts("       Binding:          NONE");
+}
+
+/* There are no tickets, and `rota usage` has the figures of a running job. */
+static void format_extended(struct arena *arena, const struct sge_row *row, struct buffer *out)
+{
+    const struct job *job = row->job;
+    const char *usage = sge_row_has_started(row) ? "NA" : "";
+    buffer_printf(out, "%7" PRIu64 " %7.5f 0.00000 %-10s %-12s %-16s defaultdep %-5s %-10s %-7s %-7s %s",
+                  job_family(job), sge_row_priority(row), show_word(arena, job->spec->name, 10),
+                  show_word(arena, show_user(arena, job->spec->uid), 12),
+                  show_word(arena, text_or(job->spec->account, "NA"), 16), row->state, usage, usage, usage,
+                  "    0     0     0     0     0 0.00  ");
+}
+
+/* `share` is the part of the job to show, or NULL for all of it. */
+static void print_line(const struct qstat_view *view, const struct sge_row *row, const struct share *share)
+{
+    struct arena *arena = view->arena;
+    const struct job *job = row->job;
+    AUTO_BUFFER struct buffer line = { 0 };
+    (view->extended ? format_extended : sge_row_format_start)(arena, row, &line);
+    int indent = (int)line.size;
+    const char *instance =
+        share ? arena_printf(arena, "%s@%s", job_partition(job), share->node) : sge_row_instance(arena, row);
+    const char *queue = view->full ? "" : arena_printf(arena, "%-30.30s ", instance),
+               *tasks = text_or(row->tasks, "");
+    uint32_t slots = share ? qsub_share_slots(job, share) : qsub_slot_count(job);
+    if (!view->each_slot) {
+        show_line(stdout, "%s%s%5u %-*s", line.data, queue, slots, row->tasks ? 0 : 7, tasks);
+        return;
+    }
+    const char *role = !share ? "" : share == job->run->shares.items ? "MASTER" : "SLAVE";
+    show_line(stdout, "%s%s%-6s %-*s", line.data, queue, role, row->tasks ? 0 : 7, tasks);
+    for (uint32_t slot = 1; share && slot < slots; slot++)
+        show_line(stdout, "%*s%sSLAVE  %-*s", indent, "", queue, row->tasks ? 0 : 7, tasks);
+}
+
+static void print_row(const struct qstat_view *view, const struct sge_row *row, const struct share *share)
+{
+    if (view->each_slot && !share && sge_row_has_started(row)) {
+        vector_each (each, &row->job->run->shares)
+            print_line(view, row, each);
+    } else {
+        print_line(view, row, share);
+    }
+    if (view->with_requests)
+        print_requests(view->arena, row);
+}
+
+static void print_jobs(const struct qstat_view *view)
+{
+    if (!view->rows.count)
+        return;
+    int width = printf("%s%-30s %s ja-task-ID \n", view->extended ? EXTENDED_HEADING : HEADING, "queue",
+                       view->each_slot ? "master" : "slots");
+    show_rule('-', (size_t)width - 1);
+    vector_each (row, &view->rows)
+        print_row(view, row, NULL);
+}
+
+static void print_instance(const struct qstat_view *view, const struct instance *instance)
+{
+    const struct node *host = instance->host;
+    sge_row_vector rows = qstat_rows_in(view, instance);
+    if (view->no_empty && !rows.count)
+        return;
+    show_rule('-', 81);
+    printf("%-30s BIP   %-14s %-8s %-13s %s\n", instance->name,
+           short_text_printf("0/%u/%u", host->used_cpus, host->hardware.cpus).text,
+           host->responding ? short_text_printf("%u.00", host->used_cpus).text : "-NA-",
+           sge_host_architecture(view->arena, host), instance->states);
+    if (view->explain && host->reason)
+        show_line(stdout, "\t%s", host->reason);
+    if (view->with_resources) {
+        string_vector lines = sge_host_resources(view->arena, view->cluster, host, view->resource_names);
+        vector_each (line, &lines)
+            show_line(stdout, "\t%s", *line);
+    }
+    vector_each (row, &rows)
+        print_row(view, row, instance_share(view->cluster, instance, row->job));
+}
+
+static void print_full(const struct qstat_view *view)
+{
+    puts("queuename                      qtype resv/used/tot. load_avg arch          states");
+    vector_each (instance, &view->instances)
+        print_instance(view, instance);
+    bool begun = false;
+    vector_each (row, &view->rows) {
+        if (sge_row_has_started(row))
+            continue;
+        if (!begun) {
+            putchar('\n');
+            show_rule('#', 76);
+            puts(" - PENDING JOBS - PENDING JOBS - PENDING JOBS - PENDING JOBS - PENDING JOBS");
+            show_rule('#', 76);
+        }
+        begun = true;
+        print_row(view, row, NULL);
+    }
+}
+
+static void print_queues(const struct qstat_view *view)
+{
+    puts("CLUSTER QUEUE                   CQLOAD   USED    RES  AVAIL  TOTAL aoACDS  cdsuE  ");
+    show_rule('-', 80);
+    for (size_t index = 0; index < view->instances.count;) {
+        struct queue_summary queue = qstat_summarize(view, &index);
+        printf("%-30s %7.2f %6" PRIu64 "      0 %6" PRIu64 " %6" PRIu64 "      0 %6" PRIu64 " \n", queue.name,
+               (double)queue.used / (double)MAX(queue.total, 1), queue.used, queue.available, queue.total,
+               queue.unusable);
+    }
+}
+
+void qstat_print_table(const struct qstat_view *view)
+{
+    (view->by_queue ? print_queues : view->full ? print_full : print_jobs)(view);
+}
