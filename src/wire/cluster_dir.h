@@ -7,6 +7,9 @@
 
 #define CLUSTER_SYSTEM_DIR "/var/lib/rota"
 
+/* Carries a token to `rota join`, and from there to the agent. */
+#define TOKEN_VARIABLE "ROTA_TOKEN"
+
 /* Where `rota up` puts a cluster: ROTA_DIR, else the system's folder for root, else the user's own. */
 const char *cluster_dir_default(struct arena *arena);
 /* Where commands look, in order. */
@@ -15,7 +18,8 @@ string_vector cluster_dir_candidates(struct arena *arena);
 const char *cluster_socket_path(struct arena *arena, const char *dir);
 const char *cluster_controller_pid_path(struct arena *arena, const char *dir);
 const char *cluster_agent_pid_path(struct arena *arena, const char *dir, const char *node);
-/* These two exist only on a node that has joined: its key with its certificate, and the addresses to dial. */
+/* These two exist only on a node that has joined: its key with its certificate, and the addresses to dial.
+ * The second outlasts a removal. */
 const char *cluster_credentials_path(struct arena *arena, const char *dir);
 const char *cluster_controllers_path(struct arena *arena, const char *dir);
 bool cluster_dir_is_joined(const char *dir);

@@ -1,5 +1,9 @@
+import os
+import pwd
+
 import pytest
 
+import hosts
 from harness import LAB_CONFIG, Cluster
 
 
@@ -15,6 +19,24 @@ def make_cluster():
     yield make
     problems = [problem for cluster in made for problem in cluster.dispose()]
     assert not problems
+
+
+@pytest.fixture
+def network():
+    """A switch to add hosts to. Name it before make_cluster, so that it outlasts the clusters on it."""
+    if hosts.obstacle():
+        pytest.skip(hosts.obstacle())
+    made = hosts.Network()
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def users():
+    """The passwd entries of two unprivileged users that every Debian system has."""
+    if os.geteuid() != 0:
+        pytest.skip("acting as other users needs root")
+    return pwd.getpwnam("nobody"), pwd.getpwnam("daemon")
 
 
 @pytest.fixture

@@ -1,7 +1,9 @@
 """Private clusters of real daemons, driven through the commands as a user would."""
+import copy
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -41,8 +43,16 @@ def process_state(pid):
     return None if state in "ZX" else state
 
 
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
 class Cluster:
-    def __init__(self, config=None, state_dir=None):
+    """A state folder, and commands that use it. `host` is one from hosts.py, or None for this machine."""
+
+    def __init__(self, config=None, state_dir=None, host=None):
+        self.host, self.user, self.nodes = host, None, []
         self.root = Path(tempfile.mkdtemp(prefix="rota-test-")).resolve()
         self.root.chmod(0o755)
         self.dir = Path(state_dir or self.root / "state")
@@ -57,13 +67,56 @@ class Cluster:
         self.env = {"PATH": f"{BIN}:/usr/bin:/bin", "ROTA_DIR": str(self.dir), "HOME": str(self.work),
                     "TZ": "UTC", "LC_ALL": "C", "ASAN_OPTIONS": reports, "UBSAN_OPTIONS": reports}
 
-    def up(self):
-        self.run("rota", "up", *(["--config", self.config, "--local-nodes"] if self.config else []))
+    def up(self, *options):
+        self.run("rota", "up", *(["--config", self.config, "--local-nodes"] if self.config else []), *options)
         return self
+
+    def listen(self):
+        """Starts the cluster open to other machines. Only the nodes that join it run jobs."""
+        self.address = f"{self.host.address}:7682" if self.host else free_address()
+        self.run("rota", "up", "--listen", self.address, *(["--config", self.config] if self.config else []))
+        self.run("scontrol", "update", "NodeName=ALL", "State=DRAIN", "Reason=the controller's host")
+        return self
+
+    def machine(self, name, host=None):
+        """Another machine, yet to join, with its own state and the same work folder."""
+        node = copy.copy(self)
+        node.name, node.host, node.config, node.dir = name, host, None, self.root / f"node{len(self.nodes)}" / "state"
+        node.dir.parent.mkdir()
+        if self.user:
+            os.chown(node.dir.parent, self.user.pw_uid, self.user.pw_gid)
+        node.env = {**self.env, "ROTA_DIR": str(node.dir)}
+        self.nodes.append(node)
+        return node
+
+    def join(self, name, *options, host=None, token=None):
+        node = self.machine(name, host)
+        node.run("rota", "join", token or self.run("rota", "token"), "--name", name, *options)
+        return node
+
+    def as_user(self, user, groups=()):
+        """The same, for commands of the user with this passwd entry. Needs root."""
+        view = copy.copy(self)
+        view.user, view.groups = user, groups
+        self.work.chmod(0o1777)
+        # The build may lie where other users cannot go.
+        if not (self.root / "bin").exists():
+            for folder in "bin", "libexec":
+                shutil.copytree(BIN.parent / folder, self.root / folder, symlinks=True)
+        view.env = {**self.env, "PATH": f"{self.root}/bin:/usr/bin:/bin"}
+        return view
+
+    def _prefix(self):
+        words = list(self.host.enter) if self.host else []
+        if self.user:
+            words += ["setpriv", f"--reuid={self.user.pw_uid}", f"--regid={self.user.pw_gid}",
+                      "--groups=" + ",".join(map(str, [self.user.pw_gid, *self.groups]))]
+        return words
 
     def start(self, *command, env=None, **options):
         options = {"cwd": self.work, "text": True, "stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE,
                    "stderr": subprocess.PIPE, **options}
+        command = (*self._prefix(), *command)
         return subprocess.Popen([word if isinstance(word, bytes) else str(word) for word in command],
                                 env={**self.env, **(env or {})}, **options)
 
@@ -123,6 +176,12 @@ class Cluster:
         """`daemon` is "controller" or "agent-NODE"."""
         return int((self.dir / f"{daemon}.pid").read_text())
 
+    def log(self, daemon="controller"):
+        return (self.dir / f"{daemon}.log").read_text()
+
+    def wait_node(self, node, state):
+        wait_until(lambda: self.run("sinfo", "-h", "-n", node, "-o", "%T") == state, f"{node} to be {state}")
+
     def kill(self, *daemons):
         pids = [self.pid(daemon) for daemon in daemons]
         for pid in pids:
@@ -132,8 +191,8 @@ class Cluster:
     def dispose(self):
         """Stops the cluster and removes its files. Returns whatever went wrong."""
         self.open_gate()
-        result = self.attempt("rota", "down", "--cancel")
-        problems = [result.stderr] if result.returncode else []
+        results = [machine.attempt("rota", "down", "--cancel") for machine in (*self.nodes, self)]
+        problems = [result.stderr for result in results if result.returncode]
         problems += [report.read_text() for report in self.root.glob("sanitizer.*")]
         shutil.rmtree(self.root, ignore_errors=True)
         return problems

@@ -65,18 +65,55 @@ static int spawn_detached(const char **words, int log_fd, int report_fd)
     return failure;
 }
 
-/* `option` and `value` are left out if the value is NULL. */
-static bool begin_start(struct arena *arena, const char *program, const char *dir, const char *option,
-                        const char *value, struct start *start, struct error *err)
+/* An option with no value is left out. */
+static void add_option(struct arena *arena, string_vector *words, const char *name, const char *value)
 {
-    const char *words[] = { program_helper_path(arena, program),
-                            "--ready-fd",
-                            "3",
-                            "--dir",
-                            dir,
-                            value ? option : NULL,
-                            value,
-                            NULL };
+    if (!value)
+        return;
+    arena_push(arena, words, name);
+    arena_push(arena, words, value);
+}
+
+static string_vector daemon_words(struct arena *arena, const char *program, const char *dir)
+{
+    string_vector words = { 0 };
+    arena_push(arena, &words, program_helper_path(arena, program));
+    add_option(arena, &words, "--dir", dir);
+    return words;
+}
+
+static string_vector controller_words(struct arena *arena, const struct up_settings *settings)
+{
+    string_vector words = daemon_words(arena, "rota-controller", settings->dir);
+    add_option(arena, &words, "--config", settings->config_path);
+    add_option(arena, &words, "--listen", settings->listen);
+    add_option(arena, &words, "--advertise", settings->advertise);
+    return words;
+}
+
+static string_vector agent_words(struct arena *arena, const struct up_settings *settings, const char *role)
+{
+    string_vector words = daemon_words(arena, "rota-agent", settings->dir);
+    add_option(arena, &words, "--node", settings->node);
+    add_option(arena, &words, "--join", role);
+    add_option(arena, &words, "--cpus", settings->cpus);
+    add_option(arena, &words, "--mem", settings->memory);
+    add_option(arena, &words, "--gres", settings->gres);
+    add_option(arena, &words, "--features", settings->features);
+    add_option(arena, &words, "--transient", settings->transient ? "yes" : NULL);
+    return words;
+}
+
+static bool begin_start(struct arena *arena, string_vector command, struct start *start, struct error *err)
+{
+    /* It goes first, so that the daemon can report on the other options. */
+    string_vector all = { 0 };
+    arena_push(arena, &all, command.items[0]);
+    add_option(arena, &all, "--ready-fd", "3");
+    for (size_t i = 1; i < command.count; i++)
+        arena_push(arena, &all, command.items[i]);
+    arena_push(arena, &all, NULL);
+    const char **words = all.items;
     int pipe_fds[2];
     AUTO_CLOSE int log_fd = open(start->log_path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     if (log_fd < 0 || pipe2(pipe_fds, O_CLOEXEC) < 0)
@@ -120,7 +157,7 @@ struct client *daemons_ensure_controller(struct arena *arena, const struct up_se
     *started = false;
     for (int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS;; clock_pause_ms(POLL_MS)) {
         if (!*started && !is_running(cluster_controller_pid_path(arena, dir))) {
-            if (!begin_start(arena, "rota-controller", dir, "--config", settings->config_path, &start, err) ||
+            if (!begin_start(arena, controller_words(arena, settings), &start, err) ||
                 !finish_start(&start, err))
                 return NULL;
             *started = true;
@@ -162,6 +199,31 @@ static string_vector wanted_nodes(struct arena *arena, const struct up_settings 
     return wanted;
 }
 
+static bool begin_agent(struct arena *arena, const struct up_settings *settings, const char *role,
+                        struct start *start, struct error *err)
+{
+    *start = (struct start){ arena_printf(arena, "the agent of %s", settings->node),
+                             arena_printf(arena, "%s/agent-%s.log", settings->dir, settings->node), -1 };
+    return begin_start(arena, agent_words(arena, settings, role), start, err);
+}
+
+bool daemons_ensure_joined_agent(struct arena *arena, const struct up_settings *settings, const char *role,
+                                 struct error *err)
+{
+    struct start start;
+    return is_running(cluster_agent_pid_path(arena, settings->dir, settings->node)) ||
+           (begin_agent(arena, settings, role, &start, err) && finish_start(&start, err));
+}
+
+bool daemons_become_agent(struct arena *arena, const struct up_settings *settings, const char *role,
+                          struct error *err)
+{
+    string_vector words = agent_words(arena, settings, role);
+    arena_push(arena, &words, NULL);
+    execv(words.items[0], (char **)words.items);
+    return error_errno(err, "cannot run %s", words.items[0]);
+}
+
 static bool start_agents(struct arena *arena, const char *dir, const string_vector *names, struct error *err)
 {
     struct start starts[AGENTS_AT_ONCE];
@@ -170,9 +232,8 @@ static bool start_agents(struct arena *arena, const char *dir, const string_vect
     for (size_t i = 0; fine && i < names->count; i++) {
         const char *name = names->items[i];
         if (!is_running(cluster_agent_pid_path(arena, dir, name))) {
-            starts[count] = (struct start){ arena_printf(arena, "the agent of %s", name),
-                                            arena_printf(arena, "%s/agent-%s.log", dir, name), -1 };
-            fine = begin_start(arena, "rota-agent", dir, "--node", name, &starts[count], err);
+            fine = begin_agent(arena, &(struct up_settings){ .dir = dir, .node = name }, NULL, &starts[count],
+                               err);
             count += fine;
         }
         if (fine && count < AGENTS_AT_ONCE && i + 1 < names->count)
@@ -250,6 +311,25 @@ static bool await_end(const char *pid_path, struct error *err)
     return true;
 }
 
+bool daemons_await_all(struct arena *arena, const char *dir, struct error *err)
+{
+    string_vector paths = daemons_pid_paths(arena, dir);
+    vector_each (path, &paths) {
+        if (!await_end(*path, err))
+            return false;
+    }
+    return true;
+}
+
+bool daemons_stop_controller(struct arena *arena, const char *dir, struct error *err)
+{
+    const char *path = cluster_controller_pid_path(arena, dir);
+    pid_t pid;
+    if (daemon_is_running(path, &pid) && pid > 0)
+        kill(pid, SIGTERM);
+    return await_end(path, err);
+}
+
 bool daemons_stop(struct arena *arena, const char *dir, struct error *err)
 {
     string_vector paths = daemons_pid_paths(arena, dir);
@@ -258,9 +338,5 @@ bool daemons_stop(struct arena *arena, const char *dir, struct error *err)
         if (text_after(strrchr(*path, '/'), "/agent-") && daemon_is_running(*path, &pid) && pid > 0)
             kill(pid, SIGTERM);
     }
-    vector_each (path, &paths) {
-        if (!await_end(*path, err))
-            return false;
-    }
-    return true;
+    return daemons_await_all(arena, dir, err);
 }

@@ -1,6 +1,8 @@
 #include "cli/rota/rota.h"
 
 #include "base/text.h"
+#include "cli/insight/verbs.h"
+#include "cli/rota/doctor.h"
 
 #include <string.h>
 
@@ -17,7 +19,19 @@ static const struct verb {
     { "down", rota_down, "stop it" },
     { "supervise", rota_supervise, "keep its daemons running, in the foreground, as under systemd" },
     { "status", rota_status, "show whether it is running, with its nodes and jobs" },
+    { "doctor", rota_doctor, "check the set-up, and give the cure for what is missing" },
+    { "why", rota_why, "say why a job waits, failed or ran slowly, and what to do" },
+    { "usage", rota_usage, "show what a job has used, with charts" },
+    { "logs", rota_logs, "print or follow a job's output, from any machine" },
+    { "wait", rota_wait, "wait for jobs to end, with a progress bar" },
+    { "top", rota_top, "watch the queue, the nodes or one job live" },
+    { "report", rota_report, "add up use and waste over a period" },
     { "env", rota_env, "print the line that puts sbatch and the other commands on PATH" },
+    { "token", rota_token, "print a token with which other machines can join" },
+    { "join", rota_join, "make this machine a node of the cluster that printed a token" },
+    { "leave", rota_leave, "take this machine out of that cluster" },
+    { "members", rota_members, "list the nodes that have joined" },
+    { "remove", rota_remove, "take nodes out of the cluster, and revoke their certificates" },
 };
 
 static int print_help(FILE *out, int status)

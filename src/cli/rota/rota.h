@@ -10,6 +10,11 @@ int rota_down(struct invocation *run);
 int rota_supervise(struct invocation *run);
 int rota_status(struct invocation *run);
 int rota_env(struct invocation *run);
+int rota_token(struct invocation *run);
+int rota_join(struct invocation *run);
+int rota_leave(struct invocation *run);
+int rota_members(struct invocation *run);
+int rota_remove(struct invocation *run);
 
 struct verb_usage {
     const char *summary;
@@ -20,5 +25,7 @@ struct verb_usage {
 /* Reads a verb's options into `target`, leaves its operands as the run's words, and answers --help. False if
  * the verb should return *status. */
 bool rota_parse(struct invocation *run, const struct verb_usage *usage, void *target, int *status);
+/* Says how to reach the cluster in `dir`, unless the commands will do so as things are. */
+void rota_advise_env(struct arena *arena, const char *dir);
 /* A word that a shell reads back as the text. */
 const char *rota_shell_word(struct arena *arena, const char *text);

@@ -6,6 +6,8 @@
 #include "client/client.h"
 #include "os/clock.h"
 #include "os/program.h"
+#include "wire/cluster_dir.h"
+#include "wire/trust_messages.h"
 
 struct request {
     const char *dir;
@@ -54,6 +56,20 @@ static void print_nodes(struct arena *arena, const node_vector *nodes)
                                      (double)memory_bytes / GIB, used_gpus, gpus));
 }
 
+static bool print_own_node(struct arena *arena, struct client *client, struct error *err)
+{
+    const struct agent_status *agent =
+        client_call(client, MSG_GET_AGENT_STATUS, NULL, MSG_AGENT_STATUS, arena, err);
+    if (!agent)
+        return false;
+    print_row("This node",
+              arena_printf(arena, "%s (%s), process %u, with %" PRIu64 " job%s; its controller is at %s",
+                           agent->node, role_name(agent->role), agent->pid, agent->running_jobs,
+                           text_plural(agent->running_jobs), agent->controller));
+    return !agent->trouble ||
+           error_set(err, ERR_DISCONNECTED, "the controller cannot be reached: %s", agent->trouble);
+}
+
 int rota_status(struct invocation *run)
 {
     static const struct verb_usage usage = {
@@ -66,6 +82,8 @@ int rota_status(struct invocation *run)
     if (!rota_parse(run, &usage, &request, &result))
         return result;
     AUTO_CLIENT struct client *client = client_open(request.dir, &err);
+    if (client && cluster_dir_is_joined(client_dir(client)) && !print_own_node(arena, client, &err))
+        return command_fail(run, 1, "%s", err.text);
     const struct status_reply *status =
         client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, &err) : NULL;
     const struct cluster_page *cluster = status ? client_list_cluster(client, arena, &err) : NULL;

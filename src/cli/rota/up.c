@@ -1,26 +1,24 @@
 /* rota up and rota down. */
 #include "base/text.h"
-#include "cli/rota/daemons.h"
+#include "cli/rota/join.h"
 #include "cli/rota/rota.h"
+#include "os/daemon.h"
 #include "os/files.h"
 #include "os/program.h"
 #include "wire/cluster_dir.h"
 
 #include <errno.h>
-#include <libgen.h>
-#include <limits.h>
-#include <string.h>
-#include <sys/stat.h>
+
 #include <unistd.h>
 
 struct request {
-    const char *dir, *config_path;
-    bool local_nodes, cancel;
+    struct up_settings settings;
+    bool cancel;
 };
 
 #define DIR_OPTION                                                             \
     {                                                                          \
-        .name = "dir", .arg = "FOLDER", OPTION_SETS(request, dir),             \
+        .name = "dir", .arg = "FOLDER", OPTION_SETS(request, settings.dir),    \
         .help = "the cluster's state; by default ROTA_DIR, or the usual place" \
     }
 
@@ -28,54 +26,27 @@ static const struct option_def up_options[] = {
     DIR_OPTION,
     { .name = "config",
       .arg = "FILE",
-      OPTION_SETS(request, config_path),
+      OPTION_SETS(request, settings.config_path),
       .help = "a file in slurm.conf syntax" },
     { .name = "local-nodes",
-      OPTION_SETS(request, local_nodes),
+      OPTION_SETS(request, settings.local_nodes),
       .help = "run every configured node on this machine" },
+    { .name = "listen",
+      .arg = "ADDRESS",
+      OPTION_SETS(request, settings.listen),
+      .help = "let other machines join: HOST[:PORT], or :PORT for every interface; \"\" stops that" },
+    { .name = "advertise",
+      .arg = "LIST",
+      OPTION_SETS(request, settings.advertise),
+      .help = "the address that nodes should dial, one for each controller" },
 };
 
 static const struct option_def down_options[] = {
     DIR_OPTION,
-    { .name = "cancel", OPTION_SETS(request, cancel), .help = "first cancel every job, running or waiting" },
+    { .name = "cancel",
+      OPTION_SETS(request, cancel),
+      .help = "first cancel every job, running or waiting; on a joined node, requeue those there" },
 };
-
-/* Without following a last link, so that the admin can point that at another file. */
-static bool make_absolute(struct arena *arena, const char **path, struct error *err)
-{
-    char here[PATH_MAX];
-    if (!**path || strchr(*path, '\n'))
-        return error_set(err, ERR_INVALID, "a path may not be empty or hold a line break; give another");
-    if (**path != '/' && !getcwd(here, sizeof here))
-        return error_errno(err, "cannot tell the current folder");
-    if (**path != '/')
-        *path = arena_printf(arena, "%s/%s", here, text_or(text_after(*path, "./"), *path));
-    return true;
-}
-
-/* Whoever can write in the folder can make the daemons write anywhere. */
-static bool prepare_folder(struct arena *arena, const char *dir, struct error *err)
-{
-    bool for_everyone = geteuid() == 0;
-    struct stat status;
-    if (!folder_make(dirname(arena_strdup(arena, dir)), 0755, err) || !folder_make(dir, 0700, err))
-        return error_set(err, err->code, "%s; choose another folder with --dir", err->text);
-    if (stat(dir, &status) < 0 || status.st_uid != geteuid() || (status.st_mode & S_IWOTH))
-        return error_set(err, ERR_PERMISSION,
-                         "%s is another user's, or anyone can write there; choose a folder of "
-                         "your own with --dir",
-                         dir);
-    return !for_everyone || chmod(dir, (status.st_mode & ALLPERMS) | S_IXGRP | S_IXOTH) == 0 ||
-           error_errno(err, "cannot open %s to the cluster's users", dir);
-}
-
-static const char *own_node_name(struct arena *arena)
-{
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    host[strcspn(host, ".")] = '\0';
-    return node_name_check(host, &(struct error){ 0 }) ? arena_strdup(arena, host) : "localhost";
-}
 
 static bool commands_are_on_path(struct arena *arena)
 {
@@ -83,18 +54,8 @@ static bool commands_are_on_path(struct arena *arena)
     return strings_contain(&folders, program_commands_folder(arena));
 }
 
-static void report_up(const struct invocation *run, const char *dir, const struct status_reply *status,
-                      const string_vector *nodes)
+void rota_advise_env(struct arena *arena, const char *dir)
 {
-    struct arena *arena = run->arena;
-    size_t warnings = status->config_warnings.count;
-    printf("Cluster %s is up in %s, with %zu node%s on this machine.\n", status->cluster_name, dir,
-           nodes->count, text_plural(nodes->count));
-    if (!nodes->count)
-        puts("The file names no node after this host; to run its nodes here, add --local-nodes.");
-    if (warnings)
-        printf("%zu setting%s in the file will have no effect; `rota status` lists them.\n", warnings,
-               text_plural(warnings));
     bool found_anyway = text_equal(dir, cluster_dir_default(arena));
     if (!found_anyway || !commands_are_on_path(arena))
         printf("For sbatch and the other commands: eval \"$(%s env%s%s)\"\n",
@@ -102,22 +63,72 @@ static void report_up(const struct invocation *run, const char *dir, const struc
                found_anyway ? "" : " --dir ", found_anyway ? "" : rota_shell_word(arena, dir));
 }
 
-static bool bring_up(const struct invocation *run, struct request *request, struct error *err)
+static void report_up(const struct invocation *run, const struct up_settings *settings,
+                      const struct status_reply *status, const string_vector *nodes)
+{
+    size_t warnings = status->config_warnings.count;
+    printf("Cluster %s is up in %s, with %zu node%s on this machine.\n", status->cluster_name, settings->dir,
+           nodes->count, text_plural(nodes->count));
+    if (settings->listen)
+        printf("It listens on %s. To add a machine, run `rota token` here and `rota join TOKEN` there.\n",
+               settings->listen);
+    else if (!nodes->count)
+        puts("The file names no node after this host; to run its nodes here, add --local-nodes.");
+    if (warnings)
+        printf("%zu setting%s in the file will have no effect; `rota status` lists them.\n", warnings,
+               text_plural(warnings));
+    rota_advise_env(run->arena, settings->dir);
+}
+
+/* A controller opens its port only as it starts. If the new one cannot, the earlier settings are restored. */
+static struct client *ensure_controller(struct arena *arena, const struct up_settings *settings,
+                                        struct error *err)
+{
+    struct up_settings earlier = { .dir = settings->dir };
+    bool started;
+    if (!settings_load(arena, &earlier, err))
+        return NULL;
+    bool restarts =
+        daemon_is_running(cluster_controller_pid_path(arena, settings->dir), NULL) &&
+        !(text_equal(earlier.listen, settings->listen) && text_equal(earlier.advertise, settings->advertise));
+    if (restarts && !daemons_stop_controller(arena, settings->dir, err))
+        return NULL;
+    struct client *client = daemons_ensure_controller(arena, settings, &started, err);
+    if (!client && restarts)
+        client_close(daemons_ensure_controller(arena, &earlier, &started, &(struct error){ 0 }));
+    return client;
+}
+
+static bool bring_up_node(const struct invocation *run, const struct up_settings *settings, struct error *err)
+{
+    if (!cluster_dir_is_joined(settings->dir))
+        return error_set(
+            err, ERR_NO_NODE,
+            "this node is no longer in its cluster; `rota join` again, or remove %s to start a cluster here",
+            cluster_controllers_path(run->arena, settings->dir));
+    if (settings->config_path || settings->listen || settings->advertise || settings->local_nodes)
+        return error_set(err, ERR_INVALID,
+                         "%s is a node of a cluster elsewhere, so only --dir applies; `rota leave` frees it",
+                         settings->dir);
+    return join_resume(run, settings, err);
+}
+
+static bool bring_up(const struct invocation *run, struct up_settings settings, struct error *err)
 {
     struct arena *arena = run->arena;
-    struct up_settings settings = { .dir = text_or(request->dir, cluster_dir_default(arena)),
-                                    .local_nodes = request->local_nodes,
-                                    .node = own_node_name(arena) };
-    if (!make_absolute(arena, &settings.dir, err) || !prepare_folder(arena, settings.dir, err) ||
-        (request->config_path && !make_absolute(arena, &request->config_path, err)))
+    if (!daemons_prepare_folder(arena, &settings.dir, err) ||
+        (settings.config_path && !daemons_make_absolute(arena, &settings.config_path, err)))
         return false;
     AUTO_CLOSE int lock = daemons_lock(settings.dir);
     if (!settings_load(arena, &settings, err))
         return false;
-    settings.config_path = text_or(request->config_path, settings.config_path);
+    if (access(cluster_controllers_path(arena, settings.dir), F_OK) == 0)
+        return bring_up_node(run, &settings, err);
+    if (settings.advertise && !settings.listen)
+        return error_set(err, ERR_INVALID,
+                         "--advertise needs --listen; to withdraw it, give --advertise \"\"");
 
-    bool started;
-    AUTO_CLIENT struct client *client = daemons_ensure_controller(arena, &settings, &started, err);
+    AUTO_CLIENT struct client *client = ensure_controller(arena, &settings, err);
     const struct status_reply *status =
         client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, err) : NULL;
     if (status && !text_equal(status->config_path, settings.config_path))
@@ -127,7 +138,7 @@ static bool bring_up(const struct invocation *run, struct request *request, stru
     if (!status || !settings_save(arena, &settings, err) ||
         !daemons_ensure_agents(arena, &settings, client, &nodes, err))
         return false;
-    report_up(run, settings.dir, status, &nodes);
+    report_up(run, &settings, status, &nodes);
     return true;
 }
 
@@ -142,7 +153,7 @@ int rota_up(struct invocation *run)
     int status;
     if (!rota_parse(run, &usage, &request, &status))
         return status;
-    return bring_up(run, &request, &err) ? 0 : command_fail(run, 1, "%s", err.text);
+    return bring_up(run, request.settings, &err) ? 0 : command_fail(run, 1, "%s", err.text);
 }
 
 /* Jobs outlive the daemons, so after a crash those are started again to learn what still runs. */
@@ -151,24 +162,35 @@ static bool ask_to_stop(struct arena *arena, struct up_settings *settings, bool 
     AUTO_CLIENT struct client *client = client_open(settings->dir, err);
     bool started;
     string_vector nodes;
-    if (!settings_load(arena, settings, err) ||
-        (!client && !(client = daemons_ensure_controller(arena, settings, &started, err))))
+    if (!client && !(client = daemons_ensure_controller(arena, settings, &started, err)))
         return false;
     const struct status_reply *status = client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, err);
     return status && (!status->running_jobs || daemons_ensure_agents(arena, settings, client, &nodes, err)) &&
            client_call(client, MSG_SHUTDOWN, &(struct shutdown_request){ cancel }, MSG_DONE, arena, err);
 }
 
+static bool bring_down_node(struct arena *arena, const struct up_settings *settings, bool evict,
+                            struct error *err)
+{
+    if (!join_stop(arena, settings, &(struct agent_stop){ evict }, err))
+        return false;
+    printf("Node %s is down; `rota up` brings it back.\n", settings->node);
+    return true;
+}
+
 static bool bring_down(struct arena *arena, const struct request *request, struct error *err)
 {
-    struct up_settings settings = { .dir = text_or(request->dir, cluster_dir_default(arena)),
-                                    .node = own_node_name(arena) };
-    if (!make_absolute(arena, &settings.dir, err))
+    struct up_settings settings = request->settings;
+    if (!daemons_locate(arena, &settings.dir, err))
         return false;
     AUTO_CLOSE int lock = daemons_lock(settings.dir);
     if (lock < 0 && errno == EACCES)
         return error_set(err, ERR_PERMISSION, "the cluster in %s is another user's; ask them to stop it",
                          settings.dir);
+    if (!settings_load(arena, &settings, err))
+        return false;
+    if (cluster_dir_is_joined(settings.dir))
+        return bring_down_node(arena, &settings, request->cancel, err);
     bool was_up = daemons_left_behind(arena, settings.dir);
     if ((was_up && !ask_to_stop(arena, &settings, request->cancel, err)) ||
         !daemons_stop(arena, settings.dir, err))

@@ -77,6 +77,7 @@ void core_node_connected(struct core *core, int64_t now_ms, const char *name, co
     struct host *host = inventory_ensure_host(&core->inventory, name);
     struct node record = *host->stored;
     bool same_life = record.machine && text_equal(record.machine->incarnation, machine->incarnation);
+    core->inventory.stale |= !text_equal(machine->features, record.machine ? record.machine->features : NULL);
     record.machine = machine;
     record.configured = host->config;
     if (record.lost && !record.drain)

@@ -1,16 +1,21 @@
 #include "node/agent/agent.h"
 
 #include "base/size.h"
-#include "node/agent/runs.h"
+#include "base/text.h"
+#include "node/agent/departure.h"
+#include "node/agent/desk.h"
+#include "node/agent/health.h"
+#include "node/agent/lease_file.h"
+#include "node/agent/notices.h"
+#include "node/confine/checkup.h"
 #include "node/hardware.h"
+#include "node/inquiry/inquiries.h"
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/files.h"
 #include "os/log.h"
-#include "wire/agent_messages.h"
 #include "wire/cluster_dir.h"
-#include "wire/link.h"
-#include "wire/unix_socket.h"
+#include "wire/requests.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -18,110 +23,240 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-enum {
-    FIRST_REDIAL_MS = 2,
-    LONGEST_REDIAL_MS = 100,
-};
-
 struct agent {
     struct arena arena;
+    const struct agent_settings *settings;
     struct spool spool;
-    const char *boot_id, *socket_path;
+    const char *boot_id, *lease_path;
     struct machine machine;
+    char *step_host; /* Where other hosts reach it, or NULL. */
     struct event_base *base;
     struct runs *runs;
-    struct link *link;
-    bool welcomed; /* On this link. */
-    struct event *redial;
-    long redial_ms;
+    struct inquiries *inquiries;
+    struct health *health;
+    struct uplink *uplink;
+    bool settled;         /* It has been welcomed since its last hello. */
+    struct error trouble; /* Why not. */
+    bool was_admitted;
     int *ready_fd;
     struct error *failure; /* Its code is set if that is why the loop ended. */
+
+    /* Only where the controller is on another host. */
+    bool joined;
+    struct membership membership;
+    struct desk *desk;
+    struct departure_plan departure;
 };
 
-static void hang_up(struct agent *agent)
+static bool runs_jobs(const struct agent *agent)
 {
-    link_free(agent->link);
-    agent->link = NULL;
-    agent->welcomed = false;
-    evtimer_add(agent->redial, &(struct timeval){ .tv_usec = agent->redial_ms * 1000 });
-    agent->redial_ms = MIN(2 * agent->redial_ms, LONGEST_REDIAL_MS);
+    return !agent->joined || agent->membership.subject.role == ROLE_COMPUTE;
 }
 
-static void on_first_welcome(struct agent *agent)
+static void say_hello(struct agent *agent, const char *step_host)
 {
+    AUTO_ARENA struct arena arena = { 0 };
+    struct machine machine = agent->machine;
+    AUTO_FREE char *earlier = agent->step_host;
+    agent->step_host = xstrdup(step_host);
+    struct error err;
+    if (runs_jobs(agent) && !(machine.step_address = runs_listen(agent->runs, step_host, &err)))
+        log_warning("srun cannot start tasks here: %s", err.text);
+    agent->settled = false;
+    uplink_send(agent->uplink, MSG_HELLO,
+                &(struct agent_hello){ OUR_CAPABILITIES, agent->spool.node, machine,
+                                       runs_list(agent->runs, &arena), step_host });
+}
+
+static void on_dialled(void *context, const char *own_host)
+{
+    struct agent *agent = context;
+    say_hello(agent, text_or(own_host, agent->step_host));
+}
+
+static void take_welcome(struct agent *agent, const struct message *message)
+{
+    const struct agent_welcome *welcome = message->body;
+    if ((welcome->capabilities & ESSENTIAL_CAPABILITIES) != ESSENTIAL_CAPABILITIES) {
+        error_fill(agent->failure, ERR_UNSUPPORTED,
+                   "the controller is too old for rota " ROTA_VERSION "; upgrade it first");
+        event_base_loopbreak(agent->base);
+        return;
+    }
+    runs_handle(agent->runs, message);
+    health_configure(agent->health, welcome);
+    lease_file_save(agent->lease_path, agent->boot_id, uplink_lease(agent->uplink));
+    if (agent->settled)
+        return;
     log_info("connected to the controller");
-    agent->welcomed = true;
-    agent->redial_ms = FIRST_REDIAL_MS;
+    agent->settled = agent->was_admitted = true;
+    agent->trouble.code = ERR_NONE;
     daemon_report_start(agent->ready_fd, NULL);
     runs_repeat_exits(agent->runs);
+    if (agent->desk)
+        desk_resume(agent->desk);
+}
+
+static void take_refusal(struct agent *agent, const struct message *message)
+{
+    struct error why;
+    message_expect(message, MSG_WELCOME, &why);
+    if (why.code == ERR_STORE) {
+        uplink_redial(agent->uplink);
+        return;
+    }
+    *agent->failure = why;
+    if (agent->joined && why.code == ERR_NO_NODE)
+        departure_begin_alone(&agent->departure);
+    else
+        event_base_loopbreak(agent->base);
 }
 
 static void on_message(void *context, const struct message *message)
 {
     struct agent *agent = context;
-    if (message->kind == MSG_QUIT) {
+    if (agent->departure.alone)
+        return;
+    if (agent->joined)
+        membership_handle(&agent->membership, agent->uplink, message);
+    if (message->kind == MSG_QUIT || (message->kind == MSG_DONE && agent->departure.ticker))
         event_base_loopbreak(agent->base);
-    } else if (message->kind == MSG_REFUSAL) {
-        message_expect(message, MSG_WELCOME, agent->failure);
-        event_base_loopbreak(agent->base);
-    } else if (agent->welcomed || message->kind == MSG_WELCOME) {
+    else if (message->kind == MSG_REFUSAL)
+        take_refusal(agent, message);
+    else if (message->kind == MSG_STEP_HOST)
+        say_hello(agent, ((const struct step_host_order *)message->body)->host);
+    else if (message->kind == MSG_WELCOME)
+        take_welcome(agent, message);
+    else if (agent->settled && !inquiries_handle(agent->inquiries, message))
         runs_handle(agent->runs, message);
-        if (!agent->welcomed)
-            on_first_welcome(agent);
-    }
 }
 
-static void on_close(void *context, const struct error *cause)
+static void on_failure(void *context, const struct error *why)
 {
     struct agent *agent = context;
-    if (agent->welcomed)
-        log_warning("lost the controller (%s); jobs go on running", cause ? cause->text : "it hung up");
-    hang_up(agent);
-}
-
-static void dial(struct agent *agent)
-{
-    static const struct link_handlers handlers = { on_message, on_close };
-    struct error ignored;
-    int fd = unix_socket_connect(agent->socket_path, &ignored);
-    if (fd >= 0) {
-        AUTO_ARENA struct arena arena = { 0 };
-        agent->link = link_new(agent->base, fd, &handlers, agent);
-        link_send(agent->link, MSG_HELLO,
-                  &(struct agent_hello){ OUR_CAPABILITIES, agent->spool.node, agent->machine,
-                                         runs_list(agent->runs, &arena) });
-    } else if (access(agent->spool.path, F_OK) < 0 && errno == ENOENT) {
+    if (agent->settled)
+        log_warning("lost the controller: %s", why->text);
+    else if (agent->joined && !text_equal(why->text, agent->trouble.text))
+        log_warning("cannot reach the controller: %s", why->text);
+    agent->settled = false;
+    agent->trouble = *why;
+    if (agent->desk && why->code == ERR_TIMEOUT)
+        desk_cut_off(agent->desk);
+    /* A node may well be up before its controller. */
+    if (agent->joined)
+        daemon_report_start(agent->ready_fd, NULL);
+    if (access(agent->spool.path, F_OK) < 0 && errno == ENOENT) {
         error_fill(agent->failure, ERR_NO_CLUSTER, "%s is gone", agent->spool.path);
         event_base_loopbreak(agent->base);
-    } else {
-        hang_up(agent);
     }
 }
 
-static void on_redial(evutil_socket_t fd, short what, void *context)
+static void on_lease(void *context)
 {
-    (void)fd, (void)what;
-    dial(context);
+    struct agent *agent = context;
+    const struct uplink_lease *lease = uplink_lease(agent->uplink);
+    notices_give(agent->runs, MSG_LEASE, &(struct lease){ lease->until_ms });
+    lease_file_save(agent->lease_path, agent->boot_id, lease);
 }
 
 static void on_run_exit(void *context, const struct run_exit *exit)
 {
     struct agent *agent = context;
-    if (agent->welcomed)
-        link_send(agent->link, MSG_RUN_EXIT, exit);
+    departure_note_exit(&agent->departure);
+    if (agent->settled && !agent->departure.alone)
+        uplink_send(agent->uplink, MSG_RUN_EXIT, exit);
 }
 
 static void on_run_dropped(void *context)
 {
     struct agent *agent = context;
-    if (agent->link)
-        hang_up(agent);
+    agent->settled = false;
+    if (agent->uplink)
+        uplink_redial(agent->uplink);
 }
 
-static void on_terminate(evutil_socket_t signal, short what, void *base)
+static void on_health(void *context, const struct health_report *report)
+{
+    const struct agent *agent = context;
+    if (agent->settled)
+        uplink_send(agent->uplink, MSG_HEALTH, report);
+}
+
+static void on_answer(void *context, const struct inquiry_answer *answer)
+{
+    const struct agent *agent = context;
+    if (agent->settled)
+        uplink_send(agent->uplink, MSG_INQUIRY_ANSWER, answer);
+}
+
+static uint64_t count_jobs(const struct agent *agent)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    run_id_vector ids = runs_list(agent->runs, &arena);
+    uint64_t count = 0;
+    vector_each (id, &ids)
+        count += !id->step.set;
+    return count;
+}
+
+static bool check_stop(const struct agent *agent, uint32_t uid, const struct agent_stop *stop,
+                       struct error *err)
+{
+    uint64_t jobs = count_jobs(agent);
+    if (uid != 0 && uid != geteuid())
+        return error_set(err, ERR_PERMISSION, "only user %u may stop this node's agent", geteuid());
+    if (jobs && !stop->evict)
+        return error_set(err, ERR_BUSY, "this node still has %" PRIu64 " job%s; drain it and wait, or add %s",
+                         jobs, text_plural(jobs), stop->for_good ? "--force" : "--cancel");
+    return agent->settled || !stop->for_good || stop->evict ||
+           error_set(err, ERR_BUSY, "the controller cannot be told (%s); try again, or add --force",
+                     agent->trouble.text);
+}
+
+static bool on_request(void *context, struct link *command, uint32_t uid, const struct message *request)
+{
+    struct agent *agent = context;
+    const struct agent_stop *stop = request->body;
+    struct error err;
+    if (request->kind == MSG_GET_AGENT_STATUS) {
+        link_send(command, MSG_AGENT_STATUS,
+                  &(struct agent_status){ agent->spool.node, uplink_address(agent->uplink),
+                                          agent->membership.subject.role, (uint32_t)getpid(),
+                                          count_jobs(agent),
+                                          agent->settled        ? NULL
+                                          : agent->trouble.code ? agent->trouble.text
+                                                                : "it is dialling" });
+    } else if (request->kind != MSG_STOP_AGENT) {
+        return false;
+    } else if (check_stop(agent, uid, stop, &err)) {
+        departure_begin(&agent->departure, stop->for_good);
+        link_send(command, MSG_DONE, NULL);
+    } else {
+        link_send(command, MSG_REFUSAL, &(struct refusal){ err.code, err.text });
+    }
+    return true;
+}
+
+static void on_terminate(evutil_socket_t signal, short what, void *context)
 {
     (void)signal, (void)what;
-    event_base_loopbreak(base);
+    struct agent *agent = context;
+    if (agent->joined && agent->settings->transient && !agent->departure.ticker)
+        departure_begin(&agent->departure, true);
+    else
+        event_base_loopbreak(agent->base);
+}
+
+static void declare_hardware(struct hardware *found, const struct hardware *declared)
+{
+    if (declared->cpus && declared->cpus != found->cpus) {
+        found->cpus = found->cores_per_socket = declared->cpus;
+        found->sockets = 1;
+    }
+    if (declared->memory_bytes)
+        found->memory_bytes = declared->memory_bytes;
+    if (declared->gres.count)
+        found->gres = declared->gres;
 }
 
 static bool describe_machine(struct agent *agent, struct error *err)
@@ -143,41 +278,87 @@ static bool describe_machine(struct agent *agent, struct error *err)
         .incarnation = arena_printf(arena, "%s/%s", agent->boot_id, spool_id),
         .boot_ms = clock_wall_ms() - clock_steady_ms(),
         .agent_start_ms = clock_wall_ms(),
+        .checks = checkup_machine(arena),
+        .features = agent->settings->features,
     };
-    return hardware_discover(&agent->machine.hardware, err);
+    if (!hardware_discover(&agent->machine.hardware, err))
+        return false;
+    declare_hardware(&agent->machine.hardware, &agent->settings->hardware);
+    return true;
+}
+
+static bool open_parts(struct agent *agent, struct error *err)
+{
+    static const struct runs_handlers runs_handlers = { on_run_exit, on_run_dropped };
+    static const struct uplink_handlers uplink_handlers = { on_dialled, on_message, on_failure, on_lease };
+    const char *dir = agent->settings->dir;
+    agent->runs = runs_open(agent->base, &agent->spool, agent->boot_id, &runs_handlers, agent, err);
+    if (!agent->runs)
+        return false;
+    agent->inquiries = inquiries_open(agent->base, &agent->spool, on_answer, agent);
+    agent->health = health_new(agent->base, agent->spool.node, on_health, agent);
+    agent->uplink = uplink_new(agent->base, &uplink_handlers, agent);
+    agent->departure = (struct departure_plan){ agent->base, agent->uplink, agent->runs };
+    lease_file_load(agent->lease_path, agent->boot_id, uplink_lease(agent->uplink));
+    if (!agent->joined) {
+        uplink_use_socket(agent->uplink, cluster_socket_path(&agent->arena, dir));
+        return true;
+    }
+    if (!membership_open(&agent->membership, dir, err))
+        return false;
+    uplink_use_network(agent->uplink, agent->membership.tls, &agent->membership.controllers);
+    agent->desk = desk_open(agent->base, &agent->membership, agent->uplink, on_request, agent, err);
+    return agent->desk;
+}
+
+static void close_parts(struct agent *agent)
+{
+    departure_close(&agent->departure);
+    desk_close(agent->desk);
+    uplink_free(agent->uplink);
+    health_free(agent->health);
+    inquiries_close(agent->inquiries);
+    runs_close(agent->runs);
+    membership_close(&agent->membership);
+    if (agent->departure.for_good)
+        membership_forget(agent->settings->dir);
 }
 
 static bool run_loop(struct agent *agent, struct error *err)
 {
-    static const struct runs_handlers handlers = { on_run_exit, on_run_dropped };
     agent->base = event_base_new();
     if (!agent->base)
         return error_errno(err, "cannot make an event loop");
-    struct event *terminate = evsignal_new(agent->base, SIGTERM, on_terminate, agent->base);
-    evsignal_add(terminate, NULL);
-    agent->redial = evtimer_new(agent->base, on_redial, agent);
-    agent->runs = runs_open(agent->base, &agent->spool, agent->boot_id, &handlers, agent, err);
-    if (agent->runs) {
+    struct event *signals[] = { evsignal_new(agent->base, SIGTERM, on_terminate, agent),
+                                evsignal_new(agent->base, SIGINT, on_terminate, agent) };
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        evsignal_add(signals[i], NULL);
+    if (open_parts(agent, err)) {
         err->code = ERR_NONE;
-        event_active(agent->redial, EV_TIMEOUT, 0);
         event_base_dispatch(agent->base);
     }
-    link_free(agent->link);
-    runs_close(agent->runs);
-    event_free(agent->redial);
-    event_free(terminate);
+    close_parts(agent);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        event_free(signals[i]);
     event_base_free(agent->base);
     return err->code == ERR_NONE;
 }
 
-bool agent_serve(const char *dir, const char *node, int *ready_fd, struct error *err)
+enum agent_ending agent_serve(const struct agent_settings *settings, int *ready_fd, struct error *err)
 {
-    struct agent agent = { .redial_ms = FIRST_REDIAL_MS, .failure = err };
+    struct agent agent = { .settings = settings,
+                           .failure = err,
+                           .joined = cluster_dir_is_joined(settings->dir) };
     agent.ready_fd = ready_fd;
-    agent.spool = spool_locate(&agent.arena, dir, node);
-    agent.socket_path = cluster_socket_path(&agent.arena, dir);
-    bool served = daemon_claim_pid_file(cluster_agent_pid_path(&agent.arena, dir, node), err) &&
-                  describe_machine(&agent, err) && run_loop(&agent, err);
+    signal(SIGCHLD, SIG_DFL); /* The checkup waits for children, which an earlier pool had ruled out. */
+    agent.spool = spool_locate(&agent.arena, settings->dir, settings->node);
+    agent.lease_path = arena_printf(&agent.arena, "%s/lease-%s",
+                                    cluster_local_dir(&agent.arena, settings->dir), settings->node);
+    bool served = describe_machine(&agent, err) && run_loop(&agent, err);
+    free(agent.step_host);
     arena_free(&agent.arena);
-    return served;
+    if (served)
+        return AGENT_STOPPED;
+    bool refused = err->code == ERR_NO_NODE || err->code == ERR_PERMISSION;
+    return refused && !agent.was_admitted ? AGENT_NOT_ADMITTED : AGENT_FAILED;
 }

@@ -1,8 +1,22 @@
 /* agent.h: a node's daemon. It keeps a link to the controller, and speaks there for the node's runs. */
 #pragma once
 
-#include "base/error.h"
+#include "model/node.h"
 
-/* Serves until it is told to quit, and leaves jobs running. `dir` is absolute. The first welcome is reported
- * on *ready_fd, as in os/daemon.h; a failure is left for the caller to report. */
-bool agent_serve(const char *dir, const char *node, int *ready_fd, struct error *err);
+struct agent_settings {
+    const char *dir; /* Absolute. This process must have claimed its pid file there. */
+    const char *node;
+    struct hardware hardware; /* What is not 0 or empty takes the place of what is found. */
+    const char *features;
+    bool transient; /* SIGTERM makes it leave the cluster. */
+};
+
+enum agent_ending {
+    AGENT_STOPPED,
+    AGENT_FAILED,
+    AGENT_NOT_ADMITTED, /* A failure too: the controller refused its certificate from the start. */
+};
+
+/* Serves until it is told to quit. Its start is reported on *ready_fd, as in os/daemon.h; a failure is left
+ * for the caller to report. */
+enum agent_ending agent_serve(const struct agent_settings *settings, int *ready_fd, struct error *err);

@@ -1,41 +1,79 @@
-/* rota-agent: started by `rota up`, already detached and with its log as stderr. */
+/* rota-agent: started by `rota up` or `rota join`, with its log as stderr. */
+#include "base/size.h"
 #include "base/text.h"
-#include "model/node.h"
 #include "node/agent/agent.h"
+#include "node/agent/membership.h"
 #include "node/spool.h"
 #include "os/daemon.h"
 #include "os/log.h"
 #include "os/program.h"
+#include "wire/cluster_claim.h"
+#include "wire/cluster_dir.h"
 
 #include <limits.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 struct arguments {
-    const char *dir, *node;
+    struct arena arena;
+    struct agent_settings settings;
+    const char *token; /* Set if it is to join first. */
+    enum role role;
     int ready_fd;
 };
 
+static bool check_features(const char *list, struct error *err)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.=,";
+    return !list[strspn(list, allowed)] ||
+           error_set(err, ERR_SYNTAX, "\"%.60s\" is not a list of features; write plain words with commas",
+                     list);
+}
+
+static bool read_argument(struct arguments *arguments, const char *name, const char *value, struct error *err)
+{
+    struct agent_settings *settings = &arguments->settings;
+    struct hardware *hardware = &settings->hardware;
+    uint32_t fd;
+    if (text_equal(name, "--cpus"))
+        return (number_parse_u32(value, &hardware->cpus) && hardware->cpus) ||
+               error_set(err, ERR_SYNTAX, "--cpus takes a number above 0, not \"%.40s\"", value);
+    if (text_equal(name, "--mem"))
+        return size_parse(value, MIB, &hardware->memory_bytes, err) || error_wrap(err, "--mem");
+    if (text_equal(name, "--gres"))
+        return gres_parse(&arguments->arena, value, &hardware->gres, err) || error_wrap(err, "--gres");
+    if (text_equal(name, "--features"))
+        return check_features(settings->features = value, err);
+    if (text_equal(name, "--node"))
+        return node_name_check(settings->node = value, err);
+    if (text_equal(name, "--dir")) {
+        settings->dir = value;
+    } else if (text_equal(name, "--transient")) {
+        settings->transient = text_equal(value, "yes");
+    } else if (text_equal(name, "--join")) {
+        arguments->role = text_equal(value, role_name(ROLE_LOGIN)) ? ROLE_LOGIN : ROLE_COMPUTE;
+        arguments->token = arena_strdup(&arguments->arena, text_or(getenv(TOKEN_VARIABLE), ""));
+    } else if (text_equal(name, "--ready-fd") && number_parse_u32(value, &fd) && fd <= INT_MAX) {
+        arguments->ready_fd = (int)fd;
+    } else {
+        return error_set(err, ERR_SYNTAX,
+                         "there is no option %.40s; `rota up` and `rota join` run rota-agent for you", name);
+    }
+    return true;
+}
+
 static bool read_arguments(int count, char **words, struct arguments *arguments, struct error *err)
 {
-    int next = 1;
-    for (uint32_t fd; next + 1 < count; next += 2) {
-        const char *name = words[next], *value = words[next + 1];
-        if (text_equal(name, "--dir"))
-            arguments->dir = value;
-        else if (text_equal(name, "--node"))
-            arguments->node = value;
-        else if (text_equal(name, "--ready-fd") && number_parse_u32(value, &fd) && fd <= INT_MAX)
-            arguments->ready_fd = (int)fd;
-        else
-            break;
+    for (int next = 1; next + 1 < count; next += 2) {
+        if (!read_argument(arguments, words[next], words[next + 1], err))
+            return false;
     }
-    if (next != count || !arguments->dir || !arguments->node)
-        return error_set(
-            err, ERR_SYNTAX,
-            "usage: rota-agent --dir DIR --node NAME [--ready-fd FD]; `rota up` runs it for you");
-    return node_name_check(arguments->node, err);
+    unsetenv(TOKEN_VARIABLE);
+    return (count % 2 && arguments->settings.dir && arguments->settings.node) ||
+           error_set(err, ERR_SYNTAX,
+                     "usage: rota-agent --dir DIR --node NAME; `rota up` and `rota join` run it for you");
 }
 
 /* Each running job takes two descriptors. */
@@ -46,17 +84,63 @@ static void raise_descriptor_limit(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
+/* Jobs inherit this limit, and RDMA fabrics lock the memory that they send from. Only root can lift it. */
+static void raise_locked_memory_limit(void)
+{
+    struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+    if (setrlimit(RLIMIT_MEMLOCK, &limit) < 0 && getrlimit(RLIMIT_MEMLOCK, &limit) == 0)
+        setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+/* A certificate from an earlier run is tried first, so that a restart does not need a token that still works.
+ */
+static bool join_and_serve(struct arguments *arguments, struct error *err)
+{
+    const struct agent_settings *settings = &arguments->settings;
+    struct token token;
+    if (!token_parse(&arguments->arena, arguments->token, &token, err))
+        return false;
+    if (membership_matches(settings->dir, &token, settings->node, arguments->role)) {
+        enum agent_ending ending = agent_serve(settings, &arguments->ready_fd, err);
+        if (ending != AGENT_NOT_ADMITTED)
+            return ending == AGENT_STOPPED;
+    }
+    return membership_enrol(settings->dir, &token, settings->node, arguments->role, err) &&
+           agent_serve(settings, &arguments->ready_fd, err) == AGENT_STOPPED;
+}
+
+static bool serve_joined(struct arguments *arguments, const char *pid_path, struct error *err)
+{
+    const char *dir = arguments->settings.dir;
+    if (!cluster_claim(dir, pid_path, &(bool){ false }, err))
+        return false;
+    bool served = arguments->token
+                      ? join_and_serve(arguments, err)
+                      : agent_serve(&arguments->settings, &arguments->ready_fd, err) == AGENT_STOPPED;
+    cluster_release(dir);
+    /* So that nothing tries to start it again. */
+    if (!cluster_dir_is_joined(dir))
+        unlink(pid_path);
+    return served;
+}
+
 static bool serve(struct arguments *arguments, struct error *err)
 {
-    AUTO_FREE char *dir = realpath(arguments->dir, NULL);
+    struct agent_settings *settings = &arguments->settings;
+    AUTO_FREE char *dir = realpath(settings->dir, NULL);
     if (!dir || chdir("/") < 0)
-        return error_errno(err, "cannot find %s", arguments->dir);
-    AUTO_ARENA struct arena arena = { 0 };
-    const char *shepherd = program_helper_path(&arena, SHEPHERD_PROGRAM);
+        return error_errno(err, "cannot find %s", settings->dir);
+    settings->dir = arena_strdup(&arguments->arena, dir);
+    const char *shepherd = program_helper_path(&arguments->arena, SHEPHERD_PROGRAM);
     if (access(shepherd, X_OK) < 0)
         return error_errno(err, "cannot run %s", shepherd);
     raise_descriptor_limit();
-    return agent_serve(dir, arguments->node, &arguments->ready_fd, err);
+    raise_locked_memory_limit();
+    const char *pid_path = cluster_agent_pid_path(&arguments->arena, dir, settings->node);
+    if (arguments->token || cluster_dir_is_joined(dir))
+        return serve_joined(arguments, pid_path, err);
+    return daemon_claim_pid_file(pid_path, err) &&
+           agent_serve(settings, &arguments->ready_fd, err) == AGENT_STOPPED;
 }
 
 int main(int count, char **words)
@@ -65,7 +149,9 @@ int main(int count, char **words)
     signal(SIGXFSZ, SIG_IGN);
     struct arguments arguments = { .ready_fd = -1 };
     struct error err;
-    if (read_arguments(count, words, &arguments, &err) && serve(&arguments, &err))
+    bool served = read_arguments(count, words, &arguments, &err) && serve(&arguments, &err);
+    arena_free(&arguments.arena);
+    if (served)
         return EXIT_SUCCESS;
     log_error("%s", err.text);
     daemon_report_start(&arguments.ready_fd, &err);

@@ -1,0 +1,200 @@
+#include "cli/rota/doctor.h"
+
+#include "base/hostlist.h"
+#include "base/map.h"
+#include "base/size.h"
+#include "cli/rota/rota.h"
+#include "client/client.h"
+#include "os/program.h"
+
+#include <unistd.h>
+
+struct request {
+    const char *dir;
+};
+
+static const struct option_def options[] = {
+    { .name = "dir",
+      .arg = "FOLDER",
+      OPTION_SETS(request, dir),
+      .help = "the cluster's state, if not in the usual place" },
+};
+
+/* Nodes of which the same is true share a row. */
+struct row {
+    struct machine_check check;
+    string_vector nodes;
+};
+
+struct report {
+    struct arena *arena;
+    VECTOR(struct row *) rows;
+    struct map by_text;
+    size_t node_count;
+};
+
+static void add(struct report *report, const char *node, struct machine_check check)
+{
+    const char *key = arena_printf(report->arena, "%s\n%s\n%s", text_or(check.topic, ""),
+                                   text_or(check.text, ""), text_or(check.cure, ""));
+    struct row *row = map_get_text(&report->by_text, key);
+    if (!row) {
+        row = arena_new(report->arena, struct row);
+        row->check = check;
+        map_put_text(&report->by_text, key, row);
+        arena_push(report->arena, &report->rows, row);
+    }
+    if (node)
+        arena_push(report->arena, &row->nodes, node);
+}
+
+static const char *find_on_path(struct arena *arena, const char *command)
+{
+    string_vector folders = text_split(arena, getenv("PATH"), ":");
+    vector_each (folder, &folders) {
+        const char *path = arena_printf(arena, "%s/%s", *folder, command);
+        if (access(path, X_OK) == 0)
+            return path;
+    }
+    return NULL;
+}
+
+static void check_commands(struct report *report)
+{
+    struct arena *arena = report->arena;
+    const char *found = find_on_path(arena, "sbatch");
+    AUTO_FREE char *target = found ? realpath(found, NULL) : NULL;
+    struct machine_check check = { "Commands", "sbatch on PATH is rota's" };
+    if (!text_equal(target, arena_printf(arena, "%s/rota", program_commands_folder(arena)))) {
+        check.text = found ? arena_printf(arena, "%s is not this rota's", found) : "sbatch is not on PATH";
+        check.cure = "Run eval \"$(rota env)\".";
+    }
+    add(report, NULL, check);
+}
+
+static void check_controller(struct report *report, const struct status_reply *status, const char *dir)
+{
+    add(report, NULL,
+        (struct machine_check){ "Controller", arena_printf(report->arena, "rota %s on %s, in %s",
+                                                           status->version, status->host_name, dir) });
+    if (status->store_trouble)
+        add(report, NULL,
+            (struct machine_check){ "Store", status->store_trouble,
+                                    "Make room on that disk. No job is taken or started until then." });
+    vector_each (warning, &status->config_warnings)
+        add(report, NULL, (struct machine_check){ "Settings", *warning });
+}
+
+static void check_declared(struct report *report, const struct node *node)
+{
+    struct arena *arena = report->arena;
+    const struct hardware *declared = &node->hardware, *found = &node->machine->hardware;
+    uint32_t threads = found->cpus * MAX(found->threads_per_core, 1);
+    uint64_t gpus = gres_count(&declared->gres, "gpu", NULL),
+             found_gpus = gres_count(&found->gres, "gpu", NULL);
+    if (declared->cpus > threads)
+        add(report, node->name,
+            (struct machine_check){
+                "Declared",
+                arena_printf(arena, "%u CPUs, but there are %u cores with %u threads, so jobs are not bound",
+                             declared->cpus, found->cpus, threads),
+                arena_printf(arena, "Set CPUs=%u, or leave it out.", found->cpus) });
+    if (declared->memory_bytes > found->memory_bytes)
+        add(report, node->name,
+            (struct machine_check){
+                "Declared",
+                arena_printf(arena, "%s of memory, but there is %s", size_text(declared->memory_bytes).text,
+                             size_text(found->memory_bytes).text),
+                arena_printf(arena, "Set RealMemory=%" PRIu64 " or less.", found->memory_bytes / MIB) });
+    if (gpus > found_gpus)
+        add(report, node->name,
+            (struct machine_check){ "Declared",
+                                    arena_printf(arena,
+                                                 "%" PRIu64 " GPU%s, but NVML finds %" PRIu64
+                                                 ", so the rest are not measured",
+                                                 gpus, text_plural(gpus), found_gpus),
+                                    "Correct Gres=, or install NVIDIA's driver." });
+}
+
+static void check_node(struct report *report, const struct node *node, const char *version)
+{
+    struct machine_check agent = { "Agent", "answers" };
+    if (!node->responding)
+        agent = (struct machine_check){ "Agent", "does not answer", "Run `rota up` on its machine." };
+    else if (node->drain || node->down)
+        agent = (struct machine_check){
+            "Agent", arena_printf(report->arena, "takes no jobs: %s", text_or(node->reason, "drained")),
+            "Once that is mended, run `scontrol update NodeName=NAME State=RESUME`."
+        };
+    else if (node->machine && !text_equal(node->machine->version, version))
+        agent.text =
+            arena_printf(report->arena, "answers, and is rota %s", text_or(node->machine->version, "?"));
+    add(report, node->name, agent);
+    if (!node->machine || !node->responding)
+        return;
+    vector_each (check, &node->machine->checks)
+        add(report, node->name, *check);
+    check_declared(report, node);
+}
+
+static void check_cluster(struct report *report, const char *dir)
+{
+    struct error err;
+    AUTO_CLIENT struct client *client = client_open(dir, &err);
+    const struct status_reply *status =
+        client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, report->arena, &err) : NULL;
+    const struct cluster_page *cluster = status ? client_list_cluster(client, report->arena, &err) : NULL;
+    if (!cluster) {
+        add(report, NULL,
+            (struct machine_check){
+                "Controller", arena_strdup(report->arena, err.text),
+                "Run `rota up`, then this again: it is the agents that examine their nodes." });
+        return;
+    }
+    check_controller(report, status, client_dir(client));
+    report->node_count = cluster->nodes.count;
+    vector_each (node, &cluster->nodes)
+        check_node(report, node, status->version);
+}
+
+static void print_line(const char *mark, const char *topic, const char *text)
+{
+    AUTO_BUFFER struct buffer safe = { 0 };
+    AUTO_FREE char *line = xasprintf("%-4s%-12s%s", mark, topic, text);
+    text_append_printable(&safe, line);
+    puts(buffer_text(&safe));
+}
+
+static void print_row(const struct report *report, const struct row *row)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    if (row->nodes.count < report->node_count)
+        hostlist_fold(&row->nodes, &text);
+    buffer_separate(&text, ": ");
+    buffer_add(&text, text_or(row->check.text, ""));
+    print_line(row->check.cure ? "FIX" : "ok", text_or(row->check.topic, ""), buffer_text(&text));
+    if (row->check.cure)
+        print_line("", "", row->check.cure);
+}
+
+int rota_doctor(struct invocation *run)
+{
+    static const struct verb_usage usage = { "Check the set-up, say how jobs are confined, and give the cure "
+                                             "for what is missing. The status is 1 if "
+                                             "anything needs one.",
+                                             OPTION_TABLE(options) };
+    struct request request = { 0 };
+    int status;
+    if (!rota_parse(run, &usage, &request, &status))
+        return status;
+    struct report report = { run->arena };
+    check_commands(&report);
+    check_cluster(&report, request.dir);
+    bool needs_cure = false;
+    vector_each (row, &report.rows) {
+        print_row(&report, *row);
+        needs_cure |= (*row)->check.cure != NULL;
+    }
+    map_free(&report.by_text, NULL);
+    return needs_cure;
+}

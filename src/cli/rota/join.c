@@ -1,0 +1,208 @@
+/* rota join and rota leave. The agent does the joining itself, since this program has no TLS. */
+#include "cli/rota/join.h"
+
+#include "base/size.h"
+#include "base/text.h"
+#include "cli/rota/rota.h"
+#include "os/files.h"
+#include "wire/cluster_dir.h"
+
+#include <string.h>
+#include <unistd.h>
+
+struct request {
+    struct up_settings settings;
+    bool login, foreground, force;
+};
+
+#define DIR_OPTION                                                          \
+    {                                                                       \
+        .name = "dir", .arg = "FOLDER", OPTION_SETS(request, settings.dir), \
+        .help = "the node's state; by default ROTA_DIR, or the usual place" \
+    }
+
+static const struct option_def join_options[] = {
+    DIR_OPTION,
+    { .name = "name",
+      .arg = "NODE",
+      OPTION_SETS(request, settings.node),
+      .help = "its name, if not the host's" },
+    { .name = "login", OPTION_SETS(request, login), .help = "run no jobs here, only users' commands" },
+    { .name = "cpus",
+      .arg = "COUNT",
+      OPTION_SETS(request, settings.cpus),
+      .help = "offer this many CPUs, rather than those found" },
+    { .name = "mem",
+      .arg = "SIZE",
+      OPTION_SETS(request, settings.memory),
+      .help = "offer this much memory, such as 64G" },
+    { .name = "gres",
+      .arg = "LIST",
+      OPTION_SETS(request, settings.gres),
+      .help = "offer these, such as gpu:a100:2" },
+    { .name = "features",
+      .arg = "LIST",
+      OPTION_SETS(request, settings.features),
+      .help = "words that jobs can ask for with --constraint" },
+    { .name = "foreground", OPTION_SETS(request, foreground), .help = "become the agent, and log to stderr" },
+    { .name = "transient",
+      OPTION_SETS(request, settings.transient),
+      .help = "on SIGTERM, have the jobs here requeued and leave the cluster" },
+};
+
+static const struct option_def leave_options[] = {
+    DIR_OPTION,
+    { .name = "force",
+      OPTION_SETS(request, force),
+      .help = "even if jobs run here, or the controller cannot be reached" },
+};
+
+static const struct agent_status *ask_status(struct arena *arena, const char *dir, struct error *err)
+{
+    AUTO_CLIENT struct client *client = client_open(dir, err);
+    return client ? client_call(client, MSG_GET_AGENT_STATUS, NULL, MSG_AGENT_STATUS, arena, err) : NULL;
+}
+
+static bool report(const struct invocation *run, const char *dir, struct error *err)
+{
+    const struct agent_status *status = ask_status(run->arena, dir, err);
+    if (!status)
+        return false;
+    if (status->trouble)
+        command_note(run, "node %s cannot reach its controller (%s); it keeps trying", status->node,
+                     status->trouble);
+    else
+        printf("This machine is %s node %s of the cluster at %s.\n", role_name(status->role), status->node,
+               status->controller);
+    rota_advise_env(run->arena, dir);
+    return true;
+}
+
+bool join_resume(const struct invocation *run, const struct up_settings *settings, struct error *err)
+{
+    return daemons_ensure_joined_agent(run->arena, settings, NULL, err) &&
+           settings_save(run->arena, settings, err) && report(run, settings->dir, err);
+}
+
+/* Jobs outlive their agent, so one that has died is started again to learn what still runs. */
+bool join_stop(struct arena *arena, const struct up_settings *settings, const struct agent_stop *stop,
+               struct error *err)
+{
+    if (!daemons_ensure_joined_agent(arena, settings, NULL, err))
+        return !cluster_dir_is_joined(settings->dir) && daemons_await_all(arena, settings->dir, err);
+    AUTO_CLIENT struct client *client = client_open(settings->dir, err);
+    return client && client_call(client, MSG_STOP_AGENT, stop, MSG_DONE, arena, err) &&
+           daemons_await_all(arena, settings->dir, err);
+}
+
+/* A command line is there for every user to see, so the token may come by two other ways. */
+static const char *find_token(const struct invocation *run, struct error *err)
+{
+    const char *token = run->words.count ? run->words.items[0] : getenv(TOKEN_VARIABLE);
+    AUTO_BUFFER struct buffer input = { 0 };
+    if (!token || run->words.count > 1) {
+        error_fill(err, ERR_SYNTAX, "give one token, which `rota token` prints on the controller's host");
+        return NULL;
+    }
+    if (!text_equal(token, "-"))
+        return arena_strdup(run->arena, token);
+    return fd_read_all(STDIN_FILENO, "the token", MIB, &input, err)
+               ? arena_strdup(run->arena, buffer_text(&input))
+               : NULL;
+}
+
+/* Joining twice is no error, so that a provisioning script can be run again. */
+static bool check_same_node(const struct agent_status *present, const struct request *request,
+                            const char *token, struct error *err)
+{
+    bool same = !present->trouble && !request->foreground && strstr(token, present->controller) &&
+                text_equal(present->node, request->settings.node) &&
+                request->login == (present->role == ROLE_LOGIN);
+    return same ||
+           error_set(err, ERR_BUSY,
+                     "%s is in use by %s node %s of the cluster at %s; run `rota leave` first, or give "
+                     "another --dir",
+                     request->settings.dir, role_name(present->role), present->node, present->controller);
+}
+
+static bool join(const struct invocation *run, struct request *request, struct error *err)
+{
+    struct arena *arena = run->arena;
+    struct up_settings *settings = &request->settings;
+    const char *token = find_token(run, err), *role = role_name(request->login ? ROLE_LOGIN : ROLE_COMPUTE);
+    if (!token || !daemons_prepare_folder(arena, &settings->dir, err))
+        return false;
+    AUTO_CLOSE int lock = daemons_lock(settings->dir);
+    if (access(arena_printf(arena, "%s/rota.db", settings->dir), F_OK) == 0)
+        return error_set(err, ERR_BUSY,
+                         "%s holds a cluster of its own; give the node another folder with --dir",
+                         settings->dir);
+    /* Only the name outlasts a new join. */
+    struct up_settings earlier = { .dir = settings->dir, .node = settings->node };
+    if (!settings_load(arena, &earlier, err) || !node_name_check(earlier.node, err))
+        return false;
+    settings->node = earlier.node;
+    const struct agent_status *present = ask_status(arena, settings->dir, err);
+    if (present)
+        return check_same_node(present, request, token, err) && report(run, settings->dir, err);
+    setenv(TOKEN_VARIABLE, token, true);
+    if (request->foreground)
+        return settings_save(arena, settings, err) && daemons_become_agent(arena, settings, role, err);
+    return daemons_ensure_joined_agent(arena, settings, role, err) && settings_save(arena, settings, err) &&
+           report(run, settings->dir, err);
+}
+
+int rota_join(struct invocation *run)
+{
+    static const struct verb_usage usage = {
+        "Make this machine a node of the cluster that printed the token. \"-\" reads the token from stdin, "
+        "and "
+        "with none it is taken from " TOKEN_VARIABLE ". After a reboot, `rota up` is enough.",
+        OPTION_TABLE(join_options),
+        "TOKEN",
+    };
+    struct request request = { 0 };
+    struct error err;
+    int status;
+    if (!rota_parse(run, &usage, &request, &status))
+        return status;
+    return join(run, &request, &err) ? 0 : command_fail(run, 1, "%s", err.text);
+}
+
+static bool leave(const struct invocation *run, struct request *request, struct error *err)
+{
+    struct arena *arena = run->arena;
+    struct up_settings *settings = &request->settings;
+    if (!daemons_locate(arena, &settings->dir, err))
+        return false;
+    AUTO_CLOSE int lock = daemons_lock(settings->dir);
+    if (!cluster_dir_is_joined(settings->dir))
+        return error_set(err, ERR_NO_CLUSTER,
+                         "%s has not joined a cluster; name the node's folder with --dir", settings->dir);
+    if (!settings_load(arena, settings, err))
+        return false;
+    daemons_ensure_joined_agent(arena, settings, NULL, err);
+    const struct agent_status *status = ask_status(arena, settings->dir, err);
+    if (cluster_dir_is_joined(settings->dir) &&
+        !join_stop(arena, settings, &(struct agent_stop){ request->force, true }, err))
+        return false;
+    unlink(cluster_controllers_path(arena, settings->dir));
+    printf("Node %s has left the cluster.\n", settings->node);
+    if (status && status->trouble)
+        printf("The controller may not have heard; there, run: rota remove %s\n", settings->node);
+    return true;
+}
+
+int rota_leave(struct invocation *run)
+{
+    static const struct verb_usage usage = {
+        "Take this machine out of the cluster that it joined, and give up its certificate.",
+        OPTION_TABLE(leave_options)
+    };
+    struct request request = { 0 };
+    struct error err;
+    int status;
+    if (!rota_parse(run, &usage, &request, &status))
+        return status;
+    return leave(run, &request, &err) ? 0 : command_fail(run, 1, "%s", err.text);
+}

@@ -1,0 +1,11 @@
+/* join.h: `rota up` and `rota down` in the folder of a node that has joined a cluster elsewhere. */
+#pragma once
+
+#include "cli/command.h"
+#include "cli/rota/daemons.h"
+#include "wire/trust_messages.h"
+
+/* Each expects the folder to be locked, and the settings to be loaded. */
+bool join_resume(const struct invocation *run, const struct up_settings *settings, struct error *err);
+bool join_stop(struct arena *arena, const struct up_settings *settings, const struct agent_stop *stop,
+               struct error *err);

@@ -1,0 +1,103 @@
+"""Hosts in network namespaces on a private switch, for tests between machines.
+
+Nothing is added to this machine's own network. Each namespace lasts as long as a process that reads a pipe of
+the test's, so none outlives the test, however that ends.
+"""
+import functools
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+from harness import process_state, wait_until
+
+PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+def tool(name):
+    return shutil.which(name, path=PATH)
+
+
+@functools.cache
+def obstacle():
+    """Why hosts cannot be made here, or None."""
+    if os.geteuid() != 0:
+        return "making network namespaces needs root"
+    if not all(map(tool, ("ip", "unshare", "nsenter"))):
+        return "ip, unshare or nsenter is not installed"
+    probe = subprocess.run([tool("unshare"), "--net", tool("ip"), "-batch", "-"], capture_output=True, text=True,
+                           input="link add name sw type bridge\nlink add name v0 type veth peer name v1\n")
+    return f"network namespaces do not work here: {probe.stderr.strip()}" if probe.returncode else None
+
+
+class Namespace:
+    def __init__(self, name):
+        self.name = name
+        self.keeper = subprocess.Popen(
+            [tool("unshare"), "--net", "--uts", "sh", "-c", f"hostname {name} && echo && exec cat"],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert self.keeper.stdout and self.keeper.stdout.readline(), f"cannot make the host {name}"
+        # Unlike `ip netns exec`, this leaves /sys, and so the cgroups, as they are.
+        self.enter = [tool("nsenter"), f"--target={self.keeper.pid}", "--net", "--uts"]
+
+    def ip(self, *commands):
+        subprocess.run([*self.enter, tool("ip"), "-batch", "-"], input="\n".join(commands), text=True, check=True)
+
+    def processes(self):
+        """Those that were started on this host, but for its keeper."""
+        own = os.readlink(f"/proc/{self.keeper.pid}/ns/net")
+        found = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            try:
+                if os.readlink(entry / "ns/net") == own and int(entry.name) != self.keeper.pid:
+                    found.append(int(entry.name))
+            except OSError:
+                continue
+        return found
+
+    def crash(self):
+        """Ends every process on the host, with no chance for one to react to another's end."""
+        while pids := self.processes():
+            for number in signal.SIGSTOP, signal.SIGKILL:
+                for pid in pids:
+                    try:
+                        os.kill(pid, number)
+                    except ProcessLookupError:
+                        continue
+            wait_until(lambda: not any(map(process_state, pids)), f"the processes of {self.name} to end")
+
+    def close(self):
+        self.crash()
+        self.keeper.communicate()
+
+
+class Host(Namespace):
+    def __init__(self, name, switch, number):
+        super().__init__(name)
+        self.switch, self.port, self.address = switch, f"port{number}", f"10.77.0.{number}"
+        switch.ip(f"link add name {self.port} type veth peer name eth0 netns {self.keeper.pid}",
+                  f"link set {self.port} master sw up")
+        self.ip("link set lo up", f"address add {self.address}/24 dev eth0", "link set eth0 up")
+
+    def cut_off(self):
+        """Its packets vanish, and it is not told."""
+        self.switch.ip(f"link set {self.port} nomaster")
+
+    def heal(self):
+        self.switch.ip(f"link set {self.port} master sw")
+
+
+class Network:
+    def __init__(self):
+        self.switch = Namespace("switch")
+        self.switch.ip("link add name sw type bridge", "link set sw up")
+        self.hosts = []
+
+    def add_host(self, name):
+        self.hosts.append(Host(name, self.switch, len(self.hosts) + 1))
+        return self.hosts[-1]
+
+    def close(self):
+        for namespace in *self.hosts, self.switch:
+            namespace.close()
