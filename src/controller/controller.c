@@ -1,6 +1,7 @@
 #include "controller/trust.h"
 
 #include "controller/insight/handlers.h"
+#include "controller/sharing.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/cluster_claim.h"
@@ -151,6 +152,7 @@ void controller_close(struct controller *controller)
 {
     controller->stopping = true;
     peers_close_all(controller);
+    submit_hook_close(controller);
     attendance_close(controller);
     surveys_close(controller);
     worker_free(controller->config_worker);

@@ -68,6 +68,7 @@ struct controller {
     struct map questions; /* Those that nodes have still to answer, by id. */
     uint64_t last_question_id;
 
+    struct hook_runs *hook_runs; /* NULL until the submit hook is first run. */
     struct worker *mail_worker, *config_worker;
     struct maybe shutdown_peer;
 };

@@ -1,5 +1,7 @@
 /* Which handler each message goes to. */
+#include "controller/controller.h"
 #include "controller/insight/handlers.h"
+#include "controller/sharing.h"
 #include "controller/trust.h"
 
 static const struct route routes[MSG_KIND_LIMIT] = {
@@ -21,6 +23,10 @@ static const struct route routes[MSG_KIND_LIMIT] = {
     [MSG_GET_USAGE] = { measures_handle },
     [MSG_READ_LOG] = { logs_handle },
     [MSG_INQUIRY_ANSWER] = { surveys_handle_answer, .from_agent = true },
+    [MSG_LIST_ACCOUNTS] = { sharing_handle_list_accounts },
+    [MSG_ACCOUNT_ORDER] = { sharing_handle_account_order },
+    [MSG_LIST_RESERVATIONS] = { sharing_handle_list_reservations },
+    [MSG_RESERVATION_ORDER] = { sharing_handle_reservation_order },
     [MSG_GET_STATUS] = { admin_handle_status },
     [MSG_RECONFIGURE] = { admin_handle_reconfigure },
     [MSG_SHUTDOWN] = { admin_handle_shutdown },

@@ -1,5 +1,6 @@
 #include "controller/controller.h"
 
+#include "controller/sharing.h"
 #include "model/limits.h"
 #include "os/clock.h"
 
@@ -121,7 +122,7 @@ static bool use_repeat(struct lookup *lookup, struct peer *peer)
     if (repeat->earlier_id.set)
         reply(peer, &(struct admission){ .id = (uint64_t)repeat->earlier_id.value });
     else
-        recall_then(peer, &plan, repeat->request);
+        submit_hook_then(peer, &plan, repeat->request);
     return false;
 }
 
@@ -129,7 +130,7 @@ void submit_handle(struct peer *peer, const struct message *message)
 {
     const struct submit_request *request = message->body;
     if (!request->repeated) {
-        recall_then(peer, &plan, request);
+        submit_hook_then(peer, &plan, request);
         return;
     }
     struct repeat *repeat = lookup_new(struct repeat, peer);

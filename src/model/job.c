@@ -85,6 +85,7 @@ static const char *const reasons[] = {
     [REASON_RESERVATION_GONE] = "ReservationDeleted",
     [REASON_NODES_RESERVED] = "ReqNodeNotAvail, May be reserved for other job",
     [REASON_MAINTENANCE] = "ReqNodeNotAvail, Reserved for maintenance",
+    [REASON_NODES_CLOSING] = "ReqNodeNotAvail, Nodes end before the time limit",
     [REASON_PREEMPTED] = "Preempted",
 };
 

@@ -53,6 +53,7 @@ enum job_reason {
     REASON_NODES_RESERVED = 42, /* It would run into a reservation that is not its own. */
     REASON_MAINTENANCE = 43,
     REASON_PREEMPTED = 44,
+    REASON_NODES_CLOSING = 45, /* It could not finish before its nodes' end time. */
     /* From 128 on come the quotas' reasons, which quota.h names. */
 };
 

@@ -87,6 +87,7 @@ struct live_job *arrays_split(struct core *core, struct live_job *block, const s
         part = jobs_add(core, &record);
         dependencies_inherit(part, block);
         core->counts.pending--; /* Its tasks are counted already. */
+        charges_count_tasks(core, part, -1);
         jobs_touch(core, block);
         waiting_review_soon(core, block);
     }

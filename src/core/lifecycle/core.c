@@ -13,9 +13,9 @@ struct core *core_new(struct config *config, uint64_t epoch, uint64_t next_id)
     *core = (struct core){ .config = config,
                            .epoch = epoch,
                            .next_id = MAX(MAX(next_id, config->first_job_id), 1),
-                           .planner = planner_new(&core->inventory),
                            .timers.comes_before = timer_comes_before };
     inventory_configure(&core->inventory, config);
+    policy_open(core);
     return core;
 }
 
@@ -77,7 +77,7 @@ struct config *core_free(struct core *core)
     for (const struct map_entry *entry; (entry = map_next(&core->arrays, NULL));)
         arrays_remove(core, entry->value);
     dependencies_free_watchers(core);
-    planner_free(core->planner);
+    policy_close(core);
     inventory_free(&core->inventory);
     map_free(&core->arrays, NULL);
     map_free(&core->specs, NULL);
@@ -136,16 +136,16 @@ void core_advance(struct core *core, int64_t now_ms)
             waiting_review_soon(core, job);
     }
     core_settle(core);
-    if (core->plan_due && !core->halted)
-        waiting_plan(core);
+    policy_advance(core);
 }
 
 struct maybe core_next_advance_ms(const struct core *core)
 {
     const struct heap_link *link = heap_first(&core->timers);
-    if (core->plan_due && !core->halted)
-        return maybe_of(core->now_ms);
-    return link ? maybe_of(CONTAINER_OF(link, struct live_job, timer)->timer_ms) : (struct maybe){ 0 };
+    struct maybe next_ms = policy_next_advance_ms(core);
+    if (!link)
+        return next_ms;
+    return maybe_of(MIN(CONTAINER_OF(link, struct live_job, timer)->timer_ms, maybe_or(next_ms, INT64_MAX)));
 }
 
 bool core_has_changes(const struct core *core)
@@ -158,6 +158,7 @@ bool core_has_changes(const struct core *core)
 
 struct changes core_take_changes(struct core *core)
 {
+    policy_save(core);
     struct changes changes = core->changes;
     struct arena *arena = &changes.arena;
     core->changes = (struct changes){ 0 };

@@ -8,6 +8,8 @@ static void record_attempt(struct core *core, struct live_job *job, enum job_sta
     job->record.state = state;
     job->record.reason = reason;
     job->record.end_ms = maybe_of(maybe_or(job->record.end_ms, core->now_ms));
+    if (job->run)
+        charges_settle(core, job);
     arena_push(&core->changes.arena, &core->changes.ended, *jobs_snapshot(core, job));
     jobs_touch(core, job);
 }
@@ -155,8 +157,20 @@ static void conclude_by_outcome(struct core *core, struct live_job *job)
         endings_finish(core, job, JOB_COMPLETED, REASON_NONE);
 }
 
+static bool conclude_as_preempted(struct core *core, struct live_job *job)
+{
+    enum preempt_mode mode = preemption_ending(&job->record);
+    if (mode == PREEMPT_REQUEUE)
+        requeue(core, job, JOB_PREEMPTED, REASON_PREEMPTED, job->record.hold);
+    else if (mode == PREEMPT_CANCEL)
+        endings_finish(core, job, JOB_PREEMPTED, REASON_PREEMPTED);
+    return mode != PREEMPT_OFF;
+}
+
 void endings_conclude(struct core *core, struct live_job *job)
 {
+    if (conclude_as_preempted(core, job))
+        return;
     /* A script may well outlive a killed child, and exit 0, or hang until its time is up. */
     enum stop_cause cause = job->record.run->stop_cause;
     bool ran_its_course = cause == STOP_NONE || cause == STOP_FINISHED;

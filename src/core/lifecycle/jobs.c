@@ -52,13 +52,6 @@ static void empty_slot(struct core *core, uint64_t id)
     core->slots.count = kept;
 }
 
-struct queue *jobs_acquire_queue(struct core *core, const struct job_spec *spec)
-{
-    struct shape shape = { text_or(spec->partition, ""), spec->resources, spec->time_limit_s,
-                           spec->min_time_s };
-    return planner_acquire_queue(core->planner, &shape);
-}
-
 static struct shared_spec *share_spec(struct core *core, const struct job_spec *spec)
 {
     AUTO_BUFFER struct buffer key = { 0 };
@@ -67,7 +60,7 @@ static struct shared_spec *share_spec(struct core *core, const struct job_spec *
     if (!shared) {
         shared = xmalloc(sizeof *shared);
         *shared =
-            (struct shared_spec){ 0, record_clone(&job_spec_type, spec), jobs_acquire_queue(core, spec) };
+            (struct shared_spec){ 0, record_clone(&job_spec_type, spec), waiting_acquire_queue(core, spec) };
         map_put(&core->specs, key.data, key.size, shared);
     }
     shared->users++;
@@ -132,10 +125,13 @@ void jobs_set_spec(struct core *core, struct live_job *job, const struct job_spe
     struct shared_spec *earlier = job->spec;
     bool renamed = !earlier || !text_equal(earlier->spec->name, spec->name);
     waiting_withdraw(core, job);
+    if (earlier)
+        charges_count_tasks(core, job, -(int64_t)jobs_task_count(job));
     if (earlier && renamed)
         leave_namesakes(core, job);
     job->spec = share_spec(core, spec);
     job->record.spec = job->spec->spec;
+    charges_count_tasks(core, job, jobs_task_count(job));
     job->record.requeueable =
         spec->kind == JOB_BATCH && maybe_or(spec->requeue, core->config->requeue_by_default);
     if (renamed)
@@ -202,6 +198,7 @@ void jobs_remove(struct core *core, struct live_job *job)
     }
     count_for_user(core, job->record.spec->uid, false);
     core->counts.pending -= jobs_task_count(job);
+    charges_count_tasks(core, job, -(int64_t)jobs_task_count(job));
     release_spec(core, job->spec);
     ranges_free(&job->block);
     free(job);

@@ -55,6 +55,7 @@ void runs_attach(struct core *core, struct live_job *job, const struct job_run *
     job->run = run;
     job->record.run = run->record;
     count_running(core, job, true);
+    charges_attach(core, job);
 }
 
 void runs_detach(struct core *core, struct live_job *job)
@@ -65,6 +66,7 @@ void runs_detach(struct core *core, struct live_job *job)
     for (size_t i = 0; i < run->record->shares.count; i++)
         holding_release(&run->holdings[i]);
     count_running(core, job, false);
+    charges_detach(core, job);
     steps_detach_all(run);
     free_const(run->record->outcome);
     free_const(run->record->other_nodes_usage);
@@ -164,6 +166,7 @@ static void mark_suspended(struct core *core, struct live_job *job, bool suspend
     run->suspended_since_ms = suspended ? maybe_of(core->now_ms) : (struct maybe){ 0 };
     for (size_t i = 0; i < run->shares.count; i++)
         holding_lend_cpus(&job->run->holdings[i], suspended);
+    charges_follow(core, job);
 }
 
 void runs_set_suspended(struct core *core, struct live_job *job, bool suspended)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/core.h"
-#include "core/planner/planner.h"
+#include "core/lifecycle/policy.h"
 
 /* Jobs that ask for exactly the same share one spec. */
 struct shared_spec {
@@ -29,6 +29,7 @@ struct live_run {
         *record; /* A clone, but for its steps, and its outcome and usage, which are clones of their own. */
     VECTOR(struct job_step *) step_clones; /* What each of those borrows from. */
     size_t unreleased;
+    struct charge *charge;
     struct holding holdings[]; /* One for each share. */
 };
 
@@ -71,6 +72,7 @@ struct core {
     int64_t now_ms; /* Of the event being handled. */
     struct inventory inventory;
     struct planner *planner;
+    struct policy *policy;
     bool plan_due, halted;
 
     VECTOR(struct job_slot) slots; /* By id. */
@@ -103,7 +105,6 @@ size_t jobs_seek(const struct core *core, uint64_t id);
 struct live_job *jobs_add(struct core *core, const struct job *record);
 void jobs_remove(struct core *core, struct live_job *job);
 void jobs_set_spec(struct core *core, struct live_job *job, const struct job_spec *spec);
-struct queue *jobs_acquire_queue(struct core *core, const struct job_spec *spec);
 void jobs_set_timer(struct core *core, struct live_job *job, struct maybe when_ms);
 /* Marks the job to be stored. */
 void jobs_touch(struct core *core, struct live_job *job);

@@ -19,7 +19,7 @@ static const struct {
     { "qos", WHILE_PENDING },         { "min_time_s", WHILE_PENDING },  { "begin_ms", WHILE_PENDING },
     { "deadline_ms", WHILE_PENDING }, { "work_dir", WHILE_PENDING },    { "stdin_path", WHILE_PENDING },
     { "stdout_path", WHILE_PENDING }, { "stderr_path", WHILE_PENDING }, { "limit_warning", WHILE_PENDING },
-    { "qsub", AT_ANY_TIME },
+    { "qsub", AT_ANY_TIME },          { "reservation", WHILE_PENDING },
 };
 
 static bool refuse_started(const struct live_job *job, struct error *err)
@@ -94,6 +94,7 @@ static void make_changes(struct core *core, struct live_job *job, const struct j
     }
     if (job->run) {
         job->record.time_limit_s = maybe_or(limit_s, job->record.time_limit_s);
+        charges_follow(core, job);
         if (limit_s.set)
             runs_send_wishes(core, job);
         mail_watch_time(core, job);
