@@ -2,7 +2,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "node/agent/agent.h"
-#include "node/agent/membership.h"
+#include "node/liaison/membership.h"
 #include "node/spool.h"
 #include "os/daemon.h"
 #include "os/log.h"

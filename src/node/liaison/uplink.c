@@ -1,0 +1,324 @@
+#include "node/liaison/uplink.h"
+
+#include "base/text.h"
+#include "os/clock.h"
+#include "wire/agent_messages.h"
+#include "wire/unix_socket.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <string.h>
+
+enum {
+    FIRST_PAUSE_MS = 4,
+    LONGEST_LOCAL_PAUSE_MS = 100,
+    LONGEST_PAUSE_MS = 2000,
+    DIAL_PATIENCE_S = 5,
+    WELCOME_PATIENCE_S = 30,
+};
+
+struct target {
+    const char *address;
+    struct endpoint endpoint;
+};
+
+/* One try at every address. */
+struct round {
+    struct arena arena;
+    VECTOR(struct target) targets;
+    size_t tried;
+    int64_t start_ms;
+    bool all_refused;
+    struct error why;
+};
+
+struct uplink {
+    struct event_base *base;
+    const struct uplink_handlers *handlers;
+    void *context;
+
+    struct arena way_arena;
+    const char *socket_path;
+    const struct tls *tls;
+    string_vector addresses;
+
+    struct round round;
+    size_t first_target; /* The one that served last. */
+    struct target target;
+    struct tcp_dial *dial;
+    struct link *link;
+    bool welcomed;
+    struct event *redial, *pulse;
+    int64_t pause_ms;
+    struct uplink_lease lease;
+};
+
+static void set_timer(struct event *timer, int64_t wait_ms)
+{
+    evtimer_add(timer, (&(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 }));
+}
+
+static void extend_lease(struct uplink *uplink, int64_t from_ms, uint32_t length_s)
+{
+    int64_t until_ms = from_ms + length_s * INT64_C(1000);
+    if (!length_s || until_ms <= uplink->lease.until_ms)
+        return;
+    uplink->lease.until_ms = until_ms;
+    if (uplink->handlers->on_lease)
+        uplink->handlers->on_lease(uplink->context);
+}
+
+/* No controller is running, and the next to start will wait a whole lease before it gives this node up. That
+ * is no help once the lease has lapsed: the last one may have requeued our jobs already. */
+static void extend_lease_unopposed(struct uplink *uplink)
+{
+    const struct uplink_lease *lease = &uplink->lease;
+    int64_t left_ms = lease->until_ms - clock_steady_ms();
+    if (left_ms > 0 && left_ms < lease->length_s * INT64_C(1000) - heartbeat_interval_ms(lease->length_s) / 2)
+        extend_lease(uplink, uplink->round.start_ms, lease->length_s);
+}
+
+static void drop_link(struct uplink *uplink)
+{
+    tcp_dial_cancel(uplink->dial);
+    link_hang_up(uplink->link);
+    evtimer_del(uplink->pulse);
+    uplink->dial = NULL;
+    uplink->link = NULL;
+    uplink->welcomed = false;
+}
+
+/* The pause is random, so that the nodes of a restarted controller do not all come at once. */
+void uplink_redial(struct uplink *uplink)
+{
+    drop_link(uplink);
+    uint16_t random;
+    evutil_secure_rng_get_bytes(&random, sizeof random);
+    set_timer(uplink->redial, uplink->pause_ms / 2 + random % (uplink->pause_ms / 2 + 1));
+    int64_t longest_ms = uplink->socket_path ? LONGEST_LOCAL_PAUSE_MS : LONGEST_PAUSE_MS;
+    longest_ms = MIN(longest_ms, heartbeat_interval_ms(uplink->lease.length_s) / 2);
+    uplink->pause_ms = MIN(2 * uplink->pause_ms, longest_ms);
+}
+
+static void end_round(struct uplink *uplink)
+{
+    if (uplink->round.all_refused)
+        extend_lease_unopposed(uplink);
+    uplink_redial(uplink);
+    uplink->handlers->on_failure(uplink->context, &uplink->round.why);
+}
+
+static void note_failure(struct uplink *uplink, const struct error *why, bool refused)
+{
+    struct round *round = &uplink->round;
+    round->all_refused &= refused;
+    /* An answer from a stranger says more than silence from another address. */
+    if (round->why.code == ERR_PERMISSION)
+        return;
+    round->why = *why;
+    if (uplink->target.address)
+        error_prefix(&round->why, "%s", uplink->target.address);
+}
+
+static int patience_s(const struct uplink *uplink, int most_s)
+{
+    int heartbeat_s = heartbeat_patience_s(uplink->lease.length_s);
+    return MIN(most_s, heartbeat_s);
+}
+
+static void on_pulse(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct uplink *uplink = context;
+    int64_t now_ms = clock_steady_ms(), left_s = (uplink->lease.until_ms - now_ms + 999) / 1000;
+    /* What is left may be the more, if the site has just shortened its leases. */
+    uint32_t held_s = (uint32_t)MAX(left_s, (int64_t)uplink->lease.length_s);
+    link_send(uplink->link, MSG_HEARTBEAT, &(struct heartbeat){ now_ms, held_s });
+    set_timer(uplink->pulse, heartbeat_interval_ms(uplink->lease.length_s));
+}
+
+/* The welcome renews nothing. The answer to a heartbeat does, as it comes after the word on every run that
+ * was requeued meanwhile. */
+static void take_welcome(struct uplink *uplink, const struct agent_welcome *welcome)
+{
+    if (!uplink->welcomed && uplink->round.tried)
+        uplink->first_target += uplink->round.tried - 1;
+    uplink->welcomed = true;
+    uplink->pause_ms = FIRST_PAUSE_MS;
+    uplink->lease.length_s = welcome->lease_s;
+    link_set_patience(uplink->link, heartbeat_patience_s(welcome->lease_s));
+    on_pulse(-1, 0, uplink);
+}
+
+static void on_message(void *context, const struct message *message)
+{
+    struct uplink *uplink = context;
+    if (message->kind == MSG_HEARTBEAT) {
+        const struct heartbeat *echo = message->body;
+        extend_lease(uplink, echo->sent_ms, MIN(echo->lease_s, uplink->lease.length_s));
+        return;
+    }
+    if (message->kind == MSG_WELCOME)
+        take_welcome(uplink, message->body);
+    uplink->handlers->on_message(uplink->context, message);
+}
+
+static void try_next(struct uplink *uplink);
+
+static void on_close(void *context, const struct error *cause)
+{
+    static const struct error hung_up = { ERR_DISCONNECTED, "it hung up" };
+    struct uplink *uplink = context;
+    cause = cause ? cause : &hung_up;
+    if (uplink->welcomed) {
+        uplink_redial(uplink);
+        uplink->handlers->on_failure(uplink->context, cause);
+    } else {
+        drop_link(uplink);
+        note_failure(uplink, cause, false);
+        try_next(uplink);
+    }
+}
+
+static const struct link_handlers link_handlers = { on_message, on_close };
+
+static void greet(struct uplink *uplink, struct link *link, const char *own_host)
+{
+    uplink->link = link;
+    link_set_patience(link, patience_s(uplink, WELCOME_PATIENCE_S));
+    uplink->handlers->on_dialled(uplink->context, own_host);
+}
+
+static void on_dial_over(void *context, int fd, int failure)
+{
+    struct uplink *uplink = context;
+    uplink->dial = NULL;
+    if (fd >= 0) {
+        struct endpoint own = tcp_own_end(fd);
+        greet(uplink, tls_link_new(uplink->base, uplink->tls, fd, &link_handlers, uplink),
+              endpoint_host(&own).text);
+        return;
+    }
+    struct error why;
+    error_fill(&why, ERR_DISCONNECTED, "%s", strerror(failure));
+    note_failure(uplink, &why, failure == ECONNREFUSED);
+    try_next(uplink);
+}
+
+static void try_next(struct uplink *uplink)
+{
+    struct round *round = &uplink->round;
+    if (round->tried == round->targets.count) {
+        end_round(uplink);
+        return;
+    }
+    uplink->target = round->targets.items[(uplink->first_target + round->tried++) % round->targets.count];
+    uplink->dial = tcp_dial(uplink->base, &uplink->target.endpoint, patience_s(uplink, DIAL_PATIENCE_S),
+                            on_dial_over, uplink);
+}
+
+static void dial_socket(struct uplink *uplink)
+{
+    struct error why;
+    int fd = unix_socket_connect(uplink->socket_path, &why);
+    if (fd >= 0) {
+        greet(uplink, link_new(uplink->base, fd, &link_handlers, uplink), NULL);
+        return;
+    }
+    note_failure(uplink, &why, errno == ECONNREFUSED || errno == ENOENT);
+    end_round(uplink);
+}
+
+/* Names are looked up afresh, as a controller may have moved. That can block, but only while it is away. */
+static void dial_network(struct uplink *uplink)
+{
+    struct round *round = &uplink->round;
+    vector_each (address, &uplink->addresses) {
+        endpoint_vector endpoints = { 0 };
+        struct error why;
+        if (!tcp_resolve(&round->arena, *address, &endpoints, &why))
+            note_failure(uplink, &why, false);
+        vector_each (endpoint, &endpoints)
+            arena_push(&round->arena, &round->targets,
+                       (struct target){ arena_strdup(&round->arena, *address), *endpoint });
+    }
+    try_next(uplink);
+}
+
+static void on_redial(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct uplink *uplink = context;
+    arena_free(&uplink->round.arena);
+    uplink->round = (struct round){ .start_ms = clock_steady_ms(), .all_refused = true };
+    uplink->target.address = NULL;
+    if (uplink->socket_path)
+        dial_socket(uplink);
+    else
+        dial_network(uplink);
+}
+
+struct uplink *uplink_new(struct event_base *base, const struct uplink_handlers *handlers, void *context)
+{
+    struct uplink *uplink = xmalloc(sizeof *uplink);
+    *uplink = (struct uplink){ .base = base,
+                               .handlers = handlers,
+                               .context = context,
+                               .redial = evtimer_new(base, on_redial, uplink),
+                               .pulse = evtimer_new(base, on_pulse, uplink),
+                               .pause_ms = FIRST_PAUSE_MS };
+    set_timer(uplink->redial, 0);
+    return uplink;
+}
+
+void uplink_use_socket(struct uplink *uplink, const char *path)
+{
+    uplink->socket_path = arena_strdup(&uplink->way_arena, path);
+}
+
+void uplink_use_network(struct uplink *uplink, const struct tls *tls, const string_vector *addresses)
+{
+    arena_free(&uplink->way_arena);
+    uplink->tls = tls;
+    uplink->addresses = (string_vector){ 0 };
+    vector_each (address, addresses)
+        arena_push(&uplink->way_arena, &uplink->addresses, arena_strdup(&uplink->way_arena, *address));
+}
+
+void uplink_free(struct uplink *uplink)
+{
+    if (!uplink)
+        return;
+    drop_link(uplink);
+    event_free(uplink->redial);
+    event_free(uplink->pulse);
+    arena_free(&uplink->round.arena);
+    arena_free(&uplink->way_arena);
+    free(uplink);
+}
+
+void uplink_send(struct uplink *uplink, enum message_kind kind, const void *body)
+{
+    if (uplink->link)
+        link_send(uplink->link, kind, body);
+}
+
+bool uplink_is_welcomed(const struct uplink *uplink)
+{
+    return uplink->welcomed;
+}
+
+const char *uplink_address(const struct uplink *uplink)
+{
+    return uplink->target.address ? uplink->target.address : uplink->addresses.items[0];
+}
+
+const struct endpoint *uplink_endpoint(const struct uplink *uplink)
+{
+    return &uplink->target.endpoint;
+}
+
+struct uplink_lease *uplink_lease(struct uplink *uplink)
+{
+    return &uplink->lease;
+}
