@@ -127,6 +127,7 @@ static const struct key rows[] = {
     { "State", PARTITION(set_state, state) },
     { "Default", PARTITION(key_set_flag, is_default) },
     { "Hidden", PARTITION(key_set_flag, hidden) },
+    { "LendIdleCPUs", PARTITION(key_set_flag, lends_cpus) },
     { "RootOnly", PARTITION(key_set_flag, root_only) },
     { "OverSubscribe,Shared", PARTITION(set_sharing, exclusive) },
     { "PriorityTier,Priority", PARTITION(key_set_count, tier) },
