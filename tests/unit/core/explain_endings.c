@@ -7,6 +7,10 @@ static const struct job_step failed_step = {
     .id = 2, .name = "solver", .state = JOB_FAILED, .outcome.exit_code = 4
 };
 
+static const struct job_step abandoned_step = { .name = "solver",
+                                                .state = JOB_CANCELLED,
+                                                .stop_cause = STOP_FINISHED };
+
 static const struct explain_case cases[] = {
     { "a status, with the last errors", JOB_FAILED, 2, 1, .outcome.exit_code = 3,
       .errors = "10%\r99%\n\nboom\n", .codes = "exit_status",
@@ -35,6 +39,8 @@ static const struct explain_case cases[] = {
     { "preemption", JOB_PREEMPTED, 60, 1, .codes = "preempted" },
     { "a failed step in a job that completed", JOB_COMPLETED, 2, 1, .step = &failed_step,
       .codes = "exit_status", .says = { "Step 12.2 (solver) exited with status 4" } },
+    { "a step that the script did not wait for", JOB_COMPLETED, 2, 1, .step = &abandoned_step,
+      .codes = "cancelled", .says = { "Step 12.0 (solver) was cut short", "`wait`" } },
     { "a warning from submission", JOB_COMPLETED, 2, 1, .warning = "line 3 is ignored",
       .codes = "script_warning", .says = { "line 3 is ignored" } },
 };

@@ -134,7 +134,7 @@ static const char *condition_of(const struct node *node)
 
 void lists_add_nodes(struct page *head, struct page *body, const node_vector *nodes)
 {
-    static const int columns[] = { 12, 9, 17, 20, 14, 6 };
+    static const int columns[] = { 11, 9, 17, 19, 13, 6 };
     static const char *const headings[] = { "NODE", "STATE", "CPUS", "MEMORY", "GPUS", "REASON" };
     page_break(head);
     for (size_t i = 0; i < COUNT_OF(columns); i++)

@@ -49,8 +49,8 @@ static void set_up_terminal(void)
     set_escdelay(ESCAPE_DELAY_MS);
     if (*text_or(getenv("NO_COLOR"), "") || start_color() == ERR || use_default_colors() == ERR)
         return;
-    for (short style = 1; style < STYLE_COUNT; style++)
-        init_pair(style, looks[style].colour, -1);
+    for (int style = 1; style < STYLE_COUNT; style++)
+        init_pair((short)style, looks[style].colour, -1);
 }
 
 static void paint_line(int row, const struct line *line, bool highlighted)

@@ -1,0 +1,86 @@
+/* The steps of an attempt that went wrong. */
+#include "core/explain/telling.h"
+#include "core/explain/thresholds.h"
+#include "core/explain/words.h"
+
+static void explain_step(struct telling *telling, const struct job_step *step)
+{
+    struct findings *findings = telling->findings;
+    const char *subject =
+        arena_printf(findings->arena, "Step %s.%u (%s)", words_job(telling->facts->job).text, step->id,
+                     text_or(step->name, "srun"));
+    uint64_t memory_bytes = step->shares.count ? step->shares.items[0].memory_bytes : 0;
+    if (step->state == JOB_OUT_OF_MEMORY) {
+        findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "%s ran out of memory.", subject);
+        telling_name_victim(telling, &step->outcome.usage);
+        if (memory_bytes && memory_bytes < telling->facts->job->run->shares.items[0].memory_bytes)
+            findings_advise(findings,
+                            "It had only %s of the job's memory. Give its srun a larger --mem, or none.",
+                            words_size(memory_bytes).text);
+    } else if (step->state == JOB_TIMEOUT) {
+        findings_add(findings, "time_limit", WEIGHT_ATTENTION, "%s was stopped at its own time limit of %s.",
+                     subject, words_span(1000 * step->time_limit_s.value).text);
+        findings_advise(findings, "Give its srun a longer --time, or none.");
+    } else if (step->state == JOB_NODE_FAIL) {
+        findings_add(findings, "node_lost", WEIGHT_ATTENTION, "%s lost one of its nodes.", subject);
+    } else {
+        telling_explain_outcome(telling, subject, "", &step->outcome);
+    }
+}
+
+/* A step that merely went down with its job has nothing to add. */
+static bool failed_by_itself(const struct job *job, const struct job_step *step)
+{
+    if (step->state == JOB_TIMEOUT)
+        return step->time_limit_s.set && job->state != JOB_TIMEOUT;
+    if (step->state == JOB_NODE_FAIL)
+        return job->state != JOB_NODE_FAIL;
+    bool killed_itself = step->state == JOB_CANCELLED && step->outcome.signal &&
+                         step->stop_cause == STOP_NONE && step->wished_stop == STOP_NONE;
+    return step->state == JOB_FAILED || step->state == JOB_OUT_OF_MEMORY || killed_itself;
+}
+
+static void explain_failed_steps(struct telling *telling)
+{
+    const struct job *job = telling->facts->job;
+    size_t failed = 0;
+    vector_each (step, &telling->facts->steps) {
+        if (failed_by_itself(job, step) && failed++ < MOST_LISTED)
+            explain_step(telling, step);
+    }
+    if (failed > MOST_LISTED)
+        findings_say(telling->findings, "%s failed too; `sacct -j %s` lists them.",
+                     words_count(failed - MOST_LISTED, "more step").text, words_job(job).text);
+    if (failed && job->state == JOB_COMPLETED && job->spec->kind == JOB_BATCH)
+        findings_advise(
+            telling->findings,
+            "The job counts as completed because its script went on. Put `set -e` in it to stop there.");
+}
+
+/* Nobody asked for these to stop, and the job's state hides that they did. */
+static void explain_abandoned_steps(const struct telling *telling)
+{
+    const struct job *job = telling->facts->job;
+    const struct job_step *first = NULL;
+    size_t count = 0;
+    vector_each (step, &telling->facts->steps) {
+        if (step->state == JOB_CANCELLED && !step->cancelled_by.set && !failed_by_itself(job, step) &&
+            !count++)
+            first = step;
+    }
+    if (!first || job->state != JOB_COMPLETED || job->spec->kind != JOB_BATCH)
+        return;
+    findings_add(telling->findings, "cancelled", WEIGHT_NOTE,
+                 "Step %s.%u (%s) was cut short, because its srun or the script ended first.",
+                 words_job(job).text, first->id, text_or(first->name, "srun"));
+    if (count > 1)
+        findings_say(telling->findings, "So %s %zu more.", count > 2 ? "were" : "was", count - 1);
+    findings_advise(telling->findings,
+                    "If it ran in the background and should finish, end the script with `wait`.");
+}
+
+void telling_explain_steps(struct telling *telling)
+{
+    explain_failed_steps(telling);
+    explain_abandoned_steps(telling);
+}

@@ -1,0 +1,115 @@
+#include "core/explain/telling.h"
+
+#include "core/explain/error_lines.h"
+#include "core/explain/words.h"
+
+#include <signal.h>
+
+enum {
+    STATUS_CANNOT_RUN = 126,
+    STATUS_NOT_FOUND = 127,
+    STATUS_SIGNAL_BASE = 128,
+    LAST_COMMON_SIGNAL = 31,
+};
+
+const char *telling_quote_errors(struct telling *telling)
+{
+    const char *advice = error_lines_advice(&telling->error_lines);
+    if (telling->error_lines.count)
+        findings_detail(telling->findings, "The end of %s:", telling->facts->error_path);
+    vector_each (line, &telling->error_lines)
+        findings_detail(telling->findings, "| %s", *line);
+    telling->error_lines.count = 0;
+    return advice;
+}
+
+static const char *advice_for_signal(uint32_t signal)
+{
+    switch (signal) {
+    case SIGSEGV:
+    case SIGABRT:
+    case SIGFPE:
+        return "The program crashed. Run it under a debugger, or build it with -fsanitize=address.";
+    case SIGBUS:
+        return "A file that it had mapped was cut short or replaced, or /dev/shm or a disk was full.";
+    case SIGILL:
+        return "It may be built for a newer CPU than that node's. Build it there, or choose nodes with "
+               "--constraint.";
+    case SIGXCPU:
+    case SIGXFSZ:
+        return "Jobs inherit the limits of the shell that submits them. Raise this one with `ulimit`.";
+    case SIGUSR1:
+    case SIGUSR2:
+        return "That signal ends a program that does not handle it. If it is from --signal, `trap` it in the "
+               "script.";
+    default:
+        return NULL;
+    }
+}
+
+static const char *advice_for_status(uint32_t status)
+{
+    if (status == STATUS_NOT_FOUND)
+        return "A shell gives that status for a command that it cannot find. Check the spelling, and the "
+               "PATH "
+               "and modules in the script.";
+    if (status == STATUS_CANNOT_RUN)
+        return "A shell gives that status for a file that it may not run. Try `chmod +x` on it.";
+    return NULL;
+}
+
+static void advise(struct findings *findings, const char *advice)
+{
+    if (advice)
+        findings_extend(findings, PART_ADVICE, advice);
+}
+
+void telling_explain_outcome(struct telling *telling, const char *subject, const char *when,
+                             const struct outcome *outcome)
+{
+    struct findings *findings = telling->findings;
+    if (outcome->failure) {
+        findings_add(findings, "cannot_start", WEIGHT_ATTENTION, "%s could not be run: %s.", subject,
+                     outcome->failure);
+        findings_advise(findings, "Mend that as the job's node sees it, and submit the job again.");
+        return;
+    }
+    if (outcome->signal) {
+        findings_add(findings, "signal", WEIGHT_ATTENTION, "%s was killed by %s%s.", subject,
+                     words_signal(outcome->signal).text, when);
+        const char *from_errors = telling_quote_errors(telling);
+        advise(findings, text_or(from_errors, advice_for_signal(outcome->signal)));
+        return;
+    }
+    findings_add(findings, "exit_status", WEIGHT_ATTENTION, "%s exited with status %u%s.", subject,
+                 outcome->exit_code, when);
+    const char *from_errors = telling_quote_errors(telling);
+    advise(findings, text_or(from_errors, advice_for_status(outcome->exit_code)));
+    uint32_t signal = outcome->exit_code - STATUS_SIGNAL_BASE;
+    if (outcome->exit_code > STATUS_SIGNAL_BASE && signal <= LAST_COMMON_SIGNAL) {
+        findings_add(findings, "signal", WEIGHT_ATTENTION,
+                     "A shell gives status %u when its last command is killed by %s.", outcome->exit_code,
+                     words_signal(signal).text);
+        advise(findings, advice_for_signal(signal));
+    }
+}
+
+void telling_name_victim(const struct telling *telling, const struct usage *usage)
+{
+    struct findings *findings = telling->findings;
+    const struct oom_victim *victim = &usage->oom_victim;
+    if (!usage->oom_kills)
+        return;
+    if (!telling->facts->for_owner || !victim->command) {
+        findings_say(findings, "%s %s killed.", words_count(usage->oom_kills, "process").text,
+                     usage->oom_kills == 1 ? "was" : "were");
+        return;
+    }
+    const char *size = victim->rss_bytes ? arena_printf(findings->arena, ", last seen at %s",
+                                                        words_size(victim->rss_bytes).text)
+                                         : "";
+    const char *others = usage->oom_kills > 1
+                             ? arena_printf(findings->arena, ", and %u more after it", usage->oom_kills - 1)
+                             : "";
+    findings_say(findings, "%s (process %u%s) was killed%s.", victim->command, victim->pid, size, others);
+}

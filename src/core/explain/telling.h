@@ -1,0 +1,20 @@
+/* telling.h: what the endings of a job, its steps and its earlier attempts have in common. */
+#pragma once
+
+#include "core/explain/explain.h"
+
+struct telling {
+    struct findings *findings;
+    const struct job_facts *facts;
+    string_vector error_lines; /* Emptied once they have been quoted. */
+};
+
+/* Adds the lines to the last finding. Returns any advice that they call for. */
+const char *telling_quote_errors(struct telling *telling);
+/* `subject` starts a sentence, and `when` may end it. */
+void telling_explain_outcome(struct telling *telling, const char *subject, const char *when,
+                             const struct outcome *outcome);
+void telling_name_victim(const struct telling *telling, const struct usage *usage);
+
+/* In step_endings.c. */
+void telling_explain_steps(struct telling *telling);
