@@ -2,6 +2,7 @@
 #include "controller/controller.h"
 
 #include "base/size.h"
+#include "os/clock.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
 
@@ -32,6 +33,7 @@ struct commit {
     struct map parcel_indices; /* From a peer's id to its parcel's index. */
     uint64_t *effect_peers;    /* Who each effect is for, or 0. */
     VECTOR(struct lookup *) lookups;
+    int64_t took_us;
     bool failed;
     struct error err;
 };
@@ -89,14 +91,19 @@ void commits_send(struct controller *controller, uint64_t peer, enum message_kin
     message_encode(kind, body, &parcel_for(controller->open_commit, peer)->frames);
 }
 
-struct lookup *commits_new_lookup(struct peer *peer, size_t size)
+struct lookup *commits_new_lookup(struct controller *controller, uint64_t peer, size_t size)
 {
     struct arena arena = { 0 };
     struct lookup *lookup = arena_alloc(&arena, size);
     lookup->arena = arena;
-    lookup->peer = peer->id;
-    vector_push(&peer->controller->open_commit->lookups, lookup);
+    lookup->peer = peer;
+    vector_push(&controller->open_commit->lookups, lookup);
     return lookup;
+}
+
+size_t commits_lookup_count(const struct controller *controller)
+{
+    return controller->open_commit->lookups.count;
 }
 
 /* The tasks of an array come one after another, so the last payload read is usually the next one wanted. */
@@ -173,7 +180,9 @@ static void pack_effects(struct commit *commit)
 static void write_commit(struct task *task)
 {
     struct commit *commit = CONTAINER_OF(task, struct commit, task);
+    int64_t start_us = clock_steady_us();
     commit->failed = !store_commit(commit->store, &commit->batch, &commit->err);
+    commit->took_us = clock_steady_us() - start_us;
     pack_effects(commit);
     vector_each (lookup, &commit->lookups)
         (*lookup)->failed = !(*lookup)->read(*lookup, commit->store, &(*lookup)->err);
@@ -194,7 +203,7 @@ static void use_lookups(struct commit *commit)
         struct peer *peer = peers_find(controller, lookup->peer);
         if (peer && lookup->failed) {
             peer_refuse(peer, &lookup->err);
-        } else if (peer && lookup->use(lookup, peer)) {
+        } else if ((peer || !lookup->peer) && lookup->use(lookup, peer)) {
             vector_push(&controller->open_commit->lookups, lookup);
             *each = NULL;
         }
@@ -252,6 +261,15 @@ static void on_committed(struct task *task)
 {
     struct commit *commit = CONTAINER_OF(task, struct commit, task);
     struct controller *controller = commit->controller;
+    /* Whether the commit was made is unknown, so nobody gets an answer: they ask the next leader. */
+    if (!store_still_leads(controller->store)) {
+        commit_free(commit);
+        return;
+    }
+    if (commit->batch.writes.count) {
+        histogram_add(&controller->signs.commit_us, (uint64_t)commit->took_us);
+        histogram_add(&controller->signs.commit_writes, commit->batch.writes.count);
+    }
     bool was_in_trouble = controller_in_trouble(controller);
     if (commit->failed && !was_in_trouble)
         log_error("refusing new work, while running jobs go on: %s", commit->err.text);
@@ -295,8 +313,7 @@ static void add_changes_to_batch(const struct changes *changes, struct batch *ba
         batch_put_node(batch, node);
     if (changes->overrides_changed)
         batch_replace_overrides(batch, changes->overrides.items, changes->overrides.count);
-    if (batch->writes.count)
-        batch_set_next_id(batch, changes->next_id);
+    batch->next_id = changes->next_id;
 }
 
 /* An effect for an agent that is away is dropped: its next hello makes up for it. */
@@ -307,6 +324,8 @@ static void take_in_changes(struct commit *commit)
     *changes = core_take_changes(controller->core);
     commit->changes_core = true;
     add_changes_to_batch(changes, &commit->batch);
+    vitals_count_events(&controller->signs, &changes->events);
+    events_record(controller, changes);
     commit->effect_peers =
         arena_alloc(&changes->arena, changes->effects.count * sizeof *commit->effect_peers);
     for (size_t i = 0; i < changes->effects.count; i++) {

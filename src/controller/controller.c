@@ -52,7 +52,8 @@ bool controller_restore_core(struct controller *controller, struct config *confi
     static const struct store_loader loader = { restore_begin,    restore_entry, restore_node,
                                                 restore_override, restore_array, restore_job };
     struct restoring restoring = { config, controller->epoch, NULL };
-    bool loaded = store_load(controller->store, &loader, &restoring, err);
+    bool loaded = store_load(controller->store, &loader, &restoring, err) &&
+                  store_find_last_event(controller->store, &controller->last_event, err);
     controller->core = restoring.core ? restoring.core : core_new(config, controller->epoch, 0);
     if (loaded)
         core_restored(controller->core, clock_wall_ms());
@@ -99,14 +100,19 @@ bool controller_open(struct controller *controller, const struct controller_sett
     const char *store_path = arena_printf(&controller->arena, "%s/rota.db", settings->dir);
     const char *pid_path = cluster_controller_pid_path(&controller->arena, settings->dir);
     if (!config || !cluster_claim(settings->dir, pid_path, &networked, err) ||
-        !(controller->store = store_open(store_path, networked, err)) ||
-        !store_begin_epoch(controller->store, &controller->epoch, err) || !keys_open(controller, err)) {
+        !(controller->store = store_open(
+              &(struct store_place){ config->database_url, store_path, .networked = networked }, err)) ||
+        !store_lead(controller->store, &controller->epoch, err) || !keys_open(controller, err)) {
         config_free(config);
         return false;
     }
     vector_each (warning, &config->warnings)
         log_warning("%s", *warning);
-    return controller_restore_core(controller, config, err) && peers_listen(controller, settings, err);
+    if (!controller_restore_core(controller, config, err))
+        return false;
+    vitals_reset(&controller->signs, controller->start_ms);
+    upkeep_start(controller);
+    return peers_listen(controller, settings, err);
 }
 
 static void set_alarm(struct controller *controller)
@@ -117,6 +123,8 @@ static void set_alarm(struct controller *controller)
     };
     struct maybe due_ms =
         controller_in_trouble(controller) ? (struct maybe){ 0 } : core_next_advance_ms(controller->core);
+    if (turns_are_due(controller))
+        due_ms = maybe_of(0);
     if (!due_ms.set) {
         evtimer_del(controller->alarm);
         return;
@@ -124,6 +132,17 @@ static void set_alarm(struct controller *controller)
     int64_t wait_ms = due_ms.value - clock_wall_ms();
     wait_ms = MIN(MAX(wait_ms, 0), LONGEST_SLEEP_MS);
     evtimer_add(controller->alarm, (&(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 }));
+}
+
+static void advance(struct controller *controller)
+{
+    if (controller_in_trouble(controller) || controller->stopping)
+        return;
+    int64_t now_ms = clock_wall_ms(), start_us = clock_steady_us();
+    bool was_due = maybe_or(core_next_advance_ms(controller->core), INT64_MAX) <= now_ms;
+    core_advance(controller->core, now_ms);
+    if (was_due)
+        histogram_add(&controller->signs.planning_us, (uint64_t)(clock_steady_us() - start_us));
 }
 
 void controller_run(struct controller *controller)
@@ -134,14 +153,18 @@ void controller_run(struct controller *controller)
         event_add(signals[i], NULL);
     log_info("serving %s in epoch %" PRIu64, controller->dir, controller->epoch);
 
-    while (!controller->failed) {
-        if (!controller_in_trouble(controller) && !controller->stopping)
-            core_advance(controller->core, clock_wall_ms());
+    for (int64_t last_us = clock_thread_cpu_us();
+         !controller->failed && store_still_leads(controller->store);) {
+        turns_serve(controller);
+        advance(controller);
         admin_follow_shutdown(controller);
         commits_flush(controller);
         if (controller->stopping && commits_idle(controller))
             break;
         set_alarm(controller);
+        int64_t now_us = clock_thread_cpu_us();
+        histogram_add(&controller->signs.pass_us, (uint64_t)(now_us - last_us));
+        last_us = now_us;
         event_base_loop(controller->base, EVLOOP_ONCE);
     }
     for (size_t i = 0; i < COUNT_OF(signals); i++)
@@ -153,6 +176,7 @@ void controller_close(struct controller *controller)
     controller->stopping = true;
     peers_close_all(controller);
     submit_hook_close(controller);
+    turns_close(controller);
     attendance_close(controller);
     surveys_close(controller);
     worker_free(controller->config_worker);
@@ -164,6 +188,9 @@ void controller_close(struct controller *controller)
     worker_free(controller->mail_worker);
     if (controller->core)
         config_free(core_free(controller->core));
+    vitals_reset(&controller->signs, 0);
+    if (controller->purge_timer)
+        event_free(controller->purge_timer);
     event_free(controller->alarm);
     event_base_free(controller->base);
     arena_free(&controller->arena);

@@ -4,6 +4,7 @@
  * commit, which takes in everything that happens while the one before it is being written. */
 #pragma once
 
+#include "controller/vitals.h"
 #include "controller/worker.h"
 #include "core/core.h"
 #include "store/store.h"
@@ -27,10 +28,16 @@ struct peer {
     struct visitor *visitor; /* Set for a connection from another host. */
     bool may_hold_lease;     /* An agent's: it has been told of every run that it should not have. */
     struct maybe awaited_job;
-    struct list_link waiter_link;
+    struct list_link waiter_link, follower_link;
     struct map attended;
     struct step_wait *step_wait;
     bool cut_off; /* Its command may still be there, though the way to it is not. */
+};
+
+struct turns {
+    struct map lanes;
+    struct list quick, bulk; /* The lanes that have requests, the next to be served first. */
+    uint64_t pass, waiting;
 };
 
 struct controller {
@@ -51,6 +58,8 @@ struct controller {
     struct error trouble;
     struct event *probe_timer;
     bool write_despite_trouble;
+    struct event *purge_timer;
+    int64_t next_sweep_ms;
 
     struct listener *listener;
     struct members *members;
@@ -59,6 +68,10 @@ struct controller {
     struct map peers, agents; /* By id, and by node. */
     struct map waiters;       /* From a job's id to a list of peers. */
     uint64_t last_peer_id;
+    struct turns turns;
+    struct list followers; /* The peers that wait for an event. */
+    uint64_t last_event;
+    struct vital_signs signs;
 
     struct bytes secret;
     struct map attendances, step_waits;
@@ -106,9 +119,17 @@ void peer_refuse(struct peer *peer, const struct error *err);
 /* Sends at once, if the peer is still there, and lets it ask again. */
 void peers_deliver(struct controller *controller, uint64_t id, struct bytes frames);
 
+/* turns.c */
+
+/* Hands a command's request to its handler, now or when its user's turn comes. */
+void turns_take(struct peer *peer, const struct message *message);
+void turns_serve(struct controller *controller); /* Once in each pass of the loop. */
+bool turns_are_due(const struct controller *controller);
+void turns_close(struct controller *controller); /* After the peers have gone. */
+
 /* commits.c */
 
-/* A read from the store, made after the open commit, on behalf of a peer. */
+/* A read from the store, made after the open commit, on behalf of a peer or, if that is 0, of nobody. */
 struct lookup {
     struct arena arena; /* Holds the lookup itself. */
     uint64_t peer;
@@ -121,8 +142,9 @@ struct lookup {
 };
 
 /* `type` has a struct lookup as its first member. */
-#define lookup_new(type, peer) ((type *)commits_new_lookup(peer, sizeof(type)))
-struct lookup *commits_new_lookup(struct peer *peer, size_t size);
+#define lookup_new(type, peer) ((type *)commits_new_lookup((peer)->controller, (peer)->id, sizeof(type)))
+struct lookup *commits_new_lookup(struct controller *controller, uint64_t peer, size_t size);
+size_t commits_lookup_count(const struct controller *controller);
 struct batch *commits_batch(struct controller *controller);
 void commits_send(struct controller *controller, uint64_t peer, enum message_kind kind, const void *body);
 /* Hands the open commit to the store's thread, if that is free and there is anything in it. */
@@ -173,6 +195,18 @@ void admin_handle_shutdown(struct peer *peer, const struct message *message);
 
 /* Takes out what only the job's owner may see. */
 void listing_censor(struct job *job, struct arena *arena);
+/* events.c */
+
+void events_handle_list(struct peer *peer, const struct message *message);
+/* Adds the nodes' events to the jobs', puts them in the open commit, and wakes those who wait. */
+void events_record(struct controller *controller, struct changes *changes);
+void events_forget(struct peer *peer);
+
+/* upkeep.c and vitals.c */
+
+void upkeep_start(struct controller *controller);
+void upkeep_handle_backup(struct peer *peer, const struct message *message);
+void vitals_handle(struct peer *peer, const struct message *message);
 
 /* waiters.c */
 

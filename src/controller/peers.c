@@ -30,6 +30,7 @@ void peer_close(struct peer *peer)
 {
     agents_forget(peer);
     waiters_forget(peer);
+    events_forget(peer);
     attendance_forget(peer);
     gate_forget(peer);
     map_put_id(&peer->controller->peers, peer->id, NULL);
@@ -92,7 +93,7 @@ static void take_request(struct peer *peer, const struct message *message, const
     link_pause(peer->link, true);
     struct error err;
     if (check_request(peer, message, route, &err))
-        route->handle(peer, message);
+        turns_take(peer, message);
     else
         peer_refuse(peer, &err);
 }

@@ -66,6 +66,7 @@ static bool admit(struct peer *peer, struct submit_request request, const struct
     if (request.test_only)
         return true;
     struct batch *batch = commits_batch(controller);
+    controller->signs.submitted++;
     if (spec->kind == JOB_ATTENDED)
         attendance_tie(peer, &(struct run_id){ admission->id });
     batch_put_payload(batch, spec->script_hash, request.script);

@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "core/policy/caller.h"
+#include "model/cluster_event.h"
 #include "model/config/config.h"
 #include "model/entry.h"
 #include "model/run_report.h"
@@ -68,6 +69,7 @@ struct changes {
     VECTOR(struct entry) entries;
     step_vector ended_steps;
     VECTOR(struct run_series) series;
+    struct event_list events; /* Of the jobs whose state or hold has changed. They have no numbers yet. */
     uint64_t next_id;
     VECTOR(struct effect) effects; /* Everything that these point to is in the arena. */
 };

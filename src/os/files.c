@@ -111,6 +111,9 @@ bool folder_is_networked(const char *path)
         0x18031977, /* Weka */
         0x65735546, /* FUSE, which may be any of them */
     };
+    const char *forced = getenv("ROTA_NETWORK_FS");
+    if (forced && strcmp(forced, "1") == 0)
+        return true;
     struct statfs status;
     if (statfs(path, &status) < 0)
         return false;

@@ -19,5 +19,6 @@ bool file_read(const char *path, size_t most, struct buffer *out, struct error *
 bool file_replace(const char *path, struct bytes content, mode_t mode, struct error *err);
 /* Makes the folder and any missing parents. */
 bool folder_make(const char *path, mode_t mode, struct error *err);
-/* Whether the path is on NFS, Lustre or another file system that several hosts may mount. */
+/* Whether the path is on NFS, Lustre or another file system that several hosts may mount.
+ * ROTA_NETWORK_FS=1 says so for one that is not recognised. */
 bool folder_is_networked(const char *path);

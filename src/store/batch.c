@@ -1,12 +1,15 @@
-#include "store/batch.h"
+#include "store/database.h"
 
+#include "os/clock.h"
 #include "wire/entries.h"
 
 #include <string.h>
 
-/* Clients give up after a minute, but the clock may jump. */
+#define NEXT_POSITION(table) "(SELECT coalesce(max(position), 0) + 1 FROM " table ")"
+#define OR_REPLACE(key) " ON CONFLICT (" key ") DO UPDATE SET record = excluded.record"
+
 enum {
-    RETRY_KEY_LIFE_MS = 15 * 60 * 1000
+    EVENTS_PER_ROW = 256
 };
 
 static struct bytes keep(struct batch *batch, struct bytes bytes)
@@ -21,110 +24,144 @@ static struct bytes keep_text(struct batch *batch, const char *text)
 
 static struct bytes encode(struct batch *batch, const struct codec *codec, const void *record)
 {
-    AUTO_BUFFER struct buffer encoded = { 0 };
-    codec_encode(codec, record, &encoded);
-    return keep(batch, buffer_bytes(&encoded));
+    buffer_resize(&batch->scratch, 0);
+    codec_encode(codec, record, &batch->scratch);
+    return seal(buffer_bytes(&batch->scratch), &batch->arena);
 }
 
-static void add(struct batch *batch, struct write write)
+/* The text and the arguments' bytes must last as long as the batch. */
+void batch_add(struct batch *batch, const struct statement *statement)
 {
-    arena_push(&batch->arena, &batch->writes, write);
+    struct statement *kept = arena_copy(&batch->arena, statement, sizeof *statement);
+    if (statement->argument_count)
+        kept->arguments =
+            arena_copy(&batch->arena, statement->arguments, statement->argument_count * sizeof(struct cell));
+    arena_push(&batch->arena, &batch->writes, kept);
 }
 
 void batch_put_live_job(struct batch *batch, const struct job *job)
 {
-    add(batch, (struct write){ WRITE_LIVE_JOB, { maybe_of(job->id) }, { encode(batch, &job_codec, job) } });
+    batch_add(batch, STATEMENT("INSERT INTO live_jobs VALUES (?1, ?2)" OR_REPLACE("id"), NUMBER(job->id),
+                               BYTES(encode(batch, &job_codec, job))));
 }
 
 void batch_drop_live_job(struct batch *batch, uint64_t id)
 {
-    add(batch, (struct write){ WRITE_JOB_GONE, .numbers = { maybe_of(id) } });
+    batch_add(batch, STATEMENT("DELETE FROM live_jobs WHERE id = ?1", NUMBER(id)));
+}
+
+void batch_mark_payloads(struct batch *batch, const struct job_spec *spec, int64_t used_ms)
+{
+    batch_add(batch,
+              STATEMENT("UPDATE payloads SET used_ms = ?1 WHERE hash IN (?2, ?3) AND used_ms + 0 < ?4",
+                        NUMBER(used_ms), BYTES(keep(batch, spec->script_hash)),
+                        BYTES(keep(batch, spec->context_hash)), NUMBER(used_ms - PAYLOAD_MARK_SLACK_MS)));
 }
 
 void batch_add_attempt(struct batch *batch, const struct job *ended)
 {
     struct maybe array_id = { ended->array_id != 0, (int64_t)ended->array_id };
-    add(batch, (struct write){ WRITE_ATTEMPT,
-                               { maybe_of(ended->id), array_id, ended->task, maybe_of(ended->spec->uid),
-                                 maybe_of(ended->state), ended->end_ms },
-                               { encode(batch, &job_codec, ended) } });
+    int64_t end_ms = ended->end_ms.value;
+    batch_add(
+        batch,
+        STATEMENT("INSERT INTO history VALUES (" NEXT_POSITION("history") ", ?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+                  NUMBER(ended->id), MAYBE(array_id), MAYBE(ended->task), NUMBER(ended->spec->uid),
+                  NUMBER(ended->state), NUMBER(end_ms), BYTES(encode(batch, &job_codec, ended))));
+    if (ended->attempt > 1 || end_ms - ended->submit_ms > PAYLOAD_MARK_SLACK_MS)
+        batch_mark_payloads(batch, ended->spec, end_ms);
 }
 
 void batch_add_step(struct batch *batch, const struct job_step *ended)
 {
-    add(batch,
-        (struct write){ WRITE_STEP, { maybe_of(ended->job) }, { encode(batch, &job_step_codec, ended) } });
+    batch_add(batch, STATEMENT("INSERT INTO steps VALUES (" NEXT_POSITION("steps") ", ?1, ?2, ?3)",
+                               NUMBER(ended->job), NUMBER(ended->end_ms.value),
+                               BYTES(encode(batch, &job_step_codec, ended))));
 }
 
 void batch_add_series(struct batch *batch, const struct run_series *series)
 {
-    add(batch, (struct write){ WRITE_SERIES,
-                               { maybe_of(series->run.job), maybe_of(series->run.attempt) },
-                               { encode(batch, &usage_series_codec, series->series) } });
+    batch_add(batch, STATEMENT("INSERT INTO series VALUES (" NEXT_POSITION("series") ", ?1, ?2, ?3, ?4)",
+                               NUMBER(series->run.job), NUMBER(series->run.attempt), NUMBER(clock_wall_ms()),
+                               BYTES(encode(batch, &usage_series_codec, series->series))));
+}
+
+void batch_add_events(struct batch *batch, const struct event_list *list, uint64_t *last_number)
+{
+    for (size_t first = 0; first < list->events.count; first += EVENTS_PER_ROW) {
+        struct event_list run = { { list->events.items + first,
+                                    MIN(list->events.count - first, EVENTS_PER_ROW) } };
+        *last_number += run.events.count;
+        batch_add(batch, STATEMENT("INSERT INTO events VALUES (?1, ?2, ?3)", NUMBER(*last_number),
+                                   NUMBER(run.events.items[0].at_ms),
+                                   BYTES(encode(batch, &event_list_codec, &run))));
+    }
 }
 
 void batch_put_array(struct batch *batch, const struct array *array)
 {
-    add(batch, (struct write){ WRITE_ARRAY,
-                               { maybe_of(array->id), maybe_of(array->ended) },
-                               { encode(batch, &array_codec, array) } });
+    struct maybe end_ms = { array->ended, clock_wall_ms() };
+    batch_add(batch, STATEMENT("INSERT INTO arrays VALUES (?1, ?2, ?3)" OR_REPLACE(
+                                   "id") ", end_ms = excluded.end_ms",
+                               NUMBER(array->id), MAYBE(end_ms), BYTES(encode(batch, &array_codec, array))));
 }
 
 void batch_put_node(struct batch *batch, const struct node *node)
 {
-    add(batch, (struct write){ WRITE_NODE,
-                               .blobs = { keep_text(batch, node->name), encode(batch, &node_codec, node) } });
+    batch_add(batch, STATEMENT("INSERT INTO nodes VALUES (?1, ?2)" OR_REPLACE("name"),
+                               BYTES(keep_text(batch, node->name)), BYTES(encode(batch, &node_codec, node))));
 }
 
 void batch_drop_node(struct batch *batch, const char *name)
 {
-    add(batch, (struct write){ WRITE_NODE_GONE, .blobs = { keep_text(batch, name) } });
+    batch_add(batch, STATEMENT("DELETE FROM nodes WHERE name = ?1", BYTES(keep_text(batch, name))));
 }
 
 void batch_replace_overrides(struct batch *batch, const struct partition_order *orders, size_t count)
 {
-    add(batch, (struct write){ .kind = WRITE_OVERRIDES_GONE });
+    batch_add(batch, PLAIN_STATEMENT("DELETE FROM partition_overrides"));
     for (size_t i = 0; i < count; i++)
-        add(batch,
-            (struct write){ WRITE_OVERRIDE, .blobs = { encode(batch, &partition_order_codec, &orders[i]) } });
+        batch_add(batch, STATEMENT("INSERT INTO partition_overrides VALUES (?1, ?2)", NUMBER(i),
+                                   BYTES(encode(batch, &partition_order_codec, &orders[i]))));
 }
 
 void batch_put_entry(struct batch *batch, const struct entry *entry)
 {
     const struct entry_kind *kind = entry_kind_of(entry->type);
-    struct write write = { entry->record ? WRITE_ENTRY : WRITE_ENTRY_GONE,
-                           .blobs = { keep_text(batch, kind->name), keep_text(batch, entry->key) } };
+    struct bytes name = keep_text(batch, kind->name), key = keep_text(batch, entry->key);
     if (entry->record)
-        write.blobs[2] = encode(batch, &kind->codec, entry->record);
-    add(batch, write);
+        batch_add(batch,
+                  STATEMENT("INSERT INTO entries VALUES (?1, ?2, ?3)" OR_REPLACE("kind, key"), BYTES(name),
+                            BYTES(key), BYTES(encode(batch, &kind->codec, entry->record))));
+    else
+        batch_add(batch,
+                  STATEMENT("DELETE FROM entries WHERE kind = ?1 AND key = ?2", BYTES(name), BYTES(key)));
 }
 
 void batch_put_payload(struct batch *batch, struct bytes hash, struct bytes data)
 {
-    add(batch, (struct write){ WRITE_PAYLOAD, .blobs = { keep(batch, hash), keep(batch, data) } });
+    int64_t now_ms = clock_wall_ms();
+    batch_add(batch, STATEMENT("INSERT INTO payloads VALUES (?1, ?2, ?3) ON CONFLICT (hash)"
+                               " DO UPDATE SET used_ms = ?2 WHERE payloads.used_ms < ?4",
+                               BYTES(keep(batch, hash)), NUMBER(now_ms), BYTES(seal(data, &batch->arena)),
+                               NUMBER(now_ms - PAYLOAD_MARK_SLACK_MS)));
 }
 
 void batch_put_retry_key(struct batch *batch, struct bytes key, uint32_t uid, uint64_t id, int64_t now_ms)
 {
-    add(batch, (struct write){ WRITE_RETRY_KEY,
-                               { maybe_of(id), maybe_of(uid), maybe_of(now_ms) },
-                               { keep(batch, key) } });
-    add(batch,
-        (struct write){ WRITE_RETRY_KEYS_EXPIRED, .numbers = { maybe_of(now_ms - RETRY_KEY_LIFE_MS) } });
-}
-
-void batch_set_next_id(struct batch *batch, uint64_t id)
-{
-    add(batch, (struct write){ WRITE_NEXT_ID, .numbers = { maybe_of(id) } });
+    batch_add(batch, STATEMENT("INSERT INTO retry_keys VALUES (?1, ?2, ?3, ?4)", NUMBER(id), NUMBER(uid),
+                               NUMBER(now_ms), BYTES(keep(batch, key))));
 }
 
 void batch_probe(struct batch *batch, uint64_t size)
 {
-    add(batch, (struct write){ WRITE_PROBE, .numbers = { maybe_of(size) } });
+    struct bytes filler = { arena_alloc(&batch->arena, size + 1), size };
+    batch_add(batch, PLAIN_STATEMENT("DELETE FROM probe"));
+    batch_add(batch, STATEMENT("INSERT INTO probe VALUES (?1)", BYTES(filler)));
 }
 
 void batch_free(struct batch *batch)
 {
     arena_free(&batch->arena);
+    buffer_free(&batch->scratch);
     *batch = (struct batch){ 0 };
 }

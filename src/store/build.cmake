@@ -1,1 +1,12 @@
-add_layer(store rota_wire PkgConfig::sqlite3)
+option(ROTA_POSTGRES "Build the PostgreSQL store, which a standby controller needs" ON)
+
+add_layer(store rota_wire PkgConfig::sqlite3 Threads::Threads)
+get_target_property(sources rota_store SOURCES)
+if(ROTA_POSTGRES)
+  pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq>=14)
+  target_link_libraries(rota_store PUBLIC PkgConfig::libpq)
+  list(FILTER sources EXCLUDE REGEX "/no_postgres\\.c$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/postgres[a-z_]*\\.c$")
+endif()
+set_target_properties(rota_store PROPERTIES SOURCES "${sources}")

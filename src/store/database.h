@@ -1,56 +1,62 @@
-/* database.h: the SQLite connection behind the store, for the files in this folder. */
+/* database.h: the store's insides, for the files in this folder. */
 #pragma once
 
+#include "store/engines/engine.h"
 #include "store/store.h"
 #include "wire/codec.h"
 
-#include <sqlite3.h>
+#include <stdatomic.h>
 
-/* These follow the statements of enum write_kind. */
-enum query {
-    QUERY_BEGIN = WRITE_KIND_COUNT,
-    QUERY_COMMIT,
-    QUERY_NEW_EPOCH,
-    QUERY_NEXT_ID,
-    QUERY_ENTRIES,
-    QUERY_NODES,
-    QUERY_OVERRIDES,
-    QUERY_LIVE_ARRAYS,
-    QUERY_LIVE_JOBS,
-    QUERY_PAYLOAD,
-    QUERY_RETRY,
-    QUERY_ARRAY,
-    QUERY_LAST_ATTEMPT,
-    QUERY_SERIES,
-    QUERY_STEPS,
-    QUERY_HISTORY_OF_JOB,
-    QUERY_HISTORY_OF_USER,
-    QUERY_HISTORY,
-};
-
-#define STATEMENT_COUNT (QUERY_HISTORY + 1)
-#define AUTO_RESET CLEANUP(database_reset)
+/* A job's payloads are marked as used when it is submitted and when it ends, unless the mark is this fresh.
+ */
+#define PAYLOAD_MARK_SLACK_MS ((int64_t)3600 * 1000)
 
 struct store {
-    sqlite3 *db;
-    char *path;
-    sqlite3_stmt *statements[STATEMENT_COUNT];
+    struct engine *engine;
+    int64_t format;
+    uint64_t epoch; /* 0 unless it leads. */
+    _Atomic uint64_t damaged_count;
 };
 
-extern const char *const statement_texts[STATEMENT_COUNT];
+/* layout.c */
 
-/* Sets the error from the connection's last failure, and returns false. */
-bool database_fail(const struct store *store, struct error *err);
-/* Binds the numbers to ?1, ?2... and the blobs to ?11, ?12... The blobs must outlast the statement's use. */
-sqlite3_stmt *database_start(struct store *store, int statement, const struct maybe *numbers,
-                             size_t number_count, const struct bytes *blobs, size_t blob_count);
-void database_reset(sqlite3_stmt **statement);
-/* Sets *found if there is another row. */
-bool database_step(const struct store *store, sqlite3_stmt *statement, bool *found, struct error *err);
-/* The record in the row's first column. */
-void *database_decode(const struct store *store, sqlite3_stmt *statement, const struct codec *codec,
-                      struct arena *arena, struct error *err);
+bool layout_check(struct store *store, struct error *err);
+bool layout_upgrade(struct store *store, int64_t format, struct error *err);
+int64_t layout_latest(void);
+/* The names of the tables that hold a cluster in that format. */
+string_vector layout_tables(int64_t format, struct arena *arena);
 
-/* Refuses a file that is not rota's or is from a newer release, without writing to it. */
-bool migrations_check(const struct store *store, int64_t *version, struct error *err);
-bool migrations_apply(struct store *store, int64_t version, struct error *err);
+/* seal.c: a stored record is followed by a checksum, since neither engine would notice a changed bit. */
+
+struct bytes seal(struct bytes data, struct arena *arena);
+/* Cuts the checksum off. False if it is wrong. */
+bool unseal(struct bytes *sealed);
+
+/* rows.c: reading a query's result. One is open at a time. */
+
+struct rows {
+    struct store *store;
+    const char *table;
+    struct cell cells[MOST_CELLS]; /* The record comes first, where there is one. */
+    size_t width;
+    size_t count; /* So far. */
+    struct arena arena;
+    VECTOR(struct bytes) damaged;
+};
+
+struct rows rows_open(struct store *store, const char *table, const struct statement *query);
+bool rows_next(struct rows *rows);
+int64_t rows_number(const struct rows *rows, size_t column); /* 0 for NULL. */
+/* Each gives NULL for a row that has no record or a damaged one. */
+const char *rows_payload(struct rows *rows, struct arena *arena, size_t *size);
+void *rows_record(struct rows *rows, const struct codec *codec, struct arena *arena);
+/* Sets the damaged records aside, and says whether the query went well. */
+bool rows_close(struct rows *rows, struct error *err);
+/* The first column of the first row, if there is one. */
+bool rows_read_number(struct store *store, const struct statement *query, struct maybe *number,
+                      struct error *err);
+
+/* batch.c */
+
+void batch_add(struct batch *batch, const struct statement *statement);
+void batch_mark_payloads(struct batch *batch, const struct job_spec *spec, int64_t used_ms);

@@ -1,11 +1,26 @@
-/* Paged reading of ended attempts. A page is short, because commits wait behind it. */
+/* Paged reading of ended attempts and steps. A page is short, because commits wait behind it. */
 #include "store/database.h"
 
 #include "base/size.h"
 
 /* What one page may cost: a row that is decoded counts its size, and one that is passed over a little. */
 #define PAGE_BUDGET (256 * KIB)
-#define PASSED_ROW_COST 32
+#define PASSED_ROW_COST 64
+/* A query that reaches this limit has spent the budget, so none is cut short unnoticed. */
+#define PAGE_LIMIT " LIMIT 4096"
+
+/* These give the record, or NULL where the columns already rule it out, and then the cursor. */
+#define RECORD_IF(condition) "CASE WHEN (?3 >> CAST(state AS INT)) & 1 = 1" condition " THEN record END"
+#define HISTORY_BY_TIME(condition)                                             \
+    "SELECT " RECORD_IF("") ", end_ms, position FROM history WHERE " condition \
+                            " (end_ms, position) > (?1, ?2) ORDER BY end_ms, position" PAGE_LIMIT
+#define HISTORY_OF_JOB                                                                                       \
+    "SELECT record, ?1, position FROM history WHERE id = ?5 AND coalesce(array_id, 0) <> ?5 AND position > " \
+    "?2"                                                                                                     \
+    " UNION ALL SELECT " RECORD_IF(                                                                          \
+        " AND end_ms >= ?4 AND coalesce(task, ?6) BETWEEN ?6 AND ?7") ", ?1, position FROM history WHERE "   \
+                                                                      "array_id = ?5 AND position > ?2 "     \
+                                                                      "ORDER BY 3" PAGE_LIMIT
 
 struct paging {
     struct store *store;
@@ -23,33 +38,24 @@ static bool admits(const struct job_query *query, const struct job_ref *ref, con
 }
 
 /* Reads until the rows or the budget run out. `ref` may be NULL. */
-static bool read_rows(struct paging *paging, enum query query, const struct maybe *numbers, size_t count,
-                      const struct job_ref *ref, struct error *err)
+static bool read_rows(struct paging *paging, const struct statement *query, const struct job_ref *ref,
+                      struct error *err)
 {
-    AUTO_RESET sqlite3_stmt *statement = database_start(paging->store, (int)query, numbers, count, NULL, 0);
-    for (paging->spent += PASSED_ROW_COST; paging->spent < PAGE_BUDGET;) {
-        bool found;
-        if (!database_step(paging->store, statement, &found, err))
-            return false;
-        if (!found)
-            break;
-        paging->query->cursor.major = (uint64_t)sqlite3_column_int64(statement, 1);
-        paging->query->cursor.minor = (uint64_t)sqlite3_column_int64(statement, 2);
-        paging->spent += PASSED_ROW_COST + (uint64_t)sqlite3_column_bytes(statement, 0);
-        if (sqlite3_column_type(statement, 0) == SQLITE_NULL)
-            continue;
-        const struct job *job = database_decode(paging->store, statement, &job_codec, paging->arena, err);
-        if (!job)
-            return false;
-        if (admits(paging->query, ref, job))
+    struct rows rows = rows_open(paging->store, "history", query);
+    while (paging->spent < PAGE_BUDGET && rows_next(&rows)) {
+        paging->query->cursor.major = (uint64_t)rows_number(&rows, 1);
+        paging->query->cursor.minor = (uint64_t)rows_number(&rows, 2);
+        paging->spent += PASSED_ROW_COST + rows.cells[0].bytes.size;
+        const struct job *job = rows_record(&rows, &job_codec, paging->arena);
+        if (job && admits(paging->query, ref, job))
             arena_push(paging->arena, paging->jobs, *job);
     }
-    return true;
+    return rows_close(&rows, err);
 }
 
-static struct maybe state_mask(const struct job_query *query)
+static uint32_t state_mask(const struct job_query *query)
 {
-    return maybe_of(query->filter.states ? query->filter.states : UINT32_MAX);
+    return query->filter.states ? query->filter.states : UINT32_MAX;
 }
 
 /* The cursor is the index of a reference, and a position in the history. */
@@ -62,14 +68,13 @@ static bool read_by_job(struct paging *paging, struct error *err)
         AUTO_RANGES struct ranges tasks = { 0 };
         if (ref->tasks && !ranges_parse(&tasks, ref->tasks, err))
             return false;
-        struct maybe numbers[] = { maybe_of((int64_t)cursor->major),
-                                   maybe_of((int64_t)cursor->minor),
-                                   state_mask(query),
-                                   maybe_of(maybe_or(query->since_ms, 0)),
-                                   maybe_of((int64_t)ref->id),
-                                   maybe_of(ref->tasks ? ranges_first(&tasks) : 0),
-                                   maybe_of(ref->tasks ? ranges_last(&tasks) : RANGES_MAX_ID) };
-        if (!read_rows(paging, QUERY_HISTORY_OF_JOB, numbers, COUNT_OF(numbers), ref, err))
+        paging->spent += PASSED_ROW_COST;
+        if (!read_rows(paging,
+                       STATEMENT(HISTORY_OF_JOB, NUMBER(cursor->major), NUMBER(cursor->minor),
+                                 NUMBER(state_mask(query)), NUMBER(maybe_or(query->since_ms, 0)),
+                                 NUMBER(ref->id), NUMBER(ref->tasks ? ranges_first(&tasks) : 0),
+                                 NUMBER(ref->tasks ? ranges_last(&tasks) : RANGES_MAX_ID)),
+                       ref, err))
             return false;
         if (paging->spent >= PAGE_BUDGET)
             break;
@@ -82,13 +87,12 @@ static bool read_by_time(struct paging *paging, struct error *err)
 {
     const struct job_query *query = paging->query;
     const u32_vector *uids = &query->filter.uids;
-    struct maybe numbers[] = { maybe_of(MAX((int64_t)query->cursor.major, maybe_or(query->since_ms, 0))),
-                               maybe_of((int64_t)query->cursor.minor),
-                               state_mask(query),
-                               { 0 },
-                               { uids->count == 1, uids->count ? uids->items[0] : 0 } };
-    return read_rows(paging, uids->count == 1 ? QUERY_HISTORY_OF_USER : QUERY_HISTORY, numbers,
-                     COUNT_OF(numbers), NULL, err);
+    struct cell arguments[] = { NUMBER(MAX((int64_t)query->cursor.major, maybe_or(query->since_ms, 0))),
+                                NUMBER(query->cursor.minor), NUMBER(state_mask(query)),
+                                NUMBER(uids->count ? uids->items[0] : 0) };
+    struct statement of_user = { HISTORY_BY_TIME("uid = ?4 AND"), arguments, 4 },
+                     of_all = { HISTORY_BY_TIME(""), arguments, 3 };
+    return read_rows(paging, uids->count == 1 ? &of_user : &of_all, NULL, err);
 }
 
 bool store_list_history(struct store *store, struct job_query *query, struct arena *arena, job_vector *jobs,
@@ -105,41 +109,23 @@ bool store_list_steps(struct store *store, const struct step_query *query, struc
 {
     *page = (struct step_page){ .more = true, .next_job = query->next_job, .after = query->after };
     for (uint64_t spent = 0; page->next_job < query->jobs.count; page->next_job++, page->after = 0) {
-        struct maybe numbers[] = { maybe_of((int64_t)query->jobs.items[page->next_job]),
-                                   maybe_of((int64_t)page->after) };
-        AUTO_RESET sqlite3_stmt *statement =
-            database_start(store, QUERY_STEPS, numbers, COUNT_OF(numbers), NULL, 0);
-        for (bool found; (spent += PASSED_ROW_COST) < PAGE_BUDGET;) {
-            if (!database_step(store, statement, &found, err))
-                return false;
-            if (!found)
-                break;
-            const struct job_step *step = database_decode(store, statement, &job_step_codec, arena, err);
-            if (!step)
-                return false;
-            arena_push(arena, &page->steps, *step);
-            page->after = (uint64_t)sqlite3_column_int64(statement, 1);
-            spent += (uint64_t)sqlite3_column_bytes(statement, 0);
+        struct rows rows =
+            rows_open(store, "steps",
+                      STATEMENT("SELECT record, position FROM steps WHERE job = ?1 AND position > ?2"
+                                " ORDER BY position" PAGE_LIMIT,
+                                NUMBER(query->jobs.items[page->next_job]), NUMBER(page->after)));
+        for (spent += PASSED_ROW_COST; spent < PAGE_BUDGET && rows_next(&rows);) {
+            const struct job_step *step = rows_record(&rows, &job_step_codec, arena);
+            if (step)
+                arena_push(arena, &page->steps, *step);
+            page->after = (uint64_t)rows_number(&rows, 1);
+            spent += PASSED_ROW_COST + rows.cells[0].bytes.size;
         }
+        if (!rows_close(&rows, err))
+            return false;
         if (spent >= PAGE_BUDGET)
             return true;
     }
     page->more = false;
     return true;
-}
-
-bool store_read_series(struct store *store, uint64_t job, uint32_t attempt, struct arena *arena,
-                       series_vector *series, struct error *err)
-{
-    struct maybe numbers[] = { maybe_of((int64_t)job), maybe_of(attempt) };
-    AUTO_RESET sqlite3_stmt *statement = database_start(store, QUERY_SERIES, numbers, 2, NULL, 0);
-    for (bool found; database_step(store, statement, &found, err);) {
-        if (!found)
-            return true;
-        const struct usage_series *part = database_decode(store, statement, &usage_series_codec, arena, err);
-        if (!part)
-            break;
-        arena_push(arena, series, *part);
-    }
-    return false;
 }

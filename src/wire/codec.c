@@ -1,12 +1,14 @@
 /* Walks here recurse as deep as messages nest, which is fixed: no message contains itself. */
 #include "wire/codec.h"
 
+#include "model/cluster_event.h"
 #include "model/job.h"
 #include "model/node.h"
 #include "model/partition.h"
 #include "wire/step_requests.h"
 
 #include "steps.pb-c.h"
+#include "upkeep.pb-c.h"
 
 #include <string.h>
 
@@ -17,6 +19,7 @@ const struct codec partition_order_codec = { &partition_order_type, &pb__partiti
 const struct codec job_context_codec = { &job_context_type, &pb__job_context__descriptor };
 const struct codec job_step_codec = { &job_step_type, &pb__job_step__descriptor };
 const struct codec usage_series_codec = { &usage_series_type, &pb__usage_series__descriptor };
+const struct codec event_list_codec = { &event_list_type, &pb__event_list__descriptor };
 const struct codec step_ticket_codec = { &step_ticket_type, &pb__step_ticket__descriptor };
 
 /* One field, in both of its forms. */

@@ -7,6 +7,11 @@ static bool timer_comes_before(const struct heap_link *a, const struct heap_link
            CONTAINER_OF(b, struct live_job, timer)->timer_ms;
 }
 
+static uint32_t event_digest(const struct job *job)
+{
+    return job->attempt << 8 | job->hold << 5 | job->state;
+}
+
 struct core *core_new(struct config *config, uint64_t epoch, uint64_t next_id)
 {
     struct core *core = xmalloc(sizeof *core);
@@ -38,6 +43,7 @@ void core_restore_array(struct core *core, const struct array *array)
 void core_restore_job(struct core *core, const struct job *record)
 {
     struct live_job *job = jobs_add(core, record);
+    job->last_event = event_digest(record);
     if (record->run)
         runs_attach(core, job, record->run);
     /* What it waits for may not be restored yet, so the conditions are judged later. */
@@ -156,6 +162,21 @@ bool core_has_changes(const struct core *core)
            changes->overrides_changed || changes->entries.count || changes->effects.count;
 }
 
+static void add_event(struct changes *changes, const struct job *job, int64_t now_ms)
+{
+    arena_push(&changes->arena, &changes->events.events,
+               (struct cluster_event){ .at_ms = now_ms,
+                                       .id = job->id,
+                                       .array_id = job->array_id,
+                                       .task = job->task,
+                                       .tasks = job->tasks,
+                                       .attempt = job->attempt,
+                                       .uid = job->spec->uid,
+                                       .state = job->state,
+                                       .hold = job->hold,
+                                       .status = job_state_is_final(job->state) ? job_wait_status(job) : 0 });
+}
+
 struct changes core_take_changes(struct core *core)
 {
     policy_save(core);
@@ -164,12 +185,18 @@ struct changes core_take_changes(struct core *core)
     core->changes = (struct changes){ 0 };
     changes.next_id = core->next_id;
 
+    vector_each (ended, &changes.ended)
+        add_event(&changes, ended, core->now_ms);
     vector_each (id, &core->unsaved_jobs) {
         struct live_job *job = jobs_find(core, *id);
         if (!job) {
             arena_push(arena, &changes.gone, *id);
         } else if (job->unsaved) {
-            arena_push(arena, &changes.live, jobs_export(job, arena));
+            struct job record = jobs_export(job, arena);
+            arena_push(arena, &changes.live, record);
+            if (job->last_event != event_digest(&record))
+                add_event(&changes, &record, core->now_ms);
+            job->last_event = event_digest(&record);
             job->unsaved = false;
         }
     }

@@ -59,6 +59,7 @@ struct live_job {
     struct list_link member_link, namesake_link;
     struct namesakes *namesakes;
     bool parked, unsaved, unreviewed;
+    uint32_t last_event; /* What its last event said, folded into one number. */
 };
 
 struct job_slot {

@@ -1,0 +1,121 @@
+/* rota backup and rota restore. The copying is rota-store's, since this program links no database. */
+#include "cli/upkeep/upkeep.h"
+
+#include "base/text.h"
+#include "cli/rota/daemons.h"
+#include "cli/rota/rota.h"
+#include "os/daemon.h"
+#include "os/files.h"
+#include "os/program.h"
+#include "wire/cluster_dir.h"
+#include "wire/upkeep_requests.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct request {
+    const char *dir, *config_path;
+};
+
+static const struct option_def options[] = {
+    { .name = "dir",
+      .arg = "FOLDER",
+      OPTION_SETS(request, dir),
+      .help = "the cluster's state; by default ROTA_DIR, or the usual place" },
+    { .name = "config",
+      .arg = "FILE",
+      OPTION_SETS(request, config_path),
+      .help = "where StateDatabase is set, if not in the file that `rota up` last had" },
+};
+
+/* False if the verb should return *status. */
+static bool read_request(struct invocation *run, const char *summary, struct up_settings *settings,
+                         int *status)
+{
+    struct request request = { 0 };
+    struct error err;
+    if (!rota_parse(run, &(struct verb_usage){ summary, OPTION_TABLE(options), "FILE" }, &request, status))
+        return false;
+    *settings = (struct up_settings){ .dir = text_or(request.dir, cluster_dir_default(run->arena)) };
+    if (run->words.count != 1)
+        *status = command_fail(run, 2, "name one file, as in `%s cluster.backup`", run->name);
+    else
+        *status = settings_load(run->arena, settings, &err) ? 0 : command_fail(run, 1, "%s", err.text);
+    settings->config_path = text_or(request.config_path, settings->config_path);
+    return !*status;
+}
+
+static int run_copier(const struct invocation *run, const char *verb, const struct up_settings *settings,
+                      const char *file)
+{
+    const char *words[] = { program_helper_path(run->arena, "rota-store"),
+                            verb,
+                            settings->dir,
+                            text_or(settings->config_path, ""),
+                            file,
+                            NULL };
+    pid_t child;
+    int status, cause = posix_spawn(&child, words[0], NULL, NULL, (char **)words, environ);
+    if (cause)
+        return command_fail(run, 1, "cannot run %s: %s; install rota again", words[0], strerror(cause));
+    return waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status) : 1;
+}
+
+/* On a network file system the controller shuts other readers out of its file, and so must make the copy. */
+static bool store_is_shut(struct arena *arena, const char *dir)
+{
+    return folder_is_networked(dir) && access(arena_printf(arena, "%s/rota.db", dir), F_OK) == 0 &&
+           daemon_is_running(cluster_controller_pid_path(arena, dir), NULL);
+}
+
+static int ask_controller(const struct invocation *run, const char *dir, const char *path)
+{
+    struct error err;
+    AUTO_CLIENT struct client *client = client_open(dir, &err);
+    bool done = client && client_call(client, MSG_BACK_UP, &(struct backup_request){ path }, MSG_DONE,
+                                      run->arena, &err);
+    return done ? 0 : command_fail(run, 1, "%s", err.text);
+}
+
+int rota_backup(struct invocation *run)
+{
+    struct up_settings settings;
+    int status;
+    if (!read_request(run,
+                      "Copies the cluster's jobs, history, accounts and keys into a new file, while it runs.",
+                      &settings, &status))
+        return status;
+    const char *file = run->words.items[0];
+    if (access(file, F_OK) == 0)
+        return command_fail(run, 1, "%s exists already; choose another name", file);
+    /* The name appears only once the copy is whole. */
+    char *partial = arena_printf(run->arena, "%s.partial-XXXXXX", file);
+    AUTO_CLOSE int fd = mkstemp(partial);
+    AUTO_FREE char *path = fd < 0 ? NULL : realpath(partial, NULL);
+    if (!path)
+        return command_fail(run, 1, "cannot write %s: %s; choose another place", file, strerror(errno));
+    status = store_is_shut(run->arena, settings.dir) ? ask_controller(run, settings.dir, path)
+                                                     : run_copier(run, "backup", &settings, path);
+    if (!status && rename(path, file) < 0)
+        status = command_fail(run, 1, "cannot write %s: %s", file, strerror(errno));
+    if (status)
+        unlink(path);
+    return status;
+}
+
+int rota_restore(struct invocation *run)
+{
+    struct up_settings settings;
+    struct error err;
+    int status;
+    if (!read_request(
+            run, "Fills an empty store from a backup, or a PostgreSQL database from a cluster's rota.db.",
+            &settings, &status))
+        return status;
+    if (!folder_make(settings.dir, 0700, &err))
+        return command_fail(run, 1, "%s; choose another folder with --dir", err.text);
+    return run_copier(run, "restore", &settings, run->words.items[0]);
+}

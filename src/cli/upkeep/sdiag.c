@@ -1,0 +1,161 @@
+/* sdiag: the lines of Slurm's that monitoring tools read, and then what matters in rota. */
+#include "cli/upkeep/upkeep.h"
+
+#include "cli/slurm/slurm.h"
+#include "client/client.h"
+#include "os/users.h"
+#include "wire/upkeep_requests.h"
+
+#include <jansson.h>
+#include <time.h>
+
+#define RULE "*******************************************************\n"
+
+struct request {
+    bool reset, json, all, version, help;
+};
+
+static const struct option_def options[] = {
+    { .name = "all",
+      .letter = 'a',
+      OPTION_SETS(request, all),
+      .help = "show every figure, which is the default" },
+    { .name = "reset",
+      .letter = 'r',
+      OPTION_SETS(request, reset),
+      .help = "start counting afresh; for operators" },
+    { .name = "json", OPTION_SETS(request, json), .help = "print JSON" },
+    { .name = "sort-by-id",
+      .letter = 'i',
+      .support = OPTION_IGNORED,
+      .help = "the busiest user comes first" },
+    { .name = "sort-by-time", .letter = 't', .help = "put the busiest user first, which is the default" },
+    { .name = "sort-by-time2",
+      .letter = 'T',
+      .support = OPTION_IGNORED,
+      .help = "the busiest user comes first" },
+    { .name = "version", .letter = 'V', OPTION_SETS(request, version), .help = "print the version" },
+    { .name = "help", .letter = 'h', OPTION_SETS(request, help), .help = "print this" },
+};
+
+static const struct {
+    const char *label, *key;
+    size_t offset;
+} counts[] = {
+    { "Jobs submitted:", "jobs_submitted", offsetof(struct vitals, submitted) },
+    { "Jobs started:", "jobs_started", offsetof(struct vitals, started) },
+    { "Jobs completed:", "jobs_completed", offsetof(struct vitals, completed) },
+    { "Jobs canceled:", "jobs_canceled", offsetof(struct vitals, cancelled) },
+    { "Jobs failed:", "jobs_failed", offsetof(struct vitals, failed) },
+    { "Jobs pending:", "jobs_pending", offsetof(struct vitals, pending) },
+    { "Jobs running:", "jobs_running", offsetof(struct vitals, running) },
+    { "Connections:", "connections", offsetof(struct vitals, connections) },
+    { "Agent count:", "agent_count", offsetof(struct vitals, agents) },
+    { "Requests deferred:", "requests_deferred", offsetof(struct vitals, deferred_requests) },
+    { "Records set aside:", "records_set_aside", offsetof(struct vitals, damaged_records) },
+}, spreads[] = {
+    { "Loop latency (microseconds)", "loop_us", offsetof(struct vitals, pass_us) },
+    { "Planning time (microseconds)", "planning_us", offsetof(struct vitals, planning_us) },
+    { "Commit time (microseconds)", "commit_us", offsetof(struct vitals, commit_us) },
+    { "Commit size (writes)", "commit_writes", offsetof(struct vitals, commit_writes) },
+};
+
+static const void *member_at(const struct vitals *vitals, size_t offset)
+{
+    return (const char *)vitals + offset;
+}
+
+static uint64_t mean_of(const struct spread *spread)
+{
+    return spread->sum / MAX(spread->count, 1);
+}
+
+static void print_time(const char *label, int64_t at_ms)
+{
+    char text[64];
+    time_t at = at_ms / 1000;
+    strftime(text, sizeof text, "%a %b %d %T %Y", localtime(&at));
+    printf("%-15s %s (%lld)\n", label, text, (long long)at);
+}
+
+static void print_text(const struct vitals *vitals, struct arena *arena)
+{
+    fputs(RULE, stdout);
+    print_time("sdiag output at", vitals->now_ms);
+    print_time("Data since", vitals->since_ms);
+    fputs(RULE, stdout);
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        printf("%-15s %" PRIu64 "\n", counts[i].label,
+               *(const uint64_t *)member_at(vitals, counts[i].offset));
+
+    const struct spread *planning = &vitals->planning_us;
+    printf("\nMain schedule statistics (microseconds):\n\tLast cycle:   %" PRIu64 "\n\tMax cycle:    %" PRIu64
+           "\n\tTotal cycles: %" PRIu64 "\n\tMean cycle:   %" PRIu64 "\n",
+           planning->last, planning->most, planning->count, mean_of(planning));
+
+    printf("\n%-30s %10s %8s %8s %8s %8s\n", "", "count", "mean", "median", "p99", "max");
+    for (size_t i = 0; i < COUNT_OF(spreads); i++) {
+        const struct spread *spread = member_at(vitals, spreads[i].offset);
+        printf("%-30s %10" PRIu64 " %8" PRIu64 " %8" PRIu64 " %8" PRIu64 " %8" PRIu64 "\n", spreads[i].label,
+               spread->count, mean_of(spread), spread->median, spread->p99, spread->most);
+    }
+    puts("\nRemote Procedure Call statistics by user");
+    vector_each (user, &vitals->users)
+        printf("\t%-16s(%8u) count:%-6" PRIu64 " ave_time:%-6" PRIu64 " total_time:%" PRIu64 "\n",
+               user_name(arena, user->uid), user->uid, user->count, user->busy_us / user->count,
+               user->busy_us);
+}
+
+static void print_json(const struct vitals *vitals)
+{
+    json_t *statistics = json_object(), *users = json_array();
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        json_object_set_new(statistics, counts[i].key,
+                            json_integer(*(const int64_t *)member_at(vitals, counts[i].offset)));
+    for (size_t i = 0; i < COUNT_OF(spreads); i++) {
+        const struct spread *spread = member_at(vitals, spreads[i].offset);
+        json_object_set_new(statistics, spreads[i].key,
+                            json_pack("{sI sI sI sI sI}", "count", spread->count, "mean", mean_of(spread),
+                                      "median", spread->median, "p99", spread->p99, "max", spread->most));
+    }
+    vector_each (user, &vitals->users)
+        json_array_append_new(users, json_pack("{sI sI sI}", "user_id", (json_int_t)user->uid, "count",
+                                               user->count, "total_time", user->busy_us));
+    json_object_set_new(statistics, "rpcs_by_user", users);
+    json_auto_t *document = json_pack("{so}", "statistics", statistics);
+    json_dumpf(document, stdout, JSON_INDENT(2));
+    putchar('\n');
+}
+
+int sdiag_main(struct invocation *run)
+{
+    struct request request = { 0 };
+    struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &request, run->arena };
+    struct error err;
+    if (!options_parse(&parser, &run->words, &err))
+        return command_fail(run, 1, "%s", err.text);
+    if (parser.operands.count)
+        return command_fail(run, 1, "unexpected \"%.60s\"; --help lists the options",
+                            parser.operands.items[0]);
+    if (request.version)
+        return slurm_print_version();
+    if (request.help)
+        return command_help(run, "[OPTION...]", "Shows how busy the controller is, and with what.", &parser);
+    vector_each (warning, &parser.warnings)
+        command_advise(run, *warning);
+
+    AUTO_CLIENT struct client *client = client_open(NULL, &err);
+    const struct vitals *vitals =
+        client ? client_call(client, MSG_GET_VITALS, &(struct vitals_request){ request.reset }, MSG_VITALS,
+                             run->arena, &err)
+               : NULL;
+    if (!vitals)
+        return command_fail(run, 1, "%s", slurm_error_text(run->arena, err.code, err.text));
+    if (request.reset)
+        puts("Reset scheduling statistics");
+    else if (request.json)
+        print_json(vitals);
+    else
+        print_text(vitals, run->arena);
+    return 0;
+}

@@ -1,0 +1,8 @@
+/* upkeep.h: the commands that look after the controller and its store. */
+#pragma once
+
+#include "cli/command.h"
+
+int rota_backup(struct invocation *run);
+int rota_restore(struct invocation *run);
+int sdiag_main(struct invocation *run);

@@ -1,0 +1,81 @@
+/* Removing what is too old to keep. Both engines reuse the room, so a store stops growing. */
+#include "store/database.h"
+
+#define SLICE_ROWS 500
+#define SLICE " LIMIT 500"
+/* Clients give up after a minute, but the clock may jump. */
+#define RETRY_KEY_LIFE_MS ((int64_t)15 * 60 * 1000)
+#define EVENT_LIFE_MS ((int64_t)24 * 3600 * 1000)
+
+/* Rows come in the order of time, so the old ones are at the front and need no index. The last always stays,
+ * since the next is numbered from it. */
+#define OLD_FRONT(table)                                                                                  \
+    "DELETE FROM " table " WHERE position IN (SELECT position FROM " table " ORDER BY position" SLICE ")" \
+    " AND end_ms < ?1 AND position < (SELECT max(position) FROM " table ") RETURNING 0"
+#define OLD_BY(table, key, time)                                                                      \
+    "DELETE FROM " table " WHERE " key " IN (SELECT " key " FROM " table " WHERE " time " < ?1" SLICE \
+    ") RETURNING 0"
+
+/* What may go is the same whoever leads, so this needs no check of the epoch. */
+static bool remove_older(struct store *store, const char *sql, int64_t cutoff_ms, bool *more,
+                         struct error *err)
+{
+    struct rows rows = rows_open(store, NULL, STATEMENT(sql, NUMBER(cutoff_ms)));
+    while (rows_next(&rows))
+        ;
+    *more = rows.count == SLICE_ROWS;
+    return rows_close(&rows, err);
+}
+
+/* A job may wait or run for longer than history lasts. */
+static bool mark_live_payloads(struct store *store, struct purge *purge, bool *more, struct error *err)
+{
+    struct batch batch = { 0 };
+    struct rows rows = rows_open(store, "live_jobs",
+                                 STATEMENT("SELECT record, id FROM live_jobs WHERE id > ?1 ORDER BY id" SLICE,
+                                           NUMBER(purge->last_job)));
+    while (rows_next(&rows)) {
+        AUTO_ARENA struct arena arena = { 0 };
+        const struct job *job = rows_record(&rows, &job_codec, &arena);
+        if (job)
+            batch_mark_payloads(&batch, job->spec, purge->now_ms);
+        purge->last_job = (uint64_t)rows_number(&rows, 1);
+    }
+    *more = rows.count == SLICE_ROWS;
+    bool marked = rows_close(&rows, err) && store_commit(store, &batch, err);
+    batch_free(&batch);
+    return marked;
+}
+
+bool store_purge(struct store *store, struct purge *purge, struct error *err)
+{
+    int64_t life_ms = purge->history_life_ms.value;
+    bool expires = purge->history_life_ms.set, sweeps = expires && purge->sweeps_payloads;
+    /* History goes before payloads are marked, so that no job can be requeued from it afterwards. */
+    const struct {
+        bool applies;
+        const char *removal;
+        int64_t life_ms;
+    } stages[] = {
+        { true, OLD_FRONT("retry_keys"), RETRY_KEY_LIFE_MS },
+        { true, OLD_FRONT("events"), expires ? MIN(life_ms, EVENT_LIFE_MS) : EVENT_LIFE_MS },
+        { expires, OLD_BY("history", "position", "end_ms"), life_ms },
+        { expires, OLD_FRONT("steps"), life_ms },
+        { expires, OLD_FRONT("series"), life_ms },
+        { expires, OLD_BY("arrays", "id", "end_ms"), life_ms },
+        { sweeps, NULL, 0 },
+        { sweeps, OLD_BY("payloads", "hash", "used_ms"), life_ms + 2 * PAYLOAD_MARK_SLACK_MS },
+    };
+    while (purge->stage < COUNT_OF(stages) && !stages[purge->stage].applies)
+        purge->stage++;
+    purge->done = purge->stage == COUNT_OF(stages);
+    if (purge->done)
+        return true;
+    const char *removal = stages[purge->stage].removal;
+    bool more = false;
+    bool fine = removal
+                    ? remove_older(store, removal, purge->now_ms - stages[purge->stage].life_ms, &more, err)
+                    : mark_live_payloads(store, purge, &more, err);
+    purge->stage += fine && !more;
+    return fine;
+}
