@@ -1,5 +1,6 @@
 /* The one program behind every command. It goes by the name that it was called under. */
 #include "base/text.h"
+#include "cli/qsub/front.h"
 #include "cli/rota/rota.h"
 #include "cli/slurm/slurm.h"
 
@@ -14,6 +15,21 @@ struct command {
 /* The build makes a link to this program for each row. */
 /* clang-format off */
 static const struct command commands[] = {
+    { "pbsnodes", pbsnodes_main },
+    { "qacct", qacct_main },
+    { "qalter", qalter_main },
+    { "qconf", qconf_main },
+    { "qdel", qdel_main },
+    { "qhold", qhold_main },
+    { "qhost", qhost_main },
+    { "qlogin", qlogin_main },
+    { "qmod", qmod_main },
+    { "qrls", qrls_main },
+    { "qrsh", qrsh_main },
+    { "qselect", qselect_main },
+    { "qsig", qsig_main },
+    { "qstat", qstat_main },
+    { "qsub", qsub_main },
     { "rota", rota_main },
     { "sacct", sacct_main },
     { "salloc", salloc_main },
