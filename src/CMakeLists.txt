@@ -41,6 +41,7 @@ include(node/build.cmake)
 include(store/build.cmake)
 add_layer(controller rota_core rota_store rota_tls Threads::Threads)
 add_program(rota-controller libexec controller/main.c rota_controller)
+add_program(rota-store libexec controller/backup/main.c rota_controller)
 
 add_layer(client rota_wire)
 add_layer(cli rota_client PkgConfig::jansson)
