@@ -1,0 +1,55 @@
+"""A private PostgreSQL server, from the system's package."""
+import glob
+import itertools
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import free_address
+
+BIN = max(glob.glob("/usr/lib/postgresql/*/bin"), default=None)
+
+
+class Postgres:
+    """Listens on loopback, or on `host`, a host of hosts.Network."""
+
+    def __init__(self, host=None):
+        self.root = Path(tempfile.mkdtemp(prefix="rota-postgres-"))
+        self.address = f"{host.address}:5432" if host else free_address()
+        self.prefix = list(host.enter) if host else []
+        if os.geteuid() == 0:  # The server refuses to run as root.
+            shutil.chown(self.root, "nobody")
+            self.prefix += ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+        self.names = (f"cluster{number}" for number in itertools.count())
+        self._run("initdb", "--no-sync", "--auth=trust", "--username=rota", "--locale=C", "data")
+        listen, port = self.address.split(":")
+        with open(self.root / "data/postgresql.conf", "a") as settings:
+            settings.write(f"listen_addresses = '{listen}'\nport = {port}\nunix_socket_directories = ''\n")
+        (self.root / "data/pg_hba.conf").write_text("host all all samenet trust\n")
+        self.start()
+
+    def _run(self, program, *arguments, check=True):
+        return subprocess.run([*self.prefix, f"{BIN}/{program}", *arguments], cwd=self.root, check=check,
+                              stdout=subprocess.PIPE, text=True, timeout=120).stdout
+
+    def start(self):
+        self._run("pg_ctl", "start", "-D", "data", "-l", "log")
+
+    def stop(self, mode="fast"):
+        """With "immediate" it stops as in a crash."""
+        self._run("pg_ctl", "stop", "-D", "data", "-m", mode, check=False)
+
+    def sql(self, url, statement):
+        return self._run("psql", "-XAtq", url, "-c", statement).strip()
+
+    def new_database(self):
+        """The URL of an empty database."""
+        name = next(self.names)
+        self.sql(f"postgresql://rota@{self.address}/postgres", f"CREATE DATABASE {name}")
+        return f"postgresql://rota@{self.address}/{name}"
+
+    def close(self):
+        self.stop("immediate")
+        shutil.rmtree(self.root)
