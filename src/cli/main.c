@@ -3,6 +3,7 @@
 #include "cli/qsub/front.h"
 #include "cli/rota/rota.h"
 #include "cli/slurm/slurm.h"
+#include "cli/upkeep/upkeep.h"
 
 #include <errno.h>
 #include <string.h>
@@ -38,6 +39,7 @@ static const struct command commands[] = {
     { "sbcast", sbcast_main },
     { "scancel", scancel_main },
     { "scontrol", scontrol_main },
+    { "sdiag", sdiag_main },
     { "seff", seff_main },
     { "sinfo", sinfo_main },
     { "squeue", squeue_main },
