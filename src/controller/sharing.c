@@ -1,25 +1,54 @@
 #include "controller/sharing.h"
 
+#include "core/sharing.h"
+#include "os/clock.h"
+#include "wire/policy_requests.h"
+
+static bool check_writable(const struct controller *controller, struct error *err)
+{
+    *err = controller->trouble;
+    return !controller_in_trouble(controller);
+}
+
 void sharing_handle_list_accounts(struct peer *peer, const struct message *message)
 {
     (void)message;
-    peer_refuse(peer, &(struct error){ ERR_UNSUPPORTED, "this release keeps no accounts or reservations" });
+    AUTO_ARENA struct arena arena = { 0 };
+    struct core *core = peer->controller->core;
+    struct account_listing listing = { core_config(core)->cluster_name };
+    listing.revision = core_list_accounts(core, clock_wall_ms(), &arena, &listing.standings, &listing.qos);
+    peer_reply(peer, MSG_ACCOUNTS, &listing);
 }
 
 void sharing_handle_account_order(struct peer *peer, const struct message *message)
 {
-    (void)message;
-    peer_refuse(peer, &(struct error){ ERR_UNSUPPORTED, "this release keeps no accounts or reservations" });
+    struct error err;
+    if (check_writable(peer->controller, &err) &&
+        core_order_accounts(peer->controller->core, clock_wall_ms(), &peer->caller, message->body, &err))
+        peer_reply(peer, MSG_DONE, NULL);
+    else
+        peer_refuse(peer, &err);
 }
 
 void sharing_handle_list_reservations(struct peer *peer, const struct message *message)
 {
     (void)message;
-    peer_refuse(peer, &(struct error){ ERR_UNSUPPORTED, "this release keeps no accounts or reservations" });
+    AUTO_ARENA struct arena arena = { 0 };
+    peer_reply(peer, MSG_RESERVATIONS,
+               &(struct reservation_listing){ core_list_reservations(peer->controller->core, &arena),
+                                              clock_wall_ms() });
 }
 
 void sharing_handle_reservation_order(struct peer *peer, const struct message *message)
 {
-    (void)message;
-    peer_refuse(peer, &(struct error){ ERR_UNSUPPORTED, "this release keeps no accounts or reservations" });
+    AUTO_ARENA struct arena arena = { 0 };
+    struct reservation made;
+    struct reservation_listing listing = { { &made, 1 }, clock_wall_ms() };
+    struct error err;
+    if (check_writable(peer->controller, &err) &&
+        core_order_reservation(peer->controller->core, listing.now_ms, &peer->caller, message->body, &arena,
+                               &made, &err))
+        peer_reply(peer, MSG_RESERVATIONS, &listing);
+    else
+        peer_refuse(peer, &err);
 }

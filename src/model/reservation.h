@@ -38,3 +38,9 @@ extern const struct record_type reservation_type, reservation_order_type;
 
 int64_t reservation_end_ms(const struct reservation *reservation);
 bool reservation_is_active(const struct reservation *reservation, int64_t now_ms);
+/* Whether it, or a repeat of it, has any moment from `from_ms` up to `until_ms`. */
+bool reservation_meets(const struct reservation *reservation, int64_t from_ms, int64_t until_ms);
+/* The start of its first repeat that has not ended by then. One that does not repeat keeps its start. */
+int64_t reservation_next_start_ms(const struct reservation *reservation, int64_t now_ms);
+/* `account` may be NULL. */
+bool reservation_admits(const struct reservation *reservation, uint32_t uid, const char *account);

@@ -1,7 +1,8 @@
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/policy_state.h"
 
 #include "base/duration.h"
-#include "core/lifecycle/policy.h"
+#include "core/policy/membership.h"
+#include "core/policy/quotas.h"
 #include "model/limits.h"
 
 #include <signal.h>
@@ -20,8 +21,13 @@ static bool check_lengths(const struct job_spec *spec, struct error *err)
     const struct {
         const char *what, *text;
     } labels[] = {
-        { "name", spec->name }, { "partition", spec->partition }, { "account", spec->account },
-        { "QOS", spec->qos },   { "wckey", spec->wckey },         { "mail address", spec->mail_user },
+        { "name", spec->name },
+        { "partition", spec->partition },
+        { "account", spec->account },
+        { "reservation", spec->reservation },
+        { "QOS", spec->qos },
+        { "wckey", spec->wckey },
+        { "mail address", spec->mail_user },
     };
     for (size_t i = 0; i < COUNT_OF(labels); i++) {
         if (labels[i].text && strlen(labels[i].text) > LIMIT_NAME_BYTES)
@@ -117,14 +123,79 @@ static bool add_remedy(struct core *core, const struct caller *caller, struct jo
     return error_set(err, err->code, "%s; change the request (`sinfo -Nl` shows what there is)", err->text);
 }
 
-bool admission_check(struct core *core, const struct caller *caller, struct job_spec *spec,
-                     struct arena *arena, struct error *err)
+/* A partition's QOS counts the jobs that name the partition, whatever their own QOS. */
+static void check_partition_count(struct core *core, const struct quota_question *question,
+                                  const char *partition, struct arena *arena, breach_vector *breaches)
+{
+    const struct qos *qos = question->in_partition->grade->record;
+    vector_each (quota, &qos->quotas) {
+        if (quota->measure != MEASURE_SUBMITTED_JOBS)
+            continue;
+        uint64_t used = planner_tasks_in(core->planner, partition, question->claimant, quota->scope);
+        if (used + question->jobs > quota->most)
+            arena_push(
+                arena, breaches,
+                (struct breach){ *quota, true, qos->name, quota->scope == SCOPE_USER, used, question->jobs });
+    }
+}
+
+/* A job that names no time limit is given the longest that its quotas allow. */
+static bool check_quotas(struct core *core, struct queue *queue, struct job_spec *spec, uint64_t new_tasks,
+                         struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct demand *demand = planner_demand(core->planner, queue);
+    struct quota_question question = { ON_SUBMISSION,
+                                       planner_claimant(queue),
+                                       planner_claimant_in(core->planner, queue, demand->pool),
+                                       demand_bulk(demand),
+                                       new_tasks,
+                                       core->now_ms };
+    struct maybe longest_s = quotas_longest_s(question.claimant, question.in_partition);
+    bool may_cut = !spec->time_limit_s.set || demand->least_time_s <= maybe_or(longest_s, 0);
+    if (may_cut && longest_s.set && longest_s.value && longest_s.value < demand->time_limit_s) {
+        spec->time_limit_s = longest_s;
+        question.bulk.limit_s = longest_s.value;
+    }
+    breach_vector breaches = { 0 };
+    if (question.in_partition && new_tasks)
+        check_partition_count(core, &question, demand->partition, &scratch, &breaches);
+    quotas_check(&question, &scratch, &breaches);
+    if (!breaches.count)
+        return true;
+    bool of_count = breaches.items->quota.measure == MEASURE_SUBMITTED_JOBS;
+    return error_set(err, ERR_QUOTA, "%s: %s; %s", quota_reason_name(breach_reason(breaches.items)),
+                     breach_text(&scratch, breaches.items),
+                     of_count ? "wait for some jobs to end" : "ask for less, or use another account or QOS");
+}
+
+/* On success *held is the queue in which the job would stand, for the caller to release. Until then, what has
+ * been worked out for its shape is kept. */
+static bool check_request(struct core *core, const struct caller *caller, struct job_spec *spec,
+                          uint64_t new_tasks, struct arena *arena, struct queue **held, struct error *err)
 {
     inventory_lay_out(&core->inventory);
     spec->warnings.capacity = 0;
-    return admission_check_values(spec, err) && check_deadline(core, spec, err) &&
-           check_partitions(core, caller, spec, arena, err) &&
-           (fits(core, spec, err) || add_remedy(core, caller, *spec, err));
+    if (!admission_check_values(spec, err) || !check_deadline(core, spec, err) ||
+        !membership_settle(&core->policy->ledger, core->config->policy.members_only, spec, arena, err) ||
+        !reservations_admit(core, spec, arena, err) || !check_partitions(core, caller, spec, arena, err))
+        return false;
+    *held = waiting_acquire_queue(core, spec);
+    bool accepted = (planner_check(core->planner, *held, err) || add_remedy(core, caller, *spec, err)) &&
+                    check_quotas(core, *held, spec, new_tasks, err);
+    if (!accepted)
+        planner_release_queue(core->planner, *held);
+    return accepted;
+}
+
+bool admission_check(struct core *core, const struct caller *caller, struct job_spec *spec,
+                     struct arena *arena, struct error *err)
+{
+    struct queue *queue;
+    if (!check_request(core, caller, spec, 0, arena, &queue, err))
+        return false;
+    planner_release_queue(core->planner, queue);
+    return true;
 }
 
 static bool check_room(const struct core *core, uint32_t uid, struct error *err)
@@ -157,29 +228,17 @@ static bool check_array(const struct core *core, const char *text, struct ranges
                      ranges_last(indices), core->config->max_array_size);
 }
 
-/* When the jobs now on these nodes will all have reached their limits. One with none is given a year. */
-static int64_t latest_end_ms(const struct core *core, const struct placement *placement)
-{
-    const int64_t year_s = INT64_C(365) * 24 * 3600;
-    int64_t left_ms = 0;
-    vector_each (seat, placement) {
-        list_each (link, &seat->host->holdings) {
-            const struct job *job = &jobs_find(core, CONTAINER_OF(link, struct holding, link)->job)->record;
-            left_ms = MAX(left_ms, 1000 * MIN(job->time_limit_s, year_s) - job_elapsed_ms(job, core->now_ms));
-        }
-    }
-    return core->now_ms + left_ms;
-}
-
 static const struct job_run *try_out(struct core *core, const struct job_spec *spec, struct arena *arena)
 {
+    /* As Slurm does, it gives jobs with no limit a year. */
+    const int64_t year_ms = INT64_C(365) * 24 * 3600 * 1000;
     struct queue *queue = waiting_acquire_queue(core, spec);
     struct job_run trial = { .partition = spec->partition, .start_ms = core->now_ms };
     struct proposal proposal;
-    bool at_once;
-    if (planner_try(core->planner, queue, arena, &proposal, &at_once)) {
+    struct maybe start_ms;
+    if (planner_try(core->planner, queue, core->now_ms, arena, &proposal, &start_ms)) {
         trial.partition = proposal.demand->partition;
-        trial.start_ms = at_once ? core->now_ms : latest_end_ms(core, &proposal.placement);
+        trial.start_ms = maybe_or(start_ms, core->now_ms + year_ms);
         vector_each (seat, &proposal.placement)
             arena_push(arena, &trial.shares, placement_share(arena, proposal.demand, seat));
     }
@@ -216,13 +275,17 @@ bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
 {
     core_begin(core, now_ms);
     struct job_spec spec = submission->spec;
+    struct queue *queue;
     AUTO_RANGES struct ranges indices = { 0 };
     if ((spec.nice < 0 || spec.priority.set) && !caller_check_operator(caller, "raise a job's priority", err))
         return false;
     if (!check_room(core, spec.uid, err) || !check_array(core, submission->array, &indices, err) ||
-        !admission_check(core, caller, &spec, arena, err) ||
-        !dependencies_check(core, NULL, &submission->dependency, past, err))
+        !check_request(core, caller, &spec, MAX(ranges_count(&indices), 1), arena, &queue, err))
         return false;
+    if (!dependencies_check(core, NULL, &submission->dependency, past, err)) {
+        planner_release_queue(core->planner, queue);
+        return false;
+    }
 
     *admission = (struct admission){ .id = core->next_id };
     for (size_t i = submission->spec.warnings.count; i < spec.warnings.count; i++)
@@ -231,6 +294,7 @@ bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
         admission->trial = try_out(core, &spec, arena);
     else
         admit(core, submission, &spec, submission->array ? ranges_text(arena, &indices) : NULL, past);
+    planner_release_queue(core->planner, queue);
     core_settle(core);
     return true;
 }

@@ -1,5 +1,5 @@
 /* What the core keeps in the store besides jobs and nodes. */
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/policy_state.h"
 
 void core_save_entry(struct core *core, const struct record_type *type, const char *key, const void *record)
 {
@@ -10,5 +10,13 @@ void core_save_entry(struct core *core, const struct record_type *type, const ch
 
 void core_restore_entry(struct core *core, const struct entry *entry)
 {
-    (void)core, (void)entry;
+    struct ledger *ledger = &core->policy->ledger;
+    if (entry->type == &association_type)
+        ledger_put_association(ledger, entry->record);
+    else if (entry->type == &qos_type)
+        ledger_put_qos(ledger, entry->record);
+    else if (entry->type == &track_record_type)
+        ledger_restore_track_record(ledger, entry->record);
+    else if (entry->type == &reservation_type)
+        reservations_restore(core, entry->record);
 }

@@ -1,29 +1,71 @@
 #include "core/lifecycle/policy.h"
 
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/policy_state.h"
+#include "core/sharing.h"
+
+enum {
+    FADE_EVERY_MS = 5 * 60 * 1000
+};
 
 void policy_open(struct core *core)
 {
-    core->planner = planner_new(&core->inventory);
+    core->policy = xcalloc(1, sizeof *core->policy);
+    /* A listing from an earlier epoch must never pass for the latest. */
+    ledger_init(&core->policy->ledger, core->epoch << 32);
+    core->planner = planner_new(&core->inventory, &core->policy->ledger);
 }
 
 void policy_close(struct core *core)
 {
     planner_free(core->planner);
+    ledger_free(&core->policy->ledger);
+    vector_free(&core->policy->in_grace);
+    free(core->policy);
+}
+
+void core_note_time(struct core *core, int64_t now_ms)
+{
+    core_begin(core, now_ms);
+}
+
+static bool is_due(const struct core *core, struct maybe at_ms)
+{
+    return at_ms.set && at_ms.value <= core->now_ms;
 }
 
 void policy_advance(struct core *core)
 {
-    if (core->plan_due && !core->halted)
+    struct policy *policy = core->policy;
+    if (llabs(core->now_ms - policy->ledger.faded_ms) >= FADE_EVERY_MS)
+        ledger_fade(&policy->ledger, core->now_ms, core->config->policy.half_life_s);
+    if (is_due(core, policy->reservation_edge_ms))
+        reservations_advance(core);
+    if (is_due(core, policy->budget_check_ms))
+        charges_check_budgets(core);
+    preemption_advance(core);
+    if (!core->halted && (core->plan_due || is_due(core, planner_next_ms(core->planner, core->now_ms))))
         waiting_plan(core);
 }
 
 struct maybe policy_next_advance_ms(const struct core *core)
 {
-    return (struct maybe){ core->plan_due && !core->halted, core->now_ms };
+    const struct policy *policy = core->policy;
+    struct maybe plan_ms = core->plan_due ? maybe_of(0) : planner_next_ms(core->planner, core->now_ms);
+    plan_ms.set &= !core->halted;
+    struct maybe next_ms = sooner(sooner(plan_ms, preemption_next_ms(core)),
+                                  sooner(policy->reservation_edge_ms, policy->budget_check_ms));
+    next_ms.value = MAX(next_ms.value, core->now_ms);
+    return next_ms;
 }
 
 void policy_save(struct core *core)
 {
-    (void)core;
+    struct ledger *ledger = &core->policy->ledger;
+    vector_each (claimant, &ledger->unsaved) {
+        struct track_record record = claimant_export(*claimant);
+        AUTO_FREE char *key = ledger_claimant_key(record.uid, record.account, record.qos);
+        core_save_entry(core, &track_record_type, key, &record);
+        (*claimant)->unsaved = false;
+    }
+    ledger->unsaved.count = 0;
 }

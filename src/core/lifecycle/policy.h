@@ -3,8 +3,6 @@
 
 #include "core/core.h"
 #include "core/planner/planner.h"
-#include "model/quota.h"
-#include "model/reservation.h"
 
 struct live_job;
 
@@ -28,22 +26,33 @@ void charges_detach(struct core *core, struct live_job *job);
 void charges_follow(struct core *core, struct live_job *job);
 /* The attempt has its end time and its state. */
 void charges_settle(struct core *core, struct live_job *job);
+/* Stops the jobs with no time limit whose budget has run out. */
+void charges_check_budgets(struct core *core);
 
 /* preemption.c */
 
+void preemption_begin(struct core *core, const struct victim *victim, uint64_t by);
+/* Stops the jobs whose grace time is over. */
+void preemption_advance(struct core *core);
+struct maybe preemption_next_ms(const struct core *core);
+/* Resumes the jobs that were suspended to make way, where their CPUs are free again. */
+void preemption_resume(struct core *core);
 /* PREEMPT_REQUEUE or PREEMPT_CANCEL for an attempt that has ended to make way, and otherwise PREEMPT_OFF. */
 enum preempt_mode preemption_ending(const struct job *job);
 
 /* waiting.c */
 
+struct shape waiting_shape_of(const struct job_spec *spec);
 struct queue *waiting_acquire_queue(struct core *core, const struct job_spec *spec);
 /* Fills in the reason, the priority and the outlook of a pending job's view. */
 void waiting_describe(struct core *core, const struct live_job *job, struct arena *arena, struct job *view);
-/* The quotas that keep a pending job from starting. */
-breach_vector waiting_breaches(struct core *core, const struct live_job *job, struct arena *arena);
-/* The reservation that a job waits for or would run into, or NULL. It borrows from the core. */
-const struct reservation *waiting_reservation(struct core *core, const struct live_job *job);
 /* Whether a job that stands in line would start now if it had this shape. */
 bool waiting_would_start(struct core *core, const struct live_job *job, const struct shape *shape);
-/* Whether the one goes before the other. Both must stand in line. */
-bool waiting_is_ahead(const struct live_job *one, const struct live_job *other);
+
+/* reservations.c */
+
+void reservations_restore(struct core *core, const struct reservation *reservation);
+/* Removes those that are over, and moves on those that repeat. */
+void reservations_advance(struct core *core);
+/* Whether the job may use the reservation that it names, if any. May give it the reservation's partition. */
+bool reservations_admit(struct core *core, struct job_spec *spec, struct arena *arena, struct error *err);

@@ -1,4 +1,92 @@
-#include "core/lifecycle/policy.h"
+/* Jobs that make way for others: the warning, the grace time, and the way back from a suspension. */
+#include "core/lifecycle/policy_state.h"
+
+#include <signal.h>
+
+static void warn(struct core *core, const struct live_job *job)
+{
+    const struct limit_warning *own = &job->record.spec->limit_warning;
+    struct run_signal signal = {
+        { job->record.id, job->record.attempt }, core->epoch, SIGTERM, SIGNAL_EVERYTHING
+    };
+    if (own->signal) {
+        signal.signal = own->signal;
+        signal.scope = own->to_batch_shell ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS;
+    }
+    size_t nodes = signal.scope == SIGNAL_BATCH_SHELL ? 1 : job->record.run->shares.count;
+    for (size_t i = 0; i < nodes; i++) {
+        if (job->run->holdings[i].host)
+            core_emit(core,
+                      (struct effect){ EFFECT_SIGNAL, job->run->holdings[i].share->node, .signal = signal });
+    }
+}
+
+static void stop(struct core *core, struct live_job *job)
+{
+    runs_stop(core, job, preemption_ending(&job->record) == PREEMPT_REQUEUE ? STOP_REQUEUE : STOP_CANCEL);
+}
+
+void preemption_begin(struct core *core, const struct victim *victim, uint64_t by)
+{
+    struct live_job *job = jobs_find(core, victim->charge->job->id);
+    bool has_grace = victim->grace_s && victim->mode != PREEMPT_SUSPEND && job->record.state == JOB_RUNNING;
+    int64_t at_ms = core->now_ms + (has_grace ? INT64_C(1000) * victim->grace_s : 0);
+    job->run->record->preemption = (struct preemption){ by, victim->mode, at_ms };
+    jobs_touch(core, job);
+    if (victim->mode == PREEMPT_SUSPEND) {
+        runs_set_suspended(core, job, true);
+    } else if (has_grace) {
+        warn(core, job);
+        vector_push(&core->policy->in_grace, job->record.id);
+        charges_follow(core, job);
+    } else {
+        stop(core, job);
+    }
+}
+
+static struct live_job *in_grace(const struct core *core, uint64_t id)
+{
+    struct live_job *job = jobs_find(core, id);
+    return job && job->run && job->record.run->preemption.by && job->record.state != JOB_COMPLETING ? job
+                                                                                                    : NULL;
+}
+
+void preemption_advance(struct core *core)
+{
+    u64_vector *ids = &core->policy->in_grace;
+    size_t kept = 0;
+    vector_each (id, ids) {
+        struct live_job *job = in_grace(core, *id);
+        if (job && job->record.run->preemption.at_ms <= core->now_ms)
+            stop(core, job);
+        else if (job)
+            ids->items[kept++] = *id;
+    }
+    ids->count = kept;
+}
+
+struct maybe preemption_next_ms(const struct core *core)
+{
+    struct maybe next_ms = { 0 };
+    vector_each (id, &core->policy->in_grace) {
+        const struct live_job *job = in_grace(core, *id);
+        if (job)
+            next_ms = sooner(next_ms, maybe_of(job->record.run->preemption.at_ms));
+    }
+    return next_ms;
+}
+
+static bool is_gathering(void *core, uint64_t id)
+{
+    const struct live_job *job = jobs_find(core, id);
+    return job && planner_is_preempting(&job->ticket);
+}
+
+void preemption_resume(struct core *core)
+{
+    for (struct charge *charge; (charge = planner_resumable(core->planner, is_gathering, core));)
+        runs_set_suspended(core, jobs_find(core, charge->job->id), false);
+}
 
 enum preempt_mode preemption_ending(const struct job *job)
 {

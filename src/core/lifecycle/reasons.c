@@ -3,6 +3,7 @@
 #include "base/duration.h"
 #include "base/hostlist.h"
 #include "core/explain/thresholds.h"
+#include "core/lifecycle/policy_state.h"
 #include "core/lifecycle/remedies.h"
 
 /* The work of one partition. */
@@ -12,7 +13,6 @@ struct census {
     int64_t now_ms;
     struct demand demand;
     struct room_facts *room;
-    struct map candidates; /* The hosts that the job's lists and constraints leave, by name. */
     struct map listed, excluded;
     struct map blocker_indices; /* From a job's id to a size_t. */
 };
@@ -21,7 +21,7 @@ static struct job view_of(struct core *core, const struct live_job *job, struct 
 {
     struct job view = jobs_export(job, arena);
     if (!job->run)
-        view.reason = waiting_reason(core, job);
+        waiting_describe(core, job, arena, &view);
     return view;
 }
 
@@ -41,6 +41,13 @@ static void rule_out(struct census *census, enum obstacle obstacle, const struct
     out->most_free = MAX(out->most_free, free);
     if ((obstacle == OBSTACLE_DOWN || obstacle == OBSTACLE_DRAINED) && !out->note)
         out->note = host->stored->reason;
+}
+
+static void rule_out_as_reserved(struct census *census, const struct host *host,
+                                 const struct reservation *reservation)
+{
+    rule_out(census, OBSTACLE_RESERVED, host, 0);
+    census->room->ruled_out[OBSTACLE_RESERVED].note = reservation->name;
 }
 
 static struct blocker *blocker_for(struct census *census, uint64_t id)
@@ -90,10 +97,7 @@ static struct need shortfall(struct need need, struct need room)
 static bool lacks_gres(const struct host *host, const gres_vector *asked)
 {
     vector_each (wanted, asked) {
-        uint64_t used = 0;
-        for (size_t i = 0; i < host->hardware->gres.count; i++)
-            used += gres_suits(&host->hardware->gres.items[i], wanted) ? host->used_gres[i] : 0;
-        if (used + wanted->count > gres_count(&host->hardware->gres, wanted->name, wanted->type))
+        if (room_of_gres(host, wanted, ROOM_FREE, NULL) < wanted->count)
             return true;
     }
     return false;
@@ -131,9 +135,11 @@ static void examine(struct census *census, const struct host *host)
     bool lists_suffice = census->listed.count && census->listed.count >= demand->node_count;
     struct need need = placement_even_need(demand, host, demand->node_count);
     struct need excess = shortfall(need, placement_room(demand, host, ROOM_CONFIGURED));
+    const struct reserved *reserved =
+        room_reserved_by(demand, host, span_of(census->now_ms, demand->least_time_s));
     if (map_get_text(&census->excluded, name) || (lists_suffice && !map_get_text(&census->listed, name)))
         rule_out(census, OBSTACLE_NODE_LIST, host, 0);
-    else if (!map_get_text(&census->candidates, name))
+    else if (!demand_allows(demand, host))
         rule_out(census, OBSTACLE_FEATURES, host, 0);
     else if (host_is_sized(host) && (excess.cpus || excess.memory_bytes || excess.gpus))
         rule_out(census, OBSTACLE_TOO_SMALL, host, 0);
@@ -141,6 +147,8 @@ static void examine(struct census *census, const struct host *host)
         rule_out(census, host->stored->down ? OBSTACLE_DOWN : OBSTACLE_DRAINED, host, 0);
     else if (!host_is_usable(host))
         rule_out(census, OBSTACLE_SILENT, host, 0);
+    else if (reserved)
+        rule_out_as_reserved(census, host, reserved->record);
     else
         examine_use(census, host, need);
 }
@@ -155,12 +163,6 @@ static void mark_names(struct map *set, const char *list)
         map_put_text(set, *name, set);
 }
 
-static void mark_hosts(struct map *set, const host_vector *hosts)
-{
-    vector_each (host, hosts)
-        map_put_text(set, host_name(*host), set);
-}
-
 static int compare_blockers(const void *left, const void *right)
 {
     const struct blocker *a = left, *b = right;
@@ -173,15 +175,11 @@ static void count_nodes(struct census *census)
     const struct demand *demand = &census->demand;
     mark_names(&census->listed, demand->asked->nodelist);
     mark_names(&census->excluded, demand->asked->exclude);
-    mark_hosts(&census->candidates, &demand->required);
-    vector_each (hosts, &demand->choices)
-        mark_hosts(&census->candidates, hosts);
     vector_each (host, &demand->pool->members)
         examine(census, *host);
     vector_sort(&census->room->blockers, compare_blockers);
     map_free(&census->listed, NULL);
     map_free(&census->excluded, NULL);
-    map_free(&census->candidates, NULL);
     map_free(&census->blocker_indices, NULL);
 }
 
@@ -193,7 +191,7 @@ static void count_those_ahead(struct census *census, const struct live_job *job)
     vector_each (slot, &core->slots) {
         const struct live_job *other = slot->job;
         if (!other || !other->ticket.queue || other->parked ||
-            !ticket_comes_before(&other->ticket.link, &job->ticket.link) ||
+            !planner_is_ahead(&other->ticket, &job->ticket) ||
             !(one_pool || text_list_has(other->record.spec->partition, room->partition)))
             continue;
         room->ahead_count++;
@@ -206,7 +204,7 @@ static void survey_partition(struct census *census, const struct live_job *job)
 {
     struct room_facts *room = census->room;
     const struct demand *demand = &census->demand;
-    struct shape shape = remedies_shape_of(job->record.spec);
+    struct shape shape = waiting_shape_of(job->record.spec);
     struct placement placement;
     struct error err;
     if (!demand_work_out(census->arena, &census->core->inventory, &shape, room->partition, &census->demand,
@@ -224,8 +222,8 @@ static void survey_partition(struct census *census, const struct live_job *job)
         .memory_bytes = need.memory_bytes,
         .gpus = need.gpus,
         .whole_nodes = demand->exclusive,
-        .fits_when_idle = placement_find(census->arena, demand, ROOM_USABLE, 0, &placement),
-        .fits_now = placement_find(census->arena, demand, ROOM_FREE, 0, &placement),
+        .fits_when_idle = placement_find(census->arena, demand, ROOM_USABLE, NULL, &placement),
+        .fits_now = placement_find(census->arena, demand, ROOM_FREE, NULL, &placement),
     };
     count_nodes(census);
     if (job->ticket.queue && !job->parked)
@@ -250,17 +248,33 @@ static void gather_licenses(struct core *core, struct arena *arena, struct waiti
     }
 }
 
+static void gather_policy(struct core *core, const struct live_job *job, struct arena *arena,
+                          struct waiting_facts *facts)
+{
+    planner_breaches(core->planner, job->spec->queue, facts->now_ms, arena, &facts->breaches);
+    facts->reservation = planner_reservation(core->planner, job->spec->queue, facts->now_ms);
+    if (facts->job->outlook)
+        facts->expected_start_ms = facts->job->outlook->start_ms;
+    vector_each (id, &core->policy->in_grace) {
+        const struct live_job *other = jobs_find(core, *id);
+        if (other && other->run && other->record.run->preemption.by == job->record.id)
+            arena_push(arena, &facts->preempting, other->record);
+    }
+}
+
 bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, struct arena *arena,
                                struct waiting_facts *facts)
 {
     const struct live_job *job = jobs_find(core, id);
     if (!job || job->run)
         return false;
+    core_begin(core, now_ms);
     inventory_lay_out(&core->inventory);
     *facts = (struct waiting_facts){ .job = core_view_job(core, id, arena),
                                      .now_ms = now_ms,
                                      .running_siblings = job->array ? job->array->running_members : 0 };
     gather_licenses(core, arena, facts);
+    gather_policy(core, job, arena, facts);
     string_vector partitions = text_split(arena, job->record.spec->partition, ",");
     vector_each (partition, &partitions) {
         struct room_facts room = { .partition = *partition };

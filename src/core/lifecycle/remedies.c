@@ -11,11 +11,6 @@ struct trial {
     struct waiting_facts *facts;
 };
 
-struct shape remedies_shape_of(const struct job_spec *spec)
-{
-    return (struct shape){ spec->partition, spec->resources, spec->time_limit_s, spec->min_time_s };
-}
-
 static void change_gpus(struct resources *asked, uint32_t count)
 {
     *(asked->gpus_per_node ? &asked->gpus_per_node : &asked->gpus) = count;
@@ -23,7 +18,7 @@ static void change_gpus(struct resources *asked, uint32_t count)
 
 static struct shape changed_shape(const struct job *job, const struct change *change)
 {
-    struct shape shape = remedies_shape_of(job->spec);
+    struct shape shape = waiting_shape_of(job->spec);
     struct resources *asked = &shape.resources;
     switch (change->kind) {
     case CHANGE_TIME:
@@ -66,13 +61,7 @@ static struct shape changed_shape(const struct job *job, const struct change *ch
 static bool would_start(const struct trial *trial, const struct change *change)
 {
     struct shape shape = changed_shape(&trial->job->record, change);
-    AUTO_ARENA struct arena arena = { 0 };
-    struct demand demand;
-    struct placement placement;
-    return trial->facts->rooms.count && !trial->facts->rooms.items[0].ahead_count &&
-           demand_work_out(&arena, &trial->core->inventory, &shape, shape.partition, &demand,
-                           &(struct error){ 0 }) &&
-           placement_find(&arena, &demand, ROOM_FREE, 0, &placement);
+    return waiting_would_start(trial->core, trial->job, &shape);
 }
 
 static void try_change(const struct trial *trial, struct change change)

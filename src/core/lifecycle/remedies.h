@@ -4,7 +4,6 @@
 #include "core/explain/waiting.h"
 #include "core/lifecycle/state.h"
 
-struct shape remedies_shape_of(const struct job_spec *spec);
 /* Fills in the facts' `changes`. The job must stand in line. */
 void remedies_search(struct core *core, const struct live_job *job, struct arena *arena,
                      struct waiting_facts *facts);

@@ -1,13 +1,7 @@
 /* A pending job is held up by a hold, a dependency or its start time; failing those, it stands in line. */
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/policy_state.h"
 
-#include "core/lifecycle/policy.h"
 #include "core/policy/priority.h"
-
-/* How many jobs one call of core_advance may start. */
-enum {
-    SLICE_STARTS = 256
-};
 
 void waiting_review_soon(struct core *core, struct live_job *job)
 {
@@ -18,12 +12,12 @@ void waiting_review_soon(struct core *core, struct live_job *job)
 
 void waiting_withdraw(struct core *core, struct live_job *job)
 {
+    (void)core;
     if (job->parked) {
         heap_remove(&job->array->parked, &job->ticket.link);
         job->parked = false;
-    } else if (job->ticket.queue) {
+    } else {
         planner_withdraw(&job->ticket);
-        core->plan_due = true; /* It may have been keeping something back. */
     }
 }
 
@@ -46,11 +40,6 @@ static struct maybe last_start_ms(const struct job_spec *spec)
 {
     int64_t needed_s = maybe_or(spec->min_time_s, maybe_or(spec->time_limit_s, 1));
     return spec->deadline_ms.set ? maybe_of(spec->deadline_ms.value - 1000 * needed_s) : spec->deadline_ms;
-}
-
-static struct maybe sooner(struct maybe a, struct maybe b)
-{
-    return a.set && (!b.set || a.value < b.value) ? a : b;
 }
 
 static enum job_reason obstacle(const struct core *core, const struct job *record, enum verdict verdict)
@@ -83,15 +72,16 @@ static void note_eligibility(struct core *core, struct live_job *job)
     record->eligible_ms = eligible;
 }
 
-static void enter_line(struct core *core, struct live_job *job)
+static void enter_line(struct live_job *job)
 {
     uint32_t task =
         ranges_empty(&job->block) ? (uint32_t)maybe_or(job->record.task, 0) : ranges_first(&job->block);
     job->ticket = (struct ticket){ .priority = priority_of(job->record.spec),
                                    .task = task,
-                                   .family = job_family(&job->record) };
+                                   .task_count = jobs_task_count(job),
+                                   .family = job_family(&job->record),
+                                   .since_ms = job->record.eligible_ms.value };
     planner_enter(job->spec->queue, &job->ticket);
-    core->plan_due = true;
 }
 
 void waiting_review(struct core *core, struct live_job *job)
@@ -121,7 +111,7 @@ void waiting_review(struct core *core, struct live_job *job)
         wake_ms = sooner(wake_ms, spec->begin_ms);
     jobs_set_timer(core, job, job->dependency ? sooner(wake_ms, job->dependency->next_delay_ms) : wake_ms);
     if (job->record.reason == REASON_NONE)
-        enter_line(core, job);
+        enter_line(job);
     else if (job->array)
         arrays_unpark(core, job->array);
 }
@@ -132,7 +122,7 @@ enum job_reason waiting_reason(struct core *core, const struct live_job *job)
         return job->record.reason;
     if (job->array && (job->parked || arrays_throttled(job->array)))
         return REASON_ARRAY_THROTTLE;
-    return job->ticket.queue ? planner_reason(core->planner, &job->ticket) : REASON_NONE;
+    return job->ticket.queue ? planner_reason(core->planner, &job->ticket, core->now_ms) : REASON_NONE;
 }
 
 static void start_first_task(struct core *core, struct live_job *job, const struct proposal *proposal)
@@ -145,66 +135,80 @@ static void start_first_task(struct core *core, struct live_job *job, const stru
     runs_start(core, job, proposal);
 }
 
+/* How many of the job's tasks its array's throttle lets start. */
+static uint32_t startable_tasks(const struct live_job *job)
+{
+    const struct live_array *array = job->array;
+    if (!array || !array->throttle)
+        return jobs_task_count(job);
+    return MIN(jobs_task_count(job), array->throttle - MIN(array->running_members, array->throttle));
+}
+
+static void serve(struct core *core, struct live_job *job)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct proposal proposal;
+    if (!startable_tasks(job)) {
+        planner_withdraw(&job->ticket);
+        heap_place(&job->array->parked, &job->ticket.link);
+        job->parked = true;
+        return;
+    }
+    switch (planner_propose(core->planner, &job->ticket, startable_tasks(job), &arena, &proposal)) {
+    case ADVICE_WAIT:
+        return;
+    case ADVICE_START:
+        start_first_task(core, job, &proposal);
+        break;
+    case ADVICE_PREEMPT:
+        vector_each (victim, &proposal.victims)
+            preemption_begin(core, victim, job->record.id);
+        break;
+    }
+    core_settle(core);
+}
+
 void waiting_plan(struct core *core)
 {
-    size_t starts = 0;
-    planner_begin(core->planner);
-    for (struct ticket *ticket; starts < SLICE_STARTS && (ticket = planner_next(core->planner));) {
-        AUTO_ARENA struct arena arena = { 0 };
-        struct live_job *job = CONTAINER_OF(ticket, struct live_job, ticket);
-        struct proposal proposal;
-        if (job->array && arrays_throttled(job->array)) {
-            planner_withdraw(ticket);
-            heap_place(&job->array->parked, &ticket->link);
-            job->parked = true;
-        } else if (planner_propose(core->planner, ticket, &arena, &proposal)) {
-            start_first_task(core, job, &proposal);
-            core_settle(core);
-            starts++;
-        }
-    }
-    /* A start can free others to go, in a lane that this pass has given up, so one more pass follows it. */
-    core->plan_due = starts > 0;
-    planner_end(core->planner);
+    planner_begin(core->planner, core->now_ms, core->plan_due);
+    core->plan_due = false;
+    for (struct ticket *ticket; (ticket = planner_next(core->planner));)
+        serve(core, CONTAINER_OF(ticket, struct live_job, ticket));
+    preemption_resume(core);
+}
+
+struct shape waiting_shape_of(const struct job_spec *spec)
+{
+    return (struct shape){ text_or(spec->partition, ""), spec->resources, spec->time_limit_s,
+                           spec->min_time_s, spec->reservation };
 }
 
 struct queue *waiting_acquire_queue(struct core *core, const struct job_spec *spec)
 {
-    struct shape shape = { text_or(spec->partition, ""), spec->resources, spec->time_limit_s,
-                           spec->min_time_s };
-    return planner_acquire_queue(core->planner, &shape);
+    struct shape shape = waiting_shape_of(spec);
+    return planner_acquire_queue(core->planner, &shape,
+                                 ledger_claimant(&core->policy->ledger, spec->uid, spec->account, spec->qos));
 }
 
 void waiting_describe(struct core *core, const struct live_job *job, struct arena *arena, struct job *view)
 {
-    (void)arena;
     view->reason = waiting_reason(core, job);
-}
-
-breach_vector waiting_breaches(struct core *core, const struct live_job *job, struct arena *arena)
-{
-    (void)core, (void)job, (void)arena;
-    return (breach_vector){ 0 };
-}
-
-const struct reservation *waiting_reservation(struct core *core, const struct live_job *job)
-{
-    (void)core, (void)job;
-    return NULL;
+    if (job->record.hold != HOLD_NONE)
+        return;
+    const struct ticket *ticket = job->ticket.queue ? &job->ticket : NULL;
+    struct outlook *outlook = arena_new(arena, struct outlook);
+    uint32_t shown =
+        planner_priority(core->planner, job->spec->queue, ticket, view->priority, core->now_ms, outlook);
+    view->priority = job->record.spec->priority.set ? view->priority : shown;
+    if (ticket && view->reason != REASON_ARRAY_THROTTLE)
+        outlook->start_ms = planner_expected_start_ms(core->planner, ticket, core->now_ms);
+    view->outlook = ticket ? outlook : NULL;
 }
 
 bool waiting_would_start(struct core *core, const struct live_job *job, const struct shape *shape)
 {
-    (void)job;
-    AUTO_ARENA struct arena arena = { 0 };
-    struct demand demand;
-    struct placement placement;
-    return demand_work_out(&arena, &core->inventory, shape, shape->partition, &demand,
-                           &(struct error){ 0 }) &&
-           placement_find(&arena, &demand, ROOM_FREE, 0, &placement);
-}
-
-bool waiting_is_ahead(const struct live_job *one, const struct live_job *other)
-{
-    return ticket_comes_before(&one->ticket.link, &other->ticket.link);
+    struct queue *queue = planner_acquire_queue(core->planner, shape, planner_claimant(job->spec->queue));
+    bool starts = planner_would_start(core->planner, &job->ticket, queue, core->now_ms);
+    planner_release_queue(core->planner, queue);
+    return starts;
 }

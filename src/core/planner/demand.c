@@ -1,13 +1,15 @@
 #include "core/planner/demand.h"
 
 #include "base/duration.h"
-#include "base/hostlist.h"
 #include "base/size.h"
 #include "core/planner/placement.h"
+#include "core/planner/selection.h"
 #include "model/feature.h"
 
+#include <string.h>
+
 RECORD_TYPE(shape, FIELD(shape, partition), FIELD_IN_PLACE(shape, resources, resources),
-            FIELD(shape, time_limit_s), FIELD(shape, min_time_s));
+            FIELD(shape, time_limit_s), FIELD(shape, min_time_s), FIELD(shape, reservation));
 
 static bool settle_time(const struct shape *shape, struct demand *demand, struct error *err)
 {
@@ -17,6 +19,7 @@ static bool settle_time(const struct shape *shape, struct demand *demand, struct
     int64_t least_s = shape->time_limit_s.set ? MIN(maybe_or(shape->min_time_s, asked_s), asked_s)
                                               : maybe_or(shape->min_time_s, 0);
     demand->time_limit_s = MIN(MAX(asked_s, least_s), most_s);
+    demand->least_time_s = shape->min_time_s.set ? MAX(least_s, 1) : demand->time_limit_s;
     return least_s <= most_s ||
            error_set(err, ERR_TIME_LIMIT, "the job asks for %s, but partition %s allows %s",
                      duration_text(least_s).text, partition->name, duration_text(most_s).text);
@@ -96,112 +99,6 @@ static bool settle_node_counts(struct demand *demand, size_t listed, struct erro
     return true;
 }
 
-/* Maps each name of the host list to its host. */
-static bool find_hosts(const struct inventory *inventory, const char *list, struct map *found,
-                       struct error *err)
-{
-    AUTO_ARENA struct arena scratch = { 0 };
-    string_vector names = { 0 };
-    if (list && !hostlist_expand(&scratch, list, &names, err)) {
-        err->code = ERR_NO_NODE;
-        return false;
-    }
-    vector_each (name, &names) {
-        struct host *host = inventory_find_host(inventory, *name);
-        if (!host)
-            return error_set(err, ERR_NO_NODE, "there is no node \"%.80s\"; `sinfo -N` lists them", *name);
-        map_put_text(found, *name, host);
-    }
-    return true;
-}
-
-struct node_lists {
-    struct map listed, excluded;
-    bool pick_from_listed; /* The list names more nodes than the job takes. */
-};
-
-static void node_lists_free(struct node_lists *lists)
-{
-    map_free(&lists->listed, NULL);
-    map_free(&lists->excluded, NULL);
-}
-
-static bool meets(const struct host *host, const char *constraint)
-{
-    return !constraint || constraint_met(constraint, host_features(host));
-}
-
-static bool suits(const struct host *host, const struct resources *asked, const struct node_lists *lists)
-{
-    const struct hardware *hardware = host->hardware;
-    return !map_get_text(&lists->excluded, host_name(host)) && hardware->sockets >= asked->min_sockets &&
-           hardware->cores_per_socket >= asked->min_cores_per_socket &&
-           hardware->threads_per_core >= asked->min_threads_per_core &&
-           hardware->tmp_disk_bytes >= asked->min_tmp_disk_bytes;
-}
-
-/* Adds the choice of hosts that meet both constraints, unless that would rule out a required one. */
-static void add_choice(struct arena *arena, struct demand *demand, const struct node_lists *lists,
-                       const char *constraint, const char *preference)
-{
-    vector_each (host, &demand->required) {
-        if (!suits(*host, demand->asked, lists) || !meets(*host, constraint) || !meets(*host, preference))
-            return;
-    }
-    AUTO_ARENA struct arena scratch = { 0 };
-    host_vector hosts = { 0 };
-    vector_each (host, &demand->pool->members) {
-        bool listed = map_get_text(&lists->listed, host_name(*host));
-        if (listed == lists->pick_from_listed && suits(*host, demand->asked, lists) &&
-            meets(*host, constraint) && meets(*host, preference))
-            arena_push(&scratch, &hosts, *host);
-    }
-    /* Most jobs can use the whole partition, and then share its list. */
-    if (hosts.count == demand->pool->members.count)
-        hosts.items = demand->pool->members.items;
-    else
-        hosts.items = arena_copy(arena, hosts.items, hosts.count * sizeof(struct host *));
-    hosts.capacity = 0;
-    if (hosts.count || demand->required.count)
-        arena_push(arena, &demand->choices, hosts);
-}
-
-static bool settle_hosts(struct arena *arena, struct demand *demand, struct node_lists *lists,
-                         struct error *err)
-{
-    const struct resources *asked = demand->asked;
-    const char *partition = demand->pool->partition.name;
-    size_t inside = 0;
-    lists->pick_from_listed = lists->listed.count > demand->max_nodes;
-    vector_each (host, &demand->pool->members) {
-        bool listed = map_get_text(&lists->listed, host_name(*host));
-        inside += listed;
-        if (listed && !lists->pick_from_listed)
-            arena_push(arena, &demand->required, *host);
-    }
-    if (inside < lists->listed.count)
-        return error_set(err, ERR_NO_FIT, "not all of %.80s is in partition %s", asked->nodelist, partition);
-    demand->min_nodes = MAX(demand->min_nodes, (uint32_t)demand->required.count);
-    demand->wanted_nodes = MAX(demand->wanted_nodes, demand->min_nodes);
-
-    AUTO_ARENA struct arena scratch = { 0 };
-    string_vector constraints = constraint_alternatives(&scratch, asked->constraint);
-    string_vector preferences = constraint_alternatives(&scratch, asked->prefer);
-    if (asked->prefer)
-        arena_push(&scratch, &preferences, NULL);
-    vector_each (preference, &preferences) {
-        vector_each (constraint, &constraints)
-            add_choice(arena, demand, lists, *constraint, *preference);
-    }
-    if (!demand->pool->members.count)
-        return error_set(err, ERR_NO_FIT, "partition %s has no nodes", partition);
-    return demand->choices.count ||
-           error_set(err, ERR_NO_FIT,
-                     "the job's constraints, node lists, and socket, core or disk needs rule out %s in "
-                     "partition %s",
-                     demand->required.count ? "a node that it requires" : "every node", partition);
-}
-
 static bool check_gres_known(const struct inventory *inventory, const char *name, const char *type,
                              struct error *err)
 {
@@ -221,8 +118,8 @@ static bool check_features_known(const struct inventory *inventory, const char *
         return false;
     vector_each (name, &names) {
         bool known = false;
-        vector_each (host, &inventory->hosts)
-            known |= text_list_has(host_features(*host), *name);
+        for (size_t i = 0; !known && i < inventory->hosts.count; i++)
+            known = text_list_has(host_features(inventory->hosts.items[i]), *name);
         if (!known)
             return error_set(err, ERR_FEATURE,
                              "no node has the feature \"%.60s\"; `sinfo -o '%%N %%f'` lists them", *name);
@@ -239,7 +136,9 @@ static bool check_names_known(const struct inventory *inventory, const struct re
         if (gres_is_gpu(gres) || gres_count(&asked->gres, gres->name, NULL) != gres->count)
             return error_set(err, ERR_GRES, "\"%.60s\" is asked for twice; name it once",
                              text_or(gres->name, ""));
-        if (!check_gres_known(inventory, gres->name, gres->type, err))
+        if (text_equal(gres->name, SHARD) && resources_gpu_count(asked, 1))
+            return error_set(err, ERR_GRES, "a job takes either whole GPUs or shards of one; drop either");
+        if (!check_gres_known(inventory, gres->name, text_equal(gres->name, SHARD) ? NULL : gres->type, err))
             return false;
     }
     vector_each (license, &asked->licenses) {
@@ -258,13 +157,25 @@ static bool check_names_known(const struct inventory *inventory, const struct re
 static struct need largest_offer(const struct demand *demand, size_t *host_count)
 {
     struct need most = { 0 };
-    const host_vector *lists[] = { &demand->required, &demand->choices.items[demand->choices.count - 1] };
-    *host_count = lists[0]->count + lists[1]->count;
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        vector_each (host, lists[i]) {
-            struct need room = placement_room(demand, *host, ROOM_CONFIGURED);
-            most = (struct need){ MAX(most.cpus, room.cpus), MAX(most.memory_bytes, room.memory_bytes),
-                                  MAX(most.gpus, room.gpus) };
+    *host_count = 0;
+    vector_each (host, &demand->pool->members) {
+        if (!demand_allows(demand, *host))
+            continue;
+        struct need room = placement_room(demand, *host, ROOM_CONFIGURED);
+        most = (struct need){ MAX(most.cpus, room.cpus), MAX(most.memory_bytes, room.memory_bytes),
+                              MAX(most.gpus, room.gpus) };
+        ++*host_count;
+    }
+    return most;
+}
+
+static uint64_t most_shards(const struct demand *demand)
+{
+    uint64_t most = 0;
+    vector_each (host, &demand->pool->members) {
+        vector_each (gres, &demand->asked->gres) {
+            if (text_equal(gres->name, SHARD))
+                most = MAX(most, room_of_gres(*host, gres, ROOM_CONFIGURED, NULL));
         }
     }
     return most;
@@ -279,6 +190,12 @@ static bool explain_misfit(const struct demand *demand, struct error *err)
         return error_set(err, ERR_NODE_COUNT,
                          "the job needs %u nodes, but partition %s has %zu that it could use",
                          demand->min_nodes, partition, hosts);
+
+    if (gres_count(&demand->asked->gres, SHARD, NULL) > most_shards(demand))
+        return error_set(
+            err, ERR_NO_FIT,
+            "a job's shards come from one GPU, and those of partition %s that suit it have at most %" PRIu64,
+            partition, most_shards(demand));
 
     uint32_t nodes = (uint32_t)MIN(hosts, demand->max_nodes);
     struct need need = placement_even_need(demand, NULL, nodes);
@@ -303,37 +220,50 @@ static bool explain_misfit(const struct demand *demand, struct error *err)
                      demand->asked->gres.count ? ", and its --gres" : "");
 }
 
-static bool check_fit(struct demand *demand, struct error *err)
+static bool check_fit(struct arena *arena, struct demand *demand, struct error *err)
 {
-    AUTO_ARENA struct arena scratch = { 0 };
+    struct demand narrow = *demand;
     struct placement placement;
-    bool fits = placement_find(&scratch, demand, ROOM_CONFIGURED, 0, &placement);
-    demand->node_count = fits ? (uint32_t)MIN(placement.count, demand->max_nodes) : demand->min_nodes;
-    if (demand->wanted_nodes > demand->min_nodes)
-        demand->node_count = demand->min_nodes;
+    narrow.wanted_nodes = narrow.min_nodes;
+    if (placement_find(arena, &narrow, ROOM_CONFIGURED, NULL, &placement)) {
+        demand->node_count =
+            demand->wanted_nodes > demand->min_nodes ? demand->min_nodes : (uint32_t)placement.count;
+        demand->total = placement_total(&placement);
+        return true;
+    }
+    demand->node_count = demand->min_nodes;
     /* A node that has never been heard from may turn out large enough. */
-    vector_each (host, &demand->pool->members)
-        fits |= !host_is_sized(*host);
-    return fits || explain_misfit(demand, err);
+    vector_each (host, &demand->pool->members) {
+        if (!host_is_sized(*host))
+            return true;
+    }
+    return explain_misfit(demand, err);
 }
 
-bool demand_work_out(struct arena *arena, const struct inventory *inventory, const struct shape *shape,
+bool demand_work_out(struct arena *arena, struct inventory *inventory, const struct shape *shape,
                      const char *partition, struct demand *demand, struct error *err)
 {
     *demand = (struct demand){ .asked = &shape->resources,
+                               .inventory = inventory,
                                .pool = inventory_find_pool(inventory, partition),
-                               .partition = partition };
+                               .partition = inventory_intern(inventory, partition, strlen(partition)),
+                               .reservation = shape->reservation };
     if (!demand->pool)
         return error_set(err, ERR_NO_PARTITION, "there is no partition \"%.60s\"; `sinfo` lists them",
                          partition);
-    CLEANUP(node_lists_free) struct node_lists lists = { 0 };
+    struct node_lists lists;
     settle_defaults(demand);
     settle_tasks(demand);
     return check_names_known(inventory, demand->asked, err) &&
-           find_hosts(inventory, demand->asked->nodelist, &lists.listed, err) &&
-           find_hosts(inventory, demand->asked->exclude, &lists.excluded, err) &&
-           settle_time(shape, demand, err) && settle_node_counts(demand, lists.listed.count, err) &&
-           settle_hosts(arena, demand, &lists, err) && check_fit(demand, err);
+           selection_read_lists(arena, inventory, demand->asked, &lists, err) &&
+           settle_time(shape, demand, err) && settle_node_counts(demand, lists.listed_count, err) &&
+           selection_settle(arena, inventory, &lists, demand, err) && check_fit(arena, demand, err);
+}
+
+struct bulk demand_bulk(const struct demand *demand)
+{
+    return (struct bulk){ demand->total.cpus, demand->total.gpus,   demand->total.memory_bytes,
+                          demand->node_count, demand->time_limit_s, demand->total.cpus };
 }
 
 bool demand_allows(const struct demand *demand, const struct host *host)
@@ -341,9 +271,7 @@ bool demand_allows(const struct demand *demand, const struct host *host)
     bool found = false;
     vector_each (each, &demand->required)
         found |= *each == host;
-    vector_each (hosts, &demand->choices) {
-        vector_each (each, hosts)
-            found |= *each == host;
-    }
+    vector_each (hosts, &demand->choices)
+        found |= host_set_has(*hosts, host);
     return found;
 }

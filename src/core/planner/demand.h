@@ -2,21 +2,26 @@
 #pragma once
 
 #include "core/planner/inventory.h"
+#include "core/policy/bulk.h"
 
 /* All of a job that decides where it can run. Jobs of one shape stand in one queue. */
 struct shape {
     const char *partition;
     struct resources resources;
     struct maybe time_limit_s, min_time_s;
+    const char *reservation;
 };
 
 extern const struct record_type shape_type;
 
 struct demand {
     const struct resources *asked;
+    const struct inventory *inventory;
     const struct pool *pool;
     const char *partition; /* The name that the job used for the pool. */
+    const char *reservation;
     int64_t time_limit_s;
+    int64_t least_time_s; /* The limit may be cut this far. */
     struct memory_request memory;
     uint32_t cpus_per_gpu;
     bool exclusive;
@@ -29,13 +34,15 @@ struct demand {
 
     host_vector required;
     /* Its other nodes all come from one of these, tried in order. */
-    VECTOR(host_vector) choices;
+    VECTOR(const host_set *) choices;
     uint32_t node_count; /* How many it would get on an idle cluster. */
+    struct need total;   /* What it would get on them together. */
 };
 
-/* Refuses, with the numbers, what the partition could never run. The demand borrows from the shape, the
- * arena and the inventory's layout. */
-bool demand_work_out(struct arena *arena, const struct inventory *inventory, const struct shape *shape,
+/* Refuses, with the numbers, what the partition could never run. The demand borrows from the shape and
+ * the inventory's layout. `arena` is for its work. */
+bool demand_work_out(struct arena *arena, struct inventory *inventory, const struct shape *shape,
                      const char *partition, struct demand *demand, struct error *err);
+struct bulk demand_bulk(const struct demand *demand);
 /* Whether the job's lists and constraints leave it this host. */
 bool demand_allows(const struct demand *demand, const struct host *host);

@@ -3,130 +3,9 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 
-#include <string.h>
-
-const char *host_name(const struct host *host)
-{
-    return host->stored->name;
-}
-
-const char *host_features(const struct host *host)
-{
-    return host->config ? host->config->features : NULL;
-}
-
-bool host_is_usable(const struct host *host)
-{
-    return host->responding && !host->stored->drain && !host->stored->down;
-}
-
-bool host_is_sized(const struct host *host)
-{
-    return host->hardware->cpus && host->hardware->memory_bytes;
-}
-
-static void adjust(uint64_t *used, uint64_t amount, bool taken)
-{
-    *used = taken ? *used + amount : *used - amount;
-}
-
-/* Devices that the host no longer has are passed over, both ways. */
-static void count(const struct holding *holding, bool taken)
-{
-    struct host *host = holding->host;
-    const struct share *share = holding->share;
-    const gres_vector *offered = &host->hardware->gres;
-    adjust(&host->used_cpus, holding->cpus_lent ? 0 : share->cpus, taken);
-    adjust(&host->used_memory_bytes, share->memory_bytes, taken);
-    vector_each (gres, &share->gres) {
-        for (size_t i = 0; i < offered->count; i++) {
-            if (!gres_is_gpu(gres) && text_equal(offered->items[i].name, gres->name) &&
-                text_equal(offered->items[i].type, gres->type)) {
-                adjust(&host->used_gres[i], gres->count, taken);
-                break;
-            }
-        }
-    }
-    vector_each (device, &share->gpus) {
-        uint64_t end = 0;
-        for (size_t i = 0; i < offered->count; i++) {
-            end += gres_is_gpu(&offered->items[i]) ? offered->items[i].count : 0;
-            if (*device < end) {
-                host->used_gpus[*device] = taken;
-                adjust(&host->used_gres[i], 1, taken);
-                break;
-            }
-        }
-    }
-}
-
-void host_take(struct host *host, struct holding *holding)
-{
-    holding->host = host;
-    list_append(&host->holdings, &holding->link);
-    count(holding, true);
-}
-
-void holding_release(struct holding *holding)
-{
-    if (!holding->host)
-        return;
-    count(holding, false);
-    list_remove(&holding->host->holdings, &holding->link);
-    holding->host = NULL;
-}
-
-void holding_lend_cpus(struct holding *holding, bool lent)
-{
-    if (holding->host && lent != holding->cpus_lent)
-        adjust(&holding->host->used_cpus, holding->share->cpus, !lent);
-    holding->cpus_lent = lent;
-}
-
-/* What the file declares counts; the agent's findings fill the gaps. */
-static struct hardware effective_hardware(const struct host *host)
-{
-    struct hardware found = host->stored->machine ? host->stored->machine->hardware : (struct hardware){ 0 };
-    struct hardware hardware = host->config ? host->config->hardware : found;
-    if (!hardware.cpus) {
-        hardware.cpus = found.cpus;
-        hardware.sockets = found.sockets;
-        hardware.cores_per_socket = found.cores_per_socket;
-        hardware.threads_per_core = found.threads_per_core;
-    }
-    hardware.sockets = MAX(hardware.sockets, 1);
-    hardware.threads_per_core = MAX(hardware.threads_per_core, 1);
-    if (!hardware.cores_per_socket)
-        hardware.cores_per_socket = MAX(hardware.cpus / hardware.sockets / hardware.threads_per_core, 1);
-    hardware.memory_bytes = hardware.memory_bytes ? hardware.memory_bytes : found.memory_bytes;
-    hardware.tmp_disk_bytes = hardware.tmp_disk_bytes ? hardware.tmp_disk_bytes : found.tmp_disk_bytes;
-    hardware.gres = hardware.gres.count ? hardware.gres : found.gres;
-    return hardware;
-}
-
-static bool same_hardware(const struct hardware *a, const struct hardware *b)
-{
-    AUTO_BUFFER struct buffer left = { 0 }, right = { 0 };
-    record_fingerprint(&hardware_type, a, &left);
-    record_fingerprint(&hardware_type, b, &right);
-    return left.size == right.size && memcmp(left.data, right.data, left.size) == 0;
-}
-
 static void follow_hardware(struct inventory *inventory, struct host *host)
 {
-    struct hardware hardware = effective_hardware(host);
-    if (host->hardware && same_hardware(host->hardware, &hardware))
-        return;
-    free(host->hardware);
-    free(host->used_gres);
-    free(host->used_gpus);
-    host->hardware = record_clone(&hardware_type, &hardware);
-    host->used_gres = xcalloc(hardware.gres.count, sizeof *host->used_gres);
-    host->used_gpus = xcalloc(gres_count(&hardware.gres, "gpu", NULL), sizeof *host->used_gpus);
-    host->used_cpus = host->used_memory_bytes = 0;
-    list_each (link, &host->holdings)
-        count(CONTAINER_OF(link, struct holding, link), true);
-    inventory->stale = true;
+    inventory->stale |= host_follow_hardware(host);
 }
 
 void inventory_set_node(struct inventory *inventory, struct host *host, const struct node *record)
@@ -152,16 +31,6 @@ struct host *inventory_ensure_host(struct inventory *inventory, const char *name
     map_put_text(&inventory->hosts_by_name, name, host);
     vector_push(&inventory->hosts, host);
     return host;
-}
-
-static void host_free(void *pointer)
-{
-    struct host *host = pointer;
-    free(host->stored);
-    free(host->hardware);
-    free(host->used_gres);
-    free(host->used_gpus);
-    free(host);
 }
 
 void inventory_remove_host(struct inventory *inventory, struct host *host)
@@ -200,24 +69,92 @@ static int compare_weights(const void *a, const void *b)
     return order ? order : compare_names(a, b);
 }
 
-static host_vector find_members(struct inventory *inventory, const char *nodes)
+void *inventory_intern(struct inventory *inventory, const void *data, size_t size)
+{
+    void *copy = size ? map_get(&inventory->interned, data, size) : NULL;
+    if (size && !copy)
+        map_put(&inventory->interned, data, size, copy = arena_copy(&inventory->layout, data, size));
+    return copy;
+}
+
+host_set *inventory_new_set(const struct inventory *inventory, struct arena *arena)
+{
+    return arena_alloc(arena, inventory->set_words * sizeof(host_set));
+}
+
+host_set *inventory_set_of(const struct inventory *inventory, struct arena *arena, const char *nodes)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    host_vector members = { 0 };
+    host_set *set = inventory_new_set(inventory, arena);
     string_vector names = { 0 };
     if (text_equal_nocase(nodes, "ALL")) {
-        vector_each (host, &inventory->hosts)
-            arena_push(&inventory->layout, &members, *host);
+        vector_each (host, &inventory->places)
+            host_set_put(set, *host, true);
     } else if (nodes && hostlist_expand(&scratch, nodes, &names, &(struct error){ 0 })) {
-        hostlist_sort_unique(&names);
         vector_each (name, &names) {
-            struct host *host = inventory_find_host(inventory, *name);
+            const struct host *host = inventory_find_host(inventory, *name);
             if (host)
-                arena_push(&inventory->layout, &members, host);
+                host_set_put(set, host, true);
         }
     }
-    vector_sort(&members, compare_weights);
-    return members;
+    return set;
+}
+
+struct host *inventory_next_in(const struct inventory *inventory, const host_set *set, size_t place)
+{
+    uint64_t mask = UINT64_MAX << place % 64;
+    for (size_t word = place / 64; word < inventory->set_words; word++, mask = UINT64_MAX) {
+        if (set[word] & mask)
+            return inventory->places.items[64 * word + (size_t)__builtin_ctzll(set[word] & mask)];
+    }
+    return NULL;
+}
+
+static void place_hosts(struct inventory *inventory)
+{
+    inventory->places = (host_vector){ 0 };
+    vector_sort(&inventory->hosts, compare_names);
+    bool weighted = false;
+    vector_each (host, &inventory->hosts) {
+        arena_push(&inventory->layout, &inventory->places, *host);
+        weighted |= (*host)->config && (*host)->config->weight != 1;
+    }
+    if (weighted)
+        vector_sort(&inventory->places, compare_weights);
+    inventory->set_words = inventory->places.count / 64 + 1;
+    inventory->with_free_cpus = inventory_new_set(inventory, &inventory->layout);
+    inventory->with_free_gpus = inventory_new_set(inventory, &inventory->layout);
+    inventory->has_owners = false;
+    for (size_t place = 0; place < inventory->places.count; place++) {
+        struct host *host = inventory->places.items[place];
+        host->place = place;
+        host->partitions = (string_vector){ 0 };
+        host->with_free_cpus = inventory->with_free_cpus;
+        host->with_free_gpus = inventory->with_free_gpus;
+        if (host->claims)
+            host_recount(host);
+        host_note_free(host);
+        inventory->has_owners |= host->stored->owner.set;
+    }
+}
+
+static void fill_pool(struct inventory *inventory, struct pool *pool)
+{
+    pool->set = inventory_set_of(inventory, &inventory->layout, pool->partition.nodes);
+    host_set_each (host, inventory, pool->set) {
+        arena_push(&inventory->layout, &pool->members, host);
+        arena_push(&inventory->layout, &host->partitions, pool->partition.name);
+        pool->total.cpus += host->hardware->cpus;
+        pool->total.memory_bytes += host->hardware->memory_bytes;
+        pool->total.gpus += gres_count(&host->hardware->gres, "gpu", NULL);
+    }
+}
+
+static void free_layout(struct inventory *inventory)
+{
+    map_free(&inventory->interned, NULL);
+    map_free(&inventory->selections, NULL);
+    arena_free(&inventory->layout);
 }
 
 /* The settings were checked when they were given. */
@@ -240,20 +177,17 @@ void inventory_lay_out(struct inventory *inventory)
 {
     if (!inventory->stale)
         return;
-    arena_free(&inventory->layout);
+    free_layout(inventory);
     inventory->pools = (__typeof__(inventory->pools)){ 0 };
-    vector_sort(&inventory->hosts, compare_names);
+    place_hosts(inventory);
     vector_each (partition, &inventory->config->partitions)
         arena_push(&inventory->layout, &inventory->pools, (struct pool){ .partition = *partition });
     vector_each (order, &inventory->overrides)
         apply_override(inventory, *order);
-    vector_each (host, &inventory->hosts)
-        (*host)->partitions = (string_vector){ 0 };
-    vector_each (pool, &inventory->pools) {
-        pool->members = find_members(inventory, pool->partition.nodes);
-        vector_each (host, &pool->members)
-            arena_push(&inventory->layout, &(*host)->partitions, pool->partition.name);
-    }
+    vector_each (pool, &inventory->pools)
+        fill_pool(inventory, pool);
+    vector_each (reserved, &inventory->reservations)
+        reserved->hosts = inventory_set_of(inventory, &inventory->layout, reserved->record->nodes);
     inventory->generation++;
     inventory->stale = false;
 }
@@ -268,6 +202,15 @@ const struct pool *inventory_find_pool(const struct inventory *inventory, const 
     return NULL;
 }
 
+struct reserved *inventory_find_reservation(const struct inventory *inventory, const char *name)
+{
+    vector_each (reserved, &inventory->reservations) {
+        if (text_equal(reserved->record->name, name))
+            return reserved;
+    }
+    return NULL;
+}
+
 void inventory_count_licenses(struct inventory *inventory, const gres_vector *licenses, bool taken)
 {
     gres_vector *used = &inventory->used_licenses;
@@ -277,13 +220,15 @@ void inventory_count_licenses(struct inventory *inventory, const gres_vector *li
             i++;
         if (i == used->count)
             vector_push(used, (struct gres){ .name = xstrdup(license->name) });
-        adjust(&used->items[i].count, license->count, taken);
+        used->items[i].count += taken ? license->count : -license->count;
     }
 }
 
 void inventory_free(struct inventory *inventory)
 {
-    map_free(&inventory->hosts_by_name, host_free);
+    map_free(&inventory->hosts_by_name, NULL);
+    vector_each (host, &inventory->hosts)
+        host_free(*host);
     vector_free(&inventory->hosts);
     vector_each (order, &inventory->overrides)
         free(*order);
@@ -291,5 +236,8 @@ void inventory_free(struct inventory *inventory)
     vector_each (license, &inventory->used_licenses)
         free_const(license->name);
     vector_free(&inventory->used_licenses);
-    arena_free(&inventory->layout);
+    vector_each (reserved, &inventory->reservations)
+        free(reserved->record);
+    vector_free(&inventory->reservations);
+    free_layout(inventory);
 }

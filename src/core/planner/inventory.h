@@ -1,49 +1,21 @@
-/* inventory.h: the nodes, partitions and licences that there are, and how much of each is in use. */
+/* inventory.h: the nodes, partitions, reservations and licences that there are. */
 #pragma once
 
-#include "base/list.h"
 #include "base/map.h"
-#include "model/config/config.h"
-#include "model/job.h"
-
-/* One share of a running job. The job owns it. */
-struct holding {
-    struct list_link link;
-    struct host *host; /* NULL once it is released. */
-    const struct share *share;
-    const char *partition;
-    uint64_t job;
-    bool cpus_lent; /* A suspended job keeps its memory and devices, but not its CPUs. */
-};
-
-/* What the current planning pass keeps back on a host for jobs that it could not start. */
-struct kept_back {
-    uint64_t pass;
-    uint64_t cpus, memory_bytes, gpus;
-    bool other_gres;
-};
-
-struct host {
-    struct node *stored;              /* A clone. Only the fields that are stored mean anything. */
-    const struct node_config *config; /* NULL for a node that joined without being named in the file. */
-    struct hardware *hardware;        /* A clone of what jobs are given from. */
-    string_vector partitions;         /* Part of the layout. */
-    bool responding;
-    bool unsaved;
-
-    struct list holdings;
-    uint64_t used_cpus, used_memory_bytes;
-    uint64_t *used_gres; /* Entry for entry with the hardware's. */
-    bool *used_gpus;     /* By device number. */
-    struct kept_back kept;
-};
-
-typedef VECTOR(struct host *) host_vector;
+#include "core/planner/host.h"
+#include "model/reservation.h"
 
 /* A partition as it stands, with any settings laid over the configuration's. */
 struct pool {
     struct partition partition;
     host_vector members; /* In the order in which they are filled. */
+    const host_set *set;
+    struct need total;
+};
+
+struct reserved {
+    struct reservation *record; /* A clone. */
+    const host_set *hosts;      /* Part of the layout. */
 };
 
 struct inventory {
@@ -51,12 +23,18 @@ struct inventory {
     host_vector hosts; /* In hostlist_compare's order, unless the layout is stale. */
     const struct config *config;
     VECTOR(struct partition_order *) overrides; /* Clones. */
+    VECTOR(struct reserved) reservations;
     gres_vector used_licenses;
 
     /* The layout: what follows from the above. */
     struct arena layout;
     VECTOR(struct pool) pools;
-    uint64_t generation; /* Whatever was worked out from an earlier layout is void. */
+    host_vector places; /* Every host, in the order in which they are filled. */
+    size_t set_words;
+    host_set *with_free_cpus, *with_free_gpus;
+    bool has_owners;
+    struct map interned, selections;
+    uint64_t generation; /* Whatever was worked out from an earlier layout is void, and so are bookings. */
     bool stale;
 };
 
@@ -73,13 +51,16 @@ void inventory_remove_host(struct inventory *inventory, struct host *host); /* I
 void inventory_set_node(struct inventory *inventory, struct host *host, const struct node *record);
 /* Where partitions are labels, every name finds the one pool. NULL finds the default. */
 const struct pool *inventory_find_pool(const struct inventory *inventory, const char *name);
+struct reserved *inventory_find_reservation(const struct inventory *inventory, const char *name);
 void inventory_count_licenses(struct inventory *inventory, const gres_vector *licenses, bool taken);
 
-const char *host_name(const struct host *host);
-const char *host_features(const struct host *host);
-bool host_is_usable(const struct host *host);
-/* False until the file or an agent has said how large it is. */
-bool host_is_sized(const struct host *host);
-void host_take(struct host *host, struct holding *holding);
-void holding_release(struct holding *holding); /* Accepts one that is released. */
-void holding_lend_cpus(struct holding *holding, bool lent);
+/* A copy that lasts as long as the layout, shared by all who ask for the same bytes. */
+void *inventory_intern(struct inventory *inventory, const void *data, size_t size);
+host_set *inventory_new_set(const struct inventory *inventory, struct arena *arena);
+/* The hosts of a host list, or of ALL. Names that it does not know are passed over. */
+host_set *inventory_set_of(const struct inventory *inventory, struct arena *arena, const char *nodes);
+/* The first host at or after that place that is in the set, or NULL. */
+struct host *inventory_next_in(const struct inventory *inventory, const host_set *set, size_t place);
+#define host_set_each(host, inventory, set)                              \
+    for (struct host *host = inventory_next_in(inventory, set, 0); host; \
+         host = inventory_next_in(inventory, set, host->place + 1))

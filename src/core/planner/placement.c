@@ -3,67 +3,14 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 
-static uint64_t less(uint64_t amount, uint64_t used)
-{
-    return amount - MIN(amount, used);
-}
-
-static uint64_t gres_room(const struct host *host, const struct gres *wanted, enum room room)
-{
-    uint64_t count = 0;
-    for (size_t i = 0; i < host->hardware->gres.count; i++) {
-        const struct gres *offered = &host->hardware->gres.items[i];
-        if (gres_suits(offered, wanted))
-            count += less(offered->count, room >= ROOM_FREE ? host->used_gres[i] : 0);
-    }
-    return count;
-}
-
-static uint64_t partition_cpus_used(const struct demand *demand, const struct host *host)
-{
-    uint64_t cpus = 0;
-    list_each (link, &host->holdings) {
-        const struct holding *holding = CONTAINER_OF(link, struct holding, link);
-        cpus += !holding->cpus_lent && text_equal(holding->partition, demand->partition)
-                    ? holding->share->cpus
-                    : 0;
-    }
-    return cpus;
-}
+/* Once so many nodes have made offers that cover the demand, the rest are not asked for better ones. */
+enum {
+    OFFERS_ENOUGH = 256
+};
 
 struct need placement_room(const struct demand *demand, const struct host *host, enum room room)
 {
-    const struct partition *partition = &demand->pool->partition;
-    bool now = room >= ROOM_FREE;
-    if ((room >= ROOM_USABLE && !host_is_usable(host)) || (now && demand->exclusive && host->holdings.first))
-        return (struct need){ 0 };
-    struct need left = { less(host->hardware->cpus, now ? host->used_cpus : 0),
-                         less(host->hardware->memory_bytes, now ? host->used_memory_bytes : 0),
-                         gres_room(host, &(struct gres){ "gpu", demand->asked->gpu_type, 0 }, room) };
-    if (partition->max_cpus_per_node.set) {
-        uint64_t allowed =
-            less(partition->max_cpus_per_node.value, now ? partition_cpus_used(demand, host) : 0);
-        left.cpus = MIN(left.cpus, allowed);
-    }
-    left.memory_bytes =
-        MIN(left.memory_bytes, (uint64_t)maybe_or(partition->max_memory_per_node_bytes, INT64_MAX));
-    vector_each (gres, &demand->asked->gres) {
-        if (gres_room(host, gres, room) < gres->count)
-            return (struct need){ 0 };
-    }
-    return left;
-}
-
-static struct need unclaimed(const struct demand *demand, const struct host *host, uint64_t pass)
-{
-    const struct kept_back *kept = &host->kept;
-    struct need room = placement_room(demand, host, ROOM_FREE);
-    if (kept->pass != pass)
-        return room;
-    if (demand->exclusive || (kept->other_gres && demand->asked->gres.count))
-        return (struct need){ 0 };
-    return (struct need){ less(room.cpus, kept->cpus), less(room.memory_bytes, kept->memory_bytes),
-                          less(room.gpus, kept->gpus) };
+    return room_for(demand, host, room, NULL);
 }
 
 /* What that many tasks and loose GPUs come to on a host. */
@@ -121,15 +68,14 @@ static uint32_t most_gpus(const struct demand *demand, const struct offer *offer
     return gpus;
 }
 
-static bool make_offer(const struct demand *demand, struct host *host, enum room room, uint64_t pass,
-                       struct offer *offer)
+static bool make_offer(const struct demand *demand, struct host *host, enum room room,
+                       const struct window *window, struct offer *offer)
 {
-    if (room >= ROOM_FREE && host->used_cpus >= host->hardware->cpus)
+    if (window)
+        ++*window->work;
+    *offer = (struct offer){ host, room_for(demand, host, room, window), 0, 0, host->place };
+    if (!offer->room.cpus)
         return false;
-    *offer = (struct offer){ host,
-                             room == ROOM_UNCLAIMED ? unclaimed(demand, host, pass)
-                                                    : placement_room(demand, host, room),
-                             0, 0, 0 };
     uint32_t low = demand->least_node_tasks, high = demand->most_node_tasks, gpus = demand->loose_gpus > 0;
     if (!within(need_of(demand, host, low, gpus), offer->room))
         return false;
@@ -190,7 +136,7 @@ static void deal_tasks(const struct demand *demand, const offer_vector *offers, 
         demand->asked->spread || demand->asked->overcommit || demand->exclusive || demand->loose_gpus;
     for (size_t i = 0; i < offers->count; i++)
         seats[i] = (struct seat){ .host = offers->items[i].host, .tasks = demand->least_node_tasks };
-    for (uint64_t left = less(demand->tasks, offers->count); left;) {
+    for (uint64_t left = amount_less(demand->tasks, offers->count); left;) {
         uint64_t turn = evenly ? MAX(left / offers->count, 1) : left;
         for (size_t i = 0; i < offers->count; i++) {
             uint32_t dealt = (uint32_t)MIN(MIN(turn, left), offers->items[i].tasks - seats[i].tasks);
@@ -214,7 +160,7 @@ static bool seat_offers(struct arena *arena, const struct demand *demand, const 
     uint64_t gpus_left = demand->loose_gpus;
     for (size_t i = 0; i < offers->count; i++) {
         uint64_t gpus = most_gpus(demand, &offers->items[i], seats[i].tasks);
-        gpus = MIN(gpus, less(gpus_left, offers->count - 1 - i));
+        gpus = MIN(gpus, amount_less(gpus_left, offers->count - 1 - i));
         seats[i].need = need_of(demand, seats[i].host, seats[i].tasks, gpus);
         gpus_left -= gpus;
         if (demand->exclusive)
@@ -224,99 +170,120 @@ static bool seat_offers(struct arena *arena, const struct demand *demand, const 
     return !gpus_left;
 }
 
-static bool place_among(struct arena *arena, const struct demand *demand, const host_vector *hosts,
-                        enum room room, uint64_t pass, struct placement *placement)
+/* Leaves out at a stroke the hosts that have no CPU free, or no GPU for a job that needs one. */
+static const host_set *narrow(struct arena *arena, const struct demand *demand, const host_set *hosts,
+                              enum room room, const struct window *window)
+{
+    const struct inventory *inventory = demand->inventory;
+    if (window && window->only) {
+        host_set *one = inventory_new_set(inventory, arena);
+        host_set_put(one, window->only, host_set_has(hosts, window->only));
+        return one;
+    }
+    if (room < ROOM_FREE)
+        return hosts;
+    host_set *open = inventory_new_set(inventory, arena);
+    uint64_t any_gpus = resources_gpu_count(demand->asked, 1) ? 0 : UINT64_MAX;
+    for (size_t i = 0; i < inventory->set_words; i++)
+        open[i] = hosts[i] & inventory->with_free_cpus[i] & (inventory->with_free_gpus[i] | any_gpus);
+    return open;
+}
+
+static bool place_among(struct arena *arena, const struct demand *demand, const host_set *hosts,
+                        enum room room, const struct window *window, struct placement *placement)
 {
     offer_vector offers = { 0 };
     struct offer offer;
-    size_t ample = 0;
+    uint64_t ample = 0, tasks = 0, gpus = 0;
     vector_each (host, &demand->required) {
-        if (!make_offer(demand, *host, room, pass, &offer))
+        if (!make_offer(demand, *host, room, window, &offer))
             return false;
         arena_push(arena, &offers, offer);
         ample += is_ample(demand, &offer);
     }
-    for (size_t i = 0; i < hosts->count && ample < demand->wanted_nodes; i++) {
-        if (!make_offer(demand, hosts->items[i], room, pass, &offer))
+    hosts = narrow(arena, demand, hosts, room, window);
+    host_set_each (host, demand->inventory, hosts) {
+        bool covered = offers.count >= MAX(OFFERS_ENOUGH, demand->wanted_nodes) &&
+                       offers.count <= demand->max_nodes && tasks >= demand->tasks &&
+                       gpus >= demand->loose_gpus;
+        if (covered || ample >= demand->wanted_nodes)
+            break;
+        if (!make_offer(demand, host, room, window, &offer))
             continue;
-        offer.rank = i;
         arena_push(arena, &offers, offer);
         ample += is_ample(demand, &offer);
+        tasks += offer.tasks;
+        gpus += offer.gpus;
     }
     return choose(demand, &offers) && seat_offers(arena, demand, &offers, placement);
 }
 
-bool placement_find(struct arena *arena, const struct demand *demand, enum room room, uint64_t pass,
-                    struct placement *placement)
+bool placement_find(struct arena *arena, const struct demand *demand, enum room room,
+                    const struct window *window, struct placement *placement)
 {
     vector_each (hosts, &demand->choices) {
-        if (place_among(arena, demand, hosts, room, pass, placement))
+        if (place_among(arena, demand, *hosts, room, window, placement))
             return true;
     }
     return false;
 }
 
-static void pick_gres(struct arena *arena, const struct host *host, struct gres wanted, struct share *share)
+struct need placement_total(const struct placement *placement)
 {
-    uint32_t first_device = 0;
-    for (size_t i = 0; i < host->hardware->gres.count && wanted.count; i++) {
-        struct gres offered = host->hardware->gres.items[i];
-        uint64_t count = gres_suits(&offered, &wanted) ? less(offered.count, host->used_gres[i]) : 0;
-        count = MIN(count, wanted.count);
-        wanted.count -= count;
-        if (count)
-            arena_push(arena, &share->gres, (struct gres){ offered.name, offered.type, count });
-        if (!gres_is_gpu(&offered))
-            continue;
-        for (uint32_t device = first_device; count && device < first_device + offered.count; device++) {
-            if (!host->used_gpus[device]) {
-                arena_push(arena, &share->gpus, device);
-                count--;
-            }
-        }
-        first_device += (uint32_t)offered.count;
+    struct need total = { 0 };
+    vector_each (seat, placement) {
+        total.cpus += seat->need.cpus;
+        total.memory_bytes += seat->need.memory_bytes;
+        total.gpus += seat->need.gpus;
     }
+    return total;
 }
 
-struct share placement_share(struct arena *arena, const struct demand *demand, const struct seat *seat)
+struct share placement_share_in(struct arena *arena, const struct demand *demand, const struct seat *seat,
+                                enum room room, const struct window *window)
 {
     struct share share = { .node = host_name(seat->host),
                            .tasks = seat->tasks,
                            .cpus = (uint32_t)seat->need.cpus,
                            .memory_bytes = seat->need.memory_bytes };
-    pick_gres(arena, seat->host, (struct gres){ "gpu", demand->asked->gpu_type, seat->need.gpus }, &share);
+    struct gres gpus = { "gpu", demand->asked->gpu_type, seat->need.gpus };
+    room_pick_gres(arena, seat->host, gpus, room, window, &share);
     vector_each (gres, &demand->asked->gres)
-        pick_gres(arena, seat->host, *gres, &share);
+        room_pick_gres(arena, seat->host, *gres, room, window, &share);
     return share;
 }
 
-static void keep_back_on(const struct demand *demand, const host_vector *hosts, uint64_t pass)
+struct share placement_share(struct arena *arena, const struct demand *demand, const struct seat *seat)
 {
-    vector_each (each, hosts) {
-        struct host *host = *each;
-        struct offer offer;
-        if (!make_offer(demand, host, ROOM_USABLE, pass, &offer))
-            continue;
-        struct need need =
-            demand->exclusive ? offer.room : placement_even_need(demand, host, demand->node_count);
-        /* Nodes may be unequal, and then the larger ones have to take more than an even part. */
-        if (demand->node_count > 1 && demand->tasks > demand->node_count)
-            need = need_of(demand, host, offer.tasks, need.gpus);
-        struct kept_back *kept = &host->kept;
-        if (kept->pass != pass)
-            *kept = (struct kept_back){ .pass = pass };
-        kept->cpus = MAX(kept->cpus, demand->exclusive ? host->hardware->cpus : need.cpus);
-        kept->memory_bytes = MAX(kept->memory_bytes, need.memory_bytes);
-        kept->gpus = MAX(kept->gpus, need.gpus);
-        kept->other_gres |= demand->asked->gres.count > 0;
-    }
+    return placement_share_in(arena, demand, seat, ROOM_FREE, NULL);
 }
 
-void placement_keep_back(const struct demand *demand, uint64_t pass)
+static void keep_back_on(const struct demand *demand, struct host *host, const struct window *window)
 {
-    keep_back_on(demand, &demand->required, pass);
+    struct offer offer;
+    if (!make_offer(demand, host, ROOM_USABLE, window, &offer))
+        return;
+    struct need need = demand->exclusive ? offer.room : placement_even_need(demand, host, demand->node_count);
+    /* Nodes may be unequal, and then the larger ones have to take more than an even part. */
+    if (demand->node_count > 1 && demand->tasks > demand->node_count)
+        need = need_of(demand, host, offer.tasks, need.gpus);
+    struct kept_back *kept = &host->kept;
+    if (kept->round != window->round)
+        *kept = (struct kept_back){ .round = window->round };
+    kept->need.cpus = MAX(kept->need.cpus, demand->exclusive ? host->hardware->cpus : need.cpus);
+    kept->need.memory_bytes = MAX(kept->need.memory_bytes, need.memory_bytes);
+    kept->need.gpus = MAX(kept->need.gpus, need.gpus);
+    kept->other_gres |= demand->asked->gres.count > 0;
+}
+
+void placement_keep_back(const struct demand *demand, const struct window *window)
+{
+    vector_each (host, &demand->required)
+        keep_back_on(demand, *host, window);
     if (demand->required.count >= demand->node_count)
         return;
-    vector_each (hosts, &demand->choices)
-        keep_back_on(demand, hosts, pass);
+    vector_each (hosts, &demand->choices) {
+        host_set_each (host, demand->inventory, *hosts)
+            keep_back_on(demand, host, window);
+    }
 }

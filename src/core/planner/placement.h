@@ -1,19 +1,7 @@
 /* placement.h: choosing nodes for a demand, and what it gets on each. Nothing here takes anything. */
 #pragma once
 
-#include "core/planner/demand.h"
-
-/* Which resources a placement may count on. Each is part of the one before. */
-enum room {
-    ROOM_CONFIGURED, /* All of every node. */
-    ROOM_USABLE,     /* All of the nodes that are up. */
-    ROOM_FREE,       /* What is free on them. */
-    ROOM_UNCLAIMED,  /* What is free and not kept back for a job further ahead. */
-};
-
-struct need {
-    uint64_t cpus, memory_bytes, gpus;
-};
+#include "core/planner/room.h"
 
 struct seat {
     struct host *host;
@@ -27,13 +15,17 @@ struct placement {
     size_t count, capacity;
 };
 
-/* `pass` matters only to ROOM_UNCLAIMED. */
-bool placement_find(struct arena *arena, const struct demand *demand, enum room room, uint64_t pass,
-                    struct placement *placement);
+/* `window` is as for room_for. */
+bool placement_find(struct arena *arena, const struct demand *demand, enum room room,
+                    const struct window *window, struct placement *placement);
+struct need placement_total(const struct placement *placement);
 /* Picks the very devices for a seat, from those that are free. */
 struct share placement_share(struct arena *arena, const struct demand *demand, const struct seat *seat);
-/* Keeps what the demand is waiting for from the jobs behind it, for the rest of this pass. */
-void placement_keep_back(const struct demand *demand, uint64_t pass);
+/* The same in any room. Devices are named only in those of the present. */
+struct share placement_share_in(struct arena *arena, const struct demand *demand, const struct seat *seat,
+                                enum room room, const struct window *window);
+/* On every node that could serve the demand, keeps what it needs from jobs with no limit, for this round. */
+void placement_keep_back(const struct demand *demand, const struct window *window);
 
 struct need placement_room(const struct demand *demand, const struct host *host, enum room room);
 /* What each node would give if the demand were spread evenly over that many. `host` may be NULL. */

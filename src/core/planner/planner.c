@@ -1,342 +1,354 @@
-#include "core/planner/planner.h"
+/* Rounds, surveys and slices: when queues are tried, and what becomes of one that cannot start. */
+#include "core/planner/parts.h"
 
-#include "base/text.h"
+#include "core/policy/fair_share.h"
 
-/* How many blocked queues a pass looks past in one lane. */
 enum {
-    LANE_DEPTH = 100
+    FRONT_QUEUES = 32,  /* Of each lane. */
+    SLICE_WORK = 30000, /* A few milliseconds. */
+    SLICE_WAKINGS = 1024,
+    START_WORK = SLICE_WORK / 256,
+    FREE_WORK = 4096,   /* What costs less is done again at once. */
+    WORK_PER_MS = 1000, /* Of rest. It comes to about a twentieth of the time. */
+    LONGEST_ROUND_MS = 1000,
+    LONGEST_SURVEY_MS = 60 * 1000,
+    USERS_PER_START = 16, /* So many are ranked again for each job that starts. */
+    MOST_INTERNED = 1 << 16,
 };
 
-/* The queues that name the same partitions. A crowded lane is given up early without hiding the others. */
-struct lane {
-    struct list_link link;
-    char *key;
-    size_t queue_count;
-    struct heap queues; /* Those with tickets. */
-    uint32_t tier;
-    uint32_t blocked; /* In this pass. */
-};
-
-struct queue {
-    struct heap_link link;
-    struct lane *lane;
-    struct shape *shape; /* A clone. */
-    size_t users;
-    struct heap tickets;
-    bool set_aside; /* For the rest of this pass. */
-
-    /* Worked out from the inventory's layout of this generation. */
-    uint64_t generation;
-    VECTOR(struct demand) demands;
-    struct arena arena;
-};
-
-struct planner {
-    struct inventory *inventory;
-    struct map queues, lanes_by_key;
-    struct list lanes;
-    uint64_t pass;
-    VECTOR(struct queue *) set_aside;
-    gres_vector kept_licenses;
-};
-
-bool ticket_comes_before(const struct heap_link *a, const struct heap_link *b)
+int64_t pace_next_ms(const struct pace *pace, int64_t longest_ms)
 {
-    const struct ticket *left = CONTAINER_OF(a, struct ticket, link),
-                        *right = CONTAINER_OF(b, struct ticket, link);
-    if (left->priority != right->priority)
-        return left->priority > right->priority;
-    return left->family != right->family ? left->family < right->family : left->task < right->task;
+    return pace->began_ms +
+           (pace->work <= FREE_WORK ? 0 : MIN((int64_t)(pace->work / WORK_PER_MS), longest_ms));
 }
 
-static bool queue_comes_before(const struct heap_link *a, const struct heap_link *b)
+bool pace_allows(const struct pace *pace, int64_t now_ms, int64_t longest_ms)
 {
-    return ticket_comes_before(heap_first(&CONTAINER_OF(a, struct queue, link)->tickets),
-                               heap_first(&CONTAINER_OF(b, struct queue, link)->tickets));
+    return now_ms < pace->began_ms || now_ms >= pace_next_ms(pace, longest_ms);
 }
 
-struct planner *planner_new(struct inventory *inventory)
+struct planner *planner_new(struct inventory *inventory, struct ledger *ledger)
 {
-    struct planner *planner = xcalloc(1, sizeof *planner);
-    planner->inventory = inventory;
+    struct planner *planner = xmalloc(sizeof *planner);
+    *planner = (struct planner){ inventory, ledger, .epoch = 1, .version = 1, .round = 1, .survey = 1 };
     return planner;
 }
 
 void planner_free(struct planner *planner)
 {
+    inventory_lay_out(planner->inventory);
+    bookings_drop(planner);
+    map_free(&planner->moulds, NULL);
+    map_free(&planner->lines, NULL);
     map_free(&planner->queues, NULL);
     map_free(&planner->lanes_by_key, NULL);
-    vector_free(&planner->set_aside);
-    vector_free(&planner->kept_licenses);
+    map_free(&planner->forecast.starts, NULL);
+    arena_free(&planner->forecast.arena);
+    licenses_clear(planner, CHART_PLAN);
+    licenses_clear(planner, CHART_FORECAST);
+    vector_free(&planner->bookings);
+    vector_free(&planner->suspended);
     free(planner);
 }
 
-static struct lane *join_lane(struct planner *planner, const char *partitions)
+void planner_add_charge(struct planner *planner, struct charge *charge)
 {
-    struct lane *lane = map_get_text(&planner->lanes_by_key, partitions);
-    if (!lane) {
-        lane = xmalloc(sizeof *lane);
-        *lane = (struct lane){ .key = xstrdup(partitions), .queues.comes_before = queue_comes_before };
-        map_put_text(&planner->lanes_by_key, partitions, lane);
-        list_append(&planner->lanes, &lane->link);
-    }
-    lane->queue_count++;
-    return lane;
+    list_append(&planner->charges, &charge->link);
+    planner->holding_count += charge->job->run->shares.count;
+    for (size_t i = 0; i < charge->job->run->shares.count; i++)
+        charge->holdings[i].charge = charge;
 }
 
-static void leave_lane(struct planner *planner, struct lane *lane)
+static void note_owed(struct planner *planner, struct charge *charge, bool cpus_owed)
 {
-    if (--lane->queue_count)
+    if (cpus_owed == charge->cpus_owed)
         return;
-    map_put_text(&planner->lanes_by_key, lane->key, NULL);
-    list_remove(&planner->lanes, &lane->link);
-    heap_free(&lane->queues);
-    free(lane->key);
-    free(lane);
-}
-
-struct queue *planner_acquire_queue(struct planner *planner, const struct shape *shape)
-{
-    AUTO_BUFFER struct buffer key = { 0 };
-    record_fingerprint(&shape_type, shape, &key);
-    struct queue *queue = map_get(&planner->queues, key.data, key.size);
-    if (!queue) {
-        queue = xmalloc(sizeof *queue);
-        *queue = (struct queue){ .lane = join_lane(planner, shape->partition),
-                                 .shape = record_clone(&shape_type, shape),
-                                 .tickets.comes_before = ticket_comes_before };
-        map_put(&planner->queues, key.data, key.size, queue);
+    size_t kept = 0;
+    vector_each (other, &planner->suspended) {
+        if (*other != charge)
+            planner->suspended.items[kept++] = *other;
     }
-    queue->users++;
-    return queue;
+    planner->suspended.count = kept;
+    if (cpus_owed)
+        vector_push(&planner->suspended, charge);
+    charge->cpus_owed = cpus_owed;
 }
 
-void planner_release_queue(struct planner *planner, struct queue *queue)
+void planner_set_term(struct planner *planner, struct charge *charge, int64_t until_ms, bool cpus_owed)
 {
-    if (--queue->users)
-        return;
-    AUTO_BUFFER struct buffer key = { 0 };
-    record_fingerprint(&shape_type, queue->shape, &key);
-    map_put(&planner->queues, key.data, key.size, NULL);
-    leave_lane(planner, queue->lane);
-    heap_free(&queue->tickets);
-    arena_free(&queue->arena);
-    free(queue->shape);
-    free(queue);
+    const gres_vector *licenses = &charge->queue->mould->shape->resources.licenses;
+    licenses_change(planner, CHART_PLAN, licenses, (struct span){ 0, charge->until_ms }, false);
+    licenses_change(planner, CHART_PLAN, licenses, (struct span){ 0, until_ms }, true);
+    charge->until_ms = until_ms;
+    note_owed(planner, charge, cpus_owed);
+    for (size_t i = 0; i < charge->job->run->shares.count; i++)
+        holding_set_term(&charge->holdings[i], until_ms, cpus_owed);
+    planner->version++;
 }
 
-static int compare_tiers(const void *a, const void *b)
+void planner_remove_charge(struct planner *planner, struct charge *charge)
 {
-    const struct pool *left = ((const struct demand *)a)->pool, *right = ((const struct demand *)b)->pool;
-    int order = COMPARE(right->partition.tier, left->partition.tier);
-    return order ? order : COMPARE((uintptr_t)left, (uintptr_t)right);
+    planner_set_term(planner, charge, 0, false);
+    list_remove(&planner->charges, &charge->link);
+    planner->holding_count -= charge->job->run->shares.count;
+    /* What a job leaves is likely to suit the next of its kind. */
+    if (charge->queue->bed)
+        queue_rouse(charge->queue);
 }
 
-/* `err` gets the first partition's objection. */
-static void work_out(struct planner *planner, struct queue *queue, struct error *err)
+const struct list *planner_charges(const struct planner *planner)
 {
-    arena_free(&queue->arena);
-    queue->demands = (__typeof__(queue->demands)){ 0 };
-    queue->generation = planner->inventory->generation;
-    string_vector partitions = text_split(&queue->arena, queue->shape->partition, ",");
-    error_fill(err, ERR_NO_PARTITION, "no partition is named; `sinfo` lists them");
-    struct error later;
-    vector_each (partition, &partitions) {
-        struct demand demand;
-        if (demand_work_out(&queue->arena, planner->inventory, queue->shape, *partition, &demand,
-                            partition == partitions.items ? err : &later))
-            arena_push(&queue->arena, &queue->demands, demand);
+    return &planner->charges;
+}
+
+void planner_rank(struct planner *planner, int64_t now_ms)
+{
+    fair_share_rank(planner->ledger, now_ms);
+    map_each (entry, &planner->lines)
+        line_follow_policy(entry->value);
+    planner->starts_unranked = 0;
+    planner->work += planner->ledger->branches.count + 2 * planner->lines.count;
+}
+
+static void wake_first(struct planner *planner, struct bed *bed, size_t count)
+{
+    for (; count && bed->count; count--) {
+        queue_wake(CONTAINER_OF(bed->queues.first, struct queue, bed_link));
+        planner->work += 2;
     }
-    vector_sort(&queue->demands, compare_tiers);
 }
 
-static void refresh(struct planner *planner, struct queue *queue)
+static void begin_round(struct planner *planner)
 {
-    inventory_lay_out(planner->inventory);
-    if (queue->generation != planner->inventory->generation)
-        work_out(planner, queue, &(struct error){ 0 });
+    uint64_t work_before = planner->work;
+    bool surveys =
+        planner->survey_due && pace_allows(&planner->survey_pace, planner->now_ms, LONGEST_SURVEY_MS);
+    bookings_drop(planner);
+    planner->generation = planner->inventory->generation;
+    planner->round++;
+    planner->epoch++;
+    planner->round_due = false;
+    planner->wake_ms.set = false;
+    if (surveys) {
+        planner->survey++;
+        planner->survey_due = false;
+        planner->survey_pace = (struct pace){ planner->now_ms, 0 };
+    }
+    if (planner->lines.count > 1)
+        planner_rank(planner, planner->now_ms);
+    list_each (link, &planner->lanes) {
+        struct lane *lane = CONTAINER_OF(link, struct lane, link);
+        /* As the front empties, it is filled up from the back. */
+        wake_first(planner, &lane->back, amount_less(FRONT_QUEUES, lane->front.count));
+        wake_first(planner, &lane->front, lane->front.count);
+        lane->to_wake = surveys ? lane->back.count : lane->to_wake;
+        lane->bookings = 0;
+        lane->barred = false;
+    }
+    planner->round_pace = (struct pace){ planner->now_ms, planner->work - work_before };
 }
 
-const struct demand *planner_demand(struct planner *planner, struct queue *queue)
+static bool wants_round(const struct planner *planner, int64_t now_ms)
 {
-    refresh(planner, queue);
-    return queue->demands.count ? queue->demands.items : NULL;
+    if (planner->generation != planner->inventory->generation)
+        return true;
+    return pace_allows(&planner->round_pace, now_ms, LONGEST_ROUND_MS) &&
+           (planner->round_due ||
+            (planner->survey_due && pace_allows(&planner->survey_pace, now_ms, LONGEST_SURVEY_MS)));
 }
 
-bool planner_check(struct planner *planner, struct queue *queue, struct error *err)
+void planner_begin(struct planner *planner, int64_t now_ms, bool changed)
 {
-    inventory_lay_out(planner->inventory);
-    if (queue->generation != planner->inventory->generation || !queue->demands.count)
-        work_out(planner, queue, err);
-    return queue->demands.count;
+    struct inventory *inventory = planner->inventory;
+    inventory->stale |=
+        inventory->interned.count + inventory->selections.count > MOST_INTERNED + 4 * planner->moulds.count;
+    inventory_lay_out(inventory);
+    ledger_link(planner->ledger);
+    planner->now_ms = now_ms;
+    if (changed || planner->disturbed || planner->generation != inventory->generation ||
+        maybe_or(planner->wake_ms, INT64_MAX) <= now_ms) {
+        planner->round_due = planner->survey_due = true;
+        planner->disturbed = planner->wake_ms.set = false;
+        planner->epoch++;
+        planner->version++;
+    }
+    if (wants_round(planner, now_ms))
+        begin_round(planner);
+    planner->unfinished = false;
+    list_each (link, &planner->lanes) {
+        struct lane *lane = CONTAINER_OF(link, struct lane, link);
+        size_t count = MIN(lane->to_wake, SLICE_WAKINGS);
+        lane_refresh(planner, lane);
+        wake_first(planner, &lane->back, count);
+        planner->survey_pace.work += 2 * count;
+        lane->to_wake -= count;
+        lane->full = false;
+    }
+    planner->slice_end = planner->work + SLICE_WORK;
 }
 
-static void reposition(struct queue *queue)
+static bool has_room(struct planner *planner, const struct lane *lane)
 {
-    if (heap_first(&queue->tickets) && !queue->set_aside)
-        heap_place(&queue->lane->queues, &queue->link);
-    else
-        heap_remove(&queue->lane->queues, &queue->link);
-}
-
-void planner_enter(struct queue *queue, struct ticket *ticket)
-{
-    ticket->queue = queue;
-    heap_place(&queue->tickets, &ticket->link);
-    reposition(queue);
-}
-
-void planner_withdraw(struct ticket *ticket)
-{
-    if (!ticket->queue)
-        return;
-    heap_remove(&ticket->queue->tickets, &ticket->link);
-    reposition(ticket->queue);
-    ticket->queue = NULL;
-}
-
-static bool starts_jobs(const struct pool *pool)
-{
-    return pool->partition.state == PARTITION_UP || pool->partition.state == PARTITION_DRAIN;
-}
-
-static bool has_spare_cpu(const struct pool *pool)
-{
-    vector_each (host, &pool->members) {
-        if ((*host)->used_cpus < (*host)->hardware->cpus && host_is_usable(*host))
-            return true;
+    const struct inventory *inventory = planner->inventory;
+    if (lane->pools.count && victims_possible(planner) && lane->front.count < FRONT_QUEUES)
+        return true;
+    vector_each (pool, &lane->pools) {
+        for (size_t word = 0; word < inventory->set_words; word++) {
+            for (uint64_t bits = (*pool)->set[word] & inventory->with_free_cpus[word]; bits;
+                 bits &= bits - 1) {
+                if (host_is_usable(inventory->places.items[64 * word + (size_t)__builtin_ctzll(bits)]))
+                    return true;
+            }
+        }
     }
     return false;
 }
 
-void planner_begin(struct planner *planner)
+static struct line *first_line(struct planner *planner)
 {
-    inventory_lay_out(planner->inventory);
-    planner->pass++;
-    AUTO_ARENA struct arena scratch = { 0 };
+    struct heap_link *best = NULL;
     list_each (link, &planner->lanes) {
         struct lane *lane = CONTAINER_OF(link, struct lane, link);
-        string_vector partitions = text_split(&scratch, heap_first(&lane->queues) ? lane->key : NULL, ",");
-        lane->blocked = LANE_DEPTH;
-        lane->tier = 0;
-        vector_each (partition, &partitions) {
-            const struct pool *pool = inventory_find_pool(planner->inventory, *partition);
-            if (pool && starts_jobs(pool) && has_spare_cpu(pool)) {
-                lane->blocked = 0;
-                lane->tier = MAX(lane->tier, pool->partition.tier);
-            }
-        }
+        struct heap_link *first = lane->full || lane->barred ? NULL : heap_first(&lane->lines);
+        if (!first || (best && !line_comes_before(first, best)))
+            continue;
+        lane->full = !has_room(planner, lane);
+        best = lane->full ? best : first;
     }
+    return best ? CONTAINER_OF(best, struct line, link) : NULL;
 }
 
 struct ticket *planner_next(struct planner *planner)
 {
-    const struct lane *best = NULL;
-    list_each (link, &planner->lanes) {
-        const struct lane *lane = CONTAINER_OF(link, struct lane, link);
-        if (lane->blocked >= LANE_DEPTH || !heap_first(&lane->queues))
-            continue;
-        if (!best || lane->tier > best->tier ||
-            (lane->tier == best->tier &&
-             queue_comes_before(heap_first(&lane->queues), heap_first(&best->queues))))
-            best = lane;
+    planner->serving = NULL;
+    if (planner->lines.count > 1 &&
+        planner->starts_unranked * USERS_PER_START >= planner->ledger->branches.count)
+        planner_rank(planner, planner->now_ms);
+    struct line *line = first_line(planner);
+    planner->unfinished = line;
+    if (!line) {
+        list_each (link, &planner->lanes)
+            planner->unfinished |= CONTAINER_OF(link, struct lane, link)->to_wake > 0;
     }
-    if (!best)
+    if (!line || planner->work >= planner->slice_end)
         return NULL;
-    struct queue *queue = CONTAINER_OF(heap_first(&best->queues), struct queue, link);
-    return CONTAINER_OF(heap_first(&queue->tickets), struct ticket, link);
+    planner->serving = CONTAINER_OF(heap_first(&line->queues), struct queue, link);
+    return queue_head(planner->serving);
 }
 
-static bool licenses_free(const struct planner *planner, const gres_vector *wanted)
+/* At the back, a failure stands for the whole survey: looking again after every change would never end. */
+static bool is_known_full(const struct planner *planner, const struct queue *queue)
 {
-    const struct inventory *inventory = planner->inventory;
-    vector_each (license, wanted) {
-        uint64_t needed = gres_count(wanted, license->name, NULL) +
-                          gres_count(&inventory->used_licenses, license->name, NULL) +
-                          gres_count(&planner->kept_licenses, license->name, NULL);
-        if (needed > gres_count(&inventory->config->licenses, license->name, NULL))
-            return false;
+    const struct mould *mould = queue->mould;
+    if (queue->booking || planner->inventory->has_owners || mould->demands.count > 1)
+        return false;
+    return mould->failed_epoch == planner->epoch ||
+           (mould->failed_survey == planner->survey && !queue->roused &&
+            mould->lane->front.count >= FRONT_QUEUES);
+}
+
+static enum attempt attempt(struct planner *planner, struct queue *queue, struct arena *arena,
+                            struct proposal *proposal)
+{
+    struct booking *own = queue->booking;
+    if (own)
+        booking_chart(planner, own, CHART_PLAN, false);
+    bool known_full = is_known_full(planner, queue);
+    enum attempt result = attempt_start(planner, queue, planner->now_ms, known_full, arena, proposal);
+    if (result == ATTEMPT_NO_ROOM && planner->suspended.count &&
+        victims_lend(planner, queue, arena, proposal))
+        result = ATTEMPT_PLACED;
+    if (own && result == ATTEMPT_PLACED)
+        *own = (struct booking){ queue };
+    else if (own)
+        booking_chart(planner, own, CHART_PLAN, true);
+    if (result == ATTEMPT_NO_ROOM && !known_full) {
+        queue->mould->failed_epoch = planner->epoch;
+        queue->mould->failed_survey = planner->survey;
     }
+    return result;
+}
+
+static void note_start(struct planner *planner, struct queue *queue)
+{
+    struct line *line = queue->line;
+    planner->starts_unranked++;
+    planner->work += START_WORK;
+    queue->booked_ms = 0;
+    if (planner->inventory->config->policy.by_arrival)
+        return;
+    line->served_ms = planner->now_ms;
+    if (line->blocked_round != planner->round)
+        line->led_ms = planner->now_ms;
+}
+
+/* False for a job that waits for more than other jobs, such as a node that is down. */
+static bool protect(struct planner *planner, struct queue *queue)
+{
+    const struct policy_config *policy = &planner->inventory->config->policy;
+    struct mould *mould = queue->mould;
+    if (mould->unbookable_round == planner->round && !planner->inventory->has_owners)
+        return false;
+    bool has_turn =
+        mould->lane->bookings < policy->backfill_depth || queue->preempted_round == planner->round;
+    if (queue->booking || !has_turn)
+        return true;
+    if (!bookings_make(planner, queue)) {
+        mould->unbookable_round = planner->round;
+        return false;
+    }
+    mould->lane->bookings++;
+    mould->lane->barred = !policy->backfills;
     return true;
 }
 
-static bool place(const struct planner *planner, const struct queue *queue, enum room room,
-                  struct arena *arena, struct proposal *proposal)
+static void put_to_sleep(struct planner *planner, struct queue *queue, bool lacks_room, uint64_t work_before)
 {
-    vector_each (demand, &queue->demands) {
-        proposal->demand = demand;
-        if ((room == ROOM_CONFIGURED || starts_jobs(demand->pool)) &&
-            placement_find(arena, demand, room, planner->pass, &proposal->placement))
-            return true;
-    }
-    return false;
+    struct lane *lane = queue->mould->lane;
+    bool in_turn = lacks_room && protect(planner, queue);
+    bool at_front = in_turn && (queue->booking || lane->front.count < FRONT_QUEUES);
+    if (in_turn)
+        queue->line->blocked_round = planner->round;
+    /* A second failure in one round followed news of the queue's own, and says nothing of a round's cost. */
+    if (queue->failed_round != planner->round)
+        (at_front ? &planner->round_pace : &planner->survey_pace)->work += planner->work - work_before;
+    queue->failed_round = planner->round;
+    queue_sleep(queue, at_front ? &lane->front : &lane->back);
 }
 
-bool planner_propose(struct planner *planner, struct ticket *ticket, struct arena *arena,
-                     struct proposal *proposal)
+enum advice planner_propose(struct planner *planner, struct ticket *ticket, uint32_t most,
+                            struct arena *arena, struct proposal *proposal)
 {
     struct queue *queue = ticket->queue;
-    refresh(planner, queue);
-    const gres_vector *licenses = &queue->shape->resources.licenses;
-    bool licensed = licenses_free(planner, licenses);
-    if (licensed && place(planner, queue, ROOM_UNCLAIMED, arena, proposal))
-        return true;
-
-    /* A job that waits for a node to come back, or for a licence, leaves the nodes to others meanwhile. */
-    if (place(planner, queue, ROOM_USABLE, arena, proposal)) {
-        if (licensed)
-            placement_keep_back(proposal->demand, planner->pass);
-        vector_each (license, licenses)
-            vector_push(&planner->kept_licenses, *license);
+    uint64_t work_before = planner->work;
+    planner->work += QUEUE_WORK;
+    enum attempt result = attempt(planner, queue, arena, proposal);
+    if (result == ATTEMPT_PLACED) {
+        note_start(planner, queue);
+        return ADVICE_START;
     }
-    queue->set_aside = true;
-    queue->users++;
-    queue->lane->blocked++;
-    reposition(queue);
-    vector_push(&planner->set_aside, queue);
-    return false;
-}
-
-void planner_end(struct planner *planner)
-{
-    planner->kept_licenses.count = 0;
-    vector_each (queue, &planner->set_aside) {
-        (*queue)->set_aside = false;
-        reposition(*queue);
-        planner_release_queue(planner, *queue);
+    if (result == ATTEMPT_NO_ROOM && victims_possible(planner) && queue->failed_round != planner->round &&
+        queue->preempted_round != planner->round) {
+        proposal->victims = victims_choose(planner, queue, most, arena);
+        if (proposal->victims.count) {
+            planner->epoch++;
+            return ADVICE_PREEMPT;
+        }
     }
-    planner->set_aside.count = 0;
+    put_to_sleep(planner, queue, result == ATTEMPT_NO_ROOM, work_before);
+    return ADVICE_WAIT;
 }
 
-bool planner_try(struct planner *planner, struct queue *queue, struct arena *arena, struct proposal *proposal,
-                 bool *at_once)
+struct maybe planner_next_ms(const struct planner *planner, int64_t now_ms)
 {
-    refresh(planner, queue);
-    *at_once = place(planner, queue, ROOM_FREE, arena, proposal);
-    return *at_once || place(planner, queue, ROOM_USABLE, arena, proposal) ||
-           place(planner, queue, ROOM_CONFIGURED, arena, proposal);
-}
-
-enum job_reason planner_reason(struct planner *planner, const struct ticket *ticket)
-{
-    struct queue *queue = ticket->queue;
-    refresh(planner, queue);
-    if (!queue->demands.count)
-        return REASON_PARTITION_CONFIG;
-    bool open = false;
-    vector_each (demand, &queue->demands)
-        open |= starts_jobs(demand->pool);
-    if (!open)
-        return queue->demands.items[0].pool->partition.state == PARTITION_DOWN ? REASON_PARTITION_DOWN
-                                                                               : REASON_PARTITION_INACTIVE;
-    if (!licenses_free(planner, &queue->shape->resources.licenses))
-        return REASON_LICENSES;
-    if (heap_first(&queue->tickets) != &ticket->link)
-        return REASON_PRIORITY;
-
-    AUTO_ARENA struct arena scratch = { 0 };
-    struct proposal unused;
-    if (!place(planner, queue, ROOM_USABLE, &scratch, &unused))
-        return REASON_NODE_UNAVAILABLE;
-    return place(planner, queue, ROOM_FREE, &scratch, &unused) ? REASON_PRIORITY : REASON_RESOURCES;
+    bool clock_went_back = now_ms < planner->now_ms && (planner->round_due || planner->survey_due);
+    if (planner->unfinished || planner->disturbed || clock_went_back)
+        return maybe_of(0);
+    int64_t round_ms = pace_next_ms(&planner->round_pace, LONGEST_ROUND_MS);
+    int64_t next_ms = maybe_or(planner->wake_ms, INT64_MAX);
+    if (planner->round_due)
+        next_ms = MIN(next_ms, round_ms);
+    else if (planner->survey_due)
+        next_ms = MIN(next_ms, MAX(round_ms, pace_next_ms(&planner->survey_pace, LONGEST_SURVEY_MS)));
+    return (struct maybe){ next_ms != INT64_MAX, next_ms };
 }

@@ -1,13 +1,18 @@
-/* planner.h: which of the jobs that are free to start should go next, and where.
+/* planner.h: which of the jobs that are free to start should go next, and where. It proposes, and changes no
+ * job.
  *
- * Jobs of one shape stand in one queue, and only its head is ever tried, so a pass costs the same for ten
- * jobs as for a million. A head that cannot start keeps back what it is waiting for; jobs behind it may use
- * only the surplus, so nothing starves. The planner proposes, and changes no job. */
+ * One user's jobs of one shape stand in one queue, and only its head is ever tried. A head that cannot start
+ * books its earliest start, which no job behind it may delay, and its queue sleeps. A new round drops the
+ * bookings and wakes the sleepers. Where that is cheap it follows every change; where it is not, rounds are
+ * spaced out in proportion to their cost, and in between only new queues and those of ended jobs are tried.
+ */
 #pragma once
 
 #include "base/heap.h"
 #include "core/planner/placement.h"
 
+struct claimant;
+struct ledger;
 struct planner;
 struct queue;
 
@@ -15,43 +20,124 @@ struct queue;
 struct ticket {
     struct heap_link link;
     uint32_t priority;
-    uint32_t task;
+    uint32_t task, task_count;
     uint64_t family;
+    int64_t since_ms;
     struct queue *queue; /* Where it stands, or NULL. */
 };
+
+/* A running job, as the planner sees it. */
+struct charge {
+    struct list_link link;
+    const struct job *job;
+    struct holding *holdings; /* One for each share. */
+    struct queue *queue;      /* The one that it came from. */
+    struct claimant *claimant, *in_partition;
+    struct bulk bulk;
+    struct maybe predicted_s;
+    int64_t until_ms;
+    bool cpus_owed; /* It is suspended to make way. */
+    bool lifted;    /* While victims are being chosen. */
+};
+
+struct victim {
+    struct charge *charge;
+    enum preempt_mode mode;
+    uint32_t grace_s;
+};
+
+typedef VECTOR(struct victim) victim_vector;
 
 struct proposal {
     const struct demand *demand;
     struct placement placement;
+    victim_vector victims;
 };
 
+enum advice {
+    ADVICE_WAIT,
+    ADVICE_START,
+    ADVICE_PREEMPT, /* Once the victims have been told, the ticket comes up again. */
+};
+
+/* The order within a queue. */
 bool ticket_comes_before(const struct heap_link *a, const struct heap_link *b);
 
-struct planner *planner_new(struct inventory *inventory);
-void planner_free(struct planner *planner); /* Every queue must have been released. */
+/* planner.c */
 
-/* The queue for the shape, which lasts until it is released as often as it was acquired. */
-struct queue *planner_acquire_queue(struct planner *planner, const struct shape *shape);
+struct planner *planner_new(struct inventory *inventory, struct ledger *ledger);
+void planner_free(struct planner *planner); /* Every queue must have been released. */
+/* A slice of planning: begin, then for each ticket that planner_next gives, either withdraw it or call
+ * planner_propose and do as it advises. `changed` says that something may have come free or been redefined.
+ */
+void planner_begin(struct planner *planner, int64_t now_ms, bool changed);
+struct ticket *planner_next(struct planner *planner);
+/* `most` is how many more of the ticket's tasks may run. */
+enum advice planner_propose(struct planner *planner, struct ticket *ticket, uint32_t most,
+                            struct arena *arena, struct proposal *proposal);
+/* When a slice would next find work, though nothing changes. */
+struct maybe planner_next_ms(const struct planner *planner, int64_t now_ms);
+
+void planner_add_charge(struct planner *planner, struct charge *charge);
+void planner_remove_charge(struct planner *planner, struct charge *charge);
+/* When the job will have let go of everything at the latest. */
+void planner_set_term(struct planner *planner, struct charge *charge, int64_t until_ms, bool cpus_owed);
+const struct list *planner_charges(const struct planner *planner);
+/* A job that was suspended to make way and can now go on, or NULL. `waits` says whether the job that it made
+ * way for is still gathering what it needs. */
+struct charge *planner_resumable(const struct planner *planner, bool (*waits)(void *context, uint64_t job),
+                                 void *context);
+/* Whether way is being made for the ticket's job. */
+bool planner_is_preempting(const struct ticket *ticket);
+
+/* queues.c */
+
+/* The queue lasts until it is released as often as it was acquired or retained. */
+struct queue *planner_acquire_queue(struct planner *planner, const struct shape *shape,
+                                    struct claimant *claimant);
+struct queue *planner_retain_queue(struct queue *queue);
 void planner_release_queue(struct planner *planner, struct queue *queue);
+/* The live tasks that belong in the queue have become so many more, or fewer. */
+void planner_count_tasks(struct queue *queue, int64_t change);
+/* The live tasks that name the partition, of the claimant's user, of its account, or of all. */
+uint64_t planner_tasks_in(const struct planner *planner, const char *partition,
+                          const struct claimant *claimant, enum quota_scope scope);
+struct claimant *planner_claimant(const struct queue *queue);
+/* The same user and account under the partition's QOS, or NULL if that adds nothing. */
+struct claimant *planner_claimant_in(struct planner *planner, const struct queue *queue,
+                                     const struct pool *pool);
 /* How the shape would run in the first of its partitions that could run it, or NULL.
  * It is valid until the inventory is laid out again. */
 const struct demand *planner_demand(struct planner *planner, struct queue *queue);
 /* Whether any of them could, and if not, why the first could not. */
 bool planner_check(struct planner *planner, struct queue *queue, struct error *err);
+struct maybe planner_prediction_s(struct planner *planner, struct queue *queue);
 
 void planner_enter(struct queue *queue, struct ticket *ticket);
 void planner_withdraw(struct ticket *ticket); /* Accepts one that stands nowhere. */
+/* For two tickets that stand in line. */
+bool planner_is_ahead(const struct ticket *one, const struct ticket *other);
 
-/* A pass: begin, then for each ticket that planner_next gives, either withdraw it or call planner_propose
- * (and withdraw it if that succeeds), then end. */
-void planner_begin(struct planner *planner);
-struct ticket *planner_next(struct planner *planner);
-bool planner_propose(struct planner *planner, struct ticket *ticket, struct arena *arena,
-                     struct proposal *proposal);
-void planner_end(struct planner *planner);
+/* prospects.c */
 
-/* Where the shape would go now, or else once the cluster is idle. False if that cannot be said. */
-bool planner_try(struct planner *planner, struct queue *queue, struct arena *arena, struct proposal *proposal,
-                 bool *at_once);
+/* The quotas that the queue's next job would exceed in every partition that is open to it. */
+void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_ms, struct arena *arena,
+                      breach_vector *breaches);
 /* Why a ticket that stands in a queue has not been proposed. */
-enum job_reason planner_reason(struct planner *planner, const struct ticket *ticket);
+enum job_reason planner_reason(struct planner *planner, const struct ticket *ticket, int64_t now_ms);
+/* The reservation that the queue's jobs name, or would run into. May be NULL. */
+const struct reservation *planner_reservation(struct planner *planner, struct queue *queue, int64_t now_ms);
+/* The figure that listings show. Sets the outlook's parts. `ticket` is NULL for a job that is not in line. */
+uint32_t planner_priority(struct planner *planner, struct queue *queue, const struct ticket *ticket,
+                          uint32_t own, int64_t now_ms, struct outlook *outlook);
+/* Whether the ticket's job would start now if it belonged in `queue`. */
+bool planner_would_start(struct planner *planner, const struct ticket *ticket, struct queue *queue,
+                         int64_t now_ms);
+/* Where and when a new job of the queue would start, or where it could on an idle cluster. False if nowhere.
+ */
+bool planner_try(struct planner *planner, struct queue *queue, int64_t now_ms, struct arena *arena,
+                 struct proposal *proposal, struct maybe *start_ms);
+
+/* forecast.c */
+
+struct maybe planner_expected_start_ms(struct planner *planner, const struct ticket *ticket, int64_t now_ms);

@@ -2,9 +2,65 @@
 
 /* High enough that the largest --nice still tells jobs apart. */
 #define ORDINARY_PRIORITY INT64_C(2147483648)
+#define POINT_MS INT64_C(60000)
+
+enum {
+    POINTS_PER_QOS_PRIORITY = 10000, /* About a week, so that it outweighs the rest. */
+    /* A job is put back this many times as long as it would keep the whole partition busy. */
+    SIZE_FACTOR = 200,
+    /* Jobs shorter than this gain too little from being reordered, and keep their order of arrival. */
+    TRIFLE_S = 60,
+};
+
+static uint32_t clamp(int64_t priority)
+{
+    return (uint32_t)MIN(MAX(priority, 1), UINT32_MAX);
+}
 
 uint32_t priority_of(const struct job_spec *spec)
 {
-    int64_t priority = maybe_or(spec->priority, ORDINARY_PRIORITY - spec->nice);
-    return (uint32_t)MIN(MAX(priority, 1), UINT32_MAX);
+    return clamp(maybe_or(spec->priority, ORDINARY_PRIORITY - spec->nice));
+}
+
+int64_t priority_size_delay_ms(const struct policy_config *policy, struct maybe predicted_s, double part)
+{
+    if (policy->by_arrival)
+        return 0;
+    double delay_s = SIZE_FACTOR * part * (double)MAX(maybe_or(predicted_s, 0) - TRIFLE_S, 0);
+    return (int64_t)(1000 * MIN(delay_s, (double)policy->size_delay_s));
+}
+
+static int64_t fair_share_delay_ms(const struct policy_config *policy, const struct claimant *claimant)
+{
+    return policy->by_arrival
+               ? 0
+               : (int64_t)(1000 * (double)policy->fair_share_delay_s * claimant->member->waiting_rank);
+}
+
+static int64_t qos_points(const struct claimant *claimant)
+{
+    return (int64_t)claimant->grade->record->priority * POINTS_PER_QOS_PRIORITY;
+}
+
+int64_t priority_claimant_delay_ms(const struct policy_config *policy, const struct claimant *claimant)
+{
+    return fair_share_delay_ms(policy, claimant) - qos_points(claimant) * POINT_MS;
+}
+
+int64_t priority_lead_ms(uint32_t own)
+{
+    return (own - ORDINARY_PRIORITY) * POINT_MS;
+}
+
+uint32_t priority_shown(const struct policy_config *policy, uint32_t own, const struct claimant *claimant,
+                        int64_t age_ms, int64_t size_delay_ms, struct outlook *outlook)
+{
+    outlook->age = (uint32_t)(MAX(age_ms, 0) / POINT_MS);
+    outlook->qos = (uint32_t)MIN(qos_points(claimant), UINT32_MAX);
+    if (!policy->by_arrival) {
+        int64_t share_delay_ms = fair_share_delay_ms(policy, claimant);
+        outlook->fair_share = (uint32_t)((1000 * policy->fair_share_delay_s - share_delay_ms) / POINT_MS);
+        outlook->size = (uint32_t)(MAX(1000 * policy->size_delay_s - size_delay_ms, 0) / POINT_MS);
+    }
+    return clamp((int64_t)own + outlook->age + outlook->fair_share + outlook->size + outlook->qos);
 }

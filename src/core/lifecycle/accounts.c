@@ -1,0 +1,264 @@
+/* Changing and listing accounts and QOS. A change is tried on a copy of the definitions first. */
+#include "core/lifecycle/policy_state.h"
+#include "core/policy/fair_share.h"
+#include "core/sharing.h"
+
+#include <string.h>
+
+enum {
+    DEEPEST_TREE = 32,
+    MOST_QOS_PRIORITY = 100000,
+    MOST_TEXT_BYTES = 1024,
+};
+
+static bool check_quotas(const quota_vector *quotas, bool of_qos, struct error *err)
+{
+    vector_each (quota, quotas) {
+        if (!quota_key(of_qos, quota->scope, quota->measure) || quota->most > DURATION_UNLIMITED / 60)
+            return error_set(err, ERR_INVALID, "a limit is unknown or out of range; -1 removes one");
+    }
+    return true;
+}
+
+static bool check_text(const char *text, struct error *err)
+{
+    return !text || strlen(text) <= MOST_TEXT_BYTES ||
+           error_set(err, ERR_TOO_LARGE, "a description is longer than %d bytes; shorten it",
+                     MOST_TEXT_BYTES);
+}
+
+static bool check_records(const struct account_order *order, struct error *err)
+{
+    vector_each (put, &order->put) {
+        if (!policy_name_check("an account", put->account, err) || !check_quotas(&put->quotas, false, err) ||
+            !check_text(put->description, err) || !check_text(put->organization, err))
+            return false;
+        if (put->is_default && !put->uid.set)
+            return error_set(err, ERR_INVALID, "only a user can have a default account");
+    }
+    vector_each (qos, &order->put_qos) {
+        if (!policy_name_check("a QOS", qos->name, err) || !check_quotas(&qos->quotas, true, err) ||
+            !check_text(qos->description, err))
+            return false;
+        if (qos->priority > MOST_QOS_PRIORITY || qos->preempt_mode > PREEMPT_SUSPEND)
+            return error_set(err, ERR_INVALID, "a QOS's priority is at most %d; lower that of %s",
+                             MOST_QOS_PRIORITY, qos->name);
+    }
+    return true;
+}
+
+static bool check_drops(const struct core *core, const struct account_order *order, struct error *err)
+{
+    const struct ledger *ledger = &core->policy->ledger;
+    vector_each (drop, &order->drop) {
+        const struct branch *branch = ledger_find_branch(ledger, drop->account, drop->uid);
+        if (!branch || branch == ledger->root)
+            return error_set(err, ERR_ACCOUNT,
+                             branch ? "the account %.60s cannot be deleted" : "there is no account \"%.60s\"",
+                             text_or(drop->account, ""));
+        if (branch->tally.taken[MEASURE_SUBMITTED_JOBS])
+            return error_set(err, ERR_ACCOUNT, "account %s has jobs; cancel them first, or let them end",
+                             drop->account);
+    }
+    vector_each (name, &order->drop_qos) {
+        const struct grade *grade = ledger_find_grade(ledger, *name);
+        if (!grade || text_equal(*name, USUAL_QOS))
+            return error_set(err, ERR_QOS,
+                             grade ? "the QOS %.60s cannot be deleted" : "there is no QOS \"%.60s\"", *name);
+        if (grade->tally.taken[MEASURE_SUBMITTED_JOBS])
+            return error_set(err, ERR_QOS, "QOS %s has jobs; cancel them first, or let them end", *name);
+        vector_each (pool, &core->inventory.pools) {
+            if (text_equal(pool->partition.qos, *name))
+                return error_set(err, ERR_QOS, "partition %s uses QOS %s; change that first",
+                                 pool->partition.name, *name);
+        }
+    }
+    return true;
+}
+
+static void apply(struct ledger *ledger, const struct account_order *order)
+{
+    vector_each (drop, &order->drop)
+        ledger_drop_association(ledger, drop);
+    vector_each (name, &order->drop_qos)
+        ledger_drop_qos(ledger, *name);
+    vector_each (put, &order->put)
+        ledger_put_association(ledger, put);
+    vector_each (qos, &order->put_qos)
+        ledger_put_qos(ledger, qos);
+}
+
+static bool check_qos_names(const struct ledger *ledger, const char *list, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    string_vector names = text_split(&scratch, list, ",");
+    vector_each (name, &names) {
+        if (!ledger_find_grade(ledger, *name))
+            return error_set(err, ERR_QOS,
+                             "QOS \"%.60s\" would be named, but not exist; `sacctmgr add qos` makes one",
+                             *name);
+    }
+    return true;
+}
+
+static bool check_ancestry(const struct ledger *ledger, const struct association *record, struct error *err)
+{
+    const char *name = record->account;
+    for (int depth = 0; !text_equal(name, ROOT_ACCOUNT); depth++) {
+        const struct branch *account = ledger_find_branch(ledger, name, (struct maybe){ 0 });
+        if (!account)
+            return error_set(err, ERR_ACCOUNT,
+                             "account \"%.60s\" would have %s, but not exist; add it, or move or delete them",
+                             name, depth ? "accounts under it" : "users");
+        if (depth == DEEPEST_TREE)
+            return error_set(err, ERR_ACCOUNT,
+                             "account %s would lie under itself, or over %d deep; give it another parent",
+                             record->account, DEEPEST_TREE);
+        name = text_or(account->record->parent, ROOT_ACCOUNT);
+    }
+    return true;
+}
+
+static bool check_preempts(const struct ledger *ledger, const struct qos *qos, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    string_vector reached = text_split(&scratch, qos->preempts, ",");
+    for (size_t i = 0; i < reached.count; i++) {
+        const struct grade *grade = ledger_find_grade(ledger, reached.items[i]);
+        string_vector further = text_split(&scratch, grade ? grade->record->preempts : NULL, ",");
+        vector_each (name, &further) {
+            if (!strings_contain(&reached, *name))
+                arena_push(&scratch, &reached, *name);
+        }
+    }
+    return !strings_contain(&reached, qos->name) ||
+           error_set(err, ERR_QOS, "QOS %s would preempt itself, at first or second hand; break the loop",
+                     qos->name);
+}
+
+static bool check_whole(const struct ledger *ledger, struct error *err)
+{
+    map_each (entry, &ledger->branches) {
+        const struct association *record = ((const struct branch *)entry->value)->record;
+        if (!check_ancestry(ledger, record, err) || !check_qos_names(ledger, record->qos, err) ||
+            !check_qos_names(ledger, record->default_qos, err))
+            return false;
+        if (record->qos && record->default_qos && !text_list_has(record->qos, record->default_qos))
+            return error_set(err, ERR_QOS,
+                             "the default QOS %s is not among those allowed (%s); add it with QOS+=%s",
+                             record->default_qos, record->qos, record->default_qos);
+    }
+    map_each (entry, &ledger->grades) {
+        const struct qos *qos = ((const struct grade *)entry->value)->record;
+        if (!check_qos_names(ledger, qos->preempts, err) || !check_preempts(ledger, qos, err))
+            return false;
+    }
+    return true;
+}
+
+static bool check_outcome(const struct ledger *ledger, const struct account_order *order, struct error *err)
+{
+    struct ledger trial;
+    ledger_init(&trial, 0);
+    map_each (entry, &ledger->branches) {
+        const struct branch *branch = entry->value;
+        if (!branch->implied)
+            ledger_put_association(&trial, branch->record);
+    }
+    map_each (entry, &ledger->grades)
+        ledger_put_qos(&trial, ((const struct grade *)entry->value)->record);
+    apply(&trial, order);
+    bool sound = check_whole(&trial, err);
+    ledger_free(&trial);
+    return sound;
+}
+
+static void save_association(struct core *core, const struct association *association, bool kept)
+{
+    AUTO_FREE char *key = ledger_branch_key(association->account, association->uid);
+    core_save_entry(core, &association_type, key, kept ? association : NULL);
+}
+
+static void save(struct core *core, const struct account_order *order)
+{
+    vector_each (drop, &order->drop)
+        save_association(core, drop, false);
+    vector_each (name, &order->drop_qos)
+        core_save_entry(core, &qos_type, *name, NULL);
+    vector_each (put, &order->put)
+        save_association(core, put, true);
+    vector_each (qos, &order->put_qos)
+        core_save_entry(core, &qos_type, qos->name, qos);
+}
+
+bool core_order_accounts(struct core *core, int64_t now_ms, const struct caller *caller,
+                         const struct account_order *order, struct error *err)
+{
+    struct ledger *ledger = &core->policy->ledger;
+    core_begin(core, now_ms);
+    inventory_lay_out(&core->inventory);
+    ledger_link(ledger);
+    if (!caller_check_operator(caller, "change accounts and QOS", err))
+        return false;
+    if (order->revision != ledger->revision)
+        return error_set(err, ERR_BUSY, "the accounts were changed meanwhile; give the command again");
+    if (!check_records(order, err) || !check_drops(core, order, err) || !check_outcome(ledger, order, err))
+        return false;
+    vector_each (reset, &order->reset)
+        ledger_reset_usage(ledger, ledger_find_branch(ledger, reset->account, reset->uid), NULL);
+    vector_each (name, &order->reset_qos)
+        ledger_reset_usage(ledger, NULL, ledger_find_grade(ledger, *name));
+    apply(ledger, order);
+    save(core, order);
+    ledger_link(ledger);
+    ledger->revision++;
+    core->policy->budget_check_ms = maybe_of(now_ms);
+    core->plan_due = true;
+    return true;
+}
+
+static int compare_branches(const void *a, const void *b)
+{
+    const struct association *left = (*(const struct branch *const *)a)->record,
+                             *right = (*(const struct branch *const *)b)->record;
+    if (left->uid.set != right->uid.set)
+        return left->uid.set ? -1 : 1;
+    return left->uid.set ? COMPARE(left->uid.value, right->uid.value) : strcmp(left->account, right->account);
+}
+
+static void list_branch(const struct branch *branch, int64_t now_ms, struct arena *arena,
+                        standing_vector *standings)
+{
+    const struct tally *tally = &branch->tally;
+    arena_push(arena, standings,
+               (struct standing){ *branch->record,
+                                  branch->implied,
+                                  (uint64_t)(MAX(tally_usage_ms(tally, now_ms), 0) / 1000),
+                                  (uint32_t)((1 - branch->rank) * 1e6 + 0.5),
+                                  { accrual_at(tally->cpu_ms, now_ms), accrual_at(tally->gpu_ms, now_ms) } });
+    VECTOR(const struct branch *) children = { 0 };
+    vector_each (child, &branch->children)
+        arena_push(arena, &children, *child);
+    vector_sort(&children, compare_branches);
+    vector_each (child, &children)
+        list_branch(*child, now_ms, arena, standings);
+}
+
+static int compare_qos(const void *a, const void *b)
+{
+    const char *left = ((const struct qos *)a)->name, *right = ((const struct qos *)b)->name;
+    int order = COMPARE(text_equal(right, USUAL_QOS), text_equal(left, USUAL_QOS));
+    return order ? order : strcmp(left, right);
+}
+
+uint64_t core_list_accounts(struct core *core, int64_t now_ms, struct arena *arena,
+                            standing_vector *standings, qos_vector *qos)
+{
+    struct ledger *ledger = &core->policy->ledger;
+    fair_share_rank(ledger, now_ms);
+    list_branch(ledger->root, now_ms, arena, standings);
+    map_each (entry, &ledger->grades)
+        arena_push(arena, qos, *((const struct grade *)entry->value)->record);
+    vector_sort(qos, compare_qos);
+    return ledger->revision;
+}

@@ -1,0 +1,139 @@
+/* Whether one job could start now: past its partition, its reservation and its quotas, and into free room. */
+#include "core/planner/parts.h"
+
+struct window attempt_window(struct planner *planner, const struct queue *queue, struct span span)
+{
+    /* What is kept back cannot be told apart by who keeps it, so a job that has booked ignores all of it. */
+    return (struct window){ .uid = queue->line->claimant->record.uid,
+                            .span = span,
+                            .round = queue->booking ? 0 : planner->round,
+                            .work = &planner->work };
+}
+
+enum job_reason attempt_gate(const struct queue *queue, const struct demand *demand, int64_t now_ms)
+{
+    if (!pool_starts_jobs(demand->pool))
+        return demand->pool->partition.state == PARTITION_DOWN ? REASON_PARTITION_DOWN
+                                                               : REASON_PARTITION_INACTIVE;
+    if (!demand->reservation)
+        return REASON_NONE;
+    const struct reserved *own = inventory_find_reservation(demand->inventory, demand->reservation);
+    const struct track_record *owner = &queue->line->claimant->record;
+    if (!own || !reservation_admits(own->record, owner->uid, owner->account))
+        return REASON_RESERVATION_GONE;
+    bool is_on =
+        reservation_is_active(own->record, now_ms) && reservation_is_active(own->record, now_ms + 1000);
+    return is_on ? REASON_NONE : REASON_RESERVATION;
+}
+
+void attempt_quotas(struct planner *planner, const struct queue *queue, const struct demand *demand,
+                    struct bulk bulk, uint64_t jobs, int64_t now_ms, struct arena *arena,
+                    breach_vector *breaches)
+{
+    const struct quota_question question = {
+        ON_START, queue->line->claimant, planner_claimant_in(planner, queue, demand->pool), bulk, jobs, now_ms
+    };
+    quotas_check(&question, arena, breaches);
+}
+
+static bool within_quotas(struct planner *planner, const struct queue *queue, const struct demand *demand,
+                          struct bulk bulk, int64_t now_ms)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    breach_vector breaches = { 0 };
+    attempt_quotas(planner, queue, demand, bulk, 1, now_ms, &scratch, &breaches);
+    return !breaches.count;
+}
+
+bool attempt_is_open(struct planner *planner, const struct queue *queue, const struct demand *demand,
+                     int64_t now_ms)
+{
+    return attempt_gate(queue, demand, now_ms) == REASON_NONE &&
+           within_quotas(planner, queue, demand, demand_bulk(demand), now_ms);
+}
+
+static bool place(struct planner *planner, const struct queue *queue, const struct demand *demand,
+                  struct span span, struct arena *arena, struct placement *placement)
+{
+    struct window window = attempt_window(planner, queue, span);
+    const gres_vector *licenses = &demand->asked->licenses;
+    return licenses_free_now(planner, licenses) && licenses_suffice(planner, CHART_PLAN, licenses, span) &&
+           placement_find(arena, demand, ROOM_UNCLAIMED, &window, placement);
+}
+
+/* Cuts the limit as far as it must and may, to fit in before whatever comes next. */
+static bool place_in_time(struct planner *planner, const struct queue *queue, struct demand *demand,
+                          int64_t now_ms, struct arena *arena, struct placement *placement)
+{
+    if (place(planner, queue, demand, span_of(now_ms, demand->time_limit_s), arena, placement))
+        return true;
+    int64_t fits_s = demand->least_time_s, too_long_s = demand->time_limit_s;
+    if (fits_s >= too_long_s || !place(planner, queue, demand, span_of(now_ms, fits_s), arena, placement))
+        return false;
+    for (struct placement longer; too_long_s - fits_s > 60;) {
+        int64_t middle_s = fits_s + MAX((too_long_s - fits_s) / 120, 1) * 60;
+        if (place(planner, queue, demand, span_of(now_ms, middle_s), arena, &longer)) {
+            fits_s = middle_s;
+            *placement = longer;
+        } else {
+            too_long_s = middle_s;
+        }
+    }
+    demand->time_limit_s = fits_s;
+    return true;
+}
+
+/* No job outlasts its nodes or its reservation. */
+static void cut_to_ends(struct demand *demand, const struct placement *placement, int64_t now_ms)
+{
+    int64_t end_ms =
+        demand->reservation
+            ? reservation_end_ms(inventory_find_reservation(demand->inventory, demand->reservation)->record)
+            : NEVER_MS;
+    vector_each (seat, placement)
+        end_ms = MIN(end_ms, host_end_ms(seat->host));
+    if (end_ms < NEVER_MS)
+        demand->time_limit_s = MIN(demand->time_limit_s, (end_ms - now_ms) / 1000);
+}
+
+/* What a job really gets may be more than it needs at least. */
+static bool affordable(struct planner *planner, const struct queue *queue, const struct demand *demand,
+                       const struct placement *placement, int64_t now_ms)
+{
+    struct need total = placement_total(placement);
+    struct bulk bulk = {
+        total.cpus, total.gpus, total.memory_bytes, placement->count, demand->time_limit_s, 0
+    };
+    return within_quotas(planner, queue, demand, bulk, now_ms);
+}
+
+static enum attempt attempt_in(struct planner *planner, const struct queue *queue, struct demand demand,
+                               int64_t now_ms, struct arena *arena, struct proposal *proposal)
+{
+    if (!place_in_time(planner, queue, &demand, now_ms, arena, &proposal->placement))
+        return ATTEMPT_NO_ROOM;
+    if (!affordable(planner, queue, &demand, &proposal->placement, now_ms)) {
+        demand.wanted_nodes = demand.min_nodes;
+        if (!place_in_time(planner, queue, &demand, now_ms, arena, &proposal->placement) ||
+            !affordable(planner, queue, &demand, &proposal->placement, now_ms))
+            return ATTEMPT_BARRED;
+    }
+    cut_to_ends(&demand, &proposal->placement, now_ms);
+    proposal->demand = arena_copy(arena, &demand, sizeof demand);
+    return ATTEMPT_PLACED;
+}
+
+enum attempt attempt_start(struct planner *planner, struct queue *queue, int64_t now_ms, bool known_full,
+                           struct arena *arena, struct proposal *proposal)
+{
+    enum attempt best = ATTEMPT_BARRED;
+    queue_refresh(planner, queue);
+    vector_each (demand, &queue->mould->demands) {
+        if (best == ATTEMPT_PLACED || !attempt_is_open(planner, queue, demand, now_ms))
+            continue;
+        enum attempt result =
+            known_full ? ATTEMPT_NO_ROOM : attempt_in(planner, queue, *demand, now_ms, arena, proposal);
+        best = MAX(best, result);
+    }
+    return best;
+}

@@ -1,0 +1,282 @@
+/* Finding a job's earliest start on a chart, and keeping it from the jobs behind. */
+#include "core/planner/parts.h"
+
+enum {
+    MOMENTS_SAMPLED = 512, /* Of those at which something changes on the job's nodes. */
+    MOMENTS_IN_TURN = 8,   /* So many are tried one by one, and the rest by doubling and halving. */
+};
+
+typedef VECTOR(int64_t) moment_vector;
+
+void licenses_change(struct planner *planner, enum chart chart, const gres_vector *licenses, struct span span,
+                     bool taken)
+{
+    vector_each (license, licenses) {
+        struct timeline *timeline = map_get_text(&planner->licenses[chart], license->name);
+        if (!timeline)
+            map_put_text(&planner->licenses[chart], license->name, timeline = xcalloc(1, sizeof *timeline));
+        timeline_change(timeline, span, license->count, taken);
+    }
+}
+
+static void free_timeline(void *timeline)
+{
+    timeline_free(timeline);
+    free(timeline);
+}
+
+void licenses_clear(struct planner *planner, enum chart chart)
+{
+    map_free(&planner->licenses[chart], free_timeline);
+}
+
+static bool fit_beside(const struct planner *planner, const gres_vector *licenses, const char *name,
+                       uint64_t taken)
+{
+    return taken + gres_count(licenses, name, NULL) <=
+           gres_count(&planner->inventory->config->licenses, name, NULL);
+}
+
+bool licenses_free_now(const struct planner *planner, const gres_vector *licenses)
+{
+    vector_each (license, licenses) {
+        if (!fit_beside(planner, licenses, license->name,
+                        gres_count(&planner->inventory->used_licenses, license->name, NULL)))
+            return false;
+    }
+    return true;
+}
+
+bool licenses_suffice(const struct planner *planner, enum chart chart, const gres_vector *licenses,
+                      struct span span)
+{
+    vector_each (license, licenses) {
+        const struct timeline *timeline = map_get_text(&planner->licenses[chart], license->name);
+        if (timeline && !fit_beside(planner, licenses, license->name, timeline_peak(timeline, span)))
+            return false;
+    }
+    return true;
+}
+
+struct search {
+    struct planner *planner;
+    const struct queue *queue;
+    const struct demand *demand;
+    enum chart chart;
+    int64_t from_ms;
+    struct arena *arena;
+    moment_vector moments;
+};
+
+static void note_moment(struct search *search, int64_t at_ms)
+{
+    if (at_ms >= search->from_ms && at_ms < NEVER_MS)
+        arena_push(search->arena, &search->moments, at_ms);
+}
+
+/* Notes every `stride`th change, counting on from *skipped. */
+static void note_changes(struct search *search, const struct timeline *timeline, size_t stride,
+                         size_t *skipped)
+{
+    for (; *skipped < timeline->levels.count; *skipped += stride)
+        note_moment(search, timeline->levels.items[*skipped].from_ms);
+    *skipped -= timeline->levels.count;
+}
+
+/* Every job has a CPU, so the CPUs' timelines hold the moments of the rest too. */
+static void note_hosts(struct search *search)
+{
+    const struct demand *demand = search->demand;
+    const struct inventory *inventory = demand->inventory;
+    host_set *hosts = inventory_new_set(inventory, search->arena);
+    vector_each (choice, &demand->choices) {
+        for (size_t i = 0; demand->required.count < demand->max_nodes && i < inventory->set_words; i++)
+            hosts[i] |= (*choice)[i];
+    }
+    vector_each (host, &demand->required)
+        host_set_put(hosts, *host, true);
+
+    size_t changes = 0, skipped = 0;
+    int64_t last_ms = 0;
+    host_set_each (host, inventory, hosts) {
+        const struct timeline *cpus = &host->charts[search->chart][TRACK_CPUS];
+        changes += cpus->levels.count;
+        for (size_t i = cpus->levels.count; i-- > 0 && cpus->levels.items[i].from_ms > last_ms;)
+            last_ms = cpus->levels.items[i].from_ms < NEVER_MS ? cpus->levels.items[i].from_ms : last_ms;
+        search->planner->work++;
+    }
+    host_set_each (host, inventory, hosts)
+        note_changes(search, &host->charts[search->chart][TRACK_CPUS], changes / MOMENTS_SAMPLED + 1,
+                     &skipped);
+    note_moment(search, last_ms);
+}
+
+static int compare_moments(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static void gather_moments(struct search *search)
+{
+    note_moment(search, search->from_ms);
+    note_moment(search, search->queue->booked_ms); /* So that sampling never puts a booking back. */
+    note_hosts(search);
+    vector_each (license, &search->demand->asked->licenses) {
+        const struct timeline *timeline =
+            map_get_text(&search->planner->licenses[search->chart], license->name);
+        if (timeline)
+            note_changes(search, timeline, 1, &(size_t){ 0 });
+    }
+    vector_each (reserved, &search->demand->inventory->reservations)
+        note_moment(search, reservation_next_start_ms(reserved->record, search->from_ms) +
+                                1000 * reserved->record->duration_s);
+    vector_sort(&search->moments, compare_moments);
+    size_t kept = 0;
+    vector_each (moment, &search->moments) {
+        if (!kept || *moment != search->moments.items[kept - 1])
+            search->moments.items[kept++] = *moment;
+    }
+    search->moments.count = kept;
+}
+
+static struct window window_at(const struct search *search, int64_t at_ms)
+{
+    struct window window =
+        attempt_window(search->planner, search->queue, span_of(at_ms, search->demand->least_time_s));
+    window.chart = search->chart;
+    return window;
+}
+
+static bool place_at(const struct search *search, int64_t at_ms, struct arena *arena,
+                     struct placement *placement)
+{
+    struct window window = window_at(search, at_ms);
+    return licenses_suffice(search->planner, search->chart, &search->demand->asked->licenses, window.span) &&
+           placement_find(arena, search->demand, ROOM_LATER, &window, placement);
+}
+
+static bool fits_at(const struct search *search, size_t index)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    return place_at(search, search->moments.items[index], &scratch, &(struct placement){ 0 });
+}
+
+/* Later is not always roomier, so this may miss a gap; but the moment that it gives has room. */
+static struct maybe earliest_ms(struct search *search)
+{
+    gather_moments(search);
+    size_t low = 0, high = 0, count = search->moments.count;
+    while (low < count && !fits_at(search, high)) {
+        low = high + 1;
+        high = MIN(low < MOMENTS_IN_TURN ? low : 2 * high, count - 1);
+    }
+    if (low == count)
+        return (struct maybe){ 0 };
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (fits_at(search, middle))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return maybe_of(search->moments.items[high]);
+}
+
+/* A job of a reservation that has not begun can be foreseen too. */
+static struct maybe open_from_ms(struct planner *planner, const struct queue *queue,
+                                 const struct demand *demand, enum chart chart, int64_t from_ms)
+{
+    const struct reserved *own = inventory_find_reservation(demand->inventory, demand->reservation);
+    if (own && chart == CHART_FORECAST)
+        from_ms = MAX(from_ms, own->record->start_ms);
+    return (struct maybe){ from_ms < NEVER_MS && attempt_is_open(planner, queue, demand, from_ms), from_ms };
+}
+
+bool booking_find(struct planner *planner, struct queue *queue, enum chart chart, int64_t from_ms,
+                  struct arena *arena, struct booking *booking, struct proposal *proposal)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct search best = { 0 };
+    int64_t best_ms = NEVER_MS;
+    vector_each (demand, &queue->mould->demands) {
+        struct maybe open_ms = open_from_ms(planner, queue, demand, chart, from_ms);
+        struct search search = { planner, queue, demand, chart, open_ms.value, &scratch };
+        int64_t at_ms = open_ms.set ? maybe_or(earliest_ms(&search), NEVER_MS) : NEVER_MS;
+        if (at_ms < best_ms) {
+            best = search;
+            best_ms = at_ms;
+        }
+    }
+    if (!best.demand || !place_at(&best, best_ms, arena, &proposal->placement))
+        return false;
+    struct window window = window_at(&best, best_ms);
+    proposal->demand = best.demand;
+    *booking = (struct booking){ queue, window.span, true };
+    vector_each (seat, &proposal->placement)
+        arena_push(arena, &booking->shares,
+                   (struct booked_share){
+                       seat->host, placement_share_in(arena, best.demand, seat, ROOM_LATER, &window) });
+    return true;
+}
+
+void booking_chart(struct planner *planner, const struct booking *booking, enum chart chart, bool taken)
+{
+    if (booking->has_licenses)
+        licenses_change(planner, chart, &booking->queue->mould->shape->resources.licenses, booking->span,
+                        taken);
+    vector_each (booked, &booking->shares) {
+        host_chart(booked->host, chart, &booked->share, booking->span, taken);
+        if (chart == CHART_PLAN)
+            booked->host->claims += taken ? 1 : -1;
+    }
+    planner->work += booking->shares.count;
+}
+
+/* Behind jobs with no limit nobody can say which will end first, so no more such jobs may take what this one
+ * needs, anywhere. One that waits for a licence leaves the nodes to others meanwhile. */
+static bool keep_back(struct planner *planner, struct queue *queue, struct booking *booking)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    vector_each (demand, &queue->mould->demands) {
+        struct window window = attempt_window(planner, queue, span_of(planner->now_ms, demand->least_time_s));
+        if (!attempt_is_open(planner, queue, demand, planner->now_ms) ||
+            !placement_find(&scratch, demand, ROOM_USABLE, &window, &(struct placement){ 0 }))
+            continue;
+        if (licenses_free_now(planner, &demand->asked->licenses))
+            placement_keep_back(demand, &window);
+        /* Only the spans of jobs with no limit reach this far, and they meet the running jobs' licences
+         * there. */
+        *booking = (struct booking){ queue, { NEVER_MS - 1, NEVER_MS }, true };
+        return true;
+    }
+    return false;
+}
+
+bool bookings_make(struct planner *planner, struct queue *queue)
+{
+    struct booking found;
+    bool dated = booking_find(planner, queue, CHART_PLAN, planner->now_ms, &planner->round_arena, &found,
+                              &(struct proposal){ 0 });
+    queue->booked_ms = dated ? found.span.from_ms : 0;
+    if (!dated && !keep_back(planner, queue, &found))
+        return false;
+    queue->booking = arena_copy(&planner->round_arena, &found, sizeof found);
+    planner_retain_queue(queue);
+    vector_push(&planner->bookings, queue->booking);
+    booking_chart(planner, queue->booking, CHART_PLAN, true);
+    return true;
+}
+
+void bookings_drop(struct planner *planner)
+{
+    vector_each (each, &planner->bookings) {
+        struct booking *booking = *each;
+        if (planner->generation != planner->inventory->generation)
+            booking->shares.count = 0; /* The new layout has dropped them, and may have lost their hosts. */
+        booking_chart(planner, booking, CHART_PLAN, false);
+        booking->queue->booking = NULL;
+        planner_release_queue(planner, booking->queue);
+    }
+    planner->bookings.count = 0;
+    arena_free(&planner->round_arena);
+}

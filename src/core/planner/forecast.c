@@ -1,0 +1,150 @@
+/* Expected starts: the first jobs in line are played out on a chart on which jobs last as long as predicted.
+ * It is drawn only when somebody asks. */
+#include "core/planner/parts.h"
+
+#include "core/policy/prediction.h"
+
+enum {
+    MOST_WORK = 200000,
+    MOST_HOLDINGS = 20000, /* Beyond this, only bookings give dates. */
+    MOST_QUEUES = 20000,
+    FRESH_MS = 1000,
+    LONGEST_REST_MS = 10 * 1000,
+};
+
+/* A ticket by its place in its queue's heap, whose children come after it. */
+struct cursor {
+    struct heap_link link;
+    struct queue *queue;
+    size_t index;
+    int64_t *last_start_ms; /* Of its queue. */
+};
+
+static const struct ticket *ticket_at(const struct cursor *cursor)
+{
+    return CONTAINER_OF(cursor->queue->tickets.links.items[cursor->index], struct ticket, link);
+}
+
+static bool cursor_comes_before(const struct heap_link *a, const struct heap_link *b)
+{
+    return planner_is_ahead(ticket_at(CONTAINER_OF(a, struct cursor, link)),
+                            ticket_at(CONTAINER_OF(b, struct cursor, link)));
+}
+
+static void add_cursor(struct arena *arena, struct heap *cursors, struct cursor cursor)
+{
+    if (cursor.index < cursor.queue->tickets.links.count)
+        heap_place(cursors, &((struct cursor *)arena_copy(arena, &cursor, sizeof cursor))->link);
+}
+
+static void chart_running_jobs(struct planner *planner, int64_t now_ms)
+{
+    licenses_clear(planner, CHART_FORECAST);
+    vector_each (host, &planner->inventory->places)
+        host_clear_chart(*host, CHART_FORECAST);
+    list_each (link, &planner->charges) {
+        const struct charge *charge = CONTAINER_OF(link, struct charge, link);
+        int64_t start_ms = now_ms - job_elapsed_ms(charge->job, now_ms);
+        int64_t end_ms = prediction_end_ms(start_ms, charge->predicted_s, charge->until_ms, now_ms);
+        licenses_change(planner, CHART_FORECAST, &charge->queue->mould->shape->resources.licenses,
+                        (struct span){ 0, end_ms }, true);
+        for (size_t i = 0; i < charge->job->run->shares.count; i++) {
+            if (charge->holdings[i].host)
+                holding_chart(&charge->holdings[i], CHART_FORECAST, end_ms, true);
+        }
+    }
+    planner->work += planner->inventory->places.count + 4 * planner->holding_count;
+}
+
+/* Charts the queue's next job, and gives its start. */
+static struct maybe play(struct planner *planner, struct queue *queue, int64_t from_ms)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct booking booking;
+    struct proposal proposal;
+    struct lane *lane = queue->mould->lane;
+    const struct demand *demand = planner_demand(planner, queue);
+    planner->work += UINT64_C(8) * QUEUE_WORK;
+    bool is_kept_back = demand && demand->time_limit_s >= DURATION_UNLIMITED &&
+                        lane->stuck_forecast == planner->forecast.number;
+    if (is_kept_back ||
+        !booking_find(planner, queue, CHART_FORECAST, from_ms, &scratch, &booking, &proposal)) {
+        lane->stuck_forecast = queue->booking ? planner->forecast.number : lane->stuck_forecast;
+        return (struct maybe){ 0 };
+    }
+    int64_t lasts_s = maybe_or(planner_prediction_s(planner, queue), proposal.demand->time_limit_s);
+    booking.span = span_of(booking.span.from_ms, MAX(lasts_s, 1));
+    booking_chart(planner, &booking, CHART_FORECAST, true);
+    return maybe_of(booking.span.from_ms);
+}
+
+/* False once the queue's later jobs cannot be dated. */
+static bool play_ticket(struct planner *planner, const struct cursor *cursor, uint64_t work_end)
+{
+    const struct ticket *ticket = ticket_at(cursor);
+    struct forecast *forecast = &planner->forecast;
+    for (uint32_t task = 0; task < ticket->task_count && planner->work < work_end; task++) {
+        struct maybe start_ms = play(planner, cursor->queue, *cursor->last_start_ms);
+        *cursor->last_start_ms = maybe_or(start_ms, NEVER_MS);
+        if (!start_ms.set)
+            return false;
+        const uint64_t key[] = { ticket->family, ticket->task };
+        if (task == 0)
+            map_put(&forecast->starts, key, sizeof key,
+                    arena_copy(&forecast->arena, &start_ms.value, sizeof(int64_t)));
+    }
+    return true;
+}
+
+static void draw(struct planner *planner, int64_t now_ms)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct heap cursors = { .comes_before = cursor_comes_before };
+    chart_running_jobs(planner, now_ms);
+    map_each (entry, &planner->queues) {
+        struct cursor first = { .queue = entry->value,
+                                .last_start_ms = arena_copy(&scratch, &now_ms, sizeof now_ms) };
+        add_cursor(&scratch, &cursors, first);
+    }
+    planner->work += 2 * planner->queues.count;
+    for (uint64_t work_end = planner->work + MOST_WORK; heap_first(&cursors) && planner->work < work_end;) {
+        struct cursor *cursor = CONTAINER_OF(heap_first(&cursors), struct cursor, link);
+        heap_remove(&cursors, &cursor->link);
+        bool goes_on = play_ticket(planner, cursor, work_end);
+        for (size_t child = 1; goes_on && child <= 2; child++)
+            add_cursor(
+                &scratch, &cursors,
+                (struct cursor){ { 0 }, cursor->queue, 2 * cursor->index + child, cursor->last_start_ms });
+    }
+    heap_free(&cursors);
+}
+
+static void refresh(struct planner *planner, int64_t now_ms)
+{
+    struct forecast *forecast = &planner->forecast;
+    bool is_fresh =
+        forecast->version == planner->version && llabs(now_ms - forecast->pace.began_ms) < FRESH_MS;
+    if (is_fresh || !pace_allows(&forecast->pace, now_ms, LONGEST_REST_MS))
+        return;
+    uint64_t work_before = planner->work;
+    map_free(&forecast->starts, NULL);
+    arena_free(&forecast->arena);
+    forecast->number++;
+    inventory_lay_out(planner->inventory);
+    if (planner->holding_count <= MOST_HOLDINGS && planner->queues.count <= MOST_QUEUES)
+        draw(planner, now_ms);
+    forecast->version = planner->version;
+    forecast->pace = (struct pace){ now_ms, planner->work - work_before };
+}
+
+struct maybe planner_expected_start_ms(struct planner *planner, const struct ticket *ticket, int64_t now_ms)
+{
+    refresh(planner, now_ms);
+    const uint64_t key[] = { ticket->family, ticket->task };
+    const int64_t *start_ms = map_get(&planner->forecast.starts, key, sizeof key);
+    if (start_ms)
+        return maybe_of(MAX(*start_ms, now_ms));
+    const struct queue *queue = ticket->queue;
+    return (struct maybe){ queue->booking && queue->booked_ms && queue_head(queue) == ticket,
+                           MAX(queue->booked_ms, now_ms) };
+}

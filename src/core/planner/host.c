@@ -1,0 +1,267 @@
+#include "core/planner/host.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+const char *host_name(const struct host *host)
+{
+    return host->stored->name;
+}
+
+const char *host_features(const struct host *host)
+{
+    const struct machine *machine = host->stored->machine;
+    return text_or(host->config ? host->config->features : NULL, machine ? machine->features : NULL);
+}
+
+bool host_is_usable(const struct host *host)
+{
+    return host->responding && !host->stored->drain && !host->stored->down;
+}
+
+bool host_is_sized(const struct host *host)
+{
+    return host->hardware->cpus && host->hardware->memory_bytes;
+}
+
+int64_t host_end_ms(const struct host *host)
+{
+    const struct machine *machine = host->stored->machine;
+    return machine ? maybe_or(machine->end_ms, NEVER_MS) : NEVER_MS;
+}
+
+/* The index of the host's own entry for part of a share, or the count of entries if it has gone. */
+static size_t entry_of(const struct host *host, const struct gres *gres)
+{
+    const gres_vector *offered = &host->hardware->gres;
+    size_t i = 0;
+    while (i < offered->count && !(text_equal(offered->items[i].name, gres->name) &&
+                                   text_equal(offered->items[i].type, gres->type)))
+        i++;
+    return i;
+}
+
+void host_chart(struct host *host, enum chart chart, const struct share *share, struct span span, bool taken)
+{
+    struct timeline *tracks = host->charts[chart];
+    timeline_change(&tracks[TRACK_CPUS], span, share->cpus, taken);
+    timeline_change(&tracks[TRACK_MEMORY], span, share->memory_bytes, taken);
+    vector_each (gres, &share->gres) {
+        size_t entry = entry_of(host, gres);
+        if (entry == host->hardware->gres.count)
+            continue;
+        const struct division *division = &host->divisions[entry];
+        timeline_change(&tracks[TRACK_GRES + entry], span, gres->count, taken);
+        timeline_change(&tracks[TRACK_GRES + division->entry], span, gres->count * division->shards, taken);
+    }
+}
+
+void host_clear_chart(struct host *host, enum chart chart)
+{
+    for (size_t track = 0; track < TRACK_GRES + host->hardware->gres.count; track++)
+        timeline_free(&host->charts[chart][track]);
+}
+
+void holding_chart(const struct holding *holding, enum chart chart, int64_t until_ms, bool taken)
+{
+    struct share share = *holding->share;
+    share.cpus = holding->cpus_lent && !holding->cpus_owed ? 0 : share.cpus;
+    host_chart(holding->host, chart, &share, (struct span){ 0, until_ms }, taken);
+}
+
+void host_note_free(const struct host *host)
+{
+    if (!host->with_free_cpus)
+        return;
+    bool has_gpu = false;
+    for (size_t i = 0; i < host->hardware->gres.count; i++) {
+        const struct gres *gres = &host->hardware->gres.items[i];
+        has_gpu |= host->used_gres[i] < gres->count && gres_is_gpu(gres);
+    }
+    host_set_put(host->with_free_cpus, host, host->used_cpus < host->hardware->cpus);
+    host_set_put(host->with_free_gpus, host, has_gpu);
+}
+
+static void adjust(uint64_t *used, uint64_t amount, bool taken)
+{
+    *used = taken ? *used + amount : *used - amount;
+}
+
+/* Devices that the host no longer has are passed over, both ways. */
+static void count_device(struct host *host, uint32_t device, uint64_t shards, bool taken)
+{
+    const gres_vector *offered = &host->hardware->gres;
+    uint64_t end = 0;
+    for (size_t i = 0; i < offered->count; i++) {
+        end += gres_is_gpu(&offered->items[i]) ? offered->items[i].count : 0;
+        if (device >= end)
+            continue;
+        adjust(&host->used_shards[device], shards, taken);
+        bool used = taken || host->used_shards[device];
+        adjust(&host->used_gres[i], used != host->used_gpus[device], taken);
+        host->used_gpus[device] = used;
+        return;
+    }
+}
+
+static void count(const struct holding *holding, bool taken)
+{
+    struct host *host = holding->host;
+    const struct share *share = holding->share;
+    if (!host)
+        return;
+    adjust(&host->used_cpus, holding->cpus_lent ? 0 : share->cpus, taken);
+    adjust(&host->used_memory_bytes, share->memory_bytes, taken);
+    vector_each (gres, &share->gres) {
+        size_t entry = entry_of(host, gres);
+        if (entry < host->hardware->gres.count && !gres_is_gpu(gres))
+            adjust(&host->used_gres[entry], gres->count, taken);
+    }
+    vector_each (device, &share->gpus)
+        count_device(host, *device, gres_count(&share->gres, SHARD, NULL), taken);
+    if (holding->cpus_owed)
+        host->claims += taken ? 1 : -1;
+    holding_chart(holding, CHART_PLAN, holding->until_ms, taken);
+    host_note_free(host);
+}
+
+void host_take(struct host *host, struct holding *holding)
+{
+    holding->host = host;
+    list_append(&host->holdings, &holding->link);
+    count(holding, true);
+}
+
+void holding_release(struct holding *holding)
+{
+    if (!holding->host)
+        return;
+    count(holding, false);
+    list_remove(&holding->host->holdings, &holding->link);
+    holding->host = NULL;
+}
+
+void holding_lend_cpus(struct holding *holding, bool lent)
+{
+    if (lent == holding->cpus_lent)
+        return;
+    count(holding, false);
+    holding->cpus_lent = lent;
+    count(holding, true);
+}
+
+void holding_set_term(struct holding *holding, int64_t until_ms, bool cpus_owed)
+{
+    if (until_ms == holding->until_ms && cpus_owed == holding->cpus_owed)
+        return;
+    count(holding, false);
+    holding->until_ms = until_ms;
+    holding->cpus_owed = cpus_owed;
+    count(holding, true);
+}
+
+/* What the file declares counts; the agent's findings fill the gaps. */
+static struct hardware effective_hardware(const struct host *host, struct arena *arena)
+{
+    struct hardware found = host->stored->machine ? host->stored->machine->hardware : (struct hardware){ 0 };
+    struct hardware hardware = host->config ? host->config->hardware : found;
+    if (!hardware.cpus) {
+        hardware.cpus = found.cpus;
+        hardware.sockets = found.sockets;
+        hardware.cores_per_socket = found.cores_per_socket;
+        hardware.threads_per_core = found.threads_per_core;
+    }
+    hardware.sockets = MAX(hardware.sockets, 1);
+    hardware.threads_per_core = MAX(hardware.threads_per_core, 1);
+    if (!hardware.cores_per_socket)
+        hardware.cores_per_socket = MAX(hardware.cpus / hardware.sockets / hardware.threads_per_core, 1);
+    hardware.memory_bytes = hardware.memory_bytes ? hardware.memory_bytes : found.memory_bytes;
+    hardware.tmp_disk_bytes = hardware.tmp_disk_bytes ? hardware.tmp_disk_bytes : found.tmp_disk_bytes;
+
+    bool lacks_gpus = gres_count(&hardware.gres, SHARD, NULL) && !gres_count(&hardware.gres, "gpu", NULL);
+    hardware.gres = hardware.gres.count ? hardware.gres : found.gres;
+    hardware.gres.capacity = 0;
+    vector_each (gres, &found.gres) {
+        if (lacks_gpus && gres_is_gpu(gres))
+            arena_push(arena, &hardware.gres, *gres);
+    }
+    return hardware;
+}
+
+static bool same_hardware(const struct hardware *a, const struct hardware *b)
+{
+    AUTO_BUFFER struct buffer left = { 0 }, right = { 0 };
+    record_fingerprint(&hardware_type, a, &left);
+    record_fingerprint(&hardware_type, b, &right);
+    return left.size == right.size && memcmp(left.data, right.data, left.size) == 0;
+}
+
+/* Shards are dealt evenly to the GPUs of their type, or to all. */
+static void divide_gpus(struct host *host)
+{
+    const gres_vector *offered = &host->hardware->gres;
+    vector_each (shards, offered) {
+        uint64_t gpus = text_equal(shards->name, SHARD) ? gres_count(offered, "gpu", shards->type) : 0;
+        for (size_t i = 0; gpus && i < offered->count; i++) {
+            if (gres_suits(&offered->items[i], &(struct gres){ "gpu", shards->type, 0 }))
+                host->divisions[i] =
+                    (struct division){ shards->count / gpus, (size_t)(shards - offered->items) };
+        }
+    }
+}
+
+static void free_counts(struct host *host)
+{
+    for (enum chart chart = CHART_PLAN; host->hardware && chart <= CHART_FORECAST; chart++) {
+        host_clear_chart(host, chart);
+        free(host->charts[chart]);
+    }
+    free(host->used_gres);
+    free(host->divisions);
+    free(host->used_gpus);
+    free(host->used_shards);
+}
+
+static void make_counts(struct host *host)
+{
+    const gres_vector *gres = &host->hardware->gres;
+    uint64_t gpus = gres_count(gres, "gpu", NULL);
+    for (enum chart chart = CHART_PLAN; chart <= CHART_FORECAST; chart++)
+        host->charts[chart] = xcalloc(TRACK_GRES + gres->count, sizeof(struct timeline));
+    host->used_gres = xcalloc(gres->count, sizeof *host->used_gres);
+    host->divisions = xcalloc(gres->count, sizeof *host->divisions);
+    host->used_gpus = xcalloc(gpus, sizeof *host->used_gpus);
+    host->used_shards = xcalloc(gpus, sizeof *host->used_shards);
+    host->used_cpus = host->used_memory_bytes = host->claims = 0;
+    divide_gpus(host);
+    list_each (link, &host->holdings)
+        count(CONTAINER_OF(link, struct holding, link), true);
+}
+
+void host_recount(struct host *host)
+{
+    free_counts(host);
+    make_counts(host);
+}
+
+bool host_follow_hardware(struct host *host)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct hardware hardware = effective_hardware(host, &arena);
+    if (host->hardware && same_hardware(host->hardware, &hardware))
+        return false;
+    free_counts(host);
+    free(host->hardware);
+    host->hardware = record_clone(&hardware_type, &hardware);
+    make_counts(host);
+    return true;
+}
+
+void host_free(struct host *host)
+{
+    free_counts(host);
+    free(host->stored);
+    free(host->hardware);
+    free(host);
+}

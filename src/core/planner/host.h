@@ -1,0 +1,116 @@
+/* host.h: one node, and how much of it is taken, now and later. */
+#pragma once
+
+#include "base/list.h"
+#include "core/planner/timeline.h"
+#include "model/config/config.h"
+#include "model/job.h"
+
+/* The resource that is a fraction of a GPU. */
+#define SHARD "shard"
+
+/* A set of hosts: a bit for each place in the layout's order. */
+typedef uint64_t host_set;
+
+struct need {
+    uint64_t cpus, memory_bytes, gpus;
+};
+
+enum chart {
+    CHART_PLAN,     /* Jobs last until their limits. It decides what may start. */
+    CHART_FORECAST, /* Jobs last as long as predicted. It only dates starts. */
+};
+
+/* A chart has a timeline for each of these, the last for each entry of the hardware's list. */
+enum track {
+    TRACK_CPUS,
+    TRACK_MEMORY,
+    TRACK_GRES,
+};
+
+/* One share of a running job. The job owns it. */
+struct holding {
+    struct list_link link;
+    struct host *host; /* NULL once it is released. */
+    const struct share *share;
+    const char *partition;
+    uint64_t job;
+    bool cpus_lent; /* A suspended job keeps its memory and devices, but not its CPUs. */
+    bool cpus_owed; /* They are lent only to jobs that may preempt it. */
+    int64_t until_ms;
+    struct charge *charge;
+};
+
+/* How the GPUs of one entry of the hardware's list are divided. */
+struct division {
+    uint64_t shards; /* Of each. */
+    size_t entry;    /* The shards' own. */
+};
+
+struct host {
+    struct node *stored;              /* A clone. Only the fields that are stored mean anything. */
+    const struct node_config *config; /* NULL for a node that joined without being named in the file. */
+    struct hardware *hardware;        /* A clone of what jobs are given from. */
+    bool responding;
+    bool unsaved;
+
+    /* Part of the layout. */
+    string_vector partitions;
+    size_t place;
+    host_set *with_free_cpus, *with_free_gpus; /* It keeps its own bit in each up to date. */
+
+    struct list holdings;
+    uint64_t used_cpus, used_memory_bytes;
+    uint64_t *used_gres; /* Entry for entry with the hardware's, like the divisions. */
+    struct division *divisions;
+    bool *used_gpus; /* By device number, like the shards. One counts as used once a shard of it is. */
+    uint64_t *used_shards;
+
+    struct timeline *charts[CHART_FORECAST + 1];
+    uint32_t
+        claims; /* Bookings and owed CPUs. Without any, nothing in the plan is fuller than the present. */
+    /* What jobs with no limit must leave free in this round, for one that waits behind other such jobs. */
+    struct kept_back {
+        uint64_t round;
+        struct need need;
+        bool other_gres;
+    } kept;
+};
+
+typedef VECTOR(struct host *) host_vector;
+
+static inline bool host_set_has(const host_set *set, const struct host *host)
+{
+    return set[host->place / 64] >> host->place % 64 & 1;
+}
+
+static inline void host_set_put(host_set *set, const struct host *host, bool member)
+{
+    uint64_t bit = UINT64_C(1) << host->place % 64;
+    set[host->place / 64] = member ? set[host->place / 64] | bit : set[host->place / 64] & ~bit;
+}
+
+const char *host_name(const struct host *host);
+const char *host_features(const struct host *host);
+bool host_is_usable(const struct host *host);
+/* False until the file or an agent has said how large it is. */
+bool host_is_sized(const struct host *host);
+/* Nothing may run there afterwards. NEVER_MS for most. */
+int64_t host_end_ms(const struct host *host);
+
+/* Follows the configuration and the stored record. True if the hardware has changed. */
+bool host_follow_hardware(struct host *host);
+/* Works out its use and its plan from its holdings alone, which drops its bookings. */
+void host_recount(struct host *host);
+void host_note_free(const struct host *host);
+void host_free(struct host *host);
+
+void host_chart(struct host *host, enum chart chart, const struct share *share, struct span span, bool taken);
+void host_clear_chart(struct host *host, enum chart chart);
+
+void host_take(struct host *host, struct holding *holding);
+void holding_release(struct holding *holding); /* Accepts one that is released. */
+void holding_lend_cpus(struct holding *holding, bool lent);
+void holding_set_term(struct holding *holding, int64_t until_ms, bool cpus_owed);
+/* Charts it as lasting until then. */
+void holding_chart(const struct holding *holding, enum chart chart, int64_t until_ms, bool taken);

@@ -1,0 +1,171 @@
+/* What listings and explanations ask about a waiting job. Nothing here changes the plan. */
+#include "core/planner/parts.h"
+
+#include "core/policy/priority.h"
+
+enum {
+    LONGEST_REST_MS = 10 * 1000
+};
+
+void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_ms, struct arena *arena,
+                      breach_vector *breaches)
+{
+    queue_refresh(planner, queue);
+    vector_each (demand, &queue->mould->demands) {
+        size_t before = breaches->count;
+        if (!pool_starts_jobs(demand->pool))
+            continue;
+        attempt_quotas(planner, queue, demand, demand_bulk(demand), 1, now_ms, arena, breaches);
+        if (breaches->count == before) {
+            breaches->count = 0;
+            return;
+        }
+        breaches->count = before ? before : breaches->count;
+    }
+}
+
+static const struct demand *place(struct planner *planner, const struct queue *queue, enum room room,
+                                  bool timeless, int64_t now_ms, struct arena *arena,
+                                  struct placement *placement)
+{
+    vector_each (demand, &queue->mould->demands) {
+        struct window window = attempt_window(planner, queue, span_of(now_ms, demand->least_time_s));
+        window.timeless = timeless;
+        if ((room == ROOM_CONFIGURED || pool_starts_jobs(demand->pool)) &&
+            placement_find(arena, demand, room, &window, placement))
+            return demand;
+    }
+    return NULL;
+}
+
+/* The reservation on the nodes that the job would have if there were none. */
+static const struct reservation *in_the_way(struct planner *planner, const struct queue *queue,
+                                            enum room room, int64_t now_ms)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct placement placement = { 0 };
+    const struct demand *demand = place(planner, queue, room, true, now_ms, &scratch, &placement);
+    for (size_t i = 0; demand && i < placement.count; i++) {
+        const struct reserved *reserved =
+            room_reserved_by(demand, placement.items[i].host, span_of(now_ms, demand->least_time_s));
+        if (reserved)
+            return reserved->record;
+    }
+    return NULL;
+}
+
+static enum job_reason diagnose(struct planner *planner, const struct queue *queue, int64_t now_ms)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct placement unused;
+    if (place(planner, queue, ROOM_FREE, false, now_ms, &scratch, &unused))
+        return REASON_PRIORITY;
+    if (place(planner, queue, ROOM_USABLE, false, now_ms, &scratch, &unused))
+        return REASON_RESOURCES;
+    if (!place(planner, queue, ROOM_USABLE, true, now_ms, &scratch, &unused))
+        return REASON_NODE_UNAVAILABLE;
+    const struct reservation *reservation = in_the_way(planner, queue, ROOM_USABLE, now_ms);
+    if (!reservation)
+        return REASON_NODES_CLOSING;
+    return reservation->maintenance ? REASON_MAINTENANCE : REASON_NODES_RESERVED;
+}
+
+/* A listing asks for thousands of jobs of few shapes. */
+static enum job_reason recall_diagnosis(struct planner *planner, const struct queue *queue, int64_t now_ms)
+{
+    struct diagnosis *known = &queue->mould->diagnosis;
+    uint32_t uid = planner->inventory->has_owners ? queue->line->claimant->record.uid : 0;
+    bool is_fresh = known->epoch == planner->version && known->pace.began_ms == now_ms;
+    if (!known->epoch || known->uid != uid ||
+        (!is_fresh && pace_allows(&known->pace, now_ms, LONGEST_REST_MS))) {
+        uint64_t work_before = planner->work;
+        enum job_reason reason = diagnose(planner, queue, now_ms);
+        *known = (struct diagnosis){ reason, uid, planner->version, { now_ms, planner->work - work_before } };
+    }
+    return known->reason;
+}
+
+enum job_reason planner_reason(struct planner *planner, const struct ticket *ticket, int64_t now_ms)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct queue *queue = ticket->queue;
+    if (!planner_demand(planner, queue))
+        return REASON_PARTITION_CONFIG;
+    enum job_reason gate = attempt_gate(queue, queue->mould->demands.items, now_ms);
+    vector_each (demand, &queue->mould->demands)
+        gate = attempt_gate(queue, demand, now_ms) == REASON_NONE ? REASON_NONE : gate;
+    if (gate != REASON_NONE)
+        return gate;
+    breach_vector breaches = { 0 };
+    planner_breaches(planner, queue, now_ms, &scratch, &breaches);
+    if (breaches.count)
+        return breach_reason(breaches.items);
+    if (!licenses_free_now(planner, &queue->mould->shape->resources.licenses))
+        return REASON_LICENSES;
+    enum job_reason reason = recall_diagnosis(planner, queue, now_ms);
+    return reason == REASON_RESOURCES && queue_head(queue) != ticket ? REASON_PRIORITY : reason;
+}
+
+const struct reservation *planner_reservation(struct planner *planner, struct queue *queue, int64_t now_ms)
+{
+    queue_refresh(planner, queue);
+    const struct reserved *own =
+        inventory_find_reservation(planner->inventory, queue->mould->shape->reservation);
+    if (own)
+        return own->record;
+    enum job_reason reason = diagnose(planner, queue, now_ms);
+    if (reason == REASON_PRIORITY)
+        return NULL;
+    return in_the_way(planner, queue, reason == REASON_RESOURCES ? ROOM_FREE : ROOM_USABLE, now_ms);
+}
+
+uint32_t planner_priority(struct planner *planner, struct queue *queue, const struct ticket *ticket,
+                          uint32_t own, int64_t now_ms, struct outlook *outlook)
+{
+    const struct line *line = queue->line;
+    int64_t size_delay_ms = ticket ? queue->size_delay_ms : queue_size_delay_ms(queue);
+    int64_t age_ms = ticket ? now_ms - MAX(ticket->since_ms, line->led_ms - size_delay_ms) : 0;
+    return priority_shown(&planner->inventory->config->policy, own, line->claimant, age_ms, size_delay_ms,
+                          outlook);
+}
+
+bool planner_would_start(struct planner *planner, const struct ticket *ticket, struct queue *queue,
+                         int64_t now_ms)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    queue_refresh(planner, queue);
+    const struct ticket *head = queue_head(queue);
+    if (head && head != ticket && ticket_comes_before(&head->link, &ticket->link))
+        return false;
+    /* What the job has booked in its present shape would be its own to use. */
+    bool is_current = planner->generation == planner->inventory->generation;
+    struct booking *own = is_current && queue_head(ticket->queue) == ticket ? ticket->queue->booking : NULL;
+    struct booking *usual = queue->booking;
+    if (own)
+        booking_chart(planner, own, CHART_PLAN, false);
+    queue->booking = own;
+    bool starts =
+        attempt_start(planner, queue, now_ms, false, &scratch, &(struct proposal){ 0 }) == ATTEMPT_PLACED;
+    queue->booking = usual;
+    if (own)
+        booking_chart(planner, own, CHART_PLAN, true);
+    return starts && (own || !queue->mould->lane->barred);
+}
+
+bool planner_try(struct planner *planner, struct queue *queue, int64_t now_ms, struct arena *arena,
+                 struct proposal *proposal, struct maybe *start_ms)
+{
+    struct booking booking;
+    *start_ms = maybe_of(now_ms);
+    if (attempt_start(planner, queue, now_ms, false, arena, proposal) == ATTEMPT_PLACED)
+        return true;
+    start_ms->set = booking_find(planner, queue, CHART_PLAN, now_ms, arena, &booking, proposal);
+    if (start_ms->set) {
+        start_ms->value = booking.span.from_ms;
+        return true;
+    }
+    proposal->demand = place(planner, queue, ROOM_USABLE, true, now_ms, arena, &proposal->placement);
+    if (!proposal->demand)
+        proposal->demand = place(planner, queue, ROOM_CONFIGURED, true, now_ms, arena, &proposal->placement);
+    return proposal->demand;
+}

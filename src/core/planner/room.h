@@ -1,0 +1,42 @@
+/* room.h: how much one node could give a job, now or later. */
+#pragma once
+
+#include "core/planner/demand.h"
+
+/* Which resources may be counted on. */
+enum room {
+    ROOM_CONFIGURED, /* All of every node. */
+    ROOM_USABLE,     /* All of the nodes that are up. */
+    ROOM_LATER,      /* What the chart leaves of them throughout the window. */
+    ROOM_FREE,       /* What is free on them now. */
+    ROOM_UNCLAIMED,  /* What is free, and which no job further ahead will want within the window. */
+};
+
+/* Whose job would run, and when. */
+struct window {
+    uint32_t uid;
+    struct span span;
+    enum chart chart;
+    uint64_t round;          /* What was kept back in this round counts. */
+    bool timeless;           /* Reservations and the nodes' ends do not count. */
+    const struct host *only; /* May be NULL. */
+    uint64_t *work;          /* Counts the nodes that are looked at. */
+};
+
+static inline uint64_t amount_less(uint64_t amount, uint64_t used)
+{
+    return amount - MIN(amount, used);
+}
+
+/* `window` may be NULL where the room does not speak of it. Then owners, reservations and ends do not count.
+ */
+struct need room_for(const struct demand *demand, const struct host *host, enum room room,
+                     const struct window *window);
+uint64_t room_of_gres(const struct host *host, const struct gres *wanted, enum room room,
+                      const struct window *window);
+/* Adds to the share what `wanted` comes to in the host's own types, and in the present, the very devices. */
+void room_pick_gres(struct arena *arena, const struct host *host, struct gres wanted, enum room room,
+                    const struct window *window, struct share *share);
+/* The reservation that keeps the job from the host within the span, or NULL. */
+const struct reserved *room_reserved_by(const struct demand *demand, const struct host *host,
+                                        struct span span);

@@ -1,0 +1,340 @@
+/* Choosing the running jobs that make way. Jobs are lifted off their nodes to see what would then fit, and
+ * every one is put back before the choice is given. */
+#include "core/planner/parts.h"
+
+enum {
+    MOST_JOBS = 64, /* Way is made for so many of a queue's jobs at once. */
+    MOST_SINGLES = 16,
+};
+
+/* In CPU-seconds: what a job of a higher tier or QOS counts for beside its work. */
+#define CLASS_LOSS 1e10
+
+struct candidate {
+    struct victim victim;
+    double loss;
+    bool leaving;
+};
+
+typedef VECTOR(struct candidate) candidate_vector;
+
+struct hunt {
+    struct planner *planner;
+    struct queue *queue;
+    const struct demand *demand;
+    struct arena *arena;
+    struct window window;
+    struct placement placement; /* From the last trial that fitted. */
+};
+
+bool victims_possible(const struct planner *planner)
+{
+    return planner->inventory->config->policy.preempt_basis != PREEMPT_NEVER;
+}
+
+static bool may_preempt(const struct hunt *hunt, const struct charge *charge, const struct pool *pool)
+{
+    const struct grade *own = hunt->queue->line->claimant->grade;
+    if (hunt->planner->inventory->config->policy.preempt_basis == PREEMPT_BY_QOS)
+        return text_list_has(own->record->preempts, charge->claimant->grade->record->name);
+    return pool->partition.tier < hunt->demand->pool->partition.tier;
+}
+
+static struct victim terms_for(const struct policy_config *policy, struct charge *charge,
+                               const struct pool *pool)
+{
+    const struct qos *qos = charge->claimant->grade->record;
+    bool by_qos = policy->preempt_basis == PREEMPT_BY_QOS;
+    enum preempt_mode mode = by_qos ? qos->preempt_mode : PREEMPT_INHERIT;
+    mode = mode ? mode : pool->partition.preempt_mode;
+    mode = mode ? mode : policy->preempt_mode;
+    return (struct victim){ charge, mode, by_qos && qos->grace_s ? qos->grace_s : pool->partition.grace_s };
+}
+
+/* What is lost is the work done so far; a suspended job loses only time. */
+static double loss_of(const struct hunt *hunt, const struct victim *victim, const struct pool *pool)
+{
+    const struct charge *charge = victim->charge;
+    bool by_qos = hunt->planner->inventory->config->policy.preempt_basis == PREEMPT_BY_QOS;
+    double class = by_qos ? charge->claimant->grade->record->priority : pool->partition.tier;
+    double done_ms =
+        victim->mode == PREEMPT_SUSPEND ? 0 : (double)job_elapsed_ms(charge->job, hunt->planner->now_ms);
+    return class * CLASS_LOSS + (done_ms / 1000 + 1) * (double)charge->bulk.weight;
+}
+
+static bool assess(struct hunt *hunt, struct charge *charge, struct candidate *candidate)
+{
+    struct planner *planner = hunt->planner;
+    const struct policy_config *policy = &planner->inventory->config->policy;
+    const struct job *job = charge->job;
+    const struct pool *pool = inventory_find_pool(planner->inventory, job->run->partition);
+    planner->work++;
+    if (charge->lifted || !pool || !may_preempt(hunt, charge, pool))
+        return false;
+    *candidate = (struct candidate){ terms_for(policy, charge, pool) };
+    candidate->leaving = job->run->preemption.by || job->state == JOB_COMPLETING;
+    if (candidate->leaving) {
+        candidate->victim.mode = job->state == JOB_COMPLETING ? PREEMPT_CANCEL : job->run->preemption.mode;
+        return true;
+    }
+    int64_t open_ms = job->run->start_ms + 1000 * policy->preempt_exempt_s;
+    if (candidate->victim.mode <= PREEMPT_OFF ||
+        (job->state != JOB_RUNNING && candidate->victim.mode == PREEMPT_SUSPEND))
+        return false;
+    if (policy->preempt_exempt_s && open_ms > planner->now_ms) {
+        planner->wake_ms = maybe_of(MIN(open_ms, maybe_or(planner->wake_ms, INT64_MAX)));
+        return false;
+    }
+    candidate->loss = loss_of(hunt, &candidate->victim, pool);
+    return true;
+}
+
+static void lift(struct hunt *hunt, const struct candidate *candidate, bool lifted)
+{
+    struct planner *planner = hunt->planner;
+    struct charge *charge = candidate->victim.charge;
+    const struct job_run *run = charge->job->run;
+    bool stays = candidate->victim.mode == PREEMPT_SUSPEND, suspended = run->suspended_since_ms.set;
+    if (charge->lifted == lifted)
+        return;
+    charge->lifted = lifted;
+    planner->work += 4 * run->shares.count;
+    for (size_t i = 0; i < run->shares.count; i++) {
+        struct holding *holding = &charge->holdings[i];
+        if (stays) {
+            holding_lend_cpus(holding, lifted || suspended);
+            holding_set_term(holding, charge->until_ms, !lifted && suspended);
+        } else if (lifted) {
+            holding_release(holding);
+        } else if (!run->shares.items[i].released) {
+            host_take(inventory_find_host(planner->inventory, holding->share->node), holding);
+        }
+    }
+    if (stays)
+        return;
+    const gres_vector *licenses = &charge->queue->mould->shape->resources.licenses;
+    inventory_count_licenses(planner->inventory, licenses, !lifted);
+    licenses_change(planner, CHART_PLAN, licenses, (struct span){ 0, charge->until_ms }, !lifted);
+}
+
+/* Leaves just the first so many lifted. */
+static void lift_first(struct hunt *hunt, const candidate_vector *candidates, size_t count)
+{
+    for (size_t i = 0; i < candidates->count; i++)
+        lift(hunt, &candidates->items[i], i < count);
+}
+
+static bool fits(struct hunt *hunt)
+{
+    const gres_vector *licenses = &hunt->demand->asked->licenses;
+    struct placement placement;
+    if (!licenses_free_now(hunt->planner, licenses) ||
+        !licenses_suffice(hunt->planner, CHART_PLAN, licenses, hunt->window.span) ||
+        !placement_find(hunt->arena, hunt->demand, ROOM_UNCLAIMED, &hunt->window, &placement))
+        return false;
+    hunt->placement = placement;
+    return true;
+}
+
+struct selection {
+    bool found;
+    candidate_vector chosen;
+    double loss;
+    struct placement placement;
+};
+
+/* Whether lifting it frees anything that the placement uses. */
+static bool is_in_the_way(const struct hunt *hunt, const struct charge *charge)
+{
+    bool in_the_way = hunt->demand->asked->licenses.count;
+    vector_each (share, &charge->job->run->shares) {
+        vector_each (seat, &hunt->placement)
+            in_the_way |= text_equal(share->node, host_name(seat->host));
+    }
+    return in_the_way;
+}
+
+/* Takes the cheapest until the job fits, and then spares the dearest of those that it can do without. */
+static struct selection cheapest_first(struct hunt *hunt, const candidate_vector *candidates)
+{
+    struct selection selection = { 0 };
+    size_t low = 0, high = candidates->count;
+    lift_first(hunt, candidates, high);
+    selection.found = fits(hunt);
+    while (selection.found && low < high) {
+        size_t middle = low + (high - low) / 2;
+        lift_first(hunt, candidates, middle);
+        if (fits(hunt))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    lift_first(hunt, candidates, selection.found ? high : 0);
+    for (size_t i = selection.found ? high : 0; i-- > 0;) {
+        const struct candidate *candidate = &candidates->items[i];
+        lift(hunt, candidate, false);
+        if (!is_in_the_way(hunt, candidate->victim.charge) || fits(hunt))
+            continue;
+        lift(hunt, candidate, true);
+        arena_push(hunt->arena, &selection.chosen, *candidate);
+        selection.loss += candidate->loss;
+    }
+    lift_first(hunt, candidates, 0);
+    selection.placement = hunt->placement;
+    return selection;
+}
+
+static int compare_losses(const void *a, const void *b)
+{
+    const struct candidate *left = a, *right = b;
+    int order = COMPARE(left->loss, right->loss);
+    return order ? order : COMPARE(right->victim.charge->job->id, left->victim.charge->job->id);
+}
+
+/* One large job may lose less than many small ones together. */
+static void improve(struct hunt *hunt, candidate_vector *candidates, struct selection *best)
+{
+    vector_sort(candidates, compare_losses);
+    if (!candidates->count || (best->found && candidates->items[0].loss >= best->loss))
+        return;
+    struct selection selection = cheapest_first(hunt, candidates);
+    for (size_t i = 0; selection.chosen.count > 1 && i < MIN(candidates->count, MOST_SINGLES); i++) {
+        const candidate_vector one = { &candidates->items[i], 1 };
+        struct selection single =
+            one.items->loss < selection.loss ? cheapest_first(hunt, &one) : (struct selection){ 0 };
+        selection = single.found ? single : selection;
+    }
+    if (selection.found && (!best->found || selection.loss < best->loss))
+        *best = selection;
+}
+
+static struct selection select_victims(struct hunt *hunt)
+{
+    struct selection best = { 0 };
+    struct candidate candidate;
+    candidate_vector candidates = { 0 };
+    hunt->window.only = NULL;
+    if (fits(hunt))
+        return (struct selection){ true, .placement = hunt->placement };
+    if (hunt->demand->node_count > 1 || hunt->demand->asked->licenses.count) {
+        list_each (link, &hunt->planner->charges) {
+            if (assess(hunt, CONTAINER_OF(link, struct charge, link), &candidate))
+                arena_push(hunt->arena, &candidates, candidate);
+        }
+        improve(hunt, &candidates, &best);
+        return best;
+    }
+    /* A job for one node can afford to compare them all. */
+    vector_each (host, &hunt->demand->pool->members) {
+        candidates.count = 0;
+        list_each (link, &(*host)->holdings) {
+            struct charge *charge = CONTAINER_OF(link, struct holding, link)->charge;
+            if (charge && assess(hunt, charge, &candidate))
+                arena_push(hunt->arena, &candidates, candidate);
+        }
+        hunt->window.only = *host;
+        improve(hunt, &candidates, &best);
+    }
+    return best;
+}
+
+bool victims_lend(struct planner *planner, struct queue *queue, struct arena *arena,
+                  struct proposal *proposal)
+{
+    struct hunt hunt = { planner, queue, queue->mould->demands.items, arena };
+    candidate_vector lenders = { 0 };
+    struct candidate candidate;
+    vector_each (charge, &planner->suspended) {
+        if (assess(&hunt, *charge, &candidate))
+            arena_push(arena, &lenders, candidate);
+    }
+    lift_first(&hunt, &lenders, lenders.count);
+    bool placed = lenders.count &&
+                  attempt_start(planner, queue, planner->now_ms, false, arena, proposal) == ATTEMPT_PLACED;
+    lift_first(&hunt, &lenders, 0);
+    return placed;
+}
+
+struct charge *planner_resumable(const struct planner *planner, bool (*waits)(void *context, uint64_t job),
+                                 void *context)
+{
+    vector_each (each, &planner->suspended) {
+        const struct job_run *run = (*each)->job->run;
+        bool has_room = !planner->unfinished && !waits(context, run->preemption.by);
+        for (size_t i = 0; has_room && i < run->shares.count; i++) {
+            const struct host *host = (*each)->holdings[i].host;
+            has_room = !host || host->used_cpus + run->shares.items[i].cpus <= host->hardware->cpus;
+        }
+        if (has_room)
+            return *each;
+    }
+    return NULL;
+}
+
+bool planner_is_preempting(const struct ticket *ticket)
+{
+    return ticket->queue && ticket->queue->preempted_round == ticket->queue->line->planner->round;
+}
+
+typedef VECTOR(struct holding *) holding_vector;
+
+/* Stands in for the job that way is made for, so that the next one looks elsewhere. */
+static void stand_in(struct hunt *hunt, const struct placement *placement, holding_vector *holdings)
+{
+    vector_each (seat, placement) {
+        struct share share = placement_share(hunt->arena, hunt->demand, seat);
+        struct holding holding = { .share = arena_copy(hunt->arena, &share, sizeof share),
+                                   .partition = hunt->demand->partition,
+                                   .until_ms = hunt->window.span.until_ms };
+        arena_push(hunt->arena, holdings, arena_copy(hunt->arena, &holding, sizeof holding));
+        host_take(seat->host, holdings->items[holdings->count - 1]);
+    }
+}
+
+static bool is_allowed(const struct hunt *hunt, uint32_t jobs)
+{
+    breach_vector breaches = { 0 };
+    attempt_quotas(hunt->planner, hunt->queue, hunt->demand, demand_bulk(hunt->demand), jobs,
+                   hunt->planner->now_ms, hunt->arena, &breaches);
+    return !breaches.count && (jobs == 1 || !hunt->demand->asked->licenses.count);
+}
+
+/* The jobs that must go, with those that are going already. */
+static candidate_vector make_way(struct hunt *hunt, uint32_t jobs)
+{
+    candidate_vector all = { 0 };
+    holding_vector stand_ins = { 0 };
+    for (uint32_t job = 1; job <= jobs && is_allowed(hunt, job); job++) {
+        struct selection selection = select_victims(hunt);
+        if (!selection.found)
+            break;
+        vector_each (candidate, &selection.chosen) {
+            lift(hunt, candidate, true);
+            arena_push(hunt->arena, &all, *candidate);
+        }
+        stand_in(hunt, &selection.placement, &stand_ins);
+    }
+    vector_each (holding, &stand_ins)
+        holding_release(*holding);
+    lift_first(hunt, &all, 0);
+    return all;
+}
+
+victim_vector victims_choose(struct planner *planner, struct queue *queue, uint32_t jobs, struct arena *arena)
+{
+    candidate_vector chosen = { 0 };
+    victim_vector victims = { 0 };
+    jobs = (uint32_t)MIN((uint64_t)jobs + queue->tickets.links.count - 1, MOST_JOBS);
+    vector_each (demand, &queue->mould->demands) {
+        struct window window = attempt_window(planner, queue, span_of(planner->now_ms, demand->least_time_s));
+        if (!chosen.count && attempt_is_open(planner, queue, demand, planner->now_ms))
+            chosen = make_way(&(struct hunt){ planner, queue, demand, arena, window }, jobs);
+    }
+    vector_each (candidate, &chosen) {
+        if (!candidate->victim.charge->cpus_owed)
+            queue->preempted_round = planner->round;
+        if (!candidate->leaving)
+            arena_push(arena, &victims, candidate->victim);
+    }
+    return victims;
+}

@@ -1,0 +1,65 @@
+#include "core/policy/fair_share.h"
+
+#include <math.h>
+
+/* Running jobs count for this much longer, so that when many CPUs come free at once, users take turns. */
+#define ADVANCE_MS (INT64_C(3600) * 1000)
+
+struct census {
+    size_t users, waiting;
+};
+
+static bool is_waiting(const struct branch *user)
+{
+    return user->tally.taken[MEASURE_SUBMITTED_JOBS] > user->tally.taken[MEASURE_RUNNING_JOBS];
+}
+
+/* By insertion, since the order seldom changes by more than one place. */
+static void sort_children(struct branch *account, int64_t now_ms, struct census *all)
+{
+    struct branch **children = account->children.items;
+    for (size_t i = 0; i < account->children.count; i++) {
+        struct branch *child = children[i];
+        uint32_t shares = child->record->shares;
+        child->usage_per_share =
+            shares ? (tally_usage_ms(&child->tally, now_ms + ADVANCE_MS) + 1) / shares : (double)INFINITY;
+        size_t place = i;
+        for (; place && children[place - 1]->usage_per_share > child->usage_per_share; place--)
+            children[place] = children[place - 1];
+        children[place] = child;
+        if (child->record->uid.set) {
+            all->users++;
+            all->waiting += is_waiting(child);
+        } else {
+            sort_children(child, now_ms, all);
+        }
+    }
+}
+
+static void rank_children(const struct branch *account, const struct census *all, struct census *ahead)
+{
+    const struct branch *previous = NULL;
+    vector_each (each, &account->children) {
+        struct branch *child = *each;
+        if (!child->record->uid.set) {
+            rank_children(child, all, ahead);
+            previous = NULL;
+            continue;
+        }
+        bool tied = previous && previous->usage_per_share == child->usage_per_share;
+        child->rank = tied ? previous->rank : (double)ahead->users / (double)all->users;
+        child->waiting_rank =
+            tied ? previous->waiting_rank : (double)ahead->waiting / (double)MAX(all->waiting, 1);
+        ahead->users++;
+        ahead->waiting += is_waiting(child);
+        previous = child;
+    }
+}
+
+void fair_share_rank(struct ledger *ledger, int64_t now_ms)
+{
+    struct census all = { 0 };
+    ledger_link(ledger);
+    sort_children(ledger->root, now_ms, &all);
+    rank_children(ledger->root, &all, &(struct census){ 0 });
+}

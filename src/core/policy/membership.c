@@ -1,0 +1,64 @@
+#include "core/policy/membership.h"
+
+static bool lists_users(const struct branch *account)
+{
+    vector_each (child, &account->children) {
+        if ((*child)->record->uid.set && !(*child)->implied)
+            return true;
+    }
+    return false;
+}
+
+/* The user's place in the job's account, or else the account. */
+static const struct branch *settle_account(const struct ledger *ledger, bool members_only,
+                                           struct job_spec *spec, struct arena *arena, struct error *err)
+{
+    const struct branch *usual = map_get_id(&ledger->default_accounts, spec->uid);
+    if (!spec->account && usual)
+        spec->account = arena_strdup(arena, usual->record->account);
+    const char *name = ledger->account_count ? text_or(spec->account, ROOT_ACCOUNT) : ROOT_ACCOUNT;
+    const struct branch *account = ledger_find_branch(ledger, name, (struct maybe){ 0 }),
+                        *member = ledger_find_branch(ledger, name, maybe_of(spec->uid));
+    if (!account) {
+        error_fill(err, ERR_ACCOUNT, "there is no account \"%.60s\"; `sacctmgr show account` lists them",
+                   name);
+        return NULL;
+    }
+    if (member && !member->implied)
+        return member;
+    /* One who has an account may not slip out from under its quotas by naming the root. */
+    bool is_open = account == ledger->root ? !usual : !lists_users(account);
+    if (!ledger->account_count || spec->uid == 0 || (is_open && !members_only))
+        return account;
+    error_fill(err, ERR_ACCOUNT,
+               "the job's owner is not a user of account %s; name another with --account, or ask an operator "
+               "to run `sacctmgr add user NAME account=%s`",
+               name, name);
+    return NULL;
+}
+
+bool membership_settle(const struct ledger *ledger, bool members_only, struct job_spec *spec,
+                       struct arena *arena, struct error *err)
+{
+    const struct branch *branch = settle_account(ledger, members_only, spec, arena, err);
+    if (!branch)
+        return false;
+    const char *allowed = NULL, *usual = NULL;
+    for (; branch; branch = branch->parent) {
+        allowed = text_or(allowed, branch->record->qos);
+        usual = text_or(usual, branch->record->default_qos);
+    }
+    if (!ledger->qos_count)
+        return true;
+    string_vector choices = text_split(arena, allowed, ",");
+    if (!usual && choices.count && !strings_contain(&choices, USUAL_QOS))
+        usual = choices.items[0];
+    spec->qos = spec->qos ? spec->qos : arena_strdup(arena, usual);
+    const char *name = text_or(spec->qos, USUAL_QOS);
+    if (!ledger_find_grade(ledger, name))
+        return error_set(err, ERR_QOS, "there is no QOS \"%.60s\"; `sacctmgr show qos` lists them", name);
+    return !allowed || strings_contain(&choices, name) ||
+           error_set(err, ERR_QOS,
+                     "QOS %s is not open to this user in this account; use --qos with one of %s", name,
+                     allowed);
+}

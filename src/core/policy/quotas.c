@@ -1,0 +1,105 @@
+#include "core/policy/quotas.h"
+
+struct check {
+    const struct quota_question *question;
+    struct arena *arena;
+    breach_vector *breaches;
+};
+
+static void weigh(const struct check *check, struct breach breach, const struct tally *tally)
+{
+    const struct quota_question *question = check->question;
+    enum measure measure = breach.quota.measure;
+    bool of_submissions = measure == MEASURE_SUBMITTED_JOBS;
+    if (of_submissions && (question->occasion == ON_START || !question->jobs))
+        return;
+    breach.asked = bulk_measure(&question->bulk, measure);
+    if (breach.quota.scope != SCOPE_JOB && (question->occasion == ON_START || of_submissions)) {
+        breach.asked = number_multiply(breach.asked, question->jobs);
+        breach.used = tally_measure(tally, measure, question->now_ms);
+    } else if (measure == MEASURE_RUNNING_JOBS) {
+        return; /* A quota of 0 is how a user's jobs are paused. */
+    }
+    if (breach.asked > breach.quota.most - MIN(breach.used, breach.quota.most))
+        arena_push(check->arena, check->breaches, breach);
+}
+
+static void check_grade(const struct check *check, const struct claimant *claimant)
+{
+    const struct qos *qos = claimant->grade->record;
+    vector_each (quota, &qos->quotas) {
+        const struct tally *tally = quota->scope == SCOPE_USER      ? claimant->of_user_in_grade
+                                    : quota->scope == SCOPE_ACCOUNT ? claimant->of_account_in_grade
+                                                                    : &claimant->grade->tally;
+        weigh(check, (struct breach){ *quota, true, qos->name, quota->scope == SCOPE_USER }, tally);
+    }
+}
+
+/* The nearest branch that has this quota, which then overrides those above it. */
+static const struct branch *setter_of(const struct branch *branch, enum quota_scope scope,
+                                      enum measure measure)
+{
+    while (branch && !quota_find(&branch->record->quotas, scope, measure).set)
+        branch = branch->parent;
+    return branch;
+}
+
+static void check_branches(const struct check *check, const struct branch *member)
+{
+    for (const struct branch *branch = member; branch; branch = branch->parent) {
+        vector_each (quota, &branch->record->quotas) {
+            bool for_group = quota->scope == SCOPE_GROUP;
+            struct breach breach = { *quota, false, branch->record->account, !for_group || branch == member };
+            if (for_group || setter_of(member, quota->scope, quota->measure) == branch)
+                weigh(check, breach, &(for_group ? branch : member)->tally);
+        }
+    }
+}
+
+void quotas_check(const struct quota_question *question, struct arena *arena, breach_vector *breaches)
+{
+    const struct check check = { question, arena, breaches };
+    if (question->in_partition)
+        check_grade(&check, question->in_partition);
+    check_grade(&check, question->claimant);
+    check_branches(&check, question->claimant->member);
+}
+
+struct maybe quotas_longest_s(const struct claimant *claimant, const struct claimant *in_partition)
+{
+    const struct branch *setter = setter_of(claimant->member, SCOPE_JOB, MEASURE_WALL_MINUTES);
+    const quota_vector *lists[] = { &claimant->grade->record->quotas, setter ? &setter->record->quotas : NULL,
+                                    in_partition ? &in_partition->grade->record->quotas : NULL };
+    struct maybe longest_s = { 0 };
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        struct maybe minutes =
+            lists[i] ? quota_find(lists[i], SCOPE_JOB, MEASURE_WALL_MINUTES) : (struct maybe){ 0 };
+        if (minutes.set)
+            longest_s = maybe_of(MIN(60 * minutes.value, maybe_or(longest_s, INT64_MAX)));
+    }
+    return longest_s;
+}
+
+bool quota_is_budget(const struct quota *quota)
+{
+    return quota->scope == SCOPE_GROUP &&
+           (quota->measure == MEASURE_CPU_MINUTES || quota->measure == MEASURE_GPU_MINUTES);
+}
+
+static bool has_budget(const quota_vector *quotas)
+{
+    vector_each (quota, quotas) {
+        if (quota_is_budget(quota))
+            return true;
+    }
+    return false;
+}
+
+bool quotas_have_budget(const struct claimant *claimant, const struct claimant *in_partition)
+{
+    bool found = has_budget(&claimant->grade->record->quotas) ||
+                 (in_partition && has_budget(&in_partition->grade->record->quotas));
+    for (const struct branch *branch = claimant->member; branch; branch = branch->parent)
+        found |= has_budget(&branch->record->quotas);
+    return found;
+}

@@ -1,0 +1,26 @@
+/* quotas.h: which quotas stand in a job's way. */
+#pragma once
+
+#include "core/policy/ledger.h"
+
+enum occasion {
+    ON_SUBMISSION, /* What it could never meet, and the quotas of submitted jobs. */
+    ON_START,
+};
+
+struct quota_question {
+    enum occasion occasion;
+    const struct claimant *claimant;
+    const struct claimant *in_partition; /* The same user and account under the partition's QOS, or NULL. */
+    struct bulk bulk;
+    uint64_t jobs; /* How many such jobs would be added. */
+    int64_t now_ms;
+};
+
+/* Appends the quotas that would be exceeded. They borrow from the ledger. */
+void quotas_check(const struct quota_question *question, struct arena *arena, breach_vector *breaches);
+/* The tightest MaxWall, in seconds. */
+struct maybe quotas_longest_s(const struct claimant *claimant, const struct claimant *in_partition);
+bool quota_is_budget(const struct quota *quota);
+/* `in_partition` may be NULL. */
+bool quotas_have_budget(const struct claimant *claimant, const struct claimant *in_partition);

@@ -1,0 +1,89 @@
+#include "core/policy/tally.h"
+
+#include "base/duration.h"
+#include "base/size.h"
+
+enum {
+    MINUTE_MS = 60 * 1000
+};
+
+static void accrue(struct accrual *sum, struct accrual part, int sign)
+{
+    sum->base += (uint64_t)sign * part.base;
+    sum->rate += (uint64_t)sign * part.rate;
+}
+
+void tally_add(struct tally *sum, const struct tally *part, int sign)
+{
+    for (size_t i = 0; i < COUNT_OF(sum->taken); i++)
+        sum->taken[i] += (uint64_t)sign * part->taken[i];
+    accrue(&sum->cpu_ms, part->cpu_ms, sign);
+    accrue(&sum->gpu_ms, part->gpu_ms, sign);
+    accrue(&sum->running_usage_ms, part->running_usage_ms, sign);
+    sum->ended_usage_ms += sign * part->ended_usage_ms;
+}
+
+static struct accrual growing(uint64_t rate, int64_t start_ms)
+{
+    return (struct accrual){ -rate * (uint64_t)start_ms, rate };
+}
+
+static struct accrual promised(uint64_t rate, int64_t limit_s, int64_t start_ms)
+{
+    return limit_s < DURATION_UNLIMITED ? (struct accrual){ rate * 1000 * (uint64_t)limit_s, 0 }
+                                        : growing(rate, start_ms);
+}
+
+struct tally tally_of_run(const struct bulk *bulk, int64_t start_ms)
+{
+    struct tally tally = { .cpu_ms = promised(bulk->cpus, bulk->limit_s, start_ms),
+                           .gpu_ms = promised(bulk->gpus, bulk->limit_s, start_ms),
+                           .running_usage_ms = growing(bulk->weight, start_ms) };
+    for (enum measure measure = 0; measure < COUNT_OF(tally.taken); measure++)
+        tally.taken[measure] = measure == MEASURE_SUBMITTED_JOBS ? 0 : bulk_measure(bulk, measure);
+    return tally;
+}
+
+/* It is below 0 only after the clock has been put back. */
+uint64_t accrual_at(struct accrual accrual, int64_t now_ms)
+{
+    return (uint64_t)MAX((int64_t)(accrual.base + accrual.rate * (uint64_t)now_ms), 0);
+}
+
+double tally_usage_ms(const struct tally *tally, int64_t now_ms)
+{
+    return tally->ended_usage_ms + (double)accrual_at(tally->running_usage_ms, now_ms);
+}
+
+uint64_t tally_measure(const struct tally *tally, enum measure measure, int64_t now_ms)
+{
+    if (measure < COUNT_OF(tally->taken))
+        return tally->taken[measure];
+    return number_divide_up(
+        accrual_at(measure == MEASURE_CPU_MINUTES ? tally->cpu_ms : tally->gpu_ms, now_ms), MINUTE_MS);
+}
+
+uint64_t bulk_measure(const struct bulk *bulk, enum measure measure)
+{
+    uint64_t needed_s = bulk->limit_s < DURATION_UNLIMITED ? (uint64_t)bulk->limit_s : 60;
+    switch (measure) {
+    case MEASURE_RUNNING_JOBS:
+    case MEASURE_SUBMITTED_JOBS:
+        break;
+    case MEASURE_CPUS:
+        return bulk->cpus;
+    case MEASURE_GPUS:
+        return bulk->gpus;
+    case MEASURE_MEMORY_MB:
+        return number_divide_up(bulk->memory_bytes, MIB);
+    case MEASURE_NODES:
+        return bulk->nodes;
+    case MEASURE_CPU_MINUTES:
+        return number_divide_up(number_multiply(bulk->cpus, needed_s), 60);
+    case MEASURE_GPU_MINUTES:
+        return number_divide_up(number_multiply(bulk->gpus, needed_s), 60);
+    case MEASURE_WALL_MINUTES:
+        return number_divide_up((uint64_t)bulk->limit_s, 60);
+    }
+    return 1;
+}

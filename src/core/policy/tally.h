@@ -1,0 +1,29 @@
+/* tally.h: what a set of jobs holds and has used. Tallies add up, so a parent's is the sum of its children's.
+ */
+#pragma once
+
+#include "core/policy/bulk.h"
+#include "model/account.h"
+
+/* A figure that grows while jobs run: base + rate * now. It is exact, since the sums may wrap. */
+struct accrual {
+    uint64_t base, rate;
+};
+
+struct tally {
+    uint64_t taken[MEASURE_NODES + 1];
+    /* Ended jobs count for what they used, running ones for their whole time limit, or else their time so
+     * far. */
+    struct accrual cpu_ms, gpu_ms;
+    struct accrual running_usage_ms;
+    double ended_usage_ms;
+};
+
+/* `sign` is 1 or -1. */
+void tally_add(struct tally *sum, const struct tally *part, int sign);
+struct tally tally_of_run(const struct bulk *bulk, int64_t start_ms);
+uint64_t accrual_at(struct accrual accrual, int64_t now_ms);
+double tally_usage_ms(const struct tally *tally, int64_t now_ms);
+uint64_t tally_measure(const struct tally *tally, enum measure measure, int64_t now_ms);
+/* With no time limit, a job is taken to need a minute of any budget, so it starts while some is left. */
+uint64_t bulk_measure(const struct bulk *bulk, enum measure measure);
