@@ -301,8 +301,8 @@ bool directives_apply(const struct script *script, const struct directive_rules 
                        arena_printf(parser->arena,
                                     "%s lines have no effect from here on; move them above the first command",
                                     rules->marker));
-        } else if ((rules->check && !rules->check(directive->text, err)) ||
-                   !directive_apply(parser, rules->marker, directive->text, err)) {
+        } else if (!(rules->apply ? rules->apply : directive_apply)(parser, rules->marker, directive->text,
+                                                                    err)) {
             return error_wrap(err, "%s:%u", script->name, directive->line);
         } else {
             warn_of_expansions(rules, directive->text, parser);

@@ -25,7 +25,8 @@ struct directive_rules {
     bool anywhere; /* They count after the first command too. */
     /* Lists with commas: the options in whose values the scheduler itself expands ~ and these variables. */
     const char *path_options, *path_variables;
-    bool (*check)(const char *text, struct error *err); /* Sees each directive first. May be NULL. */
+    /* Takes the place of directive_apply, unless it is NULL. */
+    bool (*apply)(struct option_parser *parser, const char *marker, const char *text, struct error *err);
 };
 
 /* Applies a script's directives, and warns of likely mistakes. Errors and warnings name file and line. */

@@ -54,10 +54,8 @@ static bool compose(const struct invocation *run, struct site *site, struct pbs_
                     bool is_command, struct error *err)
 {
     struct option_parser parser = pbs_request_parser(run->arena, request, false);
-    if (!pbs_request_read_script(&parser, err) || !options_parse(&parser, &run->words, err))
+    if (!pbs_request_read(&parser, &run->words, err))
         return false;
-    vector_each (warning, &parser.warnings)
-        arena_push(run->arena, &request->job.warnings, *warning);
     if (request->interactive && request->job.submission.array)
         return error_set(err, ERR_UNSUPPORTED, "an interactive job cannot be an array; leave out -I");
     if (is_command && !request->interactive)

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-bool pbs_request_read_script(struct option_parser *parser, struct error *err)
+static bool read_script(struct option_parser *parser, struct error *err)
 {
     struct qsub_request *job = parser->target;
     struct directive_rules rules = { text_or(job->marker, text_or(getenv("PBS_DPREFIX"), PBS_MARKER)),
@@ -17,6 +17,16 @@ bool pbs_request_read_script(struct option_parser *parser, struct error *err)
     directives_warn_of_foreign(&job->script, "#$", rules.marker, parser);
     directives_warn_of_foreign(&job->script, "#SBATCH", rules.marker, parser);
     return directives_apply(&job->script, &rules, parser, err);
+}
+
+bool pbs_request_read(struct option_parser *parser, const string_vector *words, struct error *err)
+{
+    struct qsub_request *job = parser->target;
+    if (!read_script(parser, err) || !options_parse(parser, words, err))
+        return false;
+    vector_each (warning, &parser->warnings)
+        arena_push(parser->arena, &job->warnings, *warning);
+    return true;
 }
 
 /* Appends the conditions of "afterok:12.server:13[]". Torque's names for whole arrays end in "array". */

@@ -13,8 +13,8 @@ struct pbs_request {
 
 /* qalter's differs in -h, which takes a value there. */
 struct option_parser pbs_request_parser(struct arena *arena, struct pbs_request *request, bool for_qalter);
-/* Applies the directives of the request's script. */
-bool pbs_request_read_script(struct option_parser *parser, struct error *err);
+/* Reads the directives of any script, then the words, which override them. */
+bool pbs_request_read(struct option_parser *parser, const string_vector *words, struct error *err);
 /* Turns what was read into a spec. `operands` are the script or command and its arguments. */
 bool pbs_request_finish(const struct invocation *run, struct site *site, struct pbs_request *request,
                         const string_vector *operands, struct error *err);

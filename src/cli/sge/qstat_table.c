@@ -96,7 +96,7 @@ static void print_jobs(const struct qstat_view *view)
         return;
     int width = printf("%s%-30s %s ja-task-ID \n", view->extended ? EXTENDED_HEADING : HEADING, "queue",
                        view->each_slot ? "master" : "slots");
-    show_rule('-', (size_t)width - 1);
+    show_rule('-', (size_t)width - strlen(" \n"));
     vector_each (row, &view->rows)
         print_row(view, row, NULL);
 }
