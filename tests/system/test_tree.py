@@ -62,7 +62,8 @@ def relay_of(cluster, node):
 
 def connections(pid):
     """The connected Unix sockets that the process holds. A step on one machine makes no other kind."""
-    connected = {f"socket:[{words[6]}]" for words in map(str.split, open("/proc/net/unix")) if words[5] == "03"}
+    rows = map(str.split, Path("/proc/net/unix").read_text().splitlines())
+    connected = {f"socket:[{row[6]}]" for row in rows if row[5] == "03"}
     return sum(os.readlink(fd) in connected for fd in Path(f"/proc/{pid}/fd").iterdir())
 
 
@@ -102,7 +103,8 @@ def test_megabytes_cross_three_levels_unchanged(make_cluster):
     data = random.Random(1).randbytes(3 << 20)
     sums = cluster.run("srun", "-N", count, "sha256sum", stdin=data, text=False).split()[::2]
     assert sums == [hashlib.sha256(data).hexdigest().encode()] * count
-    assert cluster.run("srun", "-N", count, "-u", "-i", count - 1, "cat", stdin=data + b"\n", text=False) == data
+    last = count - 1
+    assert cluster.run("srun", "-N", count, "-u", "-i", last, "cat", stdin=data + b"\n", text=False) == data
 
 
 def test_a_lone_task_has_no_relay(lab):
@@ -125,7 +127,8 @@ def test_losing_any_part_ends_the_step_everywhere(lab, victim):
     srun, tasks = start_step(lab, 3, "-N3", script="echo $SLURM_PROCID $$; exec sleep 600")
     with srun:
         shepherd = parent_of(tasks[1])
-        pid = {"relay": relay_of(lab, "n2"), "step's shepherd": shepherd, "job's shepherd": parent_of(shepherd)}
+        pid = {"relay": relay_of(lab, "n2"), "step's shepherd": shepherd,
+               "job's shepherd": parent_of(shepherd)}
         os.kill(pid[victim], signal.SIGKILL)
         assert "n2" in srun.stderr.read()
     assert srun.returncode

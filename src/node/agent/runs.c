@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "node/agent/pool.h"
 #include "node/agent/step_port.h"
+#include "node/confine/steward.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
@@ -29,6 +30,7 @@ struct runs {
     void *context;
     struct pool *pool;
     struct step_port *port;
+    struct steward *steward;
     uint64_t epoch;
     struct map by_id;
     struct list waiting;
@@ -66,6 +68,8 @@ static void forget_run(struct runs *runs, struct run *run)
 {
     if (!run->shepherd)
         list_remove(&runs->waiting, &run->waiting);
+    if (!run->end)
+        steward_release(runs->steward, run->assignment->run);
     map_put(&runs->by_id, KEY(run->assignment->run), NULL);
     free_run(run);
 }
@@ -80,13 +84,17 @@ static void report_exit(const struct runs *runs, const struct run_progress *end)
 
 static void on_found(void *context, const struct run_assignment *assignment, struct shepherd *shepherd)
 {
-    if (!find_run(context, assignment->run))
-        add_run(context, assignment)->shepherd = shepherd;
+    struct runs *runs = context;
+    if (find_run(runs, assignment->run))
+        return;
+    add_run(runs, assignment)->shepherd = shepherd;
+    steward_recall(runs->steward, assignment->run);
 }
 
 static void on_end(void *context, const struct run_progress *end)
 {
-    struct run *run = find_run(context, end->exit->run);
+    struct runs *runs = context;
+    struct run *run = find_run(runs, end->exit->run);
     struct maybe step = end->exit->run.step;
     if (!run || run->end || (step.set && map_get_id(&run->step_ends, step.value)))
         return;
@@ -96,6 +104,7 @@ static void on_end(void *context, const struct run_progress *end)
     } else {
         run->end = kept;
         run->assignment->key = (struct bytes){ 0 };
+        steward_release(runs->steward, run->assignment->run);
     }
     report_exit(context, end);
 }
@@ -136,14 +145,28 @@ static void on_retry(evutil_socket_t fd, short what, void *context)
     start_waiting(context);
 }
 
+static void deliver(struct run *run)
+{
+    if (!run->shepherd)
+        return;
+    pool_send(run->shepherd, buffer_bytes(&run->frames));
+    buffer_free(&run->frames);
+}
+
 /* Messages go on as they came, so that a shepherd gets even the fields that this agent does not know. */
 static void pass_on(struct run *run, const struct message *message)
 {
     message_wrap(message->kind, message->encoded, &run->frames);
-    if (run->shepherd) {
-        pool_send(run->shepherd, buffer_bytes(&run->frames));
-        buffer_free(&run->frames);
-    }
+    deliver(run);
+}
+
+static void on_steward_news(void *context, struct run_id id, struct bytes frames)
+{
+    struct run *run = find_run(context, id);
+    if (!run)
+        return;
+    buffer_append(&run->frames, frames.data, frames.size);
+    deliver(run);
 }
 
 static void handle_launch(struct runs *runs, const struct message *message)
@@ -157,6 +180,7 @@ static void handle_launch(struct runs *runs, const struct message *message)
         assignment.gid = launch->job.spec->gid;
     }
     struct run *run = add_run(runs, &assignment);
+    steward_plan(runs->steward, launch, &run->frames);
     pass_on(run, message);
     list_append(&runs->waiting, &run->waiting);
     start_waiting(runs);
@@ -175,6 +199,7 @@ static void handle_wish(struct runs *runs, const struct message *message)
         runs->handlers->on_exit(
             runs->context, &(struct run_exit){ .run = wish->run, .epoch = wish->epoch, .stop = wish->stop });
     } else if (run) {
+        steward_wish(runs->steward, wish);
         pass_on(run, message);
     }
 }
@@ -205,7 +230,9 @@ static void handle_ack(struct runs *runs, const struct message *message)
 void runs_handle(struct runs *runs, const struct message *message)
 {
     if (message->kind == MSG_WELCOME) {
-        runs->epoch = ((const struct agent_welcome *)message->body)->epoch;
+        const struct agent_welcome *welcome = message->body;
+        runs->epoch = welcome->epoch;
+        steward_configure(runs->steward, &welcome->hardware);
         pool_configure(runs->pool, message->encoded);
     } else if (message->kind == MSG_LAUNCH) {
         handle_launch(runs, message);
@@ -240,6 +267,7 @@ struct runs *runs_open(struct event_base *base, const struct spool *spool, const
     struct runs *runs = xmalloc(sizeof *runs);
     *runs = (struct runs){ .handlers = handlers, .context = context };
     runs->retry = evtimer_new(base, on_retry, runs);
+    runs->steward = steward_open(base, spool, on_steward_news, runs);
     runs->port = step_port_new(base, spool, &port_handlers, runs);
     runs->pool = pool_open(base, spool, boot_id, &pool_handlers, runs, err);
     if (runs->pool)
@@ -278,6 +306,7 @@ void runs_close(struct runs *runs)
         return;
     step_port_free(runs->port);
     pool_close(runs->pool);
+    steward_close(runs->steward);
     event_free(runs->retry);
     map_free(&runs->by_id, free_run);
     free(runs);

@@ -102,7 +102,7 @@ static void on_dialled(void *context, int fd, bool is_network, const struct erro
 
 void branch_open(struct relay *relay, uint32_t node, bool is_shepherd)
 {
-    struct branch *branch = &relay->branches[relay->branch_count++];
+    struct branch *branch = &relay->branches.items[relay->branches.count++];
     *branch = (struct branch){ relay, node, is_shepherd };
     branch->dial = dial_start(relay->base, relay->ticket->addresses.items[node], on_dialled, branch);
     if (!is_shepherd)

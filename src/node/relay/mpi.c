@@ -23,8 +23,7 @@ static void gather(struct gathering *gathering, const struct fence_piece *piece)
 
 static void spread(struct relay *relay, const struct fence_piece *piece)
 {
-    relay_each(branch, relay)
-    {
+    vector_each (branch, &relay->branches) {
         if (!branch->is_shepherd)
             branch_send(branch, MSG_FENCE_PIECE, piece);
     }
@@ -48,14 +47,12 @@ static void on_fence_due(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct relay *relay = context;
-    relay_each(branch, relay)
-    {
+    vector_each (branch, &relay->branches) {
         if (!branch->fence.is_whole)
             return;
     }
     AUTO_BUFFER struct buffer all = { 0 };
-    relay_each(branch, relay)
-    {
+    vector_each (branch, &relay->branches) {
         buffer_append(&all, branch->fence.blobs.data, branch->fence.blobs.size);
         buffer_free(&branch->fence.blobs);
         branch->fence.is_whole = false;
@@ -78,8 +75,8 @@ static void take_piece(struct branch *from, const struct fence_piece *piece)
 
 static void on_fence(void *context, struct bytes blob)
 {
-    relay_each(branch, (struct relay *)context)
-    {
+    struct relay *relay = context;
+    vector_each (branch, &relay->branches) {
         if (branch->is_shepherd)
             take_piece(branch, &(struct fence_piece){ blob, true });
     }
@@ -88,8 +85,7 @@ static void on_fence(void *context, struct bytes blob)
 static void on_send(void *context, uint32_t node, struct bytes blob)
 {
     struct relay *relay = context;
-    relay_each(branch, relay)
-    {
+    vector_each (branch, &relay->branches) {
         if (!branch->is_shepherd && branch_leads_to(branch, node)) {
             branch_send(branch, MSG_PMI_LETTER, &(struct pmi_letter){ node, blob });
             return;
@@ -104,15 +100,20 @@ static void on_abort(void *context, int exit_code, const char *reason)
     relay_fault(context, &(struct step_fault){ reason, (uint32_t)exit_code, STOP_CANCEL });
 }
 
+static void take_letter(struct relay *relay, const struct pmi_letter *letter)
+{
+    if (letter->node == relay->node)
+        pmi_receive(relay->pmi, letter->blob);
+    else
+        on_send(relay, letter->node, letter->blob);
+}
+
 void mpi_take(struct relay *relay, struct branch *from, const struct message *message)
 {
     if (!relay->pmi)
         return;
-    const struct pmi_letter *letter = message->kind == MSG_PMI_LETTER ? message->body : NULL;
-    if (letter && letter->node == relay->node)
-        pmi_receive(relay->pmi, letter->blob);
-    else if (letter)
-        on_send(relay, letter->node, letter->blob);
+    if (message->kind == MSG_PMI_LETTER)
+        take_letter(relay, message->body);
     else if (from)
         take_piece(from, message->body);
     else

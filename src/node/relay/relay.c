@@ -18,8 +18,7 @@ enum {
 static void set_paused(struct relay *relay, bool is_paused)
 {
     relay->is_paused = is_paused;
-    relay_each(branch, relay)
-    {
+    vector_each (branch, &relay->branches) {
         if (branch->link)
             link_pause(branch->link, is_paused);
     }
@@ -39,8 +38,7 @@ static void expect_silence(struct relay *relay, enum stop_cause cause)
 {
     if (relay->patience_s != LOST_NODE_PATIENCE_S)
         relay->patience_s = cause == STOP_NODE_LOST ? LOST_NODE_PATIENCE_S : KILL_PATIENCE_S;
-    relay_each(branch, relay)
-    {
+    vector_each (branch, &relay->branches) {
         if (branch->link && !branch->has_ended && !branch->is_shepherd)
             link_set_patience(branch->link, relay->patience_s);
     }
@@ -49,7 +47,8 @@ static void expect_silence(struct relay *relay, enum stop_cause cause)
 static void kill_all_below(struct relay *relay, enum stop_cause cause)
 {
     if (!relay->is_killing) {
-        relay_each(branch, relay) branch_send(branch, MSG_STEP_STOP, &(struct step_stop){ cause, true });
+        vector_each (branch, &relay->branches)
+            branch_send(branch, MSG_STEP_STOP, &(struct step_stop){ cause, true });
     }
     relay->is_killing = true;
     expect_silence(relay, cause);
@@ -65,8 +64,7 @@ void relay_fault(struct relay *relay, const struct step_fault *fault)
 static void ask_for_input(struct relay *relay)
 {
     uint64_t taken_bytes = relay->input_bytes;
-    relay_each(branch, relay)
-    {
+    vector_each (branch, &relay->branches) {
         if (branch->takes_input && !branch->has_ended)
             taken_bytes = MIN(taken_bytes, branch->taken_bytes);
     }
@@ -78,8 +76,7 @@ static void ask_for_input(struct relay *relay)
 
 static void end_if_done(struct relay *relay)
 {
-    relay_each(branch, relay)
-    {
+    vector_each (branch, &relay->branches) {
         if (!branch->has_ended)
             return;
     }
@@ -123,6 +120,7 @@ void relay_take_from_below(struct branch *branch, const struct message *message)
 
 static void open_branches(struct relay *relay)
 {
+    relay->branches.items = arena_alloc(&relay->arena, (TREE_FAN_OUT + 1) * sizeof(struct branch));
     if (!relay->setup->node) {
         branch_open(relay, 0, false);
         return;
@@ -153,8 +151,7 @@ static bool launch_below(struct relay *relay, const struct message *message, str
         (node && !ticket->attach_only && !mpi_open(relay, launch->mpi, err)))
         return false;
     open_branches(relay);
-    relay_each(branch, relay)
-    {
+    vector_each (branch, &relay->branches) {
         branch->takes_input = takes_input(branch, launch);
         branch_pass_on(branch, message);
     }
@@ -180,8 +177,7 @@ static void take_before_launch(struct relay *relay, const struct message *messag
 static void pass_down(struct relay *relay, const struct message *message)
 {
     bool is_input = message->kind == MSG_STEP_INPUT;
-    relay_each(branch, relay)
-    {
+    vector_each (branch, &relay->branches) {
         if (!branch->has_ended && (!is_input || branch->takes_input))
             branch_pass_on(branch, message);
     }
@@ -197,7 +193,7 @@ static void pass_down(struct relay *relay, const struct message *message)
 static void on_message(void *context, const struct message *message)
 {
     struct relay *relay = context;
-    if (!relay->branch_count && !relay->has_ended)
+    if (!relay->branches.count && !relay->has_ended)
         take_before_launch(relay, message);
     else if (message->kind == MSG_FENCE_PIECE || message->kind == MSG_PMI_LETTER)
         mpi_take(relay, NULL, message);
@@ -230,7 +226,8 @@ void relay_serve(const struct relay_setup *setup, int above_fd)
 
     evbuffer_remove_cb(backlog, on_backlog_changed, &relay);
     mpi_close(&relay); /* First, since the shepherd then removes MPI's files. */
-    relay_each(branch, &relay) branch_close(branch);
+    vector_each (branch, &relay.branches)
+        branch_close(branch);
     link_free(relay.above);
     event_base_free(relay.base);
     tls_free(relay.tls_above);

@@ -36,8 +36,7 @@ struct relay {
     const struct step_ticket *ticket;
     uint32_t node; /* If the setup names one. */
     u32_vector node_of_rank;
-    struct branch branches[TREE_FAN_OUT + 1];
-    size_t branch_count;
+    VECTOR(struct branch) branches; /* It never moves. */
     bool is_paused, is_killing, has_ended;
     int patience_s;
     uint64_t input_bytes, taken_bytes;
@@ -47,10 +46,6 @@ struct relay {
     struct gathering fence; /* On its way down. */
     struct event *fence_due;
 };
-
-#define relay_each(branch, relay)                                                                       \
-    for (struct branch *branch = (relay)->branches; branch < (relay)->branches + (relay)->branch_count; \
-         branch++)
 
 /* relay.c */
 void relay_take_from_below(struct branch *branch, const struct message *message);

@@ -33,7 +33,9 @@ static void exec_script(const struct job_place *place, const struct job_context 
     const struct job_spec *spec = place->launch->job.spec;
     struct environment_facts facts = child_environment_facts(place, context, &child_arena);
     facts.script_path = place->script_path;
-    const char **environment = environment_for_script(&child_arena, &facts);
+    struct variables variables = environment_for_script(&child_arena, &facts);
+    confine_name_gpus(place->confinement, &variables);
+    const char **environment = variables_finish(&variables);
     child_apply_limits(context);
     if (spec->qsub && spec->qsub->shell)
         script_exec_with(&child_arena, spec->qsub->shell, place->script_path, &spec->arguments, environment,
@@ -59,7 +61,7 @@ static void become_script(const struct job_place *place, struct error *err)
 
 pid_t batch_start(const struct job_place *place, struct error *failure)
 {
-    pid_t child = lead_group(fork());
+    pid_t child = lead_group(confine_fork(place->confinement, 0));
     if (child == 0) {
         become_script(place, failure);
         _exit(1);

@@ -40,6 +40,11 @@ void child_watch_clear(int watch_fd)
         return; /* It was clear already. */
 }
 
+struct pollfd child_watch_confinement(const struct confinement *confinement)
+{
+    return (struct pollfd){ confinement ? confine_fd(confinement) : -1, POLLIN, 0 };
+}
+
 void child_keep_only(const int *descriptors, int count)
 {
     assert(count <= MOST_KEPT_DESCRIPTORS);

@@ -4,6 +4,7 @@
  * privileges, so the job cannot signal it, and stays free to stop a job that hangs while it starts. */
 #pragma once
 
+#include "node/confine/confine.h"
 #include "node/shepherd/environment.h"
 #include "node/shepherd/owner.h"
 #include "node/shepherd/scratch.h"
@@ -20,12 +21,14 @@ struct job_place {
     const struct spool *spool;
     const char *record_name, *script_path, *commands_folder;
     struct scratch scratch;
+    struct confinement *confinement; /* The job's. NULL until it could be made. */
 };
 
 /* For a shepherd: blocks every signal, since its job would be left with nobody to stop it, and makes it a
  * subreaper. Returns a descriptor that is readable when a child has ended, or -1. */
 int child_watch_open(struct error *err);
 void child_watch_clear(int watch_fd);
+struct pollfd child_watch_confinement(const struct confinement *confinement); /* Accepts NULL. */
 
 /* Makes these the child's descriptors from 0 up, closes all others, and unblocks signals. -1 leaves a gap. */
 void child_keep_only(const int *descriptors, int count);

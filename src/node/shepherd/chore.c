@@ -49,6 +49,7 @@ void chore_start(struct chore *chore, enum chore_kind kind, const struct job_pla
         return;
     }
     chore->pid = pid;
+    confine_exempt(place->confinement, pid);
     chore->kind = kind;
     chore->was_late = false;
     chore->script =

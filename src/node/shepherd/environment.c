@@ -53,7 +53,7 @@ static void add_job(struct variables *environment, const struct environment_fact
                                                            facts->cluster->cluster_name });
 }
 
-const char **environment_for_script(struct arena *arena, const struct environment_facts *facts)
+struct variables environment_for_script(struct arena *arena, const struct environment_facts *facts)
 {
     const struct job *job = &facts->launch->job;
     const struct share *share = &job->run->shares.items[facts->launch->share];
@@ -65,7 +65,7 @@ const char **environment_for_script(struct arena *arena, const struct environmen
         slurm_variables_add_script(&environment, share, facts->script_pid);
     if (job->spec->qsub)
         environment_add_qsub(&environment, facts);
-    return variables_finish(&environment);
+    return environment;
 }
 
 struct variables environment_for_task(struct arena *arena, const struct environment_facts *facts,

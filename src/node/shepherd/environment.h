@@ -17,8 +17,7 @@ struct environment_facts {
     const char *script_path, *scratch_folder, *host_file;
 };
 
-/* As execve takes it. */
-const char **environment_for_script(struct arena *arena, const struct environment_facts *facts);
+struct variables environment_for_script(struct arena *arena, const struct environment_facts *facts);
 struct variables environment_for_task(struct arena *arena, const struct environment_facts *facts,
                                       const struct task_description *task);
 /* The part that is Grid Engine's or PBS's. */

@@ -15,22 +15,9 @@ enum {
     SWEEP_PAUSE_MS = 100,
 };
 
-struct step_child {
-    struct list_link peers;
-    struct run_id id;
-    pid_t pid; /* 0 once reaped. */
-    struct conduit conduit;
-    bool has_reported;
-};
-
-#define steps_each(child, steps)          \
-    list_each (link_, &(steps)->children) \
-        for (struct step_child *child = CONTAINER_OF(link_, struct step_child, peers); child; child = NULL)
-
 static struct step_child *find(const struct steps *steps, int64_t id)
 {
-    steps_each(child, steps)
-    {
+    vector_each (child, &steps->children) {
         if (child->id.step.value == id)
             return child;
     }
@@ -71,11 +58,9 @@ static bool start(struct steps *steps, const struct step_ticket *ticket, int gue
         fd_close(&ends[0]);
         return error_errno(err, "cannot fork the step's shepherd");
     }
-    struct step_child *child = xmalloc(sizeof *child);
-    *child = (struct step_child){ .id = { ticket->step.job, ticket->step.attempt, maybe_of(ticket->step.id) },
-                                  .pid = pid,
-                                  .conduit.fd = ends[0] };
-    list_append(&steps->children, &child->peers);
+    confine_exempt(steps->place->confinement, pid);
+    struct run_id id = { ticket->step.job, ticket->step.attempt, maybe_of(ticket->step.id) };
+    vector_push(&steps->children, (struct step_child){ id, pid, .conduit.fd = ends[0] });
     return true;
 }
 
@@ -116,8 +101,7 @@ void steps_admit(struct steps *steps, const struct step_admission *admission, in
 
 static void tell(struct steps *steps, struct maybe step, enum message_kind kind, const void *body)
 {
-    steps_each(child, steps)
-    {
+    vector_each (child, &steps->children) {
         if (!step.set || step.value == child->id.step.value)
             conduit_send(&child->conduit, kind, body);
     }
@@ -152,7 +136,8 @@ void steps_stop_all(struct steps *steps, enum stop_cause cause, bool at_once)
 
 void steps_watch(const struct steps *steps, watch_vector *watched)
 {
-    steps_each(child, steps) vector_push(watched, conduit_watch(&child->conduit));
+    vector_each (child, &steps->children)
+        vector_push(watched, conduit_watch(&child->conduit));
 }
 
 static void read_child(struct steps *steps, struct step_child *child)
@@ -170,8 +155,7 @@ static void read_child(struct steps *steps, struct step_child *child)
 
 void steps_pump(struct steps *steps, const struct pollfd *polled)
 {
-    steps_each(child, steps)
-    {
+    vector_each (child, &steps->children) {
         if ((polled++)->revents)
             read_child(steps, child);
     }
@@ -179,15 +163,13 @@ void steps_pump(struct steps *steps, const struct pollfd *polled)
 
 static void forget(struct steps *steps, struct step_child *child)
 {
-    list_remove(&steps->children, &child->peers);
     conduit_close(&child->conduit);
-    free(child);
+    *child = steps->children.items[--steps->children.count];
 }
 
 bool steps_note_exit(struct steps *steps, pid_t pid)
 {
-    steps_each(child, steps)
-    {
+    vector_each (child, &steps->children) {
         if (child->pid != pid)
             continue;
         read_child(steps, child);
@@ -217,8 +199,7 @@ static void clear_up_after_killed(struct steps *steps, struct step_child *child)
 
 static bool all_linger(const struct steps *steps)
 {
-    steps_each(child, steps)
-    {
+    vector_each (child, &steps->children) {
         if (!child->has_reported)
             return false;
     }
@@ -230,39 +211,28 @@ struct maybe steps_advance(struct steps *steps)
     int64_t now_ms = clock_steady_ms();
     if (now_ms >= maybe_or(steps->sweep_at_ms, INT64_MAX)) {
         steps->sweep_at_ms.set = false;
-        steps_each(child, steps)
-        {
-            if (!child->pid)
-                clear_up_after_killed(steps, child);
+        for (size_t i = steps->children.count; i-- > 0;) {
+            if (!steps->children.items[i].pid)
+                clear_up_after_killed(steps, &steps->children.items[i]);
         }
     }
     if (steps->is_closed && !steps->dismiss_at_ms.set && all_linger(steps))
         steps->dismiss_at_ms = maybe_of(now_ms + LINGER_MS);
     if (now_ms >= maybe_or(steps->dismiss_at_ms, INT64_MAX)) {
         steps->dismiss_at_ms.set = false;
-        steps_each(child, steps) conduit_close(&child->conduit);
+        vector_each (child, &steps->children)
+            conduit_close(&child->conduit);
     }
     return timetable_earlier(steps->sweep_at_ms, steps->dismiss_at_ms);
 }
 
 bool steps_remain(const struct steps *steps)
 {
-    return steps->children.first;
-}
-
-u32_vector steps_pids(const struct steps *steps, struct arena *arena)
-{
-    u32_vector pids = { 0 };
-    steps_each(child, steps)
-    {
-        if (child->pid)
-            arena_push(arena, &pids, (uint32_t)child->pid);
-    }
-    return pids;
+    return steps->children.count;
 }
 
 void steps_free(struct steps *steps)
 {
-    steps_each(child, steps) forget(steps, child);
+    vector_free(&steps->children);
     buffer_free(&steps->used_ids);
 }

@@ -1,10 +1,16 @@
 /* steps.h: a job's shepherd's hold on the shepherds of the job's steps, which are its children. */
 #pragma once
 
-#include "base/list.h"
 #include "node/shepherd/child.h"
 #include "node/shepherd/step_ends.h"
 #include "wire/tree_messages.h"
+
+struct step_child {
+    struct run_id id;
+    pid_t pid; /* 0 once reaped. */
+    struct conduit conduit;
+    bool has_reported;
+};
 
 /* Fill in the first group, and leave the rest zeroed. */
 struct steps {
@@ -12,7 +18,7 @@ struct steps {
     struct step_ends *ends;
     bool is_held;
 
-    struct list children;
+    VECTOR(struct step_child) children;
     struct buffer used_ids; /* A bit for each, so that no ticket starts a step twice or after its stop. */
     bool is_closed;
     struct maybe dismiss_at_ms, sweep_at_ms;
@@ -37,5 +43,4 @@ bool steps_note_exit(struct steps *steps, pid_t child);
 /* Does what is due, and returns when to call it again. */
 struct maybe steps_advance(struct steps *steps);
 bool steps_remain(const struct steps *steps);
-u32_vector steps_pids(const struct steps *steps, struct arena *arena);
 void steps_free(struct steps *steps);

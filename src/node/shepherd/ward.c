@@ -1,9 +1,7 @@
 #include "node/shepherd/ward.h"
 
-#include "node/processes.h"
 #include "node/shepherd/batch.h"
 #include "node/shepherd/chore.h"
-#include "node/shepherd/meter.h"
 #include "node/shepherd/script.h"
 #include "node/shepherd/steps.h"
 #include "node/shepherd/timetable.h"
@@ -15,7 +13,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 
 enum {
     START_RETRY_MS = 200
@@ -32,7 +29,7 @@ struct run {
     enum phase phase;
     struct launch *launch;
     struct buffer script_text; /* Apart from the launch, so that it can go once it is on disk. */
-    bool is_begun, is_copied, owes_epilog, is_measured;
+    bool is_begun, is_copied, owes_epilog;
     struct timetable timetable;
     pid_t script;
     struct steps steps;
@@ -50,8 +47,8 @@ struct ward {
     struct maybe lease_until_ms;
     struct owner owner;
     struct script_copy copy;
-    struct meter meter;
-    struct error *failure; /* Shared with children. */
+    struct confine_plan *plan; /* For the launch that follows it. */
+    struct error *failure;     /* Shared with children. */
     struct step_ends step_ends;
     struct run run;
 };
@@ -80,7 +77,6 @@ struct ward *ward_new(const struct spool *spool, const char *record_name, struct
         .script_path = ward->copy.path,
         .commands_folder = program_commands_folder(&ward->arena),
     };
-    meter_open(&ward->meter);
     return ward;
 }
 
@@ -106,6 +102,14 @@ static void fail(struct ward *ward, const struct error *cause)
     end_job(&ward->run, STOP_NONE);
 }
 
+static bool confine(struct ward *ward, struct error *err)
+{
+    struct job_place *place = &ward->place;
+    if (!place->confinement)
+        place->confinement = confine_open_job(place->spool, ward->run.exit.run, ward->plan, err);
+    return place->confinement;
+}
+
 static void accept_launch(struct ward *ward, const struct launch *launch)
 {
     struct launch kept = *launch;
@@ -127,30 +131,32 @@ static void accept_launch(struct ward *ward, const struct launch *launch)
     }
     owner_look_up(&ward->owner, job->spec->uid);
     ward->place.scratch = scratch_name(job);
+    confine(ward, &(struct error){ 0 }); /* For a step that comes at once. The start tries again. */
 }
 
-/* Steps have shepherds of their own, which are told rather than signalled. */
-static void signal_own(const struct run *run, int signal)
+/* With all that it has started, but not the steps: those have shepherds of their own, which are told. */
+static void signal_script(const struct ward *ward, int signal)
 {
-    AUTO_ARENA struct arena arena = { 0 };
-    u32_vector spared = steps_pids(&run->steps, &arena);
-    processes_signal_all_but(&spared, signal, run->phase == PHASE_RUNNING ? run->script : 0);
+    if (ward->run.script)
+        confine_signal(ward->place.confinement, signal, ward->run.script);
 }
 
-static void signal_script(const struct run *run, int signal)
+static void freeze(struct ward *ward, bool is_frozen)
 {
-    if (run->script)
-        signal_own(run, signal);
+    steps_hold(&ward->run.steps, is_frozen);
+    if (ward->run.script)
+        confine_freeze(ward->place.confinement, is_frozen);
 }
 
-static void send_signal(struct run *run, struct maybe step, uint32_t signal, enum signal_scope scope)
+static void send_signal(struct ward *ward, struct maybe step, uint32_t signal, enum signal_scope scope)
 {
+    struct run *run = &ward->run;
     if (scope != SIGNAL_BATCH_SHELL)
         steps_signal(&run->steps, step, signal);
     if (scope == SIGNAL_BATCH_SHELL && run->script)
         kill(run->script, (int)signal);
     if (scope == SIGNAL_EVERYTHING)
-        signal_script(run, (int)signal);
+        signal_script(ward, (int)signal);
 }
 
 /* A job that will not be started elsewhere may as well run on. */
@@ -166,8 +172,9 @@ static void apply_settings(struct ward *ward)
                     clock_steady_ms());
 }
 
-static void handle_for_run(struct run *run, const struct message *message)
+static void handle_for_run(struct ward *ward, const struct message *message)
 {
+    struct run *run = &ward->run;
     if (message->kind == MSG_RUN_WISH) {
         const struct run_wish *wish = message->body;
         if (!wish->run.step.set)
@@ -176,7 +183,9 @@ static void handle_for_run(struct run *run, const struct message *message)
             steps_stop_one(&run->steps, wish);
     } else if (message->kind == MSG_RUN_SIGNAL && run->phase == PHASE_RUNNING) {
         const struct run_signal *order = message->body;
-        send_signal(run, order->run.step, order->signal, order->scope);
+        send_signal(ward, order->run.step, order->signal, order->scope);
+    } else if (message->kind == MSG_CONFINE_UPDATE && ward->place.confinement) {
+        confine_update(ward->place.confinement, message->body);
     }
 }
 
@@ -192,12 +201,15 @@ void ward_handle(struct ward *ward, const struct message *message)
         step_ends_forget(&ward->step_ends, *(const struct run_id *)message->body);
     } else if (message->kind == MSG_STEP_ADMISSION) {
         AUTO_CLOSE int fd = conduit_take_descriptor(ward->agent);
-        if (fd >= 0 && ward_has_run(ward))
+        if (fd >= 0 && ward->place.confinement)
             steps_admit(&ward->run.steps, message->body, fd);
         else if (fd >= 0)
-            conduit_refuse(fd, &(struct error){ ERR_JOB_ENDED, "the job has ended" });
+            conduit_refuse(fd, &(struct error){ ERR_JOB_ENDED, "the job has ended, or cannot start" });
     } else if (ward_has_run(ward)) {
-        handle_for_run(&ward->run, message);
+        handle_for_run(ward, message);
+    } else if (message->kind == MSG_CONFINE_PLAN) {
+        free(ward->plan);
+        ward->plan = record_clone(&confine_plan_type, message->body);
     } else if (message->kind == MSG_LAUNCH) {
         accept_launch(ward, message->body);
     }
@@ -227,7 +239,8 @@ static bool start_job(struct ward *ward, struct error *err)
     struct run *run = &ward->run;
     const struct job_spec *spec = run->launch->job.spec;
     if (!run->is_begun) {
-        if (!spool_write_progress(SHEPHERD_RECORD_FD, &(struct run_progress){ 0 }, err))
+        if (!confine(ward, err) ||
+            !spool_write_progress(SHEPHERD_RECORD_FD, &(struct run_progress){ 0 }, err))
             return false;
         run->is_begun = run->owes_epilog = true;
         chore_start(&run->chore, CHORE_PROLOG, &ward->place, NULL);
@@ -285,29 +298,27 @@ static void do_duty(struct ward *ward, enum duty duty)
     case DUTY_NONE:
         break;
     case DUTY_FREEZE:
-        steps_hold(&run->steps, true);
-        /* The second round catches a process that left its group during the first. */
-        signal_script(run, SIGSTOP);
-        signal_script(run, SIGSTOP);
+        freeze(ward, true);
         break;
     case DUTY_THAW:
-        steps_hold(&run->steps, false);
-        signal_script(run, SIGCONT);
+        freeze(ward, false);
         break;
     case DUTY_WARN:
-        send_signal(run, (struct maybe){ 0 }, warning->signal,
+        send_signal(ward, (struct maybe){ 0 }, warning->signal,
                     warning->to_batch_shell ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS);
         break;
     case DUTY_TERMINATE:
         if (run->script)
             batch_note_stop(&ward->place, run->timetable.stop);
         steps_stop_all(&run->steps, run->timetable.stop, run->timetable.stop == STOP_NODE_LOST);
-        signal_script(run, SIGCONT);
-        signal_script(run, qsub_stop_signal(run->launch->job.spec->qsub));
+        if (run->timetable.frozen_since_ms.set)
+            freeze(ward, false);
+        signal_script(ward, SIGCONT);
+        signal_script(ward, qsub_stop_signal(run->launch->job.spec->qsub));
         break;
     case DUTY_KILL:
         steps_stop_all(&run->steps, run->timetable.stop, true);
-        signal_script(run, SIGKILL);
+        signal_script(ward, SIGKILL);
         break;
     }
 }
@@ -325,13 +336,13 @@ static void advance_running(struct ward *ward)
 static bool reap_children(struct ward *ward)
 {
     struct run *run = &ward->run;
-    struct rusage usage;
+    if (!ward->place.confinement)
+        return false;
     int status;
     pid_t child;
-    while ((child = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
+    while ((child = confine_reap(ward->place.confinement, &status)) > 0) {
         if (steps_note_exit(&run->steps, child) || chore_note_exit(&run->chore, child, status))
             continue;
-        meter_add(&ward->meter, &usage);
         if (child == run->script && run->phase == PHASE_RUNNING) {
             run->exit.outcome = child_outcome(status);
             end_job(run, run->timetable.stop);
@@ -342,7 +353,11 @@ static bool reap_children(struct ward *ward)
 
 static void finish(struct ward *ward)
 {
+    AUTO_ARENA struct arena arena = { 0 };
     struct run *run = &ward->run;
+    if (ward->place.confinement)
+        confine_close(ward->place.confinement, &arena, &run->exit.outcome.usage, &run->exit.series);
+    ward->place.confinement = NULL;
     if (ward->failure->code != ERR_NONE) {
         run->exit.outcome.failure = ward->failure->text;
         log_warning("job %" PRIu64 " could not start: %s", run->exit.run.job, ward->failure->text);
@@ -359,6 +374,8 @@ static void finish(struct ward *ward)
     run->retry_ms.set = false;
     free(run->launch);
     ward->place.launch = run->launch = NULL;
+    free(ward->plan);
+    ward->plan = NULL;
     buffer_free(&run->script_text);
     steps_free(&run->steps);
 }
@@ -371,16 +388,12 @@ static void advance_sweeping(struct ward *ward, bool has_children)
     if (run->chore.pid)
         return;
     if (has_children || steps_remain(&run->steps)) {
-        signal_own(run, SIGKILL);
+        confine_signal(ward->place.confinement, SIGKILL, 0);
         run->retry_ms = maybe_of(child_next_sweep_ms(run->end_ms));
         return;
     }
-    struct usage usage = meter_take(&ward->meter);
-    if (run->script && !run->is_measured)
-        run->exit.outcome.usage = usage;
     if (run->owes_epilog)
         chore_start(&run->chore, CHORE_EPILOG, &ward->place, &run->exit.outcome);
-    run->is_measured = true;
     run->owes_epilog = false;
     if (!run->chore.pid)
         finish(ward);
@@ -402,12 +415,15 @@ struct maybe ward_advance(struct ward *ward)
     if (run->phase == PHASE_SWEEPING)
         advance_sweeping(ward, has_children);
     struct maybe next_ms = run->phase == PHASE_RUNNING ? timetable_next_ms(&run->timetable) : run->retry_ms;
+    if (ward->place.confinement)
+        next_ms = timetable_earlier(next_ms, maybe_of(confine_next_ms(ward->place.confinement)));
     return timetable_earlier(next_ms, timetable_earlier(steps_advance(&run->steps), run->chore.deadline_ms));
 }
 
 void ward_watch(const struct ward *ward, watch_vector *watched)
 {
     vector_push(watched, (struct pollfd){ ward->child_fd, POLLIN, 0 });
+    vector_push(watched, child_watch_confinement(ward->place.confinement));
     steps_watch(&ward->run.steps, watched);
 }
 
@@ -415,14 +431,16 @@ void ward_pump(struct ward *ward, const struct pollfd *polled)
 {
     if (polled[0].revents)
         child_watch_clear(ward->child_fd);
-    steps_pump(&ward->run.steps, polled + 1);
+    if (ward->place.confinement)
+        confine_advance(ward->place.confinement, polled[1].revents);
+    steps_pump(&ward->run.steps, polled + 2);
 }
 
 void ward_free(struct ward *ward)
 {
     munmap(ward->failure, sizeof *ward->failure);
     fd_close(&ward->child_fd);
-    meter_close(&ward->meter);
+    free(ward->plan);
     script_copy_free(&ward->copy);
     step_ends_free(&ward->step_ends);
     owner_free(&ward->owner);

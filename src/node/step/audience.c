@@ -4,28 +4,25 @@
 
 struct guest *audience_add(struct audience *audience, int fd, bool is_keeper)
 {
-    struct guest *guest = xmalloc(sizeof *guest);
-    *guest = (struct guest){ .conduit.fd = fd, .is_keeper = is_keeper };
-    list_append(&audience->guests, &guest->peers);
-    return guest;
+    vector_push(&audience->guests, (struct guest){ .conduit.fd = fd, .is_keeper = is_keeper });
+    return &audience->guests.items[audience->guests.count - 1];
 }
 
 void audience_drop(struct audience *audience, struct guest *guest)
 {
-    list_remove(&audience->guests, &guest->peers);
     conduit_close(&guest->conduit);
-    free(guest);
+    *guest = audience->guests.items[--audience->guests.count];
 }
 
 void audience_tell(struct audience *audience, enum message_kind kind, const void *body)
 {
-    audience_each(guest, audience) conduit_send(&guest->conduit, kind, body);
+    vector_each (guest, &audience->guests)
+        conduit_send(&guest->conduit, kind, body);
 }
 
 bool audience_is_behind(const struct audience *audience)
 {
-    audience_each(guest, audience)
-    {
+    vector_each (guest, &audience->guests) {
         if (conduit_unsent_bytes(&guest->conduit) >= STEP_BACKLOG_BYTES)
             return true;
     }
@@ -34,8 +31,7 @@ bool audience_is_behind(const struct audience *audience)
 
 void audience_ask_for_input(struct audience *audience)
 {
-    audience_each(guest, audience)
-    {
+    vector_each (guest, &audience->guests) {
         /* One that does not read must not be owed ever more. */
         if (guest->taken_bytes == guest->input_bytes ||
             conduit_unsent_bytes(&guest->conduit) >= 8 * STEP_BACKLOG_BYTES)

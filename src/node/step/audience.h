@@ -2,11 +2,9 @@
  * have attached since. All get the tasks' output, and the slowest sets the pace. */
 #pragma once
 
-#include "base/list.h"
 #include "wire/conduit.h"
 
 struct guest {
-    struct list_link peers;
     struct conduit conduit;
     bool is_keeper;
     uint64_t input_bytes, taken_bytes;
@@ -14,15 +12,11 @@ struct guest {
 
 /* A zeroed one is empty. */
 struct audience {
-    struct list guests;
+    VECTOR(struct guest) guests;
 };
 
-/* Declares `guest`. The body may drop that one. */
-#define audience_each(guest, audience)     \
-    list_each (link_, &(audience)->guests) \
-        for (struct guest *guest = CONTAINER_OF(link_, struct guest, peers); guest; guest = NULL)
-
-struct guest *audience_add(struct audience *audience, int fd, bool is_keeper); /* Takes `fd`. */
+/* Takes `fd`. These two move the other guests. */
+struct guest *audience_add(struct audience *audience, int fd, bool is_keeper);
 void audience_drop(struct audience *audience, struct guest *guest);
 void audience_tell(struct audience *audience, enum message_kind kind, const void *body);
 bool audience_is_behind(const struct audience *audience);

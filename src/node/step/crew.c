@@ -1,10 +1,10 @@
 #include "node/step/crew.h"
 
-#include "model/limits.h"
 #include "model/step_layout.h"
 #include "node/pmi/pmi.h"
 #include "os/files.h"
 
+#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -51,7 +51,7 @@ static bool start_task(struct crew *crew, struct task *task, struct pipes *pipes
     task->provision = provision->given;
     task->pmi_fd = provision->fd;
     pid_t pid = -1;
-    if (pipes_add_task(pipes, rank, task->streams, err) && (pid = fork()) < 0)
+    if (pipes_add_task(pipes, rank, task->streams, err) && (pid = confine_fork(crew->confinement, rank)) < 0)
         error_fill_errno(err, "cannot fork");
     if (pid == 0)
         task_become(task);
@@ -68,10 +68,16 @@ static bool start_task(struct crew *crew, struct task *task, struct pipes *pipes
 bool crew_start(struct crew *crew, const struct step_launch *launch, struct pipes *pipes, struct error *err)
 {
     const struct job_step *step = &crew->ticket->step;
+    struct confine_step needs = { step->id, &step->shares.items[crew->node], step->cpus_per_task,
+                                  step->takes_cpus, launch };
+    crew->confinement = confine_open_step(crew->place->confinement, &needs, err);
+    if (!crew->confinement)
+        return false;
     if (!crew->provisions.count && launch->mpi == MPI_MODE_AUTO && step_task_count(step) == 1)
         provide_for_lone_task(crew);
     struct task task = {
-        crew->place, launch, { step, crew->node, crew->ranks }, crew_step_id(crew), .gate = { -1, -1 }
+        crew->place,       launch, { step, crew->node, crew->ranks }, crew_step_id(crew), crew->confinement,
+        .gate = { -1, -1 }
     };
     task.failure =
         mmap(NULL, sizeof *task.failure, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -91,6 +97,8 @@ bool crew_start(struct crew *crew, const struct step_launch *launch, struct pipe
 
 bool crew_note_exit(struct crew *crew, pid_t child, int wait_status, uint32_t *rank)
 {
+    if (child == crew->pmix_server)
+        crew->pmix_server = 0;
     vector_each (pid, &crew->pids) {
         if (*pid != child)
             continue;
@@ -103,6 +111,13 @@ bool crew_note_exit(struct crew *crew, pid_t child, int wait_status, uint32_t *r
         return true;
     }
     return false;
+}
+
+void crew_kill(const struct crew *crew)
+{
+    if (crew->pmix_server > 0)
+        kill(crew->pmix_server, SIGKILL);
+    confine_signal(crew->confinement, SIGKILL, 0);
 }
 
 const char *crew_failure(const struct crew *crew)
@@ -118,12 +133,14 @@ int crew_pmix_fd(const struct crew *crew)
 void crew_serve_pmix(struct crew *crew)
 {
     crew->mpi_scratch = pmi_scratch_choose(&crew->arena);
-    if (fork() == 0) {
+    crew->pmix_server = fork();
+    if (crew->pmix_server == 0) {
         child_keep_only((int[]){ crew->lone.fd, STDOUT_FILENO, STDOUT_FILENO }, 3);
         if (child_become_owner(crew->place, &crew->arena, &(struct error){ 0 }))
             pmi_lone_become_server(&crew->lone, crew->mpi_scratch);
         _exit(EXIT_FAILURE);
     }
+    confine_exempt(crew->confinement, crew->pmix_server);
     fd_close(&crew->lone.fd);
 }
 

@@ -17,6 +17,7 @@ struct crew {
     uint32_t node; /* Among the step's. */
 
     struct arena arena;
+    struct confinement *confinement; /* From the start. */
     VECTOR(struct provision) provisions;
     u32_vector ranks;
     VECTOR(pid_t) pids; /* In the order of the ranks. 0 once reaped. */
@@ -25,6 +26,7 @@ struct crew {
     struct task_failure *failure;
     const char *mpi_scratch;
     struct pmi_lone lone; /* If it has variables. */
+    pid_t pmix_server;
 };
 
 struct run_id crew_step_id(const struct crew *crew);
@@ -36,6 +38,8 @@ bool crew_choose(struct crew *crew, const struct step_launch *launch, struct err
 bool crew_start(struct crew *crew, const struct step_launch *launch, struct pipes *pipes, struct error *err);
 /* Counts a child that has ended. False if it was not a task. */
 bool crew_note_exit(struct crew *crew, pid_t child, int wait_status, uint32_t *rank);
+/* Every process of the step, PMIx's too. */
+void crew_kill(const struct crew *crew);
 /* Why a task could not start, or NULL. */
 const char *crew_failure(const struct crew *crew);
 

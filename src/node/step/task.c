@@ -46,7 +46,7 @@ static _Noreturn void give_up(const struct task *task, const struct error *cause
     _exit(status);
 }
 
-static const char *fill_in(struct arena *words, const char *word, uint32_t rank, size_t offset)
+static const char *fill_in(const char *word, uint32_t rank, size_t offset)
 {
     AUTO_BUFFER struct buffer text = { 0 };
     for (const char *at = word; *at; at++) {
@@ -55,10 +55,11 @@ static const char *fill_in(struct arena *words, const char *word, uint32_t rank,
         else
             buffer_append(&text, at, 1);
     }
-    return arena_strdup(words, buffer_text(&text));
+    return arena_strdup(&arena, buffer_text(&text));
 }
 
-string_vector task_words(struct arena *into, const struct step_launch *launch, uint32_t rank)
+/* The launch's, or the rank's line of --multi-prog with %t and %o filled in. */
+static string_vector command_of(const struct step_launch *launch, uint32_t rank)
 {
     vector_each (program, &launch->programs) {
         for (size_t offset = 0; offset < program->ranks.count; offset++) {
@@ -66,7 +67,7 @@ string_vector task_words(struct arena *into, const struct step_launch *launch, u
                 continue;
             string_vector words = { 0 };
             vector_each (word, &program->words)
-                arena_push(into, &words, fill_in(into, *word, rank, offset));
+                arena_push(&arena, &words, fill_in(*word, rank, offset));
             return words;
         }
     }
@@ -154,7 +155,7 @@ static struct variables make_environment(const struct task *task, const char *fo
 /* As in Slurm, a bare name is also looked for in the working folder, last. */
 static _Noreturn void exec_program(const struct task *task, const struct variables *environment)
 {
-    string_vector words = task_words(&arena, task->launch, rank_of(task));
+    string_vector words = command_of(task->launch, rank_of(task));
     arena_push(&arena, &words, NULL);
     const char *name = text_or(words.items[0], "");
     environ = (char **)variables_finish(environment);
@@ -184,6 +185,9 @@ static bool prepare(const struct task *task, struct variables *environment, stru
     if (task->gate[0] >= 0)
         pass_gate();
     *environment = make_environment(task, enter_work_dir(launch->work_dir));
+    if (!confine_bind_task(task->confinement, task->description.local_id, rank_of(task), environment, err))
+        return false;
+    confine_name_gpus(task->confinement, environment);
     child_apply_limits(&launch->context);
 
     bool labels = launch->label_files && !has_terminal(task);

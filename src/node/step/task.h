@@ -18,6 +18,7 @@ struct task {
     const struct step_launch *launch;
     struct task_description description;
     struct run_id step;
+    const struct confinement *confinement;  /* The step's. */
     const struct task_provision *provision; /* May be NULL. */
     int streams[3];                         /* -1 for a file of the launch's, or for no input. */
     int pmi_fd;                             /* Or -1. */
@@ -29,5 +30,3 @@ struct task {
 
 /* Call it in a new child of the step's shepherd. One that cannot start says why on its stderr. */
 _Noreturn void task_become(const struct task *task);
-/* The rank's command: the launch's, or its line of --multi-prog with %t and %o filled in. */
-string_vector task_words(struct arena *arena, const struct step_launch *launch, uint32_t rank);

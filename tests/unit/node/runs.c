@@ -143,8 +143,8 @@ TEST(a_run_that_may_yet_start_is_reported_until_its_shepherd_is_gone)
     assert_int_equal(spool_record_names(&f.spool, &f.arena).count, 1);
     assert_int_equal(run_count(&f), 1);
     fd_close(&shepherd);
-    event_base_loop(f.base, EVLOOP_ONCE);
-    assert_int_equal(run_count(&f), 0);
+    while (run_count(&f))
+        event_base_loop(f.base, EVLOOP_ONCE);
     assert_int_equal(f.drops, 1);
 }
 

@@ -39,7 +39,8 @@ static void fixture_fill(struct fixture *f)
 static const char *value_of(struct fixture *f, const char *name)
 {
     string_vector values = { 0 };
-    for (const char **entry = environment_for_script(&f->arena, &f->facts); *entry; entry++) {
+    struct variables environment = environment_for_script(&f->arena, &f->facts);
+    for (const char **entry = variables_finish(&environment); *entry; entry++) {
         const char *value = text_after(*entry, arena_printf(&f->arena, "%s=", name));
         if (value)
             arena_push(&f->arena, &values, value);

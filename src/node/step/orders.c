@@ -1,0 +1,138 @@
+/* What a step's shepherd is told, by its guests and by the job's shepherd. */
+#include "node/step/state.h"
+
+#include "model/step_layout.h"
+
+#include <unistd.h>
+
+enum {
+    MESSAGES_PER_TURN = 64 /* So that no guest can keep the shepherd from its duties. */
+};
+
+void orders_admit(struct step *step, int fd, bool attach_only)
+{
+    if (fd < 0)
+        return;
+    if (!attach_only && step->had_keeper) {
+        conduit_refuse(fd, &(struct error){ ERR_BUSY, "the step has been launched already" });
+        close(fd);
+        return;
+    }
+    step->had_keeper |= !attach_only;
+    struct guest *guest = audience_add(&step->audience, fd, !attach_only);
+    if (step->pipes)
+        pipes_replay(step->pipes, &guest->conduit);
+    if (step->has_said_end)
+        conduit_send(&guest->conduit, MSG_BRANCH_END, NULL);
+}
+
+static void take_launch(struct step *step, const struct step_launch *launch)
+{
+    struct crew *crew = &step->crew;
+    const struct job_spec *spec = crew->place->launch->job.spec;
+    struct error err;
+    step->launch = record_copy(&step->arena, &step_launch_type, launch);
+    step->pipes = pipes_new(step->launch, &step->audience, step_task_count(&crew->ticket->step) == 1,
+                            spec->uid, spec->gid);
+    if (crew_choose(crew, step->launch, &err))
+        step_start_if_ready(step);
+    else
+        step_fail(step, &err);
+}
+
+/* False if the guest has sent more than it may. */
+static bool take_input(struct step *step, struct guest *guest, struct bytes data)
+{
+    guest->input_bytes += data.size;
+    if (guest->input_bytes - guest->taken_bytes > STEP_INPUT_WINDOW_BYTES)
+        return false;
+    if (step->pipes && data.size)
+        pipes_add_input(step->pipes, data);
+    else if (step->pipes && guest->is_keeper)
+        pipes_end_input(step->pipes);
+    return true;
+}
+
+/* What the parent and the guests may all ask for. */
+static void take_order(struct step *step, const struct message *message)
+{
+    if (message->kind == MSG_STEP_SIGNAL) {
+        step_signal(step, (int)((const struct step_signal *)message->body)->signal);
+    } else if (message->kind == MSG_STEP_STOP) {
+        const struct step_stop *stop = message->body;
+        timetable_stop(&step->timetable, stop->cause ? stop->cause : STOP_CANCEL, stop->at_once);
+    }
+}
+
+static bool take_from_guest(struct step *step, struct guest *guest, const struct message *message)
+{
+    bool may_launch = guest->is_keeper && !step->launch && step->phase == PHASE_WAITING;
+    if (message->kind == MSG_STEP_INPUT)
+        return take_input(step, guest, ((const struct step_input *)message->body)->data);
+    if (message->kind == MSG_TASK_PROVISION && may_launch) {
+        const struct task_provision *provision = message->body;
+        crew_provide(&step->crew, provision,
+                     provision->has_descriptor ? conduit_take_descriptor(&guest->conduit) : -1);
+    } else if (message->kind == MSG_STEP_LAUNCH && may_launch) {
+        take_launch(step, message->body);
+    } else if (message->kind == MSG_STEP_RESIZE && step->pipes) {
+        pipes_resize(step->pipes, *(const struct window_size *)message->body);
+    } else {
+        take_order(step, message);
+    }
+    return true;
+}
+
+static void read_guest(struct step *step, struct guest *guest)
+{
+    conduit_flush(&guest->conduit);
+    for (int i = 0; i < MESSAGES_PER_TURN; i++) {
+        AUTO_ARENA struct arena arena = { 0 };
+        struct message message;
+        enum conduit_news news = conduit_receive(&guest->conduit, &arena, &message, &(struct error){ 0 });
+        if (news == CONDUIT_QUIET)
+            return;
+        if (news == CONDUIT_ENDED || !take_from_guest(step, guest, &message)) {
+            if (guest->is_keeper)
+                timetable_stop(&step->timetable, STOP_CANCEL, true);
+            audience_drop(&step->audience, guest);
+            return;
+        }
+    }
+    step->has_unread = true;
+}
+
+void orders_read_guests(struct step *step)
+{
+    step->has_unread = false;
+    for (size_t i = step->audience.guests.count; i-- > 0;)
+        read_guest(step, &step->audience.guests.items[i]);
+}
+
+static void take_from_parent(struct step *step, const struct message *message, struct arena *arena)
+{
+    if (message->kind == MSG_STEP_ADMISSION) {
+        const struct step_admission *admission = message->body;
+        const struct step_ticket *ticket = codec_decode(&step_ticket_codec, admission->ticket, arena, NULL);
+        orders_admit(step, conduit_take_descriptor(&step->parent), !ticket || ticket->attach_only);
+    } else if (message->kind == MSG_RUN_WISH) {
+        step->timetable.wish.suspended = ((const struct run_wish *)message->body)->suspended;
+    } else if (message->kind == MSG_STEP_STOP) {
+        step_announce_stop(step, ((const struct step_stop *)message->body)->cause);
+    }
+    take_order(step, message);
+}
+
+void orders_read_parent(struct step *step)
+{
+    conduit_flush(&step->parent);
+    for (enum conduit_news news = CONDUIT_MESSAGE; news == CONDUIT_MESSAGE;) {
+        AUTO_ARENA struct arena arena = { 0 };
+        struct message message;
+        news = conduit_receive(&step->parent, &arena, &message, &(struct error){ 0 });
+        if (news == CONDUIT_MESSAGE)
+            take_from_parent(step, &message, &arena);
+        else if (news == CONDUIT_ENDED)
+            timetable_stop(&step->timetable, STOP_CANCEL, true);
+    }
+}

@@ -1,0 +1,40 @@
+/* state.h: what the parts of a step's shepherd share. */
+#pragma once
+
+#include "node/shepherd/timetable.h"
+#include "node/step/crew.h"
+
+enum phase {
+    PHASE_WAITING, /* For the launch, or for the job to be let run. */
+    PHASE_RUNNING,
+    PHASE_SWEEPING, /* The tasks have ended, and what they left is being killed. */
+    PHASE_LINGERING,
+};
+
+/* It lasts as long as the process, so nothing in it is freed. */
+struct step {
+    struct arena arena;
+    enum phase phase;
+    struct crew crew;
+    int child_fd;
+    struct conduit parent;
+    struct audience audience;
+    bool had_keeper, has_unread, has_said_end;
+    const struct step_launch *launch;
+    struct pipes *pipes;
+    struct timetable timetable;
+    struct maybe killed_ms;
+    struct run_exit exit;
+};
+
+/* step.c */
+void step_start_if_ready(struct step *step);
+void step_signal(const struct step *step, int signal);
+/* Tells the guests of a stop that they did not ask for. */
+void step_announce_stop(struct step *step, enum stop_cause cause);
+void step_fail(struct step *step, const struct error *cause);
+
+/* orders.c */
+void orders_admit(struct step *step, int fd, bool attach_only); /* Takes `fd`. */
+void orders_read_guests(struct step *step);
+void orders_read_parent(struct step *step);
