@@ -119,7 +119,7 @@ def test_test_only_says_where_the_job_could_run_and_queues_nothing(lab):
 
 
 def test_warnings_are_shown_on_a_terminal(lab):
-    script = write_script(lab, "#PBS -N old", "#SBATCH -H --cpu-freq=high", "true", "#SBATCH -t 5")
+    script = write_script(lab, "#PBS -c n", "#SBATCH -H --cpu-freq=high", "true", "#SBATCH -t 5")
     near, far = pty.openpty()
     with open(near, "rb", buffering=0) as terminal, open(far, "wb") as stderr:
         assert lab.attempt("sbatch", script, stderr=stderr).returncode == 0
@@ -127,7 +127,7 @@ def test_warnings_are_shown_on_a_terminal(lab):
         stderr.flush()
         said = b"".join(iter(terminal.readline, b"end\r\n")).decode()
     assert "--cpu-freq has no effect" in said
-    assert "job.sh:2: #PBS" in said
+    assert "job.sh:2: -c has no effect" in said
     assert "job.sh:5: #SBATCH" in said
 
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/directives.h"
+#include "cli/pbs/for_sbatch.h"
 #include "os/files.h"
 
 #include <errno.h>
@@ -42,7 +43,7 @@ static bool read_script(struct arena *arena, struct batch_script *loaded, struct
     return script_read(arena, fd, loaded->path, &loaded->script, err);
 }
 
-static bool check_script(const struct script *script, struct error *err)
+bool batch_script_check(const struct script *script, struct error *err)
 {
     const char *text = script->text.data;
     if (!script->text.size)
@@ -76,15 +77,16 @@ bool batch_script_load(struct arena *arena, const char *wrap, const string_vecto
         return true;
     }
     *loaded = (struct batch_script){ .path = path, .default_job_name = path ? basename(path) : "sbatch" };
-    return read_script(arena, loaded, err) && check_script(&loaded->script, err);
+    return read_script(arena, loaded, err) && batch_script_check(&loaded->script, err);
 }
 
-static bool apply_directive(struct option_parser *parser, const char *text, struct error *err)
+static bool apply_directive(struct option_parser *parser, const char *marker, const char *text,
+                            struct error *err)
 {
     const char *word = text + strspn(text, " \t");
     if (text_after_nocase(word, "hetjob") || text_after_nocase(word, "packjob"))
         return error_set(err, ERR_UNSUPPORTED, NO_HETEROGENEOUS_JOBS);
-    if (!directive_apply(parser, MARKER, text, err))
+    if (!directive_apply(parser, marker, text, err))
         return false;
     const struct batch_request *request = parser->target;
     return !request->wrap ||
@@ -93,31 +95,11 @@ static bool apply_directive(struct option_parser *parser, const char *text, stru
 
 bool batch_script_apply(const struct script *script, struct option_parser *parser, struct error *err)
 {
-    directive_vector directives = directives_find(parser->arena, script, MARKER);
-    vector_each (directive, &directives) {
-        if (directive->late) {
-            arena_push(parser->arena, &parser->warnings,
-                       arena_printf(parser->arena,
-                                    "%s:%u: " MARKER
-                                    " lines have no effect from here on; move them above the first command",
-                                    script->name, directive->line));
-            break;
-        }
-        if (!apply_directive(parser, directive->text, err))
-            return error_wrap(err, "%s:%u", script->name, directive->line);
-    }
-    return true;
-}
-
-void batch_script_warn_of_dialects(const struct script *script, struct option_parser *parser)
-{
-    static const char *const markers[] = { "#PBS", "#BSUB" };
-    for (size_t i = 0; i < COUNT_OF(markers); i++) {
-        directive_vector directives = directives_find(parser->arena, script, markers[i]);
-        if (directives.count)
-            arena_push(parser->arena, &parser->warnings,
-                       arena_printf(parser->arena,
-                                    "%s:%u: %s lines have no effect; write them as " MARKER " lines",
-                                    script->name, directives.items[0].line, markers[i]));
-    }
+    if (!directives_apply(script, &(struct directive_rules){ MARKER, .apply = apply_directive }, parser, err))
+        return false;
+    directives_warn_of_foreign(script, "#$", MARKER, parser);
+    if (((const struct batch_request *)parser->target)->ignore_pbs)
+        return true;
+    directives_warn_of_foreign(script, "#BSUB", MARKER, parser);
+    return pbs_apply_for_sbatch(script, parser, err);
 }

@@ -13,7 +13,8 @@ struct batch_script {
 /* From `wrap` if that is not NULL, else from the file that the first operand names, else from stdin. */
 bool batch_script_load(struct arena *arena, const char *wrap, const string_vector *operands,
                        struct batch_script *loaded, struct error *err);
-/* Applies the directives before the first command, and warns of any after it. Errors name file and line. */
+/* Refuses one that is empty or names no interpreter. batch_script_load has done so. */
+bool batch_script_check(const struct script *script, struct error *err);
+/* Applies the #SBATCH lines before the first command and then, as Slurm does, any #PBS lines. Errors name
+ * file and line. */
 bool batch_script_apply(const struct script *script, struct option_parser *parser, struct error *err);
-/* Warns of directives meant for other schedulers. */
-void batch_script_warn_of_dialects(const struct script *script, struct option_parser *parser);

@@ -1,6 +1,7 @@
 /* sbatch. It runs once for every job, so its usual path looks up no user and loads no time zone. */
 #include "base/text.h"
 #include "cli/context.h"
+#include "cli/mistakes.h"
 #include "cli/slurm/cluster_choice.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/batch_script.h"
@@ -25,17 +26,14 @@ static bool read_options(const struct invocation *run, const struct script *scri
     request->job.level = (struct option_level){ 0 };
     if (!options_parse(&parser, &run->words, err))
         return false;
-    if (!request->ignore_pbs)
-        batch_script_warn_of_dialects(script, &parser);
 
     struct job_spec *spec = &request->job.submission.spec;
-    vector_each (warning, &parser.warnings) {
-        if (!strings_contain(&spec->warnings, *warning))
-            arena_push(run->arena, &spec->warnings, *warning);
-    }
     for (size_t i = 1; i < parser.operands.count; i++)
         arena_push(run->arena, &spec->arguments, parser.operands.items[i]);
-    return batch_options_finish(run->arena, request, err);
+    if (!batch_options_finish(run->arena, request, err))
+        return false;
+    mistakes_note(run->arena, &parser.warnings, spec);
+    return true;
 }
 
 static bool compose(const struct invocation *run, const struct job_request *request,
@@ -107,6 +105,7 @@ int sbatch_main(struct invocation *run)
     if (first.job.version)
         return slurm_print_version();
 
+    request.ignore_pbs = first.ignore_pbs || getenv("SBATCH_IGNORE_PBS");
     struct batch_script source;
     struct submit_request message;
     if (!batch_script_load(run->arena, first.wrap, &parser.operands, &source, &err) ||
