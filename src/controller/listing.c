@@ -3,6 +3,8 @@
 
 #include "os/clock.h"
 
+#include <string.h>
+
 enum {
     JOBS_PER_PAGE = 512,
     NODES_PER_PAGE = 512,
@@ -40,7 +42,9 @@ static void send_jobs(struct peer *peer, job_vector jobs, const struct job_curso
         const struct job_spec *spec = job->spec;
         if (!caller_may_act_for(&peer->caller, spec->uid))
             listing_censor(job, arena);
-        if (spec == previous)
+        /* Views of jobs that share everything are copies of the same bytes. */
+        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a false "differs" only costs room. */
+        if (previous && memcmp(spec, previous, sizeof *spec) == 0)
             job->spec = NULL;
         previous = spec;
     }

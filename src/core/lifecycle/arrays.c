@@ -13,6 +13,15 @@ static void parse_stored(struct ranges *set, const char *text)
         ranges_parse(set, text, &(struct error){ 0 });
 }
 
+static void measure(struct live_array *array)
+{
+    const struct ranges *indices = &array->indices;
+    if (!ranges_empty(indices))
+        array->shape =
+            (struct array_shape){ ranges_count(indices), ranges_first(indices), ranges_last(indices),
+                                  indices->runs.count == 1 ? indices->runs.items[0].step : 1 };
+}
+
 struct live_array *arrays_add(struct core *core, const struct array *record)
 {
     struct live_array *array = xmalloc(sizeof *array);
@@ -25,13 +34,34 @@ struct live_array *arrays_add(struct core *core, const struct array *record)
     parse_stored(&array->indices, record->indices);
     parse_stored(&array->succeeded, record->succeeded);
     parse_stored(&array->failed, record->failed);
-    const struct ranges *indices = &array->indices;
-    if (!ranges_empty(indices))
-        array->shape =
-            (struct array_shape){ ranges_count(indices), ranges_first(indices), ranges_last(indices),
-                                  indices->runs.count == 1 ? indices->runs.items[0].step : 1 };
+    measure(array);
     map_put_id(&core->arrays, array->id, array);
     return array;
+}
+
+void arrays_distrust(struct live_array *array)
+{
+    ranges_add(&array->failed, RANGES_MAX_ID);
+    array->worst_status = MAX(array->worst_status, 1);
+}
+
+void arrays_make_up_for(struct core *core, const struct job *member)
+{
+    struct live_array *array = arrays_find(core, member->array_id);
+    if (array && !array->made_up)
+        return;
+    array = array ? array : arrays_add(core, &(struct array){ .id = member->array_id });
+    array->made_up = true;
+    parse_stored(&array->indices, member->tasks);
+    if (member->task.set)
+        ranges_add(&array->indices, (uint32_t)member->task.value);
+    AUTO_BUFFER struct buffer text = { 0 };
+    ranges_format(&array->indices, &text);
+    free(array->indices_text);
+    array->indices_text = buffer_take(&text);
+    measure(array);
+    arrays_distrust(array);
+    arrays_touch(core, array);
 }
 
 void arrays_remove(struct core *core, struct live_array *array)
@@ -82,7 +112,9 @@ struct live_job *arrays_split(struct core *core, struct live_job *block, const s
         return NULL;
     struct live_job *part = block;
     if (!ranges_empty(&block->block)) {
+        AUTO_ARENA struct arena arena = { 0 };
         struct job record = block->record;
+        record.spec = specs_whole(block, &arena);
         record.id = core->next_id++;
         part = jobs_add(core, &record);
         dependencies_inherit(part, block);

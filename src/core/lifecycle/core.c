@@ -42,6 +42,8 @@ void core_restore_array(struct core *core, const struct array *array)
 
 void core_restore_job(struct core *core, const struct job *record)
 {
+    if (record->array_id)
+        arrays_make_up_for(core, record);
     struct live_job *job = jobs_add(core, record);
     job->last_event = event_digest(record);
     if (record->run)
@@ -54,6 +56,10 @@ void core_restore_job(struct core *core, const struct job *record)
 void core_restored(struct core *core, int64_t now_ms)
 {
     core_begin(core, now_ms);
+    map_each (entry, &core->arrays) {
+        if (!((struct live_array *)entry->value)->members.first)
+            arrays_distrust(entry->value);
+    }
     for (size_t i = 0, count = core->slots.count; i < count; i++) {
         struct live_job *job = core->slots.items[i].job;
         if (job->record.dependency && !job->dependency) {

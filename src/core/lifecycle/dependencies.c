@@ -100,6 +100,18 @@ static struct standing standing_of_array(const struct core *core, const struct t
                               core->now_ms };
 }
 
+/* Storing a long list again whenever one of its targets ends would take quadratic time. So only a verdict
+ * that decides the whole is stored at once, and after a restart, a target that has gone had the other one. */
+static enum verdict unstored_verdict(const struct dependency *dependency)
+{
+    enum {
+        LONG_LIST = 64
+    };
+    return dependency->conditions.count < LONG_LIST ? VERDICT_OPEN
+           : dependency->any                        ? VERDICT_FAILED
+                                                    : VERDICT_MET;
+}
+
 static void set_verdict(struct core *core, struct live_job *job, struct condition *condition,
                         enum verdict verdict)
 {
@@ -108,7 +120,11 @@ static void set_verdict(struct core *core, struct live_job *job, struct conditio
     condition->verdict = verdict;
     job->dependency->met += verdict == VERDICT_MET;
     job->dependency->failed += verdict == VERDICT_FAILED;
-    jobs_touch(core, job);
+    bool decided_before =
+        !job->dependency->record->any && job->dependency->failed > (verdict == VERDICT_FAILED);
+    enum verdict unstored = unstored_verdict(job->dependency->record);
+    if (unstored == VERDICT_OPEN || (verdict != unstored && !decided_before))
+        jobs_touch(core, job);
     waiting_review_soon(core, job);
 }
 
@@ -201,7 +217,8 @@ static void judge(struct core *core, struct live_job *job, size_t index, const s
     if (condition->on_array)
         judge_against_array(core, job, index, &tally);
     else if (!target)
-        set_verdict(core, job, condition, VERDICT_FAILED);
+        set_verdict(core, job, condition,
+                    unstored_verdict(job->dependency->record) == VERDICT_MET ? VERDICT_MET : VERDICT_FAILED);
     else if (!rule(core, job, condition, standing_of_job(target)))
         watch(core, job, index, condition->job, WATCH_WHOLE);
 }

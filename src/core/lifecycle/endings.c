@@ -89,7 +89,8 @@ static void requeue(struct core *core, struct live_job *job, enum job_state stat
 static void finish_or_retry(struct core *core, struct live_job *job, enum job_state state,
                             enum job_reason reason)
 {
-    struct job_spec raised;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct job_spec raised = *specs_whole(job, &arena);
     if (!retries_raise_request(core, job, state, &raised)) {
         endings_finish(core, job, state, reason);
         return;
@@ -119,8 +120,7 @@ static bool conclude_as_grid_engine(struct core *core, struct live_job *job)
         LONGEST_PAUSE_S = 15,
     };
     const struct outcome *outcome = job->record.run->outcome;
-    struct job_spec spec = *job->record.spec;
-    if (qsub_dialect(spec.qsub) != DIALECT_GRID_ENGINE || spec.kind != JOB_BATCH)
+    if (qsub_dialect(job->record.spec->qsub) != DIALECT_GRID_ENGINE || job->record.spec->kind != JOB_BATCH)
         return false;
     if (outcome->failure || outcome->exit_code == STATUS_ERROR) {
         requeue(core, job, JOB_REQUEUED, outcome->failure ? REASON_LAUNCH_FAILURE : REASON_NON_ZERO_EXIT,
@@ -133,6 +133,8 @@ static bool conclude_as_grid_engine(struct core *core, struct live_job *job)
     uint32_t pause_s = MIN(job->record.attempt - 1, LONGEST_PAUSE_S);
     requeue(core, job, JOB_REQUEUED, REASON_NON_ZERO_EXIT, job->record.hold);
     if (pause_s) {
+        AUTO_ARENA struct arena arena = { 0 };
+        struct job_spec spec = *specs_whole(job, &arena);
         spec.begin_ms = maybe_of(core->now_ms + INT64_C(1000) * pause_s);
         jobs_set_spec(core, job, &spec);
     }

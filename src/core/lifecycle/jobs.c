@@ -52,42 +52,15 @@ static void empty_slot(struct core *core, uint64_t id)
     core->slots.count = kept;
 }
 
-static struct shared_spec *share_spec(struct core *core, const struct job_spec *spec)
+static char *namesakes_key(const struct live_job *job)
 {
-    AUTO_BUFFER struct buffer key = { 0 };
-    record_fingerprint(&job_spec_type, spec, &key);
-    struct shared_spec *shared = map_get(&core->specs, key.data, key.size);
-    if (!shared) {
-        shared = xmalloc(sizeof *shared);
-        *shared =
-            (struct shared_spec){ 0, record_clone(&job_spec_type, spec), waiting_acquire_queue(core, spec) };
-        map_put(&core->specs, key.data, key.size, shared);
-    }
-    shared->users++;
-    return shared;
-}
-
-static void release_spec(struct core *core, struct shared_spec *shared)
-{
-    if (--shared->users)
-        return;
-    AUTO_BUFFER struct buffer key = { 0 };
-    record_fingerprint(&job_spec_type, shared->spec, &key);
-    map_put(&core->specs, key.data, key.size, NULL);
-    planner_release_queue(core->planner, shared->queue);
-    free(shared->spec);
-    free(shared);
-}
-
-static char *namesakes_key(const struct job_spec *spec)
-{
-    return xasprintf("%u %s", spec->uid, text_or(spec->name, ""));
+    return xasprintf("%u %s", job->record.spec->uid, text_or(specs_name(job), ""));
 }
 
 /* A task stands beside the rest of its array, so that the array keeps its place as it splits. */
 static void join_namesakes(struct core *core, struct live_job *job)
 {
-    AUTO_FREE char *key = namesakes_key(job->record.spec);
+    AUTO_FREE char *key = namesakes_key(job);
     job->namesakes = map_get_text(&core->namesakes, key);
     if (!job->namesakes) {
         job->namesakes = xcalloc(1, sizeof *job->namesakes);
@@ -112,7 +85,7 @@ static void leave_namesakes(struct core *core, struct live_job *job)
     list_remove(&namesakes->jobs, &job->namesake_link);
     job->namesakes = NULL;
     if (!namesakes->jobs.first) {
-        AUTO_FREE char *key = namesakes_key(job->record.spec);
+        AUTO_FREE char *key = namesakes_key(job);
         map_put_text(&core->namesakes, key, NULL);
         free(namesakes);
     } else if (oldest_family(namesakes) != oldest) {
@@ -123,21 +96,21 @@ static void leave_namesakes(struct core *core, struct live_job *job)
 void jobs_set_spec(struct core *core, struct live_job *job, const struct job_spec *spec)
 {
     struct shared_spec *earlier = job->spec;
-    bool renamed = !earlier || !text_equal(earlier->spec->name, spec->name);
+    struct particulars *earlier_particulars = job->particulars;
+    bool renamed = !earlier || !text_equal(specs_name(job), spec->name);
     waiting_withdraw(core, job);
     if (earlier)
         charges_count_tasks(core, job, -(int64_t)jobs_task_count(job));
     if (earlier && renamed)
         leave_namesakes(core, job);
-    job->spec = share_spec(core, spec);
-    job->record.spec = job->spec->spec;
+    specs_acquire(core, job, spec);
     charges_count_tasks(core, job, jobs_task_count(job));
     job->record.requeueable =
         spec->kind == JOB_BATCH && maybe_or(spec->requeue, core->config->requeue_by_default);
     if (renamed)
         join_namesakes(core, job);
     if (earlier)
-        release_spec(core, earlier);
+        specs_release(core, earlier, earlier_particulars);
 }
 
 size_t jobs_count_of_user(const struct core *core, uint32_t uid)
@@ -156,6 +129,14 @@ static void count_for_user(struct core *core, uint32_t uid, bool added)
         map_put_id(&core->job_counts_by_user, uid, NULL);
         free(count);
     }
+}
+
+bool jobs_pass_filter(const struct live_job *job, const struct job_filter *filter)
+{
+    struct job_filter rest = *filter;
+    rest.names.count = 0;
+    return job_filter_admits(&rest, &job->record) &&
+           (!filter->names.count || strings_contain(&filter->names, specs_name(job)));
 }
 
 uint32_t jobs_task_count(const struct live_job *job)
@@ -199,7 +180,7 @@ void jobs_remove(struct core *core, struct live_job *job)
     count_for_user(core, job->record.spec->uid, false);
     core->counts.pending -= jobs_task_count(job);
     charges_count_tasks(core, job, -(int64_t)jobs_task_count(job));
-    release_spec(core, job->spec);
+    specs_release(core, job->spec, job->particulars);
     ranges_free(&job->block);
     free(job);
 }
@@ -222,6 +203,7 @@ void jobs_touch(struct core *core, struct live_job *job)
 struct job jobs_export(const struct live_job *job, struct arena *arena)
 {
     struct job record = job->record;
+    record.spec = specs_whole(job, arena);
     record.priority = record.hold == HOLD_NONE ? priority_of(record.spec) : 0;
     record.throttle = job->array ? job->array->throttle : 0;
     if (!ranges_empty(&job->block))

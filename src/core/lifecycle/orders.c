@@ -181,7 +181,7 @@ static void visit(struct errand *errand, uint64_t id, const struct ranges *tasks
     struct live_job *job = jobs_find(errand->core, id);
     if (!job || (tasks && !arrays_has_any(job, tasks)))
         return;
-    if (!job_filter_admits(&errand->order->filter, &job->record)) {
+    if (!jobs_pass_filter(job, &errand->order->filter)) {
         progress->done = true;
         return;
     }
@@ -262,7 +262,7 @@ static void follow_filter(struct errand *errand)
     u64_vector ids = { 0 };
     vector_each (slot, &errand->core->slots) {
         if (slot->job && caller_may_act_for(errand->caller, slot->job->record.spec->uid) &&
-            job_filter_admits(&errand->order->filter, &slot->job->record))
+            jobs_pass_filter(slot->job, &errand->order->filter))
             vector_push(&ids, slot->id);
     }
     struct progress unused;

@@ -31,7 +31,6 @@ bool retries_raise_request(struct core *core, const struct live_job *job, enum j
         return false;
     uint64_t had =
         ending == JOB_TIMEOUT ? (uint64_t)record->time_limit_s : number_divide_up(record->memory.bytes, MIB);
-    *spec = *record->spec;
     uint64_t fits = had, too_much = 2 * had + 1;
     for (uint64_t units = 2 * had; fits + 1 < too_much; units = fits + (too_much - fits) / 2) {
         ask_for(spec, record, ending, units);

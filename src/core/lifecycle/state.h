@@ -4,10 +4,11 @@
 #include "core/core.h"
 #include "core/lifecycle/policy.h"
 
-/* Jobs that ask for exactly the same share one spec. */
+/* What jobs that ask for the same have in common. See specs.c. */
 struct shared_spec {
     size_t users;
-    struct job_spec *spec; /* A clone. */
+    struct job_spec *spec; /* A clone, with no name, paths, arguments or hashes. */
+    struct particulars *latest;
     struct queue *queue;
 };
 
@@ -21,7 +22,7 @@ struct live_array {
     uint32_t pending_members, running_members;
     struct heap parked; /* Tickets of members that wait only for the throttle. */
     size_t task_watchers;
-    bool unsaved;
+    bool unsaved, made_up;
 };
 
 struct live_run {
@@ -46,8 +47,10 @@ struct namesakes {
 };
 
 struct live_job {
-    struct job record; /* Its pointers lead to the members below. `tasks` is set only in copies. */
+    struct job
+        record; /* Its pointers lead to the members below. `tasks` and the whole spec are only in exports. */
     struct shared_spec *spec;
+    struct particulars *particulars;
     struct live_run *run;
     struct live_dependency *dependency;
     struct live_array *array;
@@ -97,6 +100,15 @@ void core_emit(struct core *core, struct effect effect);
 /* Has a copy stored with the next changes. A NULL `record` removes the entry. */
 void core_save_entry(struct core *core, const struct record_type *type, const char *key, const void *record);
 
+/* specs.c */
+
+/* Sets the job's spec and particulars. The caller releases any earlier ones. */
+void specs_acquire(struct core *core, struct live_job *job, const struct job_spec *whole);
+void specs_release(struct core *core, struct shared_spec *shared, struct particulars *particulars);
+/* Both borrow from the job. */
+struct job_spec *specs_whole(const struct live_job *job, struct arena *arena);
+const char *specs_name(const struct live_job *job);
+
 /* jobs.c: the table of live jobs. */
 
 struct live_job *jobs_find(const struct core *core, uint64_t id);
@@ -110,6 +122,7 @@ void jobs_set_timer(struct core *core, struct live_job *job, struct maybe when_m
 /* Marks the job to be stored. */
 void jobs_touch(struct core *core, struct live_job *job);
 size_t jobs_count_of_user(const struct core *core, uint32_t uid);
+bool jobs_pass_filter(const struct live_job *job, const struct job_filter *filter);
 uint32_t jobs_task_count(const struct live_job *job);
 /* The job's record with what is derived filled in. It borrows from the job. */
 struct job jobs_export(const struct live_job *job, struct arena *arena);
@@ -142,6 +155,10 @@ bool admission_check(struct core *core, const struct caller *caller, struct job_
 
 struct live_array *arrays_find(const struct core *core, uint64_t id);
 struct live_array *arrays_add(struct core *core, const struct array *record);
+/* For when a stored record was damaged. The first keeps the array from counting as a success. The second
+ * gives a member whose array is missing one that has just the live tasks. */
+void arrays_distrust(struct live_array *array);
+void arrays_make_up_for(struct core *core, const struct job *member);
 void arrays_remove(struct core *core, struct live_array *array);
 void arrays_touch(struct core *core, struct live_array *array);
 struct array arrays_export(const struct live_array *array, struct arena *arena);
@@ -222,7 +239,8 @@ void endings_revive(struct core *core, const struct job *ended, const struct pas
 
 /* retries.c */
 
-/* Whether the job should go again after this ending, JOB_TIMEOUT or JOB_OUT_OF_MEMORY, and if so with what.
+/* Whether the job should go again after this ending, JOB_TIMEOUT or JOB_OUT_OF_MEMORY, and if so raises
+ * `spec`, a copy of its own.
  */
 bool retries_raise_request(struct core *core, const struct live_job *job, enum job_state ending,
                            struct job_spec *spec);

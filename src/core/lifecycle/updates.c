@@ -111,7 +111,7 @@ bool updates_apply(struct core *core, const struct caller *caller, struct live_j
                    struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct job_spec spec = *job->record.spec;
+    struct job_spec spec = *specs_whole(job, &arena);
     struct maybe limit_s = { 0 };
     vector_each (field, &changes->fields) {
         if (!assign(job, &spec, &changes->values, *field, err))

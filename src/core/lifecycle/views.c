@@ -42,7 +42,7 @@ const struct machine *core_node_machine(const struct core *core, const char *nam
 static void list_job(struct core *core, const struct live_job *job, const struct job_filter *filter,
                      struct arena *arena, job_vector *jobs)
 {
-    if (!job || !job_filter_admits(filter, &job->record))
+    if (!job || !jobs_pass_filter(job, filter))
         return;
     struct job view = jobs_export(job, arena);
     if (!job->run)

@@ -86,3 +86,21 @@ TEST(a_long_chain_is_cancelled_without_recursion)
     assert_int_equal(f->history.count, LINKS);
     expect_state(f, LINKS, JOB_CANCELLED);
 }
+
+TEST(a_long_list_of_conditions_outlasts_a_restart_whichever_way_it_goes)
+{
+    for (uint32_t exit_code = 0; exit_code <= 1; exit_code++) {
+        FIXTURE(f, "NodeName=n1 CPUs=100");
+        const char *dependency = "afterok";
+        for (int i = 0; i < 70; i++)
+            dependency = arena_printf(&f->arena, "%s:%" PRIu64, dependency, submit(f));
+        uint64_t last = submit_after(f, dependency);
+        for (uint64_t id = 1; id < 70; id++)
+            finish(f, id, id == 30 ? exit_code : 0);
+        restart(f);
+        connect_node(f, "n1", "first", "70");
+        expect_state(f, last, JOB_PENDING);
+        finish(f, 70, 0);
+        expect_state(f, last, exit_code ? JOB_PENDING : JOB_RUNNING);
+    }
+}

@@ -1,0 +1,123 @@
+/* Keeping a million requests small. What the scheduler looks at is the same for many jobs, and they share it.
+ * The rest, such as names and paths, is packed into a string of bytes. */
+#include "core/lifecycle/state.h"
+
+#include <string.h>
+
+struct particulars {
+    uint32_t users, size;
+    /* A flag byte and any text for each of `texts`, a size byte and the bytes for each of `hashes`, and then
+     * the arguments. */
+    char packed[];
+};
+
+#define AT(member) offsetof(struct job_spec, member)
+static const size_t texts[] = { AT(name),       AT(comment),     AT(command),
+                                AT(work_dir),   AT(submit_dir),  AT(submit_line),
+                                AT(stdin_path), AT(stdout_path), AT(stderr_path) };
+static const size_t hashes[] = { AT(script_hash), AT(context_hash) };
+
+static void *member_at(struct job_spec *spec, size_t offset)
+{
+    return (char *)spec + offset;
+}
+
+/* Moves the particulars out of the spec. */
+static void pack(struct job_spec *spec, struct buffer *out)
+{
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const char **text = member_at(spec, texts[i]);
+        buffer_repeat(out, (char)(*text != NULL), 1);
+        buffer_append(out, *text, *text ? strlen(*text) + 1 : 0);
+        *text = NULL;
+    }
+    for (size_t i = 0; i < COUNT_OF(hashes); i++) {
+        struct bytes *hash = member_at(spec, hashes[i]);
+        buffer_repeat(out, (char)hash->size, 1);
+        buffer_append(out, hash->data, (uint8_t)hash->size);
+        *hash = (struct bytes){ 0 };
+    }
+    vector_each (argument, &spec->arguments)
+        buffer_append(out, *argument, strlen(*argument) + 1);
+    spec->arguments = (string_vector){ 0 };
+}
+
+struct job_spec *specs_whole(const struct live_job *job, struct arena *arena)
+{
+    struct job_spec *spec = arena_copy(arena, job->spec->spec, sizeof *spec);
+    const char *at = job->particulars->packed, *end = at + job->particulars->size;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        if (!*at++)
+            continue;
+        *(const char **)member_at(spec, texts[i]) = at;
+        at += strlen(at) + 1;
+    }
+    for (size_t i = 0; i < COUNT_OF(hashes); i++) {
+        size_t size = (uint8_t)*at++;
+        *(struct bytes *)member_at(spec, hashes[i]) = (struct bytes){ size ? at : NULL, size };
+        at += size;
+    }
+    for (; at < end; at += strlen(at) + 1)
+        arena_push(arena, &spec->arguments, at);
+    return spec;
+}
+
+const char *specs_name(const struct live_job *job)
+{
+    return job->particulars->packed[0] ? job->particulars->packed + 1 : NULL;
+}
+
+static struct shared_spec *share(struct core *core, const struct job_spec *common)
+{
+    AUTO_BUFFER struct buffer key = { 0 };
+    record_fingerprint(&job_spec_type, common, &key);
+    struct shared_spec *shared = map_get(&core->specs, key.data, key.size);
+    if (!shared) {
+        shared = xmalloc(sizeof *shared);
+        *shared = (struct shared_spec){ .spec = record_clone(&job_spec_type, common),
+                                        .queue = waiting_acquire_queue(core, common) };
+        map_put(&core->specs, key.data, key.size, shared);
+    }
+    shared->users++;
+    return shared;
+}
+
+/* Jobs that are alike in everything, as an array's tasks are, come one after another. */
+static struct particulars *keep(struct shared_spec *shared, const struct buffer *packed)
+{
+    struct particulars *kept = shared->latest;
+    if (!kept || kept->size != packed->size || memcmp(kept->packed, packed->data, packed->size) != 0) {
+        kept = shared->latest = xmalloc(sizeof *kept + packed->size);
+        *kept = (struct particulars){ .size = (uint32_t)packed->size };
+        memcpy(kept->packed, packed->data, packed->size);
+    }
+    kept->users++;
+    return kept;
+}
+
+void specs_release(struct core *core, struct shared_spec *shared, struct particulars *particulars)
+{
+    if (!--particulars->users) {
+        if (shared->latest == particulars)
+            shared->latest = NULL;
+        free(particulars);
+    }
+    if (--shared->users)
+        return;
+    AUTO_BUFFER struct buffer key = { 0 };
+    record_fingerprint(&job_spec_type, shared->spec, &key);
+    map_put(&core->specs, key.data, key.size, NULL);
+    planner_release_queue(core->planner, shared->queue);
+    free(shared->spec);
+    free(shared);
+}
+
+void specs_acquire(struct core *core, struct live_job *job, const struct job_spec *whole)
+{
+    struct job_spec common = *whole;
+    AUTO_BUFFER struct buffer packed = { 0 };
+    pack(&common, &packed);
+    job->spec = share(core, &common);
+    job->particulars = keep(job->spec, &packed);
+    job->record.spec = job->spec->spec;
+}
