@@ -8,7 +8,7 @@ from pathlib import Path
 
 HELP_COLUMN = 34  # As in cli/options.c.
 SUPPORT = {"Options:": "honoured", "Accepted, with no effect:": "ignored", "Refused:": "refused"}
-OPTION = re.compile(r"(?P<spellings>-[^ =\[]+(?:, -[^ =\[]+)?)(?P<argument>.*)")
+OPTION = re.compile(r"(?P<spellings>-[^ =,\[]+(?:, -[^ =\[]+)?)(?P<argument>.*)")
 VARIABLE = re.compile(r" \[env (\w+)\]$")
 
 

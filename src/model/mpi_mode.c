@@ -26,11 +26,17 @@ bool mpi_mode_parse(const char *name, enum mpi_mode *mode, struct error *err)
     return true;
 }
 
+bool mpi_has_pmix(void)
+{
+#ifdef ROTA_WITHOUT_PMIX
+    return false;
+#else
+    return true;
+#endif
+}
+
 const char *mpi_mode_list(void)
 {
-    return "MPI plugin types are...\n\tnone\n\tpmi2\n"
-#ifndef ROTA_WITHOUT_PMIX
-           "\tpmix\n"
-#endif
-        ;
+    return mpi_has_pmix() ? "MPI plugin types are...\n\tnone\n\tpmi2\n\tpmix\n"
+                          : "MPI plugin types are...\n\tnone\n\tpmi2\n";
 }

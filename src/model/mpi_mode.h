@@ -13,5 +13,6 @@ enum mpi_mode {
 
 /* Also takes names with a version, such as "pmix_v4". "list" is for the caller to notice first. */
 bool mpi_mode_parse(const char *name, enum mpi_mode *mode, struct error *err);
+bool mpi_has_pmix(void); /* It can be left out of a build. */
 /* What --mpi=list prints. */
 const char *mpi_mode_list(void);

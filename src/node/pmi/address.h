@@ -6,10 +6,13 @@
 #define PMIX_SERVER_NAME "rota-pmix"
 /* The other stores share files between server and ranks, and tie them to one release of the library. */
 #define PMIX_STORE_NAME "hash"
+/* MPICH 5 refuses to start where it is offered PMIx as well, or only PMIx and lacks that, unless it is told
+ * which to use. A user's MPIR_CVAR_PMI_VERSION overrides this spelling. */
+#define MPICH_PREFERS_PMI "MPICH_PMI_VERSION=1"
 
 struct pmix_address {
-    /* The namespace. PMIx believes whatever user a caller claims to be, but turns away one who cannot name
-     * this, so part of it must be random. */
+    /* The namespace. Part of it must be random, for where the kernel does not say who a caller is, all that
+     * keeps other users out is that they cannot name this. */
     const char *name;
     const char *host;
     uint32_t node;

@@ -16,6 +16,17 @@ static bool refuse(struct pmi_session *session, const char *reply, const char *r
     return true;
 }
 
+/* The greeting of a rank that was given PMI_PORT, and so is told here what PMI_FD's variables would say. */
+COMMAND(greet)
+{
+    PMI_REPLY(session, { "cmd", "initack" });
+    PMI_REPLY(session, { "cmd", "set" },
+              { "size", pmi_number_text(session->server->world->node_of_rank.count).text });
+    PMI_REPLY(session, { "cmd", "set" }, { "rank", pmi_number_text(session->rank).text });
+    PMI_REPLY(session, { "cmd", "set" }, { "debug", "0" });
+    return true;
+}
+
 COMMAND(init)
 {
     const char *version = pmi_request_field(request, "pmi_version");
@@ -122,6 +133,7 @@ static bool unknown(UNUSED struct pmi_session *session, const struct pmi_request
 }
 
 const struct pmi_command pmi1_commands[] = {
+    { "initack", greet },
     { "init", init },
     { "get_maxes", get_maxes },
     { "get_appnum", get_appnum },

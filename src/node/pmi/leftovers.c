@@ -81,5 +81,5 @@ bool pmi_variable_is_stale(const char *assignment)
         if (text_after(assignment, prefixes[i]))
             return true;
     }
-    return false;
+    return text_equal(assignment, MPICH_PREFERS_PMI);
 }

@@ -1,5 +1,6 @@
 #include "node/pmi/lone.h"
 
+#include "model/mpi_mode.h"
 #include "node/pmi/address.h"
 #include "os/program.h"
 
@@ -10,9 +11,13 @@ struct pmi_lone pmi_lone_open(struct arena *arena, const char *node)
 {
     struct pmix_address address = { .name = arena_printf(arena, "rota.%s", pmi_random_text().text),
                                     .host = node };
-    struct pmi_lone lone = { .fd = pmix_address_listen(&address.port) };
-    if (lone.fd >= 0)
+    struct pmi_lone lone = { .fd = mpi_has_pmix() ? pmix_address_listen(&address.port) : -1 };
+    if (lone.fd >= 0) {
         pmix_address_tell(&address, 0, arena, &lone.variables);
+        arena_push(arena, &lone.variables, arena_printf(arena, "PMI_PORT=127.0.0.1:%u", address.port));
+        arena_push(arena, &lone.variables, "PMI_ID=0");
+        arena_push(arena, &lone.variables, MPICH_PREFERS_PMI);
+    }
     return lone;
 }
 

@@ -1,13 +1,13 @@
 /* lone.h: PMIx for a step of one task that has no relay. It needs no event loop.
  *
- * MPICH runs alone with no launcher, but Open MPI refuses to once it sees that srun started it. So the task
- * is told of a port, and a server starts only if something connects. */
+ * Open MPI refuses to run with no launcher once it sees that srun started it. So the task is told of a port,
+ * and a server starts only if something connects. */
 #pragma once
 
 #include "base/vector.h"
 
 struct pmi_lone {
-    int fd; /* Close-on-exec, and the caller's to close. -1 if there is no loopback network. */
+    int fd; /* Close-on-exec, and the caller's to close. -1 without PMIx or a loopback network. */
     string_vector variables; /* For the task. */
 };
 

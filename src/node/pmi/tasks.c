@@ -25,10 +25,12 @@ static void offer_pmix(struct pmi *pmi, uint32_t rank, struct arena *arena, stru
     struct pmix_address address = { world->name, world->nodes.items[world->node], world->node,
                                     pmi->door.port };
     pmix_address_tell(&address, rank, arena, &task->variables);
+    if (pmi->server)
+        arena_push(arena, &task->defaults, MPICH_PREFERS_PMI);
 
     /* The folder has to be there already, for a task may run mpirun, whose ranks never call our server. */
     struct error ignored;
-    if (pmi->roll.members.count == 1 || !pmi_make_scratch(pmi, &ignored))
+    if (world->node_of_rank.count == 1 || !pmi_make_scratch(pmi, &ignored))
         return;
     for (size_t i = 0; i < COUNT_OF(shared_memory_settings); i++)
         SET(&task->defaults, "OMPI_MCA_%s_backing_directory=%s", shared_memory_settings[i], world->scratch);

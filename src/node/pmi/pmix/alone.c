@@ -17,10 +17,10 @@ int alone_fork_for_caller(int door_fd)
         poll(&(struct pollfd){ .fd = door_fd, .events = POLLIN }, 1, -1);
         while (waitpid(-1, NULL, WNOHANG) > 0)
             servers--;
-        int caller = accept4(door_fd, NULL, NULL, SOCK_NONBLOCK);
+        int caller = accept4(door_fd, NULL, NULL, 0);
         if (caller < 0)
             continue;
-        pid_t child = servers < MOST_SERVERS ? fork() : -1;
+        pid_t child = servers < MOST_SERVERS && !caller_is_stranger(caller) ? fork() : -1;
         if (child == 0)
             return caller;
         servers += child > 0;

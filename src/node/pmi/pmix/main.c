@@ -94,6 +94,10 @@ static _Noreturn void serve_lone_task(const char *scratch)
         fail("cannot make %s: %s", scratch, strerror(errno));
 
     int caller = alone_fork_for_caller(STDIN_FILENO);
+    if (alone_speaks_pmi(caller)) {
+        alone_serve_pmi(caller, &world);
+        _exit(0);
+    }
     pmix_server_module_t upcalls = calls_start(&world, true);
     proxy_carry(caller, server_start(&world, &upcalls));
     _exit(0);

@@ -30,5 +30,13 @@ void proxy_start(int door_fd, uint16_t port);
 /* The same for one connection, in this thread, until it closes. */
 void proxy_carry(int fd, uint16_t port);
 
+/* caller.c: whether a connection to the door is another user's. False if the kernel does not say. */
+bool caller_is_stranger(int fd);
+
 /* alone.c: returns only in a child, once for each connection to the door, with that connection. */
 int alone_fork_for_caller(int door_fd);
+
+/* alone_pmi.c: waits for the caller's first bytes, and leaves them to be read. */
+bool alone_speaks_pmi(int fd);
+/* Until the caller hangs up. */
+void alone_serve_pmi(int fd, const struct pmi_world *world);

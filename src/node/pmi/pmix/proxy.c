@@ -8,6 +8,7 @@
 #include <event2/listener.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
+#include <unistd.h>
 
 enum {
     MOST_QUEUED_BYTES = 1 << 20
@@ -51,16 +52,24 @@ static void pair_with(struct bufferevent *stream, struct bufferevent *other)
     bufferevent_enable(stream, EV_READ);
 }
 
-static void on_accepted(struct evconnlistener *door, evutil_socket_t fd, struct sockaddr *from, int size,
-                        void *base)
+static void join_to_library(struct event_base *base, int fd)
 {
-    (void)door, (void)from, (void)size;
     struct bufferevent *outer = bufferevent_socket_new(base, fd, BEV_OPT_CLOSE_ON_FREE);
     struct bufferevent *inner = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
     if (bufferevent_socket_connect(inner, (struct sockaddr *)&library, sizeof library) < 0)
         fail("cannot reach the library: %s", strerror(errno));
     pair_with(outer, inner);
     pair_with(inner, outer);
+}
+
+static void on_accepted(struct evconnlistener *door, evutil_socket_t fd, struct sockaddr *from, int size,
+                        void *base)
+{
+    (void)door, (void)from, (void)size;
+    if (caller_is_stranger(fd))
+        close(fd);
+    else
+        join_to_library(base, fd);
 }
 
 static void on_door_error(struct evconnlistener *door, void *base)
@@ -100,6 +109,7 @@ void proxy_start(int door_fd, uint16_t port)
 void proxy_carry(int fd, uint16_t port)
 {
     struct event_base *base = prepare(port);
-    on_accepted(NULL, fd, NULL, 0, base);
+    evutil_make_socket_nonblocking(fd);
+    join_to_library(base, fd);
     run(base);
 }

@@ -1,0 +1,239 @@
+"""Real Open MPI and MPICH. Ranks that find no launcher run as worlds of one, so every test checks the size."""
+import contextlib
+import functools
+import os
+import re
+import signal
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+from harness import BIN, PATIENCE_S, process_state, wait_until
+
+SOURCES = Path(__file__).parent / "mpi"
+RECIPES = {
+    "openmpi": "mpicc.openmpi {sources}/world.c -o {out}",
+    "mpich": "mpicc.mpich {sources}/world.c -o {out}",
+    "pmix": "cc {sources}/pmix.c -o {out} $(pkg-config --cflags --libs pmix)",
+    "pmi2": "cc {sources}/pmi2.c -o {out} -lpmi2",
+}
+# The nodes share one machine: keep to loopback and shared memory, look up no names, and do not spin.
+ONE_MACHINE = {
+    "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader,tcp", "OMPI_MCA_osc": "pt2pt",
+    "OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_if_base_do_not_resolve": "1", "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "UCX_TLS": "self,sm", "HWLOC_PLUGINS_PATH": "/nonexistent",
+}
+
+needs_pmix = pytest.mark.skipif(not (BIN.parent / "libexec/rota-pmix").exists(), reason="built without PMIx")
+each_library = pytest.mark.parametrize("library", [pytest.param("openmpi", marks=needs_pmix), "mpich"])
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mpi")
+
+    @functools.cache
+    def build(name):
+        subprocess.run(RECIPES[name].format(sources=SOURCES, out=folder / name), shell=True, check=True)
+        return folder / name
+
+    return build
+
+
+@pytest.fixture
+def lab(lab):
+    lab.env.update(ONE_MACHINE)
+    return lab
+
+
+def world(*on_node):
+    """What world.c prints, given how many ranks share each rank's node."""
+    size = len(on_node)
+    return [f"rank={rank} size={size} sum={sum(range(size))} previous={(rank - 1) % size} on_node={count}"
+            for rank, count in enumerate(on_node)]
+
+
+def lines(output):
+    return sorted(line for line in output.splitlines() if line.startswith("rank="))
+
+
+def processes(cluster, name):
+    """The ids of this cluster's live processes of that name, which all inherit its ROTA_DIR."""
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            if ((folder / "comm").read_text().strip() == name and process_state(folder.name)
+                    and f"ROTA_DIR={cluster.dir}\0".encode() in (folder / "environ").read_bytes()):
+                found.append(int(folder.name))
+        except OSError:
+            continue
+    return found
+
+
+@contextlib.contextmanager
+def running(cluster, *arguments):
+    """An srun that is killed if it outlasts the block, or the tests' patience."""
+    with cluster.start("srun", *arguments) as srun:
+        deadline = threading.Timer(PATIENCE_S, srun.kill)
+        deadline.start()
+        try:
+            yield srun
+        finally:
+            deadline.cancel()
+            srun.kill()
+
+
+@contextlib.contextmanager
+def paused(cluster, path):
+    """A rank on each of n1 and n2, past MPI_Init and waiting for the gate."""
+    with running(cluster, "-w", "n[1-2]", "-n2", path, "pause", cluster.work / "gate") as srun:
+        assert [srun.stdout.readline() for _ in range(2)] == ["ready\n"] * 2
+        yield srun
+
+
+@each_library
+def test_ranks_form_one_world_with_no_flag(lab, program, library):
+    output = lab.run("srun", "-N2", "-n3", "--distribution=cyclic", program(library))
+    assert lines(output) == world(2, 1, 2)
+
+
+@each_library
+def test_one_task_is_a_world_of_one(lab, program, library):
+    assert lines(lab.run("srun", "sh", "-c", f"{program(library)} && {program(library)}")) == 2 * world(1)
+    lab.refusal("srun", program(library), "abort", status=7)
+
+
+@pytest.mark.parametrize("tasks", [1, 2])
+def test_a_step_that_is_not_mpi_starts_no_server(lab, tasks):
+    with running(lab, "-n", tasks, "sh", "-c", f"echo ready; {lab.gate}") as srun:
+        assert [srun.stdout.readline() for _ in range(tasks)] == ["ready\n"] * tasks
+        assert processes(lab, "sh") and not processes(lab, "rota-pmix")
+
+
+@needs_pmix
+def test_the_flag_chooses_what_ranks_are_offered(lab):
+    def offered(*flags, **options):
+        return lab.run("srun", *flags, "sh", "-c", "echo ${PMI_FD+pmi} ${PMIX_RANK+pmix}.", **options).split("\n")
+
+    assert offered("-n2") == 2 * ["pmi pmix."]
+    assert offered("-n2", "--mpi=pmi2") == 2 * ["pmi ."]
+    assert offered("-n2", "--mpi=pmix_v4") == 2 * ["pmix."]
+    assert offered("-n2", env={"SLURM_MPI_TYPE": "none"}) == 2 * ["."]
+    assert offered("--mpi=pmi2") == ["pmi ."]
+    assert offered("--mpi=none") == ["."]
+    listed = lab.attempt("srun", "--mpi=list")
+    assert (listed.stdout + listed.stderr).split()[-3:] == ["none", "pmi2", "pmix"]
+    refused = lab.attempt("srun", "--mpi=lam", "true")
+    assert refused.returncode and "choose pmix, pmi2 or none" in refused.stderr
+
+
+@needs_pmix
+def test_pmix_fences_some_ranks_and_fetches_on_demand(lab, program):
+    output = lab.run("srun", "--mpi=pmix", "-w", "n[1-2]", "-n4", "--ntasks-per-node=2", program("pmix"))
+    assert lines(output) == ["rank=0 size=4 opposite=4 next=1 on=n1", "rank=1 size=4 opposite=9 next=4 on=n2",
+                             "rank=2 size=4 opposite=0 next=9 on=n2", "rank=3 size=4 opposite=1 next=0 on=n1"]
+
+
+def test_pmi2_serves_a_third_partys_library(lab, program):
+    output = lab.run("srun", "--mpi=pmi2", "-N2", "-n4", "--ntasks-per-node=2", program("pmi2"))
+    assert lines(output) == [
+        f"rank={rank} size=4 next=r{(rank + 1) % 4} leader=r{rank - rank % 2} "
+        f"ring=r{(rank - 1) % 4},{rank},r{(rank + 1) % 4} (vector,(0,2,2))" for rank in range(4)]
+
+
+@each_library
+@pytest.mark.parametrize("how, status, reason", [
+    ("abort", 7, "rank 1 called MPI_Abort with code 7"),
+    ("crash", 128 + signal.SIGKILL, "rank 1 was killed by signal 9 before it called MPI_Finalize"),
+])
+def test_a_rank_that_fails_ends_the_step_everywhere(lab, program, library, how, status, reason):
+    assert reason in lab.refusal("srun", "-N2", "-n2", program(library), how, status=status)
+    wait_until(lambda: not processes(lab, library))
+
+
+def test_a_rank_that_never_joins_ends_the_step(lab, program):
+    script = f'[ "$SLURM_PROCID" = 0 ] || exit 3; exec {program("mpich")}'
+    assert "rank 1 exited with status 3 without calling MPI_Init" in lab.refusal(
+        "srun", "-N2", "-n2", "sh", "-c", script, status=3)
+
+
+@needs_pmix
+def test_killed_ranks_leave_no_shared_memory(lab, program):
+    script = f'echo "$OMPI_MCA_btl_vader_backing_directory"; exec {program("openmpi")} crash'
+    scratch = Path(lab.attempt("srun", "-N1", "-n2", "sh", "-c", script).stdout.split()[0])
+    assert scratch.name.startswith("rota-mpi-")
+    wait_until(lambda: not scratch.exists() and not processes(lab, "rota-pmix"))
+
+
+@needs_pmix
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as a second user")
+@pytest.mark.parametrize("tasks", [1, 2])
+def test_the_pmix_port_hangs_up_on_other_users(lab, program, tasks):
+    script = f'echo "${{PMIX_SERVER_URI4##*:}}"; {lab.gate}; exec {program("openmpi")}'
+    with running(lab, "-N1", "-n", tasks, "sh", "-c", script) as srun:
+        port = int(srun.stdout.readline())
+        lab.run("bash", "-c", f"cat </dev/tcp/127.0.0.1/{port}", user="nobody", cwd="/")
+        lab.open_gate()
+        assert lines(srun.stdout.read()) == world(*tasks * [tasks])
+
+
+def test_a_step_may_lock_as_much_memory_as_its_node_allows(make_cluster):
+    cluster = make_cluster()
+    cluster.run("bash", "-c", "ulimit -S -l 64; rota up")
+    soft, hard = cluster.run("bash", "-c", "ulimit -l 64; srun bash -c 'ulimit -Sl; ulimit -Hl'").split()
+    assert soft == hard != "64"
+
+
+@pytest.mark.parametrize("library, launcher", [
+    ("openmpi", "mpirun.openmpi --bind-to none"),
+    ("mpich", "mpiexec.mpich -localhost 127.0.0.1"),
+])
+def test_a_librarys_own_launcher_fills_the_allocation(lab, program, library, launcher):
+    job = lab.submit("-N2", "--ntasks-per-node=1", "--wrap", f"{launcher} {program(library)}")
+    assert [line.split(" on_node")[0] for line in lines(lab.output_of(job))] == [
+        "rank=0 size=2 sum=1 previous=1", "rank=1 size=2 sum=1 previous=0"]
+    assert lab.accounted(job, "JobID,State")[-1] == f"{job}.0|COMPLETED"
+
+
+@each_library
+def test_a_step_outlives_its_agents_and_controller(lab, program, library):
+    with paused(lab, program(library)) as srun:
+        lab.kill("agent-n1", "agent-n2", "controller")
+        lab.up()
+        lab.open_gate()
+        output, errors = srun.communicate()
+    assert (lines(output), srun.returncode) == (world(1, 1), 0), errors
+    wait_until(lambda: lab.accounted(1, "State") == ["COMPLETED", "COMPLETED"])
+
+
+def lose_node(cluster, node):
+    """Kills all that the node runs at once, as a power cut would."""
+    def parent(pid):
+        return int(re.search(r"PPid:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+    doomed = [cluster.pid(f"agent-{node}")]
+    parents = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            parents[int(folder.name)] = parent(folder.name)
+        except OSError:
+            continue
+    for pid in doomed:
+        doomed += [child for child in parents if parents[child] == pid]
+    for order in signal.SIGSTOP, signal.SIGKILL:
+        for pid in doomed:
+            os.kill(pid, order)
+
+
+@pytest.mark.parametrize("lost", ["n1", "n2"])
+def test_a_lost_node_ends_the_step_everywhere(lab, program, lost):
+    with paused(lab, program("mpich")) as srun:
+        lose_node(lab, lost)
+        _, errors = srun.communicate()
+    assert srun.returncode and lost in errors
+    wait_until(lambda: not processes(lab, "mpich"))
+    lab.up()
