@@ -13,9 +13,12 @@ struct casualty {
 };
 
 struct board {
-    /* The job's shepherd writes these. A step that reads one halfway is put right at the next sample. */
-    _Atomic uint32_t kills; /* For memory, where there is no cgroup to do it. */
+    /* Kills for memory that no cgroup made. */
+    _Atomic uint32_t kills;
     struct casualty last_kill;
+    _Atomic bool had_steps;
+
+    /* The job's shepherd writes these. A step that reads one halfway is put right at the next sample. */
     struct thread_set threads; /* The job's own, with any loan. */
     _Atomic size_t gpu_count;
     struct gpu_reading gpus[NVML_MOST_GPUS];

@@ -204,9 +204,9 @@ void cgroup_set_cpus(const struct cgroup *group, const char *list)
         kernel_file_write(group->unified_fd, "cpuset.cpus", list);
 }
 
-bool cgroup_freeze(const struct cgroup *group, bool frozen)
+void cgroup_freeze(const struct cgroup *group, bool frozen)
 {
-    return kernel_file_write(group->unified_fd, "cgroup.freeze", frozen ? "1" : "0");
+    kernel_file_write(group->unified_fd, "cgroup.freeze", frozen ? "1" : "0");
 }
 
 void cgroup_kill(const struct cgroup *group)

@@ -46,8 +46,7 @@ bool cgroup_clear_up(const struct cgroup_paths *parents, const char *name);
 pid_t cgroup_fork(const struct cgroup *group);
 /* `list` is as in "0-3,8". */
 void cgroup_set_cpus(const struct cgroup *group, const char *list);
-/* False where there is no freezer. */
-bool cgroup_freeze(const struct cgroup *group, bool frozen);
+void cgroup_freeze(const struct cgroup *group, bool frozen);
 void cgroup_kill(const struct cgroup *group);
 
 struct cgroup_times cgroup_read_times(const struct cgroup *group);

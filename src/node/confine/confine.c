@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -22,8 +23,31 @@ enum {
     /* With no cgroup to hold it, a job that grows is looked at before it could be far over its limit. */
     FASTEST_GROWTH_BYTES_PER_MS = 2 << 20,
     SHORTEST_INTERVAL_MS = 50,
+    STOP_PATIENCE_MS = 3000,
     REST_PER_COST = 100, /* However many threads a run has, sampling it takes about 1% of a core at most. */
 };
+
+/* A step that asks for less than its job has is held to that as a job with no cgroup is. */
+static uint64_t sampled_limit_bytes(const struct confinement *confinement)
+{
+    uint64_t job_bytes = confinement->plan->memory_bytes;
+    if (!confinement->group.is_step)
+        return confinement->group.memory_path ? 0 : job_bytes;
+    uint64_t step_bytes = confinement->step.share->memory_bytes;
+    return step_bytes < job_bytes || !job_bytes ? step_bytes : 0;
+}
+
+static void start_clock(struct confinement *confinement)
+{
+    int64_t now_ms = clock_steady_ms();
+    if (!confinement->group.is_step)
+        confinement->job_start_ms = now_ms;
+    tally_start_clock(&confinement->tally, now_ms);
+    confinement->tally.series.start_ms = now_ms - confinement->job_start_ms;
+    confinement->sample_at_ms = now_ms + FIRST_SAMPLE_MS;
+    confinement->point_at_ms = now_ms + FIRST_INTERVAL_MS;
+    confinement->gpus_counted_ms = now_ms;
+}
 
 static void start_measuring(struct confinement *confinement)
 {
@@ -32,11 +56,8 @@ static void start_measuring(struct confinement *confinement)
     confinement->tally.usage.cores = cores_count(&confinement->cpus);
     confinement->tally.usage.hardware_threads = thread_set_count(&threads);
     confinement->oom =
-        (struct oom_watch){ &confinement->group, confinement->board, confinement->plan->memory_bytes };
-    int64_t now_ms = confinement->tally.start_ms;
-    confinement->sample_at_ms = now_ms + FIRST_SAMPLE_MS;
-    confinement->point_at_ms = now_ms + FIRST_INTERVAL_MS;
-    confinement->gpus_counted_ms = now_ms;
+        (struct oom_watch){ &confinement->group, confinement->board, sampled_limit_bytes(confinement) };
+    start_clock(confinement);
     confinement->poll_fd = confinement->listen_fd = confinement->alarm_fd = -1;
     confinement->socket_path = NULL;
 }
@@ -87,18 +108,19 @@ struct confinement *confine_open_step(struct confinement *job, const struct conf
     own->run.step = maybe_of(step->id);
     own->step = *step;
     own->gpus = step->share->gpus;
-    own->is_rebinding = false;
+    own->is_rebinding = own->freeze_by_ms.set = false;
+    own->board->had_steps = true;
     binding_take_cpus(own);
-    int64_t job_start_ms = own->tally.start_ms;
     tally_free(&own->tally);
     start_measuring(own);
-    own->tally.series.start_ms = own->tally.start_ms - job_start_ms;
     own->oom.job_kills = oom_count_job_kills(&own->oom);
     return own;
 }
 
 pid_t confine_fork(struct confinement *confinement, uint32_t rank)
 {
+    if (!confinement->tally.tasks.count)
+        start_clock(confinement); /* Again, since a Prolog or a hold may have come between. */
     pid_t child = cgroup_fork(&confinement->group);
     if (child == 0)
         binding_enter(confinement);
@@ -121,14 +143,37 @@ void confine_signal(struct confinement *confinement, int signal, pid_t first_gro
     processes_signal_all_but(&confinement->tally.exempt, signal, first_group);
 }
 
+/* The signal comes first, since a stopped process is what `ps` and people expect to see. The freezer then
+ * holds any that escapes it, or that its owner wakes. */
 void confine_freeze(struct confinement *confinement, bool frozen)
 {
-    if (cgroup_freeze(&confinement->group, frozen))
+    int64_t now_ms = clock_steady_ms();
+    confinement->freeze_by_ms.set = false;
+    if (!frozen) {
+        cgroup_freeze(&confinement->group, false);
+        confine_signal(confinement, SIGCONT, 0);
         return;
-    confine_signal(confinement, frozen ? SIGSTOP : SIGCONT, 0);
+    }
     /* The second round catches a process that left its group during the first. */
-    if (frozen)
-        confine_signal(confinement, SIGSTOP, 0);
+    confine_signal(confinement, SIGSTOP, 0);
+    confine_signal(confinement, SIGSTOP, 0);
+    if (confinement->group.paths.unified) {
+        confinement->freeze_by_ms = maybe_of(now_ms + STOP_PATIENCE_MS);
+        confinement->sample_at_ms = MIN(confinement->sample_at_ms, now_ms + SHORTEST_INTERVAL_MS);
+    }
+}
+
+static void freeze_once_stopped(struct confinement *confinement, int64_t now_ms)
+{
+    bool all_stopped = true;
+    vector_each (member, &confinement->tally.census.members)
+        all_stopped &= (member->is_exempt && !member->depth) || strchr("TtZ", member->process.state);
+    if (all_stopped || now_ms >= confinement->freeze_by_ms.value) {
+        cgroup_freeze(&confinement->group, true);
+        confinement->freeze_by_ms.set = false;
+    } else {
+        confinement->sample_at_ms = MIN(confinement->sample_at_ms, now_ms + SHORTEST_INTERVAL_MS);
+    }
 }
 
 pid_t confine_reap(struct confinement *confinement, int *status)
@@ -204,12 +249,12 @@ static int64_t usual_interval_ms(int64_t age_ms)
 static int64_t pause_ms(const struct confinement *confinement, int64_t now_ms, bool grew)
 {
     const struct tally *tally = &confinement->tally;
-    uint64_t limit_bytes = confinement->plan->memory_bytes;
+    uint64_t limit_bytes = confinement->oom.limit_bytes;
     /* The first second has three samples more, for the sake of short runs. */
     int64_t age_ms = now_ms - tally->start_ms, pause = confinement->point_at_ms - now_ms;
     if (age_ms < FIRST_INTERVAL_MS / 4)
         pause = 2 * age_ms;
-    if (!limit_bytes || confinement->group.memory_path || confinement->group.is_step)
+    if (!limit_bytes)
         return pause;
     int64_t safe_ms =
         (int64_t)((limit_bytes - MIN(tally->memory_bytes, limit_bytes)) / FASTEST_GROWTH_BYTES_PER_MS);
@@ -232,14 +277,16 @@ static void sample_on_time(struct confinement *confinement, int64_t now_ms)
         tally_add_point(tally, now_ms);
         confinement->point_at_ms = now_ms + usual_interval_ms(now_ms - tally->start_ms);
     }
-    bool grew = tally->memory_bytes > before_bytes || tally->memory_bytes > confinement->plan->memory_bytes;
+    bool grew = tally->memory_bytes > before_bytes || tally->memory_bytes > confinement->oom.limit_bytes;
     confinement->sample_at_ms =
         now_ms + MAX(pause_ms(confinement, now_ms, grew), MIN(rest_ms, LONGEST_INTERVAL_MS));
+    if (confinement->freeze_by_ms.set)
+        freeze_once_stopped(confinement, now_ms);
 }
 
 static struct usage settle(struct confinement *confinement, struct arena *arena)
 {
-    tally_settle(&confinement->tally);
+    tally_settle(&confinement->tally, confinement->group.is_step || !confinement->board->had_steps);
     struct usage usage = confinement->tally.usage;
     const struct casualty *victim = &confinement->oom.victim;
     usage.oom_kills = confinement->oom.kills;

@@ -21,9 +21,10 @@ struct confinement {
 
     struct tally tally;
     struct oom_watch oom;
-    int64_t sample_at_ms, point_at_ms, gpus_counted_ms;
+    int64_t job_start_ms, sample_at_ms, point_at_ms, gpus_counted_ms;
     struct thread_set before_loan; /* While `is_rebinding`. */
     bool is_rebinding;
+    struct maybe freeze_by_ms; /* While its processes are coming to a stop. */
 
     /* These are opened at the first sample, which the shortest runs never reach. */
     int poll_fd, listen_fd, alarm_fd;

@@ -12,7 +12,7 @@
 
 uint32_t oom_count_job_kills(const struct oom_watch *watch)
 {
-    return watch->group->memory_path ? cgroup_read_oom_kills(watch->group) : watch->board->kills;
+    return watch->board->kills + (watch->group->memory_path ? cgroup_read_oom_kills(watch->group) : 0);
 }
 
 static struct casualty casualty_of(const struct process *process)
@@ -106,7 +106,7 @@ void oom_look(struct oom_watch *watch, const struct census *census)
     if (watch->job_kills > before) {
         const struct cgroup *group = watch->group;
         struct casualty victim =
-            group->memory_path ? search_kernel_log(group->name) : watch->board->last_kill;
+            watch->board->kills ? watch->board->last_kill : search_kernel_log(group->name);
         if (!victim.pid)
             victim = watch->killed.pid ? watch->killed : largest_gone(census);
         if (!group->is_step || (victim.pid && is_in_step(watch, census, victim.pid))) {
@@ -120,8 +120,7 @@ void oom_look(struct oom_watch *watch, const struct census *census)
 
 void oom_enforce(struct oom_watch *watch, const struct tally *tally)
 {
-    if (watch->group->memory_path || watch->group->is_step || !watch->limit_bytes ||
-        tally->memory_bytes <= watch->limit_bytes)
+    if (!watch->limit_bytes || tally->memory_bytes <= watch->limit_bytes)
         return;
     const struct process *largest = NULL;
     vector_each (member, &tally->census.members) {

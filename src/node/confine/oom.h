@@ -8,7 +8,7 @@
 struct oom_watch {
     const struct cgroup *group;
     struct board *board;
-    uint64_t limit_bytes; /* The job's. 0: none. */
+    uint64_t limit_bytes; /* One that no cgroup enforces, or 0. */
     uint32_t job_kills;   /* How many the job had at the last look. */
 
     uint32_t kills; /* Of this run's processes. A job's take in its steps'. */
@@ -23,7 +23,7 @@ void oom_note_census(struct oom_watch *watch, const struct census *census);
 void oom_note_killed(struct oom_watch *watch, const struct census *census, pid_t child);
 /* Counts any new kills. The census should be from before them. */
 void oom_look(struct oom_watch *watch, const struct census *census);
-/* For a job with no memory cgroup: kills its largest process if the sample is over the limit. */
+/* Kills the largest process if the sample is over the limit. */
 void oom_enforce(struct oom_watch *watch, const struct tally *tally);
 
 /* Follows one record of the kernel's log. `found` becomes the latest victim from a group of that name. */

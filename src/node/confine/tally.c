@@ -35,11 +35,16 @@ static struct io_counts read_reaped_io(void)
 
 void tally_open(struct tally *tally, const struct cgroup *group)
 {
-    *tally = (struct tally){ group, clock_steady_ms(), .is_stale = true, .io_before = read_reaped_io() };
-    tally->census.at_ms = tally->earlier_census.at_ms = tally->start_ms;
+    *tally = (struct tally){ group, .is_stale = true, .io_before = read_reaped_io() };
     tally->usage.source = group->paths.unified_memory ? USAGE_CGROUP_V2
                           : group->memory_path        ? USAGE_CGROUP_V1
                                                       : USAGE_SAMPLED;
+}
+
+void tally_start_clock(struct tally *tally, int64_t now_ms)
+{
+    tally->start_ms = tally->census.at_ms = tally->earlier_census.at_ms = now_ms;
+    tally->series.points.count = 0;
 }
 
 void tally_add_task(struct tally *tally, pid_t pid, uint32_t rank)
@@ -51,7 +56,7 @@ void tally_add_task(struct tally *tally, pid_t pid, uint32_t rank)
 void tally_exempt(struct tally *tally, pid_t child)
 {
     vector_push(&tally->exempt, (uint32_t)child);
-    tally->had_exempt = tally->is_stale = true;
+    tally->is_stale = true;
 }
 
 /* An orphan is known by its process group, unless there is only one task that it could be from. */
@@ -205,7 +210,7 @@ static uint64_t sample_memory(struct tally *tally, const struct census *census)
     return bytes;
 }
 
-/* Without the kernel's measure of it, a stretch counts if it ends with a process in I/O and none running. */
+/* A stretch counts if it ends with a process in I/O and none running. */
 static void count_io_wait(struct tally *tally, int64_t span_ms)
 {
     bool waits = false, runs = false;
@@ -213,8 +218,8 @@ static void count_io_wait(struct tally *tally, int64_t span_ms)
         waits |= !member->is_exempt && member->process.state == 'D';
         runs |= !member->is_exempt && member->process.state == 'R';
     }
-    if (waits && !runs && (!tally->group->paths.unified || tally->had_exempt))
-        tally->usage.io_wait_us += (uint64_t)span_ms * 1000;
+    if (waits && !runs)
+        tally->sampled_io_wait_us += (uint64_t)span_ms * 1000;
 }
 
 static void keep_census(struct tally *tally, struct census census)
@@ -275,11 +280,11 @@ void tally_add_point(struct tally *tally, int64_t now_ms)
     tally->stretch_memory_bytes = 0;
 }
 
-static void settle_times(struct tally *tally)
+static void settle_times(struct tally *tally, bool group_is_own)
 {
     struct usage *usage = &tally->usage;
     struct cgroup_times times = { 0 };
-    if (clock_steady_ms() - tally->start_ms > BRIEF_MS && (tally->group->is_step || !tally->had_exempt))
+    if (clock_steady_ms() - tally->start_ms > BRIEF_MS && group_is_own)
         times = cgroup_read_times(tally->group);
     /* The group also has the children of a parent that never waits. The two divide time differently. */
     if (times.user_us + times.system_us > usage_cpu_us(usage)) {
@@ -289,7 +294,8 @@ static void settle_times(struct tally *tally)
     estimate_wait(tally);
     RAISE(usage->cpu_wait_us, times.some_waited_us);
     RAISE(usage->cpu_denied_us, times.all_waited_us);
-    RAISE(usage->io_wait_us, times.io_stalled_us);
+    /* The kernel leaves out waits for a file server, which samples see. */
+    RAISE(usage->io_wait_us, MAX(times.io_stalled_us, tally->sampled_io_wait_us));
 }
 
 /* What is left of the kernel's peak after all the cache that there could have been. That catches a spike
@@ -339,11 +345,11 @@ static void settle_tasks(struct tally *tally)
     RAISE(usage->busy_threads, (uint32_t)(usage->tasks > 0));
 }
 
-void tally_settle(struct tally *tally)
+void tally_settle(struct tally *tally, bool group_is_own)
 {
     raise_counters(tally, &(struct usage){ 0 }, (struct io_counts){ 0 });
     settle_tasks(tally);
-    settle_times(tally);
+    settle_times(tally, group_is_own);
     settle_memory(tally);
 }
 

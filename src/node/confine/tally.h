@@ -28,12 +28,11 @@ struct tally {
     uint64_t gpu_memory_bytes;
 
     u32_vector exempt;
-    bool had_exempt; /* So the group's times may have steps in them. */
     VECTOR(struct tally_task) tasks;
     struct usage reaped;
     struct io_counts io_before, exempt_io; /* Of children that are not the run's. */
     uint64_t stretch_memory_bytes;         /* The most since the last point. */
-    uint64_t most_cache_bytes;
+    uint64_t most_cache_bytes, sampled_io_wait_us;
     uint64_t seen_run_ns, seen_wait_ns; /* Of the threads that were there to be asked. */
     uint64_t demanded_ns;
     double weighted_demand; /* The busy threads of each sample, times their time. */
@@ -41,6 +40,7 @@ struct tally {
 
 /* `group` must outlive it. */
 void tally_open(struct tally *tally, const struct cgroup *group);
+void tally_start_clock(struct tally *tally, int64_t now_ms); /* Before anything else. It may be repeated. */
 void tally_add_task(struct tally *tally, pid_t pid, uint32_t rank);
 void tally_exempt(struct tally *tally, pid_t child);
 /* Reaps a child that has ended, and counts it. */
@@ -50,6 +50,7 @@ bool tally_has_changed(const struct tally *tally);
 void tally_rest(struct tally *tally);
 void tally_sample(struct tally *tally, struct census census); /* Takes the census. */
 void tally_add_point(struct tally *tally, int64_t now_ms);
-/* Brings `usage` up to date with what only the cgroups and the reaped children know. */
-void tally_settle(struct tally *tally);
+/* Brings `usage` up to date with what only the cgroups and the reaped children know. A group that has had
+ * steps in it is not the run's alone, so its times are left out. */
+void tally_settle(struct tally *tally, bool group_is_own);
 void tally_free(struct tally *tally);

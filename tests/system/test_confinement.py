@@ -1,0 +1,279 @@
+"""Limits, binding, GPUs and figures: with whatever cgroups this machine offers, and with none."""
+import json
+import os
+import shutil
+import signal
+import stat
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import process_state, wait_until
+
+MIB = 1 << 20
+ROOMY = "NodeName=n1 CPUs=64 RealMemory=4000\nPartitionName=all Nodes=n1\n"
+SYNTHETIC = "package:2 [numa(memory=4294967296)] core:4 pu:2"
+LENDING = "NodeName=n1 CPUs=2\nPartitionName=firm Nodes=n1 Default=YES\nPartitionName=kind Nodes=n1 LendIdleCPUs=YES\n"
+OWN_CPUS = sorted(os.sched_getaffinity(0))
+
+each_way = pytest.mark.parametrize("way", ["auto", "none"])
+every_way = pytest.mark.parametrize("way", ["auto", "v2", "v1", "none"])
+needs_two_cpus = pytest.mark.skipif(len(OWN_CPUS) < 2, reason="it takes two CPUs")
+
+
+def start(make_cluster, config, **variables):
+    cluster = make_cluster(config)
+    cluster.env.update(variables)
+    return cluster.up()
+
+
+def hog(mib, then=""):
+    return f"perl -e '$x = q(x); $x x= {mib} << 20; {then}'"
+
+
+def usage(cluster, job):
+    return json.loads(cluster.run("rota", "usage", "--json", "--processes", job))
+
+
+def final_usage(cluster, *arguments):
+    job = cluster.submit(*arguments)
+    cluster.wait_done(job)
+    return usage(cluster, job)
+
+
+def start_held(cluster, *arguments, name="pid"):
+    """Starts a job that runs until it is cancelled, and returns it with the id of its process."""
+    job = cluster.submit(*arguments, "--wrap", f"echo $$ >{name}; exec sleep 600")
+    return job, int(cluster.wait_text(name))
+
+
+def own_groups(pid):
+    """The folders of the groups that rota has made for the process."""
+    mounts = [line.split()[1] for line in Path("/proc/mounts").read_text().splitlines() if " cgroup" in line]
+    paths = {line.split(":", 2)[2] for line in Path(f"/proc/{pid}/cgroup").read_text().splitlines()}
+    mine = {line.split(":", 2)[2] for line in Path("/proc/self/cgroup").read_text().splitlines()}
+    return [Path(mount + path) for mount in mounts for path in paths - mine if Path(mount + path).exists()]
+
+
+@every_way
+def test_a_child_killed_for_memory_is_named_though_the_script_succeeds(make_cluster, way):
+    cluster = start(make_cluster, ROOMY, ROTA_CGROUPS=way)
+    job = cluster.submit("--mem=60", "--wrap", f"{hog(150, 'sleep 600')} & wait; exit 0")
+    cluster.wait_done(job)
+    assert cluster.accounted(job, "State", "-X") == ["OUT_OF_MEMORY"]
+    assert "perl" in cluster.run("rota", "why", job)
+
+
+@each_way
+def test_only_the_step_that_ran_out_of_memory_is_blamed(make_cluster, way):
+    cluster = start(make_cluster, ROOMY, ROTA_CGROUPS=way)
+    job = cluster.submit("-n2", "--mem=90", "--wrap",
+                         f"srun -n1 --overlap sh -c 'echo >up; {cluster.gate}' &\n"
+                         "until [ -e up ]; do sleep 0.02; done\n"
+                         f"srun -n1 --overlap {hog(200, 'sleep 600')}; touch gate; wait")
+    cluster.wait_done(job)
+    states = dict(line.split("|") for line in cluster.accounted(job, "JobID,State"))
+    assert (states[f"{job}"], states[f"{job}.0"], states[f"{job}.1"]) == ("OUT_OF_MEMORY", "COMPLETED", "OUT_OF_MEMORY")
+    assert usage(cluster, job)["oom_kills"] == 1
+
+
+def test_a_step_is_held_to_the_memory_that_it_asked_for(make_cluster):
+    cluster = start(make_cluster, ROOMY)
+    job = cluster.submit("--mem=500", "--wrap", f"srun --mem=30 {hog(60, 'sleep 600')}")
+    assert "Out Of Memory" in cluster.output_of(job)
+    assert cluster.accounted(job, "State", "-X") == ["OUT_OF_MEMORY"]
+
+
+@each_way
+def test_a_brief_job_has_its_peak_and_its_io_without_file_cache(make_cluster, way):
+    cluster = start(make_cluster, ROOMY, ROTA_CGROUPS=way)
+    used = final_usage(cluster, "--wrap", f"head -c 80M /dev/zero | cat >big; {hog(40)}; exit 3")
+    if "tmpfs" not in cluster.run("stat", "-f", "-c%T", "."):
+        assert 40 * MIB < used["memory_peak_bytes"] < 75 * MIB
+    assert 40 * MIB < used["max_rss_bytes"] < 75 * MIB
+    assert 160 * MIB <= used["write_bytes"] < 161 * MIB
+    assert used["cpu_s"] > 0
+    assert used["measured_by"] == "samples" or (way == "auto" and used["memory_with_cache_bytes"] > 120 * MIB)
+    assert final_usage(cluster, "--wrap", "true")["write_bytes"] < MIB
+
+
+@each_way
+def test_processes_add_up_and_pages_that_they_share_count_once(make_cluster, way):
+    cluster = start(make_cluster, ROOMY, ROTA_CGROUPS=way)
+    forks = "fork; fork; open F, q(>>up); syswrite F, qq(\\n); sleep 600"
+    job = cluster.submit("--mem=150", "--wrap", f"{hog(40, forks)} & {hog(40, forks)} & wait")
+    wait_until(lambda: (cluster.work / "up").exists() and cluster.wait_text("up") == "\n" * 8)
+    live = wait_until(lambda: usage(cluster, job)["live"])[0]
+    assert 80 * MIB < live["memory_bytes"] < 110 * MIB
+    assert [process["command"][:4] for process in live["tree"]].count("perl") == 8
+    cluster.run("scancel", job)
+    cluster.wait_done(job)
+    used = usage(cluster, job)
+    assert (used["state"], used["processes"]) == ("CANCELLED", 9)
+    assert 80 * MIB < used["memory_peak_bytes"] < 110 * MIB
+
+
+@each_way
+def test_a_crowded_job_is_seen_to_wait_and_keeps_a_series(make_cluster, way):
+    cluster = start(make_cluster, "NodeName=n1 CPUs=1\nPartitionName=all Nodes=n1\n", ROTA_CGROUPS=way)
+    job = cluster.submit("--wrap", "for i in 1 2 3 4; do while [ ! -e gate ]; do :; done & done; wait")
+    wait_until(lambda: (used := usage(cluster, job))["series"] and used["cpu_s"] > 0.3)
+    cluster.open_gate()
+    cluster.wait_done(job)
+    used = usage(cluster, job)
+    assert used["cpu_wait_s"] > 2 * used["cpu_s"]
+    assert used["cores"] == 1
+    assert used["series"][-1]["cpu_s"] == pytest.approx(used["cpu_s"], abs=0.01)
+
+
+@each_way
+def test_a_steps_work_is_counted_once(make_cluster, way):
+    cluster = start(make_cluster, ROOMY, ROTA_CGROUPS=way)
+    used = final_usage(cluster, "--wrap", "srun dd if=/dev/zero of=/dev/null bs=1M count=50")
+    assert 50 * MIB <= used["write_bytes"] < 52 * MIB
+
+
+def test_a_suspended_job_is_stopped_and_then_frozen(make_cluster):
+    cluster = start(make_cluster, ROOMY)
+    job, pid = start_held(cluster)
+    events = [path for group in own_groups(pid) for path in group.glob("cgroup.events")]
+    if not events:
+        pytest.skip("this user can make no v2 groups here")
+    cluster.run("scontrol", "suspend", job)
+    wait_until(lambda: "frozen 1" in events[0].read_text())
+    assert process_state(pid) == "T"
+    cluster.run("scontrol", "resume", job)
+    wait_until(lambda: "frozen 0" in events[0].read_text() and process_state(pid) == "S")
+
+
+@pytest.mark.parametrize("victims", ["nobody", "shepherd", "shepherd and agent"])
+def test_groups_are_removed(make_cluster, victims):
+    cluster = start(make_cluster, ROOMY)
+    job, pid = start_held(cluster)
+    groups = own_groups(pid)
+    if not groups:
+        pytest.skip("this user can make no cgroups here")
+    shepherd = int(Path(f"/proc/{pid}/stat").read_text().split()[3])
+    if "agent" in victims:
+        cluster.kill("agent-n1")
+    if "shepherd" in victims:
+        os.kill(shepherd, signal.SIGKILL)
+        cluster.up()
+    else:
+        cluster.run("scancel", job)
+    cluster.wait_done(job)
+    wait_until(lambda: not any(group.exists() for group in groups))
+
+
+@needs_two_cpus
+def test_jobs_get_cores_of_their_own_across_a_restart_of_the_agent(make_cluster):
+    cluster = start(make_cluster, LENDING)
+    _, first = start_held(cluster, name="first")
+    cluster.kill("agent-n1")
+    cluster.up()
+    _, second = start_held(cluster, name="second")
+    assert os.sched_getaffinity(first).isdisjoint(os.sched_getaffinity(second))
+
+
+@needs_two_cpus
+def test_local_nodes_do_not_bind_to_the_same_core(make_cluster):
+    cluster = start(make_cluster, "NodeName=n[1-2] CPUs=1\nPartitionName=all Nodes=n[1-2]\n")
+    lines = cluster.run("srun", "-N2", "grep", "Cpus_allowed_list", "/proc/self/status").splitlines()
+    assert len(set(lines)) == 2
+
+
+@needs_two_cpus
+@each_way
+def test_idle_cpus_are_lent_and_taken_back(make_cluster, way):
+    cluster = start(make_cluster, LENDING, ROTA_CGROUPS=way)
+    _, borrower = start_held(cluster, "-p", "kind", name="borrower")
+    both = os.sched_getaffinity(borrower)
+    owner_job, owner = start_held(cluster, name="owner")
+    assert os.sched_getaffinity(owner) < both
+    wait_until(lambda: os.sched_getaffinity(borrower) == both - os.sched_getaffinity(owner))
+    cluster.run("scancel", owner_job)
+    wait_until(lambda: os.sched_getaffinity(borrower) == both)
+
+
+def test_tasks_are_placed_by_topology(make_cluster):
+    cluster = start(make_cluster, None, HWLOC_SYNTHETIC=SYNTHETIC)
+
+    def places(*options):
+        return cluster.run("srun", "--label", *options, "printenv", "ROTA_TASK_CPUS").split("\n")
+
+    assert sorted(places("-n2", "-c2")) == ["0: 0-3", "1: 4-7"]
+    assert places("-c2", "--hint=nomultithread") == ["0: 0,2"]
+    assert places("-c2", "--threads-per-core=1") == ["0: 0,2"]
+    assert places("-c2", "--hint=memory_bound") == ["0: 0,8"]
+    assert sorted(places("-n5", "--cpu-bind=sockets"))[3:] == ["3: 0-7", "4: 8-9"]
+    assert "mask 0x3 set" in cluster.attempt("srun", "--cpu-bind=verbose,cores", "true").stderr
+    assert "which are 0-1" in cluster.refusal("srun", "--cpu-bind=map_cpu:9", "true")
+    used = final_usage(cluster, "-c3", "--wrap", "true")
+    assert (used["cores"], used["hardware_threads"]) == (3, 6)
+
+
+def test_steps_side_by_side_get_different_cores(make_cluster):
+    cluster = start(make_cluster, None, HWLOC_SYNTHETIC=SYNTHETIC)
+    step = "srun -n1 --exact sh -c 'echo $ROTA_TASK_CPUS >>seen; until [ $(wc -l <seen) = 2 ]; do sleep 0.02; done'"
+    cluster.wait_done(cluster.submit("-n2", "--wrap", f"{step} & {step} & wait"))
+    assert sorted(cluster.wait_text("seen").split()) == ["0-1", "2-3"]
+
+
+@pytest.fixture(scope="module")
+def nvml(tmp_path_factory):
+    """Variables that make an agent find the stand-in library. Loads are set in its folder."""
+    folder = tmp_path_factory.mktemp("nvml")
+    subprocess.run([shutil.which("cc") or "gcc", "-shared", "-fPIC", "-o", folder / "libnvidia-ml.so.1",
+                    Path(__file__).with_name("nvml_stand_in.c")], check=True)
+    return {"LD_LIBRARY_PATH": str(folder), "STAND_IN_LOADS": str(folder), "HWLOC_SYNTHETIC": SYNTHETIC}
+
+
+def test_gpus_are_found_and_a_job_is_placed_near_its_own_and_measured(make_cluster, nvml):
+    cluster = start(make_cluster, None, **nvml)
+    assert cluster.run("sinfo", "-h", "-o", "%G") == "gpu:a100:2,gpu:t4:1"
+    assert cluster.run("srun", "--gres=gpu:a100:1", "printenv", "ROTA_TASK_CPUS") == "8-9"
+    Path(nvml["STAND_IN_LOADS"], "2").write_text("75 1000")
+    job, _ = start_held(cluster, "--gres=gpu:t4:1")
+    gpus = wait_until(lambda: [gpu for run in usage(cluster, job)["live"] for gpu in run["gpus"]])
+    assert [(gpu["model"], gpu["busy_percent"]) for gpu in gpus] == [("Tesla T4", 75)]
+    cluster.run("scancel", job)
+    cluster.wait_done(job)
+    used = usage(cluster, job)
+    assert used["gpu_memory_peak_bytes"] == 1000 * MIB
+    assert used["gpu_busy_s"] == pytest.approx(0.75 * used["gpu_watched_s"], rel=0.05)
+
+
+def test_the_agent_offers_only_the_gpus_that_it_was_given(make_cluster, nvml):
+    cluster = start(make_cluster, None, CUDA_VISIBLE_DEVICES="GPU-1,2", ROTA_CGROUPS="none", **nvml)
+    assert cluster.run("sinfo", "-h", "-o", "%G") == "gpu:a100:1,gpu:t4:1"
+    seen = cluster.run("srun", "-n2", "--gpus-per-task=1", "printenv", "CUDA_VISIBLE_DEVICES")
+    assert sorted(seen.split()) == ["1", "2"]
+
+
+@pytest.mark.parametrize("way", ["v2", "v1"])
+def test_a_job_cannot_open_the_gpus_of_others(make_cluster, nvml, way):
+    cluster = start(make_cluster, None, ROTA_CGROUPS=way, **nvml)
+    if "cannot open those of others" not in cluster.attempt("rota", "doctor").stdout:
+        pytest.skip("this user can filter no devices here")
+    # No driver has these numbers, so a process that may open one is told that there is no such device.
+    for index, minor in enumerate([202, 201, 200]):
+        os.mknod(cluster.work / f"gpu{index}", stat.S_IFCHR | 0o666, os.makedev(195, minor))
+    if "No such device" not in cluster.attempt("cat", "gpu0").stderr:
+        pytest.skip("devices cannot be opened in this folder")
+    job = cluster.submit("--gres=gpu:t4:1", "--wrap", "echo $CUDA_VISIBLE_DEVICES; cat gpu0 gpu1 gpu2")
+    assert cluster.output_of(job).splitlines() == [
+        "0", "cat: gpu0: Operation not permitted", "cat: gpu1: Operation not permitted",
+        "cat: gpu2: No such device or address"]
+
+
+def test_doctor_says_what_is_missing_and_the_cure(make_cluster, nvml):
+    cluster = make_cluster("NodeName=n1 CPUs=1\nNodeName=n2 CPUs=4000\nPartitionName=all Nodes=ALL\n")
+    stopped = cluster.attempt("rota", "doctor")
+    assert stopped.returncode == 1 and "Run `rota up`" in stopped.stdout
+    cluster.env.update(ROTA_CGROUPS="none", LD_LIBRARY_PATH=nvml["LD_LIBRARY_PATH"])
+    result = cluster.up().attempt("rota", "doctor")
+    assert result.returncode == 1
+    for words in ("ok  Commands", "FIX Memory      no cgroup", "Unset ROTA_CGROUPS", "Driver Not Loaded",
+                  "FIX Declared    n2: 4000 CPUs"):
+        assert words in result.stdout
