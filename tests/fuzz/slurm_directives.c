@@ -14,7 +14,6 @@ FUZZ(slurm_directives,
     struct option_parser parser = batch_options_parser(arena, &request);
     if (!batch_script_apply(&script, &parser, err))
         return;
-    batch_script_warn_of_dialects(&script, &parser);
     /* A list of hosts may name a file, and no input is to open one. */
     if (!request.job.node_file && !memchr(text, '/', size) && job_request_finish(arena, &request.job, err))
         mistakes_note(arena, &parser.warnings, &request.job.submission.spec);
