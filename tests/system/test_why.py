@@ -23,6 +23,16 @@ def test_a_wait_names_the_jobs_in_the_way_and_a_change_that_works(lab):
     lab.wait_state(waiter, "COMPLETED")
 
 
+def test_a_shorter_time_limit_is_advised_where_it_would_fill_a_gap(lab):
+    lab.wait_state(lab.submit("-p", "gpuq", "--gres=gpu:1", "-t", "20", "--wrap", lab.gate), "RUNNING")
+    wide = lab.submit("-p", "gpuq", "--gres=gpu:2", "-t", "20", "--wrap", "true")
+    long = lab.submit("-p", "gpuq", "--gres=gpu:1", "-t", "60", "--wrap", "true")
+    words = findings(lab, long)["priority"]
+    assert f"is job {wide}" in words and "TimeLimit=00:1" in words
+    lab.run(*words.split("`")[1].split())
+    lab.wait_state(long, "COMPLETED")
+
+
 def test_every_reason_is_given_at_once(lab):
     lab.run("scontrol", "update", "NodeName=g1", "State=DRAIN", "Reason=fan")
     first = lab.submit("-H", "--wrap", "true")

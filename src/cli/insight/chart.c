@@ -34,7 +34,7 @@ void chart_sparkline(struct page *page, enum style style, const value_vector *va
     AUTO_BUFFER struct buffer line = { 0 };
     vector_each (value, values) {
         double height = top > 0 ? within_bounds(*value / top) : 0;
-        size_t level = height < 0.005 ? 0 : MAX((size_t)(height * LEVELS + 0.5), 1);
+        size_t level = height <= 0 ? 0 : MAX((size_t)(height * LEVELS + 0.5), 1);
         buffer_add(&line, (page->unicode ? blocks : marks)[level]);
     }
     page_put(page, style, buffer_text(&line));

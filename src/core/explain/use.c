@@ -181,7 +181,8 @@ static void explain_idle_cpus(const struct reading *reading)
     if (cpus < 2 || wanted > IDLE_CPU_USE * cpus || gpu_use(reading->usage) >= BUSY_GPU_USE)
         return;
     const struct usage_series *series = &reading->facts->series;
-    uint32_t needed = MAX(nearest(MAX(wanted, series_demand_above(series, IGNORED_BURSTS)) + 0.25), 1);
+    /* The kernel books waiting in lumps, so on a busy node one thread can seem a little more than one. */
+    uint32_t needed = MAX(nearest(MAX(wanted + 0.25, series_demand_above(series, IGNORED_BURSTS))), 1);
     if (reading->running < 0.05)
         findings_add(reading->findings, "cpu_idle", WEIGHT_ATTENTION, "It %s almost none of its %u CPUs%s.",
                      tense(reading, "used", "has used"), reading->cpus, so_far(reading));

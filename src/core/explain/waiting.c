@@ -111,6 +111,15 @@ static void explain_reservations(struct findings *findings, const struct waiting
         explain_others_reservation(findings, facts);
 }
 
+static void explain_closing_nodes(struct findings *findings, const struct job *job)
+{
+    if (job->reason != REASON_NODES_CLOSING)
+        return;
+    findings_add(findings, "node_unavailable", WEIGHT_ATTENTION,
+                 "The nodes that could run it will be gone before its time limit is up.");
+    findings_advise(findings, "Give it a shorter --time, or a --time-min to which that may be cut.");
+}
+
 static const char *name_jobs(struct arena *arena, const job_vector *some, size_t total)
 {
     string_vector names = { 0 };
@@ -272,6 +281,7 @@ void waiting_explain_queue(struct findings *findings, const struct waiting_facts
     size_t before = findings->list.count;
     explain_limits(findings, facts);
     explain_reservations(findings, facts);
+    explain_closing_nodes(findings, facts->job);
     explain_licenses(findings, facts);
     vector_each (room, &facts->rooms) {
         explain_shortage(findings, room);
@@ -284,7 +294,7 @@ void waiting_explain_queue(struct findings *findings, const struct waiting_facts
     if (findings->list.count == before)
         return;
     if (facts->expected_start_ms.set && facts->expected_start_ms.value > facts->now_ms)
-        findings_say(findings, "It should start within %s.",
+        findings_say(findings, "It is expected to start in about %s.",
                      words_span(facts->expected_start_ms.value - facts->now_ms).text);
     for (size_t i = 0; i < MIN(facts->changes.count, MOST_CHANGES); i++)
         findings_advise(findings, "%s %s.", i ? "Or" : "It would start now",

@@ -45,6 +45,7 @@ void explain_case_check(const struct explain_case *row)
                                1000 * row->elapsed_s,
                                .for_owner = true,
                                .usage = row->usage,
+                               .series = row->series,
                                .usage_is_partial = row->partial,
                                .siblings = row->siblings,
                                .ceiling = row->ceiling,

@@ -14,6 +14,7 @@ struct explain_case {
     uint64_t memory_bytes;
     int64_t limit_s; /* 0: none. */
     struct usage usage;
+    struct usage_series series;
     bool partial;
     struct outcome outcome;
     struct ceiling ceiling;

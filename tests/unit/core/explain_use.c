@@ -4,6 +4,11 @@
 #define SPENT(cpus, seconds) (uint64_t)((cpus) * (seconds)*1e6)
 #define MEASURED .source = USAGE_CGROUP_V2
 
+#define SERIES(array) .series.points = { .items = array, .count = COUNT_OF(array) }
+
+static struct usage_point lumpy[] = { { 5000, 2500, 1000 }, { 10000, 5000, 5000 } };
+static struct usage_point serial_then_parallel[] = { { 80000, 80000 }, { 100000, 240000 } };
+
 static const struct explain_case cases[] = {
     { "one worker on one CPU", JOB_COMPLETED, 100, 1, .usage = { MEASURED, SPENT(0.99, 100) }, .codes = "" },
     { "a full eight", JOB_COMPLETED, 100, 8,
@@ -27,6 +32,12 @@ static const struct explain_case cases[] = {
       .says = { "--cpus-per-task=16, the most that a node has" } },
     { "not parallel", JOB_COMPLETED, 100, 4, .usage = { MEASURED, SPENT(1, 100) }, .codes = "cpu_idle",
       .says = { "1 of its 4 CPUs busy (25%)", "not parallel", "--cpus-per-task=1" } },
+    { "not parallel, on a busy node", JOB_COMPLETED, 10, 2,
+      .usage = { MEASURED, SPENT(0.5, 10), .cpu_wait_us = SPENT(0.5, 10) }, SERIES(lumpy),
+      .codes = "cpu_idle", .says = { "not parallel", "--cpus-per-task=1" } },
+    { "a long serial part", JOB_COMPLETED, 100, 8, .usage = { MEASURED, SPENT(2.4, 100) },
+      SERIES(serial_then_parallel), .codes = "cpu_idle",
+      .says = { "only 20% of the time", "Move the serial part" } },
     { "hyperthreads", JOB_COMPLETED, 100, 4,
       .usage = { MEASURED, SPENT(4, 100), .cores = 2, .hardware_threads = 4 }, .codes = "shared_cores",
       .says = { "on 2 cores", "--hint=nomultithread" } },
