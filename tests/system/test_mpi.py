@@ -3,6 +3,7 @@ import contextlib
 import functools
 import os
 import re
+import shutil
 import signal
 import subprocess
 import threading
@@ -237,3 +238,28 @@ def test_a_lost_node_ends_the_step_everywhere(lab, program, lost):
     assert srun.returncode and lost in errors
     wait_until(lambda: not processes(lab, "mpich"))
     lab.up()
+
+
+@needs_pmix
+@pytest.mark.slow
+@pytest.mark.parametrize("on_demand", [False, True])
+def test_open_mpi_starts_over_a_tree_of_three_levels(make_cluster, program, on_demand):
+    cluster = make_cluster("NodeName=n[1-12] CPUs=1 RealMemory=1000\n").up()
+    env = {**ONE_MACHINE, "OMPI_MCA_pmix_base_async_modex": str(int(on_demand)),
+           "OMPI_MCA_pmix_base_collect_data": str(int(not on_demand))}
+    assert lines(cluster.run("srun", "-N12", program("openmpi"), env=env)) == sorted(world(*12 * [1]))
+
+
+@needs_pmix
+@pytest.mark.slow
+def test_a_users_open_mpi_runs_between_hosts_until_one_crashes(network, make_cluster, users, program):
+    cluster = make_cluster(host=network.add_host("head")).listen()
+    nodes = [cluster.join(name, host=network.add_host(name)) for name in ("n1", "n2")]
+    cluster.env.update(ONE_MACHINE, OMPI_MCA_btl_tcp_if_include=f"{cluster.host.address.rpartition('.')[0]}.0/24")
+    user, path = cluster.as_user(users[0]), shutil.copy(program("openmpi"), cluster.work)
+    assert lines(user.run("srun", "-N2", path)) == world(1, 1)
+    with paused(user, path) as srun:
+        nodes[1].host.crash()
+        assert "n2" in srun.stderr.read() and srun.wait() > 0
+    wait_until(lambda: not processes(cluster, "openmpi"))
+    nodes[1].run("rota", "up")
