@@ -1,6 +1,7 @@
 /* Listings, a page at a time. Live jobs come from the core, and then ended ones from the store. */
 #include "controller/controller.h"
 
+#include "core/sharing.h"
 #include "os/clock.h"
 
 #include <string.h>
@@ -97,6 +98,7 @@ static void drop_submitted_after(job_vector *jobs, int64_t until_ms)
 void listing_handle_jobs(struct peer *peer, const struct message *message)
 {
     struct job_query *query = message->body;
+    core_note_time(peer->controller->core, clock_wall_ms());
     if (query->cursor.in_history) {
         list_history(peer, query);
         return;

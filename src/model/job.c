@@ -137,7 +137,7 @@ uint32_t job_task_count(const struct job *job)
 
 uint32_t job_gpu_count(const struct job *job)
 {
-    return job->run ? (uint32_t)SUM_OF_SHARES(job->run, share->gpus.count)
+    return job->run ? (uint32_t)SUM_OF_SHARES(job->run, gres_count(&share->gres, "gpu", NULL))
                     : resources_gpu_count(&job->spec->resources, job->node_count);
 }
 
