@@ -1,5 +1,5 @@
 /* Puts paged listings back together. */
-#include "client/client.h"
+#include "client/listing.h"
 
 static int compare_attempts(const void *left, const void *right)
 {
@@ -41,21 +41,31 @@ static bool restore_specs(struct job_page *page, struct error *err)
     return true;
 }
 
+struct job_page *job_pages_next(struct job_pages *pages, struct arena *arena, struct error *err)
+{
+    struct job_page *page =
+        client_call(pages->client, MSG_LIST_JOBS, &pages->query, MSG_JOB_PAGE, arena, err);
+    if (!page || !restore_specs(page, err))
+        return NULL;
+    pages->done = !page->next;
+    if (page->next)
+        pages->query.cursor = *page->next;
+    return page;
+}
+
 bool client_list_jobs(struct client *client, const struct job_query *query, struct arena *arena,
                       struct job_listing *listing, struct error *err)
 {
     VECTOR(struct job_page) pages = { 0 };
     size_t total = 0;
+    struct job_pages source = { client, *query };
     struct job_page *page;
-    for (struct job_query next = *query;; next.cursor = *page->next) {
-        page = client_call(client, MSG_LIST_JOBS, &next, MSG_JOB_PAGE, arena, err);
-        if (!page || !restore_specs(page, err))
+    do {
+        if (!(page = job_pages_next(&source, arena, err)))
             return false;
         arena_push(arena, &pages, *page);
         total += page->jobs.count;
-        if (!page->next)
-            break;
-    }
+    } while (!source.done);
     job_vector jobs = { .items = arena_alloc(arena, total * sizeof(struct job)), .capacity = total };
     vector_each (each, &pages) {
         vector_each (job, &each->jobs)

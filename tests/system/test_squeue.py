@@ -122,3 +122,13 @@ def test_names_that_the_cluster_lacks_are_refused(lab):
 ])
 def test_mistakes_are_named_before_a_cluster_is_needed(make_cluster, arguments, words):
     assert words in make_cluster().refusal("squeue", *arguments)
+
+
+def test_rows_are_sorted_across_pages_and_show_each_job_once(lab):
+    array = lab.submit("-H", "-a", "0-599", "--wrap", "true")
+    lab.run("scancel", *(f"{array}_{task}" for task in range(0, 600, 2)))
+    names = [f"job-{(7 * number) % 520:03}" for number in range(520)]
+    lab.run("xargs", "-n1", "sbatch", "-Q", "-H", "--wrap=true", "-J", stdin=" ".join(names))
+    assert lab.run("squeue", "-h", "-o", "%j", "-S", "-j").split() == ["wrap"] + sorted(names, reverse=True)
+    rows = lab.run("squeue", "-hr", "-t", "all", "-n", "wrap", "-o", "%K %t").splitlines()
+    assert sorted(rows) == sorted(f"{task} {'PD' if task % 2 else 'CA'}" for task in range(600))

@@ -5,6 +5,7 @@
 #include "cli/slurm/job_states.h"
 #include "cli/slurm/listing/job_facts.h"
 #include "cli/slurm/listing/listing.h"
+#include "cli/slurm/listing/printout.h"
 #include "cli/slurm/listing/sacct_facts.h"
 #include "cli/slurm/listing/sacct_fields.h"
 #include "cli/slurm/listing/sacct_json.h"
@@ -287,63 +288,45 @@ static bool admits(const struct sacct *sacct, const struct row *row)
            within(sacct->cpus, job_cpu_count(job)) && has_constraints(sacct, job) && has_reason(sacct, job);
 }
 
-static row_vector choose_rows(const struct sacct *sacct, struct view *view, const job_vector *jobs)
+/* False if the job is left out. */
+static bool shape_job(const struct sacct *sacct, struct view *view, struct job *job)
 {
-    row_vector rows = { 0 };
-    vector_each (job, jobs) {
-        if (job->state == JOB_COMPLETING) {
-            job->state = JOB_RUNNING;
-            job->end_ms.set = false;
-        }
-        struct row row = { view, .job = job };
-        if (!admits(sacct, &row))
-            continue;
-        step_refs_cut_block(view->arena, &sacct->refs, job);
-        if (sacct->truncate)
-            window_truncate(view->arena, sacct->window, job, view->now_ms);
-        rows.count -= !sacct->duplicates && rows.count && rows.items[rows.count - 1].job->id == job->id;
-        arena_push(view->arena, &rows, row);
+    if (job->state == JOB_COMPLETING) {
+        job->state = JOB_RUNNING;
+        job->end_ms.set = false;
     }
-    table_sort(&rows, &(sort_order){ &(struct sort_key){ .get = fact_id }, 1, 0 });
-    return rows;
+    if (!admits(sacct, &(struct row){ view, .job = job }))
+        return false;
+    step_refs_cut_block(view->arena, &sacct->refs, job);
+    if (sacct->truncate)
+        window_truncate(view->arena, sacct->window, job, view->now_ms);
+    return true;
 }
 
-struct printer {
-    const struct sacct *sacct;
-    struct buffer out;
-    struct json_document document;
-};
-
-static void print_job(void *context, const struct row *row)
+static row_vector step_rows(const struct sacct *sacct, struct arena *arena, const struct row *job)
 {
-    struct printer *printer = context;
-    const struct sacct *sacct = printer->sacct;
-    AUTO_ARENA struct arena arena = { 0 };
     row_vector steps = { 0 };
     if (!sacct->no_steps)
-        steps_add_rows(&arena, row, &sacct->refs, &steps);
-    if (sacct->shared.json) {
-        json_add(&printer->document, sacct_json(row, &steps));
-        return;
-    }
-    if (sacct->no_steps || step_refs_name(&sacct->refs, row->job, NULL))
-        table_add_row(&sacct->layout, row, &printer->out);
-    vector_each (step, &steps)
-        table_add_row(&sacct->layout, step, &printer->out);
+        steps_add_rows(arena, job, &sacct->refs, &steps);
+    return steps;
 }
 
-static void print_jobs(const struct sacct *sacct, const struct view *view, const row_vector *rows)
+static void add_lines(const void *target, const struct row *row, struct buffer *out)
 {
-    struct printer printer = { .sacct = sacct };
-    if (sacct->shared.json)
-        printer.document = json_begin(view, "jobs");
-    else if (!sacct->shared.no_header)
-        table_add_header(&sacct->layout, &printer.out);
-    job_rows_visit(rows, sacct->unfold, print_job, &printer);
-    if (sacct->shared.json)
-        json_end(&printer.document);
-    table_flush(&printer.out);
-    buffer_free(&printer.out);
+    const struct sacct *sacct = target;
+    AUTO_ARENA struct arena arena = { 0 };
+    row_vector steps = step_rows(sacct, &arena, row);
+    if (sacct->no_steps || step_refs_name(&sacct->refs, row->job, NULL))
+        table_add_row(&sacct->layout, row, out);
+    vector_each (step, &steps)
+        table_add_row(&sacct->layout, step, out);
+}
+
+static json_t *make_json(const void *sacct, const struct row *row)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    row_vector steps = step_rows(sacct, &arena, row);
+    return sacct_json(row, &steps);
 }
 
 /* A file gets the bytes as they are, so that a script can be run again. A terminal is kept safe. */
@@ -384,6 +367,24 @@ static bool print_payload(const struct sacct *sacct, struct client *client, cons
     return true;
 }
 
+static bool print_payloads(const struct sacct *sacct, struct client *client, const struct job_query *query,
+                           struct view *view, struct error *err)
+{
+    job_vector jobs;
+    if (!listing_fetch_jobs(client, query, view, &jobs, err) ||
+        !listing_check_cluster(&sacct->shared, view, err))
+        return false;
+    uint64_t printed_id = 0;
+    vector_each (job, &jobs) {
+        if (job->id == printed_id || !shape_job(sacct, view, job))
+            continue;
+        printed_id = job->id;
+        if (!print_payload(sacct, client, &(struct row){ view, .job = job }, err))
+            return false;
+    }
+    return true;
+}
+
 /* Tools poll with -X, which is spared a request unless a column is made up from the steps. */
 static bool needs_steps(const struct sacct *sacct)
 {
@@ -394,27 +395,43 @@ static bool needs_steps(const struct sacct *sacct)
     return !sacct->no_steps || sacct->shared.json;
 }
 
+static bool take_page(struct printout *printout, struct client *client, job_vector *jobs, struct error *err)
+{
+    const struct sacct *sacct = printout->context;
+    struct view *view = printout->view;
+    if (needs_steps(sacct) && !steps_fetch_ended(client, view->arena, jobs, err))
+        return false;
+    vector_each (job, jobs) {
+        if (shape_job(sacct, view, job))
+            printout_add(printout, job, &(row_vector){ &(struct row){ view, .job = job }, 1, 0 });
+    }
+    return true;
+}
+
 static bool list(const void *target, struct client *client, struct view *view, struct error *err)
 {
     const struct sacct *sacct = target;
     struct job_query query = { sacct->filter, REACH_HISTORY, maybe_of(sacct->window.since_ms),
                                .until_ms = { sacct->window.until_ms != INT64_MAX, sacct->window.until_ms } };
-    job_vector jobs;
-    if (!listing_fetch_jobs(client, &query, view, &jobs, err) ||
-        !listing_check_cluster(&sacct->shared, view, err) ||
-        (needs_steps(sacct) && !steps_fetch_ended(client, view->arena, &jobs, err)))
-        return false;
     view->padded_durations = true;
     view->unit = sacct->unit;
-    row_vector rows = choose_rows(sacct, view, &jobs);
-    if (!sacct->script && !sacct->environment) {
-        print_jobs(sacct, view, &rows);
-        return true;
-    }
-    vector_each (row, &rows) {
-        if (!print_payload(sacct, client, row, err))
-            return false;
-    }
+    if (sacct->script || sacct->environment)
+        return print_payloads(sacct, client, &query, view, err);
+    AUTO_PRINTOUT struct printout printout = { view,
+                                               { &(struct sort_key){ .get = fact_id }, 1, 0 },
+                                               sacct->duplicates,
+                                               sacct->unfold,
+                                               sacct->shared.json ? "jobs" : NULL,
+                                               sacct,
+                                               take_page,
+                                               add_lines,
+                                               make_json };
+    if (!printout_fetch(&printout, client, &query, err) || !listing_check_cluster(&sacct->shared, view, err))
+        return false;
+    AUTO_BUFFER struct buffer out = { 0 };
+    if (!sacct->shared.json && !sacct->shared.no_header)
+        table_add_header(&sacct->layout, &out);
+    printout_write(&printout, &out);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/slurm/listing/job_facts.h"
 #include "cli/slurm/listing/job_json.h"
 #include "cli/slurm/listing/listing.h"
+#include "cli/slurm/listing/printout.h"
 #include "cli/slurm/listing/squeue_fields.h"
 #include "cli/slurm/slurm.h"
 
@@ -194,78 +195,78 @@ static void add_row_for_each_partition(struct view *view, const struct job *job,
     }
 }
 
-static row_vector step_rows(const struct squeue *squeue, struct view *view, const job_vector *jobs)
+static void add_step_rows(const struct squeue *squeue, const struct row *job, row_vector *rows)
 {
-    row_vector all = { 0 }, rows = { 0 };
-    vector_each (job, jobs)
-        steps_add_rows(view->arena, &(struct row){ view, .job = job }, &squeue->refs, &all);
+    row_vector all = { 0 };
+    steps_add_rows(job->view->arena, job, &squeue->refs, &all);
     vector_each (row, &all) {
         if (!squeue->names || text_list_has(squeue->names, row->step->name))
-            arena_push(view->arena, &rows, *row);
+            arena_push(job->view->arena, rows, *row);
     }
-    return rows;
 }
 
-static row_vector job_rows(const struct squeue *squeue, struct view *view, const job_vector *jobs)
+static void add_rows(const struct squeue *squeue, struct view *view, struct job *job, row_vector *rows)
 {
-    row_vector rows = { arena_alloc(view->arena, jobs->count * sizeof(struct row)), 0, jobs->count };
-    vector_each (job, jobs) {
-        if (squeue->wanted_states && !(squeue->wanted_states & JOB_STATE_BIT(job->state)))
-            continue;
-        step_refs_cut_block(view->arena, &squeue->refs, job);
-        if (squeue->by_partition && !job->run && strchr(text_or(job->spec->partition, ""), ','))
-            add_row_for_each_partition(view, job, &squeue->query.filter.partitions, &rows);
-        else
-            arena_push(view->arena, &rows, { view, .job = job });
-    }
-    return rows;
-}
-
-struct printer {
-    const struct squeue *squeue;
-    struct buffer out;
-    struct json_document document;
-};
-
-static void print_row(void *context, const struct row *row)
-{
-    struct printer *printer = context;
-    if (printer->squeue->shared.json)
-        json_add(&printer->document, json_from_row(row->step ? &json_step : &json_job, row));
+    if (squeue->wanted_states && !(squeue->wanted_states & JOB_STATE_BIT(job->state)))
+        return;
+    step_refs_cut_block(view->arena, &squeue->refs, job);
+    if (squeue->steps)
+        add_step_rows(squeue, &(struct row){ view, .job = job }, rows);
+    else if (squeue->by_partition && !job->run && strchr(text_or(job->spec->partition, ""), ','))
+        add_row_for_each_partition(view, job, &squeue->query.filter.partitions, rows);
     else
-        table_add_row(&printer->squeue->layout, row, &printer->out);
+        arena_push(view->arena, rows, { view, .job = job });
 }
 
-static void print_rows(const struct squeue *squeue, struct view *view, const row_vector *rows)
+static bool take_page(struct printout *printout, struct client *client, job_vector *jobs, struct error *err)
 {
-    struct printer printer = { .squeue = squeue };
-    if (squeue->shared.json) {
-        view->task_list_limit = 0;
-        printer.document = json_begin(view, squeue->steps ? "steps" : "jobs");
-    } else {
-        listing_add_heading(&squeue->shared, view, &squeue->layout, &printer.out);
+    (void)client;
+    (void)err;
+    row_vector rows = { 0 };
+    vector_each (job, jobs) {
+        rows.count = 0;
+        add_rows(printout->context, printout->view, job, &rows);
+        printout_add(printout, job, &rows);
     }
-    job_rows_visit(rows, squeue->unfold, print_row, &printer);
-    if (squeue->shared.json)
-        json_end(&printer.document);
-    table_flush(&printer.out);
-    buffer_free(&printer.out);
+    return true;
+}
+
+static void add_line(const void *squeue, const struct row *row, struct buffer *out)
+{
+    table_add_row(&((const struct squeue *)squeue)->layout, row, out);
+}
+
+static json_t *make_json(const void *squeue, const struct row *row)
+{
+    (void)squeue;
+    return json_from_row(row->step ? &json_step : &json_job, row);
 }
 
 static bool list(const void *target, struct client *client, struct view *view, struct error *err)
 {
     const struct squeue *squeue = target;
-    job_vector jobs;
-    if (!listing_fetch_jobs(client, &squeue->query, view, &jobs, err) ||
+    AUTO_PRINTOUT struct printout printout = { view,
+                                               squeue->order,
+                                               .unfold = squeue->unfold,
+                                               .context = squeue,
+                                               .take_page = take_page,
+                                               .add_lines = add_line,
+                                               .make_json = make_json };
+    if (squeue->shared.json) {
+        view->task_list_limit = 0;
+        printout.json_key = squeue->steps ? "steps" : "jobs";
+    }
+    if (!printout_fetch(&printout, client, &squeue->query, err) ||
         !listing_check_cluster(&squeue->shared, view, err))
         return false;
     /* A mistaken name is worth a second request only when it may be why nothing was found. */
-    if (!jobs.count && (!check_job_known(squeue, client, view, err) ||
-                        !check_nodes_known(&squeue->query.filter.nodes, client, view, err)))
+    if (!printout.jobs_seen && (!check_job_known(squeue, client, view, err) ||
+                                !check_nodes_known(&squeue->query.filter.nodes, client, view, err)))
         return false;
-    row_vector rows = (squeue->steps ? step_rows : job_rows)(squeue, view, &jobs);
-    table_sort(&rows, &squeue->order);
-    print_rows(squeue, view, &rows);
+    AUTO_BUFFER struct buffer out = { 0 };
+    if (!squeue->shared.json)
+        listing_add_heading(&squeue->shared, view, &squeue->layout, &out);
+    printout_write(&printout, &out);
     return true;
 }
 

@@ -226,22 +226,20 @@ bool steps_fetch_ended(struct client *client, struct arena *arena, job_vector *j
     return fetched;
 }
 
-void job_rows_visit(const row_vector *rows, bool unfold, void (*visit)(void *context, const struct row *row),
-                    void *context)
+void job_row_visit(const struct row *row, bool unfold, void (*visit)(void *context, const struct row *row),
+                   void *context)
 {
-    vector_each (row, rows) {
-        AUTO_RANGES struct ranges tasks = { 0 };
-        if (!unfold || !row->job->tasks || !ranges_parse(&tasks, row->job->tasks, &(struct error){ 0 })) {
-            visit(context, row);
-            continue;
-        }
-        struct job task = *row->job;
-        task.tasks = NULL;
-        vector_each (run, &tasks.runs) {
-            range_each (index, run) {
-                task.task = maybe_of(index);
-                visit(context, &(struct row){ row->view, .job = &task });
-            }
+    AUTO_RANGES struct ranges tasks = { 0 };
+    if (!unfold || !row->job->tasks || !ranges_parse(&tasks, row->job->tasks, &(struct error){ 0 })) {
+        visit(context, row);
+        return;
+    }
+    struct job task = *row->job;
+    task.tasks = NULL;
+    vector_each (run, &tasks.runs) {
+        range_each (index, run) {
+            task.task = maybe_of(index);
+            visit(context, &(struct row){ row->view, .job = &task });
         }
     }
 }

@@ -38,7 +38,7 @@ bool steps_fetch_ended(struct client *client, struct arena *arena, job_vector *j
 void steps_add_rows(struct arena *arena, const struct row *job, const step_ref_vector *refs,
                     row_vector *rows);
 
-/* Visits each row, or with `unfold`, each task of those that are blocks. Tasks are made one at a time, so a
+/* Visits the row, or with `unfold`, each task if it is a block. Tasks are made one at a time, so a
  * million need no more memory than one. */
-void job_rows_visit(const row_vector *rows, bool unfold, void (*visit)(void *context, const struct row *row),
-                    void *context);
+void job_row_visit(const struct row *row, bool unfold, void (*visit)(void *context, const struct row *row),
+                   void *context);

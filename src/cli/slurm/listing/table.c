@@ -13,9 +13,8 @@ void table_flush(struct buffer *out)
     buffer_resize(out, 0);
 }
 
-static void end_line(struct buffer *out)
+void table_flush_if_large(struct buffer *out)
 {
-    buffer_append(out, "\n", 1);
     if (out->size >= FLUSH_BYTES)
         table_flush(out);
 }
@@ -55,14 +54,14 @@ void table_add_header(const struct layout *layout, struct buffer *out)
         cut_cell(out, start, column->width, "");
         end_cell(column, start, out);
     }
-    end_line(out);
+    buffer_append(out, "\n", 1);
     if (!layout->ruled)
         return;
     vector_each (column, &layout->columns) {
         buffer_repeat(out, '-', column->width);
         buffer_add(out, column->suffix);
     }
-    end_line(out);
+    buffer_append(out, "\n", 1);
 }
 
 static struct value field_value(const struct field *field, const struct row *row)
@@ -86,7 +85,7 @@ void table_add_row(const struct layout *layout, const struct row *row, struct bu
             cut_cell(out, start, column->width, "+");
         end_cell(column, start, out);
     }
-    end_line(out);
+    buffer_append(out, "\n", 1);
 }
 
 void table_fit_column(struct column *column, const row_vector *rows)
@@ -101,6 +100,16 @@ void table_fit_column(struct column *column, const row_vector *rows)
     column->width = (uint32_t)width;
 }
 
+int table_compare_keys(const sort_order *order, const struct value *a, const struct value *b)
+{
+    for (size_t i = 0; i < order->count; i++) {
+        int result = value_compare(&a[i], &b[i]);
+        if (result)
+            return order->items[i].descending ? -result : result;
+    }
+    return 0;
+}
+
 struct sorting {
     const sort_order *order;
     const struct value *keys; /* Row after row. */
@@ -110,12 +119,8 @@ static int compare_places(const void *left, const void *right, void *context)
 {
     const struct sorting *sorting = context;
     size_t a = *(const size_t *)left, b = *(const size_t *)right, count = sorting->order->count;
-    for (size_t i = 0; i < count; i++) {
-        int result = value_compare(&sorting->keys[a * count + i], &sorting->keys[b * count + i]);
-        if (result)
-            return sorting->order->items[i].descending ? -result : result;
-    }
-    return COMPARE(a, b);
+    int result = table_compare_keys(sorting->order, &sorting->keys[a * count], &sorting->keys[b * count]);
+    return result ? result : COMPARE(a, b);
 }
 
 void table_sort(row_vector *rows, const sort_order *order)

@@ -55,12 +55,15 @@ struct sort_key {
 
 typedef VECTOR(struct sort_key) sort_order;
 
-/* These two append a line to `out`, which is passed on to stdout whenever it has grown large. */
+/* These two append to `out`. */
 void table_add_header(const struct layout *layout, struct buffer *out);
 void table_add_row(const struct layout *layout, const struct row *row, struct buffer *out);
-/* Writes what is left, and empties the buffer. */
+/* Writes the buffer to stdout, and empties it. */
 void table_flush(struct buffer *out);
+void table_flush_if_large(struct buffer *out);
 /* Widens the column until it holds every row's value. */
 void table_fit_column(struct column *column, const row_vector *rows);
+/* `a` and `b` each have a value for every key of the order. */
+int table_compare_keys(const sort_order *order, const struct value *a, const struct value *b);
 /* Rows that are equal keep their order. */
 void table_sort(row_vector *rows, const sort_order *order);

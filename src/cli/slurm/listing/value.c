@@ -21,6 +21,7 @@ struct view view_make(struct arena *arena, uint32_t task_list_limit)
 void view_free(struct view *view)
 {
     buffer_free(&view->scratch);
+    arena_free(&view->names);
     map_free(&view->user_names, NULL);
     map_free(&view->group_names, NULL);
 }
@@ -44,12 +45,12 @@ static const char *cached_name(struct arena *arena, struct map *names, uint32_t 
 
 const char *view_user_name(struct view *view, uint32_t uid)
 {
-    return cached_name(view->arena, &view->user_names, uid, user_name);
+    return cached_name(&view->names, &view->user_names, uid, user_name);
 }
 
 const char *view_group_name(struct view *view, uint32_t gid)
 {
-    return cached_name(view->arena, &view->group_names, gid, group_name);
+    return cached_name(&view->names, &view->group_names, gid, group_name);
 }
 
 void view_add_size(const struct view *view, uint64_t amount, char unit, struct buffer *out)

@@ -35,6 +35,7 @@ struct view {
     uint32_t task_list_limit; /* The longest list of an array's tasks, in bytes. 0: any. */
 
     struct buffer scratch;
+    struct arena names;
     struct map user_names, group_names;
 };
 

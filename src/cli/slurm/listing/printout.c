@@ -1,0 +1,205 @@
+#include "cli/slurm/listing/printout.h"
+
+#include "cli/slurm/listing/steps.h"
+#include "client/listing.h"
+
+#include <string.h>
+
+/* One row. Those of one job are next to each other. */
+struct printout_entry {
+    uint64_t id;
+    const struct value *keys; /* Shared with the entry before, if they are equal. NULL: it prints nothing. */
+    uint32_t attempt, place;
+    uint32_t size;
+    bool ended, starts_job;
+    bool is_row; /* The data is a struct row, since its text would be larger. */
+    char data[];
+};
+
+static const struct value *keep_keys(struct printout *printout, const struct row *row)
+{
+    const sort_order *order = &printout->order;
+    const struct value *before =
+        printout->entries.count ? printout->entries.items[printout->entries.count - 1]->keys : NULL;
+    struct value *keys = before ? NULL : arena_alloc(&printout->arena, order->count * sizeof *keys);
+    for (size_t i = 0; i < order->count; i++) {
+        struct value key = order->items[i].get(row);
+        if (before && value_compare(&key, &before[i]) == 0)
+            continue;
+        if (!keys)
+            keys = memcpy(arena_alloc(&printout->arena, order->count * sizeof *keys), before,
+                          order->count * sizeof *keys);
+        keys[i] = key;
+        keys[i].text = arena_strdup(&printout->arena, key.text);
+    }
+    return keys ? keys : before;
+}
+
+static struct row keep_row(struct arena *arena, const struct row *row)
+{
+    struct row kept = { row->view, .job = record_copy(arena, &job_type, row->job) };
+    if (row->step) {
+        struct step *step = arena_new(arena, struct step);
+        *step =
+            (struct step){ arena_strdup(arena, row->step->id), arena_strdup(arena, row->step->name),
+                           row->step->record ? record_copy(arena, &job_step_type, row->step->record) : NULL,
+                           *kept.job, *kept.job->run };
+        kept.step = step;
+    }
+    return kept;
+}
+
+static struct printout_entry *add_entry(struct printout *printout, const struct job *job, struct bytes data)
+{
+    struct printout_entry *entry =
+        arena_alloc(&printout->arena, MAX(sizeof *entry, offsetof(struct printout_entry, data) + data.size));
+    *entry = (struct printout_entry){ job->id,
+                                      NULL,
+                                      job->attempt,
+                                      (uint32_t)printout->entries.count,
+                                      (uint32_t)data.size,
+                                      job_state_is_final(job->state) };
+    memcpy(entry->data, data.data, data.size);
+    vector_push(&printout->entries, entry);
+    return entry;
+}
+
+static void add_row(struct printout *printout, const struct job *job, const struct row *row)
+{
+    const struct value *keys = keep_keys(printout, row);
+    bool is_row = printout->json_key || (printout->unfold && row->job->tasks);
+    struct buffer *text = &printout->text;
+    buffer_resize(text, 0);
+    if (is_row) {
+        struct row kept = keep_row(&printout->arena, row);
+        buffer_append(text, &kept, sizeof kept);
+    } else {
+        printout->add_lines(printout->context, row, text);
+    }
+    struct printout_entry *entry = add_entry(printout, job, (struct bytes){ buffer_text(text), text->size });
+    entry->keys = keys;
+    entry->is_row = is_row;
+}
+
+void printout_add(struct printout *printout, const struct job *job, const row_vector *rows)
+{
+    size_t first = printout->entries.count;
+    vector_each (row, rows)
+        add_row(printout, job, row);
+    if (!rows->count)
+        add_entry(printout, job, (struct bytes){ "", 0 });
+    printout->entries.items[first]->starts_job = true;
+}
+
+bool printout_fetch(struct printout *printout, struct client *client, const struct job_query *query,
+                    struct error *err)
+{
+    struct view *view = printout->view;
+    struct arena *lasting = view->arena;
+    bool good = true, first = true;
+    for (struct job_pages pages = { client, *query }; good && !pages.done; first = false) {
+        AUTO_ARENA struct arena arena = { 0 };
+        struct job_page *page = job_pages_next(&pages, &arena, err);
+        if (!page)
+            return false;
+        if (first)
+            view->cluster_name = arena_strdup(lasting, page->cluster_name);
+        view->now_ms = page->now_ms;
+        printout->jobs_seen += page->jobs.count;
+        view->arena = &arena;
+        good = printout->take_page(printout, client, &page->jobs, err);
+        view->arena = lasting;
+    }
+    return good;
+}
+
+/* Of two records of one attempt, the ended or else the later is the newer. */
+static int compare_ages(const void *left, const void *right, void *unused)
+{
+    (void)unused;
+    const struct printout_entry *a = *(void *const *)left, *b = *(void *const *)right;
+    if (a->id != b->id)
+        return COMPARE(a->id, b->id);
+    if (a->attempt != b->attempt)
+        return COMPARE(a->attempt, b->attempt);
+    return a->ended != b->ended ? COMPARE(a->ended, b->ended) : COMPARE(a->place, b->place);
+}
+
+static int compare_keys(const void *left, const void *right, void *order)
+{
+    const struct printout_entry *a = *(void *const *)left, *b = *(void *const *)right;
+    int result = a->keys == b->keys ? 0 : table_compare_keys(order, a->keys, b->keys);
+    return result ? result : compare_ages(left, right, NULL);
+}
+
+static void sort(struct printout *printout, int (*compare)(const void *, const void *, void *))
+{
+    struct printout_entry **entries = printout->entries.items;
+    size_t in_order = 1, count = printout->entries.count;
+    while (in_order < count && compare(&entries[in_order - 1], &entries[in_order], &printout->order) < 0)
+        in_order++;
+    if (in_order < count)
+        qsort_r(entries, count, sizeof(struct printout_entry *), compare, &printout->order);
+}
+
+static void drop_displaced(struct printout *printout)
+{
+    struct printout_entry **entries = printout->entries.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < printout->entries.count; i++) {
+        struct printout_entry *entry = entries[i];
+        while (entry->starts_job && kept && entries[kept - 1]->id == entry->id &&
+               (!printout->every_attempt || entries[kept - 1]->attempt == entry->attempt))
+            kept--;
+        if (entry->keys)
+            entries[kept++] = entry;
+    }
+    printout->entries.count = kept;
+}
+
+struct writing {
+    struct printout *printout;
+    struct buffer *out;
+    struct json_document document;
+};
+
+static void write_row(void *context, const struct row *row)
+{
+    struct writing *writing = context;
+    const struct printout *printout = writing->printout;
+    if (printout->json_key)
+        json_add(&writing->document, printout->make_json(printout->context, row));
+    else
+        printout->add_lines(printout->context, row, writing->out);
+    table_flush_if_large(writing->out);
+}
+
+void printout_write(struct printout *printout, struct buffer *out)
+{
+    sort(printout, compare_ages);
+    drop_displaced(printout);
+    sort(printout, compare_keys);
+    struct writing writing = { printout, out };
+    if (printout->json_key)
+        writing.document = json_begin(printout->view, printout->json_key);
+    vector_each (each, &printout->entries) {
+        struct row row;
+        if ((*each)->is_row) {
+            memcpy(&row, (*each)->data, sizeof row);
+            job_row_visit(&row, printout->unfold, write_row, &writing);
+        } else {
+            buffer_append(out, (*each)->data, (*each)->size);
+            table_flush_if_large(out);
+        }
+    }
+    if (printout->json_key)
+        json_end(&writing.document);
+    table_flush(out);
+}
+
+void printout_free(struct printout *printout)
+{
+    arena_free(&printout->arena);
+    vector_free(&printout->entries);
+    buffer_free(&printout->text);
+}

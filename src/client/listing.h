@@ -1,0 +1,14 @@
+/* listing.h: a listing of jobs a page at a time, for callers that cannot hold all of it. */
+#pragma once
+
+#include "client/client.h"
+
+/* Start one as { client, query }. */
+struct job_pages {
+    struct client *client;
+    struct job_query query;
+    bool done;
+};
+
+/* Each job has its spec. Live jobs come before ended ones, so one that ends meanwhile comes twice. */
+struct job_page *job_pages_next(struct job_pages *pages, struct arena *arena, struct error *err);
