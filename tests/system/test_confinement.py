@@ -78,6 +78,12 @@ def test_only_the_step_that_ran_out_of_memory_is_blamed(make_cluster, way):
     assert usage(cluster, job)["oom_kills"] == 1
 
 
+def test_a_step_can_ask_to_end_at_its_first_kill(make_cluster):
+    cluster = start(make_cluster, ROOMY)
+    task = f"[ $SLURM_PROCID = 0 ] || {hog(100, 'sleep 600')}; sleep 600"
+    assert "Out Of Memory" in cluster.attempt("srun", "-n2", "--mem=50", "--oom-kill-step", "sh", "-c", task).stderr
+
+
 def test_a_step_is_held_to_the_memory_that_it_asked_for(make_cluster):
     cluster = start(make_cluster, ROOMY)
     job = cluster.submit("--mem=500", "--wrap", f"srun --mem=30 {hog(60, 'sleep 600')}")
@@ -130,8 +136,13 @@ def test_a_crowded_job_is_seen_to_wait_and_keeps_a_series(make_cluster, way):
 @each_way
 def test_a_steps_work_is_counted_once(make_cluster, way):
     cluster = start(make_cluster, ROOMY, ROTA_CGROUPS=way)
-    used = final_usage(cluster, "--wrap", "srun dd if=/dev/zero of=/dev/null bs=1M count=50")
-    assert 50 * MIB <= used["write_bytes"] < 52 * MIB
+    job = cluster.submit("--wrap", "srun sh -c 'dd if=/dev/zero of=/dev/null bs=1M count=50; echo >up; sleep 600; :'")
+    cluster.wait_text("up")
+    script, step = ({process["pid"] for process in run["tree"]} for run in usage(cluster, job)["live"])
+    assert script and step and script.isdisjoint(step)
+    cluster.run("scancel", job)
+    cluster.wait_done(job)
+    assert 50 * MIB <= usage(cluster, job)["write_bytes"] < 52 * MIB
 
 
 def test_a_suspended_job_is_stopped_and_then_frozen(make_cluster):

@@ -65,8 +65,10 @@ static void expect(struct walk *walk, const struct member *parent, pid_t pid)
     vector_each (exempt, walk->exempt)
         member.is_exempt |= (pid_t)*exempt == pid;
     if (parent)
-        member =
-            (struct member){ .process.pid = pid, parent->depth + 1, parent->ancestor, parent->is_exempt };
+        member = (struct member){ .process.pid = pid,
+                                  .depth = parent->depth + 1,
+                                  .ancestor = parent->ancestor,
+                                  .is_exempt = parent->is_exempt };
     arena_push(&walk->census.arena, &walk->waiting, member);
 }
 

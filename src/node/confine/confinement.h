@@ -18,6 +18,7 @@ struct confinement {
     cpu_unit_vector cpus;
     u32_vector gpus;
     struct confine_step step;
+    bool dies_whole; /* --oom-kill-step */
 
     struct tally tally;
     struct oom_watch oom;
@@ -26,10 +27,18 @@ struct confinement {
     bool is_rebinding;
     struct maybe freeze_by_ms; /* While its processes are coming to a stop. */
 
-    /* These are opened at the first sample, which the shortest runs never reach. */
+    /* A job opens these at its first sample, which the shortest never reach. */
     int poll_fd, listen_fd, alarm_fd;
     const char *socket_path;
 };
+
+/* In sampling.c. */
+void sampling_open(struct confinement *confinement);
+void sampling_start_clock(struct confinement *confinement);
+void sampling_hasten(struct confinement *confinement, int64_t now_ms); /* The next sample is to come soon. */
+void sampling_look_for_kills(struct confinement *confinement);
+void sampling_finish(struct confinement *confinement, struct arena *arena, struct usage *usage,
+                     const struct usage_series **series);
 
 /* In binding.c. */
 void binding_open_job(struct confinement *job);

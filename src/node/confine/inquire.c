@@ -11,14 +11,20 @@
 #include <unistd.h>
 
 enum {
-    PATIENCE_S = 2
+    PATIENCE_S = 2,
+    /* A job's shepherd listens only once the job has run for a moment. */
+    REDIAL_MS = 50,
+    MOST_REDIALS = 6,
 };
 
 struct inquest {
     struct arena arena;
     usage_snapshot_vector snapshots;
     struct list calls; /* Those that are not answered. */
-    struct event *end;
+    struct event *end, *redial;
+    int redials;
+    const struct spool *spool;
+    struct run_id run;
     inquest_handler *handler;
     void *context;
 };
@@ -120,19 +126,38 @@ static void dial(struct inquest *inquest, struct event_base *base, const char *p
     list_append(&inquest->calls, &call->peers);
 }
 
+static void on_redial(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct inquest *inquest = context;
+    const char *wanted = inquire_socket_path(&inquest->arena, inquest->spool, inquest->run);
+    if (access(wanted, F_OK) < 0 && inquest->redials++ < MOST_REDIALS) {
+        evtimer_add(inquest->redial, &(struct timeval){ .tv_usec = REDIAL_MS * 1000L });
+        return;
+    }
+    string_vector paths = list_sockets(&inquest->arena, inquest->spool);
+    vector_each (path, &paths) {
+        if (inquest->run.step.set ? text_equal(*path, wanted) : text_after(*path, wanted) != NULL)
+            dial(inquest, event_get_base(inquest->end), *path);
+    }
+    if (!inquest->calls.first)
+        event_active(inquest->end, EV_TIMEOUT, 0);
+}
+
 struct inquest *inquest_start(struct event_base *base, const struct spool *spool, struct run_id run,
                               inquest_handler *handler, void *context)
 {
     struct inquest *inquest = xmalloc(sizeof *inquest);
-    *inquest =
-        (struct inquest){ .end = evtimer_new(base, on_end, inquest), .handler = handler, .context = context };
-    const char *wanted = inquire_socket_path(&inquest->arena, spool, run);
-    string_vector paths = list_sockets(&inquest->arena, spool);
-    vector_each (path, &paths) {
-        if (run.step.set ? text_equal(*path, wanted) : text_after(*path, wanted) != NULL)
-            dial(inquest, base, *path);
-    }
-    evtimer_add(inquest->end, &(struct timeval){ .tv_sec = inquest->calls.first ? PATIENCE_S : 0 });
+    *inquest = (struct inquest){
+        .end = evtimer_new(base, on_end, inquest),
+        .redial = evtimer_new(base, on_redial, inquest),
+        .spool = spool,
+        .run = run,
+        .handler = handler,
+        .context = context,
+    };
+    evtimer_add(inquest->end, &(struct timeval){ .tv_sec = PATIENCE_S });
+    event_active(inquest->redial, EV_TIMEOUT, 0);
     return inquest;
 }
 
@@ -141,6 +166,7 @@ void inquest_cancel(struct inquest *inquest)
     list_each (link, &inquest->calls)
         link_free(CONTAINER_OF(link, struct call, peers)->link);
     event_free(inquest->end);
+    event_free(inquest->redial);
     arena_free(&inquest->arena);
     free(inquest);
 }

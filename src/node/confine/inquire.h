@@ -11,7 +11,7 @@ struct inquest;
 typedef void inquest_handler(void *context, const usage_snapshot_vector *snapshots);
 
 /* Asks about the whole job, or only `run.step` if that is set. Never blocks. The handler is called once, from
- * the loop, within two seconds. A run that has ended, or has only just started, is left out. */
+ * the loop, within two seconds. A run that has ended is left out. */
 struct inquest *inquest_start(struct event_base *base, const struct spool *spool, struct run_id run,
                               inquest_handler *handler, void *context);
 /* Before the handler is called, which it then never is. */

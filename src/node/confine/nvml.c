@@ -106,7 +106,12 @@ static void add_devices(unsigned count)
 
 const struct nvml_gpus *nvml_gpus(void)
 {
-    if (nvml.library || !(nvml.library = dlopen("libnvidia-ml.so.1", RTLD_NOW)))
+    static bool was_sought;
+    if (was_sought)
+        return &nvml.gpus;
+    was_sought = true;
+    nvml.library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+    if (!nvml.library)
         return &nvml.gpus;
     unsigned count = 0;
     int result = 0;

@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 
 enum {
-    /* For a shorter run the cgroup's times and a thread's waits tell nothing that is worth reading them. */
-    BRIEF_MS = 20,
+    /* For a shorter run the cgroup's times add nothing that is worth reading them. */
+    BRIEF_MS = 100,
     SHORTEST_SHARE_MS = 200,
     /* Below this, neither the kernel's peak nor shared pages can make a difference that matters. */
     SMALL_MEMORY_BYTES = 8 << 20,
@@ -105,8 +105,7 @@ void tally_reap(struct tally *tally, pid_t child, int *status)
     tally->is_stale = true;
     if (reap_if_exempt(tally, child, status))
         return;
-    if (clock_steady_ms() - tally->start_ms > BRIEF_MS)
-        count_thread(tally, census_read_thread(child, child));
+    count_thread(tally, census_read_thread(child, child));
     struct rusage used = { 0 };
     wait4(child, status, __WALL, &used);
     tally->reaped.user_us += microseconds(used.ru_utime);

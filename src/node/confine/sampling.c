@@ -1,0 +1,274 @@
+/* When a run is sampled, and what wakes its shepherd between samples. */
+#include "node/confine/confinement.h"
+#include "node/confine/inquire.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "wire/unix_socket.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    FIRST_SAMPLE_MS = 100,
+    FIRST_INTERVAL_MS = 1000,
+    LONGEST_INTERVAL_MS = 10 * 1000,
+    SAMPLES_PER_AGE = 10, /* The interval grows to this part of the run's age. */
+    /* With no cgroup to hold it, a job that grows is looked at before it could be far over its limit. */
+    FASTEST_GROWTH_BYTES_PER_MS = 2 << 20,
+    SHORTEST_INTERVAL_MS = 50,
+    REST_PER_COST = 100, /* However many threads a run has, sampling it takes about 1% of a core at most. */
+};
+
+/* A step that asks for less than its job has is held to that as a job with no cgroup is. */
+static uint64_t sampled_limit_bytes(const struct confinement *confinement)
+{
+    uint64_t job_bytes = confinement->plan->memory_bytes;
+    if (!confinement->group.is_step)
+        return confinement->group.memory_path ? 0 : job_bytes;
+    uint64_t step_bytes = confinement->step.share->memory_bytes;
+    return step_bytes < job_bytes || !job_bytes ? step_bytes : 0;
+}
+
+/* Without what it watches a run is still confined and measured, so a failure is no error. */
+static void watch(struct confinement *confinement, int fd, uint32_t events)
+{
+    if (confinement->poll_fd < 0)
+        confinement->poll_fd = epoll_create1(EPOLL_CLOEXEC);
+    epoll_ctl(confinement->poll_fd, EPOLL_CTL_ADD, fd,
+              &(struct epoll_event){ events | EPOLLET, .data.fd = fd });
+}
+
+static void set_alarm(struct confinement *confinement)
+{
+    if (!confinement->plan->memory_bytes || !confinement->group.memory_path || confinement->alarm_fd >= 0)
+        return;
+    confinement->alarm_fd = cgroup_open_oom_alarm(&confinement->group);
+    watch(confinement, confinement->alarm_fd, EPOLLIN | EPOLLPRI);
+}
+
+static void listen_for_inquiries(struct confinement *confinement)
+{
+    if (confinement->socket_path)
+        return;
+    confinement->socket_path = inquire_socket_path(&confinement->arena, confinement->spool, confinement->run);
+    confinement->listen_fd = unix_socket_listen(confinement->socket_path, 0600, &(struct error){ 0 });
+    fcntl(confinement->listen_fd, F_SETFL, O_NONBLOCK);
+    watch(confinement, confinement->listen_fd, EPOLLIN);
+}
+
+void sampling_start_clock(struct confinement *confinement)
+{
+    int64_t now_ms = clock_steady_ms();
+    if (!confinement->group.is_step)
+        confinement->job_start_ms = now_ms;
+    tally_start_clock(&confinement->tally, now_ms);
+    confinement->tally.series.start_ms = now_ms - confinement->job_start_ms;
+    confinement->sample_at_ms = now_ms + FIRST_SAMPLE_MS;
+    confinement->point_at_ms = now_ms + FIRST_INTERVAL_MS;
+    confinement->gpus_counted_ms = now_ms;
+}
+
+void sampling_open(struct confinement *confinement)
+{
+    tally_open(&confinement->tally, &confinement->group);
+    struct thread_set threads = cores_threads(&confinement->cpus);
+    confinement->tally.usage.cores = cores_count(&confinement->cpus);
+    confinement->tally.usage.hardware_threads = thread_set_count(&threads);
+    confinement->oom =
+        (struct oom_watch){ &confinement->group, confinement->board, sampled_limit_bytes(confinement) };
+    sampling_start_clock(confinement);
+    confinement->poll_fd = confinement->listen_fd = confinement->alarm_fd = -1;
+    confinement->socket_path = NULL;
+    /* Root can ask the kernel's log for a victim. Anyone else has to be there when it dies. */
+    if (geteuid() != 0 || confinement->group.is_step)
+        set_alarm(confinement);
+    if (confinement->group.is_step) {
+        confinement->oom.job_kills = oom_count_job_kills(&confinement->oom);
+        listen_for_inquiries(confinement);
+    }
+}
+
+void sampling_hasten(struct confinement *confinement, int64_t now_ms)
+{
+    confinement->sample_at_ms = MIN(confinement->sample_at_ms, now_ms + SHORTEST_INTERVAL_MS);
+}
+
+void sampling_look_for_kills(struct confinement *confinement)
+{
+    uint32_t before = confinement->oom.kills;
+    oom_look(&confinement->oom, &confinement->tally.census);
+    if (confinement->oom.kills > before && confinement->dies_whole)
+        confine_signal(confinement, SIGKILL, 0);
+}
+
+static int64_t own_cpu_us(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * 1000000 + used.tv_nsec / 1000;
+}
+
+/* False if nothing has run since the last. */
+static bool sample(struct confinement *confinement)
+{
+    struct tally *tally = &confinement->tally;
+    if (!tally_has_changed(tally)) {
+        tally_rest(tally);
+        return false;
+    }
+    /* A victim is known from the census before its death, or is caught dying by the one after. */
+    struct census census = census_take(&tally->exempt);
+    oom_note_census(&confinement->oom, &census);
+    sampling_look_for_kills(confinement);
+    tally_sample(tally, census);
+    oom_enforce(&confinement->oom, tally);
+    return true;
+}
+
+static int64_t usual_interval_ms(int64_t age_ms)
+{
+    return MIN(MAX(age_ms / SAMPLES_PER_AGE, FIRST_INTERVAL_MS), LONGEST_INTERVAL_MS);
+}
+
+static int64_t pause_ms(const struct confinement *confinement, int64_t now_ms, bool grew)
+{
+    const struct tally *tally = &confinement->tally;
+    uint64_t limit_bytes = confinement->oom.limit_bytes;
+    /* The first second has two samples more, for the sake of short runs. */
+    int64_t age_ms = now_ms - tally->start_ms, pause = confinement->point_at_ms - now_ms;
+    if (age_ms < FIRST_INTERVAL_MS / 4)
+        pause = 2 * age_ms;
+    if (!limit_bytes)
+        return pause;
+    int64_t safe_ms =
+        (int64_t)((limit_bytes - MIN(tally->memory_bytes, limit_bytes)) / FASTEST_GROWTH_BYTES_PER_MS);
+    return MIN(pause, MAX(safe_ms, grew ? SHORTEST_INTERVAL_MS : FIRST_INTERVAL_MS));
+}
+
+static void freeze_once_stopped(struct confinement *confinement, int64_t now_ms)
+{
+    bool all_stopped = true;
+    vector_each (member, &confinement->tally.census.members)
+        all_stopped &= (member->is_exempt && !member->depth) || strchr("TtZ", member->process.state);
+    if (all_stopped || now_ms >= confinement->freeze_by_ms.value) {
+        cgroup_freeze(&confinement->group, true);
+        confinement->freeze_by_ms.set = false;
+    } else {
+        sampling_hasten(confinement, now_ms);
+    }
+}
+
+static void sample_on_time(struct confinement *confinement, int64_t now_ms)
+{
+    struct tally *tally = &confinement->tally;
+    listen_for_inquiries(confinement);
+    set_alarm(confinement);
+    if (confinement->is_rebinding)
+        binding_move_threads(confinement); /* Again, for a process that was forked during the first time. */
+    confinement->is_rebinding = false;
+    uint64_t before_bytes = tally->memory_bytes;
+    int64_t before_us = own_cpu_us();
+    int64_t rest_ms = sample(confinement) ? (own_cpu_us() - before_us) * REST_PER_COST / 1000 : 0;
+    gpus_count_use(confinement, now_ms);
+    if (now_ms >= confinement->point_at_ms) {
+        tally_add_point(tally, now_ms);
+        confinement->point_at_ms = now_ms + usual_interval_ms(now_ms - tally->start_ms);
+    }
+    bool grew = tally->memory_bytes > before_bytes || tally->memory_bytes > confinement->oom.limit_bytes;
+    confinement->sample_at_ms =
+        now_ms + MAX(pause_ms(confinement, now_ms, grew), MIN(rest_ms, LONGEST_INTERVAL_MS));
+    if (confinement->freeze_by_ms.set)
+        freeze_once_stopped(confinement, now_ms);
+}
+
+static struct usage settle(struct confinement *confinement, struct arena *arena)
+{
+    tally_settle(&confinement->tally, confinement->group.is_step || !confinement->board->had_steps);
+    struct usage usage = confinement->tally.usage;
+    const struct casualty *victim = &confinement->oom.victim;
+    usage.oom_kills = confinement->oom.kills;
+    if (victim->pid)
+        usage.oom_victim = (struct oom_victim){ arena_strdup(arena, victim->name), (uint32_t)victim->pid,
+                                                victim->rss_bytes };
+    return usage;
+}
+
+/* A snapshot fits in a socket's buffer, so the asker cannot hold the shepherd up. */
+static void answer_inquiries(struct confinement *confinement)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_BUFFER struct buffer frame = { 0 };
+    struct tally *tally = &confinement->tally;
+    tally->is_stale = true;
+    sample(confinement);
+    struct usage_snapshot snapshot = { confinement->run.step, clock_steady_ms() - tally->start_ms,
+                                       settle(confinement, &arena), tally->series, tally->memory_bytes };
+    snapshot_describe(confinement, &arena, &snapshot);
+    gpus_describe(confinement, &arena, &snapshot);
+    message_encode(MSG_USAGE_SNAPSHOT, &snapshot, &frame);
+    for (int fd; (fd = accept4(confinement->listen_fd, NULL, NULL, SOCK_CLOEXEC)) >= 0; close(fd))
+        send(fd, frame.data, frame.size, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+/* v1 rings just before a kill, and v2 just after, but also whenever the job has to give up some cache. */
+static void heed_alarm(struct confinement *confinement, int64_t now_ms)
+{
+    const struct tally *tally = &confinement->tally;
+    if (confinement->group.paths.unified_memory &&
+        oom_count_job_kills(&confinement->oom) == confinement->oom.job_kills &&
+        now_ms - tally->census.at_ms < FIRST_INTERVAL_MS)
+        return;
+    sample(confinement);
+    if (!confinement->group.paths.unified_memory)
+        sampling_hasten(confinement, now_ms);
+}
+
+int confine_fd(const struct confinement *confinement)
+{
+    return confinement->poll_fd;
+}
+
+int64_t confine_next_ms(const struct confinement *confinement)
+{
+    return confinement->sample_at_ms;
+}
+
+void confine_advance(struct confinement *confinement, bool fd_is_readable)
+{
+    struct epoll_event events[2];
+    int count = fd_is_readable ? epoll_wait(confinement->poll_fd, events, COUNT_OF(events), 0) : 0;
+    int64_t now_ms = clock_steady_ms();
+    for (int i = 0; i < count; i++) {
+        if (events[i].data.fd == confinement->listen_fd)
+            answer_inquiries(confinement);
+        else
+            heed_alarm(confinement, now_ms);
+    }
+    if (now_ms >= confinement->sample_at_ms)
+        sample_on_time(confinement, clock_steady_ms());
+}
+
+void sampling_finish(struct confinement *confinement, struct arena *arena, struct usage *usage,
+                     const struct usage_series **series)
+{
+    struct tally *tally = &confinement->tally;
+    int64_t now_ms = clock_steady_ms();
+    oom_look(&confinement->oom, &tally->census);
+    gpus_count_use(confinement, now_ms);
+    *usage = settle(confinement, arena);
+    *series = NULL;
+    if (now_ms - tally->start_ms >= FIRST_INTERVAL_MS) {
+        tally_add_point(tally, now_ms);
+        *series = record_copy(arena, &usage_series_type, &tally->series);
+    }
+    if (confinement->socket_path)
+        unlink(confinement->socket_path);
+    fd_close(&confinement->poll_fd);
+    fd_close(&confinement->listen_fd);
+    fd_close(&confinement->alarm_fd);
+}
