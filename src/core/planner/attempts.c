@@ -1,11 +1,29 @@
 /* Whether one job could start now: past its partition, its reservation and its quotas, and into free room. */
 #include "core/planner/parts.h"
 
+#include "core/policy/prediction.h"
+
+/* A prediction is trusted only with this to spare. */
+enum {
+    MARGIN_S = 60
+};
+
+int64_t attempt_likely_s(const struct queue *queue)
+{
+    const struct demand *demand = queue->mould->demands.items;
+    if (!queue->mould->demands.count || demand->time_limit_s < DURATION_UNLIMITED)
+        return DURATION_UNLIMITED;
+    return maybe_or(prediction_of(&queue->line->claimant->record, demand->total.cpus, demand->time_limit_s),
+                    DURATION_UNLIMITED) +
+           MARGIN_S;
+}
+
 struct window attempt_window(struct planner *planner, const struct queue *queue, struct span span)
 {
     /* What is kept back cannot be told apart by who keeps it, so a job that has booked ignores all of it. */
     return (struct window){ .uid = queue->line->claimant->record.uid,
                             .span = span,
+                            .likely_until_ms = span.from_ms + 1000 * attempt_likely_s(queue),
                             .round = queue->booking ? 0 : planner->round,
                             .work = &planner->work };
 }

@@ -4,6 +4,7 @@
 enum {
     MOMENTS_SAMPLED = 512, /* Of those at which something changes on the job's nodes. */
     MOMENTS_IN_TURN = 8,   /* So many are tried one by one, and the rest by doubling and halving. */
+    PATIENCE_FACTOR = 3,   /* Times the most that a job is put back for its size. */
 };
 
 typedef VECTOR(int64_t) moment_vector;
@@ -232,6 +233,18 @@ void booking_chart(struct planner *planner, const struct booking *booking, enum 
     planner->work += booking->shares.count;
 }
 
+/* Until when jobs with no limit may pass on the strength of a prediction. Predictions fail, so after a while
+ * none may. */
+static int64_t patience_ms(struct planner *planner, struct queue *queue)
+{
+    const struct policy_config *policy = &planner->inventory->config->policy;
+    queue->kept_since_ms = maybe_of(maybe_or(queue->kept_since_ms, planner->now_ms));
+    if (policy->by_arrival ||
+        planner->now_ms - queue->kept_since_ms.value >= policy->size_delay_s * 1000 * PATIENCE_FACTOR)
+        return 0;
+    return maybe_or(forecast_head_ms(planner, queue), 0);
+}
+
 /* Behind jobs with no limit nobody can say which will end first, so no more such jobs may take what this one
  * needs, anywhere. One that waits for a licence leaves the nodes to others meanwhile. */
 static bool keep_back(struct planner *planner, struct queue *queue, struct booking *booking)
@@ -243,7 +256,7 @@ static bool keep_back(struct planner *planner, struct queue *queue, struct booki
             !placement_find(&scratch, demand, ROOM_USABLE, &window, &(struct placement){ 0 }))
             continue;
         if (licenses_free_now(planner, &demand->asked->licenses))
-            placement_keep_back(demand, &window);
+            placement_keep_back(demand, &window, patience_ms(planner, queue));
         /* Only the spans of jobs with no limit reach this far, and they meet the running jobs' licences
          * there. */
         *booking = (struct booking){ queue, { NEVER_MS - 1, NEVER_MS }, true };

@@ -56,6 +56,20 @@ static void chart_running_jobs(struct planner *planner, int64_t now_ms)
     planner->work += planner->inventory->places.count + 4 * planner->holding_count;
 }
 
+struct maybe forecast_head_ms(struct planner *planner, struct queue *queue)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct booking booking = { 0 };
+    if (planner->holding_count > MOST_HOLDINGS)
+        return (struct maybe){ 0 };
+    if (planner->forecast.charted_epoch != planner->epoch)
+        chart_running_jobs(planner, planner->now_ms);
+    planner->forecast.charted_epoch = planner->epoch;
+    bool found = booking_find(planner, queue, CHART_FORECAST, planner->now_ms, &scratch, &booking,
+                              &(struct proposal){ 0 });
+    return (struct maybe){ found, booking.span.from_ms };
+}
+
 /* Charts the queue's next job, and gives its start. */
 static struct maybe play(struct planner *planner, struct queue *queue, int64_t from_ms)
 {
@@ -101,6 +115,7 @@ static void draw(struct planner *planner, int64_t now_ms)
     AUTO_ARENA struct arena scratch = { 0 };
     struct heap cursors = { .comes_before = cursor_comes_before };
     chart_running_jobs(planner, now_ms);
+    planner->forecast.charted_epoch = 0;
     map_each (entry, &planner->queues) {
         struct cursor first = { .queue = entry->value,
                                 .last_start_ms = arena_copy(&scratch, &now_ms, sizeof now_ms) };

@@ -72,6 +72,8 @@ struct host {
     /* What jobs with no limit must leave free in this round, for one that waits behind other such jobs. */
     struct kept_back {
         uint64_t round;
+        int64_t
+            from_ms; /* When that one is expected to start. Jobs that are expected to end by then may pass. */
         struct need need;
         bool other_gres;
     } kept;

@@ -23,6 +23,7 @@ struct mould {
 
     /* When it last found no room, so that other users' queues need not look. */
     uint64_t failed_epoch, failed_survey, unbookable_round;
+    int64_t failed_likely_s;
     /* What the nodes have to do with its waiting. */
     struct diagnosis {
         enum job_reason reason;
@@ -64,10 +65,11 @@ struct line {
     size_t users;
     struct heap queues; /* Those that are awake and have tickets. */
     uint64_t tasks;     /* Waiting or running. */
+    uint64_t waiting;   /* Of them, those that stand in line. */
     int64_t key_ms, delay_ms;
     bool preempts;
-    /* A user's jobs do not grow old behind one another: they count from when the user last started a job, or
-     * for the first in line, last started one in its turn. */
+    /* A backlog does not grow old, or it would come to outrank every newcomer. Its jobs count from when the
+     * user last started one, and the first in line from when the user last started one in its turn. */
     int64_t served_ms, led_ms;
     uint64_t blocked_round;
 };
@@ -85,8 +87,9 @@ struct queue {
     struct list_link bed_link;
     bool roused; /* It is tried for news of its own, rather than with a round. */
     uint64_t failed_round, preempted_round;
-    struct booking *booking; /* In this round. */
-    int64_t booked_ms;       /* In the latest round in which it booked, or 0. */
+    struct booking *booking;    /* In this round. */
+    struct maybe kept_since_ms; /* When its head first waited behind jobs with no limit. */
+    int64_t booked_ms;          /* In the latest round in which it booked, or 0. */
 };
 
 /* What a job would take from some moment on. */
@@ -128,6 +131,7 @@ struct planner {
 
     struct forecast {
         uint64_t number, version;
+        uint64_t charted_epoch; /* The chart has just the running jobs of then. */
         struct pace pace;
         struct map starts; /* From a family and a task to a moment. */
         struct arena arena;
@@ -159,6 +163,9 @@ bool pool_starts_jobs(const struct pool *pool);
 
 /* attempts.c: whether one job could start. */
 
+/* How long a job with no limit is likely to take at most. Unlimited for the rest, and where nothing is known.
+ */
+int64_t attempt_likely_s(const struct queue *queue);
 struct window attempt_window(struct planner *planner, const struct queue *queue, struct span span);
 /* REASON_NONE if its partition starts jobs and its reservation is there for it. */
 enum job_reason attempt_gate(const struct queue *queue, const struct demand *demand, int64_t now_ms);
@@ -195,6 +202,11 @@ void booking_chart(struct planner *planner, const struct booking *booking, enum 
 /* Protects the head's earliest start for this round. False if the nodes that are up could never run it. */
 bool bookings_make(struct planner *planner, struct queue *queue);
 void bookings_drop(struct planner *planner);
+
+/* forecast.c */
+
+/* When the queue's head could start if the running jobs end as predicted. */
+struct maybe forecast_head_ms(struct planner *planner, struct queue *queue);
 
 /* victims.c */
 

@@ -258,7 +258,8 @@ struct share placement_share(struct arena *arena, const struct demand *demand, c
     return placement_share_in(arena, demand, seat, ROOM_FREE, NULL);
 }
 
-static void keep_back_on(const struct demand *demand, struct host *host, const struct window *window)
+static void keep_back_on(const struct demand *demand, struct host *host, const struct window *window,
+                         int64_t from_ms)
 {
     struct offer offer;
     if (!make_offer(demand, host, ROOM_USABLE, window, &offer))
@@ -269,21 +270,22 @@ static void keep_back_on(const struct demand *demand, struct host *host, const s
         need = need_of(demand, host, offer.tasks, need.gpus);
     struct kept_back *kept = &host->kept;
     if (kept->round != window->round)
-        *kept = (struct kept_back){ .round = window->round };
+        *kept = (struct kept_back){ window->round, from_ms };
+    kept->from_ms = MIN(kept->from_ms, from_ms);
     kept->need.cpus = MAX(kept->need.cpus, demand->exclusive ? host->hardware->cpus : need.cpus);
     kept->need.memory_bytes = MAX(kept->need.memory_bytes, need.memory_bytes);
     kept->need.gpus = MAX(kept->need.gpus, need.gpus);
     kept->other_gres |= demand->asked->gres.count > 0;
 }
 
-void placement_keep_back(const struct demand *demand, const struct window *window)
+void placement_keep_back(const struct demand *demand, const struct window *window, int64_t from_ms)
 {
     vector_each (host, &demand->required)
-        keep_back_on(demand, *host, window);
+        keep_back_on(demand, *host, window, from_ms);
     if (demand->required.count >= demand->node_count)
         return;
     vector_each (hosts, &demand->choices) {
         host_set_each (host, demand->inventory, *hosts)
-            keep_back_on(demand, host, window);
+            keep_back_on(demand, host, window, from_ms);
     }
 }

@@ -24,8 +24,9 @@ struct share placement_share(struct arena *arena, const struct demand *demand, c
 /* The same in any room. Devices are named only in those of the present. */
 struct share placement_share_in(struct arena *arena, const struct demand *demand, const struct seat *seat,
                                 enum room room, const struct window *window);
-/* On every node that could serve the demand, keeps what it needs from jobs with no limit, for this round. */
-void placement_keep_back(const struct demand *demand, const struct window *window);
+/* On every node that could serve the demand, keeps what it needs from jobs with no limit, for this round.
+ * Those that are likely to end by `from_ms` may have it. */
+void placement_keep_back(const struct demand *demand, const struct window *window, int64_t from_ms);
 
 struct need placement_room(const struct demand *demand, const struct host *host, enum room room);
 /* What each node would give if the demand were spread evenly over that many. `host` may be NULL. */

@@ -6,6 +6,7 @@
 enum {
     FRONT_QUEUES = 32,  /* Of each lane. */
     SLICE_WORK = 30000, /* A few milliseconds. */
+    BACKLOG_JOBS = 16,  /* A user who has more waiting has a backlog. */
     SLICE_WAKINGS = 1024,
     START_WORK = SLICE_WORK / 256,
     FREE_WORK = 4096,   /* What costs less is done again at once. */
@@ -240,7 +241,8 @@ struct ticket *planner_next(struct planner *planner)
 static bool is_known_full(const struct planner *planner, const struct queue *queue)
 {
     const struct mould *mould = queue->mould;
-    if (queue->booking || planner->inventory->has_owners || mould->demands.count > 1)
+    if (queue->booking || planner->inventory->has_owners || mould->demands.count > 1 ||
+        attempt_likely_s(queue) < mould->failed_likely_s)
         return false;
     return mould->failed_epoch == planner->epoch ||
            (mould->failed_survey == planner->survey && !queue->roused &&
@@ -263,6 +265,7 @@ static enum attempt attempt(struct planner *planner, struct queue *queue, struct
     else if (own)
         booking_chart(planner, own, CHART_PLAN, true);
     if (result == ATTEMPT_NO_ROOM && !known_full) {
+        queue->mould->failed_likely_s = attempt_likely_s(queue);
         queue->mould->failed_epoch = planner->epoch;
         queue->mould->failed_survey = planner->survey;
     }
@@ -275,7 +278,8 @@ static void note_start(struct planner *planner, struct queue *queue)
     planner->starts_unranked++;
     planner->work += START_WORK;
     queue->booked_ms = 0;
-    if (planner->inventory->config->policy.by_arrival)
+    queue->kept_since_ms.set = false;
+    if (planner->inventory->config->policy.by_arrival || line->waiting <= BACKLOG_JOBS)
         return;
     line->served_ms = planner->now_ms;
     if (line->blocked_round != planner->round)
@@ -322,6 +326,7 @@ enum advice planner_propose(struct planner *planner, struct ticket *ticket, uint
     struct queue *queue = ticket->queue;
     uint64_t work_before = planner->work;
     planner->work += QUEUE_WORK;
+    queue_refresh(planner, queue);
     enum attempt result = attempt(planner, queue, arena, proposal);
     if (result == ATTEMPT_PLACED) {
         note_start(planner, queue);

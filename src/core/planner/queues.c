@@ -394,6 +394,7 @@ void planner_enter(struct queue *queue, struct ticket *ticket)
     struct planner *planner = queue->line->planner;
     ticket->queue = queue;
     heap_place(&queue->tickets, &ticket->link);
+    queue->line->waiting += ticket->task_count;
     planner->version++;
     if (queue_head(queue) != ticket)
         return;
@@ -411,6 +412,7 @@ void planner_withdraw(struct ticket *ticket)
         queue->bed && queue_head(queue) == ticket; /* It may have been keeping something back. */
     planner->version++;
     heap_remove(&queue->tickets, &ticket->link);
+    queue->line->waiting -= ticket->task_count;
     reposition(queue);
     ticket->queue = NULL;
 }

@@ -187,6 +187,6 @@ struct need room_for(const struct demand *demand, const struct host *host, enum 
             return (struct need){ 0 };
     }
     bool is_kept = room == ROOM_UNCLAIMED && window->span.until_ms >= NEVER_MS && window->round &&
-                   host->kept.round == window->round;
+                   host->kept.round == window->round && window->likely_until_ms > host->kept.from_ms;
     return is_kept ? without_kept(demand, host, left) : left;
 }

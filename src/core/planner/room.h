@@ -16,6 +16,7 @@ enum room {
 struct window {
     uint32_t uid;
     struct span span;
+    int64_t likely_until_ms; /* For a job with no limit. */
     enum chart chart;
     uint64_t round;          /* What was kept back in this round counts. */
     bool timeless;           /* Reservations and the nodes' ends do not count. */

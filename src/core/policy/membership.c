@@ -50,6 +50,7 @@ bool membership_settle(const struct ledger *ledger, bool members_only, struct jo
     }
     if (!ledger->qos_count)
         return true;
+    allowed = members_only ? text_or(allowed, USUAL_QOS) : allowed;
     string_vector choices = text_split(arena, allowed, ",");
     if (!usual && choices.count && !strings_contain(&choices, USUAL_QOS))
         usual = choices.items[0];
