@@ -82,6 +82,7 @@ void access_speak_for(struct peer *peer, const struct member *member, const stru
         user = member->owner;
     user = record_copy(&peer->arena, &user_ids_type, user);
     peer->caller = (struct caller){ .uid = user->uid, .gid = user->gid, .groups = user->groups };
+    peer->visitor->uid = user->uid;
     if (member->trust == TRUST_ADMINS)
         return;
     struct vetting *vetting = xmalloc(sizeof *vetting);
@@ -99,37 +100,43 @@ static bool is_named_operator(const struct config *config, const struct caller *
     return named;
 }
 
-/* What every user of the cluster is told alike. */
+/* What anyone may ask, though only a job's owner is told everything. */
 static bool only_looks(enum message_kind kind)
 {
     return kind == MSG_LIST_JOBS || kind == MSG_LIST_STEPS || kind == MSG_LIST_CLUSTER ||
-           kind == MSG_GET_STATUS || kind == MSG_WAIT;
+           kind == MSG_GET_STATUS || kind == MSG_WAIT || kind == MSG_LIST_EVENTS || kind == MSG_GET_VITALS ||
+           kind == MSG_EXPLAIN || kind == MSG_LIST_ACCOUNTS || kind == MSG_LIST_RESERVATIONS;
 }
 
-static bool check_speaker(const struct peer *peer, const struct member *member, enum message_kind kind,
-                          struct error *err)
+static bool check_believed(const struct peer *peer, const struct member *member, struct error *err)
 {
-    const struct caller *caller = &peer->caller;
-    if (!member)
-        return error_set(err, ERR_PERMISSION, "this node was removed from the cluster");
-    if (member->owner && caller->uid != member->owner->uid)
-        return error_set(err, ERR_PERMISSION, "node %s speaks for user %u alone; use another", member->name,
-                         member->owner->uid);
-    if (only_looks(kind))
-        return true;
+    uint32_t uid = peer->visitor->uid;
     /* To setuid and setgid, this number means "stay as you are". */
-    if (caller->uid == UINT32_MAX || caller->gid == UINT32_MAX)
+    if (uid == UINT32_MAX || peer->caller.gid == UINT32_MAX)
         return error_set(err, ERR_PERMISSION,
                          "the controller's host does not know user %u, and so cannot vouch for a system "
                          "group; add the user there",
-                         caller->uid);
-    enum trust needed = caller->uid == 0 ? TRUST_ADMINS : TRUST_USERS;
-    return member->trust >= needed ||
-           core_node_has_job_of(peer->controller->core, member->name, caller->uid) ||
+                         uid);
+    enum trust needed = uid == 0 ? TRUST_ADMINS : TRUST_USERS;
+    return member->trust >= needed || core_node_has_job_of(peer->controller->core, member->name, uid) ||
            error_set(err, ERR_PERMISSION,
                      "node %s is not trusted to act for %s; use the controller's host or a login node, or "
                      "join this one with a token from `rota token --trust=%s`",
-                     member->name, caller->uid ? "users who have no job there" : "root", trust_name(needed));
+                     member->name, uid ? "users who have no job there" : "root", trust_name(needed));
+}
+
+/* A caller that is not believed may still look, as nobody in particular. */
+static bool check_speaker(struct peer *peer, const struct member *member, enum message_kind kind,
+                          struct error *err)
+{
+    if (!member)
+        return error_set(err, ERR_PERMISSION, "this node was removed from the cluster");
+    if (member->owner && peer->visitor->uid != member->owner->uid)
+        return error_set(err, ERR_PERMISSION, "node %s speaks for user %u alone; use another", member->name,
+                         member->owner->uid);
+    bool believed = check_believed(peer, member, err);
+    peer->caller.uid = believed ? peer->visitor->uid : UINT32_MAX;
+    return believed || only_looks(kind);
 }
 
 bool access_check(struct peer *peer, enum message_kind kind, struct error *err)

@@ -13,6 +13,7 @@ enum {
     /* A node's word for these decides how much the controller allocates. */
     MOST_CPUS = 65536,
     MOST_GRES_KINDS = 256,
+    MOST_MACHINE_BYTES = 12 * 1024,
     MOST_FAULT_BYTES = 500,
 };
 
@@ -68,6 +69,17 @@ static bool check_hardware(const struct hardware *hardware, struct error *err)
            error_set(err, ERR_TOO_LARGE, "a node can have at most %d GPUs", LIMIT_GPUS_PER_NODE);
 }
 
+static bool check_machine(const struct machine *machine, struct error *err)
+{
+    AUTO_BUFFER struct buffer whole = { 0 };
+    record_fingerprint(&machine_type, machine, &whole);
+    if (whole.size > MOST_MACHINE_BYTES)
+        return error_set(err, ERR_TOO_LARGE, "a node's description may take %d bytes; give it fewer features",
+                         MOST_MACHINE_BYTES);
+    return node_features_check(text_or(machine->features, ""), err) &&
+           check_hardware(&machine->hardware, err);
+}
+
 static bool check_hello(const struct peer *peer, const struct agent_hello *hello, struct error *err)
 {
     if (!node_name_check(text_or(hello->node, ""), err))
@@ -84,7 +96,7 @@ static bool check_hello(const struct peer *peer, const struct agent_hello *hello
         !hello->machine.incarnation)
         return error_set(err, ERR_UNSUPPORTED,
                          "this agent is too unlike the controller; run rota " ROTA_VERSION);
-    return check_hardware(&hello->machine.hardware, err);
+    return check_machine(&hello->machine, err);
 }
 
 static void connect_node(struct peer *peer, const struct agent_hello *hello)
@@ -143,17 +155,27 @@ void agents_handle_heartbeat(struct peer *peer, const struct message *message)
     joining_prompt_renewal(peer);
 }
 
-static const char *shorten(struct arena *arena, const char *fault)
+static const char *as_reason(struct arena *arena, const char *fault)
 {
-    return fault ? arena_printf(arena, "%.*s", MOST_FAULT_BYTES, fault) : NULL;
+    if (!fault)
+        return NULL;
+    AUTO_BUFFER struct buffer safe = { 0 };
+    text_append_printable(&safe, arena_printf(arena, "%.*s", MOST_FAULT_BYTES, fault));
+    return arena_strdup(arena, buffer_text(&safe));
 }
 
 /* In trouble the report goes unacknowledged, so the agent keeps it and sends it again after its next hello.
  */
 void agents_handle_exit(struct peer *peer, const struct message *message)
 {
-    if (!controller_in_trouble(peer->controller))
-        core_run_exited(peer->controller->core, clock_wall_ms(), peer->node, message->body);
+    const struct run_exit *report = message->body;
+    struct core *core = peer->controller->core;
+    AUTO_ARENA struct arena arena = { 0 };
+    if (controller_in_trouble(peer->controller))
+        return;
+    if (report->node_fault)
+        core_node_failed(core, clock_wall_ms(), peer->node, as_reason(&arena, report->node_fault));
+    core_run_exited(core, clock_wall_ms(), peer->node, report);
 }
 
 void agents_handle_health(struct peer *peer, const struct message *message)
@@ -162,7 +184,7 @@ void agents_handle_health(struct peer *peer, const struct message *message)
     AUTO_ARENA struct arena arena = { 0 };
     if (!controller_in_trouble(peer->controller))
         core_node_checked(peer->controller->core, clock_wall_ms(), peer->node,
-                          shorten(&arena, report->fault));
+                          as_reason(&arena, report->fault));
 }
 
 void agents_handle_leaving(struct peer *peer, const struct message *message)

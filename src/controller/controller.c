@@ -6,6 +6,7 @@
 #include "os/log.h"
 #include "wire/cluster_claim.h"
 #include "wire/cluster_dir.h"
+#include "wire/config_file.h"
 
 #include <event2/event.h>
 #include <signal.h>
@@ -96,7 +97,7 @@ bool controller_open(struct controller *controller, const struct controller_sett
     commits_open(controller);
 
     bool networked;
-    struct config *config = admin_load_config(settings->config_path, err);
+    struct config *config = config_file_load(settings->config_path, err);
     const char *store_path = arena_printf(&controller->arena, "%s/rota.db", settings->dir);
     const char *pid_path = cluster_controller_pid_path(&controller->arena, settings->dir);
     if (!config || !cluster_claim(settings->dir, pid_path, &networked, err) ||

@@ -10,7 +10,7 @@
 enum {
     FIRST_WORD_PATIENCE_S = 30,
     /* An agent that asks for this much without reading is broken or hostile. */
-    MOST_AGENT_BACKLOG_BYTES = 1 << 30,
+    MOST_AGENT_BACKLOG_BYTES = 1 << 28,
 };
 
 struct peer *peer_new(struct controller *controller)

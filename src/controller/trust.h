@@ -20,6 +20,7 @@ struct visitor {
     struct endpoint_text address;
     enum visit visit;
     const char *member; /* The name that it has proved, or NULL. */
+    uint32_t uid;       /* A command's: whom its node says that it is. */
     bool ignored;       /* It is only being given time to read its last answer. */
     struct list_link stranger_link;
     int64_t stranger_since_ms;

@@ -1,6 +1,7 @@
 #include "model/node.h"
 
 #include <ctype.h>
+#include <string.h>
 
 RECORD_TYPE(hardware, FIELD(hardware, cpus), FIELD(hardware, sockets), FIELD(hardware, cores_per_socket),
             FIELD(hardware, threads_per_core), FIELD(hardware, memory_bytes), FIELD(hardware, tmp_disk_bytes),
@@ -42,4 +43,14 @@ bool node_name_check(const char *name, struct error *err)
         "\"%.80s\" cannot name a node; use up to %d letters, digits, '-', '_' and '.', and start with a "
         "letter or digit",
         name, MAX_BYTES);
+}
+
+bool node_features_check(const char *list, struct error *err)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)list[length]) || (list[length] && strchr("_-.=,", list[length])))
+        length++;
+    return !list[length] ||
+           error_set(err, ERR_SYNTAX, "\"%.60s\" is not a list of features; write plain words with commas",
+                     list);
 }

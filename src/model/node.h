@@ -82,3 +82,4 @@ extern const struct record_type hardware_type, machine_check_type, machine_type,
 
 /* Letters, digits, '-', '_' and '.', so that it is safe in a host list and in a file name. */
 bool node_name_check(const char *name, struct error *err);
+bool node_features_check(const char *list, struct error *err);

@@ -105,6 +105,8 @@ struct tls *tls_for_step(bool accepts, struct bytes key)
     tls_insist(key.size == sizeof tls->shared_key && SSL_CTX_set_app_data(tls->context, tls) &&
                SSL_CTX_set_ciphersuites(tls->context, "TLS_AES_128_GCM_SHA256"));
     memcpy(tls->shared_key, key.data, key.size);
+    /* A shared key resumes a session, which a server that asks for certificates would refuse. */
+    SSL_CTX_set_verify(tls->context, accepts ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, NULL);
     SSL_CTX_set_psk_server_callback(tls->context, give_key);
     SSL_CTX_set_psk_client_callback(tls->context, offer_key);
     return tls;

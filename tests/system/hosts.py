@@ -8,6 +8,7 @@ import os
 import shutil
 import signal
 import subprocess
+import uuid
 from pathlib import Path
 
 from harness import process_state, wait_until
@@ -79,6 +80,14 @@ class Host(Namespace):
         switch.ip(f"link add name {self.port} type veth peer name eth0 netns {self.keeper.pid}",
                   f"link set {self.port} master sw up")
         self.ip("link set lo up", f"address add {self.address}/24 dev eth0", "link set eth0 up")
+
+    def reboot(self, folder):
+        """What is started from now on sees another boot id, which is kept in the folder."""
+        self.crash()
+        boot_id = folder / f"boot-{uuid.uuid4()}"
+        boot_id.write_text(f"{uuid.uuid4()}\n")
+        self.enter = [*self.enter, tool("unshare"), "--mount", "sh", "-c",
+                      'mount --bind "$0" /proc/sys/kernel/random/boot_id && exec "$@"', boot_id]
 
     def cut_off(self):
         """Its packets vanish, and it is not told."""

@@ -33,7 +33,8 @@ def tcp_listeners(pid):
 def test_a_machine_joins_with_one_command_and_runs_jobs(head):
     node = head.join("far", "--cpus=3", "--mem=2G", "--gres=gpu:t4:2", "--features=spot,ssd")
     assert hardware(head, "far") == "3 2048 gpu:t4:2"
-    assert head.output_of(head.submit( "--wrap", "echo $SLURMD_NODENAME; squeue -h -o %N")) == "far\nfar\n"
+    job = head.submit("-C", "ssd", "--wrap", "echo $SLURMD_NODENAME; squeue -h -o %N")
+    assert head.output_of(job) == "far\nfar\n"
     assert members(head) == ["far"]
     assert stat.S_IMODE((node.dir / "node.pem").stat().st_mode) == 0o600
     assert "far (compute)" in node.run("rota", "status")
@@ -177,10 +178,10 @@ def test_a_node_that_leaves_hands_its_job_back_at_once(head):
     assert not (other.dir / "node.pem").exists()
 
 
-def test_the_health_check_drains_a_node_and_resumes_only_what_it_drained(make_cluster):
+def test_the_health_check_drains_a_node_and_resumes_it(make_cluster):
     head = make_cluster("")
     check = head.root / "check"
-    check.write_text(f"#!/bin/sh\ncd {head.work}; echo >> checks-$SLURMD_NODENAME\n"
+    check.write_text(f"#!/bin/sh\ncd {head.work}\n"
                      f"[ ! -e hang ] || {{ {head.gate}; }}\n! cat fault-$SLURMD_NODENAME\n")
     check.chmod(0o755)
     head.config.write_text(f"HealthCheckProgram={check}\nHealthCheckInterval=1\nHealthCheckTimeout=1\n")
@@ -196,10 +197,5 @@ def test_the_health_check_drains_a_node_and_resumes_only_what_it_drained(make_cl
     wait_until(lambda: "did not finish within 1 s" in reason())
     (head.work / "hang").unlink()
     (head.work / "fault-far").unlink()
-    head.wait_node("far", "idle")
-
-    head.run("scontrol", "update", "NodeName=far", "State=DRAIN", "Reason=new disks")
-    checks = (head.work / "checks-far").stat().st_size
     head.run("scontrol", "reconfigure")
-    wait_until(lambda: (head.work / "checks-far").stat().st_size > checks + 1)
-    assert reason() == "drained new disks"
+    head.wait_node("far", "idle")

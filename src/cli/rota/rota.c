@@ -3,12 +3,30 @@
 #include "base/text.h"
 #include "cli/insight/verbs.h"
 #include "cli/rota/doctor.h"
+#include "cli/upkeep/upkeep.h"
+#include "os/program.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     USAGE_STATUS = 2
 };
+
+/* "rota top" becomes libexec/rota-top, which links libraries that every other command is quicker without. */
+static int run_helper(struct invocation *run)
+{
+    string_vector words = { 0 };
+    const char *program = arena_printf(run->arena, "rota-%s", text_after(run->name, "rota "));
+    arena_push(run->arena, &words, program_helper_path(run->arena, program));
+    vector_each (word, &run->words)
+        arena_push(run->arena, &words, *word);
+    arena_push(run->arena, &words, NULL);
+    execv(words.items[0], (char *const *)words.items);
+    return command_fail(run, 1, "cannot run %s: %s; keep bin/ and libexec/ side by side", words.items[0],
+                        strerror(errno));
+}
 
 static const struct verb {
     const char *name;
@@ -24,7 +42,7 @@ static const struct verb {
     { "usage", rota_usage, "show what a job has used, with charts" },
     { "logs", rota_logs, "print or follow a job's output, from any machine" },
     { "wait", rota_wait, "wait for jobs to end, with a progress bar" },
-    { "top", rota_top, "watch the queue, the nodes or one job live" },
+    { "top", run_helper, "watch the queue, the nodes or one job live" },
     { "report", rota_report, "add up use and waste over a period" },
     { "env", rota_env, "print the line that puts sbatch and the other commands on PATH" },
     { "token", rota_token, "print a token with which other machines can join" },
@@ -32,6 +50,11 @@ static const struct verb {
     { "leave", rota_leave, "take this machine out of that cluster" },
     { "members", rota_members, "list the nodes that have joined" },
     { "remove", rota_remove, "take nodes out of the cluster, and revoke their certificates" },
+    { "backup", rota_backup, "copy the cluster's state into a file, while it runs" },
+    { "restore", rota_restore, "start again from a backup, or move to PostgreSQL" },
+    { "sim", run_helper, "replay a trace or this cluster's past under another policy" },
+    { "backup", rota_backup, "copy the cluster's state into a file, while it runs" },
+    { "restore", rota_restore, "start again from a backup, or move to PostgreSQL" },
 };
 
 static int print_help(FILE *out, int status)

@@ -111,8 +111,23 @@ void core_node_disconnected(struct core *core, const char *name)
     core->plan_due = true;
 }
 
+static void lose_jobs(struct core *core, struct host *host)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    u64_vector ids = jobs_on(host, &arena);
+    vector_each (id, &ids) {
+        struct live_job *job = jobs_find(core, *id);
+        runs_lose_share(core, job, share_on(job, host));
+    }
+}
+
 void hosts_evict_jobs(struct core *core, struct host *host)
 {
+    /* Where there are no leases, the operator's word is all that there will ever be. */
+    if (!host->responding && !core->config->lease_s) {
+        lose_jobs(core, host);
+        return;
+    }
     AUTO_ARENA struct arena arena = { 0 };
     u64_vector ids = jobs_on(host, &arena);
     vector_each (id, &ids)
@@ -214,12 +229,7 @@ void core_node_lost(struct core *core, int64_t now_ms, const char *name)
         return;
     host->responding = false;
     mark_absent(core, host, "Not responding");
-    AUTO_ARENA struct arena arena = { 0 };
-    u64_vector ids = jobs_on(host, &arena);
-    vector_each (id, &ids) {
-        struct live_job *job = jobs_find(core, *id);
-        runs_lose_share(core, job, share_on(job, host));
-    }
+    lose_jobs(core, host);
     if (host->stored->removed)
         finish_removal(core, host);
     core_settle(core);
@@ -264,8 +274,8 @@ void core_node_removed(struct core *core, int64_t now_ms, const char *name)
         set_reason(core, &record, "removed");
         hosts_save(core, host, &record);
         hosts_evict_jobs(core, host);
-    } else if (host) {
-        finish_removal(core, host);
     }
+    if (host && !host->holdings.first)
+        finish_removal(core, host);
     core_settle(core);
 }

@@ -12,7 +12,7 @@
 
 #include <limits.h>
 #include <signal.h>
-#include <string.h>
+
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -23,14 +23,6 @@ struct arguments {
     enum role role;
     int ready_fd;
 };
-
-static bool check_features(const char *list, struct error *err)
-{
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.=,";
-    return !list[strspn(list, allowed)] ||
-           error_set(err, ERR_SYNTAX, "\"%.60s\" is not a list of features; write plain words with commas",
-                     list);
-}
 
 static bool read_argument(struct arguments *arguments, const char *name, const char *value, struct error *err)
 {
@@ -45,7 +37,7 @@ static bool read_argument(struct arguments *arguments, const char *name, const c
     if (text_equal(name, "--gres"))
         return gres_parse(&arguments->arena, value, &hardware->gres, err) || error_wrap(err, "--gres");
     if (text_equal(name, "--features"))
-        return check_features(settings->features = value, err);
+        return node_features_check(settings->features = value, err);
     if (text_equal(name, "--node"))
         return node_name_check(settings->node = value, err);
     if (text_equal(name, "--dir")) {
