@@ -3,7 +3,12 @@
 #include "cli/slurm/listing/steps.h"
 #include "client/listing.h"
 
+#include <malloc.h>
 #include <string.h>
+
+enum {
+    SPARE_HEAP_BYTES = 16 << 20
+};
 
 /* One row. Those of one job are next to each other. */
 struct printout_entry {
@@ -96,6 +101,9 @@ bool printout_fetch(struct printout *printout, struct client *client, const stru
 {
     struct view *view = printout->view;
     struct arena *lasting = view->arena;
+    /* Otherwise each page's memory would go back to the kernel, and be faulted in again for the next. */
+    mallopt(M_TRIM_THRESHOLD, SPARE_HEAP_BYTES);
+    mallopt(M_MMAP_THRESHOLD, SPARE_HEAP_BYTES);
     bool good = true, first = true;
     for (struct job_pages pages = { client, *query }; good && !pages.done; first = false) {
         AUTO_ARENA struct arena arena = { 0 };
