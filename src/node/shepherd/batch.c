@@ -69,7 +69,7 @@ pid_t batch_start(const struct job_place *place, struct error *failure)
     return child;
 }
 
-void batch_note_stop(const struct job_place *place, enum stop_cause cause)
+static void note(const struct job_place *place, const char *line)
 {
     if (place->launch->job.spec->qsub)
         return;
@@ -78,10 +78,30 @@ void batch_note_stop(const struct job_place *place, enum stop_cause cause)
         struct error ignored;
         struct stream_paths paths = locate_streams(place);
         if (child_become_owner(place, &child_arena, &ignored))
-            streams_note(&paths, false,
-                         child_stop_line(&child_arena, place->launch->wish.run, place->spool->node, cause));
+            streams_note(&paths, false, line);
         _exit(0);
     }
     if (child > 0)
         processes_await(child, NOTE_PATIENCE_MS);
+}
+
+void batch_note_stop(const struct job_place *place, enum stop_cause cause)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    note(place, child_stop_line(&arena, place->launch->wish.run, place->spool->node, cause));
+}
+
+/* The first line is Slurm's, which tools look for. */
+void batch_note_oom(const struct job_place *place, const struct usage *usage)
+{
+    AUTO_BUFFER struct buffer lines = { 0 };
+    buffer_printf(&lines,
+                  "slurmstepd: error: Detected %u oom_kill event%s in StepId=%" PRIu64
+                  ".batch. Some of the step tasks have been OOM Killed.",
+                  usage->oom_kills, text_plural(usage->oom_kills), place->launch->job.id);
+    if (usage->oom_victim.command) {
+        buffer_printf(&lines, "\nrota: killed for memory: process %u, ", usage->oom_victim.pid);
+        text_append_printable(&lines, usage->oom_victim.command);
+    }
+    note(place, lines.data);
 }

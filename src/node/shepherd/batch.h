@@ -8,3 +8,4 @@
 pid_t batch_start(const struct job_place *place, struct error *failure);
 /* Says in the job's errors why it is being stopped. Waits only briefly. */
 void batch_note_stop(const struct job_place *place, enum stop_cause cause);
+void batch_note_oom(const struct job_place *place, const struct usage *usage);

@@ -358,6 +358,8 @@ static void finish(struct ward *ward)
     if (ward->place.confinement)
         confine_close(ward->place.confinement, &arena, &run->exit.outcome.usage, &run->exit.series);
     ward->place.confinement = NULL;
+    if (run->script && run->exit.outcome.usage.oom_kills)
+        batch_note_oom(&ward->place, &run->exit.outcome.usage);
     if (ward->failure->code != ERR_NONE) {
         run->exit.outcome.failure = ward->failure->text;
         log_warning("job %" PRIu64 " could not start: %s", run->exit.run.job, ward->failure->text);
