@@ -2,6 +2,7 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "client/listing.h"
 #include "os/users.h"
 
 #include <string.h>
@@ -77,10 +78,8 @@ static const char *key_of(enum use_key by, const struct job *job, struct arena *
 static void add_page(struct use_report *report, struct map *rows, const job_vector *jobs, struct arena *arena)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    const struct job_spec *spec = NULL;
     vector_each (job, jobs) {
-        spec = job->spec = job->spec ? job->spec : spec;
-        if (!spec || !job->run || !job_state_is_final(job->state) || job->run->start_ms > report->until_ms)
+        if (!job->run || !job_state_is_final(job->state) || job->run->start_ms > report->until_ms)
             continue;
         const char *key = key_of(report->by, job, &scratch);
         struct use_row *row = map_get_text(rows, key);
@@ -111,15 +110,12 @@ bool client_report_use(struct client *client, const struct job_filter *filter, s
         query.filter.states |= job_state_is_final(state) ? JOB_STATE_BIT(state) : 0;
     struct map rows = { 0 };
     bool listed = true;
-    for (bool more = true; more;) {
+    for (struct job_pages pages = { client, query }; listed && !pages.done;) {
         AUTO_ARENA struct arena scratch = { 0 };
-        const struct job_page *page = client_call(client, MSG_LIST_JOBS, &query, MSG_JOB_PAGE, &scratch, err);
+        const struct job_page *page = job_pages_next(&pages, &scratch, err);
         listed = page;
-        more = page && page->next;
         if (page)
             add_page(report, &rows, &page->jobs, arena);
-        if (more)
-            query.cursor = *page->next;
     }
     map_free(&rows, NULL);
     vector_sort(&report->rows, compare_rows);

@@ -10,7 +10,6 @@ int rota_usage(struct invocation *run);
 int rota_report(struct invocation *run);
 int rota_logs(struct invocation *run);
 int rota_wait(struct invocation *run);
-int rota_top(struct invocation *run);
 
 enum {
     VERB_FAILED = 1,
