@@ -156,12 +156,13 @@ setsid bash -c "{child}" &""", "-e", "/dev/null")
 
 
 def test_suspending_stops_every_process_until_it_is_resumed(lab):
-    job, _, _ = start_job(lab, "setsid sleep 600 & echo $! >child")
-    child = int(lab.wait_text("child"))
+    job, _, _ = start_job(lab, "setsid sleep 600 & echo $! >child\n"
+                               "srun -N1 -n1 -r1 sh -c 'echo $$ >task; exec sleep 600' &", "-N2")
+    pids = [int(lab.wait_text(name)) for name in ("child", "task")]
     lab.run("scontrol", "suspend", job)
-    wait_until(lambda: process_state(child) == "T")
+    wait_until(lambda: set(map(process_state, pids)) == {"T"})
     lab.run("scontrol", "resume", job)
-    wait_until(lambda: process_state(child) == "S")
+    wait_until(lambda: set(map(process_state, pids)) == {"S"})
     lab.open_gate()
     assert ending(lab, job) == "COMPLETED|0:0"
 

@@ -207,6 +207,43 @@ def test_a_task_that_cannot_open_its_file_says_so_to_srun(lab):
     assert "cannot open /proc/nowhere/0 for output" in lab.refusal("srun", "-o", "/proc/nowhere/%t", "true")
 
 
+def test_relays_run_as_the_owner_and_tasks_with_the_owners_groups(lab, users):
+    user = users[0]
+    alice = lab.as_user(user, [54321])
+    lab.run("rota", "down")
+    lab.env = alice.env  # A copy of the programs that she can reach.
+    lab.up()
+    srun, tasks = start_step(alice, 2, "-N2", "-e", "errors-%t", script=FENCE)
+    with srun:
+        assert os.stat(f"/proc/{relay_of(lab, 'n2')}").st_uid == user.pw_uid
+        assert "54321" in Path(f"/proc/{tasks[1]}/status").read_text().partition("Groups:")[2].split()[:2]
+        assert (lab.work / "errors-1").stat().st_uid == user.pw_uid
+    assert srun.returncode == 0
+
+
+@pytest.fixture
+def far(network, make_cluster):
+    """Three nodes on hosts of their own, and a controller on a fourth."""
+    head = make_cluster("SlurmdTimeout=2\n", host=network.add_host("head")).listen()
+    for name in "abc":
+        head.join(name, "--cpus=1", host=network.add_host(name))
+    return head
+
+
+def test_between_hosts_a_step_fences_carries_megabytes_and_ends_when_a_host_vanishes(far):
+    data = random.Random(2).randbytes(2 << 20)
+    assert far.run("srun", "-N3", "-u", "-i", 2, "cat", stdin=data + b"\n", text=False) == data
+    srun, tasks = start_step(far, 3, "-N3", script=FENCE)
+    with srun:
+        assert all_answer(srun, 3, "whole")
+        far.nodes[2].host.cut_off()
+        assert srun.wait()
+        wait_gone(*tasks[:2])
+        assert step_state(far, 2).startswith("2.0|NODE_FAIL")
+        far.nodes[2].host.heal()
+        wait_gone(tasks[2])
+
+
 def frame(kind, body):
     return struct.pack(">II", len(body), kind) + body
 
