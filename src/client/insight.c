@@ -117,6 +117,7 @@ bool client_explain_listed(struct client *client, const struct job_listing *list
     bool told = true;
     vector_each (group, &groups) {
         request.run.job = group->example->id;
+        request.tasks = group->example->tasks;
         const struct explanation *explanation =
             told ? client_call(client, MSG_EXPLAIN, &request, MSG_EXPLANATION, arena, err) : NULL;
         told = explanation;

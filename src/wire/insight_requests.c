@@ -1,7 +1,7 @@
 #include "wire/insight_requests.h"
 
 RECORD_TYPE(explain_request, FIELD_IN_PLACE(explain_request, run, run_id),
-            FIELD_IN_PLACE(explain_request, siblings, high_water));
+            FIELD_IN_PLACE(explain_request, siblings, high_water), FIELD(explain_request, tasks));
 
 RECORD_TYPE(explanation, FIELD_IN_PLACE(explanation, job, job), FIELD(explanation, now_ms),
             FIELD_VECTOR_OF(explanation, findings, finding), FIELD(explanation, gaps));

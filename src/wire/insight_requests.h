@@ -10,6 +10,7 @@
 struct explain_request {
     struct run_id run;
     struct high_water siblings;
+    const char *tasks; /* Of a block, those that the advice is to name, as in ranges.h. NULL: all. */
 };
 
 struct explanation {

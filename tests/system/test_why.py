@@ -42,6 +42,12 @@ def test_every_reason_is_given_at_once(lab):
     assert "drained (fan): g1" in found["node_unavailable"]
 
 
+def test_advice_on_one_waiting_task_names_that_task_alone(lab):
+    array = lab.submit("-H", "-a", "1-100000", "--wrap", "true")
+    assert f"`scontrol release {array}_7`" in findings(lab, f"{array}_7")["held"]
+    assert "has 100000 tasks waiting" in lab.run("rota", "why", array)
+
+
 def test_a_broken_chain_is_followed_to_its_root(lab):
     chain = [lab.submit("-H", "--wrap", "echo the cause >&2; exit 3")]
     for _ in range(3):

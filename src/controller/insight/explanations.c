@@ -8,15 +8,32 @@ enum {
     ERROR_TAIL_BYTES = 8192
 };
 
-static struct job_facts facts_on_record(const struct survey *survey, const struct peer *peer)
+/* Tasks that wait share one record, but advice on one of them must not act on the rest. */
+static const struct job *narrowed(const struct job *job, const char *tasks, struct arena *arena)
+{
+    AUTO_RANGES struct ranges named = { 0 };
+    if (!job->tasks || !tasks || !ranges_parse(&named, tasks, &(struct error){ 0 }))
+        return job;
+    struct job *part = arena_copy(arena, job, sizeof *job);
+    uint32_t only;
+    part->tasks = tasks;
+    if (number_parse_u32(tasks, &only)) {
+        part->task = maybe_of(only);
+        part->tasks = NULL;
+    }
+    return part;
+}
+
+static struct job_facts facts_on_record(struct survey *survey, const struct peer *peer)
 {
     const struct dossier *dossier = survey->dossier;
+    const struct explain_request *request = survey->request;
     return (struct job_facts){
-        .job = &dossier->job,
+        .job = narrowed(&dossier->job, request->tasks, &survey->arena),
         .for_owner = caller_may_act_for(&peer->caller, dossier->job.spec->uid),
         .earlier = dossier->earlier,
         .steps = dossier->steps,
-        .siblings = ((const struct explain_request *)survey->request)->siblings,
+        .siblings = request->siblings,
     };
 }
 
@@ -53,8 +70,10 @@ static void reply(struct survey *survey, struct peer *peer)
     if (facts.job->run)
         facts.ceiling = core_ceiling(core, job_partition(facts.job));
     if (facts.job->state == JOB_PENDING &&
-        core_gather_waiting_facts(core, facts.job->id, facts.now_ms, arena, &waiting))
+        core_gather_waiting_facts(core, facts.job->id, facts.now_ms, arena, &waiting)) {
+        waiting.job = facts.job;
         facts.waiting = &waiting;
+    }
     add_errors(survey, &facts, &report.gaps);
 
     struct explanation explanation = { *facts.job, facts.now_ms, explain_job(arena, &facts), report.gaps };
