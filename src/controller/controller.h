@@ -26,6 +26,7 @@ struct peer {
     struct caller caller;
     const char *node;        /* Set for an agent. */
     struct visitor *visitor; /* Set for a connection from another host. */
+    struct maybe counted_as; /* The user whose headcount it is part of. */
     bool may_hold_lease;     /* An agent's: it has been told of every run that it should not have. */
     struct maybe awaited_job;
     struct list_link waiter_link, follower_link;
@@ -67,6 +68,7 @@ struct controller {
     struct watch *watch;
     struct map peers, agents; /* By id, and by node. */
     struct map waiters;       /* From a job's id to a list of peers. */
+    struct map headcounts;    /* How many commands each user has connected. */
     uint64_t last_peer_id;
     struct turns turns;
     struct list followers; /* The peers that wait for an event. */
@@ -236,7 +238,6 @@ struct bytes keys_for_ticket(struct bytes run_key, struct bytes ticket, struct a
 
 /* admin.c */
 
-/* Reads the file and all that it includes. It may block. */
 struct config *admin_load_config(const char *path, struct error *err);
 /* Answers a request to shut down, once no job runs. */
 void admin_follow_shutdown(struct controller *controller);

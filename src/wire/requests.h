@@ -95,6 +95,9 @@ struct status_reply {
     string_vector config_warnings;
     setting_vector settings;
     const char *store_trouble; /* Why changes are refused just now, or NULL. */
+    const char *store_name;
+    uint64_t damaged_records;
+    string_vector standbys; /* The hosts of those that are connected. */
 };
 
 struct reconfigure_request {

@@ -5,6 +5,7 @@
 #include "os/daemon.h"
 #include "os/files.h"
 #include "wire/cluster_dir.h"
+#include "wire/config_file.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -72,7 +73,7 @@ int main(int argc, char **argv)
     const char *verb = argv[1], *dir = argv[2], *file = argv[4];
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
-    struct config *config = admin_load_config(*argv[3] ? argv[3] : NULL, &err);
+    struct config *config = config_file_load(*argv[3] ? argv[3] : NULL, &err);
     struct store_place place = { config ? config->database_url : NULL,
                                  arena_printf(&arena, "%s/rota.db", dir),
                                  .networked = folder_is_networked(dir) };
