@@ -1,5 +1,6 @@
 #include "cli/directives.h"
 
+#include "base/size.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -180,8 +181,17 @@ static void blame_typography(const char *marker, bool one_dash, const word_vecto
 static const char *rejoin(struct arena *arena, const char *before, const char *stray)
 {
     bool lacks_value = *before == '-' && !strchr(before, '=') && *stray != '=';
-    bool is_cut = *before && (strchr("=,", before[strlen(before) - 1]) || *stray == '=' || *stray == ',');
-    return arena_printf(arena, "%s%s%s", before, lacks_value ? "=" : is_cut ? "" : " ", stray);
+    const char *last = *before ? before + strlen(before) - 1 : " ";
+    bool is_unit = isdigit((unsigned char)*last) && isalpha((unsigned char)*stray) &&
+                   size_parse(arena_printf(arena, "1%s", stray), 1, &(uint64_t){ 0 }, &(struct error){ 0 });
+    bool is_cut = is_unit || strchr("=,", *last) || *stray == '=' || *stray == ',';
+    bool is_next_setting = *before != '-' && strchr(before, '=') && strchr(stray, '=');
+    return arena_printf(arena, "%s%s%s", before,
+                        lacks_value       ? "="
+                        : is_cut          ? ""
+                        : is_next_setting ? ","
+                                          : " ",
+                        stray);
 }
 
 static string_vector without_strays(const struct option_parser *parser, const string_vector *words,
@@ -289,6 +299,29 @@ static void warn_of_expansions(const struct directive_rules *rules, const char *
     }
 }
 
+/* Outside directives such a space stays, since it may be meant, but before any quote or comment it hardly is.
+ */
+static void warn_of_no_break_space(const struct script *script, struct option_parser *parser)
+{
+    uint32_t number = 1;
+    for (const char *line = script->text.data; *line; number++) {
+        const char *start = number == 1 ? text_or(text_after(line, "#!"), line) : line;
+        for (const char *at = start, *end = start + strcspn(start, "\n#'\""); at < end; at++) {
+            if (*at & 0x80 && no_break_space_at(at)) {
+                arena_push(
+                    parser->arena, &parser->warnings,
+                    arena_printf(
+                        parser->arena,
+                        "%s:%u: this line has a no-break space, which does not part words; type a plain one",
+                        script->name, number));
+                return;
+            }
+        }
+        line = strchrnul(line, '\n');
+        line += *line == '\n';
+    }
+}
+
 bool directives_apply(const struct script *script, const struct directive_rules *rules,
                       struct option_parser *parser, struct error *err)
 {
@@ -313,6 +346,7 @@ bool directives_apply(const struct script *script, const struct directive_rules 
         if (too_late)
             break;
     }
+    warn_of_no_break_space(script, parser);
     return true;
 }
 

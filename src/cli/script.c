@@ -60,6 +60,14 @@ bool script_read(struct arena *arena, int fd, const char *name, struct script *s
     }
     if (text_after(buffer_text(&raw), "\xff\xfe") || text_after(buffer_text(&raw), "\xfe\xff"))
         return error_set(err, ERR_INVALID, "%s is in UTF-16, which no shell reads; save it as UTF-8", name);
+    /* The whole script would be one comment, and the job would succeed without doing anything. */
+    const char *first_end = strpbrk(buffer_text(&raw), "\r\n");
+    if (first_end && *raw.data == '#' && *first_end == '\r' && first_end[strspn(first_end, "\r")] &&
+        !strchr(first_end, '\n'))
+        return error_set(err, ERR_INVALID,
+                         "the lines of %s end in carriage returns alone, which no shell reads; save it with "
+                         "Unix line ends",
+                         name);
     *script = (struct script){ name, script_mend(arena, buffer_bytes(&raw)) };
     return true;
 }

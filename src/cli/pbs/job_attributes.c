@@ -14,9 +14,9 @@ static void add_date(struct attributes *attributes, const char *name, int64_t wh
     attributes_add(attributes, name, show_date(SHOW_LONG_DATE, when_ms).text);
 }
 
-static void add_usage(const struct job *job, struct attributes *attributes)
+static void add_usage(struct site *site, const struct job *job, struct attributes *attributes)
 {
-    struct usage usage = job_usage(job);
+    struct usage usage = site_job_usage(site, job);
     attributes_add(attributes, "resources_used.cput",
                    show_clock((int64_t)usage_cpu_us(&usage) / 1000000).text);
     attributes_add(attributes, "resources_used.mem",
@@ -160,7 +160,7 @@ void pbs_row_describe(struct site *site, const struct pbs_row *row, struct attri
     attributes_add(attributes, "Job_Name", spec->name);
     attributes_add(attributes, "Job_Owner", arena_printf(arena, "%s@%s", user, host));
     if (job->run && !row->members.count)
-        add_usage(job, attributes);
+        add_usage(site, job, attributes);
     attributes_add(attributes, "job_state", (char[]){ row->state, '\0' });
     attributes_add(attributes, "queue", pbs_row_queue(site, row));
     attributes_add(attributes, "server", pbs_server(site));

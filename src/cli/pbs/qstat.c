@@ -98,8 +98,8 @@ static void print_usual(struct site *site, const struct request *request, const 
     print_rules((int[]){ ids, names, 16, 8, 1, 5, 0 });
     vector_each (row, rows) {
         const struct job *job = row->job;
-        struct usage usage = job_usage(job);
         bool has_run = job->run && !row->members.count;
+        struct usage usage = has_run ? site_job_usage(site, job) : (struct usage){ 0 };
         show_line(stdout, "%-*s %-*s %-16s %8s %c %s", ids, row->id, names,
                   show_word(arena, job->spec->name, (size_t)names),
                   show_word(arena, show_user(arena, job->spec->uid), 16),

@@ -1,5 +1,7 @@
 #include "cli/qsub/site.h"
 
+#include "client/insight.h"
+
 struct client *site_client(struct site *site, struct error *err)
 {
     if (!site->client)
@@ -50,6 +52,19 @@ bool site_list_jobs(struct site *site, const struct job_query *query, job_vector
         return false;
     *jobs = listing.jobs;
     return true;
+}
+
+struct usage site_job_usage(struct site *site, const struct job *job)
+{
+    /* Tools poll the listings of whole queues and large arrays, which must not wake every node. */
+    enum {
+        MOST_TO_MEASURE = 16
+    };
+    const struct usage_report *report = NULL;
+    if (job->run && !job_state_is_final(job->state) && site->jobs_measured++ < MOST_TO_MEASURE)
+        report = client_get_usage(site->client, &(struct usage_request){ { job->id, job->attempt } },
+                                  site->arena, &(struct error){ 0 });
+    return report ? report->usage : job_usage(job);
 }
 
 void *site_call(struct site *site, enum message_kind kind, const void *request, enum message_kind reply_kind,

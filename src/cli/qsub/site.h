@@ -12,6 +12,7 @@ struct site {
     struct client *client;
     const struct status_reply *status;
     const struct cluster_page *cluster;
+    uint32_t jobs_measured;
 };
 
 #define AUTO_SITE CLEANUP(site_close)
@@ -25,6 +26,8 @@ bool site_takes_labels(struct site *site);
 /* The dialect of a command line that fits both. */
 enum dialect site_usual_dialect(struct site *site);
 bool site_list_jobs(struct site *site, const struct job_query *query, job_vector *jobs, struct error *err);
+/* What the job has used. For the first few running jobs of a command, their nodes are asked. */
+struct usage site_job_usage(struct site *site, const struct job *job);
 /* client_call, with the connection made if need be. */
 void *site_call(struct site *site, enum message_kind kind, const void *request, enum message_kind reply_kind,
                 struct error *err);

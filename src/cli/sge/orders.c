@@ -69,7 +69,8 @@ static void report_deletion(struct arena *arena, const struct pick *family)
 static void report_hold(struct arena *arena, const struct pick *family)
 {
     (void)arena;
-    if (!family->ref.tasks) {
+    const struct job *first = family->jobs.items;
+    if (!first->array_id || (!family->ref.tasks && family->jobs.count == 1 && !first->run)) {
         printf("modified hold of job %" PRIu64 "\n", family->ref.id);
         return;
     }

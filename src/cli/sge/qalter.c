@@ -12,7 +12,6 @@ static const struct {
     const char *options, *words;
 } parts[] = {
     { "h", "hold" },
-    { "p", "priority" },
     { "a", "start time" },
     { "A", "account" },
     { "P", "project" },
@@ -111,6 +110,18 @@ static bool alter(const struct invocation *run, struct site *site, const struct 
     return !kinds || picks_order(site, family, (struct job_order){ verb }, err);
 }
 
+static void report(struct arena *arena, const struct option_parser *parser, uint64_t id)
+{
+    const struct qsub_request *typed = parser->target;
+    if (used(parser, "p"))
+        printf("%s sets scheduling priority of job %" PRIu64 " to %d\n", sge_user_at_host(arena), id,
+               typed->qsub.priority);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (used(parser, parts[i].options))
+            printf("modified %s of job %" PRIu64 "\n", parts[i].words, id);
+    }
+}
+
 int sge_qalter(struct invocation *run, struct site *site)
 {
     struct sge_request typed = { 0 };
@@ -136,15 +147,12 @@ int sge_qalter(struct invocation *run, struct site *site)
             show_line(stdout, "denied: job \"%s\" does not exist", pick->written);
         status |= !families.count;
         vector_each (family, &families) {
-            if (!alter(run, site, &typed, family, &err)) {
+            bool altered = alter(run, site, &typed, family, &err);
+            if (altered)
+                report(run->arena, &parser, family->ref.id);
+            else
                 show_line(stdout, "denied: %s", sge_error_text(run->arena, &err));
-                status = 1;
-                continue;
-            }
-            for (size_t i = 0; i < COUNT_OF(parts); i++) {
-                if (used(&parser, parts[i].options))
-                    printf("modified %s of job %" PRIu64 "\n", parts[i].words, family->ref.id);
-            }
+            status |= !altered;
         }
     }
     return status;

@@ -2,7 +2,6 @@
 #include "cli/sge/instances.h"
 
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 struct action {
@@ -188,10 +187,8 @@ int qmod_main(struct invocation *run)
     last->list = arena_printf(run->arena, "%s,%s", last->list, text_join(run->arena, &parser.operands, ","));
 
     AUTO_SITE struct site site = { .arena = run->arena };
-    struct utsname system = { 0 };
-    uname(&system);
-    struct errand errand = { &site, request.force, show_user(run->arena, getuid()) };
-    errand.user_at_host = arena_printf(run->arena, "%s@%s", errand.user, system.nodename);
+    struct errand errand = { &site, request.force, show_user(run->arena, getuid()),
+                             sge_user_at_host(run->arena) };
     vector_each (action, &request.actions)
         status |= carry_out(run, &errand, action);
     return status;

@@ -3,6 +3,7 @@
 #include "cli/qsub/attend.h"
 #include "cli/qsub/show.h"
 #include "cli/sge/request.h"
+#include "cli/slurm/slurm.h"
 
 static void announce_login(const struct job *job)
 {
@@ -39,6 +40,34 @@ static bool compose(const struct invocation *run, struct site *site, struct sge_
     return sge_request_finish(run, site, request, operands, err);
 }
 
+/* How parallel programs start their daemons. It is a step of the job, and srun knows how to make those. */
+static int run_in_job(struct invocation *run, const struct sge_request *request,
+                      const string_vector *operands)
+{
+    struct arena *arena = run->arena;
+    const char *job = getenv("JOB_ID"), *task = text_or(getenv("SGE_TASK_ID"), "undefined");
+    if (!job || operands->count < 2)
+        return show_failure(
+            1, "error: \"qrsh -inherit\" is for a parallel job, and takes one of its hosts and a command");
+    const char *options[] = { "--jobid",
+                              text_equal(task, "undefined") ? job : arena_printf(arena, "%s_%s", job, task),
+                              "--nodelist",
+                              operands->items[0],
+                              "--nodes=1",
+                              "--ntasks=1",
+                              "--external-launcher",
+                              "--mpi=none",
+                              "--unbuffered",
+                              "--quiet",
+                              "--" };
+    string_vector words = { options, COUNT_OF(options) };
+    string_vector command =
+        command_of(arena, request, &(string_vector){ operands->items + 1, operands->count - 1 });
+    vector_each (word, &command)
+        arena_push(arena, &words, *word);
+    return srun_main(&(struct invocation){ run->name, words, arena });
+}
+
 static int run_session(struct invocation *run, bool is_qlogin)
 {
     AUTO_SITE struct site site = { .arena = run->arena };
@@ -52,6 +81,10 @@ static int run_session(struct invocation *run, bool is_qlogin)
                         is_qlogin ? "Run a shell as a job, at this terminal."
                                   : "Run a command or a shell as a job, with this input and output.",
                         &parser);
+    if (request.without_stdin && !freopen("/dev/null", "r", stdin))
+        return show_failure(1, "error: cannot open /dev/null for -nostdin");
+    if (request.inherit)
+        return run_in_job(run, &request, &parser.operands);
     const struct submit_reply *reply = NULL;
     if (!compose(run, &site, &request, &parser.operands, is_qlogin, &err) ||
         !(reply = qsub_submit(run, &site, &request.job, &err)))

@@ -1,4 +1,5 @@
 /* qstat -j: all about a job. Its scheduling info is the answer of `rota why`. */
+#include "base/size.h"
 #include "cli/qsub/show.h"
 #include "cli/sge/qstat.h"
 #include "cli/sge/xml.h"
@@ -82,6 +83,19 @@ static void print_request(struct arena *arena, const struct job *job)
     field("binding:", "NONE");
 }
 
+static void print_usage(struct site *site, const struct job *job)
+{
+    struct usage usage = site_job_usage(site, job);
+    if (usage.source == USAGE_NONE)
+        return;
+    struct short_text peak = sge_size_text(usage.memory_peak_bytes, 3);
+    double cpu_s = (double)usage_cpu_us(&usage) / 1e6;
+    printf("usage %9" PRId64 ":            cpu=%s, mem=%.5f GB s, io=%.5f GB, vmem=%s, maxvmem=%s\n",
+           maybe_or(job->task, 1), show_clock((int64_t)cpu_s).text,
+           (double)usage.memory_peak_bytes / (double)GIB * cpu_s,
+           (double)(usage.read_bytes + usage.write_bytes) / (double)GIB, peak.text, peak.text);
+}
+
 static void print_error(const struct job *job, const struct job *earlier)
 {
     const struct outcome *outcome = earlier && earlier->run ? earlier->run->outcome : NULL;
@@ -126,6 +140,8 @@ static bool print_text(struct site *site, const job_vector *family, struct error
         return false;
     print_origin(site->arena, family->items);
     print_request(site->arena, family->items);
+    vector_each (job, family)
+        print_usage(site, job);
     vector_each (job, family)
         print_error(job, map_get_id(&earlier, job->id));
     map_free(&earlier, NULL);

@@ -75,6 +75,8 @@ static int submit(const struct invocation *run, struct site *site, struct sge_re
     }
     print_id(request, reply->id);
     if (maybe_or(request->at_once, false)) {
+        if (!request->terse)
+            puts("Waiting for immediate job to be scheduled.\n");
         if (!has_started(site, reply->id))
             return show_failure(1, "Your qsub request could not be scheduled, try again later.");
         if (!request->terse)
@@ -96,6 +98,8 @@ int sge_qsub(struct invocation *run, struct site *site, struct script script)
             run, "[OPTION]... [SCRIPT [ARGUMENT]...]",
             "Queue a script as Grid Engine does, from stdin if none is named. Its #$ lines give options too.",
             &parser);
+    if (first.inherit)
+        return show_failure(1, "qsub: ERROR! -inherit is an option of qrsh");
     if (first.binary)
         request.job.script = (struct script){ 0 };
     else if (!qsub_load_script(run->arena, parser.operands.count ? parser.operands.items[0] : NULL,

@@ -144,7 +144,9 @@ static bool set_tasks(const struct option_call *call, struct error *err)
                          "Numerical value invalid in \"-t %.40s\"; write FIRST[-LAST[:STEP]], up to %u",
                          call->value, RANGES_MAX_ID);
     if (!first || !last)
-        return error_set(err, ERR_SYNTAX, "0 is an invalid task id; count from 1");
+        return error_set(
+            err, ERR_SYNTAX,
+            "0 is an invalid task id; count from 1, or for Torque's -t, set ROTA_QSUB_DIALECT=pbs");
     job->qsub.first_task = (uint32_t)MIN(first, last);
     job->qsub.last_task = (uint32_t)MAX(first, last);
     job->qsub.task_step = (uint32_t)step;
@@ -229,7 +231,8 @@ static const struct option_def submit_options[] = {
     { "verbose", IGNORED, .help = "`qstat -j` says why a job waits" },
     { "noshell", SETS(without_shell), .help = "the same as -shell n" },
     { "verify", REFUSED, .help = "use -w v, or `rota check`" },
-    { "inherit", REFUSED, .help = "start tasks on a job's other hosts with mpirun or srun" },
+    { "inherit", SETS(inherit), .help = "for qrsh in a job: run the command on the host that is named before it" },
+    { "nostdin", SETS(without_stdin), .help = "give qrsh's command no input" },
 };
 
 static const struct option_def alter_options[] = {

@@ -247,10 +247,17 @@ static bool settle_slots(struct reading *reading, struct error *err)
     struct qsub_spec *qsub = &reading->request->qsub;
     struct resources *resources = reading->resources;
     struct parallel_environment environment = { .rule = ALLOCATE_ONE_HOST };
+    uint32_t by_resource = reading->slots;
     if (qsub->parallel_environment &&
         (!find_environment(reading->site, qsub->parallel_environment, &environment, err) ||
          !choose_slots(reading, &environment, err)))
         return false;
+    if (by_resource > 1 && by_resource != reading->slots)
+        arena_push(reading->site->arena, &reading->request->warnings,
+                   arena_printf(
+                       reading->site->arena,
+                       "-l slots asks for %u and -pe for %u, which the job gets; leave out one of the counts",
+                       by_resource, reading->slots));
     qsub->parallel_environment = environment.name;
     if (environment.rule == ALLOCATE_ONE_HOST) {
         resources->cpus_per_task = reading->host_slots = reading->slots;

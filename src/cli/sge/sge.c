@@ -9,6 +9,8 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
 struct option_parser sge_parser(struct arena *arena, const struct option_table *table, void *target)
 {
@@ -52,6 +54,13 @@ const char *sge_error_text(struct arena *arena, const struct error *err)
 int sge_fail(const struct invocation *run, const struct error *err)
 {
     return show_failure(1, "error: %s", sge_error_text(run->arena, err));
+}
+
+const char *sge_user_at_host(struct arena *arena)
+{
+    struct utsname system = { 0 };
+    uname(&system);
+    return arena_printf(arena, "%s@%s", show_user(arena, getuid()), system.nodename);
 }
 
 bool sge_read_option_file(struct option_parser *parser, const char *path, bool optional, struct error *err)

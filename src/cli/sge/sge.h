@@ -31,6 +31,8 @@ int sge_help(const struct invocation *run, const char *synopsis, const char *sum
 const char *sge_error_text(struct arena *arena, const struct error *err);
 /* Prints "error: " and that on stderr, and returns 1. */
 int sge_fail(const struct invocation *run, const struct error *err);
+/* How messages name whoever has changed something. */
+const char *sge_user_at_host(struct arena *arena);
 /* Appends the jobs of a list with commas: "12", "12.3", "12.1-9:2", names and patterns. */
 void sge_read_picks(struct arena *arena, const char *list, pick_vector *picks);
 /* Reads a file of options, such as .sge_request. An `optional` one may be missing. */

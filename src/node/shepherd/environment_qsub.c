@@ -58,6 +58,20 @@ static void add_grid_engine(struct variables *environment, const struct environm
     variables_set(environment, "PE_HOSTFILE", facts->host_file);
 }
 
+/* mpirun finds its slots in Slurm's variables, where a chunk with several ranks would count as one. */
+static void add_rank_counts(struct variables *environment, const struct job *job)
+{
+    uint64_t ranks = job->spec->qsub->ranks_per_task;
+    if (ranks <= 1 || job_task_count(job) <= 1)
+        return;
+    AUTO_BUFFER struct buffer counts = { 0 };
+    vector_each (share, &job->run->shares) {
+        buffer_separate(&counts, ",");
+        buffer_printf(&counts, "%" PRIu64, share->tasks * ranks);
+    }
+    variables_set(environment, "SLURM_TASKS_PER_NODE", buffer_text(&counts));
+}
+
 static void add_pbs(struct variables *environment, const struct environment_facts *facts)
 {
     const struct job *job = &facts->launch->job;
@@ -81,7 +95,8 @@ static void add_pbs(struct variables *environment, const struct environment_fact
     variables_set(environment, "PBS_SERVER", server);
     variables_set(environment, "PBS_ACCOUNT", qsub->account);
     variables_set(environment, "PBS_NODEFILE", facts->host_file);
-    variables_put(environment, "PBS_ENVIRONMENT=PBS_BATCH");
+    variables_set(environment, "PBS_ENVIRONMENT",
+                  job->spec->kind == JOB_BATCH ? "PBS_BATCH" : "PBS_INTERACTIVE");
     variables_put(environment, "PBS_NODENUM=0");
     variables_put(environment, "PBS_VNODENUM=0");
     variables_put(environment, "PBS_TASKNUM=1");
@@ -89,6 +104,7 @@ static void add_pbs(struct variables *environment, const struct environment_fact
     variables_set_number(environment, "PBS_NUM_PPN", qsub_share_slots(job, share));
     variables_set_number(environment, "PBS_NP", qsub_slot_count(job));
     variables_set_number(environment, "NCPUS", MAX(job->spec->resources.cpus_per_task, 1));
+    add_rank_counts(environment, job);
     if (job->time_limit_s < DURATION_UNLIMITED)
         variables_set_number(environment, "PBS_WALLTIME", job->time_limit_s);
 }

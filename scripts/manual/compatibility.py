@@ -1,0 +1,56 @@
+#!/usr/bin/env python3
+"""Prints docs/compatibility.md for the build whose commands are in the folder named."""
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from commands import Command, Option, read_commands, read_pbs_forms
+
+PREFACE = """\
+# Compatibility
+
+Every option of the Slurm, Grid Engine and PBS commands is one of three kinds. Any other is an error.
+
+| Kind | What happens |
+|---|---|
+| Honoured | It does what it does in the original. `COMMAND --help` describes it |
+| Ignored | It is accepted, and leaves a warning with the job, or on a terminal |
+| Refused | The command fails, and says what to do instead |
+
+Where behaviour differs, see the pages on [Slurm](from-slurm.md), [Grid Engine](from-grid-engine.md) and
+[PBS](pbs.md). This page is made from the commands' option tables:
+`scripts/manual/compatibility.py build/bin >docs/compatibility.md`."""
+
+
+def family(command: Command) -> str:
+    if command.dialect == "pbs" or command.name in ("pbsnodes", "qsig"):
+        return "PBS and Torque"
+    return "Grid Engine" if command.name.startswith("q") else "Slurm"
+
+
+def spelled(option: Option) -> str:
+    return "/".join(f"`{spelling}`" for spelling in option.spellings)
+
+
+def section(command: Command) -> Iterator[str]:
+    yield f"### {command.name}"
+    honoured = [spelled(option) for option in command.options if option.support == "honoured"]
+    yield f"Honoured: {', '.join(honoured)}." if honoured else "It has no options."
+    rows = [f"| {spelled(option)} | {option.support.title()} | {option.help.replace('|', '&#124;')} |"
+            for option in command.options if option.support != "honoured"]
+    if rows:
+        yield "\n".join(["| Option | Kind | Why, or what to do instead |", "|---|---|---|", *rows])
+
+
+def page(folder: Path) -> str:
+    commands = [command for command in read_commands(folder) if not command.name.startswith("rota")]
+    commands = sorted(commands + read_pbs_forms(folder, commands), key=lambda command: command.name)
+    parts = [PREFACE]
+    for heading in "Slurm", "Grid Engine", "PBS and Torque":
+        parts.append(f"## {heading}")
+        parts += [part for command in commands if family(command) == heading for part in section(command)]
+    return "\n\n".join(parts)
+
+
+if __name__ == "__main__":
+    print(page(Path(sys.argv[1])))
