@@ -2,6 +2,7 @@
 #include "controller/controller.h"
 
 #include "base/size.h"
+#include "controller/persistence.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
@@ -291,31 +292,6 @@ static void on_committed(struct task *task)
     commit_free(commit);
 }
 
-static void add_changes_to_batch(const struct changes *changes, struct batch *batch)
-{
-    vector_each (id, &changes->gone)
-        batch_drop_live_job(batch, *id);
-    vector_each (job, &changes->live)
-        batch_put_live_job(batch, job);
-    vector_each (job, &changes->ended)
-        batch_add_attempt(batch, job);
-    vector_each (step, &changes->ended_steps)
-        batch_add_step(batch, step);
-    vector_each (series, &changes->series)
-        batch_add_series(batch, series);
-    vector_each (entry, &changes->entries)
-        batch_put_entry(batch, entry);
-    vector_each (array, &changes->arrays)
-        batch_put_array(batch, array);
-    vector_each (name, &changes->nodes_gone)
-        batch_drop_node(batch, *name);
-    vector_each (node, &changes->nodes)
-        batch_put_node(batch, node);
-    if (changes->overrides_changed)
-        batch_replace_overrides(batch, changes->overrides.items, changes->overrides.count);
-    batch->next_id = changes->next_id;
-}
-
 /* An effect for an agent that is away is dropped: its next hello makes up for it. */
 static void take_in_changes(struct commit *commit)
 {
@@ -323,7 +299,7 @@ static void take_in_changes(struct commit *commit)
     struct changes *changes = &commit->changes;
     *changes = core_take_changes(controller->core);
     commit->changes_core = true;
-    add_changes_to_batch(changes, &commit->batch);
+    persistence_save(changes, &commit->batch);
     vitals_count_events(&controller->signs, &changes->events);
     events_record(controller, changes);
     commit->effect_peers =

@@ -27,6 +27,7 @@ struct lead {
     const char *name;
     struct short_text holder;
     _Atomic int64_t vouched_ms;
+    atomic_bool lapsed;
     pthread_t thread;
     int stop_fd;
 };
@@ -39,9 +40,11 @@ static bool pulse(struct lead *lead)
         lead->connection, lead->name,
         "UPDATE leader SET seen = clock_timestamp() WHERE pid = $1 AND " IS_CONNECTED " RETURNING pid",
         lead->holder.text, &ignored);
-    bool held = PQntuples(result) == 1;
-    lead->vouched_ms = held ? sent_ms : -VOUCHED_FOR_MS;
-    return held;
+    if (PQntuples(result) == 1)
+        lead->vouched_ms = sent_ms;
+    else
+        lead->lapsed = true;
+    return !lead->lapsed;
 }
 
 static void *keep_pulsing(void *context)
@@ -97,9 +100,11 @@ struct lead *lead_take(PGconn *connection, const char *url, const char *name, st
     return lead;
 }
 
-bool lead_is_held(const struct lead *lead)
+bool lead_is_held(struct lead *lead)
 {
-    return clock_steady_ms() - lead->vouched_ms < VOUCHED_FOR_MS;
+    if (clock_steady_ms() - lead->vouched_ms >= VOUCHED_FOR_MS)
+        lead->lapsed = true;
+    return !lead->lapsed;
 }
 
 void lead_free(struct lead *lead)

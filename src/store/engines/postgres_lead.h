@@ -12,6 +12,6 @@ struct lead;
 /* Takes the lead for `connection` if nobody has it or its holder has fallen silent, and then keeps it from a
  * thread and a connection of its own, so that a long commit or load does not look like silence. */
 struct lead *lead_take(PGconn *connection, const char *url, const char *name, struct error *err);
-/* False from before the moment at which another could take it for silence. */
-bool lead_is_held(const struct lead *lead);
+/* False from before the moment at which another could take it for silence, and then for good. */
+bool lead_is_held(struct lead *lead);
 void lead_free(struct lead *lead); /* Accepts NULL. */
