@@ -204,9 +204,6 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
 {
     struct step_port *port = context;
     struct queue *queue = from->sa_family == AF_UNIX ? &port->local_queue : &port->network_queue;
-    if (queue->count == MOST_CALLERS)
-        turn_away(CONTAINER_OF(queue->callers.first, struct caller, peers),
-                  &(struct error){ ERR_BUSY, "too many connections wait" });
     struct caller *caller = xmalloc(sizeof *caller);
     *caller = (struct caller){ .port = port,
                                .queue = queue,
@@ -224,6 +221,9 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
         caller->name = endpoint_address((const struct endpoint *)from);
         tcp_tune(fd);
     }
+    if (queue->count > MOST_CALLERS)
+        turn_away(CONTAINER_OF(queue->callers.first, struct caller, peers),
+                  &(struct error){ ERR_BUSY, "too many connections wait" });
     attend(caller);
 }
 
