@@ -67,15 +67,16 @@ def test_zsh_completes(prefix, tmp_path):
 
 
 @pytest.fixture
-def supervise(lab):
-    """Starts rota supervise as systemd does, and returns once it has said that it is ready."""
+def supervise(make_cluster):
+    """Starts rota supervise as systemd does, and returns once it has said that it is ready.
+    It is ended before the clusters are."""
     started = []
 
-    def start():
+    def start(cluster):
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
-            listener.bind(f"\0{lab.root}")
+            listener.bind(f"\0{cluster.root}")
             listener.settimeout(PATIENCE_S)
-            started.append(lab.start("rota", "supervise", env={"NOTIFY_SOCKET": f"@{lab.root}"}))
+            started.append(cluster.start("rota", "supervise", env={"NOTIFY_SOCKET": f"@{cluster.root}"}))
             assert listener.recv(64) == b"READY=1"
         return started[-1]
 
@@ -89,24 +90,33 @@ def test_restarting_the_service_leaves_jobs_running(lab, supervise):
     job = lab.submit("--wrap", f"echo started; {lab.gate}; echo ended")
     lab.wait_text(f"slurm-{job}.out")
     by_hand = lab.pid("controller")
-    supervisor = supervise()
+    supervisor = supervise(lab)
     daemons = [lab.pid("controller"), lab.pid("agent-n1")]
     assert by_hand not in daemons
 
     supervisor.terminate()
     assert supervisor.wait(PATIENCE_S) == 0
     wait_until(lambda: not any(map(process_state, daemons)))
-    supervise()
+    supervise(lab)
     lab.open_gate()
     assert lab.output_of(job) == "started\nended\n"
     assert lab.accounted(job, "State", "-X") == ["COMPLETED"]
 
 
 def test_the_service_restarts_daemons_until_the_cluster_is_brought_down(lab, supervise):
-    supervisor = supervise()
+    supervisor = supervise(lab)
     lab.kill("controller", "agent-n1")
     wait_until(lambda: lab.attempt("sinfo").returncode == 0)
     assert lab.output_of(lab.submit("-w", "n1", "--wrap", "echo back")) == "back\n"
     lab.run("rota", "down")
     assert supervisor.wait(PATIENCE_S) == 0
     assert "controller.pid has ended" in supervisor.stderr.read()
+
+
+def test_the_service_keeps_a_joined_node_up(make_cluster, supervise):
+    head = make_cluster().listen()
+    node = head.join("n1")
+    supervise(node)
+    node.kill("agent-n1")
+    assert head.output_of(head.submit("--wrap", "echo $SLURMD_NODENAME")) == "n1\n"
+    assert not (node.dir / "controller.pid").exists()
