@@ -13,13 +13,14 @@ RECORD_TYPE(gpu_device, FIELD(gpu_device, number), FIELD(gpu_device, minor), FIE
 RECORD_TYPE(confine_plan, FIELD_IN_PLACE(confine_plan, parents, cgroup_paths),
             FIELD(confine_plan, memory_bytes), FIELD_VECTOR_OF(confine_plan, cpus, cpu_unit),
             FIELD(confine_plan, simulated), FIELD(confine_plan, borrows), FIELD(confine_plan, loan),
-            FIELD_VECTOR_OF(confine_plan, devices, gpu_device), FIELD(confine_plan, gpus));
+            FIELD_VECTOR_OF(confine_plan, devices, gpu_device), FIELD(confine_plan, gpus),
+            FIELD(confine_plan, node_jobs));
 
 RECORD_TYPE(gpu_reading, FIELD(gpu_reading, number), FIELD(gpu_reading, busy_percent),
             FIELD(gpu_reading, memory_bytes));
 
 RECORD_TYPE(confine_update, FIELD(confine_update, has_loan), FIELD(confine_update, loan),
-            FIELD_VECTOR_OF(confine_update, gpus, gpu_reading));
+            FIELD_VECTOR_OF(confine_update, gpus, gpu_reading), FIELD(confine_update, node_jobs));
 
 RECORD_TYPE(confine_claim, FIELD(confine_claim, job), FIELD(confine_claim, attempt),
             FIELD(confine_claim, threads), FIELD(confine_claim, gpus), FIELD(confine_claim, borrows),

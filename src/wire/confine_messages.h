@@ -36,6 +36,7 @@ struct confine_plan {
     u32_vector loan;             /* Their threads, for now. */
     gpu_device_vector devices;   /* All that the node has, in the driver's order. */
     u32_vector gpus;             /* The numbers of the job's. */
+    uint32_t node_jobs;          /* About how many run on the node. They share the time for sampling. */
 };
 
 struct gpu_reading {
@@ -49,6 +50,7 @@ struct confine_update {
     bool has_loan;
     u32_vector loan;
     gpu_reading_vector gpus;
+    uint32_t node_jobs; /* 0: no news. */
 };
 
 /* What the next agent must know of a running job. */

@@ -44,9 +44,9 @@ static void read_load(const struct gpu *gpu, unsigned *percent, unsigned long lo
     char path[4096];
     snprintf(path, sizeof path, "%s/%u", getenv("STAND_IN_LOADS"), gpu->index);
     FILE *file = fopen(path, "r");
-    if (!file || fscanf(file, "%u %llu", percent, bytes) != 2)
-        *bytes = *percent = 0;
-    *bytes <<= 20;
+    char line[64], *rest;
+    *percent = (unsigned)strtoul(file && fgets(line, sizeof line, file) ? line : "", &rest, 10);
+    *bytes = strtoull(rest, NULL, 10) << 20;
     if (file)
         fclose(file);
 }

@@ -3,6 +3,7 @@
 It needs qemu-system-x86, busybox-static, cpio, systemd, dbus, dbus-user-session and a Debian kernel.
 ROTA_TEST_KERNEL names a folder where that is unpacked, if it is not installed."""
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -15,6 +16,7 @@ GUEST = Path(__file__).with_name("guest")
 KERNEL_ROOT = Path(os.environ.get("ROTA_TEST_KERNEL", "/"))
 MODULES = ("virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci netfs fscache 9pnet "
            "9pnet_virtio 9p").split()
+PROGRAMS = "qemu-system-x86_64", "busybox", "cpio", "busctl", "dbus-daemon"
 PATIENCE_S = 1200
 
 
@@ -22,7 +24,8 @@ def make_initramfs(folder, release):
     shutil.copytree(GUEST, folder / "guest")
     shutil.copy(GUEST / "init", folder)
     shutil.copy(shutil.which("busybox"), folder)
-    found = [path for name in MODULES for path in (KERNEL_ROOT / "lib/modules" / release).rglob(f"{name}.ko*")]
+    modules = KERNEL_ROOT / "lib/modules" / release
+    found = [path for name in MODULES for path in modules.rglob(f"{name}.ko*")]
     (folder / "modules").write_text("".join(f"{Path(shutil.copy(path, folder)).name}\n" for path in found))
     (folder / "build").write_text(str(BIN.parent))
     subprocess.run("find . | cpio --quiet -o -H newc >../initramfs", shell=True, cwd=folder, check=True)
@@ -32,18 +35,18 @@ def make_initramfs(folder, release):
 @pytest.mark.slow
 def test_jobs_are_confined_in_a_scope_that_systemd_delegates(tmp_path):
     kernel = max(KERNEL_ROOT.glob("boot/vmlinuz-*"), default=None)
-    if not kernel or not all(map(shutil.which, ["qemu-system-x86_64", "busybox", "cpio", "busctl", "dbus-daemon"])):
+    if not kernel or not all(map(shutil.which, PROGRAMS)):
         pytest.skip("it needs the packages that the head of this file names")
     initramfs = make_initramfs(tmp_path / "root", kernel.name.removeprefix("vmlinuz-"))
     console = tmp_path / "console"
     subprocess.run(
-        ["qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "1024", "-nodefaults", "-nic", "none",
-         "-display", "none", "-serial", f"file:{console}", "-no-reboot", "-kernel", kernel, "-initrd", initramfs,
-         "-append", "console=ttyS0 loglevel=1 panic=-1",
+        ["qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "1024", "-nodefaults",
+         "-nic", "none", "-display", "none", "-serial", f"file:{console}", "-no-reboot",
+         "-kernel", kernel, "-initrd", initramfs, "-append", "console=ttyS0 loglevel=1 panic=-1",
          "-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap"],
         stdin=subprocess.DEVNULL, timeout=PATIENCE_S, check=True)
     said = console.read_text(errors="replace")
-    seen = dict(line.removeprefix("seen ").split(": ", 1) for line in said.splitlines() if line.startswith("seen "))
+    seen = dict(re.findall(r"^seen (.*?): (.*)$", said, re.MULTILINE))
     each = {"doctor": "cgroup v2 limits", "oom": "OUT_OF_MEMORY perl", "peak": "cgroup_v2 60M", "cpuset": "1",
             "step": "job3.1/step0", "leftovers": "0"}
     expected = {f"{user} {name}": value for user in ("root", "nobody") for name, value in each.items()}

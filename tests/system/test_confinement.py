@@ -14,7 +14,8 @@ from harness import process_state, wait_until
 MIB = 1 << 20
 ROOMY = "NodeName=n1 CPUs=64 RealMemory=4000\nPartitionName=all Nodes=n1\n"
 SYNTHETIC = "package:2 [numa(memory=4294967296)] core:4 pu:2"
-LENDING = "NodeName=n1 CPUs=2\nPartitionName=firm Nodes=n1 Default=YES\nPartitionName=kind Nodes=n1 LendIdleCPUs=YES\n"
+LENDING = ("NodeName=n1 CPUs=2\nPartitionName=firm Nodes=n1 Default=YES\n"
+           "PartitionName=kind Nodes=n1 LendIdleCPUs=YES\n")
 OWN_CPUS = sorted(os.sched_getaffinity(0))
 
 each_way = pytest.mark.parametrize("way", ["auto", "none"])
@@ -73,15 +74,16 @@ def test_only_the_step_that_ran_out_of_memory_is_blamed(make_cluster, way):
                          "until [ -e up ]; do sleep 0.02; done\n"
                          f"srun -n1 --overlap {hog(200, 'sleep 600')}; touch gate; wait")
     cluster.wait_done(job)
-    states = dict(line.split("|") for line in cluster.accounted(job, "JobID,State"))
-    assert (states[f"{job}"], states[f"{job}.0"], states[f"{job}.1"]) == ("OUT_OF_MEMORY", "COMPLETED", "OUT_OF_MEMORY")
+    expected = {f"{job}|OUT_OF_MEMORY", f"{job}.0|COMPLETED", f"{job}.1|OUT_OF_MEMORY"}
+    assert expected <= set(cluster.accounted(job, "JobID,State"))
     assert usage(cluster, job)["oom_kills"] == 1
 
 
 def test_a_step_can_ask_to_end_at_its_first_kill(make_cluster):
     cluster = start(make_cluster, ROOMY)
     task = f"[ $SLURM_PROCID = 0 ] || {hog(100, 'sleep 600')}; sleep 600"
-    assert "Out Of Memory" in cluster.attempt("srun", "-n2", "--mem=50", "--oom-kill-step", "sh", "-c", task).stderr
+    result = cluster.attempt("srun", "-n2", "--mem=50", "--oom-kill-step", "sh", "-c", task)
+    assert "Out Of Memory" in result.stderr
 
 
 def test_a_step_is_held_to_the_memory_that_it_asked_for(make_cluster):
@@ -136,7 +138,8 @@ def test_a_crowded_job_is_seen_to_wait_and_keeps_a_series(make_cluster, way):
 @each_way
 def test_a_steps_work_is_counted_once(make_cluster, way):
     cluster = start(make_cluster, ROOMY, ROTA_CGROUPS=way)
-    job = cluster.submit("--wrap", "srun sh -c 'dd if=/dev/zero of=/dev/null bs=1M count=50; echo >up; sleep 600; :'")
+    task = "dd if=/dev/zero of=/dev/null bs=1M count=50; echo >up; sleep 600; :"
+    job = cluster.submit("--wrap", f"srun sh -c '{task}'")
     cluster.wait_text("up")
     script, step = ({process["pid"] for process in run["tree"]} for run in usage(cluster, job)["live"])
     assert script and step and script.isdisjoint(step)
@@ -148,6 +151,7 @@ def test_a_steps_work_is_counted_once(make_cluster, way):
 def test_a_suspended_job_is_stopped_and_then_frozen(make_cluster):
     cluster = start(make_cluster, ROOMY)
     job, pid = start_held(cluster)
+    usage(cluster, job)  # It answers once the job has all of its groups.
     events = [path for group in own_groups(pid) for path in group.glob("cgroup.events")]
     if not events:
         pytest.skip("this user can make no v2 groups here")
@@ -162,6 +166,7 @@ def test_a_suspended_job_is_stopped_and_then_frozen(make_cluster):
 def test_groups_are_removed(make_cluster, victims):
     cluster = start(make_cluster, ROOMY)
     job, pid = start_held(cluster)
+    usage(cluster, job)
     groups = own_groups(pid)
     if not groups:
         pytest.skip("this user can make no cgroups here")
@@ -226,7 +231,8 @@ def test_tasks_are_placed_by_topology(make_cluster):
 
 def test_steps_side_by_side_get_different_cores(make_cluster):
     cluster = start(make_cluster, None, HWLOC_SYNTHETIC=SYNTHETIC)
-    step = "srun -n1 --exact sh -c 'echo $ROTA_TASK_CPUS >>seen; until [ $(wc -l <seen) = 2 ]; do sleep 0.02; done'"
+    task = "echo $ROTA_TASK_CPUS >>seen; until [ $(wc -l <seen) = 2 ]; do sleep 0.02; done"
+    step = f"srun -n1 --exact sh -c '{task}'"
     cluster.wait_done(cluster.submit("-n2", "--wrap", f"{step} & {step} & wait"))
     assert sorted(cluster.wait_text("seen").split()) == ["0-1", "2-3"]
 

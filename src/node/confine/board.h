@@ -20,6 +20,7 @@ struct board {
 
     /* The job's shepherd writes these. A step that reads one halfway is put right at the next sample. */
     struct thread_set threads; /* The job's own, with any loan. */
+    _Atomic uint32_t node_jobs;
     _Atomic size_t gpu_count;
     struct gpu_reading gpus[NVML_MOST_GPUS];
 

@@ -152,7 +152,11 @@ bool cgroup_make_job(struct cgroup *group, struct arena *arena, const char *name
         paths.devices = NULL;
     *group = (struct cgroup){ paths, name, paths.unified_memory ? paths.unified : paths.memory,
                               .unified_fd = -1, .memory_fd = -1 };
-    if (make_folder(paths.unified, err) && make_folder(paths.memory, err) &&
+    if (paths.memory && !denied_minors->count) {
+        group->deferred_path = paths.unified;
+        group->paths.unified = NULL;
+    }
+    if (make_folder(group->paths.unified, err) && make_folder(paths.memory, err) &&
         make_folder(paths.devices, err) && open_folders(group, err) &&
         limit_memory(group, plan->memory_bytes, err) && deny_devices(group, denied_minors, err))
         return true;
@@ -160,10 +164,29 @@ bool cgroup_make_job(struct cgroup *group, struct arena *arena, const char *name
     return false;
 }
 
+bool cgroup_complete(struct cgroup *group)
+{
+    const char *path = group->deferred_path;
+    group->deferred_path = NULL;
+    /* A step may have made it already. */
+    if (!path || (mkdir(path, 0755) < 0 && errno != EEXIST))
+        return false;
+    group->paths.unified = path;
+    group->unified_fd = open_folder(path);
+    return true;
+}
+
+void cgroup_adopt(const struct cgroup *group, pid_t process)
+{
+    kernel_file_write(group->unified_fd, "cgroup.procs", short_text_printf("%d", process).text);
+}
+
 bool cgroup_make_step(struct cgroup *group, struct arena *arena, uint32_t step, struct error *err)
 {
     group->is_step = true;
     group->unified_fd = group->memory_fd = -1;
+    cgroup_complete(group);
+    fd_close(&group->unified_fd);
     group->paths.unified = below(arena, group->paths.unified, short_text_printf("step%u", step).text);
     if (make_folder(group->paths.unified, err) && open_folders(group, err))
         return true;

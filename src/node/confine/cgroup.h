@@ -14,6 +14,7 @@ struct cgroup {
     struct cgroup_paths paths; /* Of the groups themselves. A step has its job's, but for `unified`. */
     const char *name;          /* Of the job's groups. */
     const char *memory_path;   /* In whichever hierarchy has that controller, or NULL. */
+    const char *deferred_path; /* Of a v2 group that cgroup_complete has yet to make. */
     bool is_step;
     int unified_fd, memory_fd;
 };
@@ -38,6 +39,10 @@ bool cgroup_make_job(struct cgroup *group, struct arena *arena, const char *name
                      const struct confine_plan *plan, const u32_vector *denied_minors, struct error *err);
 /* Turns a copy of the job's into the step's. It opens descriptors of its own. */
 bool cgroup_make_step(struct cgroup *group, struct arena *arena, uint32_t step, struct error *err);
+/* Beside v1, a job's v2 group only adds what a brief job has no use for, so it is made later. If this has
+ * made it now, move the job's processes in. */
+bool cgroup_complete(struct cgroup *group);
+void cgroup_adopt(const struct cgroup *group, pid_t process);
 void cgroup_remove(struct cgroup *group);
 /* Kills what is in a job's groups, and removes them. False while some of it is still there. */
 bool cgroup_clear_up(const struct cgroup_paths *parents, const char *name);

@@ -37,6 +37,7 @@ struct confinement *confine_open_job(const struct spool *spool, struct run_id ru
         error_fill_errno(err, "cannot prepare to confine the job");
     } else if (cgroup_make_job(&job->group, &job->arena, cgroup_name(&job->arena, spool->path, run), plan,
                                &denied, err)) {
+        job->board->node_jobs = plan->node_jobs;
         binding_open_job(job);
         sampling_open(job);
         return job;
@@ -107,7 +108,7 @@ void confine_freeze(struct confinement *confinement, bool frozen)
     /* The second round catches a process that left its group during the first. */
     confine_signal(confinement, SIGSTOP, 0);
     confine_signal(confinement, SIGSTOP, 0);
-    if (confinement->group.paths.unified) {
+    if (confinement->group.paths.unified || confinement->group.deferred_path) {
         confinement->freeze_by_ms = maybe_of(now_ms + STOP_PATIENCE_MS);
         sampling_hasten(confinement, now_ms);
     }
@@ -138,6 +139,8 @@ bool confine_ran_out_of_memory(const struct confinement *confinement)
 void confine_update(struct confinement *confinement, const struct confine_update *update)
 {
     int64_t now_ms = clock_steady_ms();
+    if (update->node_jobs)
+        confinement->board->node_jobs = update->node_jobs;
     if (update->has_loan) {
         binding_set_loan(confinement, &update->loan);
         if (confinement->is_rebinding)
@@ -158,6 +161,8 @@ void confine_close(struct confinement *confinement, struct arena *arena, struct 
     sampling_finish(confinement, arena, usage, series);
     if (confinement->group.is_step)
         binding_return_cpus(confinement);
+    else if (confinement->board->had_steps)
+        cgroup_complete(&confinement->group); /* So that it is removed. */
     cgroup_remove(&confinement->group);
     discard(confinement);
 }

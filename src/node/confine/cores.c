@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 
+#include <assert.h>
+
 cpu_unit_vector cores_split(struct arena *arena, const cpu_unit_vector *cores)
 {
     cpu_unit_vector cpus = { 0 };
@@ -195,6 +197,7 @@ bool cores_for_task(const struct task_cores *layout, uint32_t index, struct thre
     if (kind == BIND_LIST)
         return threads_by_list(layout, index, threads, err);
     size_t count = layout->step->count;
+    assert(count && layout->tasks);
     bool divides = layout->cpus_per_task ? (size_t)layout->cpus_per_task * layout->tasks <= count
                                          : count % layout->tasks == 0;
     if (kind == BIND_NONE || (kind == BIND_AUTO && !divides))

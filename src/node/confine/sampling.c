@@ -21,7 +21,9 @@ enum {
     /* With no cgroup to hold it, a job that grows is looked at before it could be far over its limit. */
     FASTEST_GROWTH_BYTES_PER_MS = 2 << 20,
     SHORTEST_INTERVAL_MS = 50,
-    REST_PER_COST = 100, /* However many threads a run has, sampling it takes about 1% of a core at most. */
+    /* However many jobs and threads a node has, sampling them all takes about this part of a core at most. */
+    REST_PER_COST = 200,
+    WAKING_COST_US = 40,
 };
 
 /* A step that asks for less than its job has is held to that as a job with no cgroup is. */
@@ -113,13 +115,12 @@ static int64_t own_cpu_us(void)
     return used.tv_sec * 1000000 + used.tv_nsec / 1000;
 }
 
-/* False if nothing has run since the last. */
-static bool sample(struct confinement *confinement)
+static void sample(struct confinement *confinement)
 {
     struct tally *tally = &confinement->tally;
     if (!tally_has_changed(tally)) {
         tally_rest(tally);
-        return false;
+        return;
     }
     /* A victim is known from the census before its death, or is caught dying by the one after. */
     struct census census = census_take(&tally->exempt);
@@ -127,7 +128,6 @@ static bool sample(struct confinement *confinement)
     sampling_look_for_kills(confinement);
     tally_sample(tally, census);
     oom_enforce(&confinement->oom, tally);
-    return true;
 }
 
 static int64_t usual_interval_ms(int64_t age_ms)
@@ -135,19 +135,22 @@ static int64_t usual_interval_ms(int64_t age_ms)
     return MIN(MAX(age_ms / SAMPLES_PER_AGE, FIRST_INTERVAL_MS), LONGEST_INTERVAL_MS);
 }
 
-static int64_t pause_ms(const struct confinement *confinement, int64_t now_ms, bool grew)
+static int64_t pause_ms(const struct confinement *confinement, int64_t now_ms, int64_t cost_us, bool grew)
 {
     const struct tally *tally = &confinement->tally;
-    uint64_t limit_bytes = confinement->oom.limit_bytes;
+    int64_t age_ms = now_ms - tally->start_ms,
+            rest_ms = MIN(cost_us * REST_PER_COST / 1000, LONGEST_INTERVAL_MS);
+    int64_t pause = MAX(confinement->point_at_ms - now_ms, rest_ms * MAX(confinement->board->node_jobs, 1));
     /* The first second has two samples more, for the sake of short runs. */
-    int64_t age_ms = now_ms - tally->start_ms, pause = confinement->point_at_ms - now_ms;
-    if (age_ms < FIRST_INTERVAL_MS / 4)
-        pause = 2 * age_ms;
+    if (age_ms < FIRST_INTERVAL_MS)
+        pause = age_ms < FIRST_INTERVAL_MS / 4 ? 2 * age_ms : FIRST_INTERVAL_MS - age_ms;
+    pause = MIN(pause, LONGEST_INTERVAL_MS);
+    uint64_t limit_bytes = confinement->oom.limit_bytes;
     if (!limit_bytes)
         return pause;
-    int64_t safe_ms =
-        (int64_t)((limit_bytes - MIN(tally->memory_bytes, limit_bytes)) / FASTEST_GROWTH_BYTES_PER_MS);
-    return MIN(pause, MAX(safe_ms, grew ? SHORTEST_INTERVAL_MS : FIRST_INTERVAL_MS));
+    uint64_t safe_ms = (limit_bytes - MIN(tally->memory_bytes, limit_bytes)) / FASTEST_GROWTH_BYTES_PER_MS;
+    int64_t least_ms = grew ? SHORTEST_INTERVAL_MS : FIRST_INTERVAL_MS;
+    return MIN(pause, MAX((int64_t)safe_ms, MAX(least_ms, rest_ms / 8)));
 }
 
 static void freeze_once_stopped(struct confinement *confinement, int64_t now_ms)
@@ -163,25 +166,40 @@ static void freeze_once_stopped(struct confinement *confinement, int64_t now_ms)
     }
 }
 
+/* The second round is for the children that were forked during the first. */
+static void complete_group(struct confinement *confinement)
+{
+    if (!cgroup_complete(&confinement->group))
+        return;
+    for (int round = 0; round < 2; round++) {
+        CLEANUP(census_free) struct census census = census_take(&confinement->tally.exempt);
+        vector_each (member, &census.members) {
+            if (!member->is_exempt)
+                cgroup_adopt(&confinement->group, member->process.pid);
+        }
+    }
+}
+
 static void sample_on_time(struct confinement *confinement, int64_t now_ms)
 {
     struct tally *tally = &confinement->tally;
     listen_for_inquiries(confinement);
     set_alarm(confinement);
+    complete_group(confinement);
     if (confinement->is_rebinding)
         binding_move_threads(confinement); /* Again, for a process that was forked during the first time. */
     confinement->is_rebinding = false;
     uint64_t before_bytes = tally->memory_bytes;
     int64_t before_us = own_cpu_us();
-    int64_t rest_ms = sample(confinement) ? (own_cpu_us() - before_us) * REST_PER_COST / 1000 : 0;
+    sample(confinement);
+    int64_t cost_us = own_cpu_us() - before_us + WAKING_COST_US;
     gpus_count_use(confinement, now_ms);
     if (now_ms >= confinement->point_at_ms) {
         tally_add_point(tally, now_ms);
         confinement->point_at_ms = now_ms + usual_interval_ms(now_ms - tally->start_ms);
     }
     bool grew = tally->memory_bytes > before_bytes || tally->memory_bytes > confinement->oom.limit_bytes;
-    confinement->sample_at_ms =
-        now_ms + MAX(pause_ms(confinement, now_ms, grew), MIN(rest_ms, LONGEST_INTERVAL_MS));
+    confinement->sample_at_ms = now_ms + pause_ms(confinement, now_ms, cost_us, grew);
     if (confinement->freeze_by_ms.set)
         freeze_once_stopped(confinement, now_ms);
 }

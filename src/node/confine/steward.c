@@ -21,6 +21,7 @@ enum {
     /* A core that comes free is mostly taken again at once, so it is lent only after this long. */
     LOAN_DELAY_MS = 100,
     CLEAR_UP_RETRY_MS = 100,
+    HEADCOUNT_DELAY_MS = 500,
 };
 
 struct steward {
@@ -37,7 +38,8 @@ struct steward {
     int ledger_fd;
     const struct confine_ledger *old_ledger;
     struct thread_set lent; /* No borrower has more than this. */
-    struct event *lend, *clear_up;
+    uint32_t told_jobs;     /* How many jobs the shepherds take the node to have. */
+    struct event *lend, *clear_up, *headcount;
     struct gpu_watch *gpu_watch;
 };
 
@@ -119,7 +121,8 @@ static uint32_t *count_holders(const struct steward *steward, struct arena *aren
 static u32_vector list_threads(struct arena *arena, const struct thread_set *set)
 {
     u32_vector threads = { 0 };
-    thread_set_each(thread, set) arena_push(arena, &threads, thread);
+    thread_set_each (thread, set)
+        arena_push(arena, &threads, thread);
     return threads;
 }
 
@@ -187,9 +190,23 @@ static void on_gpu_readings(void *context, const gpu_reading_vector *readings)
     }
 }
 
+/* Every shepherd is woken for it, so small changes are not told. */
+static void on_headcount(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct steward *steward = context;
+    uint32_t jobs = (uint32_t)steward->claims.count;
+    if (4 * jobs <= 5 * steward->told_jobs && 2 * jobs >= steward->told_jobs)
+        return;
+    steward->told_jobs = jobs;
+    vector_each (claim, &steward->claims)
+        send_update(steward, *claim, &(struct confine_update){ .node_jobs = jobs });
+}
+
 static void add_claim(struct steward *steward, const struct confine_claim *claim)
 {
     vector_push(&steward->claims, record_clone(&confine_claim_type, claim));
+    start_timer(steward->headcount, HEADCOUNT_DELAY_MS);
     if (claim->gpus.count && steward->gpu_watch)
         gpu_watch_ask(steward->gpu_watch);
 }
@@ -247,6 +264,7 @@ struct steward *steward_open(struct event_base *base, const struct spool *spool,
         .cpus_fd = -1,
         .lend = evtimer_new(base, on_lend, steward),
         .clear_up = evtimer_new(base, on_clear_up, steward),
+        .headcount = evtimer_new(base, on_headcount, steward),
         .gpu_watch = nvml_gpus()->devices.count ? gpu_watch_open(base, on_gpu_readings, steward) : NULL,
     };
     struct error ignored; /* Without a topology jobs are not bound. */
@@ -315,6 +333,7 @@ void steward_plan(struct steward *steward, const struct launch *launch, struct b
         .simulated = steward->topology.simulated,
         .devices = nvml_gpus()->devices,
         .gpus = share->gpus,
+        .node_jobs = steward->told_jobs,
     };
     struct thread_set threads = cores_threads(&plan.cpus);
     add_claim(steward, &(struct confine_claim){ launch->wish.run.job, launch->wish.run.attempt,
@@ -350,6 +369,7 @@ void steward_release(struct steward *steward, struct run_id run)
         return;
     free(*claim);
     *claim = steward->claims.items[--steward->claims.count];
+    start_timer(steward->headcount, HEADCOUNT_DELAY_MS);
     revise_loan(steward);
     AUTO_ARENA struct arena arena = { 0 };
     if (!cgroup_clear_up(steward->parents, cgroup_name(&arena, steward->spool->path, run)))
@@ -367,6 +387,7 @@ void steward_close(struct steward *steward)
     vector_free(&steward->claims);
     gpu_watch_close(steward->gpu_watch);
     event_free(steward->lend);
+    event_free(steward->headcount);
     event_free(steward->clear_up);
     fd_close(&steward->cpus_fd);
     fd_close(&steward->ledger_fd);
