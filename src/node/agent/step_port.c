@@ -221,10 +221,10 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
         caller->name = endpoint_address((const struct endpoint *)from);
         tcp_tune(fd);
     }
+    attend(caller);
     if (queue->count > MOST_CALLERS)
         turn_away(CONTAINER_OF(queue->callers.first, struct caller, peers),
                   &(struct error){ ERR_BUSY, "too many connections wait" });
-    attend(caller);
 }
 
 static void each_caller(struct step_port *port, void (*act)(struct caller *))
