@@ -1,0 +1,242 @@
+/* What src/controller does around the core: one commit at a time, and nothing sent before it is stored. */
+#include "world.h"
+
+#include "base/text.h"
+#include "core/node_events.h"
+
+#include <string.h>
+
+struct parcel {
+    struct link *link;
+    struct bytes frames;
+};
+
+struct commit {
+    struct batch batch;
+    VECTOR(struct parcel) parcels;
+    VECTOR(struct errand *) errands;
+};
+
+static struct {
+    uint64_t epoch;
+    struct leases leases;
+    struct commit *open, *in_flight;
+    VECTOR(struct link *) links;
+} controller;
+
+static const struct caller operator_caller = { .is_operator = true };
+
+static int64_t wall_ms(void)
+{
+    return world.now_ms + world.controller_skew_ms;
+}
+
+static void open_commit(void)
+{
+    controller.open = arena_new(&world.arena, struct commit);
+}
+
+static void send_after_commit(struct link *link, enum message_kind kind, const void *body)
+{
+    AUTO_BUFFER struct buffer frame = { 0 };
+    message_encode(kind, body, &frame);
+    arena_push(&world.arena, &controller.open->parcels,
+               (struct parcel){ link, { arena_copy(&world.arena, frame.data, frame.size), frame.size } });
+}
+
+static void on_close(void *context, const struct error *cause)
+{
+    (void)cause;
+    struct link *link = context;
+    link_hang_up(link);
+    if (link->node->at_controller != link)
+        return;
+    link->node->at_controller = NULL;
+    core_node_disconnected(world.core, link->node->name);
+}
+
+static void take_hello(struct link *link, const struct agent_hello *hello)
+{
+    struct sim_node *node = link->node;
+    if (node->at_controller)
+        on_close(node->at_controller, NULL);
+    node->at_controller = link;
+    core_node_connected(world.core, wall_ms(), node->name, &hello->machine, &hello->runs);
+    leases_renew(&controller.leases, node->name, world.now_ms, LEASE_S);
+    send_after_commit(
+        link, MSG_WELCOME,
+        &(struct agent_welcome){ OUR_CAPABILITIES, controller.epoch, .kill_wait_s = 5, .lease_s = LEASE_S });
+}
+
+static void on_message(void *context, const struct message *message)
+{
+    struct link *link = context;
+    if (link->node->at_controller != link) {
+        take_hello(link, message->body);
+    } else if (message->kind == MSG_HEARTBEAT) {
+        leases_renew(&controller.leases, link->node->name, world.now_ms, LEASE_S);
+        link_set_patience(link, heartbeat_patience_s(LEASE_S));
+        link_send(link, MSG_HEARTBEAT, message->body);
+    } else if (message->kind == MSG_RUN_EXIT) {
+        core_run_exited(world.core, wall_ms(), link->node->name, message->body);
+    }
+}
+
+void controller_accept(struct link *link)
+{
+    static const struct link_handlers handlers = { on_message, on_close };
+    link->handlers = &handlers;
+    link->context = link;
+    link_set_patience(link, 10);
+    arena_push(&world.arena, &controller.links, link);
+}
+
+static struct bytes key_of(const struct errand *errand)
+{
+    return (struct bytes){ errand->submission.spec.name, strlen(errand->submission.spec.name) };
+}
+
+void controller_submit(struct errand *errand)
+{
+    struct maybe earlier;
+    struct admission admission;
+    struct error err;
+    struct submission submission = errand->submission;
+    if (submission.dependency.conditions.count &&
+        !core_is_live(world.core, submission.dependency.conditions.items[0].job))
+        submission.dependency.conditions.count = 0;
+    if (!store_find_retry(world.store, key_of(errand), 0, &earlier, &err) ||
+        (!earlier.set && !core_submit(world.core, wall_ms(), &operator_caller, &submission,
+                                      &(struct past){ 0 }, false, &world.arena, &admission, &err)))
+        rules_fail("a submission failed: %s", err.text);
+    errand->sent = true;
+    errand->id = earlier.set ? (uint64_t)earlier.value : admission.id;
+    if (!earlier.set)
+        batch_put_retry_key(&controller.open->batch, key_of(errand), 0, errand->id, wall_ms());
+    arena_push(&world.arena, &controller.open->errands, errand);
+}
+
+void controller_order(enum job_verb verb, uint64_t id)
+{
+    struct job_order order = { verb, .filter.jobs = { &(struct job_ref){ .id = id }, id != 0 } };
+    core_order_jobs(world.core, wall_ms(), &operator_caller, &order, &(struct past){ 0 }, &world.arena);
+}
+
+static void deliver(void *context)
+{
+    struct commit *commit = context;
+    if (commit != controller.in_flight)
+        return;
+    vector_each (parcel, &commit->parcels)
+        network_send(parcel->link, parcel->frames);
+    vector_each (errand, &commit->errands)
+        (*errand)->acknowledged = true;
+    batch_free(&commit->batch);
+    controller.in_flight = NULL;
+}
+
+/* Crashes are most telling right beside a commit, so some are aimed there. */
+static bool crashes_now(void)
+{
+    if (!has_fault(FAULT_CONTROLLER) || draw(60))
+        return false;
+    controller_kill();
+    after_ms(draw(1500), controller_start, NULL);
+    return true;
+}
+
+static void store_commit_in_flight(void *context)
+{
+    struct commit *commit = context;
+    struct error err;
+    if (commit != controller.in_flight || crashes_now())
+        return;
+    if (!store_commit(world.store, &commit->batch, &err))
+        rules_fail("%s", err.text);
+    if (!crashes_now())
+        after_ms(draw(5), deliver, commit);
+}
+
+static void pack_effect(const struct effect *effect)
+{
+    struct link *link = NULL;
+    for (size_t i = 0; i < NODE_COUNT; i++)
+        link = text_equal(effect->node, world.nodes[i].name) ? world.nodes[i].at_controller : link;
+    if (link && effect->kind == EFFECT_LAUNCH)
+        send_after_commit(link, MSG_LAUNCH,
+                          &(struct launch){ effect->launch.wish, *effect->launch.job, effect->launch.share });
+    else if (link && effect->kind == EFFECT_WISH)
+        send_after_commit(link, MSG_RUN_WISH, &effect->wish);
+    else if (link && effect->kind == EFFECT_ACK)
+        send_after_commit(link, MSG_EXIT_ACK, &effect->ack);
+}
+
+static void give_up_on_silent_nodes(void)
+{
+    for (const char *name; (name = leases_take_expired(&controller.leases, world.now_ms, &world.arena));) {
+        struct link *link = world.nodes[name[1] - '0'].at_controller;
+        trace("%s is given up", name);
+        if (link)
+            on_close(link, NULL);
+        core_node_lost(world.core, wall_ms(), name);
+    }
+}
+
+void controller_pass(void)
+{
+    give_up_on_silent_nodes();
+    core_advance(world.core, wall_ms());
+    struct commit *commit = controller.open;
+    if (controller.in_flight ||
+        !(core_has_changes(world.core) || commit->parcels.count || commit->errands.count))
+        return;
+    struct changes changes = core_take_changes(world.core);
+    persistence_save(&changes, &commit->batch);
+    vector_each (effect, &changes.effects)
+        pack_effect(effect);
+    arena_free(&changes.arena);
+    controller.in_flight = commit;
+    open_commit();
+    after_ms(draw(30), store_commit_in_flight, commit);
+}
+
+static bool read_config(void *context, const char *path, struct buffer *out, struct error *err)
+{
+    (void)context, (void)path, (void)err;
+    buffer_printf(out, "NodeName=n[0-%d] CPUs=%d\n", NODE_COUNT - 1, NODE_CPUS);
+    return true;
+}
+
+void controller_start(void *unused)
+{
+    (void)unused;
+    struct error err;
+    struct config *config =
+        config_load("simulated.conf", &(struct config_source){ .read = read_config }, &err);
+    if (!config || !store_lead(world.store, &controller.epoch, &err) ||
+        !persistence_load(world.store, config, controller.epoch, wall_ms(), &world.core, &err))
+        rules_fail("%s", err.text);
+    trace("the controller starts");
+    open_commit();
+    for (size_t i = 0; i < NODE_COUNT; i++)
+        leases_renew(&controller.leases, world.nodes[i].name, world.now_ms, LEASE_S);
+    rules_check_store();
+}
+
+void controller_kill(void)
+{
+    trace("the controller is killed");
+    vector_each (link, &controller.links)
+        link_hang_up(*link);
+    for (size_t i = 0; i < NODE_COUNT; i++)
+        world.nodes[i].at_controller = NULL;
+    for (size_t i = 0; i < SUBMISSION_COUNT; i++)
+        world.errands[i].sent = world.errands[i].acknowledged;
+    batch_free(&controller.open->batch);
+    if (controller.in_flight)
+        batch_free(&controller.in_flight->batch);
+    leases_free(&controller.leases);
+    memset(&controller, 0, sizeof controller);
+    config_free(core_free(world.core));
+    world.core = NULL;
+}

@@ -1,0 +1,157 @@
+/* rota-faults FIRST LAST tries those seeds. rota-faults SEED replays one, and prints all that happens. */
+#include "world.h"
+
+#include <stdio.h>
+
+enum {
+    STORM_MS = 90 * 1000,
+    PATIENCE_MS = 1800 * 1000,
+    TICK_MS = 100,
+};
+
+struct world world;
+
+static void strike_node(struct sim_node *node, enum fault fault)
+{
+    if (fault == FAULT_PARTITION && node->cut_off_until_ms <= world.now_ms) {
+        node->cut_off_until_ms = world.now_ms + draw(INT64_C(3000) * LEASE_S);
+        trace("%s is cut off until %" PRId64, node->name, node->cut_off_until_ms);
+    } else if (fault == FAULT_BREAK && node->at_controller) {
+        network_break(node->at_controller);
+    } else if (fault == FAULT_AGENT && node->runs) {
+        agent_kill(node);
+        after_ms(draw(500), agent_start, node);
+    } else if (fault == FAULT_REBOOT && node->runs) {
+        trace("%s reboots", node->name);
+        agent_kill(node);
+        node->shepherds = (struct list){ 0 };
+        node->saved_lease = (struct uplink_lease){ 0 };
+        node->boots++;
+        after_ms(draw(INT64_C(2000) * LEASE_S), agent_start, node);
+    }
+}
+
+static void strike(void *unused)
+{
+    static const enum job_verb verbs[] = { VERB_CANCEL, VERB_REQUEUE, VERB_REQUEUE, VERB_HOLD, VERB_RELEASE };
+    enum fault fault = (enum fault)draw(FAULT_COUNT);
+    if (world.stormy)
+        after_ms(draw(1500), strike, unused);
+    if (!has_fault(fault))
+        return;
+    if (fault == FAULT_CONTROLLER && world.core) {
+        controller_kill();
+        after_ms(draw(4) ? draw(1000) : draw(INT64_C(3000) * LEASE_S), controller_start, NULL);
+    } else if (fault == FAULT_CLOCK) {
+        *(draw(2) ? &world.controller_skew_ms : &world.node_skew_ms) += draw(7200000) - 3600000;
+    } else if (fault == FAULT_ORDER && world.core) {
+        enum job_verb verb = verbs[draw(COUNT_OF(verbs))];
+        controller_order(verb, 1 + (uint64_t)draw(INT64_C(2) * SUBMISSION_COUNT));
+    } else {
+        strike_node(&world.nodes[draw(NODE_COUNT)], fault);
+    }
+}
+
+static void pursue(void *context)
+{
+    struct errand *errand = context;
+    if (world.core && !errand->sent)
+        controller_submit(errand);
+    if (!errand->acknowledged)
+        after_ms(50 + draw(500), pursue, errand);
+}
+
+static void plan_errand(struct errand *errand, size_t number)
+{
+    struct submission *submission = &errand->submission;
+    struct job_spec *spec = &submission->spec;
+    spec->name = arena_printf(&world.arena, "errand%zu", number);
+    spec->work_dir = "/";
+    spec->resources.min_nodes = draw(4) ? 1 : 2;
+    spec->resources.cpus_per_task = 1 + (uint32_t)draw(3);
+    spec->requeue = maybe_of(draw(5) != 0);
+    spec->time_limit_s = (struct maybe){ !draw(3), 20 };
+    submission->array = draw(4) ? NULL : "1-4";
+    if (!draw(4))
+        arena_push(&world.arena, &submission->dependency.conditions,
+                   (struct condition){ CONDITION_AFTER_ANY, 1 + (uint64_t)draw(SUBMISSION_COUNT) });
+    after_ms(draw(STORM_MS * 2 / 3), pursue, errand);
+}
+
+static void tick(void *unused)
+{
+    world.stormy = world.now_ms < STORM_MS;
+    if (!world.stormy && world.core && world.faults & 1U << FAULT_ORDER)
+        controller_order(VERB_RELEASE, 0);
+    after_ms(TICK_MS, tick, unused);
+}
+
+static bool is_all_over(void)
+{
+    bool over = !world.stormy && world.core && !core_job_counts(world.core).pending &&
+                !core_job_counts(world.core).running;
+    for (size_t i = 0; over && i < NODE_COUNT; i++)
+        over = !world.nodes[i].shepherds.first && world.nodes[i].settled;
+    for (size_t i = 0; over && i < SUBMISSION_COUNT; i++)
+        over = world.errands[i].acknowledged;
+    return over;
+}
+
+static void begin(uint64_t seed, bool verbose)
+{
+    struct error err;
+    world = (struct world){ .seed = seed, .random = seed, .stormy = true, .verbose = verbose };
+    /* A few kinds at a time reach corners that all of them together would trample. */
+    world.faults = (unsigned)draw(seed % 4 ? 1 << FAULT_COUNT : 1 << FAULT_DELAY);
+    world.store = store_open(&(struct store_place){ .path = ":memory:" }, &err);
+    if (!world.store)
+        rules_fail("%s", err.text);
+    time_begin();
+    for (size_t i = 0; i < NODE_COUNT; i++) {
+        world.nodes[i].name = arena_printf(&world.arena, "n%zu", i);
+        agent_start(&world.nodes[i]);
+    }
+    for (size_t i = 0; i < SUBMISSION_COUNT; i++)
+        plan_errand(&world.errands[i], i);
+    controller_start(NULL);
+    tick(NULL);
+    strike(NULL);
+}
+
+static void try_seed(uint64_t seed, bool verbose)
+{
+    for (begin(seed, verbose); !is_all_over(); rules_check_moment()) {
+        if (world.now_ms > PATIENCE_MS)
+            rules_fail("some jobs never finish");
+        time_step();
+        for (size_t i = 0; i < NODE_COUNT; i++)
+            shepherds_advance(&world.nodes[i]);
+        if (world.core)
+            controller_pass();
+    }
+    rules_check_end();
+    controller_kill();
+    for (size_t i = 0; i < NODE_COUNT; i++)
+        agent_kill(&world.nodes[i]);
+    store_close(world.store);
+    map_free(&world.starts, NULL);
+    heap_free(&world.agenda);
+    arena_free(&world.arena);
+}
+
+int main(int argc, char **argv)
+{
+    uint32_t first, last;
+    if (argc < 2 || argc > 3 || !number_parse_u32(argv[1], &first) ||
+        !number_parse_u32(argv[argc - 1], &last)) {
+        fputs("usage: rota-faults FIRST_SEED LAST_SEED, or rota-faults SEED to replay one\n", stderr);
+        return 2;
+    }
+    uint64_t event_count = 0;
+    for (uint64_t seed = first; seed <= last; seed++) {
+        try_seed(seed, argc == 2);
+        event_count += world.event_count;
+    }
+    printf("every rule held for seeds %u to %u, through %" PRIu64 " events\n", first, last, event_count);
+    return 0;
+}

@@ -1,0 +1,125 @@
+/* What must hold, whatever fails. */
+#include "world.h"
+
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define COSTLY_FAULTS (~0U << FAULT_DELAY)
+
+void rules_fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    printf("seed %" PRIu64 " broke a rule at %.3f s: ", world.seed, (double)world.now_ms / 1000);
+    vprintf(format, arguments);
+    printf("\nreplay it with: rota-faults %" PRIu64 "\n", world.seed);
+    va_end(arguments);
+    fflush(stdout);
+    _exit(1);
+}
+
+static job_vector history_of(uint64_t id, struct arena *arena)
+{
+    struct job_query query = { .filter.jobs = { &(struct job_ref){ .id = id }, id != 0 } };
+    job_vector jobs = { 0 };
+    struct error err;
+    for (bool more = true; more;) {
+        if (!store_list_history(world.store, &query, arena, &jobs, &more, &err))
+            rules_fail("%s", err.text);
+    }
+    return jobs;
+}
+
+void rules_check_start(struct shepherd *shepherd)
+{
+    const struct run_id *run = &shepherd->assignment->run;
+    uint64_t key[] = { run->job, run->attempt, shepherd->launch->share };
+    trace("job %" PRIu64 " attempt %u starts on %s", run->job, run->attempt, shepherd->node->name);
+    if (map_get(&world.starts, key, sizeof key))
+        rules_fail("attempt %u of job %" PRIu64 " started twice", run->attempt, run->job);
+    map_put(&world.starts, key, sizeof key, shepherd);
+}
+
+static void check_alone(const struct shepherd *one)
+{
+    const struct run_id *run = &one->assignment->run;
+    for (size_t i = 0; i < NODE_COUNT; i++) {
+        list_each (link, &world.nodes[i].shepherds) {
+            const struct shepherd *other = CONTAINER_OF(link, struct shepherd, link);
+            if (other->active && other->assignment->run.job == run->job &&
+                other->assignment->run.attempt != run->attempt)
+                rules_fail("job %" PRIu64 " makes progress in two places, on %s and %s", run->job,
+                           one->node->name, other->node->name);
+        }
+    }
+}
+
+void rules_check_moment(void)
+{
+    for (size_t i = 0; i < NODE_COUNT; i++) {
+        uint32_t cpus = 0;
+        list_each (link, &world.nodes[i].shepherds) {
+            const struct shepherd *shepherd = CONTAINER_OF(link, struct shepherd, link);
+            if (!shepherd->active)
+                continue;
+            check_alone(shepherd);
+            /* One that was given up with its node has its time to end, while others start. */
+            if (!shepherd->given_up)
+                cpus += shepherd->launch->job.run->shares.items[shepherd->launch->share].cpus;
+        }
+        if (cpus > NODE_CPUS)
+            rules_fail("%s is over-allocated: its jobs use %u CPUs", world.nodes[i].name, cpus);
+    }
+}
+
+void rules_check_store(void)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    job_vector known = history_of(0, &arena);
+    for (uint64_t after = 0;
+         core_list_jobs(world.core, &(struct job_filter){ 0 }, &after, SIZE_MAX / 2, &arena, &known);)
+        ;
+    for (const struct errand *errand = world.errands; errand < world.errands + SUBMISSION_COUNT; errand++) {
+        bool found = false;
+        vector_each (job, &known) {
+            bool has_name = text_equal(job->spec->name, errand->submission.spec.name),
+                 has_id = job_family(job) == errand->id;
+            if (errand->acknowledged && has_name != has_id)
+                rules_fail("job %" PRIu64 " is there twice, or its id was given out again", errand->id);
+            found |= has_id;
+        }
+        if (errand->acknowledged && !found)
+            rules_fail("job %" PRIu64 " was acknowledged, and is lost", errand->id);
+    }
+}
+
+static void check_attempt(const struct job *job)
+{
+    uint64_t key[] = { job->id, job->attempt, 0 };
+    const struct shepherd *script = map_get(&world.starts, key, sizeof key);
+    bool finished = script && script->end && !script->end->exit->stop;
+    bool as_finished = job->state == (exit_code_of(job->id) ? JOB_FAILED : JOB_COMPLETED);
+    if ((job->state == JOB_COMPLETED || job->state == JOB_FAILED) && !(finished && as_finished))
+        rules_fail("attempt %u of job %" PRIu64 " is recorded as %s, which is not how it ended", job->attempt,
+                   job->id, job_state_name(job->state));
+    if (!(world.faults & COSTLY_FAULTS) && !as_finished && job->state != JOB_TIMEOUT)
+        rules_fail("job %" PRIu64 " did not outlive the daemons: it is %s", job->id,
+                   job_state_name(job->state));
+}
+
+void rules_check_end(void)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    rules_check_store();
+    job_vector history = history_of(0, &arena);
+    vector_each (job, &history) {
+        check_attempt(job);
+        for (const struct job *earlier = history.items; earlier < job; earlier++) {
+            if (earlier->id == job->id && earlier->attempt == job->attempt)
+                rules_fail("attempt %u of job %" PRIu64 " is recorded twice", job->attempt, job->id);
+        }
+    }
+}

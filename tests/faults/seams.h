@@ -1,0 +1,47 @@
+/* seams.h: where the product's own code is cut off from the machine. Every file here, and the product's files
+ * that CMakeLists.txt names, are compiled with these names changed, so their calls reach the simulation. */
+#pragma once
+
+/* time.c */
+#define clock_steady_ms sim_steady_ms
+#define clock_wall_ms sim_wall_ms
+#define event_new sim_event_new
+#define event_add sim_event_add
+#define event_del sim_event_del
+#define event_free sim_event_free
+#define evutil_secure_rng_get_bytes sim_random_bytes
+#define log_info sim_log_info
+#define log_warning sim_log_warning
+
+/* network.c */
+#define tcp_resolve sim_tcp_resolve
+#define tcp_dial sim_tcp_dial
+#define tcp_dial_cancel sim_tcp_dial_cancel
+#define tcp_own_end sim_tcp_own_end
+#define tls_link_new sim_tls_link_new
+#define link_send sim_link_send
+#define link_set_patience sim_link_set_patience
+#define link_hang_up sim_link_hang_up
+
+/* shepherds.c */
+#define pool_open sim_pool_open
+#define pool_configure sim_pool_configure
+#define pool_renew sim_pool_renew
+#define pool_assign sim_pool_assign
+#define pool_send sim_pool_send
+#define pool_admit sim_pool_admit
+#define pool_release sim_pool_release
+#define pool_close sim_pool_close
+
+/* absent.c */
+#define steward_open sim_steward_open
+#define steward_recall sim_steward_recall
+#define steward_configure sim_steward_configure
+#define steward_plan sim_steward_plan
+#define steward_wish sim_steward_wish
+#define steward_release sim_steward_release
+#define steward_close sim_steward_close
+#define step_port_new sim_step_port_new
+#define step_port_listen sim_step_port_listen
+#define step_port_retry sim_step_port_retry
+#define step_port_free sim_step_port_free

@@ -1,0 +1,147 @@
+/* Shepherds, whose processes are only an amount of work. The real timetable says when they may do it. */
+#include "world.h"
+
+#include "os/clock.h"
+
+uint32_t exit_code_of(uint64_t job)
+{
+    return job % 5 == 0 ? 3 : 0;
+}
+
+static void end(struct shepherd *shepherd)
+{
+    struct run_exit exit = { shepherd->assignment->run, shepherd->assignment->epoch,
+                             shepherd->timetable.stop };
+    exit.stop = shepherd->started ? exit.stop : shepherd->timetable.wish.stop;
+    exit.outcome.exit_code = exit_code_of(exit.run.job);
+    shepherd->end = record_copy(&world.arena, &run_progress_type,
+                                &(struct run_progress){ .exit = &exit, .ended_ms = clock_wall_ms() });
+    shepherd->active = false;
+    trace("job %" PRIu64 " attempt %u ends on %s, stop %u", exit.run.job, exit.run.attempt,
+          shepherd->node->name, exit.stop);
+}
+
+static void start_if_free(struct shepherd *shepherd)
+{
+    if (shepherd->timetable.wish.stop) {
+        end(shepherd);
+    } else if (!timetable_holds_back(&shepherd->timetable, world.now_ms)) {
+        shepherd->started = shepherd->active = true;
+        timetable_start(&shepherd->timetable, world.now_ms);
+        rules_check_start(shepherd);
+    }
+}
+
+static void advance(struct shepherd *shepherd)
+{
+    struct timetable *timetable = &shepherd->timetable;
+    shepherd->work_left_ms -= shepherd->active ? world.now_ms - shepherd->checked_ms : 0;
+    shepherd->checked_ms = world.now_ms;
+    if (!shepherd->launch || shepherd->end)
+        return;
+    timetable_lease(timetable, (struct maybe){ shepherd->launch->job.requeueable, shepherd->lease_until_ms },
+                    world.now_ms);
+    if (!shepherd->started)
+        start_if_free(shepherd);
+    else if (shepherd->work_left_ms <= 0 && !shepherd->launch->share)
+        end(shepherd);
+    for (enum duty duty;
+         shepherd->started && !shepherd->end && (duty = timetable_take_duty(timetable, world.now_ms));) {
+        shepherd->active = duty != DUTY_FREEZE;
+        if (duty == DUTY_KILL || (duty == DUTY_TERMINATE && !shepherd->stubborn))
+            end(shepherd);
+    }
+}
+
+void shepherds_advance(struct sim_node *node)
+{
+    list_each (link, &node->shepherds) {
+        struct shepherd *shepherd = CONTAINER_OF(link, struct shepherd, link);
+        advance(shepherd);
+        if (shepherd->end && !shepherd->reported && node->runs) {
+            shepherd->reported = true;
+            node->pool_handlers->on_end(node->pool_context, shepherd->end);
+        }
+    }
+}
+
+struct pool *pool_open(struct event_base *base, const struct spool *spool, const char *boot_id,
+                       const struct pool_handlers *handlers, void *context, struct error *err)
+{
+    (void)spool, (void)boot_id, (void)err;
+    struct sim_node *node = (struct sim_node *)base;
+    node->pool_handlers = handlers;
+    node->pool_context = context;
+    list_each (link, &node->shepherds) {
+        struct shepherd *shepherd = CONTAINER_OF(link, struct shepherd, link);
+        shepherd->reported = false;
+        handlers->on_found(context, shepherd->assignment, shepherd);
+    }
+    return (struct pool *)node;
+}
+
+void pool_configure(struct pool *pool, struct bytes welcome)
+{
+    ((struct sim_node *)pool)->welcome =
+        codec_decode(message_codec(MSG_WELCOME), welcome, &world.arena, NULL);
+}
+
+void pool_renew(struct pool *pool, const struct lease *lease)
+{
+    struct sim_node *node = (struct sim_node *)pool;
+    node->lease_until_ms = lease->until_ms;
+    list_each (link, &node->shepherds) {
+        struct shepherd *shepherd = CONTAINER_OF(link, struct shepherd, link);
+        shepherd->lease_until_ms = MAX(shepherd->lease_until_ms, lease->until_ms);
+    }
+}
+
+struct shepherd *pool_assign(struct pool *pool, const struct run_assignment *run, struct error *err)
+{
+    struct sim_node *node = (struct sim_node *)pool;
+    if (has_fault(FAULT_AGENT) && !draw(10)) {
+        error_fill(err, ERR_SYSTEM, "the machine has no room just now");
+        return NULL;
+    }
+    struct shepherd *shepherd = arena_new(&world.arena, struct shepherd);
+    *shepherd = (struct shepherd){ .node = node,
+                                   .assignment = record_copy(&world.arena, &run_assignment_type, run),
+                                   .timetable.kill_wait_s = node->welcome->kill_wait_s,
+                                   .lease_until_ms = node->lease_until_ms,
+                                   .work_left_ms = draw(3) ? draw(3000) : draw(40000),
+                                   .stubborn = !draw(3) };
+    list_append(&node->shepherds, &shepherd->link);
+    return shepherd;
+}
+
+void pool_send(struct shepherd *shepherd, struct bytes frames)
+{
+    struct frame_header header;
+    for (size_t done = 0; done < frames.size; done += FRAME_HEADER_BYTES + header.body_size) {
+        message_read_header(frames.data + done, &header, &(struct error){ 0 });
+        struct bytes encoded = { frames.data + done + FRAME_HEADER_BYTES, header.body_size };
+        const void *body = codec_decode(message_codec(header.kind), encoded, &world.arena, NULL);
+        if (header.kind == MSG_LAUNCH)
+            shepherd->launch = body;
+        if (header.kind == MSG_RUN_WISH)
+            shepherd->given_up |= ((const struct run_wish *)body)->stop == STOP_NODE_LOST;
+        if (header.kind == MSG_LAUNCH || header.kind == MSG_RUN_WISH)
+            timetable_wish(&shepherd->timetable, header.kind == MSG_LAUNCH ? &shepherd->launch->wish : body);
+    }
+}
+
+bool pool_admit(struct shepherd *shepherd, const struct step_admission *admission, int fd)
+{
+    (void)shepherd, (void)admission, (void)fd;
+    return false;
+}
+
+void pool_release(struct shepherd *shepherd)
+{
+    list_remove(&shepherd->node->shepherds, &shepherd->link);
+}
+
+void pool_close(struct pool *pool)
+{
+    (void)pool;
+}

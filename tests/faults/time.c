@@ -1,0 +1,122 @@
+/* Clocks, timers and chance. */
+#include "world.h"
+
+#include "os/clock.h"
+#include "os/log.h"
+#include "seeded.h"
+
+#include <event2/event.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#define START_OF_TIME_MS INT64_C(1700000000000)
+
+struct event {
+    struct heap_link link;
+    int64_t due_ms;
+    uint64_t order; /* Among those that are due together. */
+    event_callback_fn callback;
+    void (*action)(void *context);
+    void *context;
+};
+
+int64_t draw(int64_t bound)
+{
+    return seeded_below(&world.random, (uint32_t)bound);
+}
+
+void evutil_secure_rng_get_bytes(void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        ((char *)bytes)[i] = (char)draw(256);
+}
+
+int64_t clock_steady_ms(void)
+{
+    return world.now_ms;
+}
+
+int64_t clock_wall_ms(void)
+{
+    return START_OF_TIME_MS + world.now_ms + world.node_skew_ms;
+}
+
+static bool is_due_before(const struct heap_link *left, const struct heap_link *right)
+{
+    const struct event *a = CONTAINER_OF(left, struct event, link),
+                       *b = CONTAINER_OF(right, struct event, link);
+    return a->due_ms != b->due_ms ? a->due_ms < b->due_ms : a->order < b->order;
+}
+
+void time_begin(void)
+{
+    world.agenda.comes_before = is_due_before;
+    world.controller_skew_ms = START_OF_TIME_MS;
+}
+
+struct event *event_new(struct event_base *base, evutil_socket_t fd, short what, event_callback_fn callback,
+                        void *context)
+{
+    (void)base, (void)fd, (void)what;
+    return arena_copy(&world.arena, &(struct event){ .callback = callback, .context = context },
+                      sizeof(struct event));
+}
+
+int event_add(struct event *event, const struct timeval *wait)
+{
+    event->due_ms = world.now_ms + wait->tv_sec * 1000 + wait->tv_usec / 1000;
+    event->order = world.event_count++;
+    heap_place(&world.agenda, &event->link);
+    return 0;
+}
+
+int event_del(struct event *event)
+{
+    heap_remove(&world.agenda, &event->link);
+    return 0;
+}
+
+void event_free(struct event *event)
+{
+    event_del(event);
+}
+
+void after_ms(int64_t wait_ms, void (*action)(void *context), void *context)
+{
+    struct event *event = event_new(NULL, -1, 0, NULL, context);
+    event->action = action;
+    event_add(event, &(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 });
+}
+
+void time_step(void)
+{
+    struct event *event = CONTAINER_OF(heap_first(&world.agenda), struct event, link);
+    event_del(event);
+    world.now_ms = event->due_ms;
+    if (event->action)
+        event->action(event->context);
+    else
+        event->callback(-1, EV_TIMEOUT, event->context);
+}
+
+void trace(const char *format, ...)
+{
+    if (!world.verbose)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    printf("%8.3f ", (double)world.now_ms / 1000);
+    vprintf(format, arguments);
+    putchar('\n');
+    va_end(arguments);
+}
+
+void log_info(const char *format, ...)
+{
+    trace("log: %s", format);
+}
+
+void log_warning(const char *format, ...)
+{
+    trace("log: %s", format);
+}

@@ -1,0 +1,146 @@
+/* world.h: a small cluster in one thread, on simulated time, with every choice drawn from one seed.
+ *
+ * Real: the core, the leases, the store (in memory), the codecs, the agent's runs and uplink, and the
+ * shepherd's timetable. Simulated: clocks, the network, processes, and the glue of the controller's and
+ * agent's loops. */
+#pragma once
+
+#include "base/heap.h"
+#include "base/list.h"
+#include "controller/persistence.h"
+#include "core/leases.h"
+#include "node/agent/pool.h"
+#include "node/liaison/uplink.h"
+#include "node/shepherd/timetable.h"
+
+enum {
+    NODE_COUNT = 3,
+    NODE_CPUS = 4,
+    LEASE_S = 12,
+    SUBMISSION_COUNT = 30,
+};
+
+enum fault {
+    FAULT_BREAK,      /* A connection ends, and what was on its way is lost. */
+    FAULT_REPEAT,     /* Messages come twice. */
+    FAULT_CONTROLLER, /* It is killed, on either side of a commit. */
+    FAULT_AGENT,
+    FAULT_CLOCK,
+    /* The rest may cost a job an attempt. */
+    FAULT_DELAY,
+    FAULT_PARTITION,
+    FAULT_REBOOT,
+    FAULT_ORDER, /* A user cancels, requeues or suspends. */
+    FAULT_COUNT,
+};
+
+/* One end of a connection. */
+struct link {
+    struct link *other;
+    struct sim_node *node;
+    const struct link_handlers *handlers; /* NULL once it is closed. */
+    void *context;
+    int64_t last_arrival_ms;
+    struct event *patience;
+    int patience_s;
+};
+
+struct sim_node {
+    const char *name;
+    uint32_t boots;
+    int64_t cut_off_until_ms;
+    struct list shepherds;
+
+    /* The agent's. `runs` is NULL while it is dead. */
+    struct runs *runs;
+    struct uplink *uplink;
+    struct uplink_lease saved_lease;
+    bool settled;
+    const struct pool_handlers *pool_handlers;
+    void *pool_context;
+    const struct agent_welcome *welcome;
+    int64_t lease_until_ms;
+
+    struct link *at_controller; /* Set once it has said hello there. */
+};
+
+struct shepherd {
+    struct list_link link;
+    struct sim_node *node;
+    const struct run_assignment *assignment;
+    const struct launch *launch;
+    struct timetable timetable;
+    int64_t lease_until_ms, work_left_ms, checked_ms;
+    bool started, active, stubborn, reported, given_up;
+    struct run_progress *end;
+};
+
+/* A user's one request, repeated until it is acknowledged. */
+struct errand {
+    struct submission submission;
+    bool sent;
+    uint64_t id;
+    bool acknowledged;
+};
+
+struct world {
+    uint64_t seed, random;
+    unsigned faults; /* A bit for each kind that this seed has. */
+    bool stormy, verbose;
+    int64_t now_ms, controller_skew_ms, node_skew_ms;
+    struct arena arena;
+    struct heap agenda;
+    uint64_t event_count;
+
+    struct sim_node nodes[NODE_COUNT];
+    struct errand errands[SUBMISSION_COUNT];
+    struct store *store;
+    struct core *core; /* NULL while the controller is dead. */
+    struct map starts; /* What has ever started: from a run and share to its shepherd. */
+};
+
+extern struct world world;
+
+static inline bool has_fault(enum fault fault)
+{
+    return world.stormy && world.faults & 1U << fault;
+}
+
+/* time.c */
+
+int64_t draw(int64_t bound); /* From 0 to just below it. */
+void after_ms(int64_t wait_ms, void (*action)(void *context), void *context);
+void time_begin(void);
+void time_step(void); /* Moves on to the next thing that is due, and does it. */
+void trace(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* network.c */
+
+void network_send(struct link *link, struct bytes frames);
+void network_break(struct link *link);
+/* The end vanishes without a word, as when its machine loses power. */
+void network_abandon(struct link *link);
+
+/* controller.c */
+
+void controller_start(void *unused);
+void controller_kill(void);
+void controller_pass(void);
+void controller_accept(struct link *link);
+void controller_submit(struct errand *errand);
+void controller_order(enum job_verb verb, uint64_t id); /* With 0, for every job that it suits. */
+
+/* agent.c and shepherds.c */
+
+void agent_start(void *node);
+void agent_kill(struct sim_node *node);
+void shepherds_advance(struct sim_node *node);
+uint32_t exit_code_of(uint64_t job);
+
+/* rules.c: each ends the program if a rule is broken. */
+
+void rules_check_start(struct shepherd *shepherd);
+void rules_check_moment(void);
+void rules_check_store(void);
+void rules_check_end(void);
+_Noreturn void rules_fail(const char *format, ...) PRINTF_LIKE(1, 2);
