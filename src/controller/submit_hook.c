@@ -1,11 +1,207 @@
+/* The site's submit hook runs on threads of its own, so that a slow one delays nothing but submissions. */
 #include "controller/sharing.h"
+
+#include "model/amendment.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "os/log.h"
+#include "os/program.h"
+#include "os/users.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    WORKERS = 4,
+    MOST_OUTPUT_BYTES = 16 * 1024,
+    LONGEST_PAUSE_MS = 20,
+    /* A request that has queued for so many time limits is given up, so that a hung hook builds no backlog.
+     */
+    MOST_TIMEOUTS_QUEUED = 4,
+};
+
+struct hook_runs {
+    struct worker *workers[WORKERS];
+};
+
+struct hook_run {
+    struct task task;
+    struct arena arena;
+    struct controller *controller;
+    uint64_t peer;
+    const struct recall_plan *plan;
+    struct submit_request *request;
+    const char *program, *dir;
+    int64_t timeout_ms, queued_ms;
+    bool accepted, refused; /* Neither, if the hook itself failed. */
+    struct error err;
+};
+
+/* A file that holds what the hook writes, and cannot grow beyond the limit. */
+static int open_output(void)
+{
+    int fd = memfd_create("hook", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd >= 0 && (ftruncate(fd, MOST_OUTPUT_BYTES) != 0 || fcntl(fd, F_ADD_SEALS, F_SEAL_GROW) != 0))
+        fd_close(&fd);
+    return fd;
+}
+
+static const char *read_output(struct arena *arena, int fd)
+{
+    char *text = arena_alloc(arena, MOST_OUTPUT_BYTES + 1);
+    size_t length = pread(fd, text, MOST_OUTPUT_BYTES, 0) > 0 ? strlen(text) : 0;
+    while (length && text[length - 1] == '\n')
+        text[--length] = '\0';
+    return text;
+}
+
+/* Nothing of the submitter's own environment reaches the hook. */
+static char *const *environment_of(struct hook_run *run)
+{
+    struct arena *arena = &run->arena;
+    struct variables variables = { arena };
+    variables_set(&variables, "PATH",
+                  arena_printf(arena, "%s:/usr/local/bin:/usr/bin:/bin", program_commands_folder(arena)));
+    variables_set(&variables, "ROTA_DIR", run->dir);
+    variables_set(&variables, "ROTA_JOB_USER", user_name(arena, run->request->submission.spec.uid));
+    amendment_describe(&run->request->submission, &variables);
+    return (char *const *)variables_finish(&variables);
+}
+
+static bool spawn(struct hook_run *run, const int streams[3], pid_t *pid)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t all, none;
+    sigfillset(&all);
+    sigemptyset(&none);
+    posix_spawn_file_actions_init(&actions);
+    for (int i = 0; i < 3; i++)
+        posix_spawn_file_actions_adddup2(&actions, streams[i], i);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+    const char *words[] = { run->program, NULL };
+    int failure =
+        posix_spawn(pid, run->program, &actions, &attributes, (char *const *)words, environment_of(run));
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    errno = failure;
+    return !failure || error_errno(&run->err, "it cannot be started");
+}
+
+static bool await_exit(struct hook_run *run, pid_t pid, int *status)
+{
+    int64_t start_ms = clock_steady_ms();
+    while (waitpid(pid, status, WNOHANG) == 0) {
+        int64_t passed_ms = clock_steady_ms() - start_ms;
+        if (passed_ms >= run->timeout_ms) {
+            kill(-pid, SIGKILL);
+            waitpid(pid, status, 0);
+            return error_set(&run->err, ERR_HOOK, "it did not answer within %" PRId64 " s",
+                             run->timeout_ms / 1000);
+        }
+        clock_pause_ms(MIN(1 + passed_ms / 10, LONGEST_PAUSE_MS));
+    }
+    return WIFEXITED(*status) ||
+           error_set(&run->err, ERR_HOOK, "it was killed by signal %d", WTERMSIG(*status));
+}
+
+static void run_hook(struct task *task)
+{
+    struct hook_run *run = CONTAINER_OF(task, struct hook_run, task);
+    const struct bytes script = run->request->script;
+    AUTO_CLOSE int in = memfd_create("script", MFD_CLOEXEC), out = open_output(), errors = open_output();
+    pid_t pid;
+    int status = SIGKILL;
+    if (clock_steady_ms() - run->queued_ms > MOST_TIMEOUTS_QUEUED * run->timeout_ms) {
+        error_fill(&run->err, ERR_HOOK, "it is too slow for the submissions that wait");
+    } else if (in < 0 || out < 0 || errors < 0 || !fd_write_all(in, script.data, script.size) ||
+               lseek(in, 0, SEEK_SET) != 0) {
+        error_fill_errno(&run->err, "its streams cannot be made");
+    } else if (spawn(run, (const int[]){ in, out, errors }, &pid) && await_exit(run, pid, &status)) {
+        const char *answer = read_output(&run->arena, out), *complaint = read_output(&run->arena, errors);
+        run->refused = WEXITSTATUS(status) != 0;
+        run->accepted =
+            !run->refused && amendment_apply(&run->arena, answer, &run->request->submission, &run->err);
+        if (run->refused)
+            error_fill(&run->err, ERR_HOOK, "the site's submit hook refused the job: %.600s",
+                       *complaint ? complaint
+                       : *answer  ? answer
+                                  : "it gave no reason; ask an operator");
+    }
+}
+
+static void finish(struct task *task)
+{
+    struct hook_run *run = CONTAINER_OF(task, struct hook_run, task);
+    struct peer *peer = peers_find(run->controller, run->peer);
+    if (!run->accepted && !run->refused) {
+        error_prefix(&run->err,
+                     "the job was not taken, since the site's submit hook %s failed; tell an operator",
+                     run->program);
+        run->err.code = ERR_HOOK;
+        log_warning("%s", run->err.text);
+    }
+    if (peer && run->accepted)
+        recall_then(peer, run->plan, run->request);
+    else if (peer)
+        peer_refuse(peer, &run->err);
+    arena_free(&run->arena);
+    free(run);
+}
+
+static struct worker *idlest_worker(struct controller *controller)
+{
+    if (!controller->hook_runs) {
+        controller->hook_runs = xmalloc(sizeof *controller->hook_runs);
+        for (size_t i = 0; i < WORKERS; i++)
+            controller->hook_runs->workers[i] = worker_new(controller->base);
+    }
+    struct worker **workers = controller->hook_runs->workers, *best = workers[0];
+    for (size_t i = 1; i < WORKERS; i++)
+        best = worker_backlog(workers[i]) < worker_backlog(best) ? workers[i] : best;
+    return best;
+}
 
 void submit_hook_then(struct peer *peer, const struct recall_plan *plan, const struct submit_request *request)
 {
-    recall_then(peer, plan, request);
+    struct controller *controller = peer->controller;
+    const struct policy_config *policy = &core_config(controller->core)->policy;
+    /* A request for another user that is not root's is about to be refused anyway. */
+    if (!policy->submit_hook || (request->for_other_user && peer->caller.uid != 0)) {
+        recall_then(peer, plan, request);
+        return;
+    }
+    struct hook_run *run = xmalloc(sizeof *run);
+    *run = (struct hook_run){ { .run = run_hook, .finish = finish },
+                              .controller = controller,
+                              .peer = peer->id,
+                              .plan = plan,
+                              .dir = controller->dir,
+                              .timeout_ms = INT64_C(1000) * policy->submit_hook_timeout_s,
+                              .queued_ms = clock_steady_ms() };
+    run->program = arena_strdup(&run->arena, policy->submit_hook);
+    run->request = record_copy(&run->arena, &submit_request_type, request);
+    if (!request->for_other_user) {
+        run->request->submission.spec.uid = peer->caller.uid;
+        run->request->submission.spec.gid = peer->caller.gid;
+    }
+    worker_submit(idlest_worker(controller), &run->task);
 }
 
 void submit_hook_close(struct controller *controller)
 {
-    (void)controller;
+    for (size_t i = 0; controller->hook_runs && i < WORKERS; i++)
+        worker_free(controller->hook_runs->workers[i]);
+    free(controller->hook_runs);
+    controller->hook_runs = NULL;
 }

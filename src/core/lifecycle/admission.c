@@ -3,6 +3,7 @@
 #include "base/duration.h"
 #include "core/policy/membership.h"
 #include "core/policy/quotas.h"
+#include "model/amendment.h"
 #include "model/limits.h"
 
 #include <signal.h>
@@ -288,8 +289,10 @@ bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
     }
 
     *admission = (struct admission){ .id = core->next_id };
-    for (size_t i = submission->spec.warnings.count; i < spec.warnings.count; i++)
-        arena_push(arena, &admission->warnings, spec.warnings.items[i]);
+    for (size_t i = 0; i < spec.warnings.count; i++) {
+        if (i >= submission->spec.warnings.count || text_after(spec.warnings.items[i], AMENDMENT_NOTICE))
+            arena_push(arena, &admission->warnings, spec.warnings.items[i]);
+    }
     if (test_only)
         admission->trial = try_out(core, &spec, arena);
     else
