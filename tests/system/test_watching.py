@@ -29,7 +29,8 @@ def test_logs_are_whole_however_long_and_can_start_near_the_end(lab):
 
 def test_an_arrays_lines_are_marked_with_their_task(lab):
     job = lab.submit("-a", "1-3", "--wrap", "printf 'task %s' $SLURM_ARRAY_TASK_ID")
-    assert sorted(lab.run("rota", "logs", "-f", job).splitlines()) == [f"{job}_{n}: task {n}" for n in (1, 2, 3)]
+    lines = lab.run("rota", "logs", "-f", job).splitlines()
+    assert sorted(lines) == [f"{job}_{n}: task {n}" for n in (1, 2, 3)]
     assert lab.run("rota", "logs", f"{job}_2") == "task 2"
 
 
@@ -92,7 +93,8 @@ def test_a_report_groups_jobs_and_its_csv_holds_no_formula(lab):
     assert sorted((row["name"], row["jobs"], row["failed"]) for row in rows) == [
         ("'=cmd(\"x\")", "2", "0"), ("plain", "1", "1")]
     report = json.loads(lab.run("rota", "report", "--by=partition", "--json"))
-    assert {row["partition"]: row["gpu_hours"] > 0 for row in report["rows"]} == {"regular": False, "gpuq": True}
+    had_gpus = {row["partition"]: row["gpu_hours"] > 0 for row in report["rows"]}
+    assert had_gpus == {"regular": False, "gpuq": True}
     assert report["total"]["jobs"] == 3
     assert "No job" in lab.run("rota", "report", "--since=now-2days", "--until=now-1days")
     assert "choose user" in lab.refusal("rota", "report", "--by=colour", status=2)
@@ -102,9 +104,13 @@ class Screen:
     """A command in a tmux of its own."""
 
     def __init__(self, cluster, *command):
-        self.tmux = lambda *words: cluster.run("tmux", "-u", "-f", "/dev/null", "-S", cluster.root / "tmux", *words,
-                                               env={"LC_ALL": "C.UTF-8", "SHELL": "/bin/sh"})
-        self.tmux("new-session", "-d", "-x", 80, "-y", 24, shlex.join(command) + "; echo left with $?; read line")
+        self.cluster = cluster
+        script = shlex.join(command) + "; echo left with $?; read line"
+        self.tmux("new-session", "-d", "-x", 80, "-y", 24, script)
+
+    def tmux(self, *words):
+        return self.cluster.run("tmux", "-u", "-f", "/dev/null", "-S", self.cluster.root / "tmux", *words,
+                                env={"LC_ALL": "C.UTF-8", "SHELL": "/bin/sh"})
 
     def shows(self, *texts):
         """Waits for them, and gives the lines."""

@@ -73,8 +73,8 @@ def test_with_no_job_named_only_those_that_need_attention_are_shown(lab):
     array = lab.submit("-a", "1-4", "--wrap", "[ $SLURM_ARRAY_TASK_ID -le 2 ]")
     lab.wait_done(crashed, array)
     shown = json.loads(lab.run("rota", "why", "--json"))
-    assert [(job["job"], [(each["code"], each.get("tasks")) for each in job["findings"]]) for job in shown] == [
-        (str(crashed), [("signal", None)]), (str(array), [("exit_status", "3-4")])]
+    assert [(job["job"], each["code"], each.get("tasks")) for job in shown for each in job["findings"]] == [
+        (str(crashed), "signal", None), (str(array), "exit_status", "3-4")]
 
 
 def test_a_job_that_could_not_start_gives_the_path_and_the_cause(lab):
