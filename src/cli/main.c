@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/qsub/front.h"
 #include "cli/rota/rota.h"
+#include "cli/slurm/sharing/commands.h"
 #include "cli/slurm/slurm.h"
 #include "cli/upkeep/upkeep.h"
 
@@ -33,6 +34,7 @@ static const struct command commands[] = {
     { "qsub", qsub_main },
     { "rota", rota_main },
     { "sacct", sacct_main },
+    { "sacctmgr", sacctmgr_main },
     { "salloc", salloc_main },
     { "sattach", sattach_main },
     { "sbatch", sbatch_main },
@@ -42,8 +44,11 @@ static const struct command commands[] = {
     { "sdiag", sdiag_main },
     { "seff", seff_main },
     { "sinfo", sinfo_main },
+    { "sprio", sprio_main },
     { "squeue", squeue_main },
+    { "sreport", sreport_main },
     { "srun", srun_main },
+    { "sshare", sshare_main },
     { "sstat", sstat_main },
 };
 /* clang-format on */

@@ -4,6 +4,7 @@
 #include "cli/slurm/listing/node_facts.h"
 #include "cli/slurm/listing/node_json.h"
 #include "cli/slurm/listing/sinfo_fields.h"
+#include "cli/slurm/sharing/commands.h"
 #include "cli/slurm/slurm.h"
 
 #include <string.h>
@@ -39,7 +40,7 @@ static const struct option_def options[] = {
     { "nodes", 'n', "NODES", SETS(nodes), .help = "only these nodes" },
     { "partition", 'p', "NAMES", .env = "SINFO_PARTITION", SETS(partitions),
       .help = "only these partitions" },
-    { "reservation", 'T', SETS(reservations), .help = "list reservations; rota has none" },
+    { "reservation", 'T', SETS(reservations), .help = "list reservations" },
     { "responding", 'r', SETS(responding), .help = "only nodes that respond" },
     { "states", 't', "STATES", SETS(states),
       .help = "only nodes in these states; & joins them, ~ negates one" },
@@ -316,12 +317,14 @@ static bool list(const void *target, struct client *client, struct view *view, s
     const struct cluster_page *cluster = listing_fetch_cluster(client, view, err);
     if (!cluster || !listing_check_cluster(&sinfo->shared, view, err))
         return false;
-    row_vector rows = sinfo->reservations ? (row_vector){ 0 } : group_rows(sinfo, view, cluster);
+    if (sinfo->reservations)
+        return sinfo->shared.json
+                   ? error_set(err, ERR_UNSUPPORTED, "reservations are not listed as JSON; drop --json")
+                   : reservations_list(client, view, !sinfo->shared.no_header, err);
+    row_vector rows = group_rows(sinfo, view, cluster);
     table_sort(&rows, &sinfo->order);
     if (sinfo->shared.json)
-        json_print_rows(view, sinfo->reservations ? "reservations" : "sinfo", &json_node_group, &rows);
-    else if (sinfo->reservations)
-        puts("No reservations in the system");
+        json_print_rows(view, "sinfo", &json_node_group, &rows);
     else
         print_table(sinfo, view, &rows);
     return true;

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/slurm/cluster_choice.h"
 #include "cli/slurm/scontrol/verbs.h"
+#include "cli/slurm/sharing/commands.h"
 #include "cli/slurm/slurm.h"
 
 #include <string.h>
@@ -123,6 +124,9 @@ static const struct verb verbs[] = {
       .run = show },
     { "update", 1, "KEY=VALUE...", "change what JobId=, NodeName= or PartitionName= names",
       .run = scontrol_update },
+    { "create", 2, "reservation KEY=VALUE...", "keep nodes for some users, or for maintenance",
+      .run = reservations_create },
+    { "delete", 3, "ReservationName=NAME", "end a reservation", .run = reservations_delete },
     { "hold", 4, "JOBS|Name=NAME", "keep jobs from starting", .job_verb = VERB_HOLD },
     { "uhold", 5, "JOBS|Name=NAME",
       "the same, but their owner may release them", .job_verb = VERB_USER_HOLD },
@@ -143,7 +147,6 @@ static const struct {
     const char *names, *instead;
 } refused_verbs[] = {
     { "top", "put your other jobs behind it with `scontrol update JobId=ID Nice=100`" },
-    { "create,delete", "edit the configuration file, then run `scontrol reconfigure`" },
     { "shutdown,abort", "use `rota down`" },
     { "takeover", "use `rota up` to start a controller that is missing" },
     { "reboot,reboot_nodes,cancel_reboot,power",

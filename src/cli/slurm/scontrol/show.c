@@ -7,6 +7,7 @@
 #include "cli/slurm/listing/node_facts.h"
 #include "cli/slurm/listing/node_json.h"
 #include "cli/slurm/scontrol/show_record.h"
+#include "cli/slurm/sharing/commands.h"
 #include "cli/slurm/slurm.h"
 #include "os/clock.h"
 
@@ -186,9 +187,9 @@ static bool print_config(struct showing *showing, struct error *err)
     return true;
 }
 
-static bool find_nothing(struct showing *showing, struct error *err)
+static bool print_reservations(struct showing *showing, struct error *err)
 {
-    return listing_fetch_cluster(showing->client, showing->view, err);
+    return reservations_show(showing->client, showing->view, showing->how, showing->names, err);
 }
 
 static const struct entity entities[] = {
@@ -198,7 +199,7 @@ static const struct entity entities[] = {
     { "partitions", 2, find_partitions, &partition_form, &json_partition, "No partitions in the system" },
     { "licenses", 1, .find = print_licenses },
     { "config", 1, .find = print_config },
-    { "reservations", 1, find_nothing, &job_form, &json_job, "No reservations in the system" },
+    { "reservations", 1, .find = print_reservations },
 };
 
 static const struct entity *find_entity(const char *word)

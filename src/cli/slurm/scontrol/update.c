@@ -1,6 +1,7 @@
 /* scontrol update: finding what is to change, and the changes to nodes and partitions. */
 #include "base/text.h"
 #include "cli/slurm/scontrol/verbs.h"
+#include "cli/slurm/sharing/commands.h"
 #include "model/node.h"
 #include "model/partition.h"
 
@@ -105,6 +106,16 @@ static int update_partition(const struct scontrol *control, const assignment_vec
                                                                                : scontrol_fail(control, &err);
 }
 
+/* ReservationName= is also a setting of a job that is chosen by its name. */
+static int update_reservation(const struct scontrol *control, const assignment_vector *assignments)
+{
+    vector_each (item, assignments) {
+        if (scontrol_abbreviates(item->key, "JobName", 4) || scontrol_abbreviates(item->key, "Name", 4))
+            return scontrol_update_jobs(control, assignments);
+    }
+    return reservations_update(control, assignments);
+}
+
 static int refuse_step(const struct scontrol *control, const assignment_vector *assignments)
 {
     (void)assignments;
@@ -119,9 +130,10 @@ int scontrol_update(const struct scontrol *control, const string_vector *words)
         size_t shortest;
         int (*update)(const struct scontrol *control, const assignment_vector *assignments);
     } entities[] = {
-        { "JobId", 3, scontrol_update_jobs },     { "JobName", 4, scontrol_update_jobs },
-        { "Name", 4, scontrol_update_jobs },      { "NodeName", 4, update_nodes },
-        { "PartitionName", 3, update_partition }, { "StepId", 4, refuse_step },
+        { "JobId", 3, scontrol_update_jobs },   { "ReservationName", 3, update_reservation },
+        { "JobName", 4, scontrol_update_jobs }, { "Name", 4, scontrol_update_jobs },
+        { "NodeName", 4, update_nodes },        { "PartitionName", 3, update_partition },
+        { "StepId", 4, refuse_step },
     };
     struct error err;
     assignment_vector assignments = { 0 };

@@ -1,0 +1,312 @@
+/* scontrol's and sinfo's words for reservations. */
+#include "base/duration.h"
+#include "base/timestamp.h"
+#include "cli/slurm/sharing/commands.h"
+#include "cli/slurm/sharing/ruled.h"
+#include "os/clock.h"
+
+#include <string.h>
+
+struct reading {
+    struct arena *arena;
+    struct reservation *reservation;
+    struct maybe end_ms;
+    bool has_start;
+};
+
+static bool read_flags(struct reading *reading, const struct term *term, struct error *err)
+{
+    struct reservation *reservation = reading->reservation;
+    string_vector flags = text_split(reading->arena, term->value, ",");
+    vector_each (each, &flags) {
+        bool on = term->sign != '-' && **each != '-';
+        const char *flag = *each + (**each == '-' || **each == '+');
+        if (scontrol_abbreviates(flag, "MAINTENANCE", 3))
+            reservation->maintenance = on;
+        else if (scontrol_abbreviates(flag, "OVERLAP", 1))
+            reservation->overlaps = on;
+        else if (scontrol_abbreviates(flag, "IGNORE_JOBS", 1))
+            reservation->ignores_jobs = on;
+        else if (text_equal_nocase(flag, "DAILY") || text_equal_nocase(flag, "WEEKLY"))
+            reservation->repeat_days = !on ? 0 : text_equal_nocase(flag, "DAILY") ? 1 : 7;
+        else if (!text_equal_nocase(flag, "STATIC_ALLOC") && !text_equal_nocase(flag, "PART_NODES"))
+            return error_set(
+                err, ERR_UNSUPPORTED,
+                "the flag %.40s is not supported; use MAINT, OVERLAP, IGNORE_JOBS, DAILY or WEEKLY", flag);
+    }
+    return true;
+}
+
+static bool read_users(struct reading *reading, const struct term *term, struct error *err)
+{
+    u32_vector given = { 0 }, kept = { 0 };
+    if (!listing_parse_users(reading->arena, term->value, &given, err))
+        return false;
+    vector_each (uid, &reading->reservation->uids) {
+        bool named = !term->sign;
+        vector_each (other, &given)
+            named |= *other == *uid;
+        if (!named)
+            arena_push(reading->arena, &kept, *uid);
+    }
+    for (size_t i = 0; term->sign != '-' && i < given.count; i++)
+        arena_push(reading->arena, &kept, given.items[i]);
+    reading->reservation->uids = kept;
+    return true;
+}
+
+static bool read_time(const char *text, int64_t *time_ms, struct error *err)
+{
+    int64_t time_s = 0;
+    bool read = timestamp_parse(text, clock_wall_ms() / 1000, false, &time_s, err);
+    *time_ms = 1000 * time_s;
+    return read;
+}
+
+static bool read_duration(struct reservation *reservation, const struct term *term, struct error *err)
+{
+    int64_t seconds = 0;
+    bool read = duration_parse(term->value, &seconds, err);
+    reservation->duration_s =
+        !term->sign ? seconds : reservation->duration_s + (term->sign == '+' ? seconds : -seconds);
+    return read;
+}
+
+static bool read_term(struct reading *reading, const struct term *term, struct error *err)
+{
+    struct reservation *reservation = reading->reservation;
+    const char *text = *term->value ? term->value : NULL;
+    if (scontrol_abbreviates(term->key, "Flags", 2))
+        return read_flags(reading, term, err);
+    if (scontrol_abbreviates(term->key, "Users", 1))
+        return read_users(reading, term, err);
+    if (scontrol_abbreviates(term->key, "Duration", 1))
+        return read_duration(reservation, term, err);
+    if (scontrol_abbreviates(term->key, "Accounts", 1)) {
+        reservation->accounts = term_change_list(reading->arena, reservation->accounts, term);
+        return true;
+    }
+    if (term->sign)
+        return error_set(err, ERR_SYNTAX, "%.40s takes no %c=; give the whole new value", term->key,
+                         term->sign);
+    if (scontrol_abbreviates(term->key, "StartTime", 1)) {
+        reading->has_start = true;
+        return read_time(term->value, &reservation->start_ms, err);
+    }
+    if (scontrol_abbreviates(term->key, "EndTime", 1)) {
+        reading->end_ms.set = true;
+        return read_time(term->value, &reading->end_ms.value, err);
+    }
+    if (text_equal_nocase(term->key, "NodeCnt") || text_equal_nocase(term->key, "NodeCount")) {
+        reservation->nodes = NULL;
+        reservation->nodes_named = false;
+        return number_parse_u32(term->value, &reservation->node_count) ||
+               error_set(err, ERR_SYNTAX, "NodeCnt takes a number of nodes");
+    }
+    if (scontrol_abbreviates(term->key, "Nodes", 4)) {
+        reservation->nodes = text;
+        reservation->nodes_named = true;
+    } else if (scontrol_abbreviates(term->key, "PartitionName", 1)) {
+        reservation->partition = text;
+    } else if (scontrol_abbreviates(term->key, "ReservationName", 1) ||
+               text_equal_nocase(term->key, "Name")) {
+        reservation->name = text;
+    } else {
+        return error_set(err, ERR_UNSUPPORTED,
+                         "%.40s is not supported; a reservation takes whole nodes, and StartTime, Duration, "
+                         "EndTime, Nodes, NodeCnt, PartitionName, Users, Accounts and Flags",
+                         term->key);
+    }
+    return true;
+}
+
+static bool read_terms(struct reading *reading, const string_vector *words, struct error *err)
+{
+    vector_each (word, words) {
+        struct term term = term_read(reading->arena, *word);
+        if (!term.value && word == words->items && scontrol_abbreviates(term.key, "reservations", 1))
+            continue;
+        if (!term.value)
+            return error_set(err, ERR_SYNTAX, "Invalid input: %.80s; write KEY=VALUE", *word);
+        if (!read_term(reading, &term, err))
+            return false;
+    }
+    if (reading->end_ms.set)
+        reading->reservation->duration_s = (reading->end_ms.value - reading->reservation->start_ms) / 1000;
+    return true;
+}
+
+static bool names_reservation(const string_vector *words, struct arena *arena)
+{
+    vector_each (word, words) {
+        if (scontrol_abbreviates(term_read(arena, *word).key, "ReservationName", 3))
+            return true;
+    }
+    return false;
+}
+
+static int refuse_other(const struct scontrol *control)
+{
+    return command_fail(control->run, 1,
+                        "that is not supported for anything but a reservation: edit the configuration file, "
+                        "then run `scontrol reconfigure`");
+}
+
+int reservations_create(const struct scontrol *control, const string_vector *words)
+{
+    struct reservation_order order = { RESERVATION_CREATE };
+    struct reading reading = { control->run->arena, &order.reservation };
+    struct error err;
+    if (!names_reservation(words, reading.arena))
+        return refuse_other(control);
+    if (!read_terms(&reading, words, &err))
+        return scontrol_fail(control, &err);
+    if (!reading.has_start || !order.reservation.duration_s)
+        return command_fail(control->run, 1,
+                            "A start time and an end time or duration must be given, as in StartTime=now "
+                            "Duration=60.  No reservation created.");
+    const struct reservation_listing *made =
+        scontrol_call(control, MSG_RESERVATION_ORDER, &order, MSG_RESERVATIONS, &err);
+    if (!made)
+        return scontrol_fail(control, &err);
+    vector_each (reservation, &made->reservations)
+        printf("Reservation created: %s\n", reservation->name);
+    return 0;
+}
+
+int reservations_update(const struct scontrol *control, const assignment_vector *assignments)
+{
+    struct reservation_order order = { RESERVATION_UPDATE };
+    struct reading reading = { control->run->arena, &order.reservation };
+    struct error err;
+    string_vector words = { 0 };
+    const struct reservation_listing *listing =
+        scontrol_call(control, MSG_LIST_RESERVATIONS, NULL, MSG_RESERVATIONS, &err);
+    if (!listing)
+        return scontrol_fail(control, &err);
+    vector_each (item, assignments) {
+        arena_push(reading.arena, &words,
+                   arena_printf(reading.arena, "%s=%s", item->key, text_or(item->value, "")));
+        vector_each (present, &listing->reservations) {
+            if (scontrol_abbreviates(item->key, "ReservationName", 3) &&
+                text_equal(item->value, present->name))
+                order.reservation = *present;
+        }
+    }
+    if (!read_terms(&reading, &words, &err) ||
+        !scontrol_call(control, MSG_RESERVATION_ORDER, &order, MSG_RESERVATIONS, &err))
+        return scontrol_fail(control, &err);
+    puts("Reservation updated.");
+    return 0;
+}
+
+int reservations_delete(const struct scontrol *control, const string_vector *words)
+{
+    string_vector parts = text_split(control->run->arena, text_join(control->run->arena, words, " "), " =");
+    struct error err;
+    if (parts.count != 2 || !scontrol_abbreviates(parts.items[0], "ReservationName", 3))
+        return refuse_other(control);
+    struct reservation_order order = { RESERVATION_DELETE, { parts.items[1] } };
+    return scontrol_call(control, MSG_RESERVATION_ORDER, &order, MSG_RESERVATIONS, &err)
+               ? 0
+               : scontrol_fail(control, &err);
+}
+
+/* The times and the state, as Slurm writes them. It gives an endless reservation a year. */
+struct dates {
+    const char *start, *end, *state;
+    struct short_text duration;
+};
+
+static struct dates dates_of(const struct reservation *reservation, int64_t now_ms, struct view *view)
+{
+    int64_t duration_s =
+        reservation->duration_s < DURATION_UNLIMITED ? reservation->duration_s : INT64_C(365) * 24 * 3600;
+    const char *times[2];
+    for (int i = 0; i < 2; i++) {
+        struct buffer *text = view_scratch(view);
+        value_format(view, value_time(reservation->start_ms + 1000 * duration_s * i), text);
+        times[i] = arena_strdup(view->arena, text->data);
+    }
+    return (struct dates){ times[0], times[1],
+                           reservation_is_active(reservation, now_ms) ? "ACTIVE" : "INACTIVE",
+                           duration_padded_text(duration_s) };
+}
+
+static const char *flags_of(const struct reservation *reservation, struct arena *arena)
+{
+    const char *const all[] = {
+        reservation->maintenance ? "MAINT" : NULL,        reservation->overlaps ? "OVERLAP" : NULL,
+        reservation->ignores_jobs ? "IGNORE_JOBS" : NULL, reservation->repeat_days == 1 ? "DAILY" : NULL,
+        reservation->repeat_days == 7 ? "WEEKLY" : NULL,  reservation->nodes_named ? "SPEC_NODES" : NULL
+    };
+    string_vector flags = { 0 };
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        if (all[i])
+            arena_push(arena, &flags, all[i]);
+    }
+    return text_join(arena, &flags, ",");
+}
+
+static void print_record(const struct reservation *reservation, int64_t now_ms, struct view *view,
+                         bool one_line)
+{
+    const char *gap = one_line ? " " : "\n   ";
+    struct dates dates = dates_of(reservation, now_ms, view);
+    string_vector users = { 0 };
+    vector_each (uid, &reservation->uids)
+        arena_push(view->arena, &users, view_user_name(view, *uid));
+    printf("ReservationName=%s StartTime=%s EndTime=%s Duration=%s%s", reservation->name, dates.start,
+           dates.end, dates.duration.text, gap);
+    printf("Nodes=%s NodeCnt=%u CoreCnt=%u Features=(null) PartitionName=%s Flags=%s%sTRES=cpu=%u%s",
+           reservation->nodes, reservation->node_count, reservation->cpu_count,
+           text_or(reservation->partition, "(null)"), flags_of(reservation, view->arena), gap,
+           reservation->cpu_count, gap);
+    printf("Users=%s Groups=(null) Accounts=%s Licenses=(null) State=%s BurstBuffer=(null) "
+           "Watts=n/a%sMaxStartDelay=(null)\n%s",
+           users.count ? text_join(view->arena, &users, ",") : "(null)",
+           text_or(reservation->accounts, "(null)"), dates.state, gap, one_line ? "" : "\n");
+}
+
+bool reservations_show(struct client *client, struct view *view, const struct scontrol_view *how,
+                       const char *name, struct error *err)
+{
+    const struct reservation_listing *listing =
+        client_call(client, MSG_LIST_RESERVATIONS, NULL, MSG_RESERVATIONS, view->arena, err);
+    bool found = false;
+    if (!listing)
+        return false;
+    if (how->json)
+        return error_set(err, ERR_UNSUPPORTED, "reservations are not shown as JSON; use --oneliner");
+    vector_each (reservation, &listing->reservations) {
+        if (name && !text_list_has(name, reservation->name))
+            continue;
+        print_record(reservation, listing->now_ms, view, how->one_line);
+        found = true;
+    }
+    if (!found && !name)
+        puts("No reservations in the system");
+    return found || !name || error_set(err, ERR_INVALID, "Reservation %.60s not found", name);
+}
+
+bool reservations_list(struct client *client, struct view *view, bool header, struct error *err)
+{
+    const struct reservation_listing *listing =
+        client_call(client, MSG_LIST_RESERVATIONS, NULL, MSG_RESERVATIONS, view->arena, err);
+    int width = (int)strlen("RESV_NAME");
+    if (!listing)
+        return false;
+    vector_each (reservation, &listing->reservations)
+        width = MAX(width, (int)strlen(reservation->name));
+    if (!listing->reservations.count)
+        puts("No reservations in the system");
+    else if (header)
+        printf("%-*s  %8s  %19s  %19s  %11s  %s\n", width, "RESV_NAME", "STATE", "START_TIME", "END_TIME",
+               "DURATION", "NODELIST");
+    vector_each (reservation, &listing->reservations) {
+        struct dates dates = dates_of(reservation, listing->now_ms, view);
+        printf("%-*s  %8s  %19s  %19s  %11s  %s\n", width, reservation->name, dates.state, dates.start,
+               dates.end, dates.duration.text, reservation->nodes);
+    }
+    return true;
+}

@@ -1,0 +1,132 @@
+#include "cli/slurm/sharing/ruled.h"
+
+#include "os/clock.h"
+
+#include <string.h>
+
+#define SETS(member) OPTION_SETS(ruled_options, member)
+
+static const struct option_def rows[] = {
+    { "noheader", 'n', SETS(shared.no_header), .help = "leave out the titles" },
+    { "parsable", 'p', SETS(parsable), .help = "end each field with |" },
+    { "parsable2", 'P', SETS(parsable2), .help = "put | between fields" },
+    { "clusters", 'M', "NAME", SETS(shared.clusters), .help = "answer only if this is the cluster's name" },
+    { "help", SETS(shared.help), .help = "print this list" },
+    { "usage", SETS(shared.help) },
+    { "version", 'V', SETS(shared.version), .help = "print the version" },
+    { "verbose", 'v', .support = OPTION_IGNORED, .help = "there is nothing more to report" },
+    { "json", .arg = "PARSER", .arg_optional = true, .support = OPTION_REFUSED, .help = "use --parsable2" },
+    { "yaml", .arg = "PARSER", .arg_optional = true, .support = OPTION_REFUSED, .help = "use --parsable2" },
+};
+
+const struct option_table ruled_option_table = OPTION_TABLE(rows);
+
+struct term term_read(struct arena *arena, const char *word)
+{
+    const char *equals = strchr(word, '=');
+    if (!equals)
+        return (struct term){ word };
+    bool has_sign = equals > word && strchr("+-", equals[-1]);
+    const char *value = equals + 1;
+    size_t length = strlen(value);
+    bool quoted = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
+    return (struct term){ arena_copy(arena, word, (size_t)(equals - word) - has_sign),
+                          quoted ? arena_copy(arena, value + 1, length - 2) : value,
+                          (char)(has_sign ? equals[-1] : 0) };
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+const char *term_change_list(struct arena *arena, const char *present, const struct term *term)
+{
+    string_vector given = text_split(arena, term->value, ","),
+                  old = text_split(arena, term->sign ? present : NULL, ","), names = { 0 };
+    vector_each (name, &old) {
+        if (!strings_contain(&given, *name))
+            arena_push(arena, &names, *name);
+    }
+    vector_each (name, &given) {
+        if (term->sign != '-' && !strings_contain(&names, *name))
+            arena_push(arena, &names, *name);
+    }
+    vector_sort(&names, compare_names);
+    return names.count ? text_join(arena, &names, ",") : NULL;
+}
+
+bool ruled_begin(const struct ruled_options *options, struct arena *arena, const struct field_table *table,
+                 const char *format, struct layout *layout, struct buffer *out, struct error *err)
+{
+    *layout = (struct layout){ .ruled = true };
+    if (!format_parse_accounting(arena, table, format, layout, err)) {
+        string_vector names = { 0 };
+        for (size_t i = 0; i < table->count; i++)
+            arena_push(arena, &names, table->fields[i].name);
+        return error_set(err, ERR_SYNTAX, "Unknown field in '%.60s'; the fields are %s", format,
+                         text_join(arena, &names, ","));
+    }
+    if (options->parsable || options->parsable2)
+        format_make_parsable(layout, "|", !options->parsable2);
+    if (!options->shared.no_header)
+        table_add_header(layout, out);
+    return true;
+}
+
+struct account_listing *ruled_fetch_accounts(struct client *client, struct view *view, struct error *err)
+{
+    struct account_listing *listing =
+        client_call(client, MSG_LIST_ACCOUNTS, NULL, MSG_ACCOUNTS, view->arena, err);
+    if (!listing)
+        return NULL;
+    view->now_ms = clock_wall_ms();
+    view->cluster_name = listing->cluster_name;
+    view->padded_durations = true;
+    /* As in Slurm, root is a user of the root account from the start. */
+    bool has_root = standing_find(listing, ROOT_ACCOUNT, maybe_of(0));
+    standing_vector standings = { 0 };
+    vector_each (standing, &listing->standings) {
+        arena_push(view->arena, &standings, *standing);
+        if (!has_root && standing == listing->standings.items)
+            arena_push(view->arena, &standings,
+                       (struct standing){ { ROOT_ACCOUNT, maybe_of(0), .shares = 1 },
+                                          true,
+                                          .fair_share_millionths = 1000000 });
+    }
+    listing->standings = standings;
+    return listing;
+}
+
+const struct standing *standing_find(const struct account_listing *listing, const char *account,
+                                     struct maybe uid)
+{
+    vector_each (standing, &listing->standings) {
+        const struct association *record = &standing->association;
+        if (maybe_or(record->uid, -1) == maybe_or(uid, -1) && text_equal(record->account, account))
+            return standing;
+    }
+    return NULL;
+}
+
+/* The tree is listed from the root, so a parent is seldom far back. */
+const struct standing *standing_parent(const struct account_listing *listing, const struct standing *standing)
+{
+    const struct association *record = &standing->association;
+    const char *name = record->uid.set ? record->account : text_or(record->parent, ROOT_ACCOUNT);
+    for (size_t i = (size_t)(standing - listing->standings.items); i-- > 0;) {
+        const struct association *other = &listing->standings.items[i].association;
+        if (!other->uid.set && text_equal(other->account, name))
+            return &listing->standings.items[i];
+    }
+    return NULL;
+}
+
+struct value standing_indented(const struct row *row, const struct account_listing *listing,
+                               const struct standing *standing)
+{
+    int depth = 0;
+    for (const struct standing *above = standing; (above = standing_parent(listing, above));)
+        depth++;
+    return value_printf(row, "%*s%s", depth, "", standing->association.account);
+}

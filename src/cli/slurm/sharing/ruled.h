@@ -1,0 +1,37 @@
+/* ruled.h: the options, words and tables that sacctmgr, sshare and sreport share. */
+#pragma once
+
+#include "cli/slurm/listing/listing.h"
+#include "wire/policy_requests.h"
+
+/* The first member of each command's options. */
+struct ruled_options {
+    struct listing_options shared;
+    bool parsable, parsable2;
+};
+
+extern const struct option_table ruled_option_table;
+
+/* KEY, KEY=VALUE, KEY+=VALUE or KEY-=VALUE. */
+struct term {
+    const char *key, *value; /* The value may be NULL. */
+    char sign;               /* '+', '-' or 0. */
+};
+
+struct term term_read(struct arena *arena, const char *word);
+/* The comma-separated list as the term leaves it, sorted. NULL if no name is left. */
+const char *term_change_list(struct arena *arena, const char *present, const struct term *term);
+
+/* Appends the titles, unless the options leave them out, and readies the layout for rows. */
+bool ruled_begin(const struct ruled_options *options, struct arena *arena, const struct field_table *table,
+                 const char *format, struct layout *layout, struct buffer *out, struct error *err);
+struct account_listing *ruled_fetch_accounts(struct client *client, struct view *view, struct error *err);
+/* The account itself, or a user in it. NULL if there is none. */
+const struct standing *standing_find(const struct account_listing *listing, const char *account,
+                                     struct maybe uid);
+/* The account above it, or NULL for the root. */
+const struct standing *standing_parent(const struct account_listing *listing,
+                                       const struct standing *standing);
+/* Its account's name, set in by its depth in the tree. */
+struct value standing_indented(const struct row *row, const struct account_listing *listing,
+                               const struct standing *standing);

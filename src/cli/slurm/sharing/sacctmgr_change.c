@@ -1,0 +1,372 @@
+/* Working out the order for `sacctmgr add`, `modify` and `delete`. */
+#include "cli/slurm/sharing/sacctmgr.h"
+
+#include "cli/slurm/scontrol/verbs.h"
+
+static const struct maybe no_user;
+
+static bool is_default_account(const struct term *term)
+{
+    return scontrol_abbreviates(term->key, "DefaultAccount", 8);
+}
+
+static const char *default_account(const struct draft *draft)
+{
+    const char *name = NULL;
+    vector_each (term, &draft->asked->settings)
+        name = is_default_account(term) ? term->value : name;
+    return name;
+}
+
+/* Sets *reset for RawUsage=0. True if the term was about usage; then `err` says whether it was well formed.
+ */
+static bool read_reset(const struct term *term, bool *reset, struct error *err)
+{
+    if (!text_equal_nocase(term->key, "RawUsage"))
+        return false;
+    *reset = text_equal(term->value, "0") ||
+             error_set(err, ERR_INVALID, "usage can only be reset; write RawUsage=0");
+    return true;
+}
+
+static bool put_association(struct draft *draft, struct association association, const struct standing *like,
+                            struct error *err)
+{
+    struct arena *arena = draft->view->arena;
+    const char *inherited_qos = like ? sacctmgr_qos_of(draft->listing, like) : NULL;
+    bool reset = false;
+    vector_each (term, &draft->asked->settings) {
+        if (association.uid.set && is_default_account(term))
+            continue;
+        if (!(read_reset(term, &reset, err) ? reset
+                                            : setting_apply(arena, term, inherited_qos, &association, err)))
+            return false;
+    }
+    arena_push(arena, &draft->order.put, association);
+    if (reset)
+        arena_push(arena, &draft->order.reset, association);
+    return true;
+}
+
+static bool put_qos(struct draft *draft, struct qos qos, struct error *err)
+{
+    struct arena *arena = draft->view->arena;
+    bool reset = false;
+    vector_each (term, &draft->asked->settings) {
+        if (!(read_reset(term, &reset, err) ? reset : setting_apply_to_qos(arena, term, &qos, err)))
+            return false;
+    }
+    arena_push(arena, &draft->order.put_qos, qos);
+    if (reset)
+        arena_push(arena, &draft->order.reset_qos, qos.name);
+    buffer_printf(&draft->text, "  %s\n", qos.name);
+    return true;
+}
+
+static void describe_settings(struct draft *draft, const char *title)
+{
+    if (draft->asked->settings.count)
+        buffer_add(&draft->text, title);
+    vector_each (term, &draft->asked->settings)
+        buffer_printf(&draft->text, "  %-13s = %s\n", term->key, term->value);
+}
+
+static const char *name_of(struct draft *draft, const struct association *association)
+{
+    return view_user_name(draft->view, (uint32_t)association->uid.value);
+}
+
+static void describe_member(struct draft *draft, const struct association *member)
+{
+    buffer_printf(&draft->text, "  C = %-10s A = %-20s U = %-9s\n", draft->listing->cluster_name,
+                  member->account, name_of(draft, member));
+}
+
+static bool add_accounts(struct draft *draft, struct error *err)
+{
+    const struct standing *root = draft->listing->standings.items;
+    buffer_add(&draft->text, " Adding Account(s)\n");
+    vector_each (name, &draft->asked->accounts) {
+        if (standing_find(draft->listing, *name, no_user))
+            continue;
+        if (!put_association(
+                draft,
+                (struct association){ *name, .parent = ROOT_ACCOUNT, .description = *name, .shares = 1 },
+                root, err))
+            return false;
+        struct association *added = &draft->order.put.items[draft->order.put.count - 1];
+        added->organization =
+            text_or(added->organization, text_equal(added->parent, ROOT_ACCOUNT) ? *name : added->parent);
+        buffer_printf(&draft->text, "  %s\n", *name);
+    }
+    buffer_add(&draft->text, " Associations\n");
+    vector_each (added, &draft->order.put)
+        buffer_printf(&draft->text, "  A = %-10s C = %-10s\n", added->account, draft->listing->cluster_name);
+    describe_settings(draft, " Settings\n");
+    return true;
+}
+
+static const struct association *default_of(const struct draft *draft, uint32_t uid)
+{
+    vector_each (standing, &draft->listing->standings) {
+        if (standing->association.is_default && standing->association.uid.value == uid)
+            return &standing->association;
+    }
+    return NULL;
+}
+
+/* The order's record for the user in that account, added as it stands if need be. NULL if there is none. */
+static struct association *member_in_order(struct draft *draft, const char *account, uint32_t uid)
+{
+    vector_each (put, &draft->order.put) {
+        if (maybe_or(put->uid, -1) == uid && text_equal(put->account, account))
+            return put;
+    }
+    const struct standing *standing = standing_find(draft->listing, account, maybe_of(uid));
+    if (!standing || (standing->implied && uid != 0))
+        return NULL;
+    arena_push(draft->view->arena, &draft->order.put, standing->association);
+    return &draft->order.put.items[draft->order.put.count - 1];
+}
+
+static bool set_default(struct draft *draft, uint32_t uid, const char *account, struct error *err)
+{
+    const struct association *earlier = default_of(draft, uid);
+    if (earlier && !text_equal(earlier->account, account))
+        member_in_order(draft, earlier->account, uid)->is_default = false;
+    struct association *member = member_in_order(draft, account, uid);
+    if (!member)
+        return error_set(err, ERR_ACCOUNT, "user %s is not in account %.60s; add the user there first",
+                         view_user_name(draft->view, uid), account);
+    member->is_default = true;
+    return true;
+}
+
+static bool add_user(struct draft *draft, uint32_t uid, const string_vector *accounts, struct error *err)
+{
+    size_t before = draft->order.put.count;
+    vector_each (account, accounts) {
+        const struct standing *above = standing_find(draft->listing, *account, no_user),
+                              *present = standing_find(draft->listing, *account, maybe_of(uid));
+        if (!above)
+            return error_set(err, ERR_ACCOUNT,
+                             "This account '%.60s' doesn't exist; add it with `sacctmgr add account`",
+                             *account);
+        if (present && !present->implied)
+            continue;
+        if (!put_association(draft, (struct association){ *account, maybe_of(uid), .shares = 1 }, above, err))
+            return false;
+        buffer_printf(&draft->text, "  U = %-9s A = %-10s C = %-10s\n", view_user_name(draft->view, uid),
+                      *account, draft->listing->cluster_name);
+    }
+    if (draft->order.put.count == before || (!default_account(draft) && (uid == 0 || default_of(draft, uid))))
+        return true;
+    return set_default(draft, uid, text_or(default_account(draft), accounts->items[0]), err);
+}
+
+static bool add_users(struct draft *draft, struct error *err)
+{
+    string_vector accounts = draft->asked->accounts.count
+                                 ? draft->asked->accounts
+                                 : text_split(draft->view->arena, default_account(draft), ",");
+    if (!accounts.count)
+        return error_set(err, ERR_INVALID, "Need name of account to add user to; add Account=NAME");
+    buffer_add(&draft->text, " Adding User(s)\n");
+    vector_each (uid, &draft->asked->uids)
+        buffer_printf(&draft->text, "  %s\n", view_user_name(draft->view, *uid));
+    buffer_add(&draft->text, " Associations =\n");
+    vector_each (uid, &draft->asked->uids) {
+        if (!add_user(draft, *uid, &accounts, err))
+            return false;
+    }
+    describe_settings(draft, " Non Default Settings\n");
+    return true;
+}
+
+static bool add_qos(struct draft *draft, struct error *err)
+{
+    buffer_add(&draft->text, " Adding QOS(s)\n");
+    vector_each (name, &draft->asked->qos) {
+        bool known = false;
+        vector_each (qos, &draft->listing->qos)
+            known |= text_equal(qos->name, *name);
+        if (!known && !put_qos(draft, (struct qos){ *name, *name }, err))
+            return false;
+    }
+    describe_settings(draft, " Settings\n");
+    return true;
+}
+
+/* A change must name what it is for, lest a slip change everything. */
+static bool check_named(const struct sacctmgr *asked, struct error *err)
+{
+    if (asked->subject != SUBJECT_ACCOUNT && asked->subject != SUBJECT_USER && asked->subject != SUBJECT_QOS)
+        return error_set(err, ERR_UNSUPPORTED,
+                         "only accounts, users and QOS can be changed; the cluster exists already, and its "
+                         "limits are those of the account root");
+    bool named = asked->subject == SUBJECT_QOS ? asked->qos.count
+                                               : asked->accounts.count || asked->parents.count ||
+                                                     (asked->subject == SUBJECT_USER && asked->uids.count);
+    return named || error_set(err, ERR_INVALID, "No conditions given; name what is to change");
+}
+
+bool sacctmgr_add(struct draft *draft, struct error *err)
+{
+    if (draft->asked->subject == SUBJECT_CLUSTER)
+        return true;
+    return check_named(draft->asked, err) &&
+           (draft->asked->subject == SUBJECT_QOS    ? add_qos
+            : draft->asked->subject == SUBJECT_USER ? add_users
+                                                    : add_accounts)(draft, err);
+}
+
+static bool is_meant(const struct draft *draft, const struct standing *standing)
+{
+    return standing->association.uid.set == (draft->asked->subject == SUBJECT_USER) &&
+           sacctmgr_chooses(draft->asked, standing);
+}
+
+/* On a cluster with no set-up, users have only had jobs; setting a limit for one defines them in the root. */
+static bool modify_undefined_users(struct draft *draft, struct error *err)
+{
+    vector_each (uid, &draft->asked->uids) {
+        bool defined = *uid == 0 || draft->asked->accounts.count;
+        vector_each (standing, &draft->listing->standings)
+            defined |= !standing->implied && maybe_or(standing->association.uid, -1) == *uid;
+        struct association member = { ROOT_ACCOUNT, maybe_of(*uid), .shares = 1 };
+        if (defined)
+            continue;
+        if (!put_association(draft, member, draft->listing->standings.items, err))
+            return false;
+        describe_member(draft, &member);
+    }
+    return true;
+}
+
+static bool modify_associations(struct draft *draft, struct error *err)
+{
+    bool of_users = draft->asked->subject == SUBJECT_USER;
+    buffer_printf(&draft->text, " Modified %s associations...\n", of_users ? "user" : "account");
+    vector_each (standing, &draft->listing->standings) {
+        const struct association *record = &standing->association;
+        if (!is_meant(draft, standing))
+            continue;
+        if (!put_association(draft, *record, standing, err))
+            return false;
+        if (of_users)
+            describe_member(draft, record);
+        else
+            buffer_printf(&draft->text, "  C = %-10s A = %s%s%s\n", draft->listing->cluster_name,
+                          record->account, record->parent ? " of " : "", text_or(record->parent, ""));
+    }
+    if (!of_users || !modify_undefined_users(draft, err))
+        return !of_users;
+    for (size_t i = 0, count = default_account(draft) ? draft->order.put.count : 0; i < count; i++) {
+        if (!set_default(draft, (uint32_t)draft->order.put.items[i].uid.value, default_account(draft), err))
+            return false;
+    }
+    return true;
+}
+
+bool sacctmgr_modify(struct draft *draft, struct error *err)
+{
+    if (!check_named(draft->asked, err))
+        return false;
+    if (!draft->asked->settings.count)
+        return error_set(err, ERR_INVALID, "You didn't give me anything to set; add `set KEY=VALUE`");
+    if (draft->asked->subject != SUBJECT_QOS)
+        return modify_associations(draft, err);
+    buffer_add(&draft->text, " Modified qos...\n");
+    vector_each (qos, &draft->listing->qos) {
+        if (sacctmgr_chooses_qos(draft->asked, qos) && !put_qos(draft, *qos, err))
+            return false;
+    }
+    return true;
+}
+
+/* Whether it is meant, or lies under an account that is. */
+static bool goes(const struct draft *draft, const struct standing *standing)
+{
+    while (standing && !is_meant(draft, standing))
+        standing = standing_parent(draft->listing, standing);
+    return standing;
+}
+
+/* A user who loses the default account falls back on another of theirs. */
+static void move_default(struct draft *draft, uint32_t uid)
+{
+    vector_each (other, &draft->listing->standings) {
+        if (!other->implied && maybe_or(other->association.uid, -1) == uid && !goes(draft, other)) {
+            member_in_order(draft, other->association.account, uid)->is_default = true;
+            return;
+        }
+    }
+}
+
+static void delete_associations(struct draft *draft)
+{
+    const struct sacctmgr *asked = draft->asked;
+    bool of_users = asked->subject == SUBJECT_USER;
+    buffer_add(&draft->text, !of_users               ? " Deleting accounts...\n"
+                             : asked->accounts.count ? " Deleting user associations...\n"
+                                                     : " Deleting users...\n");
+    vector_each (standing, &draft->listing->standings) {
+        const struct association *record = &standing->association;
+        if ((standing->implied && record->uid.set) || !goes(draft, standing))
+            continue;
+        arena_push(draft->view->arena, &draft->order.drop, *record);
+        if (record->is_default)
+            move_default(draft, (uint32_t)record->uid.value);
+        if (!record->uid.set)
+            buffer_printf(&draft->text, "  %s\n", record->account);
+        else if (asked->accounts.count)
+            describe_member(draft, record);
+    }
+    for (size_t i = 0; of_users && !asked->accounts.count && i < asked->uids.count; i++)
+        buffer_printf(&draft->text, "  %s\n", view_user_name(draft->view, asked->uids.items[i]));
+}
+
+/* A QOS that goes is struck from every list that names it. */
+static bool strike(struct draft *draft, struct error *err)
+{
+    struct arena *arena = draft->view->arena;
+    const string_vector *gone = &draft->order.drop_qos;
+    const char *names = text_join(arena, gone, ",");
+    vector_each (standing, &draft->listing->standings) {
+        struct association record = standing->association;
+        if (!record.qos && !record.default_qos)
+            continue;
+        if (record.default_qos && strings_contain(gone, record.default_qos))
+            record.default_qos = NULL;
+        if (record.qos && !setting_apply(arena, &(struct term){ "QOS", names, '-' }, NULL, &record, err))
+            record.qos = USUAL_QOS;
+        arena_push(arena, &draft->order.put, record);
+    }
+    vector_each (each, &draft->listing->qos) {
+        struct qos qos = *each;
+        if (!qos.preempts || strings_contain(gone, qos.name))
+            continue;
+        if (!setting_apply_to_qos(arena, &(struct term){ "Preempt", names, '-' }, &qos, err))
+            return false;
+        arena_push(arena, &draft->order.put_qos, qos);
+    }
+    return true;
+}
+
+bool sacctmgr_delete(struct draft *draft, struct error *err)
+{
+    if (!check_named(draft->asked, err))
+        return false;
+    if (draft->asked->subject != SUBJECT_QOS) {
+        delete_associations(draft);
+        return true;
+    }
+    buffer_add(&draft->text, " Deleting QOS(s)...\n");
+    vector_each (qos, &draft->listing->qos) {
+        if (!sacctmgr_chooses_qos(draft->asked, qos))
+            continue;
+        arena_push(draft->view->arena, &draft->order.drop_qos, qos->name);
+        buffer_printf(&draft->text, "  %s\n", qos->name);
+    }
+    return !draft->order.drop_qos.count || strike(draft, err);
+}

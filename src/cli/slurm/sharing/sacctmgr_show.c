@@ -1,0 +1,329 @@
+/* `sacctmgr show`: one table of fields serves accounts, users, associations and QOS. */
+#include "cli/slurm/sharing/sacctmgr.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* A row is about a standing or a QOS. The other is blank. */
+struct entry_row {
+    struct row row;
+    const struct sacctmgr *asked;
+    const struct account_listing *listing;
+    const struct standing *standing;
+    const struct qos *qos;
+};
+
+static const struct entry_row *entry(const struct row *row)
+{
+    return CONTAINER_OF(row, struct entry_row, row);
+}
+
+static const struct association *record(const struct row *row)
+{
+    static const struct association blank;
+    return entry(row)->standing ? &entry(row)->standing->association : &blank;
+}
+
+static const struct standing *above(const struct row *row, const struct standing *standing)
+{
+    return entry(row)->asked->own_limits ? NULL : standing_parent(entry(row)->listing, standing);
+}
+
+const char *sacctmgr_qos_of(const struct account_listing *listing, const struct standing *standing)
+{
+    while (standing && !standing->association.qos)
+        standing = standing_parent(listing, standing);
+    return standing ? standing->association.qos : NULL;
+}
+
+static struct maybe quota_of(const struct row *row, enum quota_scope scope, enum measure measure)
+{
+    struct maybe most =
+        entry(row)->qos ? quota_find(&entry(row)->qos->quotas, scope, measure) : (struct maybe){ 0 };
+    for (const struct standing *at = entry(row)->standing; at && !most.set;
+         at = scope == SCOPE_GROUP ? NULL : above(row, at))
+        most = quota_find(&at->association.quotas, scope, measure);
+    return most;
+}
+
+static struct value resources(const struct row *row, enum quota_scope scope, enum measure first,
+                              enum measure last)
+{
+    struct buffer *out = view_scratch(row->view);
+    for (enum measure measure = first; measure <= last; measure++) {
+        struct maybe most = quota_of(row, scope, measure);
+        if (!most.set)
+            continue;
+        buffer_separate(out, ",");
+        buffer_printf(out, "%s=", quota_resource(measure));
+        if (measure == MEASURE_MEMORY_MB)
+            view_add_size(row->view, (uint64_t)most.value, 'M', out);
+        else
+            value_add_number(most.value, out);
+    }
+    return value_buffer(out);
+}
+
+#define COUNT(name, scope, measure) \
+    static FACT(name, value_maybe(VALUE_NUMBER, quota_of(row, scope, measure)))
+COUNT(group_jobs, SCOPE_GROUP, MEASURE_RUNNING_JOBS);
+COUNT(group_submit, SCOPE_GROUP, MEASURE_SUBMITTED_JOBS);
+COUNT(group_cpus, SCOPE_GROUP, MEASURE_CPUS);
+COUNT(group_nodes, SCOPE_GROUP, MEASURE_NODES);
+COUNT(group_cpu_minutes, SCOPE_GROUP, MEASURE_CPU_MINUTES);
+COUNT(user_jobs, SCOPE_USER, MEASURE_RUNNING_JOBS);
+COUNT(user_submit, SCOPE_USER, MEASURE_SUBMITTED_JOBS);
+COUNT(account_jobs, SCOPE_ACCOUNT, MEASURE_RUNNING_JOBS);
+COUNT(account_submit, SCOPE_ACCOUNT, MEASURE_SUBMITTED_JOBS);
+COUNT(job_cpus, SCOPE_JOB, MEASURE_CPUS);
+COUNT(job_nodes, SCOPE_JOB, MEASURE_NODES);
+COUNT(job_cpu_minutes, SCOPE_JOB, MEASURE_CPU_MINUTES);
+static FACT(group_memory, value_maybe(VALUE_MIB, quota_of(row, SCOPE_GROUP, MEASURE_MEMORY_MB)));
+static FACT(group_tres, resources(row, SCOPE_GROUP, MEASURE_CPUS, MEASURE_NODES));
+static FACT(user_tres, resources(row, SCOPE_USER, MEASURE_CPUS, MEASURE_NODES));
+static FACT(account_tres, resources(row, SCOPE_ACCOUNT, MEASURE_CPUS, MEASURE_NODES));
+static FACT(job_tres, resources(row, SCOPE_JOB, MEASURE_CPUS, MEASURE_NODES));
+static FACT(group_minutes, resources(row, SCOPE_GROUP, MEASURE_CPU_MINUTES, MEASURE_GPU_MINUTES));
+static FACT(job_minutes, resources(row, SCOPE_JOB, MEASURE_CPU_MINUTES, MEASURE_GPU_MINUTES));
+
+static struct value wall(const struct row *row)
+{
+    struct maybe minutes = quota_of(row, SCOPE_JOB, MEASURE_WALL_MINUTES);
+    return minutes.set ? value_of(VALUE_DURATION, 60 * minutes.value) : NO_VALUE;
+}
+
+static struct value default_qos(const struct row *row)
+{
+    const struct standing *at = entry(row)->standing;
+    while (at && !at->association.default_qos)
+        at = above(row, at);
+    return at ? value_text(at->association.default_qos) : NO_VALUE;
+}
+
+static struct value default_account(const struct row *row)
+{
+    vector_each (other, &entry(row)->listing->standings) {
+        if (record(row)->uid.set && other->association.is_default &&
+            other->association.uid.value == record(row)->uid.value)
+            return value_text(other->association.account);
+    }
+    return value_text(record(row)->uid.set ? ROOT_ACCOUNT : NULL);
+}
+
+static const struct association *account_record(const struct row *row)
+{
+    return record(row)->uid.set ? &standing_parent(entry(row)->listing, entry(row)->standing)->association
+                                : record(row);
+}
+
+static struct value preempt_mode(const struct row *row)
+{
+    struct buffer *out = view_scratch(row->view);
+    for (const char *at = entry(row)->qos ? preempt_mode_name(entry(row)->qos->preempt_mode) : ""; *at; at++)
+        buffer_repeat(out, (char)tolower((unsigned char)*at), 1);
+    return value_buffer(out);
+}
+
+#define OF_QOS(value) (entry(row)->qos ? (value) : NO_VALUE)
+static FACT(cluster, value_text(row->view->cluster_name));
+static FACT(account, entry(row)->asked->tree &&entry(row)->standing
+                         ? standing_indented(row, entry(row)->listing, entry(row)->standing)
+                         : value_text(record(row)->account));
+static FACT(user, record(row)->uid.set
+                      ? value_text(view_user_name(row->view, (uint32_t)record(row)->uid.value))
+                      : NO_VALUE);
+static FACT(admin, value_text(maybe_or(record(row)->uid, 1) ? "None" : "Administrator"));
+static FACT(description,
+            value_text(entry(row)->qos ? entry(row)->qos->description : account_record(row)->description));
+static FACT(organization, value_text(account_record(row)->organization));
+static FACT(parent, value_text(record(row)->parent));
+static FACT(share, value_number(record(row)->shares));
+static FACT(qos_list,
+            value_text(text_or(sacctmgr_qos_of(entry(row)->listing, entry(row)->standing), USUAL_QOS)));
+static FACT(name, entry(row)->qos        ? value_text(entry(row)->qos->name)
+                  : record(row)->uid.set ? user(row)
+                                         : account(row));
+static FACT(priority, OF_QOS(value_number(entry(row)->qos->priority)));
+static FACT(grace, OF_QOS(value_of(VALUE_DURATION, entry(row)->qos->grace_s)));
+static FACT(preempts, OF_QOS(value_text(entry(row)->qos->preempts)));
+
+/* A shortened name means the first that it fits. */
+/* clang-format off */
+static const struct field fields[] = {
+    { "Account", .get = account, .width = 10 },
+    { "Acct", "Account", account, .width = 10 },
+    { "AdminLevel", "Admin", admin, .width = 9 },
+    { "Cluster", .get = cluster, .width = 10 },
+    { "ControlHost", .width = 15 },
+    { "ControlPort", .width = 12 },
+    { "DefaultAccount", "Def Acct", default_account, .width = 10 },
+    { "DefaultQOS", "Def QOS", default_qos, .width = 9 },
+    { "Description", "Descr", description, .width = 20 },
+    { "Fairshare", "Share", share, .width = 9 },
+    { "Flags", .width = 40 },
+    { "GraceTime", .get = grace, .width = 10 },
+    { "GrpCPUMins", .get = group_cpu_minutes, .width = 11 },
+    { "GrpCPUs", .get = group_cpus, .width = 8 },
+    { "GrpJobs", .get = group_jobs, .width = 7 },
+    { "GrpMemory", "GrpMem", group_memory, .width = 7 },
+    { "GrpNodes", .get = group_nodes, .width = 8 },
+    { "GrpSubmitJobs", "GrpSubmit", group_submit, .width = 9 },
+    { "GrpTRES", .get = group_tres, .width = 13 },
+    { "GrpTRESMins", .get = group_minutes, .width = 13 },
+    { "GrpTRESRunMins", .width = 13 },
+    { "GrpWall", .width = 11 },
+    { "MaxCPUMinsPerJob", "MaxCPUMins", job_cpu_minutes, .width = 11 },
+    { "MaxCPUsPerJob", "MaxCPUs", job_cpus, .width = 8 },
+    { "MaxJobs", .get = user_jobs, .width = 7 },
+    { "MaxJobsPA", .get = account_jobs, .width = 9 },
+    { "MaxJobsPU", .get = user_jobs, .width = 9 },
+    { "MaxJobsPerAccount", "MaxJobsPA", account_jobs, .width = 9 },
+    { "MaxJobsPerUser", "MaxJobsPU", user_jobs, .width = 9 },
+    { "MaxNodesPerJob", "MaxNodes", job_nodes, .width = 8 },
+    { "MaxSubmitJobs", "MaxSubmit", user_submit, .width = 9 },
+    { "MaxSubmitJobsPerAccount", "MaxSubmitPA", account_submit, .width = 11 },
+    { "MaxSubmitJobsPerUser", "MaxSubmitPU", user_submit, .width = 11 },
+    { "MaxSubmitJobsPU", "MaxSubmitPU", user_submit, .width = 11 },
+    { "MaxSubmitPA", .get = account_submit, .width = 11 },
+    { "MaxSubmitPU", .get = user_submit, .width = 11 },
+    { "MaxTRESPerJob", "MaxTRES", job_tres, .width = 13 },
+    { "MaxTRESMinsPerJob", "MaxTRESMins", job_minutes, .width = 13 },
+    { "MaxTRESPA", .get = account_tres, .width = 13 },
+    { "MaxTRESPU", .get = user_tres, .width = 13 },
+    { "MaxTRESPerAccount", "MaxTRESPA", account_tres, .width = 13 },
+    { "MaxTRESPerNode", .width = 14 },
+    { "MaxTRESPerUser", "MaxTRESPU", user_tres, .width = 13 },
+    { "MaxWallDurationPerJob", "MaxWall", wall, .width = 11 },
+    { "MinTRES", .width = 13 },
+    { "Name", .get = name, .width = 10 },
+    { "Organization", "Org", organization, .width = 20 },
+    { "ParentName", .get = parent, .width = 10 },
+    { "Partition", .width = 10 },
+    { "Preempt", .get = preempts, .width = 10 },
+    { "PreemptExemptTime", .width = 19 },
+    { "PreemptMode", .get = preempt_mode, .width = 11 },
+    { "Priority", .get = priority, .width = 10 },
+    { "QOSLevel", "QOS", qos_list, .width = 20 },
+    { "RPC", .width = 5 },
+    { "Shares", "Share", share, .width = 9 },
+    { "User", .get = user, .width = 10 },
+    { "UsageFactor", .absent = "1.000000", .width = 11 },
+    { "UsageThres", .width = 10 },
+};
+/* clang-format on */
+
+static const char *usual_format(const struct sacctmgr *asked)
+{
+    switch (asked->subject) {
+    case SUBJECT_ACCOUNT:
+        return !asked->with_associations ? "Account,Descr,Org"
+                                         : "Account,Descr,Org,Cluster,ParentName,User,Share,Priority,GrpJobs,"
+                                           "GrpNodes,GrpCPUs,GrpMem,GrpSubmit,GrpWall,GrpCPUMins,MaxJobs,"
+                                           "MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS";
+    case SUBJECT_USER:
+        return !asked->with_associations
+                   ? "User,DefaultAccount,Admin"
+                   : "User,DefaultAccount,Admin,Cluster,Account,Partition,Share,Priority,MaxJobs,MaxNodes,"
+                     "MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS";
+    case SUBJECT_QOS:
+        return "Name,Priority,GraceTime,Preempt,PreemptExemptTime,PreemptMode,Flags,UsageThres,UsageFactor,"
+               "GrpTRES,GrpTRESMins,GrpTRESRunMins,GrpJobs,GrpSubmit,GrpWall,MaxTRES,MaxTRESPerNode,"
+               "MaxTRESMins,MaxWall,MaxTRESPU,MaxJobsPU,MaxSubmitPU,MaxTRESPA,MaxJobsPA,MaxSubmitPA,MinTRES";
+    case SUBJECT_CLUSTER:
+        return "Cluster,ControlHost,ControlPort,RPC,Share,GrpJobs,GrpTRES,GrpSubmit,MaxJobs,MaxTRES,"
+               "MaxSubmit,MaxWall,QOS,DefaultQOS";
+    case SUBJECT_ASSOCIATION:
+    case SUBJECT_TRES:
+        break;
+    }
+    return "Cluster,Account,User,Partition,Share,Priority,GrpJobs,GrpTRES,GrpSubmit,GrpWall,GrpTRESMins,"
+           "MaxJobs,MaxTRES,MaxTRESPerNode,MaxSubmit,MaxWall,MaxTRESMins,QOS,DefaultQOS,GrpTRESRunMins";
+}
+
+typedef VECTOR(struct entry_row) entry_vector;
+
+static bool is_listed(const struct sacctmgr *asked, const struct standing *standing,
+                      const entry_vector *earlier)
+{
+    struct maybe uid = standing->association.uid;
+    if (!sacctmgr_chooses(asked, standing) || asked->subject == SUBJECT_QOS)
+        return false;
+    if (asked->subject == SUBJECT_CLUSTER)
+        return !earlier->count;
+    if (asked->subject != SUBJECT_USER)
+        return asked->subject == SUBJECT_ASSOCIATION || asked->with_associations || !uid.set;
+    for (size_t i = 0; !asked->with_associations && i < earlier->count; i++)
+        uid.set &= earlier->items[i].standing->association.uid.value != uid.value;
+    return uid.set;
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    const struct entry_row *left = a, *right = b;
+    fact *key = left->asked->subject == SUBJECT_USER ? user : account;
+    int order = strcmp(key(&left->row).text, key(&right->row).text);
+    return order ? order : COMPARE(left->standing, right->standing);
+}
+
+struct tres_row {
+    struct row row;
+    const char *type, *name;
+    int id;
+};
+
+static FACT(tres_type, value_text(CONTAINER_OF(row, struct tres_row, row)->type));
+static FACT(tres_name, value_text(CONTAINER_OF(row, struct tres_row, row)->name));
+static FACT(tres_id, value_number(CONTAINER_OF(row, struct tres_row, row)->id));
+
+static bool show_tres(const struct sacctmgr *asked, struct view *view, struct error *err)
+{
+    static const struct field columns[] = { { "Type", .get = tres_type, .width = 8 },
+                                            { "Name", .get = tres_name, .width = 15 },
+                                            { "ID", .get = tres_id, .width = 6 } };
+    const struct tres_row rows[] = { { { view }, "cpu", NULL, 1 },
+                                     { { view }, "mem", NULL, 2 },
+                                     { { view }, "node", NULL, 4 },
+                                     { { view }, "gres", "gpu", 1001 } };
+    AUTO_BUFFER struct buffer out = { 0 };
+    struct layout layout;
+    if (!ruled_begin(&asked->ruled, view->arena, &(struct field_table){ "TRES", columns, COUNT_OF(columns) },
+                     text_or(asked->format, "all"), &layout, &out, err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        table_add_row(&layout, &rows[i].row, &out);
+    table_flush(&out);
+    return true;
+}
+
+bool sacctmgr_show(const struct sacctmgr *asked, const struct account_listing *listing, struct view *view,
+                   struct error *err)
+{
+    static const struct field_table table = { "association", fields, COUNT_OF(fields) };
+    if (asked->subject == SUBJECT_TRES)
+        return show_tres(asked, view, err);
+    entry_vector rows = { 0 };
+    vector_each (standing, &listing->standings) {
+        if (is_listed(asked, standing, &rows))
+            arena_push(view->arena, &rows, (struct entry_row){ { view }, asked, listing, standing });
+    }
+    if (asked->subject != SUBJECT_ASSOCIATION && !asked->tree)
+        vector_sort(&rows, compare_entries);
+    vector_each (qos, &listing->qos) {
+        if (asked->subject == SUBJECT_QOS && sacctmgr_chooses_qos(asked, qos))
+            arena_push(view->arena, &rows, (struct entry_row){ { view }, asked, listing, .qos = qos });
+    }
+
+    AUTO_BUFFER struct buffer out = { 0 };
+    struct layout layout;
+    const char *format = text_or(asked->format, usual_format(asked)), *name = strcasestr(format, "Account,");
+    /* A tree's indentation needs its names on the left. */
+    if (asked->tree && name && (name == format || name[-1] == ','))
+        format =
+            arena_printf(view->arena, "%.*sAccount%%-20%s", (int)(name - format), format, strchr(name, ','));
+    if (!ruled_begin(&asked->ruled, view->arena, &table, format, &layout, &out, err))
+        return false;
+    vector_each (row, &rows)
+        table_add_row(&layout, &row->row, &out);
+    table_flush(&out);
+    return true;
+}

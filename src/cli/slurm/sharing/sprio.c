@@ -1,0 +1,184 @@
+/* sprio: what each waiting job's priority is made of. A point is a minute of waiting. */
+#include "cli/slurm/listing/job_facts.h"
+#include "cli/slurm/listing/listing.h"
+#include "cli/slurm/sharing/commands.h"
+
+struct sprio {
+    struct listing_options shared;
+    const char *users;
+    string_vector jobs;
+    struct job_query query;
+    bool normalised, weights;
+    struct layout layout;
+    sort_order order;
+};
+
+#define SETS(member) OPTION_SETS(sprio, member)
+
+static const struct option_def options[] = {
+    { "jobs", 'j', "IDS", SETS(jobs), .help = "only these jobs" },
+    { "user", 'u', "NAMES", SETS(users), .help = "only these users' jobs" },
+    { "partition", 'p', "NAMES", SETS(query.filter.partitions), .help = "only jobs in these partitions" },
+    { "long", 'l', SETS(shared.long_form), .help = "show more columns" },
+    { "norm", 'n', SETS(normalised), .help = "show each part as a fraction of the largest among the jobs" },
+    { "weights", 'w', SETS(weights), .help = "show the weights, which are all 1: parts are minutes" },
+    { "format", 'o', "FORMAT", .env = "SPRIO_FORMAT", SETS(shared.letters),
+      .help = "choose columns by letter, as in \"%.15i %.10Y\"" },
+    { "helpformat", SETS(shared.help_letters), .help = "list the letters" },
+    { "sort", 'S', "LETTERS", SETS(shared.sort), .help = "order the rows; a minus reverses a letter" },
+    { "noheader", 'h', SETS(shared.no_header), .help = "leave out the titles" },
+    { "clusters", 'M', "NAME", SETS(shared.clusters), .help = "answer only if this is the cluster's name" },
+    { "help", SETS(shared.help), .help = "print this list" },
+    { "version", 'V', SETS(shared.version), .help = "print the version" },
+    { "verbose", 'v', .support = OPTION_IGNORED, .help = "there is nothing more to report" },
+};
+
+/* A fraction is taken of the largest among the jobs listed. */
+struct scaled_view {
+    struct view view;
+    struct outlook most;
+};
+
+static struct value part(const struct row *row, uint32_t amount, uint32_t most)
+{
+    return value_ranked(amount, value_printf(row, "%.7f", (double)amount / MAX(most, 1)));
+}
+
+#define OUTLOOK (row->job->outlook)
+#define PART(member) \
+    part(row, OUTLOOK->member, CONTAINER_OF(row->view, struct scaled_view, view)->most.member)
+static FACT(age, value_number(OUTLOOK->age));
+static FACT(fair_share, value_number(OUTLOOK->fair_share));
+static FACT(size, value_number(OUTLOOK->size));
+static FACT(qos, value_number(OUTLOOK->qos));
+static FACT(age_part, PART(age));
+static FACT(fair_share_part, PART(fair_share));
+static FACT(size_part, PART(size));
+static FACT(qos_part, PART(qos));
+static FACT(priority_part, value_ranked(row->job->priority,
+                                        value_printf(row, "%.8f", (double)row->job->priority / UINT32_MAX)));
+
+static const struct field fields[] = {
+    { "JobID", "JOBID", fact_raw_id, .letter = 'i' },
+    { "PartitionName", "PARTITION", fact_partition, .letter = 'r' },
+    { "User", "USER", fact_user, .letter = 'u' },
+    { "Account", "ACCOUNT", fact_account, "(null)", 'o' },
+    { "Cluster", "CLUSTER", fact_cluster, .letter = 'c' },
+    { "QOSName", "QOSNAME", fact_qos, "normal", 'n' },
+    { "Priority", "PRIORITY", fact_priority, .letter = 'Y' },
+    { "PriorityNorm", "PRIORITY", priority_part, .letter = 'y' },
+    { "Age", "AGE", age, .letter = 'A' },
+    { "AgeNorm", "AGE", age_part, .letter = 'a' },
+    { "FairShare", "FAIRSHARE", fair_share, .letter = 'F' },
+    { "FairShareNorm", "FAIRSHARE", fair_share_part, .letter = 'f' },
+    { "JobSize", "JOBSIZE", size, .letter = 'J' },
+    { "JobSizeNorm", "JOBSIZE", size_part, .letter = 'j' },
+    { "QOS", "QOS", qos, .letter = 'Q' },
+    { "QOSNorm", "QOS", qos_part, .letter = 'q' },
+    { "Nice", "NICE", fact_nice, .letter = 'N' },
+    { "Site", "SITE", NULL, "0", 'S' },
+    { "Assoc", "ASSOC", NULL, "0", 'B' },
+    { "AssocNorm", "ASSOC", NULL, "0.0000000", 'b' },
+    { "Partition", "PARTITION", NULL, "0", 'P' },
+    { "PartitionNorm", "PARTITION", NULL, "0.0000000", 'p' },
+    { "TRES", "TRES", .letter = 'T' },
+    { "TRESNorm", "TRES", .letter = 't' },
+};
+
+static const struct field_table table = { "job", fields, COUNT_OF(fields), "iruocnYAFJQN" };
+
+static bool describe(const void *target)
+{
+    return listing_describe(target, &table);
+}
+
+static const char *usual_format(const struct sprio *sprio)
+{
+    if (sprio->normalised && !sprio->weights)
+        return sprio->shared.long_form ? "%.15i %9r %.8u %10y %10a %10b %10f %10j %10p %10q %20t"
+                                       : "%.15i %9r %10y %10a %10f %10j %10q";
+    return sprio->shared.long_form
+               ? "%.15i %9r %.8u %.10Y %.10S %.10A %.10B %.10F %.10J %.10P %.10Q %.11N %.20T"
+               : "%.15i %9r %.10Y %.10S %.10A %.10F %.10J %.10Q";
+}
+
+static bool prepare(void *target, struct arena *arena, const string_vector *operands, struct error *err)
+{
+    struct sprio *sprio = target;
+    struct job_filter *filter = &sprio->query.filter;
+    filter->states = JOB_STATE_BIT(JOB_PENDING);
+    vector_each (id, &sprio->jobs) {
+        struct job_ref ref;
+        if (!job_ref_parse(arena, *id, &ref, err))
+            return false;
+        arena_push(arena, &filter->jobs, ref);
+    }
+    return listing_refuse_operands(operands, err) &&
+           listing_parse_users(arena, sprio->users, &filter->uids, err) &&
+           format_parse_letters(arena, &table, text_or(sprio->shared.letters, usual_format(sprio)),
+                                &sprio->layout, err) &&
+           format_parse_order(arena, &table, text_or(sprio->shared.sort, "i"), &sprio->order, err);
+}
+
+static void add_weights(const struct layout *layout, struct buffer *out)
+{
+    vector_each (column, &layout->columns) {
+        char letter = column->field->letter;
+        const char *text = letter == 'i' ? "Weights"
+                           : letter == 'S' || letter == 'A' || letter == 'F' || letter == 'J' || letter == 'Q'
+                               ? "1"
+                               : "";
+        buffer_printf(out, "%*s%s", (int)column->width, text, column->suffix);
+    }
+    buffer_add(out, "\n");
+}
+
+static bool list(const void *target, struct client *client, struct view *view, struct error *err)
+{
+    const struct sprio *sprio = target;
+    job_vector jobs = { 0 };
+    if (!listing_fetch_jobs(client, &sprio->query, view, &jobs, err) ||
+        !listing_check_cluster(&sprio->shared, view, err))
+        return false;
+    struct scaled_view scaled = { *view };
+    struct outlook *most = &scaled.most;
+    row_vector rows = { 0 };
+    vector_each (job, &jobs) {
+        const struct outlook *outlook = job->outlook;
+        if (!outlook || sprio->weights)
+            continue;
+        arena_push(view->arena, &rows, (struct row){ &scaled.view, job });
+        *most = (struct outlook){ { 0 },
+                                  MAX(most->age, outlook->age),
+                                  MAX(most->fair_share, outlook->fair_share),
+                                  MAX(most->size, outlook->size),
+                                  MAX(most->qos, outlook->qos) };
+    }
+    if (!rows.count && !sprio->weights && (sprio->jobs.count || sprio->users))
+        return puts("Unable to find jobs matching user/id(s) specified") != EOF;
+    AUTO_BUFFER struct buffer out = { 0 };
+    table_sort(&rows, &sprio->order);
+    if (!sprio->shared.no_header)
+        table_add_header(&sprio->layout, &out);
+    if (sprio->weights)
+        add_weights(&sprio->layout, &out);
+    vector_each (row, &rows)
+        table_add_row(&sprio->layout, row, &out);
+    table_flush(&out);
+    *view = scaled.view; /* With the names that it has looked up, for the caller to free. */
+    return true;
+}
+
+int sprio_main(struct invocation *run)
+{
+    static const struct option_table option_table = OPTION_TABLE(options);
+    struct sprio sprio = { 0 };
+    return listing_run(run,
+                       &(struct listing_command){
+                           "[OPTION]...",
+                           "Show what the priorities of waiting jobs are made of, in minutes of waiting.",
+                           { &option_table, 1, &sprio },
+                           prepare,
+                           list,
+                           describe });
+}

@@ -1,0 +1,192 @@
+/* sreport: its options and words. */
+#include "cli/slurm/sharing/sreport.h"
+
+#include "base/timestamp.h"
+#include "cli/slurm/sharing/commands.h"
+#include "os/clock.h"
+
+#define SETS(member) OPTION_SETS(sreport, member)
+
+const char *const resource_names[RESOURCE_COUNT] = { "cpu", "mem", "node", "gres/gpu" };
+
+static const struct option_def options[] = {
+    { NULL, 't', "UNIT", SETS(unit_name),
+      .help = "Seconds, Minutes, Hours, Percent, SecPer, MinPer or HourPer" },
+    { "tres", 'T', "NAMES", .env = "SREPORT_TRES", SETS(tres),
+      .help = "what to count: cpu, mem, node, gres/gpu or ALL" },
+    { NULL, 'h', SETS(ruled.shared.help) },
+    { "all_clusters", 'a', .help = "there is only this one" },
+    { "quiet", 'Q', .help = "print no warnings" },
+};
+
+static bool read_unit(struct sreport *asked, struct error *err)
+{
+    static const struct time_unit units[] = {
+        { "Seconds", "Seconds", 1 },
+        { "Minutes", "Minutes", 60 },
+        { "Hours", "Hours", 3600 },
+        { "Percent", "Percentage of Total", 0, true },
+        { "SecPer", "Seconds/Percentage of Total", 1, true },
+        { "MinPer", "Minutes/Percentage of Total", 60, true },
+        { "HourPer", "Hours/Percentage of Total", 3600, true },
+    };
+    for (asked->unit = units; asked->unit < units + COUNT_OF(units); asked->unit++) {
+        if (scontrol_abbreviates(text_or(asked->unit_name, "Minutes"), asked->unit->name, 1))
+            return true;
+    }
+    return error_set(err, ERR_SYNTAX, "unknown time format %.40s; --help lists them", asked->unit_name);
+}
+
+static bool read_resources(struct sreport *asked, struct arena *arena, struct error *err)
+{
+    string_vector names = text_split(arena, text_or(asked->tres, "cpu"), ",");
+    vector_each (name, &names) {
+        size_t before = asked->resources.count;
+        for (uint32_t resource = 0; resource < RESOURCE_COUNT; resource++) {
+            if (text_equal_nocase(*name, "ALL") || text_equal_nocase(*name, resource_names[resource]))
+                arena_push(arena, &asked->resources, resource);
+        }
+        if (asked->resources.count == before)
+            return error_set(err, ERR_UNSUPPORTED,
+                             "No valid TRES given: %.40s; use cpu, mem, node, gres/gpu or ALL", *name);
+    }
+    return asked->resources.count ||
+           error_set(err, ERR_SYNTAX, "No valid TRES given; use cpu, mem, node, gres/gpu or ALL");
+}
+
+static bool read_kind(struct sreport *asked, const string_vector *words, struct error *err)
+{
+    static const struct {
+        const char *group, *name;
+        size_t shortest;
+    } kinds[] = {
+        [REPORT_UTILIZATION] = { "cluster", "Utilization", 2 },
+        [REPORT_ACCOUNT_BY_USER] = { "cluster", "AccountUtilizationByUser", 2 },
+        [REPORT_USER_BY_ACCOUNT] = { "cluster", "UserUtilizationByAccount", 2 },
+        [REPORT_TOP_USERS] = { "user", "TopUsage", 1 },
+        [REPORT_JOB_SIZES] = { "job", "SizesByAccount", 1 },
+    };
+    for (size_t i = 0; words->count >= 2 && i < COUNT_OF(kinds); i++) {
+        asked->kind = (enum report_kind)i;
+        if (scontrol_abbreviates(words->items[0], kinds[i].group, 1) &&
+            scontrol_abbreviates(words->items[1], kinds[i].name, kinds[i].shortest))
+            return true;
+    }
+    return error_set(err, ERR_UNSUPPORTED,
+                     "Not valid report; rota has `cluster Utilization`, `cluster AccountUtilizationByUser`, "
+                     "`cluster UserUtilizationByAccount`, `user TopUsage` and `job SizesByAccount`");
+}
+
+static bool read_time(const char *text, int64_t *time_ms, struct error *err)
+{
+    int64_t time_s = 0;
+    bool read = timestamp_parse(text, clock_wall_ms() / 1000, true, &time_s, err);
+    *time_ms = 1000 * time_s;
+    return read;
+}
+
+static bool read_bounds(struct arena *arena, const char *text, u32_vector *bounds, struct error *err)
+{
+    string_vector items = text_split(arena, text, ",");
+    bounds->count = 0;
+    vector_each (item, &items) {
+        uint32_t bound;
+        if (!number_parse_u32(*item, &bound) ||
+            bound <= (bounds->count ? bounds->items[bounds->count - 1] : 0))
+            return error_set(err, ERR_SYNTAX,
+                             "Grouping takes rising numbers of CPUs, as in Grouping=4,16,64");
+        arena_push(arena, bounds, bound);
+    }
+    return true;
+}
+
+static bool read_flag(struct sreport *asked, const char *word, struct error *err)
+{
+    bool *flag = text_equal_nocase(word, "Tree")            ? &asked->tree
+                 : text_equal_nocase(word, "Group")         ? &asked->grouped
+                 : text_equal_nocase(word, "PrintJobCount") ? &asked->counts_jobs
+                                                            : NULL;
+    if (flag)
+        *flag = true;
+    return flag || text_equal_nocase(word, "where") ||
+           error_set(err, ERR_SYNTAX, "Unknown condition: %.60s; write KEY=VALUE", word);
+}
+
+static bool read_term(struct sreport *asked, struct arena *arena, const struct term *term, struct error *err)
+{
+    if (!term->value)
+        return read_flag(asked, term->key, err);
+    if (scontrol_abbreviates(term->key, "Start", 1))
+        return read_time(term->value, &asked->window.since_ms, err);
+    if (scontrol_abbreviates(term->key, "End", 1))
+        return read_time(term->value, &asked->window.until_ms, err);
+    if (scontrol_abbreviates(term->key, "Users", 1))
+        return listing_parse_users(arena, term->value, &asked->filter.uids, err);
+    if (scontrol_abbreviates(term->key, "Grouping", 2))
+        return read_bounds(arena, term->value, &asked->size_bounds, err);
+    if (scontrol_abbreviates(term->key, "TopCount", 1))
+        return number_parse_u32(term->value, &asked->top_count) ||
+               error_set(err, ERR_SYNTAX, "TopCount takes a number of users");
+    if (scontrol_abbreviates(term->key, "Accounts", 1))
+        asked->filter.accounts = text_split(arena, term->value, ",");
+    else if (scontrol_abbreviates(term->key, "Partitions", 1))
+        asked->filter.partitions = text_split(arena, term->value, ",");
+    else if (scontrol_abbreviates(term->key, "Clusters", 1))
+        asked->ruled.shared.clusters = term->value;
+    else if (scontrol_abbreviates(term->key, "Format", 1))
+        asked->format = term->value;
+    else
+        return error_set(err, ERR_UNSUPPORTED,
+                         "Unknown condition: %.60s; use Start, End, Users, Accounts, Partitions, Format, "
+                         "TopCount or Grouping",
+                         term->key);
+    return true;
+}
+
+static bool prepare(void *target, struct arena *arena, const string_vector *words, struct error *err)
+{
+    struct sreport *asked = target;
+    asked->top_count = 10;
+    if (!read_kind(asked, words, err) || !read_unit(asked, err) || !read_resources(asked, arena, err) ||
+        !read_bounds(arena, "50,250,500,1000", &asked->size_bounds, err) ||
+        !read_time("today", &asked->window.until_ms, err))
+        return false;
+    asked->window.since_ms = asked->window.until_ms - INT64_C(24) * 3600 * 1000;
+    for (size_t i = 2; i < words->count; i++) {
+        struct term term = term_read(arena, words->items[i]);
+        if (!read_term(asked, arena, &term, err))
+            return false;
+    }
+    /* Yesterday is the default, so a later start alone can only mean "until now". */
+    if (asked->window.until_ms <= asked->window.since_ms)
+        asked->window.until_ms = MAX(clock_wall_ms(), asked->window.since_ms) / 1000 * 1000 + 1000;
+    return true;
+}
+
+static bool list(const void *target, struct client *client, struct view *view, struct error *err)
+{
+    const struct sreport *asked = target;
+    struct job_query query = { asked->filter, REACH_HISTORY, maybe_of(asked->window.since_ms),
+                               maybe_of(asked->window.until_ms) };
+    struct report_data data = { ruled_fetch_accounts(client, view, err) };
+    query.filter.accounts.count = 0; /* Those below a named account count too. */
+    return data.accounts && listing_check_cluster(&asked->ruled.shared, view, err) &&
+           (data.cluster = listing_fetch_cluster(client, view, err)) &&
+           listing_fetch_jobs(client, &query, view, &data.jobs, err) &&
+           sreport_print(asked, &data, view, err);
+}
+
+int sreport_main(struct invocation *run)
+{
+    const struct option_table tables[] = { OPTION_TABLE(options), ruled_option_table };
+    struct sreport asked = { 0 };
+    return listing_run(
+        run, &(struct listing_command){
+                 "[OPTION]... REPORT [Start=TIME] [End=TIME] [Users=NAMES] [Accounts=NAMES] [Format=FIELDS]",
+                 "Add up past use; yesterday's, unless told otherwise. REPORT is `cluster "
+                 "Utilization`,\n`cluster AccountUtilizationByUser`, `cluster UserUtilizationByAccount`, "
+                 "`user TopUsage` or\n`job SizesByAccount`.",
+                 { tables, COUNT_OF(tables), &asked },
+                 prepare,
+                 list });
+}
