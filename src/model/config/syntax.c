@@ -128,11 +128,33 @@ static bool scan_value(struct arena *arena, const char **cursor, struct setting 
     return true;
 }
 
+/* `stray` is a word with no '=' after the value that starts at `value`. */
+static bool refuse_unquoted(const char *line, const char *value, const char *stray, struct error *err)
+{
+    const char *end = stray;
+    for (const char *next = stray; *next && next[strcspn(next, "= ")] != '='; next = skip_spaces(end))
+        end = next + strcspn(next, " ");
+    /* Beside a comma or a unit the space is a slip, and elsewhere it is part of the text. */
+    bool is_slip =
+        memchr(value, ',', (size_t)(end - value)) || (isdigit((unsigned char)*value) && end - stray <= 3);
+    AUTO_BUFFER struct buffer mended = { 0 };
+    for (const char *at = value; at < end; at++)
+        buffer_append(&mended, at, !is_slip || *at != ' ');
+    const char *quote = is_slip ? "" : "\"";
+    return error_set(err, ERR_CONFIG,
+                     "cannot read \"%.*s\"; start a comment with #, or write KEY=VALUE as in: %.*s%s%s%s%s",
+                     (int)MIN(strcspn(stray, " "), 60), stray, (int)(value - line), line, quote,
+                     buffer_text(&mended), quote, end);
+}
+
 bool line_split(struct arena *arena, const char *line, setting_vector *settings, struct error *err)
 {
+    const char *value = NULL;
     for (const char *at = skip_spaces(line); *at; at = skip_spaces(at)) {
         size_t length = strcspn(at, "= ");
         const char *equals = skip_spaces(at + length);
+        if (length && *equals != '=' && value && *value != '"')
+            return refuse_unquoted(line, value, at, err);
         if (!length || *equals != '=')
             return error_set(err, ERR_CONFIG,
                              "cannot read \"%.*s\"; write KEY=VALUE, with quotes around a value that has "
@@ -142,7 +164,7 @@ bool line_split(struct arena *arena, const char *line, setting_vector *settings,
         /* "A = b=c" and "A= b" each give A a value, but "A= B=c" leaves it empty. */
         const char *next = skip_spaces(equals + 1);
         bool left_empty = equals == at + length && next[strcspn(next, "= \"")] == '=';
-        at = left_empty ? equals + 1 : next;
+        value = at = left_empty ? equals + 1 : next;
         if (!scan_value(arena, &at, &setting, err))
             return false;
         arena_push(arena, settings, setting);

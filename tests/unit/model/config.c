@@ -234,7 +234,7 @@ TEST(a_mistake_is_reported_at_its_line_with_the_cure)
         { "NodeName=n\nCPUs=4", "f:2: ", "starts with NodeName=" },
         { "NodeName=n CPUs=4 PartitionName=p", "f:1: ", "PartitionName must start a line" },
         { "KillWait=3 NodeName=n", "f:1: ", "NodeName must start a line" },
-        { "NodeName=n Reason=two words", "f:1: ", "with quotes around" },
+        { "NodeName=n Reason=two words", "f:1: ", "NodeName=n Reason=\"two words\"" },
         { "NodeName=n Reason=\"open", "f:1: ", "never closed" },
         { "NodeName=n[1\u20133] Reason=\u201ca b\u201d", "f:1: ", "as: NodeName=n[1-3] Reason=\"a b\"" },
         { "ClusterName=a\033b", "f:1: ", "control character 0x1b" },
