@@ -30,20 +30,20 @@ static bool is_scratch(const char *path)
 /* The owner can change the tree meanwhile, so this follows no link and enters only the owner's folders. */
 static void remove_folder(int parent, const char *name, uint32_t uid, int depth)
 {
-    AUTO_CLOSE int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0 || status.st_uid != uid || depth > MOST_DEPTH)
+    bool may_enter = fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == uid && depth <= MOST_DEPTH;
+    DIR *folder = may_enter ? fdopendir(fd) : NULL;
+    if (!folder) {
+        fd_close(&fd);
         return;
-    DIR *folder = fdopendir(fd);
-    if (!folder)
-        return;
+    }
     for (const struct dirent *entry; (entry = readdir(folder));) {
         bool is_dots = text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..");
         if (!is_dots && unlinkat(fd, entry->d_name, 0) < 0)
             remove_folder(fd, entry->d_name, uid, depth + 1);
     }
     closedir(folder);
-    fd = -1;
     unlinkat(parent, name, AT_REMOVEDIR);
 }
 
