@@ -43,7 +43,8 @@ def test_the_command_line_beats_directives_which_beat_the_default_request(lab):
 
 
 def test_the_first_line_chooses_the_interpreter_and_a_name_may_start_with_a_digit(lab):
-    assert output_of(lab, "-N", "1st", script='#!/usr/bin/awk -f\nBEGIN { print ENVIRON["JOB_NAME"] }') == "1st\n"
+    assert output_of(lab, "-N", "1st",
+                     script='#!/usr/bin/awk -f\nBEGIN { print ENVIRON["JOB_NAME"] }') == "1st\n"
 
 
 def test_the_table_has_grid_engines_columns(lab):
@@ -52,20 +53,25 @@ def test_the_table_has_grid_engines_columns(lab):
     heading, rule, running, waiting = lab.run("qstat").splitlines()
     assert heading.startswith("job-ID  prior   name       user         state submit/start at     queue ")
     assert rule == "-" * 113
-    assert (running[16:26], running[40:45], running[66:].split()) == ("a_long_nam", "r    ", ["regular@n1", "2", "1"])
+    assert (running[16:26], running[40:45], running[66:].split()) == ("a_long_nam", "r    ",
+                                                                      ["regular@n1", "2", "1"])
     assert waiting[66:].split() == ["2", "3-9:2"]
     assert len(states(lab, job, "-g", "d")) == 5
-    wait_until(lambda: re.search(r"^usage +1: +cpu=.* maxvmem=[\d.]+[KM]$", lab.run("qstat", "-j", job), re.MULTILINE))
-    assert (states(lab, job, "-s", "r"), states(lab, job, "-s", "p"), states(lab, job, "-q", "gpuq")) == (["r"], ["qw"], [])
+    wait_until(lambda: re.search(r"^usage +1: +cpu=.* maxvmem=[\d.]+[KM]$", lab.run("qstat", "-j", job),
+                                 re.MULTILINE))
+    assert (states(lab, job, "-s", "r"), states(lab, job, "-s", "p"),
+            states(lab, job, "-q", "gpuq")) == (["r"], ["qw"], [])
     assert re.search(rf"^regular@n1 +BIP +0/2/4 .*\n +{job} ", lab.run("qstat", "-f"), re.MULTILINE)
     assert lab.run("qstat", "-g", "c").splitlines()[2].split()[2:6] == ["2", "0", "10", "12"]
-    assert re.search(rf"^n1 .*\n +regular +BIP +0/2/4 *\n +{job} .* MASTER", lab.run("qhost", "-q", "-j"), re.MULTILINE)
+    assert re.search(rf"^n1 .*\n +regular +BIP +0/2/4 *\n +{job} .* MASTER", lab.run("qhost", "-q", "-j"),
+                     re.MULTILINE)
 
 
 def test_xml_is_well_formed_for_any_name(lab):
     job = qsub(lab, "-h", "-N", b"<r&d>\xff\x01\xef\xbf\xbf", "-l", "h_rt=60")
     listed = ElementTree.fromstring(lab.run("qstat", "-xml", "-r")).find("job_info/job_list")
-    assert (listed.findtext("JB_name"), listed.findtext("hard_request[@name='h_rt']")) == ("<r&d>\ufffd??", "60")
+    assert (listed.findtext("JB_name"), listed.findtext("hard_request[@name='h_rt']")) == ("<r&d>\ufffd??",
+                                                                                           "60")
     assert ElementTree.fromstring(lab.run("qstat", "-xml", "-j", job)).findtext(".//JB_job_number") == job
     queues = ElementTree.fromstring(lab.run("qstat", "-xml", "-F", "gpu"))
     assert queues.findtext(".//Queue-List[name='gpuq@g1']/resource[@name='gpu']") == "2"
@@ -81,7 +87,8 @@ def test_scheduling_info_is_the_answer_of_rota_why(lab):
 
 
 def test_status_100_leaves_a_job_in_the_error_state_and_99_runs_it_again(lab):
-    job = qsub(lab, "-o", "log", script='echo $RESTARTED; n=$(wc -l <log); exit $((n == 1 ? 99 : n == 2 ? 100 : 0))')
+    job = qsub(lab, "-o", "log",
+               script='echo $RESTARTED; n=$(wc -l <log); exit $((n == 1 ? 99 : n == 2 ? 100 : 0))')
     wait_states(lab, job, "Eqw")
     assert re.search(r"^error reason +1: .*= 100$", lab.run("qstat", "-j", job), re.MULTILINE)
     assert f"cleared error state of job {job}" in lab.run("qmod", "-cj", job)
@@ -91,9 +98,15 @@ def test_status_100_leaves_a_job_in_the_error_state_and_99_runs_it_again(lab):
 
 
 def test_a_parallel_environment_spans_hosts(lab):
-    script = 'echo $NSLOTS $NHOSTS; cut -d" " -f1,2 $PE_HOSTFILE; qrsh -inherit -nostdin n2 "echo \\$SLURMD_NODENAME"'
+    script = 'echo $NSLOTS $NHOSTS; cut -d" " -f1,2 $PE_HOSTFILE\n'
+    script += 'qrsh -inherit -nostdin n2 "echo \\$SLURMD_NODENAME"'
     assert output_of(lab, "-pe", "mpi", "6", "-l", "h=n1|n2", script=script) in (
         f"6 2\nn1 {first}\nn2 {6 - first}\nn2\n" for first in (2, 3, 4))
+
+
+def test_mpirun_can_find_the_slots_of_a_job_on_one_host(lab):
+    script = "echo $SLURM_NODELIST $SLURM_TASKS_PER_NODE ${SLURM_NTASKS-unset}"
+    assert output_of(lab, "-pe", "smp", "3", "-q", "gpuq", script=script) == "g1 3 unset\n"
 
 
 def test_a_request_becomes_a_job_in_the_one_queue(lab):
@@ -135,7 +148,8 @@ def test_a_site_defines_consumables_and_licences(make_cluster, request_):
 
 def test_qalter_qhold_qrls_and_qdel_change_waiting_jobs(lab):
     job = qsub(lab, "-h", "-t", "1-4", "-N", "parts", "-l", "h_rt=100", script="echo $JOB_NAME $NSLOTS")
-    assert lab.run("qalter", "-N", "new", "-o", "log", "-pe", "smp", "2", "-l", "h_rt=200", job).count("modified") == 5
+    assert lab.run("qalter", "-N", "new", "-o", "log", "-pe", "smp", "2", "-l", "h_rt=200",
+                   job).count("modified") == 5
     assert (details(lab, job)["hard resource_list"], lab.queued(job, "%l")) == ("h_rt=200", "3:20")
     assert lab.run("qdel", f"{job}.2-3") == f"{USER} has deleted job-array tasks 2,3 of job {job}"
     assert lab.run("qrls", "ne*") == f"modified hold of job {job}"
@@ -171,14 +185,16 @@ def test_qmod_suspends_requeues_and_disables(lab):
 def test_qconf_shows_and_never_changes(lab):
     assert lab.run("qconf", "-sql").split() == ["gpuq", "regular", "short"]
     assert lab.run("qconf", "-sel").split() == ["g1", "n1", "n2", "n3"]
-    assert re.search(r"^hostlist +n1 n2 n3\n(.*\n)*h_rt +00:10:00$", lab.run("qconf", "-sq", "short"), re.MULTILINE)
+    assert re.search(r"^hostlist +n1 n2 n3\n(.*\n)*h_rt +00:10:00$", lab.run("qconf", "-sq", "short"),
+                     re.MULTILINE)
     assert "smp" in lab.run("qconf", "-spl").split() and "$fill_up" in lab.run("qconf", "-sp", "mpi")
     assert lab.run("qconf", "-shgrp", "@big").endswith("hostlist g1")
     assert "scontrol reconfigure" in lab.refusal("qconf", "-mq", "short")
 
 
 def test_qrsh_runs_a_command_with_the_callers_streams(lab):
-    result = lab.attempt("qrsh", "-V", "-cwd", "-pe", "smp", "2", "sort; echo $NSLOTS >&2; exit 3", stdin="b\na\n")
+    result = lab.attempt("qrsh", "-V", "-cwd", "-pe", "smp", "2", "sort; echo $NSLOTS >&2; exit 3",
+                         stdin="b\na\n")
     assert (result.returncode, result.stdout, result.stderr) == (3, "a\nb\n", "2\n")
     wait_states(lab, qsub(lab, "-l", "gpu=2", script=lab.gate), "r")
     assert "could not be scheduled" in lab.refusal("qrsh", "-l", "gpu=1", "true")
@@ -192,7 +208,8 @@ def test_qlogin_starts_a_shell(lab):
 def test_a_request_that_makes_no_sense_is_refused(lab):
     for options, words in {
         "-q nosuch": 'unknown queue "nosuch"', "-l nosuch=1": 'unknown resource "nosuch"',
-        "-l h_rt=1:30": "hours:minutes:seconds", "-pe nosuch 2": "does not exist", "-t 0-3": "invalid task id",
+        "-l h_rt=1:30": "hours:minutes:seconds", "-pe nosuch 2": "does not exist",
+        "-t 0-3": "invalid task id",
         "-nosuch": 'invalid option argument "-nosuch"', "-l ram_free=900G": "no suitable queues",
         "-jsv check": "-jsv is not supported",
     }.items():

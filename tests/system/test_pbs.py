@@ -51,10 +51,12 @@ def test_a_site_may_choose_pbs_and_name_its_server(make_cluster):
 def test_a_job_has_the_environment_and_the_files_of_pbs(lab):
     script = ('#PBS -N probe -l select=2:ncpus=3:mpiprocs=2:mem=300mb,place=scatter -A grant\n'
               'echo $PBS_JOBID $PBS_JOBNAME $PBS_QUEUE $PBS_O_WORKDIR $PBS_ACCOUNT $NCPUS $OMP_NUM_THREADS\n'
-              'uniq -c $PBS_NODEFILE | wc -l; wc -l <$PBS_NODEFILE; echo $SLURM_TASKS_PER_NODE; echo bad >&2; exit 3')
+              'uniq -c $PBS_NODEFILE | wc -l; wc -l <$PBS_NODEFILE\n'
+              'echo $SLURM_TASKS_PER_NODE; echo bad >&2; exit 3')
     result = lab.attempt("qsub", "-V", "-W", "block=true", stdin=script)
     assert (result.returncode, result.stdout) == (3, "1.rota.pbsserver\n")
-    assert (lab.work / "probe.o1").read_text() == f"1.rota.pbsserver probe regular {lab.work} grant 3 3\n2\n4\n2,2\n"
+    assert (lab.work / "probe.o1").read_text() == \
+        f"1.rota.pbsserver probe regular {lab.work} grant 3 3\n2\n4\n2,2\n"
     assert (lab.work / "probe.e1").read_text() == "bad\n"
     job = described(lab, "1")["1.rota.pbsserver"]
     assert (job["job_state"], job["Exit_status"], job["Resource_List"]["mem"]) == ("F", 3, "600mb")
@@ -68,22 +70,28 @@ def test_torques_nodes_give_a_line_for_each_processor(lab):
 
 def test_resources_become_a_job_in_the_one_queue(lab):
     for resources, fields, wanted in [
-        ("mem=1.5gb", "%m", "1536M"), ("mem=2GiB", "%m", "2G"), ("mem=2g", "%m", "2G"), ("mem=128mw", "%m", "1G"),
+        ("mem=1.5gb", "%m", "1536M"), ("mem=2GiB", "%m", "2G"), ("mem=2g", "%m", "2G"),
+        ("mem=128mw", "%m", "1G"),
         ("walltime=90", "%l", "1:30"), ("walltime=1:00:00:00", "%l", "1-00:00:00"), ("procs=5", "%C", "5"),
-        ("select=3:ncpus=2", "%C", "6"), ("select=1:ngpus=1", "%P", "gpuq"), ("nodes=2:ppn=4,pmem=100mb", "%D %C", "2 8"),
+        ("select=3:ncpus=2", "%C", "6"), ("select=1:ngpus=1", "%P", "gpuq"),
+        ("nodes=2:ppn=4,pmem=100mb", "%D %C", "2 8"),
     ]:
         assert lab.queued(number(qsub(lab, "-h", "-l", resources)), fields) == wanted, resources
 
 
-@pytest.mark.parametrize("option, variable, name", [("-J", "PBS_ARRAY_INDEX", "a.o1.{}"), ("-t", "PBS_ARRAYID", "a.o1-{}")])
+@pytest.mark.parametrize("option, variable, name",
+                         [("-J", "PBS_ARRAY_INDEX", "a.o1.{}"), ("-t", "PBS_ARRAYID", "a.o1-{}")])
 def test_an_array_has_subjobs(lab, option, variable, name):
-    job = qsub(lab, "-N", "a", option, "0-4:2%1", script=f'echo ${variable} $PBS_JOBID; [ ${variable} = 0 ] || {lab.gate}')
+    job = qsub(lab, "-N", "a", option, "0-4:2%1",
+               script=f'echo ${variable} $PBS_JOBID; [ ${variable} = 0 ] || {lab.gate}')
     assert job == "1[].rota.pbsserver"
 
     def listed():
-        return [(row.split()[0].split(".")[0], row.split()[4]) for row in lab.run("qstat", "-t", job).splitlines()[2:]]
+        return [(row.split()[0].split(".")[0], row.split()[4])
+                for row in lab.run("qstat", "-t", job).splitlines()[2:]]
 
-    wait_until(lambda: listed() == [("1[]", "B" if option == "-J" else "R"), ("1[0]", "X"), ("1[2]", "R"), ("1[4]", "Q")])
+    wait_until(lambda: listed() ==
+               [("1[]", "B" if option == "-J" else "R"), ("1[0]", "X"), ("1[2]", "R"), ("1[4]", "Q")])
     lab.run("qdel", "1[4].rota.pbsserver")
     lab.open_gate()
     lab.wait_done(1)
@@ -125,7 +133,8 @@ def test_pbsnodes_shows_nodes_and_takes_them_offline(lab):
     job = qsub(lab, "-l", "select=1:ncpus=8:ngpus=1", script=lab.gate)
     lab.wait_state(number(job), "RUNNING")
     node = json.loads(lab.run("pbsnodes", "-a", "-F", "json"))["nodes"]["g1"]
-    assert (node["state"], node["resources_available"]["ngpus"], node["resources_assigned"]["ngpus"]) == ("job-busy", 2, 1)
+    assert (node["state"], node["resources_available"]["ngpus"],
+            node["resources_assigned"]["ngpus"]) == ("job-busy", 2, 1)
     assert f"     jobs = {job}/0\n" in lab.run("pbsnodes", "g1")
     assert lab.run("qstat", "-n", "-1").endswith("g1/0*8")
     assert lab.run("qstat", "-Q", "gpuq").splitlines()[2].split()[:3] == ["gpuq", "0", "1"]
@@ -140,7 +149,8 @@ def test_pbsnodes_shows_nodes_and_takes_them_offline(lab):
 def test_an_interactive_job_has_a_terminal(lab):
     near, far = pty.openpty()
     command = "test -t 0 && echo $PBS_ENVIRONMENT $(wc -l <$PBS_NODEFILE); exit 4"
-    with lab.start("qsub", "-I", "-V", "-l", "nodes=1:ppn=2", "--", "sh", "-c", command, stdin=far) as session:
+    with lab.start("qsub", "-I", "-V", "-l", "nodes=1:ppn=2", "--", "sh", "-c", command,
+                   stdin=far) as session:
         said = session.stdout.read()
     os.close(near)
     os.close(far)
@@ -160,7 +170,8 @@ def test_a_request_that_makes_no_sense_is_refused(lab):
 
 
 def test_sbatch_reads_pbs_lines_as_slurm_does(lab):
-    script = "#!/bin/sh\n#SBATCH -J ours -t 5\n#PBS -N theirs -l nodes=2:ppn=3,mem=1gb\ntrue\n#PBS -l walltime=1:00:00\n"
+    script = "#!/bin/sh\n#SBATCH -J ours -t 5\n#PBS -N theirs -l nodes=2:ppn=3,mem=1gb\n"
+    script += "true\n#PBS -l walltime=1:00:00\n"
     for options, wanted in [((), "theirs 1:00:00 2 6 1G"), (("-J", "line"), "line 1:00:00 2 6 1G"),
                             (("--ignore-pbs",), "ours 5:00 1 1 500M")]:
         assert lab.queued(lab.submit("-H", *options, stdin=script), "%j %l %D %C %m") == wanted

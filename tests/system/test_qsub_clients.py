@@ -51,8 +51,10 @@ def test_kaldi_can_tell_that_the_master_is_down(make_cluster):
 
 
 @pytest.mark.parametrize("marker, directives, log", [
-    ("#$", ["-N dask-worker", "-l h_rt=00:30:00", "-cwd", "-j y", "-q regular", "-P p", "-e d/", "-o d/"], "o1"),
-    ("#PBS", ["-N dask-worker", "-l select=1:ncpus=2:mem=954MB", "-l walltime=00:30:00", "-A a", "-e d/", "-o d/"], "o1"),
+    ("#$", ["-N dask-worker", "-l h_rt=00:30:00", "-cwd", "-j y", "-q regular", "-P p", "-e d/", "-o d/"],
+     "o1"),
+    ("#PBS", ["-N dask-worker", "-l select=1:ncpus=2:mem=954MB", "-l walltime=00:30:00", "-A a", "-e d/",
+              "-o d/"], "o1"),
 ])
 def test_dask(lab, marker, directives, log):
     script = write_script(lab, marker, directives, f"echo up; {lab.gate}")
@@ -64,7 +66,8 @@ def test_dask(lab, marker, directives, log):
 
 
 def test_parsl_with_grid_engine(lab):
-    script = write_script(lab, "#$", ["-S /bin/bash", "-o out", "-e err", "-cwd", "-l h_rt=00:10:00"], lab.gate)
+    script = write_script(lab, "#$", ["-S /bin/bash", "-o out", "-e err", "-cwd", "-l h_rt=00:10:00"],
+                          lab.gate)
     job = lab.run("qsub", "-q", "regular", "-terse", script).strip()
     wait_until(lambda: columns_1_and_5(lab.run("qstat")) == {job: "r"})
     lab.run("qdel", job)
@@ -73,11 +76,13 @@ def test_parsl_with_grid_engine(lab):
 
 @pytest.mark.parametrize("nodes", ["nodes=2:ppn=2", "select=2:ncpus=2"])
 def test_parsl_with_torque_and_pbs_pro(lab, nodes):
-    directives = ["-S /bin/bash", "-N parsl.block-0", "-m n", "-l walltime=00:10:00", f"-l {nodes}", "-o out", "-e err"]
+    directives = ["-S /bin/bash", "-N parsl.block-0", "-m n", "-l walltime=00:10:00", f"-l {nodes}",
+                  "-o out", "-e err"]
     job = lab.run("qsub", "-q", "regular", "-A", "grant", write_script(lab, "#PBS", directives, lab.gate))
     wait_until(lambda: columns_1_and_5(lab.run("qstat", job)) == {job: "R"})
     lab.run("qdel", job)
-    wait_until(lambda: json.loads(lab.run("qstat", "-x", "-f", "-F", "json", job))["Jobs"][job]["job_state"] == "F")
+    wait_until(lambda: json.loads(lab.run("qstat", "-x", "-f", "-F", "json",
+                                          job))["Jobs"][job]["job_state"] == "F")
 
 
 def test_nextflow_with_grid_engine(lab):
@@ -128,7 +133,8 @@ def test_batchtools(lab, marker, directives, queued, running):
     assert listed(queued) == []
 
 
-@pytest.mark.parametrize("options, name", [("-terse -j y -R y", "julia.o{}.2"), ("-j oe -k o", "julia.o{}-2")])
+@pytest.mark.parametrize("options, name",
+                         [("-terse -j y -R y", "julia.o{}.2"), ("-j oe -k o", "julia.o{}-2")])
 def test_julias_cluster_managers(lab, options, name):
     (lab.work / "dir").mkdir()
     said = lab.run("qsub", "-N", "julia", "-wd", lab.work / "dir", *options.split(), "-t", "1-2", "-V",
@@ -138,7 +144,8 @@ def test_julias_cluster_managers(lab, options, name):
 
 
 def test_julia_reads_a_workers_address_from_qrsh_while_it_runs(lab):
-    with lab.start("qrsh", "-V", "-N", "julia", "-wd", lab.work, "-now", "n", f"cd .. && pwd; {lab.gate}") as worker:
+    with lab.start("qrsh", "-V", "-N", "julia", "-wd", lab.work, "-now", "n",
+                   f"cd .. && pwd; {lab.gate}") as worker:
         assert worker.stdout.readline() == f"{lab.root}\n"
         lab.open_gate()
     assert worker.returncode == 0

@@ -52,9 +52,9 @@ static void add_resources(const struct job *job, struct attributes *attributes)
         attributes_add_number(attributes, "Resource_List.ngpus", job_gpu_count(job));
     attributes_add_number(attributes, "Resource_List.nodect",
                           job->run ? (int64_t)job->run->shares.count : job->node_count);
-    for (size_t i = 0; qsub_dialect(job->spec->qsub) == DIALECT_PBS && i < job->spec->qsub->resources.count;
-         i++) {
-        char *value = arena_strdup(attributes->arena, job->spec->qsub->resources.items[i]);
+    const struct qsub_spec *qsub = show_qsub(job);
+    for (size_t i = 0; qsub->dialect == DIALECT_PBS && i < qsub->resources.count; i++) {
+        char *value = arena_strdup(attributes->arena, qsub->resources.items[i]);
         const char *name = strsep(&value, "=");
         if (!text_list_has("mem,ncpus,ngpus,walltime", name))
             attributes_add(attributes, arena_printf(attributes->arena, "Resource_List.%s", name),
@@ -167,7 +167,7 @@ void pbs_row_describe(struct site *site, const struct pbs_row *row, struct attri
     attributes_add(attributes, "Account_Name", spec->qsub ? spec->qsub->account : spec->account);
     add_date(attributes, "ctime", job->submit_ms);
     attributes_add(attributes, "depend",
-                   qsub_dialect(spec->qsub) == DIALECT_PBS ? spec->qsub->predecessors : NULL);
+                   qsub_dialect(spec->qsub) == DIALECT_PBS ? show_qsub(job)->predecessors : NULL);
     add_settings(row, attributes);
     if (job->run)
         add_date(attributes, "stime", job->run->start_ms);

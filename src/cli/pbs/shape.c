@@ -48,13 +48,12 @@ static bool read_time(const char *name, const char *value, struct maybe *seconds
 static bool read_into_chunk(struct arena *arena, const char *name, const char *value, struct chunk *chunk,
                             struct error *err)
 {
-    uint32_t *count = text_list_has("ncpus,ppn", name)    ? &chunk->cpus
-                      : text_list_has("ngpus,gpus", name) ? &chunk->gpus
-                      : text_equal(name, "mpiprocs")      ? &chunk->ranks
-                      : text_equal(name, "ompthreads")    ? &chunk->threads
-                                                          : NULL;
-    if (count)
-        return read_count(name, value, count, err);
+    if (text_list_has("ncpus,ppn", name))
+        return read_count(name, value, &chunk->cpus, err);
+    if (text_list_has("ngpus,gpus", name))
+        return read_count(name, value, &chunk->gpus, err);
+    if (text_list_has("mpiprocs,ompthreads", name))
+        return read_count(name, value, *name == 'm' ? &chunk->ranks : &chunk->threads, err);
     if (text_equal(name, "mem"))
         return read_size(arena, name, value, &chunk->memory_bytes, err);
     const char *setting = text_equal(name, "feature") ? arena_printf(arena, "%s=true", value)
@@ -139,12 +138,11 @@ static bool read_place(struct arena *arena, const char *value, struct pbs_shape 
 static bool read_setting(struct arena *arena, const char *name, const char *value, struct pbs_shape *shape,
                          struct error *err)
 {
-    uint64_t *size = text_list_has("pmem,pvmem", name) ? &shape->process_memory_bytes
-                     : text_equal(name, "vmem")        ? &shape->virtual_memory_bytes
-                     : text_equal(name, "file")        ? &shape->file_bytes
-                                                       : NULL;
-    if (size)
-        return read_size(arena, name, value, size, err);
+    if (text_list_has("pmem,pvmem", name))
+        return read_size(arena, name, value, &shape->process_memory_bytes, err);
+    if (text_list_has("vmem,file", name))
+        return read_size(arena, name, value, *name == 'v' ? &shape->virtual_memory_bytes : &shape->file_bytes,
+                         err);
     if (text_list_has("select,nodes", name))
         return read_chunks(arena, name, value, shape, err);
     if (text_list_has("walltime,cput,pcput", name))

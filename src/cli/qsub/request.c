@@ -165,7 +165,7 @@ static struct short_text awaited_id;
 /* The connection may be in the middle of a message, so another process cancels. */
 static void cancel_awaited(int number)
 {
-    pid_t child = _Fork();
+    pid_t child = fork();
     if (child == 0) {
         execve("/proc/self/exe", (char *[]){ (char *)"scancel", awaited_id.text, NULL }, environ);
         _exit(1);

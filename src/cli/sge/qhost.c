@@ -169,7 +169,7 @@ static void print_host(struct view *view, const struct node *host)
     if (request->with_resources)
         print_resources(view, host);
     vector_each (instance, &view->instances) {
-        if (instance->host != host)
+        if (!host || instance->host != host)
             continue;
         if (request->with_queues)
             print_queue(view, instance);

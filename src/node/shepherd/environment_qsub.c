@@ -58,20 +58,6 @@ static void add_grid_engine(struct variables *environment, const struct environm
     variables_set(environment, "PE_HOSTFILE", facts->host_file);
 }
 
-/* mpirun finds its slots in Slurm's variables, where a chunk with several ranks would count as one. */
-static void add_rank_counts(struct variables *environment, const struct job *job)
-{
-    uint64_t ranks = job->spec->qsub->ranks_per_task;
-    if (ranks <= 1 || job_task_count(job) <= 1)
-        return;
-    AUTO_BUFFER struct buffer counts = { 0 };
-    vector_each (share, &job->run->shares) {
-        buffer_separate(&counts, ",");
-        buffer_printf(&counts, "%" PRIu64, share->tasks * ranks);
-    }
-    variables_set(environment, "SLURM_TASKS_PER_NODE", buffer_text(&counts));
-}
-
 static void add_pbs(struct variables *environment, const struct environment_facts *facts)
 {
     const struct job *job = &facts->launch->job;
@@ -104,14 +90,34 @@ static void add_pbs(struct variables *environment, const struct environment_fact
     variables_set_number(environment, "PBS_NUM_PPN", qsub_share_slots(job, share));
     variables_set_number(environment, "PBS_NP", qsub_slot_count(job));
     variables_set_number(environment, "NCPUS", MAX(job->spec->resources.cpus_per_task, 1));
-    add_rank_counts(environment, job);
     if (job->time_limit_s < DURATION_UNLIMITED)
         variables_set_number(environment, "PBS_WALLTIME", job->time_limit_s);
+}
+
+/* mpirun finds its slots in Slurm's variables. Those would count a chunk of several ranks as one, and a job
+ * on one host has none of them, so this sets the few that launchers read. */
+static void add_rank_counts(struct variables *environment, const struct job *job)
+{
+    const struct qsub_spec *qsub = job->spec->qsub;
+    uint64_t ranks = qsub->parallel_environment ? job->spec->resources.cpus_per_task : qsub->ranks_per_task;
+    if (ranks <= 1)
+        return;
+    AUTO_BUFFER struct buffer counts = { 0 }, nodes = { 0 };
+    vector_each (share, &job->run->shares) {
+        buffer_separate(&counts, ",");
+        buffer_printf(&counts, "%" PRIu64, MAX(share->tasks, 1) * ranks);
+    }
+    job_format_nodes(job, &nodes);
+    variables_set_number(environment, "SLURM_JOBID", job->id);
+    variables_set_number(environment, "SLURM_NNODES", job->run->shares.count);
+    variables_set(environment, "SLURM_NODELIST", buffer_text(&nodes));
+    variables_set(environment, "SLURM_TASKS_PER_NODE", buffer_text(&counts));
 }
 
 void environment_add_qsub(struct variables *environment, const struct environment_facts *facts)
 {
     variables_set(environment, "TMPDIR", facts->scratch_folder);
+    add_rank_counts(environment, &facts->launch->job);
     if (qsub_dialect(facts->launch->job.spec->qsub) == DIALECT_PBS)
         add_pbs(environment, facts);
     else
