@@ -5,8 +5,8 @@
 #include "base/map.h"
 #include "base/size.h"
 #include "base/text.h"
-#include "node/liaison/uplink.h"
 #include "tls/token.h"
+#include "tls/uplink.h"
 #include "wire/agent_messages.h"
 #include "wire/trust_messages.h"
 

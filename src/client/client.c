@@ -94,13 +94,30 @@ void client_close_indirect(struct client **client)
     client_close(*client);
 }
 
+static bool redial(struct client *client, int64_t deadline_ms);
+
+/* A daemon that turns a connection away says why before it closes, so a failed send may still have an answer.
+ */
+static bool ask(struct client *client, enum message_kind kind, const void *request, int patience_ms,
+                struct arena *arena, struct message *reply, struct error *err)
+{
+    if (channel_send(&client->channel, kind, request, err))
+        return channel_receive(&client->channel, patience_ms, arena, reply, err);
+    return err->code == ERR_DISCONNECTED &&
+           channel_receive(&client->channel, 0, arena, reply, &(struct error){ 0 });
+}
+
 static void *exchange(struct client *client, enum message_kind kind, const void *request,
                       enum message_kind reply_kind, int patience_ms, struct arena *arena, struct error *err)
 {
     struct message reply;
-    if (channel_send(&client->channel, kind, request, err) &&
-        channel_receive(&client->channel, patience_ms, arena, &reply, err))
-        return message_expect(&reply, reply_kind, err) ? reply.body : NULL;
+    while (ask(client, kind, request, patience_ms, arena, &reply, err)) {
+        if (reply.kind != MSG_ASK_AGAIN)
+            return message_expect(&reply, reply_kind, err) ? reply.body : NULL;
+        error_fill(err, ERR_DISCONNECTED, "it has stopped");
+        if (!redial(client, clock_steady_ms() + LONGEST_PAUSE_MS))
+            break;
+    }
     if (err->code == ERR_DISCONNECTED || err->code == ERR_TIMEOUT)
         error_fill(err, err->code, "the controller in %s gave no answer (%s); check it with `rota status`",
                    client->dir, err->text);
@@ -142,7 +159,10 @@ struct submit_reply *client_submit(struct client *client, struct submit_request 
     request->repeated = false;
     for (int64_t deadline_ms = clock_steady_ms() + RESUBMIT_PATIENCE_MS;; request->repeated = true) {
         struct submit_reply *reply = client_call(client, MSG_SUBMIT, request, MSG_SUBMITTED, arena, err);
-        if (reply || (err->code != ERR_DISCONNECTED && err->code != ERR_TIMEOUT))
+        /* ERR_NO_CLUSTER says that this try went nowhere, which leaves an earlier one in doubt. */
+        bool in_doubt = !reply && (err->code == ERR_DISCONNECTED || err->code == ERR_TIMEOUT ||
+                                   (err->code == ERR_NO_CLUSTER && request->repeated));
+        if (!in_doubt)
             return reply;
         if (err->code == ERR_TIMEOUT || !redial(client, deadline_ms)) {
             error_prefix(err,
@@ -159,7 +179,8 @@ bool client_wait(struct client *client, uint64_t id, uint32_t *status, struct er
     while (!(reply = exchange(client, MSG_WAIT, &(struct wait_request){ id }, MSG_ENDED, CHANNEL_NO_TIMEOUT,
                               &arena, err))) {
         /* A store in trouble says nothing about the job, which goes on. */
-        if ((err->code != ERR_DISCONNECTED && err->code != ERR_STORE) || !redial(client, INT64_MAX))
+        bool passing = err->code == ERR_DISCONNECTED || err->code == ERR_STORE || err->code == ERR_NO_CLUSTER;
+        if (!passing || !redial(client, INT64_MAX))
             return false;
     }
     *status = reply->status;

@@ -78,12 +78,17 @@ static void on_looked_up(struct task *task)
 void access_speak_for(struct peer *peer, const struct member *member, const struct user_ids *user)
 {
     /* A user's node has that user's groups as they were when the token was made. */
-    if (member->owner && (user->uid == member->owner->uid || user->uid == 0))
+    if (member && member->owner && (user->uid == member->owner->uid || user->uid == 0))
         user = member->owner;
     user = record_copy(&peer->arena, &user_ids_type, user);
     peer->caller = (struct caller){ .uid = user->uid, .gid = user->gid, .groups = user->groups };
     peer->visitor->uid = user->uid;
-    if (member->trust == TRUST_ADMINS)
+    struct error err;
+    if (!peer_count(peer, &err)) {
+        peer_dismiss(peer, &err);
+        return;
+    }
+    if (!member || member->trust == TRUST_ADMINS)
         return;
     struct vetting *vetting = xmalloc(sizeof *vetting);
     *vetting =
@@ -142,9 +147,8 @@ static bool check_speaker(struct peer *peer, const struct member *member, enum m
 bool access_check(struct peer *peer, enum message_kind kind, struct error *err)
 {
     struct caller *caller = &peer->caller;
-    const struct member *member =
-        peer->visitor ? members_find(peer->controller, peer->visitor->member) : NULL;
-    if (peer->visitor && !check_speaker(peer, member, kind, err))
+    const struct member *member = members_of(peer);
+    if (peer_is_from_member(peer) && !check_speaker(peer, member, kind, err))
         return false;
     caller->is_operator = (!member || member->trust == TRUST_ADMINS) &&
                           (caller->uid == 0 || caller->uid == geteuid() ||

@@ -10,11 +10,6 @@
 #include <limits.h>
 #include <unistd.h>
 
-struct config *admin_load_config(const char *path, struct error *err)
-{
-    return config_file_load(path, err);
-}
-
 void admin_handle_status(struct peer *peer, const struct message *message)
 {
     (void)message;
@@ -37,6 +32,9 @@ void admin_handle_status(struct peer *peer, const struct message *message)
         .config_path = config->path,
         .config_warnings = config->warnings,
         .settings = config_describe(&arena, config),
+        .store_name = store_name(controller->store),
+        .damaged_records = store_damaged_count(controller->store),
+        .standbys = controller->gate ? gate_standbys(controller->gate, &arena) : (string_vector){ 0 },
         .store_trouble = controller_in_trouble(controller) ? controller->trouble.text : NULL,
     };
     peer_reply(peer, MSG_STATUS, &status);
@@ -57,11 +55,21 @@ static void read_config(struct task *task)
     reading->config = config_file_load(reading->path, &reading->err);
 }
 
+static bool check_config(const struct controller *controller, const struct config *config, struct error *err)
+{
+    if (controller_in_trouble(controller)) {
+        *err = controller->trouble;
+        return false;
+    }
+    return text_equal(config->database_url, core_config(controller->core)->database_url) ||
+           error_set(err, ERR_CONFIG,
+                     "StateDatabase cannot change while the controller runs; `rota down`, move the state "
+                     "with `rota restore`, and `rota up`");
+}
+
 static bool apply_config(struct controller *controller, struct config *config, struct error *err)
 {
-    if (controller_in_trouble(controller))
-        *err = controller->trouble;
-    if (controller_in_trouble(controller) ||
+    if (!check_config(controller, config, err) ||
         !core_reconfigure(controller->core, clock_wall_ms(), config, err)) {
         config_free(config);
         return false;

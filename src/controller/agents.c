@@ -17,15 +17,12 @@ enum {
     MOST_FAULT_BYTES = 500,
 };
 
-static const struct member *member_of(const struct peer *peer)
-{
-    return peer->visitor ? members_find(peer->controller, peer->visitor->member) : NULL;
-}
-
 static bool runs_jobs(const struct peer *peer)
 {
-    const struct member *member = member_of(peer);
-    return !peer->visitor || (member && member->role == ROLE_COMPUTE);
+    const struct member *member = members_of(peer);
+    if (peer_is_from_member(peer))
+        return member && member->role == ROLE_COMPUTE;
+    return !peer->visitor || !peer->visitor->is_standby;
 }
 
 static void welcome(struct peer *peer)
@@ -33,7 +30,7 @@ static void welcome(struct peer *peer)
     const struct controller *controller = peer->controller;
     const struct config *config = core_config(controller->core);
     const struct hardware *hardware = core_node_hardware(controller->core, peer->node);
-    const struct member *member = member_of(peer);
+    const struct member *member = members_of(peer);
     struct agent_welcome terms = {
         .capabilities = OUR_CAPABILITIES,
         .epoch = controller->epoch,
@@ -84,12 +81,12 @@ static bool check_hello(const struct peer *peer, const struct agent_hello *hello
 {
     if (!node_name_check(text_or(hello->node, ""), err))
         return false;
-    if (peer->visitor && !text_equal(hello->node, peer->visitor->member))
+    if (peer_is_from_member(peer) && !text_equal(hello->node, peer->visitor->member))
         return error_set(err, ERR_PERMISSION, "the certificate is for node %s, not %s", peer->visitor->member,
                          hello->node);
     if (!peer->visitor && peer->caller.uid != geteuid())
         return error_set(err, ERR_PERMISSION, "an agent must run as user %u, like its controller", geteuid());
-    if (!peer->visitor && members_find(peer->controller, hello->node))
+    if (!peer_is_from_member(peer) && members_find(peer->controller, hello->node))
         return error_set(err, ERR_BUSY, "another host has joined as %s; `rota remove` that one first",
                          hello->node);
     if ((hello->capabilities & ESSENTIAL_CAPABILITIES) != ESSENTIAL_CAPABILITIES ||
@@ -102,7 +99,7 @@ static bool check_hello(const struct peer *peer, const struct agent_hello *hello
 static void connect_node(struct peer *peer, const struct agent_hello *hello)
 {
     struct controller *controller = peer->controller;
-    const struct member *member = member_of(peer);
+    const struct member *member = members_of(peer);
     if (controller_in_trouble(controller)) {
         peer->may_hold_lease = core_node_may_run(controller->core, peer->node, &hello->runs);
         return;
@@ -115,11 +112,34 @@ static void connect_node(struct peer *peer, const struct agent_hello *hello)
     watch_renew(controller, peer->node, UINT32_MAX);
 }
 
+static void admit(struct peer *peer, const char *name)
+{
+    struct peer *earlier = map_get_text(&peer->controller->agents, name);
+    if (earlier)
+        peer_close(earlier);
+    peer->node = arena_strdup(&peer->arena, name);
+    peer->may_hold_lease = true;
+    map_put_text(&peer->controller->agents, peer->node, peer);
+}
+
+/* No node can have a name with spaces. */
+static void welcome_standby(struct peer *peer)
+{
+    admit(peer, short_text_printf("standby %" PRIu64, peer->id).text);
+    gate_add_standby(peer);
+    log_info("a controller on %s stands by", peer->visitor->address.text);
+    welcome(peer);
+}
+
 void agents_handle_hello(struct peer *peer, const struct message *message)
 {
     struct controller *controller = peer->controller;
     const struct agent_hello *hello = message->body;
     struct error err;
+    if (peer->visitor && peer->visitor->is_deputy && !hello->node) {
+        welcome_standby(peer);
+        return;
+    }
     if (!check_hello(peer, hello, &err)) {
         peer_dismiss(peer, &err);
         return;
@@ -129,12 +149,7 @@ void agents_handle_hello(struct peer *peer, const struct message *message)
         peer_reply(peer, MSG_STEP_HOST, &(struct step_host_order){ step_host });
         return;
     }
-    struct peer *earlier = map_get_text(&controller->agents, hello->node);
-    if (earlier)
-        peer_close(earlier);
-    peer->node = arena_strdup(&peer->arena, hello->node);
-    peer->may_hold_lease = true;
-    map_put_text(&controller->agents, peer->node, peer);
+    admit(peer, hello->node);
     log_info("node %s is here, with %zu job%s", peer->node, hello->runs.count,
              text_plural(hello->runs.count));
     if (runs_jobs(peer))
@@ -145,7 +160,7 @@ void agents_handle_hello(struct peer *peer, const struct message *message)
 void agents_handle_heartbeat(struct peer *peer, const struct message *message)
 {
     const struct heartbeat *heartbeat = message->body;
-    if (!peer->may_hold_lease)
+    if (!peer->may_hold_lease || !store_still_leads(peer->controller->store))
         return;
     watch_renew(peer->controller, peer->node, heartbeat->lease_s);
     /* A silent node gets no new jobs, well before its old ones are given up. */
@@ -191,7 +206,7 @@ void agents_handle_leaving(struct peer *peer, const struct message *message)
 {
     struct controller *controller = peer->controller;
     const struct departure *departure = message->body;
-    if (controller_in_trouble(controller) || !peer->visitor)
+    if (controller_in_trouble(controller) || !peer_is_from_member(peer))
         return;
     core_node_leaving(controller->core, clock_wall_ms(), peer->node);
     if (core_node_is_busy(controller->core, peer->node))
@@ -223,7 +238,7 @@ void agents_welcome_all(struct controller *controller)
         struct peer *peer = entry->value;
         if (!runs_jobs(peer) || core_node_record(controller->core, peer->node))
             welcome(peer);
-        else if (peer->visitor)
+        else if (peer_is_from_member(peer))
             arena_push(&arena, &dropped, peer);
         else
             peer_reply(peer, MSG_QUIT, NULL);

@@ -1,63 +1,22 @@
-#include "controller/trust.h"
+#include "controller/standby.h"
 
 #include "controller/insight/handlers.h"
+#include "controller/persistence.h"
 #include "controller/sharing.h"
+#include "controller/trust.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/cluster_claim.h"
-#include "wire/cluster_dir.h"
-#include "wire/config_file.h"
 
 #include <event2/event.h>
+#include <fcntl.h>
 #include <signal.h>
-
-struct restoring {
-    struct config *config;
-    uint64_t epoch;
-    struct core *core;
-};
-
-static void restore_begin(void *context, uint64_t next_id)
-{
-    struct restoring *restoring = context;
-    restoring->core = core_new(restoring->config, restoring->epoch, next_id);
-}
-
-static void restore_entry(void *context, const struct entry *entry)
-{
-    core_restore_entry(((struct restoring *)context)->core, entry);
-}
-
-static void restore_node(void *context, const struct node *node)
-{
-    core_restore_node(((struct restoring *)context)->core, node);
-}
-
-static void restore_override(void *context, const struct partition_order *order)
-{
-    core_restore_override(((struct restoring *)context)->core, order);
-}
-
-static void restore_array(void *context, const struct array *array)
-{
-    core_restore_array(((struct restoring *)context)->core, array);
-}
-
-static void restore_job(void *context, const struct job *job)
-{
-    core_restore_job(((struct restoring *)context)->core, job);
-}
 
 bool controller_restore_core(struct controller *controller, struct config *config, struct error *err)
 {
-    static const struct store_loader loader = { restore_begin,    restore_entry, restore_node,
-                                                restore_override, restore_array, restore_job };
-    struct restoring restoring = { config, controller->epoch, NULL };
-    bool loaded = store_load(controller->store, &loader, &restoring, err) &&
+    bool loaded = persistence_load(controller->store, config, controller->epoch, clock_wall_ms(),
+                                   &controller->core, err) &&
                   store_find_last_event(controller->store, &controller->last_event, err);
-    controller->core = restoring.core ? restoring.core : core_new(config, controller->epoch, 0);
-    if (loaded)
-        core_restored(controller->core, clock_wall_ms());
     attendance_await_all(controller);
     if (controller->watch)
         watch_start(controller);
@@ -86,24 +45,35 @@ static void on_stop_signal(evutil_socket_t number, short what, void *context)
     ((struct controller *)context)->stopping = true;
 }
 
-bool controller_open(struct controller *controller, const struct controller_settings *settings,
-                     struct error *err)
+static bool open_doors(struct controller *controller, struct candidacy *candidacy, const char *advertise,
+                       struct error *err)
 {
-    *controller =
-        (struct controller){ .base = event_base_new(), .dir = settings->dir, .start_ms = clock_wall_ms() };
+    const char *listen = candidacy->settings.listen;
+    if ((listen && !gate_open(controller, listen, advertise, err)) ||
+        !roster_publish(controller, listen, err) || !standby_open_socket(candidacy, err))
+        return false;
+    peers_serve(controller, fcntl(candidacy->socket_fd, F_DUPFD_CLOEXEC, 0));
+    /* Only now, as nodes renew their leases for as long as their connections are refused. */
+    watch_start(controller);
+    return true;
+}
+
+bool controller_take_over(struct controller *controller, struct candidacy *candidacy, struct mandate *mandate,
+                          struct error *err)
+{
+    struct config *config = mandate->config;
+    AUTO_FREE char *advertise = mandate->advertise;
+    *controller = (struct controller){ .base = event_base_new(),
+                                       .dir = candidacy->settings.dir,
+                                       .store = mandate->store,
+                                       .epoch = mandate->epoch,
+                                       .start_ms = clock_wall_ms() };
     controller->alarm = evtimer_new(controller->base, on_alarm, NULL);
     controller->mail_worker = worker_new(controller->base);
     controller->config_worker = worker_new(controller->base);
     commits_open(controller);
 
-    bool networked;
-    struct config *config = config_file_load(settings->config_path, err);
-    const char *store_path = arena_printf(&controller->arena, "%s/rota.db", settings->dir);
-    const char *pid_path = cluster_controller_pid_path(&controller->arena, settings->dir);
-    if (!config || !cluster_claim(settings->dir, pid_path, &networked, err) ||
-        !(controller->store = store_open(
-              &(struct store_place){ config->database_url, store_path, .networked = networked }, err)) ||
-        !store_lead(controller->store, &controller->epoch, err) || !keys_open(controller, err)) {
+    if (!keys_open(controller, err)) {
         config_free(config);
         return false;
     }
@@ -113,17 +83,22 @@ bool controller_open(struct controller *controller, const struct controller_sett
         return false;
     vitals_reset(&controller->signs, controller->start_ms);
     upkeep_start(controller);
-    return peers_listen(controller, settings, err);
+    return open_doors(controller, candidacy, advertise, err);
 }
 
 static void set_alarm(struct controller *controller)
 {
     /* The core's times are on the wall clock, which may jump while we sleep. */
     enum {
-        LONGEST_SLEEP_MS = 10 * 1000
+        LONGEST_SLEEP_MS = 10 * 1000,
+        LEAD_CHECK_MS = 250,
     };
     struct maybe due_ms =
         controller_in_trouble(controller) ? (struct maybe){ 0 } : core_next_advance_ms(controller->core);
+    if (core_config(controller->core)->database_url) {
+        int64_t check_ms = clock_wall_ms() + LEAD_CHECK_MS;
+        due_ms = maybe_of(MIN(maybe_or(due_ms, INT64_MAX), check_ms));
+    }
     if (turns_are_due(controller))
         due_ms = maybe_of(0);
     if (!due_ms.set) {

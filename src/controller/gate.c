@@ -30,6 +30,7 @@ struct gate {
     const char *host;
     struct list strangers; /* The oldest first. */
     size_t stranger_count;
+    struct list standbys;
     struct event *stranger_timer;
     int64_t spell_end_ms;
     unsigned spell_notes;
@@ -106,10 +107,27 @@ static void set_visit(struct peer *peer, enum visit visit)
     watch_strangers(gate);
 }
 
+void gate_add_standby(struct peer *peer)
+{
+    peer->visitor->is_standby = true;
+    list_append(&peer->controller->gate->standbys, &peer->visitor->standby_link);
+}
+
+string_vector gate_standbys(const struct gate *gate, struct arena *arena)
+{
+    string_vector hosts = { 0 };
+    list_each (link, &gate->standbys)
+        arena_push(arena, &hosts, CONTAINER_OF(link, struct visitor, standby_link)->address.text);
+    return hosts;
+}
+
 void gate_forget(struct peer *peer)
 {
-    if (peer->visitor)
-        set_visit(peer, VISIT_NONE);
+    if (!peer->visitor)
+        return;
+    if (peer->visitor->is_standby)
+        list_remove(&peer->controller->gate->standbys, &peer->visitor->standby_link);
+    set_visit(peer, VISIT_NONE);
 }
 
 static void on_stranger_due(evutil_socket_t fd, short what, void *context)
@@ -132,25 +150,26 @@ void gate_ignore(struct peer *peer)
     set_visit(peer, VISIT_STRANGER);
 }
 
-static const struct member *identify(struct peer *peer, struct error *err)
+static bool identify(struct peer *peer, struct error *err)
 {
     struct subject subject;
-    if (!tls_link_peer(peer->link, &peer->arena, &subject)) {
-        error_fill(err, ERR_PERMISSION, "it has no certificate; join with `rota join`");
-        return NULL;
-    }
+    if (!tls_link_peer(peer->link, &peer->arena, &subject))
+        return error_set(err, ERR_PERMISSION, "it has no certificate; join with `rota join`");
+    peer->visitor->is_deputy = subject.role == ROLE_DEPUTY;
+    if (peer->visitor->is_deputy)
+        return true;
     const struct member *member = members_find(peer->controller, subject.name);
     bool known = member && member->role == subject.role && member_has_key(member, subject.key);
     if (!known || subject.expires_ms + 1000 < clock_wall_ms()) {
         error_fill(err, known ? ERR_PERMISSION : ERR_NO_NODE,
                    "the certificate of node %s %s; join again with a new token from `rota token`",
                    subject.name, known ? "has expired" : "is revoked");
-        return NULL;
+        return false;
     }
     peer->visitor->member = subject.name;
 
     peer->visitor->renew_ms = tls_bytes_equal(member->key, subject.key) ? member->renew_ms : 0;
-    return member;
+    return true;
 }
 
 void gate_greet(struct peer *peer, const struct message *message)
@@ -162,15 +181,14 @@ void gate_greet(struct peer *peer, const struct message *message)
         joining_handle_enrol(peer, message);
         return;
     }
-    const struct member *member = identify(peer, &err);
-    if (!member) {
+    if (!identify(peer, &err)) {
         peer_dismiss(peer, &err);
     } else if (message->kind == MSG_HELLO) {
         set_visit(peer, VISIT_AGENT);
         agents_handle_hello(peer, message);
     } else if (message->kind == MSG_SPEAK_FOR) {
         set_visit(peer, VISIT_COMMAND);
-        access_speak_for(peer, member, message->body);
+        access_speak_for(peer, members_of(peer), message->body);
     } else {
         error_fill(&err, ERR_PROTOCOL, "it began with a message of kind %u", message->kind);
         peer_dismiss(peer, &err);
@@ -225,22 +243,6 @@ static void name_addresses(struct gate *gate, const char *host, const struct end
                                                 : arena_strdup(&gate->arena, endpoint_host(endpoint).text);
 }
 
-static bool advertise_addresses(struct gate *gate, const char *list, struct error *err)
-{
-    string_vector addresses = text_split(&gate->arena, list, ",");
-    vector_each (address, &addresses) {
-        const char *host;
-        uint16_t port;
-        if (!tcp_address_parse(&gate->arena, *address, &host, &port, err))
-            return false;
-        if (!*host)
-            return error_set(err, ERR_SYNTAX, "\"%.80s\" names no host; give --advertise HOST:PORT",
-                             *address);
-        arena_push(&gate->arena, &gate->advertised, tcp_address_format(&gate->arena, host, port));
-    }
-    return true;
-}
-
 bool gate_open(struct controller *controller, const char *address, const char *advertise, struct error *err)
 {
     struct gate *gate = controller->gate = xcalloc(1, sizeof *gate);
@@ -248,7 +250,7 @@ bool gate_open(struct controller *controller, const char *address, const char *a
     endpoint_vector endpoints = { 0 };
     const char *host;
     const struct authority *authority = members_authority(controller, err);
-    if (!authority || !advertise_addresses(gate, advertise, err) ||
+    if (!authority || !tcp_address_parse_list(&gate->arena, advertise, &gate->advertised, err) ||
         !tcp_address_parse(&gate->arena, address, &host, &(uint16_t){ 0 }, err) ||
         !tcp_resolve(&gate->arena, address, &endpoints, err))
         return false;

@@ -59,7 +59,7 @@ static bool check_token_request(struct peer *peer, const struct token_request *r
         return error_set(err, ERR_DISABLED,
                          "the cluster is not open to other hosts; run `rota up --listen ADDRESS` first");
     /* Or a node that was broken into could leave itself a way back in. */
-    if (peer->visitor && members_find(controller, peer->visitor->member)->trust < TRUST_ADMINS)
+    if (peer_is_from_member(peer) && (!members_of(peer) || members_of(peer)->trust < TRUST_ADMINS))
         return error_set(err, ERR_PERMISSION,
                          "this node may not ask for tokens; run `rota token` on the controller's host");
     if (request->life_s <= 0 || request->life_s > LONGEST_TOKEN_LIFE_S || terms->trust > TRUST_ADMINS)
@@ -246,7 +246,7 @@ void joining_handle_enrol(struct peer *peer, const struct message *message)
 
 void joining_prompt_renewal(struct peer *peer)
 {
-    if (peer->visitor && clock_wall_ms() >= peer->visitor->renew_ms &&
+    if (peer_is_from_member(peer) && clock_wall_ms() >= peer->visitor->renew_ms &&
         !controller_in_trouble(peer->controller))
         peer_reply(peer, MSG_RENEWAL_DUE, NULL);
 }
@@ -254,7 +254,7 @@ void joining_prompt_renewal(struct peer *peer)
 void joining_handle_renew(struct peer *peer, const struct message *message)
 {
     const struct renewal *renewal = message->body;
-    const struct member *present = peer->visitor ? members_find(peer->controller, peer->node) : NULL;
+    const struct member *present = members_of(peer);
     if (!present || clock_wall_ms() < peer->visitor->renew_ms || controller_in_trouble(peer->controller) ||
         renewal->next_key.size != TLS_KEY_BYTES || !member_has_key(present, renewal->present_key))
         return;

@@ -1,15 +1,23 @@
 /* rota-controller: started by `rota up`, already detached and with its log as stderr. */
 #include "base/text.h"
-#include "controller/controller.h"
+#include "controller/standby.h"
 #include "os/daemon.h"
+#include "os/daemon_words.h"
+#include "os/files.h"
 #include "os/log.h"
+#include "os/program.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-static bool read_arguments(char **words, struct controller_settings *settings, int *ready_fd)
+static bool read_arguments(char **words, struct candidacy *candidacy)
 {
+    struct controller_settings *settings = &candidacy->settings;
     for (uint32_t fd; words[0] && words[1]; words += 2) {
         if (text_equal(words[0], "--dir"))
             settings->dir = words[1];
@@ -20,7 +28,11 @@ static bool read_arguments(char **words, struct controller_settings *settings, i
         else if (text_equal(words[0], "--advertise"))
             settings->advertise = words[1];
         else if (text_equal(words[0], "--ready-fd") && number_parse_u32(words[1], &fd))
-            *ready_fd = (int)fd;
+            candidacy->ready_fd = (int)fd;
+        else if (text_equal(words[0], "--standby"))
+            candidacy->follows = text_equal(words[1], "yes");
+        else if (text_equal(words[0], "--deposed-fd") && number_parse_u32(words[1], &fd))
+            candidacy->socket_fd = (int)fd;
         else
             break;
     }
@@ -37,27 +49,64 @@ static void prepare_process(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 }
 
+/* Nothing is closed in good order, as the store's thread may be stuck on a database that is away. */
+static _Noreturn void step_down(const struct candidacy *candidacy, const struct controller *controller)
+{
+    if (controller->stopping)
+        _exit(0);
+    log_warning("lost the database or the lead; starting again as a standby");
+    const struct controller_settings *settings = &candidacy->settings;
+    struct arena arena = { 0 };
+    string_vector words = { 0 };
+    arena_push(&arena, &words, program_helper_path(&arena, "rota-controller"));
+    daemon_words_add(&arena, &words, "--dir", settings->dir);
+    daemon_words_add(&arena, &words, "--config",
+                     controller->core ? core_config(controller->core)->path : settings->config_path);
+    daemon_words_add(&arena, &words, "--listen", settings->listen);
+    daemon_words_add(&arena, &words, "--advertise", settings->advertise);
+    daemon_words_add(&arena, &words, "--deposed-fd", arena_printf(&arena, "%d", dup(candidacy->socket_fd)));
+    arena_push(&arena, &words, NULL);
+    execv(words.items[0], (char **)words.items);
+    log_error("cannot run %s: %s", words.items[0], strerror(errno));
+    _exit(1);
+}
+
+static bool serve(struct candidacy *candidacy, struct error *err)
+{
+    struct mandate mandate;
+    if (!standby_await_lead(candidacy, &mandate, err))
+        return err->code == ERR_NONE;
+    struct controller controller;
+    bool serving = controller_take_over(&controller, candidacy, &mandate, err);
+    if (serving) {
+        daemon_report_start(&candidacy->ready_fd, NULL);
+        controller_run(&controller);
+        error_fill(err, ERR_STORE, "the state could not be read back");
+    }
+    bool deposed = serving
+                       ? !store_still_leads(controller.store) || !(controller.stopping || controller.failed)
+                       : err->code == ERR_DISCONNECTED;
+    if (deposed && candidacy->ready_fd < 0 && candidacy->socket_fd >= 0)
+        step_down(candidacy, &controller);
+    fd_close(&candidacy->socket_fd);
+    controller_close(&controller);
+    return serving && !controller.failed;
+}
+
 int main(int argc, char **argv)
 {
-    struct controller_settings settings = { 0 };
-    int ready_fd = -1;
-    if (argc < 1 || !read_arguments(argv + 1, &settings, &ready_fd)) {
-        log_error("usage: rota-controller --dir D [--config F] [--listen ADDRESS] [--advertise LIST] "
-                  "[--ready-fd N]; `rota up` starts it for you");
+    struct candidacy candidacy = { .socket_fd = -1, .ready_fd = -1 };
+    if (argc < 1 || !read_arguments(argv + 1, &candidacy)) {
+        log_error("usage: rota-controller --dir D [OPTION VALUE]...; `rota up` starts it for you");
         return 2;
     }
+    candidacy.deposed = fcntl(candidacy.socket_fd, F_SETFD, FD_CLOEXEC) == 0;
     prepare_process();
 
-    struct controller controller;
     struct error err;
-    bool serving = controller_open(&controller, &settings, &err);
-    if (serving) {
-        daemon_report_start(&ready_fd, NULL);
-        controller_run(&controller);
-    } else {
-        log_error("%s", err.text);
-    }
-    controller_close(&controller);
-    daemon_report_start(&ready_fd, &err);
-    return !serving || controller.failed;
+    if (serve(&candidacy, &err))
+        return 0;
+    log_error("%s", err.text);
+    daemon_report_start(&candidacy.ready_fd, &err);
+    return 1;
 }

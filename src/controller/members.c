@@ -75,6 +75,12 @@ const struct member *members_find(const struct controller *controller, const cha
     return map_get_text(&controller->members->by_name, name);
 }
 
+const struct member *members_of(const struct peer *peer)
+{
+    return peer->visitor && peer->visitor->member ? members_find(peer->controller, peer->visitor->member)
+                                                  : NULL;
+}
+
 bool member_has_key(const struct member *member, struct bytes key)
 {
     return tls_bytes_equal(member->key, key) || tls_bytes_equal(member->earlier_key, key);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "os/log.h"
-#include "wire/cluster_dir.h"
+#include "wire/headcount.h"
 #include "wire/listener.h"
 #include "wire/unix_socket.h"
 
@@ -26,8 +26,22 @@ struct peer *peers_find(const struct controller *controller, uint64_t id)
     return map_get_id(&controller->peers, id);
 }
 
+bool peer_is_from_member(const struct peer *peer)
+{
+    return peer->visitor && !peer->visitor->is_deputy;
+}
+
+bool peer_count(struct peer *peer, struct error *err)
+{
+    if (headcount_enter(&peer->controller->headcounts, peer->caller.uid, 1, err))
+        peer->counted_as = maybe_of(peer->caller.uid);
+    return peer->counted_as.set;
+}
+
 void peer_close(struct peer *peer)
 {
+    if (peer->counted_as.set)
+        headcount_leave(&peer->controller->headcounts, (uint32_t)peer->counted_as.value);
     agents_forget(peer);
     waiters_forget(peer);
     events_forget(peer);
@@ -119,7 +133,9 @@ static void on_close(void *context, const struct error *cause)
 {
     struct peer *peer = context;
     const struct visitor *visitor = peer->visitor;
-    if (peer->node)
+    if (visitor && visitor->is_standby)
+        log_warning("lost the standby on %s", visitor->address.text);
+    else if (peer->node)
         log_warning("lost the agent of node %s%s%s", peer->node, cause ? ": " : "", cause ? cause->text : "");
     else if (cause && cause->code != ERR_DISCONNECTED && !(visitor && visitor->ignored))
         note(peer, cause->text);
@@ -147,20 +163,15 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
         return;
     }
     peer->caller = (struct caller){ .uid = who.uid, .gid = who.gid, .groups = who.groups };
+    if (peer_count(peer, &err))
+        return;
+    link_send(peer->link, MSG_REFUSAL, &(struct refusal){ err.code, err.text });
+    peer_close(peer);
 }
 
-bool peers_listen(struct controller *controller, const struct controller_settings *settings,
-                  struct error *err)
+void peers_serve(struct controller *controller, int fd)
 {
-    if (settings->listen && !gate_open(controller, settings->listen, settings->advertise, err))
-        return false;
-    int fd = unix_socket_listen(cluster_socket_path(&controller->arena, controller->dir), 0666, err);
-    if (fd < 0)
-        return false;
     controller->listener = listener_new(controller->base, fd, on_accept, controller);
-    /* Only now, as nodes renew their leases for as long as their connections are refused. */
-    watch_start(controller);
-    return true;
 }
 
 void peers_close_all(struct controller *controller)

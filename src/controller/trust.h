@@ -20,8 +20,11 @@ struct visitor {
     struct endpoint_text address;
     enum visit visit;
     const char *member; /* The name that it has proved, or NULL. */
-    uint32_t uid;       /* A command's: whom its node says that it is. */
-    bool ignored;       /* It is only being given time to read its last answer. */
+    bool is_deputy;     /* It has proved to be a controller's host instead. */
+    bool is_standby;
+    struct list_link standby_link;
+    uint32_t uid; /* A command's: whom its node says that it is. */
+    bool ignored; /* It is only being given time to read its last answer. */
     struct list_link stranger_link;
     int64_t stranger_since_ms;
     int64_t renew_ms; /* An agent's: when to ask it to renew its certificate. */
@@ -37,6 +40,12 @@ struct members {
 /* Give the result a link with these handlers. */
 struct peer *peer_new(struct controller *controller);
 extern const struct link_handlers peer_handlers;
+/* Whether it comes from a node that has joined, rather than from a controller's host. */
+bool peer_is_from_member(const struct peer *peer);
+/* Counts it against its user's limit. */
+bool peer_count(struct peer *peer, struct error *err);
+/* Takes the listening socket. */
+void peers_serve(struct controller *controller, int fd);
 /* Refuses it and logs why. One from another host is heard no more. */
 void peer_dismiss(struct peer *peer, const struct error *why);
 
@@ -48,6 +57,7 @@ void members_close(struct controller *controller);
 /* Makes the authority if there is none. Only for start-up, as it waits for the disk. */
 const struct authority *members_authority(struct controller *controller, struct error *err);
 const struct member *members_find(const struct controller *controller, const char *name);
+const struct member *members_of(const struct peer *peer); /* The node that it comes from, or NULL. */
 bool member_has_key(const struct member *member, struct bytes key);
 /* Revokes its certificate and takes it out of the core. Its connections are left to the caller. */
 void members_remove(struct controller *controller, const char *name);
@@ -86,11 +96,14 @@ void gate_greet(struct peer *peer, const struct message *message);
 void gate_note(struct peer *peer, const char *why);
 /* Hears no more from the peer. The link stays a little longer, so that the last answer arrives. */
 void gate_ignore(struct peer *peer);
+/* A standby connects as an agent of no node. */
+void gate_add_standby(struct peer *peer);
+string_vector gate_standbys(const struct gate *gate, struct arena *arena);
 void gate_forget(struct peer *peer);
 
 /* access.c: whom a command speaks for. */
 
-/* Holds back the requests that follow until the user's groups are settled. */
+/* Holds back the requests that follow until the user's groups are settled. `member` is NULL for a deputy. */
 void access_speak_for(struct peer *peer, const struct member *member, const struct user_ids *user);
 /* Whether the command may make this request. Also settles whether it is an operator's. */
 bool access_check(struct peer *peer, enum message_kind kind, struct error *err);

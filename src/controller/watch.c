@@ -11,10 +11,16 @@
 
 #include <event2/event.h>
 
+enum {
+    /* A leader that was deposed may go on renewing leases for this long before it finds out. */
+    HANDOVER_MS = 5000
+};
+
 struct watch {
     struct leases leases;
     struct event *ticker;
     int64_t tick_ms;
+    int64_t earliest_ms;           /* No lease is counted from before this. */
     int64_t ticked_ms, watched_ms; /* The last tick on the steady clock, and on ours. */
 };
 
@@ -57,10 +63,12 @@ void watch_renew(struct controller *controller, const char *node, uint32_t held_
     /* It cannot hold more than it was once given, whatever it says. */
     held_s = MIN(held_s, record->lease_s);
     uint32_t granted_s = core_config(controller->core)->lease_s, longest_s = MAX(held_s, granted_s);
+    int64_t from_ms = now_ms(controller->watch);
+    from_ms = MAX(from_ms, controller->watch->earliest_ms);
     /* Stored, since the next controller may start with a shorter lease than the node has. */
     if (!controller_in_trouble(controller))
         core_node_set_lease(controller->core, node, longest_s);
-    leases_renew(&controller->watch->leases, node, now_ms(controller->watch), granted_s ? longest_s : 0);
+    leases_renew(&controller->watch->leases, node, from_ms, granted_s ? longest_s : 0);
 }
 
 void watch_start(struct controller *controller)
@@ -69,6 +77,7 @@ void watch_start(struct controller *controller)
     if (!watch) {
         watch = controller->watch = xcalloc(1, sizeof *watch);
         watch->ticker = event_new(controller->base, -1, EV_PERSIST, on_tick, controller);
+        watch->earliest_ms = core_config(controller->core)->database_url ? HANDOVER_MS : 0;
     }
     catch_up(watch);
     watch->tick_ms = heartbeat_interval_ms(core_config(controller->core)->lease_s) / 4;

@@ -70,6 +70,11 @@ bool cluster_dir_is_joined(const char *dir)
     return access(cluster_credentials_path(&arena, dir), F_OK) == 0;
 }
 
+const char *cluster_deputy_dir(struct arena *arena, const char *dir)
+{
+    return arena_printf(arena, "%s/deputy", dir);
+}
+
 const char *cluster_local_dir(struct arena *arena, const char *dir)
 {
     return arena_printf(arena, "%s/local", dir);

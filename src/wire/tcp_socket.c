@@ -36,6 +36,22 @@ const char *tcp_address_format(struct arena *arena, const char *host, uint16_t p
     return arena_printf(arena, strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, port);
 }
 
+bool tcp_address_parse_list(struct arena *arena, const char *list, string_vector *addresses,
+                            struct error *err)
+{
+    string_vector items = text_split(arena, list, ",");
+    vector_each (item, &items) {
+        const char *host;
+        uint16_t port;
+        if (!tcp_address_parse(arena, *item, &host, &port, err))
+            return false;
+        if (!*host)
+            return error_set(err, ERR_SYNTAX, "\"%.80s\" names no host; write HOST:PORT", *item);
+        arena_push(arena, addresses, tcp_address_format(arena, host, port));
+    }
+    return true;
+}
+
 static socklen_t size_of(const struct sockaddr *address)
 {
     return address->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);

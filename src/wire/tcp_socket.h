@@ -28,6 +28,9 @@ struct endpoint_text {
 /* Reads HOST, HOST:PORT, :PORT or [IPV6]:PORT. The host may come out empty. */
 bool tcp_address_parse(struct arena *arena, const char *address, const char **host, uint16_t *port,
                        struct error *err);
+/* Appends each of a comma-separated list, which may be NULL, as HOST:PORT. */
+bool tcp_address_parse_list(struct arena *arena, const char *list, string_vector *addresses,
+                            struct error *err);
 const char *tcp_address_format(struct arena *arena, const char *host, uint16_t port);
 /* Appends what the address stands for; no host means every interface. It may wait on a name server. */
 bool tcp_resolve(struct arena *arena, const char *address, endpoint_vector *endpoints, struct error *err);

@@ -13,6 +13,8 @@ RECORD_TYPE(member, FIELD(member, name), FIELD(member, role), FIELD(member, trus
 
 RECORD_TYPE(authority, FIELD(authority, private_key), FIELD(authority, certificate));
 
+RECORD_TYPE(roster, FIELD(roster, addresses));
+
 RECORD_TYPE(token_request, FIELD_IN_PLACE(token_request, terms, invitation), FIELD(token_request, life_s),
             FIELD(token_request, address));
 
@@ -39,9 +41,10 @@ RECORD_TYPE(agent_stop, FIELD(agent_stop, evict), FIELD(agent_stop, for_good));
 
 const char *role_name(enum role role)
 {
-    static const char *const names[] = {
-        [ROLE_COMPUTE] = "compute", [ROLE_LOGIN] = "login", [ROLE_CONTROLLER] = "controller"
-    };
+    static const char *const names[] = { [ROLE_COMPUTE] = "compute",
+                                         [ROLE_LOGIN] = "login",
+                                         [ROLE_CONTROLLER] = "controller",
+                                         [ROLE_DEPUTY] = "deputy" };
     return role < COUNT_OF(names) ? names[role] : "unknown";
 }
 

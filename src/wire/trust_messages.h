@@ -7,6 +7,8 @@ enum role {
     ROLE_COMPUTE = 0,
     ROLE_LOGIN = 1, /* It relays commands, and runs no jobs. */
     ROLE_CONTROLLER = 2,
+    ROLE_DEPUTY =
+        3, /* The host of a controller, when it dials the leader. It is trusted as the leader's own is. */
 };
 
 /* Whose commands the controller takes from a node. Each level includes those before it. */
@@ -46,6 +48,11 @@ struct member {
 
 struct authority {
     struct bytes private_key, certificate;
+};
+
+/* Where nodes look for a controller. */
+struct roster {
+    string_vector addresses;
 };
 
 struct token_request {
@@ -88,7 +95,7 @@ struct member_page {
     bool more;
 };
 
-/* What the agent of a joined node says of itself. */
+/* What the agent of a joined node says of itself, and so does a controller that is not leading. */
 struct agent_status {
     const char *node, *controller;
     enum role role;
@@ -104,7 +111,7 @@ struct agent_stop {
 
 extern const struct record_type user_ids_type, invitation_type, member_type, authority_type,
     token_request_type, token_reply_type, enrolment_type, renewal_type, certificate_reply_type,
-    node_removal_type, member_query_type, member_page_type, agent_status_type, agent_stop_type;
+    node_removal_type, member_query_type, member_page_type, agent_status_type, agent_stop_type, roster_type;
 
 const char *role_name(enum role role);
 const char *trust_name(enum trust trust);

@@ -10,8 +10,8 @@
 #include "controller/persistence.h"
 #include "core/leases.h"
 #include "node/agent/pool.h"
-#include "node/liaison/uplink.h"
 #include "node/shepherd/timetable.h"
+#include "tls/uplink.h"
 
 enum {
     NODE_COUNT = 3,

@@ -71,10 +71,11 @@ class Cluster:
         self.run("rota", "up", *(["--config", self.config, "--local-nodes"] if self.config else []), *options)
         return self
 
-    def listen(self):
+    def listen(self, *options):
         """Starts the cluster open to other machines. Only the nodes that join it run jobs."""
         self.address = f"{self.host.address}:7682" if self.host else free_address()
-        self.run("rota", "up", "--listen", self.address, *(["--config", self.config] if self.config else []))
+        self.run("rota", "up", "--listen", self.address, *(["--config", self.config] if self.config else []),
+                 *options)
         self.run("scontrol", "update", "NodeName=ALL", "State=DRAIN", "Reason=the controller's host")
         return self
 

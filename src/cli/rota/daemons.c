@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "os/clock.h"
 #include "os/daemon.h"
+#include "os/daemon_words.h"
 #include "os/files.h"
 #include "os/program.h"
 #include "wire/cluster_dir.h"
@@ -65,42 +66,34 @@ static int spawn_detached(const char **words, int log_fd, int report_fd)
     return failure;
 }
 
-/* An option with no value is left out. */
-static void add_option(struct arena *arena, string_vector *words, const char *name, const char *value)
-{
-    if (!value)
-        return;
-    arena_push(arena, words, name);
-    arena_push(arena, words, value);
-}
-
 static string_vector daemon_words(struct arena *arena, const char *program, const char *dir)
 {
     string_vector words = { 0 };
     arena_push(arena, &words, program_helper_path(arena, program));
-    add_option(arena, &words, "--dir", dir);
+    daemon_words_add(arena, &words, "--dir", dir);
     return words;
 }
 
 static string_vector controller_words(struct arena *arena, const struct up_settings *settings)
 {
     string_vector words = daemon_words(arena, "rota-controller", settings->dir);
-    add_option(arena, &words, "--config", settings->config_path);
-    add_option(arena, &words, "--listen", settings->listen);
-    add_option(arena, &words, "--advertise", settings->advertise);
+    daemon_words_add(arena, &words, "--config", settings->config_path);
+    daemon_words_add(arena, &words, "--listen", settings->listen);
+    daemon_words_add(arena, &words, "--advertise", settings->advertise);
+    daemon_words_add(arena, &words, "--standby", settings->standby ? "yes" : NULL);
     return words;
 }
 
 static string_vector agent_words(struct arena *arena, const struct up_settings *settings, const char *role)
 {
     string_vector words = daemon_words(arena, "rota-agent", settings->dir);
-    add_option(arena, &words, "--node", settings->node);
-    add_option(arena, &words, "--join", role);
-    add_option(arena, &words, "--cpus", settings->cpus);
-    add_option(arena, &words, "--mem", settings->memory);
-    add_option(arena, &words, "--gres", settings->gres);
-    add_option(arena, &words, "--features", settings->features);
-    add_option(arena, &words, "--transient", settings->transient ? "yes" : NULL);
+    daemon_words_add(arena, &words, "--node", settings->node);
+    daemon_words_add(arena, &words, "--join", role);
+    daemon_words_add(arena, &words, "--cpus", settings->cpus);
+    daemon_words_add(arena, &words, "--mem", settings->memory);
+    daemon_words_add(arena, &words, "--gres", settings->gres);
+    daemon_words_add(arena, &words, "--features", settings->features);
+    daemon_words_add(arena, &words, "--transient", settings->transient ? "yes" : NULL);
     return words;
 }
 
@@ -109,7 +102,7 @@ static bool begin_start(struct arena *arena, string_vector command, struct start
     /* It goes first, so that the daemon can report on the other options. */
     string_vector all = { 0 };
     arena_push(arena, &all, command.items[0]);
-    add_option(arena, &all, "--ready-fd", "3");
+    daemon_words_add(arena, &all, "--ready-fd", "3");
     for (size_t i = 1; i < command.count; i++)
         arena_push(arena, &all, command.items[i]);
     arena_push(arena, &all, NULL);
@@ -194,7 +187,7 @@ static string_vector wanted_nodes(struct arena *arena, const struct up_settings 
         if (node->declared_host && (settings->local_nodes || is_this_host(node->declared_host)))
             arena_push(arena, &wanted, node->name);
     }
-    if (!any_declared)
+    if (!any_declared && !settings->standby)
         arena_push(arena, &wanted, settings->node);
     return wanted;
 }
@@ -309,6 +302,11 @@ static bool await_end(const char *pid_path, struct error *err)
     }
     unlink(pid_path);
     return true;
+}
+
+const struct agent_status *daemons_ask_relay(struct client *client, struct arena *arena, struct error *err)
+{
+    return client ? client_call(client, MSG_GET_AGENT_STATUS, NULL, MSG_AGENT_STATUS, arena, err) : NULL;
 }
 
 bool daemons_await_all(struct arena *arena, const char *dir, struct error *err)

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "client/client.h"
+#include "wire/trust_messages.h"
 
 /* How the cluster was last started. It is kept in its folder, for the next `rota up`. */
 struct up_settings {
     const char *dir;         /* Absolute. */
     const char *config_path; /* Absolute, or NULL. */
     const char *listen, *advertise;
-    bool local_nodes;
+    bool local_nodes, standby;
     const char *node; /* This machine's name, where the file names no nodes. It outlasts a new host name. */
     /* For a node that has joined, as they were given to `rota join`. */
     const char *cpus, *memory, *gres, *features;
@@ -42,6 +43,8 @@ bool daemons_ensure_joined_agent(struct arena *arena, const struct up_settings *
 /* The same, in place of this process. It returns only on failure. */
 bool daemons_become_agent(struct arena *arena, const struct up_settings *settings, const char *role,
                           struct error *err);
+/* What the agent of a joined node, or a controller that does not lead, says of itself. Otherwise NULL. */
+const struct agent_status *daemons_ask_relay(struct client *client, struct arena *arena, struct error *err);
 /* Waits for daemons that have been asked to go. */
 bool daemons_await_all(struct arena *arena, const char *dir, struct error *err);
 /* Ends the controller alone, if it runs. Jobs go on. */

@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "cli/rota/rota.h"
+#include "os/daemon.h"
 #include "os/files.h"
 #include "wire/cluster_dir.h"
 
@@ -60,7 +61,7 @@ static const struct option_def leave_options[] = {
 static const struct agent_status *ask_status(struct arena *arena, const char *dir, struct error *err)
 {
     AUTO_CLIENT struct client *client = client_open(dir, err);
-    return client ? client_call(client, MSG_GET_AGENT_STATUS, NULL, MSG_AGENT_STATUS, arena, err) : NULL;
+    return daemons_ask_relay(client, arena, err);
 }
 
 static bool report(const struct invocation *run, const char *dir, struct error *err)
@@ -133,7 +134,8 @@ static bool join(const struct invocation *run, struct request *request, struct e
     if (!token || !daemons_prepare_folder(arena, &settings->dir, err))
         return false;
     AUTO_CLOSE int lock = daemons_lock(settings->dir);
-    if (access(arena_printf(arena, "%s/rota.db", settings->dir), F_OK) == 0)
+    if (access(arena_printf(arena, "%s/rota.db", settings->dir), F_OK) == 0 ||
+        daemon_is_running(cluster_controller_pid_path(arena, settings->dir), NULL))
         return error_set(err, ERR_BUSY,
                          "%s holds a cluster of its own; give the node another folder with --dir",
                          settings->dir);

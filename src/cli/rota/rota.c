@@ -1,6 +1,7 @@
 #include "cli/rota/rota.h"
 
 #include "base/text.h"
+#include "cli/check.h"
 #include "cli/insight/verbs.h"
 #include "cli/rota/doctor.h"
 #include "cli/upkeep/upkeep.h"
@@ -44,6 +45,7 @@ static const struct verb {
     { "wait", rota_wait, "wait for jobs to end, with a progress bar" },
     { "top", run_helper, "watch the queue, the nodes or one job live" },
     { "report", rota_report, "add up use and waste over a period" },
+    { "check", rota_check, "report the mistakes in job scripts, without submitting them" },
     { "env", rota_env, "print the line that puts sbatch and the other commands on PATH" },
     { "token", rota_token, "print a token with which other machines can join" },
     { "join", rota_join, "make this machine a node of the cluster that printed a token" },

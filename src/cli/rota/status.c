@@ -2,12 +2,10 @@
 #include "base/duration.h"
 #include "base/hostlist.h"
 #include "base/size.h"
+#include "cli/rota/daemons.h"
 #include "cli/rota/rota.h"
-#include "client/client.h"
 #include "os/clock.h"
 #include "os/program.h"
-#include "wire/cluster_dir.h"
-#include "wire/trust_messages.h"
 
 struct request {
     const char *dir;
@@ -56,18 +54,27 @@ static void print_nodes(struct arena *arena, const node_vector *nodes)
                                      (double)memory_bytes / GIB, used_gpus, gpus));
 }
 
-static bool print_own_node(struct arena *arena, struct client *client, struct error *err)
+static bool print_relay(struct arena *arena, const struct agent_status *relay, struct error *err)
 {
-    const struct agent_status *agent =
-        client_call(client, MSG_GET_AGENT_STATUS, NULL, MSG_AGENT_STATUS, arena, err);
-    if (!agent)
-        return false;
-    print_row("This node",
-              arena_printf(arena, "%s (%s), process %u, with %" PRIu64 " job%s; its controller is at %s",
-                           agent->node, role_name(agent->role), agent->pid, agent->running_jobs,
-                           text_plural(agent->running_jobs), agent->controller));
-    return !agent->trouble ||
-           error_set(err, ERR_DISCONNECTED, "the controller cannot be reached: %s", agent->trouble);
+    if (relay->role == ROLE_CONTROLLER)
+        print_row("This host", arena_printf(arena, "stands by, as process %u", relay->pid));
+    else
+        print_row("This node",
+                  arena_printf(arena, "%s (%s), process %u, with %" PRIu64 " job%s; its controller is at %s",
+                               relay->node, role_name(relay->role), relay->pid, relay->running_jobs,
+                               text_plural(relay->running_jobs), relay->controller));
+    return !relay->trouble ||
+           error_set(err, ERR_DISCONNECTED, "the controller cannot be reached: %s", relay->trouble);
+}
+
+static void print_store(struct arena *arena, const struct status_reply *status)
+{
+    if (status->standbys.count)
+        print_row("Standby", text_join(arena, &status->standbys, ", "));
+    print_row("Store", text_or(status->store_name, "unknown"));
+    if (status->damaged_records)
+        print_row("Warning", arena_printf(arena, "%" PRIu64 " damaged record%s set aside; see controller.log",
+                                          status->damaged_records, text_plural(status->damaged_records)));
 }
 
 int rota_status(struct invocation *run)
@@ -82,7 +89,8 @@ int rota_status(struct invocation *run)
     if (!rota_parse(run, &usage, &request, &result))
         return result;
     AUTO_CLIENT struct client *client = client_open(request.dir, &err);
-    if (client && cluster_dir_is_joined(client_dir(client)) && !print_own_node(arena, client, &err))
+    const struct agent_status *relay = daemons_ask_relay(client, arena, &err);
+    if (relay && !print_relay(arena, relay, &err))
         return command_fail(run, 1, "%s", err.text);
     const struct status_reply *status =
         client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, &err) : NULL;
@@ -97,6 +105,7 @@ int rota_status(struct invocation *run)
     print_nodes(arena, &cluster->nodes);
     print_row("Jobs", arena_printf(arena, "%" PRIu64 " running, %" PRIu64 " waiting", status->running_jobs,
                                    status->pending_jobs));
+    print_store(arena, status);
     print_row("Settings", text_or(status->config_path, "the defaults"));
     vector_each (warning, &status->config_warnings)
         print_row("Warning", *warning);

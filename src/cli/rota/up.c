@@ -5,10 +5,10 @@
 #include "os/daemon.h"
 #include "os/files.h"
 #include "os/program.h"
+#include "wire/cluster_claim.h"
 #include "wire/cluster_dir.h"
 
 #include <errno.h>
-
 #include <unistd.h>
 
 struct request {
@@ -39,6 +39,9 @@ static const struct option_def up_options[] = {
       .arg = "LIST",
       OPTION_SETS(request, settings.advertise),
       .help = "the address that nodes should dial, one for each controller" },
+    { .name = "standby",
+      OPTION_SETS(request, settings.standby),
+      .help = "share another controller's PostgreSQL database, and take over if that one fails" },
 };
 
 static const struct option_def down_options[] = {
@@ -64,12 +67,14 @@ void rota_advise_env(struct arena *arena, const char *dir)
 }
 
 static void report_up(const struct invocation *run, const struct up_settings *settings,
-                      const struct status_reply *status, const string_vector *nodes)
+                      const struct status_reply *status, const string_vector *nodes, bool leads)
 {
     size_t warnings = status->config_warnings.count;
     printf("Cluster %s is up in %s, with %zu node%s on this machine.\n", status->cluster_name, settings->dir,
            nodes->count, text_plural(nodes->count));
-    if (settings->listen)
+    if (!leads)
+        printf("Its controller stands by, while the one on %s leads.\n", status->host_name);
+    else if (settings->listen)
         printf("It listens on %s. To add a machine, run `rota token` here and `rota join TOKEN` there.\n",
                settings->listen);
     else if (!nodes->count)
@@ -78,6 +83,13 @@ static void report_up(const struct invocation *run, const struct up_settings *se
         printf("%zu setting%s in the file will have no effect; `rota status` lists them.\n", warnings,
                text_plural(warnings));
     rota_advise_env(run->arena, settings->dir);
+}
+
+static bool stands_by(struct arena *arena, const char *dir)
+{
+    struct error ignored;
+    AUTO_CLIENT struct client *client = client_open(dir, &ignored);
+    return daemons_ask_relay(client, arena, &ignored);
 }
 
 /* A controller opens its port only as it starts. If the new one cannot, the earlier settings are restored. */
@@ -90,7 +102,9 @@ static struct client *ensure_controller(struct arena *arena, const struct up_set
         return NULL;
     bool restarts =
         daemon_is_running(cluster_controller_pid_path(arena, settings->dir), NULL) &&
-        !(text_equal(earlier.listen, settings->listen) && text_equal(earlier.advertise, settings->advertise));
+        !(text_equal(earlier.listen, settings->listen) &&
+          text_equal(earlier.advertise, settings->advertise) &&
+          (text_equal(earlier.config_path, settings->config_path) || !stands_by(arena, settings->dir)));
     if (restarts && !daemons_stop_controller(arena, settings->dir, err))
         return NULL;
     struct client *client = daemons_ensure_controller(arena, settings, &started, err);
@@ -106,7 +120,8 @@ static bool bring_up_node(const struct invocation *run, const struct up_settings
             err, ERR_NO_NODE,
             "this node is no longer in its cluster; `rota join` again, or remove %s to start a cluster here",
             cluster_controllers_path(run->arena, settings->dir));
-    if (settings->config_path || settings->listen || settings->advertise || settings->local_nodes)
+    if (settings->config_path || settings->listen || settings->advertise || settings->local_nodes ||
+        settings->standby)
         return error_set(err, ERR_INVALID,
                          "%s is a node of a cluster elsewhere, so only --dir applies; `rota leave` frees it",
                          settings->dir);
@@ -131,14 +146,15 @@ static bool bring_up(const struct invocation *run, struct up_settings settings, 
     AUTO_CLIENT struct client *client = ensure_controller(arena, &settings, err);
     const struct status_reply *status =
         client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, err) : NULL;
-    if (status && !text_equal(status->config_path, settings.config_path))
+    bool leads = !stands_by(arena, settings.dir);
+    if (status && leads && !text_equal(status->config_path, settings.config_path))
         status = client_call(client, MSG_RECONFIGURE, &(struct reconfigure_request){ settings.config_path },
                              MSG_STATUS, arena, err);
     string_vector nodes;
     if (!status || !settings_save(arena, &settings, err) ||
         !daemons_ensure_agents(arena, &settings, client, &nodes, err))
         return false;
-    report_up(run, &settings, status, &nodes);
+    report_up(run, &settings, status, &nodes, leads);
     return true;
 }
 
@@ -156,6 +172,27 @@ int rota_up(struct invocation *run)
     return bring_up(run, request.settings, &err) ? 0 : command_fail(run, 1, "%s", err.text);
 }
 
+/* The cluster goes on under its leader, so only the jobs on this host's own nodes matter. */
+static bool stop_standby(struct arena *arena, const struct up_settings *settings, struct client *client,
+                         bool evict, struct error *err)
+{
+    const struct agent_status *standby = daemons_ask_relay(client, arena, err);
+    const struct cluster_page *cluster =
+        standby && !standby->trouble ? client_list_cluster(client, arena, err) : NULL;
+    for (size_t i = 0; cluster && !evict && i < cluster->nodes.count; i++) {
+        const struct node *node = &cluster->nodes.items[i];
+        if (node->used_cpus &&
+            daemon_is_running(cluster_agent_pid_path(arena, settings->dir, node->name), NULL))
+            return error_set(err, ERR_BUSY,
+                             "jobs run on this host's node %s; drain it and wait, or add --cancel",
+                             node->name);
+    }
+    if (!daemons_stop_controller(arena, settings->dir, err))
+        return false;
+    cluster_release(settings->dir);
+    return true;
+}
+
 /* Jobs outlive the daemons, so after a crash those are started again to learn what still runs. */
 static bool ask_to_stop(struct arena *arena, struct up_settings *settings, bool cancel, struct error *err)
 {
@@ -164,6 +201,8 @@ static bool ask_to_stop(struct arena *arena, struct up_settings *settings, bool 
     string_vector nodes;
     if (!client && !(client = daemons_ensure_controller(arena, settings, &started, err)))
         return false;
+    if (stands_by(arena, settings->dir))
+        return stop_standby(arena, settings, client, cancel, err);
     const struct status_reply *status = client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, err);
     return status && (!status->running_jobs || daemons_ensure_agents(arena, settings, client, &nodes, err)) &&
            client_call(client, MSG_SHUTDOWN, &(struct shutdown_request){ cancel }, MSG_DONE, arena, err);

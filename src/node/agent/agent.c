@@ -6,7 +6,6 @@
 #include "node/hardware.h"
 #include "node/inquiry/inquiries.h"
 #include "node/liaison/departure.h"
-#include "node/liaison/desk.h"
 #include "node/liaison/health.h"
 #include "node/liaison/lease_file.h"
 #include "node/liaison/notices.h"
@@ -14,14 +13,22 @@
 #include "os/daemon.h"
 #include "os/files.h"
 #include "os/log.h"
+#include "tls/desk.h"
+#include "tls/membership.h"
 #include "wire/cluster_dir.h"
 #include "wire/requests.h"
+#include "wire/unix_socket.h"
 
 #include <errno.h>
 #include <event2/event.h>
 #include <signal.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+enum {
+    /* Long enough for a standby to take over. */
+    COMMAND_PATIENCE_S = 15
+};
 
 struct agent {
     struct arena arena;
@@ -41,9 +48,10 @@ struct agent {
     int *ready_fd;
     struct error *failure; /* Its code is set if that is why the loop ended. */
 
-    /* Only where the controller is on another host. */
+    struct membership membership; /* Its own if it has joined, or else its controller's deputy's, if any. */
+
+    /* Only for a node that has joined. */
     bool joined;
-    struct membership membership;
     struct desk *desk;
     struct departure_plan departure;
 };
@@ -101,10 +109,7 @@ static void take_refusal(struct agent *agent, const struct message *message)
 {
     struct error why;
     message_expect(message, MSG_WELCOME, &why);
-    if (why.code == ERR_STORE) {
-        uplink_redial(agent->uplink);
-        return;
-    }
+
     *agent->failure = why;
     if (agent->joined && why.code == ERR_NO_NODE)
         departure_begin_alone(&agent->departure);
@@ -131,6 +136,19 @@ static void on_message(void *context, const struct message *message)
         runs_handle(agent->runs, message);
 }
 
+/* Beside one of several controllers, the agent must follow the leader like any other. That can change only
+ * with a restart of the controller. */
+static void choose_local_way(struct agent *agent)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *dir = agent->settings->dir;
+    membership_close(&agent->membership);
+    if (membership_open(&agent->membership, cluster_deputy_dir(&arena, dir), &(struct error){ 0 }))
+        uplink_use_network(agent->uplink, agent->membership.tls, &agent->membership.controllers);
+    else
+        uplink_use_socket(agent->uplink, cluster_socket_path(&arena, dir));
+}
+
 static void on_failure(void *context, const struct error *why)
 {
     struct agent *agent = context;
@@ -143,8 +161,10 @@ static void on_failure(void *context, const struct error *why)
     if (agent->desk && why->code == ERR_TIMEOUT)
         desk_cut_off(agent->desk);
     /* A node may well be up before its controller. */
-    if (agent->joined)
+    if (agent->joined || agent->membership.tls)
         daemon_report_start(agent->ready_fd, NULL);
+    if (!agent->joined)
+        choose_local_way(agent);
     if (access(agent->spool.path, F_OK) < 0 && errno == ENOENT) {
         error_fill(agent->failure, ERR_NO_CLUSTER, "%s is gone", agent->spool.path);
         event_base_loopbreak(agent->base);
@@ -237,6 +257,13 @@ static bool on_request(void *context, struct link *command, uint32_t uid, const 
     return true;
 }
 
+static void excuse(void *context, struct error *why)
+{
+    const struct agent *agent = context;
+    error_fill(why, ERR_NO_CLUSTER, "this node cannot reach a controller (%s); run `rota status` on its host",
+               agent->trouble.code ? agent->trouble.text : uplink_address(agent->uplink));
+}
+
 static void on_terminate(evutil_socket_t signal, short what, void *context)
 {
     (void)signal, (void)what;
@@ -291,6 +318,7 @@ static bool open_parts(struct agent *agent, struct error *err)
 {
     static const struct runs_handlers runs_handlers = { on_run_exit, on_run_dropped };
     static const struct uplink_handlers uplink_handlers = { on_dialled, on_message, on_failure, on_lease };
+    static const struct desk_handlers desk_handlers = { on_request, excuse };
     const char *dir = agent->settings->dir;
     agent->runs = runs_open(agent->base, &agent->spool, agent->boot_id, &runs_handlers, agent, err);
     if (!agent->runs)
@@ -299,15 +327,21 @@ static bool open_parts(struct agent *agent, struct error *err)
     agent->health = health_new(agent->base, agent->spool.node, on_health, agent);
     agent->uplink = uplink_new(agent->base, &uplink_handlers, agent);
     agent->departure = (struct departure_plan){ agent->base, agent->uplink, agent->runs };
-    lease_file_load(agent->lease_path, agent->boot_id, uplink_lease(agent->uplink));
+    /* With no jobs to hold it, an earlier lease is best forgotten: it may be another cluster's. */
+    if (count_jobs(agent)) {
+        lease_file_load(agent->lease_path, agent->boot_id, uplink_lease(agent->uplink));
+        on_lease(agent);
+    }
     if (!agent->joined) {
-        uplink_use_socket(agent->uplink, cluster_socket_path(&agent->arena, dir));
+        choose_local_way(agent);
         return true;
     }
     if (!membership_open(&agent->membership, dir, err))
         return false;
     uplink_use_network(agent->uplink, agent->membership.tls, &agent->membership.controllers);
-    agent->desk = desk_open(agent->base, &agent->membership, agent->uplink, on_request, agent, err);
+    int fd = unix_socket_listen(cluster_socket_path(&agent->arena, dir), 0666, err);
+    if (fd >= 0)
+        agent->desk = desk_open(agent->base, fd, agent->uplink, COMMAND_PATIENCE_S, &desk_handlers, agent);
     return agent->desk;
 }
 

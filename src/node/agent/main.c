@@ -2,11 +2,11 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "node/agent/agent.h"
-#include "node/liaison/membership.h"
 #include "node/spool.h"
 #include "os/daemon.h"
 #include "os/log.h"
 #include "os/program.h"
+#include "tls/membership.h"
 #include "wire/cluster_claim.h"
 #include "wire/cluster_dir.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "node/agent/runs.h"
-#include "node/liaison/uplink.h"
+#include "tls/uplink.h"
 
 /* Start one as { base, uplink, runs }. When it is over, it ends the loop. */
 struct departure_plan {

@@ -24,11 +24,13 @@ struct uplink_lease {
     uint32_t length_s;
 };
 
-/* Dials from the loop. Before that runs, give it one of the two ways below. */
+/* Dials from the loop. Before that runs, give it one of the two ways below. The last one given counts. */
 struct uplink *uplink_new(struct event_base *base, const struct uplink_handlers *handlers, void *context);
 void uplink_use_socket(struct uplink *uplink, const char *path);
 /* Takes effect at the next dial. It borrows `tls`, and copies the addresses, one for each controller. */
 void uplink_use_network(struct uplink *uplink, const struct tls *tls, const string_vector *addresses);
+/* While it is connected, has it look out for a new leader at the addresses that it has now. It may block. */
+void uplink_list_again(struct uplink *uplink);
 void uplink_free(struct uplink *uplink); /* Accepts NULL. */
 
 void uplink_send(struct uplink *uplink, enum message_kind kind,
@@ -39,5 +41,6 @@ bool uplink_is_welcomed(const struct uplink *uplink);
 /* The controller that it has reached or last tried, as it was given and as it was dialled. Networks only. */
 const char *uplink_address(const struct uplink *uplink);
 const struct endpoint *uplink_endpoint(const struct uplink *uplink);
+const struct tls *uplink_tls(const struct uplink *uplink);
 /* Writable, so that a restarted agent can go on with the lease that it had. */
 struct uplink_lease *uplink_lease(struct uplink *uplink);

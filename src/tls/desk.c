@@ -1,8 +1,8 @@
-#include "node/liaison/desk.h"
+#include "tls/desk.h"
 
 #include "base/list.h"
 #include "os/log.h"
-#include "wire/cluster_dir.h"
+#include "wire/headcount.h"
 #include "wire/listener.h"
 #include "wire/requests.h"
 #include "wire/unix_socket.h"
@@ -11,18 +11,18 @@
 
 enum {
     FIRST_WORD_PATIENCE_S = 30,
-    /* Long enough to ride through a restart of the controller. */
-    CONTROLLER_PATIENCE_S = 5,
+    DIAL_PATIENCE_S = 5,
 };
 
 struct desk {
     struct event_base *base;
-    const struct membership *membership;
     const struct uplink *uplink;
-    desk_handler *handler;
+    int patience_s;
+    const struct desk_handlers *handlers;
     void *context;
     struct listener *listener;
     struct list errands;
+    struct map headcounts;
 };
 
 /* One command's connection, and its counterpart to the controller. */
@@ -31,9 +31,11 @@ struct errand {
     struct list_link link;
     struct arena arena;
     struct credentials who;
+    bool counted;
     struct link *command, *controller;
     /* Until there is a counterpart: */
     struct buffer request;
+    bool is_attending;
     struct tcp_dial *dial;
     struct event *deadline;
 };
@@ -41,6 +43,8 @@ struct errand {
 static void errand_free(struct errand *errand)
 {
     list_remove(&errand->desk->errands, &errand->link);
+    if (errand->counted)
+        headcount_leave(&errand->desk->headcounts, errand->who.uid);
     link_free(errand->command);
     link_free(errand->controller);
     tcp_dial_cancel(errand->dial);
@@ -70,22 +74,29 @@ static void on_dial_over(void *context, int fd, int failure)
     struct errand *errand = context;
     const struct credentials *who = &errand->who;
     errand->dial = NULL;
+    if (fd < 0 && errand->is_attending)
+        errand_free(errand);
     if (fd < 0)
         return;
     evtimer_del(errand->deadline);
     errand->controller =
-        tls_link_new(errand->desk->base, errand->desk->membership->tls, fd, &handlers, errand);
+        tls_link_new(errand->desk->base, uplink_tls(errand->desk->uplink), fd, &handlers, errand);
     link_send(errand->controller, MSG_SPEAK_FOR, &(struct user_ids){ who->uid, who->gid, who->groups });
     link_send_frames(errand->controller, buffer_bytes(&errand->request));
     buffer_free(&errand->request);
 }
 
+static bool has_controller(const struct desk *desk)
+{
+    return desk->uplink && uplink_is_welcomed(desk->uplink);
+}
+
 static void dial(struct errand *errand)
 {
     const struct desk *desk = errand->desk;
-    if (errand->request.size && !errand->dial && uplink_is_welcomed(desk->uplink))
+    if (errand->request.size && !errand->dial && has_controller(desk))
         errand->dial =
-            tcp_dial(desk->base, uplink_endpoint(desk->uplink), CONTROLLER_PATIENCE_S, on_dial_over, errand);
+            tcp_dial(desk->base, uplink_endpoint(desk->uplink), DIAL_PATIENCE_S, on_dial_over, errand);
 }
 
 static void on_deadline(evutil_socket_t fd, short what, void *context)
@@ -93,9 +104,7 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
     (void)fd, (void)what;
     struct errand *errand = context;
     struct error why;
-    error_fill(&why, ERR_DISCONNECTED,
-               "this node cannot reach the controller at %s; check it with `rota status`",
-               uplink_address(errand->desk->uplink));
+    errand->desk->handlers->excuse(errand->desk->context, &why);
     link_send(errand->command, MSG_REFUSAL, &(struct refusal){ why.code, why.text });
     errand_free(errand);
 }
@@ -122,15 +131,23 @@ static void on_request(void *context, const struct message *message)
         return;
     }
     link_set_patience(errand->command, 0);
-    if (desk->handler(desk->context, errand->command, errand->who.uid, message))
+    if (desk->handlers->answer(desk->context, errand->command, errand->who.uid, message))
         return;
     link_pause(errand->command, true);
     if (errand->controller) {
         link_pass_on(errand->controller, message);
         return;
     }
+    /* srun and salloc have tasks to look after meanwhile. They take a closed connection to mean "try later".
+     */
+    errand->is_attending =
+        message->kind == MSG_AWAIT_START || message->kind == MSG_MAKE_STEP || message->kind == MSG_ATTEND;
+    if (errand->is_attending && !has_controller(desk)) {
+        errand_free(errand);
+        return;
+    }
     message_wrap(message->kind, message->encoded, &errand->request);
-    evtimer_add(errand->deadline, &(struct timeval){ .tv_sec = CONTROLLER_PATIENCE_S });
+    evtimer_add(errand->deadline, &(struct timeval){ .tv_sec = desk->patience_s });
     dial(errand);
 }
 
@@ -146,22 +163,20 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
     list_append(&desk->errands, &errand->link);
     link_set_patience(errand->command, FIRST_WORD_PATIENCE_S);
     struct error err;
-    if (!unix_socket_peer(fd, &errand->arena, &errand->who, &err)) {
-        log_warning("%s", err.text);
-        errand_free(errand);
-    }
+    errand->counted = unix_socket_peer(fd, &errand->arena, &errand->who, &err) &&
+                      headcount_enter(&desk->headcounts, errand->who.uid, 2, &err);
+    if (errand->counted)
+        return;
+    link_send(errand->command, MSG_REFUSAL, &(struct refusal){ err.code, err.text });
+    errand_free(errand);
 }
 
-struct desk *desk_open(struct event_base *base, const struct membership *membership,
-                       const struct uplink *uplink, desk_handler *handler, void *context, struct error *err)
+struct desk *desk_open(struct event_base *base, int fd, const struct uplink *uplink, int patience_s,
+                       const struct desk_handlers *handlers, void *context)
 {
-    AUTO_ARENA struct arena arena = { 0 };
-    int fd = unix_socket_listen(cluster_socket_path(&arena, membership->dir), 0666, err);
-    if (fd < 0)
-        return NULL;
     struct desk *desk = xmalloc(sizeof *desk);
     *desk =
-        (struct desk){ base, membership, uplink, handler, context, listener_new(base, fd, on_accept, desk) };
+        (struct desk){ base, uplink, patience_s, handlers, context, listener_new(base, fd, on_accept, desk) };
     return desk;
 }
 
@@ -185,7 +200,11 @@ void desk_close(struct desk *desk)
     if (!desk)
         return;
     listener_free(desk->listener);
-    list_each (link, &desk->errands)
-        errand_free(CONTAINER_OF(link, struct errand, link));
+    list_each (link, &desk->errands) {
+        struct errand *errand = CONTAINER_OF(link, struct errand, link);
+        if (errand->request.size && !errand->is_attending)
+            link_send(errand->command, MSG_ASK_AGAIN, NULL);
+        errand_free(errand);
+    }
     free(desk);
 }

@@ -1,4 +1,4 @@
-#include "node/liaison/uplink.h"
+#include "tls/uplink.h"
 
 #include "base/text.h"
 #include "os/clock.h"
@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <event2/event.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     FIRST_PAUSE_MS = 4,
@@ -15,6 +16,9 @@ enum {
     LONGEST_PAUSE_MS = 2000,
     DIAL_PATIENCE_S = 5,
     WELCOME_PATIENCE_S = 30,
+    /* With several controllers, one that is silent is soon passed over. This doubles while all are. */
+    FIRST_RIVALS_PATIENCE_S = 2,
+    SCOUT_EVERY_S = 1,
 };
 
 struct target {
@@ -29,6 +33,7 @@ struct round {
     size_t tried;
     int64_t start_ms;
     bool all_refused;
+    bool met_silence; /* From a controller that took the connection, and so may only be busy. */
     struct error why;
 };
 
@@ -51,6 +56,13 @@ struct uplink {
     struct event *redial, *pulse;
     int64_t pause_ms;
     struct uplink_lease lease;
+
+    /* For where there are several controllers. */
+    uint64_t epoch; /* Of the last welcome. */
+    int rivals_patience_s;
+    struct event *scout_timer;
+    struct tcp_dial *scout;
+    size_t scouted; /* The target that it dials. */
 };
 
 static void set_timer(struct event *timer, int64_t wait_ms)
@@ -82,8 +94,10 @@ static void drop_link(struct uplink *uplink)
 {
     tcp_dial_cancel(uplink->dial);
     link_hang_up(uplink->link);
+    tcp_dial_cancel(uplink->scout);
     evtimer_del(uplink->pulse);
-    uplink->dial = NULL;
+    evtimer_del(uplink->scout_timer);
+    uplink->dial = uplink->scout = NULL;
     uplink->link = NULL;
     uplink->welcomed = false;
 }
@@ -104,6 +118,8 @@ static void end_round(struct uplink *uplink)
 {
     if (uplink->round.all_refused)
         extend_lease_unopposed(uplink);
+    if (uplink->round.met_silence)
+        uplink->rivals_patience_s = MIN(2 * uplink->rivals_patience_s, WELCOME_PATIENCE_S);
     uplink_redial(uplink);
     uplink->handlers->on_failure(uplink->context, &uplink->round.why);
 }
@@ -123,7 +139,8 @@ static void note_failure(struct uplink *uplink, const struct error *why, bool re
 static int patience_s(const struct uplink *uplink, int most_s)
 {
     int heartbeat_s = heartbeat_patience_s(uplink->lease.length_s);
-    return MIN(most_s, heartbeat_s);
+    most_s = MIN(most_s, heartbeat_s);
+    return uplink->addresses.count > 1 ? MIN(most_s, uplink->rivals_patience_s) : most_s;
 }
 
 static void on_pulse(evutil_socket_t fd, short what, void *context)
@@ -137,12 +154,46 @@ static void on_pulse(evutil_socket_t fd, short what, void *context)
     set_timer(uplink->pulse, heartbeat_interval_ms(uplink->lease.length_s));
 }
 
+/* Only a leader listens. So if another does, ours has to answer at once or be left. That finds a new leader
+ * in seconds, at no cost to the present one, where frequent heartbeats would weigh on it. */
+static void on_scout_back(void *context, int fd, int failure)
+{
+    (void)failure;
+    struct uplink *uplink = context;
+    uplink->scout = NULL;
+    evtimer_add(uplink->scout_timer,
+                &(struct timeval){ .tv_sec = fd < 0 ? SCOUT_EVERY_S : WELCOME_PATIENCE_S });
+    if (fd < 0)
+        return;
+    close(fd);
+    uplink->first_target = uplink->scouted;
+    on_pulse(-1, 0, uplink);
+    link_set_patience(uplink->link, SCOUT_EVERY_S);
+}
+
+static void on_scout_due(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct uplink *uplink = context;
+    const struct round *round = &uplink->round;
+    for (size_t i = 0; i < round->targets.count && !uplink->scout; i++) {
+        uplink->scouted = (uplink->scouted + 1) % round->targets.count;
+        const struct target *target = &round->targets.items[uplink->scouted];
+        if (!text_equal(target->address, uplink->target.address))
+            uplink->scout = tcp_dial(uplink->base, &target->endpoint, SCOUT_EVERY_S, on_scout_back, uplink);
+    }
+}
+
 /* The welcome renews nothing. The answer to a heartbeat does, as it comes after the word on every run that
  * was requeued meanwhile. */
 static void take_welcome(struct uplink *uplink, const struct agent_welcome *welcome)
 {
-    if (!uplink->welcomed && uplink->round.tried)
+    if (!uplink->welcomed && uplink->round.tried) {
         uplink->first_target += uplink->round.tried - 1;
+        evtimer_add(uplink->scout_timer, &(struct timeval){ .tv_sec = SCOUT_EVERY_S });
+    }
+    uplink->epoch = welcome->epoch;
+    uplink->rivals_patience_s = FIRST_RIVALS_PATIENCE_S;
     uplink->welcomed = true;
     uplink->pause_ms = FIRST_PAUSE_MS;
     uplink->lease.length_s = welcome->lease_s;
@@ -150,20 +201,44 @@ static void take_welcome(struct uplink *uplink, const struct agent_welcome *welc
     on_pulse(-1, 0, uplink);
 }
 
+static void try_next(struct uplink *uplink);
+
+static void pass_over(struct uplink *uplink, const struct error *why, bool refused)
+{
+    drop_link(uplink);
+    note_failure(uplink, why, refused);
+    uplink->round.met_silence |= why->code == ERR_TIMEOUT;
+    try_next(uplink);
+}
+
+/* Whether the first answer shows that this controller does not serve. A lower epoch is accepted once the
+ * lease has lapsed, as the cluster may have been restored from a backup. */
+static bool is_out_of_office(const struct uplink *uplink, const struct message *message, struct error *why)
+{
+    if (message->kind == MSG_REFUSAL && !message_expect(message, MSG_WELCOME, why))
+        return why->code == ERR_NO_CLUSTER || why->code == ERR_DISCONNECTED || why->code == ERR_STORE;
+    error_fill(why, ERR_DISCONNECTED, "a later controller has taken its place");
+    return message->kind == MSG_WELCOME && uplink->addresses.count > 1 &&
+           ((const struct agent_welcome *)message->body)->epoch < uplink->epoch &&
+           clock_steady_ms() < uplink->lease.until_ms;
+}
+
 static void on_message(void *context, const struct message *message)
 {
     struct uplink *uplink = context;
-    if (message->kind == MSG_HEARTBEAT) {
+    struct error why;
+    if (!uplink->welcomed && is_out_of_office(uplink, message, &why)) {
+        pass_over(uplink, &why, why.code == ERR_NO_CLUSTER);
+    } else if (message->kind == MSG_HEARTBEAT) {
         const struct heartbeat *echo = message->body;
+        link_set_patience(uplink->link, heartbeat_patience_s(uplink->lease.length_s));
         extend_lease(uplink, echo->sent_ms, MIN(echo->lease_s, uplink->lease.length_s));
-        return;
+    } else {
+        if (message->kind == MSG_WELCOME)
+            take_welcome(uplink, message->body);
+        uplink->handlers->on_message(uplink->context, message);
     }
-    if (message->kind == MSG_WELCOME)
-        take_welcome(uplink, message->body);
-    uplink->handlers->on_message(uplink->context, message);
 }
-
-static void try_next(struct uplink *uplink);
 
 static void on_close(void *context, const struct error *cause)
 {
@@ -174,9 +249,7 @@ static void on_close(void *context, const struct error *cause)
         uplink_redial(uplink);
         uplink->handlers->on_failure(uplink->context, cause);
     } else {
-        drop_link(uplink);
-        note_failure(uplink, cause, false);
-        try_next(uplink);
+        pass_over(uplink, cause, false);
     }
 }
 
@@ -230,7 +303,7 @@ static void dial_socket(struct uplink *uplink)
 }
 
 /* Names are looked up afresh, as a controller may have moved. That can block, but only while it is away. */
-static void dial_network(struct uplink *uplink)
+static void list_targets(struct uplink *uplink)
 {
     struct round *round = &uplink->round;
     vector_each (address, &uplink->addresses) {
@@ -242,7 +315,6 @@ static void dial_network(struct uplink *uplink)
             arena_push(&round->arena, &round->targets,
                        (struct target){ arena_strdup(&round->arena, *address), *endpoint });
     }
-    try_next(uplink);
 }
 
 static void on_redial(evutil_socket_t fd, short what, void *context)
@@ -252,10 +324,12 @@ static void on_redial(evutil_socket_t fd, short what, void *context)
     arena_free(&uplink->round.arena);
     uplink->round = (struct round){ .start_ms = clock_steady_ms(), .all_refused = true };
     uplink->target.address = NULL;
-    if (uplink->socket_path)
+    if (uplink->socket_path) {
         dial_socket(uplink);
-    else
-        dial_network(uplink);
+    } else {
+        list_targets(uplink);
+        try_next(uplink);
+    }
 }
 
 struct uplink *uplink_new(struct event_base *base, const struct uplink_handlers *handlers, void *context)
@@ -266,23 +340,34 @@ struct uplink *uplink_new(struct event_base *base, const struct uplink_handlers 
                                .context = context,
                                .redial = evtimer_new(base, on_redial, uplink),
                                .pulse = evtimer_new(base, on_pulse, uplink),
-                               .pause_ms = FIRST_PAUSE_MS };
+                               .pause_ms = FIRST_PAUSE_MS,
+                               .rivals_patience_s = FIRST_RIVALS_PATIENCE_S,
+                               .scout_timer = evtimer_new(base, on_scout_due, uplink) };
     set_timer(uplink->redial, 0);
     return uplink;
 }
 
 void uplink_use_socket(struct uplink *uplink, const char *path)
 {
+    arena_free(&uplink->way_arena);
+    uplink->addresses = (string_vector){ 0 };
     uplink->socket_path = arena_strdup(&uplink->way_arena, path);
 }
 
 void uplink_use_network(struct uplink *uplink, const struct tls *tls, const string_vector *addresses)
 {
     arena_free(&uplink->way_arena);
+    uplink->socket_path = NULL;
     uplink->tls = tls;
     uplink->addresses = (string_vector){ 0 };
     vector_each (address, addresses)
         arena_push(&uplink->way_arena, &uplink->addresses, arena_strdup(&uplink->way_arena, *address));
+}
+
+void uplink_list_again(struct uplink *uplink)
+{
+    uplink->round.targets.count = 0;
+    list_targets(uplink);
 }
 
 void uplink_free(struct uplink *uplink)
@@ -292,6 +377,7 @@ void uplink_free(struct uplink *uplink)
     drop_link(uplink);
     event_free(uplink->redial);
     event_free(uplink->pulse);
+    event_free(uplink->scout_timer);
     arena_free(&uplink->round.arena);
     arena_free(&uplink->way_arena);
     free(uplink);
@@ -316,6 +402,11 @@ const char *uplink_address(const struct uplink *uplink)
 const struct endpoint *uplink_endpoint(const struct uplink *uplink)
 {
     return &uplink->target.endpoint;
+}
+
+const struct tls *uplink_tls(const struct uplink *uplink)
+{
+    return uplink->tls;
 }
 
 struct uplink_lease *uplink_lease(struct uplink *uplink)

@@ -1,7 +1,8 @@
-#include "node/liaison/membership.h"
+#include "tls/membership.h"
 
 #include "base/size.h"
 #include "base/text.h"
+#include "os/clock.h"
 #include "os/files.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
@@ -108,6 +109,18 @@ bool membership_matches(const char *dir, const struct token *token, const char *
     return matches;
 }
 
+bool membership_deputise(const char *dir, const struct authority *authority, const string_vector *controllers,
+                         struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct bytes key = tls_private_key_new(&arena);
+    struct subject subject = { "controller", ROLE_DEPUTY, tls_public_key(&arena, key), INT64_MAX };
+    struct certificate_reply issued = { authority_certify(&arena, authority, &subject, clock_wall_ms()),
+                                        authority->certificate };
+    return folder_make(dir, 0700, err) && save_controllers(dir, controllers, err) &&
+           save_certificate(dir, key, &issued, err);
+}
+
 void membership_forget(const char *dir)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -116,8 +129,9 @@ void membership_forget(const char *dir)
 
 bool membership_open(struct membership *membership, const char *dir, struct error *err)
 {
-    *membership = (struct membership){ .dir = dir };
+    *membership = (struct membership){ 0 };
     struct arena *arena = &membership->arena;
+    membership->dir = arena_strdup(arena, dir);
     const char *path = cluster_controllers_path(arena, dir);
     AUTO_BUFFER struct buffer lines = { 0 };
     if (!credentials_load(cluster_credentials_path(arena, dir), arena, &membership->credentials,
@@ -160,7 +174,9 @@ static void follow_controllers(struct membership *membership, struct uplink *upl
     if (!addresses->count ||
         text_equal(text_join(&arena, addresses, ","), text_join(&arena, &membership->controllers, ",")))
         return;
-    if (!save_controllers(membership->dir, addresses, &err) || !reopen(membership, uplink, &err))
+    if (save_controllers(membership->dir, addresses, &err) && reopen(membership, uplink, &err))
+        uplink_list_again(uplink);
+    else
         log_warning("cannot keep the controllers' new addresses: %s", err.text);
 }
 

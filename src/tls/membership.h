@@ -1,12 +1,12 @@
 /* membership.h: what makes a folder a node of a cluster elsewhere: a certificate, and addresses to dial. */
 #pragma once
 
-#include "node/liaison/uplink.h"
 #include "tls/token.h"
+#include "tls/uplink.h"
 
 struct membership {
     struct arena arena;
-    const char *dir; /* Borrowed. */
+    const char *dir;
     struct tls_credentials credentials;
     struct subject subject;
     struct tls *tls;
@@ -19,6 +19,9 @@ bool membership_enrol(const char *dir, const struct token *token, const char *no
                       struct error *err);
 /* Whether the folder has a certificate such as that would give. It may have been revoked. */
 bool membership_matches(const char *dir, const struct token *token, const char *node, enum role role);
+/* Makes the folder, with the credentials of a controller's host. */
+bool membership_deputise(const char *dir, const struct authority *authority, const string_vector *controllers,
+                         struct error *err);
 void membership_forget(const char *dir);
 
 /* Close it whatever the result. */

@@ -1,0 +1,291 @@
+#include "controller/standby.h"
+
+#include "base/text.h"
+#include "os/clock.h"
+#include "os/daemon.h"
+#include "os/log.h"
+#include "tls/desk.h"
+#include "tls/membership.h"
+#include "wire/agent_messages.h"
+#include "wire/cluster_claim.h"
+#include "wire/cluster_dir.h"
+#include "wire/config_file.h"
+#include "wire/unix_socket.h"
+
+#include <event2/event.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    BID_EVERY_MS = 250,
+    /* For this long, a leader may be only this host's last controller, whose end the database has yet to see.
+     */
+    GHOST_PATIENCE_MS = 6000,
+    COMMAND_PATIENCE_S = 30,
+};
+
+/* One try for the lead. It runs on a thread, as the database may not answer. */
+struct bid {
+    struct task task;
+    const struct candidacy *candidacy;
+    struct mandate *mandate;
+    bool networked;
+    bool enrolled; /* The roster allowed for this controller when it was last read. */
+    bool won;
+    struct error why;
+};
+
+struct standby {
+    struct bid bid;
+    struct error excuse; /* The last bid's reason, for the loop's own use. */
+    struct event_base *base;
+    struct worker *worker;
+    struct event *timer;
+    struct desk *desk;
+    struct membership deputy;
+    struct uplink *uplink; /* NULL where there is no other controller. */
+    bool stopping;
+};
+
+static bool open_store(struct bid *bid, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct mandate *mandate = bid->mandate;
+    const char *url = mandate->config->database_url,
+               *path = arena_printf(&arena, "%s/rota.db", bid->candidacy->settings.dir);
+    mandate->store = store_open(&(struct store_place){ url, path, .networked = bid->networked }, err);
+    if (mandate->store && url && store_is_empty(mandate->store) && access(path, F_OK) == 0)
+        return error_set(
+            err, ERR_CONFIG,
+            "%s is empty, while this cluster's jobs are in %s; move them with `rota restore %s --config %s`",
+            store_name(mandate->store), path, path, mandate->config->path);
+    return mandate->store;
+}
+
+static bool enrol(struct bid *bid, struct error *err)
+{
+    bid->enrolled =
+        roster_follow(bid->mandate->store, &bid->candidacy->settings, &bid->mandate->advertise, err);
+    return bid->enrolled;
+}
+
+/* The roster is read again with each new connection, as it may have changed while the database was away. */
+static void make_bid(struct bid *bid, bool as_follower)
+{
+    struct mandate *mandate = bid->mandate;
+    struct error *err = &bid->why;
+    bool fresh = !mandate->store;
+    bid->won = (!fresh || open_store(bid, err)) &&
+               (!as_follower || (bid->enrolled && !fresh) || enrol(bid, err)) &&
+               store_lead(mandate->store, &mandate->epoch, err);
+    if (bid->won || err->code == ERR_BUSY)
+        return;
+    store_close(mandate->store);
+    mandate->store = NULL;
+}
+
+static void run_bid(struct task *task)
+{
+    struct bid *bid = CONTAINER_OF(task, struct bid, task);
+    make_bid(bid, bid->enrolled || bid->candidacy->follows);
+}
+
+static void on_bid_over(struct task *task)
+{
+    struct standby *standby = CONTAINER_OF(task, struct standby, bid.task);
+    const struct bid *bid = &standby->bid;
+    if (bid->won || bid->why.code == ERR_CONFIG) {
+        event_base_loopbreak(standby->base);
+        return;
+    }
+    if (!text_equal(bid->why.text, standby->excuse.text))
+        log_info("standing by: %s", bid->why.text);
+    standby->excuse = bid->why;
+    evtimer_add(standby->timer, &(struct timeval){ .tv_usec = BID_EVERY_MS * 1000L });
+}
+
+static void on_bid_due(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct standby *standby = context;
+    standby->bid.task = (struct task){ .run = run_bid, .finish = on_bid_over };
+    worker_submit(standby->worker, &standby->bid.task);
+}
+
+static void on_dialled(void *context, const char *own_host)
+{
+    (void)own_host;
+    uplink_send(((struct standby *)context)->uplink, MSG_HELLO,
+                &(struct agent_hello){ .capabilities = OUR_CAPABILITIES });
+}
+
+static void on_leaders_word(void *context, const struct message *message)
+{
+    if (message->kind == MSG_WELCOME)
+        desk_resume(((struct standby *)context)->desk);
+}
+
+static void on_leader_lost(void *context, const struct error *why)
+{
+    if (why->code == ERR_TIMEOUT)
+        desk_cut_off(((struct standby *)context)->desk);
+}
+
+static void excuse(void *context, struct error *why)
+{
+    const struct standby *standby = context;
+    error_fill(why, ERR_NO_CLUSTER, "no controller can be reached: %s", standby->excuse.text);
+}
+
+static bool on_request(void *context, struct link *command, uint32_t uid, const struct message *request)
+{
+    (void)uid;
+    const struct standby *standby = context;
+    bool has_leader = standby->uplink && uplink_is_welcomed(standby->uplink);
+    if (request->kind == MSG_GET_AGENT_STATUS) {
+        link_send(command, MSG_AGENT_STATUS,
+                  &(struct agent_status){ .controller = has_leader ? uplink_address(standby->uplink) : NULL,
+                                          .role = ROLE_CONTROLLER,
+                                          .pid = (uint32_t)getpid(),
+                                          .trouble = has_leader ? NULL : standby->excuse.text });
+    } else if (request->kind == MSG_HELLO) {
+        /* Where there is no other controller, this is as good as a refused connection. */
+        link_send(
+            command, MSG_REFUSAL,
+            &(struct refusal){ standby->uplink ? ERR_DISCONNECTED : ERR_NO_CLUSTER, standby->excuse.text });
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void on_stop_signal(evutil_socket_t number, short what, void *context)
+{
+    (void)what;
+    struct standby *standby = context;
+    log_info("stopping on signal %d", number);
+    standby->stopping = true;
+    event_base_loopbreak(standby->base);
+}
+
+static void open_desk(struct standby *standby, const struct candidacy *candidacy, uint32_t lease_s)
+{
+    static const struct uplink_handlers uplink_handlers = { on_dialled, on_leaders_word, on_leader_lost,
+                                                            NULL };
+    static const struct desk_handlers desk_handlers = { on_request, excuse };
+    AUTO_ARENA struct arena arena = { 0 };
+    if (membership_open(&standby->deputy, cluster_deputy_dir(&arena, candidacy->settings.dir),
+                        &(struct error){ 0 })) {
+        standby->uplink = uplink_new(standby->base, &uplink_handlers, standby);
+        uplink_use_network(standby->uplink, standby->deputy.tls, &standby->deputy.controllers);
+    }
+    standby->bid.enrolled |= standby->uplink != NULL;
+    int patience_s = lease_s ? (int)MIN(lease_s, COMMAND_PATIENCE_S) : COMMAND_PATIENCE_S;
+    standby->desk = desk_open(standby->base, fcntl(candidacy->socket_fd, F_DUPFD_CLOEXEC, 0), standby->uplink,
+                              patience_s, &desk_handlers, standby);
+}
+
+static bool stand_by(struct candidacy *candidacy, const struct bid *last, struct error *err)
+{
+    struct standby standby = { .bid = *last, .excuse = last->why, .base = event_base_new() };
+    struct event *signals[] = { evsignal_new(standby.base, SIGTERM, on_stop_signal, &standby),
+                                evsignal_new(standby.base, SIGINT, on_stop_signal, &standby) };
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        event_add(signals[i], NULL);
+    standby.worker = worker_new(standby.base);
+    standby.timer = evtimer_new(standby.base, on_bid_due, &standby);
+    open_desk(&standby, candidacy, last->mandate->config->lease_s);
+    daemon_report_start(&candidacy->ready_fd, NULL);
+    log_info("standing by: %s", standby.excuse.text);
+    event_active(standby.timer, EV_TIMEOUT, 0);
+    event_base_dispatch(standby.base);
+
+    worker_free(standby.worker);
+    desk_close(standby.desk);
+    uplink_free(standby.uplink);
+    membership_close(&standby.deputy);
+    event_free(standby.timer);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        event_free(signals[i]);
+    event_base_free(standby.base);
+    *err = standby.stopping ? (struct error){ 0 } : standby.bid.why;
+    return standby.bid.won && !standby.stopping;
+}
+
+/* Whoever starts a controller is waiting to hear, so at first only another leader is worth waiting for. */
+static bool make_first_bids(struct bid *bid)
+{
+    for (int64_t end_ms = clock_steady_ms() + GHOST_PATIENCE_MS;; clock_pause_ms(BID_EVERY_MS)) {
+        make_bid(bid, bid->candidacy->follows);
+        if (bid->won || bid->why.code != ERR_BUSY || !bid->mandate->store ||
+            !bid->mandate->config->database_url)
+            return bid->won;
+        struct error obstacle;
+        if (bid->enrolled || enrol(bid, &obstacle))
+            return true;
+        if (clock_steady_ms() > end_ms)
+            return error_set(&bid->why, ERR_CONFIG, "%s, and %s", bid->why.text, obstacle.text);
+    }
+}
+
+/* The file may have been edited during a long wait, as the leader's was. */
+static void reread_config(struct mandate *mandate)
+{
+    struct error err;
+    struct config *config = config_file_load(mandate->config->path, &err);
+    if (config && text_equal(config->database_url, mandate->config->database_url)) {
+        config_free(mandate->config);
+        mandate->config = config;
+        return;
+    }
+    log_warning("keeping the settings as they were read at the start: %s",
+                config ? "StateDatabase has changed" : err.text);
+    config_free(config);
+}
+
+bool standby_open_socket(struct candidacy *candidacy, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    if (candidacy->socket_fd < 0)
+        candidacy->socket_fd =
+            unix_socket_listen(cluster_socket_path(&arena, candidacy->settings.dir), 0666, err);
+    return candidacy->socket_fd >= 0;
+}
+
+static bool win(struct candidacy *candidacy, struct mandate *mandate, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *dir = candidacy->settings.dir;
+    struct bid bid = { .candidacy = candidacy,
+                       .mandate = mandate,
+                       .why = { ERR_BUSY, "it has just lost the database or the lead" } };
+    if (candidacy->follows && !mandate->config->database_url)
+        return error_set(err, ERR_CONFIG,
+                         "a standby shares a PostgreSQL database with the leader; set StateDatabase in the "
+                         "file given to --config");
+    if (!cluster_claim(dir, cluster_controller_pid_path(&arena, dir), &bid.networked, err))
+        return false;
+    if (!candidacy->deposed && !make_first_bids(&bid)) {
+        *err = bid.why;
+        return false;
+    }
+    if (bid.won)
+        return true;
+    if (!standby_open_socket(candidacy, err) || !stand_by(candidacy, &bid, err))
+        return false;
+    reread_config(mandate);
+    return true;
+}
+
+bool standby_await_lead(struct candidacy *candidacy, struct mandate *mandate, struct error *err)
+{
+    *mandate = (struct mandate){ config_file_load(candidacy->settings.config_path, err),
+                                 .advertise = xstrdup(candidacy->settings.advertise) };
+    if (mandate->config && win(candidacy, mandate, err))
+        return true;
+    store_close(mandate->store);
+    config_free(mandate->config);
+    free(mandate->advertise);
+    return false;
+}

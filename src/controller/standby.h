@@ -1,0 +1,49 @@
+/* standby.h: becoming the one controller that serves.
+ *
+ * With SQLite that is at once. With PostgreSQL another may lead, or the database may be away. Until its turn
+ * comes, a controller does not listen on the network, and passes the commands of its own host on to the
+ * leader. One that loses the lead trusts nothing that it has in memory: it replaces itself with a new
+ * process. */
+#pragma once
+
+#include "controller/controller.h"
+
+struct candidacy {
+    struct controller_settings settings;
+    bool follows; /* `rota up --standby`: another controller has set the cluster up. */
+    bool deposed; /* It has served before, so whatever is wrong now is waited out. */
+    /* For commands, or -1. It stays open through every change of role, so that they never find nobody there.
+     */
+    int socket_fd;
+    int ready_fd;
+};
+
+/* The right to serve, and what comes with it. */
+struct mandate {
+    struct config *config;
+    struct store *store;
+    uint64_t epoch;
+    char *advertise; /* The address of each controller, with commas. May be NULL. */
+};
+
+/* Claims the folder, and returns when this controller leads. If it was told to stop instead, the error's code
+ * is ERR_NONE. The start is reported on ready_fd if it has to wait. */
+bool standby_await_lead(struct candidacy *candidacy, struct mandate *mandate, struct error *err);
+
+bool standby_open_socket(struct candidacy *candidacy, struct error *err); /* Unless it is open. */
+
+/* controller.c */
+
+/* Takes the mandate. Afterwards it is serving. Close it whatever the result. */
+bool controller_take_over(struct controller *controller, struct candidacy *candidacy, struct mandate *mandate,
+                          struct error *err);
+
+/* roster.c: the list of controllers, which must be the same for all. Nodes renew their leases while every
+ * address on it refuses them, so a controller that is not on it must never lead. */
+
+/* Whether this controller may lead a store that another has set up. If so, *advertise is the list to use, and
+ * the folder has a deputy's credentials. */
+bool roster_follow(struct store *store, const struct controller_settings *settings, char **advertise,
+                   struct error *err);
+/* Stores the leader's list, and gives or denies its folder a deputy's credentials. Only for start-up. */
+bool roster_publish(struct controller *controller, const char *listen, struct error *err);

@@ -1,0 +1,24 @@
+/* desk.h: the socket at which commands reach a controller that is on another host.
+ *
+ * Each command gets a connection of its own to the controller, which opens with who the kernel says it is. */
+#pragma once
+
+#include "tls/uplink.h"
+
+struct desk;
+
+struct desk_handlers {
+    /* Answers a request that is for this daemon itself, on `command`. False leaves it to the controller. */
+    bool (*answer)(void *context, struct link *command, uint32_t uid, const struct message *request);
+    /* Says, as ERR_NO_CLUSTER, why a request has waited in vain. */
+    void (*excuse)(void *context, struct error *why);
+};
+
+/* Takes the listening socket. It borrows the uplink, which may be NULL. A request waits so long for that. */
+struct desk *desk_open(struct event_base *base, int fd, const struct uplink *uplink, int patience_s,
+                       const struct desk_handlers *handlers, void *context);
+/* The uplink is back, so the requests that wait for it can go. */
+void desk_resume(struct desk *desk);
+/* The controller has gone silent. Commands that wait on it are cut off, so that they ask again. */
+void desk_cut_off(struct desk *desk);
+void desk_close(struct desk *desk); /* Waiting requests are told to ask again. Accepts NULL. */
