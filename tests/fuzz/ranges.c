@@ -1,7 +1,7 @@
 #include "base/ranges.h"
 #include "fuzz.h"
 
-FUZZ(ranges, "1-9:2,40", "0-100:7,3-50:5,4000000")
+FUZZ(ranges, "1-9:2,40", "0-100:7,3-50:5,4000")
 {
     AUTO_RANGES struct ranges set = { 0 }, again = { 0 };
     if (!ranges_parse(&set, text, err))
