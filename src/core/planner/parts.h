@@ -87,6 +87,7 @@ struct queue {
     struct list_link bed_link;
     bool roused; /* It is tried for news of its own, rather than with a round. */
     uint64_t failed_round, preempted_round;
+    int64_t preempted_ms;       /* When victims were last told to make way for its head, or 0. */
     struct booking *booking;    /* In this round. */
     struct maybe kept_since_ms; /* When its head first waited behind jobs with no limit. */
     int64_t booked_ms;          /* In the latest round in which it booked, or 0. */

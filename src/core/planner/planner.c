@@ -9,11 +9,12 @@ enum {
     BACKLOG_JOBS = 16,  /* A user who has more waiting has a backlog. */
     SLICE_WAKINGS = 1024,
     START_WORK = SLICE_WORK / 256,
-    FREE_WORK = 4096,   /* What costs less is done again at once. */
-    WORK_PER_MS = 1000, /* Of rest. It comes to about a twentieth of the time. */
-    LONGEST_ROUND_MS = 1000,
+    FREE_WORK = 4096,  /* What costs less is done again at once. */
+    WORK_PER_MS = 250, /* Of rest. It comes to about a twentieth of the time. */
+    LONGEST_ROUND_MS = 5000,
     LONGEST_SURVEY_MS = 60 * 1000,
-    USERS_PER_START = 16, /* So many are ranked again for each job that starts. */
+    PREEMPT_PAUSE_MS = 5000,
+    USERS_PER_START = 4, /* So many are ranked again for each job that starts. */
     MOST_INTERNED = 1 << 16,
 };
 
@@ -277,7 +278,7 @@ static void note_start(struct planner *planner, struct queue *queue)
     struct line *line = queue->line;
     planner->starts_unranked++;
     planner->work += START_WORK;
-    queue->booked_ms = 0;
+    queue->booked_ms = queue->preempted_ms = 0;
     queue->kept_since_ms.set = false;
     if (planner->inventory->config->policy.by_arrival || line->waiting <= BACKLOG_JOBS)
         return;
@@ -320,6 +321,26 @@ static void put_to_sleep(struct planner *planner, struct queue *queue, bool lack
     queue_sleep(queue, at_front ? &lane->front : &lane->back);
 }
 
+/* Suspending a job can move a booking so that the way is barred again, so a queue that has started nothing on
+ * its last victims has to pause before it takes more. */
+static bool find_victims(struct planner *planner, struct queue *queue, uint32_t most, struct arena *arena,
+                         struct proposal *proposal)
+{
+    if (queue->failed_round == planner->round || queue->preempted_round == planner->round)
+        return false;
+    proposal->victims = victims_choose(planner, queue, most, arena);
+    if (!proposal->victims.count)
+        return false;
+    if (queue->preempted_ms && llabs(planner->now_ms - queue->preempted_ms) < PREEMPT_PAUSE_MS) {
+        planner->wake_ms =
+            maybe_of(MIN(queue->preempted_ms + PREEMPT_PAUSE_MS, maybe_or(planner->wake_ms, INT64_MAX)));
+        return false;
+    }
+    queue->preempted_ms = planner->now_ms;
+    planner->epoch++;
+    return true;
+}
+
 enum advice planner_propose(struct planner *planner, struct ticket *ticket, uint32_t most,
                             struct arena *arena, struct proposal *proposal)
 {
@@ -332,14 +353,9 @@ enum advice planner_propose(struct planner *planner, struct ticket *ticket, uint
         note_start(planner, queue);
         return ADVICE_START;
     }
-    if (result == ATTEMPT_NO_ROOM && victims_possible(planner) && queue->failed_round != planner->round &&
-        queue->preempted_round != planner->round) {
-        proposal->victims = victims_choose(planner, queue, most, arena);
-        if (proposal->victims.count) {
-            planner->epoch++;
-            return ADVICE_PREEMPT;
-        }
-    }
+    if (result == ATTEMPT_NO_ROOM && victims_possible(planner) &&
+        find_victims(planner, queue, most, arena, proposal))
+        return ADVICE_PREEMPT;
     put_to_sleep(planner, queue, result == ATTEMPT_NO_ROOM, work_before);
     return ADVICE_WAIT;
 }
