@@ -4,7 +4,8 @@
 #include "model/quota.h"
 
 RECORD_TYPE(share, FIELD(share, node), FIELD(share, tasks), FIELD(share, cpus), FIELD(share, memory_bytes),
-            FIELD(share, gpus), FIELD_VECTOR_OF(share, gres, gres), FIELD(share, released));
+            FIELD(share, gpus), FIELD_VECTOR_OF(share, gres, gres), FIELD(share, released),
+            FIELD(share, leaving));
 
 RECORD_TYPE(outcome, FIELD(outcome, exit_code), FIELD(outcome, signal), FIELD(outcome, failure),
             FIELD_IN_PLACE(outcome, usage, usage));
@@ -23,13 +24,17 @@ RECORD_TYPE(preemption, FIELD(preemption, by), FIELD(preemption, mode), FIELD(pr
 RECORD_TYPE(outlook, FIELD(outlook, start_ms), FIELD(outlook, age), FIELD(outlook, fair_share),
             FIELD(outlook, size), FIELD(outlook, qos));
 
+RECORD_TYPE(tenure, FIELD(tenure, elapsed_ms), FIELD(tenure, cpu_ms), FIELD(tenure, gpu_ms),
+            FIELD(tenure, memory_mib_ms));
+
 RECORD_TYPE(job_run, FIELD(job_run, partition), FIELD_VECTOR_OF(job_run, shares, share),
             FIELD(job_run, start_ms), FIELD(job_run, suspended_ms), FIELD(job_run, suspended_since_ms),
             FIELD(job_run, stop_cause), FIELD_POINTER_TO(job_run, outcome, outcome),
             FIELD_VECTOR_OF(job_run, steps, job_step), FIELD(job_run, steps_made),
             FIELD(job_run, internal_steps_made), FIELD_IN_PLACE(job_run, preemption, preemption),
             FIELD_POINTER_TO(job_run, other_nodes_usage, usage),
-            FIELD_POINTER_TO(job_run, steps_usage, usage), FIELD(job_run, borrows_cpus));
+            FIELD_POINTER_TO(job_run, steps_usage, usage), FIELD(job_run, borrows_cpus),
+            FIELD_POINTER_TO(job_run, before_resize, tenure));
 
 RECORD_TYPE(wait_times, FIELD(wait_times, held_ms), FIELD(wait_times, dependency_ms),
             FIELD(wait_times, begin_ms), FIELD(wait_times, in_line_ms));
@@ -171,6 +176,16 @@ int64_t job_elapsed_ms(const struct job *job, int64_t now_ms)
         return 0;
     int64_t until_ms = maybe_or(job->run->suspended_since_ms, maybe_or(job->end_ms, now_ms));
     return MAX(until_ms - job->run->start_ms - job->run->suspended_ms, 0);
+}
+
+struct tenure job_tenure(const struct job *job, int64_t now_ms)
+{
+    struct tenure earlier =
+        job->run && job->run->before_resize ? *job->run->before_resize : (struct tenure){ 0 };
+    uint64_t since_ms = (uint64_t)MAX(job_elapsed_ms(job, now_ms) - (int64_t)earlier.elapsed_ms, 0);
+    return (struct tenure){ earlier.elapsed_ms + since_ms, earlier.cpu_ms + since_ms * job_cpu_count(job),
+                            earlier.gpu_ms + since_ms * job_gpu_count(job),
+                            earlier.memory_mib_ms + since_ms * (job_memory_bytes(job) >> 20) };
 }
 
 struct usage job_usage(const struct job *job)

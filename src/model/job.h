@@ -83,6 +83,7 @@ struct share {
     u32_vector gpus;       /* Device numbers on the node. */
     gres_vector gres;      /* Everything counted, GPUs too, by the node's own types. */
     bool released;
+    bool leaving; /* The job has given it back, and it goes once its processes have. */
 };
 
 /* How the batch script ended. */
@@ -143,6 +144,12 @@ struct outlook {
     uint32_t age, fair_share, size, qos;
 };
 
+/* What an attempt has held, multiplied by how long. */
+struct tenure {
+    uint64_t elapsed_ms;
+    uint64_t cpu_ms, gpu_ms, memory_mib_ms;
+};
+
 /* The part of an attempt that exists once it has started. */
 struct job_run {
     const char *partition;
@@ -157,7 +164,8 @@ struct job_run {
     struct preemption preemption;
     /* What has been reported besides the outcome's. Either may be NULL. job_usage adds it all up. */
     const struct usage *other_nodes_usage, *steps_usage;
-    bool borrows_cpus; /* Its partition lends idle ones. */
+    bool borrows_cpus;                  /* Its partition lends idle ones. */
+    const struct tenure *before_resize; /* Up to its last change of size. NULL if there was none. */
 };
 
 /* How an attempt spent the time from its submission to its start. */
@@ -211,8 +219,8 @@ struct array {
     bool ended;
 };
 
-extern const struct record_type preemption_type, outlook_type, share_type, outcome_type, job_step_type,
-    job_run_type, wait_times_type, job_type, array_type;
+extern const struct record_type preemption_type, tenure_type, outlook_type, share_type, outcome_type,
+    job_step_type, job_run_type, wait_times_type, job_type, array_type;
 
 /* Slurm's names, which are also rota's: "PENDING", "PD", "JobHeldUser". */
 const char *job_state_name(enum job_state state);
@@ -231,6 +239,7 @@ const char *job_partition(const struct job *job);
 void job_format_nodes(const struct job *job, struct buffer *out);
 /* The time it has run, without suspensions. */
 int64_t job_elapsed_ms(const struct job *job, int64_t now_ms);
+struct tenure job_tenure(const struct job *job, int64_t now_ms);
 /* Of the script, the other nodes and the steps, as far as they have ended. */
 struct usage job_usage(const struct job *job);
 struct wait_times job_wait_times(const struct job *job, int64_t now_ms);

@@ -16,7 +16,7 @@ RECORD_TYPE(job_spec, FIELD(job_spec, uid), FIELD(job_spec, gid), FIELD(job_spec
             FIELD(job_spec, arguments), FIELD(job_spec, mail_events), FIELD(job_spec, mail_user),
             FIELD(job_spec, submit_dir), FIELD(job_spec, submit_host), FIELD(job_spec, submit_line),
             FIELD(job_spec, warnings), FIELD(job_spec, kind), FIELD_POINTER_TO(job_spec, qsub, qsub_spec),
-            FIELD(job_spec, reservation), FIELD(job_spec, retries));
+            FIELD(job_spec, reservation), FIELD(job_spec, retries), FIELD(job_spec, grows));
 
 RECORD_TYPE(process_limit, FIELD(process_limit, resource), FIELD(process_limit, soft));
 

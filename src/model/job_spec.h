@@ -74,6 +74,7 @@ struct job_spec {
     const struct qsub_spec *qsub; /* NULL for a job from Slurm's commands. */
     const char *reservation;
     uint32_t retries; /* How often it may go again with more, after running out of memory or time. */
+    uint64_t grows;   /* The running job to which what this one is given goes, or 0. It then ends at once. */
 };
 
 struct process_limit {

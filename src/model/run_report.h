@@ -20,6 +20,9 @@ struct run_wish {
     /* How much running time it may have in all, counted by the node from the start, without suspensions. */
     struct maybe time_limit_ms;
     struct bytes key; /* For an attempt as a whole: what the keys of its steps are derived from. */
+    /* What it holds on this node, once it has changed size. Until then both are 0. */
+    uint32_t cpus;
+    uint64_t memory_bytes;
 };
 
 struct run_signal {

@@ -77,14 +77,19 @@ void runs_detach(struct core *core, struct live_job *job)
     job->record.run = NULL;
 }
 
-static struct run_wish wish_for(const struct core *core, const struct live_job *job)
+static struct run_wish wish_for(const struct core *core, const struct live_job *job, size_t index)
 {
     const struct job_run *run = job->record.run;
+    const struct share *share = &run->shares.items[index];
     struct run_wish wish = {
         run_id_of(job), core->epoch, run->stop_cause, run->suspended_since_ms.set, { 0 }
     };
-    if (wish.stop == STOP_NONE && run->outcome)
+    if (wish.stop == STOP_NONE && (run->outcome || share->leaving))
         wish.stop = STOP_FINISHED;
+    if (run->before_resize) {
+        wish.cpus = share->cpus;
+        wish.memory_bytes = share->memory_bytes;
+    }
     if (job->record.time_limit_s < DURATION_UNLIMITED)
         wish.time_limit_ms = maybe_of(1000 * job->record.time_limit_s);
     return wish;
@@ -92,7 +97,7 @@ static struct run_wish wish_for(const struct core *core, const struct live_job *
 
 void runs_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t share)
 {
-    struct launch_effect launch = { wish_for(core, job), snapshot, (uint32_t)share,
+    struct launch_effect launch = { wish_for(core, job, share), snapshot, (uint32_t)share,
                                     job->array ? job->array->shape : (struct array_shape){ 0 } };
     core_emit(core,
               (struct effect){ EFFECT_LAUNCH, job->run->holdings[share].share->node, .launch = launch });
@@ -101,7 +106,7 @@ void runs_launch(struct core *core, struct live_job *job, const struct job *snap
 void runs_send_wish(struct core *core, const struct live_job *job, size_t share)
 {
     core_emit(core, (struct effect){ EFFECT_WISH, job->run->holdings[share].share->node,
-                                     .wish = wish_for(core, job) });
+                                     .wish = wish_for(core, job, share) });
     steps_repeat_stops(core, job, job->run->holdings[share].share->node);
 }
 
@@ -134,6 +139,10 @@ void runs_start(struct core *core, struct live_job *job, const struct proposal *
         assert(!seat->need.memory_bytes ||
                host->used_memory_bytes + seat->need.memory_bytes <= host->hardware->memory_bytes);
         arena_push(&arena, &run.shares, placement_share(&arena, proposal->demand, seat));
+    }
+    if (spec->grows) {
+        resizing_grow(core, job, &run);
+        return;
     }
     waiting_withdraw(core, job);
     waiting_apply_demand(job, proposal->demand);
@@ -208,7 +217,9 @@ static void release(struct core *core, struct live_job *job, size_t share, enum 
 
 void runs_lose_share(struct core *core, struct live_job *job, size_t share)
 {
-    release(core, job, share, STOP_NODE_LOST);
+    release(core, job, share, job->record.run->shares.items[share].leaving ? STOP_CANCEL : STOP_NODE_LOST);
+    if (resizing_drop_if_given_back(core, job, share))
+        return;
     if (share == 0 || !job->record.spec->survives_node_loss)
         runs_stop(core, job, STOP_NODE_LOST);
     if (!job->run->unreleased)
@@ -252,8 +263,9 @@ static void take_report(struct core *core, struct live_job *job, size_t share, c
     runs_keep_series(core, report);
     if (!gives_outcome)
         runs_add_usage(&job->run->record->other_nodes_usage, &report->outcome.usage, usage_add_node);
-    if (!has_script && cause == STOP_NONE && job->record.state != JOB_COMPLETING) {
-        runs_lose_share(core, job, share); /* Only a script may end of its own accord. */
+    bool unbidden = !has_script && cause == STOP_NONE; /* Only a script may end of its own accord. */
+    if ((unbidden || job->record.run->shares.items[share].leaving) && job->record.state != JOB_COMPLETING) {
+        runs_lose_share(core, job, share);
         return;
     }
     release(core, job, share, cause == STOP_NONE ? STOP_FINISHED : cause);

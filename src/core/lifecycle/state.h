@@ -213,6 +213,19 @@ void runs_set_suspended(struct core *core, struct live_job *job, bool suspended)
 /* The share's processes are gone with no report. The job may end, and be freed. */
 void runs_lose_share(struct core *core, struct live_job *job, size_t share);
 
+/* resizing.c: running jobs that change size. */
+
+bool resizing_is_asked(const struct live_job *job, const struct job_changes *changes);
+bool resizing_shrink(struct core *core, struct live_job *job, const struct job_changes *changes,
+                     bool only_check, struct error *err);
+/* Takes a released share out of the run, if the job gave it back and goes on. */
+bool resizing_drop_if_given_back(struct core *core, struct live_job *job, size_t share);
+/* Checks a request to grow, and fills in what it has from the job. The spec then borrows from that. */
+bool resizing_admit_growth(struct core *core, const struct caller *caller, struct job_spec *spec,
+                           struct error *err);
+/* Adds what the request has been given to its job, and ends the request. */
+void resizing_grow(struct core *core, struct live_job *request, const struct job_run *given);
+
 /* steps.c */
 
 void steps_attach(struct live_run *run, const struct job_step *step);

@@ -110,6 +110,11 @@ bool updates_apply(struct core *core, const struct caller *caller, struct live_j
                    const struct job_changes *changes, const struct past *past, bool only_check,
                    struct error *err)
 {
+    if (resizing_is_asked(job, changes))
+        return resizing_shrink(core, job, changes, only_check, err);
+    if (job->record.spec->grows)
+        return error_set(err, ERR_DISABLED, "job %" PRIu64 " is a request to grow; cancel it, and ask again",
+                         job->record.id);
     AUTO_ARENA struct arena arena = { 0 };
     struct job_spec spec = *specs_whole(job, &arena);
     struct maybe limit_s = { 0 };

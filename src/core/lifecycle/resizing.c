@@ -1,0 +1,218 @@
+/* A job's size is the shares of its run. Its request stays as it was, so a later attempt starts from that. */
+#include "core/lifecycle/state.h"
+
+#include "base/duration.h"
+#include "base/hostlist.h"
+
+#define NODE_COUNT "resources.min_nodes"
+#define NODE_NAMES "resources.nodelist"
+#define NODE_CPUS "resources.min_cpus_per_node"
+
+static struct job_run *copy_run(const struct live_job *job, struct arena *arena)
+{
+    return record_copy(arena, &job_run_type, job->record.run);
+}
+
+/* Charges the job for the size that it has had, and goes on with another. */
+static void replace_run(struct core *core, struct live_job *job, struct job_run run)
+{
+    struct tenure tenure = job_tenure(&job->record, core->now_ms);
+    run.before_resize = &tenure;
+    charges_settle(core, job);
+    runs_detach(core, job);
+    runs_attach(core, job, &run);
+    job->record.node_count = (uint32_t)run.shares.count;
+    core->plan_due = true;
+    jobs_touch(core, job);
+}
+
+static bool asks(const struct job_changes *changes, const char *field)
+{
+    return strings_contain(&changes->fields, field);
+}
+
+bool resizing_is_asked(const struct live_job *job, const struct job_changes *changes)
+{
+    return job->run && (asks(changes, NODE_COUNT) || asks(changes, NODE_NAMES) || asks(changes, NODE_CPUS));
+}
+
+static bool check_running(const struct live_job *job, uint64_t id, struct error *err)
+{
+    return (job && job->record.state == JOB_RUNNING) ||
+           error_set(err, ERR_JOB_NOT_RUNNING, "job %" PRIu64 " is not running, so it cannot change size",
+                     id);
+}
+
+static bool check_alone(const struct job_changes *changes, struct error *err)
+{
+    bool alone = !changes->dependency && !changes->throttle.set && !changes->end_ms.set &&
+                 !changes->time_limit_change_s.set;
+    vector_each (field, &changes->fields)
+        alone &= text_list_has(NODE_COUNT ",resources.max_nodes," NODE_NAMES "," NODE_CPUS, *field);
+    return alone || error_set(err, ERR_INVALID, "change a running job's size in an update of its own");
+}
+
+static struct share *share_on(const struct job_run *run, const char *node)
+{
+    vector_each (share, &run->shares) {
+        if (text_equal(share->node, node))
+            return share;
+    }
+    return NULL;
+}
+
+static bool keep_named(struct job_run *run, const char *list, struct arena *arena, struct error *err)
+{
+    string_vector names = { 0 };
+    if (!hostlist_expand(arena, text_or(list, ""), &names, err))
+        return false;
+    vector_each (name, &names) {
+        if (!share_on(run, *name))
+            return error_set(err, ERR_NO_NODE, "the job does not hold %.60s; to get more, use `rota grow`",
+                             *name);
+    }
+    vector_each (share, &run->shares)
+        share->leaving |= !strings_contain(&names, share->node);
+    return true;
+}
+
+static bool keep_first(struct job_run *run, uint32_t count, struct error *err)
+{
+    uint32_t kept = 0;
+    vector_each (share, &run->shares) {
+        share->leaving |= kept == count;
+        kept += !share->leaving;
+    }
+    return kept == count ||
+           error_set(err, ERR_NODE_COUNT, "the job holds only %u node%s; to get more, use `rota grow`", kept,
+                     text_plural(kept));
+}
+
+static uint32_t cpus_in_steps(const struct job_run *run, const char *node)
+{
+    uint32_t most = 0, apart = 0;
+    vector_each (step, &run->steps) {
+        vector_each (share, &step->shares) {
+            uint32_t cpus = !share->released && text_equal(share->node, node) ? share->cpus : 0;
+            most = MAX(most, cpus);
+            apart += step->takes_cpus ? cpus : 0;
+        }
+    }
+    return MAX(most, apart);
+}
+
+/* Memory that was asked for by the CPU goes with the CPUs. */
+static bool keep_cpus(const struct job *job, struct job_run *run, uint32_t cpus, struct error *err)
+{
+    bool any_has_them = false;
+    vector_each (share, &run->shares) {
+        any_has_them |= share->cpus >= cpus;
+        if (share->leaving || share->cpus <= cpus)
+            continue;
+        if (cpus < MAX(cpus_in_steps(run, share->node), 1))
+            return error_set(err, ERR_BUSY,
+                             "the job needs %u CPUs on %s for now; keep those, or wait for its steps to end",
+                             MAX(cpus_in_steps(run, share->node), 1), share->node);
+        if (job->memory.basis == MEMORY_PER_CPU)
+            share->memory_bytes = MIN(share->memory_bytes, number_multiply(job->memory.bytes, cpus));
+        share->tasks = MAX((uint32_t)((uint64_t)share->tasks * cpus / share->cpus), 1);
+        share->cpus = cpus;
+    }
+    return any_has_them ||
+           error_set(err, ERR_INVALID,
+                     "the job holds fewer than %u CPUs on each node; to get more, use `rota grow`", cpus);
+}
+
+bool resizing_shrink(struct core *core, struct live_job *job, const struct job_changes *changes,
+                     bool only_check, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct resources *wanted = &changes->values.resources;
+    struct job_run *run = copy_run(job, &arena);
+    if (!check_running(job, job->record.id, err) || !check_alone(changes, err) ||
+        (asks(changes, NODE_NAMES) && !keep_named(run, wanted->nodelist, &arena, err)) ||
+        (asks(changes, NODE_COUNT) && !keep_first(run, wanted->min_nodes, err)) ||
+        (asks(changes, NODE_CPUS) && !keep_cpus(&job->record, run, wanted->min_cpus_per_node, err)))
+        return false;
+    if (run->shares.items[0].leaving)
+        return error_set(err, ERR_NODE_COUNT,
+                         "the job must keep its first node, %s; to give back all, cancel it",
+                         run->shares.items[0].node);
+    if (only_check)
+        return true;
+    replace_run(core, job, *run);
+    runs_send_wishes(core, job);
+    return true;
+}
+
+bool resizing_drop_if_given_back(struct core *core, struct live_job *job, size_t share)
+{
+    if (!job->record.run->shares.items[share].leaving || job->record.state == JOB_COMPLETING)
+        return false;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct job_run *run = copy_run(job, &arena);
+    for (run->shares.count--; share < run->shares.count; share++)
+        run->shares.items[share] = run->shares.items[share + 1];
+    replace_run(core, job, *run);
+    return true;
+}
+
+bool resizing_admit_growth(struct core *core, const struct caller *caller, struct job_spec *spec,
+                           struct error *err)
+{
+    const struct live_job *job = jobs_find(core, spec->grows);
+    if (!check_running(job, spec->grows, err))
+        return false;
+    const struct job *record = &job->record;
+    if (!caller_may_act_for(caller, record->spec->uid))
+        return error_set(err, ERR_PERMISSION, "job %" PRIu64 " is another user's; ask them", record->id);
+    if (spec->kind == JOB_BATCH || spec->resources.licenses.count)
+        return error_set(err, ERR_INVALID,
+                         "a request to grow can have no script and no licences; use `rota grow`");
+    spec->uid = record->spec->uid;
+    spec->gid = record->spec->gid;
+    spec->partition = record->run->partition;
+    spec->account = record->spec->account;
+    spec->qos = record->spec->qos;
+    spec->reservation = record->spec->reservation;
+    int64_t spent_s =
+        record->time_limit_s < DURATION_UNLIMITED ? job_elapsed_ms(record, core->now_ms) / 1000 : 0;
+    spec->time_limit_s = maybe_of(MAX(record->time_limit_s - spent_s, 1));
+    spec->min_time_s = spec->deadline_ms = (struct maybe){ 0 };
+    return true;
+}
+
+/* Processes that run already cannot be handed more devices, and a node that is being left is not yet free. */
+static bool merge(struct job_run *run, const struct share *given, struct arena *arena)
+{
+    struct share *share = share_on(run, given->node);
+    if (!share) {
+        arena_push(arena, &run->shares, *given);
+        return true;
+    }
+    share->cpus += given->cpus;
+    share->tasks += given->tasks;
+    share->memory_bytes += share->memory_bytes ? given->memory_bytes : 0;
+    return !share->leaving && !share->released && !given->gres.count;
+}
+
+void resizing_grow(struct core *core, struct live_job *request, const struct job_run *given)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct live_job *job = jobs_find(core, request->record.spec->grows);
+    bool wanted =
+        job && job->record.state == JOB_RUNNING && job->record.run->start_ms <= request->record.submit_ms;
+    struct job_run *run = wanted ? copy_run(job, &arena) : NULL;
+    size_t had = wanted ? run->shares.count : 0;
+    vector_each (share, &given->shares)
+        wanted = wanted && merge(run, share, &arena);
+    endings_finish(core, request, wanted ? JOB_COMPLETED : JOB_CANCELLED, REASON_NONE);
+    if (!wanted)
+        return;
+    replace_run(core, job, *run);
+    const struct job *snapshot = jobs_snapshot(core, job);
+    for (size_t i = had; i < run->shares.count; i++)
+        runs_launch(core, job, snapshot, i);
+    runs_send_wishes(core, job);
+    runs_give_notice(core, job, false);
+}
