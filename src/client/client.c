@@ -23,6 +23,7 @@ enum {
 struct client {
     struct channel channel;
     char *dir;
+    struct buffer request; /* The last one, in case it must be sent again. */
 };
 
 /* A request holds the user's environment, so it goes only to root's controller or the user's own. */
@@ -85,6 +86,7 @@ void client_close(struct client *client)
     if (!client)
         return;
     channel_close(&client->channel);
+    buffer_free(&client->request);
     free(client->dir);
     free(client);
 }
@@ -92,42 +94,6 @@ void client_close(struct client *client)
 void client_close_indirect(struct client **client)
 {
     client_close(*client);
-}
-
-static bool redial(struct client *client, int64_t deadline_ms);
-
-/* A daemon that turns a connection away says why before it closes, so a failed send may still have an answer.
- */
-static bool ask(struct client *client, enum message_kind kind, const void *request, int patience_ms,
-                struct arena *arena, struct message *reply, struct error *err)
-{
-    if (channel_send(&client->channel, kind, request, err))
-        return channel_receive(&client->channel, patience_ms, arena, reply, err);
-    return err->code == ERR_DISCONNECTED &&
-           channel_receive(&client->channel, 0, arena, reply, &(struct error){ 0 });
-}
-
-static void *exchange(struct client *client, enum message_kind kind, const void *request,
-                      enum message_kind reply_kind, int patience_ms, struct arena *arena, struct error *err)
-{
-    struct message reply;
-    while (ask(client, kind, request, patience_ms, arena, &reply, err)) {
-        if (reply.kind != MSG_ASK_AGAIN)
-            return message_expect(&reply, reply_kind, err) ? reply.body : NULL;
-        error_fill(err, ERR_DISCONNECTED, "it has stopped");
-        if (!redial(client, clock_steady_ms() + LONGEST_PAUSE_MS))
-            break;
-    }
-    if (err->code == ERR_DISCONNECTED || err->code == ERR_TIMEOUT)
-        error_fill(err, err->code, "the controller in %s gave no answer (%s); check it with `rota status`",
-                   client->dir, err->text);
-    return NULL;
-}
-
-void *client_call(struct client *client, enum message_kind kind, const void *request,
-                  enum message_kind reply_kind, struct arena *arena, struct error *err)
-{
-    return exchange(client, kind, request, reply_kind, REPLY_PATIENCE_MS, arena, err);
 }
 
 /* Gives up at the deadline, or when the cluster's folder is gone. */
@@ -145,6 +111,64 @@ static bool redial(struct client *client, int64_t deadline_ms)
             break;
     }
     return false;
+}
+
+static bool explain_silence(const struct client *client, struct error *err)
+{
+    if (err->code == ERR_DISCONNECTED || err->code == ERR_TIMEOUT)
+        error_fill(err, err->code, "the controller in %s gave no answer (%s); check it with `rota status`",
+                   client->dir, err->text);
+    return false;
+}
+
+/* A daemon that turns a connection away says why before it closes, so that is left for the reader to find. */
+static bool send_request(struct client *client, struct error *err)
+{
+    return channel_send_frames(&client->channel, buffer_bytes(&client->request), err) ||
+           (err->code == ERR_DISCONNECTED && client->channel.fd >= 0) || explain_silence(client, err);
+}
+
+bool client_send(struct client *client, enum message_kind kind, const void *request, struct error *err)
+{
+    buffer_resize(&client->request, 0);
+    message_encode(kind, request, &client->request);
+    return send_request(client, err);
+}
+
+static void *receive(struct client *client, enum message_kind reply_kind, int patience_ms,
+                     struct arena *arena, struct error *err)
+{
+    struct message reply;
+    while (channel_receive(&client->channel, patience_ms, arena, &reply, err)) {
+        if (reply.kind != MSG_ASK_AGAIN)
+            return message_expect(&reply, reply_kind, err) ? reply.body : NULL;
+        error_fill(err, ERR_DISCONNECTED, "it has stopped");
+        if (!redial(client, clock_steady_ms() + LONGEST_PAUSE_MS))
+            break;
+        if (!send_request(client, err))
+            return NULL;
+    }
+    explain_silence(client, err);
+    return NULL;
+}
+
+void *client_receive(struct client *client, enum message_kind reply_kind, struct arena *arena,
+                     struct error *err)
+{
+    return receive(client, reply_kind, REPLY_PATIENCE_MS, arena, err);
+}
+
+static void *exchange(struct client *client, enum message_kind kind, const void *request,
+                      enum message_kind reply_kind, int patience_ms, struct arena *arena, struct error *err)
+{
+    return client_send(client, kind, request, err) ? receive(client, reply_kind, patience_ms, arena, err)
+                                                   : NULL;
+}
+
+void *client_call(struct client *client, enum message_kind kind, const void *request,
+                  enum message_kind reply_kind, struct arena *arena, struct error *err)
+{
+    return exchange(client, kind, request, reply_kind, REPLY_PATIENCE_MS, arena, err);
 }
 
 struct submit_reply *client_submit(struct client *client, struct submit_request *request, struct arena *arena,

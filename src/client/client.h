@@ -19,6 +19,10 @@ void client_close_indirect(struct client **client);
 /* One request, and the body of its reply. NULL if it was refused, with the controller's error. */
 void *client_call(struct client *client, enum message_kind kind, const void *request,
                   enum message_kind reply_kind, struct arena *arena, struct error *err);
+/* Its two halves, for a caller that has work to do between them. */
+bool client_send(struct client *client, enum message_kind kind, const void *request, struct error *err);
+void *client_receive(struct client *client, enum message_kind reply_kind, struct arena *arena,
+                     struct error *err);
 
 /* Fills in the retry key, and rides through a restart of the controller without making a second job. */
 struct submit_reply *client_submit(struct client *client, struct submit_request *request, struct arena *arena,

@@ -150,10 +150,10 @@ static bool on_request(void *context, struct link *command, uint32_t uid, const 
                                           .pid = (uint32_t)getpid(),
                                           .trouble = has_leader ? NULL : standby->excuse.text });
     } else if (request->kind == MSG_HELLO) {
-        /* Where there is no other controller, this is as good as a refused connection. */
-        link_send(
-            command, MSG_REFUSAL,
-            &(struct refusal){ standby->uplink ? ERR_DISCONNECTED : ERR_NO_CLUSTER, standby->excuse.text });
+        /* Where no other controller can be leading, this is as good as a refused connection. */
+        bool alone = !standby->uplink && standby->excuse.code != ERR_BUSY;
+        link_send(command, MSG_REFUSAL,
+                  &(struct refusal){ alone ? ERR_NO_CLUSTER : ERR_DISCONNECTED, standby->excuse.text });
     } else {
         return false;
     }
