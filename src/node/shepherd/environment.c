@@ -73,9 +73,11 @@ struct variables environment_for_task(struct arena *arena, const struct environm
 {
     struct variables environment = inherit(arena, facts);
     add_job(&environment, facts, &task->step->shares.items[task->node]);
-    if (has_slurm_variables(&facts->launch->job))
+    /* The first step of a job from qrsh or qsub -I stands in for its script. Any other comes from srun. */
+    const struct job *job = &facts->launch->job;
+    if (has_slurm_variables(job) || job->spec->kind == JOB_BATCH || task->step->id > 0)
         slurm_variables_add_task(&environment, task);
-    if (facts->launch->job.spec->qsub)
+    if (job->spec->qsub)
         environment_add_qsub(&environment, facts);
     return environment;
 }
