@@ -43,14 +43,16 @@ static bool restore_specs(struct job_page *page, struct error *err)
 
 struct job_page *job_pages_next(struct job_pages *pages, struct arena *arena, struct error *err)
 {
-    struct job_page *page =
-        client_call(pages->client, MSG_LIST_JOBS, &pages->query, MSG_JOB_PAGE, arena, err);
+    if (!pages->asked && !client_send(pages->client, MSG_LIST_JOBS, &pages->query, err))
+        return NULL;
+    struct job_page *page = client_receive(pages->client, MSG_JOB_PAGE, arena, err);
     if (!page || !restore_specs(page, err))
         return NULL;
     pages->done = !page->next;
     if (page->next)
         pages->query.cursor = *page->next;
-    return page;
+    pages->asked = page->next && pages->ask_ahead;
+    return !pages->asked || client_send(pages->client, MSG_LIST_JOBS, &pages->query, err) ? page : NULL;
 }
 
 bool client_list_jobs(struct client *client, const struct job_query *query, struct arena *arena,

@@ -7,7 +7,10 @@
 struct job_pages {
     struct client *client;
     struct job_query query;
-    bool done;
+    /* The controller makes each page while the caller works on the last. The caller must then make no other
+     * request until it is done. */
+    bool ask_ahead;
+    bool asked, done;
 };
 
 /* Each job has its spec. Live jobs come before ended ones, so one that ends meanwhile comes twice. */

@@ -156,6 +156,15 @@ def test_snakemake_looks_at_the_cluster(lab):
     lab.refusal("sacct", "-nu", USER, "-o", "Account%256", "|", "tail", "-1")
 
 
+def test_snakemake_finds_a_named_account(make_cluster):
+    cluster = make_cluster(LAB_CONFIG).up()
+    cluster.run("sacctmgr", "-i", "add", "account", "physics")
+    cluster.run("sacctmgr", "-i", "add", "user", USER, "Account=physics")
+    for line in (f"sacctmgr -n -s list user {USER} format=account%20",
+                 "sshare -U --format Account%256 --noheader"):
+        assert "physics" in merged(cluster, line).split()
+
+
 def test_snakemake_7(lab):
     job = merged(lab, "sbatch -J rule -o logs/%j.log --export=ALL -A physics -p regular -t 5 -C small "
                  "--mem 300 --cpus-per-task=2 -D . "
@@ -236,11 +245,11 @@ def test_julias_cluster_managers(lab):
 
 
 def test_matlab(lab):
-    name = script(lab, [], f"echo ${{SECRET-unset}} $SLURM_NODELIST; {lab.gate}")
+    name = script(lab, [], f"echo ${{SECRET-unset}} $SLURM_NODELIST >>up; {lab.gate}")
     job = submitted(merged(lab, "sbatch --job-name=Job1 --array='[1-3,5]' --output=log --export=NONE -n1 "
-                           f"--cpus-per-task=1 --open-mode=append --exclusive --mail-type=NONE {name}",
+                           f"--cpus-per-task=1 --exclusive --mail-type=NONE {name}",
                            env={"SECRET": "1"}))
-    assert sorted(lines_in(lab, "log", 3)) == ["unset n1", "unset n2", "unset n3"]
+    assert sorted(lines_in(lab, "up", 3)) == ["unset n1", "unset n2", "unset n3"]
     status = f"squeue -j {job},999999 --states=all --Format=jobarrayid,state --noheader --array"
     assert sorted(re.findall("PENDING|RUNNING", merged(lab, status))) == ["PENDING"] + ["RUNNING"] * 3
     assert "error:" not in merged(lab, f"scancel -v '{job}'")

@@ -13,8 +13,14 @@ WHERE = "sh", "-c", "echo $SLURM_PROCID:$SLURMD_NODENAME"
 SLEEPER = "sh", "-c", "setsid sleep 600 & echo $$ $!; exec sleep 600"
 
 
-def placed(lab, *options, **more):
-    lines = lab.run("srun", *options, *WHERE, **more).split()
+def on_idle_nodes(lab, *command):
+    """The last job may still be completing, which would move the next to other nodes."""
+    wait_until(lambda: not lab.run("squeue", "-ht", "CG"))
+    return lab.run(*command)
+
+
+def placed(lab, *options):
+    lines = on_idle_nodes(lab, "srun", *options, *WHERE).split()
     return [node for _, node in sorted(line.split(":") for line in lines)]
 
 
@@ -31,7 +37,7 @@ def test_distributions(lab):
     assert placed(lab, "-N2", "-n4", "-m", "cyclic") == ["n1", "n2", "n1", "n1"]
     assert placed(lab, "-N2", "-n8", "-m", "plane=2") == ["n1", "n1", "n2", "n2"] * 2
     assert placed(lab, "-m", "arbitrary", "-w", "n3,n1,n3") == ["n3", "n1", "n3"]
-    job = allocate(lab, "-N3")
+    job = allocate(lab, "-w", "n[1-3]")
     assert placed(lab, "--jobid", job) == ["n1", "n2", "n3"]
     assert placed(lab, "--jobid", job, "-N1", "-r2") == ["n3"]
     assert "More processors requested" in lab.refusal("srun", "--jobid", job, "-n4", "true")
@@ -39,7 +45,7 @@ def test_distributions(lab):
 
 def test_what_a_step_takes_from_its_job(lab):
     def placed_in(job, step):
-        return sorted(lab.run("salloc", "-Q", *job.split(), "srun", *step.split(), *WHERE).split())
+        return sorted(on_idle_nodes(lab, "salloc", "-Q", *job.split(), "srun", *step.split(), *WHERE).split())
     assert placed_in("-N2 -n3", "-w n2") == ["0:n1", "1:n1", "2:n2"]
     assert placed_in("-N2 -n3", "-w n2 -n1") == ["0:n2"]
     assert placed_in("-N2 --exclusive", "-c2") == ["0:n1", "1:n1", "2:n2", "3:n2"]
@@ -52,10 +58,11 @@ def test_labels_and_streams(lab):
     result = lab.attempt("srun", "-N2", "-n3", "-l", "sh", "-c", "echo out; printf err >&2")
     assert sorted(result.stdout.splitlines()) == ["0: out", "1: out", "2: out"]
     assert sorted(result.stderr.splitlines()) == ["0: err", "1: err", "2: err"]
-    lab.run("srun", "-N2", "-o", "out/%t-%N", "-e", "err", "sh", "-c", "echo $SLURM_PROCID; echo e >&2")
+    task = "echo $SLURM_PROCID; echo e >&2"
+    on_idle_nodes(lab, "srun", "-N2", "-o", "out/%t-%N", "-e", "err", "sh", "-c", task)
     assert {path.name: path.read_text() for path in lab.work.glob("out/*")} == {"0-n1": "0\n", "1-n2": "1\n"}
     assert lab.wait_text("err") == "e\ne\n"
-    assert lab.run("srun", "-N2", "-o", "1", *WHERE) == "1:n2"
+    assert on_idle_nodes(lab, "srun", "-N2", "-o", "1", *WHERE) == "1:n2"
 
 
 def test_lines_of_different_tasks_never_mix(lab):

@@ -105,7 +105,8 @@ bool printout_fetch(struct printout *printout, struct client *client, const stru
     mallopt(M_TRIM_THRESHOLD, SPARE_HEAP_BYTES);
     mallopt(M_MMAP_THRESHOLD, SPARE_HEAP_BYTES);
     bool good = true, first = true;
-    for (struct job_pages pages = { client, *query }; good && !pages.done; first = false) {
+    for (struct job_pages pages = { client, *query, .ask_ahead = !printout->complete_page };
+         good && !pages.done; first = false) {
         AUTO_ARENA struct arena arena = { 0 };
         struct job_page *page = job_pages_next(&pages, &arena, err);
         if (!page)
@@ -115,7 +116,9 @@ bool printout_fetch(struct printout *printout, struct client *client, const stru
         view->now_ms = page->now_ms;
         printout->jobs_seen += page->jobs.count;
         view->arena = &arena;
-        good = printout->take_page(printout, client, &page->jobs, err);
+        good = !printout->complete_page || printout->complete_page(client, &arena, &page->jobs, err);
+        if (good)
+            printout->take_page(printout, &page->jobs);
         view->arena = lasting;
     }
     return good;

@@ -14,7 +14,9 @@ struct printout {
     const char *json_key; /* NULL for a table. */
     const void *context;
     /* Calls printout_add for the rows that it makes of these jobs. The view's arena ends with the page. */
-    bool (*take_page)(struct printout *printout, struct client *client, job_vector *jobs, struct error *err);
+    void (*take_page)(struct printout *printout, job_vector *jobs);
+    /* Asks for whatever else the jobs of a page need, before that. May be NULL. */
+    bool (*complete_page)(struct client *client, struct arena *arena, job_vector *jobs, struct error *err);
     /* One of these two is used. */
     void (*add_lines)(const void *context, const struct row *row, struct buffer *out);
     json_t *(*make_json)(const void *context, const struct row *row);

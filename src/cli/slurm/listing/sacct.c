@@ -395,17 +395,13 @@ static bool needs_steps(const struct sacct *sacct)
     return !sacct->no_steps || sacct->shared.json;
 }
 
-static bool take_page(struct printout *printout, struct client *client, job_vector *jobs, struct error *err)
+static void take_page(struct printout *printout, job_vector *jobs)
 {
-    const struct sacct *sacct = printout->context;
-    struct view *view = printout->view;
-    if (needs_steps(sacct) && !steps_fetch_ended(client, view->arena, jobs, err))
-        return false;
     vector_each (job, jobs) {
-        if (shape_job(sacct, view, job))
-            printout_add(printout, job, &(row_vector){ &(struct row){ view, .job = job }, 1, 0 });
+        struct row row = { printout->view, .job = job };
+        if (shape_job(printout->context, printout->view, job))
+            printout_add(printout, job, &(row_vector){ &row, 1, 0 });
     }
-    return true;
 }
 
 static bool list(const void *target, struct client *client, struct view *view, struct error *err)
@@ -417,15 +413,18 @@ static bool list(const void *target, struct client *client, struct view *view, s
     view->unit = sacct->unit;
     if (sacct->script || sacct->environment)
         return print_payloads(sacct, client, &query, view, err);
-    AUTO_PRINTOUT struct printout printout = { view,
-                                               { &(struct sort_key){ .get = fact_id }, 1, 0 },
-                                               sacct->duplicates,
-                                               sacct->unfold,
-                                               sacct->shared.json ? "jobs" : NULL,
-                                               sacct,
-                                               take_page,
-                                               add_lines,
-                                               make_json };
+    AUTO_PRINTOUT struct printout printout = {
+        .view = view,
+        .order = { &(struct sort_key){ .get = fact_id }, 1, 0 },
+        .every_attempt = sacct->duplicates,
+        .unfold = sacct->unfold,
+        .json_key = sacct->shared.json ? "jobs" : NULL,
+        .context = sacct,
+        .take_page = take_page,
+        .complete_page = needs_steps(sacct) ? steps_fetch_ended : NULL,
+        .add_lines = add_lines,
+        .make_json = make_json,
+    };
     if (!printout_fetch(&printout, client, &query, err) || !listing_check_cluster(&sacct->shared, view, err))
         return false;
     AUTO_BUFFER struct buffer out = { 0 };

@@ -218,17 +218,14 @@ static void add_rows(const struct squeue *squeue, struct view *view, struct job 
         arena_push(view->arena, rows, { view, .job = job });
 }
 
-static bool take_page(struct printout *printout, struct client *client, job_vector *jobs, struct error *err)
+static void take_page(struct printout *printout, job_vector *jobs)
 {
-    (void)client;
-    (void)err;
     row_vector rows = { 0 };
     vector_each (job, jobs) {
         rows.count = 0;
         add_rows(printout->context, printout->view, job, &rows);
         printout_add(printout, job, &rows);
     }
-    return true;
 }
 
 static void add_line(const void *squeue, const struct row *row, struct buffer *out)
