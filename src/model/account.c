@@ -24,7 +24,7 @@ RECORD_TYPE(track_record, FIELD(track_record, uid), FIELD(track_record, account)
 
 RECORD_TYPE(standing, FIELD_IN_PLACE(standing, association, association), FIELD(standing, implied),
             FIELD(standing, usage_s), FIELD(standing, fair_share_millionths),
-            FIELD_IN_PLACE(standing, spent, spending), FIELD(standing, labels));
+            FIELD_IN_PLACE(standing, spent, spending));
 
 RECORD_TYPE(account_order, FIELD(account_order, revision), FIELD_VECTOR_OF(account_order, put, association),
             FIELD_VECTOR_OF(account_order, drop, association),

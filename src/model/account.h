@@ -58,7 +58,6 @@ struct standing {
     uint64_t usage_s;
     uint32_t fair_share_millionths; /* For a user: a million for the one who goes first. */
     struct spending spent;
-    const char *labels; /* The undefined accounts that the user's jobs have named, with commas. */
 };
 
 typedef VECTOR(struct association) association_vector;

@@ -30,13 +30,15 @@ def test_accounts_and_qos_are_defined_listed_and_kept(make_cluster):
         "root||1|||normal|", "root|root|1|||normal|", "physics||10|||normal|", "physics|nobody|1|||normal|",
         "optics||1|cpu=4,mem=2G|3|normal|", "optics|nobody|1||3|high,normal|high"]
     assert show(c, "user") == ["nobody|physics|None", "root|root|Administrator"]
-    assert show(c, "qos high") == ["high|10|00:00:30|normal||cluster|||1.000000" + "|" * 10 + "01:00:00|gres/gpu=1" + "|" * 6]
+    assert show(c, "qos high") == [
+        "high|10|00:00:30|normal||cluster|||1.000000" + "|" * 10 + "01:00:00|gres/gpu=1" + "|" * 6]
     assert c.run("sacctmgr", "show", "account", "optics").splitlines() == [
-        "   Account                Descr                  Org ", "---------- -------------------- -------------------- ",
+        "   Account                Descr                  Org ",
+        "---------- -------------------- -------------------- ",
         "    optics               optics              physics "]
 
-    assert "under itself" in c.refusal("sacctmgr", "-i", "modify", "account", "physics", "set", "Parent=optics")
-    assert "Unknown option" in c.refusal("sacctmgr", "-i", "modify", "qos", "high", "set", "Priority=1", "Bogus=1")
+    assert "under itself" in c.refusal("sacctmgr", *"-i modify account physics set Parent=optics".split())
+    assert "Unknown option" in c.refusal("sacctmgr", *"-i modify qos high set Priority=1 Bogus=1".split())
     assert "Discarded" in c.refusal("sacctmgr", "delete", "qos", "high")
     assert show(c, "qos high format=priority") == ["10"]
     manage(c, "delete qos high")
@@ -51,7 +53,8 @@ def test_a_limit_holds_a_job_and_the_listings_say_so(make_cluster):
     c.wait_state(first, "RUNNING")
     assert c.queued(second, "%r") == "AssocMaxJobsLimit"
     assert "AssocMaxSubmitJobLimit" in c.refusal("sbatch", "-A", "lab", "--wrap", "true")
-    assert "limit" in [finding["code"] for finding in json.loads(c.run("rota", "why", second, "--json"))["findings"]]
+    findings = json.loads(c.run("rota", "why", second, "--json"))["findings"]
+    assert "limit" in [finding["code"] for finding in findings]
     assert c.run("sprio", "-h", "-o", "%i %o %A") == f"{second} lab 0"
     assert "has jobs" in c.refusal("sacctmgr", "-i", "delete", "account", "lab")
     wait_until(lambda: c.run("sshare", "-nP", "-A", "lab", "-U", "-o", "RawUsage") != "0")
@@ -60,7 +63,8 @@ def test_a_limit_holds_a_job_and_the_listings_say_so(make_cluster):
     report = c.run("sreport", "-nP", "-t", "seconds", "cluster", "AccountUtilizationByUser", "end=tomorrow")
     rows = [line.split("|") for line in report.splitlines()]
     assert [row[1] for row in rows] == ["root", "lab", "lab"] and int(rows[2][4]) >= 1
-    assert c.run("sreport", "-nP", "job", "sizes", "PrintJobCount", "grouping=2", "end=tomorrow") == "lab|lab|2|0|100.00%"
+    sizes = c.run("sreport", "-nP", "job", "sizes", "PrintJobCount", "grouping=2", "end=tomorrow")
+    assert sizes == "lab|lab|2|0|100.00%"
     assert c.run("sreport", "-nP", "user", "top", "end=tomorrow", "format=account") == "lab"
     assert "Cluster Utilization" in c.run("sreport", "cluster", "utilization")
 
@@ -73,12 +77,13 @@ def test_only_an_operator_changes_the_policy_and_only_members_use_an_account(mak
     assert member.queued(member.submit("-H", "--wrap", "true"), "%a") == "lab"
     assert "Invalid account" in stranger.refusal("sbatch", "-A", "lab", "--wrap", "true")
     assert "only an operator" in member.refusal("sacctmgr", "-i", "add", "qos", "mine")
-    assert "only an operator" in member.refusal("scontrol", "create", "reservation", "start=now", "duration=5",
-                                                "nodes=ALL", "users=root")
+    assert "only an operator" in member.refusal("scontrol", "create", "reservation", "start=now",
+                                                "duration=5", "nodes=ALL", "users=root")
 
 
 def test_a_preempted_job_is_warned_and_runs_again(make_cluster):
-    c = make_cluster(ONE_NODE + "PreemptType=preempt/partition_prio\nPartitionName=high Nodes=n1 PriorityTier=2\n"
+    c = make_cluster(ONE_NODE + "PreemptType=preempt/partition_prio\n"
+                     "PartitionName=high Nodes=n1 PriorityTier=2\n"
                      "PartitionName=low Nodes=n1 Default=YES PreemptMode=REQUEUE GraceTime=600\n").up()
     low = c.submit("-c", 2, "--wrap", f"trap 'echo saved; exit' TERM; echo up; {c.gate}")
     c.wait_text(f"slurm-{low}.out")
@@ -90,8 +95,8 @@ def test_a_preempted_job_is_warned_and_runs_again(make_cluster):
 
 def test_a_reservation_keeps_its_nodes_and_dates_the_jobs_behind_it(make_cluster):
     c = make_cluster(ONE_NODE).up()
-    assert c.run("scontrol", "create", "reservation", "ReservationName=repair", "StartTime=now+1hour", "Duration=30",
-                 "Nodes=ALL", "Users=root", "Flags=MAINT") == "Reservation created: repair"
+    assert c.run("scontrol", "create", "reservation", "ReservationName=repair", "StartTime=now+1hour",
+                 "Duration=30", "Nodes=ALL", "Users=root", "Flags=MAINT") == "Reservation created: repair"
     slow = c.submit("-t", 120, "--wrap", "true")
     c.run("sbatch", "-W", "-t", 5, "--wrap", "true")
     assert "maintenance" in c.queued(slow, "%r")

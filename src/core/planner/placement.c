@@ -136,7 +136,7 @@ static void deal_tasks(const struct demand *demand, const offer_vector *offers, 
         demand->asked->spread || demand->asked->overcommit || demand->exclusive || demand->loose_gpus;
     for (size_t i = 0; i < offers->count; i++)
         seats[i] = (struct seat){ .host = offers->items[i].host, .tasks = demand->least_node_tasks };
-    for (uint64_t left = amount_less(demand->tasks, offers->count); left;) {
+    for (uint64_t left = amount_less(demand->tasks, offers->count); left && offers->count;) {
         uint64_t turn = evenly ? MAX(left / offers->count, 1) : left;
         for (size_t i = 0; i < offers->count; i++) {
             uint32_t dealt = (uint32_t)MIN(MIN(turn, left), offers->items[i].tasks - seats[i].tasks);

@@ -8,8 +8,9 @@ static bool is_charted(const struct host *host, enum room room)
 static uint64_t taken(const struct host *host, size_t track, uint64_t present, enum room room,
                       const struct window *window)
 {
-    uint64_t peak =
-        is_charted(host, room) ? timeline_peak(&host->charts[window->chart][track], window->span) : 0;
+    uint64_t peak = window && is_charted(host, room)
+                        ? timeline_peak(&host->charts[window->chart][track], window->span)
+                        : 0;
     return MAX(peak, room >= ROOM_FREE ? present : 0);
 }
 
@@ -186,7 +187,7 @@ struct need room_for(const struct demand *demand, const struct host *host, enum 
         if (room_of_gres(host, gres, room, window) < gres->count)
             return (struct need){ 0 };
     }
-    bool is_kept = room == ROOM_UNCLAIMED && window->span.until_ms >= NEVER_MS && window->round &&
+    bool is_kept = room == ROOM_UNCLAIMED && window && window->span.until_ms >= NEVER_MS && window->round &&
                    host->kept.round == window->round && window->likely_until_ms > host->kept.from_ms;
     return is_kept ? without_kept(demand, host, left) : left;
 }

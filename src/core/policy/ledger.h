@@ -33,7 +33,6 @@ struct claimant {
     struct tally for_account, for_qos;
     uint64_t lessons; /* How many of its jobs have ended. */
     bool unsaved;
-    int64_t saved_ms;
 
     struct branch *member; /* In the root, if the account is only a label. */
     struct grade *grade;   /* The usual one, if the QOS is only a label. */

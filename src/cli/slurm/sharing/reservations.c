@@ -1,9 +1,7 @@
 /* scontrol's and sinfo's words for reservations. */
 #include "base/duration.h"
-#include "base/timestamp.h"
 #include "cli/slurm/sharing/commands.h"
 #include "cli/slurm/sharing/ruled.h"
-#include "os/clock.h"
 
 #include <string.h>
 
@@ -55,14 +53,6 @@ static bool read_users(struct reading *reading, const struct term *term, struct 
     return true;
 }
 
-static bool read_time(const char *text, int64_t *time_ms, struct error *err)
-{
-    int64_t time_s = 0;
-    bool read = timestamp_parse(text, clock_wall_ms() / 1000, false, &time_s, err);
-    *time_ms = 1000 * time_s;
-    return read;
-}
-
 static bool read_duration(struct reservation *reservation, const struct term *term, struct error *err)
 {
     int64_t seconds = 0;
@@ -91,11 +81,11 @@ static bool read_term(struct reading *reading, const struct term *term, struct e
                          term->sign);
     if (scontrol_abbreviates(term->key, "StartTime", 1)) {
         reading->has_start = true;
-        return read_time(term->value, &reservation->start_ms, err);
+        return ruled_read_time(term->value, false, &reservation->start_ms, err);
     }
     if (scontrol_abbreviates(term->key, "EndTime", 1)) {
         reading->end_ms.set = true;
-        return read_time(term->value, &reading->end_ms.value, err);
+        return ruled_read_time(term->value, false, &reading->end_ms.value, err);
     }
     if (text_equal_nocase(term->key, "NodeCnt") || text_equal_nocase(term->key, "NodeCount")) {
         reservation->nodes = NULL;

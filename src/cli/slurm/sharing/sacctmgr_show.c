@@ -261,7 +261,7 @@ static int compare_entries(const void *a, const void *b)
 {
     const struct entry_row *left = a, *right = b;
     fact *key = left->asked->subject == SUBJECT_USER ? user : account;
-    int order = strcmp(key(&left->row).text, key(&right->row).text);
+    int order = strcmp(text_or(key(&left->row).text, ""), text_or(key(&right->row).text, ""));
     return order ? order : COMPARE(left->standing, right->standing);
 }
 

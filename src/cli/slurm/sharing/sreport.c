@@ -1,7 +1,6 @@
 /* sreport: its options and words. */
 #include "cli/slurm/sharing/sreport.h"
 
-#include "base/timestamp.h"
 #include "cli/slurm/sharing/commands.h"
 #include "os/clock.h"
 
@@ -77,14 +76,6 @@ static bool read_kind(struct sreport *asked, const string_vector *words, struct 
                      "`cluster UserUtilizationByAccount`, `user TopUsage` and `job SizesByAccount`");
 }
 
-static bool read_time(const char *text, int64_t *time_ms, struct error *err)
-{
-    int64_t time_s = 0;
-    bool read = timestamp_parse(text, clock_wall_ms() / 1000, true, &time_s, err);
-    *time_ms = 1000 * time_s;
-    return read;
-}
-
 static bool read_bounds(struct arena *arena, const char *text, u32_vector *bounds, struct error *err)
 {
     string_vector items = text_split(arena, text, ",");
@@ -117,9 +108,9 @@ static bool read_term(struct sreport *asked, struct arena *arena, const struct t
     if (!term->value)
         return read_flag(asked, term->key, err);
     if (scontrol_abbreviates(term->key, "Start", 1))
-        return read_time(term->value, &asked->window.since_ms, err);
+        return ruled_read_time(term->value, true, &asked->window.since_ms, err);
     if (scontrol_abbreviates(term->key, "End", 1))
-        return read_time(term->value, &asked->window.until_ms, err);
+        return ruled_read_time(term->value, true, &asked->window.until_ms, err);
     if (scontrol_abbreviates(term->key, "Users", 1))
         return listing_parse_users(arena, term->value, &asked->filter.uids, err);
     if (scontrol_abbreviates(term->key, "Grouping", 2))
@@ -149,7 +140,7 @@ static bool prepare(void *target, struct arena *arena, const string_vector *word
     asked->top_count = 10;
     if (!read_kind(asked, words, err) || !read_unit(asked, err) || !read_resources(asked, arena, err) ||
         !read_bounds(arena, "50,250,500,1000", &asked->size_bounds, err) ||
-        !read_time("today", &asked->window.until_ms, err))
+        !ruled_read_time("today", true, &asked->window.until_ms, err))
         return false;
     asked->window.since_ms = asked->window.until_ms - INT64_C(24) * 3600 * 1000;
     for (size_t i = 2; i < words->count; i++) {
