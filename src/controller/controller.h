@@ -74,6 +74,7 @@ struct controller {
     struct list followers; /* The peers that wait for an event. */
     uint64_t last_event;
     struct vital_signs signs;
+    struct map api_tokens; /* By the digests of their secrets. */
 
     struct bytes secret;
     struct map attendances, step_waits;

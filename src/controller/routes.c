@@ -1,4 +1,5 @@
 /* Which handler each message goes to. */
+#include "controller/api_tokens.h"
 #include "controller/controller.h"
 #include "controller/insight/handlers.h"
 #include "controller/sharing.h"
@@ -30,6 +31,10 @@ static const struct route routes[MSG_KIND_LIMIT] = {
     [MSG_LIST_EVENTS] = { events_handle_list },
     [MSG_GET_VITALS] = { vitals_handle },
     [MSG_BACK_UP] = { upkeep_handle_backup },
+    [MSG_MAKE_API_TOKEN] = { api_tokens_handle_make },
+    [MSG_CHECK_API_TOKEN] = { api_tokens_handle_check },
+    [MSG_LIST_API_TOKENS] = { api_tokens_handle_list },
+    [MSG_REVOKE_API_TOKEN] = { api_tokens_handle_revoke },
     [MSG_GET_STATUS] = { admin_handle_status },
     [MSG_RECONFIGURE] = { admin_handle_reconfigure },
     [MSG_SHUTDOWN] = { admin_handle_shutdown },

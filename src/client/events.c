@@ -1,0 +1,64 @@
+#include "client/events.h"
+
+#include "wire/channel.h"
+
+struct event_page *client_list_events(struct client *client, struct maybe after, int wait_ms,
+                                      struct arena *arena, struct error *err)
+{
+    struct event_query query = { after, wait_ms != 0 };
+    if (!query.wait)
+        return client_call(client, MSG_LIST_EVENTS, &query, MSG_EVENT_PAGE, arena, err);
+    struct message reply;
+    bool answered = channel_send(client_channel(client), MSG_LIST_EVENTS, &query, err) &&
+                    channel_receive(client_channel(client), wait_ms, arena, &reply, err) &&
+                    message_expect(&reply, MSG_EVENT_PAGE, err);
+    return answered ? reply.body : NULL;
+}
+
+const char *hold_name(enum hold hold)
+{
+    static const char *const names[] = {
+        [HOLD_USER] = "user", [HOLD_ADMIN] = "admin", [HOLD_AFTER_EXIT] = "after_exit"
+    };
+    return hold < COUNT_OF(names) ? names[hold] : NULL;
+}
+
+static json_t *job_name(const struct cluster_event *event)
+{
+    if (event->task.set)
+        return json_sprintf("%" PRIu64 "_%" PRId64, event->array_id, event->task.value);
+    if (event->tasks)
+        return json_sprintf("%" PRIu64 "_[%s]", event->array_id, event->tasks);
+    return json_sprintf("%" PRIu64, event->id);
+}
+
+json_t *event_json(const struct cluster_event *event)
+{
+    json_t *object = json_object();
+    json_set_count(object, "cursor", event->number);
+    json_set_text(object, "type", event->node ? "node" : "job");
+    json_set_time(object, "time", maybe_of(event->at_ms));
+    if (event->node) {
+        json_set_text(object, "node", event->node);
+        json_set_flag(object, "responding", event->responding);
+        json_set_flag(object, "drain", event->drain);
+        json_set_flag(object, "down", event->down);
+        json_set_flag(object, "gone", event->gone);
+        return object;
+    }
+    json_object_set_new(object, "job", job_name(event));
+    json_set_count(object, "attempt", event->attempt);
+    json_set_count(object, "uid", event->uid);
+    json_set_text(object, "state", job_state_name(event->state));
+    json_set_text(object, "hold", hold_name(event->hold));
+    json_set_maybe(object, "status", (struct maybe){ job_state_is_final(event->state), event->status });
+    return object;
+}
+
+json_t *event_gap_json(const struct event_page *page)
+{
+    json_t *object = json_object();
+    json_set_count(object, "cursor", page->cursor - page->list.events.count);
+    json_set_text(object, "type", "missed");
+    return object;
+}

@@ -1,0 +1,22 @@
+/* json_build.h: putting JSON together a member at a time. What is added belongs to what it is added to. */
+#pragma once
+
+#include "base/record.h"
+#include "client/json_text.h"
+
+void json_set_count(json_t *object, const char *name, uint64_t count);
+void json_set_real(json_t *object, const char *name, double number);
+void json_set_seconds(json_t *object, const char *name, int64_t ms);
+void json_set_flag(json_t *object, const char *name, bool flag);
+/* These three give null for what is absent. A time becomes seconds since 1970. */
+void json_set_text(json_t *object, const char *name, const char *text);
+void json_set_maybe(json_t *object, const char *name, struct maybe number);
+void json_set_time(json_t *object, const char *name, struct maybe ms);
+
+json_t *json_add_object(json_t *object, const char *name);
+json_t *json_add_list(json_t *object, const char *name);
+json_t *json_add_item(json_t *list); /* An object. */
+void json_add_texts(json_t *list, const string_vector *texts);
+
+/* Appends the value on one line, and takes it. */
+void json_write(json_t *value, struct buffer *out);
