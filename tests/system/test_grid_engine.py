@@ -105,8 +105,8 @@ def test_a_parallel_environment_spans_hosts(lab):
 
 
 def test_mpirun_can_find_the_slots_of_a_job_on_one_host(lab):
-    script = "echo $SLURM_NODELIST $SLURM_TASKS_PER_NODE ${SLURM_NTASKS-unset}"
-    assert output_of(lab, "-pe", "smp", "3", "-q", "gpuq", script=script) == "g1 3 unset\n"
+    script = "echo $SLURM_NODELIST $SLURM_TASKS_PER_NODE ${SLURM_NTASKS-unset}; srun printenv SLURM_NODEID"
+    assert output_of(lab, "-pe", "smp", "3", "-q", "gpuq", script=script) == "g1 3 unset\n0\n"
 
 
 def test_a_request_becomes_a_job_in_the_one_queue(lab):
