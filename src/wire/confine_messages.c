@@ -20,7 +20,9 @@ RECORD_TYPE(gpu_reading, FIELD(gpu_reading, number), FIELD(gpu_reading, busy_per
             FIELD(gpu_reading, memory_bytes));
 
 RECORD_TYPE(confine_update, FIELD(confine_update, has_loan), FIELD(confine_update, loan),
-            FIELD_VECTOR_OF(confine_update, gpus, gpu_reading), FIELD(confine_update, node_jobs));
+            FIELD_VECTOR_OF(confine_update, gpus, gpu_reading), FIELD(confine_update, node_jobs),
+            FIELD(confine_update, resized), FIELD_VECTOR_OF(confine_update, cpus, cpu_unit),
+            FIELD(confine_update, memory_bytes));
 
 RECORD_TYPE(confine_claim, FIELD(confine_claim, job), FIELD(confine_claim, attempt),
             FIELD(confine_claim, threads), FIELD(confine_claim, gpus), FIELD(confine_claim, borrows),

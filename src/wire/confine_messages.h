@@ -51,6 +51,9 @@ struct confine_update {
     u32_vector loan;
     gpu_reading_vector gpus;
     uint32_t node_jobs; /* 0: no news. */
+    bool resized;       /* The next two replace the plan's. */
+    cpu_unit_vector cpus;
+    uint64_t memory_bytes;
 };
 
 /* What the next agent must know of a running job. */

@@ -35,10 +35,8 @@ void binding_enter(const struct confinement *confinement)
         thread_set_bind(0, &confinement->board->threads);
 }
 
-void binding_set_loan(struct confinement *job, const u32_vector *loan)
+void binding_revise(struct confinement *job, const u32_vector *loan)
 {
-    if (!job->plan->borrows)
-        return;
     if (job->is_rebinding)
         binding_move_threads(job);
     job->before_loan = job->board->threads;

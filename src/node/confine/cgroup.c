@@ -134,6 +134,15 @@ static bool limit_memory(const struct cgroup *group, uint64_t bytes, struct erro
     return true;
 }
 
+/* v1 keeps the limit with swap at or above the one without, so a raise must start with that. */
+void cgroup_change_memory(const struct cgroup *group, uint64_t bytes)
+{
+    if (bytes && group->paths.memory)
+        kernel_file_write(group->memory_fd, "memory.memsw.limit_in_bytes",
+                          short_text_printf("%" PRIu64, bytes).text);
+    limit_memory(group, bytes, &(struct error){ 0 });
+}
+
 static bool deny_devices(const struct cgroup *group, const u32_vector *minors, struct error *err)
 {
     if (!minors->count)

@@ -51,6 +51,8 @@ bool cgroup_clear_up(const struct cgroup_paths *parents, const char *name);
 pid_t cgroup_fork(const struct cgroup *group);
 /* `list` is as in "0-3,8". */
 void cgroup_set_cpus(const struct cgroup *group, const char *list);
+/* Below what the job uses, v2 kills it, and v1 keeps the earlier limit. */
+void cgroup_change_memory(const struct cgroup *group, uint64_t bytes);
 void cgroup_freeze(const struct cgroup *group, bool frozen);
 void cgroup_kill(const struct cgroup *group);
 

@@ -136,16 +136,32 @@ bool confine_ran_out_of_memory(const struct confinement *confinement)
     return confinement->oom.kills;
 }
 
+static void resize(struct confinement *job, const struct confine_update *update)
+{
+    struct confine_plan plan = *job->plan;
+    plan.cpus = update->cpus;
+    plan.memory_bytes = update->memory_bytes;
+    plan.loan.count = 0;
+    job->plan = record_copy(&job->arena, &confine_plan_type, &plan);
+    job->cpus = job->plan->cpus;
+    if (job->cpus.count)
+        binding_revise(job, &job->plan->loan);
+    cgroup_change_memory(&job->group, plan.memory_bytes);
+    if (job->oom.limit_bytes)
+        job->oom.limit_bytes = plan.memory_bytes;
+}
+
 void confine_update(struct confinement *confinement, const struct confine_update *update)
 {
     int64_t now_ms = clock_steady_ms();
     if (update->node_jobs)
         confinement->board->node_jobs = update->node_jobs;
-    if (update->has_loan) {
-        binding_set_loan(confinement, &update->loan);
-        if (confinement->is_rebinding)
-            sampling_hasten(confinement, now_ms);
-    }
+    if (update->resized)
+        resize(confinement, update);
+    if (update->has_loan && confinement->plan->borrows)
+        binding_revise(confinement, &update->loan);
+    if (confinement->is_rebinding)
+        sampling_hasten(confinement, now_ms);
     if (update->gpus.count) {
         size_t count = MIN(update->gpus.count, NVML_MOST_GPUS);
         for (size_t i = 0; i < count; i++)

@@ -45,7 +45,8 @@ void binding_open_job(struct confinement *job);
 void binding_take_cpus(struct confinement *step);
 void binding_return_cpus(struct confinement *step);
 void binding_enter(const struct confinement *confinement); /* In a new child. */
-void binding_set_loan(struct confinement *job, const u32_vector *loan);
+/* After a change to the job's CPUs, or to its loan. */
+void binding_revise(struct confinement *job, const u32_vector *loan);
 /* Moves the job's threads from `before_loan` to what it has now. */
 void binding_move_threads(struct confinement *job);
 

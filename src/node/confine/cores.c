@@ -206,3 +206,26 @@ bool cores_for_task(const struct task_cores *layout, uint32_t index, struct thre
         *threads = threads_by_place(layout, index, kind);
     return true;
 }
+
+cpu_unit_vector cores_resize(struct arena *arena, const cpu_unit_vector *cpus, const uint32_t *holders,
+                             const u32_vector *threads, uint32_t count)
+{
+    struct thread_set own = { 0 };
+    thread_set_add_all(&own, threads);
+    cpu_unit_vector kept = { 0 };
+    struct core_request more = { .near = own };
+    vector_each (cpu, cpus) {
+        struct cpu_unit used = *cpu;
+        while (used.threads.count && !thread_set_has(&own, used.threads.items[used.threads.count - 1]))
+            used.threads.count--;
+        if (!used.threads.count || kept.count == count)
+            continue;
+        arena_push(arena, &kept, used);
+        more.threads_per_core = (uint32_t)used.threads.count;
+    }
+    more.count = count - (uint32_t)kept.count;
+    cpu_unit_vector added = more.count ? cores_choose(arena, cpus, holders, &more) : (cpu_unit_vector){ 0 };
+    vector_each (cpu, &added)
+        arena_push(arena, &kept, *cpu);
+    return kept;
+}

@@ -22,6 +22,10 @@ struct core_request {
 cpu_unit_vector cores_choose(struct arena *arena, const cpu_unit_vector *cpus, const uint32_t *holders,
                              const struct core_request *request);
 
+/* The CPUs of a job that has `threads` and is to have `count`. It keeps as many of its own as it can. */
+cpu_unit_vector cores_resize(struct arena *arena, const cpu_unit_vector *cpus, const uint32_t *holders,
+                             const u32_vector *threads, uint32_t count);
+
 struct task_cores {
     const cpu_unit_vector *job, *step; /* Their CPUs on this node. */
     uint32_t tasks;                    /* On this node. */

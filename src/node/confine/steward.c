@@ -352,11 +352,27 @@ void steward_plan(struct steward *steward, const struct launch *launch, struct b
     message_encode(MSG_CONFINE_PLAN, &plan, frames);
 }
 
+static void resize(struct steward *steward, struct confine_claim **claim, const struct run_wish *wish)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct confine_update update = { .resized = true, .memory_bytes = wish->memory_bytes };
+    update.cpus =
+        cores_resize(&arena, &steward->cpus, count_holders(steward, &arena), &(*claim)->threads, wish->cpus);
+    struct thread_set threads = cores_threads(&update.cpus);
+    struct confine_claim next = **claim;
+    next.threads = list_threads(&arena, &threads);
+    AUTO_FREE void *earlier = *claim;
+    *claim = record_clone(&confine_claim_type, &next);
+    send_update(steward, *claim, &update);
+}
+
 void steward_wish(struct steward *steward, const struct run_wish *wish)
 {
     struct confine_claim **claim = find_claim(steward, wish->run);
-    if (!claim || (*claim)->suspended == wish->suspended)
+    if (!claim || ((*claim)->suspended == wish->suspended && !wish->cpus))
         return;
+    if (wish->cpus)
+        resize(steward, claim, wish);
     (*claim)->suspended = wish->suspended;
     revise_loan(steward);
     write_ledger(steward);

@@ -21,7 +21,7 @@ void steward_recall(struct steward *steward, struct run_id run);
 void steward_configure(struct steward *steward, const struct hardware *declared);
 /* Appends MSG_CONFINE_PLAN, which the shepherd must get ahead of the launch. */
 void steward_plan(struct steward *steward, const struct launch *launch, struct buffer *frames);
-/* A suspended job's cores go to others. */
+/* A suspended job's cores go to others, and one that has changed size gets its new ones. */
 void steward_wish(struct steward *steward, const struct run_wish *wish);
 /* Once the job has ended or will never start. Kills and removes whatever a killed shepherd has left. */
 void steward_release(struct steward *steward, struct run_id run);
