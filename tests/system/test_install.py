@@ -22,8 +22,8 @@ def prefix(tmp_path_factory):
 def test_a_moved_installation_runs_jobs(prefix, make_cluster):
     cluster = make_cluster()
     cluster.env["PATH"] = f"{prefix}/bin:/usr/bin:/bin"
-    job = cluster.up().submit("--export=NONE", "--wrap", "command -v squeue")
-    assert cluster.output_of(job).splitlines()[-1] == f"{prefix}/lib/rota/bin/squeue"
+    job = cluster.up().submit("--wrap", "readlink /proc/$PPID/exe")
+    assert cluster.output_of(job) == f"{prefix}/lib/rota/libexec/rota-shepherd\n"
 
 
 def test_every_option_of_every_command_is_in_its_man_page(prefix):
