@@ -78,7 +78,7 @@ static void list_rooms(struct layout *layout, const struct job_run *run)
         bool passed_over = share - run->shares.items < maybe_or(layout->request->relative, 0);
         arena_push(layout->arena, &layout->rooms,
                    (struct room){ share, share->cpus, share->memory_bytes, gpus,
-                                  .excluded = share->released || passed_over });
+                                  .excluded = share->released || share->leaving || passed_over });
     }
     vector_each (room, &layout->rooms)
         map_put_text(&layout->rooms_by_node, room->share->node, room);

@@ -2,6 +2,7 @@
 #include "base/duration.h"
 #include "base/timestamp.h"
 #include "cli/context.h"
+#include "cli/resize/resize.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "cli/slurm/submit/batch_options.h"
 #include "os/clock.h"
@@ -288,7 +289,11 @@ int scontrol_update_jobs(const struct scontrol *control, const assignment_vector
                              : 0;
     if (status || !changes_anything(&update.changes))
         return status;
-    return scontrol_send_job_order(
+    status = scontrol_send_job_order(
         control,
         &(struct job_order){ .verb = VERB_UPDATE, .filter = update.filter, .changes = &update.changes });
+    const struct resources *asked = &update.changes.values.resources;
+    if (!status && (asked->min_nodes || asked->nodelist) && update.filter.jobs.count == 1)
+        resize_leave_script(control->run, update.filter.jobs.items);
+    return status;
 }
