@@ -202,6 +202,12 @@ static void explain_attempt(struct telling *telling, const struct job *attempt, 
                             flags_time(next, next->time_limit_s, telling->facts->ceiling.time_s).text);
     } else if (outcome && next == telling->facts->job && next->hold == HOLD_AFTER_EXIT &&
                (outcome->failure || outcome_status(outcome))) {
+        /* Kaldi's scripts turn a kill into status 100, which leaves the job in the error state. */
+        if (job_usage(attempt).oom_kills) {
+            findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "%s ran out of its %s of memory.",
+                         subject, words_size(job_memory_bytes(attempt)).text);
+            findings_advise(findings, "Ask for more with qalter or `scontrol update` before it runs again.");
+        }
         telling_explain_outcome(telling, subject, "", outcome);
     } else {
         findings_add(findings, "requeued", WEIGHT_NOTE, "%s %s after %s, and the job was queued again.",
