@@ -47,15 +47,16 @@ void use_row_add(struct use_row *row, const struct job *job, int64_t since_ms, i
     struct usage usage = job_usage(job);
     bool measured = usage.source != USAGE_NONE;
     uint64_t memory_bytes = job_memory_bytes(job);
+    struct tenure held = job_tenure(job, end_ms);
 
     row->jobs++;
     row->failed += job->state != JOB_COMPLETED && job->state != JOB_CANCELLED && job->state != JOB_REQUEUED;
     row->wait_s += (double)job->waited.in_line_ms / 1000;
-    add_amount(&row->cpu, hours * job_cpu_count(job), measured,
+    add_amount(&row->cpu, part * (double)held.cpu_ms / HOUR_MS, measured,
                part * (double)usage_cpu_us(&usage) / 1000 / HOUR_MS);
-    add_amount(&row->memory, hours * (double)memory_bytes / GIB, measured,
+    add_amount(&row->memory, part * (double)held.memory_mib_ms / 1024 / HOUR_MS, measured,
                hours * (double)MIN(usage.memory_peak_bytes, memory_bytes) / GIB);
-    add_amount(&row->gpu, hours * job_gpu_count(job), usage.gpu_watched_ms,
+    add_amount(&row->gpu, part * (double)held.gpu_ms / HOUR_MS, usage.gpu_watched_ms,
                hours * usage.gpus * (double)usage.gpu_busy_ms / (double)MAX(usage.gpu_watched_ms, 1));
 }
 
