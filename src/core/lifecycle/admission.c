@@ -280,6 +280,8 @@ bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
     AUTO_RANGES struct ranges indices = { 0 };
     if ((spec.nice < 0 || spec.priority.set) && !caller_check_operator(caller, "raise a job's priority", err))
         return false;
+    if (spec.grows && !resizing_admit_growth(core, caller, &spec, err))
+        return false;
     if (!check_room(core, spec.uid, err) || !check_array(core, submission->array, &indices, err) ||
         !check_request(core, caller, &spec, MAX(ranges_count(&indices), 1), arena, &queue, err))
         return false;

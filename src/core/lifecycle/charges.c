@@ -54,9 +54,15 @@ static void add(const struct charge *charge, const struct tally *tally, int sign
         claimant_charge_qos(charge->in_partition, tally, sign);
 }
 
+/* A job that changes size is settled with each time. */
+static int64_t settled_ms(const struct job *job)
+{
+    return job->run->before_resize ? (int64_t)job->run->before_resize->elapsed_ms : 0;
+}
+
 static void add_run(const struct charge *charge, int sign)
 {
-    struct tally tally = tally_of_run(&charge->bulk, charge->job->run->start_ms);
+    struct tally tally = tally_of_run(&charge->bulk, charge->job->run->start_ms + settled_ms(charge->job));
     add(charge, &tally, sign);
 }
 
@@ -144,7 +150,7 @@ void charges_settle(struct core *core, struct live_job *job)
 {
     const struct charge *charge = job->run->charge;
     struct claimant *claimant = charge->claimant;
-    uint64_t ran_ms = (uint64_t)MAX(job_elapsed_ms(&job->record, core->now_ms), 0);
+    uint64_t ran_ms = (uint64_t)MAX(job_elapsed_ms(&job->record, core->now_ms) - settled_ms(&job->record), 0);
     const struct tally used = { .cpu_ms.base = charge->bulk.cpus * ran_ms,
                                 .gpu_ms.base = charge->bulk.gpus * ran_ms,
                                 .ended_usage_ms = (double)charge->bulk.weight * (double)ran_ms };
@@ -159,9 +165,9 @@ void charges_settle(struct core *core, struct live_job *job)
     /* A job that was cut short from outside says nothing of the next one. */
     enum job_state state = job->record.state;
     if (state == JOB_COMPLETED || state == JOB_FAILED || state == JOB_TIMEOUT) {
-        prediction_learn(
-            &claimant->record,
-            (struct past_run){ (uint32_t)charge->bulk.cpus, charge->bulk.limit_s, (int64_t)ran_ms / 1000 });
+        prediction_learn(&claimant->record,
+                         (struct past_run){ (uint32_t)charge->bulk.cpus, charge->bulk.limit_s,
+                                            job_elapsed_ms(&job->record, core->now_ms) / 1000 });
         claimant->lessons++;
     }
 }

@@ -50,8 +50,14 @@ static struct sum *sum_for(struct report *report, const char *account, struct ma
 
 static void add(struct report *report, struct sum *sum, const struct job *job, double seconds)
 {
-    const double amounts[] = { job_cpu_count(job), (double)job_memory_bytes(job) / MIB, job->node_count,
-                               job_gpu_count(job) };
+    double amounts[] = { job_cpu_count(job), (double)job_memory_bytes(job) / MIB, job->node_count,
+                         job_gpu_count(job) };
+    struct tenure held = job_tenure(job, job->end_ms.value);
+    if (job->end_ms.set && held.elapsed_ms && job->run->before_resize) {
+        amounts[0] = (double)held.cpu_ms / (double)held.elapsed_ms;
+        amounts[1] = (double)held.memory_mib_ms / (double)held.elapsed_ms;
+        amounts[3] = (double)held.gpu_ms / (double)held.elapsed_ms;
+    }
     const u32_vector *bounds = &report->asked->size_bounds;
     for (size_t i = 0; i < RESOURCE_COUNT; i++)
         sum->seconds[i] += amounts[i] * seconds;
