@@ -1,0 +1,210 @@
+#include "cli/desktop/desktop.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "cli/desktop/errand.h"
+#include "cli/nest/nest.h"
+#include "cli/rota/rota.h"
+#include "model/limits.h"
+#include "os/files.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Every login shell reads this alike. */
+#define REMOTE_LINE                                                                                          \
+    "sh -c 'command -v \"$0\" >/dev/null && exec \"$0\" \"$@\"; echo \"rota: error: there is no $0 on that " \
+    "machine; end ROTA_HOST with its path, as in ssh://user@login/opt/rota/bin/rota\" >&2; exit 127'"
+
+/* The variables that are options of some command. The desktop's others would be false over there. */
+static const char *const option_prefixes[] = {
+    "SBATCH_",   "SALLOC_",   "SRUN_",   "SQUEUE_", "SINFO_",
+    "SACCT_",    "SCANCEL_",  "SPRIO_",  "SSHARE_", "SLURM_TIME_FORMAT=",
+    "ROTA_DIR=", "NO_COLOR=", "COLUMNS="
+};
+
+struct destination {
+    const char *login, *port, *program;
+};
+
+struct trip {
+    struct arena *arena;
+    string_vector words;
+    struct buffer scripts;
+    bool has_script;
+};
+
+/* ssh://[USER@]HOST[:PORT][/PATH], where /~/PATH starts from the home folder. */
+static bool parse_destination(struct arena *arena, const char *url, struct destination *to, struct error *err)
+{
+    const char *rest = text_or(text_after(url, "ssh://"), ""), *path = rest + strcspn(rest, "/");
+    char *login = arena_copy(arena, rest, (size_t)(path - rest)), *colon = strrchr(login, ':');
+    uint32_t port = 1;
+    *to = (struct destination){ login, .program = *path && path[1] ? text_or(text_after(path, "/~/"), path)
+                                                                   : "rota" };
+    if (colon && !strchr(colon, ']')) {
+        *colon = '\0';
+        to->port = colon + 1;
+    }
+    char *bracket = strchr(login, '[');
+    if (bracket)
+        to->login = arena_printf(arena, "%.*s%.*s", (int)(bracket - login), login,
+                                 (int)strcspn(bracket + 1, "]"), bracket + 1);
+    return (*login && *login != '-' && (!to->port || number_parse_u32(to->port, &port)) && port &&
+            port <= UINT16_MAX) ||
+           error_set(err, ERR_SYNTAX,
+                     "ROTA_HOST is \"%.100s\"; write ssh://[USER@]HOST[:PORT][/PATH/TO/rota], or unset it",
+                     url);
+}
+
+static void add(struct trip *trip, enum errand_kind kind, const char *text)
+{
+    arena_push(trip->arena, &trip->words, errand_encode(trip->arena, kind, text));
+}
+
+static bool is_verb(const struct invocation *run, const char *verbs)
+{
+    return text_equal(run->name, "rota") && run->words.count && text_list_has(verbs, run->words.items[0]);
+}
+
+/* A file that is here and is no option's value. Scripts that are only over there are named as they are there.
+ */
+static bool names_local_script(const struct invocation *run, size_t index)
+{
+    static const char takes_path[] =
+        "-o,-e,-i,-J,-N,-S,-F,-@,--output,--error,--input,--job-name,--wrap,--comment,"
+        "--nodefile,--export-file";
+    struct stat status;
+    return !(index && text_list_has(takes_path, run->words.items[index - 1])) &&
+           stat(run->words.items[index], &status) == 0 &&
+           (S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode));
+}
+
+static bool add_command(struct trip *trip, const struct invocation *run, struct error *err)
+{
+    bool takes_many = is_verb(run, "check");
+    bool takes_one = text_equal(run->name, "sbatch") || text_equal(run->name, "qsub");
+    add(trip, ERRAND_WORD, run->name);
+    for (size_t i = 0; i < run->words.count; i++) {
+        const char *word = run->words.items[i];
+        size_t start = trip->scripts.size;
+        add(trip, ERRAND_WORD, word);
+        takes_one &= !(i && text_equal(run->name, "qsub") && text_equal(run->words.items[i - 1], "-b") &&
+                       *word == 'y');
+        if (!((takes_many && i) || (takes_one && !trip->has_script)) || !names_local_script(run, i))
+            continue;
+        if (!file_read(word, LIMIT_SCRIPT_BYTES, &trip->scripts, err))
+            return false;
+        trip->has_script = true;
+        add(trip, ERRAND_SIZE, short_text_printf("%zu", trip->scripts.size - start).text);
+    }
+    return true;
+}
+
+/* "--export=NAME" and "-v NAME" ask for a variable of the desktop's. */
+static bool is_asked_for(const struct invocation *run, const char *entry)
+{
+    const char *name = arena_copy(run->arena, entry, strcspn(entry, "="));
+    for (size_t i = 0; i < run->words.count; i++) {
+        const char *word = run->words.items[i];
+        bool is_value = i && text_list_has("--export,-v", run->words.items[i - 1]);
+        if (text_list_has(is_value ? word : text_after(word, "--export="), name))
+            return !text_list_has("PATH,HOME,USER,LD_LIBRARY_PATH", name);
+    }
+    return false;
+}
+
+static void add_surroundings(struct trip *trip, const struct invocation *run)
+{
+    for (char **entry = environ; *entry; entry++) {
+        bool is_option = false;
+        for (size_t i = 0; i < COUNT_OF(option_prefixes); i++)
+            is_option |= text_after(*entry, option_prefixes[i]) != NULL;
+        if (is_option || is_asked_for(run, *entry))
+            add(trip, ERRAND_VARIABLE, *entry);
+    }
+    char here[PATH_MAX];
+    if (!getcwd(here, sizeof here))
+        return;
+    const char *under_home = text_after(here, arena_printf(trip->arena, "%s/", text_or(getenv("HOME"), "")));
+    add(trip, ERRAND_FOLDER, here);
+    if (under_home)
+        add(trip, ERRAND_FOLDER, under_home); /* ssh starts in the other home. */
+}
+
+/* ssh takes all of stdin, which would starve a loop such as `while read id; do squeue -j $id; done`. */
+static bool reads_input(const struct invocation *run)
+{
+    vector_each (word, &run->words) {
+        if (text_after(*word, "--wrap"))
+            return false;
+    }
+    return text_list_has("sbatch,qsub,srun,salloc,sattach,qrsh,qlogin,sacctmgr", run->name) ||
+           is_verb(run, "top") || (text_equal(run->name, "scontrol") && !run->words.count);
+}
+
+static bool wants_terminal(const struct invocation *run, const struct trip *trip)
+{
+    return !trip->has_script && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO) &&
+           (reads_input(run) || text_equal(run->name, "rota"));
+}
+
+static bool make_input(const struct buffer *scripts, struct error *err)
+{
+    AUTO_CLOSE int fd = memfd_create("scripts", MFD_CLOEXEC);
+    return (fd >= 0 && fd_write_all(fd, scripts->data, scripts->size) && lseek(fd, 0, SEEK_SET) == 0 &&
+            dup2(fd, STDIN_FILENO) >= 0) ||
+           error_errno(err, "cannot hold the script");
+}
+
+/* Becomes ssh, so that its prompts, signals and status are the user's. */
+static bool travel(const struct invocation *run, const char *url, struct error *err)
+{
+    struct arena *arena = run->arena;
+    struct destination to;
+    struct trip trip = { arena };
+    bool is_packed = parse_destination(arena, url, &to, err) && add_command(&trip, run, err) &&
+                     (!trip.has_script || make_input(&trip.scripts, err));
+    buffer_free(&trip.scripts);
+    if (!is_packed)
+        return false;
+    add_surroundings(&trip, run);
+    string_vector ssh = text_split(arena, getenv("ROTA_SSH"), " ");
+    if (!ssh.count)
+        arena_push(arena, &ssh, "ssh");
+    if (wants_terminal(run, &trip)) {
+        arena_push(arena, &ssh, "-t");
+        arena_push(arena, &ssh, "-oLogLevel=ERROR"); /* Or each would end in "Connection closed". */
+    } else {
+        arena_push(arena, &ssh, trip.has_script || reads_input(run) ? "-T" : "-Tn");
+    }
+    if (to.port)
+        arena_push(arena, &ssh, arena_printf(arena, "-p%s", to.port));
+    arena_push(arena, &ssh, to.login);
+    arena_push(arena, &ssh,
+               arena_printf(arena, "%s %s " ERRAND_OPTION " %s", REMOTE_LINE,
+                            rota_shell_word(arena, to.program), text_join(arena, &trip.words, " ")));
+    arena_push(arena, &ssh, NULL);
+    execvp(ssh.items[0], (char *const *)ssh.items);
+    return error_set(err, ERR_SYSTEM, "cannot run %s: %s; install OpenSSH's client, or unset ROTA_HOST",
+                     ssh.items[0], strerror(errno));
+}
+
+int desktop_route(struct invocation *run, int (*command)(struct invocation *run))
+{
+    const char *url = getenv("ROTA_HOST");
+    if (is_verb(run, ERRAND_OPTION))
+        return errand_run(
+            &(struct invocation){ run->name, { run->words.items + 1, run->words.count - 1 }, run->arena });
+    /* A job keeps to its own cluster, even where a shared profile sets the variable. */
+    if (!url || !*url || getenv("ROTA_RUN") ||
+        is_verb(run, "env,join,leave,nest,supervise,help,--help,-h,--version,-V"))
+        return nest_revisit(run, command);
+    struct error err;
+    travel(run, url, &err);
+    return command_fail(run, 1, "%s", err.text);
+}

@@ -1,0 +1,125 @@
+#include "cli/desktop/errand.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "cli/nest/children.h"
+#include "model/limits.h"
+#include "os/files.h"
+#include "os/program.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    POLL_MS = 200,
+};
+
+struct errand {
+    struct arena *arena;
+    string_vector words;
+    bool has_folder;
+    char *scripts; /* A temporary folder, or NULL. */
+};
+
+const char *errand_encode(struct arena *arena, enum errand_kind kind, const char *text)
+{
+    AUTO_BUFFER struct buffer word = { 0 };
+    buffer_repeat(&word, (char)kind, 1);
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        buffer_printf(&word, (isascii(*at) && isalnum(*at)) || strchr("-_./,:=", *at) ? "%c" : "+%02x", *at);
+    return arena_strdup(arena, word.data);
+}
+
+static char *decode(struct arena *arena, const char *word)
+{
+    char *text = arena_alloc(arena, strlen(word) + 1), *end = text;
+    while (*word) {
+        bool is_escape = *word == '+' && isxdigit((unsigned char)word[1]) && isxdigit((unsigned char)word[2]);
+        *end++ = (char)(is_escape ? strtol((char[]){ word[1], word[2], '\0' }, NULL, 16) : *word);
+        word += is_escape ? 3 : 1;
+    }
+    return text;
+}
+
+/* The copy keeps the script's name, which becomes the job's. */
+static bool receive_script(struct errand *errand, const char *size_text, struct error *err)
+{
+    uint32_t size;
+    if (!errand->words.count || !number_parse_u32(size_text, &size) || size > LIMIT_SCRIPT_BYTES)
+        return error_set(err, ERR_PROTOCOL, "the desktop sent a script without a name or a size");
+    char *text = arena_alloc(errand->arena, size + 1);
+    if (fread(text, 1, size, stdin) != size)
+        return error_set(err, ERR_DISCONNECTED, "the script was cut short on its way; try again");
+    if (!errand->scripts &&
+        !(errand->scripts = mkdtemp(arena_strdup(errand->arena, "/tmp/rota-desktop-XXXXXX"))))
+        return error_errno(err, "cannot make a folder in /tmp");
+    const char **word = &errand->words.items[errand->words.count - 1];
+    *word = arena_printf(errand->arena, "%s/%s", errand->scripts, basename(*word));
+    return file_replace(*word, (struct bytes){ text, size }, 0600, err);
+}
+
+static bool take_word(struct errand *errand, const char *word, struct error *err)
+{
+    char *text = decode(errand->arena, *word ? word + 1 : word);
+    switch ((enum errand_kind) * word) {
+    case ERRAND_WORD:
+        arena_push(errand->arena, &errand->words, text);
+        return true;
+    case ERRAND_SIZE:
+        return receive_script(errand, text, err);
+    case ERRAND_VARIABLE:
+        putenv(text);
+        return true;
+    case ERRAND_FOLDER:
+        errand->has_folder = errand->has_folder || chdir(text) == 0;
+        return true;
+    }
+    return error_set(err, ERR_PROTOCOL,
+                     "the desktop's rota is newer than this one (" ROTA_VERSION "); use the same on both");
+}
+
+static bool is_cut_off(void)
+{
+    struct pollfd output = { STDOUT_FILENO, 0, 0 };
+    return poll(&output, 1, 0) > 0;
+}
+
+/* Without a terminal, sshd tells a command nothing when the connection goes. A terminal's keys reach it
+ * directly. */
+static int attend(pid_t command)
+{
+    int status = 0;
+    for (bool is_told = false; !children_reap(&command, &status);) {
+        int signal = children_await(POLL_MS);
+        if (!is_told && (signal == SIGHUP || signal == SIGTERM || is_cut_off()))
+            is_told = kill(command, SIGTERM) == 0;
+    }
+    return status;
+}
+
+int errand_run(const struct invocation *run)
+{
+    struct errand errand = { run->arena };
+    struct error err;
+    const char *commands = program_commands_folder(run->arena);
+    string_vector words = WORDS(arena_printf(run->arena, "%s/rota", commands));
+    bool is_read = true;
+    children_hold_signals();
+    vector_each (word, &run->words)
+        is_read = is_read && take_word(&errand, *word, &err);
+    vector_each (word, &errand.words)
+        arena_push(run->arena, &words, *word);
+    /* Jobs may call sbatch, and a shell that ssh starts has often read no profile. */
+    setenv("PATH", arena_printf(run->arena, "%s:%s", commands, text_or(getenv("PATH"), "/usr/bin:/bin")),
+           true);
+    string_vector environment = children_environment(run->arena, "ROTA_HOST=,PWD=,SSH_AUTH_SOCK=");
+    pid_t command = is_read ? children_start(words, environment, -1, &err) : 0;
+    int status = command ? attend(command) : command_fail(run, 1, "%s", err.text);
+    if (errand.scripts)
+        children_remove_tree(errand.scripts);
+    return status;
+}

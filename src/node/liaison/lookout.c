@@ -1,0 +1,88 @@
+/* The agent waits for no child, so the command is run by a shell of its own, which writes a line on success.
+ */
+#include "node/liaison/lookout.h"
+
+#include "model/notice.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "os/helper.h"
+#include "os/log.h"
+
+#include <event2/event.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* The reader ends the whole group when the agent's end of the socket closes, however the agent goes. */
+#define WATCH_SCRIPT                              \
+    "exec 4>&-; { read -r _ <&3; kill 0; } &\n"   \
+    "until sh -c \"$0\" 3>&-; do sleep 2; done\n" \
+    "echo >&3"
+
+struct lookout {
+    lookout_handler *handler;
+    void *context;
+    struct event *timer, *verdict;
+};
+
+struct maybe lookout_due_ms(struct maybe end_ms, uint32_t grace_s)
+{
+    return end_ms.set ? maybe_of(end_ms.value - notice_lead_ms(grace_s)) : end_ms;
+}
+
+static void on_due(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    const struct lookout *lookout = context;
+    lookout->handler(lookout->context, "its time is nearly up");
+}
+
+static void on_verdict(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    const struct lookout *lookout = context;
+    if (read(fd, &(char){ 0 }, 1) == 1)
+        lookout->handler(lookout->context, "its notice command succeeded");
+}
+
+static void watch_command(struct lookout *lookout, struct event_base *base, const char *command)
+{
+    int ends[2] = { -1, -1 };
+    struct error err;
+    const char *words[] = { "/bin/sh", "-c", WATCH_SCRIPT, command, NULL };
+    if ((socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 || error_errno(&err, "no socket")) &&
+        helper_spawn(words, ends[1], ends[1], &(pid_t){ 0 }, &err)) {
+        lookout->verdict = event_new(base, ends[0], EV_READ, on_verdict, lookout);
+        event_add(lookout->verdict, NULL);
+    } else {
+        log_error("cannot run the notice command: %s", err.text);
+        fd_close(&ends[0]);
+    }
+    fd_close(&ends[1]);
+}
+
+struct lookout *lookout_new(struct event_base *base, const char *command, struct maybe due_ms,
+                            lookout_handler *handler, void *context)
+{
+    struct lookout *lookout = xmalloc(sizeof *lookout);
+    *lookout = (struct lookout){ handler, context, evtimer_new(base, on_due, lookout) };
+    int64_t left_ms = MAX(due_ms.value - clock_wall_ms(), 0);
+    if (due_ms.set)
+        event_add(lookout->timer, &(struct timeval){ left_ms / 1000, left_ms % 1000 * 1000 });
+    if (command)
+        watch_command(lookout, base, command);
+    return lookout;
+}
+
+void lookout_free(struct lookout *lookout)
+{
+    if (!lookout)
+        return;
+    if (lookout->verdict) {
+        int fd = event_get_fd(lookout->verdict);
+        event_free(lookout->verdict);
+        close(fd);
+    }
+    event_free(lookout->timer);
+    free(lookout);
+}
