@@ -132,7 +132,8 @@ bool client_send(struct client *client, enum message_kind kind, const void *requ
 {
     buffer_resize(&client->request, 0);
     message_encode(kind, request, &client->request);
-    return send_request(client, err);
+    return message_read_header(client->request.data, &(struct frame_header){ 0 }, err) &&
+           send_request(client, err);
 }
 
 static void *receive(struct client *client, enum message_kind reply_kind, int patience_ms,

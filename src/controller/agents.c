@@ -81,7 +81,7 @@ static bool check_hello(const struct peer *peer, const struct agent_hello *hello
 {
     if (!node_name_check(text_or(hello->node, ""), err))
         return false;
-    if (peer_is_from_member(peer) && !text_equal(hello->node, peer->visitor->member))
+    if (peer->visitor && !peer->visitor->is_deputy && !text_equal(hello->node, peer->visitor->member))
         return error_set(err, ERR_PERMISSION, "the certificate is for node %s, not %s", peer->visitor->member,
                          hello->node);
     if (!peer->visitor && peer->caller.uid != geteuid())

@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "controller/api_tokens.h"
 #include "core/node_events.h"
 #include "os/clock.h"
 #include "os/log.h"
@@ -36,12 +37,14 @@ bool members_load(struct controller *controller, struct error *err)
     struct members *members = controller->members = xcalloc(1, sizeof *members);
     return store_load_entries(controller->store, &authority_type, take_entry, members, err) &&
            store_load_entries(controller->store, &member_type, take_entry, members, err) &&
-           store_load_entries(controller->store, &invitation_type, take_entry, members, err);
+           store_load_entries(controller->store, &invitation_type, take_entry, members, err) &&
+           api_tokens_load(controller, err);
 }
 
 void members_close(struct controller *controller)
 {
     struct members *members = controller->members;
+    map_free(&controller->api_tokens, free);
     if (!members)
         return;
     free(members->authority);

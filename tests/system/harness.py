@@ -82,7 +82,8 @@ class Cluster:
     def machine(self, name, host=None):
         """Another machine, yet to join, with its own state and the same work folder."""
         node = copy.copy(self)
-        node.name, node.host, node.config, node.dir = name, host, None, self.root / f"node{len(self.nodes)}" / "state"
+        node.name, node.host, node.config = name, host, None
+        node.dir = self.root / f"node{len(self.nodes)}" / "state"
         node.dir.parent.mkdir()
         if self.user:
             os.chown(node.dir.parent, self.user.pw_uid, self.user.pw_gid)

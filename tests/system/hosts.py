@@ -27,7 +27,8 @@ def obstacle():
         return "making network namespaces needs root"
     if not all(map(tool, ("ip", "unshare", "nsenter"))):
         return "ip, unshare or nsenter is not installed"
-    probe = subprocess.run([tool("unshare"), "--net", tool("ip"), "-batch", "-"], capture_output=True, text=True,
+    probe = subprocess.run([tool("unshare"), "--net", tool("ip"), "-batch", "-"],
+                           capture_output=True, text=True,
                            input="link add name sw type bridge\nlink add name v0 type veth peer name v1\n")
     return f"network namespaces do not work here: {probe.stderr.strip()}" if probe.returncode else None
 
@@ -43,7 +44,8 @@ class Namespace:
         self.enter = [tool("nsenter"), f"--target={self.keeper.pid}", "--net", "--uts"]
 
     def ip(self, *commands):
-        subprocess.run([*self.enter, tool("ip"), "-batch", "-"], input="\n".join(commands), text=True, check=True)
+        subprocess.run([*self.enter, tool("ip"), "-batch", "-"], input="\n".join(commands),
+                       text=True, check=True)
 
     def processes(self):
         """Those that were started on this host, but for its keeper."""

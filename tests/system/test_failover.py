@@ -30,7 +30,8 @@ class Site:
         """Once it has a standby, and the login node has found it."""
         def find():
             status = self.login.attempt("rota", "status").stdout
-            return "Standby" in status and next(each for each in self.controllers if f" on {each.host.name}," in status)
+            leaders = [each for each in self.controllers if f" on {each.host.name}," in status]
+            return "Standby" in status and leaders[0]
         return wait_until(find, "a leader with a standby")
 
     def wait_leader(self, controller):
@@ -50,7 +51,7 @@ class Site:
         os.kill(leader.pid("controller"), signal.SIGSTOP)
         try:
             self.wait_leader(self.other(leader))
-            wait_until(lambda: self.other(leader).run("sinfo", "-hn", "far", "-o", "%T") in ("idle", "mixed", "allocated"))
+            wait_until(lambda: "*" not in self.other(leader).run("sinfo", "-hn", "far", "-o", "%T"))
         finally:
             os.kill(leader.pid("controller"), signal.SIGCONT)
 
@@ -78,21 +79,22 @@ def database(network):
 
 
 def endure(site, faults):
-    """Makes the faults under a stream of submissions. Gives how long the service took to come back from each."""
+    """Makes the faults under a stream of submissions. Gives the longest wait for an answer in each."""
     accepted, answers, done = [], [], threading.Event()
 
     def submit():
         while not done.wait(0.05):
-            result = site.login.attempt("sbatch", "--parsable", "-o/dev/null", "--wrap", "echo $SLURM_JOB_ID >> ran")
+            result = site.login.attempt("sbatch", "--parsable", "-o/dev/null",
+                                        "--wrap", "echo $SLURM_JOB_ID >> ran")
             accepted.append(result.stdout.strip() or result.stderr)
             answers.append(time.monotonic())
 
-    gate = site.first.gate
-    riders = [machine.start("sbatch", "--wait", "-o", f"wait{number}", "--wrap", f"echo up; {gate}; exit 3")
+    script = f"echo up; {site.first.gate}; exit 3"
+    riders = [machine.start("sbatch", "--wait", "-o", f"wait{number}", "--wrap", script)
               for number, machine in enumerate((site.first, site.second, site.login))]
     for number in range(3):
         site.first.wait_text(f"wait{number}")
-    riders += [machine.start("srun", "sh", "-c", f"echo up; {gate}; exit 3") for machine in (site.first, site.login)]
+    riders += [machine.start("srun", "sh", "-c", script) for machine in (site.first, site.login)]
     assert [srun.stdout.readline() for srun in riders[3:]] == ["up\n", "up\n"]
     stream = threading.Thread(target=submit)
     stream.start()

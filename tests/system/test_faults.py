@@ -6,7 +6,10 @@ from pathlib import Path
 
 import pytest
 
+import test_mpi as mpi
 from harness import process_state, wait_until
+
+program = mpi.program
 
 LEASE_S = 2
 TICK_S = 0.02
@@ -48,7 +51,7 @@ def test_the_jobs_of_lost_nodes_move_or_fail_and_never_run_twice(site):
 
     wait_until(lambda: "1" in ticks(head, "mover"))
     head.wait_state(doomed, "NODE_FAIL")
-    assert head.run("sinfo", "-hN", "-n", "cut,dead", "-o", "%T %E") == "down* Not responding\ndown* Not responding"
+    assert head.run("sinfo", "-hn", "cut,dead", "-o", "%D %T %E") == "2 down* Not responding"
     assert process_state(first_copy), "it should be frozen, in case it is still wanted"
 
     # A refused connection renews a lease, but must not revive one.
@@ -122,10 +125,25 @@ def test_a_step_between_hosts_outlives_its_agents(site, network):
     assert srun.returncode == 0
 
 
+@mpi.needs_pmix
+@pytest.mark.slow
+def test_an_mpi_step_between_hosts_outlives_its_agents(site, program):
+    head, *nodes = site("a", "b", config="")
+    head.env.update(mpi.ONE_MACHINE, OMPI_MCA_btl_tcp_if_include="eth0")
+    with mpi.paused(head, program("openmpi")) as srun:
+        for node in nodes:
+            node.kill(f"agent-{node.name}")
+            node.up()
+        head.open_gate()
+        output, errors = srun.communicate()
+    assert (mpi.lines(output), srun.returncode) == (mpi.world(1, 1), 0), errors
+
+
 @pytest.fixture
 def deep_freeze():
-    """A group of the v1 freezer, in which not even SIGKILL acts, as on a process stuck on a dead file system."""
-    own = [line.split(":")[2] for line in Path("/proc/self/cgroup").read_text().splitlines() if ":freezer:" in line]
+    """A v1 freezer group, where not even SIGKILL acts, as on a process stuck on a dead file system."""
+    groups = Path("/proc/self/cgroup").read_text().splitlines()
+    own = [line.split(":")[2] for line in groups if ":freezer:" in line]
     if not own or not os.access(f"/sys/fs/cgroup/freezer{own[0]}", os.W_OK):
         pytest.skip("making a process unkillable needs the freezer of cgroup v1")
     group = Path(f"/sys/fs/cgroup/freezer{own[0]}/rota-test-{os.getpid()}")

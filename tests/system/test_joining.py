@@ -25,8 +25,9 @@ def hardware(head, node):
 
 
 def tcp_listeners(pid):
-    listening = {f"socket:[{row[9]}]" for table in ("tcp", "tcp6") if Path(f"/proc/{pid}/net/{table}").exists()
-                 for row in map(str.split, Path(f"/proc/{pid}/net/{table}").read_text().splitlines()) if row[3] == "0A"}
+    rows = [line.split() for table in Path(f"/proc/{pid}/net").glob("tcp*")
+            for line in table.read_text().splitlines()]
+    listening = {f"socket:[{row[9]}]" for row in rows if row[3] == "0A"}
     return listening & {os.path.realpath(fd).rpartition("/")[2] for fd in Path(f"/proc/{pid}/fd").iterdir()}
 
 
@@ -133,7 +134,8 @@ def test_a_certificate_renews_itself_and_expires_if_it_cannot(make_cluster):
     head = make_cluster("SlurmdTimeout=1\nCertificateLifetime=0:02\n").listen()
     steady, absent = head.join("steady"), head.join("absent")
     absent.run("rota", "down")
-    wait_until(lambda: "expired" in head.run("rota", "members") and head.log().count("certificate of node steady") > 3)
+    wait_until(lambda: "expired" in head.run("rota", "members"))
+    wait_until(lambda: head.log().count("certificate of node steady") > 3)
     assert "has expired" in absent.refusal("rota", "up")
     steady.kill("agent-steady")
     steady.up()

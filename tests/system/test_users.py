@@ -77,9 +77,9 @@ def test_admin_verbs_need_root_or_a_named_operator(head, users):
     assert "no-such-user" in head.run("rota", "status")
     assert "operator" in alice.refusal(*drain)
     door.as_user(users[0], [EXTRA_GROUP]).run(*drain)
-    assert "not trusted" not in bob.run("scancel", job)
+    bob.run("scancel", job)
     head.wait_state(job, "CANCELLED")
-    assert "operator" in head.nodes[0].as_user(users[1]).refusal(*drain), "a compute node confers no such power"
+    assert "operator" in head.nodes[0].as_user(users[1]).refusal(*drain), "not from a compute node"
 
 
 def test_an_operator_cannot_run_code_as_another_user(head, users):

@@ -16,14 +16,8 @@ struct request {
     bool login, foreground, force;
 };
 
-#define DIR_OPTION                                                          \
-    {                                                                       \
-        .name = "dir", .arg = "FOLDER", OPTION_SETS(request, settings.dir), \
-        .help = "the node's state; by default ROTA_DIR, or the usual place" \
-    }
-
 static const struct option_def join_options[] = {
-    DIR_OPTION,
+    ROTA_DIR_OPTION(settings.dir),
     { .name = "name",
       .arg = "NODE",
       OPTION_SETS(request, settings.node),
@@ -52,7 +46,7 @@ static const struct option_def join_options[] = {
 };
 
 static const struct option_def leave_options[] = {
-    DIR_OPTION,
+    ROTA_DIR_OPTION(settings.dir),
     { .name = "force",
       OPTION_SETS(request, force),
       .help = "even if jobs run here, or the controller cannot be reached" },

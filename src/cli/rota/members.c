@@ -33,14 +33,8 @@ static bool set_trust(const struct option_call *call, struct error *err)
     return error_set(err, ERR_SYNTAX, "--trust takes jobs, users or admins, not \"%.40s\"", call->value);
 }
 
-#define DIR_OPTION                                                 \
-    {                                                              \
-        .name = "dir", .arg = "FOLDER", OPTION_SETS(request, dir), \
-        .help = "the cluster's state, if not in the usual place"   \
-    }
-
 static const struct option_def token_options[] = {
-    DIR_OPTION,
+    ROTA_DIR_OPTION(dir),
     { .name = "lifetime",
       .arg = "TIME",
       .apply = set_lifetime,
@@ -61,10 +55,10 @@ static const struct option_def token_options[] = {
       .help = "instead, void your tokens; an operator voids everyone's" },
 };
 
-static const struct option_def members_options[] = { DIR_OPTION };
+static const struct option_def members_options[] = { ROTA_DIR_OPTION(dir) };
 
 static const struct option_def remove_options[] = {
-    DIR_OPTION,
+    ROTA_DIR_OPTION(dir),
     { .name = "force",
       OPTION_SETS(request, force),
       .help = "even while jobs run there; they are requeued when its lease has run out" },

@@ -1,8 +1,10 @@
 #include "cli/rota/rota.h"
 
 #include "base/text.h"
+#include "cli/api/verbs.h"
 #include "cli/check.h"
 #include "cli/insight/verbs.h"
+#include "cli/resize/resize.h"
 #include "cli/rota/doctor.h"
 #include "cli/upkeep/upkeep.h"
 #include "os/program.h"
@@ -45,7 +47,12 @@ static const struct verb {
     { "wait", rota_wait, "wait for jobs to end, with a progress bar" },
     { "top", run_helper, "watch the queue, the nodes or one job live" },
     { "report", rota_report, "add up use and waste over a period" },
+    { "web", run_helper, "serve the dashboard, REST and metrics" },
+    { "api-token", rota_api_token, "make, list or revoke the tokens that open those" },
+    { "events", rota_events, "print changes to jobs and nodes as they happen, from a cursor" },
     { "check", rota_check, "report the mistakes in job scripts, without submitting them" },
+    { "shrink", rota_shrink, "give back nodes or CPUs of a running job" },
+    { "grow", rota_grow, "ask for more for a running job" },
     { "env", rota_env, "print the line that puts sbatch and the other commands on PATH" },
     { "token", rota_token, "print a token with which other machines can join" },
     { "join", rota_join, "make this machine a node of the cluster that printed a token" },

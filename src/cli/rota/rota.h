@@ -16,6 +16,13 @@ int rota_leave(struct invocation *run);
 int rota_members(struct invocation *run);
 int rota_remove(struct invocation *run);
 
+/* The row for --dir, where the options go into a `struct request`. */
+#define ROTA_DIR_OPTION(member)                                             \
+    {                                                                       \
+        .name = "dir", .arg = "FOLDER", OPTION_SETS(request, member),       \
+        .help = "the state folder; by default ROTA_DIR, or the usual place" \
+    }
+
 struct verb_usage {
     const char *summary;
     struct option_table options;

@@ -12,10 +12,7 @@ struct request {
 };
 
 static const struct option_def options[] = {
-    { .name = "dir",
-      .arg = "FOLDER",
-      OPTION_SETS(request, dir),
-      .help = "the cluster's state, if not in the usual place" },
+    ROTA_DIR_OPTION(dir),
 };
 
 static void print_row(const char *label, const char *text)

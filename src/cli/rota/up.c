@@ -16,14 +16,8 @@ struct request {
     bool cancel;
 };
 
-#define DIR_OPTION                                                             \
-    {                                                                          \
-        .name = "dir", .arg = "FOLDER", OPTION_SETS(request, settings.dir),    \
-        .help = "the cluster's state; by default ROTA_DIR, or the usual place" \
-    }
-
 static const struct option_def up_options[] = {
-    DIR_OPTION,
+    ROTA_DIR_OPTION(settings.dir),
     { .name = "config",
       .arg = "FILE",
       OPTION_SETS(request, settings.config_path),
@@ -45,7 +39,7 @@ static const struct option_def up_options[] = {
 };
 
 static const struct option_def down_options[] = {
-    DIR_OPTION,
+    ROTA_DIR_OPTION(settings.dir),
     { .name = "cancel",
       OPTION_SETS(request, cancel),
       .help = "first cancel every job, running or waiting; on a joined node, requeue those there" },
