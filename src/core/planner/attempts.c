@@ -101,15 +101,13 @@ static bool place_in_time(struct planner *planner, const struct queue *queue, st
     return true;
 }
 
-/* No job outlasts its nodes or its reservation. */
-static void cut_to_ends(struct demand *demand, const struct placement *placement, int64_t now_ms)
+/* A node's end cuts no limit: the job is requeued then, where a limit would end it for good. */
+static void cut_to_reservation(struct demand *demand, int64_t now_ms)
 {
     int64_t end_ms =
         demand->reservation
             ? reservation_end_ms(inventory_find_reservation(demand->inventory, demand->reservation)->record)
             : NEVER_MS;
-    vector_each (seat, placement)
-        end_ms = MIN(end_ms, host_end_ms(seat->host));
     if (end_ms < NEVER_MS)
         demand->time_limit_s = MIN(demand->time_limit_s, (end_ms - now_ms) / 1000);
 }
@@ -136,7 +134,7 @@ static enum attempt attempt_in(struct planner *planner, const struct queue *queu
             !affordable(planner, queue, &demand, &proposal->placement, now_ms))
             return ATTEMPT_BARRED;
     }
-    cut_to_ends(&demand, &proposal->placement, now_ms);
+    cut_to_reservation(&demand, now_ms);
     proposal->demand = arena_copy(arena, &demand, sizeof demand);
     return ATTEMPT_PLACED;
 }

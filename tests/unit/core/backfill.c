@@ -1,3 +1,4 @@
+#include "base/duration.h"
 #include "base/size.h"
 #include "core/fixture.h"
 #include "core/planner/timeline.h"
@@ -170,7 +171,7 @@ TEST(nothing_starts_that_would_outlast_its_node)
     expect_waiting(f, too_long, REASON_NODES_CLOSING);
     expect_state(f, fits, JOB_RUNNING);
     expect_state(f, open, JOB_RUNNING);
-    assert_int_equal(job_of(f, open)->time_limit_s, 3600);
+    assert_int_equal(job_of(f, open)->time_limit_s, DURATION_UNLIMITED);
 }
 
 TEST(shards_fill_one_gpu_before_the_next_and_never_share_with_a_whole_one)
