@@ -132,7 +132,7 @@ static bool admits(const struct demand *demand, const struct host *host, const s
         return false;
     if (window->timeless)
         return true;
-    /* A job with no limit is given the time that the node has left. */
+    /* A job with no limit takes its chance on a node that ends. */
     struct span span = window->span;
     int64_t end_ms = host_end_ms(host);
     bool open_ended = span.until_ms >= NEVER_MS;
