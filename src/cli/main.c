@@ -1,5 +1,6 @@
 /* The one program behind every command. It goes by the name that it was called under. */
 #include "base/text.h"
+#include "cli/desktop/desktop.h"
 #include "cli/qsub/front.h"
 #include "cli/rota/rota.h"
 #include "cli/slurm/sharing/commands.h"
@@ -72,7 +73,7 @@ int main(int argc, char **argv)
         command = find_command(*words++);
 
     struct invocation run = { command->name, { .items = words, .count = (size_t)(end - words) }, &arena };
-    int status = command->run(&run);
+    int status = desktop_route(&run, command->run);
     if (fflush(stdout) != 0 || ferror(stdout))
         return command_fail(&run, 1, "cannot write the output: %s", strerror(errno));
     return status;
