@@ -7,7 +7,7 @@ RECORD_TYPE(run_wish, FIELD_IN_PLACE(run_wish, run, run_id), FIELD(run_wish, epo
             FIELD(run_wish, cpus), FIELD(run_wish, memory_bytes));
 
 RECORD_TYPE(run_signal, FIELD_IN_PLACE(run_signal, run, run_id), FIELD(run_signal, epoch),
-            FIELD(run_signal, signal), FIELD(run_signal, scope));
+            FIELD(run_signal, signal), FIELD(run_signal, scope), FIELD(run_signal, grace_s));
 
 RECORD_TYPE(run_exit, FIELD_IN_PLACE(run_exit, run, run_id), FIELD(run_exit, epoch), FIELD(run_exit, stop),
             FIELD_IN_PLACE(run_exit, outcome, outcome), FIELD(run_exit, ended_ago_ms),

@@ -30,6 +30,9 @@ struct run_signal {
     uint64_t epoch;
     uint32_t signal;
     enum signal_scope scope;
+    /* Makes it notice that one of the attempt's nodes is going. The attempt gets its own warning signal, has
+     * at most this long to act on it, and counts as lost with its node however it ends. */
+    struct maybe grace_s;
 };
 
 /* None of the attempt's processes is left on the node. */

@@ -4,6 +4,7 @@
 #include "cli/api/verbs.h"
 #include "cli/check.h"
 #include "cli/insight/verbs.h"
+#include "cli/nest/nest.h"
 #include "cli/resize/resize.h"
 #include "cli/rota/doctor.h"
 #include "cli/upkeep/upkeep.h"
@@ -57,6 +58,7 @@ static const struct verb {
     { "token", rota_token, "print a token with which other machines can join" },
     { "join", rota_join, "make this machine a node of the cluster that printed a token" },
     { "leave", rota_leave, "take this machine out of that cluster" },
+    { "nest", rota_nest, "run a private cluster inside a job of Slurm, Grid Engine, PBS or rota" },
     { "members", rota_members, "list the nodes that have joined" },
     { "remove", rota_remove, "take nodes out of the cluster, and revoke their certificates" },
     { "backup", rota_backup, "copy the cluster's state into a file, while it runs" },

@@ -30,7 +30,7 @@ static const char *tidy(struct arena *arena, const char *start, const char *end,
 {
     while (end > start && (end[-1] == '\r' || end[-1] == ' ' || end[-1] == '\t'))
         end--;
-    const char *restart = memrchr(start, '\r', (size_t)(end - start));
+    const char *restart = end > start ? memrchr(start, '\r', (size_t)(end - start)) : NULL;
     AUTO_BUFFER struct buffer line = { 0 };
     for (const char *at = restart ? restart + 1 : start; at < end; at++) {
         bool begins_character = ((unsigned char)*at & 0xc0) != 0x80;

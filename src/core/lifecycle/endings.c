@@ -81,7 +81,10 @@ static void requeue(struct core *core, struct live_job *job, enum job_state stat
     record_attempt(core, job, state, reason);
     mail_note(core, job, MAIL_REQUEUE);
     runs_detach(core, job);
+    struct maybe in_line_since_ms = job->record.eligible_ms;
     begin_next_attempt(core, job, hold);
+    if (state == JOB_NODE_FAIL)
+        job->record.eligible_ms = in_line_since_ms; /* It keeps its place. */
     if (job->array)
         arrays_unpark(core, job->array);
 }

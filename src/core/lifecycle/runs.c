@@ -193,7 +193,10 @@ void runs_stop(struct core *core, struct live_job *job, enum stop_cause cause)
 {
     struct job_run *run = job->run->record;
     bool would_run_again = run->stop_cause == STOP_REQUEUE || run->stop_cause == STOP_NODE_LOST;
-    if (job->record.state != JOB_COMPLETING || (cause == STOP_CANCEL && would_run_again))
+    /* A script sees its srun fail well before the controller gives up the node that was the cause. */
+    bool failed_with_node = cause == STOP_NODE_LOST && run->stop_cause == STOP_NONE && run->outcome &&
+                            (run->outcome->exit_code || run->outcome->signal);
+    if (job->record.state != JOB_COMPLETING || (cause == STOP_CANCEL && would_run_again) || failed_with_node)
         run->stop_cause = cause;
     jobs_touch(core, job);
     if (job->record.state == JOB_COMPLETING)

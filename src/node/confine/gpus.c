@@ -39,17 +39,24 @@ static uint32_t number_for_cuda(const struct confinement *confinement, uint32_t 
 void confine_name_gpus(const struct confinement *confinement, struct variables *variables)
 {
     const char *listed = variables_get(variables, "CUDA_VISIBLE_DEVICES");
-    if (!listed || !confinement->plan->devices.count)
+    if (!listed)
         return;
+    /* Without a driver to ask, an agent inside another scheduler's job counts the GPUs that it was given. */
+    string_vector given = text_split(variables->arena, getenv("CUDA_VISIBLE_DEVICES"), ",");
     string_vector names = text_split(variables->arena, listed, ",");
     vector_each (name, &names) {
         uint32_t number;
-        if (number_parse_u32(*name, &number))
+        if (!number_parse_u32(*name, &number))
+            continue;
+        if (confinement->plan->devices.count)
             *name = arena_printf(variables->arena, "%u", number_for_cuda(confinement, number));
+        else if (number < given.count)
+            *name = given.items[number];
     }
     variables_set(variables, "CUDA_VISIBLE_DEVICES", text_join(variables->arena, &names, ","));
     /* By default CUDA puts the fastest first. */
-    variables_put(variables, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
+    if (confinement->plan->devices.count)
+        variables_put(variables, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
 }
 
 /* map_gpu and mask_gpu are written as map_cpu and mask_cpu are. */
