@@ -20,7 +20,7 @@ def cluster(make_cluster):
 def test_a_waiting_job_is_expected_when_the_one_before_it_must_end(cluster):
     running = cluster.submit("-c4", "-t", "60", "--wrap", cluster.gate)
     cluster.wait_state(running, "RUNNING")
-    polite, pushy = (cluster.submit("-c4", "-t", "30", nice, "--wrap=true") for nice in ("--nice", "--nice=0"))
+    polite, pushy = (cluster.submit("-c4", "-t30", nice, "--wrap=true") for nice in ("--nice", "--nice=0"))
     seconds = {"SLURM_TIME_FORMAT": "%s"}
     end = int(cluster.run("squeue", "-ho", "%e", "-j", running, env=seconds))
 

@@ -3,6 +3,7 @@ import os
 import select
 import signal
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,17 @@ from harness import process_state, wait_until
 
 WHERE = "sh", "-c", "echo $SLURM_PROCID:$SLURMD_NODENAME"
 SLEEPER = "sh", "-c", "setsid sleep 600 & echo $$ $!; exec sleep 600"
+
+
+@contextmanager
+def running(lab, *command, **options):
+    """Kills the command if the test fails, which would otherwise wait for it."""
+    with lab.start(*command, **options) as process:
+        try:
+            yield process
+        except BaseException:
+            process.kill()
+            raise
 
 
 def on_idle_nodes(lab, *command):
@@ -107,7 +119,7 @@ def test_one_tasks_end_can_end_the_rest(lab):
 
 def test_signals_reach_every_task(lab):
     task = f"trap 'echo usr1; exit 0' USR1; echo up; {lab.gate}"
-    with lab.start("srun", "-N2", "sh", "-c", task) as srun:
+    with running(lab, "srun", "-N2", "sh", "-c", task) as srun:
         assert [srun.stdout.readline() for _ in range(2)] == ["up\n"] * 2
         srun.send_signal(signal.SIGUSR1)
         assert srun.stdout.read() == "usr1\n" * 2 and srun.wait() == 0
@@ -118,7 +130,7 @@ def test_signals_reach_every_task(lab):
 def test_a_killed_srun_leaves_nothing_running(lab, nodes, ending):
     job = allocate(lab, "-N", nodes)
     for in_job in ["--jobid", job], []:
-        with lab.start("srun", "-N", nodes, *in_job, *SLEEPER) as srun:
+        with running(lab, "srun", "-N", nodes, *in_job, *SLEEPER) as srun:
             pids = pids_from(srun, nodes)
             assert len(pids) == 2 * nodes and all(map(process_state, pids))
             srun.send_signal(ending)
@@ -139,7 +151,7 @@ def bytes_written(pid):
 def test_a_slow_reader_slows_the_tasks(lab, nodes):
     size = 24 << 20
     task = f"echo $$ >pid-$SLURM_PROCID; exec head -c {size} /dev/zero"
-    with lab.start("srun", "-N", nodes, "sh", "-c", task, text=False) as srun:
+    with running(lab, "srun", "-N", nodes, "sh", "-c", task, text=False) as srun:
         pids = [int(lab.wait_text(f"pid-{rank}")) for rank in range(nodes)]
         select.select([srun.stdout], [], [])
         history = []
@@ -156,11 +168,12 @@ def test_a_slow_reader_slows_the_tasks(lab, nodes):
 def test_steps_wait_for_cpus_unless_exact_or_overlapping(lab):
     in_job = "srun", "--jobid", allocate(lab, "-n2"), "-n1"
     holder = "sh", "-c", f"echo up; {lab.gate}"
-    with lab.start(*in_job, "--exact", *holder) as first, lab.start(*in_job, "--exact", *holder) as second:
+    exact = *in_job, "--exact", *holder
+    with running(lab, *exact) as first, running(lab, *exact) as second:
         assert first.stdout.readline() == second.stdout.readline() == "up\n"
         assert "Requested nodes are busy" in lab.refusal(*in_job, "--immediate", "true")
         assert lab.run(*in_job, "--overlap", "echo", "beside") == "beside"
-        with lab.start(*in_job, "echo", "after") as third:
+        with running(lab, *in_job, "echo", "after") as third:
             lab.open_gate()
             assert third.stdout.read() == "after\n"
 
@@ -172,7 +185,7 @@ def test_srun_inside_srun(lab):
 
 
 def test_a_lost_node_ends_the_step_everywhere(lab):
-    with lab.start("srun", "-N2", *SLEEPER) as srun:
+    with running(lab, "srun", "-N2", *SLEEPER) as srun:
         pids = pids_from(srun, 2)
         lab.run("scontrol", "update", "NodeName=n2", "State=DOWN", "Reason=fan")
         assert "Node failure in StepId=1.0" in srun.stderr.read() and srun.wait()
@@ -191,7 +204,7 @@ def test_a_job_from_a_step_has_none_of_its_parents_variables(lab):
 
 def test_srun_waits_its_turn_and_withdraws_when_interrupted(lab):
     holder = allocate(lab, "-N3", "--exclusive")
-    with lab.start("srun", "true") as impatient, lab.start("srun", "echo", "ran") as patient:
+    with running(lab, "srun", "true") as impatient, running(lab, "srun", "echo", "ran") as patient:
         job = impatient.stderr.readline().split()[2]
         assert "queued and waiting for resources" in patient.stderr.readline()
         impatient.send_signal(signal.SIGINT)
@@ -201,7 +214,7 @@ def test_srun_waits_its_turn_and_withdraws_when_interrupted(lab):
 
 
 def test_a_step_outlasts_the_controller(lab):
-    with lab.start("srun", "-N2", "-l", "cat", stdin=subprocess.PIPE) as srun:
+    with running(lab, "srun", "-N2", "-l", "cat", stdin=subprocess.PIPE) as srun:
         print("before", file=srun.stdin, flush=True)
         assert sorted(srun.stdout.readline() for _ in range(2)) == ["0: before\n", "1: before\n"]
         lab.kill("controller")
@@ -223,10 +236,10 @@ def test_sattach_sees_recent_output_and_leaves_the_step_running(lab):
     job = lab.submit("-N2", "--wrap", f"srun sh -c 'echo early; {lab.gate}; echo late'")
     wait_until(lambda: lab.wait_text(f"slurm-{job}.out") == "early\n" * 2)
     assert "2 tasks, 2 nodes (n[1-2])" in lab.run("sattach", "--layout", f"{job}.0")
-    with lab.start("sattach", "--output-filter=1", "-l", f"{job}.0") as visitor:
+    with running(lab, "sattach", "--output-filter=1", "-l", f"{job}.0") as visitor:
         assert visitor.stdout.readline() == "1: early\n"
         visitor.kill()
-    with lab.start("sattach", f"{job}.0") as visitor:
+    with running(lab, "sattach", f"{job}.0") as visitor:
         assert [visitor.stdout.readline() for _ in range(2)] == ["early\n"] * 2
         lab.open_gate()
         assert visitor.stdout.read() == "late\n" * 2 and visitor.wait() == 0
