@@ -117,7 +117,7 @@ int errand_run(const struct invocation *run)
     setenv("PATH", arena_printf(run->arena, "%s:%s", commands, text_or(getenv("PATH"), "/usr/bin:/bin")),
            true);
     string_vector environment = children_environment(run->arena, "ROTA_HOST=,PWD=,SSH_AUTH_SOCK=");
-    pid_t command = is_read ? children_start(words, environment, -1, &err) : 0;
+    pid_t command = is_read ? children_start(words, environment, NULL, &err) : 0;
     int status = command ? attend(command) : command_fail(run, 1, "%s", err.text);
     if (errand.scripts)
         children_remove_tree(errand.scripts);

@@ -56,15 +56,18 @@ static char *const *ended_with_null(struct arena *arena, string_vector words)
     return (char *const *)words.items;
 }
 
-pid_t children_start(string_vector words, string_vector environment, int output_fd, struct error *err)
+pid_t children_start(string_vector words, string_vector environment, const struct child_streams *streams,
+                     struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (output_fd >= 0) {
-        posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, output_fd, STDERR_FILENO);
+    if (streams) {
+        posix_spawn_file_actions_adddup2(&actions, streams->output_fd, STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, streams->output_fd, STDERR_FILENO);
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        if (streams->input_fd >= 0)
+            posix_spawn_file_actions_adddup2(&actions, streams->input_fd, STDIN_FILENO);
     }
     sigset_t none;
     sigemptyset(&none);
@@ -115,7 +118,9 @@ const char *children_ask(struct arena *arena, string_vector words)
     struct error ignored;
     AUTO_BUFFER struct buffer answer = { 0 };
     AUTO_CLOSE int fd = memfd_create("answer", MFD_CLOEXEC);
-    pid_t pid = fd < 0 ? 0 : children_start(words, children_environment(arena, "SQUEUE_"), fd, &ignored);
+    pid_t pid = fd < 0 ? 0
+                       : children_start(words, children_environment(arena, "SQUEUE_"),
+                                        &(struct child_streams){ -1, fd }, &ignored);
     bool answered = pid && children_await_end(&pid, PATIENCE_MS) == 0 && lseek(fd, 0, SEEK_SET) == 0 &&
                     fd_read_all(fd, "the answer", 16 * MIB, &answer, &ignored);
     return answered ? arena_strdup(arena, buffer_text(&answer)) : NULL;
@@ -124,7 +129,7 @@ const char *children_ask(struct arena *arena, string_vector words)
 void children_remove_tree(const char *path)
 {
     pid_t pid =
-        children_start(WORDS("/bin/rm", "-rf", "--", path), (string_vector){ 0 }, -1, &(struct error){ 0 });
+        children_start(WORDS("/bin/rm", "-rf", "--", path), (string_vector){ 0 }, NULL, &(struct error){ 0 });
     children_await_end(&pid, PATIENCE_MS);
 }
 

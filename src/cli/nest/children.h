@@ -11,9 +11,15 @@ void children_hold_signals(void);
 /* The next signal: SIGCHLD, or one that asks this process to go. 0 if the time passes first. */
 int children_await(int64_t patience_ms);
 
-/* Looks for the program on this process's PATH. With an `output_fd` that is not negative, it writes there and
- * reads nothing. 0 if it cannot be started, with the cause in errno too. */
-pid_t children_start(string_vector words, string_vector environment, int output_fd, struct error *err);
+/* Where a child reads and writes, if not as this process does. A negative input gives it nothing to read. */
+struct child_streams {
+    int input_fd, output_fd;
+};
+
+/* Looks for the program on this process's PATH. `streams` may be NULL. 0 if it cannot be started, with the
+ * cause in errno too. */
+pid_t children_start(string_vector words, string_vector environment, const struct child_streams *streams,
+                     struct error *err);
 /* Whether it has ended, in which case *pid becomes 0, and *status, unless NULL, what a shell would say. */
 bool children_reap(pid_t *pid, int *status);
 /* Waits this long for it to end, and then kills it. Gives its status. */

@@ -24,7 +24,7 @@ enum {
 
 struct launcher {
     pid_t pid; /* 0 once it has ended. */
-    int notice_signal;
+    enum notice_way way;
 };
 
 struct leader {
@@ -33,6 +33,7 @@ struct leader {
     struct up_settings settings;
     const char *token_path, *notice_path, *log_path;
     VECTOR(struct launcher) launchers;
+    int input_fd; /* Nothing is written to it. */
 };
 
 /* The controller is started again if it has died, as it does when the outer scheduler signals everything. */
@@ -122,14 +123,21 @@ static bool launch_nodes(struct leader *leader, struct error *err)
     AUTO_CLOSE int log = open(leader->log_path, O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (log < 0)
         return error_errno(err, "cannot write %s", leader->log_path);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return error_errno(err, "cannot make a pipe");
+    AUTO_CLOSE int input = ends[0];
+    leader->input_fd = ends[1];
     unlink(leader->notice_path);
     if (!outer->kind->plan(outer, &terms, &launches, err))
         return false;
     vector_each (launch, &launches) {
-        pid_t pid = children_start(launch->words, launch->environment, log, err);
+        pid_t pid = children_start(
+            launch->words, launch->environment,
+            &(struct child_streams){ launch->way == NOTICE_BY_END_OF_INPUT ? input : -1, log }, err);
         if (!pid)
             return false;
-        arena_push(leader->arena, &leader->launchers, (struct launcher){ pid, launch->notice_signal });
+        arena_push(leader->arena, &leader->launchers, (struct launcher){ pid, launch->way });
     }
     return true;
 }
@@ -198,10 +206,11 @@ static void give_notice(struct leader *leader)
     call(leader, MSG_NODE_ORDER, &(struct node_order){ "ALL", NODE_DRAIN, "The nest is closing" }, MSG_DONE,
          &ignored);
     bool all_told = true;
+    fd_close(&leader->input_fd);
     vector_each (launcher, &leader->launchers) {
-        if (launcher->pid && launcher->notice_signal)
-            kill(launcher->pid, launcher->notice_signal);
-        all_told &= !launcher->pid || launcher->notice_signal;
+        if (launcher->pid && launcher->way == NOTICE_BY_SIGTERM)
+            kill(launcher->pid, SIGTERM);
+        all_told &= !launcher->pid || launcher->way != NOTICE_BY_FILE;
     }
     if (all_told)
         return;
@@ -245,6 +254,7 @@ bool nest_lead(void *context, int *ready_fd, struct error *err)
     struct leader leader = { nest,
                              arena,
                              { dir },
+                             .input_fd = -1,
                              .token_path = arena_printf(arena, "%s/token", dir),
                              .notice_path = arena_printf(arena, "%s/closing", dir),
                              .log_path = arena_printf(arena, "%s/nodes.log", dir) };

@@ -51,6 +51,7 @@ static const struct option_def nest_options[] = {
       SETS(join),
       .help =
           "instead, lend this node's share to the cluster of ROTA_TOKEN. It takes the options of rota join" },
+    { .name = "until-end-of-input", SETS(until_end_of_input) },
     { .name = "name", .arg = "NODE", SETS(name) },
     { .name = "cpus", .arg = "COUNT", SETS(cpus) },
     { .name = "mem", .arg = "SIZE", SETS(memory) },
@@ -124,7 +125,7 @@ static void start_command(const struct invocation *run, struct watch *watch)
     struct error err;
     const char *path = text_or(getenv("PATH"), "/usr/local/bin:/usr/bin:/bin");
     setenv("PATH", arena_printf(run->arena, "%s:%s", program_commands_folder(run->arena), path), true);
-    watch->command = children_start(run->words, inner_environment(watch->nest), -1, &err);
+    watch->command = children_start(run->words, inner_environment(watch->nest), NULL, &err);
     if (!watch->command)
         watch->status =
             command_fail(run, errno == ENOENT ? NOT_FOUND_STATUS : CANNOT_RUN_STATUS, "%s", err.text);

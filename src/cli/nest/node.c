@@ -7,8 +7,13 @@
 #include "os/daemon_words.h"
 #include "os/program.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
+
+enum {
+    POLL_MS = 100
+};
 
 static bool find_grant(const struct invocation *run, struct nest *nest, struct error *err)
 {
@@ -67,7 +72,10 @@ static bool keep_agent(void *context, int *ready_fd, struct error *err)
     char *dir = arena_printf(nest->arena, "%s/rota-node-XXXXXX", text_or(getenv("TMPDIR"), "/tmp"));
     if (!mkdtemp(dir) && !mkdtemp(dir = arena_strdup(nest->arena, "/tmp/rota-node-XXXXXX")))
         return error_errno(err, "cannot make a folder in TMPDIR or /tmp");
-    pid_t agent = children_start(join_words(nest, dir), children_environment(nest->arena, NULL), -1, err);
+    /* A scheduler's warning goes to every process, and the agent hears of it from here. */
+    signal(SIGUSR1, SIG_IGN);
+    signal(SIGUSR2, SIG_IGN);
+    pid_t agent = children_start(join_words(nest, dir), children_environment(nest->arena, NULL), NULL, err);
     int status = !agent;
     if (agent)
         daemon_report_start(ready_fd, NULL);
@@ -90,10 +98,13 @@ int nest_join(const struct invocation *run, struct nest *nest)
     if (!keeper)
         return command_fail(run, 1, "%s", err.text);
     int status;
-    while (!children_reap(&keeper, &status)) {
-        int signal = children_await(INT32_MAX);
-        if (signal && signal != SIGCHLD)
+    for (bool watches = nest->request.until_end_of_input; !children_reap(&keeper, &status);) {
+        bool input_ended = watches && poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, POLL_MS) > 0;
+        int signal = children_await(watches ? 0 : INT32_MAX);
+        if (input_ended || (signal && signal != SIGCHLD)) {
             kill(keeper, SIGTERM);
+            watches = false;
+        }
     }
     return status;
 }

@@ -74,17 +74,19 @@ string_vector outer_node_words(const struct outer *outer, const struct node_term
 }
 
 struct node_launch outer_launch(const struct outer *outer, const struct node_terms *terms,
-                                string_vector launcher, string_vector words, int notice_signal)
+                                string_vector launcher, string_vector words, enum notice_way way)
 {
     struct arena *arena = outer->arena;
     struct node_launch launch = {
         .environment = children_environment(arena, launcher.count ? NOT_FOR_LAUNCHERS : TOKEN_VARIABLE "="),
-        .notice_signal = notice_signal,
+        .way = way,
     };
     arena_push(arena, &launch.environment, arena_printf(arena, TOKEN_VARIABLE "=%s", terms->token));
     vector_each (word, &launcher)
         arena_push(arena, &launch.words, *word);
     vector_each (word, &words)
         arena_push(arena, &launch.words, *word);
+    if (way == NOTICE_BY_END_OF_INPUT)
+        arena_push(arena, &launch.words, "--until-end-of-input");
     return launch;
 }

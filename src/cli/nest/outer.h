@@ -12,10 +12,17 @@ struct grant {
     uint64_t memory_bytes; /* 0: what the node finds. */
 };
 
+/* How nodes are told that the nest is closing. A signal to srun would reach every process of every job. */
+enum notice_way {
+    NOTICE_BY_SIGTERM,
+    NOTICE_BY_END_OF_INPUT,
+    NOTICE_BY_FILE,
+};
+
 /* A command that starts nodes. */
 struct node_launch {
     string_vector words, environment;
-    int notice_signal; /* Reaches the nodes when it is sent to the command. 0: none does. */
+    enum notice_way way;
 };
 
 typedef VECTOR(struct node_launch) node_launch_vector;
@@ -25,7 +32,7 @@ struct node_terms {
     string_vector words;     /* `rota nest --join`, with its options. */
     const char *token;       /* It goes by the environment, */
     const char *token_path;  /* or by this file where the launcher passes none on. */
-    const char *notice_path; /* A node that no signal can reach takes this file as notice. */
+    const char *notice_path; /* For NOTICE_BY_FILE. */
 };
 
 struct outer {
@@ -64,6 +71,6 @@ string_vector outer_node_words(const struct outer *outer, const struct node_term
                                const struct grant *grant);
 /* Puts `launcher` before `words`, and the token in the environment. */
 struct node_launch outer_launch(const struct outer *outer, const struct node_terms *terms,
-                                string_vector launcher, string_vector words, int notice_signal);
+                                string_vector launcher, string_vector words, enum notice_way way);
 /* srun, for one task on each of `count` nodes that may use all that the job has there. */
 string_vector outer_srun_words(const struct outer *outer, const char *srun, const char *job, size_t count);

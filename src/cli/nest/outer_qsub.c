@@ -11,7 +11,6 @@
 #include "os/files.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -47,7 +46,7 @@ static void start_first_node(const struct outer *outer, const struct node_terms 
 {
     arena_push(outer->arena, launches,
                outer_launch(outer, terms, (string_vector){ 0 },
-                            outer_node_words(outer, terms, &outer->grants.items[0]), SIGTERM));
+                            outer_node_words(outer, terms, &outer->grants.items[0]), NOTICE_BY_SIGTERM));
 }
 
 static string_vector remote_node_words(const struct outer *outer, const struct node_terms *terms,
@@ -144,7 +143,7 @@ static bool plan_for_grid_engine(const struct outer *outer, const struct node_te
         arena_push(outer->arena, launches,
                    outer_launch(outer, terms,
                                 WORDS(qrsh, "-inherit", "-nostdin", "-V", outer->grants.items[i].node), words,
-                                0));
+                                NOTICE_BY_FILE));
     }
     return true;
 }
@@ -252,7 +251,7 @@ static bool plan_for_pbs(const struct outer *outer, const struct node_terms *ter
         if (!pbsdsh)
             arena_push(arena, &launcher, arena_printf(arena, "--nodelist=%s", host));
         arena_push(arena, launches,
-                   outer_launch(outer, terms, launcher, remote_node_words(outer, terms, i), 0));
+                   outer_launch(outer, terms, launcher, remote_node_words(outer, terms, i), NOTICE_BY_FILE));
     }
     return true;
 }

@@ -8,8 +8,6 @@
 #include "client/client.h"
 #include "os/clock.h"
 
-#include <signal.h>
-
 static const char *job_id(void)
 {
     return getenv("SLURM_JOB_ID");
@@ -100,14 +98,13 @@ string_vector outer_srun_words(const struct outer *outer, const char *srun, cons
     struct arena *arena = outer->arena;
     string_vector words =
         WORDS(srun, "--job-name=rota-nest", "--overlap", "--ntasks-per-node=1", "--cpu-bind=none",
-              "--mpi=none", "--export=ALL", "--kill-on-bad-exit=0", "--wait=0");
+              "--mpi=none", "--export=ALL", "--kill-on-bad-exit=0", "--wait=0", "--input=all");
     arena_push(arena, &words, arena_printf(arena, "--jobid=%s", job));
     arena_push(arena, &words, arena_printf(arena, "--nodes=%zu", count));
     arena_push(arena, &words, arena_printf(arena, "--ntasks=%zu", count));
     return words;
 }
 
-/* srun passes SIGUSR1 on, where SIGTERM would make it kill the step. */
 static bool plan(const struct outer *outer, const struct node_terms *terms, node_launch_vector *launches,
                  struct error *err)
 {
@@ -116,7 +113,7 @@ static bool plan(const struct outer *outer, const struct node_terms *terms, node
         return error_set(err, ERR_SYSTEM, "Slurm's own srun is not on PATH; add its folder");
     arena_push(outer->arena, launches,
                outer_launch(outer, terms, outer_srun_words(outer, srun, outer->job, outer->grants.count),
-                            terms->words, SIGUSR1));
+                            terms->words, NOTICE_BY_END_OF_INPUT));
     return true;
 }
 

@@ -13,7 +13,7 @@
 
 struct nest_request {
     const char *dir, *config_path, *listen, *grace;
-    bool join;
+    bool join, until_end_of_input;
     const char *name, *cpus, *memory, *gres, *features, *notice, *end; /* For --join. */
 };
 

@@ -20,6 +20,21 @@ void timetable_stop(struct timetable *timetable, enum stop_cause cause, bool at_
     timetable->is_hurried |= at_once;
 }
 
+void timetable_notice(struct timetable *timetable, int64_t grace_s, int64_t now_ms)
+{
+    if (timetable->evict_at_ms.set)
+        return;
+    if (!timetable->warning.signal || timetable->frozen_since_ms.set)
+        timetable_stop(timetable, STOP_NODE_LOST, false);
+    timetable->owes_warning = true;
+    timetable->evict_at_ms = maybe_of(now_ms + 1000 * MIN(MAX(grace_s, 0), timetable->warning.before_s));
+}
+
+enum stop_cause timetable_cause(const struct timetable *timetable)
+{
+    return !timetable->stop && timetable->evict_at_ms.set ? STOP_NODE_LOST : timetable->stop;
+}
+
 static bool is_due(struct maybe time_ms, int64_t now_ms)
 {
     return time_ms.set && time_ms.value <= now_ms;
@@ -103,6 +118,12 @@ enum duty timetable_take_duty(struct timetable *timetable, int64_t now_ms)
         timetable->frozen_since_ms.set = false;
         return DUTY_THAW;
     }
+    if (timetable->owes_warning) {
+        timetable->owes_warning = false;
+        return DUTY_WARN;
+    }
+    if (is_due(timetable->evict_at_ms, now_ms))
+        return terminate(timetable, STOP_NODE_LOST, now_ms);
     if (is_due(limit_time(timetable), now_ms))
         return terminate(timetable, STOP_TIME_LIMIT, now_ms);
     if (is_due(warning_time(timetable), now_ms)) {
@@ -124,5 +145,7 @@ struct maybe timetable_next_ms(const struct timetable *timetable)
     struct maybe next_ms = timetable->stop
                                ? timetable->kill_at_ms
                                : timetable_earlier(warning_time(timetable), limit_time(timetable));
+    if (!timetable->stop)
+        next_ms = timetable_earlier(next_ms, timetable->evict_at_ms);
     return timetable_earlier(next_ms, timetable->lease_until_ms);
 }

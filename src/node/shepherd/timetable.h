@@ -24,6 +24,8 @@ struct timetable {
     struct maybe frozen_since_ms, kill_at_ms;
     struct maybe warned_of_limit_ms;
     struct maybe lease_until_ms; /* Unset: it may run on while its node is cut off. */
+    struct maybe evict_at_ms;    /* Set once it has had notice. */
+    bool owes_warning;
     bool is_hurried, is_killed;
 };
 
@@ -34,6 +36,12 @@ void timetable_wish(struct timetable *timetable, const struct run_wish *wish);
 void timetable_lease(struct timetable *timetable, struct maybe until_ms, int64_t now_ms);
 /* A stop of the shepherd's own. With `at_once` there is no DUTY_TERMINATE. */
 void timetable_stop(struct timetable *timetable, enum stop_cause cause, bool at_once);
+/* One of its nodes is going. A run that has a warning signal gets that, and is stopped after the time that it
+ * asked for or the grace, whichever is less. Any other is stopped now. A repeat changes nothing. */
+void timetable_notice(struct timetable *timetable, int64_t grace_s, int64_t now_ms);
+/* Why the run has ended, if it does so now. After notice even status 0 means only that it has saved its work.
+ */
+enum stop_cause timetable_cause(const struct timetable *timetable);
 /* Whether it is suspended or has no lease, so that nothing should start. */
 bool timetable_holds_back(const struct timetable *timetable, int64_t now_ms);
 void timetable_start(struct timetable *timetable, int64_t now_ms);

@@ -181,9 +181,12 @@ static void handle_for_run(struct ward *ward, const struct message *message)
             timetable_wish(&run->timetable, wish);
         else if (wish->stop)
             steps_stop_one(&run->steps, wish);
-    } else if (message->kind == MSG_RUN_SIGNAL && run->phase == PHASE_RUNNING) {
+    } else if (message->kind == MSG_RUN_SIGNAL) {
         const struct run_signal *order = message->body;
-        send_signal(ward, order->run.step, order->signal, order->scope);
+        if (order->grace_s.set)
+            timetable_notice(&run->timetable, order->grace_s.value, clock_steady_ms());
+        else if (run->phase == PHASE_RUNNING)
+            send_signal(ward, order->run.step, order->signal, order->scope);
     } else if (message->kind == MSG_CONFINE_UPDATE && ward->place.confinement) {
         confine_update(ward->place.confinement, message->body);
     }
@@ -345,7 +348,7 @@ static bool reap_children(struct ward *ward)
             continue;
         if (child == run->script && run->phase == PHASE_RUNNING) {
             run->exit.outcome = child_outcome(status);
-            end_job(run, run->timetable.stop);
+            end_job(run, timetable_cause(&run->timetable));
         }
     }
     return child == 0;
