@@ -254,6 +254,13 @@ bool gate_open(struct controller *controller, const char *address, const char *a
         !tcp_address_parse(&gate->arena, address, &host, &(uint16_t){ 0 }, err) ||
         !tcp_resolve(&gate->arena, address, &endpoints, err))
         return false;
+    /* Debian gives a host's own name the address 127.0.1.1. */
+    struct endpoint_text found = endpoint_host(&endpoints.items[0]);
+    if (tcp_host_is_loopback(found.text) && !text_equal(host, found.text) && !text_equal(host, "localhost"))
+        return error_set(
+            err, ERR_INVALID,
+            "here %s means %s, which no other machine can reach; use --listen :%u for every interface", host,
+            found.text, endpoint_port(&endpoints.items[0]));
     int fd = tcp_listen(&endpoints.items[0], err);
     if (fd < 0)
         return error_set(err, err->code, "%s; give --listen an address of this machine, with a free port",

@@ -30,7 +30,7 @@ static bool is_served_by(const struct endpoint *listed, const struct endpoint *o
     if (!endpoint_is_wildcard(own))
         return text_equal(host.text, endpoint_host(own).text);
     string_vector hosts = tcp_interface_hosts(arena, listed->any.sa_family);
-    return strings_contain(&hosts, host.text) || text_after(host.text, "127.");
+    return strings_contain(&hosts, host.text) || tcp_host_is_loopback(host.text);
 }
 
 static bool check_listed(const string_vector *addresses, const char *listen, struct error *err)

@@ -105,6 +105,12 @@ uint16_t endpoint_port(const struct endpoint *endpoint)
     return ntohs(endpoint->any.sa_family == AF_INET6 ? endpoint->v6.sin6_port : endpoint->v4.sin_port);
 }
 
+bool tcp_host_is_loopback(const char *numeric_host)
+{
+    return text_after(numeric_host, "127.") || text_after(numeric_host, "::ffff:127.") ||
+           text_equal(numeric_host, "::1");
+}
+
 bool endpoint_is_wildcard(const struct endpoint *endpoint)
 {
     return endpoint->any.sa_family == AF_INET6 ? IN6_IS_ADDR_UNSPECIFIED(&endpoint->v6.sin6_addr)

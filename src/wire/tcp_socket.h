@@ -39,6 +39,7 @@ struct endpoint endpoint_of(const struct sockaddr *address);
 struct endpoint_text endpoint_host(const struct endpoint *endpoint);
 struct endpoint_text endpoint_address(const struct endpoint *endpoint);
 uint16_t endpoint_port(const struct endpoint *endpoint);
+bool tcp_host_is_loopback(const char *numeric_host);
 bool endpoint_is_wildcard(const struct endpoint *endpoint);
 struct endpoint tcp_own_end(int fd);
 /* The numeric addresses of this machine's interfaces in that family. Loopback only if there is no other. */

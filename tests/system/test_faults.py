@@ -112,6 +112,15 @@ def test_a_rebooted_node_gives_its_job_back_without_waiting_for_the_lease(site):
     assert [state.split()[0] for state in head.accounted(job, "State", "-XD")] == ["NODE_FAIL", "RUNNING"]
 
 
+def test_three_hosts_become_a_cluster_as_the_manual_says(network, make_cluster, users):
+    head = make_cluster(host=network.add_host("head")).up("--listen", ":7682")
+    token = head.run("rota", "token")
+    for name in "n1", "n2":
+        head.machine(name, network.add_host(name)).run("rota", "join", token)
+    user = head.nodes[1].as_user(users[0])
+    assert sorted(user.run("srun", "-N3", "hostname").split()) == ["head", "n1", "n2"]
+
+
 def test_a_step_between_hosts_outlives_its_agents(site, network):
     head, a, b = site("a", "b", config="")
     login = head.join("door", "--login", host=network.add_host("door"))
@@ -128,7 +137,7 @@ def test_a_step_between_hosts_outlives_its_agents(site, network):
 @mpi.needs_pmix
 @pytest.mark.slow
 def test_an_mpi_step_between_hosts_outlives_its_agents(site, program):
-    head, *nodes = site("a", "b", config="")
+    head, *nodes = site("n1", "n2", config="")
     head.env.update(mpi.ONE_MACHINE, OMPI_MCA_btl_tcp_if_include="eth0")
     with mpi.paused(head, program("openmpi")) as srun:
         for node in nodes:
