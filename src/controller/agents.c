@@ -210,7 +210,7 @@ void agents_handle_leaving(struct peer *peer, const struct message *message)
     const struct departure *departure = message->body;
     if (controller_in_trouble(controller) || !peer_is_from_member(peer))
         return;
-    core_node_leaving(controller->core, clock_wall_ms(), peer->node);
+    core_node_leaving(controller->core, clock_wall_ms(), peer->node, departure->grace_s);
     if (core_node_is_busy(controller->core, peer->node))
         return;
     log_info("node %s has %s", peer->node, departure->for_good ? "left the cluster" : "stopped");

@@ -19,8 +19,9 @@ void core_node_lost(struct core *core, int64_t now_ms, const char *name);
 void core_node_checked(struct core *core, int64_t now_ms, const char *name, const char *fault);
 /* Drains it until an operator resumes it. */
 void core_node_failed(struct core *core, int64_t now_ms, const char *name, const char *fault);
-/* Its agent is about to stop. Its jobs are stopped and requeued, and it is down until it returns. */
-void core_node_leaving(struct core *core, int64_t now_ms, const char *name);
+/* Its agent is about to stop. Its jobs are stopped and requeued, and it is down until it returns. With a
+ * grace, those that have a warning signal get that first. */
+void core_node_leaving(struct core *core, int64_t now_ms, const char *name, struct maybe grace_s);
 /* It must be disconnected. Any jobs that it has wait out their lease, and a node that the file names stays.
  */
 void core_node_removed(struct core *core, int64_t now_ms, const char *name);

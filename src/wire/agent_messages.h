@@ -67,6 +67,7 @@ struct health_report {
 /* Repeated until the node has no jobs left and the controller answers. */
 struct departure {
     bool for_good;
+    struct maybe grace_s; /* Set if it has had notice: how long its jobs may take to checkpoint. */
 };
 
 /* Every node of a job gets one. Only the first has a script; the others hold their share until told to stop.

@@ -93,7 +93,11 @@ static string_vector agent_words(struct arena *arena, const struct up_settings *
     daemon_words_add(arena, &words, "--mem", settings->memory);
     daemon_words_add(arena, &words, "--gres", settings->gres);
     daemon_words_add(arena, &words, "--features", settings->features);
-    daemon_words_add(arena, &words, "--transient", settings->transient ? "yes" : NULL);
+    daemon_words_add(arena, &words, "--transient",
+                     settings->transient || settings->notice || settings->end ? "yes" : NULL);
+    daemon_words_add(arena, &words, "--notice", settings->notice);
+    daemon_words_add(arena, &words, "--grace", settings->grace);
+    daemon_words_add(arena, &words, "--end", settings->end);
     return words;
 }
 

@@ -13,6 +13,7 @@ struct up_settings {
     const char *node; /* This machine's name, where the file names no nodes. It outlasts a new host name. */
     /* For a node that has joined, as they were given to `rota join`. */
     const char *cpus, *memory, *gres, *features;
+    const char *notice, *grace, *end; /* The last in seconds since 1970. */
     bool transient;
 };
 

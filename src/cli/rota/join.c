@@ -3,7 +3,9 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "cli/rota/rota.h"
+#include "os/clock.h"
 #include "os/daemon.h"
 #include "os/files.h"
 #include "wire/cluster_dir.h"
@@ -15,6 +17,26 @@ struct request {
     struct up_settings settings;
     bool login, foreground, force;
 };
+
+static bool set_end(const struct option_call *call, struct error *err)
+{
+    int64_t now_s = clock_wall_ms() / 1000, end_s;
+    uint32_t given_s;
+    if (*call->value == '@' && number_parse_u32(call->value + 1, &given_s))
+        end_s = given_s;
+    else if (!timestamp_parse(call->value, now_s, false, &end_s, err))
+        return error_wrap(err, "--end");
+    ((struct request *)call->target)->settings.end = arena_printf(call->arena, "%" PRId64, end_s);
+    return end_s > now_s ||
+           error_set(err, ERR_INVALID, "--end %.40s has passed; give a later time", call->value);
+}
+
+static bool set_notice(const struct option_call *call, struct error *err)
+{
+    ((struct request *)call->target)->settings.notice = call->value;
+    return (*call->value && !strchr(call->value, '\n')) ||
+           error_set(err, ERR_SYNTAX, "--notice takes one line of shell; put more in a script");
+}
 
 static const struct option_def join_options[] = {
     ROTA_DIR_OPTION(settings.dir),
@@ -42,7 +64,19 @@ static const struct option_def join_options[] = {
     { .name = "foreground", OPTION_SETS(request, foreground), .help = "become the agent, and log to stderr" },
     { .name = "transient",
       OPTION_SETS(request, settings.transient),
-      .help = "on SIGTERM, have the jobs here requeued and leave the cluster" },
+      .help = "take SIGTERM as notice: warn the jobs here, have them requeued, and leave the cluster" },
+    { .name = "notice",
+      .arg = "COMMAND",
+      .apply = set_notice,
+      .help = "also take notice when this succeeds; it is run every 2 seconds" },
+    { .name = "end",
+      .arg = "TIME",
+      .apply = set_end,
+      .help = "be gone by then: now+2hours, a date, or @SECONDS since 1970" },
+    { .name = "grace",
+      .arg = "SECONDS",
+      OPTION_SETS(request, settings.grace),
+      .help = "how long jobs may checkpoint after notice; 20 by default" },
 };
 
 static const struct option_def leave_options[] = {

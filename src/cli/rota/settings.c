@@ -19,6 +19,7 @@ static const struct kept {
 } kept_texts[] = {
     KEPT("Config", config_path), KEPT("Listen", listen), KEPT("Advertise", advertise), KEPT("Node", node),
     KEPT("CPUs", cpus), KEPT("Memory", memory), KEPT("Gres", gres), KEPT("Features", features),
+    KEPT("Notice", notice), KEPT("Grace", grace), KEPT("End", end),
 }, kept_flags[] = { KEPT("LocalNodes", local_nodes), KEPT("Standby", standby), KEPT("Transient", transient) };
 
 static void *place_of(const struct up_settings *settings, const struct kept *kept)

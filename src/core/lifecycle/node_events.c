@@ -210,14 +210,36 @@ static void mark_absent(struct core *core, struct host *host, const char *reason
     hosts_save(core, host, &record);
 }
 
-void core_node_leaving(struct core *core, int64_t now_ms, const char *name)
+/* A job that is warned stays RUNNING, so that it can start steps or requeue itself. Its shepherds end it. */
+static void give_notice(struct core *core, struct host *host, struct maybe grace_s)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    u64_vector ids = jobs_on(host, &arena);
+    vector_each (id, &ids) {
+        struct live_job *job = jobs_find(core, *id);
+        struct run_signal notice = { { *id, job->record.attempt }, core->epoch, .grace_s = grace_s };
+        if (job->record.state != JOB_RUNNING || !job->record.spec->limit_warning.signal) {
+            runs_stop(core, job, STOP_NODE_LOST);
+            continue;
+        }
+        vector_each (share, &job->record.run->shares) {
+            if (!share->released)
+                core_emit(core, (struct effect){ EFFECT_SIGNAL, share->node, .signal = notice });
+        }
+    }
+}
+
+void core_node_leaving(struct core *core, int64_t now_ms, const char *name, struct maybe grace_s)
 {
     core_begin(core, now_ms);
     struct host *host = inventory_find_host(&core->inventory, name);
     if (!host || host->stored->down)
         return;
-    mark_absent(core, host, "Its agent was stopped");
-    hosts_evict_jobs(core, host);
+    mark_absent(core, host, grace_s.set ? "It has had notice" : "Its agent was stopped");
+    if (grace_s.set)
+        give_notice(core, host, grace_s);
+    else
+        hosts_evict_jobs(core, host);
     core_settle(core);
 }
 

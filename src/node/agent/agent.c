@@ -8,6 +8,7 @@
 #include "node/liaison/departure.h"
 #include "node/liaison/health.h"
 #include "node/liaison/lease_file.h"
+#include "node/liaison/lookout.h"
 #include "node/liaison/notices.h"
 #include "os/clock.h"
 #include "os/daemon.h"
@@ -53,6 +54,7 @@ struct agent {
     /* Only for a node that has joined. */
     bool joined;
     struct desk *desk;
+    struct lookout *lookout;
     struct departure_plan departure;
 };
 
@@ -182,9 +184,9 @@ static void on_lease(void *context)
 static void on_run_exit(void *context, const struct run_exit *exit)
 {
     struct agent *agent = context;
-    departure_note_exit(&agent->departure);
-    if (agent->settled && !agent->departure.alone)
-        uplink_send(agent->uplink, MSG_RUN_EXIT, exit);
+    struct run_exit report = *exit;
+    if (departure_vet_exit(&agent->departure, &report) && agent->settled && !agent->departure.alone)
+        uplink_send(agent->uplink, MSG_RUN_EXIT, &report);
 }
 
 static void on_run_dropped(void *context)
@@ -264,12 +266,21 @@ static void excuse(void *context, struct error *why)
                agent->trouble.code ? agent->trouble.text : uplink_address(agent->uplink));
 }
 
+static void on_notice(void *context, const char *why)
+{
+    struct agent *agent = context;
+    if (!agent->departure.ticker)
+        log_info("this node is leaving: %s", why);
+    departure_begin_on_notice(&agent->departure, agent->settings->grace_s);
+}
+
+/* Notice may come by several ways at once, so only SIGINT cuts a departure short. */
 static void on_terminate(evutil_socket_t signal, short what, void *context)
 {
-    (void)signal, (void)what;
+    (void)what;
     struct agent *agent = context;
-    if (agent->joined && agent->settings->transient && !agent->departure.ticker)
-        departure_begin(&agent->departure, true);
+    if (agent->departure.is_transient && (signal == SIGTERM || !agent->departure.ticker))
+        on_notice(agent, "its agent was told to stop");
     else
         event_base_loopbreak(agent->base);
 }
@@ -307,6 +318,7 @@ static bool describe_machine(struct agent *agent, struct error *err)
         .agent_start_ms = clock_wall_ms(),
         .checks = checkup_machine(arena),
         .features = agent->settings->features,
+        .end_ms = lookout_due_ms(agent->settings->end_ms, agent->settings->grace_s),
     };
     if (!hardware_discover(&agent->machine.hardware, err))
         return false;
@@ -326,7 +338,8 @@ static bool open_parts(struct agent *agent, struct error *err)
     agent->inquiries = inquiries_open(agent->base, &agent->spool, on_answer, agent);
     agent->health = health_new(agent->base, agent->spool.node, on_health, agent);
     agent->uplink = uplink_new(agent->base, &uplink_handlers, agent);
-    agent->departure = (struct departure_plan){ agent->base, agent->uplink, agent->runs };
+    agent->departure = (struct departure_plan){ agent->base, agent->uplink, agent->runs,
+                                                agent->joined && agent->settings->transient };
     /* With no jobs to hold it, an earlier lease is best forgotten: it may be another cluster's. */
     if (count_jobs(agent)) {
         lease_file_load(agent->lease_path, agent->boot_id, uplink_lease(agent->uplink));
@@ -339,6 +352,8 @@ static bool open_parts(struct agent *agent, struct error *err)
     if (!membership_open(&agent->membership, dir, err))
         return false;
     uplink_use_network(agent->uplink, agent->membership.tls, &agent->membership.controllers);
+    agent->lookout =
+        lookout_new(agent->base, agent->settings->notice_command, agent->machine.end_ms, on_notice, agent);
     int fd = unix_socket_listen(cluster_socket_path(&agent->arena, dir), 0666, err);
     if (fd >= 0)
         agent->desk = desk_open(agent->base, fd, agent->uplink, COMMAND_PATIENCE_S, &desk_handlers, agent);
@@ -347,6 +362,7 @@ static bool open_parts(struct agent *agent, struct error *err)
 
 static void close_parts(struct agent *agent)
 {
+    lookout_free(agent->lookout);
     departure_close(&agent->departure);
     desk_close(agent->desk);
     uplink_free(agent->uplink);

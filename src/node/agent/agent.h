@@ -8,7 +8,10 @@ struct agent_settings {
     const char *node;
     struct hardware hardware; /* What is not 0 or empty takes the place of what is found. */
     const char *features;
-    bool transient; /* SIGTERM makes it leave the cluster. */
+    bool transient; /* SIGTERM is notice, on which it leaves the cluster. So are the next two. */
+    const char *notice_command;
+    struct maybe end_ms;
+    uint32_t grace_s;
 };
 
 enum agent_ending {

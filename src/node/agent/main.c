@@ -1,6 +1,7 @@
 /* rota-agent: started by `rota up` or `rota join`, with its log as stderr. */
 #include "base/size.h"
 #include "base/text.h"
+#include "model/notice.h"
 #include "node/agent/agent.h"
 #include "node/spool.h"
 #include "os/daemon.h"
@@ -29,6 +30,7 @@ static bool read_argument(struct arguments *arguments, const char *name, const c
     struct agent_settings *settings = &arguments->settings;
     struct hardware *hardware = &settings->hardware;
     uint32_t fd;
+    int64_t end_s;
     if (text_equal(name, "--cpus"))
         return (number_parse_u32(value, &hardware->cpus) && hardware->cpus) ||
                error_set(err, ERR_SYNTAX, "--cpus takes a number above 0, not \"%.40s\"", value);
@@ -40,10 +42,17 @@ static bool read_argument(struct arguments *arguments, const char *name, const c
         return node_features_check(settings->features = value, err);
     if (text_equal(name, "--node"))
         return node_name_check(settings->node = value, err);
+    if (text_equal(name, "--grace"))
+        return number_parse_u32(value, &settings->grace_s) ||
+               error_set(err, ERR_SYNTAX, "--grace takes a number of seconds, not \"%.40s\"", value);
     if (text_equal(name, "--dir")) {
         settings->dir = value;
     } else if (text_equal(name, "--transient")) {
         settings->transient = text_equal(value, "yes");
+    } else if (text_equal(name, "--notice")) {
+        settings->notice_command = value;
+    } else if (text_equal(name, "--end") && number_parse_i64(value, &end_s)) {
+        settings->end_ms = maybe_of(1000 * end_s);
     } else if (text_equal(name, "--join")) {
         arguments->role = text_equal(value, role_name(ROLE_LOGIN)) ? ROLE_LOGIN : ROLE_COMPUTE;
         arguments->token = arena_strdup(&arguments->arena, text_or(getenv(TOKEN_VARIABLE), ""));
@@ -139,7 +148,7 @@ int main(int count, char **words)
 {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    struct arguments arguments = { .ready_fd = -1 };
+    struct arguments arguments = { .settings.grace_s = NOTICE_GRACE_S, .ready_fd = -1 };
     struct error err;
     bool served = read_arguments(count, words, &arguments, &err) && serve(&arguments, &err);
     arena_free(&arguments.arena);

@@ -1,17 +1,22 @@
 #include "node/liaison/departure.h"
 
+#include "model/notice.h"
 #include "node/liaison/notices.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
 
 #include <event2/event.h>
+#include <signal.h>
 
 enum {
     TICK_MS = 20,
     CONTROLLER_PATIENCE_MS = 3 * 1000,
     /* More than the usual KillWait, and less than `rota down` waits. */
     JOB_PATIENCE_MS = 50 * 1000,
+    /* How long after a job was killed the agent's own SIGTERM may still be on its way. */
+    DOUBT_MS = 1000,
+    SHELL_SIGNAL_BASE = 128,
 };
 
 static void stop_runs(const struct departure_plan *plan)
@@ -22,6 +27,27 @@ static void stop_runs(const struct departure_plan *plan)
         if (!id->step.set)
             notices_give(plan->runs, MSG_RUN_WISH, &(struct run_wish){ *id, UINT64_MAX, STOP_NODE_LOST });
     }
+}
+
+static void signal_runs(const struct departure_plan *plan, struct run_signal order)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    run_id_vector ids = runs_list(plan->runs, &arena);
+    order.epoch = UINT64_MAX;
+    vector_each (id, &ids) {
+        order.run = *id;
+        notices_give(plan->runs, MSG_RUN_SIGNAL, &order);
+    }
+}
+
+/* The node keeps to these times whether or not the controller hears of it. */
+static void follow_notice(const struct departure_plan *plan, int64_t overdue_ms)
+{
+    signal_runs(plan, (struct run_signal){ .grace_s = plan->grace_s });
+    if (overdue_ms > TICK_MS)
+        stop_runs(plan);
+    if (overdue_ms > NOTICE_KILL_S * INT64_C(1000))
+        signal_runs(plan, (struct run_signal){ .signal = SIGKILL, .scope = SIGNAL_EVERYTHING });
 }
 
 static bool all_runs_have_ended(struct departure_plan *plan)
@@ -40,13 +66,16 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     bool connected = uplink_is_welcomed(plan->uplink);
     if (!plan->alone && !connected && (!plan->for_good || taken_ms > CONTROLLER_PATIENCE_MS))
         plan->alone = true;
-    if (plan->alone)
+    if (!plan->alone && connected)
+        uplink_send(plan->uplink, MSG_LEAVING, &(struct departure){ plan->for_good, plan->grace_s });
+    int64_t overdue_ms = taken_ms - 1000 * maybe_or(plan->grace_s, 0);
+    if (plan->grace_s.set)
+        follow_notice(plan, overdue_ms);
+    else if (plan->alone)
         stop_runs(plan);
-    else if (connected)
-        uplink_send(plan->uplink, MSG_LEAVING, &(struct departure){ plan->for_good });
-    if (taken_ms > JOB_PATIENCE_MS)
+    if (overdue_ms > JOB_PATIENCE_MS)
         log_warning("stopping although some jobs have yet to end");
-    if (taken_ms > JOB_PATIENCE_MS || (plan->alone && all_runs_have_ended(plan)))
+    if (overdue_ms > JOB_PATIENCE_MS || (plan->alone && all_runs_have_ended(plan)))
         event_base_loopbreak(plan->base);
 }
 
@@ -60,19 +89,56 @@ void departure_begin(struct departure_plan *plan, bool for_good)
     event_add(plan->ticker, &(struct timeval){ .tv_usec = TICK_MS * 1000L });
 }
 
+void departure_begin_on_notice(struct departure_plan *plan, uint32_t grace_s)
+{
+    if (plan->ticker)
+        return;
+    plan->grace_s = maybe_of(grace_s);
+    departure_begin(plan, true);
+    on_tick(-1, 0, plan);
+}
+
 void departure_begin_alone(struct departure_plan *plan)
 {
+    plan->grace_s.set = false;
     plan->alone = true;
     departure_begin(plan, true);
 }
 
-void departure_note_exit(struct departure_plan *plan)
+static bool was_killed(const struct outcome *outcome)
+{
+    uint32_t signal = outcome->signal ? outcome->signal : outcome->exit_code - SHELL_SIGNAL_BASE;
+    return !outcome->usage.oom_kills && (signal == SIGTERM || signal == SIGKILL || outcome->failure);
+}
+
+static void on_recheck(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    runs_repeat_exits(((const struct departure_plan *)context)->runs);
+}
+
+/* A shutdown or an outer scheduler signals every process, in no particular order. */
+bool departure_vet_exit(struct departure_plan *plan, struct run_exit *exit)
 {
     plan->ended_runs++;
+    if (!plan->is_transient || exit->stop || exit->run.step.set)
+        return true;
+    int64_t doubt_ms = was_killed(&exit->outcome) ? DOUBT_MS : 0;
+    if (plan->grace_s.set && clock_steady_ms() - exit->ended_ago_ms + doubt_ms >= plan->start_ms)
+        exit->stop = STOP_NODE_LOST;
+    if (exit->stop || exit->ended_ago_ms >= doubt_ms)
+        return true;
+    if (!plan->recheck)
+        plan->recheck = evtimer_new(plan->base, on_recheck, plan);
+    if (!evtimer_pending(plan->recheck, NULL))
+        evtimer_add(plan->recheck, &(struct timeval){ .tv_usec = DOUBT_MS * 1000L / 4 });
+    return false;
 }
 
 void departure_close(struct departure_plan *plan)
 {
     if (plan->ticker)
         event_free(plan->ticker);
+    if (plan->recheck)
+        event_free(plan->recheck);
 }

@@ -4,23 +4,29 @@
 #include "node/agent/runs.h"
 #include "tls/uplink.h"
 
-/* Start one as { base, uplink, runs }. When it is over, it ends the loop. */
+/* Start one as { base, uplink, runs, is_transient }. When it is over, it ends the loop. */
 struct departure_plan {
     struct event_base *base;
     struct uplink *uplink;
     struct runs *runs;
+    bool is_transient;
 
     bool for_good;
-    bool alone; /* The controller is not, or no longer, part of it. */
+    bool alone;           /* The controller is not, or no longer, part of it. */
+    struct maybe grace_s; /* Set if it began with notice. */
     int64_t start_ms;
     struct event *ticker; /* Set once it has begun. */
+    struct event *recheck;
     size_t ended_runs;
 };
 
 /* Has the controller stop and requeue the node's jobs, or stops them itself if that cannot be reached. */
 void departure_begin(struct departure_plan *plan, bool for_good);
+/* The same, for good, on a machine that is about to be taken away. Jobs first get the grace to checkpoint. */
+void departure_begin_on_notice(struct departure_plan *plan, uint32_t grace_s);
 /* The same, for a node that the controller will hear no more from. */
 void departure_begin_alone(struct departure_plan *plan);
-/* Tell it of every exit that the runs report. */
-void departure_note_exit(struct departure_plan *plan);
+/* Tell it of every exit that the runs report. It amends one that the machine's going has caused. False if
+ * that cannot be known yet, in which case the runs will report it again. */
+bool departure_vet_exit(struct departure_plan *plan, struct run_exit *exit);
 void departure_close(struct departure_plan *plan);
