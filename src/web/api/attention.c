@@ -1,0 +1,152 @@
+/* What needs attention just now, in the whole cluster: nodes that are out of use, and live jobs that are
+ * stuck, starved or wasteful. */
+#include "client/insight.h"
+#include "client/listing.h"
+#include "core/explain/words.h"
+#include "os/clock.h"
+#include "web/api/capacity.h"
+#include "web/api/handlers.h"
+#include "web/api/job_json.h"
+
+enum {
+    MOST_NODES = 20,
+    MOST_EXAMINED = 25, /* Of waiting jobs, and again of running ones. Each costs a request. */
+    MOST_PAGES = 8,
+    STARVED_AFTER_MS = 3600 * 1000,
+    /* The result is kept for this many times as long as it took to find. */
+    REST_FACTOR = 20,
+    LONGEST_REST_MS = 60 * 1000,
+};
+
+static json_t *add_item(json_t *items, const char *code, const char *text, const char *advice)
+{
+    json_t *item = json_add_item(items);
+    json_set_text(item, "code", code);
+    json_set_text(item, "text", text);
+    json_set_text(item, "advice", text_or(advice, ""));
+    return item;
+}
+
+static bool add_nodes(struct exchange *exchange, json_t *items, struct error *err)
+{
+    struct arena *arena = exchange->arena;
+    const struct cluster_page *cluster = client_list_cluster(exchange->client, arena, err);
+    if (!cluster)
+        return false;
+    vector_each (node, &cluster->nodes) {
+        if ((node->responding && !node->drain && !node->down) || json_array_size(items) == MOST_NODES)
+            continue;
+        const char *text = arena_printf(arena, "It is %s%s%s", node_state_word(node),
+                                        node->reason ? ": " : ".", text_or(node->reason, ""));
+        const char *advice =
+            node->responding
+                ? arena_printf(arena, "When it is fit: scontrol update NodeName=%s State=RESUME", node->name)
+                : "Check that its agent runs, with `rota status` there.";
+        json_set_text(add_item(items, "node_unavailable", text, advice), "node", node->name);
+    }
+    return true;
+}
+
+static bool is_starved(const struct job *job, int64_t now_ms)
+{
+    bool in_line = job->reason == REASON_PRIORITY || job->reason == REASON_RESOURCES;
+    return job->state == JOB_PENDING && in_line && job_wait_times(job, now_ms).in_line_ms > STARVED_AFTER_MS;
+}
+
+static bool is_suspect(const struct job *job, int64_t now_ms)
+{
+    return job->state != JOB_PENDING || is_starved(job, now_ms) ||
+           (job->reason != REASON_PRIORITY && job->reason != REASON_RESOURCES &&
+            job->reason != REASON_DEPENDENCY && job->reason != REASON_ARRAY_THROTTLE &&
+            job->reason != REASON_BEGIN_TIME && job->reason != REASON_HELD_USER);
+}
+
+/* Those that hold or want the most come first. */
+static int compare_stakes(const void *left, const void *right)
+{
+    const struct job *a = left, *b = right;
+    int order = COMPARE(job_gpu_count(b), job_gpu_count(a));
+    order = order ? order : COMPARE(job_cpu_count(b), job_cpu_count(a));
+    return order ? order : COMPARE(a->id, b->id);
+}
+
+/* One member of each array, among the oldest few thousand jobs in that state. */
+static bool list_suspects(struct exchange *exchange, enum job_state state, job_vector *suspects,
+                          struct error *err)
+{
+    struct job_pages pages = { exchange->client, { .filter.states = JOB_STATE_BIT(state) } };
+    struct map seen = { 0 };
+    const struct job_page *page = NULL;
+    for (size_t i = 0; i < MOST_PAGES && !pages.done && (page = job_pages_next(&pages, exchange->arena, err));
+         i++) {
+        vector_each (job, &page->jobs) {
+            if (is_suspect(job, page->now_ms) && !map_get_id(&seen, job_family(job))) {
+                map_put_id(&seen, job_family(job), job);
+                arena_push(exchange->arena, suspects, *job);
+            }
+        }
+    }
+    map_free(&seen, NULL);
+    vector_sort(suspects, compare_stakes);
+    suspects->count = MIN(suspects->count, MOST_EXAMINED);
+    return page;
+}
+
+static void name_job(json_t *item, struct exchange *exchange, const struct job *job)
+{
+    json_set_text(item, "job",
+                  job->tasks ? short_text_printf("%" PRIu64, job->array_id).text
+                             : job_label(exchange->arena, job));
+    json_set_text(item, "name", text_or(job->spec->name, ""));
+    json_set_text(item, "user", session_user_name(exchange->session, job->spec->uid));
+}
+
+static void add_findings(struct exchange *exchange, const struct explanation *explanation, json_t *items)
+{
+    const struct job *job = &explanation->job;
+    bool starved = is_starved(job, explanation->now_ms);
+    vector_each (finding, &explanation->findings) {
+        if (starved) {
+            const char *text = arena_printf(
+                exchange->arena, "It has stood in line for %s. %s",
+                words_span(job_wait_times(job, explanation->now_ms).in_line_ms).text, finding->text);
+            name_job(add_item(items, "starved", text, finding->advice), exchange, job);
+            return;
+        }
+        if (finding->needs_attention)
+            name_job(add_item(items, finding->code, finding->text, finding->advice), exchange, job);
+    }
+}
+
+static bool add_jobs(struct exchange *exchange, enum job_state state, json_t *items, struct error *err)
+{
+    job_vector suspects = { 0 };
+    if (!list_suspects(exchange, state, &suspects, err))
+        return false;
+    vector_each (job, &suspects) {
+        const struct explanation *explanation =
+            client_call(exchange->client, MSG_EXPLAIN, &(struct explain_request){ { job->id } },
+                        MSG_EXPLANATION, exchange->arena, err);
+        if (!explanation)
+            return false;
+        add_findings(exchange, explanation, items);
+    }
+    return true;
+}
+
+bool api_find_attention(struct exchange *exchange, struct error *err)
+{
+    struct session *session = exchange->session;
+    int64_t began_ms = clock_steady_ms();
+    if (began_ms >= session->attention_ms) {
+        json_auto_t *reply = json_object();
+        json_t *items = json_add_list(reply, "items");
+        if (!add_nodes(exchange, items, err) || !add_jobs(exchange, JOB_RUNNING, items, err) ||
+            !add_jobs(exchange, JOB_PENDING, items, err))
+            return false;
+        json_decref(session->attention);
+        session->attention = json_incref(reply);
+        session->attention_ms = began_ms + MIN(REST_FACTOR * (clock_steady_ms() - began_ms), LONGEST_REST_MS);
+    }
+    return exchange_reply(exchange, json_incref(session->attention));
+}

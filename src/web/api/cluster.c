@@ -1,0 +1,104 @@
+/* The caller, the nodes, and use and fair share by user and account. */
+#include "base/timestamp.h"
+#include "client/insight_json.h"
+#include "os/clock.h"
+#include "web/api/capacity.h"
+#include "web/api/handlers.h"
+#include "wire/policy_requests.h"
+
+#include <unistd.h>
+
+bool api_show_me(struct exchange *exchange, struct error *err)
+{
+    const struct status_reply *status =
+        client_call(exchange->client, MSG_GET_STATUS, NULL, MSG_STATUS, exchange->arena, err);
+    if (!status)
+        return false;
+    json_t *reply = json_object();
+    json_set_text(reply, "user", session_user_name(exchange->session, geteuid()));
+    json_set_count(reply, "uid", geteuid());
+    json_set_text(reply, "cluster", text_or(status->cluster_name, ""));
+    json_set_text(reply, "version", text_or(status->version, ""));
+    json_set_count(reply, "days", exchange->session->days);
+    return exchange_reply(exchange, reply);
+}
+
+static void add_node(json_t *list, const struct node *node, struct arena *arena)
+{
+    json_t *object = json_add_item(list);
+    json_set_text(object, "node", node->name);
+    json_set_text(object, "state", node_state_word(node));
+    json_set_text(object, "reason", node->reason);
+    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        struct capacity capacity = node_capacity(node, resource);
+        json_t *amounts = json_add_object(object, resource_name(resource));
+        json_set_count(amounts, "total", capacity.total);
+        json_set_count(amounts, "allocated", capacity.allocated);
+    }
+    AUTO_BUFFER struct buffer gres = { 0 };
+    gres_format(&node->hardware.gres, &gres);
+    json_set_text(object, "gres", gres.size ? gres.data : NULL);
+    string_vector features = text_split(arena, node->features, ",");
+    json_add_texts(json_add_list(object, "features"), &features);
+    json_add_texts(json_add_list(object, "partitions"), &node->partitions);
+    json_set_text(object, "version", node->machine ? node->machine->version : NULL);
+}
+
+bool api_list_nodes(struct exchange *exchange, struct error *err)
+{
+    const struct cluster_page *cluster = client_list_cluster(exchange->client, exchange->arena, err);
+    if (!cluster)
+        return false;
+    json_t *reply = json_object(), *nodes = json_add_list(reply, "nodes");
+    vector_each (node, &cluster->nodes)
+        add_node(nodes, node, exchange->arena);
+    return exchange_reply(exchange, reply);
+}
+
+static bool read_time(const struct exchange *exchange, const char *name, const char *otherwise, int64_t *ms,
+                      struct error *err)
+{
+    int64_t seconds;
+    if (!timestamp_parse(text_or(exchange_text(exchange, name), otherwise), clock_wall_ms() / 1000 + 1, true,
+                         &seconds, err))
+        return error_wrap(err, "%s", name);
+    *ms = 1000 * seconds;
+    return true;
+}
+
+bool api_report_use(struct exchange *exchange, struct error *err)
+{
+    struct use_report report = { 0 };
+    if (!use_key_parse(text_or(exchange_text(exchange, "by"), "user"), &report.by, err) ||
+        !read_time(exchange, "since", "now-7days", &report.since_ms, err) ||
+        !read_time(exchange, "until", "now", &report.until_ms, err))
+        return false;
+    if (report.since_ms >= report.until_ms)
+        return error_set(err, ERR_INVALID, "since must come before until");
+    return client_report_use(exchange->client, &(struct job_filter){ 0 }, exchange->arena, &report, err) &&
+           exchange_reply(exchange, use_report_json(&report));
+}
+
+bool api_list_shares(struct exchange *exchange, struct error *err)
+{
+    const struct account_listing *listing =
+        client_call(exchange->client, MSG_LIST_ACCOUNTS, NULL, MSG_ACCOUNTS, exchange->arena, err);
+    if (!listing)
+        return false;
+    json_t *reply = json_object(), *rows = json_add_list(reply, "shares");
+    vector_each (standing, &listing->standings) {
+        const struct association *association = &standing->association;
+        bool is_user = association->uid.set;
+        json_t *row = json_add_item(rows);
+        json_set_text(row, "account", association->account);
+        json_set_text(row, "parent", is_user ? association->account : association->parent);
+        json_set_text(row, "user",
+                      is_user ? session_user_name(exchange->session, (uint32_t)association->uid.value)
+                              : NULL);
+        json_set_count(row, "shares", association->shares);
+        json_set_count(row, "usage_s", standing->usage_s);
+        json_object_set_new(row, "fair_share",
+                            is_user ? json_real(standing->fair_share_millionths / 1e6) : json_null());
+    }
+    return exchange_reply(exchange, reply);
+}

@@ -1,0 +1,139 @@
+#include "web/api/exchange.h"
+
+#include "cli/slurm/job_states.h"
+#include "os/users.h"
+#include "web/api/job_index.h"
+
+#include <event2/http.h>
+#include <string.h>
+
+enum {
+    USUAL_LIMIT = 100,
+    MOST_LIMIT = 1000,
+};
+
+void session_hang_up(struct session *session)
+{
+    client_close(session->client);
+    session->client = NULL;
+}
+
+void session_free(struct session *session)
+{
+    session_hang_up(session);
+    job_index_free(session->index);
+    map_free(&session->user_names, free);
+    json_decref(session->attention);
+}
+
+const char *session_user_name(struct session *session, uint32_t uid)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    char *name = map_get_id(&session->user_names, uid);
+    if (!name)
+        map_put_id(&session->user_names, uid, name = xstrdup(user_name(&arena, uid)));
+    return name;
+}
+
+static bool decode(struct arena *arena, const char *text, const char **decoded, struct error *err)
+{
+    size_t size;
+    AUTO_FREE char *plain = evhttp_uridecode(text, true, &size);
+    *decoded = arena_strdup(arena, text_or(plain, ""));
+    return strlen(*decoded) == size ||
+           error_set(err, ERR_SYNTAX, "the address has %%00 in it; leave that out");
+}
+
+bool exchange_read_query(struct exchange *exchange, const char *allowed, struct error *err)
+{
+    struct arena *arena = exchange->arena;
+    string_vector pairs = text_split(arena, exchange->call->query, "&");
+    vector_each (pair, &pairs) {
+        size_t length = strcspn(*pair, "=");
+        struct parameter parameter = { arena_copy(arena, *pair, length) };
+        if (!length || !text_list_has(allowed, parameter.name))
+            return error_set(err, ERR_INVALID, "there is no parameter \"%.40s\" here; this path takes %s",
+                             parameter.name, text_or(allowed, "none"));
+        if (exchange_text(exchange, parameter.name))
+            return error_set(err, ERR_INVALID, "%s is given twice; give it once", parameter.name);
+        if (!decode(arena, *pair + length + ((*pair)[length] == '='), &parameter.value, err))
+            return false;
+        if (*parameter.value)
+            arena_push(arena, &exchange->parameters, parameter);
+    }
+    return true;
+}
+
+const char *exchange_text(const struct exchange *exchange, const char *name)
+{
+    vector_each (parameter, &exchange->parameters) {
+        if (text_equal(parameter->name, name))
+            return parameter->value;
+    }
+    return NULL;
+}
+
+bool exchange_number(const struct exchange *exchange, const char *name, int64_t least, int64_t most,
+                     int64_t *value, struct error *err)
+{
+    const char *text = exchange_text(exchange, name);
+    return !text || (number_parse_i64(text, value) && *value >= least && *value <= most) ||
+           error_set(err, ERR_INVALID,
+                     "%s takes a whole number from %" PRId64 " to %" PRId64 ", not \"%.40s\"", name, least,
+                     most, text);
+}
+
+bool exchange_choice(const struct exchange *exchange, const char *name, const char *choices, size_t *index,
+                     struct error *err)
+{
+    const char *text = exchange_text(exchange, name);
+    string_vector words = text_split(exchange->arena, choices, ",");
+    for (size_t i = 0; i < words.count; i++) {
+        if (text_equal(text, words.items[i])) {
+            *index = i;
+            return true;
+        }
+    }
+    return !text || error_set(err, ERR_INVALID, "%s takes one of %s, not \"%.40s\"", name, choices, text);
+}
+
+bool exchange_states(const struct exchange *exchange, uint32_t *states, struct error *err)
+{
+    const char *list = exchange_text(exchange, "state");
+    if (list)
+        *states = 0;
+    return !list || job_states_parse(list, states, err);
+}
+
+bool exchange_job(const struct exchange *exchange, struct job_ref *ref, struct error *err)
+{
+    const char *text;
+    return decode(exchange->arena, exchange->call->job, &text, err) &&
+           job_ref_parse(exchange->arena, text, ref, err);
+}
+
+bool exchange_slice(const struct exchange *exchange, size_t total, struct slice *slice, struct error *err)
+{
+    int64_t offset = 0, limit = USUAL_LIMIT;
+    if (!exchange_number(exchange, "offset", 0, INT32_MAX, &offset, err) ||
+        !exchange_number(exchange, "limit", 1, MOST_LIMIT, &limit, err))
+        return false;
+    *slice = (struct slice){ MIN((size_t)offset, total), MIN((size_t)(offset + limit), total), total };
+    return true;
+}
+
+json_t *slice_json(const struct slice *slice)
+{
+    json_t *object = json_object();
+    json_set_count(object, "total", slice->total);
+    json_set_count(object, "offset", slice->first);
+    json_set_maybe(object, "next_offset", (struct maybe){ slice->end < slice->total, (int64_t)slice->end });
+    return object;
+}
+
+bool exchange_reply(struct exchange *exchange, json_t *value)
+{
+    json_write(value, &exchange->out);
+    buffer_add(&exchange->out, "\n");
+    return true;
+}

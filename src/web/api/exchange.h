@@ -1,0 +1,61 @@
+/* exchange.h: one call, as a worker's handler sees it. */
+#pragma once
+
+#include "base/map.h"
+#include "base/text.h"
+#include "client/client.h"
+#include "client/json_build.h"
+#include "web/call.h"
+
+/* What a worker keeps from one call to the next. */
+struct session {
+    uint32_t days;
+    struct client *client;
+    struct job_index *index;
+    struct map user_names;
+    json_t *attention; /* Costly to find, so it is kept for a while. */
+    int64_t attention_ms;
+};
+
+void session_hang_up(struct session *session);
+void session_free(struct session *session);
+const char *session_user_name(struct session *session, uint32_t uid);
+
+struct parameter {
+    const char *name, *value;
+};
+
+struct exchange {
+    struct session *session;
+    struct client *client;
+    const struct call *call;
+    struct arena *arena;
+    VECTOR(struct parameter) parameters;
+    struct answer answer; /* Its status starts as STATUS_OK. */
+    struct buffer out;
+};
+
+typedef bool api_handler(struct exchange *exchange, struct error *err);
+
+/* Refuses any parameter that is not in `allowed`, a list with commas. An empty value counts as none. */
+bool exchange_read_query(struct exchange *exchange, const char *allowed, struct error *err);
+const char *exchange_text(const struct exchange *exchange, const char *name); /* Or NULL. */
+/* These leave the result as it is when the parameter is absent. */
+bool exchange_number(const struct exchange *exchange, const char *name, int64_t least, int64_t most,
+                     int64_t *value, struct error *err);
+/* The value's place among `choices`, a list with commas. */
+bool exchange_choice(const struct exchange *exchange, const char *name, const char *choices, size_t *index,
+                     struct error *err);
+bool exchange_states(const struct exchange *exchange, uint32_t *states, struct error *err);
+bool exchange_job(const struct exchange *exchange, struct job_ref *ref, struct error *err);
+
+/* The part of a list that `offset` and `limit` ask for. */
+struct slice {
+    size_t first, end, total;
+};
+
+bool exchange_slice(const struct exchange *exchange, size_t total, struct slice *slice, struct error *err);
+json_t *slice_json(const struct slice *slice); /* An object, for the list to be added to. */
+
+/* Takes the value, and gives true. */
+bool exchange_reply(struct exchange *exchange, json_t *value);

@@ -1,0 +1,236 @@
+#include "web/api/job_index.h"
+
+#include "base/text.h"
+#include "client/events.h"
+#include "client/listing.h"
+#include "os/clock.h"
+
+enum {
+    JOBS_PER_QUERY = 500,
+    /* A cluster can make events as fast as they are read, and the caller still wants an answer. */
+    LONGEST_CATCH_UP_MS = 3000,
+};
+
+#define DAY_MS INT64_C(86400000)
+
+struct headcount family_headcount(const struct family *family)
+{
+    struct headcount counts = { 0 };
+    for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
+        headcount_add_many(&counts, &(struct job){ .state = state }, family->by_state[state]);
+    return counts;
+}
+
+int64_t family_elapsed_ms(const struct family *family, int64_t now_ms)
+{
+    const struct span *span = &family->span;
+    return span->start_ms ? (job_state_is_final(family->state) ? span->end_ms : now_ms) - span->start_ms : 0;
+}
+
+static const char *intern(struct job_index *index, const char *text)
+{
+    text = text_or(text, "");
+    char *kept = map_get_text(&index->texts, text);
+    if (!kept)
+        map_put_text(&index->texts, text, kept = arena_strdup(&index->arena, text));
+    return kept;
+}
+
+static struct family *family_of(struct job_index *index, const struct job *job)
+{
+    struct family *family = map_get_id(&index->families_by_id, job_family(job));
+    if (family)
+        return family;
+    family = arena_new(&index->arena, struct family);
+    *family = (struct family){ job_family(job), job->id, "", "", "", "", .is_array = job->array_id };
+    map_put_id(&index->families_by_id, family->id, family);
+    vector_push(&index->families, family);
+    return family;
+}
+
+/* The record to bring up to date, with its count taken off the family's. NULL if the news is old. */
+static struct attempt *reopen(struct job_index *index, struct family *family, const struct job *job)
+{
+    struct attempt *latest = map_get_id(&index->latest_by_id, job->id);
+    if (latest && (job->attempt < latest->number ||
+                   (job->attempt == latest->number && job_state_is_final(latest->state) &&
+                    !job_state_is_final(job->state))))
+        return NULL;
+    if (latest)
+        family->by_state[latest->state] -= latest->count;
+    if (latest && latest->number == job->attempt)
+        return latest;
+    if (latest && !latest->span.end_ms)
+        latest->span.end_ms = job->submit_ms;
+    struct attempt *attempt = arena_new(&index->arena, struct attempt);
+    *attempt = (struct attempt){ family, .number = job->attempt };
+    map_put_id(&index->latest_by_id, job->id, attempt);
+    vector_push(&index->attempts, attempt);
+    return attempt;
+}
+
+static void settle(struct attempt *attempt, const struct job *job)
+{
+    struct family *family = attempt->family;
+    struct headcount own = { 0 };
+    headcount_add(&own, job);
+    attempt->count = (uint32_t)own.total;
+    attempt->state = headcount_state(&own);
+    family->by_state[attempt->state] += attempt->count;
+    struct headcount all = family_headcount(family);
+    family->state = headcount_state(&all);
+    if (job->id != family->id)
+        family->sample_id = job->id;
+    int64_t start_ms = attempt->span.start_ms;
+    if (!family->is_array || (start_ms && (!family->span.start_ms || start_ms < family->span.start_ms)))
+        family->span.start_ms = start_ms;
+    family->span.end_ms = MAX(family->span.end_ms, attempt->span.end_ms);
+}
+
+static void take_job(struct job_index *index, const struct job *job)
+{
+    struct family *family = family_of(index, job);
+    struct span span = { job->submit_ms, job->run ? job->run->start_ms : 0,
+                         job_state_is_final(job->state) ? maybe_or(job->end_ms, job->submit_ms) : 0 };
+    struct attempt *attempt = reopen(index, family, job);
+    if (!attempt)
+        return;
+    attempt->span = span;
+    settle(attempt, job);
+    family->name = intern(index, job->spec->name);
+    family->account = intern(index, job->spec->account);
+    family->comment = intern(index, job->spec->comment);
+    family->partition = intern(index, job_partition(job));
+    family->uid = job->spec->uid;
+    family->cpus = job_cpu_count(job);
+    family->gpus = job_gpu_count(job);
+    family->memory_bytes = job_memory_bytes(job);
+    if (!family->span.submit_ms || job->submit_ms < family->span.submit_ms)
+        family->span.submit_ms = job->submit_ms;
+}
+
+/* An event has all that differs between the tasks of an array. Gives the family, which is to be looked up. */
+static struct family *take_event(struct job_index *index, const struct cluster_event *event)
+{
+    struct job job = { event->id,    event->attempt,        event->array_id,          event->task,
+                       event->tasks, .state = event->state, .submit_ms = event->at_ms };
+    struct family *family = family_of(index, &job);
+    struct attempt *attempt = reopen(index, family, &job);
+    if (!attempt)
+        return family;
+    struct span *span = &attempt->span;
+    if (!span->submit_ms)
+        span->submit_ms = job.attempt == 1 && family->span.submit_ms ? family->span.submit_ms : event->at_ms;
+    if (!span->start_ms && job.state == JOB_RUNNING)
+        span->start_ms = event->at_ms;
+    if (!span->end_ms && job_state_is_final(job.state))
+        span->end_ms = event->at_ms;
+    settle(attempt, &job);
+    return family;
+}
+
+/* Live jobs are listed first, so an attempt that is older than the latest adds only to the past. */
+static void take_listed(struct job_index *index, const struct job *job, bool keep_earlier)
+{
+    const struct attempt *latest = map_get_id(&index->latest_by_id, job->id);
+    if (!latest || job->attempt >= latest->number) {
+        take_job(index, job);
+    } else if (keep_earlier && job->run) {
+        struct attempt *earlier = arena_new(&index->arena, struct attempt);
+        *earlier =
+            (struct attempt){ latest->family,
+                              { job->submit_ms, job->run->start_ms, maybe_or(job->end_ms, job->submit_ms) },
+                              job->attempt,
+                              1,
+                              job->state };
+        vector_push(&index->attempts, earlier);
+    }
+}
+
+static bool take_listing(struct job_index *index, struct client *client, struct job_query query,
+                         struct error *err)
+{
+    for (struct job_pages pages = { client, query }; !pages.done;) {
+        AUTO_ARENA struct arena arena = { 0 };
+        const struct job_page *page = job_pages_next(&pages, &arena, err);
+        if (!page)
+            return false;
+        vector_each (job, &page->jobs)
+            take_listed(index, job, !query.filter.jobs.count);
+    }
+    return true;
+}
+
+static bool take_events(struct job_index *index, struct client *client, const struct event_page *page,
+                        struct arena *arena, struct error *err)
+{
+    struct map changed = { 0 };
+    vector_each (event, &page->list.events) {
+        struct family *family = event->node ? NULL : take_event(index, event);
+        if (family)
+            map_put_id(&changed, family->id, family);
+    }
+    struct job_query query = { .reach = REACH_HISTORY };
+    size_t left = changed.count;
+    bool listed = true;
+    map_each (entry, &changed) {
+        arena_push(arena, &query.filter.jobs, (struct job_ref){ ((struct family *)entry->value)->sample_id });
+        if (!--left || query.filter.jobs.count == JOBS_PER_QUERY) {
+            listed = listed && take_listing(index, client, query, err);
+            query.filter.jobs.count = 0;
+        }
+    }
+    map_free(&changed, NULL);
+    if (listed)
+        index->cursor = page->cursor;
+    return listed;
+}
+
+/* The cursor is taken first, so whatever changes during the listing is told again afterwards. */
+static struct job_index *load(struct client *client, uint32_t days, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct event_page *page = client_list_events(client, (struct maybe){ 0 }, 0, &arena, err);
+    if (!page)
+        return NULL;
+    struct job_index *index = xcalloc(1, sizeof *index);
+    index->cursor = page->cursor;
+    struct job_query query = { .reach = REACH_HISTORY,
+                               .since_ms = maybe_of(clock_wall_ms() - days * DAY_MS) };
+    if (take_listing(index, client, query, err))
+        return index;
+    job_index_free(index);
+    return NULL;
+}
+
+bool job_index_update(struct job_index **index, struct client *client, uint32_t days, struct error *err)
+{
+    for (int64_t deadline_ms = clock_steady_ms() + LONGEST_CATCH_UP_MS;;) {
+        AUTO_ARENA struct arena arena = { 0 };
+        if (!*index)
+            return (*index = load(client, days, err));
+        const struct event_page *page =
+            client_list_events(client, maybe_of((int64_t)(*index)->cursor), 0, &arena, err);
+        if (page && page->missed) {
+            job_index_free(*index);
+            *index = NULL;
+        } else if (!page || !take_events(*index, client, page, &arena, err)) {
+            return false;
+        } else if (!page->list.events.count || clock_steady_ms() > deadline_ms) {
+            return true;
+        }
+    }
+}
+
+void job_index_free(struct job_index *index)
+{
+    if (!index)
+        return;
+    vector_free(&index->families);
+    vector_free(&index->attempts);
+    map_free(&index->families_by_id, NULL);
+    map_free(&index->latest_by_id, NULL);
+    map_free(&index->texts, NULL);
+    arena_free(&index->arena);
+    free(index);
+}

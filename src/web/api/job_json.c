@@ -1,0 +1,119 @@
+#include "web/api/job_json.h"
+
+#include "base/duration.h"
+#include "client/events.h"
+#include "model/output_path.h"
+
+const char *job_label(struct arena *arena, const struct job *job)
+{
+    if (job->task.set)
+        return arena_printf(arena, "%" PRIu64 "_%" PRId64, job->array_id, job->task.value);
+    return job->tasks ? arena_printf(arena, "%" PRIu64 "_[%s]", job->array_id, job->tasks)
+                      : arena_printf(arena, "%" PRIu64, job->id);
+}
+
+static void set_outcome(json_t *object, const struct outcome *outcome)
+{
+    json_set_maybe(object, "exit_code", (struct maybe){ outcome, outcome ? outcome->exit_code : 0 });
+    json_set_maybe(object, "signal",
+                   outcome && outcome->signal ? maybe_of(outcome->signal) : (struct maybe){ 0 });
+}
+
+static void set_tasks(json_t *object, const struct headcount *counts)
+{
+    json_t *tasks = json_object();
+    for (enum job_state state = 0; state < JOB_STATE_COUNT; state++) {
+        if (counts->by_state[state])
+            json_set_count(tasks, job_state_name(state), counts->by_state[state]);
+    }
+    json_object_set_new(object, "tasks", tasks);
+}
+
+json_t *job_summary_json(struct exchange *exchange, const struct job *job, int64_t now_ms)
+{
+    AUTO_BUFFER struct buffer nodes = { 0 };
+    if (job->run)
+        job_format_nodes(job, &nodes);
+    bool ended = job_state_is_final(job->state);
+    json_t *object = json_object();
+    json_set_text(object, "job", job_label(exchange->arena, job));
+    json_set_text(object, "name", text_or(job->spec->name, ""));
+    json_set_text(object, "user", session_user_name(exchange->session, job->spec->uid));
+    json_set_text(object, "account", job->spec->account);
+    json_set_text(object, "partition", job_partition(job));
+    json_set_text(object, "comment", job->spec->comment);
+    json_set_text(object, "state", job_state_name(job->state));
+    json_set_text(object, "reason", job->reason ? job_reason_name(job->reason) : NULL);
+    json_set_text(object, "hold", hold_name(job->hold));
+    json_set_count(object, "attempt", job->attempt);
+    json_set_count(object, "cpus", job_cpu_count(job));
+    json_set_count(object, "gpus", job_gpu_count(job));
+    json_set_count(object, "memory_bytes", job_memory_bytes(job));
+    json_set_text(object, "nodes", nodes.data);
+    json_set_time(object, "submit_time", maybe_of(job->submit_ms));
+    json_set_time(object, "start_time", job->run ? maybe_of(job->run->start_ms) : (struct maybe){ 0 });
+    json_set_time(object, "end_time", ended ? job->end_ms : (struct maybe){ 0 });
+    json_set_seconds(object, "elapsed_s", job_elapsed_ms(job, now_ms));
+    json_set_maybe(object, "time_limit_s",
+                   (struct maybe){ job->time_limit_s < DURATION_UNLIMITED, job->time_limit_s });
+    set_outcome(object, ended && job->run ? job->run->outcome : NULL);
+    json_object_set_new(object, "tasks", json_null());
+    if (job->tasks) {
+        struct headcount counts = { 0 };
+        headcount_add(&counts, job);
+        set_tasks(object, &counts);
+    }
+    return object;
+}
+
+void job_summary_widen(json_t *summary, const char *label, const struct headcount *counts, struct span span,
+                       int64_t now_ms)
+{
+    bool ended = counts->ended == counts->total;
+    json_set_text(summary, "job", label);
+    json_set_text(summary, "state", job_state_name(headcount_state(counts)));
+    if (headcount_state(counts) != JOB_PENDING)
+        json_set_text(summary, "reason", NULL);
+    json_set_text(summary, "nodes", NULL);
+    json_set_time(summary, "submit_time", maybe_of(span.submit_ms));
+    json_set_time(summary, "start_time", (struct maybe){ span.start_ms, span.start_ms });
+    json_set_time(summary, "end_time", (struct maybe){ ended, span.end_ms });
+    json_set_seconds(summary, "elapsed_s",
+                     span.start_ms ? (ended ? span.end_ms : now_ms) - span.start_ms : 0);
+    set_outcome(summary, NULL);
+    set_tasks(summary, counts);
+}
+
+void job_summary_add_details(json_t *summary, const struct job *job)
+{
+    const struct job_spec *spec = job->spec;
+    AUTO_BUFFER struct buffer dependency = { 0 };
+    if (job->dependency)
+        dependency_format(job->dependency, &dependency);
+    json_set_text(summary, "qos", spec->qos);
+    json_set_text(summary, "dependency", dependency.data);
+    json_set_text(summary, "work_dir", spec->work_dir);
+    json_set_text(summary, "submit_line", spec->submit_line);
+    json_set_time(summary, "expected_start_time",
+                  job->outlook ? job->outlook->start_ms : (struct maybe){ 0 });
+    json_set_flag(summary, "has_log", spec->kind == JOB_BATCH);
+    json_set_flag(summary, "has_separate_errors",
+                  !text_equal(output_path_pattern(job, STREAM_OUT), output_path_pattern(job, STREAM_ERR)));
+}
+
+json_t *job_step_json(const struct job_step *step, int64_t now_ms)
+{
+    uint64_t tasks = 0;
+    vector_each (share, &step->shares)
+        tasks += share->tasks;
+    json_t *object = json_object();
+    json_set_count(object, "step", step->id);
+    json_set_text(object, "name", text_or(step->name, ""));
+    json_set_text(object, "state", job_state_name(step->state));
+    json_set_count(object, "node_count", step->shares.count);
+    json_set_count(object, "task_count", tasks);
+    json_set_time(object, "start_time", maybe_of(step->start_ms));
+    json_set_seconds(object, "elapsed_s", maybe_or(step->end_ms, now_ms) - step->start_ms);
+    set_outcome(object, job_state_is_final(step->state) ? &step->outcome : NULL);
+    return object;
+}

@@ -1,0 +1,15 @@
+/* job_json.h: a job as REST shows it. The caller owns each result. */
+#pragma once
+
+#include "web/api/exchange.h"
+#include "web/api/job_index.h"
+
+const char *job_label(struct arena *arena, const struct job *job); /* "12", "12_3", "12_[4-9]" */
+/* What a list has of a job, a task or a block of tasks. */
+json_t *job_summary_json(struct exchange *exchange, const struct job *job, int64_t now_ms);
+/* Turns the summary of one of an array's members into that of them all. */
+void job_summary_widen(json_t *summary, const char *label, const struct headcount *counts, struct span span,
+                       int64_t now_ms);
+/* Adds what the page of a single job has as well. */
+void job_summary_add_details(json_t *summary, const struct job *job);
+json_t *job_step_json(const struct job_step *step, int64_t now_ms);

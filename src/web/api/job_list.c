@@ -1,0 +1,171 @@
+/* The list of jobs. The index chooses a page, and the controller is asked about that page alone. */
+#include "cli/slurm/job_states.h"
+#include "client/insight.h"
+#include "os/clock.h"
+#include "web/api/handlers.h"
+#include "web/api/job_json.h"
+
+#include <string.h>
+
+#define SORT_KEYS "job,name,user,partition,state,cpus,gpus,memory,elapsed"
+
+enum sort_key {
+    BY_JOB,
+    BY_NAME,
+    BY_USER,
+    BY_PARTITION,
+    BY_STATE,
+    BY_CPUS,
+    BY_GPUS,
+    BY_MEMORY,
+    BY_ELAPSED,
+};
+
+struct search {
+    uint32_t states;
+    const char *users, *accounts, *partitions;
+    string_vector words;
+    int64_t before;
+    size_t key, ascending;
+};
+
+struct match {
+    const struct family *family;
+    const char *text; /* It sorts by this, or else by the number. */
+    int64_t number;
+};
+
+typedef VECTOR(struct match) match_vector;
+
+static bool read_search(const struct exchange *exchange, struct search *search, struct error *err)
+{
+    *search = (struct search){ JOB_STATES_ALL,
+                               exchange_text(exchange, "user"),
+                               exchange_text(exchange, "account"),
+                               exchange_text(exchange, "partition"),
+                               text_split(exchange->arena, exchange_text(exchange, "q"), " "),
+                               INT64_MAX };
+    return exchange_states(exchange, &search->states, err) &&
+           exchange_number(exchange, "before", 1, INT64_MAX, &search->before, err) &&
+           exchange_choice(exchange, "sort", SORT_KEYS, &search->key, err) &&
+           exchange_choice(exchange, "order", "desc,asc", &search->ascending, err);
+}
+
+static bool has_word(const struct family *family, const char *user, const char *word)
+{
+    uint64_t id;
+    return (number_parse_u64(word, &id) && id == family->id) || strcasestr(family->name, word) ||
+           strcasestr(user, word) || strcasestr(family->comment, word) || strcasestr(family->account, word);
+}
+
+static bool admits(const struct search *search, const struct family *family, const char *user)
+{
+    uint32_t states = 0;
+    for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
+        states |= family->by_state[state] ? JOB_STATE_BIT(state) : 0;
+    bool admitted = states & search->states && family->id < (uint64_t)search->before &&
+                    (!search->users || text_list_has(search->users, user)) &&
+                    (!search->accounts || text_list_has(search->accounts, family->account)) &&
+                    (!search->partitions || text_list_has(search->partitions, family->partition) ||
+                     text_list_has(family->partition, search->partitions));
+    vector_each (word, &search->words)
+        admitted = admitted && has_word(family, user, *word);
+    return admitted;
+}
+
+static struct match match_by(enum sort_key key, const struct family *family, const char *user, int64_t now_ms)
+{
+    switch (key) {
+    case BY_JOB:
+        break;
+    case BY_NAME:
+        return (struct match){ family, family->name };
+    case BY_USER:
+        return (struct match){ family, user };
+    case BY_PARTITION:
+        return (struct match){ family, family->partition };
+    case BY_STATE:
+        return (struct match){ family, .number = family->state };
+    case BY_CPUS:
+        return (struct match){ family, .number = family->cpus };
+    case BY_GPUS:
+        return (struct match){ family, .number = family->gpus };
+    case BY_MEMORY:
+        return (struct match){ family, .number = (int64_t)family->memory_bytes };
+    case BY_ELAPSED:
+        return (struct match){ family, .number = family_elapsed_ms(family, now_ms) };
+    }
+    return (struct match){ family, .number = (int64_t)family->id };
+}
+
+static int compare_matches(const void *left, const void *right)
+{
+    const struct match *a = left, *b = right;
+    int order = a->text != b->text ? strverscmp(a->text, b->text) : COMPARE(a->number, b->number);
+    return order ? order : COMPARE(a->family->id, b->family->id);
+}
+
+static match_vector find_matches(struct exchange *exchange, const struct search *search)
+{
+    const struct job_index *index = exchange->session->index;
+    size_t most = index->families.count;
+    match_vector matches = { arena_alloc(exchange->arena, most * sizeof(struct match)), 0, most };
+    int64_t now_ms = clock_wall_ms();
+    vector_each (family, &index->families) {
+        const char *user = session_user_name(exchange->session, (*family)->uid);
+        if (admits(search, *family, user))
+            matches.items[matches.count++] = match_by((enum sort_key)search->key, *family, user, now_ms);
+    }
+    vector_sort(&matches, compare_matches);
+    for (size_t i = 0; !search->ascending && i < matches.count / 2; i++) {
+        struct match first = matches.items[i];
+        matches.items[i] = matches.items[matches.count - 1 - i];
+        matches.items[matches.count - 1 - i] = first;
+    }
+    return matches;
+}
+
+static void add_rows(struct exchange *exchange, const match_vector *page, const struct job_listing *listing,
+                     json_t *rows)
+{
+    struct map samples = { 0 };
+    vector_each (job, &listing->jobs)
+        map_put_id(&samples, job_family(job), job);
+    vector_each (match, page) {
+        const struct family *family = match->family;
+        const struct job *job = map_get_id(&samples, family->id);
+        if (!job)
+            continue; /* The store has purged it since. */
+        json_t *row = job_summary_json(exchange, job, listing->now_ms);
+        struct headcount counts = family_headcount(family);
+        if (family->is_array)
+            job_summary_widen(row, short_text_printf("%" PRIu64, family->id).text, &counts, family->span,
+                              listing->now_ms);
+        json_array_append_new(rows, row);
+    }
+    map_free(&samples, NULL);
+}
+
+bool api_list_jobs(struct exchange *exchange, struct error *err)
+{
+    struct session *session = exchange->session;
+    struct search search;
+    struct slice slice;
+    if (!read_search(exchange, &search, err) ||
+        !job_index_update(&session->index, exchange->client, session->days, err))
+        return false;
+    match_vector matches = find_matches(exchange, &search);
+    if (!exchange_slice(exchange, matches.count, &slice, err))
+        return false;
+    match_vector page = { matches.items + slice.first, slice.end - slice.first };
+    struct job_query query = { .reach = REACH_HISTORY };
+    struct job_listing listing = { 0 };
+    vector_each (match, &page)
+        arena_push(exchange->arena, &query.filter.jobs, (struct job_ref){ match->family->sample_id });
+    if (page.count && !client_list_latest(exchange->client, &query, exchange->arena, &listing, err))
+        return false;
+    json_t *reply = slice_json(&slice);
+    json_set_count(reply, "cursor", session->index->cursor);
+    add_rows(exchange, &page, &listing, json_add_list(reply, "jobs"));
+    return exchange_reply(exchange, reply);
+}

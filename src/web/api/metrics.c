@@ -1,0 +1,135 @@
+/* /metrics, in Prometheus's text format. docs/api.md lists the names, which never change. */
+#include "web/api/capacity.h"
+#include "web/api/handlers.h"
+#include "web/api/job_index.h"
+#include "wire/upkeep_requests.h"
+
+#include <string.h>
+
+static void declare(struct buffer *out, const char *name, const char *type, const char *help)
+{
+    buffer_printf(out, "# HELP rota_%s %s\n# TYPE rota_%s %s\n", name, help, name, type);
+}
+
+/* The format wants UTF-8, with three characters escaped. */
+static void add_label(struct buffer *labels, const char *name, const char *value)
+{
+    json_auto_t *mended = json_from_text(value);
+    buffer_separate(labels, ",");
+    buffer_printf(labels, "%s=\"", name);
+    for (const char *at = json_string_value(mended); *at; at++) {
+        if (strchr("\\\"\n", *at))
+            buffer_add(labels, "\\");
+        buffer_append(labels, *at == '\n' ? "n" : at, 1);
+    }
+    buffer_add(labels, "\"");
+}
+
+static void add_figure(struct buffer *out, const char *name, const char *type, const char *help,
+                       uint64_t value)
+{
+    declare(out, name, type, help);
+    buffer_printf(out, "rota_%s %" PRIu64 "\n", name, value);
+}
+
+static void add_spread(struct buffer *out, const char *name, const char *help, const struct spread *spread)
+{
+    declare(out, name, "summary", help);
+    buffer_printf(out, "rota_%s{quantile=\"0.5\"} %.6f\n", name, (double)spread->median / 1e6);
+    buffer_printf(out, "rota_%s{quantile=\"0.99\"} %.6f\n", name, (double)spread->p99 / 1e6);
+    buffer_printf(out, "rota_%s_sum %.6f\n", name, (double)spread->sum / 1e6);
+    buffer_printf(out, "rota_%s_count %" PRIu64 "\n", name, spread->count);
+}
+
+static void add_vitals(struct buffer *out, const struct vitals *vitals)
+{
+    add_figure(out, "jobs_pending", "gauge", "Jobs and tasks that wait.", vitals->pending);
+    add_figure(out, "jobs_running", "gauge", "Jobs and tasks that run.", vitals->running);
+    add_figure(out, "jobs_submitted_total", "counter", "Submissions.", vitals->submitted);
+    add_figure(out, "jobs_started_total", "counter", "Attempts that started.", vitals->started);
+    add_figure(out, "jobs_completed_total", "counter", "Attempts that completed.", vitals->completed);
+    add_figure(out, "jobs_cancelled_total", "counter", "Attempts that were cancelled.", vitals->cancelled);
+    add_figure(out, "jobs_failed_total", "counter", "Attempts that failed.", vitals->failed);
+    add_figure(out, "controller_connections", "gauge", "Open connections.", vitals->connections);
+    add_figure(out, "controller_agents", "gauge", "Agents that are connected.", vitals->agents);
+    add_figure(out, "store_damaged_records", "gauge", "Records that were set aside.",
+               vitals->damaged_records);
+    add_spread(out, "controller_pass_seconds", "One pass of the event loop.", &vitals->pass_us);
+    add_spread(out, "controller_planning_seconds", "One slice of planning.", &vitals->planning_us);
+    add_spread(out, "store_commit_seconds", "One commit.", &vitals->commit_us);
+}
+
+static void add_node_amounts(struct buffer *out, const node_vector *nodes, enum resource resource,
+                             bool allocated)
+{
+    struct short_text name =
+        short_text_printf("node_%s%s", allocated ? "allocated_" : "", resource_name(resource));
+    declare(out, name.text, "gauge", allocated ? "What the node's jobs hold." : "What the node has.");
+    vector_each (node, nodes) {
+        AUTO_BUFFER struct buffer labels = { 0 };
+        struct capacity capacity = node_capacity(node, resource);
+        add_label(&labels, "node", node->name);
+        buffer_printf(out, "rota_%s{%s} %" PRIu64 "\n", name.text, labels.data,
+                      allocated ? capacity.allocated : capacity.total);
+    }
+}
+
+static void add_nodes(struct buffer *out, const node_vector *nodes)
+{
+    declare(out, "node_state", "gauge", "1 for the state that the node is in.");
+    vector_each (node, nodes) {
+        AUTO_BUFFER struct buffer labels = { 0 };
+        add_label(&labels, "node", node->name);
+        add_label(&labels, "state", node_state_word(node));
+        buffer_printf(out, "rota_node_state{%s} 1\n", labels.data);
+    }
+    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        add_node_amounts(out, nodes, resource, false);
+        add_node_amounts(out, nodes, resource, true);
+    }
+}
+
+static void count_family(struct exchange *exchange, const struct family *family, enum job_state state,
+                         struct map *counts)
+{
+    AUTO_BUFFER struct buffer labels = { 0 };
+    add_label(&labels, "state", job_state_name(state));
+    add_label(&labels, "user", session_user_name(exchange->session, family->uid));
+    add_label(&labels, "account", family->account);
+    add_label(&labels, "partition", family->partition);
+    uint64_t *count = map_get_text(counts, labels.data);
+    if (!count)
+        map_put_text(counts, labels.data, count = arena_new(exchange->arena, uint64_t));
+    *count += family->by_state[state];
+}
+
+static void add_live_jobs(struct exchange *exchange)
+{
+    struct map counts = { 0 };
+    vector_each (family, &exchange->session->index->families) {
+        for (enum job_state state = 0; !job_state_is_final(state); state++) {
+            if ((*family)->by_state[state])
+                count_family(exchange, *family, state, &counts);
+        }
+    }
+    declare(&exchange->out, "jobs", "gauge", "Jobs and tasks that have not ended.");
+    map_each (entry, &counts)
+        buffer_printf(&exchange->out, "rota_jobs{%.*s} %" PRIu64 "\n", (int)entry->key_size, entry->key,
+                      *(const uint64_t *)entry->value);
+    map_free(&counts, NULL);
+}
+
+bool api_show_metrics(struct exchange *exchange, struct error *err)
+{
+    struct session *session = exchange->session;
+    const struct vitals *vitals = client_call(exchange->client, MSG_GET_VITALS, &(struct vitals_request){ 0 },
+                                              MSG_VITALS, exchange->arena, err);
+    const struct cluster_page *cluster =
+        vitals ? client_list_cluster(exchange->client, exchange->arena, err) : NULL;
+    if (!cluster || !job_index_update(&session->index, exchange->client, session->days, err))
+        return false;
+    add_vitals(&exchange->out, vitals);
+    add_nodes(&exchange->out, &cluster->nodes);
+    add_live_jobs(exchange);
+    return true;
+}

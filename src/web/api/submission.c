@@ -1,0 +1,175 @@
+#include "web/api/submission.h"
+
+#include "cli/context.h"
+#include "cli/mistakes.h"
+#include "cli/slurm/submit/batch_script.h"
+#include "cli/slurm/submit/job_context.h"
+#include "tls/certificate.h"
+#include "web/api/handlers.h"
+
+#include <string.h>
+
+#define MEMBERS "script,command,options,arguments,environment"
+
+static bool check_members(json_t *body, struct error *err)
+{
+    const char *name;
+    json_t *value;
+    if (!json_is_object(body))
+        return error_set(err, ERR_INVALID, "the body must be an object, as in {\"command\": \"hostname\"}");
+    json_object_foreach(body, name, value)
+    {
+        bool is_list = text_equal(name, "arguments"), is_text = text_list_has("script,command", name);
+        if (!*name || !text_list_has(MEMBERS, name))
+            return error_set(err, ERR_INVALID, "there is no member \"%.40s\"; a job has " MEMBERS, name);
+        if (json_typeof(value) != (is_list ? JSON_ARRAY : is_text ? JSON_STRING : JSON_OBJECT))
+            return error_set(err, ERR_INVALID, "%s must be %s", name,
+                             is_list   ? "a list"
+                             : is_text ? "a string"
+                                       : "an object");
+    }
+    return !json_object_get(body, "script") != !json_object_get(body, "command") ||
+           error_set(err, ERR_INVALID, "give a script or a command: exactly one");
+}
+
+static bool read_script(json_t *body, struct arena *arena, struct batch_script *source, struct error *err)
+{
+    const char *text = json_string_value(json_object_get(body, "script"));
+    if (!text)
+        return batch_script_load(arena, json_string_value(json_object_get(body, "command")),
+                                 &(string_vector){ 0 }, source, err);
+    struct bytes raw = { arena_strdup(arena, text), strlen(text) };
+    *source = (struct batch_script){ { "script", script_mend(arena, raw) }, .default_job_name = "script" };
+    return batch_script_check(&source->script, err);
+}
+
+/* {"time": 5, "hold": true} gives --time=5 --hold. */
+static bool spell_options(json_t *options, const struct option_parser *parser, string_vector *words,
+                          struct error *err)
+{
+    struct arena *arena = parser->arena;
+    const char *name;
+    json_t *value;
+    json_object_foreach(options, name, value)
+    {
+        if (!options_find(parser, name))
+            return error_set(err, ERR_INVALID, "sbatch has no option --%.40s; `sbatch --help` lists them",
+                             name);
+        if (json_is_string(value))
+            arena_push(arena, words, arena_printf(arena, "--%s=%s", name, json_string_value(value)));
+        else if (json_is_integer(value))
+            arena_push(arena, words, arena_printf(arena, "--%s=%lld", name, json_integer_value(value)));
+        else if (json_is_true(value))
+            arena_push(arena, words, arena_printf(arena, "--%s", name));
+        else if (!json_is_false(value))
+            return error_set(err, ERR_INVALID, "the option %s must be a string, a whole number or true",
+                             name);
+        const struct option_def *option = options_find(parser, name);
+        if (json_is_true(value) && option->arg && !option->arg_optional)
+            return error_set(err, ERR_INVALID, "the option %s needs a value, and true is none", name);
+    }
+    return true;
+}
+
+static bool check_supported(const struct batch_request *request, struct error *err)
+{
+    const struct job_request *job = &request->job;
+    const char *name = request->wait               ? "wait"
+                       : request->wrap             ? "wrap"
+                       : job->export_file          ? "export-file"
+                       : job->node_file            ? "nodefile"
+                       : job->clusters             ? "clusters"
+                       : job->help || job->version ? "help"
+                                                   : NULL;
+    return !name || error_set(err, ERR_UNSUPPORTED, "--%s means nothing over REST; leave it out", name);
+}
+
+static bool read_options(json_t *body, const struct script *script, struct arena *arena,
+                         struct batch_request *request, struct error *err)
+{
+    struct option_parser parser = batch_options_parser(arena, request);
+    string_vector words = { 0 };
+    if (!spell_options(json_object_get(body, "options"), &parser, &words, err) ||
+        !batch_script_apply(script, &parser, err))
+        return false;
+    request->job.level = (struct option_level){ 0 };
+    if (!options_parse(&parser, &words, err) || !check_supported(request, err) ||
+        !batch_options_finish(arena, request, err))
+        return false;
+    struct job_spec *spec = &request->job.submission.spec;
+    spec->submit_line = arena_printf(arena, "POST /api/v1/jobs %s", text_join(arena, &words, " "));
+    mistakes_note(arena, &parser.warnings, spec);
+    return true;
+}
+
+static bool read_texts(json_t *body, struct arena *arena, struct job_request *request, struct error *err)
+{
+    const char *name;
+    size_t index;
+    json_t *value;
+    json_array_foreach(json_object_get(body, "arguments"), index, value)
+    {
+        if (!json_is_string(value))
+            return error_set(err, ERR_INVALID, "each of the arguments must be a string");
+        arena_push(arena, &request->submission.spec.arguments, arena_strdup(arena, json_string_value(value)));
+    }
+    json_object_foreach(json_object_get(body, "environment"), name, value)
+    {
+        if (!*name || strchr(name, '=') || !json_is_string(value))
+            return error_set(err, ERR_INVALID, "the variable \"%.40s\" needs a name without = and a string",
+                             name);
+        arena_push(arena, &request->variables, arena_printf(arena, "%s=%s", name, json_string_value(value)));
+    }
+    return true;
+}
+
+bool submission_read(struct bytes body, const char *home, struct arena *arena, struct submit_request *message,
+                     struct error *err)
+{
+    json_error_t flaw;
+    json_auto_t *json = json_loadb(text_or(body.data, ""), body.size, JSON_REJECT_DUPLICATES, &flaw);
+    if (!json)
+        return error_set(err, ERR_SYNTAX, "the body is not JSON: %s, at byte %d", flaw.text, flaw.position);
+    /* The server's own limits are nothing to do with the job. */
+    struct batch_request request = { .job = { .get_user_env = true, .propagate = "NONE" } };
+    struct batch_script source;
+    if (!check_members(json, err) || !read_script(json, arena, &source, err) ||
+        !read_options(json, &source.script, arena, &request, err) ||
+        !read_texts(json, arena, &request.job, err))
+        return false;
+    *message = (struct submit_request){ request.job.submission, source.script.text,
+                                        .test_only = request.job.test_only };
+    struct job_spec *spec = &message->submission.spec;
+    spec->name = text_or(spec->name, source.default_job_name);
+    spec->submit_dir = home;
+    spec->work_dir = context_path_under(arena, home, text_or(spec->work_dir, "."));
+    return job_context_capture(arena, &request.job, message, err) && context_check_size(message, err);
+}
+
+static const struct submit_reply *send_request(struct exchange *exchange, struct submit_request *message,
+                                               struct error *err)
+{
+    const char *key = exchange->call->idempotency_key;
+    if (!*key || message->test_only)
+        return client_submit(exchange->client, message, exchange->arena, err);
+    message->retry_key = tls_digest(exchange->arena, (struct bytes){ key, strlen(key) });
+    message->repeated = true;
+    return client_call(exchange->client, MSG_SUBMIT, message, MSG_SUBMITTED, exchange->arena, err);
+}
+
+bool api_submit(struct exchange *exchange, struct error *err)
+{
+    struct submit_request message;
+    if (!submission_read(exchange->call->body, text_or(getenv("HOME"), "/"), exchange->arena, &message, err))
+        return false;
+    const struct submit_reply *submitted = send_request(exchange, &message, err);
+    if (!submitted)
+        return false;
+    json_t *reply = json_object();
+    json_set_text(reply, "job", message.test_only ? NULL : short_text_printf("%" PRIu64, submitted->id).text);
+    json_t *warnings = json_add_list(reply, "warnings");
+    json_add_texts(warnings, &message.submission.spec.warnings);
+    json_add_texts(warnings, &submitted->warnings);
+    exchange->answer.status = message.test_only ? STATUS_OK : STATUS_CREATED;
+    return exchange_reply(exchange, reply);
+}

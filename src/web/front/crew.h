@@ -1,0 +1,19 @@
+/* crew.h: the front's workers, and the calls that wait for one. It never blocks. */
+#pragma once
+
+#include "web/call.h"
+
+struct crew;
+struct errand;
+struct event_base;
+
+/* Called once, from the loop, when the errand is over. There is always an answer, if only an error. */
+typedef void errand_handler(void *context, const struct answer *answer, struct bytes body);
+
+struct crew *crew_new(struct event_base *base, int keeper_fd);
+void crew_free(struct crew *crew); /* Every errand must be over. */
+/* The token must have a token's form. */
+struct errand *crew_send(struct crew *crew, const char *token, const struct call *call,
+                         errand_handler *handler, void *context);
+/* The handler is not called. A call that a worker has begun may still take effect. Accepts NULL. */
+void errand_cancel(struct errand *errand);

@@ -1,0 +1,200 @@
+#include "web/front/front.h"
+
+#include "os/files.h"
+#include "os/users.h"
+#include "web/front/assets.h"
+#include "web/front/guard.h"
+#include "web/front/streams.h"
+#include "web/identity.h"
+#include "web/routes.h"
+
+#include <event2/buffer.h>
+#include <event2/event.h>
+#include <event2/http.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+struct front {
+    const struct web_settings *settings;
+    struct crew *crew;
+    struct streams streams;
+};
+
+/* A request that a worker is to answer. */
+struct pending {
+    struct visit *visit;
+    struct evhttp_request *request;
+    enum content content;
+    struct errand *errand;
+};
+
+static const char *header(struct evhttp_request *request, const char *name)
+{
+    return evhttp_find_header(evhttp_request_get_input_headers(request), name);
+}
+
+static void add_header(struct evhttp_request *request, const char *name, const char *value)
+{
+    evhttp_add_header(evhttp_request_get_output_headers(request), name, value);
+}
+
+static void on_answer(void *context, const struct answer *answer, struct bytes body)
+{
+    static const char *const types[] = { [CONTENT_JSON] = "application/json",
+                                         [CONTENT_LOG] = "text/plain; charset=utf-8",
+                                         [CONTENT_METRICS] = "text/plain; version=0.0.4; charset=utf-8" };
+    AUTO_FREE struct pending *pending = context;
+    enum content content = answer->status == STATUS_OK ? pending->content : CONTENT_JSON;
+    if (content == CONTENT_LOG) {
+        add_header(pending->request, "Rota-Next-Offset", short_text_printf("%" PRIu64, answer->cursor).text);
+        add_header(pending->request, "Rota-Log-Size", short_text_printf("%" PRIu64, answer->total).text);
+    }
+    visit_reply(pending->visit, answer->status, types[content], body);
+}
+
+static void on_loss(void *context)
+{
+    AUTO_FREE struct pending *pending = context;
+    errand_cancel(pending->errand);
+}
+
+/* A browser's EventSource can set no header, so a stream's token may be in the address. */
+static const char *find_token(struct evhttp_request *request, const struct call *call, struct arena *arena)
+{
+    const char *token = guard_bearer_token(header(request, "Authorization"));
+    string_vector pairs =
+        text_split(arena, routes[call->route].content == CONTENT_STREAM ? call->query : NULL, "&");
+    vector_each (pair, &pairs)
+        token = text_or(token, text_after(*pair, "token="));
+    return token;
+}
+
+static void open_stream(struct front *front, struct visit *visit, struct evhttp_request *request,
+                        const char *token, struct call call)
+{
+    const char *last_id = header(request, "Last-Event-ID");
+    AUTO_FREE char *encoded = last_id && *last_id ? evhttp_encode_uri(last_id) : NULL;
+    AUTO_FREE char *resumed = encoded ? xasprintf("after=%s", encoded) : NULL;
+    call.query = text_or(resumed, call.query);
+    streams_open(&front->streams, visit, token, &call);
+}
+
+static void forward(struct front *front, struct visit *visit, struct evhttp_request *request,
+                    struct call call, struct arena *arena)
+{
+    struct evbuffer *body = evhttp_request_get_input_buffer(request);
+    call.query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
+    call.idempotency_key = header(request, "Idempotency-Key");
+    call.body = (struct bytes){ (const char *)evbuffer_pullup(body, -1), evbuffer_get_length(body) };
+    const char *token = find_token(request, &call, arena);
+    enum content content = routes[call.route].content;
+    if (!token || !guard_is_token(token)) {
+        visit_refuse(visit, STATUS_UNAUTHORIZED, "unauthorized",
+                     "this needs `Authorization: Bearer TOKEN`, with a token from `rota api-token`");
+    } else if (content == CONTENT_STREAM) {
+        open_stream(front, visit, request, token, call);
+    } else {
+        struct pending *pending = xmalloc(sizeof *pending);
+        *pending = (struct pending){ visit, request, content,
+                                     crew_send(front->crew, token, &call, on_answer, pending) };
+        visit_on_loss(visit, on_loss, pending);
+    }
+}
+
+static bool has_method(const struct route *route, enum evhttp_cmd_type method)
+{
+    if (text_equal(route->method, "POST"))
+        return method == EVHTTP_REQ_POST;
+    return method == EVHTTP_REQ_GET || (method == EVHTTP_REQ_HEAD && route->content != CONTENT_STREAM);
+}
+
+static void dispatch(struct front *front, struct visit *visit, struct evhttp_request *request,
+                     const char *path)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    string_vector methods = { 0 };
+    for (struct call call = { 0 }; call.route < route_count; call.route++) {
+        const struct route *route = &routes[call.route];
+        if (!route_has_path(route, path, &arena, &call.job))
+            continue;
+        if (has_method(route, evhttp_request_get_command(request))) {
+            forward(front, visit, request, call, &arena);
+            return;
+        }
+        arena_push(&arena, &methods, route->method);
+    }
+    if (!methods.count) {
+        visit_refuse(visit, STATUS_NOT_FOUND, "not_found",
+                     "there is no such path; /api/v1/openapi.json lists them");
+        return;
+    }
+    add_header(request, "Allow", text_join(&arena, &methods, ", "));
+    visit_refuse(visit, STATUS_WRONG_METHOD, "wrong_method",
+                 arena_printf(&arena, "this path takes %s", text_join(&arena, &methods, " or ")));
+}
+
+static void on_request(void *context, struct visit *visit, struct evhttp_request *request)
+{
+    struct front *front = context;
+    const char *host = header(request, "Host"), *origin = header(request, "Origin");
+    const char *path = text_or(evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request)), "");
+    bool reads = evhttp_request_get_command(request) & (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
+    struct asset asset;
+    if (!guard_allows_host(host, &front->settings->hosts))
+        visit_refuse(visit, STATUS_FORBIDDEN, "wrong_host",
+                     "the server does not go by that name; start it with `rota web --host NAME`");
+    else if (origin && !guard_allows_origin(origin, host))
+        visit_refuse(visit, STATUS_FORBIDDEN, "wrong_origin",
+                     "pages of other sites may not call this server");
+    else if (reads && assets_find(path, &asset))
+        visit_reply(visit, STATUS_OK, asset.type, asset.content);
+    else
+        dispatch(front, visit, request, path);
+}
+
+static bool drop_privileges(const struct web_settings *settings, struct error *err)
+{
+    const char *name = text_or(settings->run_as, "nobody");
+    uint32_t uid = geteuid();
+    if (uid != 0 && settings->run_as)
+        return error_set(err, ERR_PERMISSION, "only root may use --run-as; leave it out");
+    if (uid == 0 && !user_find(name, &uid))
+        return error_set(err, ERR_INVALID, "there is no user \"%.40s\"; name one with --run-as", name);
+    return identity_assume(uid, err) || error_wrap(err, "--run-as %.40s", name);
+}
+
+static void on_keeper_gone(evutil_socket_t fd, short what, void *base)
+{
+    (void)fd, (void)what;
+    event_base_loopbreak(base);
+}
+
+static void serve(const struct web_settings *settings, struct web_address *address, int keeper_fd)
+{
+    struct event_base *base = event_base_new();
+    struct evhttp *http = evhttp_new(base);
+    struct crew *crew = crew_new(base, keeper_fd);
+    struct front front = { settings, crew, { base, crew } };
+    struct visits *visits = visits_new(base, http, address->tls, on_request, &front);
+    vector_each (fd, &address->listeners)
+        evhttp_accept_socket(http, *fd);
+    address->listeners.count = 0; /* The server has taken them. */
+    event_base_once(base, keeper_fd, EV_READ, on_keeper_gone, base, NULL);
+    event_base_dispatch(base);
+    evhttp_free(http);
+    visits_free(visits);
+    crew_free(crew);
+    event_base_free(base);
+}
+
+void front_run(const struct web_settings *settings, struct web_address *address, int keeper_fd)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+    struct error err = { 0 };
+    bool ready = drop_privileges(settings, &err);
+    if (fd_write_all(keeper_fd, &err, sizeof err) && ready)
+        serve(settings, address, keeper_fd);
+}

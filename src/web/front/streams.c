@@ -1,0 +1,107 @@
+#include "web/front/streams.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "web/settings.h"
+
+#include <event2/event.h>
+#include <string.h>
+
+enum {
+    /* An empty page goes out this often. It keeps proxies from closing the stream, and has the token checked.
+     */
+    QUIET_S = 10,
+    /* The pause between pages, in which a busy cluster's events gather. */
+    PAUSE_US = 20 * 1000,
+    AWAY_PAUSE_US = 500 * 1000,
+};
+
+struct stream {
+    struct list_link link;
+    struct streams *streams;
+    struct visit *visit;
+    char *token;
+    uint32_t route;
+    struct errand *errand;
+    struct event *pause;
+    struct maybe cursor; /* Unset until the first page has come. */
+    bool away;
+};
+
+static void stream_free(void *context)
+{
+    struct stream *stream = context;
+    list_remove(&stream->streams->open, &stream->link);
+    errand_cancel(stream->errand);
+    event_free(stream->pause);
+    free(stream->token);
+    free(stream);
+}
+
+static void on_sent(void *context)
+{
+    struct stream *stream = context;
+    event_add(stream->pause, &(struct timeval){ .tv_usec = stream->away ? AWAY_PAUSE_US : PAUSE_US });
+}
+
+static void on_page(void *context, const struct answer *answer, struct bytes body)
+{
+    static const char away[] = ": the controller is away\n\n";
+    struct stream *stream = context;
+    struct visit *visit = stream->visit;
+    bool begun = stream->cursor.set;
+    stream->errand = NULL;
+    /* Browsers give up on a stream that is refused, so one that has begun stays open through a restart. */
+    stream->away = answer->status >= STATUS_TOO_MANY;
+    if (answer->status == STATUS_OK) {
+        if (!begun)
+            visit_begin_stream(visit, "text/event-stream");
+        stream->cursor = maybe_of((int64_t)answer->cursor);
+        visit_send_piece(visit, body, on_sent);
+    } else if (begun && stream->away) {
+        visit_send_piece(visit, (struct bytes){ away, strlen(away) }, on_sent);
+    } else {
+        stream_free(stream);
+        if (begun)
+            visit_end_stream(visit);
+        else
+            visit_reply(visit, answer->status, "application/json", body);
+    }
+}
+
+static void ask_for_more(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct stream *stream = context;
+    struct short_text query = short_text_printf("after=%" PRId64 "&wait=%d", stream->cursor.value, QUIET_S);
+    stream->errand = crew_send(stream->streams->crew, stream->token,
+                               &(struct call){ stream->route, .query = query.text }, on_page, stream);
+}
+
+static bool has_room(const struct streams *streams, const char *token)
+{
+    size_t all = 0, own = 0;
+    list_each (link, &streams->open) {
+        all++;
+        own += text_equal(CONTAINER_OF(link, struct stream, link)->token, token);
+    }
+    return all < WEB_MOST_STREAMS && own < WEB_MOST_STREAMS_PER_TOKEN;
+}
+
+void streams_open(struct streams *streams, struct visit *visit, const char *token, const struct call *call)
+{
+    if (!has_room(streams, token)) {
+        visit_refuse(visit, STATUS_TOO_MANY, "busy",
+                     "too many event streams are open; close one, or share it");
+        return;
+    }
+    struct stream *stream = xmalloc(sizeof *stream);
+    *stream = (struct stream){ .streams = streams,
+                               .visit = visit,
+                               .token = xstrdup(token),
+                               .route = call->route,
+                               .pause = evtimer_new(streams->base, ask_for_more, stream) };
+    list_append(&streams->open, &stream->link);
+    visit_on_loss(visit, stream_free, stream);
+    stream->errand = crew_send(streams->crew, token, call, on_page, stream);
+}

@@ -1,0 +1,19 @@
+/* streams.h: server-sent events.
+ *
+ * A stream is a cursor. It asks its token's worker for the next page when the reader has taken the last, so
+ * a slow reader costs no memory and misses nothing. */
+#pragma once
+
+#include "base/list.h"
+#include "web/front/crew.h"
+#include "web/front/visits.h"
+
+/* Start one as { base, crew }. */
+struct streams {
+    struct event_base *base;
+    struct crew *crew;
+    struct list open;
+};
+
+/* `call` asks for the first page. */
+void streams_open(struct streams *streams, struct visit *visit, const char *token, const struct call *call);

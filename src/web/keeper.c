@@ -1,0 +1,216 @@
+#include "web/keeper.h"
+
+#include "client/client.h"
+#include "os/files.h"
+#include "web/address.h"
+#include "web/front/front.h"
+#include "web/worker.h"
+#include "wire/api_tokens.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    /* A server that is killed cannot revoke its token. */
+    FIRST_TOKEN_LIFE_S = 30 * 24 * 3600,
+    /* Some that the front has let go may still wait on the controller. */
+    MOST_CHILDREN = 2 * WEB_MOST_WORKERS,
+    FAREWELL_PATIENCE_S = 5,
+};
+
+struct keeper {
+    const struct web_settings *settings;
+    int front_fd, signal_fd;
+    pid_t front;
+    size_t children;
+    bool is_child;
+};
+
+union descriptor_room {
+    char bytes[CMSG_SPACE(sizeof(int))];
+    struct cmsghdr header;
+};
+
+static struct msghdr message_around(struct iovec *piece, union descriptor_room *room)
+{
+    return (struct msghdr){
+        .msg_iov = piece, .msg_iovlen = 1, .msg_control = room, .msg_controllen = sizeof *room
+    };
+}
+
+int keeper_request_worker(int keeper_fd)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return -1;
+    union descriptor_room room = { 0 };
+    room.header = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(int)),
+                                    .cmsg_level = SOL_SOCKET,
+                                    .cmsg_type = SCM_RIGHTS };
+    memcpy(CMSG_DATA(&room.header), &ends[1], sizeof(int));
+    struct iovec piece = { &(char){ 0 }, 1 };
+    struct msghdr message = message_around(&piece, &room);
+    if (sendmsg(keeper_fd, &message, MSG_DONTWAIT) < 0)
+        fd_close(&ends[0]);
+    close(ends[1]);
+    return ends[0];
+}
+
+static int receive_descriptor(int from)
+{
+    union descriptor_room room = { 0 };
+    struct iovec piece = { &(char){ 0 }, 1 };
+    struct msghdr message = message_around(&piece, &room);
+    int fd = -1;
+    if (recvmsg(from, &message, MSG_CMSG_CLOEXEC) > 0 && room.header.cmsg_type == SCM_RIGHTS)
+        memcpy(&fd, CMSG_DATA(&room.header), sizeof fd);
+    return fd;
+}
+
+/* A child leaves the terminal, so that Ctrl-C reaches the keeper alone, and no other user gets near it. */
+static pid_t fork_child(struct keeper *keeper)
+{
+    pid_t child = fork();
+    keeper->children += child > 0;
+    if (child != 0)
+        return child;
+    keeper->is_child = true;
+    fd_close(&keeper->front_fd);
+    fd_close(&keeper->signal_fd);
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    if (!freopen("/dev/null", "r", stdin) || !freopen("/dev/null", "w", stdout) || chdir("/") < 0)
+        _exit(EXIT_FAILURE);
+    return 0;
+}
+
+/* False if the front was among them. */
+static bool reap(struct keeper *keeper)
+{
+    bool front_lives = true;
+    for (pid_t child; (child = waitpid(-1, NULL, WNOHANG)) > 0; keeper->children--)
+        front_lives &= child != keeper->front;
+    return front_lives;
+}
+
+static bool serve(struct keeper *keeper, struct error *err)
+{
+    while (!keeper->is_child) {
+        struct pollfd sources[] = { { keeper->signal_fd, POLLIN }, { keeper->front_fd, POLLIN } };
+        struct signalfd_siginfo signal;
+        poll(sources, COUNT_OF(sources), -1);
+        if (read(keeper->signal_fd, &signal, sizeof signal) > 0 && signal.ssi_signo != SIGCHLD)
+            break;
+        if (!reap(keeper) || sources[1].revents & POLLHUP)
+            return error_set(err, ERR_SYSTEM,
+                             "the process that serves HTTP has ended; start the server again");
+        AUTO_CLOSE int fd = sources[1].revents ? receive_descriptor(keeper->front_fd) : -1;
+        if (fd >= 0 && keeper->children < MOST_CHILDREN && fork_child(keeper) == 0)
+            worker_serve(keeper->settings, fd);
+    }
+    return true;
+}
+
+static int catch_signals(void)
+{
+    static const int caught[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP };
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT_OF(caught); i++) {
+        struct sigaction present;
+        /* Under nohup, a hang-up stays ignored. */
+        if (caught[i] != SIGHUP || sigaction(SIGHUP, NULL, &present) < 0 || present.sa_handler != SIG_IGN)
+            sigaddset(&signals, caught[i]);
+    }
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+/* In the keeper, this returns once the front serves. In the front, it returns when that is done. */
+static bool start_front(struct keeper *keeper, struct web_address *address, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_errno(err, "cannot make a socket");
+    keeper->front_fd = ends[0];
+    keeper->front = fork_child(keeper);
+    if (keeper->is_child)
+        front_run(keeper->settings, address, ends[1]);
+    close(ends[1]);
+    web_address_close(address);
+    if (keeper->is_child)
+        return true;
+    if (keeper->front < 0 || read(keeper->front_fd, err, sizeof *err) != sizeof *err)
+        return error_errno(err, "cannot start the process that serves HTTP");
+    err->text[sizeof err->text - 1] = '\0';
+    return err->code == ERR_NONE;
+}
+
+static bool find_cluster(struct web_settings *settings, struct arena *arena, struct error *err)
+{
+    AUTO_CLIENT struct client *client = client_open(settings->dir, err);
+    AUTO_FREE char *dir = client ? realpath(client_dir(client), NULL) : NULL;
+    settings->dir = arena_strdup(arena, dir);
+    return dir || (client && error_errno(err, "cannot find %s", client_dir(client)));
+}
+
+/* Gives the id of the token that it printed. */
+static bool announce(const struct web_settings *settings, const char *url, struct short_text *token_id,
+                     struct error *err)
+{
+    if (settings->no_token)
+        return dprintf(STDOUT_FILENO, "%s\n", url) > 0 || error_errno(err, "cannot print the address");
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_CLIENT struct client *client = client_open(settings->dir, err);
+    struct api_token_request request = { arena_printf(&arena, "rota web at %.150s", url),
+                                         FIRST_TOKEN_LIFE_S };
+    const struct api_token *token =
+        client ? client_call(client, MSG_MAKE_API_TOKEN, &request, MSG_API_TOKEN, &arena, err) : NULL;
+    if (!token)
+        return false;
+    *token_id = short_text_printf("%s", token->id);
+    return dprintf(STDOUT_FILENO, "%s?token=%s\n", url, token->secret) > 0 ||
+           error_errno(err, "cannot print the address");
+}
+
+static void revoke_token(const char *dir, const char *id)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct error ignored;
+    alarm(FAREWELL_PATIENCE_S);
+    AUTO_CLIENT struct client *client = client_open(dir, &ignored);
+    if (client)
+        client_call(client, MSG_REVOKE_API_TOKEN, &(struct api_token_name){ id }, MSG_DONE, &arena, &ignored);
+}
+
+bool keeper_run(struct web_settings *settings, struct arena *arena, struct error *err)
+{
+    struct web_address address;
+    if (!find_cluster(settings, arena, err) || !web_address_open(settings, arena, &address, err))
+        return false;
+    struct keeper keeper = { settings, -1, catch_signals() };
+    struct short_text token_id = { 0 };
+    bool served =
+        start_front(&keeper, &address, err) &&
+        (keeper.is_child || (announce(settings, address.url, &token_id, err) && serve(&keeper, err)));
+    if (keeper.is_child)
+        return true;
+    if (*token_id.text)
+        revoke_token(settings->dir, token_id.text);
+    /* The front ends when its socket does. The port is free once it has. */
+    fd_close(&keeper.front_fd);
+    if (keeper.front > 0)
+        waitpid(keeper.front, NULL, 0);
+    return served;
+}

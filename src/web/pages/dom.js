@@ -1,0 +1,69 @@
+// Building and updating the page. Strings only ever become text nodes, so users' text stays text.
+
+const SVG_TAGS = new Set(["svg", "g", "rect", "path", "text", "title"]);
+
+const nodesOf = (children) => children.flat(Infinity).filter((child) => child || child === 0)
+  .map((child) => (child instanceof Node ? child : new Text(child)));
+
+// h("td.number", {title: "..."}, "12"). The attributes may be left out. "svg:a" is SVG's link.
+export function h(selector, ...children) {
+  const [name, ...classes] = selector.split(".");
+  const tag = name.replace("svg:", "") || "div";
+  const element = SVG_TAGS.has(tag) || name.startsWith("svg:")
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  if (classes.some(Boolean)) element.classList.add(...classes.filter(Boolean));
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [key, value] of Object.entries(attributes)) {
+    if (key.startsWith("on")) element[key] = value;
+    else if (key === "style") element.style.cssText = value;
+    else if (value || value === 0) element.setAttribute(key, value);
+  }
+  element.append(...nodesOf(children));
+  return element;
+}
+
+function patch(old, fresh) {
+  if (old.nodeName !== fresh.nodeName || old.dataset?.key !== fresh.dataset?.key) {
+    old.replaceWith(fresh);
+  } else if (old instanceof Text) {
+    if (old.data !== fresh.data) old.data = fresh.data;
+  } else {
+    for (const {name} of [...old.attributes]) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+    for (const {name, value} of fresh.attributes) {
+      if (old.getAttribute(name) === value) continue;
+      if (name === "style") old.style.cssText = value;
+      else old.setAttribute(name, value);
+    }
+    old.onclick = fresh.onclick;
+    fill(old, [...fresh.childNodes]);
+  }
+}
+
+// Gives the element these children by changing only what differs, so that focus and selection outlast an update.
+// A child with a data-key keeps its element when others come and go around it.
+export function fill(element, ...children) {
+  const fresh = nodesOf(children);
+  const keys = new Set(fresh.map((child) => child.dataset?.key));
+  for (const old of [...element.children]) if (old.dataset.key && !keys.has(old.dataset.key)) old.remove();
+  fresh.forEach((child, i) => {
+    const old = element.childNodes[i];
+    if (!old || (old.dataset?.key && old.dataset.key !== child.dataset?.key)) element.insertBefore(child, old ?? null);
+    else patch(old, child);
+  });
+  while (element.childNodes.length > fresh.length) element.lastChild.remove();
+}
+
+// Resolves to whether the user agreed.
+export function confirmFirst(question, action) {
+  return new Promise((resolve) => {
+    const dialog = h("dialog", {"aria-label": question}, h(".stack", h("h2", question), h(".row",
+      h("button.end", {onclick: () => dialog.close()}, "Leave it"),
+      h("button.danger", {onclick: () => dialog.close("yes")}, action))));
+    dialog.onclose = () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    };
+    document.body.append(dialog);
+    dialog.showModal();
+  });
+}

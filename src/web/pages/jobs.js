@@ -1,0 +1,83 @@
+import {jobPath} from "./api.js";
+import {fill, h} from "./dom.js";
+import {count, moment, size, span} from "./format.js";
+import {FAILURES, card, choice, empty, failedTasks, jobLink, pager, progress, reasonOf, searchField, stateBadge, table} from "./parts.js";
+
+const PAGE_SIZE = 50;
+const MOST_OPENED_TASKS = 10;
+
+export const STATE_CHOICES = [["", "All"], ["running", "Running"], ["waiting", "Waiting"], ["failed", "Failed"], ["completed", "Completed"]];
+export const statesFor = (name) => ({running: "RUNNING,COMPLETING,SUSPENDED", waiting: "PENDING", failed: FAILURES})[name] ?? name;
+
+export const outcomeOf = (job) => (job.signal ? `Signal ${job.signal}` : job.exit_code > 0 && `Exit status ${job.exit_code}`);
+
+export function detailOf(job) {
+  if (job.tasks) return progress(job);
+  return h("span.dim", reasonOf(job) || [outcomeOf(job), job.nodes].filter(Boolean).join(" on "));
+}
+
+function columns(view, opened) {
+  const filterLink = (name) => (job) => h("a.dim", {href: view.link({[name]: job[name]})}, job[name]);
+  const opener = (job) => failedTasks(job) > 0 && h("button.quiet", {
+    "aria-expanded": String(opened.has(job.job)),
+    onclick: () => {
+      if (!opened.delete(job.job)) opened.add(job.job);
+      view.refresh();
+    },
+  }, `${count(failedTasks(job))} failed ${opened.has(job.job) ? "▴" : "▾"}`);
+  return [
+    {title: "Job", sort: "job", cell: (job) => jobLink(job.job)},
+    {title: "Name", sort: "name", kind: "name", cell: (job) => h("a", {href: jobPath(job.job), title: job.name, tabindex: -1}, job.name)},
+    {title: "User", sort: "user", kind: "optional", cell: filterLink("user")},
+    {title: "State", sort: "state", cell: (job) => [stateBadge(job), opener(job)]},
+    {title: "Progress", kind: "name.optional", cell: detailOf},
+    {title: "Partition", sort: "partition", kind: "wide-only", cell: filterLink("partition")},
+    {title: "CPUs", sort: "cpus", kind: "number.optional", cell: (job) => count(job.cpus)},
+    {title: "Memory", sort: "memory", kind: "number.wide-only", cell: (job) => (job.memory_bytes ? size(job.memory_bytes) : "–")},
+    {title: "GPUs", sort: "gpus", kind: "number.wide-only", cell: (job) => job.gpus || "–"},
+    {title: "Time", sort: "elapsed", kind: "number", cell: (job) => (job.start_time ? span(job.elapsed_s) : "–")},
+    {title: "Submitted", kind: "number.dim.wide-only", cell: (job) => moment(job.submit_time)},
+  ];
+}
+
+function heading(view, column) {
+  if (!column.sort) return null;
+  const chosen = (view.query.sort ?? "job") === column.sort;
+  const ascending = view.query.order === "asc";
+  const order = (chosen ? !ascending : !column.kind?.includes("number") && column.sort !== "job") && "asc";
+  return h(`th.${column.kind ?? ""}`, {"aria-sort": chosen && (ascending ? "ascending" : "descending")},
+    h("a", {href: view.link({sort: column.sort, order})}, column.title));
+}
+
+async function withFailedTasks(view, job) {
+  const {jobs} = await view.get(`${jobPath(job.job)}/tasks`, {state: FAILURES, limit: MOST_OPENED_TASKS});
+  return [job, ...jobs.map((task) => ({...task, inner: true}))];
+}
+
+function filters(view) {
+  const others = ["user", "account", "partition"].filter((name) => view.query[name] && view.query[name] !== (name === "user" && view.shell.me.user));
+  return [choice(view, "state", "State", STATE_CHOICES),
+    choice(view, "user", "Owner", [["", "Everyone"], [view.shell.me.user, "Mine"]]),
+    others.map((name) => h("a", {href: view.link({[name]: null}), title: "Remove this filter"}, `${name}: ${view.query[name]} ×`))];
+}
+
+export function jobsPage(view) {
+  const choices = h(".row");
+  const list = card(null, empty("Loading…"));
+  const pages = h("");
+  const opened = new Set();
+  view.onQuery = () => fill(choices, filters(view));
+  view.onQuery();
+  view.every(2000, async () => {
+    const {q, state, user, account, partition, sort, order, offset} = view.query;
+    const page = await view.get("/jobs", {q, state: statesFor(state), user, account, partition, sort, order, offset, limit: PAGE_SIZE});
+    const rows = await Promise.all(page.jobs.map((job) => (opened.has(job.job) ? withFailedTasks(view, job) : job)));
+    const options = {key: (job) => job.job, heading: (column) => heading(view, column), rowKind: (job) => (job.inner ? "inner" : "")};
+    fill(list.body, rows.length ? table(columns(view, opened), rows.flat(), options)
+      : empty(location.search ? "No job matches." : ["No jobs yet. Try ", h("code", "sbatch --wrap hostname"), "."],
+        /^[\d_]+$/.test(q) && [" Look for ", jobLink(q, `job ${q}`), " in the history."]));
+    fill(pages, pager(view, page, PAGE_SIZE));
+  });
+  return {title: "Jobs", parts: [h(".row", h("h1", "Jobs"), h("span.dim", `Live, and those that ended in the last ${span(86400 * view.shell.me.days)}`)),
+    h(".row", searchField(view, "Search ids, names, users and comments"), choices), list, pages]};
+}

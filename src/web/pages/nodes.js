@@ -1,0 +1,56 @@
+import {fill, h} from "./dom.js";
+import {count, size, words} from "./format.js";
+import {badge, card, choice, empty, gauge, meter, pager, searchField, table} from "./parts.js";
+
+const TONES = {idle: "good", mixed: "running", allocated: "running", draining: "waiting", drained: "waiting", down: "bad", silent: "bad"};
+const RESOURCES = [["cpus", "cpu", "CPUs", count], ["memory_bytes", "memory", "Memory", size], ["gpus", "gpu", "GPUs", count]];
+const MOST_NAMED_TILES = 120;
+const PAGE_SIZE = 100;
+
+const inTrouble = (node) => ["waiting", "bad"].includes(TONES[node.state]);
+
+function tile(node, named) {
+  const present = RESOURCES.filter(([name]) => node[name].total);
+  const label = `${node.node}: ${node.state}${present.map(([name, , title, format]) =>
+    `, ${title} ${format(node[name].allocated)} of ${format(node[name].total)}`).join("")}`;
+  const attributes = {href: `/nodes?q=${encodeURIComponent(node.node)}`, title: label, "aria-label": label,
+    tabindex: !named && -1, style: `--load: ${node.cpus.allocated / (node.cpus.total || 1)}`};
+  return h(`a.tile.${inTrouble(node) ? TONES[node.state] : ""}`, attributes, named && [h("span", node.node),
+    inTrouble(node) ? h("span", node.state) : present.map(([name, tone]) => meter([[tone, node[name].allocated]], node[name].total))]);
+}
+
+export const nodeLegend = () => h(".row.legend.end", RESOURCES.map(([, tone, title]) => h(`span.${tone}`, title)));
+
+export function nodeMap(nodes) {
+  const named = nodes.length <= MOST_NAMED_TILES;
+  return nodes.length ? h(named ? ".map" : ".map.dense", nodes.map((node) => tile(node, named))) : empty("No node has joined.");
+}
+
+const COLUMNS = [
+  {title: "Node", cell: (node) => h("strong", node.node)},
+  {title: "State", cell: (node) => badge(words(node.state), TONES[node.state] ?? "neutral")},
+  ...RESOURCES.map(([name, tone, title, format]) => ({title, kind: name === "cpus" ? "" : "optional", cell: ({[name]: {allocated, total}}) =>
+    total > 0 && gauge([[tone, allocated]], total, `${format(allocated)} of ${format(total)}`)})),
+  {title: "Partitions", kind: "wide-only", cell: (node) => node.partitions.join(", ")},
+  {title: "Features", kind: "wide-only.dim", cell: (node) => [node.gres, ...node.features].filter(Boolean).join(", ")},
+  {title: "Reason", kind: "name", cell: (node) => h("span", {title: node.reason}, node.reason)},
+];
+
+export function nodesPage(view) {
+  const states = h("");
+  const list = card(null, empty("Loading…"));
+  const pages = h("");
+  const admits = (node) => (!view.query.state || (view.query.state === "trouble" ? inTrouble(node) : node.state === view.query.state))
+    && [node.node, node.gres, node.reason, ...node.features, ...node.partitions].join(" ").toLowerCase().includes((view.query.q ?? "").toLowerCase());
+  view.onQuery = () => fill(states, choice(view, "state", "State",
+    [["", "All"], ["idle", "Idle"], ["mixed", "Mixed"], ["allocated", "Full"], ["trouble", "Out of service"]]));
+  view.onQuery();
+  view.every(3000, async () => {
+    const nodes = (await view.get("/nodes")).nodes.filter(admits);
+    const offset = Math.max(Number(view.query.offset) || 0, 0);
+    const end = offset + PAGE_SIZE;
+    fill(list.body, nodes.length ? table(COLUMNS, nodes.slice(offset, end), {key: (node) => node.node}) : empty("No node matches."));
+    fill(pages, pager(view, {total: nodes.length, offset, next_offset: end < nodes.length ? end : null}, PAGE_SIZE));
+  });
+  return {title: "Nodes", parts: [h("h1", "Nodes"), h(".row", searchField(view, "Search names, partitions and features"), states), list, pages]};
+}

@@ -1,0 +1,31 @@
+import {fill, h} from "./dom.js";
+import {count, span, words} from "./format.js";
+import {badge, card, empty, gauge, table} from "./parts.js";
+
+const NODE_COLUMNS = [
+  {title: "Node", cell: (node) => h("a", {href: `/nodes?q=${encodeURIComponent(node.name)}`}, node.name)},
+  {title: "State", cell: (node) => words(node.state)},
+  {title: "Machine", kind: "name.dim", cell: (node) => node.machine},
+];
+
+function poolCard(pool) {
+  const facts = [["Provider", pool.provider], ["At least", count(pool.min_nodes)], ["At most", count(pool.max_nodes)],
+    ["Idle nodes go after", span(pool.idle_s)], ["A node's hour", pool.price > 0 && count(pool.price)],
+    ["Spent", pool.price > 0 && count(pool.spent) + (pool.budget ? ` of ${count(pool.budget)}` : "")]];
+  return card(pool.name, h(".stack",
+    pool.trouble && h("ul.findings", h("li.bad", pool.trouble)),
+    gauge([["good", pool.up], ["running", pool.starting], ["neutral", pool.stopping]], pool.max_nodes,
+      `${pool.up} up, ${pool.starting} starting, ${pool.stopping} stopping`),
+    h("dl.facts", facts.map(([name, value]) => value && h("", h("dt", name), h("dd", value)))),
+    pool.nodes.length > 0 && table(NODE_COLUMNS, pool.nodes)), badge(words(pool.state), pool.trouble ? "bad" : "neutral"));
+}
+
+export function poolsPage(view) {
+  const list = h(".stack");
+  view.every(3000, async () => {
+    const {pools} = await view.get("/pools");
+    fill(list, pools.length ? pools.map(poolCard)
+      : card(null, empty("No pools. A pool starts nodes when jobs wait and gives them back when idle: see ", h("code", "rota pool --help"), ".")));
+  });
+  return {title: "Pools", parts: [h("h1", "Pools"), list]};
+}

@@ -1,0 +1,81 @@
+// One showing of a page: its address, and the loops that keep it up to date until the user moves on.
+import {request, withQuery} from "./api.js";
+
+// A costly call is repeated less often, so that open tabs cannot keep a controller busy.
+const REST_FACTOR = 4;
+const SLOW_MS = 8000;
+
+export class View {
+  #life = new AbortController();
+  #sleepers = new Set();
+  #failures = new Map();
+  #running = new Set();
+  #stale = new Set(); // The updates that were under way at a refresh, and so go again at once.
+
+  // `shell` has report(failure), navigate(address), and `me`.
+  constructor(shell) {
+    this.shell = shell;
+    this.query = Object.fromEntries(new URLSearchParams(location.search));
+  }
+
+  // This page's address with some parameters changed. Any change but one of `offset` goes back to the top.
+  link(changes) {
+    return withQuery(location.pathname, {...this.query, offset: null, ...changes});
+  }
+
+  request(path, parameters) {
+    return request(path, parameters, {signal: this.#life.signal});
+  }
+
+  async get(path, parameters) {
+    return (await this.request(path, parameters)).json();
+  }
+
+  async every(pauseMs, update) {
+    while (!this.#life.signal.aborted) {
+      const began = performance.now();
+      if (!document.hidden) await this.#attempt(update);
+      const rest = Math.min(REST_FACTOR * (performance.now() - began), 30000);
+      if (!this.#stale.delete(update)) await this.#sleep(this.#failures.has(update) ? 1000 : Math.max(pauseMs, rest));
+    }
+  }
+
+  refresh() {
+    for (const update of this.#running) this.#stale.add(update);
+    for (const wake of this.#sleepers) wake();
+  }
+
+  onClose(action) {
+    this.#life.signal.addEventListener("abort", action);
+  }
+
+  close() {
+    this.#life.abort();
+    this.refresh();
+  }
+
+  async #attempt(update) {
+    const slow = setTimeout(() => this.#note(update, {code: "timeout"}), SLOW_MS);
+    this.#running.add(update);
+    this.#note(update, await update().then(() => null, (failure) => failure));
+    this.#running.delete(update);
+    clearTimeout(slow);
+  }
+
+  #note(update, failure) {
+    if (failure) this.#failures.set(update, failure);
+    else this.#failures.delete(update);
+    if (!this.#life.signal.aborted) this.shell.report(this.#failures.values().next().value);
+  }
+
+  #sleep(ms) {
+    return new Promise((resolve) => {
+      const wake = () => {
+        this.#sleepers.delete(wake);
+        resolve();
+      };
+      this.#sleepers.add(wake);
+      setTimeout(wake, ms);
+    });
+  }
+}

@@ -1,0 +1,33 @@
+/* routes.h: the operations of REST. api/openapi.json describes them, and a test holds it against these. */
+#pragma once
+
+#include "web/api/exchange.h"
+
+/* A token has workers of its own for each lane, so that one kind of call does not wait behind another. */
+enum lane {
+    LANE_GENERAL,
+    LANE_INDEX,  /* One worker, which holds the index of jobs. */
+    LANE_SUBMIT, /* One worker, so that two sendings of one idempotency key cannot overtake each other. */
+    LANE_EVENTS,
+};
+
+enum content {
+    CONTENT_JSON,
+    CONTENT_LOG,
+    CONTENT_METRICS,
+    CONTENT_STREAM,
+};
+
+struct route {
+    const char *method, *path; /* The path may have one "{job}". */
+    api_handler *handle;
+    const char *parameters; /* Those that its query may have, with commas. */
+    enum lane lane;
+    enum content content;
+};
+
+extern const struct route routes[];
+extern const size_t route_count;
+
+/* Whether the path is this route's. If so, *job is what stood for "{job}", or NULL. */
+bool route_has_path(const struct route *route, const char *path, struct arena *arena, const char **job);

@@ -1,0 +1,33 @@
+/* settings.h: how a server was started, and its fixed limits. docs/web.md lists the limits for users. */
+#pragma once
+
+#include "base/vector.h"
+
+#include <stdbool.h>
+
+struct web_settings {
+    const char *dir;
+    const char *listen;
+    const char *certificate, *key; /* Paths. NULL: plain HTTP. */
+    string_vector hosts;           /* The names by which it may be reached, besides localhost and numbers. */
+    const char *run_as;            /* Whom the front becomes, where root started it. */
+    uint32_t days;                 /* For how long an ended job stays in the list. */
+    bool insecure, no_token;
+};
+
+enum {
+    WEB_DEFAULT_PORT = 7683,
+
+    WEB_MOST_HEADER_BYTES = 16 << 10,
+    WEB_MOST_BODY_BYTES = 1 << 20,
+    WEB_MOST_ANSWER_BYTES = 32 << 20,
+    WEB_MOST_CONNECTIONS = 512,
+    WEB_MOST_WORKERS = 128,
+    WEB_MOST_STREAMS = 64,
+    WEB_MOST_STREAMS_PER_TOKEN = 8,
+
+    WEB_REQUEST_PATIENCE_S = 10, /* For the whole of a request, however steadily it trickles in. */
+    WEB_WORK_PATIENCE_S = 60,
+    WEB_READER_PATIENCE_S = 60,
+    WEB_LONGEST_WAIT_S = 30, /* For an event. */
+};

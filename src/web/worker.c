@@ -1,0 +1,120 @@
+#include "web/worker.h"
+
+#include "os/files.h"
+#include "web/identity.h"
+#include "web/routes.h"
+#include "wire/api_tokens.h"
+
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct worker {
+    const struct web_settings *settings;
+    int fd;
+    char token[API_TOKEN_LENGTH + 1];
+    struct session session;
+};
+
+static bool send_answer(const struct worker *worker, struct answer answer, const struct buffer *body)
+{
+    answer.size = (uint32_t)body->size;
+    return fd_write_all(worker->fd, &answer, sizeof answer) &&
+           fd_write_all(worker->fd, buffer_text(body), body->size);
+}
+
+/* Asked before each call, so that a revoked token opens nothing more. It also finds out whether the
+ * controller has restarted, while that is still harmless. */
+static enum http_status check_token(struct worker *worker, uint32_t *uid, struct buffer *body)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct session *session = &worker->session;
+    struct error err;
+    for (bool fresh = false; !fresh; session_hang_up(session)) {
+        fresh = !session->client;
+        if (fresh && !(session->client = client_open(worker->settings->dir, &err)))
+            break;
+        const struct api_token *token =
+            client_call(session->client, MSG_CHECK_API_TOKEN, &(struct api_token_name){ worker->token },
+                        MSG_API_TOKEN, &arena, &err);
+        if (token) {
+            *uid = token->uid;
+            return STATUS_OK;
+        }
+        if (err.code == ERR_ACCESS) {
+            failure_write("unauthorized", err.text, body);
+            return STATUS_UNAUTHORIZED;
+        }
+    }
+    /* Nobody is known yet, so this does not say where the cluster's folder is. */
+    if (err.code == ERR_NO_CLUSTER || err.code == ERR_DISCONNECTED)
+        error_fill(&err, err.code, "the controller is away; try again when `rota status` shows it running");
+    return failure_from_error(&err, body);
+}
+
+/* A job takes its submitter's variables and umask, and the server's are not for users to see. */
+static void reset_surroundings(void)
+{
+    AUTO_FREE char *zone = xstrdup(getenv("TZ"));
+    const struct passwd *entry = getpwuid(geteuid());
+    clearenv();
+    if (zone)
+        setenv("TZ", zone, 1);
+    setenv("HOME", entry && *entry->pw_dir ? entry->pw_dir : "/", 1);
+    umask(022);
+}
+
+static enum http_status become_user(struct worker *worker, struct buffer *body)
+{
+    uint32_t uid = UINT32_MAX;
+    struct error err;
+    enum http_status status = check_token(worker, &uid, body);
+    /* That connection has the rights of whoever started the server. */
+    session_hang_up(&worker->session);
+    if (status != STATUS_OK)
+        return status;
+    if (!identity_assume(uid, &err))
+        return failure_from_error(&err, body);
+    reset_surroundings();
+    return STATUS_READY;
+}
+
+static bool answer_call(struct worker *worker, const struct call *call)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct route *route = &routes[call->route];
+    struct exchange exchange = { .session = &worker->session, .call = call, .arena = &arena };
+    struct error err;
+    exchange.answer.status = check_token(worker, &(uint32_t){ 0 }, &exchange.out);
+    exchange.client = worker->session.client;
+    if (exchange.answer.status == STATUS_OK &&
+        !(exchange_read_query(&exchange, route->parameters, &err) && route->handle(&exchange, &err))) {
+        buffer_free(&exchange.out);
+        exchange.answer.status = failure_from_error(&err, &exchange.out);
+        if (err.code == ERR_TIMEOUT)
+            session_hang_up(&worker->session);
+    }
+    bool sent = send_answer(worker, exchange.answer, &exchange.out);
+    buffer_free(&exchange.out);
+    return sent;
+}
+
+void worker_serve(const struct web_settings *settings, int fd)
+{
+    struct worker worker = { settings, fd, .session.days = settings->days };
+    AUTO_BUFFER struct buffer refusal = { 0 };
+    /* When the front has given up, there is nobody to work for. */
+    alarm(WEB_WORK_PATIENCE_S + 1);
+    if (!call_read_exactly(fd, worker.token, API_TOKEN_LENGTH))
+        return;
+    struct answer greeting = { become_user(&worker, &refusal) };
+    for (bool going = send_answer(&worker, greeting, &refusal) && greeting.status == STATUS_READY; going;) {
+        AUTO_BUFFER struct buffer room = { 0 };
+        struct call call;
+        alarm(0);
+        going = call_read(fd, &room, &call) && call.route < route_count;
+        alarm(WEB_WORK_PATIENCE_S + 1);
+        going = going && answer_call(&worker, &call);
+    }
+    session_free(&worker.session);
+}
