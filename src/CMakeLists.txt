@@ -50,6 +50,8 @@ add_layer(cli rota_client PkgConfig::jansson)
 add_program(rota bin cli/main.c rota_cli)
 include(cli/insight/build.cmake)
 include(sim/build.cmake)
+include(pools/build.cmake)
+include(web/build.cmake)
 
 # Every other row of the table of commands becomes a link to rota.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cli/main.c)

@@ -110,7 +110,8 @@ static bool only_looks(enum message_kind kind)
 {
     return kind == MSG_LIST_JOBS || kind == MSG_LIST_STEPS || kind == MSG_LIST_CLUSTER ||
            kind == MSG_GET_STATUS || kind == MSG_WAIT || kind == MSG_LIST_EVENTS || kind == MSG_GET_VITALS ||
-           kind == MSG_EXPLAIN || kind == MSG_LIST_ACCOUNTS || kind == MSG_LIST_RESERVATIONS;
+           kind == MSG_EXPLAIN || kind == MSG_LIST_ACCOUNTS || kind == MSG_LIST_RESERVATIONS ||
+           kind == MSG_LIST_POOLS;
 }
 
 static bool check_believed(const struct peer *peer, const struct member *member, struct error *err)

@@ -2,6 +2,7 @@
 #include "controller/trust.h"
 
 #include "base/text.h"
+#include "controller/pools/pools.h"
 #include "os/clock.h"
 
 #include "os/log.h"
@@ -162,7 +163,8 @@ void admin_handle_shutdown(struct peer *peer, const struct message *message)
 
 void admin_follow_shutdown(struct controller *controller)
 {
-    if (!controller->shutdown_peer.set || controller->stopping || core_job_counts(controller->core).running)
+    if (!controller->shutdown_peer.set || controller->stopping || core_job_counts(controller->core).running ||
+        pools_delay_shutdown(controller))
         return;
     commits_send(controller, (uint64_t)controller->shutdown_peer.value, MSG_DONE, NULL);
     controller->stopping = true;

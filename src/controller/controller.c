@@ -2,6 +2,7 @@
 
 #include "controller/insight/handlers.h"
 #include "controller/persistence.h"
+#include "controller/pools/pools.h"
 #include "controller/sharing.h"
 #include "controller/trust.h"
 #include "os/clock.h"
@@ -133,6 +134,7 @@ void controller_run(struct controller *controller)
          !controller->failed && store_still_leads(controller->store);) {
         turns_serve(controller);
         advance(controller);
+        pools_follow(controller);
         admin_follow_shutdown(controller);
         commits_flush(controller);
         if (controller->stopping && commits_idle(controller))
@@ -157,6 +159,7 @@ void controller_close(struct controller *controller)
     surveys_close(controller);
     worker_free(controller->config_worker);
     commits_close(controller);
+    pools_close(controller);
     members_close(controller);
     store_close(controller->store);
     if (controller->shutdown_peer.set && !controller->failed && !core_job_counts(controller->core).running)

@@ -86,14 +86,13 @@ struct controller {
 
     struct hook_runs *hook_runs; /* NULL until the submit hook is first run. */
     struct worker *mail_worker, *config_worker;
+    struct pool_errands *pool_errands; /* NULL until there is a pool of nodes. */
     struct maybe shutdown_peer;
 };
 
 /* controller.c */
 
-/* Afterwards it is serving. Close it whatever the result. */
-bool controller_open(struct controller *controller, const struct controller_settings *settings,
-                     struct error *err);
+/* standby.h has the way to open one. */
 void controller_run(struct controller *controller);
 void controller_close(struct controller *controller);
 /* Replaces the core with one that knows only what is stored. */
@@ -111,8 +110,6 @@ const struct route *routes_find(enum message_kind kind);
 
 /* peers.c */
 
-bool peers_listen(struct controller *controller, const struct controller_settings *settings,
-                  struct error *err);
 struct peer *peers_find(const struct controller *controller, uint64_t id);
 void peer_close(struct peer *peer);
 void peers_close_all(struct controller *controller);
@@ -239,7 +236,6 @@ struct bytes keys_for_ticket(struct bytes run_key, struct bytes ticket, struct a
 
 /* admin.c */
 
-struct config *admin_load_config(const char *path, struct error *err);
 /* Answers a request to shut down, once no job runs. */
 void admin_follow_shutdown(struct controller *controller);
 

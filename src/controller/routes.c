@@ -2,6 +2,7 @@
 #include "controller/api_tokens.h"
 #include "controller/controller.h"
 #include "controller/insight/handlers.h"
+#include "controller/pools/pools.h"
 #include "controller/sharing.h"
 #include "controller/trust.h"
 
@@ -28,6 +29,8 @@ static const struct route routes[MSG_KIND_LIMIT] = {
     [MSG_ACCOUNT_ORDER] = { sharing_handle_account_order },
     [MSG_LIST_RESERVATIONS] = { sharing_handle_list_reservations },
     [MSG_RESERVATION_ORDER] = { sharing_handle_reservation_order },
+    [MSG_LIST_POOLS] = { pools_handle_list },
+    [MSG_CHANGE_POOL] = { pools_handle_change },
     [MSG_LIST_EVENTS] = { events_handle_list },
     [MSG_GET_VITALS] = { vitals_handle },
     [MSG_BACK_UP] = { upkeep_handle_backup },

@@ -2,16 +2,14 @@
 #include "controller/sharing.h"
 
 #include "model/amendment.h"
+#include "os/captured.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/log.h"
 #include "os/program.h"
 #include "os/users.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -43,26 +41,8 @@ struct hook_run {
     struct error err;
 };
 
-/* A file that holds what the hook writes, and cannot grow beyond the limit. */
-static int open_output(void)
-{
-    int fd = memfd_create("hook", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (fd >= 0 && (ftruncate(fd, MOST_OUTPUT_BYTES) != 0 || fcntl(fd, F_ADD_SEALS, F_SEAL_GROW) != 0))
-        fd_close(&fd);
-    return fd;
-}
-
-static const char *read_output(struct arena *arena, int fd)
-{
-    char *text = arena_alloc(arena, MOST_OUTPUT_BYTES + 1);
-    size_t length = pread(fd, text, MOST_OUTPUT_BYTES, 0) > 0 ? strlen(text) : 0;
-    while (length && text[length - 1] == '\n')
-        text[--length] = '\0';
-    return text;
-}
-
 /* Nothing of the submitter's own environment reaches the hook. */
-static char *const *environment_of(struct hook_run *run)
+static const char *const *environment_of(struct hook_run *run)
 {
     struct arena *arena = &run->arena;
     struct variables variables = { arena };
@@ -71,31 +51,13 @@ static char *const *environment_of(struct hook_run *run)
     variables_set(&variables, "ROTA_DIR", run->dir);
     variables_set(&variables, "ROTA_JOB_USER", user_name(arena, run->request->submission.spec.uid));
     amendment_describe(&run->request->submission, &variables);
-    return (char *const *)variables_finish(&variables);
+    return variables_finish(&variables);
 }
 
 static bool spawn(struct hook_run *run, const int streams[3], pid_t *pid)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t all, none;
-    sigfillset(&all);
-    sigemptyset(&none);
-    posix_spawn_file_actions_init(&actions);
-    for (int i = 0; i < 3; i++)
-        posix_spawn_file_actions_adddup2(&actions, streams[i], i);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-    const char *words[] = { run->program, NULL };
-    int failure =
-        posix_spawn(pid, run->program, &actions, &attributes, (char *const *)words, environment_of(run));
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    errno = failure;
-    return !failure || error_errno(&run->err, "it cannot be started");
+    return captured_spawn((const char *[]){ run->program, NULL }, environment_of(run), streams, pid) ||
+           error_errno(&run->err, "it cannot be started");
 }
 
 static bool await_exit(struct hook_run *run, pid_t pid, int *status)
@@ -119,7 +81,8 @@ static void run_hook(struct task *task)
 {
     struct hook_run *run = CONTAINER_OF(task, struct hook_run, task);
     const struct bytes script = run->request->script;
-    AUTO_CLOSE int in = memfd_create("script", MFD_CLOEXEC), out = open_output(), errors = open_output();
+    AUTO_CLOSE int in = memfd_create("script", MFD_CLOEXEC), out = captured_open(MOST_OUTPUT_BYTES),
+                   errors = captured_open(MOST_OUTPUT_BYTES);
     pid_t pid;
     int status = SIGKILL;
     if (clock_steady_ms() - run->queued_ms > MOST_TIMEOUTS_QUEUED * run->timeout_ms) {
@@ -128,7 +91,7 @@ static void run_hook(struct task *task)
                lseek(in, 0, SEEK_SET) != 0) {
         error_fill_errno(&run->err, "its streams cannot be made");
     } else if (spawn(run, (const int[]){ in, out, errors }, &pid) && await_exit(run, pid, &status)) {
-        const char *answer = read_output(&run->arena, out), *complaint = read_output(&run->arena, errors);
+        const char *answer = captured_read(&run->arena, out), *complaint = captured_read(&run->arena, errors);
         run->refused = WEXITSTATUS(status) != 0;
         run->accepted =
             !run->refused && amendment_apply(&run->arena, answer, &run->request->submission, &run->err);

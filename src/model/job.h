@@ -83,7 +83,8 @@ struct share {
     u32_vector gpus;       /* Device numbers on the node. */
     gres_vector gres;      /* Everything counted, GPUs too, by the node's own types. */
     bool released;
-    bool leaving; /* The job has given it back, and it goes once its processes have. */
+    bool leaving;   /* The job has given it back, and it goes once its processes have. */
+    uint64_t price; /* Its part of the node's, as in node_pool.h. */
 };
 
 /* How the batch script ended. */

@@ -33,6 +33,14 @@ struct machine {
     struct maybe end_ms;  /* Nothing may run there afterwards: the end of an outer allocation. */
 };
 
+/* Where a pool has a node. Any other is on. */
+enum node_power {
+    POWER_ON = 0,
+    POWER_OFF = 1,
+    POWER_STARTING = 2,
+    POWER_STOPPING = 3,
+};
+
 struct node {
     const char *name;
     const struct machine *machine; /* NULL until an agent has connected. */
@@ -60,6 +68,7 @@ struct node {
     uint64_t used_memory_bytes;
     gres_vector used_gres;     /* Entry for entry with the hardware's. */
     const char *declared_host; /* The file's NodeHostname, or else its name. NULL if it is not in the file. */
+    enum node_power power;
 };
 
 typedef VECTOR(struct node) node_vector;

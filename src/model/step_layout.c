@@ -67,7 +67,8 @@ bool step_layout(struct arena *arena, const struct job_step *step, const u32_vec
         deal(arena, step, node_of_rank);
         return true;
     }
-    *node_of_rank = (u32_vector){ task_nodes->items, task_nodes->count, 0 };
+    vector_each (node, task_nodes)
+        arena_push(arena, node_of_rank, *node);
     return fits_shares(arena, step, task_nodes) ||
            error_set(err, ERR_INVALID,
                      "the list of the tasks' nodes does not fit the step; name one node "

@@ -7,6 +7,7 @@
 #include "cli/nest/nest.h"
 #include "cli/resize/resize.h"
 #include "cli/rota/doctor.h"
+#include "cli/rota/pool.h"
 #include "cli/upkeep/upkeep.h"
 #include "os/program.h"
 
@@ -61,6 +62,7 @@ static const struct verb {
     { "nest", rota_nest, "run a private cluster inside a job of Slurm, Grid Engine, PBS or rota" },
     { "members", rota_members, "list the nodes that have joined" },
     { "remove", rota_remove, "take nodes out of the cluster, and revoke their certificates" },
+    { "pool", rota_pool, "show or change the pools, which start nodes when jobs wait" },
     { "backup", rota_backup, "copy the cluster's state into a file, while it runs" },
     { "restore", rota_restore, "start again from a backup, or move to PostgreSQL" },
     { "sim", run_helper, "replay a trace or this cluster's past under another policy" },

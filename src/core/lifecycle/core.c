@@ -1,5 +1,6 @@
 /* The core's own life: making, restoring and freeing it, the passing of time, and handing over changes. */
 #include "core/lifecycle/state.h"
+#include "core/lifecycle/supply/hooks.h"
 
 static bool timer_comes_before(const struct heap_link *a, const struct heap_link *b)
 {
@@ -19,6 +20,7 @@ struct core *core_new(struct config *config, uint64_t epoch, uint64_t next_id)
                            .epoch = epoch,
                            .next_id = MAX(MAX(next_id, config->first_job_id), 1),
                            .timers.comes_before = timer_comes_before };
+    supply_open(core);
     inventory_configure(&core->inventory, config);
     policy_open(core);
     return core;
@@ -73,6 +75,7 @@ void core_restored(struct core *core, int64_t now_ms)
     }
     nodes_forget_dropped(core);
     nodes_apply_configured_states(core);
+    supply_follow_config(core);
     core_settle(core);
 }
 
@@ -90,6 +93,7 @@ struct config *core_free(struct core *core)
         arrays_remove(core, entry->value);
     dependencies_free_watchers(core);
     policy_close(core);
+    supply_close(core);
     inventory_free(&core->inventory);
     map_free(&core->arrays, NULL);
     map_free(&core->specs, NULL);

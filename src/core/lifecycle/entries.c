@@ -1,5 +1,6 @@
 /* What the core keeps in the store besides jobs and nodes. */
 #include "core/lifecycle/policy_state.h"
+#include "core/lifecycle/supply/hooks.h"
 
 void core_save_entry(struct core *core, const struct record_type *type, const char *key, const void *record)
 {
@@ -19,4 +20,6 @@ void core_restore_entry(struct core *core, const struct entry *entry)
         ledger_restore_track_record(ledger, entry->record);
     else if (entry->type == &reservation_type)
         reservations_restore(core, entry->record);
+    else
+        supply_restore_entry(core, entry);
 }

@@ -3,6 +3,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "core/lifecycle/supply/hooks.h"
 
 static void apply_order(struct core *core, struct host *host, const struct node_order *order, uint32_t uid)
 {
@@ -157,24 +158,30 @@ static bool check_nothing_stranded(struct core *core, const struct config *confi
                      host_name(busy));
 }
 
+void nodes_follow_config(struct core *core)
+{
+    inventory_configure(&core->inventory, core->config);
+    nodes_forget_dropped(core);
+    supply_follow_config(core);
+    inventory_lay_out(&core->inventory);
+    refit_pending_jobs(core);
+}
+
 bool core_reconfigure(struct core *core, int64_t now_ms, struct config *config, struct error *err)
 {
     core_begin(core, now_ms);
-    if (!check_nothing_stranded(core, config, err))
+    if (!supply_extend_config(core, config, err) || !check_nothing_stranded(core, config, err))
         return false;
     struct config *earlier = core->config;
     core->config = config;
     core->next_id = MAX(core->next_id, config->first_job_id);
-    inventory_configure(&core->inventory, config);
     vector_each (order, &core->inventory.overrides)
         free(*order);
     vector_free(&core->inventory.overrides);
     core->changes.overrides_changed = true;
-    nodes_forget_dropped(core);
+    nodes_follow_config(core);
     nodes_apply_configured_states(core);
-    inventory_lay_out(&core->inventory);
     config_free(earlier);
-    refit_pending_jobs(core);
     core_settle(core);
     return true;
 }

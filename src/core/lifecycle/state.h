@@ -77,6 +77,7 @@ struct core {
     struct inventory inventory;
     struct planner *planner;
     struct policy *policy;
+    struct supply *supply;
     bool plan_due, halted;
 
     VECTOR(struct job_slot) slots; /* By id. */
@@ -278,3 +279,5 @@ bool updates_apply(struct core *core, const struct caller *caller, struct live_j
 void nodes_apply_configured_states(struct core *core);
 /* Forgets the idle nodes that the file named once, and does no longer. */
 void nodes_forget_dropped(struct core *core);
+/* Brings everything into line with a configuration whose nodes or partitions have changed. */
+void nodes_follow_config(struct core *core);

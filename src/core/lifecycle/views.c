@@ -115,6 +115,7 @@ static struct node view_of(const struct core *core, const struct host *host, str
     view.weight = host->config ? host->config->weight : 1;
     view.declared_host = host->config ? host->config->host_name : NULL;
     view.responding = host->responding;
+    view.power = host->power;
     view.used_cpus = (uint32_t)host->used_cpus;
     view.used_memory_bytes = host->used_memory_bytes;
     for (size_t i = 0; i < view.hardware.gres.count; i++) {

@@ -17,12 +17,24 @@ const char *host_features(const struct host *host)
 
 bool host_is_usable(const struct host *host)
 {
-    return host->responding && !host->stored->drain && !host->stored->down;
+    return host->responding && !host->stored->drain && !host->stored->down && host->power != POWER_STOPPING;
 }
 
 bool host_is_sized(const struct host *host)
 {
     return host->hardware->cpus && host->hardware->memory_bytes;
+}
+
+uint64_t host_price_of(const struct host *host, const struct share *share)
+{
+    if (!host->config || !host->config->price)
+        return 0;
+    const struct hardware *whole = host->hardware;
+    double cpus = (double)share->cpus / MAX(whole->cpus, 1);
+    double memory = (double)share->memory_bytes / (double)MAX(whole->memory_bytes, 1);
+    double gpus =
+        (double)gres_count(&share->gres, "gpu", NULL) / (double)MAX(gres_count(&whole->gres, "gpu", NULL), 1);
+    return (uint64_t)((double)host->config->price * MAX(MAX(cpus, memory), gpus));
 }
 
 int64_t host_end_ms(const struct host *host)
@@ -129,6 +141,7 @@ static void count(const struct holding *holding, bool taken)
 void host_take(struct host *host, struct holding *holding)
 {
     holding->host = host;
+    host->takings++;
     list_append(&host->holdings, &holding->link);
     count(holding, true);
 }

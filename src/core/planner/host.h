@@ -52,6 +52,8 @@ struct host {
     const struct node_config *config; /* NULL for a node that joined without being named in the file. */
     struct hardware *hardware;        /* A clone of what jobs are given from. */
     bool responding;
+    enum node_power power;
+    uint64_t takings; /* How often a share of it has been taken. */
     bool unsaved;
 
     /* Part of the layout. */
@@ -97,6 +99,8 @@ const char *host_features(const struct host *host);
 bool host_is_usable(const struct host *host);
 /* False until the file or an agent has said how large it is. */
 bool host_is_sized(const struct host *host);
+/* The share's part of the price: that of the CPUs, the memory or the GPUs, whichever is the largest. */
+uint64_t host_price_of(const struct host *host, const struct share *share);
 /* Nothing may run there afterwards. NEVER_MS for most. */
 int64_t host_end_ms(const struct host *host);
 

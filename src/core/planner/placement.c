@@ -250,6 +250,7 @@ struct share placement_share_in(struct arena *arena, const struct demand *demand
     room_pick_gres(arena, seat->host, gpus, room, window, &share);
     vector_each (gres, &demand->asked->gres)
         room_pick_gres(arena, seat->host, *gres, room, window, &share);
+    share.price = host_price_of(seat->host, &share);
     return share;
 }
 

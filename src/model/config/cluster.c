@@ -294,11 +294,13 @@ static const struct key rows[] = {
       "UnkillableStepProgram,"
       "RebootProgram,SlurmctldPrimaryOnProg,SlurmctldPrimaryOffProg",
       .ignored = "rota's site scripts are Prolog, Epilog and HealthCheckProgram" },
-    { "SuspendProgram,SuspendRate,SuspendTime,SuspendTimeout,SuspendExcNodes,SuspendExcParts,"
-      "SuspendExcStates,"
-      "ResumeProgram,ResumeFailProgram,ResumeRate,ResumeTimeout,PowerPlugin,PowerParameters,CpuFreqDef,"
-      "CpuFreqGovernors,GpuFreqDef",
-      .ignored = "rota does not manage power or clock rates" },
+    { "ResumeProgram,SuspendProgram,SuspendTime,ResumeTimeout,SuspendTimeout,SuspendExcNodes,SuspendExcParts",
+      .apply = node_pools_set_power_saving },
+    { "ResumeRate,SuspendRate", .ignored = "a pool makes up to 8 calls at once" },
+    { "ResumeFailProgram", .ignored = "SuspendProgram is run for a node that does not come" },
+    { "SuspendExcStates", .ignored = "nodes that are down or drained are always left on" },
+    { "PowerPlugin,PowerParameters,CpuFreqDef,CpuFreqGovernors,GpuFreqDef",
+      .ignored = "rota does not manage power caps or clock rates" },
     { "PriorityCalcPeriod,PriorityFavorSmall,PriorityFlags,PriorityMaxAge,PriorityParameters,"
       "PrioritySiteFactorPlugin,PrioritySiteFactorParameters,PriorityWeightAge,PriorityWeightAssoc,"
       "PriorityWeightFairshare,PriorityWeightJobSize,PriorityWeightPartition,PriorityWeightQOS,"

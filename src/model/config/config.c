@@ -38,10 +38,9 @@ static const struct line_kind {
     const char *key;
     bool (*read)(struct loader *loader, const setting_vector *line, struct error *err);
 } line_kinds[] = {
-    { "NodeName", nodes_read_line },
-    { "NodeSet", nodes_read_set },
-    { "DownNodes", nodes_read_down },
-    { "PartitionName", partitions_read_line },
+    { "NodeName", nodes_read_line },      { "NodeSet", nodes_read_set },
+    { "DownNodes", nodes_read_down },     { "PartitionName", partitions_read_line },
+    { "PoolName", node_pools_read_line },
 };
 
 static const struct line_kind *find_line_kind(const char *key)
@@ -148,7 +147,8 @@ struct config *config_load(const char *path, const struct config_source *source,
         .partition_defaults.tier = 1,
     };
     bool loaded = (!path || read_file(&loader, path, err)) && nodes_finish(&loader, err) &&
-                  partitions_finish(&loader, err) && policy_finish(&loader, err);
+                  partitions_finish(&loader, err) && node_pools_finish(&loader, err) &&
+                  policy_finish(&loader, err);
     map_free(&loader.declared_nodes, NULL);
     if (loaded)
         return config;

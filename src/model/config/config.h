@@ -3,6 +3,7 @@
 
 #include "base/ranges.h"
 #include "model/node.h"
+#include "model/node_pool.h"
 #include "model/partition.h"
 
 struct node_config {
@@ -13,6 +14,8 @@ struct node_config {
     uint32_t weight;
     bool drain, down; /* The state that it starts in. */
     const char *reason;
+    const char *pool; /* The one that starts and stops it, or NULL. */
+    uint64_t price;   /* As in node_pool.h. */
 };
 
 struct setting {
@@ -52,7 +55,9 @@ struct config {
     partition_vector partitions;
     /* The file names no partition, so there is one of all nodes, and any name that a job gives labels it. */
     bool partitions_are_labels;
-    struct partition site_limits; /* The cluster-wide ones as they were written, for listing. */
+    struct partition site_limits;    /* The cluster-wide ones as they were written, for listing. */
+    VECTOR(struct node_pool) pools;  /* Their nodes are among those above. */
+    const struct config *as_written; /* Before a pool was added, or NULL. */
     gres_vector licenses;
     struct policy_config policy;
 
@@ -106,3 +111,10 @@ const char *preempt_basis_name(enum preempt_basis basis); /* "preempt/qos" */
 /* Applies one KEY=VALUE of a PartitionName line. A key that has no effect, or needs a lookup, is refused. */
 bool config_set_partition(struct arena *arena, struct partition *partition, const char *setting,
                           struct error *err);
+
+const struct node_pool *config_find_pool(const struct config *config, const char *name); /* Or NULL. */
+/* Adds a pool as a PoolName line with these KEY=VALUE would. What points into the configuration stays valid.
+ */
+bool config_add_pool(struct config *config, const char *name, const string_vector *settings,
+                     struct error *err);
+void config_drop_added_pools(struct config *config);

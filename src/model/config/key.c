@@ -33,6 +33,15 @@ static const struct key *find_key(const struct key_table *table, const char *nam
     return NULL;
 }
 
+bool setting_split(struct arena *arena, const char *text, struct setting *setting, struct error *err)
+{
+    size_t length = strcspn(text, "=");
+    if (!text[length])
+        return error_set(err, ERR_SYNTAX, "cannot read \"%.60s\"; write KEY=VALUE", text);
+    *setting = (struct setting){ arena_copy(arena, text, length), arena_strdup(arena, text + length + 1) };
+    return true;
+}
+
 bool key_is_known(const struct key_table *table, const char *name)
 {
     return find_key(table, name) != NULL;

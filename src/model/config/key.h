@@ -34,6 +34,8 @@ struct key_table {
 /* Needs the arena, loader and record of `to`, and fills in the rest. */
 bool key_apply(const struct key_table *table, struct assignment to, const struct setting *setting,
                struct error *err);
+/* Takes apart a KEY=VALUE that comes from a command. */
+bool setting_split(struct arena *arena, const char *text, struct setting *setting, struct error *err);
 bool key_is_known(const struct key_table *table, const char *name);
 /* For an `apply` that meets a value without effect: a warning for a file, and a refusal for a command. */
 bool key_ignore(const struct assignment *to, const char *reason, struct error *err);

@@ -28,6 +28,21 @@ struct declared_node {
     const char *place;
 };
 
+/* A PoolName line as it is written. */
+struct pool_line {
+    struct node_pool pool;
+    const char *place, *partitions;
+    setting_vector shape; /* Settings of a NodeName line. */
+    uint32_t host_count;
+};
+
+/* Slurm's settings for switching idle nodes off. */
+struct power_saving {
+    const char *place; /* NULL if there are none. */
+    const char *resume_program, *suspend_program, *excluded_nodes, *excluded_partitions;
+    uint32_t idle_s, resume_timeout_s, suspend_timeout_s;
+};
+
 struct loader {
     struct config *config;
     struct arena *arena; /* The configuration's. */
@@ -42,6 +57,8 @@ struct loader {
     struct partition partition_defaults;
     string_vector partition_places; /* Entry for entry with the configuration's partitions. */
     const char *preempt_place;      /* Of the last PreemptMode. */
+    VECTOR(struct pool_line) pool_lines;
+    struct power_saving power_saving;
 };
 
 extern const struct key_table node_keys, partition_keys;
@@ -65,6 +82,10 @@ bool nodes_resolve(struct loader *loader, const char *list, string_vector *names
 
 bool partitions_read_line(struct loader *loader, const setting_vector *line, struct error *err);
 bool partitions_finish(struct loader *loader, struct error *err);
+
+bool node_pools_read_line(struct loader *loader, const setting_vector *settings, struct error *err);
+bool node_pools_set_power_saving(const struct assignment *to, struct error *err);
+bool node_pools_finish(struct loader *loader, struct error *err); /* Call after partitions_finish. */
 
 bool policy_set_priority_type(const struct assignment *to, struct error *err);
 bool policy_set_scheduler_type(const struct assignment *to, struct error *err);

@@ -158,7 +158,7 @@ static const struct key rows[] = {
       .ignored = "a job is charged for its CPUs or its GPUs, whichever are the larger part of the cluster" },
     { "OverTimeLimit", .ignored = "set it for the whole cluster" },
     { "PowerDownOnIdle,ResumeTimeout,SuspendTime,SuspendTimeout",
-      .ignored = "rota does not power nodes up or down" },
+      .ignored = "set it for the whole cluster, or write a PoolName line" },
 
     { "AllocNodes", .refused = "rota would take jobs from every host", .native_values = "ALL" },
     { "DisableRootJobs", .refused = "rota would run root's jobs", .native_values = "NO" },
@@ -171,11 +171,9 @@ const struct key_table partition_keys = { "a partition", rows, COUNT_OF(rows) };
 bool config_set_partition(struct arena *arena, struct partition *partition, const char *setting,
                           struct error *err)
 {
-    size_t length = strcspn(setting, "=");
-    if (!setting[length])
-        return error_set(err, ERR_SYNTAX, "cannot read \"%.60s\"; write KEY=VALUE", setting);
-    struct setting parts = { arena_copy(arena, setting, length), arena_strdup(arena, setting + length + 1) };
-    return key_apply(&partition_keys, (struct assignment){ .arena = arena, .record = partition }, &parts,
+    struct setting parts;
+    return setting_split(arena, setting, &parts, err) &&
+           key_apply(&partition_keys, (struct assignment){ .arena = arena, .record = partition }, &parts,
                      err);
 }
 

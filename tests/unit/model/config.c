@@ -301,8 +301,7 @@ TEST(an_update_takes_only_settings_that_act_at_once)
     assert_true(config_set_partition(&arena, &partition, "state=drain", &err));
     assert_true(config_set_partition(&arena, &partition, "MaxTime=1-0", &err));
     static const char *const refused[] = {
-        "State",    "State=off", "Colour=red", "GraceTime=5", "AllowGroups=staff", "OverSubscribe=YES",
-        "Nodes=n[",
+        "State", "State=off", "Colour=red", "AllowGroups=staff", "OverSubscribe=YES", "Nodes=n[",
     };
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         assert_false(config_set_partition(&arena, &partition, refused[i], &err));

@@ -1,0 +1,200 @@
+#include "controller/pools/pools.h"
+
+#include "controller/pools/provider.h"
+#include "controller/trust.h"
+#include "os/clock.h"
+#include "os/log.h"
+#include "tls/token.h"
+
+#include <event2/event.h>
+
+enum {
+    TICK_MS = 200,
+    /* However long the queue, reviews take no more than one part in so many of the loop's time. */
+    REST_FACTOR = 20,
+    SHUTDOWN_PATIENCE_MS = 30 * 1000,
+    /* For the calls and restarts that may come before the wait for a node begins. */
+    TOKEN_SPARE_S = 3600,
+};
+
+struct pool_errands {
+    struct event *timer;
+    struct worker *spawner;
+    VECTOR(struct provider_call *) calls;
+    struct maybe shutdown_ms;
+};
+
+/* Calls that wait for the commit which holds their orders. */
+struct dispatch {
+    struct lookup lookup;
+    struct controller *controller;
+    VECTOR(struct provider_call *) calls;
+};
+
+static bool read_nothing(struct lookup *lookup, struct store *store, struct error *err)
+{
+    (void)lookup, (void)store, (void)err;
+    return true;
+}
+
+static bool begin_calls(struct lookup *lookup, struct peer *nobody)
+{
+    (void)nobody;
+    struct dispatch *dispatch = CONTAINER_OF(lookup, struct dispatch, lookup);
+    struct controller *controller = dispatch->controller;
+    vector_each (call, &dispatch->calls) {
+        if (controller_in_trouble(controller))
+            (*call)->answer.failure = "the controller's store could not be written";
+        provider_begin(*call, controller->pool_errands->spawner);
+        (*call)->committed = true;
+    }
+    return false;
+}
+
+static void invite(struct controller *controller, const struct errand *errand, struct arena *arena)
+{
+    struct invitation invitation = { .expires_ms = clock_wall_ms() +
+                                                   1000 * (errand->pool->start_timeout_s + TOKEN_SPARE_S),
+                                     .single_use = true,
+                                     .node = errand->order->node };
+    members_put_invitation(controller, token_key(arena, provider_secret(controller, errand->order, arena)),
+                           &invitation);
+    log_info("pool %s asks for node %s", errand->pool->name, errand->order->node);
+}
+
+static void expel(struct controller *controller, const struct errand *errand, struct arena *arena)
+{
+    const char *node = errand->order->node;
+    members_put_invitation(controller, token_key(arena, provider_secret(controller, errand->order, arena)),
+                           NULL);
+    if (!errand->pool->standing && members_find(controller, node)) {
+        members_remove(controller, node);
+        members_dismiss_revoked(controller);
+    }
+    log_info("pool %s gives back node %s", errand->pool->name, node);
+}
+
+static void review(struct controller *controller)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    errand_vector errands = core_review_pools(controller->core, clock_wall_ms(), &arena);
+    struct dispatch *dispatch = NULL;
+    vector_each (errand, &errands) {
+        if (errand->kind == ERRAND_INVITE) {
+            invite(controller, errand, &arena);
+        } else if (errand->kind == ERRAND_EXPEL) {
+            expel(controller, errand, &arena);
+        } else {
+            if (!dispatch)
+                dispatch = (struct dispatch *)commits_new_lookup(controller, 0, sizeof *dispatch);
+            struct provider_call *call = provider_prepare(controller, errand);
+            vector_push(&controller->pool_errands->calls, call);
+            arena_push(&dispatch->lookup.arena, &dispatch->calls, call);
+        }
+    }
+    if (!dispatch)
+        return;
+    dispatch->controller = controller;
+    dispatch->lookup.read = read_nothing;
+    dispatch->lookup.use = begin_calls;
+}
+
+static void take_answers(struct controller *controller)
+{
+    struct pool_errands *errands = controller->pool_errands;
+    size_t kept = 0;
+    vector_each (each, &errands->calls) {
+        struct provider_call *call = *each;
+        if (!call->committed || !provider_poll(call)) {
+            errands->calls.items[kept++] = call;
+            continue;
+        }
+        if (call->answer.failure)
+            log_warning("pool %s: %s", call->answer.pool, call->answer.failure);
+        /* In trouble the core has been restored, and knows nothing of the call. */
+        if (!controller_in_trouble(controller))
+            core_provider_answered(controller->core, clock_wall_ms(), &call->answer);
+        provider_free(call);
+    }
+    errands->calls.count = kept;
+}
+
+static void on_tick(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct controller *controller = context;
+    int64_t start_us = clock_thread_cpu_us();
+    take_answers(controller);
+    if (!controller_in_trouble(controller) && !controller->stopping)
+        review(controller);
+    int64_t rest_ms = MAX(REST_FACTOR * (clock_thread_cpu_us() - start_us) / 1000, TICK_MS);
+    if (core_has_pools(controller->core) || controller->pool_errands->calls.count)
+        evtimer_add(controller->pool_errands->timer,
+                    (&(struct timeval){ rest_ms / 1000, rest_ms % 1000 * 1000 }));
+}
+
+void pools_follow(struct controller *controller)
+{
+    if (!core_has_pools(controller->core))
+        return;
+    if (!controller->pool_errands) {
+        controller->pool_errands = xmalloc(sizeof *controller->pool_errands);
+        *controller->pool_errands = (struct pool_errands){ evtimer_new(controller->base, on_tick, controller),
+                                                           worker_new(controller->base) };
+    }
+    if (!evtimer_pending(controller->pool_errands->timer, NULL))
+        evtimer_add(controller->pool_errands->timer, &(struct timeval){ 0 });
+}
+
+bool pools_delay_shutdown(struct controller *controller)
+{
+    struct pool_errands *errands = controller->pool_errands;
+    if (!errands || !core_is_returning_nodes(controller->core) || controller_in_trouble(controller))
+        return false;
+    errands->shutdown_ms = maybe_of(maybe_or(errands->shutdown_ms, clock_steady_ms()));
+    return clock_steady_ms() - errands->shutdown_ms.value < SHUTDOWN_PATIENCE_MS;
+}
+
+void pools_close(struct controller *controller)
+{
+    struct pool_errands *errands = controller->pool_errands;
+    if (!errands)
+        return;
+    worker_free(errands->spawner);
+    vector_each (call, &errands->calls)
+        provider_free(*call);
+    vector_free(&errands->calls);
+    event_free(errands->timer);
+    free(errands);
+}
+
+void pools_handle_list(struct peer *peer, const struct message *message)
+{
+    (void)message;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct pool_listing listing = { .now_ms = clock_wall_ms() };
+    listing.pools = core_list_pools(peer->controller->core, listing.now_ms, &arena);
+    vector_each (view, &listing.pools)
+        view->tag = provider_tag(peer->controller, view->pool.name, &arena);
+    peer_reply(peer, MSG_POOLS, &listing);
+}
+
+/* A pool names programs that run as the controller does, so an operator may not add one. */
+static bool check_change(const struct peer *peer, const struct pool_change *change, struct error *err)
+{
+    if (controller_in_trouble(peer->controller))
+        return error_set(err, ERR_STORE, "%s", peer->controller->trouble.text);
+    return caller_check_operator(&peer->caller, "change a pool", err) &&
+           (change->verb != POOL_ADD || members_caller_owns_cluster(&peer->caller) ||
+            error_set(err, ERR_PERMISSION, "only the user who started the cluster may add a pool"));
+}
+
+void pools_handle_change(struct peer *peer, const struct message *message)
+{
+    struct error err;
+    if (check_change(peer, message->body, &err) &&
+        core_change_pool(peer->controller->core, clock_wall_ms(), message->body, &err))
+        peer_reply(peer, MSG_DONE, NULL);
+    else
+        peer_refuse(peer, &err);
+}

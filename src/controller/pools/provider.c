@@ -1,0 +1,201 @@
+#include "controller/pools/provider.h"
+
+#include "base/duration.h"
+#include "base/size.h"
+#include "controller/trust.h"
+#include "model/variables.h"
+#include "os/captured.h"
+#include "os/files.h"
+#include "os/program.h"
+#include "tls/token.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+enum {
+    TAG_BYTES = 5,
+    MOST_LIST_BYTES = 4 << 20,
+    MOST_COMPLAINT_BYTES = 1 << 20,
+    COMPLAINT_SHOWN_BYTES = 300,
+    STATUS_CANNOT_LIST = EX_UNAVAILABLE,
+    STATUS_TIMED_OUT = 124,
+};
+
+static struct bytes derive(const struct controller *controller, const char *purpose, struct arena *arena)
+{
+    return keys_for_ticket(controller->secret, (struct bytes){ purpose, strlen(purpose) }, arena);
+}
+
+const char *provider_tag(const struct controller *controller, const char *pool, struct arena *arena)
+{
+    struct bytes code = derive(controller, arena_printf(arena, "pool %s", pool), arena);
+    AUTO_BUFFER struct buffer digits = { 0 };
+    for (size_t i = 0; i < TAG_BYTES; i++)
+        buffer_printf(&digits, "%02x", (unsigned char)code.data[i]);
+    return arena_printf(arena, "rota-%s", buffer_text(&digits));
+}
+
+struct bytes provider_secret(const struct controller *controller, const struct pool_order *order,
+                             struct arena *arena)
+{
+    struct bytes code = derive(controller, arena_printf(arena, "order %" PRIu64, order->number), arena);
+    return (struct bytes){ code.data, TOKEN_SECRET_BYTES };
+}
+
+static const char *verb_of(enum errand_kind kind)
+{
+    return kind == ERRAND_START ? "start" : kind == ERRAND_STOP ? "stop" : "list";
+}
+
+static void describe_node(const struct node_config *node, struct variables *variables)
+{
+    const struct hardware *shape = &node->hardware;
+    AUTO_BUFFER struct buffer gres = { 0 };
+    gres_format(&shape->gres, &gres);
+    variables_set_number(variables, "ROTA_NODE_CPUS", shape->cpus);
+    variables_set_number(variables, "ROTA_NODE_MEMORY_MB", shape->memory_bytes / MIB);
+    variables_set_number(variables, "ROTA_NODE_GPUS", gres_count(&shape->gres, "gpu", NULL));
+    variables_set(variables, "ROTA_NODE_GRES", buffer_text(&gres));
+    variables_set(variables, "ROTA_NODE_FEATURES", text_or(node->features, ""));
+}
+
+static const char *token_for(const struct controller *controller, const struct pool_order *order,
+                             struct arena *arena)
+{
+    struct token token = { provider_secret(controller, order, arena),
+                           tls_digest(arena, controller->members->authority->certificate),
+                           *gate_addresses(controller->gate) };
+    return token_format(arena, &token);
+}
+
+/* The controller's own variables are kept, since they hold the credentials of the provider's tools. */
+static const char *const *environment_for(const struct controller *controller, const struct errand *errand,
+                                          struct provider_call *call)
+{
+    struct arena *arena = &call->arena;
+    struct variables variables = { arena };
+    const struct node_pool *pool = errand->pool;
+    for (char **entry = environ; *entry; entry++) {
+        if (!text_after(*entry, "ROTA_"))
+            variables_put(&variables, *entry);
+    }
+    variables_set(&variables, "ROTA_POOL_PROGRAM",
+                  arena_printf(arena, "%s/rota", program_commands_folder(arena)));
+    vector_each (variable, &pool->variables)
+        variables_put(&variables, arena_strdup(arena, *variable));
+    variables_set(&variables, "ROTA_POOL", pool->name);
+    variables_set(&variables, "ROTA_POOL_TAG", call->tag);
+    variables_set(&variables, "ROTA_POOL_DIR",
+                  arena_printf(arena, "%s/pools/%s", controller->dir, pool->name));
+    if (pool->lifetime_s < DURATION_UNLIMITED)
+        variables_set_number(&variables, "ROTA_POOL_LIFETIME", (uint64_t)pool->lifetime_s);
+    if (errand->order) {
+        variables_set(&variables, "ROTA_MACHINE",
+                      arena_printf(arena, "%s-%" PRIu64, call->tag, errand->order->number));
+        variables_set(&variables, "ROTA_NODE", text_or(errand->order->node, ""));
+    }
+    if (errand->kind == ERRAND_START && errand->node)
+        describe_node(errand->node, &variables);
+    if (errand->kind == ERRAND_START && controller->gate)
+        variables_set(&variables, "ROTA_TOKEN", token_for(controller, errand->order, arena));
+    return variables_finish(&variables);
+}
+
+struct provider_call *provider_prepare(const struct controller *controller, const struct errand *errand)
+{
+    const struct node_pool *pool = errand->pool;
+    struct provider_call *call = xmalloc(sizeof *call);
+    *call = (struct provider_call){ .timeout_s = pool->call_timeout_s, .out = -1, .errors = -1 };
+    struct arena *arena = &call->arena;
+    call->tag = provider_tag(controller, pool->name, arena);
+    call->answer = (struct provider_answer){ errand->kind, arena_strdup(arena, pool->name),
+                                             errand->order ? errand->order->number : 0 };
+    const char *words[] = { program_helper_path(arena, "providers/call"), arena_strdup(arena, pool->provider),
+                            verb_of(errand->kind), arena_printf(arena, "%" PRId64, call->timeout_s), NULL };
+    call->words = arena_copy(arena, words, sizeof words);
+    call->environment = environment_for(controller, errand, call);
+    if (errand->kind == ERRAND_START && !controller->gate && !pool->standing)
+        call->answer.failure = "the cluster is not open to other hosts; run `rota up --listen ADDRESS`";
+    return call;
+}
+
+static void spawn(struct task *task)
+{
+    struct provider_call *call = CONTAINER_OF(task, struct provider_call, task);
+    AUTO_CLOSE int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    call->out = captured_open(MOST_LIST_BYTES);
+    call->errors = captured_open(MOST_COMPLAINT_BYTES);
+    if (!captured_spawn(call->words, call->environment, (const int[]){ in, call->out, call->errors },
+                        &call->pid))
+        call->answer.failure =
+            arena_printf(&call->arena, "cannot run %s: %s", call->words[0], strerror(errno));
+}
+
+static void note_spawned(struct task *task)
+{
+    CONTAINER_OF(task, struct provider_call, task)->spawning = false;
+}
+
+void provider_begin(struct provider_call *call, struct worker *worker)
+{
+    call->task = (struct task){ .run = spawn, .finish = note_spawned };
+    call->spawning = !call->answer.failure;
+    if (call->spawning)
+        worker_submit(worker, &call->task);
+}
+
+static const char *describe_failure(struct provider_call *call, int status)
+{
+    struct arena *arena = &call->arena;
+    const char *verb = verb_of(call->answer.kind), *complaint = captured_read(arena, call->errors);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_TIMED_OUT)
+        return arena_printf(arena, "%s did not end within %s", verb, duration_text(call->timeout_s).text);
+    if (!*complaint)
+        return arena_printf(arena, "%s failed with %s %d", verb, WIFEXITED(status) ? "status" : "signal",
+                            WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+    size_t length = strlen(complaint);
+    string_vector lines = text_split(arena, complaint + length - MIN(length, COMPLAINT_SHOWN_BYTES), "\r\n");
+    AUTO_BUFFER struct buffer safe = { 0 };
+    text_append_printable(&safe, text_join(arena, &lines, "; "));
+    return arena_printf(arena, "%s failed: %s", verb, buffer_text(&safe));
+}
+
+/* Words that are not this pool's are passed over, so a provider may list more than it must. */
+static void read_list(struct provider_call *call)
+{
+    struct arena *arena = &call->arena;
+    const char *prefix = arena_printf(arena, "%s-", call->tag);
+    string_vector words = text_split(arena, captured_read(arena, call->out), " \t\r\n");
+    vector_each (word, &words) {
+        uint64_t number;
+        if (number_parse_u64(text_or(text_after(*word, prefix), ""), &number))
+            arena_push(arena, &call->answer.listed, number);
+    }
+}
+
+bool provider_poll(struct provider_call *call)
+{
+    int status = 0;
+    if (call->spawning || (!call->answer.failure && waitpid(call->pid, &status, WNOHANG) != call->pid))
+        return false;
+    bool is_list = call->answer.kind == ERRAND_LIST;
+    if (is_list && WIFEXITED(status) && WEXITSTATUS(status) == STATUS_CANNOT_LIST)
+        call->answer.cannot_list = true;
+    else if (status)
+        call->answer.failure = describe_failure(call, status);
+    else if (is_list && !call->answer.failure)
+        read_list(call);
+    return true;
+}
+
+void provider_free(struct provider_call *call)
+{
+    fd_close(&call->out);
+    fd_close(&call->errors);
+    arena_free(&call->arena);
+    free(call);
+}

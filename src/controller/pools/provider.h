@@ -1,0 +1,30 @@
+/* provider.h: one call to a pool's provider. docs/pools.md gives the contract. */
+#pragma once
+
+#include "controller/controller.h"
+#include "core/supply.h"
+
+struct provider_call {
+    struct task task;
+    struct arena arena; /* Holds all but the call itself. */
+    const char *const *words, *const *environment;
+    const char *tag;
+    int64_t timeout_s;
+    int out, errors;
+    pid_t pid;
+    bool committed; /* Its order is on disk. */
+    bool spawning;
+    struct provider_answer answer;
+};
+
+/* What tells this pool's machines from those of every other pool and cluster. */
+const char *provider_tag(const struct controller *controller, const char *pool, struct arena *arena);
+/* The secret of the order's token. It is derived, so that a start can be repeated with the same one. */
+struct bytes provider_secret(const struct controller *controller, const struct pool_order *order,
+                             struct arena *arena);
+
+struct provider_call *provider_prepare(const struct controller *controller, const struct errand *errand);
+void provider_begin(struct provider_call *call, struct worker *worker);
+/* True once the answer is complete. */
+bool provider_poll(struct provider_call *call);
+void provider_free(struct provider_call *call);

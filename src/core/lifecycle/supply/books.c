@@ -1,0 +1,247 @@
+/* Keeping the records of pools and orders, in memory and among the changes. */
+#include "core/lifecycle/supply/books.h"
+
+#include "base/hostlist.h"
+#include "core/lifecycle/supply/hooks.h"
+
+void supply_open(struct core *core)
+{
+    core->supply = xcalloc(1, sizeof *core->supply);
+    config_drop_added_pools(core->config);
+}
+
+static void free_order(struct live_order *order)
+{
+    free(order->record);
+    free(order);
+}
+
+static void free_pool(struct live_pool *pool)
+{
+    vector_each (order, &pool->orders)
+        free_order(*order);
+    vector_free(&pool->orders);
+    arena_free(&pool->arena);
+    free(pool->trouble);
+    free(pool->record);
+    free(pool);
+}
+
+void supply_close(struct core *core)
+{
+    vector_each (pool, &core->supply->pools)
+        free_pool(*pool);
+    vector_free(&core->supply->pools);
+    map_free(&core->supply->orders_by_node, NULL);
+    free(core->supply);
+}
+
+struct live_pool *books_find_pool(const struct core *core, const char *name)
+{
+    vector_each (pool, &core->supply->pools) {
+        if (text_equal((*pool)->record->pool.name, name))
+            return *pool;
+    }
+    return NULL;
+}
+
+struct live_pool *books_ensure_pool(struct core *core, const char *name)
+{
+    struct live_pool *pool = books_find_pool(core, name);
+    if (pool)
+        return pool;
+    pool = xcalloc(1, sizeof *pool);
+    pool->record = record_clone(&pool_record_type, &(struct pool_record){ { name, .provider = "" } });
+    vector_push(&core->supply->pools, pool);
+    return pool;
+}
+
+static void replace_record(struct live_pool *pool, const struct pool_record *record)
+{
+    struct pool_record *earlier = pool->record;
+    pool->record = record_clone(&pool_record_type, record);
+    free(earlier);
+}
+
+void books_save_pool(struct core *core, struct live_pool *pool, const struct pool_record *record)
+{
+    replace_record(pool, record);
+    core_save_entry(core, &pool_record_type, pool->record->pool.name, pool->record);
+}
+
+void books_drop_pool(struct core *core, struct live_pool *pool)
+{
+    struct supply *supply = core->supply;
+    core_save_entry(core, &pool_record_type, pool->record->pool.name, NULL);
+    size_t kept = 0;
+    vector_each (other, &supply->pools) {
+        if (*other != pool)
+            supply->pools.items[kept++] = *other;
+    }
+    supply->pools.count = kept;
+    free_pool(pool);
+}
+
+static uint64_t cost_of(const struct pool_order *order, int64_t now_ms)
+{
+    return money_for_time(order->price, now_ms - maybe_or(order->billed_from_ms, now_ms));
+}
+
+uint64_t books_spent(const struct live_pool *pool, int64_t now_ms)
+{
+    uint64_t spent = pool->record->spent;
+    vector_each (order, &pool->orders)
+        spent += cost_of((*order)->record, now_ms);
+    return spent;
+}
+
+enum pool_state books_pool_state(const struct live_pool *pool, int64_t now_ms)
+{
+    struct maybe budget = pool->record->pool.budget;
+    if (!pool->defined)
+        return POOL_REMOVED;
+    if (budget.set && books_spent(pool, now_ms) >= (uint64_t)budget.value)
+        return POOL_OVER_BUDGET;
+    if (pool->record->paused)
+        return POOL_PAUSED;
+    return pool->retry_ms > now_ms ? POOL_BACKING_OFF : POOL_READY;
+}
+
+void books_set_trouble(struct live_pool *pool, const char *trouble)
+{
+    free(pool->trouble);
+    pool->trouble = trouble ? xstrdup(trouble) : NULL;
+    pool->trouble_is_listing = false;
+}
+
+struct live_order *books_find_order(const struct live_pool *pool, uint64_t number)
+{
+    vector_each (order, &pool->orders) {
+        if ((*order)->record->number == number)
+            return *order;
+    }
+    return NULL;
+}
+
+struct live_order *books_add_order(struct core *core, struct live_pool *pool, const struct pool_order *record)
+{
+    struct live_order *order = xmalloc(sizeof *order);
+    *order = (struct live_order){ record_clone(&pool_order_type, record), .needed_ms = core->now_ms };
+    vector_push(&pool->orders, order);
+    if (record->node) {
+        map_put_text(&core->supply->orders_by_node, record->node, order);
+        core->supply->last_number = MAX(core->supply->last_number, record->number);
+    }
+    return order;
+}
+
+void books_save_order(struct core *core, struct live_order *order, const struct pool_order *record)
+{
+    *order->record = *record;
+    if (record->node)
+        core_save_entry(core, &pool_order_type, record->node, record);
+}
+
+void books_set_stage(struct core *core, struct live_order *order, enum order_stage stage)
+{
+    struct pool_order record = *order->record;
+    record.stage = stage;
+    if (stage == ORDER_UP && !record.billed_from_ms.set)
+        record.billed_from_ms = maybe_of(core->now_ms);
+    order->done = stage == ORDER_UP;
+    order->done_ms = order->needed_ms = core->now_ms;
+    books_save_order(core, order, &record);
+}
+
+void books_close_order(struct core *core, struct live_pool *pool, struct live_order *order)
+{
+    if (order->record->node) {
+        struct pool_record record = *pool->record;
+        record.spent += cost_of(order->record, core->now_ms);
+        books_save_pool(core, pool, &record);
+        core_save_entry(core, &pool_order_type, order->record->node, NULL);
+        map_put_text(&core->supply->orders_by_node, order->record->node, NULL);
+    }
+    size_t index = pool->orders.count - 1;
+    while (pool->orders.items[index] != order)
+        index--;
+    pool->orders.items[index] = pool->orders.items[--pool->orders.count];
+    free_order(order);
+}
+
+struct host *books_host_of(const struct core *core, const struct live_order *order)
+{
+    return order->record->node ? inventory_find_host(&core->inventory, order->record->node) : NULL;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return hostlist_compare((*(const struct pool_record *const *)a)->pool.name,
+                            (*(const struct pool_record *const *)b)->pool.name);
+}
+
+/* They go by name, so that a restart does not change their order. One that is refused is left out. */
+bool supply_extend_config(const struct core *core, struct config *config, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    VECTOR(const struct pool_record *) added = { 0 };
+    vector_each (pool, &core->supply->pools) {
+        if ((*pool)->record->settings.count)
+            arena_push(&scratch, &added, (*pool)->record);
+    }
+    vector_sort(&added, compare_names);
+    config_drop_added_pools(config);
+    bool all = true;
+    vector_each (record, &added) {
+        const char *name = (*record)->pool.name;
+        if (!config_add_pool(config, name, &(*record)->settings, err))
+            all = error_wrap(err, "pool %s, from `rota pool add`", name);
+    }
+    return all;
+}
+
+void supply_restore_entry(struct core *core, const struct entry *entry)
+{
+    if (entry->type == &pool_order_type) {
+        const struct pool_order *order = entry->record;
+        books_add_order(core, books_ensure_pool(core, order->pool), order);
+    } else if (entry->type == &pool_record_type) {
+        const struct pool_record *record = entry->record;
+        replace_record(books_ensure_pool(core, record->pool.name), record);
+        supply_extend_config(core, core->config, &(struct error){ 0 });
+        inventory_configure(&core->inventory, core->config);
+    }
+}
+
+static int compare_pools(const void *a, const void *b)
+{
+    const struct live_pool *left = *(struct live_pool *const *)a, *right = *(struct live_pool *const *)b;
+    int order = COMPARE(left->record->pool.weight, right->record->pool.weight);
+    return order ? order : COMPARE(left->rank, right->rank);
+}
+
+void supply_follow_config(struct core *core)
+{
+    vector_each (pool, &core->supply->pools) {
+        (*pool)->defined = false;
+        (*pool)->nodes = (string_vector){ 0 };
+        arena_free(&(*pool)->arena);
+        vector_each (order, &(*pool)->orders)
+            (*order)->needed_ms = core->now_ms;
+    }
+    vector_each (host, &core->inventory.hosts) {
+        if (!map_get_text(&core->supply->orders_by_node, host_name(*host)))
+            (*host)->power = (*host)->config && (*host)->config->pool ? POWER_OFF : POWER_ON;
+    }
+    vector_each (definition, &core->config->pools) {
+        struct live_pool *pool = books_ensure_pool(core, definition->name);
+        struct pool_record record = *pool->record;
+        record.pool = *definition;
+        books_save_pool(core, pool, &record);
+        pool->defined = true;
+        pool->cannot_list = false;
+        pool->rank = (size_t)(definition - core->config->pools.items);
+        hostlist_expand(&pool->arena, definition->nodes, &pool->nodes, &(struct error){ 0 });
+    }
+    vector_sort(&core->supply->pools, compare_pools);
+}

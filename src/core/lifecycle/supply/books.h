@@ -1,0 +1,71 @@
+/* books.h: the live pools and their orders, shared by the files in this folder. */
+#pragma once
+
+#include "core/lifecycle/state.h"
+#include "core/supply.h"
+
+struct live_order {
+    struct pool_order *record; /* A clone. */
+    bool calling;
+    bool done;       /* The provider has carried out what the stage asks of it. */
+    int64_t done_ms; /* When. */
+    int64_t needed_ms;
+    uint64_t takings;  /* The host's count, when it was last looked at. */
+    uint32_t absences; /* From the provider's lists, in a row. */
+    uint32_t failures; /* To stop it. */
+    int64_t retry_ms;
+    bool expelled;
+};
+
+struct live_pool {
+    struct pool_record *record; /* A clone. */
+    bool defined;               /* The configuration has it. */
+    size_t rank;                /* Its place there. */
+    string_vector nodes;        /* In the arena. */
+    struct arena arena;
+    VECTOR(struct live_order *) orders;
+    uint32_t calls;
+
+    char *trouble;
+    bool trouble_is_listing;
+    uint32_t failures;
+    int64_t failed_ms, retry_ms;
+
+    bool listing, cannot_list;
+    int64_t listed_ms;     /* When the latest list was asked for. 0: never. */
+    int64_t last_order_ms; /* When it last had an order. */
+};
+
+struct supply {
+    VECTOR(struct live_pool *) pools; /* In the order in which they are asked. */
+    struct map orders_by_node;
+    uint64_t last_number;
+};
+
+/* books.c */
+
+struct live_pool *books_find_pool(const struct core *core, const char *name);
+struct live_pool *books_ensure_pool(struct core *core, const char *name);
+void books_save_pool(struct core *core, struct live_pool *pool, const struct pool_record *record);
+void books_drop_pool(struct core *core, struct live_pool *pool);
+/* Whether it is over its budget depends on the time. */
+enum pool_state books_pool_state(const struct live_pool *pool, int64_t now_ms);
+uint64_t books_spent(const struct live_pool *pool, int64_t now_ms);
+void books_set_trouble(struct live_pool *pool, const char *trouble);
+
+struct live_order *books_find_order(const struct live_pool *pool, uint64_t number);
+struct live_order *books_add_order(struct core *core, struct live_pool *pool,
+                                   const struct pool_order *record);
+/* `record` is a changed copy of its own. */
+void books_save_order(struct core *core, struct live_order *order, const struct pool_order *record);
+void books_set_stage(struct core *core, struct live_order *order, enum order_stage stage);
+/* Adds its cost to the pool's, and frees it. */
+void books_close_order(struct core *core, struct live_pool *pool, struct live_order *order);
+struct host *books_host_of(const struct core *core, const struct live_order *order); /* May be NULL. */
+
+/* calls.c */
+
+void calls_add_errand(errand_vector *errands, struct arena *arena, struct errand errand);
+void calls_make_due(struct core *core, struct live_pool *pool, errand_vector *errands, struct arena *arena);
+/* The order's machine is not coming. It is stopped in case, and the pool backs off. */
+void calls_give_up(struct core *core, struct live_pool *pool, struct live_order *order, const char *why);

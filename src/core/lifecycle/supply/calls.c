@@ -1,0 +1,179 @@
+/* Which calls to make to a provider, and what its answers mean. */
+#include "core/lifecycle/supply/books.h"
+
+enum {
+    MOST_CALLS_AT_ONCE = 8,
+    FIRST_BACK_OFF_MS = 2 * 1000,
+    LONGEST_BACK_OFF_MS = 10 * 60 * 1000,
+    /* Lists come often while a machine is in doubt, and less so the longer it has been. */
+    SHORTEST_LIST_REST_MS = 2 * 1000,
+    LONGEST_LIST_REST_MS = 60 * 1000,
+    /* A start that was given up for hanging may still bear fruit. */
+    WATCH_FOR_STRAYS_MS = 15 * 60 * 1000,
+    /* A cloud's list may lag behind its other calls. */
+    ABSENCES_BELIEVED = 2,
+};
+
+static int64_t back_off_ms(uint32_t failures)
+{
+    return MIN((int64_t)FIRST_BACK_OFF_MS << MIN(failures - 1, 20), LONGEST_BACK_OFF_MS);
+}
+
+void calls_add_errand(errand_vector *errands, struct arena *arena, struct errand errand)
+{
+    errand.pool = record_copy(arena, &node_pool_type, errand.pool);
+    errand.order = errand.order ? record_copy(arena, &pool_order_type, errand.order) : NULL;
+    arena_push(arena, errands, errand);
+}
+
+void calls_give_up(struct core *core, struct live_pool *pool, struct live_order *order, const char *why)
+{
+    books_set_stage(core, order, ORDER_STOPPING);
+    books_set_trouble(pool, why);
+    /* Orders that were placed together fail together, and count once. */
+    if (order->record->ordered_ms < pool->failed_ms)
+        return;
+    pool->failed_ms = core->now_ms + 1;
+    pool->retry_ms = core->now_ms + back_off_ms(++pool->failures);
+}
+
+static bool list_is_due(const struct core *core, const struct live_pool *pool)
+{
+    int64_t rest_ms = LONGEST_LIST_REST_MS;
+    vector_each (order, &pool->orders) {
+        const struct host *host = books_host_of(core, *order);
+        if ((*order)->record->stage != ORDER_STOPPING && (*order)->done && host && !host->responding)
+            rest_ms = MIN(rest_ms, MAX((core->now_ms - (*order)->done_ms) / 4, SHORTEST_LIST_REST_MS));
+    }
+    bool watching = pool->last_order_ms && core->now_ms - pool->last_order_ms < WATCH_FOR_STRAYS_MS;
+    return !pool->listing && !pool->cannot_list && !core->halted &&
+           (!pool->listed_ms || (watching && llabs(core->now_ms - pool->listed_ms) >= rest_ms));
+}
+
+void calls_make_due(struct core *core, struct live_pool *pool, errand_vector *errands, struct arena *arena)
+{
+    const struct node_pool *definition = &pool->record->pool;
+    vector_each (each, &pool->orders) {
+        struct live_order *order = *each;
+        const struct host *host = books_host_of(core, order);
+        pool->last_order_ms = core->now_ms;
+        if (order->calling || order->done || order->record->stage == ORDER_UP ||
+            order->retry_ms > core->now_ms || pool->calls == MOST_CALLS_AT_ONCE)
+            continue;
+        order->calling = true;
+        pool->calls++;
+        calls_add_errand(errands, arena,
+                         (struct errand){ order->record->stage == ORDER_STARTING ? ERRAND_START : ERRAND_STOP,
+                                          definition, order->record, host ? host->config : NULL });
+    }
+    if (!list_is_due(core, pool))
+        return;
+    pool->listing = true;
+    pool->listed_ms = core->now_ms;
+    calls_add_errand(errands, arena, (struct errand){ ERRAND_LIST, definition });
+}
+
+static void take_start(struct core *core, struct live_pool *pool, struct live_order *order,
+                       const char *failure)
+{
+    if (order->record->stage != ORDER_STARTING)
+        return;
+    order->done = true;
+    order->done_ms = core->now_ms;
+    if (!failure)
+        return;
+    calls_give_up(core, pool, order, failure);
+    /* The orders that wait their turn would fare no better, and keep the jobs from the next pool. */
+    vector_each (other, &pool->orders) {
+        if ((*other)->record->stage == ORDER_STARTING && !(*other)->calling && !(*other)->done)
+            books_set_stage(core, *other, ORDER_STOPPING);
+    }
+}
+
+static void take_stop(struct core *core, struct live_pool *pool, struct live_order *order,
+                      const char *failure)
+{
+    order->done = !failure;
+    order->done_ms = core->now_ms;
+    if (failure)
+        order->retry_ms = core->now_ms + back_off_ms(++order->failures);
+    /* Why a start failed says more than that the stop after it did too. */
+    if (!pool->failures && (failure || order->failures))
+        books_set_trouble(pool, failure);
+}
+
+static void note_absence(struct core *core, struct live_pool *pool, struct live_order *order)
+{
+    const struct host *host = books_host_of(core, order);
+    if (++order->absences < ABSENCES_BELIEVED || (host && host->responding))
+        return;
+    AUTO_ARENA struct arena scratch = { 0 };
+    if (order->record->stage == ORDER_UP)
+        books_set_stage(core, order, ORDER_STOPPING);
+    else
+        calls_give_up(
+            core, pool, order,
+            arena_printf(&scratch, "the machine for %s ended before it joined", order->record->node));
+}
+
+static void take_list(struct core *core, struct live_pool *pool, const struct provider_answer *answer)
+{
+    pool->listing = false;
+    pool->cannot_list = answer->cannot_list;
+    if (!pool->trouble || pool->trouble_is_listing) {
+        books_set_trouble(pool, answer->failure);
+        pool->trouble_is_listing = true;
+    }
+    if (answer->failure || answer->cannot_list)
+        return;
+    struct map strays = { 0 };
+    vector_each (number, &answer->listed)
+        map_put_id(&strays, *number, pool);
+    vector_each (each, &pool->orders) {
+        struct live_order *order = *each;
+        if (map_get_id(&strays, order->record->number))
+            order->absences = 0;
+        else if (order->record->stage != ORDER_STOPPING && order->done_ms < pool->listed_ms &&
+                 (order->done || order->record->stage == ORDER_UP))
+            note_absence(core, pool, order);
+        map_put_id(&strays, order->record->number, NULL);
+    }
+    vector_each (number, &answer->listed) {
+        if (map_get_id(&strays, *number))
+            books_add_order(
+                core, pool,
+                &(struct pool_order){ answer->pool, NULL, *number, ORDER_STOPPING, core->now_ms });
+        map_put_id(&strays, *number, NULL);
+    }
+    map_free(&strays, NULL);
+}
+
+void core_provider_answered(struct core *core, int64_t now_ms, const struct provider_answer *answer)
+{
+    core_begin(core, now_ms);
+    struct live_pool *pool = books_find_pool(core, answer->pool);
+    if (pool && answer->kind == ERRAND_LIST) {
+        take_list(core, pool, answer);
+        return;
+    }
+    struct live_order *order = pool ? books_find_order(pool, answer->number) : NULL;
+    if (!order || !order->calling)
+        return;
+    order->calling = false;
+    pool->calls--;
+    if (answer->kind == ERRAND_START)
+        take_start(core, pool, order, answer->failure);
+    else
+        take_stop(core, pool, order, answer->failure);
+}
+
+bool core_is_returning_nodes(const struct core *core)
+{
+    vector_each (pool, &core->supply->pools) {
+        vector_each (order, &(*pool)->orders) {
+            if (!(*pool)->record->pool.standing && !(*order)->failures)
+                return true;
+        }
+    }
+    return false;
+}

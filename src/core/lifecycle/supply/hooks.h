@@ -1,0 +1,12 @@
+/* hooks.h: where the rest of the lifecycle meets the pools of nodes. */
+#pragma once
+
+#include "core/core.h"
+
+void supply_open(struct core *core); /* Before the inventory is configured. */
+void supply_close(struct core *core);
+void supply_restore_entry(struct core *core, const struct entry *entry);
+/* Adds the pools that were made by command to a configuration that is about to take over. */
+bool supply_extend_config(const struct core *core, struct config *config, struct error *err);
+/* Takes up the configuration's pools, once it is in force and all is restored. */
+void supply_follow_config(struct core *core);

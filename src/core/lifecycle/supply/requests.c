@@ -1,0 +1,104 @@
+/* What `rota pool` shows and changes. */
+#include "core/lifecycle/supply/books.h"
+
+#include "base/hostlist.h"
+#include "core/lifecycle/supply/hooks.h"
+
+static void save_settings(struct core *core, struct live_pool *pool, string_vector settings)
+{
+    struct pool_record record = *pool->record;
+    record.settings = settings;
+    books_save_pool(core, pool, &record);
+    supply_extend_config(core, core->config, &(struct error){ 0 });
+    nodes_follow_config(core);
+}
+
+static bool add(struct core *core, const struct pool_change *change, struct error *err)
+{
+    const struct live_pool *earlier = books_find_pool(core, change->name);
+    if (earlier && !earlier->defined && earlier->orders.count)
+        return error_set(err, ERR_BUSY,
+                         "the earlier pool %s still has machines; wait until they have stopped",
+                         change->name);
+    if (!config_add_pool(core->config, change->name, &change->settings, err))
+        return false;
+    save_settings(core, books_ensure_pool(core, change->name), change->settings);
+    return true;
+}
+
+static bool remove_pool(struct core *core, struct live_pool *pool, struct error *err)
+{
+    if (pool->defined && !pool->record->settings.count)
+        return error_set(err, ERR_CONFIG,
+                         "pool %s is in the configuration file; take it out there, and run `scontrol "
+                         "reconfigure`",
+                         pool->record->pool.name);
+    vector_each (order, &pool->orders) {
+        const struct host *host = books_host_of(core, *order);
+        if (host && host->holdings.first)
+            return error_set(err, ERR_BUSY, "jobs run on %s; `rota pool pause %s`, and wait for them to end",
+                             host_name(host), pool->record->pool.name);
+    }
+    save_settings(core, pool, (string_vector){ 0 });
+    return true;
+}
+
+static void restart_billing(struct core *core, struct live_pool *pool)
+{
+    vector_each (order, &pool->orders) {
+        struct pool_order record = *(*order)->record;
+        record.billed_from_ms.value = core->now_ms;
+        books_save_order(core, *order, &record);
+    }
+}
+
+bool core_change_pool(struct core *core, int64_t now_ms, const struct pool_change *change, struct error *err)
+{
+    core_begin(core, now_ms);
+    if (change->name && change->verb == POOL_ADD)
+        return add(core, change, err);
+    struct live_pool *pool = books_find_pool(core, change->name);
+    if (!pool)
+        return error_set(err, ERR_INVALID, "there is no pool \"%.60s\"; `rota pool status` lists them",
+                         text_or(change->name, ""));
+    struct pool_record record = *pool->record;
+    if (change->verb == POOL_REMOVE)
+        return remove_pool(core, pool, err);
+    if (change->verb == POOL_PAUSE) {
+        record.paused = true;
+    } else if (change->verb == POOL_RESUME) {
+        record.paused = false;
+        pool->retry_ms = 0;
+    } else if (change->verb == POOL_RESET) {
+        record.spent = 0;
+        restart_billing(core, pool);
+    } else {
+        return error_set(err, ERR_UNSUPPORTED, "the controller does not know that change; upgrade it");
+    }
+    books_save_pool(core, pool, &record);
+    return true;
+}
+
+static int compare_orders(const void *a, const void *b)
+{
+    return hostlist_compare(text_or(((const struct pool_order *)a)->node, ""),
+                            text_or(((const struct pool_order *)b)->node, ""));
+}
+
+pool_view_vector core_list_pools(const struct core *core, int64_t now_ms, struct arena *arena)
+{
+    pool_view_vector views = { 0 };
+    vector_each (each, &core->supply->pools) {
+        const struct live_pool *pool = *each;
+        struct pool_view view = { pool->record->pool, books_pool_state(pool, now_ms), pool->trouble,
+                                  MAX(pool->retry_ms - now_ms, 0), books_spent(pool, now_ms) };
+        view.pool.variables = (string_vector){ 0 };
+        if (!pool->defined && pool->record->settings.count)
+            view.trouble = "it no longer fits the configuration file; `scontrol reconfigure` says why";
+        vector_each (order, &pool->orders)
+            arena_push(arena, &view.orders, *(*order)->record);
+        vector_sort(&view.orders, compare_orders);
+        arena_push(arena, &views, view);
+    }
+    return views;
+}

@@ -1,0 +1,273 @@
+/* Deciding which nodes to ask for, and which to give back. */
+#include "core/lifecycle/supply/books.h"
+
+#include "base/duration.h"
+#include "core/lifecycle/hosts.h"
+#include "core/node_events.h"
+#include "core/planner/shortfall.h"
+
+enum {
+    /* A standing machine that is still there so long after it was stopped is put back to work. */
+    SWITCHING_OFF_MS = 2 * 60 * 1000
+};
+
+struct review {
+    struct core *core;
+    struct arena *arena;
+    errand_vector errands;
+    const host_set *wanted;
+};
+
+static bool is_busy(const struct host *host)
+{
+    return host && host->holdings.first;
+}
+
+static bool is_closed(enum pool_state state)
+{
+    return state != POOL_READY && state != POOL_BACKING_OFF;
+}
+
+static void set_power(struct core *core, struct host *host, enum node_power power)
+{
+    if (!host || host->power == power)
+        return;
+    core->plan_due |= host->responding;
+    host->power = power;
+}
+
+static struct live_order *open_order(struct core *core, struct live_pool *pool, const char *node)
+{
+    const struct node_pool *definition = &pool->record->pool;
+    struct pool_order record = {
+        definition->name, node,         MAX(core->supply->last_number + 1, (uint64_t)core->now_ms),
+        ORDER_STARTING,   core->now_ms, { !node_pool_is_queued(definition), core->now_ms },
+        definition->price
+    };
+    struct live_order *order = books_add_order(core, pool, &record);
+    books_save_order(core, order, order->record);
+    return order;
+}
+
+static void follow_starting(struct review *review, struct live_pool *pool, struct live_order *order,
+                            const struct host *host)
+{
+    struct core *core = review->core;
+    int64_t timeout_s = pool->record->pool.start_timeout_s;
+    if (!host || !host->config) {
+        books_set_stage(core, order, ORDER_STOPPING);
+    } else if (host->stored->machine) {
+        books_set_stage(core, order, ORDER_UP);
+        if (order->record->ordered_ms < pool->failed_ms)
+            return;
+        pool->failures = 0;
+        books_set_trouble(pool, NULL);
+    } else if (order->done && core->now_ms - order->done_ms >= 1000 * timeout_s) {
+        calls_give_up(core, pool, order,
+                      arena_printf(review->arena, "%s did not join within %s", host_name(host),
+                                   duration_text(timeout_s).text));
+    }
+}
+
+/* A node that has had notice keeps its machine until its jobs have saved their work. */
+static bool has_gone(const struct host *host)
+{
+    return !host || !host->stored->machine || (host->stored->lost && !is_busy(host));
+}
+
+/* The name is free for another machine only once nothing can be running under it. */
+static void follow_stopping(struct review *review, struct live_pool *pool, struct live_order *order)
+{
+    struct core *core = review->core;
+    const struct host *host = books_host_of(core, order);
+    bool lingers = host && host->responding && core->now_ms - order->done_ms < SWITCHING_OFF_MS;
+    if (!order->done || is_busy(host) || lingers)
+        return;
+    if (host && !host->responding && host->stored->machine)
+        core_node_removed(core, core->now_ms, order->record->node);
+    set_power(core, books_host_of(core, order), POWER_OFF);
+    books_close_order(core, pool, order);
+}
+
+static void follow_orders(struct review *review, struct live_pool *pool)
+{
+    struct core *core = review->core;
+    for (size_t i = pool->orders.count; i-- > 0;) {
+        struct live_order *order = pool->orders.items[i];
+        const struct host *host = books_host_of(core, order);
+        if (order->record->stage == ORDER_STARTING)
+            follow_starting(review, pool, order, host);
+        else if (order->record->stage == ORDER_STOPPING)
+            follow_stopping(review, pool, order);
+        else if (has_gone(host))
+            books_set_stage(core, order, ORDER_STOPPING);
+    }
+}
+
+/* Standing machines may be on before the pool has asked. */
+static void adopt_present(struct core *core, struct live_pool *pool)
+{
+    vector_each (name, &pool->nodes) {
+        const struct host *host = inventory_find_host(&core->inventory, *name);
+        if (host->stored->machine && !map_get_text(&core->supply->orders_by_node, *name))
+            books_set_stage(core, open_order(core, pool, *name), ORDER_UP);
+    }
+}
+
+static bool may_order(const struct core *core, const struct live_pool *pool)
+{
+    return !core->halted && books_pool_state(pool, core->now_ms) == POOL_READY;
+}
+
+static struct source source_of(struct review *review, const struct live_pool *pool)
+{
+    struct core *core = review->core;
+    struct source source = { .lifetime_s = pool->record->pool.lifetime_s };
+    bool open = may_order(core, pool);
+    vector_each (name, &pool->nodes) {
+        struct host *host = inventory_find_host(&core->inventory, *name);
+        const struct live_order *order = map_get_text(&core->supply->orders_by_node, *name);
+        if (host->stored->machine || host->stored->drain || host->stored->down)
+            continue;
+        if (order && order->record->stage == ORDER_STARTING)
+            arena_push(review->arena, &source.coming, host);
+        else if (!order && open)
+            arena_push(review->arena, &source.vacant, host);
+    }
+    return source;
+}
+
+static uint32_t throttle_room(const struct ticket *ticket)
+{
+    const struct live_array *array = CONTAINER_OF(ticket, struct live_job, ticket)->array;
+    return array && array->throttle ? (uint32_t)amount_less(array->throttle, array->running_members)
+                                    : UINT32_MAX;
+}
+
+static bool serves(const struct core *core, const struct live_order *order)
+{
+    const struct host *host = books_host_of(core, order);
+    return order->record->stage != ORDER_STOPPING && host && !host->stored->drain && !host->stored->down;
+}
+
+static uint32_t count_serving(const struct core *core, const struct live_pool *pool)
+{
+    uint32_t count = 0;
+    vector_each (order, &pool->orders)
+        count += serves(core, *order);
+    return count;
+}
+
+static void order_node(struct review *review, struct live_pool *pool, const struct host *host)
+{
+    const struct live_order *order = open_order(review->core, pool, host_name(host));
+    calls_add_errand(&review->errands, review->arena,
+                     (struct errand){ ERRAND_INVITE, &pool->record->pool, order->record });
+}
+
+static void grow(struct review *review, struct live_pool *pool, const host_vector *vacant)
+{
+    vector_each (host, vacant) {
+        if (host_set_has(review->wanted, *host))
+            order_node(review, pool, *host);
+    }
+    uint32_t serving = count_serving(review->core, pool);
+    vector_each (host, vacant) {
+        if (serving < pool->record->pool.min_nodes && !host_set_has(review->wanted, *host)) {
+            order_node(review, pool, *host);
+            serving++;
+        }
+    }
+}
+
+/* Jobs may have come and gone since the last review, which the count of takings shows. */
+static void note_need(struct review *review, struct live_order *order, const struct host *host)
+{
+    if (is_busy(host) || host->takings != order->takings || host_set_has(review->wanted, host))
+        order->needed_ms = review->core->now_ms;
+    order->takings = host->takings;
+}
+
+static void shrink(struct review *review, struct live_pool *pool)
+{
+    struct core *core = review->core;
+    const struct node_pool *definition = &pool->record->pool;
+    enum pool_state state = books_pool_state(pool, core->now_ms);
+    bool closing = is_closed(state) || (core->halted && !definition->standing);
+    uint32_t serving = count_serving(core, pool);
+    for (size_t i = pool->orders.count; i-- > 0;) {
+        struct live_order *order = pool->orders.items[i];
+        struct host *host = books_host_of(core, order);
+        if (order->record->stage == ORDER_STOPPING || !host)
+            continue;
+        note_need(review, order, host);
+        bool useful = serves(core, order);
+        bool idle = core->now_ms - order->needed_ms >= 1000 * definition->idle_s &&
+                    !host_set_has(review->wanted, host) && (!useful || serving > definition->min_nodes);
+        if (state == POOL_OVER_BUDGET && is_busy(host) && host->responding && !host->stored->down)
+            core_node_leaving(core, core->now_ms, order->record->node, (struct maybe){ 0 });
+        /* An operator has taken it out of service, and will want to find it as it was. */
+        if (is_busy(host) || (definition->standing && !useful))
+            continue;
+        if (closing || idle) {
+            books_set_stage(core, order, ORDER_STOPPING);
+            serving -= useful;
+        }
+    }
+}
+
+/* Nothing more may start on a node that is being given back, from this very moment. */
+static void show_stages(struct review *review, struct live_pool *pool)
+{
+    static const enum node_power powers[] = {
+        [ORDER_STARTING] = POWER_STARTING, [ORDER_UP] = POWER_ON, [ORDER_STOPPING] = POWER_STOPPING
+    };
+    struct core *core = review->core;
+    bool closing = is_closed(books_pool_state(pool, core->now_ms));
+    vector_each (each, &pool->orders) {
+        struct live_order *order = *each;
+        enum order_stage stage = MIN(order->record->stage, ORDER_STOPPING);
+        set_power(core, books_host_of(core, order), closing ? POWER_STOPPING : powers[stage]);
+        if (stage == ORDER_STOPPING && order->record->node && !order->expelled)
+            calls_add_errand(&review->errands, review->arena,
+                             (struct errand){ ERRAND_EXPEL, &pool->record->pool, order->record });
+        order->expelled = stage == ORDER_STOPPING;
+    }
+}
+
+bool core_has_pools(const struct core *core)
+{
+    return core->supply->pools.count;
+}
+
+errand_vector core_review_pools(struct core *core, int64_t now_ms, struct arena *arena)
+{
+    core_begin(core, now_ms);
+    struct supply *supply = core->supply;
+    struct review review = { core, arena };
+    struct shortfall_question question = { .throttle_room = throttle_room, .now_ms = now_ms };
+    vector_each (pool, &supply->pools) {
+        show_stages(&review, *pool); /* For orders that an answer or a restart has left stopping. */
+        follow_orders(&review, *pool);
+        if ((*pool)->record->pool.standing)
+            adopt_present(core, *pool);
+    }
+    vector_each (pool, &supply->pools) {
+        show_stages(&review, *pool);
+        arena_push(arena, &question.sources, source_of(&review, *pool));
+    }
+    review.wanted = shortfall_find(core->planner, &question, arena);
+    for (size_t i = 0; i < supply->pools.count; i++) {
+        struct live_pool *pool = supply->pools.items[i];
+        shrink(&review, pool);
+        grow(&review, pool, &question.sources.items[i].vacant);
+        show_stages(&review, pool);
+        calls_make_due(core, pool, &review.errands, arena);
+    }
+    for (size_t i = supply->pools.count; i-- > 0;) {
+        struct live_pool *pool = supply->pools.items[i];
+        if (!pool->defined && !pool->orders.count && !pool->listing && !pool->record->settings.count)
+            books_drop_pool(core, pool);
+    }
+    return review.errands;
+}

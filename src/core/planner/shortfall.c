@@ -1,0 +1,222 @@
+#include "core/planner/shortfall.h"
+
+#include "base/duration.h"
+#include "core/planner/parts.h"
+
+enum {
+    /* In nodes looked at. What is left over is seen once the first nodes have come and taken their jobs. */
+    MOST_WORK = 200 * 1000,
+    /* A node has lost some of its life by the time that it has joined. */
+    JOINING_S = 5,
+};
+
+struct trial {
+    struct planner *planner;
+    const struct shortfall_question *question;
+    struct arena *arena;
+    host_set *wanted;
+    VECTOR(struct holding *) holdings;
+    VECTOR(const gres_vector *) licenses;
+    struct map by_claimant, by_family; /* How many jobs of each are seated. */
+    uint64_t work;
+};
+
+bool shortfall_lifetime_suffices(int64_t lifetime_s, int64_t least_time_s)
+{
+    return least_time_s >= DURATION_UNLIMITED || least_time_s + JOINING_S <= lifetime_s;
+}
+
+static uint32_t *count_in(struct trial *trial, struct map *counts, uint64_t key)
+{
+    if (!map_get_id(counts, key))
+        map_put_id(counts, key, arena_new(trial->arena, uint32_t));
+    return map_get_id(counts, key);
+}
+
+/* Lets the nodes that are coming or wanted pass for present, and the vacant ones of the first sources too. A
+ * NULL demand ends the pretence. */
+static void pretend(struct trial *trial, const struct demand *demand, size_t open_sources)
+{
+    for (size_t i = 0; i < trial->question->sources.count; i++) {
+        const struct source *source = &trial->question->sources.items[i];
+        bool suits = demand && shortfall_lifetime_suffices(source->lifetime_s, demand->least_time_s);
+        vector_each (host, &source->coming)
+            (*host)->responding = suits;
+        vector_each (host, &source->vacant)
+            (*host)->responding = suits && (i < open_sources || host_set_has(trial->wanted, *host));
+        trial->work += (source->coming.count + source->vacant.count) / 64;
+    }
+}
+
+static bool place(struct trial *trial, const struct queue *queue, const struct demand *demand, enum room room,
+                  struct arena *arena, struct placement *placement)
+{
+    struct window window =
+        attempt_window(trial->planner, queue, span_of(trial->question->now_ms, demand->least_time_s));
+    window.work = &trial->work;
+    trial->work += QUEUE_WORK;
+    return placement_find(arena, demand, room, &window, placement);
+}
+
+/* Draws on as few sources as will do. */
+static bool place_with_more(struct trial *trial, const struct queue *queue, const struct demand *demand,
+                            enum room room, struct arena *arena, struct placement *placement)
+{
+    bool placed = false;
+    for (size_t open = 1; !placed && open <= trial->question->sources.count; open++) {
+        pretend(trial, demand, open);
+        placed = place(trial, queue, demand, room, arena, placement);
+    }
+    return placed;
+}
+
+static void want(struct trial *trial, const struct placement *placement)
+{
+    vector_each (seat, placement)
+        host_set_put(trial->wanted, seat->host, true);
+}
+
+static void take(struct trial *trial, const struct demand *demand, const struct placement *placement)
+{
+    want(trial, placement);
+    vector_each (seat, placement) {
+        struct share share = placement_share(trial->arena, demand, seat);
+        struct holding *holding = arena_new(trial->arena, struct holding);
+        *holding = (struct holding){ .share = arena_copy(trial->arena, &share, sizeof share),
+                                     .partition = demand->partition,
+                                     .until_ms = NEVER_MS };
+        host_take(seat->host, holding);
+        arena_push(trial->arena, &trial->holdings, holding);
+    }
+    inventory_count_licenses(trial->planner->inventory, &demand->asked->licenses, true);
+    arena_push(trial->arena, &trial->licenses, &demand->asked->licenses);
+}
+
+static bool is_overtaken(const struct ticket *ticket, const struct placement *placement)
+{
+    vector_each (seat, placement) {
+        list_each (link, &seat->host->holdings) {
+            const struct charge *charge = CONTAINER_OF(link, struct holding, link)->charge;
+            if (charge && charge->job->run->start_ms > ticket->since_ms)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A wide job that must wait for running ones anyway would only keep new nodes idle. But the planner can hold
+ * its place only among nodes that are there, so once later jobs pass it, it gets them. */
+static void gather_if_overtaken(struct trial *trial, const struct queue *queue, const struct demand *demand)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct placement placement;
+    pretend(trial, demand, 0);
+    if (demand->node_count > 1 &&
+        (place(trial, queue, demand, ROOM_USABLE, &scratch, &placement) ||
+         place_with_more(trial, queue, demand, ROOM_USABLE, &scratch, &placement)) &&
+        is_overtaken(queue_head(queue), &placement))
+        want(trial, &placement);
+}
+
+/* The user's jobs that are seated already are taken to be of this one's size. */
+static bool may_start(struct trial *trial, const struct queue *queue, const struct demand *demand,
+                      uint32_t seated)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    breach_vector breaches = { 0 };
+    attempt_quotas(trial->planner, queue, demand, demand_bulk(demand), seated + 1, trial->question->now_ms,
+                   &scratch, &breaches);
+    return !breaches.count && licenses_free_now(trial->planner, &demand->asked->licenses);
+}
+
+static bool seat_one(struct trial *trial, const struct queue *queue, const struct demand *demand)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct placement placement;
+    uint32_t *seated = count_in(trial, &trial->by_claimant, (uintptr_t)planner_claimant(queue));
+    if (trial->work > MOST_WORK || !may_start(trial, queue, demand, *seated))
+        return false;
+    bool had_room = place(trial, queue, demand, ROOM_FREE, &scratch, &placement);
+    if (!had_room && !place_with_more(trial, queue, demand, ROOM_FREE, &scratch, &placement)) {
+        gather_if_overtaken(trial, queue, demand);
+        return false;
+    }
+    take(trial, demand, &placement);
+    ++*seated;
+    if (!had_room)
+        pretend(trial, demand, 0);
+    return true;
+}
+
+/* The first demand from that one on that is open, or NULL. */
+static const struct demand *open_demand(struct trial *trial, const struct queue *queue, size_t from)
+{
+    for (size_t i = from; i < queue->mould->demands.count; i++) {
+        const struct demand *demand = &queue->mould->demands.items[i];
+        if (attempt_gate(queue, demand, trial->question->now_ms) == REASON_NONE) {
+            pretend(trial, demand, 0);
+            return demand;
+        }
+    }
+    return NULL;
+}
+
+/* A queue's jobs are all alike, so their order does not matter. */
+static void seat_queue(struct trial *trial, struct queue *queue)
+{
+    queue_refresh(trial->planner, queue);
+    const struct demand *demand = open_demand(trial, queue, 0);
+    for (size_t i = 0; demand && i < queue->tickets.links.count; i++) {
+        const struct ticket *ticket = CONTAINER_OF(queue->tickets.links.items[i], struct ticket, link);
+        uint32_t *siblings = count_in(trial, &trial->by_family, ticket->family);
+        uint32_t room = trial->question->throttle_room(ticket);
+        for (uint32_t left = ticket->task_count; demand && left && *siblings < room;) {
+            if (seat_one(trial, queue, demand)) {
+                left--;
+                ++*siblings;
+            } else {
+                demand = open_demand(trial, queue, (size_t)(demand - queue->mould->demands.items) + 1);
+            }
+        }
+    }
+}
+
+static int compare_queues(const void *a, const void *b)
+{
+    const struct ticket *left = queue_head(*(struct queue *const *)a),
+                        *right = queue_head(*(struct queue *const *)b);
+    return planner_is_ahead(right, left) - planner_is_ahead(left, right);
+}
+
+static void undo(struct trial *trial)
+{
+    pretend(trial, NULL, 0);
+    vector_each (holding, &trial->holdings)
+        holding_release(*holding);
+    vector_each (licenses, &trial->licenses)
+        inventory_count_licenses(trial->planner->inventory, *licenses, false);
+    map_free(&trial->by_claimant, NULL);
+    map_free(&trial->by_family, NULL);
+}
+
+const host_set *shortfall_find(struct planner *planner, const struct shortfall_question *question,
+                               struct arena *arena)
+{
+    inventory_lay_out(planner->inventory);
+    struct trial trial = { planner, question, arena, inventory_new_set(planner->inventory, arena) };
+    VECTOR(struct queue *) queues = { 0 };
+    map_each (entry, &planner->queues) {
+        if (queue_head(entry->value))
+            arena_push(arena, &queues, entry->value);
+    }
+    vector_sort(&queues, compare_queues);
+    for (size_t i = 0; i < queues.count && trial.work <= MOST_WORK; i++)
+        seat_queue(&trial, queues.items[i]);
+    undo(&trial);
+    /* The jobs that were not reached may be waiting for any node that is on its way. */
+    for (size_t i = 0; trial.work > MOST_WORK && i < question->sources.count; i++) {
+        vector_each (host, &question->sources.items[i].coming)
+            host_set_put(trial.wanted, *host, true);
+    }
+    return trial.wanted;
+}

@@ -1,0 +1,451 @@
+/* node_pools.c: PoolName lines, the same from `rota pool add`, and Slurm's power saving.
+ *
+ * A pool declares every node that it could have, so partitions and admission treat them like any other. */
+#include "model/config/loader.h"
+
+#include "base/duration.h"
+#include "base/hostlist.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    MOST_NAME_BYTES = 40,
+    MOST_NODES = 10000,
+    /* Heavier than a node's default, so that jobs fill the machines that are there anyway. */
+    USUAL_WEIGHT = 100,
+    USUAL_IDLE_S = 5 * 60,
+    USUAL_START_TIMEOUT_S = 10 * 60,
+    USUAL_CALL_TIMEOUT_S = 60,
+    /* A pilot job needs a limit, and a short one is backfilled sooner. */
+    USUAL_PILOT_LIFETIME_S = 4 * 3600,
+};
+
+static const struct provider {
+    const char *name;
+    const char *needs; /* The keys that it cannot do without. */
+} providers[] = {
+    { "slurm" },
+    { "sge" },
+    { "pbs" },
+    { "ssh", "Hosts" },
+    { "kubernetes", "Image" },
+    { "command", "Start,Stop" },
+};
+
+static bool set_span(const struct assignment *to, struct error *err)
+{
+    return duration_parse(to->value, to->field, err);
+}
+
+static bool set_timeout(const struct assignment *to, struct error *err)
+{
+    return set_span(to, err) &&
+           (*(int64_t *)to->field > 0 || error_set(err, ERR_CONFIG, "give a second or more, or UNLIMITED"));
+}
+
+static bool set_price(const struct assignment *to, struct error *err)
+{
+    return money_parse(to->value, to->field, err);
+}
+
+static bool set_budget(const struct assignment *to, struct error *err)
+{
+    uint64_t amount = 0;
+    if (!key_value_unlimited(to) && !money_parse(to->value, &amount, err))
+        return false;
+    *(struct maybe *)to->field = (struct maybe){ !key_value_unlimited(to), (int64_t)amount };
+    return true;
+}
+
+static const char *variable_for(struct arena *arena, const char *key, const char *value)
+{
+    char *name = arena_strdup(arena, key);
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)toupper(*letter);
+    return arena_printf(arena, "ROTA_POOL_%s=%s", name, value);
+}
+
+static bool set_variable(const struct assignment *to, struct error *err)
+{
+    (void)err;
+    arena_push(to->arena, (string_vector *)to->field, variable_for(to->arena, to->name, to->value));
+    return true;
+}
+
+static bool set_hosts(const struct assignment *to, struct error *err)
+{
+    string_vector hosts = { 0 };
+    struct assignment expanded = *to;
+    if (!hostlist_expand(to->arena, to->value, &hosts, err))
+        return false;
+    expanded.value = text_join(to->arena, &hosts, " ");
+    ((struct pool_line *)to->record)->host_count = (uint32_t)hosts.count;
+    return set_variable(&expanded, err);
+}
+
+static bool set_shape(const struct assignment *to, struct error *err)
+{
+    (void)err;
+    arena_push(to->arena, (setting_vector *)to->field, (struct setting){ to->name, to->value });
+    return true;
+}
+
+#define POOL(function, member) .apply = (function), .offset = offsetof(struct pool_line, member)
+static const struct key rows[] = {
+    { "Provider", POOL(key_set_text, pool.provider) },
+    { "Nodes", POOL(key_set_text, pool.nodes) },
+    { "MinNodes", POOL(key_set_count, pool.min_nodes) },
+    { "MaxNodes", POOL(key_set_positive, pool.max_nodes) },
+    { "Weight", POOL(key_set_count, pool.weight) },
+    { "IdleTime", POOL(set_span, pool.idle_s) },
+    { "StartTimeout", POOL(set_timeout, pool.start_timeout_s) },
+    { "CallTimeout", POOL(set_timeout, pool.call_timeout_s) },
+    { "Lifetime", POOL(set_timeout, pool.lifetime_s) },
+    { "Price", POOL(set_price, pool.price) },
+    { "Budget", POOL(set_budget, pool.budget) },
+    { "Partitions", POOL(key_set_text, partitions) },
+    { "CPUs,Sockets,CoresPerSocket,ThreadsPerCore,RealMemory,TmpDisk,Gres,Features", POOL(set_shape, shape) },
+    { "Hosts", POOL(set_hosts, pool.variables) },
+    { "Options,Setup,Program,Notice,Image,Patch,Start,Stop,List", POOL(set_variable, pool.variables) },
+};
+static const struct key_table pool_keys = { "a pool", rows, COUNT_OF(rows) };
+
+static bool has_variable(struct arena *arena, const struct node_pool *pool, const char *key)
+{
+    const char *start = variable_for(arena, key, "");
+    bool found = false;
+    vector_each (variable, &pool->variables)
+        found |= *text_or(text_after(*variable, start), "") != '\0';
+    return found;
+}
+
+static bool check_provider(struct arena *arena, const struct node_pool *pool, struct error *err)
+{
+    if (pool->provider && *pool->provider == '/')
+        return true;
+    for (size_t i = 0; i < COUNT_OF(providers); i++) {
+        if (!text_equal(providers[i].name, pool->provider))
+            continue;
+        string_vector needs = text_split(arena, providers[i].needs, ",");
+        vector_each (key, &needs) {
+            if (!has_variable(arena, pool, *key))
+                return error_set(err, ERR_CONFIG, "Provider=%s needs %s=; add it", pool->provider, *key);
+        }
+        return true;
+    }
+    return error_set(err, ERR_CONFIG,
+                     "pool %s needs a Provider: slurm, sge, pbs, ssh, kubernetes, command, or the absolute "
+                     "path of a program",
+                     pool->name);
+}
+
+static bool check_name(const struct loader *loader, const char *name, struct error *err)
+{
+    if (!node_name_check(name, &(struct error){ 0 }) || strlen(name) > MOST_NAME_BYTES)
+        return error_set(err, ERR_CONFIG,
+                         "\"%.60s\" cannot name a pool; use up to %d letters, digits, '-', '_' and '.'", name,
+                         MOST_NAME_BYTES);
+    bool taken = config_find_pool(loader->config, name);
+    vector_each (line, &loader->pool_lines)
+        taken |= text_equal(line->pool.name, name);
+    return !taken || error_set(err, ERR_CONFIG, "there is a pool %s already; choose another name", name);
+}
+
+static bool declare_nodes(struct loader *loader, struct pool_line *line, struct error *err)
+{
+    struct node_pool *pool = &line->pool;
+    pool->max_nodes = pool->max_nodes ? pool->max_nodes : line->host_count;
+    if (!pool->max_nodes || pool->max_nodes > MOST_NODES)
+        return error_set(err, ERR_CONFIG, "pool %s needs a MaxNodes from 1 to %d", pool->name, MOST_NODES);
+    pool->nodes = arena_printf(loader->arena, "%s-[1-%u]", pool->name, pool->max_nodes);
+    setting_vector node_line = { 0 }, set_line = { 0 };
+    arena_push(loader->arena, &node_line, (struct setting){ "NodeName", pool->nodes });
+    vector_each (setting, &line->shape)
+        arena_push(loader->arena, &node_line, *setting);
+    arena_push(loader->arena, &set_line, (struct setting){ "NodeSet", pool->name });
+    arena_push(loader->arena, &set_line, (struct setting){ "Nodes", pool->nodes });
+
+    /* NodeName=DEFAULT describes other machines than these. */
+    struct node_line usual = loader->node_defaults;
+    loader->node_defaults = (struct node_line){ .node.weight = pool->weight };
+    bool declared = nodes_read_line(loader, &node_line, err) && nodes_read_set(loader, &set_line, err);
+    loader->node_defaults = usual;
+    if (!declared)
+        return false;
+    const struct hardware *shape = &loader->config->nodes.items[loader->config->nodes.count - 1].hardware;
+    return (shape->cpus && shape->memory_bytes) ||
+           error_set(err, ERR_CONFIG, "pool %s needs the size of its nodes; give CPUs and RealMemory",
+                     pool->name);
+}
+
+static struct pool_line usual_line(const struct loader *loader, const char *name)
+{
+    return (struct pool_line){ .pool = { .name = name,
+                                         .weight = USUAL_WEIGHT,
+                                         .idle_s = USUAL_IDLE_S,
+                                         .call_timeout_s = USUAL_CALL_TIMEOUT_S },
+                               .place = loader->place };
+}
+
+static void fill_in_times(struct node_pool *pool)
+{
+    bool queued = node_pool_is_queued(pool);
+    if (!pool->start_timeout_s)
+        pool->start_timeout_s = queued ? DURATION_UNLIMITED : USUAL_START_TIMEOUT_S;
+    if (!pool->lifetime_s)
+        pool->lifetime_s = queued ? USUAL_PILOT_LIFETIME_S : DURATION_UNLIMITED;
+}
+
+bool node_pools_read_line(struct loader *loader, const setting_vector *settings, struct error *err)
+{
+    struct pool_line line = usual_line(loader, settings->items[0].value);
+    struct node_pool *pool = &line.pool;
+    if (!check_name(loader, pool->name, err) || !loader_apply(loader, &pool_keys, &line, settings, err) ||
+        !check_provider(loader->arena, pool, err))
+        return false;
+    if (pool->budget.set && !pool->price)
+        return error_set(err, ERR_CONFIG, "a Budget means nothing without a Price; add one");
+    pool->standing = pool->nodes;
+    if (pool->standing && (line.shape.count || pool->max_nodes))
+        return error_set(err, ERR_CONFIG,
+                         "with Nodes=, the NodeName lines give the pool's size and shape; leave out %s",
+                         pool->max_nodes ? "MaxNodes" : line.shape.items[0].key);
+    if (!pool->standing && !declare_nodes(loader, &line, err))
+        return false;
+    arena_push(loader->arena, &loader->pool_lines, line);
+    return true;
+}
+
+static struct node_config *node_named(const struct loader *loader, const char *name)
+{
+    const struct declared_node *declared = map_get_text(&loader->declared_nodes, name);
+    return &loader->config->nodes.items[declared->index];
+}
+
+static bool claim_nodes(struct loader *loader, struct node_pool *pool, struct error *err)
+{
+    string_vector names = { 0 };
+    if (!nodes_resolve(loader, pool->nodes, &names, err))
+        return false;
+    hostlist_sort_unique(&names);
+    vector_each (name, &names) {
+        struct node_config *node = node_named(loader, *name);
+        if (node->pool)
+            return error_set(err, ERR_CONFIG, "node %s is in pool %s already; take it out of one of the two",
+                             node->name, node->pool);
+        if (!node->hardware.cpus)
+            return error_set(err, ERR_CONFIG, "node %s is in a pool, so its line must give its CPUs",
+                             node->name);
+        node->pool = pool->name;
+        node->price = pool->price;
+        /* No host is meant to start an agent for it unasked. */
+        node->host_name = pool->standing ? node->host_name : NULL;
+    }
+    AUTO_BUFFER struct buffer list = { 0 };
+    hostlist_fold(&names, &list);
+    pool->nodes = arena_strdup(loader->arena, buffer_text(&list));
+    pool->max_nodes = (uint32_t)names.count;
+    return pool->min_nodes <= pool->max_nodes ||
+           error_set(err, ERR_CONFIG, "MinNodes is %u, but pool %s has at most %u; lower it", pool->min_nodes,
+                     pool->name, pool->max_nodes);
+}
+
+static struct partition *find_partition(const struct config *config, const char *name, struct error *err)
+{
+    vector_each (partition, &config->partitions) {
+        if (name ? text_equal(partition->name, name) : partition->is_default)
+            return partition;
+    }
+    error_fill(err, ERR_CONFIG, "there is no partition \"%.60s\"; add a PartitionName line for it",
+               text_or(name, ""));
+    return NULL;
+}
+
+static bool partition_has(struct arena *arena, const struct partition *partition, const char *node)
+{
+    string_vector names = { 0 };
+    hostlist_expand(arena, text_or(partition->nodes, ""), &names, &(struct error){ 0 });
+    return text_equal(partition->nodes, "ALL") || strings_contain(&names, node);
+}
+
+/* A pool that no partition names joins the default one. */
+static bool join_partitions(struct loader *loader, const struct pool_line *line, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    string_vector names = text_split(&scratch, line->partitions, ",");
+    bool named = names.count || line->pool.standing;
+    vector_each (partition, &loader->config->partitions)
+        named = named || partition_has(&scratch, partition, arena_printf(&scratch, "%s-1", line->pool.name));
+    if (!named)
+        arena_push(&scratch, &names, NULL);
+    vector_each (name, &names) {
+        struct partition *partition = find_partition(loader->config, *name, err);
+        if (!partition)
+            return false;
+        if (!partition->nodes)
+            partition->nodes = line->pool.nodes;
+        else if (!text_equal(partition->nodes, "ALL"))
+            partition->nodes = arena_printf(loader->arena, "%s,%s", partition->nodes, line->pool.nodes);
+    }
+    return true;
+}
+
+static bool finish_line(struct loader *loader, struct pool_line *line, struct error *err)
+{
+    loader->place = line->place;
+    fill_in_times(&line->pool);
+    if (!claim_nodes(loader, &line->pool, err) || !join_partitions(loader, line, err))
+        return false;
+    arena_push(loader->arena, &loader->config->pools, line->pool);
+    return true;
+}
+
+#define SAVING(function, member) .apply = (function), .offset = offsetof(struct power_saving, member)
+static const struct key saving_rows[] = {
+    { "ResumeProgram", SAVING(key_set_text, resume_program) },
+    { "SuspendProgram", SAVING(key_set_text, suspend_program) },
+    { "SuspendTime", SAVING(key_set_count, idle_s) },
+    { "ResumeTimeout", SAVING(key_set_count, resume_timeout_s) },
+    { "SuspendTimeout", SAVING(key_set_count, suspend_timeout_s) },
+    { "SuspendExcNodes", SAVING(key_set_text, excluded_nodes) },
+    { "SuspendExcParts", SAVING(key_set_text, excluded_partitions) },
+};
+
+bool node_pools_set_power_saving(const struct assignment *to, struct error *err)
+{
+    static const struct key_table keys = { "power saving", saving_rows, COUNT_OF(saving_rows) };
+    struct power_saving *saving = &to->loader->power_saving;
+    saving->place = to->loader->place;
+    if (key_value_unlimited(to) || key_value_in(to, "NONE"))
+        return true;
+    return key_apply(&keys, (struct assignment){ to->arena, to->loader, saving },
+                     &(struct setting){ to->name, to->value }, err) ||
+           error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; write a number of seconds", to->value);
+}
+
+static bool list_excluded(struct loader *loader, string_vector *names, struct error *err)
+{
+    const struct power_saving *saving = &loader->power_saving;
+    if (strchr(text_or(saving->excluded_nodes, ""), ':'))
+        return error_set(err, ERR_CONFIG,
+                         "SuspendExcNodes with a count is refused; name the nodes, or write a PoolName line "
+                         "with MinNodes");
+    string_vector partitions = text_split(loader->arena, saving->excluded_partitions, ",");
+    vector_each (name, &partitions) {
+        const struct partition *partition = find_partition(loader->config, *name, err);
+        if (!partition || !nodes_resolve(loader, text_or(partition->nodes, ""), names, err))
+            return false;
+    }
+    return nodes_resolve(loader, text_or(saving->excluded_nodes, ""), names, err);
+}
+
+/* Slurm's programs become the pool "power", of every node that is not excepted or in another pool. */
+static bool finish_power_saving(struct loader *loader, struct error *err)
+{
+    const struct power_saving *saving = &loader->power_saving;
+    struct arena *arena = loader->arena;
+    string_vector excluded = { 0 }, names = { 0 };
+    loader->place = saving->place;
+    if (!saving->resume_program || !saving->suspend_program) {
+        loader_warn(loader, "power saving has no effect without both ResumeProgram and SuspendProgram");
+        return true;
+    }
+    if (!list_excluded(loader, &excluded, err) || !check_name(loader, "power", err))
+        return false;
+    vector_each (node, &loader->config->nodes) {
+        if (!node->pool && node->hardware.cpus && !strings_contain(&excluded, node->name))
+            arena_push(arena, &names, node->name);
+    }
+    if (!names.count) {
+        loader_warn(loader, "power saving has no effect: it is for nodes whose lines give their CPUs");
+        return true;
+    }
+    struct pool_line line = usual_line(loader, "power");
+    struct node_pool *pool = &line.pool;
+    pool->provider = "power";
+    pool->nodes = text_join(arena, &names, ",");
+    pool->standing = true;
+    pool->idle_s = saving->idle_s ? saving->idle_s : DURATION_UNLIMITED;
+    pool->start_timeout_s = saving->resume_timeout_s;
+    pool->call_timeout_s =
+        MAX(MAX(saving->resume_timeout_s, saving->suspend_timeout_s), pool->call_timeout_s);
+    arena_push(arena, &pool->variables, variable_for(arena, "Start", saving->resume_program));
+    arena_push(arena, &pool->variables, variable_for(arena, "Stop", saving->suspend_program));
+    return finish_line(loader, &line, err);
+}
+
+bool node_pools_finish(struct loader *loader, struct error *err)
+{
+    vector_each (line, &loader->pool_lines) {
+        if (!finish_line(loader, line, err))
+            return false;
+    }
+    return !loader->power_saving.place || finish_power_saving(loader, err);
+}
+
+const struct node_pool *config_find_pool(const struct config *config, const char *name)
+{
+    vector_each (pool, &config->pools) {
+        if (text_equal(pool->name, name))
+            return pool;
+    }
+    return NULL;
+}
+
+#define COPY_ITEMS(arena, vector)                                                                            \
+    do {                                                                                                     \
+        if ((vector)->count)                                                                                 \
+            (vector)->items = arena_copy(arena, (vector)->items, (vector)->count * sizeof *(vector)->items); \
+        (vector)->capacity = (vector)->count;                                                                \
+    } while (0)
+
+static bool read_added(struct loader *loader, const char *name, const string_vector *settings,
+                       struct error *err)
+{
+    struct arena *arena = loader->arena;
+    setting_vector line = { 0 };
+    arena_push(arena, &line, (struct setting){ "PoolName", arena_strdup(arena, name) });
+    vector_each (setting, settings) {
+        struct setting parts;
+        if (!setting_split(arena, *setting, &parts, err))
+            return false;
+        arena_push(arena, &line, parts);
+    }
+    for (size_t i = 0; i < loader->config->nodes.count; i++)
+        map_put_text(&loader->declared_nodes, loader->config->nodes.items[i].name,
+                     arena_copy(arena, &(struct declared_node){ i, "the configuration" },
+                                sizeof(struct declared_node)));
+    return node_pools_read_line(loader, &line, err) && node_pools_finish(loader, err);
+}
+
+bool config_add_pool(struct config *config, const char *name, const string_vector *settings,
+                     struct error *err)
+{
+    /* The work is done on copies, so that a refusal changes nothing and the file's own lists survive. */
+    struct config trial = *config;
+    struct loader loader = { .config = &trial, .arena = &config->arena, .place = "rota pool add" };
+    COPY_ITEMS(&config->arena, &trial.nodes);
+    COPY_ITEMS(&config->arena, &trial.partitions);
+    COPY_ITEMS(&config->arena, &trial.pools);
+    trial.warnings = (string_vector){ 0 };
+    bool added = read_added(&loader, name, settings, err);
+    map_free(&loader.declared_nodes, NULL);
+    if (!added)
+        return false;
+    if (!config->as_written)
+        config->as_written = arena_copy(&config->arena, config, sizeof *config);
+    config->nodes = trial.nodes;
+    config->partitions = trial.partitions;
+    config->pools = trial.pools;
+    return true;
+}
+
+void config_drop_added_pools(struct config *config)
+{
+    if (!config->as_written)
+        return;
+    config->nodes = config->as_written->nodes;
+    config->partitions = config->as_written->partitions;
+    config->pools = config->as_written->pools;
+}

@@ -1,0 +1,55 @@
+#include "os/captured.h"
+
+#include "os/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int captured_open(size_t most_bytes)
+{
+    int fd = memfd_create("output", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd >= 0 && (ftruncate(fd, (off_t)most_bytes) != 0 || fcntl(fd, F_ADD_SEALS, F_SEAL_GROW) != 0))
+        fd_close(&fd);
+    return fd;
+}
+
+const char *captured_read(struct arena *arena, int fd)
+{
+    /* The rest of the file is a hole. */
+    off_t written = lseek(fd, 0, SEEK_HOLE);
+    size_t size = written > 0 ? (size_t)written : 0;
+    char *text = arena_alloc(arena, size + 1);
+    size_t length = pread(fd, text, size, 0) > 0 ? strlen(text) : 0;
+    while (length && text[length - 1] == '\n')
+        text[--length] = '\0';
+    return text;
+}
+
+bool captured_spawn(const char *const *words, const char *const *environment, const int streams[3],
+                    pid_t *pid)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t all, none;
+    memset(&all, 0xff, sizeof all); /* sigfillset would leave out the C library's own. */
+    sigemptyset(&none);
+    posix_spawn_file_actions_init(&actions);
+    for (int i = 0; i < 3; i++)
+        posix_spawn_file_actions_adddup2(&actions, streams[i], i);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+    int failure =
+        posix_spawn(pid, words[0], &actions, &attributes, (char *const *)words, (char *const *)environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    errno = failure;
+    return !failure;
+}
