@@ -21,23 +21,29 @@ struct printout_entry {
     char data[];
 };
 
+static bool has_keys(const struct row *row, const sort_order *order, const struct value *keys)
+{
+    for (size_t i = 0; i < order->count; i++) {
+        struct value key = order->items[i].get(row);
+        if (value_compare(&key, &keys[i]) != 0)
+            return false;
+    }
+    return true;
+}
+
 static const struct value *keep_keys(struct printout *printout, const struct row *row)
 {
     const sort_order *order = &printout->order;
     const struct value *before =
         printout->entries.count ? printout->entries.items[printout->entries.count - 1]->keys : NULL;
-    struct value *keys = before ? NULL : arena_alloc(&printout->arena, order->count * sizeof *keys);
+    if (before && has_keys(row, order, before))
+        return before;
+    struct value *keys = arena_alloc(&printout->arena, order->count * sizeof *keys);
     for (size_t i = 0; i < order->count; i++) {
-        struct value key = order->items[i].get(row);
-        if (before && value_compare(&key, &before[i]) == 0)
-            continue;
-        if (!keys)
-            keys = memcpy(arena_alloc(&printout->arena, order->count * sizeof *keys), before,
-                          order->count * sizeof *keys);
-        keys[i] = key;
-        keys[i].text = arena_strdup(&printout->arena, key.text);
+        keys[i] = order->items[i].get(row);
+        keys[i].text = arena_strdup(&printout->arena, keys[i].text);
     }
-    return keys ? keys : before;
+    return keys;
 }
 
 static struct row keep_row(struct arena *arena, const struct row *row)
