@@ -6,8 +6,8 @@
 enum {
     /* In nodes looked at. What is left over is seen once the first nodes have come and taken their jobs. */
     MOST_WORK = 200 * 1000,
-    /* A node has lost some of its life by the time that it has joined. */
-    JOINING_S = 5,
+    /* A node has lost some of its life to joining, and leaves a little before its end. */
+    JOINING_S = 60,
 };
 
 struct trial {

@@ -17,6 +17,7 @@ enum {
     USUAL_IDLE_S = 5 * 60,
     USUAL_START_TIMEOUT_S = 10 * 60,
     USUAL_CALL_TIMEOUT_S = 60,
+    SHORTEST_LIFETIME_S = 2 * 60,
     /* A pilot job needs a limit, and a short one is backfilled sooner. */
     USUAL_PILOT_LIFETIME_S = 4 * 3600,
 };
@@ -42,6 +43,12 @@ static bool set_timeout(const struct assignment *to, struct error *err)
 {
     return set_span(to, err) &&
            (*(int64_t *)to->field > 0 || error_set(err, ERR_CONFIG, "give a second or more, or UNLIMITED"));
+}
+
+static bool set_lifetime(const struct assignment *to, struct error *err)
+{
+    return set_span(to, err) && (*(int64_t *)to->field >= SHORTEST_LIFETIME_S ||
+                                 error_set(err, ERR_CONFIG, "give two minutes or more, or UNLIMITED"));
 }
 
 static bool set_price(const struct assignment *to, struct error *err)
@@ -73,6 +80,13 @@ static bool set_variable(const struct assignment *to, struct error *err)
     return true;
 }
 
+static bool set_grace(const struct assignment *to, struct error *err)
+{
+    return number_parse_u32(to->value, &(uint32_t){ 0 })
+               ? set_variable(to, err)
+               : error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; write a number of seconds", to->value);
+}
+
 static bool set_hosts(const struct assignment *to, struct error *err)
 {
     string_vector hosts = { 0 };
@@ -101,11 +115,12 @@ static const struct key rows[] = {
     { "IdleTime", POOL(set_span, pool.idle_s) },
     { "StartTimeout", POOL(set_timeout, pool.start_timeout_s) },
     { "CallTimeout", POOL(set_timeout, pool.call_timeout_s) },
-    { "Lifetime", POOL(set_timeout, pool.lifetime_s) },
+    { "Lifetime", POOL(set_lifetime, pool.lifetime_s) },
     { "Price", POOL(set_price, pool.price) },
     { "Budget", POOL(set_budget, pool.budget) },
     { "Partitions", POOL(key_set_text, partitions) },
     { "CPUs,Sockets,CoresPerSocket,ThreadsPerCore,RealMemory,TmpDisk,Gres,Features", POOL(set_shape, shape) },
+    { "Grace", POOL(set_grace, pool.variables) },
     { "Hosts", POOL(set_hosts, pool.variables) },
     { "Options,Setup,Program,Notice,Image,Patch,Start,Stop,List", POOL(set_variable, pool.variables) },
 };

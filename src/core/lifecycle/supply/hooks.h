@@ -2,6 +2,9 @@
 #pragma once
 
 #include "core/core.h"
+#include "core/explain/supply.h"
+
+struct live_job;
 
 void supply_open(struct core *core); /* Before the inventory is configured. */
 void supply_close(struct core *core);
@@ -10,3 +13,6 @@ void supply_restore_entry(struct core *core, const struct entry *entry);
 bool supply_extend_config(const struct core *core, struct config *config, struct error *err);
 /* Takes up the configuration's pools, once it is in force and all is restored. */
 void supply_follow_config(struct core *core);
+/* Adds the pools of the nodes that would suit a waiting job if they were there. */
+void supply_gather_facts(struct core *core, const struct live_job *job, const string_vector *absent,
+                         struct arena *arena, pool_facts_vector *facts);

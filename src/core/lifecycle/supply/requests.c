@@ -1,8 +1,9 @@
-/* What `rota pool` shows and changes. */
+/* What `rota pool` shows and changes, and what `rota why` is told. */
 #include "core/lifecycle/supply/books.h"
 
 #include "base/hostlist.h"
 #include "core/lifecycle/supply/hooks.h"
+#include "core/planner/shortfall.h"
 
 static void save_settings(struct core *core, struct live_pool *pool, string_vector settings)
 {
@@ -101,4 +102,30 @@ pool_view_vector core_list_pools(const struct core *core, int64_t now_ms, struct
         arena_push(arena, &views, view);
     }
     return views;
+}
+
+static bool has_any(const struct core *core, const char *pool, const string_vector *nodes)
+{
+    vector_each (name, nodes) {
+        const struct node_config *node = inventory_find_host(&core->inventory, *name)->config;
+        if (node && text_equal(node->pool, pool))
+            return true;
+    }
+    return false;
+}
+
+void supply_gather_facts(struct core *core, const struct live_job *job, const string_vector *absent,
+                         struct arena *arena, pool_facts_vector *facts)
+{
+    const struct demand *demand = planner_demand(core->planner, job->spec->queue);
+    pool_view_vector views = core_list_pools(core, core->now_ms, arena);
+    vector_each (view, &views) {
+        bool known = false;
+        vector_each (fact, facts)
+            known |= text_equal(fact->view.pool.name, view->pool.name);
+        if (demand && !known && has_any(core, view->pool.name, absent))
+            arena_push(arena, facts,
+                       (struct pool_facts){ *view, !shortfall_lifetime_suffices(view->pool.lifetime_s,
+                                                                                demand->least_time_s) });
+    }
 }

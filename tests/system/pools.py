@@ -1,0 +1,38 @@
+"""What the tests of pools share."""
+import json
+
+from harness import ROOT, wait_until
+
+SHAPE = "CPUs=2", "RealMemory=1000", "IdleTime=0:01"
+
+
+def status(cluster, name):
+    return json.loads(cluster.run("rota", "pool", "status", name, "--json"))[0]
+
+
+def wait_empty(cluster, name):
+    wait_until(lambda: not status(cluster, name)["nodes"], f"pool {name} to be empty")
+
+
+def findings(cluster, job):
+    report = json.loads(cluster.attempt("rota", "why", job, "--json").stdout)
+    return " ".join(finding["text"] for finding in report["findings"])
+
+
+class Cloud:
+    """A pool of the provider in the file `cloud`."""
+
+    def __init__(self, cluster, name, *settings, fault=None):
+        self.dir = cluster.root / name
+        self.dir.mkdir()
+        if fault:
+            (self.dir / "fault").write_text(fault)
+        cluster.run("rota", "pool", "add", name, f"Provider={ROOT}/tests/system/cloud", f"Options={self.dir}", *SHAPE,
+                    *settings)
+
+    def made(self):
+        path = self.dir / "calls"
+        return sorted(path.read_text().split()) if path.exists() else []
+
+    def machines(self):
+        return sorted(self.dir.glob("rota-*-*[0-9]"))

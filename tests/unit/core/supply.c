@@ -1,0 +1,345 @@
+#include "core/supply.h"
+#include "core/fixture.h"
+#include "core/node_events.h"
+#include "core/sharing.h"
+
+#include <string.h>
+
+#define SHAPE "Provider=/provider CPUs=4 RealMemory=4000 IdleTime=1 "
+#define CPUS(count) .spec.resources.cpus_per_task = (count)
+#define NODES(count) .spec.resources.min_nodes = (count), CPUS(4)
+#define MINUTES(count) .spec.time_limit_s = { true, INT64_C(60) * (count) }
+#define expect_review(f, text) assert_string_equal(review(f), text)
+
+static bool change(struct fixture *f, enum pool_verb verb, const char *name, const char *settings)
+{
+    struct pool_change request = { verb, name, text_split(&f->arena, settings, " ") };
+    bool done = core_change_pool(f->core, f->now_ms, &request, &f->err);
+    settle(f);
+    return done;
+}
+
+static void add(struct fixture *f, const char *name, const char *settings)
+{
+    if (!change(f, POOL_ADD, name, settings))
+        fail_msg("%s", f->err.text);
+}
+
+static struct pool_view view_of(struct fixture *f, size_t index)
+{
+    return core_list_pools(f->core, f->now_ms, &f->arena).items[index];
+}
+
+static uint64_t number_of(struct fixture *f, const char *node)
+{
+    pool_view_vector views = core_list_pools(f->core, f->now_ms, &f->arena);
+    vector_each (view, &views) {
+        vector_each (order, &view->orders) {
+            if (text_equal(order->node, node))
+                return order->number;
+        }
+    }
+    return 0;
+}
+
+/* Does the controller's part, and gives the starts and stops: "start a-1; stop a-2". None is answered. */
+static const char *review(struct fixture *f)
+{
+    string_vector calls = { 0 };
+    errand_vector errands = core_review_pools(f->core, f->now_ms, &f->arena);
+    vector_each (errand, &errands) {
+        if (errand->kind == ERRAND_EXPEL && !errand->pool->standing) {
+            core_node_disconnected(f->core, errand->order->node);
+            core_node_removed(f->core, f->now_ms, errand->order->node);
+        } else if (errand->kind == ERRAND_START || errand->kind == ERRAND_STOP) {
+            arena_push(&f->arena, &calls,
+                       arena_printf(&f->arena, "%s %s", errand->kind == ERRAND_START ? "start" : "stop",
+                                    text_or(errand->order->node, "stray")));
+        }
+    }
+    settle(f);
+    return text_join(&f->arena, &calls, "; ");
+}
+
+static void answer(struct fixture *f, enum errand_kind kind, const char *node, const char *failure)
+{
+    const char *pool = arena_copy(&f->arena, node, strcspn(node, "-"));
+    core_provider_answered(f->core, f->now_ms,
+                           &(struct provider_answer){ kind, pool, number_of(f, node), failure });
+    settle(f);
+}
+
+static void answer_list(struct fixture *f, const char *pool, uint64_t number)
+{
+    core_provider_answered(
+        f->core, f->now_ms,
+        &(struct provider_answer){ ERRAND_LIST, pool, .listed = { &number, number != 0 } });
+    settle(f);
+}
+
+static void arrive(struct fixture *f, const char *node)
+{
+    answer(f, ERRAND_START, node, NULL);
+    connect_node(f, node, "first", "");
+}
+
+TEST(a_pool_orders_as_many_nodes_as_the_jobs_fill)
+{
+    FIXTURE(f, "");
+    add(f, "a", SHAPE "MaxNodes=5");
+    expect_review(f, "");
+    submit(f, .array = "1-5", CPUS(2));
+    expect_review(f, "start a-1; start a-2; start a-3");
+    submit(f, CPUS(2));
+    expect_review(f, "");
+    submit(f, .array = "1-1000", CPUS(2));
+    expect_review(f, "start a-4; start a-5");
+}
+
+TEST(nodes_that_are_there_are_used_first)
+{
+    FIXTURE(f, "NodeName=n1 CPUs=4 RealMemory=4000\n");
+    add(f, "a", SHAPE "MaxNodes=5");
+    submit(f, CPUS(4));
+    expect_review(f, "");
+    submit(f, CPUS(4));
+    expect_review(f, "start a-1");
+}
+
+TEST(jobs_that_could_not_start_anyway_get_no_node)
+{
+    FIXTURE(f, "NodeName=big CPUs=16 RealMemory=4000\nLicenses=matlab:1\n");
+    add(f, "a", SHAPE "MaxNodes=5 Lifetime=60");
+    submit(f, CPUS(16), .spec.resources.licenses = { &(struct gres){ "matlab", NULL, 1 }, 1 });
+    submit(f, CPUS(8));
+    submit(f, .hold = true);
+    submit(f, MINUTES(61));
+    submit(f, .spec.begin_ms = maybe_of(f->now_ms + 60000));
+    submit(f, .spec.resources.licenses = { &(struct gres){ "matlab", NULL, 1 }, 1 });
+    expect_review(f, "");
+    assert_int_equal(submit(f, CPUS(17)), 0);
+}
+
+TEST(a_chain_gets_one_node_and_a_throttled_array_what_it_may_use)
+{
+    FIXTURE(f, "");
+    add(f, "a", SHAPE "MaxNodes=5");
+    submit(f, CPUS(4));
+    submit_after(f, "afterok:1", CPUS(4));
+    expect_review(f, "start a-1");
+    arrive(f, "a-1");
+    finish(f, 1, 0);
+    expect_review(f, "");
+    expect_state(f, 2, JOB_RUNNING);
+    submit(f, .array = "1-100", .throttle = 2, CPUS(4));
+    expect_review(f, "start a-2; start a-3");
+}
+
+TEST(a_quota_bounds_the_nodes)
+{
+    FIXTURE(f, "");
+    add(f, "a", SHAPE "MaxNodes=5");
+    struct qos qos = { "normal", .quotas = { &(struct quota){ SCOPE_USER, MEASURE_RUNNING_JOBS, 2 }, 1 } };
+    struct account_order order = { .put_qos = { &qos, 1 } };
+    order.revision =
+        core_list_accounts(f->core, f->now_ms, &f->arena, &(standing_vector){ 0 }, &(qos_vector){ 0 });
+    assert_true(core_order_accounts(f->core, f->now_ms, &root_caller, &order, &f->err));
+    submit(f, .array = "1-100", CPUS(4));
+    expect_review(f, "start a-1; start a-2");
+}
+
+TEST(idle_nodes_go_back_down_to_the_minimum)
+{
+    FIXTURE(f, "");
+    add(f, "a", SHAPE "MinNodes=1 MaxNodes=5");
+    expect_review(f, "start a-1");
+    submit(f, NODES(2));
+    expect_review(f, "start a-2");
+    arrive(f, "a-1");
+    expect_review(f, "");
+    pass_seconds(f, 120);
+    expect_review(f, ""); /* The first waits for the second. */
+    arrive(f, "a-2");
+    expect_review(f, "");
+    finish(f, 1, 0);
+    pass_seconds(f, 59);
+    expect_review(f, "");
+    pass_seconds(f, 1);
+    expect_review(f, "stop a-2");
+    answer(f, ERRAND_STOP, "a-2", NULL);
+    pass_seconds(f, 600);
+    expect_review(f, "");
+    assert_int_equal(view_of(f, 0).orders.count, 1);
+}
+
+TEST(a_job_between_two_reviews_keeps_its_node)
+{
+    FIXTURE(f, "");
+    add(f, "a", SHAPE "MaxNodes=1");
+    submit(f, CPUS(1));
+    expect_review(f, "start a-1");
+    arrive(f, "a-1");
+    finish(f, 1, 0);
+    expect_review(f, "");
+    pass_seconds(f, 60);
+    finish(f, submit(f, CPUS(1)), 0);
+    expect_review(f, "");
+}
+
+TEST(a_wide_job_behind_a_running_one_gets_nodes_only_once_it_is_overtaken)
+{
+    FIXTURE(f, "");
+    add(f, "a", SHAPE "MaxNodes=3");
+    submit(f, CPUS(1));
+    expect_review(f, "start a-1");
+    arrive(f, "a-1");
+    submit(f, NODES(3));
+    expect_review(f, "");
+    pass_seconds(f, 1);
+    submit(f, CPUS(1));
+    expect_review(f, "start a-2; start a-3");
+}
+
+TEST(a_failure_backs_off_for_ever_longer_and_falls_over)
+{
+    FIXTURE(f, "");
+    add(f, "spot", SHAPE "MaxNodes=2 Weight=1");
+    submit(f, CPUS(4));
+    for (int64_t wait_s = 2; wait_s <= 8; wait_s *= 2) {
+        expect_review(f, "start spot-1");
+        answer(f, ERRAND_START, "spot-1", "no capacity");
+        expect_review(f, "stop spot-1");
+        answer(f, ERRAND_STOP, "spot-1", NULL);
+        assert_string_equal(view_of(f, 0).trouble, "no capacity");
+        pass_seconds(f, wait_s - 1);
+        expect_review(f, "");
+        pass_seconds(f, 1);
+    }
+    add(f, "dear", SHAPE "MaxNodes=2");
+    expect_review(f, "start spot-1");
+    answer(f, ERRAND_START, "spot-1", "no capacity");
+    expect_review(f, "stop spot-1; start dear-1");
+}
+
+TEST(a_machine_that_never_joins_is_given_up)
+{
+    FIXTURE(f, "");
+    add(f, "a", SHAPE "MaxNodes=1 StartTimeout=5");
+    submit(f, CPUS(1));
+    expect_review(f, "start a-1");
+    answer(f, ERRAND_START, "a-1", NULL);
+    pass_seconds(f, 299);
+    expect_review(f, "");
+    pass_seconds(f, 1);
+    expect_review(f, "stop a-1");
+    assert_string_equal(view_of(f, 0).trouble, "a-1 did not join within 5:00");
+}
+
+TEST(a_restored_core_repeats_its_calls_for_the_same_machines)
+{
+    FIXTURE(f, "");
+    add(f, "a", SHAPE "MaxNodes=5");
+    submit(f, CPUS(1));
+    expect_review(f, "start a-1");
+    uint64_t number = number_of(f, "a-1");
+    pass_seconds(f, 1);
+    restart(f);
+    expect_review(f, "start a-1");
+    assert_int_equal(number_of(f, "a-1"), number);
+    arrive(f, "a-1");
+    restart(f);
+    expect_review(f, "");
+    finish(f, 1, 0);
+    assert_true(change(f, POOL_REMOVE, "a", NULL));
+    expect_review(f, "stop a-1");
+    answer(f, ERRAND_STOP, "a-1", "the cloud is down");
+    restart(f);
+    expect_review(f, "stop a-1");
+    answer(f, ERRAND_STOP, "a-1", NULL);
+    answer_list(f, "a", 0);
+    expect_review(f, "");
+    assert_false(core_has_pools(f->core));
+}
+
+TEST(lists_reveal_strays_and_machines_that_have_gone)
+{
+    FIXTURE(f, "");
+    add(f, "a", SHAPE "MaxNodes=1");
+    submit(f, CPUS(1));
+    expect_review(f, "start a-1");
+    answer(f, ERRAND_START, "a-1", NULL);
+    answer_list(f, "a", 7);
+    expect_review(f, "stop stray");
+    for (int lists = 0; lists < 2; lists++) {
+        pass_seconds(f, 5);
+        expect_review(f, "");
+        answer_list(f, "a", 7);
+    }
+    expect_review(f, "stop a-1");
+    assert_string_equal(view_of(f, 0).trouble, "the machine for a-1 ended before it joined");
+}
+
+TEST(a_pool_stops_at_its_budget_until_it_is_reset)
+{
+    FIXTURE(f, "");
+    add(f, "a", SHAPE "MaxNodes=1 Price=0.5 Budget=1");
+    submit(f, CPUS(1));
+    expect_review(f, "start a-1");
+    arrive(f, "a-1");
+    assert_int_equal(job_of(f, 1)->run->shares.items[0].price, 125000);
+    pass_seconds(f, 7199);
+    expect_review(f, "");
+    expect_state(f, 1, JOB_RUNNING);
+    pass_seconds(f, 1);
+    expect_review(f, "");
+    finish_stopped(f, 1, STOP_NODE_LOST);
+    expect_review(f, "stop a-1");
+    answer(f, ERRAND_STOP, "a-1", NULL);
+    expect_review(f, "");
+    restart(f);
+    expect_review(f, "");
+    expect_state(f, 1, JOB_PENDING);
+    assert_true(view_of(f, 0).state == POOL_OVER_BUDGET && view_of(f, 0).spent == 1000000);
+    assert_true(change(f, POOL_RESET, "a", NULL));
+    expect_review(f, "start a-1");
+}
+
+TEST(slurms_power_saving_is_a_pool_of_the_nodes_that_are_not_excepted)
+{
+    FIXTURE(f, "NodeName=power-[1-2],head CPUs=4 RealMemory=4000\nSuspendExcNodes=head\n"
+               "ResumeProgram=/on\nSuspendProgram=/off\nSuspendTime=30\n");
+    expect_review(f, "");
+    submit(f, NODES(2));
+    pass_seconds(f, 30);
+    expect_review(f, "stop power-2");
+    submit(f, CPUS(1));
+    expect_state(f, 2, JOB_PENDING);
+    answer(f, ERRAND_STOP, "power-2", NULL);
+    expect_review(f, "");
+    core_node_disconnected(f->core, "power-2");
+    expect_review(f, "start power-2");
+}
+
+TEST(a_pool_that_cannot_work_is_refused_with_the_cure)
+{
+    FIXTURE(f, "NodeName=b-1 CPUs=1\n");
+    static const char *const cases[][3] = {
+        { "a", "MaxNodes=1 CPUs=1 RealMemory=1", "needs a Provider" },
+        { "a", "Provider=ssh MaxNodes=1", "needs Hosts=" },
+        { "a", "Provider=slurm MaxNodes=1 CPUs=1", "give CPUs and RealMemory" },
+        { "a", SHAPE, "needs a MaxNodes" },
+        { "a", SHAPE "MaxNodes=1 MinNodes=2", "lower it" },
+        { "a", SHAPE "MaxNodes=1 Budget=5", "without a Price" },
+        { "a", SHAPE "MaxNodes=1 Price=$5", "no currency" },
+        { "a", SHAPE "MaxNodes=1 Partitions=gpu", "no partition" },
+        { "a", SHAPE "MaxNode=1", "nearest one is MaxNodes" },
+        { "a/b", SHAPE "MaxNodes=1", "cannot name a pool" },
+        { "b", SHAPE "MaxNodes=1", "already declared" },
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_false(change(f, POOL_ADD, cases[i][0], cases[i][1]));
+        if (!strstr(f->err.text, cases[i][2]))
+            fail_msg("%s", f->err.text);
+    }
+    assert_int_equal(core_config(f->core)->nodes.count, 1);
+}
