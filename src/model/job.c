@@ -1,6 +1,7 @@
 #include "model/job.h"
 
 #include "base/hostlist.h"
+#include "model/node_pool.h"
 #include "model/quota.h"
 
 RECORD_TYPE(share, FIELD(share, node), FIELD(share, tasks), FIELD(share, cpus), FIELD(share, memory_bytes),
@@ -25,7 +26,7 @@ RECORD_TYPE(outlook, FIELD(outlook, start_ms), FIELD(outlook, age), FIELD(outloo
             FIELD(outlook, size), FIELD(outlook, qos));
 
 RECORD_TYPE(tenure, FIELD(tenure, elapsed_ms), FIELD(tenure, cpu_ms), FIELD(tenure, gpu_ms),
-            FIELD(tenure, memory_mib_ms));
+            FIELD(tenure, memory_mib_ms), FIELD(tenure, cost));
 
 RECORD_TYPE(job_run, FIELD(job_run, partition), FIELD_VECTOR_OF(job_run, shares, share),
             FIELD(job_run, start_ms), FIELD(job_run, suspended_ms), FIELD(job_run, suspended_since_ms),
@@ -178,6 +179,14 @@ int64_t job_elapsed_ms(const struct job *job, int64_t now_ms)
     return MAX(until_ms - job->run->start_ms - job->run->suspended_ms, 0);
 }
 
+static uint64_t price_of(const struct job *job)
+{
+    uint64_t price = 0;
+    for (size_t i = 0; job->run && i < job->run->shares.count; i++)
+        price += job->run->shares.items[i].leaving ? 0 : job->run->shares.items[i].price;
+    return price;
+}
+
 struct tenure job_tenure(const struct job *job, int64_t now_ms)
 {
     struct tenure earlier =
@@ -185,7 +194,8 @@ struct tenure job_tenure(const struct job *job, int64_t now_ms)
     uint64_t since_ms = (uint64_t)MAX(job_elapsed_ms(job, now_ms) - (int64_t)earlier.elapsed_ms, 0);
     return (struct tenure){ earlier.elapsed_ms + since_ms, earlier.cpu_ms + since_ms * job_cpu_count(job),
                             earlier.gpu_ms + since_ms * job_gpu_count(job),
-                            earlier.memory_mib_ms + since_ms * (job_memory_bytes(job) >> 20) };
+                            earlier.memory_mib_ms + since_ms * (job_memory_bytes(job) >> 20),
+                            earlier.cost + money_for_time(price_of(job), (int64_t)since_ms) };
 }
 
 struct usage job_usage(const struct job *job)

@@ -149,6 +149,7 @@ struct outlook {
 struct tenure {
     uint64_t elapsed_ms;
     uint64_t cpu_ms, gpu_ms, memory_mib_ms;
+    uint64_t cost; /* As in node_pool.h. */
 };
 
 /* The part of an attempt that exists once it has started. */

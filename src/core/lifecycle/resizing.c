@@ -115,6 +115,7 @@ static bool keep_cpus(const struct job *job, struct job_run *run, uint32_t cpus,
                              MAX(cpus_in_steps(run, share->node), 1), share->node);
         if (job->memory.basis == MEMORY_PER_CPU)
             share->memory_bytes = MIN(share->memory_bytes, number_multiply(job->memory.bytes, cpus));
+        share->price = share->price * cpus / share->cpus;
         share->tasks = MAX((uint32_t)((uint64_t)share->tasks * cpus / share->cpus), 1);
         share->cpus = cpus;
     }
@@ -192,6 +193,7 @@ static bool merge(struct job_run *run, const struct share *given, struct arena *
     }
     share->cpus += given->cpus;
     share->tasks += given->tasks;
+    share->price += given->price;
     share->memory_bytes += share->memory_bytes ? given->memory_bytes : 0;
     return !share->leaving && !share->released && !given->gres.count;
 }

@@ -108,7 +108,8 @@ void departure_begin_alone(struct departure_plan *plan)
 static bool was_killed(const struct outcome *outcome)
 {
     uint32_t signal = outcome->signal ? outcome->signal : outcome->exit_code - SHELL_SIGNAL_BASE;
-    return !outcome->usage.oom_kills && (signal == SIGTERM || signal == SIGKILL || outcome->failure);
+    bool is_schedulers = signal == SIGTERM || signal == SIGKILL || signal == SIGUSR1 || signal == SIGUSR2;
+    return !outcome->usage.oom_kills && (is_schedulers || outcome->failure);
 }
 
 static void on_recheck(evutil_socket_t fd, short what, void *context)
