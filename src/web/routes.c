@@ -23,6 +23,7 @@ const struct route routes[] = {
     { "POST", API "/jobs/{job}/release", api_release },
     { "POST", API "/jobs/{job}/requeue", api_requeue },
     { "GET", API "/nodes", api_list_nodes },
+    { "GET", API "/pools", api_list_pools },
     { "GET", API "/overview", api_show_overview, "period", LANE_INDEX },
     { "GET", API "/attention", api_find_attention },
     { "GET", API "/report", api_report_use, "by,since,until" },

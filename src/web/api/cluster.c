@@ -1,6 +1,7 @@
-/* The caller, the nodes, and use and fair share by user and account. */
+/* The caller, nodes and pools, and use and fair share by user and account. */
 #include "base/timestamp.h"
 #include "client/insight_json.h"
+#include "client/pools_json.h"
 #include "os/clock.h"
 #include "web/api/capacity.h"
 #include "web/api/handlers.h"
@@ -53,6 +54,13 @@ bool api_list_nodes(struct exchange *exchange, struct error *err)
     vector_each (node, &cluster->nodes)
         add_node(nodes, node, exchange->arena);
     return exchange_reply(exchange, reply);
+}
+
+bool api_list_pools(struct exchange *exchange, struct error *err)
+{
+    const struct pool_listing *listing =
+        client_call(exchange->client, MSG_LIST_POOLS, NULL, MSG_POOLS, exchange->arena, err);
+    return listing && exchange_reply(exchange, json_pack("{s:o}", "pools", pools_json(listing)));
 }
 
 static bool read_time(const struct exchange *exchange, const char *name, const char *otherwise, int64_t *ms,

@@ -6,6 +6,6 @@
 api_handler api_list_jobs, api_submit;
 api_handler api_show_job, api_list_tasks, api_explain, api_show_usage, api_read_log, api_trace_dependencies;
 api_handler api_cancel, api_hold, api_release, api_requeue;
-api_handler api_show_me, api_list_nodes, api_report_use, api_list_shares;
+api_handler api_show_me, api_list_nodes, api_list_pools, api_report_use, api_list_shares;
 api_handler api_show_overview, api_find_attention, api_show_metrics;
 api_handler api_list_events, api_stream_events;

@@ -131,12 +131,13 @@ bool submission_read(struct bytes body, const char *home, struct arena *arena, s
     if (!json)
         return error_set(err, ERR_SYNTAX, "the body is not JSON: %s, at byte %d", flaw.text, flaw.position);
     /* The server's own limits are nothing to do with the job. */
-    struct batch_request request = { .job = { .get_user_env = true, .propagate = "NONE" } };
+    struct batch_request request = { .job.propagate = "NONE" };
     struct batch_script source;
     if (!check_members(json, err) || !read_script(json, arena, &source, err) ||
         !read_options(json, &source.script, arena, &request, err) ||
         !read_texts(json, arena, &request.job, err))
         return false;
+    request.job.get_user_env |= !request.job.export;
     *message = (struct submit_request){ request.job.submission, source.script.text,
                                         .test_only = request.job.test_only };
     struct job_spec *spec = &message->submission.spec;

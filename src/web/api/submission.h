@@ -3,6 +3,6 @@
 
 #include "wire/requests.h"
 
-/* The job starts in `home` unless its options say otherwise, with its owner's login environment. */
+/* Unless its options say otherwise, the job starts in `home` with its owner's login environment. */
 bool submission_read(struct bytes body, const char *home, struct arena *arena, struct submit_request *message,
                      struct error *err);

@@ -6,20 +6,21 @@ import {count, moment, percent, sentence, size, span} from "./format.js";
 import {dependencyGraph} from "./graph.js";
 import {STATE_CHOICES, detailOf, outcomeOf, statesFor} from "./jobs.js";
 import {logCard} from "./log.js";
-import {card, choice, empty, failedTasks, finding, jobLink, lookOf, pager, progress, stateBadge, table} from "./parts.js";
+import {card, choice, empty, failedTasks, finding, jobLink, pager, progress, stateBadge, table} from "./parts.js";
 
 const TASKS_PER_PAGE = 25;
+const FATAL_CODES = ["exit_status", "signal", "out_of_memory", "time_limit", "cannot_start", "node_lost", "deadline"];
 
 const RUN_COLUMNS = [
   {title: "State", cell: stateBadge},
-  {title: "Outcome", kind: "name", cell: detailOf},
+  {title: "Outcome", kind: "name.optional", cell: detailOf},
   {title: "Started", kind: "number.dim.optional", cell: (run) => moment(run.start_time)},
   {title: "Time", kind: "number", cell: (run) => (run.start_time ? span(run.elapsed_s) : "–")},
 ];
 const TASK_COLUMNS = [{title: "Task", kind: "name", cell: (task) => jobLink(task.job)}, ...RUN_COLUMNS];
 const ATTEMPT_COLUMNS = [{title: "Attempt", cell: (attempt) => attempt.attempt}, ...RUN_COLUMNS];
 const STEP_COLUMNS = [{title: "Step", cell: (step) => step.step}, {title: "Name", kind: "name", cell: (step) => step.name},
-  {title: "Tasks", kind: "number", cell: (step) => step.task_count}, ...RUN_COLUMNS];
+  {title: "Tasks", kind: "number.optional", cell: (step) => step.task_count}, ...RUN_COLUMNS];
 
 function facts(job) {
   const each = job.tasks ? " a task" : "";
@@ -34,10 +35,11 @@ function facts(job) {
 }
 
 function findings(why, job) {
-  const tone = lookOf(job)[1] === "bad" ? "bad" : "waiting";
+  const toneOf = (item) => (FATAL_CODES.includes(item.code) ? "bad" : item.needs_attention ? "waiting" : "neutral");
+  const whose = ({tasks}) => job.tasks && tasks && h("span.dim", {title: tasks}, `tasks ${tasks.replace(/^(.{30}[^,]*),.*/, "$1, …")}`);
+  const fatalFirst = why.findings.toSorted((a, b) => FATAL_CODES.includes(b.code) - FATAL_CODES.includes(a.code));
   return why.findings.length + why.gaps.length > 0 && h("ul.findings",
-    why.findings.map((item) => finding(item, item.needs_attention ? tone : "neutral", job.tasks && item.tasks && h("span.dim", `tasks ${item.tasks}`))),
-    why.gaps.map((gap) => h("li.neutral.dim", gap)));
+    fatalFirst.map((item) => finding(item, toneOf(item), whose(item))), why.gaps.map((gap) => h("li.neutral.dim", gap)));
 }
 
 function actions(view, job, notice) {
@@ -92,14 +94,14 @@ export function jobPage(view, id) {
   const charts = useCharts(view);
   const log = logCard(view, path);
   view.onQuery = () => {};
-  view.every(1500, async () => {
+  view.every(1000, async () => {
     const job = await view.get(path).catch((failure) => {
       if (!["no_job", "invalid"].includes(failure.code)) throw failure;
       fill(notice.body, empty(sentence(failure.message)));
     });
     if (!job) return;
     const array = id.includes("_") && id.split("_")[0];
-    fill(head, h("h1", h("span.dim", job.job), " ", job.name), stateBadge(job), array && jobLink(array, "The whole array"),
+    fill(head, h("h1", h("span.dim", `${job.job} `), job.name), stateBadge(job), array && jobLink(array, "The whole array"),
       h(".row.end", actions(view, job, notice)));
     fill(about.body, facts(job));
     fill(steps.body, job.steps.length > 0 && table(STEP_COLUMNS, job.steps));
@@ -112,5 +114,5 @@ export function jobPage(view, id) {
       (async () => fill(tasks.body, job.tasks && await tasksOf(view, job)))(),
     ]);
   });
-  return {title: `Job ${id}`, parts: [head, notice, why, charts, graph, tasks, log, about, steps, attempts]};
+  return {title: `Job ${id}`, parts: [head, notice, why, charts, graph, h(".split", h(".stack", tasks, log, steps, attempts), about)]};
 }

@@ -29,13 +29,13 @@ function columns(view, opened) {
     {title: "Job", sort: "job", cell: (job) => jobLink(job.job)},
     {title: "Name", sort: "name", kind: "name", cell: (job) => h("a", {href: jobPath(job.job), title: job.name, tabindex: -1}, job.name)},
     {title: "User", sort: "user", kind: "optional", cell: filterLink("user")},
-    {title: "State", sort: "state", cell: (job) => [stateBadge(job), opener(job)]},
-    {title: "Progress", kind: "name.optional", cell: detailOf},
+    {title: "State", sort: "state", cell: (job) => [stateBadge(job), job.tasks && h(".narrow-only", progress(job)), opener(job)]},
+    {title: "Details", kind: "name.optional", cell: detailOf},
     {title: "Partition", sort: "partition", kind: "wide-only", cell: filterLink("partition")},
     {title: "CPUs", sort: "cpus", kind: "number.optional", cell: (job) => count(job.cpus)},
     {title: "Memory", sort: "memory", kind: "number.wide-only", cell: (job) => (job.memory_bytes ? size(job.memory_bytes) : "–")},
     {title: "GPUs", sort: "gpus", kind: "number.wide-only", cell: (job) => job.gpus || "–"},
-    {title: "Time", sort: "elapsed", kind: "number", cell: (job) => (job.start_time ? span(job.elapsed_s) : "–")},
+    {title: "Time", sort: "elapsed", kind: "number.optional", cell: (job) => (job.start_time ? span(job.elapsed_s) : "–")},
     {title: "Submitted", kind: "number.dim.wide-only", cell: (job) => moment(job.submit_time)},
   ];
 }
@@ -78,6 +78,6 @@ export function jobsPage(view) {
         /^[\d_]+$/.test(q) && [" Look for ", jobLink(q, `job ${q}`), " in the history."]));
     fill(pages, pager(view, page, PAGE_SIZE));
   });
-  return {title: "Jobs", parts: [h(".row", h("h1", "Jobs"), h("span.dim", `Live, and those that ended in the last ${span(86400 * view.shell.me.days)}`)),
+  return {title: "Jobs", parts: [h(".row", h("h1", "Jobs"), h("span.dim", `Live, and those that ended in the last ${view.shell.me.days > 1 ? `${view.shell.me.days} days` : "day"}`)),
     h(".row", searchField(view, "Search ids, names, users and comments"), choices), list, pages]};
 }

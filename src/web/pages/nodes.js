@@ -28,12 +28,11 @@ export function nodeMap(nodes) {
 
 const COLUMNS = [
   {title: "Node", cell: (node) => h("strong", node.node)},
-  {title: "State", cell: (node) => badge(words(node.state), TONES[node.state] ?? "neutral")},
+  {title: "State", cell: (node) => [badge(words(node.state), TONES[node.state] ?? "neutral"), node.reason && h("p.reason.dim", node.reason)]},
   ...RESOURCES.map(([name, tone, title, format]) => ({title, kind: name === "cpus" ? "" : "optional", cell: ({[name]: {allocated, total}}) =>
     total > 0 && gauge([[tone, allocated]], total, `${format(allocated)} of ${format(total)}`)})),
   {title: "Partitions", kind: "wide-only", cell: (node) => node.partitions.join(", ")},
   {title: "Features", kind: "wide-only.dim", cell: (node) => [node.gres, ...node.features].filter(Boolean).join(", ")},
-  {title: "Reason", kind: "name", cell: (node) => h("span", {title: node.reason}, node.reason)},
 ];
 
 export function nodesPage(view) {
@@ -43,7 +42,7 @@ export function nodesPage(view) {
   const admits = (node) => (!view.query.state || (view.query.state === "trouble" ? inTrouble(node) : node.state === view.query.state))
     && [node.node, node.gres, node.reason, ...node.features, ...node.partitions].join(" ").toLowerCase().includes((view.query.q ?? "").toLowerCase());
   view.onQuery = () => fill(states, choice(view, "state", "State",
-    [["", "All"], ["idle", "Idle"], ["mixed", "Mixed"], ["allocated", "Full"], ["trouble", "Out of service"]]));
+    [["", "All"], ["idle", "Idle"], ["mixed", "Mixed"], ["allocated", "Allocated"], ["trouble", "Out of service"]]));
   view.onQuery();
   view.every(3000, async () => {
     const nodes = (await view.get("/nodes")).nodes.filter(admits);

@@ -14,7 +14,7 @@ const QUEUE_COLUMNS = [
   {title: "CPUs", kind: "number.optional", cell: (job) => count(job.cpus)},
   {title: "GPUs", kind: "number.optional", cell: (job) => job.gpus || "–"},
   {title: "Waits for", kind: "dim", cell: (job) => reasonOf(job) || "Its turn"},
-  {title: "Since", kind: "number", cell: (job) => since(job.submit_time)},
+  {title: "Waited", kind: "number", cell: (job) => since(job.submit_time)},
 ];
 
 function useCharts(view) {
@@ -36,6 +36,12 @@ function useCharts(view) {
   return h(".grid", Object.values(cards), queue);
 }
 
+// The first of each kind come first, so that many of one do not hide the others.
+function varied(items) {
+  const seen = {};
+  return items.map((item) => [seen[item.code] = (seen[item.code] ?? 0) + 1, item]).sort(([a], [b]) => a - b).map(([, item]) => item);
+}
+
 function attentionCard(view) {
   const element = card("Needs attention", empty("Looking…"));
   let shown = MOST_SHOWN;
@@ -47,9 +53,9 @@ function attentionCard(view) {
     : [jobLink(item.job, `${item.job} ${item.name}`), h("span.dim", item.user)]);
   view.every(5000, async () => {
     const {items} = await view.get("/attention");
-    fill(element.body, items.length ? h("ul.findings", items.slice(0, shown).map((item) =>
+    fill(element.body, items.length ? h("ul.findings", varied(items).slice(0, shown).map((item) =>
       finding({...item, advice: ""}, item.node ? "bad" : "waiting", subjectOf(item)))) : empty("Nothing does."),
-    items.length > shown && h("p.empty", h("button", {onclick: showAll}, `Show all ${items.length}`)));
+    items.length > shown && h("button.more", {onclick: showAll}, `Show all ${items.length}`));
   });
   return element;
 }

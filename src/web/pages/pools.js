@@ -10,7 +10,7 @@ const NODE_COLUMNS = [
 
 function poolCard(pool) {
   const facts = [["Provider", pool.provider], ["At least", count(pool.min_nodes)], ["At most", count(pool.max_nodes)],
-    ["Idle nodes go after", span(pool.idle_s)], ["A node's hour", pool.price > 0 && count(pool.price)],
+    ["Idle time", pool.idle_s !== null && span(pool.idle_s)], ["A node's hour", pool.price > 0 && count(pool.price)],
     ["Spent", pool.price > 0 && count(pool.spent) + (pool.budget ? ` of ${count(pool.budget)}` : "")]];
   return card(pool.name, h(".stack",
     pool.trouble && h("ul.findings", h("li.bad", pool.trouble)),

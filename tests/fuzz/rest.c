@@ -1,0 +1,48 @@
+#include "fuzz.h"
+#include "web/api/submission.h"
+#include "web/front/guard.h"
+#include "web/routes.h"
+
+#include <string.h>
+
+FUZZ(rest_bodies,
+     "{\"command\": \"hostname\", \"options\": {\"time\": 5, \"hold\": true, \"array\": \"1-9%2\"}}",
+     "{\"script\": \"#!sh\\r\\n#SBATCH -c2 --mem=1G\\n\", \"arguments\": [\"a\"], \"environment\": {\"A\": "
+     "\"\\u00e9\"}}")
+{
+    /* A list of hosts may name a file, and no input is to open one. */
+    if (memchr(text, '/', size) || strcasestr(text, "\\u002f"))
+        return;
+    struct submit_request message;
+    if (submission_read((struct bytes){ text, size }, "/home", arena, &message, err)) {
+        assert(text_after(message.script.data, "#!") && *message.submission.spec.work_dir == '/');
+        return;
+    }
+    AUTO_BUFFER struct buffer body = { 0 };
+    failure_from_error(err, &body);
+    json_auto_t *failure = json_loads(body.data, 0, NULL);
+    assert(json_is_string(json_object_get(json_object_get(failure, "error"), "message")));
+}
+
+FUZZ(rest_addresses, "/api/v1/jobs?state=r,pd&q=a+b%20c&offset=5&limit=10",
+     "/api/v1/jobs/12_%5B1-3%5D/tasks?limit=1", "[::1]:7683", "Bearer rota_00")
+{
+    guard_allows_host(text, &(string_vector){ 0 });
+    guard_allows_origin(text, "localhost");
+    guard_is_token(text_or(guard_bearer_token(text), text));
+    size_t length = strcspn(text, "?");
+    const char *path = arena_copy(arena, text, length);
+    struct call call = { .query = text + length + (text[length] == '?') };
+    for (size_t i = 0; i < route_count; i++) {
+        struct exchange exchange = { .call = &call, .arena = arena };
+        struct slice slice;
+        if (!route_has_path(&routes[i], path, arena, &call.job) ||
+            !exchange_read_query(&exchange, routes[i].parameters, err))
+            continue;
+        exchange_states(&exchange, &(uint32_t){ 0 }, err);
+        if (call.job)
+            exchange_job(&exchange, &(struct job_ref){ 0 }, err);
+        if (exchange_slice(&exchange, 50, &slice, err))
+            assert(slice.first <= slice.end && slice.end <= 50);
+    }
+}
