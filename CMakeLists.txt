@@ -20,7 +20,7 @@ include(packaging/hardening.cmake)
 set(ROTA_WARNINGS -Wall -Wextra -Wno-missing-field-initializers -Wconversion -Wno-sign-conversion -Wshadow -Wformat=2 -Wstrict-prototypes
     -Wmissing-prototypes -Wwrite-strings -Wundef -Wvla -Wimplicit-fallthrough $<$<BOOL:${ROTA_WERROR}>:-Werror>)
 if(ROTA_SANITIZE)
-  add_compile_options(-O1 -g)
+  add_compile_options(-O0 -g1) # Half the time of -O1 to build, and the tests mostly wait.
 endif()
 if(ROTA_SANITIZE OR ROTA_FUZZ)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -7,6 +7,8 @@ PYTHON ?= /usr/bin/python3
 PREFIX ?= /usr/local
 # A shell that is not bash leaves the ~ in PREFIX=~/opt as it is.
 prefix = $(patsubst ~/%,$(HOME)/%,$(PREFIX))
+# Most tests wait more than they work.
+TEST_JOBS ?= 5
 # For each target. With 0, a few thousand inputs.
 FUZZ_SECONDS ?= 0
 
@@ -39,8 +41,8 @@ package:
 test:
 	@scripts/install-packages build test
 	@$(MAKE) all CMAKE_FLAGS="$(CMAKE_FLAGS) -DROTA_TESTS=ON"
-	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
-	ROTA_TEST_BUILD=$(BUILD) $(PYTHON) -m pytest -q
+	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc) --no-tests=error
+	ROTA_TEST_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $(TEST_JOBS) $(PYTEST_FLAGS)
 
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)-asan BUILD_TYPE=Debug CMAKE_FLAGS="$(CMAKE_FLAGS) -DROTA_SANITIZE=ON"

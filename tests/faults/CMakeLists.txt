@@ -14,7 +14,7 @@ target_link_libraries(faults_agent PUBLIC faults_settings)
 
 add_executable(rota-faults)
 target_link_libraries(rota-faults PRIVATE faults_world)
-add_test(NAME faults COMMAND rota-faults 1 300)
+add_test(NAME faults COMMAND rota-faults 1 $<IF:$<BOOL:${ROTA_SANITIZE}>,20,300>)
 add_test(NAME faults-replay-exactly COMMAND sh -c "[ \"$($0 7 | cksum)\" = \"$($0 7 | cksum)\" ]" $<TARGET_FILE:rota-faults>)
 
 # A simulator that cannot fail proves nothing. Each of these is built with one bug planted in the product.

@@ -87,6 +87,7 @@ static void make_changes(struct core *core, struct live_job *job, const struct j
 {
     jobs_set_spec(core, job, spec);
     jobs_touch(core, job);
+    job->last_event = 0; /* So that it makes an event, and whoever keeps a copy looks again. */
     if (changes->throttle.set) {
         job->array->throttle = (uint32_t)MIN((uint64_t)changes->throttle.value, UINT32_MAX);
         arrays_touch(core, job->array);
