@@ -173,6 +173,7 @@ static const char *describe_obstacle(struct arena *arena, enum obstacle obstacle
         [OBSTACLE_DOWN] = "down",
         [OBSTACLE_DRAINED] = "drained",
         [OBSTACLE_SILENT] = "not responding",
+        [OBSTACLE_ABSENT] = "in a pool, and not up",
         [OBSTACLE_RESERVED] = "reserved",
         [OBSTACLE_OCCUPIED] = "partly in use",
         [OBSTACLE_CPUS] = "short of CPUs",
@@ -253,7 +254,12 @@ static void explain_shortage(struct findings *findings, const struct room_facts 
                      room->state == PARTITION_DOWN ? "down" : "inactive");
         findings_advise(findings, "Ask an operator when it will be up.");
     }
-    if (!room->fits_when_idle) {
+    if (!room->fits_when_idle && room->ruled_out[OBSTACLE_ABSENT].nodes.count) {
+        findings_add(findings, "node_unavailable", WEIGHT_NOTE,
+                     "It needs %s, which partition %s can give only with nodes from a pool.",
+                     describe_need(findings->arena, room), room->partition);
+        list_obstacles(findings, room);
+    } else if (!room->fits_when_idle) {
         explain_outage(findings, room);
     } else if (!room->fits_now) {
         findings_add(findings, "resources", WEIGHT_NOTE,
@@ -287,6 +293,7 @@ void waiting_explain_queue(struct findings *findings, const struct waiting_facts
         explain_shortage(findings, room);
         explain_line(findings, room);
     }
+    supply_explain(findings, &facts->pools);
     if (facts->preempting.count)
         findings_add(findings, "resources", WEIGHT_NOTE, "It will start when %s %s made way for it.",
                      name_jobs(findings->arena, &facts->preempting, facts->preempting.count),

@@ -3,6 +3,7 @@
 
 #include "core/explain/change.h"
 #include "core/explain/findings.h"
+#include "core/explain/supply.h"
 #include "model/job.h"
 #include "model/partition.h"
 #include "model/quota.h"
@@ -17,6 +18,7 @@ enum obstacle {
     OBSTACLE_DOWN,
     OBSTACLE_DRAINED,
     OBSTACLE_SILENT,
+    OBSTACLE_ABSENT, /* Its pool has not started it, or is giving it back. */
     /* These pass as other jobs end. */
     OBSTACLE_RESERVED,
     OBSTACLE_OCCUPIED, /* It wants whole nodes. */
@@ -76,6 +78,7 @@ struct waiting_facts {
     const struct reservation
         *reservation;      /* Its own, or else the first that it would run into. May be NULL. */
     job_vector preempting; /* Jobs that are making way for it. */
+    pool_facts_vector pools;
 };
 
 /* A job's own hold and start time. These go before its dependencies, and the rest after. */

@@ -5,6 +5,7 @@
 #include "core/explain/thresholds.h"
 #include "core/lifecycle/policy_state.h"
 #include "core/lifecycle/remedies.h"
+#include "core/lifecycle/supply/hooks.h"
 
 /* The work of one partition. */
 struct census {
@@ -146,7 +147,7 @@ static void examine(struct census *census, const struct host *host)
     else if (host->stored->down || host->stored->drain)
         rule_out(census, host->stored->down ? OBSTACLE_DOWN : OBSTACLE_DRAINED, host, 0);
     else if (!host_is_usable(host))
-        rule_out(census, OBSTACLE_SILENT, host, 0);
+        rule_out(census, host->power == POWER_ON ? OBSTACLE_SILENT : OBSTACLE_ABSENT, host, 0);
     else if (reserved)
         rule_out_as_reserved(census, host, reserved->record);
     else
@@ -280,6 +281,8 @@ bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, s
         struct room_facts room = { .partition = *partition };
         survey_partition(&(struct census){ core, arena, now_ms, .room = &room }, job);
         arena_push(arena, &facts->rooms, room);
+        if (!room.fits_now && job->ticket.queue)
+            supply_gather_facts(core, job, &room.ruled_out[OBSTACLE_ABSENT].nodes, arena, &facts->pools);
     }
     if (job->ticket.queue && !job->parked && !(job->array && arrays_throttled(job->array)))
         remedies_search(core, job, arena, facts);
