@@ -237,6 +237,7 @@ json_t *use_row_json(const struct use_row *row, enum use_key by)
     set_amount(object, "cpu_hours", &row->cpu);
     set_amount(object, "memory_gib_hours", &row->memory);
     set_amount(object, "gpu_hours", &row->gpu);
+    set_real(object, "cost", row->cost);
     return object;
 }
 

@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "client/listing.h"
+#include "model/node_pool.h"
 #include "os/users.h"
 
 #include <string.h>
@@ -10,10 +11,8 @@
 #define HOUR_MS 3.6e6
 
 static const char *const key_names[USE_KEY_COUNT] = {
-    [USE_BY_USER] = "user",
-    [USE_BY_ACCOUNT] = "account",
-    [USE_BY_PARTITION] = "partition",
-    [USE_BY_NAME] = "name",
+    [USE_BY_USER] = "user", [USE_BY_ACCOUNT] = "account", [USE_BY_PARTITION] = "partition",
+    [USE_BY_NAME] = "name", [USE_BY_JOB] = "job",
 };
 
 const char *use_key_name(enum use_key key)
@@ -27,8 +26,8 @@ bool use_key_parse(const char *text, enum use_key *key, struct error *err)
         if (text_equal_nocase(text, key_names[*key]))
             return true;
     }
-    return error_set(err, ERR_SYNTAX, "cannot group by \"%.60s\"; choose user, account, partition or name",
-                     text);
+    return error_set(err, ERR_SYNTAX,
+                     "cannot group by \"%.60s\"; choose user, account, partition, name or job", text);
 }
 
 static void add_amount(struct use_amount *amount, double allocated, bool measured, double used)
@@ -50,6 +49,7 @@ void use_row_add(struct use_row *row, const struct job *job, int64_t since_ms, i
     struct tenure held = job_tenure(job, end_ms);
 
     row->jobs++;
+    row->cost += part * money_units(held.cost);
     row->failed += job->state != JOB_COMPLETED && job->state != JOB_CANCELLED && job->state != JOB_REQUEUED;
     row->wait_s += (double)job->waited.in_line_ms / 1000;
     add_amount(&row->cpu, part * (double)held.cpu_ms / HOUR_MS, measured,
@@ -70,6 +70,9 @@ static const char *key_of(enum use_key by, const struct job *job, struct arena *
         return text_or(job->spec->account, "");
     case USE_BY_PARTITION:
         return text_or(job_partition(job), "");
+    case USE_BY_JOB:
+        return job->task.set ? arena_printf(arena, "%" PRIu64 "_%" PRId64, job->array_id, job->task.value)
+                             : arena_printf(arena, "%" PRIu64, job->id);
     case USE_BY_NAME:
         break;
     }

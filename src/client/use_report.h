@@ -9,9 +9,10 @@ enum use_key {
     USE_BY_ACCOUNT,
     USE_BY_PARTITION,
     USE_BY_NAME,
+    USE_BY_JOB,
 };
 
-#define USE_KEY_COUNT (USE_BY_NAME + 1)
+#define USE_KEY_COUNT (USE_BY_JOB + 1)
 
 /* In CPU, GiB or GPU hours. What could not be measured was allocated, and is neither used nor wasted. */
 struct use_amount {
@@ -24,7 +25,8 @@ struct use_row {
     uint64_t failed; /* Neither completed, cancelled nor made to run again. */
     double wait_s;   /* In line, added up. */
     struct use_amount cpu, memory,
-        gpu; /* Memory counts as used up to the job's peak, where it was reserved. */
+        gpu;     /* Memory counts as used up to the job's peak, where it was reserved. */
+    double cost; /* On the nodes of pools that have a price. */
 };
 
 struct use_report {

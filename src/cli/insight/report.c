@@ -28,7 +28,7 @@ static const struct option_def options[] = {
     { .name = "by",
       .arg = "KEY",
       OPTION_SETS(request, by),
-      .help = "user (the default), account, partition or name" },
+      .help = "user (the default), account, partition, name or job" },
     { .name = "since",
       .letter = 'S',
       .arg = "TIME",
@@ -157,6 +157,17 @@ static void add_cells(struct page *page, enum style style, size_t key_columns, c
     }
 }
 
+static void add_cost(struct page *page, enum style style, const struct use_report *report, const char *text)
+{
+    if (report->total.cost > 0)
+        page_cell(page, style, MIN(-10, -(int)strlen(text) - 1), text);
+}
+
+static struct short_text cost_text(double cost)
+{
+    return short_text_printf("%.*f", cost > 0 && cost < 0.1 ? 4 : 2, cost);
+}
+
 static void add_row(struct page *page, enum style style, size_t key_columns, const char *key,
                     const struct use_row *row)
 {
@@ -190,14 +201,20 @@ static void print_table(const struct use_report *report, struct arena *arena)
     char *heading = arena_strdup(arena, use_key_name(report->by));
     for (char *letter = heading; *letter; letter++)
         *letter = (char)toupper(*letter);
-    if (report->rows.count)
+    if (report->rows.count) {
         add_cells(&page, STYLE_STRONG, key_columns,
                   (const char *[]){ heading, "JOBS", "FAILED", "CPU-H", "WASTE", "GIB-H", "WASTE", "GPU-H",
                                     "WASTE", "MEAN WAIT" });
-    vector_each (row, &report->rows)
+        add_cost(&page, STYLE_STRONG, report, "COST");
+    }
+    vector_each (row, &report->rows) {
         add_row(&page, STYLE_PLAIN, key_columns, (*row)->key, *row);
-    if (report->rows.count > 1)
+        add_cost(&page, STYLE_PLAIN, report, cost_text((*row)->cost).text);
+    }
+    if (report->rows.count > 1) {
         add_row(&page, STYLE_STRONG, key_columns, "Total", &report->total);
+        add_cost(&page, STYLE_STRONG, report, cost_text(report->total.cost).text);
+    }
     page_print(&page, stdout);
 }
 
