@@ -4,7 +4,10 @@
 #include "base/text.h"
 #include "cli/desktop/errand.h"
 #include "cli/nest/nest.h"
+#include "cli/pbs/request.h"
 #include "cli/rota/rota.h"
+#include "cli/sge/request.h"
+#include "cli/slurm/submit/batch_options.h"
 #include "model/limits.h"
 #include "os/files.h"
 
@@ -71,33 +74,51 @@ static bool is_verb(const struct invocation *run, const char *verbs)
     return text_equal(run->name, "rota") && run->words.count && text_list_has(verbs, run->words.items[0]);
 }
 
-/* A file that is here and is no option's value. Scripts that are only over there are named as they are there.
- */
-static bool names_local_script(const struct invocation *run, size_t index)
+/* The words that name scripts. If the options cannot be read there are none, and the other end says why. */
+static string_vector find_scripts(const struct invocation *run)
 {
-    static const char takes_path[] =
-        "-o,-e,-i,-J,-N,-S,-F,-@,--output,--error,--input,--job-name,--wrap,--comment,"
-        "--nodefile,--export-file";
+    struct error ignored;
+    struct batch_request slurm = { 0 };
+    struct sge_request grid_engine = { 0 };
+    struct pbs_request pbs = { 0 };
+    string_vector operands = { 0 };
+    if (is_verb(run, "check"))
+        return (string_vector){ run->words.items + 1, run->words.count - 1 };
+    if (text_equal(run->name, "sbatch")) {
+        struct option_parser parser = batch_options_parser(run->arena, &slurm);
+        options_scan(&parser, &run->words, &operands, &ignored);
+    } else if (text_equal(run->name, "qsub")) {
+        struct option_parser parser = sge_request_parser(run->arena, &grid_engine, false),
+                             other = pbs_request_parser(run->arena, &pbs, false);
+        if (options_parse(&parser, &run->words, &ignored))
+            operands = parser.operands;
+        else
+            options_scan(&other, &run->words, &operands, &ignored);
+    }
+    return (string_vector){ operands.items, grid_engine.binary ? 0 : MIN(operands.count, 1) };
+}
+
+/* A script that is not here is left to be found over there. */
+static bool is_local_script(const string_vector *scripts, const char *word)
+{
     struct stat status;
-    return !(index && text_list_has(takes_path, run->words.items[index - 1])) &&
-           stat(run->words.items[index], &status) == 0 &&
-           (S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode));
+    vector_each (script, scripts) {
+        if (*script == word)
+            return stat(word, &status) == 0 && !S_ISDIR(status.st_mode);
+    }
+    return false;
 }
 
 static bool add_command(struct trip *trip, const struct invocation *run, struct error *err)
 {
-    bool takes_many = is_verb(run, "check");
-    bool takes_one = text_equal(run->name, "sbatch") || text_equal(run->name, "qsub");
+    string_vector scripts = find_scripts(run);
     add(trip, ERRAND_WORD, run->name);
-    for (size_t i = 0; i < run->words.count; i++) {
-        const char *word = run->words.items[i];
+    vector_each (word, &run->words) {
         size_t start = trip->scripts.size;
-        add(trip, ERRAND_WORD, word);
-        takes_one &= !(i && text_equal(run->name, "qsub") && text_equal(run->words.items[i - 1], "-b") &&
-                       *word == 'y');
-        if (!((takes_many && i) || (takes_one && !trip->has_script)) || !names_local_script(run, i))
+        add(trip, ERRAND_WORD, *word);
+        if (text_equal(*word, "/dev/stdin") || !is_local_script(&scripts, *word))
             continue;
-        if (!file_read(word, LIMIT_SCRIPT_BYTES, &trip->scripts, err))
+        if (!file_read(*word, LIMIT_SCRIPT_BYTES, &trip->scripts, err))
             return false;
         trip->has_script = true;
         add(trip, ERRAND_SIZE, short_text_printf("%zu", trip->scripts.size - start).text);

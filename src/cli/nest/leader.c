@@ -50,20 +50,36 @@ static void *call(const struct leader *leader, enum message_kind kind, const voi
     return client ? client_call(client, kind, request, reply_kind, leader->arena, err) : NULL;
 }
 
+static bool find_endpoint(struct arena *arena, const char *host, struct endpoint *endpoint, struct error *err)
+{
+    endpoint_vector found = { 0 };
+    if (!tcp_resolve(arena, tcp_address_format(arena, host, TCP_DEFAULT_PORT), &found, err))
+        return false;
+    *endpoint = found.items[0];
+    return true;
+}
+
+static bool find_own_endpoint(const struct nest *nest, struct endpoint *endpoint, struct error *err)
+{
+    struct arena *arena = nest->arena;
+    bool stays_here = nest->outer.grants.count == 1 && nest->outer.kind != &outer_slurm;
+    if (nest->request.listen || stays_here)
+        return find_endpoint(arena, text_or(nest->request.listen, "127.0.0.1"), endpoint, err);
+    /* Debian gives a host's own name this address, at which no other can reach it. */
+    if (find_endpoint(arena, daemons_own_node_name(arena), endpoint, err) &&
+        !text_equal(endpoint_host(endpoint).text, "127.0.1.1"))
+        return true;
+    string_vector hosts = tcp_interface_hosts(arena, AF_INET);
+    return find_endpoint(arena, hosts.count ? hosts.items[0] : "127.0.0.1", endpoint, err);
+}
+
 /* Several nests may share a host, so the kernel picks the port. */
 static bool choose_address(struct leader *leader, struct error *err)
 {
-    const struct nest *nest = leader->nest;
-    bool stays_here = nest->outer.grants.count == 1 && nest->outer.kind != &outer_slurm;
-    const char *host =
-        text_or(nest->request.listen, stays_here ? "127.0.0.1" : daemons_own_node_name(leader->arena));
-    endpoint_vector endpoints = { 0 };
-    if (!tcp_resolve(leader->arena, tcp_address_format(leader->arena, host, TCP_DEFAULT_PORT), &endpoints,
-                     err))
-        return error_set(err, err->code, "%s; give --listen a name or address of this host", err->text);
-    struct endpoint endpoint = endpoints.items[0];
+    struct endpoint endpoint;
+    bool is_found = find_own_endpoint(leader->nest, &endpoint, err);
     endpoint.v4.sin_port = 0; /* It lies in the same place in both families. */
-    AUTO_CLOSE int probe = tcp_listen(&endpoint, err);
+    AUTO_CLOSE int probe = is_found ? tcp_listen(&endpoint, err) : -1;
     if (probe < 0)
         return error_set(err, err->code, "%s; give --listen a name or address of this host", err->text);
     endpoint = tcp_own_end(probe);

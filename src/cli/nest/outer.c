@@ -40,6 +40,12 @@ const char *outer_program(const struct outer *outer, const char *name)
     if (outer->is_rota && access(own, X_OK) == 0)
         return own;
     string_vector folders = text_split(outer->arena, getenv("PATH"), ":");
+    /* These two start jobs with a bare PATH. */
+    if (getenv("SGE_BINARY_PATH"))
+        arena_push(outer->arena, &folders, getenv("SGE_BINARY_PATH"));
+    if (outer->kind == &outer_pbs)
+        arena_push(outer->arena, &folders,
+                   arena_printf(outer->arena, "%s/bin", text_or(getenv("PBS_EXEC"), "/opt/pbs")));
     vector_each (folder, &folders) {
         const char *path = arena_printf(outer->arena, "%s/%s", *folder, name);
         AUTO_FREE char *target = realpath(path, NULL);
