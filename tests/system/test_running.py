@@ -53,6 +53,23 @@ def test_a_job_that_exports_nothing_has_a_login_and_finds_its_cluster(lab):
     assert run_job(lab, script, "--export=NONE", env={"SECRET": "x"}) == "[] home RUNNING\n"
 
 
+@needs_root
+def test_a_cancelled_job_lets_its_login_finish(make_cluster):
+    cluster = make_cluster()
+    (cluster.work / "passwd").write_text(f"root:x:0:0::{cluster.work}:/bin/sh\n")
+    (cluster.work / ".profile").write_text(f"echo >locked; {cluster.gate}; echo >unlocked\n")
+    mount = "mount --bind passwd /etc/passwd && mount --bind /dev/null /etc/profile"
+    if cluster.attempt("unshare", "--mount", "sh", "-c", mount).returncode:
+        pytest.skip("needs a mount namespace")
+    cluster.run("unshare", "--mount", "sh", "-c", f"{mount} && rota up")
+    job = cluster.submit("--export=NONE", "--wrap", "echo ran")
+    cluster.wait_text("locked")
+    cluster.run("scancel", job)
+    assert "CANCELLED" in cluster.wait_text(f"slurm-{job}.out")
+    cluster.open_gate()
+    assert "ran" not in cluster.output_of(job) and (cluster.work / "unlocked").exists()
+
+
 def test_output_folders_are_made_and_streams_can_be_apart(lab):
     (lab.work / "in").write_text("fed\n")
     job = lab.submit("-iin", "-oa/b/%j.out", "-ec/%x.err", "-Jx", "--wrap", "cat; echo bad >&2")

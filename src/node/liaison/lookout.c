@@ -14,10 +14,9 @@
 #include <unistd.h>
 
 /* The reader ends the whole group when the agent's end of the socket closes, however the agent goes. */
-#define WATCH_SCRIPT                              \
-    "exec 4>&-; { read -r _ <&3; kill 0; } &\n"   \
-    "until sh -c \"$0\" 3>&-; do sleep 2; done\n" \
-    "echo >&3"
+static const char watch_script[] = "exec 4>&-; { read -r _ <&3; kill 0; } &\n"
+                                   "until sh -c \"$0\" 3>&-; do sleep 2; done\n"
+                                   "echo >&3";
 
 struct lookout {
     lookout_handler *handler;
@@ -49,7 +48,7 @@ static void watch_command(struct lookout *lookout, struct event_base *base, cons
 {
     int ends[2] = { -1, -1 };
     struct error err;
-    const char *words[] = { "/bin/sh", "-c", WATCH_SCRIPT, command, NULL };
+    const char *words[] = { "/bin/sh", "-c", watch_script, command, NULL };
     if ((socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 || error_errno(&err, "no socket")) &&
         helper_spawn(words, ends[1], ends[1], &(pid_t){ 0 }, &err)) {
         lookout->verdict = event_new(base, ends[0], EV_READ, on_verdict, lookout);

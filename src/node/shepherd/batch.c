@@ -4,6 +4,8 @@
 #include "node/shepherd/script.h"
 #include "node/shepherd/streams.h"
 
+#include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 enum {
@@ -28,10 +30,25 @@ static struct stream_paths locate_streams(const struct job_place *place)
     return streams_locate(&child_arena, &place->launch->job, place->owner->name, place->spool->node);
 }
 
-static void exec_script(const struct job_place *place, const struct job_context *context, struct error *err)
+bool batch_stops_itself(struct batch_board *board)
 {
+    return atomic_exchange(&board->login, LOGIN_UNWANTED) == LOGIN_RUNNING;
+}
+
+static void reach_stage(const struct job_spec *spec, struct batch_board *board, enum login_stage stage)
+{
+    if (atomic_exchange(&board->login, stage) == LOGIN_UNWANTED)
+        raise(qsub_stop_signal(spec->qsub));
+}
+
+static void exec_script(const struct job_place *place, const struct job_context *context,
+                        struct batch_board *board)
+{
+    struct error *err = &board->failure;
     const struct job_spec *spec = place->launch->job.spec;
+    reach_stage(spec, board, context->login_environment ? LOGIN_RUNNING : LOGIN_NONE);
     struct environment_facts facts = child_environment_facts(place, context, &child_arena);
+    reach_stage(spec, board, LOGIN_NONE);
     facts.script_path = place->script_path;
     struct variables variables = environment_for_script(&child_arena, &facts);
     confine_name_gpus(place->confinement, &variables);
@@ -45,8 +62,9 @@ static void exec_script(const struct job_place *place, const struct job_context 
 }
 
 /* Returns only if it fails. */
-static void become_script(const struct job_place *place, struct error *err)
+static void become_script(const struct job_place *place, struct batch_board *board)
 {
+    struct error *err = &board->failure;
     const struct job *job = &place->launch->job;
     const struct job_context *context = child_become_owner(place, &child_arena, err);
     if (!context)
@@ -55,15 +73,16 @@ static void become_script(const struct job_place *place, struct error *err)
     if (chdir(job->spec->work_dir) < 0)
         error_fill_errno(err, "cannot enter the working directory %s", job->spec->work_dir);
     else if (streams_open(&paths, job, err) && scratch_make(&place->scratch, job, err))
-        exec_script(place, context, err);
+        exec_script(place, context, board);
     streams_note(&paths, true, arena_printf(&child_arena, "rota: error: %s", err->text));
 }
 
-pid_t batch_start(const struct job_place *place, struct error *failure)
+pid_t batch_start(const struct job_place *place, struct batch_board *board)
 {
+    board->login = LOGIN_NONE;
     pid_t child = lead_group(confine_fork(place->confinement, 0));
     if (child == 0) {
-        become_script(place, failure);
+        become_script(place, board);
         _exit(1);
     }
     return child;

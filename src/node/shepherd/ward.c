@@ -48,7 +48,7 @@ struct ward {
     struct owner owner;
     struct script_copy copy;
     struct confine_plan *plan; /* For the launch that follows it. */
-    struct error *failure;     /* Shared with children. */
+    struct batch_board *board;
     struct step_ends step_ends;
     struct run run;
 };
@@ -57,7 +57,7 @@ struct ward *ward_new(const struct spool *spool, const char *record_name, struct
                       struct error *err)
 {
     void *shared =
-        mmap(NULL, sizeof(struct error), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, sizeof(struct batch_board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED) {
         error_fill_errno(err, "cannot prepare to follow a job");
         return NULL;
@@ -66,8 +66,7 @@ struct ward *ward_new(const struct spool *spool, const char *record_name, struct
     if (child_fd < 0)
         return NULL;
     struct ward *ward = xmalloc(sizeof *ward);
-    *ward =
-        (struct ward){ .agent = agent, .child_fd = child_fd, .failure = shared, .step_ends.agent = agent };
+    *ward = (struct ward){ .agent = agent, .child_fd = child_fd, .board = shared, .step_ends.agent = agent };
     ward->copy.path = spool_script_path(spool, &ward->arena, record_name);
     ward->place = (struct job_place){
         .cluster = xcalloc(1, sizeof(struct agent_welcome)),
@@ -97,7 +96,7 @@ static void end_job(struct run *run, enum stop_cause stop)
 
 static void fail(struct ward *ward, const struct error *cause)
 {
-    *ward->failure = *cause;
+    ward->board->failure = *cause;
     ward->run.exit.outcome.exit_code = 1;
     end_job(&ward->run, STOP_NONE);
 }
@@ -121,7 +120,7 @@ static void accept_launch(struct ward *ward, const struct launch *launch)
         .exit = { .run = launch->wish.run, .epoch = launch->wish.epoch },
     };
     ward->place.launch = ward->run.launch;
-    ward->failure->code = ERR_NONE;
+    ward->board->failure.code = ERR_NONE;
     timetable_wish(&ward->run.timetable, &launch->wish);
     buffer_append(&ward->run.script_text, launch->script.data, launch->script.size);
     const struct job *job = &launch->job;
@@ -231,7 +230,7 @@ static bool start_script(struct ward *ward, struct error *err)
         return false;
     run->is_copied = true;
     buffer_free(&run->script_text); /* Before the fork, or it would count as the job's memory. */
-    pid_t script = batch_start(&ward->place, ward->failure);
+    pid_t script = batch_start(&ward->place, ward->board);
     run->script = MAX(script, 0);
     return script > 0 || error_errno(err, "cannot fork");
 }
@@ -252,7 +251,7 @@ static bool start_job(struct ward *ward, struct error *err)
         return true;
     if (run->chore.failure.code) {
         /* The fault is the node's, so the job fares as if the node had been lost. */
-        *ward->failure = run->chore.failure;
+        ward->board->failure = run->chore.failure;
         run->owes_epilog = false;
         end_job(run, STOP_NODE_LOST);
         return true;
@@ -293,6 +292,20 @@ static void advance_waiting(struct ward *ward)
     run->retry_ms = maybe_of(clock_steady_ms() + START_RETRY_MS);
 }
 
+static void terminate(struct ward *ward)
+{
+    struct run *run = &ward->run;
+    bool stops_itself = batch_stops_itself(ward->board);
+    if (run->script)
+        batch_note_stop(&ward->place, run->timetable.stop);
+    steps_stop_all(&run->steps, run->timetable.stop, run->timetable.stop == STOP_NODE_LOST);
+    if (run->timetable.frozen_since_ms.set)
+        freeze(ward, false);
+    signal_script(ward, SIGCONT);
+    if (!stops_itself)
+        signal_script(ward, qsub_stop_signal(run->launch->job.spec->qsub));
+}
+
 static void do_duty(struct ward *ward, enum duty duty)
 {
     struct run *run = &ward->run;
@@ -311,13 +324,7 @@ static void do_duty(struct ward *ward, enum duty duty)
                     warning->to_batch_shell ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS);
         break;
     case DUTY_TERMINATE:
-        if (run->script)
-            batch_note_stop(&ward->place, run->timetable.stop);
-        steps_stop_all(&run->steps, run->timetable.stop, run->timetable.stop == STOP_NODE_LOST);
-        if (run->timetable.frozen_since_ms.set)
-            freeze(ward, false);
-        signal_script(ward, SIGCONT);
-        signal_script(ward, qsub_stop_signal(run->launch->job.spec->qsub));
+        terminate(ward);
         break;
     case DUTY_KILL:
         steps_stop_all(&run->steps, run->timetable.stop, true);
@@ -363,9 +370,9 @@ static void finish(struct ward *ward)
     ward->place.confinement = NULL;
     if (run->script && run->exit.outcome.usage.oom_kills)
         batch_note_oom(&ward->place, &run->exit.outcome.usage);
-    if (ward->failure->code != ERR_NONE) {
-        run->exit.outcome.failure = ward->failure->text;
-        log_warning("job %" PRIu64 " could not start: %s", run->exit.run.job, ward->failure->text);
+    if (ward->board->failure.code != ERR_NONE) {
+        run->exit.outcome.failure = ward->board->failure.text;
+        log_warning("job %" PRIu64 " could not start: %s", run->exit.run.job, ward->board->failure.text);
     }
     run->exit.node_fault = run->chore.failure.code ? run->chore.failure.text : NULL;
     scratch_remove(&ward->place.scratch, run->launch->job.spec);
@@ -443,7 +450,7 @@ void ward_pump(struct ward *ward, const struct pollfd *polled)
 
 void ward_free(struct ward *ward)
 {
-    munmap(ward->failure, sizeof *ward->failure);
+    munmap(ward->board, sizeof *ward->board);
     fd_close(&ward->child_fd);
     free(ward->plan);
     script_copy_free(&ward->copy);

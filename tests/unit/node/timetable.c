@@ -131,3 +131,24 @@ TEST(the_grace_of_a_stopped_run_ends_with_its_lease)
     assert_next_duty(&timetable, 5000, DUTY_TERMINATE);
     assert_next_duty(&timetable, 10000, DUTY_KILL);
 }
+
+TEST(notice_gives_a_run_its_warning_and_no_more_time_than_it_asked_for)
+{
+    struct timetable timetable = started(600000);
+    timetable.warning = (struct limit_warning){ SIGUSR1, 5, true };
+    assert_int_equal(timetable_cause(&timetable), STOP_NONE);
+    timetable_notice(&timetable, 20, START_MS + 1000);
+    assert_duty(&timetable, 1000, DUTY_WARN);
+    assert_int_equal(timetable_cause(&timetable), STOP_NODE_LOST);
+    timetable_notice(&timetable, 20, START_MS + 2000);
+    assert_next_duty(&timetable, 6000, DUTY_TERMINATE);
+    assert_int_equal(timetable.stop, STOP_NODE_LOST);
+}
+
+TEST(notice_stops_a_run_that_has_no_warning_at_once)
+{
+    struct timetable timetable = started(600000);
+    timetable_notice(&timetable, 20, START_MS + 1000);
+    assert_duty(&timetable, 1000, DUTY_TERMINATE);
+    assert_int_equal(timetable.stop, STOP_NODE_LOST);
+}
