@@ -94,6 +94,11 @@ static bool answer_call(struct worker *worker, const struct call *call)
         if (err.code == ERR_TIMEOUT)
             session_hang_up(&worker->session);
     }
+    if (exchange.out.size > WEB_MOST_ANSWER_BYTES) {
+        buffer_free(&exchange.out);
+        failure_write("too_large", "the answer would be over 32 MiB; ask for less", &exchange.out);
+        exchange.answer.status = STATUS_TOO_LARGE;
+    }
     bool sent = send_answer(worker, exchange.answer, &exchange.out);
     buffer_free(&exchange.out);
     return sent;

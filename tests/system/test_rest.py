@@ -79,8 +79,9 @@ def test_the_list_filters_sorts_pages_and_follows_changes(lab, server):
     assert listed(server, "partition=gpuq") == listed(server, "user=somebody") == []
     page = server.get("/jobs?offset=1&limit=1")
     assert (page["total"], page["next_offset"], page["jobs"][0]["hold"]) == (3, 2, "user")
+    lab.run("scontrol", "update", "JobId=1", "JobName=gamma")
     server.post("/jobs/2/cancel")
-    assert listed(server, "state=cancelled") == ["2"]
+    assert listed(server, "q=gamma") == ["1"] and listed(server, "state=cancelled") == ["2"]
 
 
 def test_an_array_is_one_row_whether_followed_or_read_afterwards(lab, server):
@@ -141,6 +142,15 @@ def test_the_overview_shows_what_is_held_and_what_needs_attention(lab, server):
     assert (use["cpus"]["allocated"], use["cpus"]["total"], use["queue"]["waiting"]) == (2, 20, 1)
     items = {(item.get("node") or item["job"], item["code"]) for item in server.get("/attention")["items"]}
     assert items >= {("n3", "node_unavailable"), (str(stuck), "dependency")}
+
+
+def test_a_pools_nodes_are_neither_counted_nor_missed_while_they_are_off(make_cluster):
+    cluster = make_cluster().listen()
+    cluster.run("rota", "pool", "add", "burst", "Provider=/bin/false", "MaxNodes=2", "CPUs=5000", "RealMemory=100")
+    with Server(cluster) as server:
+        assert [(pool["name"], pool["up"]) for pool in server.get("/pools")["pools"]] == [("burst", 0)]
+        assert [node["state"] for node in server.get("/nodes")["nodes"] if "burst" in node["node"]] == ["off", "off"]
+        assert server.get("/overview")["cpus"]["total"] < 5000 and "burst" not in str(server.get("/attention"))
 
 
 def read_until(events, job, state):

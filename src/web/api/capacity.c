@@ -26,6 +26,10 @@ const char *node_state_word(const struct node *node)
         return "down";
     if (node->drain)
         return node->used_cpus ? "draining" : "drained";
+    if (node->power != POWER_ON)
+        return node->power == POWER_STARTING   ? "starting"
+               : node->power == POWER_STOPPING ? "stopping"
+                                               : "off";
     if (!node->responding)
         return "silent";
     return !node->used_cpus ? "idle" : node->used_cpus < node->hardware.cpus ? "mixed" : "allocated";

@@ -17,5 +17,6 @@ struct capacity {
 
 const char *resource_name(enum resource resource); /* "cpus", "memory_bytes", "gpus" */
 struct capacity node_capacity(const struct node *node, enum resource resource);
-/* "idle", "mixed", "allocated", "draining", "drained", "down" or "silent" */
+/* "idle", "mixed", "allocated", "draining", "drained", "down" or "silent"; or for a pool's node,
+ * "off", "starting" or "stopping". */
 const char *node_state_word(const struct node *node);

@@ -55,7 +55,7 @@ function signOut(notice) {
 async function identify() {
   shell.me = await view.get("/me");
   byId("user").textContent = shell.me.user;
-  byId("cluster").textContent = shell.me.cluster;
+  byId("cluster").textContent = shell.me.cluster === "rota" ? "" : shell.me.cluster;
   show();
 }
 
@@ -77,7 +77,7 @@ function show(notice) {
     view.every(1000, identify);
   } else {
     const page = job ? jobPage(view, decodeURIComponent(job)) : (PAGES[section] ?? overviewPage)(view);
-    document.title = `${page.title} · ${shell.me.cluster} · rota`;
+    document.title = `${page.title} · ${shell.me.cluster}`;
     byId("page").replaceChildren(...page.parts);
   }
 }

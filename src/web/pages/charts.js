@@ -35,8 +35,8 @@ function configuration({tone, label, limitLabel, formatX, formatY}) {
 }
 
 // To a number whose half is round too.
-function roundedUp(number) {
-  const unit = 10 ** Math.floor(Math.log10(Math.max(number, 2)));
+function roundedUp(number, base) {
+  const unit = base ** Math.floor(Math.log(Math.max(number, 2)) / Math.log(base));
   return unit * [1, 2, 3, 4, 5, 6, 8, 10].find((step) => step * unit >= number && (step * unit) % 2 === 0);
 }
 
@@ -57,7 +57,7 @@ export function chartCard(view, settings) {
     if (!window.Chart) return;
     chart ??= new window.Chart(canvas, configuration(settings));
     const peak = Math.max(limit ?? 0, ...points.map(({y}) => y));
-    const top = peak > 1.02 * limit || !limit ? roundedUp(peak) : limit;
+    const top = peak > 1.02 * limit || !limit ? roundedUp(peak, settings.tone === "memory" ? 2 : 10) : limit;
     chart.data.datasets[0].data = points;
     chart.data.datasets[1].data = limit ? points.map(({x}) => ({x, y: limit})) : [];
     Object.assign(chart.options.scales.x, {min: points[0]?.x ?? 0, max: points.at(-1)?.x ?? 1});

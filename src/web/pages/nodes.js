@@ -7,6 +7,7 @@ const RESOURCES = [["cpus", "cpu", "CPUs", count], ["memory_bytes", "memory", "M
 const MOST_NAMED_TILES = 120;
 const PAGE_SIZE = 100;
 
+export const inService = (node) => ["good", "running"].includes(TONES[node.state]);
 const inTrouble = (node) => ["waiting", "bad"].includes(TONES[node.state]);
 
 function tile(node, named) {
@@ -15,8 +16,8 @@ function tile(node, named) {
     `, ${title} ${format(node[name].allocated)} of ${format(node[name].total)}`).join("")}`;
   const attributes = {href: `/nodes?q=${encodeURIComponent(node.node)}`, title: label, "aria-label": label,
     tabindex: !named && -1, style: `--load: ${node.cpus.allocated / (node.cpus.total || 1)}`};
-  return h(`a.tile.${inTrouble(node) ? TONES[node.state] : ""}`, attributes, named && [h("span", node.node),
-    inTrouble(node) ? h("span", node.state) : present.map(([name, tone]) => meter([[tone, node[name].allocated]], node[name].total))]);
+  return h(`a.tile.${inService(node) ? "" : TONES[node.state] ?? "neutral"}`, attributes, named && [h("span", node.node),
+    !inService(node) ? h("span", node.state) : present.map(([name, tone]) => meter([[tone, node[name].allocated]], node[name].total))]);
 }
 
 export const nodeLegend = () => h(".row.legend.end", RESOURCES.map(([, tone, title]) => h(`span.${tone}`, title)));

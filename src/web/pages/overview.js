@@ -1,7 +1,7 @@
 import {chartCard} from "./charts.js";
 import {fill, h} from "./dom.js";
-import {clock, count, moment, percent, since, size, sum} from "./format.js";
-import {nodeLegend, nodeMap} from "./nodes.js";
+import {clock, count, moment, percent, since, size} from "./format.js";
+import {inService, nodeLegend, nodeMap} from "./nodes.js";
 import {card, choice, empty, finding, jobLink, reasonOf, table} from "./parts.js";
 
 const PERIODS = [["600", "10 min"], ["", "Hour"], ["86400", "Day"], ["604800", "Week"]];
@@ -29,7 +29,7 @@ function useCharts(view) {
       const {allocated, total} = use[name];
       const format = name === "memory_bytes" ? size : count;
       chart.hidden = name === "gpus" && !total;
-      chart.draw({value: percent(allocated, total), note: `${format(allocated)} of ${format(total)}`, points: pointsOf(use[name]), limit: total});
+      chart.draw({value: percent(allocated, total), note: `${format(allocated)} of ${format(total)} held`, points: pointsOf(use[name]), limit: total});
     }
     queue.draw({value: count(use.queue.waiting), note: `waiting, ${count(use.queue.running)} running`, points: pointsOf(use.queue)});
   });
@@ -69,7 +69,7 @@ export function overviewPage(view) {
   view.onQuery();
   view.every(3000, async () => {
     const {nodes: all} = await view.get("/nodes");
-    fill(note, `${count(sum(all.map((node) => ["idle", "mixed", "allocated"].includes(node.state))))} of ${count(all.length)} in service`);
+    fill(note, `${count(all.filter(inService).length)} of ${count(all.length)} in service`);
     fill(nodes.body, nodeMap(all));
   });
   view.every(2000, async () => {

@@ -11,13 +11,17 @@ const STATES = {
   COMPLETING: ["Ending", "running"], RUNNING: ["Running", "running"], SUSPENDED: ["Suspended", "waiting"],
   PENDING: ["Waiting", "waiting"],
 };
+// Those of Slurm's names that do not read as words.
+const REASONS = {JobHeldUser: "Its owner's release", JobHeldAdmin: "An operator's release", ReqNodeNotAvail: "Nodes that are not up",
+  JobArrayTaskLimit: "Its array's throttle", DependencyNeverSatisfied: "A dependency that failed"};
 
 export const lookOf = (job) => (job.state === "PENDING" && job.hold ? ["Held", "neutral"] : STATES[job.state] ?? [job.state, "neutral"]);
 export const badge = (text, tone) => h(`span.badge.${tone}`, text);
 export const stateBadge = (job) => badge(...lookOf(job));
 export const jobLink = (job, text = job) => h("a", {href: jobPath(job)}, text);
 export const empty = (...text) => h("p.empty", ...text);
-export const reasonOf = (job) => job.state === "PENDING" && job.reason && words(job.reason.replace(/([a-z])([A-Z])/g, "$1_$2"));
+export const reasonOf = (job) => job.state === "PENDING" && job.reason
+  && (REASONS[job.reason] ?? words(job.reason.replace(/([a-z])([A-Z])/g, "$1_$2")));
 export const failedTasks = (job) => sum(FAILURES.split(",").map((state) => job.tasks?.[state] ?? 0));
 
 // It is hidden while its body is empty.

@@ -17,7 +17,7 @@ function poolCard(pool) {
     gauge([["good", pool.up], ["running", pool.starting], ["neutral", pool.stopping]], pool.max_nodes,
       `${pool.up} up, ${pool.starting} starting, ${pool.stopping} stopping`),
     h("dl.facts", facts.map(([name, value]) => value && h("", h("dt", name), h("dd", value)))),
-    pool.nodes.length > 0 && table(NODE_COLUMNS, pool.nodes)), badge(words(pool.state), pool.trouble ? "bad" : "neutral"));
+    pool.nodes.length > 0 && table(NODE_COLUMNS, pool.nodes)), badge(words(pool.state), pool.state === "ready" ? "good" : "waiting"));
 }
 
 export function poolsPage(view) {

@@ -5,7 +5,7 @@ import {card, choice, empty, gauge, table} from "./parts.js";
 
 const AMOUNTS = [["cpu_hours", "cpu", "CPU hours", ""], ["memory_gib_hours", "memory", "GiB hours", "optional"], ["gpu_hours", "gpu", "GPU hours", "optional"]];
 
-function useTable({by, rows}) {
+function useTable({by, rows, total}) {
   const amountColumns = ([name, tone, title, kind]) => {
     const most = Math.max(...rows.map((row) => row[name]));
     return most ? [
@@ -19,6 +19,7 @@ function useTable({by, rows}) {
     {title: "Failed", kind: "number.optional", cell: (row) => count(row.failed)},
     {title: "Mean wait", kind: "number.optional", cell: (row) => span(row.mean_wait_s)},
     ...AMOUNTS.flatMap(amountColumns),
+    ...(total.cost ? [{title: "Cost", kind: "number", cell: (row) => count(row.cost)}] : []),
   ], rows);
 }
 
