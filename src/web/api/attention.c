@@ -34,8 +34,7 @@ static bool add_nodes(struct exchange *exchange, json_t *items, struct error *er
     if (!cluster)
         return false;
     vector_each (node, &cluster->nodes) {
-        bool silent = !node->responding && node->power == POWER_ON;
-        if ((!silent && !node->drain && !node->down) || json_array_size(items) == MOST_NODES)
+        if (!node_needs_attention(node) || json_array_size(items) == MOST_NODES)
             continue;
         const char *text = arena_printf(arena, "It is %s%s%s", node_state_word(node),
                                         node->reason ? ": " : ".", text_or(node->reason, ""));

@@ -19,18 +19,3 @@ struct capacity node_capacity(const struct node *node, enum resource resource)
     return (struct capacity){ gres_count(&node->hardware.gres, "gpu", NULL),
                               gres_count(&node->used_gres, "gpu", NULL) };
 }
-
-const char *node_state_word(const struct node *node)
-{
-    if (node->down)
-        return "down";
-    if (node->drain)
-        return node->used_cpus ? "draining" : "drained";
-    if (node->power != POWER_ON)
-        return node->power == POWER_STARTING   ? "starting"
-               : node->power == POWER_STOPPING ? "stopping"
-                                               : "off";
-    if (!node->responding)
-        return "silent";
-    return !node->used_cpus ? "idle" : node->used_cpus < node->hardware.cpus ? "mixed" : "allocated";
-}

@@ -1,7 +1,7 @@
 /* capacity.h: what nodes have, and how much of that jobs hold. */
 #pragma once
 
-#include "model/node.h"
+#include "client/node_state.h"
 
 enum resource {
     RESOURCE_CPUS,
@@ -17,6 +17,3 @@ struct capacity {
 
 const char *resource_name(enum resource resource); /* "cpus", "memory_bytes", "gpus" */
 struct capacity node_capacity(const struct node *node, enum resource resource);
-/* "idle", "mixed", "allocated", "draining", "drained", "down" or "silent"; or for a pool's node,
- * "off", "starting" or "stopping". */
-const char *node_state_word(const struct node *node);

@@ -4,6 +4,7 @@
 #include "cli/insight/top/board.h"
 #include "cli/insight/views.h"
 #include "client/headcount.h"
+#include "client/node_state.h"
 #include "core/explain/words.h"
 #include "os/users.h"
 
@@ -121,20 +122,9 @@ void lists_add_job(struct page *page, struct board *board, const struct job *job
             buffer_text(&place) });
 }
 
-static const char *condition_of(const struct node *node)
-{
-    if (node->down || !node->responding)
-        return node->down ? "down" : "silent";
-    if (node->drain)
-        return node->used_cpus ? "draining" : "drained";
-    if (!node->used_cpus)
-        return "idle";
-    return node->used_cpus < node->hardware.cpus ? "mixed" : "full";
-}
-
 void lists_add_nodes(struct page *head, struct page *body, const node_vector *nodes)
 {
-    static const int columns[] = { 11, 9, 17, 19, 13, 6 };
+    static const int columns[] = { 11, 10, 17, 19, 13, 6 };
     static const char *const headings[] = { "NODE", "STATE", "CPUS", "MEMORY", "GPUS", "REASON" };
     page_break(head);
     for (size_t i = 0; i < COUNT_OF(columns); i++)
@@ -145,8 +135,8 @@ void lists_add_nodes(struct page *head, struct page *body, const node_vector *no
         page_break(body);
         page_cell(body, STYLE_PLAIN, columns[0] - 1, node->name);
         page_put(body, STYLE_PLAIN, " ");
-        page_cell(body, node->down || node->drain || !node->responding ? STYLE_BAD : STYLE_GOOD, columns[1],
-                  condition_of(node));
+        page_cell(body, node_needs_attention(node) ? STYLE_BAD : STYLE_GOOD, columns[1],
+                  node_state_word(node));
         add_stock(body, stocks.cpus, false, columns[2] - BAR_COLUMNS);
         add_stock(body, stocks.memory, true, columns[3] - BAR_COLUMNS);
         add_stock(body, stocks.gpus, false, columns[4] - BAR_COLUMNS);
