@@ -60,7 +60,7 @@ static bool spawn(struct hook_run *run, const int streams[3], pid_t *pid)
            error_errno(&run->err, "it cannot be started");
 }
 
-static bool await_exit(struct hook_run *run, pid_t pid, int *status)
+static bool await_exit(struct hook_run *run, pid_t pid, int out, int errors, int *status)
 {
     int64_t start_ms = clock_steady_ms();
     while (waitpid(pid, status, WNOHANG) == 0) {
@@ -71,6 +71,8 @@ static bool await_exit(struct hook_run *run, pid_t pid, int *status)
             return error_set(&run->err, ERR_HOOK, "it did not answer within %" PRId64 " s",
                              run->timeout_ms / 1000);
         }
+        captured_limit(out, MOST_OUTPUT_BYTES);
+        captured_limit(errors, MOST_OUTPUT_BYTES);
         clock_pause_ms(MIN(1 + passed_ms / 10, LONGEST_PAUSE_MS));
     }
     return WIFEXITED(*status) ||
@@ -81,8 +83,7 @@ static void run_hook(struct task *task)
 {
     struct hook_run *run = CONTAINER_OF(task, struct hook_run, task);
     const struct bytes script = run->request->script;
-    AUTO_CLOSE int in = memfd_create("script", MFD_CLOEXEC), out = captured_open(MOST_OUTPUT_BYTES),
-                   errors = captured_open(MOST_OUTPUT_BYTES);
+    AUTO_CLOSE int in = memfd_create("script", MFD_CLOEXEC), out = captured_open(), errors = captured_open();
     pid_t pid;
     int status = SIGKILL;
     if (clock_steady_ms() - run->queued_ms > MOST_TIMEOUTS_QUEUED * run->timeout_ms) {
@@ -90,8 +91,10 @@ static void run_hook(struct task *task)
     } else if (in < 0 || out < 0 || errors < 0 || !fd_write_all(in, script.data, script.size) ||
                lseek(in, 0, SEEK_SET) != 0) {
         error_fill_errno(&run->err, "its streams cannot be made");
-    } else if (spawn(run, (const int[]){ in, out, errors }, &pid) && await_exit(run, pid, &status)) {
-        const char *answer = captured_read(&run->arena, out), *complaint = captured_read(&run->arena, errors);
+    } else if (spawn(run, (const int[]){ in, out, errors }, &pid) &&
+               await_exit(run, pid, out, errors, &status)) {
+        const char *answer = captured_read(&run->arena, out, MOST_OUTPUT_BYTES),
+                   *complaint = captured_read(&run->arena, errors, MOST_OUTPUT_BYTES);
         run->refused = WEXITSTATUS(status) != 0;
         run->accepted =
             !run->refused && amendment_apply(&run->arena, answer, &run->request->submission, &run->err);

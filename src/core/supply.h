@@ -34,9 +34,16 @@ struct provider_answer {
     u64_vector listed; /* The orders whose machines exist, or are on their way. */
 };
 
+/* Tells the nodes that have joined from those on the controller's own host, which no pool may switch off. */
+struct membership_test {
+    bool (*has_joined)(void *context, const char *node);
+    void *context;
+};
+
 bool core_has_pools(const struct core *core);
 /* Call it a few times a second while there are pools. The errands are copies, in `arena`. */
-errand_vector core_review_pools(struct core *core, int64_t now_ms, struct arena *arena);
+errand_vector core_review_pools(struct core *core, int64_t now_ms, struct membership_test test,
+                                struct arena *arena);
 void core_provider_answered(struct core *core, int64_t now_ms, const struct provider_answer *answer);
 /* Whether a halted core is still giving machines back, with some hope. */
 bool core_is_returning_nodes(const struct core *core);

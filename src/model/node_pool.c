@@ -28,6 +28,11 @@ bool node_pool_is_queued(const struct node_pool *pool)
     return text_list_has("slurm,sge,pbs", pool->provider);
 }
 
+bool node_is_away(const struct node *node)
+{
+    return !node->responding && node->power != POWER_ON;
+}
+
 const char *pool_state_name(enum pool_state state)
 {
     static const char *const names[] = { "ready", "backing-off", "paused", "over-budget", "removed" };

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "model/node.h"
 
 struct node_pool {
     const char *name;
@@ -91,6 +92,8 @@ extern const struct record_type node_pool_type, pool_record_type, pool_order_typ
 
 /* Whether its machines are jobs that wait in another scheduler's queue, where waiting is free. */
 bool node_pool_is_queued(const struct node_pool *pool);
+/* Whether a listed node is silent only because its pool has it off. */
+bool node_is_away(const struct node *node);
 const char *pool_state_name(enum pool_state state);
 const char *order_stage_name(enum order_stage stage);
 uint32_t pool_view_count(const struct pool_view *view, enum order_stage stage);

@@ -1,28 +1,37 @@
 #include "os/captured.h"
 
-#include "os/files.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-int captured_open(size_t most_bytes)
+/* It cannot be given its size in advance, since some programs, such as gawk, make their streams append. */
+int captured_open(void)
 {
-    int fd = memfd_create("output", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (fd >= 0 && (ftruncate(fd, (off_t)most_bytes) != 0 || fcntl(fd, F_ADD_SEALS, F_SEAL_GROW) != 0))
-        fd_close(&fd);
-    return fd;
+    return memfd_create("output", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 }
 
-const char *captured_read(struct arena *arena, int fd)
+static size_t size_of(int fd)
 {
-    /* The rest of the file is a hole. */
-    off_t written = lseek(fd, 0, SEEK_HOLE);
-    size_t size = written > 0 ? (size_t)written : 0;
+    struct stat facts;
+    return fstat(fd, &facts) == 0 ? (size_t)facts.st_size : 0;
+}
+
+void captured_limit(int fd, size_t most_bytes)
+{
+    if (size_of(fd) >= most_bytes)
+        fcntl(fd, F_ADD_SEALS, F_SEAL_GROW);
+}
+
+const char *captured_read(struct arena *arena, int fd, size_t most_bytes)
+{
+    captured_limit(fd, 0);
+    size_t size = size_of(fd);
+    size = size < most_bytes ? size : most_bytes;
     char *text = arena_alloc(arena, size + 1);
     size_t length = pread(fd, text, size, 0) > 0 ? strlen(text) : 0;
     while (length && text[length - 1] == '\n')

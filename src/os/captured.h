@@ -6,10 +6,11 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* A file that cannot grow beyond that size, or -1. */
-int captured_open(size_t most_bytes);
-/* What was written to it, without the last newlines. */
-const char *captured_read(struct arena *arena, int fd);
+int captured_open(void); /* A file in memory, or -1. */
+/* Stops it growing once it has that size. Call it often while the program runs. */
+void captured_limit(int fd, size_t most_bytes);
+/* The start of what was written, without the last newlines. Nothing more can be added afterwards. */
+const char *captured_read(struct arena *arena, int fd, size_t most_bytes);
 /* The program gets a session of its own, default signals, and those as its standard streams. `words` starts
  * with its path, and both lists end with NULL. Sets errno if it fails. */
 bool captured_spawn(const char *const *words, const char *const *environment, const int streams[3],

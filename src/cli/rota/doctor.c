@@ -5,6 +5,7 @@
 #include "base/size.h"
 #include "cli/rota/rota.h"
 #include "client/client.h"
+#include "model/node_pool.h"
 #include "os/program.h"
 
 #include <unistd.h>
@@ -119,6 +120,8 @@ static void check_declared(struct report *report, const struct node *node)
 static void check_node(struct report *report, const struct node *node, const char *version)
 {
     struct machine_check agent = { "Agent", "answers" };
+    if (node_is_away(node))
+        return;
     if (!node->responding)
         agent = (struct machine_check){ "Agent", "does not answer", "Run `rota up` on its machine." };
     else if (node->drain || node->down)

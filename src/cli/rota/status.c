@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "cli/rota/daemons.h"
 #include "cli/rota/rota.h"
+#include "model/node_pool.h"
 #include "os/clock.h"
 #include "os/program.h"
 
@@ -25,8 +26,12 @@ static void print_row(const char *label, const char *text)
 static void print_nodes(struct arena *arena, const node_vector *nodes)
 {
     uint64_t cpus = 0, used_cpus = 0, memory_bytes = 0, used_memory_bytes = 0, gpus = 0, used_gpus = 0;
-    string_vector silent = { 0 }, closed = { 0 };
+    string_vector silent = { 0 }, closed = { 0 }, away = { 0 };
     vector_each (node, nodes) {
+        if (node_is_away(node)) {
+            arena_push(arena, &away, node->name);
+            continue;
+        }
         cpus += node->hardware.cpus;
         used_cpus += node->used_cpus;
         memory_bytes += node->hardware.memory_bytes;
@@ -43,6 +48,8 @@ static void print_nodes(struct arena *arena, const node_vector *nodes)
     buffer_add(&line, silent.count ? " (`rota up` starts missing agents)" : "");
     buffer_add(&line, closed.count ? "; drained or down: " : "");
     hostlist_fold(&closed, &line);
+    buffer_add(&line, away.count ? "; off until their pool starts them: " : "");
+    hostlist_fold(&away, &line);
     print_row("Nodes", line.data);
     print_row("In use", arena_printf(arena,
                                      "%" PRIu64 " of %" PRIu64 " CPUs, %.1f of %.1f GiB, %" PRIu64

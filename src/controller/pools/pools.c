@@ -2,6 +2,7 @@
 
 #include "controller/pools/provider.h"
 #include "controller/trust.h"
+#include "core/node_events.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "tls/token.h"
@@ -68,16 +69,28 @@ static void expel(struct controller *controller, const struct errand *errand, st
     members_put_invitation(controller, token_key(arena, provider_secret(controller, errand->order, arena)),
                            NULL);
     if (!errand->pool->standing && members_find(controller, node)) {
+        /* Its agent then ends as one that has done its work, and a pilot job does not count as failed. */
+        struct peer *agent = map_get_text(&controller->agents, node);
+        if (agent && !core_node_is_busy(controller->core, node)) {
+            peer_reply(agent, MSG_QUIT, NULL);
+            gate_ignore(agent);
+        }
         members_remove(controller, node);
         members_dismiss_revoked(controller);
     }
     log_info("pool %s gives back node %s", errand->pool->name, node);
 }
 
+static bool has_joined(void *controller, const char *node)
+{
+    return members_find(controller, node);
+}
+
 static void review(struct controller *controller)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    errand_vector errands = core_review_pools(controller->core, clock_wall_ms(), &arena);
+    errand_vector errands = core_review_pools(controller->core, clock_wall_ms(),
+                                              (struct membership_test){ has_joined, controller }, &arena);
     struct dispatch *dispatch = NULL;
     vector_each (errand, &errands) {
         if (errand->kind == ERRAND_INVITE) {

@@ -18,8 +18,7 @@
 
 enum {
     TAG_BYTES = 5,
-    MOST_LIST_BYTES = 4 << 20,
-    MOST_COMPLAINT_BYTES = 1 << 20,
+    MOST_OUTPUT_BYTES = 4 << 20,
     COMPLAINT_SHOWN_BYTES = 300,
     STATUS_CANNOT_LIST = EX_UNAVAILABLE,
     STATUS_TIMED_OUT = 124,
@@ -127,8 +126,8 @@ static void spawn(struct task *task)
 {
     struct provider_call *call = CONTAINER_OF(task, struct provider_call, task);
     AUTO_CLOSE int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    call->out = captured_open(MOST_LIST_BYTES);
-    call->errors = captured_open(MOST_COMPLAINT_BYTES);
+    call->out = captured_open();
+    call->errors = captured_open();
     if (!captured_spawn(call->words, call->environment, (const int[]){ in, call->out, call->errors },
                         &call->pid))
         call->answer.failure =
@@ -151,7 +150,8 @@ void provider_begin(struct provider_call *call, struct worker *worker)
 static const char *describe_failure(struct provider_call *call, int status)
 {
     struct arena *arena = &call->arena;
-    const char *verb = verb_of(call->answer.kind), *complaint = captured_read(arena, call->errors);
+    const char *verb = verb_of(call->answer.kind),
+               *complaint = captured_read(arena, call->errors, MOST_OUTPUT_BYTES);
     if (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_TIMED_OUT)
         return arena_printf(arena, "%s did not end within %s", verb, duration_text(call->timeout_s).text);
     if (!*complaint)
@@ -169,7 +169,7 @@ static void read_list(struct provider_call *call)
 {
     struct arena *arena = &call->arena;
     const char *prefix = arena_printf(arena, "%s-", call->tag);
-    string_vector words = text_split(arena, captured_read(arena, call->out), " \t\r\n");
+    string_vector words = text_split(arena, captured_read(arena, call->out, MOST_OUTPUT_BYTES), " \t\r\n");
     vector_each (word, &words) {
         uint64_t number;
         if (number_parse_u64(text_or(text_after(*word, prefix), ""), &number))
@@ -180,14 +180,22 @@ static void read_list(struct provider_call *call)
 bool provider_poll(struct provider_call *call)
 {
     int status = 0;
-    if (call->spawning || (!call->answer.failure && waitpid(call->pid, &status, WNOHANG) != call->pid))
+    if (call->spawning)
+        return false;
+    if (call->answer.failure)
+        return true;
+    bool ended = waitpid(call->pid, &status, WNOHANG) == call->pid;
+    /* What it has left running may still hold its streams. */
+    captured_limit(call->out, ended ? 0 : MOST_OUTPUT_BYTES);
+    captured_limit(call->errors, ended ? 0 : MOST_OUTPUT_BYTES);
+    if (!ended)
         return false;
     bool is_list = call->answer.kind == ERRAND_LIST;
     if (is_list && WIFEXITED(status) && WEXITSTATUS(status) == STATUS_CANNOT_LIST)
         call->answer.cannot_list = true;
     else if (status)
         call->answer.failure = describe_failure(call, status);
-    else if (is_list && !call->answer.failure)
+    else if (is_list)
         read_list(call);
     return true;
 }

@@ -1,6 +1,7 @@
 /* What listings and explanations ask about a waiting job. Nothing here changes the plan. */
 #include "core/planner/parts.h"
 
+#include "core/planner/shortfall.h"
 #include "core/policy/priority.h"
 
 enum {
@@ -54,6 +55,15 @@ static const struct reservation *in_the_way(struct planner *planner, const struc
     return NULL;
 }
 
+static bool waits_for_pool(const struct queue *queue)
+{
+    vector_each (demand, &queue->mould->demands) {
+        if (shortfall_could_supply(demand))
+            return true;
+    }
+    return false;
+}
+
 static enum job_reason diagnose(struct planner *planner, const struct queue *queue, int64_t now_ms)
 {
     AUTO_ARENA struct arena scratch = { 0 };
@@ -63,7 +73,7 @@ static enum job_reason diagnose(struct planner *planner, const struct queue *que
     if (place(planner, queue, ROOM_USABLE, false, now_ms, &scratch, &unused))
         return REASON_RESOURCES;
     if (!place(planner, queue, ROOM_USABLE, true, now_ms, &scratch, &unused))
-        return REASON_NODE_UNAVAILABLE;
+        return waits_for_pool(queue) ? REASON_RESOURCES : REASON_NODE_UNAVAILABLE;
     const struct reservation *reservation = in_the_way(planner, queue, ROOM_USABLE, now_ms);
     if (!reservation)
         return REASON_NODES_CLOSING;

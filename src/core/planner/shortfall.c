@@ -26,6 +26,21 @@ bool shortfall_lifetime_suffices(int64_t lifetime_s, int64_t least_time_s)
     return least_time_s >= DURATION_UNLIMITED || least_time_s + JOINING_S <= lifetime_s;
 }
 
+bool shortfall_could_supply(const struct demand *demand)
+{
+    vector_each (each, &demand->pool->members) {
+        const struct host *host = *each;
+        if (host->power == POWER_ON || host->stored->drain || host->stored->down ||
+            !demand_allows(demand, host))
+            continue;
+        struct need need = placement_even_need(demand, host, demand->node_count);
+        struct need room = placement_room(demand, host, ROOM_CONFIGURED);
+        if (need.cpus <= room.cpus && need.memory_bytes <= room.memory_bytes && need.gpus <= room.gpus)
+            return true;
+    }
+    return false;
+}
+
 static uint32_t *count_in(struct trial *trial, struct map *counts, uint64_t key)
 {
     if (!map_get_id(counts, key))

@@ -22,5 +22,7 @@ struct shortfall_question {
 /* The nodes, present or not, on which a waiting job would start. */
 const host_set *shortfall_find(struct planner *planner, const struct shortfall_question *question,
                                struct arena *arena);
+/* Whether a pool has a node off that could take part in the job. */
+bool shortfall_could_supply(const struct demand *demand);
 /* Whether a node that lasts so long is of any use to the job. */
 bool shortfall_lifetime_suffices(int64_t lifetime_s, int64_t least_time_s);

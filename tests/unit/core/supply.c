@@ -42,11 +42,18 @@ static uint64_t number_of(struct fixture *f, const char *node)
     return 0;
 }
 
+static bool has_joined(void *context, const char *node)
+{
+    (void)context;
+    return !text_equal(node, "own");
+}
+
 /* Does the controller's part, and gives the starts and stops: "start a-1; stop a-2". None is answered. */
 static const char *review(struct fixture *f)
 {
     string_vector calls = { 0 };
-    errand_vector errands = core_review_pools(f->core, f->now_ms, &f->arena);
+    errand_vector errands =
+        core_review_pools(f->core, f->now_ms, (struct membership_test){ has_joined }, &f->arena);
     vector_each (errand, &errands) {
         if (errand->kind == ERRAND_EXPEL && !errand->pool->standing) {
             core_node_disconnected(f->core, errand->order->node);
@@ -89,6 +96,7 @@ TEST(a_pool_orders_as_many_nodes_as_the_jobs_fill)
     add(f, "a", SHAPE "MaxNodes=5");
     expect_review(f, "");
     submit(f, .array = "1-5", CPUS(2));
+    expect_waiting(f, 1, REASON_RESOURCES);
     expect_review(f, "start a-1; start a-2; start a-3");
     submit(f, CPUS(2));
     expect_review(f, "");
@@ -306,13 +314,13 @@ TEST(a_pool_stops_at_its_budget_until_it_is_reset)
 
 TEST(slurms_power_saving_is_a_pool_of_the_nodes_that_are_not_excepted)
 {
-    FIXTURE(f, "NodeName=power-[1-2],head CPUs=4 RealMemory=4000\nSuspendExcNodes=head\n"
+    FIXTURE(f, "NodeName=power-[1-2],head,own CPUs=4 RealMemory=4000\nSuspendExcNodes=head\n"
                "ResumeProgram=/on\nSuspendProgram=/off\nSuspendTime=30\n");
     expect_review(f, "");
-    submit(f, NODES(2));
+    submit(f, NODES(1), .spec.resources.nodelist = "power-1");
     pass_seconds(f, 30);
     expect_review(f, "stop power-2");
-    submit(f, CPUS(1));
+    submit(f, NODES(3));
     expect_state(f, 2, JOB_PENDING);
     answer(f, ERRAND_STOP, "power-2", NULL);
     expect_review(f, "");

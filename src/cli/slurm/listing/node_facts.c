@@ -15,19 +15,41 @@ static uint32_t base_condition(const struct node *node)
         return IS_DOWN;
     if (node->used_cpus)
         return node->used_cpus < node->hardware.cpus ? IS_MIXED : IS_ALLOCATED;
-    return node->machine ? IS_IDLE : IS_UNKNOWN;
+    return node->machine || node->power != POWER_ON ? IS_IDLE : IS_UNKNOWN;
+}
+
+static uint32_t presence(const struct node *node)
+{
+    if (node->power == POWER_STOPPING)
+        return IS_POWERING_DOWN;
+    if (node->responding)
+        return 0;
+    return node->power == POWER_OFF        ? IS_POWERED_DOWN
+           : node->power == POWER_STARTING ? IS_POWERING_UP
+                                           : IS_NOT_RESPONDING;
+}
+
+static const char *presence_mark(uint32_t conditions)
+{
+    if (conditions & IS_NOT_RESPONDING)
+        return "*";
+    return conditions & IS_POWERED_DOWN    ? "~"
+           : conditions & IS_POWERING_UP   ? "#"
+           : conditions & IS_POWERING_DOWN ? "%"
+                                           : "";
 }
 
 uint32_t node_conditions(const struct node *node)
 {
     return base_condition(node) | (node->drain ? IS_DRAIN : 0U) | (node->completing ? IS_COMPLETING : 0U) |
-           (node->responding ? 0U : IS_NOT_RESPONDING);
+           presence(node);
 }
 
 void node_format_conditions(const struct node *node, const char *separator, struct buffer *out)
 {
-    static const char *const names[] = { "UNKNOWN", "DOWN",  "IDLE",       "ALLOCATED",
-                                         "MIXED",   "DRAIN", "COMPLETING", "NOT_RESPONDING" };
+    static const char *const names[] = { "UNKNOWN",      "DOWN",        "IDLE",         "ALLOCATED",
+                                         "MIXED",        "DRAIN",       "COMPLETING",   "NOT_RESPONDING",
+                                         "POWERED_DOWN", "POWERING_UP", "POWERING_DOWN" };
     uint32_t conditions = node_conditions(node);
     for (size_t bit = 0, written = 0; bit < COUNT_OF(names); bit++) {
         if (conditions & 1U << bit) {
@@ -60,7 +82,7 @@ static struct value state_word(const struct row *row, bool compact)
     while (i + 1 < COUNT_OF(words) && ((words[i].all_of & ~conditions) || !(words[i].any_of & conditions)))
         i++;
     return value_ranked(conditions, value_printf(row, "%s%s", compact ? words[i].code : words[i].name,
-                                                 conditions & IS_NOT_RESPONDING ? "*" : ""));
+                                                 presence_mark(conditions)));
 }
 
 FACT(node_state, state_word(row, false));

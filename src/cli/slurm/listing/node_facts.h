@@ -15,6 +15,9 @@ enum node_condition {
     IS_DRAIN = 1 << 5,
     IS_COMPLETING = 1 << 6,
     IS_NOT_RESPONDING = 1 << 7,
+    IS_POWERED_DOWN = 1 << 8,
+    IS_POWERING_UP = 1 << 9,
+    IS_POWERING_DOWN = 1 << 10,
 };
 
 #define IS_BUSY (IS_ALLOCATED | IS_MIXED | IS_COMPLETING)

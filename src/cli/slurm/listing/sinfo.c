@@ -64,6 +64,9 @@ static const struct state_test known_states[] = {
     { "mixed", .any_of = IS_MIXED },
     { "no_respond", .any_of = IS_NOT_RESPONDING },
     { "not_responding", .any_of = IS_NOT_RESPONDING },
+    { "powered_down", .any_of = IS_POWERED_DOWN },
+    { "powering_down", .any_of = IS_POWERING_DOWN },
+    { "powering_up", .any_of = IS_POWERING_UP },
     { "unk", .any_of = IS_UNKNOWN },
     { "unknown", .any_of = IS_UNKNOWN },
 };

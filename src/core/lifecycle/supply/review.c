@@ -69,10 +69,13 @@ static void follow_starting(struct review *review, struct live_pool *pool, struc
     }
 }
 
-/* A node that has had notice keeps its machine until its jobs have saved their work. */
-static bool has_gone(const struct host *host)
+/* A node that has had notice keeps its machine until its jobs have saved their work. A standing one that
+ * is drained and silent may be under repair. */
+static bool has_gone(const struct live_pool *pool, const struct host *host)
 {
-    return !host || !host->stored->machine || (host->stored->lost && !is_busy(host));
+    if (!host || !host->stored->machine)
+        return true;
+    return host->stored->lost && !is_busy(host) && !(pool->record->pool.standing && host->stored->drain);
 }
 
 /* The name is free for another machine only once nothing can be running under it. */
@@ -99,17 +102,18 @@ static void follow_orders(struct review *review, struct live_pool *pool)
             follow_starting(review, pool, order, host);
         else if (order->record->stage == ORDER_STOPPING)
             follow_stopping(review, pool, order);
-        else if (has_gone(host))
+        else if (has_gone(pool, host))
             books_set_stage(core, order, ORDER_STOPPING);
     }
 }
 
 /* Standing machines may be on before the pool has asked. */
-static void adopt_present(struct core *core, struct live_pool *pool)
+static void adopt_present(struct core *core, struct live_pool *pool, struct membership_test test)
 {
     vector_each (name, &pool->nodes) {
         const struct host *host = inventory_find_host(&core->inventory, *name);
-        if (host->stored->machine && !map_get_text(&core->supply->orders_by_node, *name))
+        if (host->stored->machine && !map_get_text(&core->supply->orders_by_node, *name) &&
+            test.has_joined(test.context, *name))
             books_set_stage(core, open_order(core, pool, *name), ORDER_UP);
     }
 }
@@ -240,7 +244,8 @@ bool core_has_pools(const struct core *core)
     return core->supply->pools.count;
 }
 
-errand_vector core_review_pools(struct core *core, int64_t now_ms, struct arena *arena)
+errand_vector core_review_pools(struct core *core, int64_t now_ms, struct membership_test test,
+                                struct arena *arena)
 {
     core_begin(core, now_ms);
     struct supply *supply = core->supply;
@@ -250,7 +255,7 @@ errand_vector core_review_pools(struct core *core, int64_t now_ms, struct arena 
         show_stages(&review, *pool); /* For orders that an answer or a restart has left stopping. */
         follow_orders(&review, *pool);
         if ((*pool)->record->pool.standing)
-            adopt_present(core, *pool);
+            adopt_present(core, *pool, test);
     }
     vector_each (pool, &supply->pools) {
         show_stages(&review, *pool);
