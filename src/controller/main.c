@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -41,6 +42,10 @@ static bool read_arguments(char **words, struct candidacy *candidacy)
 
 static void prepare_process(void)
 {
+    /* Each commit and each page takes megabytes and gives them back. Faulting them in again would cost more than
+     * filling them. */
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
     umask(077);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* A file size limit is then an error, like a full disk. */

@@ -46,6 +46,7 @@ struct endpoint tcp_own_end(int fd);
 string_vector tcp_interface_hosts(struct arena *arena, sa_family_t family);
 
 int tcp_listen(const struct endpoint *endpoint, struct error *err); /* A descriptor, or -1. */
+int tcp_begin_connect(const struct endpoint *endpoint); /* The same. It is writable once it is over. */
 /* Sends small messages at once, and notices within a few minutes that the other host has gone. */
 void tcp_tune(int fd);
 
