@@ -10,14 +10,14 @@
             "asset_" #symbol "_end:\n"                  \
             ".popsection");                             \
     __attribute__((visibility("hidden"))) extern const char asset_##symbol[], asset_##symbol##_end[];
-#include "assets.def"
+#include "web/assets.def"
 #undef ASSET
 
 static const struct {
     const char *name, *start, *end;
 } files[] = {
 #define ASSET(symbol, name, path) { name, asset_##symbol, asset_##symbol##_end },
-#include "assets.def"
+#include "web/assets.def"
 #undef ASSET
 };
 
