@@ -1,5 +1,10 @@
 #include "client/log_stream.h"
 
+#include "os/users.h"
+#include "wire/log_file.h"
+
+#include <unistd.h>
+
 enum {
     SHORTEST_PAUSE_MS = 50,
     LONGEST_PAUSE_MS = 1000,
@@ -44,9 +49,27 @@ void log_stream_free(struct log_stream *logs)
     free(logs);
 }
 
+/* A spot node or a nest may be gone for good. The user's own file is then often to be had on this host. */
+static const struct log_piece *read_piece(const struct log_stream *logs, const struct job *job,
+                                          const struct log_request *request, struct arena *arena,
+                                          struct error *err)
+{
+    const struct log_piece *answer = client_read_log(logs->tracker->client, request, arena, err);
+    if (answer || err->code != ERR_NODE_STATE || !job->run || !job_state_is_final(job->state) ||
+        job->spec->uid != geteuid())
+        return answer;
+    struct log_piece *piece = arena_new(arena, struct log_piece);
+    struct path_facts facts = { user_name(arena, job->spec->uid), job->run->shares.items[0].node };
+    *piece = (struct log_piece){ facts.node,
+                                 output_path_expand(arena, output_path_pattern(job, request->stream),
+                                                    job->spec->work_dir, job, &facts),
+                                 .attempt = job->attempt, .state = job->state };
+    return log_file_read(request, arena, piece, &(struct error){ 0 }) && piece->exists ? piece : NULL;
+}
+
 /* Reads backwards from the end until enough lines have begun. */
-static bool seek_last_lines(struct log_stream *logs, struct log_request request, uint64_t size,
-                            uint64_t *offset, struct error *err)
+static bool seek_last_lines(struct log_stream *logs, const struct job *job, struct log_request request,
+                            uint64_t size, uint64_t *offset, struct error *err)
 {
     uint32_t wanted = logs->choice.lines;
     for (*offset = size ? size - 1 : 0; *offset;) {
@@ -54,7 +77,7 @@ static bool seek_last_lines(struct log_stream *logs, struct log_request request,
         request.most_bytes = (uint32_t)MIN(*offset, LOG_PIECE_BYTES);
         *offset -= request.most_bytes;
         request.offset = (int64_t)*offset;
-        const struct log_piece *piece = client_read_log(logs->tracker->client, &request, &arena, err);
+        const struct log_piece *piece = read_piece(logs, job, &request, &arena, err);
         if (!piece)
             return false;
         for (size_t i = piece->data.size; i; i--) {
@@ -77,7 +100,7 @@ static struct source *source_for(struct log_stream *logs, const struct job *job,
     if (source)
         return source;
     if (logs->choice.lines && logs->first_round &&
-        !seek_last_lines(logs, *request, piece->file_size, &offset, err))
+        !seek_last_lines(logs, job, *request, piece->file_size, &offset, err))
         return NULL;
     source = xmalloc(sizeof *source);
     *source = (struct source){ logs->sink->open(logs->context, job, request->stream), offset };
@@ -109,7 +132,7 @@ static bool pump(struct log_stream *logs, const struct job *job, enum stream str
         struct log_request request = { { job->id },
                                        stream,
                                        feed->source ? (int64_t)feed->source->offset : 0 };
-        const struct log_piece *piece = client_read_log(logs->tracker->client, &request, &arena, err);
+        const struct log_piece *piece = read_piece(logs, job, &request, &arena, err);
         if (!piece)
             return false;
         if (!piece->exists) {

@@ -1,11 +1,11 @@
 /* rota-log-reader: answers the one log inquiry on its standard input, as the job's owner.
  *
  * It is a process of its own because it gives up the agent's rights, and because a file server may hang. */
-#include "node/inquiry/log_file.h"
 #include "node/shepherd/owner.h"
 #include "node/shepherd/streams.h"
 #include "os/log.h"
 #include "wire/channel.h"
+#include "wire/log_file.h"
 
 #include <unistd.h>
 

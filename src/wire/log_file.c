@@ -1,4 +1,4 @@
-#include "node/inquiry/log_file.h"
+#include "wire/log_file.h"
 
 #include "os/files.h"
 
