@@ -1,18 +1,21 @@
-/* A stand-in for libnvidia-ml.so.1, after NVML's reference manual. It has three GPUs whose device files are
- * numbered against their order. The file $STAND_IN_LOADS/INDEX holds a GPU's busy percent and MiB in use. */
+/* A stand-in for libnvidia-ml.so.1, after nvml.h. It has three GPUs, whose indices and device files are both
+ * out of the order of the bus. The file $STAND_IN_LOADS/BUS holds a GPU's busy percent and MiB in use, and
+ * $STAND_IN_MIG lists the buses of those in MIG mode. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SUCCESS = 0,
     UNINITIALIZED = 1,
     INVALID_ARGUMENT = 2,
+    NOT_SUPPORTED = 3,
     DRIVER_NOT_LOADED = 9,
     ARGUMENT_VERSION_MISMATCH = 25,
 };
 
 struct gpu {
-    unsigned index, minor;
+    unsigned bus, minor;
     const char *name;
     unsigned long near_threads;
 };
@@ -30,10 +33,16 @@ struct utilization {
     unsigned gpu, memory;
 };
 
+struct pci {
+    char older_text[16];
+    unsigned domain, bus, device, model, subsystem;
+    char text[32];
+};
+
 static struct gpu gpus[] = {
-    { 0, 202, "NVIDIA A100-SXM4-40GB", 0xff00 },
     { 1, 201, "NVIDIA A100-SXM4-40GB", 0x00ff },
     { 2, 200, "Tesla T4", 0x00ff },
+    { 0, 202, "NVIDIA A100-SXM4-40GB", 0xff00 },
 };
 
 static const unsigned long long total_bytes = 40ULL << 30, reserved_bytes = 500ULL << 20;
@@ -42,7 +51,7 @@ static int is_started;
 static void read_load(const struct gpu *gpu, unsigned *percent, unsigned long long *bytes)
 {
     char path[4096];
-    snprintf(path, sizeof path, "%s/%u", getenv("STAND_IN_LOADS"), gpu->index);
+    snprintf(path, sizeof path, "%s/%u", getenv("STAND_IN_LOADS"), gpu->bus);
     FILE *file = fopen(path, "r");
     char line[64], *rest;
     *percent = (unsigned)strtoul(file && fgets(line, sizeof line, file) ? line : "", &rest, 10);
@@ -84,13 +93,28 @@ int nvmlDeviceGetName(const struct gpu *gpu, char *name, unsigned size)
 
 int nvmlDeviceGetUUID(const struct gpu *gpu, char *uuid, unsigned size)
 {
-    snprintf(uuid, size, "GPU-%u0000000-0000-0000-0000-000000000000", gpu->index);
+    snprintf(uuid, size, "GPU-%u0000000-0000-0000-0000-000000000000", gpu->bus);
     return SUCCESS;
 }
 
 int nvmlDeviceGetMinorNumber(const struct gpu *gpu, unsigned *minor)
 {
     *minor = gpu->minor;
+    return SUCCESS;
+}
+
+int nvmlDeviceGetPciInfo_v3(const struct gpu *gpu, struct pci *pci)
+{
+    *pci = (struct pci){ .bus = gpu->bus };
+    return SUCCESS;
+}
+
+int nvmlDeviceGetMigMode(const struct gpu *gpu, unsigned *current, unsigned *pending)
+{
+    if (!strstr(gpu->name, "A100"))
+        return NOT_SUPPORTED;
+    const char *buses = getenv("STAND_IN_MIG");
+    *current = *pending = buses && strchr(buses, '0' + (int)gpu->bus);
     return SUCCESS;
 }
 

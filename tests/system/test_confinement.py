@@ -268,6 +268,19 @@ def test_the_agent_offers_only_the_gpus_that_it_was_given(make_cluster, nvml):
     assert sorted(seen.split()) == ["1", "2"]
 
 
+def test_a_gpu_in_mig_mode_is_not_offered_whole(make_cluster, nvml):
+    cluster = start(make_cluster, None, STAND_IN_MIG="0", **nvml)
+    assert cluster.run("sinfo", "-h", "-o", "%G") == "gpu:a100:1,gpu:t4:1"
+    assert "1 in MIG mode" in cluster.attempt("rota", "doctor").stdout
+
+
+def test_declared_mig_instances_are_dealt_out_by_uuid(make_cluster, nvml):
+    cluster = make_cluster("NodeName=n1 CPUs=2 Gres=gpu:2\nPartitionName=all Nodes=ALL Default=YES\n")
+    cluster.env.update(STAND_IN_MIG="01", CUDA_VISIBLE_DEVICES="MIG-a,MIG-b", **nvml)
+    seen = cluster.up().run("srun", "-n2", "--gpus-per-task=1", "printenv", "CUDA_VISIBLE_DEVICES")
+    assert sorted(seen.split()) == ["MIG-a", "MIG-b"]
+
+
 @pytest.mark.parametrize("way", ["v2", "v1"])
 def test_a_job_cannot_open_the_gpus_of_others(make_cluster, nvml, way):
     cluster = start(make_cluster, None, ROTA_CGROUPS=way, **nvml)

@@ -65,6 +65,13 @@ static struct machine_check check_gpus(struct arena *arena, const struct cgroup_
     if (gpus->trouble)
         return (struct machine_check){ "GPUs", arena_printf(arena, "NVML does not start: %s", gpus->trouble),
                                        "Mend the driver until nvidia-smi works, and restart the agent." };
+    if (gpus->in_mig_mode)
+        return (struct machine_check){
+            "GPUs", arena_printf(arena, "%u in MIG mode and so not offered whole; %s", gpus->in_mig_mode,
+                                 gpus->devices.count ? "the others are"
+                                                     : "to offer instances, declare them with Gres= and list "
+                                                       "their UUIDs in the agent's CUDA_VISIBLE_DEVICES")
+        };
     if (!gpus->devices.count && access("/dev/nvidiactl", F_OK) == 0)
         return (struct machine_check){ "GPUs",
                                        "there is an NVIDIA driver, but NVML finds no GPU or is missing",

@@ -21,8 +21,15 @@ struct nvml_utilization {
     unsigned gpu, memory;
 };
 
+struct nvml_pci {
+    char older_text[16];
+    unsigned domain, bus, device, model, subsystem;
+    char text[32];
+};
+
 enum {
     NAME_BYTES = 96,
+    MIG_ENABLED = 1,
     MEMORY_V2_VERSION = sizeof(struct nvml_memory_v2) | 2 << 24,
 };
 
@@ -39,6 +46,8 @@ static struct {
     int (*nvmlDeviceGetMemoryInfo_v2)(nvml_handle device, struct nvml_memory_v2 *memory);
     int (*nvmlDeviceGetUtilizationRates)(nvml_handle device, struct nvml_utilization *rates);
     int (*nvmlDeviceGetCpuAffinity)(nvml_handle device, unsigned word_count, unsigned long *words);
+    int (*nvmlDeviceGetPciInfo_v3)(nvml_handle device, struct nvml_pci *pci);
+    int (*nvmlDeviceGetMigMode)(nvml_handle device, unsigned *current, unsigned *pending);
 
     struct arena arena;
     struct nvml_gpus gpus;
@@ -51,10 +60,12 @@ static struct {
 static bool find_calls(void)
 {
     FIND(nvmlDeviceGetMemoryInfo_v2);
+    FIND(nvmlDeviceGetMigMode);
     return FIND(nvmlInit_v2) && FIND(nvmlErrorString) && FIND(nvmlDeviceGetCount_v2) &&
            FIND(nvmlDeviceGetHandleByIndex_v2) && FIND(nvmlDeviceGetName) && FIND(nvmlDeviceGetUUID) &&
            FIND(nvmlDeviceGetMinorNumber) && FIND(nvmlDeviceGetMemoryInfo) &&
-           FIND(nvmlDeviceGetUtilizationRates) && FIND(nvmlDeviceGetCpuAffinity);
+           FIND(nvmlDeviceGetUtilizationRates) && FIND(nvmlDeviceGetCpuAffinity) &&
+           FIND(nvmlDeviceGetPciInfo_v3);
 }
 
 static struct nvml_memory read_memory(nvml_handle handle)
@@ -81,27 +92,60 @@ static bool is_offered(nvml_handle handle, size_t index)
     return !visible;
 }
 
+/* Programs can use only the instances of such a GPU, and name them by UUID. */
+static bool is_in_mig_mode(nvml_handle handle)
+{
+    unsigned current, pending;
+    return nvml.nvmlDeviceGetMigMode && nvml.nvmlDeviceGetMigMode(handle, &current, &pending) == 0 &&
+           current == MIG_ENABLED;
+}
+
+static uint64_t bus_address(nvml_handle handle)
+{
+    struct nvml_pci pci;
+    return nvml.nvmlDeviceGetPciInfo_v3(handle, &pci) == 0
+               ? (uint64_t)pci.domain << 16 | pci.bus << 8 | pci.device
+               : UINT64_MAX;
+}
+
+/* NVML promises no order, and jobs are told to count in that of the bus. Returns how many there are. */
+static unsigned find_handles(unsigned count)
+{
+    unsigned found = 0;
+    for (unsigned i = 0; i < count && found < NVML_MOST_GPUS; i++) {
+        nvml_handle handle;
+        if (nvml.nvmlDeviceGetHandleByIndex_v2(i, &handle) != 0)
+            continue; /* It is lost, or this process may not open it. CUDA leaves it out too. */
+        unsigned place = found++;
+        for (; place && bus_address(nvml.handles[place - 1]) > bus_address(handle); place--)
+            nvml.handles[place] = nvml.handles[place - 1];
+        nvml.handles[place] = handle;
+    }
+    return found;
+}
+
 static void add_devices(unsigned count)
 {
     gpu_device_vector *devices = &nvml.gpus.devices;
     uint32_t offered = 0;
-    for (unsigned i = 0; i < count && devices->count < NVML_MOST_GPUS; i++) {
-        nvml_handle handle;
-        if (nvml.nvmlDeviceGetHandleByIndex_v2(i, &handle) != 0)
-            continue; /* It is lost, or this process may not open it. CUDA leaves it out too. */
+    for (unsigned i = 0; i < count; i++) {
+        nvml_handle handle = nvml.handles[i];
         char name[NAME_BYTES] = "";
         struct gpu_device device = { .memory_bytes = read_memory(handle).total };
         nvml.nvmlDeviceGetName(handle, name, sizeof name);
         device.model = arena_strdup(&nvml.arena, name);
         if (nvml.nvmlDeviceGetMinorNumber(handle, &device.minor) != 0)
             device.minor = i;
-        if (is_offered(handle, devices->count))
+        if (is_in_mig_mode(handle))
+            nvml.gpus.in_mig_mode++;
+        else if (is_offered(handle, i))
             device.number = maybe_of(offered++);
-        struct thread_set *near = &nvml.near[devices->count];
-        nvml.nvmlDeviceGetCpuAffinity(handle, COUNT_OF(near->words), near->words);
-        nvml.handles[devices->count] = handle;
+        nvml.nvmlDeviceGetCpuAffinity(handle, COUNT_OF(nvml.near[i].words), nvml.near[i].words);
         arena_push(&nvml.arena, devices, device);
     }
+    /* Any GPUs that the node declares are then instances, and a filter would keep jobs from their devices. */
+    if (nvml.gpus.in_mig_mode && !offered)
+        devices->count = 0;
 }
 
 const struct nvml_gpus *nvml_gpus(void)
@@ -120,13 +164,14 @@ const struct nvml_gpus *nvml_gpus(void)
     else if ((result = nvml.nvmlInit_v2()) != 0 || (result = nvml.nvmlDeviceGetCount_v2(&count)) != 0)
         nvml.gpus.trouble = nvml.nvmlErrorString(result);
     else
-        add_devices(count);
+        add_devices(find_handles(count));
     return &nvml.gpus;
 }
 
 void nvml_add_near_threads(size_t index, struct thread_set *threads)
 {
-    thread_set_each(thread, &nvml.near[index]) thread_set_add(threads, thread);
+    thread_set_each (thread, &nvml.near[index])
+        thread_set_add(threads, thread);
 }
 
 bool nvml_read(size_t index, struct gpu_reading *reading)
