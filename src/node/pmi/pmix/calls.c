@@ -110,8 +110,9 @@ static pmix_status_t on_fence(const pmix_proc_t *members, size_t count, const pm
                               void *context)
 {
     (void)infos, (void)info_count;
+    AUTO_FREE char *taken = data; /* Unlike every other argument of these calls, it is ours to free. */
     AUTO_ARENA struct arena arena = { 0 };
-    struct pmi_note note = { .data = { data, size } };
+    struct pmi_note note = { .data = { taken, size } };
     if (!list_members(members, count, &arena, &note.ranks))
         return PMIX_ERR_BAD_PARAM;
     if (note.ranks.count)

@@ -19,7 +19,7 @@ _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1, 2);
 uint16_t server_start(const struct pmi_world *world, pmix_server_module_t *upcalls);
 
 /* calls.c. The world must outlive the library. One that is `alone` has no relay. */
-pmix_server_module_t calls_start(const struct pmi_world *world, bool alone);
+pmix_server_module_t calls_start(const struct pmi_world *served, bool alone);
 void calls_on_note(enum message_kind kind, const struct pmi_note *note);
 
 /* gather.c: answers every node of a partial fence once the last has sent its part. */
