@@ -78,6 +78,15 @@ def test_a_cluster_moves_to_postgresql_with_its_history(lab, server):
     assert "secret" not in lab.run("scontrol", "show", "config") + lab.run("rota", "status") + lab.log()
 
 
+def test_the_urls_settings_count_and_the_servers_idle_timeout_does_not(make_cluster, server):
+    url = server.new_database()
+    server.sql(url, f"ALTER DATABASE {url.split('/')[-1]} SET idle_session_timeout = '1500ms'")
+    make_cluster(f"{LAB_CONFIG}StateDatabase={url}?application_name=ours\n").up()
+    long_idle = ("SELECT application_name FROM pg_stat_activity JOIN leader USING (pid)"
+                 " WHERE state = 'idle' AND state_change < now() - interval '2 s'")
+    assert wait_until(lambda: server.sql(url, long_idle)) == "ours"
+
+
 @pytest.mark.parametrize("table, key", [("live_jobs", 1), ("arrays", 2)])
 def test_a_damaged_record_is_reported_and_the_rest_runs(lab, table, key):
     lab.submit("--hold", "--wrap", "true")
@@ -107,7 +116,8 @@ def test_sdiag_counts_jobs_and_commits(lab):
     lab.run("sbatch", "--wait", "--array=1-3", "--wrap", "true")
     lab.attempt("sbatch", "--wait", "--wrap", "false")
     figures = json.loads(lab.run("sdiag", "--json"))["statistics"]
-    assert [figures[f"jobs_{what}"] for what in ("submitted", "started", "completed", "failed")] == [2, 4, 3, 1]
+    counts = [figures[f"jobs_{what}"] for what in ("submitted", "started", "completed", "failed")]
+    assert counts == [2, 4, 3, 1]
     assert all(figures[name]["max"] > 0 for name in ("loop_us", "planning_us", "commit_us", "commit_writes"))
     assert "Jobs completed: 3\n" in lab.run("sdiag")
     lab.run("sdiag", "--reset")

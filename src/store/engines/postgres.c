@@ -229,17 +229,20 @@ static void close_engine(struct engine *engine)
     free(self);
 }
 
-/* Whatever the server's defaults, a commit must be on its disk, and every query is meant to use an index: the
- * statistics of a table that was empty a minute ago would say otherwise. */
+/* Whatever the server's defaults, a commit must be on its disk, and the connection must outlast a quiet hour,
+ * since the lead goes with it. Every query is meant to use an index: the statistics of a table that was empty
+ * a minute ago would say otherwise. Older servers lack some of the timeouts. */
 static bool set_up(struct postgres_engine *self, struct error *err)
 {
-    AUTO_RESULT PGresult *result =
-        postgres_run(self->connection, self->engine.name,
-                     "SELECT set_config(name, 'on', false) FROM pg_settings WHERE name = "
-                     "'synchronous_commit' AND setting = 'off';"
-                     "SET default_transaction_isolation = 'read committed'; SET statement_timeout = 0;"
-                     "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off",
-                     NULL, err);
+    AUTO_RESULT PGresult *result = postgres_run(
+        self->connection, self->engine.name,
+        "SELECT set_config(name, 'on', false) FROM pg_settings WHERE name = "
+        "'synchronous_commit' AND setting = 'off';"
+        "SET default_transaction_isolation = 'read committed';"
+        "SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN ('statement_timeout',"
+        " 'idle_session_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout');"
+        "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off",
+        NULL, err);
     return result;
 }
 

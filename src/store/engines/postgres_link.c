@@ -35,11 +35,11 @@ static void ignore_notice(void *context, const char *text)
 PGconn *postgres_connect(const char *url, const char *name, struct error *err)
 {
     /* The URL comes last, so that it can override the rest. A dead link must fail rather than hang. */
-    const char *const keywords[] = { "connect_timeout",      "tcp_user_timeout",
-                                     "keepalives_idle",      "keepalives_interval",
-                                     "target_session_attrs", "dbname",
-                                     "application_name",     NULL };
-    const char *const values[] = { "3", "4000", "2", "1", "read-write", url, "rota", NULL };
+    const char *const keywords[] = {
+        "connect_timeout",      "tcp_user_timeout", "keepalives_idle", "keepalives_interval",
+        "target_session_attrs", "application_name", "dbname",          NULL
+    };
+    const char *const values[] = { "3", "4000", "2", "1", "read-write", "rota", url, NULL };
     PGconn *connection = PQconnectdbParams(keywords, values, true);
     if (PQstatus(connection) == CONNECTION_OK) {
         PQsetNoticeProcessor(connection, ignore_notice, NULL);
