@@ -21,6 +21,7 @@ struct link {
     int direct_fd; /* Set when the stream is a plain socket. */
     size_t most_bytes;
     bool paused;
+    bool broken;            /* The stream has failed, after which OpenSSL forbids a goodbye. */
     bool delivering, freed; /* A handler is running, and has freed the link. */
 };
 
@@ -88,6 +89,7 @@ static void on_event(struct bufferevent *stream, short what, void *context)
         link->on_open(link->context);
     if (what == BEV_EVENT_CONNECTED)
         return;
+    link->broken = what & BEV_EVENT_ERROR;
     bool midway = evbuffer_get_length(bufferevent_get_input(stream)) > 0;
     if (what & BEV_EVENT_TIMEOUT)
         error_fill(&err, ERR_TIMEOUT, "it was silent for too long");
@@ -186,7 +188,7 @@ struct bufferevent *link_stream(const struct link *link)
 
 void link_hang_up(struct link *link)
 {
-    if (link && link->transport)
+    if (link && link->transport && !link->broken)
         link->transport->say_goodbye(link->stream);
     link_free(link);
 }
