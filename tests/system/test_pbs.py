@@ -3,6 +3,7 @@ import json
 import os
 import pty
 import re
+import socket
 
 import pytest
 
@@ -118,6 +119,42 @@ def test_qstat_tells_unknown_jobs_from_finished_ones(lab):
     assert "Jobs" not in json.loads(lab.run("qstat", "-f", "-F", "json"))
 
 
+def test_qstat_lists_a_named_job_whatever_its_state_and_owner(lab):
+    job, array = qsub(lab, "-h"), qsub(lab, "-h", "-J", "1-2")
+
+    def listed(*words):
+        return re.findall(r"^(\d\S*)\.rota", lab.run("qstat", *words, env=PBS), re.M)
+
+    for option in ("-r", "-H", "-unobody"):
+        assert (listed(option), listed(option, job)) == ([], ["1"])
+    assert (listed("-J"), listed("-J", "-t")) == (["2[]"], ["2[1]", "2[2]"])
+    assert (listed(array, job), listed("-E", array, job)) == (["2[]", "1"], ["1", "2[]"])
+
+
+def test_qdel_takes_all_and_with_x_jobs_that_have_ended(lab):
+    job, _ = qsub(lab, "-h"), qsub(lab, "-h", "-J", "1-2")
+    for _ in range(2):
+        assert lab.run("qdel", "all", env=PBS) == lab.run("qstat", env=PBS) == ""
+    assert lab.run("qdel", "-x", job) == ""
+    lab.refusal("qdel", job, status=35)
+    lab.refusal("qdel", "-x", "99", status=153)
+
+
+def test_a_blocking_qsub_exits_with_3_if_its_job_never_runs(lab):
+    lab.refusal("qsub", "-W", "block=true", stdin="exit 1\n", status=1)
+    with lab.start("qsub", "-h", "-W", "block=true", "--", "true") as blocked:
+        lab.run("qdel", blocked.stdout.readline().strip())
+    assert blocked.returncode == 3
+
+
+def test_a_path_after_the_submitters_host_is_relative_to_home(lab):
+    host = socket.gethostname()
+    for written, path in [(f"{host}:out", "~/out"), ("localhost:", "STDIN.o2"), ("at-12:30", "at-12:30")]:
+        job = qsub(lab, "-h", "-o", written)
+        shown = described(lab, job)[job]["Output_Path"].split(":", 1)[1]
+        assert shown == str(lab.work / path.replace("~", described(lab, job)[job]["jobdir"]))
+
+
 def test_json_is_valid_for_any_bytes(lab):
     job = qsub(lab, "-h", "-N", b'q"\\\n\x01\xff', "-o", "out", "-j", "oe")
     assert described(lab, job)[job]["Job_Name"] == 'q"\\\n\x01\ufffd'
@@ -136,20 +173,27 @@ def test_pbsnodes_shows_nodes_and_takes_them_offline(lab):
     assert (node["state"], node["resources_available"]["ngpus"],
             node["resources_assigned"]["ngpus"]) == ("job-busy", 2, 1)
     assert f"     jobs = {job}/0\n" in lab.run("pbsnodes", "g1")
+    assert node["jobs"] == [job]
+    use = lab.run("pbsnodes", "-Sj", "g1").splitlines()[3].split()
+    assert use[:5] + use[6:] == ["g1", "job-busy", "1", "1", "0", "0/8", "0/0", "1/2", job]
+    lab.run("pbsnodes", "-C", "new", "g1")
+    assert lab.run("pbsnodes", "-SL", "g1").splitlines()[2].split()[7:] == ["8", "0", "2", "new"]
     assert lab.run("qstat", "-n", "-1").endswith("g1/0*8")
     assert lab.run("qstat", "-Q", "gpuq").splitlines()[2].split()[:3] == ["gpuq", "0", "1"]
     lab.run("pbsnodes", "-o", "-C", "fan", "n2")
     assert lab.run("pbsnodes", "-l").split() == ["n2", "offline", "fan"]
+    assert lab.run("pbsnodes", "-l", "free").split() == ["n1", "free", "n3", "free"]
     lab.run("pbsnodes", "-r", "n2")
     assert lab.run("pbsnodes", "-l") == ""
     lab.run("qsig", "-s", "KILL", job)
     wait_until(lambda: described(lab, job)[job].get("Exit_status") == 256 + 9)
 
 
-def test_an_interactive_job_has_a_terminal(lab):
+@pytest.mark.parametrize("option", ["-I", "-W interactive=true"])
+def test_an_interactive_job_has_a_terminal(lab, option):
     near, far = pty.openpty()
     command = "test -t 0 && echo $PBS_ENVIRONMENT $(wc -l <$PBS_NODEFILE); exit 4"
-    with lab.start("qsub", "-I", "-V", "-l", "nodes=1:ppn=2", "--", "sh", "-c", command,
+    with lab.start("qsub", *option.split(), "-V", "-l", "nodes=1:ppn=2", "--", "sh", "-c", command,
                    stdin=far) as session:
         said = session.stdout.read()
     os.close(near)

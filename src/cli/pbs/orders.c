@@ -1,12 +1,15 @@
 /* PBS's qdel, qhold, qrls, qsig and qalter. Each is silent when it succeeds. */
 #include "base/signal_name.h"
 #include "cli/pbs/request.h"
+#include "cli/pbs/rows.h"
 #include "cli/qsub/alter.h"
 
 #include <string.h>
+#include <unistd.h>
 
 struct request {
     const char *tasks, *holds, *signal;
+    bool ended_too;
 };
 
 #define SETS(member) OPTION_SETS(request, member)
@@ -15,7 +18,9 @@ struct request {
 static const struct option_def qdel_options[] = {
     { NULL, 't', "INDICES", SETS(tasks), .help = "only these tasks of an array" },
     { NULL, 'W', "force", .support = OPTION_IGNORED, .help = "a job on a node that is lost ends without it" },
-    { NULL, 'x', .support = OPTION_IGNORED, .help = "a job's history is kept" },
+    { NULL, 'p', .support = OPTION_IGNORED, .help = "a job on a node that is lost ends without it" },
+    { NULL, 'm', "TEXT", .support = OPTION_IGNORED, .help = "mail carries no comment" },
+    { NULL, 'x', SETS(ended_too), .help = "pass over jobs that have ended; their history is kept" },
 };
 
 static const struct option_def hold_options[] = {
@@ -32,6 +37,20 @@ static const struct option_def qsig_options[] = {
 typedef bool action(const struct invocation *run, struct site *site, const struct option_parser *parser,
                     struct pick *pick, struct error *err);
 
+/* Torque's `qdel all`. It never reaches others' jobs, even for an operator. */
+static bool name_own_jobs(struct site *site, string_vector *ids, struct error *err)
+{
+    pbs_row_vector rows = { 0 };
+    struct job_filter filter = { 0 };
+    arena_push(site->arena, &filter.uids, getuid());
+    *ids = (string_vector){ 0 };
+    if (!pbs_rows_list(site, filter, false, false, &rows, err))
+        return false;
+    vector_each (row, &rows)
+        arena_push(site->arena, ids, row->id);
+    return true;
+}
+
 static int for_each_job(struct invocation *run, struct site *site, struct option_parser parser,
                         const char *summary, action *act)
 {
@@ -44,10 +63,15 @@ static int for_each_job(struct invocation *run, struct site *site, struct option
         command_advise(run, *warning);
     if (!parser.operands.count)
         error_fill(&err, ERR_SYNTAX, "no job is named; `qstat` lists their ids");
-    if (!parser.operands.count || !pbs_find(site, &parser.operands, &picks, &err))
+    bool deletes = text_equal(run->name, "qdel");
+    bool all = deletes && parser.operands.count == 1 && text_equal_nocase(parser.operands.items[0], "all");
+    bool may_have_ended = all || (deletes && ((const struct request *)parser.target)->ended_too);
+    if (!parser.operands.count || (all && !name_own_jobs(site, &parser.operands, &err)) ||
+        (parser.operands.count && !pbs_find(site, &parser.operands, &picks, &err)))
         return pbs_fail(run, &err);
     vector_each (pick, &picks) {
-        if (!pbs_check_found(site, pick, false, &err) || !act(run, site, &parser, pick, &err))
+        bool done = pbs_check_found(site, pick, false, &err) && act(run, site, &parser, pick, &err);
+        if (!done && !(may_have_ended && err.code == ERR_JOB_ENDED))
             status = pbs_fail(run, &err);
     }
     return status;

@@ -6,6 +6,7 @@
 struct request {
     bool all, only_unusable, summary, with_jobs, offline, restore;
     const char *format, *comment;
+    const char *state; /* Torque's operand of -l. */
 };
 
 #define SETS(member) OPTION_SETS(request, member)
@@ -14,12 +15,16 @@ struct request {
 static const struct option_def options[] = {
     { NULL, 'a', SETS(all), .help = "show all nodes, as when none is named" },
     { NULL, 'v', .help = "show vnodes, which are the nodes" },
-    { NULL, 'l', SETS(only_unusable), .help = "list the nodes that are down or offline" },
+    { NULL, 'H', .help = "show the named hosts, which are the nodes" },
+    { NULL, 'l', SETS(only_unusable), .help = "list the nodes that are down or offline, or those in the state named" },
+    { NULL, 'n', .help = "with -l, show their comments, as is always done" },
     { NULL, 'S', SETS(summary), .help = "show a line for each node" },
     { NULL, 'j', SETS(with_jobs), .help = "the same, with what is free and with its jobs" },
+    { NULL, 'L', .help = "cut no column short, as is always done" },
+    { NULL, 's', "SERVER", .help = "ask this server, which is always the cluster's" },
     { NULL, 'F', "json", SETS(format), .help = "print JSON" },
     { NULL, 'o', SETS(offline), .help = "take the nodes offline: their jobs run on, and no more start" },
-    { NULL, 'C', "TEXT", SETS(comment), .help = "with -o, the reason" },
+    { NULL, 'C', "TEXT", SETS(comment), .help = "set the nodes' comment, or with -o, the reason" },
     { NULL, 'N', "TEXT", SETS(comment) },
     { NULL, 'r', SETS(restore), .help = "put them back" },
     { NULL, 'c', SETS(restore) },
@@ -34,16 +39,23 @@ static const char *state_of(const struct node *node)
     return node->drain ? "offline" : site_free_cpus(node) ? "free" : "job-busy";
 }
 
-static string_vector jobs_on(struct site *site, const job_vector *jobs, const struct node *node)
+static const char *comment_of(const struct node *node)
+{
+    return text_or(node->reason, node->comment);
+}
+
+static string_vector jobs_on(struct site *site, const job_vector *jobs, const struct node *node,
+                             size_t *suspended)
 {
     string_vector ids = { 0 };
     vector_each (job, jobs) {
         for (size_t i = 0; job->run && i < job->run->shares.count; i++) {
-            if (text_equal(job->run->shares.items[i].node, node->name))
-                arena_push(
-                    site->arena, &ids,
-                    pbs_id(site, job_family(job),
-                           job->task.set ? short_text_printf("%" PRId64, job->task.value).text : NULL));
+            if (!text_equal(job->run->shares.items[i].node, node->name))
+                continue;
+            *suspended += job->state == JOB_SUSPENDED;
+            arena_push(site->arena, &ids,
+                       pbs_id(site, job_family(job),
+                              job->task.set ? short_text_printf("%" PRId64, job->task.value).text : NULL));
         }
     }
     return ids;
@@ -78,31 +90,58 @@ static void describe(struct report *report, const struct node *node, const strin
     attributes_add_number(&attributes, "pcpus", node->hardware.cpus);
     attributes_add_number(&attributes, "np", node->hardware.cpus);
     attributes_add(&attributes, "properties", node->features);
-    attributes_add(&attributes, "jobs", placed.count ? text_join(arena, &placed, ", ") : NULL);
+    attributes_add_list(&attributes, "jobs", jobs, text_join(arena, &placed, ", "));
     attributes_add(&attributes, "resources_available.arch", "linux");
     attributes_add(&attributes, "resources_available.host", node->name);
     add_resources(&attributes, "resources_available", node->hardware.cpus, node->hardware.memory_bytes,
                   &node->hardware.gres);
     add_resources(&attributes, "resources_assigned", node->used_cpus, node->used_memory_bytes,
                   &node->used_gres);
-    attributes_add(&attributes, "comment", node->reason);
+    attributes_add(&attributes, "comment", comment_of(node));
     attributes_add(&attributes, "sharing", "default_shared");
     report_add(report, node->name, &attributes);
 }
 
-static void summarize(struct arena *arena, const struct node *node, const string_vector *jobs)
+static const char summary_heading[] = "vnode           state           OS       hardware host            "
+                                      "queue        mem     ncpus   nmics   ngpus  comment\n"
+                                      "--------------- --------------- -------- -------- --------------- "
+                                      "---------- -------- ------- ------- ------- ---------";
+
+static void summarize(const struct node *node)
+{
+    const struct hardware *hardware = &node->hardware;
+    show_line(stdout, "%-15s %-15s --       --       %-15s --         %8s %7u       0 %7" PRIu64 " %s",
+              node->name, state_of(node), node->name, pbs_size_text(hardware->memory_bytes).text,
+              hardware->cpus, gres_count(&hardware->gres, "gpu", NULL), text_or(comment_of(node), "--"));
+}
+
+static const char use_heading[] =
+    "                                                        mem       ncpus   nmics   ngpus\n"
+    "vnode           state           njobs   run   susp      f/t        f/t     f/t     f/t   jobs\n"
+    "--------------- --------------- ------ ----- ------ ------------ ------- ------- ------- -------";
+
+static void summarize_use(struct arena *arena, const struct node *node, const string_vector *jobs,
+                          size_t suspended)
 {
     const struct hardware *hardware = &node->hardware;
     uint64_t gpus = gres_count(&hardware->gres, "gpu", NULL);
     uint64_t spare_bytes = hardware->memory_bytes - MIN(node->used_memory_bytes, hardware->memory_bytes);
     show_line(
-        stdout, "%-15s %-15s %5zu %15s %7s %7s %s", node->name, state_of(node), jobs->count,
+        stdout, "%-15s %-15s %6zu %5zu %6zu %12s %7s     0/0 %7s %s", node->name, state_of(node), jobs->count,
+        jobs->count - suspended, suspended,
         arena_printf(arena, "%s/%s", pbs_size_text(spare_bytes).text,
                      pbs_size_text(hardware->memory_bytes).text),
         short_text_printf("%u/%u", site_free_cpus(node), hardware->cpus).text,
         short_text_printf("%" PRIu64 "/%" PRIu64, gpus - gres_count(&node->used_gres, "gpu", NULL), gpus)
             .text,
         jobs->count ? text_join(arena, jobs, ",") : "--");
+}
+
+static bool is_in_wanted_state(const struct request *request, const struct node *node)
+{
+    if (request->state)
+        return text_equal(request->state, "all") || text_list_has(state_of(node), request->state);
+    return !request->only_unusable || !node->responding || node->down || node->drain;
 }
 
 static bool show_nodes(struct site *site, const struct request *request, const string_vector *names,
@@ -122,18 +161,19 @@ static bool show_nodes(struct site *site, const struct request *request, const s
     }
     bool in_lines = (request->summary || request->with_jobs) && !report.as_json;
     if (in_lines)
-        puts("vnode           state           njobs         mem f/t   ncpus   ngpus jobs\n"
-             "--------------- --------------- ----- --------------- ------- ------- -------");
+        puts(request->with_jobs ? use_heading : summary_heading);
     vector_each (node, &cluster->nodes) {
-        bool usable = node->responding && !node->down && !node->drain;
         if ((names->count && !request->all && !strings_contain(names, node->name)) ||
-            (request->only_unusable && usable))
+            !is_in_wanted_state(request, node))
             continue;
-        string_vector jobs = jobs_on(site, &running, node);
-        if (in_lines)
-            summarize(site->arena, node, &jobs);
+        size_t suspended = 0;
+        string_vector jobs = jobs_on(site, &running, node, &suspended);
+        if (in_lines && request->with_jobs)
+            summarize_use(site->arena, node, &jobs, suspended);
+        else if (in_lines)
+            summarize(node);
         else if (request->only_unusable && !report.as_json)
-            show_line(stdout, "%-20s %s %s", node->name, state_of(node), text_or(node->reason, ""));
+            show_line(stdout, "%-20s %s %s", node->name, state_of(node), text_or(comment_of(node), ""));
         else
             describe(&report, node, &jobs);
     }
@@ -152,12 +192,18 @@ int pbsnodes_main(struct invocation *run)
     if (!pbs_parse(run, &parser, "[OPTION]... [NODE]...", "Show nodes, or take them offline, as PBS does.",
                    &status))
         return status;
-    if (!request.offline && !request.restore)
+    if (request.only_unusable && parser.operands.count == 1 &&
+        text_list_has("all,free,offline,down", parser.operands.items[0]))
+        request.state = parser.operands.items[--parser.operands.count];
+    if (!request.offline && !request.restore && !request.comment)
         return show_nodes(&site, &request, &parser.operands, &err) ? 0 : pbs_fail(run, &err);
     if (!parser.operands.count)
         return show_failure(PBS_USAGE, "pbsnodes: no node is named; put the names after the options");
     struct node_order order = { text_join(run->arena, &parser.operands, ","),
-                                request.offline ? NODE_DRAIN : NODE_RESUME,
-                                request.offline ? text_or(request.comment, "pbsnodes -o") : NULL };
+                                request.offline   ? NODE_DRAIN
+                                : request.restore ? NODE_RESUME
+                                                  : NODE_KEEP_STATE,
+                                request.offline ? text_or(request.comment, "pbsnodes -o") : NULL,
+                                request.offline ? NULL : request.comment };
     return site_call(&site, MSG_NODE_ORDER, &order, MSG_DONE, &err) ? 0 : pbs_fail(run, &err);
 }

@@ -15,7 +15,7 @@ enum {
 
 struct request {
     bool full, ended_too, only_ended, subjobs, only_arrays, only_waiting, only_running;
-    bool alternate, with_hosts, with_comments, one_line, wide;
+    bool sorted, alternate, with_hosts, with_comments, one_line, wide;
     bool limits, queues, server, as_json;
     const char *format;
     string_vector users;
@@ -30,7 +30,8 @@ static const struct option_def options[] = {
     { NULL, 'x', SETS(ended_too), .help = "also jobs that have ended" },
     { NULL, 'H', SETS(only_ended), .help = "only those" },
     { NULL, 't', SETS(subjobs), .help = "also the subjobs of arrays" },
-    { NULL, 'J', SETS(only_arrays), .help = "only arrays" },
+    { NULL, 'J', SETS(only_arrays), .help = "only arrays, or with -t, only their subjobs" },
+    { NULL, 'E', SETS(sorted), .help = "list the named jobs in order of id" },
     { NULL, 'u', "USER,...", SETS(users), .help = "only these users' jobs" },
     { NULL, 'i', SETS(only_waiting), .help = "only jobs that wait" },
     { NULL, 'r', SETS(only_running), .help = "only jobs that have started" },
@@ -43,6 +44,9 @@ static const struct option_def options[] = {
     { NULL, 'Q', SETS(queues), .help = "list the queues with their jobs' states" },
     { NULL, 'B', SETS(server), .help = "show the server" },
     { NULL, 'T', .support = OPTION_REFUSED, .help = "`squeue --start` shows the expected starts" },
+    { NULL, 'p', .support = OPTION_REFUSED, .help = "`qstat -f` counts an array's subjobs by state" },
+    { NULL, 'G', .support = OPTION_REFUSED, .help = "sizes come with their units" },
+    { NULL, 'M', .support = OPTION_REFUSED, .help = "sizes come with their units" },
     { "help" },
     { "version" },
 };
@@ -62,13 +66,18 @@ bool pbs_qstat_accepts(const struct invocation *run)
            report_read_format(request.format, &request.as_json, &unused);
 }
 
+static bool is_wanted_kind(const struct request *request, const struct pbs_row *row)
+{
+    return !request->only_arrays || (row->job->array_id && !(request->subjobs && row->members.count));
+}
+
+/* A job that is named is listed whatever its owner and state. */
 static bool is_wanted(const struct request *request, const u32_vector *uids, const struct pbs_row *row)
 {
     bool owned = !uids->count;
     vector_each (uid, uids)
         owned |= *uid == row->job->spec->uid;
     return owned && (!request->only_ended || row->state == 'F') &&
-           (!request->only_arrays || row->job->array_id) &&
            (!request->only_waiting || strchr("QHW", row->state)) &&
            (!request->only_running || strchr("RSB", row->state));
 }
@@ -175,6 +184,11 @@ static void print_jobs(struct site *site, const struct request *request, const p
     }
 }
 
+static int compare_picks(const void *a, const void *b)
+{
+    return COMPARE(((const struct pick *)a)->ref.id, ((const struct pick *)b)->ref.id);
+}
+
 /* Returns the status of the last id that was not found. */
 static int add_named(const struct invocation *run, struct site *site, const struct request *request,
                      const string_vector *ids, pbs_row_vector *rows)
@@ -183,6 +197,8 @@ static int add_named(const struct invocation *run, struct site *site, const stru
     pick_vector picks = { 0 };
     if (!pbs_find(site, ids, &picks, &err))
         return pbs_fail(run, &err);
+    if (request->sorted)
+        vector_sort(&picks, compare_picks);
     int status = 0;
     vector_each (pick, &picks) {
         if (pbs_check_found(site, pick, request->ended_too, &err)) {
@@ -214,11 +230,13 @@ static int list_jobs(const struct invocation *run, struct site *site, const stru
     }
     pbs_row_vector found = { 0 }, rows = { 0 };
     int status = ids.count ? add_named(run, site, request, &ids, &found) : 0;
+    size_t named = found.count;
     if ((!ids.count || ids.count < operands->count) &&
         !pbs_rows_list(site, filter, request->ended_too, request->subjobs, &found, &err))
         return pbs_fail(run, &err);
     vector_each (row, &found) {
-        if (is_wanted(request, &filter.uids, row))
+        if (is_wanted_kind(request, row) &&
+            (row < found.items + named || is_wanted(request, &filter.uids, row)))
             arena_push(run->arena, &rows, *row);
     }
     print_jobs(site, request, &rows);

@@ -24,6 +24,25 @@ static int run_session(const struct invocation *run, struct site *site, const st
     return status;
 }
 
+static int await_status(const struct invocation *run, struct site *site, uint64_t id)
+{
+    enum {
+        DELETED_UNRUN = 3
+    };
+    struct error err;
+    uint32_t status;
+    if (!qsub_await(site, id, &status, &err))
+        return pbs_fail(run, &err);
+    pick_vector picks = { 0 };
+    arena_push(run->arena, &picks, (struct pick){ .ref.id = id });
+    if (!status || !picks_find(site, &picks, (struct pick_scope){ REACH_HISTORY }, &err))
+        return (int)status;
+    bool unrun = picks.items->jobs.count;
+    vector_each (job, &picks.items->jobs)
+        unrun &= !job->run;
+    return unrun ? DELETED_UNRUN : (int)status;
+}
+
 static int submit(const struct invocation *run, struct site *site, struct pbs_request *request,
                   string_vector command)
 {
@@ -35,9 +54,7 @@ static int submit(const struct invocation *run, struct site *site, struct pbs_re
         return run_session(run, site, request, reply->id, command);
     if (!request->quiet)
         puts(pbs_id(site, reply->id, request->job.submission.array ? "" : NULL));
-    uint32_t status = 0;
-    return !request->job.wait || qsub_await(site, reply->id, &status, &err) ? (int)status
-                                                                            : pbs_fail(run, &err);
+    return request->job.wait ? await_status(run, site, reply->id) : 0;
 }
 
 /* Whether the operands are a command to run, as after "--", and no script. */

@@ -19,11 +19,30 @@ void attributes_add_number(struct attributes *attributes, const char *name, int6
                (struct attribute){ name, arena_printf(attributes->arena, "%" PRId64, value), true });
 }
 
+void attributes_add_list(struct attributes *attributes, const char *name, const string_vector *items,
+                         const char *value)
+{
+    if (items->count)
+        arena_push(attributes->arena, &attributes->list, (struct attribute){ name, value, .items = items });
+}
+
 bool report_read_format(const char *format, bool *as_json, struct error *err)
 {
     *as_json = format;
     return !format || text_equal_nocase(format, "json") ||
            error_set(err, ERR_SYNTAX, "illegal -F value \"%.40s\"; give json", format);
+}
+
+static json_t *json_of(const struct attribute *attribute)
+{
+    if (attribute->is_number)
+        return json_integer(strtoll(attribute->value, NULL, 10));
+    if (!attribute->items)
+        return json_from_text(attribute->value);
+    json_t *list = json_array();
+    vector_each (item, attribute->items)
+        json_array_append_new(list, json_from_text(*item));
+    return list;
 }
 
 static json_t *object_of(const struct attributes *attributes)
@@ -34,9 +53,7 @@ static json_t *object_of(const struct attributes *attributes)
         const char *path = json_string_value(name), *dot = strchr(path, '.');
         if (dot && !(parent = json_object_getn(object, path, (size_t)(dot - path))))
             json_object_setn_new(object, path, (size_t)(dot - path), parent = json_object());
-        json_object_set_new(parent, dot ? dot + 1 : path,
-                            attribute->is_number ? json_integer(strtoll(attribute->value, NULL, 10))
-                                                 : json_from_text(attribute->value));
+        json_object_set_new(parent, dot ? dot + 1 : path, json_of(attribute));
         json_decref(name);
     }
     return object;

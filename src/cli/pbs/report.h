@@ -10,6 +10,7 @@ struct attribute {
     const char *name; /* A dot nests it in JSON: "Resource_List.ncpus". */
     const char *value;
     bool is_number;
+    const string_vector *items; /* If it is a list: what JSON shows in place of the value. */
 };
 
 struct attributes {
@@ -20,6 +21,9 @@ struct attributes {
 /* A NULL value adds nothing. It is copied. */
 void attributes_add(struct attributes *attributes, const char *name, const char *value);
 void attributes_add_number(struct attributes *attributes, const char *name, int64_t value);
+/* An empty list adds nothing. In text it is `value`. */
+void attributes_add_list(struct attributes *attributes, const char *name, const string_vector *items,
+                         const char *value);
 
 /* Start one with all but its count. */
 struct report {

@@ -109,6 +109,7 @@ bool pbs_request_finish(const struct invocation *run, struct site *site, struct 
     job->qsub.server = pbs_server(site);
     if (request->interactive)
         environment_inherit(arena, &job->variables, "TERM");
+    arena_push(arena, &job->variables, "PBS_O_SYSTEM=Linux");
     if (!pbs_resolve_resources(site, job, err) || !pbs_resolve_dependency(arena, job, err) ||
         !qsub_capture(run, job, "PBS_O_", err))
         return false;

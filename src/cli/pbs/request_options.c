@@ -83,17 +83,19 @@ static bool set_attribute(const struct option_call *call, const char *name, cons
         request->job.qsub.predecessors = value;
         return true;
     }
-    if (text_equal(name, "block")) {
-        request->job.wait = text_equal_nocase(value, "true");
-        return request->job.wait || text_equal_nocase(value, "false") ||
-               illegal(call, "block=true or block=false", err);
+    if (text_list_has("block,interactive", name)) {
+        bool *flag = *name == 'b' ? &request->job.wait : &request->interactive;
+        *flag = text_equal_nocase(value, "true");
+        return *flag || text_equal_nocase(value, "false") ||
+               illegal(call, arena_printf(call->arena, "%s=true or %s=false", name, name), err);
     }
     if (text_equal(name, "umask"))
         return set_umask(request, value) || illegal(call, "an octal mask, as in umask=022", err);
     if (text_equal(name, "max_run_subjobs"))
         return number_parse_u32(value, &request->job.submission.throttle) ||
                illegal(call, "a number of subjobs", err);
-    if (!text_list_has("group_list,sandbox,run_count,tolerate_node_failures,x", name))
+    if (!text_list_has("group_list,sandbox,run_count,tolerate_node_failures,release_nodes_on_stageout,x",
+                       name))
         return error_set(err, ERR_UNSUPPORTED, "-W %.40s is not supported: %s", name,
                          text_after(name, "stage") ? "copy the files in the script"
                                                    : "give depend, block, umask or max_run_subjobs");
@@ -153,6 +155,10 @@ static const struct option_def options[] = {
     { "help" },
     { NULL, 'c', "INTERVAL", IGNORED, .help = "rota takes no checkpoints" },
     { NULL, 'R', "oe", IGNORED, .help = "a job's files are never removed" },
+    { NULL, 'K', "SECONDS", IGNORED, .help = "the cluster's KillWait is the time from SIGTERM to SIGKILL" },
+    { NULL, 'L', "TASKS", REFUSED, .help = "ask with -l nodes=N:ppn=N" },
+    { NULL, 'D', "FOLDER", REFUSED, .help = "start a container in the script" },
+    { NULL, 'T', "NAME", REFUSED, .help = "call the prologue and epilogue from the script" },
     { NULL, 'u', "USER", REFUSED, .help = "a job runs as whoever submits it" },
 };
 

@@ -95,11 +95,26 @@ static const char *without_host(const char *path)
     return names_host ? path + length + 1 : path;
 }
 
+/* In PBS, what follows "host:" is relative to the home directory, and may be left out. Only the submitter's
+ * host is known from a name that merely has a colon in it. */
+static const char *without_own_host(struct arena *arena, const char *host, const char *path)
+{
+    const char *name = arena_copy(arena, path, strcspn(path, ":")),
+               *rest = text_after(path + strlen(name), ":");
+    const char *domain = text_after(text_or(host, ""), name);
+    bool is_own = text_equal(name, "localhost") || (*name && domain && (!*domain || *domain == '.'));
+    if (!rest || !is_own)
+        return path;
+    return strchr("/~$", *rest) ? rest : arena_printf(arena, "~/%s", rest);
+}
+
 /* `letter` is what default names have before the job's id. */
 static const char *pattern_of(struct arena *arena, const struct qsub_request *request, const char *written,
                               const char *folder, char letter)
 {
     const struct qsub_spec *qsub = &request->qsub;
+    if (written && qsub->dialect == DIALECT_PBS)
+        written = without_own_host(arena, request->submission.spec.submit_host, written);
     const char *path = qsub_expand_folder(arena, without_host(text_or(written, "")));
     const char *in_origin = qsub->dialect == DIALECT_PBS ? after_variable(path, "PBS_O_WORKDIR") : NULL;
     if (in_origin) {
