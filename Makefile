@@ -11,8 +11,9 @@ prefix = $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 TEST_JOBS ?= 5
 # For each target. With 0, a few thousand inputs.
 FUZZ_SECONDS ?= 0
+SOAK_SECONDS ?= 900
 
-.PHONY: all configure install install-commands package test sanitize fuzz demo bench lint clean
+.PHONY: all configure install install-commands package test sanitize fuzz soak demo bench lint clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -52,6 +53,10 @@ fuzz:
 	@CC=clang $(MAKE) configure BUILD=$(BUILD)-fuzz BUILD_TYPE=None CMAKE_FLAGS=-DROTA_FUZZ=ON
 	cmake --build $(BUILD)-fuzz --target fuzzer --parallel $$(nproc)
 	@tests/fuzz/run $(BUILD)-fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+soak: all
+	@scripts/install-packages test
+	ROTA_TEST_BUILD=$(BUILD) SOAK_SECONDS=$(SOAK_SECONDS) $(PYTHON) -m pytest -qs -m slow tests/system/test_soak.py
 
 demo: all
 	@examples/demo $(BUILD)/bin

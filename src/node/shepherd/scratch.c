@@ -17,6 +17,11 @@ enum {
     MOST_OPEN_FOLDERS = 32,
 };
 
+static char *host_file_of(const char *folder)
+{
+    return xasprintf("%s.hosts", folder);
+}
+
 struct scratch scratch_name(const struct job *job)
 {
     const struct qsub_spec *qsub = job->spec->qsub;
@@ -28,7 +33,7 @@ struct scratch scratch_name(const struct job *job)
     char *folder = xasprintf("/tmp/rota.%" PRIu64 ".%" PRId64 ".%012" PRIx64, job_family(job),
                              maybe_or(job->task, 1), salt >> 16);
     bool has_hosts = qsub->dialect == DIALECT_PBS || qsub->parallel_environment;
-    return (struct scratch){ folder, has_hosts ? xasprintf("%s.hosts", folder) : NULL };
+    return (struct scratch){ folder, has_hosts ? host_file_of(folder) : NULL };
 }
 
 bool scratch_make(const struct scratch *scratch, const struct job *job, struct error *err)
@@ -52,26 +57,36 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 /* As the owner, because the owner can swap any folder inside for a link while it is being walked. */
-static void remove_tree(const char *folder, const struct job_spec *spec)
+static pid_t start_removal(const char *folder, const struct job_spec *spec)
 {
     pid_t child = fork();
     if (child == 0) {
         setpgid(0, 0);
+        closefrom(STDERR_FILENO + 1);
         if (owner_become(spec, &(struct job_context){ 0 }, &(struct error){ 0 }))
             nftw(folder, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
         _exit(0);
     }
-    if (child > 0)
-        processes_await(child, REMOVAL_PATIENCE_MS);
+    return child;
 }
 
 void scratch_remove(struct scratch *scratch, const struct job_spec *spec)
 {
     if (scratch->host_file)
         unlink(scratch->host_file);
-    if (scratch->folder && rmdir(scratch->folder) < 0 && errno == ENOTEMPTY)
-        remove_tree(scratch->folder, spec);
+    if (scratch->folder && rmdir(scratch->folder) < 0 && errno == ENOTEMPTY) {
+        pid_t remover = start_removal(scratch->folder, spec);
+        if (remover > 0)
+            processes_await(remover, REMOVAL_PATIENCE_MS);
+    }
     free(scratch->folder);
     free(scratch->host_file);
     *scratch = (struct scratch){ 0 };
+}
+
+void scratch_remove_abandoned(const char *folder, uint32_t uid, uint32_t gid)
+{
+    AUTO_FREE char *host_file = host_file_of(folder);
+    unlink(host_file);
+    start_removal(folder, &(struct job_spec){ .uid = uid, .gid = gid });
 }

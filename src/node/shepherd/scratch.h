@@ -16,3 +16,5 @@ struct scratch scratch_name(const struct job *job);
 bool scratch_make(const struct scratch *scratch, const struct job *job, struct error *err);
 /* Call it in the shepherd, once the job's processes are gone. Forgets the names. */
 void scratch_remove(struct scratch *scratch, const struct job_spec *spec);
+/* Call it in the agent, for a shepherd that was killed. It leaves the work to a child, and does not wait. */
+void scratch_remove_abandoned(const char *folder, uint32_t uid, uint32_t gid);
