@@ -1,0 +1,24 @@
+"""What the fixtures in tests/formats are made with, and read with."""
+import re
+import subprocess
+
+from harness import BIN, ROOT
+
+FORMATS = ROOT / "tests/formats"
+
+
+def samples(verb, stdin=""):
+    return subprocess.run([BIN.parent / "tests/formats/rota-samples", verb], input=stdin, text=True,
+                          stdout=subprocess.PIPE, check=True).stdout
+
+
+def constants():
+    """Enums travel as plain numbers. Those that do have their numbers written out: "JOB_RUNNING = 1"."""
+    headers = [ROOT / "src/base/error.h", *ROOT.glob("src/model/**/*.h"), *ROOT.glob("src/wire/*.h")]
+    enums = [body for header in sorted(headers)
+             for body in re.findall(r"^enum \w+ \{(.*?)^\}", header.read_text(), re.MULTILINE | re.DOTALL)]
+    return [line for body in enums for line in re.findall(r"^ +(\w+ = \d+(?: << \d+)?),", body, re.MULTILINE)]
+
+
+def transcript(cluster, commands):
+    return "".join(f"$ {command}\n{cluster.run(*command.split())}\n" for command in commands)
