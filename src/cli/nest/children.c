@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/size.h"
 #include "base/text.h"
+#include "os/captured.h"
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/files.h"
@@ -12,7 +13,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -115,15 +115,11 @@ int children_await_end(pid_t *pid, int64_t patience_ms)
 
 const char *children_ask(struct arena *arena, string_vector words)
 {
-    struct error ignored;
-    AUTO_BUFFER struct buffer answer = { 0 };
-    AUTO_CLOSE int fd = memfd_create("answer", MFD_CLOEXEC);
+    AUTO_CLOSE int fd = captured_open(MIB);
     pid_t pid = fd < 0 ? 0
                        : children_start(words, children_environment(arena, "SQUEUE_"),
-                                        &(struct child_streams){ -1, fd }, &ignored);
-    bool answered = pid && children_await_end(&pid, PATIENCE_MS) == 0 && lseek(fd, 0, SEEK_SET) == 0 &&
-                    fd_read_all(fd, "the answer", 16 * MIB, &answer, &ignored);
-    return answered ? arena_strdup(arena, buffer_text(&answer)) : NULL;
+                                        &(struct child_streams){ -1, fd }, &(struct error){ 0 });
+    return pid && children_await_end(&pid, PATIENCE_MS) == 0 ? captured_read(arena, fd) : NULL;
 }
 
 void children_remove_tree(const char *path)

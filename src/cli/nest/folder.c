@@ -89,15 +89,23 @@ const char *nest_folder_configure(struct arena *arena, const char *dir, const ch
     return file_replace(path, buffer_bytes(&text), 0600, err) ? path : NULL;
 }
 
-void nest_folder_release(struct arena *arena, const char *dir)
+void nest_folder_drop_local_part(struct arena *arena, const char *dir)
 {
     char on_this_host[PATH_MAX] = "";
     const char *local = cluster_local_dir(arena, dir);
+    if (readlink(local, on_this_host, sizeof on_this_host - 1) > 0 &&
+        text_after(on_this_host, "/var/tmp/rota-")) {
+        children_remove_tree(on_this_host);
+        unlink(local);
+    }
+}
+
+void nest_folder_release(struct arena *arena, const char *dir)
+{
     if (!daemons_stop_controller(arena, dir, &(struct error){ 0 }))
         return;
     cluster_release(dir);
-    if (readlink(local, on_this_host, sizeof on_this_host - 1) > 0 && rmdir(on_this_host) == 0)
-        unlink(local);
+    nest_folder_drop_local_part(arena, dir);
     unlink(path_in(arena, dir, "nest.pid"));
 }
 

@@ -83,6 +83,7 @@ static bool keep_agent(void *context, int *ready_fd, struct error *err)
         if (children_await(INT32_MAX) == SIGTERM)
             kill(agent, SIGTERM);
     }
+    nest_folder_drop_local_part(nest->arena, dir);
     children_remove_tree(dir);
     return !status;
 }

@@ -37,5 +37,7 @@ void nest_folder_renew(const char *dir);
  * at once. */
 const char *nest_folder_configure(struct arena *arena, const char *dir, const char *users_config, bool leases,
                                   struct error *err);
+/* A folder on a network has its sockets and spools on the host's own disk. */
+void nest_folder_drop_local_part(struct arena *arena, const char *dir);
 /* Stops the controller, and leaves nothing on this host. */
 void nest_folder_release(struct arena *arena, const char *dir);
