@@ -104,7 +104,7 @@ def start_long_job(lab):
 def resume(lab):
     lab.run("salloc", "-w", "n3", "rota", "nest", "--dir=state", "--listen=127.0.0.1")
     assert history(lab) == ["1|NODE_FAIL", "1|COMPLETED", "2|COMPLETED"]
-    return (lab.work / "log").read_text()
+    return lab.run("rota", "logs", "1", env={"ROTA_DIR": "state"})
 
 
 def test_a_later_nest_resumes_from_the_checkpoint(lab):
@@ -113,14 +113,14 @@ def test_a_later_nest_resumes_from_the_checkpoint(lab):
     os.kill(pid, signal.SIGTERM)
     status, out = outcome(lab)
     assert status == os.EX_TEMPFAIL and "to resume" in out
-    assert resume(lab) == "started\nsaved\nresumed\n"
+    assert resume(lab) == "started\nsaved\nresumed"
 
 
 def test_a_later_nest_resumes_one_that_was_killed_outright(lab):
     outer, _ = start_long_job(lab)
     lab.run("scancel", "--full", "--signal=KILL", outer)
     lab.wait_done(outer)
-    assert resume(lab).endswith("resumed\n")
+    assert resume(lab).endswith("resumed")
 
 
 def test_nothing_outlives_a_leader_that_is_killed_alone(lab):
@@ -128,6 +128,19 @@ def test_nothing_outlives_a_leader_that_is_killed_alone(lab):
     lab.submit("--wrap", f"rota nest --dir=state --listen=127.0.0.1 -- sh -c 'cp {pid_path} pid; kill -9 $PPID'; {lab.gate}")
     controller = int(lab.wait_text("pid"))
     wait_until(lambda: not process_state(controller))
+
+
+def test_a_pilot_job_lends_its_share_to_another_cluster(lab, make_cluster):
+    head = make_cluster().listen()
+    pilot = lab.submit("-c3", "--mem=700", "-t50", "--wrap", "exec rota nest --join --name=pilot",
+                       env={"ROTA_TOKEN": head.run("rota", "token")})
+    head.wait_node("pilot", "idle")
+    assert head.run("sinfo", "-h", "-n", "pilot", "-o", "%c %m") == "3 700"
+    too_long, fits = (head.submit("-t", limit, "--wrap", head.gate) for limit in (60, 40))
+    head.wait_state(fits, "RUNNING")
+    assert head.queued(too_long, "%T") == "PENDING"
+    lab.run("scancel", pilot)
+    head.wait_state(fits, "PENDING")
 
 
 def test_mistakes_are_named(lab):

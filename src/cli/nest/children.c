@@ -115,11 +115,11 @@ int children_await_end(pid_t *pid, int64_t patience_ms)
 
 const char *children_ask(struct arena *arena, string_vector words)
 {
-    AUTO_CLOSE int fd = captured_open(MIB);
+    AUTO_CLOSE int fd = captured_open();
     pid_t pid = fd < 0 ? 0
                        : children_start(words, children_environment(arena, "SQUEUE_"),
                                         &(struct child_streams){ -1, fd }, &(struct error){ 0 });
-    return pid && children_await_end(&pid, PATIENCE_MS) == 0 ? captured_read(arena, fd) : NULL;
+    return pid && children_await_end(&pid, PATIENCE_MS) == 0 ? captured_read(arena, fd, MIB) : NULL;
 }
 
 void children_remove_tree(const char *path)
