@@ -39,6 +39,7 @@ foreach(package libprotobuf-c libevent_core libevent_openssl libcrypto libssl sq
 endforeach()
 
 add_subdirectory(src)
+add_subdirectory(bench/load)
 include(packaging/install.cmake)
 if(ROTA_TESTS)
   enable_testing()

@@ -323,6 +323,7 @@ void commits_flush(struct controller *controller)
     struct commit *commit = controller->open_commit;
     if (worker_backlog(controller->store_worker))
         return;
+    controller->planning_waits = false;
     bool may_write = !controller_in_trouble(controller) || controller->write_despite_trouble;
     controller->write_despite_trouble = false;
     if (may_write && core_has_changes(controller->core))

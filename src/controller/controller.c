@@ -95,7 +95,7 @@ static void set_alarm(struct controller *controller)
         LEAD_CHECK_MS = 250,
     };
     struct maybe due_ms =
-        controller_in_trouble(controller) ? (struct maybe){ 0 } : core_next_advance_ms(controller->core);
+        controller_in_trouble(controller) || controller->planning_waits ? (struct maybe){ 0 } : core_next_advance_ms(controller->core);
     if (core_config(controller->core)->database_url) {
         int64_t check_ms = clock_wall_ms() + LEAD_CHECK_MS;
         due_ms = maybe_of(MIN(maybe_or(due_ms, INT64_MAX), check_ms));
@@ -113,11 +113,12 @@ static void set_alarm(struct controller *controller)
 
 static void advance(struct controller *controller)
 {
-    if (controller_in_trouble(controller) || controller->stopping)
+    if (controller_in_trouble(controller) || controller->stopping || controller->planning_waits)
         return;
     int64_t now_ms = clock_wall_ms(), start_us = clock_steady_us();
     bool was_due = maybe_or(core_next_advance_ms(controller->core), INT64_MAX) <= now_ms;
     core_advance(controller->core, now_ms);
+    controller->planning_waits = maybe_or(core_next_advance_ms(controller->core), INT64_MAX) <= now_ms;
     if (was_due)
         histogram_add(&controller->signs.planning_us, (uint64_t)(clock_steady_us() - start_us));
 }

@@ -5,7 +5,7 @@
 #include "core/policy/prediction.h"
 
 enum {
-    MOST_WORK = 200000,
+    MOST_WORK = 50000,
     MOST_HOLDINGS = 20000, /* Beyond this, only bookings give dates. */
     MOST_QUEUES = 20000,
     FRESH_MS = 1000,

@@ -8,7 +8,7 @@ enum {
     SLICE_WORK = 30000, /* A few milliseconds. */
     BACKLOG_JOBS = 16,  /* A user who has more waiting has a backlog. */
     SLICE_WAKINGS = 1024,
-    START_WORK = SLICE_WORK / 256,
+    START_WORK = SLICE_WORK / 128,
     FREE_WORK = 4096,  /* What costs less is done again at once. */
     WORK_PER_MS = 250, /* Of rest. It comes to about a twentieth of the time. */
     LONGEST_ROUND_MS = 5000,
