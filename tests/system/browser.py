@@ -21,18 +21,22 @@ DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def obstacle():
-    return None if shutil.which("chromium") and shutil.which("chromedriver") else "needs chromium and chromium-driver"
+    present = shutil.which("chromium") and shutil.which("chromedriver")
+    return None if present else "needs chromium and chromium-driver"
 
 
 class Browser:
     def __init__(self, folder):
         log = Path(folder, "chromedriver.log")
         with log.open("w") as out:
-            self.driver = subprocess.Popen(["chromedriver", "--port=0"], stdout=out, stderr=out, start_new_session=True)
+            self.driver = subprocess.Popen(["chromedriver", "--port=0"], stdout=out, stderr=out,
+                                           start_new_session=True)
         try:
-            port = wait_until(lambda: re.search(r"successfully on port (\d+)\.", log.read_text()), "chromedriver")[1]
+            port = wait_until(lambda: re.search(r"successfully on port (\d+)\.", log.read_text()),
+                              "chromedriver")[1]
             self.url = f"http://127.0.0.1:{port}/session"
-            flags = [*FLAGS, f"--user-data-dir={folder}/profile", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
+            flags = [*FLAGS, f"--user-data-dir={folder}/profile",
+                     *(["--no-sandbox"] if os.geteuid() == 0 else [])]
             self.url += "/" + self.command("", capabilities={"alwaysMatch": {
                 "goog:chromeOptions": {"binary": shutil.which("chromium"), "args": flags},
                 "goog:loggingPrefs": {"browser": "SEVERE"}}})["sessionId"]
@@ -47,7 +51,8 @@ class Browser:
     def command(self, path, method="POST", **body):
         data = json.dumps(body).encode() if method == "POST" else None
         try:
-            with DIRECT.open(urllib.request.Request(self.url + path, data, method=method), timeout=PATIENCE_S) as reply:
+            with DIRECT.open(urllib.request.Request(self.url + path, data, method=method),
+                             timeout=PATIENCE_S) as reply:
                 return json.load(reply)["value"]
         except urllib.error.HTTPError as error:
             raise AssertionError(json.load(error)["value"]["message"]) from None
@@ -84,7 +89,8 @@ class Browser:
 
     def errors(self):
         """What scripts threw and what the content security policy stopped, since the last time."""
-        return [entry["message"] for entry in self.command("/se/log", type="browser") if entry["source"] != "network"]
+        return [entry["message"]
+                for entry in self.command("/se/log", type="browser") if entry["source"] != "network"]
 
     def screenshot(self, path):
         Path(path).write_bytes(base64.b64decode(self.command("/screenshot", method="GET")))

@@ -38,7 +38,8 @@ def page(chromium, server):
 def test_a_job_is_followed_from_waiting_to_done(lab, server, page):
     first = lab.submit("-H", "-J", "prepare", "--wrap", "true")
     job = lab.submit("-J", "train", "-d", f"afterok:{first}", "--wrap",
-                     f"srun -J warm-up true; echo one; until [ -e more ]; do sleep 0.05; done; echo two; {lab.gate}")
+                     "srun -J warm-up true; echo one; "
+                     f"until [ -e more ]; do sleep 0.05; done; echo two; {lab.gate}")
     assert "token" not in page.evaluate("location.href")
     page.click("Jobs")
     page.click("train")

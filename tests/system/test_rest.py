@@ -22,9 +22,11 @@ def listed(server, query=""):
 
 
 def test_a_submitted_job_has_its_directives_options_and_variables(lab, server):
-    script = "#!/bin/sh\n#SBATCH -J first -c 2\necho $1 $COLOUR $SLURM_CPUS_PER_TASK [$SERVERS_SECRET]; echo oops >&2\n"
+    script = ("#!/bin/sh\n#SBATCH -J first -c 2\n"
+              "echo $1 $COLOUR $SLURM_CPUS_PER_TASK [$SERVERS_SECRET]; echo oops >&2\n")
     reply = server.post("/jobs", {"script": script, "arguments": ["hello"], "environment": {"COLOUR": "réd"},
-                                  "options": {"job-name": "second", "chdir": str(lab.work), "error": "e", "hold": True,
+                                  "options": {"job-name": "second", "chdir": str(lab.work), "error": "e",
+                                              "hold": True,
                                               "export": "ALL"}})
     assert (reply.status, reply.json) == (201, {"job": "1", "warnings": []})
     assert [finding["code"] for finding in server.get("/jobs/1/why")["findings"]] == ["held"]
@@ -33,14 +35,16 @@ def test_a_submitted_job_has_its_directives_options_and_variables(lab, server):
     job = server.get("/jobs/1")
     assert (job["name"], job["state"], job["exit_code"]) == ("second", "COMPLETED", 0)
     piece = server.call(f"{API}/jobs/1/logs?offset=-5&limit=1")
-    assert (piece.body, piece.headers["Rota-Next-Offset"], piece.headers["Rota-Log-Size"]) == (b"2", "12", "16")
+    assert (piece.body, piece.headers["Rota-Next-Offset"], piece.headers["Rota-Log-Size"]) == (b"2", "12",
+                                                                                               "16")
     assert server.call(f"{API}/jobs/1/logs?stream=stderr").body.endswith(b"oops\n")
     assert server.get("/jobs/1/usage") == json.loads(lab.run("rota", "usage", "--json", 1))
 
 
 def test_an_idempotency_key_makes_one_job_even_across_a_restart(lab, server):
     def submit(key):
-        return server.post("/jobs", {"command": "true", "options": {"hold": True}}, headers={"Idempotency-Key": key})
+        return server.post("/jobs", {"command": "true", "options": {"hold": True}},
+                           headers={"Idempotency-Key": key})
 
     assert [submit(key).json["job"] for key in ("a", "a", "b")] == ["1", "1", "2"]
     lab.kill("controller")
@@ -56,13 +60,14 @@ def test_mistakes_get_a_code_and_a_sentence(lab, server):
             ({}, (400, "invalid"), "script or a command"), ({"script": "echo"}, (400, "invalid"), "#!"),
             ({"command": "true", "cpus": 2}, (400, "invalid"), '"cpus"'),
             ({"command": "true", "options": {"colour": 1}}, (400, "invalid"), "--colour"),
-            ({"command": "true", "options": {"comment": True, "hold": True}}, (400, "invalid"), "needs a value"),
+            ({"command": "true", "options": {"comment": True, "hold": True}}, (400, "invalid"),
+             "needs a value"),
             ({"command": "true", "options": {"wait": True}}, (400, "unsupported"), "--wait"),
             ({"command": "true", "options": {"cpus-per-task": 999}}, (422, "refused"), "999")]:
         reply = server.post("/jobs", body)
         assert reply.refusal == refusal and words in reply.json["error"]["message"]
-    for path in "/jobs?limit=0", "/jobs?colour=red", "/jobs?state=asleep", "/jobs?sort=luck", "/jobs/x", "/jobs/1%00":
-        assert server.call(API + path).refusal == (400, "invalid")
+    for rest in "?limit=0", "?colour=red", "?state=asleep", "?sort=luck", "/x", "/1%00":
+        assert server.call(f"{API}/jobs{rest}").refusal == (400, "invalid")
     assert server.call(f"{API}/jobs/99").refusal == server.post("/jobs/99/cancel").refusal == (404, "no_job")
     assert server.post("/jobs/1/hold").refusal == (409, "wrong_state")
     assert server.call(f"{API}/jobs/1/cancel").refusal == (405, "wrong_method")
@@ -74,7 +79,8 @@ def test_the_list_filters_sorts_pages_and_follows_changes(lab, server):
     for name, cpus in ("beta", 1), ("alpha10", 4), ("alpha9", 2):
         lab.submit("-H", "-J", name, "-c", cpus, "--comment", f"with {cpus} cores", "--wrap", "true")
     assert listed(server) == ["3", "2", "1"]
-    assert listed(server, "sort=name&order=asc") == ["3", "2", "1"] and listed(server, "sort=cpus") == ["2", "3", "1"]
+    assert listed(server, "sort=name&order=asc") == ["3", "2", "1"]
+    assert listed(server, "sort=cpus") == ["2", "3", "1"]
     assert listed(server, "q=ALPHA+4+cores") == ["2"] and listed(server, "before=3&limit=1") == ["2"]
     assert listed(server, "partition=gpuq") == listed(server, "user=somebody") == []
     page = server.get("/jobs?offset=1&limit=1")
@@ -94,7 +100,8 @@ def test_an_array_is_one_row_whether_followed_or_read_afterwards(lab, server):
     assert server.post(f"/jobs/{array}_10/requeue").status == 200
     lab.wait_done(array)
     fresh = lab.run("rota", "api-token")
-    for row in *server.get("/jobs")["jobs"], *server.get("/jobs", token=fresh)["jobs"], server.get(f"/jobs/{array}"):
+    (followed,), (read,) = server.get("/jobs")["jobs"], server.get("/jobs", token=fresh)["jobs"]
+    for row in followed, read, server.get(f"/jobs/{array}"):
         assert (row["job"], row["tasks"]) == (str(array), {"COMPLETED": 24, "CANCELLED": 3, "FAILED": 3})
     failed = server.get(f"/jobs/{array}/tasks?state=failed")["jobs"]
     assert [(task["job"], task["exit_code"]) for task in failed] == [(f"{array}_{n}0", 7) for n in (1, 2, 3)]
@@ -112,23 +119,29 @@ def test_the_openapi_file_is_the_servers(lab, server):
     example["options"]["hold"] = True
 
     def resolve(item):
-        return description["components"]["parameters"][item["$ref"].split("/")[-1]] if "$ref" in item else item
+        return description["components"]["parameters"][item["$ref"].split(
+            "/")[-1]] if "$ref" in item else item
 
     operations = [(path, method, operation) for path, methods in description["paths"].items()
                   for method, operation in methods.items()]
     for path, method, operation in sorted(operations, key=lambda item: item[0].endswith("cancel")):
         job = second if path.endswith(("hold", "release", "dependencies")) else first
         address = path.format(job=job) + ("?after=0" if "events" in path else "")
-        with server.send(address, method.upper(), example if "requestBody" in operation else None) as response:
-            content = operation["responses"][str(response.status)]["content"][response.headers.get_content_type()]
+        with server.send(address, method.upper(), example if "requestBody" in operation
+                         else None) as response:
+            content = operation["responses"][str(
+                response.status)]["content"][response.headers.get_content_type()]
             if "schema" in content:
-                jsonschema.validate(json.load(response), {**content["schema"], "components": description["components"]})
-        named = [item["name"] for item in map(resolve, operation.get("parameters", [])) if item["in"] == "query"]
+                jsonschema.validate(json.load(response),
+                                    {**content["schema"], "components": description["components"]})
+        named = [item["name"]
+                 for item in map(resolve, operation.get("parameters", [])) if item["in"] == "query"]
         complaint = server.call(f"{path.format(job=job)}?x=1", method.upper()).json["error"]["message"]
         assert complaint.endswith(f"takes {','.join(named) or 'none'}")
         assert server.call(address, method.upper(), token="").refusal == (401, "unauthorized")
     table = re.findall(r'\{ "(GET|POST)", (API )?"(.*?)"', (ROOT / "src/web/routes.c").read_text())
-    assert {(API * bool(api) + path, method.lower()) for method, api, path in table} == {op[:2] for op in operations}
+    assert {(API * bool(api) + path, method.lower()) for method, api, path in table} == {op[:2]
+                                                                                         for op in operations}
 
 
 def test_the_overview_shows_what_is_held_and_what_needs_attention(lab, server):
@@ -146,11 +159,14 @@ def test_the_overview_shows_what_is_held_and_what_needs_attention(lab, server):
 
 def test_a_pools_nodes_are_neither_counted_nor_missed_while_they_are_off(make_cluster):
     cluster = make_cluster().listen()
-    cluster.run("rota", "pool", "add", "burst", "Provider=/bin/false", "MaxNodes=2", "CPUs=5000", "RealMemory=100")
+    cluster.run("rota", "pool", "add", "burst", "Provider=/bin/false", "MaxNodes=2", "CPUs=5000",
+                "RealMemory=100")
     with Server(cluster) as server:
         assert [(pool["name"], pool["up"]) for pool in server.get("/pools")["pools"]] == [("burst", 0)]
-        assert [node["state"] for node in server.get("/nodes")["nodes"] if "burst" in node["node"]] == ["off", "off"]
-        assert server.get("/overview")["cpus"]["total"] < 5000 and "burst" not in str(server.get("/attention"))
+        assert [node["state"] for node in server.get("/nodes")["nodes"] if "burst" in node["node"]] == ["off",
+                                                                                                        "off"]
+        assert server.get("/overview")["cpus"]["total"] < 5000
+        assert "burst" not in str(server.get("/attention"))
 
 
 def read_until(events, job, state):
@@ -169,7 +185,8 @@ def test_streams_miss_nothing_across_a_reconnection_or_a_restart(lab, server):
             with server.send(f"{API}/events/stream?token={server.token}", token="") as stream:
                 seen = read_until(events_in(stream), lab.submit("--wrap", "true"), "COMPLETED")
             lab.wait_done(lab.submit("--wrap", "false"))
-            with server.send(f"{API}/events/stream?after=0", headers={"Last-Event-ID": seen[-1]["cursor"]}) as stream:
+            with server.send(f"{API}/events/stream?after=0",
+                             headers={"Last-Event-ID": seen[-1]["cursor"]}) as stream:
                 lab.kill("controller")
                 lab.up()
                 lab.run("scontrol", "update", "NodeName=n3", "State=DRAIN", "Reason=fan")
@@ -195,7 +212,8 @@ def metrics(make_cluster):
 
 def test_labels_stay_text_in_metrics(metrics):
     assert "\nrota_jobs_pending 5\n" in metrics and "\nforged" not in metrics
-    assert re.search(r'^rota_jobs\{state="PENDING",.*account="a\\"} 1\\nforged 1\\\\\ufffd".*} 5$', metrics, re.MULTILINE)
+    assert re.search(r'^rota_jobs\{state="PENDING",.*account="a\\"} 1\\nforged 1\\\\\ufffd".*} 5$', metrics,
+                     re.MULTILINE)
 
 
 @pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool, from the package prometheus")

@@ -1,4 +1,4 @@
-"""Whom `rota web` lets in, with what rights, and what it does with requests that are too large or too slow."""
+"""Whom `rota web` lets in, with what rights, and its limits on requests."""
 import http.client
 import json
 import select
@@ -20,9 +20,11 @@ def cluster(make_cluster):
 
 def test_a_token_has_its_users_rights_and_no_more(users, cluster):
     alice, bob = (cluster.as_user(user) for user in users)
-    alices, bobs = alice.run("rota", "api-token"), cluster.run("rota", "api-token", "--user", users[1].pw_name)
+    alices, bobs = alice.run("rota", "api-token"), cluster.run("rota", "api-token", "--user",
+                                                               users[1].pw_name)
     with Server(cluster) as server:
-        body = {"command": f"echo $LOGNAME; id -u; id -G; {cluster.gate}", "options": {"chdir": str(cluster.work)}}
+        body = {"command": f"echo $LOGNAME; id -u; id -G; {cluster.gate}",
+                "options": {"chdir": str(cluster.work)}}
         job = server.post("/jobs", body, token=alices).json["job"]
         expected = f"{users[0].pw_name}\n{users[0].pw_uid}\n{users[0].pw_gid}\n".encode()
         wait_until(lambda: server.call(f"{API}/jobs/{job}/logs", token=alices).body.endswith(expected))
@@ -31,7 +33,8 @@ def test_a_token_has_its_users_rights_and_no_more(users, cluster):
             assert server.post(f"/jobs/{job}/{verb}", token=bobs).refusal == (403, "forbidden")
         seen = server.get(f"/jobs/{job}", token=bobs)
         assert (seen["state"], seen["user"], seen["submit_line"]) == ("RUNNING", users[0].pw_name, None)
-        assert server.post("/jobs", {"command": "id", "options": {"uid": "root"}}, token=bobs).refusal[0] == 403
+        assert server.post("/jobs", {"command": "id", "options": {"uid": "root"}},
+                           token=bobs).refusal[0] == 403
 
         secret = cluster.root / "secret"
         secret.write_text("s3cret")
@@ -54,7 +57,8 @@ def test_a_users_server_serves_that_user_alone(users, cluster):
     with Server(alice) as server:
         assert server.get("/me")["uid"] == users[0].pw_uid
         for other in bob, cluster:
-            assert server.call(f"{API}/jobs", token=other.run("rota", "api-token")).refusal == (403, "forbidden")
+            assert server.call(f"{API}/jobs", token=other.run("rota", "api-token")).refusal == (403,
+                                                                                                "forbidden")
 
 
 def test_revoked_expired_and_wrong_tokens_open_nothing(cluster):
@@ -63,14 +67,16 @@ def test_revoked_expired_and_wrong_tokens_open_nothing(cluster):
     with Server(cluster) as server, server.send(f"{API}/events/stream", token=token) as stream:
         assert server.get("/jobs", token=token)["total"] == 0
         listing = cluster.run("rota", "api-token", "--list")
-        cluster.run("rota", "api-token", "--revoke", next(line for line in listing.splitlines() if "robot" in line)[:12])
+        cluster.run("rota", "api-token", "--revoke",
+                    next(line for line in listing.splitlines() if "robot" in line)[:12])
         for wrong in token, "", "x", "rota_" + "0" * 64, server.token + "0":
             assert server.call(f"{API}/jobs", token=wrong).refusal == (401, "unauthorized")
         assert server.call(f"{API}/jobs?token={server.token}", token="").status == 401
         cluster.submit("-H", "--wrap", "true")
         assert len(list(events_in(stream))) <= 1
         wait_until(lambda: server.call(f"{API}/me", token=brief).status == 401)
-        assert not any(server.token.encode() in path.read_bytes() for path in cluster.dir.iterdir() if path.is_file())
+        assert not any(server.token.encode() in path.read_bytes()
+                       for path in cluster.dir.iterdir() if path.is_file())
     assert len(cluster.run("rota", "api-token", "--list").splitlines()) == 1
 
 
@@ -78,15 +84,18 @@ def test_other_sites_cannot_make_a_browser_act(cluster):
     job = cluster.submit("-H", "--wrap", "true")
     with Server(cluster, "--host", "rota.example") as server:
         for origin in "http://other.example", "null", "http://127.0.0.1:1", server.origin + ".other.example":
-            assert server.post(f"/jobs/{job}/cancel", headers={"Origin": origin}).refusal == (403, "wrong_origin")
+            assert server.post(f"/jobs/{job}/cancel", headers={"Origin": origin}).refusal == (403,
+                                                                                              "wrong_origin")
         for host in "other.example", "localhost.other.example", "127.0.0.1.other.example:80", "":
             assert server.call("/", headers={"Host": host}).refusal == (403, "wrong_host")
         for host in "rota.example", "localhost:9", "[::1]:9":
-            assert server.get(f"/jobs/{job}", headers={"Host": host, "Origin": f"https://{host}"})["state"] == "PENDING"
+            assert server.get(f"/jobs/{job}",
+                              headers={"Host": host, "Origin": f"https://{host}"})["state"] == "PENDING"
         for path in "/", f"{API}/jobs/{job}/logs":
             headers = server.call(path).headers
             assert "default-src 'none'" in headers["Content-Security-Policy"]
-            assert headers["X-Content-Type-Options"] == "nosniff" and "Access-Control-Allow-Origin" not in headers
+            assert headers["X-Content-Type-Options"] == "nosniff"
+            assert "Access-Control-Allow-Origin" not in headers
         assert server.call("/static/../../../etc/passwd").status == 404
 
 
@@ -96,8 +105,10 @@ def test_an_address_other_than_loopback_needs_tls(cluster):
     certificate, key = cluster.root / "cert.pem", cluster.root / "key.pem"
     assert "No such file" in cluster.refusal("rota", "web", "--cert", certificate, "--key", key)
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=rota", "-addext",
-                    "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    with Server(cluster, "--cert", certificate, "--key", key, tls=ssl.create_default_context(cafile=certificate)) as server:
+                    "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate], check=True,
+                   capture_output=True)
+    with Server(cluster, "--cert", certificate, "--key", key,
+                tls=ssl.create_default_context(cafile=certificate)) as server:
         with server.connect() as plain:
             plain.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
             assert select.select([plain], [], [], 60)[0]

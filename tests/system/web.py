@@ -52,7 +52,8 @@ class Server:
     def send(self, path, method="GET", body=None, token=None, headers=()):
         """Gives the response as it begins. A token of "" sends none."""
         token = self.token if token is None else token
-        connection = (http.client.HTTPSConnection(*self.address, timeout=PATIENCE_S, context=self.tls) if self.tls
+        connection = (http.client.HTTPSConnection(*self.address, timeout=PATIENCE_S,
+                                                  context=self.tls) if self.tls
                       else http.client.HTTPConnection(*self.address, timeout=PATIENCE_S))
         connection.request(method, path, body if isinstance(body, bytes | None) else json.dumps(body),
                            {"Connection": "close", **({"Authorization": f"Bearer {token}"} if token else {}),

@@ -50,9 +50,9 @@ function actions(view, job, notice) {
       (failure) => h("ul.findings", {role: "alert"}, h("li.bad", `Cannot ${verb} it: ${failure.message}`))));
     view.refresh();
   };
-  return [waits && h("button", {onclick: order(job.hold ? "release" : "hold")}, job.hold ? "Release" : "Hold"),
-    job.start_time && job.has_log && h("button", {onclick: order("requeue", true)}, "Requeue"),
-    !job.end_time && h("button.danger", {onclick: order("cancel", true)}, "Cancel")];
+  const button = (selector, verb, asksFirst) => h(selector, {"data-key": verb, onclick: order(verb, asksFirst)}, sentence(verb));
+  return [waits && button("button", job.hold ? "release" : "hold"),
+    job.start_time && job.has_log && button("button", "requeue", true), !job.end_time && button("button.danger", "cancel", true)];
 }
 
 function useCharts(view) {
