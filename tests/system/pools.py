@@ -3,7 +3,10 @@ import json
 
 from harness import ROOT, wait_until
 
-SHAPE = "CPUs=2", "RealMemory=1000", "IdleTime=0:01"
+
+def add_pool(cluster, name, provider, *settings):
+    cluster.run("rota", "pool", "add", name, f"Provider={provider}", "CPUs=2", "RealMemory=1000",
+                "IdleTime=0:01", *settings)
 
 
 def status(cluster, name):
@@ -27,8 +30,7 @@ class Cloud:
         self.dir.mkdir()
         if fault:
             (self.dir / "fault").write_text(fault)
-        cluster.run("rota", "pool", "add", name, f"Provider={ROOT}/tests/system/cloud", f"Options={self.dir}", *SHAPE,
-                    *settings)
+        add_pool(cluster, name, f"{ROOT}/tests/system/cloud", f"Options={self.dir}", *settings)
 
     def made(self):
         path = self.dir / "calls"

@@ -49,10 +49,12 @@ def test_a_token_lets_one_machine_join_and_rota_down_returns_it(head):
 
 
 def test_failing_and_hanging_providers_are_explained_and_passed_over(head):
-    Cloud(head, "spot", "MaxNodes=1", "Weight=1", fault="awk 'BEGIN {}'; echo no capacity in zone b >&2; exit 1")
+    # gawk makes its streams append, and the complaint must survive that.
+    complain = "awk 'BEGIN {}'; echo no capacity in zone b >&2; exit 1"
+    Cloud(head, "spot", "MaxNodes=1", "Weight=1", fault=complain)
     Cloud(head, "stuck", "MaxNodes=1", "Weight=2", "CallTimeout=0:01", fault="sleep 600")
     job = head.submit("--wrap", "echo $SLURM_JOB_NODELIST")
-    wait_until(lambda: all(text in findings(head, job) for text in ("no capacity in zone b", "did not end within")))
+    wait_until(lambda: all(text in findings(head, job) for text in ("no capacity", "did not end within")))
     assert "spot: start failed: no capacity in zone b" in head.run("rota", "pool", "status")
     Cloud(head, "sure", "MaxNodes=1", "Weight=3")
     assert head.output_of(job) == "sure-1\n"
@@ -88,7 +90,8 @@ def test_a_pool_in_the_file_runs_its_own_commands_and_takes_notice(make_cluster)
     cluster = make_cluster("")
     work = cluster.work
     cluster.config.write_text(
-        f'PoolName=vm Provider=command MaxNodes=1 CPUs=1 RealMemory=100 IdleTime=0 Notice="rm {work}/notice" '
+        f'PoolName=vm Provider=command MaxNodes=1 CPUs=1 RealMemory=100 IdleTime=0 '
+        f'Notice="rm {work}/notice" '
         'Start="cat >$ROTA_MACHINE; setsid sh $ROTA_MACHINE >log 2>&1 &" Stop="rm $ROTA_MACHINE" List=ls\n'
         "PartitionName=cloud Nodes=vm\n")
     cluster.listen().run("scontrol", "update", "NodeName=vm-1", "State=RESUME")
@@ -101,8 +104,9 @@ def test_a_pool_in_the_file_runs_its_own_commands_and_takes_notice(make_cluster)
 def test_slurms_power_saving_programs_switch_a_node_off_and_on(make_cluster):
     cluster = make_cluster("")
     for name, command in ("on", "up"), ("off", "down"):
-        (cluster.work / name).write_text(f"#!/bin/sh\necho {name} $1 >>{cluster.work}/switched\n"
-                                         f"exec $ROTA_POOL_PROGRAM {command} --dir {cluster.root}/node0/state\n")
+        (cluster.work / name).write_text(
+            f"#!/bin/sh\necho {name} $1 >>{cluster.work}/switched\n"
+            f"exec $ROTA_POOL_PROGRAM {command} --dir {cluster.root}/node0/state\n")
         (cluster.work / name).chmod(0o755)
     cluster.config.write_text(f"NodeName=c1 CPUs=1 RealMemory=100 State=CLOUD\nSuspendTime=1\n"
                               f"ResumeProgram={cluster.work}/on\nSuspendProgram={cluster.work}/off\n")
@@ -144,28 +148,30 @@ def run_pipeline_under_fire(cluster: Cluster, stages, width, nodes, seconds_betw
     cloud = Cloud(cluster, "spot", f"MaxNodes={nodes}")
     marks = cluster.work / "marks"
     marks.mkdir()
-    script = ("for i in 1 2 3 4; do echo ${SLURM_RESTART_COUNT:-0} >>marks/$SLURM_JOB_NAME.$SLURM_ARRAY_TASK_ID; "
-              "sleep 0.1; done")
+    # The gate keeps the first jobs running until there has been a strike of each kind.
+    script = (f"{cluster.gate}; for i in 1 2 3 4; do "
+              "echo ${SLURM_RESTART_COUNT:-0} >>marks/$SLURM_JOB_NAME.$SLURM_ARRAY_TASK_ID; sleep 0.1; done")
     arrays = []
     for stage in range(stages):
         after = ["-d", f"aftercorr:{arrays[-1]}"] if arrays else []
-        arrays.append(cluster.submit("-J", stage, "-a", f"1-{width}", "-o", "/dev/null", *after, "--wrap", script))
+        arrays.append(cluster.submit("-J", stage, "-a", f"1-{width}", *after, "--wrap", script))
     chance, strikes = random.Random(1), 0
     while cluster.run("squeue", "-h"):
-        busy = wait_until(lambda: cluster.run("squeue", "-h", "-t", "R", "-o", "%N").split()
-                          or not cluster.run("squeue", "-h"))
-        targets = [node for node in status(cluster, "spot")["nodes"] if busy is not True and node["name"] in busy]
+        busy = cluster.run("squeue", "-h", "-t", "R", "-o", "%N").split()
+        targets = [node for node in status(cluster, "spot")["nodes"] if node["name"] in busy]
         if targets and strikes < stages * width // 8:
             strike(cloud.dir / chance.choice(targets)["machine"], with_notice=strikes % 2)
             strikes += 1
-        time.sleep(seconds_between_strikes)
+        if strikes == 2:
+            cluster.open_gate()
+        time.sleep(seconds_between_strikes if targets else 0.05)
 
     jobs = ",".join(map(str, arrays))
     assert cluster.accounted(jobs, "State", "-X") == ["COMPLETED"] * (stages * width)
     attempts = [[int(line) for line in path.read_text().split()] for path in marks.iterdir()]
     assert len(attempts) == stages * width and all(marks == sorted(marks) for marks in attempts)
     requeued = len(cluster.accounted(jobs, "State", "-XD")) - stages * width
-    assert strikes >= 2 and requeued
+    assert requeued
     print(f"{strikes} strikes, {requeued} attempts lost, {len(cloud.made())} machines")
     wait_empty(cluster, "spot")
     assert not cloud.machines()

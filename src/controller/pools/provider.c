@@ -92,11 +92,11 @@ static const char *const *environment_for(const struct controller *controller, c
                   arena_printf(arena, "%s/pools/%s", controller->dir, pool->name));
     if (pool->lifetime_s < DURATION_UNLIMITED)
         variables_set_number(&variables, "ROTA_POOL_LIFETIME", (uint64_t)pool->lifetime_s);
-    if (errand->order) {
-        variables_set(&variables, "ROTA_MACHINE",
-                      arena_printf(arena, "%s-%" PRIu64, call->tag, errand->order->number));
-        variables_set(&variables, "ROTA_NODE", text_or(errand->order->node, ""));
-    }
+    if (!errand->order)
+        return variables_finish(&variables);
+    variables_set(&variables, "ROTA_MACHINE",
+                  arena_printf(arena, "%s-%" PRIu64, call->tag, errand->order->number));
+    variables_set(&variables, "ROTA_NODE", text_or(errand->order->node, ""));
     if (errand->kind == ERRAND_START && errand->node)
         describe_node(errand->node, &variables);
     if (errand->kind == ERRAND_START && controller->gate)

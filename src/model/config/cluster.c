@@ -295,7 +295,7 @@ static const struct key rows[] = {
       "RebootProgram,SlurmctldPrimaryOnProg,SlurmctldPrimaryOffProg",
       .ignored = "rota's site scripts are Prolog, Epilog and HealthCheckProgram" },
     { "ResumeProgram,SuspendProgram,SuspendTime,ResumeTimeout,SuspendTimeout,SuspendExcNodes,SuspendExcParts",
-      .apply = node_pools_set_power_saving },
+      .apply = power_saving_set },
     { "ResumeRate,SuspendRate", .ignored = "a pool makes up to 8 calls at once" },
     { "ResumeFailProgram", .ignored = "SuspendProgram is run for a node that does not come" },
     { "SuspendExcStates", .ignored = "nodes that are down or drained are always left on" },

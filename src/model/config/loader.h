@@ -84,8 +84,12 @@ bool partitions_read_line(struct loader *loader, const setting_vector *line, str
 bool partitions_finish(struct loader *loader, struct error *err);
 
 bool node_pools_read_line(struct loader *loader, const setting_vector *settings, struct error *err);
-bool node_pools_set_power_saving(const struct assignment *to, struct error *err);
+/* A NULL name finds the default one. */
+struct partition *node_pools_find_partition(const struct config *config, const char *name, struct error *err);
 bool node_pools_finish(struct loader *loader, struct error *err); /* Call after partitions_finish. */
+
+bool power_saving_set(const struct assignment *to, struct error *err);
+bool power_saving_finish(struct loader *loader, struct error *err); /* Call after node_pools_finish. */
 
 bool policy_set_priority_type(const struct assignment *to, struct error *err);
 bool policy_set_scheduler_type(const struct assignment *to, struct error *err);

@@ -1,4 +1,4 @@
-/* node_pools.c: PoolName lines, the same from `rota pool add`, and Slurm's power saving.
+/* node_pools.c: PoolName lines, and the same from `rota pool add`.
  *
  * A pool declares every node that it could have, so partitions and admission treat them like any other. */
 #include "model/config/loader.h"
@@ -32,6 +32,7 @@ static const struct provider {
     { "ssh", "Hosts" },
     { "kubernetes", "Image" },
     { "command", "Start,Stop" },
+    { "power", "Start,Stop" },
 };
 
 static bool set_span(const struct assignment *to, struct error *err)
@@ -266,7 +267,7 @@ static bool claim_nodes(struct loader *loader, struct node_pool *pool, struct er
                      pool->name, pool->max_nodes);
 }
 
-static struct partition *find_partition(const struct config *config, const char *name, struct error *err)
+struct partition *node_pools_find_partition(const struct config *config, const char *name, struct error *err)
 {
     vector_each (partition, &config->partitions) {
         if (name ? text_equal(partition->name, name) : partition->is_default)
@@ -295,7 +296,7 @@ static bool join_partitions(struct loader *loader, const struct pool_line *line,
     if (!named)
         arena_push(&scratch, &names, NULL);
     vector_each (name, &names) {
-        struct partition *partition = find_partition(loader->config, *name, err);
+        struct partition *partition = node_pools_find_partition(loader->config, *name, err);
         if (!partition)
             return false;
         if (!partition->nodes)
@@ -316,87 +317,14 @@ static bool finish_line(struct loader *loader, struct pool_line *line, struct er
     return true;
 }
 
-#define SAVING(function, member) .apply = (function), .offset = offsetof(struct power_saving, member)
-static const struct key saving_rows[] = {
-    { "ResumeProgram", SAVING(key_set_text, resume_program) },
-    { "SuspendProgram", SAVING(key_set_text, suspend_program) },
-    { "SuspendTime", SAVING(key_set_count, idle_s) },
-    { "ResumeTimeout", SAVING(key_set_count, resume_timeout_s) },
-    { "SuspendTimeout", SAVING(key_set_count, suspend_timeout_s) },
-    { "SuspendExcNodes", SAVING(key_set_text, excluded_nodes) },
-    { "SuspendExcParts", SAVING(key_set_text, excluded_partitions) },
-};
-
-bool node_pools_set_power_saving(const struct assignment *to, struct error *err)
-{
-    static const struct key_table keys = { "power saving", saving_rows, COUNT_OF(saving_rows) };
-    struct power_saving *saving = &to->loader->power_saving;
-    saving->place = to->loader->place;
-    if (key_value_unlimited(to) || key_value_in(to, "NONE"))
-        return true;
-    return key_apply(&keys, (struct assignment){ to->arena, to->loader, saving },
-                     &(struct setting){ to->name, to->value }, err) ||
-           error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; write a number of seconds", to->value);
-}
-
-static bool list_excluded(struct loader *loader, string_vector *names, struct error *err)
-{
-    const struct power_saving *saving = &loader->power_saving;
-    if (strchr(text_or(saving->excluded_nodes, ""), ':'))
-        return error_set(err, ERR_CONFIG,
-                         "SuspendExcNodes with a count is refused; name the nodes, or write a PoolName line "
-                         "with MinNodes");
-    string_vector partitions = text_split(loader->arena, saving->excluded_partitions, ",");
-    vector_each (name, &partitions) {
-        const struct partition *partition = find_partition(loader->config, *name, err);
-        if (!partition || !nodes_resolve(loader, text_or(partition->nodes, ""), names, err))
-            return false;
-    }
-    return nodes_resolve(loader, text_or(saving->excluded_nodes, ""), names, err);
-}
-
-/* Slurm's programs become the pool "power", of every node that is not excepted or in another pool. */
-static bool finish_power_saving(struct loader *loader, struct error *err)
-{
-    const struct power_saving *saving = &loader->power_saving;
-    struct arena *arena = loader->arena;
-    string_vector excluded = { 0 }, names = { 0 };
-    loader->place = saving->place;
-    if (!saving->resume_program || !saving->suspend_program) {
-        loader_warn(loader, "power saving has no effect without both ResumeProgram and SuspendProgram");
-        return true;
-    }
-    if (!list_excluded(loader, &excluded, err) || !check_name(loader, "power", err))
-        return false;
-    vector_each (node, &loader->config->nodes) {
-        if (!node->pool && node->hardware.cpus && !strings_contain(&excluded, node->name))
-            arena_push(arena, &names, node->name);
-    }
-    if (!names.count) {
-        loader_warn(loader, "power saving has no effect: it is for nodes whose lines give their CPUs");
-        return true;
-    }
-    struct pool_line line = usual_line(loader, "power");
-    struct node_pool *pool = &line.pool;
-    pool->provider = "power";
-    pool->nodes = text_join(arena, &names, ",");
-    pool->standing = true;
-    pool->idle_s = saving->idle_s ? saving->idle_s : DURATION_UNLIMITED;
-    pool->start_timeout_s = saving->resume_timeout_s;
-    pool->call_timeout_s =
-        MAX(MAX(saving->resume_timeout_s, saving->suspend_timeout_s), pool->call_timeout_s);
-    arena_push(arena, &pool->variables, variable_for(arena, "Start", saving->resume_program));
-    arena_push(arena, &pool->variables, variable_for(arena, "Stop", saving->suspend_program));
-    return finish_line(loader, &line, err);
-}
-
 bool node_pools_finish(struct loader *loader, struct error *err)
 {
     vector_each (line, &loader->pool_lines) {
         if (!finish_line(loader, line, err))
             return false;
     }
-    return !loader->power_saving.place || finish_power_saving(loader, err);
+    loader->pool_lines.count = 0;
+    return true;
 }
 
 const struct node_pool *config_find_pool(const struct config *config, const char *name)
