@@ -170,6 +170,8 @@ static void add_place(struct variables *variables, const struct share *share, co
     variables_set(variables, "SLURM_TOPOLOGY_ADDR", share->node);
     variables_put(variables, "SLURM_TOPOLOGY_ADDR_PATTERN=node");
     variables_set_number(variables, "SLURM_CPUS_ON_NODE", share->cpus);
+    if (gres_count(&share->gres, "shard", NULL))
+        variables_set_number(variables, "SLURM_SHARDS_ON_NODE", gres_count(&share->gres, "shard", NULL));
     if (share->gpus.count) {
         variables_set_number(variables, "SLURM_GPUS_ON_NODE", share->gpus.count);
         variables_set(variables, gpus_name, share_gpu_list(variables->arena, share));
