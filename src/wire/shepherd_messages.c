@@ -4,6 +4,7 @@ RECORD_TYPE(run_assignment, FIELD_IN_PLACE(run_assignment, run, run_id), FIELD(r
             FIELD(run_assignment, boot_id), FIELD(run_assignment, shepherd_pid), FIELD(run_assignment, key),
             FIELD(run_assignment, uid), FIELD(run_assignment, gid));
 
-RECORD_TYPE(run_progress, FIELD_POINTER_TO(run_progress, exit, run_exit), FIELD(run_progress, ended_ms));
+RECORD_TYPE(run_progress, FIELD_POINTER_TO(run_progress, exit, run_exit), FIELD(run_progress, ended_ms),
+            FIELD(run_progress, scratch));
 
 RECORD_TYPE(step_admission, FIELD(step_admission, ticket));

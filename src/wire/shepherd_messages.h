@@ -20,6 +20,7 @@ struct run_assignment {
 struct run_progress {
     const struct run_exit *exit; /* NULL until the end. */
     int64_t ended_ms;
+    const char *scratch; /* Until the end: the TMPDIR that the agent removes if the shepherd is killed. */
 };
 
 /* From the agent, with the connection of someone who has shown the ticket's key. */

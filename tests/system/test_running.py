@@ -212,6 +212,14 @@ def test_killing_a_shepherd_kills_its_job_and_fails_it(lab, agent_too):
     assert ending(lab, bystander) == "COMPLETED|0:0"
 
 
+def test_the_tmpdir_of_a_killed_shepherds_job_is_removed(lab):
+    lab.run("qsub", "-V", "-cwd", stdin=f"touch $TMPDIR/file; echo $PPID $TMPDIR >facts; {lab.gate}\n")
+    shepherd, folder = lab.wait_text("facts").split()
+    assert os.listdir(folder) == ["file"]
+    os.kill(int(shepherd), signal.SIGKILL)
+    wait_until(lambda: not os.path.exists(folder))
+
+
 def test_every_task_runs_once_however_often_the_agent_is_killed(lab):
     tasks, log = 600, lab.work / "log"
     log.touch()

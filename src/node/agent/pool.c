@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "node/agent/spawn.h"
 #include "node/processes.h"
+#include "node/shepherd/scratch.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/log.h"
@@ -116,11 +117,14 @@ static void report_end(struct shepherd *shepherd, const struct run_progress *end
     shepherd->pool->handlers->on_end(shepherd->pool->context, end);
 }
 
-static void clear_up_after_killed(struct shepherd *shepherd, struct arena *arena)
+static void clear_up_after_killed(struct shepherd *shepherd, const char *scratch, struct arena *arena)
 {
     const char *mark = spool_run_mark(arena, shepherd->record_name.text, shepherd->run);
     if (processes_kill_strays(mark, shepherd->seen_alive ? shepherd->pid : 0))
         return; /* The next tick looks again. */
+    const struct run_assignment *assignment = spool_read_assignment(shepherd->record_fd, arena);
+    if (scratch && assignment)
+        scratch_remove_abandoned(scratch, assignment->uid, assignment->gid);
     const char *failure = arena_printf(arena, "the job's shepherd, process %d on %s, was killed",
                                        shepherd->pid, shepherd->pool->spool->node);
     log_warning("job %" PRIu64 ": %s", shepherd->run.job, failure);
@@ -154,7 +158,7 @@ static void examine_absent(struct shepherd *shepherd)
     } else if (progress->exit) {
         report_end(shepherd, progress);
     } else {
-        clear_up_after_killed(shepherd, &arena);
+        clear_up_after_killed(shepherd, progress->scratch, &arena);
     }
 }
 

@@ -241,8 +241,8 @@ static bool start_job(struct ward *ward, struct error *err)
     struct run *run = &ward->run;
     const struct job_spec *spec = run->launch->job.spec;
     if (!run->is_begun) {
-        if (!confine(ward, err) ||
-            !spool_write_progress(SHEPHERD_RECORD_FD, &(struct run_progress){ 0 }, err))
+        struct run_progress begun = { .scratch = ward->place.scratch.folder };
+        if (!confine(ward, err) || !spool_write_progress(SHEPHERD_RECORD_FD, &begun, err))
             return false;
         run->is_begun = run->owes_epilog = true;
         chore_start(&run->chore, CHORE_PROLOG, &ward->place, NULL);
