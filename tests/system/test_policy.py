@@ -46,6 +46,18 @@ def test_accounts_and_qos_are_defined_listed_and_kept(make_cluster):
     assert show(c, "user nobody withassoc format=account") == ["physics"]
 
 
+def test_a_job_that_moves_counts_as_submitted_where_it_goes(make_cluster):
+    c = make_cluster(ONE_NODE).up()
+    manage(c, "add account lab GrpSubmit=3")
+    manage(c, "add account wide Parent=lab")
+    manage(c, "add account narrow Parent=lab MaxSubmit=1")
+    array, single = (c.submit("-H", "-A", "wide", *more, "--wrap", "true") for more in (["-a1-2"], []))
+    assert "AssocMaxSubmitJobLimit" in c.refusal("scontrol", "update", f"JobId={array}", "Account=narrow")
+    c.run("scontrol", "update", f"JobId={single}", "Account=narrow")
+    assert c.run("squeue", "-h", "-S", "i", "-o", "%a").split() == ["wide", "narrow"]
+    assert "AssocGrpSubmitJobsLimit" in c.refusal("sbatch", "-A", "wide", "--wrap", "true")
+
+
 def test_a_limit_holds_a_job_and_the_listings_say_so(make_cluster):
     c = make_cluster(ONE_NODE).up()
     manage(c, "add account lab MaxJobs=1 MaxSubmit=2 GrpTRESMins=cpu=600")

@@ -190,10 +190,10 @@ static bool check_request(struct core *core, const struct caller *caller, struct
 }
 
 bool admission_check(struct core *core, const struct caller *caller, struct job_spec *spec,
-                     struct arena *arena, struct error *err)
+                     uint64_t new_tasks, struct arena *arena, struct error *err)
 {
     struct queue *queue;
-    if (!check_request(core, caller, spec, 0, arena, &queue, err))
+    if (!check_request(core, caller, spec, new_tasks, arena, &queue, err))
         return false;
     planner_release_queue(core->planner, queue);
     return true;

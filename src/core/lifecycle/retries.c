@@ -18,7 +18,7 @@ static bool could_run(struct core *core, const struct job_spec *spec)
     AUTO_ARENA struct arena arena = { 0 };
     struct job_spec trial = *spec;
     struct caller owner = { spec->uid, spec->gid, .is_operator = true }; /* It was let in once already. */
-    return admission_check(core, &owner, &trial, &arena, &(struct error){ 0 });
+    return admission_check(core, &owner, &trial, 0, &arena, &(struct error){ 0 });
 }
 
 bool retries_raise_request(struct core *core, const struct live_job *job, enum job_state ending,

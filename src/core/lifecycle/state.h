@@ -148,9 +148,10 @@ void waiting_plan(struct core *core);
 
 /* What holds on any cluster. */
 bool admission_check_values(const struct job_spec *spec, struct error *err);
-/* All of it. May narrow the spec's partitions, and add to its warnings. */
+/* All of it. May narrow the spec's partitions, and add to its warnings. `new_tasks` is how many it would
+ * add to the counts of submitted jobs. */
 bool admission_check(struct core *core, const struct caller *caller, struct job_spec *spec,
-                     struct arena *arena, struct error *err);
+                     uint64_t new_tasks, struct arena *arena, struct error *err);
 
 /* arrays.c */
 

@@ -107,6 +107,21 @@ static void make_changes(struct core *core, struct live_job *job, const struct j
         dependencies_set(core, job, changes->dependency, past);
 }
 
+/* A job that moves counts as submitted where it goes. It is taken out of the counts meanwhile, since its old
+ * and new places may share some, as two accounts do their parent's. */
+static bool check_waiting(struct core *core, const struct caller *caller, struct live_job *job,
+                          struct job_spec *spec, struct arena *arena, struct error *err)
+{
+    const struct job_spec *old = job->record.spec;
+    bool stays = text_equal(spec->account, old->account) && text_equal(spec->qos, old->qos) &&
+                 text_equal(spec->partition, old->partition);
+    int64_t moving = stays ? 0 : jobs_task_count(job);
+    charges_count_tasks(core, job, -moving);
+    bool acceptable = admission_check(core, caller, spec, (uint64_t)moving, arena, err);
+    charges_count_tasks(core, job, moving);
+    return acceptable;
+}
+
 bool updates_apply(struct core *core, const struct caller *caller, struct live_job *job,
                    const struct job_changes *changes, const struct past *past, bool only_check,
                    struct error *err)
@@ -134,7 +149,7 @@ bool updates_apply(struct core *core, const struct caller *caller, struct live_j
 
     /* An operator may extend a running job beyond its partition's limit, so that one is not fitted again. */
     bool acceptable =
-        job->run ? admission_check_values(&spec, err) : admission_check(core, caller, &spec, &arena, err);
+        job->run ? admission_check_values(&spec, err) : check_waiting(core, caller, job, &spec, &arena, err);
     if (!acceptable ||
         (changes->dependency && !dependencies_check(core, job, changes->dependency, past, err)))
         return false;
