@@ -69,6 +69,7 @@ struct node {
     gres_vector used_gres;     /* Entry for entry with the hardware's. */
     const char *declared_host; /* The file's NodeHostname, or else its name. NULL if it is not in the file. */
     enum node_power power;
+    bool reserved, in_maintenance; /* By a reservation that has begun. */
 };
 
 typedef VECTOR(struct node) node_vector;

@@ -125,6 +125,12 @@ static struct node view_of(const struct core *core, const struct host *host, str
     list_each (link, &host->holdings)
         view.completing |=
             jobs_find(core, CONTAINER_OF(link, struct holding, link)->job)->record.state == JOB_COMPLETING;
+    vector_each (reserved, &core->inventory.reservations) {
+        if (host_set_has(reserved->hosts, host) && reservation_is_active(reserved->record, core->now_ms)) {
+            view.reserved = true;
+            view.in_maintenance |= reserved->record->maintenance;
+        }
+    }
     view.partitions = host->partitions;
     return view;
 }
