@@ -21,10 +21,7 @@ struct request {
 };
 
 static const struct option_def options[] = {
-    { .name = "dir",
-      .arg = "FOLDER",
-      OPTION_SETS(request, dir),
-      .help = "the cluster's state; by default ROTA_DIR, or the usual place" },
+    ROTA_DIR_OPTION(dir),
     { .name = "config",
       .arg = "FILE",
       OPTION_SETS(request, config_path),
