@@ -1,12 +1,13 @@
 """Starting, stopping and reconfiguring a cluster."""
 import os
+import signal
 import shutil
 import sqlite3
 import subprocess
 
 import pytest
 
-from harness import BIN, LAB_CONFIG, wait_until
+from harness import BIN, LAB_CONFIG, process_state, wait_until
 
 NOBODY = 65534
 
@@ -157,3 +158,15 @@ def test_a_full_disk_refuses_new_work_and_loses_nothing(small_disk, make_cluster
     cluster.kill("controller")
     cluster.up()
     assert cluster.run("squeue", "-h", "-t", "PD", "-o", "%i", "-S", "i").split() == taken
+
+
+def test_down_finds_the_jobs_that_outlived_terminated_daemons(make_cluster):
+    cluster = make_cluster("NodeName=n1 CPUs=1\n").up()
+    cluster.submit("--wrap", f"echo $$ >shell; {cluster.gate}")
+    shell = int(cluster.wait_text("shell"))
+    for pid in cluster.pid("controller"), cluster.pid("agent-n1"):
+        os.kill(pid, signal.SIGTERM)
+        wait_until(lambda: not process_state(pid))
+    assert "still running" in cluster.refusal("rota", "down")
+    assert "is down" in cluster.run("rota", "down", "--cancel")
+    assert not process_state(shell)
