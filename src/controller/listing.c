@@ -44,7 +44,7 @@ static void send_jobs(struct peer *peer, job_vector jobs, const struct job_curso
         if (!caller_may_act_for(&peer->caller, spec->uid))
             listing_censor(job, arena);
         /* Views of jobs that share everything are copies of the same bytes. */
-        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a false "differs" only costs room. */
+        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): a false "differs" only costs room. */
         if (previous && memcmp(spec, previous, sizeof *spec) == 0)
             job->spec = NULL;
         previous = spec;

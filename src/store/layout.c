@@ -58,8 +58,10 @@ bool layout_check(struct store *store, struct error *err)
 bool layout_upgrade(struct store *store, int64_t format, struct error *err)
 {
     AUTO_BUFFER struct buffer statements = { 0 };
-    for (int64_t step = store->format; step < format; step++)
-        buffer_add(&statements, steps[step]);
+    for (size_t step = 0; step < COUNT_OF(steps); step++) {
+        if ((int64_t)step >= store->format && (int64_t)step < format)
+            buffer_add(&statements, steps[step]);
+    }
     if (!store->engine->calls->upgrade(store->engine, buffer_text(&statements), format, err))
         return false;
     store->format = format;
@@ -69,7 +71,7 @@ bool layout_upgrade(struct store *store, int64_t format, struct error *err)
 string_vector layout_tables(int64_t format, struct arena *arena)
 {
     string_vector tables = { 0 };
-    for (int64_t step = 0; step < format; step++) {
+    for (size_t step = 0; step < COUNT_OF(steps) && (int64_t)step < format; step++) {
         string_vector statements = text_split(arena, steps[step], ";");
         vector_each (statement, &statements) {
             const char *name = text_after(*statement, "CREATE TABLE ");

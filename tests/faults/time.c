@@ -25,10 +25,10 @@ int64_t draw(int64_t bound)
     return seeded_below(&world.random, (uint32_t)bound);
 }
 
-void evutil_secure_rng_get_bytes(void *bytes, size_t size)
+void evutil_secure_rng_get_bytes(void *buf, size_t n)
 {
-    for (size_t i = 0; i < size; i++)
-        ((char *)bytes)[i] = (char)draw(256);
+    for (size_t i = 0; i < n; i++)
+        ((char *)buf)[i] = (char)draw(256);
 }
 
 int64_t clock_steady_ms(void)
@@ -62,11 +62,11 @@ struct event *event_new(struct event_base *base, evutil_socket_t fd, short what,
                       sizeof(struct event));
 }
 
-int event_add(struct event *event, const struct timeval *wait)
+int event_add(struct event *ev, const struct timeval *timeout)
 {
-    event->due_ms = world.now_ms + wait->tv_sec * 1000 + wait->tv_usec / 1000;
-    event->order = world.event_count++;
-    heap_place(&world.agenda, &event->link);
+    ev->due_ms = world.now_ms + timeout->tv_sec * 1000 + timeout->tv_usec / 1000;
+    ev->order = world.event_count++;
+    heap_place(&world.agenda, &ev->link);
     return 0;
 }
 

@@ -132,7 +132,7 @@ void controller_order(enum job_verb verb, uint64_t id); /* With 0, for every job
 
 /* agent.c and shepherds.c */
 
-void agent_start(void *node);
+void agent_start(void *context);
 void agent_kill(struct sim_node *node);
 void shepherds_advance(struct sim_node *node);
 uint32_t exit_code_of(uint64_t job);

@@ -177,7 +177,7 @@ static bool rule_on_tasks(struct core *core, struct live_job *block, size_t inde
 {
     struct live_job *part = ranges_empty(tasks) ? NULL : arrays_split(core, block, tasks);
     struct condition *condition = open_condition(part, index);
-    if (condition)
+    if (part && condition)
         set_verdict(core, part, condition, verdict);
     return part != block;
 }
