@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import wait_until
 
 MEAN_S_BETWEEN_SUBMISSIONS = 0.6
-# A job whose shepherd is killed on any node but its first runs again. One from qsub goes to Eqw.
+# A batch job whose shepherd is killed on any node but its first runs again. One from qsub goes to Eqw.
 REQUEUES = ("NODE_FAIL", "REQUEUED")
 
 Note = collections.namedtuple("Note", "line part attempt event scratch")
@@ -22,6 +22,7 @@ class Entry:
     state: str = "COMPLETED"  # Unless its shepherd or a relay is killed.
     tasks: int = 1
     ranks: int = 1
+    is_batch: bool = True  # No other is requeued.
     parent: "Entry | None" = None
     id: "str | None" = None  # None if the submission was not acknowledged.
 
@@ -82,7 +83,7 @@ class Books:
 
 def faults(entry, rows, all_notes):
     notes = all_notes[entry.name]
-    ends = [row for row in rows if row.state not in REQUEUES]
+    ends = [row for row in rows if row.state not in REQUEUES or not entry.is_batch]
     attempts = [note.attempt for note in notes]
     finished = [note for note in notes if note.event == "end" and note.attempt == max(attempts)]
     if (entry.id or rows or notes) and not len(ends) == len({row.job for row in ends}) == entry.tasks:
@@ -96,7 +97,7 @@ def faults(entry, rows, all_notes):
         yield "is COMPLETED, but did not run to its end"
     if any(row.user != entry.user or entry.id not in (None, row.job.split("_")[0]) for row in rows):
         yield "has another's owner or id"
-    if any(row.state not in (entry.state, "FAILED", "CANCELLED") for row in ends):
+    if any(row.state not in (entry.state, "FAILED", "NODE_FAIL", "CANCELLED") for row in ends):
         yield "ended strangely"
     if entry.parent and notes and any(note.line > notes[0].line for note in all_notes[entry.parent.name]):
         yield "began before the job that it depends on had ended"
@@ -151,7 +152,7 @@ class Submitter:
         self.sbatch(entry, f"srun sh -c '{script}'", "-N3")
 
     def attended(self):
-        entry, script = self.prepare(ranks=2, seconds=0.5)
+        entry, script = self.prepare(ranks=2, seconds=0.5, is_batch=False)
         self.seat.attempt("srun", "-N2", "-J", entry.name, "sh", "-c", script)
 
     def cancelled(self):
