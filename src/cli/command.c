@@ -14,7 +14,8 @@ static void say(const struct invocation *run, const char *level, const char *tex
     fprintf(stderr, "%s\n", line.data);
 }
 
-static PRINTF_LIKE(3, 0) void say_formatted(const struct invocation *run, const char *level, const char *format, va_list arguments)
+static PRINTF_LIKE(3, 0) void say_formatted(const struct invocation *run, const char *level,
+                                            const char *format, va_list arguments)
 {
     char text[2048];
     vsnprintf(text, sizeof text, format, arguments);

@@ -94,8 +94,9 @@ static void set_alarm(struct controller *controller)
         LONGEST_SLEEP_MS = 10 * 1000,
         LEAD_CHECK_MS = 250,
     };
-    struct maybe due_ms =
-        controller_in_trouble(controller) || controller->planning_waits ? (struct maybe){ 0 } : core_next_advance_ms(controller->core);
+    struct maybe due_ms = controller_in_trouble(controller) || controller->planning_waits
+                              ? (struct maybe){ 0 }
+                              : core_next_advance_ms(controller->core);
     if (core_config(controller->core)->database_url) {
         int64_t check_ms = clock_wall_ms() + LEAD_CHECK_MS;
         due_ms = maybe_of(MIN(maybe_or(due_ms, INT64_MAX), check_ms));

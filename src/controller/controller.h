@@ -50,8 +50,8 @@ struct controller {
     struct core *core;
     struct event *alarm;
     bool stopping, failed;
-    /* The planner has more to do, but only once what it has done is on its way. Commits then stay short, and so
-     * does the wait of every reply in them. */
+    /* The planner has more to do, but only once what it has done is on its way. Commits then stay short, and
+     * so does the wait of every reply in them. */
     bool planning_waits;
 
     struct store *store;

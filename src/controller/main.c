@@ -42,8 +42,8 @@ static bool read_arguments(char **words, struct candidacy *candidacy)
 
 static void prepare_process(void)
 {
-    /* Each commit and each page takes megabytes and gives them back. Faulting them in again would cost more than
-     * filling them. */
+    /* Each commit and each page takes megabytes and gives them back. Faulting them in again would cost more
+     * than filling them. */
     mallopt(M_TRIM_THRESHOLD, 4 << 20);
     mallopt(M_MMAP_THRESHOLD, 2 << 20);
     umask(077);

@@ -55,8 +55,7 @@ uint32_t thread_set_next(const struct thread_set *set, uint32_t thread)
 const char *thread_set_list(struct arena *arena, const struct thread_set *set)
 {
     AUTO_BUFFER struct buffer list = { 0 };
-    thread_set_each(thread, set)
-    {
+    thread_set_each (thread, set) {
         if (!thread_set_has(set, thread - 1)) {
             buffer_separate(&list, ",");
             buffer_printf(&list, "%u", thread);

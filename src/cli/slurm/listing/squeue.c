@@ -159,10 +159,16 @@ static bool check_job_known(const struct squeue *squeue, struct client *client, 
         return true;
     struct job_ref whole = { .id = squeue->refs.items[0].job.id };
     struct job_query query = { .filter.jobs = { &whole, 1, 0 }, .reach = REACH_RECENT };
-    job_vector jobs;
-    return listing_fetch_jobs(client, &query, view, &jobs, err) &&
-           (jobs.count || error_set(err, ERR_NO_JOB,
-                                    "job %" PRIu64 " is not in the queue; sacct lists past jobs", whole.id));
+    /* One record is proof enough, and an array may have a million. */
+    for (const struct job_page *page;; query.cursor = *page->next) {
+        if (!(page = client_call(client, MSG_LIST_JOBS, &query, MSG_JOB_PAGE, view->arena, err)))
+            return false;
+        if (page->jobs.count)
+            return true;
+        if (!page->next)
+            return error_set(err, ERR_NO_JOB, "job %" PRIu64 " is not in the queue; sacct lists past jobs",
+                             whole.id);
+    }
 }
 
 static bool check_nodes_known(const string_vector *names, struct client *client, struct view *view,
