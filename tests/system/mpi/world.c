@@ -9,8 +9,15 @@
 #include <string.h>
 #include <unistd.h>
 
-static void misbehave(const char *how)
+/* The others first say that they are up, and then keep still, or they could be the first to fail. */
+static void misbehave(const char *how, int rank, int last)
 {
+    if (rank != last) {
+        MPI_Send(NULL, 0, MPI_INT, last, 0, MPI_COMM_WORLD);
+        pause();
+    }
+    for (int other = 0; other < last; other++)
+        MPI_Recv(NULL, 0, MPI_INT, other, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (strcmp(how, "abort") == 0)
         MPI_Abort(MPI_COMM_WORLD, 7);
     if (strcmp(how, "crash") == 0)
@@ -31,8 +38,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    if (argc == 2 && rank == size - 1)
-        misbehave(argv[1]);
+    if (argc == 2)
+        misbehave(argv[1], rank, size - 1);
     if (argc == 3)
         pause_until(argv[2]);
 
