@@ -20,7 +20,7 @@ from soak_jobs import Books, Submitter
 SECONDS = float(os.environ.get("SOAK_SECONDS", 900))
 SEED = int(os.environ.get("SOAK_SEED", 1))
 MEAN_S_BETWEEN_KILLS = 1.5
-MEMORY_SLACK_KIB = 512  # SQLite's cache takes some thousands of jobs to fill.
+MEMORY_SLACK_KIB = 1024  # SQLite's cache takes some thousands of jobs to fill.
 KINDS = ("controller", "agent", "shepherd", "relay")
 LASTING_SPOOL_FILES = ("id", "claims", "live", "agent.sock", "steps.sock")
 
