@@ -15,10 +15,7 @@ struct request {
 };
 
 static const struct option_def options[] = {
-    { .name = "dir",
-      .arg = "FOLDER",
-      OPTION_SETS(request, dir),
-      .help = "the cluster's state, if not in the usual place" },
+    ROTA_DIR_OPTION(dir),
 };
 
 /* Nodes of which the same is true share a row. */

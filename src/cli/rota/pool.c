@@ -2,6 +2,7 @@
 
 #include "cli/insight/page.h"
 #include "cli/insight/verbs.h"
+#include "cli/rota/rota.h"
 #include "client/client.h"
 #include "client/pools_json.h"
 #include "core/explain/words.h"
@@ -14,10 +15,7 @@ struct request {
 };
 
 static const struct option_def options[] = {
-    { .name = "dir",
-      .arg = "FOLDER",
-      OPTION_SETS(request, dir),
-      .help = "the cluster's state, if not in the usual place" },
+    ROTA_DIR_OPTION(dir),
     { .name = "json", OPTION_SETS(request, json), .help = "print the status as JSON" },
 };
 

@@ -42,14 +42,16 @@ static const char *presence_mark(uint32_t conditions)
 uint32_t node_conditions(const struct node *node)
 {
     return base_condition(node) | (node->drain ? IS_DRAIN : 0U) | (node->completing ? IS_COMPLETING : 0U) |
-           presence(node);
+           presence(node) | (node->in_maintenance ? IS_MAINTENANCE : 0U) |
+           (node->reserved ? IS_RESERVED : 0U);
 }
 
 void node_format_conditions(const struct node *node, const char *separator, struct buffer *out)
 {
-    static const char *const names[] = { "UNKNOWN",      "DOWN",        "IDLE",         "ALLOCATED",
-                                         "MIXED",        "DRAIN",       "COMPLETING",   "NOT_RESPONDING",
-                                         "POWERED_DOWN", "POWERING_UP", "POWERING_DOWN" };
+    static const char *const names[] = { "UNKNOWN",      "DOWN",        "IDLE",          "ALLOCATED",
+                                         "MIXED",        "DRAIN",       "COMPLETING",    "NOT_RESPONDING",
+                                         "POWERED_DOWN", "POWERING_UP", "POWERING_DOWN", "MAINTENANCE",
+                                         "RESERVED" };
     uint32_t conditions = node_conditions(node);
     for (size_t bit = 0, written = 0; bit < COUNT_OF(names); bit++) {
         if (conditions & 1U << bit) {
@@ -72,6 +74,8 @@ static struct value state_word(const struct row *row, bool compact)
         { 0, IS_COMPLETING, "completing", "comp" },
         { 0, IS_ALLOCATED, "allocated", "alloc" },
         { 0, IS_MIXED, "mixed", "mix" },
+        { 0, IS_MAINTENANCE, "maint", "maint" },
+        { 0, IS_RESERVED, "reserved", "resv" },
         { 0, IS_IDLE, "idle", "idle" },
         { 0, IS_UNKNOWN, "unknown", "unk" },
     };

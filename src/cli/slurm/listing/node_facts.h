@@ -18,6 +18,8 @@ enum node_condition {
     IS_POWERED_DOWN = 1 << 8,
     IS_POWERING_UP = 1 << 9,
     IS_POWERING_DOWN = 1 << 10,
+    IS_MAINTENANCE = 1 << 11,
+    IS_RESERVED = 1 << 12,
 };
 
 #define IS_BUSY (IS_ALLOCATED | IS_MIXED | IS_COMPLETING)

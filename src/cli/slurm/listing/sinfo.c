@@ -60,6 +60,7 @@ static const struct state_test known_states[] = {
     { "draining", .any_of = IS_BUSY, .all_of = IS_DRAIN },
     { "drng", .any_of = IS_BUSY, .all_of = IS_DRAIN },
     { "idle", .any_of = IS_IDLE },
+    { "maint", .any_of = IS_MAINTENANCE },
     { "mix", .any_of = IS_MIXED },
     { "mixed", .any_of = IS_MIXED },
     { "no_respond", .any_of = IS_NOT_RESPONDING },
@@ -67,20 +68,27 @@ static const struct state_test known_states[] = {
     { "powered_down", .any_of = IS_POWERED_DOWN },
     { "powering_down", .any_of = IS_POWERING_DOWN },
     { "powering_up", .any_of = IS_POWERING_UP },
+    { "reserved", .any_of = IS_RESERVED },
+    { "resv", .any_of = IS_RESERVED },
     { "unk", .any_of = IS_UNKNOWN },
     { "unknown", .any_of = IS_UNKNOWN },
 };
 
 /* Slurm's other states, which no node of rota's is in. */
 static const char *const unused_states[] = {
-    "blocked",      "cloud",         "dynamic_future",   "dynamic_norm",
-    "fail",         "failg",         "failing",          "future",
-    "futr",         "inval",         "invalid_reg",      "maint",
-    "npc",          "perfctrs",      "planned",          "plnd",
-    "pow_dn",       "pow_up",        "power_down",       "power_up",
-    "powered_down", "powering_down", "powering_up",      "reboot",
-    "reboot^",      "reboot_issued", "reboot_requested", "reserved",
-    "resv",
+    "blocked",        "cloud",
+    "dynamic_future", "dynamic_norm",
+    "fail",           "failg",
+    "failing",        "future",
+    "futr",           "inval",
+    "invalid_reg",    "npc",
+    "perfctrs",       "planned",
+    "plnd",           "pow_dn",
+    "pow_up",         "power_down",
+    "power_up",       "powered_down",
+    "powering_down",  "powering_up",
+    "reboot",         "reboot^",
+    "reboot_issued",  "reboot_requested",
 };
 
 static bool find_state(const char *name, struct state_test *test, struct error *err)
