@@ -28,7 +28,8 @@ def desktop(lab):
         os.makedirs("/run/sshd", 0o755, exist_ok=True)
     key, port = lab.root / "key", free_address().rpartition(":")[2]
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
-    settings = [f"ListenAddress=127.0.0.1:{port}", f"HostKey={key}", f"AuthorizedKeysFile={key}.pub", "StrictModes=no",
+    settings = [f"ListenAddress=127.0.0.1:{port}", f"HostKey={key}", f"AuthorizedKeysFile={key}.pub",
+                "StrictModes=no",
                 "PidFile=none", "PasswordAuthentication=no", "KbdInteractiveAuthentication=no",
                 "KexAlgorithms=curve25519-sha256", f"SetEnv=ROTA_DIR={lab.dir} HOME={lab.work}"]
     view = copy.copy(lab)
@@ -46,7 +47,8 @@ def desktop(lab):
 
 
 def test_a_script_travels_and_its_job_outlives_the_connection(lab, desktop):
-    (lab.work / "my job.sh").write_text(f'#!/bin/sh\necho "$1|$ASKED|$PRIVATE|$0" | cut -d/ -f1; {lab.gate}; echo end\n')
+    (lab.work / "my job.sh").write_text(
+        f'#!/bin/sh\necho "$1|$ASKED|$PRIVATE|$0" | cut -d/ -f1; {lab.gate}; echo end\n')
     odd = "a 'b\" $c !+2f\\\\é"
     job = desktop.submit("--export=ALL,ASKED", "my job.sh", odd,
                          env={"ASKED": "yes", "PRIVATE": "no", "SBATCH_TIMELIMIT": "7"})

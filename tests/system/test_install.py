@@ -31,7 +31,8 @@ def test_every_option_of_every_command_is_in_its_man_page(prefix):
         shown = subprocess.check_output([command, "--help"], env={}, text=True)
         name = "rota" if command.name == "rota" else f"rota-{command.name}"
         page = (prefix / f"share/man/man1/{name}.1").read_text().replace(r"\-", "-")
-        for word in re.findall(r"^  (?:-., |    )?(-[-\w]+)", shown, re.M) + re.findall(r"\[env (\w+)\]", shown):
+        options = re.findall(r"^  (?:-., |    )?(-[-\w]+)", shown, re.M)
+        for word in options + re.findall(r"\[env (\w+)\]", shown):
             assert rf"\fB{word}\fR" in page, command
     assert r"\-\-local\-nodes" in (prefix / "share/man/man1/rota-up.1").read_text()
 
@@ -48,16 +49,20 @@ def test_every_option_of_every_command_is_in_its_man_page(prefix):
 def test_bash_completes(prefix, line, offered):
     script = '. "$0/$1"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _rota; echo "${COMPREPLY[@]}"'
     folder = prefix / "share/bash-completion/completions"
-    assert subprocess.check_output(["bash", "-c", script, folder, *line.split()], text=True).split() == offered
+    words = subprocess.check_output(["bash", "-c", script, folder, *line.split()], text=True).split()
+    assert words == offered
 
 
 def test_zsh_completes(prefix, tmp_path):
     """Completion needs a terminal. The tab completes each line, and the return key then has it echoed."""
     (tmp_path / ".zshrc").write_text(
-        'fpath=("$FUNCTIONS" $fpath); autoload compinit; compinit -D -u; rota sbatch scontrol() echo "ran $0 $*"')
-    keys = "rota sbat\t--job-n\tx\nsbatch -N 2 --ntasks-per-n\t4\nscontrol -o reconf\t\nrota up --loc\t\nexit\n"
+        'fpath=("$FUNCTIONS" $fpath); autoload compinit; compinit -D -u; '
+        'rota sbatch scontrol() echo "ran $0 $*"')
+    keys = ("rota sbat\t--job-n\tx\nsbatch -N 2 --ntasks-per-n\t4\n"
+            "scontrol -o reconf\t\nrota up --loc\t\nexit\n")
     script = 'zmodload zsh/zpty; zpty z zsh -i; zpty -r z _ "*> "; zpty -wn z "$0"; zpty -r z'
-    env = {"PATH": "/usr/bin:/bin", "HOME": tmp_path, "TERM": "dumb", "PS1": "> ", "skip_global_compinit": "1",
+    env = {"PATH": "/usr/bin:/bin", "HOME": tmp_path, "TERM": "dumb", "PS1": "> ",
+           "skip_global_compinit": "1",
            "FUNCTIONS": prefix / "share/zsh/site-functions"}
     screen = subprocess.run(["zsh", "-fc", script, keys], env=env, stdout=subprocess.PIPE, text=True,
                             timeout=PATIENCE_S).stdout

@@ -1,4 +1,4 @@
-"""Real Open MPI and MPICH. Ranks that find no launcher run as worlds of one, so every test checks the size."""
+"""Real Open MPI and MPICH. Ranks that find no launcher run as worlds of one, so each test checks the size."""
 import contextlib
 import functools
 import os
@@ -118,7 +118,8 @@ def test_a_step_that_is_not_mpi_starts_no_server(lab, tasks):
 @needs_pmix
 def test_the_flag_chooses_what_ranks_are_offered(lab):
     def offered(*flags, **options):
-        return lab.run("srun", *flags, "sh", "-c", "echo ${PMI_FD+pmi} ${PMIX_RANK+pmix}.", **options).split("\n")
+        script = "echo ${PMI_FD+pmi} ${PMIX_RANK+pmix}."
+        return lab.run("srun", *flags, "sh", "-c", script, **options).split("\n")
 
     assert offered("-n2") == 2 * ["pmi pmix."]
     assert offered("-n2", "--mpi=pmi2") == 2 * ["pmi ."]
@@ -255,7 +256,8 @@ def test_open_mpi_starts_over_a_tree_of_three_levels(make_cluster, program, on_d
 def test_a_users_open_mpi_runs_between_hosts_until_one_crashes(network, make_cluster, users, program):
     cluster = make_cluster(host=network.add_host("head")).listen()
     nodes = [cluster.join(name, host=network.add_host(name)) for name in ("n1", "n2")]
-    cluster.env.update(ONE_MACHINE, OMPI_MCA_btl_tcp_if_include=f"{cluster.host.address.rpartition('.')[0]}.0/24")
+    cluster.env.update(ONE_MACHINE,
+                       OMPI_MCA_btl_tcp_if_include=f"{cluster.host.address.rpartition('.')[0]}.0/24")
     user, path = cluster.as_user(users[0]), shutil.copy(program("openmpi"), cluster.work)
     assert lines(user.run("srun", "-N2", path)) == world(1, 1)
     with paused(user, path) as srun:

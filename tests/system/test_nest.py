@@ -19,7 +19,8 @@ def nest(lab, inner):
     """An outer job's script, which leaves the nest's status in a file."""
     (lab.work / "inner").write_text(inner)
     (lab.work / "outer").write_text(f"#!/bin/sh\ncd {lab.work}\n"
-                                    "rota nest --dir=state --listen=127.0.0.1 -- sh inner >out 2>&1\necho $? >status\n")
+                                    "rota nest --dir=state --listen=127.0.0.1 -- sh inner >out 2>&1\n"
+                                    "echo $? >status\n")
     return "outer"
 
 
@@ -34,7 +35,8 @@ def history(lab, fields="JobID,State"):
 
 
 def test_jobs_fill_exactly_the_granted_nodes_and_the_outer_scheduler_sees_one(lab):
-    outer = lab.submit("-N2", "-n5", "--mem-per-cpu=100", "--export=ALL,SBATCH_RESERVATION=theirs", nest(lab, f"""
+    export = "--export=ALL,SBATCH_RESERVATION=theirs"
+    outer = lab.submit("-N2", "-n5", "--mem-per-cpu=100", export, nest(lab, f"""
         {NODES}
         env | grep -E '^(SLURM|SBATCH|ROTA_RUN)'
         srun -N2 sh -c 'echo $SLURMD_NODENAME $SLURM_CLUSTER_NAME' | sort
@@ -55,7 +57,8 @@ def test_a_nest_needs_no_root(lab, users):
 
 def test_jobs_get_only_the_granted_gpus(lab):
     lab.wait_state(lab.submit("-p", "gpuq", "--gres=gpu:1", "--wrap", lab.gate), "RUNNING")
-    lab.submit("-p", "gpuq", "--gres=gpu:1", nest(lab, "sinfo -h -o %G; srun --gres=gpu:1 printenv CUDA_VISIBLE_DEVICES"))
+    lab.submit("-p", "gpuq", "--gres=gpu:1",
+               nest(lab, "sinfo -h -o %G; srun --gres=gpu:1 printenv CUDA_VISIBLE_DEVICES"))
     assert outcome(lab) == (0, "gpu:1\n1\n")
 
 
@@ -84,7 +87,8 @@ def test_a_nest_in_a_job_from_qsub(lab, request_words, has_pbsdsh):
     *nodes, note = out.splitlines()
     shares = [tuple(map(int, node.split())) for node in nodes]
     assert status == 0 and "1 job could not start here" in note
-    assert len(shares) == 2 and sum(cpus for cpus, _ in shares) == 6 and all(mb == 100 * cpus for cpus, mb in shares)
+    assert len(shares) == 2 and sum(cpus for cpus, _ in shares) == 6
+    assert all(mb == 100 * cpus for cpus, mb in shares)
     assert history(lab) == ["1|COMPLETED", "2|PENDING"]
 
 
@@ -125,7 +129,8 @@ def test_a_later_nest_resumes_one_that_was_killed_outright(lab):
 
 def test_nothing_outlives_a_leader_that_is_killed_alone(lab):
     pid_path = lab.work / "state" / "controller.pid"
-    lab.submit("--wrap", f"rota nest --dir=state --listen=127.0.0.1 -- sh -c 'cp {pid_path} pid; kill -9 $PPID'; {lab.gate}")
+    lab.submit("--wrap", "rota nest --dir=state --listen=127.0.0.1 -- "
+               f"sh -c 'cp {pid_path} pid; kill -9 $PPID'; {lab.gate}")
     controller = int(lab.wait_text("pid"))
     wait_until(lambda: not process_state(controller))
 
@@ -148,4 +153,5 @@ def test_mistakes_are_named(lab):
     assert "give a command" in lab.refusal("rota", "nest", status=2)
     assert "not a nest" in lab.refusal("salloc", "rota", "nest", "--dir", lab.dir, "true")
     assert "smaller --grace" in lab.refusal("salloc", "-t1", "rota", "nest", "--grace=60", "true")
-    assert "cannot run absent" in lab.refusal("salloc", "rota", "nest", "--listen=127.0.0.1", "absent", status=127)
+    error = lab.refusal("salloc", "rota", "nest", "--listen=127.0.0.1", "absent", status=127)
+    assert "cannot run absent" in error

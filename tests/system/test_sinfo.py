@@ -65,3 +65,11 @@ def test_json_has_slurms_shapes(lab):
     assert group["cpus"]["total"] == 8 and group["memory"]["minimum"] == 4000
     assert group["partition"]["nodes"]["total"] == 3
     assert group["partition"]["maximums"]["time"]["number"] == 10
+
+
+def test_nodes_show_the_reservations_that_have_begun(lab):
+    for settings in "Nodes=n1 Start=now", "Nodes=n2 Start=now Flags=MAINT", "Nodes=n3 Start=now+1hour":
+        lab.run("scontrol", "create", "reservation", "Duration=10", "Users=root", *settings.split())
+    assert lab.run("sinfo", "-hN", "-p", "regular", "-o", "%t").split() == ["resv", "maint", "idle"]
+    assert lab.run("sinfo", "-h", "-t", "maint", "-o", "%N") == "n2"
+    assert "State=IDLE+MAINTENANCE+RESERVED " in lab.run("scontrol", "show", "node", "n2")

@@ -100,7 +100,8 @@ def test_a_node_with_an_end_starts_only_what_fits_and_requeues_the_rest(head):
     head.join("other", "--cpus=1")
     head.run("scontrol", "update", "NodeName=other", "State=DRAIN", "Reason=later")
     too_long, open_ended = head.submit("-t1", "--wrap=true"), head.submit("--wrap", script(head, ""))
-    agent = head.machine("spot").start("rota", "join", head.run("rota", "token"), "--name=spot", "--foreground",
+    agent = head.machine("spot").start("rota", "join", head.run("rota", "token"), "--name=spot",
+                                       "--foreground",
                                        "--grace=0", f"--end=@{int(time.time()) + 15}")
     see_off(agent)
     head.run("scontrol", "update", "NodeName=other", "State=RESUME")
