@@ -12,6 +12,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("ROTA_TEST_BUILD", ROOT / "build")).resolve() / "bin"
 PATIENCE_S = 60
+# Each command then takes twenty times as long to start, so tests run fewer of them.
+SANITIZED = b"libasan" in (BIN / "rota").read_bytes()
 
 LAB_CONFIG = """\
 ClusterName=lab
@@ -26,11 +28,11 @@ PartitionName=gpuq Nodes=g1 MaxTime=2-00:00:00
 
 def wait_until(condition, what=None):
     """Polls until the condition gives something true, and returns that."""
-    deadline, pause = time.monotonic() + PATIENCE_S, 0.002
+    deadline, pause = time.monotonic() + PATIENCE_S, 0.04 if SANITIZED else 0.002
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what or condition}"
         time.sleep(pause)
-        pause = min(2 * pause, 0.1)
+        pause = min(2 * pause, 0.3 if SANITIZED else 0.1)
     return result
 
 

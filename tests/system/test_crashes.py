@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from harness import wait_until
+from harness import SANITIZED, wait_until
 
 CONFIG = "NodeName=n1 CPUs=8 RealMemory=8000\n"
-SUBMITTERS, JOBS_EACH = 3, 350
+SUBMITTERS, JOBS_EACH, KILLS = (3, 50, 2) if SANITIZED else (3, 350, 12)
 
 
 def count_lines(path):
@@ -28,7 +28,7 @@ def test_no_job_is_lost_or_run_twice_and_no_id_is_reused(make_cluster, victims):
                   for n in range(SUBMITTERS)]
     acks, runs = cluster.work / "acks", cluster.work / "runs"
     dice, kills = random.Random(1), 0
-    while kills < 12:
+    while kills < KILLS:
         goal = count_lines(acks) + dice.randrange(10, 70)
         wait_until(lambda: count_lines(acks) >= goal or all(each.poll() is not None for each in submitters))
         if count_lines(acks) < goal:

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from harness import SANITIZED
+
 HOSTILE_NAME = b"a\n99 RUNNING\x1b[2J\x7f\xff"
 
 
@@ -124,6 +126,7 @@ def test_mistakes_are_named_before_a_cluster_is_needed(make_cluster, arguments, 
     assert words in make_cluster().refusal("squeue", *arguments)
 
 
+@pytest.mark.skipif(SANITIZED, reason="it runs 520 commands")
 def test_rows_are_sorted_across_pages_and_show_each_job_once(lab):
     array = lab.submit("-H", "-a", "0-599", "--wrap", "true")
     lab.run("scancel", *(f"{array}_{task}" for task in range(0, 600, 2)))
