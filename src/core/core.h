@@ -93,7 +93,7 @@ void core_restore_entry(struct core *core,
 void core_restore_node(struct core *core, const struct node *node);
 void core_restore_override(struct core *core, const struct partition_order *order);
 void core_restore_array(struct core *core, const struct array *array);
-void core_restore_job(struct core *core, const struct job *job);
+void core_restore_job(struct core *core, const struct job *record);
 void core_restored(struct core *core, int64_t now_ms);
 /* Returns the configuration, which the caller now owns. */
 struct config *core_free(struct core *core);

@@ -7,7 +7,7 @@ import pytest
 from harness import SANITIZED, wait_until
 
 CONFIG = "NodeName=n1 CPUs=8 RealMemory=8000\n"
-SUBMITTERS, JOBS_EACH, KILLS = (3, 50, 2) if SANITIZED else (3, 350, 12)
+SUBMITTERS, JOBS_EACH, KILLS = (3, 80, 3) if SANITIZED else (3, 350, 12)
 
 
 def count_lines(path):
