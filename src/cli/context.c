@@ -169,7 +169,7 @@ bool context_check_size(const struct submit_request *request, struct error *err)
         return error_set(err, ERR_TOO_LARGE, "the job's name has %zu bytes and the limit is %d; shorten it",
                          strlen(spec->name), LIMIT_NAME_BYTES);
     AUTO_BUFFER struct buffer whole = { 0 };
-    record_fingerprint(&submission_type, &request->submission, &whole);
+    record_fingerprint(&job_spec_type, spec, &whole); /* A list of dependencies may well be longer. */
     return whole.size <= LIMIT_SPEC_BYTES ||
            error_set(
                err, ERR_TOO_LARGE,

@@ -62,11 +62,11 @@ void batch_add_attempt(struct batch *batch, const struct job *ended)
 {
     struct maybe array_id = { ended->array_id != 0, (int64_t)ended->array_id };
     int64_t end_ms = ended->end_ms.value;
-    batch_add(
-        batch,
-        STATEMENT("INSERT INTO history VALUES (" NEXT_POSITION("history") ", ?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-                  NUMBER(ended->id), MAYBE(array_id), MAYBE(ended->task), NUMBER(ended->spec->uid),
-                  NUMBER(ended->state), NUMBER(end_ms), BYTES(encode(batch, &job_codec, ended))));
+    batch_add(batch, STATEMENT("INSERT INTO history VALUES (" NEXT_POSITION(
+                                   "history") ", ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+                               NUMBER(ended->id), MAYBE(array_id), MAYBE(ended->task),
+                               NUMBER(ended->spec->uid), NUMBER(ended->state), NUMBER(end_ms),
+                               NUMBER(ended->submit_ms), BYTES(encode(batch, &job_codec, ended))));
     if (ended->attempt > 1 || end_ms - ended->submit_ms > PAYLOAD_MARK_SLACK_MS)
         batch_mark_payloads(batch, ended->spec, end_ms);
 }

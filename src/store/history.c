@@ -10,17 +10,19 @@
 #define PAGE_LIMIT " LIMIT 4096"
 
 /* These give the record, or NULL where the columns already rule it out, and then the cursor. */
-#define RECORD_IF(condition) "CASE WHEN (?3 >> CAST(state AS INT)) & 1 = 1" condition " THEN record END"
-#define HISTORY_BY_TIME(condition)                                             \
-    "SELECT " RECORD_IF("") ", end_ms, position FROM history WHERE " condition \
-                            " (end_ms, position) > (?1, ?2) ORDER BY end_ms, position" PAGE_LIMIT
+#define RECORD_IF(condition) "CASE WHEN " condition " AND (?3 >> CAST(state AS INT)) & 1 = 1 THEN record END"
+/* A job of one day may end on any later one, so all later rows are looked at, but only in the index. */
+#define HISTORY_BY_TIME(condition)                                            \
+    "SELECT " RECORD_IF(                                                      \
+        "submit_ms <= ?4") ", end_ms, position FROM history WHERE " condition \
+                           " (end_ms, position) > (?1, ?2) ORDER BY end_ms, position" PAGE_LIMIT
 #define HISTORY_OF_JOB                                                                                       \
     "SELECT record, ?1, position FROM history WHERE id = ?5 AND coalesce(array_id, 0) <> ?5 AND position > " \
     "?2"                                                                                                     \
     " UNION ALL SELECT " RECORD_IF(                                                                          \
-        " AND end_ms >= ?4 AND coalesce(task, ?6) BETWEEN ?6 AND ?7") ", ?1, position FROM history WHERE "   \
-                                                                      "array_id = ?5 AND position > ?2 "     \
-                                                                      "ORDER BY 3" PAGE_LIMIT
+        "end_ms >= ?4 AND coalesce(task, ?6) BETWEEN ?6 AND ?7") ", ?1, position FROM history WHERE "        \
+                                                                 "array_id = ?5 AND position > ?2 ORDER BY " \
+                                                                 "3" PAGE_LIMIT
 
 struct paging {
     struct store *store;
@@ -89,9 +91,10 @@ static bool read_by_time(struct paging *paging, struct error *err)
     const u32_vector *uids = &query->filter.uids;
     struct cell arguments[] = { NUMBER(MAX((int64_t)query->cursor.major, maybe_or(query->since_ms, 0))),
                                 NUMBER(query->cursor.minor), NUMBER(state_mask(query)),
+                                NUMBER(maybe_or(query->until_ms, INT64_MAX)),
                                 NUMBER(uids->count ? uids->items[0] : 0) };
-    struct statement of_user = { HISTORY_BY_TIME("uid = ?4 AND"), arguments, 4 },
-                     of_all = { HISTORY_BY_TIME(""), arguments, 3 };
+    struct statement of_user = { HISTORY_BY_TIME("uid = ?5 AND"), arguments, 5 },
+                     of_all = { HISTORY_BY_TIME(""), arguments, 4 };
     return read_rows(paging, uids->count == 1 ? &of_user : &of_all, NULL, err);
 }
 

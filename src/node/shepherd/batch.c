@@ -118,9 +118,11 @@ void batch_note_oom(const struct job_place *place, const struct usage *usage)
                   "slurmstepd: error: Detected %u oom_kill event%s in StepId=%" PRIu64
                   ".batch. Some of the step tasks have been OOM Killed.",
                   usage->oom_kills, text_plural(usage->oom_kills), place->launch->job.id);
-    if (usage->oom_victim.command) {
-        buffer_printf(&lines, "\nrota: killed for memory: process %u, ", usage->oom_victim.pid);
-        text_append_printable(&lines, usage->oom_victim.command);
-    }
+    note(place, lines.data);
+    if (!usage->oom_victim.command)
+        return;
+    buffer_resize(&lines, 0);
+    buffer_printf(&lines, "rota: killed for memory: process %u, %s", usage->oom_victim.pid,
+                  usage->oom_victim.command);
     note(place, lines.data);
 }

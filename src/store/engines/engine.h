@@ -14,7 +14,7 @@ struct cell {
     struct bytes bytes; /* Unless these are absent, it is no number. */
 };
 
-#define MOST_CELLS 8
+#define MOST_CELLS 10
 
 struct statement {
     const char *sql;

@@ -45,6 +45,7 @@ TEST(history_is_found_by_user_time_state_and_reference)
     assert_int_equal(count_matches(store, (struct job_query){ .filter.uids = { &(uint32_t){ 7 }, 1 } }),
                      5000);
     assert_int_equal(count_matches(store, (struct job_query){ .since_ms = maybe_of(5990) }), 20);
+    assert_int_equal(count_matches(store, (struct job_query){ .until_ms = maybe_of(1004) }), 10);
     assert_int_equal(count_matches(store, (struct job_query){ .filter.states = failed }), 100);
     struct job_ref array = { .id = 1 }, late_tasks = { .id = 1, .tasks = "9000-9004" }, one = { .id = 50 };
     assert_int_equal(count_matches(store, (struct job_query){ .filter.jobs = { &array, 1 } }), 10000);
