@@ -93,7 +93,7 @@ bool membership_enrol(const char *dir, const struct token *token, const char *no
     uplink_use_network(joining.uplink, tls, &token->addresses);
     event_base_dispatch(joining.base);
     uplink_free(joining.uplink);
-    event_base_free(joining.base);
+    link_free_loop(joining.base);
     tls_free(tls);
     return joining.joined;
 }

@@ -203,3 +203,10 @@ void link_free(struct link *link)
     bufferevent_free(link->stream);
     free(link);
 }
+
+/* A TLS stream with a deferred callback is released only when that has had its turn. */
+void link_free_loop(struct event_base *base)
+{
+    event_base_loop(base, EVLOOP_NONBLOCK);
+    event_base_free(base);
+}

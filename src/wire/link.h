@@ -45,3 +45,5 @@ struct bufferevent *link_stream(const struct link *link);
 void link_free(struct link *link); /* Drops what is unsent. Accepts NULL. */
 /* The same, but a peer that can tell sees a close rather than a failure. */
 void link_hang_up(struct link *link);
+/* Frees an event loop, once its links and events have been freed. */
+void link_free_loop(struct event_base *base);

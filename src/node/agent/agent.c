@@ -390,7 +390,7 @@ static bool run_loop(struct agent *agent, struct error *err)
     close_parts(agent);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_free(signals[i]);
-    event_base_free(agent->base);
+    link_free_loop(agent->base);
     return err->code == ERR_NONE;
 }
 

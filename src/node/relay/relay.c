@@ -229,7 +229,7 @@ void relay_serve(const struct relay_setup *setup, int above_fd)
     vector_each (branch, &relay.branches)
         branch_close(branch);
     link_free(relay.above);
-    event_base_free(relay.base);
+    link_free_loop(relay.base);
     tls_free(relay.tls_above);
     tls_free(relay.tls_below);
     arena_free(&relay.arena);
