@@ -7,7 +7,9 @@ from harness import wait_until
 
 def holder(megabytes, then=""):
     """A command that takes that much memory, and says so in the file `up`."""
-    code = f"import os; x = b'x' * ({megabytes} << 20); os.system('echo \\$PPID >>up; ' + os.environ['THEN'])"
+    # The shell starts first: a sample in the middle of a later fork would count the memory twice.
+    code = ("import os; shell = os.popen('read go || exit; echo \\$PPID >>up; ' + os.environ['THEN'], 'w'); "
+            f"x = b'x' * ({megabytes} << 20); print(file=shell); shell.close()")
     return f'THEN=\'{then}\' {sys.executable} -S -c "{code}"'
 
 
