@@ -58,6 +58,7 @@ bool tracker_update(struct tracker *tracker, struct error *err)
     if ((!count_live(tracker) || !tracker->live_count) && !list_since(tracker, (struct maybe){ 0 }, err))
         return false;
     count_live(tracker);
+    tracker->troubled_since_ms.set = false;
     return true;
 }
 
