@@ -23,15 +23,6 @@ const char *hold_name(enum hold hold)
     return hold < COUNT_OF(names) ? names[hold] : NULL;
 }
 
-static json_t *job_name(const struct cluster_event *event)
-{
-    if (event->task.set)
-        return json_sprintf("%" PRIu64 "_%" PRId64, event->array_id, event->task.value);
-    if (event->tasks)
-        return json_sprintf("%" PRIu64 "_[%s]", event->array_id, event->tasks);
-    return json_sprintf("%" PRIu64, event->id);
-}
-
 json_t *event_json(const struct cluster_event *event)
 {
     json_t *object = json_object();
@@ -46,7 +37,9 @@ json_t *event_json(const struct cluster_event *event)
         json_set_flag(object, "gone", event->gone);
         return object;
     }
-    json_object_set_new(object, "job", job_name(event));
+    AUTO_ARENA struct arena arena = { 0 };
+    struct job job = { event->id, .array_id = event->array_id, .task = event->task, .tasks = event->tasks };
+    json_set_text(object, "job", job_label(&arena, &job));
     json_set_count(object, "attempt", event->attempt);
     json_set_count(object, "uid", event->uid);
     json_set_text(object, "state", job_state_name(event->state));

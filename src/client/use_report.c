@@ -71,8 +71,7 @@ static const char *key_of(enum use_key by, const struct job *job, struct arena *
     case USE_BY_PARTITION:
         return text_or(job_partition(job), "");
     case USE_BY_JOB:
-        return job->task.set ? arena_printf(arena, "%" PRIu64 "_%" PRId64, job->array_id, job->task.value)
-                             : arena_printf(arena, "%" PRIu64, job->id);
+        return job_label(arena, job);
     case USE_BY_NAME:
         break;
     }

@@ -121,6 +121,14 @@ uint64_t job_family(const struct job *job)
     return job->array_id ? job->array_id : job->id;
 }
 
+const char *job_label(struct arena *arena, const struct job *job)
+{
+    if (job->task.set)
+        return arena_printf(arena, "%" PRIu64 "_%" PRId64, job->array_id, job->task.value);
+    return job->tasks ? arena_printf(arena, "%" PRIu64 "_[%s]", job->array_id, job->tasks)
+                      : arena_printf(arena, "%" PRIu64, job->id);
+}
+
 #define SUM_OF_SHARES(run, amount)          \
     ({                                      \
         uint64_t sum_ = 0;                  \

@@ -232,6 +232,7 @@ bool job_state_is_final(enum job_state state);
 
 /* The id that the user was given: the array's, for a task. */
 uint64_t job_family(const struct job *job);
+const char *job_label(struct arena *arena, const struct job *job); /* "12", "12_3", "12_[4-9]" */
 /* What it was given, or before it starts, what it asks for. */
 uint32_t job_cpu_count(const struct job *job);
 uint32_t job_task_count(const struct job *job);

@@ -6,6 +6,7 @@
 #include "web/front/front.h"
 #include "web/worker.h"
 #include "wire/api_tokens.h"
+#include "wire/conduit.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -33,31 +34,12 @@ struct keeper {
     bool is_child;
 };
 
-union descriptor_room {
-    char bytes[CMSG_SPACE(sizeof(int))];
-    struct cmsghdr header;
-};
-
-static struct msghdr message_around(struct iovec *piece, union descriptor_room *room)
-{
-    return (struct msghdr){
-        .msg_iov = piece, .msg_iovlen = 1, .msg_control = room, .msg_controllen = sizeof *room
-    };
-}
-
 int keeper_request_worker(int keeper_fd)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return -1;
-    union descriptor_room room = { 0 };
-    room.header = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(int)),
-                                    .cmsg_level = SOL_SOCKET,
-                                    .cmsg_type = SCM_RIGHTS };
-    memcpy(CMSG_DATA(&room.header), &ends[1], sizeof(int));
-    struct iovec piece = { &(char){ 0 }, 1 };
-    struct msghdr message = message_around(&piece, &room);
-    if (sendmsg(keeper_fd, &message, MSG_DONTWAIT) < 0)
+    if (!conduit_pass_descriptor(keeper_fd, (struct bytes){ "", 1 }, ends[1]))
         fd_close(&ends[0]);
     close(ends[1]);
     return ends[0];
@@ -65,9 +47,14 @@ int keeper_request_worker(int keeper_fd)
 
 static int receive_descriptor(int from)
 {
-    union descriptor_room room = { 0 };
+    union {
+        char bytes[CMSG_SPACE(sizeof(int))];
+        struct cmsghdr header;
+    } room = { 0 };
     struct iovec piece = { &(char){ 0 }, 1 };
-    struct msghdr message = message_around(&piece, &room);
+    struct msghdr message = {
+        .msg_iov = &piece, .msg_iovlen = 1, .msg_control = &room, .msg_controllen = sizeof room
+    };
     int fd = -1;
     if (recvmsg(from, &message, MSG_CMSG_CLOEXEC) > 0 && room.header.cmsg_type == SCM_RIGHTS)
         memcpy(&fd, CMSG_DATA(&room.header), sizeof fd);

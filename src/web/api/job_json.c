@@ -3,14 +3,7 @@
 #include "base/duration.h"
 #include "client/events.h"
 #include "model/output_path.h"
-
-const char *job_label(struct arena *arena, const struct job *job)
-{
-    if (job->task.set)
-        return arena_printf(arena, "%" PRIu64 "_%" PRId64, job->array_id, job->task.value);
-    return job->tasks ? arena_printf(arena, "%" PRIu64 "_[%s]", job->array_id, job->tasks)
-                      : arena_printf(arena, "%" PRIu64, job->id);
-}
+#include "model/step_layout.h"
 
 static void set_outcome(json_t *object, const struct outcome *outcome)
 {
@@ -32,8 +25,7 @@ static void set_tasks(json_t *object, const struct headcount *counts)
 json_t *job_summary_json(struct exchange *exchange, const struct job *job, int64_t now_ms)
 {
     AUTO_BUFFER struct buffer nodes = { 0 };
-    if (job->run)
-        job_format_nodes(job, &nodes);
+    job_format_nodes(job, &nodes);
     bool ended = job_state_is_final(job->state);
     json_t *object = json_object();
     json_set_text(object, "job", job_label(exchange->arena, job));
@@ -103,15 +95,12 @@ void job_summary_add_details(json_t *summary, const struct job *job)
 
 json_t *job_step_json(const struct job_step *step, int64_t now_ms)
 {
-    uint64_t tasks = 0;
-    vector_each (share, &step->shares)
-        tasks += share->tasks;
     json_t *object = json_object();
     json_set_count(object, "step", step->id);
     json_set_text(object, "name", text_or(step->name, ""));
     json_set_text(object, "state", job_state_name(step->state));
     json_set_count(object, "node_count", step->shares.count);
-    json_set_count(object, "task_count", tasks);
+    json_set_count(object, "task_count", step_task_count(step));
     json_set_time(object, "start_time", maybe_of(step->start_ms));
     json_set_seconds(object, "elapsed_s", maybe_or(step->end_ms, now_ms) - step->start_ms);
     set_outcome(object, job_state_is_final(step->state) ? &step->outcome : NULL);

@@ -4,7 +4,6 @@
 #include "web/api/exchange.h"
 #include "web/api/job_index.h"
 
-const char *job_label(struct arena *arena, const struct job *job); /* "12", "12_3", "12_[4-9]" */
 /* What a list has of a job, a task or a block of tasks. */
 json_t *job_summary_json(struct exchange *exchange, const struct job *job, int64_t now_ms);
 /* Turns the summary of one of an array's members into that of them all. */
