@@ -1,8 +1,6 @@
 #include "web/api/exchange.h"
 
 #include "cli/slurm/job_states.h"
-#include "os/users.h"
-#include "web/api/job_index.h"
 
 #include <event2/http.h>
 #include <string.h>
@@ -11,29 +9,6 @@ enum {
     USUAL_LIMIT = 100,
     MOST_LIMIT = 1000,
 };
-
-void session_hang_up(struct session *session)
-{
-    client_close(session->client);
-    session->client = NULL;
-}
-
-void session_free(struct session *session)
-{
-    session_hang_up(session);
-    job_index_free(session->index);
-    map_free(&session->user_names, free);
-    json_decref(session->attention);
-}
-
-const char *session_user_name(struct session *session, uint32_t uid)
-{
-    AUTO_ARENA struct arena arena = { 0 };
-    char *name = map_get_id(&session->user_names, uid);
-    if (!name)
-        map_put_id(&session->user_names, uid, name = xstrdup(user_name(&arena, uid)));
-    return name;
-}
 
 static bool decode(struct arena *arena, const char *text, const char **decoded, struct error *err)
 {

@@ -1,25 +1,10 @@
 /* exchange.h: one call, as a worker's handler sees it. */
 #pragma once
 
-#include "base/map.h"
 #include "base/text.h"
-#include "client/client.h"
 #include "client/json_build.h"
+#include "web/api/session.h"
 #include "web/call.h"
-
-/* What a worker keeps from one call to the next. */
-struct session {
-    uint32_t days;
-    struct client *client;
-    struct job_index *index;
-    struct map user_names;
-    json_t *attention; /* Costly to find, so it is kept for a while. */
-    int64_t attention_ms;
-};
-
-void session_hang_up(struct session *session);
-void session_free(struct session *session);
-const char *session_user_name(struct session *session, uint32_t uid);
 
 struct parameter {
     const char *name, *value;

@@ -1,4 +1,5 @@
-/* One job or array: what it is, why it fares as it does, what it uses and writes, and orders about it. */
+#include "web/api/job.h"
+
 #include "cli/slurm/job_states.h"
 #include "cli/slurm/listing/steps.h"
 #include "client/insight_json.h"
@@ -6,8 +7,7 @@
 #include "web/api/job_json.h"
 
 enum {
-    MOST_STEPS = 500,
-    MOST_DEPENDENCIES = 40,
+    MOST_STEPS = 500
 };
 
 static bool find(struct exchange *exchange, struct job_ref *ref, struct job_listing *listing,
@@ -35,8 +35,8 @@ static void single_out(struct job *job)
     }
 }
 
-static json_t *summarise(struct exchange *exchange, const struct job_ref *ref,
-                         const struct job_listing *listing, const struct job **sample)
+json_t *job_summarise(struct exchange *exchange, const struct job_ref *ref, const struct job_listing *listing,
+                      const struct job **sample)
 {
     struct job *chosen = &listing->jobs.items[0];
     struct headcount counts = { 0 };
@@ -84,7 +84,7 @@ bool api_show_job(struct exchange *exchange, struct error *err)
     if (!find(exchange, &ref, &listing, err))
         return false;
     bool many = names_many(&ref, &listing);
-    json_auto_t *reply = summarise(exchange, &ref, &listing, &sample);
+    json_auto_t *reply = job_summarise(exchange, &ref, &listing, &sample);
     job_summary_add_details(reply, sample);
     json_t *attempts = json_add_list(reply, "attempts"), *steps = json_add_list(reply, "steps");
     return (many || add_past(exchange, ref, attempts, steps, err)) &&
@@ -175,114 +175,4 @@ bool api_read_log(struct exchange *exchange, struct error *err)
     exchange->answer.cursor = piece->offset + piece->data.size;
     exchange->answer.total = piece->file_size;
     return true;
-}
-
-struct graph {
-    VECTOR(struct job_ref) refs; /* In the order in which they were found. */
-    string_vector labels;
-    json_t *jobs, *edges;
-    bool cut_short;
-};
-
-/* NULL if there is no room for it. */
-static const char *enter(struct graph *graph, struct job_ref ref, struct arena *arena)
-{
-    AUTO_BUFFER struct buffer text = { 0 };
-    job_ref_format(&ref, &text);
-    const char *label = arena_strdup(arena, text.data);
-    if (strings_contain(&graph->labels, label))
-        return label;
-    if (graph->refs.count == MOST_DEPENDENCIES) {
-        graph->cut_short = true;
-        return NULL;
-    }
-    arena_push(arena, &graph->refs, ref);
-    arena_push(arena, &graph->labels, label);
-    return label;
-}
-
-static void add_edges(struct graph *graph, const char *from, const struct dependency *dependency,
-                      struct arena *arena)
-{
-    static const char *const kinds[] = { "after", "afterany", "afterok", "afternotok", "aftercorr" };
-    static const char *const verdicts[] = { "open", "met", "failed" };
-    vector_each (condition, &dependency->conditions) {
-        if (condition->kind >= COUNT_OF(kinds) || condition->verdict >= COUNT_OF(verdicts))
-            continue;
-        const char *task =
-            condition->task.set ? arena_printf(arena, "%" PRId64, condition->task.value) : NULL;
-        const char *to = enter(graph, (struct job_ref){ condition->job, task }, arena);
-        if (!to)
-            continue;
-        json_t *edge = json_add_item(graph->edges);
-        json_set_text(edge, "job", from);
-        json_set_text(edge, "waits_for", to);
-        json_set_text(edge, "kind", kinds[condition->kind]);
-        json_set_text(edge, "verdict", verdicts[condition->verdict]);
-    }
-}
-
-bool api_trace_dependencies(struct exchange *exchange, struct error *err)
-{
-    json_auto_t *reply = json_object();
-    struct graph graph = { .jobs = json_add_list(reply, "jobs"), .edges = json_add_list(reply, "edges") };
-    struct job_ref ref;
-    if (!exchange_job(exchange, &ref, err))
-        return false;
-    enter(&graph, ref, exchange->arena);
-    for (size_t i = 0; i < graph.refs.count; i++) {
-        AUTO_ARENA struct arena scratch = { 0 };
-        struct job_listing listing;
-        const struct job *sample;
-        if (!client_find_jobs(exchange->client, &graph.refs.items[i], &scratch, &listing, err)) {
-            if (i && err->code == ERR_NO_JOB)
-                continue;
-            return false;
-        }
-        json_t *summary = summarise(exchange, &graph.refs.items[i], &listing, &sample);
-        json_set_text(summary, "job", graph.labels.items[i]);
-        json_array_append_new(graph.jobs, summary);
-        if (sample->dependency)
-            add_edges(&graph, graph.labels.items[i], sample->dependency, exchange->arena);
-    }
-    json_set_flag(reply, "cut_short", graph.cut_short);
-    return exchange_reply(exchange, json_incref(reply));
-}
-
-static bool give_order(struct exchange *exchange, enum job_verb verb, struct error *err)
-{
-    struct job_ref ref;
-    struct job_order order = { verb, .filter.jobs = { .items = &ref, .count = 1 } };
-    const struct job_order_result *result =
-        exchange_job(exchange, &ref, err)
-            ? client_call(exchange->client, MSG_JOB_ORDER, &order, MSG_JOB_ORDER_RESULT, exchange->arena, err)
-            : NULL;
-    if (!result)
-        return false;
-    if (result->refusals.count && !result->jobs_affected)
-        return error_set(err, result->refusals.items[0].code, "%s",
-                         text_or(result->refusals.items[0].text, ""));
-    json_t *reply = json_object();
-    json_set_count(reply, "affected", result->jobs_affected);
-    return exchange_reply(exchange, reply);
-}
-
-bool api_cancel(struct exchange *exchange, struct error *err)
-{
-    return give_order(exchange, VERB_CANCEL, err);
-}
-
-bool api_hold(struct exchange *exchange, struct error *err)
-{
-    return give_order(exchange, VERB_HOLD, err);
-}
-
-bool api_release(struct exchange *exchange, struct error *err)
-{
-    return give_order(exchange, VERB_RELEASE, err);
-}
-
-bool api_requeue(struct exchange *exchange, struct error *err)
-{
-    return give_order(exchange, VERB_REQUEUE, err);
 }

@@ -1,0 +1,80 @@
+/* All that a job waits for, however indirectly, as a graph. */
+#include "client/insight.h"
+#include "web/api/handlers.h"
+#include "web/api/job.h"
+
+enum {
+    MOST_DEPENDENCIES = 40
+};
+
+struct graph {
+    VECTOR(struct job_ref) refs; /* In the order in which they were found. */
+    string_vector labels;
+    json_t *jobs, *edges;
+    bool cut_short;
+};
+
+/* NULL if there is no room for it. */
+static const char *enter(struct graph *graph, struct job_ref ref, struct arena *arena)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    job_ref_format(&ref, &text);
+    const char *label = arena_strdup(arena, text.data);
+    if (strings_contain(&graph->labels, label))
+        return label;
+    if (graph->refs.count == MOST_DEPENDENCIES) {
+        graph->cut_short = true;
+        return NULL;
+    }
+    arena_push(arena, &graph->refs, ref);
+    arena_push(arena, &graph->labels, label);
+    return label;
+}
+
+static void add_edges(struct graph *graph, const char *from, const struct dependency *dependency,
+                      struct arena *arena)
+{
+    static const char *const kinds[] = { "after", "afterany", "afterok", "afternotok", "aftercorr" };
+    static const char *const verdicts[] = { "open", "met", "failed" };
+    vector_each (condition, &dependency->conditions) {
+        if (condition->kind >= COUNT_OF(kinds) || condition->verdict >= COUNT_OF(verdicts))
+            continue;
+        const char *task =
+            condition->task.set ? arena_printf(arena, "%" PRId64, condition->task.value) : NULL;
+        const char *to = enter(graph, (struct job_ref){ condition->job, task }, arena);
+        if (!to)
+            continue;
+        json_t *edge = json_add_item(graph->edges);
+        json_set_text(edge, "job", from);
+        json_set_text(edge, "waits_for", to);
+        json_set_text(edge, "kind", kinds[condition->kind]);
+        json_set_text(edge, "verdict", verdicts[condition->verdict]);
+    }
+}
+
+bool api_trace_dependencies(struct exchange *exchange, struct error *err)
+{
+    json_auto_t *reply = json_object();
+    struct graph graph = { .jobs = json_add_list(reply, "jobs"), .edges = json_add_list(reply, "edges") };
+    struct job_ref ref;
+    if (!exchange_job(exchange, &ref, err))
+        return false;
+    enter(&graph, ref, exchange->arena);
+    for (size_t i = 0; i < graph.refs.count; i++) {
+        AUTO_ARENA struct arena scratch = { 0 };
+        struct job_listing listing;
+        const struct job *sample;
+        if (!client_find_jobs(exchange->client, &graph.refs.items[i], &scratch, &listing, err)) {
+            if (i && err->code == ERR_NO_JOB)
+                continue;
+            return false;
+        }
+        json_t *summary = job_summarise(exchange, &graph.refs.items[i], &listing, &sample);
+        json_set_text(summary, "job", graph.labels.items[i]);
+        json_array_append_new(graph.jobs, summary);
+        if (sample->dependency)
+            add_edges(&graph, graph.labels.items[i], sample->dependency, exchange->arena);
+    }
+    json_set_flag(reply, "cut_short", graph.cut_short);
+    return exchange_reply(exchange, json_incref(reply));
+}

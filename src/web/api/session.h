@@ -1,0 +1,20 @@
+/* session.h: what a worker keeps from one call to the next. */
+#pragma once
+
+#include "base/map.h"
+#include "client/client.h"
+
+#include <jansson.h>
+
+struct session {
+    uint32_t days;
+    struct client *client;
+    struct job_index *index;
+    struct map user_names;
+    json_t *attention; /* Costly to find, so it is kept for a while. */
+    int64_t attention_ms;
+};
+
+void session_hang_up(struct session *session);
+void session_free(struct session *session);
+const char *session_user_name(struct session *session, uint32_t uid);
