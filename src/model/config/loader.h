@@ -79,13 +79,14 @@ bool nodes_read_down(struct loader *loader, const setting_vector *line, struct e
 bool nodes_finish(struct loader *loader, struct error *err);
 /* Appends the declared nodes that a list of nodes and node sets stands for. Call after nodes_finish. */
 bool nodes_resolve(struct loader *loader, const char *list, string_vector *names, struct error *err);
+struct node_config *nodes_get(const struct loader *loader, const char *name); /* It must be declared. */
 
 bool partitions_read_line(struct loader *loader, const setting_vector *line, struct error *err);
 bool partitions_finish(struct loader *loader, struct error *err);
+/* A NULL name finds the default one. */
+struct partition *partitions_find(const struct config *config, const char *name, struct error *err);
 
 bool node_pools_read_line(struct loader *loader, const setting_vector *settings, struct error *err);
-/* A NULL name finds the default one. */
-struct partition *node_pools_find_partition(const struct config *config, const char *name, struct error *err);
 bool node_pools_finish(struct loader *loader, struct error *err); /* Call after partitions_finish. */
 
 bool power_saving_set(const struct assignment *to, struct error *err);

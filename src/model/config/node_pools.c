@@ -1,4 +1,4 @@
-/* node_pools.c: PoolName lines, and the same from `rota pool add`.
+/* node_pools.c: PoolName lines.
  *
  * A pool declares every node that it could have, so partitions and admission treat them like any other. */
 #include "model/config/loader.h"
@@ -233,12 +233,6 @@ bool node_pools_read_line(struct loader *loader, const setting_vector *settings,
     return true;
 }
 
-static struct node_config *node_named(const struct loader *loader, const char *name)
-{
-    const struct declared_node *declared = map_get_text(&loader->declared_nodes, name);
-    return &loader->config->nodes.items[declared->index];
-}
-
 static bool claim_nodes(struct loader *loader, struct node_pool *pool, struct error *err)
 {
     string_vector names = { 0 };
@@ -246,7 +240,7 @@ static bool claim_nodes(struct loader *loader, struct node_pool *pool, struct er
         return false;
     hostlist_sort_unique(&names);
     vector_each (name, &names) {
-        struct node_config *node = node_named(loader, *name);
+        struct node_config *node = nodes_get(loader, *name);
         if (node->pool)
             return error_set(err, ERR_CONFIG, "node %s is in pool %s already; take it out of one of the two",
                              node->name, node->pool);
@@ -267,17 +261,6 @@ static bool claim_nodes(struct loader *loader, struct node_pool *pool, struct er
                      pool->name, pool->max_nodes);
 }
 
-struct partition *node_pools_find_partition(const struct config *config, const char *name, struct error *err)
-{
-    vector_each (partition, &config->partitions) {
-        if (name ? text_equal(partition->name, name) : partition->is_default)
-            return partition;
-    }
-    error_fill(err, ERR_CONFIG, "there is no partition \"%.60s\"; add a PartitionName line for it",
-               text_or(name, ""));
-    return NULL;
-}
-
 static bool partition_has(struct arena *arena, const struct partition *partition, const char *node)
 {
     string_vector names = { 0 };
@@ -296,7 +279,7 @@ static bool join_partitions(struct loader *loader, const struct pool_line *line,
     if (!named)
         arena_push(&scratch, &names, NULL);
     vector_each (name, &names) {
-        struct partition *partition = node_pools_find_partition(loader->config, *name, err);
+        struct partition *partition = partitions_find(loader->config, *name, err);
         if (!partition)
             return false;
         if (!partition->nodes)
@@ -334,61 +317,4 @@ const struct node_pool *config_find_pool(const struct config *config, const char
             return pool;
     }
     return NULL;
-}
-
-#define COPY_ITEMS(arena, vector)                                                                            \
-    do {                                                                                                     \
-        if ((vector)->count)                                                                                 \
-            (vector)->items = arena_copy(arena, (vector)->items, (vector)->count * sizeof *(vector)->items); \
-        (vector)->capacity = (vector)->count;                                                                \
-    } while (0)
-
-static bool read_added(struct loader *loader, const char *name, const string_vector *settings,
-                       struct error *err)
-{
-    struct arena *arena = loader->arena;
-    setting_vector line = { 0 };
-    arena_push(arena, &line, (struct setting){ "PoolName", arena_strdup(arena, name) });
-    vector_each (setting, settings) {
-        struct setting parts;
-        if (!setting_split(arena, *setting, &parts, err))
-            return false;
-        arena_push(arena, &line, parts);
-    }
-    for (size_t i = 0; i < loader->config->nodes.count; i++)
-        map_put_text(&loader->declared_nodes, loader->config->nodes.items[i].name,
-                     arena_copy(arena, &(struct declared_node){ i, "the configuration" },
-                                sizeof(struct declared_node)));
-    return node_pools_read_line(loader, &line, err) && node_pools_finish(loader, err);
-}
-
-bool config_add_pool(struct config *config, const char *name, const string_vector *settings,
-                     struct error *err)
-{
-    /* The work is done on copies, so that a refusal changes nothing and the file's own lists survive. */
-    struct config trial = *config;
-    struct loader loader = { .config = &trial, .arena = &config->arena, .place = "rota pool add" };
-    COPY_ITEMS(&config->arena, &trial.nodes);
-    COPY_ITEMS(&config->arena, &trial.partitions);
-    COPY_ITEMS(&config->arena, &trial.pools);
-    trial.warnings = (string_vector){ 0 };
-    bool added = read_added(&loader, name, settings, err);
-    map_free(&loader.declared_nodes, NULL);
-    if (!added)
-        return false;
-    if (!config->as_written)
-        config->as_written = arena_copy(&config->arena, config, sizeof *config);
-    config->nodes = trial.nodes;
-    config->partitions = trial.partitions;
-    config->pools = trial.pools;
-    return true;
-}
-
-void config_drop_added_pools(struct config *config)
-{
-    if (!config->as_written)
-        return;
-    config->nodes = config->as_written->nodes;
-    config->partitions = config->as_written->partitions;
-    config->pools = config->as_written->pools;
 }

@@ -265,14 +265,19 @@ bool nodes_resolve(struct loader *loader, const char *list, string_vector *names
     return true;
 }
 
+struct node_config *nodes_get(const struct loader *loader, const char *name)
+{
+    const struct declared_node *declared = map_get_text(&loader->declared_nodes, name);
+    return &loader->config->nodes.items[declared->index];
+}
+
 static bool take_down(struct loader *loader, const struct node_group *group, struct error *err)
 {
     string_vector names = { 0 };
     if (!nodes_resolve(loader, group->nodes, &names, err))
         return false;
     vector_each (name, &names) {
-        const struct declared_node *declared = map_get_text(&loader->declared_nodes, *name);
-        struct node_config *node = &loader->config->nodes.items[declared->index];
+        struct node_config *node = nodes_get(loader, *name);
         node->down = group->state.down;
         node->drain = group->state.drain;
         node->reason = group->state.reason;

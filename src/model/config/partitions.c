@@ -295,3 +295,14 @@ bool partitions_finish(struct loader *loader, struct error *err)
     config->partitions.items[0].is_default |= !has_default;
     return true;
 }
+
+struct partition *partitions_find(const struct config *config, const char *name, struct error *err)
+{
+    vector_each (partition, &config->partitions) {
+        if (name ? text_equal(partition->name, name) : partition->is_default)
+            return partition;
+    }
+    error_fill(err, ERR_CONFIG, "there is no partition \"%.60s\"; add a PartitionName line for it",
+               text_or(name, ""));
+    return NULL;
+}

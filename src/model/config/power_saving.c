@@ -37,7 +37,7 @@ static bool list_excluded(struct loader *loader, string_vector *names, struct er
                          "with MinNodes");
     string_vector partitions = text_split(loader->arena, saving->excluded_partitions, ",");
     vector_each (name, &partitions) {
-        const struct partition *partition = node_pools_find_partition(loader->config, *name, err);
+        const struct partition *partition = partitions_find(loader->config, *name, err);
         if (!partition || !nodes_resolve(loader, text_or(partition->nodes, ""), names, err))
             return false;
     }
