@@ -3,7 +3,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "client/listing.h"
-#include "model/node_pool.h"
+#include "model/money.h"
 #include "os/users.h"
 
 #include <string.h>

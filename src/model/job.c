@@ -1,7 +1,7 @@
 #include "model/job.h"
 
 #include "base/hostlist.h"
-#include "model/node_pool.h"
+#include "model/money.h"
 #include "model/quota.h"
 
 RECORD_TYPE(share, FIELD(share, node), FIELD(share, tasks), FIELD(share, cpus), FIELD(share, memory_bytes),

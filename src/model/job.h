@@ -84,7 +84,7 @@ struct share {
     gres_vector gres;      /* Everything counted, GPUs too, by the node's own types. */
     bool released;
     bool leaving;   /* The job has given it back, and it goes once its processes have. */
-    uint64_t price; /* Its part of the node's, as in node_pool.h. */
+    uint64_t price; /* Its part of the node's, as in money.h. */
 };
 
 /* How the batch script ended. */
@@ -149,7 +149,7 @@ struct outlook {
 struct tenure {
     uint64_t elapsed_ms;
     uint64_t cpu_ms, gpu_ms, memory_mib_ms;
-    uint64_t cost; /* As in node_pool.h. */
+    uint64_t cost; /* As in money.h. */
 };
 
 /* The part of an attempt that exists once it has started. */

@@ -1,7 +1,5 @@
 #include "model/node_pool.h"
 
-#define MILLION UINT64_C(1000000)
-
 RECORD_TYPE(node_pool, FIELD(node_pool, name), FIELD(node_pool, provider), FIELD(node_pool, nodes),
             FIELD(node_pool, standing), FIELD(node_pool, min_nodes), FIELD(node_pool, max_nodes),
             FIELD(node_pool, weight), FIELD(node_pool, idle_s), FIELD(node_pool, start_timeout_s),
@@ -51,32 +49,4 @@ uint32_t pool_view_count(const struct pool_view *view, enum order_stage stage)
     vector_each (order, &view->orders)
         count += order->stage == stage;
     return count;
-}
-
-bool money_parse(const char *text, uint64_t *millionths, struct error *err)
-{
-    const char *at = text;
-    uint64_t whole = 0;
-    bool readable = number_scan(&at, 1000 * MILLION, &whole);
-    *millionths = whole * MILLION;
-    if (readable && *at == '.') {
-        at++;
-        for (uint64_t place = MILLION / 10; place && *at >= '0' && *at <= '9'; place /= 10)
-            *millionths += place * (uint64_t)(*at++ - '0');
-    }
-    return (readable && !*at) ||
-           error_set(err, ERR_SYNTAX,
-                     "cannot read \"%.40s\"; write an amount such as 0.35, with no currency and at most six "
-                     "decimals",
-                     text);
-}
-
-double money_units(uint64_t millionths)
-{
-    return (double)millionths / (double)MILLION;
-}
-
-uint64_t money_for_time(uint64_t price, int64_t ms)
-{
-    return (uint64_t)MIN((double)price * (double)MAX(ms, 0) / 3.6e6, 1e18);
 }

@@ -1,11 +1,12 @@
 /* node_pool.h: nodes that a provider starts when jobs wait, and stops when they are idle.
  *
- * Money is in millionths of whatever currency the site counts in, and prices are for an hour. */
+ * Prices, budgets and spending are as in money.h. */
 #pragma once
 
 #include "base/error.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "model/money.h"
 #include "model/node.h"
 
 struct node_pool {
@@ -97,7 +98,3 @@ bool node_is_away(const struct node *node);
 const char *pool_state_name(enum pool_state state);
 const char *order_stage_name(enum order_stage stage);
 uint32_t pool_view_count(const struct pool_view *view, enum order_stage stage);
-
-bool money_parse(const char *text, uint64_t *millionths, struct error *err);
-double money_units(uint64_t millionths);
-uint64_t money_for_time(uint64_t price, int64_t ms);

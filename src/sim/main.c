@@ -3,6 +3,7 @@
 #include "base/timestamp.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "sim/plot.h"
 #include "sim/report.h"
 #include "wire/config_file.h"
 

@@ -1,5 +1,5 @@
 /* Two panels over one time axis: the CPUs in use, and the jobs that wait. */
-#include "sim/report.h"
+#include "sim/plot.h"
 
 #include <math.h>
 

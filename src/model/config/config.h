@@ -15,7 +15,7 @@ struct node_config {
     bool drain, down; /* The state that it starts in. */
     const char *reason;
     const char *pool; /* The one that starts and stops it, or NULL. */
-    uint64_t price;   /* As in node_pool.h. */
+    uint64_t price;   /* As in money.h. */
 };
 
 struct setting {

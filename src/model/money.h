@@ -1,0 +1,10 @@
+/* money.h: amounts in millionths of whatever currency the site counts in. A price is for an hour. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+bool money_parse(const char *text, uint64_t *millionths, struct error *err);
+double money_units(uint64_t millionths);
+uint64_t money_for_time(uint64_t price, int64_t ms);
