@@ -1,6 +1,5 @@
 #include "wire/cluster_claim.h"
 
-#include "base/text.h"
 #include "os/daemon.h"
 #include "os/files.h"
 #include "wire/cluster_dir.h"
@@ -56,7 +55,7 @@ static bool make_local_dir(struct arena *arena, const char *dir, bool networked,
 bool cluster_claim(const char *dir, const char *pid_path, bool *networked, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    *networked = folder_is_networked(dir) || text_equal(getenv("ROTA_NETWORK_FS"), "1");
+    *networked = folder_is_networked(dir);
     return (!*networked || claim_for_host(&arena, dir, err)) && daemon_claim_pid_file(pid_path, err) &&
            make_local_dir(&arena, dir, *networked, err);
 }

@@ -129,14 +129,6 @@ void conduit_send(struct conduit *conduit, enum message_kind kind, const void *b
     conduit_flush(conduit);
 }
 
-void conduit_send_frames(struct conduit *conduit, struct bytes frames)
-{
-    if (conduit->fd < 0)
-        return;
-    buffer_append(&conduit->output, frames.data, frames.size);
-    conduit_flush(conduit);
-}
-
 void conduit_drain(struct conduit *conduit)
 {
     while (conduit_unsent_bytes(conduit)) {
@@ -183,7 +175,8 @@ bool conduit_send_with_descriptor(struct conduit *conduit, enum message_kind kin
     if (conduit_unsent_bytes(conduit) ||
         !conduit_pass_descriptor(conduit->fd, buffer_bytes(&frame), descriptor))
         return false;
-    conduit_send_frames(conduit, (struct bytes){ frame.data + 1, frame.size - 1 });
+    buffer_append(&conduit->output, frame.data + 1, frame.size - 1);
+    conduit_flush(conduit);
     return true;
 }
 

@@ -27,9 +27,8 @@ enum conduit_news conduit_receive(struct conduit *conduit, struct arena *arena, 
 /* The oldest descriptor that has come and is not yet taken, or -1. One comes no later than its message. */
 int conduit_take_descriptor(struct conduit *conduit);
 
-/* These send what they can at once, and queue the rest. A failure is left for conduit_receive to meet. */
+/* Sends what it can at once, and queues the rest. A failure is left for conduit_receive to meet. */
 void conduit_send(struct conduit *conduit, enum message_kind kind, const void *body);
-void conduit_send_frames(struct conduit *conduit, struct bytes frames);
 void conduit_flush(struct conduit *conduit);
 /* Waits until all is sent, or the peer has gone. */
 void conduit_drain(struct conduit *conduit);

@@ -2,7 +2,6 @@
 
 #include "model/limits.h"
 #include "wire/requests.h"
-#include "wire/shepherd_messages.h"
 
 #include <arpa/inet.h>
 #include <protobuf-c/protobuf-c.h>

@@ -105,7 +105,7 @@ function followLink(event) {
 }
 
 function takeKey(event) {
-  if (event.target.closest("input, select, dialog") || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.closest("input, dialog") || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "/") {
     event.preventDefault();
     if (!document.querySelector("input[type=search]")) navigate("/jobs");
