@@ -4,6 +4,7 @@
  *     rota-samples show     reads such lines, and prints the fields that this release finds in them
  *
  * A field that a sample lacks is not shown, so a later release must show exactly the same. */
+#include "../unit/wire/sampler.h"
 #include "base/text.h"
 #include "os/files.h"
 #include "wire/entries.h"
@@ -23,16 +24,13 @@ struct subject {
 typedef VECTOR(struct subject) subject_vector;
 
 static struct arena arena;
+static struct sampler sampler = { &arena, .list_length = 1, .abridges = true };
 
 static subject_vector list_subjects(void)
 {
-    static const struct codec *const stored[] = {
-        &job_codec,      &array_codec,        &node_codec,       &partition_order_codec, &job_context_codec,
-        &job_step_codec, &usage_series_codec, &event_list_codec, &step_ticket_codec,
-    };
     subject_vector all = { 0 };
-    for (size_t i = 0; i < COUNT_OF(stored); i++)
-        arena_push(&arena, &all, ((struct subject){ stored[i]->type->name, stored[i] }));
+    for (size_t i = 0; i < COUNT_OF(stored_codecs); i++)
+        arena_push(&arena, &all, ((struct subject){ stored_codecs[i]->type->name, stored_codecs[i] }));
     for (size_t i = 0; i < entry_kind_count; i++) {
         const char *name = arena_printf(&arena, "entry:%s", entry_kinds[i].name);
         arena_push(&arena, &all, ((struct subject){ name, &entry_kinds[i].codec }));
@@ -44,73 +42,6 @@ static subject_vector list_subjects(void)
     for (size_t i = 0; i < COUNT_OF(sent); i++)
         arena_push(&arena, &all, sent[i]);
     return all;
-}
-
-static void fill_record(const struct record_type *type, char *record, bool is_nested);
-
-/* Numbers differ from field to field, and need their type's sign and width. */
-static void fill_field(const struct record_field *field, uint32_t place, void *value)
-{
-    const int64_t wide = INT64_C(10000000000) + place;
-    switch (field->kind) {
-    case FIELD_BOOL:
-        *(bool *)value = true;
-        break;
-    case FIELD_U32:
-        *(uint32_t *)value = place;
-        break;
-    case FIELD_I32:
-        *(int32_t *)value = -(int32_t)place;
-        break;
-    case FIELD_U64:
-        *(uint64_t *)value = wide;
-        break;
-    case FIELD_I64:
-        *(int64_t *)value = -wide;
-        break;
-    case FIELD_MAYBE:
-        *(struct maybe *)value = maybe_of(-wide);
-        break;
-    case FIELD_TEXT:
-        *(const char **)value = field->name;
-        break;
-    case FIELD_BYTES:
-        *(struct bytes *)value = (struct bytes){ "\0\xff", 2 };
-        break;
-    case FIELD_TEXTS:
-        arena_push(&arena, (string_vector *)value, field->name);
-        arena_push(&arena, (string_vector *)value, "");
-        break;
-    case FIELD_U32S:
-        arena_push(&arena, (u32_vector *)value, place);
-        arena_push(&arena, (u32_vector *)value, UINT32_MAX);
-        break;
-    case FIELD_U64S:
-        arena_push(&arena, (u64_vector *)value, place);
-        arena_push(&arena, (u64_vector *)value, UINT64_MAX);
-        break;
-    case FIELD_RECORD:
-        fill_record(field->type, value, true);
-        break;
-    case FIELD_POINTER:
-        *(void **)value = arena_alloc(&arena, field->type->size);
-        fill_record(field->type, *(void **)value, true);
-        break;
-    case FIELD_RECORDS:
-        *(struct any_vector *)value = (struct any_vector){ arena_alloc(&arena, field->type->size), 1, 1 };
-        fill_record(field->type, ((struct any_vector *)value)->items, true);
-        break;
-    }
-}
-
-/* To keep the samples small, a nested record that was filled before gets only its first field. */
-static void fill_record(const struct record_type *type, char *record, bool is_nested)
-{
-    static string_vector filled;
-    bool is_brief = is_nested && strings_contain(&filled, type->name);
-    arena_push(&arena, &filled, type->name);
-    for (uint32_t i = 0; i < type->field_count && !(is_brief && i); i++)
-        fill_field(&type->fields[i], i + 1, record + type->fields[i].offset);
 }
 
 static const char *hex_of(struct bytes bytes)
@@ -133,8 +64,7 @@ static struct bytes bytes_of(const char *hex)
 static void make(const struct subject *subject)
 {
     AUTO_BUFFER struct buffer encoded = { 0 };
-    char *record = arena_alloc(&arena, subject->codec->type->size);
-    fill_record(subject->codec->type, record, false);
+    const void *record = sample_make(&sampler, subject->codec->type, 0);
     if (subject->kind)
         message_encode(subject->kind, record, &encoded);
     else

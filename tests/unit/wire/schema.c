@@ -3,6 +3,7 @@
 #include "wire/message.h"
 
 #include "base/text.h"
+#include "sampler.h"
 #include "seeded.h"
 #include "unit.h"
 
@@ -11,11 +12,8 @@
 
 static void for_each_codec(void (*check)(const struct codec *codec))
 {
-    const struct codec *stored[] = {
-        &job_codec, &array_codec, &node_codec, &partition_order_codec, &job_context_codec, &step_ticket_codec,
-    };
-    for (size_t i = 0; i < COUNT_OF(stored); i++)
-        check(stored[i]);
+    for (size_t i = 0; i < COUNT_OF(stored_codecs); i++)
+        check(stored_codecs[i]);
     for (size_t i = 0; i < entry_kind_count; i++)
         check(&entry_kinds[i].codec);
     for (enum message_kind kind = 0; kind < MSG_KIND_LIMIT; kind++) {
@@ -89,86 +87,10 @@ TEST(no_record_has_a_member_outside_its_table)
     for_each_codec(check_coverage);
 }
 
-static void fill_record(struct arena *arena, uint64_t *seed, const struct record_type *type, char *record);
-
-static void fill_bytes(uint64_t *seed, void *bytes, size_t size)
+/* Its numbers are large, so that one which loses its high bits shows. */
+static void *full_record(struct arena *arena, const struct record_type *type)
 {
-    for (size_t i = 0; i < size; i++)
-        ((uint8_t *)bytes)[i] = (uint8_t)(1 + seeded_below(seed, 255));
-}
-
-static char *random_text(struct arena *arena, uint64_t *seed)
-{
-    size_t length = 1 + seeded_below(seed, 16);
-    char *text = arena_alloc(arena, length + 1);
-    fill_bytes(seed, text, length);
-    return text;
-}
-
-static void fill_vector(struct arena *arena, uint64_t *seed, const struct record_field *field,
-                        struct any_vector *vector)
-{
-    size_t item_size = record_item_size(field), count = 1 + seeded_below(seed, 3);
-    *vector = (struct any_vector){ arena_alloc(arena, count * item_size), count, count };
-    for (size_t i = 0; i < count; i++) {
-        void *item = vector->items + i * item_size;
-        if (field->kind == FIELD_RECORDS)
-            fill_record(arena, seed, field->type, item);
-        else if (field->kind == FIELD_TEXTS)
-            *(char **)item = random_text(arena, seed);
-        else
-            fill_bytes(seed, item, item_size);
-    }
-}
-
-static void fill_field(struct arena *arena, uint64_t *seed, const struct record_field *field, void *value)
-{
-    switch (field->kind) {
-    case FIELD_BOOL:
-        *(bool *)value = true;
-        break;
-    case FIELD_U32:
-    case FIELD_I32:
-    case FIELD_U64:
-    case FIELD_I64:
-        fill_bytes(seed, value, record_field_size(field));
-        break;
-    case FIELD_MAYBE:
-        *(struct maybe *)value = maybe_of((int64_t)seeded_below(seed, 3) - 1);
-        break;
-    case FIELD_TEXT:
-        *(const char **)value = seeded_below(seed, 4) ? random_text(arena, seed) : "";
-        break;
-    case FIELD_BYTES:
-        *(struct bytes *)value = (struct bytes){ arena_copy(arena, "a\0b", 3), seeded_below(seed, 4) };
-        break;
-    case FIELD_RECORD:
-        fill_record(arena, seed, field->type, value);
-        break;
-    case FIELD_POINTER:
-        *(void **)value = arena_alloc(arena, field->type->size);
-        fill_record(arena, seed, field->type, *(void **)value);
-        break;
-    case FIELD_TEXTS:
-    case FIELD_U32S:
-    case FIELD_U64S:
-    case FIELD_RECORDS:
-        fill_vector(arena, seed, field, value);
-        break;
-    }
-}
-
-static void fill_record(struct arena *arena, uint64_t *seed, const struct record_type *type, char *record)
-{
-    for (size_t i = 0; i < type->field_count; i++)
-        fill_field(arena, seed, &type->fields[i], record + type->fields[i].offset);
-}
-
-static void *full_record(struct arena *arena, uint64_t seed, const struct record_type *type)
-{
-    char *record = arena_alloc(arena, type->size);
-    fill_record(arena, &seed, type, record);
-    return record;
+    return sample_make(&(struct sampler){ arena, .list_length = 2 }, type, 2000000000);
 }
 
 static bool alike(const struct record_type *type, const void *a, const void *b)
@@ -199,8 +121,9 @@ static void check_round_trips(const struct codec *codec)
 {
     AUTO_ARENA struct arena arena = { 0 };
     expect_round_trip(codec, arena_alloc(&arena, codec->type->size));
-    for (uint64_t seed = 0; seed < 20; seed++)
-        expect_round_trip(codec, full_record(&arena, seed, codec->type));
+    expect_round_trip(
+        codec, sample_make(&(struct sampler){ &arena, .list_length = 1, .hollow = true }, codec->type, 0));
+    expect_round_trip(codec, full_record(&arena, codec->type));
 }
 
 TEST(empty_and_full_records_survive_encoding_and_cloning)
@@ -213,7 +136,7 @@ static void check_fingerprints(const struct codec *codec)
 {
     const struct record_type *type = codec->type;
     AUTO_ARENA struct arena arena = { 0 };
-    const void *full = full_record(&arena, 1, type);
+    const void *full = full_record(&arena, type);
     for (size_t i = 0; i < type->field_count; i++) {
         const struct record_field *field = &type->fields[i];
         char *changed = record_copy(&arena, type, full);
@@ -235,12 +158,13 @@ static void check_damage(const struct codec *codec)
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_BUFFER struct buffer encoded = { 0 };
     uint64_t seed = 1;
-    codec_encode(codec, full_record(&arena, seed, codec->type), &encoded);
+    codec_encode(codec, full_record(&arena, codec->type), &encoded);
     for (int round = 0; encoded.size && round < 100; round++) {
         AUTO_ARENA struct arena scratch = { 0 };
         size_t size = round % 2 ? encoded.size : 1 + seeded_below(&seed, (uint32_t)encoded.size);
         AUTO_FREE char *damaged = memcpy(xmalloc(size), encoded.data, size);
-        fill_bytes(&seed, damaged + seeded_below(&seed, (uint32_t)size), 1);
+        size_t at = seeded_below(&seed, (uint32_t)size);
+        damaged[at] = (char)seeded_below(&seed, 256);
         const void *record = codec_decode(codec, (struct bytes){ damaged, size }, &scratch, NULL);
         if (record)
             expect_round_trip(codec, record);
