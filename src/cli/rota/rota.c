@@ -66,8 +66,6 @@ static const struct verb {
     { "backup", rota_backup, "copy the cluster's state into a file, while it runs" },
     { "restore", rota_restore, "start again from a backup, or move to PostgreSQL" },
     { "sim", run_helper, "replay a trace or this cluster's past under another policy" },
-    { "backup", rota_backup, "copy the cluster's state into a file, while it runs" },
-    { "restore", rota_restore, "start again from a backup, or move to PostgreSQL" },
 };
 
 static int print_help(FILE *out, int status)
