@@ -6,6 +6,7 @@
 #include "cli/qsub/show.h"
 #include "cli/sge/request.h"
 #include "cli/slurm/submit/batch_script.h"
+#include "cli/verb.h"
 
 #include <string.h>
 
@@ -116,29 +117,26 @@ static bool check_script(const struct invocation *run, const struct request *req
 
 int rota_check(struct invocation *run)
 {
-    enum {
-        USAGE_STATUS = 2
-    };
     struct request request = { 0 };
     struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &request, run->arena };
     struct error err;
     if (!options_parse(&parser, &run->words, &err))
-        return command_fail(run, USAGE_STATUS, "%s", err.text);
+        return command_fail(run, VERB_MISUSED, "%s", err.text);
     if (request.help)
         return command_help(
             run, "[OPTION]... SCRIPT...",
             "Report what submitting would refuse or warn of in scripts for Slurm, Grid Engine or PBS.",
             &parser);
     if (request.dialect && !text_list_has("slurm,sge,pbs", request.dialect))
-        return command_fail(run, USAGE_STATUS, "cannot read scripts as \"%.40s\"; give slurm, sge or pbs",
+        return command_fail(run, VERB_MISUSED, "cannot read scripts as \"%.40s\"; give slurm, sge or pbs",
                             request.dialect);
     if (!parser.operands.count)
-        return command_fail(run, USAGE_STATUS, "no script is named; give paths, or - for stdin");
+        return command_fail(run, VERB_MISUSED, "no script is named; give paths, or - for stdin");
     int status = 0;
     vector_each (path, &parser.operands) {
         struct qsub_request loaded = { 0 };
         if (!qsub_load_script(run->arena, *path, &loaded, &err))
-            status = command_fail(run, 1, "%s", err.text);
+            status = command_fail(run, VERB_FAILED, "%s", err.text);
         else if (!check_script(run, &request, &loaded.script))
             status = 1;
     }

@@ -1,7 +1,6 @@
 /* rota api-token: the tokens of the dashboard and REST. */
 #include "base/duration.h"
 #include "cli/api/verbs.h"
-#include "cli/insight/verbs.h"
 #include "client/client.h"
 #include "core/explain/words.h"
 #include "os/clock.h"

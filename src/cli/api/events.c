@@ -1,7 +1,6 @@
 /* rota events: changes to jobs and nodes, a line of JSON for each. */
 #include "client/events.h"
 #include "cli/api/verbs.h"
-#include "cli/insight/verbs.h"
 #include "os/clock.h"
 #include "wire/channel.h"
 

@@ -5,8 +5,8 @@
 #include "cli/desktop/errand.h"
 #include "cli/nest/nest.h"
 #include "cli/pbs/request.h"
-#include "cli/rota/rota.h"
 #include "cli/sge/request.h"
+#include "cli/shell_word.h"
 #include "cli/slurm/submit/batch_options.h"
 #include "model/limits.h"
 #include "os/files.h"
@@ -207,8 +207,8 @@ static bool travel(const struct invocation *run, const char *url, struct error *
         arena_push(arena, &ssh, arena_printf(arena, "-p%s", to.port));
     arena_push(arena, &ssh, to.login);
     arena_push(arena, &ssh,
-               arena_printf(arena, "%s %s " ERRAND_OPTION " %s", REMOTE_LINE,
-                            rota_shell_word(arena, to.program), text_join(arena, &trip.words, " ")));
+               arena_printf(arena, "%s %s " ERRAND_OPTION " %s", REMOTE_LINE, shell_word(arena, to.program),
+                            text_join(arena, &trip.words, " ")));
     arena_push(arena, &ssh, NULL);
     execvp(ssh.items[0], (char *const *)ssh.items);
     return error_set(err, ERR_SYSTEM, "cannot run %s: %s; install OpenSSH's client, or unset ROTA_HOST",

@@ -235,7 +235,7 @@ int rota_report(struct invocation *run)
     if (!client || !client_report_use(client, &request.filter, run->arena, &report, &err))
         return command_fail(run, VERB_FAILED, "%s", err.text);
     if (request.json)
-        verbs_print_json(use_report_json(&report));
+        verb_print_json(use_report_json(&report));
     else if (request.csv)
         print_csv(&report);
     else

@@ -118,7 +118,7 @@ int rota_usage(struct invocation *run)
     json_t *list = json_array();
     bool shown = show_all(client, &listing, &request, list, &err);
     if (shown && request.json)
-        verbs_print_json(json_incref(listing.jobs.count > 1 ? list : json_array_get(list, 0)));
+        verb_print_json(json_incref(listing.jobs.count > 1 ? list : json_array_get(list, 0)));
     json_decref(list);
     return shown ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
 }

@@ -29,7 +29,7 @@ static int explain_own_jobs(const struct invocation *run, struct client *client,
         json_t *list = json_array();
         vector_each (stories, &attention.jobs)
             json_array_append_new(list, stories_json(stories));
-        verbs_print_json(list);
+        verb_print_json(list);
     } else {
         struct page page = page_for(stdout, run->arena);
         vector_each (stories, &attention.jobs)
@@ -66,7 +66,7 @@ static int explain_named_jobs(const struct invocation *run, struct client *clien
     }
     page_print(&page, stdout);
     if (json_array_size(list))
-        verbs_print_json(json_incref(run->words.count > 1 ? list : json_array_get(list, 0)));
+        verb_print_json(json_incref(run->words.count > 1 ? list : json_array_get(list, 0)));
     json_decref(list);
     return status;
 }

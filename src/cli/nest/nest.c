@@ -4,7 +4,8 @@
 #include "base/duration.h"
 #include "cli/context.h"
 #include "cli/nest/parts.h"
-#include "cli/rota/rota.h"
+#include "cli/shell_word.h"
+#include "cli/verb.h"
 #include "model/notice.h"
 #include "os/clock.h"
 #include "os/program.h"
@@ -15,7 +16,6 @@
 #include <sysexits.h>
 
 enum {
-    USAGE_STATUS = 2,
     CANNOT_RUN_STATUS = 126,
     NOT_FOUND_STATUS = 127,
     POLL_MS = 100,
@@ -193,7 +193,7 @@ static void await_jobs(struct watch *watch)
 /* The command goes last: told earlier, a client would cancel the jobs that the next nest is to resume. */
 static int close_nest(const struct invocation *run, struct watch *watch)
 {
-    const char *dir = rota_shell_word(run->arena, watch->nest->request.dir);
+    const char *dir = shell_word(run->arena, watch->nest->request.dir);
     struct backlog jobs = count_jobs(watch->nest->request.dir);
     uint64_t left = jobs.running + jobs.waiting;
     keeper_dismiss(&watch->keeper);
@@ -253,10 +253,10 @@ int rota_nest(struct invocation *run)
             "the job's nodes, and wait for the jobs that it leaves.",
             &parser);
     if (!options_parse(&parser, &run->words, &err))
-        return command_fail(run, USAGE_STATUS, "%s", err.text);
+        return command_fail(run, VERB_MISUSED, "%s", err.text);
     run->words = parser.operands;
     const char *mistake = misuse(&nest.request, run->words.count);
     if (mistake)
-        return command_fail(run, USAGE_STATUS, "%s", mistake);
+        return command_fail(run, VERB_MISUSED, "%s", mistake);
     return nest.request.join ? nest_join(run, &nest) : run_nest(run, &nest);
 }

@@ -5,8 +5,8 @@
 #include "base/size.h"
 #include "cli/nest/children.h"
 #include "cli/rota/daemons.h"
-#include "cli/rota/rota.h"
 #include "cli/sge/complexes.h"
+#include "cli/shell_word.h"
 #include "os/clock.h"
 #include "os/files.h"
 
@@ -55,7 +55,7 @@ static string_vector remote_node_words(const struct outer *outer, const struct n
     struct arena *arena = outer->arena;
     string_vector words = outer_node_words(outer, terms, &outer->grants.items[index]);
     arena_push(arena, &words,
-               arena_printf(arena, "--notice=test -e %s", rota_shell_word(arena, terms->notice_path)));
+               arena_printf(arena, "--notice=test -e %s", shell_word(arena, terms->notice_path)));
     return words;
 }
 
@@ -139,7 +139,7 @@ static bool plan_for_grid_engine(const struct outer *outer, const struct node_te
     for (size_t i = 1; i < outer->grants.count; i++) {
         string_vector words = remote_node_words(outer, terms, i);
         vector_each (word, &words)
-            *word = rota_shell_word(outer->arena, *word);
+            *word = shell_word(outer->arena, *word);
         arena_push(outer->arena, launches,
                    outer_launch(outer, terms,
                                 WORDS(qrsh, "-inherit", "-nostdin", "-V", outer->grants.items[i].node), words,

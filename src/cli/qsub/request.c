@@ -2,7 +2,7 @@
 
 #include "cli/context.h"
 #include "cli/mistakes.h"
-#include "cli/rota/rota.h"
+#include "cli/shell_word.h"
 #include "os/files.h"
 
 #include <fcntl.h>
@@ -35,10 +35,10 @@ void qsub_wrap_command(struct arena *arena, struct qsub_request *request, const 
     /* The arguments stay in the spec for qstat to show, and the script passes them on only without a shell.
      */
     const char *program = through_shell ? text_or(request->qsub.shell, "/bin/bash") : words->items[0];
-    const char *rest =
-        through_shell ? arena_printf(arena, "-c %s", rota_shell_word(arena, text_join(arena, words, " ")))
-                      : "\"$@\"";
-    const char *text = arena_printf(arena, "#!/bin/sh\nexec %s %s\n", rota_shell_word(arena, program), rest);
+    const char *rest = through_shell
+                           ? arena_printf(arena, "-c %s", shell_word(arena, text_join(arena, words, " ")))
+                           : "\"$@\"";
+    const char *text = arena_printf(arena, "#!/bin/sh\nexec %s %s\n", shell_word(arena, program), rest);
     request->qsub.shell = NULL;
     request->script = (struct script){ words->items[0], { text, strlen(text) } };
 }

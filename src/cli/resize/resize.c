@@ -4,7 +4,8 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "cli/context.h"
-#include "cli/rota/rota.h"
+#include "cli/shell_word.h"
+#include "cli/verb.h"
 #include "model/slurm_variables.h"
 #include "os/files.h"
 
@@ -66,7 +67,7 @@ static void format_variables(const struct job *listed, struct arena *arena, stru
     vector_each (name, &names) {
         const char *value = variables_get(&variables, *name);
         if (value)
-            buffer_printf(out, "export %s=%s\n", *name, rota_shell_word(arena, value));
+            buffer_printf(out, "export %s=%s\n", *name, shell_word(arena, value));
     }
 }
 
@@ -171,7 +172,7 @@ static int run_verb(struct invocation *run, const struct verb_usage *usage, resi
         return status;
     const char *id = run->words.count ? run->words.items[0] : getenv("SLURM_JOB_ID");
     if (!id || run->words.count > 1)
-        return command_fail(run, 2, "name one job, or run this inside it");
+        return command_fail(run, VERB_MISUSED, "name one job, or run this inside it");
     struct error err;
     struct job_ref ref;
     AUTO_CLIENT struct client *client =
@@ -179,7 +180,7 @@ static int run_verb(struct invocation *run, const struct verb_usage *usage, resi
     const struct job *job = client ? find_running(client, &ref, run->arena, &err) : NULL;
     if (!job || !change(run, client, job, &request, &err) ||
         !(job = find_running(client, &ref, run->arena, &err)))
-        return command_fail(run, 1, "%s", err.text);
+        return command_fail(run, VERB_FAILED, "%s", err.text);
     AUTO_BUFFER struct buffer variables = { 0 };
     format_variables(job, run->arena, &variables);
     fputs(buffer_text(&variables), stdout);

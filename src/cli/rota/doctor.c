@@ -1,5 +1,4 @@
-#include "cli/rota/doctor.h"
-
+/* rota doctor: checks a cluster's set-up, and gives the cure for what is missing. */
 #include "base/hostlist.h"
 #include "base/map.h"
 #include "base/size.h"

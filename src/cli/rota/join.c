@@ -196,7 +196,7 @@ int rota_join(struct invocation *run)
     int status;
     if (!rota_parse(run, &usage, &request, &status))
         return status;
-    return join(run, &request, &err) ? 0 : command_fail(run, 1, "%s", err.text);
+    return join(run, &request, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
 }
 
 static bool leave(const struct invocation *run, struct request *request, struct error *err)
@@ -234,5 +234,5 @@ int rota_leave(struct invocation *run)
     int status;
     if (!rota_parse(run, &usage, &request, &status))
         return status;
-    return leave(run, &request, &err) ? 0 : command_fail(run, 1, "%s", err.text);
+    return leave(run, &request, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
 }

@@ -8,7 +8,6 @@
 #include "wire/trust_messages.h"
 
 enum {
-    USAGE_STATUS = 2,
     DEFAULT_TOKEN_LIFE_S = 3600,
 };
 
@@ -84,7 +83,7 @@ int rota_token(struct invocation *run)
             ? client_call(client, MSG_MAKE_TOKEN, &request.token, MSG_TOKEN, run->arena, &err)
             : NULL;
     if (!reply)
-        return command_fail(run, 1, "%s", err.text);
+        return command_fail(run, VERB_FAILED, "%s", err.text);
     puts(reply->token);
     return 0;
 }
@@ -114,7 +113,7 @@ int rota_members(struct invocation *run)
         const struct member_page *page =
             client ? client_call(client, MSG_LIST_MEMBERS, &query, MSG_MEMBER_PAGE, run->arena, &err) : NULL;
         if (!page)
-            return command_fail(run, 1, "%s", err.text);
+            return command_fail(run, VERB_FAILED, "%s", err.text);
         if (!query.after)
             puts("NODE             ROLE     TRUST   SERVES     CONNECTED  CERTIFIED_FOR JOINED_FROM");
         vector_each (member, &page->members) {
@@ -136,10 +135,10 @@ int rota_remove(struct invocation *run)
     if (!rota_parse(run, &usage, &request, &status))
         return status;
     if (!run->words.count)
-        return command_fail(run, USAGE_STATUS, "name the nodes to remove; `rota members` lists them");
+        return command_fail(run, VERB_MISUSED, "name the nodes to remove; `rota members` lists them");
     struct node_removal removal = { text_join(run->arena, &run->words, ","), request.force };
     AUTO_CLIENT struct client *client = client_open(request.dir, &err);
     return client && client_call(client, MSG_REMOVE_NODES, &removal, MSG_DONE, run->arena, &err)
                ? 0
-               : command_fail(run, 1, "%s", err.text);
+               : command_fail(run, VERB_FAILED, "%s", err.text);
 }

@@ -1,7 +1,5 @@
-#include "cli/rota/pool.h"
-
+/* rota pool: shows or changes the pools of nodes. */
 #include "cli/insight/page.h"
-#include "cli/insight/verbs.h"
 #include "cli/rota/rota.h"
 #include "client/client.h"
 #include "client/pools_json.h"
@@ -112,7 +110,7 @@ static bool show(struct client *client, const char *name, bool json, struct aren
     if (name && !listing.pools.count)
         return error_set(err, ERR_INVALID, "there is no pool \"%.60s\"; `rota pool status` lists them", name);
     if (json)
-        verbs_print_json(pools_json(&listing));
+        verb_print_json(pools_json(&listing));
     else
         print_table(&listing, name, arena);
     return true;

@@ -6,18 +6,12 @@
 #include "cli/insight/verbs.h"
 #include "cli/nest/nest.h"
 #include "cli/resize/resize.h"
-#include "cli/rota/doctor.h"
-#include "cli/rota/pool.h"
 #include "cli/upkeep/upkeep.h"
 #include "os/program.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
-
-enum {
-    USAGE_STATUS = 2
-};
 
 /* "rota top" becomes libexec/rota-top, which links libraries that every other command is quicker without. */
 static int run_helper(struct invocation *run)
@@ -84,7 +78,7 @@ static int print_help(FILE *out, int status)
 int rota_main(struct invocation *run)
 {
     if (!run->words.count)
-        return print_help(stderr, USAGE_STATUS);
+        return print_help(stderr, VERB_MISUSED);
     const char *word = run->words.items[0];
     if (text_equal(word, "--help") || text_equal(word, "-h") || text_equal(word, "help"))
         return print_help(stdout, 0);
@@ -99,42 +93,5 @@ int rota_main(struct invocation *run)
                 &(struct invocation){ arena_printf(run->arena, "rota %s", word), rest, run->arena });
         }
     }
-    return command_fail(run, USAGE_STATUS, "there is no verb \"%.60s\"; `rota --help` lists them", word);
-}
-
-bool rota_parse(struct invocation *run, const struct verb_usage *usage, void *target, int *status)
-{
-    struct option_parser parser = {
-        .tables = &usage->options, .table_count = 1, .target = target, .arena = run->arena
-    };
-    const char *synopsis =
-        usage->operands ? arena_printf(run->arena, "[OPTION...] %s", usage->operands) : "[OPTION...]";
-    struct error err;
-    if (strings_contain(&run->words, "--help") || strings_contain(&run->words, "-h")) {
-        *status = command_help(run, synopsis, usage->summary, &parser);
-    } else if (!options_parse(&parser, &run->words, &err)) {
-        *status = command_fail(run, USAGE_STATUS, "%s", err.text);
-    } else if (parser.operands.count && !usage->operands) {
-        *status = command_fail(run, USAGE_STATUS, "unexpected \"%.60s\"; --help lists the options",
-                               parser.operands.items[0]);
-    } else {
-        run->words = parser.operands;
-        return true;
-    }
-    return false;
-}
-
-const char *rota_shell_word(struct arena *arena, const char *text)
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,@";
-    if (*text && !text[strspn(text, plain)])
-        return text;
-    AUTO_BUFFER struct buffer word = { 0 };
-    for (; *text; text++) {
-        if (*text == '\'')
-            buffer_add(&word, "'\\''");
-        else
-            buffer_append(&word, text, 1);
-    }
-    return arena_printf(arena, "'%s'", buffer_text(&word));
+    return command_fail(run, VERB_MISUSED, "there is no verb \"%.60s\"; `rota --help` lists them", word);
 }

@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "cli/rota/daemons.h"
 #include "cli/rota/rota.h"
+#include "cli/shell_word.h"
 #include "model/node_pool.h"
 #include "os/clock.h"
 #include "os/program.h"
@@ -95,12 +96,12 @@ int rota_status(struct invocation *run)
     AUTO_CLIENT struct client *client = client_open(request.dir, &err);
     const struct agent_status *relay = daemons_ask_relay(client, arena, &err);
     if (relay && !print_relay(arena, relay, &err))
-        return command_fail(run, 1, "%s", err.text);
+        return command_fail(run, VERB_FAILED, "%s", err.text);
     const struct status_reply *status =
         client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, &err) : NULL;
     const struct cluster_page *cluster = status ? client_list_cluster(client, arena, &err) : NULL;
     if (!cluster)
-        return command_fail(run, 1, "%s", err.text);
+        return command_fail(run, VERB_FAILED, "%s", err.text);
 
     print_row("Cluster", arena_printf(arena, "%s, in %s", status->cluster_name, client_dir(client)));
     print_row("Controller", arena_printf(arena, "rota %s, process %u on %s, up %s", status->version,
@@ -131,9 +132,10 @@ int rota_env(struct invocation *run)
         return status;
     AUTO_FREE char *dir = request.dir ? realpath(request.dir, NULL) : NULL;
     if (request.dir && !dir)
-        return command_fail(run, 1, "there is no cluster in %s; start one with `rota up --dir`", request.dir);
-    printf("export PATH=%s:\"$PATH\"\n", rota_shell_word(run->arena, program_commands_folder(run->arena)));
+        return command_fail(run, VERB_FAILED, "there is no cluster in %s; start one with `rota up --dir`",
+                            request.dir);
+    printf("export PATH=%s:\"$PATH\"\n", shell_word(run->arena, program_commands_folder(run->arena)));
     if (dir)
-        printf("export ROTA_DIR=%s\n", rota_shell_word(run->arena, dir));
+        printf("export ROTA_DIR=%s\n", shell_word(run->arena, dir));
     return 0;
 }

@@ -56,7 +56,7 @@ static bool stop_daemons(const struct invocation *run, const char *dir)
         kill(pid, SIGTERM);
     if (daemons_stop(run->arena, dir, &err))
         return true;
-    command_fail(run, 1, "%s", err.text);
+    command_fail(run, VERB_FAILED, "%s", err.text);
     return false;
 }
 

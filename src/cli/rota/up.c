@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/rota/join.h"
 #include "cli/rota/rota.h"
+#include "cli/shell_word.h"
 #include "os/daemon.h"
 #include "os/files.h"
 #include "os/program.h"
@@ -56,8 +57,8 @@ void rota_advise_env(struct arena *arena, const char *dir)
     bool found_anyway = text_equal(dir, cluster_dir_default(arena));
     if (!found_anyway || !commands_are_on_path(arena))
         printf("For sbatch and the other commands: eval \"$(%s env%s%s)\"\n",
-               rota_shell_word(arena, arena_printf(arena, "%s/rota", program_commands_folder(arena))),
-               found_anyway ? "" : " --dir ", found_anyway ? "" : rota_shell_word(arena, dir));
+               shell_word(arena, arena_printf(arena, "%s/rota", program_commands_folder(arena))),
+               found_anyway ? "" : " --dir ", found_anyway ? "" : shell_word(arena, dir));
 }
 
 static void report_up(const struct invocation *run, const struct up_settings *settings,
@@ -163,7 +164,7 @@ int rota_up(struct invocation *run)
     int status;
     if (!rota_parse(run, &usage, &request, &status))
         return status;
-    return bring_up(run, request.settings, &err) ? 0 : command_fail(run, 1, "%s", err.text);
+    return bring_up(run, request.settings, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
 }
 
 /* The cluster goes on under its leader, so only the jobs on this host's own nodes matter. */
@@ -246,5 +247,5 @@ int rota_down(struct invocation *run)
     int status;
     if (!rota_parse(run, &usage, &request, &status))
         return status;
-    return bring_down(run->arena, &request, &err) ? 0 : command_fail(run, 1, "%s", err.text);
+    return bring_down(run->arena, &request, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
 }

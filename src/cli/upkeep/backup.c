@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "cli/rota/daemons.h"
-#include "cli/rota/rota.h"
+#include "cli/verb.h"
 #include "os/daemon.h"
 #include "os/files.h"
 #include "os/program.h"
@@ -38,9 +38,10 @@ static bool read_request(struct invocation *run, const char *summary, struct up_
         return false;
     *settings = (struct up_settings){ .dir = text_or(request.dir, cluster_dir_default(run->arena)) };
     if (run->words.count != 1)
-        *status = command_fail(run, 2, "name one file, as in `%s cluster.backup`", run->name);
+        *status = command_fail(run, VERB_MISUSED, "name one file, as in `%s cluster.backup`", run->name);
     else
-        *status = settings_load(run->arena, settings, &err) ? 0 : command_fail(run, 1, "%s", err.text);
+        *status =
+            settings_load(run->arena, settings, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
     settings->config_path = text_or(request.config_path, settings->config_path);
     return !*status;
 }
@@ -57,7 +58,8 @@ static int run_copier(const struct invocation *run, const char *verb, const stru
     pid_t child;
     int status, cause = posix_spawn(&child, words[0], NULL, NULL, (char **)words, environ);
     if (cause)
-        return command_fail(run, 1, "cannot run %s: %s; install rota again", words[0], strerror(cause));
+        return command_fail(run, VERB_FAILED, "cannot run %s: %s; install rota again", words[0],
+                            strerror(cause));
     return waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status) : 1;
 }
 
@@ -74,7 +76,7 @@ static int ask_controller(const struct invocation *run, const char *dir, const c
     AUTO_CLIENT struct client *client = client_open(dir, &err);
     bool done = client && client_call(client, MSG_BACK_UP, &(struct backup_request){ path }, MSG_DONE,
                                       run->arena, &err);
-    return done ? 0 : command_fail(run, 1, "%s", err.text);
+    return done ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
 }
 
 int rota_backup(struct invocation *run)
@@ -87,17 +89,18 @@ int rota_backup(struct invocation *run)
         return status;
     const char *file = run->words.items[0];
     if (access(file, F_OK) == 0)
-        return command_fail(run, 1, "%s exists already; choose another name", file);
+        return command_fail(run, VERB_FAILED, "%s exists already; choose another name", file);
     /* The name appears only once the copy is whole. */
     char *partial = arena_printf(run->arena, "%s.partial-XXXXXX", file);
     AUTO_CLOSE int fd = mkstemp(partial);
     AUTO_FREE char *path = fd < 0 ? NULL : realpath(partial, NULL);
     if (!path)
-        return command_fail(run, 1, "cannot write %s: %s; choose another place", file, strerror(errno));
+        return command_fail(run, VERB_FAILED, "cannot write %s: %s; choose another place", file,
+                            strerror(errno));
     status = store_is_shut(run->arena, settings.dir) ? ask_controller(run, settings.dir, path)
                                                      : run_copier(run, "backup", &settings, path);
     if (!status && rename(path, file) < 0)
-        status = command_fail(run, 1, "cannot write %s: %s", file, strerror(errno));
+        status = command_fail(run, VERB_FAILED, "cannot write %s: %s", file, strerror(errno));
     if (status)
         unlink(path);
     return status;
@@ -113,6 +116,6 @@ int rota_restore(struct invocation *run)
             &settings, &status))
         return status;
     if (!folder_make(settings.dir, 0700, &err))
-        return command_fail(run, 1, "%s; choose another folder with --dir", err.text);
+        return command_fail(run, VERB_FAILED, "%s; choose another folder with --dir", err.text);
     return run_copier(run, "restore", &settings, run->words.items[0]);
 }
