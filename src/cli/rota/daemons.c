@@ -313,6 +313,13 @@ const struct agent_status *daemons_ask_relay(struct client *client, struct arena
     return client ? client_call(client, MSG_GET_AGENT_STATUS, NULL, MSG_AGENT_STATUS, arena, err) : NULL;
 }
 
+bool daemons_controller_stands_by(struct arena *arena, const char *dir)
+{
+    struct error ignored;
+    AUTO_CLIENT struct client *client = client_open(dir, &ignored);
+    return daemons_ask_relay(client, arena, &ignored);
+}
+
 bool daemons_await_all(struct arena *arena, const char *dir, struct error *err)
 {
     string_vector paths = daemons_pid_paths(arena, dir);

@@ -46,6 +46,8 @@ bool daemons_become_agent(struct arena *arena, const struct up_settings *setting
                           struct error *err);
 /* What the agent of a joined node, or a controller that does not lead, says of itself. Otherwise NULL. */
 const struct agent_status *daemons_ask_relay(struct client *client, struct arena *arena, struct error *err);
+/* Whether the controller in `dir` answers as one that does not lead. */
+bool daemons_controller_stands_by(struct arena *arena, const char *dir);
 /* Waits for daemons that have been asked to go. */
 bool daemons_await_all(struct arena *arena, const char *dir, struct error *err);
 /* Ends the controller alone, if it runs. Jobs go on. */

@@ -1,13 +1,11 @@
-/* rota status and rota env. */
+/* rota status: whether the cluster runs, with its nodes and jobs. */
 #include "base/duration.h"
 #include "base/hostlist.h"
 #include "base/size.h"
 #include "cli/rota/daemons.h"
 #include "cli/rota/rota.h"
-#include "cli/shell_word.h"
 #include "model/node_pool.h"
 #include "os/clock.h"
-#include "os/program.h"
 
 struct request {
     const char *dir;
@@ -117,25 +115,4 @@ int rota_status(struct invocation *run)
     if (status->store_trouble)
         print_row("Trouble", status->store_trouble);
     return status->store_trouble != NULL;
-}
-
-int rota_env(struct invocation *run)
-{
-    static const struct verb_usage usage = {
-        "Print the shell line that puts sbatch and the other commands on PATH. Use it as: eval \"$(rota "
-        "env)\"",
-        OPTION_TABLE(options),
-    };
-    struct request request = { 0 };
-    int status;
-    if (!rota_parse(run, &usage, &request, &status))
-        return status;
-    AUTO_FREE char *dir = request.dir ? realpath(request.dir, NULL) : NULL;
-    if (request.dir && !dir)
-        return command_fail(run, VERB_FAILED, "there is no cluster in %s; start one with `rota up --dir`",
-                            request.dir);
-    printf("export PATH=%s:\"$PATH\"\n", shell_word(run->arena, program_commands_folder(run->arena)));
-    if (dir)
-        printf("export ROTA_DIR=%s\n", shell_word(run->arena, dir));
-    return 0;
 }

@@ -1,23 +1,18 @@
-/* rota up and rota down. */
+/* rota up: starts whichever of this machine's daemons is missing. */
 #include "base/text.h"
 #include "cli/rota/join.h"
 #include "cli/rota/rota.h"
-#include "cli/shell_word.h"
 #include "os/daemon.h"
 #include "os/files.h"
-#include "os/program.h"
-#include "wire/cluster_claim.h"
 #include "wire/cluster_dir.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 struct request {
     struct up_settings settings;
-    bool cancel;
 };
 
-static const struct option_def up_options[] = {
+static const struct option_def options[] = {
     ROTA_DIR_OPTION(settings.dir),
     { .name = "config",
       .arg = "FILE",
@@ -39,28 +34,6 @@ static const struct option_def up_options[] = {
       .help = "share another controller's PostgreSQL database, and take over if that one fails" },
 };
 
-static const struct option_def down_options[] = {
-    ROTA_DIR_OPTION(settings.dir),
-    { .name = "cancel",
-      OPTION_SETS(request, cancel),
-      .help = "first cancel every job, running or waiting; on a joined node, requeue those there" },
-};
-
-static bool commands_are_on_path(struct arena *arena)
-{
-    string_vector folders = text_split(arena, getenv("PATH"), ":");
-    return strings_contain(&folders, program_commands_folder(arena));
-}
-
-void rota_advise_env(struct arena *arena, const char *dir)
-{
-    bool found_anyway = text_equal(dir, cluster_dir_default(arena));
-    if (!found_anyway || !commands_are_on_path(arena))
-        printf("For sbatch and the other commands: eval \"$(%s env%s%s)\"\n",
-               shell_word(arena, arena_printf(arena, "%s/rota", program_commands_folder(arena))),
-               found_anyway ? "" : " --dir ", found_anyway ? "" : shell_word(arena, dir));
-}
-
 static void report_up(const struct invocation *run, const struct up_settings *settings,
                       const struct status_reply *status, const string_vector *nodes, bool leads)
 {
@@ -80,13 +53,6 @@ static void report_up(const struct invocation *run, const struct up_settings *se
     rota_advise_env(run->arena, settings->dir);
 }
 
-static bool stands_by(struct arena *arena, const char *dir)
-{
-    struct error ignored;
-    AUTO_CLIENT struct client *client = client_open(dir, &ignored);
-    return daemons_ask_relay(client, arena, &ignored);
-}
-
 /* A controller opens its port only as it starts. If the new one cannot, the earlier settings are restored. */
 static struct client *ensure_controller(struct arena *arena, const struct up_settings *settings,
                                         struct error *err)
@@ -95,11 +61,11 @@ static struct client *ensure_controller(struct arena *arena, const struct up_set
     bool started;
     if (!settings_load(arena, &earlier, err))
         return NULL;
-    bool restarts =
-        daemon_is_running(cluster_controller_pid_path(arena, settings->dir), NULL) &&
-        !(text_equal(earlier.listen, settings->listen) &&
-          text_equal(earlier.advertise, settings->advertise) &&
-          (text_equal(earlier.config_path, settings->config_path) || !stands_by(arena, settings->dir)));
+    bool restarts = daemon_is_running(cluster_controller_pid_path(arena, settings->dir), NULL) &&
+                    !(text_equal(earlier.listen, settings->listen) &&
+                      text_equal(earlier.advertise, settings->advertise) &&
+                      (text_equal(earlier.config_path, settings->config_path) ||
+                       !daemons_controller_stands_by(arena, settings->dir)));
     if (restarts && !daemons_stop_controller(arena, settings->dir, err))
         return NULL;
     struct client *client = daemons_ensure_controller(arena, settings, &started, err);
@@ -141,7 +107,7 @@ static bool bring_up(const struct invocation *run, struct up_settings settings, 
     AUTO_CLIENT struct client *client = ensure_controller(arena, &settings, err);
     const struct status_reply *status =
         client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, err) : NULL;
-    bool leads = !stands_by(arena, settings.dir);
+    bool leads = !daemons_controller_stands_by(arena, settings.dir);
     if (status && leads && !text_equal(status->config_path, settings.config_path))
         status = client_call(client, MSG_RECONFIGURE, &(struct reconfigure_request){ settings.config_path },
                              MSG_STATUS, arena, err);
@@ -157,7 +123,7 @@ int rota_up(struct invocation *run)
 {
     static const struct verb_usage usage = {
         "Start a cluster, and return when jobs can run. Run again, it starts whichever daemon is missing.",
-        OPTION_TABLE(up_options),
+        OPTION_TABLE(options),
     };
     struct request request = { 0 };
     struct error err;
@@ -165,87 +131,4 @@ int rota_up(struct invocation *run)
     if (!rota_parse(run, &usage, &request, &status))
         return status;
     return bring_up(run, request.settings, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
-}
-
-/* The cluster goes on under its leader, so only the jobs on this host's own nodes matter. */
-static bool stop_standby(struct arena *arena, const struct up_settings *settings, struct client *client,
-                         bool evict, struct error *err)
-{
-    const struct agent_status *standby = daemons_ask_relay(client, arena, err);
-    const struct cluster_page *cluster =
-        standby && !standby->trouble ? client_list_cluster(client, arena, err) : NULL;
-    for (size_t i = 0; cluster && !evict && i < cluster->nodes.count; i++) {
-        const struct node *node = &cluster->nodes.items[i];
-        if (node->used_cpus &&
-            daemon_is_running(cluster_agent_pid_path(arena, settings->dir, node->name), NULL))
-            return error_set(err, ERR_BUSY,
-                             "jobs run on this host's node %s; drain it and wait, or add --cancel",
-                             node->name);
-    }
-    if (!daemons_stop_controller(arena, settings->dir, err))
-        return false;
-    cluster_release(settings->dir);
-    return true;
-}
-
-/* Jobs outlive the daemons, so after a crash those are started again to learn what still runs. */
-static bool ask_to_stop(struct arena *arena, struct up_settings *settings, bool cancel, struct error *err)
-{
-    AUTO_CLIENT struct client *client = client_open(settings->dir, err);
-    bool started;
-    string_vector nodes;
-    if (!client && !(client = daemons_ensure_controller(arena, settings, &started, err)))
-        return false;
-    if (stands_by(arena, settings->dir))
-        return stop_standby(arena, settings, client, cancel, err);
-    const struct status_reply *status = client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, err);
-    return status && (!status->running_jobs || daemons_ensure_agents(arena, settings, client, &nodes, err)) &&
-           client_call(client, MSG_SHUTDOWN, &(struct shutdown_request){ cancel }, MSG_DONE, arena, err);
-}
-
-static bool bring_down_node(struct arena *arena, const struct up_settings *settings, bool evict,
-                            struct error *err)
-{
-    if (!join_stop(arena, settings, &(struct agent_stop){ evict }, err))
-        return false;
-    printf("Node %s is down; `rota up` brings it back.\n", settings->node);
-    return true;
-}
-
-static bool bring_down(struct arena *arena, const struct request *request, struct error *err)
-{
-    struct up_settings settings = request->settings;
-    if (!daemons_locate(arena, &settings.dir, err))
-        return false;
-    AUTO_CLOSE int lock = daemons_lock(settings.dir);
-    if (lock < 0 && errno == EACCES)
-        return error_set(err, ERR_PERMISSION, "the cluster in %s is another user's; ask them to stop it",
-                         settings.dir);
-    if (!settings_load(arena, &settings, err))
-        return false;
-    if (cluster_dir_is_joined(settings.dir))
-        return bring_down_node(arena, &settings, request->cancel, err);
-    bool was_up = daemons_left_behind(arena, settings.dir);
-    if ((was_up && !ask_to_stop(arena, &settings, request->cancel, err)) ||
-        !daemons_stop(arena, settings.dir, err))
-        return false;
-    if (was_up)
-        printf("The cluster in %s is down.\n", settings.dir);
-    else
-        printf("No cluster is running in %s; `rota up` starts one.\n", settings.dir);
-    return true;
-}
-
-int rota_down(struct invocation *run)
-{
-    static const struct verb_usage usage = {
-        "Stop the cluster's daemons. Waiting jobs and the history are kept. While jobs run, it refuses.",
-        OPTION_TABLE(down_options),
-    };
-    struct request request = { 0 };
-    struct error err;
-    int status;
-    if (!rota_parse(run, &usage, &request, &status))
-        return status;
-    return bring_down(run->arena, &request, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
 }
