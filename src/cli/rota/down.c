@@ -1,12 +1,21 @@
 /* rota down: stops the cluster, or the agent of a node that has joined one. */
 #include "cli/rota/join.h"
 #include "cli/rota/rota.h"
+#include "core/explain/words.h"
 #include "os/daemon.h"
 #include "os/files.h"
+#include "wire/channel.h"
 #include "wire/cluster_claim.h"
 #include "wire/cluster_dir.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+enum {
+    /* A shutdown that takes longer than this is explained. */
+    SILENT_WAIT_MS = 3000
+};
 
 struct request {
     struct up_settings settings;
@@ -41,9 +50,44 @@ static bool stop_standby(struct arena *arena, const struct up_settings *settings
     return true;
 }
 
-/* Jobs outlive the daemons, so after a crash those are started again to learn what still runs. */
-static bool ask_to_stop(struct arena *arena, struct up_settings *settings, bool cancel, struct error *err)
+/* It asks on a connection of its own, since the first is waiting for the shutdown. */
+static void explain_wait(const struct invocation *run, const char *dir)
 {
+    struct error ignored;
+    AUTO_CLIENT struct client *client = client_open(dir, &ignored);
+    const struct cluster_page *cluster = client ? client_list_cluster(client, run->arena, &ignored) : NULL;
+    if (!cluster)
+        return;
+    string_vector answering = { 0 }, silent = { 0 };
+    vector_each (node, &cluster->nodes) {
+        if (node->used_cpus || node->completing)
+            arena_push(run->arena, node->responding ? &answering : &silent, node->name);
+    }
+    if (answering.count)
+        command_note(run, "waiting for jobs to end on %s", words_nodes(run->arena, &answering));
+    if (silent.count)
+        command_note(run,
+                     "waiting for jobs on %s, where no agent answers; run `rota up` there, or give them up "
+                     "with `scontrol update NodeName=NAME State=DOWN Reason=gone`",
+                     words_nodes(run->arena, &silent));
+}
+
+/* The controller answers once the last job has ended, which only that job's nodes can tell it. */
+static bool shut_down(const struct invocation *run, struct client *client, bool cancel, struct error *err)
+{
+    if (!client_send(client, MSG_SHUTDOWN, &(struct shutdown_request){ cancel }, err))
+        return false;
+    struct pollfd reply = { client_channel(client)->fd, POLLIN, 0 };
+    if (isatty(STDERR_FILENO) && poll(&reply, 1, SILENT_WAIT_MS) == 0)
+        explain_wait(run, client_dir(client));
+    return client_receive(client, MSG_DONE, run->arena, err);
+}
+
+/* Jobs outlive the daemons, so after a crash those are started again to learn what still runs. */
+static bool ask_to_stop(const struct invocation *run, struct up_settings *settings, bool cancel,
+                        struct error *err)
+{
+    struct arena *arena = run->arena;
     AUTO_CLIENT struct client *client = client_open(settings->dir, err);
     bool started;
     string_vector nodes;
@@ -53,7 +97,7 @@ static bool ask_to_stop(struct arena *arena, struct up_settings *settings, bool 
         return stop_standby(arena, settings, client, cancel, err);
     const struct status_reply *status = client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, err);
     return status && (!status->running_jobs || daemons_ensure_agents(arena, settings, client, &nodes, err)) &&
-           client_call(client, MSG_SHUTDOWN, &(struct shutdown_request){ cancel }, MSG_DONE, arena, err);
+           shut_down(run, client, cancel, err);
 }
 
 static bool bring_down_node(struct arena *arena, const struct up_settings *settings, bool evict,
@@ -65,8 +109,9 @@ static bool bring_down_node(struct arena *arena, const struct up_settings *setti
     return true;
 }
 
-static bool bring_down(struct arena *arena, const struct request *request, struct error *err)
+static bool bring_down(const struct invocation *run, const struct request *request, struct error *err)
 {
+    struct arena *arena = run->arena;
     struct up_settings settings = request->settings;
     if (!daemons_locate(arena, &settings.dir, err))
         return false;
@@ -79,7 +124,7 @@ static bool bring_down(struct arena *arena, const struct request *request, struc
     if (cluster_dir_is_joined(settings.dir))
         return bring_down_node(arena, &settings, request->cancel, err);
     bool was_up = daemons_left_behind(arena, settings.dir);
-    if ((was_up && !ask_to_stop(arena, &settings, request->cancel, err)) ||
+    if ((was_up && !ask_to_stop(run, &settings, request->cancel, err)) ||
         !daemons_stop(arena, settings.dir, err))
         return false;
     if (was_up)
@@ -100,5 +145,5 @@ int rota_down(struct invocation *run)
     int status;
     if (!rota_parse(run, &usage, &request, &status))
         return status;
-    return bring_down(run->arena, &request, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
+    return bring_down(run, &request, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
 }
