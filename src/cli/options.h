@@ -51,6 +51,10 @@ struct option_def {
         bool: STORE_FLAG, const char *: STORE_TEXT, uint32_t: STORE_COUNT, string_vector: STORE_LIST)
 /* clang-format on */
 
+/* The end of a row, for an option that is not honoured. */
+#define IGNORED(why) .support = OPTION_IGNORED, .help = (why)
+#define REFUSED(instead) .support = OPTION_REFUSED, .help = (instead)
+
 struct option_table {
     const struct option_def *options;
     size_t count;

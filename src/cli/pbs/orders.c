@@ -17,9 +17,9 @@ struct request {
 /* clang-format off */
 static const struct option_def qdel_options[] = {
     { NULL, 't', "INDICES", SETS(tasks), .help = "only these tasks of an array" },
-    { NULL, 'W', "force", .support = OPTION_IGNORED, .help = "a job on a node that is lost ends without it" },
-    { NULL, 'p', .support = OPTION_IGNORED, .help = "a job on a node that is lost ends without it" },
-    { NULL, 'm', "TEXT", .support = OPTION_IGNORED, .help = "mail carries no comment" },
+    { NULL, 'W', "force", IGNORED("a job on a node that is lost ends without it") },
+    { NULL, 'p', IGNORED("a job on a node that is lost ends without it") },
+    { NULL, 'm', "TEXT", IGNORED("mail carries no comment") },
     { NULL, 'x', SETS(ended_too), .help = "pass over jobs that have ended; their history is kept" },
 };
 

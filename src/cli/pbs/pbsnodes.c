@@ -28,7 +28,7 @@ static const struct option_def options[] = {
     { NULL, 'N', "TEXT", SETS(comment) },
     { NULL, 'r', SETS(restore), .help = "put them back" },
     { NULL, 'c', SETS(restore) },
-    { NULL, 'x', .support = OPTION_REFUSED, .help = "use -F json" },
+    { NULL, 'x', REFUSED("use -F json") },
 };
 /* clang-format on */
 

@@ -24,7 +24,7 @@ static const struct option_def options[] = {
     { NULL, 'T', SETS(subjobs), .help = "subjobs in place of their arrays" },
     { NULL, 'x', SETS(ended_too), .help = "also jobs that have ended" },
     { NULL, 'H', SETS(only_ended), .help = "only those" },
-    { NULL, 'l', "RESOURCE.OP.VALUE", .support = OPTION_REFUSED, .help = "choose among `qstat -f -F json` with jq" },
+    { NULL, 'l', "RESOURCE.OP.VALUE", REFUSED("choose among `qstat -f -F json` with jq") },
 };
 /* clang-format on */
 

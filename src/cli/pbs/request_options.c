@@ -4,8 +4,6 @@
 #include <string.h>
 
 #define SETS(member) OPTION_SETS(pbs_request, member)
-#define IGNORED .support = OPTION_IGNORED
-#define REFUSED .support = OPTION_REFUSED
 
 static struct pbs_request *request_of(const struct option_call *call)
 {
@@ -153,13 +151,13 @@ static const struct option_def options[] = {
     { NULL, 'm', "abe|n", .apply = qsub_set_mail_events, .help = "send mail at a failure, the beginning or the end" },
     { NULL, 'M', "ADDRESS,...", SETS(job.submission.spec.mail_user), .help = "send it here" },
     { "help" },
-    { NULL, 'c', "INTERVAL", IGNORED, .help = "rota takes no checkpoints" },
-    { NULL, 'R', "oe", IGNORED, .help = "a job's files are never removed" },
-    { NULL, 'K', "SECONDS", IGNORED, .help = "the cluster's KillWait is the time from SIGTERM to SIGKILL" },
-    { NULL, 'L', "TASKS", REFUSED, .help = "ask with -l nodes=N:ppn=N" },
-    { NULL, 'D', "FOLDER", REFUSED, .help = "start a container in the script" },
-    { NULL, 'T', "NAME", REFUSED, .help = "call the prologue and epilogue from the script" },
-    { NULL, 'u', "USER", REFUSED, .help = "a job runs as whoever submits it" },
+    { NULL, 'c', "INTERVAL", IGNORED("rota takes no checkpoints") },
+    { NULL, 'R', "oe", IGNORED("a job's files are never removed") },
+    { NULL, 'K', "SECONDS", IGNORED("the cluster's KillWait is the time from SIGTERM to SIGKILL") },
+    { NULL, 'L', "TASKS", REFUSED("ask with -l nodes=N:ppn=N") },
+    { NULL, 'D', "FOLDER", REFUSED("start a container in the script") },
+    { NULL, 'T', "NAME", REFUSED("call the prologue and epilogue from the script") },
+    { NULL, 'u', "USER", REFUSED("a job runs as whoever submits it") },
 };
 
 static const struct option_def submit_options[] = {
@@ -170,7 +168,7 @@ static const struct option_def submit_options[] = {
     { NULL, 'z', SETS(quiet), .help = "do not print the job's id" },
     { NULL, 'f', .help = "stay in the foreground, as is always done" },
     { NULL, 'x', .help = "with -I, run the operands as a command" },
-    { NULL, 'X', REFUSED, .help = "reach the node with `ssh -X` instead" },
+    { NULL, 'X', REFUSED("reach the node with `ssh -X` instead") },
 };
 
 static const struct option_def alter_options[] = {

@@ -16,7 +16,7 @@ struct request {
 static const struct option_def qdel_options[] = {
     { "u", .arg = "USER,...", SETS(users), .help = "these users' jobs: those named, or else all" },
     { "t", .arg = "FIRST[-LAST[:STEP]]", SETS(tasks), .help = "only these tasks" },
-    { "f", .support = OPTION_IGNORED, .help = "a job on a host that is lost ends without it" },
+    { "f", IGNORED("a job on a host that is lost ends without it") },
 };
 
 static const struct option_def hold_options[] = {

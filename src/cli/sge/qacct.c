@@ -77,9 +77,9 @@ static const struct option_def options[] = {
     { "b", .arg = "[[CC]YY]MMDDhhmm[.SS]", .apply = set_time, .help = "only jobs that started after this" },
     { "e", .arg = "[[CC]YY]MMDDhhmm[.SS]", .apply = set_time, .help = "only jobs that started before this" },
     { "d", .arg = "DAYS", .apply = set_days, .help = "only jobs that started in these last days" },
-    { "f", .arg = "FILE", .support = OPTION_REFUSED, .help = "the history is in the controller, not in a file" },
-    { "l", .arg = "NAME=VALUE,...", .support = OPTION_REFUSED, .help = "choose by queue or by host" },
-    { "D", PATTERN("DEPARTMENT"), .support = OPTION_REFUSED, .help = "there are no departments; use -P" },
+    { "f", .arg = "FILE", REFUSED("the history is in the controller, not in a file") },
+    { "l", .arg = "NAME=VALUE,...", REFUSED("choose by queue or by host") },
+    { "D", PATTERN("DEPARTMENT"), REFUSED("there are no departments; use -P") },
 };
 /* clang-format on */
 

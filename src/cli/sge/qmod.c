@@ -41,9 +41,9 @@ static const struct option_def options[] = {
     { "s", .arg = "JOB,...", .apply = add_action },
     { "us", .arg = "JOB,...", .apply = add_action },
     { "r", .arg = "JOB,...", .apply = add_action },
-    { "sq", .arg = "QUEUE,...", .support = OPTION_REFUSED, .help = "disable the queue with -d, and suspend its jobs with -sj" },
-    { "usq", .arg = "QUEUE,...", .support = OPTION_REFUSED, .help = "use -e and -usj" },
-    { "rq", .arg = "QUEUE,...", .support = OPTION_REFUSED, .help = "name its jobs with -rj" },
+    { "sq", .arg = "QUEUE,...", REFUSED("disable the queue with -d, and suspend its jobs with -sj") },
+    { "usq", .arg = "QUEUE,...", REFUSED("use -e and -usj") },
+    { "rq", .arg = "QUEUE,...", REFUSED("name its jobs with -rj") },
 };
 /* clang-format on */
 

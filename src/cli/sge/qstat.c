@@ -69,7 +69,7 @@ static const struct option_def queue_options[] = {
     { "qs", .arg = "d|u", SETS(instances.states), .help = "only queues that are disabled or unreachable" },
     { "pe", .arg = "NAME,...", SETS(environments),
       .help = "only jobs of these parallel environments; every queue has them all" },
-    { "U", .arg = "USER,...", .support = OPTION_IGNORED, .help = "queues are listed whoever may use them" },
+    { "U", .arg = "USER,...", IGNORED("queues are listed whoever may use them") },
 };
 
 static const struct option_def options[] = {
@@ -85,9 +85,9 @@ static const struct option_def options[] = {
     { "r", SETS(view.with_requests), .help = "add each job's full name and requests" },
     { "ext", SETS(view.extended), .help = "add each job's project" },
     { "xml", SETS(as_xml), .help = "print XML" },
-    { "ncb", .support = OPTION_IGNORED, .help = "bindings are not listed" },
-    { "urg", .support = OPTION_REFUSED, .help = "`sprio` shows the parts of priorities" },
-    { "pri", .support = OPTION_REFUSED, .help = "`sprio` shows the parts of priorities" },
+    { "ncb", IGNORED("bindings are not listed") },
+    { "urg", REFUSED("`sprio` shows the parts of priorities") },
+    { "pri", REFUSED("`sprio` shows the parts of priorities") },
     { "help" },
 };
 /* clang-format on */

@@ -6,8 +6,6 @@
 #include <string.h>
 
 #define SETS(member) OPTION_SETS(sge_request, member)
-#define IGNORED .support = OPTION_IGNORED
-#define REFUSED .support = OPTION_REFUSED
 
 static struct sge_request *request_of(const struct option_call *call)
 {
@@ -208,14 +206,14 @@ static const struct option_def options[] = {
     { "sc", .arg = "NAME[=VALUE],...", .apply = add_context, .help = "replace it" },
     { "R", .arg = "y|n", .apply = set_switch, .help = "keep resources back for the job, as is done for every job" },
     { "help", SETS(job.help) },
-    { "js", .arg = "SHARE", IGNORED, .help = "use -p to rank your own jobs" },
-    { "binding", .arg = "STRATEGY", IGNORED, .help = "a job is bound to the cores that it is given" },
-    { "dl", .arg = "TIME", IGNORED, .help = "a deadline does not raise a priority here" },
-    { "c", .arg = "OCCASION", IGNORED, .help = "rota takes no checkpoints" },
-    { "ckpt", .arg = "NAME", IGNORED, .help = "rota takes no checkpoints" },
-    { "masterq", .arg = "QUEUE,...", IGNORED, .help = "all of a job's hosts are in one queue" },
-    { "ar", .arg = "ID", REFUSED, .help = "there are no advance reservations; submit without it" },
-    { "jsv", .arg = "SCRIPT", REFUSED, .help = "there are no verification scripts; submit without it" },
+    { "js", .arg = "SHARE", IGNORED("use -p to rank your own jobs") },
+    { "binding", .arg = "STRATEGY", IGNORED("a job is bound to the cores that it is given") },
+    { "dl", .arg = "TIME", IGNORED("a deadline does not raise a priority here") },
+    { "c", .arg = "OCCASION", IGNORED("rota takes no checkpoints") },
+    { "ckpt", .arg = "NAME", IGNORED("rota takes no checkpoints") },
+    { "masterq", .arg = "QUEUE,...", IGNORED("all of a job's hosts are in one queue") },
+    { "ar", .arg = "ID", REFUSED("there are no advance reservations; submit without it") },
+    { "jsv", .arg = "SCRIPT", REFUSED("there are no verification scripts; submit without it") },
 };
 
 static const struct option_def submit_options[] = {
@@ -228,16 +226,16 @@ static const struct option_def submit_options[] = {
     { "C", .arg = "PREFIX", SETS(job.marker), .help = "directives start with this, not with #$" },
     { "@", .arg = "FILE", .apply = set_plain, .help = "read more options from a file" },
     { "clear", .apply = set_plain, .help = "forget the options so far" },
-    { "verbose", IGNORED, .help = "`qstat -j` says why a job waits" },
+    { "verbose", IGNORED("`qstat -j` says why a job waits") },
     { "noshell", SETS(without_shell), .help = "the same as -shell n" },
-    { "verify", REFUSED, .help = "use -w v, or `rota check`" },
+    { "verify", REFUSED("use -w v, or `rota check`") },
     { "inherit", SETS(inherit), .help = "for qrsh in a job: run the command on the host that is named before it" },
     { "nostdin", SETS(without_stdin), .help = "give qrsh's command no input" },
 };
 
 static const struct option_def alter_options[] = {
     { "h", .arg = "u|s|o|U|S|O|n", SETS(holds), .help = "set a hold, or with a capital or n, release it" },
-    { "w", .arg = "p|v", REFUSED, .help = "`qstat -j JOB` says why a job waits" },
+    { "w", .arg = "p|v", REFUSED("`qstat -j JOB` says why a job waits") },
 };
 /* clang-format on */
 

@@ -13,8 +13,8 @@ static bool set_immediate(const struct option_call *call, struct error *err)
 static const struct option_def shared_options[] = {
     { "immediate", 'I', "SECONDS", true, .env = "SBATCH_IMMEDIATE", .apply = set_immediate,
       .help = "give up unless it can start at once, or within this time" },
-    { "x11", .arg = "all|first|last", .arg_optional = true, .support = OPTION_REFUSED,
-      .help = "reach the node with `ssh -X` instead" },
+    { "x11", .arg = "all|first|last", .arg_optional = true,
+      REFUSED("reach the node with `ssh -X` instead") },
 };
 /* clang-format on */
 

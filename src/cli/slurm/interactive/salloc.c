@@ -38,8 +38,8 @@ static const struct option_def own_options[] = {
       .help = "signal the command if the job is ended under it" },
     { "bell", .env = "SALLOC_BELL", SETS(bell), .help = "ring when the job starts, however soon" },
     { "no-bell", .env = "SALLOC_NO_BELL", SETS(no_bell), .help = "never ring" },
-    { "get-user-env", .arg = "MODE", .arg_optional = true, .support = OPTION_REFUSED,
-      .help = "make the command a login shell, as in `bash -l`" },
+    { "get-user-env", .arg = "MODE", .arg_optional = true,
+      REFUSED("make the command a login shell, as in `bash -l`") },
 };
 /* clang-format on */
 

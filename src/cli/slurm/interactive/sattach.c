@@ -40,8 +40,8 @@ static const struct option_def options[] = {
     { "help", 'h', SETS(shared.job.help), .help = "print this text" },
     { "usage", 'u', SETS(shared.job.help) },
     { "version", 'V', SETS(shared.job.version), .help = "print the version" },
-    { "input-filter", .arg = "RANK", .support = OPTION_REFUSED,
-      .help = "input goes to the tasks that srun's own --input chose" },
+    { "input-filter", .arg = "RANK",
+      REFUSED("input goes to the tasks that srun's own --input chose") },
 };
 /* clang-format on */
 

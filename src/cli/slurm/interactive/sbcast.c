@@ -22,7 +22,6 @@ static bool refuse_libraries(const struct option_call *call, struct error *err)
 }
 
 #define SETS(member) OPTION_SETS(sbcast, member)
-#define IGNORED(why) .support = OPTION_IGNORED, .help = (why)
 
 /* clang-format off */
 static const struct option_def options[] = {
@@ -43,7 +42,7 @@ static const struct option_def options[] = {
     { "timeout", 't', "SECONDS", .env = "SBCAST_TIMEOUT", IGNORED("a slow disk is waited for") },
     { "treewidth", 'F', "N", .env = "SBCAST_FANOUT", IGNORED("the tree's width is fixed") },
     { "fanout", .arg = "N", IGNORED("the tree's width is fixed") },
-    { "no-allocation", 'Z', .support = OPTION_REFUSED, .help = "take the nodes with salloc first" },
+    { "no-allocation", 'Z', REFUSED("take the nodes with salloc first") },
 };
 /* clang-format on */
 

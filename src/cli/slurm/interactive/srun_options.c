@@ -78,8 +78,6 @@ static bool set_ignored_signals(const struct option_call *call, struct error *er
 }
 
 #define SETS(member) OPTION_SETS(srun_request, member)
-#define IGNORED(why) .support = OPTION_IGNORED, .help = (why)
-#define REFUSED(instead) .support = OPTION_REFUSED, .help = (instead)
 
 /* clang-format off */
 static const struct option_def own_options[] = {

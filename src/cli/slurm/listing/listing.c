@@ -17,10 +17,9 @@ static const struct option_def common_options[] = {
     { "noconvert", SETS(no_convert), .help = "leave sizes in their own units: 2048M, not 2G" },
     { "usage", SETS(help) },
     { "version", 'V', SETS(version), .help = "print the version" },
-    { "federation", .support = OPTION_IGNORED, .help = "rota has no federations" },
-    { "verbose", 'v', .support = OPTION_IGNORED, .help = "there is nothing more to report" },
-    { "yaml", .arg = "PARSER", .arg_optional = true, .support = OPTION_REFUSED,
-      .help = "use --json, which YAML readers accept" },
+    { "federation", IGNORED("rota has no federations") },
+    { "verbose", 'v', IGNORED("there is nothing more to report") },
+    { "yaml", .arg = "PARSER", .arg_optional = true, REFUSED("use --json, which YAML readers accept") },
 };
 
 static const struct option_def live_options[] = {

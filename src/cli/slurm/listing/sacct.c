@@ -160,14 +160,11 @@ static const struct option_def options[] = {
     { "user", 'u', "USERS", SETS(users), .help = "only jobs of these users" },
     { "uid", .arg = "USERS", SETS(users) },
     { "wckeys", 'W', "NAMES", SETS(filter.wckeys), .help = "only jobs with these keys" },
-    { "whole-hetjob", .arg = "yes|no", .arg_optional = true, .support = OPTION_IGNORED,
-      .help = "rota has no heterogeneous jobs" },
-    { "associations", 'x', "IDS", .support = OPTION_REFUSED,
-      .help = "choose jobs with --accounts and --user" },
-    { "completion", 'c', .support = OPTION_REFUSED, .help = "there is one history; leave the option out" },
-    { "file", 'f', "PATH", .support = OPTION_REFUSED, .help = "there is one history; leave the option out" },
-    { "flags", 'F', "FLAGS", .support = OPTION_REFUSED,
-      .help = "one scheduler starts all jobs; leave the option out" },
+    { "whole-hetjob", .arg = "yes|no", .arg_optional = true, IGNORED("rota has no heterogeneous jobs") },
+    { "associations", 'x', "IDS", REFUSED("choose jobs with --accounts and --user") },
+    { "completion", 'c', REFUSED("there is one history; leave the option out") },
+    { "file", 'f', "PATH", REFUSED("there is one history; leave the option out") },
+    { "flags", 'F', "FLAGS", REFUSED("one scheduler starts all jobs; leave the option out") },
 };
 
 static bool describe(const void *target)

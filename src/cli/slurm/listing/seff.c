@@ -15,7 +15,7 @@ struct seff {
 static const struct option_def options[] = {
     { "help", 'h', OPTION_SETS(seff, shared.help), .help = "print this list" },
     { "version", 'v', OPTION_SETS(seff, shared.version), .help = "print the version" },
-    { "debug", 'd', .support = OPTION_IGNORED, .help = "`rota usage --json` has the raw figures" },
+    { "debug", 'd', IGNORED("`rota usage --json` has the raw figures") },
 };
 
 static bool prepare(void *target, struct arena *arena, const string_vector *operands, struct error *err)

@@ -45,7 +45,7 @@ static const struct option_def options[] = {
     { "states", 't', "STATES", SETS(states),
       .help = "only nodes in these states; & joins them, ~ negates one" },
     { "summarize", 's', SETS(summary), .help = "give each partition one line" },
-    { "future", 'F', .support = OPTION_IGNORED, .help = "rota has no nodes in the state FUTURE" },
+    { "future", 'F', IGNORED("rota has no nodes in the state FUTURE") },
 };
 
 static const struct state_test known_states[] = {

@@ -66,8 +66,8 @@ static const struct option_def options[] = {
     { "steps", 's', "IDS", true, .apply = set_jobs, .help = "list running steps instead of jobs" },
     { "user", 'u', "USERS", .env = "SQUEUE_USERS", SETS(users), .help = "only jobs of these users" },
     { "users", .arg = "USERS", SETS(users) },
-    { "hide", .support = OPTION_IGNORED, .help = "jobs in hidden partitions are always listed" },
-    { "sibling", .support = OPTION_IGNORED, .help = "rota has no federations" },
+    { "hide", IGNORED("jobs in hidden partitions are always listed") },
+    { "sibling", IGNORED("rota has no federations") },
 };
 
 static const struct field_table *fields_of(const struct squeue *squeue)

@@ -55,7 +55,7 @@ static const struct option_def options[] = {
     { "help", 'h', SETS(shared.help), .help = "print this list" },
     { "usage", SETS(shared.help) },
     { "version", 'V', SETS(shared.version), .help = "print the version" },
-    { "verbose", 'v', .support = OPTION_IGNORED, .help = "there is nothing more to report" },
+    { "verbose", 'v', IGNORED("there is nothing more to report") },
 };
 
 static FACT(pids, value_text(row->step->pids));

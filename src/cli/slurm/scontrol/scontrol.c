@@ -24,14 +24,14 @@ static const struct option_def options[] = {
     { "help", 'h', SETS(help), .help = "print this text" },
     { "usage", SETS(help) },
     { "version", 'V', SETS(version), .help = "print the version" },
-    { "verbose", 'v', .support = OPTION_IGNORED, .help = "errors already say all that is known" },
-    { "future", 'F', .env = "SCONTROL_FUTURE", .support = OPTION_IGNORED,
-      .help = "every configured node is shown" },
-    { "federation", .env = "SCONTROL_FEDERATION", .support = OPTION_IGNORED, .help = NO_FEDERATION },
-    { "local", .env = "SCONTROL_LOCAL", .support = OPTION_IGNORED, .help = NO_FEDERATION },
-    { "sibling", .env = "SCONTROL_SIBLING", .support = OPTION_IGNORED, .help = NO_FEDERATION },
-    { "uid", 'u', "USER", .support = OPTION_REFUSED, .help = "run scontrol as that user" },
-    { "yaml", .arg = "PARSER", .arg_optional = true, .support = OPTION_REFUSED, .help = "use --json" },
+    { "verbose", 'v', IGNORED("errors already say all that is known") },
+    { "future", 'F', .env = "SCONTROL_FUTURE",
+      IGNORED("every configured node is shown") },
+    { "federation", .env = "SCONTROL_FEDERATION", IGNORED(NO_FEDERATION) },
+    { "local", .env = "SCONTROL_LOCAL", IGNORED(NO_FEDERATION) },
+    { "sibling", .env = "SCONTROL_SIBLING", IGNORED(NO_FEDERATION) },
+    { "uid", 'u', "USER", REFUSED("run scontrol as that user") },
+    { "yaml", .arg = "PARSER", .arg_optional = true, REFUSED("use --json") },
 };
 /* clang-format on */
 

@@ -15,9 +15,9 @@ static const struct option_def rows[] = {
     { "help", SETS(shared.help), .help = "print this list" },
     { "usage", SETS(shared.help) },
     { "version", 'V', SETS(shared.version), .help = "print the version" },
-    { "verbose", 'v', .support = OPTION_IGNORED, .help = "there is nothing more to report" },
-    { "json", .arg = "PARSER", .arg_optional = true, .support = OPTION_REFUSED, .help = "use --parsable2" },
-    { "yaml", .arg = "PARSER", .arg_optional = true, .support = OPTION_REFUSED, .help = "use --parsable2" },
+    { "verbose", 'v', IGNORED("there is nothing more to report") },
+    { "json", .arg = "PARSER", .arg_optional = true, REFUSED("use --parsable2") },
+    { "yaml", .arg = "PARSER", .arg_optional = true, REFUSED("use --parsable2") },
 };
 
 const struct option_table ruled_option_table = OPTION_TABLE(rows);

@@ -30,7 +30,7 @@ static const struct option_def options[] = {
     { "clusters", 'M', "NAME", SETS(shared.clusters), .help = "answer only if this is the cluster's name" },
     { "help", SETS(shared.help), .help = "print this list" },
     { "version", 'V', SETS(shared.version), .help = "print the version" },
-    { "verbose", 'v', .support = OPTION_IGNORED, .help = "there is nothing more to report" },
+    { "verbose", 'v', IGNORED("there is nothing more to report") },
 };
 
 /* A fraction is taken of the largest among the jobs listed. */

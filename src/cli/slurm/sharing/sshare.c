@@ -23,7 +23,7 @@ static const struct option_def options[] = {
     { "format", 'o', "FIELDS", SETS(format), .help = "choose columns, as in Account,User,FairShare" },
     { "helpformat", 'e', SETS(ruled.shared.help_names), .help = "list the fields" },
     { NULL, 'h', SETS(ruled.shared.no_header) },
-    { "partition", 'm', .support = OPTION_IGNORED, .help = "shares hold for all partitions" },
+    { "partition", 'm', IGNORED("shares hold for all partitions") },
 };
 
 struct share_row {

@@ -2,9 +2,6 @@
  * work without it. */
 #include "cli/slurm/submit/job_request.h"
 
-#define IGNORED(why) .support = OPTION_IGNORED, .help = (why)
-#define REFUSED(instead) .support = OPTION_REFUSED, .help = (instead)
-
 #define NO_TOPOLOGY "nodes are chosen without regard to the network"
 #define NO_CLOCK_CONTROL "clock speeds and power are left as they are"
 #define NO_CONTAINERS "start the container in the script, with apptainer or podman"
