@@ -50,6 +50,12 @@ void command_advise(const struct invocation *run, const char *text)
         command_warn(run, text);
 }
 
+void command_advise_all(const struct invocation *run, const string_vector *texts)
+{
+    vector_each (text, texts)
+        command_advise(run, *text);
+}
+
 int command_help(const struct invocation *run, const char *synopsis, const char *summary,
                  const struct option_parser *parser)
 {

@@ -18,6 +18,7 @@ void command_note(const struct invocation *run, const char *format, ...) PRINTF_
 void command_warn(const struct invocation *run, const char *text);
 /* The same, but only to a terminal, since tools parse stderr too. */
 void command_advise(const struct invocation *run, const char *text);
+void command_advise_all(const struct invocation *run, const string_vector *texts);
 /* Prints "Usage: NAME SYNOPSIS", the summary and the options, and returns 0. */
 int command_help(const struct invocation *run, const char *synopsis, const char *summary,
                  const struct option_parser *parser);

@@ -59,8 +59,7 @@ static int for_each_job(struct invocation *run, struct site *site, struct option
     int status = 0;
     if (!pbs_parse(run, &parser, "[OPTION]... JOB...", summary, &status))
         return status;
-    vector_each (warning, &parser.warnings)
-        command_advise(run, *warning);
+    command_advise_all(run, &parser.warnings);
     if (!parser.operands.count)
         error_fill(&err, ERR_SYNTAX, "no job is named; `qstat` lists their ids");
     bool deletes = text_equal(run->name, "qdel");

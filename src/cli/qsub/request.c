@@ -153,10 +153,8 @@ const struct submit_reply *qsub_submit(const struct invocation *run, struct site
     if (!reply && !(reply = submit_elsewhere(site, &message, err)))
         return NULL;
     request->submission.spec.partition = message.submission.spec.partition;
-    vector_each (warning, &request->submission.spec.warnings)
-        command_advise(run, *warning);
-    vector_each (warning, &reply->warnings)
-        command_advise(run, *warning);
+    command_advise_all(run, &request->submission.spec.warnings);
+    command_advise_all(run, &reply->warnings);
     return reply;
 }
 

@@ -40,8 +40,7 @@ bool sge_parse(const struct invocation *run, struct option_parser *parser, const
         *status = sge_fail(run, &err);
         return false;
     }
-    vector_each (warning, &parser->warnings)
-        command_advise(run, *warning);
+    command_advise_all(run, &parser->warnings);
     return true;
 }
 

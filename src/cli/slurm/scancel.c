@@ -298,7 +298,6 @@ int scancel_main(struct invocation *run)
     if (!read_filter(run->arena, &asked, &err) || !read_signal(&asked, &err) ||
         !read_ids(run->arena, &asked, &parser.operands, &err))
         return fail(run, &err);
-    vector_each (warning, &parser.warnings)
-        command_advise(run, *warning);
+    command_advise_all(run, &parser.warnings);
     return send_orders(run, &asked);
 }

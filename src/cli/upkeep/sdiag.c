@@ -135,8 +135,7 @@ int sdiag_main(struct invocation *run)
         return slurm_print_version();
     if (request.help)
         return command_help(run, "[OPTION...]", "Shows how busy the controller is, and with what.", &parser);
-    vector_each (warning, &parser.warnings)
-        command_advise(run, *warning);
+    command_advise_all(run, &parser.warnings);
 
     AUTO_CLIENT struct client *client = client_open(NULL, &err);
     const struct vitals *vitals =

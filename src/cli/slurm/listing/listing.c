@@ -65,8 +65,7 @@ int listing_run(struct invocation *run, struct listing_command *command)
         return 0;
     if (!command->prepare(parser->target, run->arena, &parser->operands, &err))
         return command_fail(run, 1, "%s", err.text);
-    vector_each (warning, &parser->warnings)
-        command_advise(run, *warning);
+    command_advise_all(run, &parser->warnings);
 
     while (list_once(command, &err)) {
         if (!options->interval_s || putchar('\n') == EOF || fflush(stdout) != 0)

@@ -56,10 +56,8 @@ void *scontrol_call(const struct scontrol *control, enum message_kind kind, cons
 
 static void advise(const struct scontrol *control, const string_vector *warnings)
 {
-    vector_each (warning, warnings) {
-        if (!control->quiet)
-            command_advise(control->run, *warning);
-    }
+    if (!control->quiet)
+        command_advise_all(control->run, warnings);
 }
 
 static int show(const struct scontrol *control, const string_vector *words)

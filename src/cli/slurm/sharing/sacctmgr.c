@@ -245,6 +245,7 @@ int sacctmgr_main(struct invocation *run)
         return slurm_print_version();
     if (!prepare(&asked, run->arena, &parser.operands, &err))
         return command_fail(run, 1, "%s", err.text);
+    command_advise_all(run, &parser.warnings);
     AUTO_VIEW struct view view = view_make(run->arena, 0);
     AUTO_CLIENT struct client *client = client_open(NULL, &err);
     if (client && act(&asked, client, &view, &err))
