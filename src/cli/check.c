@@ -3,8 +3,8 @@
 #include "cli/directives.h"
 #include "cli/mistakes.h"
 #include "cli/pbs/request.h"
-#include "cli/qsub/show.h"
 #include "cli/sge/request.h"
+#include "cli/show.h"
 #include "cli/slurm/submit/batch_script.h"
 #include "cli/verb.h"
 

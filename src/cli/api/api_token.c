@@ -1,6 +1,7 @@
 /* rota api-token: the tokens of the dashboard and REST. */
 #include "base/duration.h"
 #include "cli/api/verbs.h"
+#include "cli/show.h"
 #include "client/client.h"
 #include "core/explain/words.h"
 #include "os/clock.h"
@@ -50,11 +51,9 @@ static bool list_tokens(struct client *client, struct arena *arena, struct error
         return false;
     printf("%-13s %-12s %-12s %-12s %s\n", "ID", "USER", "AGE", "LEFT", "LABEL");
     vector_each (token, &list->tokens) {
-        AUTO_BUFFER struct buffer label = { 0 };
-        text_append_printable(&label, text_or(token->label, ""));
-        printf("%-13s %-12s %-12s %-12s %s\n", token->id, user_name(arena, token->uid),
-               words_span(MAX(clock_wall_ms() - token->made_ms, 0)).text,
-               words_span(MAX(token->expires_ms - clock_wall_ms(), 0)).text, buffer_text(&label));
+        show_line(stdout, "%-13s %-12s %-12s %-12s %s\n", token->id, user_name(arena, token->uid),
+                  words_span(MAX(clock_wall_ms() - token->made_ms, 0)).text,
+                  words_span(MAX(token->expires_ms - clock_wall_ms(), 0)).text, text_or(token->label, ""));
     }
     return true;
 }

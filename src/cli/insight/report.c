@@ -3,6 +3,7 @@
 #include "cli/insight/mask.h"
 #include "cli/insight/page.h"
 #include "cli/insight/verbs.h"
+#include "cli/show.h"
 #include "client/insight_json.h"
 #include "core/explain/words.h"
 #include "os/clock.h"
@@ -10,7 +11,8 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <time.h>
+
+#define DATE_FORMAT "%Y-%m-%d %H:%M"
 
 enum {
     NARROWEST_KEY = 9,
@@ -180,21 +182,12 @@ static void add_row(struct page *page, enum style style, size_t key_columns, con
                                 words_span((int64_t)(1000 * row->wait_s / (double)row->jobs)).text });
 }
 
-static struct short_text date_text(int64_t ms)
-{
-    struct short_text date = { 0 };
-    struct tm parts;
-    if (localtime_r(&(time_t){ ms / 1000 }, &parts))
-        strftime(date.text, sizeof date.text, "%Y-%m-%d %H:%M", &parts);
-    return date;
-}
-
 static void print_table(const struct use_report *report, struct arena *arena)
 {
     struct page page = page_for(stdout, arena);
     page_add(&page, STYLE_PLAIN, "%s that ran between %s and %s.",
-             report->rows.count ? "Ended jobs" : "No job has ended", date_text(report->since_ms).text,
-             date_text(report->until_ms).text);
+             report->rows.count ? "Ended jobs" : "No job has ended",
+             show_date(DATE_FORMAT, report->since_ms).text, show_date(DATE_FORMAT, report->until_ms).text);
     size_t key_columns = NARROWEST_KEY;
     vector_each (row, &report->rows)
         key_columns = MAX(key_columns, MIN(mask_columns((*row)->key, strlen((*row)->key)), WIDEST_KEY));

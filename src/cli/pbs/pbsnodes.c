@@ -1,5 +1,5 @@
 #include "cli/pbs/report.h"
-#include "cli/qsub/show.h"
+#include "cli/show.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "cli/pbs/request.h"
 
 #include "cli/qsub/attend.h"
-#include "cli/qsub/show.h"
+#include "cli/show.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/duration.h"
 #include "cli/pbs/rows.h"
-#include "cli/qsub/show.h"
+#include "cli/show.h"
 
 #include <string.h>
 

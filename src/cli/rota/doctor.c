@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/size.h"
 #include "cli/rota/rota.h"
+#include "cli/show.h"
 #include "client/client.h"
 #include "model/node_pool.h"
 #include "os/program.h"
@@ -158,10 +159,7 @@ static void check_cluster(struct report *report, const char *dir)
 
 static void print_line(const char *mark, const char *topic, const char *text)
 {
-    AUTO_BUFFER struct buffer safe = { 0 };
-    AUTO_FREE char *line = xasprintf("%-4s%-12s%s", mark, topic, text);
-    text_append_printable(&safe, line);
-    puts(buffer_text(&safe));
+    show_line(stdout, "%-4s%-12s%s", mark, topic, text);
 }
 
 static void print_row(const struct report *report, const struct row *row)

@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "cli/rota/daemons.h"
 #include "cli/rota/rota.h"
+#include "cli/show.h"
 #include "model/node_pool.h"
 #include "os/clock.h"
 
@@ -17,9 +18,7 @@ static const struct option_def options[] = {
 
 static void print_row(const char *label, const char *text)
 {
-    AUTO_BUFFER struct buffer safe = { 0 };
-    text_append_printable(&safe, text);
-    printf("%-12s%s\n", label, buffer_text(&safe));
+    show_line(stdout, "%-12s%s", label, text);
 }
 
 static void print_nodes(struct arena *arena, const node_vector *nodes)

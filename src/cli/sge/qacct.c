@@ -1,7 +1,7 @@
 #include "base/pattern.h"
 #include "base/size.h"
-#include "cli/qsub/show.h"
 #include "cli/sge/rows.h"
+#include "cli/show.h"
 #include "model/qsub_slots.h"
 #include "os/clock.h"
 #include "os/users.h"

@@ -1,10 +1,10 @@
 /* qconf's queries. The configuration is a file, so nothing here changes it. */
 #include "base/duration.h"
 #include "base/hostlist.h"
-#include "cli/qsub/show.h"
 #include "cli/sge/complexes.h"
 #include "cli/sge/instances.h"
 #include "cli/sge/rows.h"
+#include "cli/show.h"
 #include "model/parallel_environment.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "cli/qsub/show.h"
 #include "cli/sge/instances.h"
+#include "cli/show.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* qrsh and qlogin. */
 #include "cli/context.h"
 #include "cli/qsub/attend.h"
-#include "cli/qsub/show.h"
 #include "cli/sge/request.h"
+#include "cli/show.h"
 #include "cli/slurm/slurm.h"
 
 static void announce_login(const struct job *job)

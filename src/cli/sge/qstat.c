@@ -2,7 +2,7 @@
 #include "cli/sge/qstat.h"
 
 #include "base/pattern.h"
-#include "cli/qsub/show.h"
+#include "cli/show.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "cli/sge/request.h"
 
-#include "cli/qsub/show.h"
+#include "cli/show.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "cli/directives.h"
 #include "cli/qsub/paths.h"
-#include "cli/qsub/show.h"
+#include "cli/show.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "base/duration.h"
 #include "base/size.h"
-#include "cli/qsub/show.h"
+#include "cli/show.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/pattern.h"
 #include "cli/directives.h"
-#include "cli/qsub/show.h"
+#include "cli/show.h"
 #include "os/files.h"
 
 #include <errno.h>

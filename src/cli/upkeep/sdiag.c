@@ -1,13 +1,13 @@
 /* sdiag: the lines of Slurm's that monitoring tools read, and then what matters in rota. */
 #include "cli/upkeep/upkeep.h"
 
+#include "cli/show.h"
 #include "cli/slurm/slurm.h"
 #include "client/client.h"
 #include "os/users.h"
 #include "wire/upkeep_requests.h"
 
 #include <jansson.h>
-#include <time.h>
 
 #define RULE "*******************************************************\n"
 
@@ -66,10 +66,7 @@ static uint64_t mean_of(const struct spread *spread)
 
 static void print_time(const char *label, int64_t at_ms)
 {
-    char text[64];
-    time_t at = at_ms / 1000;
-    strftime(text, sizeof text, "%a %b %d %T %Y", localtime(&at));
-    printf("%-15s %s (%lld)\n", label, text, (long long)at);
+    printf("%-15s %s (%" PRId64 ")\n", label, show_date("%a %b %d %T %Y", at_ms).text, at_ms / 1000);
 }
 
 static void print_text(const struct vitals *vitals, struct arena *arena)

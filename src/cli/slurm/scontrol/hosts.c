@@ -1,6 +1,7 @@
 /* scontrol show hostnames, hostlist and hostlistsorted. */
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "cli/show.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "model/limits.h"
 #include "os/files.h"
@@ -32,13 +33,6 @@ static int compare_names(const void *a, const void *b)
     return hostlist_compare(*(const char *const *)a, *(const char *const *)b);
 }
 
-static void print_line(const char *text)
-{
-    AUTO_BUFFER struct buffer line = { 0 };
-    text_append_printable(&line, text);
-    puts(buffer_text(&line));
-}
-
 int scontrol_show_hosts(const struct scontrol *control, const string_vector *words)
 {
     const char *entity = words->items[0];
@@ -57,13 +51,13 @@ int scontrol_show_hosts(const struct scontrol *control, const string_vector *wor
     }
     if (expand) {
         vector_each (name, &names)
-            print_line(*name);
+            show_line(stdout, "%s", *name);
         return 0;
     }
     if (!scontrol_abbreviates(entity, "hostlist", 5))
         vector_sort(&names, compare_names);
     AUTO_BUFFER struct buffer folded = { 0 };
     hostlist_fold(&names, &folded);
-    print_line(buffer_text(&folded));
+    show_line(stdout, "%s", buffer_text(&folded));
     return 0;
 }

@@ -1,9 +1,8 @@
 #include "cli/slurm/submit/job_notices.h"
 
 #include "base/text.h"
+#include "cli/show.h"
 #include "cli/slurm/slurm.h"
-
-#include <time.h>
 
 enum {
     EXIT_REFUSED = 1,
@@ -51,10 +50,7 @@ void job_notice_trial(const struct invocation *run, uint64_t id, const struct jo
     AUTO_BUFFER struct buffer nodes = { 0 };
     struct job job = { .run = trial };
     job_format_nodes(&job, &nodes);
-    char start[32] = "";
-    struct tm date;
-    if (localtime_r(&(time_t){ trial->start_ms / 1000 }, &date))
-        strftime(start, sizeof start, "%FT%T", &date);
     command_note(run, "Job %" PRIu64 " to start at %s using %u processors on nodes %s in partition %s", id,
-                 start, job_cpu_count(&job), buffer_text(&nodes), text_or(trial->partition, ""));
+                 show_date("%FT%T", trial->start_ms).text, job_cpu_count(&job), buffer_text(&nodes),
+                 text_or(trial->partition, ""));
 }

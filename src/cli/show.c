@@ -1,4 +1,4 @@
-#include "cli/qsub/show.h"
+#include "cli/show.h"
 
 #include "base/number.h"
 #include "os/users.h"

@@ -1,4 +1,4 @@
-/* show.h: small pieces of the listings of Grid Engine and PBS. */
+/* show.h: small pieces of plain listings, such as those of Grid Engine and PBS. */
 #pragma once
 
 #include "model/job.h"
