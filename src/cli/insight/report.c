@@ -1,12 +1,11 @@
 /* rota report: use and waste over a period. */
-#include "base/timestamp.h"
 #include "cli/insight/mask.h"
 #include "cli/insight/page.h"
 #include "cli/insight/verbs.h"
 #include "cli/show.h"
+#include "cli/when.h"
 #include "client/insight_json.h"
 #include "core/explain/words.h"
-#include "os/clock.h"
 #include "os/users.h"
 
 #include <ctype.h>
@@ -61,19 +60,9 @@ static const struct option_def options[] = {
     { .name = "json", OPTION_SETS(request, json), .help = "print JSON" },
 };
 
-static bool read_time(const char *text, int64_t now_ms, int64_t *when_ms, struct error *err)
-{
-    int64_t when_s;
-    if (!timestamp_parse(text, now_ms / 1000, true, &when_s, err))
-        return false;
-    *when_ms = 1000 * when_s;
-    return true;
-}
-
 static bool read_request(struct request *request, struct arena *arena, struct use_report *report,
                          struct error *err)
 {
-    int64_t now_ms = clock_wall_ms();
     if (request->csv && request->json)
         return error_set(err, ERR_INVALID, "choose either --csv or --json");
     vector_each (user, &request->users) {
@@ -83,8 +72,8 @@ static bool read_request(struct request *request, struct arena *arena, struct us
         arena_push(arena, &request->filter.uids, uid);
     }
     if (!use_key_parse(text_or(request->by, "user"), &report->by, err) ||
-        !read_time(text_or(request->since, "now-7days"), now_ms, &report->since_ms, err) ||
-        !read_time(text_or(request->until, "now"), now_ms, &report->until_ms, err))
+        !when_parse(text_or(request->since, "now-7days"), true, &report->since_ms, err) ||
+        !when_parse(text_or(request->until, "now"), true, &report->until_ms, err))
         return false;
     report->until_ms += 999; /* The whole of that second. */
     return report->since_ms < report->until_ms ||

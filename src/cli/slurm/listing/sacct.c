@@ -1,7 +1,6 @@
 /* sacct: past and present jobs, and their steps, from the history. */
 #include "base/duration.h"
 #include "base/hostlist.h"
-#include "base/timestamp.h"
 #include "cli/slurm/job_states.h"
 #include "cli/slurm/listing/job_facts.h"
 #include "cli/slurm/listing/listing.h"
@@ -11,6 +10,7 @@
 #include "cli/slurm/listing/sacct_json.h"
 #include "cli/slurm/listing/window.h"
 #include "cli/slurm/slurm.h"
+#include "cli/when.h"
 #include "os/clock.h"
 #include "os/users.h"
 
@@ -197,27 +197,14 @@ static bool prepare_owners(struct sacct *sacct, struct arena *arena, struct erro
     return listing_parse_users(arena, text_join(arena, &sacct->users, ","), &filter->uids, err);
 }
 
-/* `extra_ms` is added, so that the second that is named can count in full. */
-static bool parse_time(const char *text, int64_t now_ms, int64_t extra_ms, struct maybe *when_ms,
-                       struct error *err)
-{
-    int64_t when_s;
-    if (!text)
-        return true;
-    if (!timestamp_parse(text, now_ms / 1000, true, &when_s, err))
-        return false;
-    *when_ms = maybe_of(when_s * 1000 + extra_ms);
-    return true;
-}
-
 static bool prepare_window(struct sacct *sacct, struct error *err)
 {
-    int64_t now_ms = clock_wall_ms();
-    struct maybe since_ms = { 0 }, until_ms = { 0 };
-    if (!parse_time(sacct->since, now_ms, 0, &since_ms, err) ||
-        !parse_time(sacct->until, now_ms, 999, &until_ms, err))
+    struct maybe since_ms = { .set = sacct->since }, until_ms = { .set = sacct->until };
+    if ((since_ms.set && !when_parse(sacct->since, true, &since_ms.value, err)) ||
+        (until_ms.set && !when_parse(sacct->until, true, &until_ms.value, err)))
         return error_wrap(err, "Invalid time specification");
-    sacct->window = window_make(since_ms, until_ms, sacct->refs.count, sacct->states, now_ms);
+    until_ms.value += 999; /* The whole of that second. */
+    sacct->window = window_make(since_ms, until_ms, sacct->refs.count, sacct->states, clock_wall_ms());
     return sacct->window.since_ms <= sacct->window.until_ms ||
            error_set(err, ERR_INVALID, "Start time requested is after end time; give an earlier --starttime");
 }

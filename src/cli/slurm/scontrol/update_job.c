@@ -1,11 +1,10 @@
 /* scontrol update JobId=. Most keys are sbatch's options under other names, and are read by its tables. */
 #include "base/duration.h"
-#include "base/timestamp.h"
 #include "cli/context.h"
 #include "cli/resize/resize.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "cli/slurm/submit/batch_options.h"
-#include "os/clock.h"
+#include "cli/when.h"
 #include "os/users.h"
 
 #include <string.h>
@@ -103,11 +102,8 @@ static bool read_time_limit(struct job_update *update, const char *value, struct
 
 static bool read_end_time(struct job_update *update, const char *value, struct error *err)
 {
-    int64_t end_s;
-    if (!timestamp_parse(value, clock_wall_ms() / 1000, false, &end_s, err))
-        return false;
-    update->changes.end_ms = maybe_of(end_s * 1000);
-    return true;
+    update->changes.end_ms.set = true;
+    return when_parse(value, false, &update->changes.end_ms.value, err);
 }
 
 static bool read_dependency(struct job_update *update, const char *value, struct error *err)

@@ -2,6 +2,7 @@
 #include "base/duration.h"
 #include "cli/slurm/sharing/commands.h"
 #include "cli/slurm/sharing/ruled.h"
+#include "cli/when.h"
 
 #include <string.h>
 
@@ -81,11 +82,11 @@ static bool read_term(struct reading *reading, const struct term *term, struct e
                          term->sign);
     if (scontrol_abbreviates(term->key, "StartTime", 1)) {
         reading->has_start = true;
-        return ruled_read_time(term->value, false, &reservation->start_ms, err);
+        return when_parse(term->value, false, &reservation->start_ms, err);
     }
     if (scontrol_abbreviates(term->key, "EndTime", 1)) {
         reading->end_ms.set = true;
-        return ruled_read_time(term->value, false, &reading->end_ms.value, err);
+        return when_parse(term->value, false, &reading->end_ms.value, err);
     }
     if (text_equal_nocase(term->key, "NodeCnt") || text_equal_nocase(term->key, "NodeCount")) {
         reservation->nodes = NULL;

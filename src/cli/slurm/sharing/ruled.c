@@ -1,6 +1,5 @@
 #include "cli/slurm/sharing/ruled.h"
 
-#include "base/timestamp.h"
 #include "os/clock.h"
 
 #include <string.h>
@@ -55,14 +54,6 @@ const char *term_change_list(struct arena *arena, const char *present, const str
     }
     vector_sort(&names, compare_names);
     return names.count ? text_join(arena, &names, ",") : NULL;
-}
-
-bool ruled_read_time(const char *text, bool prefer_past, int64_t *time_ms, struct error *err)
-{
-    int64_t time_s = 0;
-    bool read = timestamp_parse(text, clock_wall_ms() / 1000, prefer_past, &time_s, err);
-    *time_ms = 1000 * time_s;
-    return read;
 }
 
 bool ruled_begin(const struct ruled_options *options, struct arena *arena, const struct field_table *table,

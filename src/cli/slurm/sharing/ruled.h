@@ -22,9 +22,6 @@ struct term term_read(struct arena *arena, const char *word);
 /* The comma-separated list as the term leaves it, sorted. NULL if no name is left. */
 const char *term_change_list(struct arena *arena, const char *present, const struct term *term);
 
-/* As timestamp_parse does, from the present. */
-bool ruled_read_time(const char *text, bool prefer_past, int64_t *time_ms, struct error *err);
-
 /* Appends the titles, unless the options leave them out, and readies the layout for rows. */
 bool ruled_begin(const struct ruled_options *options, struct arena *arena, const struct field_table *table,
                  const char *format, struct layout *layout, struct buffer *out, struct error *err);

@@ -2,6 +2,7 @@
 #include "cli/slurm/sharing/sreport.h"
 
 #include "cli/slurm/sharing/commands.h"
+#include "cli/when.h"
 #include "os/clock.h"
 
 #define SETS(member) OPTION_SETS(sreport, member)
@@ -108,9 +109,9 @@ static bool read_term(struct sreport *asked, struct arena *arena, const struct t
     if (!term->value)
         return read_flag(asked, term->key, err);
     if (scontrol_abbreviates(term->key, "Start", 1))
-        return ruled_read_time(term->value, true, &asked->window.since_ms, err);
+        return when_parse(term->value, true, &asked->window.since_ms, err);
     if (scontrol_abbreviates(term->key, "End", 1))
-        return ruled_read_time(term->value, true, &asked->window.until_ms, err);
+        return when_parse(term->value, true, &asked->window.until_ms, err);
     if (scontrol_abbreviates(term->key, "Users", 1))
         return listing_parse_users(arena, term->value, &asked->filter.uids, err);
     if (scontrol_abbreviates(term->key, "Grouping", 2))
@@ -140,7 +141,7 @@ static bool prepare(void *target, struct arena *arena, const string_vector *word
     asked->top_count = 10;
     if (!read_kind(asked, words, err) || !read_unit(asked, err) || !read_resources(asked, arena, err) ||
         !read_bounds(arena, "50,250,500,1000", &asked->size_bounds, err) ||
-        !ruled_read_time("today", true, &asked->window.until_ms, err))
+        !when_parse("today", true, &asked->window.until_ms, err))
         return false;
     asked->window.since_ms = asked->window.until_ms - INT64_C(24) * 3600 * 1000;
     for (size_t i = 2; i < words->count; i++) {

@@ -1,10 +1,9 @@
 /* The options that say what a job is called, when it may run and who hears of it. */
 #include "base/duration.h"
 #include "base/signal_name.h"
-#include "base/timestamp.h"
 #include "cli/context.h"
 #include "cli/slurm/submit/job_request.h"
-#include "os/clock.h"
+#include "cli/when.h"
 
 #include <string.h>
 
@@ -38,11 +37,8 @@ static bool set_time_min(const struct option_call *call, struct error *err)
 
 static bool read_point(const struct option_call *call, struct maybe *when_ms, struct error *err)
 {
-    int64_t when_s;
-    if (!timestamp_parse(call->value, clock_wall_ms() / 1000, false, &when_s, err))
-        return job_option_invalid(call, err);
-    *when_ms = maybe_of(when_s * 1000);
-    return true;
+    when_ms->set = true;
+    return when_parse(call->value, false, &when_ms->value, err) || job_option_invalid(call, err);
 }
 
 static bool set_begin(const struct option_call *call, struct error *err)
