@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/size.h"
 #include "base/text.h"
+#include "cli/spawn.h"
 #include "os/captured.h"
 #include "os/clock.h"
 #include "os/daemon.h"
@@ -11,7 +12,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -49,11 +49,11 @@ int children_await(int64_t patience_ms)
     return MAX(number, 0);
 }
 
-static char *const *ended_with_null(struct arena *arena, string_vector words)
+static const char *const *ended_with_null(struct arena *arena, string_vector words)
 {
     words.capacity = 0;
     arena_push(arena, &words, NULL);
-    return (char *const *)words.items;
+    return words.items;
 }
 
 pid_t children_start(string_vector words, string_vector environment, const struct child_streams *streams,
@@ -69,16 +69,9 @@ pid_t children_start(string_vector words, string_vector environment, const struc
         if (streams->input_fd >= 0)
             posix_spawn_file_actions_adddup2(&actions, streams->input_fd, STDIN_FILENO);
     }
-    sigset_t none;
-    sigemptyset(&none);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     pid_t pid;
-    int cause = posix_spawnp(&pid, words.items[0], &actions, &attributes, ended_with_null(&arena, words),
-                             ended_with_null(&arena, environment));
-    posix_spawnattr_destroy(&attributes);
+    int cause = spawn_unblocked(&pid, ended_with_null(&arena, words), ended_with_null(&arena, environment),
+                                &actions, 0);
     posix_spawn_file_actions_destroy(&actions);
     errno = cause;
     if (cause)

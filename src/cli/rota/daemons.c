@@ -1,6 +1,7 @@
 #include "cli/rota/daemons.h"
 
 #include "base/text.h"
+#include "cli/spawn.h"
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/daemon_words.h"
@@ -13,7 +14,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -44,10 +44,6 @@ struct start {
 static int spawn_detached(const char **words, int log_fd, int report_fd)
 {
     posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, log_fd, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, log_fd, STDERR_FILENO);
@@ -55,13 +51,8 @@ static int spawn_detached(const char **words, int log_fd, int report_fd)
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addclosefrom_np(&actions, READY_FD + 1);
     posix_spawn_file_actions_addchdir_np(&actions, "/");
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    int failure = posix_spawn(&(pid_t){ 0 }, words[0], &actions, &attributes, (char **)words, environ);
-    posix_spawnattr_destroy(&attributes);
+    int failure = spawn_unblocked(&(pid_t){ 0 }, words, (const char *const *)environ, &actions,
+                                  POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
 }

@@ -1,8 +1,9 @@
 #include "cli/slurm/interactive/interrupts.h"
 
+#include "cli/spawn.h"
+
 #include <errno.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -57,27 +58,19 @@ pid_t interrupts_spawn(struct arena *arena, const string_vector *words, const ch
     arena_push(arena, &argv, NULL);
     /* An inherited SIG_IGN would have the kernel throw the program's status away. */
     signal(SIGCHLD, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     pid_t pid;
-    errno = posix_spawnp(&pid, argv.items[0], NULL, &attributes, (char **)argv.items, (char **)environment);
+    errno = spawn_unblocked(&pid, argv.items, environment, NULL, 0);
     if (errno == ENOEXEC) {
         /* A script with no #! line is the shell's, as it is at a prompt. */
         string_vector shell = { 0 };
         arena_push(arena, &shell, "/bin/sh");
         vector_each (word, &argv)
             arena_push(arena, &shell, *word);
-        errno =
-            posix_spawn(&pid, shell.items[0], NULL, &attributes, (char **)shell.items, (char **)environment);
+        errno = spawn_unblocked(&pid, shell.items, environment, NULL, 0);
     }
     if (errno) {
         error_fill_errno(err, "Unable to run \"%.200s\"", argv.items[0]);
         pid = -1;
     }
-    posix_spawnattr_destroy(&attributes);
     return pid;
 }
