@@ -61,9 +61,8 @@ pid_t interrupts_spawn(struct arena *arena, const string_vector *words, const ch
     pid_t pid;
     errno = spawn_unblocked(&pid, argv.items, environment, NULL, 0);
     if (errno == ENOEXEC) {
-        /* A script with no #! line is the shell's, as it is at a prompt. */
-        string_vector shell = { 0 };
-        arena_push(arena, &shell, "/bin/sh");
+        /* A script with no #! line is the shell's, as it is at a prompt. Only exec looks for it on PATH. */
+        string_vector shell = { (const char *[]){ "/bin/sh", "-c", "exec \"$0\" \"$@\"" }, 3 };
         vector_each (word, &argv)
             arena_push(arena, &shell, *word);
         errno = spawn_unblocked(&pid, shell.items, environment, NULL, 0);
