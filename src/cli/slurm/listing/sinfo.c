@@ -3,8 +3,8 @@
 #include "cli/slurm/listing/listing.h"
 #include "cli/slurm/listing/node_facts.h"
 #include "cli/slurm/listing/node_json.h"
+#include "cli/slurm/listing/reservations.h"
 #include "cli/slurm/listing/sinfo_fields.h"
-#include "cli/slurm/sharing/commands.h"
 #include "cli/slurm/slurm.h"
 
 #include <string.h>

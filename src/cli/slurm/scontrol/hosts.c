@@ -10,7 +10,7 @@
 
 bool scontrol_is_host_entity(const char *entity)
 {
-    return scontrol_abbreviates(entity, "hostnames", 5) || scontrol_abbreviates(entity, "hostlistsorted", 5);
+    return term_abbreviates(entity, "hostnames", 5) || term_abbreviates(entity, "hostlistsorted", 5);
 }
 
 /* A list that starts with a slash names a file, and "-" means stdin. */
@@ -36,7 +36,7 @@ static int compare_names(const void *a, const void *b)
 int scontrol_show_hosts(const struct scontrol *control, const string_vector *words)
 {
     const char *entity = words->items[0];
-    bool expand = scontrol_abbreviates(entity, "hostnames", 5);
+    bool expand = term_abbreviates(entity, "hostnames", 5);
     const char *own = expand ? text_or(getenv("SLURM_JOB_NODELIST"), getenv("SLURM_NODELIST")) : NULL;
     if (words->count == 1 && !own)
         return command_fail(control->run, 1, "host list is empty; give one, as in n[1-3]");
@@ -54,7 +54,7 @@ int scontrol_show_hosts(const struct scontrol *control, const string_vector *wor
             show_line(stdout, "%s", *name);
         return 0;
     }
-    if (!scontrol_abbreviates(entity, "hostlist", 5))
+    if (!term_abbreviates(entity, "hostlist", 5))
         vector_sort(&names, compare_names);
     AUTO_BUFFER struct buffer folded = { 0 };
     hostlist_fold(&names, &folded);

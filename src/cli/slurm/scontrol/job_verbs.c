@@ -89,9 +89,9 @@ static bool save(const char *path, struct bytes script, struct error *err)
 int scontrol_write(const struct scontrol *control, const string_vector *words)
 {
     struct arena *arena = control->run->arena;
-    if (words->count && scontrol_abbreviates(words->items[0], "config", 1))
+    if (words->count && term_abbreviates(words->items[0], "config", 1))
         return command_fail(control->run, 1, "write config is not supported: use `scontrol show config`");
-    if (words->count < 2 || words->count > 3 || !scontrol_abbreviates(words->items[0], "batch_script", 1))
+    if (words->count < 2 || words->count > 3 || !term_abbreviates(words->items[0], "batch_script", 1))
         return command_fail(control->run, 1,
                             "cannot read that; the form is `scontrol write batch_script JOB [FILE]`");
 

@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "cli/slurm/cluster_choice.h"
 #include "cli/slurm/scontrol/verbs.h"
-#include "cli/slurm/sharing/commands.h"
 #include "cli/slurm/slurm.h"
 
 #include <string.h>
@@ -36,11 +35,6 @@ static const struct option_def options[] = {
 /* clang-format on */
 
 static const struct option_table option_table = OPTION_TABLE(options);
-
-bool scontrol_abbreviates(const char *word, const char *name, size_t shortest)
-{
-    return strlen(word) >= shortest && text_after_nocase(name, word);
-}
 
 int scontrol_fail(const struct scontrol *control, const struct error *err)
 {
@@ -178,7 +172,7 @@ static int help(const struct scontrol *control, const string_vector *words)
 static int run_verb(const struct scontrol *control, const char *word, const string_vector *rest)
 {
     for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++) {
-        if (!scontrol_abbreviates(word, verb->name, verb->shortest))
+        if (!term_abbreviates(word, verb->name, verb->shortest))
             continue;
         if (!verb->run)
             return scontrol_order_jobs(control, verb->job_verb, rest);

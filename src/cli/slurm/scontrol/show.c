@@ -6,9 +6,10 @@
 #include "cli/slurm/listing/listing.h"
 #include "cli/slurm/listing/node_facts.h"
 #include "cli/slurm/listing/node_json.h"
+#include "cli/slurm/listing/reservations.h"
 #include "cli/slurm/scontrol/show_record.h"
-#include "cli/slurm/sharing/commands.h"
 #include "cli/slurm/slurm.h"
+#include "cli/slurm/terms.h"
 #include "os/clock.h"
 
 #include <string.h>
@@ -215,7 +216,7 @@ static const struct entity *find_entity(const char *word)
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
         word = text_equal_nocase(word, synonyms[i][0]) ? synonyms[i][1] : word;
     for (size_t i = 0; i < COUNT_OF(entities); i++) {
-        if (strlen(word) >= entities[i].shortest && text_after_nocase(entities[i].name, word))
+        if (term_abbreviates(word, entities[i].name, entities[i].shortest))
             return &entities[i];
     }
     return NULL;

@@ -1,7 +1,6 @@
 /* scontrol update: finding what is to change, and the changes to nodes and partitions. */
 #include "base/text.h"
 #include "cli/slurm/scontrol/verbs.h"
-#include "cli/slurm/sharing/commands.h"
 #include "model/node.h"
 #include "model/partition.h"
 
@@ -44,7 +43,7 @@ static bool read_node_state(const char *text, enum node_verb *verb, struct error
         { "RESUME", NODE_RESUME }, { "IDLE", NODE_RESUME }, { "UNDRAIN", NODE_UNDRAIN },
     };
     for (size_t i = 0; i < COUNT_OF(states); i++) {
-        if (scontrol_abbreviates(text, states[i].name, 3) || text_after_nocase(text, states[i].name)) {
+        if (term_abbreviates(text, states[i].name, 3) || text_after_nocase(text, states[i].name)) {
             *verb = states[i].verb;
             return true;
         }
@@ -56,13 +55,13 @@ static bool read_node_state(const char *text, enum node_verb *verb, struct error
 static bool read_node_order(const assignment_vector *assignments, struct node_order *order, struct error *err)
 {
     vector_each (item, assignments) {
-        if (scontrol_abbreviates(item->key, "NodeName", 4))
+        if (term_abbreviates(item->key, "NodeName", 4))
             order->nodes = item->value;
-        else if (scontrol_abbreviates(item->key, "Reason", 1))
+        else if (term_abbreviates(item->key, "Reason", 1))
             order->reason = item->value;
-        else if (scontrol_abbreviates(item->key, "Comment", 3))
+        else if (term_abbreviates(item->key, "Comment", 3))
             order->comment = item->value;
-        else if (!scontrol_abbreviates(item->key, "State", 1))
+        else if (!term_abbreviates(item->key, "State", 1))
             return error_set(
                 err, ERR_UNSUPPORTED,
                 "Update of this parameter is not supported: %.40s; a node takes State, Reason and Comment, "
@@ -93,7 +92,7 @@ static int update_partition(const struct scontrol *control, const assignment_vec
     struct arena *arena = control->run->arena;
     struct partition_order order = { 0 };
     vector_each (item, assignments) {
-        if (scontrol_abbreviates(item->key, "PartitionName", 3))
+        if (term_abbreviates(item->key, "PartitionName", 3))
             order.name = item->value;
         else
             arena_push(arena, &order.settings,
@@ -110,7 +109,7 @@ static int update_partition(const struct scontrol *control, const assignment_vec
 static int update_reservation(const struct scontrol *control, const assignment_vector *assignments)
 {
     vector_each (item, assignments) {
-        if (scontrol_abbreviates(item->key, "JobName", 4) || scontrol_abbreviates(item->key, "Name", 4))
+        if (term_abbreviates(item->key, "JobName", 4) || term_abbreviates(item->key, "Name", 4))
             return scontrol_update_jobs(control, assignments);
     }
     return reservations_update(control, assignments);
@@ -141,7 +140,7 @@ int scontrol_update(const struct scontrol *control, const string_vector *words)
         return scontrol_fail(control, &err);
     for (size_t i = 0; i < COUNT_OF(entities); i++) {
         vector_each (item, &assignments) {
-            if (scontrol_abbreviates(item->key, entities[i].key, entities[i].shortest))
+            if (term_abbreviates(item->key, entities[i].key, entities[i].shortest))
                 return entities[i].update(control, &assignments);
         }
     }

@@ -217,7 +217,7 @@ static const struct job_key *find_key(const char *word, struct error *err)
     for (const struct job_key *key = keys; key < keys + COUNT_OF(keys); key++) {
         if (text_equal_nocase(word, key->name))
             return key;
-        if (!scontrol_abbreviates(word, key->name, 1) || strpbrk(key->name, "+-"))
+        if (!term_abbreviates(word, key->name, 1) || strpbrk(key->name, "+-"))
             continue;
         rival = found;
         found = key;
@@ -233,7 +233,7 @@ static const struct job_key *find_key(const char *word, struct error *err)
 
 static bool names_ids(const struct assignment *item)
 {
-    return scontrol_abbreviates(item->key, "JobId", 3);
+    return term_abbreviates(item->key, "JobId", 3);
 }
 
 static bool read_change(struct job_update *update, const struct assignment *item, struct error *err)

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/slurm/scontrol/show.h"
+#include "cli/slurm/terms.h"
 #include "model/job_order.h"
 #include "wire/message.h"
 
@@ -20,8 +21,6 @@ struct assignment {
 
 typedef VECTOR(struct assignment) assignment_vector;
 
-/* Whether `word`, in any case, is `name` or at least `shortest` letters of it. */
-bool scontrol_abbreviates(const char *word, const char *name, size_t shortest);
 /* Prints the error with Slurm's phrase for it, and returns 1. */
 int scontrol_fail(const struct scontrol *control, const struct error *err);
 /* One request, as client_call, on a connection of its own. */
@@ -42,3 +41,7 @@ int scontrol_update_jobs(const struct scontrol *control, const assignment_vector
 /* Whether `show` with this entity works on host lists, which needs no cluster. */
 bool scontrol_is_host_entity(const char *entity);
 int scontrol_show_hosts(const struct scontrol *control, const string_vector *words);
+
+int reservations_create(const struct scontrol *control, const string_vector *words);
+int reservations_delete(const struct scontrol *control, const string_vector *words);
+int reservations_update(const struct scontrol *control, const assignment_vector *assignments);

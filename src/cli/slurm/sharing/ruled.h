@@ -1,7 +1,8 @@
-/* ruled.h: the options, words and tables that sacctmgr, sshare and sreport share. */
+/* ruled.h: the options and tables that sacctmgr, sshare and sreport share. */
 #pragma once
 
 #include "cli/slurm/listing/listing.h"
+#include "cli/slurm/terms.h"
 #include "wire/policy_requests.h"
 
 /* The first member of each command's options. */
@@ -11,16 +12,6 @@ struct ruled_options {
 };
 
 extern const struct option_table ruled_option_table;
-
-/* KEY, KEY=VALUE, KEY+=VALUE or KEY-=VALUE. */
-struct term {
-    const char *key, *value; /* The value may be NULL. */
-    char sign;               /* '+', '-' or 0. */
-};
-
-struct term term_read(struct arena *arena, const char *word);
-/* The comma-separated list as the term leaves it, sorted. NULL if no name is left. */
-const char *term_change_list(struct arena *arena, const char *present, const struct term *term);
 
 /* Appends the titles, unless the options leave them out, and readies the layout for rows. */
 bool ruled_begin(const struct ruled_options *options, struct arena *arena, const struct field_table *table,

@@ -44,7 +44,7 @@ static bool read_command(struct sacctmgr *asked, const string_vector *words, str
                      [SUBJECT_CLUSTER] = { "clusters", 2 },         [SUBJECT_TRES] = { "tres", 2 } };
     for (size_t i = 0; words->count && i < COUNT_OF(verbs); i++)
         asked->verb =
-            scontrol_abbreviates(words->items[0], verbs[i].name, verbs[i].shortest) ? &verbs[i] : asked->verb;
+            term_abbreviates(words->items[0], verbs[i].name, verbs[i].shortest) ? &verbs[i] : asked->verb;
     if (!asked->verb)
         return error_set(
             err, ERR_SYNTAX,
@@ -52,7 +52,7 @@ static bool read_command(struct sacctmgr *asked, const string_vector *words, str
             words->count ? words->items[0] : "");
     for (size_t i = 0; words->count > 1 && i < COUNT_OF(subjects); i++) {
         asked->subject = (enum subject)i;
-        if (scontrol_abbreviates(words->items[1], subjects[i].name, subjects[i].shortest))
+        if (term_abbreviates(words->items[1], subjects[i].name, subjects[i].shortest))
             return true;
     }
     return error_set(err, ERR_UNSUPPORTED,
@@ -82,7 +82,7 @@ static bool add_subjects(struct sacctmgr *asked, struct arena *arena, const char
 static bool read_word(struct sacctmgr *asked, struct arena *arena, const char *word, struct error *err)
 {
     bool shows = !asked->verb->draw_up;
-    if (shows && scontrol_abbreviates(word, "WithAssociations", 5))
+    if (shows && term_abbreviates(word, "WithAssociations", 5))
         asked->with_associations = true;
     else if (shows && text_equal_nocase(word, "Tree"))
         asked->tree = true;
@@ -98,19 +98,19 @@ static bool read_condition(struct sacctmgr *asked, struct arena *arena, const st
 {
     if (!term->value)
         return read_word(asked, arena, term->key, err);
-    if (scontrol_abbreviates(term->key, "Names", 1))
+    if (term_abbreviates(term->key, "Names", 1))
         return add_subjects(asked, arena, term->value, err);
-    if (scontrol_abbreviates(term->key, "Accounts", 2) || text_equal_nocase(term->key, "Acct"))
+    if (term_abbreviates(term->key, "Accounts", 2) || text_equal_nocase(term->key, "Acct"))
         return add_names(arena, term->value, &asked->accounts);
-    if (scontrol_abbreviates(term->key, "Users", 1) && !text_equal_nocase(term->key, "UsageFactor"))
+    if (term_abbreviates(term->key, "Users", 1) && !text_equal_nocase(term->key, "UsageFactor"))
         return listing_parse_users(arena, term->value, &asked->uids, err);
-    if (scontrol_abbreviates(term->key, "Clusters", 1))
+    if (term_abbreviates(term->key, "Clusters", 1))
         asked->ruled.shared.clusters = term->value;
-    else if (!asked->verb->draw_up && scontrol_abbreviates(term->key, "Format", 1))
+    else if (!asked->verb->draw_up && term_abbreviates(term->key, "Format", 1))
         asked->format = term->value;
     else if (asked->verb->draw_up == sacctmgr_add)
         arena_push(arena, &asked->settings, *term);
-    else if (scontrol_abbreviates(term->key, "Parents", 4))
+    else if (term_abbreviates(term->key, "Parents", 4))
         add_names(arena, term->value, &asked->parents);
     else if (asked->subject == SUBJECT_QOS && text_equal_nocase(term->key, "QOS"))
         add_names(arena, term->value, &asked->qos);

@@ -1,13 +1,11 @@
 /* Working out the order for `sacctmgr add`, `modify` and `delete`. */
 #include "cli/slurm/sharing/sacctmgr.h"
 
-#include "cli/slurm/scontrol/verbs.h"
-
 static const struct maybe no_user;
 
 static bool is_default_account(const struct term *term)
 {
-    return scontrol_abbreviates(term->key, "DefaultAccount", 8);
+    return term_abbreviates(term->key, "DefaultAccount", 8);
 }
 
 static const char *default_account(const struct draft *draft)

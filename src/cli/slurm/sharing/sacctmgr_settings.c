@@ -3,7 +3,6 @@
 
 #include "base/duration.h"
 #include "base/size.h"
-#include "cli/slurm/scontrol/verbs.h"
 
 #include <string.h>
 
@@ -154,9 +153,9 @@ bool setting_apply(struct arena *arena, const struct term *term, const char *inh
                          "AdminLevel is not kept here; name operators with Operators= in the configuration");
     if (is_one_of(arena, term->key, "DefaultQOS,DefQOS"))
         association->default_qos = *term->value && !text_equal(term->value, "-1") ? term->value : NULL;
-    else if (is_account && scontrol_abbreviates(term->key, "Description", 3))
+    else if (is_account && term_abbreviates(term->key, "Description", 3))
         association->description = term->value;
-    else if (is_account && scontrol_abbreviates(term->key, "Organization", 1))
+    else if (is_account && term_abbreviates(term->key, "Organization", 1))
         association->organization = term->value;
     else if (is_account && text_equal_nocase(term->key, "Parent") &&
              !text_equal(association->account, ROOT_ACCOUNT))
@@ -178,7 +177,7 @@ static bool read_grace(const struct term *term, uint32_t *grace_s, struct error 
 
 bool setting_apply_to_qos(struct arena *arena, const struct term *term, struct qos *qos, struct error *err)
 {
-    if (scontrol_abbreviates(term->key, "Priority", 4))
+    if (term_abbreviates(term->key, "Priority", 4))
         return read_count(term, 0, &qos->priority, err);
     if (text_equal_nocase(term->key, "GraceTime"))
         return read_grace(term, &qos->grace_s, err);
@@ -191,7 +190,7 @@ bool setting_apply_to_qos(struct arena *arena, const struct term *term, struct q
                          term->value);
     if (text_equal_nocase(term->key, "Preempt"))
         qos->preempts = term_change_list(arena, qos->preempts, term);
-    else if (scontrol_abbreviates(term->key, "Description", 3))
+    else if (term_abbreviates(term->key, "Description", 3))
         qos->description = term->value;
     else
         return apply_quota(arena, term, true, &qos->quotas, err);

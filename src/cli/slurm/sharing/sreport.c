@@ -31,7 +31,7 @@ static bool read_unit(struct sreport *asked, struct error *err)
         { "HourPer", "Hours/Percentage of Total", 3600, true },
     };
     for (asked->unit = units; asked->unit < units + COUNT_OF(units); asked->unit++) {
-        if (scontrol_abbreviates(text_or(asked->unit_name, "Minutes"), asked->unit->name, 1))
+        if (term_abbreviates(text_or(asked->unit_name, "Minutes"), asked->unit->name, 1))
             return true;
     }
     return error_set(err, ERR_SYNTAX, "unknown time format %.40s; --help lists them", asked->unit_name);
@@ -68,8 +68,8 @@ static bool read_kind(struct sreport *asked, const string_vector *words, struct 
     };
     for (size_t i = 0; words->count >= 2 && i < COUNT_OF(kinds); i++) {
         asked->kind = (enum report_kind)i;
-        if (scontrol_abbreviates(words->items[0], kinds[i].group, 1) &&
-            scontrol_abbreviates(words->items[1], kinds[i].name, kinds[i].shortest))
+        if (term_abbreviates(words->items[0], kinds[i].group, 1) &&
+            term_abbreviates(words->items[1], kinds[i].name, kinds[i].shortest))
             return true;
     }
     return error_set(err, ERR_UNSUPPORTED,
@@ -108,24 +108,24 @@ static bool read_term(struct sreport *asked, struct arena *arena, const struct t
 {
     if (!term->value)
         return read_flag(asked, term->key, err);
-    if (scontrol_abbreviates(term->key, "Start", 1))
+    if (term_abbreviates(term->key, "Start", 1))
         return when_parse(term->value, true, &asked->window.since_ms, err);
-    if (scontrol_abbreviates(term->key, "End", 1))
+    if (term_abbreviates(term->key, "End", 1))
         return when_parse(term->value, true, &asked->window.until_ms, err);
-    if (scontrol_abbreviates(term->key, "Users", 1))
+    if (term_abbreviates(term->key, "Users", 1))
         return listing_parse_users(arena, term->value, &asked->filter.uids, err);
-    if (scontrol_abbreviates(term->key, "Grouping", 2))
+    if (term_abbreviates(term->key, "Grouping", 2))
         return read_bounds(arena, term->value, &asked->size_bounds, err);
-    if (scontrol_abbreviates(term->key, "TopCount", 1))
+    if (term_abbreviates(term->key, "TopCount", 1))
         return number_parse_u32(term->value, &asked->top_count) ||
                error_set(err, ERR_SYNTAX, "TopCount takes a number of users");
-    if (scontrol_abbreviates(term->key, "Accounts", 1))
+    if (term_abbreviates(term->key, "Accounts", 1))
         asked->filter.accounts = text_split(arena, term->value, ",");
-    else if (scontrol_abbreviates(term->key, "Partitions", 1))
+    else if (term_abbreviates(term->key, "Partitions", 1))
         asked->filter.partitions = text_split(arena, term->value, ",");
-    else if (scontrol_abbreviates(term->key, "Clusters", 1))
+    else if (term_abbreviates(term->key, "Clusters", 1))
         asked->ruled.shared.clusters = term->value;
-    else if (scontrol_abbreviates(term->key, "Format", 1))
+    else if (term_abbreviates(term->key, "Format", 1))
         asked->format = term->value;
     else
         return error_set(err, ERR_UNSUPPORTED,

@@ -1,10 +1,9 @@
-/* scontrol's and sinfo's words for reservations. */
+/* scontrol create, update and delete, for reservations. */
 #include "base/duration.h"
-#include "cli/slurm/sharing/commands.h"
-#include "cli/slurm/sharing/ruled.h"
+#include "cli/slurm/listing/listing.h"
+#include "cli/slurm/scontrol/verbs.h"
 #include "cli/when.h"
-
-#include <string.h>
+#include "wire/policy_requests.h"
 
 struct reading {
     struct arena *arena;
@@ -20,11 +19,11 @@ static bool read_flags(struct reading *reading, const struct term *term, struct 
     vector_each (each, &flags) {
         bool on = term->sign != '-' && **each != '-';
         const char *flag = *each + (**each == '-' || **each == '+');
-        if (scontrol_abbreviates(flag, "MAINTENANCE", 3))
+        if (term_abbreviates(flag, "MAINTENANCE", 3))
             reservation->maintenance = on;
-        else if (scontrol_abbreviates(flag, "OVERLAP", 1))
+        else if (term_abbreviates(flag, "OVERLAP", 1))
             reservation->overlaps = on;
-        else if (scontrol_abbreviates(flag, "IGNORE_JOBS", 1))
+        else if (term_abbreviates(flag, "IGNORE_JOBS", 1))
             reservation->ignores_jobs = on;
         else if (text_equal_nocase(flag, "DAILY") || text_equal_nocase(flag, "WEEKLY"))
             reservation->repeat_days = !on ? 0 : text_equal_nocase(flag, "DAILY") ? 1 : 7;
@@ -67,24 +66,24 @@ static bool read_term(struct reading *reading, const struct term *term, struct e
 {
     struct reservation *reservation = reading->reservation;
     const char *text = *term->value ? term->value : NULL;
-    if (scontrol_abbreviates(term->key, "Flags", 2))
+    if (term_abbreviates(term->key, "Flags", 2))
         return read_flags(reading, term, err);
-    if (scontrol_abbreviates(term->key, "Users", 1))
+    if (term_abbreviates(term->key, "Users", 1))
         return read_users(reading, term, err);
-    if (scontrol_abbreviates(term->key, "Duration", 1))
+    if (term_abbreviates(term->key, "Duration", 1))
         return read_duration(reservation, term, err);
-    if (scontrol_abbreviates(term->key, "Accounts", 1)) {
+    if (term_abbreviates(term->key, "Accounts", 1)) {
         reservation->accounts = term_change_list(reading->arena, reservation->accounts, term);
         return true;
     }
     if (term->sign)
         return error_set(err, ERR_SYNTAX, "%.40s takes no %c=; give the whole new value", term->key,
                          term->sign);
-    if (scontrol_abbreviates(term->key, "StartTime", 1)) {
+    if (term_abbreviates(term->key, "StartTime", 1)) {
         reading->has_start = true;
         return when_parse(term->value, false, &reservation->start_ms, err);
     }
-    if (scontrol_abbreviates(term->key, "EndTime", 1)) {
+    if (term_abbreviates(term->key, "EndTime", 1)) {
         reading->end_ms.set = true;
         return when_parse(term->value, false, &reading->end_ms.value, err);
     }
@@ -94,13 +93,12 @@ static bool read_term(struct reading *reading, const struct term *term, struct e
         return number_parse_u32(term->value, &reservation->node_count) ||
                error_set(err, ERR_SYNTAX, "NodeCnt takes a number of nodes");
     }
-    if (scontrol_abbreviates(term->key, "Nodes", 4)) {
+    if (term_abbreviates(term->key, "Nodes", 4)) {
         reservation->nodes = text;
         reservation->nodes_named = true;
-    } else if (scontrol_abbreviates(term->key, "PartitionName", 1)) {
+    } else if (term_abbreviates(term->key, "PartitionName", 1)) {
         reservation->partition = text;
-    } else if (scontrol_abbreviates(term->key, "ReservationName", 1) ||
-               text_equal_nocase(term->key, "Name")) {
+    } else if (term_abbreviates(term->key, "ReservationName", 1) || text_equal_nocase(term->key, "Name")) {
         reservation->name = text;
     } else {
         return error_set(err, ERR_UNSUPPORTED,
@@ -115,7 +113,7 @@ static bool read_terms(struct reading *reading, const string_vector *words, stru
 {
     vector_each (word, words) {
         struct term term = term_read(reading->arena, *word);
-        if (!term.value && word == words->items && scontrol_abbreviates(term.key, "reservations", 1))
+        if (!term.value && word == words->items && term_abbreviates(term.key, "reservations", 1))
             continue;
         if (!term.value)
             return error_set(err, ERR_SYNTAX, "Invalid input: %.80s; write KEY=VALUE", *word);
@@ -130,7 +128,7 @@ static bool read_terms(struct reading *reading, const string_vector *words, stru
 static bool names_reservation(const string_vector *words, struct arena *arena)
 {
     vector_each (word, words) {
-        if (scontrol_abbreviates(term_read(arena, *word).key, "ReservationName", 3))
+        if (term_abbreviates(term_read(arena, *word).key, "ReservationName", 3))
             return true;
     }
     return false;
@@ -179,8 +177,7 @@ int reservations_update(const struct scontrol *control, const assignment_vector 
         arena_push(reading.arena, &words,
                    arena_printf(reading.arena, "%s=%s", item->key, text_or(item->value, "")));
         vector_each (present, &listing->reservations) {
-            if (scontrol_abbreviates(item->key, "ReservationName", 3) &&
-                text_equal(item->value, present->name))
+            if (term_abbreviates(item->key, "ReservationName", 3) && text_equal(item->value, present->name))
                 order.reservation = *present;
         }
     }
@@ -195,109 +192,10 @@ int reservations_delete(const struct scontrol *control, const string_vector *wor
 {
     string_vector parts = text_split(control->run->arena, text_join(control->run->arena, words, " "), " =");
     struct error err;
-    if (parts.count != 2 || !scontrol_abbreviates(parts.items[0], "ReservationName", 3))
+    if (parts.count != 2 || !term_abbreviates(parts.items[0], "ReservationName", 3))
         return refuse_other(control);
     struct reservation_order order = { RESERVATION_DELETE, { parts.items[1] } };
     return scontrol_call(control, MSG_RESERVATION_ORDER, &order, MSG_RESERVATIONS, &err)
                ? 0
                : scontrol_fail(control, &err);
-}
-
-/* The times and the state, as Slurm writes them. It gives an endless reservation a year. */
-struct dates {
-    const char *start, *end, *state;
-    struct short_text duration;
-};
-
-static struct dates dates_of(const struct reservation *reservation, int64_t now_ms, struct view *view)
-{
-    int64_t duration_s =
-        reservation->duration_s < DURATION_UNLIMITED ? reservation->duration_s : INT64_C(365) * 24 * 3600;
-    const char *times[2];
-    for (int i = 0; i < 2; i++) {
-        struct buffer *text = view_scratch(view);
-        value_format(view, value_time(reservation->start_ms + 1000 * duration_s * i), text);
-        times[i] = arena_strdup(view->arena, text->data);
-    }
-    return (struct dates){ times[0], times[1],
-                           reservation_is_active(reservation, now_ms) ? "ACTIVE" : "INACTIVE",
-                           duration_padded_text(duration_s) };
-}
-
-static const char *flags_of(const struct reservation *reservation, struct arena *arena)
-{
-    const char *const all[] = {
-        reservation->maintenance ? "MAINT" : NULL,        reservation->overlaps ? "OVERLAP" : NULL,
-        reservation->ignores_jobs ? "IGNORE_JOBS" : NULL, reservation->repeat_days == 1 ? "DAILY" : NULL,
-        reservation->repeat_days == 7 ? "WEEKLY" : NULL,  reservation->nodes_named ? "SPEC_NODES" : NULL
-    };
-    string_vector flags = { 0 };
-    for (size_t i = 0; i < COUNT_OF(all); i++) {
-        if (all[i])
-            arena_push(arena, &flags, all[i]);
-    }
-    return text_join(arena, &flags, ",");
-}
-
-static void print_record(const struct reservation *reservation, int64_t now_ms, struct view *view,
-                         bool one_line)
-{
-    const char *gap = one_line ? " " : "\n   ";
-    struct dates dates = dates_of(reservation, now_ms, view);
-    string_vector users = { 0 };
-    vector_each (uid, &reservation->uids)
-        arena_push(view->arena, &users, view_user_name(view, *uid));
-    printf("ReservationName=%s StartTime=%s EndTime=%s Duration=%s%s", reservation->name, dates.start,
-           dates.end, dates.duration.text, gap);
-    printf("Nodes=%s NodeCnt=%u CoreCnt=%u Features=(null) PartitionName=%s Flags=%s%sTRES=cpu=%u%s",
-           reservation->nodes, reservation->node_count, reservation->cpu_count,
-           text_or(reservation->partition, "(null)"), flags_of(reservation, view->arena), gap,
-           reservation->cpu_count, gap);
-    printf("Users=%s Groups=(null) Accounts=%s Licenses=(null) State=%s BurstBuffer=(null) "
-           "Watts=n/a%sMaxStartDelay=(null)\n%s",
-           users.count ? text_join(view->arena, &users, ",") : "(null)",
-           text_or(reservation->accounts, "(null)"), dates.state, gap, one_line ? "" : "\n");
-}
-
-bool reservations_show(struct client *client, struct view *view, const struct scontrol_view *how,
-                       const char *name, struct error *err)
-{
-    const struct reservation_listing *listing =
-        client_call(client, MSG_LIST_RESERVATIONS, NULL, MSG_RESERVATIONS, view->arena, err);
-    bool found = false;
-    if (!listing)
-        return false;
-    if (how->json)
-        return error_set(err, ERR_UNSUPPORTED, "reservations are not shown as JSON; use --oneliner");
-    vector_each (reservation, &listing->reservations) {
-        if (name && !text_list_has(name, reservation->name))
-            continue;
-        print_record(reservation, listing->now_ms, view, how->one_line);
-        found = true;
-    }
-    if (!found && !name)
-        puts("No reservations in the system");
-    return found || !name || error_set(err, ERR_INVALID, "Reservation %.60s not found", name);
-}
-
-bool reservations_list(struct client *client, struct view *view, bool header, struct error *err)
-{
-    const struct reservation_listing *listing =
-        client_call(client, MSG_LIST_RESERVATIONS, NULL, MSG_RESERVATIONS, view->arena, err);
-    int width = (int)strlen("RESV_NAME");
-    if (!listing)
-        return false;
-    vector_each (reservation, &listing->reservations)
-        width = MAX(width, (int)strlen(reservation->name));
-    if (!listing->reservations.count)
-        puts("No reservations in the system");
-    else if (header)
-        printf("%-*s  %8s  %19s  %19s  %11s  %s\n", width, "RESV_NAME", "STATE", "START_TIME", "END_TIME",
-               "DURATION", "NODELIST");
-    vector_each (reservation, &listing->reservations) {
-        struct dates dates = dates_of(reservation, listing->now_ms, view);
-        printf("%-*s  %8s  %19s  %19s  %11s  %s\n", width, reservation->name, dates.state, dates.start,
-               dates.end, dates.duration.text, reservation->nodes);
-    }
-    return true;
 }
