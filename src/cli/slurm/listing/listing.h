@@ -1,4 +1,4 @@
-/* listing.h: the options and the outer loop that squeue, sinfo and sacct share. */
+/* listing.h: the options and the outer loop that squeue, sinfo, sacct and their like share. */
 #pragma once
 
 #include "cli/command.h"
@@ -9,7 +9,10 @@
 struct listing_options {
     bool help, version, json, no_header, no_convert;
     const char *clusters;
-    /* The rest is for squeue and sinfo. */
+    /* For sacct and the others whose tables have a rule. */
+    bool parsable, parsable2;
+    const char *delimiter;
+    /* For squeue and sinfo. */
     bool all, long_form, help_letters, help_names;
     const char *letters, *names, *sort;
     uint32_t interval_s;
@@ -37,6 +40,10 @@ int listing_run(struct invocation *run, struct listing_command *command);
 bool listing_choose_layout(struct arena *arena, const struct listing_options *options,
                            const struct field_table *table, const char *prefix, const char *usual,
                            bool insist, struct layout *layout, struct error *err);
+/* In sacct's manner, from a list of fields, and with -p or -P if they were given. */
+bool listing_make_ruled_layout(struct arena *arena, const struct listing_options *options,
+                               const struct field_table *table, const char *fields, struct layout *layout,
+                               struct error *err);
 /* Prints the fields if --helpformat or --helpFormat asks for them. */
 bool listing_describe(const struct listing_options *options, const struct field_table *table);
 bool listing_refuse_operands(const string_vector *operands, struct error *err);

@@ -27,12 +27,12 @@ struct sacct {
     struct job_filter filter;
     step_ref_vector refs;
     string_vector users, groups, constraints, reasons, fields;
-    const char *since, *until, *delimiter;
+    const char *since, *until;
     uint32_t states;
     struct span nodes, cpus;
     struct maybe min_limit_s, max_limit_s;
     char unit;
-    bool all_users, no_steps, duplicates, truncate, unfold, parsable, parsable_open, script, environment;
+    bool all_users, no_steps, duplicates, truncate, unfold, script, environment;
     bool help_fields, help_states, help_reasons;
 
     struct window window;
@@ -122,7 +122,7 @@ static const struct option_def options[] = {
     { "batch-script", 'B', SETS(script), .help = "print the scripts of the jobs that -j names" },
     { "brief", 'b', .apply = add_field_set, .help = "show the id, the state and the exit code" },
     { "constraints", 'C', "FEATURES", SETS(constraints), .help = "only jobs that asked for all of these" },
-    { "delimiter", .arg = "TEXT", SETS(delimiter), .help = "what -p and -P put between fields" },
+    { "delimiter", .arg = "TEXT", SETS(shared.delimiter), .help = "what -p and -P put between fields" },
     { "duplicates", 'D', SETS(duplicates), .help = "show every attempt of a requeued job" },
     { "endtime", 'E', "TIME", SETS(until), .help = "only jobs from before this time" },
     { "env-vars", SETS(environment), .help = "print the environments of the jobs that -j names" },
@@ -142,8 +142,8 @@ static const struct option_def options[] = {
     { "nnodes", 'i', "MIN[-MAX]", .apply = set_span, .help = "only jobs with this many nodes" },
     { "nodelist", 'N', "NODES", .apply = add_nodes, .help = "only jobs that ran on these nodes" },
     { "noheader", 'n', SETS(shared.no_header), .help = "leave out the titles" },
-    { "parsable", 'p', SETS(parsable), .help = "end each field with |" },
-    { "parsable2", 'P', SETS(parsable_open), .help = "put | between fields" },
+    { "parsable", 'p', SETS(shared.parsable), .help = "end each field with |" },
+    { "parsable2", 'P', SETS(shared.parsable2), .help = "put | between fields" },
     { "partition", 'r', "NAMES", SETS(filter.partitions), .help = "only jobs in these partitions" },
     { "qos", 'q', "NAMES", SETS(filter.qos), .help = "only jobs with these QOS names" },
     { "reason", 'R', "REASONS", SETS(reasons), .help = "only jobs with these reasons" },
@@ -212,15 +212,8 @@ static bool prepare_window(struct sacct *sacct, struct error *err)
 static bool prepare_layout(struct sacct *sacct, struct arena *arena, struct error *err)
 {
     const char *variable = getenv("SACCT_FORMAT"), *usual = variable && *variable ? variable : usual_fields;
-    struct layout *layout = &sacct->layout;
-    if (!format_parse_accounting(arena, &sacct_fields,
-                                 sacct->fields.count ? text_join(arena, &sacct->fields, ",") : usual, layout,
-                                 err))
-        return false;
-    layout->ruled = true;
-    if (sacct->parsable || sacct->parsable_open)
-        format_make_parsable(layout, text_or(sacct->delimiter, "|"), !sacct->parsable_open);
-    return true;
+    const char *fields = sacct->fields.count ? text_join(arena, &sacct->fields, ",") : usual;
+    return listing_make_ruled_layout(arena, &sacct->shared, &sacct_fields, fields, &sacct->layout, err);
 }
 
 static bool prepare(void *target, struct arena *arena, const string_vector *operands, struct error *err)

@@ -10,7 +10,7 @@ struct sstat {
     const struct invocation *run;
     step_ref_vector refs;
     string_vector fields;
-    bool all_steps, parsable, parsable_open, help_fields;
+    bool all_steps, help_fields;
 
     struct field_table table;
     struct layout layout;
@@ -49,8 +49,8 @@ static const struct option_def options[] = {
     { "pidformat", 'i', .apply = add_pid_fields, .help = "show the steps' processes" },
     { "noheader", 'n', SETS(shared.no_header), .help = "leave out the titles" },
     { "noconvert", SETS(shared.no_convert), .help = "give sizes in bytes" },
-    { "parsable", 'p', SETS(parsable), .help = "end each field with |" },
-    { "parsable2", 'P', SETS(parsable_open), .help = "put | between fields" },
+    { "parsable", 'p', SETS(shared.parsable), .help = "end each field with |" },
+    { "parsable2", 'P', SETS(shared.parsable2), .help = "put | between fields" },
     { "helpformat", 'e', SETS(help_fields), .help = "list the fields" },
     { "help", 'h', SETS(shared.help), .help = "print this list" },
     { "usage", SETS(shared.help) },
@@ -89,13 +89,9 @@ static bool prepare(void *target, struct arena *arena, const string_vector *oper
         return false;
     if (!sstat->refs.count)
         return error_set(err, ERR_INVALID, "You didn't give me any jobs to stat; name them with -j");
-    if (!format_parse_accounting(arena, &sstat->table,
-                                 sstat->fields.count ? text_join(arena, &sstat->fields, ",") : usual_fields,
-                                 &sstat->layout, err))
+    const char *fields = sstat->fields.count ? text_join(arena, &sstat->fields, ",") : usual_fields;
+    if (!listing_make_ruled_layout(arena, &sstat->shared, &sstat->table, fields, &sstat->layout, err))
         return false;
-    sstat->layout.ruled = true;
-    if (sstat->parsable || sstat->parsable_open)
-        format_make_parsable(&sstat->layout, "|", !sstat->parsable_open);
     vector_each (column, &sstat->layout.columns)
         sstat->shows_pids |= column->field->get == pids;
     return true;

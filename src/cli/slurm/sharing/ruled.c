@@ -2,16 +2,16 @@
 
 #include "os/clock.h"
 
-#define SETS(member) OPTION_SETS(ruled_options, member)
+#define SETS(member) OPTION_SETS(listing_options, member)
 
 static const struct option_def rows[] = {
-    { "noheader", 'n', SETS(shared.no_header), .help = "leave out the titles" },
+    { "noheader", 'n', SETS(no_header), .help = "leave out the titles" },
     { "parsable", 'p', SETS(parsable), .help = "end each field with |" },
     { "parsable2", 'P', SETS(parsable2), .help = "put | between fields" },
-    { "clusters", 'M', "NAME", SETS(shared.clusters), .help = "answer only if this is the cluster's name" },
-    { "help", SETS(shared.help), .help = "print this list" },
-    { "usage", SETS(shared.help) },
-    { "version", 'V', SETS(shared.version), .help = "print the version" },
+    { "clusters", 'M', "NAME", SETS(clusters), .help = "answer only if this is the cluster's name" },
+    { "help", SETS(help), .help = "print this list" },
+    { "usage", SETS(help) },
+    { "version", 'V', SETS(version), .help = "print the version" },
     { "verbose", 'v', IGNORED("there is nothing more to report") },
     { "json", .arg = "PARSER", .arg_optional = true, REFUSED("use --parsable2") },
     { "yaml", .arg = "PARSER", .arg_optional = true, REFUSED("use --parsable2") },
@@ -19,20 +19,17 @@ static const struct option_def rows[] = {
 
 const struct option_table ruled_option_table = OPTION_TABLE(rows);
 
-bool ruled_begin(const struct ruled_options *options, struct arena *arena, const struct field_table *table,
+bool ruled_begin(const struct listing_options *options, struct arena *arena, const struct field_table *table,
                  const char *format, struct layout *layout, struct buffer *out, struct error *err)
 {
-    *layout = (struct layout){ .ruled = true };
-    if (!format_parse_accounting(arena, table, format, layout, err)) {
+    if (!listing_make_ruled_layout(arena, options, table, format, layout, err)) {
         string_vector names = { 0 };
         for (size_t i = 0; i < table->count; i++)
             arena_push(arena, &names, table->fields[i].name);
         return error_set(err, ERR_SYNTAX, "Unknown field in '%.60s'; the fields are %s", format,
                          text_join(arena, &names, ","));
     }
-    if (options->parsable || options->parsable2)
-        format_make_parsable(layout, "|", !options->parsable2);
-    if (!options->shared.no_header)
+    if (!options->no_header)
         table_add_header(layout, out);
     return true;
 }

@@ -5,16 +5,11 @@
 #include "cli/slurm/terms.h"
 #include "wire/policy_requests.h"
 
-/* The first member of each command's options. */
-struct ruled_options {
-    struct listing_options shared;
-    bool parsable, parsable2;
-};
-
+/* Its target starts with a struct listing_options. */
 extern const struct option_table ruled_option_table;
 
 /* Appends the titles, unless the options leave them out, and readies the layout for rows. */
-bool ruled_begin(const struct ruled_options *options, struct arena *arena, const struct field_table *table,
+bool ruled_begin(const struct listing_options *options, struct arena *arena, const struct field_table *table,
                  const char *format, struct layout *layout, struct buffer *out, struct error *err);
 struct account_listing *ruled_fetch_accounts(struct client *client, struct view *view, struct error *err);
 /* The account itself, or a user in it. NULL if there is none. */

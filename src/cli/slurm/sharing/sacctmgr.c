@@ -13,7 +13,7 @@ static const struct option_def options[] = {
     { "readonly", 'r', SETS(readonly), .help = "refuse every change" },
     { "quiet", 'Q', SETS(quiet), .help = "do not describe changes" },
     { "associations", 's', SETS(with_associations), .help = "the same as the word WithAssoc" },
-    { NULL, 'h', SETS(ruled.shared.help) },
+    { NULL, 'h', SETS(shared.help) },
 };
 
 struct verb {
@@ -73,7 +73,7 @@ static bool add_subjects(struct sacctmgr *asked, struct arena *arena, const char
     if (asked->subject == SUBJECT_USER)
         return listing_parse_users(arena, text, &asked->uids, err);
     if (asked->subject == SUBJECT_CLUSTER) {
-        asked->ruled.shared.clusters = text;
+        asked->shared.clusters = text;
         return true;
     }
     return add_names(arena, text, asked->subject == SUBJECT_QOS ? &asked->qos : &asked->accounts);
@@ -105,7 +105,7 @@ static bool read_condition(struct sacctmgr *asked, struct arena *arena, const st
     if (term_abbreviates(term->key, "Users", 1) && !text_equal_nocase(term->key, "UsageFactor"))
         return listing_parse_users(arena, term->value, &asked->uids, err);
     if (term_abbreviates(term->key, "Clusters", 1))
-        asked->ruled.shared.clusters = term->value;
+        asked->shared.clusters = term->value;
     else if (!asked->verb->draw_up && term_abbreviates(term->key, "Format", 1))
         asked->format = term->value;
     else if (asked->verb->draw_up == sacctmgr_add)
@@ -215,7 +215,7 @@ static bool act(const struct sacctmgr *asked, struct client *client, struct view
     bool done = false;
     for (int tries = 0; !done && tries < MOST_TRIES; tries++) {
         struct draft draft = { asked, ruled_fetch_accounts(client, view, err), view };
-        if (!draft.listing || !listing_check_cluster(&asked->ruled.shared, view, err))
+        if (!draft.listing || !listing_check_cluster(&asked->shared, view, err))
             return false;
         done = asked->verb->draw_up ? change(&draft, client, err)
                                     : sacctmgr_show(asked, draft.listing, view, err);
@@ -234,14 +234,14 @@ int sacctmgr_main(struct invocation *run)
     struct error err;
     if (!options_parse(&parser, &run->words, &err))
         return command_fail(run, 1, "%s", err.text);
-    if (asked.ruled.shared.help ||
+    if (asked.shared.help ||
         (parser.operands.count == 1 && text_equal_nocase(parser.operands.items[0], "help")))
         return command_help(
             run, "[OPTION]... add|modify|delete|show ENTITY [NAME] [KEY=VALUE]... [set KEY=VALUE...]",
             "Show or change accounts, their users, and QOS. ENTITY is account, user, association, qos, "
             "cluster or tres.",
             &parser);
-    if (asked.ruled.shared.version)
+    if (asked.shared.version)
         return slurm_print_version();
     if (!prepare(&asked, run->arena, &parser.operands, &err))
         return command_fail(run, 1, "%s", err.text);

@@ -13,7 +13,7 @@ enum subject {
 };
 
 struct sacctmgr {
-    struct ruled_options ruled;
+    struct listing_options shared;
     bool immediate, readonly, quiet, with_associations;
 
     const struct verb *verb;

@@ -14,7 +14,7 @@ static const struct option_def options[] = {
       .help = "Seconds, Minutes, Hours, Percent, SecPer, MinPer or HourPer" },
     { "tres", 'T', "NAMES", .env = "SREPORT_TRES", SETS(tres),
       .help = "what to count: cpu, mem, node, gres/gpu or ALL" },
-    { NULL, 'h', SETS(ruled.shared.help) },
+    { NULL, 'h', SETS(shared.help) },
     { "all_clusters", 'a', .help = "there is only this one" },
     { "quiet", 'Q', .help = "print no warnings" },
 };
@@ -124,7 +124,7 @@ static bool read_term(struct sreport *asked, struct arena *arena, const struct t
     else if (term_abbreviates(term->key, "Partitions", 1))
         asked->filter.partitions = text_split(arena, term->value, ",");
     else if (term_abbreviates(term->key, "Clusters", 1))
-        asked->ruled.shared.clusters = term->value;
+        asked->shared.clusters = term->value;
     else if (term_abbreviates(term->key, "Format", 1))
         asked->format = term->value;
     else
@@ -162,7 +162,7 @@ static bool list(const void *target, struct client *client, struct view *view, s
                                maybe_of(asked->window.until_ms) };
     struct report_data data = { ruled_fetch_accounts(client, view, err) };
     query.filter.accounts.count = 0; /* Those below a named account count too. */
-    return data.accounts && listing_check_cluster(&asked->ruled.shared, view, err) &&
+    return data.accounts && listing_check_cluster(&asked->shared, view, err) &&
            (data.cluster = listing_fetch_cluster(client, view, err)) &&
            listing_fetch_jobs(client, &query, view, &data.jobs, err) &&
            sreport_print(asked, &data, view, err);

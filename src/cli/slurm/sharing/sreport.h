@@ -29,7 +29,7 @@ struct time_unit {
 };
 
 struct sreport {
-    struct ruled_options ruled;
+    struct listing_options shared;
     const char *unit_name, *tres;
 
     enum report_kind kind;

@@ -215,7 +215,7 @@ static bool print_sums(const struct report *report, struct buffer *out, struct e
     const char *usual =
         arena_printf(report->view->arena, "Cluster,%s,%s,%s", who, asked->tres ? "TresName" : "", what);
     struct layout layout;
-    if (!ruled_begin(&asked->ruled, report->view->arena,
+    if (!ruled_begin(&asked->shared, report->view->arena,
                      &(struct field_table){ "report", fields, COUNT_OF(fields) },
                      text_or(asked->format, usual), &layout, out, err))
         return false;
@@ -227,7 +227,7 @@ static bool print_sums(const struct report *report, struct buffer *out, struct e
     return true;
 }
 
-static void add_cell(const struct ruled_options *options, const char *text, int width, bool last,
+static void add_cell(const struct listing_options *options, const char *text, int width, bool last,
                      struct buffer *out)
 {
     bool parsable = options->parsable || options->parsable2;
@@ -244,9 +244,9 @@ static void add_cell(const struct ruled_options *options, const char *text, int 
 static void print_sizes(const struct report *report, struct buffer *out)
 {
     const struct sreport *asked = report->asked;
-    const struct ruled_options *options = &asked->ruled;
+    const struct listing_options *options = &asked->shared;
     const u32_vector *bounds = &asked->size_bounds;
-    for (int line = 0; !options->shared.no_header && line < (options->parsable || options->parsable2 ? 1 : 2);
+    for (int line = 0; !options->no_header && line < (options->parsable || options->parsable2 ? 1 : 2);
          line++) {
         add_cell(options, line ? "---------" : "Cluster", 9, false, out);
         add_cell(options, line ? "---------" : "Account", 9, false, out);
@@ -321,7 +321,7 @@ bool sreport_print(const struct sreport *asked, const struct report_data *data, 
         report.sums.count = MIN(report.sums.count, asked->top_count);
 
     AUTO_BUFFER struct buffer out = { 0 };
-    if (!asked->ruled.shared.no_header)
+    if (!asked->shared.no_header)
         add_banner(asked, view, &out);
     if (asked->kind == REPORT_JOB_SIZES)
         print_sizes(&report, &out);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 struct sshare {
-    struct ruled_options ruled;
+    struct listing_options shared;
     string_vector accounts;
     const char *users, *format;
     bool all, only_users;
@@ -19,10 +19,10 @@ static const struct option_def options[] = {
     { "all", 'a', SETS(all), .help = "every user, and not only you" },
     { "users", 'u', "NAMES", SETS(users), .help = "these users, and not you" },
     { "Users", 'U', SETS(only_users), .help = "leave out the accounts' own rows" },
-    { "long", 'l', SETS(ruled.shared.long_form), .help = "show more columns" },
+    { "long", 'l', SETS(shared.long_form), .help = "show more columns" },
     { "format", 'o', "FIELDS", SETS(format), .help = "choose columns, as in Account,User,FairShare" },
-    { "helpformat", 'e', SETS(ruled.shared.help_names), .help = "list the fields" },
-    { NULL, 'h', SETS(ruled.shared.no_header) },
+    { "helpformat", 'e', SETS(shared.help_names), .help = "list the fields" },
+    { NULL, 'h', SETS(shared.no_header) },
     { "partition", 'm', IGNORED("shares hold for all partitions") },
 };
 
@@ -122,14 +122,15 @@ static bool list(const void *target, struct client *client, struct view *view, s
 {
     const struct sshare *sshare = target;
     const struct account_listing *listing = ruled_fetch_accounts(client, view, err);
-    const char *usual = sshare->ruled.shared.long_form
+    const char *usual = sshare->shared.long_form
                             ? "Account,User,RawShares,NormShares,RawUsage,NormUsage,EffectvUsage,FairShare,"
                               "LevelFS,GrpTRESMins,TRESRunMins"
                             : "Account,User,RawShares,NormShares,RawUsage,EffectvUsage,FairShare";
     AUTO_BUFFER struct buffer out = { 0 };
     struct layout layout;
-    if (!listing || !listing_check_cluster(&sshare->ruled.shared, view, err) ||
-        !ruled_begin(&sshare->ruled, view->arena, &table, text_or(sshare->format, usual), &layout, &out, err))
+    if (!listing || !listing_check_cluster(&sshare->shared, view, err) ||
+        !ruled_begin(&sshare->shared, view->arena, &table, text_or(sshare->format, usual), &layout, &out,
+                     err))
         return false;
     static const struct field unindented = { "Account", .get = plain_account };
     vector_each (column, &layout.columns)
