@@ -1,0 +1,33 @@
+/* sacct_options.h: what sacct's options ask for. */
+#pragma once
+
+#include "cli/slurm/listing/listing.h"
+#include "cli/slurm/listing/steps.h"
+#include "cli/slurm/listing/window.h"
+
+struct span {
+    int64_t least, most;
+};
+
+struct sacct {
+    struct listing_options shared;
+    struct job_filter filter;
+    step_ref_vector refs;
+    string_vector users, groups, constraints, reasons, fields;
+    const char *since, *until;
+    uint32_t states;
+    struct span nodes, cpus;
+    struct maybe min_limit_s, max_limit_s;
+    char unit;
+    bool all_users, no_steps, duplicates, truncate, unfold, script, environment;
+    bool help_fields, help_states, help_reasons;
+
+    struct window window;
+    struct layout layout;
+};
+
+extern const struct option_table sacct_options;
+
+/* As struct listing_command has them. The target is a struct sacct. */
+bool sacct_describe(const void *target);
+bool sacct_prepare(void *target, struct arena *arena, const string_vector *operands, struct error *err);
