@@ -173,9 +173,7 @@ static struct job_ref part_of(struct arena *arena, const struct job *job, const 
     ranges_parse(&block, job->tasks, &unused);
     ranges_parse(&named, wanted->tasks, &unused);
     AUTO_RANGES struct ranges both = ranges_extract(&block, &named);
-    AUTO_BUFFER struct buffer text = { 0 };
-    ranges_format(&both, &text);
-    return (struct job_ref){ job->array_id, arena_strdup(arena, buffer_text(&text)) };
+    return (struct job_ref){ job->array_id, ranges_text(arena, &both) };
 }
 
 static void offer(struct arena *arena, struct scancel *asked, const struct job *job,

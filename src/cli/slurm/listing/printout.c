@@ -180,15 +180,34 @@ struct writing {
     struct json_document document;
 };
 
-static void write_row(void *context, const struct row *row)
+static void write_row(struct writing *writing, const struct row *row)
 {
-    struct writing *writing = context;
     const struct printout *printout = writing->printout;
     if (printout->json_key)
         json_add(&writing->document, printout->make_json(printout->context, row));
     else
         printout->add_lines(printout->context, row, writing->out);
     table_flush_if_large(writing->out);
+}
+
+/* Unfolds a block if that was asked for. Tasks are made one at a time, so a million need no more memory than
+ * one. */
+static void write_kept_row(struct writing *writing, const struct row *row)
+{
+    AUTO_RANGES struct ranges tasks = { 0 };
+    if (!writing->printout->unfold || !row->job->tasks ||
+        !ranges_parse(&tasks, row->job->tasks, &(struct error){ 0 })) {
+        write_row(writing, row);
+        return;
+    }
+    struct job task = *row->job;
+    task.tasks = NULL;
+    vector_each (run, &tasks.runs) {
+        range_each (index, run) {
+            task.task = maybe_of(index);
+            write_row(writing, &(struct row){ row->view, .job = &task });
+        }
+    }
 }
 
 void printout_write(struct printout *printout, struct buffer *out)
@@ -203,7 +222,7 @@ void printout_write(struct printout *printout, struct buffer *out)
         struct row row;
         if ((*each)->is_row) {
             memcpy(&row, (*each)->data, sizeof row);
-            job_row_visit(&row, printout->unfold, write_row, &writing);
+            write_kept_row(&writing, &row);
         } else {
             buffer_append(out, (*each)->data, (*each)->size);
             table_flush_if_large(out);

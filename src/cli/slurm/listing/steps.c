@@ -4,71 +4,6 @@
 #include "wire/step_requests.h"
 
 #include <signal.h>
-#include <string.h>
-
-/* The length up to the next comma that is not between brackets. */
-static size_t item_length(const char *text)
-{
-    size_t length = 0;
-    for (bool bracketed = false; text[length] && (bracketed || text[length] != ','); length++)
-        bracketed = text[length] == '[' || (bracketed && text[length] != ']');
-    return length;
-}
-
-bool step_refs_parse(struct arena *arena, const char *text, step_ref_vector *refs, struct error *err)
-{
-    while (*(text += strspn(text, ", \t\n"))) {
-        size_t length = MIN(item_length(text), strcspn(text, " \t\n"));
-        char *item = arena_copy(arena, text, length), *dot = strchr(item, '.');
-        struct step_ref ref = { .step = dot ? dot + 1 : NULL };
-        if (dot)
-            *dot = '\0';
-        if (!job_ref_parse(arena, item, &ref.job, err))
-            return error_wrap(err, "Invalid job id: %.*s", (int)MIN(length, 60), text);
-        arena_push(arena, refs, ref);
-        text += length;
-    }
-    return true;
-}
-
-bool step_refs_name(const step_ref_vector *refs, const struct job *job, const char *step)
-{
-    vector_each (ref, refs) {
-        if ((!ref->step || text_equal(ref->step, step)) && job_ref_names(&ref->job, job))
-            return true;
-    }
-    return !refs->count;
-}
-
-void step_refs_narrow(struct arena *arena, const step_ref_vector *refs, struct job_filter *filter)
-{
-    vector_each (ref, refs)
-        arena_push(arena, &filter->jobs, ref->job);
-}
-
-void step_refs_cut_block(struct arena *arena, const step_ref_vector *refs, struct job *job)
-{
-    if (!job->tasks || !refs->count)
-        return;
-    AUTO_RANGES struct ranges wanted = { 0 }, block = { 0 };
-    struct error unused; /* Both lists have been read before. */
-    vector_each (ref, refs) {
-        if (!ref->job.tasks && job_ref_names(&ref->job, job))
-            return;
-        if (ref->job.tasks && ref->job.id == job->array_id)
-            ranges_parse(&wanted, ref->job.tasks, &unused);
-    }
-    ranges_parse(&block, job->tasks, &unused);
-    AUTO_RANGES struct ranges kept = ranges_extract(&block, &wanted);
-    if (ranges_count(&kept) == 1) {
-        job->task = maybe_of(ranges_first(&kept));
-        job->tasks = NULL;
-        return;
-    }
-    AUTO_BUFFER struct buffer text = { 0 };
-    ranges_format(&kept, &text);
-    job->tasks = arena_strdup(arena, buffer_text(&text));
-}
 
 /* Slurm judges a step by how its process ended, whatever became of the job. */
 static enum job_state script_state(const struct job *job, const struct outcome *outcome)
@@ -224,22 +159,4 @@ bool steps_fetch_ended(struct client *client, struct arena *arena, job_vector *j
         settle(&((struct job_run *)entry->value)->steps);
     map_free(&runs, NULL);
     return fetched;
-}
-
-void job_row_visit(const struct row *row, bool unfold, void (*visit)(void *context, const struct row *row),
-                   void *context)
-{
-    AUTO_RANGES struct ranges tasks = { 0 };
-    if (!unfold || !row->job->tasks || !ranges_parse(&tasks, row->job->tasks, &(struct error){ 0 })) {
-        visit(context, row);
-        return;
-    }
-    struct job task = *row->job;
-    task.tasks = NULL;
-    vector_each (run, &tasks.runs) {
-        range_each (index, run) {
-            task.task = maybe_of(index);
-            visit(context, &(struct row){ row->view, .job = &task });
-        }
-    }
 }
