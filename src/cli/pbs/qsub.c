@@ -1,6 +1,7 @@
 #include "cli/pbs/request.h"
 
 #include "cli/qsub/attend.h"
+#include "cli/qsub/submit.h"
 #include "cli/show.h"
 
 #include <string.h>

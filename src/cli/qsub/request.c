@@ -7,9 +7,7 @@
 
 #include <fcntl.h>
 #include <pwd.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 bool qsub_wants_help(const struct invocation *run)
@@ -102,85 +100,4 @@ bool qsub_capture(const struct invocation *run, struct qsub_request *request, co
     capture_environment(run->arena, request, origin_prefix);
     mistakes_note(run->arena, &request->warnings, spec);
     return context_capture_process(run->arena, "NONE", &request->context, err);
-}
-
-static bool has_gpus(const struct cluster_page *cluster, const char *partition)
-{
-    vector_each (node, &cluster->nodes) {
-        if (gres_count(&node->hardware.gres, "gpu", NULL) && strings_contain(&node->partitions, partition))
-            return true;
-    }
-    return false;
-}
-
-/* NULL if there is none. */
-static const char *other_queues(struct site *site, bool with_gpus)
-{
-    const struct cluster_page *cluster = site_cluster(site, &(struct error){ 0 });
-    string_vector names = { 0 };
-    for (size_t i = 0; cluster && i < cluster->partitions.count; i++) {
-        const struct partition *partition = &cluster->partitions.items[i];
-        if (!partition->is_default && !partition->hidden &&
-            (!with_gpus || has_gpus(cluster, partition->name)))
-            arena_push(site->arena, &names, partition->name);
-    }
-    return names.count ? text_join(site->arena, &names, ",") : NULL;
-}
-
-static const struct submit_reply *submit_elsewhere(struct site *site, struct submit_request *message,
-                                                   struct error *err)
-{
-    struct job_spec *spec = &message->submission.spec;
-    bool with_gpus = resources_gpu_count(&spec->resources, 1) > 0;
-    if (spec->partition || err->code < ERR_NO_PARTITION || err->code > ERR_FEATURE ||
-        !(spec->partition = other_queues(site, with_gpus)))
-        return NULL;
-    /* The default queue's reason is the one to give, unless that queue was never in question. */
-    return client_submit(site->client, message, site->arena,
-                         with_gpus || err->code == ERR_NO_PARTITION ? err : &(struct error){ 0 });
-}
-
-const struct submit_reply *qsub_submit(const struct invocation *run, struct site *site,
-                                       struct qsub_request *request, struct error *err)
-{
-    struct submit_request message = { .submission = request->submission,
-                                      .script = request->script.text,
-                                      .context = request->context,
-                                      .test_only = request->test_only };
-    if (!context_check_size(&message, err) || !site_client(site, err))
-        return NULL;
-    const struct submit_reply *reply = client_submit(site->client, &message, run->arena, err);
-    if (!reply && !(reply = submit_elsewhere(site, &message, err)))
-        return NULL;
-    request->submission.spec.partition = message.submission.spec.partition;
-    command_advise_all(run, &request->submission.spec.warnings);
-    command_advise_all(run, &reply->warnings);
-    return reply;
-}
-
-static struct short_text awaited_id;
-
-/* The connection may be in the middle of a message, so another process cancels. */
-static void cancel_awaited(int number)
-{
-    pid_t child = fork();
-    if (child == 0) {
-        execve("/proc/self/exe", (char *[]){ (char *)"scancel", awaited_id.text, NULL }, environ);
-        _exit(1);
-    }
-    if (child > 0)
-        waitpid(child, NULL, 0);
-    _exit(128 + number);
-}
-
-bool qsub_await(struct site *site, uint64_t id, uint32_t *status, struct error *err)
-{
-    awaited_id = short_text_printf("%" PRIu64, id);
-    const int signals[] = { SIGINT, SIGTERM };
-    for (size_t i = 0; i < COUNT_OF(signals); i++) {
-        if (signal(signals[i], cancel_awaited) == SIG_IGN)
-            signal(signals[i], SIG_IGN);
-    }
-    fflush(stdout);
-    return client_wait(site->client, id, status, err);
 }

@@ -43,8 +43,3 @@ const char *qsub_home_folder(struct arena *arena);
  * `origin_prefix` starts the names of the variables that describe the submitter, as in "SGE_O_". */
 bool qsub_capture(const struct invocation *run, struct qsub_request *request, const char *origin_prefix,
                   struct error *err);
-/* A job that names no queue, and does not fit the default one, goes to any that it fits. */
-const struct submit_reply *qsub_submit(const struct invocation *run, struct site *site,
-                                       struct qsub_request *request, struct error *err);
-/* Waits for the job's end. An interrupt cancels the job, as it does with both originals. */
-bool qsub_await(struct site *site, uint64_t id, uint32_t *status, struct error *err);

@@ -2,7 +2,6 @@
 
 #include "base/pattern.h"
 #include "cli/sge/complexes.h"
-#include "cli/sge/rows.h"
 
 #include <string.h>
 
@@ -39,6 +38,33 @@ bool sge_host_offers(struct arena *arena, const struct node *host, const string_
             return false;
     }
     return true;
+}
+
+bool sge_queue_matches(const char *pattern, const char *partition)
+{
+    /* By custom Grid Engine's queues end in ".q", and Kaldi asks for "*.q". */
+    AUTO_FREE char *customary = xasprintf("%s.q", partition);
+    return pattern_matches(pattern, partition) ||
+           (!strchr(pattern, '!') && pattern_matches(pattern, customary));
+}
+
+bool sge_host_matches(const char *pattern, const struct node *host)
+{
+    if (*pattern != '@')
+        return pattern_matches(pattern, host->name);
+    return text_equal(pattern, "@allhosts") || text_list_has(host->features, pattern + 1);
+}
+
+bool sge_instance_matches(struct arena *arena, const string_vector *patterns, const char *partition,
+                          const struct node *host)
+{
+    vector_each (pattern, patterns) {
+        char *hosts = arena_strdup(arena, *pattern), *queue = strsep(&hosts, "@");
+        if ((!*queue || sge_queue_matches(queue, partition)) &&
+            (!hosts || !host || sge_host_matches(hosts, host)))
+            return true;
+    }
+    return false;
 }
 
 static const char *states_of(const struct partition *queue, const struct node *host)

@@ -12,6 +12,14 @@ struct instance {
 
 typedef VECTOR(struct instance) instance_vector;
 
+/* Whether a queue's name or pattern, such as "*.q", means this partition. */
+bool sge_queue_matches(const char *pattern, const char *partition);
+/* The same for a host. A host group, such as "@big", means the nodes with that feature. */
+bool sge_host_matches(const char *pattern, const struct node *host);
+/* The same for "QUEUE@HOST", where either half may be missing. A NULL host matches any. */
+bool sge_instance_matches(struct arena *arena, const string_vector *patterns, const char *partition,
+                          const struct node *host);
+
 /* Each part that is set narrows the choice. */
 struct instance_filter {
     string_vector queues;    /* As for sge_instance_matches. */

@@ -1,6 +1,7 @@
+#include "base/map.h"
 #include "base/pattern.h"
 #include "base/size.h"
-#include "cli/sge/rows.h"
+#include "cli/sge/sge.h"
 #include "cli/show.h"
 #include "model/qsub_slots.h"
 #include "os/clock.h"

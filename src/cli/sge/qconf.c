@@ -3,7 +3,6 @@
 #include "base/hostlist.h"
 #include "cli/sge/complexes.h"
 #include "cli/sge/instances.h"
-#include "cli/sge/rows.h"
 #include "cli/show.h"
 #include "model/parallel_environment.h"
 

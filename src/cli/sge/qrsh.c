@@ -1,6 +1,7 @@
 /* qrsh and qlogin. */
 #include "cli/context.h"
 #include "cli/qsub/attend.h"
+#include "cli/qsub/submit.h"
 #include "cli/sge/request.h"
 #include "cli/show.h"
 #include "cli/slurm/slurm.h"

@@ -1,5 +1,6 @@
 #include "cli/sge/request.h"
 
+#include "cli/qsub/submit.h"
 #include "cli/show.h"
 
 #include <string.h>

@@ -178,12 +178,3 @@ const char *sge_job_predecessors(struct arena *arena, const struct job *job)
     }
     return ids.count ? text_join(arena, &ids, ",") : NULL;
 }
-
-struct short_text sge_size_text(uint64_t bytes, int decimals)
-{
-    double amount = (double)bytes;
-    const char *unit = " KMGT";
-    for (; amount >= (double)KIB && unit[1]; unit++)
-        amount /= (double)KIB;
-    return short_text_printf("%.*f%.*s", decimals, amount, *unit != ' ', unit);
-}

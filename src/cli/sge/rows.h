@@ -31,5 +31,3 @@ const char *sge_row_instance(struct arena *arena, const struct sge_row *row);
 string_vector sge_job_resources(struct arena *arena, const struct job *job);
 /* The ids of the jobs that it still waits for, with commas. NULL if there is none. */
 const char *sge_job_predecessors(struct arena *arena, const struct job *job);
-/* "4.492M", with that many decimals. */
-struct short_text sge_size_text(uint64_t bytes, int decimals);

@@ -1,6 +1,6 @@
 #include "cli/sge/sge.h"
 
-#include "base/pattern.h"
+#include "base/size.h"
 #include "cli/directives.h"
 #include "cli/show.h"
 #include "os/files.h"
@@ -128,29 +128,11 @@ uint32_t sge_exit_status(const struct job *job)
     return outcome->signal ? 128 + outcome->signal : outcome->exit_code;
 }
 
-bool sge_queue_matches(const char *pattern, const char *partition)
+struct short_text sge_size_text(uint64_t bytes, int decimals)
 {
-    /* By custom Grid Engine's queues end in ".q", and Kaldi asks for "*.q". */
-    AUTO_FREE char *customary = xasprintf("%s.q", partition);
-    return pattern_matches(pattern, partition) ||
-           (!strchr(pattern, '!') && pattern_matches(pattern, customary));
-}
-
-bool sge_host_matches(const char *pattern, const struct node *host)
-{
-    if (*pattern != '@')
-        return pattern_matches(pattern, host->name);
-    return text_equal(pattern, "@allhosts") || text_list_has(host->features, pattern + 1);
-}
-
-bool sge_instance_matches(struct arena *arena, const string_vector *patterns, const char *partition,
-                          const struct node *host)
-{
-    vector_each (pattern, patterns) {
-        char *hosts = arena_strdup(arena, *pattern), *queue = strsep(&hosts, "@");
-        if ((!*queue || sge_queue_matches(queue, partition)) &&
-            (!hosts || !host || sge_host_matches(hosts, host)))
-            return true;
-    }
-    return false;
+    double amount = (double)bytes;
+    const char *unit = " KMGT";
+    for (; amount >= (double)KIB && unit[1]; unit++)
+        amount /= (double)KIB;
+    return short_text_printf("%.*f%.*s", decimals, amount, *unit != ' ', unit);
 }

@@ -43,10 +43,6 @@ string_vector sge_default_files(struct arena *arena, const char *name);
 const char *sge_tasks_text(struct arena *arena, const struct ranges *tasks);
 /* What qacct and -sync call an attempt's exit status. */
 uint32_t sge_exit_status(const struct job *job);
-/* Whether a queue's name or pattern, such as "*.q", means this partition. */
-bool sge_queue_matches(const char *pattern, const char *partition);
-/* The same for a host. A host group, such as "@big", means the nodes with that feature. */
-bool sge_host_matches(const char *pattern, const struct node *host);
-/* The same for "QUEUE@HOST", where either half may be missing. A NULL host matches any. */
-bool sge_instance_matches(struct arena *arena, const string_vector *patterns, const char *partition,
-                          const struct node *host);
+
+/* "4.492M", with that many decimals. */
+struct short_text sge_size_text(uint64_t bytes, int decimals);
