@@ -113,12 +113,6 @@ void page_flow(struct page *page, enum style style, const char *text)
     }
 }
 
-void page_append(struct page *page, const struct page *other)
-{
-    vector_each (line, &other->lines)
-        arena_push(page->arena, &page->lines, *line);
-}
-
 void page_print_line(const struct line *line, FILE *stream)
 {
     static const char *const codes[STYLE_COUNT] = {

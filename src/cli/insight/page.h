@@ -49,8 +49,6 @@ void page_put(struct page *page, enum style style, const char *text);
 void page_cell(struct page *page, enum style style, int columns, const char *text);
 /* Breaks between words, but not inside `backquotes`, and indents each further line to where it began. */
 void page_flow(struct page *page, enum style style, const char *text);
-void page_append(struct page *page, const struct page *other);
-
 /* In colour on a terminal, unless NO_COLOR is set. */
 void page_print_line(const struct line *line, FILE *stream);
 void page_print(const struct page *page, FILE *stream);

@@ -14,7 +14,7 @@ struct qsub_request {
     const char *marker;   /* What directives start with, if not the dialect's own. */
     const char *work_dir; /* As it was written. */
     uint32_t threads;     /* For OMP_NUM_THREADS, unless -v names that. 0: leave it alone. */
-    bool export_all, wait, test_only, help, version;
+    bool export_all, wait, test_only, help;
 };
 
 /* For option tables whose target starts with a struct qsub_request. */

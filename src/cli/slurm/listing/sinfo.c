@@ -76,19 +76,11 @@ static const struct state_test known_states[] = {
 
 /* Slurm's other states, which no node of rota's is in. */
 static const char *const unused_states[] = {
-    "blocked",        "cloud",
-    "dynamic_future", "dynamic_norm",
-    "fail",           "failg",
-    "failing",        "future",
-    "futr",           "inval",
-    "invalid_reg",    "npc",
-    "perfctrs",       "planned",
-    "plnd",           "pow_dn",
-    "pow_up",         "power_down",
-    "power_up",       "powered_down",
-    "powering_down",  "powering_up",
-    "reboot",         "reboot^",
-    "reboot_issued",  "reboot_requested",
+    "blocked",     "cloud",         "dynamic_future",   "dynamic_norm", "fail",
+    "failg",       "failing",       "future",           "futr",         "inval",
+    "invalid_reg", "npc",           "perfctrs",         "planned",      "plnd",
+    "pow_dn",      "pow_up",        "power_down",       "power_up",     "reboot",
+    "reboot^",     "reboot_issued", "reboot_requested",
 };
 
 static bool find_state(const char *name, struct state_test *test, struct error *err)
