@@ -112,7 +112,7 @@ static void set_alarm(struct controller *controller)
     evtimer_add(controller->alarm, (&(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 }));
 }
 
-static void advance(struct controller *controller)
+void controller_advance(struct controller *controller)
 {
     if (controller_in_trouble(controller) || controller->stopping || controller->planning_waits)
         return;
@@ -135,7 +135,7 @@ void controller_run(struct controller *controller)
     for (int64_t last_us = clock_thread_cpu_us();
          !controller->failed && store_still_leads(controller->store);) {
         turns_serve(controller);
-        advance(controller);
+        controller_advance(controller);
         pools_follow(controller);
         admin_follow_shutdown(controller);
         commits_flush(controller);

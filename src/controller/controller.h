@@ -97,6 +97,8 @@ struct controller {
 
 /* standby.h has the way to open one. */
 void controller_run(struct controller *controller);
+/* One slice of planning, which each pass of the loop has anyway. */
+void controller_advance(struct controller *controller);
 void controller_close(struct controller *controller);
 /* Replaces the core with one that knows only what is stored. */
 bool controller_restore_core(struct controller *controller, struct config *config, struct error *err);
@@ -218,6 +220,9 @@ void waiters_forget(struct peer *peer);
 
 /* steps.c */
 
+/* Makes a step over the whole of the peer's new job, if the job can start at once. Otherwise NULL. */
+const struct step_grant *steps_make_first(struct peer *peer, uint64_t id, struct step_request request,
+                                          struct arena *arena);
 void steps_take_notice(struct controller *controller, const struct notice *notice);
 void steps_forget(struct peer *peer);
 

@@ -41,7 +41,7 @@ void steps_forget(struct peer *peer)
     peer->step_wait = NULL;
 }
 
-/* Each of the next three answers the peer and returns true, or leaves it waiting. */
+/* Each try_ function answers the peer and returns true, or leaves it waiting. */
 
 static bool refuse(struct peer *peer, const struct error *err)
 {
@@ -77,7 +77,8 @@ static bool try_start(struct peer *peer, const struct start_wait *wait)
     return job->run || wait->immediate;
 }
 
-static void grant(struct peer *peer, const struct step_offer *offer, bool attach_only, struct arena *arena)
+static const struct step_grant *make_grant(const struct peer *peer, const struct step_offer *offer,
+                                           bool attach_only, struct arena *arena)
 {
     struct controller *controller = peer->controller;
     struct step_ticket ticket = { controller->epoch, offer->job, offer->step, offer->array,
@@ -90,26 +91,45 @@ static void grant(struct peer *peer, const struct step_offer *offer, bool attach
     }
     AUTO_BUFFER struct buffer encoded = { 0 };
     codec_encode(&step_ticket_codec, &ticket, &encoded);
+    struct step_grant *grant = arena_new(arena, struct step_grant);
+    grant->ticket = (struct bytes){ arena_copy(arena, encoded.data, encoded.size), encoded.size };
     struct bytes run_key =
         keys_for_run(controller, &(struct run_id){ offer->job.id, offer->job.attempt }, arena);
-    peer_reply(peer, MSG_STEP_GRANT,
-               &(struct step_grant){ buffer_bytes(&encoded),
-                                     keys_for_ticket(run_key, buffer_bytes(&encoded), arena) });
+    grant->key = keys_for_ticket(run_key, grant->ticket, arena);
+    return grant;
+}
+
+static const struct step_grant *make_step(struct peer *peer, const struct step_request *request,
+                                          struct arena *arena, struct error *err)
+{
+    struct step_offer offer;
+    if (!core_make_step(peer->controller->core, clock_wall_ms(), &peer->caller, request, arena, &offer, err))
+        return NULL;
+    attendance_tie(peer, &(struct run_id){ offer.step.job, offer.step.attempt, maybe_of(offer.step.id) });
+    return make_grant(peer, &offer, false, arena);
+}
+
+const struct step_grant *steps_make_first(struct peer *peer, uint64_t id, struct step_request request,
+                                          struct arena *arena)
+{
+    controller_advance(peer->controller);
+    const struct job *job = core_find_job(peer->controller->core, id, arena);
+    if (!job || !job->run || job->spec->kind != JOB_ATTENDED)
+        return NULL;
+    step_request_fill_job(&request, job);
+    return make_step(peer, &request, arena, &(struct error){ 0 });
 }
 
 static bool try_step(struct peer *peer, const struct step_ask *ask)
 {
-    struct controller *controller = peer->controller;
     AUTO_ARENA struct arena arena = { 0 };
-    struct step_offer offer;
     struct error err;
-    if (controller_in_trouble(controller))
-        return refuse(peer, &controller->trouble);
-    if (!core_make_step(controller->core, clock_wall_ms(), &peer->caller, &ask->request, &arena, &offer,
-                        &err))
+    if (controller_in_trouble(peer->controller))
+        return refuse(peer, &peer->controller->trouble);
+    const struct step_grant *grant = make_step(peer, &ask->request, &arena, &err);
+    if (!grant)
         return (err.code != ERR_BUSY || ask->immediate) && refuse(peer, &err);
-    attendance_tie(peer, &(struct run_id){ offer.step.job, offer.step.attempt, maybe_of(offer.step.id) });
-    grant(peer, &offer, false, &arena);
+    peer_reply(peer, MSG_STEP_GRANT, grant);
     return true;
 }
 
@@ -186,7 +206,7 @@ void steps_handle_join(struct peer *peer, const struct message *message)
     struct step_offer offer;
     struct error err;
     if (core_offer_step(peer->controller->core, &peer->caller, message->body, &arena, &offer, &err))
-        grant(peer, &offer, true, &arena);
+        peer_reply(peer, MSG_STEP_GRANT, make_grant(peer, &offer, true, &arena));
     else
         peer_refuse(peer, &err);
 }

@@ -76,22 +76,26 @@ static bool admit(struct peer *peer, struct submit_request request, const struct
     return true;
 }
 
-static void reply(struct peer *peer, const struct admission *admission)
+static void reply(struct peer *peer, const struct admission *admission, const struct step_grant *grant)
 {
     const char *cluster_name = core_config(peer->controller->core)->cluster_name;
-    peer_reply(peer, MSG_SUBMITTED,
-               &(struct submit_reply){ admission->id, cluster_name, admission->warnings, admission->trial });
+    peer_reply(
+        peer, MSG_SUBMITTED,
+        &(struct submit_reply){ admission->id, cluster_name, admission->warnings, admission->trial, grant });
 }
 
-static void submit(struct peer *peer, const void *request, const struct past *past)
+static void submit(struct peer *peer, const void *body, const struct past *past)
 {
+    const struct submit_request *request = body;
     AUTO_ARENA struct arena arena = { 0 };
     struct admission admission;
     struct error err;
-    if (admit(peer, *(const struct submit_request *)request, past, &arena, &admission, &err))
-        reply(peer, &admission);
-    else
+    if (!admit(peer, *request, past, &arena, &admission, &err))
         peer_refuse(peer, &err);
+    else if (request->first_step && !request->test_only)
+        reply(peer, &admission, steps_make_first(peer, admission.id, *request->first_step, &arena));
+    else
+        reply(peer, &admission, NULL);
 }
 
 static void name_targets(const void *request, u64_vector *ids)
@@ -121,7 +125,7 @@ static bool use_repeat(struct lookup *lookup, struct peer *peer)
 {
     const struct repeat *repeat = (struct repeat *)lookup;
     if (repeat->earlier_id.set)
-        reply(peer, &(struct admission){ .id = (uint64_t)repeat->earlier_id.value });
+        reply(peer, &(struct admission){ .id = (uint64_t)repeat->earlier_id.value }, NULL);
     else
         submit_hook_then(peer, &plan, repeat->request);
     return false;

@@ -5,3 +5,23 @@ RECORD_TYPE(step_request, FIELD(step_request, job), FIELD(step_request, name),
             FIELD(step_request, relative), FIELD(step_request, distribution), FIELD(step_request, plane_size),
             FIELD(step_request, time_limit_s), FIELD(step_request, exact), FIELD(step_request, overlap),
             FIELD(step_request, internal));
+
+void step_request_fill_job(struct step_request *step, const struct job *job)
+{
+    const struct resources *asked = &job->spec->resources;
+    uint32_t nodes = (uint32_t)job->run->shares.count;
+    step->job = job->id;
+    step->resources = (struct resources){ .min_nodes = nodes,
+                                          .max_nodes = nodes,
+                                          .tasks = job_task_count(job),
+                                          .tasks_per_node = asked->tasks_per_node,
+                                          .cpus_per_task = asked->cpus_per_task,
+                                          .gpus_per_task = asked->gpus_per_task,
+                                          .gpu_type = asked->gpu_type,
+                                          .overcommit = asked->overcommit };
+    step->exact |= asked->cpus_per_task > 0;
+    /* Whole nodes are filled with tasks of that size, as they would be by an srun in the job. */
+    if (asked->exclusive && asked->cpus_per_task && !asked->tasks && !asked->tasks_per_node &&
+        !asked->tasks_per_gpu)
+        step->resources.tasks = 0;
+}

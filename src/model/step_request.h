@@ -19,3 +19,6 @@ struct step_request {
 };
 
 extern const struct record_type step_request_type;
+
+/* For the one step of a job that srun made itself: the job's own layout. The job must have started. */
+void step_request_fill_job(struct step_request *step, const struct job *job);

@@ -71,6 +71,17 @@ const char *spool_script_path(const struct spool *spool, struct arena *arena, co
     return arena_printf(arena, "%s/script-%s", spool->path, name);
 }
 
+const char *spool_inquiry_folder(const struct spool *spool, struct arena *arena)
+{
+    return arena_printf(arena, "%s/live", spool->path);
+}
+
+const char *spool_inquiry_path(const struct spool *spool, struct arena *arena, struct run_id run)
+{
+    return arena_printf(arena, "%s/%" PRIu64 ".%u.%s", spool_inquiry_folder(spool, arena), run.job,
+                        run.attempt, run.step.set ? short_text_printf("%" PRId64, run.step.value).text : "");
+}
+
 const char *spool_run_mark(struct arena *arena, const char *name, struct run_id run)
 {
     if (run.step.set)

@@ -40,6 +40,9 @@ const char *spool_prepare(const struct spool *spool, struct arena *arena, struct
 string_vector spool_record_names(const struct spool *spool, struct arena *arena);
 /* Where the shepherd with that record keeps its copy of a script. */
 const char *spool_script_path(const struct spool *spool, struct arena *arena, const char *name);
+/* Where a run's shepherd listens, and sends MSG_USAGE_SNAPSHOT to whoever connects. */
+const char *spool_inquiry_folder(const struct spool *spool, struct arena *arena);
+const char *spool_inquiry_path(const struct spool *spool, struct arena *arena, struct run_id run);
 /* A NAME=VALUE for a run's environment, by which its processes are known if their shepherd is killed. */
 const char *spool_run_mark(struct arena *arena, const char *name, struct run_id run);
 

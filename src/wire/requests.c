@@ -7,10 +7,12 @@ RECORD_TYPE(refusal, FIELD(refusal, code), FIELD(refusal, text));
 RECORD_TYPE(submit_request, FIELD_IN_PLACE(submit_request, submission, submission),
             FIELD(submit_request, script), FIELD_IN_PLACE(submit_request, context, job_context),
             FIELD(submit_request, test_only), FIELD(submit_request, for_other_user),
-            FIELD(submit_request, retry_key), FIELD(submit_request, repeated));
+            FIELD(submit_request, retry_key), FIELD(submit_request, repeated),
+            FIELD_POINTER_TO(submit_request, first_step, step_request));
 
 RECORD_TYPE(submit_reply, FIELD(submit_reply, id), FIELD(submit_reply, cluster_name),
-            FIELD(submit_reply, warnings), FIELD_POINTER_TO(submit_reply, trial, job_run));
+            FIELD(submit_reply, warnings), FIELD_POINTER_TO(submit_reply, trial, job_run),
+            FIELD_POINTER_TO(submit_reply, grant, step_grant));
 
 RECORD_TYPE(wait_request, FIELD(wait_request, id));
 RECORD_TYPE(wait_reply, FIELD(wait_reply, status));

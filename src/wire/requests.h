@@ -3,6 +3,7 @@
 
 #include "model/config/config.h"
 #include "model/job_order.h"
+#include "wire/step_requests.h"
 
 struct refusal {
     enum error_code code;
@@ -18,13 +19,16 @@ struct submit_request {
     /* Random, and the same when the request is `repeated` after a lost reply, so that one job results. */
     struct bytes retry_key;
     bool repeated;
+    /* For an attended job: a step to make over all of it if it starts at once, which saves a commit. */
+    const struct step_request *first_step;
 };
 
 struct submit_reply {
     uint64_t id; /* For a test, the id that the next job will get. */
     const char *cluster_name;
-    string_vector warnings;      /* The controller's own. */
-    const struct job_run *trial; /* For a test: where it could run, and the earliest that it might. */
+    string_vector warnings;         /* The controller's own. */
+    const struct job_run *trial;    /* For a test: where it could run, and the earliest that it might. */
+    const struct step_grant *grant; /* Of the first step, if that was made. Otherwise ask for it as usual. */
 };
 
 struct wait_request {

@@ -37,14 +37,14 @@ struct member_thread census_read_thread(pid_t pid, pid_t thread)
     return (struct member_thread){ thread, run_ns, strtoull(rest, NULL, 10) };
 }
 
-uint64_t census_read_io(const char *path, struct io_counts *counts)
+uint64_t census_read_io(int fd, struct io_counts *counts)
 {
     struct kernel_text io;
-    kernel_file_read(AT_FDCWD, path, &io);
+    uint64_t size = kernel_file_reread(fd, &io);
     *counts =
         (struct io_counts){ kernel_text_value(&io, "rchar:"), kernel_text_value(&io, "wchar:"),
                             kernel_text_value(&io, "read_bytes:"), kernel_text_value(&io, "write_bytes:") };
-    return strlen(io.text);
+    return size;
 }
 
 uint64_t census_read_own_bytes(const struct process *process, bool share)

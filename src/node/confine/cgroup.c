@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <linux/sched.h>
 #include <signal.h>
 #include <string.h>
@@ -97,7 +98,9 @@ void cgroup_remove(struct cgroup *group)
     int cause = errno;
     fd_close(&group->unified_fd);
     fd_close(&group->memory_fd);
-    remove_all(group->is_step ? &(struct cgroup_paths){ .unified = group->paths.unified } : &group->paths);
+    struct cgroup_paths own = group->is_step ? (struct cgroup_paths){ 0 } : group->paths;
+    own.unified = text_or(group->paths.unified, group->deferred_path); /* A job's step may have made that. */
+    remove_all(&own);
     errno = cause;
 }
 
@@ -177,7 +180,11 @@ bool cgroup_complete(struct cgroup *group)
 {
     const char *path = group->deferred_path;
     group->deferred_path = NULL;
-    /* A step may have made it already. */
+    /* The job's shepherd and each of its steps may be the first to need the job's group. */
+    if (path && group->is_step) {
+        AUTO_FREE char *job_path = xstrdup(path);
+        mkdir(dirname(job_path), 0755);
+    }
     if (!path || (mkdir(path, 0755) < 0 && errno != EEXIST))
         return false;
     group->paths.unified = path;
@@ -190,13 +197,18 @@ void cgroup_adopt(const struct cgroup *group, pid_t process)
     kernel_file_write(group->unified_fd, "cgroup.procs", short_text_printf("%d", process).text);
 }
 
-bool cgroup_make_step(struct cgroup *group, struct arena *arena, uint32_t step, struct error *err)
+bool cgroup_make_step(struct cgroup *group, struct arena *arena, uint32_t step, uint32_t tasks,
+                      struct error *err)
 {
-    group->is_step = true;
+    struct short_text name = short_text_printf("step%u", step);
     group->unified_fd = group->memory_fd = -1;
-    cgroup_complete(group);
+    /* Moving many processes later would cost more than the group does now. */
+    if (tasks > 1)
+        cgroup_complete(group);
+    group->is_step = true;
     fd_close(&group->unified_fd);
-    group->paths.unified = below(arena, group->paths.unified, short_text_printf("step%u", step).text);
+    group->paths.unified = below(arena, group->paths.unified, name.text);
+    group->deferred_path = below(arena, group->deferred_path, name.text);
     if (make_folder(group->paths.unified, err) && open_folders(group, err))
         return true;
     cgroup_remove(group);

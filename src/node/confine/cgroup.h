@@ -38,9 +38,10 @@ const char *cgroup_name(struct arena *arena, const char *spool_path, struct run_
 bool cgroup_make_job(struct cgroup *group, struct arena *arena, const char *name,
                      const struct confine_plan *plan, const u32_vector *denied_minors, struct error *err);
 /* Turns a copy of the job's into the step's. It opens descriptors of its own. */
-bool cgroup_make_step(struct cgroup *group, struct arena *arena, uint32_t step, struct error *err);
-/* Beside v1, a job's v2 group only adds what a brief job has no use for, so it is made later. If this has
- * made it now, move the job's processes in. */
+bool cgroup_make_step(struct cgroup *group, struct arena *arena, uint32_t step, uint32_t tasks,
+                      struct error *err);
+/* Beside v1, a v2 group only adds what a brief run has no use for, so it is made later. If this has
+ * made it now, move the run's processes in. */
 bool cgroup_complete(struct cgroup *group);
 void cgroup_adopt(const struct cgroup *group, pid_t process);
 void cgroup_remove(struct cgroup *group);

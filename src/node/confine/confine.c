@@ -50,7 +50,7 @@ struct confinement *confine_open_step(struct confinement *job, const struct conf
                                       struct error *err)
 {
     struct confinement *own = job;
-    if (!cgroup_make_step(&own->group, &own->arena, step->id, err)) {
+    if (!cgroup_make_step(&own->group, &own->arena, step->id, step->share->tasks, err)) {
         discard(own);
         return NULL;
     }
@@ -177,8 +177,6 @@ void confine_close(struct confinement *confinement, struct arena *arena, struct 
     sampling_finish(confinement, arena, usage, series);
     if (confinement->group.is_step)
         binding_return_cpus(confinement);
-    else if (confinement->board->had_steps)
-        cgroup_complete(&confinement->group); /* So that it is removed. */
     cgroup_remove(&confinement->group);
     discard(confinement);
 }

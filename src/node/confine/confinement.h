@@ -27,7 +27,8 @@ struct confinement {
     bool is_rebinding;
     struct maybe freeze_by_ms; /* While its processes are coming to a stop. */
 
-    /* A job opens these at its first sample, which the shortest never reach. */
+    /* These are opened at the first sample, or at `watch_at_ms`, which the shortest runs never reach. */
+    struct maybe watch_at_ms;
     int poll_fd, listen_fd, alarm_fd;
     const char *socket_path;
 };

@@ -35,21 +35,10 @@ struct call {
     struct link *link;
 };
 
-static const char *folder_path(struct arena *arena, const struct spool *spool)
-{
-    return arena_printf(arena, "%s/live", spool->path);
-}
-
-const char *inquire_socket_path(struct arena *arena, const struct spool *spool, struct run_id run)
-{
-    return arena_printf(arena, "%s/%" PRIu64 ".%u.%s", folder_path(arena, spool), run.job, run.attempt,
-                        run.step.set ? short_text_printf("%" PRId64, run.step.value).text : "");
-}
-
 static string_vector list_sockets(struct arena *arena, const struct spool *spool)
 {
     string_vector paths = { 0 };
-    const char *path = folder_path(arena, spool);
+    const char *path = spool_inquiry_folder(spool, arena);
     DIR *folder = opendir(path);
     if (!folder)
         return paths;
@@ -65,7 +54,7 @@ void inquire_tidy(const struct spool *spool)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error ignored;
-    folder_make(folder_path(&arena, spool), 0700, &ignored);
+    folder_make(spool_inquiry_folder(spool, &arena), 0700, &ignored);
     string_vector paths = list_sockets(&arena, spool);
     vector_each (path, &paths) {
         AUTO_CLOSE int fd = unix_socket_connect(*path, &ignored);
@@ -130,7 +119,7 @@ static void on_redial(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct inquest *inquest = context;
-    const char *wanted = inquire_socket_path(&inquest->arena, inquest->spool, inquest->run);
+    const char *wanted = spool_inquiry_path(inquest->spool, &inquest->arena, inquest->run);
     if (access(wanted, F_OK) < 0 && inquest->redials++ < MOST_REDIALS) {
         evtimer_add(inquest->redial, &(struct timeval){ .tv_usec = REDIAL_MS * 1000L });
         return;

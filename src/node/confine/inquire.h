@@ -17,7 +17,5 @@ struct inquest *inquest_start(struct event_base *base, const struct spool *spool
 /* Before the handler is called, which it then never is. */
 void inquest_cancel(struct inquest *inquest);
 
-/* For a run's shepherd. Whoever connects is to be sent MSG_USAGE_SNAPSHOT. */
-const char *inquire_socket_path(struct arena *arena, const struct spool *spool, struct run_id run);
 /* For the agent: makes the sockets' folder, and removes those that killed shepherds have left. */
 void inquire_tidy(const struct spool *spool);

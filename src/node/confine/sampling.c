@@ -1,6 +1,5 @@
 /* When a run is sampled, and what wakes its shepherd between samples. */
 #include "node/confine/confinement.h"
-#include "node/confine/inquire.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "wire/unix_socket.h"
@@ -10,10 +9,10 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
+    FIRST_WATCH_MS = 10,
     FIRST_SAMPLE_MS = 100,
     FIRST_INTERVAL_MS = 1000,
     LONGEST_INTERVAL_MS = 10 * 1000,
@@ -57,10 +56,17 @@ static void listen_for_inquiries(struct confinement *confinement)
 {
     if (confinement->socket_path)
         return;
-    confinement->socket_path = inquire_socket_path(&confinement->arena, confinement->spool, confinement->run);
+    confinement->socket_path = spool_inquiry_path(confinement->spool, &confinement->arena, confinement->run);
     confinement->listen_fd = unix_socket_listen(confinement->socket_path, 0600, &(struct error){ 0 });
     fcntl(confinement->listen_fd, F_SETFL, O_NONBLOCK);
     watch(confinement, confinement->listen_fd, EPOLLIN);
+}
+
+static void start_watching(struct confinement *confinement)
+{
+    confinement->watch_at_ms.set = false;
+    listen_for_inquiries(confinement);
+    set_alarm(confinement);
 }
 
 void sampling_start_clock(struct confinement *confinement)
@@ -71,6 +77,9 @@ void sampling_start_clock(struct confinement *confinement)
     tally_start_clock(&confinement->tally, now_ms);
     confinement->tally.series.start_ms = now_ms - confinement->job_start_ms;
     confinement->sample_at_ms = now_ms + FIRST_SAMPLE_MS;
+    /* Root can ask the kernel's log for a job's victim. Otherwise someone has to be there when it dies. */
+    if (geteuid() != 0 || confinement->group.is_step)
+        confinement->watch_at_ms = maybe_of(now_ms + FIRST_WATCH_MS);
     confinement->point_at_ms = now_ms + FIRST_INTERVAL_MS;
     confinement->gpus_counted_ms = now_ms;
 }
@@ -86,13 +95,8 @@ void sampling_open(struct confinement *confinement)
     sampling_start_clock(confinement);
     confinement->poll_fd = confinement->listen_fd = confinement->alarm_fd = -1;
     confinement->socket_path = NULL;
-    /* Root can ask the kernel's log for a victim. Anyone else has to be there when it dies. */
-    if (geteuid() != 0 || confinement->group.is_step)
-        set_alarm(confinement);
-    if (confinement->group.is_step) {
+    if (confinement->group.is_step)
         confinement->oom.job_kills = oom_count_job_kills(&confinement->oom);
-        listen_for_inquiries(confinement);
-    }
 }
 
 void sampling_hasten(struct confinement *confinement, int64_t now_ms)
@@ -106,13 +110,6 @@ void sampling_look_for_kills(struct confinement *confinement)
     oom_look(&confinement->oom, &confinement->tally.census);
     if (confinement->oom.kills > before && confinement->dies_whole)
         confine_signal(confinement, SIGKILL, 0);
-}
-
-static int64_t own_cpu_us(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * 1000000 + used.tv_nsec / 1000;
 }
 
 static void sample(struct confinement *confinement)
@@ -183,16 +180,15 @@ static void complete_group(struct confinement *confinement)
 static void sample_on_time(struct confinement *confinement, int64_t now_ms)
 {
     struct tally *tally = &confinement->tally;
-    listen_for_inquiries(confinement);
-    set_alarm(confinement);
+    start_watching(confinement);
     complete_group(confinement);
     if (confinement->is_rebinding)
         binding_move_threads(confinement); /* Again, for a process that was forked during the first time. */
     confinement->is_rebinding = false;
     uint64_t before_bytes = tally->memory_bytes;
-    int64_t before_us = own_cpu_us();
+    int64_t before_us = clock_thread_cpu_us();
     sample(confinement);
-    int64_t cost_us = own_cpu_us() - before_us + WAKING_COST_US;
+    int64_t cost_us = clock_thread_cpu_us() - before_us + WAKING_COST_US;
     gpus_count_use(confinement, now_ms);
     if (now_ms >= confinement->point_at_ms) {
         tally_add_point(tally, now_ms);
@@ -253,7 +249,7 @@ int confine_fd(const struct confinement *confinement)
 
 int64_t confine_next_ms(const struct confinement *confinement)
 {
-    return confinement->sample_at_ms;
+    return MIN(confinement->sample_at_ms, maybe_or(confinement->watch_at_ms, INT64_MAX));
 }
 
 void confine_advance(struct confinement *confinement, bool fd_is_readable)
@@ -267,6 +263,8 @@ void confine_advance(struct confinement *confinement, bool fd_is_readable)
         else
             heed_alarm(confinement, now_ms);
     }
+    if (now_ms >= maybe_or(confinement->watch_at_ms, INT64_MAX))
+        start_watching(confinement);
     if (now_ms >= confinement->sample_at_ms)
         sample_on_time(confinement, clock_steady_ms());
 }

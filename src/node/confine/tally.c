@@ -2,8 +2,11 @@
 
 #include "base/size.h"
 #include "os/clock.h"
+#include "os/files.h"
 
+#include <fcntl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     /* For a shorter run the cgroup's times add nothing that is worth reading them. */
@@ -26,11 +29,22 @@ static struct io_counts io_combine(struct io_counts a, int sign, struct io_count
 /* The process's counts take in its reaped children, and the thread's do not. */
 static struct io_counts read_reaped_io(void)
 {
+    /* Opening these costs several times what reading them does. A step's shepherd has closed its parent's. */
+    static struct {
+        pid_t pid;
+        int own_fd, all_fd;
+    } files;
+    pid_t pid = getpid();
+    if (files.pid != pid) {
+        files.pid = pid;
+        files.own_fd = open("/proc/thread-self/io", O_RDONLY | O_CLOEXEC);
+        files.all_fd = open("/proc/self/io", O_RDONLY | O_CLOEXEC);
+    }
     struct io_counts own, all;
-    uint64_t text_size = census_read_io("/proc/thread-self/io", &own);
+    uint64_t text_size = census_read_io(files.own_fd, &own);
     own.read_bytes += text_size;
-    return census_read_io("/proc/self/io", &all) && text_size ? io_combine(all, -1, own)
-                                                              : (struct io_counts){ 0 };
+    return census_read_io(files.all_fd, &all) && text_size ? io_combine(all, -1, own)
+                                                           : (struct io_counts){ 0 };
 }
 
 void tally_open(struct tally *tally, const struct cgroup *group)
@@ -149,7 +163,8 @@ static void count_members(struct tally *tally, const struct census *census)
         living.system_us += process->system_us;
         living.major_faults += process->major_faults;
         struct io_counts own;
-        census_read_io(short_text_printf("/proc/%d/io", process->pid).text, &own);
+        AUTO_CLOSE int fd = open(short_text_printf("/proc/%d/io", process->pid).text, O_RDONLY | O_CLOEXEC);
+        census_read_io(fd, &own);
         io = io_combine(io, 1, own);
         struct tally_task *task = task_of(tally, member->ancestor, process->group);
         if (task) {

@@ -49,7 +49,9 @@ static void remove_folder(int parent, const char *name, uint32_t uid, int depth)
 
 void pmi_scratch_remove(const char *scratch, uint32_t uid)
 {
-    remove_folder(AT_FDCWD, scratch, uid, 0);
+    /* The name may come from the owner's own process, and root must follow no link on the way to it. */
+    if (is_scratch(scratch) && !strchr(strstr(scratch, NAME_PREFIX) + 1, '/'))
+        remove_folder(AT_FDCWD, scratch, uid, 0);
 }
 
 bool pmi_variable_is_stale(const char *assignment)

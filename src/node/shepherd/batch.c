@@ -12,8 +12,17 @@ enum {
     NOTE_PATIENCE_MS = 1000
 };
 
-/* A child never returns, so it frees nothing. */
-static struct arena child_arena;
+#define PID_VARIABLE "SLURM_TASK_PID"
+
+/* What the script's process needs. The shepherd works it out, as a new child faults on each page it touches.
+ */
+struct script_plan {
+    struct arena *arena;
+    const struct job_context *context;
+    struct stream_paths paths;
+    const char **environment; /* NULL until after the owner's login, if there is to be one. */
+    struct short_text pid_entry;
+};
 
 static pid_t lead_group(pid_t child)
 {
@@ -25,9 +34,9 @@ static pid_t lead_group(pid_t child)
     return child;
 }
 
-static struct stream_paths locate_streams(const struct job_place *place)
+static struct stream_paths locate_streams(const struct job_place *place, struct arena *arena)
 {
-    return streams_locate(&child_arena, &place->launch->job, place->owner->name, place->spool->node);
+    return streams_locate(arena, &place->launch->job, place->owner->name, place->spool->node);
 }
 
 bool batch_stops_itself(struct batch_board *board)
@@ -41,48 +50,59 @@ static void reach_stage(const struct job_spec *spec, struct batch_board *board, 
         raise(qsub_stop_signal(spec->qsub));
 }
 
-static void exec_script(const struct job_place *place, const struct job_context *context,
-                        struct batch_board *board)
+static void make_environment(const struct job_place *place, struct script_plan *plan)
 {
-    struct error *err = &board->failure;
-    const struct job_spec *spec = place->launch->job.spec;
-    reach_stage(spec, board, context->login_environment ? LOGIN_RUNNING : LOGIN_NONE);
-    struct environment_facts facts = child_environment_facts(place, context, &child_arena);
-    reach_stage(spec, board, LOGIN_NONE);
+    struct environment_facts facts = child_environment_facts(place, plan->context, plan->arena);
     facts.script_path = place->script_path;
-    struct variables variables = environment_for_script(&child_arena, &facts);
+    struct variables variables = environment_for_script(plan->arena, &facts);
     confine_name_gpus(place->confinement, &variables);
-    const char **environment = variables_finish(&variables);
-    child_apply_limits(context);
+    plan->pid_entry = (struct short_text){ PID_VARIABLE "=" };
+    if (variables_get(&variables, PID_VARIABLE))
+        variables_put(&variables, plan->pid_entry.text);
+    plan->environment = variables_finish(&variables);
+}
+
+static void exec_script(const struct job_place *place, struct script_plan *plan, struct batch_board *board)
+{
+    const struct job_spec *spec = place->launch->job.spec;
+    if (!plan->environment) {
+        reach_stage(spec, board, LOGIN_RUNNING);
+        make_environment(place, plan);
+    }
+    reach_stage(spec, board, LOGIN_NONE);
+    plan->pid_entry = short_text_printf(PID_VARIABLE "=%d", getpid());
+    child_apply_limits(plan->context);
     if (spec->qsub && spec->qsub->shell)
-        script_exec_with(&child_arena, spec->qsub->shell, place->script_path, &spec->arguments, environment,
-                         err);
+        script_exec_with(plan->arena, spec->qsub->shell, place->script_path, &spec->arguments,
+                         plan->environment, &board->failure);
     else
-        script_exec(&child_arena, place->script_path, &spec->arguments, environment, err);
+        script_exec(plan->arena, place->script_path, &spec->arguments, plan->environment, &board->failure);
 }
 
 /* Returns only if it fails. */
-static void become_script(const struct job_place *place, struct batch_board *board)
+static void become_script(const struct job_place *place, struct script_plan *plan, struct batch_board *board)
 {
     struct error *err = &board->failure;
     const struct job *job = &place->launch->job;
-    const struct job_context *context = child_become_owner(place, &child_arena, err);
-    if (!context)
+    if (!child_become_owner(place, plan->context, err))
         return;
-    struct stream_paths paths = locate_streams(place);
     if (chdir(job->spec->work_dir) < 0)
         error_fill_errno(err, "cannot enter the working directory %s", job->spec->work_dir);
-    else if (streams_open(&paths, job, err) && scratch_make(&place->scratch, job, err))
-        exec_script(place, context, board);
-    streams_note(&paths, true, arena_printf(&child_arena, "rota: error: %s", err->text));
+    else if (streams_open(&plan->paths, job, err) && scratch_make(&place->scratch, job, err))
+        exec_script(place, plan, board);
+    streams_note(&plan->paths, true, arena_printf(plan->arena, "rota: error: %s", err->text));
 }
 
 pid_t batch_start(const struct job_place *place, struct batch_board *board)
 {
+    AUTO_ARENA struct arena arena = { 0 };
+    struct script_plan plan = { &arena, child_read_context(place, &arena), locate_streams(place, &arena) };
+    if (plan.context && !plan.context->login_environment)
+        make_environment(place, &plan);
     board->login = LOGIN_NONE;
     pid_t child = lead_group(confine_fork(place->confinement, 0));
     if (child == 0) {
-        become_script(place, board);
+        become_script(place, &plan, board);
         _exit(1);
     }
     return child;
@@ -94,9 +114,9 @@ static void note(const struct job_place *place, const char *line)
         return;
     pid_t child = lead_group(fork());
     if (child == 0) {
-        struct error ignored;
-        struct stream_paths paths = locate_streams(place);
-        if (child_become_owner(place, &child_arena, &ignored))
+        struct arena arena = { 0 };
+        struct stream_paths paths = locate_streams(place, &arena);
+        if (child_become_owner(place, child_read_context(place, &arena), &(struct error){ 0 }))
             streams_note(&paths, false, line);
         _exit(0);
     }

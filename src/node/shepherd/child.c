@@ -68,16 +68,17 @@ void child_keep_only(const int *descriptors, int count)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-const struct job_context *child_become_owner(const struct job_place *place, struct arena *arena,
-                                             struct error *err)
+const struct job_context *child_read_context(const struct job_place *place, struct arena *arena)
 {
-    const struct job_context *context = codec_decode(&job_context_codec, place->launch->context, arena, NULL);
-    if (!context) {
-        error_fill(err, ERR_PROTOCOL, "the job's stored environment is damaged; submit it again");
-        return NULL;
-    }
+    return codec_decode(&job_context_codec, place->launch->context, arena, NULL);
+}
+
+bool child_become_owner(const struct job_place *place, const struct job_context *context, struct error *err)
+{
+    if (!context)
+        return error_set(err, ERR_PROTOCOL, "the job's stored environment is damaged; submit it again");
     umask(context->umask);
-    return owner_become(place->launch->job.spec, context, err) ? context : NULL;
+    return owner_become(place->launch->job.spec, context, err);
 }
 
 /* The node's hard limits stand, since the submitter could claim any. A login node's small limit on locked

@@ -32,9 +32,10 @@ struct pollfd child_watch_confinement(const struct confinement *confinement); /*
 
 /* Makes these the child's descriptors from 0 up, closes all others, and unblocks signals. -1 leaves a gap. */
 void child_keep_only(const int *descriptors, int count);
-/* Returns the job's context, with its umask in force, or NULL. */
-const struct job_context *child_become_owner(const struct job_place *place, struct arena *arena,
-                                             struct error *err);
+/* NULL if it is damaged, which child_become_owner then says. */
+const struct job_context *child_read_context(const struct job_place *place, struct arena *arena);
+/* Also puts the context's umask in force. */
+bool child_become_owner(const struct job_place *place, const struct job_context *context, struct error *err);
 void child_apply_limits(const struct job_context *context);
 /* As the owner, since it may run a login. */
 struct environment_facts child_environment_facts(const struct job_place *place,

@@ -136,7 +136,8 @@ void crew_serve_pmix(struct crew *crew)
     crew->pmix_server = fork();
     if (crew->pmix_server == 0) {
         child_keep_only((int[]){ crew->lone.fd, STDOUT_FILENO, STDOUT_FILENO }, 3);
-        if (child_become_owner(crew->place, &crew->arena, &(struct error){ 0 }))
+        if (child_become_owner(crew->place, child_read_context(crew->place, &crew->arena),
+                               &(struct error){ 0 }))
             pmi_lone_become_server(&crew->lone, crew->mpi_scratch);
         _exit(EXIT_FAILURE);
     }

@@ -175,7 +175,7 @@ static bool prepare(const struct task *task, struct variables *environment, stru
         setpgid(0, 0);
     else if (setsid() < 0 || ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)
         return error_errno(err, "cannot take the terminal");
-    if (!child_become_owner(place, &arena, err))
+    if (!child_become_owner(place, child_read_context(place, &arena), err))
         return false;
     umask(launch->context.umask);
     /* The script or an earlier task may have made it. */

@@ -48,12 +48,14 @@ int allocation_connect(struct allocation *allocation, const sigset_t *ignored)
 }
 
 static const struct submit_reply *submit(struct allocation *allocation, const struct submission *submission,
-                                         struct error *err)
+                                         const struct step_request *first_step, struct error *err)
 {
     const struct invocation *run = allocation->run;
     const struct job_request *request = &allocation->request->job;
     /* The job has no script, so it needs no environment: each step brings its own. */
-    struct submit_request message = { .submission = *submission, .test_only = request->test_only };
+    struct submit_request message = { .submission = *submission,
+                                      .test_only = request->test_only,
+                                      .first_step = first_step };
     if (!context_capture_origin(run, &message.submission.spec, err) ||
         !job_context_name_owner(run->arena, request, &message, err) || !context_check_size(&message, err))
         return NULL;
@@ -67,7 +69,7 @@ static const struct submit_reply *submit(struct allocation *allocation, const st
 int allocation_try(struct allocation *allocation, const struct submission *submission)
 {
     struct error err;
-    const struct submit_reply *reply = submit(allocation, submission, &err);
+    const struct submit_reply *reply = submit(allocation, submission, NULL, &err);
     if (!reply)
         return fail(allocation, "Unable to allocate resources", &err);
     if (reply->trial && !allocation->request->job.quiet)
@@ -111,15 +113,39 @@ static void withdraw(const struct allocation *allocation, uint64_t id)
         client_call(client, MSG_JOB_ORDER, &order, MSG_JOB_ORDER_RESULT, allocation->run->arena, &ignored);
 }
 
-int allocation_obtain(struct allocation *allocation, const struct submission *submission)
+static bool read_ticket(struct arena *arena, struct granted_step *granted, struct error *err)
+{
+    granted->ticket = codec_decode(&step_ticket_codec, granted->grant->ticket, arena, NULL);
+    return (granted->ticket && granted->ticket->job.spec) ||
+           error_set(err, ERR_PROTOCOL,
+                     "the controller's grant cannot be read; run the same release as it does");
+}
+
+static bool take_first_step(struct allocation *allocation, const struct submit_reply *reply,
+                            struct error *err)
+{
+    struct arena *arena = allocation->run->arena;
+    allocation->first_step.grant = reply->grant;
+    if (!read_ticket(arena, &allocation->first_step, err))
+        return false;
+    struct start_reply *start = arena_new(arena, struct start_reply);
+    *start = (struct start_reply){ allocation->first_step.ticket->job, reply->cluster_name };
+    allocation->start = start;
+    return true;
+}
+
+int allocation_obtain(struct allocation *allocation, const struct submission *submission,
+                      const struct step_request *first_step)
 {
     struct error err;
     bool is_salloc = text_equal(allocation->run->name, "salloc");
     const char *failure = is_salloc ? "Job submit/allocate failed" : "Unable to allocate resources";
-    const struct submit_reply *reply = submit(allocation, submission, &err);
+    const struct submit_reply *reply = submit(allocation, submission, first_step, &err);
     if (!reply)
         return fail(allocation, failure, &err);
     uint64_t id = allocation->attendance.job = reply->id;
+    if (reply->grant)
+        return take_first_step(allocation, reply, &err) ? 0 : fail(allocation, failure, &err);
     attendance_ask(&allocation->attendance, MSG_AWAIT_START, &(struct start_wait){ id, .immediate = true });
     allocation->start = await_reply(allocation, MSG_STARTED, INT64_MAX, &err);
     /* As in Slurm, a patience of one second means none. */
@@ -164,14 +190,6 @@ int allocation_find_job(struct allocation *allocation, const struct job_ref *ref
                    job_ids_text(arena, &whole));
     }
     return fail(allocation, "Unable to confirm allocation", &err);
-}
-
-static bool read_ticket(struct arena *arena, struct granted_step *granted, struct error *err)
-{
-    granted->ticket = codec_decode(&step_ticket_codec, granted->grant->ticket, arena, NULL);
-    return (granted->ticket && granted->ticket->job.spec) ||
-           error_set(err, ERR_PROTOCOL,
-                     "the controller's grant cannot be read; run the same release as it does");
 }
 
 static const struct step_grant *await_step(struct allocation *allocation, const struct step_request *step,

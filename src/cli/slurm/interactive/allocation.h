@@ -6,6 +6,11 @@
 
 #include <signal.h>
 
+struct granted_step {
+    const struct step_grant *grant;
+    const struct step_ticket *ticket;
+};
+
 /* Start one with its first two members, and `interrupts` as -1. */
 struct allocation {
     const struct invocation *run;
@@ -13,6 +18,7 @@ struct allocation {
     int interrupts; /* As in interrupts.h. Any that asks to end gives a wait up. */
     struct attendance attendance;
     const struct start_reply *start; /* Of the job that allocation_obtain got. */
+    struct granted_step first_step;  /* If that came with the job. */
     bool waited;
 };
 
@@ -24,15 +30,11 @@ struct allocation {
 int allocation_connect(struct allocation *allocation, const sigset_t *ignored);
 /* Answers --test-only. */
 int allocation_try(struct allocation *allocation, const struct submission *submission);
-/* Submits the job and waits until it has started. */
-int allocation_obtain(struct allocation *allocation, const struct submission *submission);
+/* Submits the job and waits until it has started. `first_step`, or NULL, is as in a submit_request. */
+int allocation_obtain(struct allocation *allocation, const struct submission *submission,
+                      const struct step_request *first_step);
 /* Finds the job's own id, which for a task of an array is not the one that users know. */
 int allocation_find_job(struct allocation *allocation, const struct job_ref *ref, uint64_t *id);
-
-struct granted_step {
-    const struct step_grant *grant;
-    const struct step_ticket *ticket;
-};
 
 /* Waits for the job's other steps if it must. If the job could never hold `step`, tries `smaller` unless that
  * is NULL. */

@@ -158,7 +158,7 @@ static int obtain(const struct salloc *salloc, struct allocation *allocation,
         BELL_AFTER_MS = 10 * 1000
     };
     int64_t asked_ms = clock_steady_ms();
-    int status = allocation_obtain(allocation, submission);
+    int status = allocation_obtain(allocation, submission, NULL);
     if (status)
         return status;
     NOTE(salloc, allocation->run, "Granted job allocation %" PRIu64, allocation->start->job.id);

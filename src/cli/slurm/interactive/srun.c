@@ -5,7 +5,6 @@
 #include "cli/slurm/interactive/interrupts.h"
 #include "cli/slurm/interactive/launch_address.h"
 #include "cli/slurm/interactive/srun_plan.h"
-#include "cli/slurm/interactive/step_shape.h"
 #include "cli/slurm/interactive/step_streams.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/job_notices.h"
@@ -70,8 +69,11 @@ static bool assign_tasks(struct arena *arena, struct srun_plan *plan, const stru
 static int make_step(struct srun_plan *plan, struct allocation *allocation, struct granted_step *granted)
 {
     struct step_request *step = &plan->step;
+    *granted = allocation->first_step;
+    if (granted->grant)
+        return 0;
     if (allocation->start)
-        step_shape_fill_job(&allocation->start->job, step);
+        step_request_fill_job(step, &allocation->start->job);
     if (plan->task_hosts.count) {
         struct resources *shape = &step->resources;
         shape->min_nodes = shape->max_nodes = shape->tasks_per_node = 0;
@@ -128,13 +130,12 @@ static int carry_out(const struct invocation *run, struct srun_plan *plan)
     if (plan->request.shared.job.test_only)
         return allocation_try(&allocation, &plan->submission);
     status = plan->in_job ? allocation_find_job(&allocation, &plan->job, &plan->step.job)
-                          : allocation_obtain(&allocation, &plan->submission);
+                          : allocation_obtain(&allocation, &plan->submission,
+                                              plan->task_hosts.count ? NULL : &plan->step);
     if (status)
         return status;
-    if (allocation.start)
-        plan->step.job = allocation.start->job.id;
     /* A step that waited for the step that started it would wait for ever. */
-    plan->step.overlap |= is_in_a_step_of(plan->step.job);
+    plan->step.overlap |= plan->in_job && is_in_a_step_of(plan->step.job);
     struct task_end end = run_step(plan, &allocation);
     allocation_release(&allocation, end.exit_code, end.signal);
     return task_end_status(end);

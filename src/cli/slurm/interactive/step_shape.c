@@ -1,24 +1,5 @@
 #include "cli/slurm/interactive/step_shape.h"
 
-void step_shape_fill_job(const struct job *job, struct step_request *step)
-{
-    const struct resources *asked = &job->spec->resources;
-    uint32_t nodes = (uint32_t)job->run->shares.count;
-    step->resources = (struct resources){ .min_nodes = nodes,
-                                          .max_nodes = nodes,
-                                          .tasks = job_task_count(job),
-                                          .tasks_per_node = asked->tasks_per_node,
-                                          .cpus_per_task = asked->cpus_per_task,
-                                          .gpus_per_task = asked->gpus_per_task,
-                                          .gpu_type = asked->gpu_type,
-                                          .overcommit = asked->overcommit };
-    step->exact |= asked->cpus_per_task > 0;
-    /* Whole nodes are filled with tasks of that size, as they would be by an srun in the job. */
-    if (asked->exclusive && asked->cpus_per_task && !asked->tasks && !asked->tasks_per_node &&
-        !asked->tasks_per_gpu)
-        step->resources.tasks = 0;
-}
-
 static void inherit_counts(const struct resources *merged, bool has_relative, struct resources *shape)
 {
     const struct resources typed = *shape;

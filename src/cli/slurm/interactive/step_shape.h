@@ -3,8 +3,6 @@
 
 #include "model/step_request.h"
 
-/* For the one step of a job that srun made itself: the job's own layout. */
-void step_shape_fill_job(const struct job *job, struct step_request *step);
 /* For a step in a job that was there before. `typed` is what the command line asks, and `merged` that over
  * what the job's variables say, which gives way wherever the two are at odds. */
 void step_shape_inherit(const struct resources *typed, const struct resources *merged,
