@@ -195,7 +195,9 @@ def test_a_step_may_lock_as_much_memory_as_its_node_allows(make_cluster):
     ("mpich", "mpiexec.mpich -localhost 127.0.0.1"),
 ])
 def test_a_librarys_own_launcher_fills_the_allocation(lab, program, library, launcher):
-    job = lab.submit("-N2", "--ntasks-per-node=1", "--wrap", f"{launcher} {program(library)}")
+    # mpirun may return before its srun does, and the script's end would cancel the step.
+    await_step = 'while squeue -hs -j "$SLURM_JOB_ID" -o %i | grep -q "[.]0$"; do sleep 0.01; done'
+    job = lab.submit("-N2", "--ntasks-per-node=1", "--wrap", f"{launcher} {program(library)}; {await_step}")
     assert [line.split(" on_node")[0] for line in lines(lab.output_of(job))] == [
         "rank=0 size=2 sum=1 previous=1", "rank=1 size=2 sum=1 previous=0"]
     assert lab.accounted(job, "JobID,State")[-1] == f"{job}.0|COMPLETED"

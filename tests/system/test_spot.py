@@ -69,7 +69,9 @@ def test_a_job_that_outstays_the_grace_is_stopped(head):
 
 def test_a_job_is_warned_of_notice_to_another_of_its_nodes(head):
     agents = {name: start_spot(head, "--transient", name=name) for name in ("a", "b")}
-    job = head.submit("-N2", "--signal=B:USR1@60", "--wrap", script(head, "srun echo saved; exit 1"))
+    # The first srun proves that the job has reached both nodes.
+    commands = "srun true; " + script(head, "srun echo saved; exit 1")
+    job = head.submit("-N2", "--signal=B:USR1@60", "--wrap", commands)
     head.wait_text(f"slurm-{job}.out")
     for name in "b", "a":
         agents[name].terminate()
