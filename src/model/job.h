@@ -191,7 +191,7 @@ struct job {
     uint32_t priority;
     int64_t submit_ms;
     struct maybe eligible_ms, end_ms;
-    struct maybe cancelled_by; /* A uid. */
+    struct maybe cancelled_by; /* A uid. A job that was already ending may keep its own state. */
 
     /* What applies once the partition's defaults are filled in. */
     int64_t time_limit_s;

@@ -75,9 +75,14 @@ static void begin_next_attempt(struct core *core, struct live_job *job, enum hol
     waiting_review_soon(core, job);
 }
 
-static void requeue(struct core *core, struct live_job *job, enum job_state state, enum job_reason reason,
+/* False if the job must not run again, and has been finished and freed instead. */
+static bool requeue(struct core *core, struct live_job *job, enum job_state state, enum job_reason reason,
                     enum hold hold)
 {
+    if (job->record.cancelled_by.set) {
+        endings_finish(core, job, JOB_CANCELLED, REASON_NONE);
+        return false;
+    }
     record_attempt(core, job, state, reason);
     mail_note(core, job, MAIL_REQUEUE);
     runs_detach(core, job);
@@ -87,6 +92,7 @@ static void requeue(struct core *core, struct live_job *job, enum job_state stat
         job->record.eligible_ms = in_line_since_ms; /* It keeps its place. */
     if (job->array)
         arrays_unpark(core, job->array);
+    return true;
 }
 
 static void finish_or_retry(struct core *core, struct live_job *job, enum job_state state,
@@ -98,7 +104,8 @@ static void finish_or_retry(struct core *core, struct live_job *job, enum job_st
         endings_finish(core, job, state, reason);
         return;
     }
-    requeue(core, job, state, reason, job->record.hold);
+    if (!requeue(core, job, state, reason, job->record.hold))
+        return;
     job->record.retries_used++;
     jobs_set_spec(core, job, &raised);
     waiting_refit(core, job);
@@ -134,8 +141,7 @@ static bool conclude_as_grid_engine(struct core *core, struct live_job *job)
         return false;
     /* Scripts poll with it, and would otherwise go round hundreds of times a second. */
     uint32_t pause_s = MIN(job->record.attempt - 1, LONGEST_PAUSE_S);
-    requeue(core, job, JOB_REQUEUED, REASON_NON_ZERO_EXIT, job->record.hold);
-    if (pause_s) {
+    if (requeue(core, job, JOB_REQUEUED, REASON_NON_ZERO_EXIT, job->record.hold) && pause_s) {
         AUTO_ARENA struct arena arena = { 0 };
         struct job_spec spec = *specs_whole(job, &arena);
         spec.begin_ms = maybe_of(core->now_ms + INT64_C(1000) * pause_s);

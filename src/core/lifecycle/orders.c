@@ -98,11 +98,10 @@ static void send_signal(struct core *core, const struct live_job *job, const str
 
 static void cancel(struct errand *errand, struct live_job *job)
 {
+    job->record.cancelled_by = maybe_of(maybe_or(job->record.cancelled_by, errand->caller->uid));
     if (job->run)
         runs_stop(errand->core, job, STOP_CANCEL);
-    if (!job->record.cancelled_by.set && (!job->run || job->record.run->stop_cause == STOP_CANCEL))
-        job->record.cancelled_by = maybe_of(errand->caller->uid);
-    if (!job->run)
+    else
         endings_finish(errand->core, job, JOB_CANCELLED, REASON_NONE);
 }
 

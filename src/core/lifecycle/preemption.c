@@ -91,7 +91,8 @@ void preemption_resume(struct core *core)
 enum preempt_mode preemption_ending(const struct job *job)
 {
     const struct job_run *run = job->run;
-    if (!run->preemption.by || run->preemption.mode == PREEMPT_SUSPEND || job->cancelled_by.set ||
+    bool stopped_by_order = job->cancelled_by.set && run->stop_cause == STOP_CANCEL;
+    if (!run->preemption.by || run->preemption.mode == PREEMPT_SUSPEND || stopped_by_order ||
         run->stop_cause == STOP_TIME_LIMIT)
         return PREEMPT_OFF;
     return run->preemption.mode == PREEMPT_REQUEUE && job->requeueable ? PREEMPT_REQUEUE : PREEMPT_CANCEL;

@@ -208,3 +208,39 @@ TEST(any_oom_kill_is_the_jobs_end_and_a_retry_gets_what_the_node_has)
     expect_state(f, 1, JOB_OUT_OF_MEMORY);
     assert_int_equal(f->history.items[0].state, JOB_OUT_OF_MEMORY);
 }
+
+TEST(a_job_that_is_cancelled_while_it_cleans_up_never_runs_again)
+{
+    static const struct run_exit endings[] = {
+        { .stop = STOP_TIME_LIMIT },
+        { .outcome.usage = { USAGE_SAMPLED, .oom_kills = 1 } },
+        { .outcome.exit_code = 7 },
+        { .outcome.exit_code = 8 },
+    };
+    FIXTURE(f, "NodeName=n[1-2] CPUs=1 RealMemory=1000\nRequeueExit=7\nRequeueExitHold=8");
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        struct run_exit report = endings[i];
+        uint64_t id =
+            submit(f, .spec = { .resources = { .min_nodes = 2, .memory = { MEMORY_PER_NODE, 100 << 20 } },
+                                .time_limit_s = maybe_of(60),
+                                .retries = 1 });
+        report.run = (struct run_id){ id, 1 };
+        report_exit(f, "n1", report);
+        assert_int_equal(order(f, VERB_CANCEL, short_text_printf("%" PRIu64, id).text), ERR_NONE);
+        restart(f);
+        connect_node(f, "n1", "first", "");
+        connect_node(f, "n2", "first", short_text_printf("%" PRIu64, id).text);
+        report_exit(f, "n2", (struct run_exit){ report.run, .stop = STOP_FINISHED });
+        expect_state(f, id, JOB_CANCELLED);
+    }
+}
+
+TEST(a_cancellation_that_comes_after_the_script_has_succeeded_changes_nothing)
+{
+    FIXTURE(f, TWO_NODES);
+    submit(f, .spec.resources.min_nodes = 2);
+    report_exit(f, "n1", (struct run_exit){ { 1, 1 } });
+    order(f, VERB_CANCEL, "1");
+    report_exit(f, "n2", (struct run_exit){ { 1, 1 }, .stop = STOP_FINISHED });
+    expect_state(f, 1, JOB_COMPLETED);
+}
