@@ -35,7 +35,8 @@ RECORD_TYPE(job_run, FIELD(job_run, partition), FIELD_VECTOR_OF(job_run, shares,
             FIELD(job_run, internal_steps_made), FIELD_IN_PLACE(job_run, preemption, preemption),
             FIELD_POINTER_TO(job_run, other_nodes_usage, usage),
             FIELD_POINTER_TO(job_run, steps_usage, usage), FIELD(job_run, borrows_cpus),
-            FIELD_POINTER_TO(job_run, before_resize, tenure));
+            FIELD_POINTER_TO(job_run, before_resize, tenure), FIELD(job_run, unleased),
+            FIELD(job_run, left_running));
 
 RECORD_TYPE(wait_times, FIELD(wait_times, held_ms), FIELD(wait_times, dependency_ms),
             FIELD(wait_times, begin_ms), FIELD(wait_times, in_line_ms));

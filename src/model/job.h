@@ -168,6 +168,9 @@ struct job_run {
     const struct usage *other_nodes_usage, *steps_usage;
     bool borrows_cpus;                  /* Its partition lends idle ones. */
     const struct tenure *before_resize; /* Up to its last change of size. NULL if there was none. */
+    /* It was not requeueable when one of its shepherds was launched, so that one holds no lease. */
+    bool unleased;
+    bool left_running; /* A silent node was given up where nothing freezes it, so it is never requeued. */
 };
 
 /* How an attempt spent the time from its submission to its start. */

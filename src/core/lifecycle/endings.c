@@ -83,6 +83,10 @@ static bool requeue(struct core *core, struct live_job *job, enum job_state stat
         endings_finish(core, job, JOB_CANCELLED, REASON_NONE);
         return false;
     }
+    if (job->record.run->left_running) {
+        endings_finish(core, job, JOB_NODE_FAIL, REASON_NODE_DOWN);
+        return false;
+    }
     record_attempt(core, job, state, reason);
     mail_note(core, job, MAIL_REQUEUE);
     runs_detach(core, job);

@@ -111,12 +111,15 @@ void core_node_disconnected(struct core *core, const char *name)
     core->plan_due = true;
 }
 
+/* The node has not said that they have stopped. */
 static void lose_jobs(struct core *core, struct host *host)
 {
+    bool relies_on_leases = core->config->lease_s && !core->config->cut_off_jobs_run_on;
     AUTO_ARENA struct arena arena = { 0 };
     u64_vector ids = jobs_on(host, &arena);
     vector_each (id, &ids) {
         struct live_job *job = jobs_find(core, *id);
+        job->run->record->left_running |= relies_on_leases && job->record.run->unleased;
         runs_lose_share(core, job, share_on(job, host));
     }
 }

@@ -29,6 +29,15 @@ static bool check_requeueable(const struct job *job, struct error *err)
                      job->id, job->id);
 }
 
+static bool check_accounted_for(const struct job *job, struct error *err)
+{
+    return !job->run->left_running ||
+           error_set(err, ERR_DISABLED,
+                     "job %" PRIu64 " may still be running on a node that was lost; once you know that it is "
+                     "not, cancel it and then requeue it",
+                     job->id);
+}
+
 static bool check_started(const struct job *job, struct error *err)
 {
     if (job->state == JOB_PENDING)
@@ -57,7 +66,8 @@ static bool check(struct errand *errand, struct live_job *job, struct error *err
     case VERB_REQUEUE_HOLD:
         /* Every task of a job may ask at once. */
         return (job->run && record->run->stop_cause == STOP_REQUEUE) ||
-               (check_started(record, err) && check_requeueable(record, err));
+               (check_started(record, err) && check_requeueable(record, err) &&
+                check_accounted_for(record, err));
     case VERB_SUSPEND:
         return caller_check_operator(errand->caller, "suspend a job", err) && check_started(record, err) &&
                (record->state == JOB_RUNNING ||

@@ -97,6 +97,10 @@ static struct run_wish wish_for(const struct core *core, const struct live_job *
 
 void runs_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t share)
 {
+    if (!snapshot->requeueable && !job->record.run->unleased) {
+        job->run->record->unleased = true;
+        jobs_touch(core, job);
+    }
     struct launch_effect launch = { wish_for(core, job, share), snapshot, (uint32_t)share,
                                     job->array ? job->array->shape : (struct array_shape){ 0 } };
     core_emit(core,

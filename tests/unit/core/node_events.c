@@ -89,3 +89,77 @@ TEST(a_health_check_resumes_only_what_it_drained)
     core_node_checked(f->core, f->now_ms, "n1", NULL);
     assert_true(n1(f)->drain);
 }
+
+static void set_requeue(struct fixture *f, bool requeue)
+{
+    struct job_changes changes = { { (const char *[]){ "requeue" }, 1 },
+                                   .values.requeue = maybe_of(requeue) };
+    assert_int_equal(
+        order_as_given(f, &owner_caller, "1", (struct job_order){ VERB_UPDATE, .changes = &changes }),
+        ERR_NONE);
+}
+
+static void lose_node(struct fixture *f, const char *node)
+{
+    core_node_lost(f->core, f->now_ms, node);
+    settle(f);
+}
+
+TEST(a_job_that_started_without_a_lease_is_not_requeued_from_a_silent_node)
+{
+    for (int ordered = 0; ordered <= 1; ordered++) {
+        FIXTURE(f, TWO_NODES);
+        submit(f, .spec.requeue = maybe_of(0));
+        set_requeue(f, true);
+        if (ordered)
+            assert_int_equal(order(f, VERB_REQUEUE, "1"), ERR_NONE);
+        lose_node(f, "n1");
+        expect_state(f, 1, JOB_NODE_FAIL);
+    }
+}
+
+TEST(a_change_of_job_requeue_gives_no_lease_to_what_runs_already)
+{
+    FIXTURE(f, TWO_NODES "JobRequeue=0\n");
+    submit(f);
+    f->config_text = TWO_NODES;
+    restart(f);
+    lose_node(f, "n1");
+    expect_state(f, 1, JOB_NODE_FAIL);
+}
+
+TEST(a_launch_that_is_repeated_without_a_lease_counts_too)
+{
+    FIXTURE(f, TWO_NODES);
+    submit(f);
+    set_requeue(f, false);
+    connect_node(f, "n1", "first", "");
+    set_requeue(f, true);
+    lose_node(f, "n1");
+    expect_state(f, 1, JOB_NODE_FAIL);
+}
+
+TEST(a_job_that_may_still_run_on_a_lost_node_refuses_a_requeue)
+{
+    FIXTURE(f, TWO_NODES);
+    submit(f, .spec = { .requeue = maybe_of(0), .resources.min_nodes = 2, .survives_node_loss = true });
+    lose_node(f, "n2");
+    restart(f);
+    set_requeue(f, true);
+    assert_int_equal(order(f, VERB_REQUEUE, "1"), ERR_DISABLED);
+    expect_state(f, 1, JOB_RUNNING);
+}
+
+TEST(a_job_without_a_lease_is_requeued_if_its_node_has_rebooted_or_the_site_takes_the_risk)
+{
+    for (int rebooted = 0; rebooted <= 1; rebooted++) {
+        FIXTURE(f, rebooted ? TWO_NODES : TWO_NODES "CutOffJobs=run\n");
+        submit(f, .spec.requeue = maybe_of(0));
+        set_requeue(f, true);
+        if (rebooted)
+            connect_node(f, "n1", "second", "");
+        else
+            lose_node(f, "n1");
+        assert_int_equal(job_of(f, 1)->attempt, 2);
+    }
+}
