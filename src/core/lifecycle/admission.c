@@ -216,6 +216,16 @@ static bool check_room(const struct core *core, uint32_t uid, struct error *err)
     return true;
 }
 
+bool admission_readmit(struct core *core, const struct caller *caller, struct job *ended, struct arena *arena,
+                       struct error *err)
+{
+    struct job_spec *spec = arena_copy(arena, ended->spec, sizeof *spec);
+    AUTO_RANGES struct ranges block = { 0 };
+    ended->spec = spec;
+    return check_room(core, spec->uid, err) && (!ended->tasks || ranges_parse(&block, ended->tasks, err)) &&
+           admission_check(core, caller, spec, MAX(ranges_count(&block), 1), arena, err);
+}
+
 static bool check_array(const struct core *core, const char *text, struct ranges *indices, struct error *err)
 {
     if (!text)

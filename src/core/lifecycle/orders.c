@@ -12,12 +12,15 @@ struct errand {
     struct maybe step; /* Of the reference being followed. */
 };
 
-static enum hold hold_wanted(const struct errand *errand, uint32_t owner)
+static enum hold hold_wanted(const struct errand *errand, const struct job *job)
 {
     enum job_verb verb = errand->order->verb;
+    /* An owner cannot trade an operator's hold for a weaker one. */
+    if (job->hold == HOLD_ADMIN && !errand->caller->is_operator)
+        return HOLD_ADMIN;
     if (verb == VERB_REQUEUE)
         return HOLD_NONE;
-    return verb == VERB_HOLD && errand->caller->uid != owner ? HOLD_ADMIN : HOLD_USER;
+    return verb == VERB_HOLD && errand->caller->uid != job->spec->uid ? HOLD_ADMIN : HOLD_USER;
 }
 
 static bool check_requeueable(const struct job *job, struct error *err)
@@ -119,10 +122,7 @@ static void perform(struct errand *errand, struct live_job *job)
 {
     struct core *core = errand->core;
     const struct job_order *order = errand->order;
-    enum hold hold = hold_wanted(errand, job->record.spec->uid);
-    /* An owner cannot trade an operator's hold for a weaker one. */
-    if (job->record.hold == HOLD_ADMIN && !errand->caller->is_operator)
-        hold = HOLD_ADMIN;
+    enum hold hold = hold_wanted(errand, &job->record);
     errand->affected++;
     switch (order->verb) {
     case VERB_CANCEL:
@@ -209,18 +209,35 @@ static void visit(struct errand *errand, uint64_t id, const struct ranges *tasks
     progress->done = true;
 }
 
+static bool revive(struct errand *errand, const struct job *ended, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct job record = *ended;
+    if (!admission_readmit(errand->core, errand->caller, &record, &arena, err))
+        return error_wrap(err, "job %.80s was not requeued", job_label(&arena, ended));
+    endings_revive(errand->core, &record, errand->past, hold_wanted(errand, ended));
+    errand->affected++;
+    return true;
+}
+
 static void revive_named(struct errand *errand, const struct job_ref *ref, struct progress *progress)
 {
+    struct error refusal = { 0 };
     map_each (entry, &errand->past->jobs) {
         const struct job *job = entry->value;
         /* Tasks that were cancelled as one block come back only as one. */
         if (!job_ref_names(ref, job) || jobs_find(errand->core, job->id) || (ref->tasks && job->tasks) ||
             !check_owner(errand, job, &progress->err) || !check_requeueable(job, &progress->err))
             continue;
-        endings_revive(errand->core, job, errand->past, hold_wanted(errand, job->spec->uid));
-        errand->affected++;
-        progress->done = true;
+        struct error err;
+        if (revive(errand, job, &err))
+            progress->done = true;
+        else
+            refusal = err;
     }
+    /* A limit may let in only some tasks of an array, which must not pass for all of them. */
+    if (refusal.code != ERR_NONE)
+        *progress = (struct progress){ .err = refusal };
 }
 
 static void explain_absence(const struct core *core, const struct job_ref *ref, struct error *err)

@@ -152,6 +152,9 @@ bool admission_check_values(const struct job_spec *spec, struct error *err);
  * add to the counts of submitted jobs. */
 bool admission_check(struct core *core, const struct caller *caller, struct job_spec *spec,
                      uint64_t new_tasks, struct arena *arena, struct error *err);
+/* What a new job must pass, for an ended one that is to come back. Its spec is replaced by one in `arena`. */
+bool admission_readmit(struct core *core, const struct caller *caller, struct job *ended, struct arena *arena,
+                       struct error *err);
 
 /* arrays.c */
 

@@ -244,3 +244,37 @@ TEST(a_cancellation_that_comes_after_the_script_has_succeeded_changes_nothing)
     report_exit(f, "n2", (struct run_exit){ { 1, 1 }, .stop = STOP_FINISHED });
     expect_state(f, 1, JOB_COMPLETED);
 }
+
+TEST(an_operators_hold_outlasts_a_cancellation_and_the_owners_requeue)
+{
+    FIXTURE(f, ONE_CPU);
+    submit(f, .hold = true);
+    order(f, VERB_HOLD, "1");
+    for (enum job_verb verb = VERB_REQUEUE; verb <= VERB_REQUEUE_HOLD; verb++) {
+        order_as_given(f, &owner_caller, "1", (struct job_order){ VERB_CANCEL });
+        assert_int_equal(order_as_given(f, &owner_caller, "1", (struct job_order){ verb }), ERR_NONE);
+        expect_waiting(f, 1, REASON_HELD_ADMIN);
+    }
+}
+
+TEST(an_ended_job_comes_back_only_if_it_could_be_submitted)
+{
+    static const struct {
+        const char *config;
+        enum error_code refusal;
+    } cases[] = {
+        { ONE_CPU "\nPartitionName=p Nodes=n1 Default=YES RootOnly=YES", ERR_PERMISSION },
+        { ONE_CPU "\nPartitionName=p Nodes=n1 Default=YES MaxTime=1", ERR_TIME_LIMIT },
+        { ONE_CPU "\nPartitionName=p Nodes=n1 Default=YES\nMaxJobsPerUser=1", ERR_TOO_MANY_JOBS },
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        FIXTURE(f, ONE_CPU "\nPartitionName=p Nodes=n1 Default=YES");
+        finish(f, submit(f, .spec.time_limit_s = maybe_of(600)), 0);
+        submit(f);
+        f->config_text = cases[i].config;
+        restart(f);
+        assert_int_equal(order_as_given(f, &owner_caller, "1", (struct job_order){ VERB_REQUEUE }),
+                         cases[i].refusal);
+        expect_state(f, 1, JOB_COMPLETED);
+    }
+}

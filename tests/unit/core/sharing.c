@@ -340,3 +340,14 @@ TEST(under_any_mix_nothing_is_given_out_twice_and_every_job_ends)
         }
     }
 }
+
+TEST(requeueing_ended_tasks_stops_at_the_quota_and_says_so)
+{
+    FIXTURE(f, FOUR_CPUS);
+    submit(f, .array = "1-3");
+    for (uint64_t id = 1; id <= 3; id++)
+        finish(f, id, 0);
+    assert_true(define_qos(f, "normal", QUOTA(SCOPE_USER, MEASURE_SUBMITTED_JOBS, 2)));
+    assert_int_equal(order(f, VERB_REQUEUE, "1"), ERR_QUOTA);
+    assert_int_equal(core_job_counts(f->core).running, 2);
+}
