@@ -5,6 +5,8 @@
 enum {
     WATCH_WHOLE = -1,
     WATCH_EACH_TASK = -2, /* By a block whose tasks each wait for their counterpart. */
+    WATCH_ALL_STARTED =
+        -3, /* Apart from an array's end, so that its tasks' ends do not wake those who await that. */
 };
 
 struct watch_key {
@@ -202,7 +204,8 @@ static void judge_against_array(struct core *core, struct live_job *job, size_t 
         task.set ? standing_of_task(core, tally, (uint32_t)task.value, condition->kind == CONDITION_AFTER)
                  : standing_of_array(core, tally);
     if (!rule(core, job, condition, standing))
-        watch(core, job, index, condition->job, maybe_or(task, WATCH_WHOLE));
+        watch(core, job, index, condition->job,
+              maybe_or(task, condition->kind == CONDITION_AFTER ? WATCH_ALL_STARTED : WATCH_WHOLE));
 }
 
 /* Rules on the condition if its target has got far enough, and otherwise watches the target. */
@@ -371,9 +374,10 @@ void dependencies_announce(struct core *core, const struct live_job *job)
 void dependencies_announce_array(struct core *core, const struct live_array *array)
 {
     if (!array->pending_members)
-        tell(core, array->id, WATCH_WHOLE);
+        tell(core, array->id, WATCH_ALL_STARTED);
     if (array->members.first)
         return;
+    tell(core, array->id, WATCH_WHOLE);
     watcher_vector left_over = take_watchers(core, array->id, WATCH_EACH_TASK);
     vector_free(&left_over);
 }

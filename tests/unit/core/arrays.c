@@ -55,3 +55,20 @@ TEST(one_failed_task_fails_the_array_and_only_its_own_twin)
     expect_waiting(f, whole, REASON_DEPENDENCY_NEVER);
     assert_int_equal(core_job_counts(f->core).running, 1);
 }
+
+TEST(an_array_has_started_with_its_last_task_and_ended_with_its_last)
+{
+    FIXTURE(f, "NodeName=n1 CPUs=8");
+    submit(f, .array = "0-2", .throttle = 2);
+    uint64_t started = submit_after(f, "after:1"), ended = submit_after(f, "afterok:1");
+    uint64_t unpaired = submit_after(f, "aftercorr:1", .array = "7-8");
+    expect_waiting(f, started, REASON_DEPENDENCY);
+    finish(f, task_id(f, 1, 0), 0);
+    expect_state(f, started, JOB_RUNNING);
+    finish(f, task_id(f, 1, 1), 0);
+    expect_waiting(f, ended, REASON_DEPENDENCY);
+    expect_waiting(f, unpaired, REASON_DEPENDENCY);
+    finish(f, task_id(f, 1, 2), 0);
+    expect_state(f, ended, JOB_RUNNING);
+    expect_state(f, unpaired, JOB_RUNNING);
+}
