@@ -25,10 +25,16 @@ struct live_array {
     bool unsaved, made_up;
 };
 
+/* The clones that a step borrows from. Its outcome changes with each node's report, so it is apart. */
+struct step_storage {
+    struct job_step *step;
+    struct outcome *outcome; /* NULL until the first report. */
+};
+
 struct live_run {
     struct job_run
         *record; /* A clone, but for its steps, and its outcome and usage, which are clones of their own. */
-    VECTOR(struct job_step *) step_clones; /* What each of those borrows from. */
+    VECTOR(struct step_storage) step_storage; /* One for each of its steps. */
     size_t unreleased;
     struct charge *charge;
     struct holding holdings[]; /* One for each share. */

@@ -16,14 +16,20 @@ void steps_attach(struct live_run *run, const struct job_step *step)
 {
     struct job_step *clone = record_clone(&job_step_type, step);
     vector_push(&run->record->steps, *clone);
-    vector_push(&run->step_clones, clone);
+    vector_push(&run->step_storage, (struct step_storage){ clone });
+}
+
+static void free_storage(const struct step_storage *storage)
+{
+    free(storage->step);
+    free(storage->outcome);
 }
 
 void steps_detach_all(struct live_run *run)
 {
-    vector_each (clone, &run->step_clones)
-        free(*clone);
-    vector_free(&run->step_clones);
+    vector_each (storage, &run->step_storage)
+        free_storage(storage);
+    vector_free(&run->step_storage);
     vector_free(&run->record->steps);
 }
 
@@ -113,27 +119,28 @@ static void finish(struct core *core, struct live_job *job, struct job_step *ste
     core_emit(core, (struct effect){ EFFECT_NOTICE, .notice = { id_of(step), true, step->stop_cause } });
 
     struct live_run *run = job->run;
-    size_t index = (size_t)(step - run->record->steps.items), later = run->step_clones.count - index - 1;
-    free(run->step_clones.items[index]);
+    size_t index = (size_t)(step - run->record->steps.items), later = run->step_storage.count - index - 1;
+    struct step_storage *storage = &run->step_storage.items[index];
+    free_storage(storage);
     memmove(step, step + 1, later * sizeof *step);
-    memmove(&run->step_clones.items[index], &run->step_clones.items[index + 1], later * sizeof(void *));
-    run->record->steps.count = --run->step_clones.count;
+    memmove(storage, storage + 1, later * sizeof *storage);
+    run->record->steps.count = --run->step_storage.count;
 }
 
 /* The step keeps the highest status of its nodes', as srun exits with, and the first failure to start. */
 static void merge_outcome(struct live_run *run, struct job_step *step, const struct outcome *outcome)
 {
-    struct job_step merged = *step;
-    if (outcome_status(outcome) > outcome_status(&step->outcome)) {
-        merged.outcome.exit_code = outcome->exit_code;
-        merged.outcome.signal = outcome->signal;
+    struct outcome merged = step->outcome;
+    if (outcome_status(outcome) > outcome_status(&merged)) {
+        merged.exit_code = outcome->exit_code;
+        merged.signal = outcome->signal;
     }
-    merged.outcome.failure = text_or(step->outcome.failure, outcome->failure);
-    usage_add_node(&merged.outcome.usage, &outcome->usage);
-    struct job_step **clone = &run->step_clones.items[step - run->record->steps.items];
-    AUTO_FREE struct job_step *earlier = *clone;
-    *clone = record_clone(&job_step_type, &merged);
-    *step = **clone;
+    merged.failure = text_or(merged.failure, outcome->failure);
+    usage_add_node(&merged.usage, &outcome->usage);
+    struct step_storage *storage = &run->step_storage.items[step - run->record->steps.items];
+    AUTO_FREE struct outcome *earlier = storage->outcome;
+    storage->outcome = record_clone(&outcome_type, &merged);
+    step->outcome = *storage->outcome;
 }
 
 static bool is_released(const struct job_step *step)
