@@ -64,15 +64,26 @@ void arrays_make_up_for(struct core *core, const struct job *member)
     arrays_touch(core, array);
 }
 
-void arrays_remove(struct core *core, struct live_array *array)
+static void free_array(void *pointer)
 {
-    map_put_id(&core->arrays, array->id, NULL);
+    struct live_array *array = pointer;
     ranges_free(&array->indices);
     ranges_free(&array->succeeded);
     ranges_free(&array->failed);
     heap_free(&array->parked);
     free(array->indices_text);
     free(array);
+}
+
+void arrays_remove(struct core *core, struct live_array *array)
+{
+    map_put_id(&core->arrays, array->id, NULL);
+    free_array(array);
+}
+
+void arrays_free_all(struct core *core)
+{
+    map_free(&core->arrays, free_array);
 }
 
 void arrays_touch(struct core *core, struct live_array *array)

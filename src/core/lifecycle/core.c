@@ -89,13 +89,11 @@ struct config *core_free(struct core *core)
             core->slots.count = last--;
         jobs_remove(core, core->slots.items[last].job);
     }
-    for (const struct map_entry *entry; (entry = map_next(&core->arrays, NULL));)
-        arrays_remove(core, entry->value);
+    arrays_free_all(core);
     dependencies_free_watchers(core);
     policy_close(core);
     supply_close(core);
     inventory_free(&core->inventory);
-    map_free(&core->arrays, NULL);
     map_free(&core->specs, NULL);
     map_free(&core->namesakes, NULL);
     map_free(&core->job_counts_by_user, NULL);

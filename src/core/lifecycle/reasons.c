@@ -239,9 +239,9 @@ static void gather_licenses(struct core *core, struct arena *arena, struct waiti
         struct license_facts license = { wanted->name, wanted->count, total - MIN(used, total), total };
         if (license.wanted <= license.free)
             continue;
-        vector_each (slot, &core->slots) {
-            const struct job *other = slot->job && slot->job->run ? &slot->job->record : NULL;
-            if (other && gres_count(&other->spec->resources.licenses, wanted->name, NULL) &&
+        list_each (link, planner_charges(core->planner)) {
+            const struct job *other = CONTAINER_OF(link, struct charge, link)->job;
+            if (gres_count(&other->spec->resources.licenses, wanted->name, NULL) &&
                 license.holder_count++ < MOST_LISTED)
                 arena_push(arena, &license.holders, *other);
         }

@@ -66,14 +66,19 @@ static bool keep_named(struct job_run *run, const char *list, struct arena *aren
     string_vector names = { 0 };
     if (!hostlist_expand(arena, text_or(list, ""), &names, err))
         return false;
-    vector_each (name, &names) {
-        if (!share_on(run, *name))
-            return error_set(err, ERR_NO_NODE, "the job does not hold %.60s; to get more, use `rota grow`",
-                             *name);
+    struct map unmatched = { 0 };
+    vector_each (name, &names)
+        map_put_text(&unmatched, *name, run);
+    vector_each (share, &run->shares) {
+        share->leaving |= !map_get_text(&unmatched, share->node);
+        map_put_text(&unmatched, share->node, NULL);
     }
-    vector_each (share, &run->shares)
-        share->leaving |= !strings_contain(&names, share->node);
-    return true;
+    const struct map_entry *stranger = map_next(&unmatched, NULL);
+    bool all_held =
+        !stranger || error_set(err, ERR_NO_NODE, "the job does not hold %.60s; to get more, use `rota grow`",
+                               stranger->key);
+    map_free(&unmatched, NULL);
+    return all_held;
 }
 
 static bool keep_first(struct job_run *run, uint32_t count, struct error *err)

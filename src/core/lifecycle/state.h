@@ -171,6 +171,7 @@ struct live_array *arrays_add(struct core *core, const struct array *record);
 void arrays_distrust(struct live_array *array);
 void arrays_make_up_for(struct core *core, const struct job *member);
 void arrays_remove(struct core *core, struct live_array *array);
+void arrays_free_all(struct core *core);
 void arrays_touch(struct core *core, struct live_array *array);
 struct array arrays_export(const struct live_array *array, struct arena *arena);
 /* The job that has just the block's tasks that are `wanted`: the block itself, a new job, or NULL. */

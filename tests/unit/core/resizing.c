@@ -22,3 +22,21 @@ TEST(a_job_is_charged_for_what_it_held_when_it_held_it)
     expect_state(f, id, JOB_COMPLETED);
     assert_int_equal(job_tenure(job_of(f, id), f->now_ms).cpu_ms / 1000, 8 * 110 + 4 * 1000);
 }
+
+static enum error_code keep_nodes(struct fixture *f, const char *nodes)
+{
+    struct job_changes changes = { { (const char *[]){ "resources.nodelist" }, 1 },
+                                   .values.resources.nodelist = nodes };
+    return order_as_given(f, &owner_caller, "1", (struct job_order){ VERB_UPDATE, .changes = &changes });
+}
+
+TEST(a_job_keeps_the_nodes_that_it_names_if_it_holds_them_all)
+{
+    FIXTURE(f, "NodeName=n[1-4] CPUs=1");
+    submit(f, .spec.resources.min_nodes = 3);
+    take_effects(f);
+    assert_int_equal(keep_nodes(f, "n[1,4]"), ERR_NO_NODE);
+    assert_string_equal(f->err.text, "the job does not hold n4; to get more, use `rota grow`");
+    assert_int_equal(keep_nodes(f, "n3,n1,n3"), ERR_NONE);
+    expect_effects(f, "run 1 n1; stop 1 n2; run 1 n3");
+}
