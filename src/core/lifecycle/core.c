@@ -33,8 +33,7 @@ void core_restore_node(struct core *core, const struct node *node)
 
 void core_restore_override(struct core *core, const struct partition_order *order)
 {
-    vector_push(&core->inventory.overrides, record_clone(&partition_order_type, order));
-    core->inventory.stale = true;
+    inventory_add_override(&core->inventory, order);
 }
 
 void core_restore_array(struct core *core, const struct array *array)

@@ -136,7 +136,7 @@ bool core_order_partition(struct core *core, int64_t now_ms, const struct caller
     }
     if (!find_hosts(core, trial.nodes, &arena, &(host_vector){ 0 }, err))
         return false;
-    core_restore_override(core, order);
+    inventory_add_override(&core->inventory, order);
     core->changes.overrides_changed = true;
     refit_pending_jobs(core);
     return true;

@@ -3,6 +3,8 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 
+#include <string.h>
+
 static void follow_hardware(struct inventory *inventory, struct host *host)
 {
     inventory->stale |= host_follow_hardware(host);
@@ -155,6 +157,45 @@ static void free_layout(struct inventory *inventory)
     map_free(&inventory->interned, NULL);
     map_free(&inventory->selections, NULL);
     arena_free(&inventory->layout);
+}
+
+/* Default=YES also takes the title from another partition, which Default=NO does not give back. */
+static bool is_replaced(const char *earlier, const string_vector *settings)
+{
+    size_t compared =
+        text_after_nocase(earlier, "Default=") ? strlen(earlier) + 1 : strcspn(earlier, "=") + 1;
+    vector_each (setting, settings) {
+        if (strncasecmp(earlier, *setting, compared) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void drop_replaced(string_vector *earlier, const string_vector *settings)
+{
+    size_t kept = 0;
+    vector_each (setting, earlier) {
+        if (!is_replaced(*setting, settings))
+            earlier->items[kept++] = *setting;
+    }
+    earlier->count = kept;
+}
+
+void inventory_add_override(struct inventory *inventory, const struct partition_order *order)
+{
+    size_t kept = 0;
+    vector_each (each, &inventory->overrides) {
+        struct partition_order *earlier = *each;
+        if (text_equal(earlier->name, order->name))
+            drop_replaced(&earlier->settings, &order->settings);
+        if (earlier->settings.count)
+            inventory->overrides.items[kept++] = earlier;
+        else
+            free(earlier);
+    }
+    inventory->overrides.count = kept;
+    vector_push(&inventory->overrides, record_clone(&partition_order_type, order));
+    inventory->stale = true;
 }
 
 /* The settings were checked when they were given. */

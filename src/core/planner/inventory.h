@@ -40,6 +40,8 @@ struct inventory {
 
 /* Adds the configured nodes. `config` must outlast its use here. */
 void inventory_configure(struct inventory *inventory, const struct config *config);
+/* Lays a copy of the settings over the partition, and forgets the earlier ones that they replace. */
+void inventory_add_override(struct inventory *inventory, const struct partition_order *order);
 /* Brings a stale layout up to date. */
 void inventory_lay_out(struct inventory *inventory);
 void inventory_free(struct inventory *inventory);

@@ -41,6 +41,11 @@ static void commit(struct fixture *f, const struct changes *changes)
         map_put_text(&f->nodes, *name, NULL);
     vector_each (node, &changes->nodes)
         map_put_text(&f->nodes, node->name, record_copy(arena, &node_type, node));
+    if (changes->overrides_changed)
+        f->overrides.count = 0;
+    vector_each (order, &changes->overrides)
+        arena_push(arena, &f->overrides,
+                   *(struct partition_order *)record_copy(arena, &partition_order_type, order));
     vector_each (entry, &changes->entries) {
         struct entry copy = { entry->type, arena_strdup(arena, entry->key),
                               entry->record ? record_copy(arena, entry->type, entry->record) : NULL };
@@ -119,6 +124,8 @@ void restart(struct fixture *f)
     restore_entries(f);
     map_each (entry, &f->nodes)
         core_restore_node(f->core, entry->value);
+    vector_each (order, &f->overrides)
+        core_restore_override(f->core, order);
     map_each (entry, &f->live_arrays)
         core_restore_array(f->core, entry->value);
     for (uint64_t id = 1; id < f->next_id; id++) {

@@ -18,6 +18,7 @@ struct fixture {
     uint64_t epoch, next_id;
 
     struct map live_jobs, live_arrays, nodes, entries;
+    VECTOR(struct partition_order) overrides;
     struct past past;
     job_vector history;
     step_vector ended_steps;
