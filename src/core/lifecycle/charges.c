@@ -105,6 +105,8 @@ void charges_attach(struct core *core, struct live_job *job)
             planner_claimant_in(core->planner, queue, inventory_find_pool(&core->inventory, run->partition)),
         .bulk = bulk_of(job),
     };
+    if (charge->in_partition)
+        charge->in_partition->users++;
     charge->predicted_s = prediction_of(&charge->claimant->record, charge->bulk.cpus, charge->bulk.limit_s);
     planner_add_charge(core->planner, charge);
     add_run(charge, 1);
@@ -119,6 +121,8 @@ void charges_detach(struct core *core, struct live_job *job)
 {
     struct charge *charge = job->run->charge;
     add_run(charge, -1);
+    if (charge->in_partition)
+        charge->in_partition->users--;
     planner_remove_charge(core->planner, charge);
     planner_release_queue(core->planner, charge->queue);
     free(charge);

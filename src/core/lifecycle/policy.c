@@ -33,11 +33,20 @@ static bool is_due(const struct core *core, struct maybe at_ms)
     return at_ms.set && at_ms.value <= core->now_ms;
 }
 
+static void age_ledger(struct core *core)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    ledger_fade(&core->policy->ledger, core->now_ms, core->config->policy.half_life_s);
+    string_vector gone = ledger_fold_labels(&core->policy->ledger, &scratch);
+    vector_each (key, &gone)
+        core_save_entry(core, &track_record_type, *key, NULL);
+}
+
 void policy_advance(struct core *core)
 {
     struct policy *policy = core->policy;
     if (llabs(core->now_ms - policy->ledger.faded_ms) >= FADE_EVERY_MS)
-        ledger_fade(&policy->ledger, core->now_ms, core->config->policy.half_life_s);
+        age_ledger(core);
     if (is_due(core, policy->reservation_edge_ms))
         reservations_advance(core);
     if (is_due(core, policy->budget_check_ms))

@@ -167,6 +167,7 @@ static struct line *join_line(struct planner *planner, struct lane *lane, struct
             .planner = planner, .lane = lane, .claimant = claimant, .queues.comes_before = queue_comes_before
         };
         map_put(&planner->lines, key, sizeof key, line);
+        claimant->users++;
         line_follow_policy(line);
     }
     line->users++;
@@ -179,6 +180,7 @@ static void leave_line(struct planner *planner, struct line *line)
         return;
     const void *key[] = { line->lane, line->claimant };
     map_put(&planner->lines, key, sizeof key, NULL);
+    line->claimant->users--;
     heap_free(&line->queues);
     free(line);
 }

@@ -323,3 +323,67 @@ void ledger_fade(struct ledger *ledger, int64_t now_ms, int64_t half_life_s)
     }
     ledger->faded_ms = now_ms;
 }
+
+static bool account_is_label(const struct ledger *ledger, const char *account)
+{
+    return *text_or(account, "") && !ledger_find_branch(ledger, account, (struct maybe){ 0 });
+}
+
+static bool qos_is_label(const struct ledger *ledger, const char *qos)
+{
+    return *text_or(qos, "") && !ledger_find_grade(ledger, qos);
+}
+
+static void add_spending(struct spending *sum, struct spending part)
+{
+    sum->cpu_ms += part.cpu_ms;
+    sum->gpu_ms += part.gpu_ms;
+}
+
+/* Gives the claimant's key. The heir is in the same branch and grade, so their tallies stay as they are. */
+static const char *fold(struct ledger *ledger, struct claimant *claimant, struct arena *arena)
+{
+    const struct track_record *record = &claimant->record;
+    struct claimant *heir = ledger_claimant(
+        ledger, record->uid, account_is_label(ledger, record->account) ? NULL : record->account,
+        qos_is_label(ledger, record->qos) ? NULL : record->qos);
+    tally_add(&heir->for_account, &claimant->for_account, 1);
+    tally_add(&heir->for_qos, &claimant->for_qos, 1);
+    add_spending(&heir->record.of_account, record->of_account);
+    add_spending(&heir->record.of_qos, record->of_qos);
+    ledger_touch(ledger, heir);
+    AUTO_FREE char *key = ledger_claimant_key(record->uid, record->account, record->qos);
+    map_put_text(&ledger->claimants, key, NULL);
+    claimant_free(claimant);
+    return arena_strdup(arena, key);
+}
+
+static int compare_user_then_most_used(const void *a, const void *b)
+{
+    const struct claimant *left = *(struct claimant *const *)a, *right = *(struct claimant *const *)b;
+    int order = COMPARE(left->record.uid, right->record.uid);
+    return order ? order : COMPARE(right->for_account.ended_usage_ms, left->for_account.ended_usage_ms);
+}
+
+string_vector ledger_fold_labels(struct ledger *ledger, struct arena *arena)
+{
+    enum {
+        IDLE_LABELS_PER_USER = 100
+    };
+    VECTOR(struct claimant *) idle = { 0 };
+    ledger_link(ledger);
+    map_each (entry, &ledger->claimants) {
+        struct claimant *claimant = entry->value;
+        if (!claimant->users && !claimant->unsaved &&
+            (account_is_label(ledger, claimant->record.account) ||
+             qos_is_label(ledger, claimant->record.qos)))
+            arena_push(arena, &idle, claimant);
+    }
+    vector_sort(&idle, compare_user_then_most_used);
+    string_vector gone = { 0 };
+    for (size_t i = idle.count; i-- > IDLE_LABELS_PER_USER;) {
+        if (idle.items[i]->record.uid == idle.items[i - IDLE_LABELS_PER_USER]->record.uid)
+            arena_push(arena, &gone, fold(ledger, idle.items[i], arena));
+    }
+    return gone;
+}

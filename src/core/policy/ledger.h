@@ -32,6 +32,7 @@ struct claimant {
     struct track_record record; /* Owns what it points to. Its usage and spending count ended jobs. */
     struct tally for_account, for_qos;
     uint64_t lessons; /* How many of its jobs have ended. */
+    size_t users;     /* Lines and running jobs that point to it. */
     bool unsaved;
 
     struct branch *member; /* In the root, if the account is only a label. */
@@ -58,7 +59,7 @@ char *ledger_branch_key(const char *account, struct maybe uid);
 char *ledger_claimant_key(uint32_t uid, const char *account, const char *qos);
 struct branch *ledger_find_branch(const struct ledger *ledger, const char *account, struct maybe uid);
 struct grade *ledger_find_grade(const struct ledger *ledger, const char *name);
-/* Finds or makes it. It lasts as long as the ledger. */
+/* Finds or makes it. One that has no users lasts only until labels are next folded. */
 struct claimant *ledger_claimant(struct ledger *ledger, uint32_t uid, const char *account, const char *qos);
 
 /* Changes of definition. They are taken as checked, and ledger_link must follow them. */
@@ -79,3 +80,6 @@ struct track_record claimant_export(const struct claimant *claimant);
 void ledger_reset_usage(struct ledger *ledger, const struct branch *branch, const struct grade *grade);
 /* Lets usage fade up to now. */
 void ledger_fade(struct ledger *ledger, int64_t now_ms, int64_t half_life_s);
+/* Users can make up labels without end. Beyond a number for each user, this merges the least used idle
+ * claimants into those without the label, which changes no sum. It gives the keys of those that have gone. */
+string_vector ledger_fold_labels(struct ledger *ledger, struct arena *arena);

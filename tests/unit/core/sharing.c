@@ -351,3 +351,30 @@ TEST(requeueing_ended_tasks_stops_at_the_quota_and_says_so)
     assert_int_equal(order(f, VERB_REQUEUE, "1"), ERR_QUOTA);
     assert_int_equal(core_job_counts(f->core).running, 2);
 }
+
+static uint64_t usage_of_all_s(struct fixture *f)
+{
+    standing_vector standings = { 0 };
+    core_list_accounts(f->core, f->now_ms, &f->arena, &standings, &(qos_vector){ 0 });
+    return standings.items[0].usage_s;
+}
+
+TEST(a_new_label_for_every_job_leaves_few_records_and_all_of_the_usage)
+{
+    FIXTURE(f, FOUR_CPUS "PriorityDecayHalfLife=0");
+    uint64_t held = submit(f, .hold = true, .spec.account = "waiting");
+    for (int i = 0; i < 300; i++) {
+        const char *label = arena_printf(&f->arena, "label%d", i);
+        uint64_t id = submit(f, .spec.account = i % 2 ? label : NULL, .spec.qos = i % 2 ? NULL : label);
+        pass_seconds(f, 10);
+        finish(f, id, 0);
+    }
+    pass_seconds(f, 600);
+    assert_in_range(f->entries.count, 100, 101);
+    assert_int_equal(usage_of_all_s(f), 3000);
+    order(f, VERB_RELEASE, "1");
+    pass_seconds(f, 10);
+    finish(f, held, 0);
+    restart(f);
+    assert_int_equal(usage_of_all_s(f), 3010);
+}
