@@ -20,12 +20,3 @@ void findings_extend(struct findings *findings, enum finding_part part, const ch
     else
         *sentences = *sentences ? arena_printf(findings->arena, "%s %s", *sentences, text) : text;
 }
-
-bool findings_have(const struct findings *findings, const char *code)
-{
-    vector_each (finding, &findings->list) {
-        if (text_equal(finding->code, code))
-            return true;
-    }
-    return false;
-}

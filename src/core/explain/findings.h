@@ -22,7 +22,6 @@ enum finding_part {
 void findings_begin(struct findings *findings, const char *code, enum weight weight, const char *text);
 /* Adds a sentence, or a line of details, to the finding that was begun last. */
 void findings_extend(struct findings *findings, enum finding_part part, const char *text);
-bool findings_have(const struct findings *findings, const char *code);
 
 /* The same, with a format. */
 #define findings_add(to, code, weight, ...) \

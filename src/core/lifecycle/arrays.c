@@ -130,7 +130,7 @@ struct live_job *arrays_split(struct core *core, struct live_job *block, const s
         part = jobs_add(core, &record);
         dependencies_inherit(part, block);
         core->counts.pending--; /* Its tasks are counted already. */
-        charges_count_tasks(core, part, -1);
+        charges_count_tasks(part, -1);
         jobs_touch(core, block);
         waiting_review_soon(core, block);
     }
@@ -167,7 +167,7 @@ void arrays_unpark(struct core *core, struct live_array *array)
         array->throttle ? array->throttle - MIN(array->running_members, array->throttle) : UINT32_MAX;
     for (struct heap_link *link; room && (link = heap_first(&array->parked)); room--) {
         struct live_job *job = CONTAINER_OF(link, struct live_job, ticket.link);
-        waiting_withdraw(core, job);
+        waiting_withdraw(job);
         waiting_review_soon(core, job);
     }
 }

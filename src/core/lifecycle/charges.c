@@ -8,9 +8,8 @@ enum {
     BUDGET_CHECK_MS = 10 * 1000
 };
 
-void charges_count_tasks(struct core *core, const struct live_job *job, int64_t change)
+void charges_count_tasks(const struct live_job *job, int64_t change)
 {
-    (void)core;
     planner_count_tasks(job->spec->queue, change);
 }
 

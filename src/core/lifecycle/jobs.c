@@ -98,13 +98,13 @@ void jobs_set_spec(struct core *core, struct live_job *job, const struct job_spe
     struct shared_spec *earlier = job->spec;
     struct particulars *earlier_particulars = job->particulars;
     bool renamed = !earlier || !text_equal(specs_name(job), spec->name);
-    waiting_withdraw(core, job);
+    waiting_withdraw(job);
     if (earlier)
-        charges_count_tasks(core, job, -(int64_t)jobs_task_count(job));
+        charges_count_tasks(job, -(int64_t)jobs_task_count(job));
     if (earlier && renamed)
         leave_namesakes(core, job);
     specs_acquire(core, job, spec);
-    charges_count_tasks(core, job, jobs_task_count(job));
+    charges_count_tasks(job, jobs_task_count(job));
     job->record.requeueable =
         spec->kind == JOB_BATCH && maybe_or(spec->requeue, core->config->requeue_by_default);
     if (renamed)
@@ -168,7 +168,7 @@ struct live_job *jobs_add(struct core *core, const struct job *record)
 void jobs_remove(struct core *core, struct live_job *job)
 {
     runs_detach(core, job);
-    waiting_withdraw(core, job);
+    waiting_withdraw(job);
     dependencies_set(core, job, NULL, NULL);
     heap_remove(&core->timers, &job->timer);
     empty_slot(core, job->record.id);
@@ -179,7 +179,7 @@ void jobs_remove(struct core *core, struct live_job *job)
     }
     count_for_user(core, job->record.spec->uid, false);
     core->counts.pending -= jobs_task_count(job);
-    charges_count_tasks(core, job, -(int64_t)jobs_task_count(job));
+    charges_count_tasks(job, -(int64_t)jobs_task_count(job));
     specs_release(core, job->spec, job->particulars);
     ranges_free(&job->block);
     free(job);

@@ -19,7 +19,7 @@ void policy_save(struct core *core);
 /* charges.c: what jobs count for against quotas, fair share and the nodes' timelines. */
 
 /* The live tasks with the job's present spec have become so many more, or fewer. */
-void charges_count_tasks(struct core *core, const struct live_job *job, int64_t change);
+void charges_count_tasks(const struct live_job *job, int64_t change);
 void charges_attach(struct core *core, struct live_job *job);
 void charges_detach(struct core *core, struct live_job *job);
 /* The run's time limit has changed, or it has been suspended or resumed. */

@@ -148,7 +148,7 @@ void runs_start(struct core *core, struct live_job *job, const struct proposal *
         resizing_grow(core, job, &run);
         return;
     }
-    waiting_withdraw(core, job);
+    waiting_withdraw(job);
     waiting_apply_demand(job, proposal->demand);
     if (spec->deadline_ms.set)
         job->record.time_limit_s =

@@ -142,12 +142,11 @@ const struct job *jobs_snapshot(struct core *core, const struct live_job *job);
 void waiting_review_soon(struct core *core, struct live_job *job);
 void waiting_review(struct core *core, struct live_job *job);
 /* Takes the job out of line. */
-void waiting_withdraw(struct core *core, struct live_job *job);
+void waiting_withdraw(struct live_job *job);
 /* Fills in the partition's defaults. */
 void waiting_apply_demand(struct live_job *job, const struct demand *demand);
 /* The same, from the first partition that could run the job, if any could. */
 void waiting_refit(struct core *core, struct live_job *job);
-enum job_reason waiting_reason(struct core *core, const struct live_job *job);
 void waiting_plan(struct core *core);
 
 /* admission.c: what a request must pass, when it is submitted and when it is changed. */

@@ -116,9 +116,9 @@ static bool check_waiting(struct core *core, const struct caller *caller, struct
     bool stays = text_equal(spec->account, old->account) && text_equal(spec->qos, old->qos) &&
                  text_equal(spec->partition, old->partition);
     int64_t moving = stays ? 0 : jobs_task_count(job);
-    charges_count_tasks(core, job, -moving);
+    charges_count_tasks(job, -moving);
     bool acceptable = admission_check(core, caller, spec, (uint64_t)moving, arena, err);
-    charges_count_tasks(core, job, moving);
+    charges_count_tasks(job, moving);
     return acceptable;
 }
 

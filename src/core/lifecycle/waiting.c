@@ -10,9 +10,8 @@ void waiting_review_soon(struct core *core, struct live_job *job)
     job->unreviewed = true;
 }
 
-void waiting_withdraw(struct core *core, struct live_job *job)
+void waiting_withdraw(struct live_job *job)
 {
-    (void)core;
     if (job->parked) {
         heap_remove(&job->array->parked, &job->ticket.link);
         job->parked = false;
@@ -90,7 +89,7 @@ void waiting_review(struct core *core, struct live_job *job)
     job->unreviewed = false;
     if (job->run)
         return;
-    waiting_withdraw(core, job);
+    waiting_withdraw(job);
 
     enum verdict verdict = dependencies_verdict(core, job);
     if (verdict == VERDICT_FAILED)
@@ -116,7 +115,7 @@ void waiting_review(struct core *core, struct live_job *job)
         arrays_unpark(core, job->array);
 }
 
-enum job_reason waiting_reason(struct core *core, const struct live_job *job)
+static enum job_reason reason_shown(struct core *core, const struct live_job *job)
 {
     if (job->record.reason != REASON_NONE)
         return job->record.reason;
@@ -192,7 +191,7 @@ struct queue *waiting_acquire_queue(struct core *core, const struct job_spec *sp
 
 void waiting_describe(struct core *core, const struct live_job *job, struct arena *arena, struct job *view)
 {
-    view->reason = waiting_reason(core, job);
+    view->reason = reason_shown(core, job);
     if (job->record.hold != HOLD_NONE)
         return;
     const struct ticket *ticket = job->ticket.queue ? &job->ticket : NULL;

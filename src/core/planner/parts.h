@@ -141,11 +141,8 @@ struct planner {
 
 /* planner.c */
 
-/* When it may be done again, which is no later than `longest_ms` after it last began. */
-int64_t pace_next_ms(const struct pace *pace, int64_t longest_ms);
+/* Whether it may be done again, which is no later than `longest_ms` after it last began. */
 bool pace_allows(const struct pace *pace, int64_t now_ms, int64_t longest_ms);
-/* Ranks the users by fair share, and moves their lines. */
-void planner_rank(struct planner *planner, int64_t now_ms);
 
 /* queues.c */
 
@@ -156,7 +153,6 @@ void queue_wake(struct queue *queue);
 /* Has a sleeping queue tried in the next slice. */
 void queue_rouse(struct queue *queue);
 int64_t queue_size_delay_ms(struct queue *queue);
-void line_reposition(struct line *line);
 void line_follow_policy(struct line *line);
 bool line_comes_before(const struct heap_link *a, const struct heap_link *b);
 void lane_refresh(struct planner *planner, struct lane *lane);

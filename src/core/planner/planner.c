@@ -18,7 +18,7 @@ enum {
     MOST_INTERNED = 1 << 16,
 };
 
-int64_t pace_next_ms(const struct pace *pace, int64_t longest_ms)
+static int64_t pace_next_ms(const struct pace *pace, int64_t longest_ms)
 {
     return pace->began_ms +
            (pace->work <= FREE_WORK ? 0 : MIN((int64_t)(pace->work / WORK_PER_MS), longest_ms));
@@ -103,9 +103,9 @@ const struct list *planner_charges(const struct planner *planner)
     return &planner->charges;
 }
 
-void planner_rank(struct planner *planner, int64_t now_ms)
+static void rank_users(struct planner *planner)
 {
-    fair_share_rank(planner->ledger, now_ms);
+    fair_share_rank(planner->ledger, planner->now_ms);
     map_each (entry, &planner->lines)
         line_follow_policy(entry->value);
     planner->starts_unranked = 0;
@@ -137,7 +137,7 @@ static void begin_round(struct planner *planner)
         planner->survey_pace = (struct pace){ planner->now_ms, 0 };
     }
     if (planner->lines.count > 1)
-        planner_rank(planner, planner->now_ms);
+        rank_users(planner);
     list_each (link, &planner->lanes) {
         struct lane *lane = CONTAINER_OF(link, struct lane, link);
         /* As the front empties, it is filled up from the back. */
@@ -225,7 +225,7 @@ struct ticket *planner_next(struct planner *planner)
     planner->serving = NULL;
     if (planner->lines.count > 1 &&
         planner->starts_unranked * USERS_PER_START >= planner->ledger->branches.count)
-        planner_rank(planner, planner->now_ms);
+        rank_users(planner);
     struct line *line = first_line(planner);
     planner->unfinished = line;
     if (!line) {

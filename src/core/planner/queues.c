@@ -62,7 +62,7 @@ bool planner_is_ahead(const struct ticket *one, const struct ticket *other)
     return order ? order < 0 : ticket_comes_before(&one->link, &other->link);
 }
 
-void line_reposition(struct line *line)
+static void line_reposition(struct line *line)
 {
     struct heap_link *first = heap_first(&line->queues);
     if (!first) {

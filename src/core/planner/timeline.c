@@ -9,11 +9,6 @@ struct span span_of(int64_t from_ms, int64_t length_s)
     return (struct span){ from_ms, from_ms + 1000 * length_s };
 }
 
-bool spans_overlap(struct span a, struct span b)
-{
-    return a.from_ms < b.until_ms && b.from_ms < a.until_ms;
-}
-
 /* How many levels begin at or before the moment. */
 static size_t count_begun(const struct timeline *timeline, int64_t at_ms)
 {

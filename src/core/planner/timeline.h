@@ -22,7 +22,6 @@ struct timeline {
 };
 
 struct span span_of(int64_t from_ms, int64_t length_s);
-bool spans_overlap(struct span a, struct span b);
 
 /* Takes `amount` for the span, or with `taken` false, gives back what was taken in just that way. */
 void timeline_change(struct timeline *timeline, struct span span, uint64_t amount, bool taken);

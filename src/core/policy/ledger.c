@@ -82,7 +82,6 @@ void ledger_init(struct ledger *ledger, uint64_t revision)
     *ledger = (struct ledger){ .revision = revision };
     ledger->root = put_branch(ledger, &root, true);
     ledger_put_qos(ledger, &usual_qos);
-    ledger_find_grade(ledger, USUAL_QOS)->implied = true;
     ledger_link(ledger);
 }
 
@@ -118,7 +117,6 @@ void ledger_put_qos(struct ledger *ledger, const struct qos *qos)
         map_put_text(&ledger->grades, qos->name, grade = xcalloc(1, sizeof *grade));
     AUTO_FREE struct qos *earlier = grade->record;
     grade->record = record_clone(&qos_type, qos);
-    grade->implied = false;
     ledger->unlinked = true;
 }
 

@@ -22,7 +22,6 @@ struct branch {
 
 struct grade {
     struct qos *record; /* A clone. */
-    bool implied;
     struct tally tally;
     struct map by_user, by_account; /* Of struct tally. */
 };
