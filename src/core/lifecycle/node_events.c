@@ -220,15 +220,10 @@ static void give_notice(struct core *core, struct host *host, struct maybe grace
     u64_vector ids = jobs_on(host, &arena);
     vector_each (id, &ids) {
         struct live_job *job = jobs_find(core, *id);
-        struct run_signal notice = { { *id, job->record.attempt }, core->epoch, .grace_s = grace_s };
-        if (job->record.state != JOB_RUNNING || !job->record.spec->limit_warning.signal) {
+        if (job->record.state == JOB_RUNNING && job->record.spec->limit_warning.signal)
+            runs_signal(core, job, (struct run_signal){ .grace_s = grace_s });
+        else
             runs_stop(core, job, STOP_NODE_LOST);
-            continue;
-        }
-        vector_each (share, &job->record.run->shares) {
-            if (!share->released)
-                core_emit(core, (struct effect){ EFFECT_SIGNAL, share->node, .signal = notice });
-        }
     }
 }
 

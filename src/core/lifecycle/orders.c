@@ -96,19 +96,6 @@ static void set_hold(struct core *core, struct live_job *job, enum hold hold)
     waiting_review_soon(core, job);
 }
 
-static void send_signal(struct core *core, const struct live_job *job, const struct job_order *order)
-{
-    struct run_signal signal = {
-        { job->record.id, job->record.attempt }, core->epoch, order->signal, order->scope
-    };
-    size_t nodes = order->scope == SIGNAL_BATCH_SHELL ? 1 : job->record.run->shares.count;
-    for (size_t i = 0; i < nodes; i++) {
-        if (job->run->holdings[i].host)
-            core_emit(core,
-                      (struct effect){ EFFECT_SIGNAL, job->run->holdings[i].share->node, .signal = signal });
-    }
-}
-
 static void cancel(struct errand *errand, struct live_job *job)
 {
     job->record.cancelled_by = maybe_of(maybe_or(job->record.cancelled_by, errand->caller->uid));
@@ -129,7 +116,7 @@ static void perform(struct errand *errand, struct live_job *job)
         cancel(errand, job);
         break;
     case VERB_SIGNAL:
-        send_signal(core, job, order);
+        runs_signal(core, job, (struct run_signal){ .signal = order->signal, .scope = order->scope });
         break;
     case VERB_HOLD:
     case VERB_USER_HOLD:

@@ -6,19 +6,12 @@
 static void warn(struct core *core, const struct live_job *job)
 {
     const struct limit_warning *own = &job->record.spec->limit_warning;
-    struct run_signal signal = {
-        { job->record.id, job->record.attempt }, core->epoch, SIGTERM, SIGNAL_EVERYTHING
-    };
+    struct run_signal signal = { .signal = SIGTERM, .scope = SIGNAL_EVERYTHING };
     if (own->signal) {
         signal.signal = own->signal;
         signal.scope = own->to_batch_shell ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS;
     }
-    size_t nodes = signal.scope == SIGNAL_BATCH_SHELL ? 1 : job->record.run->shares.count;
-    for (size_t i = 0; i < nodes; i++) {
-        if (job->run->holdings[i].host)
-            core_emit(core,
-                      (struct effect){ EFFECT_SIGNAL, job->run->holdings[i].share->node, .signal = signal });
-    }
+    runs_signal(core, job, signal);
 }
 
 static void stop(struct core *core, struct live_job *job)

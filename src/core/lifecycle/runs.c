@@ -129,6 +129,18 @@ void runs_send_wishes(struct core *core, const struct live_job *job)
     }
 }
 
+void runs_signal(struct core *core, const struct live_job *job, struct run_signal signal)
+{
+    signal.run = run_id_of(job);
+    signal.epoch = core->epoch;
+    size_t nodes = signal.scope == SIGNAL_BATCH_SHELL ? 1 : job->record.run->shares.count;
+    for (size_t i = 0; i < nodes; i++) {
+        if (job->run->holdings[i].host)
+            core_emit(core,
+                      (struct effect){ EFFECT_SIGNAL, job->run->holdings[i].share->node, .signal = signal });
+    }
+}
+
 void runs_start(struct core *core, struct live_job *job, const struct proposal *proposal)
 {
     AUTO_ARENA struct arena arena = { 0 };

@@ -214,6 +214,8 @@ void runs_detach(struct core *core, struct live_job *job);
 void runs_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t share);
 void runs_send_wish(struct core *core, const struct live_job *job, size_t share);
 void runs_send_wishes(struct core *core, const struct live_job *job);
+/* Fills in the run and the epoch, and sends it to the nodes within its scope. */
+void runs_signal(struct core *core, const struct live_job *job, struct run_signal signal);
 void runs_give_notice(struct core *core, const struct live_job *job, bool stopping);
 /* Replaces *total, a clone or NULL, with the sum. */
 void runs_add_usage(const struct usage **total, const struct usage *part,
