@@ -172,7 +172,7 @@ void dossier_gather(struct peer *peer, const struct dossier_plan *plan, const vo
     gathering->plan = plan;
     gathering->request = record_copy(arena, plan->request_type, request);
     gathering->run = run;
-    const struct job *live = core_view_job(peer->controller->core, run.job, arena);
+    const struct job *live = core_find_job(peer->controller->core, run.job, arena);
     if (live)
         gathering->dossier.job = *(struct job *)record_copy(arena, &job_type, live);
 }

@@ -18,23 +18,6 @@ struct census {
     struct map blocker_indices; /* From a job's id to a size_t. */
 };
 
-static struct job view_of(struct core *core, const struct live_job *job, struct arena *arena)
-{
-    struct job view = jobs_export(job, arena);
-    if (!job->run)
-        waiting_describe(core, job, arena, &view);
-    return view;
-}
-
-const struct job *core_view_job(struct core *core, uint64_t id, struct arena *arena)
-{
-    const struct live_job *job = jobs_find(core, id);
-    struct job *view = job ? arena_new(arena, struct job) : NULL;
-    if (view)
-        *view = view_of(core, job, arena);
-    return view;
-}
-
 static void rule_out(struct census *census, enum obstacle obstacle, const struct host *host, uint64_t free)
 {
     struct ruled_out *out = &census->room->ruled_out[obstacle];
@@ -271,7 +254,7 @@ bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, s
         return false;
     core_begin(core, now_ms);
     inventory_lay_out(&core->inventory);
-    *facts = (struct waiting_facts){ .job = core_view_job(core, id, arena),
+    *facts = (struct waiting_facts){ .job = core_find_job(core, id, arena),
                                      .now_ms = now_ms,
                                      .running_siblings = job->array ? job->array->running_members : 0 };
     gather_licenses(core, arena, facts);

@@ -6,8 +6,6 @@
 #include "core/core.h"
 #include "core/explain/explain.h"
 
-/* The live job with this very id, even if an array has the id too. NULL if there is none. */
-const struct job *core_view_job(struct core *core, uint64_t id, struct arena *arena);
 struct ceiling core_ceiling(struct core *core, const char *partition);
 /* False unless the job is pending. */
 bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, struct arena *arena,
