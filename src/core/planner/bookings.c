@@ -9,56 +9,6 @@ enum {
 
 typedef VECTOR(int64_t) moment_vector;
 
-void licenses_change(struct planner *planner, enum chart chart, const gres_vector *licenses, struct span span,
-                     bool taken)
-{
-    vector_each (license, licenses) {
-        struct timeline *timeline = map_get_text(&planner->licenses[chart], license->name);
-        if (!timeline)
-            map_put_text(&planner->licenses[chart], license->name, timeline = xcalloc(1, sizeof *timeline));
-        timeline_change(timeline, span, license->count, taken);
-    }
-}
-
-static void free_timeline(void *timeline)
-{
-    timeline_free(timeline);
-    free(timeline);
-}
-
-void licenses_clear(struct planner *planner, enum chart chart)
-{
-    map_free(&planner->licenses[chart], free_timeline);
-}
-
-static bool fit_beside(const struct planner *planner, const gres_vector *licenses, const char *name,
-                       uint64_t taken)
-{
-    return taken + gres_count(licenses, name, NULL) <=
-           gres_count(&planner->inventory->config->licenses, name, NULL);
-}
-
-bool licenses_free_now(const struct planner *planner, const gres_vector *licenses)
-{
-    vector_each (license, licenses) {
-        if (!fit_beside(planner, licenses, license->name,
-                        gres_count(&planner->inventory->used_licenses, license->name, NULL)))
-            return false;
-    }
-    return true;
-}
-
-bool licenses_suffice(const struct planner *planner, enum chart chart, const gres_vector *licenses,
-                      struct span span)
-{
-    vector_each (license, licenses) {
-        const struct timeline *timeline = map_get_text(&planner->licenses[chart], license->name);
-        if (timeline && !fit_beside(planner, licenses, license->name, timeline_peak(timeline, span)))
-            return false;
-    }
-    return true;
-}
-
 struct search {
     struct planner *planner;
     const struct queue *queue;

@@ -184,7 +184,7 @@ enum attempt {
 enum attempt attempt_start(struct planner *planner, struct queue *queue, int64_t now_ms, bool known_full,
                            struct arena *arena, struct proposal *proposal);
 
-/* bookings.c */
+/* licenses.c */
 
 void licenses_change(struct planner *planner, enum chart chart, const gres_vector *licenses, struct span span,
                      bool taken);
@@ -192,6 +192,9 @@ void licenses_clear(struct planner *planner, enum chart chart);
 bool licenses_free_now(const struct planner *planner, const gres_vector *licenses);
 bool licenses_suffice(const struct planner *planner, enum chart chart, const gres_vector *licenses,
                       struct span span);
+
+/* bookings.c */
+
 /* The earliest start from `from_ms` on that the chart has room for. False if none can be foreseen. */
 bool booking_find(struct planner *planner, struct queue *queue, enum chart chart, int64_t from_ms,
                   struct arena *arena, struct booking *booking, struct proposal *proposal);

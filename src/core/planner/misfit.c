@@ -1,0 +1,125 @@
+#include "core/planner/misfit.h"
+
+#include "base/size.h"
+#include "core/planner/placement.h"
+#include "model/feature.h"
+
+static bool check_gres_known(const struct inventory *inventory, const char *name, const char *type,
+                             struct error *err)
+{
+    vector_each (host, &inventory->hosts) {
+        if (gres_count(&(*host)->hardware->gres, name, type) || !host_is_sized(*host))
+            return true;
+    }
+    return error_set(err, ERR_GRES, "no node has \"%.60s%s%.60s\"; `sinfo -o '%%N %%G'` lists what they have",
+                     text_or(name, ""), type ? ":" : "", text_or(type, ""));
+}
+
+static bool check_features_known(const struct inventory *inventory, const char *constraint, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    string_vector names = { 0 };
+    if (constraint && !constraint_check(&scratch, constraint, &names, err))
+        return false;
+    vector_each (name, &names) {
+        bool known = false;
+        for (size_t i = 0; !known && i < inventory->hosts.count; i++)
+            known = text_list_has(host_features(inventory->hosts.items[i]), *name);
+        if (!known)
+            return error_set(err, ERR_FEATURE,
+                             "no node has the feature \"%.60s\"; `sinfo -o '%%N %%f'` lists them", *name);
+    }
+    return true;
+}
+
+bool misfit_check_names(const struct inventory *inventory, const struct resources *asked, struct error *err)
+{
+    if (resources_gpu_count(asked, 1) && !check_gres_known(inventory, "gpu", asked->gpu_type, err))
+        return false;
+    vector_each (gres, &asked->gres) {
+        if (gres_is_gpu(gres) || gres_count(&asked->gres, gres->name, NULL) != gres->count)
+            return error_set(err, ERR_GRES, "\"%.60s\" is asked for twice; name it once",
+                             text_or(gres->name, ""));
+        if (text_equal(gres->name, SHARD) && resources_gpu_count(asked, 1))
+            return error_set(err, ERR_GRES, "a job takes either whole GPUs or shards of one; drop either");
+        if (!check_gres_known(inventory, gres->name, text_equal(gres->name, SHARD) ? NULL : gres->type, err))
+            return false;
+    }
+    vector_each (license, &asked->licenses) {
+        uint64_t total = gres_count(&inventory->config->licenses, license->name, NULL);
+        if (!total || MAX(license->count, gres_count(&asked->licenses, license->name, NULL)) > total)
+            return error_set(err, ERR_LICENSE,
+                             "the cluster has %" PRIu64
+                             " of the licence \"%.60s\"; `scontrol show licenses` lists them",
+                             total, text_or(license->name, ""));
+    }
+    return check_features_known(inventory, asked->constraint, err) &&
+           check_features_known(inventory, asked->prefer, err);
+}
+
+/* The most that any one of the nodes open to the job could give it. */
+static struct need largest_offer(const struct demand *demand, size_t *host_count)
+{
+    struct need most = { 0 };
+    *host_count = 0;
+    vector_each (host, &demand->pool->members) {
+        if (!demand_allows(demand, *host))
+            continue;
+        struct need room = placement_room(demand, *host, ROOM_CONFIGURED);
+        most = (struct need){ MAX(most.cpus, room.cpus), MAX(most.memory_bytes, room.memory_bytes),
+                              MAX(most.gpus, room.gpus) };
+        ++*host_count;
+    }
+    return most;
+}
+
+static uint64_t most_shards(const struct demand *demand)
+{
+    uint64_t most = 0;
+    vector_each (host, &demand->pool->members) {
+        vector_each (gres, &demand->asked->gres) {
+            if (text_equal(gres->name, SHARD))
+                most = MAX(most, room_of_gres(*host, gres, ROOM_CONFIGURED, NULL));
+        }
+    }
+    return most;
+}
+
+bool misfit_explain(const struct demand *demand, struct error *err)
+{
+    const char *partition = demand->pool->partition.name;
+    size_t hosts;
+    struct need most = largest_offer(demand, &hosts);
+    if (hosts < demand->min_nodes)
+        return error_set(err, ERR_NODE_COUNT,
+                         "the job needs %u nodes, but partition %s has %zu that it could use",
+                         demand->min_nodes, partition, hosts);
+
+    if (gres_count(&demand->asked->gres, SHARD, NULL) > most_shards(demand))
+        return error_set(
+            err, ERR_NO_FIT,
+            "a job's shards come from one GPU, and those of partition %s that suit it have at most %" PRIu64,
+            partition, most_shards(demand));
+
+    uint32_t nodes = (uint32_t)MIN(hosts, demand->max_nodes);
+    struct need need = placement_even_need(demand, NULL, nodes);
+    const char *where = nodes > 1 && demand->tasks > 1 ? "on each of its nodes" : "on a node";
+    if (need.gpus > most.gpus)
+        return error_set(err, ERR_NO_FIT,
+                         "the job needs %" PRIu64 " GPU%s %s, but partition %s offers it at most %" PRIu64,
+                         need.gpus, text_plural(need.gpus), where, partition, most.gpus);
+    if (need.cpus > most.cpus)
+        return error_set(err, ERR_NO_FIT,
+                         "the job needs %" PRIu64 " CPUs %s, but partition %s offers it at most %" PRIu64,
+                         need.cpus, where, partition, most.cpus);
+    if (need.memory_bytes > most.memory_bytes)
+        return error_set(err, ERR_NO_FIT,
+                         "the job needs %s of memory %s, but partition %s offers it at most %s",
+                         size_text(need.memory_bytes).text, where, partition,
+                         size_text(most.memory_bytes / MIB * MIB).text);
+    return error_set(err, ERR_NO_FIT,
+                     "partition %s has too few nodes with all that the job needs together (%" PRIu64
+                     " CPUs, %s of memory and %" PRIu64 " GPUs %s%s)",
+                     partition, need.cpus, size_text(need.memory_bytes).text, need.gpus, where,
+                     demand->asked->gres.count ? ", and its --gres" : "");
+}
