@@ -1,6 +1,7 @@
 #include "core/lifecycle/policy_state.h"
 
 #include "base/duration.h"
+#include "core/lifecycle/targets.h"
 #include "core/policy/membership.h"
 #include "core/policy/quotas.h"
 #include "model/amendment.h"
@@ -295,7 +296,7 @@ bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
     if (!check_room(core, spec.uid, err) || !check_array(core, submission->array, &indices, err) ||
         !check_request(core, caller, &spec, MAX(ranges_count(&indices), 1), arena, &queue, err))
         return false;
-    if (!dependencies_check(core, NULL, &submission->dependency, past, err)) {
+    if (!targets_check(core, NULL, &submission->dependency, past, err)) {
         planner_release_queue(core->planner, queue);
         return false;
     }

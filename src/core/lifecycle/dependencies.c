@@ -1,5 +1,5 @@
 /* Each open condition watches its target, so news costs only as much as there are jobs waiting for it. */
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/targets.h"
 
 /* What is watched: one task of an array (its index), or one of these. */
 enum {
@@ -21,86 +21,6 @@ struct watcher {
 };
 
 typedef VECTOR(struct watcher) watcher_vector;
-
-/* How far a target has got. */
-struct standing {
-    bool started, ended, succeeded;
-    int64_t start_ms;
-};
-
-static const struct array *past_array(const struct past *past, uint64_t id)
-{
-    return past ? map_get_id(&past->arrays, id) : NULL;
-}
-
-static const struct job *find_job(const struct core *core, const struct past *past, uint64_t id)
-{
-    const struct live_job *job = jobs_find(core, id);
-    return job ? &job->record : past ? map_get_id(&past->jobs, id) : NULL;
-}
-
-/* An array's tasks by outcome, whether it is live or past. */
-struct tally {
-    const struct live_array *live;
-    const struct ranges *indices, *succeeded, *failed;
-    struct ranges parsed[3];
-};
-
-static void tally_free(struct tally *tally)
-{
-    for (size_t i = 0; i < COUNT_OF(tally->parsed); i++)
-        ranges_free(&tally->parsed[i]);
-}
-
-static bool find_tally(const struct core *core, const struct past *past, uint64_t id, struct tally *tally)
-{
-    const struct live_array *live = arrays_find(core, id);
-    const struct array *ended = past_array(past, id);
-    if (live) {
-        *tally = (struct tally){
-            .live = live, .indices = &live->indices, .succeeded = &live->succeeded, .failed = &live->failed
-        };
-    } else if (ended) {
-        *tally = (struct tally){ .indices = &tally->parsed[0],
-                                 .succeeded = &tally->parsed[1],
-                                 .failed = &tally->parsed[2] };
-        const char *texts[] = { ended->indices, ended->succeeded, ended->failed };
-        for (size_t i = 0; i < COUNT_OF(texts); i++) {
-            if (texts[i] && *texts[i])
-                ranges_parse(&tally->parsed[i], texts[i], &(struct error){ 0 });
-        }
-    }
-    return live || ended;
-}
-
-static struct standing standing_of_job(const struct job *job)
-{
-    bool ended = job_state_is_final(job->state);
-    return (struct standing){ job->run || ended, ended, job->state == JOB_COMPLETED,
-                              job->run ? job->run->start_ms : maybe_or(job->end_ms, 0) };
-}
-
-static struct standing standing_of_task(const struct core *core, const struct tally *tally, uint32_t task,
-                                        bool start_matters)
-{
-    bool succeeded = ranges_contain(tally->succeeded, task),
-         ended = succeeded || ranges_contain(tally->failed, task);
-    if (!ended && start_matters && tally->live) {
-        list_each (link, &tally->live->members) {
-            const struct job *member = &CONTAINER_OF(link, struct live_job, member_link)->record;
-            if (member->task.set && member->task.value == task)
-                return standing_of_job(member);
-        }
-    }
-    return (struct standing){ ended, ended, succeeded, core->now_ms };
-}
-
-static struct standing standing_of_array(const struct core *core, const struct tally *tally)
-{
-    bool ended = !tally->live || !tally->live->members.first;
-    return (struct standing){ ended || !tally->live->pending_members, ended, ranges_empty(tally->failed),
-                              core->now_ms };
-}
 
 /* Storing a long list again whenever one of its targets ends would take quadratic time. So only a verdict
  * that decides the whole is stored at once, and after a restart, a target that has gone had the other one. */
@@ -136,19 +56,18 @@ static void note_delay(struct live_dependency *dependency, int64_t met_at_ms)
 }
 
 /* False if the condition still depends on its target. */
-static bool rule(struct core *core, struct live_job *job, struct condition *condition,
-                 struct standing standing)
+static bool rule(struct core *core, struct live_job *job, struct condition *condition, struct headway headway)
 {
-    if (condition->kind == CONDITION_AFTER ? !standing.started : !standing.ended)
+    if (condition->kind == CONDITION_AFTER ? !headway.started : !headway.ended)
         return false;
     if (condition->kind == CONDITION_AFTER && condition->delay_s) {
-        condition->met_at_ms = standing.start_ms + 1000 * (int64_t)condition->delay_s;
+        condition->met_at_ms = headway.start_ms + 1000 * (int64_t)condition->delay_s;
         note_delay(job->dependency, condition->met_at_ms);
         set_verdict(core, job, condition, VERDICT_OPEN);
         return true;
     }
     bool met = condition->kind == CONDITION_AFTER || condition->kind == CONDITION_AFTER_ANY ||
-               standing.succeeded != (condition->kind == CONDITION_AFTER_NOT_OK);
+               headway.succeeded != (condition->kind == CONDITION_AFTER_NOT_OK);
     set_verdict(core, job, condition, met ? VERDICT_MET : VERDICT_FAILED);
     return true;
 }
@@ -185,25 +104,25 @@ static bool rule_on_tasks(struct core *core, struct live_job *block, size_t inde
 }
 
 static void judge_against_array(struct core *core, struct live_job *job, size_t index,
-                                const struct tally *tally)
+                                const struct task_outcomes *outcomes)
 {
     struct condition *condition = open_condition(job, index);
     struct maybe task = condition->task;
     bool paired = condition->kind == CONDITION_AFTER_CORR && !task.set;
     if (paired && !ranges_empty(&job->block)) {
-        if (!rule_on_tasks(core, job, index, tally->succeeded, VERDICT_MET) ||
-            !rule_on_tasks(core, job, index, tally->failed, VERDICT_FAILED))
+        if (!rule_on_tasks(core, job, index, outcomes->succeeded, VERDICT_MET) ||
+            !rule_on_tasks(core, job, index, outcomes->failed, VERDICT_FAILED))
             return;
         watch(core, job, index, condition->job, WATCH_EACH_TASK);
     } else if (paired && job->record.task.set &&
-               ranges_contain(tally->indices, (uint32_t)job->record.task.value)) {
+               ranges_contain(outcomes->indices, (uint32_t)job->record.task.value)) {
         task = job->record.task;
     }
     /* A task with no counterpart waits for the whole array. */
-    struct standing standing =
-        task.set ? standing_of_task(core, tally, (uint32_t)task.value, condition->kind == CONDITION_AFTER)
-                 : standing_of_array(core, tally);
-    if (!rule(core, job, condition, standing))
+    struct headway headway =
+        task.set ? headway_of_task(core, outcomes, (uint32_t)task.value, condition->kind == CONDITION_AFTER)
+                 : headway_of_array(core, outcomes);
+    if (!rule(core, job, condition, headway))
         watch(core, job, index, condition->job,
               maybe_or(task, condition->kind == CONDITION_AFTER ? WATCH_ALL_STARTED : WATCH_WHOLE));
 }
@@ -214,15 +133,15 @@ static void judge(struct core *core, struct live_job *job, size_t index, const s
     struct condition *condition = open_condition(job, index);
     if (!condition || condition->kind == CONDITION_SINGLETON)
         return;
-    CLEANUP(tally_free) struct tally tally = { 0 };
-    const struct job *target = find_job(core, past, condition->job);
-    condition->on_array = find_tally(core, past, condition->job, &tally);
+    CLEANUP(task_outcomes_free) struct task_outcomes outcomes = { 0 };
+    const struct job *target = targets_find_job(core, past, condition->job);
+    condition->on_array = targets_find_array(core, past, condition->job, &outcomes);
     if (condition->on_array)
-        judge_against_array(core, job, index, &tally);
+        judge_against_array(core, job, index, &outcomes);
     else if (!target)
         set_verdict(core, job, condition,
                     unstored_verdict(job->dependency->record) == VERDICT_MET ? VERDICT_MET : VERDICT_FAILED);
-    else if (!rule(core, job, condition, standing_of_job(target)))
+    else if (!rule(core, job, condition, headway_of_job(target)))
         watch(core, job, index, condition->job, WATCH_WHOLE);
 }
 
@@ -404,65 +323,4 @@ static void free_watchers(void *watchers)
 void dependencies_free_watchers(struct core *core)
 {
     map_free(&core->watchers, free_watchers);
-}
-
-static void push_targets(const struct dependency *dependency, u64_vector *ids)
-{
-    for (size_t i = 0; dependency && i < dependency->conditions.count; i++) {
-        if (dependency->conditions.items[i].verdict == VERDICT_OPEN)
-            vector_push(ids, dependency->conditions.items[i].job);
-    }
-}
-
-static bool leads_back(const struct core *core, const struct live_job *job,
-                       const struct dependency *dependency)
-{
-    struct map seen = { 0 };
-    u64_vector ids = { 0 };
-    bool found = false;
-    for (push_targets(dependency, &ids); ids.count && !found;) {
-        uint64_t id = ids.items[--ids.count];
-        found = id == job->record.id || (id && id == job->record.array_id);
-        if (map_get_id(&seen, id))
-            continue;
-        map_put_id(&seen, id, &seen);
-        const struct live_array *array = arrays_find(core, id);
-        const struct live_job *target = jobs_find(core, id);
-        if (array) {
-            list_each (link, &array->members)
-                push_targets(CONTAINER_OF(link, struct live_job, member_link)->record.dependency, &ids);
-        } else if (target) {
-            push_targets(target->record.dependency, &ids);
-        }
-    }
-    map_free(&seen, NULL);
-    vector_free(&ids);
-    return found;
-}
-
-bool dependencies_check(const struct core *core, const struct live_job *job,
-                        const struct dependency *dependency, const struct past *past, struct error *err)
-{
-    vector_each (condition, &dependency->conditions) {
-        if (condition->kind > CONDITION_SINGLETON || condition->verdict != VERDICT_OPEN ||
-            condition->met_at_ms)
-            return error_set(err, ERR_DEPENDENCY, "a condition is malformed; use this release's commands");
-        if (condition->kind == CONDITION_SINGLETON)
-            continue;
-        CLEANUP(tally_free) struct tally tally = { 0 };
-        bool is_array = find_tally(core, past, condition->job, &tally);
-        if (!is_array && !find_job(core, past, condition->job))
-            return error_set(err, ERR_DEPENDENCY,
-                             "there is no job %" PRIu64 "; use the id that sbatch printed", condition->job);
-        uint64_t task = (uint64_t)condition->task.value;
-        if (condition->task.set &&
-            !(is_array && task <= RANGES_MAX_ID && ranges_contain(tally.indices, (uint32_t)task)))
-            return error_set(err, ERR_DEPENDENCY,
-                             "job %" PRIu64 " has no task %" PRIu64 "; `sacct -j %" PRIu64
-                             "` lists those that it has",
-                             condition->job, task, condition->job);
-    }
-    return !job || !leads_back(core, job, dependency) ||
-           error_set(err, ERR_DEPENDENCY,
-                     "job %" PRIu64 " would wait for itself; leave out what waits for it", job->record.id);
 }

@@ -184,9 +184,6 @@ void arrays_unpark(struct core *core, struct live_array *array);
 
 /* dependencies.c */
 
-/* Checks that every job named exists, and that `job`, which may be NULL, would not wait for itself. */
-bool dependencies_check(const struct core *core, const struct live_job *job,
-                        const struct dependency *dependency, const struct past *past, struct error *err);
 /* Replaces the job's conditions, keeping the verdicts that they come with. Both pointers may be NULL. A block
  * may be split where its tasks fare differently. */
 void dependencies_set(struct core *core, struct live_job *job, const struct dependency *dependency,

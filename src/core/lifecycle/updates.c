@@ -2,6 +2,7 @@
 #include "core/lifecycle/state.h"
 
 #include "base/duration.h"
+#include "core/lifecycle/targets.h"
 
 enum when {
     WHILE_PENDING,
@@ -150,8 +151,7 @@ bool updates_apply(struct core *core, const struct caller *caller, struct live_j
     /* An operator may extend a running job beyond its partition's limit, so that one is not fitted again. */
     bool acceptable =
         job->run ? admission_check_values(&spec, err) : check_waiting(core, caller, job, &spec, &arena, err);
-    if (!acceptable ||
-        (changes->dependency && !dependencies_check(core, job, changes->dependency, past, err)))
+    if (!acceptable || (changes->dependency && !targets_check(core, job, changes->dependency, past, err)))
         return false;
     if (!only_check)
         make_changes(core, job, &spec, changes, limit_s, past);

@@ -1,0 +1,130 @@
+#include "core/lifecycle/targets.h"
+
+static const struct array *past_array(const struct past *past, uint64_t id)
+{
+    return past ? map_get_id(&past->arrays, id) : NULL;
+}
+
+const struct job *targets_find_job(const struct core *core, const struct past *past, uint64_t id)
+{
+    const struct live_job *job = jobs_find(core, id);
+    return job ? &job->record : past ? map_get_id(&past->jobs, id) : NULL;
+}
+
+void task_outcomes_free(struct task_outcomes *outcomes)
+{
+    for (size_t i = 0; i < COUNT_OF(outcomes->parsed); i++)
+        ranges_free(&outcomes->parsed[i]);
+}
+
+bool targets_find_array(const struct core *core, const struct past *past, uint64_t id,
+                        struct task_outcomes *outcomes)
+{
+    const struct live_array *live = arrays_find(core, id);
+    const struct array *ended = past_array(past, id);
+    if (live) {
+        *outcomes = (struct task_outcomes){
+            .live = live, .indices = &live->indices, .succeeded = &live->succeeded, .failed = &live->failed
+        };
+    } else if (ended) {
+        *outcomes = (struct task_outcomes){ .indices = &outcomes->parsed[0],
+                                            .succeeded = &outcomes->parsed[1],
+                                            .failed = &outcomes->parsed[2] };
+        const char *texts[] = { ended->indices, ended->succeeded, ended->failed };
+        for (size_t i = 0; i < COUNT_OF(texts); i++) {
+            if (texts[i] && *texts[i])
+                ranges_parse(&outcomes->parsed[i], texts[i], &(struct error){ 0 });
+        }
+    }
+    return live || ended;
+}
+
+struct headway headway_of_job(const struct job *job)
+{
+    bool ended = job_state_is_final(job->state);
+    return (struct headway){ job->run || ended, ended, job->state == JOB_COMPLETED,
+                             job->run ? job->run->start_ms : maybe_or(job->end_ms, 0) };
+}
+
+struct headway headway_of_task(const struct core *core, const struct task_outcomes *outcomes, uint32_t task,
+                               bool start_matters)
+{
+    bool succeeded = ranges_contain(outcomes->succeeded, task),
+         ended = succeeded || ranges_contain(outcomes->failed, task);
+    if (!ended && start_matters && outcomes->live) {
+        list_each (link, &outcomes->live->members) {
+            const struct job *member = &CONTAINER_OF(link, struct live_job, member_link)->record;
+            if (member->task.set && member->task.value == task)
+                return headway_of_job(member);
+        }
+    }
+    return (struct headway){ ended, ended, succeeded, core->now_ms };
+}
+
+struct headway headway_of_array(const struct core *core, const struct task_outcomes *outcomes)
+{
+    bool ended = !outcomes->live || !outcomes->live->members.first;
+    return (struct headway){ ended || !outcomes->live->pending_members, ended, ranges_empty(outcomes->failed),
+                             core->now_ms };
+}
+
+static void push_targets(const struct dependency *dependency, u64_vector *ids)
+{
+    for (size_t i = 0; dependency && i < dependency->conditions.count; i++) {
+        if (dependency->conditions.items[i].verdict == VERDICT_OPEN)
+            vector_push(ids, dependency->conditions.items[i].job);
+    }
+}
+
+static bool leads_back(const struct core *core, const struct live_job *job,
+                       const struct dependency *dependency)
+{
+    struct map seen = { 0 };
+    u64_vector ids = { 0 };
+    bool found = false;
+    for (push_targets(dependency, &ids); ids.count && !found;) {
+        uint64_t id = ids.items[--ids.count];
+        found = id == job->record.id || (id && id == job->record.array_id);
+        if (map_get_id(&seen, id))
+            continue;
+        map_put_id(&seen, id, &seen);
+        const struct live_array *array = arrays_find(core, id);
+        const struct live_job *target = jobs_find(core, id);
+        if (array) {
+            list_each (link, &array->members)
+                push_targets(CONTAINER_OF(link, struct live_job, member_link)->record.dependency, &ids);
+        } else if (target) {
+            push_targets(target->record.dependency, &ids);
+        }
+    }
+    map_free(&seen, NULL);
+    vector_free(&ids);
+    return found;
+}
+
+bool targets_check(const struct core *core, const struct live_job *job, const struct dependency *dependency,
+                   const struct past *past, struct error *err)
+{
+    vector_each (condition, &dependency->conditions) {
+        if (condition->kind > CONDITION_SINGLETON || condition->verdict != VERDICT_OPEN ||
+            condition->met_at_ms)
+            return error_set(err, ERR_DEPENDENCY, "a condition is malformed; use this release's commands");
+        if (condition->kind == CONDITION_SINGLETON)
+            continue;
+        CLEANUP(task_outcomes_free) struct task_outcomes outcomes = { 0 };
+        bool is_array = targets_find_array(core, past, condition->job, &outcomes);
+        if (!is_array && !targets_find_job(core, past, condition->job))
+            return error_set(err, ERR_DEPENDENCY,
+                             "there is no job %" PRIu64 "; use the id that sbatch printed", condition->job);
+        uint64_t task = (uint64_t)condition->task.value;
+        if (condition->task.set &&
+            !(is_array && task <= RANGES_MAX_ID && ranges_contain(outcomes.indices, (uint32_t)task)))
+            return error_set(err, ERR_DEPENDENCY,
+                             "job %" PRIu64 " has no task %" PRIu64 "; `sacct -j %" PRIu64
+                             "` lists those that it has",
+                             condition->job, task, condition->job);
+    }
+    return !job || !leads_back(core, job, dependency) ||
+           error_set(err, ERR_DEPENDENCY,
+                     "job %" PRIu64 " would wait for itself; leave out what waits for it", job->record.id);
+}
