@@ -278,3 +278,15 @@ TEST(an_ended_job_comes_back_only_if_it_could_be_submitted)
         expect_state(f, 1, JOB_COMPLETED);
     }
 }
+
+TEST(a_cancellation_outranks_grid_engines_status_99)
+{
+    FIXTURE(f, TWO_NODES);
+    submit(f, .spec = { .resources.min_nodes = 2,
+                        .qsub = &(struct qsub_spec){ .dialect = DIALECT_GRID_ENGINE } });
+    finish(f, 1, 99);
+    report_exit(f, "n1", (struct run_exit){ { 1, 2 }, .outcome.exit_code = 99 });
+    order(f, VERB_CANCEL, "1");
+    report_exit(f, "n2", (struct run_exit){ { 1, 2 }, .stop = STOP_FINISHED });
+    expect_state(f, 1, JOB_CANCELLED);
+}
