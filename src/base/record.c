@@ -133,16 +133,21 @@ static size_t clone_into(char *block, const struct record_type *type, const void
     return cloning.used;
 }
 
+size_t record_size(const struct record_type *type, const void *record)
+{
+    return clone_into(NULL, type, record);
+}
+
 void *record_clone(const struct record_type *type, const void *record)
 {
-    char *block = xcalloc(1, clone_into(NULL, type, record));
+    char *block = xcalloc(1, record_size(type, record));
     clone_into(block, type, record);
     return block;
 }
 
 void *record_copy(struct arena *arena, const struct record_type *type, const void *record)
 {
-    char *block = arena_alloc(arena, clone_into(NULL, type, record));
+    char *block = arena_alloc(arena, record_size(type, record));
     clone_into(block, type, record);
     return block;
 }

@@ -65,6 +65,8 @@ size_t record_field_size(const struct record_field *field);
 /* The size of one element of a field that is a vector. */
 size_t record_item_size(const struct record_field *field);
 
+/* The bytes of a record and of all that it points to. */
+size_t record_size(const struct record_type *type, const void *record);
 /* A deep copy in one block, which the caller frees with free(). */
 void *record_clone(const struct record_type *type, const void *record);
 void *record_copy(struct arena *arena, const struct record_type *type, const void *record);

@@ -2,9 +2,13 @@
 #include "controller/controller.h"
 
 #include "core/sharing.h"
+#include "model/limits.h"
 #include "os/clock.h"
 
 #include <string.h>
+
+/* The job that passes this is a page's last, so it leaves room in a message for the largest. */
+#define PAGE_BYTES (LIMIT_MESSAGE_BYTES / 8)
 
 enum {
     JOBS_PER_PAGE = 512,
@@ -36,6 +40,13 @@ void listing_censor(struct job *job, struct arena *arena)
         job->run = censored_run(arena, job->run);
 }
 
+/* Views of jobs that share everything are copies of the same bytes. */
+static bool is_same_spec(const struct job_spec *spec, const struct job_spec *previous)
+{
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): a false "differs" only costs room. */
+    return previous && memcmp(spec, previous, sizeof *spec) == 0;
+}
+
 static void send_jobs(struct peer *peer, job_vector jobs, const struct job_cursor *next, struct arena *arena)
 {
     const struct job_spec *previous = NULL;
@@ -43,9 +54,7 @@ static void send_jobs(struct peer *peer, job_vector jobs, const struct job_curso
         const struct job_spec *spec = job->spec;
         if (!caller_may_act_for(&peer->caller, spec->uid))
             listing_censor(job, arena);
-        /* Views of jobs that share everything are copies of the same bytes. */
-        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): a false "differs" only costs room. */
-        if (previous && memcmp(spec, previous, sizeof *spec) == 0)
+        if (is_same_spec(spec, previous))
             job->spec = NULL;
         previous = spec;
     }
@@ -95,6 +104,18 @@ static void drop_submitted_after(job_vector *jobs, int64_t until_ms)
     jobs->count = kept;
 }
 
+static size_t count_fitting(const job_vector *jobs)
+{
+    size_t count = 0;
+    for (size_t bytes = 0; count < jobs->count && bytes < PAGE_BYTES; count++) {
+        struct job as_sent = jobs->items[count];
+        if (count && is_same_spec(as_sent.spec, jobs->items[count - 1].spec))
+            as_sent.spec = NULL;
+        bytes += record_size(&job_type, &as_sent);
+    }
+    return count;
+}
+
 void listing_handle_jobs(struct peer *peer, const struct message *message)
 {
     struct job_query *query = message->body;
@@ -107,6 +128,12 @@ void listing_handle_jobs(struct peer *peer, const struct message *message)
     job_vector jobs = { 0 };
     bool more = core_list_jobs(peer->controller->core, &query->filter, &query->cursor.major, JOBS_PER_PAGE,
                                &arena, &jobs);
+    size_t fitting = count_fitting(&jobs);
+    if (fitting < jobs.count) {
+        jobs.count = fitting;
+        query->cursor.major = jobs.items[fitting - 1].id;
+        more = true;
+    }
     if (query->reach == REACH_HISTORY && query->until_ms.set)
         drop_submitted_after(&jobs, query->until_ms.value);
     if (!more && query->reach != REACH_LIVE)
