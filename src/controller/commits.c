@@ -2,13 +2,13 @@
 #include "controller/controller.h"
 
 #include "base/size.h"
+#include "controller/effects.h"
 #include "controller/persistence.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
 
 #include <event2/event.h>
-#include <string.h>
 
 /* Enough that a probe which fits means room for real work. */
 #define PROBE_BYTES (1 * MIB)
@@ -20,6 +20,7 @@ struct parcel {
     /* Stops are worth sending even if the commit fails: the job being cancelled may be what fills the disk.
      */
     struct buffer stops;
+    bool lacks_launch;
 };
 
 struct commit {
@@ -107,55 +108,9 @@ size_t commits_lookup_count(const struct controller *controller)
     return controller->open_commit->lookups.count;
 }
 
-/* The tasks of an array come one after another, so the last payload read is usually the next one wanted. */
-struct payload_cache {
-    struct bytes hash, data;
-    struct arena arena;
-};
-
-static bool read_payload(struct commit *commit, struct payload_cache *cache, struct bytes hash,
-                         struct bytes *data)
-{
-    if (!cache->hash.data || cache->hash.size != hash.size ||
-        memcmp(cache->hash.data, hash.data, hash.size) != 0) {
-        arena_free(&cache->arena);
-        cache->hash = hash;
-        if (!store_read_payload(commit->store, hash, &cache->arena, &cache->data, &commit->err))
-            return false;
-    }
-    *data = cache->data;
-    return true;
-}
-
-static bool pack_launch(struct commit *commit, const struct launch_effect *effect,
-                        struct payload_cache caches[2], struct buffer *frames)
-{
-    struct launch launch = {
-        .wish = effect->wish, .job = *effect->job, .share = effect->share, .array = effect->array
-    };
-    const struct job_spec *spec = effect->job->spec;
-    bool has_script = effect->share == 0 && spec->kind == JOB_BATCH;
-    if ((has_script && !read_payload(commit, &caches[0], spec->script_hash, &launch.script)) ||
-        !read_payload(commit, &caches[1], spec->context_hash, &launch.context))
-        return false;
-    /* The other nodes need the owner's groups for steps, which bring environments of their own. */
-    AUTO_ARENA struct arena arena = { 0 };
-    AUTO_BUFFER struct buffer bare = { 0 };
-    struct job_context *context =
-        has_script ? NULL : codec_decode(&job_context_codec, launch.context, &arena, NULL);
-    if (context) {
-        context->environment = (string_vector){ 0 };
-        codec_encode(&job_context_codec, context, &bare);
-        launch.context = buffer_bytes(&bare);
-    }
-    message_encode(MSG_LAUNCH, &launch, frames);
-    return true;
-}
-
-/* On the store's thread, since a launch carries a script and a context that only the store has. */
 static void pack_effects(struct commit *commit)
 {
-    struct payload_cache caches[2] = { 0 };
+    struct effect_packer packer = { .store = commit->store };
     for (size_t i = 0; i < commit->changes.effects.count; i++) {
         const struct effect *effect = &commit->changes.effects.items[i];
         struct parcel *parcel = commit->effect_peers[i] ? parcel_for(commit, commit->effect_peers[i]) : NULL;
@@ -163,19 +118,14 @@ static void pack_effects(struct commit *commit)
             continue;
         if (effect->kind == EFFECT_WISH && effect->wish.stop == STOP_CANCEL)
             message_encode(MSG_RUN_WISH, &effect->wish, &parcel->stops);
-        if (commit->failed)
-            continue;
-        if (effect->kind == EFFECT_LAUNCH)
-            commit->failed = !pack_launch(commit, &effect->launch, caches, &parcel->frames);
-        else if (effect->kind == EFFECT_WISH)
-            message_encode(MSG_RUN_WISH, &effect->wish, &parcel->frames);
-        else if (effect->kind == EFFECT_SIGNAL)
-            message_encode(MSG_RUN_SIGNAL, &effect->signal, &parcel->frames);
-        else
-            message_encode(MSG_EXIT_ACK, &effect->ack, &parcel->frames);
+        struct error err;
+        if (!commit->failed && !effects_pack(&packer, effect, &parcel->frames, &err)) {
+            log_error("cannot send job %" PRIu64 " to node %s yet: %s", effect->launch.job->id, effect->node,
+                      err.text);
+            parcel->lacks_launch = true;
+        }
     }
-    arena_free(&caches[0].arena);
-    arena_free(&caches[1].arena);
+    effects_free_packer(&packer);
 }
 
 static void write_commit(struct task *task)
@@ -211,11 +161,36 @@ static void use_lookups(struct commit *commit)
     }
 }
 
+/* Each will dial again, and its hello shows what it lacks. */
+static void on_relaunch_due(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct controller *controller = context;
+    vector_each (id, &controller->lacking_agents) {
+        struct peer *agent = peers_find(controller, *id);
+        if (agent)
+            peer_close(agent);
+    }
+    controller->lacking_agents.count = 0;
+}
+
+/* Not at once, since the read may well fail again. */
+static void relaunch_soon(struct controller *controller, uint64_t agent)
+{
+    if (!controller->lacking_agents.count)
+        evtimer_add(controller->relaunch_timer, &(struct timeval){ .tv_sec = 1 });
+    vector_push(&controller->lacking_agents, agent);
+}
+
 static void deliver(struct commit *commit)
 {
     struct controller *controller = commit->controller;
-    vector_each (parcel, &commit->parcels)
+    vector_each (parcel, &commit->parcels) {
         peers_deliver(controller, parcel->peer, buffer_bytes(&parcel->frames));
+        if (parcel->lacks_launch)
+            relaunch_soon(controller, parcel->peer);
+    }
     vector_each (effect, &commit->changes.effects) {
         if (effect->kind == EFFECT_MAIL)
             mail_send(controller, &effect->mail);
@@ -364,6 +339,7 @@ void commits_open(struct controller *controller)
     controller->store_worker = worker_new(controller->base);
     controller->open_commit = commit_new(controller);
     controller->probe_timer = evtimer_new(controller->base, on_probe_due, controller);
+    controller->relaunch_timer = evtimer_new(controller->base, on_relaunch_due, controller);
 }
 
 void commits_close(struct controller *controller)
@@ -371,4 +347,6 @@ void commits_close(struct controller *controller)
     worker_free(controller->store_worker);
     commit_free(controller->open_commit);
     event_free(controller->probe_timer);
+    event_free(controller->relaunch_timer);
+    vector_free(&controller->lacking_agents);
 }

@@ -62,6 +62,8 @@ struct controller {
     struct error trouble;
     struct event *probe_timer;
     bool write_despite_trouble;
+    u64_vector lacking_agents; /* Those that missed a launch, as its script could not be read. */
+    struct event *relaunch_timer;
     struct event *purge_timer;
     int64_t next_sweep_ms;
 

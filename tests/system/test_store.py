@@ -3,6 +3,7 @@ import json
 import os
 import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -122,3 +123,17 @@ def test_sdiag_counts_jobs_and_commits(lab):
     assert "Jobs completed: 3\n" in lab.run("sdiag")
     lab.run("sdiag", "--reset")
     assert "Jobs completed: 0\n" in lab.run("sdiag")
+
+
+def test_a_script_that_cannot_be_read_delays_its_job_and_undoes_nothing(lab):
+    def rename_column(old, new):
+        with closing(sqlite3.connect(lab.dir / "rota.db")) as store:
+            store.execute(f"ALTER TABLE payloads RENAME COLUMN {old} TO {new}")
+
+    job = lab.submit("--hold", "--wrap", "echo once")
+    rename_column("record", "unreadable")
+    lab.run("scontrol", "release", job)
+    wait_until(lambda: f"cannot send job {job} to node" in lab.log())
+    assert "refusing new work" not in lab.log()
+    rename_column("unreadable", "record")
+    assert lab.output_of(job) == "once\n"

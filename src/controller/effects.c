@@ -1,0 +1,83 @@
+#include "controller/effects.h"
+
+#include "wire/agent_messages.h"
+#include "wire/link.h"
+
+#include <string.h>
+
+static bool holds(const struct last_payload *last, struct bytes hash)
+{
+    return last->hash.data && last->hash.size == hash.size &&
+           memcmp(last->hash.data, hash.data, hash.size) == 0;
+}
+
+static bool read_payload(struct store *store, struct bytes hash, struct last_payload *last, struct error *err)
+{
+    if (holds(last, hash))
+        return true;
+    arena_free(&last->arena);
+    bool read = store_read_payload(store, hash, &last->arena, &last->data, err);
+    last->hash = read ? hash : (struct bytes){ 0 };
+    return read;
+}
+
+/* A node without the script needs the owner's groups for steps, which bring environments of their own. */
+static bool read_bare_context(struct store *store, struct bytes hash, struct last_payload *last,
+                              struct error *err)
+{
+    if (holds(last, hash))
+        return true;
+    if (!read_payload(store, hash, last, err))
+        return false;
+    struct job_context *context = codec_decode(&job_context_codec, last->data, &last->arena, NULL);
+    if (context) {
+        AUTO_BUFFER struct buffer bare = { 0 };
+        context->environment = (string_vector){ 0 };
+        codec_encode(&job_context_codec, context, &bare);
+        last->data = (struct bytes){ arena_copy(&last->arena, buffer_text(&bare), bare.size), bare.size };
+    }
+    return true;
+}
+
+static bool pack_launch(struct effect_packer *packer, const struct launch_effect *effect,
+                        struct buffer *frames, struct error *err)
+{
+    struct launch launch = {
+        .wish = effect->wish, .job = *effect->job, .share = effect->share, .array = effect->array
+    };
+    const struct job_spec *spec = effect->job->spec;
+    if (effect->share == 0 && spec->kind == JOB_BATCH) {
+        if (!read_payload(packer->store, spec->script_hash, &packer->script, err) ||
+            !read_payload(packer->store, spec->context_hash, &packer->context, err))
+            return false;
+        launch.script = packer->script.data;
+        launch.context = packer->context.data;
+    } else {
+        if (!read_bare_context(packer->store, spec->context_hash, &packer->bare_context, err))
+            return false;
+        launch.context = packer->bare_context.data;
+    }
+    message_encode(MSG_LAUNCH, &launch, frames);
+    return true;
+}
+
+bool effects_pack(struct effect_packer *packer, const struct effect *effect, struct buffer *frames,
+                  struct error *err)
+{
+    if (effect->kind == EFFECT_LAUNCH)
+        return pack_launch(packer, &effect->launch, frames, err);
+    if (effect->kind == EFFECT_WISH)
+        message_encode(MSG_RUN_WISH, &effect->wish, frames);
+    else if (effect->kind == EFFECT_SIGNAL)
+        message_encode(MSG_RUN_SIGNAL, &effect->signal, frames);
+    else
+        message_encode(MSG_EXIT_ACK, &effect->ack, frames);
+    return true;
+}
+
+void effects_free_packer(struct effect_packer *packer)
+{
+    arena_free(&packer->script.arena);
+    arena_free(&packer->context.arena);
+    arena_free(&packer->bare_context.arena);
+}
