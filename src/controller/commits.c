@@ -23,6 +23,8 @@ struct parcel {
     bool lacks_launch;
 };
 
+typedef VECTOR(struct lookup *) lookup_vector;
+
 struct commit {
     struct task task;
     struct controller *controller;
@@ -34,7 +36,7 @@ struct commit {
     VECTOR(struct parcel) parcels;
     struct map parcel_indices; /* From a peer's id to its parcel's index. */
     uint64_t *effect_peers;    /* Who each effect is for, or 0. */
-    VECTOR(struct lookup *) lookups;
+    lookup_vector lookups;
     int64_t took_us;
     bool failed;
     struct error err;
@@ -59,10 +61,8 @@ static void commit_free(struct commit *commit)
         buffer_free(&parcel->frames);
         buffer_free(&parcel->stops);
     }
-    vector_each (lookup, &commit->lookups) {
-        if (*lookup)
-            lookup_free(*lookup);
-    }
+    vector_each (lookup, &commit->lookups)
+        lookup_free(*lookup);
     vector_free(&commit->parcels);
     vector_free(&commit->lookups);
     map_free(&commit->parcel_indices, free);
@@ -146,19 +146,23 @@ static void refuse_at_once(struct controller *controller, uint64_t peer, const s
     peers_deliver(controller, peer, buffer_bytes(&frame));
 }
 
-static void use_lookups(struct commit *commit)
+/* Takes the lookups. */
+static void use_lookups(struct controller *controller, lookup_vector *lookups)
 {
-    struct controller *controller = commit->controller;
-    vector_each (each, &commit->lookups) {
+    vector_each (each, lookups) {
         struct lookup *lookup = *each;
         struct peer *peer = peers_find(controller, lookup->peer);
-        if (peer && lookup->failed) {
+        bool again = false;
+        if (peer && lookup->failed)
             peer_refuse(peer, &lookup->err);
-        } else if ((peer || !lookup->peer) && lookup->use(lookup, peer)) {
+        else if (peer || !lookup->peer)
+            again = lookup->use(lookup, peer);
+        if (again)
             vector_push(&controller->open_commit->lookups, lookup);
-            *each = NULL;
-        }
+        else
+            lookup_free(lookup);
     }
+    vector_free(lookups);
 }
 
 /* Each will dial again, and its hello shows what it lacks. */
@@ -220,10 +224,9 @@ static void fall_back(struct controller *controller, struct commit *failed)
     controller->open_commit = commit_new(controller);
     turn_away(failed, &failed->err);
     turn_away(later, &failed->err);
-    vector_each (lookup, &later->lookups) {
+    vector_each (lookup, &later->lookups)
         vector_push(&controller->open_commit->lookups, *lookup);
-        *lookup = NULL;
-    }
+    later->lookups.count = 0;
     commit_free(later);
 
     struct error err;
@@ -263,7 +266,7 @@ static void on_committed(struct task *task)
         batch_probe(commits_batch(controller), 0);
         agents_hang_up(controller);
     }
-    use_lookups(commit);
+    use_lookups(controller, &commit->lookups);
     commit_free(commit);
 }
 
@@ -293,6 +296,21 @@ static void take_in_changes(struct commit *commit)
     }
 }
 
+static lookup_vector take_satisfied_lookups(struct commit *commit)
+{
+    lookup_vector satisfied = { 0 };
+    size_t kept = 0;
+    vector_each (each, &commit->lookups) {
+        struct lookup *lookup = *each;
+        if (commit->changes_core && lookup->overhear && lookup->overhear(lookup, &commit->changes))
+            vector_push(&satisfied, lookup);
+        else
+            commit->lookups.items[kept++] = lookup;
+    }
+    commit->lookups.count = kept;
+    return satisfied;
+}
+
 void commits_flush(struct controller *controller)
 {
     struct commit *commit = controller->open_commit;
@@ -309,9 +327,11 @@ void commits_flush(struct controller *controller)
 
     controller->open_commit = commit_new(controller);
     if (needs_store) {
+        lookup_vector satisfied = take_satisfied_lookups(commit);
         commit->task = (struct task){ .run = write_commit, .finish = on_committed };
         commit->store = controller->store;
         worker_submit(controller->store_worker, &commit->task);
+        use_lookups(controller, &satisfied);
     } else {
         deliver(commit);
         commit_free(commit);

@@ -144,6 +144,9 @@ struct lookup {
     /* On the loop, if the read went well and the peer is still there. True if the lookup is to be made again.
      */
     bool (*use)(struct lookup *lookup, struct peer *peer);
+    /* May be NULL. On the loop, with the changes of the commit that the read would follow. True if nothing is
+     * left to read: it is then used before the core hears of anything else. */
+    bool (*overhear)(struct lookup *lookup, const struct changes *changes);
     bool failed;
     struct error err;
 };

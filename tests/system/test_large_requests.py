@@ -6,3 +6,14 @@ def test_a_listing_of_large_jobs_comes_whole(lab):
     (lab.work / "job.sh").write_text("#!/bin/sh\n")
     jobs = [str(lab.submit("--hold", "-J", number, "job.sh", *arguments)) for number in range(90)]
     assert lab.run("squeue", "-h", "-o", "%i", "--sort=i").split() == jobs
+
+
+def test_a_job_may_depend_on_hundreds_that_have_ended_or_are_ending(lab):
+    targets = lab.run("sh", "-c", "for i in $(seq 900); do sbatch --parsable --hold --wrap true; done").split()
+    lab.run("scancel", *targets[:600])
+    listed = ":".join(targets)
+    lab.run("scontrol", "release", ",".join(targets[600:]))
+    followers = [lab.submit(f"--dependency=afterany:{listed}", "--wrap", "true") for _ in range(10)]
+    for job in followers:
+        lab.wait_state(job, "COMPLETED")
+    assert "no job 99999" in lab.refusal("sbatch", f"--dependency=afterany:{listed}:99999", "--wrap", "true")
