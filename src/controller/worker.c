@@ -1,9 +1,8 @@
 #include "controller/worker.h"
 
+#include "os/thread.h"
+
 #include <event2/event.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdbool.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -65,14 +64,8 @@ struct worker *worker_new(struct event_base *base)
                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                .wakeup = PTHREAD_COND_INITIALIZER };
     worker->doorbell = event_new(base, worker->doorbell_fd, EV_READ | EV_PERSIST, finish_tasks, worker);
-
-    /* Signals are for the loop's thread. */
-    sigset_t all, earlier;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &earlier);
-    if (event_add(worker->doorbell, NULL) < 0 || pthread_create(&worker->thread, NULL, serve, worker) != 0)
+    if (event_add(worker->doorbell, NULL) < 0 || !thread_start(&worker->thread, serve, worker))
         abort(); /* As with memory: there is nothing useful to do without it. */
-    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
     return worker;
 }
 

@@ -2,11 +2,10 @@
 
 #include "base/text.h"
 #include "os/clock.h"
+#include "os/thread.h"
 
 #include <limits.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -91,12 +90,8 @@ struct lead *lead_take(PGconn *connection, const char *url, const char *name, st
     struct lead *lead = xmalloc(sizeof *lead);
     *lead = (struct lead){ own, name, short_text_printf("%d", PQbackendPID(connection)), claimed_ms,
                            .stop_fd = eventfd(0, EFD_CLOEXEC) };
-    sigset_t all, earlier;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &earlier);
-    if (lead->stop_fd < 0 || pthread_create(&lead->thread, NULL, keep_pulsing, lead) != 0)
+    if (lead->stop_fd < 0 || !thread_start(&lead->thread, keep_pulsing, lead))
         abort(); /* As with memory: there is nothing useful to do without it. */
-    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
     return lead;
 }
 
