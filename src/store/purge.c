@@ -7,20 +7,22 @@
 #define RETRY_KEY_LIFE_MS ((int64_t)15 * 60 * 1000)
 #define EVENT_LIFE_MS ((int64_t)24 * 3600 * 1000)
 
+/* A controller that has been replaced may have had other settings, so it removes nothing. */
+#define IF_LEADING " AND (SELECT epoch FROM cluster) = ?2 RETURNING 0"
+
 /* Rows come in the order of time, so the old ones are at the front and need no index. The last always stays,
  * since the next is numbered from it. */
 #define OLD_FRONT(table)                                                                                  \
     "DELETE FROM " table " WHERE position IN (SELECT position FROM " table " ORDER BY position" SLICE ")" \
-    " AND end_ms < ?1 AND position < (SELECT max(position) FROM " table ") RETURNING 0"
+    " AND end_ms < ?1 AND position < (SELECT max(position) FROM " table ")" IF_LEADING
 #define OLD_BY(table, key, time)                                                                      \
     "DELETE FROM " table " WHERE " key " IN (SELECT " key " FROM " table " WHERE " time " < ?1" SLICE \
-    ") RETURNING 0"
+    ")" IF_LEADING
 
-/* What may go is the same whoever leads, so this needs no check of the epoch. */
 static bool remove_older(struct store *store, const char *sql, int64_t cutoff_ms, bool *more,
                          struct error *err)
 {
-    struct rows rows = rows_open(store, NULL, STATEMENT(sql, NUMBER(cutoff_ms)));
+    struct rows rows = rows_open(store, NULL, STATEMENT(sql, NUMBER(cutoff_ms), NUMBER(store->epoch)));
     while (rows_next(&rows))
         ;
     *more = rows.count == SLICE_ROWS;

@@ -125,3 +125,19 @@ TEST(a_purge_keeps_recent_history_and_what_live_jobs_need)
     assert_fine(store_read_payload(store, old.script_hash, &arena, &found, &err));
     assert_null(found.data);
 }
+
+TEST(a_leader_of_an_earlier_epoch_purges_nothing)
+{
+    AUTO_STORE struct store *store = lead_at(fresh_place());
+    struct batch batch = { 0 };
+    for (uint64_t id = 1; id <= 3; id++) {
+        struct job job = ended_job(id, &(struct job_spec){ 0 }, 1000);
+        batch_add_attempt(&batch, &job);
+        batch_add_step(&batch, &(struct job_step){ .job = id, .end_ms = job.end_ms });
+    }
+    commit(store, &batch);
+    run_sql(store, PLAIN_STATEMENT("UPDATE cluster SET epoch = epoch + 1"));
+    purge_at(store, 10 * DAY_MS, maybe_of(DAY_MS));
+    assert_int_equal(count_rows(store, "history"), 3);
+    assert_int_equal(count_rows(store, "steps"), 3);
+}
