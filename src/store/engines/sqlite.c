@@ -2,6 +2,7 @@
 #include "store/engines/engine.h"
 
 #include "base/map.h"
+#include "store/engines/sqlite_checkpoints.h"
 
 #include <errno.h>
 #include <sqlite3.h>
@@ -17,6 +18,7 @@ struct sqlite_engine {
     sqlite3 *db;
     struct map prepared; /* By text. */
     sqlite3_stmt *reading;
+    struct checkpoints checkpoints;
 };
 
 static struct sqlite_engine *self_of(struct engine *engine)
@@ -122,6 +124,7 @@ static void finish(struct engine *engine)
         return;
     if (!sqlite3_get_autocommit(self->db))
         sqlite3_exec(self->db, "ROLLBACK", NULL, NULL, NULL);
+    checkpoints_await(&self->checkpoints);
     /* On a full disk the log cannot grow, but once emptied it can be written again from its start. */
     sqlite3_wal_checkpoint_v2(self->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
 }
@@ -178,6 +181,7 @@ static void finalize(void *prepared)
 static void close_engine(struct engine *engine)
 {
     struct sqlite_engine *self = self_of(engine);
+    checkpoints_await(&self->checkpoints);
     map_free(&self->prepared, finalize);
     sqlite3_close(self->db);
     free(engine->name);
@@ -192,6 +196,8 @@ static bool set_up(struct sqlite_engine *self, bool may_create, bool networked, 
     sqlite3_busy_timeout(self->db, BUSY_PATIENCE_MS);
     /* Closing would otherwise fold the log into a file that we may be about to refuse. */
     sqlite3_db_config(self->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    if (!networked)
+        checkpoints_take_over(&self->checkpoints, self->db);
     return (!networked || execute(self, "PRAGMA locking_mode = EXCLUSIVE", err)) &&
            execute(self, "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY", err);
 }
