@@ -35,6 +35,7 @@ static const char *const steps[] = {
     "CREATE INDEX payloads_by_use ON payloads (used_ms);"
     "CREATE TABLE retry_keys (position INTEGER PRIMARY KEY, uid INTEGER NOT NULL, end_ms INTEGER NOT NULL,"
     " key BLOB NOT NULL);"
+    "CREATE INDEX retry_keys_by_key ON retry_keys (key);"
     "CREATE TABLE set_aside (found_ms INTEGER NOT NULL, source BLOB NOT NULL, record BLOB NOT NULL);"
     "CREATE TABLE probe (filler BLOB NOT NULL);",
 };

@@ -19,7 +19,6 @@ bool store_read_payload(struct store *store, struct bytes hash, struct arena *ar
     return rows_close(&rows, err);
 }
 
-/* Asked only after a lost reply, so a scan from the newest is cheaper than an index on every submission. */
 bool store_find_retry(struct store *store, struct bytes key, uint32_t uid, struct maybe *id,
                       struct error *err)
 {

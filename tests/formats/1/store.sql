@@ -78,6 +78,7 @@ CREATE INDEX history_by_array ON history (array_id, position) WHERE array_id IS 
 CREATE INDEX history_by_end ON history (end_ms, position, submit_ms);
 CREATE INDEX history_by_user ON history (uid, end_ms, position, submit_ms);
 CREATE INDEX steps_by_job ON steps (job, position);
+CREATE INDEX retry_keys_by_key ON retry_keys (key);
 CREATE INDEX series_by_job ON series (job);
 CREATE INDEX arrays_by_end ON arrays (end_ms);
 CREATE INDEX payloads_by_use ON payloads (used_ms);
