@@ -7,6 +7,7 @@
 #include "wire/cluster_dir.h"
 #include "wire/unix_socket.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -175,12 +176,17 @@ void *client_call(struct client *client, enum message_kind kind, const void *req
 struct submit_reply *client_submit(struct client *client, struct submit_request *request, struct arena *arena,
                                    struct error *err)
 {
-    char *key = arena_alloc(arena, RETRY_KEY_BYTES);
-    if (getrandom(key, RETRY_KEY_BYTES, 0) != RETRY_KEY_BYTES) {
+    /* The time comes first, so that the keys of one commit share a page of the store's index. */
+    struct retry_key {
+        uint64_t big_endian_ms;
+        char random[RETRY_KEY_BYTES];
+    } *key = arena_new(arena, struct retry_key);
+    key->big_endian_ms = htobe64((uint64_t)clock_wall_ms());
+    if (getrandom(key->random, RETRY_KEY_BYTES, 0) != RETRY_KEY_BYTES) {
         error_fill_errno(err, "cannot get random bytes");
         return NULL;
     }
-    request->retry_key = (struct bytes){ key, RETRY_KEY_BYTES };
+    request->retry_key = (struct bytes){ (const char *)key, sizeof *key };
     request->repeated = false;
     for (int64_t deadline_ms = clock_steady_ms() + RESUBMIT_PATIENCE_MS;; request->repeated = true) {
         struct submit_reply *reply = client_call(client, MSG_SUBMIT, request, MSG_SUBMITTED, arena, err);
