@@ -58,10 +58,8 @@ static void read_config(struct task *task)
 
 static bool check_config(const struct controller *controller, const struct config *config, struct error *err)
 {
-    if (controller_in_trouble(controller)) {
-        *err = controller->trouble;
+    if (!commits_check_store(controller, err))
         return false;
-    }
     return text_equal(config->database_url, core_config(controller->core)->database_url) ||
            error_set(err, ERR_CONFIG,
                      "StateDatabase cannot change while the controller runs; `rota down`, move the state "

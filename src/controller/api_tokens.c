@@ -61,12 +61,6 @@ static size_t sweep(struct controller *controller, uint32_t uid, struct arena *a
     return count;
 }
 
-static bool check_store(const struct controller *controller, struct error *err)
-{
-    return !controller_in_trouble(controller) ||
-           error_set(err, ERR_STORE, "tokens cannot be changed just now: %s", controller->trouble.text);
-}
-
 static bool check_request(struct peer *peer, const struct api_token_request *request, uint32_t uid,
                           struct arena *arena, struct error *err)
 {
@@ -83,7 +77,7 @@ static bool check_request(struct peer *peer, const struct api_token_request *req
                          "a token lasts from a second to a year; give --lifetime in that range");
     if (strlen(text_or(request->label, "")) > MOST_LABEL_BYTES)
         return error_set(err, ERR_TOO_LARGE, "a label has at most %d bytes; shorten it", MOST_LABEL_BYTES);
-    return check_store(peer->controller, err) &&
+    return commits_check_store(peer->controller, err) &&
            (sweep(peer->controller, uid, arena) < MOST_PER_USER ||
             error_set(err, ERR_TOO_LARGE,
                       "there are %d tokens already; see `rota api-token --list`, and revoke some",
@@ -162,7 +156,7 @@ static bool revoke_token(struct peer *peer, const char *id, struct error *err)
 void api_tokens_handle_revoke(struct peer *peer, const struct message *message)
 {
     struct error err;
-    if (check_store(peer->controller, &err) &&
+    if (commits_check_store(peer->controller, &err) &&
         revoke_token(peer, ((const struct api_token_name *)message->body)->text, &err))
         peer_reply(peer, MSG_DONE, NULL);
     else

@@ -338,6 +338,11 @@ void commits_flush(struct controller *controller)
     }
 }
 
+bool commits_check_store(const struct controller *controller, struct error *err)
+{
+    return !controller_in_trouble(controller) || error_set(err, ERR_STORE, "%s", controller->trouble.text);
+}
+
 bool commits_idle(const struct controller *controller)
 {
     return !worker_backlog(controller->store_worker);

@@ -159,6 +159,8 @@ struct batch *commits_batch(struct controller *controller);
 void commits_send(struct controller *controller, uint64_t peer, enum message_kind kind, const void *body);
 /* Hands the open commit to the store's thread, if that is free and there is anything in it. */
 void commits_flush(struct controller *controller);
+/* Gives the store's trouble, if it has any. */
+bool commits_check_store(const struct controller *controller, struct error *err);
 bool commits_idle(const struct controller *controller);
 void commits_open(struct controller *controller);
 void commits_close(struct controller *controller);

@@ -46,11 +46,6 @@ static size_t sweep_tokens(struct peer *peer, bool revoke)
     return left;
 }
 
-static bool check_store(const struct controller *controller, struct error *err)
-{
-    return !controller_in_trouble(controller) || error_set(err, ERR_STORE, "%s", controller->trouble.text);
-}
-
 static bool check_token_request(struct peer *peer, const struct token_request *request, struct error *err)
 {
     const struct controller *controller = peer->controller;
@@ -67,7 +62,7 @@ static bool check_token_request(struct peer *peer, const struct token_request *r
                          "a token lasts from a second to a year; give --lifetime in that range");
     if (terms->trust != TRUST_BY_ROLE && (geteuid() != 0 || !members_caller_owns_cluster(&peer->caller)))
         return error_set(err, ERR_PERMISSION, "a user's nodes speak for that user alone; leave out --trust");
-    if (!check_store(controller, err) || (terms->node && !node_name_check(terms->node, err)))
+    if (!commits_check_store(controller, err) || (terms->node && !node_name_check(terms->node, err)))
         return false;
     return sweep_tokens(peer, false) < MOST_TOKENS_PER_USER || members_caller_owns_cluster(&peer->caller) ||
            error_set(err, ERR_TOO_LARGE, "you have %d tokens already; clear them with `rota token --revoke`",
@@ -118,7 +113,7 @@ void joining_handle_revoke_tokens(struct peer *peer, const struct message *messa
 {
     (void)message;
     struct error err;
-    if (!check_store(peer->controller, &err)) {
+    if (!commits_check_store(peer->controller, &err)) {
         peer_refuse(peer, &err);
         return;
     }
@@ -207,7 +202,7 @@ static bool enrol(struct peer *peer, const struct enrolment *enrolment, struct e
     AUTO_ARENA struct arena arena = { 0 };
     const char *key = token_key(&arena, enrolment->secret);
     const struct invitation *invitation = map_get_text(&controller->members->invitations, key);
-    if (!check_invitation(invitation, enrolment, err) || !check_store(controller, err))
+    if (!check_invitation(invitation, enrolment, err) || !commits_check_store(controller, err))
         return false;
     struct member member = {
         .name = enrolment->node,

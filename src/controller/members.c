@@ -186,9 +186,8 @@ static bool remove_nodes(struct peer *peer, const struct node_removal *removal, 
     struct controller *controller = peer->controller;
     AUTO_ARENA struct arena arena = { 0 };
     string_vector names = { 0 };
-    if (controller_in_trouble(controller))
-        return error_set(err, ERR_STORE, "%s", controller->trouble.text);
-    if (!hostlist_expand(&arena, text_or(removal->nodes, ""), &names, err))
+    if (!commits_check_store(controller, err) ||
+        !hostlist_expand(&arena, text_or(removal->nodes, ""), &names, err))
         return false;
     if (!names.count)
         return error_set(err, ERR_INVALID, "name the nodes to remove");

@@ -51,12 +51,10 @@ void orders_handle_nodes(struct peer *peer, const struct message *message)
 {
     struct error err;
     /* In trouble the core takes every node for silent, and would requeue jobs that still run. */
-    if (controller_in_trouble(peer->controller))
-        peer_refuse(peer, &peer->controller->trouble);
-    else
-        answer(peer,
+    answer(peer,
+           commits_check_store(peer->controller, &err) &&
                core_order_nodes(peer->controller->core, clock_wall_ms(), &peer->caller, message->body, &err),
-               &err);
+           &err);
 }
 
 void orders_handle_partition(struct peer *peer, const struct message *message)

@@ -4,12 +4,6 @@
 #include "os/clock.h"
 #include "wire/policy_requests.h"
 
-static bool check_writable(const struct controller *controller, struct error *err)
-{
-    *err = controller->trouble;
-    return !controller_in_trouble(controller);
-}
-
 void sharing_handle_list_accounts(struct peer *peer, const struct message *message)
 {
     (void)message;
@@ -23,7 +17,7 @@ void sharing_handle_list_accounts(struct peer *peer, const struct message *messa
 void sharing_handle_account_order(struct peer *peer, const struct message *message)
 {
     struct error err;
-    if (check_writable(peer->controller, &err) &&
+    if (commits_check_store(peer->controller, &err) &&
         core_order_accounts(peer->controller->core, clock_wall_ms(), &peer->caller, message->body, &err))
         peer_reply(peer, MSG_DONE, NULL);
     else
@@ -45,7 +39,7 @@ void sharing_handle_reservation_order(struct peer *peer, const struct message *m
     struct reservation made;
     struct reservation_listing listing = { { &made, 1 }, clock_wall_ms() };
     struct error err;
-    if (check_writable(peer->controller, &err) &&
+    if (commits_check_store(peer->controller, &err) &&
         core_order_reservation(peer->controller->core, listing.now_ms, &peer->caller, message->body, &arena,
                                &made, &err))
         peer_reply(peer, MSG_RESERVATIONS, &listing);

@@ -195,9 +195,8 @@ void pools_handle_list(struct peer *peer, const struct message *message)
 /* A pool names programs that run as the controller does, so an operator may not add one. */
 static bool check_change(const struct peer *peer, const struct pool_change *change, struct error *err)
 {
-    if (controller_in_trouble(peer->controller))
-        return error_set(err, ERR_STORE, "%s", peer->controller->trouble.text);
-    return caller_check_operator(&peer->caller, "change a pool", err) &&
+    return commits_check_store(peer->controller, err) &&
+           caller_check_operator(&peer->caller, "change a pool", err) &&
            (change->verb != POOL_ADD || members_caller_owns_cluster(&peer->caller) ||
             error_set(err, ERR_PERMISSION, "only the user who started the cluster may add a pool"));
 }
