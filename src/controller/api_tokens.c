@@ -1,6 +1,7 @@
 #include "controller/api_tokens.h"
 
 #include "base/text.h"
+#include "controller/entry_map.h"
 #include "controller/trust.h"
 #include "os/clock.h"
 #include "os/log.h"
@@ -19,24 +20,14 @@ enum {
     ID_LENGTH = 12,
 };
 
-static void remember(void *context, const struct entry *entry)
-{
-    struct map *tokens = &((struct controller *)context)->api_tokens;
-    void *earlier = map_get_text(tokens, entry->key);
-    map_put_text(tokens, entry->key, entry->record ? record_clone(entry->type, entry->record) : NULL);
-    free(earlier);
-}
-
 bool api_tokens_load(struct controller *controller, struct error *err)
 {
-    return store_load_entries(controller->store, &api_token_type, remember, controller, err);
+    return entry_map_load(&controller->api_tokens, controller->store, &api_token_type, err);
 }
 
 static void put(struct controller *controller, const char *key, const struct api_token *token)
 {
-    struct entry entry = { &api_token_type, key, token };
-    batch_put_entry(commits_batch(controller), &entry);
-    remember(controller, &entry);
+    entry_map_put(&controller->api_tokens, controller, &(struct entry){ &api_token_type, key, token });
 }
 
 static const char *key_of(struct arena *arena, const char *secret)

@@ -5,6 +5,7 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "controller/api_tokens.h"
+#include "controller/entry_map.h"
 #include "core/node_events.h"
 #include "os/clock.h"
 #include "os/log.h"
@@ -15,29 +16,18 @@ enum {
     MEMBERS_PER_PAGE = 2000
 };
 
-static void remember(struct map *map, const struct entry *entry)
+static void take_authority(void *members, const struct entry *entry)
 {
-    void *earlier = map_get_text(map, entry->key);
-    map_put_text(map, entry->key, entry->record ? record_clone(entry->type, entry->record) : NULL);
-    free(earlier);
-}
-
-static void take_entry(void *context, const struct entry *entry)
-{
-    struct members *members = context;
-    if (entry->type == &authority_type)
-        members->authority = record_clone(&authority_type, entry->record);
-    else
-        remember(entry->type == &member_type ? &members->by_name : &members->invitations, entry);
+    ((struct members *)members)->authority = record_clone(&authority_type, entry->record);
 }
 
 bool members_load(struct controller *controller, struct error *err)
 {
     members_close(controller);
     struct members *members = controller->members = xcalloc(1, sizeof *members);
-    return store_load_entries(controller->store, &authority_type, take_entry, members, err) &&
-           store_load_entries(controller->store, &member_type, take_entry, members, err) &&
-           store_load_entries(controller->store, &invitation_type, take_entry, members, err) &&
+    return store_load_entries(controller->store, &authority_type, take_authority, members, err) &&
+           entry_map_load(&members->by_name, controller->store, &member_type, err) &&
+           entry_map_load(&members->invitations, controller->store, &invitation_type, err) &&
            api_tokens_load(controller, err);
 }
 
@@ -63,7 +53,7 @@ const struct authority *members_authority(struct controller *controller, struct 
         struct entry entry = { &authority_type, "present", &authority };
         batch_put_entry(&batch, &entry);
         if (store_commit(controller->store, &batch, err))
-            take_entry(members, &entry);
+            take_authority(members, &entry);
         batch_free(&batch);
     } else if (!authority_is_sound(members->authority)) {
         error_fill(err, ERR_STORE, "the cluster's key is damaged; restore %s/rota.db from a backup",
@@ -89,21 +79,16 @@ bool member_has_key(const struct member *member, struct bytes key)
     return tls_bytes_equal(member->key, key) || tls_bytes_equal(member->earlier_key, key);
 }
 
-static void put(struct controller *controller, struct map *map, const struct entry *entry)
-{
-    batch_put_entry(commits_batch(controller), entry);
-    remember(map, entry);
-}
-
 void members_put(struct controller *controller, const char *name, const struct member *member)
 {
-    put(controller, &controller->members->by_name, &(struct entry){ &member_type, name, member });
+    entry_map_put(&controller->members->by_name, controller, &(struct entry){ &member_type, name, member });
 }
 
 void members_put_invitation(struct controller *controller, const char *key,
                             const struct invitation *invitation)
 {
-    put(controller, &controller->members->invitations, &(struct entry){ &invitation_type, key, invitation });
+    entry_map_put(&controller->members->invitations, controller,
+                  &(struct entry){ &invitation_type, key, invitation });
 }
 
 bool members_caller_owns_cluster(const struct caller *caller)
