@@ -3,13 +3,15 @@
 #include "controller/controller.h"
 
 #include "base/duration.h"
+#include "os/captured.h"
 #include "os/clock.h"
+#include "os/files.h"
 #include "os/log.h"
 #include "os/users.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -111,26 +113,6 @@ static string_vector environment_of(struct letter *letter, const char *user)
     return variables;
 }
 
-static int start_program(const char **words, const char **environment, pid_t *pid)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
-    int failure = posix_spawn(pid, words[0], &actions, &attributes, (char **)words, (char **)environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return failure;
-}
-
 static bool ends_well_in_time(pid_t pid)
 {
     int status = 0;
@@ -153,10 +135,11 @@ static void post(struct task *task)
         address = arena_printf(&letter->arena, "%s@%s", address, letter->domain);
     const char *words[] = { letter->program, "-s", subject_of(letter), address, NULL };
     pid_t pid;
-    int failure = start_program(words, environment_of(letter, user).items, &pid);
-    if (failure)
+    AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (nothing < 0 || !captured_spawn(words, environment_of(letter, user).items,
+                                       (const int[]){ nothing, STDOUT_FILENO, STDERR_FILENO }, &pid))
         log_warning("no mail for job %" PRIu64 ": cannot run %s: %s; install it, or set MailProg", job->id,
-                    letter->program, strerror(failure));
+                    letter->program, strerror(errno));
     else if (!ends_well_in_time(pid))
         log_warning("%s failed or hung on the mail for job %" PRIu64, letter->program, job->id);
 }
