@@ -76,7 +76,6 @@ static void expel(struct controller *controller, const struct errand *errand, st
             gate_ignore(agent);
         }
         members_remove(controller, node);
-        members_dismiss_revoked(controller);
     }
     log_info("pool %s gives back node %s", errand->pool->name, node);
 }
@@ -92,11 +91,13 @@ static void review(struct controller *controller)
     errand_vector errands = core_review_pools(controller->core, clock_wall_ms(),
                                               (struct membership_test){ has_joined, controller }, &arena);
     struct dispatch *dispatch = NULL;
+    bool expelled = false;
     vector_each (errand, &errands) {
         if (errand->kind == ERRAND_INVITE) {
             invite(controller, errand, &arena);
         } else if (errand->kind == ERRAND_EXPEL) {
             expel(controller, errand, &arena);
+            expelled = true;
         } else {
             if (!dispatch)
                 dispatch = (struct dispatch *)commits_new_lookup(controller, 0, sizeof *dispatch);
@@ -105,6 +106,8 @@ static void review(struct controller *controller)
             arena_push(&dispatch->lookup.arena, &dispatch->calls, call);
         }
     }
+    if (expelled)
+        members_dismiss_revoked(controller);
     if (!dispatch)
         return;
     dispatch->controller = controller;
