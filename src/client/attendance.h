@@ -17,8 +17,6 @@ struct attendance {
     bool away;
 };
 
-#define AUTO_ATTENDANCE CLEANUP(attendance_end)
-
 /* Whatever was tied to the connection and has not ended is cancelled. */
 void attendance_end(struct attendance *attendance);
 
