@@ -9,7 +9,7 @@ def test_a_listing_of_large_jobs_comes_whole(lab):
 
 
 def test_a_job_may_depend_on_hundreds_that_have_ended_or_are_ending(lab):
-    targets = lab.run("sh", "-c", "for i in $(seq 900); do sbatch --parsable --hold --wrap true; done").split()
+    targets = lab.run("sh", "-c", "for i in $(seq 900); do sbatch --parsable -H --wrap true; done").split()
     lab.run("scancel", *targets[:600])
     listed = ":".join(targets)
     lab.run("scontrol", "release", ",".join(targets[600:]))
@@ -17,3 +17,10 @@ def test_a_job_may_depend_on_hundreds_that_have_ended_or_are_ending(lab):
     for job in followers:
         lab.wait_state(job, "COMPLETED")
     assert "no job 99999" in lab.refusal("sbatch", f"--dependency=afterany:{listed}:99999", "--wrap", "true")
+
+
+def test_an_ended_array_is_requeued_whole_though_its_history_takes_many_pages(lab):
+    (lab.work / "job.sh").write_text("#!/bin/sh\n")
+    array = lab.submit("--wait", "--array=1-40", "job.sh", "x" * 20_000)
+    lab.run("scontrol", "requeuehold", array)
+    assert lab.run("squeue", "-hr", "-o", "%T").split() == ["PENDING"] * 40
