@@ -124,8 +124,8 @@ static bool try_step(struct peer *peer, const struct step_ask *ask)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
-    if (controller_in_trouble(peer->controller))
-        return refuse(peer, &peer->controller->trouble);
+    if (!commits_check_store(peer->controller, &err))
+        return refuse(peer, &err);
     const struct step_grant *grant = make_step(peer, &ask->request, &arena, &err);
     if (!grant)
         return (err.code != ERR_BUSY || ask->immediate) && refuse(peer, &err);

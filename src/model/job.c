@@ -18,7 +18,7 @@ RECORD_TYPE(job_step, FIELD(job_step, job), FIELD(job_step, attempt), FIELD(job_
             FIELD(job_step, takes_memory), FIELD(job_step, takes_gpus), FIELD(job_step, time_limit_s),
             FIELD(job_step, start_ms), FIELD(job_step, end_ms), FIELD(job_step, wished_stop),
             FIELD(job_step, stop_cause), FIELD(job_step, cancelled_by),
-            FIELD_IN_PLACE(job_step, outcome, outcome), FIELD(job_step, uid));
+            FIELD_IN_PLACE(job_step, outcome, outcome), FIELD(job_step, uid), FIELD(job_step, is_whole_job));
 
 RECORD_TYPE(preemption, FIELD(preemption, by), FIELD(preemption, mode), FIELD(preemption, at_ms));
 
@@ -36,7 +36,7 @@ RECORD_TYPE(job_run, FIELD(job_run, partition), FIELD_VECTOR_OF(job_run, shares,
             FIELD_POINTER_TO(job_run, other_nodes_usage, usage),
             FIELD_POINTER_TO(job_run, steps_usage, usage), FIELD(job_run, borrows_cpus),
             FIELD_POINTER_TO(job_run, before_resize, tenure), FIELD(job_run, unleased),
-            FIELD(job_run, left_running));
+            FIELD(job_run, left_running), FIELD(job_run, has_succeeded));
 
 RECORD_TYPE(wait_times, FIELD(wait_times, held_ms), FIELD(wait_times, dependency_ms),
             FIELD(wait_times, begin_ms), FIELD(wait_times, in_line_ms));

@@ -128,6 +128,7 @@ struct job_step {
     struct maybe cancelled_by;
     struct outcome outcome; /* The worst of the nodes' so far, with their usage added up. */
     uint32_t uid;           /* The job's owner. */
+    bool is_whole_job;      /* srun made the job for this step alone. */
 };
 
 typedef VECTOR(struct job_step) step_vector;
@@ -171,6 +172,8 @@ struct job_run {
     /* It was not requeueable when one of its shepherds was launched, so that one holds no lease. */
     bool unleased;
     bool left_running; /* A silent node was given up where nothing freezes it, so it is never requeued. */
+    /* The step that is the whole job has. Its srun then just leaves, and that does not make it cancelled. */
+    bool has_succeeded;
 };
 
 /* How an attempt spent the time from its submission to its start. */

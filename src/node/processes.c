@@ -170,11 +170,6 @@ static void kill_newest_descendants(const u32_vector *spared)
     }
 }
 
-void processes_signal_descendants(int signal, pid_t first_group)
-{
-    processes_signal_all_but(&(u32_vector){ 0 }, signal, first_group);
-}
-
 void processes_signal_all_but(const u32_vector *spared, int signal, pid_t first_group)
 {
     if (signal == SIGKILL)

@@ -25,9 +25,8 @@ bool processes_read_thread(pid_t pid, pid_t thread, struct process *process);
 /* All of the machine's, in the order of their ids. */
 process_vector processes_list(struct arena *arena);
 
-/* Signals each descendant of this process once. The process group `first_group` gets it first. */
-void processes_signal_descendants(int signal, pid_t first_group);
-/* The same, without those children and their descendants. */
+/* Signals each descendant of this process once, but for those children and their descendants. The process
+ * group `first_group` gets it first. */
 void processes_signal_all_but(const u32_vector *spared, int signal, pid_t first_group);
 /* For a job that has lost its shepherd: kills the processes that were started with `mark` in their
  * environment, those in `session` unless that is 0, and all of their descendants. False if there was none. */

@@ -1,8 +1,8 @@
 /* step_requests.h: how srun and its kin get allocations and steps from the controller.
  *
  * An attended job, or a step, is tied to the connection that made it and to any that sends MSG_ATTEND for it.
- * When the last of those closes, it is cancelled. If instead the controller restarts or loses sight of the
- * command's host, the command has a minute to attend again. */
+ * When the last of those closes, it is cancelled, unless its one step has succeeded. If instead the
+ * controller restarts or loses sight of the command's host, the command has a minute to attend again. */
 #pragma once
 
 #include "model/run_report.h"

@@ -184,6 +184,10 @@ static bool conclude_as_preempted(struct core *core, struct live_job *job)
 
 void endings_conclude(struct core *core, struct live_job *job)
 {
+    if (job->record.run->has_succeeded && job->record.run->stop_cause == STOP_CANCEL) {
+        job->run->record->stop_cause = STOP_NONE;
+        job->record.cancelled_by = (struct maybe){ 0 };
+    }
     if (conclude_as_preempted(core, job))
         return;
     /* A script may well outlive a killed child, and exit 0, or hang until its time is up. */

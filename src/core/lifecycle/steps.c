@@ -112,6 +112,8 @@ static void finish(struct core *core, struct live_job *job, struct job_step *ste
 {
     struct arena *arena = &core->changes.arena;
     step->state = final_state(step);
+    job->run->record->has_succeeded |= step->is_whole_job && step->stop_cause == STOP_NONE &&
+                                       !step->outcome.failure && !outcome_status(&step->outcome);
     runs_add_usage(&job->run->record->steps_usage, &step->outcome.usage, usage_add_step);
     if (step->id < FIRST_INTERNAL_STEP)
         arena_push(arena, &core->changes.ended_steps,
@@ -252,6 +254,7 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
     struct job_run *run = job->run->record;
     step.attempt = job->record.attempt;
     step.uid = job->record.spec->uid;
+    step.is_whole_job = request->is_whole_job && job->record.spec->kind == JOB_ATTENDED;
     step.id = request->internal ? FIRST_INTERNAL_STEP + run->internal_steps_made++ : run->steps_made++;
     if (request->submit_line)
         step.submit_line = arena_printf(arena, "%.*s", MOST_LINE_BYTES, request->submit_line);

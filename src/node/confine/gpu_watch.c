@@ -3,10 +3,9 @@
 #include "node/confine/nvml.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "os/thread.h"
 
 #include <event2/event.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -56,14 +55,10 @@ static void on_answered(evutil_socket_t fd, short what, void *context)
 
 static bool start_thread(int fd)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     int *own = xmalloc(sizeof *own);
     *own = fd;
     pthread_t thread;
-    bool started = pthread_create(&thread, NULL, serve, own) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    bool started = thread_start(&thread, serve, own);
     if (started)
         pthread_detach(thread);
     else

@@ -175,6 +175,34 @@ TEST(an_allocation_ends_as_its_command_says)
     assert_int_equal(job_of(f, 1)->run->outcome->exit_code, 3);
 }
 
+TEST(a_job_made_for_one_step_is_completed_by_its_success_even_if_srun_leaves_first)
+{
+    static const struct {
+        bool is_whole_job, leaves_first;
+        enum stop_cause stop;
+        uint32_t exit_code;
+        enum job_state state;
+    } cases[] = {
+        { true, false, STOP_NONE, 0, JOB_COMPLETED },  { true, true, STOP_NONE, 0, JOB_COMPLETED },
+        { true, true, STOP_CANCEL, 0, JOB_CANCELLED }, { true, false, STOP_NONE, 1, JOB_CANCELLED },
+        { false, false, STOP_NONE, 0, JOB_CANCELLED },
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        FIXTURE(f, NODES);
+        allocate(f, JOB_ATTENDED);
+        step(f, .is_whole_job = cases[i].is_whole_job);
+        end_step(f, 0, "n1", STOP_NONE, 0);
+        if (cases[i].leaves_first)
+            core_abandon(f->core, f->now_ms, &(struct run_id){ 1 });
+        end_step(f, 0, "n2", cases[i].stop, cases[i].exit_code);
+        core_abandon(f->core, f->now_ms, &(struct run_id){ 1 });
+        settle(f);
+        finish_stopped(f, 1, STOP_CANCEL);
+        expect_state(f, 1, cases[i].state);
+        assert_int_equal(job_of(f, 1)->cancelled_by.set, cases[i].state == JOB_CANCELLED);
+    }
+}
+
 TEST(an_allocation_goes_with_its_command_or_its_node_and_is_never_requeued)
 {
     FIXTURE(f, "NodeName=n1 CPUs=3");

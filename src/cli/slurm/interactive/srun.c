@@ -87,7 +87,7 @@ static int make_step(struct srun_plan *plan, struct allocation *allocation, stru
     return allocation_make_step(allocation, step, plan->inherits_cpus ? &smaller : NULL, granted);
 }
 
-static struct task_end run_step(struct srun_plan *plan, struct allocation *allocation)
+static struct task_end run_step(struct srun_plan *plan, struct allocation *allocation, bool *has_succeeded)
 {
     const struct invocation *run = allocation->run;
     const struct srun_request *request = &plan->request;
@@ -111,6 +111,7 @@ static struct task_end run_step(struct srun_plan *plan, struct allocation *alloc
 
     run_hook(run, request->prolog, &plan->launch.words);
     struct task_end end = step_watch_launch(&watch, granted.grant, &plan->launch);
+    *has_succeeded = !task_end_status(end) && !watch.was_stopped;
     run_hook(run, request->epilog, &plan->launch.words);
     return end;
 }
@@ -136,8 +137,11 @@ static int carry_out(const struct invocation *run, struct srun_plan *plan)
         return status;
     /* A step that waited for the step that started it would wait for ever. */
     plan->step.overlap |= plan->in_job && is_in_a_step_of(plan->step.job);
-    struct task_end end = run_step(plan, &allocation);
-    allocation_release(&allocation, end.exit_code, end.signal);
+    bool has_succeeded = false;
+    struct task_end end = run_step(plan, &allocation, &has_succeeded);
+    /* The nodes report a success, so hanging up is enough, if there is a controller to notice it. */
+    if (!has_succeeded || allocation.attendance.away)
+        allocation_release(&allocation, end.exit_code, end.signal);
     return task_end_status(end);
 }
 

@@ -330,6 +330,7 @@ static struct task_end follow(struct watching *watching, const struct error *sta
     terminal_restore(watch->terminal);
 
     struct task_end end = task_end_status(watching->failure) ? watching->failure : watching->roll.worst;
+    watch->was_stopped = watching->stopping || watching->announced_stop;
     step_session_close(watching->session);
     task_roll_free(&watching->roll);
     task_output_give_up(&watch->out);

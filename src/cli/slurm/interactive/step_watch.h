@@ -23,6 +23,7 @@ struct step_watch {
     const struct terminal *terminal; /* Is made raw meanwhile. May be NULL. */
     enum interrupt_manner on_interrupt;
     bool tasks_speak; /* They explain their own failures. */
+    bool was_stopped; /* Is set if the tasks were not left to end by themselves. */
 };
 
 /* Each returns how the worst task ended, or what stands for that after a failure, which it has reported. */
