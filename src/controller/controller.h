@@ -39,6 +39,7 @@ struct turns {
     struct map lanes;
     struct list quick, bulk; /* The lanes that have requests, the next to be served first. */
     uint64_t pass, waiting;
+    int64_t served_us, bulk_due_us; /* When the lanes were last served, and when listings have rested. */
 };
 
 struct controller {

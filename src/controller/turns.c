@@ -11,6 +11,9 @@ enum {
     SLICE_US = 1000,
     /* Everything in a commit waits for its lookups, and a page of history is the longest of those. */
     MOST_LOOKUPS_BEFORE_BULK = 2,
+    /* A request takes several passes, so while the loop has other work, listings get a fifth of its time. */
+    REST_PER_BULK = 4,
+    IDLE_PASS_US = 100,
 };
 
 struct lane {
@@ -102,6 +105,19 @@ static bool bulk_may_go(const struct controller *controller)
     return controller->turns.bulk.first && commits_lookup_count(controller) < MOST_LOOKUPS_BEFORE_BULK;
 }
 
+static void serve_bulk(struct controller *controller)
+{
+    struct turns *turns = &controller->turns;
+    int64_t start_us = clock_steady_us(), now_us = start_us;
+    bool was_idle = start_us - turns->served_us < IDLE_PASS_US;
+    if (bulk_may_go(controller) && (was_idle || start_us >= turns->bulk_due_us)) {
+        for (; bulk_may_go(controller) && now_us < start_us + SLICE_US; now_us = clock_steady_us())
+            serve_next(controller, &turns->bulk);
+        turns->bulk_due_us = now_us + REST_PER_BULK * (now_us - start_us);
+    }
+    turns->served_us = now_us;
+}
+
 void turns_serve(struct controller *controller)
 {
     struct turns *turns = &controller->turns;
@@ -110,9 +126,7 @@ void turns_serve(struct controller *controller)
         return;
     for (int64_t end_us = clock_steady_us() + SLICE_US; turns->quick.first && clock_steady_us() < end_us;)
         serve_next(controller, &turns->quick);
-    for (int64_t end_us = clock_steady_us() + SLICE_US;
-         bulk_may_go(controller) && clock_steady_us() < end_us;)
-        serve_next(controller, &turns->bulk);
+    serve_bulk(controller);
 }
 
 bool turns_are_due(const struct controller *controller)
