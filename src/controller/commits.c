@@ -302,7 +302,8 @@ static lookup_vector take_satisfied_lookups(struct commit *commit)
     size_t kept = 0;
     vector_each (each, &commit->lookups) {
         struct lookup *lookup = *each;
-        if (commit->changes_core && lookup->overhear && lookup->overhear(lookup, &commit->changes))
+        if (commit->changes_core && lookup->overhear &&
+            lookup->overhear(lookup, commit->controller->core, &commit->changes))
             vector_push(&satisfied, lookup);
         else
             commit->lookups.items[kept++] = lookup;

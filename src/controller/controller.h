@@ -147,7 +147,7 @@ struct lookup {
     bool (*use)(struct lookup *lookup, struct peer *peer);
     /* May be NULL. On the loop, with the changes of the commit that the read would follow. True if nothing is
      * left to read: it is then used before the core hears of anything else. */
-    bool (*overhear)(struct lookup *lookup, const struct changes *changes);
+    bool (*overhear)(struct lookup *lookup, const struct core *core, const struct changes *changes);
     bool failed;
     struct error err;
 };

@@ -103,13 +103,14 @@ static bool read_slice(struct lookup *lookup, struct store *store, struct error 
     return !recall->more_families || read_families(recall, store, err);
 }
 
-static bool copy_endings(struct lookup *lookup, const struct changes *changes)
+static bool copy_endings(struct lookup *lookup, const struct core *core, const struct changes *changes)
 {
     struct recall *recall = (struct recall *)lookup;
     struct arena *arena = &lookup->arena;
     vector_each (job, &changes->ended) {
         struct target *target = find_target(recall, job->id);
-        if (target)
+        /* An id outlasts a requeued attempt, and an array's outlasts the task that has it. */
+        if (target && !core_is_live(core, job->id))
             mark_known(recall, target);
         if (target || (recall->plan->name_families && find_target(recall, job_family(job))))
             arena_push(arena, &recall->jobs, *(struct job *)record_copy(arena, &job_type, job));

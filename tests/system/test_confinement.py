@@ -215,8 +215,13 @@ def test_idle_cpus_are_lent_and_taken_back(make_cluster, way):
 def test_tasks_are_placed_by_topology(make_cluster):
     cluster = start(make_cluster, None, HWLOC_SYNTHETIC=SYNTHETIC)
 
+    def await_free_cpus():
+        wait_until(lambda: not cluster.run("squeue", "-h"))
+
     def places(*options):
-        return cluster.run("srun", "--label", *options, "printenv", "ROTA_TASK_CPUS").split("\n")
+        lines = cluster.run("srun", "--label", *options, "printenv", "ROTA_TASK_CPUS").split("\n")
+        await_free_cpus()
+        return lines
 
     assert sorted(places("-n2", "-c2")) == ["0: 0-3", "1: 4-7"]
     assert places("-c2", "--hint=nomultithread") == ["0: 0,2"]
@@ -224,7 +229,9 @@ def test_tasks_are_placed_by_topology(make_cluster):
     assert places("-c2", "--hint=memory_bound") == ["0: 0,8"]
     assert sorted(places("-n5", "--cpu-bind=sockets"))[3:] == ["3: 0-7", "4: 8-9"]
     assert "mask 0x3 set" in cluster.attempt("srun", "--cpu-bind=verbose,cores", "true").stderr
+    await_free_cpus()
     assert "which are 0-1" in cluster.refusal("srun", "--cpu-bind=map_cpu:9", "true")
+    await_free_cpus()
     used = final_usage(cluster, "-c3", "--wrap", "true")
     assert (used["cores"], used["hardware_threads"]) == (3, 6)
 

@@ -117,6 +117,20 @@ def test_one_tasks_end_can_end_the_rest(lab):
     assert "task 1: running" in errors
 
 
+def test_a_job_is_completed_whenever_its_srun_exits_with_0_unless_it_was_cancelled(lab):
+    obliging = f"trap 'exit 0' TERM; touch ready; {lab.gate}"
+    first_to_leave = "until [ -e ready ]; do sleep 0.01; done"
+    lab.run("srun", "true")
+    lab.run("srun", "-n2", "-W1", "sh", "-c",
+            f"if [ $SLURM_PROCID = 0 ]; then {first_to_leave}; else {obliging}; fi")
+    epilog = lab.work / "epilog"
+    epilog.write_text("#!/bin/sh\nscancel 3\n")
+    epilog.chmod(0o755)
+    lab.run("srun", f"--epilog={epilog}", "true")
+    lab.wait_done(1, 2, 3)
+    assert [lab.queued(job, "%T") for job in (1, 2, 3)] == ["COMPLETED", "COMPLETED", "CANCELLED"]
+
+
 def test_signals_reach_every_task(lab):
     task = f"trap 'echo usr1; exit 0' USR1; echo up; {lab.gate}"
     with running(lab, "srun", "-N2", "sh", "-c", task) as srun:

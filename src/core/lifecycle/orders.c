@@ -99,10 +99,13 @@ static void set_hold(struct core *core, struct live_job *job, enum hold hold)
 static void cancel(struct errand *errand, struct live_job *job)
 {
     job->record.cancelled_by = maybe_of(maybe_or(job->record.cancelled_by, errand->caller->uid));
-    if (job->run)
-        runs_stop(errand->core, job, STOP_CANCEL);
-    else
+    if (!job->run) {
         endings_finish(errand->core, job, JOB_CANCELLED, REASON_NONE);
+        return;
+    }
+    if (job->record.state != JOB_COMPLETING)
+        steps_disown_success(job);
+    runs_stop(errand->core, job, STOP_CANCEL);
 }
 
 static void perform(struct errand *errand, struct live_job *job)

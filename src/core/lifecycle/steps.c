@@ -70,6 +70,13 @@ void steps_stop(struct core *core, struct live_job *job, struct job_step *step, 
     core_emit(core, (struct effect){ EFFECT_NOTICE, .notice = { id_of(step), true, cause } });
 }
 
+void steps_disown_success(struct live_job *job)
+{
+    job->run->record->has_succeeded = false;
+    vector_each (step, &job->run->record->steps)
+        step->is_whole_job = false;
+}
+
 void steps_repeat_stops(struct core *core, const struct live_job *job, const char *node)
 {
     vector_each (step, &job->record.run->steps) {
@@ -232,6 +239,15 @@ static bool check_room(const struct live_job *job, const struct step_request *re
                      LIMIT_LIVE_STEPS);
 }
 
+/* srun asks again only if it never got the grant. That step would hold the job until its grace ran out. */
+static void stop_lost_steps(struct core *core, struct live_job *job)
+{
+    vector_each (step, &job->run->record->steps) {
+        if (step->is_whole_job)
+            steps_stop(core, job, step, STOP_CANCEL);
+    }
+}
+
 bool core_make_step(struct core *core, int64_t now_ms, const struct caller *caller,
                     const struct step_request *request, struct arena *arena, struct step_offer *offer,
                     struct error *err)
@@ -249,6 +265,8 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
                              .plane_size = request->plane_size,
                              .time_limit_s = request->time_limit_s,
                              .start_ms = now_ms };
+    if (job && request->is_whole_job)
+        stop_lost_steps(core, job);
     if (!job || !check_room(job, request, err) || !step_lay_out(job->record.run, request, arena, &step, err))
         return false;
     struct job_run *run = job->run->record;

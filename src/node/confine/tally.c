@@ -35,11 +35,11 @@ static struct io_counts read_reaped_io(void)
         int own_fd, all_fd;
     } files;
     pid_t pid = getpid();
-    if (files.pid != pid) {
-        files.pid = pid;
+    if (files.pid != pid || files.own_fd < 0)
         files.own_fd = open("/proc/thread-self/io", O_RDONLY | O_CLOEXEC);
+    if (files.pid != pid || files.all_fd < 0)
         files.all_fd = open("/proc/self/io", O_RDONLY | O_CLOEXEC);
-    }
+    files.pid = pid;
     struct io_counts own, all;
     uint64_t text_size = census_read_io(files.own_fd, &own);
     own.read_bytes += text_size;

@@ -203,6 +203,18 @@ TEST(a_job_made_for_one_step_is_completed_by_its_success_even_if_srun_leaves_fir
     }
 }
 
+TEST(a_step_whose_grant_was_lost_makes_way_for_its_repeat)
+{
+    FIXTURE(f, NODES);
+    allocate(f, JOB_ATTENDED);
+    assert_non_null(step(f, .is_whole_job = true));
+    assert_null(step(f, .is_whole_job = true));
+    assert_int_equal(job_of(f, 1)->run->steps.items[0].wished_stop, STOP_CANCEL);
+    end_step(f, 0, "n1", STOP_CANCEL, 0);
+    end_step(f, 0, "n2", STOP_CANCEL, 0);
+    assert_non_null(step(f, .is_whole_job = true));
+}
+
 TEST(an_allocation_goes_with_its_command_or_its_node_and_is_never_requeued)
 {
     FIXTURE(f, "NodeName=n1 CPUs=3");

@@ -91,6 +91,7 @@ static void take_event(struct watching *watching, const struct step_event *event
         report_tasks(watching);
         __attribute__((fallthrough));
     case STEP_EVENT_BAD_EXIT:
+        watch->was_stopped = true;
         report_failures(watching);
         say(watching, false, short_text_printf("Terminating StepId=%s", watching->id.text).text);
         break;
@@ -330,7 +331,7 @@ static struct task_end follow(struct watching *watching, const struct error *sta
     terminal_restore(watch->terminal);
 
     struct task_end end = task_end_status(watching->failure) ? watching->failure : watching->roll.worst;
-    watch->was_stopped = watching->stopping || watching->announced_stop;
+    watch->was_stopped |= watching->stopping || watching->announced_stop;
     step_session_close(watching->session);
     task_roll_free(&watching->roll);
     task_output_give_up(&watch->out);
