@@ -3,11 +3,19 @@ import fcntl
 import os
 import re
 import select
+import signal
 import struct
 import termios
 import time
 
 from harness import PATIENCE_S
+
+
+def take_terminal():
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    # A suite that was started in the background has these ignored.
+    for number in signal.SIGINT, signal.SIGQUIT:
+        signal.signal(number, signal.SIG_DFL)
 
 
 class Terminal:
@@ -18,7 +26,7 @@ class Terminal:
         self.unread = ""
         self.process = cluster.start(
             *command, stdin=self.slave, stdout=self.slave, stderr=self.slave, start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0), env={"TERM": "dumb", **(env or {})})
+            preexec_fn=take_terminal, env={"TERM": "dumb", **(env or {})})
 
     def __enter__(self):
         return self

@@ -48,20 +48,28 @@ exec grep -E '^Sig(Blk|Ign)' /proc/self/status
     assert lab.output_of(job).splitlines() == ["0027", "321", "0 1 2 3", *masks]
 
 
-def test_a_job_that_exports_nothing_has_a_login_and_finds_its_cluster(lab):
-    script = 'echo "[$SECRET] ${HOME:+home} $(squeue -h -j $SLURM_JOB_ID -o %T)"'
-    assert run_job(lab, script, "--export=NONE", env={"SECRET": "x"}) == "[] home RUNNING\n"
+def start_with_profile(cluster, profile):
+    """The machine's own start-up files may be slow, or take locks."""
+    (cluster.work / "passwd").write_text(f"root:x:0:0::{cluster.work}:/bin/sh\n")
+    (cluster.work / ".profile").write_text(profile)
+    mount = "mount --bind passwd /etc/passwd && mount --bind /dev/null /etc/profile"
+    if cluster.attempt("unshare", "--mount", "sh", "-c", mount).returncode:
+        pytest.skip("needs a mount namespace")
+    cluster.run("unshare", "--mount", "sh", "-c", f"{mount} && rota up")
+
+
+@needs_root
+def test_a_job_that_exports_nothing_has_a_login_and_finds_its_cluster(make_cluster):
+    cluster = make_cluster()
+    start_with_profile(cluster, "export GREETING=hello\n")
+    script = 'echo "[$SECRET] $GREETING $(squeue -h -j $SLURM_JOB_ID -o %T)"'
+    assert run_job(cluster, script, "--export=NONE", env={"SECRET": "x"}) == "[] hello RUNNING\n"
 
 
 @needs_root
 def test_a_cancelled_job_lets_its_login_finish(make_cluster):
     cluster = make_cluster()
-    (cluster.work / "passwd").write_text(f"root:x:0:0::{cluster.work}:/bin/sh\n")
-    (cluster.work / ".profile").write_text(f"echo >locked; {cluster.gate}; echo >unlocked\n")
-    mount = "mount --bind passwd /etc/passwd && mount --bind /dev/null /etc/profile"
-    if cluster.attempt("unshare", "--mount", "sh", "-c", mount).returncode:
-        pytest.skip("needs a mount namespace")
-    cluster.run("unshare", "--mount", "sh", "-c", f"{mount} && rota up")
+    start_with_profile(cluster, f"echo >locked; {cluster.gate}; echo >unlocked\n")
     job = cluster.submit("--export=NONE", "--wrap", "echo ran")
     cluster.wait_text("locked")
     cluster.run("scancel", job)

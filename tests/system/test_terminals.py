@@ -1,6 +1,5 @@
 """srun, salloc and sattach on real terminals."""
 import signal
-from pathlib import Path
 
 from harness import LAB_CONFIG, process_state, wait_until
 from terminals import Terminal
@@ -11,10 +10,7 @@ ANNOUNCED_SLEEP = "sh -c 'echo pid=$$.; exec sleep 600'"
 
 def start_sleeper(terminal):
     terminal.type(ANNOUNCED_SLEEP + "\n")
-    pid = int(terminal.expect(r"pid=(\d+)\.")[1])
-    # dash forgets a Ctrl-C that comes just before its exec.
-    wait_until(lambda: Path(f"/proc/{pid}/comm").read_text() == "sleep\n")
-    return pid
+    return int(terminal.expect(r"pid=(\d+)\.")[1])
 
 
 def test_a_shell_has_a_terminal_that_follows_the_window(lab):
