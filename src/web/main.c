@@ -14,7 +14,7 @@ static const struct option_def options[] = {
     { .name = "listen",
       .arg = "ADDRESS",
       OPTION_SETS(web_settings, listen),
-      .help = "HOST, HOST:PORT or :PORT; by default 127.0.0.1:7683, or any free port" },
+      .help = "HOST, HOST:PORT or :PORT; by default 127.0.0.1:7684, or any free port" },
     { .name = "cert",
       .arg = "FILE",
       OPTION_SETS(web_settings, certificate),

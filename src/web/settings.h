@@ -16,7 +16,7 @@ struct web_settings {
 };
 
 enum {
-    WEB_DEFAULT_PORT = 7683,
+    WEB_DEFAULT_PORT = 7684,
 
     WEB_MOST_HEADER_BYTES = 16 << 10,
     WEB_MOST_BODY_BYTES = 1 << 20,
