@@ -31,5 +31,6 @@ void processes_signal_all_but(const u32_vector *spared, int signal, pid_t first_
 /* For a job that has lost its shepherd: kills the processes that were started with `mark` in their
  * environment, those in `session` unless that is 0, and all of their descendants. False if there was none. */
 bool processes_kill_strays(const char *mark, pid_t session);
-/* Reaps a child that leads a process group. If it takes too long, kills the group and returns false. */
-bool processes_await(pid_t child, int64_t patience_ms);
+/* Reaps a child that leads a process group. If it takes too long, sends the group SIGTERM, and SIGKILL after
+ * the grace, and returns false. */
+bool processes_await(pid_t child, int64_t patience_ms, int64_t grace_ms);

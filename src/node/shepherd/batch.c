@@ -121,7 +121,7 @@ static void note(const struct job_place *place, const char *line)
         _exit(0);
     }
     if (child > 0)
-        processes_await(child, NOTE_PATIENCE_MS);
+        processes_await(child, NOTE_PATIENCE_MS, 0);
 }
 
 void batch_note_stop(const struct job_place *place, enum stop_cause cause)

@@ -77,7 +77,7 @@ void scratch_remove(struct scratch *scratch, const struct job_spec *spec)
     if (scratch->folder && rmdir(scratch->folder) < 0 && errno == ENOTEMPTY) {
         pid_t remover = start_removal(scratch->folder, spec);
         if (remover > 0)
-            processes_await(remover, REMOVAL_PATIENCE_MS);
+            processes_await(remover, REMOVAL_PATIENCE_MS, 0);
     }
     free(scratch->folder);
     free(scratch->host_file);
