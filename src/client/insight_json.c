@@ -161,7 +161,8 @@ json_t *usage_report_json(const struct usage_report *report)
     set_attempt(object, job, report->now_ms);
     json_set_count(object, "cpus", job_cpu_count(job));
     json_set_count(object, "gpus", job_gpu_count(job));
-    json_set_count(object, "memory_limit_bytes", job_memory_bytes(job));
+    int64_t limit_bytes = (int64_t)job_memory_bytes(job);
+    json_set_maybe(object, "memory_limit_bytes", (struct maybe){ limit_bytes > 0, limit_bytes });
     json_set_maybe(object, "time_limit_s",
                    (struct maybe){ job->time_limit_s < DURATION_UNLIMITED, job->time_limit_s });
     json_set_text(object, "measured_by",

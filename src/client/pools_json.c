@@ -9,7 +9,7 @@ static void add_machine(json_t *machines, const struct pool_order *order, const 
     json_set_text(object, "name", order->node);
     json_set_text(object, "state", order_stage_name(order->stage));
     json_set_text(object, "machine", short_text_printf("%s-%" PRIu64, tag, order->number).text);
-    json_set_count(object, "ordered_ms", (uint64_t)order->ordered_ms);
+    json_set_time(object, "order_time", maybe_of(order->ordered_ms));
 }
 
 static void add_pool(json_t *pools, const struct pool_view *view)
