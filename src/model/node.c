@@ -23,7 +23,7 @@ RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), F
             FIELD(node, used_cpus), FIELD(node, used_memory_bytes), FIELD_VECTOR_OF(node, used_gres, gres),
             FIELD(node, configured), FIELD(node, declared_host), FIELD(node, lost), FIELD(node, unhealthy),
             FIELD(node, removed), FIELD(node, lease_s), FIELD(node, owner), FIELD(node, power),
-            FIELD(node, reserved), FIELD(node, in_maintenance));
+            FIELD(node, reserved), FIELD(node, in_maintenance), FIELD(node, reason_is_order));
 
 RECORD_TYPE(node_order, FIELD(node_order, nodes), FIELD(node_order, verb), FIELD(node_order, reason),
             FIELD(node_order, comment));

@@ -49,6 +49,7 @@ struct node {
     const char *reason;
     uint32_t reason_uid;
     int64_t reason_ms;
+    bool reason_is_order; /* An operator gave it, and not a check or script that failed. */
     const char *comment;
     bool configured;    /* The file named it, so it goes when the file no longer does. */
     bool lost;          /* It is down only for its silence, so it returns by itself. */

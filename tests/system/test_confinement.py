@@ -309,8 +309,9 @@ def test_doctor_says_what_is_missing_and_the_cure(make_cluster, nvml):
     stopped = cluster.attempt("rota", "doctor")
     assert stopped.returncode == 1 and "Run `rota up`" in stopped.stdout
     cluster.env.update(ROTA_CGROUPS="none", LD_LIBRARY_PATH=nvml["LD_LIBRARY_PATH"])
-    result = cluster.up().attempt("rota", "doctor")
+    cluster.up().run("scontrol", "update", "NodeName=n1", "State=DRAIN", "Reason=controller")
+    result = cluster.attempt("rota", "doctor")
     assert result.returncode == 1
     for words in ("ok  Commands", "FIX Memory      no cgroup", "Unset ROTA_CGROUPS", "Driver Not Loaded",
-                  "FIX Declared    n2: 4000 CPUs"):
+                  "FIX Declared    n2: 4000 CPUs", "ok  Agent       n1: answers, and an operator has drained"):
         assert words in result.stdout

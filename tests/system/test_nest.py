@@ -78,7 +78,7 @@ def test_a_nest_in_a_job_from_qsub(lab, request_words, has_pbsdsh):
     if has_pbsdsh:
         (lab.work / "pbsdsh").write_text(PBSDSH)
         (lab.work / "pbsdsh").chmod(0o755)
-    lab.run("qsub", "-V", *request_words, nest(lab, f"""
+    lab.run("qsub", "-V", "-o", lab.work, "-e", lab.work, *request_words, nest(lab, f"""
         {NODES} | cut -d' ' -f2-
         env | grep -E '^(PBS_|SGE_|JOB_|NSLOTS|PE_|SLURM)'
         sbatch -Q -N2 -t 40 --wrap 'srun true'

@@ -35,7 +35,8 @@ def test_filters_narrow_each_other(lab):
 
 def test_nothing_is_cancelled_unless_it_was_clearly_meant(lab):
     job = hold(lab)
-    for words in [], ["-u", ""], ["-p", ","], ["--me", ""], ["--me", f"{job}.0"], [job, "x"], ["-R", ""]:
+    for words in ([], ["-u", ""], ["-p", ","], ["--me", ""], ["--me", f"{job}.0"], [job, "x"], ["-R", ""],
+                  ["-n", ""]):
         lab.refusal("scancel", *words)
     assert "No active jobs match" in lab.refusal("scancel", "--name=other", job)
     lab.refusal("scancel", "-M", "other", job)

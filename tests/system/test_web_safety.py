@@ -67,6 +67,7 @@ def test_revoked_expired_and_wrong_tokens_open_nothing(cluster):
     with Server(cluster) as server, server.send(f"{API}/events/stream", token=token) as stream:
         assert server.get("/jobs", token=token)["total"] == 0
         listing = cluster.run("rota", "api-token", "--list")
+        assert any(line.endswith(" robot") for line in listing.splitlines())
         cluster.run("rota", "api-token", "--revoke",
                     next(line for line in listing.splitlines() if "robot" in line)[:12])
         for wrong in token, "", "x", "rota_" + "0" * 64, server.token + "0":

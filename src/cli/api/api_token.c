@@ -51,7 +51,7 @@ static bool list_tokens(struct client *client, struct arena *arena, struct error
         return false;
     printf("%-13s %-12s %-12s %-12s %s\n", "ID", "USER", "AGE", "LEFT", "LABEL");
     vector_each (token, &list->tokens) {
-        show_line(stdout, "%-13s %-12s %-12s %-12s %s\n", token->id, user_name(arena, token->uid),
+        show_line(stdout, "%-13s %-12s %-12s %-12s %s", token->id, user_name(arena, token->uid),
                   words_span(MAX(clock_wall_ms() - token->made_ms, 0)).text,
                   words_span(MAX(token->expires_ms - clock_wall_ms(), 0)).text, text_or(token->label, ""));
     }

@@ -73,7 +73,7 @@ static void check_commands(struct report *report)
 static void check_controller(struct report *report, const struct status_reply *status, const char *dir)
 {
     add(report, NULL,
-        (struct machine_check){ "Controller", arena_printf(report->arena, "rota %s on %s, in %s",
+        (struct machine_check){ "Controller", arena_printf(report->arena, "rota %s on %s, reached through %s",
                                                            status->version, status->host_name, dir) });
     if (status->store_trouble)
         add(report, NULL,
@@ -121,6 +121,8 @@ static void check_node(struct report *report, const struct node *node, const cha
         return;
     if (!node->responding)
         agent = (struct machine_check){ "Agent", "does not answer", "Run `rota up` on its machine." };
+    else if (node->drain && !node->down && node->reason_is_order)
+        agent.text = arena_printf(report->arena, "answers, and an operator has drained it: %s", node->reason);
     else if (node->drain || node->down)
         agent = (struct machine_check){
             "Agent", arena_printf(report->arena, "takes no jobs: %s", text_or(node->reason, "drained")),

@@ -124,10 +124,13 @@ static bool bring_down(const struct invocation *run, const struct request *reque
     if (cluster_dir_is_joined(settings.dir))
         return bring_down_node(arena, &settings, request->cancel, err);
     bool was_up = daemons_left_behind(arena, settings.dir);
+    bool stood_by = was_up && daemons_controller_stands_by(arena, settings.dir);
     if ((was_up && !ask_to_stop(run, &settings, request->cancel, err)) ||
         !daemons_stop(arena, settings.dir, err))
         return false;
-    if (was_up)
+    if (stood_by)
+        printf("The standby in %s is down, and the cluster runs on.\n", settings.dir);
+    else if (was_up)
         printf("The cluster in %s is down.\n", settings.dir);
     else
         printf("No cluster is running in %s; `rota up` starts one.\n", settings.dir);

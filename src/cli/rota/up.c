@@ -48,8 +48,7 @@ static void report_up(const struct invocation *run, const struct up_settings *se
     else if (!nodes->count)
         puts("The file names no node after this host; to run its nodes here, add --local-nodes.");
     if (warnings)
-        printf("%zu setting%s in the file will have no effect; `rota status` lists them.\n", warnings,
-               text_plural(warnings));
+        printf("%zu warning%s about the file; `rota status` lists them.\n", warnings, text_plural(warnings));
     rota_advise_env(run->arena, settings->dir);
 }
 

@@ -87,15 +87,15 @@ static bool read_filter(struct arena *arena, struct scancel *asked, struct error
 {
     struct job_filter *filter = &asked->order.filter;
     /* An empty filter, as from an unset shell variable, must not widen the choice. */
-    const char *lists[] = { asked->account, asked->nodes, asked->partition, asked->qos,
-                            asked->state,   asked->user,  asked->wckey,     asked->reservation };
+    const char *lists[] = { asked->account, asked->nodes, asked->partition,   asked->qos, asked->state,
+                            asked->user,    asked->wckey, asked->reservation, asked->name };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         if (lists[i] && !lists[i][strspn(lists[i], ", \t\n")])
             return error_set(err, ERR_SYNTAX,
                              "a filter has an empty value; fill it in, or leave the option out");
         asked->filtered |= lists[i] != NULL;
     }
-    asked->filtered |= asked->me || asked->name;
+    asked->filtered |= asked->me;
     filter->accounts = text_split(arena, asked->account, ",");
     filter->partitions = text_split(arena, asked->partition, ",");
     filter->qos = text_split(arena, asked->qos, ",");

@@ -32,6 +32,7 @@ static void apply_order(struct core *core, struct host *host, const struct node_
     if (order->reason || resumed) {
         record.reason = resumed || !*order->reason ? NULL : order->reason;
         record.reason_uid = uid;
+        record.reason_is_order = record.reason;
         record.reason_ms = core->now_ms;
     }
     if (order->comment)

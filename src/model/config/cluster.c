@@ -286,7 +286,7 @@ static const struct key rows[] = {
     { "HealthCheckNodeState", .ignored = "every node is checked, whatever its state",
       .native_values = "ANY" },
     { "MpiDefault,MpiParams,KillOnBadExit,WaitTime,InteractiveStepOptions,SallocDefaultCommand",
-      .ignored = "it concerns job steps and interactive jobs", .native_values = "none,0" },
+      .ignored = "rota leaves that to the options of srun and salloc", .native_values = "none,0" },
     { "PropagatePrioProcess,PropagateResourceLimits,PropagateResourceLimitsExcept",
       .ignored = "rota has no cluster-wide rule for process limits" },
     { "PrologSlurmctld,EpilogSlurmctld,SrunProlog,SrunEpilog,TaskProlog,TaskEpilog,ResvProlog,"
