@@ -10,7 +10,8 @@ static bool parse_one(struct arena *arena, const char *text, struct gres *gres)
 {
     text = text_or(text_after(text, "gres:"), text_or(text_after(text, "gres/"), text));
     string_vector parts = text_split(arena, text, ":");
-    if (!parts.count || *text == ':')
+    /* A name that looks like that prefix would be lost when it is written out and read again. */
+    if (!parts.count || *text == ':' || text_equal(parts.items[0], "gres") || text_after(text, "gres/"))
         return false;
     *gres = (struct gres){ .name = parts.items[0], .count = 1 };
     /* A type may start with a digit too ("1g.5gb"), so the count is whatever reads as one. */

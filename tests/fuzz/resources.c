@@ -3,7 +3,8 @@
 #include "model/gres.h"
 #include "model/parallel_environment.h"
 
-FUZZ(resources, "gpu:a100:2,matlab:4K", "verbose,mask_cpu:0x3*2,f0", "map_cpu:0,2", "smp,mpi:fill_up,mpi8:8")
+FUZZ(resources, "gpu:a100:2,matlab:4K", "verbose,mask_cpu:0x3*2,f0", "map_cpu:0,2", "gres/gres/",
+     "smp,mpi:fill_up,mpi8:8")
 {
     gres_vector list = { 0 }, again = { 0 };
     AUTO_BUFFER struct buffer written = { 0 };
