@@ -6,13 +6,16 @@
 #include <event2/event.h>
 
 enum {
-    GRACE_MS = 60 * 1000
+    GRACE_MS = 60 * 1000,
+    /* Most likely its srun hung up as it should, and a crash kept that from being stored. */
+    SUCCESS_GRACE_MS = 3 * 1000,
+    REVIEW_S = 1,
 };
 
 struct attendance {
     struct run_id run;
     size_t attendants;
-    int64_t due_ms; /* While it has none: when it is given up, on the steady clock. */
+    int64_t alone_since_ms; /* While it has none, on the steady clock. */
     struct list_link orphan_link;
 };
 
@@ -42,16 +45,13 @@ static struct attendance *find_or_add(struct controller *controller, const struc
 
 static void watch_orphans(struct controller *controller)
 {
-    if (!controller->orphans.first)
-        return;
-    const struct attendance *first = CONTAINER_OF(controller->orphans.first, struct attendance, orphan_link);
-    int64_t wait_ms = MAX(first->due_ms - clock_steady_ms(), 0);
-    evtimer_add(controller->orphan_timer, (&(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 }));
+    if (controller->orphans.first && !evtimer_pending(controller->orphan_timer, NULL))
+        evtimer_add(controller->orphan_timer, &(struct timeval){ .tv_sec = REVIEW_S });
 }
 
 static void give_grace(struct controller *controller, struct attendance *attendance)
 {
-    attendance->due_ms = clock_steady_ms() + GRACE_MS;
+    attendance->alone_since_ms = clock_steady_ms();
     list_append(&controller->orphans, &attendance->orphan_link);
     watch_orphans(controller);
 }
@@ -68,15 +68,23 @@ static void give_up(struct controller *controller, struct attendance *attendance
     free(attendance);
 }
 
-static void on_grace_over(evutil_socket_t fd, short what, void *context)
+static int64_t grace_ms(const struct controller *controller, const struct run_id *run)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct job *job = core_find_job(controller->core, run->job, &arena);
+    return job && job->run && job->run->has_succeeded ? SUCCESS_GRACE_MS : GRACE_MS;
+}
+
+static void review_orphans(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct controller *controller = context;
     int64_t now_ms = clock_steady_ms();
-    for (struct list_link *link; (link = controller->orphans.first);) {
+    for (struct list_link *link = controller->orphans.first, *next; link; link = next) {
         struct attendance *attendance = CONTAINER_OF(link, struct attendance, orphan_link);
-        if (attendance->due_ms > now_ms)
-            break;
+        next = link->next;
+        if (now_ms - attendance->alone_since_ms < grace_ms(controller, &attendance->run))
+            continue;
         list_remove(&controller->orphans, link);
         give_up(controller, attendance);
     }
@@ -111,7 +119,7 @@ void attendance_forget(struct peer *peer)
 void attendance_await_all(struct controller *controller)
 {
     if (!controller->orphan_timer)
-        controller->orphan_timer = evtimer_new(controller->base, on_grace_over, controller);
+        controller->orphan_timer = evtimer_new(controller->base, review_orphans, controller);
     AUTO_ARENA struct arena arena = { 0 };
     run_id_vector runs = core_list_attended(controller->core, &arena);
     vector_each (run, &runs) {

@@ -2,7 +2,8 @@
  *
  * An attended job, or a step, is tied to the connection that made it and to any that sends MSG_ATTEND for it.
  * When the last of those closes, it is cancelled, unless its one step has succeeded. If instead the
- * controller restarts or loses sight of the command's host, the command has a minute to attend again. */
+ * controller restarts or loses sight of the command's host, the command has a minute to attend again, or a
+ * few seconds after such a success. */
 #pragma once
 
 #include "model/run_report.h"

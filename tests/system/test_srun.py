@@ -239,6 +239,21 @@ def test_a_step_outlasts_the_controller(lab):
     lab.wait_state(1, "COMPLETED")
 
 
+def test_a_crash_that_hides_sruns_leaving_frees_its_job_but_not_one_whose_output_is_unread(lab):
+    with running(lab, "srun", "head", "-c100000", "/dev/zero") as unread:
+        wait_until(lambda: lab.accounted(1, "JobID,State")[1:] == ["1.0|COMPLETED"])
+        with running(lab, "srun", "sh", "-c", f"echo up; {lab.gate}") as leaver:
+            assert leaver.stdout.readline() == "up\n"
+            os.kill(lab.pid("controller"), signal.SIGSTOP)
+            lab.open_gate()
+            assert leaver.wait() == 0
+        lab.kill("controller")
+        lab.up().wait_state(2, "COMPLETED")
+        assert lab.queued(1, "%T") == "RUNNING"
+        assert len(unread.stdout.read()) == 100000 and unread.wait() == 0
+    lab.wait_state(1, "COMPLETED")
+
+
 def test_salloc_exits_as_its_command_and_gives_the_job_back(lab):
     result = lab.attempt("salloc", "-N2", "sh", "-c", "echo $SLURM_JOB_NODELIST; exit 5")
     assert (result.returncode, result.stdout) == (5, "n[1-2]\n")

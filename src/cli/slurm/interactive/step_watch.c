@@ -30,7 +30,7 @@ struct watching {
     struct task_roll roll;
     struct task_end failure; /* Not a task's. It decides the status if there is one. */
     struct maybe report_due_ms, input_due_ms, interrupted_ms;
-    bool attending, announced_stop, passed_interrupt, stopping, done;
+    bool attending, attends_job, announced_stop, passed_interrupt, stopping, done;
 };
 
 /* A raw terminal would not return to its first column. */
@@ -238,11 +238,18 @@ static void take_controllers_word(struct watching *watching)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
-    const struct attend_reply *reply =
-        attendance_take(&watching->watch->allocation->attendance, MSG_STOPPED, &arena, &err);
+    struct attendance *attendance = &watching->watch->allocation->attendance;
+    const struct attend_reply *reply = attendance_take(attendance, MSG_STOPPED, &arena, &err);
     watching->attending = !reply && err.code == ERR_TIMEOUT;
-    if (!reply || reply->stop != STOP_NODE_LOST)
+    if (!reply || watching->attends_job)
         return;
+    if (reply->stop != STOP_NODE_LOST) {
+        /* The step's last output may wait long for its reader, and goes with the job. */
+        watching->attending = watching->attends_job = attendance->job;
+        if (attendance->job)
+            attendance_ask(attendance, MSG_ATTEND, &(struct run_id){ attendance->job });
+        return;
+    }
     say(watching, true,
         arena_printf(&arena, "Node failure in StepId=%s; `rota why %" PRIu64 "` says which node",
                      watching->id.text, watching->watch->ticket->step.job));
