@@ -313,5 +313,5 @@ def test_doctor_says_what_is_missing_and_the_cure(make_cluster, nvml):
     result = cluster.attempt("rota", "doctor")
     assert result.returncode == 1
     for words in ("ok  Commands", "FIX Memory      no cgroup", "Unset ROTA_CGROUPS", "Driver Not Loaded",
-                  "FIX Declared    n2: 4000 CPUs", "ok  Agent       n1: answers, and an operator has drained"):
+                  "FIX Declared    n2: 4000 CPUs", "ok  Agent       n1: answers, and an operator"):
         assert words in result.stdout

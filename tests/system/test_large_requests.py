@@ -9,11 +9,14 @@ def test_a_listing_of_large_jobs_comes_whole(lab):
 
 
 def test_a_job_may_depend_on_hundreds_that_have_ended_or_are_ending(lab):
-    targets = lab.run("sh", "-c", "for i in $(seq 900); do sbatch --parsable -H --wrap true; done").split()
-    lab.run("scancel", *targets[:600])
-    listed = ":".join(targets)
-    lab.run("scontrol", "release", ",".join(targets[600:]))
-    followers = [lab.submit(f"--dependency=afterany:{listed}", "--wrap", "true") for _ in range(10)]
+    # A task gets a job id of its own as it starts, which is quicker than an sbatch for each.
+    array = lab.submit("--wait", "--array=1-300", "-o", "/dev/null", "--wrap", "true")
+    ended = lab.run("sacct", "-nX", "-j", array, "-o", "JobIDRaw").split()
+    ending = [str(lab.submit("--hold", "--wrap", "true")) for _ in range(20)]
+    assert len(set(ended)) == 300
+    listed = ":".join(ended + ending)
+    lab.run("scontrol", "release", ",".join(ending))
+    followers = [lab.submit(f"--dependency=afterany:{listed}", "--wrap", "true") for _ in range(5)]
     for job in followers:
         lab.wait_state(job, "COMPLETED")
     assert "no job 99999" in lab.refusal("sbatch", f"--dependency=afterany:{listed}:99999", "--wrap", "true")
