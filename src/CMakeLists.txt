@@ -46,22 +46,8 @@ add_program(rota-controller libexec controller/main.c rota_controller)
 add_program(rota-store libexec controller/backup/main.c rota_controller)
 
 add_layer(client rota_wire)
-add_layer(cli rota_client PkgConfig::jansson)
-add_program(rota bin cli/main.c rota_cli)
+include(cli/build.cmake)
 include(cli/insight/build.cmake)
 include(sim/build.cmake)
 include(pools/build.cmake)
 include(web/build.cmake)
-
-# Every other row of the table of commands becomes a link to rota.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cli/main.c)
-file(STRINGS cli/main.c rows REGEX "^    { \"[a-z]+\", ")
-foreach(row ${rows})
-  string(REGEX MATCH "[a-z]+" command "${row}")
-  if(NOT command STREQUAL rota)
-    add_custom_command(TARGET rota POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink rota
-      ${CMAKE_BINARY_DIR}/bin/${command})
-    list(APPEND commands ${command})
-  endif()
-endforeach()
-set(ROTA_COMMANDS ${commands} PARENT_SCOPE)

@@ -30,18 +30,19 @@ struct option_call {
     const char *second_value;
 };
 
+/* Ordered to waste little space: every command relocates all the tables as it starts. */
 struct option_def {
     const char *name; /* NULL if it has only a letter, or only a variable. */
     char letter;
     const char *arg; /* Its value's name in --help. NULL if it takes none. */
-    bool arg_optional;
     const char *env;
-    enum option_support support;
     bool (*apply)(const struct option_call *call, struct error *err);
-    enum option_store store;
-    size_t offset;
     const char *help; /* NULL keeps another spelling of an option out of --help. */
-    bool two_values;  /* As Grid Engine's "-pe smp 4". Only for a parser with `one_dash`. */
+    enum option_support support;
+    enum option_store store;
+    uint32_t offset;
+    bool arg_optional;
+    bool two_values; /* As Grid Engine's "-pe smp 4". Only for a parser with `one_dash`. */
 };
 
 /* clang-format off */

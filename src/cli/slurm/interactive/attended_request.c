@@ -11,7 +11,7 @@ static bool set_immediate(const struct option_call *call, struct error *err)
 
 /* clang-format off */
 static const struct option_def shared_options[] = {
-    { "immediate", 'I', "SECONDS", true, .env = "SBATCH_IMMEDIATE", .apply = set_immediate,
+    { "immediate", 'I', "SECONDS", .arg_optional = true, .env = "SBATCH_IMMEDIATE", .apply = set_immediate,
       .help = "give up unless it can start at once, or within this time" },
     { "x11", .arg = "all|first|last", .arg_optional = true,
       REFUSED("reach the node with `ssh -X` instead") },

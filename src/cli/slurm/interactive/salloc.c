@@ -34,7 +34,7 @@ static bool set_kill_command(const struct option_call *call, struct error *err)
 /* clang-format off */
 static const struct option_def own_options[] = {
     { "no-shell", SETS(no_shell), .help = "run nothing, and keep the job until it is cancelled" },
-    { "kill-command", 'K', "SIGNAL", true, .env = "SALLOC_KILL_CMD", .apply = set_kill_command,
+    { "kill-command", 'K', "SIGNAL", .arg_optional = true, .env = "SALLOC_KILL_CMD", .apply = set_kill_command,
       .help = "signal the command if the job is ended under it" },
     { "bell", .env = "SALLOC_BELL", SETS(bell), .help = "ring when the job starts, however soon" },
     { "no-bell", .env = "SALLOC_NO_BELL", SETS(no_bell), .help = "never ring" },

@@ -36,7 +36,7 @@ static const struct option_def options[] = {
     { "help", SETS(shared.job.help), .help = "print this text" },
     { "usage", SETS(shared.job.help) },
     { "version", 'V', SETS(shared.job.version), .help = "print the version" },
-    { "compress", 'C', "KIND", true, .env = "SBCAST_COMPRESS", IGNORED("files are sent as they are") },
+    { "compress", 'C', "KIND", .arg_optional = true, .env = "SBCAST_COMPRESS", IGNORED("files are sent as they are") },
     { "exclude", .arg = "FOLDERS", .env = "SBCAST_EXCLUDE", IGNORED("no libraries are sent") },
     { "size", 's', "SIZE", .env = "SBCAST_SIZE", IGNORED("the file is streamed, in little memory") },
     { "timeout", 't', "SECONDS", .env = "SBCAST_TIMEOUT", IGNORED("a slow disk is waited for") },

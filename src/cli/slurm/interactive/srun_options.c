@@ -120,7 +120,7 @@ static const struct option_def own_options[] = {
     { "task-epilog", .arg = "PROGRAM", .env = "SLURM_TASK_EPILOG", SETS(launch.task_epilog),
       .help = "run this on the node after each task" },
 
-    { "kill-on-bad-exit", 'K', "0|1", true, .env = "SLURM_KILL_BAD_EXIT", .apply = set_kill_on_bad_exit,
+    { "kill-on-bad-exit", 'K', "0|1", .arg_optional = true, .env = "SLURM_KILL_BAD_EXIT", .apply = set_kill_on_bad_exit,
       .help = "end all tasks when one fails" },
     { "wait", 'W', "SECONDS", .env = "SLURM_WAIT", .apply = set_wait,
       .help = "end all tasks this long after the first has ended" },
