@@ -12,6 +12,7 @@
 enum {
     FIRST_WORD_PATIENCE_S = 30,
     DIAL_PATIENCE_S = 5,
+    REDIAL_MS = 250,
 };
 
 struct desk {
@@ -21,6 +22,7 @@ struct desk {
     const struct desk_handlers *handlers;
     void *context;
     struct listener *listener;
+    struct event *redial;
     struct list errands;
     struct map headcounts;
 };
@@ -76,6 +78,8 @@ static void on_dial_over(void *context, int fd, int failure)
     errand->dial = NULL;
     if (fd < 0 && errand->is_attending)
         errand_free(errand);
+    else if (fd < 0 && !evtimer_pending(errand->desk->redial, NULL))
+        evtimer_add(errand->desk->redial, &(struct timeval){ .tv_usec = REDIAL_MS * 1000L });
     if (fd < 0)
         return;
     evtimer_del(errand->deadline);
@@ -97,6 +101,14 @@ static void dial(struct errand *errand)
     if (errand->request.size && !errand->dial && has_controller(desk))
         errand->dial =
             tcp_dial(desk->base, uplink_endpoint(desk->uplink), DIAL_PATIENCE_S, on_dial_over, errand);
+}
+
+static void on_redial(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct desk *desk = context;
+    list_each (link, &desk->errands)
+        dial(CONTAINER_OF(link, struct errand, link));
 }
 
 static void on_deadline(evutil_socket_t fd, short what, void *context)
@@ -177,13 +189,19 @@ struct desk *desk_open(struct event_base *base, int fd, const struct uplink *upl
     struct desk *desk = xmalloc(sizeof *desk);
     *desk =
         (struct desk){ base, uplink, patience_s, handlers, context, listener_new(base, fd, on_accept, desk) };
+    desk->redial = evtimer_new(base, on_redial, desk);
     return desk;
 }
 
 void desk_resume(struct desk *desk)
 {
-    list_each (link, &desk->errands)
-        dial(CONTAINER_OF(link, struct errand, link));
+    list_each (link, &desk->errands) {
+        struct errand *errand = CONTAINER_OF(link, struct errand, link);
+        /* A dial that is under way may be to the last leader. */
+        tcp_dial_cancel(errand->dial);
+        errand->dial = NULL;
+        dial(errand);
+    }
 }
 
 void desk_cut_off(struct desk *desk)
@@ -200,6 +218,7 @@ void desk_close(struct desk *desk)
     if (!desk)
         return;
     listener_free(desk->listener);
+    event_free(desk->redial);
     list_each (link, &desk->errands) {
         struct errand *errand = CONTAINER_OF(link, struct errand, link);
         if (errand->request.size && !errand->is_attending)

@@ -47,6 +47,10 @@ class Namespace:
         subprocess.run([*self.enter, tool("ip"), "-batch", "-"], input="\n".join(commands),
                        text=True, check=True)
 
+    def unrouted_packets(self):
+        names, counts = Path(f"/proc/{self.keeper.pid}/net/snmp").read_text().splitlines()[:2]
+        return int(counts.split()[names.split().index("OutNoRoutes")])
+
     def processes(self):
         """Those that were started on this host, but for its keeper."""
         own = os.readlink(f"/proc/{self.keeper.pid}/ns/net")

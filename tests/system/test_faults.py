@@ -134,6 +134,19 @@ def test_a_step_between_hosts_outlives_its_agents(site, network):
     assert srun.returncode == 0
 
 
+def test_a_command_outlasts_a_failed_dial_from_its_login_node(site, network):
+    head, _ = site("a", config="")
+    login = head.join("door", "--login", host=network.add_host("door"))
+    before = login.host.unrouted_packets()
+    login.host.ip(f"rule add to {head.host.address} unreachable")
+    sbatch = login.start("sbatch", "--parsable", "--hold", "--wrap=true")
+    wait_until(lambda: login.host.unrouted_packets() > before, "a dial to fail")
+    login.host.ip(f"rule del to {head.host.address} unreachable")
+    output, errors = sbatch.communicate()
+    assert sbatch.returncode == 0, errors
+    assert head.run("squeue", "-h", "-o%i") == output.strip()
+
+
 @mpi.needs_pmix
 @pytest.mark.slow
 def test_an_mpi_step_between_hosts_outlives_its_agents(site, program):
