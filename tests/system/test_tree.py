@@ -2,6 +2,7 @@
 import hashlib
 import os
 import random
+import re
 import signal
 import socket
 import struct
@@ -230,18 +231,27 @@ def far(network, make_cluster):
     return head
 
 
+def job_cgroups(pid):
+    """The folders of the job that the process is in. There are none where rota makes no cgroups."""
+    paths = set(re.findall(r":/(.*rota-\w+-job[\d.]+)", Path(f"/proc/{pid}/cgroup").read_text()))
+    mounts = Path("/sys/fs/cgroup"), *Path("/sys/fs/cgroup").iterdir()
+    return [mount / path for mount in mounts for path in paths if (mount / path).exists()]
+
+
 def test_between_hosts_a_step_fences_carries_megabytes_and_ends_when_a_host_vanishes(far):
     data = random.Random(2).randbytes(2 << 20)
     assert far.run("srun", "-N3", "-u", "-i", 2, "cat", stdin=data + b"\n", text=False) == data
     srun, tasks = start_step(far, 3, "-N3", script=FENCE)
     with srun:
         assert all_answer(srun, 3, "whole")
+        groups = job_cgroups(tasks[2])
         far.nodes[2].host.cut_off()
         assert srun.wait()
         wait_gone(*tasks[:2])
         assert step_state(far, 2).startswith("2.0|NODE_FAIL")
         far.nodes[2].host.heal()
         wait_gone(tasks[2])
+    wait_until(lambda: not any(map(Path.exists, groups)), "the healed node to remove the job's cgroups")
 
 
 def frame(kind, body):
