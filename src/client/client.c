@@ -72,6 +72,11 @@ struct client *client_open(const char *dir, struct error *err)
     return NULL;
 }
 
+struct client *client_open_now(const char *dir, struct error *err)
+{
+    return client_open(dir, err);
+}
+
 const char *client_dir(const struct client *client)
 {
     return client->dir;

@@ -10,6 +10,8 @@ struct client;
 
 /* A NULL `dir` finds the cluster as commands do. ERR_NO_CLUSTER says how to start one. */
 struct client *client_open(const char *dir, struct error *err);
+/* For the verbs that manage daemons: neither this nor the client's requests wait for a daemon that is away. */
+struct client *client_open_now(const char *dir, struct error *err);
 const char *client_dir(const struct client *client);
 /* For requests whose replies are awaited among other things. */
 struct channel *client_channel(struct client *client);
