@@ -94,3 +94,16 @@ const char *output_path_pattern(const struct job *job, enum stream stream)
         return spec->stderr_path;
     return text_or(spec->stdout_path, job->array_id ? "slurm-%A_%a.out" : "slurm-%j.out");
 }
+
+bool output_path_is_shared(const char *pattern, const struct job *job)
+{
+    if (!job->array_id)
+        return false;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct path_facts facts = { .user = "" };
+    struct job sibling = *job;
+    sibling.id++;
+    sibling.task = maybe_of(job->task.value + 10); /* Its last digit, which %b gives, is the same. */
+    return text_equal(output_path_expand(&arena, pattern, "/", job, &facts),
+                      output_path_expand(&arena, pattern, "/", &sibling, &facts));
+}

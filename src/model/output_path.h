@@ -23,3 +23,5 @@ char *output_path_expand(struct arena *arena, const char *pattern, const char *f
                          const struct path_facts *facts);
 /* The batch script's pattern for the stream, with the defaults filled in. */
 const char *output_path_pattern(const struct job *job, enum stream stream);
+/* Whether the pattern gives the same name to other tasks of the job's array. */
+bool output_path_is_shared(const char *pattern, const struct job *job);

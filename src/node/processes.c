@@ -34,6 +34,8 @@ enum stat_field {
     STAT_VM_BYTES = 23,
     STAT_RSS_PAGES,
     STAT_PENDING_SIGNALS = 31,
+    STAT_IGNORED_SIGNALS = 33,
+    STAT_CAUGHT_SIGNALS,
     STAT_LAST_CPU = 39,
     STAT_EXIT_STATUS = 52,
 };
@@ -58,6 +60,8 @@ static bool read_stat(const char *path, struct process *process)
         .state = at[2],
         .is_being_killed =
             fields[STAT_PENDING_SIGNALS] >> (SIGKILL - 1) & 1 || fields[STAT_EXIT_STATUS] == SIGKILL,
+        .ignored_signals = fields[STAT_IGNORED_SIGNALS],
+        .caught_signals = fields[STAT_CAUGHT_SIGNALS],
         .threads = (uint32_t)fields[STAT_THREADS],
         .last_cpu = (uint32_t)fields[STAT_LAST_CPU],
         .user_us = (fields[STAT_USER_TICKS] + fields[STAT_CHILD_USER_TICKS]) * tick_us,
@@ -68,6 +72,11 @@ static bool read_stat(const char *path, struct process *process)
     };
     memcpy(process->name, name + 1, MIN((size_t)(at - name - 1), sizeof process->name - 1));
     return true;
+}
+
+bool process_catches(const struct process *process, int signal)
+{
+    return process->caught_signals >> (signal - 1) & 1;
 }
 
 bool processes_read(pid_t pid, struct process *process)

@@ -11,6 +11,7 @@ struct process {
     pid_t pid, parent, group, session;
     char name[16], state;
     bool is_being_killed;
+    uint64_t ignored_signals, caught_signals; /* Signal N is bit N - 1. */
     uint32_t threads;
     uint32_t last_cpu;
     uint64_t user_us, system_us, major_faults; /* With those of the children that it has reaped. */
@@ -20,6 +21,7 @@ struct process {
 
 typedef VECTOR(struct process) process_vector;
 
+bool process_catches(const struct process *process, int signal);
 bool processes_read(pid_t pid, struct process *process);
 bool processes_read_thread(pid_t pid, pid_t thread, struct process *process);
 /* All of the machine's, in the order of their ids. */

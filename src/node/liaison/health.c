@@ -147,6 +147,12 @@ struct health *health_new(struct event_base *base, const char *node, health_hand
     return health;
 }
 
+struct health *health_open(struct event_base *base, const struct spool *spool, health_handler *handler,
+                           void *context)
+{
+    return health_new(base, spool->node, handler, context);
+}
+
 void health_configure(struct health *health, const struct agent_welcome *welcome)
 {
     free(health->script);

@@ -1,6 +1,7 @@
 /* health.h: running the site's health check, at the start and then at intervals. */
 #pragma once
 
+#include "node/spool.h"
 #include "wire/agent_messages.h"
 
 struct event_base;
@@ -8,6 +9,9 @@ struct health;
 
 typedef void health_handler(void *context, const struct health_report *report);
 
+/* `spool` must outlive the result. */
+struct health *health_open(struct event_base *base, const struct spool *spool, health_handler *handler,
+                           void *context);
 struct health *health_new(struct event_base *base, const char *node, health_handler *handler, void *context);
 /* Checks at once, so that a controller which has just started learns how things stand. With no script, the
  * node passes. */

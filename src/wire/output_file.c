@@ -1,0 +1,85 @@
+/* The tasks of an array start in any order and on any node, so only the file itself can tell them whether it
+ * has been emptied. It names the arrays that last wrote to it in an extended attribute. */
+#include "wire/output_file.h"
+
+#include "model/output_path.h"
+#include "os/clock.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#define MARKS_ATTRIBUTE "user.rota.arrays"
+
+enum {
+    MAX_MARKS = 32,
+    /* Anyone who can read the file can lock it, and must not keep a job from starting. */
+    LOCK_TIMEOUT_MS = 5000,
+    LOCK_RETRY_MS = 2,
+    CLOCK_MARGIN_MS = 2000, /* For a file server's clock, and for times in whole seconds. */
+};
+
+/* Both are little-endian. Ids repeat from one cluster to the next, so a mark counts only for an array that
+ * was submitted by its time. */
+struct mark {
+    uint64_t array_id, submit_ms;
+};
+
+/* The byte lies far beyond the data, so that it is not among those that a program locks for itself. */
+static bool set_lock(int fd, short type)
+{
+    return fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = type, .l_start = INT64_MAX - 1, .l_len = 1 }) ==
+           0;
+}
+
+static void lock(int fd)
+{
+    int64_t deadline_ms = clock_steady_ms() + LOCK_TIMEOUT_MS;
+    while (!set_lock(fd, F_WRLCK) && (errno == EAGAIN || errno == EACCES) && clock_steady_ms() < deadline_ms)
+        clock_pause_ms(LOCK_RETRY_MS);
+}
+
+/* Marks the file, and says whether the array is new to it. Where a file system keeps no attributes, that is
+ * certain only of a file that is older than the array. */
+static bool claim(int fd, const struct job *job, const struct stat *status)
+{
+    struct mark marks[1 + MAX_MARKS] = { { htole64(job->array_id), htole64((uint64_t)job->submit_ms) } };
+    ssize_t size = fgetxattr(fd, MARKS_ATTRIBUTE, marks + 1, MAX_MARKS * sizeof *marks);
+    bool is_readable = size >= 0 || errno == ENODATA;
+    size_t found = (size_t)MAX(size, 0) / sizeof *marks, kept = 1;
+    for (size_t i = 1; i <= found; i++) {
+        if (marks[i].array_id != marks[0].array_id)
+            marks[kept++] = marks[i];
+        else if ((int64_t)le64toh(marks[i].submit_ms) >= job->submit_ms)
+            return false;
+    }
+    return (is_readable &&
+            fsetxattr(fd, MARKS_ATTRIBUTE, marks, MIN(kept, MAX_MARKS) * sizeof *marks, 0) == 0) ||
+           INT64_C(1000) * status->st_mtime < job->submit_ms - CLOCK_MARGIN_MS;
+}
+
+bool output_file_prepare(int fd, const char *pattern, const struct job *job, bool truncates)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return false;
+    if (!S_ISREG(status.st_mode))
+        return true;
+    if (!output_path_is_shared(pattern, job))
+        return !truncates || !status.st_size || ftruncate(fd, 0) == 0;
+    /* A requeued task may be the first to get this far. It empties nothing, but no later task may either. */
+    bool is_requeued = job->attempt > 1;
+    if (!truncates && !is_requeued)
+        return true;
+    lock(fd);
+    bool is_ready =
+        fstat(fd, &status) == 0 && (!claim(fd, job, &status) || is_requeued || ftruncate(fd, 0) == 0);
+    int cause = errno;
+    set_lock(fd, F_UNLCK);
+    errno = cause;
+    return is_ready;
+}
