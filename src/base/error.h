@@ -20,7 +20,10 @@ enum error_code {
     ERR_PERMISSION = 10,
     ERR_CONFIG = 11,
     ERR_BUSY = 12,
-    ERR_INVALID = 13, /* Readable, but out of range or at odds with itself. */
+    ERR_INVALID = 13,       /* Readable, but out of range or at odds with itself. */
+    ERR_TRY_LATER = 14,     /* There is no room for the request to wait just now. Hang up, and ask again. */
+    ERR_UNCONFIRMED = 15,   /* The store has yet to confirm the request, which may still take effect. */
+    ERR_OTHER_CLUSTER = 16, /* An agent has jobs that another cluster gave it. */
 
     ERR_NO_JOB = 20,
     ERR_JOB_ENDED = 21,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/limits.h"
+#include "model/process_limits.h"
 
 #include <string.h>
 #include <sys/resource.h>
@@ -28,16 +29,6 @@ static const char *const qsub_job_variables[] = {
     "PBS_TASKNUM=", "PBS_VNODENUM=", "PBS_WALLTIME=", "PBS_ACCOUNT=", "NCPUS=", "TMPDIR=", "TMP=",
 };
 /* clang-format on */
-
-static const struct {
-    const char *name;
-    int resource;
-} limit_names[] = {
-    { "AS", RLIMIT_AS },         { "CORE", RLIMIT_CORE },   { "CPU", RLIMIT_CPU },
-    { "DATA", RLIMIT_DATA },     { "FSIZE", RLIMIT_FSIZE }, { "MEMLOCK", RLIMIT_MEMLOCK },
-    { "NOFILE", RLIMIT_NOFILE }, { "NPROC", RLIMIT_NPROC }, { "RSS", RLIMIT_RSS },
-    { "STACK", RLIMIT_STACK },
-};
 
 void environment_put(struct arena *arena, string_vector *environment, const char *entry)
 {
@@ -81,39 +72,18 @@ void environment_inherit_all(struct arena *arena, string_vector *environment, co
 }
 
 /* Sets a bit of *chosen for each row of `limit_names` that the word stands for. */
-static bool choose_limits(const char *word, uint32_t *chosen, struct error *err)
-{
-    const char *name = text_or(text_after_nocase(word, "RLIMIT_"), word);
-    bool known = text_equal_nocase(name, "NONE");
-    for (size_t i = 0; i < COUNT_OF(limit_names); i++) {
-        if (text_equal_nocase(name, "ALL") || text_equal_nocase(name, limit_names[i].name)) {
-            *chosen |= 1U << i;
-            known = true;
-        }
-    }
-    return known ||
-           error_set(err, ERR_INVALID,
-                     "Bad rlimit name: %.40s; give ALL, NONE, or some of AS, CORE, CPU, DATA, FSIZE, "
-                     "MEMLOCK, NOFILE, NPROC, RSS and STACK",
-                     word);
-}
-
 bool context_capture_process(struct arena *arena, const char *limits, struct job_context *context,
                              struct error *err)
 {
     context->umask = umask(0);
     umask(context->umask);
 
-    uint32_t chosen = 0;
-    string_vector words = text_split(arena, limits, ",");
-    vector_each (word, &words) {
-        if (!choose_limits(*word, &chosen, err))
-            return false;
-    }
-    for (size_t i = 0; i < COUNT_OF(limit_names); i++) {
-        int resource = limit_names[i].resource;
+    uint32_t chosen;
+    if (!process_limits_parse(limits, &chosen, err))
+        return false;
+    for (int resource = 0; resource < RLIM_NLIMITS; resource++) {
         struct rlimit limit;
-        if ((chosen & 1U << i) && getrlimit(resource, &limit) == 0)
+        if ((chosen & 1U << resource) && getrlimit(resource, &limit) == 0)
             arena_push(arena, &context->limits, (struct process_limit){ (uint32_t)resource, limit.rlim_cur });
     }
     return true;

@@ -39,6 +39,7 @@ static void welcome(struct peer *peer)
         .kill_wait_s = config->kill_wait_s,
         .over_time_s = config->over_time_s,
         .lease_s = config->lease_s,
+        .withheld_limits = config->withheld_limits,
         .freeze_when_cut_off = !config->cut_off_jobs_run_on,
         .controllers = peer->visitor ? *gate_advertised(controller->gate) : (string_vector){ 0 },
     };

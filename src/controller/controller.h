@@ -24,10 +24,12 @@ struct peer {
     struct link *link;
     struct arena arena;
     struct caller caller;
-    const char *node;        /* Set for an agent. */
-    struct visitor *visitor; /* Set for a connection from another host. */
-    struct maybe counted_as; /* The user whose headcount it is part of. */
-    bool may_hold_lease;     /* An agent's: it has been told of every run that it should not have. */
+    const char *node;              /* Set for an agent. */
+    struct visitor *visitor;       /* Set for a connection from another host. */
+    struct maybe counted_as;       /* The user whose headcount it is part of. */
+    struct connection *connection; /* Set for a command. It counts against its user's limits. */
+    enum message_kind request;     /* The one that it awaits the answer to, or 0. */
+    bool may_hold_lease;           /* An agent's: it has been told of every run that it should not have. */
     struct maybe awaited_job;
     struct list_link waiter_link, follower_link;
     struct map attended;
@@ -75,6 +77,11 @@ struct controller {
     struct map peers, agents; /* By id, and by node. */
     struct map waiters;       /* From a job's id to a list of peers. */
     struct map headcounts;    /* How many commands each user has connected. */
+    struct connections *connections;
+    struct stall *stall;
+    struct map store_quotas; /* What each user has lately added to the store. */
+    struct receipts *receipts;
+    struct map late_signals; /* By node: those that wait for its agent. */
     uint64_t last_peer_id;
     struct turns turns;
     struct list followers; /* The peers that wait for an event. */

@@ -18,7 +18,8 @@ RECORD_TYPE(job_step, FIELD(job_step, job), FIELD(job_step, attempt), FIELD(job_
             FIELD(job_step, takes_memory), FIELD(job_step, takes_gpus), FIELD(job_step, time_limit_s),
             FIELD(job_step, start_ms), FIELD(job_step, end_ms), FIELD(job_step, wished_stop),
             FIELD(job_step, stop_cause), FIELD(job_step, cancelled_by),
-            FIELD_IN_PLACE(job_step, outcome, outcome), FIELD(job_step, uid), FIELD(job_step, is_whole_job));
+            FIELD_IN_PLACE(job_step, outcome, outcome), FIELD(job_step, uid), FIELD(job_step, is_whole_job),
+            FIELD(job_step, retry_key));
 
 RECORD_TYPE(preemption, FIELD(preemption, by), FIELD(preemption, mode), FIELD(preemption, at_ms));
 
@@ -48,7 +49,8 @@ RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIEL
             FIELD(job, node_count), FIELD(job, requeueable), FIELD(job, mail_sent),
             FIELD_POINTER_TO(job, dependency, dependency), FIELD_POINTER_TO(job, run, job_run),
             FIELD_POINTER_TO(job, spec, job_spec), FIELD_POINTER_TO(job, outlook, outlook),
-            FIELD_IN_PLACE(job, waited, wait_times), FIELD(job, retries_used));
+            FIELD_IN_PLACE(job, waited, wait_times), FIELD(job, retries_used), FIELD(job, hold_cause),
+            FIELD(job, nodes_lost), FIELD(job, is_adopted));
 
 RECORD_TYPE(array, FIELD(array, id), FIELD(array, indices), FIELD(array, succeeded), FIELD(array, failed),
             FIELD(array, throttle), FIELD(array, mail_sent), FIELD(array, worst_status), FIELD(array, ended));
@@ -94,6 +96,9 @@ static const char *const reasons[] = {
     [REASON_MAINTENANCE] = "ReqNodeNotAvail, Reserved for maintenance",
     [REASON_NODES_CLOSING] = "ReqNodeNotAvail, Nodes end before the time limit",
     [REASON_PREEMPTED] = "Preempted",
+    [REASON_HELD_NODES_LOST] = "JobHoldMaxRequeue",
+    [REASON_HELD_PROLOG] = "launch failed requeued held",
+    [REASON_HELD_RESTORE] = "JobHeldAfterRestore",
 };
 
 /* A newer controller may send a number that this release has no name for. */
@@ -115,6 +120,37 @@ const char *job_reason_name(enum job_reason reason)
 bool job_state_is_final(enum job_state state)
 {
     return state > JOB_COMPLETING;
+}
+
+enum job_reason job_hold_reason(const struct job *job)
+{
+    switch (job->hold) {
+    case HOLD_NONE:
+        return REASON_NONE;
+    case HOLD_ADMIN:
+        return REASON_HELD_ADMIN;
+    case HOLD_AFTER_EXIT:
+        return REASON_HELD_AFTER_EXIT;
+    case HOLD_USER:
+        break;
+    }
+    switch (job->hold_cause) {
+    case HOLD_CAUSE_NODES_LOST:
+        return REASON_HELD_NODES_LOST;
+    case HOLD_CAUSE_PROLOG:
+        return REASON_HELD_PROLOG;
+    case HOLD_CAUSE_RESTORE:
+        return REASON_HELD_RESTORE;
+    case HOLD_CAUSE_NONE:
+        break;
+    }
+    return REASON_HELD_USER;
+}
+
+static bool is_hold_reason(enum job_reason reason)
+{
+    return (reason >= REASON_HELD_USER && reason <= REASON_HELD_AFTER_EXIT) ||
+           (reason >= REASON_HELD_NODES_LOST && reason <= REASON_HELD_RESTORE);
 }
 
 uint64_t job_family(const struct job *job)
@@ -224,8 +260,7 @@ struct wait_times job_wait_times(const struct job *job, int64_t now_ms)
     if (job->state != JOB_PENDING)
         return times;
     int64_t *part = &times.in_line_ms;
-    if (job->reason == REASON_HELD_USER || job->reason == REASON_HELD_ADMIN ||
-        job->reason == REASON_HELD_AFTER_EXIT)
+    if (is_hold_reason(job->reason))
         part = &times.held_ms;
     else if (job->reason == REASON_DEPENDENCY || job->reason == REASON_DEPENDENCY_NEVER)
         part = &times.dependency_ms;

@@ -54,6 +54,9 @@ enum job_reason {
     REASON_MAINTENANCE = 43,
     REASON_PREEMPTED = 44,
     REASON_NODES_CLOSING = 45, /* It could not finish before its nodes' end time. */
+    REASON_HELD_NODES_LOST = 60,
+    REASON_HELD_PROLOG = 61,
+    REASON_HELD_RESTORE = 62,
     /* From 128 on come the quotas' reasons, which quota.h names. */
 };
 
@@ -63,6 +66,16 @@ enum hold {
     HOLD_ADMIN = 2, /* Only an operator can release it. */
     HOLD_AFTER_EXIT =
         3, /* Its exit status asked for this: Slurm's special exit, Grid Engine's error state. */
+};
+
+/* Why rota itself has held a job. Its owner may release it. */
+enum hold_cause {
+    HOLD_CAUSE_NONE = 0,
+    HOLD_CAUSE_NODES_LOST = 1, /* The job may be what brings its nodes down. */
+    HOLD_CAUSE_PROLOG = 2,
+    /* The job may have run after the backup that the cluster was restored from. A running job has this cause,
+     * and no hold, until its first node has said what became of it. */
+    HOLD_CAUSE_RESTORE = 3,
 };
 
 /* Why an attempt was ended before its script was done. */
@@ -129,6 +142,7 @@ struct job_step {
     struct outcome outcome; /* The worst of the nodes' so far, with their usage added up. */
     uint32_t uid;           /* The job's owner. */
     bool is_whole_job;      /* srun made the job for this step alone. */
+    uint64_t retry_key;     /* Of the request that made it. */
 };
 
 typedef VECTOR(struct job_step) step_vector;
@@ -212,6 +226,9 @@ struct job {
     const struct outlook *outlook; /* Only in a listing, for a job that stands in line. */
     struct wait_times waited;      /* While it waits: up to the last change. See job_wait_times. */
     uint32_t retries_used;
+    enum hold_cause hold_cause;
+    uint32_t nodes_lost; /* Without notice, since it was submitted or last released. */
+    bool is_adopted;     /* It was found running after a restore, and its script is not in the store. */
 };
 
 typedef VECTOR(struct job) job_vector;
@@ -235,6 +252,8 @@ const char *job_state_name(enum job_state state);
 const char *job_state_code(enum job_state state);
 const char *job_reason_name(enum job_reason reason);
 bool job_state_is_final(enum job_state state);
+/* The reason that a waiting job shows for its hold, or REASON_NONE if it has none. */
+enum job_reason job_hold_reason(const struct job *job);
 
 /* The id that the user was given: the array's, for a task. */
 uint64_t job_family(const struct job *job);

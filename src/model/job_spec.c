@@ -16,13 +16,14 @@ RECORD_TYPE(job_spec, FIELD(job_spec, uid), FIELD(job_spec, gid), FIELD(job_spec
             FIELD(job_spec, arguments), FIELD(job_spec, mail_events), FIELD(job_spec, mail_user),
             FIELD(job_spec, submit_dir), FIELD(job_spec, submit_host), FIELD(job_spec, submit_line),
             FIELD(job_spec, warnings), FIELD(job_spec, kind), FIELD_POINTER_TO(job_spec, qsub, qsub_spec),
-            FIELD(job_spec, reservation), FIELD(job_spec, retries), FIELD(job_spec, grows));
+            FIELD(job_spec, reservation), FIELD(job_spec, retries), FIELD(job_spec, grows),
+            FIELD(job_spec, from_untrusted_host));
 
 RECORD_TYPE(process_limit, FIELD(process_limit, resource), FIELD(process_limit, soft));
 
 RECORD_TYPE(job_context, FIELD(job_context, environment), FIELD(job_context, umask),
             FIELD_VECTOR_OF(job_context, limits, process_limit), FIELD(job_context, groups),
-            FIELD(job_context, login_environment));
+            FIELD(job_context, login_environment), FIELD(job_context, limits_are_implied));
 
 RECORD_TYPE(submission, FIELD_IN_PLACE(submission, spec, job_spec), FIELD(submission, array),
             FIELD(submission, throttle), FIELD_IN_PLACE(submission, dependency, dependency),

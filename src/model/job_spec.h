@@ -75,6 +75,8 @@ struct job_spec {
     const char *reservation;
     uint32_t retries; /* How often it may go again with more, after running out of memory or time. */
     uint64_t grows;   /* The running job to which what this one is given goes, or 0. It then ends at once. */
+    bool from_untrusted_host; /* Set by the controller: it came from a node that may not speak for operators.
+                               */
 };
 
 struct process_limit {
@@ -87,8 +89,10 @@ struct job_context {
     string_vector environment; /* NAME=VALUE */
     uint32_t umask;
     VECTOR(struct process_limit) limits;
-    u32_vector groups;      /* Set by the controller, from the kernel. */
-    bool login_environment; /* Start from what the owner's login shell sets on the node. */
+    u32_vector groups;       /* Set by the controller, from the kernel. */
+    bool login_environment;  /* Start from what the owner's login shell sets on the node. */
+    bool limits_are_implied; /* Nobody named `limits`, so the site's PropagateResourceLimits chooses among
+                                them. */
 };
 
 /* Everything that makes a job, but for its script and context. */

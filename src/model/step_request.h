@@ -16,7 +16,8 @@ struct step_request {
     bool exact;    /* Take only the CPUs that its tasks need, rather than all of the job's on its nodes. */
     bool overlap;  /* Take nothing from other steps, and wait for none. */
     bool internal; /* See FIRST_INTERNAL_STEP. */
-    bool is_whole_job; /* As in a job_step. */
+    bool is_whole_job;  /* As in a job_step. */
+    uint64_t retry_key; /* Random, and the same when the request is repeated, so that one step results. */
 };
 
 extern const struct record_type step_request_type;

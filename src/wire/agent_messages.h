@@ -47,6 +47,8 @@ struct agent_welcome {
     struct site_script prolog, epilog, health_check;
     uint32_t health_interval_s; /* 0: only when the agent starts. */
     string_vector controllers;  /* The addresses to dial from now on. Empty: as before. */
+    uint32_t withheld_limits;   /* The process limits that jobs do not inherit unless they ask. See
+                                   process_limits.h. */
 };
 
 /* The controller sends it back as it came, which renews the lease from when it was sent. */

@@ -150,7 +150,7 @@ struct client *daemons_ensure_controller(struct arena *arena, const struct up_se
                 return NULL;
             *started = true;
         }
-        struct client *client = client_open(dir, err);
+        struct client *client = client_open_now(dir, err);
         if (client || err->code != ERR_NO_CLUSTER)
             return client;
         /* A controller on another host has the lock, but not a socket that we can reach. */
@@ -307,7 +307,7 @@ const struct agent_status *daemons_ask_relay(struct client *client, struct arena
 bool daemons_controller_stands_by(struct arena *arena, const char *dir)
 {
     struct error ignored;
-    AUTO_CLIENT struct client *client = client_open(dir, &ignored);
+    AUTO_CLIENT struct client *client = client_open_now(dir, &ignored);
     return daemons_ask_relay(client, arena, &ignored);
 }
 

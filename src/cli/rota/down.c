@@ -7,6 +7,7 @@
 #include "wire/channel.h"
 #include "wire/cluster_claim.h"
 #include "wire/cluster_dir.h"
+#include "wire/nest_dir.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -54,7 +55,7 @@ static bool stop_standby(struct arena *arena, const struct up_settings *settings
 static void explain_wait(const struct invocation *run, const char *dir)
 {
     struct error ignored;
-    AUTO_CLIENT struct client *client = client_open(dir, &ignored);
+    AUTO_CLIENT struct client *client = client_open_now(dir, &ignored);
     const struct cluster_page *cluster = client ? client_list_cluster(client, run->arena, &ignored) : NULL;
     if (!cluster)
         return;
@@ -88,7 +89,7 @@ static bool ask_to_stop(const struct invocation *run, struct up_settings *settin
                         struct error *err)
 {
     struct arena *arena = run->arena;
-    AUTO_CLIENT struct client *client = client_open(settings->dir, err);
+    AUTO_CLIENT struct client *client = client_open_now(settings->dir, err);
     bool started;
     string_vector nodes;
     if (!client && !(client = daemons_ensure_controller(arena, settings, &started, err)))
@@ -132,6 +133,8 @@ static bool bring_down(const struct invocation *run, const struct request *reque
         printf("The standby in %s is down, and the cluster runs on.\n", settings.dir);
     else if (was_up)
         printf("The cluster in %s is down.\n", settings.dir);
+    else if (nest_dir_is_nest(settings.dir))
+        printf("No cluster is running: %s.\n", nest_dir_advice(arena, settings.dir));
     else
         printf("No cluster is running in %s; `rota up` starts one.\n", settings.dir);
     return true;

@@ -88,7 +88,7 @@ static const struct option_def leave_options[] = {
 
 static const struct agent_status *ask_status(struct arena *arena, const char *dir, struct error *err)
 {
-    AUTO_CLIENT struct client *client = client_open(dir, err);
+    AUTO_CLIENT struct client *client = client_open_now(dir, err);
     return daemons_ask_relay(client, arena, err);
 }
 
@@ -119,7 +119,7 @@ bool join_stop(struct arena *arena, const struct up_settings *settings, const st
 {
     if (!daemons_ensure_joined_agent(arena, settings, NULL, err))
         return !cluster_dir_is_joined(settings->dir) && daemons_await_all(arena, settings->dir, err);
-    AUTO_CLIENT struct client *client = client_open(settings->dir, err);
+    AUTO_CLIENT struct client *client = client_open_now(settings->dir, err);
     return client && client_call(client, MSG_STOP_AGENT, stop, MSG_DONE, arena, err) &&
            daemons_await_all(arena, settings->dir, err);
 }

@@ -90,7 +90,7 @@ int rota_status(struct invocation *run)
     int result;
     if (!rota_parse(run, &usage, &request, &result))
         return result;
-    AUTO_CLIENT struct client *client = client_open(request.dir, &err);
+    AUTO_CLIENT struct client *client = client_open_now(request.dir, &err);
     const struct agent_status *relay = daemons_ask_relay(client, arena, &err);
     if (relay && !print_relay(arena, relay, &err))
         return command_fail(run, VERB_FAILED, "%s", err.text);

@@ -5,6 +5,7 @@
 #include "os/daemon.h"
 #include "os/files.h"
 #include "wire/cluster_dir.h"
+#include "wire/nest_dir.h"
 
 #include <signal.h>
 #include <string.h>
@@ -107,6 +108,8 @@ int rota_supervise(struct invocation *run)
     if (!rota_parse(run, &usage, &request, &status))
         return status;
     const char *dir = text_or(request.dir, cluster_dir_default(run->arena));
+    if (nest_dir_is_nest(dir))
+        return command_fail(run, VERB_FAILED, "%s", nest_dir_advice(run->arena, dir));
     const char *notify_socket = arena_strdup(run->arena, getenv("NOTIFY_SOCKET"));
     unsetenv("NOTIFY_SOCKET");
 

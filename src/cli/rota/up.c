@@ -5,6 +5,7 @@
 #include "os/daemon.h"
 #include "os/files.h"
 #include "wire/cluster_dir.h"
+#include "wire/nest_dir.h"
 
 #include <unistd.h>
 
@@ -94,6 +95,8 @@ static bool bring_up(const struct invocation *run, struct up_settings settings, 
     if (!daemons_prepare_folder(arena, &settings.dir, err) ||
         (settings.config_path && !daemons_make_absolute(arena, &settings.config_path, err)))
         return false;
+    if (nest_dir_is_nest(settings.dir))
+        return error_set(err, ERR_INVALID, "%s", nest_dir_advice(arena, settings.dir));
     AUTO_CLOSE int lock = daemons_lock(settings.dir);
     if (!settings_load(arena, &settings, err))
         return false;

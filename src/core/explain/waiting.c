@@ -245,7 +245,8 @@ static void explain_shortage(struct findings *findings, const struct room_facts 
     if (room->misfit) {
         findings_add(findings, "resources", WEIGHT_ATTENTION, "It no longer fits partition %s: %s.",
                      room->partition, room->misfit);
-        findings_advise(findings, "Ask for less with `scontrol update`, or cancel it.");
+        findings_advise(
+            findings, "Ask for less with `scontrol update`, or leave it until there are nodes that fit it.");
         return;
     }
     if (room->state == PARTITION_DOWN || room->state == PARTITION_INACTIVE) {

@@ -43,16 +43,8 @@ static struct maybe last_start_ms(const struct job_spec *spec)
 
 static enum job_reason obstacle(const struct core *core, const struct job *record, enum verdict verdict)
 {
-    switch (record->hold) {
-    case HOLD_NONE:
-        break;
-    case HOLD_USER:
-        return REASON_HELD_USER;
-    case HOLD_ADMIN:
-        return REASON_HELD_ADMIN;
-    case HOLD_AFTER_EXIT:
-        return REASON_HELD_AFTER_EXIT;
-    }
+    if (record->hold != HOLD_NONE)
+        return job_hold_reason(record);
     if (verdict != VERDICT_MET)
         return verdict == VERDICT_FAILED ? REASON_DEPENDENCY_NEVER : REASON_DEPENDENCY;
     return maybe_or(record->spec->begin_ms, 0) > core->now_ms ? REASON_BEGIN_TIME : REASON_NONE;

@@ -4,6 +4,7 @@
 #include "base/duration.h"
 #include "model/limits.h"
 #include "model/parallel_environment.h"
+#include "model/process_limits.h"
 
 #include <string.h>
 
@@ -32,6 +33,28 @@ static bool set_cut_off_jobs(const struct assignment *to, struct error *err)
     *(bool *)to->field = key_value_in(to, "run");
     return key_value_in(to, "run,freeze") ||
            error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; write freeze or run", to->value);
+}
+
+static bool set_node_return(const struct assignment *to, struct error *err)
+{
+    if (!key_value_in(to, "0,1,2"))
+        return error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; write 0, 1 or 2", to->value);
+    *(enum node_return *)to->field = RETURN_NEVER + (*to->value - '0');
+    return true;
+}
+
+static bool set_withheld_limits(const struct assignment *to, struct error *err)
+{
+    return process_limits_parse(to->value, to->field, err);
+}
+
+static bool set_propagated_limits(const struct assignment *to, struct error *err)
+{
+    uint32_t propagated;
+    if (!process_limits_parse(to->value, &propagated, err))
+        return false;
+    *(uint32_t *)to->field = process_limits_all() & ~propagated;
+    return true;
 }
 
 static bool set_certificate_life(const struct assignment *to, struct error *err)
@@ -108,6 +131,12 @@ static bool set_array_size(const struct assignment *to, struct error *err)
     if (*(uint32_t *)to->field > RANGES_MAX_ID + 1)
         return error_set(err, ERR_CONFIG, "%s is too large; write at most %u", to->value, RANGES_MAX_ID + 1);
     return true;
+}
+
+static bool set_byte_limit(const struct assignment *to, struct error *err)
+{
+    return size_parse(to->value, MIB, to->field, err) &&
+           (*(uint64_t *)to->field || error_set(err, ERR_CONFIG, "cannot use 0; give a size, such as 4G"));
 }
 
 static bool set_over_time(const struct assignment *to, struct error *err)
@@ -197,6 +226,8 @@ static const struct key rows[] = {
     { "MaxArraySize", CLUSTER(set_array_size, max_array_size) },
     { "MaxJobCount", CLUSTER(key_set_positive, max_job_count) },
     { "MaxJobsPerUser", CLUSTER(key_set_positive, max_jobs_per_user) },
+    { "MaxQueuedBytesPerUser", CLUSTER(set_byte_limit, max_queued_bytes_per_user) },
+    { "MaxStoredBytesPerUser", CLUSTER(set_byte_limit, max_stored_bytes_per_user) },
     { "MinJobAge", CLUSTER(key_set_count, min_job_age_s) },
     { "PurgeJobAfter", CLUSTER(set_history_life, history_life_s) },
     { "StateDatabase", CLUSTER(set_database, database_url) },
@@ -210,6 +241,11 @@ static const struct key rows[] = {
     { "MailDomain", CLUSTER(key_set_text, mail_domain) },
     { "SlurmdTimeout", CLUSTER(key_set_count, lease_s) },
     { "CutOffJobs", CLUSTER(set_cut_off_jobs, cut_off_jobs_run_on) },
+    { "ReturnToService", CLUSTER(set_node_return, node_return) },
+    { "MaxBatchRequeue", CLUSTER(key_set_count, max_node_losses) },
+    { "UserNodes", CLUSTER(key_set_flag, allows_user_nodes) },
+    { "PropagateResourceLimits", CLUSTER(set_propagated_limits, withheld_limits) },
+    { "PropagateResourceLimitsExcept", CLUSTER(set_withheld_limits, withheld_limits) },
     { "CertificateLifetime", CLUSTER(set_certificate_life, certificate_life_s) },
     { "Operators", CLUSTER(key_set_text, operators) },
     { "Prolog", CLUSTER(set_site_script, prolog) },
@@ -276,19 +312,17 @@ static const struct key rows[] = {
     { "SlurmctldParameters,SlurmdParameters,LaunchParameters,ScronParameters,FederationParameters,"
       "LicenseParameters,BcastExclude,BcastParameters,SbcastParameters,X11Parameters,ReconfigFlags,"
       "MsgAggregationParams,FastSchedule,CacheGroups,GroupUpdateForce,GroupUpdateTime,MaxJobId,MaxNodeCount,"
-      "MaxStepCount,MaxTasksPerNode,MaxBatchRequeue,SchedulerRootFilter,SchedulerAuth,ChosLoc",
+      "MaxStepCount,MaxTasksPerNode,SchedulerRootFilter,SchedulerAuth,ChosLoc",
       .ignored = "it tunes Slurm's own programs" },
     { "SlurmctldTimeout,MessageTimeout,TCPTimeout,EioTimeout,KeepAliveTime,BatchStartTimeout,"
       "GetEnvTimeout,CompleteWait,InactiveLimit,UnkillableStepTimeout",
       .ignored = "rota keeps its own watch on nodes and jobs" },
-    { "ReturnToService", .ignored = "a node that was down only for its silence returns by itself",
-      .native_values = "1,2" },
     { "HealthCheckNodeState", .ignored = "every node is checked, whatever its state",
       .native_values = "ANY" },
     { "MpiDefault,MpiParams,KillOnBadExit,WaitTime,InteractiveStepOptions,SallocDefaultCommand",
       .ignored = "rota leaves that to the options of srun and salloc", .native_values = "none,0" },
-    { "PropagatePrioProcess,PropagateResourceLimits,PropagateResourceLimitsExcept",
-      .ignored = "rota has no cluster-wide rule for process limits" },
+    { "PropagatePrioProcess", .ignored = "a job has the scheduling priority of its node's agent",
+      .native_values = "0" },
     { "PrologSlurmctld,EpilogSlurmctld,SrunProlog,SrunEpilog,TaskProlog,TaskEpilog,ResvProlog,"
       "ResvEpilog,PrologFlags,PrologTimeout,EpilogTimeout,EpilogMsgTime,"
       "UnkillableStepProgram,"

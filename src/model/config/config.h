@@ -30,6 +30,14 @@ enum preempt_basis {
     PREEMPT_BY_QOS,
 };
 
+/* ReturnToService: what becomes of a node that is down when its agent connects. */
+enum node_return {
+    RETURN_UNLESS_ORDERED, /* The default: it returns, unless an operator set it down. */
+    RETURN_NEVER,          /* 0 */
+    RETURN_AFTER_SILENCE,  /* 1: like the default, but a node that has rebooted without notice is set down. */
+    RETURN_ALWAYS,         /* 2: like the default, and a new start of its agent also overrules an operator. */
+};
+
 struct policy_config {
     bool by_arrival; /* Neither size nor fair share moves a job in the line. */
     bool backfills;
@@ -68,6 +76,8 @@ struct config {
     uint32_t max_array_size; /* One more than the highest index. */
     uint32_t max_job_count;  /* Live jobs. A block of an array's pending tasks counts as one. */
     uint32_t max_jobs_per_user;
+    uint64_t max_queued_bytes_per_user; /* Of the controller's memory. */
+    uint64_t max_stored_bytes_per_user; /* Added to the store in a day. */
     uint64_t max_script_bytes;
     uint32_t min_job_age_s; /* How long squeue still knows a job that has ended. */
     uint32_t kill_wait_s;   /* From SIGTERM to SIGKILL. */
@@ -82,6 +92,10 @@ struct config {
 
     uint32_t lease_s; /* SlurmdTimeout: how long a node may be silent. 0: for ever. */
     bool cut_off_jobs_run_on;
+    enum node_return node_return;
+    uint32_t max_node_losses; /* MaxBatchRequeue: a job that loses more nodes without notice is held. */
+    bool allows_user_nodes;
+    uint32_t withheld_limits; /* As in process_limits.h. */
     uint32_t certificate_life_s;
     const char *prolog, *epilog, *health_program; /* Each may be NULL. */
     uint32_t prolog_epilog_timeout_s, health_interval_s, health_timeout_s;

@@ -3,6 +3,7 @@
 
 #include "base/duration.h"
 #include "base/size.h"
+#include "model/process_limits.h"
 
 #include <strings.h>
 
@@ -126,10 +127,18 @@ setting_vector config_describe(struct arena *arena, const struct config *config)
     add_number(&listing, "MaxArraySize", config->max_array_size, "");
     add_number(&listing, "MaxJobCount", config->max_job_count, "");
     add_number(&listing, "MaxJobsPerUser", config->max_jobs_per_user, "");
+    add(&listing, "MaxQueuedBytesPerUser", size_text(config->max_queued_bytes_per_user).text);
+    add(&listing, "MaxStoredBytesPerUser", size_text(config->max_stored_bytes_per_user).text);
     add_number(&listing, "MinJobAge", config->min_job_age_s, " sec");
     add_number(&listing, "KillWait", config->kill_wait_s, " sec");
     add_number(&listing, "SlurmdTimeout", config->lease_s, " sec");
     add(&listing, "CutOffJobs", config->cut_off_jobs_run_on ? "run" : "freeze");
+    add(&listing, "ReturnToService",
+        config->node_return ? short_text_printf("%d", config->node_return - RETURN_NEVER).text : NULL);
+    add_number(&listing, "MaxBatchRequeue", config->max_node_losses, "");
+    add(&listing, "UserNodes", config->allows_user_nodes ? "yes" : "no");
+    add(&listing, "PropagateResourceLimits",
+        process_limits_text(arena, process_limits_all() & ~config->withheld_limits));
     add(&listing, "CertificateLifetime", duration_padded_text(config->certificate_life_s).text);
     add(&listing, "Operators", config->operators);
     add(&listing, "Prolog", config->prolog);

@@ -336,7 +336,7 @@ static bool open_parts(struct agent *agent, struct error *err)
     if (!agent->runs)
         return false;
     agent->inquiries = inquiries_open(agent->base, &agent->spool, on_answer, agent);
-    agent->health = health_new(agent->base, agent->spool.node, on_health, agent);
+    agent->health = health_open(agent->base, &agent->spool, on_health, agent);
     agent->uplink = uplink_new(agent->base, &uplink_handlers, agent);
     agent->departure = (struct departure_plan){ agent->base, agent->uplink, agent->runs,
                                                 agent->joined && agent->settings->transient };
