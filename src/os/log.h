@@ -1,4 +1,5 @@
-/* log.h: a daemon's dated lines on stderr. Control characters are masked, so users' text is safe to log. */
+/* log.h: a daemon's dated lines on stderr. Control characters are masked, so users' text is safe to log.
+ * Repeated lines are left out and counted, as log_folding.h says. */
 #pragma once
 
 #include "base/alloc.h"
