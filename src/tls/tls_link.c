@@ -143,10 +143,16 @@ static void say_goodbye(struct bufferevent *stream)
     ERR_clear_error();
 }
 
+static void send_last(struct bufferevent *stream, struct bytes frames)
+{
+    SSL_write(bufferevent_openssl_get_ssl(stream), frames.data, (int)frames.size);
+    ERR_clear_error();
+}
+
 struct link *tls_link_new(struct event_base *base, const struct tls *tls, int fd,
                           const struct link_handlers *handlers, void *context)
 {
-    static const struct link_transport transport = { explain, say_goodbye };
+    static const struct link_transport transport = { explain, say_goodbye, send_last };
     SSL *session = SSL_new(tls->context);
     tls_insist(session);
     /* Deferred, so that no handler runs from inside a call that sends. */

@@ -4,6 +4,7 @@
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/event.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -20,12 +21,15 @@ struct link {
     void *context;
     int direct_fd; /* Set when the stream is a plain socket. */
     size_t most_bytes;
+    const struct link_meter *meter;
+    void *meter_context;
+    bool admitted; /* The message that is arriving has been. */
     bool paused;
     bool broken;            /* The stream has failed, after which OpenSSL forbids a goodbye. */
     bool delivering, freed; /* A handler is running, and has freed the link. */
 };
 
-static void close_link(struct link *link, const struct error *cause)
+void link_fail(struct link *link, const struct error *cause)
 {
     bufferevent_disable(link->stream, EV_READ | EV_WRITE);
     link->paused = true;
@@ -39,6 +43,13 @@ static bool check_size(const struct link *link, const struct frame_header *heade
                      header->body_size, link->most_bytes);
 }
 
+static bool check_admitted(struct link *link, const struct frame_header *header, struct error *err)
+{
+    link->admitted =
+        link->admitted || !link->meter || link->meter->admit(link->meter_context, header->body_size, err);
+    return link->admitted;
+}
+
 /* False when there is no whole message to deliver. */
 static bool deliver_one(struct link *link, struct evbuffer *input)
 {
@@ -47,14 +58,15 @@ static bool deliver_one(struct link *link, struct evbuffer *input)
     if (evbuffer_get_length(input) < FRAME_HEADER_BYTES)
         return false;
     if (!message_read_header(evbuffer_pullup(input, FRAME_HEADER_BYTES), &header, &err) ||
-        !check_size(link, &header, &err)) {
-        close_link(link, &err);
+        !check_size(link, &header, &err) || !check_admitted(link, &header, &err)) {
+        link_fail(link, &err);
         return false;
     }
     size_t size = FRAME_HEADER_BYTES + (size_t)header.body_size;
     if (evbuffer_get_length(input) < size)
         return false;
 
+    link->admitted = false;
     AUTO_ARENA struct arena arena = { 0 };
     struct bytes body = { (char *)evbuffer_pullup(input, (ev_ssize_t)size) + FRAME_HEADER_BYTES,
                           header.body_size };
@@ -62,7 +74,7 @@ static bool deliver_one(struct link *link, struct evbuffer *input)
     if (message_decode(header.kind, body, &arena, &message, &err))
         link->handlers->on_message(link->context, &message);
     else
-        close_link(link, &err);
+        link_fail(link, &err);
     evbuffer_drain(input, size);
     return true;
 }
@@ -79,6 +91,14 @@ static void on_readable(struct bufferevent *stream, void *context)
         link_free(link);
     else if (link->paused && evbuffer_get_length(input) > PAUSED_INPUT_BYTES)
         bufferevent_disable(stream, EV_READ);
+}
+
+static void on_written(struct bufferevent *stream, void *context)
+{
+    (void)stream;
+    const struct link *link = context;
+    if (link->meter && !link->admitted && !link_unsent_bytes(link))
+        link->meter->on_drained(link->meter_context);
 }
 
 static void on_event(struct bufferevent *stream, short what, void *context)
@@ -99,7 +119,7 @@ static void on_event(struct bufferevent *stream, short what, void *context)
         link->transport->explain(stream, &err);
     else
         error_fill(&err, ERR_DISCONNECTED, "%s", what & BEV_EVENT_ERROR ? strerror(errno) : "it hung up");
-    close_link(link, (what & BEV_EVENT_EOF) && !midway ? NULL : &err);
+    link_fail(link, (what & BEV_EVENT_EOF) && !midway ? NULL : &err);
 }
 
 struct link *link_over(struct bufferevent *stream, const struct link_transport *transport,
@@ -112,7 +132,7 @@ struct link *link_over(struct bufferevent *stream, const struct link_transport *
                            .context = context,
                            .direct_fd = -1,
                            .most_bytes = SIZE_MAX };
-    bufferevent_setcb(stream, on_readable, NULL, on_event, link);
+    bufferevent_setcb(stream, on_readable, on_written, on_event, link);
     bufferevent_enable(stream, EV_READ);
     return link;
 }
@@ -174,6 +194,27 @@ void link_set_patience(struct link *link, int seconds)
 void link_set_limit(struct link *link, size_t most_bytes)
 {
     link->most_bytes = most_bytes;
+}
+
+void link_set_meter(struct link *link, const struct link_meter *meter, void *context)
+{
+    link->meter = meter;
+    link->meter_context = context;
+}
+
+bool link_has_hung_up(const struct link *link)
+{
+    return poll(&(struct pollfd){ bufferevent_getfd(link->stream), POLLRDHUP, 0 }, 1, 0) > 0;
+}
+
+void link_refuse(struct link *link, const struct error *why)
+{
+    AUTO_BUFFER struct buffer frame = { 0 };
+    message_encode_refusal(why, &frame);
+    if (!link->transport)
+        link_send_frames(link, buffer_bytes(&frame));
+    else if (!link->broken && !link_unsent_bytes(link))
+        link->transport->send_last(link->stream, buffer_bytes(&frame));
 }
 
 void link_on_open(struct link *link, void (*on_open)(void *context))

@@ -21,6 +21,16 @@ struct link_transport {
     void (*explain)(struct bufferevent *stream, struct error *err);
     /* Tells the peer that the end which follows is meant. */
     void (*say_goodbye)(struct bufferevent *stream);
+    /* Writes what the socket takes at once. Nothing may be sent afterwards. */
+    void (*send_last)(struct bufferevent *stream, struct bytes frames);
+};
+
+/* Follows the memory that a link holds. */
+struct link_meter {
+    /* Asked at each message's header, before the body is read. False ends the link, with that cause. */
+    bool (*admit)(void *context, size_t body_size, struct error *err);
+    /* What was unsent has gone, and no message is arriving. */
+    void (*on_drained)(void *context);
 };
 
 /* Each takes its stream. `transport` may be NULL. */
@@ -39,6 +49,13 @@ void link_pause(struct link *link, bool paused);
 void link_set_patience(struct link *link, int seconds);
 /* Closes the link at the header of any larger message. */
 void link_set_limit(struct link *link, size_t most_bytes);
+void link_set_meter(struct link *link, const struct link_meter *meter, void *context); /* Accepts NULL. */
+/* Asks the kernel, which knows before the loop has read as far as the end. */
+bool link_has_hung_up(const struct link *link);
+/* Ends the link as a failure would: its on_close runs now. Not for use inside its own handlers. */
+void link_fail(struct link *link, const struct error *cause);
+/* Sends a refusal if that needs no waiting, for a link that is about to be freed. */
+void link_refuse(struct link *link, const struct error *why);
 /* Has this called, before any message, when a stream that needs a handshake has finished it. */
 void link_on_open(struct link *link, void (*on_open)(void *context));
 struct bufferevent *link_stream(const struct link *link);

@@ -5,31 +5,46 @@
 
 #include <errno.h>
 #include <event2/event.h>
-#include <event2/listener.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    /* Between batches the loop reads from those that it has, and closes those that it has let go. */
+    ACCEPTS_PER_PASS = 8,
+    REST_MS = 100,
+};
 
 struct listener {
-    struct evconnlistener *socket;
-    struct event *rest;
+    struct event *socket, *rest;
     listener_handler *handler;
     void *context;
     bool paused;
 };
 
-static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct sockaddr *from, int size,
-                      void *context)
-{
-    (void)socket, (void)size;
-    const struct listener *listener = context;
-    listener->handler(listener->context, fd, from);
-}
-
 /* With no descriptor to spare the listener would spin, so it rests, and callers wait in its backlog. */
-static void on_error(struct evconnlistener *socket, void *context)
+static void rest(struct listener *listener)
 {
     log_warning("cannot take a connection: %s", strerror(errno));
-    evconnlistener_disable(socket);
-    evtimer_add(((struct listener *)context)->rest, &(struct timeval){ .tv_sec = 1 });
+    event_del(listener->socket);
+    evtimer_add(listener->rest, &(struct timeval){ .tv_usec = REST_MS * 1000L });
+}
+
+static void on_readable(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct listener *listener = context;
+    for (int i = 0; i < ACCEPTS_PER_PASS && !listener->paused; i++) {
+        struct sockaddr_storage from;
+        int connected =
+            accept4(fd, (struct sockaddr *)&from, &(socklen_t){ sizeof from }, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (connected < 0) {
+            if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED)
+                rest(listener);
+            return;
+        }
+        listener->handler(listener->context, connected, (struct sockaddr *)&from);
+    }
 }
 
 static void on_rested(evutil_socket_t fd, short what, void *context)
@@ -37,7 +52,7 @@ static void on_rested(evutil_socket_t fd, short what, void *context)
     (void)fd, (void)what;
     const struct listener *listener = context;
     if (!listener->paused)
-        evconnlistener_enable(listener->socket);
+        event_add(listener->socket, NULL);
 }
 
 struct listener *listener_new(struct event_base *base, int fd, listener_handler *handler, void *context)
@@ -45,22 +60,21 @@ struct listener *listener_new(struct event_base *base, int fd, listener_handler 
     struct listener *listener = xmalloc(sizeof *listener);
     evutil_make_socket_nonblocking(fd);
     *listener = (struct listener){
-        .socket = evconnlistener_new(base, on_accept, listener, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC,
-                                     0, fd),
+        .socket = event_new(base, fd, EV_READ | EV_PERSIST, on_readable, listener),
         .rest = evtimer_new(base, on_rested, listener),
         .handler = handler,
         .context = context,
     };
-    evconnlistener_set_error_cb(listener->socket, on_error);
+    event_add(listener->socket, NULL);
     return listener;
 }
 
 void listener_pause(struct listener *listener, bool paused)
 {
     if (paused && !listener->paused)
-        evconnlistener_disable(listener->socket);
+        event_del(listener->socket);
     else if (!paused && listener->paused)
-        evconnlistener_enable(listener->socket);
+        event_add(listener->socket, NULL);
     listener->paused = paused;
 }
 
@@ -68,7 +82,9 @@ void listener_free(struct listener *listener)
 {
     if (!listener)
         return;
-    evconnlistener_free(listener->socket);
+    int fd = event_get_fd(listener->socket);
+    event_free(listener->socket);
+    close(fd);
     event_free(listener->rest);
     free(listener);
 }

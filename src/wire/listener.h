@@ -7,7 +7,7 @@ struct event_base;
 struct listener;
 struct sockaddr;
 
-/* It takes the connected socket. */
+/* It takes the connected socket. It may pause the listener, but not free it. */
 typedef void listener_handler(void *context, int fd, const struct sockaddr *from);
 
 /* Takes the listening socket. */
