@@ -70,8 +70,8 @@ bool controller_take_over(struct controller *controller, struct candidacy *candi
                                        .epoch = mandate->epoch,
                                        .start_ms = clock_wall_ms() };
     controller->alarm = evtimer_new(controller->base, on_alarm, NULL);
-    controller->mail_worker = worker_new(controller->base);
-    controller->config_worker = worker_new(controller->base);
+    controller->mail_worker = worker_new_shared(controller->base, 4, 1);
+    controller->config_worker = worker_new_shared(controller->base, 4, 1);
     commits_open(controller);
 
     if (!keys_open(controller, err)) {

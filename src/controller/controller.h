@@ -74,9 +74,10 @@ struct controller {
     struct members *members;
     struct gate *gate; /* NULL unless it listens on a network. */
     struct watch *watch;
-    struct map peers, agents; /* By id, and by node. */
-    struct map waiters;       /* From a job's id to a list of peers. */
-    struct map headcounts;    /* How many commands each user has connected. */
+    struct map peers, agents;  /* By id, and by node. */
+    struct map waiters;        /* From a job's id to a list of peers. */
+    struct map headcounts;     /* How many commands each user has connected. */
+    int64_t writable_since_ms; /* On the steady clock: when it began to serve, or its store last recovered. */
     struct connections *connections;
     struct stall *stall;
     struct map store_quotas; /* What each user has lately added to the store. */

@@ -14,7 +14,8 @@ RECORD_TYPE(machine, FIELD_IN_PLACE(machine, hardware, hardware), FIELD(machine,
             FIELD(machine, architecture), FIELD(machine, system), FIELD(machine, version),
             FIELD(machine, incarnation), FIELD(machine, boot_ms), FIELD(machine, agent_start_ms),
             FIELD(machine, step_address), FIELD_VECTOR_OF(machine, checks, machine_check),
-            FIELD(machine, features), FIELD(machine, end_ms));
+            FIELD(machine, features), FIELD(machine, end_ms), FIELD(machine, folder_id),
+            FIELD(machine, address), FIELD(machine, found_memory_bytes));
 
 RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), FIELD(node, drain),
             FIELD(node, down), FIELD(node, reason), FIELD(node, reason_uid), FIELD(node, reason_ms),
@@ -23,7 +24,8 @@ RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), F
             FIELD(node, used_cpus), FIELD(node, used_memory_bytes), FIELD_VECTOR_OF(node, used_gres, gres),
             FIELD(node, configured), FIELD(node, declared_host), FIELD(node, lost), FIELD(node, unhealthy),
             FIELD(node, removed), FIELD(node, lease_s), FIELD(node, owner), FIELD(node, power),
-            FIELD(node, reserved), FIELD(node, in_maintenance), FIELD(node, reason_is_order));
+            FIELD(node, reserved), FIELD(node, in_maintenance), FIELD(node, reason_is_order),
+            FIELD(node, lacks_memory), FIELD(node, restored));
 
 RECORD_TYPE(node_order, FIELD(node_order, nodes), FIELD(node_order, verb), FIELD(node_order, reason),
             FIELD(node_order, comment));

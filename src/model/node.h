@@ -31,6 +31,11 @@ struct machine {
     machine_check_vector checks;
     const char *features; /* With commas. They count where the configuration gives none. */
     struct maybe end_ms;  /* Nothing may run there afterwards: the end of an outer allocation. */
+    /* Tells the agent's folder from every copy of it, and outlasts a reboot. NULL from an agent of format 1.
+     */
+    const char *folder_id;
+    const char *address;         /* Of a node that has joined: its own end of its connection. */
+    uint64_t found_memory_bytes; /* Whatever was declared. 0: what is declared is taken on trust. */
 };
 
 /* Where a pool has a node. Any other is on. */
@@ -55,6 +60,8 @@ struct node {
     bool lost;          /* It is down only for its silence, so it returns by itself. */
     bool unhealthy;     /* It is drained only by its health check, so it resumes when that passes. */
     bool removed;       /* It goes once its jobs are accounted for. */
+    bool lacks_memory;  /* It is drained only for having less memory than it declares. */
+    bool restored;      /* It has not connected since the cluster was restored from a backup. */
     uint32_t lease_s;   /* The longest lease that its agent may be renewing. */
     struct maybe owner; /* It runs this user's jobs alone. */
 

@@ -11,7 +11,8 @@ RECORD_TYPE(run_signal, FIELD_IN_PLACE(run_signal, run, run_id), FIELD(run_signa
 
 RECORD_TYPE(run_exit, FIELD_IN_PLACE(run_exit, run, run_id), FIELD(run_exit, epoch), FIELD(run_exit, stop),
             FIELD_IN_PLACE(run_exit, outcome, outcome), FIELD(run_exit, ended_ago_ms),
-            FIELD(run_exit, node_fault), FIELD_POINTER_TO(run_exit, series, usage_series));
+            FIELD(run_exit, node_fault), FIELD_POINTER_TO(run_exit, series, usage_series),
+            FIELD(run_exit, prolog_failed));
 
 RECORD_TYPE(array_shape, FIELD(array_shape, count), FIELD(array_shape, first), FIELD(array_shape, last),
             FIELD(array_shape, step));

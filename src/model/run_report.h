@@ -44,6 +44,7 @@ struct run_exit {
     int64_t ended_ago_ms;
     const char *node_fault; /* Why the node should take no more jobs, such as a Prolog that failed. */
     const struct usage_series *series; /* NULL for a run of under a second. */
+    bool prolog_failed;                /* That is the fault, and the job may be its cause. */
 };
 
 /* What a job's script, or one of its steps, used over time on one node. */
