@@ -2,6 +2,8 @@
 
 RECORD_TYPE(oom_victim, FIELD(oom_victim, command), FIELD(oom_victim, pid), FIELD(oom_victim, rss_bytes));
 
+RECORD_TYPE(memory_limit, FIELD(memory_limit, kind), FIELD(memory_limit, bytes));
+
 RECORD_TYPE(usage, FIELD(usage, source), FIELD(usage, user_us), FIELD(usage, system_us),
             FIELD(usage, cpu_wait_us), FIELD(usage, cpu_denied_us), FIELD(usage, processes),
             FIELD(usage, threads), FIELD(usage, busy_threads), FIELD(usage, cores),
@@ -13,7 +15,7 @@ RECORD_TYPE(usage, FIELD(usage, source), FIELD(usage, user_us), FIELD(usage, sys
             FIELD(usage, write_bytes), FIELD(usage, disk_read_bytes), FIELD(usage, disk_write_bytes),
             FIELD(usage, io_wait_us), FIELD(usage, gpus), FIELD(usage, gpu_busy_ms),
             FIELD(usage, gpu_watched_ms), FIELD(usage, gpu_memory_peak_bytes),
-            FIELD(usage, gpu_memory_size_bytes));
+            FIELD(usage, gpu_memory_size_bytes), FIELD_IN_PLACE(usage, oom_limit, memory_limit));
 
 RECORD_TYPE(usage_point, FIELD(usage_point, at_ms), FIELD(usage_point, cpu_ms),
             FIELD(usage_point, cpu_wait_ms), FIELD(usage_point, read_bytes), FIELD(usage_point, write_bytes),
@@ -38,6 +40,11 @@ RECORD_TYPE(usage_snapshot, FIELD(usage_snapshot, step), FIELD(usage_snapshot, e
             FIELD_VECTOR_OF(usage_snapshot, processes, process_load),
             FIELD_VECTOR_OF(usage_snapshot, gpus, gpu_load));
 
+struct memory_limit memory_limit_tighter(struct memory_limit a, struct memory_limit b)
+{
+    return b.bytes && (!a.bytes || b.bytes < a.bytes) ? b : a;
+}
+
 uint64_t usage_cpu_us(const struct usage *usage)
 {
     return usage->user_us + usage->system_us;
@@ -51,6 +58,8 @@ static void add_common(struct usage *total, const struct usage *part)
 {
     if (!total->oom_victim.pid && part->oom_kills)
         total->oom_victim = part->oom_victim;
+    if (!total->oom_kills)
+        total->oom_limit = part->oom_limit;
     if (part->max_rss_bytes > total->max_rss_bytes)
         total->max_rss_task = part->max_rss_task;
     RAISE(source);

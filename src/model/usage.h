@@ -22,6 +22,21 @@ struct oom_victim {
     uint64_t rss_bytes;
 };
 
+/* What bounds a run's memory on a node. It is stored, so the numbers never change. */
+enum memory_limit_kind {
+    MEMORY_LIMIT_REQUEST = 0,
+    MEMORY_LIMIT_UNRESERVED =
+        1, /* What other jobs leave. This and the next two bind jobs that reserve none. */
+    MEMORY_LIMIT_PARTITION = 2, /* MaxMemPerNode or MaxMemPerCPU. */
+    MEMORY_LIMIT_QUOTA = 3,
+    MEMORY_LIMIT_MACHINE = 4, /* The machine, or a cgroup around the whole node. It has no figure. */
+};
+
+struct memory_limit {
+    enum memory_limit_kind kind;
+    uint64_t bytes; /* 0: there is none, or it is not known. */
+};
+
 struct usage {
     enum usage_source source;
 
@@ -53,6 +68,8 @@ struct usage {
     uint32_t gpus; /* Those that could be measured. The rest is added up over them. */
     uint64_t gpu_busy_ms, gpu_watched_ms;
     uint64_t gpu_memory_peak_bytes, gpu_memory_size_bytes;
+
+    struct memory_limit oom_limit; /* The one for which the first process was killed. */
 };
 
 /* The counters run from the start. Memory is the most that was seen since the point before. A step leaves
@@ -111,8 +128,11 @@ struct usage_snapshot {
 
 typedef VECTOR(struct usage_snapshot) usage_snapshot_vector;
 
-extern const struct record_type oom_victim_type, usage_type, usage_point_type, usage_series_type,
-    cpu_load_type, process_load_type, gpu_load_type, usage_snapshot_type;
+extern const struct record_type oom_victim_type, memory_limit_type, usage_type, usage_point_type,
+    usage_series_type, cpu_load_type, process_load_type, gpu_load_type, usage_snapshot_type;
+
+/* The lower of two limits. */
+struct memory_limit memory_limit_tighter(struct memory_limit a, struct memory_limit b);
 
 uint64_t usage_cpu_us(const struct usage *usage);
 /* Adds another node of the same job or step. In both of these, `total` may borrow the victim's name. */

@@ -2,56 +2,110 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "node/confine/cgroup_home.h"
+#include "node/confine/kernel_file.h"
 #include "node/confine/nvml.h"
 #include "os/files.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <hwloc.h>
 #include <string.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
-static uint64_t tightest_limit(struct arena *arena, const char *mount, const char *group, const char *file)
+#define CGROUP_ROOT "/sys/fs/cgroup"
+
+/* What one group allows, or UINT64_MAX. */
+typedef uint64_t limit_reader(struct arena *arena, const char *folder);
+
+static struct kernel_text read_setting(struct arena *arena, const char *folder, const char *name)
 {
-    uint64_t tightest = UINT64_MAX;
-    char *path = arena_strdup(arena, group);
-    for (char *end = path + strlen(path); end; end = strrchr(path, '/')) {
-        *end = '\0';
-        AUTO_BUFFER struct buffer content = { 0 };
-        struct error ignored;
-        file_read(arena_printf(arena, "%s%s/%s", mount, path, file), KIB, &content, &ignored);
-        const char *text = buffer_text(&content);
-        uint64_t limit;
-        if (number_scan(&text, UINT64_MAX, &limit))
-            tightest = MIN(tightest, limit);
-    }
-    return tightest;
+    struct kernel_text setting;
+    kernel_file_read(AT_FDCWD, arena_printf(arena, "%s/%s", folder, name), &setting);
+    return setting;
 }
 
-uint64_t hardware_cgroup_memory_bytes(const char *root, const char *membership)
+/* No limit is written as "max" or as -1. */
+static uint64_t leading_number(const char *text)
 {
-    AUTO_ARENA struct arena arena = { 0 };
+    uint64_t number;
+    return number_scan(&text, UINT64_MAX, &number) ? number : UINT64_MAX;
+}
+
+static uint64_t read_memory_v2(struct arena *arena, const char *folder)
+{
+    return leading_number(read_setting(arena, folder, "memory.max").text);
+}
+
+/* v1 also tells of the groups above those that a container can see. */
+static uint64_t read_memory_v1(struct arena *arena, const char *folder)
+{
+    struct kernel_text stat = read_setting(arena, folder, "memory.stat");
+    uint64_t inherited = kernel_text_value(&stat, "hierarchical_memory_limit");
+    uint64_t own = leading_number(read_setting(arena, folder, "memory.limit_in_bytes").text);
+    return inherited ? MIN(own, inherited) : own;
+}
+
+static uint64_t whole_cpus(uint64_t quota_us, uint64_t period_us)
+{
+    return quota_us < UINT64_MAX && period_us ? MAX(quota_us / period_us, 1) : UINT64_MAX;
+}
+
+/* The file reads "QUOTA PERIOD". */
+static uint64_t read_cpus_v2(struct arena *arena, const char *folder)
+{
+    struct kernel_text both = read_setting(arena, folder, "cpu.max");
+    const char *space = strchr(both.text, ' ');
+    return whole_cpus(leading_number(both.text), space ? leading_number(space + 1) : 0);
+}
+
+static uint64_t read_cpus_v1(struct arena *arena, const char *folder)
+{
+    return whole_cpus(leading_number(read_setting(arena, folder, "cpu.cfs_quota_us").text),
+                      leading_number(read_setting(arena, folder, "cpu.cfs_period_us").text));
+}
+
+static uint64_t tightest_above(struct arena *arena, const char *mount, const char *group, limit_reader *read)
+{
     uint64_t tightest = UINT64_MAX;
-    string_vector lines = text_split(&arena, membership, "\n");
-    vector_each (line, &lines) {
-        const char *rest = text_or(strchr(*line, ':'), "");
-        const char *v2_group = text_after(rest, "::"), *v1_group = text_after(rest, ":memory:");
-        uint64_t limit = UINT64_MAX;
-        if (v2_group)
-            limit = tightest_limit(&arena, root, v2_group, "memory.max");
-        else if (v1_group)
-            limit = tightest_limit(&arena, arena_printf(&arena, "%s/memory", root), v1_group,
-                                   "memory.limit_in_bytes");
+    char *path = arena_strdup(arena, group ? group : "");
+    for (char *end = group ? path + strlen(path) : NULL; end; end = strrchr(path, '/')) {
+        *end = '\0';
+        uint64_t limit = read(arena, arena_printf(arena, "%s%s", mount, path));
         tightest = MIN(tightest, limit);
     }
     return tightest;
 }
 
-static uint64_t own_memory_limit_bytes(void)
+static uint64_t tightest_limit(const char *root, const char *membership, const char *controller,
+                               limit_reader *read_v2, limit_reader *read_v1)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    uint64_t v2 = tightest_above(&arena, root, cgroup_home_group(&arena, membership, NULL), read_v2);
+    uint64_t v1 = tightest_above(&arena, arena_printf(&arena, "%s/%s", root, controller),
+                                 cgroup_home_group(&arena, membership, controller), read_v1);
+    return MIN(v2, v1);
+}
+
+uint64_t hardware_cgroup_memory_bytes(const char *root, const char *membership)
+{
+    return tightest_limit(root, membership, "memory", read_memory_v2, read_memory_v1);
+}
+
+uint64_t hardware_cgroup_cpus(const char *root, const char *membership)
+{
+    return tightest_limit(root, membership, "cpu", read_cpus_v2, read_cpus_v1);
+}
+
+static void apply_cgroup_limits(struct topology *topology)
 {
     AUTO_BUFFER struct buffer membership = { 0 };
     struct error ignored;
     file_read("/proc/self/cgroup", MIB, &membership, &ignored);
-    return hardware_cgroup_memory_bytes("/sys/fs/cgroup", buffer_text(&membership));
+    uint64_t limit_bytes = hardware_cgroup_memory_bytes(CGROUP_ROOT, buffer_text(&membership));
+    topology->memory_bytes = MIN(topology->memory_bytes, limit_bytes);
+    topology->quota_cpus = hardware_cgroup_cpus(CGROUP_ROOT, buffer_text(&membership));
 }
 
 /* hwloc leaves out what a cpuset forbids, but not what `taskset` does. */
@@ -101,7 +155,12 @@ bool hardware_read_topology(struct arena *arena, struct topology *result, struct
     if (loaded) {
         restrict_to_affinity(topology);
         *result = (struct topology){ list_cores(arena, topology), hwloc_get_root_obj(topology)->total_memory,
-                                     !hwloc_topology_is_thissystem(topology) };
+                                     !hwloc_topology_is_thissystem(topology), .quota_cpus = UINT64_MAX };
+        if (!result->simulated) {
+            result->is_part_of_machine =
+                hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU) < sysconf(_SC_NPROCESSORS_ONLN);
+            apply_cgroup_limits(result);
+        }
     }
     hwloc_topology_destroy(topology);
     return loaded;
@@ -114,15 +173,15 @@ static struct hardware summarize(const struct topology *topology)
         sockets += core == topology->cores.items || core->socket != core[-1].socket;
         threads += (uint32_t)core->threads.count;
     }
-    if (!sockets || cores % sockets)
+    uint32_t cpus = (uint32_t)MIN(cores, topology->quota_cpus);
+    if (!sockets || cpus % sockets)
         sockets = 1; /* Sockets times cores must still come to the CPUs. */
-    uint64_t limit_bytes = topology->simulated ? UINT64_MAX : own_memory_limit_bytes();
     return (struct hardware){
-        .cpus = cores,
+        .cpus = cpus,
         .sockets = sockets,
-        .cores_per_socket = cores / sockets,
+        .cores_per_socket = cpus / sockets,
         .threads_per_core = MAX(threads / cores, 1),
-        .memory_bytes = MIN(topology->memory_bytes, limit_bytes) / MIB * MIB,
+        .memory_bytes = topology->memory_bytes / MIB * MIB,
     };
 }
 

@@ -14,7 +14,7 @@ RECORD_TYPE(confine_plan, FIELD_IN_PLACE(confine_plan, parents, cgroup_paths),
             FIELD(confine_plan, memory_bytes), FIELD_VECTOR_OF(confine_plan, cpus, cpu_unit),
             FIELD(confine_plan, simulated), FIELD(confine_plan, borrows), FIELD(confine_plan, loan),
             FIELD_VECTOR_OF(confine_plan, devices, gpu_device), FIELD(confine_plan, gpus),
-            FIELD(confine_plan, node_jobs));
+            FIELD(confine_plan, node_jobs), FIELD_IN_PLACE(confine_plan, memory_limit, memory_limit));
 
 RECORD_TYPE(gpu_reading, FIELD(gpu_reading, number), FIELD(gpu_reading, busy_percent),
             FIELD(gpu_reading, memory_bytes));
@@ -22,10 +22,13 @@ RECORD_TYPE(gpu_reading, FIELD(gpu_reading, number), FIELD(gpu_reading, busy_per
 RECORD_TYPE(confine_update, FIELD(confine_update, has_loan), FIELD(confine_update, loan),
             FIELD_VECTOR_OF(confine_update, gpus, gpu_reading), FIELD(confine_update, node_jobs),
             FIELD(confine_update, resized), FIELD_VECTOR_OF(confine_update, cpus, cpu_unit),
-            FIELD(confine_update, memory_bytes));
+            FIELD(confine_update, memory_bytes), FIELD_IN_PLACE(confine_update, memory_limit, memory_limit),
+            FIELD(confine_update, wants_memory_use));
 
 RECORD_TYPE(confine_claim, FIELD(confine_claim, job), FIELD(confine_claim, attempt),
             FIELD(confine_claim, threads), FIELD(confine_claim, gpus), FIELD(confine_claim, borrows),
-            FIELD(confine_claim, suspended));
+            FIELD(confine_claim, suspended), FIELD(confine_claim, memory_bytes),
+            FIELD(confine_claim, used_memory_bytes), FIELD_IN_PLACE(confine_claim, memory_cap, memory_limit),
+            FIELD_IN_PLACE(confine_claim, memory_limit, memory_limit));
 
 RECORD_TYPE(confine_ledger, FIELD_VECTOR_OF(confine_ledger, claims, confine_claim));

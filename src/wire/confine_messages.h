@@ -1,7 +1,8 @@
 /* confine_messages.h: how an agent tells a shepherd to confine a job. */
 #pragma once
 
-#include "base/record.h"
+#include "model/memory_use.h"
+#include "model/usage.h"
 
 /* A folder in each cgroup hierarchy that is in use, or NULL. */
 struct cgroup_paths {
@@ -28,15 +29,16 @@ struct gpu_device {
 typedef VECTOR(struct gpu_device) gpu_device_vector;
 
 struct confine_plan {
-    struct cgroup_paths parents; /* The job's groups are made in these. */
-    uint64_t memory_bytes;       /* 0: no limit. */
-    cpu_unit_vector cpus;        /* With only the threads that it is to use. Empty: it is not bound. */
-    bool simulated;              /* The topology is not this machine's, so the kernel is not told. */
-    bool borrows;                /* It may use the node's idle CPUs too. */
-    u32_vector loan;             /* Their threads, for now. */
-    gpu_device_vector devices;   /* All that the node has, in the driver's order. */
-    u32_vector gpus;             /* The numbers of the job's. */
-    uint32_t node_jobs;          /* About how many run on the node. They share the time for sampling. */
+    struct cgroup_paths parents;      /* The job's groups are made in these. */
+    uint64_t memory_bytes;            /* What it has reserved, or 0. */
+    cpu_unit_vector cpus;             /* With only the threads that it is to use. Empty: it is not bound. */
+    bool simulated;                   /* The topology is not this machine's, so the kernel is not told. */
+    bool borrows;                     /* It may use the node's idle CPUs too. */
+    u32_vector loan;                  /* Their threads, for now. */
+    gpu_device_vector devices;        /* All that the node has, in the driver's order. */
+    u32_vector gpus;                  /* The numbers of the job's. */
+    uint32_t node_jobs;               /* About how many run on the node. They share the time for sampling. */
+    struct memory_limit memory_limit; /* For a job that has reserved none. */
 };
 
 struct gpu_reading {
@@ -54,6 +56,8 @@ struct confine_update {
     bool resized;       /* The next two replace the plan's. */
     cpu_unit_vector cpus;
     uint64_t memory_bytes;
+    struct memory_limit memory_limit; /* Replaces the plan's, unless its bytes are 0. */
+    bool wants_memory_use;            /* The agent is new, and may have missed a report. */
 };
 
 /* What the next agent must know of a running job. */
@@ -62,6 +66,10 @@ struct confine_claim {
     uint32_t attempt;
     u32_vector threads, gpus;
     bool borrows, suspended;
+    uint64_t memory_bytes; /* What it has reserved. The rest is for a job that has reserved none. */
+    uint64_t used_memory_bytes;
+    struct memory_limit memory_cap;   /* The controller's. */
+    struct memory_limit memory_limit; /* What its shepherd was last told. */
 };
 
 struct confine_ledger {

@@ -65,6 +65,15 @@ static void add_run(const struct charge *charge, int sign)
     add(charge, &tally, sign);
 }
 
+void charges_set_measured(struct charge *charge, uint64_t measured_mb)
+{
+    if (measured_mb == charge->measured_mb)
+        return;
+    uint64_t change = measured_mb - charge->measured_mb; /* It wraps for a fall, as the sums then do. */
+    add(charge, &(struct tally){ .taken[MEASURE_MEMORY_MB] = change, .measured_mb = change }, 1);
+    charge->measured_mb = measured_mb;
+}
+
 static void set_term(struct core *core, struct charge *charge)
 {
     const struct job *job = charge->job;
@@ -110,6 +119,7 @@ void charges_attach(struct core *core, struct live_job *job)
     planner_add_charge(core->planner, charge);
     add_run(charge, 1);
     set_term(core, charge);
+    unreserved_attach(core, charge);
     if (run->preemption.by && run->preemption.mode != PREEMPT_SUSPEND)
         vector_push(&core->policy->in_grace, job->record.id);
     if (!core->policy->budget_check_ms.set && draws_on_budget(charge))
@@ -119,6 +129,7 @@ void charges_attach(struct core *core, struct live_job *job)
 void charges_detach(struct core *core, struct live_job *job)
 {
     struct charge *charge = job->run->charge;
+    unreserved_detach(core, charge);
     add_run(charge, -1);
     if (charge->in_partition)
         charge->in_partition->users--;

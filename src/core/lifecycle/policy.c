@@ -51,6 +51,10 @@ void policy_advance(struct core *core)
         reservations_advance(core);
     if (is_due(core, policy->budget_check_ms))
         charges_check_budgets(core);
+    if (core->plan_due)
+        unreserved_revise_soon(core);
+    if (is_due(core, policy->caps_due_ms))
+        unreserved_revise(core);
     preemption_advance(core);
     if (!core->halted && (core->plan_due || is_due(core, planner_next_ms(core->planner, core->now_ms))))
         waiting_plan(core);
@@ -63,6 +67,7 @@ struct maybe policy_next_advance_ms(const struct core *core)
     plan_ms.set &= !core->halted;
     struct maybe next_ms = sooner(sooner(plan_ms, preemption_next_ms(core)),
                                   sooner(policy->reservation_edge_ms, policy->budget_check_ms));
+    next_ms = sooner(next_ms, policy->caps_due_ms);
     next_ms.value = MAX(next_ms.value, core->now_ms);
     return next_ms;
 }

@@ -56,7 +56,7 @@ static void note_blockers(struct census *census, const struct host *host, struct
         const struct holding *holding = CONTAINER_OF(link, struct holding, link);
         const struct share *share = holding->share;
         struct need held = { lacking.cpus && !holding->cpus_lent ? share->cpus : 0,
-                             lacking.memory_bytes ? share->memory_bytes : 0,
+                             lacking.memory_bytes ? share->memory_bytes + holding->measured_bytes : 0,
                              lacking.gpus ? share->gpus.count : 0 };
         bool holds_gres = false;
         vector_each (wanted, &census->demand.asked->gres)
@@ -94,6 +94,8 @@ static void examine_use(struct census *census, const struct host *host, struct n
         note_blockers(census, host, (struct need){ .cpus = 1 }, false);
         return;
     }
+    if (!need.memory_bytes)
+        need.memory_bytes = placement_starting_memory(&census->demand, host);
     /* With too little of a counted resource, the planner sees no room at all. */
     struct resources plain = *census->demand.asked;
     struct demand without_gres = census->demand;

@@ -79,6 +79,7 @@ void holding_chart(const struct holding *holding, enum chart chart, int64_t unti
 {
     struct share share = *holding->share;
     share.cpus = holding->cpus_lent && !holding->cpus_owed ? 0 : share.cpus;
+    share.memory_bytes += holding->measured_bytes;
     host_chart(holding->host, chart, &share, (struct span){ 0, until_ms }, taken);
 }
 
@@ -125,6 +126,7 @@ static void count(const struct holding *holding, bool taken)
         return;
     adjust(&host->used_cpus, holding->cpus_lent ? 0 : share->cpus, taken);
     adjust(&host->used_memory_bytes, share->memory_bytes, taken);
+    adjust(&host->measured_bytes, holding->measured_bytes, taken);
     vector_each (gres, &share->gres) {
         size_t entry = entry_of(host, gres);
         if (entry < host->hardware->gres.count && !gres_is_gpu(gres))
@@ -161,6 +163,13 @@ void holding_lend_cpus(struct holding *holding, bool lent)
         return;
     count(holding, false);
     holding->cpus_lent = lent;
+    count(holding, true);
+}
+
+void holding_set_measured(struct holding *holding, uint64_t bytes)
+{
+    count(holding, false);
+    holding->measured_bytes = bytes;
     count(holding, true);
 }
 
@@ -246,7 +255,7 @@ static void make_counts(struct host *host)
     host->divisions = xcalloc(gres->count, sizeof *host->divisions);
     host->used_gpus = xcalloc(gpus, sizeof *host->used_gpus);
     host->used_shards = xcalloc(gpus, sizeof *host->used_shards);
-    host->used_cpus = host->used_memory_bytes = host->claims = 0;
+    host->used_cpus = host->used_memory_bytes = host->measured_bytes = host->claims = 0;
     divide_gpus(host);
     list_each (link, &host->holdings)
         count(CONTAINER_OF(link, struct holding, link), true);

@@ -39,6 +39,9 @@ struct holding {
     bool cpus_owed; /* They are lent only to jobs that may preempt it. */
     int64_t until_ms;
     struct charge *charge;
+    /* For a share that reserves no memory: what it is measured to use, and what its policy lets it. */
+    uint64_t measured_bytes;
+    struct memory_limit memory_cap;
 };
 
 /* How the GPUs of one entry of the hardware's list are divided. */
@@ -63,7 +66,8 @@ struct host {
 
     struct list holdings;
     uint64_t used_cpus, used_memory_bytes;
-    uint64_t *used_gres; /* Entry for entry with the hardware's, like the divisions. */
+    uint64_t measured_bytes; /* What the jobs that reserve no memory use besides. */
+    uint64_t *used_gres;     /* Entry for entry with the hardware's, like the divisions. */
     struct division *divisions;
     bool *used_gpus; /* By device number, like the shards. One counts as used once a shard of it is. */
     uint64_t *used_shards;
@@ -117,6 +121,7 @@ void host_clear_chart(struct host *host, enum chart chart);
 void host_take(struct host *host, struct holding *holding);
 void holding_release(struct holding *holding); /* Accepts one that is released. */
 void holding_lend_cpus(struct holding *holding, bool lent);
+void holding_set_measured(struct holding *holding, uint64_t bytes);
 void holding_set_term(struct holding *holding, int64_t until_ms, bool cpus_owed);
 /* Charts it as lasting until then. */
 void holding_chart(const struct holding *holding, enum chart chart, int64_t until_ms, bool taken);

@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "model/memory_use.h"
 
 /* Once so many nodes have made offers that cover the demand, the rest are not asked for better ones. */
 enum {
@@ -11,6 +12,12 @@ enum {
 struct need placement_room(const struct demand *demand, const struct host *host, enum room room)
 {
     return room_for(demand, host, room, NULL);
+}
+
+uint64_t placement_starting_memory(const struct demand *demand, const struct host *host)
+{
+    uint64_t most = (uint64_t)maybe_or(demand->pool->partition.max_memory_per_node_bytes, INT64_MAX);
+    return MIN(MIN(most, host->hardware->memory_bytes / 2), MIN_STARTING_MEMORY_BYTES);
 }
 
 /* What that many tasks and loose GPUs come to on a host. */
@@ -55,6 +62,7 @@ struct offer {
     struct need room;
     uint32_t tasks, gpus;
     size_t rank;
+    bool is_cramped; /* The job reserves no memory, and would find little here. */
 };
 
 typedef VECTOR(struct offer) offer_vector;
@@ -68,6 +76,14 @@ static uint32_t most_gpus(const struct demand *demand, const struct offer *offer
     return gpus;
 }
 
+/* Whether less is left than half of the memory that goes with so many of the host's CPUs. */
+static bool is_cramped(const struct demand *demand, const struct offer *offer, uint64_t cpus)
+{
+    const struct hardware *whole = offer->host->hardware;
+    uint64_t most = (uint64_t)maybe_or(demand->pool->partition.max_memory_per_node_bytes, INT64_MAX);
+    return offer->room.memory_bytes < MIN(whole->memory_bytes / whole->cpus * cpus / 2, most);
+}
+
 static bool make_offer(const struct demand *demand, struct host *host, enum room room,
                        const struct window *window, struct offer *offer)
 {
@@ -77,8 +93,12 @@ static bool make_offer(const struct demand *demand, struct host *host, enum room
     if (!offer->room.cpus)
         return false;
     uint32_t low = demand->least_node_tasks, high = demand->most_node_tasks, gpus = demand->loose_gpus > 0;
-    if (!within(need_of(demand, host, low, gpus), offer->room))
+    struct need least = need_of(demand, host, low, gpus);
+    if (!within(least, offer->room))
         return false;
+    if (!least.memory_bytes && offer->room.memory_bytes < placement_starting_memory(demand, host))
+        return false;
+    offer->is_cramped = !least.memory_bytes && is_cramped(demand, offer, least.cpus);
     while (low < high) {
         uint32_t middle = high - (high - low) / 2;
         if (within(need_of(demand, host, middle, gpus), offer->room))
@@ -94,7 +114,7 @@ static bool make_offer(const struct demand *demand, struct host *host, enum room
 /* Whether no host could be of more use, so that enough of these end the search. */
 static bool is_ample(const struct demand *demand, const struct offer *offer)
 {
-    return offer->tasks >= demand->most_node_tasks && offer->gpus >= demand->loose_gpus;
+    return offer->tasks >= demand->most_node_tasks && offer->gpus >= demand->loose_gpus && !offer->is_cramped;
 }
 
 static int compare_offers(const void *left, const void *right)
@@ -102,7 +122,9 @@ static int compare_offers(const void *left, const void *right)
     const struct offer *a = left, *b = right;
     if (a->gpus != b->gpus)
         return COMPARE(b->gpus, a->gpus);
-    return a->tasks != b->tasks ? COMPARE(b->tasks, a->tasks) : COMPARE(a->rank, b->rank);
+    if (a->tasks != b->tasks)
+        return COMPARE(b->tasks, a->tasks);
+    return a->is_cramped != b->is_cramped ? COMPARE(a->is_cramped, b->is_cramped) : COMPARE(a->rank, b->rank);
 }
 
 static int compare_names(const void *left, const void *right)

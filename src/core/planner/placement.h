@@ -31,3 +31,5 @@ void placement_keep_back(const struct demand *demand, const struct window *windo
 struct need placement_room(const struct demand *demand, const struct host *host, enum room room);
 /* What each node would give if the demand were spread evenly over that many. `host` may be NULL. */
 struct need placement_even_need(const struct demand *demand, const struct host *host, uint32_t nodes);
+/* The memory that must be left on the host for a job that reserves none to start there. */
+uint64_t placement_starting_memory(const struct demand *demand, const struct host *host);

@@ -36,8 +36,11 @@ struct charge {
     struct bulk bulk;
     struct maybe predicted_s;
     int64_t until_ms;
-    bool cpus_owed; /* It is suspended to make way. */
-    bool lifted;    /* While victims are being chosen. */
+    bool cpus_owed;       /* It is suspended to make way. */
+    bool lifted;          /* While victims are being chosen. */
+    uint64_t measured_mb; /* What its holdings are measured to use. */
+    bool follows_quota;   /* It reserves no memory, and a quota limits what it may use. */
+    struct list_link quota_link;
 };
 
 struct victim {

@@ -175,7 +175,7 @@ struct need room_for(const struct demand *demand, const struct host *host, enum 
     struct need left = {
         host->hardware->cpus - cpus,
         amount_less(host->hardware->memory_bytes,
-                    taken(host, TRACK_MEMORY, host->used_memory_bytes, room, window)),
+                    taken(host, TRACK_MEMORY, host->used_memory_bytes + host->measured_bytes, room, window)),
         room_of_gres(host, &(struct gres){ "gpu", demand->asked->gpu_type, 0 }, room, window),
     };
     if (partition->max_cpus_per_node.set)

@@ -1,9 +1,14 @@
 #include "core/policy/quotas.h"
 
+#include "base/size.h"
+#include "model/memory_use.h"
+
 struct check {
     const struct quota_question *question;
     struct arena *arena;
+    void (*visit)(const struct check *check, struct breach breach, const struct tally *tally);
     breach_vector *breaches;
+    memory_quota_vector *memory_quotas;
 };
 
 static void weigh(const struct check *check, struct breach breach, const struct tally *tally)
@@ -15,6 +20,8 @@ static void weigh(const struct check *check, struct breach breach, const struct 
         return;
     breach.asked = bulk_measure(&question->bulk, measure);
     if (breach.quota.scope != SCOPE_JOB && (question->occasion == ON_START || of_submissions)) {
+        if (measure == MEASURE_MEMORY_MB && !breach.asked)
+            breach.asked = MIN(MIN_STARTING_MEMORY_BYTES / MIB, breach.quota.most);
         breach.asked = number_multiply(breach.asked, question->jobs);
         breach.used = tally_measure(tally, measure, question->now_ms);
     } else if (measure == MEASURE_RUNNING_JOBS) {
@@ -31,7 +38,7 @@ static void check_grade(const struct check *check, const struct claimant *claima
         const struct tally *tally = quota->scope == SCOPE_USER      ? claimant->of_user_in_grade
                                     : quota->scope == SCOPE_ACCOUNT ? claimant->of_account_in_grade
                                                                     : &claimant->grade->tally;
-        weigh(check, (struct breach){ *quota, true, qos->name, quota->scope == SCOPE_USER }, tally);
+        check->visit(check, (struct breach){ *quota, true, qos->name, quota->scope == SCOPE_USER }, tally);
     }
 }
 
@@ -51,18 +58,40 @@ static void check_branches(const struct check *check, const struct branch *membe
             bool for_group = quota->scope == SCOPE_GROUP;
             struct breach breach = { *quota, false, branch->record->account, !for_group || branch == member };
             if (for_group || setter_of(member, quota->scope, quota->measure) == branch)
-                weigh(check, breach, &(for_group ? branch : member)->tally);
+                check->visit(check, breach, &(for_group ? branch : member)->tally);
         }
     }
 }
 
+static void check_all(const struct check *check)
+{
+    const struct quota_question *question = check->question;
+    if (question->in_partition)
+        check_grade(check, question->in_partition);
+    check_grade(check, question->claimant);
+    check_branches(check, question->claimant->member);
+}
+
 void quotas_check(const struct quota_question *question, struct arena *arena, breach_vector *breaches)
 {
-    const struct check check = { question, arena, breaches };
-    if (question->in_partition)
-        check_grade(&check, question->in_partition);
-    check_grade(&check, question->claimant);
-    check_branches(&check, question->claimant->member);
+    check_all(&(struct check){ question, arena, weigh, breaches });
+}
+
+static void list_if_on_memory(const struct check *check, struct breach breach, const struct tally *tally)
+{
+    if (breach.quota.measure == MEASURE_MEMORY_MB)
+        arena_push(
+            check->arena, check->memory_quotas,
+            (struct memory_quota){ breach.quota.most, breach.quota.scope == SCOPE_JOB ? NULL : tally });
+}
+
+memory_quota_vector quotas_on_memory(const struct claimant *claimant, const struct claimant *in_partition,
+                                     struct arena *arena)
+{
+    memory_quota_vector quotas = { 0 };
+    const struct quota_question question = { .claimant = claimant, .in_partition = in_partition };
+    check_all(&(struct check){ &question, arena, list_if_on_memory, .memory_quotas = &quotas });
+    return quotas;
 }
 
 struct maybe quotas_longest_s(const struct claimant *claimant, const struct claimant *in_partition)

@@ -19,6 +19,17 @@ struct quota_question {
 
 /* Appends the quotas that would be exceeded. They borrow from the ledger. */
 void quotas_check(const struct quota_question *question, struct arena *arena, breach_vector *breaches);
+
+struct memory_quota {
+    uint64_t most_mb;
+    const struct tally *tally; /* Of the jobs that it adds up. NULL for a quota on each job. */
+};
+
+typedef VECTOR(struct memory_quota) memory_quota_vector;
+
+/* Every quota on the memory of the claimant's jobs. They borrow from the ledger. */
+memory_quota_vector quotas_on_memory(const struct claimant *claimant, const struct claimant *in_partition,
+                                     struct arena *arena);
 /* The tightest MaxWall, in seconds. */
 struct maybe quotas_longest_s(const struct claimant *claimant, const struct claimant *in_partition);
 bool quota_is_budget(const struct quota *quota);

@@ -17,6 +17,7 @@ void tally_add(struct tally *sum, const struct tally *part, int sign)
 {
     for (size_t i = 0; i < COUNT_OF(sum->taken); i++)
         sum->taken[i] += (uint64_t)sign * part->taken[i];
+    sum->measured_mb += (uint64_t)sign * part->measured_mb;
     accrue(&sum->cpu_ms, part->cpu_ms, sign);
     accrue(&sum->gpu_ms, part->gpu_ms, sign);
     accrue(&sum->running_usage_ms, part->running_usage_ms, sign);

@@ -12,6 +12,7 @@ struct accrual {
 
 struct tally {
     uint64_t taken[MEASURE_NODES + 1];
+    uint64_t measured_mb; /* The part of the memory taken that is not reserved, but measured to be in use. */
     /* Ended jobs count for what they used, running ones for their whole time limit, or else their time so
      * far. */
     struct accrual cpu_ms, gpu_ms;

@@ -10,10 +10,11 @@ struct casualty {
     pid_t pid; /* 0: not known. */
     char name[16];
     uint64_t rss_bytes;
+    struct memory_limit limit; /* For which it was killed. */
 };
 
 struct board {
-    /* Kills for memory that no cgroup made. */
+    /* Kills for memory that the job's cgroup has not counted. */
     _Atomic uint32_t kills;
     struct casualty last_kill;
     _Atomic bool had_steps;
@@ -21,6 +22,7 @@ struct board {
     /* The job's shepherd writes these. A step that reads one halfway is put right at the next sample. */
     struct thread_set threads; /* The job's own, with any loan. */
     _Atomic uint32_t node_jobs;
+    struct memory_limit kernel_limit; /* What the job's cgroup holds it to. */
     _Atomic size_t gpu_count;
     struct gpu_reading gpus[NVML_MOST_GPUS];
 

@@ -1,5 +1,6 @@
 #include "node/confine/cgroup.h"
 
+#include "base/size.h"
 #include "node/confine/device_filter.h"
 #include "node/confine/kernel_file.h"
 #include "os/files.h"
@@ -138,12 +139,12 @@ static bool limit_memory(const struct cgroup *group, uint64_t bytes, struct erro
 }
 
 /* v1 keeps the limit with swap at or above the one without, so a raise must start with that. */
-void cgroup_change_memory(const struct cgroup *group, uint64_t bytes)
+bool cgroup_change_memory(const struct cgroup *group, uint64_t bytes)
 {
     if (bytes && group->paths.memory)
         kernel_file_write(group->memory_fd, "memory.memsw.limit_in_bytes",
                           short_text_printf("%" PRIu64, bytes).text);
-    limit_memory(group, bytes, &(struct error){ 0 });
+    return limit_memory(group, bytes, &(struct error){ 0 });
 }
 
 static bool deny_devices(const struct cgroup *group, const u32_vector *minors, struct error *err)
@@ -310,6 +311,20 @@ uint32_t cgroup_read_oom_kills(const struct cgroup *group)
     struct kernel_text events;
     kernel_file_read(group->memory_fd, oom_file(group), &events);
     return (uint32_t)kernel_text_value(&events, "oom_kill");
+}
+
+bool cgroup_has_reached_limit(const struct cgroup *group)
+{
+    if (!group->paths.unified_memory) {
+        /* The charge that failed is not in the peak, and may have been for a huge page. */
+        uint64_t slack_bytes = 4 * MIB;
+        uint64_t with_swap_bytes = kernel_file_number(group->memory_fd, "memory.memsw.max_usage_in_bytes");
+        return MAX(cgroup_read_peak_bytes(group), with_swap_bytes) + slack_bytes >=
+               kernel_file_number(group->memory_fd, "memory.limit_in_bytes");
+    }
+    struct kernel_text events;
+    kernel_file_read(group->memory_fd, "memory.events", &events);
+    return kernel_text_value(&events, "oom");
 }
 
 int cgroup_open_oom_alarm(const struct cgroup *group)

@@ -52,8 +52,8 @@ bool cgroup_clear_up(const struct cgroup_paths *parents, const char *name);
 pid_t cgroup_fork(const struct cgroup *group);
 /* `list` is as in "0-3,8". */
 void cgroup_set_cpus(const struct cgroup *group, const char *list);
-/* Below what the job uses, v2 kills it, and v1 keeps the earlier limit. */
-void cgroup_change_memory(const struct cgroup *group, uint64_t bytes);
+/* Below what the job uses, v2 kills it, and v1 keeps the earlier limit and gives false. */
+bool cgroup_change_memory(const struct cgroup *group, uint64_t bytes);
 void cgroup_freeze(const struct cgroup *group, bool frozen);
 void cgroup_kill(const struct cgroup *group);
 
@@ -62,6 +62,9 @@ struct cgroup_times cgroup_read_times(const struct cgroup *group);
 struct cgroup_memory cgroup_read_memory(const struct cgroup *group);
 uint64_t cgroup_read_peak_bytes(const struct cgroup *group);
 uint32_t cgroup_read_oom_kills(const struct cgroup *group);
+/* Whether the job has ever been at its own limit. If not, a kill was for the machine's or an outer group's.
+ */
+bool cgroup_has_reached_limit(const struct cgroup *group);
 /* A descriptor for edge-triggered epoll, with EPOLLIN and EPOLLPRI, that stirs when the job runs out of
  * memory. -1 if there is none. */
 int cgroup_open_oom_alarm(const struct cgroup *group);

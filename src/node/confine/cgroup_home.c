@@ -22,7 +22,7 @@ enum {
 };
 
 /* A line is "NUMBER:CONTROLLERS:PATH". */
-static const char *own_group(struct arena *arena, const char *membership, const char *controller)
+const char *cgroup_home_group(struct arena *arena, const char *membership, const char *controller)
 {
     string_vector lines = text_split(arena, membership, "\n");
     vector_each (line, &lines) {
@@ -37,7 +37,7 @@ static const char *own_group(struct arena *arena, const char *membership, const 
 const char *cgroup_home_locate(struct arena *arena, const char *mounts, const char *membership,
                                const char *controller)
 {
-    const char *group = own_group(arena, membership, controller);
+    const char *group = cgroup_home_group(arena, membership, controller);
     string_vector lines = text_split(arena, group && !strstr(group, "/..") ? mounts : NULL, "\n");
     vector_each (line, &lines) {
         /* "ID PARENT DEVICE ROOT PLACE ... - TYPE SOURCE OPTIONS" */

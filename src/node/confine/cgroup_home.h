@@ -22,7 +22,9 @@ struct cgroup_home {
 /* The first call may move this process, and rota's others in its group, to a group of their own. */
 const struct cgroup_home *cgroup_home(void);
 
-/* The folder of a process's group, from its /proc/PID/mountinfo and /proc/PID/cgroup. `controller` names a v1
- * hierarchy, or is NULL for v2. NULL if that is not mounted. */
+/* A process's group, from its /proc/PID/cgroup, or NULL. `controller` names a v1 hierarchy, or is NULL for
+ * v2. */
+const char *cgroup_home_group(struct arena *arena, const char *membership, const char *controller);
+/* That group's folder, given the process's /proc/PID/mountinfo too. NULL if it is not mounted. */
 const char *cgroup_home_locate(struct arena *arena, const char *mounts, const char *membership,
                                const char *controller);

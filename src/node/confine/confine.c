@@ -38,6 +38,7 @@ struct confinement *confine_open_job(const struct spool *spool, struct run_id ru
     } else if (cgroup_make_job(&job->group, &job->arena, cgroup_name(&job->arena, spool->path, run), plan,
                                &denied, err)) {
         job->board->node_jobs = plan->node_jobs;
+        job->board->kernel_limit = (struct memory_limit){ MEMORY_LIMIT_REQUEST, plan->memory_bytes };
         binding_open_job(job);
         sampling_open(job);
         return job;
@@ -73,10 +74,12 @@ pid_t confine_fork(struct confinement *confinement, uint32_t rank)
     if (!confinement->tally.tasks.count)
         sampling_start_clock(confinement); /* Again, since a Prolog or a hold may have come between. */
     pid_t child = cgroup_fork(&confinement->group);
-    if (child == 0)
+    if (child == 0) {
         binding_enter(confinement);
-    else if (child > 0)
+        memory_limit_enter(confinement);
+    } else if (child > 0) {
         tally_add_task(&confinement->tally, child, rank);
+    }
     return child;
 }
 
@@ -146,9 +149,12 @@ static void resize(struct confinement *job, const struct confine_update *update)
     job->cpus = job->plan->cpus;
     if (job->cpus.count)
         binding_revise(job, &job->plan->loan);
-    cgroup_change_memory(&job->group, plan.memory_bytes);
-    if (job->oom.limit_bytes)
-        job->oom.limit_bytes = plan.memory_bytes;
+    if (!plan.memory_bytes)
+        return;
+    if (cgroup_change_memory(&job->group, plan.memory_bytes))
+        job->board->kernel_limit.bytes = plan.memory_bytes;
+    if (job->oom.limit.bytes)
+        job->oom.limit.bytes = plan.memory_bytes;
 }
 
 void confine_update(struct confinement *confinement, const struct confine_update *update)
@@ -158,6 +164,7 @@ void confine_update(struct confinement *confinement, const struct confine_update
         confinement->board->node_jobs = update->node_jobs;
     if (update->resized)
         resize(confinement, update);
+    memory_limit_update(confinement, update);
     if (update->has_loan && confinement->plan->borrows)
         binding_revise(confinement, &update->loan);
     if (confinement->is_rebinding)

@@ -61,6 +61,8 @@ int64_t confine_next_ms(const struct confinement *confinement);
 void confine_advance(struct confinement *confinement, bool fd_is_readable);
 /* News from the agent, for a job. */
 void confine_update(struct confinement *confinement, const struct confine_update *update);
+/* For a job: true if the agent is now to be sent `use`, as MSG_MEMORY_USE. Ask after each confine_advance. */
+bool confine_take_memory_use(struct confinement *job, struct memory_use *use);
 
 /* Once no child is left. Removes the groups and frees the confinement. The results are in the arena. */
 void confine_close(struct confinement *confinement, struct arena *arena, struct usage *usage,

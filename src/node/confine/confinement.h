@@ -22,6 +22,8 @@ struct confinement {
 
     struct tally tally;
     struct oom_watch oom;
+    uint64_t reported_bytes; /* The use of memory that the agent was last told. */
+    bool owes_report;
     int64_t job_start_ms, sample_at_ms, point_at_ms, gpus_counted_ms;
     struct thread_set before_loan; /* While `is_rebinding`. */
     bool is_rebinding;
@@ -37,9 +39,18 @@ struct confinement {
 void sampling_open(struct confinement *confinement);
 void sampling_start_clock(struct confinement *confinement);
 void sampling_hasten(struct confinement *confinement, int64_t now_ms); /* The next sample is to come soon. */
+void sampling_sample(struct confinement *confinement);
 void sampling_look_for_kills(struct confinement *confinement);
 void sampling_finish(struct confinement *confinement, struct arena *arena, struct usage *usage,
                      const struct usage_series **series);
+
+/* In memory_limit.c. All but the first do nothing for a job that has reserved memory. */
+void memory_limit_open(struct confinement *confinement);
+void memory_limit_enter(const struct confinement *confinement); /* In a new child. */
+void memory_limit_update(struct confinement *job, const struct confine_update *update);
+void memory_limit_apply(struct confinement *confinement); /* After a sample. */
+/* The limit that the next sample must come in time for, or 0. */
+uint64_t memory_limit_watched_bytes(const struct confinement *confinement, bool grew);
 
 /* In binding.c. */
 void binding_open_job(struct confinement *job);

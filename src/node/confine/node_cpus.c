@@ -6,6 +6,17 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+bool node_cpus_are_own(const struct topology *topology, uint32_t count, enum tenancy tenancy)
+{
+    struct thread_set threads = cores_threads(&topology->cores);
+    /* A quota is a part of the time of any CPUs, and names none. */
+    if (topology->quota_cpus < thread_set_count(&threads))
+        return false;
+    if (tenancy == TENANCY_DEDICATED)
+        return true;
+    return count >= topology->cores.count && (tenancy != TENANCY_SHARED || topology->is_part_of_machine);
+}
+
 /* Each hardware thread is a byte of the file, and locks go when their holder dies. */
 static bool lock_threads(int fd, const struct cpu_unit *cpu, short type)
 {

@@ -49,8 +49,9 @@ void oom_note_killed(struct oom_watch *watch, const struct census *census, pid_t
     watch->killed = casualty_of(&zombie);
 }
 
-/* The kernel writes "oom-kill:...,task_memcg=/PATH,task=NAME,pid=12,uid=0", and then
- * "Killed process 12 (NAME) total-vm:1kB, anon-rss:2kB, ...". */
+/* The kernel writes "oom-kill:...,oom_memcg=/PATH,task_memcg=/PATH,task=NAME,pid=12,uid=0", and then
+ * "Killed process 12 (NAME) total-vm:1kB, anon-rss:2kB, ...". The first path is of the group that ran out,
+ * and "global_oom" stands in its place when the machine did. */
 void oom_read_log_record(const char *record, const char *group_name, struct casualty *found)
 {
     const char *group = strstr(text_or(strstr(record, ",task_memcg="), ""), group_name);
@@ -60,25 +61,84 @@ void oom_read_log_record(const char *record, const char *group_name, struct casu
         name += strlen(",task=");
         *found = (struct casualty){ (pid_t)strtol(pid + strlen(",pid="), NULL, 10) };
         snprintf(found->name, sizeof found->name, "%.*s", (int)(pid - name), name);
+        if (strstr(record, group_name) == group)
+            found->limit.kind = MEMORY_LIMIT_MACHINE;
     }
     const char *size = strstr(record, "anon-rss:");
     if (size && strstr(record, short_text_printf("Killed process %d (", found->pid).text))
         found->rss_bytes = strtoull(size + strlen("anon-rss:"), NULL, 10) * KIB;
 }
 
-/* Mostly only root may read it, and the kernel leaves reports out when they come thick. */
-static struct casualty search_kernel_log(const char *group_name)
+struct log_search {
+    const struct oom_watch *watch;
+    const struct census *census;
+    struct casualty found;
+};
+
+static void seek_by_group(struct log_search *search, const char *record)
 {
-    struct casualty found = { 0 };
+    oom_read_log_record(record, search->watch->group->name, &search->found);
+}
+
+static void match_process(struct log_search *search, const char *record, struct casualty process)
+{
+    if (strstr(record, short_text_printf("Killed process %d (%s)", process.pid, process.name).text))
+        search->found = process;
+}
+
+static void seek_by_process(struct log_search *search, const char *record)
+{
+    if (!strstr(record, "Killed process "))
+        return;
+    match_process(search, record, search->watch->killed);
+    vector_each (member, &search->census->members)
+        match_process(search, record, casualty_of(&member->process));
+}
+
+/* Mostly only root may read it, and the kernel leaves reports out when they come thick. */
+static struct casualty search_kernel_log(struct log_search search,
+                                         void (*seek)(struct log_search *search, const char *record))
+{
     AUTO_CLOSE int fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     char record[8192];
     /* EPIPE means that older records were overwritten meanwhile. */
     for (ssize_t size;
          fd >= 0 && ((size = read(fd, record, sizeof record - 1)) > 0 || (size && errno == EPIPE));) {
         record[MAX(size, 0)] = '\0';
-        oom_read_log_record(record, group_name, &found);
+        seek(&search, record);
     }
-    return found;
+    return search.found;
+}
+
+static void count_kill(struct board *board, struct casualty victim, struct memory_limit limit)
+{
+    victim.limit = limit;
+    board->last_kill = victim;
+    board->kills++;
+}
+
+static bool has_likely_victim(const struct oom_watch *watch, const struct census *census)
+{
+    vector_each (member, &census->members) {
+        if (member->process.rss_bytes >= MIN_REPORTED_MEMORY_BYTES)
+            return true;
+    }
+    return watch->killed.pid;
+}
+
+/* With no cgroup to count the kernel's kills, only its log can tell one from any other SIGKILL. */
+static void count_kernel_kill(struct oom_watch *watch, const struct census *census)
+{
+    AUTO_BUFFER struct buffer counters = { 0 };
+    file_read("/proc/vmstat", MIB, &counters, &(struct error){ 0 });
+    const char *line = strstr(buffer_text(&counters), "\noom_kill ");
+    uint64_t before = watch->machine_kills;
+    watch->machine_kills = line ? strtoull(line + strlen("\noom_kill "), NULL, 10) : 0;
+    if (watch->machine_kills == before)
+        return;
+    struct casualty victim = search_kernel_log((struct log_search){ watch, census }, seek_by_process);
+    if (victim.pid && victim.pid != watch->board->last_kill.pid)
+        count_kill(watch->board, victim, (struct memory_limit){ MEMORY_LIMIT_MACHINE });
 }
 
 /* The kernel takes the largest. */
@@ -99,17 +159,32 @@ static bool is_in_step(const struct oom_watch *watch, const struct census *censu
     return pid == watch->killed.pid || find_member(census, pid);
 }
 
+/* For a kill that the job's cgroup has counted. The id is 0 if the log does not have it. */
+static struct casualty find_kernel_victim(const struct oom_watch *watch, const struct census *census)
+{
+    struct casualty victim = search_kernel_log((struct log_search){ watch, census }, seek_by_group);
+    bool is_own =
+        victim.pid ? victim.limit.kind != MEMORY_LIMIT_MACHINE : cgroup_has_reached_limit(watch->group);
+    victim.limit = is_own ? watch->board->kernel_limit : (struct memory_limit){ MEMORY_LIMIT_MACHINE };
+    return victim;
+}
+
 void oom_look(struct oom_watch *watch, const struct census *census)
 {
+    if (!watch->group->memory_path && has_likely_victim(watch, census))
+        count_kernel_kill(watch, census);
     uint32_t before = watch->job_kills;
     watch->job_kills = oom_count_job_kills(watch);
     if (watch->job_kills > before) {
         const struct cgroup *group = watch->group;
         struct casualty victim =
-            watch->board->kills ? watch->board->last_kill : search_kernel_log(group->name);
+            watch->board->kills ? watch->board->last_kill : find_kernel_victim(watch, census);
+        struct memory_limit cause = victim.limit;
         if (!victim.pid)
             victim = watch->killed.pid ? watch->killed : largest_gone(census);
         if (!group->is_step || (victim.pid && is_in_step(watch, census, victim.pid))) {
+            if (!watch->kills)
+                watch->cause = cause;
             watch->kills += watch->job_kills - before;
             if (!watch->victim.pid)
                 watch->victim = victim;
@@ -118,9 +193,14 @@ void oom_look(struct oom_watch *watch, const struct census *census)
     watch->killed = (struct casualty){ 0 };
 }
 
+bool oom_is_over_limit(const struct oom_watch *watch, const struct tally *tally)
+{
+    return watch->limit.bytes && tally->memory_bytes > watch->limit.bytes;
+}
+
 void oom_enforce(struct oom_watch *watch, const struct tally *tally)
 {
-    if (!watch->limit_bytes || tally->memory_bytes <= watch->limit_bytes)
+    if (!oom_is_over_limit(watch, tally))
         return;
     const struct process *largest = NULL;
     vector_each (member, &tally->census.members) {
@@ -132,7 +212,6 @@ void oom_enforce(struct oom_watch *watch, const struct tally *tally)
     }
     if (!largest)
         return;
-    watch->board->last_kill = casualty_of(largest);
-    watch->board->kills++;
+    count_kill(watch->board, casualty_of(largest), watch->limit);
     kill(largest->pid, SIGKILL);
 }

@@ -8,12 +8,14 @@
 struct oom_watch {
     const struct cgroup *group;
     struct board *board;
-    uint64_t limit_bytes; /* One that no cgroup enforces, or 0. */
-    uint32_t job_kills;   /* How many the job had at the last look. */
+    struct memory_limit limit; /* The one that samples enforce, if any. */
+    uint32_t job_kills;        /* How many the job had at the last look. */
 
     uint32_t kills; /* Of this run's processes. A job's take in its steps'. */
     struct casualty victim;
-    struct casualty killed; /* One that was seen to die of SIGKILL since the last look. */
+    struct memory_limit cause; /* Of the first kill. */
+    uint64_t machine_kills;    /* The kernel's count at the last look, for a job with no cgroup. */
+    struct casualty killed;    /* One that was seen to die of SIGKILL since the last look. */
 };
 
 uint32_t oom_count_job_kills(const struct oom_watch *watch);
@@ -23,8 +25,10 @@ void oom_note_census(struct oom_watch *watch, const struct census *census);
 void oom_note_killed(struct oom_watch *watch, const struct census *census, pid_t child);
 /* Counts any new kills. The census should be from before them. */
 void oom_look(struct oom_watch *watch, const struct census *census);
+bool oom_is_over_limit(const struct oom_watch *watch, const struct tally *tally);
 /* Kills the largest process if the sample is over the limit. */
 void oom_enforce(struct oom_watch *watch, const struct tally *tally);
 
-/* Follows one record of the kernel's log. `found` becomes the latest victim from a group of that name. */
+/* Follows one record of the kernel's log. `found` becomes the latest victim from a group of that name,
+ * with MEMORY_LIMIT_MACHINE if it was not that group which ran out. */
 void oom_read_log_record(const char *record, const char *group_name, struct casualty *found);

@@ -25,16 +25,6 @@ enum {
     WAKING_COST_US = 40,
 };
 
-/* A step that asks for less than its job has is held to that as a job with no cgroup is. */
-static uint64_t sampled_limit_bytes(const struct confinement *confinement)
-{
-    uint64_t job_bytes = confinement->plan->memory_bytes;
-    if (!confinement->group.is_step)
-        return confinement->group.memory_path ? 0 : job_bytes;
-    uint64_t step_bytes = confinement->step.share->memory_bytes;
-    return step_bytes < job_bytes || !job_bytes ? step_bytes : 0;
-}
-
 /* Without what it watches a run is still confined and measured, so a failure is no error. */
 static void watch(struct confinement *confinement, int fd, uint32_t events)
 {
@@ -46,7 +36,7 @@ static void watch(struct confinement *confinement, int fd, uint32_t events)
 
 static void set_alarm(struct confinement *confinement)
 {
-    if (!confinement->plan->memory_bytes || !confinement->group.memory_path || confinement->alarm_fd >= 0)
+    if (!confinement->group.memory_path || confinement->alarm_fd >= 0)
         return;
     confinement->alarm_fd = cgroup_open_oom_alarm(&confinement->group);
     watch(confinement, confinement->alarm_fd, EPOLLIN | EPOLLPRI);
@@ -90,8 +80,8 @@ void sampling_open(struct confinement *confinement)
     struct thread_set threads = cores_threads(&confinement->cpus);
     confinement->tally.usage.cores = cores_count(&confinement->cpus);
     confinement->tally.usage.hardware_threads = thread_set_count(&threads);
-    confinement->oom =
-        (struct oom_watch){ &confinement->group, confinement->board, sampled_limit_bytes(confinement) };
+    confinement->oom = (struct oom_watch){ &confinement->group, confinement->board };
+    memory_limit_open(confinement);
     sampling_start_clock(confinement);
     confinement->poll_fd = confinement->listen_fd = confinement->alarm_fd = -1;
     confinement->socket_path = NULL;
@@ -112,19 +102,20 @@ void sampling_look_for_kills(struct confinement *confinement)
         confine_signal(confinement, SIGKILL, 0);
 }
 
-static void sample(struct confinement *confinement)
+void sampling_sample(struct confinement *confinement)
 {
     struct tally *tally = &confinement->tally;
-    if (!tally_has_changed(tally)) {
+    if (tally_has_changed(tally) || oom_is_over_limit(&confinement->oom, tally)) {
+        /* A victim is known from the census before its death, or is caught dying by the one after. */
+        struct census census = census_take(&tally->exempt);
+        oom_note_census(&confinement->oom, &census);
+        sampling_look_for_kills(confinement);
+        tally_sample(tally, census);
+        oom_enforce(&confinement->oom, tally);
+    } else {
         tally_rest(tally);
-        return;
     }
-    /* A victim is known from the census before its death, or is caught dying by the one after. */
-    struct census census = census_take(&tally->exempt);
-    oom_note_census(&confinement->oom, &census);
-    sampling_look_for_kills(confinement);
-    tally_sample(tally, census);
-    oom_enforce(&confinement->oom, tally);
+    memory_limit_apply(confinement);
 }
 
 static int64_t usual_interval_ms(int64_t age_ms)
@@ -142,7 +133,7 @@ static int64_t pause_ms(const struct confinement *confinement, int64_t now_ms, i
     if (age_ms < FIRST_INTERVAL_MS)
         pause = age_ms < FIRST_INTERVAL_MS / 4 ? 2 * age_ms : FIRST_INTERVAL_MS - age_ms;
     pause = MIN(pause, LONGEST_INTERVAL_MS);
-    uint64_t limit_bytes = confinement->oom.limit_bytes;
+    uint64_t limit_bytes = memory_limit_watched_bytes(confinement, grew);
     if (!limit_bytes)
         return pause;
     uint64_t safe_ms = (limit_bytes - MIN(tally->memory_bytes, limit_bytes)) / FASTEST_GROWTH_BYTES_PER_MS;
@@ -187,14 +178,14 @@ static void sample_on_time(struct confinement *confinement, int64_t now_ms)
     confinement->is_rebinding = false;
     uint64_t before_bytes = tally->memory_bytes;
     int64_t before_us = clock_thread_cpu_us();
-    sample(confinement);
+    sampling_sample(confinement);
     int64_t cost_us = clock_thread_cpu_us() - before_us + WAKING_COST_US;
     gpus_count_use(confinement, now_ms);
     if (now_ms >= confinement->point_at_ms) {
         tally_add_point(tally, now_ms);
         confinement->point_at_ms = now_ms + usual_interval_ms(now_ms - tally->start_ms);
     }
-    bool grew = tally->memory_bytes > before_bytes || tally->memory_bytes > confinement->oom.limit_bytes;
+    bool grew = tally->memory_bytes > before_bytes || oom_is_over_limit(&confinement->oom, tally);
     confinement->sample_at_ms = now_ms + pause_ms(confinement, now_ms, cost_us, grew);
     if (confinement->freeze_by_ms.set)
         freeze_once_stopped(confinement, now_ms);
@@ -206,6 +197,7 @@ static struct usage settle(struct confinement *confinement, struct arena *arena)
     struct usage usage = confinement->tally.usage;
     const struct casualty *victim = &confinement->oom.victim;
     usage.oom_kills = confinement->oom.kills;
+    usage.oom_limit = confinement->oom.cause;
     if (victim->pid)
         usage.oom_victim = (struct oom_victim){ arena_strdup(arena, victim->name), (uint32_t)victim->pid,
                                                 victim->rss_bytes };
@@ -219,7 +211,7 @@ static void answer_inquiries(struct confinement *confinement)
     AUTO_BUFFER struct buffer frame = { 0 };
     struct tally *tally = &confinement->tally;
     tally->is_stale = true;
-    sample(confinement);
+    sampling_sample(confinement);
     struct usage_snapshot snapshot = { confinement->run.step, clock_steady_ms() - tally->start_ms,
                                        settle(confinement, &arena), tally->series, tally->memory_bytes };
     snapshot_describe(confinement, &arena, &snapshot);
@@ -237,7 +229,7 @@ static void heed_alarm(struct confinement *confinement, int64_t now_ms)
         oom_count_job_kills(&confinement->oom) == confinement->oom.job_kills &&
         now_ms - tally->census.at_ms < FIRST_INTERVAL_MS)
         return;
-    sample(confinement);
+    sampling_sample(confinement);
     if (!confinement->group.paths.unified_memory)
         sampling_hasten(confinement, now_ms);
 }

@@ -8,6 +8,7 @@
 #include "node/confine/inquire.h"
 #include "node/confine/node_cpus.h"
 #include "node/confine/nvml.h"
+#include "node/confine/unreserved.h"
 #include "node/hardware.h"
 #include "os/files.h"
 
@@ -22,6 +23,9 @@ enum {
     LOAN_DELAY_MS = 100,
     CLEAR_UP_RETRY_MS = 100,
     HEADCOUNT_DELAY_MS = 500,
+    /* A job that reserves memory may be gone again by then, and cannot have taken much of it. */
+    LOWER_LIMITS_DELAY_MS = 50,
+    REPORT_DELAY_MS = 100,
 };
 
 struct steward {
@@ -31,15 +35,21 @@ struct steward {
     void *context;
     const struct cgroup_paths *parents;
     struct topology topology;
+    enum tenancy tenancy;
     uint32_t declared_cpus;
+    bool binds;
     cpu_unit_vector cpus; /* Empty: jobs are not bound. */
     int cpus_fd;
-    VECTOR(struct confine_claim *) claims; /* Clones, one for each job. */
+    claim_vector claims; /* Clones, one for each job. */
     int ledger_fd;
     const struct confine_ledger *old_ledger;
     struct thread_set lent; /* No borrower has more than this. */
     uint32_t told_jobs;     /* How many jobs the shepherds take the node to have. */
     struct event *lend, *clear_up, *headcount;
+    uint64_t memory_bytes; /* What the controller hands out. 0 until the first welcome. */
+    steward_reporter *reporter;
+    void *reporter_context;
+    struct event *lower_limits, *report;
     struct gpu_watch *gpu_watch;
 };
 
@@ -203,6 +213,83 @@ static void on_headcount(evutil_socket_t fd, short what, void *context)
         send_update(steward, *claim, &(struct confine_update){ .node_jobs = jobs });
 }
 
+/* A limit rises at once, since a job must not be killed for memory that is free. */
+static void revise_limits(struct steward *steward, bool may_lower)
+{
+    if (!steward->memory_bytes)
+        return;
+    AUTO_ARENA struct arena arena = { 0 };
+    unreserved_limit_vector limits = unreserved_divide(&arena, &steward->claims, steward->memory_bytes);
+    vector_each (each, &limits) {
+        struct memory_limit *told = &each->claim->memory_limit;
+        if (each->limit.bytes < told->bytes && !may_lower) {
+            start_timer(steward->lower_limits, LOWER_LIMITS_DELAY_MS);
+        } else if (each->limit.bytes != told->bytes) {
+            send_update(
+                steward, each->claim,
+                &(struct confine_update){ .memory_limit = each->limit, .wants_memory_use = !told->bytes });
+            *told = each->limit;
+        }
+    }
+}
+
+static void on_lower_limits(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    revise_limits(context, true);
+}
+
+struct memory_report steward_list_memory(const struct steward *steward, struct arena *arena)
+{
+    struct memory_report report = { 0 };
+    vector_each (each, &steward->claims) {
+        const struct confine_claim *claim = *each;
+        if (claim->used_memory_bytes)
+            arena_push(arena, &report.jobs,
+                       (struct memory_use){ claim->job, claim->attempt, claim->used_memory_bytes });
+    }
+    return report;
+}
+
+static void on_report(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    const struct steward *steward = context;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct memory_report report = steward_list_memory(steward, &arena);
+    write_ledger(steward); /* The next agent needs the figures for its hello. */
+    if (steward->reporter)
+        steward->reporter(steward->reporter_context, &report);
+}
+
+void steward_report_to(struct steward *steward, steward_reporter *report, void *context)
+{
+    steward->reporter = report;
+    steward->reporter_context = context;
+}
+
+void steward_note_memory(struct steward *steward, const struct memory_use *use)
+{
+    struct confine_claim **claim = find_claim(steward, (struct run_id){ use->job, use->attempt });
+    if (!claim || (*claim)->used_memory_bytes == use->bytes)
+        return;
+    (*claim)->used_memory_bytes = use->bytes;
+    revise_limits(steward, true);
+    start_timer(steward->report, REPORT_DELAY_MS);
+}
+
+/* For the newest claim, whose shepherd learns it from the plan. */
+static struct memory_limit first_limit(const struct steward *steward, const struct confine_claim *claim)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    unreserved_limit_vector limits = unreserved_divide(&arena, &steward->claims, steward->memory_bytes);
+    vector_each (each, &limits) {
+        if (each->claim == claim && steward->memory_bytes)
+            return each->limit;
+    }
+    return (struct memory_limit){ 0 };
+}
+
 static void add_claim(struct steward *steward, const struct confine_claim *claim)
 {
     vector_push(&steward->claims, record_clone(&confine_claim_type, claim));
@@ -265,6 +352,8 @@ struct steward *steward_open(struct event_base *base, const struct spool *spool,
         .lend = evtimer_new(base, on_lend, steward),
         .clear_up = evtimer_new(base, on_clear_up, steward),
         .headcount = evtimer_new(base, on_headcount, steward),
+        .lower_limits = evtimer_new(base, on_lower_limits, steward),
+        .report = evtimer_new(base, on_report, steward),
         .gpu_watch = nvml_gpus()->devices.count ? gpu_watch_open(base, on_gpu_readings, steward) : NULL,
     };
     struct error ignored; /* Without a topology jobs are not bound. */
@@ -286,17 +375,29 @@ void steward_recall(struct steward *steward, struct run_id run)
         if (is_for(claim, run))
             recalled = *claim;
     }
+    recalled.memory_limit = (struct memory_limit){ 0 }; /* The ledger does not follow every change of it. */
     add_claim(steward, &recalled);
+}
+
+void steward_set_tenancy(struct steward *steward, enum tenancy tenancy)
+{
+    steward->tenancy = tenancy;
 }
 
 void steward_configure(struct steward *steward, const struct hardware *declared)
 {
-    if (declared->cpus == steward->declared_cpus)
+    steward->memory_bytes = declared->memory_bytes;
+    revise_limits(steward, true);
+    start_timer(steward->report, REPORT_DELAY_MS);
+    bool binds = node_cpus_are_own(&steward->topology, declared->cpus, steward->tenancy);
+    if (declared->cpus == steward->declared_cpus && binds == steward->binds)
         return;
     steward->declared_cpus = declared->cpus;
+    steward->binds = binds;
     fd_close(&steward->cpus_fd);
-    steward->cpus = node_cpus_take(&steward->arena, steward->spool, &steward->topology.cores, declared->cpus,
-                                   &steward->cpus_fd);
+    steward->cpus = binds ? node_cpus_take(&steward->arena, steward->spool, &steward->topology.cores,
+                                           declared->cpus, &steward->cpus_fd)
+                          : (cpu_unit_vector){ 0 };
     struct thread_set idle = idle_threads(steward);
     set_loan(steward, &idle);
 }
@@ -338,16 +439,22 @@ void steward_plan(struct steward *steward, const struct launch *launch, struct b
     struct thread_set threads = cores_threads(&plan.cpus);
     add_claim(steward, &(struct confine_claim){ launch->wish.run.job, launch->wish.run.attempt,
                                                 list_threads(&arena, &threads), share->gpus,
-                                                .suspended = launch->wish.suspended });
+                                                .suspended = launch->wish.suspended,
+                                                .memory_bytes = share->memory_bytes });
+    struct confine_claim *claim = steward->claims.items[steward->claims.count - 1];
+    if (share->memory_bytes)
+        revise_limits(steward, false);
+    else
+        plan.memory_limit = claim->memory_limit = first_limit(steward, claim);
     plan.borrows = job->run->borrows_cpus && plan.cpus.count;
     if (plan.borrows && !has_borrowers(steward))
         steward->lent = idle_threads(steward);
     revise_loan(steward);
     /* Only now, since its own loan goes in the plan. */
-    steward->claims.items[steward->claims.count - 1]->borrows = plan.borrows;
+    claim->borrows = plan.borrows;
     if (plan.borrows)
         plan.loan = list_threads(&arena, &steward->lent);
-    if (plan.cpus.count || plan.gpus.count)
+    if (plan.cpus.count || plan.gpus.count || claim->memory_bytes || claim->memory_cap.bytes)
         write_ledger(steward);
     message_encode(MSG_CONFINE_PLAN, &plan, frames);
 }
@@ -361,6 +468,8 @@ static void resize(struct steward *steward, struct confine_claim **claim, const 
     struct thread_set threads = cores_threads(&update.cpus);
     struct confine_claim next = **claim;
     next.threads = list_threads(&arena, &threads);
+    next.memory_bytes = wish->memory_bytes;
+    start_timer(steward->report, REPORT_DELAY_MS); /* The controller counts a resized job afresh. */
     AUTO_FREE void *earlier = *claim;
     *claim = record_clone(&confine_claim_type, &next);
     send_update(steward, *claim, &update);
@@ -375,6 +484,7 @@ void steward_wish(struct steward *steward, const struct run_wish *wish)
         resize(steward, claim, wish);
     (*claim)->suspended = wish->suspended;
     revise_loan(steward);
+    revise_limits(steward, true);
     write_ledger(steward);
 }
 
@@ -383,8 +493,11 @@ void steward_release(struct steward *steward, struct run_id run)
     struct confine_claim **claim = find_claim(steward, run);
     if (!claim)
         return;
+    bool frees_memory = (*claim)->memory_bytes || (*claim)->used_memory_bytes;
     free(*claim);
     *claim = steward->claims.items[--steward->claims.count];
+    if (frees_memory)
+        revise_limits(steward, false);
     start_timer(steward->headcount, HEADCOUNT_DELAY_MS);
     revise_loan(steward);
     AUTO_ARENA struct arena arena = { 0 };
@@ -403,6 +516,8 @@ void steward_close(struct steward *steward)
     vector_free(&steward->claims);
     gpu_watch_close(steward->gpu_watch);
     event_free(steward->lend);
+    event_free(steward->lower_limits);
+    event_free(steward->report);
     event_free(steward->headcount);
     event_free(steward->clear_up);
     fd_close(&steward->cpus_fd);

@@ -1,0 +1,36 @@
+#include "core/shared_hosts.h"
+
+#include "core/lifecycle/state.h"
+
+#include <string.h>
+
+/* An incarnation starts with the kernel's boot id and a slash. Containers all see their host's. */
+static bool is_same_kernel(const struct machine *one, const struct machine *other)
+{
+    return one && other && one->incarnation && other->incarnation &&
+           strncmp(one->incarnation, other->incarnation, strcspn(one->incarnation, "/") + 1) == 0;
+}
+
+static bool has_neighbour(const struct core *core, const struct host *host)
+{
+    vector_each (other, &core->inventory.hosts) {
+        if (*other != host && host_is_usable(*other) &&
+            is_same_kernel(host->stored->machine, (*other)->stored->machine))
+            return true;
+    }
+    return false;
+}
+
+enum tenancy core_node_tenancy(const struct core *core, const char *name, bool has_joined)
+{
+    const struct host *host = inventory_find_host(&core->inventory, name);
+    if (!host)
+        return TENANCY_UNKNOWN;
+    bool is_named = host->config && !host->config->pool;
+    /* Agents in one folder agree on their cores among themselves. */
+    if (is_named && !has_joined)
+        return TENANCY_DEDICATED;
+    if (has_neighbour(core, host))
+        return TENANCY_SHARED;
+    return is_named ? TENANCY_DEDICATED : TENANCY_UNKNOWN;
+}

@@ -1,0 +1,106 @@
+/* A run's memory limit. That of a job which reserves none moves with what its neighbours leave. */
+#include "base/size.h"
+#include "node/confine/confinement.h"
+#include "node/confine/kernel_file.h"
+#include "os/clock.h"
+
+#include <fcntl.h>
+
+enum {
+    MARGIN_PART = 32, /* Use is reported with so much added, and again only when it has changed by more. */
+};
+
+/* One CPU cannot fill this much before the first sample. */
+#define OUT_OF_REACH_BYTES GIB
+
+static bool reserves_none(const struct confinement *confinement)
+{
+    return confinement->plan->memory_limit.bytes;
+}
+
+static bool has_moving_limit(const struct confinement *confinement)
+{
+    return reserves_none(confinement) && !confinement->group.is_step;
+}
+
+/* A step that asks for less than its job has is held to that as a job with no cgroup is. */
+static uint64_t sampled_request_bytes(const struct confinement *confinement)
+{
+    uint64_t job_bytes = confinement->plan->memory_bytes;
+    if (!confinement->group.is_step)
+        return confinement->group.memory_path ? 0 : job_bytes;
+    uint64_t step_bytes = confinement->step.share->memory_bytes;
+    return step_bytes < job_bytes || !job_bytes ? step_bytes : 0;
+}
+
+void memory_limit_open(struct confinement *confinement)
+{
+    struct memory_limit *limit = &confinement->oom.limit;
+    if (!has_moving_limit(confinement)) {
+        *limit = (struct memory_limit){ MEMORY_LIMIT_REQUEST, sampled_request_bytes(confinement) };
+        return;
+    }
+    *limit = confinement->plan->memory_limit;
+    /* Most short jobs are thus spared the cost of setting a limit. */
+    if (limit->kind != MEMORY_LIMIT_UNRESERVED ||
+        limit->bytes < OUT_OF_REACH_BYTES * MAX(confinement->cpus.count, 1))
+        memory_limit_apply(confinement);
+}
+
+/* When the machine runs out after all, the kernel then takes these processes before any others. */
+void memory_limit_enter(const struct confinement *confinement)
+{
+    if (reserves_none(confinement))
+        kernel_file_write(AT_FDCWD, "/proc/self/oom_score_adj", "1000");
+}
+
+/* Below what the job uses, v1 would swap it out or refuse, so samples bring it under the limit first. */
+void memory_limit_apply(struct confinement *confinement)
+{
+    struct memory_limit limit = confinement->oom.limit, *held = &confinement->board->kernel_limit;
+    if (!has_moving_limit(confinement) || limit.bytes == held->bytes ||
+        confinement->tally.memory_bytes > limit.bytes)
+        return;
+    if (cgroup_change_memory(&confinement->group, limit.bytes))
+        *held = limit;
+}
+
+void memory_limit_update(struct confinement *job, const struct confine_update *update)
+{
+    if (!has_moving_limit(job) || !update->memory_limit.bytes)
+        return;
+    job->owes_report |= update->wants_memory_use;
+    bool is_lower = update->memory_limit.bytes < job->oom.limit.bytes;
+    job->oom.limit = update->memory_limit;
+    if (!is_lower) {
+        memory_limit_apply(job);
+        return;
+    }
+    sampling_sample(job);
+    if (job->tally.memory_bytes > job->oom.limit.bytes)
+        sampling_hasten(job, clock_steady_ms());
+}
+
+/* The jobs of a node can pass their common limit only if one of them passes an even part of it. */
+uint64_t memory_limit_watched_bytes(const struct confinement *confinement, bool grew)
+{
+    uint64_t bytes = confinement->oom.limit.bytes;
+    if (!has_moving_limit(confinement))
+        return bytes;
+    if (grew && confinement->tally.memory_bytes >= MIN_REPORTED_MEMORY_BYTES)
+        return MAX(bytes / MAX(confinement->board->node_jobs, 2), 1);
+    return confinement->group.memory_path ? 0 : bytes;
+}
+
+bool confine_take_memory_use(struct confinement *job, struct memory_use *use)
+{
+    uint64_t bytes = job->tally.memory_bytes < MIN_REPORTED_MEMORY_BYTES ? 0 : job->tally.memory_bytes;
+    uint64_t margin = bytes ? MAX(bytes / MARGIN_PART, MIB) : 0;
+    bool has_changed = bytes + margin / 2 > job->reported_bytes || bytes + 2 * margin < job->reported_bytes;
+    if (!has_moving_limit(job) || !(has_changed || job->owes_report))
+        return false;
+    job->reported_bytes = bytes + margin;
+    job->owes_report = false;
+    *use = (struct memory_use){ job->run.job, job->run.attempt, job->reported_bytes };
+    return true;
+}
