@@ -15,7 +15,8 @@ RECORD_TYPE(usage, FIELD(usage, source), FIELD(usage, user_us), FIELD(usage, sys
             FIELD(usage, write_bytes), FIELD(usage, disk_read_bytes), FIELD(usage, disk_write_bytes),
             FIELD(usage, io_wait_us), FIELD(usage, gpus), FIELD(usage, gpu_busy_ms),
             FIELD(usage, gpu_watched_ms), FIELD(usage, gpu_memory_peak_bytes),
-            FIELD(usage, gpu_memory_size_bytes), FIELD_IN_PLACE(usage, oom_limit, memory_limit));
+            FIELD(usage, gpu_memory_size_bytes), FIELD_IN_PLACE(usage, oom_limit, memory_limit),
+            FIELD(usage, frozen_ms));
 
 RECORD_TYPE(usage_point, FIELD(usage_point, at_ms), FIELD(usage_point, cpu_ms),
             FIELD(usage_point, cpu_wait_ms), FIELD(usage_point, read_bytes), FIELD(usage_point, write_bytes),
@@ -63,6 +64,7 @@ static void add_common(struct usage *total, const struct usage *part)
     if (part->max_rss_bytes > total->max_rss_bytes)
         total->max_rss_task = part->max_rss_task;
     RAISE(source);
+    RAISE(frozen_ms);
     RAISE(node_memory_peak_bytes);
     RAISE(max_rss_bytes);
     RAISE(max_vm_bytes);

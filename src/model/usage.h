@@ -70,6 +70,7 @@ struct usage {
     uint64_t gpu_memory_peak_bytes, gpu_memory_size_bytes;
 
     struct memory_limit oom_limit; /* The one for which the first process was killed. */
+    uint64_t frozen_ms;            /* Frozen because its node's lease had run out. The most on any node. */
 };
 
 /* The counters run from the start. Memory is the most that was seen since the point before. A step leaves

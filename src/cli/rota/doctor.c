@@ -142,7 +142,7 @@ static void check_node(struct report *report, const struct node *node, const cha
 static void check_cluster(struct report *report, const char *dir)
 {
     struct error err;
-    AUTO_CLIENT struct client *client = client_open(dir, &err);
+    AUTO_CLIENT struct client *client = client_open_now(dir, &err);
     const struct status_reply *status =
         client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, report->arena, &err) : NULL;
     const struct cluster_page *cluster = status ? client_list_cluster(client, report->arena, &err) : NULL;

@@ -19,54 +19,6 @@ static struct short_text run_time(const struct telling *telling, const struct jo
     return words_span(job_elapsed_ms(job, telling->facts->now_ms));
 }
 
-static void advise_retry(struct findings *findings, const struct job *job, const char *what)
-{
-    if (!job->spec->retries && job->spec->kind == JOB_BATCH && !job->spec->qsub)
-        findings_advise(findings, "With --retry=2, rota runs it again with more %s by itself.", what);
-}
-
-static void advise_more_memory(const struct telling *telling, const struct share *share)
-{
-    const struct job *job = telling->facts->job;
-    uint64_t most = telling->facts->ceiling.memory_bytes, wanted = LIMIT_GROWTH * share->memory_bytes;
-    if (most && share->memory_bytes >= most) {
-        findings_advise(telling->findings,
-                        "No node of partition %s has more. Use larger nodes, or make it need less at once.",
-                        job_partition(job));
-        return;
-    }
-    findings_advise(telling->findings, "How much it needs is unknown, since it was stopped there. Try %s.",
-                    flags_memory(job, share, wanted, most).text);
-    advise_retry(telling->findings, job, "memory");
-}
-
-static void explain_memory_kill(struct telling *telling)
-{
-    struct findings *findings = telling->findings;
-    const struct job *job = telling->facts->job;
-    const struct share *share = &job->run->shares.items[0];
-    const struct usage *usage = &telling->facts->usage;
-    if (share->memory_bytes)
-        findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "It needed more than its %s of memory%s.",
-                     words_size(share->memory_bytes).text, job->run->shares.count > 1 ? " on a node" : "");
-    else
-        findings_add(findings, "out_of_memory", WEIGHT_ATTENTION,
-                     "It reserved no memory, and its node ran out when the job had %s.",
-                     words_size(usage->node_memory_peak_bytes).text);
-    telling_name_victim(telling, usage);
-    const struct outcome *outcome = job->run->outcome;
-    if (outcome && !outcome_status(outcome))
-        findings_say(findings, "The script still exited with status 0, so its results may be incomplete.");
-    telling_quote_errors(telling);
-    if (share->memory_bytes)
-        advise_more_memory(telling, share);
-    else
-        findings_advise(findings, "Reserve what it needs: try %s.",
-                        flags_memory(job, share, LIMIT_GROWTH * usage->node_memory_peak_bytes,
-                                     telling->facts->ceiling.memory_bytes)
-                            .text);
-}
-
 static void explain_timeout(struct telling *telling)
 {
     struct findings *findings = telling->findings;
@@ -75,7 +27,7 @@ static void explain_timeout(struct telling *telling)
     findings_add(findings, "time_limit", WEIGHT_ATTENTION, "It was stopped at its time limit of %s.",
                  words_span(1000 * job->time_limit_s).text);
     telling_quote_errors(telling);
-    int64_t quiet_ms = series_quiet_end_ms(&facts->series, HUNG_CPUS);
+    int64_t quiet_ms = series_quiet_end_ms(&facts->series, HUNG_CPUS) - (int64_t)facts->usage.frozen_ms;
     if (!facts->usage_is_partial && quiet_ms >= JUDGED_AFTER_MS &&
         (double)quiet_ms >= HUNG_PART * (double)job_elapsed_ms(job, facts->now_ms)) {
         findings_say(findings, "It did no work in its last %s.", words_span(quiet_ms).text);
@@ -90,7 +42,7 @@ static void explain_timeout(struct telling *telling)
     }
     findings_advise(findings, "To give it longer, ask for %s.",
                     flags_time(job, LIMIT_GROWTH * job->time_limit_s, facts->ceiling.time_s).text);
-    advise_retry(findings, job, "time");
+    telling_advise_retry(findings, job, "time");
 }
 
 static void explain_cancellation(const struct telling *telling)
@@ -146,13 +98,11 @@ static void explain_run(struct telling *telling)
     const struct outcome *outcome = job->run->outcome;
     bool step_was_killed = false; /* For going over a limit of its own, which the step's finding gives. */
     vector_each (step, &telling->facts->steps)
-        step_was_killed |= step->outcome.usage.oom_kills &&
-                           step->outcome.usage.oom_kills == telling->facts->usage.oom_kills &&
-                           step->shares.count &&
-                           step->shares.items[0].memory_bytes < job->run->shares.items[0].memory_bytes;
+        step_was_killed |= step->outcome.usage.oom_kills == telling->facts->usage.oom_kills &&
+                           telling_step_passed_own_limit(job, step);
     bool killed = job->state == JOB_OUT_OF_MEMORY || telling->facts->usage.oom_kills;
     if (killed && !step_was_killed)
-        explain_memory_kill(telling);
+        telling_explain_memory_kill(telling);
     if (job->state == JOB_TIMEOUT) {
         explain_timeout(telling);
     } else if (job->state == JOB_NODE_FAIL) {
@@ -183,15 +133,7 @@ static void explain_attempt(struct telling *telling, const struct job *attempt, 
     } else if (attempt->run->preemption.by) {
         explain_preemption(telling, attempt, subject, WEIGHT_NOTE);
     } else if (attempt->state == JOB_OUT_OF_MEMORY) {
-        findings_add(findings, "out_of_memory", WEIGHT_NOTE,
-                     "%s ran out of its %s of memory, and the next got %s.", subject,
-                     words_size(job_memory_bytes(attempt)).text, words_size(job_memory_bytes(next)).text);
-        if (next->state == JOB_COMPLETED && next->run)
-            findings_advise(findings, "To save that attempt next time, ask for %s.",
-                            flags_memory(next, &next->run->shares.items[0],
-                                         next->run->shares.items[0].memory_bytes,
-                                         telling->facts->ceiling.memory_bytes)
-                                .text);
+        telling_explain_memory_retry(telling, subject, attempt, next);
     } else if (attempt->state == JOB_TIMEOUT) {
         findings_add(findings, "time_limit", WEIGHT_NOTE,
                      "%s was stopped at its limit of %s, and the next got %s.", subject,
@@ -203,11 +145,8 @@ static void explain_attempt(struct telling *telling, const struct job *attempt, 
     } else if (outcome && next == telling->facts->job && next->hold == HOLD_AFTER_EXIT &&
                (outcome->failure || outcome_status(outcome))) {
         /* Kaldi's scripts turn a kill into status 100, which leaves the job in the error state. */
-        if (job_usage(attempt).oom_kills) {
-            findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "%s ran out of its %s of memory.",
-                         subject, words_size(job_memory_bytes(attempt)).text);
-            findings_advise(findings, "Ask for more with qalter or `scontrol update` before it runs again.");
-        }
+        if (job_usage(attempt).oom_kills)
+            telling_explain_memory_hold(telling, subject, attempt);
         telling_explain_outcome(telling, subject, "", outcome);
     } else {
         findings_add(findings, "requeued", WEIGHT_NOTE, "%s %s after %s, and the job was queued again.",

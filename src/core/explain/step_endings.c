@@ -11,9 +11,12 @@ static void explain_step(struct telling *telling, const struct job_step *step)
                      text_or(step->name, "srun"));
     uint64_t memory_bytes = step->shares.count ? step->shares.items[0].memory_bytes : 0;
     if (step->state == JOB_OUT_OF_MEMORY) {
-        findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "%s ran out of memory.", subject);
+        findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "%s %s.", subject,
+                     step->outcome.usage.oom_limit.kind == MEMORY_LIMIT_MACHINE
+                         ? "was killed when its node ran out of memory"
+                         : "ran out of memory");
         telling_name_victim(telling, &step->outcome.usage);
-        if (memory_bytes && memory_bytes < telling->facts->job->run->shares.items[0].memory_bytes)
+        if (telling_step_passed_own_limit(telling->facts->job, step))
             findings_advise(findings,
                             "It had only %s of the job's memory. Give its srun a larger --mem, or none.",
                             words_size(memory_bytes).text);

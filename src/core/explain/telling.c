@@ -113,3 +113,9 @@ void telling_name_victim(const struct telling *telling, const struct usage *usag
                              : "";
     findings_say(findings, "%s (process %u%s) was killed%s.", victim->command, victim->pid, size, others);
 }
+
+void telling_advise_retry(struct findings *findings, const struct job *job, const char *what)
+{
+    if (!job->spec->retries && job->spec->kind == JOB_BATCH && !job->spec->qsub)
+        findings_advise(findings, "With --retry=2, rota runs it again with more %s by itself.", what);
+}

@@ -29,9 +29,15 @@ static double part_waiting(const struct reading *reading)
     return reading->waiting > 0 ? reading->waiting / (reading->running + reading->waiting) : 0;
 }
 
+/* The time for which the job could have used its GPUs, added up over them. */
+static uint64_t gpu_usable_ms(const struct usage *usage)
+{
+    return usage->gpu_watched_ms - MIN(usage->frozen_ms * usage->gpus, usage->gpu_watched_ms);
+}
+
 static double gpu_use(const struct usage *usage)
 {
-    return usage->gpu_watched_ms ? (double)usage->gpu_busy_ms / (double)usage->gpu_watched_ms : 0;
+    return gpu_usable_ms(usage) ? (double)usage->gpu_busy_ms / (double)gpu_usable_ms(usage) : 0;
 }
 
 static const char *tense(const struct reading *reading, const char *past, const char *present)
@@ -196,8 +202,9 @@ static void explain_idle_cpus(const struct reading *reading)
         advise_fewer_cpus(reading, needed);
         return;
     }
-    findings_say(reading->findings, "More than half of them were busy for only %s of the time.",
-                 words_percent(series_part_above(series, IDLE_CPU_USE * cpus)).text);
+    if (!reading->usage->frozen_ms) /* The series still has the frozen stretch in it. */
+        findings_say(reading->findings, "More than half of them were busy for only %s of the time.",
+                     words_percent(series_part_above(series, IDLE_CPU_USE * cpus)).text);
     findings_advise(reading->findings,
                     "Move the serial part into a smaller job of its own, joined by --dependency=afterok.");
 }
@@ -208,7 +215,7 @@ static void explain_idle_gpus(const struct reading *reading)
     const struct usage *usage = reading->usage;
     double use = gpu_use(usage);
     bool has_spare = usage->gpus > 1 && use <= SPARE_GPUS_USE;
-    if (!usage->gpus || usage->gpu_watched_ms < (uint64_t)JUDGED_AFTER_MS * usage->gpus ||
+    if (!usage->gpus || gpu_usable_ms(usage) < (uint64_t)JUDGED_AFTER_MS * usage->gpus ||
         (use > IDLE_GPU_USE && !has_spare))
         return;
     const char *gpus = usage->gpus > 1 ? arena_printf(findings->arena, "%u GPUs", usage->gpus) : "GPU";
@@ -278,7 +285,7 @@ static void explain_unused_time(const struct reading *reading)
 void use_explain(struct findings *findings, const struct job_facts *facts)
 {
     const struct job *job = facts->job;
-    int64_t elapsed_ms = MAX(job_elapsed_ms(job, facts->now_ms), 1);
+    int64_t elapsed_ms = MAX(job_elapsed_ms(job, facts->now_ms) - (int64_t)facts->usage.frozen_ms, 1);
     const struct reading reading = {
         .findings = findings,
         .facts = facts,

@@ -76,6 +76,16 @@ static uint32_t most_gpus(const struct demand *demand, const struct offer *offer
     return gpus;
 }
 
+/* A job that reserves no memory may pass one that has booked all of it, but not while others of its kind are
+ * in that one's way, or a stream of them would starve it. */
+static bool has_starting_memory(const struct demand *demand, const struct offer *offer, enum room room)
+{
+    uint64_t needed = placement_starting_memory(demand, offer->host);
+    return offer->room.memory_bytes >= needed ||
+           (room == ROOM_UNCLAIMED && !offer->host->measured_bytes &&
+            placement_room(demand, offer->host, ROOM_FREE).memory_bytes >= needed);
+}
+
 /* Whether less is left than half of the memory that goes with so many of the host's CPUs. */
 static bool is_cramped(const struct demand *demand, const struct offer *offer, uint64_t cpus)
 {
@@ -96,7 +106,7 @@ static bool make_offer(const struct demand *demand, struct host *host, enum room
     struct need least = need_of(demand, host, low, gpus);
     if (!within(least, offer->room))
         return false;
-    if (!least.memory_bytes && offer->room.memory_bytes < placement_starting_memory(demand, host))
+    if (!least.memory_bytes && !has_starting_memory(demand, offer, room))
         return false;
     offer->is_cramped = !least.memory_bytes && is_cramped(demand, offer, least.cpus);
     while (low < high) {

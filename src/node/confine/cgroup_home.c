@@ -131,7 +131,7 @@ static void settle_unified(struct arena *arena, struct cgroup_home *home)
     const char *path = locate(arena, NULL);
     if (!path)
         return;
-    if (memory_is_on_v2(arena) && systemd_scope_is_needed(path) && systemd_scope_enter())
+    if (systemd_scope_enter(path, memory_is_on_v2(arena)))
         path = text_or(locate(arena, NULL), path);
     struct cgroup_paths *paths = &home->paths;
     paths->unified = if_writable(arena, path);

@@ -2,10 +2,9 @@
 
 #include "base/size.h"
 #include "node/confine/cgroup_home.h"
+#include "node/confine/logind.h"
 #include "node/confine/nvml.h"
 
-#include <pwd.h>
-#include <string.h>
 #include <unistd.h>
 
 static const char *cure_for(enum cgroup_obstacle obstacle)
@@ -20,8 +19,9 @@ static const char *cure_for(enum cgroup_obstacle obstacle)
                "/sys/fs/cgroup writable.";
     case OBSTACLE_NOT_OURS:
         return geteuid()
-                   ? "Give rota a cgroup of its own: `rota down`, then `systemd-run --user --scope -p "
-                     "Delegate=yes rota up`."
+                   ? "Give rota a cgroup of its own. That takes `loginctl enable-linger`, which an admin may "
+                     "have to run for "
+                     "you. Then `rota down`, and `systemd-run --user --scope -p Delegate=yes rota up`."
                    : "Give rota a cgroup of its own: `rota down`, then `systemd-run --scope -p Delegate=yes "
                      "rota up`. In a container, make /sys/fs/cgroup writable and `rota supervise` its "
                      "command.";
@@ -96,14 +96,6 @@ static struct machine_check check_gpus(struct arena *arena, const struct cgroup_
     return (struct machine_check){ "GPUs", arena_strdup(arena, text.data) };
 }
 
-/* A user's manager ends, with all of its scopes, when the last login does. */
-static bool ends_at_logout(struct arena *arena, const struct cgroup_paths *paths)
-{
-    const struct passwd *user =
-        paths->unified && strstr(paths->unified, "/user@") ? getpwuid(geteuid()) : NULL;
-    return user && access(arena_printf(arena, "/var/lib/systemd/linger/%s", user->pw_name), F_OK) < 0;
-}
-
 machine_check_vector checkup_machine(struct arena *arena)
 {
     const struct cgroup_home *home = cgroup_home();
@@ -112,10 +104,6 @@ machine_check_vector checkup_machine(struct arena *arena)
     arena_push(arena, &checks, check_processes(&home->paths));
     arena_push(arena, &checks, check_binding(&home->paths));
     arena_push(arena, &checks, check_gpus(arena, &home->paths));
-    if (ends_at_logout(arena, &home->paths))
-        arena_push(arena, &checks,
-                   (struct machine_check){ "Logout",
-                                           "systemd ends the agent and its jobs at your last logout",
-                                           "Run `loginctl enable-linger`." });
+    logind_check(arena, &checks);
     return checks;
 }

@@ -117,6 +117,20 @@ void confine_freeze(struct confinement *confinement, bool frozen)
     }
 }
 
+void confine_set_frozen_ms(struct confinement *confinement, uint64_t frozen_ms)
+{
+    confinement->tally.usage.frozen_ms = frozen_ms;
+}
+
+bool confine_catches_signal(const struct confinement *confinement, int signal)
+{
+    vector_each (member, &confinement->tally.census.members) {
+        if (process_catches(&member->process, signal))
+            return true;
+    }
+    return false;
+}
+
 pid_t confine_reap(struct confinement *confinement, int *status)
 {
     siginfo_t ended = { 0 };

@@ -49,11 +49,17 @@ void confine_name_gpus(const struct confinement *confinement, struct variables *
 void confine_signal(struct confinement *confinement, int signal, pid_t first_group);
 /* Thaw before any signal that is meant to be handled. Safe to repeat. */
 void confine_freeze(struct confinement *confinement, bool frozen);
+/* For a job: how long it has been frozen, in all, for want of a lease. It goes into its usage. */
+void confine_set_frozen_ms(struct confinement *confinement, uint64_t frozen_ms);
+/* Whether any of its processes, or of its steps', had a handler for the signal at the last sample. */
+bool confine_catches_signal(const struct confinement *confinement, int signal);
 
 /* As waitpid(-1, status, WNOHANG), and counts what the child used. */
 pid_t confine_reap(struct confinement *confinement, int *status);
 /* Whether one of its processes has been killed for memory, as far as the children reaped so far show. */
 bool confine_ran_out_of_memory(const struct confinement *confinement);
+/* A line for the output of a run that had a kill, if that was not for passing its request. Otherwise NULL. */
+const char *confine_oom_note(const struct usage *usage);
 /* Call confine_advance when this descriptor is readable, unless it is -1, and at this time on the steady
  * clock. Both can change with any call. It is cheap when nothing is due. */
 int confine_fd(const struct confinement *confinement);

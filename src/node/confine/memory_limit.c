@@ -92,6 +92,24 @@ uint64_t memory_limit_watched_bytes(const struct confinement *confinement, bool 
     return confinement->group.memory_path ? 0 : bytes;
 }
 
+const char *confine_oom_note(const struct usage *usage)
+{
+    switch (usage->oom_limit.kind) {
+    case MEMORY_LIMIT_REQUEST:
+        break;
+    case MEMORY_LIMIT_UNRESERVED:
+        return "rota: the job reserved no memory, so it could use only what other jobs left; reserve some "
+               "with --mem";
+    case MEMORY_LIMIT_PARTITION:
+        return "rota: the job reserved no memory, and passed the most that its partition allows";
+    case MEMORY_LIMIT_QUOTA:
+        return "rota: the job reserved no memory, and passed a memory quota of its account or QOS";
+    case MEMORY_LIMIT_MACHINE:
+        return "rota: the node ran out of memory; the job had not passed a limit of its own";
+    }
+    return NULL;
+}
+
 bool confine_take_memory_use(struct confinement *job, struct memory_use *use)
 {
     uint64_t bytes = job->tally.memory_bytes < MIN_REPORTED_MEMORY_BYTES ? 0 : job->tally.memory_bytes;

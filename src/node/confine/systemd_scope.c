@@ -1,13 +1,13 @@
 #include "node/confine/systemd_scope.h"
 
 #include "base/text.h"
+#include "node/confine/busctl.h"
 #include "node/confine/kernel_file.h"
+#include "node/confine/logind.h"
 #include "os/clock.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -15,7 +15,7 @@ enum {
     MOVE_PATIENCE_MS = 5000
 };
 
-bool systemd_scope_is_needed(const char *group_path)
+static bool is_systemds_own(const char *group_path)
 {
     /* Before release 251 systemd marks no scope as delegated, but rota's own are known by name. */
     return text_equal(strrchr(group_path, '.'), ".scope") && access("/run/systemd/system", F_OK) == 0 &&
@@ -23,13 +23,12 @@ bool systemd_scope_is_needed(const char *group_path)
            getxattr(group_path, "trusted.delegate", NULL, 0) < 0;
 }
 
-/* Through busctl, which comes with systemd, so that the agent links to no D-Bus library. */
 static bool request_scope(const char *unit)
 {
     struct short_text pid = short_text_printf("%d", getpid());
     /* clang-format off */
     const char *words[] = {
-        "busctl", geteuid() ? "--user" : "--system", "--quiet", "--timeout=5", "call",
+        geteuid() ? "--user" : "--system", "call",
         "org.freedesktop.systemd1", "/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager",
         "StartTransientUnit", "ssa(sv)a(sa(sv))", unit, "fail", "3",
         "PIDs", "au", "1", pid.text,
@@ -38,13 +37,10 @@ static bool request_scope(const char *unit)
         "0", NULL
     };
     /* clang-format on */
-    pid_t child;
-    int status;
-    return posix_spawnp(&child, words[0], NULL, NULL, (char *const *)words, environ) == 0 &&
-           waitpid(child, &status, 0) == child && status == 0;
+    return busctl_run(words, NULL);
 }
 
-bool systemd_scope_enter(void)
+static bool enter_new_scope(void)
 {
     struct short_text unit =
         short_text_printf("rota-agent-%d-%" PRIx64 ".scope", getpid(), clock_steady_ms());
@@ -59,4 +55,18 @@ bool systemd_scope_enter(void)
         clock_pause_ms(2);
     }
     return false;
+}
+
+bool systemd_scope_enter(const char *group_path, bool wants_controllers)
+{
+    if (geteuid() == 0)
+        return wants_controllers && is_systemds_own(group_path) && enter_new_scope();
+    /* A user's manager ends at the last logout, with all that is in it, unless the user lingers. A login's
+     * own scope lives on, so the agent stays there rather than risk its jobs for a cgroup. */
+    if (strstr(group_path, "/user@")) {
+        logind_ensure_linger();
+        return wants_controllers && is_systemds_own(group_path) && enter_new_scope();
+    }
+    return is_systemds_own(group_path) && (wants_controllers || logind_read_settings().kills_processes) &&
+           logind_ensure_linger() && enter_new_scope();
 }

@@ -3,8 +3,7 @@
 
 #include <stdbool.h>
 
-/* Whether the group is a scope that systemd keeps for itself, as a login's or a terminal's is. A service's is
- * never left, and neither is one that another scheduler has made for a job. */
-bool systemd_scope_is_needed(const char *group_path);
-/* Asks the system's manager, or the user's, to move this process to a new scope with Delegate=yes. */
-bool systemd_scope_enter(void);
+/* Moves this process from `group_path` to a new scope with Delegate=yes, if that gains it v2's controllers or
+ * saves it from a logout. True if it has moved. It leaves only a scope that systemd keeps for itself, as a
+ * login's or a terminal's is: never a service, nor a group that another scheduler has made for a job. */
+bool systemd_scope_enter(const char *group_path, bool wants_controllers);

@@ -1,0 +1,164 @@
+/* Kills for memory: which limit was reached, and whether the job was the cause. */
+#include "core/explain/flags.h"
+#include "core/explain/telling.h"
+#include "core/explain/thresholds.h"
+#include "core/explain/words.h"
+
+static const struct share *first_share(const struct job *job)
+{
+    return &job->run->shares.items[0];
+}
+
+static bool passed_request(const struct job *job, const struct usage *usage)
+{
+    return first_share(job)->memory_bytes && usage->oom_limit.kind == MEMORY_LIMIT_REQUEST;
+}
+
+static bool was_within_request(const struct job *job, const struct usage *usage)
+{
+    return first_share(job)->memory_bytes && usage->oom_limit.kind == MEMORY_LIMIT_MACHINE;
+}
+
+bool telling_step_passed_own_limit(const struct job *job, const struct job_step *step)
+{
+    const struct usage *usage = &step->outcome.usage;
+    uint64_t step_bytes = step->shares.count ? step->shares.items[0].memory_bytes : 0;
+    uint64_t job_bytes = first_share(job)->memory_bytes;
+    return usage->oom_kills && usage->oom_limit.kind == MEMORY_LIMIT_REQUEST && step_bytes &&
+           (!job_bytes || step_bytes < job_bytes);
+}
+
+/* For a job that did not pass a request of its own. */
+static void state_cause(struct findings *findings, enum weight weight, const char *subject,
+                        const struct job *job, const struct usage *usage)
+{
+    struct short_text limit = words_size(usage->oom_limit.bytes);
+    if (was_within_request(job, usage))
+        findings_add(findings, "out_of_memory", weight,
+                     "%s was within its %s of memory, but was killed because its node ran out.", subject,
+                     words_size(first_share(job)->memory_bytes).text);
+    else if (usage->oom_limit.kind == MEMORY_LIMIT_UNRESERVED)
+        findings_add(
+            findings, "out_of_memory", weight,
+            "%s reserved no memory, so it could use only the %s that other jobs left on its node, and "
+            "was the first to be killed.",
+            subject, limit.text);
+    else if (usage->oom_limit.kind == MEMORY_LIMIT_PARTITION)
+        findings_add(
+            findings, "out_of_memory", weight,
+            "%s reserved no memory, and needed more than the %s that partition %s allows it on a node "
+            "(MaxMemPerNode or MaxMemPerCPU).",
+            subject, limit.text, job_partition(job));
+    else if (usage->oom_limit.kind == MEMORY_LIMIT_QUOTA)
+        findings_add(
+            findings, "out_of_memory", weight,
+            "%s reserved no memory, and needed more than the %s that was left under a memory quota of "
+            "its account or QOS.",
+            subject, limit.text);
+    else
+        findings_add(
+            findings, "out_of_memory", weight,
+            "%s reserved no memory, so it was the first to be killed when its node ran out. It had %s.",
+            subject, words_size(usage->node_memory_peak_bytes).text);
+}
+
+static void advise_more_memory(const struct telling *telling, const struct share *share)
+{
+    const struct job *job = telling->facts->job;
+    uint64_t most = telling->facts->ceiling.memory_bytes, wanted = LIMIT_GROWTH * share->memory_bytes;
+    if (most && share->memory_bytes >= most) {
+        findings_advise(telling->findings,
+                        "No node of partition %s has more. Use larger nodes, or make it need less at once.",
+                        job_partition(job));
+        return;
+    }
+    findings_advise(telling->findings, "How much it needs is unknown, since it was stopped there. Try %s.",
+                    flags_memory(job, share, wanted, most).text);
+    telling_advise_retry(telling->findings, job, "memory");
+}
+
+static void advise_reserving(const struct telling *telling)
+{
+    const struct job *job = telling->facts->job;
+    const struct usage *usage = &telling->facts->usage;
+    uint64_t most = telling->facts->ceiling.memory_bytes;
+    if (most && usage->oom_limit.bytes >= most)
+        findings_advise(
+            telling->findings,
+            "Partition %s gives no job more on a node. Use another, or make it need less at once.",
+            job_partition(job));
+    else if (usage->oom_limit.kind == MEMORY_LIMIT_QUOTA)
+        findings_advise(telling->findings,
+                        "Reserve what it needs with --mem, so that it waits until the quota has "
+                        "room, or ask an operator to raise the quota.");
+    else
+        findings_advise(
+            telling->findings, "Reserve what it needs: try %s.",
+            flags_memory(job, first_share(job), LIMIT_GROWTH * usage->node_memory_peak_bytes, most).text);
+}
+
+static void advise_rerun(struct findings *findings)
+{
+    findings_advise(findings,
+                    "The job is not at fault. Run it again, and tell an operator: the node may declare "
+                    "more memory than it can spare for jobs.");
+}
+
+void telling_explain_memory_kill(struct telling *telling)
+{
+    struct findings *findings = telling->findings;
+    const struct job *job = telling->facts->job;
+    const struct usage *usage = &telling->facts->usage;
+    if (passed_request(job, usage))
+        findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "It needed more than its %s of memory%s.",
+                     words_size(first_share(job)->memory_bytes).text,
+                     job->run->shares.count > 1 ? " on a node" : "");
+    else
+        state_cause(findings, WEIGHT_ATTENTION, "It", job, usage);
+    telling_name_victim(telling, usage);
+    const struct outcome *outcome = job->run->outcome;
+    if (outcome && !outcome_status(outcome))
+        findings_say(findings, "The script still exited with status 0, so its results may be incomplete.");
+    telling_quote_errors(telling);
+    if (passed_request(job, usage))
+        advise_more_memory(telling, first_share(job));
+    else if (was_within_request(job, usage))
+        advise_rerun(findings);
+    else
+        advise_reserving(telling);
+}
+
+void telling_explain_memory_retry(const struct telling *telling, const char *subject,
+                                  const struct job *attempt, const struct job *next)
+{
+    struct findings *findings = telling->findings;
+    struct usage usage = job_usage(attempt);
+    if (!passed_request(attempt, &usage)) {
+        state_cause(findings, WEIGHT_NOTE, subject, attempt, &usage);
+        return;
+    }
+    findings_add(findings, "out_of_memory", WEIGHT_NOTE,
+                 "%s ran out of its %s of memory, and the next got %s.", subject,
+                 words_size(job_memory_bytes(attempt)).text, words_size(job_memory_bytes(next)).text);
+    if (next->state == JOB_COMPLETED && next->run)
+        findings_advise(findings, "To save that attempt next time, ask for %s.",
+                        flags_memory(next, first_share(next), first_share(next)->memory_bytes,
+                                     telling->facts->ceiling.memory_bytes)
+                            .text);
+}
+
+void telling_explain_memory_hold(const struct telling *telling, const char *subject,
+                                 const struct job *attempt)
+{
+    struct findings *findings = telling->findings;
+    struct usage usage = job_usage(attempt);
+    if (passed_request(attempt, &usage))
+        findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "%s ran out of its %s of memory.", subject,
+                     words_size(job_memory_bytes(attempt)).text);
+    else
+        state_cause(findings, WEIGHT_ATTENTION, subject, attempt, &usage);
+    if (was_within_request(attempt, &usage))
+        advise_rerun(findings);
+    else
+        findings_advise(findings, "Ask for more with qalter or `scontrol update` before it runs again.");
+}
