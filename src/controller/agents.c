@@ -108,7 +108,8 @@ static void connect_node(struct peer *peer, const struct agent_hello *hello)
     /* In a user's own cluster every job is that user's anyway. */
     bool is_guest = member && member->owner && geteuid() == 0;
     core_node_set_owner(controller->core, peer->node,
-                        is_guest ? maybe_of(member->owner->uid) : (struct maybe){ 0 });
+                        is_guest ? maybe_of(member->owner->uid) : (struct maybe){ 0 },
+                        !member || member->trust == TRUST_ADMINS);
     core_node_connected(controller->core, clock_wall_ms(), peer->node, &hello->machine, &hello->runs);
     watch_renew(controller, peer->node, UINT32_MAX);
 }
@@ -191,7 +192,10 @@ void agents_handle_exit(struct peer *peer, const struct message *message)
     AUTO_ARENA struct arena arena = { 0 };
     if (controller_in_trouble(peer->controller))
         return;
-    if (report->node_fault)
+    if (report->node_fault && report->prolog_failed)
+        core_prolog_failed(core, clock_wall_ms(), peer->node, &report->run,
+                           as_reason(&arena, report->node_fault));
+    else if (report->node_fault)
         core_node_failed(core, clock_wall_ms(), peer->node, as_reason(&arena, report->node_fault));
     core_run_exited(core, clock_wall_ms(), peer->node, report);
 }

@@ -160,6 +160,7 @@ void controller_close(struct controller *controller)
     attendance_close(controller);
     surveys_close(controller);
     worker_free(controller->config_worker);
+    map_free(&controller->user_groups, free);
     commits_close(controller);
     pools_close(controller);
     members_close(controller);

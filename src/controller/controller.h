@@ -78,6 +78,7 @@ struct controller {
     struct map waiters;        /* From a job's id to a list of peers. */
     struct map headcounts;     /* How many commands each user has connected. */
     int64_t writable_since_ms; /* On the steady clock: when it began to serve, or its store last recovered. */
+    struct map user_groups;    /* By uid: what this host's databases last said. */
     struct connections *connections;
     struct stall *stall;
     struct map store_quotas; /* What each user has lately added to the store. */

@@ -33,6 +33,7 @@ struct effect {
             const struct job *job;
             uint32_t share;
             struct array_shape array;
+            u32_vector owner_groups; /* The caller's to fill in: if there are any, the job keeps no others. */
         } launch;
         struct run_wish wish;
         struct run_signal signal;

@@ -6,7 +6,7 @@
 
 RECORD_TYPE(share, FIELD(share, node), FIELD(share, tasks), FIELD(share, cpus), FIELD(share, memory_bytes),
             FIELD(share, gpus), FIELD_VECTOR_OF(share, gres, gres), FIELD(share, released),
-            FIELD(share, leaving), FIELD(share, price));
+            FIELD(share, leaving), FIELD(share, price), FIELD(share, on_user_node));
 
 RECORD_TYPE(outcome, FIELD(outcome, exit_code), FIELD(outcome, signal), FIELD(outcome, failure),
             FIELD_IN_PLACE(outcome, usage, usage));

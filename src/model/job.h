@@ -96,8 +96,9 @@ struct share {
     u32_vector gpus;       /* Device numbers on the node. */
     gres_vector gres;      /* Everything counted, GPUs too, by the node's own types. */
     bool released;
-    bool leaving;   /* The job has given it back, and it goes once its processes have. */
-    uint64_t price; /* Its part of the node's, as in money.h. */
+    bool leaving;      /* The job has given it back, and it goes once its processes have. */
+    uint64_t price;    /* Its part of the node's, as in money.h. */
+    bool on_user_node; /* The node was joined by a user, so the share counts in no total of the site's. */
 };
 
 /* How the batch script ended. */

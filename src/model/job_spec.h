@@ -77,6 +77,10 @@ struct job_spec {
     uint64_t grows;   /* The running job to which what this one is given goes, or 0. It then ends at once. */
     bool from_untrusted_host; /* Set by the controller: it came from a node that may not speak for operators.
                                */
+    u32_vector
+        unlisted_groups; /* Held without the group database's word, so the owner cannot lose them there. */
+    u32_vector
+        required_groups; /* They let it into its partitions. It does not start once its owner has lost one. */
 };
 
 struct process_limit {

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/text.h"
+
 RECORD_TYPE(hardware, FIELD(hardware, cpus), FIELD(hardware, sockets), FIELD(hardware, cores_per_socket),
             FIELD(hardware, threads_per_core), FIELD(hardware, memory_bytes), FIELD(hardware, tmp_disk_bytes),
             FIELD_VECTOR_OF(hardware, gres, gres));
@@ -25,7 +27,7 @@ RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), F
             FIELD(node, configured), FIELD(node, declared_host), FIELD(node, lost), FIELD(node, unhealthy),
             FIELD(node, removed), FIELD(node, lease_s), FIELD(node, owner), FIELD(node, power),
             FIELD(node, reserved), FIELD(node, in_maintenance), FIELD(node, reason_is_order),
-            FIELD(node, lacks_memory), FIELD(node, restored));
+            FIELD(node, lacks_memory), FIELD(node, restored), FIELD(node, trusted));
 
 RECORD_TYPE(node_order, FIELD(node_order, nodes), FIELD(node_order, verb), FIELD(node_order, reason),
             FIELD(node_order, comment));
@@ -56,4 +58,26 @@ bool node_features_check(const char *list, struct error *err)
     return !list[length] ||
            error_set(err, ERR_SYNTAX, "\"%.60s\" is not a list of features; write plain words with commas",
                      list);
+}
+
+static bool is_same_folder(const struct machine *earlier, const struct machine *later)
+{
+    return !earlier->folder_id || text_equal(earlier->folder_id, later->folder_id);
+}
+
+bool machine_is_same_life(const struct machine *earlier, const struct machine *later)
+{
+    return text_equal(earlier->incarnation, later->incarnation) && is_same_folder(earlier, later);
+}
+
+bool machine_has_rebooted(const struct machine *earlier, const struct machine *later)
+{
+    const char *boot = text_or(earlier->incarnation, "");
+    return strncmp(boot, text_or(later->incarnation, ""), strcspn(boot, "/") + 1) != 0;
+}
+
+bool machine_is_same_place(const struct machine *earlier, const struct machine *later)
+{
+    return is_same_folder(earlier, later) && text_equal(earlier->host_name, later->host_name) &&
+           (!earlier->address || text_equal(earlier->address, later->address));
 }

@@ -23,8 +23,7 @@ typedef VECTOR(struct machine_check) machine_check_vector;
 struct machine {
     struct hardware hardware;
     const char *host_name, *architecture, *system, *version;
-    /* Changes when the agent can no longer know what was started earlier: after a reboot, or with a new
-     * spool. */
+    /* "BOOT/SPOOL". It changes when the agent can no longer know what was started earlier. */
     const char *incarnation;
     int64_t boot_ms, agent_start_ms;
     const char *step_address; /* Where the relays of other nodes reach this agent. */
@@ -62,6 +61,7 @@ struct node {
     bool removed;       /* It goes once its jobs are accounted for. */
     bool lacks_memory;  /* It is drained only for having less memory than it declares. */
     bool restored;      /* It has not connected since the cluster was restored from a backup. */
+    bool trusted;       /* Commands typed there have operators' powers. */
     uint32_t lease_s;   /* The longest lease that its agent may be renewing. */
     struct maybe owner; /* It runs this user's jobs alone. */
 
@@ -101,3 +101,10 @@ extern const struct record_type hardware_type, machine_check_type, machine_type,
 /* Letters, digits, '-', '_' and '.', so that it is safe in a host list and in a file name. */
 bool node_name_check(const char *name, struct error *err);
 bool node_features_check(const char *list, struct error *err);
+
+/* Whether both come from one boot and one folder, so that the later agent knows all that the earlier one
+ * started. */
+bool machine_is_same_life(const struct machine *earlier, const struct machine *later);
+bool machine_has_rebooted(const struct machine *earlier, const struct machine *later);
+/* Whether they have the same folder, host name and address, which no two machines have at one time. */
+bool machine_is_same_place(const struct machine *earlier, const struct machine *later);

@@ -3,6 +3,42 @@
 #include "core/explain/thresholds.h"
 #include "core/explain/words.h"
 
+static void explain_user_hold(struct findings *findings, const struct job *job)
+{
+    struct short_text name = words_job(job);
+    switch (job->hold_cause) {
+    case HOLD_CAUSE_NONE:
+        findings_add(findings, "held", WEIGHT_ATTENTION,
+                     "It is held, and will not start until it is released.");
+        findings_advise(findings, "Release it with `scontrol release %s`.", name.text);
+        break;
+    case HOLD_CAUSE_NODES_LOST:
+        findings_add(
+            findings, "held", WEIGHT_ATTENTION,
+            "It is held because it has lost a node without notice %s, and may be what brings them down.",
+            words_count(job->nodes_lost, "time").text);
+        findings_advise(findings,
+                        "Ask an operator what those nodes logged. To try again: `scontrol release %s`.",
+                        name.text);
+        break;
+    case HOLD_CAUSE_PROLOG:
+        findings_add(findings, "held", WEIGHT_ATTENTION,
+                     "It is held because the site's Prolog failed for %s, and might fail on every node.",
+                     job->array_id ? "its array" : "it");
+        findings_advise(findings, "`sinfo -R` shows the failure. Once that is mended: `scontrol release %s`.",
+                        name.text);
+        break;
+    case HOLD_CAUSE_RESTORE:
+        findings_add(findings, "held", WEIGHT_ATTENTION,
+                     "It is held because the cluster was restored from a backup, and its fate is unknown: it "
+                     "may have run since then.");
+        findings_advise(findings,
+                        "Look at its output. If it has run, `scancel %s`; if not, `scontrol release %s`.",
+                        name.text, name.text);
+        break;
+    }
+}
+
 static void explain_hold(struct findings *findings, const struct job *job)
 {
     struct short_text name = words_job(job);
@@ -10,9 +46,7 @@ static void explain_hold(struct findings *findings, const struct job *job)
     case HOLD_NONE:
         break;
     case HOLD_USER:
-        findings_add(findings, "held", WEIGHT_ATTENTION,
-                     "It is held, and will not start until it is released.");
-        findings_advise(findings, "Release it with `scontrol release %s`.", name.text);
+        explain_user_hold(findings, job);
         break;
     case HOLD_ADMIN:
         findings_add(findings, "held", WEIGHT_ATTENTION,

@@ -83,10 +83,16 @@ static bool requeue(struct core *core, struct live_job *job, enum job_state stat
         endings_finish(core, job, JOB_CANCELLED, REASON_NONE);
         return false;
     }
-    if (job->record.run->left_running) {
+    if (job->record.run->left_running && job->record.hold_cause != HOLD_CAUSE_RESTORE) {
         endings_finish(core, job, JOB_NODE_FAIL, REASON_NODE_DOWN);
         return false;
     }
+    if (job->record.is_adopted) {
+        endings_finish(core, job, state == JOB_REQUEUED ? JOB_FAILED : state, reason);
+        return false;
+    }
+    if (job->record.hold_cause && !hold)
+        hold = HOLD_USER;
     record_attempt(core, job, state, reason);
     mail_note(core, job, MAIL_REQUEUE);
     runs_detach(core, job);
@@ -182,6 +188,23 @@ static bool conclude_as_preempted(struct core *core, struct live_job *job)
     return mode != PREEMPT_OFF;
 }
 
+static void conclude_without_node(struct core *core, struct live_job *job)
+{
+    struct job *record = &job->record;
+    if (record->hold_cause == HOLD_CAUSE_RESTORE && record->spec->kind == JOB_BATCH && !record->is_adopted) {
+        /* How the attempt ended is unknown, so its owner pays only for the time up to the backup. */
+        if (!record->end_ms.set)
+            record->end_ms = maybe_of(MAX(core->restore_point.backup_ms, record->run->start_ms));
+        requeue(core, job, JOB_REQUEUED, REASON_HELD_RESTORE, record->hold);
+    } else if (record->requeueable) {
+        if (!record->hold_cause && record->nodes_lost > core->config->max_node_losses)
+            record->hold_cause = HOLD_CAUSE_NODES_LOST;
+        requeue(core, job, JOB_NODE_FAIL, REASON_NODE_DOWN, record->hold);
+    } else {
+        endings_finish(core, job, JOB_NODE_FAIL, REASON_NODE_DOWN);
+    }
+}
+
 void endings_conclude(struct core *core, struct live_job *job)
 {
     /* Its srun has left. If a crash hid that, the time may have run out while the job was kept for it. */
@@ -216,10 +239,7 @@ void endings_conclude(struct core *core, struct live_job *job)
         requeue(core, job, JOB_REQUEUED, REASON_NONE, job->record.hold);
         break;
     case STOP_NODE_LOST:
-        if (job->record.requeueable)
-            requeue(core, job, JOB_NODE_FAIL, REASON_NODE_DOWN, job->record.hold);
-        else
-            endings_finish(core, job, JOB_NODE_FAIL, REASON_NODE_DOWN);
+        conclude_without_node(core, job);
         break;
     }
 }
@@ -230,6 +250,8 @@ void endings_revive(struct core *core, const struct job *ended, const struct pas
     if (record && !arrays_find(core, ended->array_id))
         arrays_add(core, record)->mail_sent = 0;
     struct live_job *job = jobs_add(core, ended);
+    job->record.hold_cause = HOLD_CAUSE_NONE;
+    job->record.nodes_lost = 0;
     if (job->array) {
         AUTO_RANGES struct ranges tasks = arrays_tasks_of(job);
         AUTO_RANGES struct ranges succeeded = ranges_extract(&job->array->succeeded, &tasks);

@@ -18,6 +18,8 @@ void core_restore_entry(struct core *core, const struct entry *entry)
         ledger_put_qos(ledger, entry->record);
     else if (entry->type == &track_record_type)
         ledger_restore_track_record(ledger, entry->record);
+    else if (entry->type == &restore_point_type)
+        core->restore_point = *(const struct restore_point *)entry->record;
     else if (entry->type == &reservation_type)
         reservations_restore(core, entry->record);
     else

@@ -3,6 +3,10 @@
 
 #include "base/text.h"
 #include "core/lifecycle/hosts.h"
+#include "core/lifecycle/node_faults.h"
+#include "core/restore.h"
+
+#define AGENT_STOPPED_REASON "Its agent was stopped"
 
 void hosts_save(struct core *core, struct host *host, const struct node *record)
 {
@@ -24,8 +28,7 @@ void hosts_forget(struct core *core, struct host *host)
     inventory_remove_host(&core->inventory, host);
 }
 
-/* Losing one share may end its job, so the jobs are listed before any is touched. */
-static u64_vector jobs_on(const struct host *host, struct arena *arena)
+u64_vector hosts_jobs(const struct host *host, struct arena *arena)
 {
     u64_vector ids = { 0 };
     list_each (link, &host->holdings)
@@ -33,7 +36,7 @@ static u64_vector jobs_on(const struct host *host, struct arena *arena)
     return ids;
 }
 
-static size_t share_on(const struct live_job *job, const struct host *host)
+size_t hosts_share_of(const struct live_job *job, const struct host *host)
 {
     size_t share = 0;
     while (job->run->holdings[share].host != host)
@@ -45,16 +48,23 @@ static size_t share_on(const struct live_job *job, const struct host *host)
 static void reconcile(struct core *core, struct live_job *job, struct host *host, bool reported,
                       bool same_life)
 {
-    size_t share = share_on(job, host);
+    size_t share = hosts_share_of(job, host);
+    /* After a restore, a job that the node lacks may have run to its end, so it is not launched again. */
+    bool may_launch = job->record.hold_cause != HOLD_CAUSE_RESTORE && !job->record.is_adopted;
+    if (reported && !share && job->record.hold_cause == HOLD_CAUSE_RESTORE &&
+        job->record.state != JOB_COMPLETING) {
+        job->record.hold_cause = HOLD_CAUSE_NONE;
+        jobs_touch(core, job);
+    }
     if (reported)
         runs_send_wish(core, job, share);
-    else if (same_life && job->record.state != JOB_COMPLETING)
+    else if (same_life && may_launch && job->record.state != JOB_COMPLETING)
         runs_launch(core, job, jobs_snapshot(core, job), share); /* The launch never arrived. */
     else
         runs_lose_share(core, job, share);
 }
 
-static bool should_run(const struct core *core, const struct host *host, const struct run_id *run)
+bool hosts_should_run(const struct core *core, const struct host *host, const struct run_id *run)
 {
     const struct live_job *job = jobs_find(core, run->job);
     bool wanted = false;
@@ -63,12 +73,37 @@ static bool should_run(const struct core *core, const struct host *host, const s
     return wanted;
 }
 
-static void set_reason(const struct core *core, struct node *record, const char *reason)
+void hosts_set_reason(const struct core *core, struct node *record, const char *reason)
 {
     record->reason = reason;
     record->reason_uid = 0;
     record->reason_is_order = false;
     record->reason_ms = core->now_ms;
+}
+
+/* Settles, as ReturnToService says, whether the node is up now that its agent has connected. */
+static void return_to_service(const struct core *core, const struct host *host, const struct machine *machine,
+                              struct node *record)
+{
+    const struct machine *earlier = record->machine;
+    /* A pool's nodes come and go as a matter of course. */
+    enum node_return rule =
+        host->config && host->config->pool ? RETURN_UNLESS_ORDERED : core->config->node_return;
+    bool was_ordered_down = record->down && !record->lost;
+    bool gave_notice = record->down && text_equal(record->reason, AGENT_STOPPED_REASON);
+    if (rule == RETURN_AFTER_SILENCE && earlier && machine_has_rebooted(earlier, machine) &&
+        !was_ordered_down && !gave_notice) {
+        record->down = true;
+        hosts_set_reason(core, record, "Node unexpectedly rebooted");
+    } else if ((record->lost && rule != RETURN_NEVER) ||
+               (was_ordered_down && rule == RETURN_ALWAYS && earlier &&
+                earlier->agent_start_ms != machine->agent_start_ms &&
+                !(host->config && host->config->down))) {
+        record->down = false;
+        if (!record->drain)
+            hosts_set_reason(core, record, NULL);
+    }
+    record->lost = false;
 }
 
 void core_node_connected(struct core *core, int64_t now_ms, const char *name, const struct machine *machine,
@@ -77,27 +112,26 @@ void core_node_connected(struct core *core, int64_t now_ms, const char *name, co
     core_begin(core, now_ms);
     struct host *host = inventory_ensure_host(&core->inventory, name);
     struct node record = *host->stored;
-    bool same_life = record.machine && text_equal(record.machine->incarnation, machine->incarnation);
+    bool same_life = record.machine && machine_is_same_life(record.machine, machine);
     core->inventory.stale |= !text_equal(machine->features, record.machine ? record.machine->features : NULL);
+    return_to_service(core, host, machine, &record);
     record.machine = machine;
     record.configured = host->config;
-    if (record.lost && !record.drain)
-        set_reason(core, &record, NULL);
-    record.down &= !record.lost;
-    record.lost = record.removed = false;
+    record.removed = record.restored = false;
     hosts_save(core, host, &record);
+    node_faults_check_memory(core, host);
     host->responding = true;
 
     AUTO_ARENA struct arena arena = { 0 };
     struct map reported = { 0 };
     vector_each (run, runs) {
-        if (!should_run(core, host, run))
+        if (core_run_is_stale(core, name, run))
             core_emit(core,
                       (struct effect){ EFFECT_WISH, name, .wish = { *run, core->epoch, STOP_NODE_LOST } });
-        else if (!run->step.set)
+        else if (!run->step.set && hosts_should_run(core, host, run))
             map_put_id(&reported, run->job, host);
     }
-    u64_vector ids = jobs_on(host, &arena);
+    u64_vector ids = hosts_jobs(host, &arena);
     vector_each (id, &ids)
         reconcile(core, jobs_find(core, *id), host, map_get_id(&reported, *id), same_life);
     map_free(&reported, NULL);
@@ -117,11 +151,11 @@ static void lose_jobs(struct core *core, struct host *host)
 {
     bool relies_on_leases = core->config->lease_s && !core->config->cut_off_jobs_run_on;
     AUTO_ARENA struct arena arena = { 0 };
-    u64_vector ids = jobs_on(host, &arena);
+    u64_vector ids = hosts_jobs(host, &arena);
     vector_each (id, &ids) {
         struct live_job *job = jobs_find(core, *id);
         job->run->record->left_running |= relies_on_leases && job->record.run->unleased;
-        runs_lose_share(core, job, share_on(job, host));
+        runs_lose_share(core, job, hosts_share_of(job, host));
     }
 }
 
@@ -133,7 +167,7 @@ void hosts_evict_jobs(struct core *core, struct host *host)
         return;
     }
     AUTO_ARENA struct arena arena = { 0 };
-    u64_vector ids = jobs_on(host, &arena);
+    u64_vector ids = hosts_jobs(host, &arena);
     vector_each (id, &ids)
         runs_stop(core, jobs_find(core, *id), STOP_NODE_LOST);
 }
@@ -162,23 +196,29 @@ bool core_node_has_job_of(const struct core *core, const char *name, uint32_t ui
     return false;
 }
 
+bool core_run_is_stale(const struct core *core, const char *node, const struct run_id *run)
+{
+    return !hosts_should_run(core, inventory_find_host(&core->inventory, node), run) &&
+           !core_run_postdates_backup(core, run);
+}
+
 bool core_node_may_run(const struct core *core, const char *name, const run_id_vector *runs)
 {
-    const struct host *host = inventory_find_host(&core->inventory, name);
     vector_each (run, runs) {
-        if (!should_run(core, host, run))
+        if (core_run_is_stale(core, name, run))
             return false;
     }
     return true;
 }
 
-void core_node_set_owner(struct core *core, const char *name, struct maybe owner)
+void core_node_set_owner(struct core *core, const char *name, struct maybe owner, bool trusted)
 {
     struct host *host = inventory_ensure_host(&core->inventory, name);
     struct node record = *host->stored;
-    if (maybe_or(record.owner, -1) == maybe_or(owner, -1))
+    if (maybe_or(record.owner, -1) == maybe_or(owner, -1) && record.trusted == trusted)
         return;
     record.owner = owner;
+    record.trusted = trusted;
     hosts_save(core, host, &record);
     core->inventory.stale = true;
 }
@@ -210,7 +250,7 @@ static void mark_absent(struct core *core, struct host *host, const char *reason
         return;
     record.down = record.lost = true;
     if (!record.drain)
-        set_reason(core, &record, reason);
+        hosts_set_reason(core, &record, reason);
     hosts_save(core, host, &record);
 }
 
@@ -218,7 +258,7 @@ static void mark_absent(struct core *core, struct host *host, const char *reason
 static void give_notice(struct core *core, struct host *host, struct maybe grace_s)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    u64_vector ids = jobs_on(host, &arena);
+    u64_vector ids = hosts_jobs(host, &arena);
     vector_each (id, &ids) {
         struct live_job *job = jobs_find(core, *id);
         if (job->record.state == JOB_RUNNING && job->record.spec->limit_warning.signal)
@@ -234,7 +274,7 @@ void core_node_leaving(struct core *core, int64_t now_ms, const char *name, stru
     struct host *host = inventory_find_host(&core->inventory, name);
     if (!host || host->stored->down)
         return;
-    mark_absent(core, host, grace_s.set ? "It has had notice" : "Its agent was stopped");
+    mark_absent(core, host, grace_s.set ? "It has had notice" : AGENT_STOPPED_REASON);
     if (grace_s.set)
         give_notice(core, host, grace_s);
     else
@@ -249,40 +289,12 @@ void core_node_lost(struct core *core, int64_t now_ms, const char *name)
     if (!host)
         return;
     host->responding = false;
-    mark_absent(core, host, "Not responding");
+    /* The jobs go first, as only a node that was up counts against them. */
     lose_jobs(core, host);
+    mark_absent(core, host, "Not responding");
     if (host->stored->removed)
         finish_removal(core, host);
     core_settle(core);
-}
-
-void core_node_checked(struct core *core, int64_t now_ms, const char *name, const char *fault)
-{
-    core_begin(core, now_ms);
-    struct host *host = inventory_find_host(&core->inventory, name);
-    if (!host)
-        return;
-    struct node record = *host->stored;
-    bool is_news = record.unhealthy ? !text_equal(fault, record.reason) : fault && !record.drain;
-    if (!is_news)
-        return;
-    record.drain = record.unhealthy = fault;
-    if (!record.down)
-        set_reason(core, &record, fault);
-    hosts_save(core, host, &record);
-}
-
-void core_node_failed(struct core *core, int64_t now_ms, const char *name, const char *fault)
-{
-    core_begin(core, now_ms);
-    struct host *host = inventory_find_host(&core->inventory, name);
-    if (!host || (host->stored->drain && !host->stored->unhealthy))
-        return;
-    struct node record = *host->stored;
-    record.drain = true;
-    record.unhealthy = false;
-    set_reason(core, &record, fault);
-    hosts_save(core, host, &record);
 }
 
 void core_node_removed(struct core *core, int64_t now_ms, const char *name)
@@ -292,7 +304,7 @@ void core_node_removed(struct core *core, int64_t now_ms, const char *name)
     if (host && host->holdings.first) {
         struct node record = *host->stored;
         record.removed = record.down = record.lost = true;
-        set_reason(core, &record, "removed");
+        hosts_set_reason(core, &record, "removed");
         hosts_save(core, host, &record);
         hosts_evict_jobs(core, host);
     }

@@ -3,6 +3,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "core/lifecycle/node_faults.h"
 #include "core/lifecycle/supply/hooks.h"
 
 static void apply_order(struct core *core, struct host *host, const struct node_order *order, uint32_t uid)
@@ -13,7 +14,7 @@ static void apply_order(struct core *core, struct host *host, const struct node_
         break;
     case NODE_DRAIN:
         record.drain = true;
-        record.unhealthy = false;
+        record.unhealthy = record.lacks_memory = false;
         break;
     case NODE_DOWN:
         record.down = true;
@@ -28,6 +29,7 @@ static void apply_order(struct core *core, struct host *host, const struct node_
     }
     record.lost &= record.down;
     record.unhealthy &= record.drain;
+    record.lacks_memory &= record.drain;
     bool resumed = order->verb != NODE_KEEP_STATE && !record.drain && !record.down;
     if (order->reason || resumed) {
         record.reason = resumed || !*order->reason ? NULL : order->reason;
@@ -182,6 +184,8 @@ bool core_reconfigure(struct core *core, int64_t now_ms, struct config *config, 
     core->changes.overrides_changed = true;
     nodes_follow_config(core);
     nodes_apply_configured_states(core);
+    vector_each (host, &core->inventory.hosts)
+        node_faults_check_memory(core, *host);
     config_free(earlier);
     core_settle(core);
     return true;

@@ -25,6 +25,11 @@ static enum hold hold_wanted(const struct errand *errand, const struct job *job)
 
 static bool check_requeueable(const struct job *job, struct error *err)
 {
+    if (job->is_adopted)
+        return error_set(err, ERR_DISABLED,
+                         "job %" PRIu64 " is newer than the backup that the cluster was restored from, so "
+                                        "its script is gone; submit it again",
+                         job->id);
     return job->requeueable ||
            error_set(err, ERR_DISABLED,
                      "job %" PRIu64 " may not be requeued; first run `scontrol update JobId=%" PRIu64
@@ -91,6 +96,11 @@ static bool check(struct errand *errand, struct live_job *job, struct error *err
 
 static void set_hold(struct core *core, struct live_job *job, enum hold hold)
 {
+    /* A running job keeps the cause for which it will be held if it is requeued. */
+    if (hold == HOLD_NONE && !job->run) {
+        job->record.nodes_lost = job->record.hold_cause == HOLD_CAUSE_NODES_LOST ? 0 : job->record.nodes_lost;
+        job->record.hold_cause = HOLD_CAUSE_NONE;
+    }
     job->record.hold = hold;
     jobs_touch(core, job);
     waiting_review_soon(core, job);

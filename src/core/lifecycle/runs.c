@@ -234,8 +234,19 @@ static void release(struct core *core, struct live_job *job, size_t share, enum 
     jobs_touch(core, job);
 }
 
+/* A node that was down had given notice, or an operator had taken it out, so the job cannot be the cause. */
+static void count_lost_node(struct live_job *job, size_t share)
+{
+    const struct job_run *run = job->record.run;
+    bool ends_attempt =
+        !run->shares.items[share].leaving && (share == 0 || !job->record.spec->survives_node_loss);
+    if (ends_attempt && run->stop_cause == STOP_NONE && !job->run->holdings[share].host->stored->down)
+        job->record.nodes_lost++;
+}
+
 void runs_lose_share(struct core *core, struct live_job *job, size_t share)
 {
+    count_lost_node(job, share);
     release(core, job, share, job->record.run->shares.items[share].leaving ? STOP_CANCEL : STOP_NODE_LOST);
     if (resizing_drop_if_given_back(core, job, share))
         return;

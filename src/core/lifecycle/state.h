@@ -3,6 +3,7 @@
 
 #include "core/core.h"
 #include "core/lifecycle/policy.h"
+#include "model/restore_point.h"
 
 /* What jobs that ask for the same have in common. See specs.c. */
 struct shared_spec {
@@ -23,6 +24,7 @@ struct live_array {
     struct heap parked; /* Tickets of members that wait only for the throttle. */
     size_t task_watchers;
     bool unsaved, made_up;
+    bool has_drained_node; /* The Prolog of one of its tasks has failed. */
 };
 
 /* The clones that a step borrows from. Its outcome changes with each node's report, so it is apart. */
@@ -68,7 +70,8 @@ struct live_job {
     struct list_link member_link, namesake_link;
     struct namesakes *namesakes;
     bool parked, unsaved, unreviewed;
-    uint32_t last_event; /* What its last event said, folded into one number. */
+    bool has_drained_node; /* Its Prolog has failed. */
+    uint32_t last_event;   /* What its last event said, folded into one number. */
 };
 
 struct job_slot {
@@ -84,6 +87,7 @@ struct core {
     struct planner *planner;
     struct policy *policy;
     struct supply *supply;
+    struct restore_point restore_point; /* Zero if the cluster was never restored. */
     bool plan_due, halted;
 
     VECTOR(struct job_slot) slots; /* By id. */

@@ -1,0 +1,105 @@
+#include "core/lifecycle/node_faults.h"
+
+#include "base/size.h"
+#include "base/text.h"
+#include "core/lifecycle/hosts.h"
+#include "core/node_events.h"
+
+/* The drains that these set end by themselves. */
+static bool is_drained_for_now(const struct node *record)
+{
+    return record->unhealthy || record->lacks_memory;
+}
+
+/* A NULL `fault` resumes the node. */
+static void set_fault(struct core *core, struct host *host, struct node record, const char *fault)
+{
+    record.drain = fault;
+    if (!record.down)
+        hosts_set_reason(core, &record, fault);
+    hosts_save(core, host, &record);
+}
+
+void node_faults_check_memory(struct core *core, struct host *host)
+{
+    struct node record = *host->stored;
+    uint64_t declared = host->hardware->memory_bytes,
+             found = record.machine ? record.machine->found_memory_bytes : 0;
+    bool lacks = found && found < declared - declared / 10;
+    if (lacks ? record.drain && !is_drained_for_now(&record) : !record.lacks_memory)
+        return;
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *fault = arena_printf(&arena, "Low RealMemory (has %" PRIu64 " MiB, declares %" PRIu64 ")",
+                                     found / MIB, declared / MIB);
+    record.lacks_memory = lacks;
+    record.unhealthy = false;
+    if (!text_equal(fault, record.reason) || !lacks)
+        set_fault(core, host, record, lacks ? fault : NULL);
+}
+
+void core_node_checked(struct core *core, int64_t now_ms, const char *name, const char *fault)
+{
+    core_begin(core, now_ms);
+    struct host *host = inventory_find_host(&core->inventory, name);
+    if (!host)
+        return;
+    struct node record = *host->stored;
+    bool is_news = record.unhealthy ? !text_equal(fault, record.reason) : fault && !record.drain;
+    record.unhealthy = fault;
+    if (is_news)
+        set_fault(core, host, record, fault);
+}
+
+static void hold_for_prolog(struct core *core, struct live_job *job)
+{
+    job->record.hold_cause = HOLD_CAUSE_PROLOG;
+    job->record.hold = job->record.hold ? job->record.hold : HOLD_USER;
+    jobs_touch(core, job);
+    waiting_review_soon(core, job);
+}
+
+/* Either the node or the job is at fault, so the first failure takes both out of use. A second, on another
+ * node, points at the job, and at the rest of its array. Returns whether to drain the node. */
+static bool blame_for_prolog(struct core *core, struct live_job *job)
+{
+    bool *has_drained = job->array ? &job->array->has_drained_node : &job->has_drained_node;
+    bool is_first = !*has_drained;
+    *has_drained = true;
+    hold_for_prolog(core, job);
+    if (is_first || !job->array)
+        return is_first;
+    list_each (link, &job->array->members) {
+        struct live_job *member = CONTAINER_OF(link, struct live_job, member_link);
+        if (!member->run && !member->record.hold)
+            hold_for_prolog(core, member);
+    }
+    return false;
+}
+
+static bool is_drained_for_good(const struct host *host)
+{
+    return host->stored->drain && !is_drained_for_now(host->stored);
+}
+
+void core_node_failed(struct core *core, int64_t now_ms, const char *name, const char *fault)
+{
+    core_begin(core, now_ms);
+    struct host *host = inventory_find_host(&core->inventory, name);
+    if (!host || is_drained_for_good(host))
+        return;
+    struct node record = *host->stored;
+    record.unhealthy = record.lacks_memory = false;
+    set_fault(core, host, record, fault);
+}
+
+/* A failure on a node that is drained already says nothing about the job, which is simply requeued. */
+void core_prolog_failed(struct core *core, int64_t now_ms, const char *name, const struct run_id *run,
+                        const char *fault)
+{
+    core_begin(core, now_ms);
+    const struct host *host = inventory_find_host(&core->inventory, name);
+    if (hosts_should_run(core, host, run) && !is_drained_for_good(host) &&
+        blame_for_prolog(core, jobs_find(core, run->job)))
+        core_node_failed(core, now_ms, name, fault);
+    core_settle(core);
+}

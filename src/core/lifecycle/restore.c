@@ -1,0 +1,235 @@
+#include "core/restore.h"
+
+#include "base/duration.h"
+#include "base/text.h"
+#include "core/lifecycle/hosts.h"
+
+static bool is_lost_id(const struct core *core, uint64_t id)
+{
+    return id >= core->restore_point.first_lost_id && id < core->restore_point.first_new_id;
+}
+
+bool core_run_postdates_backup(const struct core *core, const struct run_id *run)
+{
+    const struct live_job *job = jobs_find(core, run->job);
+    if (!job)
+        return is_lost_id(core, run->job);
+    /* This controller has not launched the present attempt of a waiting job, nor any later attempt. */
+    if (!job->run)
+        return core->restore_point.first_new_id && run->attempt >= job->record.attempt;
+    return job->record.hold_cause == HOLD_CAUSE_RESTORE && run->attempt > job->record.attempt;
+}
+
+static bool is_unheard(const struct host *host)
+{
+    return !host || !host->stored->machine || host->stored->restored;
+}
+
+bool core_node_may_have_newer_jobs(const struct core *core, const char *name)
+{
+    return core->restore_point.first_new_id && is_unheard(inventory_find_host(&core->inventory, name));
+}
+
+/* The description is a node's word, so it must not break the core, or reach past what a user's node may run.
+ */
+static bool is_sound(const struct job *job, const struct host *host)
+{
+    const struct job_spec *spec = job->spec;
+    struct error ignored;
+    if (!spec || !job->run || !spec->name || !spec->work_dir || !job->run->partition || job->tasks ||
+        job->task.set != (job->array_id != 0) || (uint64_t)maybe_or(job->task, 0) >= RANGES_MAX_ID ||
+        !admission_check_values(spec, &ignored))
+        return false;
+    struct maybe owner = host->stored->owner;
+    size_t here = 0;
+    vector_each (share, &job->run->shares) {
+        if (!node_name_check(text_or(share->node, ""), &ignored))
+            return false;
+        here += text_equal(share->node, host_name(host));
+    }
+    return here == 1 && (!owner.set || (owner.value == spec->uid && job->run->shares.count == 1));
+}
+
+static bool is_newer(const struct core *core, const struct job *launched, const struct host *host)
+{
+    bool was_requeued_after_ending = !jobs_find(core, launched->id) && host->stored->restored &&
+                                     launched->id < core->restore_point.first_lost_id &&
+                                     launched->run->start_ms > core->restore_point.backup_ms;
+    return was_requeued_after_ending ||
+           core_run_postdates_backup(core, &(struct run_id){ launched->id, launched->attempt });
+}
+
+static void give_up_attempt(struct core *core, struct live_job *job)
+{
+    runs_stop(core, job, STOP_NODE_LOST);
+    for (size_t left = job->run->unreleased, i = job->record.run->shares.count; left && i-- > 0;) {
+        if (job->run->holdings[i].host) {
+            left--;
+            runs_lose_share(core, job, i);
+        }
+    }
+}
+
+static struct live_job *member_with(const struct live_array *array, const struct ranges *task)
+{
+    list_each (link, &array->members) {
+        struct live_job *member = CONTAINER_OF(link, struct live_job, member_link);
+        if (arrays_has_any(member, task))
+            return member;
+    }
+    return NULL;
+}
+
+/* Takes the task out of its block, under the id that it was launched with. NULL if it is not waiting. */
+static struct live_job *isolate_task(struct core *core, struct live_job *member, const struct ranges *task,
+                                     uint64_t id)
+{
+    uint64_t first_part = core->next_id;
+    if (member->run || (member->record.id != id && jobs_find(core, id)))
+        return NULL;
+    if (!ranges_empty(&member->block) && member->record.id == id) {
+        AUTO_RANGES struct ranges others = arrays_tasks_of(member);
+        AUTO_RANGES struct ranges own = ranges_extract(&others, task);
+        arrays_split(core, member, &others);
+        arrays_split(core, member, task);
+    } else if (!ranges_empty(&member->block)) {
+        member = arrays_split(core, member, task);
+    }
+    dependencies_judge_parts(core, first_part, NULL);
+    if (member->record.id == id)
+        return member;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct job record = jobs_export(member, &arena);
+    record.id = id;
+    struct live_job *renumbered = jobs_add(core, &record);
+    jobs_touch(core, member);
+    jobs_remove(core, member);
+    return renumbered;
+}
+
+/* The waiting job that was launched so: the one from the backup, or else a new one. NULL if there can be
+ * none. */
+static struct live_job *find_or_add(struct core *core, const struct job *launched)
+{
+    struct live_job *job = jobs_find(core, launched->id);
+    if (job && job->run) {
+        give_up_attempt(core, job);
+        job = jobs_find(core, launched->id);
+    }
+    AUTO_RANGES struct ranges task = { 0 };
+    const struct live_array *array = arrays_find(core, launched->array_id);
+    ranges_add(&task, (uint32_t)maybe_or(launched->task, 0));
+    struct live_job *member = array ? member_with(array, &task) : NULL;
+    if (member)
+        return member->record.spec->uid == launched->spec->uid
+                   ? isolate_task(core, member, &task, launched->id)
+                   : NULL;
+    if (job)
+        return !job->array && job->record.spec->uid == launched->spec->uid ? job : NULL;
+    if (launched->array_id)
+        arrays_make_up_for(core, launched);
+    struct job record = *launched;
+    record.outlook = NULL;
+    record.is_adopted = true;
+    return jobs_add(core, &record);
+}
+
+static void start_as_launched(struct core *core, struct live_job *job, const struct job *launched,
+                              const char *node)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct job_run *given = record_copy(&arena, &job_run_type, launched->run);
+    struct job_run run = { given->partition,
+                           given->shares,
+                           MIN(given->start_ms, core->now_ms),
+                           .steps_made = RESTORE_STEP_JUMP,
+                           .internal_steps_made = RESTORE_STEP_JUMP,
+                           .borrows_cpus = given->borrows_cpus,
+                           .unleased = !launched->requeueable };
+    vector_each (share, &run.shares)
+        share->released = share->leaving = false;
+    waiting_withdraw(job);
+    dependencies_set(core, job, NULL, NULL);
+    struct job *record = &job->record;
+    record->attempt = launched->attempt;
+    record->state = JOB_RUNNING;
+    record->reason = REASON_NONE;
+    record->hold = HOLD_NONE;
+    record->hold_cause = HOLD_CAUSE_RESTORE;
+    record->eligible_ms = launched->eligible_ms;
+    record->time_limit_s = MIN(MAX(launched->time_limit_s, 0), DURATION_UNLIMITED);
+    record->memory = launched->memory;
+    record->node_count = (uint32_t)run.shares.count;
+    runs_attach(core, job, &run);
+    jobs_touch(core, job);
+    mail_watch_time(core, job);
+    dependencies_announce(core, job);
+    /* A node that has connected already would have described the job, if it still had it. */
+    for (size_t i = run.shares.count; i-- > 0;) {
+        if (!text_equal(run.shares.items[i].node, node) && !is_unheard(job->run->holdings[i].host))
+            runs_lose_share(core, job, i);
+    }
+}
+
+/* Their CPUs and GPUs may be those of the newer jobs. */
+static void drop_ended_jobs(struct core *core, struct host *host, const run_id_vector *runs)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct map present = { 0 };
+    vector_each (run, runs) {
+        if (hosts_should_run(core, host, run))
+            map_put_id(&present, run->job, host);
+    }
+    u64_vector ids = hosts_jobs(host, &arena);
+    vector_each (id, &ids) {
+        struct live_job *job = jobs_find(core, *id);
+        if (!map_get_id(&present, *id))
+            runs_lose_share(core, job, hosts_share_of(job, host));
+    }
+    map_free(&present, NULL);
+    /* A job that another node described may have shared a GPU with one of those, which freed it. */
+    ids = hosts_jobs(host, &arena);
+    vector_each (id, &ids) {
+        struct live_job *job = jobs_find(core, *id);
+        struct holding *holding = &job->run->holdings[hosts_share_of(job, host)];
+        holding_release(holding);
+        host_take(host, holding);
+    }
+}
+
+u64_vector core_adopt_jobs(struct core *core, int64_t now_ms, const char *node, const run_id_vector *runs,
+                           const job_vector *launched, struct arena *arena)
+{
+    core_begin(core, now_ms);
+    struct host *host = inventory_ensure_host(&core->inventory, node);
+    drop_ended_jobs(core, host, runs);
+    u64_vector adopted = { 0 };
+    vector_each (each, launched) {
+        struct live_job *job =
+            is_sound(each, host) && is_newer(core, each, host) ? find_or_add(core, each) : NULL;
+        if (!job)
+            continue;
+        start_as_launched(core, job, each, node);
+        arena_push(arena, &adopted, each->id);
+    }
+    core_settle(core);
+    return adopted;
+}
+
+uint64_t core_release_restored_jobs(struct core *core, int64_t now_ms)
+{
+    core_begin(core, now_ms);
+    uint64_t count = 0;
+    vector_each (slot, &core->slots) {
+        struct live_job *job = slot->job;
+        if (!job || job->run || job_hold_reason(&job->record) != REASON_HELD_RESTORE)
+            continue;
+        job->record.hold = HOLD_NONE;
+        job->record.hold_cause = HOLD_CAUSE_NONE;
+        jobs_touch(core, job);
+        waiting_review_soon(core, job);
+        count += jobs_task_count(job);
+    }
+    core_settle(core);
+    return count;
+}
