@@ -2,7 +2,9 @@
 #include "controller/trust.h"
 
 #include "base/text.h"
+#include "core/memory_use.h"
 #include "core/node_events.h"
+#include "core/shared_hosts.h"
 #include "model/limits.h"
 #include "os/clock.h"
 #include "os/log.h"
@@ -39,6 +41,7 @@ static void welcome(struct peer *peer)
         .kill_wait_s = config->kill_wait_s,
         .over_time_s = config->over_time_s,
         .lease_s = config->lease_s,
+        .tenancy = core_node_tenancy(controller->core, peer->node, peer_is_from_member(peer)),
         .withheld_limits = config->withheld_limits,
         .freeze_when_cut_off = !config->cut_off_jobs_run_on,
         .controllers = peer->visitor ? *gate_advertised(controller->gate) : (string_vector){ 0 },
@@ -111,6 +114,7 @@ static void connect_node(struct peer *peer, const struct agent_hello *hello)
                         is_guest ? maybe_of(member->owner->uid) : (struct maybe){ 0 },
                         !member || member->trust == TRUST_ADMINS);
     core_node_connected(controller->core, clock_wall_ms(), peer->node, &hello->machine, &hello->runs);
+    core_note_memory_use(controller->core, clock_wall_ms(), peer->node, &hello->memory_use);
     watch_renew(controller, peer->node, UINT32_MAX);
 }
 

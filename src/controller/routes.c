@@ -2,6 +2,7 @@
 #include "controller/api_tokens.h"
 #include "controller/controller.h"
 #include "controller/insight/handlers.h"
+#include "controller/memory_use.h"
 #include "controller/pools/pools.h"
 #include "controller/sharing.h"
 #include "controller/trust.h"
@@ -48,6 +49,7 @@ static const struct route routes[MSG_KIND_LIMIT] = {
     [MSG_HELLO] = { agents_handle_hello },
     [MSG_RUN_EXIT] = { agents_handle_exit, .from_agent = true },
     [MSG_HEARTBEAT] = { agents_handle_heartbeat, .from_agent = true },
+    [MSG_MEMORY_REPORT] = { memory_use_handle_report, .from_agent = true },
     [MSG_HEALTH] = { agents_handle_health, .from_agent = true },
     [MSG_LEAVING] = { agents_handle_leaving, .from_agent = true },
     [MSG_RENEW] = { joining_handle_renew, .from_agent = true },

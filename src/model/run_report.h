@@ -23,6 +23,8 @@ struct run_wish {
     /* What it holds on this node, once it has changed size. Until then both are 0. */
     uint32_t cpus;
     uint64_t memory_bytes;
+    struct memory_limit
+        memory_cap; /* For a share that reserves no memory: what its partition and quotas allow. */
 };
 
 struct run_signal {

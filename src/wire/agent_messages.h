@@ -1,8 +1,10 @@
 /* agent_messages.h: what an agent and the controller say to each other, besides model/run_report.h. */
 #pragma once
 
+#include "model/memory_use.h"
 #include "model/node.h"
 #include "model/run_report.h"
+#include "model/tenancy.h"
 
 /* Each side sends the bits that it has, and uses only those that both have. */
 enum capability {
@@ -20,6 +22,7 @@ struct agent_hello {
     struct machine machine;
     run_id_vector runs;    /* Every attempt that it was given and whose exit is not yet acknowledged. */
     const char *step_host; /* What it was last told in a step_host_order, or NULL. */
+    struct memory_report memory_use; /* So that a restarted controller places nothing on memory in use. */
 };
 
 /* Answers a hello from the controller's own host, whose agents cannot tell how other hosts reach them. The
@@ -49,6 +52,7 @@ struct agent_welcome {
     string_vector controllers;  /* The addresses to dial from now on. Empty: as before. */
     uint32_t withheld_limits;   /* The process limits that jobs do not inherit unless they ask. See
                                    process_limits.h. */
+    enum tenancy tenancy;
 };
 
 /* The controller sends it back as it came, which renews the lease from when it was sent. */

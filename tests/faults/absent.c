@@ -12,6 +12,10 @@ void steward_configure(struct steward *steward, const struct hardware *declared)
 void steward_plan(struct steward *steward, const struct launch *launch, struct buffer *frames) {}
 void steward_wish(struct steward *steward, const struct run_wish *wish) {}
 void steward_release(struct steward *steward, struct run_id run) {}
+void steward_report_to(struct steward *steward, steward_reporter *report, void *context) {}
+void steward_set_tenancy(struct steward *steward, enum tenancy tenancy) {}
+void steward_note_memory(struct steward *steward, const struct memory_use *use) {}
+struct memory_report steward_list_memory(const struct steward *steward, struct arena *arena) { return (struct memory_report){ 0 }; }
 void steward_close(struct steward *steward) {}
 
 struct step_port *step_port_new(struct event_base *base, const struct spool *spool,

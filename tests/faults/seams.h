@@ -40,6 +40,10 @@
 #define steward_plan sim_steward_plan
 #define steward_wish sim_steward_wish
 #define steward_release sim_steward_release
+#define steward_report_to sim_steward_report_to
+#define steward_set_tenancy sim_steward_set_tenancy
+#define steward_note_memory sim_steward_note_memory
+#define steward_list_memory sim_steward_list_memory
 #define steward_close sim_steward_close
 #define step_port_new sim_step_port_new
 #define step_port_listen sim_step_port_listen

@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "cli/logout_notes.h"
 #include "cli/rota/rota.h"
 #include "os/clock.h"
 #include "os/daemon.h"
@@ -103,6 +104,8 @@ static bool report(const struct invocation *run, const char *dir, struct error *
     else
         printf("This machine is %s node %s of the cluster at %s.\n", role_name(status->role), status->node,
                status->controller);
+    if (!status->trouble)
+        logout_notes_print(run->arena, dir, status->node);
     rota_advise_env(run->arena, dir);
     return true;
 }

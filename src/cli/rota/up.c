@@ -1,5 +1,6 @@
 /* rota up: starts whichever of this machine's daemons is missing. */
 #include "base/text.h"
+#include "cli/logout_notes.h"
 #include "cli/rota/join.h"
 #include "cli/rota/rota.h"
 #include "os/daemon.h"
@@ -118,6 +119,8 @@ static bool bring_up(const struct invocation *run, struct up_settings settings, 
         !daemons_ensure_agents(arena, &settings, client, &nodes, err))
         return false;
     report_up(run, &settings, status, &nodes, leads);
+    if (nodes.count)
+        logout_notes_print(arena, settings.dir, nodes.items[0]);
     return true;
 }
 

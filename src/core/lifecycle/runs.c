@@ -86,6 +86,7 @@ static struct run_wish wish_for(const struct core *core, const struct live_job *
     };
     if (wish.stop == STOP_NONE && (run->outcome || share->leaving))
         wish.stop = STOP_FINISHED;
+    wish.memory_cap = job->run->holdings[index].memory_cap;
     if (run->before_resize) {
         wish.cpus = share->cpus;
         wish.memory_bytes = share->memory_bytes;

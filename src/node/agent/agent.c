@@ -75,7 +75,8 @@ static void say_hello(struct agent *agent, const char *step_host)
     agent->settled = false;
     uplink_send(agent->uplink, MSG_HELLO,
                 &(struct agent_hello){ OUR_CAPABILITIES, agent->spool.node, machine,
-                                       runs_list(agent->runs, &arena), step_host });
+                                       runs_list(agent->runs, &arena), step_host,
+                                       runs_list_memory(agent->runs, &arena) });
 }
 
 static void on_dialled(void *context, const char *own_host)
@@ -195,6 +196,13 @@ static void on_run_dropped(void *context)
     agent->settled = false;
     if (agent->uplink)
         uplink_redial(agent->uplink);
+}
+
+static void on_memory_report(void *context, const struct memory_report *report)
+{
+    const struct agent *agent = context;
+    if (agent->settled)
+        uplink_send(agent->uplink, MSG_MEMORY_REPORT, report);
 }
 
 static void on_health(void *context, const struct health_report *report)
@@ -328,7 +336,7 @@ static bool describe_machine(struct agent *agent, struct error *err)
 
 static bool open_parts(struct agent *agent, struct error *err)
 {
-    static const struct runs_handlers runs_handlers = { on_run_exit, on_run_dropped };
+    static const struct runs_handlers runs_handlers = { on_run_exit, on_run_dropped, on_memory_report };
     static const struct uplink_handlers uplink_handlers = { on_dialled, on_message, on_failure, on_lease };
     static const struct desk_handlers desk_handlers = { on_request, excuse };
     const char *dir = agent->settings->dir;

@@ -180,6 +180,8 @@ static void on_message(void *context, const struct message *message)
 {
     struct shepherd *shepherd = context;
     const struct run_progress *progress = message->body;
+    if (message->kind == MSG_MEMORY_USE)
+        shepherd->pool->handlers->on_memory_use(shepherd->pool->context, message->body);
     if (message->kind != MSG_RUN_PROGRESS || !progress->exit || shepherd->standing != STANDING_BUSY)
         return;
     if (progress->exit->run.step.set)

@@ -3,6 +3,7 @@
  * A shepherd whose run is over takes another, so a stream of short jobs costs one fork each and no files. */
 #pragma once
 
+#include "model/memory_use.h"
 #include "node/spool.h"
 #include "wire/agent_messages.h"
 
@@ -18,6 +19,7 @@ struct pool_handlers {
     void (*on_end)(void *context, const struct run_progress *end);
     /* The shepherd has died without starting the run, and is released. */
     void (*on_unstarted)(void *context, struct run_id run);
+    void (*on_memory_use)(void *context, const struct memory_use *use);
 };
 
 /* `spool` and `boot_id` must outlive the pool. */

@@ -119,6 +119,11 @@ static void on_unstarted(void *context, struct run_id id)
     runs->handlers->on_dropped(runs->context);
 }
 
+static void on_memory_use(void *context, const struct memory_use *use)
+{
+    steward_note_memory(((struct runs *)context)->steward, use);
+}
+
 static void start_waiting(struct runs *runs)
 {
     list_each (link, &runs->waiting) {
@@ -232,6 +237,7 @@ void runs_handle(struct runs *runs, const struct message *message)
     if (message->kind == MSG_WELCOME) {
         const struct agent_welcome *welcome = message->body;
         runs->epoch = welcome->epoch;
+        steward_set_tenancy(runs->steward, welcome->tenancy);
         steward_configure(runs->steward, &welcome->hardware);
         pool_configure(runs->pool, message->encoded);
     } else if (message->kind == MSG_LAUNCH) {
@@ -262,12 +268,13 @@ static bool hand_over(void *context, struct run_id job, const struct step_admiss
 struct runs *runs_open(struct event_base *base, const struct spool *spool, const char *boot_id,
                        const struct runs_handlers *handlers, void *context, struct error *err)
 {
-    static const struct pool_handlers pool_handlers = { on_found, on_end, on_unstarted };
+    static const struct pool_handlers pool_handlers = { on_found, on_end, on_unstarted, on_memory_use };
     static const struct step_port_handlers port_handlers = { find_for_step, hand_over };
     struct runs *runs = xmalloc(sizeof *runs);
     *runs = (struct runs){ .handlers = handlers, .context = context };
     runs->retry = evtimer_new(base, on_retry, runs);
     runs->steward = steward_open(base, spool, on_steward_news, runs);
+    steward_report_to(runs->steward, handlers->on_memory_report, context);
     runs->port = step_port_new(base, spool, &port_handlers, runs);
     runs->pool = pool_open(base, spool, boot_id, &pool_handlers, runs, err);
     if (runs->pool)
@@ -287,6 +294,11 @@ run_id_vector runs_list(const struct runs *runs, struct arena *arena)
     map_each (entry, &runs->by_id)
         arena_push(arena, &ids, ((const struct run *)entry->value)->assignment->run);
     return ids;
+}
+
+struct memory_report runs_list_memory(const struct runs *runs, struct arena *arena)
+{
+    return steward_list_memory(runs->steward, arena);
 }
 
 void runs_repeat_exits(const struct runs *runs)

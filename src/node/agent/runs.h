@@ -1,6 +1,7 @@
 /* runs.h: every attempt that this node was given, from its launch until its exit is acknowledged. */
 #pragma once
 
+#include "model/memory_use.h"
 #include "node/spool.h"
 
 struct event_base;
@@ -10,6 +11,7 @@ struct runs_handlers {
     void (*on_exit)(void *context, const struct run_exit *exit);
     /* A run is dropped that never started and whose launch is lost. Only a new hello brings that back. */
     void (*on_dropped)(void *context);
+    void (*on_memory_report)(void *context, const struct memory_report *report); /* May be NULL. */
 };
 
 /* Starts with what an earlier agent left. `spool` and `boot_id` must outlive the result. */
@@ -20,6 +22,7 @@ struct runs *runs_open(struct event_base *base, const struct spool *spool, const
  * alone is bound, or a name. The same host gives the same answer, which lasts as long as `runs`. */
 const char *runs_listen(struct runs *runs, const char *host, struct error *err);
 run_id_vector runs_list(const struct runs *runs, struct arena *arena);
+struct memory_report runs_list_memory(const struct runs *runs, struct arena *arena);
 /* Calls on_exit again for each exit that is not acknowledged. */
 void runs_repeat_exits(const struct runs *runs);
 /* Acts on a message from the controller, unless a later controller has sent a welcome. */
