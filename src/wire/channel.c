@@ -12,16 +12,24 @@ enum {
     READ_BYTES = 4096
 };
 
-bool channel_send_frames(struct channel *channel, struct bytes frames, struct error *err)
+bool channel_send_within(struct channel *channel, struct bytes frames, int timeout_ms, struct error *err)
 {
     for (size_t done = 0; done < frames.size;) {
-        ssize_t sent =
-            TEMP_FAILURE_RETRY(send(channel->fd, frames.data + done, frames.size - done, MSG_NOSIGNAL));
-        if (sent < 0)
+        ssize_t sent = send(channel->fd, frames.data + done, frames.size - done, MSG_NOSIGNAL | MSG_DONTWAIT);
+        struct pollfd writable = { .fd = channel->fd, .events = POLLOUT };
+        if (sent >= 0)
+            done += (size_t)sent;
+        else if (errno != EAGAIN)
             return error_set(err, ERR_DISCONNECTED, "the connection was lost: %s", strerror(errno));
-        done += (size_t)sent;
+        else if (TEMP_FAILURE_RETRY(poll(&writable, 1, timeout_ms)) == 0)
+            return error_set(err, ERR_TIMEOUT, "nothing was taken for %d s", timeout_ms / 1000);
     }
     return true;
+}
+
+bool channel_send_frames(struct channel *channel, struct bytes frames, struct error *err)
+{
+    return channel_send_within(channel, frames, CHANNEL_NO_TIMEOUT, err);
 }
 
 bool channel_send(struct channel *channel, enum message_kind kind, const void *body, struct error *err)

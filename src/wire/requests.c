@@ -2,7 +2,7 @@
 
 const struct record_type nothing_type = { .name = "nothing" };
 
-RECORD_TYPE(refusal, FIELD(refusal, code), FIELD(refusal, text));
+RECORD_TYPE(refusal, FIELD(refusal, code), FIELD(refusal, text), FIELD(refusal, cluster_is_down));
 
 RECORD_TYPE(submit_request, FIELD_IN_PLACE(submit_request, submission, submission),
             FIELD(submit_request, script), FIELD_IN_PLACE(submit_request, context, job_context),

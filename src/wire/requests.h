@@ -5,9 +5,13 @@
 #include "model/job_order.h"
 #include "wire/step_requests.h"
 
+/* How long a command outside a job waits for a controller that is away. A standby takes over in less. */
+#define OUTAGE_TIMEOUT_S 10
+
 struct refusal {
     enum error_code code;
     const char *text;
+    bool cluster_is_down; /* With ERR_NO_CLUSTER: it was taken down, so waiting is of no use. */
 };
 
 struct submit_request {

@@ -8,7 +8,8 @@ RECORD_TYPE(step_ask, FIELD_IN_PLACE(step_ask, request, step_request), FIELD(ste
 
 RECORD_TYPE(step_ticket, FIELD(step_ticket, epoch), FIELD_IN_PLACE(step_ticket, job, job),
             FIELD_IN_PLACE(step_ticket, step, job_step), FIELD_IN_PLACE(step_ticket, array, array_shape),
-            FIELD(step_ticket, addresses), FIELD(step_ticket, groups), FIELD(step_ticket, attach_only));
+            FIELD(step_ticket, addresses), FIELD(step_ticket, groups), FIELD(step_ticket, attach_only),
+            FIELD(step_ticket, kill_wait_s));
 
 RECORD_TYPE(step_grant, FIELD(step_grant, ticket), FIELD(step_grant, key));
 

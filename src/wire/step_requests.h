@@ -34,6 +34,7 @@ struct step_ticket {
     string_vector addresses; /* The step_address of each of the step's nodes. */
     u32_vector groups;       /* The owner's, from the kernel. */
     bool attach_only;        /* It lets its holder join the step's streams, and start nothing. */
+    uint32_t kill_wait_s;    /* For srun: how long the tasks may take to end once they are told to. */
 };
 
 struct step_grant {

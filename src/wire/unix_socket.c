@@ -29,16 +29,31 @@ static bool make_address(const char *path, struct sockaddr_un *address, int *fol
     return slash && (size_t)snprintf(address->sun_path, room, "/proc/self/fd/%d%s", *folder, slash) < room;
 }
 
+/* The path is never missing while a daemon restarts, since to a command that means "taken down". */
 int unix_socket_listen(const char *path, mode_t mode, struct error *err)
 {
     struct sockaddr_un address;
     AUTO_CLOSE int folder = -1;
+    AUTO_FREE char *draft = xasprintf("%s.new", path);
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    unlink(path);
-    if (fd < 0 || !make_address(path, &address, &folder) ||
-        bind(fd, (struct sockaddr *)&address, sizeof address) < 0 || chmod(path, mode) < 0 ||
-        listen(fd, SOMAXCONN) < 0) {
+    unlink(draft);
+    if (fd < 0 || !make_address(draft, &address, &folder) ||
+        bind(fd, (struct sockaddr *)&address, sizeof address) < 0 || chmod(draft, mode) < 0 ||
+        listen(fd, SOMAXCONN) < 0 || rename(draft, path) < 0) {
         error_fill_errno(err, "cannot listen on %s", path);
+        fd_close(&fd);
+    }
+    return fd;
+}
+
+static int connect_with(const char *path, int flags, struct error *err)
+{
+    struct sockaddr_un address;
+    AUTO_CLOSE int folder = -1;
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
+    if (fd < 0 || !make_address(path, &address, &folder) ||
+        TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, sizeof address)) < 0) {
+        error_fill_errno(err, "cannot connect to %s", path);
         fd_close(&fd);
     }
     return fd;
@@ -46,15 +61,12 @@ int unix_socket_listen(const char *path, mode_t mode, struct error *err)
 
 int unix_socket_connect(const char *path, struct error *err)
 {
-    struct sockaddr_un address;
-    AUTO_CLOSE int folder = -1;
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd < 0 || !make_address(path, &address, &folder) ||
-        TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, sizeof address)) < 0) {
-        error_fill_errno(err, "cannot connect to %s", path);
-        fd_close(&fd);
-    }
-    return fd;
+    return connect_with(path, 0, err);
+}
+
+int unix_socket_connect_now(const char *path, struct error *err)
+{
+    return connect_with(path, SOCK_NONBLOCK, err);
 }
 
 bool unix_socket_peer(int fd, struct arena *arena, struct credentials *peer, struct error *err)

@@ -1,0 +1,13 @@
+/* receipts.h: the replies to recent orders, so that a repeated order acts once. See wire/receipt.h. */
+#pragma once
+
+#include "controller/controller.h"
+
+/* Replaces the receipts in memory with those that are stored. */
+bool receipts_load(struct controller *controller, struct error *err);
+void receipts_close(struct controller *controller); /* After the peers have gone. */
+
+void receipts_handle_keyed(struct peer *peer, const struct message *message);
+/* For every reply. If it answers a keyed request, its receipt goes in the open commit. */
+void receipts_note_reply(struct peer *peer, enum message_kind kind, const void *body);
+void receipts_forget(struct peer *peer);
