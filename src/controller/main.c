@@ -1,6 +1,7 @@
 /* rota-controller: started by `rota up`, already detached and with its log as stderr. */
 #include "base/text.h"
 #include "controller/standby.h"
+#include "controller/trust.h"
 #include "os/daemon.h"
 #include "os/daemon_words.h"
 #include "os/files.h"
@@ -8,6 +9,7 @@
 #include "os/program.h"
 
 #include <errno.h>
+#include <event2/event.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
@@ -76,6 +78,19 @@ static _Noreturn void step_down(const struct candidacy *candidacy, const struct 
     _exit(1);
 }
 
+/* With a standby, the cluster goes on. */
+static void announce_down(const struct controller *controller)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    if (!controller->shutdown_peer.set || controller->failed || core_job_counts(controller->core).running ||
+        !controller->gate || gate_standbys(controller->gate, &arena).count)
+        return;
+    map_each (entry, &controller->agents)
+        link_send(((const struct peer *)entry->value)->link, MSG_CLUSTER_DOWN, NULL);
+    /* An encrypted link writes only from the loop. */
+    event_base_loop(controller->base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
+}
+
 static bool serve(struct candidacy *candidacy, struct error *err)
 {
     struct mandate mandate;
@@ -93,6 +108,8 @@ static bool serve(struct candidacy *candidacy, struct error *err)
                        : err->code == ERR_DISCONNECTED;
     if (deposed && candidacy->ready_fd < 0 && candidacy->socket_fd >= 0)
         step_down(candidacy, &controller);
+    if (serving)
+        announce_down(&controller);
     fd_close(&candidacy->socket_fd);
     controller_close(&controller);
     return serving && !controller.failed;

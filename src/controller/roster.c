@@ -5,6 +5,7 @@
 
 #include "tls/membership.h"
 #include "wire/cluster_dir.h"
+#include "wire/leader_mark.h"
 
 struct findings {
     struct arena arena;
@@ -97,6 +98,8 @@ bool roster_publish(struct controller *controller, const char *listen, struct er
     else if (!check_listed(&roster.addresses, listen, err) ||
              !membership_deputise(deputy_dir, controller->members->authority, &roster.addresses, err))
         return false;
+    else
+        leader_mark_set(controller->dir, controller->epoch);
     struct batch batch = { 0 };
     batch_put_entry(&batch, &(struct entry){ &roster_type, "present", &roster });
     bool stored = !shared || store_commit(controller->store, &batch, err);

@@ -10,6 +10,7 @@
 #include "wire/cluster_claim.h"
 #include "wire/cluster_dir.h"
 #include "wire/config_file.h"
+#include "wire/leader_mark.h"
 #include "wire/unix_socket.h"
 
 #include <event2/event.h>
@@ -22,7 +23,6 @@ enum {
     /* For this long, a leader may be only this host's last controller, whose end the database has yet to see.
      */
     GHOST_PATIENCE_MS = 6000,
-    COMMAND_PATIENCE_S = 30,
 };
 
 /* One try for the lead. It runs on a thread, as the database may not answer. */
@@ -181,7 +181,7 @@ static void open_desk(struct standby *standby, const struct candidacy *candidacy
         uplink_use_network(standby->uplink, standby->deputy.tls, &standby->deputy.controllers);
     }
     standby->bid.enrolled |= standby->uplink != NULL;
-    int patience_s = lease_s ? (int)MIN(lease_s, COMMAND_PATIENCE_S) : COMMAND_PATIENCE_S;
+    int patience_s = lease_s ? (int)MIN(lease_s, DESK_TIMEOUT_S) : DESK_TIMEOUT_S;
     standby->desk = desk_open(standby->base, fcntl(candidacy->socket_fd, F_DUPFD_CLOEXEC, 0), standby->uplink,
                               patience_s, &desk_handlers, standby);
 }
@@ -266,6 +266,7 @@ static bool win(struct candidacy *candidacy, struct mandate *mandate, struct err
                          "file given to --config");
     if (!cluster_claim(dir, cluster_controller_pid_path(&arena, dir), &bid.networked, err))
         return false;
+    leader_mark_clear(dir);
     if (!candidacy->deposed && !make_first_bids(&bid)) {
         *err = bid.why;
         return false;

@@ -81,8 +81,12 @@ static const struct step_grant *make_grant(const struct peer *peer, const struct
                                            bool attach_only, struct arena *arena)
 {
     struct controller *controller = peer->controller;
-    struct step_ticket ticket = { controller->epoch, offer->job, offer->step, offer->array,
-                                  .attach_only = attach_only };
+    struct step_ticket ticket = { controller->epoch,
+                                  offer->job,
+                                  offer->step,
+                                  offer->array,
+                                  .attach_only = attach_only,
+                                  .kill_wait_s = core_config(controller->core)->kill_wait_s };
     if (peer->caller.uid == offer->job.spec->uid)
         ticket.groups = peer->caller.groups;
     vector_each (share, &offer->step.shares) {

@@ -2,7 +2,7 @@
 
 #include "base/list.h"
 #include "os/log.h"
-#include "wire/headcount.h"
+#include "wire/connections.h"
 #include "wire/listener.h"
 #include "wire/requests.h"
 #include "wire/unix_socket.h"
@@ -24,7 +24,9 @@ struct desk {
     struct listener *listener;
     struct event *redial;
     struct list errands;
-    struct map headcounts;
+    struct connections *connections;
+    bool cluster_is_down;
+    struct endpoint last_controller; /* Set with that. */
 };
 
 /* One command's connection, and its counterpart to the controller. */
@@ -33,7 +35,7 @@ struct errand {
     struct list_link link;
     struct arena arena;
     struct credentials who;
-    bool counted;
+    struct connection *connection;
     struct link *command, *controller;
     /* Until there is a counterpart: */
     struct buffer request;
@@ -45,8 +47,7 @@ struct errand {
 static void errand_free(struct errand *errand)
 {
     list_remove(&errand->desk->errands, &errand->link);
-    if (errand->counted)
-        headcount_leave(&errand->desk->headcounts, errand->who.uid);
+    connection_remove(errand->connection);
     link_free(errand->command);
     link_free(errand->controller);
     tcp_dial_cancel(errand->dial);
@@ -58,15 +59,27 @@ static void errand_free(struct errand *errand)
 
 static void on_reply(void *context, const struct message *message)
 {
-    const struct errand *errand = context;
+    struct errand *errand = context;
     link_pass_on(errand->command, message);
-    link_pause(errand->command, false);
+    if (connection_end_request(errand->connection))
+        link_pause(errand->command, false);
+    else
+        errand_free(errand);
 }
 
 static void on_controller_gone(void *context, const struct error *cause)
 {
     (void)cause;
     errand_free(context);
+}
+
+static void report_down(struct errand *errand)
+{
+    link_send(errand->command, MSG_REFUSAL,
+              &(struct refusal){ ERR_NO_CLUSTER,
+                                 "the cluster has been taken down; start it on its controller's host",
+                                 .cluster_is_down = true });
+    errand_free(errand);
 }
 
 static void on_dial_over(void *context, int fd, int failure)
@@ -76,7 +89,11 @@ static void on_dial_over(void *context, int fd, int failure)
     struct errand *errand = context;
     const struct credentials *who = &errand->who;
     errand->dial = NULL;
-    if (fd < 0 && errand->is_attending)
+    if (fd >= 0)
+        errand->desk->cluster_is_down = false;
+    if (errand->desk->cluster_is_down)
+        report_down(errand);
+    else if (fd < 0 && errand->is_attending)
         errand_free(errand);
     else if (fd < 0 && !evtimer_pending(errand->desk->redial, NULL))
         evtimer_add(errand->desk->redial, &(struct timeval){ .tv_usec = REDIAL_MS * 1000L });
@@ -98,9 +115,14 @@ static bool has_controller(const struct desk *desk)
 static void dial(struct errand *errand)
 {
     const struct desk *desk = errand->desk;
-    if (errand->request.size && !errand->dial && has_controller(desk))
-        errand->dial =
-            tcp_dial(desk->base, uplink_endpoint(desk->uplink), DIAL_PATIENCE_S, on_dial_over, errand);
+    if (!errand->request.size || errand->dial)
+        return;
+    /* A cluster that was down may be up again before the uplink has found that out. */
+    const struct endpoint *controller = desk->cluster_is_down  ? &desk->last_controller
+                                        : has_controller(desk) ? uplink_endpoint(desk->uplink)
+                                                               : NULL;
+    if (controller)
+        errand->dial = tcp_dial(desk->base, controller, DIAL_PATIENCE_S, on_dial_over, errand);
 }
 
 static void on_redial(evutil_socket_t fd, short what, void *context)
@@ -124,6 +146,12 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
 static void on_command_gone(void *context, const struct error *cause)
 {
     struct errand *errand = context;
+    /* The command will be back, so the controller is to see only the way to it end. */
+    if (cause && cause->code == ERR_TRY_LATER) {
+        link_refuse(errand->command, cause);
+        errand_free(errand);
+        return;
+    }
     if (cause && cause->code != ERR_DISCONNECTED)
         log_warning("turned away user %u: %s", errand->who.uid, cause->text);
     /* A proper close tells the controller that the command has ended, rather than the way to it. */
@@ -142,9 +170,18 @@ static void on_request(void *context, const struct message *message)
         on_command_gone(errand, &impatient);
         return;
     }
+    if (message->kind == MSG_SUBMIT && link_has_hung_up(errand->command)) {
+        on_command_gone(errand, NULL);
+        return;
+    }
     link_set_patience(errand->command, 0);
     if (desk->handlers->answer(desk->context, errand->command, errand->who.uid, message))
         return;
+    struct error err;
+    if (!connection_begin_request(errand->connection, message->kind, &err)) {
+        on_command_gone(errand, &err);
+        return;
+    }
     link_pause(errand->command, true);
     if (errand->controller) {
         link_pass_on(errand->controller, message);
@@ -154,7 +191,7 @@ static void on_request(void *context, const struct message *message)
      */
     errand->is_attending =
         message->kind == MSG_AWAIT_START || message->kind == MSG_MAKE_STEP || message->kind == MSG_ATTEND;
-    if (errand->is_attending && !has_controller(desk)) {
+    if (errand->is_attending && !has_controller(desk) && !desk->cluster_is_down) {
         errand_free(errand);
         return;
     }
@@ -168,6 +205,8 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
     (void)from;
     static const struct link_handlers handlers = { on_request, on_command_gone };
     struct desk *desk = context;
+    /* Each takes two, and half are left for the daemon's own work. */
+    connections_make_room(desk->connections, 4 * connections_count(desk->connections));
     struct errand *errand = xmalloc(sizeof *errand);
     *errand = (struct errand){ .desk = desk,
                                .command = link_new(desk->base, fd, &handlers, errand),
@@ -175,11 +214,11 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
     list_append(&desk->errands, &errand->link);
     link_set_patience(errand->command, FIRST_WORD_PATIENCE_S);
     struct error err;
-    errand->counted = unix_socket_peer(fd, &errand->arena, &errand->who, &err) &&
-                      headcount_enter(&desk->headcounts, errand->who.uid, 2, &err);
-    if (errand->counted)
+    if (unix_socket_peer(fd, &errand->arena, &errand->who, &err)) {
+        errand->connection = connections_add(desk->connections, errand->command, errand->who.uid);
         return;
-    link_send(errand->command, MSG_REFUSAL, &(struct refusal){ err.code, err.text });
+    }
+    link_refuse(errand->command, &err);
     errand_free(errand);
 }
 
@@ -189,12 +228,22 @@ struct desk *desk_open(struct event_base *base, int fd, const struct uplink *upl
     struct desk *desk = xmalloc(sizeof *desk);
     *desk =
         (struct desk){ base, uplink, patience_s, handlers, context, listener_new(base, fd, on_accept, desk) };
+    desk->connections = connections_new();
     desk->redial = evtimer_new(base, on_redial, desk);
     return desk;
 }
 
+void desk_note_cluster_down(struct desk *desk)
+{
+    if (!desk)
+        return;
+    desk->cluster_is_down = true;
+    desk->last_controller = *uplink_endpoint(desk->uplink);
+}
+
 void desk_resume(struct desk *desk)
 {
+    desk->cluster_is_down = false;
     list_each (link, &desk->errands) {
         struct errand *errand = CONTAINER_OF(link, struct errand, link);
         /* A dial that is under way may be to the last leader. */
@@ -225,5 +274,6 @@ void desk_close(struct desk *desk)
             link_send(errand->command, MSG_ASK_AGAIN, NULL);
         errand_free(errand);
     }
+    connections_free(desk->connections);
     free(desk);
 }

@@ -4,6 +4,9 @@
 #pragma once
 
 #include "tls/uplink.h"
+#include "wire/requests.h"
+
+#define DESK_TIMEOUT_S OUTAGE_TIMEOUT_S
 
 struct desk;
 
@@ -19,6 +22,8 @@ struct desk *desk_open(struct event_base *base, int fd, const struct uplink *upl
                        const struct desk_handlers *handlers, void *context);
 /* The uplink is back, so the requests that wait for it can go. */
 void desk_resume(struct desk *desk);
+/* The controller has said that the cluster is going down, so requests do not wait for it. Accepts NULL. */
+void desk_note_cluster_down(struct desk *desk);
 /* The controller has gone silent. Commands that wait on it are cut off, so that they ask again. */
 void desk_cut_off(struct desk *desk);
 void desk_close(struct desk *desk); /* Waiting requests are told to ask again. Accepts NULL. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "core/lifecycle/step_layout.h"
 #include "model/limits.h"
+#include "model/text_limits.h"
 
 #include <string.h>
 
@@ -118,6 +119,10 @@ static enum job_state final_state(const struct job_step *step)
 static void finish(struct core *core, struct live_job *job, struct job_step *step)
 {
     struct arena *arena = &core->changes.arena;
+    /* srun hangs up as its tasks end, which may be noticed before their report comes. That stopped nothing.
+     */
+    if (step->stop_cause == STOP_NONE && !step->cancelled_by.set)
+        step->wished_stop = STOP_NONE;
     step->state = final_state(step);
     job->run->record->has_succeeded |= step->is_whole_job && step->stop_cause == STOP_NONE &&
                                        !step->outcome.failure && !outcome_status(&step->outcome);
@@ -239,7 +244,17 @@ static bool check_room(const struct live_job *job, const struct step_request *re
                      LIMIT_LIVE_STEPS);
 }
 
-/* srun asks again only if it never got the grant. That step would hold the job until its grace ran out. */
+/* The step that an earlier copy of the request made, whose grant was lost. */
+static const struct job_step *find_requested(const struct live_job *job, uint64_t retry_key)
+{
+    vector_each (step, &job->run->record->steps) {
+        if (retry_key && step->retry_key == retry_key && step->wished_stop == STOP_NONE)
+            return step;
+    }
+    return NULL;
+}
+
+/* A job that srun made has one step at a time. An earlier one would hold it until its grace ran out. */
 static void stop_lost_steps(struct core *core, struct live_job *job)
 {
     vector_each (step, &job->run->record->steps) {
@@ -252,9 +267,8 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
                     const struct step_request *request, struct arena *arena, struct step_offer *offer,
                     struct error *err)
 {
-    enum {
-        MOST_LINE_BYTES = 1024
-    }; /* Every live step is stored again with each change to its job. */
+    if (!text_limits_check_step(request, err))
+        return false;
     core_begin(core, now_ms);
     struct live_job *job = find_own_running(core, caller, request->job, err);
     struct job_step step = { .job = request->job,
@@ -264,7 +278,13 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
                              .distribution = request->distribution,
                              .plane_size = request->plane_size,
                              .time_limit_s = request->time_limit_s,
-                             .start_ms = now_ms };
+                             .start_ms = now_ms,
+                             .retry_key = request->retry_key };
+    const struct job_step *earlier = job ? find_requested(job, request->retry_key) : NULL;
+    if (earlier) {
+        *offer = offer_of(job, earlier, arena);
+        return true;
+    }
     if (job && request->is_whole_job)
         stop_lost_steps(core, job);
     if (!job || !check_room(job, request, err) || !step_lay_out(job->record.run, request, arena, &step, err))
@@ -274,8 +294,7 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
     step.uid = job->record.spec->uid;
     step.is_whole_job = request->is_whole_job && job->record.spec->kind == JOB_ATTENDED;
     step.id = request->internal ? FIRST_INTERNAL_STEP + run->internal_steps_made++ : run->steps_made++;
-    if (request->submit_line)
-        step.submit_line = arena_printf(arena, "%.*s", MOST_LINE_BYTES, request->submit_line);
+    step.submit_line = text_limits_cut(arena, request->submit_line, LIMIT_STEP_LINE_BYTES);
     steps_attach(job->run, &step);
     jobs_touch(core, job);
     *offer = offer_of(job, &step, arena);
