@@ -95,8 +95,9 @@ void text_append_printable(struct buffer *out, const char *text)
     char *start = buffer_reserve(out, strlen(text)), *to = start;
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
         bool c1 = at[0] == 0xc2 && at[1] >= 0x80 && at[1] <= 0x9f;
-        *to++ = (char)(c1 || *at < 0x20 || *at == 0x7f ? '?' : *at);
-        at += c1;
+        bool breaks_line = at[0] == 0xe2 && at[1] == 0x80 && (at[2] == 0xa8 || at[2] == 0xa9);
+        *to++ = (char)(c1 || breaks_line || *at < 0x20 || *at == 0x7f ? '?' : *at);
+        at += c1 + 2 * breaks_line;
     }
     buffer_resize(out, out->size + (size_t)(to - start));
 }

@@ -29,5 +29,6 @@ char *text_join(struct arena *arena, const string_vector *pieces, const char *se
 bool text_list_has(const char *list, const char *item);
 bool strings_contain(const string_vector *strings, const char *text);
 
-/* Appends users' text with every control character, C1 ones too, shown as '?'. */
+/* Appends users' text with every control character shown as '?'. C1 ones count, and so do Unicode's line
+ * and paragraph separators. */
 void text_append_printable(struct buffer *out, const char *text);

@@ -3,6 +3,7 @@
 #include "cli/qsub/attend.h"
 #include "cli/qsub/submit.h"
 #include "cli/show.h"
+#include "model/command_line.h"
 
 #include <string.h>
 
@@ -78,6 +79,9 @@ static bool compose(const struct invocation *run, struct site *site, struct pbs_
         return error_set(err, ERR_UNSUPPORTED, "an interactive job cannot be an array; leave out -I");
     if (is_command && !request->interactive)
         qsub_wrap_command(run->arena, &request->job, &parser.operands, false);
+    struct job_spec *spec = &request->job.submission.spec;
+    if (is_command && !spec->name && parser.operands.count)
+        spec->name = command_line_job_name(run->arena, parser.operands.items[0]);
     return pbs_request_finish(run, site, request, &parser.operands, err);
 }
 

@@ -3,6 +3,7 @@
 #include "cli/directives.h"
 #include "cli/qsub/paths.h"
 #include "cli/show.h"
+#include "model/command_line.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -118,9 +119,9 @@ bool sge_resolve_holds(struct site *site, struct qsub_request *request, uint64_t
 
 static const char *default_name(struct arena *arena, const struct sge_request *request, const char *command)
 {
-    const char *name =
-        basename(request->binary ? arena_copy(arena, command, strcspn(command, " \t\n;|&<>")) : command);
-    return *name ? name : "STDIN";
+    if (request->binary)
+        return command_line_job_name(arena, command);
+    return *basename(command) ? basename(command) : "STDIN";
 }
 
 bool sge_request_finish(const struct invocation *run, struct site *site, struct sge_request *request,

@@ -41,6 +41,7 @@ static bool scan_width(const char **cursor, struct column *column, struct error 
 
 static void add_all_letters(struct arena *arena, const struct field_table *table, struct layout *layout)
 {
+    layout->delimiter = "|";
     for (const char *at = table->all; *at; at++)
         arena_push(arena, &layout->columns, { find_letter(table, *at), .suffix = at[1] ? "|" : "" });
 }
@@ -66,6 +67,7 @@ bool format_parse_letters(struct arena *arena, const struct field_table *table, 
         add_all_letters(arena, table, layout);
         return true;
     }
+    layout->delimiter = strchr(text, '|') ? "|" : NULL;
     layout->prefix = scan_literal(arena, &text);
     while (*text) {
         struct column column = { 0 };
@@ -88,6 +90,7 @@ bool format_parse_names(struct arena *arena, const struct field_table *table, co
                         struct layout *layout, struct error *err)
 {
     layout->prefix = "";
+    layout->delimiter = strchr(text, '|') ? "|" : NULL;
     string_vector items = text_split(arena, text, ",");
     vector_each (item, &items) {
         const char *colon = strchrnul(*item, ':'), *name = arena_copy(arena, *item, (size_t)(colon - *item));
@@ -154,6 +157,7 @@ bool format_parse_accounting(struct arena *arena, const struct field_table *tabl
 void format_make_parsable(struct layout *layout, const char *delimiter, bool after_last)
 {
     layout->ruled = false;
+    layout->delimiter = delimiter;
     for (size_t i = 0; i < layout->columns.count; i++) {
         layout->columns.items[i].width = 0;
         layout->columns.items[i].suffix = after_last || i + 1 < layout->columns.count ? delimiter : "";

@@ -1,5 +1,8 @@
 #include "cli/slurm/listing/table.h"
 
+#include "cli/slurm/listing/job_facts.h"
+#include "cli/slurm/listing/node_facts.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -72,6 +75,48 @@ static struct value field_value(const struct field *field, const struct row *row
     return value.kind == VALUE_ABSENT ? value_text(field->absent) : value;
 }
 
+void table_mask_separator(struct buffer *out, size_t start, const char *separator)
+{
+    size_t end = out->size, length = strlen(separator);
+    char mask = strchr(separator, '?') ? '_' : '?';
+    if (start == end || !length || !memchr(out->data + start, *separator, end - start))
+        return;
+    buffer_add(out, separator);
+    for (size_t at = start; at < end; at++) {
+        if (memcmp(out->data + at, separator, length) == 0)
+            memset(out->data + at, mask, MIN(length, end - at));
+    }
+    buffer_resize(out, end);
+}
+
+static bool is_users_text(const struct field *field)
+{
+    static fact *const facts[] = {
+        fact_name,        fact_partition,      fact_account,        fact_qos,      fact_reservation,
+        fact_wckey,       fact_comment,        fact_extra,          fact_failure,  fact_features,
+        fact_prefer,      fact_required_nodes, fact_excluded_nodes, fact_licenses, fact_command,
+        fact_work_dir,    fact_stdin,          fact_stdout,         fact_stderr,   fact_submit_host,
+        fact_submit_line, fact_mail_user,      node_reason,         node_comment,
+    };
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        if (field->get == facts[i])
+            return true;
+    }
+    return false;
+}
+
+/* rota's own values have commas and colons but never a bar, so only a bar is masked in every field. In a
+ * format of the caller's own, a comma, colon or semicolon after a field is taken to be a separator too. */
+static void mask_cell(const struct layout *layout, const struct column *column, size_t start,
+                      struct buffer *out)
+{
+    const char *delimiter = layout->delimiter, *suffix = column->suffix;
+    if (delimiter && (*delimiter == '|' || is_users_text(column->field)))
+        table_mask_separator(out, start, delimiter);
+    if (*suffix && !suffix[strspn(suffix, ",:;")] && is_users_text(column->field))
+        table_mask_separator(out, start, suffix);
+}
+
 void table_add_row(const struct layout *layout, const struct row *row, struct buffer *out)
 {
     buffer_add(out, layout->prefix);
@@ -79,6 +124,8 @@ void table_add_row(const struct layout *layout, const struct row *row, struct bu
         size_t start = out->size;
         struct value value = field_value(column->field, row);
         value_format(row->view, value, out);
+        if (value.kind == VALUE_TEXT || value.kind == VALUE_HOSTS)
+            mask_cell(layout, column, start, out);
         if (!layout->ruled || value.kind == VALUE_TIME)
             cut_cell(out, start, column->width, "");
         else if (value.kind != VALUE_NUMBER && value.kind != VALUE_DURATION)

@@ -46,6 +46,7 @@ struct layout {
     VECTOR(struct column) columns;
     /* sacct's manner: a rule under the titles, '+' at the end of text that is cut, and numbers never cut. */
     bool ruled;
+    const char *delimiter; /* What tools split its lines at, or NULL. No cell may hold it. */
 };
 
 struct sort_key {
@@ -58,6 +59,8 @@ typedef VECTOR(struct sort_key) sort_order;
 /* These two append to `out`. */
 void table_add_header(const struct layout *layout, struct buffer *out);
 void table_add_row(const struct layout *layout, const struct row *row, struct buffer *out);
+/* Masks `separator` in what follows `start`, also where only the next separator would complete it. */
+void table_mask_separator(struct buffer *out, size_t start, const char *separator);
 /* Writes the buffer to stdout, and empties it. */
 void table_flush(struct buffer *out);
 void table_flush_if_large(struct buffer *out);
