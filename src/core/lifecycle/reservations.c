@@ -2,6 +2,7 @@
 #include "core/lifecycle/policy_state.h"
 
 #include "base/hostlist.h"
+#include "core/policy/membership.h"
 #include "core/sharing.h"
 
 #include <string.h>
@@ -68,7 +69,8 @@ bool reservations_admit(struct core *core, struct job_spec *spec, struct arena *
     const struct reserved *reserved = inventory_find_reservation(&core->inventory, spec->reservation);
     if (!reserved)
         return refuse_unknown(spec->reservation, err);
-    if (!reservation_admits(reserved->record, spec->uid, spec->account))
+    const char *account = membership_holds(&core->policy->ledger, spec) ? spec->account : NULL;
+    if (!reservation_admits(reserved->record, spec->uid, account))
         return error_set(
             err, ERR_RESERVATION_ACCESS,
             "reservation %s is for other users or accounts; `scontrol show reservations` names them",

@@ -174,6 +174,16 @@ static void link_claimant(struct ledger *ledger, struct claimant *claimant)
     add_to_grade(claimant, &claimant->for_qos, 1);
 }
 
+/* A user whose default was removed gets the first of the others by name, and never the root's freedom. */
+static void offer_as_default(struct ledger *ledger, struct branch *member)
+{
+    const struct association *record = member->record;
+    const struct branch *present = map_get_id(&ledger->default_accounts, (uint64_t)record->uid.value);
+    if (!present || record->is_default ||
+        (!present->record->is_default && strcmp(record->account, present->record->account) < 0))
+        map_put_id(&ledger->default_accounts, (uint64_t)record->uid.value, member);
+}
+
 static void link_branches(struct ledger *ledger)
 {
     VECTOR(struct branch *) orphans = { 0 };
@@ -194,8 +204,8 @@ static void link_branches(struct ledger *ledger)
         else
             attach(branch, parent ? parent : ledger->root);
         ledger->account_count += !record->uid.set;
-        if (record->is_default)
-            map_put_id(&ledger->default_accounts, (uint64_t)record->uid.value, branch);
+        if (record->uid.set && !branch->implied)
+            offer_as_default(ledger, branch);
     }
     vector_each (orphan, &orphans)
         ledger_drop_association(ledger, (*orphan)->record);

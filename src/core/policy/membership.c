@@ -1,12 +1,14 @@
 #include "core/policy/membership.h"
 
-static bool lists_users(const struct branch *account)
+static const struct branch *find_member(const struct ledger *ledger, const char *account, uint32_t uid)
 {
-    vector_each (child, &account->children) {
-        if ((*child)->record->uid.set && !(*child)->implied)
-            return true;
-    }
-    return false;
+    const struct branch *member = ledger_find_branch(ledger, account, maybe_of(uid));
+    return member && !member->implied ? member : NULL;
+}
+
+bool membership_holds(const struct ledger *ledger, const struct job_spec *spec)
+{
+    return spec->uid == 0 || find_member(ledger, spec->account, spec->uid);
 }
 
 /* The user's place in the job's account, or else the account. */
@@ -18,17 +20,17 @@ static const struct branch *settle_account(const struct ledger *ledger, bool mem
         spec->account = arena_strdup(arena, usual->record->account);
     const char *name = ledger->account_count ? text_or(spec->account, ROOT_ACCOUNT) : ROOT_ACCOUNT;
     const struct branch *account = ledger_find_branch(ledger, name, (struct maybe){ 0 }),
-                        *member = ledger_find_branch(ledger, name, maybe_of(spec->uid));
+                        *member = find_member(ledger, name, spec->uid);
     if (!account) {
         error_fill(err, ERR_ACCOUNT, "there is no account \"%.60s\"; `sacctmgr show account` lists them",
                    name);
         return NULL;
     }
-    if (member && !member->implied)
+    if (member)
         return member;
-    /* One who has an account may not slip out from under its quotas by naming the root. */
-    bool is_open = account == ledger->root ? !usual : !lists_users(account);
-    if (!ledger->account_count || spec->uid == 0 || (is_open && !members_only))
+    /* The root takes those who are in no account. Anyone else would slip out from under their quotas. */
+    bool is_open = account == ledger->root && !usual && !members_only;
+    if (!ledger->account_count || spec->uid == 0 || is_open)
         return account;
     error_fill(err, ERR_ACCOUNT,
                "the job's owner is not a user of account %s; name another with --account, or ask an operator "

@@ -21,6 +21,7 @@ static bool change(struct fixture *f, struct account_order order)
 }
 
 #define define(f, ...) change(f, (struct account_order){ .put = { &(struct association){ __VA_ARGS__ }, 1 } })
+#define enrol(f, user, account) define(f, account, .uid = maybe_of(user), .shares = 1)
 #define define_qos(f, ...) change(f, (struct account_order){ .put_qos = { &(struct qos){ __VA_ARGS__ }, 1 } })
 #define expect_reason(f, id, name) assert_string_equal(job_reason_name(job_of(f, id)->reason), name)
 
@@ -63,6 +64,7 @@ TEST(accounts_divide_the_cluster_by_their_shares)
 {
     FIXTURE(f, "NodeName=n1 CPUs=40 RealMemory=4000");
     assert_true(define(f, "big", .shares = 3) && define(f, "small", .shares = 1));
+    assert_true(enrol(f, 1, "small") && enrol(f, 2, "big"));
     uint64_t holder = submit(f, .spec.uid = 9, CPUS(40));
     submit(f, .spec.uid = 1, .spec.account = "small", .array = "1-100");
     submit(f, .spec.uid = 2, .spec.account = "big", .array = "1-100");
@@ -101,13 +103,15 @@ TEST(a_parents_limit_holds_for_all_below_and_blocks_nobody_else)
 {
     FIXTURE(f, FOUR_CPUS);
     assert_true(define(f, "lab", QUOTA(SCOPE_GROUP, MEASURE_CPUS, 2)) && define(f, "team", .parent = "lab"));
+    assert_true(enrol(f, OWNER, "team") && enrol(f, 7, "lab"));
     uint64_t first = submit(f, .spec.account = "team", CPUS(2)),
              second = submit(f, .spec.uid = 7, .spec.account = "lab");
-    uint64_t outsider = submit(f, CPUS(2));
+    uint64_t outsider = submit(f, .spec.uid = 8, CPUS(2));
     expect_reason(f, second, "AssocGrpCpuLimit");
     expect_state(f, outsider, JOB_RUNNING);
     assert_int_equal(submit(f, .spec.account = "team", CPUS(3)), 0);
     assert_int_equal(submit(f, .spec.account = "nowhere"), 0);
+    assert_int_equal(submit(f, .spec.account = "lab"), 0);
     finish(f, first, 0);
     expect_state(f, second, JOB_RUNNING);
 }
@@ -131,7 +135,7 @@ TEST(a_budget_admits_what_it_can_pay_for_and_stops_a_job_with_no_limit)
 {
     FIXTURE(f, FOUR_CPUS);
     struct association lab = { "lab", QUOTA(SCOPE_GROUP, MEASURE_CPU_MINUTES, 100) };
-    assert_true(change(f, (struct account_order){ .put = { &lab, 1 } }));
+    assert_true(change(f, (struct account_order){ .put = { &lab, 1 } }) && enrol(f, OWNER, "lab"));
     uint64_t first = submit(f, .spec.account = "lab", MINUTES(60)),
              second = submit(f, .spec.account = "lab", MINUTES(60));
     expect_reason(f, second, "AssocGrpCPUMinutesLimit");
