@@ -12,3 +12,12 @@ void *vector_grow(struct arena *arena, void *items, size_t count, size_t *capaci
     void *moved = arena_alloc(arena, *capacity * item_size);
     return count ? memcpy(moved, items, count * item_size) : moved;
 }
+
+bool ids_contain(const u32_vector *ids, uint32_t id)
+{
+    vector_each (each, ids) {
+        if (*each == id)
+            return true;
+    }
+    return false;
+}

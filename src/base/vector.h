@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A vector whose capacity is below its count borrows its items; arena_push copies them before it adds. */
@@ -15,6 +16,8 @@
 typedef VECTOR(const char *) string_vector;
 typedef VECTOR(uint32_t) u32_vector;
 typedef VECTOR(uint64_t) u64_vector;
+
+bool ids_contain(const u32_vector *ids, uint32_t id);
 
 /* Returns `items`, moved if need be to hold one more. A NULL arena means the heap. */
 void *vector_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size)

@@ -1,6 +1,8 @@
 /* Puts paged listings back together. */
 #include "client/listing.h"
 
+#include <unistd.h>
+
 static int compare_attempts(const void *left, const void *right)
 {
     const struct job *a = left, *b = right;
@@ -78,7 +80,7 @@ bool client_list_jobs(struct client *client, const struct job_query *query, stru
     return true;
 }
 
-struct cluster_page *client_list_cluster(struct client *client, struct arena *arena, struct error *err)
+struct cluster_page *client_list_every_node(struct client *client, struct arena *arena, struct error *err)
 {
     struct cluster_query query = { 0 };
     struct cluster_page *whole = client_call(client, MSG_LIST_CLUSTER, &query, MSG_CLUSTER_PAGE, arena, err);
@@ -93,4 +95,18 @@ struct cluster_page *client_list_cluster(struct client *client, struct arena *ar
         whole->more = page->more;
     }
     return whole;
+}
+
+struct cluster_page *client_list_cluster(struct client *client, struct arena *arena, struct error *err)
+{
+    struct cluster_page *cluster = client_list_every_node(client, arena, err);
+    if (!cluster)
+        return NULL;
+    size_t kept = 0;
+    vector_each (node, &cluster->nodes) {
+        if (node->partitions.count || maybe_or(node->owner, geteuid()) == geteuid())
+            cluster->nodes.items[kept++] = *node;
+    }
+    cluster->nodes.count = kept;
+    return cluster;
 }

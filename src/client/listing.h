@@ -15,3 +15,6 @@ struct job_pages {
 
 /* Each job has its spec. Live jobs come before ended ones, so one that ends meanwhile comes twice. */
 struct job_page *job_pages_next(struct job_pages *pages, struct arena *arena, struct error *err);
+
+/* As client_list_cluster, but an operator also gets the nodes that other users have joined. */
+struct cluster_page *client_list_every_node(struct client *client, struct arena *arena, struct error *err);

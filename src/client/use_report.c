@@ -2,6 +2,7 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "client/counted_use.h"
 #include "client/listing.h"
 #include "model/money.h"
 #include "os/users.h"
@@ -81,8 +82,9 @@ static const char *key_of(enum use_key by, const struct job *job, struct arena *
 static void add_page(struct use_report *report, struct map *rows, const job_vector *jobs, struct arena *arena)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    vector_each (job, jobs) {
-        if (!job->run || !job_state_is_final(job->state) || job->run->start_ms > report->until_ms)
+    vector_each (whole, jobs) {
+        const struct job *job = job_counted_part(&scratch, whole);
+        if (!job || !job->run || !job_state_is_final(job->state) || job->run->start_ms > report->until_ms)
             continue;
         const char *key = key_of(report->by, job, &scratch);
         struct use_row *row = map_get_text(rows, key);

@@ -1,79 +1,13 @@
 /* Whom a command speaks for. On this host the kernel says; on another, a node does, as far as it is trusted.
  */
-#include "controller/trust.h"
+#include "controller/access.h"
 
 #include "base/text.h"
+#include "controller/trust.h"
+#include "controller/vetting.h"
 #include "core/node_events.h"
 
-#include <grp.h>
-#include <pwd.h>
 #include <unistd.h>
-
-enum {
-    /* Groups below this are the system's, and some of them, such as disk, are as good as root. */
-    FIRST_USERS_GID = 1000,
-    MOST_GROUPS = 65536,
-    PASSWD_ENTRY_BYTES = 16384,
-};
-
-static bool has_id(const u32_vector *ids, uint32_t id)
-{
-    vector_each (each, ids) {
-        if (*each == id)
-            return true;
-    }
-    return false;
-}
-
-/* A lookup of what this host knows of a user, to hold a node's claims against. */
-struct vetting {
-    struct task task;
-    struct controller *controller;
-    uint64_t peer;
-    uint32_t uid;
-    u32_vector groups; /* The primary one first. Empty for a user who is not known here. */
-};
-
-static void look_up(struct task *task)
-{
-    struct vetting *vetting = CONTAINER_OF(task, struct vetting, task);
-    struct passwd entry, *found = NULL;
-    char room[PASSWD_ENTRY_BYTES];
-    if (getpwuid_r(vetting->uid, &entry, room, sizeof room, &found) != 0 || !found)
-        return;
-    int count = MOST_GROUPS;
-    AUTO_FREE gid_t *groups = xmalloc(MOST_GROUPS * sizeof *groups);
-    vector_push(&vetting->groups, entry.pw_gid);
-    count = getgrouplist(entry.pw_name, entry.pw_gid, groups, &count);
-    for (int i = 0; i < count; i++)
-        vector_push(&vetting->groups, groups[i]);
-}
-
-static bool is_credible(const struct vetting *vetting, uint32_t gid)
-{
-    return vetting->groups.count ? has_id(&vetting->groups, gid)
-                                 : gid >= FIRST_USERS_GID && gid != UINT32_MAX;
-}
-
-static void on_looked_up(struct task *task)
-{
-    struct vetting *vetting = CONTAINER_OF(task, struct vetting, task);
-    struct peer *peer = peers_find(vetting->controller, vetting->peer);
-    if (peer) {
-        struct caller *caller = &peer->caller;
-        size_t kept = 0;
-        vector_each (gid, &caller->groups) {
-            if (is_credible(vetting, *gid))
-                caller->groups.items[kept++] = *gid;
-        }
-        caller->groups.count = kept;
-        if (!is_credible(vetting, caller->gid))
-            caller->gid = vetting->groups.count ? vetting->groups.items[0] : UINT32_MAX;
-        link_pause(peer->link, false);
-    }
-    vector_free(&vetting->groups);
-    free(vetting);
-}
 
 void access_speak_for(struct peer *peer, const struct member *member, const struct user_ids *user)
 {
@@ -83,26 +17,18 @@ void access_speak_for(struct peer *peer, const struct member *member, const stru
     user = record_copy(&peer->arena, &user_ids_type, user);
     peer->caller = (struct caller){ .uid = user->uid, .gid = user->gid, .groups = user->groups };
     peer->visitor->uid = user->uid;
-    struct error err;
-    if (!peer_count(peer, &err)) {
-        peer_dismiss(peer, &err);
-        return;
-    }
-    if (!member || member->trust == TRUST_ADMINS)
-        return;
-    struct vetting *vetting = xmalloc(sizeof *vetting);
-    *vetting =
-        (struct vetting){ { .run = look_up, .finish = on_looked_up }, peer->controller, peer->id, user->uid };
-    link_pause(peer->link, true);
-    worker_submit(peer->controller->config_worker, &vetting->task);
 }
 
-static bool is_named_operator(const struct config *config, const struct caller *caller)
+static bool is_trusted(const struct peer *peer)
 {
-    bool named = has_id(&config->operator_uids, caller->uid) || has_id(&config->operator_gids, caller->gid);
-    vector_each (gid, &caller->groups)
-        named |= has_id(&config->operator_gids, *gid);
-    return named;
+    const struct member *member = members_of(peer);
+    return !peer_is_from_member(peer) || (member && member->trust == TRUST_ADMINS);
+}
+
+static bool is_admin(const struct config *config, const struct caller *caller)
+{
+    return caller->uid == 0 || caller->uid == geteuid() || ids_contain(&config->operator_uids, caller->uid) ||
+           caller_find_group(caller, &config->operator_gids).set;
 }
 
 /* What anyone may ask, though only a job's owner is told everything. */
@@ -131,8 +57,17 @@ static bool check_believed(const struct peer *peer, const struct member *member,
                      member->name, uid ? "users who have no job there" : "root", trust_name(needed));
 }
 
+/* Site scripts and health checks run as root, and may drain or resume the node that they run on. */
+static bool is_about_own_node(const struct peer *peer, const struct member *member,
+                              const struct message *message)
+{
+    const struct node_order *order = message->body;
+    return message->kind == MSG_NODE_ORDER && peer->visitor->uid == 0 &&
+           text_equal(order->nodes, member->name);
+}
+
 /* A caller that is not believed may still look, as nobody in particular. */
-static bool check_speaker(struct peer *peer, const struct member *member, enum message_kind kind,
+static bool check_speaker(struct peer *peer, const struct member *member, const struct message *message,
                           struct error *err)
 {
     if (!member)
@@ -142,20 +77,69 @@ static bool check_speaker(struct peer *peer, const struct member *member, enum m
                          member->owner->uid);
     bool believed = check_believed(peer, member, err);
     peer->caller.uid = believed ? peer->visitor->uid : UINT32_MAX;
-    return believed || only_looks(kind);
+    return believed || only_looks(message->kind) || is_about_own_node(peer, member, message);
+}
+
+bool access_is_about_own_node(const struct peer *peer, const struct message *message)
+{
+    return !is_trusted(peer) && members_of(peer) && is_about_own_node(peer, members_of(peer), message);
+}
+
+static bool check_rights(struct peer *peer, const struct message *message, const u32_vector *listed_groups,
+                         struct error *err)
+{
+    struct caller *caller = &peer->caller;
+    const struct config *config = core_config(peer->controller->core);
+    if (peer_is_from_member(peer) && !check_speaker(peer, members_of(peer), message, err))
+        return false;
+    caller->is_operator = is_trusted(peer) && is_admin(config, caller);
+    /* A node could leave an operators' group out, and a job could take it up again with newgrp. */
+    const struct caller listed = { caller->uid, caller->gid, *listed_groups };
+    caller->is_operator_elsewhere =
+        !is_trusted(peer) && (is_admin(config, caller) || is_admin(config, &listed));
+    /* Root may look after a user's cluster, but its jobs would run as that user. */
+    bool served =
+        geteuid() == 0 || caller->uid == geteuid() || (caller->uid == 0 && message->kind != MSG_SUBMIT);
+    return served || error_set(err, ERR_PERMISSION,
+                               "this cluster serves user %u alone; start your own with `rota up`", geteuid());
+}
+
+static void decide(struct peer *peer, const struct vetted_request *request)
+{
+    struct error err;
+    if (check_rights(peer, &request->message, &request->listed_groups, &err))
+        request->proceed(peer, &request->message);
+    else
+        peer_refuse(peer, &err);
+}
+
+static bool starts_or_reads(const struct message *message)
+{
+    if (message->kind != MSG_JOB_ORDER)
+        return message->kind == MSG_SUBMIT || message->kind == MSG_READ_LOG || message->kind == MSG_EXPLAIN;
+    enum job_verb verb = ((const struct job_order *)message->body)->verb;
+    return verb == VERB_UPDATE || verb == VERB_RELEASE || verb == VERB_REQUEUE || verb == VERB_REQUEUE_HOLD;
+}
+
+/* Other requests go on while a directory server hangs. */
+static bool groups_matter(const struct peer *peer, const struct message *message)
+{
+    const struct caller *caller = &peer->caller;
+    return geteuid() == 0 && caller->uid != 0 &&
+           (starts_or_reads(message) ||
+            caller_find_group(caller, &core_config(peer->controller->core)->operator_gids).set);
+}
+
+void access_check_then(struct peer *peer, const struct message *message, access_handler *proceed)
+{
+    const struct vetted_request request = { *message, proceed };
+    if (!is_trusted(peer) || groups_matter(peer, message))
+        vetting_then(peer, is_trusted(peer), request, decide);
+    else
+        decide(peer, &request);
 }
 
 bool access_check(struct peer *peer, enum message_kind kind, struct error *err)
 {
-    struct caller *caller = &peer->caller;
-    const struct member *member = members_of(peer);
-    if (peer_is_from_member(peer) && !check_speaker(peer, member, kind, err))
-        return false;
-    caller->is_operator = (!member || member->trust == TRUST_ADMINS) &&
-                          (caller->uid == 0 || caller->uid == geteuid() ||
-                           is_named_operator(core_config(peer->controller->core), caller));
-    /* Root may look after a user's cluster, but its jobs would run as that user. */
-    bool served = geteuid() == 0 || caller->uid == geteuid() || (caller->uid == 0 && kind != MSG_SUBMIT);
-    return served || error_set(err, ERR_PERMISSION,
-                               "this cluster serves user %u alone; start your own with `rota up`", geteuid());
+    return check_rights(peer, &(struct message){ kind, &(struct node_order){ 0 } }, &(u32_vector){ 0 }, err);
 }

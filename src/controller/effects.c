@@ -1,5 +1,6 @@
 #include "controller/effects.h"
 
+#include "os/user_groups.h"
 #include "wire/agent_messages.h"
 #include "wire/link.h"
 
@@ -21,6 +22,13 @@ static bool read_payload(struct store *store, struct bytes hash, struct last_pay
     return read;
 }
 
+static struct bytes encode_context(const struct job_context *context, struct arena *arena)
+{
+    AUTO_BUFFER struct buffer encoded = { 0 };
+    codec_encode(&job_context_codec, context, &encoded);
+    return (struct bytes){ arena_copy(arena, buffer_text(&encoded), encoded.size), encoded.size };
+}
+
 /* A node without the script needs the owner's groups for steps, which bring environments of their own. */
 static bool read_bare_context(struct store *store, struct bytes hash, struct last_payload *last,
                               struct error *err)
@@ -31,12 +39,21 @@ static bool read_bare_context(struct store *store, struct bytes hash, struct las
         return false;
     struct job_context *context = codec_decode(&job_context_codec, last->data, &last->arena, NULL);
     if (context) {
-        AUTO_BUFFER struct buffer bare = { 0 };
         context->environment = (string_vector){ 0 };
-        codec_encode(&job_context_codec, context, &bare);
-        last->data = (struct bytes){ arena_copy(&last->arena, buffer_text(&bare), bare.size), bare.size };
+        last->data = encode_context(context, &last->arena);
     }
     return true;
+}
+
+static void drop_lost_groups(struct launch *launch, const u32_vector *listed, struct arena *arena)
+{
+    struct job_context *context = codec_decode(&job_context_codec, launch->context, arena, NULL);
+    if (!context)
+        return;
+    struct job_spec *spec = arena_copy(arena, launch->job.spec, sizeof *spec);
+    groups_narrow(arena, listed, &spec->unlisted_groups, &spec->gid, &context->groups);
+    launch->job.spec = spec;
+    launch->context = encode_context(context, arena);
 }
 
 static bool pack_launch(struct effect_packer *packer, const struct launch_effect *effect,
@@ -57,6 +74,9 @@ static bool pack_launch(struct effect_packer *packer, const struct launch_effect
             return false;
         launch.context = packer->bare_context.data;
     }
+    AUTO_ARENA struct arena arena = { 0 };
+    if (effect->owner_groups.count)
+        drop_lost_groups(&launch, &effect->owner_groups, &arena);
     message_encode(MSG_LAUNCH, &launch, frames);
     return true;
 }

@@ -1,7 +1,9 @@
 /* Listings, a page at a time. Live jobs come from the core, and then ended ones from the store. */
 #include "controller/controller.h"
 
+#include "core/cluster_views.h"
 #include "core/sharing.h"
+#include "model/command_line.h"
 #include "model/limits.h"
 #include "os/clock.h"
 
@@ -22,6 +24,14 @@ static const struct job_spec *censored(struct arena *arena, const struct job_spe
     copy->submit_line = NULL;
     copy->arguments = copy->warnings = (string_vector){ 0 };
     copy->script_hash = copy->context_hash = (struct bytes){ 0 };
+    /* From sbatch it is a script's path. Elsewhere it may be a whole command line. */
+    if (spec->command && (spec->qsub || spec->kind != JOB_BATCH))
+        copy->command = command_line_public_part(arena, spec->command);
+    if (spec->qsub && spec->qsub->context.count) {
+        struct qsub_spec *qsub = arena_copy(arena, spec->qsub, sizeof *qsub);
+        qsub->context = (string_vector){ 0 };
+        copy->qsub = qsub;
+    }
     return copy;
 }
 
@@ -235,13 +245,14 @@ void listing_handle_cluster(struct peer *peer, const struct message *message)
     struct core *core = peer->controller->core;
     AUTO_ARENA struct arena arena = { 0 };
     struct cluster_page page = { 0 };
-    page.more = core_list_nodes(core, query->after_node, NODES_PER_PAGE, &arena, &page.nodes);
+    page.more =
+        core_list_nodes_for(core, &peer->caller, query->after_node, NODES_PER_PAGE, &arena, &page.nodes);
     /* While the store is in trouble the core is not told of agents. */
     vector_each (node, &page.nodes)
         node->responding = map_get_text(&peer->controller->agents, node->name);
     if (!query->after_node) {
         page.cluster_name = core_config(core)->cluster_name;
-        page.partitions = core_list_partitions(core, &arena);
+        page.partitions = core_list_partitions_for(core, &peer->caller, &arena);
         page.licenses = core_config(core)->licenses;
         page.used_licenses = *core_used_licenses(core);
     }

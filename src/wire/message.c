@@ -72,6 +72,14 @@ bool message_decode(enum message_kind kind, struct bytes encoded, struct arena *
     return message->body || error_set(err, ERR_PROTOCOL, "a malformed %s message arrived", codec->type->name);
 }
 
+struct message message_copy(struct arena *arena, const struct message *message)
+{
+    struct message copy = *message;
+    copy.body = record_copy(arena, message_codec(message->kind)->type, message->body);
+    copy.encoded.data = arena_copy(arena, message->encoded.data, message->encoded.size);
+    return copy;
+}
+
 bool message_expect(const struct message *message, enum message_kind expected, struct error *err)
 {
     if (message->kind == expected)

@@ -38,5 +38,7 @@ void message_encode_refusal(const struct error *err, struct buffer *out);
 bool message_read_header(const void *bytes, struct frame_header *header, struct error *err);
 bool message_decode(enum message_kind kind, struct bytes encoded, struct arena *arena,
                     struct message *message, struct error *err);
+/* Its kind must be one that this release knows. */
+struct message message_copy(struct arena *arena, const struct message *message);
 /* Whether the message is of the expected kind. If it is a refusal, that becomes the error. */
 bool message_expect(const struct message *message, enum message_kind expected, struct error *err);

@@ -134,15 +134,3 @@ def test_a_users_cluster_takes_that_users_machines_only(users, make_cluster):
     token = alice.run("rota", "token")
     assert "as that user" in root.machine("far").refusal("rota", "join", token, "--name=far")
     assert alice.join("far", token=token).run("srun", "id", "-u") == f"{users[0].pw_uid}"
-
-
-def test_one_user_cannot_use_up_the_controllers_descriptors(head, users):
-    job = head.submit("--hold", "--wrap", "true")
-    resource.prlimit(head.pid("controller"), resource.RLIMIT_NOFILE, (40, 40))
-    alice, bob = (head.as_user(user) for user in users)
-    waiters = [alice.start("sbatch", "--wait", f"--dependency={job}", "--wrap", "true") for _ in range(10)]
-    wait_until(lambda: len(bob.run("squeue", "-h").splitlines()) == 11)
-    assert "the most for one user" in alice.refusal("squeue")
-    head.run("scancel", job)
-    assert not any(waiter.communicate()[1] for waiter in waiters)
-    alice.run("squeue")

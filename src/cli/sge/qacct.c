@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "cli/sge/sge.h"
 #include "cli/show.h"
+#include "client/counted_use.h"
 #include "model/qsub_slots.h"
 #include "os/clock.h"
 #include "os/users.h"
@@ -226,7 +227,10 @@ static void print_summary(struct arena *arena, const struct request *request, co
 {
     struct map by_label = { 0 };
     VECTOR(struct total *) totals = { 0 };
-    vector_each (job, jobs) {
+    vector_each (whole, jobs) {
+        const struct job *job = job_counted_part(arena, whole);
+        if (!job)
+            continue;
         const char *label = label_of(arena, request, job);
         struct total *total = map_get_text(&by_label, label);
         if (!total) {

@@ -2,6 +2,7 @@
 #include "controller/insight/handlers.h"
 #include "controller/insight/insight.h"
 
+#include "core/lifecycle/job_trust.h"
 #include "core/lifecycle/reasons.h"
 
 enum {
@@ -87,7 +88,7 @@ static void proceed(struct peer *peer, const void *request, const struct dossier
     struct survey *survey = survey_new(peer, &explain_request_type, request, dossier);
     struct job_facts facts = facts_on_record(survey, peer);
     const struct job *failed = explain_wants_errors_of(&facts);
-    if (failed)
+    if (failed && job_trust_check_run(peer->controller->core, &peer->caller, failed, &(struct error){ 0 }))
         logs_ask(survey, failed, &(struct log_request){ .stream = STREAM_ERR, .offset = -ERROR_TAIL_BYTES });
     measures_ask(survey, false);
     survey_await(survey, reply);

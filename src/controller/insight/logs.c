@@ -1,6 +1,9 @@
 /* A job's output, from the node that ran its script. */
 #include "controller/insight/handlers.h"
 #include "controller/insight/insight.h"
+#include "controller/vetting.h"
+#include "core/lifecycle/job_trust.h"
+#include "os/user_groups.h"
 
 void logs_ask(struct survey *survey, const struct job *job, const struct log_request *request)
 {
@@ -10,9 +13,12 @@ void logs_ask(struct survey *survey, const struct job *job, const struct log_req
     spec.submit_line = NULL;
     spec.arguments = spec.warnings = (string_vector){ 0 };
     struct log_inquiry inquiry = { .job = *job, .groups = survey->dossier->groups, .request = *request };
+    u32_vector listed = vetting_owner_groups(survey->controller, job, &survey->arena);
+    groups_narrow(&survey->arena, &listed, &spec.unlisted_groups, &spec.gid, &inquiry.groups);
     inquiry.job.run = &run;
     inquiry.job.spec = &spec;
-    survey_ask(survey, run.shares.items[0].node, MSG_LOG_INQUIRY, &inquiry, &inquiry.id);
+    survey_ask(survey, arena_strdup(&survey->arena, run.shares.items[0].node), MSG_LOG_INQUIRY, &inquiry,
+               &inquiry.id);
 }
 
 static void reply(struct survey *survey, struct peer *peer)
@@ -40,16 +46,17 @@ static bool check_readable(const struct peer *peer, const struct job *job, struc
 
 static void proceed(struct peer *peer, const void *request, const struct dossier *dossier)
 {
+    /* A job that waits to run again has the output of its last run. */
+    const struct job *job = &dossier->job;
+    vector_each (earlier, &dossier->earlier)
+        job = !dossier->job.run && earlier->run ? earlier : job;
     struct error err;
-    if (!check_readable(peer, &dossier->job, &err)) {
+    if (!check_readable(peer, &dossier->job, &err) ||
+        !job_trust_check_run(peer->controller->core, &peer->caller, job, &err)) {
         peer_refuse(peer, &err);
         return;
     }
     struct survey *survey = survey_new(peer, &log_request_type, request, dossier);
-    /* A job that waits to run again has the output of its last run. */
-    const struct job *job = &survey->dossier->job;
-    vector_each (earlier, &survey->dossier->earlier)
-        job = !survey->dossier->job.run && earlier->run ? earlier : job;
     if (job->run)
         logs_ask(survey, job, request);
     survey_await(survey, reply);

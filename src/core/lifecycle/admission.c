@@ -1,6 +1,7 @@
-#include "core/lifecycle/policy_state.h"
+#include "core/lifecycle/admission.h"
 
 #include "base/duration.h"
+#include "core/lifecycle/policy_state.h"
 #include "core/lifecycle/targets.h"
 #include "core/policy/membership.h"
 #include "core/policy/quotas.h"
@@ -78,11 +79,33 @@ static bool check_deadline(const struct core *core, const struct job_spec *spec,
     return true;
 }
 
+bool admission_check_partition(const struct core *core, const struct caller *caller,
+                               const struct job_spec *spec, const struct partition *partition,
+                               struct error *err)
+{
+    return caller_check_partition(caller, spec, partition, err) &&
+           (!partition->allow_accounts || membership_holds(&core->policy->ledger, spec) ||
+            error_set(
+                err, ERR_ACCESS,
+                "partition %s is for the users of account %s, and the job's owner is not one; use another "
+                "partition, or ask an operator to run `sacctmgr add user NAME account=%s`",
+                partition->name, spec->account, spec->account));
+}
+
+/* The group by which the job comes into the partition. An operator needs none, and lifts none either. */
+static struct maybe admitting_group(const struct caller *caller, const struct job_spec *spec,
+                                    const struct partition *partition)
+{
+    const struct caller earlier = { spec->uid, UINT32_MAX, spec->required_groups };
+    return caller_find_group(caller->is_operator ? &earlier : caller, &partition->allow_gids);
+}
+
 /* Leaves in the spec only the partitions that are open to the job. */
 static bool check_partitions(struct core *core, const struct caller *caller, struct job_spec *spec,
                              struct arena *arena, struct error *err)
 {
     string_vector named = text_split(arena, spec->partition, ","), open = { 0 };
+    u32_vector required = { 0 };
     const struct pool *usual = inventory_find_pool(&core->inventory, NULL);
     if (!named.count && !usual)
         return error_set(err, ERR_NO_PARTITION, "there is no default partition; name one with --partition");
@@ -93,11 +116,16 @@ static bool check_partitions(struct core *core, const struct caller *caller, str
         if (!pool)
             return error_set(err, ERR_NO_PARTITION, "there is no partition \"%.60s\"; `sinfo` lists them",
                              *name);
-        if (caller_check_partition(caller, spec, &pool->partition, err))
-            arena_push(arena, &open, *name);
-        else
+        if (!admission_check_partition(core, caller, spec, &pool->partition, err)) {
             arena_push(arena, &spec->warnings, arena_strdup(arena, err->text));
+            continue;
+        }
+        arena_push(arena, &open, *name);
+        struct maybe gid = admitting_group(caller, spec, &pool->partition);
+        if (gid.set && !ids_contain(&required, (uint32_t)gid.value))
+            arena_push(arena, &required, (uint32_t)gid.value);
     }
+    spec->required_groups = required;
     spec->partition = text_join(arena, &open, ",");
     return open.count;
 }
@@ -116,9 +144,17 @@ static bool add_remedy(struct core *core, const struct caller *caller, struct jo
     if (err->code != ERR_NO_FIT && err->code != ERR_NODE_COUNT && err->code != ERR_TIME_LIMIT)
         return false;
     struct error unused;
+    struct job_spec trusted = spec;
+    trusted.from_untrusted_host = false;
+    if (spec.from_untrusted_host && fits(core, &trusted, &unused))
+        return error_set(
+            err, ERR_PERMISSION,
+            "the job needs a node where root and operators have their powers, and comes from one "
+            "where they have none; submit it from the controller's host or a login node");
     vector_each (pool, &core->inventory.pools) {
         spec.partition = pool->partition.name;
-        if (caller_check_partition(caller, &spec, &pool->partition, &unused) && fits(core, &spec, &unused))
+        if (admission_check_partition(core, caller, &spec, &pool->partition, &unused) &&
+            fits(core, &spec, &unused))
             return error_set(err, err->code, "%s; ask for less, or use --partition=%s, which could run it",
                              err->text, spec.partition);
     }
@@ -178,6 +214,7 @@ static bool check_request(struct core *core, const struct caller *caller, struct
 {
     inventory_lay_out(&core->inventory);
     spec->warnings.capacity = 0;
+    spec->from_untrusted_host |= caller->is_operator_elsewhere;
     if (!admission_check_values(spec, err) || !check_deadline(core, spec, err) ||
         !membership_settle(&core->policy->ledger, core->config->policy.members_only, spec, arena, err) ||
         !reservations_admit(core, spec, arena, err) || !check_partitions(core, caller, spec, arena, err))
@@ -281,6 +318,16 @@ static void admit(struct core *core, const struct submission *submission, const 
     dependencies_set(core, job, &submission->dependency, past);
 }
 
+/* These parts of a spec are not the submitter's to choose, but for the groups that root grants. */
+static void set_origin(const struct core *core, const struct caller *caller, struct job_spec *spec)
+{
+    const struct live_job *growing = spec->grows ? jobs_find(core, spec->grows) : NULL;
+    spec->from_untrusted_host = growing && growing->record.spec->from_untrusted_host;
+    spec->required_groups = (u32_vector){ 0 };
+    if (caller->uid != 0)
+        spec->unlisted_groups = caller->unlisted_groups;
+}
+
 bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
                  const struct submission *submission, const struct past *past, bool test_only,
                  struct arena *arena, struct admission *admission, struct error *err)
@@ -289,6 +336,7 @@ bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
     struct job_spec spec = submission->spec;
     struct queue *queue;
     AUTO_RANGES struct ranges indices = { 0 };
+    set_origin(core, caller, &spec);
     if ((spec.nice < 0 || spec.priority.set) && !caller_check_operator(caller, "raise a job's priority", err))
         return false;
     if (spec.grows && !resizing_admit_growth(core, caller, &spec, err))

@@ -3,6 +3,7 @@
 #include "base/duration.h"
 #include "base/size.h"
 #include "core/explain/thresholds.h"
+#include "core/lifecycle/admission.h"
 
 struct trial {
     struct core *core;
@@ -102,7 +103,7 @@ static void try_partitions(const struct trial *trial)
             maybe_or(partition->max_time_s, DURATION_UNLIMITED) < trial->job->record.time_limit_s;
         if (trial->facts->changes.count == before && !partition->hidden && partition->state == PARTITION_UP &&
             !cuts_time && !text_list_has(spec->partition, partition->name) &&
-            caller_check_partition(&owner, spec, partition, &(struct error){ 0 }))
+            admission_check_partition(trial->core, &owner, spec, partition, &(struct error){ 0 }))
             try_change(trial, (struct change){ CHANGE_PARTITION, .partition = partition->name });
     }
 }

@@ -1,6 +1,7 @@
 #include "core/lifecycle/state.h"
 
 #include "base/hostlist.h"
+#include "core/cluster_views.h"
 
 /* How many jobs one page may look at, however few of them it lists. */
 enum {
@@ -135,29 +136,46 @@ static struct node view_of(const struct core *core, const struct host *host, str
     return view;
 }
 
-bool core_list_nodes(struct core *core, const char *after, size_t most, struct arena *arena,
-                     node_vector *nodes)
+static bool counts_for(const struct host *host, const struct caller *caller)
+{
+    return maybe_or(host->stored->owner, caller->uid) == caller->uid;
+}
+
+bool core_list_nodes_for(struct core *core, const struct caller *caller, const char *after, size_t most,
+                         struct arena *arena, node_vector *nodes)
 {
     inventory_lay_out(&core->inventory);
     vector_each (host, &core->inventory.hosts) {
-        if (after && hostlist_compare(host_name(*host), after) <= 0)
+        bool counts = counts_for(*host, caller);
+        if ((!counts && !caller->is_operator) || (after && hostlist_compare(host_name(*host), after) <= 0))
             continue;
         if (!most--)
             return true;
-        arena_push(arena, nodes, view_of(core, *host, arena));
+        struct node view = view_of(core, *host, arena);
+        if (!counts)
+            view.partitions = (string_vector){ 0 };
+        arena_push(arena, nodes, view);
     }
     return false;
 }
 
-partition_vector core_list_partitions(struct core *core, struct arena *arena)
+bool core_list_nodes(struct core *core, const char *after, size_t most, struct arena *arena,
+                     node_vector *nodes)
+{
+    return core_list_nodes_for(core, &(struct caller){ .is_operator = true }, after, most, arena, nodes);
+}
+
+partition_vector core_list_partitions_for(struct core *core, const struct caller *caller, struct arena *arena)
 {
     inventory_lay_out(&core->inventory);
     partition_vector partitions = { 0 };
     vector_each (pool, &core->inventory.pools) {
         string_vector names = { 0 };
         AUTO_BUFFER struct buffer nodes = { 0 };
-        vector_each (host, &pool->members)
-            arena_push(arena, &names, host_name(*host));
+        vector_each (host, &pool->members) {
+            if (counts_for(*host, caller))
+                arena_push(arena, &names, host_name(*host));
+        }
         hostlist_sort_unique(&names);
         hostlist_fold(&names, &nodes);
         arena_push(arena, &partitions, pool->partition);

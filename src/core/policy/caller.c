@@ -12,16 +12,18 @@ bool caller_may_act_for(const struct caller *caller, uint32_t owner)
     return caller->is_operator || caller->uid == owner;
 }
 
-static bool in_any_group(const struct caller *caller, const u32_vector *gids)
+bool caller_has_group(const struct caller *caller, uint32_t gid)
+{
+    return caller->gid == gid || ids_contain(&caller->groups, gid);
+}
+
+struct maybe caller_find_group(const struct caller *caller, const u32_vector *gids)
 {
     vector_each (gid, gids) {
-        bool member = *gid == caller->gid;
-        vector_each (group, &caller->groups)
-            member |= *gid == *group;
-        if (member)
-            return true;
+        if (caller_has_group(caller, *gid))
+            return maybe_of(*gid);
     }
-    return false;
+    return (struct maybe){ 0 };
 }
 
 static bool check_label(const struct partition *partition, const char *kind, const char *label,
@@ -45,7 +47,8 @@ bool caller_check_partition(const struct caller *caller, const struct job_spec *
                          partition_state_name(partition->state));
     if (partition->root_only && !caller->is_operator)
         return error_set(err, ERR_PERMISSION, "partition %s is for operators; use another", partition->name);
-    if (partition->allow_groups && !caller->is_operator && !in_any_group(caller, &partition->allow_gids))
+    if (partition->allow_groups && !caller->is_operator &&
+        !caller_find_group(caller, &partition->allow_gids).set)
         return error_set(err, ERR_PERMISSION, "partition %s is for the groups %s; use another",
                          partition->name, partition->allow_groups);
     return check_label(partition, "account", spec->account, partition->allow_accounts,

@@ -6,6 +6,7 @@
 #include "node/processes.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "os/user_groups.h"
 
 #include <fcntl.h>
 #include <grp.h>
@@ -24,8 +25,70 @@ enum {
 /* Whatever the start-up files print comes before this. */
 #define LOGIN_MARKER "rota-login-environment"
 
+/* The last answer. A shepherd's children inherit it, so most jobs start without a lookup. */
+static struct user_groups current;
+
+static bool serves_other_user(uint32_t uid)
+{
+    return geteuid() == 0 && uid != 0;
+}
+
+static void look_up_groups(uint32_t uid)
+{
+    user_groups_free(&current);
+    current = user_groups_look_up(uid);
+}
+
+/* True if it had to look them up. */
+static bool refresh_groups(uint32_t uid)
+{
+    bool stale = current.uid != uid || !user_groups_are_current(&current);
+    if (stale)
+        look_up_groups(uid);
+    return stale;
+}
+
+void owner_prepare_groups(uint32_t uid)
+{
+    if (serves_other_user(uid))
+        refresh_groups(uid);
+}
+
+static bool would_lose_any(struct arena *arena, const struct job_spec *spec, const u32_vector *groups)
+{
+    uint32_t gid = spec->gid;
+    u32_vector kept = *groups;
+    groups_narrow(arena, &current.gids, &spec->unlisted_groups, &gid, &kept);
+    return gid != spec->gid || kept.count != groups->count;
+}
+
+/* Gives the job's gid, and narrows `groups`. A group may be newer than the last answer, so only a fresh one
+ * takes any away. */
+static uint32_t settle_groups(struct arena *arena, const struct job_spec *spec, u32_vector *groups)
+{
+    uint32_t gid = spec->gid;
+    if (!serves_other_user(spec->uid))
+        return gid;
+    if (!refresh_groups(spec->uid) && would_lose_any(arena, spec, groups))
+        look_up_groups(spec->uid);
+    groups_narrow(arena, &current.gids, &spec->unlisted_groups, &gid, groups);
+    return gid;
+}
+
+bool owner_check_groups(const struct job_spec *spec, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    u32_vector held = spec->required_groups;
+    if (held.count)
+        settle_groups(&arena, spec, &held);
+    return held.count == spec->required_groups.count ||
+           error_set(err, ERR_PERMISSION,
+                     "its owner is no longer in the group that let it into its partition; submit it again");
+}
+
 void owner_look_up(struct owner *owner, uint32_t uid)
 {
+    owner_prepare_groups(uid);
     int64_t now_ms = clock_steady_ms();
     if (owner->name && owner->uid == uid && now_ms - owner->looked_up_ms < ENTRY_LIFE_MS)
         return;
@@ -46,10 +109,13 @@ bool owner_become(const struct job_spec *spec, const struct job_context *context
                error_set(err, ERR_PERMISSION,
                          "this node runs only the jobs of uid %u; start its agent as root to serve uid %u",
                          geteuid(), spec->uid);
+    AUTO_ARENA struct arena arena = { 0 };
+    u32_vector groups = context->groups;
+    uint32_t gid = settle_groups(&arena, spec, &groups);
     /* The root of a user namespace may have no say in its groups, and its own jobs can do without. */
-    bool has_groups = setgroups(context->groups.count, context->groups.items) == 0 || spec->uid == 0;
-    if (!has_groups || setgid(spec->gid) < 0 || setuid(spec->uid) < 0)
-        return error_errno(err, "cannot become uid %u with gid %u", spec->uid, spec->gid);
+    if ((setgroups(groups.count, groups.items) < 0 && spec->uid != 0) || setgid(gid) < 0 ||
+        setuid(spec->uid) < 0)
+        return error_errno(err, "cannot become uid %u with gid %u", spec->uid, gid);
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* What needs attention just now, in the whole cluster: nodes that are out of use, and live jobs that are
  * stuck, starved or wasteful. */
+#include "client/counted_use.h"
 #include "client/insight.h"
 #include "client/listing.h"
 #include "core/explain/words.h"
@@ -80,7 +81,8 @@ static bool list_suspects(struct exchange *exchange, enum job_state state, job_v
     for (size_t i = 0; i < MOST_PAGES && !pages.done && (page = job_pages_next(&pages, exchange->arena, err));
          i++) {
         vector_each (job, &page->jobs) {
-            if (is_suspect(job, page->now_ms) && !map_get_id(&seen, job_family(job))) {
+            if (is_suspect(job, page->now_ms) && job_counts_in_full(job) &&
+                !map_get_id(&seen, job_family(job))) {
                 map_put_id(&seen, job_family(job), job);
                 arena_push(exchange->arena, suspects, *job);
             }

@@ -1,6 +1,7 @@
 #include "web/api/job_index.h"
 
 #include "base/text.h"
+#include "client/counted_use.h"
 #include "client/events.h"
 #include "client/listing.h"
 #include "os/clock.h"
@@ -102,6 +103,7 @@ static void take_job(struct job_index *index, const struct job *job)
     family->comment = intern(index, job->spec->comment);
     family->partition = intern(index, job_partition(job));
     family->uid = job->spec->uid;
+    family->is_uncounted |= !job_counts_in_full(job);
     family->cpus = job_cpu_count(job);
     family->gpus = job_gpu_count(job);
     family->memory_bytes = job_memory_bytes(job);

@@ -24,6 +24,7 @@ struct family {
     uint32_t by_state[JOB_STATE_COUNT];
     enum job_state state;
     bool is_array;
+    bool is_uncounted; /* It has run on a node that another user joined. */
 };
 
 /* An attempt at a job or a task, or a block of waiting tasks. */

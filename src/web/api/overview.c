@@ -52,7 +52,7 @@ static void add_attempt(struct history *history, const struct attempt *attempt)
     double amounts[RESOURCE_COUNT] = { family->cpus, (double)family->memory_bytes, family->gpus };
     add_stretch(history, &history->waiting, span->submit_ms, span->start_ms ? span->start_ms : span->end_ms,
                 attempt->count);
-    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+    for (enum resource resource = 0; resource < RESOURCE_COUNT && !family->is_uncounted; resource++)
         add_stretch(history, &history->resources[resource], span->start_ms, span->end_ms, amounts[resource]);
 }
 

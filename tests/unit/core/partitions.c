@@ -1,3 +1,4 @@
+#include "core/cluster_views.h"
 #include "core/fixture.h"
 
 #define TWO_PARTITIONS "NodeName=n1 CPUs=1\nPartitionName=a Nodes=n1 Default=YES\nPartitionName=b Nodes=n1"
@@ -20,7 +21,7 @@ TEST(a_partition_that_is_changed_daily_stores_only_its_latest_settings)
     }
     assert_int_equal(f->overrides.count, 4);
     restart(f);
-    const struct partition *partitions = core_list_partitions(f->core, &f->arena).items;
+    const struct partition *partitions = core_list_partitions_for(f->core, &root_caller, &f->arena).items;
     assert_true(partitions[0].hidden);
     assert_int_equal(partitions[0].state, PARTITION_DOWN);
     assert_int_equal(partitions[0].max_time_s.value, 50 * 60);

@@ -174,10 +174,14 @@ bool listing_fetch_jobs(struct client *client, const struct job_query *query, st
     return true;
 }
 
-const struct cluster_page *listing_fetch_cluster(struct client *client, struct view *view, struct error *err)
+const struct cluster_page *listing_take_cluster(struct view *view, const struct cluster_page *cluster)
 {
-    const struct cluster_page *cluster = client_list_cluster(client, view->arena, err);
     view->now_ms = clock_wall_ms();
     view->cluster_name = cluster ? cluster->cluster_name : NULL;
     return cluster;
+}
+
+const struct cluster_page *listing_fetch_cluster(struct client *client, struct view *view, struct error *err)
+{
+    return listing_take_cluster(view, client_list_cluster(client, view->arena, err));
 }

@@ -59,3 +59,5 @@ void listing_add_heading(const struct listing_options *options, const struct vie
 bool listing_fetch_jobs(struct client *client, const struct job_query *query, struct view *view,
                         job_vector *jobs, struct error *err);
 const struct cluster_page *listing_fetch_cluster(struct client *client, struct view *view, struct error *err);
+/* The same for a cluster that was fetched otherwise, or NULL. It gives `cluster` back. */
+const struct cluster_page *listing_take_cluster(struct view *view, const struct cluster_page *cluster);

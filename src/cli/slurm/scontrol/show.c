@@ -10,6 +10,7 @@
 #include "cli/slurm/scontrol/show_record.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/terms.h"
+#include "client/listing.h"
 #include "os/clock.h"
 
 #include <string.h>
@@ -80,11 +81,13 @@ static int compare_with_node(const void *name, const void *node)
 static bool find_nodes(struct showing *showing, struct error *err)
 {
     struct view *view = showing->view;
-    const struct cluster_page *cluster = listing_fetch_cluster(showing->client, view, err);
+    bool all = !showing->names || text_equal_nocase(showing->names, "ALL");
+    const struct cluster_page *cluster = listing_take_cluster(
+        view, (all ? client_list_cluster : client_list_every_node)(showing->client, view->arena, err));
     if (!cluster)
         return false;
     const node_vector *nodes = &cluster->nodes;
-    if (!showing->names || text_equal_nocase(showing->names, "ALL")) {
+    if (all) {
         vector_each (node, nodes)
             arena_push(view->arena, &showing->rows, { view, .node = node });
         return true;

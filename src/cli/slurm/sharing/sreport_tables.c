@@ -2,6 +2,7 @@
 #include "cli/slurm/sharing/sreport.h"
 
 #include "base/size.h"
+#include "client/counted_use.h"
 
 #include <pwd.h>
 #include <string.h>
@@ -88,6 +89,9 @@ static string_vector lineage_of(const struct report *report, const struct job *j
 static void add_job(struct report *report, const struct job *job)
 {
     const struct sreport *asked = report->asked;
+    job = job_counted_part(report->view->arena, job);
+    if (!job)
+        return;
     int64_t now_ms = report->view->now_ms, end_ms = maybe_or(job->end_ms, now_ms);
     int64_t inside_ms = MIN(end_ms, asked->window.until_ms) - MAX(job->run->start_ms, asked->window.since_ms);
     AUTO_ARENA struct arena scratch = { 0 };
@@ -233,6 +237,8 @@ static void add_cell(const struct listing_options *options, const char *text, in
     bool parsable = options->parsable || options->parsable2;
     AUTO_BUFFER struct buffer cell = { 0 };
     text_append_printable(&cell, text);
+    if (parsable)
+        table_mask_separator(&cell, 0, "|");
     buffer_printf(out, "%*s%s%s", parsable ? 0 : width, buffer_text(&cell),
                   !parsable                    ? " "
                   : last && options->parsable2 ? ""

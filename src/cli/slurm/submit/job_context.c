@@ -3,9 +3,9 @@
 #include "cli/context.h"
 #include "model/limits.h"
 #include "os/files.h"
+#include "os/user_groups.h"
 #include "os/users.h"
 
-#include <grp.h>
 #include <limits.h>
 #include <pwd.h>
 #include <string.h>
@@ -104,13 +104,16 @@ static bool read_umask_setting(struct job_context *context, struct error *err)
     return true;
 }
 
-static u32_vector groups_of(struct arena *arena, const char *user, uint32_t gid)
+/* A --gid that the user is not in is root's own grant, which no node should take back. */
+static void name_groups(struct arena *arena, struct job_spec *spec, u32_vector *groups)
 {
-    int count = 0;
-    getgrouplist(user, gid, &(gid_t){ 0 }, &count);
-    u32_vector groups = { .items = arena_alloc(arena, (size_t)count * sizeof(gid_t)) };
-    groups.count = (size_t)MAX(getgrouplist(user, gid, groups.items, &count), 0);
-    return groups;
+    CLEANUP(user_groups_free) struct user_groups listed = user_groups_look_up(spec->uid);
+    if (!ids_contain(&listed.gids, spec->gid)) {
+        arena_push(arena, &spec->unlisted_groups, spec->gid);
+        arena_push(arena, groups, spec->gid);
+    }
+    vector_each (gid, &listed.gids)
+        arena_push(arena, groups, *gid);
 }
 
 bool job_context_name_owner(struct arena *arena, const struct job_request *request,
@@ -132,7 +135,8 @@ bool job_context_name_owner(struct arena *arena, const struct job_request *reque
         return error_set(err, ERR_SYNTAX,
                          "Invalid --gid specification: there is no group \"%.40s\" on this machine",
                          request->group);
-    message->context.groups = groups_of(arena, account->pw_name, spec->gid);
+    message->context.groups = (u32_vector){ 0 };
+    name_groups(arena, spec, &message->context.groups);
     message->for_other_user = true;
     return true;
 }
@@ -140,6 +144,7 @@ bool job_context_name_owner(struct arena *arena, const struct job_request *reque
 static bool capture(struct arena *arena, const struct job_request *request, bool may_log_in,
                     struct job_context *context, struct error *err)
 {
+    context->limits_are_implied = !request->propagate;
     return capture_environment(arena, request, may_log_in, context, err) &&
            context_capture_process(arena, text_or(request->propagate, "ALL"), context, err) &&
            read_umask_setting(context, err);

@@ -1,0 +1,32 @@
+#include "client/counted_use.h"
+
+#include <unistd.h>
+
+bool job_counts_in_full(const struct job *job)
+{
+    for (size_t i = 0; job->run && i < job->run->shares.count; i++) {
+        if (job->run->shares.items[i].on_user_node)
+            return job->spec->uid == geteuid();
+    }
+    return true;
+}
+
+const struct job *job_counted_part(struct arena *arena, const struct job *job)
+{
+    if (job_counts_in_full(job))
+        return job;
+    /* What was measured, or held before a resize, is not kept for each node, so it goes too. */
+    struct job_run *run = arena_new(arena, struct job_run);
+    *run = (struct job_run){ .partition = job->run->partition,
+                             .start_ms = job->run->start_ms,
+                             .suspended_ms = job->run->suspended_ms,
+                             .suspended_since_ms = job->run->suspended_since_ms };
+    vector_each (share, &job->run->shares) {
+        if (!share->on_user_node)
+            arena_push(arena, &run->shares, *share);
+    }
+    struct job *part = arena_copy(arena, job, sizeof *job);
+    part->run = run;
+    part->node_count = (uint32_t)run->shares.count;
+    return run->shares.count ? part : NULL;
+}
