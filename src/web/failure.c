@@ -24,6 +24,8 @@ static const struct {
     { ERR_NODE_STATE, STATUS_CONFLICT, "node_unavailable" },
     { ERR_TOO_MANY_JOBS, STATUS_TOO_MANY, "busy" },
     { ERR_BUSY, STATUS_TOO_MANY, "busy" },
+    { ERR_TRY_LATER, STATUS_TOO_MANY, "busy" },
+    { ERR_UNCONFIRMED, STATUS_AWAY, "store_trouble" },
     { ERR_NO_CLUSTER, STATUS_AWAY, "controller_away" },
     { ERR_DISCONNECTED, STATUS_AWAY, "controller_away" },
     { ERR_STORE, STATUS_AWAY, "store_trouble" },

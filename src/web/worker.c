@@ -5,7 +5,10 @@
 #include "web/routes.h"
 #include "wire/api_tokens.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <pwd.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -79,6 +82,23 @@ static enum http_status become_user(struct worker *worker, struct buffer *body)
     return STATUS_READY;
 }
 
+/* The front hangs up when a submission's sender has. SIGIO then ends this process, so the controller sees its
+ * own sender go, and makes no job. */
+static bool handle_while_wanted(int fd, const struct route *route, struct exchange *exchange,
+                                struct error *err)
+{
+    if (route->lane != LANE_SUBMIT)
+        return route->handle(exchange, err);
+    int flags = fcntl(fd, F_GETFL);
+    fcntl(fd, F_SETOWN, getpid());
+    fcntl(fd, F_SETFL, flags | O_ASYNC);
+    if (poll(&(struct pollfd){ fd, POLLRDHUP, 0 }, 1, 0) > 0)
+        raise(SIGIO);
+    bool handled = route->handle(exchange, err);
+    fcntl(fd, F_SETFL, flags);
+    return handled;
+}
+
 static bool answer_call(struct worker *worker, const struct call *call)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -87,8 +107,8 @@ static bool answer_call(struct worker *worker, const struct call *call)
     struct error err;
     exchange.answer.status = check_token(worker, &(uint32_t){ 0 }, &exchange.out);
     exchange.client = worker->session.client;
-    if (exchange.answer.status == STATUS_OK &&
-        !(exchange_read_query(&exchange, route->parameters, &err) && route->handle(&exchange, &err))) {
+    if (exchange.answer.status == STATUS_OK && !(exchange_read_query(&exchange, route->parameters, &err) &&
+                                                 handle_while_wanted(worker->fd, route, &exchange, &err))) {
         buffer_free(&exchange.out);
         exchange.answer.status = failure_from_error(&err, &exchange.out);
         if (err.code == ERR_TIMEOUT)

@@ -263,8 +263,9 @@ void errand_cancel(struct errand *errand)
     if (!errand)
         return;
     errand->handler = NULL;
+    /* A wait may be long, and another stream needs its place. A submission must make no job. */
     if (!errand->hand)
         errand_free(errand);
-    else if (errand->post.lane == LANE_EVENTS) /* It may wait long, and another stream needs its place. */
+    else if (errand->post.lane == LANE_EVENTS || errand->post.lane == LANE_SUBMIT)
         dismiss(errand->hand);
 }

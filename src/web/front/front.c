@@ -99,6 +99,8 @@ static void forward(struct front *front, struct visit *visit, struct evhttp_requ
         *pending = (struct pending){ visit, request, content,
                                      crew_send(front->crew, token, &call, on_answer, pending) };
         visit_on_loss(visit, on_loss, pending);
+        if (routes[call.route].lane == LANE_SUBMIT)
+            visit_watch_sender(visit);
     }
 }
 

@@ -13,6 +13,7 @@
 #include <event2/event.h>
 #include <event2/http.h>
 #include <openssl/ssl.h>
+#include <poll.h>
 
 struct visits {
     struct event_base *base;
@@ -28,6 +29,7 @@ struct visit {
     struct visits *visits;
     struct bufferevent *stream;
     struct event *deadline, *chore;
+    struct event *hangup;            /* NULL until a sender is first watched. */
     struct evbuffer_cb_entry *watch; /* NULL until it is adopted. */
     bool listening, reworded;
     struct evhttp_request *request; /* While the answer is still ours to give. */
@@ -77,6 +79,8 @@ static void visit_free(struct visit *visit)
         evbuffer_remove_cb_entry(bufferevent_get_output(visit->stream), visit->watch);
     event_free(visit->deadline);
     event_free(visit->chore);
+    if (visit->hangup)
+        event_free(visit->hangup);
     bufferevent_decref(visit->stream);
     free(visit);
 }
@@ -228,6 +232,26 @@ void visit_on_loss(struct visit *visit, void (*on_loss)(void *context), void *co
     visit->context = context;
 }
 
+static void on_hangup(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct visit *visit = context;
+    visit->on_loss(visit->context);
+    visit_refuse(visit, STATUS_BAD_REQUEST, "invalid", "keep the connection open until the answer has come");
+}
+
+/* libevent does not read from a connection whose request is being answered. */
+void visit_watch_sender(struct visit *visit)
+{
+    int fd = bufferevent_getfd(visit->stream);
+    if (!visit->hangup)
+        visit->hangup = event_new(visit->visits->base, fd, EV_CLOSED, on_hangup, visit);
+    if (poll(&(struct pollfd){ fd, POLLRDHUP, 0 }, 1, 0) > 0)
+        on_hangup(fd, EV_CLOSED, visit);
+    else
+        event_add(visit->hangup, NULL);
+}
+
 static void add_headers(struct evhttp_request *request, enum http_status status, const char *type)
 {
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
@@ -244,6 +268,8 @@ static struct evhttp_request *hand_over(struct visit *visit)
 {
     struct evhttp_request *request = visit->request;
     visit->request = NULL;
+    if (visit->hangup)
+        event_del(visit->hangup);
     allow(visit, WEB_READER_PATIENCE_S);
     return request;
 }

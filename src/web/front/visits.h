@@ -20,6 +20,9 @@ void visits_free(struct visits *visits);
 
 /* Has this called if the connection ends before the answer does. The visit and its request are then gone. */
 void visit_on_loss(struct visit *visit, void (*on_loss)(void *context), void *context);
+/* Has a sender that hangs up count as lost at once, and not only when the answer is written. Call it after
+ * visit_on_loss. */
+void visit_watch_sender(struct visit *visit);
 
 /* Each answers the request, with the headers that it has been given and those that every answer has. */
 void visit_reply(struct visit *visit, enum http_status status, const char *type, struct bytes body);
