@@ -55,8 +55,11 @@ static bool set_dependency(const struct option_call *call, struct error *err)
 {
     struct job_request *request = call->target;
     request->submission.dependency = (struct dependency){ 0 };
+    /* Linux starts no program that has a longer variable, so the job then gets an empty one. */
+    const size_t max_variable_bytes = 128 * 1024 - sizeof "SLURM_JOB_DEPENDENCY=";
     environment_put(call->arena, &request->variables,
-                    arena_printf(call->arena, "SLURM_JOB_DEPENDENCY=%s", call->value));
+                    arena_printf(call->arena, "SLURM_JOB_DEPENDENCY=%s",
+                                 strlen(call->value) <= max_variable_bytes ? call->value : ""));
     return dependency_parse(call->arena, call->value, &request->submission.dependency, err);
 }
 
