@@ -16,6 +16,7 @@
 #define LIMIT_JOB_LINE_BYTES (32 * KIB)
 #define LIMIT_ARRAY_LINE_BYTES (2 * KIB)
 #define LIMIT_STEP_LINE_BYTES (2 * KIB)
+#define LIMIT_ARRAY_GROWTH_BYTES (64 * MIB) /* What one update may add to all its tasks together. */
 #define LIMIT_GPUS_PER_NODE 1024
 #define LIMIT_TASKS_PER_NODE 4096 /* Of a step that overcommits. */
 #define LIMIT_LIVE_STEPS 4096     /* Of one job. More wait their turn. */

@@ -1,12 +1,18 @@
 /* Each open condition watches its target, so news costs only as much as there are jobs waiting for it. */
 #include "core/lifecycle/targets.h"
 
+#include "core/lifecycle/footprint.h"
+
 /* What is watched: one task of an array (its index), or one of these. */
 enum {
     WATCH_WHOLE = -1,
     WATCH_EACH_TASK = -2, /* By a block whose tasks each wait for their counterpart. */
     WATCH_ALL_STARTED =
         -3, /* Apart from an array's end, so that its tasks' ends do not wake those who await that. */
+};
+
+enum {
+    LONG_LIST = 64
 };
 
 struct watch_key {
@@ -26,9 +32,6 @@ typedef VECTOR(struct watcher) watcher_vector;
  * that decides the whole is stored at once, and after a restart, a target that has gone had the other one. */
 static enum verdict unstored_verdict(const struct dependency *dependency)
 {
-    enum {
-        LONG_LIST = 64
-    };
     return dependency->conditions.count < LONG_LIST ? VERDICT_OPEN
            : dependency->any                        ? VERDICT_FAILED
                                                     : VERDICT_MET;
@@ -72,24 +75,49 @@ static bool rule(struct core *core, struct live_job *job, struct condition *cond
     return true;
 }
 
-static void watch(struct core *core, const struct live_job *job, size_t index, uint64_t id, int64_t what)
-{
-    struct watch_key key = { id, what };
-    watcher_vector *watchers = map_get(&core->watchers, &key, sizeof key);
-    if (!watchers)
-        map_put(&core->watchers, &key, sizeof key, watchers = xcalloc(1, sizeof *watchers));
-    vector_push(watchers, (struct watcher){ job->record.id, index });
-    struct live_array *array = what >= 0 ? arrays_find(core, id) : NULL;
-    if (array)
-        array->task_watchers++;
-}
-
 static struct condition *open_condition(const struct live_job *job, size_t index)
 {
     const struct dependency *record = job && job->dependency ? job->dependency->record : NULL;
     struct condition *condition =
         record && index < record->conditions.count ? &record->conditions.items[index] : NULL;
     return condition && condition->verdict == VERDICT_OPEN && !condition->met_at_ms ? condition : NULL;
+}
+
+static int compare_watchers(const void *left, const void *right)
+{
+    const struct watcher *a = left, *b = right;
+    return a->job != b->job ? COMPARE(a->job, b->job) : COMPARE(a->condition, b->condition);
+}
+
+/* Jobs that were cancelled or changed would otherwise take memory for as long as their target lives. Half of
+ * the room is free afterwards, so that this is seldom done. */
+static void drop_stale_watchers(const struct core *core, watcher_vector *watchers, uint64_t id)
+{
+    vector_sort(watchers, compare_watchers);
+    size_t kept = 0;
+    vector_each (watcher, watchers) {
+        const struct condition *condition = open_condition(jobs_find(core, watcher->job), watcher->condition);
+        if (condition && condition->job == id &&
+            (!kept || compare_watchers(&watchers->items[kept - 1], watcher)))
+            watchers->items[kept++] = *watcher;
+    }
+    watchers->count = kept;
+    watchers->capacity = 2 * kept + 1;
+    watchers->items = xrealloc(watchers->items, watchers->capacity * sizeof *watchers->items);
+}
+
+static void watch(struct core *core, const struct live_job *job, size_t index, uint64_t id, int64_t what)
+{
+    struct watch_key key = { id, what };
+    watcher_vector *watchers = map_get(&core->watchers, &key, sizeof key);
+    if (!watchers)
+        map_put(&core->watchers, &key, sizeof key, watchers = xcalloc(1, sizeof *watchers));
+    if (watchers->count >= LONG_LIST && watchers->count == watchers->capacity)
+        drop_stale_watchers(core, watchers, id);
+    vector_push(watchers, (struct watcher){ job->record.id, index });
+    struct live_array *array = what >= 0 ? arrays_find(core, id) : NULL;
+    if (array)
+        array->task_watchers++;
 }
 
 /* Splits off the block's tasks whose counterparts ended so. False once no task is left waiting. */
@@ -161,6 +189,10 @@ static void attach(struct live_job *job, const struct dependency *dependency)
         }
     }
     job->record.dependency = job->dependency ? job->dependency->record : NULL;
+    if (job->dependency)
+        footprint_count_piece(specs_footprint(job), footprint_of_dependency(job->record.dependency), true);
+    if (earlier)
+        footprint_count_piece(specs_footprint(job), footprint_of_dependency(earlier->record), false);
     if (earlier)
         free(earlier->record);
     free(earlier);

@@ -1,4 +1,4 @@
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/footprint.h"
 
 #include "base/text.h"
 #include "core/policy/priority.h"
@@ -113,22 +113,11 @@ void jobs_set_spec(struct core *core, struct live_job *job, const struct job_spe
         specs_release(core, earlier, earlier_particulars);
 }
 
-size_t jobs_count_of_user(const struct core *core, uint32_t uid)
+/* An array's indices are counted with the member that has its id. */
+static void count_indices(const struct live_job *job, bool added)
 {
-    const size_t *count = map_get_id(&core->job_counts_by_user, uid);
-    return count ? *count : 0;
-}
-
-static void count_for_user(struct core *core, uint32_t uid, bool added)
-{
-    size_t *count = map_get_id(&core->job_counts_by_user, uid);
-    if (!count)
-        map_put_id(&core->job_counts_by_user, uid, count = xcalloc(1, sizeof *count));
-    *count = added ? *count + 1 : *count - 1;
-    if (!*count) {
-        map_put_id(&core->job_counts_by_user, uid, NULL);
-        free(count);
-    }
+    if (job->array && job->array->id == job->record.id)
+        footprint_count_piece(specs_footprint(job), footprint_of_indices(job->array->indices_text), added);
 }
 
 bool jobs_pass_filter(const struct live_job *job, const struct job_filter *filter)
@@ -158,9 +147,10 @@ struct live_job *jobs_add(struct core *core, const struct job *record)
         list_append(&job->array->members, &job->member_link);
         job->array->pending_members++;
     }
+    footprint_count_job(core, record->spec->uid, true);
     jobs_set_spec(core, job, record->spec);
+    count_indices(job, true);
     fill_slot(core, job);
-    count_for_user(core, record->spec->uid, true);
     core->counts.pending += jobs_task_count(job);
     return job;
 }
@@ -177,10 +167,12 @@ void jobs_remove(struct core *core, struct live_job *job)
         list_remove(&job->array->members, &job->member_link);
         job->array->pending_members--;
     }
-    count_for_user(core, job->record.spec->uid, false);
+    uint32_t uid = job->record.spec->uid;
+    count_indices(job, false);
     core->counts.pending -= jobs_task_count(job);
     charges_count_tasks(job, -(int64_t)jobs_task_count(job));
     specs_release(core, job->spec, job->particulars);
+    footprint_count_job(core, uid, false);
     ranges_free(&job->block);
     free(job);
 }

@@ -1,10 +1,11 @@
 /* Keeping a million requests small. What the scheduler looks at is the same for many jobs, and they share it.
  * The rest, such as names and paths, is packed into a string of bytes. */
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/footprint.h"
 
 #include <string.h>
 
 struct particulars {
+    struct footprint *footprint; /* Its owner's. */
     uint32_t users, size;
     /* A flag byte and any text for each of `texts`, a size byte and the bytes for each of `hashes`, and then
      * the arguments. */
@@ -67,6 +68,18 @@ const char *specs_name(const struct live_job *job)
     return job->particulars->packed[0] ? job->particulars->packed + 1 : NULL;
 }
 
+struct footprint *specs_footprint(const struct live_job *job)
+{
+    return job->particulars->footprint;
+}
+
+static void count_shared(struct core *core, const struct shared_spec *shared, const struct buffer *key,
+                         bool added)
+{
+    footprint_count_piece(footprint_of_user(core, shared->spec->uid),
+                          record_size(&job_spec_type, shared->spec) + key->size, added);
+}
+
 static struct shared_spec *share(struct core *core, const struct job_spec *common)
 {
     AUTO_BUFFER struct buffer key = { 0 };
@@ -77,19 +90,22 @@ static struct shared_spec *share(struct core *core, const struct job_spec *commo
         *shared = (struct shared_spec){ .spec = record_clone(&job_spec_type, common),
                                         .queue = waiting_acquire_queue(core, common) };
         map_put(&core->specs, key.data, key.size, shared);
+        count_shared(core, shared, &key, true);
     }
     shared->users++;
     return shared;
 }
 
 /* Jobs that are alike in everything, as an array's tasks are, come one after another. */
-static struct particulars *keep(struct shared_spec *shared, const struct buffer *packed)
+static struct particulars *keep(struct core *core, struct shared_spec *shared, const struct buffer *packed)
 {
     struct particulars *kept = shared->latest;
     if (!kept || kept->size != packed->size || memcmp(kept->packed, packed->data, packed->size) != 0) {
         kept = shared->latest = xmalloc(sizeof *kept + packed->size);
-        *kept = (struct particulars){ .size = (uint32_t)packed->size };
+        *kept = (struct particulars){ footprint_of_user(core, shared->spec->uid),
+                                      .size = (uint32_t)packed->size };
         memcpy(kept->packed, packed->data, packed->size);
+        footprint_count_piece(kept->footprint, kept->size, true);
     }
     kept->users++;
     return kept;
@@ -100,6 +116,7 @@ void specs_release(struct core *core, struct shared_spec *shared, struct particu
     if (!--particulars->users) {
         if (shared->latest == particulars)
             shared->latest = NULL;
+        footprint_count_piece(particulars->footprint, particulars->size, false);
         free(particulars);
     }
     if (--shared->users)
@@ -107,6 +124,7 @@ void specs_release(struct core *core, struct shared_spec *shared, struct particu
     AUTO_BUFFER struct buffer key = { 0 };
     record_fingerprint(&job_spec_type, shared->spec, &key);
     map_put(&core->specs, key.data, key.size, NULL);
+    count_shared(core, shared, &key, false);
     planner_release_queue(core->planner, shared->queue);
     free(shared->spec);
     free(shared);
@@ -118,6 +136,6 @@ void specs_acquire(struct core *core, struct live_job *job, const struct job_spe
     AUTO_BUFFER struct buffer packed = { 0 };
     pack(&common, &packed);
     job->spec = share(core, &common);
-    job->particulars = keep(job->spec, &packed);
+    job->particulars = keep(core, job->spec, &packed);
     job->record.spec = job->spec->spec;
 }

@@ -2,7 +2,10 @@
 #include "core/lifecycle/state.h"
 
 #include "base/duration.h"
+#include "core/lifecycle/footprint.h"
 #include "core/lifecycle/targets.h"
+#include "model/limits.h"
+#include "model/text_limits.h"
 
 enum when {
     WHILE_PENDING,
@@ -83,6 +86,25 @@ static bool check_rights(const struct caller *caller, const struct live_job *job
            caller_check_operator(caller, "extend a running job", err);
 }
 
+/* A job may always be changed to take no more than it did, even if a limit has been lowered since. */
+static bool check_size(const struct core *core, const struct live_job *job, const struct job_spec *spec,
+                       const struct dependency *dependency, struct arena *arena, struct error *err)
+{
+    const struct job_spec *earlier = specs_whole(job, arena);
+    size_t bytes = record_size(&job_spec_type, spec), earlier_bytes = record_size(&job_spec_type, earlier),
+           dependency_bytes = footprint_of_dependency(dependency);
+    if (!text_limits_check_job(spec, earlier, err))
+        return false;
+    uint64_t growth = bytes - MIN(bytes, earlier_bytes);
+    if (growth > LIMIT_NAME_BYTES && growth * jobs_task_count(job) > LIMIT_ARRAY_GROWTH_BYTES)
+        return error_set(err, ERR_TOO_LARGE,
+                         "that would add more than %s to the records of the array's tasks; shorten it",
+                         size_text(LIMIT_ARRAY_GROWTH_BYTES).text);
+    return (!growth || footprint_check(core, spec->uid, bytes, err)) &&
+           (dependency_bytes <= footprint_of_dependency(job->record.dependency) ||
+            footprint_check(core, spec->uid, dependency_bytes, err));
+}
+
 static void make_changes(struct core *core, struct live_job *job, const struct job_spec *spec,
                          const struct job_changes *changes, struct maybe limit_s, const struct past *past)
 {
@@ -145,6 +167,8 @@ bool updates_apply(struct core *core, const struct caller *caller, struct live_j
         return error_set(err, ERR_ARRAY, "job %" PRIu64 " is no array, so it has no throttle",
                          job->record.id);
     if (!work_out_limit(core, job, changes, &limit_s, err) || !check_rights(caller, job, &spec, limit_s, err))
+        return false;
+    if (!check_size(core, job, &spec, changes->dependency, &arena, err))
         return false;
     spec.time_limit_s = limit_s.set ? limit_s : spec.time_limit_s;
 
