@@ -15,7 +15,7 @@ struct store {
     struct engine *engine;
     int64_t format;
     uint64_t epoch; /* 0 unless it leads. */
-    _Atomic uint64_t damaged_count;
+    _Atomic uint64_t damaged_count, progress;
 };
 
 /* layout.c */

@@ -3,8 +3,6 @@
 
 #define SLICE_ROWS 500
 #define SLICE " LIMIT 500"
-/* Clients give up after a minute, but the clock may jump. */
-#define RETRY_KEY_LIFE_MS ((int64_t)15 * 60 * 1000)
 #define EVENT_LIFE_MS ((int64_t)24 * 3600 * 1000)
 
 /* A controller that has been replaced may have had other settings, so it removes nothing. */
@@ -59,7 +57,7 @@ bool store_purge(struct store *store, struct purge *purge, struct error *err)
         const char *removal;
         int64_t life_ms;
     } stages[] = {
-        { true, OLD_FRONT("retry_keys"), RETRY_KEY_LIFE_MS },
+        { !purge->keeps_retry_keys, OLD_FRONT("retry_keys"), RETRY_KEY_LIFE_MS },
         { true, OLD_FRONT("events"), expires ? MIN(life_ms, EVENT_LIFE_MS) : EVENT_LIFE_MS },
         { expires, OLD_BY("history", "position", "end_ms"), life_ms },
         { expires, OLD_FRONT("steps"), life_ms },

@@ -16,6 +16,7 @@ bool rows_next(struct rows *rows)
 {
     struct engine *engine = rows->store->engine;
     rows->width = engine->calls->next_row(engine, rows->cells);
+    rows->store->progress++;
     rows->count += rows->width > 0;
     return rows->width;
 }

@@ -65,6 +65,18 @@ uint64_t store_damaged_count(const struct store *store)
     return store->damaged_count;
 }
 
+uint64_t store_progress(const struct store *store)
+{
+    return store->progress;
+}
+
+bool store_check_wait(const struct store *store, uint32_t still_s, struct error *err)
+{
+    const struct engine_calls *calls = store->engine->calls;
+    return still_s < calls->max_wait_s ||
+           error_set(err, ERR_STORE, "%s %s", store_name(store), calls->when_hung);
+}
+
 bool store_commit(struct store *store, const struct batch *batch, struct error *err)
 {
     if (!batch->writes.count)
@@ -75,8 +87,10 @@ bool store_commit(struct store *store, const struct batch *batch, struct error *
     engine->calls->write(engine, STATEMENT("UPDATE cluster SET next_id = CASE WHEN epoch <> ?1 THEN NULL"
                                            " WHEN next_id < ?2 THEN ?2 ELSE next_id END",
                                            NUMBER(store->epoch), NUMBER(batch->next_id)));
-    vector_each (write, &batch->writes)
+    vector_each (write, &batch->writes) {
         engine->calls->write(engine, *write);
+        store->progress++;
+    }
     engine->calls->write(engine, PLAIN_STATEMENT("COMMIT"));
     return engine_finish(engine, err);
 }

@@ -37,6 +37,12 @@ bool store_still_leads(const struct store *store);
  */
 bool store_commit(struct store *store, const struct batch *batch, struct error *err);
 
+/* A count that moves with each statement and row, and so tells long work from work that hangs. Any thread may
+ * call these two, and they never wait. */
+uint64_t store_progress(const struct store *store);
+/* False, with the likely cause, if something is wrong when the count has stood still for so long. */
+bool store_check_wait(const struct store *store, uint32_t still_s, struct error *err);
+
 /* Loading. Here and in lookups, a damaged record is logged, moved to the table set_aside, and passed over. */
 
 /* Called in this order. Each record lasts only for its call. */
@@ -87,11 +93,15 @@ bool store_read_series(struct store *store, uint64_t job, uint32_t attempt, stru
 
 /* Upkeep. */
 
-/* A pass that removes what is too old to keep. Set the first three members, and zero the rest. */
+/* Far longer than a command takes to repeat a submission once it can, as the clock may jump. */
+#define RETRY_KEY_LIFE_MS ((int64_t)15 * 60 * 1000)
+
+/* A pass that removes what is too old to keep. Set the first four members, and zero the rest. */
 struct purge {
     int64_t now_ms;
     struct maybe history_life_ms; /* Unset: for ever. */
     bool sweeps_payloads;         /* That reads every live job, so ask for it seldom. */
+    bool keeps_retry_keys;
     size_t stage;
     uint64_t last_job;
     bool done;

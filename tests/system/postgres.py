@@ -1,15 +1,18 @@
 """A private PostgreSQL server, from the system's package."""
+import contextlib
 import glob
 import itertools
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import free_address
+from harness import free_address, wait_until
 
 BIN = max(glob.glob("/usr/lib/postgresql/*/bin"), default=None)
+PGBOUNCER = shutil.which("pgbouncer", path="/usr/sbin:/usr/bin")
 
 
 class Postgres:
@@ -49,6 +52,34 @@ class Postgres:
         name = next(self.names)
         self.sql(f"postgresql://rota@{self.address}/postgres", f"CREATE DATABASE {name}")
         return f"postgresql://rota@{self.address}/{name}"
+
+    def await_replica(self, name):
+        """Has every commit wait for a synchronous replica that never comes. With "", they go on."""
+        url = f"postgresql://rota@{self.address}/postgres"
+        self.sql(url, f"ALTER SYSTEM SET synchronous_standby_names = '{name}'")
+        self._run("pg_ctl", "reload", "-D", "data")
+        wait_until(lambda: self.sql(url, "SHOW synchronous_standby_names") == name)
+
+    @contextlib.contextmanager
+    def pooler(self, mode):
+        """Gives the address of a PgBouncer in front of the server."""
+        (host, port), address = self.address.split(":"), free_address()
+        (self.root / "users").write_text('"rota" ""\n')
+        (self.root / "pooler.ini").write_text(
+            f"[databases]\n* = host={host} port={port}\n[pgbouncer]\npool_mode = {mode}\nauth_type = trust\n"
+            f"auth_file = users\nunix_socket_dir =\nlisten_addr = {host}\n"
+            f"listen_port = {address.split(':')[1]}\n")
+
+        def listens():
+            with socket.socket() as probe:
+                return probe.connect_ex((host, int(address.split(":")[1]))) == 0
+
+        with subprocess.Popen([*self.prefix, PGBOUNCER, "--quiet", "pooler.ini"], cwd=self.root) as process:
+            try:
+                wait_until(listens)
+                yield address
+            finally:
+                process.terminate()
 
     def close(self):
         self.stop("immediate")

@@ -66,6 +66,8 @@ struct engine_calls {
     void (*close)(struct engine *engine);
 
     const char *begin_snapshot; /* Begins a transaction whose queries all see the same moment. */
+    uint32_t max_wait_s;        /* A statement that takes longer is taken to hang. */
+    const char *when_hung;      /* Follows the name, and gives the likely cause and the cure. */
 };
 
 struct engine *sqlite_open(const char *path, bool may_create, bool networked, struct error *err);

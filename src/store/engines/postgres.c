@@ -248,10 +248,18 @@ static bool set_up(struct postgres_engine *self, struct error *err)
 
 struct engine *postgres_open(const char *url, struct error *err)
 {
-    static const struct engine_calls calls = {
-        write_statement, query,     next_row,    finish,       read_format,
-        upgrade,         take_lead, still_leads, close_engine, "BEGIN ISOLATION LEVEL REPEATABLE READ"
-    };
+    static const struct engine_calls calls = { write_statement,
+                                               query,
+                                               next_row,
+                                               finish,
+                                               read_format,
+                                               upgrade,
+                                               take_lead,
+                                               still_leads,
+                                               close_engine,
+                                               "BEGIN ISOLATION LEVEL REPEATABLE READ",
+                                               POSTGRES_MAX_WAIT_S,
+                                               POSTGRES_WHEN_HUNG };
     struct postgres_engine *self = xcalloc(1, sizeof *self);
     self->engine.calls = &calls;
     self->url = xstrdup(url);

@@ -54,11 +54,13 @@ static void *keep_pulsing(void *context)
     return NULL;
 }
 
-/* The old leader may have stopped in the middle of a commit, holding locks, so its connection is ended. */
+/* The old leader may have stopped in the middle of a commit, holding locks, so its connection is ended.
+ * Only the taking waits for replicas, and not for long, so nobody begins to lead while commits hang. */
 static bool claim(PGconn *connection, const char *name, struct error *err)
 {
     AUTO_RESULT PGresult *seen =
         postgres_run(connection, name,
+                     "SET LOCAL synchronous_commit = local;"
                      "SELECT pg_advisory_xact_lock(x'726f7461'::bigint);"
                      "CREATE TABLE IF NOT EXISTS leader AS SELECT 0 AS pid, now() AS since, now() AS seen, "
                      "text '' AS host;"
@@ -69,12 +71,12 @@ static bool claim(PGconn *connection, const char *name, struct error *err)
         return false;
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
-    AUTO_RESULT PGresult *taken =
-        postgres_run(connection, name,
-                     "UPDATE leader SET pid = pg_backend_pid(), seen = clock_timestamp(), host = $1,"
-                     " since = (SELECT backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid())"
-                     " WHERE NOT " IS_CONNECTED " RETURNING pid",
-                     host, err);
+    AUTO_RESULT PGresult *taken = postgres_run_in_time(
+        connection, name,
+        "UPDATE leader SET pid = pg_backend_pid(), seen = clock_timestamp(), host = $1,"
+        " since = (SELECT backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid())"
+        " WHERE NOT " IS_CONNECTED " RETURNING pid",
+        host, err);
     return taken &&
            (PQntuples(taken) == 1 || error_set(err, ERR_BUSY, "a controller on %s leads the cluster in %s",
                                                text_or(PQgetvalue(seen, 0, 0), "another host"), name));

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <poll.h>
 #include <string.h>
 
 static const char *option_of(const PQconninfoOption *options, const char *keyword, const char *otherwise)
@@ -32,6 +33,20 @@ static void ignore_notice(void *context, const char *text)
     (void)text;
 }
 
+/* The lead, the settings and the prepared statements all belong to one session of the server. A pooler may
+ * share that or keep it after we have gone, and shows itself by giving a process id of its own invention. */
+static bool check_direct(PGconn *connection, const char *name, struct error *err)
+{
+    AUTO_RESULT PGresult *result = postgres_run(connection, name, "SELECT pg_backend_pid()", NULL, err);
+    return result &&
+           (text_equal(PQgetvalue(result, 0, 0), short_text_printf("%d", PQbackendPID(connection)).text) ||
+            error_set(
+                err, ERR_CONFIG,
+                "%s is behind a connection pooler such as PgBouncer, and the controller needs a session of "
+                "its own; give StateDatabase the host and port of the server itself",
+                name));
+}
+
 PGconn *postgres_connect(const char *url, const char *name, struct error *err)
 {
     /* The URL comes last, so that it can override the rest. A dead link must fail rather than hang. */
@@ -41,11 +56,11 @@ PGconn *postgres_connect(const char *url, const char *name, struct error *err)
     };
     const char *const values[] = { "3", "4000", "2", "1", "read-write", "rota", url, NULL };
     PGconn *connection = PQconnectdbParams(keywords, values, true);
-    if (PQstatus(connection) == CONNECTION_OK) {
-        PQsetNoticeProcessor(connection, ignore_notice, NULL);
+    PQsetNoticeProcessor(connection, ignore_notice, NULL);
+    if (PQstatus(connection) != CONNECTION_OK)
+        postgres_explain(connection, NULL, name, err);
+    else if (check_direct(connection, name, err))
         return connection;
-    }
-    postgres_explain(connection, NULL, name, err);
     PQfinish(connection);
     return NULL;
 }
@@ -69,15 +84,52 @@ bool postgres_explain(const PGconn *connection, const PGresult *result, const ch
                      name, size, cause);
 }
 
-PGresult *postgres_run(PGconn *connection, const char *name, const char *sql, const char *argument,
-                       struct error *err)
+static PGresult *check_result(PGconn *connection, const char *name, PGresult *result, struct error *err)
 {
-    PGresult *result =
-        argument ? PQexecParams(connection, sql, 1, NULL, &argument, NULL, NULL, 0) : PQexec(connection, sql);
     if (PQresultStatus(result) == PGRES_COMMAND_OK || PQresultStatus(result) == PGRES_TUPLES_OK)
         return result;
     postgres_explain(connection, result, name, err);
     PQclear(result);
+    return NULL;
+}
+
+PGresult *postgres_run(PGconn *connection, const char *name, const char *sql, const char *argument,
+                       struct error *err)
+{
+    return check_result(connection, name,
+                        argument ? PQexecParams(connection, sql, 1, NULL, &argument, NULL, NULL, 0)
+                                 : PQexec(connection, sql),
+                        err);
+}
+
+/* False if nothing comes for too long. A failure is left for PQgetResult to report. */
+static bool await_result(PGconn *connection)
+{
+    while (PQconsumeInput(connection) && PQisBusy(connection)) {
+        if (poll(&(struct pollfd){ PQsocket(connection), POLLIN, 0 }, 1, POSTGRES_MAX_WAIT_S * 1000) == 0)
+            return false;
+    }
+    return true;
+}
+
+PGresult *postgres_run_in_time(PGconn *connection, const char *name, const char *sql, const char *argument,
+                               struct error *err)
+{
+    PGresult *last = NULL;
+    PQsendQueryParams(connection, sql, 1, NULL, &argument, NULL, NULL, 0);
+    while (await_result(connection)) {
+        PGresult *next = PQgetResult(connection);
+        if (!next)
+            return check_result(connection, name, last, err);
+        PQclear(last);
+        last = next;
+    }
+    PQclear(last);
+    /* A session that waits for a replica would not notice our leaving, and would keep its locks. */
+    PGcancel *cancel = PQgetCancel(connection);
+    PQcancel(cancel, err->text, sizeof err->text);
+    PQfreeCancel(cancel);
+    error_fill(err, ERR_DISCONNECTED, "%s " POSTGRES_WHEN_HUNG, name);
     return NULL;
 }
 

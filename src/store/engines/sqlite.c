@@ -204,9 +204,11 @@ static bool set_up(struct sqlite_engine *self, bool may_create, bool networked, 
 
 struct engine *sqlite_open(const char *path, bool may_create, bool networked, struct error *err)
 {
-    static const struct engine_calls calls = { write_statement, query,   next_row,  finish,
-                                               read_format,     upgrade, take_lead, still_leads,
-                                               close_engine,    "BEGIN" };
+    static const struct engine_calls calls = {
+        write_statement, query,   next_row,  finish,
+        read_format,     upgrade, take_lead, still_leads,
+        close_engine,    "BEGIN", 30,        "has not been read or written for half a minute; check its disk"
+    };
     struct sqlite_engine *self = xcalloc(1, sizeof *self);
     self->engine.calls = &calls;
     self->engine.name = xstrdup(path);
