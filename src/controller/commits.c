@@ -3,7 +3,10 @@
 
 #include "base/size.h"
 #include "controller/effects.h"
+#include "controller/late_signals.h"
 #include "controller/persistence.h"
+#include "controller/stall.h"
+#include "controller/store_quota.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
@@ -200,6 +203,9 @@ static void deliver(struct commit *commit)
             mail_send(controller, &effect->mail);
         else if (effect->kind == EFFECT_NOTICE)
             steps_take_notice(controller, &effect->notice);
+        else if (effect->kind == EFFECT_SIGNAL &&
+                 !peers_find(controller, commit->effect_peers[effect - commit->changes.effects.items]))
+            late_signals_keep(controller, effect);
     }
 }
 
@@ -249,7 +255,7 @@ static void on_committed(struct task *task)
         histogram_add(&controller->signs.commit_us, (uint64_t)commit->took_us);
         histogram_add(&controller->signs.commit_writes, commit->batch.writes.count);
     }
-    bool was_in_trouble = controller_in_trouble(controller);
+    bool was_stalled = stall_end(controller), was_in_trouble = controller_in_trouble(controller);
     if (commit->failed && !was_in_trouble)
         log_error("refusing new work, while running jobs go on: %s", commit->err.text);
     if (commit->failed) {
@@ -261,9 +267,12 @@ static void on_committed(struct task *task)
     else
         deliver(commit);
     if (!commit->failed && commit->is_probe) {
-        log_info("the store can be written again");
         controller->trouble.code = ERR_NONE;
         batch_probe(commits_batch(controller), 0);
+    }
+    if ((was_in_trouble || was_stalled) && !controller_in_trouble(controller)) {
+        log_info("the store can be written again");
+        controller->writable_since_ms = clock_steady_ms();
         agents_hang_up(controller);
     }
     use_lookups(controller, &commit->lookups);
@@ -278,6 +287,7 @@ static void take_in_changes(struct commit *commit)
     *changes = core_take_changes(controller->core);
     commit->changes_core = true;
     persistence_save(changes, &commit->batch);
+    store_quota_charge_ended(controller, changes);
     vitals_count_events(&controller->signs, &changes->events);
     events_record(controller, changes);
     commit->effect_peers =
@@ -332,6 +342,7 @@ void commits_flush(struct controller *controller)
         commit->task = (struct task){ .run = write_commit, .finish = on_committed };
         commit->store = controller->store;
         worker_submit(controller->store_worker, &commit->task);
+        stall_watch(controller);
         use_lookups(controller, &satisfied);
     } else {
         deliver(commit);
@@ -364,6 +375,8 @@ void commits_open(struct controller *controller)
 {
     controller->store_worker = worker_new(controller->base);
     controller->open_commit = commit_new(controller);
+    controller->writable_since_ms = clock_steady_ms();
+    stall_open(controller);
     controller->probe_timer = evtimer_new(controller->base, on_probe_due, controller);
     controller->relaunch_timer = evtimer_new(controller->base, on_relaunch_due, controller);
 }
@@ -372,6 +385,8 @@ void commits_close(struct controller *controller)
 {
     worker_free(controller->store_worker);
     commit_free(controller->open_commit);
+    stall_close(controller);
+    store_quota_close(controller);
     event_free(controller->probe_timer);
     event_free(controller->relaunch_timer);
     vector_free(&controller->lacking_agents);

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_WAITING = 10000,
+    MAX_WAITING_PER_USER = 10000,
     PROGRAM_PATIENCE_MS = 30 * 1000,
 };
 
@@ -151,19 +151,35 @@ static void discard(struct task *task)
     free(letter);
 }
 
+/* A letter may wait long, so it keeps none of the job's large parts. */
+static const struct job *copy_for_mail(const struct job *whole, struct arena *arena)
+{
+    const struct job_spec *spec = whole->spec;
+    struct job job = *whole;
+    job.dependency = NULL;
+    job.tasks = NULL;
+    job.spec = &(struct job_spec){ .uid = spec->uid,
+                                   .name = spec->name,
+                                   .partition = spec->partition,
+                                   .work_dir = spec->work_dir,
+                                   .mail_user = spec->mail_user };
+    return record_copy(arena, &job_type, &job);
+}
+
 void mail_send(struct controller *controller, const struct mail_effect *mail)
 {
-    if (worker_backlog(controller->mail_worker) >= MOST_WAITING) {
-        log_warning("no mail for job %" PRIu64 ": %d are waiting for MailProg already", mail->job->id,
-                    MOST_WAITING);
+    uint32_t uid = mail->job->spec->uid;
+    if (worker_backlog_of(controller->mail_worker, uid) >= MAX_WAITING_PER_USER) {
+        log_warning("no mail for job %" PRIu64 ": %d of its owner's are waiting for MailProg already",
+                    mail->job->id, MAX_WAITING_PER_USER);
         return;
     }
     const struct config *config = core_config(controller->core);
     struct letter *letter = xmalloc(sizeof *letter);
-    *letter = (struct letter){ .task = { .run = post, .finish = discard },
+    *letter = (struct letter){ .task = { .run = post, .finish = discard, .uid = uid },
                                .mail = *mail,
                                .now_ms = clock_wall_ms() };
-    letter->mail.job = record_copy(&letter->arena, &job_type, mail->job);
+    letter->mail.job = copy_for_mail(mail->job, &letter->arena);
     letter->program = arena_strdup(&letter->arena, config->mail_program);
     letter->domain = arena_strdup(&letter->arena, config->mail_domain);
     letter->cluster_name = arena_strdup(&letter->arena, config->cluster_name);

@@ -2,8 +2,11 @@
 #include "controller/trust.h"
 
 #include "base/text.h"
+#include "controller/receipts.h"
+#include "controller/sharing.h"
+#include "controller/stall.h"
 #include "os/log.h"
-#include "wire/headcount.h"
+#include "wire/connections.h"
 #include "wire/listener.h"
 #include "wire/unix_socket.h"
 
@@ -15,6 +18,7 @@ enum {
 
 struct peer *peer_new(struct controller *controller)
 {
+    connections_make_room(controller->connections, controller->peers.count);
     struct peer *peer = xmalloc(sizeof *peer);
     *peer = (struct peer){ .controller = controller, .id = ++controller->last_peer_id };
     map_put_id(&controller->peers, peer->id, peer);
@@ -31,20 +35,25 @@ bool peer_is_from_member(const struct peer *peer)
     return peer->visitor && !peer->visitor->is_deputy;
 }
 
+static void count_as_command(struct peer *peer)
+{
+    peer->connection = connections_add(peer->controller->connections, peer->link, peer->caller.uid);
+}
+
 bool peer_count(struct peer *peer, struct error *err)
 {
-    if (headcount_enter(&peer->controller->headcounts, peer->caller.uid, 1, err))
-        peer->counted_as = maybe_of(peer->caller.uid);
-    return peer->counted_as.set;
+    (void)peer, (void)err;
+    return true;
 }
 
 void peer_close(struct peer *peer)
 {
-    if (peer->counted_as.set)
-        headcount_leave(&peer->controller->headcounts, (uint32_t)peer->counted_as.value);
+    connection_remove(peer->connection);
+    submit_hook_forget(peer);
     agents_forget(peer);
     waiters_forget(peer);
     events_forget(peer);
+    receipts_forget(peer);
     attendance_forget(peer);
     gate_forget(peer);
     map_put_id(&peer->controller->peers, peer->id, NULL);
@@ -53,8 +62,28 @@ void peer_close(struct peer *peer)
     free(peer);
 }
 
+/* False if the peer should be closed. One that has become an agent is no user's command any more. */
+static bool end_request(struct peer *peer)
+{
+    peer->request = 0;
+    link_pause(peer->link, false);
+    if (peer->node) {
+        connection_remove(peer->connection);
+        peer->connection = NULL;
+    }
+    return !peer->connection || connection_end_request(peer->connection);
+}
+
 void peer_reply(struct peer *peer, enum message_kind kind, const void *body)
 {
+    receipts_note_reply(peer, kind, body);
+    if (stall_lets_pass(peer, kind, body)) {
+        link_send(peer->link, kind, body);
+        end_request(peer);
+        return;
+    }
+    if (peer->connection)
+        connection_keep(peer->connection);
     commits_send(peer->controller, peer->id, kind, body);
 }
 
@@ -85,7 +114,11 @@ void peers_deliver(struct controller *controller, uint64_t id, struct bytes fram
     if (!peer)
         return;
     link_send_frames(peer->link, frames);
-    link_pause(peer->link, false);
+    if (end_request(peer))
+        return;
+    note(peer, "too many replies are left unread");
+    peer->cut_off = true;
+    peer_close(peer);
 }
 
 static bool check_request(struct peer *peer, const struct message *message, const struct route *route,
@@ -101,12 +134,24 @@ static bool check_request(struct peer *peer, const struct message *message, cons
     return access_check(peer, message->kind, err);
 }
 
+/* Its job or step is kept for a while, since it is told to come back. */
+static void put_off(struct peer *peer, const struct error *why)
+{
+    log_warning("told user %u to try later: %s", peer->caller.uid, why->text);
+    link_refuse(peer->link, why);
+    peer->cut_off = true;
+    peer_close(peer);
+}
+
 static void take_request(struct peer *peer, const struct message *message, const struct route *route)
 {
     link_set_patience(peer->link, 0);
     link_pause(peer->link, true);
     struct error err;
-    if (check_request(peer, message, route, &err))
+    peer->request = message->kind;
+    if (peer->connection && !connection_begin_request(peer->connection, message->kind, &err))
+        put_off(peer, &err);
+    else if (check_request(peer, message, route, &err))
         turns_take(peer, message);
     else
         peer_refuse(peer, &err);
@@ -117,7 +162,10 @@ static void on_message(void *context, const struct message *message)
     struct peer *peer = context;
     const struct route *route = routes_find(message->kind);
     if (peer->visitor && peer->visitor->visit == VISIT_STRANGER) {
+        peer->request = message->kind == MSG_SPEAK_FOR ? 0 : message->kind;
         gate_greet(peer, message);
+        if (peer->visitor->visit == VISIT_COMMAND)
+            count_as_command(peer);
     } else if (link_unsent_bytes(peer->link) > (peer->node ? MOST_AGENT_BACKLOG_BYTES : 0)) {
         /* A command has one request at a time, and reads each reply, so that it can make nothing pile up. */
         note(peer, "it asks again without reading the reply");
@@ -133,6 +181,10 @@ static void on_close(void *context, const struct error *cause)
 {
     struct peer *peer = context;
     const struct visitor *visitor = peer->visitor;
+    if (cause && cause->code == ERR_TRY_LATER) {
+        put_off(peer, cause);
+        return;
+    }
     if (visitor && visitor->is_standby)
         log_warning("lost the standby on %s", visitor->address.text);
     else if (peer->node)
@@ -140,7 +192,7 @@ static void on_close(void *context, const struct error *cause)
     else if (cause && cause->code != ERR_DISCONNECTED && !(visitor && visitor->ignored))
         note(peer, cause->text);
     if (cause && !peer->node && !visitor)
-        link_send(peer->link, MSG_REFUSAL, &(struct refusal){ cause->code, cause->text });
+        link_refuse(peer->link, cause);
     peer->cut_off = visitor && cause;
     peer_close(peer);
 }
@@ -163,14 +215,12 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
         return;
     }
     peer->caller = (struct caller){ .uid = who.uid, .gid = who.gid, .groups = who.groups };
-    if (peer_count(peer, &err))
-        return;
-    link_send(peer->link, MSG_REFUSAL, &(struct refusal){ err.code, err.text });
-    peer_close(peer);
+    count_as_command(peer);
 }
 
 void peers_serve(struct controller *controller, int fd)
 {
+    controller->connections = connections_new();
     controller->listener = listener_new(controller->base, fd, on_accept, controller);
 }
 
@@ -183,6 +233,7 @@ void peers_close_all(struct controller *controller)
     vector_each (peer, &peers)
         peer_close(*peer);
     vector_free(&peers);
+    connections_free(controller->connections);
     gate_close(controller);
     watch_close(controller);
     map_free(&controller->peers, NULL);

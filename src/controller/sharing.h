@@ -15,4 +15,6 @@ void sharing_handle_reservation_order(struct peer *peer, const struct message *m
 /* Goes on with recall_then and the request as the hook has amended it, unless the hook refuses. */
 void submit_hook_then(struct peer *peer, const struct recall_plan *plan,
                       const struct submit_request *request);
+/* Drops the request of a peer that is going, unless the hook has it already. */
+void submit_hook_forget(struct peer *peer);
 void submit_hook_close(struct controller *controller);

@@ -1,7 +1,10 @@
 #include "controller/controller.h"
 
 #include "controller/sharing.h"
+#include "controller/store_quota.h"
+#include "core/footprint.h"
 #include "model/limits.h"
+#include "model/text_limits.h"
 #include "os/clock.h"
 
 enum {
@@ -54,10 +57,17 @@ static bool admit(struct peer *peer, struct submit_request request, const struct
         return false;
     AUTO_BUFFER struct buffer context = { 0 };
     codec_encode(&job_context_codec, &request.context, &context);
-    if (!check_payload(core_config(controller->core), &request, context.size, err))
+    spec->submit_line = text_limits_cut(
+        arena, spec->submit_line, request.submission.array ? LIMIT_ARRAY_LINE_BYTES : LIMIT_JOB_LINE_BYTES);
+    if (!check_payload(core_config(controller->core), &request, context.size, err) ||
+        !text_limits_check_job(spec, NULL, err) ||
+        !core_check_footprint(controller->core, &request.submission, err))
         return false;
     spec->script_hash = keys_hash(request.script, arena);
     spec->context_hash = keys_hash(buffer_bytes(&context), arena);
+    struct store_cost cost = store_quota_price(controller, &request, context.size);
+    if (!store_quota_check(controller, &cost, err))
+        return false;
 
     int64_t now_ms = clock_wall_ms();
     if (!core_submit(controller->core, now_ms, &peer->caller, &request.submission, past, request.test_only,
@@ -67,6 +77,7 @@ static bool admit(struct peer *peer, struct submit_request request, const struct
         return true;
     struct batch *batch = commits_batch(controller);
     controller->signs.submitted++;
+    store_quota_charge(controller, &cost);
     if (spec->kind == JOB_ATTENDED)
         attendance_tie(peer, &(struct run_id){ admission->id });
     batch_put_payload(batch, spec->script_hash, request.script);
@@ -90,7 +101,10 @@ static void submit(struct peer *peer, const void *body, const struct past *past)
     AUTO_ARENA struct arena arena = { 0 };
     struct admission admission;
     struct error err;
-    if (!admit(peer, *request, past, &arena, &admission, &err))
+    /* Its sender would never learn of the job, and may be about to submit it again. */
+    if (link_has_hung_up(peer->link))
+        peer_refuse(peer, &(struct error){ ERR_DISCONNECTED, "the sender hung up, so no job was made" });
+    else if (!admit(peer, *request, past, &arena, &admission, &err))
         peer_refuse(peer, &err);
     else if (request->first_step && !request->test_only)
         reply(peer, &admission, steps_make_first(peer, admission.id, *request->first_step, &arena));

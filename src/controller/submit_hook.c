@@ -1,4 +1,5 @@
-/* The site's submit hook runs on threads of its own, so that a slow one delays nothing but submissions. */
+/* The site's submit hook runs on threads of its own, so that a slow one delays nothing but submissions. One
+ * user can keep only half of them busy, and users take turns. */
 #include "controller/sharing.h"
 
 #include "model/amendment.h"
@@ -16,7 +17,8 @@
 #include <unistd.h>
 
 enum {
-    WORKERS = 4,
+    THREADS = 8,
+    THREADS_PER_USER = 4,
     MOST_OUTPUT_BYTES = 16 * 1024,
     LONGEST_PAUSE_MS = 20,
     /* A request that has queued for so many time limits is given up, so that a hung hook builds no backlog.
@@ -25,7 +27,8 @@ enum {
 };
 
 struct hook_runs {
-    struct worker *workers[WORKERS];
+    struct worker *worker;
+    struct map by_peer;
 };
 
 struct hook_run {
@@ -106,6 +109,13 @@ static void run_hook(struct task *task)
     }
 }
 
+static void run_free(struct hook_run *run)
+{
+    map_put_id(&run->controller->hook_runs->by_peer, run->peer, NULL);
+    arena_free(&run->arena);
+    free(run);
+}
+
 static void finish(struct task *task)
 {
     struct hook_run *run = CONTAINER_OF(task, struct hook_run, task);
@@ -121,21 +131,32 @@ static void finish(struct task *task)
         recall_then(peer, run->plan, run->request);
     else if (peer)
         peer_refuse(peer, &run->err);
-    arena_free(&run->arena);
-    free(run);
+    run_free(run);
 }
 
-static struct worker *idlest_worker(struct controller *controller)
+static struct hook_runs *ensure_runs(struct controller *controller)
 {
     if (!controller->hook_runs) {
-        controller->hook_runs = xmalloc(sizeof *controller->hook_runs);
-        for (size_t i = 0; i < WORKERS; i++)
-            controller->hook_runs->workers[i] = worker_new(controller->base);
+        controller->hook_runs = xcalloc(1, sizeof *controller->hook_runs);
+        controller->hook_runs->worker = worker_new_shared(controller->base, THREADS, THREADS_PER_USER);
     }
-    struct worker **workers = controller->hook_runs->workers, *best = workers[0];
-    for (size_t i = 1; i < WORKERS; i++)
-        best = worker_backlog(workers[i]) < worker_backlog(best) ? workers[i] : best;
-    return best;
+    return controller->hook_runs;
+}
+
+/* The connection that a repeated request first came by may be dead without our knowing. */
+static void drop_first_sending(const struct peer *peer, struct bytes key)
+{
+    struct controller *controller = peer->controller;
+    map_each (entry, &controller->hook_runs->by_peer) {
+        const struct hook_run *run = entry->value;
+        struct bytes other = run->request->retry_key;
+        struct peer *first = peers_find(controller, run->peer);
+        if (first && run->task.uid == peer->caller.uid && key.size && other.size == key.size &&
+            memcmp(other.data, key.data, key.size) == 0) {
+            peer_close(first);
+            return;
+        }
+    }
 }
 
 void submit_hook_then(struct peer *peer, const struct recall_plan *plan, const struct submit_request *request)
@@ -147,8 +168,11 @@ void submit_hook_then(struct peer *peer, const struct recall_plan *plan, const s
         recall_then(peer, plan, request);
         return;
     }
+    struct hook_runs *runs = ensure_runs(controller);
+    if (request->repeated)
+        drop_first_sending(peer, request->retry_key);
     struct hook_run *run = xmalloc(sizeof *run);
-    *run = (struct hook_run){ { .run = run_hook, .finish = finish },
+    *run = (struct hook_run){ { .run = run_hook, .finish = finish, .uid = peer->caller.uid },
                               .controller = controller,
                               .peer = peer->id,
                               .plan = plan,
@@ -161,13 +185,24 @@ void submit_hook_then(struct peer *peer, const struct recall_plan *plan, const s
         run->request->submission.spec.uid = peer->caller.uid;
         run->request->submission.spec.gid = peer->caller.gid;
     }
-    worker_submit(idlest_worker(controller), &run->task);
+    map_put_id(&runs->by_peer, peer->id, run);
+    worker_submit(runs->worker, &run->task);
+}
+
+void submit_hook_forget(struct peer *peer)
+{
+    struct hook_runs *runs = peer->controller->hook_runs;
+    struct hook_run *run = runs ? map_get_id(&runs->by_peer, peer->id) : NULL;
+    if (run && worker_cancel(runs->worker, &run->task))
+        run_free(run);
 }
 
 void submit_hook_close(struct controller *controller)
 {
-    for (size_t i = 0; controller->hook_runs && i < WORKERS; i++)
-        worker_free(controller->hook_runs->workers[i]);
+    if (!controller->hook_runs)
+        return;
+    worker_free(controller->hook_runs->worker);
+    map_free(&controller->hook_runs->by_peer, NULL);
     free(controller->hook_runs);
     controller->hook_runs = NULL;
 }

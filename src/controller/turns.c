@@ -5,6 +5,7 @@
  * slice. A command has one request at a time, so what waits is bounded by the connections. */
 #include "controller/controller.h"
 
+#include "controller/stall.h"
 #include "os/clock.h"
 
 enum {
@@ -55,7 +56,11 @@ static int64_t handle(struct peer *peer, const struct message *message)
     struct vital_signs *signs = &peer->controller->signs;
     uint32_t uid = peer->caller.uid;
     int64_t start_us = clock_steady_us();
-    routes_find(message->kind)->handle(peer, message);
+    struct error err;
+    if (stall_check_request(peer->controller, message, &err))
+        routes_find(message->kind)->handle(peer, message);
+    else
+        peer_refuse(peer, &err);
     int64_t busy_us = clock_steady_us() - start_us;
     vitals_count_request(signs, uid, busy_us);
     return busy_us;
@@ -66,7 +71,7 @@ void turns_take(struct peer *peer, const struct message *message)
     struct turns *turns = &peer->controller->turns;
     bool bulk = is_bulk(message);
     struct lane *lane = lane_of(turns, peer->caller.uid, bulk);
-    if (!bulk && !lane->requests.first && lane->spent_us < SLICE_US) {
+    if (stall_is_on(peer->controller) || (!bulk && !lane->requests.first && lane->spent_us < SLICE_US)) {
         lane->spent_us += handle(peer, message);
         return;
     }

@@ -63,6 +63,9 @@ static void on_purge_due(evutil_socket_t fd, short what, void *context)
     pass->controller = controller;
     pass->purge =
         (struct purge){ clock_wall_ms(), { life_ms != 0, life_ms }, steady_ms >= controller->next_sweep_ms };
+    /* A command in a job repeats its submission after an outage of any length. */
+    pass->purge.keeps_retry_keys =
+        controller_in_trouble(controller) || steady_ms - controller->writable_since_ms < RETRY_KEY_LIFE_MS;
     if (pass->purge.sweeps_payloads)
         controller->next_sweep_ms = steady_ms + SWEEP_INTERVAL_MS;
 }

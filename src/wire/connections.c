@@ -51,12 +51,7 @@ bool request_waits(enum message_kind kind)
 
 struct connections *connections_new(void)
 {
-    struct connections *all = xcalloc(1, sizeof *all);
-    struct rlimit files = { 0 };
-    getrlimit(RLIMIT_NOFILE, &files);
-    size_t spare = files.rlim_cur - MIN(RESERVED_DESCRIPTORS, files.rlim_cur / 2);
-    all->max_descriptors = spare - spare / 8;
-    return all;
+    return xcalloc(1, sizeof(struct connections));
 }
 
 void connections_free(struct connections *all)
@@ -98,9 +93,19 @@ static void set_bytes(struct connection *connection, size_t bytes)
     connection->bytes = bytes;
 }
 
+/* It is read each time, since an admin may raise the limit of a daemon that runs. */
+static size_t read_max_descriptors(void)
+{
+    struct rlimit files = { 0 };
+    getrlimit(RLIMIT_NOFILE, &files);
+    size_t spare = files.rlim_cur - MIN(RESERVED_DESCRIPTORS, files.rlim_cur * 3 / 4);
+    return spare - spare / 8;
+}
+
 void connections_make_room(struct connections *all, size_t descriptors_in_use)
 {
     static const struct error full = { ERR_TRY_LATER, "too many commands are connected; try again" };
+    all->max_descriptors = read_max_descriptors();
     if (descriptors_in_use < all->max_descriptors)
         return;
     const struct user *most = NULL;
