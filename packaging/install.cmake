@@ -23,3 +23,10 @@ install(DIRECTORY docs examples DESTINATION share/doc/rota USE_SOURCE_PERMISSION
 
 # systemd looks for a program's bare name in /usr/local/bin and /usr/bin, so one unit serves both.
 install(FILES packaging/rota.service DESTINATION lib/systemd/system)
+
+# logind too reads both /usr/local and /usr. It takes up new settings on SIGHUP, and keeps its sessions.
+install(FILES packaging/logind.conf DESTINATION lib/systemd/logind.conf.d RENAME 50-rota.conf)
+install(CODE [[
+  if("$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}" MATCHES "^/usr(/local)?/?$" AND EXISTS /run/systemd/system)
+    execute_process(COMMAND systemctl kill --kill-who=main --signal=HUP systemd-logind.service ERROR_QUIET)
+  endif()]])

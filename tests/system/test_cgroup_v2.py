@@ -1,7 +1,7 @@
-"""Pure cgroup v2 under a real systemd, for root and for a user, in QEMU.
+"""Pure cgroup v2 under a real systemd, for root and for a user, and what a logout does to jobs, in QEMU.
 
-It needs qemu-system-x86, busybox-static, cpio, systemd, dbus, dbus-user-session and a Debian kernel.
-ROTA_TEST_KERNEL names a folder where that is unpacked, if it is not installed."""
+It needs qemu-system-x86, busybox-static, cpio, systemd, libpam-systemd, dbus, dbus-user-session and
+a Debian kernel. ROTA_TEST_KERNEL names a folder where that is unpacked, if it is not installed."""
 import os
 import re
 import shutil
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BIN
+from harness import BIN, ROOT
 
 GUEST = Path(__file__).with_name("guest")
 KERNEL_ROOT = Path(os.environ.get("ROTA_TEST_KERNEL", "/"))
@@ -18,10 +18,20 @@ MODULES = ("virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virti
            "9pnet_virtio 9p").split()
 PROGRAMS = "qemu-system-x86_64", "busybox", "cpio", "busctl", "dbus-daemon"
 PATIENCE_S = 1200
+AT_LOGOUT = {
+    "root uninstalled up": "RemoveIPC=no", "root uninstalled doctor": "1",
+    "root uninstalled job": "ls: cannot access '/",
+    "root installed up": "quiet", "root installed doctor": "0", "root installed job": "/dev/shm/installed",
+    "nobody plain up": "quiet", "nobody plain agent": "session-", "machine plain job": "/dev/shm/plain",
+    "nobody killing up": "enable-linger nobody", "nobody killing agent": "session-",
+    "nobody lingering up": "quiet", "nobody lingering agent": "user@",
+    "machine lingering job": "/dev/shm/lingering",
+}
 
 
 def make_initramfs(folder, release):
     shutil.copytree(GUEST, folder / "guest")
+    shutil.copy(ROOT / "packaging/logind.conf", folder / "guest")
     shutil.copy(GUEST / "init", folder)
     shutil.copy(shutil.which("busybox"), folder)
     modules = KERNEL_ROOT / "lib/modules" / release
@@ -33,7 +43,7 @@ def make_initramfs(folder, release):
 
 
 @pytest.mark.slow
-def test_jobs_are_confined_in_a_scope_that_systemd_delegates(tmp_path):
+def test_jobs_are_confined_under_systemd_and_outlive_a_logout(tmp_path):
     kernel = max(KERNEL_ROOT.glob("boot/vmlinuz-*"), default=None)
     if not kernel or not all(map(shutil.which, PROGRAMS)):
         pytest.skip("it needs the packages that the head of this file names")
@@ -48,6 +58,6 @@ def test_jobs_are_confined_in_a_scope_that_systemd_delegates(tmp_path):
     said = console.read_text(errors="replace")
     seen = dict(re.findall(r"^seen (.*?): (.*)$", said, re.MULTILINE))
     each = {"doctor": "cgroup v2 limits", "oom": "OUT_OF_MEMORY perl", "peak": "cgroup_v2 60M", "cpuset": "1",
-            "step": "job3.1/step0", "leftovers": "0"}
+            "step": "job3.1/step0", "unreserved": "OUT_OF_MEMORY other jobs left", "leftovers": "0"}
     expected = {f"{user} {name}": value for user in ("root", "nobody") for name, value in each.items()}
-    assert seen == {"machine hierarchy": "cgroup2fs", **expected}, said
+    assert seen == {"machine hierarchy": "cgroup2fs", **expected, **AT_LOGOUT}, said

@@ -5,6 +5,7 @@ import shutil
 import signal
 import stat
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,15 @@ SYNTHETIC = "package:2 [numa(memory=4294967296)] core:4 pu:2"
 LENDING = ("NodeName=n1 CPUs=2\nPartitionName=firm Nodes=n1 Default=YES\n"
            "PartitionName=kind Nodes=n1 LendIdleCPUs=YES\n")
 OWN_CPUS = sorted(os.sched_getaffinity(0))
+LOCK_CACHE = """\
+import ctypes, mmap, time
+with open("file", "r+b") as file:
+    pages = mmap.mmap(file.fileno(), 0)
+start = ctypes.byref(ctypes.c_char.from_buffer(pages))
+with open("locked", "w") as result:
+    print(ctypes.CDLL(None).mlock(start, ctypes.c_size_t(len(pages))), file=result)
+time.sleep(600)
+"""
 
 each_way = pytest.mark.parametrize("way", ["auto", "none"])
 every_way = pytest.mark.parametrize("way", ["auto", "v2", "v1", "none"])
@@ -102,8 +112,23 @@ def test_a_brief_job_has_its_peak_and_its_io_without_file_cache(make_cluster, wa
     assert 40 * MIB < used["max_rss_bytes"] < 75 * MIB
     assert 160 * MIB <= used["write_bytes"] < 161 * MIB
     assert used["cpu_s"] > 0
-    assert used["measured_by"] == "samples" or (way == "auto" and used["memory_with_cache_bytes"] > 120 * MIB)
+    assert way == "auto" or used["measured_by"] == "samples"
+    assert used["memory_with_cache_bytes"] >= used["memory_peak_bytes"]
     assert final_usage(cluster, "--wrap", "true")["write_bytes"] < MIB
+
+
+def test_file_cache_counts_only_in_the_peak_with_cache(make_cluster):
+    """The kernel may drop any cache that is not locked in memory."""
+    cluster = start(make_cluster, ROOMY)
+    (cluster.work / "lock.py").write_text(LOCK_CACHE)
+    job = cluster.submit("--wrap", f"head -c 6M /dev/zero >file; {sys.executable} lock.py")
+    if cluster.wait_text("locked") != "0\n" or usage(cluster, job)["measured_by"] == "samples":
+        pytest.skip("this user cannot lock memory or make a memory cgroup here")
+    if "tmpfs" in cluster.run("stat", "-f", "-c%T", "."):
+        pytest.skip("files in this folder are no cache")
+    live = usage(cluster, job)
+    assert live["memory_with_cache_bytes"] >= live["live"][0]["memory_bytes"] + 6 * MIB
+    cluster.run("scancel", job)
 
 
 @each_way

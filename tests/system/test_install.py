@@ -26,6 +26,10 @@ def test_a_moved_installation_runs_jobs(prefix, make_cluster):
     assert cluster.output_of(job) == f"{prefix}/lib/rota/libexec/rota-shepherd\n"
 
 
+def test_logind_is_told_to_leave_the_shared_memory_of_jobs(prefix):
+    assert "\n[Login]\nRemoveIPC=no\n" in (prefix / "lib/systemd/logind.conf.d/50-rota.conf").read_text()
+
+
 def test_every_option_of_every_command_is_in_its_man_page(prefix):
     for command in (prefix / "bin").iterdir():
         shown = subprocess.check_output([command, "--help"], env={}, text=True)
