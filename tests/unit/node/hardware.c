@@ -47,5 +47,25 @@ TEST(memory_is_bounded_by_the_tightest_cgroup_above_the_agent)
     assert_int_equal(hardware_cgroup_memory_bytes(root, "0::/a/b\n"), 5000);
     assert_int_equal(hardware_cgroup_memory_bytes(root, "5:cpu:/a\n4:memory:/unseen\n0::/\n"), 7000);
     assert_int_equal(hardware_cgroup_memory_bytes(root, "0::/c\n"), UINT64_MAX);
+    put(root, "memory", "memory.stat", "cache 1\nhierarchical_memory_limit 6000\n");
+    assert_int_equal(hardware_cgroup_memory_bytes(root, "4:memory:/\n"), 6000);
+    nftw(root, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+TEST(cpus_are_bounded_by_the_tightest_quota_above_the_agent)
+{
+    char root[] = "/tmp/rota-cgroups-XXXXXX";
+    assert_non_null(mkdtemp(root));
+    put(root, "a", "cpu.max", "350000 100000\n");
+    put(root, "a/b", "cpu.max", "max 100000\n");
+    put(root, "a/tiny", "cpu.max", "5000 100000\n");
+    put(root, "cpu", "cpu.cfs_quota_us", "100000\n");
+    put(root, "cpu", "cpu.cfs_period_us", "50000\n");
+    put(root, "cpu/c", "cpu.cfs_quota_us", "-1\n");
+    put(root, "cpu/c", "cpu.cfs_period_us", "100000\n");
+    assert_int_equal(hardware_cgroup_cpus(root, "0::/a/b\n"), 3);
+    assert_int_equal(hardware_cgroup_cpus(root, "0::/a/tiny\n"), 1);
+    assert_int_equal(hardware_cgroup_cpus(root, "3:cpuset:/\n2:cpu,cpuacct:/c\n"), 2);
+    assert_int_equal(hardware_cgroup_cpus(root, "3:cpuset:/\n0::/c\n"), UINT64_MAX);
     nftw(root, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
