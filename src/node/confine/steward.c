@@ -437,10 +437,10 @@ void steward_plan(struct steward *steward, const struct launch *launch, struct b
         .node_jobs = steward->told_jobs,
     };
     struct thread_set threads = cores_threads(&plan.cpus);
-    add_claim(steward, &(struct confine_claim){ launch->wish.run.job, launch->wish.run.attempt,
-                                                list_threads(&arena, &threads), share->gpus,
-                                                .suspended = launch->wish.suspended,
-                                                .memory_bytes = share->memory_bytes });
+    add_claim(steward, &(struct confine_claim){
+                           launch->wish.run.job, launch->wish.run.attempt, list_threads(&arena, &threads),
+                           share->gpus, .suspended = launch->wish.suspended,
+                           .memory_bytes = share->memory_bytes, .memory_cap = launch->wish.memory_cap });
     struct confine_claim *claim = steward->claims.items[steward->claims.count - 1];
     if (share->memory_bytes)
         revise_limits(steward, false);
@@ -478,11 +478,13 @@ static void resize(struct steward *steward, struct confine_claim **claim, const 
 void steward_wish(struct steward *steward, const struct run_wish *wish)
 {
     struct confine_claim **claim = find_claim(steward, wish->run);
-    if (!claim || ((*claim)->suspended == wish->suspended && !wish->cpus))
+    if (!claim || ((*claim)->suspended == wish->suspended && !wish->cpus &&
+                   (*claim)->memory_cap.bytes == wish->memory_cap.bytes))
         return;
     if (wish->cpus)
         resize(steward, claim, wish);
     (*claim)->suspended = wish->suspended;
+    (*claim)->memory_cap = wish->memory_cap;
     revise_loan(steward);
     revise_limits(steward, true);
     write_ledger(steward);
