@@ -34,9 +34,13 @@ static uint64_t weight_of(const struct host *host, const struct share *share)
 
 static struct bulk bulk_of(const struct live_job *job)
 {
-    struct bulk bulk = { .nodes = job->record.run->shares.count, .limit_s = job->record.time_limit_s };
-    for (size_t i = 0; i < bulk.nodes; i++) {
+    struct bulk bulk = { .limit_s = job->record.time_limit_s };
+    for (size_t i = 0; i < job->record.run->shares.count; i++) {
         const struct holding *holding = &job->run->holdings[i];
+        /* A user's own node may claim any size, which the others in the account must not pay for. */
+        if (holding->share->on_user_node)
+            continue;
+        bulk.nodes++;
         bulk.cpus += holding->share->cpus;
         bulk.gpus += gres_count(&holding->share->gres, "gpu", NULL);
         bulk.memory_bytes += holding->share->memory_bytes;

@@ -156,13 +156,19 @@ static int compare_blockers(const void *left, const void *right)
     return by_end ? by_end : COMPARE(a->job->id, b->job->id);
 }
 
-static void count_nodes(struct census *census)
+/* Other users' nodes, and those that the job is not trusted with, are no part of its cluster. */
+static void count_nodes(struct census *census, uint32_t uid)
 {
     const struct demand *demand = &census->demand;
     mark_names(&census->listed, demand->asked->nodelist);
     mark_names(&census->excluded, demand->asked->exclude);
-    vector_each (host, &demand->pool->members)
+    vector_each (host, &demand->pool->members) {
+        const struct node *node = (*host)->stored;
+        if (maybe_or(node->owner, uid) != uid || (node->trusted && demand->avoids_trusted_hosts))
+            continue;
+        census->room->node_count++;
         examine(census, *host);
+    }
     vector_sort(&census->room->blockers, compare_blockers);
     map_free(&census->listed, NULL);
     map_free(&census->excluded, NULL);
@@ -199,19 +205,19 @@ static void survey_partition(struct census *census, const struct live_job *job)
         return;
     }
     struct need need = placement_even_need(demand, NULL, demand->node_count);
+    const struct window owners = { job->record.spec->uid, .timeless = true, .work = &(uint64_t){ 0 } };
     *room = (struct room_facts){
         .partition = room->partition,
         .state = demand->pool->partition.state,
-        .node_count = (uint32_t)demand->pool->members.count,
         .nodes_wanted = demand->node_count,
         .cpus = need.cpus,
         .memory_bytes = need.memory_bytes,
         .gpus = need.gpus,
         .whole_nodes = demand->exclusive,
-        .fits_when_idle = placement_find(census->arena, demand, ROOM_USABLE, NULL, &placement),
-        .fits_now = placement_find(census->arena, demand, ROOM_FREE, NULL, &placement),
+        .fits_when_idle = placement_find(census->arena, demand, ROOM_USABLE, &owners, &placement),
+        .fits_now = placement_find(census->arena, demand, ROOM_FREE, &owners, &placement),
     };
-    count_nodes(census);
+    count_nodes(census, job->record.spec->uid);
     if (job->ticket.queue && !job->parked)
         count_those_ahead(census, job);
 }
@@ -283,6 +289,8 @@ struct ceiling core_ceiling(struct core *core, const char *partition)
         return ceiling;
     const struct demand any = { .asked = &(struct resources){ 0 }, .pool = pool };
     vector_each (host, &pool->members) {
+        if ((*host)->stored->owner.set)
+            continue;
         struct need room = placement_room(&any, *host, ROOM_CONFIGURED);
         ceiling.cpus = MAX(ceiling.cpus, (uint32_t)room.cpus);
         ceiling.memory_bytes = MAX(ceiling.memory_bytes, room.memory_bytes);

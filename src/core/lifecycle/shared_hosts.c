@@ -14,7 +14,9 @@ static bool is_same_kernel(const struct machine *one, const struct machine *othe
 static bool has_neighbour(const struct core *core, const struct host *host)
 {
     vector_each (other, &core->inventory.hosts) {
-        if (*other != host && host_is_usable(*other) &&
+        /* A user must not be able to turn off binding on one of the site's nodes. */
+        bool counts = host->stored->owner.set || !(*other)->stored->owner.set;
+        if (*other != host && counts && host_is_usable(*other) &&
             is_same_kernel(host->stored->machine, (*other)->stored->machine))
             return true;
     }

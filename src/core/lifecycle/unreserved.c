@@ -22,6 +22,12 @@ static bool reserves_none(const struct holding *holding)
     return holding->host && !holding->share->memory_bytes;
 }
 
+/* As with what jobs reserve, a user's own node is left out of the sums. */
+static bool counts_for_quotas(const struct holding *holding)
+{
+    return reserves_none(holding) && !holding->share->on_user_node;
+}
+
 static struct memory_limit partition_cap(const struct core *core, const struct holding *holding)
 {
     const struct pool *pool = inventory_find_pool(&core->inventory, holding->partition);
@@ -60,6 +66,8 @@ static struct memory_limit cap_of(const struct core *core, const struct holding 
                                   const memory_quota_vector *quotas, const struct map *largest)
 {
     struct memory_limit cap = partition_cap(core, holding);
+    if (!counts_for_quotas(holding))
+        return cap;
     vector_each (quota, quotas) {
         uint64_t excess = excess_mb(quota, holding->charge);
         uint64_t mb = excess && map_get_id(largest, scope_of(quota, holding->charge)) == holding
@@ -109,7 +117,7 @@ static void note_largest(const struct charge *charge, const struct memory_quota 
     for (size_t i = 0; i < share_count(charge); i++) {
         struct holding *holding = &charge->holdings[i];
         const struct holding *other = map_get_id(largest, scope_of(quota, charge));
-        if (reserves_none(holding) && (!other || holding->measured_bytes >= other->measured_bytes))
+        if (counts_for_quotas(holding) && (!other || holding->measured_bytes >= other->measured_bytes))
             map_put_id(largest, scope_of(quota, charge), holding);
     }
 }
@@ -165,7 +173,8 @@ static void set_measured(struct core *core, struct holding *holding, uint64_t by
     if (mb == before_mb)
         return;
     holding_set_measured(holding, mb * MIB);
-    charges_set_measured(charge, charge->measured_mb - before_mb + mb);
+    if (counts_for_quotas(holding))
+        charges_set_measured(charge, charge->measured_mb - before_mb + mb);
     core->plan_due |= mb < before_mb;
     if (charge->follows_quota)
         unreserved_revise_soon(core);

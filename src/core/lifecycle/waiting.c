@@ -170,8 +170,12 @@ void waiting_plan(struct core *core)
 
 struct shape waiting_shape_of(const struct job_spec *spec)
 {
-    return (struct shape){ text_or(spec->partition, ""), spec->resources, spec->time_limit_s,
-                           spec->min_time_s, spec->reservation };
+    return (struct shape){ text_or(spec->partition, ""),
+                           spec->resources,
+                           spec->time_limit_s,
+                           spec->min_time_s,
+                           spec->reservation,
+                           spec->from_untrusted_host };
 }
 
 struct queue *waiting_acquire_queue(struct core *core, const struct job_spec *spec)

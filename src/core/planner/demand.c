@@ -8,7 +8,8 @@
 #include <string.h>
 
 RECORD_TYPE(shape, FIELD(shape, partition), FIELD_IN_PLACE(shape, resources, resources),
-            FIELD(shape, time_limit_s), FIELD(shape, min_time_s), FIELD(shape, reservation));
+            FIELD(shape, time_limit_s), FIELD(shape, min_time_s), FIELD(shape, reservation),
+            FIELD(shape, avoids_trusted_hosts));
 
 static bool settle_time(const struct shape *shape, struct demand *demand, struct error *err)
 {
@@ -103,7 +104,11 @@ static bool check_fit(struct arena *arena, struct demand *demand, struct error *
     struct demand narrow = *demand;
     struct placement placement;
     narrow.wanted_nodes = narrow.min_nodes;
-    if (placement_find(arena, &narrow, ROOM_CONFIGURED, NULL, &placement)) {
+    /* A demand serves every user, so nodes that users have joined size it only if nothing else can. */
+    const struct window anybody = { UINT32_MAX, .timeless = true, .work = &(uint64_t){ 0 } };
+    if ((demand->inventory->has_owners &&
+         placement_find(arena, &narrow, ROOM_CONFIGURED, &anybody, &placement)) ||
+        placement_find(arena, &narrow, ROOM_CONFIGURED, NULL, &placement)) {
         demand->node_count =
             demand->wanted_nodes > demand->min_nodes ? demand->min_nodes : (uint32_t)placement.count;
         demand->total = placement_total(&placement);
@@ -125,7 +130,8 @@ bool demand_work_out(struct arena *arena, struct inventory *inventory, const str
                                .inventory = inventory,
                                .pool = inventory_find_pool(inventory, partition),
                                .partition = inventory_intern(inventory, partition, strlen(partition)),
-                               .reservation = shape->reservation };
+                               .reservation = shape->reservation,
+                               .avoids_trusted_hosts = shape->avoids_trusted_hosts };
     if (!demand->pool)
         return error_set(err, ERR_NO_PARTITION, "there is no partition \"%.60s\"; `sinfo` lists them",
                          partition);

@@ -10,6 +10,7 @@ struct shape {
     struct resources resources;
     struct maybe time_limit_s, min_time_s;
     const char *reservation;
+    bool avoids_trusted_hosts;
 };
 
 extern const struct record_type shape_type;
@@ -24,7 +25,7 @@ struct demand {
     int64_t least_time_s; /* The limit may be cut this far. */
     struct memory_request memory;
     uint32_t cpus_per_gpu;
-    bool exclusive;
+    bool exclusive, avoids_trusted_hosts;
 
     uint32_t min_nodes, max_nodes;
     uint32_t wanted_nodes; /* It takes this many if they are free, though fewer would do. */

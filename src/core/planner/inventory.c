@@ -126,6 +126,7 @@ static void place_hosts(struct inventory *inventory)
     inventory->set_words = inventory->places.count / 64 + 1;
     inventory->with_free_cpus = inventory_new_set(inventory, &inventory->layout);
     inventory->with_free_gpus = inventory_new_set(inventory, &inventory->layout);
+    inventory->trusted = inventory_new_set(inventory, &inventory->layout);
     inventory->has_owners = false;
     for (size_t place = 0; place < inventory->places.count; place++) {
         struct host *host = inventory->places.items[place];
@@ -136,6 +137,7 @@ static void place_hosts(struct inventory *inventory)
         if (host->claims)
             host_recount(host);
         host_note_free(host);
+        host_set_put(inventory->trusted, host, host->stored->trusted);
         inventory->has_owners |= host->stored->owner.set;
     }
 }
@@ -146,6 +148,8 @@ static void fill_pool(struct inventory *inventory, struct pool *pool)
     host_set_each (host, inventory, pool->set) {
         arena_push(&inventory->layout, &pool->members, host);
         arena_push(&inventory->layout, &host->partitions, pool->partition.name);
+        if (host->stored->owner.set)
+            continue;
         pool->total.cpus += host->hardware->cpus;
         pool->total.memory_bytes += host->hardware->memory_bytes;
         pool->total.gpus += gres_count(&host->hardware->gres, "gpu", NULL);

@@ -10,7 +10,7 @@ struct pool {
     struct partition partition;
     host_vector members; /* In the order in which they are filled. */
     const host_set *set;
-    struct need total;
+    struct need total; /* Without the nodes that users have joined. */
 };
 
 struct reserved {
@@ -31,7 +31,7 @@ struct inventory {
     VECTOR(struct pool) pools;
     host_vector places; /* Every host, in the order in which they are filled. */
     size_t set_words;
-    host_set *with_free_cpus, *with_free_gpus;
+    host_set *with_free_cpus, *with_free_gpus, *trusted;
     bool has_owners;
     struct map interned, selections;
     uint64_t generation; /* Whatever was worked out from an earlier layout is void, and so are bookings. */

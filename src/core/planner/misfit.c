@@ -63,7 +63,7 @@ static struct need largest_offer(const struct demand *demand, size_t *host_count
     struct need most = { 0 };
     *host_count = 0;
     vector_each (host, &demand->pool->members) {
-        if (!demand_allows(demand, *host))
+        if ((*host)->stored->owner.set || !demand_allows(demand, *host))
             continue;
         struct need room = placement_room(demand, *host, ROOM_CONFIGURED);
         most = (struct need){ MAX(most.cpus, room.cpus), MAX(most.memory_bytes, room.memory_bytes),
@@ -78,7 +78,7 @@ static uint64_t most_shards(const struct demand *demand)
     uint64_t most = 0;
     vector_each (host, &demand->pool->members) {
         vector_each (gres, &demand->asked->gres) {
-            if (text_equal(gres->name, SHARD))
+            if (text_equal(gres->name, SHARD) && !(*host)->stored->owner.set)
                 most = MAX(most, room_of_gres(*host, gres, ROOM_CONFIGURED, NULL));
         }
     }

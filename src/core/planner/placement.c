@@ -283,6 +283,7 @@ struct share placement_share_in(struct arena *arena, const struct demand *demand
     vector_each (gres, &demand->asked->gres)
         room_pick_gres(arena, seat->host, *gres, room, window, &share);
     share.price = host_price_of(seat->host, &share);
+    share.on_user_node = seat->host->stored->owner.set;
     return share;
 }
 

@@ -1,6 +1,7 @@
 /* The line: lanes, each a heap of users' lines, each a heap of queues, each a heap of tickets. */
 #include "core/planner/parts.h"
 
+#include "core/planner/misfit.h"
 #include "core/policy/prediction.h"
 #include "core/policy/priority.h"
 
@@ -313,8 +314,8 @@ bool planner_check(struct planner *planner, struct queue *queue, struct error *e
             !placement_find(&scratch, demand, ROOM_CONFIGURED, NULL, &unused))
             return true;
     }
-    return error_set(err, ERR_NO_FIT,
-                     "the job would need nodes that other users have joined for their own jobs");
+    /* It would fit only with nodes that other users have joined, which do not count for it. */
+    return misfit_explain(mould->demands.items, err);
 }
 
 struct maybe planner_prediction_s(struct planner *planner, struct queue *queue)

@@ -79,7 +79,8 @@ static void add_choice(struct arena *arena, struct inventory *inventory, const s
     host_set *hosts = inventory_new_set(inventory, arena);
     for (size_t i = 0; i < inventory->set_words; i++)
         hosts[i] = suitable[i] & demand->pool->set[i] & ~lists->excluded[i] &
-                   (reserved ? reserved->hosts[i] : UINT64_MAX);
+                   (reserved ? reserved->hosts[i] : UINT64_MAX) &
+                   (demand->avoids_trusted_hosts ? ~inventory->trusted[i] : UINT64_MAX);
     vector_each (host, &demand->required) {
         if (!host_set_has(hosts, *host))
             return;
