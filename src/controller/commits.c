@@ -7,6 +7,7 @@
 #include "controller/persistence.h"
 #include "controller/stall.h"
 #include "controller/store_quota.h"
+#include "controller/vetting.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
@@ -296,6 +297,9 @@ static void take_in_changes(struct commit *commit)
         struct effect *effect = &changes->effects.items[i];
         const struct peer *agent = effect->node ? map_get_text(&controller->agents, effect->node) : NULL;
         commit->effect_peers[i] = agent ? agent->id : 0;
+        if (effect->kind == EFFECT_LAUNCH)
+            effect->launch.owner_groups =
+                vetting_owner_groups(controller, effect->launch.job, &changes->arena);
         struct run_wish *wish = effect->kind == EFFECT_LAUNCH ? &effect->launch.wish
                                 : effect->kind == EFFECT_WISH ? &effect->wish
                                                               : NULL;

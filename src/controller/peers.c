@@ -2,6 +2,7 @@
 #include "controller/trust.h"
 
 #include "base/text.h"
+#include "controller/access.h"
 #include "controller/receipts.h"
 #include "controller/sharing.h"
 #include "controller/stall.h"
@@ -38,12 +39,6 @@ bool peer_is_from_member(const struct peer *peer)
 static void count_as_command(struct peer *peer)
 {
     peer->connection = connections_add(peer->controller->connections, peer->link, peer->caller.uid);
-}
-
-bool peer_count(struct peer *peer, struct error *err)
-{
-    (void)peer, (void)err;
-    return true;
 }
 
 void peer_close(struct peer *peer)
@@ -131,7 +126,7 @@ static bool check_request(struct peer *peer, const struct message *message, cons
     /* Or any user of a node could pose as its agent. */
     if (peer->visitor && message->kind == MSG_HELLO)
         return error_set(err, ERR_PERMISSION, "a command cannot become an agent");
-    return access_check(peer, message->kind, err);
+    return true;
 }
 
 /* Its job or step is kept for a while, since it is told to come back. */
@@ -152,7 +147,7 @@ static void take_request(struct peer *peer, const struct message *message, const
     if (peer->connection && !connection_begin_request(peer->connection, message->kind, &err))
         put_off(peer, &err);
     else if (check_request(peer, message, route, &err))
-        turns_take(peer, message);
+        access_check_then(peer, message, turns_take);
     else
         peer_refuse(peer, &err);
 }

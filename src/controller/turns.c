@@ -77,12 +77,7 @@ void turns_take(struct peer *peer, const struct message *message)
     }
     struct waiting_request *request = xcalloc(1, sizeof *request);
     request->peer = peer->id;
-    request->message =
-        (struct message){ message->kind,
-                          record_copy(&request->arena, message_codec(message->kind)->type, message->body),
-                          message->has_unknown,
-                          { arena_copy(&request->arena, message->encoded.data, message->encoded.size),
-                            message->encoded.size } };
+    request->message = message_copy(&request->arena, message);
     if (!lane->requests.first)
         list_append(bulk ? &turns->bulk : &turns->quick, &lane->link);
     list_append(&lane->requests, &request->link);

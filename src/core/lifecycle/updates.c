@@ -3,6 +3,7 @@
 
 #include "base/duration.h"
 #include "core/lifecycle/footprint.h"
+#include "core/lifecycle/job_trust.h"
 #include "core/lifecycle/targets.h"
 #include "model/limits.h"
 #include "model/text_limits.h"
@@ -149,6 +150,8 @@ bool updates_apply(struct core *core, const struct caller *caller, struct live_j
                    const struct job_changes *changes, const struct past *past, bool only_check,
                    struct error *err)
 {
+    if (!job_trust_check_run(core, caller, &job->record, err))
+        return false;
     if (resizing_is_asked(job, changes))
         return resizing_shrink(core, job, changes, only_check, err);
     if (job->record.spec->grows)
@@ -156,6 +159,7 @@ bool updates_apply(struct core *core, const struct caller *caller, struct live_j
                          job->record.id);
     AUTO_ARENA struct arena arena = { 0 };
     struct job_spec spec = *specs_whole(job, &arena);
+    spec.from_untrusted_host |= caller->is_operator_elsewhere;
     struct maybe limit_s = { 0 };
     vector_each (field, &changes->fields) {
         if (!assign(job, &spec, &changes->values, *field, err))
