@@ -6,8 +6,9 @@ import pytest
 from harness import free_address, wait_until
 from web import Server
 
-LISTINGS = (["sinfo", "-N", "-o", "%N %c"], ["sinfo", "-o", "%C"], ["sinfo", "--json"], ["qhost"], ["qstat", "-f"],
-            ["scontrol", "show", "nodes"], ["scontrol", "show", "partition"], ["pbsnodes", "-a"], ["rota", "status"])
+LISTINGS = (["sinfo", "-N", "-o", "%N %c"], ["sinfo", "-o", "%C"], ["sinfo", "--json"], ["qhost"],
+            ["qstat", "-f"], ["scontrol", "show", "nodes"], ["scontrol", "show", "partition"],
+            ["pbsnodes", "-a"], ["rota", "status"])
 SIGNS = re.compile(r"\babig\b|\b500[02]\b")
 
 
@@ -24,7 +25,8 @@ def test_only_its_owner_finds_it_in_listings(head, users):
         assert SIGNS.search(alice.run(*command)), command
         assert not any(SIGNS.search(other.run(*command)) for other in (bob, head)), command
     assert "CPUTot=5000" in head.run("scontrol", "show", "node", "abig"), "an operator may ask for it by name"
-    assert "abig" in head.run("rota", "members") and bob.attempt("scontrol", "show", "node", "abig").returncode
+    assert "abig" in head.run("rota", "members")
+    assert bob.attempt("scontrol", "show", "node", "abig").returncode
     with Server(head) as server:
         assert server.get("/overview")["cpus"]["total"] == 2
         assert not SIGNS.search(server.call("/metrics").body.decode())

@@ -37,8 +37,8 @@ def widths(text, delimiter="|"):
 
 def test_parsable_listings_keep_their_columns(job):
     c, number = job
-    for command in ["squeue", "-o", "%all"], ["squeue", "-o", "%j|%k|%Z|%f"], ["squeue", "-O", "Name:|,Comment:"]:
-        assert len(widths(c.run(*command))) == 1, command
+    for columns in "-o%all", "-o%j|%k|%Z|%f", "-OName:|,Comment:":
+        assert len(widths(c.run("squeue", columns))) == 1, columns
     assert widths(c.run("squeue", "-o", "%j,%k,%i"), ",") == {3}
     c.open_gate()
     c.wait_done(number)
@@ -50,7 +50,8 @@ def test_parsable_listings_keep_their_columns(job):
     for delimiter in ",", "::", "?":
         text = c.run("sacct", "-P", f"--delimiter={delimiter}", "-o", "JobName,Comment,Account,WorkDir,JobID")
         assert widths(text, delimiter) == {5}
-        assert [line.split(delimiter)[4] for line in text.splitlines()[1:3]] == [f"{number}", f"{number}.batch"]
+        ids = [line.split(delimiter)[4] for line in text.splitlines()[1:3]]
+        assert ids == [f"{number}", f"{number}.batch"]
     assert c.run("sacct", "-nXP", "-o", "JobName") == "x?y,z::w:?forged?forged"
     assert "," in c.run("sacct", "-nXP", "--delimiter=,", "-o", "AllocTRES"), "rota's own values stay whole"
 
@@ -63,9 +64,11 @@ def test_no_listing_gains_a_line(job):
             lines = c.run(*command).splitlines()
             assert lines and not any(line.startswith("forged") for line in lines), command
 
-    check(["squeue", "-o", "%all"], ["scontrol", "-dd", "show", "job"], ["qstat", "-r", "-ext"], ["qhost", "-j"],
-          ["qstat", "-j", number], ["qstat", "-f", number], ["qstat", "-xml"], ["rota", "why", number])
+    check(["squeue", "-o", "%all"], ["scontrol", "-dd", "show", "job"], ["qstat", "-r", "-ext"],
+          ["qhost", "-j"], ["qstat", "-j", number], ["qstat", "-f", number], ["qstat", "-xml"],
+          ["rota", "why", number])
     c.open_gate()
     c.wait_done(number)
     check(["sacct", "-o", "all"], ["qacct", "-j", number], ["qacct", "-P"], ["seff", number],
-          ["rota", "usage", number], ["rota", "report", "--by=name"], ["rota", "report", "--by=account", "--csv"])
+          ["rota", "usage", number], ["rota", "report", "--by=name"],
+          ["rota", "report", "--by=account", "--csv"])

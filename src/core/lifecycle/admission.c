@@ -1,6 +1,7 @@
 #include "core/lifecycle/admission.h"
 
 #include "base/duration.h"
+#include "core/lifecycle/footprint.h"
 #include "core/lifecycle/policy_state.h"
 #include "core/lifecycle/targets.h"
 #include "core/policy/membership.h"
@@ -260,7 +261,9 @@ bool admission_readmit(struct core *core, const struct caller *caller, struct jo
     struct job_spec *spec = arena_copy(arena, ended->spec, sizeof *spec);
     AUTO_RANGES struct ranges block = { 0 };
     ended->spec = spec;
-    return check_room(core, spec->uid, err) && (!ended->tasks || ranges_parse(&block, ended->tasks, err)) &&
+    return check_room(core, spec->uid, err) &&
+           footprint_check(core, spec->uid, record_size(&job_spec_type, spec), err) &&
+           (!ended->tasks || ranges_parse(&block, ended->tasks, err)) &&
            admission_check(core, caller, spec, MAX(ranges_count(&block), 1), arena, err);
 }
 
