@@ -4,6 +4,7 @@
 #include "node/pmi/host.h"
 
 #include "node/pmi/address.h"
+#include "node/pmi/caller.h"
 #include "os/files.h"
 #include "os/program.h"
 #include "wire/link.h"
@@ -16,10 +17,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static bool find_program(struct pmi *pmi, const char **path, struct error *err)
+static bool find_program(struct pmi *pmi, struct error *err)
 {
-    *path = program_helper_path(&pmi->arena, "rota-pmix");
-    return access(*path, F_OK) == 0 || errno != ENOENT ||
+    if (!pmi->door.program)
+        pmi->door.program = program_helper_path(&pmi->arena, "rota-pmix");
+    return access(pmi->door.program, F_OK) == 0 || errno != ENOENT ||
            error_set(
                err, ERR_UNSUPPORTED,
                "rota on %s was built without PMIx; use mpirun, or install libpmix-dev and build rota again",
@@ -120,14 +122,13 @@ static int take_door(struct pmi_door *door)
 
 static bool try_to_start_server(struct pmi *pmi, int door_fd, struct error *err)
 {
-    const char *path;
     int ends[2];
-    if (!find_program(pmi, &path, err) || !pmi_make_scratch(pmi, err))
+    if (!find_program(pmi, err) || !pmi_make_scratch(pmi, err))
         return false;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(err, "cannot make a socket for the PMIx server");
     AUTO_CLOSE int theirs = ends[1];
-    if (!spawn_server(pmi, path, theirs, door_fd, err)) {
+    if (!spawn_server(pmi, pmi->door.program, theirs, door_fd, err)) {
         close(ends[0]);
         return false;
     }
@@ -144,23 +145,28 @@ static void start_server(struct pmi *pmi)
         pmi_abort(pmi, 1, "%s", err.text);
 }
 
+/* With no server to start, a rank's call ends the step. Another user's must not. */
 static void on_knock(evutil_socket_t fd, short what, void *context)
 {
-    (void)fd, (void)what;
+    (void)what;
+    if (!find_program(context, &(struct error){ 0 })) {
+        AUTO_CLOSE int caller = accept4(fd, NULL, NULL, SOCK_CLOEXEC);
+        if (caller < 0 || caller_is_stranger(caller))
+            return;
+    }
     start_server(context);
 }
 
 bool pmi_door_open(struct pmi *pmi, struct error *err)
 {
-    const char *path;
-    if (pmi->mode == MPI_MODE_PMIX && !find_program(pmi, &path, err))
+    if (pmi->mode == MPI_MODE_PMIX && !find_program(pmi, err))
         return false;
     int fd = pmix_address_listen(&pmi->door.port);
     if (fd < 0) {
         /* A node with no loopback network can still run every step that does not ask for PMIx. */
         return pmi->mode == MPI_MODE_AUTO || error_errno(err, "cannot listen on 127.0.0.1 for PMIx");
     }
-    pmi->door.knock = event_new(pmi->base, fd, EV_READ, on_knock, pmi);
+    pmi->door.knock = event_new(pmi->base, fd, EV_READ | EV_PERSIST, on_knock, pmi);
     event_add(pmi->door.knock, NULL);
     return true;
 }

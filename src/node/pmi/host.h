@@ -18,6 +18,7 @@ struct pmi_socket {
 struct pmi_door {
     struct event *knock; /* NULL if there is no door, or the server has it. */
     uint16_t port;
+    const char *program;
     pid_t server_pid;
     struct link *server;
 };

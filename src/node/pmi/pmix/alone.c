@@ -2,6 +2,8 @@
  * library cannot serve a rank twice at once, nor again after it has crashed, so each gets a process. */
 #include "node/pmi/pmix/parts.h"
 
+#include "node/pmi/caller.h"
+
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>

@@ -30,9 +30,6 @@ void proxy_start(int door_fd, uint16_t port);
 /* The same for one connection, in this thread, until it closes. */
 void proxy_carry(int fd, uint16_t port);
 
-/* caller.c: whether a connection to the door is another user's. False if the kernel does not say. */
-bool caller_is_stranger(int fd);
-
 /* alone.c: returns only in a child, once for each connection to the door, with that connection. */
 int alone_fork_for_caller(int door_fd);
 

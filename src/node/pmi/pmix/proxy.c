@@ -2,6 +2,8 @@
  * Only start-up and shut-down pass through here, and none of MPI's own traffic. */
 #include "node/pmi/pmix/parts.h"
 
+#include "node/pmi/caller.h"
+
 #include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>

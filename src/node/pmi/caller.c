@@ -1,6 +1,6 @@
 /* Every user of the node can reach a loopback port, and the library believes whoever a caller claims to be.
  * So the kernel is asked who owns the other end, as sock_diag(7) describes. */
-#include "node/pmi/pmix/parts.h"
+#include "node/pmi/caller.h"
 
 #include "os/files.h"
 
