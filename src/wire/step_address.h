@@ -6,8 +6,11 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "wire/tcp_socket.h"
 
 #include <stdint.h>
+
+#define STEP_USUAL_PORT (TCP_DEFAULT_PORT + 1) /* So that a firewall can name it. */
 
 struct step_address {
     bool is_here;

@@ -1,6 +1,7 @@
 #include "node/agent/step_port.h"
 
 #include "base/list.h"
+#include "base/map.h"
 #include "model/limits.h"
 #include "node/step_keys.h"
 #include "os/clock.h"
@@ -17,29 +18,41 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <event2/event.h>
-
-#define USUAL_PORT (TCP_DEFAULT_PORT + 1) /* So that a firewall can name it. */
+#include <sys/resource.h>
 
 enum {
     PATIENCE_MS = 10 * 1000,
     RETRY_MS = 10,
-    MOST_CALLERS = 1024, /* Of each kind, so that a flood from a network leaves local users alone. */
+    MOST_CALLERS = 1024,        /* Of each kind, so that a flood from a network leaves local users alone. */
+    DESCRIPTORS_PER_CALLER = 8, /* Jobs need most of a small limit for themselves. */
     MOST_NETWORK_KNOCK_BYTES = 1024,
     MOST_HELD_BYTES = 4 * LIMIT_MESSAGE_BYTES,
     READ_BYTES = 64 * 1024,
 };
 
-struct queue {
-    struct list callers; /* The oldest first. */
+struct load {
     size_t count, held_bytes;
+};
+
+/* A user on the Unix socket, or a host on the network. Whichever has the most gives way when room is short.
+ */
+struct source {
+    struct endpoint_text name;
+    struct list callers; /* The oldest first. */
+    struct load load;
+};
+
+struct queue {
+    struct map sources; /* By name. Each has a caller. */
+    struct load load;
 };
 
 struct caller {
     struct list_link peers;
     struct step_port *port;
     struct queue *queue;
+    struct source *source;
     int fd;
-    struct endpoint_text name;
     uint32_t uid; /* On the Unix socket. */
     struct event *wake;
     int64_t deadline_ms;
@@ -57,6 +70,7 @@ struct step_port {
     struct listener *local, *network;
     const char *host, *address;
     struct queue local_queue, network_queue;
+    size_t max_callers; /* In each queue. */
 };
 
 enum progress {
@@ -74,9 +88,15 @@ static bool is_local(const struct caller *caller)
 
 static void caller_free(struct caller *caller)
 {
-    list_remove(&caller->queue->callers, &caller->peers);
-    caller->queue->count--;
-    caller->queue->held_bytes -= caller->frame.size;
+    struct source *source = caller->source;
+    list_remove(&source->callers, &caller->peers);
+    caller->queue->load.count--;
+    caller->queue->load.held_bytes -= caller->frame.size;
+    source->load.held_bytes -= caller->frame.size;
+    if (!--source->load.count) {
+        map_put_text(&caller->queue->sources, source->name.text, NULL);
+        free(source);
+    }
     event_free(caller->wake);
     fd_close(&caller->fd);
     buffer_free(&caller->frame);
@@ -86,10 +106,41 @@ static void caller_free(struct caller *caller)
 
 static void turn_away(struct caller *caller, struct error *cause)
 {
-    log_warning("turned away a step's connection from %s: %s", caller->name.text, cause->text);
+    log_warning("turned away a step's connection from %s: %s", caller->source->name.text, cause->text);
     error_prefix(cause, "%s turned the step away", caller->port->spool->node);
     conduit_refuse(caller->fd, cause);
     caller_free(caller);
+}
+
+static struct caller *oldest_caller(const struct source *source)
+{
+    return CONTAINER_OF(source->callers.first, struct caller, peers);
+}
+
+/* Of two with as many, the one that has waited longer. */
+static bool has_more_callers(const struct source *a, const struct source *b)
+{
+    return a->load.count != b->load.count ? a->load.count > b->load.count
+                                          : oldest_caller(a)->deadline_ms < oldest_caller(b)->deadline_ms;
+}
+
+static struct source *largest_source(const struct queue *queue, bool by_bytes)
+{
+    struct source *largest = NULL;
+    map_each (entry, &queue->sources) {
+        struct source *source = entry->value;
+        if (!largest || (by_bytes ? source->load.held_bytes > largest->load.held_bytes
+                                  : has_more_callers(source, largest)))
+            largest = source;
+    }
+    return largest;
+}
+
+static void make_room(const struct step_port *port, struct queue *queue)
+{
+    while (queue->load.count > port->max_callers || queue->load.held_bytes > MOST_HELD_BYTES)
+        turn_away(oldest_caller(largest_source(queue, queue->load.held_bytes > MOST_HELD_BYTES)),
+                  &(struct error){ ERR_BUSY, "too many of your connections wait there; try again" });
 }
 
 static enum progress open_knock(struct caller *caller, struct error *err)
@@ -101,8 +152,8 @@ static enum progress open_knock(struct caller *caller, struct error *err)
     struct step_knock *knock = caller->knock = message.body;
     if (!is_local(caller))
         return PROGRESS_DONE;
-    const struct step_ticket *ticket =
-        codec_decode(&step_ticket_codec, knock->grant.ticket, &caller->arena, NULL);
+    AUTO_ARENA struct arena scratch = { 0 }; /* A ticket can decode to many times its size. */
+    const struct step_ticket *ticket = codec_decode(&step_ticket_codec, knock->grant.ticket, &scratch, NULL);
     if (!ticket)
         return refuse(err, ERR_PROTOCOL, "its ticket is malformed");
     knock->run = (struct run_id){ ticket->step.job, ticket->step.attempt };
@@ -119,20 +170,22 @@ static enum progress read_knock(struct caller *caller, struct error *err)
             return PROGRESS_REFUSED;
         if (header.kind != MSG_STEP_KNOCK)
             return refuse(err, ERR_PROTOCOL, "it does not speak rota's protocol for steps");
-        if ((!is_local(caller) && header.body_size > MOST_NETWORK_KNOCK_BYTES) ||
-            caller->queue->held_bytes > MOST_HELD_BYTES)
+        if (!is_local(caller) && header.body_size > MOST_NETWORK_KNOCK_BYTES)
             return refuse(err, ERR_TOO_LARGE, "its first message, of %u bytes, is too large",
                           header.body_size);
         size_t wanted = MIN(FRAME_HEADER_BYTES + header.body_size - frame->size, READ_BYTES);
         if (!wanted)
             return open_knock(caller, err);
+        if (caller->queue->load.held_bytes > MOST_HELD_BYTES)
+            return PROGRESS_LATER; /* Once room has been made. */
         ssize_t got = recv(caller->fd, buffer_reserve(frame, wanted), wanted, MSG_DONTWAIT);
         if (got < 0 && errno == EAGAIN)
             return PROGRESS_LATER;
         if (got <= 0)
             return refuse(err, ERR_DISCONNECTED, "it closed before the end of its first message");
         buffer_resize(frame, frame->size + (size_t)got);
-        caller->queue->held_bytes += (size_t)got;
+        caller->queue->load.held_bytes += (size_t)got;
+        caller->source->load.held_bytes += (size_t)got;
     }
 }
 
@@ -194,45 +247,77 @@ static void attend(struct caller *caller)
         wait_on(caller);
 }
 
+static void attend_and_make_room(struct caller *caller)
+{
+    const struct step_port *port = caller->port;
+    struct queue *queue = caller->queue;
+    attend(caller);
+    make_room(port, queue);
+}
+
 static void on_wake(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
-    attend(context);
+    attend_and_make_room(context);
+}
+
+static void join_source(struct caller *caller, const struct endpoint_text *name)
+{
+    struct source *source = map_get_text(&caller->queue->sources, name->text);
+    if (!source) {
+        source = xmalloc(sizeof *source);
+        *source = (struct source){ *name };
+        map_put_text(&caller->queue->sources, name->text, source);
+    }
+    caller->source = source;
+    list_append(&source->callers, &caller->peers);
+    source->load.count++;
+    caller->queue->load.count++;
 }
 
 static void on_accept(void *context, int fd, const struct sockaddr *from)
 {
     struct step_port *port = context;
-    struct queue *queue = from->sa_family == AF_UNIX ? &port->local_queue : &port->network_queue;
     struct caller *caller = xmalloc(sizeof *caller);
-    *caller = (struct caller){ .port = port,
-                               .queue = queue,
-                               .fd = fd,
-                               .wake = evtimer_new(port->base, on_wake, caller),
-                               .deadline_ms = clock_steady_ms() + PATIENCE_MS };
-    list_append(&queue->callers, &caller->peers);
-    queue->count++;
+    *caller =
+        (struct caller){ .port = port,
+                         .queue = from->sa_family == AF_UNIX ? &port->local_queue : &port->network_queue,
+                         .fd = fd,
+                         .wake = evtimer_new(port->base, on_wake, caller),
+                         .deadline_ms = clock_steady_ms() + PATIENCE_MS };
+    struct endpoint_text name;
     if (is_local(caller)) {
         struct credentials peer = { .uid = UINT32_MAX };
         unix_socket_peer(fd, NULL, &peer, &(struct error){ 0 });
         caller->uid = peer.uid;
-        snprintf(caller->name.text, sizeof caller->name.text, "uid %u", peer.uid);
+        snprintf(name.text, sizeof name.text, "uid %u", peer.uid);
     } else {
-        caller->name = endpoint_address((const struct endpoint *)from);
+        name = endpoint_host((const struct endpoint *)from);
         tcp_tune(fd);
     }
-    attend(caller);
-    if (queue->count > MOST_CALLERS)
-        turn_away(CONTAINER_OF(queue->callers.first, struct caller, peers),
-                  &(struct error){ ERR_BUSY, "too many connections wait" });
+    join_source(caller, &name);
+    attend_and_make_room(caller);
 }
 
+typedef VECTOR(struct caller *) caller_vector;
+
+static void list_callers(const struct queue *queue, struct arena *arena, caller_vector *callers)
+{
+    map_each (entry, &queue->sources) {
+        list_each (link, &((const struct source *)entry->value)->callers)
+            arena_push(arena, callers, CONTAINER_OF(link, struct caller, peers));
+    }
+}
+
+/* `act` may free its caller, and with that the caller's source. */
 static void each_caller(struct step_port *port, void (*act)(struct caller *))
 {
-    list_each (link, &port->local_queue.callers)
-        act(CONTAINER_OF(link, struct caller, peers));
-    list_each (link, &port->network_queue.callers)
-        act(CONTAINER_OF(link, struct caller, peers));
+    AUTO_ARENA struct arena arena = { 0 };
+    caller_vector callers = { 0 };
+    list_callers(&port->local_queue, &arena, &callers);
+    list_callers(&port->network_queue, &arena, &callers);
+    vector_each (caller, &callers)
+        act(*caller);
 }
 
 static void attend_if_knocked(struct caller *caller)
@@ -243,7 +328,8 @@ static void attend_if_knocked(struct caller *caller)
 
 void step_port_retry(struct step_port *port)
 {
-    each_caller(port, attend_if_knocked);
+    if (port->local_queue.load.count || port->network_queue.load.count)
+        each_caller(port, attend_if_knocked);
 }
 
 struct step_port *step_port_new(struct event_base *base, const struct spool *spool,
@@ -251,6 +337,9 @@ struct step_port *step_port_new(struct event_base *base, const struct spool *spo
 {
     struct step_port *port = xmalloc(sizeof *port);
     *port = (struct step_port){ .base = base, .spool = spool, .handlers = handlers, .context = context };
+    struct rlimit files = { RLIM_INFINITY };
+    getrlimit(RLIMIT_NOFILE, &files);
+    port->max_callers = MIN(MOST_CALLERS, files.rlim_cur / DESCRIPTORS_PER_CALLER);
     return port;
 }
 
@@ -261,7 +350,7 @@ static int listen_at(const char *host, uint16_t number, struct error *err)
     bool is_numeric = inet_pton(AF_INET, host, &parsed) > 0 || inet_pton(AF_INET6, host, &parsed) > 0;
     endpoint_vector endpoints = { 0 };
     int fd = -1;
-    tcp_resolve(&arena, tcp_address_format(&arena, is_numeric ? host : "", USUAL_PORT), &endpoints, err);
+    tcp_resolve(&arena, tcp_address_format(&arena, is_numeric ? host : "", STEP_USUAL_PORT), &endpoints, err);
     for (size_t i = 0; fd < 0 && i < endpoints.count; i++) {
         endpoints.items[i].v4.sin_port = htons(number); /* It is in the same place for IPv6. */
         fd = tcp_listen(&endpoints.items[i], err);
@@ -285,7 +374,7 @@ const char *step_port_listen(struct step_port *port, const char *host, struct er
     port->address = NULL;
     uint16_t number = 0;
     if (host) {
-        int fd = listen_at(host, USUAL_PORT, err);
+        int fd = listen_at(host, STEP_USUAL_PORT, err);
         if (fd < 0 && (fd = listen_at(host, 0, err)) < 0)
             return NULL;
         struct endpoint own = tcp_own_end(fd);
@@ -300,6 +389,8 @@ const char *step_port_listen(struct step_port *port, const char *host, struct er
 void step_port_free(struct step_port *port)
 {
     each_caller(port, caller_free);
+    map_free(&port->local_queue.sources, NULL);
+    map_free(&port->network_queue.sources, NULL);
     listener_free(port->local);
     listener_free(port->network);
     arena_free(&port->arena);

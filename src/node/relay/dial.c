@@ -10,6 +10,7 @@
 enum {
     PATIENCE_S = 10,
     RETRY_MS = 50,
+    LATE_RETRY_MS = 500,
 };
 
 struct dial {
@@ -25,6 +26,7 @@ struct dial {
     size_t tries;
     struct tcp_dial *tcp;
     struct error failure;
+    bool agent_is_away; /* In this try, its host said that nothing listens where the agent will. */
 };
 
 static void conclude(struct dial *dial, int fd, bool is_network)
@@ -34,10 +36,13 @@ static void conclude(struct dial *dial, int fd, bool is_network)
     last.handler(last.context, fd, is_network, fd < 0 ? &last.failure : NULL);
 }
 
+/* An agent that restarts is waited for until the controller gives its node up, which makes srun hang up. */
 static void try_later(struct dial *dial)
 {
-    if (dial->failure.code == ERR_SYSTEM && clock_steady_ms() < dial->deadline_ms)
-        evtimer_add(dial->timer, &(struct timeval){ .tv_usec = RETRY_MS * 1000L });
+    bool is_late = clock_steady_ms() >= dial->deadline_ms;
+    if (dial->agent_is_away || (dial->failure.code == ERR_SYSTEM && !is_late))
+        evtimer_add(dial->timer,
+                    &(struct timeval){ .tv_usec = (is_late ? LATE_RETRY_MS : RETRY_MS) * 1000L });
     else
         conclude(dial, -1, false);
 }
@@ -55,6 +60,7 @@ static void on_dialled(void *context, int fd, int failure)
         conclude(dial, fd, true);
         return;
     }
+    dial->agent_is_away |= failure == ECONNREFUSED && dial->address.port == STEP_USUAL_PORT;
     errno = failure;
     error_fill_errno(&dial->failure, "%s", endpoint_address(endpoint_in_turn(dial)).text);
     dial->tries++;
@@ -73,14 +79,22 @@ static bool resolve(struct dial *dial)
                        &dial->endpoints, &dial->failure);
 }
 
+static int connect_here(struct dial *dial)
+{
+    int fd = step_address_connect_here(&dial->address, &dial->failure);
+    dial->agent_is_away = fd < 0 && dial->failure.code == ERR_SYSTEM && errno == ECONNREFUSED;
+    return fd;
+}
+
 static void on_timer(evutil_socket_t none, short what, void *context)
 {
     (void)none, (void)what;
     struct dial *dial = context;
     int fd = -1;
+    dial->agent_is_away = false;
     if (!dial->address.path && !step_address_parse(&dial->arena, dial->text, &dial->address, &dial->failure))
         conclude(dial, -1, false);
-    else if (dial->address.is_here && (fd = step_address_connect_here(&dial->address, &dial->failure)) >= 0)
+    else if (dial->address.is_here && (fd = connect_here(dial)) >= 0)
         conclude(dial, fd, false);
     else if (resolve(dial))
         dial->tcp = tcp_dial(dial->base, endpoint_in_turn(dial), PATIENCE_S, on_dialled, dial);
