@@ -1,12 +1,45 @@
 #include "node/site_script.h"
 
+#include "os/program.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* Slurm runs them in reverse alphabetical order, and sites have numbered theirs to suit. */
+bool site_script_list(struct arena *arena, const char *pattern, string_vector *paths, struct error *err)
+{
+    *paths = (string_vector){ 0 };
+    if (!strpbrk(pattern, "*?[")) {
+        arena_push(arena, paths, arena_strdup(arena, pattern));
+        return true;
+    }
+    glob_t matches = { 0 };
+    int result = glob(pattern, GLOB_ERR | GLOB_MARK, NULL, &matches);
+    bool is_listed = !result || result == GLOB_NOMATCH || error_errno(err, "cannot list %s", pattern);
+    for (size_t i = matches.gl_pathc; i-- > 0;) {
+        const char *path = matches.gl_pathv[i];
+        if (path[strlen(path) - 1] != '/')
+            arena_push(arena, paths, arena_strdup(arena, path));
+    }
+    globfree(&matches);
+    return is_listed;
+}
+
+void site_script_add_variables(struct variables *variables, const struct spool *spool)
+{
+    struct arena *arena = variables->arena;
+    variables_set(variables, "PATH",
+                  arena_printf(arena, "%s:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+                               program_commands_folder(arena)));
+    variables_set(variables, "ROTA_DIR", spool->cluster_dir);
+    variables_set(variables, "SLURMD_NODENAME", spool->node);
+}
 
 pid_t site_script_start(const struct site_script *script, const char **environment, struct error *err)
 {

@@ -24,7 +24,7 @@ enum {
 
 struct health {
     struct event_base *base;
-    const char *node;
+    const struct spool *spool;
     health_handler *handler;
     void *context;
     struct site_script *script; /* A clone, or NULL. */
@@ -47,13 +47,12 @@ static const char *last_words(struct arena *arena, int fd)
 }
 
 /* It does not wait for a script that it has killed: one that is stuck on a dead file system never ends. */
-static bool run_script(const struct health *health, struct arena *arena, struct error *err)
+static bool run_script(const struct site_script *script, const char **environment, struct arena *arena,
+                       struct error *err)
 {
-    const struct site_script *script = health->script;
-    const char *environment[] = { "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-                                  arena_printf(arena, "SLURMD_NODENAME=%s", health->node), NULL };
     int output = memfd_create("health", MFD_CLOEXEC), status = 0;
     dup2(output, STDERR_FILENO);
+    close(output);
     pid_t pid = site_script_start(script, environment, err);
     if (pid < 0)
         return false;
@@ -68,10 +67,25 @@ static bool run_script(const struct health *health, struct arena *arena, struct 
         kill(-pid, SIGKILL);
     if (site_script_judge(script, status, late, err))
         return true;
-    const char *words = late ? NULL : last_words(arena, output);
+    const char *words = late ? NULL : last_words(arena, STDERR_FILENO);
     AUTO_BUFFER struct buffer reason = { 0 };
     text_append_printable(&reason, text_or(words, err->text));
     return error_set(err, err->code, "%s", buffer_text(&reason));
+}
+
+static bool run_scripts(const struct health *health, struct arena *arena, struct error *err)
+{
+    struct variables variables = { .arena = arena };
+    site_script_add_variables(&variables, health->spool);
+    const char **environment = variables_finish(&variables);
+    string_vector paths;
+    if (!site_script_list(arena, health->script->path, &paths, err))
+        return false;
+    vector_each (path, &paths) {
+        if (!run_script(&(struct site_script){ *path, health->script->timeout_s }, environment, arena, err))
+            return false;
+    }
+    return true;
 }
 
 /* The verdict is one write: the fault with its NUL, or a NUL alone. */
@@ -84,7 +98,7 @@ static _Noreturn void oversee(const struct health *health, int verdict_fd)
     closefrom(VERDICT_FD + 1);
     struct arena arena = { 0 };
     struct error err;
-    const char *fault = run_script(health, &arena, &err) ? "" : err.text;
+    const char *fault = run_scripts(health, &arena, &err) ? "" : err.text;
     _exit(!fd_write_all(VERDICT_FD, fault, strlen(fault) + 1));
 }
 
@@ -140,17 +154,12 @@ static void on_due(evutil_socket_t fd, short what, void *context)
     event_add(health->verdict, NULL);
 }
 
-struct health *health_new(struct event_base *base, const char *node, health_handler *handler, void *context)
-{
-    struct health *health = xmalloc(sizeof *health);
-    *health = (struct health){ base, node, handler, context, .timer = evtimer_new(base, on_due, health) };
-    return health;
-}
-
 struct health *health_open(struct event_base *base, const struct spool *spool, health_handler *handler,
                            void *context)
 {
-    return health_new(base, spool->node, handler, context);
+    struct health *health = xmalloc(sizeof *health);
+    *health = (struct health){ base, spool, handler, context, .timer = evtimer_new(base, on_due, health) };
+    return health;
 }
 
 void health_configure(struct health *health, const struct agent_welcome *welcome)

@@ -12,7 +12,6 @@ typedef void health_handler(void *context, const struct health_report *report);
 /* `spool` must outlive the result. */
 struct health *health_open(struct event_base *base, const struct spool *spool, health_handler *handler,
                            void *context);
-struct health *health_new(struct event_base *base, const char *node, health_handler *handler, void *context);
 /* Checks at once, so that a controller which has just started learns how things stand. With no script, the
  * node passes. */
 void health_configure(struct health *health, const struct agent_welcome *welcome);

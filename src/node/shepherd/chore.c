@@ -20,11 +20,7 @@ static const char **make_environment(struct arena *arena, enum chore_kind kind, 
     slurm_variables_add_job(&variables,
                             &(struct job_description){ &launch->job, launch->array, place->owner->name,
                                                        place->cluster->cluster_name });
-    variables_set(&variables, "PATH",
-                  arena_printf(arena, "%s:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-                               place->commands_folder));
-    variables_set(&variables, "ROTA_DIR", place->spool->cluster_dir);
-    variables_set(&variables, "SLURMD_NODENAME", place->spool->node);
+    site_script_add_variables(&variables, place->spool);
     variables_set(&variables, "SLURM_JOB_WORK_DIR", launch->job.spec->work_dir);
     variables_set(&variables, "SLURM_SCRIPT_CONTEXT",
                   kind == CHORE_PROLOG ? "prolog_slurmd" : "epilog_slurmd");
@@ -36,26 +32,44 @@ static const char **make_environment(struct arena *arena, enum chore_kind kind, 
     return variables_finish(&variables);
 }
 
+static void conclude(struct chore *chore, bool has_succeeded)
+{
+    if (!has_succeeded)
+        error_prefix(&chore->failure, "%s error", name_of(chore->kind));
+    chore->pid = 0;
+    chore->deadline_ms.set = false;
+    arena_free(&chore->arena);
+}
+
+static void start_next(struct chore *chore)
+{
+    if (chore->started == chore->paths.count) {
+        conclude(chore, true);
+        return;
+    }
+    chore->script.path = chore->paths.items[chore->started++];
+    chore->pid = site_script_start(&chore->script, chore->environment, &chore->failure);
+    if (chore->pid < 0) {
+        conclude(chore, false);
+        return;
+    }
+    confine_exempt(chore->confinement, chore->pid);
+    if (chore->script.timeout_s)
+        chore->deadline_ms = maybe_of(clock_steady_ms() + chore->script.timeout_s * INT64_C(1000));
+}
+
 void chore_start(struct chore *chore, enum chore_kind kind, const struct job_place *place,
                  const struct outcome *outcome)
 {
     struct site_script script = kind == CHORE_PROLOG ? place->cluster->prolog : place->cluster->epilog;
     if (!script.path)
         return;
-    AUTO_ARENA struct arena arena = { 0 };
-    pid_t pid = site_script_start(&script, make_environment(&arena, kind, place, outcome), &chore->failure);
-    if (pid < 0) {
-        error_prefix(&chore->failure, "%s error", name_of(kind));
-        return;
-    }
-    chore->pid = pid;
-    confine_exempt(place->confinement, pid);
-    chore->kind = kind;
-    chore->was_late = false;
-    chore->script =
-        (struct site_script){ xstrdup(script.path), script.timeout_s }; /* The settings may change. */
-    if (script.timeout_s)
-        chore->deadline_ms = maybe_of(clock_steady_ms() + script.timeout_s * INT64_C(1000));
+    *chore = (struct chore){ .kind = kind, .confinement = place->confinement, .script = script };
+    chore->environment = make_environment(&chore->arena, kind, place, outcome);
+    if (site_script_list(&chore->arena, script.path, &chore->paths, &chore->failure))
+        start_next(chore);
+    else
+        conclude(chore, false);
 }
 
 void chore_advance(struct chore *chore)
@@ -71,10 +85,9 @@ bool chore_note_exit(struct chore *chore, pid_t child, int wait_status)
 {
     if (child != chore->pid)
         return false;
-    if (!site_script_judge(&chore->script, wait_status, chore->was_late, &chore->failure))
-        error_prefix(&chore->failure, "%s error", name_of(chore->kind));
-    free_const(chore->script.path);
-    chore->pid = 0;
-    chore->deadline_ms.set = false;
+    if (site_script_judge(&chore->script, wait_status, chore->was_late, &chore->failure))
+        start_next(chore);
+    else
+        conclude(chore, false);
     return true;
 }

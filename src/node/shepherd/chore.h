@@ -1,4 +1,4 @@
-/* chore.h: a job's Prolog or Epilog on this node. */
+/* chore.h: a job's Prolog or Epilog on this node, which is any number of scripts, one after another. */
 #pragma once
 
 #include "node/shepherd/child.h"
@@ -10,10 +10,15 @@ enum chore_kind {
 
 /* A zeroed one is not running, and has not failed. */
 struct chore {
-    pid_t pid;
+    pid_t pid; /* Of the script that runs. 0 once the last has ended, or one has failed. */
     struct maybe deadline_ms;
     struct error failure; /* A reason to drain the node, if it has a code. */
     enum chore_kind kind;
+    struct confinement *confinement;
+    struct arena arena;
+    const char **environment;
+    string_vector paths;
+    size_t started;
     struct site_script script;
     bool was_late;
 };
@@ -21,7 +26,7 @@ struct chore {
 /* Does nothing if the site has no such script. `outcome` is the job's, for an Epilog. */
 void chore_start(struct chore *chore, enum chore_kind kind, const struct job_place *place,
                  const struct outcome *outcome);
-/* Kills it if it is late. */
+/* Kills a script that is late. */
 void chore_advance(struct chore *chore);
-/* False if the child that has ended was another. */
+/* Starts the next script, if there is one. False if the child that has ended was another. */
 bool chore_note_exit(struct chore *chore, pid_t child, int wait_status);
