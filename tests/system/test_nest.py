@@ -86,7 +86,7 @@ def test_a_nest_in_a_job_from_qsub(lab, request_words, has_pbsdsh):
     status, out = outcome(lab)
     *nodes, note = out.splitlines()
     shares = [tuple(map(int, node.split())) for node in nodes]
-    assert status == 0 and "1 job could not start here" in note
+    assert status == os.EX_TEMPFAIL and "1 job could not start here" in note
     assert len(shares) == 2 and sum(cpus for cpus, _ in shares) == 6
     assert all(mb == 100 * cpus for cpus, mb in shares)
     assert history(lab) == ["1|COMPLETED", "2|PENDING"]
@@ -146,6 +146,33 @@ def test_a_pilot_job_lends_its_share_to_another_cluster(lab, make_cluster):
     assert head.queued(too_long, "%T") == "PENDING"
     lab.run("scancel", pilot)
     head.wait_state(fits, "PENDING")
+
+
+def test_between_allocations_nothing_runs_the_jobs_or_advises_cancelling_them(lab):
+    lab.submit("-t50", nest(lab, "sbatch -Q -t60 --array=1-2 --wrap 'touch ran'"))
+    assert outcome(lab)[0] == os.EX_TEMPFAIL
+    closed = {"ROTA_DIR": str(lab.work / "state")}
+    for command in ("rota why 1", "rota why 1 --json", "rota why", "sinfo", "sbatch --wrap true", "rota status",
+                    "rota down", "rota up", "rota supervise", "rota doctor"):
+        result = lab.attempt(*command.split(), env=closed)
+        said = " ".join((result.stdout + result.stderr).split())
+        assert "rota nest --dir" in said and "rota up" not in said and "cancel" not in said, command
+    assert not list(lab.work.glob("state/*.pid")) and not (lab.work / "ran").exists()
+    lab.run("salloc", "rota", "nest", "--dir=state", "--listen=127.0.0.1")
+    assert history(lab, "State") == ["COMPLETED"] * 2
+
+
+def test_jobs_that_save_and_exit_when_their_nest_is_cancelled_run_again(lab):
+    (lab.work / "job").write_text("""#!/bin/sh
+        [ "$SLURM_RESTART_COUNT" ] && exit
+        trap 'exit 0' TERM; sleep 600 & echo >up.$SLURM_ARRAY_TASK_ID; wait""")
+    outer = lab.submit("-N2", "--exclusive", nest(lab, "sbatch -Q --array=1-8 job"))
+    for task in range(1, 9):
+        lab.wait_text(f"up.{task}")
+    lab.run("scancel", outer)
+    lab.wait_done(outer)
+    lab.run("salloc", "rota", "nest", "--dir=state", "--listen=127.0.0.1")
+    assert sorted(history(lab, "State")) == ["COMPLETED"] * 8 + ["NODE_FAIL"] * 8
 
 
 def test_mistakes_are_named(lab):

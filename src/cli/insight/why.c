@@ -1,9 +1,11 @@
 /* rota why: a job's findings, or those of the user's jobs that need attention. */
 #include "cli/insight/verbs.h"
 #include "cli/insight/views.h"
+#include "cli/shell_word.h"
 #include "client/attention.h"
 #include "client/insight_json.h"
 #include "core/explain/words.h"
+#include "wire/nest_dir.h"
 
 #include <unistd.h>
 
@@ -19,12 +21,48 @@ static const struct option_def options[] = {
       .help = "an object for one JOB, and otherwise a list of them" },
 };
 
+static bool has_nodes(struct client *client, struct arena *arena)
+{
+    const struct cluster_page *cluster = client_list_cluster(client, arena, &(struct error){ 0 });
+    bool has_any = !cluster;
+    for (size_t i = 0; cluster && i < cluster->nodes.count; i++)
+        has_any |= cluster->nodes.items[i].responding;
+    return has_any;
+}
+
+/* Between allocations a nest has no nodes, so what the controller says about finding room would mislead. */
+static void amend_for_closed_nest(struct arena *arena, struct client *client, const story_vector *stories)
+{
+    const char *dir = client_dir(client);
+    if (!nest_dir_is_nest(dir) || has_nodes(client, arena))
+        return;
+    vector_each (story, stories) {
+        if (story->explanation.job.state != JOB_PENDING)
+            continue;
+        finding_vector kept = { 0 };
+        arena_push(
+            arena, &kept,
+            (struct finding){
+                "node_unavailable", "Its nest is between allocations, and has no nodes.",
+                arena_printf(arena, "To resume it, run `rota nest --dir %s` in an allocation that it fits.",
+                             shell_word(arena, dir)),
+                .needs_attention = true });
+        vector_each (finding, &story->explanation.findings) {
+            if (!text_list_has("resources,node_unavailable,priority", finding->code))
+                arena_push(arena, &kept, *finding);
+        }
+        story->explanation.findings = kept;
+    }
+}
+
 static int explain_own_jobs(const struct invocation *run, struct client *client, bool json)
 {
     struct attention attention;
     struct error err;
     if (!client_find_attention(client, geteuid(), RECENT_MS, run->arena, &attention, &err))
         return command_fail(run, VERB_FAILED, "%s", err.text);
+    vector_each (stories, &attention.jobs)
+        amend_for_closed_nest(run->arena, client, stories);
     if (json) {
         json_t *list = json_array();
         vector_each (stories, &attention.jobs)
@@ -57,9 +95,12 @@ static int explain_named_jobs(const struct invocation *run, struct client *clien
         story_vector stories = { 0 };
         struct error err;
         if (!job_ref_parse(run->arena, *word, &ref, &err) ||
-            !client_explain(client, &ref, run->arena, &stories, &err))
+            !client_explain(client, &ref, run->arena, &stories, &err)) {
             status = command_fail(run, VERB_FAILED, "%s", err.text);
-        else if (json)
+            continue;
+        }
+        amend_for_closed_nest(run->arena, client, &stories);
+        if (json)
             json_array_append_new(list, stories_json(&stories));
         else
             view_stories(&page, &stories);

@@ -8,6 +8,7 @@
 #include "os/files.h"
 #include "wire/cluster_claim.h"
 #include "wire/cluster_dir.h"
+#include "wire/nest_dir.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -58,7 +59,7 @@ static bool outlast_other_host(struct arena *arena, const char *dir, struct erro
 
 bool nest_folder_claim(struct arena *arena, const char *dir, struct error *err)
 {
-    if (!holds(arena, dir, "nest.conf") && (holds(arena, dir, "rota.db") || cluster_dir_is_joined(dir)))
+    if (!nest_dir_is_nest(dir) && (holds(arena, dir, "rota.db") || cluster_dir_is_joined(dir)))
         return error_set(err, ERR_BUSY, "%s holds a cluster that is not a nest; give another --dir", dir);
     if (!outlast_other_host(arena, dir, err))
         return false;
@@ -77,7 +78,7 @@ void nest_folder_renew(const char *dir)
 const char *nest_folder_configure(struct arena *arena, const char *dir, const char *users_config, bool leases,
                                   struct error *err)
 {
-    const char *path = path_in(arena, dir, "nest.conf");
+    const char *path = path_in(arena, dir, NEST_CONFIG_NAME);
     AUTO_BUFFER struct buffer text = { 0 };
     buffer_add(
         &text,
@@ -113,7 +114,8 @@ void nest_folder_release(struct arena *arena, const char *dir)
 static bool keep_open(void *context, int *ready_fd, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct up_settings settings = { .dir = context, .config_path = path_in(&arena, context, "nest.conf") };
+    struct up_settings settings = { .dir = context,
+                                    .config_path = path_in(&arena, context, NEST_CONFIG_NAME) };
     AUTO_CLOSE int lock = daemons_lock(settings.dir);
     if (daemon_is_running(cluster_controller_pid_path(&arena, settings.dir), NULL) ||
         daemon_is_running(path_in(&arena, settings.dir, "nest.pid"), NULL)) {
@@ -146,7 +148,7 @@ int nest_revisit(struct invocation *run, int (*command)(struct invocation *run))
     const char *dir = getenv("ROTA_DIR");
     struct error err;
     /* A nest's own commands, which are the many, get no further than this. */
-    if (!dir || !*dir || !looks_at_jobs(run) || !holds(arena, dir, "nest.conf") ||
+    if (!dir || !*dir || !looks_at_jobs(run) || !nest_dir_is_nest(dir) ||
         text_equal(getenv("ROTA_NEST"), dir))
         return command(run);
     pid_t keeper =

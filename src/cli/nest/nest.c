@@ -154,7 +154,7 @@ static struct backlog count_jobs(const char *dir)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error ignored;
-    AUTO_CLIENT struct client *client = client_open(dir, &ignored);
+    AUTO_CLIENT struct client *client = client_open_now(dir, &ignored);
     const struct status_reply *status =
         client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, &arena, &ignored) : NULL;
     return status ? (struct backlog){ status->running_jobs, status->pending_jobs, true }
@@ -166,7 +166,7 @@ static bool has_job_yet_to_begin(const struct nest *nest)
     AUTO_ARENA struct arena arena = { 0 };
     struct error ignored;
     struct job_listing listing;
-    AUTO_CLIENT struct client *client = client_open(nest->request.dir, &ignored);
+    AUTO_CLIENT struct client *client = client_open_now(nest->request.dir, &ignored);
     if (!client || !client_list_jobs(client, &(struct job_query){ 0 }, &arena, &listing, &ignored))
         return true;
     vector_each (job, &listing.jobs) {
@@ -209,7 +209,7 @@ static int close_nest(const struct invocation *run, struct watch *watch)
             "%" PRIu64
             " job%s could not start here; `ROTA_DIR=%s squeue` lists what the next nest there will resume",
             left, text_plural(left), dir);
-    return watch->cut_short ? EX_TEMPFAIL : watch->status;
+    return watch->cut_short || left ? EX_TEMPFAIL : watch->status;
 }
 
 static int run_nest(const struct invocation *run, struct nest *nest)

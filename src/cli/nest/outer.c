@@ -29,9 +29,9 @@ bool outer_find(struct arena *arena, struct outer *outer, struct error *err)
         return outer->grants.count ||
                error_set(err, ERR_NO_NODE, "%s job %s names no nodes", kinds[i]->name, outer->job);
     }
-    return error_set(err, ERR_NO_JOB,
-                     "this is not a job of Slurm, Grid Engine, PBS or rota; run it under sbatch, salloc or "
-                     "qsub, or use `rota up` for a cluster on this machine");
+    return error_set(
+        err, ERR_NO_JOB,
+        "this is not a job of Slurm, Grid Engine, PBS or rota; run it under sbatch, salloc or qsub");
 }
 
 const char *outer_program(const struct outer *outer, const char *name)

@@ -20,7 +20,7 @@ static bool is_job_of_rota(const struct outer *outer, const char *nodes)
     struct job_ref ref = { 0 };
     struct job_listing listing;
     AUTO_BUFFER struct buffer its_nodes = { 0 };
-    AUTO_CLIENT struct client *client = getenv("ROTA_DIR") ? client_open(NULL, &ignored) : NULL;
+    AUTO_CLIENT struct client *client = getenv("ROTA_DIR") ? client_open_now(NULL, &ignored) : NULL;
     if (!client || !number_parse_u64(outer->job, &ref.id) ||
         !client_list_jobs(client, &(struct job_query){ .filter.jobs = { &ref, 1 } }, outer->arena, &listing,
                           &ignored))
