@@ -79,6 +79,11 @@ bool process_catches(const struct process *process, int signal)
     return process->caught_signals >> (signal - 1) & 1;
 }
 
+bool process_ignores(const struct process *process, int signal)
+{
+    return process->ignored_signals >> (signal - 1) & 1;
+}
+
 bool processes_read(pid_t pid, struct process *process)
 {
     return read_stat(short_text_printf("/proc/%d/stat", pid).text, process);

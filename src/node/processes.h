@@ -22,6 +22,7 @@ struct process {
 typedef VECTOR(struct process) process_vector;
 
 bool process_catches(const struct process *process, int signal);
+bool process_ignores(const struct process *process, int signal);
 bool processes_read(pid_t pid, struct process *process);
 bool processes_read_thread(pid_t pid, pid_t thread, struct process *process);
 /* All of the machine's, in the order of their ids. */

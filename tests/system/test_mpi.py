@@ -183,6 +183,38 @@ def test_the_pmix_port_hangs_up_on_other_users(lab, program, tasks):
         assert lines(srun.stdout.read()) == world(*tasks * [tasks])
 
 
+@needs_pmix
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as a second user")
+@pytest.mark.parametrize("tasks", [1, 2])
+def test_the_pmix_librarys_own_port_hangs_up_on_other_users(lab, program, tasks):
+    with running(lab, "-N1", "-n", tasks, program("openmpi"), "pause", "gate") as srun:
+        assert [srun.stdout.readline() for _ in range(tasks)] == ["ready\n"] * tasks
+        sockets = {os.readlink(link) for pid in processes(lab, "rota-pmix")
+                   for link in Path(f"/proc/{pid}/fd").iterdir()}
+        table = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+        ports = [int(row[1][-4:], 16) for row in table if row[3] == "0A" and f"socket:[{row[9]}]" in sockets]
+        assert len(ports) == 2
+        for port in ports:
+            lab.run("bash", "-c", f"cat </dev/tcp/127.0.0.1/{port}", user="nobody", cwd="/")
+        lab.open_gate()
+        assert lines(srun.stdout.read()) == world(*tasks * [tasks])
+
+
+@each_library
+def test_a_rank_that_dies_of_a_cancellation_does_not_end_what_is_saving(lab, program, library):
+    (lab.work / "rank").write_text(f"""
+        trap 'trap "" TERM; {lab.gate}; echo >saved; exit' TERM
+        [ $SLURM_PROCID = 0 ] && exec {program(library)} pause never
+        {program(library)} pause never & wait""")
+    job = lab.submit("-N2", "--wrap", "srun sh rank")
+    wait_until(lambda: lab.wait_text(f"slurm-{job}.out").count("ready") == 2)
+    lab.run("scancel", job)
+    wait_until(lambda: "task 0: Terminated" in lab.wait_text(f"slurm-{job}.out"))
+    lab.open_gate()
+    lab.wait_done(job)
+    assert (lab.work / "saved").exists()
+
+
 def test_a_step_may_lock_as_much_memory_as_its_node_allows(make_cluster):
     cluster = make_cluster()
     cluster.run("bash", "-c", "ulimit -S -l 64; rota up")

@@ -38,8 +38,10 @@ finding_vector explain_job(struct arena *arena, const struct job_facts *facts)
     if (facts->waiting)
         waiting_explain_queue(&findings, facts->waiting);
     ending_explain(&findings, facts);
-    if (job->run)
+    if (job->run) {
+        frozen_explain(&findings, facts);
         use_explain(&findings, facts);
+    }
     if (facts->for_owner)
         explain_warnings(&findings, job);
     return findings.list;

@@ -34,6 +34,7 @@ finding_vector explain_job(struct arena *arena, const struct job_facts *facts);
 /* The attempt whose last errors explain_job would quote, or NULL. It needs no `error_tail` or `usage`. */
 const struct job *explain_wants_errors_of(const struct job_facts *facts);
 
-/* Its parts, in ending.c and use.c. */
+/* Its parts, in ending.c, frozen.c and use.c. */
 void ending_explain(struct findings *findings, const struct job_facts *facts);
+void frozen_explain(struct findings *findings, const struct job_facts *facts);
 void use_explain(struct findings *findings, const struct job_facts *facts);

@@ -46,7 +46,10 @@ int main(void)
         conduit_refuse(RELAY_PARENT_FD, &err);
         return EXIT_FAILURE;
     }
-    signal(SIGPIPE, SIG_IGN);
+    /* Signals to a whole job are meant for its tasks, which would be killed if their relay died. */
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
     fcntl(RELAY_PARENT_FD, F_SETFD, FD_CLOEXEC);
     relay_serve(setup, RELAY_PARENT_FD);
     return EXIT_SUCCESS;

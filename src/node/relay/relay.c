@@ -111,7 +111,9 @@ void relay_take_from_below(struct branch *branch, const struct message *message)
     } else {
         link_pass_on(relay->above, message);
     }
-    if (message->kind == MSG_TASK_EXIT && branch->is_shepherd)
+    relay->is_stopping |= message->kind == MSG_STEP_STOPPING;
+    /* A rank that dies of the step's SIGTERM must not take with it those that are saving their work. */
+    if (message->kind == MSG_TASK_EXIT && branch->is_shepherd && !relay->is_stopping)
         mpi_note_exit(relay, message->body);
     if (message->kind == MSG_STEP_STOPPING &&
         ((const struct step_stopping *)message->body)->cause == STOP_NODE_LOST)
@@ -186,6 +188,7 @@ static void pass_down(struct relay *relay, const struct message *message)
         ask_for_input(relay);
     }
     const struct step_stop *stop = message->kind == MSG_STEP_STOP ? message->body : NULL;
+    relay->is_stopping |= stop != NULL;
     if (stop && stop->at_once)
         expect_silence(relay, stop->cause);
 }

@@ -37,7 +37,7 @@ struct relay {
     uint32_t node; /* If the setup names one. */
     u32_vector node_of_rank;
     VECTOR(struct branch) branches; /* It never moves. */
-    bool is_paused, is_killing, has_ended;
+    bool is_paused, is_stopping, is_killing, has_ended;
     int patience_s;
     uint64_t input_bytes, taken_bytes;
 

@@ -71,7 +71,7 @@ static void exec_script(const struct job_place *place, struct script_plan *plan,
     }
     reach_stage(spec, board, LOGIN_NONE);
     plan->pid_entry = short_text_printf(PID_VARIABLE "=%d", getpid());
-    child_apply_limits(plan->context);
+    child_apply_limits(place, plan->context);
     if (spec->qsub && spec->qsub->shell)
         script_exec_with(plan->arena, spec->qsub->shell, place->script_path, &spec->arguments,
                          plan->environment, &board->failure);
@@ -139,6 +139,8 @@ void batch_note_oom(const struct job_place *place, const struct usage *usage)
                   ".batch. Some of the step tasks have been OOM Killed.",
                   usage->oom_kills, text_plural(usage->oom_kills), place->launch->job.id);
     note(place, lines.data);
+    if (confine_oom_note(usage))
+        note(place, confine_oom_note(usage));
     if (!usage->oom_victim.command)
         return;
     buffer_resize(&lines, 0);

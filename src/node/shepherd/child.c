@@ -16,6 +16,7 @@
 
 enum {
     MOST_KEPT_DESCRIPTORS = 8,
+    WATCHED_SIGNAL_COUNT = 3,
     LONGEST_SWEEP_PAUSE_MS = 1000,
     LONGEST_WAIT_MS = 3600 * 1000,
 };
@@ -27,17 +28,33 @@ int child_watch_open(struct error *err)
     sigprocmask(SIG_SETMASK, &signals, NULL);
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGCONT);
     int fd = prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? -1 : signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     if (fd < 0)
         error_fill_errno(err, "cannot watch for children");
     return fd;
 }
 
-void child_watch_clear(int watch_fd)
+static bool could_survive_sigterm(const struct confinement *confinement, pid_t leader)
 {
-    struct signalfd_siginfo ended;
-    if (read(watch_fd, &ended, sizeof ended) < 0)
-        return; /* It was clear already. */
+    struct process process;
+    return (confinement && confine_catches_signal(confinement, SIGTERM)) ||
+           (leader && processes_read(leader, &process) &&
+            (process_catches(&process, SIGTERM) || process_ignores(&process, SIGTERM)));
+}
+
+void child_watch_read(int watch_fd, struct shutdown_watch *shutdown, const struct confinement *confinement,
+                      pid_t leader)
+{
+    struct signalfd_siginfo signals[WATCHED_SIGNAL_COUNT];
+    ssize_t size = read(watch_fd, signals, sizeof signals);
+    for (ssize_t i = 0; i < size / (ssize_t)sizeof *signals; i++) {
+        if (signals[i].ssi_signo == SIGCONT)
+            shutdown->sigcont_ms = maybe_of(clock_steady_ms());
+        else if (signals[i].ssi_signo == SIGTERM)
+            shutdown_note_sigterm(shutdown, could_survive_sigterm(confinement, leader), clock_steady_ms());
+    }
 }
 
 struct pollfd child_watch_confinement(const struct confinement *confinement)
@@ -83,12 +100,14 @@ bool child_become_owner(const struct job_place *place, const struct job_context 
 
 /* The node's hard limits stand, since the submitter could claim any. A login node's small limit on locked
  * memory is left behind, or MPI could not use a fast fabric. */
-void child_apply_limits(const struct job_context *context)
+void child_apply_limits(const struct job_place *place, const struct job_context *context)
 {
+    uint32_t withheld =
+        1U << RLIMIT_MEMLOCK | (context->limits_are_implied ? place->cluster->withheld_limits : 0);
     vector_each (wanted, &context->limits) {
         struct rlimit limit;
-        if (wanted->resource == RLIMIT_MEMLOCK || getrlimit(wanted->resource, &limit) < 0 ||
-            limit.rlim_cur == wanted->soft)
+        if (wanted->resource >= RLIM_NLIMITS || withheld >> wanted->resource & 1 ||
+            getrlimit(wanted->resource, &limit) < 0 || limit.rlim_cur == wanted->soft)
             continue;
         limit.rlim_cur = MIN(wanted->soft, limit.rlim_max);
         setrlimit(wanted->resource, &limit);

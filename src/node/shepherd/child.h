@@ -8,6 +8,7 @@
 #include "node/shepherd/environment.h"
 #include "node/shepherd/owner.h"
 #include "node/shepherd/scratch.h"
+#include "node/shepherd/shutdown.h"
 #include "node/spool.h"
 #include "wire/conduit.h"
 
@@ -25,9 +26,13 @@ struct job_place {
 };
 
 /* For a shepherd: blocks every signal, since its job would be left with nobody to stop it, and makes it a
- * subreaper. Returns a descriptor that is readable when a child has ended, or -1. */
+ * subreaper. Returns a descriptor that is readable when a child has ended or SIGTERM or SIGCONT has come, or
+ * -1. */
 int child_watch_open(struct error *err);
-void child_watch_clear(int watch_fd);
+/* Clears it, and notes those two signals. `leader` is the script or a task, or 0. `confinement` may be NULL.
+ */
+void child_watch_read(int watch_fd, struct shutdown_watch *shutdown, const struct confinement *confinement,
+                      pid_t leader);
 struct pollfd child_watch_confinement(const struct confinement *confinement); /* Accepts NULL. */
 
 /* Makes these the child's descriptors from 0 up, closes all others, and unblocks signals. -1 leaves a gap. */
@@ -36,7 +41,7 @@ void child_keep_only(const int *descriptors, int count);
 const struct job_context *child_read_context(const struct job_place *place, struct arena *arena);
 /* Also puts the context's umask in force. */
 bool child_become_owner(const struct job_place *place, const struct job_context *context, struct error *err);
-void child_apply_limits(const struct job_context *context);
+void child_apply_limits(const struct job_place *place, const struct job_context *context);
 /* As the owner, since it may run a login. */
 struct environment_facts child_environment_facts(const struct job_place *place,
                                                  const struct job_context *context, struct arena *arena);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/output_path.h"
 #include "os/files.h"
+#include "wire/output_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,17 +25,19 @@ struct stream_paths streams_locate(struct arena *arena, const struct job *job, c
     };
 }
 
-bool streams_open_output(const char *path, bool truncates, int stream_fd, struct error *err)
+bool streams_open_output(const struct output_target *target, int stream_fd, struct error *err)
 {
-    int flags = OUTPUT_FLAGS | O_CREAT | (truncates ? O_TRUNC : 0);
-    AUTO_CLOSE int fd = open(path, flags, 0666);
+    const char *path = target->path;
+    AUTO_CLOSE int fd = open(path, OUTPUT_FLAGS | O_CREAT, 0666);
     if (fd < 0 && errno == ENOENT) {
         AUTO_FREE char *copy = xstrdup(path);
         if (!folder_make(dirname(copy), 0777, err))
             return error_wrap(err, "cannot open %s for output", path);
-        fd = open(path, flags, 0666);
+        fd = open(path, OUTPUT_FLAGS | O_CREAT, 0666);
     }
-    return (fd >= 0 && dup2(fd, stream_fd) >= 0) || error_errno(err, "cannot open %s for output", path);
+    return (fd >= 0 && output_file_prepare(fd, target->pattern, target->job, target->truncates) &&
+            dup2(fd, stream_fd) >= 0) ||
+           error_errno(err, "cannot open %s for output", path);
 }
 
 bool streams_open_input(const char *path, struct error *err)
@@ -47,11 +50,13 @@ bool streams_open(const struct stream_paths *paths, const struct job *job, struc
 {
     enum open_mode mode = job->spec->open_mode;
     bool truncates = mode == OPEN_TRUNCATE || (mode == OPEN_DEFAULT && job->attempt <= 1);
-    if (!streams_open_output(paths->out, truncates, STDOUT_FILENO, err))
+    struct output_target out = { paths->out, output_path_pattern(job, STREAM_OUT), job, truncates };
+    struct output_target errors = { paths->err, output_path_pattern(job, STREAM_ERR), job, truncates };
+    if (!streams_open_output(&out, STDOUT_FILENO, err))
         return false;
     if (text_equal(paths->err, paths->out))
         dup2(STDOUT_FILENO, STDERR_FILENO);
-    else if (!streams_open_output(paths->err, truncates, STDERR_FILENO, err))
+    else if (!streams_open_output(&errors, STDERR_FILENO, err))
         return false;
     return streams_open_input(paths->in, err);
 }

@@ -35,6 +35,21 @@ enum stop_cause timetable_cause(const struct timetable *timetable)
     return !timetable->stop && timetable->evict_at_ms.set ? STOP_NODE_LOST : timetable->stop;
 }
 
+static struct maybe after_kill_wait(const struct timetable *timetable, int64_t now_ms)
+{
+    return maybe_of(now_ms + timetable->kill_wait_s * INT64_C(1000));
+}
+
+void timetable_note_sigterm(struct timetable *timetable, int64_t now_ms)
+{
+    timetable->grace_until_ms = after_kill_wait(timetable, now_ms);
+}
+
+bool timetable_is_in_grace(const struct timetable *timetable)
+{
+    return !timetable->is_killed && (timetable->stop || timetable->grace_until_ms.set);
+}
+
 static bool is_due(struct maybe time_ms, int64_t now_ms)
 {
     return time_ms.set && time_ms.value <= now_ms;
@@ -90,12 +105,22 @@ static struct maybe warning_time(const struct timetable *timetable)
 static enum duty terminate(struct timetable *timetable, enum stop_cause cause, int64_t now_ms)
 {
     timetable->stop = cause;
-    timetable->kill_at_ms = maybe_of(now_ms + timetable->kill_wait_s * INT64_C(1000));
+    timetable->kill_at_ms = after_kill_wait(timetable, now_ms);
     return DUTY_TERMINATE;
+}
+
+static void count_time_cut_off(struct timetable *timetable, int64_t now_ms)
+{
+    timetable->cut_off_ms += now_ms - maybe_or(timetable->cut_off_since_ms, now_ms);
+    bool is_cut_off = is_due(timetable->lease_until_ms, now_ms) && !timetable->wish.suspended &&
+                      !timetable->wish.stop && !timetable->stop;
+    timetable->cut_off_since_ms = (struct maybe){ is_cut_off, now_ms };
 }
 
 enum duty timetable_take_duty(struct timetable *timetable, int64_t now_ms)
 {
+    count_time_cut_off(timetable, now_ms);
+    timetable->grace_until_ms.set &= !is_due(timetable->grace_until_ms, now_ms);
     hurry_if_cut_off(timetable, now_ms);
     if (timetable->is_killed)
         return DUTY_NONE;
@@ -147,5 +172,6 @@ struct maybe timetable_next_ms(const struct timetable *timetable)
                                : timetable_earlier(warning_time(timetable), limit_time(timetable));
     if (!timetable->stop)
         next_ms = timetable_earlier(next_ms, timetable->evict_at_ms);
-    return timetable_earlier(next_ms, timetable->lease_until_ms);
+    return timetable_earlier(timetable_earlier(next_ms, timetable->grace_until_ms),
+                             timetable->lease_until_ms);
 }

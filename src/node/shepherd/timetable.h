@@ -25,6 +25,9 @@ struct timetable {
     struct maybe warned_of_limit_ms;
     struct maybe lease_until_ms; /* Unset: it may run on while its node is cut off. */
     struct maybe evict_at_ms;    /* Set once it has had notice. */
+    struct maybe grace_until_ms; /* Set for KillWait after a SIGTERM that was no stop. */
+    struct maybe cut_off_since_ms;
+    int64_t cut_off_ms; /* Frozen for want of a lease, up to the last call for a duty. */
     bool owes_warning;
     bool is_hurried, is_killed;
 };
@@ -42,6 +45,10 @@ void timetable_notice(struct timetable *timetable, int64_t grace_s, int64_t now_
 /* Why the run has ended, if it does so now. After notice even status 0 means only that it has saved its work.
  */
 enum stop_cause timetable_cause(const struct timetable *timetable);
+/* Its processes have all been sent SIGTERM without a stop, as when a preemption's grace time begins. */
+void timetable_note_sigterm(struct timetable *timetable, int64_t now_ms);
+/* Whether its processes have been told to end and still have time to, even if their parent has gone. */
+bool timetable_is_in_grace(const struct timetable *timetable);
 /* Whether it is suspended or has no lease, so that nothing should start. */
 bool timetable_holds_back(const struct timetable *timetable, int64_t now_ms);
 void timetable_start(struct timetable *timetable, int64_t now_ms);

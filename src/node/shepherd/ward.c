@@ -13,15 +13,18 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 enum {
-    START_RETRY_MS = 200
+    START_RETRY_MS = 200,
+    BRIEF_SCRIPT_MS = 10, /* One that ends sooner is not worth a look at its traps. */
 };
 
 enum phase {
     PHASE_IDLE,
     PHASE_WAITING,  /* For a lease, a resumption, the Prolog, or room to start. */
     PHASE_RUNNING,  /* With no script, it only holds its share for steps. */
+    PHASE_DOUBTING, /* The script has ended, perhaps because its node is being shut down. */
     PHASE_SWEEPING, /* The job has ended, and what it left is being killed. Then comes the Epilog. */
 };
 
@@ -31,12 +34,16 @@ struct run {
     struct buffer script_text; /* Apart from the launch, so that it can go once it is on disk. */
     bool is_begun, is_copied, owes_epilog;
     struct timetable timetable;
-    pid_t script;
+    pid_t script; /* 0 unless it runs. */
+    int64_t script_start_ms;
+    bool has_script_ended;
+    bool stops_without_grace; /* Its stop gave the script's other processes no signal to act on. */
+    struct shutdown_watch shutdown;
     struct steps steps;
     struct chore chore;
     struct maybe retry_ms;
     struct run_exit exit;
-    int64_t end_ms;
+    int64_t end_ms, doubted_ms;
 };
 
 struct ward {
@@ -133,17 +140,22 @@ static void accept_launch(struct ward *ward, const struct launch *launch)
     confine(ward, &(struct error){ 0 }); /* For a step that comes at once. The start tries again. */
 }
 
+static bool has_script(const struct run *run)
+{
+    return run->script || run->has_script_ended;
+}
+
 /* With all that it has started, but not the steps: those have shepherds of their own, which are told. */
 static void signal_script(const struct ward *ward, int signal)
 {
-    if (ward->run.script)
+    if (has_script(&ward->run))
         confine_signal(ward->place.confinement, signal, ward->run.script);
 }
 
 static void freeze(struct ward *ward, bool is_frozen)
 {
     steps_hold(&ward->run.steps, is_frozen);
-    if (ward->run.script)
+    if (has_script(&ward->run))
         confine_freeze(ward->place.confinement, is_frozen);
 }
 
@@ -156,6 +168,8 @@ static void send_signal(struct ward *ward, struct maybe step, uint32_t signal, e
         kill(run->script, (int)signal);
     if (scope == SIGNAL_EVERYTHING)
         signal_script(ward, (int)signal);
+    if (scope == SIGNAL_EVERYTHING && signal == SIGTERM)
+        timetable_note_sigterm(&run->timetable, clock_steady_ms());
 }
 
 /* A job that will not be started elsewhere may as well run on. */
@@ -232,6 +246,7 @@ static bool start_script(struct ward *ward, struct error *err)
     buffer_free(&run->script_text); /* Before the fork, or it would count as the job's memory. */
     pid_t script = batch_start(&ward->place, ward->board);
     run->script = MAX(script, 0);
+    run->script_start_ms = clock_steady_ms();
     return script > 0 || error_errno(err, "cannot fork");
 }
 
@@ -252,7 +267,6 @@ static bool start_job(struct ward *ward, struct error *err)
     if (run->chore.failure.code) {
         /* The fault is the node's, so the job fares as if the node had been lost. */
         ward->board->failure = run->chore.failure;
-        run->owes_epilog = false;
         end_job(run, STOP_NODE_LOST);
         return true;
     }
@@ -296,14 +310,16 @@ static void terminate(struct ward *ward)
 {
     struct run *run = &ward->run;
     bool stops_itself = batch_stops_itself(ward->board);
-    if (run->script)
+    int signal = qsub_stop_signal(run->launch->job.spec->qsub);
+    run->stops_without_grace = stops_itself || signal == SIGKILL;
+    if (has_script(run))
         batch_note_stop(&ward->place, run->timetable.stop);
     steps_stop_all(&run->steps, run->timetable.stop, run->timetable.stop == STOP_NODE_LOST);
     if (run->timetable.frozen_since_ms.set)
         freeze(ward, false);
     signal_script(ward, SIGCONT);
     if (!stops_itself)
-        signal_script(ward, qsub_stop_signal(run->launch->job.spec->qsub));
+        signal_script(ward, signal);
 }
 
 static void do_duty(struct ward *ward, enum duty duty)
@@ -333,13 +349,61 @@ static void do_duty(struct ward *ward, enum duty duty)
     }
 }
 
-static void advance_running(struct ward *ward)
+static void advance_running(struct ward *ward, bool has_children)
 {
     struct run *run = &ward->run;
     for (enum duty duty; (duty = timetable_take_duty(&run->timetable, clock_steady_ms())) != DUTY_NONE;)
         do_duty(ward, duty);
-    if (!run->script && run->timetable.stop && !steps_remain(&run->steps))
-        end_job(run, run->timetable.stop);
+    confine_set_frozen_ms(ward->place.confinement, (uint64_t)run->timetable.cut_off_ms);
+    /* A shell dies of SIGTERM at once, while the program that it started may be saving its work. */
+    bool has_grace = has_children && timetable_is_in_grace(&run->timetable) && !run->stops_without_grace;
+    if (run->has_script_ended ? !has_grace
+                              : !run->script && run->timetable.stop && !steps_remain(&run->steps))
+        end_job(run, timetable_cause(&run->timetable));
+}
+
+static void advance_doubting(struct ward *ward)
+{
+    struct run *run = &ward->run;
+    struct timetable *timetable = &run->timetable;
+    int64_t now_ms = clock_steady_ms();
+    bool has_notice = timetable->evict_at_ms.set || timetable->wish.stop == STOP_NODE_LOST;
+    enum shutdown_verdict verdict = shutdown_judge(&run->shutdown, has_notice, now_ms);
+    if (verdict == SHUTDOWN_YES) {
+        timetable_stop(timetable, STOP_NODE_LOST, false);
+        run->phase = PHASE_RUNNING;
+    } else if (verdict == SHUTDOWN_NO || timetable->wish.stop || timetable_holds_back(timetable, now_ms)) {
+        run->doubted_ms = now_ms - run->end_ms;
+        end_job(run, STOP_NONE);
+    }
+}
+
+static void note_script_end(struct ward *ward, struct script_end *end)
+{
+    struct run *run = &ward->run;
+    run->script = 0;
+    run->has_script_ended = true;
+    run->exit.outcome = end->outcome;
+    if (timetable_is_in_grace(&run->timetable))
+        return;
+    if (timetable_cause(&run->timetable)) {
+        end_job(run, timetable_cause(&run->timetable));
+        return;
+    }
+    run->phase = PHASE_DOUBTING;
+    run->end_ms = clock_steady_ms();
+    end->ran_ms = run->end_ms - run->script_start_ms;
+    end->job_catches_sigterm = confine_catches_signal(ward->place.confinement, SIGTERM);
+    shutdown_note_end(&run->shutdown, end, run->end_ms);
+}
+
+/* A process that has ended still shows which signals it caught, until it is reaped. */
+static void read_ended_script(const struct run *run, struct process *script)
+{
+    siginfo_t ended = { 0 };
+    if (run->script && !script->pid && clock_steady_ms() - run->script_start_ms >= BRIEF_SCRIPT_MS &&
+        waitid(P_PID, (id_t)run->script, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid)
+        processes_read(run->script, script);
 }
 
 /* False when no child is left. */
@@ -348,16 +412,24 @@ static bool reap_children(struct ward *ward)
     struct run *run = &ward->run;
     if (!ward->place.confinement)
         return false;
-    int status;
+    struct script_end end = { 0 };
+    bool has_ended = false;
     pid_t child;
-    while ((child = confine_reap(ward->place.confinement, &status)) > 0) {
-        if (steps_note_exit(&run->steps, child) || chore_note_exit(&run->chore, child, status))
-            continue;
-        if (child == run->script && run->phase == PHASE_RUNNING) {
-            run->exit.outcome = child_outcome(status);
-            end_job(run, timetable_cause(&run->timetable));
+    do {
+        int status;
+        read_ended_script(run, &end.process);
+        child = confine_reap(ward->place.confinement, &status);
+        if (child > 0 && child == run->script) {
+            child_watch_read(ward->child_fd, &run->shutdown, ward->place.confinement, 0);
+            end.outcome = child_outcome(status);
+            has_ended = true;
+        } else if (child > 0 && !steps_note_exit(&run->steps, child)) {
+            chore_note_exit(&run->chore, child, status);
         }
-    }
+    } while (child > 0);
+    end.left_processes = child == 0 && !steps_remain(&run->steps);
+    if (has_ended)
+        note_script_end(ward, &end);
     return child == 0;
 }
 
@@ -368,15 +440,19 @@ static void finish(struct ward *ward)
     if (ward->place.confinement)
         confine_close(ward->place.confinement, &arena, &run->exit.outcome.usage, &run->exit.series);
     ward->place.confinement = NULL;
-    if (run->script && run->exit.outcome.usage.oom_kills)
+    if (run->has_script_ended && run->exit.outcome.usage.oom_kills)
         batch_note_oom(&ward->place, &run->exit.outcome.usage);
     if (ward->board->failure.code != ERR_NONE) {
         run->exit.outcome.failure = ward->board->failure.text;
         log_warning("job %" PRIu64 " could not start: %s", run->exit.run.job, ward->board->failure.text);
     }
-    run->exit.node_fault = run->chore.failure.code ? run->chore.failure.text : NULL;
+    /* A site's script that a shutdown has killed says nothing about the node. */
+    if (run->chore.failure.code && !run->shutdown.sigterm_ms.set) {
+        run->exit.node_fault = run->chore.failure.text;
+        run->exit.prolog_failed = run->chore.kind == CHORE_PROLOG;
+    }
     scratch_remove(&ward->place.scratch, run->launch->job.spec);
-    struct run_progress end = { &run->exit, clock_wall_ms() };
+    struct run_progress end = { &run->exit, clock_wall_ms() - run->doubted_ms };
     struct error err;
     if (!spool_write_progress(SHEPHERD_RECORD_FD, &end, &err))
         log_error("job %" PRIu64 ": %s", run->exit.run.job, err.text);
@@ -404,11 +480,18 @@ static void advance_sweeping(struct ward *ward, bool has_children)
         run->retry_ms = maybe_of(child_next_sweep_ms(run->end_ms));
         return;
     }
-    if (run->owes_epilog)
+    if (run->owes_epilog && !run->chore.failure.code)
         chore_start(&run->chore, CHORE_EPILOG, &ward->place, &run->exit.outcome);
     run->owes_epilog = false;
     if (!run->chore.pid)
         finish(ward);
+}
+
+static void report_memory_use(struct ward *ward)
+{
+    struct memory_use use;
+    if (ward->place.confinement && confine_take_memory_use(ward->place.confinement, &use))
+        conduit_send(ward->agent, MSG_MEMORY_USE, &use);
 }
 
 struct maybe ward_advance(struct ward *ward)
@@ -417,16 +500,22 @@ struct maybe ward_advance(struct ward *ward)
     if (run->phase == PHASE_IDLE)
         return (struct maybe){ 0 };
     apply_settings(ward);
+    report_memory_use(ward);
     bool has_children = reap_children(ward);
     chore_advance(&run->chore);
     steps_advance(&run->steps);
     if (run->phase == PHASE_WAITING)
         advance_waiting(ward);
+    run->shutdown.agent_has_gone |= ward->agent->fd < 0;
+    if (run->phase == PHASE_DOUBTING)
+        advance_doubting(ward);
     if (run->phase == PHASE_RUNNING)
-        advance_running(ward);
+        advance_running(ward, has_children);
     if (run->phase == PHASE_SWEEPING)
         advance_sweeping(ward, has_children);
-    struct maybe next_ms = run->phase == PHASE_RUNNING ? timetable_next_ms(&run->timetable) : run->retry_ms;
+    struct maybe next_ms = run->phase == PHASE_RUNNING    ? timetable_next_ms(&run->timetable)
+                           : run->phase == PHASE_DOUBTING ? run->shutdown.wait_until_ms
+                                                          : run->retry_ms;
     if (ward->place.confinement)
         next_ms = timetable_earlier(next_ms, maybe_of(confine_next_ms(ward->place.confinement)));
     return timetable_earlier(next_ms, timetable_earlier(steps_advance(&run->steps), run->chore.deadline_ms));
@@ -442,7 +531,7 @@ void ward_watch(const struct ward *ward, watch_vector *watched)
 void ward_pump(struct ward *ward, const struct pollfd *polled)
 {
     if (polled[0].revents)
-        child_watch_clear(ward->child_fd);
+        child_watch_read(ward->child_fd, &ward->run.shutdown, ward->place.confinement, ward->run.script);
     if (ward->place.confinement)
         confine_advance(ward->place.confinement, polled[1].revents);
     steps_pump(&ward->run.steps, polled + 2);

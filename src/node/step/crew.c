@@ -1,6 +1,7 @@
 #include "node/step/crew.h"
 
 #include "model/step_layout.h"
+#include "node/confine/census.h"
 #include "node/pmi/pmi.h"
 #include "os/files.h"
 
@@ -109,6 +110,19 @@ bool crew_note_exit(struct crew *crew, pid_t child, int wait_status, uint32_t *r
         if (outcome_status(&outcome) > outcome_status(&crew->worst))
             crew->worst = outcome;
         return true;
+    }
+    return false;
+}
+
+bool crew_has_leftovers(const struct crew *crew)
+{
+    if (crew->pmix_server <= 0)
+        return true;
+    uint32_t server = (uint32_t)crew->pmix_server;
+    CLEANUP(census_free) struct census census = census_take(&(u32_vector){ &server, 1 });
+    vector_each (member, &census.members) {
+        if (!member->is_exempt)
+            return true;
     }
     return false;
 }

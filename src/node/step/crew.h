@@ -38,6 +38,8 @@ bool crew_choose(struct crew *crew, const struct step_launch *launch, struct err
 bool crew_start(struct crew *crew, const struct step_launch *launch, struct pipes *pipes, struct error *err);
 /* Counts a child that has ended. False if it was not a task. */
 bool crew_note_exit(struct crew *crew, pid_t child, int wait_status, uint32_t *rank);
+/* Whether a child is left besides the PMIx server, given that there is one at all. */
+bool crew_has_leftovers(const struct crew *crew);
 /* Every process of the step, PMIx's too. */
 void crew_kill(const struct crew *crew);
 /* Why a task could not start, or NULL. */

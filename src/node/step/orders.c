@@ -2,7 +2,9 @@
 #include "node/step/state.h"
 
 #include "model/step_layout.h"
+#include "os/clock.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 enum {
@@ -57,11 +59,21 @@ static bool take_input(struct step *step, struct guest *guest, struct bytes data
 static void take_order(struct step *step, const struct message *message)
 {
     if (message->kind == MSG_STEP_SIGNAL) {
-        step_signal(step, (int)((const struct step_signal *)message->body)->signal);
+        int signal = (int)((const struct step_signal *)message->body)->signal;
+        step_signal(step, signal);
+        if (signal == SIGTERM)
+            timetable_note_sigterm(&step->timetable, clock_steady_ms());
     } else if (message->kind == MSG_STEP_STOP) {
         const struct step_stop *stop = message->body;
         timetable_stop(&step->timetable, stop->cause ? stop->cause : STOP_CANCEL, stop->at_once);
     }
+}
+
+/* A job's srun is stopped together with its tasks, and then may die, or be signalled twice. */
+static bool would_cut_grace_short(const struct step *step, const struct message *message)
+{
+    return step->has_ordered_stop && message->kind == MSG_STEP_STOP &&
+           ((const struct step_stop *)message->body)->cause != STOP_NODE_LOST;
 }
 
 static bool take_from_guest(struct step *step, struct guest *guest, const struct message *message)
@@ -77,7 +89,7 @@ static bool take_from_guest(struct step *step, struct guest *guest, const struct
         take_launch(step, message->body);
     } else if (message->kind == MSG_STEP_RESIZE && step->pipes) {
         pipes_resize(step->pipes, *(const struct window_size *)message->body);
-    } else {
+    } else if (!would_cut_grace_short(step, message)) {
         take_order(step, message);
     }
     return true;
@@ -94,7 +106,7 @@ static void read_guest(struct step *step, struct guest *guest)
             return;
         if (news == CONDUIT_ENDED || !take_from_guest(step, guest, &message)) {
             if (guest->is_keeper)
-                timetable_stop(&step->timetable, STOP_CANCEL, true);
+                timetable_stop(&step->timetable, STOP_CANCEL, !step->has_ordered_stop);
             audience_drop(&step->audience, guest);
             return;
         }
@@ -118,6 +130,7 @@ static void take_from_parent(struct step *step, const struct message *message, s
     } else if (message->kind == MSG_RUN_WISH) {
         step->timetable.wish.suspended = ((const struct run_wish *)message->body)->suspended;
     } else if (message->kind == MSG_STEP_STOP) {
+        step->has_ordered_stop = true;
         step_announce_stop(step, ((const struct step_stop *)message->body)->cause);
     }
     take_order(step, message);

@@ -7,6 +7,7 @@
 enum phase {
     PHASE_WAITING, /* For the launch, or for the job to be let run. */
     PHASE_RUNNING,
+    PHASE_DOUBTING, /* The tasks have ended, perhaps because their node is being shut down. */
     PHASE_SWEEPING, /* The tasks have ended, and what they left is being killed. */
     PHASE_LINGERING,
 };
@@ -23,6 +24,8 @@ struct step {
     const struct step_launch *launch;
     struct pipes *pipes;
     struct timetable timetable;
+    bool has_ordered_stop; /* By its job or its time limit, so that no guest may cut KillWait short. */
+    struct shutdown_watch shutdown;
     struct maybe killed_ms;
     struct run_exit exit;
 };

@@ -98,6 +98,7 @@ static void do_duty(struct step *step, enum duty duty)
         confine_freeze(step->crew.confinement, duty == DUTY_FREEZE);
         break;
     case DUTY_TERMINATE:
+        step->has_ordered_stop |= step->timetable.stop == STOP_TIME_LIMIT;
         step_announce_stop(step, step->timetable.stop);
         note_stop(step);
         if (step->timetable.frozen_since_ms.set)
@@ -112,6 +113,13 @@ static void do_duty(struct step *step, enum duty duty)
     step->exit.stop = step->timetable.stop;
 }
 
+static void read_signals(struct step *step)
+{
+    const struct crew *crew = &step->crew;
+    child_watch_read(step->child_fd, &step->shutdown, crew->confinement,
+                     crew->pids.count ? crew->pids.items[0] : 0);
+}
+
 /* False when no child is left. */
 static bool reap_children(struct step *step)
 {
@@ -124,6 +132,11 @@ static bool reap_children(struct step *step)
     while ((child = confine_reap(confinement, &status)) > 0) {
         if (!crew_note_exit(&step->crew, child, status, &rank))
             continue;
+        if (!step->crew.running && step->phase == PHASE_RUNNING && !timetable_is_in_grace(&step->timetable)) {
+            read_signals(step);
+            shutdown_note_end(&step->shutdown, NULL, clock_steady_ms());
+            step->phase = PHASE_DOUBTING;
+        }
         pipes_drain_task(step->pipes, rank);
         note_failure(step, rank);
         audience_tell(&step->audience, MSG_TASK_EXIT,
@@ -166,8 +179,24 @@ static void finish(struct step *step)
         confine_close(step->crew.confinement, &step->arena, &outcome->usage, &step->exit.series);
     step->crew.confinement = NULL;
     conduit_send(&step->parent, MSG_RUN_PROGRESS, &(struct run_progress){ &step->exit, clock_wall_ms() });
+    /* Tasks that saved their work exit with 0, which the script must not take for success. */
+    if (step->exit.stop == STOP_NODE_LOST && step->crew.pids.count && !outcome_status(outcome))
+        tell_fault(step, "the step was stopped before it had finished, because a node is going away");
     say_end(step);
     step->phase = PHASE_LINGERING;
+}
+
+static void advance_doubting(struct step *step)
+{
+    struct timetable *timetable = &step->timetable;
+    enum shutdown_verdict verdict =
+        shutdown_judge(&step->shutdown, timetable->wish.stop == STOP_NODE_LOST, clock_steady_ms());
+    if (verdict == SHUTDOWN_YES) {
+        timetable_stop(timetable, STOP_NODE_LOST, false);
+        step->phase = PHASE_RUNNING;
+    } else if (verdict == SHUTDOWN_NO || timetable->wish.stop) {
+        step->phase = PHASE_SWEEPING;
+    }
 }
 
 static void advance(struct step *step)
@@ -181,11 +210,16 @@ static void advance(struct step *step)
     if (step->phase == PHASE_WAITING || step->phase == PHASE_LINGERING)
         return;
     bool has_children = reap_children(step);
-    if (!step->crew.running)
-        step->phase = PHASE_SWEEPING;
+    step->shutdown.agent_has_gone = true; /* It has no link to the agent, and must go by its own SIGTERM. */
+    if (step->phase == PHASE_DOUBTING)
+        advance_doubting(step);
     for (enum duty duty;
          step->phase == PHASE_RUNNING && (duty = timetable_take_duty(&step->timetable, clock_steady_ms()));)
         do_duty(step, duty);
+    /* A task may be a shell that died of SIGTERM, while the program that it started is saving its work. */
+    if (step->phase == PHASE_RUNNING && !step->crew.running &&
+        !(has_children && timetable_is_in_grace(&step->timetable) && crew_has_leftovers(&step->crew)))
+        step->phase = PHASE_SWEEPING;
     if (step->phase == PHASE_SWEEPING && has_children)
         sweep(step);
     else if (step->phase == PHASE_SWEEPING)
@@ -198,6 +232,8 @@ static struct maybe next_ms(const struct step *step)
         return maybe_of(0);
     if (step->phase == PHASE_SWEEPING)
         return maybe_of(child_next_sweep_ms(step->killed_ms.value));
+    if (step->phase == PHASE_DOUBTING)
+        return step->shutdown.wait_until_ms;
     if (step->phase != PHASE_RUNNING)
         return (struct maybe){ 0 };
     return timetable_earlier(timetable_next_ms(&step->timetable),
@@ -227,7 +263,7 @@ static void await_events(struct step *step, watch_vector *watched)
     if (step->pipes)
         pipes_pump(step->pipes, &watched->items[PIPES]);
     if (watched->items[CHILDREN].revents)
-        child_watch_clear(step->child_fd);
+        read_signals(step);
     if (step->crew.confinement)
         confine_advance(step->crew.confinement, watched->items[CONFINEMENT].revents);
     if (watched->items[PMIX].revents)

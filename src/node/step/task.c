@@ -106,15 +106,20 @@ static const char *locate(const struct task *task, const char *pattern)
                    : NULL;
 }
 
+static bool open_output(const struct task *task, const char *pattern, int stream_fd, struct error *err)
+{
+    struct output_target target = { locate(task, pattern), pattern, &task->place->launch->job,
+                                    !task->launch->append };
+    return !pattern || streams_open_output(&target, stream_fd, err);
+}
+
 static bool open_files(const struct task *task, struct error *err)
 {
     const struct step_launch *launch = task->launch;
-    const char *in = locate(task, launch->stdin_path), *out = locate(task, launch->stdout_path),
-               *errors = locate(task, launch->stderr_path);
-    return has_terminal(task) ||
-           ((!out || streams_open_output(out, !launch->append, STDOUT_FILENO, err)) &&
-            (!errors || streams_open_output(errors, !launch->append, STDERR_FILENO, err)) &&
-            (!in || streams_open_input(in, err)));
+    const char *in = locate(task, launch->stdin_path);
+    return has_terminal(task) || (open_output(task, launch->stdout_path, STDOUT_FILENO, err) &&
+                                  open_output(task, launch->stderr_path, STDERR_FILENO, err) &&
+                                  (!in || streams_open_input(in, err)));
 }
 
 static void pass_gate(void)
@@ -188,7 +193,7 @@ static bool prepare(const struct task *task, struct variables *environment, stru
     if (!confine_bind_task(task->confinement, task->description.local_id, rank_of(task), environment, err))
         return false;
     confine_name_gpus(task->confinement, environment);
-    child_apply_limits(&launch->context);
+    child_apply_limits(place, &launch->context);
 
     bool labels = launch->label_files && !has_terminal(task);
     struct task_minding minding = { launch->task_epilog,

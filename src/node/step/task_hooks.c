@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "model/limits.h"
-#include "node/shepherd/child.h"
 #include "os/files.h"
 
 #include <errno.h>
@@ -137,7 +136,7 @@ static int label_until_exit(pid_t task, struct labeller labellers[2])
                 label_some(&labellers[i]);
         }
         if (watched[2].revents)
-            child_watch_clear(watch_fd);
+            sigtimedwait(&ended, NULL, &(struct timespec){ 0 });
     }
     for (int i = 0; i < 2; i++) {
         for (int reads = 0; reads < LAST_READS && label_some(&labellers[i]); reads++)

@@ -152,3 +152,26 @@ TEST(notice_stops_a_run_that_has_no_warning_at_once)
     assert_duty(&timetable, 1000, DUTY_TERMINATE);
     assert_int_equal(timetable.stop, STOP_NODE_LOST);
 }
+
+TEST(only_time_frozen_for_want_of_a_lease_counts_as_cut_off)
+{
+    struct timetable timetable = started(600000);
+    timetable_lease(&timetable, maybe_of(START_MS + 1000), START_MS);
+    assert_next_duty(&timetable, 1000, DUTY_FREEZE);
+    timetable.wish.suspended = true;
+    timetable_lease(&timetable, maybe_of(START_MS + 900000), START_MS + 8000);
+    assert_duty(&timetable, 8000, DUTY_NONE);
+    timetable.wish.suspended = false;
+    assert_duty(&timetable, 50000, DUTY_THAW);
+    assert_int_equal(timetable.cut_off_ms, 7000);
+}
+
+TEST(a_sigterm_that_is_no_stop_gives_grace_for_kill_wait)
+{
+    struct timetable timetable = started(600000);
+    assert_false(timetable_is_in_grace(&timetable));
+    timetable_note_sigterm(&timetable, START_MS);
+    assert_true(timetable_is_in_grace(&timetable));
+    assert_next_duty(&timetable, 30000, DUTY_NONE);
+    assert_false(timetable_is_in_grace(&timetable));
+}

@@ -1,0 +1,16 @@
+/* Time for which a job stood still because its node's lease had run out. */
+#include "core/explain/explain.h"
+#include "core/explain/words.h"
+
+void frozen_explain(struct findings *findings, const struct job_facts *facts)
+{
+    if (!facts->usage.frozen_ms)
+        return;
+    const struct job_run *run = facts->job->run;
+    findings_add(findings, "frozen", WEIGHT_NOTE,
+                 "It was frozen for %s of its %s, because %s had lost touch with the controller.",
+                 words_span((int64_t)facts->usage.frozen_ms).text,
+                 words_span(job_elapsed_ms(facts->job, facts->now_ms)).text,
+                 run->shares.count > 1 ? "one of its nodes" : run->shares.items[0].node);
+    findings_say(findings, "The job is not at fault, and that time does not count towards its limit there.");
+}
