@@ -136,6 +136,11 @@ static void accept_launch(struct ward *ward, const struct launch *launch)
         return;
     }
     owner_look_up(&ward->owner, job->spec->uid);
+    struct error err;
+    if (!owner_check_groups(job->spec, &err)) {
+        fail(ward, &err);
+        return;
+    }
     ward->place.scratch = scratch_name(job);
     confine(ward, &(struct error){ 0 }); /* For a step that comes at once. The start tries again. */
 }

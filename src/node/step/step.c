@@ -288,6 +288,7 @@ void step_become_shepherd(const struct step_start *start)
     struct maybe limit_s = start->ticket->step.time_limit_s;
     if (limit_s.value > 0 && limit_s.value < DURATION_UNLIMITED)
         step.timetable.wish.time_limit_ms = maybe_of(limit_s.value * 1000);
+    owner_prepare_groups(start->place->owner->uid); /* Once for all of its tasks. */
     orders_admit(&step, FIRST_GUEST_FD, start->ticket->attach_only);
     if (step.child_fd < 0)
         step_fail(&step, &err);
