@@ -1,11 +1,10 @@
 #include "controller/receipts.h"
 
 #include "base/size.h"
+#include "controller/access.h"
 #include "controller/trust.h"
 #include "os/clock.h"
 #include "wire/receipt.h"
-
-#include <string.h>
 
 enum {
     /* Counted from the controller's start at the earliest, since commands in jobs wait out any outage. */
@@ -35,6 +34,12 @@ struct receipts {
     /* The keyed requests that have no reply yet: the name by the peer's id, and the peer by the name. */
     struct map open_names, open_peers;
 };
+
+/* The caller's uid would not do, as it is withheld from a node's user who may only look. */
+static uint32_t sender_of(const struct peer *peer)
+{
+    return peer->visitor ? peer->visitor->uid : peer->caller.uid;
+}
 
 /* The user is part of the name, so that nobody can read or forestall another's reply. */
 static char *name_of(struct bytes key, uint32_t uid)
@@ -126,18 +131,17 @@ void receipts_forget(struct peer *peer)
     free(close_request(peer));
 }
 
-static bool unwrap(struct peer *peer, const struct keyed_request *keyed, struct arena *arena,
-                   struct message *order, struct error *err)
+static bool unwrap(const struct keyed_request *keyed, struct arena *arena, struct message *order,
+                   struct error *err)
 {
     if (keyed->key.size != RETRY_KEY_BYTES || !receipt_is_needed(keyed->kind))
         return error_set(err, ERR_PROTOCOL, "a request of kind %u cannot carry this retry key", keyed->kind);
     if (!message_decode(keyed->kind, keyed->body, arena, order, err))
         return false;
-    if (order->has_unknown)
-        return error_set(err, ERR_UNSUPPORTED,
-                         "this order is from a later release than the controller's " ROTA_VERSION
-                         "; upgrade the controller first");
-    return access_check(peer, keyed->kind, err);
+    return !order->has_unknown ||
+           error_set(err, ERR_UNSUPPORTED,
+                     "this order is from a later release than the controller's " ROTA_VERSION
+                     "; upgrade the controller first");
 }
 
 static void repeat_reply(struct peer *peer, const struct receipt *receipt)
@@ -151,6 +155,18 @@ static void repeat_reply(struct peer *peer, const struct receipt *receipt)
         peer_refuse(peer, &err);
 }
 
+static void on_allowed(struct peer *peer, const struct message *order)
+{
+    struct receipts *receipts = peer->controller->receipts;
+    const struct kept *kept = map_get_text(&receipts->by_name, map_get_id(&receipts->open_names, peer->id));
+    if (kept) {
+        receipts_forget(peer);
+        repeat_reply(peer, kept->receipt);
+    } else {
+        turns_take(peer, order);
+    }
+}
+
 void receipts_handle_keyed(struct peer *peer, const struct message *message)
 {
     struct receipts *receipts = peer->controller->receipts;
@@ -159,24 +175,20 @@ void receipts_handle_keyed(struct peer *peer, const struct message *message)
     struct message order;
     struct error err;
     receipts_forget(peer);
-    if (!unwrap(peer, keyed, &arena, &order, &err)) {
+    if (!unwrap(keyed, &arena, &order, &err)) {
         peer_refuse(peer, &err);
         return;
     }
-    AUTO_FREE char *name = name_of(keyed->key, peer->caller.uid);
-    const struct kept *kept = map_get_text(&receipts->by_name, name);
-    if (kept) {
-        repeat_reply(peer, kept->receipt);
-        return;
-    }
-    /* The first copy may still wait for a read from the store, on a connection that is dead at its far end.
+    AUTO_FREE char *name = name_of(keyed->key, sender_of(peer));
+    /* The first copy may still be waiting, on a connection that is dead at its far end.
      */
     struct peer *earlier = map_get_text(&receipts->open_peers, name);
     if (earlier)
         peer_close(earlier);
     map_put_id(&receipts->open_names, peer->id, xstrdup(name));
     map_put_text(&receipts->open_peers, name, peer);
-    routes_find(order.kind)->handle(peer, &order);
+    peer->request = order.kind;
+    access_check_then(peer, &order, on_allowed);
 }
 
 static void make_room(struct receipts *receipts, const struct owner *owner, struct batch *batch)
@@ -209,7 +221,7 @@ void receipts_note_reply(struct peer *peer, enum message_kind kind, const void *
         return;
     AUTO_BUFFER struct buffer encoded = { 0 };
     codec_encode(message_codec(kind), body, &encoded);
-    struct receipt receipt = { peer->caller.uid, kind, buffer_bytes(&encoded) };
+    struct receipt receipt = { sender_of(peer), kind, buffer_bytes(&encoded) };
     /* A signal needs no write of its own, and may be meant for the job that is filling the disk. */
     struct batch *batch = controller_in_trouble(controller) ? NULL : commits_batch(controller);
     if (batch)

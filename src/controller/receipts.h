@@ -7,6 +7,7 @@
 bool receipts_load(struct controller *controller, struct error *err);
 void receipts_close(struct controller *controller); /* After the peers have gone. */
 
+/* It checks access for the order inside, and gives that its turn. */
 void receipts_handle_keyed(struct peer *peer, const struct message *message);
 /* For every reply. If it answers a keyed request, its receipt goes in the open commit. */
 void receipts_note_reply(struct peer *peer, enum message_kind kind, const void *body);

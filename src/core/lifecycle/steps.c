@@ -2,6 +2,7 @@
 #include "core/lifecycle/state.h"
 
 #include "base/text.h"
+#include "core/lifecycle/job_trust.h"
 #include "core/lifecycle/step_layout.h"
 #include "model/limits.h"
 #include "model/text_limits.h"
@@ -281,13 +282,14 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
                              .start_ms = now_ms,
                              .retry_key = request->retry_key };
     const struct job_step *earlier = job ? find_requested(job, request->retry_key) : NULL;
-    if (earlier) {
-        *offer = offer_of(job, earlier, arena);
-        return true;
-    }
+    if (earlier)
+        return core_offer_step(core, caller, &(struct run_id){ earlier->job, .step = maybe_of(earlier->id) },
+                               arena, offer, err);
     if (job && request->is_whole_job)
         stop_lost_steps(core, job);
-    if (!job || !check_room(job, request, err) || !step_lay_out(job->record.run, request, arena, &step, err))
+    if (!job || !check_room(job, request, err) ||
+        !step_lay_out(job->record.run, request, arena, &step, err) ||
+        !job_trust_check_step(core, caller, &step, err))
         return false;
     struct job_run *run = job->run->record;
     step.attempt = job->record.attempt;
@@ -306,9 +308,10 @@ bool core_offer_step(struct core *core, const struct caller *caller, const struc
 {
     const struct live_job *job = find_own_running(core, caller, id->job, err);
     const struct job_step *step = job ? steps_require(job, maybe_or(id->step, 0), err) : NULL;
-    if (step)
-        *offer = offer_of(job, step, arena);
-    return step;
+    if (!step || !job_trust_check_step(core, caller, step, err))
+        return false;
+    *offer = offer_of(job, step, arena);
+    return true;
 }
 
 struct job_step *steps_require(const struct live_job *job, int64_t id, struct error *err)

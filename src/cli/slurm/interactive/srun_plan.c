@@ -8,6 +8,7 @@
 #include "cli/slurm/interactive/step_shape.h"
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/submit/job_context.h"
+#include "model/command_line.h"
 #include "model/limits.h"
 #include "model/variables.h"
 #include "os/files.h"
@@ -148,7 +149,8 @@ static bool plan_step_in_job(struct arena *arena, const struct srun_request *typ
         spec->resources.tasks = typed_resources->tasks = plan->programs.tasks;
     step_shape_inherit(typed_resources, at_home || !own_job ? &spec->resources : typed_resources,
                        &plan->step);
-    plan->step.name = text_or(asked.submission.spec.name, program);
+    plan->step.name =
+        text_or(asked.submission.spec.name, command_line_job_name(arena, plan->launch.words.items[0]));
     plan->inherits_cpus = plan->step.resources.cpus_per_task && !typed_resources->cpus_per_task;
     plan->step.overlap |= is_launcher;
     if (is_launcher) {
@@ -185,7 +187,8 @@ static bool plan_own_job(struct arena *arena, struct srun_plan *plan, struct err
     plan->submission = request->submission;
     plan->submission.spec.kind = JOB_ATTENDED;
     plan->submission.spec.command = plan->launch.words.items[0];
-    plan->step.name = plan->submission.spec.name = text_or(spec->name, basename(plan->launch.words.items[0]));
+    plan->step.name = plan->submission.spec.name =
+        text_or(spec->name, command_line_job_name(arena, plan->launch.words.items[0]));
     plan->step.time_limit_s.set = false;
     return true;
 }
