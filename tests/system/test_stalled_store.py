@@ -59,7 +59,7 @@ def test_running_jobs_outlast_a_commit_that_hangs_for_longer_than_their_lease(se
 
     # An agent that dials now must be welcomed, or its jobs would freeze.
     cluster.kill("agent-n1")
-    cluster.attempt("rota", "up")
+    cluster.run("rota", "up")
     ticks = cluster.work / "ticks"
     after_two_leases = ticks.stat().st_size + 120
     wait_until(lambda: ticks.stat().st_size > after_two_leases)
