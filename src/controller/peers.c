@@ -146,10 +146,12 @@ static void take_request(struct peer *peer, const struct message *message, const
     peer->request = message->kind;
     if (peer->connection && !connection_begin_request(peer->connection, message->kind, &err))
         put_off(peer, &err);
-    else if (check_request(peer, message, route, &err))
-        access_check_then(peer, message, turns_take);
-    else
+    else if (!check_request(peer, message, route, &err))
         peer_refuse(peer, &err);
+    else if (message->kind == MSG_KEYED_REQUEST) /* Its handler does the same for the order inside. */
+        route->handle(peer, message);
+    else
+        access_check_then(peer, message, turns_take);
 }
 
 static void on_message(void *context, const struct message *message)
