@@ -10,13 +10,15 @@ PartitionName=high Nodes=n1 PriorityTier=2
 """
 
 
-def start_savers(cluster, command, *options, count=1):
+def start_savers(cluster, command, *options, count=1, submit=("sbatch", "--parsable")):
     """On SIGTERM each waits at the gate, and then saves. Gives the job, and the ids of the savers' shells."""
     (cluster.work / "save").write_text(f"""
-        trap 'trap "" TERM; echo >told.$SLURM_PROCID; {cluster.gate}; echo >saved.$SLURM_PROCID; exit' TERM
-        echo $PPID >up.$SLURM_PROCID
+        rank=${{SLURM_PROCID:-0}}
+        trap 'trap "" TERM; echo >told.$rank; {cluster.gate}; echo >saved.$rank; exit' TERM
+        echo $PPID >up.$rank
         while :; do sleep 0.02; done""")
-    job = cluster.submit(*options, "--wrap", f'[ "$SLURM_RESTART_COUNT" ] && exit; {command}')
+    script = f'#!/bin/sh\ncd {cluster.work}; [ "$SLURM_RESTART_COUNT" ] && exit; {command}\n'
+    job = int(cluster.run(*submit, *options, stdin=script).split(".")[0])
     return job, [int(cluster.wait_text(f"up.{rank}")) for rank in range(count)]
 
 
@@ -33,12 +35,18 @@ def let_them_save(cluster, job, shells):
 
 @pytest.mark.parametrize("command, nodes", [("sh save; true", 1), ("srun sh -c 'sh save; true'; true", 1),
                                             ("srun sh -c 'sh save; true'; true", 3)])
-@pytest.mark.parametrize("order, state", [("scancel {}", "CANCELLED"), ("scontrol requeue {}", "REQUEUED"),
-                                          ("scontrol update JobId={} TimeLimit=0:01", "TIMEOUT")])
+@pytest.mark.parametrize("order, state", [("scancel {}", "CANCELLED"), ("scontrol requeue {}", "REQUEUED")])
 def test_a_program_saves_its_work_after_its_shell_has_died(lab, command, nodes, order, state):
     job, shells = start_savers(lab, command, "-N", nodes, count=nodes)
     lab.run(*order.format(job).split())
     assert let_them_save(lab, job, shells) == state
+
+
+@pytest.mark.parametrize("command, nodes", [("sh save; true", 1), ("srun sh -c 'sh save; true'; true", 2)])
+def test_a_program_saves_its_work_at_the_time_limit(lab, command, nodes):
+    # Only qsub takes a limit of less than a minute.
+    job, shells = start_savers(lab, command, "-l", f"nodes={nodes},walltime=5", count=nodes, submit=("qsub", "-V"))
+    assert let_them_save(lab, job, shells) == "TIMEOUT"
 
 
 def test_a_step_that_is_cancelled_alone_has_its_time(lab):

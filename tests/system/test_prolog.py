@@ -44,9 +44,11 @@ def test_a_job_holds_its_node_until_the_epilog_is_done(site):
     lab.wait_state(job, "COMPLETED")
 
 
-def test_a_failed_prolog_drains_the_node_and_the_job_runs_elsewhere(site):
+def test_a_failed_prolog_drains_the_node_and_the_job_runs_elsewhere_once_released(site):
     lab = site(Prolog='[ "$SLURMD_NODENAME" != n1 ] || exit 4')
     job = lab.submit("--wrap", "echo $SLURMD_NODENAME")
+    wait_until(lambda: lab.queued(job, "%r") == "launch failed requeued held")
+    lab.run("scontrol", "release", job)
     assert lab.output_of(job) == "n2\n"
     assert drain_reason(lab, "n1") == f"Prolog error: {lab.root}/Prolog exited with status 4"
 

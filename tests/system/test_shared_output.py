@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import LAB_CONFIG
+from harness import LAB_CONFIG, wait_until
 
 SAY = "echo out $SLURM_ARRAY_TASK_ID; echo err $SLURM_ARRAY_TASK_ID >&2"
 
@@ -62,7 +62,7 @@ def test_a_task_that_was_requeued_before_it_wrote_keeps_its_lines(make_cluster):
     cluster.config.write_text(f"{LAB_CONFIG}Prolog={cluster.root}/prolog\n")
     array = cluster.up().submit("--array=1-3", "-H", "-o", "log", "--wrap", SAY)
     cluster.run("scontrol", "release", f"{array}_1")
-    cluster.wait_node("n1", "drained")
+    wait_until(lambda: "launch failed" in cluster.queued(f"{array}_1", "%r"))
     cluster.run("scontrol", "release", f"{array}_1")
     cluster.wait_text("log")
     cluster.run("scontrol", "release", f"{array}_[2-3]")
