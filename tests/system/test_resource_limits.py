@@ -1,8 +1,6 @@
 """Which of the submitter's resource limits a job gets."""
 import pytest
 
-SHOW = "echo $(ulimit -t) $(ulimit -f)"
-
 
 @pytest.mark.parametrize("setting, option, expected", [
     ("", "", "1800 90000"),
@@ -14,9 +12,10 @@ SHOW = "echo $(ulimit -t) $(ulimit -f)"
 ])
 def test_the_site_chooses_unless_the_user_does(make_cluster, setting, option, expected):
     cluster = make_cluster(f"NodeName=n1 CPUs=1\n{setting}\n").up()
-    out = cluster.run("sh", "-ec", f"ulimit -St 1800; ulimit -Sf 90000; srun {option} sh -c '{SHOW}'; "
-                                   f"sbatch -QW -o out {option} --wrap '{SHOW}'; cat out")
-    assert out.splitlines() == [expected] * 2
+    (cluster.work / "show").write_text("echo $(ulimit -t) $(ulimit -f)")
+    out = cluster.run("sh", "-ec", f"ulimit -St 1800; ulimit -Sf 90000; srun {option} sh show; "
+                                   f"sbatch -QW -o out {option} --wrap 'sh show; srun sh show'; cat out")
+    assert out.splitlines() == [expected] * 3
 
 
 def test_a_limit_that_qsub_asks_for_holds(make_cluster):

@@ -71,7 +71,7 @@ static void exec_script(const struct job_place *place, struct script_plan *plan,
     }
     reach_stage(spec, board, LOGIN_NONE);
     plan->pid_entry = short_text_printf(PID_VARIABLE "=%d", getpid());
-    child_apply_limits(place, plan->context);
+    child_apply_limits(place, plan->context, plan->context);
     if (spec->qsub && spec->qsub->shell)
         script_exec_with(plan->arena, spec->qsub->shell, place->script_path, &spec->arguments,
                          plan->environment, &board->failure);

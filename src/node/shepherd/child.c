@@ -98,12 +98,23 @@ bool child_become_owner(const struct job_place *place, const struct job_context 
     return owner_become(place->launch->job.spec, context, err);
 }
 
+static uint32_t withheld_by_site(const struct job_place *place, const struct job_context *job_context)
+{
+    uint32_t withheld = place->cluster->withheld_limits;
+    vector_each (named, &job_context->limits) {
+        if (!job_context->limits_are_implied && named->resource < RLIM_NLIMITS)
+            withheld &= ~(1U << named->resource);
+    }
+    return withheld;
+}
+
 /* The node's hard limits stand, since the submitter could claim any. A login node's small limit on locked
  * memory is left behind, or MPI could not use a fast fabric. */
-void child_apply_limits(const struct job_place *place, const struct job_context *context)
+void child_apply_limits(const struct job_place *place, const struct job_context *job_context,
+                        const struct job_context *context)
 {
     uint32_t withheld =
-        1U << RLIMIT_MEMLOCK | (context->limits_are_implied ? place->cluster->withheld_limits : 0);
+        1U << RLIMIT_MEMLOCK | (context->limits_are_implied ? withheld_by_site(place, job_context) : 0);
     vector_each (wanted, &context->limits) {
         struct rlimit limit;
         if (wanted->resource >= RLIM_NLIMITS || withheld >> wanted->resource & 1 ||

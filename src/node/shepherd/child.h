@@ -41,7 +41,9 @@ void child_keep_only(const int *descriptors, int count);
 const struct job_context *child_read_context(const struct job_place *place, struct arena *arena);
 /* Also puts the context's umask in force. */
 bool child_become_owner(const struct job_place *place, const struct job_context *context, struct error *err);
-void child_apply_limits(const struct job_place *place, const struct job_context *context);
+/* `context` is the job's own, or a step's. A limit that the job named is never withheld from its steps. */
+void child_apply_limits(const struct job_place *place, const struct job_context *job_context,
+                        const struct job_context *context);
 /* As the owner, since it may run a login. */
 struct environment_facts child_environment_facts(const struct job_place *place,
                                                  const struct job_context *context, struct arena *arena);

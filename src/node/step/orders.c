@@ -69,10 +69,17 @@ static void take_order(struct step *step, const struct message *message)
     }
 }
 
-/* A job's srun is stopped together with its tasks, and then may die, or be signalled twice. */
+/* A batch job's srun is signalled together with its tasks, and then may die, or be signalled twice. Any other
+ * srun speaks for a person, who may cut KillWait short. */
+static bool keeps_grace(const struct step *step)
+{
+    return step->has_ordered_stop && step->crew.place->launch->job.spec->kind == JOB_BATCH && step->launch &&
+           !step->launch->terminal;
+}
+
 static bool would_cut_grace_short(const struct step *step, const struct message *message)
 {
-    return step->has_ordered_stop && message->kind == MSG_STEP_STOP &&
+    return message->kind == MSG_STEP_STOP && keeps_grace(step) &&
            ((const struct step_stop *)message->body)->cause != STOP_NODE_LOST;
 }
 
@@ -106,7 +113,7 @@ static void read_guest(struct step *step, struct guest *guest)
             return;
         if (news == CONDUIT_ENDED || !take_from_guest(step, guest, &message)) {
             if (guest->is_keeper)
-                timetable_stop(&step->timetable, STOP_CANCEL, !step->has_ordered_stop);
+                timetable_stop(&step->timetable, STOP_CANCEL, !keeps_grace(step));
             audience_drop(&step->audience, guest);
             return;
         }

@@ -24,7 +24,7 @@ struct step {
     const struct step_launch *launch;
     struct pipes *pipes;
     struct timetable timetable;
-    bool has_ordered_stop; /* By its job or its time limit, so that no guest may cut KillWait short. */
+    bool has_ordered_stop; /* By its job or its time limit, rather than by a guest. */
     struct shutdown_watch shutdown;
     struct maybe killed_ms;
     struct run_exit exit;

@@ -180,7 +180,8 @@ static bool prepare(const struct task *task, struct variables *environment, stru
         setpgid(0, 0);
     else if (setsid() < 0 || ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)
         return error_errno(err, "cannot take the terminal");
-    if (!child_become_owner(place, child_read_context(place, &arena), err))
+    const struct job_context *job_context = child_read_context(place, &arena);
+    if (!child_become_owner(place, job_context, err))
         return false;
     umask(launch->context.umask);
     /* The script or an earlier task may have made it. */
@@ -193,7 +194,7 @@ static bool prepare(const struct task *task, struct variables *environment, stru
     if (!confine_bind_task(task->confinement, task->description.local_id, rank_of(task), environment, err))
         return false;
     confine_name_gpus(task->confinement, environment);
-    child_apply_limits(place, &launch->context);
+    child_apply_limits(place, job_context, &launch->context);
 
     bool labels = launch->label_files && !has_terminal(task);
     struct task_minding minding = { launch->task_epilog,

@@ -52,6 +52,13 @@ static bool set_open_mode(const struct option_call *call, struct error *err)
     return job_option_read_open_mode(call, &submission_of(call)->spec.open_mode, err);
 }
 
+static bool set_propagate(const struct option_call *call, struct error *err)
+{
+    (void)err;
+    ((struct batch_request *)call->target)->job.propagate = text_or(call->value, "ALL");
+    return true;
+}
+
 static bool allow_requeue(const struct option_call *call, struct error *err)
 {
     submission_of(call)->spec.requeue = maybe_of(!text_list_has("0,no", text_or(call->value, "1")));
@@ -92,7 +99,7 @@ static const struct option_def options[] = {
       .help = "take the variables from `env -0` output" },
     { "get-user-env", .arg = "MODE", .arg_optional = true, .env = "SBATCH_GET_USER_ENV",
       SETS(job.get_user_env), .help = "start from the login shell's variables" },
-    { "propagate", .arg = "LIMITS", .arg_optional = true, SETS(job.propagate),
+    { "propagate", .arg = "LIMITS", .arg_optional = true, .apply = set_propagate,
       .help = "pass on these ulimits: ALL, NONE, or STACK,NOFILE,..." },
     { "requeue", .arg = "expedite", .arg_optional = true, .env = "SBATCH_REQUEUE", .apply = allow_requeue,
       .help = "let the job be started again" },
