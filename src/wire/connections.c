@@ -155,10 +155,8 @@ struct connection *connections_add(struct connections *all, struct link *link, u
     return connection;
 }
 
-/* A busy connection cannot be closed, so a user gets a part of what is still free, and some always is.
- * Submissions get a smaller part, since a hook may keep them for long. A relayed request takes two
- * descriptors.
- */
+/* A busy connection cannot be closed, so a user gets a part of what is still free, and some always is. A hook
+ * may keep submissions for long, so they get less, which leaves room for the same user's other requests. */
 bool connection_begin_request(struct connection *connection, enum message_kind kind, struct error *err)
 {
     const struct connections *all = connection->all;
@@ -167,8 +165,9 @@ bool connection_begin_request(struct connection *connection, enum message_kind k
         return true;
     }
     size_t own = connection->user->busy;
-    if (own && kind != MSG_HELLO &&
-        all->busy + own * (kind == MSG_SUBMIT ? 2 : 1) >= all->max_descriptors / 4)
+    bool is_over = kind == MSG_SUBMIT ? all->busy + 2 * own >= all->max_descriptors / 4
+                                      : all->busy + own >= all->max_descriptors / 2;
+    if (own && is_over && kind != MSG_HELLO)
         return error_set(err, ERR_TRY_LATER,
                          "you have %zu requests under way; try again when some have ended", own);
     set_state(connection, STATE_BUSY);
