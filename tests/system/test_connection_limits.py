@@ -30,7 +30,7 @@ def restrict(cluster, daemon="controller", descriptors=DESCRIPTORS):
 
 
 def socket_path(cluster):
-    return str(next(cluster.dir.glob("*.sock")))
+    return str(cluster.dir / "local/rota.sock")
 
 
 def connect(cluster):

@@ -5,7 +5,8 @@ import signal
 import pytest
 
 import postgres
-from harness import PATIENCE_S, process_state, wait_until
+from harness import PATIENCE_S, free_address, process_state, wait_until
+from test_abandoned import abandon, stopped
 
 CAUSE = "synchronous replica"
 
@@ -100,3 +101,21 @@ def test_a_pooler_is_refused_at_the_start(server, make_cluster, mode):
         cluster = make_cluster(f"StateDatabase={pooled}\n")
         assert "PgBouncer" in cluster.refusal("rota", "up", "--config", cluster.config)
     assert server.sql(direct, "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'") == "0"
+
+
+def test_a_standby_drops_abandoned_submissions_and_passes_on_the_cause_of_a_hang(server, cluster):
+    addresses = [free_address(), free_address()]
+    cluster.up("--listen", addresses[0], "--advertise", ",".join(addresses))
+    standby = cluster.machine("standby")
+    standby.up("--standby", "--config", cluster.config, "--listen", addresses[1])
+    standby.run("squeue")
+    for machine in standby, cluster:
+        with stopped(machine.pid("controller")):
+            abandon(standby.start("sbatch", "--hold", "--wrap", "true"))
+    assert standby.submit("--hold", "--wrap", "true") == 1
+
+    server.await_replica("away")
+    assert CAUSE in standby.refusal("sbatch", "--hold", "--wrap", "true")
+    server.await_replica("")
+    wait_until(lambda: standby.attempt("squeue", "-h", "-o", "%i", "--sort=i").stdout == "1\n2\n")
+    assert "lost the database" not in cluster.log()
