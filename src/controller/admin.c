@@ -5,6 +5,7 @@
 #include "controller/pools/pools.h"
 #include "os/clock.h"
 
+#include "controller/confirm.h"
 #include "os/log.h"
 #include "wire/config_file.h"
 
@@ -34,6 +35,8 @@ void admin_handle_status(struct peer *peer, const struct message *message)
         .config_warnings = config->warnings,
         .settings = config_describe(&arena, config),
         .store_name = store_name(controller->store),
+        .awaiting_confirmation = confirm_count_waiting(controller),
+        .restore_note = controller->restore_note,
         .damaged_records = store_damaged_count(controller->store),
         .standbys = controller->gate ? gate_standbys(controller->gate, &arena) : (string_vector){ 0 },
         .store_trouble = controller_in_trouble(controller) ? controller->trouble.text : NULL,

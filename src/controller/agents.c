@@ -2,8 +2,10 @@
 #include "controller/trust.h"
 
 #include "base/text.h"
+#include "controller/node_claims.h"
 #include "core/memory_use.h"
 #include "core/node_events.h"
+#include "core/restore.h"
 #include "core/shared_hosts.h"
 #include "model/limits.h"
 #include "os/clock.h"
@@ -42,6 +44,7 @@ static void welcome(struct peer *peer)
         .over_time_s = config->over_time_s,
         .lease_s = config->lease_s,
         .tenancy = core_node_tenancy(controller->core, peer->node, peer_is_from_member(peer)),
+        .cluster_id = controller->cluster_id,
         .withheld_limits = config->withheld_limits,
         .freeze_when_cut_off = !config->cut_off_jobs_run_on,
         .controllers = peer->visitor ? *gate_advertised(controller->gate) : (string_vector){ 0 },
@@ -93,11 +96,44 @@ static bool check_hello(const struct peer *peer, const struct agent_hello *hello
     if (!peer_is_from_member(peer) && members_find(peer->controller, hello->node))
         return error_set(err, ERR_BUSY, "another host has joined as %s; `rota remove` that one first",
                          hello->node);
+    if (hello->cluster_id && !text_equal(hello->cluster_id, peer->controller->cluster_id))
+        return error_set(err, ERR_OTHER_CLUSTER,
+                         "node %s has jobs of another cluster, and must end them first", hello->node);
     if ((hello->capabilities & ESSENTIAL_CAPABILITIES) != ESSENTIAL_CAPABILITIES ||
         !hello->machine.incarnation)
         return error_set(err, ERR_UNSUPPORTED,
                          "this agent is too unlike the controller; run rota " ROTA_VERSION);
     return check_machine(&hello->machine, err);
+}
+
+/* Only a node that the job was launched on has its key. */
+static void adopt_jobs(struct peer *peer, const struct agent_hello *hello)
+{
+    struct controller *controller = peer->controller;
+    AUTO_ARENA struct arena arena = { 0 };
+    job_vector launched = { 0 };
+    vector_each (launch, &hello->launches) {
+        struct run_id run = { launch->job.id, launch->job.attempt };
+        if (tls_bytes_equal(launch->wish.key, keys_for_run(controller, &run, &arena)))
+            arena_push(&arena, &launched, launch->job);
+    }
+    u64_vector ids =
+        core_adopt_jobs(controller->core, clock_wall_ms(), peer->node, &hello->runs, &launched, &arena);
+    vector_each (id, &ids)
+        log_info("job %" PRIu64 " began on %s after the backup, and is left to finish", *id, peer->node);
+}
+
+static void log_strange_runs(const struct peer *peer, const run_id_vector *runs)
+{
+    const struct core *core = peer->controller->core;
+    vector_each (run, runs) {
+        if (core_run_is_stale(core, peer->node, run))
+            log_info("stopping attempt %u of job %" PRIu64 " on %s, as it is no longer meant to run there",
+                     run->attempt, run->job, peer->node);
+        else if (core_run_postdates_backup(core, run))
+            log_info("job %" PRIu64 " began on %s after the backup, and is left to finish unrecorded",
+                     run->job, peer->node);
+    }
 }
 
 static void connect_node(struct peer *peer, const struct agent_hello *hello)
@@ -113,6 +149,9 @@ static void connect_node(struct peer *peer, const struct agent_hello *hello)
     core_node_set_owner(controller->core, peer->node,
                         is_guest ? maybe_of(member->owner->uid) : (struct maybe){ 0 },
                         !member || member->trust == TRUST_ADMINS);
+    if (hello->describes_runs && core_node_may_have_newer_jobs(controller->core, peer->node))
+        adopt_jobs(peer, hello);
+    log_strange_runs(peer, &hello->runs);
     core_node_connected(controller->core, clock_wall_ms(), peer->node, &hello->machine, &hello->runs);
     core_note_memory_use(controller->core, clock_wall_ms(), peer->node, &hello->memory_use);
     watch_renew(controller, peer->node, UINT32_MAX);
@@ -137,6 +176,64 @@ static void welcome_standby(struct peer *peer)
     welcome(peer);
 }
 
+/* The agent dials again, so nothing more is heard on this connection. */
+static void answer_and_ignore(struct peer *peer, enum message_kind kind)
+{
+    peer_reply(peer, kind, NULL);
+    if (peer->visitor)
+        gate_ignore(peer);
+}
+
+/* False if the agent has been turned away, or must wait for the one that has the name. */
+static bool settle_claim(struct peer *peer, const struct agent_hello *hello)
+{
+    struct peer *holder = map_get_text(&peer->controller->agents, hello->node);
+    enum claim claim = node_claim_judge(peer->controller->core, hello->node, &hello->machine,
+                                        holder ? holder->machine : NULL);
+    /* On this host, the lock in the folder shows that the last agent has gone. */
+    if (claim == CLAIM_GRANTED || (!holder && !peer->visitor))
+        return true;
+    if (!holder) {
+        struct error why;
+        error_fill(&why, ERR_DISCONNECTED,
+                   "node %s was last heard from on another machine or folder, of which this one may be a "
+                   "copy; it keeps the name until its lease has run out",
+                   hello->node);
+        peer_dismiss(peer, &why);
+        return false;
+    }
+    /* A welcome is answered with a heartbeat at once. */
+    if (!holder->claimants.count)
+        welcome(holder);
+    vector_push(&holder->claimants, peer->id);
+    if (peer->visitor)
+        gate_ignore(peer);
+    return false;
+}
+
+/* With ERR_NO_NODE, a joined node ends its jobs and gives up its copy of the certificate. */
+static void refuse_claimants(struct peer *holder)
+{
+    vector_each (id, &holder->claimants) {
+        struct peer *claimant = peers_find(holder->controller, *id);
+        if (!claimant)
+            continue;
+        struct error why;
+        error_fill(&why, ERR_NO_NODE,
+                   "node %s is running already, on %s, and this folder is a copy of its own; join with a "
+                   "token and another --name",
+                   holder->node, text_or(holder->machine->host_name, "another host"));
+        peer_dismiss(claimant, &why);
+    }
+    vector_free(&holder->claimants);
+}
+
+static bool needs_description(const struct peer *peer, const struct agent_hello *hello)
+{
+    return hello->runs.count && !hello->describes_runs && hello->capabilities & CAPABILITY_DESCRIBE_RUNS &&
+           core_node_may_have_newer_jobs(peer->controller->core, hello->node);
+}
+
 void agents_handle_hello(struct peer *peer, const struct message *message)
 {
     struct controller *controller = peer->controller;
@@ -157,7 +254,18 @@ void agents_handle_hello(struct peer *peer, const struct message *message)
         peer_reply(peer, MSG_STEP_HOST, &(struct step_host_order){ step_host });
         return;
     }
+    if (!settle_claim(peer, hello))
+        return;
+    if (needs_description(peer, hello)) {
+        answer_and_ignore(peer, MSG_DESCRIBE_RUNS);
+        return;
+    }
     admit(peer, hello->node);
+    struct machine bare = { .host_name = hello->machine.host_name,
+                            .incarnation = hello->machine.incarnation,
+                            .folder_id = hello->machine.folder_id,
+                            .address = hello->machine.address };
+    peer->machine = record_copy(&peer->arena, &machine_type, &bare);
     log_info("node %s is here, with %zu job%s", peer->node, hello->runs.count,
              text_plural(hello->runs.count));
     if (runs_jobs(peer))
@@ -168,6 +276,7 @@ void agents_handle_hello(struct peer *peer, const struct message *message)
 void agents_handle_heartbeat(struct peer *peer, const struct message *message)
 {
     const struct heartbeat *heartbeat = message->body;
+    refuse_claimants(peer);
     if (!peer->may_hold_lease || !store_still_leads(peer->controller->store))
         return;
     watch_renew(peer->controller, peer->node, heartbeat->lease_s);
@@ -239,6 +348,14 @@ void agents_forget(struct peer *peer)
     map_put_text(&peer->controller->agents, peer->node, NULL);
     core_node_disconnected(peer->controller->core, peer->node);
     peer->node = NULL;
+    /* Each dials again, and now finds the name free. */
+    vector_each (id, &peer->claimants) {
+        struct peer *claimant = peers_find(peer->controller, *id);
+        if (claimant)
+            peer_refuse(claimant, &(struct error){ ERR_DISCONNECTED,
+                                                   "the node's earlier connection has only just ended" });
+    }
+    vector_free(&peer->claimants);
 }
 
 void agents_welcome_all(struct controller *controller)
@@ -247,7 +364,10 @@ void agents_welcome_all(struct controller *controller)
     VECTOR(struct peer *) dropped = { 0 };
     map_each (entry, &controller->agents) {
         struct peer *peer = entry->value;
-        if (!runs_jobs(peer) || core_node_record(controller->core, peer->node))
+        const struct member *member = members_of(peer);
+        if (member && !members_check_owner(controller, member->owner, &(struct error){ 0 }))
+            arena_push(&arena, &dropped, peer);
+        else if (!runs_jobs(peer) || core_node_record(controller->core, peer->node))
             welcome(peer);
         else if (peer_is_from_member(peer))
             arena_push(&arena, &dropped, peer);

@@ -102,6 +102,14 @@ void api_tokens_handle_check(struct peer *peer, const struct message *message)
     AUTO_ARENA struct arena arena = { 0 };
     const char *secret = text_or(((const struct api_token_name *)message->body)->text, "");
     const struct api_token *token = map_get_text(&peer->controller->api_tokens, key_of(&arena, secret));
+    if (token && token->awaits_confirmation) {
+        peer_refuse(peer,
+                    &(struct error){
+                        ERR_ACCESS,
+                        "the cluster was restored from a backup, and the token may have been revoked since; "
+                        "get a new one from `rota api-token`, or have it confirmed with `rota confirm`" });
+        return;
+    }
     if (token && token->expires_ms > clock_wall_ms()) {
         peer_reply(peer, MSG_API_TOKEN, token);
         return;

@@ -1,13 +1,16 @@
 #include "controller/standby.h"
 
+#include "controller/folder_watch.h"
 #include "controller/insight/handlers.h"
 #include "controller/persistence.h"
 #include "controller/pools/pools.h"
 #include "controller/sharing.h"
+#include "controller/store_home.h"
 #include "controller/trust.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/cluster_claim.h"
+#include "wire/cluster_dir.h"
 
 #include <event2/event.h>
 #include <fcntl.h>
@@ -19,11 +22,12 @@ bool controller_restore_core(struct controller *controller, struct config *confi
                                    &controller->core, err) &&
                   store_find_last_event(controller->store, &controller->last_event, err);
     attendance_await_all(controller);
+    loaded = loaded && members_load(controller, err);
     if (controller->watch)
         watch_start(controller);
     if (controller->shutdown_peer.set)
         core_halt(controller->core);
-    return loaded && members_load(controller, err);
+    return loaded;
 }
 
 bool controller_in_trouble(const struct controller *controller)
@@ -59,6 +63,40 @@ static bool open_doors(struct controller *controller, struct candidacy *candidac
     return true;
 }
 
+/* The folder, if the store is a file in it. */
+static const char *store_dir(const struct controller *controller, const struct config *config)
+{
+    return config->database_url ? NULL : controller->dir;
+}
+
+static bool claim_store(struct controller *controller, const struct config *config, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *dir = store_dir(controller, config);
+    struct restore_summary summary;
+    if (!store_home_claim(controller->store, dir, controller->epoch, &summary, err))
+        return false;
+    controller->folder_watch =
+        folder_watch_new(controller->base, cluster_controller_pid_path(&arena, controller->dir),
+                         dir ? cluster_store_path(&arena, dir) : NULL);
+    if (summary.next_id) {
+        string_vector lines = restore_describe(&summary, &arena);
+        controller->restore_note =
+            arena_printf(&controller->arena, "The store is an older copy, so it was taken as a backup. %s",
+                         text_join(&arena, &lines, " "));
+        log_warning("%s", controller->restore_note);
+    }
+    return true;
+}
+
+/* A copy of the folder that is made from now on lacks nothing, so the cluster can go on from it. */
+static void mark_stopped(struct controller *controller)
+{
+    const char *dir = controller->core ? store_dir(controller, core_config(controller->core)) : NULL;
+    if (dir && !controller->failed && !core_job_counts(controller->core).running)
+        store_home_save(controller->store, dir, controller->epoch, true, &(struct error){ 0 });
+}
+
 bool controller_take_over(struct controller *controller, struct candidacy *candidacy, struct mandate *mandate,
                           struct error *err)
 {
@@ -74,7 +112,7 @@ bool controller_take_over(struct controller *controller, struct candidacy *candi
     controller->config_worker = worker_new_shared(controller->base, 4, 1);
     commits_open(controller);
 
-    if (!keys_open(controller, err)) {
+    if (!claim_store(controller, config, err) || !keys_open(controller, err)) {
         config_free(config);
         return false;
     }
@@ -164,6 +202,8 @@ void controller_close(struct controller *controller)
     commits_close(controller);
     pools_close(controller);
     members_close(controller);
+    mark_stopped(controller);
+    folder_watch_free(controller->folder_watch);
     store_close(controller->store);
     if (controller->shutdown_peer.set && !controller->failed && !core_job_counts(controller->core).running)
         cluster_release(controller->dir);

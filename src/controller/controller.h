@@ -29,7 +29,9 @@ struct peer {
     struct maybe counted_as;       /* The user whose headcount it is part of. */
     struct connection *connection; /* Set for a command. It counts against its user's limits. */
     enum message_kind request;     /* The one that it awaits the answer to, or 0. */
-    bool may_hold_lease;           /* An agent's: it has been told of every run that it should not have. */
+    const struct machine *machine; /* An agent's, as it said in its hello. */
+    u64_vector claimants; /* An agent's: the peers that want its name, until it shows that it lives. */
+    bool may_hold_lease;  /* An agent's: it has been told of every run that it should not have. */
     struct maybe awaited_job;
     struct list_link waiter_link, follower_link;
     struct map attended;
@@ -92,6 +94,9 @@ struct controller {
     struct map api_tokens; /* By the digests of their secrets. */
 
     struct bytes secret;
+    const char *cluster_id;
+    const char *restore_note; /* Set if it found at its start that the store was a copy. */
+    struct folder_watch *folder_watch;
     struct map attendances, step_waits;
     struct list orphans; /* Attendances that have no attendant, the oldest first. */
     struct event *orphan_timer;

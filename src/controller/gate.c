@@ -3,10 +3,12 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "core/restore.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/listener.h"
 
+#include <errno.h>
 #include <event2/event.h>
 
 enum {
@@ -15,8 +17,6 @@ enum {
     MOST_STRANGERS = 1024,
     /* ...and those in front must be quick, so that idlers cannot keep everyone else out. */
     CROWDED_PATIENCE_S = 3,
-    NOTES_PER_SPELL = 100,
-    SPELL_MS = 10 * 1000,
 };
 
 /* For a peer that has no certificate: room for an enrolment with thousands of groups. */
@@ -32,8 +32,6 @@ struct gate {
     size_t stranger_count;
     struct list standbys;
     struct event *stranger_timer;
-    int64_t spell_end_ms;
-    unsigned spell_notes;
 };
 
 const string_vector *gate_addresses(const struct gate *gate)
@@ -53,16 +51,7 @@ const char *gate_host(const struct gate *gate)
 
 void gate_note(struct peer *peer, const char *why)
 {
-    struct gate *gate = peer->controller->gate;
-    int64_t now_ms = clock_steady_ms();
-    if (now_ms >= gate->spell_end_ms) {
-        gate->spell_end_ms = now_ms + SPELL_MS;
-        gate->spell_notes = 0;
-    }
-    if (++gate->spell_notes <= NOTES_PER_SPELL)
-        log_warning("turned away %s: %s%s", peer->visitor->address.text, why,
-                    gate->spell_notes == NOTES_PER_SPELL ? " (logging no more of these for a few seconds)"
-                                                         : "");
+    log_warning("turned away %s: %s", peer->visitor->address.text, why);
 }
 
 static struct visitor *oldest_stranger(const struct gate *gate)
@@ -150,7 +139,19 @@ void gate_ignore(struct peer *peer)
     set_visit(peer, VISIT_STRANGER);
 }
 
-static bool identify(struct peer *peer, struct error *err)
+static bool has_newer_jobs(const struct controller *controller, const struct message *message)
+{
+    const struct agent_hello *hello = message->kind == MSG_HELLO ? message->body : NULL;
+    for (size_t i = 0; hello && i < hello->runs.count; i++) {
+        if (core_run_postdates_backup(controller->core, &hello->runs.items[i]))
+            return true;
+    }
+    return false;
+}
+
+/* ERR_NO_CLUSTER has an agent keep its jobs running and try again, where ERR_NO_NODE has it end them and
+ * leave. */
+static bool identify(struct peer *peer, const struct message *message, struct error *err)
 {
     struct subject subject;
     if (!tls_link_peer(peer->link, &peer->arena, &subject))
@@ -160,6 +161,18 @@ static bool identify(struct peer *peer, struct error *err)
         return true;
     const struct member *member = members_find(peer->controller, subject.name);
     bool known = member && member->role == subject.role && member_has_key(member, subject.key);
+    if (!known && has_newer_jobs(peer->controller, message))
+        return error_set(err, ERR_NO_CLUSTER,
+                         "the cluster was restored from a backup that lacks the certificate of node %s; its "
+                         "jobs run on, so join again with a new token from `rota token`",
+                         subject.name);
+    if (known && member->awaits_confirmation)
+        return error_set(err, ERR_NO_CLUSTER,
+                         "the cluster was restored from a backup, and node %s may have been removed since; "
+                         "on the controller's host, run `rota confirm %s`",
+                         subject.name, subject.name);
+    if (known && !members_check_owner(peer->controller, member->owner, err))
+        return false;
     if (!known || subject.expires_ms + 1000 < clock_wall_ms()) {
         error_fill(err, known ? ERR_PERMISSION : ERR_NO_NODE,
                    "the certificate of node %s %s; join again with a new token from `rota token`",
@@ -181,7 +194,7 @@ void gate_greet(struct peer *peer, const struct message *message)
         joining_handle_enrol(peer, message);
         return;
     }
-    if (!identify(peer, &err)) {
+    if (!identify(peer, message, &err)) {
         peer_dismiss(peer, &err);
     } else if (message->kind == MSG_HELLO) {
         set_visit(peer, VISIT_AGENT);
@@ -243,6 +256,20 @@ static void name_addresses(struct gate *gate, const char *host, const struct end
                                                 : arena_strdup(&gate->arena, endpoint_host(endpoint).text);
 }
 
+/* A controller whose folder has just been removed holds the port until it notices. */
+static int listen_when_free(const struct endpoint *endpoint, struct error *err)
+{
+    enum {
+        TIMEOUT_MS = 1000,
+        PAUSE_MS = 20
+    };
+    for (int64_t deadline_ms = clock_steady_ms() + TIMEOUT_MS;; clock_pause_ms(PAUSE_MS)) {
+        int fd = tcp_listen(endpoint, err);
+        if (fd >= 0 || errno != EADDRINUSE || clock_steady_ms() > deadline_ms)
+            return fd;
+    }
+}
+
 bool gate_open(struct controller *controller, const char *address, const char *advertise, struct error *err)
 {
     struct gate *gate = controller->gate = xcalloc(1, sizeof *gate);
@@ -261,7 +288,7 @@ bool gate_open(struct controller *controller, const char *address, const char *a
             err, ERR_INVALID,
             "here %s means %s, which no other machine can reach; use --listen :%u for every interface", host,
             found.text, endpoint_port(&endpoints.items[0]));
-    int fd = tcp_listen(&endpoints.items[0], err);
+    int fd = listen_when_free(&endpoints.items[0], err);
     if (fd < 0)
         return error_set(err, err->code, "%s; give --listen an address of this machine, with a free port",
                          err->text);

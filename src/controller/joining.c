@@ -4,6 +4,7 @@
 #include "base/duration.h"
 #include "base/text.h"
 #include "core/node_events.h"
+#include "core/restore.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "tls/token.h"
@@ -62,6 +63,8 @@ static bool check_token_request(struct peer *peer, const struct token_request *r
                          "a token lasts from a second to a year; give --lifetime in that range");
     if (terms->trust != TRUST_BY_ROLE && (geteuid() != 0 || !members_caller_owns_cluster(&peer->caller)))
         return error_set(err, ERR_PERMISSION, "a user's nodes speak for that user alone; leave out --trust");
+    if (peer->caller.uid && !members_check_owner(controller, &(struct user_ids){ peer->caller.uid }, err))
+        return false;
     if (!commits_check_store(controller, err) || (terms->node && !node_name_check(terms->node, err)))
         return false;
     return sweep_tokens(peer, false) < MOST_TOKENS_PER_USER || members_caller_owns_cluster(&peer->caller) ||
@@ -101,6 +104,7 @@ void joining_handle_make_token(struct peer *peer, const struct message *message)
     struct user_ids owner = { caller->uid, caller->gid, caller->groups };
     struct invitation invitation = request->terms;
     invitation.expires_ms = clock_wall_ms() + 1000 * request->life_s;
+    invitation.awaits_confirmation = false;
     invitation.owner = caller->uid == 0 ? NULL : &owner;
     token.secret = tls_random(&arena, TOKEN_SECRET_BYTES);
     token.authority_digest = tls_digest(&arena, controller->members->authority->certificate);
@@ -130,6 +134,10 @@ static bool check_invitation(const struct invitation *invitation, const struct e
                          "the token is wrong, used up or revoked; get a new one from `rota token`");
     if (invitation->expires_ms < clock_wall_ms())
         return error_set(err, ERR_PERMISSION, "the token has expired; get a new one from `rota token`");
+    if (invitation->awaits_confirmation)
+        return error_set(err, ERR_PERMISSION,
+                         "the cluster was restored from a backup, and the token may have been revoked since; "
+                         "get a new one from `rota token`, or have it confirmed with `rota confirm`");
     if (enrolment->role > ROLE_LOGIN || enrolment->key.size != TLS_KEY_BYTES)
         return error_set(err, ERR_PROTOCOL, "the request to join is malformed; use rota " ROTA_VERSION);
     if (invitation->login_only && enrolment->role != ROLE_LOGIN)
@@ -169,7 +177,7 @@ static bool check_name_free(const struct controller *controller, const struct in
             err, ERR_BUSY,
             "the cluster has a node %s already; choose another name with --name, or `rota remove` that one",
             name);
-    if (core_node_is_busy(controller->core, name))
+    if (core_node_is_busy(controller->core, name) && !core_node_may_have_newer_jobs(controller->core, name))
         return error_set(
             err, ERR_BUSY,
             "jobs may still be running on the earlier node %s; try again when its lease has run out", name);
@@ -217,14 +225,20 @@ static bool enrol(struct peer *peer, const struct enrolment *enrolment, struct e
             geteuid() == 0 ? MIN(member.trust ? member.trust : TRUST_USERS, TRUST_USERS) : TRUST_ADMINS;
     else if (member.trust == TRUST_BY_ROLE)
         member.trust = member.role == ROLE_LOGIN ? TRUST_ADMINS : TRUST_USERS;
-    if (!check_name_free(controller, invitation, &member, err))
+    if (!members_check_owner(controller, member.owner, err) ||
+        !check_name_free(controller, invitation, &member, err))
         return false;
+    /* The earlier machine of this name is about to lose its certificate, so the new one need not wait for it.
+     */
+    if (!core_node_is_busy(controller->core, member.name))
+        core_node_leaving(controller->core, clock_wall_ms(), member.name, (struct maybe){ 0 });
     if (members_find(controller, member.name)) {
         members_put(controller, member.name, NULL);
         members_dismiss_revoked(controller);
     }
     log_info("%s node %s has joined from %s", role_name(member.role), member.name, member.joined_from);
     certify(peer, member);
+    watch_renew(controller, member.name, UINT32_MAX);
     if (invitation->single_use)
         members_put_invitation(controller, key, NULL);
     return true;

@@ -2,6 +2,7 @@
 #include "controller/controller.h"
 
 #include "base/text.h"
+#include "tls/token.h"
 
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
@@ -40,6 +41,9 @@ static void take_secret(void *context, const struct entry *entry)
     struct controller *controller = context;
     controller->secret =
         ((const struct cluster_secret *)record_copy(&controller->arena, entry->type, entry->record))->key;
+    controller->cluster_id =
+        token_key(&controller->arena, sign(controller->secret, (struct bytes){ "cluster", strlen("cluster") },
+                                           &controller->arena));
 }
 
 bool keys_open(struct controller *controller, struct error *err)

@@ -91,6 +91,14 @@ void members_put_invitation(struct controller *controller, const char *key,
                   &(struct entry){ &invitation_type, key, invitation });
 }
 
+bool members_check_owner(const struct controller *controller, const struct user_ids *owner, struct error *err)
+{
+    return !owner || geteuid() != 0 || core_config(controller->core)->allows_user_nodes ||
+           error_set(
+               err, ERR_PERMISSION,
+               "this cluster takes no nodes that a user runs (UserNodes=no); ask root to add the machine");
+}
+
 bool members_caller_owns_cluster(const struct caller *caller)
 {
     return caller->is_operator && (caller->uid == 0 || caller->uid == geteuid());
@@ -164,6 +172,10 @@ void members_remove(struct controller *controller, const char *name)
     members_put(controller, name, NULL);
     core_node_disconnected(controller->core, name);
     core_node_removed(controller->core, clock_wall_ms(), name);
+    /* One that has not connected since a restore has no lease that could run out. */
+    const struct node *node = core_node_record(controller->core, name);
+    if (node && node->removed && (node->restored || !node->machine))
+        watch_renew(controller, name, UINT32_MAX);
 }
 
 static bool remove_nodes(struct peer *peer, const struct node_removal *removal, struct error *err)

@@ -1,5 +1,6 @@
 /* Which handler each message goes to. */
 #include "controller/api_tokens.h"
+#include "controller/confirm.h"
 #include "controller/controller.h"
 #include "controller/insight/handlers.h"
 #include "controller/memory_use.h"
@@ -45,6 +46,7 @@ static const struct route routes[MSG_KIND_LIMIT] = {
     [MSG_MAKE_TOKEN] = { joining_handle_make_token },
     [MSG_REVOKE_TOKENS] = { joining_handle_revoke_tokens },
     [MSG_REMOVE_NODES] = { members_handle_remove },
+    [MSG_CONFIRM_RESTORE] = { confirm_handle },
     [MSG_LIST_MEMBERS] = { members_handle_list },
     [MSG_HELLO] = { agents_handle_hello },
     [MSG_RUN_EXIT] = { agents_handle_exit, .from_agent = true },

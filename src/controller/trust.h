@@ -67,6 +67,9 @@ void members_dismiss_revoked(struct controller *controller);
 void members_put(struct controller *controller, const char *name, const struct member *member);
 void members_put_invitation(struct controller *controller, const char *key,
                             const struct invitation *invitation);
+/* Whether the site takes a node that would serve this user alone. NULL is for one that serves everyone. */
+bool members_check_owner(const struct controller *controller, const struct user_ids *owner,
+                         struct error *err);
 /* Whether the caller is root or the cluster's owner, on a host that is trusted to say so. */
 bool members_caller_owns_cluster(const struct caller *caller);
 void members_handle_list(struct peer *peer, const struct message *message);
@@ -92,7 +95,7 @@ const char *gate_host(const struct gate *gate);
 const string_vector *gate_advertised(const struct gate *gate);
 /* Acts on a stranger's first message. */
 void gate_greet(struct peer *peer, const struct message *message);
-/* Logs why, unless the log is being flooded. */
+/* Logs why it is turned away. */
 void gate_note(struct peer *peer, const char *why);
 /* Hears no more from the peer. The link stays a little longer, so that the last answer arrives. */
 void gate_ignore(struct peer *peer);

@@ -58,7 +58,10 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
 void watch_renew(struct controller *controller, const char *node, uint32_t held_s)
 {
     const struct node *record = core_node_record(controller->core, node);
-    if (!controller->watch || !record)
+    /* A node that awaits confirmation is turned away as if no controller were there, and so goes on renewing.
+     */
+    const struct member *member = members_find(controller, node);
+    if (!controller->watch || !record || (member && member->awaits_confirmation))
         return;
     /* It cannot hold more than it was once given, whatever it says. */
     held_s = MIN(held_s, record->lease_s);

@@ -3,6 +3,7 @@
 
 #include "core/core.h"
 
+bool core_was_restored(const struct core *core);
 /* Whether the run was started between the backup and the restore. Such a run is never stopped as a stranger.
  */
 bool core_run_postdates_backup(const struct core *core, const struct run_id *run);

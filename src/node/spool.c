@@ -1,5 +1,7 @@
 #include "node/spool.h"
 
+#include "model/limits.h"
+#include "os/file_identity.h"
 #include "os/files.h"
 #include "wire/cluster_dir.h"
 
@@ -27,14 +29,28 @@ struct spool spool_locate(struct arena *arena, const char *cluster_dir, const ch
     return (struct spool){ cluster_dir, node, path, arena_printf(arena, "%s/agent.sock", path) };
 }
 
-const char *spool_prepare(const struct spool *spool, struct arena *arena, struct error *err)
+static const char *id_path(const struct spool *spool, struct arena *arena)
+{
+    return arena_printf(arena, "%s/id", spool->path);
+}
+
+/* FNV-1a. The path counts too, since a snapshot of a file system has the original's inodes. */
+static const char *make_id(const struct spool *spool, struct arena *arena)
+{
+    uint64_t hash = UINT64_C(14695981039346656037);
+    for (const char *at = arena_printf(arena, "%s %s", spool->id_file.text, spool->cluster_dir); *at; at++)
+        hash = (hash ^ (unsigned char)*at) * UINT64_C(1099511628211);
+    return arena_printf(arena, "%016" PRIx64, hash);
+}
+
+const char *spool_prepare(struct spool *spool, struct arena *arena, struct error *err)
 {
     /* Owners must reach their scripts, whatever the umask. */
     if (!folder_make(spool->path, 0711, err))
         return NULL;
     chmod(spool->path, 0711);
 
-    const char *path = arena_printf(arena, "%s/id", spool->path);
+    const char *path = id_path(spool, arena);
     AUTO_BUFFER struct buffer id = { 0 };
     if (!file_read(path, RECORD_BYTES, &id, err)) {
         uint64_t number;
@@ -48,7 +64,25 @@ const char *spool_prepare(const struct spool *spool, struct arena *arena, struct
         if (!file_replace(path, buffer_bytes(&id), 0600, err))
             return NULL;
     }
+    spool->id_file = file_identity(path);
+    spool->id = make_id(spool, arena);
     return arena_strdup(arena, buffer_text(&id));
+}
+
+/* Reading the file keeps it from those that clear /var/tmp of what is not used. */
+bool spool_is_gone(const struct spool *spool)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_BUFFER struct buffer id = { 0 };
+    const char *path = id_path(spool, &arena);
+    file_read(path, RECORD_BYTES, &id, &(struct error){ 0 });
+    return file_identity_is_gone(path, spool->id_file.text);
+}
+
+/* The records of format 1 have no id in their names. */
+bool spool_record_is_copy(const struct spool *spool, const char *name)
+{
+    return strchr(name, '.') && !text_after(name, spool->id);
 }
 
 string_vector spool_record_names(const struct spool *spool, struct arena *arena)
@@ -94,10 +128,15 @@ static char *record_path(const struct spool *spool, struct arena *arena, const c
     return arena_printf(arena, "%s/" RECORD_PREFIX "%s", spool->path, name);
 }
 
+static const char *launch_path(const struct spool *spool, struct arena *arena, const char *name)
+{
+    return arena_printf(arena, "%s/launch-%s", spool->path, name);
+}
+
 int spool_record_create(const struct spool *spool, struct short_text *name, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    char *path = record_path(spool, &arena, "XXXXXX");
+    char *path = record_path(spool, &arena, arena_printf(&arena, "%s.XXXXXX", spool->id));
     int fd = mkostemp(path, O_CLOEXEC);
     if (fd >= 0 && fd_write_all(fd, arena_alloc(&arena, RECORD_BYTES), RECORD_BYTES)) {
         *name = short_text_printf("%s", strrchr(path, '-') + 1);
@@ -124,6 +163,7 @@ void spool_record_remove(const struct spool *spool, const char *name)
 {
     AUTO_ARENA struct arena arena = { 0 };
     unlink(spool_script_path(spool, &arena, name));
+    unlink(launch_path(spool, &arena, name));
     unlink(record_path(spool, &arena, name));
 }
 
@@ -171,17 +211,23 @@ bool spool_write_step_end(int fd, size_t slot, const struct run_progress *end, s
     return write_progress(fd, end, (slot + 1) * RECORD_BYTES, err);
 }
 
+/* Whatever follows the frame is left from an earlier one. */
+static const void *decode_frame(struct bytes bytes, enum message_kind kind, struct arena *arena)
+{
+    struct frame_header header;
+    struct error ignored;
+    if (bytes.size < FRAME_HEADER_BYTES || !message_read_header(bytes.data, &header, &ignored) ||
+        header.kind != kind || header.body_size > bytes.size - FRAME_HEADER_BYTES)
+        return NULL;
+    return codec_decode(message_codec(kind),
+                        (struct bytes){ bytes.data + FRAME_HEADER_BYTES, header.body_size }, arena, NULL);
+}
+
 static const void *read_part(int fd, size_t offset, enum message_kind kind, struct arena *arena)
 {
     char bytes[RECORD_BYTES];
     ssize_t size = pread(fd, bytes, sizeof bytes, (off_t)offset);
-    struct frame_header header;
-    struct error ignored;
-    if (size < FRAME_HEADER_BYTES || !message_read_header(bytes, &header, &ignored) || header.kind != kind ||
-        header.body_size > size - FRAME_HEADER_BYTES)
-        return NULL;
-    return codec_decode(message_codec(kind), (struct bytes){ bytes + FRAME_HEADER_BYTES, header.body_size },
-                        arena, NULL);
+    return decode_frame((struct bytes){ bytes, (size_t)MAX(size, 0) }, kind, arena);
 }
 
 const struct run_assignment *spool_read_assignment(int fd, struct arena *arena)
@@ -205,4 +251,20 @@ run_progress_vector spool_read_step_ends(int fd, struct arena *arena)
             arena_push(arena, &ends, *end);
     }
     return ends;
+}
+
+/* The file is not cut short, since ext4 would then write it to the disk at once. */
+void spool_write_launch(const struct spool *spool, const char *name, struct bytes frame)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_CLOSE int fd = open(launch_path(spool, &arena, name), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        fd_write_all(fd, frame.data, frame.size);
+}
+
+const struct launch *spool_read_launch(const struct spool *spool, const char *name, struct arena *arena)
+{
+    AUTO_BUFFER struct buffer frame = { 0 };
+    file_read(launch_path(spool, arena, name), LIMIT_MESSAGE_BYTES, &frame, &(struct error){ 0 });
+    return decode_frame(buffer_bytes(&frame), MSG_LAUNCH, arena);
 }

@@ -15,6 +15,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "wire/agent_messages.h"
 #include "wire/message.h"
 #include "wire/shepherd_messages.h"
 
@@ -32,12 +33,21 @@ struct spool {
     const char *cluster_dir; /* Absolute. */
     const char *node;
     const char *path, *socket_path;
+    /* Only for an agent, once the spool is prepared. No copy of the spool has this id. The names of records,
+     * and so the marks of processes, start with it. */
+    const char *id;
+    struct short_text id_file;
 };
 
 struct spool spool_locate(struct arena *arena, const char *cluster_dir, const char *node);
-/* Makes the folder if need be. Returns text that differs for every spool ever made, or NULL. */
-const char *spool_prepare(const struct spool *spool, struct arena *arena, struct error *err);
+/* Makes the folder if need be, and sets its id. Returns text that differs for every spool ever made, but that
+ * a copy shares, or NULL. */
+const char *spool_prepare(struct spool *spool, struct arena *arena, struct error *err);
+/* Whether the folder has been removed or replaced since then. */
+bool spool_is_gone(const struct spool *spool);
 string_vector spool_record_names(const struct spool *spool, struct arena *arena);
+/* Whether the record came with a copy of another spool, so that its processes are not this agent's. */
+bool spool_record_is_copy(const struct spool *spool, const char *name);
 /* Where the shepherd with that record keeps its copy of a script. */
 const char *spool_script_path(const struct spool *spool, struct arena *arena, const char *name);
 /* Where a run's shepherd listens, and sends MSG_USAGE_SNAPSHOT to whoever connects. */
@@ -62,3 +72,9 @@ bool spool_write_step_end(int fd, size_t slot, const struct run_progress *end, s
 const struct run_assignment *spool_read_assignment(int fd, struct arena *arena);
 const struct run_progress *spool_read_progress(int fd, struct arena *arena);
 run_progress_vector spool_read_step_ends(int fd, struct arena *arena);
+
+/* Keeps the frame of a run's launch beside its record, for a controller that was restored from an older
+ * backup. */
+void spool_write_launch(const struct spool *spool, const char *name, struct bytes frame);
+const struct launch *spool_read_launch(const struct spool *spool, const char *name,
+                                       struct arena *arena); /* Or NULL. */

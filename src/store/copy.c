@@ -2,6 +2,7 @@
 #include "store/database.h"
 
 #include "os/clock.h"
+#include "wire/restore_messages.h"
 
 static const char *insertion(const char *table, size_t width, struct arena *arena)
 {
@@ -36,6 +37,16 @@ static bool check_unused(struct store *to, int64_t format, struct error *err)
            error_set(err, ERR_INVALID, "%s holds a cluster already; choose an empty place", store_name(to));
 }
 
+static void mark_as_backup(struct engine *target)
+{
+    struct batch batch = { 0 };
+    batch_put_entry(&batch, &(struct entry){ &store_home_type, STORE_HOME_KEY,
+                                             &(struct store_home){ .is_backup = true } });
+    vector_each (write, &batch.writes)
+        target->calls->write(target, *write);
+    batch_free(&batch);
+}
+
 bool store_copy(struct store *from, struct store *to, uint64_t *row_count, struct error *err)
 {
     if (store_is_empty(from))
@@ -52,6 +63,7 @@ bool store_copy(struct store *from, struct store *to, uint64_t *row_count, struc
     *row_count = 0;
     vector_each (table, &tables)
         read = read && copy_table(from, target, *table, row_count, err);
+    mark_as_backup(target);
     /* Agents may have met later epochs than a backup's. No cluster restarts once a second for long. */
     target->calls->write(target,
                          STATEMENT("UPDATE cluster SET epoch = CASE WHEN epoch < ?1 THEN ?1 ELSE epoch END",

@@ -2,7 +2,9 @@
 
 RECORD_TYPE(agent_hello, FIELD(agent_hello, capabilities), FIELD(agent_hello, node),
             FIELD_IN_PLACE(agent_hello, machine, machine), FIELD_VECTOR_OF(agent_hello, runs, run_id),
-            FIELD(agent_hello, step_host), FIELD_IN_PLACE(agent_hello, memory_use, memory_report));
+            FIELD(agent_hello, step_host), FIELD_IN_PLACE(agent_hello, memory_use, memory_report),
+            FIELD(agent_hello, cluster_id), FIELD(agent_hello, describes_runs),
+            FIELD_VECTOR_OF(agent_hello, launches, launch));
 
 RECORD_TYPE(step_host_order, FIELD(step_host_order, host));
 RECORD_TYPE(site_script, FIELD(site_script, path), FIELD(site_script, timeout_s));
@@ -15,7 +17,7 @@ RECORD_TYPE(agent_welcome, FIELD(agent_welcome, capabilities), FIELD(agent_welco
             FIELD_IN_PLACE(agent_welcome, epilog, site_script),
             FIELD_IN_PLACE(agent_welcome, health_check, site_script), FIELD(agent_welcome, health_interval_s),
             FIELD(agent_welcome, controllers), FIELD(agent_welcome, withheld_limits),
-            FIELD(agent_welcome, tenancy));
+            FIELD(agent_welcome, tenancy), FIELD(agent_welcome, cluster_id));
 
 RECORD_TYPE(heartbeat, FIELD(heartbeat, sent_ms), FIELD(heartbeat, lease_s));
 RECORD_TYPE(lease, FIELD(lease, until_ms));

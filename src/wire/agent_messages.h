@@ -10,11 +10,12 @@
 enum capability {
     CAPABILITY_BATCH = 1 << 0,
     CAPABILITY_LEASES = 1 << 1,
+    CAPABILITY_DESCRIBE_RUNS = 1 << 2,
 };
 
 /* A peer that lacks one of these is refused. The set may grow only by what the release before had too. */
 #define ESSENTIAL_CAPABILITIES (CAPABILITY_BATCH | CAPABILITY_LEASES)
-#define OUR_CAPABILITIES ESSENTIAL_CAPABILITIES
+#define OUR_CAPABILITIES (ESSENTIAL_CAPABILITIES | CAPABILITY_DESCRIBE_RUNS)
 
 struct agent_hello {
     uint64_t capabilities;
@@ -23,6 +24,9 @@ struct agent_hello {
     run_id_vector runs;    /* Every attempt that it was given and whose exit is not yet acknowledged. */
     const char *step_host; /* What it was last told in a step_host_order, or NULL. */
     struct memory_report memory_use; /* So that a restarted controller places nothing on memory in use. */
+    const char *cluster_id;          /* Of the cluster that gave it those runs. NULL if it has none. */
+    bool describes_runs;             /* It was sent MSG_DESCRIBE_RUNS, and so gives the following. */
+    VECTOR(struct launch) launches;  /* Without their scripts and contexts. */
 };
 
 /* Answers a hello from the controller's own host, whose agents cannot tell how other hosts reach them. The
@@ -53,6 +57,7 @@ struct agent_welcome {
     uint32_t withheld_limits;   /* The process limits that jobs do not inherit unless they ask. See
                                    process_limits.h. */
     enum tenancy tenancy;
+    const char *cluster_id; /* It differs for every cluster ever made, and outlasts a restore. */
 };
 
 /* The controller sends it back as it came, which renews the lease from when it was sent. */

@@ -12,6 +12,7 @@ struct api_token {
     uint32_t uid;
     int64_t made_ms, expires_ms;
     const char *secret; /* Only in the reply that makes it. The store has a digest, as the entry's key. */
+    bool awaits_confirmation; /* It is from a backup, and may have been revoked since. */
 };
 
 struct api_token_request {

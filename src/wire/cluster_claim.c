@@ -1,6 +1,7 @@
 #include "wire/cluster_claim.h"
 
 #include "os/daemon.h"
+#include "os/file_identity.h"
 #include "os/files.h"
 #include "wire/cluster_dir.h"
 
@@ -38,15 +39,26 @@ static bool is_own_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
 }
 
+/* A copy of a networked folder has the original's link to this machine's disk. A link back tells whose that
+ * is. */
+static bool is_anothers(struct arena *arena, const char *dir, const char *back_link)
+{
+    return !file_is_same(back_link, dir) &&
+           file_is_same(cluster_local_dir(arena, back_link), cluster_local_dir(arena, dir));
+}
+
 static bool make_local_dir(struct arena *arena, const char *dir, bool networked, struct error *err)
 {
     const char *local = cluster_local_dir(arena, dir);
-    if (!is_own_folder(local)) {
+    const char *back_link = arena_printf(arena, "%s/folder", local);
+    if (!is_own_folder(local) || is_anothers(arena, dir, back_link)) {
         char *elsewhere = arena_printf(arena, "/var/tmp/rota-%u-XXXXXX", geteuid());
         unlink(local);
         if (networked ? !mkdtemp(elsewhere) || symlink(elsewhere, local) < 0 : mkdir(local, 0700) < 0)
             return error_errno(err, "cannot make %s", networked ? elsewhere : local);
     }
+    if (networked && !file_is_same(back_link, dir) && (unlink(back_link), symlink(dir, back_link)) < 0)
+        return error_errno(err, "cannot make %s", back_link);
     /* Every user must reach root's socket, and none may list what lies beside it. */
     return chmod(local, geteuid() == 0 ? 0711 : 0700) == 0 ||
            error_errno(err, "cannot set the mode of %s", local);

@@ -39,6 +39,11 @@ string_vector cluster_dir_candidates(struct arena *arena)
     return dirs;
 }
 
+const char *cluster_store_path(struct arena *arena, const char *dir)
+{
+    return arena_printf(arena, "%s/rota.db", dir);
+}
+
 const char *cluster_socket_path(struct arena *arena, const char *dir)
 {
     return arena_printf(arena, "%s/local/rota.sock", dir);

@@ -15,6 +15,7 @@ const char *cluster_dir_default(struct arena *arena);
 /* Where commands look, in order. */
 string_vector cluster_dir_candidates(struct arena *arena);
 
+const char *cluster_store_path(struct arena *arena, const char *dir); /* Where it is SQLite. */
 const char *cluster_socket_path(struct arena *arena, const char *dir);
 const char *cluster_controller_pid_path(struct arena *arena, const char *dir);
 const char *cluster_agent_pid_path(struct arena *arena, const char *dir, const char *node);

@@ -40,7 +40,8 @@ RECORD_TYPE(status_reply, FIELD(status_reply, cluster_name), FIELD(status_reply,
             FIELD(status_reply, running_jobs), FIELD(status_reply, config_path),
             FIELD(status_reply, config_warnings), FIELD_VECTOR_OF(status_reply, settings, setting),
             FIELD(status_reply, store_trouble), FIELD(status_reply, store_name),
-            FIELD(status_reply, damaged_records), FIELD(status_reply, standbys));
+            FIELD(status_reply, damaged_records), FIELD(status_reply, standbys),
+            FIELD(status_reply, awaiting_confirmation), FIELD(status_reply, restore_note));
 
 RECORD_TYPE(reconfigure_request, FIELD(reconfigure_request, path));
 RECORD_TYPE(shutdown_request, FIELD(shutdown_request, cancel));

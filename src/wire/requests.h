@@ -105,7 +105,9 @@ struct status_reply {
     const char *store_trouble; /* Why changes are refused just now, or NULL. */
     const char *store_name;
     uint64_t damaged_records;
-    string_vector standbys; /* The hosts of those that are connected. */
+    string_vector standbys;         /* The hosts of those that are connected. */
+    uint64_t awaiting_confirmation; /* How many nodes and tokens do, since a restore. */
+    const char *restore_note; /* What the controller did at its start, if it found the store to be a copy. */
 };
 
 struct reconfigure_request {

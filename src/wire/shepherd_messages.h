@@ -13,6 +13,7 @@ struct run_assignment {
     /* What an agent needs to let the job's steps in. */
     struct bytes key;
     uint32_t uid, gid;
+    const char *cluster_id;
 };
 
 /* From the shepherd, before it runs anything and again at the end. The last also goes over its socket,

@@ -4,12 +4,12 @@ RECORD_TYPE(user_ids, FIELD(user_ids, uid), FIELD(user_ids, gid), FIELD(user_ids
 
 RECORD_TYPE(invitation, FIELD(invitation, expires_ms), FIELD(invitation, single_use),
             FIELD(invitation, login_only), FIELD(invitation, trust), FIELD(invitation, node),
-            FIELD_POINTER_TO(invitation, owner, user_ids));
+            FIELD_POINTER_TO(invitation, owner, user_ids), FIELD(invitation, awaits_confirmation));
 
 RECORD_TYPE(member, FIELD(member, name), FIELD(member, role), FIELD(member, trust),
             FIELD_POINTER_TO(member, owner, user_ids), FIELD(member, key), FIELD(member, earlier_key),
             FIELD(member, renew_ms), FIELD(member, expires_ms), FIELD(member, joined_from),
-            FIELD(member, connected));
+            FIELD(member, connected), FIELD(member, awaits_confirmation));
 
 RECORD_TYPE(authority, FIELD(authority, private_key), FIELD(authority, certificate));
 
@@ -35,7 +35,7 @@ RECORD_TYPE(member_page, FIELD_VECTOR_OF(member_page, members, member), FIELD(me
 
 RECORD_TYPE(agent_status, FIELD(agent_status, node), FIELD(agent_status, controller),
             FIELD(agent_status, role), FIELD(agent_status, pid), FIELD(agent_status, running_jobs),
-            FIELD(agent_status, trouble));
+            FIELD(agent_status, trouble), FIELD(agent_status, trouble_code));
 
 RECORD_TYPE(agent_stop, FIELD(agent_stop, evict), FIELD(agent_stop, for_good));
 

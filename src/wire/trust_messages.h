@@ -1,6 +1,7 @@
 /* trust_messages.h: joining a cluster, and what the controller keeps about those who have. */
 #pragma once
 
+#include "base/error.h"
 #include "base/record.h"
 
 enum role {
@@ -31,6 +32,7 @@ struct invitation {
     enum trust trust;
     const char *node;             /* The only name that it may join as, or NULL. */
     const struct user_ids *owner; /* The only user that its nodes serve, or NULL. */
+    bool awaits_confirmation;     /* It is from a backup, and may have been revoked since. */
 };
 
 /* A node that has joined. A certificate counts only while one of these has its key. */
@@ -102,6 +104,7 @@ struct agent_status {
     uint32_t pid;
     uint64_t running_jobs;
     const char *trouble; /* Why it is not connected, or NULL. */
+    enum error_code trouble_code;
 };
 
 struct agent_stop {

@@ -28,6 +28,7 @@
 #define pool_configure sim_pool_configure
 #define pool_renew sim_pool_renew
 #define pool_assign sim_pool_assign
+#define pool_read_launch sim_pool_read_launch
 #define pool_send sim_pool_send
 #define pool_admit sim_pool_admit
 #define pool_release sim_pool_release

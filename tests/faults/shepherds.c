@@ -96,7 +96,8 @@ void pool_renew(struct pool *pool, const struct lease *lease)
     }
 }
 
-struct shepherd *pool_assign(struct pool *pool, const struct run_assignment *run, struct error *err)
+struct shepherd *pool_assign(struct pool *pool, const struct run_assignment *run, struct bytes launch,
+                             struct error *err)
 {
     struct sim_node *node = (struct sim_node *)pool;
     if (has_fault(FAULT_AGENT) && !draw(10)) {
@@ -104,14 +105,25 @@ struct shepherd *pool_assign(struct pool *pool, const struct run_assignment *run
         return NULL;
     }
     struct shepherd *shepherd = arena_new(&world.arena, struct shepherd);
-    *shepherd = (struct shepherd){ .node = node,
-                                   .assignment = record_copy(&world.arena, &run_assignment_type, run),
-                                   .timetable.kill_wait_s = node->welcome->kill_wait_s,
-                                   .lease_until_ms = node->lease_until_ms,
-                                   .work_left_ms = draw(3) ? draw(3000) : draw(40000),
-                                   .stubborn = !draw(3) };
+    *shepherd =
+        (struct shepherd){ .node = node,
+                           .assignment = record_copy(&world.arena, &run_assignment_type, run),
+                           .kept_launch = codec_decode(message_codec(MSG_LAUNCH),
+                                                       (struct bytes){ launch.data + FRAME_HEADER_BYTES,
+                                                                       launch.size - FRAME_HEADER_BYTES },
+                                                       &world.arena, NULL),
+                           .timetable.kill_wait_s = node->welcome->kill_wait_s,
+                           .lease_until_ms = node->lease_until_ms,
+                           .work_left_ms = draw(3) ? draw(3000) : draw(40000),
+                           .stubborn = !draw(3) };
     list_append(&node->shepherds, &shepherd->link);
     return shepherd;
+}
+
+const struct launch *pool_read_launch(const struct shepherd *shepherd, struct arena *arena)
+{
+    (void)arena;
+    return shepherd->kept_launch;
 }
 
 void pool_send(struct shepherd *shepherd, struct bytes frames)

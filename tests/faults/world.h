@@ -68,7 +68,7 @@ struct shepherd {
     struct list_link link;
     struct sim_node *node;
     const struct run_assignment *assignment;
-    const struct launch *launch;
+    const struct launch *launch, *kept_launch;
     struct timetable timetable;
     int64_t lease_until_ms, work_left_ms, checked_ms;
     bool started, active, stubborn, reported, given_up;

@@ -80,6 +80,7 @@ static string_vector agent_words(struct arena *arena, const struct up_settings *
     string_vector words = daemon_words(arena, "rota-agent", settings->dir);
     daemon_words_add(arena, &words, "--node", settings->node);
     daemon_words_add(arena, &words, "--join", role);
+    daemon_words_add(arena, &words, "--simulated", settings->local_nodes ? "yes" : NULL);
     daemon_words_add(arena, &words, "--cpus", settings->cpus);
     daemon_words_add(arena, &words, "--mem", settings->memory);
     daemon_words_add(arena, &words, "--gres", settings->gres);
@@ -212,16 +213,19 @@ bool daemons_become_agent(struct arena *arena, const struct up_settings *setting
     return error_errno(err, "cannot run %s", words.items[0]);
 }
 
-static bool start_agents(struct arena *arena, const char *dir, const string_vector *names, struct error *err)
+static bool start_agents(struct arena *arena, const struct up_settings *settings, const string_vector *names,
+                         struct error *err)
 {
     struct start starts[AGENTS_AT_ONCE];
     size_t count = 0;
     bool fine = true;
     for (size_t i = 0; fine && i < names->count; i++) {
         const char *name = names->items[i];
-        if (!is_running(cluster_agent_pid_path(arena, dir, name))) {
-            fine = begin_agent(arena, &(struct up_settings){ .dir = dir, .node = name }, NULL, &starts[count],
-                               err);
+        if (!is_running(cluster_agent_pid_path(arena, settings->dir, name))) {
+            fine = begin_agent(arena,
+                               &(struct up_settings){
+                                   .dir = settings->dir, .local_nodes = settings->local_nodes, .node = name },
+                               NULL, &starts[count], err);
             count += fine;
         }
         if (fine && count < AGENTS_AT_ONCE && i + 1 < names->count)
@@ -253,7 +257,7 @@ bool daemons_ensure_agents(struct arena *arena, const struct up_settings *settin
     *nodes = wanted_nodes(arena, settings, &cluster->nodes);
     for (int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS;; clock_pause_ms(POLL_MS)) {
         AUTO_ARENA struct arena scratch = { 0 };
-        if (!start_agents(&scratch, settings->dir, nodes, err) ||
+        if (!start_agents(&scratch, settings, nodes, err) ||
             !(cluster = client_list_cluster(client, &scratch, err)))
             return false;
         const char *absent = first_absent(&cluster->nodes, nodes);
@@ -319,6 +323,15 @@ bool daemons_await_all(struct arena *arena, const char *dir, struct error *err)
             return false;
     }
     return true;
+}
+
+bool daemons_end_agent(struct arena *arena, const struct up_settings *settings, int signal, struct error *err)
+{
+    const char *path = cluster_agent_pid_path(arena, settings->dir, settings->node);
+    pid_t pid;
+    if (signal && daemon_is_running(path, &pid) && pid > 0)
+        kill(pid, signal);
+    return await_end(path, err);
 }
 
 bool daemons_stop_controller(struct arena *arena, const char *dir, struct error *err)

@@ -50,6 +50,9 @@ const struct agent_status *daemons_ask_relay(struct client *client, struct arena
 bool daemons_controller_stands_by(struct arena *arena, const char *dir);
 /* Waits for daemons that have been asked to go. */
 bool daemons_await_all(struct arena *arena, const char *dir, struct error *err);
+/* Sends a joined node's agent the signal, unless that is 0, and waits for it to go. */
+bool daemons_end_agent(struct arena *arena, const struct up_settings *settings, int signal,
+                       struct error *err);
 /* Ends the controller alone, if it runs. Jobs go on. */
 bool daemons_stop_controller(struct arena *arena, const char *dir, struct error *err);
 /* Whether the controller runs, or was not shut down in good order, so that jobs may be running. */

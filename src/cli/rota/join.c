@@ -11,6 +11,7 @@
 #include "os/files.h"
 #include "wire/cluster_dir.h"
 
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -157,6 +158,21 @@ static bool check_same_node(const struct agent_status *present, const struct req
                      request->settings.dir, role_name(present->role), present->node, present->controller);
 }
 
+/* An agent may not yet have heard that its node was removed, so a request is sent all the way to the
+ * controller. */
+static const struct agent_status *ask_present_agent(struct arena *arena, const char *dir, struct error *err)
+{
+    AUTO_CLIENT struct client *client = client_open_now(dir, err);
+    const struct agent_status *status = daemons_ask_relay(client, arena, err);
+    if (!status || status->trouble || client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, err))
+        return status;
+    struct agent_status *troubled = arena_copy(arena, status, sizeof *status);
+    troubled->trouble = arena_strdup(arena, err->text);
+    troubled->trouble_code = err->code;
+    const struct agent_status *again = ask_status(arena, dir, err);
+    return !again || again->trouble ? again : troubled;
+}
+
 static bool join(const struct invocation *run, struct request *request, struct error *err)
 {
     struct arena *arena = run->arena;
@@ -165,7 +181,7 @@ static bool join(const struct invocation *run, struct request *request, struct e
     if (!token || !daemons_prepare_folder(arena, &settings->dir, err))
         return false;
     AUTO_CLOSE int lock = daemons_lock(settings->dir);
-    if (access(arena_printf(arena, "%s/rota.db", settings->dir), F_OK) == 0 ||
+    if (access(cluster_store_path(arena, settings->dir), F_OK) == 0 ||
         daemon_is_running(cluster_controller_pid_path(arena, settings->dir), NULL))
         return error_set(err, ERR_BUSY,
                          "%s holds a cluster of its own; give the node another folder with --dir",
@@ -175,9 +191,16 @@ static bool join(const struct invocation *run, struct request *request, struct e
     if (!settings_load(arena, &earlier, err) || !node_name_check(earlier.node, err))
         return false;
     settings->node = earlier.node;
-    const struct agent_status *present = ask_status(arena, settings->dir, err);
-    if (present)
+    const struct agent_status *present = ask_present_agent(arena, settings->dir, err);
+    bool is_removed = !present || present->trouble_code == ERR_NO_NODE;
+    bool is_shut_out =
+        present && present->trouble_code == ERR_NO_CLUSTER && text_equal(present->node, settings->node);
+    if (!is_removed && !is_shut_out)
         return check_same_node(present, request, token, err) && report(run, settings->dir, err);
+    /* The agent of a removed node is ending its jobs, and then goes. One that a restore has shut out is
+     * killed, since any other signal might be taken as notice, and its jobs are to run on. */
+    if (!daemons_end_agent(arena, settings, is_shut_out ? SIGKILL : 0, err))
+        return false;
     setenv(TOKEN_VARIABLE, token, true);
     if (request->foreground)
         return settings_save(arena, settings, err) && daemons_become_agent(arena, settings, role, err);

@@ -93,8 +93,10 @@ static void print_member(struct arena *arena, const struct member *member)
     int64_t left_s = (member->expires_ms - clock_wall_ms()) / 1000;
     printf("%-16s %-8s %-7s %-10s %-10s %-13s %s\n", member->name, role_name(member->role),
            trust_name(member->trust), member->owner ? user_name(arena, member->owner->uid) : "everyone",
-           member->connected ? "yes" : "no", left_s < 0 ? "expired" : duration_text(left_s).text,
-           member->joined_from);
+           member->connected             ? "yes"
+           : member->awaits_confirmation ? "shut-out"
+                                         : "no",
+           left_s < 0 ? "expired" : duration_text(left_s).text, member->joined_from);
 }
 
 int rota_members(struct invocation *run)

@@ -59,6 +59,7 @@ static const struct verb {
     { "pool", rota_pool, "show or change the pools, which start nodes when jobs wait" },
     { "backup", rota_backup, "copy the cluster's state into a file, while it runs" },
     { "restore", rota_restore, "start again from a backup, or move to PostgreSQL" },
+    { "confirm", rota_confirm, "let in the nodes and tokens that a restore has shut out" },
     { "sim", run_helper, "replay a trace or this cluster's past under another policy" },
 };
 

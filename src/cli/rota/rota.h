@@ -16,6 +16,7 @@ int rota_join(struct invocation *run);
 int rota_leave(struct invocation *run);
 int rota_members(struct invocation *run);
 int rota_remove(struct invocation *run);
+int rota_confirm(struct invocation *run);
 int rota_pool(struct invocation *run);
 
 /* Says how to reach the cluster in `dir`, unless the commands will do so as things are. */

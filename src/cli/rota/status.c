@@ -74,6 +74,11 @@ static void print_store(struct arena *arena, const struct status_reply *status)
     if (status->standbys.count)
         print_row("Standby", text_join(arena, &status->standbys, ", "));
     print_row("Store", text_or(status->store_name, "unknown"));
+    if (status->awaiting_confirmation)
+        print_row("Warning", arena_printf(arena,
+                                          "nodes and tokens that a restore has shut out: %" PRIu64
+                                          "; see `rota confirm`",
+                                          status->awaiting_confirmation));
     if (status->damaged_records)
         print_row("Warning", arena_printf(arena, "%" PRIu64 " damaged record%s set aside; see controller.log",
                                           status->damaged_records, text_plural(status->damaged_records)));

@@ -49,6 +49,11 @@ static void report_up(const struct invocation *run, const struct up_settings *se
                settings->listen);
     else if (!nodes->count)
         puts("The file names no node after this host; to run its nodes here, add --local-nodes.");
+    if (status->restore_note)
+        puts(status->restore_note);
+    else if (status->awaiting_confirmation)
+        printf("Nodes and tokens that a restore has shut out: %" PRIu64 ". See `rota confirm`.\n",
+               status->awaiting_confirmation);
     if (warnings)
         printf("%zu warning%s about the file; `rota status` lists them.\n", warnings, text_plural(warnings));
     rota_advise_env(run->arena, settings->dir);

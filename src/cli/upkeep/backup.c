@@ -8,6 +8,7 @@
 #include "os/files.h"
 #include "os/program.h"
 #include "wire/cluster_dir.h"
+#include "wire/nest_dir.h"
 #include "wire/upkeep_requests.h"
 
 #include <errno.h>
@@ -66,7 +67,7 @@ static int run_copier(const struct invocation *run, const char *verb, const stru
 /* On a network file system the controller shuts other readers out of its file, and so must make the copy. */
 static bool store_is_shut(struct arena *arena, const char *dir)
 {
-    return folder_is_networked(dir) && access(arena_printf(arena, "%s/rota.db", dir), F_OK) == 0 &&
+    return folder_is_networked(dir) && access(cluster_store_path(arena, dir), F_OK) == 0 &&
            daemon_is_running(cluster_controller_pid_path(arena, dir), NULL);
 }
 
@@ -115,7 +116,13 @@ int rota_restore(struct invocation *run)
             run, "Fills an empty store from a backup, or a PostgreSQL database from a cluster's rota.db.",
             &settings, &status))
         return status;
-    if (!folder_make(settings.dir, 0700, &err))
-        return command_fail(run, VERB_FAILED, "%s; choose another folder with --dir", err.text);
-    return run_copier(run, "restore", &settings, run->words.items[0]);
+    if (!daemons_prepare_folder(run->arena, &settings.dir, &err))
+        return command_fail(run, VERB_FAILED, "%s", err.text);
+    status = run_copier(run, "restore", &settings, run->words.items[0]);
+    if (!status && nest_dir_is_nest(settings.dir))
+        printf("Next: %s.\n", nest_dir_advice(run->arena, settings.dir));
+    else if (!status)
+        printf("Next, start the cluster with `rota up --dir %s`, and the options that it had.\n",
+               settings.dir);
+    return status;
 }

@@ -4,6 +4,11 @@
 #include "base/text.h"
 #include "core/lifecycle/hosts.h"
 
+bool core_was_restored(const struct core *core)
+{
+    return core->restore_point.first_new_id;
+}
+
 static bool is_lost_id(const struct core *core, uint64_t id)
 {
     return id >= core->restore_point.first_lost_id && id < core->restore_point.first_new_id;
@@ -16,7 +21,7 @@ bool core_run_postdates_backup(const struct core *core, const struct run_id *run
         return is_lost_id(core, run->job);
     /* This controller has not launched the present attempt of a waiting job, nor any later attempt. */
     if (!job->run)
-        return core->restore_point.first_new_id && run->attempt >= job->record.attempt;
+        return core_was_restored(core) && run->attempt >= job->record.attempt;
     return job->record.hold_cause == HOLD_CAUSE_RESTORE && run->attempt > job->record.attempt;
 }
 
@@ -27,7 +32,7 @@ static bool is_unheard(const struct host *host)
 
 bool core_node_may_have_newer_jobs(const struct core *core, const char *name)
 {
-    return core->restore_point.first_new_id && is_unheard(inventory_find_host(&core->inventory, name));
+    return core_was_restored(core) && is_unheard(inventory_find_host(&core->inventory, name));
 }
 
 /* The description is a node's word, so it must not break the core, or reach past what a user's node may run.

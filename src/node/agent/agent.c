@@ -45,7 +45,9 @@ struct agent {
     struct uplink *uplink;
     bool settled;         /* It has been welcomed since its last hello. */
     struct error trouble; /* Why not. */
-    bool was_admitted;
+    bool was_admitted, was_interrupted;
+    bool describes_runs; /* The controller has asked for that in the next hello. */
+    bool folder_is_gone;
     int *ready_fd;
     struct error *failure; /* Its code is set if that is why the loop ended. */
 
@@ -73,16 +75,47 @@ static void say_hello(struct agent *agent, const char *step_host)
     if (runs_jobs(agent) && !(machine.step_address = runs_listen(agent->runs, step_host, &err)))
         log_warning("srun cannot start tasks here: %s", err.text);
     agent->settled = false;
-    uplink_send(agent->uplink, MSG_HELLO,
-                &(struct agent_hello){ OUR_CAPABILITIES, agent->spool.node, machine,
-                                       runs_list(agent->runs, &arena), step_host,
-                                       runs_list_memory(agent->runs, &arena) });
+    machine.address = agent->joined ? step_host : NULL;
+    struct agent_hello hello = { OUR_CAPABILITIES, agent->spool.node, machine, .step_host = step_host,
+                                 .describes_runs = agent->describes_runs };
+    runs_describe(agent->runs, &hello, &arena);
+    uplink_send(agent->uplink, MSG_HELLO, &hello);
+}
+
+/* The jobs of a cluster that lives on elsewhere must end here, as it will requeue them. Where the cluster's
+ * own folder has gone nobody can, so they are left to finish. */
+static bool check_folder(struct agent *agent)
+{
+    if (agent->folder_is_gone || !spool_is_gone(&agent->spool))
+        return !agent->folder_is_gone;
+    agent->folder_is_gone = true;
+    error_fill(agent->failure, ERR_NO_CLUSTER, "%s was removed or replaced", agent->spool.path);
+    if (agent->membership.tls) {
+        departure_begin(&agent->departure, agent->departure.is_transient);
+    } else {
+        notices_give(agent->runs, MSG_LEASE, &(struct lease){ INT64_MAX / 2 });
+        event_base_loopexit(agent->base, NULL);
+    }
+    return false;
+}
+
+static void on_folder_check_due(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    check_folder(context);
+}
+
+static void save_lease(const struct agent *agent)
+{
+    if (!agent->folder_is_gone)
+        lease_file_save(agent->lease_path, agent->boot_id, uplink_lease(agent->uplink));
 }
 
 static void on_dialled(void *context, const char *own_host)
 {
     struct agent *agent = context;
-    say_hello(agent, text_or(own_host, agent->step_host));
+    if (check_folder(agent))
+        say_hello(agent, text_or(own_host, agent->step_host));
 }
 
 static void take_welcome(struct agent *agent, const struct message *message)
@@ -96,11 +129,12 @@ static void take_welcome(struct agent *agent, const struct message *message)
     }
     runs_handle(agent->runs, message);
     health_configure(agent->health, welcome);
-    lease_file_save(agent->lease_path, agent->boot_id, uplink_lease(agent->uplink));
+    save_lease(agent);
     if (agent->settled)
         return;
     log_info("connected to the controller");
     agent->settled = agent->was_admitted = true;
+    agent->describes_runs = false;
     agent->trouble.code = ERR_NONE;
     daemon_report_start(agent->ready_fd, NULL);
     runs_repeat_exits(agent->runs);
@@ -108,16 +142,43 @@ static void take_welcome(struct agent *agent, const struct message *message)
         desk_resume(agent->desk);
 }
 
+/* Their ids mean other jobs here. Each refusal stops those that still run, and drops those that have ended.
+ */
+static void end_foreign_runs(struct agent *agent, const struct error *why)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    run_id_vector ids = runs_list(agent->runs, &arena);
+    vector_each (id, &ids) {
+        notices_give(agent->runs, MSG_RUN_WISH, &(struct run_wish){ *id, UINT64_MAX, STOP_NODE_LOST });
+        notices_give(agent->runs, MSG_EXIT_ACK, id);
+    }
+    if (agent->trouble.code != why->code)
+        log_warning("%s", why->text);
+    agent->trouble = *why;
+    uplink_redial(agent->uplink);
+}
+
 static void take_refusal(struct agent *agent, const struct message *message)
 {
     struct error why;
     message_expect(message, MSG_WELCOME, &why);
 
-    *agent->failure = why;
+    if (why.code == ERR_OTHER_CLUSTER) {
+        end_foreign_runs(agent, &why);
+        return;
+    }
+    *agent->failure = agent->trouble = why;
+    agent->settled = false;
     if (agent->joined && why.code == ERR_NO_NODE)
         departure_begin_alone(&agent->departure);
     else
         event_base_loopbreak(agent->base);
+}
+
+static void describe_runs_next(struct agent *agent)
+{
+    agent->describes_runs = true;
+    uplink_redial(agent->uplink);
 }
 
 static void on_message(void *context, const struct message *message)
@@ -133,6 +194,8 @@ static void on_message(void *context, const struct message *message)
         take_refusal(agent, message);
     else if (message->kind == MSG_STEP_HOST)
         say_hello(agent, ((const struct step_host_order *)message->body)->host);
+    else if (message->kind == MSG_DESCRIBE_RUNS)
+        describe_runs_next(agent);
     else if (message->kind == MSG_WELCOME)
         take_welcome(agent, message);
     else if (agent->settled && !inquiries_handle(agent->inquiries, message))
@@ -155,6 +218,14 @@ static void choose_local_way(struct agent *agent)
 static void on_failure(void *context, const struct error *why)
 {
     struct agent *agent = context;
+    if (agent->departure.alone || !check_folder(agent))
+        return;
+    /* A restored controller does not take the certificate, and a token is as good as a confirmation. */
+    if (agent->settings->has_token && !agent->was_admitted && why->code == ERR_NO_CLUSTER) {
+        error_fill(agent->failure, ERR_NO_NODE, "%s", why->text);
+        event_base_loopbreak(agent->base);
+        return;
+    }
     if (agent->settled)
         log_warning("lost the controller: %s", why->text);
     else if (agent->joined && !text_equal(why->text, agent->trouble.text))
@@ -168,10 +239,6 @@ static void on_failure(void *context, const struct error *why)
         daemon_report_start(agent->ready_fd, NULL);
     if (!agent->joined)
         choose_local_way(agent);
-    if (access(agent->spool.path, F_OK) < 0 && errno == ENOENT) {
-        error_fill(agent->failure, ERR_NO_CLUSTER, "%s is gone", agent->spool.path);
-        event_base_loopbreak(agent->base);
-    }
 }
 
 static void on_lease(void *context)
@@ -179,7 +246,7 @@ static void on_lease(void *context)
     struct agent *agent = context;
     const struct uplink_lease *lease = uplink_lease(agent->uplink);
     notices_give(agent->runs, MSG_LEASE, &(struct lease){ lease->until_ms });
-    lease_file_save(agent->lease_path, agent->boot_id, lease);
+    save_lease(agent);
 }
 
 static void on_run_exit(void *context, const struct run_exit *exit)
@@ -255,7 +322,8 @@ static bool on_request(void *context, struct link *command, uint32_t uid, const 
                                           count_jobs(agent),
                                           agent->settled        ? NULL
                                           : agent->trouble.code ? agent->trouble.text
-                                                                : "it is dialling" });
+                                                                : "it is dialling",
+                                          agent->trouble.code });
     } else if (request->kind != MSG_STOP_AGENT) {
         return false;
     } else if (check_stop(agent, uid, stop, &err)) {
@@ -290,7 +358,7 @@ static void on_terminate(evutil_socket_t signal, short what, void *context)
     if (agent->departure.is_transient && (signal == SIGTERM || !agent->departure.ticker))
         on_notice(agent, "its agent was told to stop");
     else
-        event_base_loopbreak(agent->base);
+        agent->was_interrupted = event_base_loopbreak(agent->base) == 0;
 }
 
 static void declare_hardware(struct hardware *found, const struct hardware *declared)
@@ -322,6 +390,7 @@ static bool describe_machine(struct agent *agent, struct error *err)
         .system = arena_printf(arena, "%s %s %s", names.sysname, names.release, names.version),
         .version = ROTA_VERSION,
         .incarnation = arena_printf(arena, "%s/%s", agent->boot_id, spool_id),
+        .folder_id = agent->spool.id,
         .boot_ms = clock_wall_ms() - clock_steady_ms(),
         .agent_start_ms = clock_wall_ms(),
         .checks = checkup_machine(arena),
@@ -330,6 +399,8 @@ static bool describe_machine(struct agent *agent, struct error *err)
     };
     if (!hardware_discover(&agent->machine.hardware, err))
         return false;
+    if (!agent->settings->is_simulated)
+        agent->machine.found_memory_bytes = agent->machine.hardware.memory_bytes;
     declare_hardware(&agent->machine.hardware, &agent->settings->hardware);
     return true;
 }
@@ -378,7 +449,7 @@ static void close_parts(struct agent *agent)
     inquiries_close(agent->inquiries);
     runs_close(agent->runs);
     membership_close(&agent->membership);
-    if (agent->departure.for_good)
+    if (agent->departure.for_good && !agent->folder_is_gone)
         membership_forget(agent->settings->dir);
 }
 
@@ -391,11 +462,14 @@ static bool run_loop(struct agent *agent, struct error *err)
                                 evsignal_new(agent->base, SIGINT, on_terminate, agent) };
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         evsignal_add(signals[i], NULL);
+    struct event *folder_check = event_new(agent->base, -1, EV_PERSIST, on_folder_check_due, agent);
+    event_add(folder_check, &(struct timeval){ .tv_sec = 1 });
     if (open_parts(agent, err)) {
         err->code = ERR_NONE;
         event_base_dispatch(agent->base);
     }
     close_parts(agent);
+    event_free(folder_check);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_free(signals[i]);
     link_free_loop(agent->base);
@@ -415,8 +489,10 @@ enum agent_ending agent_serve(const struct agent_settings *settings, int *ready_
     bool served = describe_machine(&agent, err) && run_loop(&agent, err);
     free(agent.step_host);
     arena_free(&agent.arena);
+    if (agent.folder_is_gone)
+        return AGENT_FOLDER_GONE;
     if (served)
-        return AGENT_STOPPED;
+        return agent.was_interrupted ? AGENT_INTERRUPTED : AGENT_STOPPED;
     bool refused = err->code == ERR_NO_NODE || err->code == ERR_PERMISSION;
     return refused && !agent.was_admitted ? AGENT_NOT_ADMITTED : AGENT_FAILED;
 }

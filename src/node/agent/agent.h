@@ -8,7 +8,9 @@ struct agent_settings {
     const char *node;
     struct hardware hardware; /* What is not 0 or empty takes the place of what is found. */
     const char *features;
-    bool transient; /* SIGTERM is notice, on which it leaves the cluster. So are the next two. */
+    bool is_simulated; /* It stands in for a configured node, whose memory it is not expected to have. */
+    bool has_token;    /* It can join anew if its certificate is not taken. */
+    bool transient;    /* SIGTERM is notice, on which it leaves the cluster. So are the next two. */
     const char *notice_command;
     struct maybe end_ms;
     uint32_t grace_s;
@@ -16,6 +18,8 @@ struct agent_settings {
 
 enum agent_ending {
     AGENT_STOPPED,
+    AGENT_INTERRUPTED, /* By a signal, so another may be about to take its place. */
+    AGENT_FOLDER_GONE, /* A failure. Whatever is in the folder now is not its own. */
     AGENT_FAILED,
     AGENT_NOT_ADMITTED, /* A failure too: the controller refused its certificate from the start. */
 };

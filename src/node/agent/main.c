@@ -49,6 +49,8 @@ static bool read_argument(struct arguments *arguments, const char *name, const c
         settings->dir = value;
     } else if (text_equal(name, "--transient")) {
         settings->transient = text_equal(value, "yes");
+    } else if (text_equal(name, "--simulated")) {
+        settings->is_simulated = text_equal(value, "yes");
     } else if (text_equal(name, "--notice")) {
         settings->notice_command = value;
     } else if (text_equal(name, "--end") && number_parse_i64(value, &end_s)) {
@@ -95,19 +97,27 @@ static void raise_locked_memory_limit(void)
 
 /* A certificate from an earlier run is tried first, so that a restart does not need a token that still works.
  */
-static bool join_and_serve(struct arguments *arguments, struct error *err)
+static enum agent_ending join_and_serve(struct arguments *arguments, struct error *err)
 {
-    const struct agent_settings *settings = &arguments->settings;
+    struct agent_settings *settings = &arguments->settings;
     struct token token;
     if (!token_parse(&arguments->arena, arguments->token, &token, err))
-        return false;
+        return AGENT_FAILED;
     if (membership_matches(settings->dir, &token, settings->node, arguments->role)) {
+        settings->has_token = true;
         enum agent_ending ending = agent_serve(settings, &arguments->ready_fd, err);
         if (ending != AGENT_NOT_ADMITTED)
-            return ending == AGENT_STOPPED;
+            return ending;
     }
-    return membership_enrol(settings->dir, &token, settings->node, arguments->role, err) &&
-           agent_serve(settings, &arguments->ready_fd, err) == AGENT_STOPPED;
+    settings->has_token = false;
+    return membership_enrol(settings->dir, &token, settings->node, arguments->role, err)
+               ? agent_serve(settings, &arguments->ready_fd, err)
+               : AGENT_FAILED;
+}
+
+static bool is_success(enum agent_ending ending)
+{
+    return ending == AGENT_STOPPED || ending == AGENT_INTERRUPTED;
 }
 
 static bool serve_joined(struct arguments *arguments, const char *pid_path, struct error *err)
@@ -115,14 +125,18 @@ static bool serve_joined(struct arguments *arguments, const char *pid_path, stru
     const char *dir = arguments->settings.dir;
     if (!cluster_claim(dir, pid_path, &(bool){ false }, err))
         return false;
-    bool served = arguments->token
-                      ? join_and_serve(arguments, err)
-                      : agent_serve(&arguments->settings, &arguments->ready_fd, err) == AGENT_STOPPED;
-    cluster_release(dir);
+    enum agent_ending ending = arguments->token
+                                   ? join_and_serve(arguments, err)
+                                   : agent_serve(&arguments->settings, &arguments->ready_fd, err);
+    if (ending == AGENT_FOLDER_GONE)
+        return false;
+    /* While the socket is there, commands wait for the next agent. */
+    if (ending == AGENT_STOPPED || !cluster_dir_is_joined(dir))
+        cluster_release(dir);
     /* So that nothing tries to start it again. */
     if (!cluster_dir_is_joined(dir))
         unlink(pid_path);
-    return served;
+    return is_success(ending);
 }
 
 static bool serve(struct arguments *arguments, struct error *err)
@@ -141,7 +155,7 @@ static bool serve(struct arguments *arguments, struct error *err)
     if (arguments->token || cluster_dir_is_joined(dir))
         return serve_joined(arguments, pid_path, err);
     return daemon_claim_pid_file(pid_path, err) &&
-           agent_serve(settings, &arguments->ready_fd, err) == AGENT_STOPPED;
+           is_success(agent_serve(settings, &arguments->ready_fd, err));
 }
 
 int main(int count, char **words)

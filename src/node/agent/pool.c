@@ -232,15 +232,16 @@ static void on_dialled(void *context, int fd, const struct sockaddr *from)
     close(fd);
 }
 
-/* After a reboot only an exit is worth keeping: the controller takes any other run as lost with the node. */
-static bool is_worth_keeping(const struct pool *pool, int record_fd, const struct run_assignment *assignment,
-                             struct arena *arena)
+/* After a reboot, or in a copy of another spool, only an exit is worth keeping. The controller takes any
+ * other run as lost with the node, and the processes that have its mark are not this agent's to kill. */
+static bool is_worth_keeping(const struct pool *pool, const char *name, int record_fd,
+                             const struct run_assignment *assignment, struct arena *arena)
 {
-    bool same_boot = text_equal(assignment->boot_id, pool->boot_id);
+    bool is_own = text_equal(assignment->boot_id, pool->boot_id) && !spool_record_is_copy(pool->spool, name);
     if (!spool_record_lock(record_fd))
         return true;
     const struct run_progress *progress = spool_read_progress(record_fd, arena);
-    return progress && (same_boot || progress->exit);
+    return progress && (is_own || progress->exit);
 }
 
 static bool recover(struct pool *pool, struct error *err)
@@ -253,7 +254,7 @@ static bool recover(struct pool *pool, struct error *err)
             return false;
         struct shepherd *shepherd = shepherd_new(pool, *name, record_fd);
         const struct run_assignment *assignment = spool_read_assignment(record_fd, &arena);
-        if (!assignment || !is_worth_keeping(pool, record_fd, assignment, &arena)) {
+        if (!assignment || !is_worth_keeping(pool, *name, record_fd, assignment, &arena)) {
             retire(shepherd);
             continue;
         }
@@ -333,7 +334,8 @@ static struct shepherd *hire(struct pool *pool, struct error *err)
     return shepherd;
 }
 
-struct shepherd *pool_assign(struct pool *pool, const struct run_assignment *run, struct error *err)
+struct shepherd *pool_assign(struct pool *pool, const struct run_assignment *run, struct bytes launch,
+                             struct error *err)
 {
     /* Taking the latest lets those that are not needed grow old. */
     struct shepherd *shepherd = shepherd_of(pool->shepherds[STANDING_IDLE].last);
@@ -348,10 +350,16 @@ struct shepherd *pool_assign(struct pool *pool, const struct run_assignment *run
         retire(shepherd);
         return NULL;
     }
+    spool_write_launch(pool->spool, shepherd->record_name.text, launch);
     shepherd->run = run->run;
     shepherd->epoch = run->epoch;
     set_standing(shepherd, STANDING_BUSY);
     return shepherd;
+}
+
+const struct launch *pool_read_launch(const struct shepherd *shepherd, struct arena *arena)
+{
+    return spool_read_launch(shepherd->pool->spool, shepherd->record_name.text, arena);
 }
 
 void pool_send(struct shepherd *shepherd, struct bytes frames)

@@ -29,8 +29,11 @@ struct pool *pool_open(struct event_base *base, const struct spool *spool, const
 void pool_configure(struct pool *pool, struct bytes welcome);
 /* Gives every shepherd, now and later, this lease. */
 void pool_renew(struct pool *pool, const struct lease *lease);
-/* Records that a shepherd has the run. Follow with the launch. NULL if the machine has no room just now. */
-struct shepherd *pool_assign(struct pool *pool, const struct run_assignment *run, struct error *err);
+/* Records that a shepherd has the run, and keeps `launch`, a frame without the script and the context. Follow
+ * with the whole launch. NULL if the machine has no room just now. */
+struct shepherd *pool_assign(struct pool *pool, const struct run_assignment *run, struct bytes launch,
+                             struct error *err);
+const struct launch *pool_read_launch(const struct shepherd *shepherd, struct arena *arena); /* Or NULL. */
 /* The frames are kept while the shepherd is out of touch. */
 void pool_send(struct shepherd *shepherd, struct bytes frames);
 /* Sends a copy of `fd` with the message. False if the shepherd is out of touch, or behind with its reading.

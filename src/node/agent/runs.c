@@ -22,7 +22,7 @@ struct run {
     struct map step_ends; /* By the step's id, until each is acknowledged. */
     /* While it waits for a shepherd: */
     struct list_link waiting;
-    struct buffer frames;
+    struct buffer frames, bare_launch;
 };
 
 struct runs {
@@ -32,6 +32,7 @@ struct runs {
     struct step_port *port;
     struct steward *steward;
     uint64_t epoch;
+    char *cluster_id;
     struct map by_id;
     struct list waiting;
     struct event *retry;
@@ -58,6 +59,7 @@ static void free_run(void *value)
 {
     struct run *run = value;
     buffer_free(&run->frames);
+    buffer_free(&run->bare_launch);
     free(run->end);
     map_free(&run->step_ends, free);
     free(run->assignment);
@@ -129,7 +131,7 @@ static void start_waiting(struct runs *runs)
     list_each (link, &runs->waiting) {
         struct run *run = CONTAINER_OF(link, struct run, waiting);
         struct error err;
-        run->shepherd = pool_assign(runs->pool, run->assignment, &err);
+        run->shepherd = pool_assign(runs->pool, run->assignment, buffer_bytes(&run->bare_launch), &err);
         if (!run->shepherd) {
             if (!runs->stalled)
                 log_warning("job %" PRIu64 " waits to start: %s", run->assignment->run.job, err.text);
@@ -138,6 +140,7 @@ static void start_waiting(struct runs *runs)
             return;
         }
         list_remove(&runs->waiting, link);
+        buffer_free(&run->bare_launch);
         pool_send(run->shepherd, buffer_bytes(&run->frames));
         buffer_free(&run->frames);
     }
@@ -179,12 +182,15 @@ static void handle_launch(struct runs *runs, const struct message *message)
     const struct launch *launch = message->body;
     if (launch->wish.epoch < runs->epoch || find_run(runs, launch->wish.run))
         return;
-    struct run_assignment assignment = { launch->wish.run, launch->wish.epoch, .key = launch->wish.key };
+    struct run_assignment assignment = { launch->wish.run, launch->wish.epoch, .key = launch->wish.key,
+                                         .cluster_id = runs->cluster_id };
     if (launch->job.spec) {
         assignment.uid = launch->job.spec->uid;
         assignment.gid = launch->job.spec->gid;
     }
     struct run *run = add_run(runs, &assignment);
+    message_encode(MSG_LAUNCH, &(struct launch){ launch->wish, launch->job, launch->share },
+                   &run->bare_launch);
     steward_plan(runs->steward, launch, &run->frames);
     pass_on(run, message);
     list_append(&runs->waiting, &run->waiting);
@@ -237,6 +243,8 @@ void runs_handle(struct runs *runs, const struct message *message)
     if (message->kind == MSG_WELCOME) {
         const struct agent_welcome *welcome = message->body;
         runs->epoch = welcome->epoch;
+        free(runs->cluster_id);
+        runs->cluster_id = xstrdup(welcome->cluster_id);
         steward_set_tenancy(runs->steward, welcome->tenancy);
         steward_configure(runs->steward, &welcome->hardware);
         pool_configure(runs->pool, message->encoded);
@@ -296,9 +304,18 @@ run_id_vector runs_list(const struct runs *runs, struct arena *arena)
     return ids;
 }
 
-struct memory_report runs_list_memory(const struct runs *runs, struct arena *arena)
+void runs_describe(const struct runs *runs, struct agent_hello *hello, struct arena *arena)
 {
-    return steward_list_memory(runs->steward, arena);
+    hello->runs = runs_list(runs, arena);
+    hello->memory_use = steward_list_memory(runs->steward, arena);
+    map_each (entry, &runs->by_id) {
+        const struct run *run = entry->value;
+        hello->cluster_id = text_or(run->assignment->cluster_id, hello->cluster_id);
+        const struct launch *launch =
+            hello->describes_runs && run->shepherd ? pool_read_launch(run->shepherd, arena) : NULL;
+        if (launch && find_run(runs, launch->wish.run) == run)
+            arena_push(arena, &hello->launches, *launch);
+    }
 }
 
 void runs_repeat_exits(const struct runs *runs)
@@ -321,5 +338,6 @@ void runs_close(struct runs *runs)
     steward_close(runs->steward);
     event_free(runs->retry);
     map_free(&runs->by_id, free_run);
+    free(runs->cluster_id);
     free(runs);
 }

@@ -3,6 +3,7 @@
 
 #include "model/memory_use.h"
 #include "node/spool.h"
+#include "wire/agent_messages.h"
 
 struct event_base;
 struct runs;
@@ -22,7 +23,8 @@ struct runs *runs_open(struct event_base *base, const struct spool *spool, const
  * alone is bound, or a name. The same host gives the same answer, which lasts as long as `runs`. */
 const char *runs_listen(struct runs *runs, const char *host, struct error *err);
 run_id_vector runs_list(const struct runs *runs, struct arena *arena);
-struct memory_report runs_list_memory(const struct runs *runs, struct arena *arena);
+/* Fills in all that a hello says of the runs. Set its `describes_runs` first. */
+void runs_describe(const struct runs *runs, struct agent_hello *hello, struct arena *arena);
 /* Calls on_exit again for each exit that is not acknowledged. */
 void runs_repeat_exits(const struct runs *runs);
 /* Acts on a message from the controller, unless a later controller has sent a welcome. */
