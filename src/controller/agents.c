@@ -2,6 +2,7 @@
 #include "controller/trust.h"
 
 #include "base/text.h"
+#include "controller/late_signals.h"
 #include "controller/node_claims.h"
 #include "core/memory_use.h"
 #include "core/node_events.h"
@@ -271,6 +272,7 @@ void agents_handle_hello(struct peer *peer, const struct message *message)
     if (runs_jobs(peer))
         connect_node(peer, hello);
     welcome(peer);
+    late_signals_send(peer);
 }
 
 void agents_handle_heartbeat(struct peer *peer, const struct message *message)

@@ -2,8 +2,10 @@
 
 #include "controller/folder_watch.h"
 #include "controller/insight/handlers.h"
+#include "controller/late_signals.h"
 #include "controller/persistence.h"
 #include "controller/pools/pools.h"
+#include "controller/receipts.h"
 #include "controller/sharing.h"
 #include "controller/store_home.h"
 #include "controller/trust.h"
@@ -27,7 +29,7 @@ bool controller_restore_core(struct controller *controller, struct config *confi
         watch_start(controller);
     if (controller->shutdown_peer.set)
         core_halt(controller->core);
-    return loaded;
+    return loaded && receipts_load(controller, err);
 }
 
 bool controller_in_trouble(const struct controller *controller)
@@ -196,6 +198,8 @@ void controller_close(struct controller *controller)
     submit_hook_close(controller);
     turns_close(controller);
     attendance_close(controller);
+    receipts_close(controller);
+    late_signals_close(controller);
     surveys_close(controller);
     worker_free(controller->config_worker);
     map_free(&controller->user_groups, free);

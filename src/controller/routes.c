@@ -5,11 +5,13 @@
 #include "controller/insight/handlers.h"
 #include "controller/memory_use.h"
 #include "controller/pools/pools.h"
+#include "controller/receipts.h"
 #include "controller/sharing.h"
 #include "controller/trust.h"
 
 static const struct route routes[MSG_KIND_LIMIT] = {
     [MSG_SUBMIT] = { submit_handle },
+    [MSG_KEYED_REQUEST] = { receipts_handle_keyed },
     [MSG_WAIT] = { waiters_handle_wait },
     [MSG_LIST_JOBS] = { listing_handle_jobs },
     [MSG_GET_PAYLOAD] = { listing_handle_payload },

@@ -171,7 +171,6 @@ bool core_list_jobs(struct core *core, const struct job_filter *filter, uint64_t
 /* The same for nodes, in hostlist_compare's order. */
 bool core_list_nodes(struct core *core, const char *after, size_t most, struct arena *arena,
                      node_vector *nodes);
-partition_vector core_list_partitions(struct core *core, struct arena *arena);
 const gres_vector *core_used_licenses(const struct core *core);
 const struct hardware *core_node_hardware(const struct core *core, const char *name);
 const struct machine *core_node_machine(const struct core *core, const char *name);

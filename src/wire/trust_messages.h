@@ -45,7 +45,8 @@ struct member {
     struct bytes key, earlier_key;
     int64_t renew_ms, expires_ms;
     const char *joined_from;
-    bool connected; /* Only in listings. */
+    bool connected;           /* Only in listings. */
+    bool awaits_confirmation; /* As for a token. */
 };
 
 struct authority {

@@ -1,6 +1,8 @@
 /* Finding the jobs that an order means, and doing to each what its verb says. */
 #include "core/lifecycle/state.h"
 
+#include "core/lifecycle/job_trust.h"
+
 #include <signal.h>
 
 struct errand {
@@ -28,7 +30,7 @@ static bool check_requeueable(const struct job *job, struct error *err)
     if (job->is_adopted)
         return error_set(err, ERR_DISABLED,
                          "job %" PRIu64 " is newer than the backup that the cluster was restored from, so "
-                                        "its script is gone; submit it again",
+                         "its script is gone; submit it again",
                          job->id);
     return job->requeueable ||
            error_set(err, ERR_DISABLED,
@@ -75,7 +77,8 @@ static bool check(struct errand *errand, struct live_job *job, struct error *err
         /* Every task of a job may ask at once. */
         return (job->run && record->run->stop_cause == STOP_REQUEUE) ||
                (check_started(record, err) && check_requeueable(record, err) &&
-                check_accounted_for(record, err));
+                check_accounted_for(record, err) &&
+                job_trust_check_run(errand->core, errand->caller, record, err));
     case VERB_SUSPEND:
         return caller_check_operator(errand->caller, "suspend a job", err) && check_started(record, err) &&
                (record->state == JOB_RUNNING ||

@@ -14,7 +14,7 @@
 #include "os/daemon.h"
 #include "os/files.h"
 #include "os/log.h"
-#include "tls/desk.h"
+#include "tls/deputy_desk.h"
 #include "tls/membership.h"
 #include "wire/cluster_dir.h"
 #include "wire/requests.h"
@@ -25,11 +25,6 @@
 #include <signal.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-
-enum {
-    /* Long enough for a standby to take over. */
-    COMMAND_PATIENCE_S = 15
-};
 
 struct agent {
     struct arena arena;
@@ -52,10 +47,10 @@ struct agent {
     struct error *failure; /* Its code is set if that is why the loop ended. */
 
     struct membership membership; /* Its own if it has joined, or else its controller's deputy's, if any. */
+    struct desk *desk;            /* Only with a membership. */
 
     /* Only for a node that has joined. */
     bool joined;
-    struct desk *desk;
     struct lookout *lookout;
     struct departure_plan departure;
 };
@@ -138,6 +133,8 @@ static void take_welcome(struct agent *agent, const struct message *message)
     agent->trouble.code = ERR_NONE;
     daemon_report_start(agent->ready_fd, NULL);
     runs_repeat_exits(agent->runs);
+    if (!agent->joined && agent->membership.tls)
+        deputy_desk_follow(&agent->desk, agent->base, agent->uplink, agent->settings->dir, welcome->epoch);
     if (agent->desk)
         desk_resume(agent->desk);
 }
@@ -190,6 +187,8 @@ static void on_message(void *context, const struct message *message)
         membership_handle(&agent->membership, agent->uplink, message);
     if (message->kind == MSG_QUIT || (message->kind == MSG_DONE && agent->departure.ticker))
         event_base_loopbreak(agent->base);
+    else if (message->kind == MSG_CLUSTER_DOWN)
+        desk_note_cluster_down(agent->desk);
     else if (message->kind == MSG_REFUSAL)
         take_refusal(agent, message);
     else if (message->kind == MSG_STEP_HOST)
@@ -209,10 +208,13 @@ static void choose_local_way(struct agent *agent)
     AUTO_ARENA struct arena arena = { 0 };
     const char *dir = agent->settings->dir;
     membership_close(&agent->membership);
-    if (membership_open(&agent->membership, cluster_deputy_dir(&arena, dir), &(struct error){ 0 }))
+    if (membership_open(&agent->membership, cluster_deputy_dir(&arena, dir), &(struct error){ 0 })) {
         uplink_use_network(agent->uplink, agent->membership.tls, &agent->membership.controllers);
-    else
-        uplink_use_socket(agent->uplink, cluster_socket_path(&arena, dir));
+        return;
+    }
+    uplink_use_socket(agent->uplink, cluster_socket_path(&arena, dir));
+    desk_close(agent->desk);
+    agent->desk = NULL;
 }
 
 static void on_failure(void *context, const struct error *why)
@@ -435,7 +437,7 @@ static bool open_parts(struct agent *agent, struct error *err)
         lookout_new(agent->base, agent->settings->notice_command, agent->machine.end_ms, on_notice, agent);
     int fd = unix_socket_listen(cluster_socket_path(&agent->arena, dir), 0666, err);
     if (fd >= 0)
-        agent->desk = desk_open(agent->base, fd, agent->uplink, COMMAND_PATIENCE_S, &desk_handlers, agent);
+        agent->desk = desk_open(agent->base, fd, agent->uplink, DESK_TIMEOUT_S, &desk_handlers, agent);
     return agent->desk;
 }
 

@@ -14,7 +14,6 @@ struct member {
     bool is_exempt;
     uint64_t own_cpu_ns;
     size_t first_thread, thread_count;
-    bool awaits_confirmation; /* As for a token. */
 };
 
 struct member_thread {

@@ -1,0 +1,188 @@
+"""Copies of nodes and of clusters, and daemons that outlive their folders."""
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from harness import free_address, process_state, wait_until
+
+ONE_NODE = "NodeName=n1 CPUs=4\n"
+
+
+def copy_folder(source, target):
+    """As `cp -a` does it, sockets and all. Files that vanish meanwhile do not matter."""
+    subprocess.run(["cp", "-aT", source, target], stderr=subprocess.DEVNULL)
+
+
+def start_gated(cluster, *options):
+    job = cluster.submit(*options, "--wrap", f"echo began >>runs-$SLURM_JOB_ID; {cluster.gate}; echo ended")
+    cluster.wait_text(f"runs-{job}")
+    return job
+
+
+def check_ran_once(cluster, job):
+    cluster.open_gate()
+    assert cluster.output_of(job) == "ended\n"
+    assert (cluster.work / f"runs-{job}").read_text() == "began\n"
+    assert cluster.accounted(job, "State", "-XD") == ["COMPLETED"]
+
+
+def clone(head, node):
+    twin = head.machine(node.name)
+    copy_folder(node.dir, twin.dir)
+    return twin
+
+
+@pytest.mark.parametrize("role", [[], ["--login"]])
+def test_the_clone_of_a_connected_node_is_turned_away_with_the_reason(make_cluster, role):
+    head = make_cluster().listen()
+    head.join("worker")
+    node = head.join("w1", *role)
+    job = start_gated(head, "-w", "worker" if role else "w1")
+    twin = clone(head, node)
+    assert "w1 is running already" in twin.refusal("rota", "up")
+    assert head.log().count("node w1 is here") == 1
+    assert "--name" in twin.refusal("rota", "join", head.run("rota", "token"))
+    twin.run("rota", "join", head.run("rota", "token"), "--name", "w2")
+    assert node.run("squeue", "-h", "-o", "%i") == str(job)
+    check_ran_once(head, job)
+
+
+def test_a_clone_cannot_take_the_name_while_the_agent_is_restarting(make_cluster):
+    head = make_cluster().listen()
+    node = head.join("w1")
+    job = start_gated(head)
+    twin = clone(head, node)
+    node.kill("agent-w1")
+    assert "keeps the name until its lease has run out" in twin.attempt("rota", "up").stderr
+    node.run("rota", "up")
+    wait_until(lambda: "w1 is running already" in twin.log("agent-w1"))
+    check_ran_once(head, job)
+
+
+def test_a_node_whose_folder_was_moved_while_it_was_down_comes_back(make_cluster):
+    head = make_cluster().listen()
+    node = head.join("w1")
+    node.run("rota", "down")
+    moved = clone(head, node)
+    shutil.rmtree(node.dir)
+    moved.run("rota", "up")
+    assert head.run("srun", "echo", "back") == "back"
+
+
+def test_an_image_of_a_node_on_another_host_is_not_taken_for_its_reboot(network, make_cluster):
+    head = make_cluster(host=network.add_host("head")).listen()
+    node = head.join("w1", host=network.add_host("w1"))
+    job = start_gated(head)
+    node.kill("agent-w1")
+    image = head.machine("w1", network.add_host("image"))
+    image.host.reboot(head.root)
+    image.dir, image.env = node.dir, node.env  # The image of a disk has the very same inodes.
+    assert "keeps the name" in image.attempt("rota", "up").stderr
+    image.kill("agent-w1")
+    node.run("rota", "up")
+    check_ran_once(head, job)
+    head.nodes.remove(image)
+
+
+@pytest.mark.parametrize("networked", ["0", "1"])
+def test_the_copy_of_a_running_cluster_is_refused(make_cluster, networked):
+    original, twin = make_cluster(ONE_NODE), make_cluster(ONE_NODE)
+    original.env["ROTA_NETWORK_FS"] = twin.env["ROTA_NETWORK_FS"] = networked
+    job = start_gated(original.up(), "--no-requeue")
+    copy_folder(original.dir, twin.dir)
+    assert f"copy of the cluster that is running in {original.dir}" in twin.refusal("rota", "up")
+    shutil.rmtree(twin.dir)
+    check_ran_once(original, job)
+
+
+def test_the_copy_of_a_crashed_cluster_is_a_backup_and_kills_nothing(make_cluster):
+    original, twin = make_cluster(ONE_NODE).up(), make_cluster(ONE_NODE)
+    job = start_gated(original)
+    waiting = original.submit("-d", f"afterok:{job}", "--wrap", "true")
+    original.kill("controller", "agent-n1")
+    copy_folder(original.dir, twin.dir)
+    assert "taken as a backup" in twin.run("rota", "up")
+    assert [twin.queued(each, "%r").split()[-1] for each in (job, waiting)] == ["JobHeldAfterRestore"] * 2
+    check_ran_once(original.up(), job)
+
+
+@pytest.mark.parametrize("original_stays", [False, True])
+def test_a_stopped_cluster_goes_on_from_a_copy_and_only_from_there(make_cluster, original_stays):
+    original, moved = make_cluster(ONE_NODE).up(), make_cluster(ONE_NODE)
+    job = original.submit("--begin=now+1hour", "--wrap", "true")
+    original.run("rota", "down")
+    copy_folder(original.dir, moved.dir)
+    if not original_stays:
+        shutil.rmtree(original.dir)
+    assert moved.up().queued(job, "%r") == "BeginTime"
+    assert moved.submit("--hold", "--wrap", "true") == job + 1
+    if original_stays:
+        assert f"gone on from a copy in {moved.dir}" in original.refusal("rota", "up")
+
+
+@pytest.mark.parametrize("is_put_back", [False, True])
+def test_a_copy_that_the_cluster_has_outrun_is_a_backup(make_cluster, is_put_back):
+    original, old = make_cluster(ONE_NODE).up(), make_cluster(ONE_NODE)
+    original.run("rota", "down")
+    copy_folder(original.dir, old.dir)
+    later = original.up().submit("--hold", "--wrap", "true")
+    original.run("rota", "down")
+    if is_put_back:
+        shutil.rmtree(original.dir)
+        old.dir.rename(original.dir)
+    assert (original if is_put_back else old).up().submit("--hold", "--wrap", "true") > later + 1_000_000
+
+
+def test_daemons_end_when_their_folder_has_gone_and_their_jobs_finish(make_cluster):
+    cluster = make_cluster(ONE_NODE + "SlurmdTimeout=2\n").up("--listen", address := free_address())
+    job = start_gated(cluster)
+    old = [cluster.pid("controller"), cluster.pid("agent-n1")]
+    shutil.rmtree(cluster.dir)
+    cluster.up("--listen", address)
+    wait_until(lambda: not any(map(process_state, old)))
+    # This outlasts the lease that the first job had.
+    assert cluster.run("sbatch", "--parsable", "-W", "-o", "new", "--wrap", "sleep 2.5; echo new") == str(job)
+    assert cluster.log().count("node n1 is here") == 1
+    cluster.open_gate()
+    assert cluster.wait_text(f"slurm-{job}.out") == "ended\n"
+
+
+def test_a_joined_agent_whose_folder_has_gone_hands_its_jobs_back(make_cluster):
+    head = make_cluster().listen()
+    node = head.join("w1")
+    job, agent = start_gated(head), node.pid("agent-w1")
+    shutil.rmtree(node.dir)
+    wait_until(lambda: not process_state(agent))
+    assert head.queued(job, "%T") == "PENDING"
+    node.run("rota", "join", head.run("rota", "token"), "--name", "w1")
+    head.open_gate()
+    head.wait_state(job, "COMPLETED")
+
+
+def test_the_jobs_of_an_earlier_cluster_in_the_folder_do_not_pass_for_the_new_ones(make_cluster):
+    cluster = make_cluster(ONE_NODE).up()
+    job = start_gated(cluster)
+    cluster.kill("controller", "agent-n1")
+    for path in cluster.dir.glob("rota.db*"):
+        path.unlink()
+    assert cluster.up().submit("-o", "new", "--wrap", "echo new") == job
+    cluster.wait_state(job, "COMPLETED")
+    assert cluster.wait_text("new") == "new\n"
+
+
+@pytest.mark.parametrize("agent_is_slow", [False, True])
+def test_joining_straight_after_a_removal_works(make_cluster, agent_is_slow):
+    head = make_cluster().listen()
+    node, token = head.join("w1"), head.run("rota", "token")
+    for _ in range(5):
+        agent = node.pid("agent-w1")
+        os.kill(agent, signal.SIGSTOP if agent_is_slow else 0)
+        head.run("rota", "remove", "w1")
+        with node.start("rota", "join", token, "--name", "w1") as joining:
+            if agent_is_slow:
+                os.kill(agent, signal.SIGCONT)
+            assert joining.wait() == 0, joining.stderr.read()
+        assert head.run("sinfo", "-hN", "-n", "w1", "-o", "%T") == "idle"
