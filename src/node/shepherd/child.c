@@ -16,10 +16,11 @@
 
 enum {
     MOST_KEPT_DESCRIPTORS = 8,
-    WATCHED_SIGNAL_COUNT = 3,
     LONGEST_SWEEP_PAUSE_MS = 1000,
     LONGEST_WAIT_MS = 3600 * 1000,
 };
+
+static const int watched_signals[] = { SIGCHLD, SIGTERM, SIGCONT, SIGHUP, SIGINT, SIGUSR1, SIGUSR2, SIGXCPU };
 
 int child_watch_open(struct error *err)
 {
@@ -27,9 +28,8 @@ int child_watch_open(struct error *err)
     sigfillset(&signals);
     sigprocmask(SIG_SETMASK, &signals, NULL);
     sigemptyset(&signals);
-    sigaddset(&signals, SIGCHLD);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGCONT);
+    for (size_t i = 0; i < COUNT_OF(watched_signals); i++)
+        sigaddset(&signals, watched_signals[i]);
     int fd = prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? -1 : signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     if (fd < 0)
         error_fill_errno(err, "cannot watch for children");
@@ -47,13 +47,13 @@ static bool could_survive_sigterm(const struct confinement *confinement, pid_t l
 void child_watch_read(int watch_fd, struct shutdown_watch *shutdown, const struct confinement *confinement,
                       pid_t leader)
 {
-    struct signalfd_siginfo signals[WATCHED_SIGNAL_COUNT];
+    struct signalfd_siginfo signals[COUNT_OF(watched_signals)];
     ssize_t size = read(watch_fd, signals, sizeof signals);
     for (ssize_t i = 0; i < size / (ssize_t)sizeof *signals; i++) {
-        if (signals[i].ssi_signo == SIGCONT)
-            shutdown->sigcont_ms = maybe_of(clock_steady_ms());
-        else if (signals[i].ssi_signo == SIGTERM)
+        if (signals[i].ssi_signo == SIGTERM)
             shutdown_note_sigterm(shutdown, could_survive_sigterm(confinement, leader), clock_steady_ms());
+        else if (signals[i].ssi_signo != SIGCHLD)
+            shutdown->other_signal_ms = maybe_of(clock_steady_ms());
     }
 }
 

@@ -26,11 +26,10 @@ struct job_place {
 };
 
 /* For a shepherd: blocks every signal, since its job would be left with nobody to stop it, and makes it a
- * subreaper. Returns a descriptor that is readable when a child has ended or SIGTERM or SIGCONT has come, or
- * -1. */
+ * subreaper. Returns a descriptor that is readable when a child has ended, or when a signal has come such as
+ * a shutdown or another scheduler sends. -1 on failure. */
 int child_watch_open(struct error *err);
-/* Clears it, and notes those two signals. `leader` is the script or a task, or 0. `confinement` may be NULL.
- */
+/* Clears it, and notes such signals. `leader` is the script or a task, or 0. `confinement` may be NULL. */
 void child_watch_read(int watch_fd, struct shutdown_watch *shutdown, const struct confinement *confinement,
                       pid_t leader);
 struct pollfd child_watch_confinement(const struct confinement *confinement); /* Accepts NULL. */

@@ -48,8 +48,9 @@ void shutdown_note_end(struct shutdown_watch *watch, const struct script_end *sc
     /* A run that outlived the shepherd's SIGTERM with no handler for it was never sent one. */
     watch->sigterm_ms.set =
         is_within(watch->sigterm_ms, watch->could_survive_sigterm ? MAX_SAVE_MS : SLOW_SWEEP_MS, now_ms);
-    /* Slurm and rota send every process SIGCONT before they send any SIGTERM. */
-    bool was_signalled = watch->sigterm_ms.set || is_within(watch->sigcont_ms, SLOW_SWEEP_MS, now_ms);
+    /* Slurm and rota send every process SIGCONT before any SIGTERM, and a pilot takes a warning for notice.
+     */
+    bool was_signalled = watch->sigterm_ms.set || is_within(watch->other_signal_ms, SLOW_SWEEP_MS, now_ms);
     int64_t wait_ms = was_signalled ? SLOW_SWEEP_MS : script ? wait_for_script_ms(script) : 0;
     watch->wait_until_ms = (struct maybe){ wait_ms > 0, now_ms + wait_ms };
 }

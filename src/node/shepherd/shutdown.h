@@ -13,10 +13,10 @@
 
 /* A zeroed one has seen nothing. */
 struct shutdown_watch {
-    struct maybe sigcont_ms, sigterm_ms; /* When the shepherd itself last got them. */
-    bool could_survive_sigterm;          /* The run could, when that came. */
-    bool agent_has_gone;                 /* At any time since. */
-    struct maybe wait_until_ms;          /* Set once the run has ended, if the cause is in doubt. */
+    struct maybe other_signal_ms, sigterm_ms; /* When the shepherd itself last got them. */
+    bool could_survive_sigterm;               /* The run could, when that came. */
+    bool agent_has_gone;                      /* At any time since. */
+    struct maybe wait_until_ms;               /* Set once the run has ended, if the cause is in doubt. */
 };
 
 /* What is known of a script that has just ended. */
