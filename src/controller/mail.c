@@ -18,6 +18,8 @@
 
 enum {
     MAX_WAITING_PER_USER = 10000,
+    MAX_OUTPUT_BYTES = 1 << 20,
+    MAX_LOGGED_BYTES = 500,
     PROGRAM_PATIENCE_MS = 30 * 1000,
 };
 
@@ -113,13 +115,14 @@ static string_vector environment_of(struct letter *letter, const char *user)
     return variables;
 }
 
-static bool ends_well_in_time(pid_t pid)
+static bool ends_well_in_time(pid_t pid, int output)
 {
     int status = 0;
     int64_t deadline_ms = clock_steady_ms() + PROGRAM_PATIENCE_MS;
     for (int64_t pause_ms = 1; waitpid(pid, &status, WNOHANG) == 0; pause_ms = MIN(2 * pause_ms, 100)) {
         if (clock_steady_ms() > deadline_ms)
             kill(-pid, SIGKILL);
+        captured_limit(output, MAX_OUTPUT_BYTES);
         clock_pause_ms(pause_ms);
     }
     return status == 0;
@@ -135,13 +138,22 @@ static void post(struct task *task)
         address = arena_printf(&letter->arena, "%s@%s", address, letter->domain);
     const char *words[] = { letter->program, "-s", subject_of(letter), address, NULL };
     pid_t pid;
-    AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (nothing < 0 || !captured_spawn(words, environment_of(letter, user).items,
-                                       (const int[]){ nothing, STDOUT_FILENO, STDERR_FILENO }, &pid))
+    /* What it prints goes by way of the log's functions, so that it is folded. */
+    AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC), output = captured_open();
+    if (nothing < 0 || output < 0 ||
+        !captured_spawn(words, environment_of(letter, user).items, (const int[]){ nothing, output, output },
+                        &pid)) {
         log_warning("no mail for job %" PRIu64 ": cannot run %s: %s; install it, or set MailProg", job->id,
                     letter->program, strerror(errno));
-    else if (!ends_well_in_time(pid))
-        log_warning("%s failed or hung on the mail for job %" PRIu64, letter->program, job->id);
+        return;
+    }
+    bool sent = ends_well_in_time(pid, output);
+    const char *said = captured_read(&letter->arena, output, MAX_LOGGED_BYTES);
+    if (!sent)
+        log_warning("%s failed or hung on the mail for job %" PRIu64 "%s%s", letter->program, job->id,
+                    *said ? ": " : "", said);
+    else if (*said)
+        log_info("%s says of the mail for job %" PRIu64 ": %s", letter->program, job->id, said);
 }
 
 static void discard(struct task *task)

@@ -9,7 +9,7 @@ case $name in slow*) {gate};; esac
 
 
 def install(cluster, key):
-    """Names as `key` a program that notes each job's name, and waits at the gate if that begins with "slow"."""
+    """Sets `key` to a program that notes each job's name, and waits at the gate for names like "slow1"."""
     program = cluster.root / "program"
     program.write_text(SCRIPT.format(work=cluster.work, gate=cluster.gate))
     program.chmod(0o755)

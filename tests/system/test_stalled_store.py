@@ -49,7 +49,8 @@ def test_a_commit_that_hangs_is_reported_as_in_doubt_and_may_still_succeed(serve
 
 def test_running_jobs_outlast_a_commit_that_hangs_for_longer_than_their_lease(server, cluster):
     cluster.up()
-    ticking = cluster.submit("--wrap", "while [ ! -e gate ]; do echo >> ticks; sleep 0.1; done; srun echo step")
+    ticking = cluster.submit(
+        "--wrap", "until [ -e gate ]; do echo >> ticks; sleep 0.1; done; srun echo step")
     ending = cluster.submit("--wrap", "echo > began; until [ -e end ]; do sleep 0.1; done; exit 3")
     attended = cluster.start("srun", "sh", "-c", f"echo > attended; {cluster.gate}; echo done")
     for name in "ticks", "began", "attended":

@@ -30,3 +30,11 @@ def test_one_users_mail_neither_delays_nor_crowds_out_anothers(make_cluster, use
     # Stopping in good order would send them all.
     cluster.kill("controller")
     cluster.run("rota", "up")
+
+
+def test_what_a_failing_mail_program_prints_is_logged_and_folded(make_cluster):
+    cluster = make_cluster("MailProg=/bin/sleep\n").up()
+    array = cluster.submit("--hold", "--array=0-119", "--mail-type=END,ARRAY_TASKS", "--wrap", "true")
+    cluster.run("scancel", *(f"{array}_{task}" for task in range(120)))
+    wait_until(lambda: "left out 100 repeated lines" in cluster.log())
+    assert 0 < cluster.log().count("invalid option") < 30
