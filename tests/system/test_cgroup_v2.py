@@ -1,7 +1,7 @@
 """Pure cgroup v2 under a real systemd, for root and for a user, and what a logout does to jobs, in QEMU.
 
-It needs qemu-system-x86, busybox-static, cpio, systemd, libpam-systemd, dbus, dbus-user-session and
-a Debian kernel. ROTA_TEST_KERNEL names a folder where that is unpacked, if it is not installed."""
+It needs qemu-system-x86, busybox-static, cpio, systemd, libpam-systemd, dbus, dbus-user-session, polkitd
+and a Debian kernel. ROTA_TEST_KERNEL names a folder where that is unpacked, if it is not installed."""
 import os
 import re
 import shutil
@@ -16,7 +16,7 @@ GUEST = Path(__file__).with_name("guest")
 KERNEL_ROOT = Path(os.environ.get("ROTA_TEST_KERNEL", "/"))
 MODULES = ("virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci netfs fscache 9pnet "
            "9pnet_virtio 9p").split()
-PROGRAMS = "qemu-system-x86_64", "busybox", "cpio", "busctl", "dbus-daemon"
+PROGRAMS = "qemu-system-x86_64", "busybox", "cpio", "busctl", "dbus-daemon", "pkcheck"
 PATIENCE_S = 1200
 AT_LOGOUT = {
     "root uninstalled up": "RemoveIPC=no", "root uninstalled doctor": "1",
@@ -24,8 +24,8 @@ AT_LOGOUT = {
     "root installed up": "quiet", "root installed doctor": "0", "root installed job": "/dev/shm/installed",
     "nobody plain up": "quiet", "nobody plain agent": "session-", "machine plain job": "/dev/shm/plain",
     "nobody killing up": "enable-linger nobody", "nobody killing agent": "session-",
-    "nobody lingering up": "quiet", "nobody lingering agent": "user@",
-    "machine lingering job": "/dev/shm/lingering",
+    "nobody lingering up": "turned on lingering", "nobody lingering agent": "user@",
+    "machine lingering job": "/dev/shm/lingering", "machine lingering controller": "COMPLETED",
 }
 
 
@@ -58,6 +58,7 @@ def test_jobs_are_confined_under_systemd_and_outlive_a_logout(tmp_path):
     said = console.read_text(errors="replace")
     seen = dict(re.findall(r"^seen (.*?): (.*)$", said, re.MULTILINE))
     each = {"doctor": "cgroup v2 limits", "oom": "OUT_OF_MEMORY perl", "peak": "cgroup_v2 60M", "cpuset": "1",
-            "step": "job3.1/step0", "unreserved": "OUT_OF_MEMORY other jobs left", "leftovers": "0"}
+            "step": "job3.1/step0", "unreserved": "OUT_OF_MEMORY other jobs left",
+            "together": "OUT_OF_MEMORY COMPLETED", "leftovers": "0"}
     expected = {f"{user} {name}": value for user in ("root", "nobody") for name, value in each.items()}
     assert seen == {"machine hierarchy": "cgroup2fs", **expected, **AT_LOGOUT}, said

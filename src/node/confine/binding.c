@@ -118,7 +118,7 @@ static bool bind_cpus(const struct confinement *step, uint32_t index, uint32_t r
     if (!step->cpus.count) {
         if (binding.verbose)
             dprintf(STDERR_FILENO,
-                    "cpu-bind=NONE - %s, task %2u %2u [%d]: the node declares more CPUs than it has\n",
+                    "cpu-bind=NONE - %s, task %2u %2u [%d]: the node has no cores of its own to bind to\n",
                     step->spool->node, rank, index, getpid());
         return true;
     }

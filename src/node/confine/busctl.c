@@ -1,7 +1,7 @@
 #include "node/confine/busctl.h"
 
 #include "base/size.h"
-#include "base/vector.h"
+#include "base/text.h"
 #include "os/files.h"
 
 #include <fcntl.h>
@@ -9,19 +9,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-bool busctl_run(const char *const *words, struct buffer *answer)
+bool busctl_run(const char *arguments, struct buffer *answer)
 {
     int ends[2];
     if (access("/run/systemd/system", F_OK) < 0 || pipe2(ends, O_CLOEXEC) < 0)
         return false;
     AUTO_CLOSE int reader = ends[0];
     AUTO_ARENA struct arena arena = { 0 };
-    string_vector command = { 0 };
-    arena_push(&arena, &command, "busctl");
-    arena_push(&arena, &command, "--timeout=5");
-    do
-        arena_push(&arena, &command, *words);
-    while (*words++);
+    string_vector command = text_split(&arena, arena_printf(&arena, "busctl --timeout=5 %s", arguments), " ");
+    arena_push(&arena, &command, NULL);
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

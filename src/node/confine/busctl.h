@@ -6,5 +6,6 @@
 
 #include <stdbool.h>
 
-/* `words` ends with NULL. `answer` may be NULL. False if the call fails, or systemd does not run here. */
-bool busctl_run(const char *const *words, struct buffer *answer);
+/* `arguments` is split at spaces. `answer` may be NULL. False if the call fails, or systemd does not run
+ * here. */
+bool busctl_run(const char *arguments, struct buffer *answer);

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define LOGIND "org.freedesktop.login1", "/org/freedesktop/login1", "org.freedesktop.login1.Manager"
+#define LOGIND "org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager"
 
 enum {
     MAX_SYSTEM_UID = 999 /* RemoveIPC spares these. */
@@ -21,9 +21,7 @@ static bool has_enabled_linger;
 struct logind_settings logind_read_settings(void)
 {
     AUTO_BUFFER struct buffer answer = { 0 };
-    if (!busctl_run(
-            (const char *[]){ "--system", "get-property", LOGIND, "KillUserProcesses", "RemoveIPC", NULL },
-            &answer))
+    if (!busctl_run("--system get-property " LOGIND " KillUserProcesses RemoveIPC", &answer))
         return (struct logind_settings){ 0 };
     const char *lines = buffer_text(&answer);
     return (struct logind_settings){ text_after(lines, "b true"), strstr(lines, "\nb true") };
@@ -45,11 +43,12 @@ bool logind_ensure_linger(void)
 {
     if (lingers())
         return true;
-    struct short_text uid = short_text_printf("%u", geteuid());
-    has_enabled_linger =
-        busctl_run((const char *[]){ "--system", "--allow-interactive-authorization=no", "call", LOGIND,
-                                     "SetUserLinger", "ubb", uid.text, "true", "false", NULL },
-                   NULL);
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *request = arena_printf(&arena,
+                                       "--system --allow-interactive-authorization=no call " LOGIND
+                                       " SetUserLinger ubb %u true false",
+                                       geteuid());
+    has_enabled_linger = busctl_run(request, NULL);
     if (has_enabled_linger)
         log_info("turned on lingering for %s, so that jobs outlive a logout", own_name().text);
     return has_enabled_linger;

@@ -61,7 +61,7 @@ void oom_read_log_record(const char *record, const char *group_name, struct casu
         name += strlen(",task=");
         *found = (struct casualty){ (pid_t)strtol(pid + strlen(",pid="), NULL, 10) };
         snprintf(found->name, sizeof found->name, "%.*s", (int)(pid - name), name);
-        if (strstr(record, group_name) == group)
+        if (strstr(text_or(strstr(record, ",oom_memcg="), group), group_name) == group)
             found->limit.kind = MEMORY_LIMIT_MACHINE;
     }
     const char *size = strstr(record, "anon-rss:");
@@ -163,8 +163,7 @@ static bool is_in_step(const struct oom_watch *watch, const struct census *censu
 static struct casualty find_kernel_victim(const struct oom_watch *watch, const struct census *census)
 {
     struct casualty victim = search_kernel_log((struct log_search){ watch, census }, seek_by_group);
-    bool is_own =
-        victim.pid ? victim.limit.kind != MEMORY_LIMIT_MACHINE : cgroup_has_reached_limit(watch->group);
+    bool is_own = victim.limit.kind != MEMORY_LIMIT_MACHINE && cgroup_has_reached_limit(watch->group);
     victim.limit = is_own ? watch->board->kernel_limit : (struct memory_limit){ MEMORY_LIMIT_MACHINE };
     return victim;
 }

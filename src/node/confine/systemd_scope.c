@@ -1,10 +1,12 @@
 #include "node/confine/systemd_scope.h"
 
+#include "base/size.h"
 #include "base/text.h"
 #include "node/confine/busctl.h"
 #include "node/confine/kernel_file.h"
 #include "node/confine/logind.h"
 #include "os/clock.h"
+#include "os/files.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -23,28 +25,38 @@ static bool is_systemds_own(const char *group_path)
            getxattr(group_path, "trusted.delegate", NULL, 0) < 0;
 }
 
-static bool request_scope(const char *unit)
+static bool request_scope(const char *unit, const string_vector *companions)
 {
-    struct short_text pid = short_text_printf("%d", getpid());
-    /* clang-format off */
-    const char *words[] = {
-        geteuid() ? "--user" : "--system", "call",
-        "org.freedesktop.systemd1", "/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager",
-        "StartTransientUnit", "ssa(sv)a(sa(sv))", unit, "fail", "3",
-        "PIDs", "au", "1", pid.text,
-        "Delegate", "b", "true",
-        "CollectMode", "s", "inactive-or-failed",
-        "0", NULL
-    };
-    /* clang-format on */
-    return busctl_run(words, NULL);
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *request = arena_printf(
+        &arena,
+        "%s call org.freedesktop.systemd1 /org/freedesktop/systemd1 org.freedesktop.systemd1.Manager "
+        "StartTransientUnit ssa(sv)a(sa(sv)) %s fail 3 PIDs au %zu %d %s Delegate b true "
+        "CollectMode s inactive-or-failed 0",
+        geteuid() ? "--user" : "--system", unit, companions->count + 1, getpid(),
+        text_join(&arena, companions, " "));
+    return busctl_run(request, NULL);
 }
 
-static bool enter_new_scope(void)
+/* The ids of this user's controllers in the group. */
+static string_vector list_controllers(struct arena *arena, const char *group_path)
+{
+    AUTO_BUFFER struct buffer list = { 0 };
+    file_read(arena_printf(arena, "%s/cgroup.procs", group_path), MIB, &list, &(struct error){ 0 });
+    string_vector pids = text_split(arena, buffer_text(&list), "\n"), controllers = { 0 };
+    vector_each (pid, &pids) {
+        AUTO_FREE char *program = realpath(short_text_printf("/proc/%s/exe", *pid).text, NULL);
+        if (program && text_equal(basename(program), "rota-controller"))
+            arena_push(arena, &controllers, *pid);
+    }
+    return controllers;
+}
+
+static bool enter_new_scope(string_vector companions)
 {
     struct short_text unit =
         short_text_printf("rota-agent-%d-%" PRIx64 ".scope", getpid(), clock_steady_ms());
-    if (!request_scope(unit.text))
+    if (!request_scope(unit.text, &companions))
         return false;
     /* The answer only says that the move is queued. */
     for (int64_t until_ms = clock_steady_ms() + MOVE_PATIENCE_MS; clock_steady_ms() < until_ms;) {
@@ -57,16 +69,23 @@ static bool enter_new_scope(void)
     return false;
 }
 
+/* A user's manager ends at the last logout, with all that is in it, unless the user lingers. A login's own
+ * scope mostly lives on, so the agent stays there rather than risk its jobs for a cgroup. */
+static bool leave_login(const char *group_path, bool wants_controllers)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    /* Where the login's scope does end, the controller that was started with the agent must leave it too. */
+    if (logind_read_settings().kills_processes)
+        return logind_ensure_linger() && enter_new_scope(list_controllers(&arena, group_path));
+    return wants_controllers && logind_ensure_linger() && enter_new_scope((string_vector){ 0 });
+}
+
 bool systemd_scope_enter(const char *group_path, bool wants_controllers)
 {
-    if (geteuid() == 0)
-        return wants_controllers && is_systemds_own(group_path) && enter_new_scope();
-    /* A user's manager ends at the last logout, with all that is in it, unless the user lingers. A login's
-     * own scope lives on, so the agent stays there rather than risk its jobs for a cgroup. */
-    if (strstr(group_path, "/user@")) {
+    bool is_in_user_manager = strstr(group_path, "/user@");
+    if (geteuid() != 0 && !is_in_user_manager)
+        return is_systemds_own(group_path) && leave_login(group_path, wants_controllers);
+    if (geteuid() != 0)
         logind_ensure_linger();
-        return wants_controllers && is_systemds_own(group_path) && enter_new_scope();
-    }
-    return is_systemds_own(group_path) && (wants_controllers || logind_read_settings().kills_processes) &&
-           logind_ensure_linger() && enter_new_scope();
+    return wants_controllers && is_systemds_own(group_path) && enter_new_scope((string_vector){ 0 });
 }

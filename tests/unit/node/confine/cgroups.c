@@ -49,6 +49,26 @@ TEST(the_kernels_log_names_this_jobs_victim_and_no_others)
     assert_int_equal(found.rss_bytes, 4096);
 }
 
+TEST(the_log_tells_a_jobs_own_limit_from_the_machines)
+{
+    static const struct {
+        const char *scope;
+        enum memory_limit_kind kind;
+    } cases[] = { { "oom_memcg=/box/job1.1", MEMORY_LIMIT_REQUEST },
+                  { "oom_memcg=/box", MEMORY_LIMIT_MACHINE },
+                  { "global_oom", MEMORY_LIMIT_MACHINE } };
+    AUTO_ARENA struct arena arena = { 0 };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct casualty found = { 0 };
+        oom_read_log_record(
+            arena_printf(&arena, "oom-kill:cpuset=job1.1,%s,task_memcg=/box/job1.1,task=a,pid=12,uid=0",
+                         cases[i].scope),
+            "job1.1", &found);
+        assert_int_equal(found.pid, 12);
+        assert_int_equal(found.limit.kind, cases[i].kind);
+    }
+}
+
 TEST(a_gpus_type_is_the_short_name_that_people_use)
 {
     AUTO_ARENA struct arena arena = { 0 };
