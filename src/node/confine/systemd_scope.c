@@ -13,6 +13,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#define UNIT_PREFIX "rota-agent-"
+
 enum {
     MOVE_PATIENCE_MS = 5000
 };
@@ -52,21 +54,30 @@ static string_vector list_controllers(struct arena *arena, const char *group_pat
     return controllers;
 }
 
-static bool enter_new_scope(string_vector companions)
+/* systemd's answer only says that the move is queued. */
+static bool await_move(const char *pid, const char *unit)
 {
-    struct short_text unit =
-        short_text_printf("rota-agent-%d-%" PRIx64 ".scope", getpid(), clock_steady_ms());
-    if (!request_scope(unit.text, &companions))
-        return false;
-    /* The answer only says that the move is queued. */
     for (int64_t until_ms = clock_steady_ms() + MOVE_PATIENCE_MS; clock_steady_ms() < until_ms;) {
         struct kernel_text membership;
-        kernel_file_read(AT_FDCWD, "/proc/self/cgroup", &membership);
-        if (strstr(membership.text, unit.text))
+        if (!kernel_file_read(AT_FDCWD, short_text_printf("/proc/%s/cgroup", pid).text, &membership))
+            break;
+        if (strstr(membership.text, unit))
             return true;
         clock_pause_ms(2);
     }
     return false;
+}
+
+static bool enter_new_scope(string_vector companions)
+{
+    struct short_text unit =
+        short_text_printf(UNIT_PREFIX "%d-%" PRIx64 ".scope", getpid(), clock_steady_ms());
+    if (!request_scope(unit.text, &companions))
+        return false;
+    /* Nothing can enter the scope once it hands controllers down. Another local agent's scope will do too. */
+    vector_each (pid, &companions)
+        await_move(*pid, UNIT_PREFIX);
+    return await_move("self", unit.text);
 }
 
 /* A user's manager ends at the last logout, with all that is in it, unless the user lingers. A login's own
