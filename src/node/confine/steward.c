@@ -11,6 +11,7 @@
 #include "node/confine/unreserved.h"
 #include "node/hardware.h"
 #include "os/files.h"
+#include "os/log.h"
 
 #include <dirent.h>
 #include <event2/event.h>
@@ -394,6 +395,9 @@ void steward_configure(struct steward *steward, const struct hardware *declared)
         return;
     steward->declared_cpus = declared->cpus;
     steward->binds = binds;
+    if (!binds && declared->cpus)
+        log_info("jobs are not bound, since other nodes may share these cores; taskset or a cpuset can set "
+                 "some apart");
     fd_close(&steward->cpus_fd);
     steward->cpus = binds ? node_cpus_take(&steward->arena, steward->spool, &steward->topology.cores,
                                            declared->cpus, &steward->cpus_fd)
