@@ -109,11 +109,17 @@ static void note_job(void *ids, const struct job *job)
     buffer_printf(ids, " %" PRIu64, job->id);
 }
 
+static void skip_entry(void *ids, const struct entry *entry)
+{
+    (void)ids, (void)entry;
+}
+
 const char *loaded_ids(struct store *store)
 {
     AUTO_BUFFER struct buffer ids = { 0 };
-    assert_fine(
-        store_load(store, &(struct store_loader){ .begin = note_next_id, .job = note_job }, &ids, &err));
+    assert_fine(store_load(
+        store, &(struct store_loader){ .begin = note_next_id, .entry = skip_entry, .job = note_job }, &ids,
+        &err));
     return arena_strdup(&paths, ids.data);
 }
 
