@@ -45,7 +45,8 @@ def test_a_program_saves_its_work_after_its_shell_has_died(lab, command, nodes, 
 @pytest.mark.parametrize("command, nodes", [("sh save; true", 1), ("srun sh -c 'sh save; true'; true", 2)])
 def test_a_program_saves_its_work_at_the_time_limit(lab, command, nodes):
     # Only qsub takes a limit of less than a minute.
-    job, shells = start_savers(lab, command, "-l", f"nodes={nodes},walltime=5", count=nodes, submit=("qsub", "-V"))
+    job, shells = start_savers(lab, command, "-l", f"nodes={nodes},walltime=5", count=nodes,
+                               submit=("qsub", "-V"))
     assert let_them_save(lab, job, shells) == "TIMEOUT"
 
 

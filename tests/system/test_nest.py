@@ -152,8 +152,8 @@ def test_between_allocations_nothing_runs_the_jobs_or_advises_cancelling_them(la
     lab.submit("-t50", nest(lab, "sbatch -Q -t60 --array=1-2 --wrap 'touch ran'"))
     assert outcome(lab)[0] == os.EX_TEMPFAIL
     closed = {"ROTA_DIR": str(lab.work / "state")}
-    for command in ("rota why 1", "rota why 1 --json", "rota why", "sinfo", "sbatch --wrap true", "rota status",
-                    "rota down", "rota up", "rota supervise", "rota doctor"):
+    for command in ("rota why 1", "rota why 1 --json", "rota why", "sinfo", "sbatch --wrap true",
+                    "rota status", "rota down", "rota up", "rota supervise", "rota doctor"):
         result = lab.attempt(*command.split(), env=closed)
         said = " ".join((result.stdout + result.stderr).split())
         assert "rota nest --dir" in said and "rota up" not in said and "cancel" not in said, command

@@ -86,7 +86,8 @@ def test_the_steps_of_an_arrays_tasks_share_a_file(lab, pattern):
 
 @pytest.mark.parametrize("option, index", [("-J", "PBS_ARRAY_INDEX"), ("-t", "SGE_TASK_ID")])
 def test_an_array_from_qsub(lab, option, index):
-    lab.run("qsub", "-V", option, "1-6", "-o", lab.work / "log", "-e", "/dev/null", stdin=f"echo out ${index}\n")
+    lab.run("qsub", "-V", option, "1-6", "-o", lab.work / "log", "-e", "/dev/null",
+            stdin=f"echo out ${index}\n")
     lab.wait_done(1)
     assert lines(lab, "log") == said(6, "out")
 

@@ -103,7 +103,8 @@ def test_time_frozen_for_want_of_a_lease_is_told_apart(make_cluster):
     wait_until(lambda: process_state(shell) != "T")
 
     def findings():
-        return {each["code"]: each["text"] for each in json.loads(head.run("rota", "why", job, "--json"))["findings"]}
+        answer = json.loads(head.run("rota", "why", job, "--json"))
+        return {each["code"]: each["text"] for each in answer["findings"]}
     wait_until(lambda: "frozen" in findings())
     head.open_gate()
     head.wait_state(job, "COMPLETED")

@@ -7,12 +7,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-int accept(int listen_fd, __SOCKADDR_ARG address, socklen_t *restrict size)
+int accept(int fd, __SOCKADDR_ARG addr, socklen_t *restrict addr_len)
 {
-    int fd = accept4(listen_fd, address, size, 0);
-    if (fd < 0 || !caller_is_stranger(fd))
-        return fd;
-    close(fd);
+    int caller = accept4(fd, addr, addr_len, 0);
+    if (caller < 0 || !caller_is_stranger(caller))
+        return caller;
+    close(caller);
     errno = EAGAIN;
     return -1;
 }
