@@ -6,7 +6,6 @@
 #include "controller/trust.h"
 #include "controller/vetting.h"
 #include "core/node_events.h"
-#include "wire/receipt.h"
 
 #include <unistd.h>
 
@@ -105,22 +104,10 @@ static bool check_rights(struct peer *peer, const struct message *message, const
                                "this cluster serves user %u alone; start your own with `rota up`", geteuid());
 }
 
-/* An order that comes with a retry key is judged as the order itself. */
-static struct message unwrapped(const struct message *message, struct arena *arena)
-{
-    const struct keyed_request *keyed = message->body;
-    struct message order;
-    bool is_wrapped = message->kind == MSG_KEYED_REQUEST && receipt_is_needed(keyed->kind) &&
-                      message_decode(keyed->kind, keyed->body, arena, &order, &(struct error){ 0 });
-    return is_wrapped ? order : *message;
-}
-
 static void decide(struct peer *peer, const struct vetted_request *request)
 {
-    AUTO_ARENA struct arena arena = { 0 };
-    struct message asked = unwrapped(&request->message, &arena);
     struct error err;
-    if (check_rights(peer, &asked, &request->listed_groups, &err))
+    if (check_rights(peer, &request->message, &request->listed_groups, &err))
         request->proceed(peer, &request->message);
     else
         peer_refuse(peer, &err);
@@ -128,11 +115,9 @@ static void decide(struct peer *peer, const struct vetted_request *request)
 
 static bool starts_or_reads(const struct message *message)
 {
-    AUTO_ARENA struct arena arena = { 0 };
-    struct message asked = unwrapped(message, &arena);
-    if (asked.kind != MSG_JOB_ORDER)
-        return asked.kind == MSG_SUBMIT || asked.kind == MSG_READ_LOG || asked.kind == MSG_EXPLAIN;
-    enum job_verb verb = ((const struct job_order *)asked.body)->verb;
+    if (message->kind != MSG_JOB_ORDER)
+        return message->kind == MSG_SUBMIT || message->kind == MSG_READ_LOG || message->kind == MSG_EXPLAIN;
+    enum job_verb verb = ((const struct job_order *)message->body)->verb;
     return verb == VERB_UPDATE || verb == VERB_RELEASE || verb == VERB_REQUEUE || verb == VERB_REQUEUE_HOLD;
 }
 
@@ -152,9 +137,4 @@ void access_check_then(struct peer *peer, const struct message *message, access_
         vetting_then(peer, is_trusted(peer), request, decide);
     else
         decide(peer, &request);
-}
-
-bool access_check(struct peer *peer, enum message_kind kind, struct error *err)
-{
-    return check_rights(peer, &(struct message){ kind, &(struct node_order){ 0 } }, &(u32_vector){ 0 }, err);
 }
