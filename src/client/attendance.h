@@ -1,4 +1,5 @@
-/* attendance.h: a connection that keeps an attended job or a step alive, through restarts of the controller.
+/* attendance.h: a connection that keeps an attended job or a step alive, through every outage of the
+ * controller. Nothing here waits unless it says so.
  *
  * It has one request out at a time, and asks it again on each new connection. */
 #pragma once
@@ -6,15 +7,16 @@
 #include "client/client.h"
 #include "wire/step_requests.h"
 
-/* How often to call attendance_take while there is no descriptor to poll. */
-#define ATTENDANCE_RETRY_MS 100
-
 /* Start one as { .client = client }, which it takes. */
 struct attendance {
     struct client *client;
     uint64_t job; /* An attended job of the caller's own, to claim on each new connection. 0: none. */
     struct buffer request;
     bool away;
+    bool is_claiming; /* The request goes once the claim has been answered. */
+    struct outage outage;
+    struct error cause; /* Of its being away. */
+    int64_t dial_due_ms;
 };
 
 /* Whatever was tied to the connection and has not ended is cancelled. */
@@ -23,13 +25,17 @@ void attendance_end(struct attendance *attendance);
 void attendance_ask(struct attendance *attendance, enum message_kind kind, const void *body);
 /* What to poll for POLLIN. -1 while the controller is away. */
 int attendance_fd(const struct attendance *attendance);
-/* The reply, without waiting. NULL with ERR_TIMEOUT if it has not come yet. */
+/* How soon to call attendance_take even if there is nothing to read. -1: never. */
+int attendance_timeout_ms(const struct attendance *attendance);
+/* The reply. NULL with ERR_TIMEOUT if it has not come yet. */
 void *attendance_take(struct attendance *attendance, enum message_kind reply_kind, struct arena *arena,
                       struct error *err);
 /* The same, but waits up to `patience_ms` (-1: for ever), or until `wake_fd` can be read. */
 void *attendance_await(struct attendance *attendance, enum message_kind reply_kind, int64_t patience_ms,
                        int wake_fd, struct arena *arena, struct error *err);
+/* Tells a terminal why the wait is long, if that is because of an outage. */
+void attendance_announce_outage(struct attendance *attendance);
 
-/* Ends the job as if its script had ended so. A request may still be out. */
+/* Ends the job as if its script had ended so. A request may still be out. It waits as commands do. */
 bool attendance_release(struct attendance *attendance, uint32_t exit_code, uint32_t signal,
                         struct error *err);

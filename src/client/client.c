@@ -2,98 +2,129 @@
 
 #include "base/text.h"
 #include "os/clock.h"
-#include "os/files.h"
-#include "wire/channel.h"
 #include "wire/cluster_dir.h"
-#include "wire/unix_socket.h"
+#include "wire/receipt.h"
 
 #include <endian.h>
-#include <errno.h>
 #include <sys/random.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
-    REPLY_PATIENCE_MS = 120 * 1000,
-    /* The controller keeps retry keys for much longer than this. */
-    RESUBMIT_PATIENCE_MS = 60 * 1000,
-    RETRY_KEY_BYTES = 16,
-    LONGEST_PAUSE_MS = 500,
+    /* For a controller that shows signs of life meanwhile. */
+    REPLY_TIMEOUT_MS = 120 * 1000,
+    /* For one that shows none. It is longer than a desk holds a request, as a desk says why it has. */
+    SILENCE_TIMEOUT_MS = (OUTAGE_TIMEOUT_S + 3) * 1000,
+    PROBE_INTERVAL_MS = 1000,
+    /* After an outage, agents take this long to find the controller again. */
+    REGATHER_MS = 4000,
+};
+
+/* The one request that is out. */
+struct request {
+    enum message_kind kind;
+    struct buffer frame;
+    struct submit_request *submission; /* Set during client_submit. */
+    bool is_sent, is_open_ended;
+    bool in_doubt; /* A copy of it may have been acted on. */
+    struct outage outage;
 };
 
 struct client {
-    struct channel channel;
-    char *dir;
-    struct buffer request; /* The last one, in case it must be sent again. */
+    struct cluster_link link;
+    enum outage_policy policy;
+    int extra_ms;
+    struct request request;
+    struct maybe outage_end_ms;
 };
 
-/* A request holds the user's environment, so it goes only to root's controller or the user's own. */
-static bool check_owner(int fd, const char *dir, struct error *err)
+static bool may_dial_again(enum dial_result result, enum outage_policy policy)
 {
-    struct credentials server;
-    if (!unix_socket_peer(fd, NULL, &server, err))
-        return false;
-    return server.uid == 0 || server.uid == geteuid() ||
-           error_set(err, ERR_PERMISSION,
-                     "the cluster in %s serves user %u alone; start your own with `rota up`", dir,
-                     server.uid);
+    return result == DIAL_AWAY || (result == DIAL_DOWN && policy == OUTAGE_FOLLOW);
 }
 
-static int dial(const char *dir, struct error *err)
+static enum dial_result dial(struct client *client, struct outage *outage, struct error *err)
+{
+    enum dial_result result;
+    while (may_dial_again(result = cluster_link_dial(&client->link, err), outage->policy) &&
+           outage_pause(outage, err))
+        continue;
+    if (outage->pause_ms)
+        client->outage_end_ms = maybe_of(clock_steady_ms());
+    return result;
+}
+
+/* A cluster that is restarting is waited for before the next is tried, or its user's jobs would go there. */
+static struct client *open_with(const char *dir, enum outage_policy policy, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    int fd = unix_socket_connect(cluster_socket_path(&arena, dir), err);
-    if (fd < 0 && (errno == ENOENT || errno == ECONNREFUSED || errno == ENOTDIR))
-        err->code = ERR_NO_CLUSTER;
-    else if (fd < 0 && errno == EACCES)
-        error_fill(err, ERR_PERMISSION, "the cluster in %s is not open to you; start your own with `rota up`",
-                   dir);
-    if (fd >= 0 && !check_owner(fd, dir, err))
-        fd_close(&fd);
-    return fd;
+    string_vector dirs = dir ? (string_vector){ .items = &dir, .count = 1 } : cluster_dir_candidates(&arena);
+    const char *why_away = NULL;
+    vector_each (candidate, &dirs) {
+        struct client *client = xmalloc(sizeof *client);
+        *client = (struct client){ cluster_link_open(*candidate, policy != OUTAGE_FAIL), policy };
+        enum dial_result result = dial(client, &(struct outage){ policy, clock_steady_ms() }, err);
+        if (result == DIAL_CONNECTED)
+            return client;
+        client_close(client);
+        if (result == DIAL_REFUSED)
+            return NULL;
+        if (result == DIAL_AWAY && !why_away)
+            why_away = arena_strdup(&arena, err->text);
+    }
+    if (why_away)
+        error_fill(err, ERR_NO_CLUSTER, "%s", why_away);
+    else
+        cluster_link_explain_absence(&dirs, dir, err);
+    return NULL;
 }
 
 struct client *client_open(const char *dir, struct error *err)
 {
-    AUTO_ARENA struct arena arena = { 0 };
-    string_vector dirs = dir ? (string_vector){ .items = &dir, .count = 1 } : cluster_dir_candidates(&arena);
-    vector_each (candidate, &dirs) {
-        int fd = dial(*candidate, err);
-        if (fd < 0 && err->code != ERR_NO_CLUSTER)
-            return NULL;
-        if (fd < 0)
-            continue;
-        struct client *client = xmalloc(sizeof *client);
-        *client = (struct client){ .channel.fd = fd, .dir = xstrdup(*candidate) };
-        return client;
-    }
-    error_fill(err, ERR_NO_CLUSTER, "no cluster is running in %s; start one with `rota up%s%s`",
-               text_join(&arena, &dirs, " or "), dir ? " --dir " : "", text_or(dir, ""));
-    return NULL;
+    return open_with(dir, outage_usual_policy(), err);
 }
 
 struct client *client_open_now(const char *dir, struct error *err)
 {
-    return client_open(dir, err);
+    return open_with(dir, OUTAGE_FAIL, err);
+}
+
+struct client *client_open_beside(const struct client *client)
+{
+    struct client *second = xmalloc(sizeof *second);
+    *second = (struct client){ cluster_link_copy(&client->link), client->policy };
+    return second;
+}
+
+void client_extend_timeout(struct client *client, int extra_ms)
+{
+    client->extra_ms = extra_ms;
+}
+
+void client_set_policy(struct client *client, enum outage_policy policy)
+{
+    client->policy = policy;
 }
 
 const char *client_dir(const struct client *client)
 {
-    return client->dir;
+    return client->link.dir;
+}
+
+struct cluster_link *client_link(struct client *client)
+{
+    return &client->link;
 }
 
 struct channel *client_channel(struct client *client)
 {
-    return &client->channel;
+    return &client->link.channel;
 }
 
 void client_close(struct client *client)
 {
     if (!client)
         return;
-    channel_close(&client->channel);
-    buffer_free(&client->request);
-    free(client->dir);
+    cluster_link_close(&client->link);
+    buffer_free(&client->request.frame);
     free(client);
 }
 
@@ -102,123 +133,253 @@ void client_close_indirect(struct client **client)
     client_close(*client);
 }
 
-/* Gives up at the deadline, or when the cluster's folder is gone. */
-static bool redial(struct client *client, int64_t deadline_ms)
+/* The time comes first, so that the keys of one commit share a page of the store's index. */
+static bool make_key(struct arena *arena, struct bytes *key, struct error *err)
 {
-    channel_close(&client->channel);
-    struct error ignored;
-    for (int64_t pause_ms = 5; clock_steady_ms() < deadline_ms;
-         pause_ms = MIN(2 * pause_ms, LONGEST_PAUSE_MS)) {
-        clock_pause_ms(pause_ms);
-        client->channel.fd = dial(client->dir, &ignored);
-        if (client->channel.fd >= 0)
-            return true;
-        if (access(client->dir, F_OK) < 0 && errno == ENOENT)
-            break;
+    uint64_t *words = arena_alloc(arena, RETRY_KEY_BYTES);
+    size_t random_bytes = RETRY_KEY_BYTES - sizeof *words;
+    words[0] = htobe64((uint64_t)clock_wall_ms());
+    *key = (struct bytes){ (const char *)words, RETRY_KEY_BYTES };
+    return getrandom(words + 1, random_bytes, 0) == (ssize_t)random_bytes ||
+           error_errno(err, "cannot get random bytes");
+}
+
+static bool encode(enum message_kind kind, const void *body, struct buffer *frame, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_BUFFER struct buffer order = { 0 };
+    buffer_resize(frame, 0);
+    if (receipt_is_needed(kind)) {
+        codec_encode(message_codec(kind), body, &order);
+        struct keyed_request keyed = { .kind = kind, .body = buffer_bytes(&order) };
+        if (!make_key(&arena, &keyed.key, err))
+            return false;
+        message_encode(MSG_KEYED_REQUEST, &keyed, frame);
+    } else {
+        message_encode(kind, body, frame);
     }
-    return false;
+    return message_read_header(frame->data, &(struct frame_header){ 0 }, err);
 }
 
-static bool explain_silence(const struct client *client, struct error *err)
+/* A failure is left for the reader to meet, since a daemon that turns a connection away says why first. */
+static void send_request(struct client *client)
 {
-    if (err->code == ERR_DISCONNECTED || err->code == ERR_TIMEOUT)
-        error_fill(err, err->code, "the controller in %s gave no answer (%s); check it with `rota status`",
-                   client->dir, err->text);
-    return false;
+    struct request *request = &client->request;
+    struct channel *channel = client_channel(client);
+    struct error err;
+    request->is_sent = channel_send_within(channel, buffer_bytes(&request->frame), SILENCE_TIMEOUT_MS, &err);
+    if (!request->is_sent && err.code == ERR_TIMEOUT)
+        channel_close(channel);
 }
 
-/* A daemon that turns a connection away says why before it closes, so that is left for the reader to find. */
-static bool send_request(struct client *client, struct error *err)
+bool client_send(struct client *client, enum message_kind kind, const void *body, struct error *err)
 {
-    return channel_send_frames(&client->channel, buffer_bytes(&client->request), err) ||
-           (err->code == ERR_DISCONNECTED && client->channel.fd >= 0) || explain_silence(client, err);
+    struct request *request = &client->request;
+    *request = (struct request){ kind, request->frame,
+                                 .outage = { client->policy, clock_steady_ms(), client->extra_ms } };
+    if (!encode(kind, body, &request->frame, err) ||
+        (client_channel(client)->fd < 0 && dial(client, &request->outage, err) != DIAL_CONNECTED))
+        return false;
+    send_request(client);
+    return true;
 }
 
-bool client_send(struct client *client, enum message_kind kind, const void *request, struct error *err)
+/* A second connection tells a controller that hangs from a request that takes long. True if it was answered.
+ */
+static bool probe(struct cluster_link *second, struct outage *outage)
 {
-    buffer_resize(&client->request, 0);
-    message_encode(kind, request, &client->request);
-    return message_read_header(client->request.data, &(struct frame_header){ 0 }, err) &&
-           send_request(client, err);
-}
-
-static void *receive(struct client *client, enum message_kind reply_kind, int patience_ms,
-                     struct arena *arena, struct error *err)
-{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct error err;
+    if (second->channel.fd < 0) {
+        if (cluster_link_dial(second, &err) == DIAL_CONNECTED)
+            channel_send(&second->channel, MSG_GET_STATUS, NULL, &err);
+        else
+            outage_announce(outage, err.text);
+        return false;
+    }
     struct message reply;
-    while (channel_receive(&client->channel, patience_ms, arena, &reply, err)) {
-        if (reply.kind != MSG_ASK_AGAIN)
-            return message_expect(&reply, reply_kind, err) ? reply.body : NULL;
-        error_fill(err, ERR_DISCONNECTED, "it has stopped");
-        if (!redial(client, clock_steady_ms() + LONGEST_PAUSE_MS))
-            break;
-        if (!send_request(client, err))
-            return NULL;
+    bool answered = channel_receive(&second->channel, 0, &arena, &reply, &err);
+    if (!answered && err.code == ERR_TIMEOUT) {
+        outage_announce(outage, "its controller does not answer");
+        return false;
     }
-    explain_silence(client, err);
+    channel_close(&second->channel);
+    return answered && (message_expect(&reply, MSG_STATUS, &err) || err.code != ERR_NO_CLUSTER);
+}
+
+static bool replaced(struct error *err)
+{
+    return error_set(err, ERR_DISCONNECTED, "another controller has taken its place");
+}
+
+static bool await_open_ended(struct client *client, struct arena *arena, struct message *reply,
+                             struct error *err)
+{
+    struct cluster_link *link = &client->link;
+    struct outage *outage = &client->request.outage;
+    for (int timeout_ms = PROBE_INTERVAL_MS; !channel_receive(&link->channel, timeout_ms, arena, reply, err);
+         timeout_ms = cluster_link_check_interval_ms(link)) {
+        if (err->code != ERR_TIMEOUT)
+            return false;
+        if (cluster_link_is_superseded(link))
+            return replaced(err);
+        /* The request has been left to wait, so whatever comes next is a new outage. */
+        outage->pause_ms = 0;
+    }
+    return true;
+}
+
+static bool await_prompt(struct client *client, struct arena *arena, struct message *reply, struct error *err)
+{
+    struct outage *outage = &client->request.outage;
+    CLEANUP(cluster_link_close) struct cluster_link second = { .channel.fd = -1, .folder_fd = -1 };
+    /* A backup keeps the controller from answering anyone. */
+    bool probes = outage->policy != OUTAGE_FAIL && client->request.kind != MSG_BACK_UP;
+    int64_t sent_ms = clock_steady_ms(), heard_ms = sent_ms;
+    while (!channel_receive(client_channel(client), PROBE_INTERVAL_MS, arena, reply, err)) {
+        if (err->code != ERR_TIMEOUT)
+            return false;
+        if (cluster_link_is_superseded(&client->link))
+            return replaced(err);
+        if (probes && !second.dir)
+            second = cluster_link_copy(&client->link);
+        int64_t now_ms = clock_steady_ms();
+        if (!probes || probe(&second, outage))
+            heard_ms = outage->since_ms = now_ms;
+        if (outage->policy < OUTAGE_WAIT && (now_ms - heard_ms >= SILENCE_TIMEOUT_MS + outage->extra_ms ||
+                                             now_ms - sent_ms >= REPLY_TIMEOUT_MS))
+            return error_set(err, ERR_TIMEOUT, "nothing came for %" PRId64 " s", (now_ms - sent_ms) / 1000);
+    }
+    return true;
+}
+
+/* One try. *is_final is set if another would be of no use. */
+static void *receive_once(struct client *client, enum message_kind reply_kind, struct arena *arena,
+                          bool *is_final, struct error *err)
+{
+    struct request *request = &client->request;
+    struct message reply;
+    error_fill(err, ERR_DISCONNECTED, "the request could not be sent");
+    if (client_channel(client)->fd < 0 ||
+        !(request->is_open_ended ? await_open_ended : await_prompt)(client, arena, &reply, err)) {
+        request->in_doubt |= request->is_sent;
+        *is_final = err->code != ERR_DISCONNECTED;
+        if (err->code == ERR_DISCONNECTED || err->code == ERR_TIMEOUT)
+            error_fill(err, err->code,
+                       "the controller in %s gave no answer (%s); check it with `rota status`",
+                       client_dir(client), err->text);
+        channel_close(client_channel(client));
+        return NULL;
+    }
+    if (client_expect(&reply, reply_kind, err))
+        return reply.body;
+    request->in_doubt |= err->code == ERR_UNCONFIRMED;
+    bool is_down = reply.kind == MSG_REFUSAL && ((const struct refusal *)reply.body)->cluster_is_down;
+    /* A backup's trouble is as likely to be with its own file. */
+    *is_final = !outage_is_cause(err) || (is_down && request->outage.policy != OUTAGE_FOLLOW) ||
+                (err->code == ERR_STORE && request->kind == MSG_BACK_UP);
     return NULL;
+}
+
+bool client_expect(const struct message *reply, enum message_kind kind, struct error *err)
+{
+    return reply->kind == MSG_ASK_AGAIN ? error_set(err, ERR_TRY_LATER, "the daemon is changing its role")
+                                        : message_expect(reply, kind, err);
+}
+
+static bool awaits_agent(const struct client *client, const struct error *err)
+{
+    enum message_kind kind = client->request.kind;
+    return err->code == ERR_NODE_STATE && (kind == MSG_READ_LOG || kind == MSG_GET_USAGE) &&
+           client->outage_end_ms.set && clock_steady_ms() - client->outage_end_ms.value < REGATHER_MS;
+}
+
+/* False if it is time to give up. */
+static bool send_again(struct client *client, struct error *err)
+{
+    struct request *request = &client->request;
+    struct outage *outage = &request->outage;
+    /* A second copy of these would stop whichever daemon has taken over. */
+    if (request->in_doubt && (request->kind == MSG_SHUTDOWN || request->kind == MSG_STOP_AGENT))
+        return false;
+    channel_close(client_channel(client));
+    /* However long the old leader kept a request, the new one gets a chance at it. */
+    bool is_first_loss = err->code == ERR_DISCONNECTED && !outage->pause_ms && outage->policy != OUTAGE_FAIL;
+    if ((!outage_pause(outage, err) && !is_first_loss) || dial(client, outage, err) != DIAL_CONNECTED)
+        return false;
+    if (request->submission && !request->submission->repeated) {
+        request->submission->repeated = true;
+        if (!encode(MSG_SUBMIT, request->submission, &request->frame, err))
+            return false;
+    }
+    send_request(client);
+    return true;
+}
+
+static void admit_doubt(const struct request *request, struct error *err)
+{
+    if (err->code == ERR_TIMEOUT)
+        outage_give_up();
+    if (!request->in_doubt)
+        return;
+    if (request->submission && !request->submission->test_only)
+        error_prefix(err, "the job may or may not be queued, so look in squeue before you submit it again");
+    else if (receipt_is_needed(request->kind))
+        error_prefix(err, "this may or may not have been done, so check before you repeat it");
 }
 
 void *client_receive(struct client *client, enum message_kind reply_kind, struct arena *arena,
                      struct error *err)
 {
-    return receive(client, reply_kind, REPLY_PATIENCE_MS, arena, err);
-}
-
-static void *exchange(struct client *client, enum message_kind kind, const void *request,
-                      enum message_kind reply_kind, int patience_ms, struct arena *arena, struct error *err)
-{
-    return client_send(client, kind, request, err) ? receive(client, reply_kind, patience_ms, arena, err)
-                                                   : NULL;
-}
-
-void *client_call(struct client *client, enum message_kind kind, const void *request,
-                  enum message_kind reply_kind, struct arena *arena, struct error *err)
-{
-    return exchange(client, kind, request, reply_kind, REPLY_PATIENCE_MS, arena, err);
-}
-
-struct submit_reply *client_submit(struct client *client, struct submit_request *request, struct arena *arena,
-                                   struct error *err)
-{
-    /* The time comes first, so that the keys of one commit share a page of the store's index. */
-    struct retry_key {
-        uint64_t big_endian_ms;
-        char random[RETRY_KEY_BYTES];
-    } *key = arena_new(arena, struct retry_key);
-    key->big_endian_ms = htobe64((uint64_t)clock_wall_ms());
-    if (getrandom(key->random, RETRY_KEY_BYTES, 0) != RETRY_KEY_BYTES) {
-        error_fill_errno(err, "cannot get random bytes");
-        return NULL;
-    }
-    request->retry_key = (struct bytes){ (const char *)key, sizeof *key };
-    request->repeated = false;
-    for (int64_t deadline_ms = clock_steady_ms() + RESUBMIT_PATIENCE_MS;; request->repeated = true) {
-        struct submit_reply *reply = client_call(client, MSG_SUBMIT, request, MSG_SUBMITTED, arena, err);
-        /* ERR_NO_CLUSTER says that this try went nowhere, which leaves an earlier one in doubt. */
-        bool in_doubt = !reply && (err->code == ERR_DISCONNECTED || err->code == ERR_TIMEOUT ||
-                                   (err->code == ERR_NO_CLUSTER && request->repeated));
-        if (!in_doubt)
+    for (;;) {
+        bool is_final = false;
+        void *reply = receive_once(client, reply_kind, arena, &is_final, err);
+        if (reply)
             return reply;
-        if (err->code == ERR_TIMEOUT || !redial(client, deadline_ms)) {
-            error_prefix(err,
-                         "the job may or may not be queued, so look in squeue before you submit it again");
+        if (awaits_agent(client, err)) {
+            clock_pause_ms(PROBE_INTERVAL_MS / 10);
+            send_request(client);
+        } else if (is_final || !send_again(client, err)) {
+            /* Any other refusal comes from a controller that would have known the first copy. */
+            if (!is_final || outage_is_cause(err) || err->code == ERR_TIMEOUT)
+                admit_doubt(&client->request, err);
             return NULL;
         }
     }
 }
 
+void *client_call(struct client *client, enum message_kind kind, const void *request,
+                  enum message_kind reply_kind, struct arena *arena, struct error *err)
+{
+    return client_send(client, kind, request, err) ? client_receive(client, reply_kind, arena, err) : NULL;
+}
+
+void *client_await(struct client *client, enum message_kind kind, const void *request,
+                   enum message_kind reply_kind, struct arena *arena, struct error *err)
+{
+    client->policy = OUTAGE_FOLLOW;
+    if (!client_send(client, kind, request, err))
+        return NULL;
+    client->request.is_open_ended = true;
+    return client_receive(client, reply_kind, arena, err);
+}
+
+struct submit_reply *client_submit(struct client *client, struct submit_request *request, struct arena *arena,
+                                   struct error *err)
+{
+    request->repeated = false;
+    if (!make_key(arena, &request->retry_key, err) || !client_send(client, MSG_SUBMIT, request, err))
+        return NULL;
+    client->request.submission = request;
+    return client_receive(client, MSG_SUBMITTED, arena, err);
+}
+
 bool client_wait(struct client *client, uint64_t id, uint32_t *status, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct wait_reply *reply;
-    while (!(reply = exchange(client, MSG_WAIT, &(struct wait_request){ id }, MSG_ENDED, CHANNEL_NO_TIMEOUT,
-                              &arena, err))) {
-        /* A store in trouble says nothing about the job, which goes on. */
-        bool passing = err->code == ERR_DISCONNECTED || err->code == ERR_STORE || err->code == ERR_NO_CLUSTER;
-        if (!passing || !redial(client, INT64_MAX))
-            return false;
-    }
-    *status = reply->status;
-    return true;
+    const struct wait_reply *reply =
+        client_await(client, MSG_WAIT, &(struct wait_request){ id }, MSG_ENDED, &arena, err);
+    if (reply)
+        *status = reply->status;
+    return reply;
 }

@@ -1,7 +1,10 @@
-/* client.h: requests to the controller, for every front end. Replies live in the caller's arena. */
+/* client.h: requests to the controller, for every front end. Replies live in the caller's arena.
+ *
+ * A request that meets an outage is repeated for as long as outage.h says, and acts at most once. */
 #pragma once
 
-#include "wire/message.h"
+#include "client/cluster_link.h"
+#include "client/outage.h"
 #include "wire/requests.h"
 
 struct client;
@@ -10,11 +13,20 @@ struct client;
 
 /* A NULL `dir` finds the cluster as commands do. ERR_NO_CLUSTER says how to start one. */
 struct client *client_open(const char *dir, struct error *err);
-/* For the verbs that manage daemons: neither this nor the client's requests wait for a daemon that is away. */
+/* For the verbs that manage daemons: neither this nor the client's requests wait for a daemon that is away.
+ */
 struct client *client_open_now(const char *dir, struct error *err);
+/* A second client of the very same cluster. It connects at its first request. */
+struct client *client_open_beside(const struct client *client);
+void client_set_policy(struct client *client, enum outage_policy policy);
+/* For OUTAGE_WAIT_SHORT: how much longer than usual to wait. */
+void client_extend_timeout(struct client *client, int extra_ms);
 const char *client_dir(const struct client *client);
 /* For requests whose replies are awaited among other things. */
+struct cluster_link *client_link(struct client *client);
 struct channel *client_channel(struct client *client);
+/* As message_expect, for a reply that was read there. */
+bool client_expect(const struct message *reply, enum message_kind kind, struct error *err);
 void client_close(struct client *client); /* Accepts NULL. */
 void client_close_indirect(struct client **client);
 
@@ -26,7 +38,11 @@ bool client_send(struct client *client, enum message_kind kind, const void *requ
 void *client_receive(struct client *client, enum message_kind reply_kind, struct arena *arena,
                      struct error *err);
 
-/* Fills in the retry key, and rides through a restart of the controller without making a second job. */
+/* For a request whose reply may take any time. It leaves the client with OUTAGE_FOLLOW. */
+void *client_await(struct client *client, enum message_kind kind, const void *request,
+                   enum message_kind reply_kind, struct arena *arena, struct error *err);
+
+/* Fills in the retry key. */
 struct submit_reply *client_submit(struct client *client, struct submit_request *request, struct arena *arena,
                                    struct error *err);
 /* Returns when the job or array has ended for good, however often the controller restarts meanwhile. */

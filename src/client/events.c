@@ -5,9 +5,11 @@
 struct event_page *client_list_events(struct client *client, struct maybe after, int wait_ms,
                                       struct arena *arena, struct error *err)
 {
-    struct event_query query = { after, wait_ms != 0 };
+    struct event_query query = { after, wait_ms != 0 && after.set };
     if (!query.wait)
         return client_call(client, MSG_LIST_EVENTS, &query, MSG_EVENT_PAGE, arena, err);
+    if (wait_ms == CHANNEL_NO_TIMEOUT)
+        return client_await(client, MSG_LIST_EVENTS, &query, MSG_EVENT_PAGE, arena, err);
     struct message reply;
     bool answered = channel_send(client_channel(client), MSG_LIST_EVENTS, &query, err) &&
                     channel_receive(client_channel(client), wait_ms, arena, &reply, err) &&

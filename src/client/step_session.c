@@ -9,6 +9,9 @@
 #include "wire/step_address.h"
 
 #include <limits.h>
+#include <linux/sockios.h>
+#include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -31,13 +34,6 @@ static const char *node_name(const struct step_session *session, uint32_t node)
     return node < step->shares.count ? step->shares.items[node].node : "?";
 }
 
-/* Whatever is below always reads, so this waits only for the moment that it takes. */
-static void send_down(struct step_session *session, enum message_kind kind, const void *body)
-{
-    conduit_send(&session->root, kind, body);
-    conduit_drain(&session->root);
-}
-
 static bool needs_relay(const struct step_ticket *ticket, enum mpi_mode mpi)
 {
     if (ticket->step.shares.count > 1)
@@ -56,7 +52,13 @@ static bool start_gateway(struct step_session *session, struct error *err)
         return error_errno(err, "cannot prepare for a relay");
     session->root.fd = ends[0];
     AUTO_CLOSE int far_end = ends[1];
-    return relay_start(&(struct relay_setup){ 0 }, far_end, &session->gateway, err);
+    /* It inherits the mask, and so outlives a signal to the whole job for as long as this command does. */
+    sigset_t all, earlier;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &earlier);
+    bool started = relay_start(&(struct relay_setup){ 0 }, far_end, &session->gateway, err);
+    sigprocmask(SIG_SETMASK, &earlier, NULL);
+    return started;
 }
 
 static bool reach_first_node(struct step_session *session, const struct step_grant *grant,
@@ -82,7 +84,6 @@ static bool reach_first_node(struct step_session *session, const struct step_gra
     if (!message_read_header(session->root.output.data + start, &header, err))
         return false;
     conduit_flush(&session->root);
-    conduit_drain(&session->root);
     return true;
 }
 
@@ -113,16 +114,29 @@ void step_session_close(struct step_session *session)
     if (!session)
         return;
     conduit_close(&session->root);
-    if (session->gateway)
-        waitpid(session->gateway, NULL, session->has_ended ? 0 : WNOHANG);
+    /* It has nothing left to carry, and may hang. Its end tells the nodes as much as a goodbye would. */
+    if (session->gateway && kill(session->gateway, SIGKILL) == 0)
+        waitpid(session->gateway, NULL, 0);
     arena_free(&session->event_arena);
     arena_free(&session->arena);
     free(session);
 }
 
-int step_session_fd(const struct step_session *session)
+struct pollfd step_session_watch(const struct step_session *session)
 {
-    return session->root.fd;
+    return conduit_watch(&session->root);
+}
+
+void step_session_flush(struct step_session *session)
+{
+    conduit_flush(&session->root);
+}
+
+bool step_session_has_unread(const struct step_session *session)
+{
+    int queued = 0;
+    return conduit_unsent_bytes(&session->root) ||
+           (ioctl(session->root.fd, SIOCOUTQ, &queued) == 0 && queued);
 }
 
 int step_session_patience_ms(const struct step_session *session)
@@ -246,21 +260,21 @@ size_t step_session_input_room(const struct step_session *session)
 void step_session_input(struct step_session *session, struct bytes data)
 {
     session->input_sent_bytes += data.size;
-    send_down(session, MSG_STEP_INPUT, &(struct step_input){ data });
+    conduit_send(&session->root, MSG_STEP_INPUT, &(struct step_input){ data });
 }
 
 void step_session_resize(struct step_session *session, struct window_size size)
 {
-    send_down(session, MSG_STEP_RESIZE, &size);
+    conduit_send(&session->root, MSG_STEP_RESIZE, &size);
 }
 
 void step_session_signal(struct step_session *session, int signal)
 {
-    send_down(session, MSG_STEP_SIGNAL, &(struct step_signal){ (uint32_t)signal });
+    conduit_send(&session->root, MSG_STEP_SIGNAL, &(struct step_signal){ (uint32_t)signal });
 }
 
 void step_session_stop(struct step_session *session, bool at_once)
 {
     session->is_stopping = true;
-    send_down(session, MSG_STEP_STOP, &(struct step_stop){ STOP_CANCEL, at_once });
+    conduit_send(&session->root, MSG_STEP_STOP, &(struct step_stop){ STOP_CANCEL, at_once });
 }

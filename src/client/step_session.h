@@ -1,13 +1,15 @@
 /* step_session.h: a command's hold on a running step: its launch, streams, signals and end.
  *
- * The caller owns the loop. It takes events until there is none, then polls the session's descriptor for
- * POLLIN along with its own. While it takes no events the tasks' output waits, and in time so do the tasks.
+ * The caller owns the loop. It takes events until there is none, then polls what step_session_watch
+ * gives, along with its own. While it takes no events the tasks' output waits, and in time so do the tasks.
  * Closing the session, or dying, kills a step that it launched. */
 #pragma once
 
 #include "model/output_path.h"
 #include "model/step_launch.h"
 #include "wire/step_requests.h"
+
+#include <poll.h>
 
 struct step_session;
 
@@ -44,7 +46,11 @@ struct step_session *step_session_launch(const struct step_grant *grant, const s
 struct step_session *step_session_attach(const struct step_grant *grant, struct error *err);
 void step_session_close(struct step_session *session); /* Accepts NULL. */
 
-int step_session_fd(const struct step_session *session);
+struct pollfd step_session_watch(const struct step_session *session);
+/* Nothing that sends waits. Call this when the poll gives POLLOUT. */
+void step_session_flush(struct step_session *session);
+/* Whether the next process on the way to the tasks has yet to read something that was sent. */
+bool step_session_has_unread(const struct step_session *session);
 /* The longest that poll may wait. -1: for ever. */
 int step_session_patience_ms(const struct step_session *session);
 /* Never waits. False if there is no event now. */

@@ -2,8 +2,6 @@
 
 #include "os/clock.h"
 
-#include <unistd.h>
-
 enum {
     /* A job's end is dated by its node, so it may reach the history a little after that time. */
     OVERLAP_MS = 2000,
@@ -52,6 +50,7 @@ static bool list_since(struct tracker *tracker, struct maybe since_ms, struct er
 
 bool tracker_update(struct tracker *tracker, struct error *err)
 {
+    client_set_policy(tracker->client, OUTAGE_FOLLOW);
     if (!list_since(tracker, maybe_of(tracker->now_ms - OVERLAP_MS), err))
         return false;
     /* The last look is at everything, for tasks that came and went unseen. */
@@ -94,19 +93,13 @@ bool tracker_open(struct tracker *tracker, const string_vector *words, struct ar
 
 bool tracker_ride_out(struct tracker *tracker, const struct error *err)
 {
-    bool lost = err->code == ERR_DISCONNECTED || err->code == ERR_TIMEOUT;
-    bool passing = lost || err->code == ERR_BUSY || err->code == ERR_STORE || err->code == ERR_NO_CLUSTER;
     int64_t now_ms = clock_steady_ms();
     tracker->troubled_since_ms = maybe_of(maybe_or(tracker->troubled_since_ms, now_ms));
-    if (!passing || now_ms - tracker->troubled_since_ms.value > TROUBLE_PATIENCE_MS)
+    if ((err->code != ERR_BUSY && err->code != ERR_TIMEOUT) ||
+        now_ms - tracker->troubled_since_ms.value > TROUBLE_PATIENCE_MS)
         return false;
     clock_pause_ms(TROUBLE_PAUSE_MS);
-    struct client *fresh = lost ? client_open(client_dir(tracker->client), &(struct error){ 0 }) : NULL;
-    if (fresh) {
-        client_close(tracker->client);
-        tracker->client = fresh;
-    }
-    return fresh || !lost || access(client_dir(tracker->client), F_OK) == 0;
+    return true;
 }
 
 void tracker_free(struct tracker *tracker)

@@ -25,8 +25,8 @@ struct tracker {
 /* Reads each word as a job, connects, and checks that the jobs exist. The tracker borrows from `arena`. */
 bool tracker_open(struct tracker *tracker, const string_vector *words, struct arena *arena,
                   struct error *err);
+/* Leaves the client with OUTAGE_FOLLOW. */
 bool tracker_update(struct tracker *tracker, struct error *err);
-/* After a request has failed: whether to try again, as while the controller restarts. It pauses,
- * and may replace the client. */
+/* After a request has failed: whether to try again, as while the controller or a node is busy. It pauses. */
 bool tracker_ride_out(struct tracker *tracker, const struct error *err);
 void tracker_free(struct tracker *tracker);

@@ -1,14 +1,6 @@
 /* rota events: changes to jobs and nodes, a line of JSON for each. */
 #include "client/events.h"
 #include "cli/api/verbs.h"
-#include "os/clock.h"
-#include "wire/channel.h"
-
-#include <unistd.h>
-
-enum {
-    REDIAL_PAUSE_MS = 200
-};
 
 struct request {
     struct maybe after;
@@ -47,21 +39,6 @@ static bool print_page(const struct event_page *page, struct error *err)
            error_errno(err, "cannot write the events");
 }
 
-/* Waits out a restart of the controller, for as long as the cluster's folder is there. */
-static bool reconnect(struct client **client, struct error *err)
-{
-    if (err->code != ERR_DISCONNECTED && err->code != ERR_STORE)
-        return false;
-    struct client *fresh = NULL;
-    while (!fresh && access(client_dir(*client), F_OK) == 0) {
-        clock_pause_ms(REDIAL_PAUSE_MS);
-        fresh = client_open(client_dir(*client), err);
-    }
-    client_close(*client);
-    *client = fresh;
-    return fresh;
-}
-
 static bool print_events(struct request *request, struct error *err)
 {
     AUTO_CLIENT struct client *client = client_open(NULL, err);
@@ -69,8 +46,6 @@ static bool print_events(struct request *request, struct error *err)
         AUTO_ARENA struct arena arena = { 0 };
         const struct event_page *page = client_list_events(
             client, request->after, request->no_follow ? 0 : CHANNEL_NO_TIMEOUT, &arena, err);
-        if (!page && !request->no_follow && reconnect(&client, err))
-            continue;
         if (!page || !print_page(page, err))
             return false;
         if (request->cursor)

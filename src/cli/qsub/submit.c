@@ -67,6 +67,8 @@ static void cancel_awaited(int number)
 {
     pid_t child = fork();
     if (child == 0) {
+        /* Inside a job, scancel would wait for a controller that is away for as long as it takes. */
+        alarm(OUTAGE_TIMEOUT_S);
         execve("/proc/self/exe", (char *[]){ (char *)"scancel", awaited_id.text, NULL }, environ);
         _exit(1);
     }

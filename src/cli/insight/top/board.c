@@ -59,9 +59,6 @@ static bool fetch_job(struct board *board, struct error *err)
 
 static bool fetch(struct board *board, struct error *err)
 {
-    board->client = board->client ? board->client : client_open(board->dir, err);
-    if (!board->client)
-        return false;
     if (board->view < BOARD_JOB)
         return fetch_queue(board, err);
     if (board->view != BOARD_LOG)
@@ -76,13 +73,10 @@ void board_refresh(struct board *board)
     struct error err;
     arena_free(&board->facts.arena);
     board->facts = (struct board_facts){ 0 };
-    if (fetch(board, &err))
-        return;
-    board->facts.trouble = arena_strdup(&board->facts.arena, err.text);
-    if (err.code == ERR_DISCONNECTED || err.code == ERR_TIMEOUT) {
-        client_close(board->client);
-        board->client = NULL;
-    }
+    /* The screen says what is wrong, and the next refresh tries again. */
+    client_set_policy(board->client, OUTAGE_FAIL);
+    if (!fetch(board, &err))
+        board->facts.trouble = arena_strdup(&board->facts.arena, err.text);
 }
 
 static size_t moved(size_t from, size_t last, size_t page_rows, int key)

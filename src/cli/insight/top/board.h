@@ -38,7 +38,6 @@ struct board_facts {
 
 struct board {
     struct client *client; /* NULL while the controller is out of reach. */
-    const char *dir;
     bool only_own;
     enum board_view view;
     enum stream stream;

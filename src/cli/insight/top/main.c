@@ -157,7 +157,6 @@ static int watch(struct invocation *run)
     CLEANUP(board_free) struct board board = { client_open(NULL, &err), .only_own = request.mine };
     if (!board.client || (run->words.count && !choose_job(&board, run->words.items[0], run->arena, &err)))
         return command_fail(run, VERB_FAILED, "%s", err.text);
-    board.dir = arena_strdup(run->arena, client_dir(board.client));
     bool unicode = mask_choose_locale(true);
     SCREEN *screen = newterm(NULL, stdout, stdin);
     if (!screen)

@@ -5,12 +5,13 @@
 #include "cli/slurm/interactive/interrupts.h"
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/submit/job_context.h"
+#include "cli/slurm/submit/become_user.h"
 #include "cli/slurm/submit/job_notices.h"
 #include "os/clock.h"
 #include "os/files.h"
 
 #include <fcntl.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 enum {
@@ -47,6 +48,16 @@ int allocation_connect(struct allocation *allocation, const sigset_t *ignored)
     return allocation->interrupts < 0 ? fail(allocation, "Unable to allocate resources", &err) : 0;
 }
 
+/* An allocation asks for one step, however often and in whichever request. */
+static struct step_request keyed_step(struct allocation *allocation, const struct step_request *step)
+{
+    struct step_request keyed = *step;
+    if (!allocation->step_key)
+        (void)!getrandom(&allocation->step_key, sizeof allocation->step_key, 0);
+    keyed.retry_key = allocation->step_key;
+    return keyed;
+}
+
 static const struct submit_reply *submit(struct allocation *allocation, const struct submission *submission,
                                          const struct step_request *first_step, struct error *err)
 {
@@ -56,11 +67,10 @@ static const struct submit_reply *submit(struct allocation *allocation, const st
     struct submit_request message = { .submission = *submission,
                                       .test_only = request->test_only,
                                       .first_step = first_step };
-    if (!context_capture_origin(run, &message.submission.spec, err) ||
-        !job_context_name_owner(run->arena, request, &message, err) || !context_check_size(&message, err))
+    if (!context_capture_origin(run, &message.submission.spec, err) || !context_check_size(&message, err))
         return NULL;
     const struct submit_reply *reply =
-        client_submit(allocation->attendance.client, &message, run->arena, err);
+        become_user_submit(allocation->attendance.client, &message, run->arena, err);
     if (reply)
         job_notice_warnings(run, request, &reply->warnings);
     return reply;
@@ -89,17 +99,22 @@ static void *await_reply(struct allocation *allocation, enum message_kind kind, 
 {
     for (;;) {
         int64_t left_ms = deadline_ms == INT64_MAX ? -1 : MAX(deadline_ms - clock_steady_ms(), 0);
-        void *reply = attendance_await(&allocation->attendance, kind, left_ms, allocation->interrupts,
+        /* Only a terminal is told of an outage, so only that is worth waking for. */
+        int64_t wait_ms =
+            isatty(STDERR_FILENO) && (left_ms < 0 || left_ms > SILENT_WAIT_MS) ? SILENT_WAIT_MS : left_ms;
+        void *reply = attendance_await(&allocation->attendance, kind, wait_ms, allocation->interrupts,
                                        allocation->run->arena, err);
         if (reply || err->code != ERR_TIMEOUT)
             return reply;
-        if (interrupts_ask_to_end(allocation->interrupts))
+        if (interrupts_ask_to_end(allocation->interrupts)) {
             error_fill(err, ERR_JOB_ENDED, "a signal ended the wait");
-        else if (!left_ms)
+            return NULL;
+        }
+        if (!left_ms) {
             error_fill(err, ERR_BUSY, "Requested nodes are busy; wait longer, or leave --immediate out");
-        else
-            continue;
-        return NULL;
+            return NULL;
+        }
+        attendance_announce_outage(&allocation->attendance);
     }
 }
 
@@ -107,10 +122,9 @@ static void *await_reply(struct allocation *allocation, enum message_kind kind, 
 static void withdraw(const struct allocation *allocation, uint64_t id)
 {
     struct error ignored;
-    AUTO_CLIENT struct client *client = client_open(client_dir(allocation->attendance.client), &ignored);
+    AUTO_CLIENT struct client *client = client_open_beside(allocation->attendance.client);
     struct job_order order = { VERB_CANCEL, .filter.jobs = { &(struct job_ref){ id }, 1, 0 } };
-    if (client)
-        client_call(client, MSG_JOB_ORDER, &order, MSG_JOB_ORDER_RESULT, allocation->run->arena, &ignored);
+    client_call(client, MSG_JOB_ORDER, &order, MSG_JOB_ORDER_RESULT, allocation->run->arena, &ignored);
 }
 
 static bool read_ticket(struct arena *arena, struct granted_step *granted, struct error *err)
@@ -140,7 +154,8 @@ int allocation_obtain(struct allocation *allocation, const struct submission *su
     struct error err;
     bool is_salloc = text_equal(allocation->run->name, "salloc");
     const char *failure = is_salloc ? "Job submit/allocate failed" : "Unable to allocate resources";
-    const struct submit_reply *reply = submit(allocation, submission, first_step, &err);
+    struct step_request keyed = first_step ? keyed_step(allocation, first_step) : (struct step_request){ 0 };
+    const struct submit_reply *reply = submit(allocation, submission, first_step ? &keyed : NULL, &err);
     if (!reply)
         return fail(allocation, failure, &err);
     uint64_t id = allocation->attendance.job = reply->id;
@@ -163,12 +178,15 @@ int allocation_obtain(struct allocation *allocation, const struct submission *su
     }
     if (allocation->start)
         return 0;
-    withdraw(allocation, id);
+    int status = job_notice_error_status();
+    interrupts_set_deadline(INTERRUPTS_FAREWELL_S, status);
+    if (err.code != ERR_NO_CLUSTER)
+        withdraw(allocation, id);
     if (err.code != ERR_JOB_ENDED)
         return fail(allocation, failure, &err);
     NOTE(allocation, "Job allocation %" PRIu64 " has been revoked%s", id, is_salloc ? "." : "");
     NOTE(allocation, "%s", err.text);
-    return job_notice_error_status();
+    return status;
 }
 
 int allocation_find_job(struct allocation *allocation, const struct job_ref *ref, uint64_t *id)
@@ -195,16 +213,24 @@ int allocation_find_job(struct allocation *allocation, const struct job_ref *ref
 static const struct step_grant *await_step(struct allocation *allocation, const struct step_request *step,
                                            struct error *err)
 {
-    int64_t deadline_ms = deadline_of(allocation), silent_until_ms = clock_steady_ms() + SILENT_WAIT_MS;
-    attendance_ask(&allocation->attendance, MSG_MAKE_STEP, &(struct step_ask){ *step });
-    const struct step_grant *grant =
-        await_reply(allocation, MSG_STEP_GRANT, MIN(deadline_ms, silent_until_ms), err);
+    int64_t deadline_ms = deadline_of(allocation);
+    /* The nodes are called busy only on the controller's word, so an outage leaves no trace in a job's
+     * output. */
+    struct step_ask ask = { keyed_step(allocation, step), .immediate = true };
+    attendance_ask(&allocation->attendance, MSG_MAKE_STEP, &ask);
+    const struct step_grant *grant = await_reply(allocation, MSG_STEP_GRANT, deadline_ms, err);
+    if (grant || err->code != ERR_BUSY || clock_steady_ms() >= deadline_ms)
+        return grant;
+    int64_t silent_until_ms = clock_steady_ms() + SILENT_WAIT_MS;
+    ask.immediate = false;
+    attendance_ask(&allocation->attendance, MSG_MAKE_STEP, &ask);
+    grant = await_reply(allocation, MSG_STEP_GRANT, MIN(deadline_ms, silent_until_ms), err);
     if (grant || err->code != ERR_BUSY || deadline_ms <= silent_until_ms)
         return grant;
     NOTE(allocation,
          "Job %" PRIu64 " step creation temporarily disabled, retrying (Requested nodes are busy)",
          step->job);
-    if (!allocation->attendance.away && !allocation->request->job.quiet)
+    if (!allocation->request->job.quiet)
         command_advise(
             allocation->run,
             "the job's other steps hold its CPUs or memory; share them out with --exact, or add --overlap");

@@ -19,6 +19,7 @@ struct allocation {
     struct attendance attendance;
     const struct start_reply *start; /* Of the job that allocation_obtain got. */
     struct granted_step first_step;  /* If that came with the job. */
+    uint64_t step_key;               /* The retry key of its step. */
     bool waited;
 };
 

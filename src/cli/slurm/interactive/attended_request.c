@@ -1,6 +1,7 @@
 #include "cli/slurm/interactive/attended_request.h"
 
 #include "base/text.h"
+#include "cli/slurm/submit/become_user.h"
 
 static bool set_immediate(const struct option_call *call, struct error *err)
 {
@@ -71,7 +72,7 @@ bool attended_request_read(const struct invocation *run, const struct attended_o
         return false;
     parser->warnings = variables.warnings;
     request->level = (struct option_level){ 0 };
-    if (!options_parse(parser, &run->words, err))
+    if (!options_parse(parser, &run->words, err) || !become_user(run->arena, request, err))
         return false;
     if (strings_contain(&parser->operands, ":"))
         return error_set(err, ERR_UNSUPPORTED,

@@ -24,6 +24,7 @@ struct attended_options {
 /* `target` starts with a struct attended_request. */
 struct option_parser attended_request_parser(struct arena *arena, const struct attended_options *options,
                                              void *target);
-/* Applies the variables and then the command line. The parser's warnings are moved to the spec. */
+/* Applies the variables and then the command line. The parser's warnings are moved to the spec.
+ * With --uid, the process is that user's from then on. */
 bool attended_request_read(const struct invocation *run, const struct attended_options *options,
                            struct option_parser *parser, struct error *err);

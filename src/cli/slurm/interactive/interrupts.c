@@ -1,41 +1,140 @@
 #include "cli/slurm/interactive/interrupts.h"
 
 #include "cli/spawn.h"
+#include "os/clock.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
-#include <sys/signalfd.h>
+#include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
+
+enum {
+    UNTAKEN_TIMEOUT_S = 2,
+    SIGNAL_STATUS = 128,
+};
+
+static const int wanted[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
+                              SIGUSR2, SIGALRM, SIGCHLD, SIGCONT, SIGWINCH };
+
+/* The handler writes each signal to the pipe as a byte. */
+static int pipe_fds[2] = { -1, -1 };
+static sigset_t caught, reported, ignored_at_start;
+static volatile sig_atomic_t untaken_signal, deadline_status;
+static const struct terminal *volatile raw_terminal;
+static struct maybe deadline_ms;
+
+static bool asks_to_end(int signal)
+{
+    return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
+}
+
+/* Its connections close with it, which cancels whatever they held. */
+static _Noreturn void end_command(void)
+{
+    static const char text[] = ": error: gave up waiting, and left what remains for the cluster to end\n";
+    terminal_restore(raw_terminal);
+    struct iovec line[] = { { program_invocation_short_name, strlen(program_invocation_short_name) },
+                            { (char *)text, sizeof text - 1 } };
+    if (poll(&(struct pollfd){ STDERR_FILENO, POLLOUT, 0 }, 1, 0) > 0)
+        (void)!writev(STDERR_FILENO, line, COUNT_OF(line));
+    _exit(untaken_signal ? SIGNAL_STATUS + untaken_signal : deadline_status);
+}
+
+static void on_signal(int signal, siginfo_t *info, void *context)
+{
+    (void)context;
+    int saved_errno = errno;
+    if (signal == SIGALRM && info->si_code == SI_KERNEL)
+        end_command();
+    if (sigismember(&reported, signal)) {
+        (void)!write(pipe_fds[1], &(unsigned char){ (unsigned char)signal }, 1);
+        if (asks_to_end(signal) && !untaken_signal) {
+            unsigned left_s = alarm(0);
+            untaken_signal = signal;
+            alarm(left_s ? MIN(left_s, UNTAKEN_TIMEOUT_S) : UNTAKEN_TIMEOUT_S);
+        }
+    }
+    errno = saved_errno;
+}
+
+/* Returns whether the signal was ignored. */
+static bool catch_signal(int signal)
+{
+    struct sigaction action = { .sa_sigaction = on_signal,
+                                .sa_mask = caught,
+                                .sa_flags = SA_SIGINFO | SA_RESTART },
+                     earlier;
+    return sigaction(signal, &action, &earlier) == 0 && earlier.sa_handler == SIG_IGN;
+}
+
+static void catch_all(const sigset_t *ignored)
+{
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        sigaddset(&caught, wanted[i]);
+    /* So that a closed pipe and a terminal that is another's show as errors from write and read. */
+    sigset_t blocked = caught;
+    sigaddset(&blocked, SIGPIPE);
+    sigaddset(&blocked, SIGTTIN);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        int signal = wanted[i];
+        /* With SIGCHLD ignored, the kernel would throw a program's status away. */
+        bool was_ignored = catch_signal(signal) && signal != SIGCHLD;
+        if (was_ignored)
+            sigaddset(&ignored_at_start, signal);
+        if (!(ignored && sigismember(ignored, signal)) && !(signal == SIGHUP && was_ignored))
+            sigaddset(&reported, signal);
+    }
+    sigprocmask(SIG_UNBLOCK, &caught, NULL);
+}
 
 int interrupts_open(const sigset_t *ignored, struct error *err)
 {
-    static const int wanted[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
-                                  SIGUSR2, SIGALRM, SIGCHLD, SIGCONT, SIGWINCH };
-    sigset_t blocked, reported;
-    sigemptyset(&blocked);
-    sigemptyset(&reported);
-    /* So that a closed pipe and a terminal that is another's show as errors from write and read. */
-    sigaddset(&blocked, SIGPIPE);
-    sigaddset(&blocked, SIGTTIN);
-    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
-        sigaddset(&blocked, wanted[i]);
-        if (!ignored || !sigismember(ignored, wanted[i]))
-            sigaddset(&reported, wanted[i]);
-    }
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
-        sigdelset(&reported, SIGHUP);
-    sigprocmask(SIG_BLOCK, &blocked, NULL);
-    int fd = signalfd(-1, &reported, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (pipe_fds[0] < 0 && pipe2(pipe_fds, O_CLOEXEC | O_NONBLOCK) == 0)
+        catch_all(ignored);
+    int fd = pipe_fds[0] < 0 ? -1 : fcntl(pipe_fds[0], F_DUPFD_CLOEXEC, 0);
     if (fd < 0)
         error_fill_errno(err, "cannot watch for signals");
     return fd;
 }
 
+static void arm_deadline(void)
+{
+    int64_t left_s = (deadline_ms.value - clock_steady_ms() + 999) / 1000;
+    alarm(deadline_ms.set ? (unsigned)MAX(left_s, 1) : 0);
+}
+
+void interrupts_set_deadline(uint32_t seconds, int status)
+{
+    deadline_ms = (struct maybe){ seconds > 0, clock_steady_ms() + seconds * INT64_C(1000) };
+    deadline_status = status;
+    sigset_t earlier;
+    sigprocmask(SIG_BLOCK, &caught, &earlier);
+    if (!untaken_signal)
+        arm_deadline();
+    sigprocmask(SIG_SETMASK, &earlier, NULL);
+}
+
+void interrupts_set_terminal(const struct terminal *terminal)
+{
+    raw_terminal = terminal;
+}
+
 int interrupts_next(int fd)
 {
-    struct signalfd_siginfo info;
-    return read(fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
+    sigset_t earlier;
+    sigprocmask(SIG_BLOCK, &caught, &earlier);
+    unsigned char signal;
+    if (read(fd, &signal, 1) != 1)
+        signal = 0;
+    if (untaken_signal && (!signal || asks_to_end(signal))) {
+        untaken_signal = 0;
+        arm_deadline();
+    }
+    sigprocmask(SIG_SETMASK, &earlier, NULL);
+    return signal;
 }
 
 void interrupts_wait(int fd)
@@ -51,21 +150,37 @@ bool interrupts_ask_to_end(int fd)
     return end;
 }
 
+/* The program inherits the signals that this command was started with ignored, as under nohup. */
+static int spawn(pid_t *pid, const char *const *words, const char *const *environment)
+{
+    sigset_t earlier;
+    sigprocmask(SIG_BLOCK, &ignored_at_start, &earlier);
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        if (sigismember(&ignored_at_start, wanted[i]))
+            signal(wanted[i], SIG_IGN);
+    }
+    int cause = spawn_unblocked(pid, words, environment, NULL, 0);
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        if (sigismember(&ignored_at_start, wanted[i]))
+            catch_signal(wanted[i]);
+    }
+    sigprocmask(SIG_SETMASK, &earlier, NULL);
+    return cause;
+}
+
 pid_t interrupts_spawn(struct arena *arena, const string_vector *words, const char *const *environment,
                        struct error *err)
 {
     string_vector argv = { words->items, words->count, 0 };
     arena_push(arena, &argv, NULL);
-    /* An inherited SIG_IGN would have the kernel throw the program's status away. */
-    signal(SIGCHLD, SIG_DFL);
     pid_t pid;
-    errno = spawn_unblocked(&pid, argv.items, environment, NULL, 0);
+    errno = spawn(&pid, argv.items, environment);
     if (errno == ENOEXEC) {
         /* A script with no #! line is the shell's, as it is at a prompt. Only exec looks for it on PATH. */
         string_vector shell = { (const char *[]){ "/bin/sh", "-c", "exec \"$0\" \"$@\"" }, 3 };
         vector_each (word, &argv)
             arena_push(arena, &shell, *word);
-        errno = spawn_unblocked(&pid, shell.items, environment, NULL, 0);
+        errno = spawn(&pid, shell.items, environment);
     }
     if (errno) {
         error_fill_errno(err, "Unable to run \"%.200s\"", argv.items[0]);

@@ -85,6 +85,7 @@ static void report_revocation(const struct salloc *salloc, const struct allocati
 struct ending {
     int wait_status;
     bool revoked;
+    bool was_told_to_end;
 };
 
 /* True once the command has ended, or the terminal has gone. A terminal's other signals reach the command by
@@ -92,8 +93,10 @@ struct ending {
 static bool take_signals(int interrupts, pid_t command, struct ending *ending)
 {
     for (int signal; (signal = interrupts_next(interrupts));) {
-        if (signal == SIGTERM || signal == SIGHUP)
+        if (signal == SIGTERM || signal == SIGHUP) {
             kill(command, signal);
+            ending->was_told_to_end = true;
+        }
         if (signal == SIGHUP) {
             ending->wait_status = W_EXITCODE(0, SIGHUP);
             return true;
@@ -143,12 +146,16 @@ static int run_command(const struct salloc *salloc, struct allocation *allocatio
             : (struct ending){ W_EXITCODE(command_fail(run, job_notice_error_status(), "%s", err.text), 0) };
 
     bool exited = WIFEXITED(ending.wait_status);
+    int status = exited ? WEXITSTATUS(ending.wait_status) : 1;
+    /* A terminal's Ctrl-C shows only in how the command ended. */
+    if (ending.was_told_to_end || (!exited && WTERMSIG(ending.wait_status) == SIGINT))
+        interrupts_set_deadline(INTERRUPTS_FAREWELL_S, status);
     if (!ending.revoked) {
         NOTE(salloc, run, "Relinquishing job allocation %" PRIu64, job->id);
         allocation_release(allocation, exited ? (uint32_t)WEXITSTATUS(ending.wait_status) : 0,
                            exited ? 0 : (uint32_t)WTERMSIG(ending.wait_status));
     }
-    return exited ? WEXITSTATUS(ending.wait_status) : 1;
+    return status;
 }
 
 static int obtain(const struct salloc *salloc, struct allocation *allocation,

@@ -7,6 +7,7 @@
 #include "cli/slurm/interactive/srun_plan.h"
 #include "cli/slurm/interactive/step_streams.h"
 #include "cli/slurm/slurm.h"
+#include "cli/slurm/submit/become_user.h"
 #include "cli/slurm/submit/job_notices.h"
 #include "model/step_layout.h"
 
@@ -167,5 +168,7 @@ int srun_main(struct invocation *run)
     if (!srun_plan_make(run, &typed, &plan, &err))
         return job_notice_bad_request(run, &err);
     job_notice_warnings(run, &plan.request.shared.job, &plan.request.shared.job.submission.spec.warnings);
+    if (plan.in_job)
+        become_user_for_good();
     return carry_out(run, &plan);
 }

@@ -65,6 +65,13 @@ static bool set_broadcast(const struct option_call *call, struct error *err)
     return true;
 }
 
+static bool set_propagate(const struct option_call *call, struct error *err)
+{
+    (void)err;
+    request_of(call)->shared.job.propagate = text_or(call->value, "ALL");
+    return true;
+}
+
 static bool set_ignored_signals(const struct option_call *call, struct error *err)
 {
     string_vector names = text_split(call->arena, call->value, ",");
@@ -111,7 +118,7 @@ static const struct option_def own_options[] = {
       .help = "pass on these variables: ALL, NONE, NAME, NAME=VALUE" },
     { "preserve-env", 'E', SETS(preserve_env),
       .help = "leave SLURM_NTASKS and SLURM_NNODES as they are here" },
-    { "propagate", .arg = "LIMITS", .arg_optional = true, SETS(shared.job.propagate),
+    { "propagate", .arg = "LIMITS", .arg_optional = true, .apply = set_propagate,
       .help = "pass on these ulimits: ALL, NONE, or STACK,NOFILE,..." },
     { "prolog", .arg = "PROGRAM", .env = "SLURM_PROLOG", SETS(prolog), .help = "run this here before the step" },
     { "epilog", .arg = "PROGRAM", .env = "SLURM_EPILOG", SETS(epilog), .help = "run this here after it" },

@@ -4,6 +4,7 @@
 #include "model/step_layout.h"
 #include "os/files.h"
 #include "os/users.h"
+#include "wire/output_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -88,15 +89,16 @@ static bool open_shared(const struct connecting *connecting, const char *pattern
 {
     char *path = shared_path(connecting, pattern);
     /* Appending in any case lets both streams, and the batch script, share a file. */
-    int flags =
-        O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | (connecting->launch->append ? 0 : O_TRUNC);
+    int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY;
     *fd = open(path, flags, 0666);
     if (*fd < 0 && errno == ENOENT) {
         if (!folder_make(arena_copy(connecting->arena, path, (size_t)(strrchr(path, '/') - path)), 0777, err))
             return false;
         *fd = open(path, flags, 0666);
     }
-    return *fd >= 0 || error_errno(err, "%s", path);
+    return (*fd >= 0 && output_file_prepare(*fd, pattern, &connecting->watch->ticket->job,
+                                            !connecting->launch->append)) ||
+           error_errno(err, "%s", path);
 }
 
 static bool connect_output(const struct connecting *connecting, struct route route,

@@ -19,6 +19,10 @@ enum {
     INPUT_CHUNK_BYTES = 64 * 1024,
     /* A flood of output must not keep signals and input waiting. */
     EVENTS_IN_A_TURN = 64,
+    /* A node that has not reacted to an order within this time is taken to hang. */
+    REACTION_TIMEOUT_S = 5,
+    /* After the controller has seen the step end, only its last output can still be on the way. */
+    LAST_OUTPUT_TIMEOUT_S = 30,
 };
 
 struct watching {
@@ -30,12 +34,22 @@ struct watching {
     struct task_roll roll;
     struct task_end failure; /* Not a task's. It decides the status if there is one. */
     struct maybe report_due_ms, input_due_ms, interrupted_ms;
+    struct maybe read_due_ms; /* By when what has been sent must have been read. */
+    /* Once the step is due to end: how long its nodes may be silent before they are given up, and since when
+     * they have been. */
+    uint32_t silence_limit_s;
+    int64_t silent_since_ms;
+    bool awaits_reaction; /* To a stop that leaves the tasks their time. */
+    bool was_signalled;
     bool attending, attends_job, announced_stop, passed_interrupt, stopping, done;
 };
 
 /* A raw terminal would not return to its first column. */
 static void say(const struct watching *watching, bool is_error, const char *text)
 {
+    /* A stalled reader is not to keep a step from being stopped. */
+    if (watching->stopping && poll(&(struct pollfd){ STDERR_FILENO, POLLOUT, 0 }, 1, GATHER_FAILURES_MS) == 0)
+        return;
     terminal_restore(watching->watch->terminal);
     if (is_error)
         command_fail(watching->run, 1, "%s", text);
@@ -71,9 +85,61 @@ static void announce_stop(struct watching *watching)
     watching->announced_stop = true;
 }
 
+static uint32_t grace_s(const struct watching *watching)
+{
+    return watching->watch->ticket->kill_wait_s + REACTION_TIMEOUT_S;
+}
+
+/* The loop gives up by itself. This is for a write that blocks although poll allowed it. */
+static void set_backstop(const struct watching *watching)
+{
+    if (watching->was_signalled)
+        interrupts_set_deadline(watching->silence_limit_s + INTERRUPTS_FAREWELL_S, EXIT_FAILURE);
+}
+
+static void restart_silence(struct watching *watching)
+{
+    watching->silent_since_ms = clock_steady_ms();
+    set_backstop(watching);
+}
+
+static int64_t silence_left_ms(const struct watching *watching)
+{
+    return watching->silent_since_ms + watching->silence_limit_s * INT64_C(1000) - clock_steady_ms();
+}
+
+/* It only ever shortens the wait, so that a stream of signals cannot prolong it. */
+static void expect_end(struct watching *watching, uint32_t silence_limit_s)
+{
+    if (watching->silence_limit_s && silence_left_ms(watching) <= silence_limit_s * INT64_C(1000))
+        return;
+    watching->silence_limit_s = silence_limit_s;
+    restart_silence(watching);
+}
+
+/* The null signal does nothing, but shows whether anyone is there to read it. */
+static void expect_reading(struct watching *watching, uint32_t timeout_s)
+{
+    int64_t due_ms = clock_steady_ms() + timeout_s * INT64_C(1000);
+    step_session_signal(watching->session, 0);
+    watching->read_due_ms = maybe_of(MIN(due_ms, maybe_or(watching->read_due_ms, due_ms)));
+}
+
+/* A step's first node answers a stop with a line of output, so it is known to live, and gets KillWait. */
+static void note_news(struct watching *watching)
+{
+    watching->read_due_ms.set = false;
+    if (watching->awaits_reaction)
+        watching->silence_limit_s = grace_s(watching);
+    watching->awaits_reaction = false;
+    if (watching->silence_limit_s)
+        restart_silence(watching);
+}
+
 static void take_event(struct watching *watching, const struct step_event *event)
 {
     struct step_watch *watch = watching->watch;
+    note_news(watching);
     switch (event->kind) {
     case STEP_EVENT_OUTPUT:
         task_output_add(event->stream == STREAM_ERR ? &watch->errors : &watch->out, event->rank, event->data);
@@ -92,13 +158,16 @@ static void take_event(struct watching *watching, const struct step_event *event
         __attribute__((fallthrough));
     case STEP_EVENT_BAD_EXIT:
         watch->was_stopped = true;
+        expect_end(watching, grace_s(watching));
         report_failures(watching);
         say(watching, false, short_text_printf("Terminating StepId=%s", watching->id.text).text);
         break;
     case STEP_EVENT_STOPPING:
+        expect_end(watching, grace_s(watching));
         announce_stop(watching);
         break;
     case STEP_EVENT_FAULT:
+        expect_end(watching, grace_s(watching));
         report_failures(watching);
         say(watching, true, text_or(event->text, "the step has failed"));
         if (!task_end_status(watching->failure))
@@ -116,6 +185,10 @@ static void stop(struct watching *watching, bool at_once)
         watching->done = true;
     else
         step_session_stop(watching->session, at_once);
+    /* A node that has announced a stop of its own says no more until the tasks have had their time. */
+    bool is_under_way = !at_once && (watching->announced_stop || watching->watch->was_stopped);
+    watching->awaits_reaction = !at_once && !is_under_way;
+    expect_end(watching, is_under_way ? grace_s(watching) : REACTION_TIMEOUT_S);
     watching->stopping = true;
 }
 
@@ -166,9 +239,11 @@ static bool take_events(struct watching *watching)
 
 static void force_end(struct watching *watching)
 {
+    watching->was_signalled = true;
+    stop(watching, watching->stopping);
+    set_backstop(watching);
     if (!watching->watch->ticket->attach_only)
         say(watching, false, "forcing job termination");
-    stop(watching, watching->stopping);
 }
 
 static void take_interrupt(struct watching *watching)
@@ -178,6 +253,7 @@ static void take_interrupt(struct watching *watching)
         watching->interrupted_ms.set && now_ms - watching->interrupted_ms.value < DOUBLE_INTERRUPT_MS;
     enum interrupt_manner manner = watching->watch->on_interrupt;
     watching->interrupted_ms = maybe_of(now_ms);
+    expect_reading(watching, REACTION_TIMEOUT_S);
     if (manner == INTERRUPT_STOPS || watching->stopping) {
         force_end(watching);
     } else if (repeated && watching->passed_interrupt) {
@@ -244,6 +320,11 @@ static void take_controllers_word(struct watching *watching)
     if (!reply || watching->attends_job)
         return;
     if (reply->stop != STOP_NODE_LOST) {
+        /* A controller that has been restored from a backup may not know of a step that still runs. */
+        if (reply->stop == STOP_NONE)
+            expect_reading(watching, LAST_OUTPUT_TIMEOUT_S);
+        else
+            expect_end(watching, grace_s(watching));
         /* The step's last output may wait long for its reader, and goes with the job. */
         watching->attending = watching->attends_job = attendance->job;
         if (attendance->job)
@@ -274,8 +355,13 @@ static int patience_ms(struct watching *watching, bool writing)
         shorten(&patience_ms, watching->report_due_ms.value - now_ms);
     if (watching->input_due_ms.set)
         shorten(&patience_ms, watching->input_due_ms.value - now_ms);
-    if (watching->attending && watching->watch->allocation->attendance.away)
-        shorten(&patience_ms, ATTENDANCE_RETRY_MS);
+    if (watching->silence_limit_s && !writing)
+        shorten(&patience_ms, silence_left_ms(watching));
+    if (watching->read_due_ms.set)
+        shorten(&patience_ms, watching->read_due_ms.value - now_ms);
+    /* The last of a stopped step's output does not wait for its reader either. */
+    if (writing && watching->stopping)
+        shorten(&patience_ms, 0);
     return patience_ms;
 }
 
@@ -292,28 +378,61 @@ static void await_news(struct watching *watching, bool hurry)
     struct allocation *allocation = watch->allocation;
     const struct task_output *stalled = stalled_output(watch);
     int wait_ms = patience_ms(watching, stalled);
+    int controller_ms = watching->attending ? attendance_timeout_ms(&allocation->attendance) : -1;
+    if (controller_ms >= 0)
+        shorten(&wait_ms, controller_ms);
+    struct pollfd step = step_session_watch(watching->session);
+    if (stalled)
+        step = (struct pollfd){ step.events & POLLOUT ? step.fd : -1, POLLOUT, 0 };
     bool wants_input =
         !watching->done && !watching->input_due_ms.set && step_session_input_room(watching->session);
     enum {
         STEP,
+        OUTPUT,
         SIGNALS,
         INPUT,
         CONTROLLER
     };
     struct pollfd fds[] = {
-        [STEP] = stalled ? (struct pollfd){ stalled->fd, POLLOUT, 0 }
-                         : (struct pollfd){ step_session_fd(watching->session), POLLIN, 0 },
+        [STEP] = step,
+        [OUTPUT] = { stalled ? stalled->fd : -1, POLLOUT, 0 },
         [SIGNALS] = { allocation->interrupts, POLLIN, 0 },
         [INPUT] = { wants_input ? watch->input_fd : -1, POLLIN, 0 },
         [CONTROLLER] = { watching->attending ? attendance_fd(&allocation->attendance) : -1, POLLIN, 0 },
     };
     poll(fds, COUNT_OF(fds), hurry ? 0 : wait_ms);
+    if (fds[STEP].revents)
+        step_session_flush(watching->session);
+    /* Nothing is read from the step while its output is stalled, so that time is no silence. */
+    if (stalled)
+        watching->silent_since_ms = clock_steady_ms();
     if (fds[INPUT].revents)
         take_input(watching);
     for (int signal; fds[SIGNALS].revents && (signal = interrupts_next(allocation->interrupts));)
         take_signal(watching, signal);
-    if (fds[CONTROLLER].revents || (watching->attending && allocation->attendance.away))
+    if (fds[CONTROLLER].revents || controller_ms >= 0)
         take_controllers_word(watching);
+}
+
+/* Closing the session then kills the tasks, as soon as their node can hear of it. */
+static void give_up_if_hung(struct watching *watching)
+{
+    int64_t now_ms = clock_steady_ms();
+    bool is_deaf = false;
+    if (now_ms >= maybe_or(watching->read_due_ms, INT64_MAX)) {
+        watching->read_due_ms.set = false;
+        is_deaf = step_session_has_unread(watching->session);
+    }
+    bool is_silent = watching->silence_limit_s && silence_left_ms(watching) <= 0;
+    if (watching->done || !(is_deaf || is_silent))
+        return;
+    watching->done = watching->stopping = true;
+    watching->was_signalled |= watching->interrupted_ms.set;
+    AUTO_FREE char *text =
+        xasprintf("Timed out waiting for StepId=%s to end: its nodes do not answer", watching->id.text);
+    say(watching, true, text);
+    if (!task_end_status(watching->failure) && !task_end_status(watching->roll.worst))
+        watching->failure.exit_code = EXIT_FAILURE;
 }
 
 static struct task_end follow(struct watching *watching, const struct error *start_failure)
@@ -331,14 +450,21 @@ static struct task_end follow(struct watching *watching, const struct error *sta
         attendance_ask(&watch->allocation->attendance, MSG_ATTEND,
                        &(struct run_id){ step->job, step->attempt, maybe_of(step->id) });
 
+    interrupts_set_terminal(watch->terminal);
     terminal_make_raw(watch->terminal);
-    for (bool hurry; hurry = take_events(watching), !watching->done || stalled_output(watch);)
-        await_news(watching, hurry);
+    for (bool hurry; hurry = take_events(watching), !watching->done || stalled_output(watch);) {
+        give_up_if_hung(watching);
+        if (!watching->done || stalled_output(watch))
+            await_news(watching, hurry);
+    }
     report_failures(watching);
     terminal_restore(watch->terminal);
+    interrupts_set_terminal(NULL);
 
     struct task_end end = task_end_status(watching->failure) ? watching->failure : watching->roll.worst;
     watch->was_stopped |= watching->stopping || watching->announced_stop;
+    if (watching->was_signalled || (watching->interrupted_ms.set && end.signal == SIGINT))
+        interrupts_set_deadline(INTERRUPTS_FAREWELL_S, task_end_status(end));
     step_session_close(watching->session);
     task_roll_free(&watching->roll);
     task_output_give_up(&watch->out);

@@ -5,6 +5,7 @@
 #include "cli/slurm/cluster_choice.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/batch_script.h"
+#include "cli/slurm/submit/become_user.h"
 #include "cli/slurm/submit/job_context.h"
 #include "cli/slurm/submit/job_notices.h"
 
@@ -14,8 +15,20 @@ static int fail_to_submit(const struct invocation *run, const struct error *err)
                         slurm_error_text(run->arena, err->code, err->text));
 }
 
+/* Root may pass on a script of its own that the user cannot read. Any other is opened as the user. */
+static bool load_script(struct arena *arena, const struct batch_request *typed, const string_vector *operands,
+                        struct batch_script *source, bool *is_user, struct error *err)
+{
+    struct job_request owner = typed->job;
+    *is_user = owner.user && operands->count && !text_equal(operands->items[0], "/dev/stdin") &&
+               !become_user_path_is_roots(arena, operands->items[0]);
+    return (!*is_user || become_user(arena, &owner, err)) &&
+           batch_script_load(arena, typed->wrap, operands, source, err);
+}
+
+/* `owner` has the --uid and --gid that the process has taken on, if it has. */
 static bool read_options(const struct invocation *run, const struct script *script,
-                         struct batch_request *request, struct error *err)
+                         const struct job_request *owner, struct batch_request *request, struct error *err)
 {
     struct option_parser parser = batch_options_parser(run->arena, request);
     if (!batch_script_apply(script, &parser, err))
@@ -25,6 +38,13 @@ static bool read_options(const struct invocation *run, const struct script *scri
         return false;
     request->job.level = (struct option_level){ 0 };
     if (!options_parse(&parser, &run->words, err))
+        return false;
+    /* The command line's choice is in force already. A group that the user's script adds is refused. */
+    if (owner)
+        request->job.user = NULL;
+    if (owner && owner->group)
+        request->job.group = NULL;
+    if (!become_user(run->arena, &request->job, err))
         return false;
 
     struct job_spec *spec = &request->job.submission.spec;
@@ -75,7 +95,7 @@ static int submit(const struct invocation *run, const struct batch_request *requ
 {
     struct error err;
     AUTO_CLIENT struct client *client = cluster_choice_open(request->job.clusters, &err);
-    const struct submit_reply *reply = client ? client_submit(client, message, run->arena, &err) : NULL;
+    const struct submit_reply *reply = client ? become_user_submit(client, message, run->arena, &err) : NULL;
     if (!reply)
         return fail_to_submit(run, &err);
     job_notice_warnings(run, &request->job, &message->submission.spec.warnings);
@@ -108,8 +128,9 @@ int sbatch_main(struct invocation *run)
     request.ignore_pbs = first.ignore_pbs || getenv("SBATCH_IGNORE_PBS");
     struct batch_script source;
     struct submit_request message;
-    if (!batch_script_load(run->arena, first.wrap, &parser.operands, &source, &err) ||
-        !read_options(run, &source.script, &request, &err) ||
+    bool is_user;
+    if (!load_script(run->arena, &first, &parser.operands, &source, &is_user, &err) ||
+        !read_options(run, &source.script, is_user ? &first.job : NULL, &request, &err) ||
         !compose(run, &request.job, &source, &message, &err))
         return job_notice_bad_request(run, &err);
     return submit(run, &request, &message);

@@ -1,0 +1,92 @@
+#include "cli/slurm/submit/become_user.h"
+
+#include "cli/slurm/submit/job_context.h"
+#include "wire/cluster_dir.h"
+
+#include <grp.h>
+#include <libgen.h>
+#include <pwd.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Who the process has become. `for_other_user` stays set only while root can be regained. */
+static struct submit_request owner;
+
+static void describe_user(uint32_t uid)
+{
+    const struct passwd *account = getpwuid(uid);
+    if (!account)
+        return;
+    setenv("HOME", account->pw_dir, 1);
+    setenv("USER", account->pw_name, 1);
+    setenv("LOGNAME", account->pw_name, 1);
+}
+
+bool become_user(struct arena *arena, struct job_request *request, struct error *err)
+{
+    if (!request->user && !request->group)
+        return true;
+    if (!job_context_name_owner(arena, request, &owner, err))
+        return false;
+    const struct job_spec *spec = &owner.submission.spec;
+    /* The user may have a cluster of their own, but root's is the one that is meant. */
+    setenv("ROTA_DIR", arena_strdup(arena, cluster_dir_default(arena)), 1);
+    if (request->user)
+        describe_user(spec->uid);
+    request->user = request->group = NULL;
+    owner.for_other_user = spec->unlisted_groups.count;
+    return (setgroups(owner.context.groups.count, owner.context.groups.items) == 0 &&
+            setgid(spec->gid) == 0 &&
+            setresuid(spec->uid, spec->uid, owner.for_other_user ? 0 : spec->uid) == 0) ||
+           error_errno(err, "cannot become user %u", spec->uid);
+}
+
+void become_user_for_good(void)
+{
+    uid_t uid = owner.submission.spec.uid;
+    /* A process may always take on the uid that is its real one. */
+    if (owner.for_other_user && setresuid(uid, uid, uid) < 0)
+        abort();
+    owner.for_other_user = false;
+}
+
+struct submit_reply *become_user_submit(struct client *client, struct submit_request *message,
+                                        struct arena *arena, struct error *err)
+{
+    if (!owner.for_other_user)
+        return client_submit(client, message, arena, err);
+    struct job_spec *spec = &message->submission.spec;
+    spec->uid = owner.submission.spec.uid;
+    spec->gid = owner.submission.spec.gid;
+    spec->unlisted_groups = owner.submission.spec.unlisted_groups;
+    message->context.groups = owner.context.groups;
+    message->for_other_user = true;
+    /* The controller knows a caller by who made the connection, so the request gets a new one. */
+    channel_close(client_channel(client));
+    bool is_root = seteuid(0) == 0 || error_errno(err, "cannot submit as root");
+    struct submit_reply *reply = is_root ? client_submit(client, message, arena, err) : NULL;
+    become_user_for_good();
+    return reply;
+}
+
+static bool is_roots(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && status.st_uid == 0 && !S_ISLNK(status.st_mode) &&
+           (!(status.st_mode & (S_IWGRP | S_IWOTH)) ||
+            (S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX)));
+}
+
+bool become_user_path_is_roots(struct arena *arena, const char *path)
+{
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    if (!here)
+        return false;
+    for (char *part = *path == '/' ? arena_strdup(arena, path) : arena_printf(arena, "%s/%s", here, path);
+         is_roots(part); part = dirname(part)) {
+        if (!part[strspn(part, "/")])
+            return true;
+    }
+    return false;
+}

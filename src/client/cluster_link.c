@@ -1,0 +1,141 @@
+#include "client/cluster_link.h"
+
+#include "base/text.h"
+#include "os/files.h"
+#include "wire/cluster_dir.h"
+#include "wire/leader_mark.h"
+#include "wire/nest_dir.h"
+#include "wire/unix_socket.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    CHECK_INTERVAL_MS = 500
+};
+
+/* The folder of the sockets is the one to hold, since it also goes when the state folder is only emptied. */
+struct cluster_link cluster_link_open(const char *dir, bool may_relay)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    return (struct cluster_link){ .channel.fd = -1,
+                                  .dir = xstrdup(dir),
+                                  .folder_fd = open(cluster_local_dir(&arena, dir), O_PATH | O_CLOEXEC),
+                                  .may_relay = may_relay };
+}
+
+struct cluster_link cluster_link_copy(const struct cluster_link *link)
+{
+    return (struct cluster_link){ .channel.fd = -1,
+                                  .dir = xstrdup(link->dir),
+                                  .folder_fd = fcntl(link->folder_fd, F_DUPFD_CLOEXEC, 0),
+                                  .may_relay = link->may_relay };
+}
+
+void cluster_link_close(struct cluster_link *link)
+{
+    channel_close(&link->channel);
+    fd_close(&link->folder_fd);
+    free(link->dir);
+    link->dir = NULL;
+}
+
+void cluster_link_explain_absence(const string_vector *dirs, const char *named, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    if (nest_dir_is_nest(dirs->items[0]))
+        error_fill(err, ERR_NO_CLUSTER, "no cluster is running: %s", nest_dir_advice(&arena, dirs->items[0]));
+    else
+        error_fill(err, ERR_NO_CLUSTER, "no cluster is running in %s; start one with `rota up%s%s`",
+                   text_join(&arena, dirs, " or "), named ? " --dir " : "", text_or(named, ""));
+}
+
+static bool is_same_folder(const struct cluster_link *link, struct arena *arena)
+{
+    struct stat held, present;
+    return fstat(link->folder_fd, &held) == 0 && stat(cluster_local_dir(arena, link->dir), &present) == 0 &&
+           held.st_dev == present.st_dev && held.st_ino == present.st_ino;
+}
+
+/* A request holds the user's environment, so it goes only to root's controller or the user's own. */
+static bool check_owner(int fd, const char *dir, struct error *err)
+{
+    struct credentials server;
+    if (!unix_socket_peer(fd, NULL, &server, err))
+        return false;
+    return server.uid == 0 || server.uid == geteuid() ||
+           error_set(err, ERR_PERMISSION,
+                     "the cluster in %s serves user %u alone; start your own with `rota up`", dir,
+                     server.uid);
+}
+
+/* Leaves errno as the controller's own socket gave it. */
+static int connect_socket(struct cluster_link *link, struct arena *arena, struct error *err)
+{
+    const char *dir = link->dir;
+    int fd = -1, cause = ECONNREFUSED;
+    if (!link->may_relay || !leader_mark_is_superseded(dir)) {
+        fd = unix_socket_connect_now(cluster_socket_path(arena, dir), err);
+        cause = fd < 0 ? errno : 0;
+    }
+    link->is_relayed = fd < 0 && cause == ECONNREFUSED && link->may_relay;
+    if (link->is_relayed)
+        fd = unix_socket_connect_now(leader_mark_relay_path(arena, dir), err);
+    errno = cause;
+    return fd;
+}
+
+static enum dial_result explain_failure(const char *dir, int cause, struct arena *arena, struct error *err)
+{
+    if (cause == EACCES) {
+        error_fill(err, ERR_PERMISSION, "the cluster in %s is not open to you; start your own with `rota up`",
+                   dir);
+        return DIAL_REFUSED;
+    }
+    bool is_away = cause == ECONNREFUSED || cause == EAGAIN;
+    if (!is_away && cause != ENOENT && cause != ENOTDIR)
+        return DIAL_REFUSED;
+    if (!is_away || nest_dir_is_nest(dir))
+        cluster_link_explain_absence(&(string_vector){ .items = &dir, .count = 1 }, NULL, err);
+    else if (cause == EAGAIN)
+        error_fill(err, ERR_NO_CLUSTER, "the controller in %s takes no connections; see its log there", dir);
+    else
+        error_fill(err, ERR_NO_CLUSTER, "the %s in %s is not running; start it with `rota up`",
+                   access(cluster_credentials_path(arena, dir), F_OK) == 0 ? "agent" : "controller", dir);
+    return is_away ? DIAL_AWAY : DIAL_DOWN;
+}
+
+enum dial_result cluster_link_dial(struct cluster_link *link, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    channel_close(&link->channel);
+    AUTO_CLOSE int fd = connect_socket(link, &arena, err);
+    int cause = errno;
+    /* The folder is looked at second, so that what was reached is known to be in it. */
+    if (cause != EACCES && !is_same_folder(link, &arena)) {
+        error_fill(err, ERR_NO_CLUSTER, "the cluster in %s has been removed", link->dir);
+        return DIAL_GONE;
+    }
+    if (fd < 0)
+        return explain_failure(link->dir, cause, &arena, err);
+    if (!check_owner(fd, link->dir, err))
+        return DIAL_REFUSED;
+    link->channel.fd = fd;
+    fd = -1; /* NOLINT(clang-analyzer-deadcode.DeadStores): cleanup reads it. */
+    return DIAL_CONNECTED;
+}
+
+bool cluster_link_is_superseded(const struct cluster_link *link)
+{
+    return link->may_relay && !link->is_relayed && leader_mark_is_superseded(link->dir);
+}
+
+int cluster_link_check_interval_ms(const struct cluster_link *link)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    bool has_other_way =
+        link->may_relay && !link->is_relayed && access(leader_mark_relay_path(&arena, link->dir), F_OK) == 0;
+    return has_other_way ? CHECK_INTERVAL_MS : CHANNEL_NO_TIMEOUT;
+}
