@@ -142,7 +142,10 @@ static void connect_node(struct peer *peer, const struct agent_hello *hello)
     struct controller *controller = peer->controller;
     const struct member *member = members_of(peer);
     if (controller_in_trouble(controller)) {
-        peer->may_hold_lease = core_node_may_run(controller->core, peer->node, &hello->runs);
+        vector_each (run, &hello->runs) {
+            if (core_run_is_stale(controller->core, peer->node, run))
+                arena_push(&peer->arena, &peer->stale_runs, *run);
+        }
         return;
     }
     /* In a user's own cluster every job is that user's anyway. */
@@ -164,7 +167,6 @@ static void admit(struct peer *peer, const char *name)
     if (earlier)
         peer_close(earlier);
     peer->node = arena_strdup(&peer->arena, name);
-    peer->may_hold_lease = true;
     map_put_text(&peer->controller->agents, peer->node, peer);
 }
 
@@ -279,7 +281,7 @@ void agents_handle_heartbeat(struct peer *peer, const struct message *message)
 {
     const struct heartbeat *heartbeat = message->body;
     refuse_claimants(peer);
-    if (!peer->may_hold_lease || !store_still_leads(peer->controller->store))
+    if (peer->stale_runs.count || !store_still_leads(peer->controller->store))
         return;
     watch_renew(peer->controller, peer->node, heartbeat->lease_s);
     /* A silent node gets no new jobs, well before its old ones are given up. */
@@ -298,6 +300,18 @@ static const char *as_reason(struct arena *arena, const char *fault)
     return arena_strdup(arena, buffer_text(&safe));
 }
 
+/* A run whose end is in a commit that hangs looks stale, and must not cost its neighbours their lease. */
+static void forget_stale_run(struct peer *peer, const struct run_id *ended)
+{
+    vector_each (run, &peer->stale_runs) {
+        if (run->job == ended->job && run->attempt == ended->attempt &&
+            maybe_or(run->step, -1) == maybe_or(ended->step, -1)) {
+            *run = peer->stale_runs.items[--peer->stale_runs.count];
+            return;
+        }
+    }
+}
+
 /* In trouble the report goes unacknowledged, so the agent keeps it and sends it again after its next hello.
  */
 void agents_handle_exit(struct peer *peer, const struct message *message)
@@ -305,6 +319,7 @@ void agents_handle_exit(struct peer *peer, const struct message *message)
     const struct run_exit *report = message->body;
     struct core *core = peer->controller->core;
     AUTO_ARENA struct arena arena = { 0 };
+    forget_stale_run(peer, &report->run);
     if (controller_in_trouble(peer->controller))
         return;
     if (report->node_fault && report->prolog_failed)

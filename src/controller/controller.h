@@ -26,12 +26,13 @@ struct peer {
     struct caller caller;
     const char *node;              /* Set for an agent. */
     struct visitor *visitor;       /* Set for a connection from another host. */
-    struct maybe counted_as;       /* The user whose headcount it is part of. */
     struct connection *connection; /* Set for a command. It counts against its user's limits. */
     enum message_kind request;     /* The one that it awaits the answer to, or 0. */
     const struct machine *machine; /* An agent's, as it said in its hello. */
     u64_vector claimants; /* An agent's: the peers that want its name, until it shows that it lives. */
-    bool may_hold_lease;  /* An agent's: it has been told of every run that it should not have. */
+    /* An agent's: runs that it should not have, and cannot be told of while the store is in trouble. It gets
+     * no lease until they have ended. In the arena. */
+    run_id_vector stale_runs;
     struct maybe awaited_job;
     struct list_link waiter_link, follower_link;
     struct map attended;
@@ -78,7 +79,6 @@ struct controller {
     struct watch *watch;
     struct map peers, agents;  /* By id, and by node. */
     struct map waiters;        /* From a job's id to a list of peers. */
-    struct map headcounts;     /* How many commands each user has connected. */
     int64_t writable_since_ms; /* On the steady clock: when it began to serve, or its store last recovered. */
     struct map user_groups;    /* By uid: what this host's databases last said. */
     struct connections *connections;

@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <event2/event.h>
+#include <unistd.h>
 
 enum {
     STRANGER_PATIENCE_S = 10,
@@ -29,7 +30,7 @@ struct gate {
     string_vector addresses, advertised;
     const char *host;
     struct list strangers; /* The oldest first. */
-    size_t stranger_count;
+    size_t stranger_count, max_strangers;
     struct list standbys;
     struct event *stranger_timer;
 };
@@ -62,7 +63,8 @@ static struct visitor *oldest_stranger(const struct gate *gate)
 static int64_t time_left_ms(const struct gate *gate, const struct visitor *stranger)
 {
     uint32_t lease_s = core_config(stranger->peer->controller->core)->lease_s;
-    uint32_t patience_s = gate->stranger_count >= MOST_STRANGERS ? CROWDED_PATIENCE_S : STRANGER_PATIENCE_S;
+    uint32_t patience_s =
+        gate->stranger_count >= gate->max_strangers ? CROWDED_PATIENCE_S : STRANGER_PATIENCE_S;
     if (lease_s)
         patience_s = MIN(patience_s, lease_s);
     return stranger->stranger_since_ms + INT64_C(1000) * patience_s - clock_steady_ms();
@@ -70,7 +72,7 @@ static int64_t time_left_ms(const struct gate *gate, const struct visitor *stran
 
 static void watch_strangers(struct gate *gate)
 {
-    listener_pause(gate->listener, gate->stranger_count >= MOST_STRANGERS);
+    listener_pause(gate->listener, gate->stranger_count >= gate->max_strangers);
     if (!gate->strangers.first)
         return;
     int64_t wait_ms = time_left_ms(gate, oldest_stranger(gate));
@@ -273,6 +275,7 @@ static int listen_when_free(const struct endpoint *endpoint, struct error *err)
 bool gate_open(struct controller *controller, const char *address, const char *advertise, struct error *err)
 {
     struct gate *gate = controller->gate = xcalloc(1, sizeof *gate);
+    gate->max_strangers = MIN(MOST_STRANGERS, (size_t)sysconf(_SC_OPEN_MAX) / 8);
     gate->stranger_timer = evtimer_new(controller->base, on_stranger_due, gate);
     endpoint_vector endpoints = { 0 };
     const char *host;

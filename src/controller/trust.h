@@ -42,8 +42,6 @@ struct peer *peer_new(struct controller *controller);
 extern const struct link_handlers peer_handlers;
 /* Whether it comes from a node that has joined, rather than from a controller's host. */
 bool peer_is_from_member(const struct peer *peer);
-/* Counts it against its user's limit. */
-bool peer_count(struct peer *peer, struct error *err);
 /* Takes the listening socket. */
 void peers_serve(struct controller *controller, int fd);
 /* Refuses it and logs why. One from another host is heard no more. */

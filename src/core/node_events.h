@@ -9,8 +9,6 @@ bool core_node_is_busy(const struct core *core, const char *name);
 bool core_node_has_job_of(const struct core *core, const char *name, uint32_t uid);
 /* Whether the node is told to stop this run, which the cluster has given up or never knew. */
 bool core_run_is_stale(const struct core *core, const char *node, const struct run_id *run);
-/* Whether none of these is stale. */
-bool core_node_may_run(const struct core *core, const char *name, const run_id_vector *runs);
 
 /* Adds the node if need be. With an owner, it gets the jobs of that user alone. */
 void core_node_set_owner(struct core *core, const char *name, struct maybe owner, bool trusted);

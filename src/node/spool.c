@@ -26,7 +26,7 @@ enum {
 struct spool spool_locate(struct arena *arena, const char *cluster_dir, const char *node)
 {
     const char *path = arena_printf(arena, "%s/spool-%s", cluster_local_dir(arena, cluster_dir), node);
-    return (struct spool){ cluster_dir, node, path, arena_printf(arena, "%s/agent.sock", path) };
+    return (struct spool){ cluster_dir, node, path, arena_printf(arena, "%s/agent.sock", path), .id = path };
 }
 
 static const char *id_path(const struct spool *spool, struct arena *arena)
@@ -79,7 +79,14 @@ bool spool_is_gone(const struct spool *spool)
     return file_identity_is_gone(path, spool->id_file.text);
 }
 
-/* The records of format 1 have no id in their names. */
+/* An agent of format 1 puts no id in its records' names, and goes by the spool's path. */
+void spool_take_id(struct spool *spool, struct arena *arena, const char *record_name)
+{
+    const char *end = strchr(record_name, '.');
+    if (end)
+        spool->id = arena_copy(arena, record_name, (size_t)(end - record_name));
+}
+
 bool spool_record_is_copy(const struct spool *spool, const char *name)
 {
     return strchr(name, '.') && !text_after(name, spool->id);

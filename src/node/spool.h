@@ -33,13 +33,15 @@ struct spool {
     const char *cluster_dir; /* Absolute. */
     const char *node;
     const char *path, *socket_path;
-    /* Only for an agent, once the spool is prepared. No copy of the spool has this id. The names of records,
-     * and so the marks of processes, start with it. */
+    /* No copy of the spool, and no later one in its place, has this id. The names of records, the marks of
+     * processes and the names of cgroups are made from it. */
     const char *id;
     struct short_text id_file;
 };
 
 struct spool spool_locate(struct arena *arena, const char *cluster_dir, const char *node);
+/* For a shepherd: sets the id from the name of its record. */
+void spool_take_id(struct spool *spool, struct arena *arena, const char *record_name);
 /* Makes the folder if need be, and sets its id. Returns text that differs for every spool ever made, but that
  * a copy shares, or NULL. */
 const char *spool_prepare(struct spool *spool, struct arena *arena, struct error *err);

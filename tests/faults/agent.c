@@ -9,22 +9,32 @@ static void on_dialled(void *context, const char *own_host)
     struct sim_node *node = context;
     AUTO_ARENA struct arena arena = { 0 };
     struct machine machine = { .hardware = { NODE_CPUS, 1, NODE_CPUS, 1, 1 << 30 },
-                               .incarnation = arena_printf(&arena, "boot %u", node->boots) };
+                               .incarnation = arena_printf(&arena, "boot %u", node->boots),
+                               .folder_id = node->folder_id,
+                               .address = node->address };
+    struct agent_hello hello = { OUR_CAPABILITIES, node->name, machine,
+                                 .describes_runs = node->describes_runs };
+    runs_describe(node->runs, &hello, &arena);
     node->settled = false;
-    uplink_send(
-        node->uplink, MSG_HELLO,
-        &(struct agent_hello){ OUR_CAPABILITIES, node->name, machine, runs_list(node->runs, &arena) });
+    if (!node->is_leaving)
+        uplink_send(node->uplink, MSG_HELLO, &hello);
 }
 
 static void on_message(void *context, const struct message *message)
 {
     struct sim_node *node = context;
+    node->is_leaving |= message->kind == MSG_REFUSAL;
+    if (message->kind == MSG_DESCRIBE_RUNS) {
+        node->describes_runs = true;
+        uplink_redial(node->uplink);
+    }
     if (node->settled || message->kind == MSG_WELCOME)
         runs_handle(node->runs, message);
     if (node->settled || message->kind != MSG_WELCOME)
         return;
     node->saved_lease = *uplink_lease(node->uplink);
     node->settled = true;
+    node->describes_runs = false;
     runs_repeat_exits(node->runs);
 }
 
@@ -75,6 +85,51 @@ void agent_kill(struct sim_node *node)
     runs_close(node->runs);
     node->uplink = NULL;
     node->runs = NULL;
-    node->settled = false;
+    node->settled = node->describes_runs = false;
     node->lease_until_ms = 0;
+}
+
+/* A copy of the folder on the same host has that host's boot. An image of the disk has the same folder. Of
+ * the records, either keeps only those of runs that have ended. */
+void agent_clone(struct sim_node *node)
+{
+    struct sim_node *twin = node->twin;
+    bool is_image = draw(2);
+    trace("%s is cloned to %s", node->name, twin->address);
+    twin->is_unused = false;
+    twin->boots = is_image ? twin->boots + 1 + (uint32_t)world.event_count : node->boots;
+    twin->folder_id =
+        is_image ? node->folder_id : arena_printf(&world.arena, "copy %" PRIu64, world.event_count);
+    twin->saved_lease = (struct uplink_lease){ 0 };
+    list_each (link, &node->shepherds) {
+        struct shepherd *copy =
+            arena_copy(&world.arena, CONTAINER_OF(link, struct shepherd, link), sizeof *copy);
+        copy->node = twin;
+        if (copy->end)
+            list_append(&twin->shepherds, &copy->link);
+    }
+    agent_start(twin);
+}
+
+/* One that is turned away ends its jobs and goes. If no other machine has its name by then, it joins again.
+ */
+void agent_advance(struct sim_node *node)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    if (!node->is_leaving || !node->runs)
+        return;
+    run_id_vector ids = runs_list(node->runs, &arena);
+    vector_each (id, &ids) {
+        notices_give(node->runs, MSG_RUN_WISH, &(struct run_wish){ *id, UINT64_MAX, STOP_NODE_LOST });
+        notices_give(node->runs, MSG_EXIT_ACK, id);
+    }
+    if (ids.count)
+        return;
+    trace("%s on %s is turned away", node->name, node->address);
+    agent_kill(node);
+    node->is_leaving = false;
+    node->is_unused = !node->twin->is_unused;
+    node->boots++;
+    if (!node->is_unused)
+        agent_start(node);
 }

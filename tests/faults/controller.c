@@ -2,7 +2,10 @@
 #include "world.h"
 
 #include "base/text.h"
+#include "controller/node_claims.h"
 #include "core/node_events.h"
+#include "core/restore.h"
+#include "wire/requests.h"
 
 #include <string.h>
 
@@ -18,7 +21,7 @@ struct commit {
 };
 
 static struct {
-    uint64_t epoch;
+    uint64_t epoch, last_event;
     struct leases leases;
     struct commit *open, *in_flight;
     VECTOR(struct link *) links;
@@ -44,6 +47,25 @@ static void send_after_commit(struct link *link, enum message_kind kind, const v
                (struct parcel){ link, { arena_copy(&world.arena, frame.data, frame.size), frame.size } });
 }
 
+static struct link *holder_of(const char *name)
+{
+    const struct sim_node *node = &world.nodes[name[1] - '0'];
+    return node->at_controller ? node->at_controller : node->twin->at_controller;
+}
+
+static void refuse(struct link *link, enum error_code code)
+{
+    if (link)
+        send_after_commit(link, MSG_REFUSAL, &(struct refusal){ code, "another machine has the name" });
+}
+
+static void welcome(struct link *link)
+{
+    send_after_commit(
+        link, MSG_WELCOME,
+        &(struct agent_welcome){ OUR_CAPABILITIES, controller.epoch, .kill_wait_s = 5, .lease_s = LEASE_S });
+}
+
 static void on_close(void *context, const struct error *cause)
 {
     (void)cause;
@@ -53,27 +75,59 @@ static void on_close(void *context, const struct error *cause)
         return;
     link->node->at_controller = NULL;
     core_node_disconnected(world.core, link->node->name);
+    refuse(link->claimant, ERR_DISCONNECTED);
+}
+
+static bool settle_claim(struct link *link, const struct agent_hello *hello)
+{
+    struct link *holder = holder_of(hello->node);
+    enum claim claim =
+        node_claim_judge(world.core, hello->node, &hello->machine, holder ? holder->machine : NULL);
+    if (claim == CLAIM_TOO_EARLY)
+        refuse(link, ERR_DISCONNECTED);
+    if (claim == CLAIM_CONTESTED) {
+        holder->claimant = link;
+        welcome(holder);
+    }
+    return claim == CLAIM_GRANTED;
 }
 
 static void take_hello(struct link *link, const struct agent_hello *hello)
 {
     struct sim_node *node = link->node;
-    if (node->at_controller)
-        on_close(node->at_controller, NULL);
+    bool may_have_newer = core_node_may_have_newer_jobs(world.core, node->name);
+    link->is_ignored = true;
+    if (!settle_claim(link, hello))
+        return;
+    if (may_have_newer && hello->runs.count && !hello->describes_runs) {
+        send_after_commit(link, MSG_DESCRIBE_RUNS, NULL);
+        return;
+    }
+    link->is_ignored = false;
+    if (holder_of(node->name))
+        on_close(holder_of(node->name), NULL);
     node->at_controller = link;
+    link->machine = record_copy(&world.arena, &machine_type, &hello->machine);
+    job_vector launched = { 0 };
+    vector_each (launch, &hello->launches)
+        arena_push(&world.arena, &launched, launch->job);
+    if (may_have_newer && hello->describes_runs)
+        core_adopt_jobs(world.core, wall_ms(), node->name, &hello->runs, &launched, &world.arena);
     core_node_connected(world.core, wall_ms(), node->name, &hello->machine, &hello->runs);
     leases_renew(&controller.leases, node->name, world.now_ms, LEASE_S);
-    send_after_commit(
-        link, MSG_WELCOME,
-        &(struct agent_welcome){ OUR_CAPABILITIES, controller.epoch, .kill_wait_s = 5, .lease_s = LEASE_S });
+    welcome(link);
 }
 
 static void on_message(void *context, const struct message *message)
 {
     struct link *link = context;
+    if (link->is_ignored)
+        return;
     if (link->node->at_controller != link) {
         take_hello(link, message->body);
     } else if (message->kind == MSG_HEARTBEAT) {
+        refuse(link->claimant, ERR_NO_NODE);
+        link->claimant = NULL;
         leases_renew(&controller.leases, link->node->name, world.now_ms, LEASE_S);
         link_set_patience(link, heartbeat_patience_s(LEASE_S));
         link_send(link, MSG_HEARTBEAT, message->body);
@@ -159,9 +213,7 @@ static void store_commit_in_flight(void *context)
 
 static void pack_effect(const struct effect *effect)
 {
-    struct link *link = NULL;
-    for (size_t i = 0; i < NODE_COUNT; i++)
-        link = text_equal(effect->node, world.nodes[i].name) ? world.nodes[i].at_controller : link;
+    struct link *link = effect->node ? holder_of(effect->node) : NULL;
     if (link && effect->kind == EFFECT_LAUNCH)
         send_after_commit(link, MSG_LAUNCH,
                           &(struct launch){ effect->launch.wish, *effect->launch.job, effect->launch.share });
@@ -174,7 +226,7 @@ static void pack_effect(const struct effect *effect)
 static void give_up_on_silent_nodes(void)
 {
     for (const char *name; (name = leases_take_expired(&controller.leases, world.now_ms, &world.arena));) {
-        struct link *link = world.nodes[name[1] - '0'].at_controller;
+        struct link *link = holder_of(name);
         trace("%s is given up", name);
         if (link)
             on_close(link, NULL);
@@ -192,6 +244,8 @@ void controller_pass(void)
         return;
     struct changes changes = core_take_changes(world.core);
     persistence_save(&changes, &commit->batch);
+    if (changes.events.events.count)
+        batch_add_events(&commit->batch, &changes.events, &controller.last_event);
     vector_each (effect, &changes.effects)
         pack_effect(effect);
     arena_free(&changes.arena);
@@ -214,6 +268,7 @@ void controller_start(void *unused)
     struct config *config =
         config_load("simulated.conf", &(struct config_source){ .read = read_config }, &err);
     if (!config || !store_lead(world.store, &controller.epoch, &err) ||
+        !store_find_last_event(world.store, &controller.last_event, &err) ||
         !persistence_load(world.store, config, controller.epoch, wall_ms(), &world.core, &err))
         rules_fail("%s", err.text);
     trace("the controller starts");
@@ -228,7 +283,7 @@ void controller_kill(void)
     trace("the controller is killed");
     vector_each (link, &controller.links)
         link_hang_up(*link);
-    for (size_t i = 0; i < NODE_COUNT; i++)
+    for (size_t i = 0; i < MACHINE_COUNT; i++)
         world.nodes[i].at_controller = NULL;
     for (size_t i = 0; i < SUBMISSION_COUNT; i++)
         world.errands[i].sent = world.errands[i].acknowledged;

@@ -18,6 +18,8 @@ static void strike_node(struct sim_node *node, enum fault fault)
         trace("%s is cut off until %" PRId64, node->name, node->cut_off_until_ms);
     } else if (fault == FAULT_BREAK && node->at_controller) {
         network_break(node->at_controller);
+    } else if (fault == FAULT_CLONE && !node->is_unused && node->twin->is_unused) {
+        agent_clone(node);
     } else if (fault == FAULT_AGENT && node->runs) {
         agent_kill(node);
         after_ms(draw(500), agent_start, node);
@@ -46,15 +48,22 @@ static void strike(void *unused)
         *(draw(2) ? &world.controller_skew_ms : &world.node_skew_ms) += draw(7200000) - 3600000;
     } else if (fault == FAULT_ORDER && world.core) {
         enum job_verb verb = verbs[draw(COUNT_OF(verbs))];
-        controller_order(verb, 1 + (uint64_t)draw(INT64_C(2) * SUBMISSION_COUNT));
+        /* After a restore, whoever releases a job has first made sure that it is not running. */
+        if (verb != VERB_RELEASE || !world.was_restored)
+            controller_order(verb, 1 + (uint64_t)draw(INT64_C(2) * SUBMISSION_COUNT));
+    } else if (fault == FAULT_RESTORE && world.core) {
+        backups_strike();
     } else {
-        strike_node(&world.nodes[draw(NODE_COUNT)], fault);
+        struct sim_node *node = &world.nodes[draw(NODE_COUNT)];
+        strike_node(node->is_unused || (!node->twin->is_unused && draw(2)) ? node->twin : node, fault);
     }
 }
 
 static void pursue(void *context)
 {
     struct errand *errand = context;
+    if (errand->is_lost)
+        return;
     if (world.core && !errand->sent)
         controller_submit(errand);
     if (!errand->acknowledged)
@@ -71,7 +80,7 @@ static void plan_errand(struct errand *errand, size_t number)
     spec->resources.cpus_per_task = 1 + (uint32_t)draw(3);
     spec->requeue = maybe_of(draw(5) != 0);
     spec->time_limit_s = (struct maybe){ !draw(3), 20 };
-    submission->array = draw(4) ? NULL : "1-4";
+    submission->array = draw(4) ? NULL : arena_printf(&world.arena, "1-%d", ARRAY_TASKS);
     if (!draw(4))
         arena_push(&world.arena, &submission->dependency.conditions,
                    (struct condition){ CONDITION_AFTER_ANY, 1 + (uint64_t)draw(SUBMISSION_COUNT) });
@@ -81,7 +90,9 @@ static void plan_errand(struct errand *errand, size_t number)
 static void tick(void *unused)
 {
     world.stormy = world.now_ms < STORM_MS;
-    if (!world.stormy && world.core && world.faults & 1U << FAULT_ORDER)
+    if (!world.stormy && world.core && world.was_restored)
+        backups_release_jobs();
+    else if (!world.stormy && world.core && world.faults & COSTLY_FAULTS)
         controller_order(VERB_RELEASE, 0);
     after_ms(TICK_MS, tick, unused);
 }
@@ -90,10 +101,10 @@ static bool is_all_over(void)
 {
     bool over = !world.stormy && world.core && !core_job_counts(world.core).pending &&
                 !core_job_counts(world.core).running;
-    for (size_t i = 0; over && i < NODE_COUNT; i++)
-        over = !world.nodes[i].shepherds.first && world.nodes[i].settled;
+    for (size_t i = 0; over && i < MACHINE_COUNT; i++)
+        over = !world.nodes[i].shepherds.first && (world.nodes[i].settled || world.nodes[i].is_unused);
     for (size_t i = 0; over && i < SUBMISSION_COUNT; i++)
-        over = world.errands[i].acknowledged;
+        over = world.errands[i].acknowledged || world.errands[i].is_lost;
     return over;
 }
 
@@ -107,9 +118,15 @@ static void begin(uint64_t seed, bool verbose)
     if (!world.store)
         rules_fail("%s", err.text);
     time_begin();
-    for (size_t i = 0; i < NODE_COUNT; i++) {
-        world.nodes[i].name = arena_printf(&world.arena, "n%zu", i);
-        agent_start(&world.nodes[i]);
+    for (size_t i = 0; i < MACHINE_COUNT; i++) {
+        world.nodes[i] = (struct sim_node){ .name = arena_printf(&world.arena, "n%zu", i % NODE_COUNT),
+                                            .folder_id = "first",
+                                            .address = arena_printf(&world.arena, "10.0.0.%zu", i),
+                                            .twin = &world.nodes[(i + NODE_COUNT) % MACHINE_COUNT],
+                                            .is_unused = i >= NODE_COUNT,
+                                            .boots = 1000 * (uint32_t)i };
+        if (i < NODE_COUNT)
+            agent_start(&world.nodes[i]);
     }
     for (size_t i = 0; i < SUBMISSION_COUNT; i++)
         plan_errand(&world.errands[i], i);
@@ -124,17 +141,21 @@ static void try_seed(uint64_t seed, bool verbose)
         if (world.now_ms > PATIENCE_MS)
             rules_fail("some jobs never finish");
         time_step();
-        for (size_t i = 0; i < NODE_COUNT; i++)
+        for (size_t i = 0; i < MACHINE_COUNT; i++) {
             shepherds_advance(&world.nodes[i]);
+            agent_advance(&world.nodes[i]);
+        }
         if (world.core)
             controller_pass();
     }
     rules_check_end();
     controller_kill();
-    for (size_t i = 0; i < NODE_COUNT; i++)
+    for (size_t i = 0; i < MACHINE_COUNT; i++)
         agent_kill(&world.nodes[i]);
     store_close(world.store);
+    store_close(world.backup);
     map_free(&world.starts, NULL);
+    map_free(&world.requeued_unseen, NULL);
     heap_free(&world.agenda);
     arena_free(&world.arena);
 }

@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define COSTLY_FAULTS (~0U << FAULT_DELAY)
-
 void rules_fail(const char *format, ...)
 {
     va_list arguments;
@@ -33,12 +31,47 @@ static job_vector history_of(uint64_t id, struct arena *arena)
     return jobs;
 }
 
+uint64_t task_key(const struct job *job)
+{
+    return job_family(job) * (ARRAY_TASKS + 1) + (uint64_t)maybe_or(job->task, 0);
+}
+
+job_vector known_jobs(struct arena *arena)
+{
+    job_vector known = history_of(0, arena);
+    for (uint64_t after = 0;
+         core_list_jobs(world.core, &(struct job_filter){ 0 }, &after, SIZE_MAX / 2, arena, &known);)
+        ;
+    return known;
+}
+
+static bool is_in_doubt(const struct job *job)
+{
+    return map_get_id(&world.requeued_unseen, task_key(job));
+}
+
+void rules_allow_rerun(const struct job *job)
+{
+    AUTO_RANGES struct ranges block = { 0 };
+    if (job->tasks)
+        ranges_parse(&block, job->tasks, &(struct error){ 0 });
+    for (uint32_t task = 0; task <= ARRAY_TASKS; task++) {
+        for (uint64_t share = 0; share < NODE_COUNT && (job->tasks ? ranges_contain(&block, task) : !task);
+             share++) {
+            uint64_t key[] = { task_key(job) + task, job->attempt, share };
+            map_put(&world.starts, key, sizeof key, NULL);
+        }
+    }
+}
+
 void rules_check_start(struct shepherd *shepherd)
 {
     const struct run_id *run = &shepherd->assignment->run;
-    uint64_t key[] = { run->job, run->attempt, shepherd->launch->share };
+    uint64_t key[] = { task_key(&shepherd->launch->job), run->attempt, shepherd->launch->share };
     trace("job %" PRIu64 " attempt %u starts on %s", run->job, run->attempt, shepherd->node->name);
-    if (map_get(&world.starts, key, sizeof key))
+    /* Only the first share has a script. A restore may have the others launched again. */
+    bool may_repeat = is_in_doubt(&shepherd->launch->job) || (world.was_restored && shepherd->launch->share);
+    if (map_get(&world.starts, key, sizeof key) && !may_repeat)
         rules_fail("attempt %u of job %" PRIu64 " started twice", run->attempt, run->job);
     map_put(&world.starts, key, sizeof key, shepherd);
 }
@@ -46,11 +79,14 @@ void rules_check_start(struct shepherd *shepherd)
 static void check_alone(const struct shepherd *one)
 {
     const struct run_id *run = &one->assignment->run;
-    for (size_t i = 0; i < NODE_COUNT; i++) {
+    for (size_t i = 0; i < MACHINE_COUNT; i++) {
         list_each (link, &world.nodes[i].shepherds) {
             const struct shepherd *other = CONTAINER_OF(link, struct shepherd, link);
-            if (other->active && other->assignment->run.job == run->job &&
-                other->assignment->run.attempt != run->attempt)
+            bool is_rival = other->active && other != one &&
+                            task_key(&other->launch->job) == task_key(&one->launch->job) &&
+                            (other->assignment->run.attempt != run->attempt ||
+                             (!one->launch->share && !other->launch->share));
+            if (is_rival && !is_in_doubt(&one->launch->job))
                 rules_fail("job %" PRIu64 " makes progress in two places, on %s and %s", run->job,
                            one->node->name, other->node->name);
         }
@@ -59,7 +95,7 @@ static void check_alone(const struct shepherd *one)
 
 void rules_check_moment(void)
 {
-    for (size_t i = 0; i < NODE_COUNT; i++) {
+    for (size_t i = 0; i < MACHINE_COUNT; i++) {
         uint32_t cpus = 0;
         list_each (link, &world.nodes[i].shepherds) {
             const struct shepherd *shepherd = CONTAINER_OF(link, struct shepherd, link);
@@ -78,10 +114,7 @@ void rules_check_moment(void)
 void rules_check_store(void)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    job_vector known = history_of(0, &arena);
-    for (uint64_t after = 0;
-         core_list_jobs(world.core, &(struct job_filter){ 0 }, &after, SIZE_MAX / 2, &arena, &known);)
-        ;
+    job_vector known = known_jobs(&arena);
     for (const struct errand *errand = world.errands; errand < world.errands + SUBMISSION_COUNT; errand++) {
         bool found = false;
         vector_each (job, &known) {
@@ -91,14 +124,14 @@ void rules_check_store(void)
                 rules_fail("job %" PRIu64 " is there twice, or its id was given out again", errand->id);
             found |= has_id;
         }
-        if (errand->acknowledged && !found)
+        if (errand->acknowledged && !found && !errand->is_lost)
             rules_fail("job %" PRIu64 " was acknowledged, and is lost", errand->id);
     }
 }
 
 static void check_attempt(const struct job *job)
 {
-    uint64_t key[] = { job->id, job->attempt, 0 };
+    uint64_t key[] = { task_key(job), job->attempt, 0 };
     const struct shepherd *script = map_get(&world.starts, key, sizeof key);
     bool finished = script && script->end && !script->end->exit->stop;
     bool as_finished = job->state == (exit_code_of(job->id) ? JOB_FAILED : JOB_COMPLETED);
@@ -116,6 +149,8 @@ void rules_check_end(void)
     rules_check_store();
     job_vector history = history_of(0, &arena);
     vector_each (job, &history) {
+        if (is_in_doubt(job))
+            continue;
         check_attempt(job);
         for (const struct job *earlier = history.items; earlier < job; earlier++) {
             if (earlier->id == job->id && earlier->attempt == job->attempt)

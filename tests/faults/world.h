@@ -1,8 +1,8 @@
 /* world.h: a small cluster in one thread, on simulated time, with every choice drawn from one seed.
  *
- * Real: the core, the leases, the store (in memory), the codecs, the agent's runs and uplink, and the
- * shepherd's timetable. Simulated: clocks, the network, processes, and the glue of the controller's and
- * agent's loops. */
+ * Real: the core, the leases, claims to a node's name, restores, the store (in memory), the codecs, the
+ * agent's runs and uplink, and the shepherd's timetable. Simulated: clocks, the network, processes, and the
+ * glue of the controller's and agent's loops. */
 #pragma once
 
 #include "base/heap.h"
@@ -15,7 +15,9 @@
 
 enum {
     NODE_COUNT = 3,
+    MACHINE_COUNT = 2 * NODE_COUNT, /* Each node has a second machine, for a clone. */
     NODE_CPUS = 4,
+    ARRAY_TASKS = 4,
     LEASE_S = 12,
     SUBMISSION_COUNT = 30,
 };
@@ -26,13 +28,17 @@ enum fault {
     FAULT_CONTROLLER, /* It is killed, on either side of a commit. */
     FAULT_AGENT,
     FAULT_CLOCK,
+    FAULT_CLONE, /* A node's folder is copied to another machine, and started there. */
     /* The rest may cost a job an attempt. */
     FAULT_DELAY,
     FAULT_PARTITION,
     FAULT_REBOOT,
-    FAULT_ORDER, /* A user cancels, requeues or suspends. */
+    FAULT_ORDER,   /* A user cancels, requeues or suspends. */
+    FAULT_RESTORE, /* The store is lost, and restored from a backup that was made a while ago. */
     FAULT_COUNT,
 };
+
+#define COSTLY_FAULTS (~0U << FAULT_DELAY)
 
 /* One end of a connection. */
 struct link {
@@ -43,10 +49,17 @@ struct link {
     int64_t last_arrival_ms;
     struct event *patience;
     int patience_s;
+    /* At the controller's end: */
+    const struct machine *machine;
+    struct link *claimant;
+    bool is_ignored;
 };
 
 struct sim_node {
     const char *name;
+    const char *folder_id, *address;
+    struct sim_node *twin; /* The other machine that may have this name. */
+    bool is_unused;        /* It has no certificate: it was never cloned, or was turned away. */
     uint32_t boots;
     int64_t cut_off_until_ms;
     struct list shepherds;
@@ -55,7 +68,7 @@ struct sim_node {
     struct runs *runs;
     struct uplink *uplink;
     struct uplink_lease saved_lease;
-    bool settled;
+    bool settled, describes_runs, is_leaving;
     const struct pool_handlers *pool_handlers;
     void *pool_context;
     const struct agent_welcome *welcome;
@@ -81,6 +94,7 @@ struct errand {
     bool sent;
     uint64_t id;
     bool acknowledged;
+    bool is_backed_up, is_lost; /* The second: a restore has gone back to before it. */
 };
 
 struct world {
@@ -92,11 +106,15 @@ struct world {
     struct heap agenda;
     uint64_t event_count;
 
-    struct sim_node nodes[NODE_COUNT];
+    struct sim_node nodes[MACHINE_COUNT];
     struct errand errands[SUBMISSION_COUNT];
-    struct store *store;
+    struct store *store, *backup;
+    bool was_restored;
     struct core *core; /* NULL while the controller is dead. */
-    struct map starts; /* What has ever started: from a run and share to its shepherd. */
+    struct map starts; /* What has ever started: from a task, attempt and share to its shepherd. */
+    /* The tasks that were requeued between a backup and its restore. Nothing then says which attempt is the
+     * last. */
+    struct map requeued_unseen;
 };
 
 extern struct world world;
@@ -130,15 +148,26 @@ void controller_accept(struct link *link);
 void controller_submit(struct errand *errand);
 void controller_order(enum job_verb verb, uint64_t id); /* With 0, for every job that it suits. */
 
+/* backups.c */
+
+void backups_strike(void);
+void backups_release_jobs(void);
+
 /* agent.c and shepherds.c */
 
 void agent_start(void *context);
 void agent_kill(struct sim_node *node);
+void agent_clone(struct sim_node *node);
+void agent_advance(struct sim_node *node);
 void shepherds_advance(struct sim_node *node);
 uint32_t exit_code_of(uint64_t job);
 
 /* rules.c: each ends the program if a rule is broken. */
 
+/* A restore gives the waiting tasks of an array other ids, so the rules know a task by this number. */
+uint64_t task_key(const struct job *job);
+job_vector known_jobs(struct arena *arena); /* All attempts that the store and the core have. */
+void rules_allow_rerun(const struct job *job);
 void rules_check_start(struct shepherd *shepherd);
 void rules_check_moment(void);
 void rules_check_store(void);

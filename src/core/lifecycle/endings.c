@@ -88,7 +88,8 @@ static bool requeue(struct core *core, struct live_job *job, enum job_state stat
         return false;
     }
     if (job->record.is_adopted) {
-        endings_finish(core, job, state == JOB_REQUEUED ? JOB_FAILED : state, reason);
+        enum job_state instead = reason == REASON_NONE ? JOB_CANCELLED : JOB_FAILED;
+        endings_finish(core, job, state == JOB_REQUEUED ? instead : state, reason);
         return false;
     }
     if (job->record.hold_cause && !hold)

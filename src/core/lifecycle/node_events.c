@@ -60,6 +60,8 @@ static void reconcile(struct core *core, struct live_job *job, struct host *host
         runs_send_wish(core, job, share);
     else if (same_life && may_launch && job->record.state != JOB_COMPLETING)
         runs_launch(core, job, jobs_snapshot(core, job), share); /* The launch never arrived. */
+    else if (same_life && job->record.run->outcome && !job->record.run->steps_made)
+        runs_release_unused_share(core, job, share);
     else
         runs_lose_share(core, job, share);
 }
@@ -111,6 +113,15 @@ void core_node_connected(struct core *core, int64_t now_ms, const char *name, co
 {
     core_begin(core, now_ms);
     struct host *host = inventory_ensure_host(&core->inventory, name);
+    struct map reported = { 0 };
+    vector_each (run, runs) {
+        if (core_run_is_stale(core, name, run))
+            core_emit(core,
+                      (struct effect){ EFFECT_WISH, name, .wish = { *run, core->epoch, STOP_NODE_LOST } });
+        else if (!run->step.set && hosts_should_run(core, host, run))
+            map_put_id(&reported, run->job, host);
+    }
+
     struct node record = *host->stored;
     bool same_life = record.machine && machine_is_same_life(record.machine, machine);
     core->inventory.stale |= !text_equal(machine->features, record.machine ? record.machine->features : NULL);
@@ -123,14 +134,6 @@ void core_node_connected(struct core *core, int64_t now_ms, const char *name, co
     host->responding = true;
 
     AUTO_ARENA struct arena arena = { 0 };
-    struct map reported = { 0 };
-    vector_each (run, runs) {
-        if (core_run_is_stale(core, name, run))
-            core_emit(core,
-                      (struct effect){ EFFECT_WISH, name, .wish = { *run, core->epoch, STOP_NODE_LOST } });
-        else if (!run->step.set && hosts_should_run(core, host, run))
-            map_put_id(&reported, run->job, host);
-    }
     u64_vector ids = hosts_jobs(host, &arena);
     vector_each (id, &ids)
         reconcile(core, jobs_find(core, *id), host, map_get_id(&reported, *id), same_life);
@@ -198,17 +201,14 @@ bool core_node_has_job_of(const struct core *core, const char *name, uint32_t ui
 
 bool core_run_is_stale(const struct core *core, const char *node, const struct run_id *run)
 {
-    return !hosts_should_run(core, inventory_find_host(&core->inventory, node), run) &&
-           !core_run_postdates_backup(core, run);
-}
-
-bool core_node_may_run(const struct core *core, const char *name, const run_id_vector *runs)
-{
-    vector_each (run, runs) {
-        if (core_run_is_stale(core, name, run))
-            return false;
-    }
-    return true;
+    const struct host *host = inventory_find_host(&core->inventory, node);
+    if (hosts_should_run(core, host, run))
+        return false;
+    /* Newer jobs are taken in when their node first connects, unless its agent is too old to describe them.
+     */
+    bool is_undescribed = core_node_may_have_newer_jobs(core, node) ||
+                          (host && host->stored->machine && !host->stored->machine->folder_id);
+    return !is_undescribed || !core_run_postdates_backup(core, run);
 }
 
 void core_node_set_owner(struct core *core, const char *name, struct maybe owner, bool trusted)

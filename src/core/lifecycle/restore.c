@@ -58,6 +58,7 @@ static bool is_sound(const struct job *job, const struct host *host)
 static bool is_newer(const struct core *core, const struct job *launched, const struct host *host)
 {
     bool was_requeued_after_ending = !jobs_find(core, launched->id) && host->stored->restored &&
+                                     launched->attempt > 1 &&
                                      launched->id < core->restore_point.first_lost_id &&
                                      launched->run->start_ms > core->restore_point.backup_ms;
     return was_requeued_after_ending ||

@@ -257,6 +257,13 @@ void runs_lose_share(struct core *core, struct live_job *job, size_t share)
         endings_conclude(core, job);
 }
 
+void runs_release_unused_share(struct core *core, struct live_job *job, size_t share)
+{
+    release(core, job, share, STOP_FINISHED);
+    if (!job->run->unreleased)
+        endings_conclude(core, job);
+}
+
 /* A node may have been told to stop by a controller whose record of that was lost, so its word counts too. */
 static enum stop_cause cause_reported(const struct run_exit *report)
 {

@@ -226,6 +226,8 @@ void runs_stop(struct core *core, struct live_job *job, enum stop_cause cause);
 void runs_set_suspended(struct core *core, struct live_job *job, bool suspended);
 /* The share's processes are gone with no report. The job may end, and be freed. */
 void runs_lose_share(struct core *core, struct live_job *job, size_t share);
+/* The script has ended before the share was launched, and never needed it. The job may end, and be freed. */
+void runs_release_unused_share(struct core *core, struct live_job *job, size_t share);
 
 /* resizing.c: running jobs that change size. */
 

@@ -304,6 +304,16 @@ run_id_vector runs_list(const struct runs *runs, struct arena *arena)
     return ids;
 }
 
+static const struct launch *launch_of(const struct run *run, struct arena *arena)
+{
+    const struct buffer *frame = &run->bare_launch;
+    return run->shepherd ? pool_read_launch(run->shepherd, arena)
+                         : codec_decode(message_codec(MSG_LAUNCH),
+                                        (struct bytes){ frame->data + FRAME_HEADER_BYTES,
+                                                        frame->size - FRAME_HEADER_BYTES },
+                                        arena, NULL);
+}
+
 void runs_describe(const struct runs *runs, struct agent_hello *hello, struct arena *arena)
 {
     hello->runs = runs_list(runs, arena);
@@ -311,8 +321,7 @@ void runs_describe(const struct runs *runs, struct agent_hello *hello, struct ar
     map_each (entry, &runs->by_id) {
         const struct run *run = entry->value;
         hello->cluster_id = text_or(run->assignment->cluster_id, hello->cluster_id);
-        const struct launch *launch =
-            hello->describes_runs && run->shepherd ? pool_read_launch(run->shepherd, arena) : NULL;
+        const struct launch *launch = hello->describes_runs ? launch_of(run, arena) : NULL;
         if (launch && find_run(runs, launch->wish.run) == run)
             arena_push(arena, &hello->launches, *launch);
     }

@@ -18,17 +18,17 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-struct short_text cgroup_prefix(const char *spool_path)
+struct short_text cgroup_prefix(const char *spool_id)
 {
     uint64_t hash = UINT64_C(14695981039346656037); /* FNV-1a: every release must get the same. */
-    for (; *spool_path; spool_path++)
-        hash = (hash ^ (unsigned char)*spool_path) * UINT64_C(1099511628211);
+    for (; *spool_id; spool_id++)
+        hash = (hash ^ (unsigned char)*spool_id) * UINT64_C(1099511628211);
     return short_text_printf("rota-%012" PRIx64 "-", (hash ^ hash >> 48) & UINT64_C(0xffffffffffff));
 }
 
-const char *cgroup_name(struct arena *arena, const char *spool_path, struct run_id run)
+const char *cgroup_name(struct arena *arena, const char *spool_id, struct run_id run)
 {
-    return arena_printf(arena, "%sjob%" PRIu64 ".%u", cgroup_prefix(spool_path).text, run.job, run.attempt);
+    return arena_printf(arena, "%sjob%" PRIu64 ".%u", cgroup_prefix(spool_id).text, run.job, run.attempt);
 }
 
 static int open_folder(const char *path)

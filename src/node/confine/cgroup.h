@@ -31,8 +31,8 @@ struct cgroup_times {
 };
 
 /* All of a node's groups have names that start with this. */
-struct short_text cgroup_prefix(const char *spool_path);
-const char *cgroup_name(struct arena *arena, const char *spool_path, struct run_id run);
+struct short_text cgroup_prefix(const char *spool_id);
+const char *cgroup_name(struct arena *arena, const char *spool_id, struct run_id run);
 
 /* The paths are in the arena. On failure errno is kept, and nothing is left. */
 bool cgroup_make_job(struct cgroup *group, struct arena *arena, const char *name,

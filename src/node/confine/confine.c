@@ -35,7 +35,7 @@ struct confinement *confine_open_job(const struct spool *spool, struct run_id ru
     job->board = mmap(NULL, sizeof *job->board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (job->board == MAP_FAILED) {
         error_fill_errno(err, "cannot prepare to confine the job");
-    } else if (cgroup_make_job(&job->group, &job->arena, cgroup_name(&job->arena, spool->path, run), plan,
+    } else if (cgroup_make_job(&job->group, &job->arena, cgroup_name(&job->arena, spool->id, run), plan,
                                &denied, err)) {
         job->board->node_jobs = plan->node_jobs;
         job->board->kernel_limit = (struct memory_limit){ MEMORY_LIMIT_REQUEST, plan->memory_bytes };

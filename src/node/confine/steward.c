@@ -303,7 +303,7 @@ static bool is_claimed(const struct steward *steward, const char *group_name)
 {
     AUTO_ARENA struct arena arena = { 0 };
     vector_each (claim, &steward->claims) {
-        if (text_equal(cgroup_name(&arena, steward->spool->path, run_of(*claim)), group_name))
+        if (text_equal(cgroup_name(&arena, steward->spool->id, run_of(*claim)), group_name))
             return true;
     }
     return false;
@@ -316,7 +316,7 @@ static bool sweep(const struct steward *steward, const char *parent)
     if (!folder)
         return true;
     bool is_clear = true;
-    struct short_text prefix = cgroup_prefix(steward->spool->path);
+    struct short_text prefix = cgroup_prefix(steward->spool->id);
     for (const struct dirent *entry; (entry = readdir(folder));) {
         if (text_after(entry->d_name, prefix.text) && !is_claimed(steward, entry->d_name))
             is_clear &= cgroup_clear_up(steward->parents, entry->d_name);
@@ -507,7 +507,7 @@ void steward_release(struct steward *steward, struct run_id run)
     start_timer(steward->headcount, HEADCOUNT_DELAY_MS);
     revise_loan(steward);
     AUTO_ARENA struct arena arena = { 0 };
-    if (!cgroup_clear_up(steward->parents, cgroup_name(&arena, steward->spool->path, run)))
+    if (!cgroup_clear_up(steward->parents, cgroup_name(&arena, steward->spool->id, run)))
         start_timer(steward->clear_up, CLEAR_UP_RETRY_MS);
 }
 

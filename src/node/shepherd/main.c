@@ -79,6 +79,7 @@ int main(int count, char **words)
         .spool = spool_locate(&arena, words[1], words[2]),
         .agent = { .fd = SHEPHERD_AGENT_FD },
     };
+    spool_take_id(&shepherd.spool, &arena, words[3]);
     struct error err;
     shepherd.ward = ward_new(&shepherd.spool, words[3], &shepherd.agent, &err);
     if (!shepherd.ward) {
