@@ -7,6 +7,8 @@
 #include "client/client.h"
 #include "model/node_pool.h"
 #include "os/program.h"
+#include "wire/cluster_dir.h"
+#include "wire/nest_dir.h"
 
 #include <unistd.h>
 
@@ -147,10 +149,11 @@ static void check_cluster(struct report *report, const char *dir)
         client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, report->arena, &err) : NULL;
     const struct cluster_page *cluster = status ? client_list_cluster(client, report->arena, &err) : NULL;
     if (!cluster) {
+        const char *cure = nest_dir_is_nest(text_or(dir, cluster_dir_default(report->arena)))
+                               ? "Run this again inside the nest: it is the agents that examine their nodes."
+                               : "Run `rota up`, then this again: it is the agents that examine their nodes.";
         add(report, NULL,
-            (struct machine_check){
-                "Controller", arena_strdup(report->arena, err.text),
-                "Run `rota up`, then this again: it is the agents that examine their nodes." });
+            (struct machine_check){ "Controller", arena_strdup(report->arena, err.text), cure });
         return;
     }
     check_controller(report, status, client_dir(client));
