@@ -200,6 +200,21 @@ def test_the_pmix_librarys_own_port_hangs_up_on_other_users(lab, program, tasks)
         assert lines(srun.stdout.read()) == world(*tasks * [tasks])
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as a second user")
+def test_without_a_pmix_server_another_users_call_does_not_end_the_step(make_cluster):
+    cluster = make_cluster("NodeName=n1 CPUs=2\n")
+    for folder in "bin", "libexec":
+        shutil.copytree(BIN.parent / folder, cluster.root / folder, symlinks=True,
+                        ignore=shutil.ignore_patterns("rota-pmix"))
+    cluster.env["PATH"] = f"{cluster.root}/bin:/usr/bin:/bin"
+    script = f'echo "${{PMIX_SERVER_URI4##*:}}"; {cluster.gate}'
+    with running(cluster.up(), "-n2", "sh", "-c", script) as srun:
+        port = int(srun.stdout.readline())
+        cluster.run("bash", "-c", f"cat </dev/tcp/127.0.0.1/{port}", user="nobody", cwd="/")
+        cluster.open_gate()
+        assert srun.wait() == 0
+
+
 @each_library
 def test_a_rank_that_dies_of_a_cancellation_does_not_end_what_is_saving(lab, program, library):
     (lab.work / "rank").write_text(f"""

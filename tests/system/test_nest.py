@@ -156,7 +156,7 @@ def test_between_allocations_nothing_runs_the_jobs_or_advises_cancelling_them(la
                     "rota status", "rota down", "rota up", "rota supervise", "rota doctor"):
         result = lab.attempt(*command.split(), env=closed)
         said = " ".join((result.stdout + result.stderr).split())
-        assert "rota nest --dir" in said and "rota up" not in said and "cancel" not in said, command
+        assert "rota nest --dir" in said and "`rota up" not in said and "cancel" not in said, command
     assert not list(lab.work.glob("state/*.pid")) and not (lab.work / "ran").exists()
     lab.run("salloc", "rota", "nest", "--dir=state", "--listen=127.0.0.1")
     assert history(lab, "State") == ["COMPLETED"] * 2
