@@ -126,7 +126,7 @@ static bool check_request(struct peer *peer, const struct message *message, cons
     /* Or any user of a node could pose as its agent. */
     if (peer->visitor && message->kind == MSG_HELLO)
         return error_set(err, ERR_PERMISSION, "a command cannot become an agent");
-    return true;
+    return stall_check_request(peer->controller, message, err);
 }
 
 /* Its job or step is kept for a while, since it is told to come back. */

@@ -56,11 +56,7 @@ static int64_t handle(struct peer *peer, const struct message *message)
     struct vital_signs *signs = &peer->controller->signs;
     uint32_t uid = peer->caller.uid;
     int64_t start_us = clock_steady_us();
-    struct error err;
-    if (stall_check_request(peer->controller, message, &err))
-        routes_find(message->kind)->handle(peer, message);
-    else
-        peer_refuse(peer, &err);
+    routes_find(message->kind)->handle(peer, message);
     int64_t busy_us = clock_steady_us() - start_us;
     vitals_count_request(signs, uid, busy_us);
     return busy_us;
@@ -71,6 +67,7 @@ void turns_take(struct peer *peer, const struct message *message)
     struct turns *turns = &peer->controller->turns;
     bool bulk = is_bulk(message);
     struct lane *lane = lane_of(turns, peer->caller.uid, bulk);
+    /* Listings wait for the store to have room, which it never has in a stall. */
     if (stall_is_on(peer->controller) || (!bulk && !lane->requests.first && lane->spent_us < SLICE_US)) {
         lane->spent_us += handle(peer, message);
         return;

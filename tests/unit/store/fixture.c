@@ -114,11 +114,6 @@ static void note_job(void *ids, const struct job *job)
     buffer_printf(ids, " %" PRIu64, job->id);
 }
 
-static void skip_entry(void *ids, const struct entry *entry)
-{
-    (void)ids, (void)entry;
-}
-
 const char *loaded_ids(struct store *store)
 {
     AUTO_BUFFER struct buffer ids = { 0 };
