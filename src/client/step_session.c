@@ -21,6 +21,10 @@ struct step_session {
     uint64_t task_count;
     struct conduit root;
     pid_t gateway;
+    /* Until the node has answered a direct connection: all that a gateway would need in order to start over.
+     */
+    struct buffer replay;
+    const char *first_break; /* Set from such a new start until its first answer. */
     uint64_t input_sent_bytes, input_taken_bytes;
     bool kill_on_bad_exit;
     uint32_t wait_s;
@@ -32,6 +36,13 @@ static const char *node_name(const struct step_session *session, uint32_t node)
 {
     const struct job_step *step = &session->ticket->step;
     return node < step->shares.count ? step->shares.items[node].node : "?";
+}
+
+static void send_down(struct step_session *session, enum message_kind kind, const void *body)
+{
+    if (session->replay.size)
+        message_encode(kind, body, &session->replay);
+    conduit_send(&session->root, kind, body);
 }
 
 static bool needs_relay(const struct step_ticket *ticket, enum mpi_mode mpi)
@@ -83,6 +94,10 @@ static bool reach_first_node(struct step_session *session, const struct step_gra
     message_encode(MSG_STEP_LAUNCH, launch, &session->root.output);
     if (!message_read_header(session->root.output.data + start, &header, err))
         return false;
+    if (!session->gateway) {
+        message_encode(MSG_STEP_GRANT, grant, &session->replay);
+        buffer_append(&session->replay, session->root.output.data + start, session->root.output.size - start);
+    }
     conduit_flush(&session->root);
     return true;
 }
@@ -117,6 +132,7 @@ void step_session_close(struct step_session *session)
     /* It has nothing left to carry, and may hang. Its end tells the nodes as much as a goodbye would. */
     if (session->gateway && kill(session->gateway, SIGKILL) == 0)
         waitpid(session->gateway, NULL, 0);
+    buffer_free(&session->replay);
     arena_free(&session->event_arena);
     arena_free(&session->arena);
     free(session);
@@ -179,10 +195,24 @@ static bool take_fault(struct step_session *session, const char *text, uint32_t 
     return is_first;
 }
 
+/* The agent may have died with the launch in its hands. Starting over is safe, as a node runs a step once. */
+static bool start_over(struct step_session *session, const struct error *cause)
+{
+    if (!session->replay.size || session->is_stopping || !start_gateway(session, &(struct error){ 0 }))
+        return false;
+    session->first_break = arena_strdup(&session->arena, cause->text);
+    session->root.output = session->replay;
+    session->replay = (struct buffer){ 0 };
+    conduit_flush(&session->root);
+    return true;
+}
+
 static bool take_break(struct step_session *session, struct error *cause, struct step_event *event)
 {
-    session->owes_end = true;
     error_prefix(cause, "lost the step's link to %s", node_name(session, 0));
+    if (start_over(session, cause))
+        return false;
+    session->owes_end = true;
     return take_fault(session, cause->text, EXIT_FAILURE, event);
 }
 
@@ -190,6 +220,10 @@ static bool take_break(struct step_session *session, struct error *cause, struct
 static bool take_message(struct step_session *session, const struct message *message,
                          struct step_event *event)
 {
+    /* If a new start is turned away, the first one had got through, and its break is the cause. */
+    const char *first_break = session->first_break;
+    session->first_break = NULL;
+    buffer_free(&session->replay);
     if (message->kind == MSG_TASK_OUTPUT) {
         const struct task_output *output = message->body;
         *event = (struct step_event){ STEP_EVENT_OUTPUT, output->rank, .data = output->data,
@@ -209,7 +243,7 @@ static bool take_message(struct step_session *session, const struct message *mes
     }
     if (message->kind == MSG_STEP_FAULT) {
         const struct step_fault *fault = message->body;
-        return take_fault(session, fault->text, fault->exit_code, event);
+        return take_fault(session, text_or(first_break, fault->text), fault->exit_code, event);
     }
     if (message->kind == MSG_REFUSAL) {
         struct error refusal;
@@ -260,21 +294,21 @@ size_t step_session_input_room(const struct step_session *session)
 void step_session_input(struct step_session *session, struct bytes data)
 {
     session->input_sent_bytes += data.size;
-    conduit_send(&session->root, MSG_STEP_INPUT, &(struct step_input){ data });
+    send_down(session, MSG_STEP_INPUT, &(struct step_input){ data });
 }
 
 void step_session_resize(struct step_session *session, struct window_size size)
 {
-    conduit_send(&session->root, MSG_STEP_RESIZE, &size);
+    send_down(session, MSG_STEP_RESIZE, &size);
 }
 
 void step_session_signal(struct step_session *session, int signal)
 {
-    conduit_send(&session->root, MSG_STEP_SIGNAL, &(struct step_signal){ (uint32_t)signal });
+    send_down(session, MSG_STEP_SIGNAL, &(struct step_signal){ (uint32_t)signal });
 }
 
 void step_session_stop(struct step_session *session, bool at_once)
 {
     session->is_stopping = true;
-    conduit_send(&session->root, MSG_STEP_STOP, &(struct step_stop){ STOP_CANCEL, at_once });
+    send_down(session, MSG_STEP_STOP, &(struct step_stop){ STOP_CANCEL, at_once });
 }

@@ -6,6 +6,7 @@ import socket
 import struct
 import subprocess
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -101,6 +102,17 @@ def test_a_job_on_a_joined_node_waits_for_the_nodes_own_agent(make_cluster, stop
         node.up()
         assert terminal.wait() == 0
     assert head.output_of(job) == "step\n"
+
+
+def test_a_launch_that_dies_with_the_agent_is_made_again_with_its_input(cluster):
+    job = start_gated_job(cluster, "echo input | srun cat")
+    os.kill(cluster.pid("agent-n1"), signal.SIGSTOP)
+    cluster.open_gate()
+    # The kernel lists a connection that waits to be accepted under the listener's path.
+    wait_until(lambda: sum(f"{cluster.dir}/" in line and "steps.sock" in line
+                           for line in Path("/proc/net/unix").read_text().splitlines()) > 1)
+    cluster.kill("agent-n1")
+    assert cluster.up().output_of(job) == "input\n"
 
 
 def test_a_job_waits_for_room_on_the_stores_disk(make_cluster, tmp_path):

@@ -131,6 +131,20 @@ def test_srun_ends_by_itself_once_its_node_is_given_up(make_cluster):
         assert "Node failure" in cluster.refusal("srun", "-w", "n1", "true")
 
 
+def test_srun_on_another_host_obeys_term_while_its_node_is_cut_off(network, make_cluster):
+    head = make_cluster(host=network.add_host("head")).listen()
+    node = head.join("far", host=network.add_host("far"))
+    with started(head, "srun", *TASK) as srun:
+        srun.stdout.readline()
+        node.host.cut_off()
+        try:
+            assert_obeys(srun, signal.SIGTERM)
+        finally:
+            node.host.heal()
+        assert "do not answer" in srun.stderr.read()
+    head.wait_done(1)
+
+
 def test_a_task_that_dies_of_a_signal_is_not_blamed_on_its_srun(cluster):
     job = cluster.submit("--wait", "--wrap", "for i in $(seq 12); do srun sh -c 'kill -SEGV $$'; done; true")
     why = cluster.run("rota", "why", job, "--json")

@@ -1,6 +1,8 @@
 #include "base/size.h"
 #include "core/fixture.h"
 
+#include <signal.h>
+
 #define NODES "NodeName=n[1-3] CPUs=4 RealMemory=4096 Gres=gpu:2"
 
 /* A job of 4 CPUs, 4 GiB and 2 GPUs on each of two nodes. */
@@ -161,6 +163,31 @@ TEST(only_the_owner_and_root_make_steps)
     assert_false(core_make_step(f->core, f->now_ms, &operator_caller, &(struct step_request){ 1 }, &f->arena,
                                 &offer, &f->err));
     assert_int_equal(f->err.code, ERR_PERMISSION);
+}
+
+TEST(a_repeated_request_gets_the_step_that_it_made_even_after_a_restart)
+{
+    FIXTURE(f, NODES);
+    allocate(f, JOB_BATCH);
+    assert_non_null(step(f, .retry_key = 7));
+    restart(f);
+    assert_non_null(step(f, .retry_key = 7));
+    assert_int_equal(job_of(f, 1)->run->steps_made, 1);
+    assert_null(step(f, .retry_key = 8));
+    assert_int_equal(f->err.code, ERR_BUSY);
+}
+
+TEST(a_step_is_recorded_as_stopped_only_if_the_stop_reached_its_tasks)
+{
+    for (enum stop_cause stop = STOP_NONE; stop <= STOP_CANCEL; stop++) {
+        FIXTURE(f, NODES);
+        allocate(f, JOB_BATCH);
+        step(f, .resources.tasks = 1);
+        struct run_id id = { 1, 1, maybe_of(0) };
+        core_abandon(f->core, f->now_ms, &id);
+        report_exit(f, "n1", (struct run_exit){ id, f->epoch, stop, { .signal = SIGSEGV } });
+        assert_int_equal(f->ended_steps.items[0].wished_stop, stop);
+    }
 }
 
 TEST(an_allocation_ends_as_its_command_says)
