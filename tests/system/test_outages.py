@@ -15,6 +15,8 @@ from harness import PATIENCE_S, free_address, wait_until
 from terminals import Terminal
 
 CONFIG = "NodeName=n1 CPUs=8 RealMemory=8000\nKillWait=1\n"
+# With this, a command waits without limit wherever it waits at all.
+IN_JOB = {"ROTA_RUN": "1.1.x"}
 SUBMIT, MAKE_STEP, KEYED_REQUEST = 10, 22, 27
 
 
@@ -40,7 +42,8 @@ def test_commands_of_every_dialect_wait_for_a_restart_and_tell_only_a_terminal(c
     cluster.kill("controller")
     commands = [cluster.start(*words.split()) for words in (
         "squeue", "sinfo", "sacct", "qstat", "qhost", "pbsnodes -a", "srun true", "salloc -Q true",
-        "sbatch --wrap=true", "qsub -b y true", f"scontrol update JobId={held} Comment=late", f"rota why {held}")]
+        "sbatch --wrap=true", "qsub -b y true", f"scontrol update JobId={held} Comment=late",
+        f"rota why {held}")]
     with Terminal(cluster, "squeue") as terminal:
         terminal.expect("squeue: waiting for the cluster: the controller in .* is not running")
         assert "is not running" in cluster.refusal("rota", "status")
@@ -75,16 +78,14 @@ def test_a_hung_controller_is_given_up_and_its_late_reading_makes_no_job(cluster
 def test_a_cluster_that_was_taken_down_or_never_existed_is_not_waited_for(make_cluster):
     head = make_cluster().listen()
     login = head.join("door", "--login")
-    # A command that believes itself to be in a job would otherwise wait for ever.
-    in_job = {"ROTA_RUN": "1.1.x"}
-    assert "no cluster is running" in head.machine("new").refusal("squeue", env=in_job)
+    assert "no cluster is running" in head.machine("new").refusal("squeue", env=IN_JOB)
     head.run("rota", "down")
-    assert "no cluster is running" in head.refusal("squeue", env=in_job)
-    assert "taken down" in login.refusal("squeue", env=in_job)
+    assert "no cluster is running" in head.refusal("squeue", env=IN_JOB)
+    assert "taken down" in login.refusal("squeue", env=IN_JOB)
     head.up()
     login.run("squeue")
     login.run("rota", "down")
-    assert "no cluster is running" in login.refusal("squeue", env=in_job)
+    assert "no cluster is running" in login.refusal("squeue", env=IN_JOB)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
@@ -116,14 +117,15 @@ def test_a_launch_that_dies_with_the_agent_is_made_again_with_its_input(cluster)
 
 
 def test_a_job_waits_for_room_on_the_stores_disk(make_cluster, tmp_path):
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "none", tmp_path], capture_output=True).returncode:
+    mount = subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "none", tmp_path], capture_output=True)
+    if mount.returncode:
         pytest.skip("mounting a small disk needs root")
     cluster = make_cluster(CONFIG, state_dir=tmp_path / "state")
     try:
         job = start_gated_job(cluster.up(), "srun echo step")
         subprocess.run(["dd", "if=/dev/zero", f"of={tmp_path}/filler", "bs=4k"], capture_output=True)
-        big = "--comment=" + "x" * 1000
-        wait_until(lambda: any(cluster.attempt("sbatch", "-H", big, "--wrap=:").returncode for _ in range(200)))
+        big = "sbatch", "--hold", "--comment=" + "x" * 1000, "--wrap=:"
+        wait_until(lambda: any(cluster.attempt(*big).returncode for _ in range(200)))
         cluster.open_gate()
         assert "is full" in cluster.refusal("sbatch", "--wrap", "true")
         (tmp_path / "filler").unlink()
@@ -275,7 +277,7 @@ def test_the_old_leaders_host_serves_commands_after_a_takeover(database, make_cl
         os.kill(leader, fault)
         try:
             first.open_gate()
-            last = int(first.run("sbatch", "--parsable", "--wait", "--wrap", "true", env={"ROTA_RUN": "1.1.x"}))
+            last = first.submit("--wait", "--wrap", "true", env=IN_JOB)
             assert first.output_of(job) == "step\n"
             for rider in riders:
                 finish(rider)
@@ -284,7 +286,7 @@ def test_the_old_leaders_host_serves_commands_after_a_takeover(database, make_cl
             events.kill()
             if fault == signal.SIGSTOP:
                 os.kill(leader, signal.SIGCONT)
-    wait_until(lambda: first.attempt("rota", "up").returncode == 0 and "stands by" in first.run("rota", "status"))
+    wait_until(lambda: "stands by" in first.attempt("rota", "up").stdout)
     assert first.run("srun", "echo", "back") == "back"
     wait_until(lambda: not first.run("squeue", "-h"))
     first.run("rota", "down")

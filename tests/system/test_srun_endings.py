@@ -161,9 +161,9 @@ def test_with_uid_nothing_is_touched_as_root(cluster, users):
     secret.chmod(0o600)
     theirs.run("ln", "-s", secret, "link")
     uid = f"--uid={user.pw_name}"
-    for words in ("srun -i link cat", "srun -o link true", "srun --multi-prog link", "srun --bcast=copy ./link",
-                  "srun -w ./link true", "salloc --nodefile=link true", "sbatch link",
-                  "sbatch --export-file=link --wrap=true"):
+    for words in ("srun -i link cat", "srun -o link true", "srun --multi-prog link",
+                  "srun --bcast=copy ./link", "srun -w ./link true", "salloc --nodefile=link true",
+                  "sbatch link", "sbatch --export-file=link --wrap=true"):
         name, *rest = words.split()
         result = root.attempt(name, uid, *rest)
         assert result.returncode and "Permission denied" in result.stderr, (words, result.stderr)
@@ -171,10 +171,11 @@ def test_with_uid_nothing_is_touched_as_root(cluster, users):
 
     assert root.run("salloc", uid, "sh", "-c", "id -u; id -G; echo $USER").split() == [
         str(user.pw_uid), str(user.pw_gid), user.pw_name]
-    ids = root.run("salloc", uid, f"--gid={users[1].pw_gid}", "sh", "-c", "grep '^[UG]id:' /proc/$PPID/status")
+    gid = f"--gid={users[1].pw_gid}"
+    ids = root.run("salloc", uid, gid, "sh", "-c", "grep '^[UG]id:' /proc/$PPID/status")
     assert ids.split() == ["Uid:", *[str(user.pw_uid)] * 4, "Gid:", *[str(users[1].pw_gid)] * 4]
-    assert root.run("srun", uid, f"--gid={users[1].pw_gid}", "id", "-g") == str(users[1].pw_gid)
-    job = root.submit(uid, f"--gid={users[1].pw_gid}", "--wrap", "id -g")
+    assert root.run("srun", uid, gid, "id", "-g") == str(users[1].pw_gid)
+    job = root.submit(uid, gid, "--wrap", "id -g")
     assert root.output_of(job) == f"{users[1].pw_gid}\n"
     root.run("srun", uid, "--prolog=touch", "--epilog=touch", "-o", "made/output", "true")
     assert {(cluster.work / name).stat().st_uid for name in ("true", "made", "made/output")} == {user.pw_uid}
