@@ -131,7 +131,7 @@ static void log_strange_runs(const struct peer *peer, const run_id_vector *runs)
         if (core_run_is_stale(core, peer->node, run))
             log_info("stopping attempt %u of job %" PRIu64 " on %s, as it is no longer meant to run there",
                      run->attempt, run->job, peer->node);
-        else if (core_run_postdates_backup(core, run))
+        else if (core_run_postdates_backup(core, peer->node, run))
             log_info("job %" PRIu64 " began on %s after the backup, and is left to finish unrecorded",
                      run->job, peer->node);
     }

@@ -141,11 +141,12 @@ void gate_ignore(struct peer *peer)
     set_visit(peer, VISIT_STRANGER);
 }
 
-static bool has_newer_jobs(const struct controller *controller, const struct message *message)
+static bool has_newer_jobs(const struct controller *controller, const char *node,
+                           const struct message *message)
 {
     const struct agent_hello *hello = message->kind == MSG_HELLO ? message->body : NULL;
     for (size_t i = 0; hello && i < hello->runs.count; i++) {
-        if (core_run_postdates_backup(controller->core, &hello->runs.items[i]))
+        if (core_run_postdates_backup(controller->core, node, &hello->runs.items[i]))
             return true;
     }
     return false;
@@ -163,7 +164,7 @@ static bool identify(struct peer *peer, const struct message *message, struct er
         return true;
     const struct member *member = members_find(peer->controller, subject.name);
     bool known = member && member->role == subject.role && member_has_key(member, subject.key);
-    if (!known && has_newer_jobs(peer->controller, message))
+    if (!known && has_newer_jobs(peer->controller, subject.name, message))
         return error_set(err, ERR_NO_CLUSTER,
                          "the cluster was restored from a backup that lacks the certificate of node %s; its "
                          "jobs run on, so join again with a new token from `rota token`",

@@ -11,8 +11,7 @@ enum claim node_claim_judge(const struct core *core, const char *name, const str
                    : CLAIM_CONTESTED;
     const struct node *node = core_node_record(core, name);
     const struct machine *last = node ? node->machine : NULL;
-    /* A restored record may be long out of date, and its jobs are held rather than run again. */
-    if (!last || node->restored || machine_is_same_life(last, claimant))
+    if (!last || machine_is_same_life(last, claimant))
         return CLAIM_GRANTED;
     if (machine_has_rebooted(last, claimant) && machine_is_same_place(last, claimant))
         return CLAIM_GRANTED;

@@ -104,10 +104,8 @@ void gate_forget(struct peer *peer);
 
 /* access.c: whom a command speaks for. */
 
-/* Holds back the requests that follow until the user's groups are settled. `member` is NULL for a deputy. */
+/* Makes the connection that user's command. `member` is NULL for a deputy. */
 void access_speak_for(struct peer *peer, const struct member *member, const struct user_ids *user);
-/* Whether the command may make this request. Also settles whether it is an operator's. */
-bool access_check(struct peer *peer, enum message_kind kind, struct error *err);
 
 /* watch.c: leases. */
 

@@ -55,15 +55,16 @@ struct node {
     int64_t reason_ms;
     bool reason_is_order; /* An operator gave it, and not a check or script that failed. */
     const char *comment;
-    bool configured;    /* The file named it, so it goes when the file no longer does. */
-    bool lost;          /* It is down only for its silence, so it returns by itself. */
-    bool unhealthy;     /* It is drained only by its health check, so it resumes when that passes. */
-    bool removed;       /* It goes once its jobs are accounted for. */
-    bool lacks_memory;  /* It is drained only for having less memory than it declares. */
-    bool restored;      /* It has not connected since the cluster was restored from a backup. */
-    bool trusted;       /* Commands typed there have operators' powers. */
-    uint32_t lease_s;   /* The longest lease that its agent may be renewing. */
-    struct maybe owner; /* It runs this user's jobs alone. */
+    bool configured;   /* The file named it, so it goes when the file no longer does. */
+    bool lost;         /* It is down only for its silence, so it returns by itself. */
+    bool unhealthy;    /* It is drained only by its health check, so it resumes when that passes. */
+    bool removed;      /* It goes once its jobs are accounted for. */
+    bool lacks_memory; /* It is drained only for having less memory than it declares. */
+    bool restored;     /* It has not connected since the cluster was restored from a backup. */
+    u64_vector adopted_elsewhere; /* Until it connects: its newer jobs that other nodes have described. */
+    bool trusted;                 /* Commands typed there have operators' powers. */
+    uint32_t lease_s;             /* The longest lease that its agent may be renewing. */
+    struct maybe owner;           /* It runs this user's jobs alone. */
 
     /* The rest follows from the configuration and the jobs. */
     struct hardware hardware; /* What jobs are given from. */

@@ -1,6 +1,7 @@
 /* rota down: stops the cluster, or the agent of a node that has joined one. */
 #include "cli/rota/join.h"
 #include "cli/rota/rota.h"
+#include "client/listing.h"
 #include "core/explain/words.h"
 #include "os/daemon.h"
 #include "os/files.h"
@@ -56,7 +57,7 @@ static void explain_wait(const struct invocation *run, const char *dir)
 {
     struct error ignored;
     AUTO_CLIENT struct client *client = client_open_now(dir, &ignored);
-    const struct cluster_page *cluster = client ? client_list_cluster(client, run->arena, &ignored) : NULL;
+    const struct cluster_page *cluster = client ? client_list_every_node(client, run->arena, &ignored) : NULL;
     if (!cluster)
         return;
     string_vector answering = { 0 }, silent = { 0 };

@@ -129,6 +129,7 @@ void core_node_connected(struct core *core, int64_t now_ms, const char *name, co
     record.machine = machine;
     record.configured = host->config;
     record.removed = record.restored = false;
+    record.adopted_elsewhere.count = 0;
     hosts_save(core, host, &record);
     node_faults_check_memory(core, host);
     host->responding = true;
@@ -208,7 +209,7 @@ bool core_run_is_stale(const struct core *core, const char *node, const struct r
      */
     bool is_undescribed = core_node_may_have_newer_jobs(core, node) ||
                           (host && host->stored->machine && !host->stored->machine->folder_id);
-    return !is_undescribed || !core_run_postdates_backup(core, run);
+    return !is_undescribed || !core_run_postdates_backup(core, node, run);
 }
 
 void core_node_set_owner(struct core *core, const char *name, struct maybe owner, bool trusted)

@@ -14,11 +14,21 @@ static bool is_lost_id(const struct core *core, uint64_t id)
     return id >= core->restore_point.first_lost_id && id < core->restore_point.first_new_id;
 }
 
-bool core_run_postdates_backup(const struct core *core, const struct run_id *run)
+static bool was_adopted_elsewhere(const struct core *core, const char *node, uint64_t id)
+{
+    const struct host *host = inventory_find_host(&core->inventory, node);
+    for (size_t i = 0; host && i < host->stored->adopted_elsewhere.count; i++) {
+        if (host->stored->adopted_elsewhere.items[i] == id)
+            return true;
+    }
+    return false;
+}
+
+bool core_run_postdates_backup(const struct core *core, const char *node, const struct run_id *run)
 {
     const struct live_job *job = jobs_find(core, run->job);
     if (!job)
-        return is_lost_id(core, run->job);
+        return is_lost_id(core, run->job) && !was_adopted_elsewhere(core, node, run->job);
     /* This controller has not launched the present attempt of a waiting job, nor any later attempt. */
     if (!job->run)
         return core_was_restored(core) && run->attempt >= job->record.attempt;
@@ -57,12 +67,13 @@ static bool is_sound(const struct job *job, const struct host *host)
 
 static bool is_newer(const struct core *core, const struct job *launched, const struct host *host)
 {
-    bool was_requeued_after_ending = !jobs_find(core, launched->id) && host->stored->restored &&
-                                     launched->attempt > 1 &&
-                                     launched->id < core->restore_point.first_lost_id &&
-                                     launched->run->start_ms > core->restore_point.backup_ms;
+    bool was_requeued_after_ending =
+        !was_adopted_elsewhere(core, host_name(host), launched->id) && !jobs_find(core, launched->id) &&
+        host->stored->restored && launched->attempt > 1 && launched->id < core->restore_point.first_lost_id &&
+        launched->run->start_ms > core->restore_point.backup_ms;
     return was_requeued_after_ending ||
-           core_run_postdates_backup(core, &(struct run_id){ launched->id, launched->attempt });
+           core_run_postdates_backup(core, host_name(host),
+                                     &(struct run_id){ launched->id, launched->attempt });
 }
 
 static void give_up_attempt(struct core *core, struct live_job *job)
@@ -140,6 +151,16 @@ static struct live_job *find_or_add(struct core *core, const struct job *launche
     return jobs_add(core, &record);
 }
 
+/* If the node is given up first, and the job ends, the node must not bring it back. */
+static void note_adoption(struct core *core, struct host *host, uint64_t id)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct node record = *host->stored;
+    record.adopted_elsewhere.capacity = 0;
+    arena_push(&arena, &record.adopted_elsewhere, id);
+    hosts_save(core, host, &record);
+}
+
 static void start_as_launched(struct core *core, struct live_job *job, const struct job *launched,
                               const char *node)
 {
@@ -172,7 +193,12 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
     dependencies_announce(core, job);
     /* A node that has connected already would have described the job, if it still had it. */
     for (size_t i = run.shares.count; i-- > 0;) {
-        if (!text_equal(run.shares.items[i].node, node) && !is_unheard(job->run->holdings[i].host))
+        struct host *host = job->run->holdings[i].host;
+        if (text_equal(host_name(host), node))
+            continue;
+        if (is_unheard(host))
+            note_adoption(core, host, launched->id);
+        else
             runs_lose_share(core, job, i);
     }
 }
