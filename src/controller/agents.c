@@ -120,8 +120,16 @@ static void adopt_jobs(struct peer *peer, const struct agent_hello *hello)
     }
     u64_vector ids =
         core_adopt_jobs(controller->core, clock_wall_ms(), peer->node, &hello->runs, &launched, &arena);
-    vector_each (id, &ids)
+    vector_each (id, &ids) {
         log_info("job %" PRIu64 " began on %s after the backup, and is left to finish", *id, peer->node);
+        const struct job *job = core_find_job(controller->core, *id, &arena);
+        /* Another of its nodes may have been given up already, and then needs a lease that can run out again.
+         */
+        for (size_t i = 0; job && job->run && i < job->run->shares.count; i++) {
+            if (core_node_machine(controller->core, job->run->shares.items[i].node))
+                watch_renew(controller, job->run->shares.items[i].node, UINT32_MAX);
+        }
+    }
 }
 
 static void log_strange_runs(const struct peer *peer, const run_id_vector *runs)

@@ -113,6 +113,10 @@ static void take_hello(struct link *link, const struct agent_hello *hello)
         arena_push(&world.arena, &launched, launch->job);
     if (may_have_newer && hello->describes_runs)
         core_adopt_jobs(world.core, wall_ms(), node->name, &hello->runs, &launched, &world.arena);
+    vector_each (job, &launched) {
+        vector_each (share, &job->run->shares)
+            leases_renew(&controller.leases, share->node, world.now_ms, LEASE_S);
+    }
     core_node_connected(world.core, wall_ms(), node->name, &hello->machine, &hello->runs);
     leases_renew(&controller.leases, node->name, world.now_ms, LEASE_S);
     welcome(link);

@@ -163,3 +163,59 @@ TEST(a_job_without_a_lease_is_requeued_if_its_node_has_rebooted_or_the_site_take
         assert_int_equal(job_of(f, 1)->attempt, 2);
     }
 }
+
+static void set_down(struct fixture *f)
+{
+    assert_true(core_order_nodes(f->core, f->now_ms, &root_caller,
+                                 &(struct node_order){ "n1", NODE_DOWN, "repairs" }, &f->err));
+}
+
+static bool is_down_after_connecting(struct fixture *f, const char *incarnation, int64_t agent_start_ms)
+{
+    struct machine machine = { .incarnation = incarnation, .agent_start_ms = agent_start_ms };
+    core_node_connected(f->core, f->now_ms, "n1", &machine, &(run_id_vector){ 0 });
+    return core_node_record(f->core, "n1")->down;
+}
+
+TEST(return_to_service_says_which_nodes_come_back_by_themselves)
+{
+    static const struct {
+        const char *setting;
+        bool after_silence, after_reboot, after_order; /* Whether it stays down. */
+    } rows[] = { { "", false, false, true },
+                 { "ReturnToService=0", true, true, true },
+                 { "ReturnToService=1", false, true, true },
+                 { "ReturnToService=2", false, false, false } };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        AUTO_FREE char *config = xasprintf("NodeName=n1 CPUs=1\n%s\n", rows[i].setting);
+        FIXTURE(silent, config);
+        core_node_lost(silent->core, silent->now_ms, "n1");
+        assert_int_equal(is_down_after_connecting(silent, "first", 0), rows[i].after_silence);
+        FIXTURE(rebooted, config);
+        core_node_lost(rebooted->core, rebooted->now_ms, "n1");
+        assert_int_equal(is_down_after_connecting(rebooted, "second", 1), rows[i].after_reboot);
+        FIXTURE(ordered, config);
+        set_down(ordered);
+        assert_true(is_down_after_connecting(ordered, "first", 0));
+        assert_int_equal(is_down_after_connecting(ordered, "first", 1), rows[i].after_order);
+    }
+}
+
+TEST(only_nodes_that_go_without_notice_count_against_a_job)
+{
+    FIXTURE(f, "NodeName=n1 CPUs=1\nMaxBatchRequeue=1\n");
+    uint64_t id = submit(f);
+    for (int i = 0; i < 3; i++) {
+        core_node_leaving(f->core, f->now_ms, "n1", (struct maybe){ 0 });
+        core_node_lost(f->core, f->now_ms, "n1");
+        connect_node(f, "n1", "first", "");
+        expect_state(f, id, JOB_RUNNING);
+    }
+    core_node_lost(f->core, f->now_ms, "n1");
+    connect_node(f, "n1", "first", "");
+    expect_state(f, id, JOB_RUNNING);
+    connect_node(f, "n1", "second", "");
+    expect_waiting(f, id, REASON_HELD_NODES_LOST);
+    restart(f);
+    expect_waiting(f, id, REASON_HELD_NODES_LOST);
+}

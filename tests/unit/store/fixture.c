@@ -104,6 +104,11 @@ static void note_next_id(void *ids, uint64_t next_id)
     buffer_printf(ids, "next %" PRIu64 ":", next_id);
 }
 
+static void skip_entry(void *ids, const struct entry *entry)
+{
+    (void)ids, (void)entry;
+}
+
 static void note_job(void *ids, const struct job *job)
 {
     buffer_printf(ids, " %" PRIu64, job->id);
