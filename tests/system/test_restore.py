@@ -58,7 +58,7 @@ def test_jobs_that_may_have_run_are_held_with_that_reason(make_cluster, requeue)
     cluster.run("rota", "backup", "backup")
     cluster.open_gate()
     cluster.wait_done(running, waiting)
-    cluster.run("srun", "true")  # Its launch follows the word that lets the node forget those two.
+    wait_until(lambda: not list(cluster.dir.glob("local/spool-n1/record-*")), "the node to forget them")
     assert "Held 1 waiting job" in lose_store_and_restore(cluster)
     assert cluster.run("squeue", "-h", "-S", "i", "-o", "%i %r").splitlines() == [
         f"{running} JobHeldAfterRestore", f"{waiting} JobHeldAfterRestore", f"{held} JobHeldUser"]
