@@ -23,7 +23,7 @@ static void describe_user(uint32_t uid)
     setenv("LOGNAME", account->pw_name, 1);
 }
 
-bool become_user(struct arena *arena, struct job_request *request, struct error *err)
+static bool become(struct arena *arena, struct job_request *request, bool keeps_root, struct error *err)
 {
     if (!request->user && !request->group)
         return true;
@@ -35,11 +35,39 @@ bool become_user(struct arena *arena, struct job_request *request, struct error 
     if (request->user)
         describe_user(spec->uid);
     request->user = request->group = NULL;
-    owner.for_other_user = spec->unlisted_groups.count;
+    owner.for_other_user = keeps_root || spec->unlisted_groups.count;
     return (setgroups(owner.context.groups.count, owner.context.groups.items) == 0 &&
             setgid(spec->gid) == 0 &&
             setresuid(spec->uid, spec->uid, owner.for_other_user ? 0 : spec->uid) == 0) ||
            error_errno(err, "cannot become user %u", spec->uid);
+}
+
+bool become_user(struct arena *arena, struct job_request *request, struct error *err)
+{
+    return become(arena, request, false, err);
+}
+
+bool become_user_for_reading(struct arena *arena, struct job_request *request, struct error *err)
+{
+    return become(arena, request, true, err);
+}
+
+static void name_owner(struct submit_request *message)
+{
+    struct job_spec *spec = &message->submission.spec;
+    spec->uid = owner.submission.spec.uid;
+    spec->gid = owner.submission.spec.gid;
+    spec->unlisted_groups = owner.submission.spec.unlisted_groups;
+    message->context.groups = owner.context.groups;
+    message->for_other_user = true;
+}
+
+bool become_user_return_to_root(struct submit_request *message, struct error *err)
+{
+    if (!owner.for_other_user)
+        return true;
+    name_owner(message);
+    return seteuid(0) == 0 || error_errno(err, "cannot submit as root");
 }
 
 void become_user_for_good(void)
@@ -56,15 +84,9 @@ struct submit_reply *become_user_submit(struct client *client, struct submit_req
 {
     if (!owner.for_other_user)
         return client_submit(client, message, arena, err);
-    struct job_spec *spec = &message->submission.spec;
-    spec->uid = owner.submission.spec.uid;
-    spec->gid = owner.submission.spec.gid;
-    spec->unlisted_groups = owner.submission.spec.unlisted_groups;
-    message->context.groups = owner.context.groups;
-    message->for_other_user = true;
     /* The controller knows a caller by who made the connection, so the request gets a new one. */
     channel_close(client_channel(client));
-    bool is_root = seteuid(0) == 0 || error_errno(err, "cannot submit as root");
+    bool is_root = become_user_return_to_root(message, err);
     struct submit_reply *reply = is_root ? client_submit(client, message, arena, err) : NULL;
     become_user_for_good();
     return reply;

@@ -13,5 +13,10 @@ struct submit_reply *become_user_submit(struct client *client, struct submit_req
 /* For a command that will submit nothing. */
 void become_user_for_good(void);
 
+/* For sbatch, which runs nothing and touches no file once it has read its input. It then submits as root,
+ * which can reach a cluster that the user cannot. */
+bool become_user_for_reading(struct arena *arena, struct job_request *request, struct error *err);
+bool become_user_return_to_root(struct submit_request *message, struct error *err);
+
 /* Whether root alone decides which file this path leads to, so that root may read it for a user. */
 bool become_user_path_is_roots(struct arena *arena, const char *path);

@@ -22,7 +22,7 @@ static bool load_script(struct arena *arena, const struct batch_request *typed, 
     struct job_request owner = typed->job;
     *is_user = owner.user && operands->count && !text_equal(operands->items[0], "/dev/stdin") &&
                !become_user_path_is_roots(arena, operands->items[0]);
-    return (!*is_user || become_user(arena, &owner, err)) &&
+    return (!*is_user || become_user_for_reading(arena, &owner, err)) &&
            batch_script_load(arena, typed->wrap, operands, source, err);
 }
 
@@ -44,7 +44,7 @@ static bool read_options(const struct invocation *run, const struct script *scri
         request->job.user = NULL;
     if (owner && owner->group)
         request->job.group = NULL;
-    if (!become_user(run->arena, &request->job, err))
+    if (!become_user_for_reading(run->arena, &request->job, err))
         return false;
 
     struct job_spec *spec = &request->job.submission.spec;
@@ -94,8 +94,9 @@ static int submit(const struct invocation *run, const struct batch_request *requ
                   struct submit_request *message)
 {
     struct error err;
-    AUTO_CLIENT struct client *client = cluster_choice_open(request->job.clusters, &err);
-    const struct submit_reply *reply = client ? become_user_submit(client, message, run->arena, &err) : NULL;
+    AUTO_CLIENT struct client *client =
+        become_user_return_to_root(message, &err) ? cluster_choice_open(request->job.clusters, &err) : NULL;
+    const struct submit_reply *reply = client ? client_submit(client, message, run->arena, &err) : NULL;
     if (!reply)
         return fail_to_submit(run, &err);
     job_notice_warnings(run, &request->job, &message->submission.spec.warnings);
