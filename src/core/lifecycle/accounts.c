@@ -67,10 +67,10 @@ static bool check_drops(const struct core *core, const struct account_order *ord
                              grade ? "the QOS %.60s cannot be deleted" : "there is no QOS \"%.60s\"", *name);
         if (grade->tally.taken[MEASURE_SUBMITTED_JOBS])
             return error_set(err, ERR_QOS, "QOS %s has jobs; cancel them first, or let them end", *name);
-        vector_each (pool, &core->inventory.pools) {
-            if (text_equal(pool->partition.qos, *name))
+        vector_each (partition, &core->inventory.partitions) {
+            if (text_equal(partition->settings.qos, *name))
                 return error_set(err, ERR_QOS, "partition %s uses QOS %s; change that first",
-                                 pool->partition.name, *name);
+                                 partition->settings.name, *name);
         }
     }
     return true;

@@ -107,22 +107,22 @@ static bool check_partitions(struct core *core, const struct caller *caller, str
 {
     string_vector named = text_split(arena, spec->partition, ","), open = { 0 };
     u32_vector required = { 0 };
-    const struct pool *usual = inventory_find_pool(&core->inventory, NULL);
+    const struct live_partition *usual = inventory_find_partition(&core->inventory, NULL);
     if (!named.count && !usual)
         return error_set(err, ERR_NO_PARTITION, "there is no default partition; name one with --partition");
     if (!named.count)
-        arena_push(arena, &named, usual->partition.name);
+        arena_push(arena, &named, usual->settings.name);
     vector_each (name, &named) {
-        const struct pool *pool = inventory_find_pool(&core->inventory, *name);
-        if (!pool)
+        const struct live_partition *partition = inventory_find_partition(&core->inventory, *name);
+        if (!partition)
             return error_set(err, ERR_NO_PARTITION, "there is no partition \"%.60s\"; `sinfo` lists them",
                              *name);
-        if (!admission_check_partition(core, caller, spec, &pool->partition, err)) {
+        if (!admission_check_partition(core, caller, spec, &partition->settings, err)) {
             arena_push(arena, &spec->warnings, arena_strdup(arena, err->text));
             continue;
         }
         arena_push(arena, &open, *name);
-        struct maybe gid = admitting_group(caller, spec, &pool->partition);
+        struct maybe gid = admitting_group(caller, spec, &partition->settings);
         if (gid.set && !ids_contain(&required, (uint32_t)gid.value))
             arena_push(arena, &required, (uint32_t)gid.value);
     }
@@ -152,9 +152,9 @@ static bool add_remedy(struct core *core, const struct caller *caller, struct jo
             err, ERR_PERMISSION,
             "the job needs a node where root and operators have their powers, and comes from one "
             "where they have none; submit it from the controller's host or a login node");
-    vector_each (pool, &core->inventory.pools) {
-        spec.partition = pool->partition.name;
-        if (admission_check_partition(core, caller, &spec, &pool->partition, &unused) &&
+    vector_each (partition, &core->inventory.partitions) {
+        spec.partition = partition->settings.name;
+        if (admission_check_partition(core, caller, &spec, &partition->settings, &unused) &&
             fits(core, &spec, &unused))
             return error_set(err, err->code, "%s; ask for less, or use --partition=%s, which could run it",
                              err->text, spec.partition);
@@ -186,7 +186,7 @@ static bool check_quotas(struct core *core, struct queue *queue, struct job_spec
     const struct demand *demand = planner_demand(core->planner, queue);
     struct quota_question question = { ON_SUBMISSION,
                                        planner_claimant(queue),
-                                       planner_claimant_in(core->planner, queue, demand->pool),
+                                       planner_claimant_in(core->planner, queue, demand->partition),
                                        demand_bulk(demand),
                                        new_tasks,
                                        core->now_ms };
@@ -198,7 +198,7 @@ static bool check_quotas(struct core *core, struct queue *queue, struct job_spec
     }
     breach_vector breaches = { 0 };
     if (question.in_partition && new_tasks)
-        check_partition_count(core, &question, demand->partition, &scratch, &breaches);
+        check_partition_count(core, &question, demand->partition_name, &scratch, &breaches);
     quotas_check(&question, &scratch, &breaches);
     if (!breaches.count)
         return true;
@@ -289,7 +289,7 @@ static const struct job_run *try_out(struct core *core, const struct job_spec *s
     struct proposal proposal;
     struct maybe start_ms;
     if (planner_try(core->planner, queue, core->now_ms, arena, &proposal, &start_ms)) {
-        trial.partition = proposal.demand->partition;
+        trial.partition = proposal.demand->partition_name;
         trial.start_ms = maybe_or(start_ms, core->now_ms + year_ms);
         vector_each (seat, &proposal.placement)
             arena_push(arena, &trial.shares, placement_share(arena, proposal.demand, seat));

@@ -113,8 +113,8 @@ void charges_attach(struct core *core, struct live_job *job)
         .holdings = job->run->holdings,
         .queue = queue,
         .claimant = planner_claimant(queue),
-        .in_partition =
-            planner_claimant_in(core->planner, queue, inventory_find_pool(&core->inventory, run->partition)),
+        .in_partition = planner_claimant_in(core->planner, queue,
+                                            inventory_find_partition(&core->inventory, run->partition)),
         .bulk = bulk_of(job),
     };
     if (charge->in_partition)

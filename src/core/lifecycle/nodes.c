@@ -125,14 +125,15 @@ bool core_order_partition(struct core *core, int64_t now_ms, const struct caller
 {
     core_begin(core, now_ms);
     inventory_lay_out(&core->inventory);
-    const struct pool *pool = order->name ? inventory_find_pool(&core->inventory, order->name) : NULL;
+    const struct live_partition *partition =
+        order->name ? inventory_find_partition(&core->inventory, order->name) : NULL;
     if (!caller_check_operator(caller, "change a partition", err))
         return false;
-    if (!pool || !text_equal(pool->partition.name, order->name))
+    if (!partition || !text_equal(partition->settings.name, order->name))
         return error_set(err, ERR_NO_PARTITION, "there is no partition \"%.60s\"; `sinfo` lists them",
                          text_or(order->name, ""));
     AUTO_ARENA struct arena arena = { 0 };
-    struct partition trial = pool->partition;
+    struct partition trial = partition->settings;
     vector_each (setting, &order->settings) {
         if (!config_set_partition(&arena, &trial, *setting, err))
             return false;

@@ -162,7 +162,7 @@ static void count_nodes(struct census *census, uint32_t uid)
     const struct demand *demand = &census->demand;
     mark_names(&census->listed, demand->asked->nodelist);
     mark_names(&census->excluded, demand->asked->exclude);
-    vector_each (host, &demand->pool->members) {
+    vector_each (host, &demand->partition->members) {
         const struct node *node = (*host)->stored;
         if (maybe_or(node->owner, uid) != uid || (node->trusted && demand->avoids_trusted_hosts))
             continue;
@@ -179,12 +179,12 @@ static void count_those_ahead(struct census *census, const struct live_job *job)
 {
     struct core *core = census->core;
     struct room_facts *room = census->room;
-    bool one_pool = core->inventory.pools.count == 1;
+    bool one_partition = core->inventory.partitions.count == 1;
     vector_each (slot, &core->slots) {
         const struct live_job *other = slot->job;
         if (!other || !other->ticket.queue || other->parked ||
             !planner_is_ahead(&other->ticket, &job->ticket) ||
-            !(one_pool || text_list_has(other->record.spec->partition, room->partition)))
+            !(one_partition || text_list_has(other->record.spec->partition, room->partition)))
             continue;
         room->ahead_count++;
         if (room->ahead.count < MOST_LISTED)
@@ -208,7 +208,7 @@ static void survey_partition(struct census *census, const struct live_job *job)
     const struct window owners = { job->record.spec->uid, .timeless = true, .work = &(uint64_t){ 0 } };
     *room = (struct room_facts){
         .partition = room->partition,
-        .state = demand->pool->partition.state,
+        .state = demand->partition->settings.state,
         .nodes_wanted = demand->node_count,
         .cpus = need.cpus,
         .memory_bytes = need.memory_bytes,
@@ -280,21 +280,21 @@ bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, s
     return true;
 }
 
-struct ceiling core_ceiling(struct core *core, const char *partition)
+struct ceiling core_ceiling(struct core *core, const char *partition_name)
 {
     inventory_lay_out(&core->inventory);
-    const struct pool *pool = inventory_find_pool(&core->inventory, partition);
+    const struct live_partition *partition = inventory_find_partition(&core->inventory, partition_name);
     struct ceiling ceiling = { 0 };
-    if (!pool)
+    if (!partition)
         return ceiling;
-    const struct demand any = { .asked = &(struct resources){ 0 }, .pool = pool };
-    vector_each (host, &pool->members) {
+    const struct demand any = { .asked = &(struct resources){ 0 }, .partition = partition };
+    vector_each (host, &partition->members) {
         if ((*host)->stored->owner.set)
             continue;
         struct need room = placement_room(&any, *host, ROOM_CONFIGURED);
         ceiling.cpus = MAX(ceiling.cpus, (uint32_t)room.cpus);
         ceiling.memory_bytes = MAX(ceiling.memory_bytes, room.memory_bytes);
     }
-    ceiling.time_s = maybe_or(pool->partition.max_time_s, 0);
+    ceiling.time_s = maybe_or(partition->settings.max_time_s, 0);
     return ceiling;
 }

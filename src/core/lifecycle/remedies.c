@@ -97,14 +97,13 @@ static void try_partitions(const struct trial *trial)
     const struct job_spec *spec = trial->job->record.spec;
     const struct caller owner = { .uid = spec->uid, .gid = spec->gid };
     size_t before = trial->facts->changes.count;
-    vector_each (pool, &trial->core->inventory.pools) {
-        const struct partition *partition = &pool->partition;
-        bool cuts_time =
-            maybe_or(partition->max_time_s, DURATION_UNLIMITED) < trial->job->record.time_limit_s;
-        if (trial->facts->changes.count == before && !partition->hidden && partition->state == PARTITION_UP &&
-            !cuts_time && !text_list_has(spec->partition, partition->name) &&
-            admission_check_partition(trial->core, &owner, spec, partition, &(struct error){ 0 }))
-            try_change(trial, (struct change){ CHANGE_PARTITION, .partition = partition->name });
+    vector_each (partition, &trial->core->inventory.partitions) {
+        const struct partition *settings = &partition->settings;
+        bool cuts_time = maybe_or(settings->max_time_s, DURATION_UNLIMITED) < trial->job->record.time_limit_s;
+        if (trial->facts->changes.count == before && !settings->hidden && settings->state == PARTITION_UP &&
+            !cuts_time && !text_list_has(spec->partition, settings->name) &&
+            admission_check_partition(trial->core, &owner, spec, settings, &(struct error){ 0 }))
+            try_change(trial, (struct change){ CHANGE_PARTITION, .partition = settings->name });
     }
 }
 

@@ -93,7 +93,7 @@ static bool check_terms(const struct core *core, const struct reservation *wante
         (wanted->repeat_days > 366 || wanted->duration_s > (int64_t)wanted->repeat_days * DAY_S))
         return error_set(err, ERR_INVALID,
                          "the reservation would come again before it has ended; shorten it");
-    if (wanted->partition && !inventory_find_pool(&core->inventory, wanted->partition))
+    if (wanted->partition && !inventory_find_partition(&core->inventory, wanted->partition))
         return error_set(err, ERR_NO_PARTITION, "there is no partition \"%.60s\"; `sinfo` lists them",
                          wanted->partition);
     AUTO_ARENA struct arena scratch = { 0 };
@@ -158,8 +158,9 @@ static bool take_named(const struct core *core, const struct reservation *wanted
         if (!inventory_find_host(inventory, *name))
             return error_set(err, ERR_NO_NODE, "there is no node \"%.80s\"; `sinfo -N` lists them", *name);
     }
-    const host_set *set = all && wanted->partition ? inventory_find_pool(inventory, wanted->partition)->set
-                                                   : inventory_set_of(inventory, arena, wanted->nodes);
+    const host_set *set = all && wanted->partition
+                              ? inventory_find_partition(inventory, wanted->partition)->set
+                              : inventory_set_of(inventory, arena, wanted->nodes);
     host_set_each (host, inventory, set) {
         if (!check_free(core, wanted, host, err))
             return false;
@@ -172,13 +173,13 @@ static bool take_named(const struct core *core, const struct reservation *wanted
 static bool pick(const struct core *core, struct reservation *wanted, struct arena *arena, host_vector *hosts,
                  struct error *err)
 {
-    const struct pool *pool = inventory_find_pool(&core->inventory, wanted->partition);
-    if (!pool)
+    const struct live_partition *partition = inventory_find_partition(&core->inventory, wanted->partition);
+    if (!partition)
         return error_set(err, ERR_NO_PARTITION,
                          "there is no default partition to pick nodes from; give PartitionName=");
-    wanted->partition = arena_strdup(arena, pool->partition.name);
+    wanted->partition = arena_strdup(arena, partition->settings.name);
     for (int busy = 0; busy <= 1; busy++) {
-        vector_each (host, &pool->members) {
+        vector_each (host, &partition->members) {
             if (hosts->count < wanted->node_count && ((*host)->holdings.first != NULL) == busy &&
                 host_is_usable(*host) && !(*host)->stored->owner.set && check_free(core, wanted, *host, err))
                 arena_push(arena, hosts, *host);

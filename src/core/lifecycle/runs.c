@@ -146,9 +146,9 @@ void runs_start(struct core *core, struct live_job *job, const struct proposal *
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct job_spec *spec = job->record.spec;
-    struct job_run run = { .partition = proposal->demand->partition,
+    struct job_run run = { .partition = proposal->demand->partition_name,
                            .start_ms = core->now_ms,
-                           .borrows_cpus = proposal->demand->pool->partition.lends_cpus };
+                           .borrows_cpus = proposal->demand->partition->settings.lends_cpus };
     vector_each (seat, &proposal->placement) {
         /* The planner only proposes. Handing out what is not free would be our own bug. */
         const struct host *host = seat->host;

@@ -30,11 +30,11 @@ static bool counts_for_quotas(const struct holding *holding)
 
 static struct memory_limit partition_cap(const struct core *core, const struct holding *holding)
 {
-    const struct pool *pool = inventory_find_pool(&core->inventory, holding->partition);
-    if (!pool)
+    const struct live_partition *partition = inventory_find_partition(&core->inventory, holding->partition);
+    if (!partition)
         return (struct memory_limit){ 0 };
-    uint64_t per_node = (uint64_t)maybe_or(pool->partition.max_memory_per_node_bytes, 0);
-    uint64_t per_cpu = (uint64_t)maybe_or(pool->partition.max_memory_per_cpu_bytes, 0);
+    uint64_t per_node = (uint64_t)maybe_or(partition->settings.max_memory_per_node_bytes, 0);
+    uint64_t per_cpu = (uint64_t)maybe_or(partition->settings.max_memory_per_cpu_bytes, 0);
     struct memory_limit for_cpus = { MEMORY_LIMIT_PARTITION, number_multiply(per_cpu, holding->share->cpus) };
     struct memory_limit for_node = { MEMORY_LIMIT_PARTITION, per_node };
     return memory_limit_tighter(memory_limit_tighter((struct memory_limit){ 0 }, for_node), for_cpus);

@@ -169,16 +169,16 @@ partition_vector core_list_partitions_for(struct core *core, const struct caller
 {
     inventory_lay_out(&core->inventory);
     partition_vector partitions = { 0 };
-    vector_each (pool, &core->inventory.pools) {
+    vector_each (partition, &core->inventory.partitions) {
         string_vector names = { 0 };
         AUTO_BUFFER struct buffer nodes = { 0 };
-        vector_each (host, &pool->members) {
+        vector_each (host, &partition->members) {
             if (counts_for(*host, caller))
                 arena_push(arena, &names, host_name(*host));
         }
         hostlist_sort_unique(&names);
         hostlist_fold(&names, &nodes);
-        arena_push(arena, &partitions, pool->partition);
+        arena_push(arena, &partitions, partition->settings);
         partitions.items[partitions.count - 1].nodes = arena_strdup(arena, nodes.data);
     }
     return partitions;

@@ -30,9 +30,9 @@ struct window attempt_window(struct planner *planner, const struct queue *queue,
 
 enum job_reason attempt_gate(const struct queue *queue, const struct demand *demand, int64_t now_ms)
 {
-    if (!pool_starts_jobs(demand->pool))
-        return demand->pool->partition.state == PARTITION_DOWN ? REASON_PARTITION_DOWN
-                                                               : REASON_PARTITION_INACTIVE;
+    if (!partition_starts_jobs(demand->partition))
+        return demand->partition->settings.state == PARTITION_DOWN ? REASON_PARTITION_DOWN
+                                                                   : REASON_PARTITION_INACTIVE;
     if (!demand->reservation)
         return REASON_NONE;
     const struct reserved *own = inventory_find_reservation(demand->inventory, demand->reservation);
@@ -49,7 +49,8 @@ void attempt_quotas(struct planner *planner, const struct queue *queue, const st
                     breach_vector *breaches)
 {
     const struct quota_question question = {
-        ON_START, queue->line->claimant, planner_claimant_in(planner, queue, demand->pool), bulk, jobs, now_ms
+        ON_START, queue->line->claimant, planner_claimant_in(planner, queue, demand->partition), bulk, jobs,
+        now_ms
     };
     quotas_check(&question, arena, breaches);
 }

@@ -13,7 +13,7 @@ RECORD_TYPE(shape, FIELD(shape, partition), FIELD_IN_PLACE(shape, resources, res
 
 static bool settle_time(const struct shape *shape, struct demand *demand, struct error *err)
 {
-    const struct partition *partition = &demand->pool->partition;
+    const struct partition *partition = &demand->partition->settings;
     int64_t most_s = maybe_or(partition->max_time_s, DURATION_UNLIMITED);
     int64_t asked_s = maybe_or(shape->time_limit_s, MIN(maybe_or(partition->default_time_s, most_s), most_s));
     int64_t least_s = shape->time_limit_s.set ? MIN(maybe_or(shape->min_time_s, asked_s), asked_s)
@@ -28,7 +28,7 @@ static bool settle_time(const struct shape *shape, struct demand *demand, struct
 static void settle_defaults(struct demand *demand)
 {
     const struct resources *asked = demand->asked;
-    const struct partition *partition = &demand->pool->partition;
+    const struct partition *partition = &demand->partition->settings;
     bool has_gpus = resources_gpu_count(asked, 1) > 0;
     demand->exclusive = asked->exclusive || partition->exclusive;
     demand->cpus_per_gpu = asked->cpus_per_gpu;
@@ -62,7 +62,7 @@ static void settle_tasks(struct demand *demand)
 static bool settle_node_counts(struct demand *demand, size_t listed, struct error *err)
 {
     const struct resources *asked = demand->asked;
-    const struct partition *partition = &demand->pool->partition;
+    const struct partition *partition = &demand->partition->settings;
     uint64_t least = MAX(asked->min_nodes, 1), most = MAX(asked->max_nodes, asked->min_nodes);
     uint64_t wanted = asked->spread && !most ? UINT32_MAX : most;
     if (!most) {
@@ -116,7 +116,7 @@ static bool check_fit(struct arena *arena, struct demand *demand, struct error *
     }
     demand->node_count = demand->min_nodes;
     /* A node that has never been heard from may turn out large enough. */
-    vector_each (host, &demand->pool->members) {
+    vector_each (host, &demand->partition->members) {
         if (!host_is_sized(*host))
             return true;
     }
@@ -128,11 +128,11 @@ bool demand_work_out(struct arena *arena, struct inventory *inventory, const str
 {
     *demand = (struct demand){ .asked = &shape->resources,
                                .inventory = inventory,
-                               .pool = inventory_find_pool(inventory, partition),
-                               .partition = inventory_intern(inventory, partition, strlen(partition)),
+                               .partition = inventory_find_partition(inventory, partition),
+                               .partition_name = inventory_intern(inventory, partition, strlen(partition)),
                                .reservation = shape->reservation,
                                .avoids_trusted_hosts = shape->avoids_trusted_hosts };
-    if (!demand->pool)
+    if (!demand->partition)
         return error_set(err, ERR_NO_PARTITION, "there is no partition \"%.60s\"; `sinfo` lists them",
                          partition);
     struct node_lists lists;

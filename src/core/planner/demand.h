@@ -18,8 +18,8 @@ extern const struct record_type shape_type;
 struct demand {
     const struct resources *asked;
     const struct inventory *inventory;
-    const struct pool *pool;
-    const char *partition; /* The name that the job used for the pool. */
+    const struct live_partition *partition;
+    const char *partition_name; /* The name that the job used for the partition. */
     const char *reservation;
     int64_t time_limit_s;
     int64_t least_time_s; /* The limit may be cut this far. */

@@ -142,17 +142,17 @@ static void place_hosts(struct inventory *inventory)
     }
 }
 
-static void fill_pool(struct inventory *inventory, struct pool *pool)
+static void fill_partition(struct inventory *inventory, struct live_partition *partition)
 {
-    pool->set = inventory_set_of(inventory, &inventory->layout, pool->partition.nodes);
-    host_set_each (host, inventory, pool->set) {
-        arena_push(&inventory->layout, &pool->members, host);
-        arena_push(&inventory->layout, &host->partitions, pool->partition.name);
+    partition->set = inventory_set_of(inventory, &inventory->layout, partition->settings.nodes);
+    host_set_each (host, inventory, partition->set) {
+        arena_push(&inventory->layout, &partition->members, host);
+        arena_push(&inventory->layout, &host->partitions, partition->settings.name);
         if (host->stored->owner.set)
             continue;
-        pool->total.cpus += host->hardware->cpus;
-        pool->total.memory_bytes += host->hardware->memory_bytes;
-        pool->total.gpus += gres_count(&host->hardware->gres, "gpu", NULL);
+        partition->total.cpus += host->hardware->cpus;
+        partition->total.memory_bytes += host->hardware->memory_bytes;
+        partition->total.gpus += gres_count(&host->hardware->gres, "gpu", NULL);
     }
 }
 
@@ -205,16 +205,16 @@ void inventory_add_override(struct inventory *inventory, const struct partition_
 /* The settings were checked when they were given. */
 static void apply_override(struct inventory *inventory, const struct partition_order *order)
 {
-    vector_each (pool, &inventory->pools) {
-        if (!text_equal(pool->partition.name, order->name))
+    vector_each (partition, &inventory->partitions) {
+        if (!text_equal(partition->settings.name, order->name))
             continue;
-        bool was_default = pool->partition.is_default;
+        bool was_default = partition->settings.is_default;
         vector_each (setting, &order->settings)
-            config_set_partition(&inventory->layout, &pool->partition, *setting, &(struct error){ 0 });
-        if (was_default || !pool->partition.is_default)
+            config_set_partition(&inventory->layout, &partition->settings, *setting, &(struct error){ 0 });
+        if (was_default || !partition->settings.is_default)
             continue;
-        vector_each (other, &inventory->pools)
-            other->partition.is_default = other == pool;
+        vector_each (other, &inventory->partitions)
+            other->settings.is_default = other == partition;
     }
 }
 
@@ -223,26 +223,27 @@ void inventory_lay_out(struct inventory *inventory)
     if (!inventory->stale)
         return;
     free_layout(inventory);
-    inventory->pools = (__typeof__(inventory->pools)){ 0 };
+    inventory->partitions = (__typeof__(inventory->partitions)){ 0 };
     place_hosts(inventory);
     vector_each (partition, &inventory->config->partitions)
-        arena_push(&inventory->layout, &inventory->pools, (struct pool){ .partition = *partition });
+        arena_push(&inventory->layout, &inventory->partitions,
+                   (struct live_partition){ .settings = *partition });
     vector_each (order, &inventory->overrides)
         apply_override(inventory, *order);
-    vector_each (pool, &inventory->pools)
-        fill_pool(inventory, pool);
+    vector_each (partition, &inventory->partitions)
+        fill_partition(inventory, partition);
     vector_each (reserved, &inventory->reservations)
         reserved->hosts = inventory_set_of(inventory, &inventory->layout, reserved->record->nodes);
     inventory->generation++;
     inventory->stale = false;
 }
 
-const struct pool *inventory_find_pool(const struct inventory *inventory, const char *name)
+const struct live_partition *inventory_find_partition(const struct inventory *inventory, const char *name)
 {
-    vector_each (pool, &inventory->pools) {
+    vector_each (partition, &inventory->partitions) {
         if (inventory->config->partitions_are_labels ||
-            (name ? text_equal(pool->partition.name, name) : pool->partition.is_default))
-            return pool;
+            (name ? text_equal(partition->settings.name, name) : partition->settings.is_default))
+            return partition;
     }
     return NULL;
 }

@@ -6,8 +6,8 @@
 #include "model/reservation.h"
 
 /* A partition as it stands, with any settings laid over the configuration's. */
-struct pool {
-    struct partition partition;
+struct live_partition {
+    struct partition settings;
     host_vector members; /* In the order in which they are filled. */
     const host_set *set;
     struct need total; /* Without the nodes that users have joined. */
@@ -28,7 +28,7 @@ struct inventory {
 
     /* The layout: what follows from the above. */
     struct arena layout;
-    VECTOR(struct pool) pools;
+    VECTOR(struct live_partition) partitions;
     host_vector places; /* Every host, in the order in which they are filled. */
     size_t set_words;
     host_set *with_free_cpus, *with_free_gpus, *trusted;
@@ -51,8 +51,8 @@ struct host *inventory_ensure_host(struct inventory *inventory, const char *name
 void inventory_remove_host(struct inventory *inventory, struct host *host); /* It must hold nothing. */
 /* Replaces the host's stored record, which `record` may borrow from, and follows any change of hardware. */
 void inventory_set_node(struct inventory *inventory, struct host *host, const struct node *record);
-/* Where partitions are labels, every name finds the one pool. NULL finds the default. */
-const struct pool *inventory_find_pool(const struct inventory *inventory, const char *name);
+/* Where partitions are labels, every name finds the one partition. NULL finds the default. */
+const struct live_partition *inventory_find_partition(const struct inventory *inventory, const char *name);
 struct reserved *inventory_find_reservation(const struct inventory *inventory, const char *name);
 void inventory_count_licenses(struct inventory *inventory, const gres_vector *licenses, bool taken);
 

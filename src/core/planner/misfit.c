@@ -62,7 +62,7 @@ static struct need largest_offer(const struct demand *demand, size_t *host_count
 {
     struct need most = { 0 };
     *host_count = 0;
-    vector_each (host, &demand->pool->members) {
+    vector_each (host, &demand->partition->members) {
         if ((*host)->stored->owner.set || !demand_allows(demand, *host))
             continue;
         struct need room = placement_room(demand, *host, ROOM_CONFIGURED);
@@ -76,7 +76,7 @@ static struct need largest_offer(const struct demand *demand, size_t *host_count
 static uint64_t most_shards(const struct demand *demand)
 {
     uint64_t most = 0;
-    vector_each (host, &demand->pool->members) {
+    vector_each (host, &demand->partition->members) {
         vector_each (gres, &demand->asked->gres) {
             if (text_equal(gres->name, SHARD) && !(*host)->stored->owner.set)
                 most = MAX(most, room_of_gres(*host, gres, ROOM_CONFIGURED, NULL));
@@ -87,7 +87,7 @@ static uint64_t most_shards(const struct demand *demand)
 
 bool misfit_explain(const struct demand *demand, struct error *err)
 {
-    const char *partition = demand->pool->partition.name;
+    const char *partition = demand->partition->settings.name;
     size_t hosts;
     struct need most = largest_offer(demand, &hosts);
     if (hosts < demand->min_nodes)

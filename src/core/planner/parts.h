@@ -41,7 +41,7 @@ struct lane {
     struct heap lines; /* Those with a queue that is awake. */
 
     uint64_t generation;
-    VECTOR(const struct pool *) pools; /* Those that start jobs. */
+    VECTOR(const struct live_partition *) partitions; /* Those that start jobs. */
     uint32_t tier;
 
     /* Sleepers, roughly in order. The first few wake with every round, and the rest with a survey. */
@@ -156,7 +156,7 @@ int64_t queue_size_delay_ms(struct queue *queue);
 void line_follow_policy(struct line *line);
 bool line_comes_before(const struct heap_link *a, const struct heap_link *b);
 void lane_refresh(struct planner *planner, struct lane *lane);
-bool pool_starts_jobs(const struct pool *pool);
+bool partition_starts_jobs(const struct live_partition *partition);
 
 /* attempts.c: whether one job could start. */
 

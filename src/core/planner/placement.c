@@ -16,7 +16,7 @@ struct need placement_room(const struct demand *demand, const struct host *host,
 
 uint64_t placement_starting_memory(const struct demand *demand, const struct host *host)
 {
-    uint64_t most = (uint64_t)maybe_or(demand->pool->partition.max_memory_per_node_bytes, INT64_MAX);
+    uint64_t most = (uint64_t)maybe_or(demand->partition->settings.max_memory_per_node_bytes, INT64_MAX);
     return MIN(MIN(most, host->hardware->memory_bytes / 2), MIN_STARTING_MEMORY_BYTES);
 }
 
@@ -25,7 +25,7 @@ static struct need need_of(const struct demand *demand, const struct host *host,
                            uint64_t loose_gpus)
 {
     const struct resources *asked = demand->asked;
-    const struct partition *partition = &demand->pool->partition;
+    const struct partition *partition = &demand->partition->settings;
     struct need need = { .gpus = MAX(MAX(loose_gpus, asked->gpus_per_node), tasks * asked->gpus_per_task) };
     if (asked->tasks_per_gpu)
         need.gpus = MAX(need.gpus, number_divide_up(tasks, asked->tasks_per_gpu));
@@ -90,7 +90,7 @@ static bool has_starting_memory(const struct demand *demand, const struct offer 
 static bool is_cramped(const struct demand *demand, const struct offer *offer, uint64_t cpus)
 {
     const struct hardware *whole = offer->host->hardware;
-    uint64_t most = (uint64_t)maybe_or(demand->pool->partition.max_memory_per_node_bytes, INT64_MAX);
+    uint64_t most = (uint64_t)maybe_or(demand->partition->settings.max_memory_per_node_bytes, INT64_MAX);
     return offer->room.memory_bytes < MIN(whole->memory_bytes / whole->cpus * cpus / 2, most);
 }
 

@@ -192,11 +192,11 @@ void planner_begin(struct planner *planner, int64_t now_ms, bool changed)
 static bool has_room(struct planner *planner, const struct lane *lane)
 {
     const struct inventory *inventory = planner->inventory;
-    if (lane->pools.count && victims_possible(planner) && lane->front.count < FRONT_QUEUES)
+    if (lane->partitions.count && victims_possible(planner) && lane->front.count < FRONT_QUEUES)
         return true;
-    vector_each (pool, &lane->pools) {
+    vector_each (partition, &lane->partitions) {
         for (size_t word = 0; word < inventory->set_words; word++) {
-            for (uint64_t bits = (*pool)->set[word] & inventory->with_free_cpus[word]; bits;
+            for (uint64_t bits = (*partition)->set[word] & inventory->with_free_cpus[word]; bits;
                  bits &= bits - 1) {
                 if (host_is_usable(inventory->places.items[64 * word + (size_t)__builtin_ctzll(bits)]))
                     return true;

@@ -108,7 +108,7 @@ uint64_t planner_tasks_in(const struct planner *planner, const char *partition,
 struct claimant *planner_claimant(const struct queue *queue);
 /* The same user and account under the partition's QOS, or NULL if that adds nothing. */
 struct claimant *planner_claimant_in(struct planner *planner, const struct queue *queue,
-                                     const struct pool *pool);
+                                     const struct live_partition *partition);
 /* How the shape would run in the first of its partitions that could run it, or NULL.
  * It is valid until the inventory is laid out again. */
 const struct demand *planner_demand(struct planner *planner, struct queue *queue);

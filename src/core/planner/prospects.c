@@ -14,7 +14,7 @@ void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_
     queue_refresh(planner, queue);
     vector_each (demand, &queue->mould->demands) {
         size_t before = breaches->count;
-        if (!pool_starts_jobs(demand->pool))
+        if (!partition_starts_jobs(demand->partition))
             continue;
         attempt_quotas(planner, queue, demand, demand_bulk(demand), 1, now_ms, arena, breaches);
         if (breaches->count == before) {
@@ -32,7 +32,7 @@ static const struct demand *place(struct planner *planner, const struct queue *q
     vector_each (demand, &queue->mould->demands) {
         struct window window = attempt_window(planner, queue, span_of(now_ms, demand->least_time_s));
         window.timeless = timeless;
-        if ((room == ROOM_CONFIGURED || pool_starts_jobs(demand->pool)) &&
+        if ((room == ROOM_CONFIGURED || partition_starts_jobs(demand->partition)) &&
             placement_find(arena, demand, room, &window, placement))
             return demand;
     }

@@ -85,9 +85,9 @@ void line_follow_policy(struct line *line)
     line_reposition(line);
 }
 
-bool pool_starts_jobs(const struct pool *pool)
+bool partition_starts_jobs(const struct live_partition *partition)
 {
-    return pool->partition.state == PARTITION_UP || pool->partition.state == PARTITION_DRAIN;
+    return partition->settings.state == PARTITION_UP || partition->settings.state == PARTITION_DRAIN;
 }
 
 void lane_refresh(struct planner *planner, struct lane *lane)
@@ -97,12 +97,12 @@ void lane_refresh(struct planner *planner, struct lane *lane)
     AUTO_ARENA struct arena scratch = { 0 };
     string_vector partitions = text_split(&scratch, lane->key, ",");
     lane->generation = planner->inventory->generation;
-    lane->pools.count = lane->tier = 0;
-    vector_each (partition, &partitions) {
-        const struct pool *pool = inventory_find_pool(planner->inventory, *partition);
-        if (pool && pool_starts_jobs(pool)) {
-            vector_push(&lane->pools, pool);
-            lane->tier = MAX(lane->tier, pool->partition.tier);
+    lane->partitions.count = lane->tier = 0;
+    vector_each (name, &partitions) {
+        const struct live_partition *partition = inventory_find_partition(planner->inventory, *name);
+        if (partition && partition_starts_jobs(partition)) {
+            vector_push(&lane->partitions, partition);
+            lane->tier = MAX(lane->tier, partition->settings.tier);
         }
     }
 }
@@ -127,7 +127,7 @@ static void leave_lane(struct planner *planner, struct lane *lane)
     map_put_text(&planner->lanes_by_key, lane->key, NULL);
     list_remove(&planner->lanes, &lane->link);
     heap_free(&lane->lines);
-    vector_free(&lane->pools);
+    vector_free(&lane->partitions);
     free(lane->key);
     free(lane);
 }
@@ -249,19 +249,21 @@ struct claimant *planner_claimant(const struct queue *queue)
 }
 
 struct claimant *planner_claimant_in(struct planner *planner, const struct queue *queue,
-                                     const struct pool *pool)
+                                     const struct live_partition *partition)
 {
     const struct claimant *own = queue->line->claimant;
-    const struct grade *grade = pool ? ledger_find_grade(planner->ledger, pool->partition.qos) : NULL;
+    const struct grade *grade =
+        partition ? ledger_find_grade(planner->ledger, partition->settings.qos) : NULL;
     if (!grade || grade == own->grade)
         return NULL;
-    return ledger_claimant(planner->ledger, own->record.uid, own->record.account, pool->partition.qos);
+    return ledger_claimant(planner->ledger, own->record.uid, own->record.account, partition->settings.qos);
 }
 
 static int compare_tiers(const void *a, const void *b)
 {
-    const struct pool *left = ((const struct demand *)a)->pool, *right = ((const struct demand *)b)->pool;
-    int order = COMPARE(right->partition.tier, left->partition.tier);
+    const struct live_partition *left = ((const struct demand *)a)->partition,
+                                *right = ((const struct demand *)b)->partition;
+    int order = COMPARE(right->settings.tier, left->settings.tier);
     return order ? order : COMPARE((uintptr_t)left, (uintptr_t)right);
 }
 
@@ -336,7 +338,7 @@ int64_t queue_size_delay_ms(struct queue *queue)
     const struct demand *demand = planner_demand(planner, queue);
     if (!demand)
         return 0;
-    const struct need *wants = &demand->total, *has = &demand->pool->total;
+    const struct need *wants = &demand->total, *has = &demand->partition->total;
     double part = MAX(MAX(part_of(wants->cpus, has->cpus), part_of(wants->gpus, has->gpus)),
                       part_of(wants->memory_bytes, has->memory_bytes));
     return priority_size_delay_ms(&planner->inventory->config->policy, planner_prediction_s(planner, queue),

@@ -147,7 +147,7 @@ static uint64_t partition_cpus_used(const struct demand *demand, const struct ho
     uint64_t cpus = 0;
     list_each (link, &host->holdings) {
         const struct holding *holding = CONTAINER_OF(link, struct holding, link);
-        if (!holding->cpus_lent && text_equal(holding->partition, demand->partition))
+        if (!holding->cpus_lent && text_equal(holding->partition, demand->partition_name))
             cpus += holding->share->cpus;
     }
     return cpus;
@@ -166,7 +166,7 @@ static struct need without_kept(const struct demand *demand, const struct host *
 struct need room_for(const struct demand *demand, const struct host *host, enum room room,
                      const struct window *window)
 {
-    const struct partition *partition = &demand->pool->partition;
+    const struct partition *partition = &demand->partition->settings;
     if ((room >= ROOM_USABLE && !host_is_usable(host)) || (window && !admits(demand, host, window)))
         return (struct need){ 0 };
     uint64_t cpus = taken(host, TRACK_CPUS, host->used_cpus, room, window);

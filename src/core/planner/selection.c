@@ -78,7 +78,7 @@ static void add_choice(struct arena *arena, struct inventory *inventory, const s
     const struct reserved *reserved = inventory_find_reservation(inventory, demand->reservation);
     host_set *hosts = inventory_new_set(inventory, arena);
     for (size_t i = 0; i < inventory->set_words; i++)
-        hosts[i] = suitable[i] & demand->pool->set[i] & ~lists->excluded[i] &
+        hosts[i] = suitable[i] & demand->partition->set[i] & ~lists->excluded[i] &
                    (reserved ? reserved->hosts[i] : UINT64_MAX) &
                    (demand->avoids_trusted_hosts ? ~inventory->trusted[i] : UINT64_MAX);
     vector_each (host, &demand->required) {
@@ -98,9 +98,9 @@ static bool settle_required(struct arena *arena, struct inventory *inventory, co
 {
     host_vector required = { 0 };
     host_set_each (host, inventory, lists->listed) {
-        if (!host_set_has(demand->pool->set, host))
+        if (!host_set_has(demand->partition->set, host))
             return error_set(err, ERR_NO_FIT, "not all of %.80s is in partition %s", demand->asked->nodelist,
-                             demand->pool->partition.name);
+                             demand->partition->settings.name);
         /* A list that names more nodes than the job takes is one to pick from. */
         if (lists->listed_count <= demand->max_nodes)
             arena_push(arena, &required, host);
@@ -117,7 +117,7 @@ bool selection_settle(struct arena *arena, struct inventory *inventory, const st
                       struct demand *demand, struct error *err)
 {
     const struct resources *asked = demand->asked;
-    const char *partition = demand->pool->partition.name;
+    const char *partition = demand->partition->settings.name;
     if (!settle_required(arena, inventory, lists, demand, err))
         return false;
     string_vector constraints = constraint_alternatives(arena, asked->constraint);
@@ -132,7 +132,7 @@ bool selection_settle(struct arena *arena, struct inventory *inventory, const st
     demand->choices.items =
         inventory_intern(inventory, demand->choices.items, demand->choices.count * sizeof(host_set *));
     demand->choices.capacity = 0;
-    if (!demand->pool->members.count)
+    if (!demand->partition->members.count)
         return error_set(err, ERR_NO_FIT, "partition %s has no nodes", partition);
     return demand->choices.count ||
            error_set(err, ERR_NO_FIT,

@@ -28,7 +28,7 @@ bool shortfall_lifetime_suffices(int64_t lifetime_s, int64_t least_time_s)
 
 bool shortfall_could_supply(const struct demand *demand)
 {
-    vector_each (each, &demand->pool->members) {
+    vector_each (each, &demand->partition->members) {
         const struct host *host = *each;
         if (host->power == POWER_ON || host->stored->drain || host->stored->down ||
             !demand_allows(demand, host))
@@ -98,7 +98,7 @@ static void take(struct trial *trial, const struct demand *demand, const struct 
         struct share share = placement_share(trial->arena, demand, seat);
         struct holding *holding = arena_new(trial->arena, struct holding);
         *holding = (struct holding){ .share = arena_copy(trial->arena, &share, sizeof share),
-                                     .partition = demand->partition,
+                                     .partition = demand->partition_name,
                                      .until_ms = NEVER_MS };
         host_take(seat->host, holding);
         arena_push(trial->arena, &trial->holdings, holding);

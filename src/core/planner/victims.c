@@ -32,31 +32,34 @@ bool victims_possible(const struct planner *planner)
     return planner->inventory->config->policy.preempt_basis != PREEMPT_NEVER;
 }
 
-static bool may_preempt(const struct hunt *hunt, const struct charge *charge, const struct pool *pool)
+static bool may_preempt(const struct hunt *hunt, const struct charge *charge,
+                        const struct live_partition *partition)
 {
     const struct grade *own = hunt->queue->line->claimant->grade;
     if (hunt->planner->inventory->config->policy.preempt_basis == PREEMPT_BY_QOS)
         return text_list_has(own->record->preempts, charge->claimant->grade->record->name);
-    return pool->partition.tier < hunt->demand->pool->partition.tier;
+    return partition->settings.tier < hunt->demand->partition->settings.tier;
 }
 
 static struct victim terms_for(const struct policy_config *policy, struct charge *charge,
-                               const struct pool *pool)
+                               const struct live_partition *partition)
 {
     const struct qos *qos = charge->claimant->grade->record;
     bool by_qos = policy->preempt_basis == PREEMPT_BY_QOS;
     enum preempt_mode mode = by_qos ? qos->preempt_mode : PREEMPT_INHERIT;
-    mode = mode ? mode : pool->partition.preempt_mode;
+    mode = mode ? mode : partition->settings.preempt_mode;
     mode = mode ? mode : policy->preempt_mode;
-    return (struct victim){ charge, mode, by_qos && qos->grace_s ? qos->grace_s : pool->partition.grace_s };
+    return (struct victim){ charge, mode,
+                            by_qos && qos->grace_s ? qos->grace_s : partition->settings.grace_s };
 }
 
 /* What is lost is the work done so far; a suspended job loses only time. */
-static double loss_of(const struct hunt *hunt, const struct victim *victim, const struct pool *pool)
+static double loss_of(const struct hunt *hunt, const struct victim *victim,
+                      const struct live_partition *partition)
 {
     const struct charge *charge = victim->charge;
     bool by_qos = hunt->planner->inventory->config->policy.preempt_basis == PREEMPT_BY_QOS;
-    double class = by_qos ? charge->claimant->grade->record->priority : pool->partition.tier;
+    double class = by_qos ? charge->claimant->grade->record->priority : partition->settings.tier;
     double done_ms =
         victim->mode == PREEMPT_SUSPEND ? 0 : (double)job_elapsed_ms(charge->job, hunt->planner->now_ms);
     return class * CLASS_LOSS + (done_ms / 1000 + 1) * (double)charge->bulk.weight;
@@ -67,11 +70,12 @@ static bool assess(struct hunt *hunt, struct charge *charge, struct candidate *c
     struct planner *planner = hunt->planner;
     const struct policy_config *policy = &planner->inventory->config->policy;
     const struct job *job = charge->job;
-    const struct pool *pool = inventory_find_pool(planner->inventory, job->run->partition);
+    const struct live_partition *partition =
+        inventory_find_partition(planner->inventory, job->run->partition);
     planner->work++;
-    if (charge->lifted || !pool || !may_preempt(hunt, charge, pool))
+    if (charge->lifted || !partition || !may_preempt(hunt, charge, partition))
         return false;
-    *candidate = (struct candidate){ terms_for(policy, charge, pool) };
+    *candidate = (struct candidate){ terms_for(policy, charge, partition) };
     candidate->leaving = job->run->preemption.by || job->state == JOB_COMPLETING;
     if (candidate->leaving) {
         candidate->victim.mode = job->state == JOB_COMPLETING ? PREEMPT_CANCEL : job->run->preemption.mode;
@@ -85,7 +89,7 @@ static bool assess(struct hunt *hunt, struct charge *charge, struct candidate *c
         planner->wake_ms = maybe_of(MIN(open_ms, maybe_or(planner->wake_ms, INT64_MAX)));
         return false;
     }
-    candidate->loss = loss_of(hunt, &candidate->victim, pool);
+    candidate->loss = loss_of(hunt, &candidate->victim, partition);
     return true;
 }
 
@@ -225,7 +229,7 @@ static struct selection select_victims(struct hunt *hunt)
         return best;
     }
     /* A job for one node can afford to compare them all. */
-    vector_each (host, &hunt->demand->pool->members) {
+    vector_each (host, &hunt->demand->partition->members) {
         candidates.count = 0;
         list_each (link, &(*host)->holdings) {
             struct charge *charge = CONTAINER_OF(link, struct holding, link)->charge;
@@ -284,7 +288,7 @@ static void stand_in(struct hunt *hunt, const struct placement *placement, holdi
     vector_each (seat, placement) {
         struct share share = placement_share(hunt->arena, hunt->demand, seat);
         struct holding holding = { .share = arena_copy(hunt->arena, &share, sizeof share),
-                                   .partition = hunt->demand->partition,
+                                   .partition = hunt->demand->partition_name,
                                    .until_ms = hunt->window.span.until_ms };
         arena_push(hunt->arena, holdings, arena_copy(hunt->arena, &holding, sizeof holding));
         host_take(seat->host, holdings->items[holdings->count - 1]);
