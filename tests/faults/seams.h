@@ -24,15 +24,15 @@
 #define link_hang_up sim_link_hang_up
 
 /* shepherds.c */
-#define pool_open sim_pool_open
-#define pool_configure sim_pool_configure
-#define pool_renew sim_pool_renew
-#define pool_assign sim_pool_assign
-#define pool_read_launch sim_pool_read_launch
-#define pool_send sim_pool_send
-#define pool_admit sim_pool_admit
-#define pool_release sim_pool_release
-#define pool_close sim_pool_close
+#define shepherds_open sim_shepherds_open
+#define shepherds_configure sim_shepherds_configure
+#define shepherds_renew sim_shepherds_renew
+#define shepherds_assign sim_shepherds_assign
+#define shepherds_read_launch sim_shepherds_read_launch
+#define shepherds_send sim_shepherds_send
+#define shepherds_admit sim_shepherds_admit
+#define shepherds_release sim_shepherds_release
+#define shepherds_close sim_shepherds_close
 
 /* absent.c */
 #define steward_open sim_steward_open

@@ -60,35 +60,35 @@ void shepherds_advance(struct sim_node *node)
         advance(shepherd);
         if (shepherd->end && !shepherd->reported && node->runs) {
             shepherd->reported = true;
-            node->pool_handlers->on_end(node->pool_context, shepherd->end);
+            node->shepherds_handlers->on_end(node->shepherds_context, shepherd->end);
         }
     }
 }
 
-struct pool *pool_open(struct event_base *base, const struct spool *spool, const char *boot_id,
-                       const struct pool_handlers *handlers, void *context, struct error *err)
+struct shepherds *shepherds_open(struct event_base *base, const struct spool *spool, const char *boot_id,
+                                 const struct shepherds_handlers *handlers, void *context, struct error *err)
 {
     (void)spool, (void)boot_id, (void)err;
     struct sim_node *node = (struct sim_node *)base;
-    node->pool_handlers = handlers;
-    node->pool_context = context;
+    node->shepherds_handlers = handlers;
+    node->shepherds_context = context;
     list_each (link, &node->shepherds) {
         struct shepherd *shepherd = CONTAINER_OF(link, struct shepherd, link);
         shepherd->reported = false;
         handlers->on_found(context, shepherd->assignment, shepherd);
     }
-    return (struct pool *)node;
+    return (struct shepherds *)node;
 }
 
-void pool_configure(struct pool *pool, struct bytes welcome)
+void shepherds_configure(struct shepherds *shepherds, struct bytes welcome)
 {
-    ((struct sim_node *)pool)->welcome =
+    ((struct sim_node *)shepherds)->welcome =
         codec_decode(message_codec(MSG_WELCOME), welcome, &world.arena, NULL);
 }
 
-void pool_renew(struct pool *pool, const struct lease *lease)
+void shepherds_renew(struct shepherds *shepherds, const struct lease *lease)
 {
-    struct sim_node *node = (struct sim_node *)pool;
+    struct sim_node *node = (struct sim_node *)shepherds;
     node->lease_until_ms = lease->until_ms;
     list_each (link, &node->shepherds) {
         struct shepherd *shepherd = CONTAINER_OF(link, struct shepherd, link);
@@ -96,10 +96,10 @@ void pool_renew(struct pool *pool, const struct lease *lease)
     }
 }
 
-struct shepherd *pool_assign(struct pool *pool, const struct run_assignment *run, struct bytes launch,
-                             struct error *err)
+struct shepherd *shepherds_assign(struct shepherds *shepherds, const struct run_assignment *run,
+                                  struct bytes launch, struct error *err)
 {
-    struct sim_node *node = (struct sim_node *)pool;
+    struct sim_node *node = (struct sim_node *)shepherds;
     if (has_fault(FAULT_AGENT) && !draw(10)) {
         error_fill(err, ERR_SYSTEM, "the machine has no room just now");
         return NULL;
@@ -120,13 +120,13 @@ struct shepherd *pool_assign(struct pool *pool, const struct run_assignment *run
     return shepherd;
 }
 
-const struct launch *pool_read_launch(const struct shepherd *shepherd, struct arena *arena)
+const struct launch *shepherds_read_launch(const struct shepherd *shepherd, struct arena *arena)
 {
     (void)arena;
     return shepherd->kept_launch;
 }
 
-void pool_send(struct shepherd *shepherd, struct bytes frames)
+void shepherds_send(struct shepherd *shepherd, struct bytes frames)
 {
     struct frame_header header;
     for (size_t done = 0; done < frames.size; done += FRAME_HEADER_BYTES + header.body_size) {
@@ -142,18 +142,18 @@ void pool_send(struct shepherd *shepherd, struct bytes frames)
     }
 }
 
-bool pool_admit(struct shepherd *shepherd, const struct step_admission *admission, int fd)
+bool shepherds_admit(struct shepherd *shepherd, const struct step_admission *admission, int fd)
 {
     (void)shepherd, (void)admission, (void)fd;
     return false;
 }
 
-void pool_release(struct shepherd *shepherd)
+void shepherds_release(struct shepherd *shepherd)
 {
     list_remove(&shepherd->node->shepherds, &shepherd->link);
 }
 
-void pool_close(struct pool *pool)
+void shepherds_close(struct shepherds *shepherds)
 {
-    (void)pool;
+    (void)shepherds;
 }

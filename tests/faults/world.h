@@ -9,7 +9,7 @@
 #include "base/list.h"
 #include "controller/persistence.h"
 #include "core/leases.h"
-#include "node/agent/pool.h"
+#include "node/agent/shepherds.h"
 #include "node/shepherd/timetable.h"
 #include "tls/uplink.h"
 
@@ -69,8 +69,8 @@ struct sim_node {
     struct uplink *uplink;
     struct uplink_lease saved_lease;
     bool settled, describes_runs, is_leaving;
-    const struct pool_handlers *pool_handlers;
-    void *pool_context;
+    const struct shepherds_handlers *shepherds_handlers;
+    void *shepherds_context;
     const struct agent_welcome *welcome;
     int64_t lease_until_ms;
 

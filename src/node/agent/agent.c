@@ -484,7 +484,8 @@ enum agent_ending agent_serve(const struct agent_settings *settings, int *ready_
                            .failure = err,
                            .joined = cluster_dir_is_joined(settings->dir) };
     agent.ready_fd = ready_fd;
-    signal(SIGCHLD, SIG_DFL); /* The checkup waits for children, which an earlier pool had ruled out. */
+    signal(SIGCHLD,
+           SIG_DFL); /* The checkup waits for children, which an earlier set of shepherds had ruled out. */
     agent.spool = spool_locate(&agent.arena, settings->dir, settings->node);
     agent.lease_path = arena_printf(&agent.arena, "%s/lease-%s",
                                     cluster_local_dir(&agent.arena, settings->dir), settings->node);

@@ -2,7 +2,7 @@
 
 #include "base/list.h"
 #include "base/map.h"
-#include "node/agent/pool.h"
+#include "node/agent/shepherds.h"
 #include "node/agent/step_port.h"
 #include "node/confine/steward.h"
 #include "os/clock.h"
@@ -28,7 +28,7 @@ struct run {
 struct runs {
     const struct runs_handlers *handlers;
     void *context;
-    struct pool *pool;
+    struct shepherds *shepherds;
     struct step_port *port;
     struct steward *steward;
     uint64_t epoch;
@@ -131,7 +131,8 @@ static void start_waiting(struct runs *runs)
     list_each (link, &runs->waiting) {
         struct run *run = CONTAINER_OF(link, struct run, waiting);
         struct error err;
-        run->shepherd = pool_assign(runs->pool, run->assignment, buffer_bytes(&run->bare_launch), &err);
+        run->shepherd =
+            shepherds_assign(runs->shepherds, run->assignment, buffer_bytes(&run->bare_launch), &err);
         if (!run->shepherd) {
             if (!runs->stalled)
                 log_warning("job %" PRIu64 " waits to start: %s", run->assignment->run.job, err.text);
@@ -141,7 +142,7 @@ static void start_waiting(struct runs *runs)
         }
         list_remove(&runs->waiting, link);
         buffer_free(&run->bare_launch);
-        pool_send(run->shepherd, buffer_bytes(&run->frames));
+        shepherds_send(run->shepherd, buffer_bytes(&run->frames));
         buffer_free(&run->frames);
     }
     runs->stalled = false;
@@ -157,7 +158,7 @@ static void deliver(struct run *run)
 {
     if (!run->shepherd)
         return;
-    pool_send(run->shepherd, buffer_bytes(&run->frames));
+    shepherds_send(run->shepherd, buffer_bytes(&run->frames));
     buffer_free(&run->frames);
 }
 
@@ -232,7 +233,7 @@ static void handle_ack(struct runs *runs, const struct message *message)
         map_put_id(&run->step_ends, id->step.value, NULL);
         pass_on(run, message);
     } else if (run && run->end) {
-        pool_release(run->shepherd);
+        shepherds_release(run->shepherd);
         forget_run(runs, run);
         start_waiting(runs);
     }
@@ -247,7 +248,7 @@ void runs_handle(struct runs *runs, const struct message *message)
         runs->cluster_id = xstrdup(welcome->cluster_id);
         steward_set_tenancy(runs->steward, welcome->tenancy);
         steward_configure(runs->steward, &welcome->hardware);
-        pool_configure(runs->pool, message->encoded);
+        shepherds_configure(runs->shepherds, message->encoded);
     } else if (message->kind == MSG_LAUNCH) {
         handle_launch(runs, message);
     } else if (message->kind == MSG_RUN_WISH) {
@@ -257,7 +258,7 @@ void runs_handle(struct runs *runs, const struct message *message)
     } else if (message->kind == MSG_EXIT_ACK) {
         handle_ack(runs, message);
     } else if (message->kind == MSG_LEASE) {
-        pool_renew(runs->pool, message->body);
+        shepherds_renew(runs->shepherds, message->body);
     }
 }
 
@@ -270,13 +271,14 @@ static const struct run_assignment *find_for_step(void *context, struct run_id j
 static bool hand_over(void *context, struct run_id job, const struct step_admission *admission, int fd)
 {
     struct shepherd *shepherd = find_run(context, job)->shepherd;
-    return shepherd && pool_admit(shepherd, admission, fd);
+    return shepherd && shepherds_admit(shepherd, admission, fd);
 }
 
 struct runs *runs_open(struct event_base *base, const struct spool *spool, const char *boot_id,
                        const struct runs_handlers *handlers, void *context, struct error *err)
 {
-    static const struct pool_handlers pool_handlers = { on_found, on_end, on_unstarted, on_memory_use };
+    static const struct shepherds_handlers shepherds_handlers = { on_found, on_end, on_unstarted,
+                                                                  on_memory_use };
     static const struct step_port_handlers port_handlers = { find_for_step, hand_over };
     struct runs *runs = xmalloc(sizeof *runs);
     *runs = (struct runs){ .handlers = handlers, .context = context };
@@ -284,8 +286,8 @@ struct runs *runs_open(struct event_base *base, const struct spool *spool, const
     runs->steward = steward_open(base, spool, on_steward_news, runs);
     steward_report_to(runs->steward, handlers->on_memory_report, context);
     runs->port = step_port_new(base, spool, &port_handlers, runs);
-    runs->pool = pool_open(base, spool, boot_id, &pool_handlers, runs, err);
-    if (runs->pool)
+    runs->shepherds = shepherds_open(base, spool, boot_id, &shepherds_handlers, runs, err);
+    if (runs->shepherds)
         return runs;
     runs_close(runs);
     return NULL;
@@ -307,7 +309,7 @@ run_id_vector runs_list(const struct runs *runs, struct arena *arena)
 static const struct launch *launch_of(const struct run *run, struct arena *arena)
 {
     const struct buffer *frame = &run->bare_launch;
-    return run->shepherd ? pool_read_launch(run->shepherd, arena)
+    return run->shepherd ? shepherds_read_launch(run->shepherd, arena)
                          : codec_decode(message_codec(MSG_LAUNCH),
                                         (struct bytes){ frame->data + FRAME_HEADER_BYTES,
                                                         frame->size - FRAME_HEADER_BYTES },
@@ -343,7 +345,7 @@ void runs_close(struct runs *runs)
     if (!runs)
         return;
     step_port_free(runs->port);
-    pool_close(runs->pool);
+    shepherds_close(runs->shepherds);
     steward_close(runs->steward);
     event_free(runs->retry);
     map_free(&runs->by_id, free_run);

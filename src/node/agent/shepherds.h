@@ -1,4 +1,5 @@
-/* pool.h: an agent's shepherds: starting them, finding those of an earlier agent, and learning their fate.
+/* shepherds.h: an agent's shepherds: starting them, finding those of an earlier agent, and learning their
+ * fate.
  *
  * A shepherd whose run is over takes another, so a stream of short jobs costs one fork each and no files. */
 #pragma once
@@ -8,11 +9,11 @@
 #include "wire/agent_messages.h"
 
 struct event_base;
-struct pool;
+struct shepherds;
 struct shepherd;
 
-struct pool_handlers {
-    /* From pool_open: an earlier agent left this run. */
+struct shepherds_handlers {
+    /* From shepherds_open: an earlier agent left this run. */
     void (*on_found)(void *context, const struct run_assignment *assignment, struct shepherd *shepherd);
     /* None of the run's processes is left. Release the shepherd once the exit may be forgotten.
      * The ends of its steps come first, and may come more than once. */
@@ -22,23 +23,24 @@ struct pool_handlers {
     void (*on_memory_use)(void *context, const struct memory_use *use);
 };
 
-/* `spool` and `boot_id` must outlive the pool. */
-struct pool *pool_open(struct event_base *base, const struct spool *spool, const char *boot_id,
-                       const struct pool_handlers *handlers, void *context, struct error *err);
+/* `spool` and `boot_id` must outlive the set of shepherds. */
+struct shepherds *shepherds_open(struct event_base *base, const struct spool *spool, const char *boot_id,
+                                 const struct shepherds_handlers *handlers, void *context, struct error *err);
 /* Gives every shepherd, now and later, this encoded agent_welcome. */
-void pool_configure(struct pool *pool, struct bytes welcome);
+void shepherds_configure(struct shepherds *shepherds, struct bytes welcome);
 /* Gives every shepherd, now and later, this lease. */
-void pool_renew(struct pool *pool, const struct lease *lease);
+void shepherds_renew(struct shepherds *shepherds, const struct lease *lease);
 /* Records that a shepherd has the run, and keeps `launch`, a frame without the script and the context. Follow
  * with the whole launch. NULL if the machine has no room just now. */
-struct shepherd *pool_assign(struct pool *pool, const struct run_assignment *run, struct bytes launch,
-                             struct error *err);
-const struct launch *pool_read_launch(const struct shepherd *shepherd, struct arena *arena); /* Or NULL. */
+struct shepherd *shepherds_assign(struct shepherds *shepherds, const struct run_assignment *run,
+                                  struct bytes launch, struct error *err);
+const struct launch *shepherds_read_launch(const struct shepherd *shepherd,
+                                           struct arena *arena); /* Or NULL. */
 /* The frames are kept while the shepherd is out of touch. */
-void pool_send(struct shepherd *shepherd, struct bytes frames);
+void shepherds_send(struct shepherd *shepherd, struct bytes frames);
 /* Sends a copy of `fd` with the message. False if the shepherd is out of touch, or behind with its reading.
  */
-bool pool_admit(struct shepherd *shepherd, const struct step_admission *admission, int fd);
-void pool_release(struct shepherd *shepherd);
+bool shepherds_admit(struct shepherd *shepherd, const struct step_admission *admission, int fd);
+void shepherds_release(struct shepherd *shepherd);
 /* Leaves runs as they are. Accepts NULL. */
-void pool_close(struct pool *pool);
+void shepherds_close(struct shepherds *shepherds);
