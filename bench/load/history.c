@@ -16,11 +16,11 @@ static void add_ended_job(struct batch *batch, uint64_t id, int64_t end_ms)
     AUTO_ARENA struct arena arena = { 0 };
     struct job_spec spec = load_mixed_spec("past", id, &arena);
     spec.script_hash = spec.context_hash = (struct bytes){ arena_alloc(&arena, 32), 32 };
-    struct share share = { "s1", 1, spec.resources.cpus_per_task, spec.resources.memory.bytes,
-                           .released = true };
+    struct node_alloc alloc = { "s1", 1, spec.resources.cpus_per_task, spec.resources.memory.bytes,
+                                .released = true };
     struct outcome outcome = { .usage = { USAGE_CGROUP_V2, 500000000, 9000000, .memory_peak_bytes = GIB,
                                           .max_rss_bytes = GIB } };
-    struct job_run run = { "main", { &share, 1 }, end_ms - RUN_MS, .outcome = &outcome };
+    struct job_run run = { "main", { &alloc, 1 }, end_ms - RUN_MS, .outcome = &outcome };
     batch_add_attempt(batch, &(struct job){ .id = id,
                                             .attempt = 1,
                                             .state = JOB_COMPLETED,

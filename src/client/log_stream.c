@@ -59,7 +59,7 @@ static const struct log_piece *read_piece(const struct log_stream *logs, const s
         job->spec->uid != geteuid())
         return answer;
     struct log_piece *piece = arena_new(arena, struct log_piece);
-    struct path_facts facts = { user_name(arena, job->spec->uid), job->run->shares.items[0].node };
+    struct path_facts facts = { user_name(arena, job->spec->uid), job->run->node_allocs.items[0].node };
     *piece = (struct log_piece){ facts.node,
                                  output_path_expand(arena, output_path_pattern(job, request->stream),
                                                     job->spec->work_dir, job, &facts),

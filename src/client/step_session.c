@@ -35,7 +35,7 @@ struct step_session {
 static const char *node_name(const struct step_session *session, uint32_t node)
 {
     const struct job_step *step = &session->ticket->step;
-    return node < step->shares.count ? step->shares.items[node].node : "?";
+    return node < step->node_allocs.count ? step->node_allocs.items[node].node : "?";
 }
 
 static void send_down(struct step_session *session, enum message_kind kind, const void *body)
@@ -47,7 +47,7 @@ static void send_down(struct step_session *session, enum message_kind kind, cons
 
 static bool needs_relay(const struct step_ticket *ticket, enum mpi_mode mpi)
 {
-    if (ticket->step.shares.count > 1)
+    if (ticket->step.node_allocs.count > 1)
         return true;
     if (ticket->attach_only || mpi == MPI_MODE_NONE)
         return false;

@@ -125,9 +125,9 @@ static void adopt_jobs(struct peer *peer, const struct agent_hello *hello)
         const struct job *job = core_find_job(controller->core, *id, &arena);
         /* Another of its nodes may have been given up already, and then needs a lease that can run out again.
          */
-        for (size_t i = 0; job && job->run && i < job->run->shares.count; i++) {
-            if (core_node_machine(controller->core, job->run->shares.items[i].node))
-                watch_renew(controller, job->run->shares.items[i].node, UINT32_MAX);
+        for (size_t i = 0; job && job->run && i < job->run->node_allocs.count; i++) {
+            if (core_node_machine(controller->core, job->run->node_allocs.items[i].node))
+                watch_renew(controller, job->run->node_allocs.items[i].node, UINT32_MAX);
         }
     }
 }

@@ -60,10 +60,10 @@ static bool pack_launch(struct effect_packer *packer, const struct launch_effect
                         struct buffer *frames, struct error *err)
 {
     struct launch launch = {
-        .wish = effect->wish, .job = *effect->job, .share = effect->share, .array = effect->array
+        .wish = effect->wish, .job = *effect->job, .alloc = effect->alloc, .array = effect->array
     };
     const struct job_spec *spec = effect->job->spec;
-    if (effect->share == 0 && spec->kind == JOB_BATCH) {
+    if (effect->alloc == 0 && spec->kind == JOB_BATCH) {
         if (!read_payload(packer->store, spec->script_hash, &packer->script, err) ||
             !read_payload(packer->store, spec->context_hash, &packer->context, err))
             return false;

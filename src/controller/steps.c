@@ -89,8 +89,8 @@ static const struct step_grant *make_grant(const struct peer *peer, const struct
                                   .kill_wait_s = core_config(controller->core)->kill_wait_s };
     if (peer->caller.uid == offer->job.spec->uid)
         ticket.groups = peer->caller.groups;
-    vector_each (share, &offer->step.shares) {
-        const struct machine *machine = core_node_machine(controller->core, share->node);
+    vector_each (alloc, &offer->step.node_allocs) {
+        const struct machine *machine = core_node_machine(controller->core, alloc->node);
         arena_push(arena, &ticket.addresses, machine && machine->step_address ? machine->step_address : "");
     }
     AUTO_BUFFER struct buffer encoded = { 0 };

@@ -31,7 +31,7 @@ struct effect {
         struct launch_effect {
             struct run_wish wish;
             const struct job *job;
-            uint32_t share;
+            uint32_t alloc;
             struct array_shape array;
             u32_vector owner_groups; /* The caller's to fill in: if there are any, the job keeps no others. */
         } launch;

@@ -4,16 +4,17 @@
 #include "model/money.h"
 #include "model/quota.h"
 
-RECORD_TYPE(share, FIELD(share, node), FIELD(share, tasks), FIELD(share, cpus), FIELD(share, memory_bytes),
-            FIELD(share, gpus), FIELD_VECTOR_OF(share, gres, gres), FIELD(share, released),
-            FIELD(share, leaving), FIELD(share, price), FIELD(share, on_user_node));
+RECORD_TYPE(node_alloc, FIELD(node_alloc, node), FIELD(node_alloc, tasks), FIELD(node_alloc, cpus),
+            FIELD(node_alloc, memory_bytes), FIELD(node_alloc, gpus), FIELD_VECTOR_OF(node_alloc, gres, gres),
+            FIELD(node_alloc, released), FIELD(node_alloc, leaving), FIELD(node_alloc, price),
+            FIELD(node_alloc, on_user_node));
 
 RECORD_TYPE(outcome, FIELD(outcome, exit_code), FIELD(outcome, signal), FIELD(outcome, failure),
             FIELD_IN_PLACE(outcome, usage, usage));
 
 RECORD_TYPE(job_step, FIELD(job_step, job), FIELD(job_step, attempt), FIELD(job_step, id),
             FIELD(job_step, name), FIELD(job_step, submit_line), FIELD(job_step, state),
-            FIELD_VECTOR_OF(job_step, shares, share), FIELD(job_step, cpus_per_task),
+            FIELD_VECTOR_OF(job_step, node_allocs, node_alloc), FIELD(job_step, cpus_per_task),
             FIELD(job_step, distribution), FIELD(job_step, plane_size), FIELD(job_step, takes_cpus),
             FIELD(job_step, takes_memory), FIELD(job_step, takes_gpus), FIELD(job_step, time_limit_s),
             FIELD(job_step, start_ms), FIELD(job_step, end_ms), FIELD(job_step, wished_stop),
@@ -29,7 +30,7 @@ RECORD_TYPE(outlook, FIELD(outlook, start_ms), FIELD(outlook, age), FIELD(outloo
 RECORD_TYPE(tenure, FIELD(tenure, elapsed_ms), FIELD(tenure, cpu_ms), FIELD(tenure, gpu_ms),
             FIELD(tenure, memory_mib_ms), FIELD(tenure, cost));
 
-RECORD_TYPE(job_run, FIELD(job_run, partition), FIELD_VECTOR_OF(job_run, shares, share),
+RECORD_TYPE(job_run, FIELD(job_run, partition), FIELD_VECTOR_OF(job_run, node_allocs, node_alloc),
             FIELD(job_run, start_ms), FIELD(job_run, suspended_ms), FIELD(job_run, suspended_since_ms),
             FIELD(job_run, stop_cause), FIELD_POINTER_TO(job_run, outcome, outcome),
             FIELD_VECTOR_OF(job_run, steps, job_step), FIELD(job_run, steps_made),
@@ -166,36 +167,36 @@ const char *job_label(struct arena *arena, const struct job *job)
                       : arena_printf(arena, "%" PRIu64, job->id);
 }
 
-#define SUM_OF_SHARES(run, amount)          \
-    ({                                      \
-        uint64_t sum_ = 0;                  \
-        vector_each (share, &(run)->shares) \
-            sum_ += (amount);               \
-        sum_;                               \
+#define SUM_OF_ALLOCS(run, amount)               \
+    ({                                           \
+        uint64_t sum_ = 0;                       \
+        vector_each (alloc, &(run)->node_allocs) \
+            sum_ += (amount);                    \
+        sum_;                                    \
     })
 
 uint32_t job_cpu_count(const struct job *job)
 {
-    return job->run ? (uint32_t)SUM_OF_SHARES(job->run, share->cpus)
+    return job->run ? (uint32_t)SUM_OF_ALLOCS(job->run, alloc->cpus)
                     : resources_cpu_count(&job->spec->resources, job->node_count);
 }
 
 uint32_t job_task_count(const struct job *job)
 {
-    return job->run ? (uint32_t)SUM_OF_SHARES(job->run, share->tasks)
+    return job->run ? (uint32_t)SUM_OF_ALLOCS(job->run, alloc->tasks)
                     : resources_task_count(&job->spec->resources, job->node_count);
 }
 
 uint32_t job_gpu_count(const struct job *job)
 {
-    return job->run ? (uint32_t)SUM_OF_SHARES(job->run, gres_count(&share->gres, "gpu", NULL))
+    return job->run ? (uint32_t)SUM_OF_ALLOCS(job->run, gres_count(&alloc->gres, "gpu", NULL))
                     : resources_gpu_count(&job->spec->resources, job->node_count);
 }
 
 uint64_t job_memory_bytes(const struct job *job)
 {
     if (job->run)
-        return SUM_OF_SHARES(job->run, share->memory_bytes);
+        return SUM_OF_ALLOCS(job->run, alloc->memory_bytes);
     uint64_t bytes = memory_request_bytes(job->memory, job_cpu_count(job), job_gpu_count(job), 0);
     return job->memory.basis == MEMORY_PER_NODE ? number_multiply(bytes, job->node_count) : bytes;
 }
@@ -210,8 +211,8 @@ void job_format_nodes(const struct job *job, struct buffer *out)
     if (!job->run)
         return;
     string_vector names = { 0 };
-    vector_each (share, &job->run->shares)
-        vector_push(&names, share->node);
+    vector_each (alloc, &job->run->node_allocs)
+        vector_push(&names, alloc->node);
     hostlist_fold(&names, out);
     vector_free(&names);
 }
@@ -227,8 +228,8 @@ int64_t job_elapsed_ms(const struct job *job, int64_t now_ms)
 static uint64_t price_of(const struct job *job)
 {
     uint64_t price = 0;
-    for (size_t i = 0; job->run && i < job->run->shares.count; i++)
-        price += job->run->shares.items[i].leaving ? 0 : job->run->shares.items[i].price;
+    for (size_t i = 0; job->run && i < job->run->node_allocs.count; i++)
+        price += job->run->node_allocs.items[i].leaving ? 0 : job->run->node_allocs.items[i].price;
     return price;
 }
 

@@ -89,7 +89,7 @@ enum stop_cause {
 };
 
 /* What an attempt holds on one node. */
-struct share {
+struct node_alloc {
     const char *node;
     uint32_t tasks, cpus;
     uint64_t memory_bytes; /* 0: none is reserved. */
@@ -98,7 +98,8 @@ struct share {
     bool released;
     bool leaving;      /* The job has given it back, and it goes once its processes have. */
     uint64_t price;    /* Its part of the node's, as in money.h. */
-    bool on_user_node; /* The node was joined by a user, so the share counts in no total of the site's. */
+    bool on_user_node; /* The node was joined by a user, so the node allocation counts in no total of the
+                          site's. */
 };
 
 /* How the batch script ended. */
@@ -128,7 +129,7 @@ struct job_step {
     const char *name, *submit_line;
     enum job_state state;
     /* In the job's order of nodes. Each has the CPUs, memory and GPUs that the step may use there. */
-    VECTOR(struct share) shares;
+    VECTOR(struct node_alloc) node_allocs;
     uint32_t cpus_per_task; /* 0: not asked. */
     enum distribution distribution;
     uint32_t plane_size;
@@ -171,7 +172,7 @@ struct tenure {
 /* The part of an attempt that exists once it has started. */
 struct job_run {
     const char *partition;
-    VECTOR(struct share) shares; /* The script runs on the first. */
+    VECTOR(struct node_alloc) node_allocs; /* The script runs on the first. */
     int64_t start_ms;
     int64_t suspended_ms; /* In all, without a suspension that still lasts. */
     struct maybe suspended_since_ms;
@@ -245,7 +246,7 @@ struct array {
     bool ended;
 };
 
-extern const struct record_type preemption_type, tenure_type, outlook_type, share_type, outcome_type,
+extern const struct record_type preemption_type, tenure_type, outlook_type, node_alloc_type, outcome_type,
     job_step_type, job_run_type, wait_times_type, job_type, array_type;
 
 /* Slurm's names, which are also rota's: "PENDING", "PD", "JobHeldUser". */

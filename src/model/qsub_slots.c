@@ -1,10 +1,10 @@
 #include "model/qsub_slots.h"
 
-uint32_t qsub_share_slots(const struct job *job, const struct share *share)
+uint32_t qsub_alloc_slots(const struct job *job, const struct node_alloc *alloc)
 {
     if (!job->spec->qsub)
-        return share->cpus;
-    return MAX(share->tasks, 1) * MAX(job->spec->resources.cpus_per_task, 1);
+        return alloc->cpus;
+    return MAX(alloc->tasks, 1) * MAX(job->spec->resources.cpus_per_task, 1);
 }
 
 uint32_t qsub_slot_count(const struct job *job)
@@ -12,24 +12,24 @@ uint32_t qsub_slot_count(const struct job *job)
     if (!job->run)
         return job_cpu_count(job);
     uint32_t slots = 0;
-    vector_each (share, &job->run->shares)
-        slots += qsub_share_slots(job, share);
+    vector_each (alloc, &job->run->node_allocs)
+        slots += qsub_alloc_slots(job, alloc);
     return slots;
 }
 
 void qsub_format_hosts(const struct job *job, struct buffer *out)
 {
     const struct qsub_spec *qsub = job->spec->qsub;
-    vector_each (share, &job->run->shares) {
-        uint32_t slots = qsub_share_slots(job, share);
+    vector_each (alloc, &job->run->node_allocs) {
+        uint32_t slots = qsub_alloc_slots(job, alloc);
         if (qsub->dialect != DIALECT_PBS) {
-            buffer_printf(out, "%s %u %s@%s UNDEFINED\n", share->node, slots, job_partition(job),
-                          share->node);
+            buffer_printf(out, "%s %u %s@%s UNDEFINED\n", alloc->node, slots, job_partition(job),
+                          alloc->node);
             continue;
         }
         /* More ranks than CPUs are allowed, but the count comes from a user. */
-        uint64_t ranks = (uint64_t)MAX(share->tasks, 1) * MAX(qsub->ranks_per_task, 1);
+        uint64_t ranks = (uint64_t)MAX(alloc->tasks, 1) * MAX(qsub->ranks_per_task, 1);
         for (uint64_t i = 0; i < MIN(ranks, (uint64_t)slots * QSUB_MOST_RANKS_PER_CPU); i++)
-            buffer_printf(out, "%s\n", share->node);
+            buffer_printf(out, "%s\n", alloc->node);
     }
 }

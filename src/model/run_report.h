@@ -24,7 +24,7 @@ struct run_wish {
     uint32_t cpus;
     uint64_t memory_bytes;
     struct memory_limit
-        memory_cap; /* For a share that reserves no memory: what its partition and quotas allow. */
+        memory_cap; /* For a node allocation that reserves no memory: what its partition and quotas allow. */
 };
 
 struct run_signal {

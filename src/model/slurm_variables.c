@@ -81,12 +81,12 @@ static void add_allocation(struct variables *variables, const struct job *job)
     AUTO_BUFFER struct buffer nodes = { 0 };
     job_format_nodes(job, &nodes);
     set_both(variables, "SLURM_JOB_NODELIST", "SLURM_NODELIST", buffer_text(&nodes));
-    set_both(variables, "SLURM_JOB_NUM_NODES", "SLURM_NNODES", decimal(job->run->shares.count).text);
+    set_both(variables, "SLURM_JOB_NUM_NODES", "SLURM_NNODES", decimal(job->run->node_allocs.count).text);
 
     u32_vector cpus = { 0 }, tasks = { 0 };
-    vector_each (share, &job->run->shares) {
-        arena_push(variables->arena, &cpus, share->cpus);
-        arena_push(variables->arena, &tasks, share->tasks);
+    vector_each (alloc, &job->run->node_allocs) {
+        arena_push(variables->arena, &cpus, alloc->cpus);
+        arena_push(variables->arena, &tasks, alloc->tasks);
     }
     set_counts(variables, "SLURM_JOB_CPUS_PER_NODE", &cpus);
     set_counts(variables, "SLURM_TASKS_PER_NODE", &tasks);
@@ -122,7 +122,8 @@ static void add_request(struct variables *variables, const struct job *job)
     }
 }
 
-static void add_memory(struct variables *variables, struct memory_request memory, const struct share *share)
+static void add_memory(struct variables *variables, struct memory_request memory,
+                       const struct node_alloc *alloc)
 {
     static const char *const names[] = {
         [MEMORY_PER_NODE] = "SLURM_MEM_PER_NODE",
@@ -130,7 +131,7 @@ static void add_memory(struct variables *variables, struct memory_request memory
         [MEMORY_PER_GPU] = "SLURM_MEM_PER_GPU",
     };
     if (memory.basis == MEMORY_WHOLE_NODE)
-        memory = (struct memory_request){ MEMORY_PER_NODE, share->memory_bytes };
+        memory = (struct memory_request){ MEMORY_PER_NODE, alloc->memory_bytes };
     for (size_t basis = MEMORY_PER_NODE; basis < COUNT_OF(names); basis++) {
         if (basis == memory.basis)
             variables_set_number(variables, names[basis], number_divide_up(memory.bytes, MIB));
@@ -147,7 +148,7 @@ void slurm_variables_add_job(struct variables *variables, const struct job_descr
         add_array(variables, job, description->array);
     add_allocation(variables, job);
     add_request(variables, job);
-    add_memory(variables, job->memory, &job->run->shares.items[0]);
+    add_memory(variables, job->memory, &job->run->node_allocs.items[0]);
 }
 
 static const char *number_list(struct arena *arena, const u32_vector *numbers)
@@ -158,23 +159,23 @@ static const char *number_list(struct arena *arena, const u32_vector *numbers)
     return text_join(arena, &words, ",");
 }
 
-const char *share_gpu_list(struct arena *arena, const struct share *share)
+const char *node_alloc_gpu_list(struct arena *arena, const struct node_alloc *alloc)
 {
-    return number_list(arena, &share->gpus);
+    return number_list(arena, &alloc->gpus);
 }
 
-static void add_place(struct variables *variables, const struct share *share, const char *gpus_name,
+static void add_place(struct variables *variables, const struct node_alloc *alloc, const char *gpus_name,
                       const struct task_description *task)
 {
-    variables_set(variables, "SLURMD_NODENAME", share->node);
-    variables_set(variables, "SLURM_TOPOLOGY_ADDR", share->node);
+    variables_set(variables, "SLURMD_NODENAME", alloc->node);
+    variables_set(variables, "SLURM_TOPOLOGY_ADDR", alloc->node);
     variables_put(variables, "SLURM_TOPOLOGY_ADDR_PATTERN=node");
-    variables_set_number(variables, "SLURM_CPUS_ON_NODE", share->cpus);
-    if (gres_count(&share->gres, "shard", NULL))
-        variables_set_number(variables, "SLURM_SHARDS_ON_NODE", gres_count(&share->gres, "shard", NULL));
-    if (share->gpus.count) {
-        variables_set_number(variables, "SLURM_GPUS_ON_NODE", share->gpus.count);
-        variables_set(variables, gpus_name, share_gpu_list(variables->arena, share));
+    variables_set_number(variables, "SLURM_CPUS_ON_NODE", alloc->cpus);
+    if (gres_count(&alloc->gres, "shard", NULL))
+        variables_set_number(variables, "SLURM_SHARDS_ON_NODE", gres_count(&alloc->gres, "shard", NULL));
+    if (alloc->gpus.count) {
+        variables_set_number(variables, "SLURM_GPUS_ON_NODE", alloc->gpus.count);
+        variables_set(variables, gpus_name, node_alloc_gpu_list(variables->arena, alloc));
     }
     variables_set_number(variables, "SLURM_TASK_PID", task->pid);
     variables_set_number(variables, "SLURM_NODEID", task->node);
@@ -186,9 +187,9 @@ static void add_place(struct variables *variables, const struct share *share, co
 }
 
 /* The script counts as a step's only task. */
-void slurm_variables_add_script(struct variables *variables, const struct share *share, uint32_t pid)
+void slurm_variables_add_script(struct variables *variables, const struct node_alloc *alloc, uint32_t pid)
 {
-    add_place(variables, share, "SLURM_JOB_GPUS",
+    add_place(variables, alloc, "SLURM_JOB_GPUS",
               &(struct task_description){ .ranks = { (uint32_t[]){ 0 }, 1, 0 }, .pid = pid });
 }
 
@@ -211,9 +212,9 @@ static void add_step(struct variables *variables, const struct job_step *step)
 {
     string_vector names = { 0 };
     u32_vector tasks = { 0 };
-    vector_each (share, &step->shares) {
-        arena_push(variables->arena, &names, share->node);
-        arena_push(variables->arena, &tasks, share->tasks);
+    vector_each (alloc, &step->node_allocs) {
+        arena_push(variables->arena, &names, alloc->node);
+        arena_push(variables->arena, &tasks, alloc->tasks);
     }
     AUTO_BUFFER struct buffer nodes = { 0 };
     hostlist_fold(&names, &nodes);
@@ -237,5 +238,5 @@ void slurm_variables_add_task(struct variables *variables, const struct task_des
     /* The batch script's, or an enclosing step's, are not true of a task that has none. */
     variables_unset(variables, "SLURM_GPUS_ON_NODE");
     variables_unset(variables, "SLURM_STEP_GPUS");
-    add_place(variables, &task->step->shares.items[task->node], "SLURM_STEP_GPUS", task);
+    add_place(variables, &task->step->node_allocs.items[task->node], "SLURM_STEP_GPUS", task);
 }

@@ -13,7 +13,7 @@ struct job_description {
 /* What is true on every node. */
 void slurm_variables_add_job(struct variables *variables, const struct job_description *description);
 /* Follow the job's with one of these two. */
-void slurm_variables_add_script(struct variables *variables, const struct share *share, uint32_t pid);
+void slurm_variables_add_script(struct variables *variables, const struct node_alloc *alloc, uint32_t pid);
 
 struct task_description {
     const struct job_step *step;
@@ -24,4 +24,4 @@ struct task_description {
 
 void slurm_variables_add_task(struct variables *variables, const struct task_description *task);
 /* The devices of a share, as "0,2". */
-const char *share_gpu_list(struct arena *arena, const struct share *share);
+const char *node_alloc_gpu_list(struct arena *arena, const struct node_alloc *alloc);

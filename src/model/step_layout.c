@@ -5,15 +5,15 @@
 uint64_t step_task_count(const struct job_step *step)
 {
     uint64_t count = 0;
-    vector_each (share, &step->shares)
-        count += share->tasks;
+    vector_each (alloc, &step->node_allocs)
+        count += alloc->tasks;
     return count;
 }
 
 bool step_find_node(const struct job_step *step, const char *name, uint32_t *node)
 {
-    for (*node = 0; *node < step->shares.count; ++*node) {
-        if (text_equal(step->shares.items[*node].node, name))
+    for (*node = 0; *node < step->node_allocs.count; ++*node) {
+        if (text_equal(step->node_allocs.items[*node].node, name))
             return true;
     }
     return false;
@@ -38,18 +38,18 @@ static void deal(struct arena *arena, const struct job_step *step, u32_vector *n
 {
     uint64_t per_turn = ranks_per_turn(step), total = step_task_count(step);
     for (uint64_t dealt = 0; node_of_rank->count < total; dealt += per_turn) {
-        for (uint32_t node = 0; node < step->shares.count; node++) {
-            for (uint64_t i = dealt; i < MIN(dealt + per_turn, step->shares.items[node].tasks); i++)
+        for (uint32_t node = 0; node < step->node_allocs.count; node++) {
+            for (uint64_t i = dealt; i < MIN(dealt + per_turn, step->node_allocs.items[node].tasks); i++)
                 arena_push(arena, node_of_rank, node);
         }
     }
 }
 
-static bool fits_shares(struct arena *arena, const struct job_step *step, const u32_vector *task_nodes)
+static bool fits_allocs(struct arena *arena, const struct job_step *step, const u32_vector *task_nodes)
 {
-    uint32_t *counts = arena_alloc(arena, step->shares.count * sizeof *counts);
+    uint32_t *counts = arena_alloc(arena, step->node_allocs.count * sizeof *counts);
     vector_each (node, task_nodes) {
-        if (*node >= step->shares.count || ++counts[*node] > step->shares.items[*node].tasks)
+        if (*node >= step->node_allocs.count || ++counts[*node] > step->node_allocs.items[*node].tasks)
             return false;
     }
     return task_nodes->count == step_task_count(step);
@@ -69,7 +69,7 @@ bool step_layout(struct arena *arena, const struct job_step *step, const u32_vec
     }
     vector_each (node, task_nodes)
         arena_push(arena, node_of_rank, *node);
-    return fits_shares(arena, step, task_nodes) ||
+    return fits_allocs(arena, step, task_nodes) ||
            error_set(err, ERR_INVALID,
                      "the list of the tasks' nodes does not fit the step; name one node "
                      "of the job for each task");

@@ -6,7 +6,7 @@
 #define STEP_MOST_TASKS (1U << 22)
 
 /* Gives each rank's index in `step->shares`. `task_nodes` is as in step_launch.h; without it an arbitrary
- * distribution is taken as blocks. False if it does not agree with the shares. */
+ * distribution is taken as blocks. False if it does not agree with the node allocations. */
 bool step_layout(struct arena *arena, const struct job_step *step, const u32_vector *task_nodes,
                  u32_vector *node_of_rank, struct error *err);
 /* In rising order. */

@@ -117,11 +117,11 @@ static void launch(struct replay *replay, const struct launch_effect *launch)
     struct attempt *attempt = xmalloc(sizeof *attempt);
     *attempt = (struct attempt){ .job = job,
                                  .id = launch->wish.run,
-                                 .nodes = xcalloc(run->shares.count, sizeof(char *)),
+                                 .nodes = xcalloc(run->node_allocs.count, sizeof(char *)),
                                  .end_ms = replay->now_ms + run_ms,
                                  .stop = run_ms < job->run_ms ? STOP_TIME_LIMIT : STOP_NONE };
-    vector_each (share, &run->shares)
-        attempt->nodes[attempt->node_count++] = xstrdup(share->node);
+    vector_each (alloc, &run->node_allocs)
+        attempt->nodes[attempt->node_count++] = xstrdup(alloc->node);
     job->replayed = (struct fate){ maybe_of(replay->now_ms), run_ms, job_cpu_count(launch->job) };
     map_put_id(&replay->attempts, attempt->id.job, attempt);
     heap_place(&replay->endings, &attempt->link);
@@ -173,7 +173,7 @@ static void carry_out(struct replay *replay)
 {
     struct changes changes = core_take_changes(replay->core);
     vector_each (effect, &changes.effects) {
-        if (effect->kind == EFFECT_LAUNCH && effect->launch.share == 0) {
+        if (effect->kind == EFFECT_LAUNCH && effect->launch.alloc == 0) {
             launch(replay, &effect->launch);
         } else if (effect->kind == EFFECT_WISH) {
             obey(replay, &effect->wish);

@@ -81,12 +81,13 @@ struct departure {
     struct maybe grace_s; /* Set if it has had notice: how long its jobs may take to checkpoint. */
 };
 
-/* Every node of a job gets one. Only the first has a script; the others hold their share until told to stop.
+/* Every node of a job gets one. Only the first has a script; the others hold their node allocation until told
+ * to stop.
  */
 struct launch {
     struct run_wish wish;
     struct job job;
-    uint32_t share; /* Which of the job's is this node's. */
+    uint32_t alloc; /* Which of the job's is this node's. */
     struct array_shape array;
     struct bytes script;
     struct bytes context; /* An encoded job_context, which only the shepherd needs to open. */

@@ -114,8 +114,8 @@ static void take_hello(struct link *link, const struct agent_hello *hello)
     if (may_have_newer && hello->describes_runs)
         core_adopt_jobs(world.core, wall_ms(), node->name, &hello->runs, &launched, &world.arena);
     vector_each (job, &launched) {
-        vector_each (share, &job->run->shares)
-            leases_renew(&controller.leases, share->node, world.now_ms, LEASE_S);
+        vector_each (alloc, &job->run->node_allocs)
+            leases_renew(&controller.leases, alloc->node, world.now_ms, LEASE_S);
     }
     core_node_connected(world.core, wall_ms(), node->name, &hello->machine, &hello->runs);
     leases_renew(&controller.leases, node->name, world.now_ms, LEASE_S);
@@ -220,7 +220,7 @@ static void pack_effect(const struct effect *effect)
     struct link *link = effect->node ? holder_of(effect->node) : NULL;
     if (link && effect->kind == EFFECT_LAUNCH)
         send_after_commit(link, MSG_LAUNCH,
-                          &(struct launch){ effect->launch.wish, *effect->launch.job, effect->launch.share });
+                          &(struct launch){ effect->launch.wish, *effect->launch.job, effect->launch.alloc });
     else if (link && effect->kind == EFFECT_WISH)
         send_after_commit(link, MSG_RUN_WISH, &effect->wish);
     else if (link && effect->kind == EFFECT_ACK)

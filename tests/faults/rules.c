@@ -56,9 +56,9 @@ void rules_allow_rerun(const struct job *job)
     if (job->tasks)
         ranges_parse(&block, job->tasks, &(struct error){ 0 });
     for (uint32_t task = 0; task <= ARRAY_TASKS; task++) {
-        for (uint64_t share = 0; share < NODE_COUNT && (job->tasks ? ranges_contain(&block, task) : !task);
-             share++) {
-            uint64_t key[] = { task_key(job) + task, job->attempt, share };
+        for (uint64_t alloc = 0; alloc < NODE_COUNT && (job->tasks ? ranges_contain(&block, task) : !task);
+             alloc++) {
+            uint64_t key[] = { task_key(job) + task, job->attempt, alloc };
             map_put(&world.starts, key, sizeof key, NULL);
         }
     }
@@ -67,10 +67,10 @@ void rules_allow_rerun(const struct job *job)
 void rules_check_start(struct shepherd *shepherd)
 {
     const struct run_id *run = &shepherd->assignment->run;
-    uint64_t key[] = { task_key(&shepherd->launch->job), run->attempt, shepherd->launch->share };
+    uint64_t key[] = { task_key(&shepherd->launch->job), run->attempt, shepherd->launch->alloc };
     trace("job %" PRIu64 " attempt %u starts on %s", run->job, run->attempt, shepherd->node->name);
-    /* Only the first share has a script. A restore may have the others launched again. */
-    bool may_repeat = is_in_doubt(&shepherd->launch->job) || (world.was_restored && shepherd->launch->share);
+    /* Only the first node allocation has a script. A restore may have the others launched again. */
+    bool may_repeat = is_in_doubt(&shepherd->launch->job) || (world.was_restored && shepherd->launch->alloc);
     if (map_get(&world.starts, key, sizeof key) && !may_repeat)
         rules_fail("attempt %u of job %" PRIu64 " started twice", run->attempt, run->job);
     map_put(&world.starts, key, sizeof key, shepherd);
@@ -85,7 +85,7 @@ static void check_alone(const struct shepherd *one)
             bool is_rival = other->active && other != one &&
                             task_key(&other->launch->job) == task_key(&one->launch->job) &&
                             (other->assignment->run.attempt != run->attempt ||
-                             (!one->launch->share && !other->launch->share));
+                             (!one->launch->alloc && !other->launch->alloc));
             if (is_rival && !is_in_doubt(&one->launch->job))
                 rules_fail("job %" PRIu64 " makes progress in two places, on %s and %s", run->job,
                            one->node->name, other->node->name);
@@ -104,7 +104,7 @@ void rules_check_moment(void)
             check_alone(shepherd);
             /* One that was given up with its node has its time to end, while others start. */
             if (!shepherd->given_up)
-                cpus += shepherd->launch->job.run->shares.items[shepherd->launch->share].cpus;
+                cpus += shepherd->launch->job.run->node_allocs.items[shepherd->launch->alloc].cpus;
         }
         if (cpus > NODE_CPUS)
             rules_fail("%s is over-allocated: its jobs use %u CPUs", world.nodes[i].name, cpus);

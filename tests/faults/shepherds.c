@@ -43,7 +43,7 @@ static void advance(struct shepherd *shepherd)
                     world.now_ms);
     if (!shepherd->started)
         start_if_free(shepherd);
-    else if (shepherd->work_left_ms <= 0 && !shepherd->launch->share)
+    else if (shepherd->work_left_ms <= 0 && !shepherd->launch->alloc)
         end(shepherd);
     for (enum duty duty;
          shepherd->started && !shepherd->end && (duty = timetable_take_duty(timetable, world.now_ms));) {

@@ -70,9 +70,9 @@ static void show_node(struct page *page, const struct job *job, struct node_load
     page_break(page);
     page_put(page, STYLE_STRONG, load->node);
     page_add(page, STYLE_PLAIN, ": %s of memory in use", words_size(load->memory_bytes).text);
-    vector_each (share, &job->run->shares) {
-        if (text_equal(share->node, load->node) && share->memory_bytes)
-            page_add(page, STYLE_PLAIN, ", of %s", words_size(share->memory_bytes).text);
+    vector_each (alloc, &job->run->node_allocs) {
+        if (text_equal(alloc->node, load->node) && alloc->memory_bytes)
+            page_add(page, STYLE_PLAIN, ", of %s", words_size(alloc->memory_bytes).text);
     }
     show_cores(page, load);
     vector_each (gpu, &load->gpus) {

@@ -53,8 +53,8 @@ static const char *describe_run(struct arena *arena, const struct job *job, int6
     if (!job->run)
         return "";
     string_vector nodes = { 0 };
-    vector_each (share, &job->run->shares)
-        arena_push(arena, &nodes, share->node);
+    vector_each (alloc, &job->run->node_allocs)
+        arena_push(arena, &nodes, alloc->node);
     return arena_printf(arena, " %s %s on %s%s.", job_state_is_final(job->state) ? "It ran" : "It has run",
                         words_span(job_elapsed_ms(job, now_ms)).text, words_nodes(arena, &nodes),
                         job->attempt > 1 ? short_text_printf(", in attempt %u", job->attempt).text : "");

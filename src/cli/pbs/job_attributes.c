@@ -51,7 +51,7 @@ static void add_resources(const struct job *job, struct attributes *attributes)
     if (job_gpu_count(job))
         attributes_add_number(attributes, "Resource_List.ngpus", job_gpu_count(job));
     attributes_add_number(attributes, "Resource_List.nodect",
-                          job->run ? (int64_t)job->run->shares.count : job->node_count);
+                          job->run ? (int64_t)job->run->node_allocs.count : job->node_count);
     const struct qsub_spec *qsub = show_qsub(job);
     for (size_t i = 0; qsub->dialect == DIALECT_PBS && i < qsub->resources.count; i++) {
         char *value = arena_strdup(attributes->arena, qsub->resources.items[i]);

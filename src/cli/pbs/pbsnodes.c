@@ -49,8 +49,8 @@ static string_vector jobs_on(struct site *site, const job_vector *jobs, const st
 {
     string_vector ids = { 0 };
     vector_each (job, jobs) {
-        for (size_t i = 0; job->run && i < job->run->shares.count; i++) {
-            if (!text_equal(job->run->shares.items[i].node, node->name))
+        for (size_t i = 0; job->run && i < job->run->node_allocs.count; i++) {
+            if (!text_equal(job->run->node_allocs.items[i].node, node->name))
                 continue;
             *suspended += job->state == JOB_SUSPENDED;
             arena_push(site->arena, &ids,

@@ -134,7 +134,7 @@ static void print_alternate_row(struct site *site, const struct request *request
         show_word(arena, show_user(arena, job->spec->uid), request->wide ? 32 : 8),
         show_word(arena, pbs_row_queue(site, row), request->wide ? 32 : 8), names,
         show_word(arena, job->spec->name, (size_t)names),
-        job->run ? (uint32_t)job->run->shares.count : job->node_count, qsub_slot_count(job),
+        job->run ? (uint32_t)job->run->node_allocs.count : job->node_count, qsub_slot_count(job),
         job_memory_bytes(job) ? pbs_size_text(job_memory_bytes(job)).text : "-- ",
         hours_and_minutes(job->time_limit_s < DURATION_UNLIMITED, job->time_limit_s).text, row->state,
         hours_and_minutes(job->run && !row->members.count, job_elapsed_ms(job, clock_wall_ms()) / 1000).text);

@@ -90,11 +90,11 @@ const char *pbs_row_hosts(struct arena *arena, const struct pbs_row *row)
     if (!row->job->run || row->members.count)
         return NULL;
     string_vector hosts = { 0 };
-    vector_each (share, &row->job->run->shares) {
-        uint32_t cpus = qsub_share_slots(row->job, share);
+    vector_each (alloc, &row->job->run->node_allocs) {
+        uint32_t cpus = qsub_alloc_slots(row->job, alloc);
         arena_push(arena, &hosts,
-                   cpus > 1 ? arena_printf(arena, "%s/0*%u", share->node, cpus)
-                            : arena_printf(arena, "%s/0", share->node));
+                   cpus > 1 ? arena_printf(arena, "%s/0*%u", alloc->node, cpus)
+                            : arena_printf(arena, "%s/0", alloc->node));
     }
     return text_join(arena, &hosts, "+");
 }

@@ -54,13 +54,13 @@ static void format_variables(const struct job *listed, struct arena *arena, stru
 {
     struct job job = *listed;
     struct job_run run = *job.run;
-    run.shares.count = run.shares.capacity = 0;
-    vector_each (share, &job.run->shares) {
-        if (!share->leaving)
-            arena_push(arena, &run.shares, *share);
+    run.node_allocs.count = run.node_allocs.capacity = 0;
+    vector_each (alloc, &job.run->node_allocs) {
+        if (!alloc->leaving)
+            arena_push(arena, &run.node_allocs, *alloc);
     }
     job.run = &run;
-    job.node_count = (uint32_t)run.shares.count;
+    job.node_count = (uint32_t)run.node_allocs.count;
     struct variables variables = { .arena = arena };
     slurm_variables_add_job(&variables, &(struct job_description){ &job });
     string_vector names = text_split(arena, SIZE_VARIABLES, ",");
@@ -114,7 +114,8 @@ static bool shape_growth(const struct job *job, const struct request *request, s
                          struct resources *more, struct error *err)
 {
     const struct resources *asked = &job->spec->resources;
-    const struct share *first = job->run->shares.items, *last = first + job->run->shares.count - 1;
+    const struct node_alloc *first = job->run->node_allocs.items,
+                            *last = first + job->run->node_allocs.count - 1;
     if (!request->nodes && (!request->cpus || request->gpus))
         return error_set(
             err, ERR_SYNTAX,

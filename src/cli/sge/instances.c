@@ -93,15 +93,15 @@ instance_vector instances_list(struct arena *arena, const struct cluster_page *c
     return instances;
 }
 
-const struct share *instance_share(const struct cluster_page *cluster, const struct instance *instance,
-                                   const struct job *job)
+const struct node_alloc *instance_alloc(const struct cluster_page *cluster, const struct instance *instance,
+                                        const struct job *job)
 {
     if (!job->run ||
         (cluster->partitions.count > 1 && !text_equal(job->run->partition, instance->queue->name)))
         return NULL;
-    vector_each (share, &job->run->shares) {
-        if (text_equal(share->node, instance->host->name))
-            return share;
+    vector_each (alloc, &job->run->node_allocs) {
+        if (text_equal(alloc->node, instance->host->name))
+            return alloc;
     }
     return NULL;
 }

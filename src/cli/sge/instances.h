@@ -31,8 +31,8 @@ struct instance_filter {
 instance_vector instances_list(struct arena *arena, const struct cluster_page *cluster,
                                const struct instance_filter *filter);
 /* The part of a job that runs there, or NULL. A job whose queue is only a label is in the default one. */
-const struct share *instance_share(const struct cluster_page *cluster, const struct instance *instance,
-                                   const struct job *job);
+const struct node_alloc *instance_alloc(const struct cluster_page *cluster, const struct instance *instance,
+                                        const struct job *job);
 bool sge_host_offers(struct arena *arena, const struct node *host, const string_vector *resources);
 const char *sge_host_architecture(struct arena *arena, const struct node *host);
 /* What is left of each thing that jobs can ask for, as "hc:gpu=2". `names` is a list, or NULL for all.

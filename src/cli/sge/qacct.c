@@ -89,7 +89,7 @@ static const char *trait_of(struct arena *arena, const struct job *job, enum tra
 {
     switch (trait) {
     case BY_HOST:
-        return job->run->shares.items[0].node;
+        return job->run->node_allocs.items[0].node;
     case BY_QUEUE:
         return job->run->partition;
     case BY_GROUP:

@@ -174,9 +174,9 @@ static void print_host(struct view *view, const struct node *host)
         if (request->with_queues)
             print_queue(view, instance);
         vector_each (row, &view->rows) {
-            const struct share *share = instance_share(view->cluster, instance, row->job);
-            if (share)
-                print_job(view, instance, row, share == row->job->run->shares.items);
+            const struct node_alloc *alloc = instance_alloc(view->cluster, instance, row->job);
+            if (alloc)
+                print_job(view, instance, row, alloc == row->job->run->node_allocs.items);
         }
     }
     if (request->as_xml)

@@ -83,7 +83,7 @@ static bool reschedule(const struct errand *errand, const struct pick *one, cons
         !picks_order(errand->site, one, (struct job_order){ VERB_REQUEUE }, err))
         return false;
     printf("%s rescheduling of %s on host %s\n", errand->force ? "Forced" : "Pushed", name,
-           job->run->shares.items[0].node);
+           job->run->node_allocs.items[0].node);
     return true;
 }
 

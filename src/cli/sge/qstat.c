@@ -140,7 +140,7 @@ static bool may_run_in(const struct qstat_view *view, const struct job *job)
 {
     vector_each (instance, &view->instances) {
         const char *asked = job->spec->partition;
-        if (job->run ? instance_share(view->cluster, instance, job) != NULL
+        if (job->run ? instance_alloc(view->cluster, instance, job) != NULL
                      : !asked || view->cluster->partitions.count == 1 ||
                            text_list_has(asked, instance->queue->name))
             return true;
@@ -213,7 +213,7 @@ sge_row_vector qstat_rows_in(const struct qstat_view *view, const struct instanc
 {
     sge_row_vector rows = { 0 };
     for (size_t i = 0; i < view->rows.count && sge_row_has_started(&view->rows.items[i]); i++) {
-        if (instance_share(view->cluster, instance, view->rows.items[i].job))
+        if (instance_alloc(view->cluster, instance, view->rows.items[i].job))
             arena_push(view->arena, &rows, view->rows.items[i]);
     }
     return rows;

@@ -55,8 +55,9 @@ static void format_extended(struct arena *arena, const struct sge_row *row, stru
                   "    0     0     0     0     0 0.00  ");
 }
 
-/* `share` is the part of the job to show, or NULL for all of it. */
-static void print_line(const struct qstat_view *view, const struct sge_row *row, const struct share *share)
+/* `alloc` is the part of the job to show, or NULL for all of it. */
+static void print_line(const struct qstat_view *view, const struct sge_row *row,
+                       const struct node_alloc *alloc)
 {
     struct arena *arena = view->arena;
     const struct job *job = row->job;
@@ -64,27 +65,28 @@ static void print_line(const struct qstat_view *view, const struct sge_row *row,
     (view->extended ? format_extended : sge_row_format_start)(arena, row, &line);
     int indent = (int)line.size;
     const char *instance =
-        share ? arena_printf(arena, "%s@%s", job_partition(job), share->node) : sge_row_instance(arena, row);
+        alloc ? arena_printf(arena, "%s@%s", job_partition(job), alloc->node) : sge_row_instance(arena, row);
     const char *queue = view->full ? "" : arena_printf(arena, "%-30.30s ", instance),
                *tasks = text_or(row->tasks, "");
-    uint32_t slots = share ? qsub_share_slots(job, share) : qsub_slot_count(job);
+    uint32_t slots = alloc ? qsub_alloc_slots(job, alloc) : qsub_slot_count(job);
     if (!view->each_slot) {
         show_line(stdout, "%s%s%5u %-*s", line.data, queue, slots, row->tasks ? 0 : 7, tasks);
         return;
     }
-    const char *role = !share ? "" : share == job->run->shares.items ? "MASTER" : "SLAVE";
+    const char *role = !alloc ? "" : alloc == job->run->node_allocs.items ? "MASTER" : "SLAVE";
     show_line(stdout, "%s%s%-6s %-*s", line.data, queue, role, row->tasks ? 0 : 7, tasks);
-    for (uint32_t slot = 1; share && slot < slots; slot++)
+    for (uint32_t slot = 1; alloc && slot < slots; slot++)
         show_line(stdout, "%*s%sSLAVE  %-*s", indent, "", queue, row->tasks ? 0 : 7, tasks);
 }
 
-static void print_row(const struct qstat_view *view, const struct sge_row *row, const struct share *share)
+static void print_row(const struct qstat_view *view, const struct sge_row *row,
+                      const struct node_alloc *alloc)
 {
-    if (view->each_slot && !share && sge_row_has_started(row)) {
-        vector_each (each, &row->job->run->shares)
+    if (view->each_slot && !alloc && sge_row_has_started(row)) {
+        vector_each (each, &row->job->run->node_allocs)
             print_line(view, row, each);
     } else {
-        print_line(view, row, share);
+        print_line(view, row, alloc);
     }
     if (view->with_requests)
         print_requests(view->arena, row);
@@ -120,7 +122,7 @@ static void print_instance(const struct qstat_view *view, const struct instance 
             show_line(stdout, "\t%s", *line);
     }
     vector_each (row, &rows)
-        print_row(view, row, instance_share(view->cluster, instance, row->job));
+        print_row(view, row, instance_alloc(view->cluster, instance, row->job));
 }
 
 static void print_full(const struct qstat_view *view)

@@ -44,7 +44,7 @@ static void print_requests(struct arena *arena, const struct xml *xml, const str
 }
 
 static void print_job(const struct qstat_view *view, struct xml *xml, const struct sge_row *row,
-                      const struct share *share)
+                      const struct node_alloc *alloc)
 {
     const struct job *job = row->job;
     bool started = sge_row_has_started(row);
@@ -60,7 +60,7 @@ static void print_job(const struct qstat_view *view, struct xml *xml, const stru
                 show_date("%FT%T", started ? job->run->start_ms : job->submit_ms).text);
     if (!view->full)
         xml_element(xml, "queue_name", "%s", sge_row_instance(view->arena, row));
-    xml_element(xml, "slots", "%u", share ? qsub_share_slots(job, share) : qsub_slot_count(job));
+    xml_element(xml, "slots", "%u", alloc ? qsub_alloc_slots(job, alloc) : qsub_slot_count(job));
     if (row->tasks)
         xml_element(xml, "tasks", "%s", row->tasks);
     if (view->with_requests)
@@ -98,7 +98,7 @@ static void print_instance(const struct qstat_view *view, struct xml *xml, const
     if (view->with_resources)
         print_resources(view, xml, host);
     vector_each (row, &rows)
-        print_job(view, xml, row, instance_share(view->cluster, instance, row->job));
+        print_job(view, xml, row, instance_alloc(view->cluster, instance, row->job));
     xml_close(xml, "Queue-List");
 }
 

@@ -8,7 +8,7 @@
 void logs_ask(struct survey *survey, const struct job *job, const struct log_request *request)
 {
     /* The node needs only what names the file. */
-    struct job_run run = { .shares = { .items = job->run->shares.items, .count = 1 } };
+    struct job_run run = { .node_allocs = { .items = job->run->node_allocs.items, .count = 1 } };
     struct job_spec spec = *job->spec;
     spec.submit_line = NULL;
     spec.arguments = spec.warnings = (string_vector){ 0 };
@@ -17,7 +17,7 @@ void logs_ask(struct survey *survey, const struct job *job, const struct log_req
     groups_narrow(&survey->arena, &listed, &spec.unlisted_groups, &spec.gid, &inquiry.groups);
     inquiry.job.run = &run;
     inquiry.job.spec = &spec;
-    survey_ask(survey, arena_strdup(&survey->arena, run.shares.items[0].node), MSG_LOG_INQUIRY, &inquiry,
+    survey_ask(survey, arena_strdup(&survey->arena, run.node_allocs.items[0].node), MSG_LOG_INQUIRY, &inquiry,
                &inquiry.id);
 }
 

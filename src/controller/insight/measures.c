@@ -15,12 +15,12 @@ void measures_ask(struct survey *survey, bool with_processes)
     if (!job->run || job_state_is_final(job->state))
         return;
     size_t asked = 0;
-    vector_each (share, &job->run->shares) {
-        if (share->released)
+    vector_each (alloc, &job->run->node_allocs) {
+        if (alloc->released)
             continue;
         struct usage_inquiry inquiry = { .run = { job->id, job->attempt },
                                          .with_processes = with_processes && asked++ < MOST_NODES_IN_DETAIL };
-        survey_ask(survey, share->node, MSG_USAGE_INQUIRY, &inquiry, &inquiry.id);
+        survey_ask(survey, alloc->node, MSG_USAGE_INQUIRY, &inquiry, &inquiry.id);
     }
 }
 

@@ -9,8 +9,8 @@
 static const char *nodes_of(struct arena *arena, const struct job *job)
 {
     string_vector names = { 0 };
-    vector_each (share, &job->run->shares)
-        arena_push(arena, &names, share->node);
+    vector_each (alloc, &job->run->node_allocs)
+        arena_push(arena, &names, alloc->node);
     return words_nodes(arena, &names);
 }
 
@@ -65,7 +65,7 @@ static void explain_lost_node(const struct telling *telling, const struct job *j
                               enum weight weight)
 {
     findings_add(telling->findings, "node_lost", weight, "%s lost %s%s after %s.", subject,
-                 job->run->shares.count > 1 ? "one of its nodes, " : "its node, ",
+                 job->run->node_allocs.count > 1 ? "one of its nodes, " : "its node, ",
                  arena_printf(telling->findings->arena, "%s,", nodes_of(telling->findings->arena, job)),
                  run_time(telling, job).text);
 }

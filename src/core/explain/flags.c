@@ -11,23 +11,24 @@ static uint64_t round_up(uint64_t amount, uint64_t step)
     return MAX(number_divide_up(amount, step), 1) * step;
 }
 
-const char *flags_cpus(struct arena *arena, const struct job *job, const struct share *share, uint32_t cpus)
+const char *flags_cpus(struct arena *arena, const struct job *job, const struct node_alloc *alloc,
+                       uint32_t cpus)
 {
     switch (qsub_dialect(job->spec->qsub)) {
     case DIALECT_GRID_ENGINE:
         return arena_printf(arena, "-pe %s %zu", text_or(job->spec->qsub->parallel_environment, "smp"),
-                            cpus * job->run->shares.count);
+                            cpus * job->run->node_allocs.count);
     case DIALECT_PBS:
-        return arena_printf(arena, "-l select=%zu:ncpus=%u", job->run->shares.count, cpus);
+        return arena_printf(arena, "-l select=%zu:ncpus=%u", job->run->node_allocs.count, cpus);
     case DIALECT_SLURM:
         break;
     }
-    uint32_t tasks = MAX(share->tasks, 1);
+    uint32_t tasks = MAX(alloc->tasks, 1);
     if (cpus >= tasks)
         return arena_printf(arena, "--cpus-per-task=%" PRIu64, number_divide_up(cpus, tasks));
     if (job->spec->resources.tasks_per_node)
         return arena_printf(arena, "--ntasks-per-node=%u", cpus);
-    return arena_printf(arena, "--ntasks=%zu", cpus * job->run->shares.count);
+    return arena_printf(arena, "--ntasks=%zu", cpus * job->run->node_allocs.count);
 }
 
 static uint64_t round_size(uint64_t bytes)
@@ -44,22 +45,22 @@ static uint64_t round_memory(uint64_t bytes, uint64_t most)
     return most ? MIN(round_size(bytes), most / MIB * MIB) : round_size(bytes);
 }
 
-struct short_text flags_memory(const struct job *job, const struct share *share, uint64_t bytes,
+struct short_text flags_memory(const struct job *job, const struct node_alloc *alloc, uint64_t bytes,
                                uint64_t most)
 {
     enum dialect dialect = qsub_dialect(job->spec->qsub);
     enum memory_basis basis = job->spec->resources.memory.basis;
     if (dialect == DIALECT_PBS)
         return short_text_printf("-l mem=%" PRIu64 "mb",
-                                 round_memory(bytes, most) * job->run->shares.count / MIB);
+                                 round_memory(bytes, most) * job->run->node_allocs.count / MIB);
     const char *flag = "--mem";
     uint64_t parts = 1;
     if (dialect == DIALECT_GRID_ENGINE || basis == MEMORY_PER_CPU) {
         flag = dialect == DIALECT_GRID_ENGINE ? "-l h_vmem" : "--mem-per-cpu";
-        parts = MAX(share->cpus, 1);
+        parts = MAX(alloc->cpus, 1);
     } else if (basis == MEMORY_PER_GPU) {
         flag = "--mem-per-gpu";
-        parts = MAX(share->gpus.count, 1);
+        parts = MAX(alloc->gpus.count, 1);
     }
     return short_text_printf("%s=%s", flag,
                              size_text(round_memory(number_divide_up(bytes, parts), most / parts)).text);
@@ -80,7 +81,7 @@ struct short_text flags_time(const struct job *job, int64_t seconds, int64_t mos
 
 struct short_text flags_gpus(const struct job *job, uint32_t gpus)
 {
-    uint64_t per_node = number_divide_up(gpus, job->run->shares.count);
+    uint64_t per_node = number_divide_up(gpus, job->run->node_allocs.count);
     enum dialect dialect = qsub_dialect(job->spec->qsub);
     if (dialect != DIALECT_SLURM)
         return short_text_printf("-l %s=%" PRIu64, dialect == DIALECT_PBS ? "ngpus" : "gpu", per_node);

@@ -11,6 +11,6 @@ void frozen_explain(struct findings *findings, const struct job_facts *facts)
                  "It was frozen for %s of its %s, because %s had lost touch with the controller.",
                  words_span((int64_t)facts->usage.frozen_ms).text,
                  words_span(job_elapsed_ms(facts->job, facts->now_ms)).text,
-                 run->shares.count > 1 ? "one of its nodes" : run->shares.items[0].node);
+                 run->node_allocs.count > 1 ? "one of its nodes" : run->node_allocs.items[0].node);
     findings_say(findings, "The job is not at fault, and that time does not count towards its limit there.");
 }

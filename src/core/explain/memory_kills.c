@@ -4,26 +4,26 @@
 #include "core/explain/thresholds.h"
 #include "core/explain/words.h"
 
-static const struct share *first_share(const struct job *job)
+static const struct node_alloc *first_alloc(const struct job *job)
 {
-    return &job->run->shares.items[0];
+    return &job->run->node_allocs.items[0];
 }
 
 static bool passed_request(const struct job *job, const struct usage *usage)
 {
-    return first_share(job)->memory_bytes && usage->oom_limit.kind == MEMORY_LIMIT_REQUEST;
+    return first_alloc(job)->memory_bytes && usage->oom_limit.kind == MEMORY_LIMIT_REQUEST;
 }
 
 static bool was_within_request(const struct job *job, const struct usage *usage)
 {
-    return first_share(job)->memory_bytes && usage->oom_limit.kind == MEMORY_LIMIT_MACHINE;
+    return first_alloc(job)->memory_bytes && usage->oom_limit.kind == MEMORY_LIMIT_MACHINE;
 }
 
 bool telling_step_passed_own_limit(const struct job *job, const struct job_step *step)
 {
     const struct usage *usage = &step->outcome.usage;
-    uint64_t step_bytes = step->shares.count ? step->shares.items[0].memory_bytes : 0;
-    uint64_t job_bytes = first_share(job)->memory_bytes;
+    uint64_t step_bytes = step->node_allocs.count ? step->node_allocs.items[0].memory_bytes : 0;
+    uint64_t job_bytes = first_alloc(job)->memory_bytes;
     return usage->oom_kills && usage->oom_limit.kind == MEMORY_LIMIT_REQUEST && step_bytes &&
            (!job_bytes || step_bytes < job_bytes);
 }
@@ -36,7 +36,7 @@ static void state_cause(struct findings *findings, enum weight weight, const cha
     if (was_within_request(job, usage))
         findings_add(findings, "out_of_memory", weight,
                      "%s was within its %s of memory, but was killed because its node ran out.", subject,
-                     words_size(first_share(job)->memory_bytes).text);
+                     words_size(first_alloc(job)->memory_bytes).text);
     else if (usage->oom_limit.kind == MEMORY_LIMIT_UNRESERVED)
         findings_add(
             findings, "out_of_memory", weight,
@@ -62,18 +62,18 @@ static void state_cause(struct findings *findings, enum weight weight, const cha
             subject, words_size(usage->node_memory_peak_bytes).text);
 }
 
-static void advise_more_memory(const struct telling *telling, const struct share *share)
+static void advise_more_memory(const struct telling *telling, const struct node_alloc *alloc)
 {
     const struct job *job = telling->facts->job;
-    uint64_t most = telling->facts->ceiling.memory_bytes, wanted = LIMIT_GROWTH * share->memory_bytes;
-    if (most && share->memory_bytes >= most) {
+    uint64_t most = telling->facts->ceiling.memory_bytes, wanted = LIMIT_GROWTH * alloc->memory_bytes;
+    if (most && alloc->memory_bytes >= most) {
         findings_advise(telling->findings,
                         "No node of partition %s has more. Use larger nodes, or make it need less at once.",
                         job_partition(job));
         return;
     }
     findings_advise(telling->findings, "How much it needs is unknown, since it was stopped there. Try %s.",
-                    flags_memory(job, share, wanted, most).text);
+                    flags_memory(job, alloc, wanted, most).text);
     telling_advise_retry(telling->findings, job, "memory");
 }
 
@@ -94,7 +94,7 @@ static void advise_reserving(const struct telling *telling)
     else
         findings_advise(
             telling->findings, "Reserve what it needs: try %s.",
-            flags_memory(job, first_share(job), LIMIT_GROWTH * usage->node_memory_peak_bytes, most).text);
+            flags_memory(job, first_alloc(job), LIMIT_GROWTH * usage->node_memory_peak_bytes, most).text);
 }
 
 static void advise_rerun(struct findings *findings)
@@ -111,8 +111,8 @@ void telling_explain_memory_kill(struct telling *telling)
     const struct usage *usage = &telling->facts->usage;
     if (passed_request(job, usage))
         findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "It needed more than its %s of memory%s.",
-                     words_size(first_share(job)->memory_bytes).text,
-                     job->run->shares.count > 1 ? " on a node" : "");
+                     words_size(first_alloc(job)->memory_bytes).text,
+                     job->run->node_allocs.count > 1 ? " on a node" : "");
     else
         state_cause(findings, WEIGHT_ATTENTION, "It", job, usage);
     telling_name_victim(telling, usage);
@@ -121,7 +121,7 @@ void telling_explain_memory_kill(struct telling *telling)
         findings_say(findings, "The script still exited with status 0, so its results may be incomplete.");
     telling_quote_errors(telling);
     if (passed_request(job, usage))
-        advise_more_memory(telling, first_share(job));
+        advise_more_memory(telling, first_alloc(job));
     else if (was_within_request(job, usage))
         advise_rerun(findings);
     else
@@ -142,7 +142,7 @@ void telling_explain_memory_retry(const struct telling *telling, const char *sub
                  words_size(job_memory_bytes(attempt)).text, words_size(job_memory_bytes(next)).text);
     if (next->state == JOB_COMPLETED && next->run)
         findings_advise(findings, "To save that attempt next time, ask for %s.",
-                        flags_memory(next, first_share(next), first_share(next)->memory_bytes,
+                        flags_memory(next, first_alloc(next), first_alloc(next)->memory_bytes,
                                      telling->facts->ceiling.memory_bytes)
                             .text);
 }

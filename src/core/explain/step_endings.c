@@ -9,7 +9,7 @@ static void explain_step(struct telling *telling, const struct job_step *step)
     const char *subject =
         arena_printf(findings->arena, "Step %s.%u (%s)", words_job(telling->facts->job).text, step->id,
                      text_or(step->name, "srun"));
-    uint64_t memory_bytes = step->shares.count ? step->shares.items[0].memory_bytes : 0;
+    uint64_t memory_bytes = step->node_allocs.count ? step->node_allocs.items[0].memory_bytes : 0;
     if (step->state == JOB_OUT_OF_MEMORY) {
         findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "%s %s.", subject,
                      step->outcome.usage.oom_limit.kind == MEMORY_LIMIT_MACHINE

@@ -12,7 +12,7 @@ struct reading {
     const struct job_facts *facts;
     const struct job *job;
     const struct usage *usage;
-    const struct share *share; /* The first. */
+    const struct node_alloc *alloc; /* The first. */
     int64_t elapsed_ms;
     bool ended;
     uint32_t cpus, nodes;
@@ -64,13 +64,13 @@ static void advise_cpus_for(const struct reading *reading, uint32_t crowd)
     const char *each = job_task_count(reading->job) > 1 ? " in each task" : "";
     if (!most || wanted <= most)
         findings_advise(findings, "Ask for %s, or start %s%s.",
-                        flags_cpus(findings->arena, reading->job, reading->share, wanted),
+                        flags_cpus(findings->arena, reading->job, reading->alloc, wanted),
                         words_count(per_task, "worker").text, each);
-    else if (most > reading->share->cpus)
+    else if (most > reading->alloc->cpus)
         findings_advise(findings, "Start %s%s, or ask for %s, the most that a node has, and start that many.",
                         words_count(per_task, "worker").text, each,
-                        flags_cpus(findings->arena, reading->job, reading->share,
-                                   most - most % MAX(reading->share->tasks, 1)));
+                        flags_cpus(findings->arena, reading->job, reading->alloc,
+                                   most - most % MAX(reading->alloc->tasks, 1)));
     else
         findings_advise(findings, "Start %s%s, since no node has more CPUs.",
                         words_count(per_task, "worker").text, each);
@@ -136,7 +136,7 @@ static void explain_contention(const struct reading *reading)
                  words_count(reading->cpus, "CPU").text, tense(reading, "waited", "have waited"),
                  words_percent(part_waiting(reading)).text, tense(reading, "was", "is"));
     findings_advise(reading->findings, "Tell an operator that %s may be running work from outside its jobs.",
-                    reading->nodes > 1 ? "a node" : reading->share->node);
+                    reading->nodes > 1 ? "a node" : reading->alloc->node);
 }
 
 static bool explain_io(const struct reading *reading)
@@ -170,7 +170,7 @@ static void advise_fewer_cpus(const struct reading *reading, uint32_t needed)
         return;
     }
     const char *flag =
-        flags_cpus(findings->arena, job, reading->share, (uint32_t)number_divide_up(needed, reading->nodes));
+        flags_cpus(findings->arena, job, reading->alloc, (uint32_t)number_divide_up(needed, reading->nodes));
     findings_advise(findings, "Ask for %s%s, or tell the program to use %s.", flag,
                     job->spec->resources.exclusive ? " without --exclusive" : "",
                     words_count(MAX(reading->cpus / MAX(tasks, 1), 2), "thread").text);
@@ -232,12 +232,12 @@ static void explain_idle_gpus(const struct reading *reading)
                  words_size(usage->gpu_memory_peak_bytes).text,
                  words_size(usage->gpu_memory_size_bytes).text);
     if (reading->running >= SATURATED_CPU_USE * reading->cpus &&
-        reading->share->cpus != reading->facts->ceiling.cpus) {
+        reading->alloc->cpus != reading->facts->ceiling.cpus) {
         uint32_t most = reading->facts->ceiling.cpus ? reading->facts->ceiling.cpus : UINT32_MAX;
         findings_advise(findings,
                         "Its CPUs were all busy, so they may be what holds it up. Try %s, with more loaders.",
-                        flags_cpus(findings->arena, reading->job, reading->share,
-                                   MIN(LIMIT_GROWTH * reading->share->cpus, most)));
+                        flags_cpus(findings->arena, reading->job, reading->alloc,
+                                   MIN(LIMIT_GROWTH * reading->alloc->cpus, most)));
     } else if (has_spare) {
         findings_advise(findings, "Ask for %s, or spread the work over all of them.",
                         flags_gpus(reading->job, MAX(nearest(use * usage->gpus + 0.4), 1)).text);
@@ -251,7 +251,7 @@ static void explain_unused_memory(const struct reading *reading)
 {
     uint64_t own = reading->usage->node_memory_peak_bytes,
              peak = MAX(own, reading->facts->siblings.memory_bytes);
-    uint64_t given = reading->share->memory_bytes;
+    uint64_t given = reading->alloc->memory_bytes;
     if (reading->job->spec->resources.memory.basis == MEMORY_NONE || !own || reading->usage->oom_kills ||
         (double)peak > UNUSED_MEMORY_USE * (double)given || given - peak < UNUSED_MEMORY_BYTES)
         return;
@@ -262,7 +262,7 @@ static void explain_unused_memory(const struct reading *reading)
                  so_far(reading), words_percent((double)peak / (double)given).text);
     findings_advise(reading->findings, "%s for %s, and it will fit in sooner.",
                     tense(reading, "Ask", "If that holds, ask"),
-                    flags_memory(reading->job, reading->share,
+                    flags_memory(reading->job, reading->alloc,
                                  MAX((uint64_t)(MEMORY_HEADROOM * (double)peak), LEAST_MEMORY_ADVISED), 0)
                         .text);
 }
@@ -291,11 +291,11 @@ void use_explain(struct findings *findings, const struct job_facts *facts)
         .facts = facts,
         .job = job,
         .usage = &facts->usage,
-        .share = &job->run->shares.items[0],
+        .alloc = &job->run->node_allocs.items[0],
         .elapsed_ms = elapsed_ms,
         .ended = job_state_is_final(job->state),
         .cpus = MAX(job_cpu_count(job), 1),
-        .nodes = (uint32_t)job->run->shares.count,
+        .nodes = (uint32_t)job->run->node_allocs.count,
         .running = (double)usage_cpu_us(&facts->usage) / 1000 / (double)elapsed_ms,
         .waiting = (double)facts->usage.cpu_wait_us / 1000 / (double)elapsed_ms,
     };

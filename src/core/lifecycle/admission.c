@@ -292,7 +292,7 @@ static const struct job_run *try_out(struct core *core, const struct job_spec *s
         trial.partition = proposal.demand->partition_name;
         trial.start_ms = maybe_or(start_ms, core->now_ms + year_ms);
         vector_each (seat, &proposal.placement)
-            arena_push(arena, &trial.shares, placement_share(arena, proposal.demand, seat));
+            arena_push(arena, &trial.node_allocs, placement_alloc(arena, proposal.demand, seat));
     }
     trial.start_ms = MAX(trial.start_ms, maybe_or(spec->begin_ms, 0));
     const struct job_run *copy = record_copy(arena, &job_run_type, &trial);

@@ -18,15 +18,16 @@ static uint64_t in_cpus(const struct host *host, uint64_t amount, uint64_t total
     return total ? (uint64_t)((double)host->hardware->cpus * (double)amount / (double)total) : 0;
 }
 
-/* A share weighs the largest part of its node that it takes of anything, so a GPU costs its part of the CPUs.
+/* A node allocation weighs the largest part of its node that it takes of anything, so a GPU costs its part of
+ * the CPUs.
  */
-static uint64_t weight_of(const struct host *host, const struct share *share)
+static uint64_t weight_of(const struct host *host, const struct node_alloc *alloc)
 {
     const gres_vector *offered = &host->hardware->gres;
-    uint64_t weight = MAX(share->cpus, in_cpus(host, share->memory_bytes, host->hardware->memory_bytes));
-    vector_each (gres, &share->gres) {
+    uint64_t weight = MAX(alloc->cpus, in_cpus(host, alloc->memory_bytes, host->hardware->memory_bytes));
+    vector_each (gres, &alloc->gres) {
         if (gres_is_gpu(gres) || text_equal(gres->name, SHARD))
-            weight = MAX(weight, in_cpus(host, gres_count(&share->gres, gres->name, NULL),
+            weight = MAX(weight, in_cpus(host, gres_count(&alloc->gres, gres->name, NULL),
                                          gres_count(offered, gres->name, NULL)));
     }
     return weight;
@@ -35,16 +36,16 @@ static uint64_t weight_of(const struct host *host, const struct share *share)
 static struct bulk bulk_of(const struct live_job *job)
 {
     struct bulk bulk = { .limit_s = job->record.time_limit_s };
-    for (size_t i = 0; i < job->record.run->shares.count; i++) {
+    for (size_t i = 0; i < job->record.run->node_allocs.count; i++) {
         const struct holding *holding = &job->run->holdings[i];
         /* A user's own node may claim any size, which the others in the account must not pay for. */
-        if (holding->share->on_user_node)
+        if (holding->alloc->on_user_node)
             continue;
         bulk.nodes++;
-        bulk.cpus += holding->share->cpus;
-        bulk.gpus += gres_count(&holding->share->gres, "gpu", NULL);
-        bulk.memory_bytes += holding->share->memory_bytes;
-        bulk.weight += holding->host ? weight_of(holding->host, holding->share) : holding->share->cpus;
+        bulk.cpus += holding->alloc->cpus;
+        bulk.gpus += gres_count(&holding->alloc->gres, "gpu", NULL);
+        bulk.memory_bytes += holding->alloc->memory_bytes;
+        bulk.weight += holding->host ? weight_of(holding->host, holding->alloc) : holding->alloc->cpus;
     }
     return bulk;
 }

@@ -16,8 +16,8 @@ bool job_trust_check_node(const struct core *core, const struct caller *caller, 
 bool job_trust_check_step(const struct core *core, const struct caller *caller, const struct job_step *step,
                           struct error *err)
 {
-    for (size_t i = 0; caller->is_operator_elsewhere && i < step->shares.count; i++) {
-        if (!job_trust_check_node(core, caller, step->shares.items[i].node, err))
+    for (size_t i = 0; caller->is_operator_elsewhere && i < step->node_allocs.count; i++) {
+        if (!job_trust_check_node(core, caller, step->node_allocs.items[i].node, err))
             return false;
     }
     return true;
@@ -26,5 +26,5 @@ bool job_trust_check_step(const struct core *core, const struct caller *caller, 
 bool job_trust_check_run(const struct core *core, const struct caller *caller, const struct job *job,
                          struct error *err)
 {
-    return !job->run || job_trust_check_node(core, caller, job->run->shares.items[0].node, err);
+    return !job->run || job_trust_check_node(core, caller, job->run->node_allocs.items[0].node, err);
 }

@@ -36,41 +36,41 @@ u64_vector hosts_jobs(const struct host *host, struct arena *arena)
     return ids;
 }
 
-size_t hosts_share_of(const struct live_job *job, const struct host *host)
+size_t hosts_alloc_of(const struct live_job *job, const struct host *host)
 {
-    size_t share = 0;
-    while (job->run->holdings[share].host != host)
-        share++;
-    return share;
+    size_t alloc = 0;
+    while (job->run->holdings[alloc].host != host)
+        alloc++;
+    return alloc;
 }
 
-/* Settles one of the controller's shares against what the agent says that it has. */
+/* Settles one of the controller's node allocations against what the agent says that it has. */
 static void reconcile(struct core *core, struct live_job *job, struct host *host, bool reported,
                       bool same_life)
 {
-    size_t share = hosts_share_of(job, host);
+    size_t alloc = hosts_alloc_of(job, host);
     /* After a restore, a job that the node lacks may have run to its end, so it is not launched again. */
     bool may_launch = job->record.hold_cause != HOLD_CAUSE_RESTORE && !job->record.is_adopted;
-    if (reported && !share && job->record.hold_cause == HOLD_CAUSE_RESTORE &&
+    if (reported && !alloc && job->record.hold_cause == HOLD_CAUSE_RESTORE &&
         job->record.state != JOB_COMPLETING) {
         job->record.hold_cause = HOLD_CAUSE_NONE;
         jobs_touch(core, job);
     }
     if (reported)
-        runs_send_wish(core, job, share);
+        runs_send_wish(core, job, alloc);
     else if (same_life && may_launch && job->record.state != JOB_COMPLETING)
-        runs_launch(core, job, jobs_snapshot(core, job), share); /* The launch never arrived. */
+        runs_launch(core, job, jobs_snapshot(core, job), alloc); /* The launch never arrived. */
     else if (same_life && job->record.run->outcome && !job->record.run->steps_made)
-        runs_release_unused_share(core, job, share);
+        runs_release_unused_alloc(core, job, alloc);
     else
-        runs_lose_share(core, job, share);
+        runs_lose_alloc(core, job, alloc);
 }
 
 bool hosts_should_run(const struct core *core, const struct host *host, const struct run_id *run)
 {
     const struct live_job *job = jobs_find(core, run->job);
     bool wanted = false;
-    for (size_t i = 0; host && job && job->run && i < job->record.run->shares.count; i++)
+    for (size_t i = 0; host && job && job->run && i < job->record.run->node_allocs.count; i++)
         wanted |= job->run->holdings[i].host == host && job->record.attempt == run->attempt;
     return wanted;
 }
@@ -159,7 +159,7 @@ static void lose_jobs(struct core *core, struct host *host)
     vector_each (id, &ids) {
         struct live_job *job = jobs_find(core, *id);
         job->run->record->left_running |= relies_on_leases && job->record.run->unleased;
-        runs_lose_share(core, job, hosts_share_of(job, host));
+        runs_lose_alloc(core, job, hosts_alloc_of(job, host));
     }
 }
 

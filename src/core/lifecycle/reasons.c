@@ -54,13 +54,13 @@ static void note_blockers(struct census *census, const struct host *host, struct
 {
     list_each (link, &host->holdings) {
         const struct holding *holding = CONTAINER_OF(link, struct holding, link);
-        const struct share *share = holding->share;
-        struct need held = { lacking.cpus && !holding->cpus_lent ? share->cpus : 0,
-                             lacking.memory_bytes ? share->memory_bytes + holding->measured_bytes : 0,
-                             lacking.gpus ? share->gpus.count : 0 };
+        const struct node_alloc *alloc = holding->alloc;
+        struct need held = { lacking.cpus && !holding->cpus_lent ? alloc->cpus : 0,
+                             lacking.memory_bytes ? alloc->memory_bytes + holding->measured_bytes : 0,
+                             lacking.gpus ? alloc->gpus.count : 0 };
         bool holds_gres = false;
         vector_each (wanted, &census->demand.asked->gres)
-            holds_gres |= gres && gres_count(&share->gres, wanted->name, wanted->type);
+            holds_gres |= gres && gres_count(&alloc->gres, wanted->name, wanted->type);
         if (!held.cpus && !held.memory_bytes && !held.gpus && !holds_gres)
             continue;
         struct blocker *blocker = blocker_for(census, holding->job);

@@ -1,4 +1,5 @@
-/* A job's size is the shares of its run. Its request stays as it was, so a later attempt starts from that. */
+/* A job's size is the node allocations of its run. Its request stays as it was, so a later attempt starts
+ * from that. */
 #include "core/lifecycle/state.h"
 
 #include "base/duration.h"
@@ -21,7 +22,7 @@ static void replace_run(struct core *core, struct live_job *job, struct job_run 
     charges_settle(core, job);
     runs_detach(core, job);
     runs_attach(core, job, &run);
-    job->record.node_count = (uint32_t)run.shares.count;
+    job->record.node_count = (uint32_t)run.node_allocs.count;
     core->plan_due = true;
     jobs_touch(core, job);
 }
@@ -52,11 +53,11 @@ static bool check_alone(const struct job_changes *changes, struct error *err)
     return alone || error_set(err, ERR_INVALID, "change a running job's size in an update of its own");
 }
 
-static struct share *share_on(const struct job_run *run, const char *node)
+static struct node_alloc *alloc_on(const struct job_run *run, const char *node)
 {
-    vector_each (share, &run->shares) {
-        if (text_equal(share->node, node))
-            return share;
+    vector_each (alloc, &run->node_allocs) {
+        if (text_equal(alloc->node, node))
+            return alloc;
     }
     return NULL;
 }
@@ -69,9 +70,9 @@ static bool keep_named(struct job_run *run, const char *list, struct arena *aren
     struct map unmatched = { 0 };
     vector_each (name, &names)
         map_put_text(&unmatched, *name, run);
-    vector_each (share, &run->shares) {
-        share->leaving |= !map_get_text(&unmatched, share->node);
-        map_put_text(&unmatched, share->node, NULL);
+    vector_each (alloc, &run->node_allocs) {
+        alloc->leaving |= !map_get_text(&unmatched, alloc->node);
+        map_put_text(&unmatched, alloc->node, NULL);
     }
     const struct map_entry *stranger = map_next(&unmatched, NULL);
     bool all_held =
@@ -84,9 +85,9 @@ static bool keep_named(struct job_run *run, const char *list, struct arena *aren
 static bool keep_first(struct job_run *run, uint32_t count, struct error *err)
 {
     uint32_t kept = 0;
-    vector_each (share, &run->shares) {
-        share->leaving |= kept == count;
-        kept += !share->leaving;
+    vector_each (alloc, &run->node_allocs) {
+        alloc->leaving |= kept == count;
+        kept += !alloc->leaving;
     }
     return kept == count ||
            error_set(err, ERR_NODE_COUNT, "the job holds only %u node%s; to get more, use `rota grow`", kept,
@@ -97,8 +98,8 @@ static uint32_t cpus_in_steps(const struct job_run *run, const char *node)
 {
     uint32_t most = 0, apart = 0;
     vector_each (step, &run->steps) {
-        vector_each (share, &step->shares) {
-            uint32_t cpus = !share->released && text_equal(share->node, node) ? share->cpus : 0;
+        vector_each (alloc, &step->node_allocs) {
+            uint32_t cpus = !alloc->released && text_equal(alloc->node, node) ? alloc->cpus : 0;
             most = MAX(most, cpus);
             apart += step->takes_cpus ? cpus : 0;
         }
@@ -110,19 +111,19 @@ static uint32_t cpus_in_steps(const struct job_run *run, const char *node)
 static bool keep_cpus(const struct job *job, struct job_run *run, uint32_t cpus, struct error *err)
 {
     bool any_has_them = false;
-    vector_each (share, &run->shares) {
-        any_has_them |= share->cpus >= cpus;
-        if (share->leaving || share->cpus <= cpus)
+    vector_each (alloc, &run->node_allocs) {
+        any_has_them |= alloc->cpus >= cpus;
+        if (alloc->leaving || alloc->cpus <= cpus)
             continue;
-        if (cpus < MAX(cpus_in_steps(run, share->node), 1))
+        if (cpus < MAX(cpus_in_steps(run, alloc->node), 1))
             return error_set(err, ERR_BUSY,
                              "the job needs %u CPUs on %s for now; keep those, or wait for its steps to end",
-                             MAX(cpus_in_steps(run, share->node), 1), share->node);
+                             MAX(cpus_in_steps(run, alloc->node), 1), alloc->node);
         if (job->memory.basis == MEMORY_PER_CPU)
-            share->memory_bytes = MIN(share->memory_bytes, number_multiply(job->memory.bytes, cpus));
-        share->price = share->price * cpus / share->cpus;
-        share->tasks = MAX((uint32_t)((uint64_t)share->tasks * cpus / share->cpus), 1);
-        share->cpus = cpus;
+            alloc->memory_bytes = MIN(alloc->memory_bytes, number_multiply(job->memory.bytes, cpus));
+        alloc->price = alloc->price * cpus / alloc->cpus;
+        alloc->tasks = MAX((uint32_t)((uint64_t)alloc->tasks * cpus / alloc->cpus), 1);
+        alloc->cpus = cpus;
     }
     return any_has_them ||
            error_set(err, ERR_INVALID,
@@ -140,10 +141,10 @@ bool resizing_shrink(struct core *core, struct live_job *job, const struct job_c
         (asks(changes, NODE_COUNT) && !keep_first(run, wanted->min_nodes, err)) ||
         (asks(changes, NODE_CPUS) && !keep_cpus(&job->record, run, wanted->min_cpus_per_node, err)))
         return false;
-    if (run->shares.items[0].leaving)
+    if (run->node_allocs.items[0].leaving)
         return error_set(err, ERR_NODE_COUNT,
                          "the job must keep its first node, %s; to give back all, cancel it",
-                         run->shares.items[0].node);
+                         run->node_allocs.items[0].node);
     if (only_check)
         return true;
     replace_run(core, job, *run);
@@ -151,14 +152,14 @@ bool resizing_shrink(struct core *core, struct live_job *job, const struct job_c
     return true;
 }
 
-bool resizing_drop_if_given_back(struct core *core, struct live_job *job, size_t share)
+bool resizing_drop_if_given_back(struct core *core, struct live_job *job, size_t alloc)
 {
-    if (!job->record.run->shares.items[share].leaving || job->record.state == JOB_COMPLETING)
+    if (!job->record.run->node_allocs.items[alloc].leaving || job->record.state == JOB_COMPLETING)
         return false;
     AUTO_ARENA struct arena arena = { 0 };
     struct job_run *run = copy_run(job, &arena);
-    for (run->shares.count--; share < run->shares.count; share++)
-        run->shares.items[share] = run->shares.items[share + 1];
+    for (run->node_allocs.count--; alloc < run->node_allocs.count; alloc++)
+        run->node_allocs.items[alloc] = run->node_allocs.items[alloc + 1];
     replace_run(core, job, *run);
     return true;
 }
@@ -189,18 +190,18 @@ bool resizing_admit_growth(struct core *core, const struct caller *caller, struc
 }
 
 /* Processes that run already cannot be handed more devices, and a node that is being left is not yet free. */
-static bool merge(struct job_run *run, const struct share *given, struct arena *arena)
+static bool merge(struct job_run *run, const struct node_alloc *given, struct arena *arena)
 {
-    struct share *share = share_on(run, given->node);
-    if (!share) {
-        arena_push(arena, &run->shares, *given);
+    struct node_alloc *alloc = alloc_on(run, given->node);
+    if (!alloc) {
+        arena_push(arena, &run->node_allocs, *given);
         return true;
     }
-    share->cpus += given->cpus;
-    share->tasks += given->tasks;
-    share->price += given->price;
-    share->memory_bytes += share->memory_bytes ? given->memory_bytes : 0;
-    return !share->leaving && !share->released && !given->gres.count;
+    alloc->cpus += given->cpus;
+    alloc->tasks += given->tasks;
+    alloc->price += given->price;
+    alloc->memory_bytes += alloc->memory_bytes ? given->memory_bytes : 0;
+    return !alloc->leaving && !alloc->released && !given->gres.count;
 }
 
 void resizing_grow(struct core *core, struct live_job *request, const struct job_run *given)
@@ -210,15 +211,15 @@ void resizing_grow(struct core *core, struct live_job *request, const struct job
     bool wanted =
         job && job->record.state == JOB_RUNNING && job->record.run->start_ms <= request->record.submit_ms;
     struct job_run *run = wanted ? copy_run(job, &arena) : NULL;
-    size_t had = wanted ? run->shares.count : 0;
-    vector_each (share, &given->shares)
-        wanted = wanted && merge(run, share, &arena);
+    size_t had = wanted ? run->node_allocs.count : 0;
+    vector_each (alloc, &given->node_allocs)
+        wanted = wanted && merge(run, alloc, &arena);
     endings_finish(core, request, wanted ? JOB_COMPLETED : JOB_CANCELLED, REASON_NONE);
     if (!wanted)
         return;
     replace_run(core, job, *run);
     const struct job *snapshot = jobs_snapshot(core, job);
-    for (size_t i = had; i < run->shares.count; i++)
+    for (size_t i = had; i < run->node_allocs.count; i++)
         runs_launch(core, job, snapshot, i);
     runs_send_wishes(core, job);
     runs_give_notice(core, job, false);

@@ -57,12 +57,12 @@ static bool is_sound(const struct job *job, const struct host *host)
         return false;
     struct maybe owner = host->stored->owner;
     size_t here = 0;
-    vector_each (share, &job->run->shares) {
-        if (!node_name_check(text_or(share->node, ""), &ignored))
+    vector_each (alloc, &job->run->node_allocs) {
+        if (!node_name_check(text_or(alloc->node, ""), &ignored))
             return false;
-        here += text_equal(share->node, host_name(host));
+        here += text_equal(alloc->node, host_name(host));
     }
-    return here == 1 && (!owner.set || (owner.value == spec->uid && job->run->shares.count == 1));
+    return here == 1 && (!owner.set || (owner.value == spec->uid && job->run->node_allocs.count == 1));
 }
 
 static bool is_newer(const struct core *core, const struct job *launched, const struct host *host)
@@ -79,10 +79,10 @@ static bool is_newer(const struct core *core, const struct job *launched, const 
 static void give_up_attempt(struct core *core, struct live_job *job)
 {
     runs_stop(core, job, STOP_NODE_LOST);
-    for (size_t left = job->run->unreleased, i = job->record.run->shares.count; left && i-- > 0;) {
+    for (size_t left = job->run->unreleased, i = job->record.run->node_allocs.count; left && i-- > 0;) {
         if (job->run->holdings[i].host) {
             left--;
-            runs_lose_share(core, job, i);
+            runs_lose_alloc(core, job, i);
         }
     }
 }
@@ -167,14 +167,14 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
     AUTO_ARENA struct arena arena = { 0 };
     const struct job_run *given = record_copy(&arena, &job_run_type, launched->run);
     struct job_run run = { given->partition,
-                           given->shares,
+                           given->node_allocs,
                            MIN(given->start_ms, core->now_ms),
                            .steps_made = RESTORE_STEP_JUMP,
                            .internal_steps_made = RESTORE_STEP_JUMP,
                            .borrows_cpus = given->borrows_cpus,
                            .unleased = !launched->requeueable };
-    vector_each (share, &run.shares)
-        share->released = share->leaving = false;
+    vector_each (alloc, &run.node_allocs)
+        alloc->released = alloc->leaving = false;
     waiting_withdraw(job);
     dependencies_set(core, job, NULL, NULL);
     struct job *record = &job->record;
@@ -186,20 +186,20 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
     record->eligible_ms = launched->eligible_ms;
     record->time_limit_s = MIN(MAX(launched->time_limit_s, 0), DURATION_UNLIMITED);
     record->memory = launched->memory;
-    record->node_count = (uint32_t)run.shares.count;
+    record->node_count = (uint32_t)run.node_allocs.count;
     runs_attach(core, job, &run);
     jobs_touch(core, job);
     mail_watch_time(core, job);
     dependencies_announce(core, job);
     /* A node that has connected already would have described the job, if it still had it. */
-    for (size_t i = run.shares.count; i-- > 0;) {
+    for (size_t i = run.node_allocs.count; i-- > 0;) {
         struct host *host = job->run->holdings[i].host;
         if (text_equal(host_name(host), node))
             continue;
         if (is_unheard(host))
             note_adoption(core, host, launched->id);
         else
-            runs_lose_share(core, job, i);
+            runs_lose_alloc(core, job, i);
     }
 }
 
@@ -216,14 +216,14 @@ static void drop_ended_jobs(struct core *core, struct host *host, const run_id_v
     vector_each (id, &ids) {
         struct live_job *job = jobs_find(core, *id);
         if (!map_get_id(&present, *id))
-            runs_lose_share(core, job, hosts_share_of(job, host));
+            runs_lose_alloc(core, job, hosts_alloc_of(job, host));
     }
     map_free(&present, NULL);
     /* A job that another node described may have shared a GPU with one of those, which freed it. */
     ids = hosts_jobs(host, &arena);
     vector_each (id, &ids) {
         struct live_job *job = jobs_find(core, *id);
-        struct holding *holding = &job->run->holdings[hosts_share_of(job, host)];
+        struct holding *holding = &job->run->holdings[hosts_alloc_of(job, host)];
         holding_release(holding);
         host_take(host, holding);
     }

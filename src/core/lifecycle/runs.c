@@ -1,4 +1,5 @@
-/* An attempt holds a share on each of its nodes until that node reports that its processes are gone. */
+/* An attempt holds a node allocation on each of its nodes until that node reports that its processes are
+ * gone. */
 #include "core/lifecycle/state.h"
 
 #include "base/duration.h"
@@ -34,7 +35,7 @@ void runs_attach(struct core *core, struct live_job *job, const struct job_run *
     bare.outcome = NULL;
     bare.other_nodes_usage = bare.steps_usage = NULL;
     bare.steps = (step_vector){ 0 };
-    struct live_run *run = xcalloc(1, sizeof *run + record->shares.count * sizeof(struct holding));
+    struct live_run *run = xcalloc(1, sizeof *run + record->node_allocs.count * sizeof(struct holding));
     run->record = record_clone(&job_run_type, &bare);
     run->record->outcome = clone_if_any(&outcome_type, record->outcome);
     run->record->other_nodes_usage = clone_if_any(&usage_type, record->other_nodes_usage);
@@ -42,15 +43,15 @@ void runs_attach(struct core *core, struct live_job *job, const struct job_run *
     run->record->steps = (step_vector){ 0 };
     vector_each (step, &record->steps)
         steps_attach(run, step);
-    for (size_t i = 0; i < record->shares.count; i++) {
-        const struct share *share = &run->record->shares.items[i];
-        run->holdings[i] = (struct holding){ .share = share,
+    for (size_t i = 0; i < record->node_allocs.count; i++) {
+        const struct node_alloc *alloc = &run->record->node_allocs.items[i];
+        run->holdings[i] = (struct holding){ .alloc = alloc,
                                              .partition = run->record->partition,
                                              .job = job->record.id,
                                              .cpus_lent = record->suspended_since_ms.set };
-        if (!share->released)
-            host_take(inventory_ensure_host(&core->inventory, share->node), &run->holdings[i]);
-        run->unreleased += !share->released;
+        if (!alloc->released)
+            host_take(inventory_ensure_host(&core->inventory, alloc->node), &run->holdings[i]);
+        run->unreleased += !alloc->released;
     }
     job->run = run;
     job->record.run = run->record;
@@ -63,7 +64,7 @@ void runs_detach(struct core *core, struct live_job *job)
     struct live_run *run = job->run;
     if (!run)
         return;
-    for (size_t i = 0; i < run->record->shares.count; i++)
+    for (size_t i = 0; i < run->record->node_allocs.count; i++)
         holding_release(&run->holdings[i]);
     count_running(core, job, false);
     charges_detach(core, job);
@@ -80,39 +81,39 @@ void runs_detach(struct core *core, struct live_job *job)
 static struct run_wish wish_for(const struct core *core, const struct live_job *job, size_t index)
 {
     const struct job_run *run = job->record.run;
-    const struct share *share = &run->shares.items[index];
+    const struct node_alloc *alloc = &run->node_allocs.items[index];
     struct run_wish wish = {
         run_id_of(job), core->epoch, run->stop_cause, run->suspended_since_ms.set, { 0 }
     };
-    if (wish.stop == STOP_NONE && (run->outcome || share->leaving))
+    if (wish.stop == STOP_NONE && (run->outcome || alloc->leaving))
         wish.stop = STOP_FINISHED;
     wish.memory_cap = job->run->holdings[index].memory_cap;
     if (run->before_resize) {
-        wish.cpus = share->cpus;
-        wish.memory_bytes = share->memory_bytes;
+        wish.cpus = alloc->cpus;
+        wish.memory_bytes = alloc->memory_bytes;
     }
     if (job->record.time_limit_s < DURATION_UNLIMITED)
         wish.time_limit_ms = maybe_of(1000 * job->record.time_limit_s);
     return wish;
 }
 
-void runs_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t share)
+void runs_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t alloc)
 {
     if (!snapshot->requeueable && !job->record.run->unleased) {
         job->run->record->unleased = true;
         jobs_touch(core, job);
     }
-    struct launch_effect launch = { wish_for(core, job, share), snapshot, (uint32_t)share,
+    struct launch_effect launch = { wish_for(core, job, alloc), snapshot, (uint32_t)alloc,
                                     job->array ? job->array->shape : (struct array_shape){ 0 } };
     core_emit(core,
-              (struct effect){ EFFECT_LAUNCH, job->run->holdings[share].share->node, .launch = launch });
+              (struct effect){ EFFECT_LAUNCH, job->run->holdings[alloc].alloc->node, .launch = launch });
 }
 
-void runs_send_wish(struct core *core, const struct live_job *job, size_t share)
+void runs_send_wish(struct core *core, const struct live_job *job, size_t alloc)
 {
-    core_emit(core, (struct effect){ EFFECT_WISH, job->run->holdings[share].share->node,
-                                     .wish = wish_for(core, job, share) });
-    steps_repeat_stops(core, job, job->run->holdings[share].share->node);
+    core_emit(core, (struct effect){ EFFECT_WISH, job->run->holdings[alloc].alloc->node,
+                                     .wish = wish_for(core, job, alloc) });
+    steps_repeat_stops(core, job, job->run->holdings[alloc].alloc->node);
 }
 
 void runs_give_notice(struct core *core, const struct live_job *job, bool stopping)
@@ -124,7 +125,7 @@ void runs_give_notice(struct core *core, const struct live_job *job, bool stoppi
 
 void runs_send_wishes(struct core *core, const struct live_job *job)
 {
-    for (size_t i = 0; i < job->record.run->shares.count; i++) {
+    for (size_t i = 0; i < job->record.run->node_allocs.count; i++) {
         if (job->run->holdings[i].host)
             runs_send_wish(core, job, i);
     }
@@ -134,11 +135,11 @@ void runs_signal(struct core *core, const struct live_job *job, struct run_signa
 {
     signal.run = run_id_of(job);
     signal.epoch = core->epoch;
-    size_t nodes = signal.scope == SIGNAL_BATCH_SHELL ? 1 : job->record.run->shares.count;
+    size_t nodes = signal.scope == SIGNAL_BATCH_SHELL ? 1 : job->record.run->node_allocs.count;
     for (size_t i = 0; i < nodes; i++) {
         if (job->run->holdings[i].host)
             core_emit(core,
-                      (struct effect){ EFFECT_SIGNAL, job->run->holdings[i].share->node, .signal = signal });
+                      (struct effect){ EFFECT_SIGNAL, job->run->holdings[i].alloc->node, .signal = signal });
     }
 }
 
@@ -155,7 +156,7 @@ void runs_start(struct core *core, struct live_job *job, const struct proposal *
         assert(host_is_usable(host) && host->used_cpus + seat->need.cpus <= host->hardware->cpus);
         assert(!seat->need.memory_bytes ||
                host->used_memory_bytes + seat->need.memory_bytes <= host->hardware->memory_bytes);
-        arena_push(&arena, &run.shares, placement_share(&arena, proposal->demand, seat));
+        arena_push(&arena, &run.node_allocs, placement_alloc(&arena, proposal->demand, seat));
     }
     if (spec->grows) {
         resizing_grow(core, job, &run);
@@ -169,12 +170,12 @@ void runs_start(struct core *core, struct live_job *job, const struct proposal *
     job->record.waited = job_wait_times(&job->record, core->now_ms);
     job->record.state = JOB_RUNNING;
     job->record.reason = REASON_NONE;
-    job->record.node_count = (uint32_t)run.shares.count;
+    job->record.node_count = (uint32_t)run.node_allocs.count;
     runs_attach(core, job, &run);
     jobs_touch(core, job);
 
     const struct job *snapshot = jobs_snapshot(core, job);
-    for (size_t i = 0; i < run.shares.count; i++)
+    for (size_t i = 0; i < run.node_allocs.count; i++)
         runs_launch(core, job, snapshot, i);
     runs_give_notice(core, job, false);
     mail_note(core, job, MAIL_BEGIN);
@@ -190,7 +191,7 @@ static void mark_suspended(struct core *core, struct live_job *job, bool suspend
     if (run->suspended_since_ms.set)
         run->suspended_ms += MAX(core->now_ms - run->suspended_since_ms.value, 0);
     run->suspended_since_ms = suspended ? maybe_of(core->now_ms) : (struct maybe){ 0 };
-    for (size_t i = 0; i < run->shares.count; i++)
+    for (size_t i = 0; i < run->node_allocs.count; i++)
         holding_lend_cpus(&job->run->holdings[i], suspended);
     charges_follow(core, job);
 }
@@ -225,41 +226,42 @@ void runs_stop(struct core *core, struct live_job *job, enum stop_cause cause)
     runs_give_notice(core, job, true);
 }
 
-static void release(struct core *core, struct live_job *job, size_t share, enum stop_cause cause)
+static void release(struct core *core, struct live_job *job, size_t alloc, enum stop_cause cause)
 {
-    steps_leave_node(core, job, job->run->holdings[share].share->node, cause);
-    holding_release(&job->run->holdings[share]);
-    job->run->record->shares.items[share].released = true;
+    steps_leave_node(core, job, job->run->holdings[alloc].alloc->node, cause);
+    holding_release(&job->run->holdings[alloc]);
+    job->run->record->node_allocs.items[alloc].released = true;
     job->run->unreleased--;
     core->plan_due = true;
     jobs_touch(core, job);
 }
 
 /* A node that was down had given notice, or an operator had taken it out, so the job cannot be the cause. */
-static void count_lost_node(struct live_job *job, size_t share)
+static void count_lost_node(struct live_job *job, size_t alloc)
 {
     const struct job_run *run = job->record.run;
     bool ends_attempt =
-        !run->shares.items[share].leaving && (share == 0 || !job->record.spec->survives_node_loss);
-    if (ends_attempt && run->stop_cause == STOP_NONE && !job->run->holdings[share].host->stored->down)
+        !run->node_allocs.items[alloc].leaving && (alloc == 0 || !job->record.spec->survives_node_loss);
+    if (ends_attempt && run->stop_cause == STOP_NONE && !job->run->holdings[alloc].host->stored->down)
         job->record.nodes_lost++;
 }
 
-void runs_lose_share(struct core *core, struct live_job *job, size_t share)
+void runs_lose_alloc(struct core *core, struct live_job *job, size_t alloc)
 {
-    count_lost_node(job, share);
-    release(core, job, share, job->record.run->shares.items[share].leaving ? STOP_CANCEL : STOP_NODE_LOST);
-    if (resizing_drop_if_given_back(core, job, share))
+    count_lost_node(job, alloc);
+    release(core, job, alloc,
+            job->record.run->node_allocs.items[alloc].leaving ? STOP_CANCEL : STOP_NODE_LOST);
+    if (resizing_drop_if_given_back(core, job, alloc))
         return;
-    if (share == 0 || !job->record.spec->survives_node_loss)
+    if (alloc == 0 || !job->record.spec->survives_node_loss)
         runs_stop(core, job, STOP_NODE_LOST);
     if (!job->run->unreleased)
         endings_conclude(core, job);
 }
 
-void runs_release_unused_share(struct core *core, struct live_job *job, size_t share)
+void runs_release_unused_alloc(struct core *core, struct live_job *job, size_t alloc)
 {
-    release(core, job, share, STOP_FINISHED);
+    release(core, job, alloc, STOP_FINISHED);
     if (!job->run->unreleased)
         endings_conclude(core, job);
 }
@@ -293,20 +295,21 @@ void runs_keep_series(struct core *core, const struct run_exit *report)
             (struct run_series){ report->run, record_copy(arena, &usage_series_type, report->series) });
 }
 
-static void take_report(struct core *core, struct live_job *job, size_t share, const struct run_exit *report)
+static void take_report(struct core *core, struct live_job *job, size_t alloc, const struct run_exit *report)
 {
     enum stop_cause cause = cause_reported(report);
-    bool has_script = share == 0 && job->record.spec->kind == JOB_BATCH;
-    bool gives_outcome = share == 0 && !job->record.run->outcome;
+    bool has_script = alloc == 0 && job->record.spec->kind == JOB_BATCH;
+    bool gives_outcome = alloc == 0 && !job->record.run->outcome;
     runs_keep_series(core, report);
     if (!gives_outcome)
         runs_add_usage(&job->run->record->other_nodes_usage, &report->outcome.usage, usage_add_node);
     bool unbidden = !has_script && cause == STOP_NONE; /* Only a script may end of its own accord. */
-    if ((unbidden || job->record.run->shares.items[share].leaving) && job->record.state != JOB_COMPLETING) {
-        runs_lose_share(core, job, share);
+    if ((unbidden || job->record.run->node_allocs.items[alloc].leaving) &&
+        job->record.state != JOB_COMPLETING) {
+        runs_lose_alloc(core, job, alloc);
         return;
     }
-    release(core, job, share, cause == STOP_NONE ? STOP_FINISHED : cause);
+    release(core, job, alloc, cause == STOP_NONE ? STOP_FINISHED : cause);
     if (gives_outcome) {
         int64_t ran_ms = MAX(core->now_ms - job->record.run->start_ms, 0);
         job->run->record->outcome = record_clone(&outcome_type, &report->outcome);
@@ -328,9 +331,9 @@ void core_run_exited(struct core *core, int64_t now_ms, const char *node, const 
         steps_take_report(core, job, node, report);
         return;
     }
-    for (size_t i = 0; i < job->record.run->shares.count; i++) {
+    for (size_t i = 0; i < job->record.run->node_allocs.count; i++) {
         const struct holding *holding = &job->run->holdings[i];
-        if (holding->host && text_equal(holding->share->node, node)) {
+        if (holding->host && text_equal(holding->alloc->node, node)) {
             take_report(core, job, i, report);
             break;
         }

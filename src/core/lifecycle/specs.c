@@ -80,7 +80,7 @@ static void count_shared(struct core *core, const struct shared_spec *shared, co
                           record_size(&job_spec_type, shared->spec) + key->size, added);
 }
 
-static struct shared_spec *share(struct core *core, const struct job_spec *common)
+static struct shared_spec *alloc(struct core *core, const struct job_spec *common)
 {
     AUTO_BUFFER struct buffer key = { 0 };
     record_fingerprint(&job_spec_type, common, &key);
@@ -135,7 +135,7 @@ void specs_acquire(struct core *core, struct live_job *job, const struct job_spe
     struct job_spec common = *whole;
     AUTO_BUFFER struct buffer packed = { 0 };
     pack(&common, &packed);
-    job->spec = share(core, &common);
+    job->spec = alloc(core, &common);
     job->particulars = keep(core, job->spec, &packed);
     job->record.spec = job->spec->spec;
 }

@@ -39,7 +39,7 @@ struct live_run {
     VECTOR(struct step_storage) step_storage; /* One for each of its steps. */
     size_t unreleased;
     struct charge *charge;
-    struct holding holdings[]; /* One for each share. */
+    struct holding holdings[]; /* One for each node allocation. */
 };
 
 struct live_dependency {
@@ -209,11 +209,11 @@ void dependencies_free_watchers(struct core *core);
 /* runs.c: attempts that have started. */
 
 void runs_start(struct core *core, struct live_job *job, const struct proposal *proposal);
-/* Takes the shares that the record does not call released. */
+/* Takes the node allocations that the record does not call released. */
 void runs_attach(struct core *core, struct live_job *job, const struct job_run *record);
 void runs_detach(struct core *core, struct live_job *job);
-void runs_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t share);
-void runs_send_wish(struct core *core, const struct live_job *job, size_t share);
+void runs_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t alloc);
+void runs_send_wish(struct core *core, const struct live_job *job, size_t alloc);
 void runs_send_wishes(struct core *core, const struct live_job *job);
 /* Fills in the run and the epoch, and sends it to the nodes within its scope. */
 void runs_signal(struct core *core, const struct live_job *job, struct run_signal signal);
@@ -224,18 +224,19 @@ void runs_add_usage(const struct usage **total, const struct usage *part,
 void runs_keep_series(struct core *core, const struct run_exit *report);
 void runs_stop(struct core *core, struct live_job *job, enum stop_cause cause);
 void runs_set_suspended(struct core *core, struct live_job *job, bool suspended);
-/* The share's processes are gone with no report. The job may end, and be freed. */
-void runs_lose_share(struct core *core, struct live_job *job, size_t share);
-/* The script has ended before the share was launched, and never needed it. The job may end, and be freed. */
-void runs_release_unused_share(struct core *core, struct live_job *job, size_t share);
+/* The node allocation's processes are gone with no report. The job may end, and be freed. */
+void runs_lose_alloc(struct core *core, struct live_job *job, size_t alloc);
+/* The script has ended before the node allocation was launched, and never needed it. The job may end, and be
+ * freed. */
+void runs_release_unused_alloc(struct core *core, struct live_job *job, size_t alloc);
 
 /* resizing.c: running jobs that change size. */
 
 bool resizing_is_asked(const struct live_job *job, const struct job_changes *changes);
 bool resizing_shrink(struct core *core, struct live_job *job, const struct job_changes *changes,
                      bool only_check, struct error *err);
-/* Takes a released share out of the run, if the job gave it back and goes on. */
-bool resizing_drop_if_given_back(struct core *core, struct live_job *job, size_t share);
+/* Takes a released node allocation out of the run, if the job gave it back and goes on. */
+bool resizing_drop_if_given_back(struct core *core, struct live_job *job, size_t alloc);
 /* Checks a request to grow, and fills in what it has from the job. The spec then borrows from that. */
 bool resizing_admit_growth(struct core *core, const struct caller *caller, struct job_spec *spec,
                            struct error *err);
@@ -263,7 +264,7 @@ void steps_leave_node(struct core *core, struct live_job *job, const char *node,
 
 /* Ends the job for good and frees it. */
 void endings_finish(struct core *core, struct live_job *job, enum job_state state, enum job_reason reason);
-/* Settles an attempt whose shares are all released: the job is requeued, or finished. */
+/* Settles an attempt whose node allocations are all released: the job is requeued, or finished. */
 void endings_conclude(struct core *core, struct live_job *job);
 /* Makes an ended job pending again. */
 void endings_revive(struct core *core, const struct job *ended, const struct past *past, enum hold hold);

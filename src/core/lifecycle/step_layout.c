@@ -11,7 +11,7 @@
 
 /* One of the job's nodes, as a step finds it. */
 struct room {
-    const struct share *share;
+    const struct node_alloc *alloc;
     uint32_t free_cpus;
     uint64_t free_memory_bytes;
     u32_vector free_gpus;
@@ -56,32 +56,32 @@ static void drop_gpu(u32_vector *gpus, uint32_t gpu)
 
 static void subtract_step(struct layout *layout, const struct job_step *step)
 {
-    vector_each (share, &step->shares) {
-        struct room *room = map_get_text(&layout->rooms_by_node, share->node);
-        if (!room || share->released)
+    vector_each (alloc, &step->node_allocs) {
+        struct room *room = map_get_text(&layout->rooms_by_node, alloc->node);
+        if (!room || alloc->released)
             continue;
         if (step->takes_cpus)
-            room->free_cpus -= MIN(share->cpus, room->free_cpus);
+            room->free_cpus -= MIN(alloc->cpus, room->free_cpus);
         if (step->takes_memory)
-            room->free_memory_bytes -= MIN(share->memory_bytes, room->free_memory_bytes);
-        for (size_t i = 0; step->takes_gpus && i < share->gpus.count; i++)
-            drop_gpu(&room->free_gpus, share->gpus.items[i]);
+            room->free_memory_bytes -= MIN(alloc->memory_bytes, room->free_memory_bytes);
+        for (size_t i = 0; step->takes_gpus && i < alloc->gpus.count; i++)
+            drop_gpu(&room->free_gpus, alloc->gpus.items[i]);
     }
 }
 
 static void list_rooms(struct layout *layout, const struct job_run *run)
 {
-    vector_each (share, &run->shares) {
+    vector_each (alloc, &run->node_allocs) {
         u32_vector gpus = { 0 };
-        vector_each (gpu, &share->gpus)
+        vector_each (gpu, &alloc->gpus)
             arena_push(layout->arena, &gpus, *gpu);
-        bool passed_over = share - run->shares.items < maybe_or(layout->request->relative, 0);
+        bool passed_over = alloc - run->node_allocs.items < maybe_or(layout->request->relative, 0);
         arena_push(layout->arena, &layout->rooms,
-                   (struct room){ share, share->cpus, share->memory_bytes, gpus,
-                                  .excluded = share->released || share->leaving || passed_over });
+                   (struct room){ alloc, alloc->cpus, alloc->memory_bytes, gpus,
+                                  .excluded = alloc->released || alloc->leaving || passed_over });
     }
     vector_each (room, &layout->rooms)
-        map_put_text(&layout->rooms_by_node, room->share->node, room);
+        map_put_text(&layout->rooms_by_node, room->alloc->node, room);
 }
 
 static bool apply_node_lists(struct layout *layout, struct error *err)
@@ -111,7 +111,7 @@ static uint32_t capacity_of(const struct layout *layout, const struct room *room
 {
     const struct resources *asked = layout->asked;
     bool wants_all = !layout->request->exact;
-    if (room->excluded || !room->free_cpus || (wants_all && room->free_cpus < room->share->cpus) ||
+    if (room->excluded || !room->free_cpus || (wants_all && room->free_cpus < room->alloc->cpus) ||
         room->free_gpus.count < asked->gpus_per_node)
         return 0;
     uint64_t most = asked->overcommit ? LIMIT_TASKS_PER_NODE : room->free_cpus / cpus_per_task(asked);
@@ -119,10 +119,10 @@ static uint32_t capacity_of(const struct layout *layout, const struct room *room
         most = MIN(most, asked->tasks_per_node);
     if (asked->gpus_per_task)
         most = MIN(most, room->free_gpus.count / asked->gpus_per_task);
-    if (room->share->memory_bytes && asked->memory.basis == MEMORY_PER_NODE &&
+    if (room->alloc->memory_bytes && asked->memory.basis == MEMORY_PER_NODE &&
         asked->memory.bytes > room->free_memory_bytes)
         return 0;
-    if (room->share->memory_bytes && asked->memory.basis == MEMORY_PER_CPU && asked->memory.bytes &&
+    if (room->alloc->memory_bytes && asked->memory.basis == MEMORY_PER_CPU && asked->memory.bytes &&
         !asked->overcommit)
         most = MIN(most, room->free_memory_bytes / asked->memory.bytes / cpus_per_task(asked));
     return (uint32_t)most;
@@ -262,43 +262,43 @@ static uint32_t gpus_for(const struct layout *layout, const struct room *room)
 static void deal_gpus(const struct layout *layout, struct job_step *step)
 {
     uint32_t dealt = 0;
-    vector_each (share, &step->shares)
-        dealt += (uint32_t)share->gpus.count;
+    vector_each (alloc, &step->node_allocs)
+        dealt += (uint32_t)alloc->gpus.count;
     for (uint32_t before = UINT32_MAX; dealt < layout->asked->gpus && dealt != before;) {
         before = dealt;
-        vector_each (share, &step->shares) {
-            const struct room *room = map_get_text(&layout->rooms_by_node, share->node);
-            if (dealt < layout->asked->gpus && share->gpus.count < room->free_gpus.count) {
-                share->gpus.count++;
+        vector_each (alloc, &step->node_allocs) {
+            const struct room *room = map_get_text(&layout->rooms_by_node, alloc->node);
+            if (dealt < layout->asked->gpus && alloc->gpus.count < room->free_gpus.count) {
+                alloc->gpus.count++;
                 dealt++;
             }
         }
     }
 }
 
-static void make_shares(const struct layout *layout, struct job_step *step)
+static void make_allocs(const struct layout *layout, struct job_step *step)
 {
     const struct resources *asked = layout->asked;
     vector_each (room, &layout->rooms) {
         if (!room->tasks)
             continue;
-        struct share share = { room->share->node, room->tasks, room->share->cpus, room->share->memory_bytes,
-                               room->share->gpus };
+        struct node_alloc alloc = { room->alloc->node, room->tasks, room->alloc->cpus,
+                                    room->alloc->memory_bytes, room->alloc->gpus };
         uint32_t task_cpus = (uint32_t)MIN((uint64_t)room->tasks * cpus_per_task(asked), room->free_cpus);
         if (layout->request->exact)
-            share.cpus = task_cpus;
+            alloc.cpus = task_cpus;
         if (asks_for_gpus(asked))
-            share.gpus = (u32_vector){ room->free_gpus.items, gpus_for(layout, room) };
-        arena_push(layout->arena, &step->shares, share);
+            alloc.gpus = (u32_vector){ room->free_gpus.items, gpus_for(layout, room) };
+        arena_push(layout->arena, &step->node_allocs, alloc);
     }
     deal_gpus(layout, step);
-    vector_each (share, &step->shares) {
-        uint64_t bytes = memory_request_bytes(asked->memory, share->cpus, share->gpus.count, 0);
+    vector_each (alloc, &step->node_allocs) {
+        uint64_t bytes = memory_request_bytes(asked->memory, alloc->cpus, alloc->gpus.count, 0);
         if (asks_for_memory(asked) && bytes)
-            share->memory_bytes = share->memory_bytes ? MIN(bytes, share->memory_bytes) : bytes;
-        if (share->gpus.count)
-            arena_push(layout->arena, &share->gres,
-                       (struct gres){ "gpu", asked->gpu_type, share->gpus.count });
+            alloc->memory_bytes = alloc->memory_bytes ? MIN(bytes, alloc->memory_bytes) : bytes;
+        if (alloc->gpus.count)
+            arena_push(layout->arena, &alloc->gres,
+                       (struct gres){ "gpu", asked->gpu_type, alloc->gpus.count });
     }
 }
 
@@ -311,9 +311,9 @@ static bool explain_misfit(const struct layout *layout, struct error *err)
         if (room->excluded)
             continue;
         nodes++;
-        cpus += room->share->cpus;
-        gpus += room->share->gpus.count;
-        memory_bytes = MAX(memory_bytes, room->share->memory_bytes);
+        cpus += room->alloc->cpus;
+        gpus += room->alloc->gpus.count;
+        memory_bytes = MAX(memory_bytes, room->alloc->memory_bytes);
     }
     const char *cure = "ask for less, or for more in the job";
     uint32_t wanted_nodes =
@@ -351,7 +351,7 @@ static bool try_layout(const struct job_run *run, const struct step_request *req
         subtract_step(&layout, &run->steps.items[i]);
     bool fits = apply_node_lists(&layout, err) && (place_tasks(&layout) || explain_misfit(&layout, err));
     if (fits)
-        make_shares(&layout, step);
+        make_allocs(&layout, step);
     map_free(&layout.rooms_by_node, NULL);
     return fits;
 }
@@ -366,13 +366,13 @@ bool step_lay_out(const struct job_run *run, const struct step_request *request,
     step->takes_memory = !request->overlap && asks_for_memory(&request->resources);
     step->takes_gpus = !request->overlap && asks_for_gpus(&request->resources);
     if (request->overlap || !run->steps.count) {
-        step->shares = alone.shares;
+        step->node_allocs = alone.node_allocs;
         return true;
     }
     /* A step that would take every node or CPU gets no fewer for coming at a busy time. */
     struct step_request same = *request;
     if (!same.resources.tasks && !same.resources.min_nodes)
-        same.resources.min_nodes = (uint32_t)alone.shares.count;
+        same.resources.min_nodes = (uint32_t)alone.node_allocs.count;
     if (fills_its_nodes(&same.resources))
         same.resources.tasks = (uint32_t)step_task_count(&alone);
     return try_layout(run, &same, true, arena, step, err) ||

@@ -44,11 +44,11 @@ struct job_step *steps_find(const struct live_job *job, int64_t id)
     return NULL;
 }
 
-static struct share *share_on(const struct job_step *step, const char *node)
+static struct node_alloc *alloc_on(const struct job_step *step, const char *node)
 {
-    vector_each (share, &step->shares) {
-        if (!share->released && text_equal(share->node, node))
-            return share;
+    vector_each (alloc, &step->node_allocs) {
+        if (!alloc->released && text_equal(alloc->node, node))
+            return alloc;
     }
     return NULL;
 }
@@ -65,9 +65,9 @@ void steps_stop(struct core *core, struct live_job *job, struct job_step *step, 
         return;
     step->wished_stop = cause;
     jobs_touch(core, job);
-    vector_each (share, &step->shares) {
-        if (!share->released)
-            send_stop(core, step, share->node);
+    vector_each (alloc, &step->node_allocs) {
+        if (!alloc->released)
+            send_stop(core, step, alloc->node);
     }
     core_emit(core, (struct effect){ EFFECT_NOTICE, .notice = { id_of(step), true, cause } });
 }
@@ -82,16 +82,16 @@ void steps_disown_success(struct live_job *job)
 void steps_repeat_stops(struct core *core, const struct live_job *job, const char *node)
 {
     vector_each (step, &job->record.run->steps) {
-        if (step->wished_stop != STOP_NONE && share_on(step, node))
+        if (step->wished_stop != STOP_NONE && alloc_on(step, node))
             send_stop(core, step, node);
     }
 }
 
 void steps_signal(struct core *core, const struct job_step *step, uint32_t signal)
 {
-    vector_each (share, &step->shares) {
-        if (!share->released)
-            core_emit(core, (struct effect){ EFFECT_SIGNAL, share->node,
+    vector_each (alloc, &step->node_allocs) {
+        if (!alloc->released)
+            core_emit(core, (struct effect){ EFFECT_SIGNAL, alloc->node,
                                              .signal = { id_of(step), core->epoch, signal, SIGNAL_STEPS } });
     }
 }
@@ -160,8 +160,8 @@ static void merge_outcome(struct live_run *run, struct job_step *step, const str
 
 static bool is_released(const struct job_step *step)
 {
-    vector_each (share, &step->shares) {
-        if (!share->released)
+    vector_each (alloc, &step->node_allocs) {
+        if (!alloc->released)
             return false;
     }
     return true;
@@ -171,10 +171,10 @@ void steps_take_report(struct core *core, struct live_job *job, const char *node
                        const struct run_exit *report)
 {
     struct job_step *step = steps_find(job, report->run.step.value);
-    struct share *share = step ? share_on(step, node) : NULL;
-    if (!share)
+    struct node_alloc *alloc = step ? alloc_on(step, node) : NULL;
+    if (!alloc)
         return;
-    share->released = true;
+    alloc->released = true;
     runs_keep_series(core, report);
     if (step->stop_cause == STOP_NONE || report->stop == STOP_NODE_LOST)
         step->stop_cause = report->stop;

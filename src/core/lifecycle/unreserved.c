@@ -12,20 +12,20 @@ enum {
         5, /* The pause grows with the jobs, so that revisions take a small part of the time. */
 };
 
-static size_t share_count(const struct charge *charge)
+static size_t alloc_count(const struct charge *charge)
 {
-    return charge->job->run->shares.count;
+    return charge->job->run->node_allocs.count;
 }
 
 static bool reserves_none(const struct holding *holding)
 {
-    return holding->host && !holding->share->memory_bytes;
+    return holding->host && !holding->alloc->memory_bytes;
 }
 
 /* As with what jobs reserve, a user's own node is left out of the sums. */
 static bool counts_for_quotas(const struct holding *holding)
 {
-    return reserves_none(holding) && !holding->share->on_user_node;
+    return reserves_none(holding) && !holding->alloc->on_user_node;
 }
 
 static struct memory_limit partition_cap(const struct core *core, const struct holding *holding)
@@ -35,7 +35,7 @@ static struct memory_limit partition_cap(const struct core *core, const struct h
         return (struct memory_limit){ 0 };
     uint64_t per_node = (uint64_t)maybe_or(partition->settings.max_memory_per_node_bytes, 0);
     uint64_t per_cpu = (uint64_t)maybe_or(partition->settings.max_memory_per_cpu_bytes, 0);
-    struct memory_limit for_cpus = { MEMORY_LIMIT_PARTITION, number_multiply(per_cpu, holding->share->cpus) };
+    struct memory_limit for_cpus = { MEMORY_LIMIT_PARTITION, number_multiply(per_cpu, holding->alloc->cpus) };
     struct memory_limit for_node = { MEMORY_LIMIT_PARTITION, per_node };
     return memory_limit_tighter(memory_limit_tighter((struct memory_limit){ 0 }, for_node), for_cpus);
 }
@@ -92,7 +92,7 @@ void unreserved_attach(struct core *core, struct charge *charge)
 {
     AUTO_ARENA struct arena arena = { 0 };
     memory_quota_vector quotas = quotas_on_memory(charge->claimant, charge->in_partition, &arena);
-    for (size_t i = 0; i < share_count(charge); i++) {
+    for (size_t i = 0; i < alloc_count(charge); i++) {
         struct holding *holding = &charge->holdings[i];
         if (!reserves_none(holding))
             continue;
@@ -114,7 +114,7 @@ void unreserved_detach(struct core *core, struct charge *charge)
 
 static void note_largest(const struct charge *charge, const struct memory_quota *quota, struct map *largest)
 {
-    for (size_t i = 0; i < share_count(charge); i++) {
+    for (size_t i = 0; i < alloc_count(charge); i++) {
         struct holding *holding = &charge->holdings[i];
         const struct holding *other = map_get_id(largest, scope_of(quota, charge));
         if (counts_for_quotas(holding) && (!other || holding->measured_bytes >= other->measured_bytes))
@@ -125,7 +125,7 @@ static void note_largest(const struct charge *charge, const struct memory_quota 
 static void revise_caps(struct core *core, const struct charge *charge, const memory_quota_vector *quotas,
                         const struct map *largest)
 {
-    for (size_t i = 0; i < share_count(charge); i++) {
+    for (size_t i = 0; i < alloc_count(charge); i++) {
         struct holding *holding = &charge->holdings[i];
         if (!reserves_none(holding))
             continue;

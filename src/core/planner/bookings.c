@@ -164,9 +164,9 @@ bool booking_find(struct planner *planner, struct queue *queue, enum chart chart
     proposal->demand = best.demand;
     *booking = (struct booking){ queue, window.span, true };
     vector_each (seat, &proposal->placement)
-        arena_push(arena, &booking->shares,
-                   (struct booked_share){
-                       seat->host, placement_share_in(arena, best.demand, seat, ROOM_LATER, &window) });
+        arena_push(arena, &booking->node_allocs,
+                   (struct booked_alloc){
+                       seat->host, placement_alloc_in(arena, best.demand, seat, ROOM_LATER, &window) });
     return true;
 }
 
@@ -175,12 +175,12 @@ void booking_chart(struct planner *planner, const struct booking *booking, enum 
     if (booking->has_licenses)
         licenses_change(planner, chart, &booking->queue->mould->shape->resources.licenses, booking->span,
                         taken);
-    vector_each (booked, &booking->shares) {
-        host_chart(booked->host, chart, &booked->share, booking->span, taken);
+    vector_each (booked, &booking->node_allocs) {
+        host_chart(booked->host, chart, &booked->alloc, booking->span, taken);
         if (chart == CHART_PLAN)
             booked->host->claims += taken ? 1 : -1;
     }
-    planner->work += booking->shares.count;
+    planner->work += booking->node_allocs.count;
 }
 
 /* Until when jobs with no limit may pass on the strength of a prediction. Predictions fail, so after a while
@@ -235,7 +235,8 @@ void bookings_drop(struct planner *planner)
     vector_each (each, &planner->bookings) {
         struct booking *booking = *each;
         if (planner->generation != planner->inventory->generation)
-            booking->shares.count = 0; /* The new layout has dropped them, and may have lost their hosts. */
+            booking->node_allocs.count =
+                0; /* The new layout has dropped them, and may have lost their hosts. */
         booking_chart(planner, booking, CHART_PLAN, false);
         booking->queue->booking = NULL;
         planner_release_queue(planner, booking->queue);

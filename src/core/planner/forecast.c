@@ -48,7 +48,7 @@ static void chart_running_jobs(struct planner *planner, int64_t now_ms)
         int64_t end_ms = prediction_end_ms(start_ms, charge->predicted_s, charge->until_ms, now_ms);
         licenses_change(planner, CHART_FORECAST, &charge->queue->mould->shape->resources.licenses,
                         (struct span){ 0, end_ms }, true);
-        for (size_t i = 0; i < charge->job->run->shares.count; i++) {
+        for (size_t i = 0; i < charge->job->run->node_allocs.count; i++) {
             if (charge->holdings[i].host)
                 holding_chart(&charge->holdings[i], CHART_FORECAST, end_ms, true);
         }

@@ -25,15 +25,15 @@ bool host_is_sized(const struct host *host)
     return host->hardware->cpus && host->hardware->memory_bytes;
 }
 
-uint64_t host_price_of(const struct host *host, const struct share *share)
+uint64_t host_price_of(const struct host *host, const struct node_alloc *alloc)
 {
     if (!host->config || !host->config->price)
         return 0;
     const struct hardware *whole = host->hardware;
-    double cpus = (double)share->cpus / MAX(whole->cpus, 1);
-    double memory = (double)share->memory_bytes / (double)MAX(whole->memory_bytes, 1);
+    double cpus = (double)alloc->cpus / MAX(whole->cpus, 1);
+    double memory = (double)alloc->memory_bytes / (double)MAX(whole->memory_bytes, 1);
     double gpus =
-        (double)gres_count(&share->gres, "gpu", NULL) / (double)MAX(gres_count(&whole->gres, "gpu", NULL), 1);
+        (double)gres_count(&alloc->gres, "gpu", NULL) / (double)MAX(gres_count(&whole->gres, "gpu", NULL), 1);
     return (uint64_t)((double)host->config->price * MAX(MAX(cpus, memory), gpus));
 }
 
@@ -43,7 +43,7 @@ int64_t host_end_ms(const struct host *host)
     return machine ? maybe_or(machine->end_ms, NEVER_MS) : NEVER_MS;
 }
 
-/* The index of the host's own entry for part of a share, or the count of entries if it has gone. */
+/* The index of the host's own entry for part of a node allocation, or the count of entries if it has gone. */
 static size_t entry_of(const struct host *host, const struct gres *gres)
 {
     const gres_vector *offered = &host->hardware->gres;
@@ -54,12 +54,13 @@ static size_t entry_of(const struct host *host, const struct gres *gres)
     return i;
 }
 
-void host_chart(struct host *host, enum chart chart, const struct share *share, struct span span, bool taken)
+void host_chart(struct host *host, enum chart chart, const struct node_alloc *alloc, struct span span,
+                bool taken)
 {
     struct timeline *tracks = host->charts[chart];
-    timeline_change(&tracks[TRACK_CPUS], span, share->cpus, taken);
-    timeline_change(&tracks[TRACK_MEMORY], span, share->memory_bytes, taken);
-    vector_each (gres, &share->gres) {
+    timeline_change(&tracks[TRACK_CPUS], span, alloc->cpus, taken);
+    timeline_change(&tracks[TRACK_MEMORY], span, alloc->memory_bytes, taken);
+    vector_each (gres, &alloc->gres) {
         size_t entry = entry_of(host, gres);
         if (entry == host->hardware->gres.count)
             continue;
@@ -77,10 +78,10 @@ void host_clear_chart(struct host *host, enum chart chart)
 
 void holding_chart(const struct holding *holding, enum chart chart, int64_t until_ms, bool taken)
 {
-    struct share share = *holding->share;
-    share.cpus = holding->cpus_lent && !holding->cpus_owed ? 0 : share.cpus;
-    share.memory_bytes += holding->measured_bytes;
-    host_chart(holding->host, chart, &share, (struct span){ 0, until_ms }, taken);
+    struct node_alloc alloc = *holding->alloc;
+    alloc.cpus = holding->cpus_lent && !holding->cpus_owed ? 0 : alloc.cpus;
+    alloc.memory_bytes += holding->measured_bytes;
+    host_chart(holding->host, chart, &alloc, (struct span){ 0, until_ms }, taken);
 }
 
 void host_note_free(const struct host *host)
@@ -121,19 +122,19 @@ static void count_device(struct host *host, uint32_t device, uint64_t shards, bo
 static void count(const struct holding *holding, bool taken)
 {
     struct host *host = holding->host;
-    const struct share *share = holding->share;
+    const struct node_alloc *alloc = holding->alloc;
     if (!host)
         return;
-    adjust(&host->used_cpus, holding->cpus_lent ? 0 : share->cpus, taken);
-    adjust(&host->used_memory_bytes, share->memory_bytes, taken);
+    adjust(&host->used_cpus, holding->cpus_lent ? 0 : alloc->cpus, taken);
+    adjust(&host->used_memory_bytes, alloc->memory_bytes, taken);
     adjust(&host->measured_bytes, holding->measured_bytes, taken);
-    vector_each (gres, &share->gres) {
+    vector_each (gres, &alloc->gres) {
         size_t entry = entry_of(host, gres);
         if (entry < host->hardware->gres.count && !gres_is_gpu(gres))
             adjust(&host->used_gres[entry], gres->count, taken);
     }
-    vector_each (device, &share->gpus)
-        count_device(host, *device, gres_count(&share->gres, SHARD, NULL), taken);
+    vector_each (device, &alloc->gpus)
+        count_device(host, *device, gres_count(&alloc->gres, SHARD, NULL), taken);
     if (holding->cpus_owed)
         host->claims += taken ? 1 : -1;
     holding_chart(holding, CHART_PLAN, holding->until_ms, taken);

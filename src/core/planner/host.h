@@ -28,18 +28,19 @@ enum track {
     TRACK_GRES,
 };
 
-/* One share of a running job. The job owns it. */
+/* One node allocation of a running job. The job owns it. */
 struct holding {
     struct list_link link;
     struct host *host; /* NULL once it is released. */
-    const struct share *share;
+    const struct node_alloc *alloc;
     const char *partition;
     uint64_t job;
     bool cpus_lent; /* A suspended job keeps its memory and devices, but not its CPUs. */
     bool cpus_owed; /* They are lent only to jobs that may preempt it. */
     int64_t until_ms;
     struct charge *charge;
-    /* For a share that reserves no memory: what it is measured to use, and what its policy lets it. */
+    /* For a node allocation that reserves no memory: what it is measured to use, and what its policy lets it.
+     */
     uint64_t measured_bytes;
     struct memory_limit memory_cap;
 };
@@ -56,7 +57,7 @@ struct host {
     struct hardware *hardware;        /* A clone of what jobs are given from. */
     bool responding;
     enum node_power power;
-    uint64_t takings; /* How often a share of it has been taken. */
+    uint64_t takings; /* How often a node allocation of it has been taken. */
     bool unsaved;
 
     /* Part of the layout. */
@@ -103,8 +104,9 @@ const char *host_features(const struct host *host);
 bool host_is_usable(const struct host *host);
 /* False until the file or an agent has said how large it is. */
 bool host_is_sized(const struct host *host);
-/* The share's part of the price: that of the CPUs, the memory or the GPUs, whichever is the largest. */
-uint64_t host_price_of(const struct host *host, const struct share *share);
+/* The node allocation's part of the price: that of the CPUs, the memory or the GPUs, whichever is the
+ * largest. */
+uint64_t host_price_of(const struct host *host, const struct node_alloc *alloc);
 /* Nothing may run there afterwards. NEVER_MS for most. */
 int64_t host_end_ms(const struct host *host);
 
@@ -115,7 +117,8 @@ void host_recount(struct host *host);
 void host_note_free(const struct host *host);
 void host_free(struct host *host);
 
-void host_chart(struct host *host, enum chart chart, const struct share *share, struct span span, bool taken);
+void host_chart(struct host *host, enum chart chart, const struct node_alloc *alloc, struct span span,
+                bool taken);
 void host_clear_chart(struct host *host, enum chart chart);
 
 void host_take(struct host *host, struct holding *holding);

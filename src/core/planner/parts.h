@@ -98,11 +98,11 @@ struct booking {
     struct queue *queue;
     struct span span;
     bool has_licenses;
-    VECTOR(struct booked_share {
+    VECTOR(struct booked_alloc {
         struct host *host;
-        struct share share;
+        struct node_alloc alloc;
     })
-    shares;
+    node_allocs;
 };
 
 struct planner {

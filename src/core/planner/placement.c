@@ -271,25 +271,25 @@ struct need placement_total(const struct placement *placement)
     return total;
 }
 
-struct share placement_share_in(struct arena *arena, const struct demand *demand, const struct seat *seat,
-                                enum room room, const struct window *window)
+struct node_alloc placement_alloc_in(struct arena *arena, const struct demand *demand,
+                                     const struct seat *seat, enum room room, const struct window *window)
 {
-    struct share share = { .node = host_name(seat->host),
-                           .tasks = seat->tasks,
-                           .cpus = (uint32_t)seat->need.cpus,
-                           .memory_bytes = seat->need.memory_bytes };
+    struct node_alloc alloc = { .node = host_name(seat->host),
+                                .tasks = seat->tasks,
+                                .cpus = (uint32_t)seat->need.cpus,
+                                .memory_bytes = seat->need.memory_bytes };
     struct gres gpus = { "gpu", demand->asked->gpu_type, seat->need.gpus };
-    room_pick_gres(arena, seat->host, gpus, room, window, &share);
+    room_pick_gres(arena, seat->host, gpus, room, window, &alloc);
     vector_each (gres, &demand->asked->gres)
-        room_pick_gres(arena, seat->host, *gres, room, window, &share);
-    share.price = host_price_of(seat->host, &share);
-    share.on_user_node = seat->host->stored->owner.set;
-    return share;
+        room_pick_gres(arena, seat->host, *gres, room, window, &alloc);
+    alloc.price = host_price_of(seat->host, &alloc);
+    alloc.on_user_node = seat->host->stored->owner.set;
+    return alloc;
 }
 
-struct share placement_share(struct arena *arena, const struct demand *demand, const struct seat *seat)
+struct node_alloc placement_alloc(struct arena *arena, const struct demand *demand, const struct seat *seat)
 {
-    return placement_share_in(arena, demand, seat, ROOM_FREE, NULL);
+    return placement_alloc_in(arena, demand, seat, ROOM_FREE, NULL);
 }
 
 static void keep_back_on(const struct demand *demand, struct host *host, const struct window *window,

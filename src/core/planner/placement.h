@@ -20,10 +20,10 @@ bool placement_find(struct arena *arena, const struct demand *demand, enum room 
                     const struct window *window, struct placement *placement);
 struct need placement_total(const struct placement *placement);
 /* Picks the very devices for a seat, from those that are free. */
-struct share placement_share(struct arena *arena, const struct demand *demand, const struct seat *seat);
+struct node_alloc placement_alloc(struct arena *arena, const struct demand *demand, const struct seat *seat);
 /* The same in any room. Devices are named only in those of the present. */
-struct share placement_share_in(struct arena *arena, const struct demand *demand, const struct seat *seat,
-                                enum room room, const struct window *window);
+struct node_alloc placement_alloc_in(struct arena *arena, const struct demand *demand,
+                                     const struct seat *seat, enum room room, const struct window *window);
 /* On every node that could serve the demand, keeps what it needs from jobs with no limit, for this round.
  * Those that are likely to end by `from_ms` may have it. */
 void placement_keep_back(const struct demand *demand, const struct window *window, int64_t from_ms);

@@ -56,8 +56,8 @@ void planner_free(struct planner *planner)
 void planner_add_charge(struct planner *planner, struct charge *charge)
 {
     list_append(&planner->charges, &charge->link);
-    planner->holding_count += charge->job->run->shares.count;
-    for (size_t i = 0; i < charge->job->run->shares.count; i++)
+    planner->holding_count += charge->job->run->node_allocs.count;
+    for (size_t i = 0; i < charge->job->run->node_allocs.count; i++)
         charge->holdings[i].charge = charge;
 }
 
@@ -83,7 +83,7 @@ void planner_set_term(struct planner *planner, struct charge *charge, int64_t un
     licenses_change(planner, CHART_PLAN, licenses, (struct span){ 0, until_ms }, true);
     charge->until_ms = until_ms;
     note_owed(planner, charge, cpus_owed);
-    for (size_t i = 0; i < charge->job->run->shares.count; i++)
+    for (size_t i = 0; i < charge->job->run->node_allocs.count; i++)
         holding_set_term(&charge->holdings[i], until_ms, cpus_owed);
     planner->version++;
 }
@@ -92,7 +92,7 @@ void planner_remove_charge(struct planner *planner, struct charge *charge)
 {
     planner_set_term(planner, charge, 0, false);
     list_remove(&planner->charges, &charge->link);
-    planner->holding_count -= charge->job->run->shares.count;
+    planner->holding_count -= charge->job->run->node_allocs.count;
     /* What a job leaves is likely to suit the next of its kind. */
     if (charge->queue->bed)
         queue_rouse(charge->queue);

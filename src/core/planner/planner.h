@@ -30,7 +30,7 @@ struct ticket {
 struct charge {
     struct list_link link;
     const struct job *job;
-    struct holding *holdings; /* One for each share. */
+    struct holding *holdings; /* One for each node allocation. */
     struct queue *queue;      /* The one that it came from. */
     struct claimant *claimant, *in_partition;
     struct bulk bulk;

@@ -73,22 +73,22 @@ uint64_t room_of_gres(const struct host *host, const struct gres *wanted, enum r
 }
 
 static void pick_shards(struct arena *arena, const struct host *host, struct gres wanted, enum room room,
-                        const struct window *window, struct share *share)
+                        const struct window *window, struct node_alloc *alloc)
 {
     struct shard_source source = find_shards(host, &wanted, room, window);
     if (!wanted.count || source.left < wanted.count)
         return;
     const struct gres *offered = &host->hardware->gres.items[source.entry];
-    arena_push(arena, &share->gres, (struct gres){ offered->name, offered->type, wanted.count });
+    arena_push(arena, &alloc->gres, (struct gres){ offered->name, offered->type, wanted.count });
     if (room >= ROOM_FREE)
-        arena_push(arena, &share->gpus, source.device);
+        arena_push(arena, &alloc->gpus, source.device);
 }
 
 void room_pick_gres(struct arena *arena, const struct host *host, struct gres wanted, enum room room,
-                    const struct window *window, struct share *share)
+                    const struct window *window, struct node_alloc *alloc)
 {
     if (text_equal(wanted.name, SHARD)) {
-        pick_shards(arena, host, wanted, room, window, share);
+        pick_shards(arena, host, wanted, room, window, alloc);
         return;
     }
     uint32_t first_device = 0;
@@ -98,12 +98,12 @@ void room_pick_gres(struct arena *arena, const struct host *host, struct gres wa
         count = MIN(count, wanted.count);
         wanted.count -= count;
         if (count)
-            arena_push(arena, &share->gres, (struct gres){ offered.name, offered.type, count });
+            arena_push(arena, &alloc->gres, (struct gres){ offered.name, offered.type, count });
         if (!gres_is_gpu(&offered) || room < ROOM_FREE)
             continue;
         for (uint32_t device = first_device; count && device < first_device + offered.count; device++) {
             if (!host->used_gpus[device]) {
-                arena_push(arena, &share->gpus, device);
+                arena_push(arena, &alloc->gpus, device);
                 count--;
             }
         }
@@ -148,7 +148,7 @@ static uint64_t partition_cpus_used(const struct demand *demand, const struct ho
     list_each (link, &host->holdings) {
         const struct holding *holding = CONTAINER_OF(link, struct holding, link);
         if (!holding->cpus_lent && text_equal(holding->partition, demand->partition_name))
-            cpus += holding->share->cpus;
+            cpus += holding->alloc->cpus;
     }
     return cpus;
 }

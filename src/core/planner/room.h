@@ -35,9 +35,10 @@ struct need room_for(const struct demand *demand, const struct host *host, enum 
                      const struct window *window);
 uint64_t room_of_gres(const struct host *host, const struct gres *wanted, enum room room,
                       const struct window *window);
-/* Adds to the share what `wanted` comes to in the host's own types, and in the present, the very devices. */
+/* Adds to the node allocation what `wanted` comes to in the host's own types, and in the present, the very
+ * devices. */
 void room_pick_gres(struct arena *arena, const struct host *host, struct gres wanted, enum room room,
-                    const struct window *window, struct share *share);
+                    const struct window *window, struct node_alloc *alloc);
 /* The reservation that keeps the job from the host within the span, or NULL. */
 const struct reserved *room_reserved_by(const struct demand *demand, const struct host *host,
                                         struct span span);

@@ -95,9 +95,9 @@ static void take(struct trial *trial, const struct demand *demand, const struct 
 {
     want(trial, placement);
     vector_each (seat, placement) {
-        struct share share = placement_share(trial->arena, demand, seat);
+        struct node_alloc alloc = placement_alloc(trial->arena, demand, seat);
         struct holding *holding = arena_new(trial->arena, struct holding);
-        *holding = (struct holding){ .share = arena_copy(trial->arena, &share, sizeof share),
+        *holding = (struct holding){ .alloc = arena_copy(trial->arena, &alloc, sizeof alloc),
                                      .partition = demand->partition_name,
                                      .until_ms = NEVER_MS };
         host_take(seat->host, holding);

@@ -102,16 +102,16 @@ static void lift(struct hunt *hunt, const struct candidate *candidate, bool lift
     if (charge->lifted == lifted)
         return;
     charge->lifted = lifted;
-    planner->work += 4 * run->shares.count;
-    for (size_t i = 0; i < run->shares.count; i++) {
+    planner->work += 4 * run->node_allocs.count;
+    for (size_t i = 0; i < run->node_allocs.count; i++) {
         struct holding *holding = &charge->holdings[i];
         if (stays) {
             holding_lend_cpus(holding, lifted || suspended);
             holding_set_term(holding, charge->until_ms, !lifted && suspended);
         } else if (lifted) {
             holding_release(holding);
-        } else if (!run->shares.items[i].released) {
-            host_take(inventory_find_host(planner->inventory, holding->share->node), holding);
+        } else if (!run->node_allocs.items[i].released) {
+            host_take(inventory_find_host(planner->inventory, holding->alloc->node), holding);
         }
     }
     if (stays)
@@ -151,9 +151,9 @@ struct selection {
 static bool is_in_the_way(const struct hunt *hunt, const struct charge *charge)
 {
     bool in_the_way = hunt->demand->asked->licenses.count;
-    vector_each (share, &charge->job->run->shares) {
+    vector_each (alloc, &charge->job->run->node_allocs) {
         vector_each (seat, &hunt->placement)
-            in_the_way |= text_equal(share->node, host_name(seat->host));
+            in_the_way |= text_equal(alloc->node, host_name(seat->host));
     }
     return in_the_way;
 }
@@ -265,9 +265,9 @@ struct charge *planner_resumable(const struct planner *planner, bool (*waits)(vo
     vector_each (each, &planner->suspended) {
         const struct job_run *run = (*each)->job->run;
         bool has_room = !planner->unfinished && !waits(context, run->preemption.by);
-        for (size_t i = 0; has_room && i < run->shares.count; i++) {
+        for (size_t i = 0; has_room && i < run->node_allocs.count; i++) {
             const struct host *host = (*each)->holdings[i].host;
-            has_room = !host || host->used_cpus + run->shares.items[i].cpus <= host->hardware->cpus;
+            has_room = !host || host->used_cpus + run->node_allocs.items[i].cpus <= host->hardware->cpus;
         }
         if (has_room)
             return *each;
@@ -286,8 +286,8 @@ typedef VECTOR(struct holding *) holding_vector;
 static void stand_in(struct hunt *hunt, const struct placement *placement, holding_vector *holdings)
 {
     vector_each (seat, placement) {
-        struct share share = placement_share(hunt->arena, hunt->demand, seat);
-        struct holding holding = { .share = arena_copy(hunt->arena, &share, sizeof share),
+        struct node_alloc alloc = placement_alloc(hunt->arena, hunt->demand, seat);
+        struct holding holding = { .alloc = arena_copy(hunt->arena, &alloc, sizeof alloc),
                                    .partition = hunt->demand->partition_name,
                                    .until_ms = hunt->window.span.until_ms };
         arena_push(hunt->arena, holdings, arena_copy(hunt->arena, &holding, sizeof holding));

@@ -190,7 +190,7 @@ static void handle_launch(struct runs *runs, const struct message *message)
         assignment.gid = launch->job.spec->gid;
     }
     struct run *run = add_run(runs, &assignment);
-    message_encode(MSG_LAUNCH, &(struct launch){ launch->wish, launch->job, launch->share },
+    message_encode(MSG_LAUNCH, &(struct launch){ launch->wish, launch->job, launch->alloc },
                    &run->bare_launch);
     steward_plan(runs->steward, launch, &run->frames);
     pass_on(run, message);

@@ -77,7 +77,7 @@ static bool take_cpu(struct confinement *step, size_t cpu)
 void binding_take_cpus(struct confinement *step)
 {
     const cpu_unit_vector *all = &step->plan->cpus;
-    size_t count = MIN(all->count, THREAD_SET_SIZE), wanted = MIN(MAX(step->step.share->cpus, 1), count),
+    size_t count = MIN(all->count, THREAD_SET_SIZE), wanted = MIN(MAX(step->step.alloc->cpus, 1), count),
            found = 0;
     bool *chosen = arena_alloc(&step->arena, count + 1);
     for (size_t i = 0; i < count && found < wanted && step->step.takes_cpus; i++)
@@ -122,7 +122,7 @@ static bool bind_cpus(const struct confinement *step, uint32_t index, uint32_t r
                     step->spool->node, rank, index, getpid());
         return true;
     }
-    struct task_cores layout = { &step->plan->cpus, &step->cpus, MAX(step->step.share->tasks, 1),
+    struct task_cores layout = { &step->plan->cpus, &step->cpus, MAX(step->step.alloc->tasks, 1),
                                  step->step.cpus_per_task, &binding };
     struct thread_set threads = step->board->threads;
     bool roams = step->plan->borrows && binding.kind <= BIND_NONE;

@@ -47,10 +47,10 @@ uint64_t census_read_io(int fd, struct io_counts *counts)
     return size;
 }
 
-uint64_t census_read_own_bytes(const struct process *process, bool share)
+uint64_t census_read_own_bytes(const struct process *process, bool alloc)
 {
     struct kernel_text file;
-    if (share &&
+    if (alloc &&
         kernel_file_read(AT_FDCWD, short_text_printf("/proc/%d/smaps_rollup", process->pid).text, &file) &&
         strstr(file.text, "Pss_Anon:"))
         return (kernel_text_value(&file, "Pss_Anon:") + kernel_text_value(&file, "Pss_Shmem:")) * KIB;

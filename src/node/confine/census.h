@@ -41,6 +41,6 @@ struct member_thread census_read_thread(pid_t pid, pid_t thread);
 /* From a process's `io` file, which takes in the children that it has reaped. Returns the size of the text.
  */
 uint64_t census_read_io(int fd, struct io_counts *counts);
-/* A process's memory without file cache. With `share`, a page that several have is divided among them, which
+/* A process's memory without file cache. With `alloc`, a page that several have is divided among them, which
  * costs a walk of its page tables. */
-uint64_t census_read_own_bytes(const struct process *process, bool share);
+uint64_t census_read_own_bytes(const struct process *process, bool alloc);

@@ -51,13 +51,13 @@ struct confinement *confine_open_step(struct confinement *job, const struct conf
                                       struct error *err)
 {
     struct confinement *own = job;
-    if (!cgroup_make_step(&own->group, &own->arena, step->id, step->share->tasks, err)) {
+    if (!cgroup_make_step(&own->group, &own->arena, step->id, step->alloc->tasks, err)) {
         discard(own);
         return NULL;
     }
     own->run.step = maybe_of(step->id);
     own->step = *step;
-    own->gpus = step->share->gpus;
+    own->gpus = step->alloc->gpus;
     own->is_rebinding = own->freeze_by_ms.set = false;
     own->board->had_steps = true;
     const char *whole = variables_get(&(struct variables){ .entries = step->launch->context.environment },

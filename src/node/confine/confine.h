@@ -21,9 +21,9 @@ struct confinement *confine_open_job(const struct spool *spool, struct run_id ru
 
 struct confine_step {
     uint32_t id;
-    const struct share *share; /* The step's, on this node. */
-    uint32_t cpus_per_task;    /* 0: not asked. */
-    bool takes_cpus;           /* It does not overlap the job's other steps. */
+    const struct node_alloc *alloc; /* The step's, on this node. */
+    uint32_t cpus_per_task;         /* 0: not asked. */
+    bool takes_cpus;                /* It does not overlap the job's other steps. */
     const struct step_launch *launch;
 };
 

@@ -104,14 +104,14 @@ bool gpus_bind_task(const struct confinement *step, uint32_t index, struct varia
             "unrecognized --gpu-bind argument \"%.40s\"; give none, closest, per_task:N, single:N, "
             "map_gpu:LIST or mask_gpu:LIST",
             kind);
-    struct share share = { 0 };
+    struct node_alloc alloc = { 0 };
     vector_each (place, &places) {
         uint32_t number = step->gpus.items[*place % step->gpus.count];
-        if (!has_number(&share.gpus, maybe_of(number)))
-            arena_push(arena, &share.gpus, number);
+        if (!has_number(&alloc.gpus, maybe_of(number)))
+            arena_push(arena, &alloc.gpus, number);
     }
-    if (share.gpus.count)
-        variables_set(variables, "CUDA_VISIBLE_DEVICES", share_gpu_list(arena, &share));
+    if (alloc.gpus.count)
+        variables_set(variables, "CUDA_VISIBLE_DEVICES", node_alloc_gpu_list(arena, &alloc));
     return true;
 }
 

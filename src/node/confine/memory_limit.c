@@ -29,7 +29,7 @@ static uint64_t sampled_request_bytes(const struct confinement *confinement)
     uint64_t job_bytes = confinement->plan->memory_bytes;
     if (!confinement->group.is_step)
         return confinement->group.memory_path ? 0 : job_bytes;
-    uint64_t step_bytes = confinement->step.share->memory_bytes;
+    uint64_t step_bytes = confinement->step.alloc->memory_bytes;
     return step_bytes < job_bytes || !job_bytes ? step_bytes : 0;
 }
 

@@ -406,16 +406,16 @@ void steward_configure(struct steward *steward, const struct hardware *declared)
     set_loan(steward, &idle);
 }
 
-static struct core_request request_of(const struct job *job, const struct share *share)
+static struct core_request request_of(const struct job *job, const struct node_alloc *alloc)
 {
     const struct resources *asked = &job->spec->resources;
-    struct core_request request = { share->cpus, asked->min_threads_per_core,
+    struct core_request request = { alloc->cpus, asked->min_threads_per_core,
                                     asked->hint == HINT_MEMORY_BOUND };
     if (asked->hint != HINT_NONE)
         request.threads_per_core = asked->hint != HINT_MULTITHREAD;
     const gpu_device_vector *devices = &nvml_gpus()->devices;
     for (size_t i = 0; i < devices->count; i++) {
-        vector_each (number, &share->gpus) {
+        vector_each (number, &alloc->gpus) {
             if (maybe_or(devices->items[i].number, -1) == *number)
                 nvml_add_near_threads(i, &request.near);
         }
@@ -426,27 +426,27 @@ static struct core_request request_of(const struct job *job, const struct share 
 void steward_plan(struct steward *steward, const struct launch *launch, struct buffer *frames)
 {
     const struct job *job = &launch->job;
-    if (!job->spec || !job->run || launch->share >= job->run->shares.count)
+    if (!job->spec || !job->run || launch->alloc >= job->run->node_allocs.count)
         return; /* The shepherd will say so. */
     AUTO_ARENA struct arena arena = { 0 };
-    const struct share *share = &job->run->shares.items[launch->share];
-    struct core_request request = request_of(job, share);
+    const struct node_alloc *alloc = &job->run->node_allocs.items[launch->alloc];
+    struct core_request request = request_of(job, alloc);
     struct confine_plan plan = {
         .parents = *steward->parents,
-        .memory_bytes = share->memory_bytes,
+        .memory_bytes = alloc->memory_bytes,
         .cpus = cores_choose(&arena, &steward->cpus, count_holders(steward, &arena), &request),
         .simulated = steward->topology.simulated,
         .devices = nvml_gpus()->devices,
-        .gpus = share->gpus,
+        .gpus = alloc->gpus,
         .node_jobs = steward->told_jobs,
     };
     struct thread_set threads = cores_threads(&plan.cpus);
     add_claim(steward, &(struct confine_claim){
                            launch->wish.run.job, launch->wish.run.attempt, list_threads(&arena, &threads),
-                           share->gpus, .suspended = launch->wish.suspended,
-                           .memory_bytes = share->memory_bytes, .memory_cap = launch->wish.memory_cap });
+                           alloc->gpus, .suspended = launch->wish.suspended,
+                           .memory_bytes = alloc->memory_bytes, .memory_cap = launch->wish.memory_cap });
     struct confine_claim *claim = steward->claims.items[steward->claims.count - 1];
-    if (share->memory_bytes)
+    if (alloc->memory_bytes)
         revise_limits(steward, false);
     else
         plan.memory_limit = claim->memory_limit = first_limit(steward, claim);

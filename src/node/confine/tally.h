@@ -22,9 +22,10 @@ struct tally {
     int64_t start_ms;
     struct usage usage; /* So far. */
     struct usage_series series;
-    struct census census, earlier_census; /* The latest, and the one that shares of time are since. */
-    bool is_stale;                        /* A child has come or gone since the census. */
-    uint64_t memory_bytes;                /* At the latest sample. */
+    struct census census,
+        earlier_census;    /* The latest, and the one that node allocations of time are since. */
+    bool is_stale;         /* A child has come or gone since the census. */
+    uint64_t memory_bytes; /* At the latest sample. */
     uint64_t gpu_memory_bytes;
 
     u32_vector exempt;

@@ -9,7 +9,7 @@
 
 static const char *node_name(const struct branch *branch)
 {
-    return branch->relay->ticket->step.shares.items[branch->node].node;
+    return branch->relay->ticket->step.node_allocs.items[branch->node].node;
 }
 
 void branch_close(struct branch *branch)

@@ -136,8 +136,8 @@ bool mpi_open(struct relay *relay, enum mpi_mode mode, struct error *err)
                               .scratch = relay->mpi_scratch };
     memcpy(&world.nonce, step_key_for(&relay->arena, relay->grant->key, STEP_KEY_NONCE).data,
            sizeof world.nonce);
-    vector_each (share, &step->shares)
-        arena_push(&relay->arena, &world.nodes, share->node);
+    vector_each (alloc, &step->node_allocs)
+        arena_push(&relay->arena, &world.nodes, alloc->node);
     relay->pmi = pmi_open(relay->base, &world, &(struct pmi_tree){ relay, on_fence, on_send, on_abort }, err);
     return relay->pmi;
 }

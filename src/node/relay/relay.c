@@ -128,7 +128,8 @@ static void open_branches(struct relay *relay)
         return;
     }
     uint64_t first = tree_first_child(relay->node);
-    for (uint64_t node = first; node < MIN(first + TREE_FAN_OUT, relay->ticket->step.shares.count); node++)
+    for (uint64_t node = first; node < MIN(first + TREE_FAN_OUT, relay->ticket->step.node_allocs.count);
+         node++)
         branch_open(relay, (uint32_t)node, false);
     branch_open(relay, relay->node, true); /* Last, since the others have further to go. */
 }
@@ -146,7 +147,7 @@ static bool launch_below(struct relay *relay, const struct message *message, str
     const struct step_launch *launch = message->body;
     const struct step_ticket *ticket = relay->ticket;
     const char *node = relay->setup->node;
-    if (!ticket || !ticket->addresses.count || ticket->addresses.count != ticket->step.shares.count ||
+    if (!ticket || !ticket->addresses.count || ticket->addresses.count != ticket->step.node_allocs.count ||
         (node && !step_find_node(&ticket->step, node, &relay->node)))
         return error_set(err, ERR_PROTOCOL, "the step's ticket is malformed, or is not for this node");
     if (!step_layout(&relay->arena, &ticket->step, &launch->task_nodes, &relay->node_of_rank, err) ||

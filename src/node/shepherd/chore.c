@@ -15,7 +15,7 @@ static const char **make_environment(struct arena *arena, enum chore_kind kind, 
                                      const struct outcome *outcome)
 {
     const struct launch *launch = place->launch;
-    const struct share *share = &launch->job.run->shares.items[launch->share];
+    const struct node_alloc *alloc = &launch->job.run->node_allocs.items[launch->alloc];
     struct variables variables = { .arena = arena };
     slurm_variables_add_job(&variables,
                             &(struct job_description){ &launch->job, launch->array, place->owner->name,
@@ -24,8 +24,8 @@ static const char **make_environment(struct arena *arena, enum chore_kind kind, 
     variables_set(&variables, "SLURM_JOB_WORK_DIR", launch->job.spec->work_dir);
     variables_set(&variables, "SLURM_SCRIPT_CONTEXT",
                   kind == CHORE_PROLOG ? "prolog_slurmd" : "epilog_slurmd");
-    if (share->gpus.count)
-        variables_set(&variables, "CUDA_VISIBLE_DEVICES", share_gpu_list(arena, share));
+    if (alloc->gpus.count)
+        variables_set(&variables, "CUDA_VISIBLE_DEVICES", node_alloc_gpu_list(arena, alloc));
     if (kind == CHORE_EPILOG)
         variables_set(&variables, "SLURM_JOB_EXIT_CODE2",
                       arena_printf(arena, "%u:%u", outcome->exit_code, outcome->signal));

@@ -40,11 +40,11 @@ static bool has_slurm_variables(const struct job *job)
 }
 
 static void add_job(struct variables *environment, const struct environment_facts *facts,
-                    const struct share *share)
+                    const struct node_alloc *alloc)
 {
     const struct job *job = &facts->launch->job;
-    if (share->gpus.count || gres_count(&facts->cluster->hardware.gres, "gpu", NULL))
-        variables_set(environment, "CUDA_VISIBLE_DEVICES", share_gpu_list(environment->arena, share));
+    if (alloc->gpus.count || gres_count(&facts->cluster->hardware.gres, "gpu", NULL))
+        variables_set(environment, "CUDA_VISIBLE_DEVICES", node_alloc_gpu_list(environment->arena, alloc));
     variables_set(environment, "ROTA_DIR", facts->cluster_dir);
     variables_put(environment, facts->run_mark);
     if (has_slurm_variables(job))
@@ -56,13 +56,13 @@ static void add_job(struct variables *environment, const struct environment_fact
 struct variables environment_for_script(struct arena *arena, const struct environment_facts *facts)
 {
     const struct job *job = &facts->launch->job;
-    const struct share *share = &job->run->shares.items[facts->launch->share];
+    const struct node_alloc *alloc = &job->run->node_allocs.items[facts->launch->alloc];
     struct variables environment = inherit(arena, facts);
     variables_set(&environment, "PWD", job->spec->work_dir);
     variables_put(&environment, "ENVIRONMENT=BATCH");
-    add_job(&environment, facts, share);
+    add_job(&environment, facts, alloc);
     if (has_slurm_variables(job))
-        slurm_variables_add_script(&environment, share, facts->script_pid);
+        slurm_variables_add_script(&environment, alloc, facts->script_pid);
     if (job->spec->qsub)
         environment_add_qsub(&environment, facts);
     return environment;
@@ -72,7 +72,7 @@ struct variables environment_for_task(struct arena *arena, const struct environm
                                       const struct task_description *task)
 {
     struct variables environment = inherit(arena, facts);
-    add_job(&environment, facts, &task->step->shares.items[task->node]);
+    add_job(&environment, facts, &task->step->node_allocs.items[task->node]);
     /* The first step of a job from qrsh or qsub -I stands in for its script. Any other comes from srun. */
     const struct job *job = &facts->launch->job;
     if (has_slurm_variables(job) || job->spec->kind == JOB_BATCH || task->step->id > 0)

@@ -5,7 +5,7 @@
 #include "wire/agent_messages.h"
 
 struct environment_facts {
-    const struct launch *launch; /* With a spec, and a share for this node. */
+    const struct launch *launch; /* With a spec, and a node allocation for this node. */
     const struct job_context *context;
     const struct agent_welcome *cluster;
     string_vector login; /* What the owner's login sets, if the context asks for that. */

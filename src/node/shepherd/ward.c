@@ -23,7 +23,7 @@ enum {
 enum phase {
     PHASE_IDLE,
     PHASE_WAITING,  /* For a lease, a resumption, the Prolog, or room to start. */
-    PHASE_RUNNING,  /* With no script, it only holds its share for steps. */
+    PHASE_RUNNING,  /* With no script, it only holds its node allocation for steps. */
     PHASE_DOUBTING, /* The script has ended, perhaps because its node is being shut down. */
     PHASE_SWEEPING, /* The job has ended, and what it left is being killed. Then comes the Epilog. */
 };
@@ -131,7 +131,7 @@ static void accept_launch(struct ward *ward, const struct launch *launch)
     timetable_wish(&ward->run.timetable, &launch->wish);
     buffer_append(&ward->run.script_text, launch->script.data, launch->script.size);
     const struct job *job = &launch->job;
-    if (!job->spec || !job->spec->work_dir || !job->run || launch->share >= job->run->shares.count) {
+    if (!job->spec || !job->spec->work_dir || !job->run || launch->alloc >= job->run->node_allocs.count) {
         fail(ward, &(struct error){ ERR_PROTOCOL, "the controller sent an incomplete job" });
         return;
     }
@@ -275,7 +275,7 @@ static bool start_job(struct ward *ward, struct error *err)
         end_job(run, STOP_NODE_LOST);
         return true;
     }
-    if (!run->launch->share && spec->kind == JOB_BATCH && !start_script(ward, err))
+    if (!run->launch->alloc && spec->kind == JOB_BATCH && !start_script(ward, err))
         return false;
     run->phase = PHASE_RUNNING;
     run->timetable.warning = spec->limit_warning;

@@ -17,7 +17,7 @@ struct run_id crew_step_id(const struct crew *crew)
 
 void crew_provide(struct crew *crew, const struct task_provision *provision, int fd)
 {
-    if (crew->provisions.count >= crew->ticket->step.shares.items[crew->node].tasks) {
+    if (crew->provisions.count >= crew->ticket->step.node_allocs.items[crew->node].tasks) {
         fd_close(&fd);
         return;
     }
@@ -69,7 +69,7 @@ static bool start_task(struct crew *crew, struct task *task, struct pipes *pipes
 bool crew_start(struct crew *crew, const struct step_launch *launch, struct pipes *pipes, struct error *err)
 {
     const struct job_step *step = &crew->ticket->step;
-    struct confine_step needs = { step->id, &step->shares.items[crew->node], step->cpus_per_task,
+    struct confine_step needs = { step->id, &step->node_allocs.items[crew->node], step->cpus_per_task,
                                   step->takes_cpus, launch };
     crew->confinement = confine_open_step(crew->place->confinement, &needs, err);
     if (!crew->confinement)

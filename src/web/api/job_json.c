@@ -99,7 +99,7 @@ json_t *job_step_json(const struct job_step *step, int64_t now_ms)
     json_set_count(object, "step", step->id);
     json_set_text(object, "name", text_or(step->name, ""));
     json_set_text(object, "state", job_state_name(step->state));
-    json_set_count(object, "node_count", step->shares.count);
+    json_set_count(object, "node_count", step->node_allocs.count);
     json_set_count(object, "task_count", step_task_count(step));
     json_set_time(object, "start_time", maybe_of(step->start_ms));
     json_set_seconds(object, "elapsed_s", maybe_or(step->end_ms, now_ms) - step->start_ms);

@@ -174,20 +174,20 @@ TEST(nothing_starts_that_would_outlast_its_node)
     assert_int_equal(job_of(f, open)->time_limit_s, DURATION_UNLIMITED);
 }
 
-TEST(shards_fill_one_gpu_before_the_next_and_never_share_with_a_whole_one)
+TEST(shards_fill_one_gpu_before_the_next_and_never_alloc_with_a_whole_one)
 {
     FIXTURE(f, "NodeName=n1 CPUs=16 RealMemory=4000 Gres=gpu:2,shard:8");
     struct gres two = { "shard", NULL, 2 }, five = { "shard", NULL, 5 };
     uint64_t a = submit(f, .spec.resources.gres = { &two, 1 }),
              b = submit(f, .spec.resources.gres = { &two, 1 });
     uint64_t whole = submit(f, .spec.resources.gpus = 1), c = submit(f, .spec.resources.gres = { &two, 1 });
-    assert_int_equal(job_of(f, a)->run->shares.items[0].gpus.items[0], 0);
-    assert_int_equal(job_of(f, b)->run->shares.items[0].gpus.items[0], 0);
-    assert_int_equal(job_of(f, whole)->run->shares.items[0].gpus.items[0], 1);
+    assert_int_equal(job_of(f, a)->run->node_allocs.items[0].gpus.items[0], 0);
+    assert_int_equal(job_of(f, b)->run->node_allocs.items[0].gpus.items[0], 0);
+    assert_int_equal(job_of(f, whole)->run->node_allocs.items[0].gpus.items[0], 1);
     expect_waiting(f, c, REASON_RESOURCES);
     assert_int_equal(submit(f, .spec.resources.gres = { &five, 1 }), 0);
     finish(f, whole, 0);
-    assert_int_equal(job_of(f, c)->run->shares.items[0].gpus.items[0], 1);
+    assert_int_equal(job_of(f, c)->run->node_allocs.items[0].gpus.items[0], 1);
     whole = submit(f, .spec.resources.gpus = 1);
     finish(f, a, 0);
     expect_state(f, whole, JOB_PENDING);

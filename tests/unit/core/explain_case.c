@@ -33,7 +33,7 @@ void explain_case_check(const struct explain_case *row)
     if (row->warning)
         arena_push(&arena, &spec.warnings, row->warning);
     struct job_run run = { .partition = "p", .outcome = ended ? &row->outcome : NULL };
-    arena_push(&arena, &run.shares, (struct share){ "n1", 1, row->cpus, row->memory_bytes });
+    arena_push(&arena, &run.node_allocs, (struct node_alloc){ "n1", 1, row->cpus, row->memory_bytes });
     struct job job = { .id = 12,
                        .attempt = 1,
                        .state = row->state,

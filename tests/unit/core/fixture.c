@@ -214,10 +214,10 @@ static void finish_so(struct fixture *f, uint64_t id, enum stop_cause cause, uin
 {
     const struct job *job = job_of(f, id);
     assert_non_null(job->run);
-    vector_each (share, &job->run->shares) {
-        bool first = share == job->run->shares.items;
+    vector_each (alloc, &job->run->node_allocs) {
+        bool first = alloc == job->run->node_allocs.items;
         report_exit(
-            f, share->node,
+            f, alloc->node,
             (struct run_exit){
                 { id, job->attempt }, f->epoch, first || cause ? cause : STOP_FINISHED, { exit_code } });
     }

@@ -48,7 +48,7 @@ TEST(each_ending_has_its_state)
     }
 }
 
-TEST(a_node_that_is_slow_to_clean_up_holds_back_only_its_own_share)
+TEST(a_node_that_is_slow_to_clean_up_holds_back_only_its_own_alloc)
 {
     FIXTURE(f, TWO_NODES);
     submit(f, .spec.resources.min_nodes = 2);

@@ -24,11 +24,11 @@ static const char *step_as_given(struct fixture *f, struct step_request request)
     if (!core_make_step(f->core, f->now_ms, &owner_caller, &request, &f->arena, &offer, &f->err))
         return NULL;
     AUTO_BUFFER struct buffer text = { 0 };
-    vector_each (share, &offer.step.shares) {
+    vector_each (alloc, &offer.step.node_allocs) {
         buffer_separate(&text, " ");
-        buffer_printf(&text, "%s:%u/%u/", share->node, share->tasks, share->cpus);
-        vector_each (gpu, &share->gpus)
-            buffer_printf(&text, gpu == share->gpus.items ? "%u" : ",%u", *gpu);
+        buffer_printf(&text, "%s:%u/%u/", alloc->node, alloc->tasks, alloc->cpus);
+        vector_each (gpu, &alloc->gpus)
+            buffer_printf(&text, gpu == alloc->gpus.items ? "%u" : ",%u", *gpu);
     }
     settle(f);
     return arena_strdup(&f->arena, text.data);

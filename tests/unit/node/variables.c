@@ -28,7 +28,7 @@ static void fixture_fill(struct fixture *f)
         .facts = { &f->launch, &f->context, &f->cluster, .user = "ada", .host_name = "box",
                    .cluster_dir = "/state", .commands_folder = "/opt/bin", .run_mark = "ROTA_RUN=m" },
     };
-    arena_push(&f->arena, &f->run.shares, (struct share){ .node = "n1", .tasks = 1, .cpus = 2 });
+    arena_push(&f->arena, &f->run.node_allocs, (struct node_alloc){ .node = "n1", .tasks = 1, .cpus = 2 });
 }
 
 #define FIXTURE(f)                          \
@@ -81,8 +81,8 @@ TEST(the_jobs_own_variables_replace_the_submitters)
 TEST(counts_for_each_node_are_folded)
 {
     FIXTURE(f);
-    arena_push(&f.arena, &f.run.shares, (struct share){ .node = "n2", .tasks = 1, .cpus = 4 });
-    arena_push(&f.arena, &f.run.shares, (struct share){ .node = "n3", .tasks = 2, .cpus = 4 });
+    arena_push(&f.arena, &f.run.node_allocs, (struct node_alloc){ .node = "n2", .tasks = 1, .cpus = 4 });
+    arena_push(&f.arena, &f.run.node_allocs, (struct node_alloc){ .node = "n3", .tasks = 2, .cpus = 4 });
     f.spec.resources.tasks = 4;
     assert_variable(f, "SLURM_NODELIST", "n[1-3]");
     assert_variable(f, "SLURM_TASKS_PER_NODE", "1(x2),2");
@@ -96,8 +96,8 @@ TEST(a_job_sees_its_own_gpus_and_no_others)
     arena_push(&f.arena, &f.cluster.hardware.gres, (struct gres){ "gpu", "a100", 4 });
     arena_push(&f.arena, &f.context.environment, "CUDA_VISIBLE_DEVICES=0");
     assert_variable(f, "CUDA_VISIBLE_DEVICES", "");
-    arena_push(&f.arena, &f.run.shares.items[0].gpus, 1);
-    arena_push(&f.arena, &f.run.shares.items[0].gpus, 3);
+    arena_push(&f.arena, &f.run.node_allocs.items[0].gpus, 1);
+    arena_push(&f.arena, &f.run.node_allocs.items[0].gpus, 3);
     f.spec.resources = (struct resources){ .gpus = 2, .gpu_type = "a100" };
     assert_variable(f, "CUDA_VISIBLE_DEVICES", "1,3");
     assert_variable(f, "SLURM_GPUS_ON_NODE", "2");
@@ -108,7 +108,7 @@ TEST(all_of_a_nodes_memory_is_given_as_a_number)
 {
     FIXTURE(f);
     f.launch.job.memory.basis = MEMORY_WHOLE_NODE;
-    f.run.shares.items[0].memory_bytes = 4000 * MIB;
+    f.run.node_allocs.items[0].memory_bytes = 4000 * MIB;
     assert_variable(f, "SLURM_MEM_PER_NODE", "4000");
 }
 

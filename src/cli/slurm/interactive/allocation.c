@@ -279,8 +279,8 @@ int allocation_join_step(struct allocation *allocation, const struct job_ref *re
 string_vector step_node_names(struct arena *arena, const struct job_step *step)
 {
     string_vector names = { 0 };
-    vector_each (share, &step->shares)
-        arena_push(arena, &names, share->node);
+    vector_each (alloc, &step->node_allocs)
+        arena_push(arena, &names, alloc->node);
     return names;
 }
 

@@ -182,12 +182,12 @@ struct value fact_nodes(const struct row *row)
     const struct job *job = row->job;
     if (!job->run)
         return NO_VALUE;
-    if (job->run->shares.count == 1)
-        return (struct value){ VALUE_HOSTS, .text = job->run->shares.items[0].node };
+    if (job->run->node_allocs.count == 1)
+        return (struct value){ VALUE_HOSTS, .text = job->run->node_allocs.items[0].node };
     string_vector names = { 0 };
-    vector_each (share, &job->run->shares) {
-        if (job->state != JOB_COMPLETING || !share->released)
-            vector_push(&names, share->node);
+    vector_each (alloc, &job->run->node_allocs) {
+        if (job->state != JOB_COMPLETING || !alloc->released)
+            vector_push(&names, alloc->node);
     }
     struct buffer *out = view_scratch(row->view);
     hostlist_fold(&names, out);
@@ -198,7 +198,7 @@ struct value fact_nodes(const struct row *row)
 struct value fact_batch_host(const struct row *row)
 {
     const struct job_run *run = row->job->run;
-    return value_text(run && run->shares.count ? run->shares.items[0].node : NULL);
+    return value_text(run && run->node_allocs.count ? run->node_allocs.items[0].node : NULL);
 }
 
 struct value fact_min_cpus(const struct row *row)
@@ -216,7 +216,7 @@ struct value fact_licenses(const struct row *row)
 }
 
 FACT(fact_node_count,
-     value_number(row->job->run ? (int64_t)row->job->run->shares.count : row->job->node_count));
+     value_number(row->job->run ? (int64_t)row->job->run->node_allocs.count : row->job->node_count));
 FACT(fact_max_nodes, asked(row)->max_nodes ? value_number(asked(row)->max_nodes) : fact_node_count(row));
 FACT(fact_cpus, value_number(job_cpu_count(row->job)));
 FACT(fact_tasks, value_number(job_task_count(row->job)));
@@ -282,17 +282,17 @@ FACT(fact_tres_per_job, value_buffer(gpu_request(row, asked(row)->gpu_type, aske
 FACT(fact_tres_per_task, value_buffer(gpu_request(row, asked(row)->gpu_type, asked(row)->gpus_per_task)));
 FACT(fact_cpus_per_tres, value_buffer(gpu_request(row, NULL, asked(row)->cpus_per_gpu)));
 
-void share_format_gres(const struct share *share, struct buffer *out)
+void node_alloc_format_gres(const struct node_alloc *alloc, struct buffer *out)
 {
     AUTO_BUFFER struct buffer list = { 0 };
     size_t next = 0;
-    vector_each (gres, &share->gres) {
+    vector_each (gres, &alloc->gres) {
         add_gres("", *gres, &list);
         if (!gres->count || !gres_is_gpu(gres))
             continue;
         AUTO_RANGES struct ranges devices = { 0 };
-        for (uint64_t i = 0; i < gres->count && next < share->gpus.count; i++)
-            ranges_add(&devices, share->gpus.items[next++]);
+        for (uint64_t i = 0; i < gres->count && next < alloc->gpus.count; i++)
+            ranges_add(&devices, alloc->gpus.items[next++]);
         buffer_add(&list, "(IDX:");
         ranges_format_plain(&devices, &list);
         buffer_add(&list, ")");

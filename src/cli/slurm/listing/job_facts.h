@@ -33,4 +33,4 @@ fact fact_command, fact_work_dir, fact_stdin, fact_stdout, fact_stderr;
 fact fact_submit_host, fact_submit_line, fact_mail_user, fact_mail_type;
 
 /* Appends "gpu:a100:2(IDX:0-1)", for what the share holds. */
-void share_format_gres(const struct share *share, struct buffer *out);
+void node_alloc_format_gres(const struct node_alloc *alloc, struct buffer *out);

@@ -29,9 +29,9 @@ json_t *json_exit_code(const struct row *row)
 static json_t *gres_detail(const struct row *row)
 {
     json_t *list = json_array();
-    for (size_t i = 0; row->job->run && i < row->job->run->shares.count; i++) {
+    for (size_t i = 0; row->job->run && i < row->job->run->node_allocs.count; i++) {
         struct buffer *out = view_scratch(row->view);
-        share_format_gres(&row->job->run->shares.items[i], out);
+        node_alloc_format_gres(&row->job->run->node_allocs.items[i], out);
         if (out->size)
             json_array_append_new(list, json_from_text(out->data));
     }
@@ -41,12 +41,12 @@ static json_t *gres_detail(const struct row *row)
 static json_t *allocation(const struct row *row)
 {
     json_t *list = json_array();
-    for (size_t i = 0; row->job->run && i < row->job->run->shares.count; i++) {
-        const struct share *share = &row->job->run->shares.items[i];
+    for (size_t i = 0; row->job->run && i < row->job->run->node_allocs.count; i++) {
+        const struct node_alloc *alloc = &row->job->run->node_allocs.items[i];
         json_array_append_new(list, json_pack("{sIsos{sI}s{sI}}", "index", (json_int_t)i, "name",
-                                              json_from_text(share->node), "cpus", "count",
-                                              (json_int_t)share->cpus, "memory", "allocated",
-                                              (json_int_t)value_bytes(share->memory_bytes).number));
+                                              json_from_text(alloc->node), "cpus", "count",
+                                              (json_int_t)alloc->cpus, "memory", "allocated",
+                                              (json_int_t)value_bytes(alloc->memory_bytes).number));
     }
     return list;
 }

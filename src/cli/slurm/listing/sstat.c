@@ -101,7 +101,7 @@ static bool is_part_of(const struct live_run *live, const struct step *step)
 {
     if (step->record)
         return maybe_or(live->snapshot.step, -1) == step->record->id;
-    return !live->snapshot.step.set && text_equal(live->node, step->run.shares.items[0].node);
+    return !live->snapshot.step.set && text_equal(live->node, step->run.node_allocs.items[0].node);
 }
 
 /* Gives the step, in place of an outcome, the sum of what its nodes have seen. */

@@ -43,12 +43,12 @@ static struct step *narrow(struct arena *arena, const struct job *job, int64_t s
 
 static const struct step *batch_step(struct arena *arena, const struct job *job)
 {
-    struct share *share = arena_copy(arena, job->run->shares.items, sizeof *share);
-    share->tasks = 1;
+    struct node_alloc *alloc = arena_copy(arena, job->run->node_allocs.items, sizeof *alloc);
+    alloc->tasks = 1;
     struct step *step = narrow(arena, job, job->run->start_ms);
     step->id = step->name = "batch";
-    step->run.shares.items = share;
-    step->run.shares.count = 1;
+    step->run.node_allocs.items = alloc;
+    step->run.node_allocs.count = 1;
     step->run.outcome = script_outcome(arena, job->run);
     step->extent.state = script_state(job, step->run.outcome);
     step->extent.cancelled_by.set = false;
@@ -64,8 +64,8 @@ static const struct step *numbered_step(struct arena *arena, const struct job *j
     step->id = arena_printf(arena, "%u", record->id);
     step->name = text_or(record->name, "");
     step->record = record;
-    step->run.shares.items = record->shares.items;
-    step->run.shares.count = record->shares.count;
+    step->run.node_allocs.items = record->node_allocs.items;
+    step->run.node_allocs.count = record->node_allocs.count;
     step->run.outcome = ended ? &record->outcome : NULL;
     step->run.suspended_ms = 0;
     step->run.suspended_since_ms.set &= !ended;
@@ -84,7 +84,7 @@ static void add_row(struct arena *arena, const struct row *job, const struct ste
 void steps_add_rows(struct arena *arena, const struct row *job, const step_ref_vector *refs, row_vector *rows)
 {
     const struct job_run *run = job->job->run;
-    if (!run || !run->shares.count)
+    if (!run || !run->node_allocs.count)
         return;
     if (job->job->spec->kind == JOB_BATCH && step_refs_name(refs, job->job, "batch"))
         add_row(arena, job, batch_step(arena, job->job), rows);

@@ -33,10 +33,10 @@ struct tres tres_allocated(struct arena *arena, const struct job *job)
     if (!job->run)
         return (struct tres){ 0 };
     uint32_t cpus = job_cpu_count(job);
-    struct tres tres = { cpus, job_memory_bytes(job), job->run->shares.count, cpus,
+    struct tres tres = { cpus, job_memory_bytes(job), job->run->node_allocs.count, cpus,
                          .licenses = job->spec->resources.licenses };
-    vector_each (share, &job->run->shares) {
-        vector_each (gres, &share->gres)
+    vector_each (alloc, &job->run->node_allocs) {
+        vector_each (gres, &alloc->gres)
             tres_add_gres(arena, &tres, gres->name, gres->count);
     }
     return tres;

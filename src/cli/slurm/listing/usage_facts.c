@@ -68,7 +68,7 @@ static struct value disk(const struct row *row, uint64_t bytes)
 struct value usage_most_memory_node(const struct row *row)
 {
     const struct job_step *step = row->step ? row->step->record : NULL;
-    if (!is_measured(row) || !step || step->shares.count == 1)
+    if (!is_measured(row) || !step || step->node_allocs.count == 1)
         return if_measured(row, fact_batch_host(row));
     AUTO_ARENA struct arena arena = { 0 };
     u32_vector node_of_rank;
@@ -77,7 +77,7 @@ struct value usage_most_memory_node(const struct row *row)
         !step_layout(&arena, step, &(u32_vector){ 0 }, &node_of_rank, &(struct error){ 0 }) ||
         rank >= node_of_rank.count)
         return NO_VALUE;
-    return value_text(step->shares.items[node_of_rank.items[rank]].node);
+    return value_text(step->node_allocs.items[node_of_rank.items[rank]].node);
 }
 
 static struct value taken_in(const struct row *row, uint64_t parts)

@@ -4,15 +4,15 @@
 #include "cli/slurm/listing/tres.h"
 #include "cli/slurm/scontrol/show_record.h"
 
-static void write_shares(const struct row *row, const char *line_break, struct buffer *out)
+static void write_allocs(const struct row *row, const char *line_break, struct buffer *out)
 {
     const struct job *job = row->job;
-    for (size_t i = 0; job->run && !job_state_is_final(job->state) && i < job->run->shares.count; i++) {
-        const struct share *share = &job->run->shares.items[i];
-        buffer_printf(out, "%s  Nodes=%s CPUs=%u Mem=%" PRIu64 " GRES=", line_break, share->node, share->cpus,
-                      share->memory_bytes / MIB);
+    for (size_t i = 0; job->run && !job_state_is_final(job->state) && i < job->run->node_allocs.count; i++) {
+        const struct node_alloc *alloc = &job->run->node_allocs.items[i];
+        buffer_printf(out, "%s  Nodes=%s CPUs=%u Mem=%" PRIu64 " GRES=", line_break, alloc->node, alloc->cpus,
+                      alloc->memory_bytes / MIB);
         struct buffer *gres = view_scratch(row->view);
-        share_format_gres(share, gres);
+        node_alloc_format_gres(alloc, gres);
         text_append_printable(out, buffer_text(gres));
     }
 }
@@ -75,7 +75,7 @@ static const struct record_line job_lines[] = {
     { "Socks/Node={*} NtasksPerN:B:S:C={}:0:*:* CoreSpec=*",
       .facts = { fact_min_sockets, fact_tasks_per_node } },
     { "JOB_GRES={(null)}", { held_gres }, .when = fact_batch_host, .detail = true },
-    { .write = write_shares, .detail = true },
+    { .write = write_allocs, .detail = true },
     { "MinCPUsNode={}", .facts = { fact_min_cpus } },
     { " MinMemoryCPU={}", { fact_memory_per_cpu }, .when = fact_memory_per_cpu },
     { " MinMemoryNode={}", { fact_memory_per_node }, .when = fact_memory_per_node },
