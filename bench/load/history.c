@@ -20,7 +20,7 @@ static void add_ended_job(struct batch *batch, uint64_t id, int64_t end_ms)
                                 .released = true };
     struct outcome outcome = { .usage = { USAGE_CGROUP_V2, 500000000, 9000000, .memory_peak_bytes = GIB,
                                           .max_rss_bytes = GIB } };
-    struct job_run run = { "main", { &alloc, 1 }, end_ms - RUN_MS, .outcome = &outcome };
+    struct allocation run = { "main", { &alloc, 1 }, end_ms - RUN_MS, .outcome = &outcome };
     batch_add_attempt(batch, &(struct job){ .id = id,
                                             .attempt = 1,
                                             .state = JOB_COMPLETED,

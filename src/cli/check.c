@@ -24,44 +24,44 @@ static const struct option_def options[] = {
 /* clang-format on */
 
 /* Each gives the warnings that the job would carry, or the reason why it would be refused. */
-typedef bool reader(const struct invocation *run, const struct script *script, string_vector *warnings,
+typedef bool reader(const struct invocation *cmd, const struct script *script, string_vector *warnings,
                     struct error *err);
 
-static bool read_as_slurm(const struct invocation *run, const struct script *script, string_vector *warnings,
+static bool read_as_slurm(const struct invocation *cmd, const struct script *script, string_vector *warnings,
                           struct error *err)
 {
     struct batch_request request = { 0 };
-    struct option_parser parser = batch_options_parser(run->arena, &request);
+    struct option_parser parser = batch_options_parser(cmd->arena, &request);
     if (!batch_script_check(script, err) || !batch_script_apply(script, &parser, err) ||
-        !batch_options_finish(run->arena, &request, err))
+        !batch_options_finish(cmd->arena, &request, err))
         return false;
-    mistakes_note(run->arena, &parser.warnings, &request.job.submission.spec);
+    mistakes_note(cmd->arena, &parser.warnings, &request.job.submission.spec);
     *warnings = request.job.submission.spec.warnings;
     return true;
 }
 
-static bool read_as_grid_engine(const struct invocation *run, const struct script *script,
+static bool read_as_grid_engine(const struct invocation *cmd, const struct script *script,
                                 string_vector *warnings, struct error *err)
 {
-    struct site site = { run->arena, .offline = true };
+    struct site site = { cmd->arena, .offline = true };
     struct sge_request request = { .job.script = *script };
-    struct option_parser parser = sge_request_parser(run->arena, &request, false);
+    struct option_parser parser = sge_request_parser(cmd->arena, &request, false);
     const char *name = script->name;
     if (!sge_request_read(&parser, &(string_vector){ 0 }, err) ||
-        !sge_request_finish(run, &site, &request, &(string_vector){ &name, 1 }, err))
+        !sge_request_finish(cmd, &site, &request, &(string_vector){ &name, 1 }, err))
         return false;
     *warnings = request.job.submission.spec.warnings;
     return true;
 }
 
-static bool read_as_pbs(const struct invocation *run, const struct script *script, string_vector *warnings,
+static bool read_as_pbs(const struct invocation *cmd, const struct script *script, string_vector *warnings,
                         struct error *err)
 {
-    struct site site = { run->arena, .offline = true };
+    struct site site = { cmd->arena, .offline = true };
     struct pbs_request request = { .job.script = *script };
-    struct option_parser parser = pbs_request_parser(run->arena, &request, false);
+    struct option_parser parser = pbs_request_parser(cmd->arena, &request, false);
     if (!pbs_request_read(&parser, &(string_vector){ 0 }, err) ||
-        !pbs_request_finish(run, &site, &request, &parser.operands, err))
+        !pbs_request_finish(cmd, &site, &request, &parser.operands, err))
         return false;
     *warnings = request.job.submission.spec.warnings;
     return true;
@@ -87,26 +87,26 @@ static const char *remark(struct arena *arena, const char *name, const char *lev
 }
 
 /* A script with directives of several dialects is read in each. Returns whether it passes. */
-static bool check_script(const struct invocation *run, const struct request *request,
+static bool check_script(const struct invocation *cmd, const struct request *request,
                          const struct script *script)
 {
     string_vector remarks = { 0 };
     bool chosen[COUNT_OF(dialects)], any = false, refused = false;
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
         chosen[i] = request->dialect ? text_equal(request->dialect, dialects[i].name)
-                                     : directives_find(run->arena, script, dialects[i].marker).count > 0;
+                                     : directives_find(cmd->arena, script, dialects[i].marker).count > 0;
         any |= chosen[i];
     }
     chosen[0] |= !any;
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
         struct error err;
         string_vector warnings = { 0 };
-        if (chosen[i] && !dialects[i].read(run, script, &warnings, &err)) {
-            arena_push(run->arena, &remarks, remark(run->arena, script->name, "error", err.text));
+        if (chosen[i] && !dialects[i].read(cmd, script, &warnings, &err)) {
+            arena_push(cmd->arena, &remarks, remark(cmd->arena, script->name, "error", err.text));
             refused = true;
         }
         vector_each (warning, &warnings)
-            arena_push(run->arena, &remarks, remark(run->arena, script->name, "warning", *warning));
+            arena_push(cmd->arena, &remarks, remark(cmd->arena, script->name, "warning", *warning));
     }
     for (size_t i = 0; i < remarks.count; i++) {
         if (!strings_contain(&(string_vector){ remarks.items, i }, remarks.items[i]))
@@ -115,29 +115,29 @@ static bool check_script(const struct invocation *run, const struct request *req
     return !refused && !(request->strict && remarks.count);
 }
 
-int rota_check(struct invocation *run)
+int rota_check(struct invocation *cmd)
 {
     struct request request = { 0 };
-    struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &request, run->arena };
+    struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &request, cmd->arena };
     struct error err;
-    if (!options_parse(&parser, &run->words, &err))
-        return command_fail(run, VERB_MISUSED, "%s", err.text);
+    if (!options_parse(&parser, &cmd->words, &err))
+        return command_fail(cmd, VERB_MISUSED, "%s", err.text);
     if (request.help)
         return command_help(
-            run, "[OPTION]... SCRIPT...",
+            cmd, "[OPTION]... SCRIPT...",
             "Report what submitting would refuse or warn of in scripts for Slurm, Grid Engine or PBS.",
             &parser);
     if (request.dialect && !text_list_has("slurm,sge,pbs", request.dialect))
-        return command_fail(run, VERB_MISUSED, "cannot read scripts as \"%.40s\"; give slurm, sge or pbs",
+        return command_fail(cmd, VERB_MISUSED, "cannot read scripts as \"%.40s\"; give slurm, sge or pbs",
                             request.dialect);
     if (!parser.operands.count)
-        return command_fail(run, VERB_MISUSED, "no script is named; give paths, or - for stdin");
+        return command_fail(cmd, VERB_MISUSED, "no script is named; give paths, or - for stdin");
     int status = 0;
     vector_each (path, &parser.operands) {
         struct qsub_request loaded = { 0 };
-        if (!qsub_load_script(run->arena, *path, &loaded, &err))
-            status = command_fail(run, VERB_FAILED, "%s", err.text);
-        else if (!check_script(run, &request, &loaded.script))
+        if (!qsub_load_script(cmd->arena, *path, &loaded, &err))
+            status = command_fail(cmd, VERB_FAILED, "%s", err.text);
+        else if (!check_script(cmd, &request, &loaded.script))
             status = 1;
     }
     return status;

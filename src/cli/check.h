@@ -3,4 +3,4 @@
 
 #include "cli/command.h"
 
-int rota_check(struct invocation *run);
+int rota_check(struct invocation *cmd);

@@ -11,14 +11,14 @@ struct invocation {
 };
 
 /* Prints "NAME: error: TEXT" on stderr with control characters masked, and returns `status`. */
-int command_fail(const struct invocation *run, int status, const char *format, ...) PRINTF_LIKE(3, 4);
+int command_fail(const struct invocation *cmd, int status, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Prints "NAME: TEXT" in the same way. */
-void command_note(const struct invocation *run, const char *format, ...) PRINTF_LIKE(2, 3);
+void command_note(const struct invocation *cmd, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Prints "NAME: warning: TEXT" in the same way. */
-void command_warn(const struct invocation *run, const char *text);
+void command_warn(const struct invocation *cmd, const char *text);
 /* The same, but only to a terminal, since tools parse stderr too. */
-void command_advise(const struct invocation *run, const char *text);
-void command_advise_all(const struct invocation *run, const string_vector *texts);
+void command_advise(const struct invocation *cmd, const char *text);
+void command_advise_all(const struct invocation *cmd, const string_vector *texts);
 /* Prints "Usage: NAME SYNOPSIS", the summary and the options, and returns 0. */
-int command_help(const struct invocation *run, const char *synopsis, const char *summary,
+int command_help(const struct invocation *cmd, const char *synopsis, const char *summary,
                  const struct option_parser *parser);

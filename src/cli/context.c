@@ -99,19 +99,19 @@ const char *context_path_under(struct arena *arena, const char *folder, const ch
     return arena_printf(arena, "%s/%s", text_equal(folder, "/") ? "" : folder, path);
 }
 
-bool context_capture_origin(const struct invocation *run, struct job_spec *spec, struct error *err)
+bool context_capture_origin(const struct invocation *cmd, struct job_spec *spec, struct error *err)
 {
     AUTO_FREE char *folder = getcwd(NULL, 0);
     if (!folder)
         return error_errno(err, "cannot find the current folder, so change to one that exists");
-    spec->submit_dir = arena_strdup(run->arena, folder);
-    spec->work_dir = context_path_under(run->arena, spec->submit_dir, text_or(spec->work_dir, "."));
+    spec->submit_dir = arena_strdup(cmd->arena, folder);
+    spec->work_dir = context_path_under(cmd->arena, spec->submit_dir, text_or(spec->work_dir, "."));
 
     struct utsname system;
     if (uname(&system) == 0)
-        spec->submit_host = arena_strdup(run->arena, system.nodename);
-    spec->submit_line = arena_printf(run->arena, "%s%s%s", run->name, run->words.count ? " " : "",
-                                     text_join(run->arena, &run->words, " "));
+        spec->submit_host = arena_strdup(cmd->arena, system.nodename);
+    spec->submit_line = arena_printf(cmd->arena, "%s%s%s", cmd->name, cmd->words.count ? " " : "",
+                                     text_join(cmd->arena, &cmd->words, " "));
     return true;
 }
 

@@ -15,7 +15,7 @@ void environment_inherit_all(struct arena *arena, string_vector *environment, co
 bool context_capture_process(struct arena *arena, const char *limits, struct job_context *context,
                              struct error *err);
 /* Notes where and how the job was submitted, and makes its `work_dir` absolute. */
-bool context_capture_origin(const struct invocation *run, struct job_spec *spec, struct error *err);
+bool context_capture_origin(const struct invocation *cmd, struct job_spec *spec, struct error *err);
 /* `path` itself if it is absolute. */
 const char *context_path_under(struct arena *arena, const char *folder, const char *path);
 /* Refuses what is over the limits, to spare sending it. */

@@ -12,7 +12,7 @@
 
 struct command {
     const char *name;
-    int (*run)(struct invocation *run);
+    int (*run)(struct invocation *cmd);
 };
 
 /* The build makes a link to this program for each row. */
@@ -72,9 +72,9 @@ int main(int argc, char **argv)
     if (command->run == rota_main && words < end && find_command(*words))
         command = find_command(*words++);
 
-    struct invocation run = { command->name, { .items = words, .count = (size_t)(end - words) }, &arena };
-    int status = desktop_route(&run, command->run);
+    struct invocation cmd = { command->name, { .items = words, .count = (size_t)(end - words) }, &arena };
+    int status = desktop_route(&cmd, command->run);
     if (fflush(stdout) != 0 || ferror(stdout))
-        return command_fail(&run, 1, "cannot write the output: %s", strerror(errno));
+        return command_fail(&cmd, 1, "cannot write the output: %s", strerror(errno));
     return status;
 }

@@ -16,11 +16,11 @@ const struct job *job_counted_part(struct arena *arena, const struct job *job)
     if (job_counts_in_full(job))
         return job;
     /* What was measured, or held before a resize, is not kept for each node, so it goes too. */
-    struct job_run *run = arena_new(arena, struct job_run);
-    *run = (struct job_run){ .partition = job->run->partition,
-                             .start_ms = job->run->start_ms,
-                             .suspended_ms = job->run->suspended_ms,
-                             .suspended_since_ms = job->run->suspended_since_ms };
+    struct allocation *run = arena_new(arena, struct allocation);
+    *run = (struct allocation){ .partition = job->run->partition,
+                                .start_ms = job->run->start_ms,
+                                .suspended_ms = job->run->suspended_ms,
+                                .suspended_since_ms = job->run->suspended_since_ms };
     vector_each (alloc, &job->run->node_allocs) {
         if (!alloc->on_user_node)
             arena_push(arena, &run->node_allocs, *alloc);

@@ -35,9 +35,9 @@ static const struct job_spec *censored(struct arena *arena, const struct job_spe
     return copy;
 }
 
-static const struct job_run *censored_run(struct arena *arena, const struct job_run *run)
+static const struct allocation *censored_run(struct arena *arena, const struct allocation *run)
 {
-    struct job_run *copy = record_copy(arena, &job_run_type, run);
+    struct allocation *copy = record_copy(arena, &allocation_type, run);
     vector_each (step, &copy->steps)
         step->submit_line = NULL;
     return copy;

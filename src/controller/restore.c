@@ -70,7 +70,7 @@ static void mark_job(void *context, const struct job *job)
 {
     const struct restoring *restoring = context;
     struct job marked = *job;
-    struct job_run run;
+    struct allocation run;
     marked.hold_cause = HOLD_CAUSE_RESTORE;
     if (job->run) {
         run = *job->run;

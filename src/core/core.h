@@ -84,7 +84,7 @@ struct past {
 struct admission {
     uint64_t id;
     string_vector warnings;
-    const struct job_run *trial;
+    const struct allocation *trial;
 };
 
 /* Takes `config`. Restore entries, nodes and arrays before jobs, and then call core_restored. */

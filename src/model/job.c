@@ -30,15 +30,16 @@ RECORD_TYPE(outlook, FIELD(outlook, start_ms), FIELD(outlook, age), FIELD(outloo
 RECORD_TYPE(tenure, FIELD(tenure, elapsed_ms), FIELD(tenure, cpu_ms), FIELD(tenure, gpu_ms),
             FIELD(tenure, memory_mib_ms), FIELD(tenure, cost));
 
-RECORD_TYPE(job_run, FIELD(job_run, partition), FIELD_VECTOR_OF(job_run, node_allocs, node_alloc),
-            FIELD(job_run, start_ms), FIELD(job_run, suspended_ms), FIELD(job_run, suspended_since_ms),
-            FIELD(job_run, stop_cause), FIELD_POINTER_TO(job_run, outcome, outcome),
-            FIELD_VECTOR_OF(job_run, steps, job_step), FIELD(job_run, steps_made),
-            FIELD(job_run, internal_steps_made), FIELD_IN_PLACE(job_run, preemption, preemption),
-            FIELD_POINTER_TO(job_run, other_nodes_usage, usage),
-            FIELD_POINTER_TO(job_run, steps_usage, usage), FIELD(job_run, borrows_cpus),
-            FIELD_POINTER_TO(job_run, before_resize, tenure), FIELD(job_run, unleased),
-            FIELD(job_run, left_running), FIELD(job_run, has_succeeded));
+RECORD_TYPE(allocation, FIELD(allocation, partition), FIELD_VECTOR_OF(allocation, node_allocs, node_alloc),
+            FIELD(allocation, start_ms), FIELD(allocation, suspended_ms),
+            FIELD(allocation, suspended_since_ms), FIELD(allocation, stop_cause),
+            FIELD_POINTER_TO(allocation, outcome, outcome), FIELD_VECTOR_OF(allocation, steps, job_step),
+            FIELD(allocation, steps_made), FIELD(allocation, internal_steps_made),
+            FIELD_IN_PLACE(allocation, preemption, preemption),
+            FIELD_POINTER_TO(allocation, other_nodes_usage, usage),
+            FIELD_POINTER_TO(allocation, steps_usage, usage), FIELD(allocation, borrows_cpus),
+            FIELD_POINTER_TO(allocation, before_resize, tenure), FIELD(allocation, unleased),
+            FIELD(allocation, left_running), FIELD(allocation, has_succeeded));
 
 RECORD_TYPE(wait_times, FIELD(wait_times, held_ms), FIELD(wait_times, dependency_ms),
             FIELD(wait_times, begin_ms), FIELD(wait_times, in_line_ms));
@@ -48,7 +49,7 @@ RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIEL
             FIELD(job, priority), FIELD(job, submit_ms), FIELD(job, eligible_ms), FIELD(job, end_ms),
             FIELD(job, cancelled_by), FIELD(job, time_limit_s), FIELD_IN_PLACE(job, memory, memory_request),
             FIELD(job, node_count), FIELD(job, requeueable), FIELD(job, mail_sent),
-            FIELD_POINTER_TO(job, dependency, dependency), FIELD_POINTER_TO(job, run, job_run),
+            FIELD_POINTER_TO(job, dependency, dependency), FIELD_POINTER_TO(job, run, allocation),
             FIELD_POINTER_TO(job, spec, job_spec), FIELD_POINTER_TO(job, outlook, outlook),
             FIELD_IN_PLACE(job, waited, wait_times), FIELD(job, retries_used), FIELD(job, hold_cause),
             FIELD(job, nodes_lost), FIELD(job, is_adopted));
@@ -246,7 +247,7 @@ struct tenure job_tenure(const struct job *job, int64_t now_ms)
 
 struct usage job_usage(const struct job *job)
 {
-    const struct job_run *run = job->run;
+    const struct allocation *run = job->run;
     struct usage total = run && run->outcome ? run->outcome->usage : (struct usage){ 0 };
     if (run && run->other_nodes_usage)
         usage_add_node(&total, run->other_nodes_usage);

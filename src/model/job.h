@@ -170,7 +170,7 @@ struct tenure {
 };
 
 /* The part of an attempt that exists once it has started. */
-struct job_run {
+struct allocation {
     const char *partition;
     VECTOR(struct node_alloc) node_allocs; /* The script runs on the first. */
     int64_t start_ms;
@@ -223,7 +223,7 @@ struct job {
     uint32_t mail_sent; /* Of enum mail_event. */
 
     const struct dependency *dependency; /* NULL when there is nothing more to wait for. */
-    const struct job_run *run;           /* NULL if it has not started. */
+    const struct allocation *run;        /* NULL if it has not started. */
     const struct job_spec *spec;
     const struct outlook *outlook; /* Only in a listing, for a job that stands in line. */
     struct wait_times waited;      /* While it waits: up to the last change. See job_wait_times. */
@@ -247,7 +247,7 @@ struct array {
 };
 
 extern const struct record_type preemption_type, tenure_type, outlook_type, node_alloc_type, outcome_type,
-    job_step_type, job_run_type, wait_times_type, job_type, array_type;
+    job_step_type, allocation_type, wait_times_type, job_type, array_type;
 
 /* Slurm's names, which are also rota's: "PENDING", "PD", "JobHeldUser". */
 const char *job_state_name(enum job_state state);

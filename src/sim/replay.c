@@ -111,7 +111,7 @@ static void submit(struct replay *replay, struct workload_job *job)
 
 static void launch(struct replay *replay, const struct launch_effect *launch)
 {
-    const struct job_run *run = launch->job->run;
+    const struct allocation *run = launch->job->run;
     struct workload_job *job = map_get_id(&replay->jobs, launch->job->id);
     int64_t run_ms = MIN(job->run_ms, maybe_or(launch->wish.time_limit_ms, INT64_MAX));
     struct attempt *attempt = xmalloc(sizeof *attempt);

@@ -41,7 +41,7 @@ static const struct option_def options[] = {
     { .name = "dir", .arg = "FOLDER", OPTION_SETS(web_settings, dir), .help = "the cluster's folder" },
 };
 
-static int serve(struct invocation *run)
+static int serve(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Serve the dashboard, REST, events and metrics, and print an address that signs you in.",
@@ -50,12 +50,12 @@ static int serve(struct invocation *run)
     struct web_settings settings = { .days = USUAL_DAYS };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &settings, &status))
+    if (!rota_parse(cmd, &usage, &settings, &status))
         return status;
     if (!settings.certificate != !settings.key)
-        return command_fail(run, VERB_MISUSED, "--cert and --key go together; give both");
+        return command_fail(cmd, VERB_MISUSED, "--cert and --key go together; give both");
     settings.days = MIN(settings.days, MOST_DAYS);
-    return keeper_run(&settings, run->arena, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
+    return keeper_run(&settings, cmd->arena, &err) ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }
 
 int main(int count, char **words)

@@ -11,7 +11,7 @@ RECORD_TYPE(submit_request, FIELD_IN_PLACE(submit_request, submission, submissio
             FIELD_POINTER_TO(submit_request, first_step, step_request));
 
 RECORD_TYPE(submit_reply, FIELD(submit_reply, id), FIELD(submit_reply, cluster_name),
-            FIELD(submit_reply, warnings), FIELD_POINTER_TO(submit_reply, trial, job_run),
+            FIELD(submit_reply, warnings), FIELD_POINTER_TO(submit_reply, trial, allocation),
             FIELD_POINTER_TO(submit_reply, grant, step_grant));
 
 RECORD_TYPE(wait_request, FIELD(wait_request, id));

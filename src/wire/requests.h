@@ -31,7 +31,7 @@ struct submit_reply {
     uint64_t id; /* For a test, the id that the next job will get. */
     const char *cluster_name;
     string_vector warnings;         /* The controller's own. */
-    const struct job_run *trial;    /* For a test: where it could run, and the earliest that it might. */
+    const struct allocation *trial; /* For a test: where it could run, and the earliest that it might. */
     const struct step_grant *grant; /* Of the first step, if that was made. Otherwise ask for it as usual. */
 };
 

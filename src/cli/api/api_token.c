@@ -75,7 +75,7 @@ static bool carry_out(const struct request *request, struct arena *arena, struct
     return token;
 }
 
-int rota_api_token(struct invocation *run)
+int rota_api_token(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Print a new token, which gives your rights to whoever shows it to `rota web`.", OPTION_TABLE(options)
@@ -83,10 +83,10 @@ int rota_api_token(struct invocation *run)
     struct request request = { .token.life_s = USUAL_LIFE_S };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
     bool describes_new = request.token.label || request.token.uid.set || request.token.life_s != USUAL_LIFE_S;
     if (request.list + (request.revoke != NULL) + describes_new > 1)
-        return command_fail(run, VERB_MISUSED, "make a token, or --list, or --revoke: one at a time");
-    return carry_out(&request, run->arena, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
+        return command_fail(cmd, VERB_MISUSED, "make a token, or --list, or --revoke: one at a time");
+    return carry_out(&request, cmd->arena, &err) ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }

@@ -57,7 +57,7 @@ static bool print_events(struct request *request, struct error *err)
     return false;
 }
 
-int rota_events(struct invocation *run)
+int rota_events(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Print each change to a job or a node as a line of JSON, through restarts of the controller.",
@@ -66,9 +66,9 @@ int rota_events(struct invocation *run)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
     if (request.cursor && request.after.set)
-        return command_fail(run, VERB_MISUSED, "--cursor prints no events, so leave out --after");
-    return print_events(&request, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
+        return command_fail(cmd, VERB_MISUSED, "--cursor prints no events, so leave out --after");
+    return print_events(&request, &err) ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }

@@ -3,5 +3,5 @@
 
 #include "cli/verb.h"
 
-int rota_api_token(struct invocation *run);
-int rota_events(struct invocation *run);
+int rota_api_token(struct invocation *cmd);
+int rota_events(struct invocation *cmd);

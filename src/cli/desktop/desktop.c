@@ -69,31 +69,31 @@ static void add(struct trip *trip, enum errand_kind kind, const char *text)
     arena_push(trip->arena, &trip->words, errand_encode(trip->arena, kind, text));
 }
 
-static bool is_verb(const struct invocation *run, const char *verbs)
+static bool is_verb(const struct invocation *cmd, const char *verbs)
 {
-    return text_equal(run->name, "rota") && run->words.count && text_list_has(verbs, run->words.items[0]);
+    return text_equal(cmd->name, "rota") && cmd->words.count && text_list_has(verbs, cmd->words.items[0]);
 }
 
 /* The words that name scripts. If the options cannot be read there are none, and the other end says why. */
-static string_vector find_scripts(const struct invocation *run)
+static string_vector find_scripts(const struct invocation *cmd)
 {
     struct error ignored;
     struct batch_request slurm = { 0 };
     struct sge_request grid_engine = { 0 };
     struct pbs_request pbs = { 0 };
     string_vector operands = { 0 };
-    if (is_verb(run, "check"))
-        return (string_vector){ run->words.items + 1, run->words.count - 1 };
-    if (text_equal(run->name, "sbatch")) {
-        struct option_parser parser = batch_options_parser(run->arena, &slurm);
-        options_scan(&parser, &run->words, &operands, &ignored);
-    } else if (text_equal(run->name, "qsub")) {
-        struct option_parser parser = sge_request_parser(run->arena, &grid_engine, false),
-                             other = pbs_request_parser(run->arena, &pbs, false);
-        if (options_parse(&parser, &run->words, &ignored))
+    if (is_verb(cmd, "check"))
+        return (string_vector){ cmd->words.items + 1, cmd->words.count - 1 };
+    if (text_equal(cmd->name, "sbatch")) {
+        struct option_parser parser = batch_options_parser(cmd->arena, &slurm);
+        options_scan(&parser, &cmd->words, &operands, &ignored);
+    } else if (text_equal(cmd->name, "qsub")) {
+        struct option_parser parser = sge_request_parser(cmd->arena, &grid_engine, false),
+                             other = pbs_request_parser(cmd->arena, &pbs, false);
+        if (options_parse(&parser, &cmd->words, &ignored))
             operands = parser.operands;
         else
-            options_scan(&other, &run->words, &operands, &ignored);
+            options_scan(&other, &cmd->words, &operands, &ignored);
     }
     return (string_vector){ operands.items, grid_engine.binary ? 0 : MIN(operands.count, 1) };
 }
@@ -109,11 +109,11 @@ static bool is_local_script(const string_vector *scripts, const char *word)
     return false;
 }
 
-static bool add_command(struct trip *trip, const struct invocation *run, struct error *err)
+static bool add_command(struct trip *trip, const struct invocation *cmd, struct error *err)
 {
-    string_vector scripts = find_scripts(run);
-    add(trip, ERRAND_WORD, run->name);
-    vector_each (word, &run->words) {
+    string_vector scripts = find_scripts(cmd);
+    add(trip, ERRAND_WORD, cmd->name);
+    vector_each (word, &cmd->words) {
         size_t start = trip->scripts.size;
         add(trip, ERRAND_WORD, *word);
         if (text_equal(*word, "/dev/stdin") || !is_local_script(&scripts, *word))
@@ -127,25 +127,25 @@ static bool add_command(struct trip *trip, const struct invocation *run, struct 
 }
 
 /* "--export=NAME" and "-v NAME" ask for a variable of the desktop's. */
-static bool is_asked_for(const struct invocation *run, const char *entry)
+static bool is_asked_for(const struct invocation *cmd, const char *entry)
 {
-    const char *name = arena_copy(run->arena, entry, strcspn(entry, "="));
-    for (size_t i = 0; i < run->words.count; i++) {
-        const char *word = run->words.items[i];
-        bool is_value = i && text_list_has("--export,-v", run->words.items[i - 1]);
+    const char *name = arena_copy(cmd->arena, entry, strcspn(entry, "="));
+    for (size_t i = 0; i < cmd->words.count; i++) {
+        const char *word = cmd->words.items[i];
+        bool is_value = i && text_list_has("--export,-v", cmd->words.items[i - 1]);
         if (text_list_has(is_value ? word : text_after(word, "--export="), name))
             return !text_list_has("PATH,HOME,USER,LD_LIBRARY_PATH", name);
     }
     return false;
 }
 
-static void add_surroundings(struct trip *trip, const struct invocation *run)
+static void add_surroundings(struct trip *trip, const struct invocation *cmd)
 {
     for (char **entry = environ; *entry; entry++) {
         bool is_option = false;
         for (size_t i = 0; i < COUNT_OF(option_prefixes); i++)
             is_option |= text_after(*entry, option_prefixes[i]) != NULL;
-        if (is_option || is_asked_for(run, *entry))
+        if (is_option || is_asked_for(cmd, *entry))
             add(trip, ERRAND_VARIABLE, *entry);
     }
     char here[PATH_MAX];
@@ -158,20 +158,20 @@ static void add_surroundings(struct trip *trip, const struct invocation *run)
 }
 
 /* ssh takes all of stdin, which would starve a loop such as `while read id; do squeue -j $id; done`. */
-static bool reads_input(const struct invocation *run)
+static bool reads_input(const struct invocation *cmd)
 {
-    vector_each (word, &run->words) {
+    vector_each (word, &cmd->words) {
         if (text_after(*word, "--wrap"))
             return false;
     }
-    return text_list_has("sbatch,qsub,srun,salloc,sattach,qrsh,qlogin,sacctmgr", run->name) ||
-           is_verb(run, "top") || (text_equal(run->name, "scontrol") && !run->words.count);
+    return text_list_has("sbatch,qsub,srun,salloc,sattach,qrsh,qlogin,sacctmgr", cmd->name) ||
+           is_verb(cmd, "top") || (text_equal(cmd->name, "scontrol") && !cmd->words.count);
 }
 
-static bool wants_terminal(const struct invocation *run, const struct trip *trip)
+static bool wants_terminal(const struct invocation *cmd, const struct trip *trip)
 {
     return !trip->has_script && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO) &&
-           (reads_input(run) || text_equal(run->name, "rota"));
+           (reads_input(cmd) || text_equal(cmd->name, "rota"));
 }
 
 static bool make_input(const struct buffer *scripts, struct error *err)
@@ -183,25 +183,25 @@ static bool make_input(const struct buffer *scripts, struct error *err)
 }
 
 /* Becomes ssh, so that its prompts, signals and status are the user's. */
-static bool travel(const struct invocation *run, const char *url, struct error *err)
+static bool travel(const struct invocation *cmd, const char *url, struct error *err)
 {
-    struct arena *arena = run->arena;
+    struct arena *arena = cmd->arena;
     struct destination to;
     struct trip trip = { arena };
-    bool is_packed = parse_destination(arena, url, &to, err) && add_command(&trip, run, err) &&
+    bool is_packed = parse_destination(arena, url, &to, err) && add_command(&trip, cmd, err) &&
                      (!trip.has_script || make_input(&trip.scripts, err));
     buffer_free(&trip.scripts);
     if (!is_packed)
         return false;
-    add_surroundings(&trip, run);
+    add_surroundings(&trip, cmd);
     string_vector ssh = text_split(arena, getenv("ROTA_SSH"), " ");
     if (!ssh.count)
         arena_push(arena, &ssh, "ssh");
-    if (wants_terminal(run, &trip)) {
+    if (wants_terminal(cmd, &trip)) {
         arena_push(arena, &ssh, "-t");
         arena_push(arena, &ssh, "-oLogLevel=ERROR"); /* Or each would end in "Connection closed". */
     } else {
-        arena_push(arena, &ssh, trip.has_script || reads_input(run) ? "-T" : "-Tn");
+        arena_push(arena, &ssh, trip.has_script || reads_input(cmd) ? "-T" : "-Tn");
     }
     if (to.port)
         arena_push(arena, &ssh, arena_printf(arena, "-p%s", to.port));
@@ -215,17 +215,17 @@ static bool travel(const struct invocation *run, const char *url, struct error *
                      ssh.items[0], strerror(errno));
 }
 
-int desktop_route(struct invocation *run, int (*command)(struct invocation *run))
+int desktop_route(struct invocation *cmd, int (*command)(struct invocation *cmd))
 {
     const char *url = getenv("ROTA_HOST");
-    if (is_verb(run, ERRAND_OPTION))
+    if (is_verb(cmd, ERRAND_OPTION))
         return errand_run(
-            &(struct invocation){ run->name, { run->words.items + 1, run->words.count - 1 }, run->arena });
+            &(struct invocation){ cmd->name, { cmd->words.items + 1, cmd->words.count - 1 }, cmd->arena });
     /* A job keeps to its own cluster, even where a shared profile sets the variable. */
     if (!url || !*url || getenv("ROTA_RUN") ||
-        is_verb(run, "env,join,leave,nest,supervise,help,--help,-h,--version,-V"))
-        return nest_revisit(run, command);
+        is_verb(cmd, "env,join,leave,nest,supervise,help,--help,-h,--version,-V"))
+        return nest_revisit(cmd, command);
     struct error err;
-    travel(run, url, &err);
-    return command_fail(run, 1, "%s", err.text);
+    travel(cmd, url, &err);
+    return command_fail(cmd, 1, "%s", err.text);
 }

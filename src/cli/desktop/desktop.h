@@ -5,4 +5,4 @@
 #include "cli/command.h"
 
 /* Runs the command wherever it belongs, and gives its status. */
-int desktop_route(struct invocation *run, int (*command)(struct invocation *run));
+int desktop_route(struct invocation *cmd, int (*command)(struct invocation *cmd));

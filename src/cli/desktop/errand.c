@@ -101,24 +101,24 @@ static int attend(pid_t command)
     return status;
 }
 
-int errand_run(const struct invocation *run)
+int errand_run(const struct invocation *cmd)
 {
-    struct errand errand = { run->arena };
+    struct errand errand = { cmd->arena };
     struct error err;
-    const char *commands = program_commands_folder(run->arena);
-    string_vector words = WORDS(arena_printf(run->arena, "%s/rota", commands));
+    const char *commands = program_commands_folder(cmd->arena);
+    string_vector words = WORDS(arena_printf(cmd->arena, "%s/rota", commands));
     bool is_read = true;
     children_hold_signals();
-    vector_each (word, &run->words)
+    vector_each (word, &cmd->words)
         is_read = is_read && take_word(&errand, *word, &err);
     vector_each (word, &errand.words)
-        arena_push(run->arena, &words, *word);
+        arena_push(cmd->arena, &words, *word);
     /* Jobs may call sbatch, and a shell that ssh starts has often read no profile. */
-    setenv("PATH", arena_printf(run->arena, "%s:%s", commands, text_or(getenv("PATH"), "/usr/bin:/bin")),
+    setenv("PATH", arena_printf(cmd->arena, "%s:%s", commands, text_or(getenv("PATH"), "/usr/bin:/bin")),
            true);
-    string_vector environment = children_environment(run->arena, "ROTA_HOST=,PWD=,SSH_AUTH_SOCK=");
+    string_vector environment = children_environment(cmd->arena, "ROTA_HOST=,PWD=,SSH_AUTH_SOCK=");
     pid_t command = is_read ? children_start(words, environment, NULL, &err) : 0;
-    int status = command ? attend(command) : command_fail(run, 1, "%s", err.text);
+    int status = command ? attend(command) : command_fail(cmd, 1, "%s", err.text);
     if (errand.scripts)
         children_remove_tree(errand.scripts);
     return status;

@@ -17,4 +17,4 @@ enum errand_kind {
 
 const char *errand_encode(struct arena *arena, enum errand_kind kind, const char *text);
 /* The other end. `run` has the words that follow the option. */
-int errand_run(const struct invocation *run);
+int errand_run(const struct invocation *cmd);

@@ -44,7 +44,7 @@ struct outlet {
 };
 
 struct viewer {
-    const struct invocation *run;
+    const struct invocation *cmd;
     struct request request;
     struct tracker tracker;
     VECTOR(struct outlet *) outlets;
@@ -87,7 +87,7 @@ static const char *label_for(const struct viewer *viewer, const struct job *job,
     const struct path_facts facts = { .user = "" };
     bool shared = job->array_id && text_equal(output_path_expand(&arena, pattern, "/", job, &facts),
                                               output_path_expand(&arena, pattern, "/", &other, &facts));
-    return arena_printf(viewer->run->arena, "%s: ",
+    return arena_printf(viewer->cmd->arena, "%s: ",
                         shared ? short_text_printf("%" PRIu64, job->array_id).text : words_job(job).text);
 }
 
@@ -95,10 +95,10 @@ static void *open_outlet(void *context, const struct job *job, enum stream strea
 {
     struct viewer *viewer = context;
     FILE *out = stream == STREAM_ERR && !viewer->request.choice.only_errors ? stderr : stdout;
-    struct outlet *outlet = arena_new(viewer->run->arena, struct outlet);
+    struct outlet *outlet = arena_new(viewer->cmd->arena, struct outlet);
     *outlet = (struct outlet){ out, !viewer->request.raw && isatty(fileno(out)),
                                label_for(viewer, job, stream), .mask.keeps_layout = true };
-    arena_push(viewer->run->arena, &viewer->outlets, outlet);
+    arena_push(viewer->cmd->arena, &viewer->outlets, outlet);
     return outlet;
 }
 
@@ -120,7 +120,7 @@ static void report_failure(void *context, const struct job *job, const struct er
 {
     struct viewer *viewer = context;
     viewer->failed = true;
-    command_fail(viewer->run, VERB_FAILED, "job %s: %s", words_job(job).text, err->text);
+    command_fail(viewer->cmd, VERB_FAILED, "job %s: %s", words_job(job).text, err->text);
 }
 
 static bool view(struct viewer *viewer, struct error *err)
@@ -139,23 +139,23 @@ static bool view(struct viewer *viewer, struct error *err)
     return going;
 }
 
-int rota_logs(struct invocation *run)
+int rota_logs(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Print a job's output from the node that ran it. Lines of an array are marked with their task.",
         OPTION_TABLE(options), "JOB..."
     };
-    struct viewer viewer = { run };
+    struct viewer viewer = { cmd };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &viewer.request, &status))
+    if (!rota_parse(cmd, &usage, &viewer.request, &status))
         return status;
-    if (!run->words.count)
-        return command_fail(run, VERB_MISUSED, "name a job, such as 12, or a task, such as 12_3");
+    if (!cmd->words.count)
+        return command_fail(cmd, VERB_MISUSED, "name a job, such as 12, or a task, such as 12_3");
     if (viewer.request.choice.only_output && viewer.request.choice.only_errors)
         viewer.request.choice.only_output = viewer.request.choice.only_errors = false;
     mask_choose_locale(true);
-    bool viewed = tracker_open(&viewer.tracker, &run->words, run->arena, &err) && view(&viewer, &err);
+    bool viewed = tracker_open(&viewer.tracker, &cmd->words, cmd->arena, &err) && view(&viewer, &err);
     tracker_free(&viewer.tracker);
-    return viewed ? viewer.failed : command_fail(run, VERB_FAILED, "%s", err.text);
+    return viewed ? viewer.failed : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }

@@ -200,7 +200,7 @@ static void print_table(const struct use_report *report, struct arena *arena)
     page_print(&page, stdout);
 }
 
-int rota_report(struct invocation *run)
+int rota_report(struct invocation *cmd)
 {
     static const struct verb_usage usage = { "Add up the hours of CPUs, memory and GPUs that ended jobs held "
                                              "in a period, and how much they wasted.",
@@ -209,18 +209,18 @@ int rota_report(struct invocation *run)
     struct use_report report = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
-    if (!read_request(&request, run->arena, &report, &err))
-        return command_fail(run, VERB_MISUSED, "%s", err.text);
+    if (!read_request(&request, cmd->arena, &report, &err))
+        return command_fail(cmd, VERB_MISUSED, "%s", err.text);
     AUTO_CLIENT struct client *client = client_open(NULL, &err);
-    if (!client || !client_report_use(client, &request.filter, run->arena, &report, &err))
-        return command_fail(run, VERB_FAILED, "%s", err.text);
+    if (!client || !client_report_use(client, &request.filter, cmd->arena, &report, &err))
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
     if (request.json)
         verb_print_json(use_report_json(&report));
     else if (request.csv)
         print_csv(&report);
     else
-        print_table(&report, run->arena);
+        print_table(&report, cmd->arena);
     return 0;
 }

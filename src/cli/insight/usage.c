@@ -93,7 +93,7 @@ static bool show_all(struct client *client, const struct job_listing *listing, c
     return true;
 }
 
-int rota_usage(struct invocation *run)
+int rota_usage(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Show what a job has used, while it runs or afterwards. An array gets a line for each task.",
@@ -104,21 +104,21 @@ int rota_usage(struct invocation *run)
     struct job_listing listing;
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
-    if (run->words.count != 1)
-        return command_fail(run, VERB_MISUSED,
+    if (cmd->words.count != 1)
+        return command_fail(cmd, VERB_MISUSED,
                             "name one job, such as 12 or 12_3; `rota report` adds up many");
-    if (!job_ref_parse(run->arena, run->words.items[0], &ref, &err))
-        return command_fail(run, VERB_FAILED, "%s", err.text);
+    if (!job_ref_parse(cmd->arena, cmd->words.items[0], &ref, &err))
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
     AUTO_CLIENT struct client *client = client_open(NULL, &err);
-    if (!client || !client_find_jobs(client, &ref, run->arena, &listing, &err))
-        return command_fail(run, VERB_FAILED, "%s", err.text);
+    if (!client || !client_find_jobs(client, &ref, cmd->arena, &listing, &err))
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
     vector_sort(&listing.jobs, compare_tasks);
     json_t *list = json_array();
     bool shown = show_all(client, &listing, &request, list, &err);
     if (shown && request.json)
         verb_print_json(json_incref(listing.jobs.count > 1 ? list : json_array_get(list, 0)));
     json_decref(list);
-    return shown ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
+    return shown ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }

@@ -3,8 +3,8 @@
 
 #include "cli/verb.h"
 
-int rota_why(struct invocation *run);
-int rota_usage(struct invocation *run);
-int rota_report(struct invocation *run);
-int rota_logs(struct invocation *run);
-int rota_wait(struct invocation *run);
+int rota_why(struct invocation *cmd);
+int rota_usage(struct invocation *cmd);
+int rota_report(struct invocation *cmd);
+int rota_logs(struct invocation *cmd);
+int rota_wait(struct invocation *cmd);

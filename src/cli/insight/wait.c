@@ -148,7 +148,7 @@ static bool list_own_jobs(struct client *client, struct arena *arena, string_vec
     return true;
 }
 
-int rota_wait(struct invocation *run)
+int rota_wait(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Wait for jobs to end; with none named, for all of yours. The status is the highest of theirs.",
@@ -157,19 +157,19 @@ int rota_wait(struct invocation *run)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
     AUTO_TRACKER struct tracker tracker = { .client = client_open(NULL, &err) };
     if (!tracker.client ||
-        (!run->words.count && !list_own_jobs(tracker.client, run->arena, &run->words, &err)))
-        return command_fail(run, VERB_FAILED, "%s", err.text);
-    if (!run->words.count) {
+        (!cmd->words.count && !list_own_jobs(tracker.client, cmd->arena, &cmd->words, &err)))
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
+    if (!cmd->words.count) {
         if (!request.quiet)
             puts("You have no jobs to wait for.");
         return 0;
     }
-    if (!tracker_open(&tracker, &run->words, run->arena, &err) ||
+    if (!tracker_open(&tracker, &cmd->words, cmd->arena, &err) ||
         !await_all(&tracker, !request.quiet && isatty(STDERR_FILENO), &err))
-        return command_fail(run, VERB_FAILED, "%s", err.text);
-    return sum_up(&tracker, run->arena, request.quiet);
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
+    return sum_up(&tracker, cmd->arena, request.quiet);
 }

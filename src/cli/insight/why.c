@@ -55,21 +55,21 @@ static void amend_for_closed_nest(struct arena *arena, struct client *client, co
     }
 }
 
-static int explain_own_jobs(const struct invocation *run, struct client *client, bool json)
+static int explain_own_jobs(const struct invocation *cmd, struct client *client, bool json)
 {
     struct attention attention;
     struct error err;
-    if (!client_find_attention(client, geteuid(), RECENT_MS, run->arena, &attention, &err))
-        return command_fail(run, VERB_FAILED, "%s", err.text);
+    if (!client_find_attention(client, geteuid(), RECENT_MS, cmd->arena, &attention, &err))
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
     vector_each (stories, &attention.jobs)
-        amend_for_closed_nest(run->arena, client, stories);
+        amend_for_closed_nest(cmd->arena, client, stories);
     if (json) {
         json_t *list = json_array();
         vector_each (stories, &attention.jobs)
             json_array_append_new(list, stories_json(stories));
         verb_print_json(list);
     } else {
-        struct page page = page_for(stdout, run->arena);
+        struct page page = page_for(stdout, cmd->arena);
         vector_each (stories, &attention.jobs)
             view_stories(&page, stories);
         page_print(&page, stdout);
@@ -80,26 +80,26 @@ static int explain_own_jobs(const struct invocation *run, struct client *client,
                    words_count(attention.examined, "job").text);
     }
     if (attention.passed_over)
-        command_note(run, "left out %s; `rota why JOB` explains any",
+        command_note(cmd, "left out %s; `rota why JOB` explains any",
                      words_count(attention.passed_over, "older job").text);
     return 0;
 }
 
-static int explain_named_jobs(const struct invocation *run, struct client *client, bool json)
+static int explain_named_jobs(const struct invocation *cmd, struct client *client, bool json)
 {
-    struct page page = page_for(stdout, run->arena);
+    struct page page = page_for(stdout, cmd->arena);
     json_t *list = json_array();
     int status = 0;
-    vector_each (word, &run->words) {
+    vector_each (word, &cmd->words) {
         struct job_ref ref;
         story_vector stories = { 0 };
         struct error err;
-        if (!job_ref_parse(run->arena, *word, &ref, &err) ||
-            !client_explain(client, &ref, run->arena, &stories, &err)) {
-            status = command_fail(run, VERB_FAILED, "%s", err.text);
+        if (!job_ref_parse(cmd->arena, *word, &ref, &err) ||
+            !client_explain(client, &ref, cmd->arena, &stories, &err)) {
+            status = command_fail(cmd, VERB_FAILED, "%s", err.text);
             continue;
         }
-        amend_for_closed_nest(run->arena, client, &stories);
+        amend_for_closed_nest(cmd->arena, client, &stories);
         if (json)
             json_array_append_new(list, stories_json(&stories));
         else
@@ -107,12 +107,12 @@ static int explain_named_jobs(const struct invocation *run, struct client *clien
     }
     page_print(&page, stdout);
     if (json_array_size(list))
-        verb_print_json(json_incref(run->words.count > 1 ? list : json_array_get(list, 0)));
+        verb_print_json(json_incref(cmd->words.count > 1 ? list : json_array_get(list, 0)));
     json_decref(list);
     return status;
 }
 
-int rota_why(struct invocation *run)
+int rota_why(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Say why a job waits, failed or ran slowly, and what to do. With none named, show those of your\n"
@@ -122,11 +122,11 @@ int rota_why(struct invocation *run)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
     AUTO_CLIENT struct client *client = client_open(NULL, &err);
     if (!client)
-        return command_fail(run, VERB_FAILED, "%s", err.text);
-    return run->words.count ? explain_named_jobs(run, client, request.json)
-                            : explain_own_jobs(run, client, request.json);
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
+    return cmd->words.count ? explain_named_jobs(cmd, client, request.json)
+                            : explain_own_jobs(cmd, client, request.json);
 }

@@ -135,27 +135,27 @@ static bool keep_open(void *context, int *ready_fd, struct error *err)
     return is_open;
 }
 
-static bool looks_at_jobs(const struct invocation *run)
+static bool looks_at_jobs(const struct invocation *cmd)
 {
-    if (text_equal(run->name, "rota"))
-        return run->words.count && text_list_has("why,usage,logs,report", run->words.items[0]);
-    return text_list_has("sacct,seff,sreport,squeue,scancel,scontrol,qacct,qstat,qdel", run->name);
+    if (text_equal(cmd->name, "rota"))
+        return cmd->words.count && text_list_has("why,usage,logs,report", cmd->words.items[0]);
+    return text_list_has("sacct,seff,sreport,squeue,scancel,scontrol,qacct,qstat,qdel", cmd->name);
 }
 
-int nest_revisit(struct invocation *run, int (*command)(struct invocation *run))
+int nest_revisit(struct invocation *cmd, int (*command)(struct invocation *cmd))
 {
-    struct arena *arena = run->arena;
+    struct arena *arena = cmd->arena;
     const char *dir = getenv("ROTA_DIR");
     struct error err;
     /* A nest's own commands, which are the many, get no further than this. */
-    if (!dir || !*dir || !looks_at_jobs(run) || !nest_dir_is_nest(dir) ||
+    if (!dir || !*dir || !looks_at_jobs(cmd) || !nest_dir_is_nest(dir) ||
         text_equal(getenv("ROTA_NEST"), dir))
-        return command(run);
+        return command(cmd);
     pid_t keeper =
         daemons_locate(arena, &dir, &err) ? keeper_start(keep_open, arena_strdup(arena, dir), &err) : 0;
     if (!keeper)
-        return command_fail(run, 1, "%s", err.text);
-    int status = command(run);
+        return command_fail(cmd, 1, "%s", err.text);
+    int status = command(cmd);
     fflush(stdout);
     keeper_dismiss(&keeper);
     return status;

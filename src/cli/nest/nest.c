@@ -73,12 +73,12 @@ static int64_t closing_ms(const struct nest *nest)
     return nest->outer.end_s.set ? 1000 * nest->outer.end_s.value - notice_lead_ms(nest->grace_s) : INT64_MAX;
 }
 
-static bool settle_times(const struct invocation *run, struct nest *nest, struct error *err)
+static bool settle_times(const struct invocation *cmd, struct nest *nest, struct error *err)
 {
     struct outer *outer = &nest->outer;
     const char *grace = nest->request.grace;
     if (!outer->kind->ask_limits(outer))
-        command_warn(run,
+        command_warn(cmd,
                      "the scheduler did not say when this job ends, so jobs may be cut off without notice");
     int64_t left_s = MAX(maybe_or(outer->end_s, INT64_MAX) - clock_wall_ms() / 1000, 0);
     nest->grace_s = (uint32_t)MIN(NOTICE_GRACE_S, left_s / 10);
@@ -91,11 +91,11 @@ static bool settle_times(const struct invocation *run, struct nest *nest, struct
                      duration_text(notice_lead_ms(nest->grace_s) / 1000).text);
 }
 
-static bool prepare(const struct invocation *run, struct nest *nest, struct error *err)
+static bool prepare(const struct invocation *cmd, struct nest *nest, struct error *err)
 {
     struct arena *arena = nest->arena;
     struct nest_request *request = &nest->request;
-    if (!outer_find(arena, &nest->outer, err) || !settle_times(run, nest, err))
+    if (!outer_find(arena, &nest->outer, err) || !settle_times(cmd, nest, err))
         return false;
     request->dir = text_or(request->dir, arena_printf(arena, "rota-nest-%s", nest->outer.job));
     return daemons_prepare_folder(arena, &request->dir, err) &&
@@ -120,15 +120,15 @@ static string_vector inner_environment(const struct nest *nest)
     return kept;
 }
 
-static void start_command(const struct invocation *run, struct watch *watch)
+static void start_command(const struct invocation *cmd, struct watch *watch)
 {
     struct error err;
     const char *path = text_or(getenv("PATH"), "/usr/local/bin:/usr/bin:/bin");
-    setenv("PATH", arena_printf(run->arena, "%s:%s", program_commands_folder(run->arena), path), true);
-    watch->command = children_start(run->words, inner_environment(watch->nest), NULL, &err);
+    setenv("PATH", arena_printf(cmd->arena, "%s:%s", program_commands_folder(cmd->arena), path), true);
+    watch->command = children_start(cmd->words, inner_environment(watch->nest), NULL, &err);
     if (!watch->command)
         watch->status =
-            command_fail(run, errno == ENOENT ? NOT_FOUND_STATUS : CANNOT_RUN_STATUS, "%s", err.text);
+            command_fail(cmd, errno == ENOENT ? NOT_FOUND_STATUS : CANNOT_RUN_STATUS, "%s", err.text);
 }
 
 /* False when the nest must close. While the command runs, the terminal's keys are meant for it. */
@@ -191,9 +191,9 @@ static void await_jobs(struct watch *watch)
 }
 
 /* The command goes last: told earlier, a client would cancel the jobs that the next nest is to resume. */
-static int close_nest(const struct invocation *run, struct watch *watch)
+static int close_nest(const struct invocation *cmd, struct watch *watch)
 {
-    const char *dir = shell_word(run->arena, watch->nest->request.dir);
+    const char *dir = shell_word(cmd->arena, watch->nest->request.dir);
     struct backlog jobs = count_jobs(watch->nest->request.dir);
     uint64_t left = jobs.running + jobs.waiting;
     keeper_dismiss(&watch->keeper);
@@ -201,31 +201,31 @@ static int close_nest(const struct invocation *run, struct watch *watch)
         kill(watch->command, SIGTERM);
     children_await_end(&watch->command, NOTICE_LEAVE_S * INT64_C(1000));
     if (watch->cut_short)
-        command_note(run, "closed, as %s; to resume, run `rota nest --dir %s` in another allocation",
+        command_note(cmd, "closed, as %s; to resume, run `rota nest --dir %s` in another allocation",
                      watch->cut_short, dir);
     else if (left)
         command_note(
-            run,
+            cmd,
             "%" PRIu64
             " job%s could not start here; `ROTA_DIR=%s squeue` lists what the next nest there will resume",
             left, text_plural(left), dir);
     return watch->cut_short || left ? EX_TEMPFAIL : watch->status;
 }
 
-static int run_nest(const struct invocation *run, struct nest *nest)
+static int run_nest(const struct invocation *cmd, struct nest *nest)
 {
     struct error err;
     struct watch watch = { nest };
-    if (!prepare(run, nest, &err) || !(watch.keeper = keeper_start(nest_lead, nest, &err)))
-        return command_fail(run, 1, "%s", err.text);
+    if (!prepare(cmd, nest, &err) || !(watch.keeper = keeper_start(nest_lead, nest, &err)))
+        return command_fail(cmd, 1, "%s", err.text);
     children_hold_signals();
-    if (run->words.count)
-        start_command(run, &watch);
+    if (cmd->words.count)
+        start_command(cmd, &watch);
     while (!children_reap(&watch.command, &watch.status) && carry_on(&watch))
         continue;
     if (!watch.cut_short)
         await_jobs(&watch);
-    return close_nest(run, &watch);
+    return close_nest(cmd, &watch);
 }
 
 static const char *misuse(const struct nest_request *request, bool has_command)
@@ -240,23 +240,23 @@ static const char *misuse(const struct nest_request *request, bool has_command)
     return has_command || request->dir ? NULL : "give a command to run, or the --dir of a nest to resume";
 }
 
-int rota_nest(struct invocation *run)
+int rota_nest(struct invocation *cmd)
 {
     static const struct option_table table = OPTION_TABLE(nest_options);
-    struct nest nest = { run->arena };
-    struct option_parser parser = { &table, 1, &nest.request, run->arena, .stop_at_operand = true };
+    struct nest nest = { cmd->arena };
+    struct option_parser parser = { &table, 1, &nest.request, cmd->arena, .stop_at_operand = true };
     struct error err;
-    if (run->words.count && text_list_has("--help,-h", run->words.items[0]))
+    if (cmd->words.count && text_list_has("--help,-h", cmd->words.items[0]))
         return command_help(
-            run, "[OPTION...] [--] COMMAND...",
+            cmd, "[OPTION...] [--] COMMAND...",
             "Inside a job of Slurm, Grid Engine, PBS or rota: run COMMAND with a private cluster over "
             "the job's nodes, and wait for the jobs that it leaves.",
             &parser);
-    if (!options_parse(&parser, &run->words, &err))
-        return command_fail(run, VERB_MISUSED, "%s", err.text);
-    run->words = parser.operands;
-    const char *mistake = misuse(&nest.request, run->words.count);
+    if (!options_parse(&parser, &cmd->words, &err))
+        return command_fail(cmd, VERB_MISUSED, "%s", err.text);
+    cmd->words = parser.operands;
+    const char *mistake = misuse(&nest.request, cmd->words.count);
     if (mistake)
-        return command_fail(run, VERB_MISUSED, "%s", mistake);
-    return nest.request.join ? nest_join(run, &nest) : run_nest(run, &nest);
+        return command_fail(cmd, VERB_MISUSED, "%s", mistake);
+    return nest.request.join ? nest_join(cmd, &nest) : run_nest(cmd, &nest);
 }

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 
-int rota_nest(struct invocation *run);
+int rota_nest(struct invocation *cmd);
 /* Runs a command that looks at jobs. If ROTA_DIR holds a nest that has ended, that gets a controller with no
  * nodes meanwhile. */
-int nest_revisit(struct invocation *run, int (*command)(struct invocation *run));
+int nest_revisit(struct invocation *cmd, int (*command)(struct invocation *cmd));

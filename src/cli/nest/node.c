@@ -15,14 +15,14 @@ enum {
     POLL_MS = 100
 };
 
-static bool find_grant(const struct invocation *run, struct nest *nest, struct error *err)
+static bool find_grant(const struct invocation *cmd, struct nest *nest, struct error *err)
 {
     struct nest_request *request = &nest->request;
     struct outer *outer = &nest->outer;
     if (!outer_find(nest->arena, outer, err))
         return false;
     if (!request->end && !outer->kind->ask_limits(outer))
-        command_warn(run, "the scheduler did not say when this job ends; give --end");
+        command_warn(cmd, "the scheduler did not say when this job ends; give --end");
     const struct grant *own = &outer->grants.items[0];
     vector_each (grant, &outer->grants) {
         if (text_equal(grant->node, getenv("SLURMD_NODENAME")))
@@ -88,16 +88,16 @@ static bool keep_agent(void *context, int *ready_fd, struct error *err)
     return !status;
 }
 
-int nest_join(const struct invocation *run, struct nest *nest)
+int nest_join(const struct invocation *cmd, struct nest *nest)
 {
     struct error err;
-    if (!nest->request.cpus && !find_grant(run, nest, &err))
-        return command_fail(run, 1, "%s", err.text);
+    if (!nest->request.cpus && !find_grant(cmd, nest, &err))
+        return command_fail(cmd, 1, "%s", err.text);
     find_gpus(nest);
     children_hold_signals();
     pid_t keeper = keeper_start(keep_agent, nest, &err);
     if (!keeper)
-        return command_fail(run, 1, "%s", err.text);
+        return command_fail(cmd, 1, "%s", err.text);
     int status;
     for (bool watches = nest->request.until_end_of_input; !children_reap(&keeper, &status);) {
         bool input_ended = watches && poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, POLL_MS) > 0;

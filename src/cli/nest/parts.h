@@ -28,7 +28,7 @@ struct nest {
  * itself when they have all left. */
 keeper_body nest_lead;
 /* rota nest --join: makes this process's share of the allocation a node, until it is told to go. */
-int nest_join(const struct invocation *run, struct nest *nest);
+int nest_join(const struct invocation *cmd, struct nest *nest);
 
 /* Makes the nest's folder this process's, for as long as it lives and calls nest_folder_renew. */
 bool nest_folder_claim(struct arena *arena, const char *dir, struct error *err);

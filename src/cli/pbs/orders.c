@@ -34,7 +34,7 @@ static const struct option_def qsig_options[] = {
 /* clang-format on */
 
 /* Acts on one job or array, given the command's parser. */
-typedef bool action(const struct invocation *run, struct site *site, const struct option_parser *parser,
+typedef bool action(const struct invocation *cmd, struct site *site, const struct option_parser *parser,
                     struct pick *pick, struct error *err);
 
 /* Torque's `qdel all`. It never reaches others' jobs, even for an operator. */
@@ -51,27 +51,27 @@ static bool name_own_jobs(struct site *site, string_vector *ids, struct error *e
     return true;
 }
 
-static int for_each_job(struct invocation *run, struct site *site, struct option_parser parser,
+static int for_each_job(struct invocation *cmd, struct site *site, struct option_parser parser,
                         const char *summary, action *act)
 {
     struct error err;
     pick_vector picks = { 0 };
     int status = 0;
-    if (!pbs_parse(run, &parser, "[OPTION]... JOB...", summary, &status))
+    if (!pbs_parse(cmd, &parser, "[OPTION]... JOB...", summary, &status))
         return status;
-    command_advise_all(run, &parser.warnings);
+    command_advise_all(cmd, &parser.warnings);
     if (!parser.operands.count)
         error_fill(&err, ERR_SYNTAX, "no job is named; `qstat` lists their ids");
-    bool deletes = text_equal(run->name, "qdel");
+    bool deletes = text_equal(cmd->name, "qdel");
     bool all = deletes && parser.operands.count == 1 && text_equal_nocase(parser.operands.items[0], "all");
     bool may_have_ended = all || (deletes && ((const struct request *)parser.target)->ended_too);
     if (!parser.operands.count || (all && !name_own_jobs(site, &parser.operands, &err)) ||
         (parser.operands.count && !pbs_find(site, &parser.operands, &picks, &err)))
-        return pbs_fail(run, &err);
+        return pbs_fail(cmd, &err);
     vector_each (pick, &picks) {
-        bool done = pbs_check_found(site, pick, false, &err) && act(run, site, &parser, pick, &err);
+        bool done = pbs_check_found(site, pick, false, &err) && act(cmd, site, &parser, pick, &err);
         if (!done && !(may_have_ended && err.code == ERR_JOB_ENDED))
-            status = pbs_fail(run, &err);
+            status = pbs_fail(cmd, &err);
     }
     return status;
 }
@@ -81,21 +81,21 @@ static enum job_verb hold_verb(const char *kinds)
     return strchr(kinds, 'n') ? VERB_RELEASE : strpbrk(kinds, "os") ? VERB_HOLD : VERB_USER_HOLD;
 }
 
-static bool order(const struct invocation *run, struct site *site, const struct option_parser *parser,
+static bool order(const struct invocation *cmd, struct site *site, const struct option_parser *parser,
                   struct pick *pick, struct error *err)
 {
     const struct request *request = parser->target;
     pick->ref.tasks = text_or(request->tasks, pick->ref.tasks);
-    enum job_verb verb = text_equal(run->name, "qdel")   ? VERB_CANCEL
-                         : text_equal(run->name, "qrls") ? VERB_RELEASE
+    enum job_verb verb = text_equal(cmd->name, "qdel")   ? VERB_CANCEL
+                         : text_equal(cmd->name, "qrls") ? VERB_RELEASE
                                                          : hold_verb(text_or(request->holds, "u"));
     return picks_order(site, pick, (struct job_order){ verb }, err);
 }
 
-static bool send_signal(const struct invocation *run, struct site *site, const struct option_parser *parser,
+static bool send_signal(const struct invocation *cmd, struct site *site, const struct option_parser *parser,
                         struct pick *pick, struct error *err)
 {
-    (void)run;
+    (void)cmd;
     const char *name = text_or(((const struct request *)parser->target)->signal, "TERM");
     struct job_order order = { text_equal(name, "suspend")  ? VERB_SUSPEND
                                : text_equal(name, "resume") ? VERB_RESUME
@@ -105,7 +105,7 @@ static bool send_signal(const struct invocation *run, struct site *site, const s
            picks_order(site, pick, order, err);
 }
 
-static bool alter(const struct invocation *run, struct site *site, const struct option_parser *first,
+static bool alter(const struct invocation *cmd, struct site *site, const struct option_parser *first,
                   struct pick *pick, struct error *err)
 {
     const struct qsub_request *typed = first->target;
@@ -114,18 +114,18 @@ static bool alter(const struct invocation *run, struct site *site, const struct 
         pick->jobs.count--;
     }
     struct pbs_request request = { 0 };
-    struct option_parser parser = pbs_request_parser(run->arena, &request, true);
-    alter_start(run->arena, pick->jobs.items, &request.job);
+    struct option_parser parser = pbs_request_parser(cmd->arena, &request, true);
+    alter_start(cmd->arena, pick->jobs.items, &request.job);
     bool resources = typed->qsub.resources.count, depends = typed->qsub.predecessors;
     bool paths = typed->qsub.stdout_path || typed->qsub.stderr_path || typed->qsub.join;
     if (typed->work_dir)
         return error_set(err, ERR_UNSUPPORTED,
                          "a job's folder cannot be changed here; use `scontrol update`");
-    if (!options_parse(&parser, &run->words, err) ||
+    if (!options_parse(&parser, &cmd->words, err) ||
         ((resources || paths) && !alter_check_dialect(pick->jobs.items, DIALECT_PBS, err)) ||
         (resources && !pbs_resolve_resources(site, &request.job, err)) ||
-        (paths && !pbs_resolve_paths(run->arena, &request.job, err)) ||
-        (depends && !pbs_resolve_dependency(run->arena, &request.job, err)))
+        (paths && !pbs_resolve_paths(cmd->arena, &request.job, err)) ||
+        (depends && !pbs_resolve_dependency(cmd->arena, &request.job, err)))
         return false;
     struct job_changes changes = { .dependency = depends ? &request.job.submission.dependency : NULL };
     return alter_finish(site, pick, &request.job, changes, err) &&
@@ -133,31 +133,31 @@ static bool alter(const struct invocation *run, struct site *site, const struct 
 }
 
 #define PARSER(options) \
-    pbs_parser(run->arena, &(struct option_table)OPTION_TABLE(options), &(struct request){ 0 })
+    pbs_parser(cmd->arena, &(struct option_table)OPTION_TABLE(options), &(struct request){ 0 })
 
-int pbs_qdel(struct invocation *run, struct site *site)
+int pbs_qdel(struct invocation *cmd, struct site *site)
 {
-    return for_each_job(run, site, PARSER(qdel_options), "Cancel jobs.", order);
+    return for_each_job(cmd, site, PARSER(qdel_options), "Cancel jobs.", order);
 }
 
-int pbs_qhold(struct invocation *run, struct site *site)
+int pbs_qhold(struct invocation *cmd, struct site *site)
 {
-    return for_each_job(run, site, PARSER(hold_options), "Keep jobs from starting.", order);
+    return for_each_job(cmd, site, PARSER(hold_options), "Keep jobs from starting.", order);
 }
 
-int pbs_qrls(struct invocation *run, struct site *site)
+int pbs_qrls(struct invocation *cmd, struct site *site)
 {
-    return for_each_job(run, site, PARSER(hold_options), "Let held jobs start.", order);
+    return for_each_job(cmd, site, PARSER(hold_options), "Let held jobs start.", order);
 }
 
-int qsig_main(struct invocation *run)
+int qsig_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = run->arena };
-    return for_each_job(run, &site, PARSER(qsig_options), "Signal running jobs, as PBS does.", send_signal);
+    AUTO_SITE struct site site = { .arena = cmd->arena };
+    return for_each_job(cmd, &site, PARSER(qsig_options), "Signal running jobs, as PBS does.", send_signal);
 }
 
-int pbs_qalter(struct invocation *run, struct site *site)
+int pbs_qalter(struct invocation *cmd, struct site *site)
 {
-    return for_each_job(run, site, pbs_request_parser(run->arena, &(struct pbs_request){ 0 }, true),
+    return for_each_job(cmd, site, pbs_request_parser(cmd->arena, &(struct pbs_request){ 0 }, true),
                         "Change jobs, with the options of PBS's qsub.", alter);
 }

@@ -15,24 +15,24 @@ struct option_parser pbs_parser(struct arena *arena, const struct option_table *
     return (struct option_parser){ arena_copy(arena, table, sizeof *table), 1, target, arena };
 }
 
-bool pbs_parse(const struct invocation *run, struct option_parser *parser, const char *synopsis,
+bool pbs_parse(const struct invocation *cmd, struct option_parser *parser, const char *synopsis,
                const char *summary, int *status)
 {
     struct error err;
-    if (qsub_wants_help(run)) {
-        *status = text_equal(run->words.items[0], "--version")
+    if (qsub_wants_help(cmd)) {
+        *status = text_equal(cmd->words.items[0], "--version")
                       ? puts("pbs_version = " PBS_VERSION " (rota " ROTA_VERSION ")") < 0
-                      : command_help(run, synopsis, summary, parser);
+                      : command_help(cmd, synopsis, summary, parser);
         return false;
     }
-    if (!options_parse(parser, &run->words, &err)) {
-        *status = pbs_fail(run, &err);
+    if (!options_parse(parser, &cmd->words, &err)) {
+        *status = pbs_fail(cmd, &err);
         return false;
     }
     return true;
 }
 
-int pbs_fail(const struct invocation *run, const struct error *err)
+int pbs_fail(const struct invocation *cmd, const struct error *err)
 {
     static const struct {
         enum error_code first, last;
@@ -53,10 +53,10 @@ int pbs_fail(const struct invocation *run, const struct error *err)
     };
     for (size_t i = 0; i < COUNT_OF(translations); i++) {
         if (err->code >= translations[i].first && err->code <= translations[i].last)
-            return show_failure(translations[i].status, "%s: %s%s", run->name, translations[i].words,
+            return show_failure(translations[i].status, "%s: %s%s", cmd->name, translations[i].words,
                                 err->text);
     }
-    return show_failure(1, "%s: %s", run->name, err->text);
+    return show_failure(1, "%s: %s", cmd->name, err->text);
 }
 
 const char *pbs_server(struct site *site)

@@ -19,22 +19,22 @@ enum pbs_status {
 };
 
 /* These share their names with Grid Engine's. `script` is what cli/qsub/front.c has read, if anything. */
-int pbs_qsub(struct invocation *run, struct site *site, struct script script);
-int pbs_qalter(struct invocation *run, struct site *site);
-int pbs_qdel(struct invocation *run, struct site *site);
-int pbs_qhold(struct invocation *run, struct site *site);
-int pbs_qrls(struct invocation *run, struct site *site);
-int pbs_qselect(struct invocation *run, struct site *site);
-int pbs_qstat(struct invocation *run, struct site *site);
+int pbs_qsub(struct invocation *cmd, struct site *site, struct script script);
+int pbs_qalter(struct invocation *cmd, struct site *site);
+int pbs_qdel(struct invocation *cmd, struct site *site);
+int pbs_qhold(struct invocation *cmd, struct site *site);
+int pbs_qrls(struct invocation *cmd, struct site *site);
+int pbs_qselect(struct invocation *cmd, struct site *site);
+int pbs_qstat(struct invocation *cmd, struct site *site);
 /* Whether qstat's words are all options of PBS's. */
-bool pbs_qstat_accepts(const struct invocation *run);
+bool pbs_qstat_accepts(const struct invocation *cmd);
 
 struct option_parser pbs_parser(struct arena *arena, const struct option_table *table, void *target);
 /* Answers --help or --version, or reads the options. False if the command is then to exit with *status. */
-bool pbs_parse(const struct invocation *run, struct option_parser *parser, const char *synopsis,
+bool pbs_parse(const struct invocation *cmd, struct option_parser *parser, const char *synopsis,
                const char *summary, int *status);
 /* Prints "NAME: " and the error, after PBS's own words for it, and returns PBS's status for it. */
-int pbs_fail(const struct invocation *run, const struct error *err);
+int pbs_fail(const struct invocation *cmd, const struct error *err);
 
 /* What ids end in. */
 const char *pbs_server(struct site *site);

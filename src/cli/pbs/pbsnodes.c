@@ -181,29 +181,29 @@ static bool show_nodes(struct site *site, const struct request *request, const s
     return true;
 }
 
-int pbsnodes_main(struct invocation *run)
+int pbsnodes_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = run->arena };
+    AUTO_SITE struct site site = { .arena = cmd->arena };
     struct request request = { 0 };
     struct option_parser parser =
-        pbs_parser(run->arena, &(struct option_table)OPTION_TABLE(options), &request);
+        pbs_parser(cmd->arena, &(struct option_table)OPTION_TABLE(options), &request);
     struct error err;
     int status;
-    if (!pbs_parse(run, &parser, "[OPTION]... [NODE]...", "Show nodes, or take them offline, as PBS does.",
+    if (!pbs_parse(cmd, &parser, "[OPTION]... [NODE]...", "Show nodes, or take them offline, as PBS does.",
                    &status))
         return status;
     if (request.only_unusable && parser.operands.count == 1 &&
         text_list_has("all,free,offline,down", parser.operands.items[0]))
         request.state = parser.operands.items[--parser.operands.count];
     if (!request.offline && !request.restore && !request.comment)
-        return show_nodes(&site, &request, &parser.operands, &err) ? 0 : pbs_fail(run, &err);
+        return show_nodes(&site, &request, &parser.operands, &err) ? 0 : pbs_fail(cmd, &err);
     if (!parser.operands.count)
         return show_failure(PBS_USAGE, "pbsnodes: no node is named; put the names after the options");
-    struct node_order order = { text_join(run->arena, &parser.operands, ","),
+    struct node_order order = { text_join(cmd->arena, &parser.operands, ","),
                                 request.offline   ? NODE_DRAIN
                                 : request.restore ? NODE_RESUME
                                                   : NODE_KEEP_STATE,
                                 request.offline ? text_or(request.comment, "pbsnodes -o") : NULL,
                                 request.offline ? NULL : request.comment };
-    return site_call(&site, MSG_NODE_ORDER, &order, MSG_DONE, &err) ? 0 : pbs_fail(run, &err);
+    return site_call(&site, MSG_NODE_ORDER, &order, MSG_DONE, &err) ? 0 : pbs_fail(cmd, &err);
 }

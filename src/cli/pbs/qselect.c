@@ -37,30 +37,30 @@ static bool is_wanted(const struct request *request, const struct pbs_row *row)
            (!request->only_arrays || row->job->array_id) && !(request->subjobs && row->members.count);
 }
 
-int pbs_qselect(struct invocation *run, struct site *site)
+int pbs_qselect(struct invocation *cmd, struct site *site)
 {
     struct request request = { 0 };
     struct option_parser parser =
-        pbs_parser(run->arena, &(struct option_table)OPTION_TABLE(options), &request);
+        pbs_parser(cmd->arena, &(struct option_table)OPTION_TABLE(options), &request);
     struct error err;
     pbs_row_vector rows = { 0 };
     int status;
-    if (!pbs_parse(run, &parser, "[OPTION]...", "Print the ids of the jobs that match, as PBS does.",
+    if (!pbs_parse(cmd, &parser, "[OPTION]...", "Print the ids of the jobs that match, as PBS does.",
                    &status))
         return status;
     if (parser.operands.count ||
         (request.states && request.states[strspn(request.states, "BCEFHMQRSTUWX")])) {
         error_fill(&err, ERR_SYNTAX, "give only options, and for -s, letters such as QW; --help lists them");
-        return pbs_fail(run, &err);
+        return pbs_fail(cmd, &err);
     }
     vector_each (queue, &request.filter.partitions) {
-        if (!pbs_check_queue(site, *queue = arena_copy(run->arena, *queue, strcspn(*queue, "@")), &err))
-            return pbs_fail(run, &err);
+        if (!pbs_check_queue(site, *queue = arena_copy(cmd->arena, *queue, strcspn(*queue, "@")), &err))
+            return pbs_fail(cmd, &err);
     }
-    picks_read_users(run->arena, &request.users, &request.filter.uids);
+    picks_read_users(cmd->arena, &request.users, &request.filter.uids);
     if (!pbs_rows_list(site, request.filter, request.ended_too || request.only_ended, request.subjobs, &rows,
                        &err))
-        return pbs_fail(run, &err);
+        return pbs_fail(cmd, &err);
     vector_each (row, &rows) {
         if (is_wanted(&request, row))
             puts(row->id);

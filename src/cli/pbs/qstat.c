@@ -57,12 +57,12 @@ static struct option_parser parser_for(struct arena *arena, struct request *requ
     return pbs_parser(arena, &(struct option_table)OPTION_TABLE(options), request);
 }
 
-bool pbs_qstat_accepts(const struct invocation *run)
+bool pbs_qstat_accepts(const struct invocation *cmd)
 {
     struct request request = { 0 };
-    struct option_parser parser = parser_for(run->arena, &request);
+    struct option_parser parser = parser_for(cmd->arena, &request);
     struct error unused;
-    return options_parse(&parser, &run->words, &unused) &&
+    return options_parse(&parser, &cmd->words, &unused) &&
            report_read_format(request.format, &request.as_json, &unused);
 }
 
@@ -190,13 +190,13 @@ static int compare_picks(const void *a, const void *b)
 }
 
 /* Returns the status of the last id that was not found. */
-static int add_named(const struct invocation *run, struct site *site, const struct request *request,
+static int add_named(const struct invocation *cmd, struct site *site, const struct request *request,
                      const string_vector *ids, pbs_row_vector *rows)
 {
     struct error err;
     pick_vector picks = { 0 };
     if (!pbs_find(site, ids, &picks, &err))
-        return pbs_fail(run, &err);
+        return pbs_fail(cmd, &err);
     if (request->sorted)
         vector_sort(&picks, compare_picks);
     int status = 0;
@@ -206,65 +206,65 @@ static int add_named(const struct invocation *run, struct site *site, const stru
             continue;
         }
         /* Kaldi knows a lost job only by `qstat -t ID` exiting with exactly 1. */
-        status = pbs_fail(run, &err);
+        status = pbs_fail(cmd, &err);
         status = request->subjobs ? 1 : status;
     }
     return status;
 }
 
-static int list_jobs(const struct invocation *run, struct site *site, const struct request *request,
+static int list_jobs(const struct invocation *cmd, struct site *site, const struct request *request,
                      const string_vector *operands)
 {
     struct error err;
     struct job_filter filter = { 0 };
     string_vector ids = { 0 };
-    picks_read_users(run->arena, &request->users, &filter.uids);
+    picks_read_users(cmd->arena, &request->users, &filter.uids);
     vector_each (operand, operands) {
-        const char *queue = arena_copy(run->arena, *operand, strcspn(*operand, "@"));
+        const char *queue = arena_copy(cmd->arena, *operand, strcspn(*operand, "@"));
         if (isdigit((unsigned char)**operand))
-            arena_push(run->arena, &ids, *operand);
+            arena_push(cmd->arena, &ids, *operand);
         else if (*queue && !pbs_check_queue(site, queue, &err))
-            return pbs_fail(run, &err);
+            return pbs_fail(cmd, &err);
         else if (*queue)
-            arena_push(run->arena, &filter.partitions, queue);
+            arena_push(cmd->arena, &filter.partitions, queue);
     }
     pbs_row_vector found = { 0 }, rows = { 0 };
-    int status = ids.count ? add_named(run, site, request, &ids, &found) : 0;
+    int status = ids.count ? add_named(cmd, site, request, &ids, &found) : 0;
     size_t named = found.count;
     if ((!ids.count || ids.count < operands->count) &&
         !pbs_rows_list(site, filter, request->ended_too, request->subjobs, &found, &err))
-        return pbs_fail(run, &err);
+        return pbs_fail(cmd, &err);
     vector_each (row, &found) {
         if (is_wanted_kind(request, row) &&
             (row < found.items + named || is_wanted(request, &filter.uids, row)))
-            arena_push(run->arena, &rows, *row);
+            arena_push(cmd->arena, &rows, *row);
     }
     print_jobs(site, request, &rows);
     return status;
 }
 
-int pbs_qstat(struct invocation *run, struct site *site)
+int pbs_qstat(struct invocation *cmd, struct site *site)
 {
     struct request request = { 0 };
-    struct option_parser parser = parser_for(run->arena, &request);
+    struct option_parser parser = parser_for(cmd->arena, &request);
     struct error err;
     int status;
-    if (!pbs_parse(run, &parser, "[OPTION]... [JOB | QUEUE]...", "List jobs and queues as PBS does.",
+    if (!pbs_parse(cmd, &parser, "[OPTION]... [JOB | QUEUE]...", "List jobs and queues as PBS does.",
                    &status))
         return status;
     if (!report_read_format(request.format, &request.as_json, &err))
-        return pbs_fail(run, &err);
+        return pbs_fail(cmd, &err);
     request.full |= request.as_json;
     request.ended_too |= request.only_ended;
     if (!request.limits && !request.queues && !request.server)
-        return list_jobs(run, site, &request, &parser.operands);
+        return list_jobs(cmd, site, &request, &parser.operands);
     struct report report = { site, request.as_json, request.server ? "Server" : "Queue",
                              request.server ? "Server: " : "Queue: " };
     enum queue_layout layout = request.server   ? QUEUES_SERVER
                                : request.queues ? QUEUES_STATES
                                                 : QUEUES_LIMITS;
     if (!pbs_print_queues(site, layout, &parser.operands, request.full ? &report : NULL, &err))
-        return pbs_fail(run, &err);
+        return pbs_fail(cmd, &err);
     report_end(&report);
     return 0;
 }

@@ -12,7 +12,7 @@ static void announce_start(const struct job *job)
     printf("qsub: job %" PRIu64 ".%s ready\n\n", job->id, job->spec->qsub->server);
 }
 
-static int run_session(const struct invocation *run, struct site *site, const struct pbs_request *request,
+static int run_session(const struct invocation *cmd, struct site *site, const struct pbs_request *request,
                        uint64_t id, string_vector command)
 {
     const char *name = pbs_id(site, id, NULL);
@@ -20,13 +20,13 @@ static int run_session(const struct invocation *run, struct site *site, const st
     struct error err;
     int status;
     printf("qsub: waiting for job %s to start\n", name);
-    if (!attend(run, site, &request->job, id, &session, &status, &err))
-        return pbs_fail(run, &err);
+    if (!attend(cmd, site, &request->job, id, &session, &status, &err))
+        return pbs_fail(cmd, &err);
     printf("\nqsub: job %s completed\n", name);
     return status;
 }
 
-static int await_status(const struct invocation *run, struct site *site, uint64_t id)
+static int await_status(const struct invocation *cmd, struct site *site, uint64_t id)
 {
     enum {
         DELETED_UNRUN = 3
@@ -34,9 +34,9 @@ static int await_status(const struct invocation *run, struct site *site, uint64_
     struct error err;
     uint32_t status;
     if (!qsub_await(site, id, &status, &err))
-        return pbs_fail(run, &err);
+        return pbs_fail(cmd, &err);
     pick_vector picks = { 0 };
-    arena_push(run->arena, &picks, (struct pick){ .ref.id = id });
+    arena_push(cmd->arena, &picks, (struct pick){ .ref.id = id });
     if (!status || !picks_find(site, &picks, (struct pick_scope){ REACH_HISTORY }, &err))
         return (int)status;
     bool unrun = picks.items->jobs.count;
@@ -45,69 +45,69 @@ static int await_status(const struct invocation *run, struct site *site, uint64_
     return unrun ? DELETED_UNRUN : (int)status;
 }
 
-static int submit(const struct invocation *run, struct site *site, struct pbs_request *request,
+static int submit(const struct invocation *cmd, struct site *site, struct pbs_request *request,
                   string_vector command)
 {
     struct error err;
-    const struct submit_reply *reply = qsub_submit(run, site, &request->job, &err);
+    const struct submit_reply *reply = qsub_submit(cmd, site, &request->job, &err);
     if (!reply)
-        return pbs_fail(run, &err);
+        return pbs_fail(cmd, &err);
     if (request->interactive)
-        return run_session(run, site, request, reply->id, command);
+        return run_session(cmd, site, request, reply->id, command);
     if (!request->quiet)
         puts(pbs_id(site, reply->id, request->job.submission.array ? "" : NULL));
-    return request->job.wait ? await_status(run, site, reply->id) : 0;
+    return request->job.wait ? await_status(cmd, site, reply->id) : 0;
 }
 
 /* Whether the operands are a command to run, as after "--", and no script. */
-static bool names_command(const struct invocation *run, const struct option_parser *parser)
+static bool names_command(const struct invocation *cmd, const struct option_parser *parser)
 {
     const struct pbs_request *request = parser->target;
     size_t count = parser->operands.count;
     return count &&
-           ((count < run->words.count && text_equal(run->words.items[run->words.count - count - 1], "--")) ||
-            (request->interactive && strings_contain(&run->words, "-x")));
+           ((count < cmd->words.count && text_equal(cmd->words.items[cmd->words.count - count - 1], "--")) ||
+            (request->interactive && strings_contain(&cmd->words, "-x")));
 }
 
-static bool compose(const struct invocation *run, struct site *site, struct pbs_request *request,
+static bool compose(const struct invocation *cmd, struct site *site, struct pbs_request *request,
                     bool is_command, struct error *err)
 {
-    struct option_parser parser = pbs_request_parser(run->arena, request, false);
-    if (!pbs_request_read(&parser, &run->words, err))
+    struct option_parser parser = pbs_request_parser(cmd->arena, request, false);
+    if (!pbs_request_read(&parser, &cmd->words, err))
         return false;
     if (request->interactive && request->job.submission.array)
         return error_set(err, ERR_UNSUPPORTED, "an interactive job cannot be an array; leave out -I");
     if (is_command && !request->interactive)
-        qsub_wrap_command(run->arena, &request->job, &parser.operands, false);
+        qsub_wrap_command(cmd->arena, &request->job, &parser.operands, false);
     struct job_spec *spec = &request->job.submission.spec;
     if (is_command && !spec->name && parser.operands.count)
-        spec->name = command_line_job_name(run->arena, parser.operands.items[0]);
-    return pbs_request_finish(run, site, request, &parser.operands, err);
+        spec->name = command_line_job_name(cmd->arena, parser.operands.items[0]);
+    return pbs_request_finish(cmd, site, request, &parser.operands, err);
 }
 
-int pbs_qsub(struct invocation *run, struct site *site, struct script script)
+int pbs_qsub(struct invocation *cmd, struct site *site, struct script script)
 {
     /* The options are read twice: first to find the script, and again to override its directives. */
     struct pbs_request first = { 0 }, request = { .job.script = script };
-    struct option_parser parser = pbs_request_parser(run->arena, &first, false);
+    struct option_parser parser = pbs_request_parser(cmd->arena, &first, false);
     struct error err;
     int status;
     if (!pbs_parse(
-            run, &parser, "[OPTION]... [SCRIPT | -- COMMAND [ARGUMENT]...]",
+            cmd, &parser, "[OPTION]... [SCRIPT | -- COMMAND [ARGUMENT]...]",
             "Queue a script as PBS does, from stdin if none is named. Its #PBS lines give options too.",
             &status))
         return status;
-    bool is_command = names_command(run, &parser);
+    bool is_command = names_command(cmd, &parser);
     const char *path = parser.operands.count ? parser.operands.items[0] : NULL;
     if (!is_command && (path || !first.interactive)) {
-        if (!qsub_load_script(run->arena, path, &request.job, &err))
+        if (!qsub_load_script(cmd->arena, path, &request.job, &err))
             return show_failure(1, "qsub: script file:: %s", err.text);
         if (!request.job.script.text.size)
             return show_failure(1, "qsub: script file:: %s is empty; put commands in it",
                                 request.job.script.name);
     }
     request.job.marker = first.job.marker;
-    if (!compose(run, site, &request, is_command, &err))
-        return pbs_fail(run, &err);
-    return submit(run, site, &request, is_command ? parser.operands : (string_vector){ 0 });
+    if (!compose(cmd, site, &request, is_command, &err))
+        return pbs_fail(cmd, &err);
+    return submit(cmd, site, &request, is_command ? parser.operands : (string_vector){ 0 });
 }

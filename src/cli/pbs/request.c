@@ -91,10 +91,10 @@ static const char *work_dir_of(struct arena *arena, const char *written)
     return rest ? arena_printf(arena, ".%s", rest) : qsub_expand_folder(arena, written);
 }
 
-bool pbs_request_finish(const struct invocation *run, struct site *site, struct pbs_request *request,
+bool pbs_request_finish(const struct invocation *cmd, struct site *site, struct pbs_request *request,
                         const string_vector *operands, struct error *err)
 {
-    struct arena *arena = run->arena;
+    struct arena *arena = cmd->arena;
     struct qsub_request *job = &request->job;
     struct job_spec *spec = &job->submission.spec;
     spec->kind = request->interactive ? JOB_ATTENDED : JOB_BATCH;
@@ -111,7 +111,7 @@ bool pbs_request_finish(const struct invocation *run, struct site *site, struct 
         environment_inherit(arena, &job->variables, "TERM");
     arena_push(arena, &job->variables, "PBS_O_SYSTEM=Linux");
     if (!pbs_resolve_resources(site, job, err) || !pbs_resolve_dependency(arena, job, err) ||
-        !qsub_capture(run, job, "PBS_O_", err))
+        !qsub_capture(cmd, job, "PBS_O_", err))
         return false;
     job->context.umask = (uint32_t)maybe_or(request->umask, job->context.umask);
     return pbs_resolve_paths(arena, job, err);

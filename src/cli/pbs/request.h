@@ -16,7 +16,7 @@ struct option_parser pbs_request_parser(struct arena *arena, struct pbs_request 
 /* Reads the directives of any script, then the words, which override them. */
 bool pbs_request_read(struct option_parser *parser, const string_vector *words, struct error *err);
 /* Turns what was read into a spec. `operands` are the script or command and its arguments. */
-bool pbs_request_finish(const struct invocation *run, struct site *site, struct pbs_request *request,
+bool pbs_request_finish(const struct invocation *cmd, struct site *site, struct pbs_request *request,
                         const string_vector *operands, struct error *err);
 /* Sets the spec's three paths. */
 bool pbs_resolve_paths(struct arena *arena, struct qsub_request *request, struct error *err);

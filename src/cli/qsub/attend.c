@@ -12,11 +12,11 @@ const char *attend_user_shell(struct arena *arena)
     return arena_strdup(arena, account && *account->pw_shell ? account->pw_shell : "/bin/sh");
 }
 
-static struct task_end run_command(struct allocation *allocation, const struct qsub_request *request,
+static struct task_end run_command(struct held_job *held_job, const struct qsub_request *request,
                                    const struct attended_session *session)
 {
-    struct arena *arena = allocation->run->arena;
-    const struct job *job = &allocation->start->job;
+    struct arena *arena = held_job->cmd->arena;
+    const struct job *job = &held_job->start->job;
     /* It takes nothing from the steps that the user may start in it. */
     struct step_request step = { job->id,
                                  job->spec->name,
@@ -24,7 +24,7 @@ static struct task_end run_command(struct allocation *allocation, const struct q
                                  { .min_nodes = 1, .max_nodes = 1, .tasks = 1 },
                                  .overlap = true };
     struct granted_step granted;
-    int status = allocation_make_step(allocation, &step, NULL, &granted);
+    int status = held_job_make_step(held_job, &step, NULL, &granted);
     if (status)
         return (struct task_end){ (uint32_t)status };
 
@@ -36,32 +36,32 @@ static struct task_end run_command(struct allocation *allocation, const struct q
     }
     struct srun_request streams = { .terminal_fd = { session->with_terminal && isatty(STDIN_FILENO),
                                                      STDIN_FILENO } };
-    struct step_watch watch = { allocation, granted.ticket, .on_interrupt = INTERRUPT_PASSES,
+    struct step_watch watch = { held_job, granted.ticket, .on_interrupt = INTERRUPT_PASSES,
                                 .tasks_speak = true };
     struct error err;
     if (!step_streams_connect(&streams, &launch, &watch, &err))
-        return (struct task_end){ (uint32_t)command_fail(allocation->run, 1, "%s", err.text) };
+        return (struct task_end){ (uint32_t)command_fail(held_job->cmd, 1, "%s", err.text) };
     return step_watch_launch(&watch, granted.grant, &launch);
 }
 
-bool attend(const struct invocation *run, struct site *site, const struct qsub_request *request, uint64_t id,
+bool attend(const struct invocation *cmd, struct site *site, const struct qsub_request *request, uint64_t id,
             const struct attended_session *session, int *status, struct error *err)
 {
     const struct attended_request quietly = { .job.quiet = true };
-    AUTO_ALLOCATION struct allocation allocation = { run, &quietly, .interrupts = -1, { site->client, id } };
+    AUTO_HELD_JOB struct held_job held_job = { cmd, &quietly, .interrupts = -1, { site->client, id } };
     site->client = NULL;
     /* A signal ends this wait by ending the process, and the job goes with its connection. */
     fflush(stdout);
-    attendance_ask(&allocation.attendance, MSG_AWAIT_START,
+    attendance_ask(&held_job.attendance, MSG_AWAIT_START,
                    &(struct start_wait){ id, .immediate = session->at_once });
-    allocation.start = attendance_await(&allocation.attendance, MSG_STARTED, -1, -1, run->arena, err);
-    if (!allocation.start || (allocation.interrupts = interrupts_open(&(sigset_t){ 0 }, err)) < 0)
+    held_job.start = attendance_await(&held_job.attendance, MSG_STARTED, -1, -1, cmd->arena, err);
+    if (!held_job.start || (held_job.interrupts = interrupts_open(&(sigset_t){ 0 }, err)) < 0)
         return false;
     if (session->announce)
-        session->announce(&allocation.start->job);
+        session->announce(&held_job.start->job);
     fflush(stdout);
-    struct task_end end = run_command(&allocation, request, session);
-    allocation_release(&allocation, end.exit_code, end.signal);
+    struct task_end end = run_command(&held_job, request, session);
+    held_job_release(&held_job, end.exit_code, end.signal);
     *status = task_end_status(end);
     return true;
 }

@@ -45,13 +45,13 @@ static size_t value_count(const struct option_def *option)
 }
 
 /* Reads the options of qsub or qalter, and returns the first operand, or NULL. */
-static const char *weigh_request(const struct invocation *run, bool for_qalter, struct evidence *evidence)
+static const char *weigh_request(const struct invocation *cmd, bool for_qalter, struct evidence *evidence)
 {
-    struct option_parser sge = sge_request_parser(run->arena, &(struct sge_request){ 0 }, for_qalter);
-    struct option_parser pbs = pbs_request_parser(run->arena, &(struct pbs_request){ 0 }, for_qalter);
-    for (size_t i = 0; i < run->words.count; i++) {
-        const char *word = run->words.items[i],
-                   *next = i + 1 < run->words.count ? run->words.items[i + 1] : "";
+    struct option_parser sge = sge_request_parser(cmd->arena, &(struct sge_request){ 0 }, for_qalter);
+    struct option_parser pbs = pbs_request_parser(cmd->arena, &(struct pbs_request){ 0 }, for_qalter);
+    for (size_t i = 0; i < cmd->words.count; i++) {
+        const char *word = cmd->words.items[i],
+                   *next = i + 1 < cmd->words.count ? cmd->words.items[i + 1] : "";
         if (*word != '-' || !word[1])
             return word;
         const char *name = word + 1 + (word[1] == '-');
@@ -59,7 +59,7 @@ static const char *weigh_request(const struct invocation *run, bool for_qalter, 
         if (!in_pbs && !word[2])
             in_pbs = options_find_letter(&pbs, word[1]);
         if (in_sge && in_pbs)
-            weigh_value(run->arena, word, next, evidence);
+            weigh_value(cmd->arena, word, next, evidence);
         evidence->grid_engine |= in_sge && !in_pbs;
         /* Only PBS lets a value follow its letter at once, as in -lwalltime=60, or a command follow "--". */
         evidence->pbs |= !in_sge && (in_pbs || strchr("lJWNqAoej-", word[1]));
@@ -75,84 +75,84 @@ static bool settles_on_pbs(struct site *site, struct evidence evidence)
     return evidence.asks_for_mem || site_usual_dialect(site) == DIALECT_PBS;
 }
 
-int qsub_main(struct invocation *run)
+int qsub_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = run->arena };
+    AUTO_SITE struct site site = { .arena = cmd->arena };
     struct evidence evidence = { 0 };
     struct qsub_request request = { 0 };
-    const char *path = weigh_request(run, false, &evidence);
+    const char *path = weigh_request(cmd, false, &evidence);
     /* A script that cannot be read is for the dialect to report, in its own words. */
-    if (!evidence.grid_engine && !evidence.pbs && !qsub_wants_help(run) &&
-        qsub_load_script(run->arena, path, &request, &(struct error){ 0 })) {
-        bool has_sge = directives_find(run->arena, &request.script, SGE_MARKER).count;
-        bool has_pbs = directives_find(run->arena, &request.script, PBS_MARKER).count;
+    if (!evidence.grid_engine && !evidence.pbs && !qsub_wants_help(cmd) &&
+        qsub_load_script(cmd->arena, path, &request, &(struct error){ 0 })) {
+        bool has_sge = directives_find(cmd->arena, &request.script, SGE_MARKER).count;
+        bool has_pbs = directives_find(cmd->arena, &request.script, PBS_MARKER).count;
         evidence.grid_engine = has_sge && !has_pbs;
         evidence.pbs = has_pbs && !has_sge;
     }
-    return (settles_on_pbs(&site, evidence) ? pbs_qsub : sge_qsub)(run, &site, request.script);
+    return (settles_on_pbs(&site, evidence) ? pbs_qsub : sge_qsub)(cmd, &site, request.script);
 }
 
-static bool names_pbs_job(const struct invocation *run, struct site *site)
+static bool names_pbs_job(const struct invocation *cmd, struct site *site)
 {
-    vector_each (word, &run->words) {
+    vector_each (word, &cmd->words) {
         if (pbs_is_full_id(site, *word))
             return true;
     }
     return false;
 }
 
-int qalter_main(struct invocation *run)
+int qalter_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = run->arena };
-    struct evidence evidence = { .pbs = names_pbs_job(run, &site) };
-    weigh_request(run, true, &evidence);
-    return (settles_on_pbs(&site, evidence) ? pbs_qalter : sge_qalter)(run, &site);
+    AUTO_SITE struct site site = { .arena = cmd->arena };
+    struct evidence evidence = { .pbs = names_pbs_job(cmd, &site) };
+    weigh_request(cmd, true, &evidence);
+    return (settles_on_pbs(&site, evidence) ? pbs_qalter : sge_qalter)(cmd, &site);
 }
 
-typedef int dialect_command(struct invocation *run, struct site *site);
+typedef int dialect_command(struct invocation *cmd, struct site *site);
 
-static int run_by_ids(struct invocation *run, dialect_command *sge, dialect_command *pbs)
+static int run_by_ids(struct invocation *cmd, dialect_command *sge, dialect_command *pbs)
 {
-    AUTO_SITE struct site site = { .arena = run->arena };
-    struct evidence evidence = { .grid_engine = strings_contain(&run->words, "-u"),
-                                 .pbs = names_pbs_job(run, &site) };
-    vector_each (word, &run->words)
+    AUTO_SITE struct site site = { .arena = cmd->arena };
+    struct evidence evidence = { .grid_engine = strings_contain(&cmd->words, "-u"),
+                                 .pbs = names_pbs_job(cmd, &site) };
+    vector_each (word, &cmd->words)
         evidence.pbs |= text_after(*word, "-W") || text_equal(*word, "-x");
-    return (settles_on_pbs(&site, evidence) ? pbs : sge)(run, &site);
+    return (settles_on_pbs(&site, evidence) ? pbs : sge)(cmd, &site);
 }
 
-int qdel_main(struct invocation *run)
+int qdel_main(struct invocation *cmd)
 {
-    return run_by_ids(run, sge_qdel, pbs_qdel);
+    return run_by_ids(cmd, sge_qdel, pbs_qdel);
 }
 
-int qhold_main(struct invocation *run)
+int qhold_main(struct invocation *cmd)
 {
-    return run_by_ids(run, sge_qhold, pbs_qhold);
+    return run_by_ids(cmd, sge_qhold, pbs_qhold);
 }
 
-int qrls_main(struct invocation *run)
+int qrls_main(struct invocation *cmd)
 {
-    return run_by_ids(run, sge_qrls, pbs_qrls);
+    return run_by_ids(cmd, sge_qrls, pbs_qrls);
 }
 
-int qstat_main(struct invocation *run)
+int qstat_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = run->arena };
-    bool fits_sge = sge_qstat_accepts(run), fits_pbs = pbs_qstat_accepts(run);
+    AUTO_SITE struct site site = { .arena = cmd->arena };
+    bool fits_sge = sge_qstat_accepts(cmd), fits_pbs = pbs_qstat_accepts(cmd);
     struct evidence evidence = { fits_sge && !fits_pbs, fits_pbs && !fits_sge };
-    return (settles_on_pbs(&site, evidence) ? pbs_qstat : sge_qstat)(run, &site);
+    return (settles_on_pbs(&site, evidence) ? pbs_qstat : sge_qstat)(cmd, &site);
 }
 
 /* Grid Engine's lists queues, and PBS's jobs. */
-int qselect_main(struct invocation *run)
+int qselect_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = run->arena };
+    AUTO_SITE struct site site = { .arena = cmd->arena };
     struct evidence evidence = { 0 };
-    vector_each (word, &run->words) {
+    vector_each (word, &cmd->words) {
         bool in_sge = text_list_has("-qs,-pe,-U", *word);
         evidence.grid_engine |= in_sge;
         evidence.pbs |= **word == '-' && !in_sge && !text_list_has("-q,-l,-help,--help", *word);
     }
-    return (settles_on_pbs(&site, evidence) ? pbs_qselect : sge_qselect)(run, &site);
+    return (settles_on_pbs(&site, evidence) ? pbs_qselect : sge_qselect)(cmd, &site);
 }

@@ -4,22 +4,22 @@
 
 #include "cli/command.h"
 
-int qalter_main(struct invocation *run);
-int qdel_main(struct invocation *run);
-int qhold_main(struct invocation *run);
-int qrls_main(struct invocation *run);
-int qselect_main(struct invocation *run);
-int qstat_main(struct invocation *run);
-int qsub_main(struct invocation *run);
+int qalter_main(struct invocation *cmd);
+int qdel_main(struct invocation *cmd);
+int qhold_main(struct invocation *cmd);
+int qrls_main(struct invocation *cmd);
+int qselect_main(struct invocation *cmd);
+int qstat_main(struct invocation *cmd);
+int qsub_main(struct invocation *cmd);
 
 /* Grid Engine's alone. */
-int qacct_main(struct invocation *run);
-int qconf_main(struct invocation *run);
-int qhost_main(struct invocation *run);
-int qlogin_main(struct invocation *run);
-int qmod_main(struct invocation *run);
-int qrsh_main(struct invocation *run);
+int qacct_main(struct invocation *cmd);
+int qconf_main(struct invocation *cmd);
+int qhost_main(struct invocation *cmd);
+int qlogin_main(struct invocation *cmd);
+int qmod_main(struct invocation *cmd);
+int qrsh_main(struct invocation *cmd);
 
 /* PBS's alone. */
-int pbsnodes_main(struct invocation *run);
-int qsig_main(struct invocation *run);
+int pbsnodes_main(struct invocation *cmd);
+int qsig_main(struct invocation *cmd);

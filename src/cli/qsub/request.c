@@ -10,9 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-bool qsub_wants_help(const struct invocation *run)
+bool qsub_wants_help(const struct invocation *cmd)
 {
-    return run->words.count && text_list_has("-help,--help,--version", run->words.items[0]);
+    return cmd->words.count && text_list_has("-help,--help,--version", cmd->words.items[0]);
 }
 
 bool qsub_load_script(struct arena *arena, const char *path, struct qsub_request *request, struct error *err)
@@ -84,20 +84,20 @@ static void capture_environment(struct arena *arena, struct qsub_request *reques
     put_origin(arena, environment, prefix, "WORKDIR", spec->submit_dir);
 }
 
-bool qsub_capture(const struct invocation *run, struct qsub_request *request, const char *origin_prefix,
+bool qsub_capture(const struct invocation *cmd, struct qsub_request *request, const char *origin_prefix,
                   struct error *err)
 {
     struct job_spec *spec = &request->submission.spec;
     request->qsub.chose_work_dir = spec->work_dir;
     if (!spec->work_dir)
-        spec->work_dir = qsub_home_folder(run->arena);
-    if (!context_capture_origin(run, spec, err))
+        spec->work_dir = qsub_home_folder(cmd->arena);
+    if (!context_capture_origin(cmd, spec, err))
         return false;
     spec->qsub = &request->qsub;
     spec->account = text_or(request->qsub.project, request->qsub.account);
     if (spec->kind == JOB_BATCH)
-        choose_interpreter(run->arena, request);
-    capture_environment(run->arena, request, origin_prefix);
-    mistakes_note(run->arena, &request->warnings, spec);
-    return context_capture_process(run->arena, "NONE", &request->context, err);
+        choose_interpreter(cmd->arena, request);
+    capture_environment(cmd->arena, request, origin_prefix);
+    mistakes_note(cmd->arena, &request->warnings, spec);
+    return context_capture_process(cmd->arena, "NONE", &request->context, err);
 }

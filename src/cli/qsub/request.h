@@ -30,7 +30,7 @@ bool qsub_read_time(const struct option_call *call, struct maybe *when_ms, struc
 bool qsub_read_yes(const struct option_call *call, bool *yes, struct error *err);
 
 /* Whether the first word is -help, --help or --version. */
-bool qsub_wants_help(const struct invocation *run);
+bool qsub_wants_help(const struct invocation *cmd);
 /* A NULL `path`, or "-", reads stdin. Does nothing if the request has its script. */
 bool qsub_load_script(struct arena *arena, const char *path, struct qsub_request *request, struct error *err);
 /* Gives the request a script that runs the words as a command. */
@@ -41,5 +41,5 @@ void qsub_put_setting(struct arena *arena, string_vector *settings, const char *
 const char *qsub_home_folder(struct arena *arena);
 /* Completes the spec and the context: the working directory, the interpreter and the environment.
  * `origin_prefix` starts the names of the variables that describe the submitter, as in "SGE_O_". */
-bool qsub_capture(const struct invocation *run, struct qsub_request *request, const char *origin_prefix,
+bool qsub_capture(const struct invocation *cmd, struct qsub_request *request, const char *origin_prefix,
                   struct error *err);

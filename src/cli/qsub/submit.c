@@ -42,7 +42,7 @@ static const struct submit_reply *submit_elsewhere(struct site *site, struct sub
                          with_gpus || err->code == ERR_NO_PARTITION ? err : &(struct error){ 0 });
 }
 
-const struct submit_reply *qsub_submit(const struct invocation *run, struct site *site,
+const struct submit_reply *qsub_submit(const struct invocation *cmd, struct site *site,
                                        struct qsub_request *request, struct error *err)
 {
     struct submit_request message = { .submission = request->submission,
@@ -51,12 +51,12 @@ const struct submit_reply *qsub_submit(const struct invocation *run, struct site
                                       .test_only = request->test_only };
     if (!context_check_size(&message, err) || !site_client(site, err))
         return NULL;
-    const struct submit_reply *reply = client_submit(site->client, &message, run->arena, err);
+    const struct submit_reply *reply = client_submit(site->client, &message, cmd->arena, err);
     if (!reply && !(reply = submit_elsewhere(site, &message, err)))
         return NULL;
     request->submission.spec.partition = message.submission.spec.partition;
-    command_advise_all(run, &request->submission.spec.warnings);
-    command_advise_all(run, &reply->warnings);
+    command_advise_all(cmd, &request->submission.spec.warnings);
+    command_advise_all(cmd, &reply->warnings);
     return reply;
 }
 

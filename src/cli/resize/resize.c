@@ -53,7 +53,7 @@ static const struct job *find_running(struct client *client, const struct job_re
 static void format_variables(const struct job *listed, struct arena *arena, struct buffer *out)
 {
     struct job job = *listed;
-    struct job_run run = *job.run;
+    struct allocation run = *job.run;
     run.node_allocs.count = run.node_allocs.capacity = 0;
     vector_each (alloc, &job.run->node_allocs) {
         if (!alloc->leaving)
@@ -71,41 +71,41 @@ static void format_variables(const struct job *listed, struct arena *arena, stru
     }
 }
 
-void resize_leave_script(const struct invocation *run, const struct job_ref *ref)
+void resize_leave_script(const struct invocation *cmd, const struct job_ref *ref)
 {
     struct error err;
     AUTO_CLIENT struct client *client = client_open(NULL, &err);
-    const struct job *job = client ? find_running(client, ref, run->arena, &err) : NULL;
+    const struct job *job = client ? find_running(client, ref, cmd->arena, &err) : NULL;
     if (!job)
         return;
     AUTO_BUFFER struct buffer script = { 0 };
-    format_variables(job, run->arena, &script);
-    const char *path = arena_printf(run->arena, "slurm_job_%" PRIu64 "_resize.sh", job->id);
+    format_variables(job, cmd->arena, &script);
+    const char *path = arena_printf(cmd->arena, "slurm_job_%" PRIu64 "_resize.sh", job->id);
     if (file_replace(path, buffer_bytes(&script), 0700, &err))
         printf("To reset Slurm environment variables, execute\n  For bash or sh shells:  . ./%s\n", path);
     else
-        command_warn(run, err.text);
+        command_warn(cmd, err.text);
 }
 
-static bool shrink(const struct invocation *run, struct client *client, const struct job *job,
+static bool shrink(const struct invocation *cmd, struct client *client, const struct job *job,
                    const struct request *request, struct error *err)
 {
     struct job_changes changes = { .values.resources = { .min_nodes = request->nodes,
                                                          .nodelist = request->nodelist,
                                                          .min_cpus_per_node = request->cpus } };
     if (request->nodes)
-        arena_push(run->arena, &changes.fields, "resources.min_nodes");
+        arena_push(cmd->arena, &changes.fields, "resources.min_nodes");
     if (request->nodelist)
-        arena_push(run->arena, &changes.fields, "resources.nodelist");
+        arena_push(cmd->arena, &changes.fields, "resources.nodelist");
     if (request->cpus)
-        arena_push(run->arena, &changes.fields, "resources.min_cpus_per_node");
+        arena_push(cmd->arena, &changes.fields, "resources.min_cpus_per_node");
     if (!changes.fields.count)
         return error_set(err, ERR_SYNTAX, "say what to keep, with --nodes, --nodelist or --cpus");
     struct job_ref ref = { job_family(job),
-                           job->task.set ? arena_printf(run->arena, "%" PRId64, job->task.value) : NULL };
+                           job->task.set ? arena_printf(cmd->arena, "%" PRId64, job->task.value) : NULL };
     struct job_order order = { VERB_UPDATE, .filter.jobs = { &ref, 1 }, .changes = &changes };
     const struct job_order_result *result =
-        client_call(client, MSG_JOB_ORDER, &order, MSG_JOB_ORDER_RESULT, run->arena, err);
+        client_call(client, MSG_JOB_ORDER, &order, MSG_JOB_ORDER_RESULT, cmd->arena, err);
     return result && (!result->refusals.count ||
                       error_set(err, result->refusals.items->code, "%s", result->refusals.items->text));
 }
@@ -143,18 +143,18 @@ static bool shape_growth(const struct job *job, const struct request *request, s
 }
 
 /* The request is a job of its own, so that it stands in line like any other. It goes if this command does. */
-static bool grow(const struct invocation *run, struct client *client, const struct job *job,
+static bool grow(const struct invocation *cmd, struct client *client, const struct job *job,
                  const struct request *request, struct error *err)
 {
     struct submit_request growth = { .submission.spec = {
-                                         .name = arena_printf(run->arena, "grow-%" PRIu64, job->id),
+                                         .name = arena_printf(cmd->arena, "grow-%" PRIu64, job->id),
                                          .kind = JOB_ATTENDED,
                                          .grows = job->id } };
     struct job_spec *spec = &growth.submission.spec;
-    if (!shape_growth(job, request, run->arena, &spec->resources, err) ||
-        !context_capture_origin(run, spec, err))
+    if (!shape_growth(job, request, cmd->arena, &spec->resources, err) ||
+        !context_capture_origin(cmd, spec, err))
         return false;
-    const struct submit_reply *reply = client_submit(client, &growth, run->arena, err);
+    const struct submit_reply *reply = client_submit(client, &growth, cmd->arena, err);
     uint32_t status;
     return reply && client_wait(client, reply->id, &status, err) &&
            (!status ||
@@ -162,46 +162,46 @@ static bool grow(const struct invocation *run, struct client *client, const stru
                       reply->id));
 }
 
-typedef bool resizer(const struct invocation *run, struct client *client, const struct job *job,
+typedef bool resizer(const struct invocation *cmd, struct client *client, const struct job *job,
                      const struct request *request, struct error *err);
 
-static int run_verb(struct invocation *run, const struct verb_usage *usage, resizer *change)
+static int run_verb(struct invocation *cmd, const struct verb_usage *usage, resizer *change)
 {
     struct request request = { 0 };
     int status;
-    if (!rota_parse(run, usage, &request, &status))
+    if (!rota_parse(cmd, usage, &request, &status))
         return status;
-    const char *id = run->words.count ? run->words.items[0] : getenv("SLURM_JOB_ID");
-    if (!id || run->words.count > 1)
-        return command_fail(run, VERB_MISUSED, "name one job, or run this inside it");
+    const char *id = cmd->words.count ? cmd->words.items[0] : getenv("SLURM_JOB_ID");
+    if (!id || cmd->words.count > 1)
+        return command_fail(cmd, VERB_MISUSED, "name one job, or run this inside it");
     struct error err;
     struct job_ref ref;
     AUTO_CLIENT struct client *client =
-        job_ref_parse(run->arena, id, &ref, &err) ? client_open(NULL, &err) : NULL;
-    const struct job *job = client ? find_running(client, &ref, run->arena, &err) : NULL;
-    if (!job || !change(run, client, job, &request, &err) ||
-        !(job = find_running(client, &ref, run->arena, &err)))
-        return command_fail(run, VERB_FAILED, "%s", err.text);
+        job_ref_parse(cmd->arena, id, &ref, &err) ? client_open(NULL, &err) : NULL;
+    const struct job *job = client ? find_running(client, &ref, cmd->arena, &err) : NULL;
+    if (!job || !change(cmd, client, job, &request, &err) ||
+        !(job = find_running(client, &ref, cmd->arena, &err)))
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
     AUTO_BUFFER struct buffer variables = { 0 };
-    format_variables(job, run->arena, &variables);
+    format_variables(job, cmd->arena, &variables);
     fputs(buffer_text(&variables), stdout);
     return 0;
 }
 
-int rota_shrink(struct invocation *run)
+int rota_shrink(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Give back part of a running job, and print its new variables for eval.",
         OPTION_TABLE(shrink_options), "[JOB]"
     };
-    return run_verb(run, &usage, shrink);
+    return run_verb(cmd, &usage, shrink);
 }
 
-int rota_grow(struct invocation *run)
+int rota_grow(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Wait in line for more for a running job, and print its new variables for eval.",
         OPTION_TABLE(grow_options), "[JOB]"
     };
-    return run_verb(run, &usage, grow);
+    return run_verb(cmd, &usage, grow);
 }

@@ -32,7 +32,7 @@ static void print_waiting(struct arena *arena, const struct confirm_reply *reply
                   text_or(each->detail, ""));
 }
 
-int rota_confirm(struct invocation *run)
+int rota_confirm(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "After a restore, let in the nodes and tokens that you know were not revoked since the backup. It "
@@ -43,18 +43,19 @@ int rota_confirm(struct invocation *run)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
-    request.confirm.names = run->words;
+    request.confirm.names = cmd->words;
     AUTO_CLIENT struct client *client = client_open(request.dir, &err);
     const struct confirm_reply *reply =
-        client ? client_call(client, MSG_CONFIRM_RESTORE, &request.confirm, MSG_CONFIRMED, run->arena, &err) : NULL;
+        client ? client_call(client, MSG_CONFIRM_RESTORE, &request.confirm, MSG_CONFIRMED, cmd->arena, &err)
+               : NULL;
     if (!reply)
-        return command_fail(run, VERB_FAILED, "%s", err.text);
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
     if (reply->confirmed)
         printf("Confirmed %" PRIu64 ".\n", reply->confirmed);
     if (request.confirm.jobs)
         printf("Released %" PRIu64 " job%s.\n", reply->released_jobs, text_plural(reply->released_jobs));
-    print_waiting(run->arena, reply);
+    print_waiting(cmd->arena, reply);
     return 0;
 }

@@ -179,7 +179,7 @@ static void print_row(const struct report *report, const struct row *row)
         print_line("", "", row->check.cure);
 }
 
-int rota_doctor(struct invocation *run)
+int rota_doctor(struct invocation *cmd)
 {
     static const struct verb_usage usage = { "Check the set-up, say how jobs are confined, and give the cure "
                                              "for what is missing. The status is 1 if "
@@ -187,9 +187,9 @@ int rota_doctor(struct invocation *run)
                                              OPTION_TABLE(options) };
     struct request request = { 0 };
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
-    struct report report = { run->arena };
+    struct report report = { cmd->arena };
     check_commands(&report);
     check_cluster(&report, request.dir);
     bool needs_cure = false;

@@ -53,43 +53,43 @@ static bool stop_standby(struct arena *arena, const struct up_settings *settings
 }
 
 /* It asks on a connection of its own, since the first is waiting for the shutdown. */
-static void explain_wait(const struct invocation *run, const char *dir)
+static void explain_wait(const struct invocation *cmd, const char *dir)
 {
     struct error ignored;
     AUTO_CLIENT struct client *client = client_open_now(dir, &ignored);
-    const struct cluster_page *cluster = client ? client_list_every_node(client, run->arena, &ignored) : NULL;
+    const struct cluster_page *cluster = client ? client_list_every_node(client, cmd->arena, &ignored) : NULL;
     if (!cluster)
         return;
     string_vector answering = { 0 }, silent = { 0 };
     vector_each (node, &cluster->nodes) {
         if (node->used_cpus || node->completing)
-            arena_push(run->arena, node->responding ? &answering : &silent, node->name);
+            arena_push(cmd->arena, node->responding ? &answering : &silent, node->name);
     }
     if (answering.count)
-        command_note(run, "waiting for jobs to end on %s", words_nodes(run->arena, &answering));
+        command_note(cmd, "waiting for jobs to end on %s", words_nodes(cmd->arena, &answering));
     if (silent.count)
-        command_note(run,
+        command_note(cmd,
                      "waiting for jobs on %s, where no agent answers; run `rota up` there, or give them up "
                      "with `scontrol update NodeName=NAME State=DOWN Reason=gone`",
-                     words_nodes(run->arena, &silent));
+                     words_nodes(cmd->arena, &silent));
 }
 
 /* The controller answers once the last job has ended, which only that job's nodes can tell it. */
-static bool shut_down(const struct invocation *run, struct client *client, bool cancel, struct error *err)
+static bool shut_down(const struct invocation *cmd, struct client *client, bool cancel, struct error *err)
 {
     if (!client_send(client, MSG_SHUTDOWN, &(struct shutdown_request){ cancel }, err))
         return false;
     struct pollfd reply = { client_channel(client)->fd, POLLIN, 0 };
     if (isatty(STDERR_FILENO) && poll(&reply, 1, SILENT_WAIT_MS) == 0)
-        explain_wait(run, client_dir(client));
-    return client_receive(client, MSG_DONE, run->arena, err);
+        explain_wait(cmd, client_dir(client));
+    return client_receive(client, MSG_DONE, cmd->arena, err);
 }
 
 /* Jobs outlive the daemons, so after a crash those are started again to learn what still runs. */
-static bool ask_to_stop(const struct invocation *run, struct up_settings *settings, bool cancel,
+static bool ask_to_stop(const struct invocation *cmd, struct up_settings *settings, bool cancel,
                         struct error *err)
 {
-    struct arena *arena = run->arena;
+    struct arena *arena = cmd->arena;
     AUTO_CLIENT struct client *client = client_open_now(settings->dir, err);
     bool started;
     string_vector nodes;
@@ -99,7 +99,7 @@ static bool ask_to_stop(const struct invocation *run, struct up_settings *settin
         return stop_standby(arena, settings, client, cancel, err);
     const struct status_reply *status = client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, err);
     return status && (!status->running_jobs || daemons_ensure_agents(arena, settings, client, &nodes, err)) &&
-           shut_down(run, client, cancel, err);
+           shut_down(cmd, client, cancel, err);
 }
 
 static bool bring_down_node(struct arena *arena, const struct up_settings *settings, bool evict,
@@ -111,9 +111,9 @@ static bool bring_down_node(struct arena *arena, const struct up_settings *setti
     return true;
 }
 
-static bool bring_down(const struct invocation *run, const struct request *request, struct error *err)
+static bool bring_down(const struct invocation *cmd, const struct request *request, struct error *err)
 {
-    struct arena *arena = run->arena;
+    struct arena *arena = cmd->arena;
     struct up_settings settings = request->settings;
     if (!daemons_locate(arena, &settings.dir, err))
         return false;
@@ -127,7 +127,7 @@ static bool bring_down(const struct invocation *run, const struct request *reque
         return bring_down_node(arena, &settings, request->cancel, err);
     bool was_up = daemons_left_behind(arena, settings.dir);
     bool stood_by = was_up && daemons_controller_stands_by(arena, settings.dir);
-    if ((was_up && !ask_to_stop(run, &settings, request->cancel, err)) ||
+    if ((was_up && !ask_to_stop(cmd, &settings, request->cancel, err)) ||
         !daemons_stop(arena, settings.dir, err))
         return false;
     if (stood_by)
@@ -141,7 +141,7 @@ static bool bring_down(const struct invocation *run, const struct request *reque
     return true;
 }
 
-int rota_down(struct invocation *run)
+int rota_down(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Stop the cluster's daemons. Waiting jobs and the history are kept. While jobs run, it refuses.",
@@ -150,7 +150,7 @@ int rota_down(struct invocation *run)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
-    return bring_down(run, &request, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
+    return bring_down(cmd, &request, &err) ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }

@@ -28,7 +28,7 @@ void rota_advise_env(struct arena *arena, const char *dir)
                found_anyway ? "" : " --dir ", found_anyway ? "" : shell_word(arena, dir));
 }
 
-int rota_env(struct invocation *run)
+int rota_env(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Print the shell line that puts sbatch and the other commands on PATH. Use it as: eval \"$(rota "
@@ -37,14 +37,14 @@ int rota_env(struct invocation *run)
     };
     struct request request = { 0 };
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
     AUTO_FREE char *dir = request.dir ? realpath(request.dir, NULL) : NULL;
     if (request.dir && !dir)
-        return command_fail(run, VERB_FAILED, "there is no cluster in %s; start one with `rota up --dir`",
+        return command_fail(cmd, VERB_FAILED, "there is no cluster in %s; start one with `rota up --dir`",
                             request.dir);
-    printf("export PATH=%s:\"$PATH\"\n", shell_word(run->arena, program_commands_folder(run->arena)));
+    printf("export PATH=%s:\"$PATH\"\n", shell_word(cmd->arena, program_commands_folder(cmd->arena)));
     if (dir)
-        printf("export ROTA_DIR=%s\n", shell_word(run->arena, dir));
+        printf("export ROTA_DIR=%s\n", shell_word(cmd->arena, dir));
     return 0;
 }

@@ -94,27 +94,27 @@ static const struct agent_status *ask_status(struct arena *arena, const char *di
     return daemons_ask_relay(client, arena, err);
 }
 
-static bool report(const struct invocation *run, const char *dir, struct error *err)
+static bool report(const struct invocation *cmd, const char *dir, struct error *err)
 {
-    const struct agent_status *status = ask_status(run->arena, dir, err);
+    const struct agent_status *status = ask_status(cmd->arena, dir, err);
     if (!status)
         return false;
     if (status->trouble)
-        command_note(run, "node %s cannot reach its controller (%s); it keeps trying", status->node,
+        command_note(cmd, "node %s cannot reach its controller (%s); it keeps trying", status->node,
                      status->trouble);
     else
         printf("This machine is %s node %s of the cluster at %s.\n", role_name(status->role), status->node,
                status->controller);
     if (!status->trouble)
-        logout_notes_print(run->arena, dir, status->node);
-    rota_advise_env(run->arena, dir);
+        logout_notes_print(cmd->arena, dir, status->node);
+    rota_advise_env(cmd->arena, dir);
     return true;
 }
 
-bool join_resume(const struct invocation *run, const struct up_settings *settings, struct error *err)
+bool join_resume(const struct invocation *cmd, const struct up_settings *settings, struct error *err)
 {
-    return daemons_ensure_joined_agent(run->arena, settings, NULL, err) &&
-           settings_save(run->arena, settings, err) && report(run, settings->dir, err);
+    return daemons_ensure_joined_agent(cmd->arena, settings, NULL, err) &&
+           settings_save(cmd->arena, settings, err) && report(cmd, settings->dir, err);
 }
 
 /* Jobs outlive their agent, so one that has died is started again to learn what still runs. */
@@ -129,18 +129,18 @@ bool join_stop(struct arena *arena, const struct up_settings *settings, const st
 }
 
 /* A command line is there for every user to see, so the token may come by two other ways. */
-static const char *find_token(const struct invocation *run, struct error *err)
+static const char *find_token(const struct invocation *cmd, struct error *err)
 {
-    const char *token = run->words.count ? run->words.items[0] : getenv(TOKEN_VARIABLE);
+    const char *token = cmd->words.count ? cmd->words.items[0] : getenv(TOKEN_VARIABLE);
     AUTO_BUFFER struct buffer input = { 0 };
-    if (!token || run->words.count > 1) {
+    if (!token || cmd->words.count > 1) {
         error_fill(err, ERR_SYNTAX, "give one token, which `rota token` prints on the controller's host");
         return NULL;
     }
     if (!text_equal(token, "-"))
-        return arena_strdup(run->arena, token);
+        return arena_strdup(cmd->arena, token);
     return fd_read_all(STDIN_FILENO, "the token", MIB, &input, err)
-               ? arena_strdup(run->arena, buffer_text(&input))
+               ? arena_strdup(cmd->arena, buffer_text(&input))
                : NULL;
 }
 
@@ -173,11 +173,11 @@ static const struct agent_status *ask_present_agent(struct arena *arena, const c
     return !again || again->trouble ? again : troubled;
 }
 
-static bool join(const struct invocation *run, struct request *request, struct error *err)
+static bool join(const struct invocation *cmd, struct request *request, struct error *err)
 {
-    struct arena *arena = run->arena;
+    struct arena *arena = cmd->arena;
     struct up_settings *settings = &request->settings;
-    const char *token = find_token(run, err), *role = role_name(request->login ? ROLE_LOGIN : ROLE_COMPUTE);
+    const char *token = find_token(cmd, err), *role = role_name(request->login ? ROLE_LOGIN : ROLE_COMPUTE);
     if (!token || !daemons_prepare_folder(arena, &settings->dir, err))
         return false;
     AUTO_CLOSE int lock = daemons_lock(settings->dir);
@@ -196,7 +196,7 @@ static bool join(const struct invocation *run, struct request *request, struct e
     bool is_shut_out =
         present && present->trouble_code == ERR_NO_CLUSTER && text_equal(present->node, settings->node);
     if (!is_removed && !is_shut_out)
-        return check_same_node(present, request, token, err) && report(run, settings->dir, err);
+        return check_same_node(present, request, token, err) && report(cmd, settings->dir, err);
     /* The agent of a removed node is ending its jobs, and then goes. One that a restore has shut out is
      * killed, since any other signal might be taken as notice, and its jobs are to run on. */
     if (!daemons_end_agent(arena, settings, is_shut_out ? SIGKILL : 0, err))
@@ -205,10 +205,10 @@ static bool join(const struct invocation *run, struct request *request, struct e
     if (request->foreground)
         return settings_save(arena, settings, err) && daemons_become_agent(arena, settings, role, err);
     return daemons_ensure_joined_agent(arena, settings, role, err) && settings_save(arena, settings, err) &&
-           report(run, settings->dir, err);
+           report(cmd, settings->dir, err);
 }
 
-int rota_join(struct invocation *run)
+int rota_join(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Make this machine a node of the cluster that printed the token. \"-\" reads the token from stdin, "
@@ -220,14 +220,14 @@ int rota_join(struct invocation *run)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
-    return join(run, &request, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
+    return join(cmd, &request, &err) ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }
 
-static bool leave(const struct invocation *run, struct request *request, struct error *err)
+static bool leave(const struct invocation *cmd, struct request *request, struct error *err)
 {
-    struct arena *arena = run->arena;
+    struct arena *arena = cmd->arena;
     struct up_settings *settings = &request->settings;
     if (!daemons_locate(arena, &settings->dir, err))
         return false;
@@ -249,7 +249,7 @@ static bool leave(const struct invocation *run, struct request *request, struct 
     return true;
 }
 
-int rota_leave(struct invocation *run)
+int rota_leave(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Take this machine out of the cluster that it joined, and give up its certificate.",
@@ -258,7 +258,7 @@ int rota_leave(struct invocation *run)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
-    return leave(run, &request, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
+    return leave(cmd, &request, &err) ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }

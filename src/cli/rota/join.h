@@ -6,6 +6,6 @@
 #include "wire/trust_messages.h"
 
 /* Each expects the folder to be locked, and the settings to be loaded. */
-bool join_resume(const struct invocation *run, const struct up_settings *settings, struct error *err);
+bool join_resume(const struct invocation *cmd, const struct up_settings *settings, struct error *err);
 bool join_stop(struct arena *arena, const struct up_settings *settings, const struct agent_stop *stop,
                struct error *err);

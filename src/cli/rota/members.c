@@ -63,7 +63,7 @@ static const struct option_def remove_options[] = {
       .help = "even while jobs run there; they are requeued when its lease has run out" },
 };
 
-int rota_token(struct invocation *run)
+int rota_token(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Print a token with which other machines can `rota join`. Keep it as you would a password. A token "
@@ -73,17 +73,17 @@ int rota_token(struct invocation *run)
     struct request request = { .token.life_s = DEFAULT_TOKEN_LIFE_S };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
     AUTO_CLIENT struct client *client = client_open(request.dir, &err);
-    if (client && request.revoke && client_call(client, MSG_REVOKE_TOKENS, NULL, MSG_DONE, run->arena, &err))
+    if (client && request.revoke && client_call(client, MSG_REVOKE_TOKENS, NULL, MSG_DONE, cmd->arena, &err))
         return 0;
     const struct token_reply *reply =
         client && !request.revoke
-            ? client_call(client, MSG_MAKE_TOKEN, &request.token, MSG_TOKEN, run->arena, &err)
+            ? client_call(client, MSG_MAKE_TOKEN, &request.token, MSG_TOKEN, cmd->arena, &err)
             : NULL;
     if (!reply)
-        return command_fail(run, VERB_FAILED, "%s", err.text);
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
     puts(reply->token);
     return 0;
 }
@@ -99,7 +99,7 @@ static void print_member(struct arena *arena, const struct member *member)
            left_s < 0 ? "expired" : duration_text(left_s).text, member->joined_from);
 }
 
-int rota_members(struct invocation *run)
+int rota_members(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "List the nodes that hold a certificate. Ordinary users see only their own.",
@@ -108,18 +108,18 @@ int rota_members(struct invocation *run)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
     AUTO_CLIENT struct client *client = client_open(request.dir, &err);
     for (struct member_query query = { 0 };;) {
         const struct member_page *page =
-            client ? client_call(client, MSG_LIST_MEMBERS, &query, MSG_MEMBER_PAGE, run->arena, &err) : NULL;
+            client ? client_call(client, MSG_LIST_MEMBERS, &query, MSG_MEMBER_PAGE, cmd->arena, &err) : NULL;
         if (!page)
-            return command_fail(run, VERB_FAILED, "%s", err.text);
+            return command_fail(cmd, VERB_FAILED, "%s", err.text);
         if (!query.after)
             puts("NODE             ROLE     TRUST   SERVES     CONNECTED  CERTIFIED_FOR JOINED_FROM");
         vector_each (member, &page->members) {
-            print_member(run->arena, member);
+            print_member(cmd->arena, member);
             query.after = member->name;
         }
         if (!page->more)
@@ -127,20 +127,20 @@ int rota_members(struct invocation *run)
     }
 }
 
-int rota_remove(struct invocation *run)
+int rota_remove(struct invocation *cmd)
 {
     static const struct verb_usage usage = { "Take nodes out of the cluster, and revoke their certificates.",
                                              OPTION_TABLE(remove_options), "NODE..." };
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
-    if (!run->words.count)
-        return command_fail(run, VERB_MISUSED, "name the nodes to remove; `rota members` lists them");
-    struct node_removal removal = { text_join(run->arena, &run->words, ","), request.force };
+    if (!cmd->words.count)
+        return command_fail(cmd, VERB_MISUSED, "name the nodes to remove; `rota members` lists them");
+    struct node_removal removal = { text_join(cmd->arena, &cmd->words, ","), request.force };
     AUTO_CLIENT struct client *client = client_open(request.dir, &err);
-    return client && client_call(client, MSG_REMOVE_NODES, &removal, MSG_DONE, run->arena, &err)
+    return client && client_call(client, MSG_REMOVE_NODES, &removal, MSG_DONE, cmd->arena, &err)
                ? 0
-               : command_fail(run, VERB_FAILED, "%s", err.text);
+               : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }

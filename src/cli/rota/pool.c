@@ -132,7 +132,7 @@ static bool read_change(const string_vector *words, struct pool_change *change, 
     return true;
 }
 
-int rota_pool(struct invocation *run)
+int rota_pool(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Show or change the pools, which start nodes when jobs wait and stop them when they are idle. `add` "
@@ -145,18 +145,18 @@ int rota_pool(struct invocation *run)
     struct pool_change change;
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
-    const string_vector *words = &run->words;
+    const string_vector *words = &cmd->words;
     bool only_looks = !words->count || text_list_has("status,list", words->items[0]);
     if (only_looks && words->count > 2)
-        return command_fail(run, VERB_MISUSED, "name one pool, or none for all");
+        return command_fail(cmd, VERB_MISUSED, "name one pool, or none for all");
     if (!only_looks && !read_change(words, &change, &err))
-        return command_fail(run, VERB_MISUSED, "%s", err.text);
+        return command_fail(cmd, VERB_MISUSED, "%s", err.text);
     AUTO_CLIENT struct client *client = client_open(request.dir, &err);
     bool done =
         client &&
-        (only_looks ? show(client, words->count > 1 ? words->items[1] : NULL, request.json, run->arena, &err)
-                    : client_call(client, MSG_CHANGE_POOL, &change, MSG_DONE, run->arena, &err) != NULL);
-    return done ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
+        (only_looks ? show(client, words->count > 1 ? words->items[1] : NULL, request.json, cmd->arena, &err)
+                    : client_call(client, MSG_CHANGE_POOL, &change, MSG_DONE, cmd->arena, &err) != NULL);
+    return done ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }

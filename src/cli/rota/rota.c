@@ -14,22 +14,22 @@
 #include <unistd.h>
 
 /* "rota top" becomes libexec/rota-top, which links libraries that every other command is quicker without. */
-static int run_helper(struct invocation *run)
+static int run_helper(struct invocation *cmd)
 {
     string_vector words = { 0 };
-    const char *program = arena_printf(run->arena, "rota-%s", text_after(run->name, "rota "));
-    arena_push(run->arena, &words, program_helper_path(run->arena, program));
-    vector_each (word, &run->words)
-        arena_push(run->arena, &words, *word);
-    arena_push(run->arena, &words, NULL);
+    const char *program = arena_printf(cmd->arena, "rota-%s", text_after(cmd->name, "rota "));
+    arena_push(cmd->arena, &words, program_helper_path(cmd->arena, program));
+    vector_each (word, &cmd->words)
+        arena_push(cmd->arena, &words, *word);
+    arena_push(cmd->arena, &words, NULL);
     execv(words.items[0], (char *const *)words.items);
-    return command_fail(run, 1, "cannot run %s: %s; keep bin/ and libexec/ side by side", words.items[0],
+    return command_fail(cmd, 1, "cannot run %s: %s; keep bin/ and libexec/ side by side", words.items[0],
                         strerror(errno));
 }
 
 static const struct verb {
     const char *name;
-    int (*run)(struct invocation *run);
+    int (*run)(struct invocation *cmd);
     const char *help;
 } verbs[] = {
     { "up", rota_up, "start a cluster on this machine, or whichever of its daemons is missing" },
@@ -76,11 +76,11 @@ static int print_help(FILE *out, int status)
     return status;
 }
 
-int rota_main(struct invocation *run)
+int rota_main(struct invocation *cmd)
 {
-    if (!run->words.count)
+    if (!cmd->words.count)
         return print_help(stderr, VERB_MISUSED);
-    const char *word = run->words.items[0];
+    const char *word = cmd->words.items[0];
     if (text_equal(word, "--help") || text_equal(word, "-h") || text_equal(word, "help"))
         return print_help(stdout, 0);
     if (text_equal(word, "--version") || text_equal(word, "-V")) {
@@ -89,10 +89,10 @@ int rota_main(struct invocation *run)
     }
     for (size_t i = 0; i < COUNT_OF(verbs); i++) {
         if (text_equal(word, verbs[i].name)) {
-            string_vector rest = { .items = run->words.items + 1, .count = run->words.count - 1 };
+            string_vector rest = { .items = cmd->words.items + 1, .count = cmd->words.count - 1 };
             return verbs[i].run(
-                &(struct invocation){ arena_printf(run->arena, "rota %s", word), rest, run->arena });
+                &(struct invocation){ arena_printf(cmd->arena, "rota %s", word), rest, cmd->arena });
         }
     }
-    return command_fail(run, VERB_MISUSED, "there is no verb \"%.60s\"; `rota --help` lists them", word);
+    return command_fail(cmd, VERB_MISUSED, "there is no verb \"%.60s\"; `rota --help` lists them", word);
 }

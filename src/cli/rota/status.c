@@ -84,26 +84,26 @@ static void print_store(struct arena *arena, const struct status_reply *status)
                                           status->damaged_records, text_plural(status->damaged_records)));
 }
 
-int rota_status(struct invocation *run)
+int rota_status(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Show the cluster. The status is 1 if it is not running, or takes no jobs.", OPTION_TABLE(options)
     };
-    struct arena *arena = run->arena;
+    struct arena *arena = cmd->arena;
     struct request request = { 0 };
     struct error err;
     int result;
-    if (!rota_parse(run, &usage, &request, &result))
+    if (!rota_parse(cmd, &usage, &request, &result))
         return result;
     AUTO_CLIENT struct client *client = client_open_now(request.dir, &err);
     const struct agent_status *relay = daemons_ask_relay(client, arena, &err);
     if (relay && !print_relay(arena, relay, &err))
-        return command_fail(run, VERB_FAILED, "%s", err.text);
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
     const struct status_reply *status =
         client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, &err) : NULL;
     const struct cluster_page *cluster = status ? client_list_cluster(client, arena, &err) : NULL;
     if (!cluster)
-        return command_fail(run, VERB_FAILED, "%s", err.text);
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
 
     print_row("Cluster", arena_printf(arena, "%s, in %s", status->cluster_name, client_dir(client)));
     print_row("Controller", arena_printf(arena, "rota %s, process %u on %s, up %s", status->version,

@@ -39,25 +39,25 @@ static void tell_systemd_ready(const char *path)
            (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length));
 }
 
-static bool start_daemons(const struct invocation *run, const char *dir)
+static bool start_daemons(const struct invocation *cmd, const char *dir)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    int status = rota_up(&(struct invocation){ run->name, { (const char *[]){ "--dir", dir }, 2 }, &arena });
+    int status = rota_up(&(struct invocation){ cmd->name, { (const char *[]){ "--dir", dir }, 2 }, &arena });
     fflush(stdout);
     return status == 0;
 }
 
 /* Jobs run on under their shepherds. */
-static bool stop_daemons(const struct invocation *run, const char *dir)
+static bool stop_daemons(const struct invocation *cmd, const char *dir)
 {
     AUTO_CLOSE int lock = daemons_lock(dir);
     struct error err;
     pid_t pid;
-    if (daemon_is_running(cluster_controller_pid_path(run->arena, dir), &pid) && pid > 0)
+    if (daemon_is_running(cluster_controller_pid_path(cmd->arena, dir), &pid) && pid > 0)
         kill(pid, SIGTERM);
-    if (daemons_stop(run->arena, dir, &err))
+    if (daemons_stop(cmd->arena, dir, &err))
         return true;
-    command_fail(run, VERB_FAILED, "%s", err.text);
+    command_fail(cmd, VERB_FAILED, "%s", err.text);
     return false;
 }
 
@@ -67,7 +67,7 @@ enum finding {
     BROUGHT_DOWN, /* Only `rota down` removes the pid files. */
 };
 
-static enum finding look_at_daemons(const struct invocation *run, const char *dir)
+static enum finding look_at_daemons(const struct invocation *cmd, const char *dir)
 {
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_CLOSE int lock = daemons_lock(dir);
@@ -76,7 +76,7 @@ static enum finding look_at_daemons(const struct invocation *run, const char *di
     vector_each (path, &paths) {
         if (daemon_is_running(*path, NULL))
             continue;
-        command_note(run, "the daemon of %s has ended; the log beside that file may say why", *path);
+        command_note(cmd, "the daemon of %s has ended; the log beside that file may say why", *path);
         /* Else an agent that is no longer wanted, and so is not started again, would be missed for ever. */
         remove(*path);
         finding = SOME_ENDED;
@@ -84,20 +84,20 @@ static enum finding look_at_daemons(const struct invocation *run, const char *di
     return finding;
 }
 
-static int watch(const struct invocation *run, const char *dir, const sigset_t *stop_signals)
+static int watch(const struct invocation *cmd, const char *dir, const sigset_t *stop_signals)
 {
     for (bool healthy = true;;) {
         if (sigtimedwait(stop_signals, NULL, &(struct timespec){ healthy ? LOOK_EVERY_S : RETRY_AFTER_S }) >
             0)
-            return !stop_daemons(run, dir);
-        enum finding finding = healthy ? look_at_daemons(run, dir) : SOME_ENDED;
+            return !stop_daemons(cmd, dir);
+        enum finding finding = healthy ? look_at_daemons(cmd, dir) : SOME_ENDED;
         if (finding == BROUGHT_DOWN)
             return 0;
-        healthy = finding == ALL_RUN || start_daemons(run, dir);
+        healthy = finding == ALL_RUN || start_daemons(cmd, dir);
     }
 }
 
-int rota_supervise(struct invocation *run)
+int rota_supervise(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Run the daemons as last set up, and restart any that ends. SIGTERM stops them, and jobs run on.",
@@ -105,12 +105,12 @@ int rota_supervise(struct invocation *run)
     };
     struct request request = { 0 };
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
-    const char *dir = text_or(request.dir, cluster_dir_default(run->arena));
+    const char *dir = text_or(request.dir, cluster_dir_default(cmd->arena));
     if (nest_dir_is_nest(dir))
-        return command_fail(run, VERB_FAILED, "%s", nest_dir_advice(run->arena, dir));
-    const char *notify_socket = arena_strdup(run->arena, getenv("NOTIFY_SOCKET"));
+        return command_fail(cmd, VERB_FAILED, "%s", nest_dir_advice(cmd->arena, dir));
+    const char *notify_socket = arena_strdup(cmd->arena, getenv("NOTIFY_SOCKET"));
     unsetenv("NOTIFY_SOCKET");
 
     sigset_t stop_signals;
@@ -121,9 +121,9 @@ int rota_supervise(struct invocation *run)
     signal(SIGCHLD, SIG_IGN); /* Locks say which daemons live, so nothing waits for them. */
 
     /* Daemons that run already may be of an earlier release, or in the cgroup of someone's login. */
-    if (!stop_daemons(run, dir) || !start_daemons(run, dir))
+    if (!stop_daemons(cmd, dir) || !start_daemons(cmd, dir))
         return 1;
     if (notify_socket)
         tell_systemd_ready(notify_socket);
-    return watch(run, dir, &stop_signals);
+    return watch(cmd, dir, &stop_signals);
 }

@@ -36,7 +36,7 @@ static const struct option_def options[] = {
       .help = "share another controller's PostgreSQL database, and take over if that one fails" },
 };
 
-static void report_up(const struct invocation *run, const struct up_settings *settings,
+static void report_up(const struct invocation *cmd, const struct up_settings *settings,
                       const struct status_reply *status, const string_vector *nodes, bool leads)
 {
     size_t warnings = status->config_warnings.count;
@@ -56,7 +56,7 @@ static void report_up(const struct invocation *run, const struct up_settings *se
                status->awaiting_confirmation);
     if (warnings)
         printf("%zu warning%s about the file; `rota status` lists them.\n", warnings, text_plural(warnings));
-    rota_advise_env(run->arena, settings->dir);
+    rota_advise_env(cmd->arena, settings->dir);
 }
 
 /* A controller opens its port only as it starts. If the new one cannot, the earlier settings are restored. */
@@ -80,24 +80,24 @@ static struct client *ensure_controller(struct arena *arena, const struct up_set
     return client;
 }
 
-static bool bring_up_node(const struct invocation *run, const struct up_settings *settings, struct error *err)
+static bool bring_up_node(const struct invocation *cmd, const struct up_settings *settings, struct error *err)
 {
     if (!cluster_dir_is_joined(settings->dir))
         return error_set(
             err, ERR_NO_NODE,
             "this node is no longer in its cluster; `rota join` again, or remove %s to start a cluster here",
-            cluster_controllers_path(run->arena, settings->dir));
+            cluster_controllers_path(cmd->arena, settings->dir));
     if (settings->config_path || settings->listen || settings->advertise || settings->local_nodes ||
         settings->standby)
         return error_set(err, ERR_INVALID,
                          "%s is a node of a cluster elsewhere, so only --dir applies; `rota leave` frees it",
                          settings->dir);
-    return join_resume(run, settings, err);
+    return join_resume(cmd, settings, err);
 }
 
-static bool bring_up(const struct invocation *run, struct up_settings settings, struct error *err)
+static bool bring_up(const struct invocation *cmd, struct up_settings settings, struct error *err)
 {
-    struct arena *arena = run->arena;
+    struct arena *arena = cmd->arena;
     if (!daemons_prepare_folder(arena, &settings.dir, err) ||
         (settings.config_path && !daemons_make_absolute(arena, &settings.config_path, err)))
         return false;
@@ -107,7 +107,7 @@ static bool bring_up(const struct invocation *run, struct up_settings settings, 
     if (!settings_load(arena, &settings, err))
         return false;
     if (access(cluster_controllers_path(arena, settings.dir), F_OK) == 0)
-        return bring_up_node(run, &settings, err);
+        return bring_up_node(cmd, &settings, err);
     if (settings.advertise && !settings.listen)
         return error_set(err, ERR_INVALID,
                          "--advertise needs --listen; to withdraw it, give --advertise \"\"");
@@ -123,13 +123,13 @@ static bool bring_up(const struct invocation *run, struct up_settings settings, 
     if (!status || !settings_save(arena, &settings, err) ||
         !daemons_ensure_agents(arena, &settings, client, &nodes, err))
         return false;
-    report_up(run, &settings, status, &nodes, leads);
+    report_up(cmd, &settings, status, &nodes, leads);
     if (nodes.count)
         logout_notes_print(arena, settings.dir, nodes.items[0]);
     return true;
 }
 
-int rota_up(struct invocation *run)
+int rota_up(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Start a cluster, and return when jobs can run. Run again, it starts whichever daemon is missing.",
@@ -138,7 +138,7 @@ int rota_up(struct invocation *run)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
-    return bring_up(run, request.settings, &err) ? 0 : command_fail(run, VERB_FAILED, "%s", err.text);
+    return bring_up(cmd, request.settings, &err) ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }

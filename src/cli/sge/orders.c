@@ -110,31 +110,31 @@ static bool find(struct site *site, const struct request *request, const string_
                         : error_set(err, ERR_SYNTAX, "no option argument; name a job, or give -u USER");
 }
 
-static int carry_out(struct invocation *run, struct site *site, struct errand errand)
+static int carry_out(struct invocation *cmd, struct site *site, struct errand errand)
 {
     struct request request = { 0 };
-    struct option_parser parser = sge_parser(run->arena, &errand.options, &request);
+    struct option_parser parser = sge_parser(cmd->arena, &errand.options, &request);
     struct error err;
     pick_vector picks = { 0 };
     int status = 0;
-    if (!sge_parse(run, &parser, "[OPTION]... JOB[.TASKS]...", errand.summary, &status))
+    if (!sge_parse(cmd, &parser, "[OPTION]... JOB[.TASKS]...", errand.summary, &status))
         return status;
     if (!find(site, &request, &parser.operands, &picks, &err))
-        return sge_fail(run, &err);
+        return sge_fail(cmd, &err);
     if (errand.verb == VERB_USER_HOLD && request.holds && strpbrk(request.holds, "os"))
         errand.verb = VERB_HOLD;
     vector_each (pick, &picks) {
-        pick_vector families = picks_by_family(run->arena, pick);
+        pick_vector families = picks_by_family(cmd->arena, pick);
         if (!families.count) {
-            report_absence(run->arena, pick, &request);
+            report_absence(cmd->arena, pick, &request);
             status = errand.absent_status;
         }
         vector_each (family, &families) {
             if (picks_order(site, family, (struct job_order){ errand.verb }, &err) ||
                 err.code == ERR_JOB_ENDED) {
-                errand.report(run->arena, family);
+                errand.report(cmd->arena, family);
             } else {
-                show_line(stdout, "denied: %s", sge_error_text(run->arena, &err));
+                show_line(stdout, "denied: %s", sge_error_text(cmd->arena, &err));
                 status = 1;
             }
         }
@@ -142,23 +142,23 @@ static int carry_out(struct invocation *run, struct site *site, struct errand er
     return status;
 }
 
-int sge_qdel(struct invocation *run, struct site *site)
+int sge_qdel(struct invocation *cmd, struct site *site)
 {
-    return carry_out(run, site,
+    return carry_out(cmd, site,
                      (struct errand){ OPTION_TABLE(qdel_options), "Cancel jobs, by id, name or pattern.",
                                       VERB_CANCEL, report_deletion, 1 });
 }
 
-int sge_qhold(struct invocation *run, struct site *site)
+int sge_qhold(struct invocation *cmd, struct site *site)
 {
-    return carry_out(run, site,
+    return carry_out(cmd, site,
                      (struct errand){ OPTION_TABLE(hold_options), "Keep jobs from starting.", VERB_USER_HOLD,
                                       report_hold, 3 });
 }
 
-int sge_qrls(struct invocation *run, struct site *site)
+int sge_qrls(struct invocation *cmd, struct site *site)
 {
     return carry_out(
-        run, site,
+        cmd, site,
         (struct errand){ OPTION_TABLE(hold_options), "Let held jobs start.", VERB_RELEASE, report_hold, 3 });
 }

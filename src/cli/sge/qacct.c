@@ -274,31 +274,31 @@ static bool gather(struct site *site, const struct request *request, job_vector 
     return true;
 }
 
-int qacct_main(struct invocation *run)
+int qacct_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = run->arena };
+    AUTO_SITE struct site site = { .arena = cmd->arena };
     struct request request = { 0 };
     struct option_parser parser =
-        sge_parser(run->arena, &(struct option_table)OPTION_TABLE(options), &request);
+        sge_parser(cmd->arena, &(struct option_table)OPTION_TABLE(options), &request);
     struct error err;
     job_vector jobs = { 0 };
     int status;
-    if (!sge_parse(run, &parser, "[OPTION]...", "Report on jobs that have ended, as Grid Engine does.",
+    if (!sge_parse(cmd, &parser, "[OPTION]...", "Report on jobs that have ended, as Grid Engine does.",
                    &status))
         return status;
     if (parser.operands.count)
         return show_failure(1, "error: invalid option argument \"%.60s\"; name a job with -j",
                             parser.operands.items[0]);
     if (!gather(&site, &request, &jobs, &err))
-        return sge_fail(run, &err);
+        return sge_fail(cmd, &err);
     if (!request.job) {
-        print_summary(run->arena, &request, &jobs);
+        print_summary(cmd->arena, &request, &jobs);
         return 0;
     }
     if (!jobs.count && !text_equal(request.job, "*"))
         return show_failure(1, "error: job %s %.200s not found",
                             number_parse_u64(request.job, &(uint64_t){ 0 }) ? "id" : "name", request.job);
     vector_each (job, &jobs)
-        print_record(run->arena, job);
+        print_record(cmd->arena, job);
     return 0;
 }

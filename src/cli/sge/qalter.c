@@ -81,15 +81,15 @@ static bool rework_paths(struct arena *arena, struct qsub_request *request, stru
     return qsub_settle_paths(arena, request, spec->work_dir, err);
 }
 
-static bool alter(const struct invocation *run, struct site *site, const struct sge_request *typed,
+static bool alter(const struct invocation *cmd, struct site *site, const struct sge_request *typed,
                   const struct pick *family, struct error *err)
 {
     const struct job *job = family->jobs.items;
     struct sge_request request = { 0 };
-    struct option_parser parser = sge_request_parser(run->arena, &request, true);
-    alter_start(run->arena, job, &request.job);
+    struct option_parser parser = sge_request_parser(cmd->arena, &request, true);
+    alter_start(cmd->arena, job, &request.job);
     forget_replaced(&typed->job.qsub, &request.job.qsub);
-    if (!options_parse(&parser, &run->words, err))
+    if (!options_parse(&parser, &cmd->words, err))
         return false;
     bool resources = used(&parser, "l,q,pe"), paths = used(&parser, "cwd,wd,o,e,i,j");
     bool holds = used(&parser, "hold_jid,hold_jid_ad");
@@ -97,7 +97,7 @@ static bool alter(const struct invocation *run, struct site *site, const struct 
         return error_set(err, ERR_UNSUPPORTED, "a job's command cannot be changed; submit it again");
     if (((resources || paths) && !alter_check_dialect(job, DIALECT_GRID_ENGINE, err)) ||
         (resources && !rework_resources(site, &request.job, err)) ||
-        (paths && !rework_paths(run->arena, &request.job, err)) ||
+        (paths && !rework_paths(cmd->arena, &request.job, err)) ||
         (holds && !sge_resolve_holds(site, &request.job, family->ref.id, err)) ||
         !alter_finish(site, family, &request.job,
                       (struct job_changes){ .dependency = holds ? &request.job.submission.dependency : NULL },
@@ -122,13 +122,13 @@ static void report(struct arena *arena, const struct option_parser *parser, uint
     }
 }
 
-int sge_qalter(struct invocation *run, struct site *site)
+int sge_qalter(struct invocation *cmd, struct site *site)
 {
     struct sge_request typed = { 0 };
-    struct option_parser parser = sge_request_parser(run->arena, &typed, true);
+    struct option_parser parser = sge_request_parser(cmd->arena, &typed, true);
     struct error err;
     int status = 0;
-    if (!sge_parse(run, &parser, "[OPTION]... JOB...", "Change jobs, with the options of Grid Engine's qsub.",
+    if (!sge_parse(cmd, &parser, "[OPTION]... JOB...", "Change jobs, with the options of Grid Engine's qsub.",
                    &status))
         return status;
     if (typed.holds && (!*typed.holds || typed.holds[strspn(typed.holds, "uosUOSn")]))
@@ -136,22 +136,22 @@ int sge_qalter(struct invocation *run, struct site *site)
                             typed.holds);
     pick_vector picks = { 0 };
     vector_each (operand, &parser.operands)
-        sge_read_picks(run->arena, *operand, &picks);
+        sge_read_picks(cmd->arena, *operand, &picks);
     if (!picks.count)
         return show_failure(1, "error: no job is named; put its id after the options");
     if (!picks_find(site, &picks, (struct pick_scope){ REACH_LIVE, { &(uint32_t){ getuid() }, 1 } }, &err))
-        return sge_fail(run, &err);
+        return sge_fail(cmd, &err);
     vector_each (pick, &picks) {
-        pick_vector families = picks_by_family(run->arena, pick);
+        pick_vector families = picks_by_family(cmd->arena, pick);
         if (!families.count)
             show_line(stdout, "denied: job \"%s\" does not exist", pick->written);
         status |= !families.count;
         vector_each (family, &families) {
-            bool altered = alter(run, site, &typed, family, &err);
+            bool altered = alter(cmd, site, &typed, family, &err);
             if (altered)
-                report(run->arena, &parser, family->ref.id);
+                report(cmd->arena, &parser, family->ref.id);
             else
-                show_line(stdout, "denied: %s", sge_error_text(run->arena, &err));
+                show_line(stdout, "denied: %s", sge_error_text(cmd->arena, &err));
             status |= !altered;
         }
     }

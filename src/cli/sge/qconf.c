@@ -282,28 +282,28 @@ static const struct option_def options[] = {
 };
 /* clang-format on */
 
-int qconf_main(struct invocation *run)
+int qconf_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = run->arena };
+    AUTO_SITE struct site site = { .arena = cmd->arena };
     struct query query = { &site };
-    struct option_parser parser = sge_parser(run->arena, &(struct option_table)OPTION_TABLE(options), &query);
+    struct option_parser parser = sge_parser(cmd->arena, &(struct option_table)OPTION_TABLE(options), &query);
     struct error err;
     string_vector operands;
-    if (!run->words.count || qsub_wants_help(run))
-        return sge_help(run, "OPTION...", "Show the configuration in Grid Engine's terms.", &parser);
-    const char *first = run->words.items[0];
+    if (!cmd->words.count || qsub_wants_help(cmd))
+        return sge_help(cmd, "OPTION...", "Show the configuration in Grid Engine's terms.", &parser);
+    const char *first = cmd->words.items[0];
     if (*first == '-' && first[1] && strchr("aAmMdDrRk", first[1]))
         return show_failure(
             1,
             "error: qconf only shows; for %.40s, edit the configuration file and run `scontrol reconfigure`",
             first);
-    if (!options_scan(&parser, &run->words, &operands, &err) ||
+    if (!options_scan(&parser, &cmd->words, &operands, &err) ||
         !(query.cluster = site_cluster(&site, &err)) ||
-        !parallel_environments_parse(run->arena, site_setting(&site, "ParallelEnvironments"),
+        !parallel_environments_parse(cmd->arena, site_setting(&site, "ParallelEnvironments"),
                                      &query.environments, &err))
-        return sge_fail(run, &err);
+        return sge_fail(cmd, &err);
     if (operands.count)
         return show_failure(1, "error: invalid option argument \"%.60s\"; -help lists the options",
                             operands.items[0]);
-    return options_parse(&parser, &run->words, &err) ? 0 : show_failure(1, "%s", err.text);
+    return options_parse(&parser, &cmd->words, &err) ? 0 : show_failure(1, "%s", err.text);
 }

@@ -214,21 +214,21 @@ static bool gather(struct site *site, struct view *view, struct error *err)
            (site_list_jobs(site, &query, &jobs, err) && sge_rows_make(site, &jobs, false, &view->rows, err));
 }
 
-int qhost_main(struct invocation *run)
+int qhost_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = run->arena };
+    AUTO_SITE struct site site = { .arena = cmd->arena };
     struct request request = { 0 };
     struct option_parser parser =
-        sge_parser(run->arena, &(struct option_table)OPTION_TABLE(options), &request);
-    struct view view = { run->arena, &request };
+        sge_parser(cmd->arena, &(struct option_table)OPTION_TABLE(options), &request);
+    struct view view = { cmd->arena, &request };
     struct error err;
     int status;
-    if (!sge_parse(run, &parser, "[OPTION]...", "List the hosts, as Grid Engine does.", &status))
+    if (!sge_parse(cmd, &parser, "[OPTION]...", "List the hosts, as Grid Engine does.", &status))
         return status;
     vector_each (operand, &parser.operands)
-        arena_push(run->arena, &request.hosts, *operand);
+        arena_push(cmd->arena, &request.hosts, *operand);
     if (!gather(&site, &view, &err))
-        return sge_fail(run, &err);
+        return sge_fail(cmd, &err);
     if (request.as_xml)
         xml_begin(&view.xml, "qhost", "qhost/qhost.xsd");
     else
@@ -236,7 +236,7 @@ int qhost_main(struct invocation *run)
     print_host(&view, NULL);
     vector_each (host, &view.cluster->nodes) {
         if ((!request.hosts.count || strings_contain(&request.hosts, host->name)) &&
-            sge_host_offers(run->arena, host, &request.resources))
+            sge_host_offers(cmd->arena, host, &request.resources))
             print_host(&view, host);
     }
     if (request.as_xml)

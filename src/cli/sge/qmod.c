@@ -153,43 +153,43 @@ static bool act_on_queues(const struct errand *errand, char verb, const char *pa
            error_set(err, ERR_NO_PARTITION, "invalid queue \"%.60s\"; `qselect` lists them", pattern);
 }
 
-static int carry_out(const struct invocation *run, const struct errand *errand, const struct action *action)
+static int carry_out(const struct invocation *cmd, const struct errand *errand, const struct action *action)
 {
     struct error err;
     bool on_queues = text_list_has("d,e,cq", action->option);
     pick_vector picks = { 0 };
-    sge_read_picks(run->arena, action->list, &picks);
+    sge_read_picks(cmd->arena, action->list, &picks);
     if (!on_queues && !picks_find(errand->site, &picks, (struct pick_scope){ REACH_LIVE }, &err))
-        return sge_fail(run, &err);
+        return sge_fail(cmd, &err);
     int status = 0;
     vector_each (pick, &picks) {
         if (!(on_queues ? act_on_queues(errand, *action->option, pick->written, &err)
                         : act_on_pick(errand, *action->option, pick, &err))) {
-            show_line(stdout, "%s", sge_error_text(run->arena, &err));
+            show_line(stdout, "%s", sge_error_text(cmd->arena, &err));
             status = 1;
         }
     }
     return status;
 }
 
-int qmod_main(struct invocation *run)
+int qmod_main(struct invocation *cmd)
 {
     struct request request = { 0 };
     struct option_parser parser =
-        sge_parser(run->arena, &(struct option_table)OPTION_TABLE(options), &request);
+        sge_parser(cmd->arena, &(struct option_table)OPTION_TABLE(options), &request);
     int status = 0;
-    if (!sge_parse(run, &parser, "OPTION...", "Change the state of jobs or queues, as Grid Engine does.",
+    if (!sge_parse(cmd, &parser, "OPTION...", "Change the state of jobs or queues, as Grid Engine does.",
                    &status))
         return status;
     if (!request.actions.count)
         return show_failure(1, "error: no option argument; `qmod -help` lists them");
     struct action *last = &request.actions.items[request.actions.count - 1];
-    last->list = arena_printf(run->arena, "%s,%s", last->list, text_join(run->arena, &parser.operands, ","));
+    last->list = arena_printf(cmd->arena, "%s,%s", last->list, text_join(cmd->arena, &parser.operands, ","));
 
-    AUTO_SITE struct site site = { .arena = run->arena };
-    struct errand errand = { &site, request.force, show_user(run->arena, getuid()),
-                             sge_user_at_host(run->arena) };
+    AUTO_SITE struct site site = { .arena = cmd->arena };
+    struct errand errand = { &site, request.force, show_user(cmd->arena, getuid()),
+                             sge_user_at_host(cmd->arena) };
     vector_each (action, &request.actions)
-        status |= carry_out(run, &errand, action);
+        status |= carry_out(cmd, &errand, action);
     return status;
 }

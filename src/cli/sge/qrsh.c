@@ -25,27 +25,27 @@ static string_vector command_of(struct arena *arena, const struct sge_request *r
     return words;
 }
 
-static bool compose(const struct invocation *run, struct site *site, struct sge_request *request,
+static bool compose(const struct invocation *cmd, struct site *site, struct sge_request *request,
                     const string_vector *operands, bool is_qlogin, struct error *err)
 {
     struct job_spec *spec = &request->job.submission.spec;
     if (request->job.submission.array || (is_qlogin && operands->count))
-        return error_set(err, ERR_UNSUPPORTED, "%s takes no %s; use %s", run->name,
+        return error_set(err, ERR_UNSUPPORTED, "%s takes no %s; use %s", cmd->name,
                          operands->count && is_qlogin ? "command" : "-t",
                          request->job.submission.array ? "qsub" : "qrsh");
     spec->kind = JOB_ATTENDED;
     request->binary = true;
     if (!operands->count)
         spec->name = text_or(spec->name, is_qlogin ? "QLOGIN" : "QRLOGIN");
-    environment_inherit(run->arena, &request->job.variables, "TERM");
-    return sge_request_finish(run, site, request, operands, err);
+    environment_inherit(cmd->arena, &request->job.variables, "TERM");
+    return sge_request_finish(cmd, site, request, operands, err);
 }
 
 /* How parallel programs start their daemons. It is a step of the job, and srun knows how to make those. */
-static int run_in_job(struct invocation *run, const struct sge_request *request,
+static int run_in_job(struct invocation *cmd, const struct sge_request *request,
                       const string_vector *operands)
 {
-    struct arena *arena = run->arena;
+    struct arena *arena = cmd->arena;
     const char *job = getenv("JOB_ID"), *task = text_or(getenv("SGE_TASK_ID"), "undefined");
     if (!job || operands->count < 2)
         return show_failure(
@@ -66,30 +66,30 @@ static int run_in_job(struct invocation *run, const struct sge_request *request,
         command_of(arena, request, &(string_vector){ operands->items + 1, operands->count - 1 });
     vector_each (word, &command)
         arena_push(arena, &words, *word);
-    return srun_main(&(struct invocation){ run->name, words, arena });
+    return srun_main(&(struct invocation){ cmd->name, words, arena });
 }
 
-static int run_session(struct invocation *run, bool is_qlogin)
+static int run_session(struct invocation *cmd, bool is_qlogin)
 {
-    AUTO_SITE struct site site = { .arena = run->arena };
+    AUTO_SITE struct site site = { .arena = cmd->arena };
     struct sge_request request = { 0 };
-    struct option_parser parser = sge_request_parser(run->arena, &request, false);
+    struct option_parser parser = sge_request_parser(cmd->arena, &request, false);
     struct error err;
-    if (!sge_request_read(&parser, &run->words, &err))
-        return sge_request_refuse(run, &err);
+    if (!sge_request_read(&parser, &cmd->words, &err))
+        return sge_request_refuse(cmd, &err);
     if (request.job.help)
-        return sge_help(run, is_qlogin ? "[OPTION]..." : "[OPTION]... [COMMAND]",
+        return sge_help(cmd, is_qlogin ? "[OPTION]..." : "[OPTION]... [COMMAND]",
                         is_qlogin ? "Run a shell as a job, at this terminal."
                                   : "Run a command or a shell as a job, with this input and output.",
                         &parser);
     if (request.without_stdin && !freopen("/dev/null", "r", stdin))
         return show_failure(1, "error: cannot open /dev/null for -nostdin");
     if (request.inherit)
-        return run_in_job(run, &request, &parser.operands);
+        return run_in_job(cmd, &request, &parser.operands);
     const struct submit_reply *reply = NULL;
-    if (!compose(run, &site, &request, &parser.operands, is_qlogin, &err) ||
-        !(reply = qsub_submit(run, &site, &request.job, &err)))
-        return sge_request_refuse(run, &err);
+    if (!compose(cmd, &site, &request, &parser.operands, is_qlogin, &err) ||
+        !(reply = qsub_submit(cmd, &site, &request.job, &err)))
+        return sge_request_refuse(cmd, &err);
     if (request.job.test_only)
         return puts("verification: found suitable queue(s)") < 0;
     if (is_qlogin) {
@@ -98,24 +98,24 @@ static int run_session(struct invocation *run, bool is_qlogin)
         puts("waiting for interactive job to be scheduled ...");
     }
 
-    struct attended_session session = { command_of(run->arena, &request, &parser.operands),
+    struct attended_session session = { command_of(cmd->arena, &request, &parser.operands),
                                         maybe_or(request.with_terminal, !parser.operands.count),
                                         maybe_or(request.at_once, true), is_qlogin ? announce_login : NULL };
     int status;
-    if (attend(run, &site, &request.job, reply->id, &session, &status, &err))
+    if (attend(cmd, &site, &request.job, reply->id, &session, &status, &err))
         return status;
     if (err.code != ERR_BUSY)
-        return sge_fail(run, &err);
-    show_failure(1, "Your \"%s\" request could not be scheduled, try again later.", run->name);
+        return sge_fail(cmd, &err);
+    show_failure(1, "Your \"%s\" request could not be scheduled, try again later.", cmd->name);
     return show_failure(1, "Add -now n to wait for it.");
 }
 
-int qrsh_main(struct invocation *run)
+int qrsh_main(struct invocation *cmd)
 {
-    return run_session(run, false);
+    return run_session(cmd, false);
 }
 
-int qlogin_main(struct invocation *run)
+int qlogin_main(struct invocation *cmd)
 {
-    return run_session(run, true);
+    return run_session(cmd, true);
 }

@@ -99,11 +99,11 @@ static struct option_parser parser_for(struct arena *arena, struct request *requ
     return (struct option_parser){ tables, COUNT_OF(tables), request, arena, .one_dash = true };
 }
 
-bool sge_qstat_accepts(const struct invocation *run)
+bool sge_qstat_accepts(const struct invocation *cmd)
 {
     struct request request = { 0 };
-    struct option_parser parser = parser_for(run->arena, &request);
-    return options_parse(&parser, &run->words, &(struct error){ 0 }) &&
+    struct option_parser parser = parser_for(cmd->arena, &request);
+    return options_parse(&parser, &cmd->words, &(struct error){ 0 }) &&
            (!parser.operands.count || request.describe) &&
            !text_equal_nocase(request.view.resource_names, "json");
 }
@@ -234,45 +234,45 @@ static bool read_defaults(struct arena *arena, struct request *request, struct e
     return true;
 }
 
-int sge_qstat(struct invocation *run, struct site *site)
+int sge_qstat(struct invocation *cmd, struct site *site)
 {
-    struct request request = { .view.arena = run->arena };
-    struct option_parser parser = parser_for(run->arena, &request);
+    struct request request = { .view.arena = cmd->arena };
+    struct option_parser parser = parser_for(cmd->arena, &request);
     struct error err;
     int status;
-    if (!sge_parse(run, &parser, "[OPTION]...", "List jobs and queues as Grid Engine does.", &status))
+    if (!sge_parse(cmd, &parser, "[OPTION]...", "List jobs and queues as Grid Engine does.", &status))
         return status;
     vector_each (operand, &parser.operands) {
         if (!request.jobs)
             return show_failure(1, "invalid option argument \"%.60s\"; name jobs with -j", *operand);
-        request.jobs = arena_printf(run->arena, "%s,%s", request.jobs, *operand);
+        request.jobs = arena_printf(cmd->arena, "%s,%s", request.jobs, *operand);
     }
-    if (!read_defaults(run->arena, &request, &err))
-        return sge_fail(run, &err);
+    if (!read_defaults(cmd->arena, &request, &err))
+        return sge_fail(cmd, &err);
     u32_vector uids = { &(uint32_t){ getuid() }, 1 };
     if (request.users.count)
-        picks_read_users(run->arena, &request.users, &uids);
+        picks_read_users(cmd->arena, &request.users, &uids);
     if (request.describe)
-        return qstat_describe(run, site, request.jobs, &uids, request.as_xml);
+        return qstat_describe(cmd, site, request.jobs, &uids, request.as_xml);
     if (!gather(site, &request, &uids, &err))
-        return sge_fail(run, &err);
+        return sge_fail(cmd, &err);
     (request.as_xml ? qstat_print_xml : qstat_print_table)(&request.view);
     return 0;
 }
 
-int sge_qselect(struct invocation *run, struct site *site)
+int sge_qselect(struct invocation *cmd, struct site *site)
 {
     struct request request = { 0 };
-    struct option_parser parser = sge_parser(run->arena, &tables[1], &request);
+    struct option_parser parser = sge_parser(cmd->arena, &tables[1], &request);
     struct error err;
     int status;
-    if (!sge_parse(run, &parser, "[OPTION]...", "List the queues on each host, as Grid Engine does.",
+    if (!sge_parse(cmd, &parser, "[OPTION]...", "List the queues on each host, as Grid Engine does.",
                    &status))
         return status;
     const struct cluster_page *cluster = site_cluster(site, &err);
     if (!cluster)
-        return sge_fail(run, &err);
-    instance_vector instances = instances_list(run->arena, cluster, &request.instances);
+        return sge_fail(cmd, &err);
+    instance_vector instances = instances_list(cmd->arena, cluster, &request.instances);
     vector_each (instance, &instances)
         puts(instance->name);
     return !instances.count;

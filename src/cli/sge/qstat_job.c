@@ -245,21 +245,21 @@ static void print_reasons(struct site *site, const struct pick *family)
         printf("\t%" PRIu64 "\n\n", family->ref.id);
 }
 
-int qstat_describe(const struct invocation *run, struct site *site, const char *list, const u32_vector *uids,
+int qstat_describe(const struct invocation *cmd, struct site *site, const char *list, const u32_vector *uids,
                    bool as_xml)
 {
     struct error err;
     pick_vector picks = { 0 }, families = { 0 };
-    sge_read_picks(run->arena, text_or(list, "*"), &picks);
+    sge_read_picks(cmd->arena, text_or(list, "*"), &picks);
     if (!picks_find(site, &picks, (struct pick_scope){ REACH_LIVE, list ? (u32_vector){ 0 } : *uids }, &err))
-        return sge_fail(run, &err);
+        return sge_fail(cmd, &err);
     vector_each (pick, &picks) {
-        pick_vector found = picks_by_family(run->arena, pick);
+        pick_vector found = picks_by_family(cmd->arena, pick);
         vector_each (family, &found)
-            arena_push(run->arena, &families, *family);
+            arena_push(cmd->arena, &families, *family);
     }
     if (list && !families.count)
-        return report_unknown(run->arena, list, as_xml);
+        return report_unknown(cmd->arena, list, as_xml);
     if (as_xml) {
         print_xml(site, &families);
         return 0;
@@ -268,7 +268,7 @@ int qstat_describe(const struct invocation *run, struct site *site, const char *
         if (!list)
             print_reasons(site, family);
         else if (!print_text(site, &family->jobs, &err))
-            return sge_fail(run, &err);
+            return sge_fail(cmd, &err);
     }
     return 0;
 }

@@ -36,14 +36,14 @@ static uint32_t report_end(const struct job *job)
     return status;
 }
 
-static int await_end(const struct invocation *run, struct site *site, uint64_t id)
+static int await_end(const struct invocation *cmd, struct site *site, uint64_t id)
 {
     struct error err;
     uint32_t worst, status = 0;
     pick_vector picks = { &(struct pick){ .ref.id = id }, 1 };
     if (!qsub_await(site, id, &worst, &err) ||
         !picks_find(site, &picks, (struct pick_scope){ REACH_HISTORY }, &err))
-        return sge_fail(run, &err);
+        return sge_fail(cmd, &err);
     const job_vector *attempts = &picks.items->jobs;
     for (size_t i = 0; i < attempts->count; i++) {
         bool is_last = i + 1 == attempts->count || attempts->items[i + 1].id != attempts->items[i].id;
@@ -64,12 +64,12 @@ static bool has_started(struct site *site, uint64_t id)
     return result && !result->jobs_affected;
 }
 
-static int submit(const struct invocation *run, struct site *site, struct sge_request *request)
+static int submit(const struct invocation *cmd, struct site *site, struct sge_request *request)
 {
     struct error err;
-    const struct submit_reply *reply = qsub_submit(run, site, &request->job, &err);
+    const struct submit_reply *reply = qsub_submit(cmd, site, &request->job, &err);
     if (!reply)
-        return sge_request_refuse(run, &err);
+        return sge_request_refuse(cmd, &err);
     if (request->job.test_only) {
         puts("verification: found suitable queue(s)");
         return 0;
@@ -83,27 +83,27 @@ static int submit(const struct invocation *run, struct site *site, struct sge_re
         if (!request->terse)
             printf("Your immediate job %" PRIu64 " has been successfully scheduled.\n", reply->id);
     }
-    return request->job.wait ? await_end(run, site, reply->id) : 0;
+    return request->job.wait ? await_end(cmd, site, reply->id) : 0;
 }
 
-int sge_qsub(struct invocation *run, struct site *site, struct script script)
+int sge_qsub(struct invocation *cmd, struct site *site, struct script script)
 {
     /* The options are read twice: first to find the script, and again to override its directives. */
     struct error err;
     struct sge_request first = { 0 }, request = { .job.script = script };
-    struct option_parser parser = sge_request_parser(run->arena, &first, false);
-    if (!sge_request_read(&parser, &run->words, &err))
-        return sge_request_refuse(run, &err);
+    struct option_parser parser = sge_request_parser(cmd->arena, &first, false);
+    if (!sge_request_read(&parser, &cmd->words, &err))
+        return sge_request_refuse(cmd, &err);
     if (first.job.help)
         return sge_help(
-            run, "[OPTION]... [SCRIPT [ARGUMENT]...]",
+            cmd, "[OPTION]... [SCRIPT [ARGUMENT]...]",
             "Queue a script as Grid Engine does, from stdin if none is named. Its #$ lines give options too.",
             &parser);
     if (first.inherit)
         return show_failure(1, "qsub: ERROR! -inherit is an option of qrsh");
     if (first.binary)
         request.job.script = (struct script){ 0 };
-    else if (!qsub_load_script(run->arena, parser.operands.count ? parser.operands.items[0] : NULL,
+    else if (!qsub_load_script(cmd->arena, parser.operands.count ? parser.operands.items[0] : NULL,
                                &request.job, &err))
         return show_failure(1, "Unable to read script file because of error: %s", err.text);
     else if (!request.job.script.text.size)
@@ -111,9 +111,9 @@ int sge_qsub(struct invocation *run, struct site *site, struct script script)
                             request.job.script.name);
 
     request.job.marker = first.job.marker;
-    parser = sge_request_parser(run->arena, &request, false);
-    if (!sge_request_read(&parser, &run->words, &err) ||
-        !sge_request_finish(run, site, &request, &parser.operands, &err))
-        return sge_request_refuse(run, &err);
-    return submit(run, site, &request);
+    parser = sge_request_parser(cmd->arena, &request, false);
+    if (!sge_request_read(&parser, &cmd->words, &err) ||
+        !sge_request_finish(cmd, site, &request, &parser.operands, &err))
+        return sge_request_refuse(cmd, &err);
+    return submit(cmd, site, &request);
 }

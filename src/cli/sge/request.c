@@ -124,7 +124,7 @@ static const char *default_name(struct arena *arena, const struct sge_request *r
     return *basename(command) ? basename(command) : "STDIN";
 }
 
-bool sge_request_finish(const struct invocation *run, struct site *site, struct sge_request *request,
+bool sge_request_finish(const struct invocation *cmd, struct site *site, struct sge_request *request,
                         const string_vector *operands, struct error *err)
 {
     struct qsub_request *job = &request->job;
@@ -132,25 +132,25 @@ bool sge_request_finish(const struct invocation *run, struct site *site, struct 
     if (request->binary && spec->kind == JOB_BATCH) {
         if (!operands->count)
             return error_set(err, ERR_INVALID, "command required for a binary job; put it after the options");
-        qsub_wrap_command(run->arena, job, operands, !request->without_shell);
+        qsub_wrap_command(cmd->arena, job, operands, !request->without_shell);
     }
     spec->uid = getuid();
     spec->command = operands->count && !text_equal(operands->items[0], "-") ? operands->items[0] : "STDIN";
-    spec->name = text_or(spec->name, default_name(run->arena, request, spec->command));
-    spec->work_dir = qsub_expand_folder(run->arena, job->work_dir);
+    spec->name = text_or(spec->name, default_name(cmd->arena, request, spec->command));
+    spec->work_dir = qsub_expand_folder(cmd->arena, job->work_dir);
     for (size_t i = 1; i < operands->count; i++)
-        arena_push(run->arena, &spec->arguments, operands->items[i]);
+        arena_push(cmd->arena, &spec->arguments, operands->items[i]);
     return sge_resolve_resources(site, job, err) && sge_resolve_holds(site, job, 0, err) &&
-           qsub_capture(run, job, "SGE_O_", err) && qsub_settle_paths(run->arena, job, spec->work_dir, err);
+           qsub_capture(cmd, job, "SGE_O_", err) && qsub_settle_paths(cmd->arena, job, spec->work_dir, err);
 }
 
-int sge_request_refuse(const struct invocation *run, const struct error *err)
+int sge_request_refuse(const struct invocation *cmd, const struct error *err)
 {
     if (err->code == ERR_SYNTAX || err->code == ERR_UNSUPPORTED)
-        return show_failure(1, "%s: ERROR! %s", run->name, err->text);
+        return show_failure(1, "%s: ERROR! %s", cmd->name, err->text);
     bool fits_nowhere =
         err->code >= ERR_NO_FIT && err->code <= ERR_LICENSE && !text_after(err->text, "unknown resource");
     show_failure(1, "Unable to run job: %s%s", fits_nowhere ? "error: no suitable queues: " : "",
-                 sge_error_text(run->arena, err));
+                 sge_error_text(cmd->arena, err));
     return show_failure(1, "Exiting.");
 }

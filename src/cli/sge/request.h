@@ -17,10 +17,10 @@ struct option_parser sge_request_parser(struct arena *arena, struct sge_request 
 /* Reads .sge_request files, then any script's directives, then the words, each overriding the last. */
 bool sge_request_read(struct option_parser *parser, const string_vector *words, struct error *err);
 /* Turns what was read into a spec. `operands` are the script or command and its arguments. */
-bool sge_request_finish(const struct invocation *run, struct site *site, struct sge_request *request,
+bool sge_request_finish(const struct invocation *cmd, struct site *site, struct sge_request *request,
                         const string_vector *operands, struct error *err);
 /* Prints why a job was refused, and returns 1. */
-int sge_request_refuse(const struct invocation *run, const struct error *err);
+int sge_request_refuse(const struct invocation *cmd, const struct error *err);
 
 /* Sets the spec's resources, limits and partition from -l, -pe and -q. */
 bool sge_resolve_resources(struct site *site, struct qsub_request *request, struct error *err);

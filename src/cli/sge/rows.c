@@ -147,7 +147,7 @@ void sge_row_format_start(struct arena *arena, const struct sge_row *row, struct
 
 const char *sge_row_instance(struct arena *arena, const struct sge_row *row)
 {
-    const struct job_run *run = row->job->run;
+    const struct allocation *run = row->job->run;
     return sge_row_has_started(row)
                ? arena_printf(arena, "%s@%s", run->partition, run->node_allocs.items[0].node)
                : "";

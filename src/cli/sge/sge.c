@@ -21,26 +21,26 @@ struct option_parser sge_parser(struct arena *arena, const struct option_table *
                                    .one_dash = true };
 }
 
-int sge_help(const struct invocation *run, const char *synopsis, const char *summary,
+int sge_help(const struct invocation *cmd, const char *synopsis, const char *summary,
              const struct option_parser *parser)
 {
     puts("SGE 8.1.9 (rota " ROTA_VERSION ")");
-    return command_help(run, synopsis, summary, parser);
+    return command_help(cmd, synopsis, summary, parser);
 }
 
-bool sge_parse(const struct invocation *run, struct option_parser *parser, const char *synopsis,
+bool sge_parse(const struct invocation *cmd, struct option_parser *parser, const char *synopsis,
                const char *summary, int *status)
 {
     struct error err;
-    if (strings_contain(&run->words, "-help") || strings_contain(&run->words, "--help")) {
-        *status = sge_help(run, synopsis, summary, parser);
+    if (strings_contain(&cmd->words, "-help") || strings_contain(&cmd->words, "--help")) {
+        *status = sge_help(cmd, synopsis, summary, parser);
         return false;
     }
-    if (!options_parse(parser, &run->words, &err)) {
-        *status = sge_fail(run, &err);
+    if (!options_parse(parser, &cmd->words, &err)) {
+        *status = sge_fail(cmd, &err);
         return false;
     }
-    command_advise_all(run, &parser->warnings);
+    command_advise_all(cmd, &parser->warnings);
     return true;
 }
 
@@ -50,9 +50,9 @@ const char *sge_error_text(struct arena *arena, const struct error *err)
                         err->text);
 }
 
-int sge_fail(const struct invocation *run, const struct error *err)
+int sge_fail(const struct invocation *cmd, const struct error *err)
 {
-    return show_failure(1, "error: %s", sge_error_text(run->arena, err));
+    return show_failure(1, "error: %s", sge_error_text(cmd->arena, err));
 }
 
 const char *sge_user_at_host(struct arena *arena)

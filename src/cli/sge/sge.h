@@ -9,28 +9,28 @@
 
 /* These share their names with PBS's, so cli/qsub/front.c chooses. `script` is what it has read, if anything.
  */
-int sge_qsub(struct invocation *run, struct site *site, struct script script);
-int sge_qalter(struct invocation *run, struct site *site);
-int sge_qdel(struct invocation *run, struct site *site);
-int sge_qhold(struct invocation *run, struct site *site);
-int sge_qrls(struct invocation *run, struct site *site);
-int sge_qselect(struct invocation *run, struct site *site);
-int sge_qstat(struct invocation *run, struct site *site);
+int sge_qsub(struct invocation *cmd, struct site *site, struct script script);
+int sge_qalter(struct invocation *cmd, struct site *site);
+int sge_qdel(struct invocation *cmd, struct site *site);
+int sge_qhold(struct invocation *cmd, struct site *site);
+int sge_qrls(struct invocation *cmd, struct site *site);
+int sge_qselect(struct invocation *cmd, struct site *site);
+int sge_qstat(struct invocation *cmd, struct site *site);
 /* Whether qstat's words are all options of Grid Engine's. */
-bool sge_qstat_accepts(const struct invocation *run);
+bool sge_qstat_accepts(const struct invocation *cmd);
 
 /* A parser of one table, with Grid Engine's syntax. */
 struct option_parser sge_parser(struct arena *arena, const struct option_table *table, void *target);
 /* Answers -help or --help, or reads the options. False if the command is then to exit with *status. */
-bool sge_parse(const struct invocation *run, struct option_parser *parser, const char *synopsis,
+bool sge_parse(const struct invocation *cmd, struct option_parser *parser, const char *synopsis,
                const char *summary, int *status);
 /* Prints the release, as tools expect on the first line, then the help. Returns 0. */
-int sge_help(const struct invocation *run, const char *synopsis, const char *summary,
+int sge_help(const struct invocation *cmd, const char *synopsis, const char *summary,
              const struct option_parser *parser);
 /* rota's sentence, after the words by which tools know a master that is down. */
 const char *sge_error_text(struct arena *arena, const struct error *err);
 /* Prints "error: " and that on stderr, and returns 1. */
-int sge_fail(const struct invocation *run, const struct error *err);
+int sge_fail(const struct invocation *cmd, const struct error *err);
 /* How messages name whoever has changed something. */
 const char *sge_user_at_host(struct arena *arena);
 /* Appends the jobs of a list with commas: "12", "12.3", "12.1-9:2", names and patterns. */

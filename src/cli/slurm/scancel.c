@@ -206,96 +206,96 @@ static bool ask_about_each(struct arena *arena, struct client *client, struct sc
     return true;
 }
 
-static void announce(const struct invocation *run, const struct job_order *order)
+static void announce(const struct invocation *cmd, const struct job_order *order)
 {
     vector_each (ref, &order->filter.jobs) {
-        const char *id = job_ids_text(run->arena, ref);
+        const char *id = job_ids_text(cmd->arena, ref);
         const char *noun = ref->step.set ? "step" : "job";
         if (order->verb == VERB_CANCEL)
-            fprintf(stderr, "%s: Terminating %s %s\n", run->name, noun, id);
+            fprintf(stderr, "%s: Terminating %s %s\n", cmd->name, noun, id);
         else
-            fprintf(stderr, "%s: Signal %u to %s %s\n", run->name, order->signal, noun, id);
+            fprintf(stderr, "%s: Signal %u to %s %s\n", cmd->name, order->signal, noun, id);
     }
 }
 
 /* Tools cancel jobs that may have ended, and take any complaint for a failure. */
-static int report_refusal(const struct invocation *run, const struct scancel *asked,
+static int report_refusal(const struct invocation *cmd, const struct scancel *asked,
                           const struct job_refusal *refusal)
 {
     bool gone = refusal->code == ERR_NO_JOB || refusal->code == ERR_JOB_ENDED;
     bool plain = asked->order.verb == VERB_CANCEL && !asked->filtered && !refusal->job.step.set;
     int status = !gone || !(plain || asked->quiet);
     if (status || (asked->verbose && !asked->quiet))
-        command_fail(run, status, "Kill job error on job %s %s: %s", refusal->job.step.set ? "step id" : "id",
-                     job_ids_text(run->arena, &refusal->job),
-                     slurm_error_text(run->arena, refusal->code, text_or(refusal->text, "")));
+        command_fail(cmd, status, "Kill job error on job %s %s: %s", refusal->job.step.set ? "step id" : "id",
+                     job_ids_text(cmd->arena, &refusal->job),
+                     slurm_error_text(cmd->arena, refusal->code, text_or(refusal->text, "")));
     return status;
 }
 
-static int fail(const struct invocation *run, const struct error *err)
+static int fail(const struct invocation *cmd, const struct error *err)
 {
-    return command_fail(run, 1, "%s", slurm_error_text(run->arena, err->code, err->text));
+    return command_fail(cmd, 1, "%s", slurm_error_text(cmd->arena, err->code, err->text));
 }
 
-static int send_order(const struct invocation *run, struct client *client, struct scancel *asked)
+static int send_order(const struct invocation *cmd, struct client *client, struct scancel *asked)
 {
     struct error err;
     int status = 0;
-    if (asked->interactive && !ask_about_each(run->arena, client, asked, &err))
-        return fail(run, &err);
+    if (asked->interactive && !ask_about_each(cmd->arena, client, asked, &err))
+        return fail(cmd, &err);
     if (asked->interactive && !asked->order.filter.jobs.count)
         return status;
 
     if (asked->verbose)
-        announce(run, &asked->order);
+        announce(cmd, &asked->order);
     const struct job_order_result *result =
-        client_call(client, MSG_JOB_ORDER, &asked->order, MSG_JOB_ORDER_RESULT, run->arena, &err);
+        client_call(client, MSG_JOB_ORDER, &asked->order, MSG_JOB_ORDER_RESULT, cmd->arena, &err);
     if (!result)
-        return fail(run, &err);
+        return fail(cmd, &err);
     vector_each (refusal, &result->refusals)
-        status |= report_refusal(run, asked, refusal);
+        status |= report_refusal(cmd, asked, refusal);
     if (asked->filtered && !result->jobs_affected && !result->refusals.count && !asked->quiet) {
         bool named = asked->order.filter.jobs.count > 0;
         if (named || asked->verbose)
-            status |= command_fail(run, named, "No active jobs match ALL job filters");
+            status |= command_fail(cmd, named, "No active jobs match ALL job filters");
     }
     return status;
 }
 
-static int send_orders(const struct invocation *run, struct scancel *asked)
+static int send_orders(const struct invocation *cmd, struct scancel *asked)
 {
     struct error err;
     AUTO_CLIENT struct client *client = cluster_choice_open(asked->clusters, &err);
     if (!client)
-        return fail(run, &err);
+        return fail(cmd, &err);
     if (!asked->scripts.count)
-        return send_order(run, client, asked);
+        return send_order(cmd, client, asked);
     /* An order with no ids would take every job that the filter admits. */
-    int status = asked->order.filter.jobs.count ? send_order(run, client, asked) : 0;
+    int status = asked->order.filter.jobs.count ? send_order(cmd, client, asked) : 0;
     asked->order.scope = asked->full ? SIGNAL_EVERYTHING : SIGNAL_BATCH_SHELL;
     asked->order.filter.jobs.items = asked->scripts.items;
     asked->order.filter.jobs.count = asked->scripts.count;
-    return status | send_order(run, client, asked);
+    return status | send_order(cmd, client, asked);
 }
 
-int scancel_main(struct invocation *run)
+int scancel_main(struct invocation *cmd)
 {
     static const struct option_table table = OPTION_TABLE(options);
     struct scancel asked = { 0 };
     struct option_parser parser = {
-        .tables = &table, .table_count = 1, .target = &asked, .arena = run->arena
+        .tables = &table, .table_count = 1, .target = &asked, .arena = cmd->arena
     };
     struct error err;
-    if (!options_read_environment(&parser, &err) || !options_parse(&parser, &run->words, &err))
-        return fail(run, &err);
+    if (!options_read_environment(&parser, &err) || !options_parse(&parser, &cmd->words, &err))
+        return fail(cmd, &err);
     if (asked.help)
-        return command_help(run, "[OPTION]... [JOB[_TASKS][.STEP]]...",
+        return command_help(cmd, "[OPTION]... [JOB[_TASKS][.STEP]]...",
                             "Cancel or signal the jobs named, or all that pass the filters.", &parser);
     if (asked.version)
         return slurm_print_version();
-    if (!read_filter(run->arena, &asked, &err) || !read_signal(&asked, &err) ||
-        !read_ids(run->arena, &asked, &parser.operands, &err))
-        return fail(run, &err);
-    command_advise_all(run, &parser.warnings);
-    return send_orders(run, &asked);
+    if (!read_filter(cmd->arena, &asked, &err) || !read_signal(&asked, &err) ||
+        !read_ids(cmd->arena, &asked, &parser.operands, &err))
+        return fail(cmd, &err);
+    command_advise_all(cmd, &parser.warnings);
+    return send_orders(cmd, &asked);
 }

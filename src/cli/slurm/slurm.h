@@ -3,18 +3,18 @@
 
 #include "cli/command.h"
 
-int sacct_main(struct invocation *run);
-int salloc_main(struct invocation *run);
-int sattach_main(struct invocation *run);
-int sbatch_main(struct invocation *run);
-int sbcast_main(struct invocation *run);
-int scancel_main(struct invocation *run);
-int scontrol_main(struct invocation *run);
-int seff_main(struct invocation *run);
-int sinfo_main(struct invocation *run);
-int squeue_main(struct invocation *run);
-int srun_main(struct invocation *run);
-int sstat_main(struct invocation *run);
+int sacct_main(struct invocation *cmd);
+int salloc_main(struct invocation *cmd);
+int sattach_main(struct invocation *cmd);
+int sbatch_main(struct invocation *cmd);
+int sbcast_main(struct invocation *cmd);
+int scancel_main(struct invocation *cmd);
+int scontrol_main(struct invocation *cmd);
+int seff_main(struct invocation *cmd);
+int sinfo_main(struct invocation *cmd);
+int squeue_main(struct invocation *cmd);
+int srun_main(struct invocation *cmd);
+int sstat_main(struct invocation *cmd);
 
 /* Prints the --version line, and returns 0. */
 int slurm_print_version(void);

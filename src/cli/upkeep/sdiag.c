@@ -118,34 +118,34 @@ static void print_json(const struct vitals *vitals)
     putchar('\n');
 }
 
-int sdiag_main(struct invocation *run)
+int sdiag_main(struct invocation *cmd)
 {
     struct request request = { 0 };
-    struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &request, run->arena };
+    struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &request, cmd->arena };
     struct error err;
-    if (!options_parse(&parser, &run->words, &err))
-        return command_fail(run, 1, "%s", err.text);
+    if (!options_parse(&parser, &cmd->words, &err))
+        return command_fail(cmd, 1, "%s", err.text);
     if (parser.operands.count)
-        return command_fail(run, 1, "unexpected \"%.60s\"; --help lists the options",
+        return command_fail(cmd, 1, "unexpected \"%.60s\"; --help lists the options",
                             parser.operands.items[0]);
     if (request.version)
         return slurm_print_version();
     if (request.help)
-        return command_help(run, "[OPTION...]", "Shows how busy the controller is, and with what.", &parser);
-    command_advise_all(run, &parser.warnings);
+        return command_help(cmd, "[OPTION...]", "Shows how busy the controller is, and with what.", &parser);
+    command_advise_all(cmd, &parser.warnings);
 
     AUTO_CLIENT struct client *client = client_open(NULL, &err);
     const struct vitals *vitals =
         client ? client_call(client, MSG_GET_VITALS, &(struct vitals_request){ request.reset }, MSG_VITALS,
-                             run->arena, &err)
+                             cmd->arena, &err)
                : NULL;
     if (!vitals)
-        return command_fail(run, 1, "%s", slurm_error_text(run->arena, err.code, err.text));
+        return command_fail(cmd, 1, "%s", slurm_error_text(cmd->arena, err.code, err.text));
     if (request.reset)
         puts("Reset scheduling statistics");
     else if (request.json)
         print_json(vitals);
     else
-        print_text(vitals, run->arena);
+        print_text(vitals, cmd->arena);
     return 0;
 }

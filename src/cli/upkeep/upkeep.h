@@ -3,6 +3,6 @@
 
 #include "cli/command.h"
 
-int rota_backup(struct invocation *run);
-int rota_restore(struct invocation *run);
-int sdiag_main(struct invocation *run);
+int rota_backup(struct invocation *cmd);
+int rota_restore(struct invocation *cmd);
+int sdiag_main(struct invocation *cmd);

@@ -8,7 +8,7 @@
 void logs_ask(struct survey *survey, const struct job *job, const struct log_request *request)
 {
     /* The node needs only what names the file. */
-    struct job_run run = { .node_allocs = { .items = job->run->node_allocs.items, .count = 1 } };
+    struct allocation run = { .node_allocs = { .items = job->run->node_allocs.items, .count = 1 } };
     struct job_spec spec = *job->spec;
     spec.submit_line = NULL;
     spec.arguments = spec.warnings = (string_vector){ 0 };

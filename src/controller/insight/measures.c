@@ -28,7 +28,7 @@ void measures_ask(struct survey *survey, bool with_processes)
 static struct usage add_up(const struct usage_report *report, struct arena *arena)
 {
     struct job job = report->job;
-    struct job_run run = *job.run;
+    struct allocation run = *job.run;
     struct usage nodes = run.other_nodes_usage ? *run.other_nodes_usage : (struct usage){ 0 };
     struct map steps = { 0 };
     vector_each (live, &report->live) {

@@ -6,7 +6,7 @@ void frozen_explain(struct findings *findings, const struct job_facts *facts)
 {
     if (!facts->usage.frozen_ms)
         return;
-    const struct job_run *run = facts->job->run;
+    const struct allocation *run = facts->job->run;
     findings_add(findings, "frozen", WEIGHT_NOTE,
                  "It was frozen for %s of its %s, because %s had lost touch with the controller.",
                  words_span((int64_t)facts->usage.frozen_ms).text,

@@ -280,12 +280,12 @@ static bool check_array(const struct core *core, const char *text, struct ranges
                      ranges_last(indices), core->config->max_array_size);
 }
 
-static const struct job_run *try_out(struct core *core, const struct job_spec *spec, struct arena *arena)
+static const struct allocation *try_out(struct core *core, const struct job_spec *spec, struct arena *arena)
 {
     /* As Slurm does, it gives jobs with no limit a year. */
     const int64_t year_ms = INT64_C(365) * 24 * 3600 * 1000;
     struct queue *queue = waiting_acquire_queue(core, spec);
-    struct job_run trial = { .partition = spec->partition, .start_ms = core->now_ms };
+    struct allocation trial = { .partition = spec->partition, .start_ms = core->now_ms };
     struct proposal proposal;
     struct maybe start_ms;
     if (planner_try(core->planner, queue, core->now_ms, arena, &proposal, &start_ms)) {
@@ -295,7 +295,7 @@ static const struct job_run *try_out(struct core *core, const struct job_spec *s
             arena_push(arena, &trial.node_allocs, placement_alloc(arena, proposal.demand, seat));
     }
     trial.start_ms = MAX(trial.start_ms, maybe_or(spec->begin_ms, 0));
-    const struct job_run *copy = record_copy(arena, &job_run_type, &trial);
+    const struct allocation *copy = record_copy(arena, &allocation_type, &trial);
     planner_release_queue(core->planner, queue);
     return copy;
 }

@@ -82,7 +82,7 @@ void charges_set_measured(struct charge *charge, uint64_t measured_mb)
 static void set_term(struct core *core, struct charge *charge)
 {
     const struct job *job = charge->job;
-    const struct job_run *run = job->run;
+    const struct allocation *run = job->run;
     bool suspended = run->suspended_since_ms.set;
     int64_t until_ms = MIN(run->start_ms + run->suspended_ms + 1000 * job->time_limit_s, NEVER_MS);
     if (job->state == JOB_COMPLETING)
@@ -103,7 +103,7 @@ static bool draws_on_budget(const struct charge *charge)
 
 void charges_attach(struct core *core, struct live_job *job)
 {
-    const struct job_run *run = job->record.run;
+    const struct allocation *run = job->record.run;
     struct queue *queue = planner_retain_queue(job->spec->queue);
     struct charge *charge = job->run->charge = xmalloc(sizeof *charge);
     /* While jobs are restored the layout may go stale again and again, but its partitions stay the same. */
@@ -146,7 +146,7 @@ void charges_detach(struct core *core, struct live_job *job)
 void charges_follow(struct core *core, struct live_job *job)
 {
     struct charge *charge = job->run->charge;
-    struct job_run *run = job->run->record;
+    struct allocation *run = job->run->record;
     if (run->preemption.mode == PREEMPT_SUSPEND && !run->suspended_since_ms.set)
         run->preemption = (struct preemption){ 0 };
     if (charge->bulk.limit_s != job->record.time_limit_s) {

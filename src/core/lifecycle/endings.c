@@ -209,7 +209,7 @@ static void conclude_without_node(struct core *core, struct live_job *job)
 void endings_conclude(struct core *core, struct live_job *job)
 {
     /* Its srun has left. If a crash hid that, the time may have run out while the job was kept for it. */
-    const struct job_run *run = job->record.run;
+    const struct allocation *run = job->record.run;
     if (run->has_succeeded && (run->stop_cause == STOP_CANCEL || run->stop_cause == STOP_TIME_LIMIT)) {
         job->run->record->stop_cause = STOP_NONE;
         job->record.cancelled_by = (struct maybe){ 0 };

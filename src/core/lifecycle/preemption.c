@@ -83,7 +83,7 @@ void preemption_resume(struct core *core)
 
 enum preempt_mode preemption_ending(const struct job *job)
 {
-    const struct job_run *run = job->run;
+    const struct allocation *run = job->run;
     bool stopped_by_order = job->cancelled_by.set && run->stop_cause == STOP_CANCEL;
     if (!run->preemption.by || run->preemption.mode == PREEMPT_SUSPEND || stopped_by_order ||
         run->stop_cause == STOP_TIME_LIMIT)

@@ -9,13 +9,13 @@
 #define NODE_NAMES "resources.nodelist"
 #define NODE_CPUS "resources.min_cpus_per_node"
 
-static struct job_run *copy_run(const struct live_job *job, struct arena *arena)
+static struct allocation *copy_run(const struct live_job *job, struct arena *arena)
 {
-    return record_copy(arena, &job_run_type, job->record.run);
+    return record_copy(arena, &allocation_type, job->record.run);
 }
 
 /* Charges the job for the size that it has had, and goes on with another. */
-static void replace_run(struct core *core, struct live_job *job, struct job_run run)
+static void replace_run(struct core *core, struct live_job *job, struct allocation run)
 {
     struct tenure tenure = job_tenure(&job->record, core->now_ms);
     run.before_resize = &tenure;
@@ -53,7 +53,7 @@ static bool check_alone(const struct job_changes *changes, struct error *err)
     return alone || error_set(err, ERR_INVALID, "change a running job's size in an update of its own");
 }
 
-static struct node_alloc *alloc_on(const struct job_run *run, const char *node)
+static struct node_alloc *alloc_on(const struct allocation *run, const char *node)
 {
     vector_each (alloc, &run->node_allocs) {
         if (text_equal(alloc->node, node))
@@ -62,7 +62,7 @@ static struct node_alloc *alloc_on(const struct job_run *run, const char *node)
     return NULL;
 }
 
-static bool keep_named(struct job_run *run, const char *list, struct arena *arena, struct error *err)
+static bool keep_named(struct allocation *run, const char *list, struct arena *arena, struct error *err)
 {
     string_vector names = { 0 };
     if (!hostlist_expand(arena, text_or(list, ""), &names, err))
@@ -82,7 +82,7 @@ static bool keep_named(struct job_run *run, const char *list, struct arena *aren
     return all_held;
 }
 
-static bool keep_first(struct job_run *run, uint32_t count, struct error *err)
+static bool keep_first(struct allocation *run, uint32_t count, struct error *err)
 {
     uint32_t kept = 0;
     vector_each (alloc, &run->node_allocs) {
@@ -94,7 +94,7 @@ static bool keep_first(struct job_run *run, uint32_t count, struct error *err)
                      text_plural(kept));
 }
 
-static uint32_t cpus_in_steps(const struct job_run *run, const char *node)
+static uint32_t cpus_in_steps(const struct allocation *run, const char *node)
 {
     uint32_t most = 0, apart = 0;
     vector_each (step, &run->steps) {
@@ -108,7 +108,7 @@ static uint32_t cpus_in_steps(const struct job_run *run, const char *node)
 }
 
 /* Memory that was asked for by the CPU goes with the CPUs. */
-static bool keep_cpus(const struct job *job, struct job_run *run, uint32_t cpus, struct error *err)
+static bool keep_cpus(const struct job *job, struct allocation *run, uint32_t cpus, struct error *err)
 {
     bool any_has_them = false;
     vector_each (alloc, &run->node_allocs) {
@@ -135,7 +135,7 @@ bool resizing_shrink(struct core *core, struct live_job *job, const struct job_c
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct resources *wanted = &changes->values.resources;
-    struct job_run *run = copy_run(job, &arena);
+    struct allocation *run = copy_run(job, &arena);
     if (!check_running(job, job->record.id, err) || !check_alone(changes, err) ||
         (asks(changes, NODE_NAMES) && !keep_named(run, wanted->nodelist, &arena, err)) ||
         (asks(changes, NODE_COUNT) && !keep_first(run, wanted->min_nodes, err)) ||
@@ -157,7 +157,7 @@ bool resizing_drop_if_given_back(struct core *core, struct live_job *job, size_t
     if (!job->record.run->node_allocs.items[alloc].leaving || job->record.state == JOB_COMPLETING)
         return false;
     AUTO_ARENA struct arena arena = { 0 };
-    struct job_run *run = copy_run(job, &arena);
+    struct allocation *run = copy_run(job, &arena);
     for (run->node_allocs.count--; alloc < run->node_allocs.count; alloc++)
         run->node_allocs.items[alloc] = run->node_allocs.items[alloc + 1];
     replace_run(core, job, *run);
@@ -190,7 +190,7 @@ bool resizing_admit_growth(struct core *core, const struct caller *caller, struc
 }
 
 /* Processes that run already cannot be handed more devices, and a node that is being left is not yet free. */
-static bool merge(struct job_run *run, const struct node_alloc *given, struct arena *arena)
+static bool merge(struct allocation *run, const struct node_alloc *given, struct arena *arena)
 {
     struct node_alloc *alloc = alloc_on(run, given->node);
     if (!alloc) {
@@ -204,13 +204,13 @@ static bool merge(struct job_run *run, const struct node_alloc *given, struct ar
     return !alloc->leaving && !alloc->released && !given->gres.count;
 }
 
-void resizing_grow(struct core *core, struct live_job *request, const struct job_run *given)
+void resizing_grow(struct core *core, struct live_job *request, const struct allocation *given)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct live_job *job = jobs_find(core, request->record.spec->grows);
     bool wanted =
         job && job->record.state == JOB_RUNNING && job->record.run->start_ms <= request->record.submit_ms;
-    struct job_run *run = wanted ? copy_run(job, &arena) : NULL;
+    struct allocation *run = wanted ? copy_run(job, &arena) : NULL;
     size_t had = wanted ? run->node_allocs.count : 0;
     vector_each (alloc, &given->node_allocs)
         wanted = wanted && merge(run, alloc, &arena);

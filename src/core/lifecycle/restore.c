@@ -165,14 +165,14 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
                               const char *node)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const struct job_run *given = record_copy(&arena, &job_run_type, launched->run);
-    struct job_run run = { given->partition,
-                           given->node_allocs,
-                           MIN(given->start_ms, core->now_ms),
-                           .steps_made = RESTORE_STEP_JUMP,
-                           .internal_steps_made = RESTORE_STEP_JUMP,
-                           .borrows_cpus = given->borrows_cpus,
-                           .unleased = !launched->requeueable };
+    const struct allocation *given = record_copy(&arena, &allocation_type, launched->run);
+    struct allocation run = { given->partition,
+                              given->node_allocs,
+                              MIN(given->start_ms, core->now_ms),
+                              .steps_made = RESTORE_STEP_JUMP,
+                              .internal_steps_made = RESTORE_STEP_JUMP,
+                              .borrows_cpus = given->borrows_cpus,
+                              .unleased = !launched->requeueable };
     vector_each (alloc, &run.node_allocs)
         alloc->released = alloc->leaving = false;
     waiting_withdraw(job);

@@ -29,14 +29,14 @@ static void *clone_if_any(const struct record_type *type, const void *record)
     return record ? record_clone(type, record) : NULL;
 }
 
-void runs_attach(struct core *core, struct live_job *job, const struct job_run *record)
+void runs_attach(struct core *core, struct live_job *job, const struct allocation *record)
 {
-    struct job_run bare = *record;
+    struct allocation bare = *record;
     bare.outcome = NULL;
     bare.other_nodes_usage = bare.steps_usage = NULL;
     bare.steps = (step_vector){ 0 };
     struct live_run *run = xcalloc(1, sizeof *run + record->node_allocs.count * sizeof(struct holding));
-    run->record = record_clone(&job_run_type, &bare);
+    run->record = record_clone(&allocation_type, &bare);
     run->record->outcome = clone_if_any(&outcome_type, record->outcome);
     run->record->other_nodes_usage = clone_if_any(&usage_type, record->other_nodes_usage);
     run->record->steps_usage = clone_if_any(&usage_type, record->steps_usage);
@@ -80,7 +80,7 @@ void runs_detach(struct core *core, struct live_job *job)
 
 static struct run_wish wish_for(const struct core *core, const struct live_job *job, size_t index)
 {
-    const struct job_run *run = job->record.run;
+    const struct allocation *run = job->record.run;
     const struct node_alloc *alloc = &run->node_allocs.items[index];
     struct run_wish wish = {
         run_id_of(job), core->epoch, run->stop_cause, run->suspended_since_ms.set, { 0 }
@@ -147,9 +147,9 @@ void runs_start(struct core *core, struct live_job *job, const struct proposal *
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct job_spec *spec = job->record.spec;
-    struct job_run run = { .partition = proposal->demand->partition_name,
-                           .start_ms = core->now_ms,
-                           .borrows_cpus = proposal->demand->partition->settings.lends_cpus };
+    struct allocation run = { .partition = proposal->demand->partition_name,
+                              .start_ms = core->now_ms,
+                              .borrows_cpus = proposal->demand->partition->settings.lends_cpus };
     vector_each (seat, &proposal->placement) {
         /* The planner only proposes. Handing out what is not free would be our own bug. */
         const struct host *host = seat->host;
@@ -187,7 +187,7 @@ void runs_start(struct core *core, struct live_job *job, const struct proposal *
 
 static void mark_suspended(struct core *core, struct live_job *job, bool suspended)
 {
-    struct job_run *run = job->run->record;
+    struct allocation *run = job->run->record;
     if (run->suspended_since_ms.set)
         run->suspended_ms += MAX(core->now_ms - run->suspended_since_ms.value, 0);
     run->suspended_since_ms = suspended ? maybe_of(core->now_ms) : (struct maybe){ 0 };
@@ -209,7 +209,7 @@ void runs_set_suspended(struct core *core, struct live_job *job, bool suspended)
 
 void runs_stop(struct core *core, struct live_job *job, enum stop_cause cause)
 {
-    struct job_run *run = job->run->record;
+    struct allocation *run = job->run->record;
     bool would_run_again = run->stop_cause == STOP_REQUEUE || run->stop_cause == STOP_NODE_LOST;
     /* A script sees its srun fail well before the controller gives up the node that was the cause. */
     bool failed_with_node = cause == STOP_NODE_LOST && run->stop_cause == STOP_NONE && run->outcome &&
@@ -239,7 +239,7 @@ static void release(struct core *core, struct live_job *job, size_t alloc, enum 
 /* A node that was down had given notice, or an operator had taken it out, so the job cannot be the cause. */
 static void count_lost_node(struct live_job *job, size_t alloc)
 {
-    const struct job_run *run = job->record.run;
+    const struct allocation *run = job->record.run;
     bool ends_attempt =
         !run->node_allocs.items[alloc].leaving && (alloc == 0 || !job->record.spec->survives_node_loss);
     if (ends_attempt && run->stop_cause == STOP_NONE && !job->run->holdings[alloc].host->stored->down)

@@ -34,7 +34,7 @@ struct step_storage {
 };
 
 struct live_run {
-    struct job_run
+    struct allocation
         *record; /* A clone, but for its steps, and its outcome and usage, which are clones of their own. */
     VECTOR(struct step_storage) step_storage; /* One for each of its steps. */
     size_t unreleased;
@@ -210,7 +210,7 @@ void dependencies_free_watchers(struct core *core);
 
 void runs_start(struct core *core, struct live_job *job, const struct proposal *proposal);
 /* Takes the node allocations that the record does not call released. */
-void runs_attach(struct core *core, struct live_job *job, const struct job_run *record);
+void runs_attach(struct core *core, struct live_job *job, const struct allocation *record);
 void runs_detach(struct core *core, struct live_job *job);
 void runs_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t alloc);
 void runs_send_wish(struct core *core, const struct live_job *job, size_t alloc);
@@ -241,7 +241,7 @@ bool resizing_drop_if_given_back(struct core *core, struct live_job *job, size_t
 bool resizing_admit_growth(struct core *core, const struct caller *caller, struct job_spec *spec,
                            struct error *err);
 /* Adds what the request has been given to its job, and ends the request. */
-void resizing_grow(struct core *core, struct live_job *request, const struct job_run *given);
+void resizing_grow(struct core *core, struct live_job *request, const struct allocation *given);
 
 /* steps.c */
 

@@ -69,7 +69,7 @@ static void subtract_step(struct layout *layout, const struct job_step *step)
     }
 }
 
-static void list_rooms(struct layout *layout, const struct job_run *run)
+static void list_rooms(struct layout *layout, const struct allocation *run)
 {
     vector_each (alloc, &run->node_allocs) {
         u32_vector gpus = { 0 };
@@ -342,7 +342,7 @@ static bool explain_misfit(const struct layout *layout, struct error *err)
                      text_plural(cpus), nodes, text_plural(nodes), cure);
 }
 
-static bool try_layout(const struct job_run *run, const struct step_request *request, bool beside_others,
+static bool try_layout(const struct allocation *run, const struct step_request *request, bool beside_others,
                        struct arena *arena, struct job_step *step, struct error *err)
 {
     struct layout layout = { request, &request->resources, arena };
@@ -356,7 +356,7 @@ static bool try_layout(const struct job_run *run, const struct step_request *req
     return fits;
 }
 
-bool step_lay_out(const struct job_run *run, const struct step_request *request, struct arena *arena,
+bool step_lay_out(const struct allocation *run, const struct step_request *request, struct arena *arena,
                   struct job_step *step, struct error *err)
 {
     struct job_step alone = { 0 };

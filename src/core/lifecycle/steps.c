@@ -222,7 +222,7 @@ static struct step_offer offer_of(const struct live_job *job, const struct job_s
 {
     struct step_offer offer = { jobs_export(job, arena), *step,
                                 job->array ? job->array->shape : (struct array_shape){ 0 } };
-    struct job_run *run = arena_copy(arena, job->record.run, sizeof *run);
+    struct allocation *run = arena_copy(arena, job->record.run, sizeof *run);
     run->steps = (step_vector){ 0 };
     offer.job.run = run;
     return offer;
@@ -230,7 +230,7 @@ static struct step_offer offer_of(const struct live_job *job, const struct job_s
 
 static bool check_room(const struct live_job *job, const struct step_request *request, struct error *err)
 {
-    const struct job_run *run = job->record.run;
+    const struct allocation *run = job->record.run;
     if (strlen(text_or(request->name, "")) > LIMIT_NAME_BYTES)
         return error_set(err, ERR_TOO_LARGE, "the step's name is over %d bytes; shorten it",
                          LIMIT_NAME_BYTES);
@@ -291,7 +291,7 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
         !step_lay_out(job->record.run, request, arena, &step, err) ||
         !job_trust_check_step(core, caller, &step, err))
         return false;
-    struct job_run *run = job->run->record;
+    struct allocation *run = job->run->record;
     step.attempt = job->record.attempt;
     step.uid = job->record.spec->uid;
     step.is_whole_job = request->is_whole_job && job->record.spec->kind == JOB_ATTENDED;

@@ -97,7 +97,7 @@ static void lift(struct hunt *hunt, const struct candidate *candidate, bool lift
 {
     struct planner *planner = hunt->planner;
     struct charge *charge = candidate->victim.charge;
-    const struct job_run *run = charge->job->run;
+    const struct allocation *run = charge->job->run;
     bool stays = candidate->victim.mode == PREEMPT_SUSPEND, suspended = run->suspended_since_ms.set;
     if (charge->lifted == lifted)
         return;
@@ -263,7 +263,7 @@ struct charge *planner_resumable(const struct planner *planner, bool (*waits)(vo
                                  void *context)
 {
     vector_each (each, &planner->suspended) {
-        const struct job_run *run = (*each)->job->run;
+        const struct allocation *run = (*each)->job->run;
         bool has_room = !planner->unfinished && !waits(context, run->preemption.by);
         for (size_t i = 0; has_room && i < run->node_allocs.count; i++) {
             const struct host *host = (*each)->holdings[i].host;

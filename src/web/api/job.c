@@ -69,7 +69,7 @@ static bool add_past(struct exchange *exchange, struct job_ref ref, json_t *atte
         return false;
     vector_each (job, &listing.jobs)
         json_array_append_new(attempts, job_summary_json(exchange, job, listing.now_ms));
-    const struct job_run *run = listing.jobs.count ? listing.jobs.items[listing.jobs.count - 1].run : NULL;
+    const struct allocation *run = listing.jobs.count ? listing.jobs.items[listing.jobs.count - 1].run : NULL;
     size_t count = run ? run->steps.count : 0;
     for (size_t i = count - MIN(count, MOST_STEPS); i < count; i++)
         json_array_append_new(steps, job_step_json(&run->steps.items[i], listing.now_ms));

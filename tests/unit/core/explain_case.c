@@ -32,7 +32,7 @@ void explain_case_check(const struct explain_case *row)
         spec.resources.memory = (struct memory_request){ MEMORY_PER_NODE, row->memory_bytes };
     if (row->warning)
         arena_push(&arena, &spec.warnings, row->warning);
-    struct job_run run = { .partition = "p", .outcome = ended ? &row->outcome : NULL };
+    struct allocation run = { .partition = "p", .outcome = ended ? &row->outcome : NULL };
     arena_push(&arena, &run.node_allocs, (struct node_alloc){ "n1", 1, row->cpus, row->memory_bytes });
     struct job job = { .id = 12,
                        .attempt = 1,

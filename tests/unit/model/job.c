@@ -37,15 +37,15 @@ TEST(a_job_must_meet_every_part_of_a_filter)
     filter.states = JOB_STATE_BIT(JOB_RUNNING);
     assert_false(job_filter_admits(&filter, &job));
     job.state = JOB_RUNNING;
-    job.run = &(struct job_run){ .partition = "short" };
+    job.run = &(struct allocation){ .partition = "short" };
     assert_false(job_filter_admits(&filter, &job));
-    job.run = &(struct job_run){ .partition = "long" };
+    job.run = &(struct allocation){ .partition = "long" };
     assert_true(job_filter_admits(&filter, &job));
 }
 
 TEST(elapsed_time_leaves_out_suspensions)
 {
-    struct job_run run = { .start_ms = 1000, .suspended_ms = 200 };
+    struct allocation run = { .start_ms = 1000, .suspended_ms = 200 };
     struct job job = { .run = &run };
     assert_int_equal(job_elapsed_ms(&job, 5000), 3800);
     assert_int_equal(job_elapsed_ms(&job, 0), 0); /* The clock was set back. */
@@ -55,7 +55,7 @@ TEST(elapsed_time_leaves_out_suspensions)
 
 TEST(only_a_completed_job_gives_its_waiter_success)
 {
-    struct job_run failed = { .outcome = &(struct outcome){ .exit_code = 3 } };
+    struct allocation failed = { .outcome = &(struct outcome){ .exit_code = 3 } };
     assert_int_equal(job_wait_status(&(struct job){ .state = JOB_COMPLETED }), 0);
     assert_int_equal(job_wait_status(&(struct job){ .state = JOB_CANCELLED }), 1);
     assert_int_equal(job_wait_status(&(struct job){ .state = JOB_FAILED, .run = &failed }), 3);

@@ -7,7 +7,7 @@
 struct fixture {
     struct arena arena;
     struct job_spec spec;
-    struct job_run run;
+    struct allocation run;
     struct launch launch;
     struct job_context context;
     struct agent_welcome cluster;

@@ -138,7 +138,7 @@ static bool choose_job(struct board *board, const char *word, struct arena *aren
     return true;
 }
 
-static int watch(struct invocation *run)
+static int watch(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Watch the queue and the nodes, or one job's cores, memory, GPUs, processes, log and findings.",
@@ -147,20 +147,20 @@ static int watch(struct invocation *run)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(run, &usage, &request, &status))
+    if (!rota_parse(cmd, &usage, &request, &status))
         return status;
-    if (run->words.count > 1)
-        return command_fail(run, VERB_MISUSED, "name one job, or none for the queue");
+    if (cmd->words.count > 1)
+        return command_fail(cmd, VERB_MISUSED, "name one job, or none for the queue");
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-        return command_fail(run, VERB_MISUSED,
+        return command_fail(cmd, VERB_MISUSED,
                             "it needs a terminal; in a script use `squeue` or `rota usage`");
     CLEANUP(board_free) struct board board = { client_open(NULL, &err), .only_own = request.mine };
-    if (!board.client || (run->words.count && !choose_job(&board, run->words.items[0], run->arena, &err)))
-        return command_fail(run, VERB_FAILED, "%s", err.text);
+    if (!board.client || (cmd->words.count && !choose_job(&board, cmd->words.items[0], cmd->arena, &err)))
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
     bool unicode = mask_choose_locale(true);
     SCREEN *screen = newterm(NULL, stdout, stdin);
     if (!screen)
-        return command_fail(run, VERB_FAILED, "the terminal \"%.60s\" is unknown; try TERM=xterm",
+        return command_fail(cmd, VERB_FAILED, "the terminal \"%.60s\" is unknown; try TERM=xterm",
                             text_or(getenv("TERM"), ""));
     set_up_terminal();
     serve(&board, unicode);

@@ -61,24 +61,24 @@ static option_vector options_in_environment(const struct option_parser *parser,
     return rows;
 }
 
-bool attended_request_read(const struct invocation *run, const struct attended_options *options,
+bool attended_request_read(const struct invocation *cmd, const struct attended_options *options,
                            struct option_parser *parser, struct error *err)
 {
     struct job_request *request = parser->target;
     option_vector rows = options_in_environment(parser, options);
     struct option_parser variables = { &(struct option_table){ rows.items, rows.count }, 1, request,
-                                       run->arena };
+                                       cmd->arena };
     if (!options_read_environment(&variables, err))
         return false;
     parser->warnings = variables.warnings;
     request->level = (struct option_level){ 0 };
-    if (!options_parse(parser, &run->words, err) || !become_user(run->arena, request, err))
+    if (!options_parse(parser, &cmd->words, err) || !become_user(cmd->arena, request, err))
         return false;
     if (strings_contain(&parser->operands, ":"))
         return error_set(err, ERR_UNSUPPORTED,
                          "a lone : starts another part of a heterogeneous job, and those are not supported; "
                          "ask for one job that covers all parts, and use srun --multi-prog");
     vector_each (warning, &parser->warnings)
-        arena_push(run->arena, &request->submission.spec.warnings, *warning);
+        arena_push(cmd->arena, &request->submission.spec.warnings, *warning);
     return true;
 }

@@ -26,5 +26,5 @@ struct option_parser attended_request_parser(struct arena *arena, const struct a
                                              void *target);
 /* Applies the variables and then the command line. The parser's warnings are moved to the spec.
  * With --uid, the process is that user's from then on. */
-bool attended_request_read(const struct invocation *run, const struct attended_options *options,
+bool attended_request_read(const struct invocation *cmd, const struct attended_options *options,
                            struct option_parser *parser, struct error *err);

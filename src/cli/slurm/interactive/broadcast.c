@@ -39,24 +39,24 @@ static const char *touch_time(struct arena *arena, time_t when)
     return arena_strdup(arena, text);
 }
 
-static int run_script(const struct allocation *outer, const struct broadcast *broadcast, const char *script,
+static int run_script(const struct held_job *outer, const struct broadcast *broadcast, const char *script,
                       const struct stat *source, int input_fd)
 {
-    struct arena *arena = outer->run->arena;
+    struct arena *arena = outer->cmd->arena;
     /* A connection has one request out at a time, and the step's last one may never be answered. */
-    AUTO_ALLOCATION struct allocation allocation = { outer->run, outer->request, .interrupts = -1 };
+    AUTO_HELD_JOB struct held_job held_job = { outer->cmd, outer->request, .interrupts = -1 };
     struct step_request request = { broadcast->job, "sbcast",
                                     .resources = { .tasks_per_node = 1, .nodelist = broadcast->nodes },
                                     .overlap = true, .internal = true };
     struct granted_step step;
-    int status = allocation_connect(&allocation, NULL);
-    if (status || (status = allocation_make_step(&allocation, &request, NULL, &step)))
+    int status = held_job_connect(&held_job, NULL);
+    if (status || (status = held_job_make_step(&held_job, &request, NULL, &step)))
         return status;
 
     const char *words[] = { "/bin/sh",
                             "-c",
                             script,
-                            outer->run->name,
+                            outer->cmd->name,
                             broadcast->destination,
                             arena_printf(arena, "%jd", (intmax_t)source->st_size),
                             arena_printf(arena, "%o", source->st_mode & ACCESSPERMS),
@@ -70,7 +70,7 @@ static int run_script(const struct allocation *outer, const struct broadcast *br
                                   .work_dir = "/",
                                   .input = input_fd < 0 ? INPUT_TO_NONE : INPUT_TO_ALL,
                                   .mpi = MPI_MODE_NONE };
-    struct step_watch watch = { &allocation,
+    struct step_watch watch = { &held_job,
                                 step.ticket,
                                 input_fd,
                                 .out.fd = STDERR_FILENO,
@@ -80,7 +80,7 @@ static int run_script(const struct allocation *outer, const struct broadcast *br
     return task_end_status(step_watch_launch(&watch, step.grant, &launch));
 }
 
-int broadcast_file(const struct allocation *allocation, const struct broadcast *broadcast)
+int broadcast_file(const struct held_job *held_job, const struct broadcast *broadcast)
 {
     enum {
         EXIT_UNREADABLE = 255
@@ -88,11 +88,11 @@ int broadcast_file(const struct allocation *allocation, const struct broadcast *
     AUTO_CLOSE int fd = open(broadcast->source, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat source;
     if (fd < 0 || fstat(fd, &source) < 0)
-        return command_fail(allocation->run, EXIT_UNREADABLE, "Can't open `%s`: %s", broadcast->source,
+        return command_fail(held_job->cmd, EXIT_UNREADABLE, "Can't open `%s`: %s", broadcast->source,
                             strerror(errno));
     if (!S_ISREG(source.st_mode))
-        return command_fail(allocation->run, EXIT_UNREADABLE,
+        return command_fail(held_job->cmd, EXIT_UNREADABLE,
                             "%s is not a plain file; pack a folder with tar first", broadcast->source);
-    int status = broadcast->replace ? 0 : run_script(allocation, broadcast, check_script, &source, -1);
-    return status ? status : run_script(allocation, broadcast, copy_script, &source, fd);
+    int status = broadcast->replace ? 0 : run_script(held_job, broadcast, check_script, &source, -1);
+    return status ? status : run_script(held_job, broadcast, copy_script, &source, fd);
 }

@@ -1,7 +1,7 @@
 /* broadcast.h: copying a file to a job's nodes, as the input of a step that is neither listed nor kept. */
 #pragma once
 
-#include "cli/slurm/interactive/allocation.h"
+#include "cli/slurm/interactive/held_job.h"
 
 struct broadcast {
     uint64_t job;
@@ -13,4 +13,4 @@ struct broadcast {
 
 /* Reports its own failure, and returns the status to exit with. On each node the copy appears whole or not at
  * all. */
-int broadcast_file(const struct allocation *allocation, const struct broadcast *broadcast);
+int broadcast_file(const struct held_job *held_job, const struct broadcast *broadcast);

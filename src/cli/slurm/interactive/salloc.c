@@ -2,7 +2,7 @@
 #include "base/signal_name.h"
 #include "base/text.h"
 #include "cli/context.h"
-#include "cli/slurm/interactive/allocation.h"
+#include "cli/slurm/interactive/held_job.h"
 #include "cli/slurm/interactive/interrupts.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/job_notices.h"
@@ -55,31 +55,31 @@ static const char *users_shell(struct arena *arena)
     return shell && *shell ? shell : "/bin/sh";
 }
 
-static const char **command_environment(const struct allocation *allocation)
+static const char **command_environment(const struct held_job *held_job)
 {
-    struct arena *arena = allocation->run->arena;
-    const struct job *job = &allocation->start->job;
+    struct arena *arena = held_job->cmd->arena;
+    const struct job *job = &held_job->start->job;
     struct variables variables = { arena };
     environment_inherit_all(arena, &variables.entries, "");
-    variables_put_all(&variables, &allocation->request->job.variables);
+    variables_put_all(&variables, &held_job->request->job.variables);
     slurm_variables_add_job(&variables,
                             &(struct job_description){ job, .user = user_name(arena, job->spec->uid),
-                                                       .cluster_name = allocation->start->cluster_name });
-    variables_set(&variables, "ROTA_DIR", client_dir(allocation->attendance.client));
-    if (allocation->request->job.submission.spec.work_dir)
+                                                       .cluster_name = held_job->start->cluster_name });
+    variables_set(&variables, "ROTA_DIR", client_dir(held_job->attendance.client));
+    if (held_job->request->job.submission.spec.work_dir)
         variables_set(&variables, "PWD", job->spec->work_dir);
     return variables_finish(&variables);
 }
 
-static void report_revocation(const struct salloc *salloc, const struct allocation *allocation,
+static void report_revocation(const struct salloc *salloc, const struct held_job *held_job,
                               enum stop_cause cause)
 {
-    uint64_t id = allocation->start->job.id;
+    uint64_t id = held_job->start->job.id;
     if (cause == STOP_TIME_LIMIT)
-        NOTE(salloc, allocation->run,
+        NOTE(salloc, held_job->cmd,
              "Job %" PRIu64 " has exceeded its time limit and its allocation has been revoked.", id);
     else
-        NOTE(salloc, allocation->run, "Job allocation %" PRIu64 " has been revoked.", id);
+        NOTE(salloc, held_job->cmd, "Job allocation %" PRIu64 " has been revoked.", id);
 }
 
 struct ending {
@@ -105,45 +105,45 @@ static bool take_signals(int interrupts, pid_t command, struct ending *ending)
     return waitpid(command, &ending->wait_status, WNOHANG) != 0;
 }
 
-static struct ending watch_command(const struct salloc *salloc, struct allocation *allocation, pid_t command)
+static struct ending watch_command(const struct salloc *salloc, struct held_job *held_job, pid_t command)
 {
     struct ending ending = { 0 };
-    const struct job *job = &allocation->start->job;
-    attendance_ask(&allocation->attendance, MSG_ATTEND, &(struct run_id){ job->id, job->attempt });
-    while (!take_signals(allocation->interrupts, command, &ending)) {
+    const struct job *job = &held_job->start->job;
+    attendance_ask(&held_job->attendance, MSG_ATTEND, &(struct run_id){ job->id, job->attempt });
+    while (!take_signals(held_job->interrupts, command, &ending)) {
         struct error err;
         if (ending.revoked) {
-            interrupts_wait(allocation->interrupts);
+            interrupts_wait(held_job->interrupts);
             continue;
         }
-        const struct attend_reply *reply = attendance_await(
-            &allocation->attendance, MSG_STOPPED, -1, allocation->interrupts, allocation->run->arena, &err);
+        const struct attend_reply *reply = attendance_await(&held_job->attendance, MSG_STOPPED, -1,
+                                                            held_job->interrupts, held_job->cmd->arena, &err);
         if (!reply && err.code == ERR_TIMEOUT)
             continue;
         ending.revoked = true;
-        report_revocation(salloc, allocation, reply ? reply->stop : STOP_NONE);
+        report_revocation(salloc, held_job, reply ? reply->stop : STOP_NONE);
         if (salloc->kill_signal)
             kill(command, (int)salloc->kill_signal);
     }
     return ending;
 }
 
-static int run_command(const struct salloc *salloc, struct allocation *allocation, string_vector words)
+static int run_command(const struct salloc *salloc, struct held_job *held_job, string_vector words)
 {
-    const struct invocation *run = allocation->run;
-    const struct job *job = &allocation->start->job;
+    const struct invocation *cmd = held_job->cmd;
+    const struct job *job = &held_job->start->job;
     if (!words.count)
-        arena_push(run->arena, &words, users_shell(run->arena));
+        arena_push(cmd->arena, &words, users_shell(cmd->arena));
     struct error err;
     pid_t command = -1;
     if (salloc->shared.job.submission.spec.work_dir && chdir(job->spec->work_dir) < 0)
         error_fill_errno(&err, "cannot change to %s", job->spec->work_dir);
     else
-        command = interrupts_spawn(run->arena, &words, command_environment(allocation), &err);
+        command = interrupts_spawn(cmd->arena, &words, command_environment(held_job), &err);
     struct ending ending =
         command >= 0
-            ? watch_command(salloc, allocation, command)
-            : (struct ending){ W_EXITCODE(command_fail(run, job_notice_error_status(), "%s", err.text), 0) };
+            ? watch_command(salloc, held_job, command)
+            : (struct ending){ W_EXITCODE(command_fail(cmd, job_notice_error_status(), "%s", err.text), 0) };
 
     bool exited = WIFEXITED(ending.wait_status);
     int status = exited ? WEXITSTATUS(ending.wait_status) : 1;
@@ -151,61 +151,59 @@ static int run_command(const struct salloc *salloc, struct allocation *allocatio
     if (ending.was_told_to_end || (!exited && WTERMSIG(ending.wait_status) == SIGINT))
         interrupts_set_deadline(INTERRUPTS_FAREWELL_S, status);
     if (!ending.revoked) {
-        NOTE(salloc, run, "Relinquishing job allocation %" PRIu64, job->id);
-        allocation_release(allocation, exited ? (uint32_t)WEXITSTATUS(ending.wait_status) : 0,
-                           exited ? 0 : (uint32_t)WTERMSIG(ending.wait_status));
+        NOTE(salloc, cmd, "Relinquishing job allocation %" PRIu64, job->id);
+        held_job_release(held_job, exited ? (uint32_t)WEXITSTATUS(ending.wait_status) : 0,
+                         exited ? 0 : (uint32_t)WTERMSIG(ending.wait_status));
     }
     return status;
 }
 
-static int obtain(const struct salloc *salloc, struct allocation *allocation,
-                  const struct submission *submission)
+static int obtain(const struct salloc *salloc, struct held_job *held_job, const struct submission *submission)
 {
     enum {
         BELL_AFTER_MS = 10 * 1000
     };
     int64_t asked_ms = clock_steady_ms();
-    int status = allocation_obtain(allocation, submission, NULL);
+    int status = held_job_obtain(held_job, submission, NULL);
     if (status)
         return status;
-    NOTE(salloc, allocation->run, "Granted job allocation %" PRIu64, allocation->start->job.id);
+    NOTE(salloc, held_job->cmd, "Granted job allocation %" PRIu64, held_job->start->job.id);
     if (!salloc->no_bell && (salloc->bell || clock_steady_ms() - asked_ms > BELL_AFTER_MS) &&
         isatty(STDERR_FILENO))
         fputc('\a', stderr);
     return 0;
 }
 
-int salloc_main(struct invocation *run)
+int salloc_main(struct invocation *cmd)
 {
     struct salloc salloc = { 0 };
     struct job_request *request = &salloc.shared.job;
-    struct option_parser parser = attended_request_parser(run->arena, &options, &salloc);
+    struct option_parser parser = attended_request_parser(cmd->arena, &options, &salloc);
     struct error err;
-    if (!attended_request_read(run, &options, &parser, &err))
-        return job_notice_bad_request(run, &err);
+    if (!attended_request_read(cmd, &options, &parser, &err))
+        return job_notice_bad_request(cmd, &err);
     if (request->help)
-        return command_help(run, "[OPTION]... [COMMAND [ARGUMENT]...]",
+        return command_help(cmd, "[OPTION]... [COMMAND [ARGUMENT]...]",
                             "Hold nodes while a command, or a shell, runs here. srun starts tasks on them.",
                             &parser);
     if (request->version)
         return slurm_print_version();
-    if (!job_request_finish(run->arena, request, &err))
-        return job_notice_bad_request(run, &err);
+    if (!job_request_finish(cmd->arena, request, &err))
+        return job_notice_bad_request(cmd, &err);
     if (salloc.no_shell && parser.operands.count)
-        arena_push(run->arena, &request->submission.spec.warnings,
+        arena_push(cmd->arena, &request->submission.spec.warnings,
                    "the command is not run, because of --no-shell");
-    job_notice_warnings(run, request, &request->submission.spec.warnings);
+    job_notice_warnings(cmd, request, &request->submission.spec.warnings);
 
     struct submission submission = request->submission;
     submission.spec.kind = salloc.no_shell ? JOB_UNATTENDED : JOB_ATTENDED;
     /* Lightning takes this name to mean that a person, and not srun, starts the tasks. */
     submission.spec.name = text_or(submission.spec.name, salloc.no_shell ? "no-shell" : "interactive");
-    AUTO_ALLOCATION struct allocation allocation = { run, &salloc.shared, .interrupts = -1 };
-    int status = allocation_connect(&allocation, NULL);
+    AUTO_HELD_JOB struct held_job held_job = { cmd, &salloc.shared, .interrupts = -1 };
+    int status = held_job_connect(&held_job, NULL);
     if (!status)
-        status = request->test_only ? allocation_try(&allocation, &submission)
-                                    : obtain(&salloc, &allocation, &submission);
-    return status || request->test_only || salloc.no_shell
-               ? status
-               : run_command(&salloc, &allocation, parser.operands);
+        status = request->test_only ? held_job_try(&held_job, &submission)
+                                    : obtain(&salloc, &held_job, &submission);
+    return status || request->test_only || salloc.no_shell ? status
+                                                           : run_command(&salloc, &held_job, parser.operands);
 }

@@ -45,22 +45,22 @@ static const struct option_def options[] = {
 };
 /* clang-format on */
 
-static int print_layout(const struct invocation *run, const struct job_step *step)
+static int print_layout(const struct invocation *cmd, const struct job_step *step)
 {
     u32_vector node_of_rank;
     struct error err;
     if (step->distribution == DISTRIBUTION_ARBITRARY)
         return command_fail(
-            run, 1, "the step was laid out from a host list, which only its srun has; read that list");
-    if (!step_layout(run->arena, step, &(u32_vector){ 0 }, &node_of_rank, &err))
-        return command_fail(run, 1, "%s", err.text);
-    string_vector names = step_node_names(run->arena, step);
+            cmd, 1, "the step was laid out from a host list, which only its srun has; read that list");
+    if (!step_layout(cmd->arena, step, &(u32_vector){ 0 }, &node_of_rank, &err))
+        return command_fail(cmd, 1, "%s", err.text);
+    string_vector names = step_node_names(cmd->arena, step);
     AUTO_BUFFER struct buffer nodes = { 0 };
     hostlist_fold(&names, &nodes);
     printf("Job step layout:\n\t%zu tasks, %zu nodes (%s)\n\n", node_of_rank.count, names.count,
            buffer_text(&nodes));
     for (uint32_t node = 0; node < names.count; node++) {
-        u32_vector ranks = step_layout_ranks_on(run->arena, &node_of_rank, node);
+        u32_vector ranks = step_layout_ranks_on(cmd->arena, &node_of_rank, node);
         printf("\tNode %u (%s), %zu task(s): ", node, names.items[node], ranks.count);
         vector_each (rank, &ranks)
             printf("%u ", *rank);
@@ -69,15 +69,14 @@ static int print_layout(const struct invocation *run, const struct job_step *ste
     return 0;
 }
 
-static int attach(const struct sattach *sattach, struct allocation *allocation,
-                  const struct granted_step *step)
+static int attach(const struct sattach *sattach, struct held_job *held_job, const struct granted_step *step)
 {
     struct terminal terminal;
     if (sattach->pty && !terminal_find(STDIN_FILENO, &terminal))
-        return command_fail(allocation->run, 1, "--pty needs a terminal on stdin; leave it out");
+        return command_fail(held_job->cmd, 1, "--pty needs a terminal on stdin; leave it out");
     int label_width = sattach->label ? task_output_label_width(step_task_count(&step->ticket->step)) : 0;
     struct step_watch watch = {
-        allocation,
+        held_job,
         step->ticket,
         STDIN_FILENO,
         .out = { STDOUT_FILENO, label_width, sattach->pty ? maybe_of(0) : sattach->output_rank },
@@ -88,29 +87,29 @@ static int attach(const struct sattach *sattach, struct allocation *allocation,
     return task_end_status(step_watch_attach(&watch, step->grant));
 }
 
-int sattach_main(struct invocation *run)
+int sattach_main(struct invocation *cmd)
 {
     struct sattach sattach = { 0 };
-    struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &sattach, run->arena };
+    struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &sattach, cmd->arena };
     struct error err;
-    if (!options_parse(&parser, &run->words, &err))
-        return command_fail(run, job_notice_error_status(), "%s", err.text);
+    if (!options_parse(&parser, &cmd->words, &err))
+        return command_fail(cmd, job_notice_error_status(), "%s", err.text);
     if (sattach.shared.job.help)
-        return command_help(run, "[OPTION]... JOB.STEP", "Join the input and output of a step that runs.",
+        return command_help(cmd, "[OPTION]... JOB.STEP", "Join the input and output of a step that runs.",
                             &parser);
     if (sattach.shared.job.version)
         return slurm_print_version();
     struct job_ref ref;
-    if (parser.operands.count != 1 || !job_ids_parse(run->arena, parser.operands.items[0], &ref, &err) ||
+    if (parser.operands.count != 1 || !job_ids_parse(cmd->arena, parser.operands.items[0], &ref, &err) ||
         !ref.step.set)
         return command_fail(
-            run, job_notice_error_status(),
+            cmd, job_notice_error_status(),
             "Failed to parse stepid from command line options; give one such as 12.0, from `squeue -s`");
 
-    AUTO_ALLOCATION struct allocation allocation = { run, &sattach.shared, .interrupts = -1 };
+    AUTO_HELD_JOB struct held_job held_job = { cmd, &sattach.shared, .interrupts = -1 };
     struct granted_step step;
-    int status = allocation_connect(&allocation, NULL);
-    if (status || (status = allocation_join_step(&allocation, &ref, &step)))
+    int status = held_job_connect(&held_job, NULL);
+    if (status || (status = held_job_join_step(&held_job, &ref, &step)))
         return status;
-    return sattach.layout ? print_layout(run, &step.ticket->step) : attach(&sattach, &allocation, &step);
+    return sattach.layout ? print_layout(cmd, &step.ticket->step) : attach(&sattach, &held_job, &step);
 }

@@ -46,7 +46,7 @@ static const struct option_def options[] = {
 };
 /* clang-format on */
 
-static bool read_paths(const struct invocation *run, const string_vector *operands,
+static bool read_paths(const struct invocation *cmd, const string_vector *operands,
                        struct broadcast *broadcast, struct error *err)
 {
     if (operands->count != 2 || !*operands->items[1])
@@ -55,52 +55,52 @@ static bool read_paths(const struct invocation *run, const string_vector *operan
                          operands->count);
     const char *source = broadcast->source = operands->items[0], *destination = operands->items[1];
     if (destination[strlen(destination) - 1] == '/')
-        destination = arena_printf(run->arena, "%s%s", destination, basename(source));
+        destination = arena_printf(cmd->arena, "%s%s", destination, basename(source));
     struct job_spec place = { .work_dir = destination };
-    if (!context_capture_origin(run, &place, err))
+    if (!context_capture_origin(cmd, &place, err))
         return false;
     broadcast->destination = place.work_dir;
     return true;
 }
 
-static int find_nodes(struct allocation *allocation, const struct job_ref *ref, struct broadcast *broadcast)
+static int find_nodes(struct held_job *held_job, const struct job_ref *ref, struct broadcast *broadcast)
 {
     if (!ref->step.set || broadcast->nodes)
-        return allocation_find_job(allocation, ref, &broadcast->job);
+        return held_job_find_job(held_job, ref, &broadcast->job);
     struct granted_step step;
-    int status = allocation_join_step(allocation, ref, &step);
+    int status = held_job_join_step(held_job, ref, &step);
     if (status)
         return status;
-    struct arena *arena = allocation->run->arena;
+    struct arena *arena = held_job->cmd->arena;
     string_vector names = step_node_names(arena, &step.ticket->step);
     broadcast->job = step.ticket->job.id;
     broadcast->nodes = text_join(arena, &names, ",");
     return 0;
 }
 
-int sbcast_main(struct invocation *run)
+int sbcast_main(struct invocation *cmd)
 {
     struct sbcast sbcast = { 0 };
-    struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &sbcast, run->arena };
+    struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &sbcast, cmd->arena };
     struct error err;
     struct job_ref ref;
-    if (!options_read_environment(&parser, &err) || !options_parse(&parser, &run->words, &err))
-        return command_fail(run, 1, "%s", err.text);
+    if (!options_read_environment(&parser, &err) || !options_parse(&parser, &cmd->words, &err))
+        return command_fail(cmd, 1, "%s", err.text);
     if (sbcast.shared.job.help)
-        return command_help(run, "[OPTION]... SOURCE DESTINATION", "Copy a file to each of a job's nodes.",
+        return command_help(cmd, "[OPTION]... SOURCE DESTINATION", "Copy a file to each of a job's nodes.",
                             &parser);
     if (sbcast.shared.job.version)
         return slurm_print_version();
     if (!sbcast.job_id)
-        return command_fail(run, 1, "Need a job id to run this command; run it within a job, or add --jobid");
-    if (!read_paths(run, &parser.operands, &sbcast.broadcast, &err) ||
-        !job_ids_parse(run->arena, sbcast.job_id, &ref, &err))
-        return command_fail(run, 1, "%s", err.text);
-    job_notice_warnings(run, &sbcast.shared.job, &parser.warnings);
+        return command_fail(cmd, 1, "Need a job id to run this command; run it within a job, or add --jobid");
+    if (!read_paths(cmd, &parser.operands, &sbcast.broadcast, &err) ||
+        !job_ids_parse(cmd->arena, sbcast.job_id, &ref, &err))
+        return command_fail(cmd, 1, "%s", err.text);
+    job_notice_warnings(cmd, &sbcast.shared.job, &parser.warnings);
 
-    AUTO_ALLOCATION struct allocation allocation = { run, &sbcast.shared, .interrupts = -1 };
-    int status = allocation_connect(&allocation, NULL);
+    AUTO_HELD_JOB struct held_job held_job = { cmd, &sbcast.shared, .interrupts = -1 };
+    int status = held_job_connect(&held_job, NULL);
     if (!status)
-        status = find_nodes(&allocation, &ref, &sbcast.broadcast);
-    return status ? status : broadcast_file(&allocation, &sbcast.broadcast);
+        status = find_nodes(&held_job, &ref, &sbcast.broadcast);
+    return status ? status : broadcast_file(&held_job, &sbcast.broadcast);
 }

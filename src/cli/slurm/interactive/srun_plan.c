@@ -206,13 +206,13 @@ static const char *find_program(struct arena *arena, const char *name)
     return name;
 }
 
-static bool plan_launch(const struct invocation *run, struct srun_plan *plan, struct error *err)
+static bool plan_launch(const struct invocation *cmd, struct srun_plan *plan, struct error *err)
 {
-    struct arena *arena = run->arena;
+    struct arena *arena = cmd->arena;
     const struct job_request *request = &plan->request.shared.job;
     struct step_launch *launch = &plan->launch;
     struct job_spec origin = { .work_dir = request->submission.spec.work_dir };
-    if (!context_capture_origin(run, &origin, err) ||
+    if (!context_capture_origin(cmd, &origin, err) ||
         !job_context_for_step(arena, request, &launch->context, err))
         return false;
     launch->work_dir = origin.work_dir;
@@ -234,13 +234,13 @@ static bool plan_launch(const struct invocation *run, struct srun_plan *plan, st
     return true;
 }
 
-bool srun_plan_make(const struct invocation *run, const struct srun_request *typed, struct srun_plan *plan,
+bool srun_plan_make(const struct invocation *cmd, const struct srun_request *typed, struct srun_plan *plan,
                     struct error *err)
 {
     struct srun_request *request = &plan->request;
     const struct job_request *job = &request->shared.job;
-    struct option_parser parser = attended_request_parser(run->arena, &srun_options, request);
-    if (!attended_request_read(run, &srun_options, &parser, err))
+    struct option_parser parser = attended_request_parser(cmd->arena, &srun_options, request);
+    if (!attended_request_read(cmd, &srun_options, &parser, err))
         return false;
     if (!parser.operands.count)
         return error_set(err, ERR_INVALID, "No command given to execute; put one after the options");
@@ -249,8 +249,8 @@ bool srun_plan_make(const struct invocation *run, const struct srun_request *typ
                          "--bcast copies one program, and --multi-prog has several; copy them with sbcast");
     plan->launch = request->launch;
     plan->launch.words = parser.operands;
-    if ((request->multi_prog && !read_programs(run->arena, &parser.operands, plan, err)) ||
-        !read_task_hosts(run->arena, typed, plan, err))
+    if ((request->multi_prog && !read_programs(cmd->arena, &parser.operands, plan, err)) ||
+        !read_task_hosts(cmd->arena, typed, plan, err))
         return false;
     plan->step = (struct step_request){ .relative = request->relative,
                                         .distribution = job->distribution,
@@ -262,7 +262,7 @@ bool srun_plan_make(const struct invocation *run, const struct srun_request *typ
 
     const char *own_job = text_or(variable("SLURM_JOB_ID"), variable("SLURM_JOBID"));
     plan->in_job = (own_job || request->job_id) && !job->test_only;
-    return (plan->in_job ? plan_step_in_job(run->arena, typed, own_job, plan, err)
-                         : plan_own_job(run->arena, plan, err)) &&
-           plan_launch(run, plan, err);
+    return (plan->in_job ? plan_step_in_job(cmd->arena, typed, own_job, plan, err)
+                         : plan_own_job(cmd->arena, plan, err)) &&
+           plan_launch(cmd, plan, err);
 }

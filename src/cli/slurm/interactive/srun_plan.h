@@ -20,5 +20,5 @@ struct srun_plan {
 };
 
 /* `typed` is what the command line alone gives. */
-bool srun_plan_make(const struct invocation *run, const struct srun_request *typed, struct srun_plan *plan,
+bool srun_plan_make(const struct invocation *cmd, const struct srun_request *typed, struct srun_plan *plan,
                     struct error *err);

@@ -27,7 +27,7 @@ enum {
 
 struct watching {
     struct step_watch *watch;
-    const struct invocation *run;
+    const struct invocation *cmd;
     struct step_session *session;
     struct short_text id; /* "12.0" */
     uint32_t wait_s;
@@ -52,9 +52,9 @@ static void say(const struct watching *watching, bool is_error, const char *text
         return;
     terminal_restore(watching->watch->terminal);
     if (is_error)
-        command_fail(watching->run, 1, "%s", text);
-    else if (!watching->watch->allocation->request->job.quiet)
-        command_note(watching->run, "%s", text);
+        command_fail(watching->cmd, 1, "%s", text);
+    else if (!watching->watch->held_job->request->job.quiet)
+        command_note(watching->cmd, "%s", text);
     terminal_make_raw(watching->watch->terminal);
 }
 
@@ -314,7 +314,7 @@ static void take_controllers_word(struct watching *watching)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
-    struct attendance *attendance = &watching->watch->allocation->attendance;
+    struct attendance *attendance = &watching->watch->held_job->attendance;
     const struct attend_reply *reply = attendance_take(attendance, MSG_STOPPED, &arena, &err);
     watching->attending = !reply && err.code == ERR_TIMEOUT;
     if (!reply || watching->attends_job)
@@ -375,10 +375,10 @@ static struct task_output *stalled_output(struct step_watch *watch)
 static void await_news(struct watching *watching, bool hurry)
 {
     struct step_watch *watch = watching->watch;
-    struct allocation *allocation = watch->allocation;
+    struct held_job *held_job = watch->held_job;
     const struct task_output *stalled = stalled_output(watch);
     int wait_ms = patience_ms(watching, stalled);
-    int controller_ms = watching->attending ? attendance_timeout_ms(&allocation->attendance) : -1;
+    int controller_ms = watching->attending ? attendance_timeout_ms(&held_job->attendance) : -1;
     if (controller_ms >= 0)
         shorten(&wait_ms, controller_ms);
     struct pollfd step = step_session_watch(watching->session);
@@ -396,9 +396,9 @@ static void await_news(struct watching *watching, bool hurry)
     struct pollfd fds[] = {
         [STEP] = step,
         [OUTPUT] = { stalled ? stalled->fd : -1, POLLOUT, 0 },
-        [SIGNALS] = { allocation->interrupts, POLLIN, 0 },
+        [SIGNALS] = { held_job->interrupts, POLLIN, 0 },
         [INPUT] = { wants_input ? watch->input_fd : -1, POLLIN, 0 },
-        [CONTROLLER] = { watching->attending ? attendance_fd(&allocation->attendance) : -1, POLLIN, 0 },
+        [CONTROLLER] = { watching->attending ? attendance_fd(&held_job->attendance) : -1, POLLIN, 0 },
     };
     poll(fds, COUNT_OF(fds), hurry ? 0 : wait_ms);
     if (fds[STEP].revents)
@@ -408,7 +408,7 @@ static void await_news(struct watching *watching, bool hurry)
         watching->silent_since_ms = clock_steady_ms();
     if (fds[INPUT].revents)
         take_input(watching);
-    for (int signal; fds[SIGNALS].revents && (signal = interrupts_next(allocation->interrupts));)
+    for (int signal; fds[SIGNALS].revents && (signal = interrupts_next(held_job->interrupts));)
         take_signal(watching, signal);
     if (fds[CONTROLLER].revents || controller_ms >= 0)
         take_controllers_word(watching);
@@ -439,15 +439,15 @@ static struct task_end follow(struct watching *watching, const struct error *sta
 {
     struct step_watch *watch = watching->watch;
     const struct job_step *step = &watch->ticket->step;
-    watching->run = watch->allocation->run;
+    watching->cmd = watch->held_job->cmd;
     watching->id = short_text_printf("%" PRIu64 ".%u", step->job, step->id);
     if (!watching->session)
-        return (struct task_end){ (uint32_t)command_fail(watching->run, job_notice_error_status(),
+        return (struct task_end){ (uint32_t)command_fail(watching->cmd, job_notice_error_status(),
                                                          "Cannot reach StepId=%s: %s", watching->id.text,
                                                          start_failure->text) };
     watching->attending = !watch->ticket->attach_only;
     if (watching->attending)
-        attendance_ask(&watch->allocation->attendance, MSG_ATTEND,
+        attendance_ask(&watch->held_job->attendance, MSG_ATTEND,
                        &(struct run_id){ step->job, step->attempt, maybe_of(step->id) });
 
     interrupts_set_terminal(watch->terminal);

@@ -1,7 +1,7 @@
 /* step_watch.h: staying with a step to its end: its streams, the user's signals, and news of its tasks. */
 #pragma once
 
-#include "cli/slurm/interactive/allocation.h"
+#include "cli/slurm/interactive/held_job.h"
 #include "cli/slurm/interactive/task_output.h"
 #include "cli/slurm/interactive/task_roll.h"
 #include "cli/slurm/interactive/terminal.h"
@@ -15,7 +15,7 @@ enum interrupt_manner {
 };
 
 struct step_watch {
-    struct allocation *allocation;
+    struct held_job *held_job;
     const struct step_ticket
         *ticket;  /* One that only attaches leaves the step running when it is signalled. */
     int input_fd; /* Negative: none. */

@@ -152,7 +152,7 @@ struct value fact_elapsed(const struct row *row)
 
 struct value fact_suspended(const struct row *row)
 {
-    const struct job_run *run = row->job->run;
+    const struct allocation *run = row->job->run;
     if (!run)
         return value_of(VALUE_DURATION, 0);
     int64_t until_ms = maybe_or(row->job->end_ms, row->view->now_ms);
@@ -197,7 +197,7 @@ struct value fact_nodes(const struct row *row)
 
 struct value fact_batch_host(const struct row *row)
 {
-    const struct job_run *run = row->job->run;
+    const struct allocation *run = row->job->run;
     return value_text(run && run->node_allocs.count ? run->node_allocs.items[0].node : NULL);
 }
 

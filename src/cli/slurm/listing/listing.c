@@ -49,30 +49,30 @@ static bool list_once(const struct listing_command *command, struct error *err)
     return client && command->list(options, client, &view, err);
 }
 
-int listing_run(struct invocation *run, struct listing_command *command)
+int listing_run(struct invocation *cmd, struct listing_command *command)
 {
     struct option_parser *parser = &command->parser;
     const struct listing_options *options = parser->target;
     struct error err;
-    parser->arena = run->arena;
-    if (!options_read_environment(parser, &err) || !options_parse(parser, &run->words, &err))
-        return command_fail(run, 1, "%s", err.text);
+    parser->arena = cmd->arena;
+    if (!options_read_environment(parser, &err) || !options_parse(parser, &cmd->words, &err))
+        return command_fail(cmd, 1, "%s", err.text);
     if (options->help)
-        return command_help(run, command->synopsis, command->summary, parser);
+        return command_help(cmd, command->synopsis, command->summary, parser);
     if (options->version)
         return slurm_print_version();
     if (command->describe && command->describe(options))
         return 0;
-    if (!command->prepare(parser->target, run->arena, &parser->operands, &err))
-        return command_fail(run, 1, "%s", err.text);
-    command_advise_all(run, &parser->warnings);
+    if (!command->prepare(parser->target, cmd->arena, &parser->operands, &err))
+        return command_fail(cmd, 1, "%s", err.text);
+    command_advise_all(cmd, &parser->warnings);
 
     while (list_once(command, &err)) {
         if (!options->interval_s || putchar('\n') == EOF || fflush(stdout) != 0)
             return 0; /* main() reports a failure to write. */
         clock_pause_ms(options->interval_s * INT64_C(1000));
     }
-    return command_fail(run, 1, "%s", slurm_error_text(run->arena, err.code, err.text));
+    return command_fail(cmd, 1, "%s", slurm_error_text(cmd->arena, err.code, err.text));
 }
 
 static const char *variable(const char *prefix, const char *name)

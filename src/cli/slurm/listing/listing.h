@@ -33,7 +33,7 @@ struct listing_command {
 };
 
 /* Reads the options, then lists once or at every interval. Returns the exit status. */
-int listing_run(struct invocation *run, struct listing_command *command);
+int listing_run(struct invocation *cmd, struct listing_command *command);
 
 /* From -o, -O, the variables PREFIX_FORMAT and PREFIX_FORMAT2, or else `usual`, which with `insist` goes
  * before the variables. */

@@ -153,7 +153,7 @@ static bool list(const void *target, struct client *client, struct view *view, s
     return true;
 }
 
-int sacct_main(struct invocation *run)
+int sacct_main(struct invocation *cmd)
 {
     struct sacct sacct = { .nodes.most = INT64_MAX, .cpus.most = INT64_MAX };
     const struct option_table tables[] = { sacct_options, listing_common_options };
@@ -165,5 +165,5 @@ int sacct_main(struct invocation *run)
         .list = list,
         .describe = sacct_describe,
     };
-    return listing_run(run, &command);
+    return listing_run(cmd, &command);
 }

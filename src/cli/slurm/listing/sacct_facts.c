@@ -5,7 +5,7 @@
 
 bool account_has_exit_status(const struct row *row)
 {
-    const struct job_run *run = row->job->run;
+    const struct allocation *run = row->job->run;
     return row->step || !run || run->stop_cause == STOP_NONE || run->stop_cause == STOP_FINISHED;
 }
 
@@ -19,7 +19,7 @@ struct value account_state(const struct row *row)
 
 struct value account_worst_step_status(const struct row *row)
 {
-    const struct job_run *run = row->job->run;
+    const struct allocation *run = row->job->run;
     uint32_t worst = 0;
     for (size_t i = 0; run && i < run->steps.count; i++)
         worst = MAX(worst, run->steps.items[i].outcome.exit_code << 8 | run->steps.items[i].outcome.signal);

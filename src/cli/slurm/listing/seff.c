@@ -8,7 +8,7 @@
 
 struct seff {
     struct listing_options shared;
-    const struct invocation *run;
+    const struct invocation *cmd;
     VECTOR(struct job_ref) refs;
 };
 
@@ -99,7 +99,7 @@ static bool print_job(const struct seff *seff, struct client *client, const stru
     if (!report)
         return false;
     vector_each (gap, &report->gaps)
-        command_warn(seff->run, *gap);
+        command_warn(seff->cmd, *gap);
     print_identity(&(struct row){ row->view, .job = &report->job });
     print_cpu_use(report);
     print_memory_use(report);
@@ -125,9 +125,9 @@ static bool list(const void *target, struct client *client, struct view *view, s
     return true;
 }
 
-int seff_main(struct invocation *run)
+int seff_main(struct invocation *cmd)
 {
-    struct seff seff = { .run = run };
+    struct seff seff = { .cmd = cmd };
     struct listing_command command = {
         .synopsis = "[OPTION]... JOB...",
         .summary = "Show how much of its CPUs and memory a job has used. `rota why` says what to change.",
@@ -135,5 +135,5 @@ int seff_main(struct invocation *run)
         .prepare = prepare,
         .list = list,
     };
-    return listing_run(run, &command);
+    return listing_run(cmd, &command);
 }

@@ -333,7 +333,7 @@ static bool list(const void *target, struct client *client, struct view *view, s
     return true;
 }
 
-int sinfo_main(struct invocation *run)
+int sinfo_main(struct invocation *cmd)
 {
     struct sinfo sinfo = { 0 };
     const struct option_table tables[] = { OPTION_TABLE(options), listing_live_options,
@@ -346,5 +346,5 @@ int sinfo_main(struct invocation *run)
         .list = list,
         .describe = describe,
     };
-    return listing_run(run, &command);
+    return listing_run(cmd, &command);
 }

@@ -274,7 +274,7 @@ static bool list(const void *target, struct client *client, struct view *view, s
     return true;
 }
 
-int squeue_main(struct invocation *run)
+int squeue_main(struct invocation *cmd)
 {
     struct squeue squeue = { 0 };
     const struct option_table tables[] = { OPTION_TABLE(options), listing_live_options,
@@ -288,5 +288,5 @@ int squeue_main(struct invocation *run)
         .describe = describe,
         .task_list_limit = TASK_LIST_LIMIT,
     };
-    return listing_run(run, &command);
+    return listing_run(cmd, &command);
 }

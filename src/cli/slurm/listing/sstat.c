@@ -7,7 +7,7 @@
 
 struct sstat {
     struct listing_options shared;
-    const struct invocation *run;
+    const struct invocation *cmd;
     step_ref_vector refs;
     string_vector fields;
     bool all_steps, help_fields;
@@ -146,7 +146,7 @@ static bool add_job(const struct sstat *sstat, struct client *client, const stru
     if (!report)
         return false;
     vector_each (gap, &report->gaps)
-        command_warn(sstat->run, *gap);
+        command_warn(sstat->cmd, *gap);
     row_vector rows = choose_steps(sstat, *ref, &(struct row){ job->view, .job = &report->job });
     vector_each (row, &rows)
         add_row(sstat, report, row, out);
@@ -159,7 +159,7 @@ static void report_absence(const struct sstat *sstat, struct arena *arena, const
     job_ref_format(&ref->job, &id);
     const char *what = ref->step ? arena_printf(arena, "StepId=%s.%s not found running", id.data, ref->step)
                                  : arena_printf(arena, "No steps running for job %s", id.data);
-    command_fail(sstat->run, 0, "%s; sacct shows those that have ended", what);
+    command_fail(sstat->cmd, 0, "%s; sacct shows those that have ended", what);
 }
 
 /* As in Slurm, a job that does not run is reported, and is no failure. */
@@ -192,9 +192,9 @@ static bool list(const void *target, struct client *client, struct view *view, s
     return true;
 }
 
-int sstat_main(struct invocation *run)
+int sstat_main(struct invocation *cmd)
 {
-    struct sstat sstat = { .run = run, .table = make_table(run->arena) };
+    struct sstat sstat = { .cmd = cmd, .table = make_table(cmd->arena) };
     struct listing_command command = {
         .synopsis = "[OPTION]... -j JOB[.STEP]",
         .summary = "Show what running steps have used so far.",
@@ -203,5 +203,5 @@ int sstat_main(struct invocation *run)
         .list = list,
         .describe = describe,
     };
-    return listing_run(run, &command);
+    return listing_run(cmd, &command);
 }

@@ -18,7 +18,7 @@ static enum job_state script_state(const struct job *job, const struct outcome *
 }
 
 /* When a job is stopped, its shell may see a child die of SIGTERM, and exit, before its own signal lands. */
-static const struct outcome *script_outcome(struct arena *arena, const struct job_run *run)
+static const struct outcome *script_outcome(struct arena *arena, const struct allocation *run)
 {
     bool stopped = run->stop_cause != STOP_NONE && run->stop_cause != STOP_FINISHED;
     if (!stopped || !run->outcome || run->outcome->exit_code != 128 + SIGTERM)
@@ -83,7 +83,7 @@ static void add_row(struct arena *arena, const struct row *job, const struct ste
 
 void steps_add_rows(struct arena *arena, const struct row *job, const step_ref_vector *refs, row_vector *rows)
 {
-    const struct job_run *run = job->job->run;
+    const struct allocation *run = job->job->run;
     if (!run || !run->node_allocs.count)
         return;
     if (job->job->spec->kind == JOB_BATCH && step_refs_name(refs, job->job, "batch"))
@@ -122,7 +122,7 @@ static bool fetch_pages(struct client *client, struct arena *arena, struct step_
             return false;
         vector_each (step, &page->steps) {
             const uint64_t key[] = { step->job, step->attempt };
-            struct job_run *run = map_get(runs, key, sizeof key);
+            struct allocation *run = map_get(runs, key, sizeof key);
             if (run)
                 arena_push(arena, &run->steps, *step);
         }
@@ -143,7 +143,7 @@ bool steps_fetch_ended(struct client *client, struct arena *arena, job_vector *j
     vector_each (job, jobs) {
         if (!job->run || !job->run->steps_made)
             continue;
-        struct job_run *run = arena_copy(arena, job->run, sizeof *run);
+        struct allocation *run = arena_copy(arena, job->run, sizeof *run);
         const uint64_t key[] = { job->id, job->attempt };
         job->run = run;
         map_put(&runs, key, sizeof key, run);
@@ -156,7 +156,7 @@ bool steps_fetch_ended(struct client *client, struct arena *arena, job_vector *j
         fetched = fetch_pages(client, arena, (struct step_query){ .jobs = some }, &runs, err);
     }
     map_each (entry, &runs)
-        settle(&((struct job_run *)entry->value)->steps);
+        settle(&((struct allocation *)entry->value)->steps);
     map_free(&runs, NULL);
     return fetched;
 }

@@ -12,7 +12,7 @@ struct step {
     /* The job, narrowed to the step's own state, times, shares and outcome. A step's row points to this as
      * its job, so the facts of jobs serve for steps. */
     struct job extent;
-    struct job_run run;
+    struct allocation run;
     const char *pids; /* With commas. Only sstat finds them out. */
 };
 

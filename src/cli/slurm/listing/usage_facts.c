@@ -8,7 +8,7 @@
 
 struct usage usage_of(const struct row *row)
 {
-    const struct job_run *run = row->job->run;
+    const struct allocation *run = row->job->run;
     if (!row->step)
         return job_usage(row->job);
     return run->outcome ? run->outcome->usage : (struct usage){ 0 };

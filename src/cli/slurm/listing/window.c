@@ -43,7 +43,7 @@ bool window_holds(struct window window, const struct job *job)
 
 bool window_holds_in_states(struct window window, const struct job *job, uint32_t states)
 {
-    const struct job_run *run = job->run;
+    const struct allocation *run = job->run;
     struct maybe eligible_ms = eligible_since(job);
     int64_t end_ms = maybe_or(job->end_ms, INT64_MAX);
     if ((states & JOB_STATE_BIT(JOB_PENDING)) && eligible_ms.set &&
@@ -64,7 +64,7 @@ void window_truncate(struct arena *arena, struct window window, struct job *job,
         job->end_ms = maybe_of(window.until_ms);
     if (!job->run)
         return;
-    struct job_run *run = arena_copy(arena, job->run, sizeof *run);
+    struct allocation *run = arena_copy(arena, job->run, sizeof *run);
     run->start_ms = MIN(MAX(run->start_ms, window.since_ms), window.until_ms);
     job->run = run;
 }

@@ -39,14 +39,14 @@ int scontrol_show_hosts(const struct scontrol *control, const string_vector *wor
     bool expand = term_abbreviates(entity, "hostnames", 5);
     const char *own = expand ? text_or(getenv("SLURM_JOB_NODELIST"), getenv("SLURM_NODELIST")) : NULL;
     if (words->count == 1 && !own)
-        return command_fail(control->run, 1, "host list is empty; give one, as in n[1-3]");
+        return command_fail(control->cmd, 1, "host list is empty; give one, as in n[1-3]");
 
     struct error err;
     string_vector names = { 0 };
-    if (words->count == 1 && !hostlist_expand(control->run->arena, own, &names, &err))
+    if (words->count == 1 && !hostlist_expand(control->cmd->arena, own, &names, &err))
         return scontrol_fail(control, &err);
     for (size_t i = 1; i < words->count; i++) {
-        if (!read_names(control->run->arena, words->items[i], &names, &err))
+        if (!read_names(control->cmd->arena, words->items[i], &names, &err))
             return scontrol_fail(control, &err);
     }
     if (expand) {

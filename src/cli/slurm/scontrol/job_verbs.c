@@ -29,8 +29,8 @@ static void report_refusal(const struct scontrol *control, const struct job_refu
 {
     const char *phrase =
         refusal->code == ERR_JOB_ENDED ? "Job has already finished" : slurm_error_phrase(refusal->code);
-    command_fail(control->run, 1, "%s for job %s: %s", text_or(phrase, "Request refused"),
-                 job_ids_text(control->run->arena, &refusal->job), text_or(refusal->text, ""));
+    command_fail(control->cmd, 1, "%s for job %s: %s", text_or(phrase, "Request refused"),
+                 job_ids_text(control->cmd->arena, &refusal->job), text_or(refusal->text, ""));
 }
 
 int scontrol_send_job_order(const struct scontrol *control, const struct job_order *order)
@@ -43,7 +43,7 @@ int scontrol_send_job_order(const struct scontrol *control, const struct job_ord
     vector_each (refusal, &result->refusals)
         report_refusal(control, refusal);
     if (!order->filter.jobs.count && !result->jobs_affected && !control->quiet)
-        command_advise(control->run, "nothing has changed, since that suits no job of that name");
+        command_advise(control->cmd, "nothing has changed, since that suits no job of that name");
     return result->refusals.count > 0;
 }
 
@@ -73,7 +73,7 @@ int scontrol_order_jobs(const struct scontrol *control, enum job_verb verb, cons
 {
     struct error err;
     struct job_order by_id = { .verb = verb }, by_name = { .verb = verb };
-    if (!read_selection(control->run->arena, verb, words, &by_id.filter, &by_name.filter, &err))
+    if (!read_selection(control->cmd->arena, verb, words, &by_id.filter, &by_name.filter, &err))
         return scontrol_fail(control, &err);
     int status = by_id.filter.jobs.count ? scontrol_send_job_order(control, &by_id) : 0;
     return by_name.filter.names.count ? scontrol_send_job_order(control, &by_name) | status : status;
@@ -88,11 +88,11 @@ static bool save(const char *path, struct bytes script, struct error *err)
 
 int scontrol_write(const struct scontrol *control, const string_vector *words)
 {
-    struct arena *arena = control->run->arena;
+    struct arena *arena = control->cmd->arena;
     if (words->count && term_abbreviates(words->items[0], "config", 1))
-        return command_fail(control->run, 1, "write config is not supported: use `scontrol show config`");
+        return command_fail(control->cmd, 1, "write config is not supported: use `scontrol show config`");
     if (words->count < 2 || words->count > 3 || !term_abbreviates(words->items[0], "batch_script", 1))
-        return command_fail(control->run, 1,
+        return command_fail(control->cmd, 1,
                             "cannot read that; the form is `scontrol write batch_script JOB [FILE]`");
 
     struct error err;
@@ -102,7 +102,7 @@ int scontrol_write(const struct scontrol *control, const string_vector *words)
             ? scontrol_call(control, MSG_GET_PAYLOAD, &request, MSG_PAYLOAD, &err)
             : NULL;
     if (!payload)
-        return command_fail(control->run, 1, "job script retrieval failed: %s",
+        return command_fail(control->cmd, 1, "job script retrieval failed: %s",
                             slurm_error_text(arena, err.code, err.text));
     const char *id = job_ids_text(arena, &request.job);
     const char *path = words->count == 3 ? words->items[2] : arena_printf(arena, "slurm-%s.sh", id);

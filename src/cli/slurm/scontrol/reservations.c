@@ -136,7 +136,7 @@ static bool names_reservation(const string_vector *words, struct arena *arena)
 
 static int refuse_other(const struct scontrol *control)
 {
-    return command_fail(control->run, 1,
+    return command_fail(control->cmd, 1,
                         "that is not supported for anything but a reservation: edit the configuration file, "
                         "then run `scontrol reconfigure`");
 }
@@ -144,14 +144,14 @@ static int refuse_other(const struct scontrol *control)
 int reservations_create(const struct scontrol *control, const string_vector *words)
 {
     struct reservation_order order = { RESERVATION_CREATE };
-    struct reading reading = { control->run->arena, &order.reservation };
+    struct reading reading = { control->cmd->arena, &order.reservation };
     struct error err;
     if (!names_reservation(words, reading.arena))
         return refuse_other(control);
     if (!read_terms(&reading, words, &err))
         return scontrol_fail(control, &err);
     if (!reading.has_start || !order.reservation.duration_s)
-        return command_fail(control->run, 1,
+        return command_fail(control->cmd, 1,
                             "A start time and an end time or duration must be given, as in StartTime=now "
                             "Duration=60.  No reservation created.");
     const struct reservation_listing *made =
@@ -166,7 +166,7 @@ int reservations_create(const struct scontrol *control, const string_vector *wor
 int reservations_update(const struct scontrol *control, const assignment_vector *assignments)
 {
     struct reservation_order order = { RESERVATION_UPDATE };
-    struct reading reading = { control->run->arena, &order.reservation };
+    struct reading reading = { control->cmd->arena, &order.reservation };
     struct error err;
     string_vector words = { 0 };
     const struct reservation_listing *listing =
@@ -190,7 +190,7 @@ int reservations_update(const struct scontrol *control, const assignment_vector 
 
 int reservations_delete(const struct scontrol *control, const string_vector *words)
 {
-    string_vector parts = text_split(control->run->arena, text_join(control->run->arena, words, " "), " =");
+    string_vector parts = text_split(control->cmd->arena, text_join(control->cmd->arena, words, " "), " =");
     struct error err;
     if (parts.count != 2 || !term_abbreviates(parts.items[0], "ReservationName", 3))
         return refuse_other(control);

@@ -38,20 +38,20 @@ static const struct option_table option_table = OPTION_TABLE(options);
 
 int scontrol_fail(const struct scontrol *control, const struct error *err)
 {
-    return command_fail(control->run, 1, "%s", slurm_error_text(control->run->arena, err->code, err->text));
+    return command_fail(control->cmd, 1, "%s", slurm_error_text(control->cmd->arena, err->code, err->text));
 }
 
 void *scontrol_call(const struct scontrol *control, enum message_kind kind, const void *request,
                     enum message_kind reply_kind, struct error *err)
 {
     AUTO_CLIENT struct client *client = cluster_choice_open(control->clusters, err);
-    return client ? client_call(client, kind, request, reply_kind, control->run->arena, err) : NULL;
+    return client ? client_call(client, kind, request, reply_kind, control->cmd->arena, err) : NULL;
 }
 
 static void advise(const struct scontrol *control, const string_vector *warnings)
 {
     if (!control->quiet)
-        command_advise_all(control->run, warnings);
+        command_advise_all(control->cmd, warnings);
 }
 
 static int show(const struct scontrol *control, const string_vector *words)
@@ -61,7 +61,7 @@ static int show(const struct scontrol *control, const string_vector *words)
     struct error err;
     if (control->clusters && !scontrol_call(control, MSG_GET_STATUS, NULL, MSG_STATUS, &err))
         return scontrol_fail(control, &err);
-    return scontrol_show(control->run, &control->view, words);
+    return scontrol_show(control->cmd, &control->view, words);
 }
 
 static int ping(const struct scontrol *control, const string_vector *words)
@@ -158,7 +158,7 @@ static const struct {
 static int help(const struct scontrol *control, const string_vector *words)
 {
     (void)words;
-    command_help(control->run, "[OPTION]... COMMAND [WORD]...", "Show or change jobs, nodes and partitions.",
+    command_help(control->cmd, "[OPTION]... COMMAND [WORD]...", "Show or change jobs, nodes and partitions.",
                  &(struct option_parser){ .tables = &option_table, .table_count = 1 });
     puts("\nCommands:");
     for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++) {
@@ -177,25 +177,25 @@ static int run_verb(const struct scontrol *control, const char *word, const stri
         if (!verb->run)
             return scontrol_order_jobs(control, verb->job_verb, rest);
         if (!verb->operands && rest->count)
-            return command_fail(control->run, 1, "too many arguments for keyword:%s; it takes none",
+            return command_fail(control->cmd, 1, "too many arguments for keyword:%s; it takes none",
                                 verb->name);
         return verb->run(control, rest);
     }
     for (size_t i = 0; i < COUNT_OF(refused_verbs); i++) {
         if (text_list_has(refused_verbs[i].names, word))
-            return command_fail(control->run, 1, "%s is not supported: %s", word, refused_verbs[i].instead);
+            return command_fail(control->cmd, 1, "%s is not supported: %s", word, refused_verbs[i].instead);
     }
-    return command_fail(control->run, 1, "invalid keyword: %.80s; `scontrol help` lists the commands", word);
+    return command_fail(control->cmd, 1, "invalid keyword: %.80s; `scontrol help` lists the commands", word);
 }
 
-int scontrol_main(struct invocation *run)
+int scontrol_main(struct invocation *cmd)
 {
-    struct scontrol control = { .run = run };
+    struct scontrol control = { .cmd = cmd };
     struct option_parser parser = {
-        .tables = &option_table, .table_count = 1, .target = &control, .arena = run->arena
+        .tables = &option_table, .table_count = 1, .target = &control, .arena = cmd->arena
     };
     struct error err;
-    if (!options_read_environment(&parser, &err) || !options_parse(&parser, &run->words, &err))
+    if (!options_read_environment(&parser, &err) || !options_parse(&parser, &cmd->words, &err))
         return scontrol_fail(&control, &err);
     if (control.help)
         return help(&control, NULL);
@@ -203,7 +203,7 @@ int scontrol_main(struct invocation *run)
         return slurm_print_version();
     if (!parser.operands.count)
         return command_fail(
-            run, 1, "there is no prompt; give a command, as in `scontrol show job` or `scontrol help`");
+            cmd, 1, "there is no prompt; give a command, as in `scontrol show job` or `scontrol help`");
     advise(&control, &parser.warnings);
     string_vector rest = { .items = parser.operands.items + 1, .count = parser.operands.count - 1 };
     return run_verb(&control, parser.operands.items[0], &rest);

@@ -241,24 +241,24 @@ static void print_rows(const struct entity *entity, const struct showing *showin
     }
 }
 
-int scontrol_show(struct invocation *run, const struct scontrol_view *view, const string_vector *words)
+int scontrol_show(struct invocation *cmd, const struct scontrol_view *view, const string_vector *words)
 {
-    string_vector parts = text_split(run->arena, text_join(run->arena, words, " "), " =");
+    string_vector parts = text_split(cmd->arena, text_join(cmd->arena, words, " "), " =");
     const struct entity *entity = parts.count ? find_entity(parts.items[0]) : NULL;
     if (!entity)
-        return command_fail(run, 1,
+        return command_fail(cmd, 1,
                             "invalid entity:%.60s for keyword:show; rota shows job, step, node, partition, "
                             "licenses, config, hostnames and hostlist",
                             parts.count ? parts.items[0] : "");
     string_vector names = { parts.items + 1, parts.count - 1, 0 };
     struct error err;
-    AUTO_VIEW struct view values = view_make(run->arena, TASK_LIST_LIMIT);
+    AUTO_VIEW struct view values = view_make(cmd->arena, TASK_LIST_LIMIT);
     values.padded_durations = true;
     AUTO_CLIENT struct client *client = client_open(NULL, &err);
-    struct showing showing = { view, names.count ? text_join(run->arena, &names, ",") : NULL, client,
+    struct showing showing = { view, names.count ? text_join(cmd->arena, &names, ",") : NULL, client,
                                .view = &values };
     if (!client || !entity->find(&showing, &err))
-        return command_fail(run, 1, "%s", slurm_error_text(run->arena, err.code, err.text));
+        return command_fail(cmd, 1, "%s", slurm_error_text(cmd->arena, err.code, err.text));
     if (entity->form)
         print_rows(entity, &showing);
     return 0;

@@ -8,4 +8,4 @@ struct scontrol_view {
 };
 
 /* `words` are those after "show". Returns the exit status. */
-int scontrol_show(struct invocation *run, const struct scontrol_view *view, const string_vector *words);
+int scontrol_show(struct invocation *cmd, const struct scontrol_view *view, const string_vector *words);

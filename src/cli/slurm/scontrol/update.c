@@ -89,7 +89,7 @@ static int update_nodes(const struct scontrol *control, const assignment_vector 
 
 static int update_partition(const struct scontrol *control, const assignment_vector *assignments)
 {
-    struct arena *arena = control->run->arena;
+    struct arena *arena = control->cmd->arena;
     struct partition_order order = { 0 };
     vector_each (item, assignments) {
         if (term_abbreviates(item->key, "PartitionName", 3))
@@ -99,7 +99,7 @@ static int update_partition(const struct scontrol *control, const assignment_vec
                        arena_printf(arena, "%s=%s", item->key, text_or(item->value, "")));
     }
     if (!order.settings.count)
-        return command_fail(control->run, 1, "No changes specified; add a setting such as State=UP");
+        return command_fail(control->cmd, 1, "No changes specified; add a setting such as State=UP");
     struct error err;
     return scontrol_call(control, MSG_PARTITION_ORDER, &order, MSG_DONE, &err) ? 0
                                                                                : scontrol_fail(control, &err);
@@ -118,7 +118,7 @@ static int update_reservation(const struct scontrol *control, const assignment_v
 static int refuse_step(const struct scontrol *control, const assignment_vector *assignments)
 {
     (void)assignments;
-    return command_fail(control->run, 1, "updating StepId is not supported: update the job with JobId=");
+    return command_fail(control->cmd, 1, "updating StepId is not supported: update the job with JobId=");
 }
 
 int scontrol_update(const struct scontrol *control, const string_vector *words)
@@ -136,7 +136,7 @@ int scontrol_update(const struct scontrol *control, const string_vector *words)
     };
     struct error err;
     assignment_vector assignments = { 0 };
-    if (!read_assignments(control->run->arena, words, &assignments, &err))
+    if (!read_assignments(control->cmd->arena, words, &assignments, &err))
         return scontrol_fail(control, &err);
     for (size_t i = 0; i < COUNT_OF(entities); i++) {
         vector_each (item, &assignments) {
@@ -144,6 +144,6 @@ int scontrol_update(const struct scontrol *control, const string_vector *words)
                 return entities[i].update(control, &assignments);
         }
     }
-    return command_fail(control->run, 1,
+    return command_fail(control->cmd, 1,
                         "No valid entity in update command; give JobId=, NodeName= or PartitionName=");
 }

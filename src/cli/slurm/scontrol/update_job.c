@@ -272,13 +272,13 @@ static bool changes_anything(const struct job_changes *changes)
 
 int scontrol_update_jobs(const struct scontrol *control, const assignment_vector *assignments)
 {
-    struct job_update update = { .arena = control->run->arena };
+    struct job_update update = { .arena = control->cmd->arena };
     update.parser = batch_options_parser(update.arena, &update.request);
     struct error err;
     if (!read_update(&update, assignments, &err))
         return scontrol_fail(control, &err);
     if (!update.hold && !changes_anything(&update.changes))
-        return command_fail(control->run, 1, "No changes specified; add one such as TimeLimit=30");
+        return command_fail(control->cmd, 1, "No changes specified; add one such as TimeLimit=30");
 
     int status = update.hold ? scontrol_send_job_order(
                                    control, &(struct job_order){ .verb = VERB_HOLD, .filter = update.filter })
@@ -290,6 +290,6 @@ int scontrol_update_jobs(const struct scontrol *control, const assignment_vector
         &(struct job_order){ .verb = VERB_UPDATE, .filter = update.filter, .changes = &update.changes });
     const struct resources *asked = &update.changes.values.resources;
     if (!status && (asked->min_nodes || asked->nodelist) && update.filter.jobs.count == 1)
-        resize_leave_script(control->run, update.filter.jobs.items);
+        resize_leave_script(control->cmd, update.filter.jobs.items);
     return status;
 }

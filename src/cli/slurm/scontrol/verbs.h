@@ -8,7 +8,7 @@
 #include "wire/message.h"
 
 struct scontrol {
-    struct invocation *run;
+    struct invocation *cmd;
     struct scontrol_view view;
     const char *clusters;
     bool quiet, help, version;

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 
-int sacctmgr_main(struct invocation *run);
-int sprio_main(struct invocation *run);
-int sreport_main(struct invocation *run);
-int sshare_main(struct invocation *run);
+int sacctmgr_main(struct invocation *cmd);
+int sprio_main(struct invocation *cmd);
+int sreport_main(struct invocation *cmd);
+int sshare_main(struct invocation *cmd);

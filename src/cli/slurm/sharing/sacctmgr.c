@@ -226,29 +226,29 @@ static bool act(const struct sacctmgr *asked, struct client *client, struct view
     return done;
 }
 
-int sacctmgr_main(struct invocation *run)
+int sacctmgr_main(struct invocation *cmd)
 {
     const struct option_table tables[] = { OPTION_TABLE(options), ruled_option_table };
     struct sacctmgr asked = { 0 };
-    struct option_parser parser = { tables, COUNT_OF(tables), &asked, run->arena };
+    struct option_parser parser = { tables, COUNT_OF(tables), &asked, cmd->arena };
     struct error err;
-    if (!options_parse(&parser, &run->words, &err))
-        return command_fail(run, 1, "%s", err.text);
+    if (!options_parse(&parser, &cmd->words, &err))
+        return command_fail(cmd, 1, "%s", err.text);
     if (asked.shared.help ||
         (parser.operands.count == 1 && text_equal_nocase(parser.operands.items[0], "help")))
         return command_help(
-            run, "[OPTION]... add|modify|delete|show ENTITY [NAME] [KEY=VALUE]... [set KEY=VALUE...]",
+            cmd, "[OPTION]... add|modify|delete|show ENTITY [NAME] [KEY=VALUE]... [set KEY=VALUE...]",
             "Show or change accounts, their users, and QOS. ENTITY is account, user, association, qos, "
             "cluster or tres.",
             &parser);
     if (asked.shared.version)
         return slurm_print_version();
-    if (!prepare(&asked, run->arena, &parser.operands, &err))
-        return command_fail(run, 1, "%s", err.text);
-    command_advise_all(run, &parser.warnings);
-    AUTO_VIEW struct view view = view_make(run->arena, 0);
+    if (!prepare(&asked, cmd->arena, &parser.operands, &err))
+        return command_fail(cmd, 1, "%s", err.text);
+    command_advise_all(cmd, &parser.warnings);
+    AUTO_VIEW struct view view = view_make(cmd->arena, 0);
     AUTO_CLIENT struct client *client = client_open(NULL, &err);
     if (client && act(&asked, client, &view, &err))
         return 0;
-    return err.code == ERR_NONE ? 1 : command_fail(run, 1, "%s", err.text);
+    return err.code == ERR_NONE ? 1 : command_fail(cmd, 1, "%s", err.text);
 }

@@ -169,11 +169,11 @@ static bool list(const void *target, struct client *client, struct view *view, s
     return true;
 }
 
-int sprio_main(struct invocation *run)
+int sprio_main(struct invocation *cmd)
 {
     static const struct option_table option_table = OPTION_TABLE(options);
     struct sprio sprio = { 0 };
-    return listing_run(run,
+    return listing_run(cmd,
                        &(struct listing_command){
                            "[OPTION]...",
                            "Show what the priorities of waiting jobs are made of, in minutes of waiting.",

@@ -168,12 +168,12 @@ static bool list(const void *target, struct client *client, struct view *view, s
            sreport_print(asked, &data, view, err);
 }
 
-int sreport_main(struct invocation *run)
+int sreport_main(struct invocation *cmd)
 {
     const struct option_table tables[] = { OPTION_TABLE(options), ruled_option_table };
     struct sreport asked = { 0 };
     return listing_run(
-        run, &(struct listing_command){
+        cmd, &(struct listing_command){
                  "[OPTION]... REPORT [Start=TIME] [End=TIME] [Users=NAMES] [Accounts=NAMES] [Format=FIELDS]",
                  "Add up past use; yesterday's, unless told otherwise. REPORT is `cluster "
                  "Utilization`,\n`cluster AccountUtilizationByUser`, `cluster UserUtilizationByAccount`, "

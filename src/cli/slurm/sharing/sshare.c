@@ -153,11 +153,11 @@ static bool list(const void *target, struct client *client, struct view *view, s
     return true;
 }
 
-int sshare_main(struct invocation *run)
+int sshare_main(struct invocation *cmd)
 {
     const struct option_table tables[] = { OPTION_TABLE(options), ruled_option_table };
     struct sshare sshare = { 0 };
-    return listing_run(run,
+    return listing_run(cmd,
                        &(struct listing_command){ "[OPTION]...",
                                                   "Show the shares and the recent use of accounts and users.",
                                                   { tables, COUNT_OF(tables), &sshare },

@@ -27,30 +27,30 @@ int job_notice_busy_status(void)
     return status_from("SLURM_EXIT_IMMEDIATE");
 }
 
-int job_notice_bad_request(const struct invocation *run, const struct error *err)
+int job_notice_bad_request(const struct invocation *cmd, const struct error *err)
 {
     bool bad_option = err->code == ERR_SYNTAX || err->code == ERR_UNSUPPORTED;
-    return command_fail(run, bad_option ? EXIT_BAD_OPTION : job_notice_error_status(), "%s",
-                        slurm_error_text(run->arena, err->code, err->text));
+    return command_fail(cmd, bad_option ? EXIT_BAD_OPTION : job_notice_error_status(), "%s",
+                        slurm_error_text(cmd->arena, err->code, err->text));
 }
 
-void job_notice_warnings(const struct invocation *run, const struct job_request *request,
+void job_notice_warnings(const struct invocation *cmd, const struct job_request *request,
                          const string_vector *warnings)
 {
     vector_each (warning, warnings) {
         if (request->verbose)
-            command_warn(run, *warning);
+            command_warn(cmd, *warning);
         else if (!request->quiet)
-            command_advise(run, *warning);
+            command_advise(cmd, *warning);
     }
 }
 
-void job_notice_trial(const struct invocation *run, uint64_t id, const struct job_run *trial)
+void job_notice_trial(const struct invocation *cmd, uint64_t id, const struct allocation *trial)
 {
     AUTO_BUFFER struct buffer nodes = { 0 };
     struct job job = { .run = trial };
     job_format_nodes(&job, &nodes);
-    command_note(run, "Job %" PRIu64 " to start at %s using %u processors on nodes %s in partition %s", id,
+    command_note(cmd, "Job %" PRIu64 " to start at %s using %u processors on nodes %s in partition %s", id,
                  show_date("%FT%T", trial->start_ms).text, job_cpu_count(&job), buffer_text(&nodes),
                  text_or(trial->partition, ""));
 }

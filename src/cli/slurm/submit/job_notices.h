@@ -10,9 +10,9 @@ int job_notice_error_status(void);
 /* The same for a job that --immediate gave up on, and SLURM_EXIT_IMMEDIATE. */
 int job_notice_busy_status(void);
 /* Reports options that could not be read or used, and returns the exit status. */
-int job_notice_bad_request(const struct invocation *run, const struct error *err);
+int job_notice_bad_request(const struct invocation *cmd, const struct error *err);
 /* To a terminal, or with --verbose to any stderr. */
-void job_notice_warnings(const struct invocation *run, const struct job_request *request,
+void job_notice_warnings(const struct invocation *cmd, const struct job_request *request,
                          const string_vector *warnings);
 /* The answer to --test-only. */
-void job_notice_trial(const struct invocation *run, uint64_t id, const struct job_run *trial);
+void job_notice_trial(const struct invocation *cmd, uint64_t id, const struct allocation *trial);

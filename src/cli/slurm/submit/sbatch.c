@@ -9,10 +9,10 @@
 #include "cli/slurm/submit/job_context.h"
 #include "cli/slurm/submit/job_notices.h"
 
-static int fail_to_submit(const struct invocation *run, const struct error *err)
+static int fail_to_submit(const struct invocation *cmd, const struct error *err)
 {
-    return command_fail(run, job_notice_error_status(), "Batch job submission failed: %s",
-                        slurm_error_text(run->arena, err->code, err->text));
+    return command_fail(cmd, job_notice_error_status(), "Batch job submission failed: %s",
+                        slurm_error_text(cmd->arena, err->code, err->text));
 }
 
 /* Root may pass on a script of its own that the user cannot read. Any other is opened as the user. */
@@ -27,47 +27,47 @@ static bool load_script(struct arena *arena, const struct batch_request *typed, 
 }
 
 /* `owner` has the --uid and --gid that the process has taken on, if it has. */
-static bool read_options(const struct invocation *run, const struct script *script,
+static bool read_options(const struct invocation *cmd, const struct script *script,
                          const struct job_request *owner, struct batch_request *request, struct error *err)
 {
-    struct option_parser parser = batch_options_parser(run->arena, request);
+    struct option_parser parser = batch_options_parser(cmd->arena, request);
     if (!batch_script_apply(script, &parser, err))
         return false;
     request->job.level = (struct option_level){ 0 };
     if (!options_read_environment(&parser, err))
         return false;
     request->job.level = (struct option_level){ 0 };
-    if (!options_parse(&parser, &run->words, err))
+    if (!options_parse(&parser, &cmd->words, err))
         return false;
     /* The command line's choice is in force already. A group that the user's script adds is refused. */
     if (owner)
         request->job.user = NULL;
     if (owner && owner->group)
         request->job.group = NULL;
-    if (!become_user_for_reading(run->arena, &request->job, err))
+    if (!become_user_for_reading(cmd->arena, &request->job, err))
         return false;
 
     struct job_spec *spec = &request->job.submission.spec;
     for (size_t i = 1; i < parser.operands.count; i++)
-        arena_push(run->arena, &spec->arguments, parser.operands.items[i]);
-    if (!batch_options_finish(run->arena, request, err))
+        arena_push(cmd->arena, &spec->arguments, parser.operands.items[i]);
+    if (!batch_options_finish(cmd->arena, request, err))
         return false;
-    mistakes_note(run->arena, &parser.warnings, spec);
+    mistakes_note(cmd->arena, &parser.warnings, spec);
     return true;
 }
 
-static bool compose(const struct invocation *run, const struct job_request *request,
+static bool compose(const struct invocation *cmd, const struct job_request *request,
                     const struct batch_script *source, struct submit_request *message, struct error *err)
 {
     *message = (struct submit_request){ .submission = request->submission,
                                         .script = source->script.text,
                                         .test_only = request->test_only };
     struct job_spec *spec = &message->submission.spec;
-    if (!context_capture_origin(run, spec, err))
+    if (!context_capture_origin(cmd, spec, err))
         return false;
     spec->name = text_or(spec->name, source->default_job_name);
-    spec->command = source->path ? context_path_under(run->arena, spec->submit_dir, source->path) : NULL;
-    return job_context_capture(run->arena, request, message, err) && context_check_size(message, err);
+    spec->command = source->path ? context_path_under(cmd->arena, spec->submit_dir, source->path) : NULL;
+    return job_context_capture(cmd->arena, request, message, err) && context_check_size(message, err);
 }
 
 static void print_id(const struct batch_request *request, const struct submit_reply *reply)
@@ -78,50 +78,50 @@ static void print_id(const struct batch_request *request, const struct submit_re
     putchar('\n');
 }
 
-static int await_end(const struct invocation *run, struct client *client, uint64_t id)
+static int await_end(const struct invocation *cmd, struct client *client, uint64_t id)
 {
     /* Whoever started this may want the id while the job runs. */
     fflush(stdout);
     struct error err;
     uint32_t status;
     if (!client_wait(client, id, &status, &err))
-        return command_fail(run, job_notice_error_status(), "cannot wait for job %" PRIu64 ": %s", id,
+        return command_fail(cmd, job_notice_error_status(), "cannot wait for job %" PRIu64 ": %s", id,
                             err.text);
     return (int)status;
 }
 
-static int submit(const struct invocation *run, const struct batch_request *request,
+static int submit(const struct invocation *cmd, const struct batch_request *request,
                   struct submit_request *message)
 {
     struct error err;
     AUTO_CLIENT struct client *client =
         become_user_return_to_root(message, &err) ? cluster_choice_open(request->job.clusters, &err) : NULL;
-    const struct submit_reply *reply = client ? client_submit(client, message, run->arena, &err) : NULL;
+    const struct submit_reply *reply = client ? client_submit(client, message, cmd->arena, &err) : NULL;
     if (!reply)
-        return fail_to_submit(run, &err);
-    job_notice_warnings(run, &request->job, &message->submission.spec.warnings);
-    job_notice_warnings(run, &request->job, &reply->warnings);
+        return fail_to_submit(cmd, &err);
+    job_notice_warnings(cmd, &request->job, &message->submission.spec.warnings);
+    job_notice_warnings(cmd, &request->job, &reply->warnings);
     if (message->test_only) {
         if (reply->trial && !request->job.quiet)
-            job_notice_trial(run, reply->id, reply->trial);
+            job_notice_trial(cmd, reply->id, reply->trial);
         return 0;
     }
     if (!request->job.quiet)
         print_id(request, reply);
-    return request->wait ? await_end(run, client, reply->id) : 0;
+    return request->wait ? await_end(cmd, client, reply->id) : 0;
 }
 
-int sbatch_main(struct invocation *run)
+int sbatch_main(struct invocation *cmd)
 {
     /* The command line is read twice: first to find the script, and again to override its directives. */
     struct error err;
     struct batch_request first = { 0 }, request = { 0 };
-    struct option_parser parser = batch_options_parser(run->arena, &first);
-    if (!options_parse(&parser, &run->words, &err))
-        return job_notice_bad_request(run, &err);
+    struct option_parser parser = batch_options_parser(cmd->arena, &first);
+    if (!options_parse(&parser, &cmd->words, &err))
+        return job_notice_bad_request(cmd, &err);
     if (first.job.help)
         return command_help(
-            run, "[OPTION]... [SCRIPT [ARGUMENT]...]",
+            cmd, "[OPTION]... [SCRIPT [ARGUMENT]...]",
             "Queue a script, from stdin if none is named. Its #SBATCH lines give options too.", &parser);
     if (first.job.version)
         return slurm_print_version();
@@ -130,9 +130,9 @@ int sbatch_main(struct invocation *run)
     struct batch_script source;
     struct submit_request message;
     bool is_user;
-    if (!load_script(run->arena, &first, &parser.operands, &source, &is_user, &err) ||
-        !read_options(run, &source.script, is_user ? &first.job : NULL, &request, &err) ||
-        !compose(run, &request.job, &source, &message, &err))
-        return job_notice_bad_request(run, &err);
-    return submit(run, &request, &message);
+    if (!load_script(cmd->arena, &first, &parser.operands, &source, &is_user, &err) ||
+        !read_options(cmd, &source.script, is_user ? &first.job : NULL, &request, &err) ||
+        !compose(cmd, &request.job, &source, &message, &err))
+        return job_notice_bad_request(cmd, &err);
+    return submit(cmd, &request, &message);
 }

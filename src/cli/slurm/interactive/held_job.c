@@ -1,0 +1,295 @@
+#include "cli/slurm/interactive/held_job.h"
+
+#include "cli/context.h"
+#include "cli/slurm/cluster_choice.h"
+#include "cli/slurm/interactive/interrupts.h"
+#include "cli/slurm/job_ids.h"
+#include "cli/slurm/slurm.h"
+#include "cli/slurm/submit/become_user.h"
+#include "cli/slurm/submit/job_notices.h"
+#include "os/clock.h"
+#include "os/files.h"
+
+#include <fcntl.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+enum {
+    /* The step before this one may have ended moments ago, with its report still on the way. */
+    SILENT_WAIT_MS = 1000
+};
+
+#define NOTE(held_job, ...) \
+    ((held_job)->request->job.quiet ? (void)0 : command_note((held_job)->cmd, __VA_ARGS__))
+
+static int fail(const struct held_job *held_job, const char *what, const struct error *err)
+{
+    const struct invocation *cmd = held_job->cmd;
+    return command_fail(cmd, err->code == ERR_BUSY ? job_notice_busy_status() : job_notice_error_status(),
+                        "%s: %s", what, slurm_error_text(cmd->arena, err->code, err->text));
+}
+
+/* Otherwise a socket could take a closed stream's number, and be given the tasks' output. */
+static void fill_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) /* NOLINT(android-cloexec-open) */
+            return;
+    }
+}
+
+int held_job_connect(struct held_job *held_job, const sigset_t *ignored)
+{
+    struct error err;
+    fill_closed_streams();
+    held_job->attendance.client = cluster_choice_open(held_job->request->job.clusters, &err);
+    if (held_job->attendance.client)
+        held_job->interrupts = interrupts_open(ignored, &err);
+    return held_job->interrupts < 0 ? fail(held_job, "Unable to allocate resources", &err) : 0;
+}
+
+/* An allocation asks for one step, however often and in whichever request. */
+static struct step_request keyed_step(struct held_job *held_job, const struct step_request *step)
+{
+    struct step_request keyed = *step;
+    if (!held_job->step_key)
+        (void)!getrandom(&held_job->step_key, sizeof held_job->step_key, 0);
+    keyed.retry_key = held_job->step_key;
+    return keyed;
+}
+
+static const struct submit_reply *submit(struct held_job *held_job, const struct submission *submission,
+                                         const struct step_request *first_step, struct error *err)
+{
+    const struct invocation *cmd = held_job->cmd;
+    const struct job_request *request = &held_job->request->job;
+    /* The job has no script, so it needs no environment: each step brings its own. */
+    struct submit_request message = { .submission = *submission,
+                                      .test_only = request->test_only,
+                                      .first_step = first_step };
+    if (!context_capture_origin(cmd, &message.submission.spec, err) || !context_check_size(&message, err))
+        return NULL;
+    const struct submit_reply *reply =
+        become_user_submit(held_job->attendance.client, &message, cmd->arena, err);
+    if (reply)
+        job_notice_warnings(cmd, request, &reply->warnings);
+    return reply;
+}
+
+int held_job_try(struct held_job *held_job, const struct submission *submission)
+{
+    struct error err;
+    const struct submit_reply *reply = submit(held_job, submission, NULL, &err);
+    if (!reply)
+        return fail(held_job, "Unable to allocate resources", &err);
+    if (reply->trial && !held_job->request->job.quiet)
+        job_notice_trial(held_job->cmd, reply->id, reply->trial);
+    return 0;
+}
+
+static int64_t deadline_of(const struct held_job *held_job)
+{
+    uint32_t patience_s = held_job->request->patience_s;
+    return patience_s ? clock_steady_ms() + patience_s * INT64_C(1000) : INT64_MAX;
+}
+
+/* ERR_BUSY at the deadline, and ERR_JOB_ENDED if a signal asks to give up. */
+static void *await_reply(struct held_job *held_job, enum message_kind kind, int64_t deadline_ms,
+                         struct error *err)
+{
+    for (;;) {
+        int64_t left_ms = deadline_ms == INT64_MAX ? -1 : MAX(deadline_ms - clock_steady_ms(), 0);
+        /* Only a terminal is told of an outage, so only that is worth waking for. */
+        int64_t wait_ms =
+            isatty(STDERR_FILENO) && (left_ms < 0 || left_ms > SILENT_WAIT_MS) ? SILENT_WAIT_MS : left_ms;
+        void *reply = attendance_await(&held_job->attendance, kind, wait_ms, held_job->interrupts,
+                                       held_job->cmd->arena, err);
+        if (reply || err->code != ERR_TIMEOUT)
+            return reply;
+        if (interrupts_ask_to_end(held_job->interrupts)) {
+            error_fill(err, ERR_JOB_ENDED, "a signal ended the wait");
+            return NULL;
+        }
+        if (!left_ms) {
+            error_fill(err, ERR_BUSY, "Requested nodes are busy; wait longer, or leave --immediate out");
+            return NULL;
+        }
+        attendance_announce_outage(&held_job->attendance);
+    }
+}
+
+/* A job that is to outlive its command is tied to no connection, so nothing else would cancel it. */
+static void withdraw(const struct held_job *held_job, uint64_t id)
+{
+    struct error ignored;
+    AUTO_CLIENT struct client *client = client_open_beside(held_job->attendance.client);
+    struct job_order order = { VERB_CANCEL, .filter.jobs = { &(struct job_ref){ id }, 1, 0 } };
+    client_call(client, MSG_JOB_ORDER, &order, MSG_JOB_ORDER_RESULT, held_job->cmd->arena, &ignored);
+}
+
+static bool read_ticket(struct arena *arena, struct granted_step *granted, struct error *err)
+{
+    granted->ticket = codec_decode(&step_ticket_codec, granted->grant->ticket, arena, NULL);
+    return (granted->ticket && granted->ticket->job.spec) ||
+           error_set(err, ERR_PROTOCOL,
+                     "the controller's grant cannot be read; run the same release as it does");
+}
+
+static bool take_first_step(struct held_job *held_job, const struct submit_reply *reply, struct error *err)
+{
+    struct arena *arena = held_job->cmd->arena;
+    held_job->first_step.grant = reply->grant;
+    if (!read_ticket(arena, &held_job->first_step, err))
+        return false;
+    struct start_reply *start = arena_new(arena, struct start_reply);
+    *start = (struct start_reply){ held_job->first_step.ticket->job, reply->cluster_name };
+    held_job->start = start;
+    return true;
+}
+
+int held_job_obtain(struct held_job *held_job, const struct submission *submission,
+                    const struct step_request *first_step)
+{
+    struct error err;
+    bool is_salloc = text_equal(held_job->cmd->name, "salloc");
+    const char *failure = is_salloc ? "Job submit/allocate failed" : "Unable to allocate resources";
+    struct step_request keyed = first_step ? keyed_step(held_job, first_step) : (struct step_request){ 0 };
+    const struct submit_reply *reply = submit(held_job, submission, first_step ? &keyed : NULL, &err);
+    if (!reply)
+        return fail(held_job, failure, &err);
+    uint64_t id = held_job->attendance.job = reply->id;
+    if (reply->grant)
+        return take_first_step(held_job, reply, &err) ? 0 : fail(held_job, failure, &err);
+    attendance_ask(&held_job->attendance, MSG_AWAIT_START, &(struct start_wait){ id, .immediate = true });
+    held_job->start = await_reply(held_job, MSG_STARTED, INT64_MAX, &err);
+    /* As in Slurm, a patience of one second means none. */
+    if (!held_job->start && err.code == ERR_BUSY && held_job->request->patience_s != 1) {
+        held_job->waited = true;
+        if (is_salloc)
+            NOTE(held_job, "Pending job allocation %" PRIu64, id);
+        NOTE(held_job, "job %" PRIu64 " queued and waiting for resources", id);
+        attendance_ask(&held_job->attendance, MSG_AWAIT_START, &(struct start_wait){ id });
+        held_job->start = await_reply(held_job, MSG_STARTED, deadline_of(held_job), &err);
+        if (held_job->start)
+            NOTE(held_job, "job %" PRIu64 " has been allocated resources", id);
+    } else if (!held_job->start && err.code == ERR_BUSY) {
+        error_fill(&err, ERR_BUSY, "Requested nodes are busy; leave --immediate out to wait for them");
+    }
+    if (held_job->start)
+        return 0;
+    int status = job_notice_error_status();
+    interrupts_set_deadline(INTERRUPTS_FAREWELL_S, status);
+    if (err.code != ERR_NO_CLUSTER)
+        withdraw(held_job, id);
+    if (err.code != ERR_JOB_ENDED)
+        return fail(held_job, failure, &err);
+    NOTE(held_job, "Job allocation %" PRIu64 " has been revoked%s", id, is_salloc ? "." : "");
+    NOTE(held_job, "%s", err.text);
+    return status;
+}
+
+int held_job_find_job(struct held_job *held_job, const struct job_ref *ref, uint64_t *id)
+{
+    *id = ref->id;
+    if (!ref->tasks)
+        return 0;
+    struct arena *arena = held_job->cmd->arena;
+    struct job_ref whole = { ref->id, ref->tasks };
+    struct job_query query = { .filter = { .jobs = { &whole, 1, 0 }, .states = JOB_STATE_BIT(JOB_RUNNING) } };
+    struct job_listing listing;
+    struct error err;
+    if (client_list_jobs(held_job->attendance.client, &query, arena, &listing, &err)) {
+        if (listing.jobs.count == 1) {
+            *id = listing.jobs.items[0].id;
+            return 0;
+        }
+        error_fill(&err, ERR_NO_JOB, "%.60s is not one running job; `squeue` lists them",
+                   job_ids_text(arena, &whole));
+    }
+    return fail(held_job, "Unable to confirm allocation", &err);
+}
+
+static const struct step_grant *await_step(struct held_job *held_job, const struct step_request *step,
+                                           struct error *err)
+{
+    int64_t deadline_ms = deadline_of(held_job);
+    /* The nodes are called busy only on the controller's word, so an outage leaves no trace in a job's
+     * output. */
+    struct step_ask ask = { keyed_step(held_job, step), .immediate = true };
+    attendance_ask(&held_job->attendance, MSG_MAKE_STEP, &ask);
+    const struct step_grant *grant = await_reply(held_job, MSG_STEP_GRANT, deadline_ms, err);
+    if (grant || err->code != ERR_BUSY || clock_steady_ms() >= deadline_ms)
+        return grant;
+    int64_t silent_until_ms = clock_steady_ms() + SILENT_WAIT_MS;
+    ask.immediate = false;
+    attendance_ask(&held_job->attendance, MSG_MAKE_STEP, &ask);
+    grant = await_reply(held_job, MSG_STEP_GRANT, MIN(deadline_ms, silent_until_ms), err);
+    if (grant || err->code != ERR_BUSY || deadline_ms <= silent_until_ms)
+        return grant;
+    NOTE(held_job, "Job %" PRIu64 " step creation temporarily disabled, retrying (Requested nodes are busy)",
+         step->job);
+    if (!held_job->request->job.quiet)
+        command_advise(
+            held_job->cmd,
+            "the job's other steps hold its CPUs or memory; share them out with --exact, or add --overlap");
+    grant = await_reply(held_job, MSG_STEP_GRANT, deadline_ms, err);
+    if (grant)
+        NOTE(held_job, "Step created for job %" PRIu64, step->job);
+    return grant;
+}
+
+static int fail_to_make_step(const struct held_job *held_job, uint64_t job, const struct error *err)
+{
+    int status = fail(held_job, short_text_printf("Unable to create step for job %" PRIu64, job).text, err);
+    if ((err->code == ERR_NO_JOB || err->code == ERR_JOB_ENDED) && !held_job->start)
+        NOTE(held_job, "Check SLURM_JOB_ID environment variable. Expired or invalid job %" PRIu64, job);
+    return status;
+}
+
+int held_job_make_step(struct held_job *held_job, const struct step_request *step,
+                       const struct step_request *smaller, struct granted_step *granted)
+{
+    struct error err;
+    granted->grant = await_step(held_job, step, &err);
+    if (!granted->grant && smaller && err.code == ERR_STEP_TOO_LARGE)
+        granted->grant = await_step(held_job, smaller, &err);
+    if (!granted->grant || !read_ticket(held_job->cmd->arena, granted, &err))
+        return fail_to_make_step(held_job, step->job, &err);
+    return 0;
+}
+
+int held_job_join_step(struct held_job *held_job, const struct job_ref *ref, struct granted_step *granted)
+{
+    struct arena *arena = held_job->cmd->arena;
+    struct run_id step = { .step = ref->step };
+    int status = held_job_find_job(held_job, ref, &step.job);
+    if (status)
+        return status;
+    struct error err;
+    granted->grant =
+        client_call(held_job->attendance.client, MSG_JOIN_STEP, &step, MSG_STEP_GRANT, arena, &err);
+    return granted->grant && read_ticket(arena, granted, &err)
+               ? 0
+               : fail(held_job, "Could not get job step info", &err);
+}
+
+string_vector step_node_names(struct arena *arena, const struct job_step *step)
+{
+    string_vector names = { 0 };
+    vector_each (alloc, &step->node_allocs)
+        arena_push(arena, &names, alloc->node);
+    return names;
+}
+
+void held_job_release(struct held_job *held_job, uint32_t exit_code, uint32_t signal)
+{
+    struct error err;
+    if (held_job->start && !attendance_release(&held_job->attendance, exit_code, signal, &err))
+        fail(held_job, "Unable to give the job back, so it will end as cancelled", &err);
+}
+
+void held_job_close(struct held_job *held_job)
+{
+    attendance_end(&held_job->attendance);
+    fd_close(&held_job->interrupts);
+}
