@@ -3,7 +3,7 @@
 #include "cli/desktop/desktop.h"
 #include "cli/qsub/front.h"
 #include "cli/rota/rota.h"
-#include "cli/slurm/sharing/commands.h"
+#include "cli/slurm/accounting/commands.h"
 #include "cli/slurm/slurm.h"
 #include "cli/upkeep/upkeep.h"
 

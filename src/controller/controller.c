@@ -1,12 +1,12 @@
 #include "controller/standby.h"
 
+#include "controller/accounting.h"
 #include "controller/folder_watch.h"
 #include "controller/insight/handlers.h"
 #include "controller/late_signals.h"
 #include "controller/persistence.h"
 #include "controller/pools/pools.h"
 #include "controller/receipts.h"
-#include "controller/sharing.h"
 #include "controller/store_home.h"
 #include "controller/trust.h"
 #include "os/clock.h"

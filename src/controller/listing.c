@@ -1,8 +1,8 @@
 /* Listings, a page at a time. Live jobs come from the core, and then ended ones from the store. */
 #include "controller/controller.h"
 
+#include "core/accounting.h"
 #include "core/cluster_views.h"
-#include "core/sharing.h"
 #include "model/command_line.h"
 #include "model/limits.h"
 #include "os/clock.h"

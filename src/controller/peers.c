@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "controller/access.h"
+#include "controller/accounting.h"
 #include "controller/receipts.h"
-#include "controller/sharing.h"
 #include "controller/stall.h"
 #include "os/log.h"
 #include "wire/connections.h"

@@ -1,4 +1,5 @@
 /* Which handler each message goes to. */
+#include "controller/accounting.h"
 #include "controller/api_tokens.h"
 #include "controller/confirm.h"
 #include "controller/controller.h"
@@ -6,7 +7,6 @@
 #include "controller/memory_use.h"
 #include "controller/pools/pools.h"
 #include "controller/receipts.h"
-#include "controller/sharing.h"
 #include "controller/trust.h"
 
 static const struct route routes[MSG_KIND_LIMIT] = {
@@ -29,10 +29,10 @@ static const struct route routes[MSG_KIND_LIMIT] = {
     [MSG_GET_USAGE] = { measures_handle },
     [MSG_READ_LOG] = { logs_handle },
     [MSG_INQUIRY_ANSWER] = { surveys_handle_answer, .from_agent = true },
-    [MSG_LIST_ACCOUNTS] = { sharing_handle_list_accounts },
-    [MSG_ACCOUNT_ORDER] = { sharing_handle_account_order },
-    [MSG_LIST_RESERVATIONS] = { sharing_handle_list_reservations },
-    [MSG_RESERVATION_ORDER] = { sharing_handle_reservation_order },
+    [MSG_LIST_ACCOUNTS] = { accounting_handle_list_accounts },
+    [MSG_ACCOUNT_ORDER] = { accounting_handle_account_order },
+    [MSG_LIST_RESERVATIONS] = { accounting_handle_list_reservations },
+    [MSG_RESERVATION_ORDER] = { accounting_handle_reservation_order },
     [MSG_LIST_POOLS] = { pools_handle_list },
     [MSG_CHANGE_POOL] = { pools_handle_change },
     [MSG_LIST_EVENTS] = { events_handle_list },

@@ -1,6 +1,6 @@
 #include "controller/controller.h"
 
-#include "controller/sharing.h"
+#include "controller/accounting.h"
 #include "controller/store_quota.h"
 #include "core/footprint.h"
 #include "model/limits.h"

@@ -1,6 +1,6 @@
 /* The site's submit hook runs on threads of its own, so that a slow one delays nothing but submissions. One
  * user can keep only half of them busy, and users take turns. */
-#include "controller/sharing.h"
+#include "controller/accounting.h"
 
 #include "model/amendment.h"
 #include "os/captured.h"

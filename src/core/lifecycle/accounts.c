@@ -1,7 +1,7 @@
 /* Changing and listing accounts and QOS. A change is tried on a copy of the definitions first. */
+#include "core/accounting.h"
 #include "core/lifecycle/policy_state.h"
 #include "core/policy/fair_share.h"
-#include "core/sharing.h"
 
 #include <string.h>
 

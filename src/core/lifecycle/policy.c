@@ -1,7 +1,7 @@
 #include "core/lifecycle/policy.h"
 
+#include "core/accounting.h"
 #include "core/lifecycle/policy_state.h"
-#include "core/sharing.h"
 
 enum {
     FADE_EVERY_MS = 5 * 60 * 1000

@@ -2,8 +2,8 @@
 #include "core/lifecycle/policy_state.h"
 
 #include "base/hostlist.h"
+#include "core/accounting.h"
 #include "core/policy/membership.h"
-#include "core/sharing.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "core/supply.h"
+#include "core/accounting.h"
 #include "core/fixture.h"
 #include "core/node_events.h"
-#include "core/sharing.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "base/size.h"
+#include "core/accounting.h"
 #include "core/fixture.h"
 #include "core/memory_use.h"
-#include "core/sharing.h"
 
 #define ONE_NODE "NodeName=n1 CPUs=4 RealMemory=1000\n"
 #define MEM(mib) .spec.resources.memory = { MEMORY_PER_NODE, (mib)*MIB }

@@ -1,5 +1,5 @@
 /* The keys that `sacctmgr add` and `modify` take. -1 removes a limit. */
-#include "cli/slurm/sharing/sacctmgr.h"
+#include "cli/slurm/accounting/sacctmgr.h"
 
 #include "base/duration.h"
 #include "base/size.h"

@@ -1,5 +1,5 @@
-/* sharing.h: an operator's orders about accounts, QOS and reservations, and their listings. An order that is
- * refused changes nothing. Listings borrow from the core until the next event, and from `arena`. */
+/* accounting.h: an operator's orders about accounts, QOS and reservations, and their listings. An order that
+ * is refused changes nothing. Listings borrow from the core until the next event, and from `arena`. */
 #pragma once
 
 #include "core/core.h"

@@ -1,4 +1,4 @@
-#include "core/sharing.h"
+#include "core/accounting.h"
 #include "core/fixture.h"
 #include "seeded.h"
 

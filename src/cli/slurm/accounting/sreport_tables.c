@@ -1,5 +1,5 @@
 /* Adding jobs up into sreport's rows. */
-#include "cli/slurm/sharing/sreport.h"
+#include "cli/slurm/accounting/sreport.h"
 
 #include "base/size.h"
 #include "client/counted_use.h"

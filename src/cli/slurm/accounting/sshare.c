@@ -1,6 +1,6 @@
 /* sshare: the tree of accounts, with each one's shares and use. */
-#include "cli/slurm/sharing/commands.h"
-#include "cli/slurm/sharing/ruled.h"
+#include "cli/slurm/accounting/commands.h"
+#include "cli/slurm/accounting/ruled.h"
 
 #include <unistd.h>
 

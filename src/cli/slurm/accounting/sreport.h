@@ -1,8 +1,8 @@
 /* sreport.h: the parts of sreport. Every report is a sum over the jobs' history, up to this moment. */
 #pragma once
 
+#include "cli/slurm/accounting/ruled.h"
 #include "cli/slurm/listing/window.h"
-#include "cli/slurm/sharing/ruled.h"
 
 enum report_kind {
     REPORT_UTILIZATION,

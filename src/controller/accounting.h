@@ -1,14 +1,14 @@
-/* sharing.h: the requests about accounts and reservations, and the site's say in submissions. */
+/* accounting.h: the requests about accounts and reservations, and the site's say in submissions. */
 #pragma once
 
 #include "controller/controller.h"
 
-/* sharing.c */
+/* accounting.c */
 
-void sharing_handle_list_accounts(struct peer *peer, const struct message *message);
-void sharing_handle_account_order(struct peer *peer, const struct message *message);
-void sharing_handle_list_reservations(struct peer *peer, const struct message *message);
-void sharing_handle_reservation_order(struct peer *peer, const struct message *message);
+void accounting_handle_list_accounts(struct peer *peer, const struct message *message);
+void accounting_handle_account_order(struct peer *peer, const struct message *message);
+void accounting_handle_list_reservations(struct peer *peer, const struct message *message);
+void accounting_handle_reservation_order(struct peer *peer, const struct message *message);
 
 /* submit_hook.c */
 

@@ -1,5 +1,5 @@
 /* `sacctmgr show`: one table of fields serves accounts, users, associations and QOS. */
-#include "cli/slurm/sharing/sacctmgr.h"
+#include "cli/slurm/accounting/sacctmgr.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,10 +1,10 @@
-#include "controller/sharing.h"
+#include "controller/accounting.h"
 
-#include "core/sharing.h"
+#include "core/accounting.h"
 #include "os/clock.h"
 #include "wire/policy_requests.h"
 
-void sharing_handle_list_accounts(struct peer *peer, const struct message *message)
+void accounting_handle_list_accounts(struct peer *peer, const struct message *message)
 {
     (void)message;
     AUTO_ARENA struct arena arena = { 0 };
@@ -14,7 +14,7 @@ void sharing_handle_list_accounts(struct peer *peer, const struct message *messa
     peer_reply(peer, MSG_ACCOUNTS, &listing);
 }
 
-void sharing_handle_account_order(struct peer *peer, const struct message *message)
+void accounting_handle_account_order(struct peer *peer, const struct message *message)
 {
     struct error err;
     if (commits_check_store(peer->controller, &err) &&
@@ -24,7 +24,7 @@ void sharing_handle_account_order(struct peer *peer, const struct message *messa
         peer_refuse(peer, &err);
 }
 
-void sharing_handle_list_reservations(struct peer *peer, const struct message *message)
+void accounting_handle_list_reservations(struct peer *peer, const struct message *message)
 {
     (void)message;
     AUTO_ARENA struct arena arena = { 0 };
@@ -33,7 +33,7 @@ void sharing_handle_list_reservations(struct peer *peer, const struct message *m
                                               clock_wall_ms() });
 }
 
-void sharing_handle_reservation_order(struct peer *peer, const struct message *message)
+void accounting_handle_reservation_order(struct peer *peer, const struct message *message)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct reservation made;

@@ -1,7 +1,7 @@
 /* sprio: what each waiting job's priority is made of. A point is a minute of waiting. */
+#include "cli/slurm/accounting/commands.h"
 #include "cli/slurm/listing/job_facts.h"
 #include "cli/slurm/listing/listing.h"
-#include "cli/slurm/sharing/commands.h"
 
 struct sprio {
     struct listing_options shared;

@@ -1,7 +1,7 @@
 /* sreport: its options and words. */
-#include "cli/slurm/sharing/sreport.h"
+#include "cli/slurm/accounting/sreport.h"
 
-#include "cli/slurm/sharing/commands.h"
+#include "cli/slurm/accounting/commands.h"
 #include "cli/when.h"
 #include "os/clock.h"
 

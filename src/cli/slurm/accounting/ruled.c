@@ -1,4 +1,4 @@
-#include "cli/slurm/sharing/ruled.h"
+#include "cli/slurm/accounting/ruled.h"
 
 #include "os/clock.h"
 

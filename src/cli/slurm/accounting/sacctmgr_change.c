@@ -1,5 +1,5 @@
 /* Working out the order for `sacctmgr add`, `modify` and `delete`. */
-#include "cli/slurm/sharing/sacctmgr.h"
+#include "cli/slurm/accounting/sacctmgr.h"
 
 static const struct maybe no_user;
 

@@ -1,7 +1,7 @@
 /* sacctmgr: its options, its words, and the sending of a change. */
-#include "cli/slurm/sharing/sacctmgr.h"
+#include "cli/slurm/accounting/sacctmgr.h"
 
-#include "cli/slurm/sharing/commands.h"
+#include "cli/slurm/accounting/commands.h"
 #include "cli/slurm/slurm.h"
 
 #include <unistd.h>
