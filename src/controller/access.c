@@ -61,9 +61,9 @@ static bool check_believed(const struct peer *peer, const struct member *member,
 static bool is_about_own_node(const struct peer *peer, const struct member *member,
                               const struct message *message)
 {
-    const struct node_order *order = message->body;
-    return message->kind == MSG_NODE_ORDER && peer->visitor->uid == 0 &&
-           text_equal(order->nodes, member->name);
+    const struct node_command *command = message->body;
+    return message->kind == MSG_NODE_COMMAND && peer->visitor->uid == 0 &&
+           text_equal(command->nodes, member->name);
 }
 
 /* A caller that is not believed may still look, as nobody in particular. */
@@ -115,9 +115,9 @@ static void decide(struct peer *peer, const struct vetted_request *request)
 
 static bool starts_or_reads(const struct message *message)
 {
-    if (message->kind != MSG_JOB_ORDER)
+    if (message->kind != MSG_JOB_COMMAND)
         return message->kind == MSG_SUBMIT || message->kind == MSG_READ_LOG || message->kind == MSG_EXPLAIN;
-    enum job_verb verb = ((const struct job_order *)message->body)->verb;
+    enum job_verb verb = ((const struct job_command *)message->body)->verb;
     return verb == VERB_UPDATE || verb == VERB_RELEASE || verb == VERB_REQUEUE || verb == VERB_REQUEUE_HOLD;
 }
 

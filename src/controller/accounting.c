@@ -14,11 +14,11 @@ void accounting_handle_list_accounts(struct peer *peer, const struct message *me
     peer_reply(peer, MSG_ACCOUNTS, &listing);
 }
 
-void accounting_handle_account_order(struct peer *peer, const struct message *message)
+void accounting_handle_account_command(struct peer *peer, const struct message *message)
 {
     struct error err;
     if (commits_check_store(peer->controller, &err) &&
-        core_order_accounts(peer->controller->core, clock_wall_ms(), &peer->caller, message->body, &err))
+        core_change_accounts(peer->controller->core, clock_wall_ms(), &peer->caller, message->body, &err))
         peer_reply(peer, MSG_DONE, NULL);
     else
         peer_refuse(peer, &err);
@@ -33,15 +33,15 @@ void accounting_handle_list_reservations(struct peer *peer, const struct message
                                               clock_wall_ms() });
 }
 
-void accounting_handle_reservation_order(struct peer *peer, const struct message *message)
+void accounting_handle_reservation_command(struct peer *peer, const struct message *message)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct reservation made;
     struct reservation_listing listing = { { &made, 1 }, clock_wall_ms() };
     struct error err;
     if (commits_check_store(peer->controller, &err) &&
-        core_order_reservation(peer->controller->core, listing.now_ms, &peer->caller, message->body, &arena,
-                               &made, &err))
+        core_change_reservation(peer->controller->core, listing.now_ms, &peer->caller, message->body, &arena,
+                                &made, &err))
         peer_reply(peer, MSG_RESERVATIONS, &listing);
     else
         peer_refuse(peer, &err);

@@ -6,9 +6,9 @@
 /* accounting.c */
 
 void accounting_handle_list_accounts(struct peer *peer, const struct message *message);
-void accounting_handle_account_order(struct peer *peer, const struct message *message);
+void accounting_handle_account_command(struct peer *peer, const struct message *message);
 void accounting_handle_list_reservations(struct peer *peer, const struct message *message);
-void accounting_handle_reservation_order(struct peer *peer, const struct message *message);
+void accounting_handle_reservation_command(struct peer *peer, const struct message *message);
 
 /* submit_hook.c */
 

@@ -156,8 +156,8 @@ void admin_handle_shutdown(struct peer *peer, const struct message *message)
     controller->shutdown_peer = maybe_of((int64_t)peer->id);
     if (request->cancel) {
         AUTO_ARENA struct arena arena = { 0 };
-        core_order_jobs(controller->core, clock_wall_ms(), &peer->caller,
-                        &(struct job_order){ .verb = VERB_CANCEL }, NULL, &arena);
+        core_change_jobs(controller->core, clock_wall_ms(), &peer->caller,
+                         &(struct job_command){ .verb = VERB_CANCEL }, NULL, &arena);
         controller->write_despite_trouble = true;
     }
 }

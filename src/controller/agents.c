@@ -262,7 +262,7 @@ void agents_handle_hello(struct peer *peer, const struct message *message)
     bool is_here =
         !peer->visitor || (peer->visitor->is_deputy && tcp_host_is_loopback(peer->visitor->address.text));
     if (is_here && !text_equal(hello->step_host, step_host)) {
-        peer_reply(peer, MSG_STEP_HOST, &(struct step_host_order){ step_host });
+        peer_reply(peer, MSG_STEP_HOST, &(struct step_host){ step_host });
         return;
     }
     if (!settle_claim(peer, hello))

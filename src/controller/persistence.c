@@ -47,9 +47,9 @@ static void restore_node(void *context, const struct node *node)
     core_restore_node(((struct restoring *)context)->core, node);
 }
 
-static void restore_override(void *context, const struct partition_order *order)
+static void restore_override(void *context, const struct partition_command *command)
 {
-    core_restore_override(((struct restoring *)context)->core, order);
+    core_restore_override(((struct restoring *)context)->core, command);
 }
 
 static void restore_array(void *context, const struct array *array)

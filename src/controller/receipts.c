@@ -131,14 +131,14 @@ void receipts_forget(struct peer *peer)
     free(close_request(peer));
 }
 
-static bool unwrap(const struct keyed_request *keyed, struct arena *arena, struct message *order,
+static bool unwrap(const struct keyed_request *keyed, struct arena *arena, struct message *command,
                    struct error *err)
 {
     if (keyed->key.size != RETRY_KEY_BYTES || !receipt_is_needed(keyed->kind))
         return error_set(err, ERR_PROTOCOL, "a request of kind %u cannot carry this retry key", keyed->kind);
-    if (!message_decode(keyed->kind, keyed->body, arena, order, err))
+    if (!message_decode(keyed->kind, keyed->body, arena, command, err))
         return false;
-    return !order->has_unknown ||
+    return !command->has_unknown ||
            error_set(err, ERR_UNSUPPORTED,
                      "this order is from a later release than the controller's " ROTA_VERSION
                      "; upgrade the controller first");
@@ -155,7 +155,7 @@ static void repeat_reply(struct peer *peer, const struct receipt *receipt)
         peer_refuse(peer, &err);
 }
 
-static void on_allowed(struct peer *peer, const struct message *order)
+static void on_allowed(struct peer *peer, const struct message *command)
 {
     struct receipts *receipts = peer->controller->receipts;
     const struct kept *kept = map_get_text(&receipts->by_name, map_get_id(&receipts->open_names, peer->id));
@@ -163,7 +163,7 @@ static void on_allowed(struct peer *peer, const struct message *order)
         receipts_forget(peer);
         repeat_reply(peer, kept->receipt);
     } else {
-        turns_take(peer, order);
+        turns_take(peer, command);
     }
 }
 
@@ -172,10 +172,10 @@ void receipts_handle_keyed(struct peer *peer, const struct message *message)
     struct receipts *receipts = peer->controller->receipts;
     const struct keyed_request *keyed = message->body;
     AUTO_ARENA struct arena arena = { 0 };
-    struct message order;
+    struct message command;
     struct error err;
     receipts_forget(peer);
-    if (!unwrap(keyed, &arena, &order, &err)) {
+    if (!unwrap(keyed, &arena, &command, &err)) {
         peer_refuse(peer, &err);
         return;
     }
@@ -187,8 +187,8 @@ void receipts_handle_keyed(struct peer *peer, const struct message *message)
         peer_close(earlier);
     map_put_id(&receipts->open_names, peer->id, xstrdup(name));
     map_put_text(&receipts->open_peers, name, peer);
-    peer->request = order.kind;
-    access_check_then(peer, &order, on_allowed);
+    peer->request = command.kind;
+    access_check_then(peer, &command, on_allowed);
 }
 
 static void make_room(struct receipts *receipts, const struct owner *owner, struct batch *batch)
@@ -209,8 +209,8 @@ static void make_room(struct receipts *receipts, const struct owner *owner, stru
 
 static bool has_acted(enum message_kind kind, const void *body)
 {
-    return kind == MSG_JOB_ORDER_RESULT ? ((const struct job_order_result *)body)->jobs_affected > 0
-                                        : kind != MSG_REFUSAL;
+    return kind == MSG_JOB_COMMAND_RESULT ? ((const struct job_command_result *)body)->jobs_affected > 0
+                                          : kind != MSG_REFUSAL;
 }
 
 void receipts_note_reply(struct peer *peer, enum message_kind kind, const void *body)

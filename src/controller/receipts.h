@@ -1,4 +1,4 @@
-/* receipts.h: the replies to recent orders, so that a repeated order acts once. See wire/receipt.h. */
+/* receipts.h: the replies to recent commands, so that a repeated command acts once. See wire/receipt.h. */
 #pragma once
 
 #include "controller/controller.h"

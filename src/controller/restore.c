@@ -49,9 +49,9 @@ static void mark_node(void *context, const struct node *node)
     batch_put_node(((struct restoring *)context)->batch, &marked);
 }
 
-static void skip_override(void *context, const struct partition_order *order)
+static void skip_override(void *context, const struct partition_command *command)
 {
-    (void)context, (void)order;
+    (void)context, (void)command;
 }
 
 static void skip_array(void *context, const struct array *array)

@@ -1,5 +1,5 @@
-/* accounting.h: an operator's orders about accounts, QOS and reservations, and their listings. An order that
- * is refused changes nothing. Listings borrow from the core until the next event, and from `arena`. */
+/* accounting.h: an operator's commands about accounts, QOS and reservations, and their listings. A command
+ * that is refused changes nothing. Listings borrow from the core until the next event, and from `arena`. */
 #pragma once
 
 #include "core/core.h"
@@ -9,14 +9,14 @@
 /* Ages and expected starts in views are reckoned from the last moment that the core was told of. */
 void core_note_time(struct core *core, int64_t now_ms);
 
-bool core_order_accounts(struct core *core, int64_t now_ms, const struct caller *caller,
-                         const struct account_order *order, struct error *err);
+bool core_change_accounts(struct core *core, int64_t now_ms, const struct caller *caller,
+                          const struct account_command *command, struct error *err);
 /* The tree from the root, each account before its users and then its children. Gives the revision. */
 uint64_t core_list_accounts(struct core *core, int64_t now_ms, struct arena *arena,
                             standing_vector *standings, qos_vector *qos);
 
 /* *made is the reservation as it now stands, or stood before it was deleted. */
-bool core_order_reservation(struct core *core, int64_t now_ms, const struct caller *caller,
-                            const struct reservation_order *order, struct arena *arena,
-                            struct reservation *made, struct error *err);
+bool core_change_reservation(struct core *core, int64_t now_ms, const struct caller *caller,
+                             const struct reservation_command *command, struct arena *arena,
+                             struct reservation *made, struct error *err);
 reservation_vector core_list_reservations(const struct core *core, struct arena *arena);

@@ -66,7 +66,7 @@ struct changes {
     node_vector nodes;
     string_vector nodes_gone;
     bool overrides_changed;
-    VECTOR(struct partition_order) overrides; /* All of them, if they changed. */
+    VECTOR(struct partition_command) overrides; /* All of them, if they changed. */
     VECTOR(struct entry) entries;
     step_vector ended_steps;
     VECTOR(struct run_series) series;
@@ -92,7 +92,7 @@ struct core *core_new(struct config *config, uint64_t epoch, uint64_t next_id);
 void core_restore_entry(struct core *core,
                         const struct entry *entry); /* Passes over kinds that are not its own. */
 void core_restore_node(struct core *core, const struct node *node);
-void core_restore_override(struct core *core, const struct partition_order *order);
+void core_restore_override(struct core *core, const struct partition_command *command);
 void core_restore_array(struct core *core, const struct array *array);
 void core_restore_job(struct core *core, const struct job *record);
 void core_restored(struct core *core, int64_t now_ms);
@@ -114,13 +114,13 @@ struct changes core_take_changes(struct core *core);
 bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
                  const struct submission *submission, const struct past *past, bool test_only,
                  struct arena *arena, struct admission *admission, struct error *err);
-struct job_order_result core_order_jobs(struct core *core, int64_t now_ms, const struct caller *caller,
-                                        const struct job_order *order, const struct past *past,
-                                        struct arena *arena);
-bool core_order_nodes(struct core *core, int64_t now_ms, const struct caller *caller,
-                      const struct node_order *order, struct error *err);
-bool core_order_partition(struct core *core, int64_t now_ms, const struct caller *caller,
-                          const struct partition_order *order, struct error *err);
+struct job_command_result core_change_jobs(struct core *core, int64_t now_ms, const struct caller *caller,
+                                           const struct job_command *command, const struct past *past,
+                                           struct arena *arena);
+bool core_change_nodes(struct core *core, int64_t now_ms, const struct caller *caller,
+                       const struct node_command *command, struct error *err);
+bool core_change_partition(struct core *core, int64_t now_ms, const struct caller *caller,
+                           const struct partition_command *command, struct error *err);
 /* Takes `config` if it succeeds. */
 bool core_reconfigure(struct core *core, int64_t now_ms, struct config *config, struct error *err);
 /* From now on nothing starts. */

@@ -26,10 +26,12 @@ RECORD_TYPE(standing, FIELD_IN_PLACE(standing, association, association), FIELD(
             FIELD(standing, usage_s), FIELD(standing, fair_share_millionths),
             FIELD_IN_PLACE(standing, spent, spending));
 
-RECORD_TYPE(account_order, FIELD(account_order, revision), FIELD_VECTOR_OF(account_order, put, association),
-            FIELD_VECTOR_OF(account_order, drop, association),
-            FIELD_VECTOR_OF(account_order, reset, association), FIELD_VECTOR_OF(account_order, put_qos, qos),
-            FIELD(account_order, drop_qos), FIELD(account_order, reset_qos));
+RECORD_TYPE(account_command, FIELD(account_command, revision),
+            FIELD_VECTOR_OF(account_command, put, association),
+            FIELD_VECTOR_OF(account_command, drop, association),
+            FIELD_VECTOR_OF(account_command, reset, association),
+            FIELD_VECTOR_OF(account_command, put_qos, qos), FIELD(account_command, drop_qos),
+            FIELD(account_command, reset_qos));
 
 bool policy_name_check(const char *what, const char *name, struct error *err)
 {

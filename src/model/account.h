@@ -65,7 +65,7 @@ typedef VECTOR(struct qos) qos_vector;
 typedef VECTOR(struct standing) standing_vector;
 
 /* Changes that are made all together, or not at all. */
-struct account_order {
+struct account_command {
     uint64_t revision; /* Of the listing that they were worked out from. */
     association_vector put, drop, reset;
     qos_vector put_qos;
@@ -73,7 +73,7 @@ struct account_order {
 };
 
 extern const struct record_type association_type, qos_type, past_run_type, spending_type, track_record_type,
-    standing_type, account_order_type;
+    standing_type, account_command_type;
 
 /* For an account, a QOS or a reservation. `what` is "an account". */
 bool policy_name_check(const char *what, const char *name, struct error *err);

@@ -26,12 +26,12 @@ RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), F
             FIELD(node, used_cpus), FIELD(node, used_memory_bytes), FIELD_VECTOR_OF(node, used_gres, gres),
             FIELD(node, configured), FIELD(node, declared_host), FIELD(node, lost), FIELD(node, unhealthy),
             FIELD(node, removed), FIELD(node, lease_s), FIELD(node, owner), FIELD(node, power),
-            FIELD(node, reserved), FIELD(node, in_maintenance), FIELD(node, reason_is_order),
+            FIELD(node, reserved), FIELD(node, in_maintenance), FIELD(node, reason_is_operators),
             FIELD(node, lacks_memory), FIELD(node, restored), FIELD(node, trusted),
             FIELD(node, adopted_elsewhere));
 
-RECORD_TYPE(node_order, FIELD(node_order, nodes), FIELD(node_order, verb), FIELD(node_order, reason),
-            FIELD(node_order, comment));
+RECORD_TYPE(node_command, FIELD(node_command, nodes), FIELD(node_command, verb), FIELD(node_command, reason),
+            FIELD(node_command, comment));
 
 bool node_name_check(const char *name, struct error *err)
 {

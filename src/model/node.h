@@ -53,7 +53,7 @@ struct node {
     const char *reason;
     uint32_t reason_uid;
     int64_t reason_ms;
-    bool reason_is_order; /* An operator gave it, and not a check or script that failed. */
+    bool reason_is_operators; /* An operator gave it, and not a check or script that failed. */
     const char *comment;
     bool configured;   /* The file named it, so it goes when the file no longer does. */
     bool lost;         /* It is down only for its silence, so it returns by itself. */
@@ -91,13 +91,13 @@ enum node_verb {
     NODE_UNDRAIN = 4, /* Unlike NODE_RESUME, it leaves a node down. */
 };
 
-struct node_order {
+struct node_command {
     const char *nodes; /* A host list, or ALL. */
     enum node_verb verb;
     const char *reason, *comment;
 };
 
-extern const struct record_type hardware_type, machine_check_type, machine_type, node_type, node_order_type;
+extern const struct record_type hardware_type, machine_check_type, machine_type, node_type, node_command_type;
 
 /* Letters, digits, '-', '_' and '.', so that it is safe in a host list and in a file name. */
 bool node_name_check(const char *name, struct error *err);

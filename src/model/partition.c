@@ -12,7 +12,7 @@ RECORD_TYPE(partition, FIELD(partition, name), FIELD(partition, nodes), FIELD(pa
             FIELD(partition, qos), FIELD(partition, preempt_mode), FIELD(partition, grace_s),
             FIELD(partition, lends_cpus));
 
-RECORD_TYPE(partition_order, FIELD(partition_order, name), FIELD(partition_order, settings));
+RECORD_TYPE(partition_command, FIELD(partition_command, name), FIELD(partition_command, settings));
 
 const char *partition_state_name(enum partition_state state)
 {

@@ -44,11 +44,11 @@ struct partition {
 typedef VECTOR(struct partition) partition_vector;
 
 /* Settings that `scontrol update` lays over the configuration's, until the next reconfiguration. */
-struct partition_order {
+struct partition_command {
     const char *name;
     string_vector settings; /* KEY=VALUE, as on a PartitionName line. */
 };
 
-extern const struct record_type partition_type, partition_order_type;
+extern const struct record_type partition_type, partition_command_type;
 
 const char *partition_state_name(enum partition_state state); /* "UP" */

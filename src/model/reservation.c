@@ -8,8 +8,8 @@ RECORD_TYPE(reservation, FIELD(reservation, name), FIELD(reservation, start_ms),
             FIELD(reservation, overlaps), FIELD(reservation, ignores_jobs), FIELD(reservation, nodes_named),
             FIELD(reservation, repeat_days), FIELD(reservation, node_count), FIELD(reservation, cpu_count));
 
-RECORD_TYPE(reservation_order, FIELD(reservation_order, verb),
-            FIELD_IN_PLACE(reservation_order, reservation, reservation));
+RECORD_TYPE(reservation_command, FIELD(reservation_command, verb),
+            FIELD_IN_PLACE(reservation_command, reservation, reservation));
 
 int64_t reservation_end_ms(const struct reservation *reservation)
 {

@@ -29,12 +29,12 @@ enum reservation_verb {
 };
 
 /* With no `name`, one is made up. With no `nodes`, `node_count` of them are picked. "ALL" is taken too. */
-struct reservation_order {
+struct reservation_command {
     enum reservation_verb verb;
     struct reservation reservation;
 };
 
-extern const struct record_type reservation_type, reservation_order_type;
+extern const struct record_type reservation_type, reservation_command_type;
 
 int64_t reservation_end_ms(const struct reservation *reservation);
 bool reservation_is_active(const struct reservation *reservation, int64_t now_ms);

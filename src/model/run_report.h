@@ -3,7 +3,7 @@
  * Times are lengths, never dates, because the two need not share a clock. */
 #pragma once
 
-#include "model/job_order.h"
+#include "model/job_command.h"
 
 struct run_id {
     uint64_t job; /* Each task of an array has an id of its own. */

@@ -116,12 +116,12 @@ void batch_drop_node(struct batch *batch, const char *name)
     batch_add(batch, STATEMENT("DELETE FROM nodes WHERE name = ?1", BYTES(keep_text(batch, name))));
 }
 
-void batch_replace_overrides(struct batch *batch, const struct partition_order *orders, size_t count)
+void batch_replace_overrides(struct batch *batch, const struct partition_command *commands, size_t count)
 {
     batch_add(batch, PLAIN_STATEMENT("DELETE FROM partition_overrides"));
     for (size_t i = 0; i < count; i++)
         batch_add(batch, STATEMENT("INSERT INTO partition_overrides VALUES (?1, ?2)", NUMBER(i),
-                                   BYTES(encode(batch, &partition_order_codec, &orders[i]))));
+                                   BYTES(encode(batch, &partition_command_codec, &commands[i]))));
 }
 
 void batch_put_entry(struct batch *batch, const struct entry *entry)

@@ -25,7 +25,7 @@ void batch_add_events(struct batch *batch, const struct event_list *list, uint64
 void batch_put_array(struct batch *batch, const struct array *array);
 void batch_put_node(struct batch *batch, const struct node *node);
 void batch_drop_node(struct batch *batch, const char *name);
-void batch_replace_overrides(struct batch *batch, const struct partition_order *orders, size_t count);
+void batch_replace_overrides(struct batch *batch, const struct partition_command *commands, size_t count);
 void batch_put_entry(struct batch *batch, const struct entry *entry);
 /* A script or an encoded context. One that is there already is kept. */
 void batch_put_payload(struct batch *batch, struct bytes hash, struct bytes data);

@@ -16,7 +16,7 @@ static bool load_table(struct store *store, const char *table, const char *sql, 
             continue;
         if (codec == &node_codec)
             loader->node(context, record);
-        else if (codec == &partition_order_codec)
+        else if (codec == &partition_command_codec)
             loader->override(context, record);
         else if (codec == &array_codec)
             loader->array(context, record);
@@ -60,7 +60,7 @@ bool store_load(struct store *store, const struct store_loader *loader, void *co
     return store_load_entries(store, NULL, loader->entry, context, err) &&
            load_table(store, "nodes", "SELECT record FROM nodes", &node_codec, loader, context, err) &&
            load_table(store, "partition_overrides",
-                      "SELECT record FROM partition_overrides ORDER BY position", &partition_order_codec,
+                      "SELECT record FROM partition_overrides ORDER BY position", &partition_command_codec,
                       loader, context, err) &&
            load_table(store, "arrays", "SELECT record FROM arrays WHERE end_ms IS NULL", &array_codec, loader,
                       context, err) &&

@@ -50,7 +50,7 @@ struct store_loader {
     void (*begin)(void *context, uint64_t next_id);
     void (*entry)(void *context, const struct entry *entry); /* By the name of the kind, and then by key. */
     void (*node)(void *context, const struct node *node);
-    void (*override)(void *context, const struct partition_order *order);
+    void (*override)(void *context, const struct partition_command *command);
     void (*array)(void *context, const struct array *array);
     void (*job)(void *context, const struct job *job);
 };

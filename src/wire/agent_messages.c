@@ -6,7 +6,7 @@ RECORD_TYPE(agent_hello, FIELD(agent_hello, capabilities), FIELD(agent_hello, no
             FIELD(agent_hello, cluster_id), FIELD(agent_hello, describes_runs),
             FIELD_VECTOR_OF(agent_hello, launches, launch));
 
-RECORD_TYPE(step_host_order, FIELD(step_host_order, host));
+RECORD_TYPE(step_host, FIELD(step_host, host));
 RECORD_TYPE(site_script, FIELD(site_script, path), FIELD(site_script, timeout_s));
 
 RECORD_TYPE(agent_welcome, FIELD(agent_welcome, capabilities), FIELD(agent_welcome, epoch),

@@ -22,7 +22,7 @@ struct agent_hello {
     const char *node;
     struct machine machine;
     run_id_vector runs;    /* Every attempt that it was given and whose exit is not yet acknowledged. */
-    const char *step_host; /* What it was last told in a step_host_order, or NULL. */
+    const char *step_host; /* What it was last told in a step_host, or NULL. */
     struct memory_report memory_use; /* So that a restarted controller places nothing on memory in use. */
     const char *cluster_id;          /* Of the cluster that gave it those runs. NULL if it has none. */
     bool describes_runs;             /* It was sent MSG_DESCRIBE_RUNS, and so gives the following. */
@@ -31,7 +31,7 @@ struct agent_hello {
 
 /* Answers a hello from the controller's own host, whose agents cannot tell how other hosts reach them. The
  * agent then says hello again. */
-struct step_host_order {
+struct step_host {
     const char *host; /* NULL: none can. */
 };
 
@@ -98,5 +98,5 @@ struct launch {
 int64_t heartbeat_interval_ms(uint32_t lease_s);
 int heartbeat_patience_s(uint32_t lease_s);
 
-extern const struct record_type agent_hello_type, step_host_order_type, site_script_type, agent_welcome_type,
+extern const struct record_type agent_hello_type, step_host_type, site_script_type, agent_welcome_type,
     heartbeat_type, lease_type, health_report_type, departure_type, launch_type;

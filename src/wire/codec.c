@@ -15,7 +15,7 @@
 const struct codec job_codec = { &job_type, &pb__job__descriptor };
 const struct codec array_codec = { &array_type, &pb__array__descriptor };
 const struct codec node_codec = { &node_type, &pb__node__descriptor };
-const struct codec partition_order_codec = { &partition_order_type, &pb__partition_order__descriptor };
+const struct codec partition_command_codec = { &partition_command_type, &pb__partition_command__descriptor };
 const struct codec job_context_codec = { &job_context_type, &pb__job_context__descriptor };
 const struct codec job_step_codec = { &job_step_type, &pb__job_step__descriptor };
 const struct codec usage_series_codec = { &usage_series_type, &pb__usage_series__descriptor };

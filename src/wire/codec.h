@@ -12,7 +12,7 @@ struct codec {
 };
 
 /* For what is stored, or carried inside another message. */
-extern const struct codec job_codec, array_codec, node_codec, partition_order_codec, job_context_codec,
+extern const struct codec job_codec, array_codec, node_codec, partition_command_codec, job_context_codec,
     job_step_codec, usage_series_codec, event_list_codec, step_ticket_codec;
 
 void codec_encode(const struct codec *codec, const void *record, struct buffer *out);

@@ -8,8 +8,8 @@ RECORD_TYPE(receipt, FIELD(receipt, uid), FIELD(receipt, kind), FIELD(receipt, b
  * was lost is of no use to anyone. */
 bool receipt_is_needed(enum message_kind kind)
 {
-    return kind == MSG_JOB_ORDER || kind == MSG_NODE_ORDER || kind == MSG_PARTITION_ORDER ||
-           kind == MSG_ACCOUNT_ORDER || kind == MSG_RESERVATION_ORDER || kind == MSG_CHANGE_POOL ||
+    return kind == MSG_JOB_COMMAND || kind == MSG_NODE_COMMAND || kind == MSG_PARTITION_COMMAND ||
+           kind == MSG_ACCOUNT_COMMAND || kind == MSG_RESERVATION_COMMAND || kind == MSG_CHANGE_POOL ||
            kind == MSG_REVOKE_TOKENS || kind == MSG_REVOKE_API_TOKEN || kind == MSG_REMOVE_NODES ||
            kind == MSG_BACK_UP;
 }

@@ -1,8 +1,8 @@
 /* receipt.h: orders that act only once, however often a command repeats them after a lost reply.
  *
- * Such an order travels inside a keyed request. The controller stores the reply with the order's changes, and
- * answers a later request that has the same key with that reply. Submissions and steps carry keys of their
- * own, which cost less. */
+ * Such a command travels inside a keyed request. The controller stores the reply with the command's changes,
+ * and answers a later request that has the same key with that reply. Submissions and steps carry keys of
+ * their own, which cost less. */
 #pragma once
 
 #include "wire/message.h"

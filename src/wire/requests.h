@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/config/config.h"
-#include "model/job_order.h"
+#include "model/job_command.h"
 #include "wire/step_requests.h"
 
 /* How long a command outside a job waits for a controller that is away. A standby takes over in less. */

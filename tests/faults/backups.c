@@ -88,5 +88,5 @@ void backups_release_jobs(void)
             rules_allow_rerun(job);
     }
     core_release_restored_jobs(world.core, world.now_ms + world.controller_skew_ms);
-    controller_order(VERB_RELEASE, 0);
+    controller_command(VERB_RELEASE, 0);
 }

@@ -174,10 +174,10 @@ void controller_submit(struct errand *errand)
     arena_push(&world.arena, &controller.open->errands, errand);
 }
 
-void controller_order(enum job_verb verb, uint64_t id)
+void controller_command(enum job_verb verb, uint64_t id)
 {
-    struct job_order order = { verb, .filter.jobs = { &(struct job_ref){ .id = id }, id != 0 } };
-    core_order_jobs(world.core, wall_ms(), &operator_caller, &order, &(struct past){ 0 }, &world.arena);
+    struct job_command command = { verb, .filter.jobs = { &(struct job_ref){ .id = id }, id != 0 } };
+    core_change_jobs(world.core, wall_ms(), &operator_caller, &command, &(struct past){ 0 }, &world.arena);
 }
 
 static void deliver(void *context)

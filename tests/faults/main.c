@@ -46,11 +46,11 @@ static void strike(void *unused)
         after_ms(draw(4) ? draw(1000) : draw(INT64_C(3000) * LEASE_S), controller_start, NULL);
     } else if (fault == FAULT_CLOCK) {
         *(draw(2) ? &world.controller_skew_ms : &world.node_skew_ms) += draw(7200000) - 3600000;
-    } else if (fault == FAULT_ORDER && world.core) {
+    } else if (fault == FAULT_COMMAND && world.core) {
         enum job_verb verb = verbs[draw(COUNT_OF(verbs))];
         /* After a restore, whoever releases a job has first made sure that it is not running. */
         if (verb != VERB_RELEASE || !world.was_restored)
-            controller_order(verb, 1 + (uint64_t)draw(INT64_C(2) * SUBMISSION_COUNT));
+            controller_command(verb, 1 + (uint64_t)draw(INT64_C(2) * SUBMISSION_COUNT));
     } else if (fault == FAULT_RESTORE && world.core) {
         backups_strike();
     } else {
@@ -93,7 +93,7 @@ static void tick(void *unused)
     if (!world.stormy && world.core && world.was_restored)
         backups_release_jobs();
     else if (!world.stormy && world.core && world.faults & COSTLY_FAULTS)
-        controller_order(VERB_RELEASE, 0);
+        controller_command(VERB_RELEASE, 0);
     after_ms(TICK_MS, tick, unused);
 }
 

@@ -14,7 +14,7 @@
 struct event {
     struct heap_link link;
     int64_t due_ms;
-    uint64_t order; /* Among those that are due together. */
+    uint64_t command; /* Among those that are due together. */
     event_callback_fn callback;
     void (*action)(void *context);
     void *context;
@@ -45,7 +45,7 @@ static bool is_due_before(const struct heap_link *left, const struct heap_link *
 {
     const struct event *a = CONTAINER_OF(left, struct event, link),
                        *b = CONTAINER_OF(right, struct event, link);
-    return a->due_ms != b->due_ms ? a->due_ms < b->due_ms : a->order < b->order;
+    return a->due_ms != b->due_ms ? a->due_ms < b->due_ms : a->command < b->command;
 }
 
 void time_begin(void)
@@ -65,7 +65,7 @@ struct event *event_new(struct event_base *base, evutil_socket_t fd, short what,
 int event_add(struct event *ev, const struct timeval *timeout)
 {
     ev->due_ms = world.now_ms + timeout->tv_sec * 1000 + timeout->tv_usec / 1000;
-    ev->order = world.event_count++;
+    ev->command = world.event_count++;
     heap_place(&world.agenda, &ev->link);
     return 0;
 }

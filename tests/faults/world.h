@@ -33,7 +33,7 @@ enum fault {
     FAULT_DELAY,
     FAULT_PARTITION,
     FAULT_REBOOT,
-    FAULT_ORDER,   /* A user cancels, requeues or suspends. */
+    FAULT_COMMAND, /* A user cancels, requeues or suspends. */
     FAULT_RESTORE, /* The store is lost, and restored from a backup that was made a while ago. */
     FAULT_COUNT,
 };
@@ -146,7 +146,7 @@ void controller_kill(void);
 void controller_pass(void);
 void controller_accept(struct link *link);
 void controller_submit(struct errand *errand);
-void controller_order(enum job_verb verb, uint64_t id); /* With 0, for every job that it suits. */
+void controller_command(enum job_verb verb, uint64_t id); /* With 0, for every job that it suits. */
 
 /* backups.c */
 

@@ -219,8 +219,8 @@ static void tend(const struct leader *leader)
 static void give_notice(struct leader *leader)
 {
     struct error ignored;
-    call(leader, MSG_NODE_ORDER, &(struct node_order){ "ALL", NODE_DRAIN, "The nest is closing" }, MSG_DONE,
-         &ignored);
+    call(leader, MSG_NODE_COMMAND, &(struct node_command){ "ALL", NODE_DRAIN, "The nest is closing" },
+         MSG_DONE, &ignored);
     bool all_told = true;
     fd_close(&leader->input_fd);
     vector_each (launcher, &leader->launchers) {

@@ -199,11 +199,11 @@ int pbsnodes_main(struct invocation *cmd)
         return show_nodes(&site, &request, &parser.operands, &err) ? 0 : pbs_fail(cmd, &err);
     if (!parser.operands.count)
         return show_failure(PBS_USAGE, "pbsnodes: no node is named; put the names after the options");
-    struct node_order order = { text_join(cmd->arena, &parser.operands, ","),
-                                request.offline   ? NODE_DRAIN
-                                : request.restore ? NODE_RESUME
-                                                  : NODE_KEEP_STATE,
-                                request.offline ? text_or(request.comment, "pbsnodes -o") : NULL,
-                                request.offline ? NULL : request.comment };
-    return site_call(&site, MSG_NODE_ORDER, &order, MSG_DONE, &err) ? 0 : pbs_fail(cmd, &err);
+    struct node_command command = { text_join(cmd->arena, &parser.operands, ","),
+                                    request.offline   ? NODE_DRAIN
+                                    : request.restore ? NODE_RESUME
+                                                      : NODE_KEEP_STATE,
+                                    request.offline ? text_or(request.comment, "pbsnodes -o") : NULL,
+                                    request.offline ? NULL : request.comment };
+    return site_call(&site, MSG_NODE_COMMAND, &command, MSG_DONE, &err) ? 0 : pbs_fail(cmd, &err);
 }

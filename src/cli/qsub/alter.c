@@ -55,5 +55,5 @@ bool alter_finish(struct site *site, const struct pick *pick, struct qsub_reques
     list_changes(site->arena, &resources_type, "resources.", job->spec, &changes);
     if (request->submission.throttle != job->throttle)
         changes.throttle = maybe_of(request->submission.throttle);
-    return picks_order(site, pick, (struct job_order){ VERB_UPDATE, .changes = &changes }, err);
+    return picks_send_command(site, pick, (struct job_command){ VERB_UPDATE, .changes = &changes }, err);
 }

@@ -120,11 +120,13 @@ pick_vector picks_by_family(struct arena *arena, const struct pick *pick)
     return families;
 }
 
-bool picks_order(struct site *site, const struct pick *pick, struct job_order order, struct error *err)
+bool picks_send_command(struct site *site, const struct pick *pick, struct job_command command,
+                        struct error *err)
 {
-    order.filter.jobs.items = &(struct job_ref){ pick->ref.id, pick->ref.tasks };
-    order.filter.jobs.count = 1;
-    const struct job_order_result *result = site_call(site, MSG_JOB_ORDER, &order, MSG_JOB_ORDER_RESULT, err);
+    command.filter.jobs.items = &(struct job_ref){ pick->ref.id, pick->ref.tasks };
+    command.filter.jobs.count = 1;
+    const struct job_command_result *result =
+        site_call(site, MSG_JOB_COMMAND, &command, MSG_JOB_COMMAND_RESULT, err);
     if (!result)
         return false;
     return !result->refusals.count ||

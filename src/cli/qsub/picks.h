@@ -22,8 +22,9 @@ struct pick_scope {
 bool picks_find(struct site *site, pick_vector *picks, struct pick_scope scope, struct error *err);
 /* Makes a pick for each family that one has found, since a name may stand for many. */
 pick_vector picks_by_family(struct arena *arena, const struct pick *pick);
-/* Gives the order for a pick by id. Fails with the refusal, if there is one. */
-bool picks_order(struct site *site, const struct pick *pick, struct job_order order, struct error *err);
+/* Gives the command for a pick by id. Fails with the refusal, if there is one. */
+bool picks_send_command(struct site *site, const struct pick *pick, struct job_command command,
+                        struct error *err);
 /* Of a sorted list, keeps the last attempt of each job. */
 void picks_keep_latest(job_vector *jobs);
 /* Sorts by family, then task, then attempt. */

@@ -103,9 +103,9 @@ static bool shrink(const struct invocation *cmd, struct client *client, const st
         return error_set(err, ERR_SYNTAX, "say what to keep, with --nodes, --nodelist or --cpus");
     struct job_ref ref = { job_family(job),
                            job->task.set ? arena_printf(cmd->arena, "%" PRId64, job->task.value) : NULL };
-    struct job_order order = { VERB_UPDATE, .filter.jobs = { &ref, 1 }, .changes = &changes };
-    const struct job_order_result *result =
-        client_call(client, MSG_JOB_ORDER, &order, MSG_JOB_ORDER_RESULT, cmd->arena, err);
+    struct job_command command = { VERB_UPDATE, .filter.jobs = { &ref, 1 }, .changes = &changes };
+    const struct job_command_result *result =
+        client_call(client, MSG_JOB_COMMAND, &command, MSG_JOB_COMMAND_RESULT, cmd->arena, err);
     return result && (!result->refusals.count ||
                       error_set(err, result->refusals.items->code, "%s", result->refusals.items->text));
 }

@@ -123,7 +123,7 @@ static void check_node(struct report *report, const struct node *node, const cha
         return;
     if (!node->responding)
         agent = (struct machine_check){ "Agent", "does not answer", "Run `rota up` on its machine." };
-    else if (node->drain && !node->down && node->reason_is_order)
+    else if (node->drain && !node->down && node->reason_is_operators)
         agent.text = arena_printf(report->arena, "answers, and an operator has drained it: %s", node->reason);
     else if (node->drain || node->down)
         agent = (struct machine_check){

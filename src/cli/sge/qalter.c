@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* What qalter says has been modified, in its order. */
+/* What qalter says has been modified, in its command. */
 static const struct {
     const char *options, *words;
 } parts[] = {
@@ -107,7 +107,7 @@ static bool alter(const struct invocation *cmd, struct site *site, const struct 
     enum job_verb verb = !kinds || strpbrk(kinds, "UOSn") ? VERB_RELEASE
                          : strpbrk(kinds, "os")           ? VERB_HOLD
                                                           : VERB_USER_HOLD;
-    return !kinds || picks_order(site, family, (struct job_order){ verb }, err);
+    return !kinds || picks_send_command(site, family, (struct job_command){ verb }, err);
 }
 
 static void report(struct arena *arena, const struct option_parser *parser, uint64_t id)

@@ -52,7 +52,7 @@ static const struct option_def options[] = {
 static bool clear_error(const struct errand *errand, const struct pick *one, const char *name,
                         struct error *err)
 {
-    if (!picks_order(errand->site, one, (struct job_order){ VERB_RELEASE }, err))
+    if (!picks_send_command(errand->site, one, (struct job_command){ VERB_RELEASE }, err))
         return false;
     printf("%s cleared error state of %s\n", errand->user_at_host, name);
     return true;
@@ -64,7 +64,8 @@ static bool set_suspended(const struct errand *errand, const struct pick *one, c
     const char *word = suspend ? "suspended" : "unsuspended";
     if ((one->jobs.items->state == JOB_SUSPENDED) == suspend)
         printf("%s - %s is already %s\n", errand->user, name, word);
-    else if (picks_order(errand->site, one, (struct job_order){ suspend ? VERB_SUSPEND : VERB_RESUME }, err))
+    else if (picks_send_command(errand->site, one,
+                                (struct job_command){ suspend ? VERB_SUSPEND : VERB_RESUME }, err))
         printf("%s - %s %s\n", errand->user, word, name);
     else
         return false;
@@ -79,8 +80,9 @@ static bool reschedule(const struct errand *errand, const struct pick *one, cons
     if (!job->requeueable && !errand->force)
         return error_set(err, ERR_DISABLED, "The %s is not rerunable; add -f", name);
     if ((!job->requeueable &&
-         !picks_order(errand->site, one, (struct job_order){ VERB_UPDATE, .changes = &changes }, err)) ||
-        !picks_order(errand->site, one, (struct job_order){ VERB_REQUEUE }, err))
+         !picks_send_command(errand->site, one, (struct job_command){ VERB_UPDATE, .changes = &changes },
+                             err)) ||
+        !picks_send_command(errand->site, one, (struct job_command){ VERB_REQUEUE }, err))
         return false;
     printf("%s rescheduling of %s on host %s\n", errand->force ? "Forced" : "Pushed", name,
            job->run->node_allocs.items[0].node);
@@ -122,14 +124,14 @@ static bool act_on_pick(const struct errand *errand, char verb, const struct pic
 static bool set_disabled(struct site *site, const struct instance *instance, bool only_host, bool disable,
                          struct error *err)
 {
-    struct node_order drain = { instance->host->name, disable ? NODE_DRAIN : NODE_RESUME,
-                                disable ? "qmod -d" : NULL };
-    struct partition_order close = { instance->queue->name,
-                                     { &(const char *){ disable ? "State=DOWN" : "State=UP" }, 1 } };
+    struct node_command drain = { instance->host->name, disable ? NODE_DRAIN : NODE_RESUME,
+                                  disable ? "qmod -d" : NULL };
+    struct partition_command close = { instance->queue->name,
+                                       { &(const char *){ disable ? "State=DOWN" : "State=UP" }, 1 } };
     bool host_is_off = instance->host->drain || (instance->host->down && !instance->host->lost);
     bool host_changes = disable ? only_host : host_is_off;
-    return (!host_changes || site_call(site, MSG_NODE_ORDER, &drain, MSG_DONE, err)) &&
-           (only_host || site_call(site, MSG_PARTITION_ORDER, &close, MSG_DONE, err));
+    return (!host_changes || site_call(site, MSG_NODE_COMMAND, &drain, MSG_DONE, err)) &&
+           (only_host || site_call(site, MSG_PARTITION_COMMAND, &close, MSG_DONE, err));
 }
 
 static bool act_on_queues(const struct errand *errand, char verb, const char *pattern, struct error *err)

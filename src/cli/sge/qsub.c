@@ -57,10 +57,10 @@ static int await_end(const struct invocation *cmd, struct site *site, uint64_t i
 static bool has_started(struct site *site, uint64_t id)
 {
     struct error err;
-    struct job_order cancel = { VERB_CANCEL, .filter = { .jobs = { &(struct job_ref){ .id = id }, 1 },
-                                                         .states = JOB_STATE_BIT(JOB_PENDING) } };
-    const struct job_order_result *result =
-        client_call(site->client, MSG_JOB_ORDER, &cancel, MSG_JOB_ORDER_RESULT, site->arena, &err);
+    struct job_command cancel = { VERB_CANCEL, .filter = { .jobs = { &(struct job_ref){ .id = id }, 1 },
+                                                           .states = JOB_STATE_BIT(JOB_PENDING) } };
+    const struct job_command_result *result =
+        client_call(site->client, MSG_JOB_COMMAND, &cancel, MSG_JOB_COMMAND_RESULT, site->arena, &err);
     return result && !result->jobs_affected;
 }
 

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 struct scancel {
-    struct job_order order;
+    struct job_command command;
     const char *account, *name, *nodes, *partition, *qos, *reservation, *signal, *state, *user, *wckey,
         *clusters;
     bool me, batch, full, interactive, quiet, verbose, help, version;
@@ -69,7 +69,7 @@ static const struct option_def options[] = {
 
 static bool read_users(struct arena *arena, struct scancel *asked, struct error *err)
 {
-    u32_vector *uids = &asked->order.filter.uids;
+    u32_vector *uids = &asked->command.filter.uids;
     string_vector users = text_split(arena, asked->user, ",");
     vector_each (user, &users) {
         uint32_t uid;
@@ -85,7 +85,7 @@ static bool read_users(struct arena *arena, struct scancel *asked, struct error 
 
 static bool read_filter(struct arena *arena, struct scancel *asked, struct error *err)
 {
-    struct job_filter *filter = &asked->order.filter;
+    struct job_filter *filter = &asked->command.filter;
     /* An empty filter, as from an unset shell variable, must not widen the choice. */
     const char *lists[] = { asked->account, asked->nodes, asked->partition,   asked->qos, asked->state,
                             asked->user,    asked->wckey, asked->reservation, asked->name };
@@ -111,12 +111,12 @@ static bool read_filter(struct arena *arena, struct scancel *asked, struct error
 
 static bool read_signal(struct scancel *asked, struct error *err)
 {
-    struct job_order *order = &asked->order;
-    order->signal = SIGKILL;
-    if (asked->signal && !signal_name_parse(asked->signal, &order->signal, err))
+    struct job_command *command = &asked->command;
+    command->signal = SIGKILL;
+    if (asked->signal && !signal_name_parse(asked->signal, &command->signal, err))
         return error_wrap(err, "Unknown job signal");
-    order->scope = asked->full ? SIGNAL_EVERYTHING : asked->batch ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS;
-    order->verb = order->signal == SIGKILL ? VERB_CANCEL : VERB_SIGNAL;
+    command->scope = asked->full ? SIGNAL_EVERYTHING : asked->batch ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS;
+    command->verb = command->signal == SIGKILL ? VERB_CANCEL : VERB_SIGNAL;
     return true;
 }
 
@@ -135,7 +135,7 @@ static bool read_ids(struct arena *arena, struct scancel *asked, const string_ve
         if (is_script)
             arena_push(arena, &asked->scripts, ref);
         else
-            arena_push(arena, &asked->order.filter.jobs, ref);
+            arena_push(arena, &asked->command.filter.jobs, ref);
     }
     return ids.count || (asked->filtered && !operands->count) ||
            error_set(err, ERR_SYNTAX,
@@ -145,7 +145,7 @@ static bool read_ids(struct arena *arena, struct scancel *asked, const string_ve
 static bool confirm(const struct scancel *asked, const struct job *job, const char *id)
 {
     AUTO_BUFFER struct buffer question = { 0 };
-    buffer_printf(&question, "%s job_id=%s name=", asked->order.verb == VERB_CANCEL ? "Cancel" : "Signal",
+    buffer_printf(&question, "%s job_id=%s name=", asked->command.verb == VERB_CANCEL ? "Cancel" : "Signal",
                   id);
     text_append_printable(&question, text_or(job->spec->name, ""));
     buffer_add(&question, " partition=");
@@ -183,18 +183,18 @@ static void offer(struct arena *arena, struct scancel *asked, const struct job *
     if (wanted)
         part.step = wanted->step;
     if (confirm(asked, job, job_ids_text(arena, &part)))
-        arena_push(arena, &asked->order.filter.jobs, part);
+        arena_push(arena, &asked->command.filter.jobs, part);
 }
 
-/* Leaves in the order just the jobs that the user agrees to. */
+/* Leaves in the command just the jobs that the user agrees to. */
 static bool ask_about_each(struct arena *arena, struct client *client, struct scancel *asked,
                            struct error *err)
 {
-    const struct job_query query = { .filter = asked->order.filter, .reach = REACH_LIVE };
+    const struct job_query query = { .filter = asked->command.filter, .reach = REACH_LIVE };
     struct job_listing listing;
     if (!client_list_jobs(client, &query, arena, &listing, err))
         return false;
-    memset(&asked->order.filter.jobs, 0, sizeof asked->order.filter.jobs);
+    memset(&asked->command.filter.jobs, 0, sizeof asked->command.filter.jobs);
     vector_each (job, &listing.jobs) {
         if (!query.filter.jobs.count)
             offer(arena, asked, job, NULL);
@@ -206,15 +206,15 @@ static bool ask_about_each(struct arena *arena, struct client *client, struct sc
     return true;
 }
 
-static void announce(const struct invocation *cmd, const struct job_order *order)
+static void announce(const struct invocation *cmd, const struct job_command *command)
 {
-    vector_each (ref, &order->filter.jobs) {
+    vector_each (ref, &command->filter.jobs) {
         const char *id = job_ids_text(cmd->arena, ref);
         const char *noun = ref->step.set ? "step" : "job";
-        if (order->verb == VERB_CANCEL)
+        if (command->verb == VERB_CANCEL)
             fprintf(stderr, "%s: Terminating %s %s\n", cmd->name, noun, id);
         else
-            fprintf(stderr, "%s: Signal %u to %s %s\n", cmd->name, order->signal, noun, id);
+            fprintf(stderr, "%s: Signal %u to %s %s\n", cmd->name, command->signal, noun, id);
     }
 }
 
@@ -223,7 +223,7 @@ static int report_refusal(const struct invocation *cmd, const struct scancel *as
                           const struct job_refusal *refusal)
 {
     bool gone = refusal->code == ERR_NO_JOB || refusal->code == ERR_JOB_ENDED;
-    bool plain = asked->order.verb == VERB_CANCEL && !asked->filtered && !refusal->job.step.set;
+    bool plain = asked->command.verb == VERB_CANCEL && !asked->filtered && !refusal->job.step.set;
     int status = !gone || !(plain || asked->quiet);
     if (status || (asked->verbose && !asked->quiet))
         command_fail(cmd, status, "Kill job error on job %s %s: %s", refusal->job.step.set ? "step id" : "id",
@@ -237,45 +237,45 @@ static int fail(const struct invocation *cmd, const struct error *err)
     return command_fail(cmd, 1, "%s", slurm_error_text(cmd->arena, err->code, err->text));
 }
 
-static int send_order(const struct invocation *cmd, struct client *client, struct scancel *asked)
+static int send_command(const struct invocation *cmd, struct client *client, struct scancel *asked)
 {
     struct error err;
     int status = 0;
     if (asked->interactive && !ask_about_each(cmd->arena, client, asked, &err))
         return fail(cmd, &err);
-    if (asked->interactive && !asked->order.filter.jobs.count)
+    if (asked->interactive && !asked->command.filter.jobs.count)
         return status;
 
     if (asked->verbose)
-        announce(cmd, &asked->order);
-    const struct job_order_result *result =
-        client_call(client, MSG_JOB_ORDER, &asked->order, MSG_JOB_ORDER_RESULT, cmd->arena, &err);
+        announce(cmd, &asked->command);
+    const struct job_command_result *result =
+        client_call(client, MSG_JOB_COMMAND, &asked->command, MSG_JOB_COMMAND_RESULT, cmd->arena, &err);
     if (!result)
         return fail(cmd, &err);
     vector_each (refusal, &result->refusals)
         status |= report_refusal(cmd, asked, refusal);
     if (asked->filtered && !result->jobs_affected && !result->refusals.count && !asked->quiet) {
-        bool named = asked->order.filter.jobs.count > 0;
+        bool named = asked->command.filter.jobs.count > 0;
         if (named || asked->verbose)
             status |= command_fail(cmd, named, "No active jobs match ALL job filters");
     }
     return status;
 }
 
-static int send_orders(const struct invocation *cmd, struct scancel *asked)
+static int send_commands(const struct invocation *cmd, struct scancel *asked)
 {
     struct error err;
     AUTO_CLIENT struct client *client = cluster_choice_open(asked->clusters, &err);
     if (!client)
         return fail(cmd, &err);
     if (!asked->scripts.count)
-        return send_order(cmd, client, asked);
-    /* An order with no ids would take every job that the filter admits. */
-    int status = asked->order.filter.jobs.count ? send_order(cmd, client, asked) : 0;
-    asked->order.scope = asked->full ? SIGNAL_EVERYTHING : SIGNAL_BATCH_SHELL;
-    asked->order.filter.jobs.items = asked->scripts.items;
-    asked->order.filter.jobs.count = asked->scripts.count;
-    return status | send_order(cmd, client, asked);
+        return send_command(cmd, client, asked);
+    /* A command with no ids would take every job that the filter admits. */
+    int status = asked->command.filter.jobs.count ? send_command(cmd, client, asked) : 0;
+    asked->command.scope = asked->full ? SIGNAL_EVERYTHING : SIGNAL_BATCH_SHELL;
+    asked->command.filter.jobs.items = asked->scripts.items;
+    asked->command.filter.jobs.count = asked->scripts.count;
+    return status | send_command(cmd, client, asked);
 }
 
 int scancel_main(struct invocation *cmd)
@@ -297,5 +297,5 @@ int scancel_main(struct invocation *cmd)
         !read_ids(cmd->arena, &asked, &parser.operands, &err))
         return fail(cmd, &err);
     command_advise_all(cmd, &parser.warnings);
-    return send_orders(cmd, &asked);
+    return send_commands(cmd, &asked);
 }

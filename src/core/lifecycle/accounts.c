@@ -27,16 +27,16 @@ static bool check_text(const char *text, struct error *err)
                      MOST_TEXT_BYTES);
 }
 
-static bool check_records(const struct account_order *order, struct error *err)
+static bool check_records(const struct account_command *command, struct error *err)
 {
-    vector_each (put, &order->put) {
+    vector_each (put, &command->put) {
         if (!policy_name_check("an account", put->account, err) || !check_quotas(&put->quotas, false, err) ||
             !check_text(put->description, err) || !check_text(put->organization, err))
             return false;
         if (put->is_default && !put->uid.set)
             return error_set(err, ERR_INVALID, "only a user can have a default account");
     }
-    vector_each (qos, &order->put_qos) {
+    vector_each (qos, &command->put_qos) {
         if (!policy_name_check("a QOS", qos->name, err) || !check_quotas(&qos->quotas, true, err) ||
             !check_text(qos->description, err))
             return false;
@@ -47,10 +47,10 @@ static bool check_records(const struct account_order *order, struct error *err)
     return true;
 }
 
-static bool check_drops(const struct core *core, const struct account_order *order, struct error *err)
+static bool check_drops(const struct core *core, const struct account_command *command, struct error *err)
 {
     const struct ledger *ledger = &core->policy->ledger;
-    vector_each (drop, &order->drop) {
+    vector_each (drop, &command->drop) {
         const struct branch *branch = ledger_find_branch(ledger, drop->account, drop->uid);
         if (!branch || branch == ledger->root)
             return error_set(err, ERR_ACCOUNT,
@@ -60,7 +60,7 @@ static bool check_drops(const struct core *core, const struct account_order *ord
             return error_set(err, ERR_ACCOUNT, "account %s has jobs; cancel them first, or let them end",
                              drop->account);
     }
-    vector_each (name, &order->drop_qos) {
+    vector_each (name, &command->drop_qos) {
         const struct grade *grade = ledger_find_grade(ledger, *name);
         if (!grade || text_equal(*name, USUAL_QOS))
             return error_set(err, ERR_QOS,
@@ -76,15 +76,15 @@ static bool check_drops(const struct core *core, const struct account_order *ord
     return true;
 }
 
-static void apply(struct ledger *ledger, const struct account_order *order)
+static void apply(struct ledger *ledger, const struct account_command *command)
 {
-    vector_each (drop, &order->drop)
+    vector_each (drop, &command->drop)
         ledger_drop_association(ledger, drop);
-    vector_each (name, &order->drop_qos)
+    vector_each (name, &command->drop_qos)
         ledger_drop_qos(ledger, *name);
-    vector_each (put, &order->put)
+    vector_each (put, &command->put)
         ledger_put_association(ledger, put);
-    vector_each (qos, &order->put_qos)
+    vector_each (qos, &command->put_qos)
         ledger_put_qos(ledger, qos);
 }
 
@@ -156,7 +156,8 @@ static bool check_whole(const struct ledger *ledger, struct error *err)
     return true;
 }
 
-static bool check_outcome(const struct ledger *ledger, const struct account_order *order, struct error *err)
+static bool check_outcome(const struct ledger *ledger, const struct account_command *command,
+                          struct error *err)
 {
     struct ledger trial;
     ledger_init(&trial, 0);
@@ -167,7 +168,7 @@ static bool check_outcome(const struct ledger *ledger, const struct account_orde
     }
     map_each (entry, &ledger->grades)
         ledger_put_qos(&trial, ((const struct grade *)entry->value)->record);
-    apply(&trial, order);
+    apply(&trial, command);
     bool sound = check_whole(&trial, err);
     ledger_free(&trial);
     return sound;
@@ -179,20 +180,20 @@ static void save_association(struct core *core, const struct association *associ
     core_save_entry(core, &association_type, key, kept ? association : NULL);
 }
 
-static void save(struct core *core, const struct account_order *order)
+static void save(struct core *core, const struct account_command *command)
 {
-    vector_each (drop, &order->drop)
+    vector_each (drop, &command->drop)
         save_association(core, drop, false);
-    vector_each (name, &order->drop_qos)
+    vector_each (name, &command->drop_qos)
         core_save_entry(core, &qos_type, *name, NULL);
-    vector_each (put, &order->put)
+    vector_each (put, &command->put)
         save_association(core, put, true);
-    vector_each (qos, &order->put_qos)
+    vector_each (qos, &command->put_qos)
         core_save_entry(core, &qos_type, qos->name, qos);
 }
 
-bool core_order_accounts(struct core *core, int64_t now_ms, const struct caller *caller,
-                         const struct account_order *order, struct error *err)
+bool core_change_accounts(struct core *core, int64_t now_ms, const struct caller *caller,
+                          const struct account_command *command, struct error *err)
 {
     struct ledger *ledger = &core->policy->ledger;
     core_begin(core, now_ms);
@@ -200,16 +201,17 @@ bool core_order_accounts(struct core *core, int64_t now_ms, const struct caller 
     ledger_link(ledger);
     if (!caller_check_operator(caller, "change accounts and QOS", err))
         return false;
-    if (order->revision != ledger->revision)
+    if (command->revision != ledger->revision)
         return error_set(err, ERR_BUSY, "the accounts were changed meanwhile; give the command again");
-    if (!check_records(order, err) || !check_drops(core, order, err) || !check_outcome(ledger, order, err))
+    if (!check_records(command, err) || !check_drops(core, command, err) ||
+        !check_outcome(ledger, command, err))
         return false;
-    vector_each (reset, &order->reset)
+    vector_each (reset, &command->reset)
         ledger_reset_usage(ledger, ledger_find_branch(ledger, reset->account, reset->uid), NULL);
-    vector_each (name, &order->reset_qos)
+    vector_each (name, &command->reset_qos)
         ledger_reset_usage(ledger, NULL, ledger_find_grade(ledger, *name));
-    apply(ledger, order);
-    save(core, order);
+    apply(ledger, command);
+    save(core, command);
     ledger_link(ledger);
     ledger->revision++;
     core->policy->budget_check_ms = maybe_of(now_ms);
@@ -247,8 +249,8 @@ static void list_branch(const struct branch *branch, int64_t now_ms, struct aren
 static int compare_qos(const void *a, const void *b)
 {
     const char *left = ((const struct qos *)a)->name, *right = ((const struct qos *)b)->name;
-    int order = COMPARE(text_equal(right, USUAL_QOS), text_equal(left, USUAL_QOS));
-    return order ? order : strcmp(left, right);
+    int command = COMPARE(text_equal(right, USUAL_QOS), text_equal(left, USUAL_QOS));
+    return command ? command : strcmp(left, right);
 }
 
 uint64_t core_list_accounts(struct core *core, int64_t now_ms, struct arena *arena,

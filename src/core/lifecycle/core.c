@@ -31,9 +31,9 @@ void core_restore_node(struct core *core, const struct node *node)
     inventory_set_node(&core->inventory, inventory_ensure_host(&core->inventory, node->name), node);
 }
 
-void core_restore_override(struct core *core, const struct partition_order *order)
+void core_restore_override(struct core *core, const struct partition_command *command)
 {
-    inventory_add_override(&core->inventory, order);
+    inventory_add_override(&core->inventory, command);
 }
 
 void core_restore_array(struct core *core, const struct array *array)

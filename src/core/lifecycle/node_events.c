@@ -79,7 +79,7 @@ void hosts_set_reason(const struct core *core, struct node *record, const char *
 {
     record->reason = reason;
     record->reason_uid = 0;
-    record->reason_is_order = false;
+    record->reason_is_operators = false;
     record->reason_ms = core->now_ms;
 }
 

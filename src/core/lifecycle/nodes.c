@@ -6,10 +6,11 @@
 #include "core/lifecycle/node_faults.h"
 #include "core/lifecycle/supply/hooks.h"
 
-static void apply_order(struct core *core, struct host *host, const struct node_order *order, uint32_t uid)
+static void apply_command(struct core *core, struct host *host, const struct node_command *command,
+                          uint32_t uid)
 {
     struct node record = *host->stored;
-    switch (order->verb) {
+    switch (command->verb) {
     case NODE_KEEP_STATE:
         break;
     case NODE_DRAIN:
@@ -30,18 +31,18 @@ static void apply_order(struct core *core, struct host *host, const struct node_
     record.lost &= record.down;
     record.unhealthy &= record.drain;
     record.lacks_memory &= record.drain;
-    bool resumed = order->verb != NODE_KEEP_STATE && !record.drain && !record.down;
-    if (order->reason || resumed) {
-        record.reason = resumed || !*order->reason ? NULL : order->reason;
+    bool resumed = command->verb != NODE_KEEP_STATE && !record.drain && !record.down;
+    if (command->reason || resumed) {
+        record.reason = resumed || !*command->reason ? NULL : command->reason;
         record.reason_uid = uid;
-        record.reason_is_order = record.reason;
+        record.reason_is_operators = record.reason;
         record.reason_ms = core->now_ms;
     }
-    if (order->comment)
-        record.comment = *order->comment ? order->comment : NULL;
+    if (command->comment)
+        record.comment = *command->comment ? command->comment : NULL;
     record.configured = host->config;
     hosts_save(core, host, &record);
-    if (order->verb == NODE_DOWN)
+    if (command->verb == NODE_DOWN)
         hosts_evict_jobs(core, host);
 }
 
@@ -63,24 +64,24 @@ static bool find_hosts(struct core *core, const char *list, struct arena *arena,
     return true;
 }
 
-bool core_order_nodes(struct core *core, int64_t now_ms, const struct caller *caller,
-                      const struct node_order *order, struct error *err)
+bool core_change_nodes(struct core *core, int64_t now_ms, const struct caller *caller,
+                       const struct node_command *command, struct error *err)
 {
     core_begin(core, now_ms);
     inventory_lay_out(&core->inventory);
     AUTO_ARENA struct arena arena = { 0 };
     host_vector hosts = { 0 };
     if (!caller_check_operator(caller, "change a node", err) ||
-        !find_hosts(core, order->nodes, &arena, &hosts, err))
+        !find_hosts(core, command->nodes, &arena, &hosts, err))
         return false;
-    if (!hosts.count || order->verb > NODE_UNDRAIN)
+    if (!hosts.count || command->verb > NODE_UNDRAIN)
         return error_set(err, ERR_NODE_STATE,
                          "name a node, and one of the states DRAIN, DOWN, RESUME and UNDRAIN");
-    if ((order->verb == NODE_DRAIN || order->verb == NODE_DOWN) && !*text_or(order->reason, ""))
+    if ((command->verb == NODE_DRAIN || command->verb == NODE_DOWN) && !*text_or(command->reason, ""))
         return error_set(err, ERR_INVALID,
                          "You must specify a reason when DOWNING or DRAINING a node; add Reason=");
     vector_each (host, &hosts)
-        apply_order(core, *host, order, caller->uid);
+        apply_command(core, *host, command, caller->uid);
     core_settle(core);
     return true;
 }
@@ -89,10 +90,10 @@ void nodes_apply_configured_states(struct core *core)
 {
     vector_each (node, &core->config->nodes) {
         struct host *host = inventory_find_host(&core->inventory, node->name);
-        struct node_order order = { .verb = node->down ? NODE_DOWN : NODE_DRAIN,
-                                    .reason = text_or(node->reason, "set in the configuration") };
+        struct node_command command = { .verb = node->down ? NODE_DOWN : NODE_DRAIN,
+                                        .reason = text_or(node->reason, "set in the configuration") };
         if ((node->down && !host->stored->down) || (node->drain && !host->stored->drain))
-            apply_order(core, host, &order, 0);
+            apply_command(core, host, &command, 0);
     }
 }
 
@@ -120,27 +121,27 @@ static void refit_pending_jobs(struct core *core)
     }
 }
 
-bool core_order_partition(struct core *core, int64_t now_ms, const struct caller *caller,
-                          const struct partition_order *order, struct error *err)
+bool core_change_partition(struct core *core, int64_t now_ms, const struct caller *caller,
+                           const struct partition_command *command, struct error *err)
 {
     core_begin(core, now_ms);
     inventory_lay_out(&core->inventory);
     const struct live_partition *partition =
-        order->name ? inventory_find_partition(&core->inventory, order->name) : NULL;
+        command->name ? inventory_find_partition(&core->inventory, command->name) : NULL;
     if (!caller_check_operator(caller, "change a partition", err))
         return false;
-    if (!partition || !text_equal(partition->settings.name, order->name))
+    if (!partition || !text_equal(partition->settings.name, command->name))
         return error_set(err, ERR_NO_PARTITION, "there is no partition \"%.60s\"; `sinfo` lists them",
-                         text_or(order->name, ""));
+                         text_or(command->name, ""));
     AUTO_ARENA struct arena arena = { 0 };
     struct partition trial = partition->settings;
-    vector_each (setting, &order->settings) {
+    vector_each (setting, &command->settings) {
         if (!config_set_partition(&arena, &trial, *setting, err))
             return false;
     }
     if (!find_hosts(core, trial.nodes, &arena, &(host_vector){ 0 }, err))
         return false;
-    inventory_add_override(&core->inventory, order);
+    inventory_add_override(&core->inventory, command);
     core->changes.overrides_changed = true;
     refit_pending_jobs(core);
     return true;
@@ -179,8 +180,8 @@ bool core_reconfigure(struct core *core, int64_t now_ms, struct config *config, 
     struct config *earlier = core->config;
     core->config = config;
     core->next_id = MAX(core->next_id, config->first_job_id);
-    vector_each (order, &core->inventory.overrides)
-        free(*order);
+    vector_each (command, &core->inventory.overrides)
+        free(*command);
     vector_free(&core->inventory.overrides);
     core->changes.overrides_changed = true;
     nodes_follow_config(core);

@@ -84,8 +84,8 @@ void preemption_resume(struct core *core)
 enum preempt_mode preemption_ending(const struct job *job)
 {
     const struct allocation *run = job->run;
-    bool stopped_by_order = job->cancelled_by.set && run->stop_cause == STOP_CANCEL;
-    if (!run->preemption.by || run->preemption.mode == PREEMPT_SUSPEND || stopped_by_order ||
+    bool stopped_by_command = job->cancelled_by.set && run->stop_cause == STOP_CANCEL;
+    if (!run->preemption.by || run->preemption.mode == PREEMPT_SUSPEND || stopped_by_command ||
         run->stop_cause == STOP_TIME_LIMIT)
         return PREEMPT_OFF;
     return run->preemption.mode == PREEMPT_REQUEUE && job->requeueable ? PREEMPT_REQUEUE : PREEMPT_CANCEL;

@@ -233,22 +233,22 @@ static bool check_unused(const struct core *core, const char *name, struct error
     return true;
 }
 
-bool core_order_reservation(struct core *core, int64_t now_ms, const struct caller *caller,
-                            const struct reservation_order *order, struct arena *arena,
-                            struct reservation *made, struct error *err)
+bool core_change_reservation(struct core *core, int64_t now_ms, const struct caller *caller,
+                             const struct reservation_command *command, struct arena *arena,
+                             struct reservation *made, struct error *err)
 {
     core_begin(core, now_ms);
     inventory_lay_out(&core->inventory);
-    *made = order->reservation;
+    *made = command->reservation;
     struct reserved *present = inventory_find_reservation(&core->inventory, made->name);
     if (!caller_check_operator(caller, "change reservations", err))
         return false;
-    if (order->verb != RESERVATION_CREATE && !present)
+    if (command->verb != RESERVATION_CREATE && !present)
         return refuse_unknown(made->name, err);
-    if (order->verb == RESERVATION_CREATE && present)
+    if (command->verb == RESERVATION_CREATE && present)
         return error_set(err, ERR_RESERVATION,
                          "there is a reservation %s already; update it, or choose another name", made->name);
-    if (order->verb == RESERVATION_DELETE) {
+    if (command->verb == RESERVATION_DELETE) {
         if (!check_unused(core, made->name, err))
             return false;
         drop(core, present);

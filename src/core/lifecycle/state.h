@@ -250,7 +250,7 @@ void steps_detach_all(struct live_run *run);
 /* Each is valid until a step of the job starts or ends. */
 struct job_step *steps_find(const struct live_job *job, int64_t id);
 struct job_step *steps_require(const struct live_job *job, int64_t id, struct error *err);
-/* For a job that is cancelled by order, which the success of its one step does not make completed. */
+/* For a job that is cancelled by command, which the success of its one step does not make completed. */
 void steps_disown_success(struct live_job *job);
 void steps_stop(struct core *core, struct live_job *job, struct job_step *step, enum stop_cause cause);
 void steps_repeat_stops(struct core *core, const struct live_job *job, const char *node);

@@ -67,8 +67,8 @@ static int compare_weights(const void *a, const void *b)
 {
     const struct node_config *left = (*(struct host *const *)a)->config,
                              *right = (*(struct host *const *)b)->config;
-    int order = COMPARE(left ? left->weight : 1, right ? right->weight : 1);
-    return order ? order : compare_names(a, b);
+    int command = COMPARE(left ? left->weight : 1, right ? right->weight : 1);
+    return command ? command : compare_names(a, b);
 }
 
 void *inventory_intern(struct inventory *inventory, const void *data, size_t size)
@@ -185,31 +185,31 @@ static void drop_replaced(string_vector *earlier, const string_vector *settings)
     earlier->count = kept;
 }
 
-void inventory_add_override(struct inventory *inventory, const struct partition_order *order)
+void inventory_add_override(struct inventory *inventory, const struct partition_command *command)
 {
     size_t kept = 0;
     vector_each (each, &inventory->overrides) {
-        struct partition_order *earlier = *each;
-        if (text_equal(earlier->name, order->name))
-            drop_replaced(&earlier->settings, &order->settings);
+        struct partition_command *earlier = *each;
+        if (text_equal(earlier->name, command->name))
+            drop_replaced(&earlier->settings, &command->settings);
         if (earlier->settings.count)
             inventory->overrides.items[kept++] = earlier;
         else
             free(earlier);
     }
     inventory->overrides.count = kept;
-    vector_push(&inventory->overrides, record_clone(&partition_order_type, order));
+    vector_push(&inventory->overrides, record_clone(&partition_command_type, command));
     inventory->stale = true;
 }
 
 /* The settings were checked when they were given. */
-static void apply_override(struct inventory *inventory, const struct partition_order *order)
+static void apply_override(struct inventory *inventory, const struct partition_command *command)
 {
     vector_each (partition, &inventory->partitions) {
-        if (!text_equal(partition->settings.name, order->name))
+        if (!text_equal(partition->settings.name, command->name))
             continue;
         bool was_default = partition->settings.is_default;
-        vector_each (setting, &order->settings)
+        vector_each (setting, &command->settings)
             config_set_partition(&inventory->layout, &partition->settings, *setting, &(struct error){ 0 });
         if (was_default || !partition->settings.is_default)
             continue;
@@ -228,8 +228,8 @@ void inventory_lay_out(struct inventory *inventory)
     vector_each (partition, &inventory->config->partitions)
         arena_push(&inventory->layout, &inventory->partitions,
                    (struct live_partition){ .settings = *partition });
-    vector_each (order, &inventory->overrides)
-        apply_override(inventory, *order);
+    vector_each (command, &inventory->overrides)
+        apply_override(inventory, *command);
     vector_each (partition, &inventory->partitions)
         fill_partition(inventory, partition);
     vector_each (reserved, &inventory->reservations)
@@ -276,8 +276,8 @@ void inventory_free(struct inventory *inventory)
     vector_each (host, &inventory->hosts)
         host_free(*host);
     vector_free(&inventory->hosts);
-    vector_each (order, &inventory->overrides)
-        free(*order);
+    vector_each (command, &inventory->overrides)
+        free(*command);
     vector_free(&inventory->overrides);
     vector_each (license, &inventory->used_licenses)
         free_const(license->name);

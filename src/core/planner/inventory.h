@@ -22,7 +22,7 @@ struct inventory {
     struct map hosts_by_name;
     host_vector hosts; /* In hostlist_compare's order, unless the layout is stale. */
     const struct config *config;
-    VECTOR(struct partition_order *) overrides; /* Clones. */
+    VECTOR(struct partition_command *) overrides; /* Clones. */
     VECTOR(struct reserved) reservations;
     gres_vector used_licenses;
 
@@ -41,7 +41,7 @@ struct inventory {
 /* Adds the configured nodes. `config` must outlast its use here. */
 void inventory_configure(struct inventory *inventory, const struct config *config);
 /* Lays a copy of the settings over the partition, and forgets the earlier ones that they replace. */
-void inventory_add_override(struct inventory *inventory, const struct partition_order *order);
+void inventory_add_override(struct inventory *inventory, const struct partition_command *command);
 /* Brings a stale layout up to date. */
 void inventory_lay_out(struct inventory *inventory);
 void inventory_free(struct inventory *inventory);

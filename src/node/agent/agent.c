@@ -192,7 +192,7 @@ static void on_message(void *context, const struct message *message)
     else if (message->kind == MSG_REFUSAL)
         take_refusal(agent, message);
     else if (message->kind == MSG_STEP_HOST)
-        say_hello(agent, ((const struct step_host_order *)message->body)->host);
+        say_hello(agent, ((const struct step_host *)message->body)->host);
     else if (message->kind == MSG_DESCRIBE_RUNS)
         describe_runs_next(agent);
     else if (message->kind == MSG_WELCOME)

@@ -37,7 +37,7 @@ void step_signal(const struct step *step, int signal);
 void step_announce_stop(struct step *step, enum stop_cause cause);
 void step_fail(struct step *step, const struct error *cause);
 
-/* orders.c */
-void orders_admit(struct step *step, int fd, bool attach_only); /* Takes `fd`. */
-void orders_read_guests(struct step *step);
-void orders_read_parent(struct step *step);
+/* messages.c */
+void messages_admit(struct step *step, int fd, bool attach_only); /* Takes `fd`. */
+void messages_read_guests(struct step *step);
+void messages_read_parent(struct step *step);

@@ -269,8 +269,8 @@ static void await_events(struct step *step, watch_vector *watched)
     if (watched->items[PMIX].revents)
         crew_serve_pmix(&step->crew);
     if (watched->items[PARENT].revents)
-        orders_read_parent(step);
-    orders_read_guests(step);
+        messages_read_parent(step);
+    messages_read_guests(step);
 }
 
 void step_become_shepherd(const struct step_start *start)
@@ -289,7 +289,7 @@ void step_become_shepherd(const struct step_start *start)
     if (limit_s.value > 0 && limit_s.value < DURATION_UNLIMITED)
         step.timetable.wish.time_limit_ms = maybe_of(limit_s.value * 1000);
     owner_prepare_groups(start->place->owner->uid); /* Once for all of its tasks. */
-    orders_admit(&step, FIRST_GUEST_FD, start->ticket->attach_only);
+    messages_admit(&step, FIRST_GUEST_FD, start->ticket->attach_only);
     if (step.child_fd < 0)
         step_fail(&step, &err);
 

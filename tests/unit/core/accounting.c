@@ -11,18 +11,20 @@
     "\nPartitionName=high Nodes=ALL PriorityTier=2\n"
 #define HIGH .spec.partition = "high"
 
-static bool change(struct fixture *f, struct account_order order)
+static bool change(struct fixture *f, struct account_command order)
 {
     order.revision =
         core_list_accounts(f->core, f->now_ms, &f->arena, &(standing_vector){ 0 }, &(qos_vector){ 0 });
-    bool done = core_order_accounts(f->core, f->now_ms, &root_caller, &order, &f->err);
+    bool done = core_change_accounts(f->core, f->now_ms, &root_caller, &order, &f->err);
     settle(f);
     return done;
 }
 
-#define define(f, ...) change(f, (struct account_order){ .put = { &(struct association){ __VA_ARGS__ }, 1 } })
+#define define(f, ...) \
+    change(f, (struct account_command){ .put = { &(struct association){ __VA_ARGS__ }, 1 } })
 #define enrol(f, user, account) define(f, account, .uid = maybe_of(user), .shares = 1)
-#define define_qos(f, ...) change(f, (struct account_order){ .put_qos = { &(struct qos){ __VA_ARGS__ }, 1 } })
+#define define_qos(f, ...) \
+    change(f, (struct account_command){ .put_qos = { &(struct qos){ __VA_ARGS__ }, 1 } })
 #define expect_reason(f, id, name) assert_string_equal(job_reason_name(job_of(f, id)->reason), name)
 
 static bool reserve(struct fixture *f, struct reservation reservation)
@@ -30,9 +32,9 @@ static bool reserve(struct fixture *f, struct reservation reservation)
     static uint32_t owner = OWNER;
     reservation.start_ms += f->now_ms;
     reservation.uids = (u32_vector){ &owner, 1 };
-    bool done = core_order_reservation(f->core, f->now_ms, &root_caller,
-                                       &(struct reservation_order){ RESERVATION_CREATE, reservation },
-                                       &f->arena, &(struct reservation){ 0 }, &f->err);
+    bool done = core_change_reservation(f->core, f->now_ms, &root_caller,
+                                        &(struct reservation_command){ RESERVATION_CREATE, reservation },
+                                        &f->arena, &(struct reservation){ 0 }, &f->err);
     settle(f);
     return done;
 }
@@ -135,7 +137,7 @@ TEST(a_budget_admits_what_it_can_pay_for_and_stops_a_job_with_no_limit)
 {
     FIXTURE(f, FOUR_CPUS);
     struct association lab = { "lab", QUOTA(SCOPE_GROUP, MEASURE_CPU_MINUTES, 100) };
-    assert_true(change(f, (struct account_order){ .put = { &lab, 1 } }) && enrol(f, OWNER, "lab"));
+    assert_true(change(f, (struct account_command){ .put = { &lab, 1 } }) && enrol(f, OWNER, "lab"));
     uint64_t first = submit(f, .spec.account = "lab", MINUTES(60)),
              second = submit(f, .spec.account = "lab", MINUTES(60));
     expect_reason(f, second, "AssocGrpCPUMinutesLimit");
@@ -151,7 +153,7 @@ TEST(a_budget_admits_what_it_can_pay_for_and_stops_a_job_with_no_limit)
     expect_state(f, open, JOB_TIMEOUT);
     uint64_t last = submit(f, .spec.account = "lab", MINUTES(1));
     expect_state(f, last, JOB_PENDING);
-    assert_true(change(f, (struct account_order){ .reset = { &lab, 1 } }));
+    assert_true(change(f, (struct account_command){ .reset = { &lab, 1 } }));
     expect_state(f, last, JOB_RUNNING);
 }
 
@@ -159,11 +161,11 @@ TEST(a_wrong_order_changes_nothing)
 {
     FIXTURE(f, FOUR_CPUS);
     struct association loop[] = { { "fine" }, { "a", .parent = "b" }, { "b", .parent = "a" } };
-    assert_false(change(f, (struct account_order){ .put = { loop, 3 } }));
+    assert_false(change(f, (struct account_command){ .put = { loop, 3 } }));
     assert_false(define(f, "orphan", .parent = "nowhere") || define(f, "a", .qos = "none") ||
                  define_qos(f, "self", .preempts = "self"));
     assert_false(
-        core_order_accounts(f->core, f->now_ms, &owner_caller, &(struct account_order){ 0 }, &f->err));
+        core_change_accounts(f->core, f->now_ms, &owner_caller, &(struct account_command){ 0 }, &f->err));
     standing_vector standings = { 0 };
     core_list_accounts(f->core, f->now_ms, &f->arena, &standings, &(qos_vector){ 0 });
     assert_int_equal(standings.count, 1);

@@ -45,7 +45,7 @@ static void commit(struct fixture *f, const struct changes *changes)
         f->overrides.count = 0;
     vector_each (order, &changes->overrides)
         arena_push(arena, &f->overrides,
-                   *(struct partition_order *)record_copy(arena, &partition_order_type, order));
+                   *(struct partition_command *)record_copy(arena, &partition_command_type, order));
     vector_each (entry, &changes->entries) {
         struct entry copy = { entry->type, arena_strdup(arena, entry->key),
                               entry->record ? record_copy(arena, entry->type, entry->record) : NULL };
@@ -187,8 +187,8 @@ uint64_t submit_as_given(struct fixture *f, struct submission submission, const 
     return taken ? admission.id : 0;
 }
 
-enum error_code order_as_given(struct fixture *f, const struct caller *caller, const char *ref,
-                               struct job_order order)
+enum error_code command_as_given(struct fixture *f, const struct caller *caller, const char *ref,
+                                 struct job_command order)
 {
     struct job_ref parsed = { 0 };
     string_vector parts = text_split(&f->arena, ref, ".");
@@ -196,7 +196,8 @@ enum error_code order_as_given(struct fixture *f, const struct caller *caller, c
     if (parts.count > 1)
         parsed.step = maybe_of(strtol(parts.items[1], NULL, 10));
     arena_push(&f->arena, &order.filter.jobs, parsed);
-    struct job_order_result result = core_order_jobs(f->core, f->now_ms, caller, &order, &f->past, &f->arena);
+    struct job_command_result result =
+        core_change_jobs(f->core, f->now_ms, caller, &order, &f->past, &f->arena);
     settle(f);
     if (!result.refusals.count)
         return ERR_NONE;

@@ -18,7 +18,7 @@ struct fixture {
     uint64_t epoch, next_id;
 
     struct map live_jobs, live_arrays, nodes, entries;
-    VECTOR(struct partition_order) overrides;
+    VECTOR(struct partition_command) overrides;
     struct past past;
     job_vector history;
     step_vector ended_steps;
@@ -43,9 +43,9 @@ uint64_t submit_as_given(struct fixture *f, struct submission submission, const 
 #define submit_after(f, dependency, ...) submit_as_given(f, (struct submission){ __VA_ARGS__ }, dependency)
 
 /* `ref` is as users write it. Gives the first refusal's code, or ERR_NONE. */
-enum error_code order_as_given(struct fixture *f, const struct caller *caller, const char *ref,
-                               struct job_order order);
-#define order(f, verb, ref) order_as_given(f, &root_caller, ref, (struct job_order){ verb })
+enum error_code command_as_given(struct fixture *f, const struct caller *caller, const char *ref,
+                                 struct job_command order);
+#define order(f, verb, ref) command_as_given(f, &root_caller, ref, (struct job_command){ verb })
 
 void report_exit(struct fixture *f, const char *node, struct run_exit report);
 /* The script exits so, and then the job's other nodes obey their stop. */

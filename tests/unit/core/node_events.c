@@ -6,8 +6,8 @@
 
 static void order_node(struct fixture *f, enum node_verb verb, const char *reason)
 {
-    assert_true(core_order_nodes(f->core, f->now_ms, &root_caller, &(struct node_order){ "n1", verb, reason },
-                                 &f->err));
+    assert_true(core_change_nodes(f->core, f->now_ms, &root_caller,
+                                  &(struct node_command){ "n1", verb, reason }, &f->err));
     settle(f);
 }
 
@@ -95,7 +95,7 @@ static void set_requeue(struct fixture *f, bool requeue)
     struct job_changes changes = { { (const char *[]){ "requeue" }, 1 },
                                    .values.requeue = maybe_of(requeue) };
     assert_int_equal(
-        order_as_given(f, &owner_caller, "1", (struct job_order){ VERB_UPDATE, .changes = &changes }),
+        command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_UPDATE, .changes = &changes }),
         ERR_NONE);
 }
 
@@ -166,8 +166,8 @@ TEST(a_job_without_a_lease_is_requeued_if_its_node_has_rebooted_or_the_site_take
 
 static void set_down(struct fixture *f)
 {
-    assert_true(core_order_nodes(f->core, f->now_ms, &root_caller,
-                                 &(struct node_order){ "n1", NODE_DOWN, "repairs" }, &f->err));
+    assert_true(core_change_nodes(f->core, f->now_ms, &root_caller,
+                                  &(struct node_command){ "n1", NODE_DOWN, "repairs" }, &f->err));
 }
 
 static bool is_down_after_connecting(struct fixture *f, const char *incarnation, int64_t agent_start_ms)

@@ -9,7 +9,7 @@ TEST(a_job_is_charged_for_what_it_held_when_it_held_it)
     struct job_changes changes = { { (const char *[]){ "resources.min_nodes" }, 1 },
                                    .values.resources.min_nodes = 1 };
     assert_int_equal(
-        order_as_given(f, &owner_caller, "1", (struct job_order){ VERB_UPDATE, .changes = &changes }),
+        command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_UPDATE, .changes = &changes }),
         ERR_NONE);
     expect_effects(f, "run 1 n1; stop 1 n2");
     pass_seconds(f, 10); /* The node is its own until the processes there have gone. */
@@ -27,7 +27,7 @@ static enum error_code keep_nodes(struct fixture *f, const char *nodes)
 {
     struct job_changes changes = { { (const char *[]){ "resources.nodelist" }, 1 },
                                    .values.resources.nodelist = nodes };
-    return order_as_given(f, &owner_caller, "1", (struct job_order){ VERB_UPDATE, .changes = &changes });
+    return command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_UPDATE, .changes = &changes });
 }
 
 TEST(a_job_keeps_the_nodes_that_it_names_if_it_holds_them_all)

@@ -123,10 +123,11 @@ TEST(nobody_acts_on_anothers_job_or_lifts_an_operators_hold)
     FIXTURE(f, ONE_CPU);
     submit(f, .hold = true);
     for (enum job_verb verb = VERB_CANCEL; verb <= VERB_UPDATE; verb++)
-        assert_int_equal(order_as_given(f, &other_caller, "1", (struct job_order){ verb }), ERR_PERMISSION);
+        assert_int_equal(command_as_given(f, &other_caller, "1", (struct job_command){ verb }),
+                         ERR_PERMISSION);
     order(f, VERB_HOLD, "1");
-    order_as_given(f, &owner_caller, "1", (struct job_order){ VERB_HOLD });
-    assert_int_equal(order_as_given(f, &owner_caller, "1", (struct job_order){ VERB_RELEASE }),
+    command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_HOLD });
+    assert_int_equal(command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_RELEASE }),
                      ERR_PERMISSION);
     expect_waiting(f, 1, REASON_HELD_ADMIN);
 }
@@ -251,8 +252,8 @@ TEST(an_operators_hold_outlasts_a_cancellation_and_the_owners_requeue)
     submit(f, .hold = true);
     order(f, VERB_HOLD, "1");
     for (enum job_verb verb = VERB_REQUEUE; verb <= VERB_REQUEUE_HOLD; verb++) {
-        order_as_given(f, &owner_caller, "1", (struct job_order){ VERB_CANCEL });
-        assert_int_equal(order_as_given(f, &owner_caller, "1", (struct job_order){ verb }), ERR_NONE);
+        command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_CANCEL });
+        assert_int_equal(command_as_given(f, &owner_caller, "1", (struct job_command){ verb }), ERR_NONE);
         expect_waiting(f, 1, REASON_HELD_ADMIN);
     }
 }
@@ -273,7 +274,7 @@ TEST(an_ended_job_comes_back_only_if_it_could_be_submitted)
         submit(f);
         f->config_text = cases[i].config;
         restart(f);
-        assert_int_equal(order_as_given(f, &owner_caller, "1", (struct job_order){ VERB_REQUEUE }),
+        assert_int_equal(command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_REQUEUE }),
                          cases[i].refusal);
         expect_state(f, 1, JOB_COMPLETED);
     }

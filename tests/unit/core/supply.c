@@ -148,10 +148,10 @@ TEST(a_quota_bounds_the_nodes)
     FIXTURE(f, "");
     add(f, "a", SHAPE "MaxNodes=5");
     struct qos qos = { "normal", .quotas = { &(struct quota){ SCOPE_USER, MEASURE_RUNNING_JOBS, 2 }, 1 } };
-    struct account_order order = { .put_qos = { &qos, 1 } };
+    struct account_command order = { .put_qos = { &qos, 1 } };
     order.revision =
         core_list_accounts(f->core, f->now_ms, &f->arena, &(standing_vector){ 0 }, &(qos_vector){ 0 });
-    assert_true(core_order_accounts(f->core, f->now_ms, &root_caller, &order, &f->err));
+    assert_true(core_change_accounts(f->core, f->now_ms, &root_caller, &order, &f->err));
     submit(f, .array = "1-100", CPUS(4));
     expect_review(f, "start a-1; start a-2");
 }

@@ -17,10 +17,10 @@ static void report(struct fixture *f, const char *node, uint64_t job, uint64_t m
 static void set_quota(struct fixture *f, uint64_t mb)
 {
     struct qos qos = { "capped", .quotas = { &(struct quota){ SCOPE_GROUP, MEASURE_MEMORY_MB, mb }, 1 } };
-    struct account_order order = { .put_qos = { &qos, 1 } };
+    struct account_command order = { .put_qos = { &qos, 1 } };
     order.revision =
         core_list_accounts(f->core, f->now_ms, &f->arena, &(standing_vector){ 0 }, &(qos_vector){ 0 });
-    assert_true(core_order_accounts(f->core, f->now_ms, &root_caller, &order, &f->err));
+    assert_true(core_change_accounts(f->core, f->now_ms, &root_caller, &order, &f->err));
     settle(f);
 }
 

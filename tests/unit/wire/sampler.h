@@ -7,7 +7,7 @@
 
 /* Those that are neither a message nor an entry. */
 static const struct codec *const stored_codecs[] = {
-    &job_codec,      &array_codec,        &node_codec,       &partition_order_codec, &job_context_codec,
+    &job_codec,      &array_codec,        &node_codec,       &partition_command_codec, &job_context_codec,
     &job_step_codec, &usage_series_codec, &event_list_codec, &step_ticket_codec,
 };
 

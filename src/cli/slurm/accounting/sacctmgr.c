@@ -178,19 +178,19 @@ static bool confirm(struct error *err)
                      answered ? "" : "; -i makes them without asking");
 }
 
-static bool is_empty(const struct account_order *order)
+static bool is_empty(const struct account_command *command)
 {
-    return !order->put.count && !order->drop.count && !order->reset.count && !order->put_qos.count &&
-           !order->drop_qos.count && !order->reset_qos.count;
+    return !command->put.count && !command->drop.count && !command->reset.count && !command->put_qos.count &&
+           !command->drop_qos.count && !command->reset_qos.count;
 }
 
 static bool change(struct draft *draft, struct client *client, struct error *err)
 {
     const struct sacctmgr *asked = draft->asked;
-    draft->order.revision = draft->listing->revision;
+    draft->command.revision = draft->listing->revision;
     if (!asked->verb->draw_up(draft, err))
         return false;
-    if (is_empty(&draft->order)) {
+    if (is_empty(&draft->command)) {
         puts(asked->verb->nothing);
         return error_set(err, ERR_NONE, "%s", "");
     }
@@ -199,7 +199,7 @@ static bool change(struct draft *draft, struct client *client, struct error *err
         if (!confirm(err))
             return false;
     }
-    if (!client_call(client, MSG_ACCOUNT_ORDER, &draft->order, MSG_DONE, draft->view->arena, err))
+    if (!client_call(client, MSG_ACCOUNT_COMMAND, &draft->command, MSG_DONE, draft->view->arena, err))
         return false;
     if (!asked->quiet)
         table_flush(&draft->text);

@@ -31,7 +31,7 @@ struct draft {
     const struct sacctmgr *asked;
     const struct account_listing *listing;
     struct view *view;
-    struct account_order order;
+    struct account_command command;
     struct buffer text;
 };
 

@@ -1,4 +1,4 @@
-/* Working out the order for `sacctmgr add`, `modify` and `delete`. */
+/* Working out the command for `sacctmgr add`, `modify` and `delete`. */
 #include "cli/slurm/accounting/sacctmgr.h"
 
 static const struct maybe no_user;
@@ -40,9 +40,9 @@ static bool put_association(struct draft *draft, struct association association,
                                             : setting_apply(arena, term, inherited_qos, &association, err)))
             return false;
     }
-    arena_push(arena, &draft->order.put, association);
+    arena_push(arena, &draft->command.put, association);
     if (reset)
-        arena_push(arena, &draft->order.reset, association);
+        arena_push(arena, &draft->command.reset, association);
     return true;
 }
 
@@ -54,9 +54,9 @@ static bool put_qos(struct draft *draft, struct qos qos, struct error *err)
         if (!(read_reset(term, &reset, err) ? reset : setting_apply_to_qos(arena, term, &qos, err)))
             return false;
     }
-    arena_push(arena, &draft->order.put_qos, qos);
+    arena_push(arena, &draft->command.put_qos, qos);
     if (reset)
-        arena_push(arena, &draft->order.reset_qos, qos.name);
+        arena_push(arena, &draft->command.reset_qos, qos.name);
     buffer_printf(&draft->text, "  %s\n", qos.name);
     return true;
 }
@@ -92,13 +92,13 @@ static bool add_accounts(struct draft *draft, struct error *err)
                 (struct association){ *name, .parent = ROOT_ACCOUNT, .description = *name, .shares = 1 },
                 root, err))
             return false;
-        struct association *added = &draft->order.put.items[draft->order.put.count - 1];
+        struct association *added = &draft->command.put.items[draft->command.put.count - 1];
         added->organization =
             text_or(added->organization, text_equal(added->parent, ROOT_ACCOUNT) ? *name : added->parent);
         buffer_printf(&draft->text, "  %s\n", *name);
     }
     buffer_add(&draft->text, " Associations\n");
-    vector_each (added, &draft->order.put)
+    vector_each (added, &draft->command.put)
         buffer_printf(&draft->text, "  A = %-10s C = %-10s\n", added->account, draft->listing->cluster_name);
     describe_settings(draft, " Settings\n");
     return true;
@@ -113,18 +113,18 @@ static const struct association *default_of(const struct draft *draft, uint32_t 
     return NULL;
 }
 
-/* The order's record for the user in that account, added as it stands if need be. NULL if there is none. */
+/* The command's record for the user in that account, added as it stands if need be. NULL if there is none. */
 static struct association *member_in_order(struct draft *draft, const char *account, uint32_t uid)
 {
-    vector_each (put, &draft->order.put) {
+    vector_each (put, &draft->command.put) {
         if (maybe_or(put->uid, -1) == uid && text_equal(put->account, account))
             return put;
     }
     const struct standing *standing = standing_find(draft->listing, account, maybe_of(uid));
     if (!standing || (standing->implied && uid != 0))
         return NULL;
-    arena_push(draft->view->arena, &draft->order.put, standing->association);
-    return &draft->order.put.items[draft->order.put.count - 1];
+    arena_push(draft->view->arena, &draft->command.put, standing->association);
+    return &draft->command.put.items[draft->command.put.count - 1];
 }
 
 static bool set_default(struct draft *draft, uint32_t uid, const char *account, struct error *err)
@@ -142,7 +142,7 @@ static bool set_default(struct draft *draft, uint32_t uid, const char *account, 
 
 static bool add_user(struct draft *draft, uint32_t uid, const string_vector *accounts, struct error *err)
 {
-    size_t before = draft->order.put.count;
+    size_t before = draft->command.put.count;
     vector_each (account, accounts) {
         const struct standing *above = standing_find(draft->listing, *account, no_user),
                               *present = standing_find(draft->listing, *account, maybe_of(uid));
@@ -157,7 +157,8 @@ static bool add_user(struct draft *draft, uint32_t uid, const string_vector *acc
         buffer_printf(&draft->text, "  U = %-9s A = %-10s C = %-10s\n", view_user_name(draft->view, uid),
                       *account, draft->listing->cluster_name);
     }
-    if (draft->order.put.count == before || (!default_account(draft) && (uid == 0 || default_of(draft, uid))))
+    if (draft->command.put.count == before ||
+        (!default_account(draft) && (uid == 0 || default_of(draft, uid))))
         return true;
     return set_default(draft, uid, text_or(default_account(draft), accounts->items[0]), err);
 }
@@ -259,8 +260,8 @@ static bool modify_associations(struct draft *draft, struct error *err)
     }
     if (!of_users || !modify_undefined_users(draft, err))
         return !of_users;
-    for (size_t i = 0, count = default_account(draft) ? draft->order.put.count : 0; i < count; i++) {
-        if (!set_default(draft, (uint32_t)draft->order.put.items[i].uid.value, default_account(draft), err))
+    for (size_t i = 0, count = default_account(draft) ? draft->command.put.count : 0; i < count; i++) {
+        if (!set_default(draft, (uint32_t)draft->command.put.items[i].uid.value, default_account(draft), err))
             return false;
     }
     return true;
@@ -312,7 +313,7 @@ static void delete_associations(struct draft *draft)
         const struct association *record = &standing->association;
         if ((standing->implied && record->uid.set) || !goes(draft, standing))
             continue;
-        arena_push(draft->view->arena, &draft->order.drop, *record);
+        arena_push(draft->view->arena, &draft->command.drop, *record);
         if (record->is_default)
             move_default(draft, (uint32_t)record->uid.value);
         if (!record->uid.set)
@@ -328,7 +329,7 @@ static void delete_associations(struct draft *draft)
 static bool strike(struct draft *draft, struct error *err)
 {
     struct arena *arena = draft->view->arena;
-    const string_vector *gone = &draft->order.drop_qos;
+    const string_vector *gone = &draft->command.drop_qos;
     const char *names = text_join(arena, gone, ",");
     vector_each (standing, &draft->listing->standings) {
         struct association record = standing->association;
@@ -338,7 +339,7 @@ static bool strike(struct draft *draft, struct error *err)
             record.default_qos = NULL;
         if (record.qos && !setting_apply(arena, &(struct term){ "QOS", names, '-' }, NULL, &record, err))
             record.qos = USUAL_QOS;
-        arena_push(arena, &draft->order.put, record);
+        arena_push(arena, &draft->command.put, record);
     }
     vector_each (each, &draft->listing->qos) {
         struct qos qos = *each;
@@ -346,7 +347,7 @@ static bool strike(struct draft *draft, struct error *err)
             continue;
         if (!setting_apply_to_qos(arena, &(struct term){ "Preempt", names, '-' }, &qos, err))
             return false;
-        arena_push(arena, &draft->order.put_qos, qos);
+        arena_push(arena, &draft->command.put_qos, qos);
     }
     return true;
 }
@@ -363,8 +364,8 @@ bool sacctmgr_delete(struct draft *draft, struct error *err)
     vector_each (qos, &draft->listing->qos) {
         if (!sacctmgr_chooses_qos(draft->asked, qos))
             continue;
-        arena_push(draft->view->arena, &draft->order.drop_qos, qos->name);
+        arena_push(draft->view->arena, &draft->command.drop_qos, qos->name);
         buffer_printf(&draft->text, "  %s\n", qos->name);
     }
-    return !draft->order.drop_qos.count || strike(draft, err);
+    return !draft->command.drop_qos.count || strike(draft, err);
 }

@@ -123,8 +123,8 @@ static void withdraw(const struct held_job *held_job, uint64_t id)
 {
     struct error ignored;
     AUTO_CLIENT struct client *client = client_open_beside(held_job->attendance.client);
-    struct job_order order = { VERB_CANCEL, .filter.jobs = { &(struct job_ref){ id }, 1, 0 } };
-    client_call(client, MSG_JOB_ORDER, &order, MSG_JOB_ORDER_RESULT, held_job->cmd->arena, &ignored);
+    struct job_command order = { VERB_CANCEL, .filter.jobs = { &(struct job_ref){ id }, 1, 0 } };
+    client_call(client, MSG_JOB_COMMAND, &order, MSG_JOB_COMMAND_RESULT, held_job->cmd->arena, &ignored);
 }
 
 static bool read_ticket(struct arena *arena, struct granted_step *granted, struct error *err)

@@ -33,16 +33,16 @@ static void report_refusal(const struct scontrol *control, const struct job_refu
                  job_ids_text(control->cmd->arena, &refusal->job), text_or(refusal->text, ""));
 }
 
-int scontrol_send_job_order(const struct scontrol *control, const struct job_order *order)
+int scontrol_send_job_command(const struct scontrol *control, const struct job_command *command)
 {
     struct error err;
-    const struct job_order_result *result =
-        scontrol_call(control, MSG_JOB_ORDER, order, MSG_JOB_ORDER_RESULT, &err);
+    const struct job_command_result *result =
+        scontrol_call(control, MSG_JOB_COMMAND, command, MSG_JOB_COMMAND_RESULT, &err);
     if (!result)
         return scontrol_fail(control, &err);
     vector_each (refusal, &result->refusals)
         report_refusal(control, refusal);
-    if (!order->filter.jobs.count && !result->jobs_affected && !control->quiet)
+    if (!command->filter.jobs.count && !result->jobs_affected && !control->quiet)
         command_advise(control->cmd, "nothing has changed, since that suits no job of that name");
     return result->refusals.count > 0;
 }
@@ -69,14 +69,14 @@ static bool read_selection(struct arena *arena, enum job_verb verb, const string
     return (by_name->names.count && !ids.count) || scontrol_read_job_ids(arena, &ids, by_id, err);
 }
 
-int scontrol_order_jobs(const struct scontrol *control, enum job_verb verb, const string_vector *words)
+int scontrol_change_jobs(const struct scontrol *control, enum job_verb verb, const string_vector *words)
 {
     struct error err;
-    struct job_order by_id = { .verb = verb }, by_name = { .verb = verb };
+    struct job_command by_id = { .verb = verb }, by_name = { .verb = verb };
     if (!read_selection(control->cmd->arena, verb, words, &by_id.filter, &by_name.filter, &err))
         return scontrol_fail(control, &err);
-    int status = by_id.filter.jobs.count ? scontrol_send_job_order(control, &by_id) : 0;
-    return by_name.filter.names.count ? scontrol_send_job_order(control, &by_name) | status : status;
+    int status = by_id.filter.jobs.count ? scontrol_send_job_command(control, &by_id) : 0;
+    return by_name.filter.names.count ? scontrol_send_job_command(control, &by_name) | status : status;
 }
 
 static bool save(const char *path, struct bytes script, struct error *err)

@@ -143,19 +143,19 @@ static int refuse_other(const struct scontrol *control)
 
 int reservations_create(const struct scontrol *control, const string_vector *words)
 {
-    struct reservation_order order = { RESERVATION_CREATE };
-    struct reading reading = { control->cmd->arena, &order.reservation };
+    struct reservation_command command = { RESERVATION_CREATE };
+    struct reading reading = { control->cmd->arena, &command.reservation };
     struct error err;
     if (!names_reservation(words, reading.arena))
         return refuse_other(control);
     if (!read_terms(&reading, words, &err))
         return scontrol_fail(control, &err);
-    if (!reading.has_start || !order.reservation.duration_s)
+    if (!reading.has_start || !command.reservation.duration_s)
         return command_fail(control->cmd, 1,
                             "A start time and an end time or duration must be given, as in StartTime=now "
                             "Duration=60.  No reservation created.");
     const struct reservation_listing *made =
-        scontrol_call(control, MSG_RESERVATION_ORDER, &order, MSG_RESERVATIONS, &err);
+        scontrol_call(control, MSG_RESERVATION_COMMAND, &command, MSG_RESERVATIONS, &err);
     if (!made)
         return scontrol_fail(control, &err);
     vector_each (reservation, &made->reservations)
@@ -165,8 +165,8 @@ int reservations_create(const struct scontrol *control, const string_vector *wor
 
 int reservations_update(const struct scontrol *control, const assignment_vector *assignments)
 {
-    struct reservation_order order = { RESERVATION_UPDATE };
-    struct reading reading = { control->cmd->arena, &order.reservation };
+    struct reservation_command command = { RESERVATION_UPDATE };
+    struct reading reading = { control->cmd->arena, &command.reservation };
     struct error err;
     string_vector words = { 0 };
     const struct reservation_listing *listing =
@@ -178,11 +178,11 @@ int reservations_update(const struct scontrol *control, const assignment_vector 
                    arena_printf(reading.arena, "%s=%s", item->key, text_or(item->value, "")));
         vector_each (present, &listing->reservations) {
             if (term_abbreviates(item->key, "ReservationName", 3) && text_equal(item->value, present->name))
-                order.reservation = *present;
+                command.reservation = *present;
         }
     }
     if (!read_terms(&reading, &words, &err) ||
-        !scontrol_call(control, MSG_RESERVATION_ORDER, &order, MSG_RESERVATIONS, &err))
+        !scontrol_call(control, MSG_RESERVATION_COMMAND, &command, MSG_RESERVATIONS, &err))
         return scontrol_fail(control, &err);
     puts("Reservation updated.");
     return 0;
@@ -194,8 +194,8 @@ int reservations_delete(const struct scontrol *control, const string_vector *wor
     struct error err;
     if (parts.count != 2 || !term_abbreviates(parts.items[0], "ReservationName", 3))
         return refuse_other(control);
-    struct reservation_order order = { RESERVATION_DELETE, { parts.items[1] } };
-    return scontrol_call(control, MSG_RESERVATION_ORDER, &order, MSG_RESERVATIONS, &err)
+    struct reservation_command command = { RESERVATION_DELETE, { parts.items[1] } };
+    return scontrol_call(control, MSG_RESERVATION_COMMAND, &command, MSG_RESERVATIONS, &err)
                ? 0
                : scontrol_fail(control, &err);
 }

@@ -175,7 +175,7 @@ static int run_verb(const struct scontrol *control, const char *word, const stri
         if (!term_abbreviates(word, verb->name, verb->shortest))
             continue;
         if (!verb->run)
-            return scontrol_order_jobs(control, verb->job_verb, rest);
+            return scontrol_change_jobs(control, verb->job_verb, rest);
         if (!verb->operands && rest->count)
             return command_fail(control->cmd, 1, "too many arguments for keyword:%s; it takes none",
                                 verb->name);

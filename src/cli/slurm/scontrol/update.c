@@ -52,37 +52,38 @@ static bool read_node_state(const char *text, enum node_verb *verb, struct error
                      text);
 }
 
-static bool read_node_order(const assignment_vector *assignments, struct node_order *order, struct error *err)
+static bool read_node_command(const assignment_vector *assignments, struct node_command *command,
+                              struct error *err)
 {
     vector_each (item, assignments) {
         if (term_abbreviates(item->key, "NodeName", 4))
-            order->nodes = item->value;
+            command->nodes = item->value;
         else if (term_abbreviates(item->key, "Reason", 1))
-            order->reason = item->value;
+            command->reason = item->value;
         else if (term_abbreviates(item->key, "Comment", 3))
-            order->comment = item->value;
+            command->comment = item->value;
         else if (!term_abbreviates(item->key, "State", 1))
             return error_set(
                 err, ERR_UNSUPPORTED,
                 "Update of this parameter is not supported: %.40s; a node takes State, Reason and Comment, "
                 "and the rest from the configuration file",
                 item->key);
-        else if (!read_node_state(item->value, &order->verb, err))
+        else if (!read_node_state(item->value, &command->verb, err))
             return false;
     }
-    if ((order->verb == NODE_DRAIN || order->verb == NODE_DOWN) && !*text_or(order->reason, ""))
+    if ((command->verb == NODE_DRAIN || command->verb == NODE_DOWN) && !*text_or(command->reason, ""))
         return error_set(err, ERR_INVALID,
                          "You must specify a reason when DOWNING or DRAINING a node; add Reason=\"...\"");
-    return order->verb != NODE_KEEP_STATE || order->reason || order->comment ||
+    return command->verb != NODE_KEEP_STATE || command->reason || command->comment ||
            error_set(err, ERR_INVALID, "No changes specified; add State=, Reason= or Comment=");
 }
 
 static int update_nodes(const struct scontrol *control, const assignment_vector *assignments)
 {
     struct error err;
-    struct node_order order = { 0 };
-    if (!read_node_order(assignments, &order, &err) ||
-        !scontrol_call(control, MSG_NODE_ORDER, &order, MSG_DONE, &err))
+    struct node_command command = { 0 };
+    if (!read_node_command(assignments, &command, &err) ||
+        !scontrol_call(control, MSG_NODE_COMMAND, &command, MSG_DONE, &err))
         return scontrol_fail(control, &err);
     return 0;
 }
@@ -90,19 +91,20 @@ static int update_nodes(const struct scontrol *control, const assignment_vector 
 static int update_partition(const struct scontrol *control, const assignment_vector *assignments)
 {
     struct arena *arena = control->cmd->arena;
-    struct partition_order order = { 0 };
+    struct partition_command command = { 0 };
     vector_each (item, assignments) {
         if (term_abbreviates(item->key, "PartitionName", 3))
-            order.name = item->value;
+            command.name = item->value;
         else
-            arena_push(arena, &order.settings,
+            arena_push(arena, &command.settings,
                        arena_printf(arena, "%s=%s", item->key, text_or(item->value, "")));
     }
-    if (!order.settings.count)
+    if (!command.settings.count)
         return command_fail(control->cmd, 1, "No changes specified; add a setting such as State=UP");
     struct error err;
-    return scontrol_call(control, MSG_PARTITION_ORDER, &order, MSG_DONE, &err) ? 0
-                                                                               : scontrol_fail(control, &err);
+    return scontrol_call(control, MSG_PARTITION_COMMAND, &command, MSG_DONE, &err)
+               ? 0
+               : scontrol_fail(control, &err);
 }
 
 /* ReservationName= is also a setting of a job that is chosen by its name. */
@@ -123,7 +125,7 @@ static int refuse_step(const struct scontrol *control, const assignment_vector *
 
 int scontrol_update(const struct scontrol *control, const string_vector *words)
 {
-    /* A job also has a Partition= and a partition has Nodes=, so the order counts. */
+    /* A job also has a Partition= and a partition has Nodes=, so the command counts. */
     static const struct {
         const char *key;
         size_t shortest;

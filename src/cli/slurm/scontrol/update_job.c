@@ -280,14 +280,15 @@ int scontrol_update_jobs(const struct scontrol *control, const assignment_vector
     if (!update.hold && !changes_anything(&update.changes))
         return command_fail(control->cmd, 1, "No changes specified; add one such as TimeLimit=30");
 
-    int status = update.hold ? scontrol_send_job_order(
-                                   control, &(struct job_order){ .verb = VERB_HOLD, .filter = update.filter })
-                             : 0;
+    int status = update.hold
+                     ? scontrol_send_job_command(
+                           control, &(struct job_command){ .verb = VERB_HOLD, .filter = update.filter })
+                     : 0;
     if (status || !changes_anything(&update.changes))
         return status;
-    status = scontrol_send_job_order(
+    status = scontrol_send_job_command(
         control,
-        &(struct job_order){ .verb = VERB_UPDATE, .filter = update.filter, .changes = &update.changes });
+        &(struct job_command){ .verb = VERB_UPDATE, .filter = update.filter, .changes = &update.changes });
     const struct resources *asked = &update.changes.values.resources;
     if (!status && (asked->min_nodes || asked->nodelist) && update.filter.jobs.count == 1)
         resize_leave_script(control->cmd, update.filter.jobs.items);

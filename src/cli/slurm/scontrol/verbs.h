@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/slurm/scontrol/show.h"
 #include "cli/slurm/terms.h"
-#include "model/job_order.h"
+#include "model/job_command.h"
 #include "wire/message.h"
 
 struct scontrol {
@@ -30,9 +30,9 @@ void *scontrol_call(const struct scontrol *control, enum message_kind kind, cons
 /* Adds each id of the words to the filter. There must be at least one. */
 bool scontrol_read_job_ids(struct arena *arena, const string_vector *words, struct job_filter *filter,
                            struct error *err);
-/* Sends the order and reports each job that it could not be applied to. */
-int scontrol_send_job_order(const struct scontrol *control, const struct job_order *order);
-int scontrol_order_jobs(const struct scontrol *control, enum job_verb verb, const string_vector *words);
+/* Sends the command and reports each job that it could not be applied to. */
+int scontrol_send_job_command(const struct scontrol *control, const struct job_command *command);
+int scontrol_change_jobs(const struct scontrol *control, enum job_verb verb, const string_vector *words);
 int scontrol_write(const struct scontrol *control, const string_vector *words);
 
 int scontrol_update(const struct scontrol *control, const string_vector *words);

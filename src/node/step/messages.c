@@ -11,7 +11,7 @@ enum {
     MESSAGES_PER_TURN = 64 /* So that no guest can keep the shepherd from its duties. */
 };
 
-void orders_admit(struct step *step, int fd, bool attach_only)
+void messages_admit(struct step *step, int fd, bool attach_only)
 {
     if (fd < 0)
         return;
@@ -56,7 +56,7 @@ static bool take_input(struct step *step, struct guest *guest, struct bytes data
 }
 
 /* What the parent and the guests may all ask for. */
-static void take_order(struct step *step, const struct message *message)
+static void take_message(struct step *step, const struct message *message)
 {
     if (message->kind == MSG_STEP_SIGNAL) {
         int signal = (int)((const struct step_signal *)message->body)->signal;
@@ -97,7 +97,7 @@ static bool take_from_guest(struct step *step, struct guest *guest, const struct
     } else if (message->kind == MSG_STEP_RESIZE && step->pipes) {
         pipes_resize(step->pipes, *(const struct window_size *)message->body);
     } else if (!would_cut_grace_short(step, message)) {
-        take_order(step, message);
+        take_message(step, message);
     }
     return true;
 }
@@ -121,7 +121,7 @@ static void read_guest(struct step *step, struct guest *guest)
     step->has_unread = true;
 }
 
-void orders_read_guests(struct step *step)
+void messages_read_guests(struct step *step)
 {
     step->has_unread = false;
     for (size_t i = step->audience.guests.count; i-- > 0;)
@@ -133,17 +133,17 @@ static void take_from_parent(struct step *step, const struct message *message, s
     if (message->kind == MSG_STEP_ADMISSION) {
         const struct step_admission *admission = message->body;
         const struct step_ticket *ticket = codec_decode(&step_ticket_codec, admission->ticket, arena, NULL);
-        orders_admit(step, conduit_take_descriptor(&step->parent), !ticket || ticket->attach_only);
+        messages_admit(step, conduit_take_descriptor(&step->parent), !ticket || ticket->attach_only);
     } else if (message->kind == MSG_RUN_WISH) {
         step->timetable.wish.suspended = ((const struct run_wish *)message->body)->suspended;
     } else if (message->kind == MSG_STEP_STOP) {
         step->has_ordered_stop = true;
         step_announce_stop(step, ((const struct step_stop *)message->body)->cause);
     }
-    take_order(step, message);
+    take_message(step, message);
 }
 
-void orders_read_parent(struct step *step)
+void messages_read_parent(struct step *step)
 {
     conduit_flush(&step->parent);
     for (enum conduit_news news = CONDUIT_MESSAGE; news == CONDUIT_MESSAGE;) {

@@ -81,15 +81,15 @@ static enum job_verb hold_verb(const char *kinds)
     return strchr(kinds, 'n') ? VERB_RELEASE : strpbrk(kinds, "os") ? VERB_HOLD : VERB_USER_HOLD;
 }
 
-static bool order(const struct invocation *cmd, struct site *site, const struct option_parser *parser,
-                  struct pick *pick, struct error *err)
+static bool command(const struct invocation *cmd, struct site *site, const struct option_parser *parser,
+                    struct pick *pick, struct error *err)
 {
     const struct request *request = parser->target;
     pick->ref.tasks = text_or(request->tasks, pick->ref.tasks);
     enum job_verb verb = text_equal(cmd->name, "qdel")   ? VERB_CANCEL
                          : text_equal(cmd->name, "qrls") ? VERB_RELEASE
                                                          : hold_verb(text_or(request->holds, "u"));
-    return picks_order(site, pick, (struct job_order){ verb }, err);
+    return picks_send_command(site, pick, (struct job_command){ verb }, err);
 }
 
 static bool send_signal(const struct invocation *cmd, struct site *site, const struct option_parser *parser,
@@ -97,12 +97,12 @@ static bool send_signal(const struct invocation *cmd, struct site *site, const s
 {
     (void)cmd;
     const char *name = text_or(((const struct request *)parser->target)->signal, "TERM");
-    struct job_order order = { text_equal(name, "suspend")  ? VERB_SUSPEND
-                               : text_equal(name, "resume") ? VERB_RESUME
-                                                            : VERB_SIGNAL,
-                               .scope = SIGNAL_EVERYTHING };
-    return (order.verb != VERB_SIGNAL || signal_name_parse(name, &order.signal, err)) &&
-           picks_order(site, pick, order, err);
+    struct job_command command = { text_equal(name, "suspend")  ? VERB_SUSPEND
+                                   : text_equal(name, "resume") ? VERB_RESUME
+                                                                : VERB_SIGNAL,
+                                   .scope = SIGNAL_EVERYTHING };
+    return (command.verb != VERB_SIGNAL || signal_name_parse(name, &command.signal, err)) &&
+           picks_send_command(site, pick, command, err);
 }
 
 static bool alter(const struct invocation *cmd, struct site *site, const struct option_parser *first,
@@ -129,7 +129,8 @@ static bool alter(const struct invocation *cmd, struct site *site, const struct 
         return false;
     struct job_changes changes = { .dependency = depends ? &request.job.submission.dependency : NULL };
     return alter_finish(site, pick, &request.job, changes, err) &&
-           (!request.holds || picks_order(site, pick, (struct job_order){ hold_verb(request.holds) }, err));
+           (!request.holds ||
+            picks_send_command(site, pick, (struct job_command){ hold_verb(request.holds) }, err));
 }
 
 #define PARSER(options) \
@@ -137,17 +138,17 @@ static bool alter(const struct invocation *cmd, struct site *site, const struct 
 
 int pbs_qdel(struct invocation *cmd, struct site *site)
 {
-    return for_each_job(cmd, site, PARSER(qdel_options), "Cancel jobs.", order);
+    return for_each_job(cmd, site, PARSER(qdel_options), "Cancel jobs.", command);
 }
 
 int pbs_qhold(struct invocation *cmd, struct site *site)
 {
-    return for_each_job(cmd, site, PARSER(hold_options), "Keep jobs from starting.", order);
+    return for_each_job(cmd, site, PARSER(hold_options), "Keep jobs from starting.", command);
 }
 
 int pbs_qrls(struct invocation *cmd, struct site *site)
 {
-    return for_each_job(cmd, site, PARSER(hold_options), "Let held jobs start.", order);
+    return for_each_job(cmd, site, PARSER(hold_options), "Let held jobs start.", command);
 }
 
 int qsig_main(struct invocation *cmd)

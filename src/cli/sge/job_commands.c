@@ -130,7 +130,7 @@ static int carry_out(struct invocation *cmd, struct site *site, struct errand er
             status = errand.absent_status;
         }
         vector_each (family, &families) {
-            if (picks_order(site, family, (struct job_order){ errand.verb }, &err) ||
+            if (picks_send_command(site, family, (struct job_command){ errand.verb }, &err) ||
                 err.code == ERR_JOB_ENDED) {
                 errand.report(cmd->arena, family);
             } else {

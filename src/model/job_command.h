@@ -1,4 +1,4 @@
-/* job_order.h: what a user can have done to jobs that exist, and how each order turned out. */
+/* job_command.h: what a user can have done to jobs that exist, and how each command turned out. */
 #pragma once
 
 #include "model/job_filter.h"
@@ -32,7 +32,7 @@ struct job_changes {
     const struct dependency *dependency; /* Replaces the present one. */
 };
 
-struct job_order {
+struct job_command {
     enum job_verb verb;
     /* With no `jobs` it picks among those that the caller may act on, and passes over any that the verb
      * does not suit. */
@@ -48,9 +48,9 @@ struct job_refusal {
     const char *text;
 };
 
-struct job_order_result {
+struct job_command_result {
     uint64_t jobs_affected;
     VECTOR(struct job_refusal) refusals; /* At most one for each of the filter's `jobs`. */
 };
 
-extern const struct record_type job_changes_type, job_order_type, job_refusal_type, job_order_result_type;
+extern const struct record_type job_changes_type, job_command_type, job_refusal_type, job_command_result_type;

@@ -1,4 +1,4 @@
-/* Finding the jobs that an order means, and doing to each what its verb says. */
+/* Finding the jobs that a command means, and doing to each what its verb says. */
 #include "core/lifecycle/state.h"
 
 #include "core/lifecycle/job_trust.h"
@@ -8,7 +8,7 @@
 struct errand {
     struct core *core;
     const struct caller *caller;
-    const struct job_order *order;
+    const struct job_command *command;
     const struct past *past;
     uint64_t affected;
     struct maybe step; /* Of the reference being followed. */
@@ -16,7 +16,7 @@ struct errand {
 
 static enum hold hold_wanted(const struct errand *errand, const struct job *job)
 {
-    enum job_verb verb = errand->order->verb;
+    enum job_verb verb = errand->command->verb;
     /* An owner cannot trade an operator's hold for a weaker one. */
     if (job->hold == HOLD_ADMIN && !errand->caller->is_operator)
         return HOLD_ADMIN;
@@ -59,14 +59,15 @@ static bool check_started(const struct job *job, struct error *err)
 static bool check(struct errand *errand, struct live_job *job, struct error *err)
 {
     const struct job *record = &job->record;
-    const struct job_order *order = errand->order;
-    switch (order->verb) {
+    const struct job_command *command = errand->command;
+    switch (command->verb) {
     case VERB_CANCEL:
     case VERB_HOLD:
         return true;
     case VERB_SIGNAL:
-        if (order->signal >= NSIG || order->scope > SIGNAL_EVERYTHING)
-            return error_set(err, ERR_INVALID, "there is no signal %u; `kill -l` lists them", order->signal);
+        if (command->signal >= NSIG || command->scope > SIGNAL_EVERYTHING)
+            return error_set(err, ERR_INVALID, "there is no signal %u; `kill -l` lists them",
+                             command->signal);
         return check_started(record, err);
     case VERB_USER_HOLD:
     case VERB_RELEASE:
@@ -89,8 +90,9 @@ static bool check(struct errand *errand, struct live_job *job, struct error *err
                 error_set(err, ERR_JOB_NOT_SUSPENDED, "job %" PRIu64 " is %s", record->id,
                           job_state_name(record->state)));
     case VERB_UPDATE:
-        if (order->changes)
-            return updates_apply(errand->core, errand->caller, job, order->changes, errand->past, true, err);
+        if (command->changes)
+            return updates_apply(errand->core, errand->caller, job, command->changes, errand->past, true,
+                                 err);
         break;
     }
     return error_set(err, ERR_UNSUPPORTED,
@@ -124,15 +126,15 @@ static void cancel(struct errand *errand, struct live_job *job)
 static void perform(struct errand *errand, struct live_job *job)
 {
     struct core *core = errand->core;
-    const struct job_order *order = errand->order;
+    const struct job_command *command = errand->command;
     enum hold hold = hold_wanted(errand, &job->record);
     errand->affected++;
-    switch (order->verb) {
+    switch (command->verb) {
     case VERB_CANCEL:
         cancel(errand, job);
         break;
     case VERB_SIGNAL:
-        runs_signal(core, job, (struct run_signal){ .signal = order->signal, .scope = order->scope });
+        runs_signal(core, job, (struct run_signal){ .signal = command->signal, .scope = command->scope });
         break;
     case VERB_HOLD:
     case VERB_USER_HOLD:
@@ -148,10 +150,10 @@ static void perform(struct errand *errand, struct live_job *job)
         break;
     case VERB_SUSPEND:
     case VERB_RESUME:
-        runs_set_suspended(core, job, order->verb == VERB_SUSPEND);
+        runs_set_suspended(core, job, command->verb == VERB_SUSPEND);
         break;
     case VERB_UPDATE:
-        updates_apply(core, errand->caller, job, order->changes, errand->past, false, &(struct error){ 0 });
+        updates_apply(core, errand->caller, job, command->changes, errand->past, false, &(struct error){ 0 });
         break;
     }
 }
@@ -163,17 +165,17 @@ static bool check_owner(const struct errand *errand, const struct job *job, stru
                      job_family(job));
 }
 
-static bool order_step(struct errand *errand, struct live_job *job, struct error *err)
+static bool command_step(struct errand *errand, struct live_job *job, struct error *err)
 {
-    const struct job_order *order = errand->order;
-    if (order->verb != VERB_CANCEL && order->verb != VERB_SIGNAL)
+    const struct job_command *command = errand->command;
+    if (command->verb != VERB_CANCEL && command->verb != VERB_SIGNAL)
         return error_set(err, ERR_INVALID, "a step can only be cancelled or signalled; name its job alone");
     struct job_step *step = steps_require(job, errand->step.value, err);
     if (!step)
         return false;
     errand->affected++;
-    if (order->verb == VERB_SIGNAL) {
-        steps_signal(errand->core, step, order->signal);
+    if (command->verb == VERB_SIGNAL) {
+        steps_signal(errand->core, step, command->signal);
     } else if (step->wished_stop == STOP_NONE) {
         step->cancelled_by = maybe_of(errand->caller->uid);
         steps_stop(errand->core, job, step, STOP_CANCEL);
@@ -193,14 +195,14 @@ static void visit(struct errand *errand, uint64_t id, const struct ranges *tasks
     struct live_job *job = jobs_find(errand->core, id);
     if (!job || (tasks && !arrays_has_any(job, tasks)))
         return;
-    if (!jobs_pass_filter(job, &errand->order->filter)) {
+    if (!jobs_pass_filter(job, &errand->command->filter)) {
         progress->done = true;
         return;
     }
     if (!check_owner(errand, &job->record, &progress->err) || !check(errand, job, &progress->err))
         return;
     if (errand->step.set) {
-        progress->done |= order_step(errand, job, &progress->err);
+        progress->done |= command_step(errand, job, &progress->err);
         return;
     }
     if (tasks && !ranges_empty(&job->block)) {
@@ -279,7 +281,7 @@ static struct progress follow_ref(struct errand *errand, const struct job_ref *r
     }
     vector_each (id, &ids)
         visit(errand, *id, ref->tasks ? &tasks : NULL, &progress);
-    if (errand->past && (errand->order->verb == VERB_REQUEUE || errand->order->verb == VERB_REQUEUE_HOLD))
+    if (errand->past && (errand->command->verb == VERB_REQUEUE || errand->command->verb == VERB_REQUEUE_HOLD))
         revive_named(errand, ref, &progress);
     if (!progress.done && progress.err.code == ERR_NONE)
         explain_absence(core, ref, &progress.err);
@@ -291,7 +293,7 @@ static void follow_filter(struct errand *errand)
     u64_vector ids = { 0 };
     vector_each (slot, &errand->core->slots) {
         if (slot->job && caller_may_act_for(errand->caller, slot->job->record.spec->uid) &&
-            jobs_pass_filter(slot->job, &errand->order->filter))
+            jobs_pass_filter(slot->job, &errand->command->filter))
             vector_push(&ids, slot->id);
     }
     struct progress unused;
@@ -300,16 +302,16 @@ static void follow_filter(struct errand *errand)
     vector_free(&ids);
 }
 
-struct job_order_result core_order_jobs(struct core *core, int64_t now_ms, const struct caller *caller,
-                                        const struct job_order *order, const struct past *past,
-                                        struct arena *arena)
+struct job_command_result core_change_jobs(struct core *core, int64_t now_ms, const struct caller *caller,
+                                           const struct job_command *command, const struct past *past,
+                                           struct arena *arena)
 {
     core_begin(core, now_ms);
-    struct errand errand = { core, caller, order, past, 0 };
-    struct job_order_result result = { 0 };
-    if (!order->filter.jobs.count)
+    struct errand errand = { core, caller, command, past, 0 };
+    struct job_command_result result = { 0 };
+    if (!command->filter.jobs.count)
         follow_filter(&errand);
-    vector_each (ref, &order->filter.jobs) {
+    vector_each (ref, &command->filter.jobs) {
         struct progress progress = follow_ref(&errand, ref);
         if (!progress.done)
             arena_push(
