@@ -106,7 +106,7 @@ struct controller {
 
     struct hook_runs *hook_runs; /* NULL until the submit hook is first run. */
     struct worker *mail_worker, *config_worker;
-    struct pool_errands *pool_errands; /* NULL until there is a pool of nodes. */
+    struct pool_actions *pool_actions; /* NULL until there is a pool of nodes. */
     struct maybe shutdown_peer;
 };
 

@@ -6,27 +6,27 @@
 
 #include "core/core.h"
 
-enum errand_kind {
+enum pool_action_kind {
     /* These go into the same commit as the changes. */
-    ERRAND_INVITE, /* Let the order's machine join, once. */
-    ERRAND_EXPEL,  /* Take that back, and unless the pool is standing, revoke the node's certificate. */
+    POOL_ACTION_INVITE, /* Let the order's machine join, once. */
+    POOL_ACTION_EXPEL,  /* Take that back, and unless the pool is standing, revoke the node's certificate. */
     /* These are made after it, and each is answered with core_provider_answered. */
-    ERRAND_START,
-    ERRAND_STOP,
-    ERRAND_LIST,
+    POOL_ACTION_START,
+    POOL_ACTION_STOP,
+    POOL_ACTION_LIST,
 };
 
-struct errand {
-    enum errand_kind kind;
+struct pool_action {
+    enum pool_action_kind kind;
     const struct node_pool *pool;
-    const struct pool_order *order; /* NULL for ERRAND_LIST. */
-    const struct node_config *node; /* For ERRAND_START. */
+    const struct pool_order *order; /* NULL for POOL_ACTION_LIST. */
+    const struct node_config *node; /* For POOL_ACTION_START. */
 };
 
-typedef VECTOR(struct errand) errand_vector;
+typedef VECTOR(struct pool_action) pool_action_vector;
 
 struct provider_answer {
-    enum errand_kind kind;
+    enum pool_action_kind kind;
     const char *pool;
     uint64_t number;     /* The order's. */
     const char *failure; /* NULL if it went well. */
@@ -41,9 +41,9 @@ struct membership_test {
 };
 
 bool core_has_pools(const struct core *core);
-/* Call it a few times a second while there are pools. The errands are copies, in `arena`. */
-errand_vector core_review_pools(struct core *core, int64_t now_ms, struct membership_test test,
-                                struct arena *arena);
+/* Call it a few times a second while there are pools. The pool actions are copies, in `arena`. */
+pool_action_vector core_review_pools(struct core *core, int64_t now_ms, struct membership_test test,
+                                     struct arena *arena);
 void core_provider_answered(struct core *core, int64_t now_ms, const struct provider_answer *answer);
 /* Whether a halted core is still giving machines back, with some hope. */
 bool core_is_returning_nodes(const struct core *core);

@@ -23,14 +23,14 @@ struct desk {
     void *context;
     struct listener *listener;
     struct event *redial;
-    struct list errands;
+    struct list commands;
     struct connections *connections;
     bool cluster_is_down;
     struct endpoint last_controller; /* Set with that. */
 };
 
 /* One command's connection, and its counterpart to the controller. */
-struct errand {
+struct proxied_command {
     struct desk *desk;
     struct list_link link;
     struct arena arena;
@@ -44,67 +44,67 @@ struct errand {
     struct event *deadline;
 };
 
-static void errand_free(struct errand *errand)
+static void proxied_command_free(struct proxied_command *proxied)
 {
-    list_remove(&errand->desk->errands, &errand->link);
-    connection_remove(errand->connection);
-    link_free(errand->command);
-    link_free(errand->controller);
-    tcp_dial_cancel(errand->dial);
-    event_free(errand->deadline);
-    buffer_free(&errand->request);
-    arena_free(&errand->arena);
-    free(errand);
+    list_remove(&proxied->desk->commands, &proxied->link);
+    connection_remove(proxied->connection);
+    link_free(proxied->command);
+    link_free(proxied->controller);
+    tcp_dial_cancel(proxied->dial);
+    event_free(proxied->deadline);
+    buffer_free(&proxied->request);
+    arena_free(&proxied->arena);
+    free(proxied);
 }
 
 static void on_reply(void *context, const struct message *message)
 {
-    struct errand *errand = context;
-    link_pass_on(errand->command, message);
-    if (connection_end_request(errand->connection))
-        link_pause(errand->command, false);
+    struct proxied_command *proxied = context;
+    link_pass_on(proxied->command, message);
+    if (connection_end_request(proxied->connection))
+        link_pause(proxied->command, false);
     else
-        errand_free(errand);
+        proxied_command_free(proxied);
 }
 
 static void on_controller_gone(void *context, const struct error *cause)
 {
     (void)cause;
-    errand_free(context);
+    proxied_command_free(context);
 }
 
-static void report_down(struct errand *errand)
+static void report_down(struct proxied_command *proxied)
 {
-    link_send(errand->command, MSG_REFUSAL,
+    link_send(proxied->command, MSG_REFUSAL,
               &(struct refusal){ ERR_NO_CLUSTER,
                                  "the cluster has been taken down; start it on its controller's host",
                                  .cluster_is_down = true });
-    errand_free(errand);
+    proxied_command_free(proxied);
 }
 
 static void on_dial_over(void *context, int fd, int failure)
 {
     (void)failure;
     static const struct link_handlers handlers = { on_reply, on_controller_gone };
-    struct errand *errand = context;
-    const struct credentials *who = &errand->who;
-    errand->dial = NULL;
+    struct proxied_command *proxied = context;
+    const struct credentials *who = &proxied->who;
+    proxied->dial = NULL;
     if (fd >= 0)
-        errand->desk->cluster_is_down = false;
-    if (errand->desk->cluster_is_down)
-        report_down(errand);
-    else if (fd < 0 && errand->is_attending)
-        errand_free(errand);
-    else if (fd < 0 && !evtimer_pending(errand->desk->redial, NULL))
-        evtimer_add(errand->desk->redial, &(struct timeval){ .tv_usec = REDIAL_MS * 1000L });
+        proxied->desk->cluster_is_down = false;
+    if (proxied->desk->cluster_is_down)
+        report_down(proxied);
+    else if (fd < 0 && proxied->is_attending)
+        proxied_command_free(proxied);
+    else if (fd < 0 && !evtimer_pending(proxied->desk->redial, NULL))
+        evtimer_add(proxied->desk->redial, &(struct timeval){ .tv_usec = REDIAL_MS * 1000L });
     if (fd < 0)
         return;
-    evtimer_del(errand->deadline);
-    errand->controller =
-        tls_link_new(errand->desk->base, uplink_tls(errand->desk->uplink), fd, &handlers, errand);
-    link_send(errand->controller, MSG_SPEAK_FOR, &(struct user_ids){ who->uid, who->gid, who->groups });
-    link_send_frames(errand->controller, buffer_bytes(&errand->request));
-    buffer_free(&errand->request);
+    evtimer_del(proxied->deadline);
+    proxied->controller =
+        tls_link_new(proxied->desk->base, uplink_tls(proxied->desk->uplink), fd, &handlers, proxied);
+    link_send(proxied->controller, MSG_SPEAK_FOR, &(struct user_ids){ who->uid, who->gid, who->groups });
+    link_send_frames(proxied->controller, buffer_bytes(&proxied->request));
+    buffer_free(&proxied->request);
 }
 
 static bool has_controller(const struct desk *desk)
@@ -112,92 +112,92 @@ static bool has_controller(const struct desk *desk)
     return desk->uplink && uplink_is_welcomed(desk->uplink);
 }
 
-static void dial(struct errand *errand)
+static void dial(struct proxied_command *proxied)
 {
-    const struct desk *desk = errand->desk;
-    if (!errand->request.size || errand->dial)
+    const struct desk *desk = proxied->desk;
+    if (!proxied->request.size || proxied->dial)
         return;
     /* A cluster that was down may be up again before the uplink has found that out. */
     const struct endpoint *controller = desk->cluster_is_down  ? &desk->last_controller
                                         : has_controller(desk) ? uplink_endpoint(desk->uplink)
                                                                : NULL;
     if (controller)
-        errand->dial = tcp_dial(desk->base, controller, DIAL_PATIENCE_S, on_dial_over, errand);
+        proxied->dial = tcp_dial(desk->base, controller, DIAL_PATIENCE_S, on_dial_over, proxied);
 }
 
 static void on_redial(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct desk *desk = context;
-    list_each (link, &desk->errands)
-        dial(CONTAINER_OF(link, struct errand, link));
+    list_each (link, &desk->commands)
+        dial(CONTAINER_OF(link, struct proxied_command, link));
 }
 
 static void on_deadline(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
-    struct errand *errand = context;
+    struct proxied_command *proxied = context;
     struct error why;
-    errand->desk->handlers->excuse(errand->desk->context, &why);
-    link_send(errand->command, MSG_REFUSAL, &(struct refusal){ why.code, why.text });
-    errand_free(errand);
+    proxied->desk->handlers->excuse(proxied->desk->context, &why);
+    link_send(proxied->command, MSG_REFUSAL, &(struct refusal){ why.code, why.text });
+    proxied_command_free(proxied);
 }
 
 static void on_command_gone(void *context, const struct error *cause)
 {
-    struct errand *errand = context;
+    struct proxied_command *proxied = context;
     /* The command will be back, so the controller is to see only the way to it end. */
     if (cause && cause->code == ERR_TRY_LATER) {
-        link_refuse(errand->command, cause);
-        errand_free(errand);
+        link_refuse(proxied->command, cause);
+        proxied_command_free(proxied);
         return;
     }
     if (cause && cause->code != ERR_DISCONNECTED)
-        log_warning("turned away user %u: %s", errand->who.uid, cause->text);
+        log_warning("turned away user %u: %s", proxied->who.uid, cause->text);
     /* A proper close tells the controller that the command has ended, rather than the way to it. */
-    link_hang_up(errand->controller);
-    errand->controller = NULL;
-    errand_free(errand);
+    link_hang_up(proxied->controller);
+    proxied->controller = NULL;
+    proxied_command_free(proxied);
 }
 
 /* A command has one request at a time, and reads each reply, so that it can make nothing pile up. */
 static void on_request(void *context, const struct message *message)
 {
     static const struct error impatient = { ERR_PROTOCOL, "it asks again without reading the reply" };
-    struct errand *errand = context;
-    const struct desk *desk = errand->desk;
-    if (link_unsent_bytes(errand->command)) {
-        on_command_gone(errand, &impatient);
+    struct proxied_command *proxied = context;
+    const struct desk *desk = proxied->desk;
+    if (link_unsent_bytes(proxied->command)) {
+        on_command_gone(proxied, &impatient);
         return;
     }
-    if (message->kind == MSG_SUBMIT && link_has_hung_up(errand->command)) {
-        on_command_gone(errand, NULL);
+    if (message->kind == MSG_SUBMIT && link_has_hung_up(proxied->command)) {
+        on_command_gone(proxied, NULL);
         return;
     }
-    link_set_patience(errand->command, 0);
-    if (desk->handlers->answer(desk->context, errand->command, errand->who.uid, message))
+    link_set_patience(proxied->command, 0);
+    if (desk->handlers->answer(desk->context, proxied->command, proxied->who.uid, message))
         return;
     struct error err;
-    if (!connection_begin_request(errand->connection, message->kind, &err)) {
-        on_command_gone(errand, &err);
+    if (!connection_begin_request(proxied->connection, message->kind, &err)) {
+        on_command_gone(proxied, &err);
         return;
     }
-    link_pause(errand->command, true);
-    if (errand->controller) {
-        link_pass_on(errand->controller, message);
+    link_pause(proxied->command, true);
+    if (proxied->controller) {
+        link_pass_on(proxied->controller, message);
         return;
     }
     /* srun and salloc have tasks to look after meanwhile. They take a closed connection to mean "try later".
      */
-    errand->is_attending =
+    proxied->is_attending =
         message->kind == MSG_AWAIT_START || message->kind == MSG_MAKE_STEP || message->kind == MSG_ATTEND;
-    if (errand->is_attending && !has_controller(desk) && !desk->cluster_is_down) {
-        errand_free(errand);
+    if (proxied->is_attending && !has_controller(desk) && !desk->cluster_is_down) {
+        proxied_command_free(proxied);
         return;
     }
-    message_wrap(message->kind, message->encoded, &errand->request);
-    evtimer_add(errand->deadline, &(struct timeval){ .tv_sec = desk->patience_s });
-    dial(errand);
+    message_wrap(message->kind, message->encoded, &proxied->request);
+    evtimer_add(proxied->deadline, &(struct timeval){ .tv_sec = desk->patience_s });
+    dial(proxied);
 }
 
 static void on_accept(void *context, int fd, const struct sockaddr *from)
@@ -207,19 +207,19 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
     struct desk *desk = context;
     /* Each takes two, and half are left for the daemon's own work. */
     connections_make_room(desk->connections, 4 * connections_count(desk->connections));
-    struct errand *errand = xmalloc(sizeof *errand);
-    *errand = (struct errand){ .desk = desk,
-                               .command = link_new(desk->base, fd, &handlers, errand),
-                               .deadline = evtimer_new(desk->base, on_deadline, errand) };
-    list_append(&desk->errands, &errand->link);
-    link_set_patience(errand->command, FIRST_WORD_PATIENCE_S);
+    struct proxied_command *proxied = xmalloc(sizeof *proxied);
+    *proxied = (struct proxied_command){ .desk = desk,
+                                         .command = link_new(desk->base, fd, &handlers, proxied),
+                                         .deadline = evtimer_new(desk->base, on_deadline, proxied) };
+    list_append(&desk->commands, &proxied->link);
+    link_set_patience(proxied->command, FIRST_WORD_PATIENCE_S);
     struct error err;
-    if (unix_socket_peer(fd, &errand->arena, &errand->who, &err)) {
-        errand->connection = connections_add(desk->connections, errand->command, errand->who.uid);
+    if (unix_socket_peer(fd, &proxied->arena, &proxied->who, &err)) {
+        proxied->connection = connections_add(desk->connections, proxied->command, proxied->who.uid);
         return;
     }
-    link_refuse(errand->command, &err);
-    errand_free(errand);
+    link_refuse(proxied->command, &err);
+    proxied_command_free(proxied);
 }
 
 struct desk *desk_open(struct event_base *base, int fd, const struct uplink *uplink, int patience_s,
@@ -244,21 +244,21 @@ void desk_note_cluster_down(struct desk *desk)
 void desk_resume(struct desk *desk)
 {
     desk->cluster_is_down = false;
-    list_each (link, &desk->errands) {
-        struct errand *errand = CONTAINER_OF(link, struct errand, link);
+    list_each (link, &desk->commands) {
+        struct proxied_command *proxied = CONTAINER_OF(link, struct proxied_command, link);
         /* A dial that is under way may be to the last leader. */
-        tcp_dial_cancel(errand->dial);
-        errand->dial = NULL;
-        dial(errand);
+        tcp_dial_cancel(proxied->dial);
+        proxied->dial = NULL;
+        dial(proxied);
     }
 }
 
 void desk_cut_off(struct desk *desk)
 {
-    list_each (link, &desk->errands) {
-        struct errand *errand = CONTAINER_OF(link, struct errand, link);
-        if (errand->controller)
-            errand_free(errand);
+    list_each (link, &desk->commands) {
+        struct proxied_command *proxied = CONTAINER_OF(link, struct proxied_command, link);
+        if (proxied->controller)
+            proxied_command_free(proxied);
     }
 }
 
@@ -268,11 +268,11 @@ void desk_close(struct desk *desk)
         return;
     listener_free(desk->listener);
     event_free(desk->redial);
-    list_each (link, &desk->errands) {
-        struct errand *errand = CONTAINER_OF(link, struct errand, link);
-        if (errand->request.size && !errand->is_attending)
-            link_send(errand->command, MSG_ASK_AGAIN, NULL);
-        errand_free(errand);
+    list_each (link, &desk->commands) {
+        struct proxied_command *proxied = CONTAINER_OF(link, struct proxied_command, link);
+        if (proxied->request.size && !proxied->is_attending)
+            link_send(proxied->command, MSG_ASK_AGAIN, NULL);
+        proxied_command_free(proxied);
     }
     connections_free(desk->connections);
     free(desk);

@@ -19,7 +19,7 @@ static void back_up(void)
     trace("a backup is made");
     world.backup = copy_of(world.store);
     for (size_t i = 0; i < SUBMISSION_COUNT; i++)
-        world.errands[i].is_backed_up = world.errands[i].acknowledged;
+        world.requests[i].is_backed_up = world.requests[i].acknowledged;
 }
 
 static uint32_t last_attempt(const job_vector *jobs, uint64_t task)
@@ -36,8 +36,9 @@ static void restore(void)
     job_vector lost = known_jobs(&arena);
     trace("the store is lost, and restored");
     /* Whoever still awaits an answer is told that the job may or may not be queued. */
-    for (struct errand *errand = world.errands; errand < world.errands + SUBMISSION_COUNT; errand++)
-        errand->is_lost |= errand->id && !errand->is_backed_up;
+    for (struct user_request *request = world.requests; request < world.requests + SUBMISSION_COUNT;
+         request++)
+        request->is_lost |= request->id && !request->is_backed_up;
     controller_kill();
     store_close(world.store);
     world.store = world.backup;

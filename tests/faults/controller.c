@@ -17,7 +17,7 @@ struct parcel {
 struct commit {
     struct batch batch;
     VECTOR(struct parcel) parcels;
-    VECTOR(struct errand *) errands;
+    VECTOR(struct user_request *) requests;
 };
 
 static struct {
@@ -149,29 +149,29 @@ void controller_accept(struct link *link)
     arena_push(&world.arena, &controller.links, link);
 }
 
-static struct bytes key_of(const struct errand *errand)
+static struct bytes key_of(const struct user_request *request)
 {
-    return (struct bytes){ errand->submission.spec.name, strlen(errand->submission.spec.name) };
+    return (struct bytes){ request->submission.spec.name, strlen(request->submission.spec.name) };
 }
 
-void controller_submit(struct errand *errand)
+void controller_submit(struct user_request *request)
 {
     struct maybe earlier;
     struct admission admission;
     struct error err;
-    struct submission submission = errand->submission;
+    struct submission submission = request->submission;
     if (submission.dependency.conditions.count &&
         !core_is_live(world.core, submission.dependency.conditions.items[0].job))
         submission.dependency.conditions.count = 0;
-    if (!store_find_retry(world.store, key_of(errand), 0, &earlier, &err) ||
+    if (!store_find_retry(world.store, key_of(request), 0, &earlier, &err) ||
         (!earlier.set && !core_submit(world.core, wall_ms(), &operator_caller, &submission,
                                       &(struct past){ 0 }, false, &world.arena, &admission, &err)))
         rules_fail("a submission failed: %s", err.text);
-    errand->sent = true;
-    errand->id = earlier.set ? (uint64_t)earlier.value : admission.id;
+    request->sent = true;
+    request->id = earlier.set ? (uint64_t)earlier.value : admission.id;
     if (!earlier.set)
-        batch_put_retry_key(&controller.open->batch, key_of(errand), 0, errand->id, wall_ms());
-    arena_push(&world.arena, &controller.open->errands, errand);
+        batch_put_retry_key(&controller.open->batch, key_of(request), 0, request->id, wall_ms());
+    arena_push(&world.arena, &controller.open->requests, request);
 }
 
 void controller_command(enum job_verb verb, uint64_t id)
@@ -187,8 +187,8 @@ static void deliver(void *context)
         return;
     vector_each (parcel, &commit->parcels)
         network_send(parcel->link, parcel->frames);
-    vector_each (errand, &commit->errands)
-        (*errand)->acknowledged = true;
+    vector_each (request, &commit->requests)
+        (*request)->acknowledged = true;
     batch_free(&commit->batch);
     controller.in_flight = NULL;
 }
@@ -244,7 +244,7 @@ void controller_pass(void)
     core_advance(world.core, wall_ms());
     struct commit *commit = controller.open;
     if (controller.in_flight ||
-        !(core_has_changes(world.core) || commit->parcels.count || commit->errands.count))
+        !(core_has_changes(world.core) || commit->parcels.count || commit->requests.count))
         return;
     struct changes changes = core_take_changes(world.core);
     persistence_save(&changes, &commit->batch);
@@ -290,7 +290,7 @@ void controller_kill(void)
     for (size_t i = 0; i < MACHINE_COUNT; i++)
         world.nodes[i].at_controller = NULL;
     for (size_t i = 0; i < SUBMISSION_COUNT; i++)
-        world.errands[i].sent = world.errands[i].acknowledged;
+        world.requests[i].sent = world.requests[i].acknowledged;
     batch_free(&controller.open->batch);
     if (controller.in_flight)
         batch_free(&controller.in_flight->batch);

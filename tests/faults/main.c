@@ -61,18 +61,18 @@ static void strike(void *unused)
 
 static void pursue(void *context)
 {
-    struct errand *errand = context;
-    if (errand->is_lost)
+    struct user_request *request = context;
+    if (request->is_lost)
         return;
-    if (world.core && !errand->sent)
-        controller_submit(errand);
-    if (!errand->acknowledged)
-        after_ms(50 + draw(500), pursue, errand);
+    if (world.core && !request->sent)
+        controller_submit(request);
+    if (!request->acknowledged)
+        after_ms(50 + draw(500), pursue, request);
 }
 
-static void plan_errand(struct errand *errand, size_t number)
+static void plan_request(struct user_request *request, size_t number)
 {
-    struct submission *submission = &errand->submission;
+    struct submission *submission = &request->submission;
     struct job_spec *spec = &submission->spec;
     spec->name = arena_printf(&world.arena, "errand%zu", number);
     spec->work_dir = "/";
@@ -84,7 +84,7 @@ static void plan_errand(struct errand *errand, size_t number)
     if (!draw(4))
         arena_push(&world.arena, &submission->dependency.conditions,
                    (struct condition){ CONDITION_AFTER_ANY, 1 + (uint64_t)draw(SUBMISSION_COUNT) });
-    after_ms(draw(STORM_MS * 2 / 3), pursue, errand);
+    after_ms(draw(STORM_MS * 2 / 3), pursue, request);
 }
 
 static void tick(void *unused)
@@ -104,7 +104,7 @@ static bool is_all_over(void)
     for (size_t i = 0; over && i < MACHINE_COUNT; i++)
         over = !world.nodes[i].shepherds.first && (world.nodes[i].settled || world.nodes[i].is_unused);
     for (size_t i = 0; over && i < SUBMISSION_COUNT; i++)
-        over = world.errands[i].acknowledged || world.errands[i].is_lost;
+        over = world.requests[i].acknowledged || world.requests[i].is_lost;
     return over;
 }
 
@@ -129,7 +129,7 @@ static void begin(uint64_t seed, bool verbose)
             agent_start(&world.nodes[i]);
     }
     for (size_t i = 0; i < SUBMISSION_COUNT; i++)
-        plan_errand(&world.errands[i], i);
+        plan_request(&world.requests[i], i);
     controller_start(NULL);
     tick(NULL);
     strike(NULL);

@@ -115,17 +115,18 @@ void rules_check_store(void)
 {
     AUTO_ARENA struct arena arena = { 0 };
     job_vector known = known_jobs(&arena);
-    for (const struct errand *errand = world.errands; errand < world.errands + SUBMISSION_COUNT; errand++) {
+    for (const struct user_request *request = world.requests; request < world.requests + SUBMISSION_COUNT;
+         request++) {
         bool found = false;
         vector_each (job, &known) {
-            bool has_name = text_equal(job->spec->name, errand->submission.spec.name),
-                 has_id = job_family(job) == errand->id;
-            if (errand->acknowledged && has_name != has_id)
-                rules_fail("job %" PRIu64 " is there twice, or its id was given out again", errand->id);
+            bool has_name = text_equal(job->spec->name, request->submission.spec.name),
+                 has_id = job_family(job) == request->id;
+            if (request->acknowledged && has_name != has_id)
+                rules_fail("job %" PRIu64 " is there twice, or its id was given out again", request->id);
             found |= has_id;
         }
-        if (errand->acknowledged && !found && !errand->is_lost)
-            rules_fail("job %" PRIu64 " was acknowledged, and is lost", errand->id);
+        if (request->acknowledged && !found && !request->is_lost)
+            rules_fail("job %" PRIu64 " was acknowledged, and is lost", request->id);
     }
 }
 

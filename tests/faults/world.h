@@ -89,7 +89,7 @@ struct shepherd {
 };
 
 /* A user's one request, repeated until it is acknowledged. */
-struct errand {
+struct user_request {
     struct submission submission;
     bool sent;
     uint64_t id;
@@ -107,7 +107,7 @@ struct world {
     uint64_t event_count;
 
     struct sim_node nodes[MACHINE_COUNT];
-    struct errand errands[SUBMISSION_COUNT];
+    struct user_request requests[SUBMISSION_COUNT];
     struct store *store, *backup;
     bool was_restored;
     struct core *core; /* NULL while the controller is dead. */
@@ -145,7 +145,7 @@ void controller_start(void *unused);
 void controller_kill(void);
 void controller_pass(void);
 void controller_accept(struct link *link);
-void controller_submit(struct errand *errand);
+void controller_submit(struct user_request *request);
 void controller_command(enum job_verb verb, uint64_t id); /* With 0, for every job that it suits. */
 
 /* backups.c */

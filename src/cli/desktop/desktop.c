@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "cli/desktop/errand.h"
+#include "cli/desktop/remote_command.h"
 #include "cli/nest/nest.h"
 #include "cli/pbs/request.h"
 #include "cli/sge/request.h"
@@ -64,9 +64,9 @@ static bool parse_destination(struct arena *arena, const char *url, struct desti
                      url);
 }
 
-static void add(struct trip *trip, enum errand_kind kind, const char *text)
+static void add(struct trip *trip, enum remote_command_kind kind, const char *text)
 {
-    arena_push(trip->arena, &trip->words, errand_encode(trip->arena, kind, text));
+    arena_push(trip->arena, &trip->words, remote_command_encode(trip->arena, kind, text));
 }
 
 static bool is_verb(const struct invocation *cmd, const char *verbs)
@@ -112,16 +112,16 @@ static bool is_local_script(const string_vector *scripts, const char *word)
 static bool add_command(struct trip *trip, const struct invocation *cmd, struct error *err)
 {
     string_vector scripts = find_scripts(cmd);
-    add(trip, ERRAND_WORD, cmd->name);
+    add(trip, REMOTE_COMMAND_WORD, cmd->name);
     vector_each (word, &cmd->words) {
         size_t start = trip->scripts.size;
-        add(trip, ERRAND_WORD, *word);
+        add(trip, REMOTE_COMMAND_WORD, *word);
         if (text_equal(*word, "/dev/stdin") || !is_local_script(&scripts, *word))
             continue;
         if (!file_read(*word, LIMIT_SCRIPT_BYTES, &trip->scripts, err))
             return false;
         trip->has_script = true;
-        add(trip, ERRAND_SIZE, short_text_printf("%zu", trip->scripts.size - start).text);
+        add(trip, REMOTE_COMMAND_SIZE, short_text_printf("%zu", trip->scripts.size - start).text);
     }
     return true;
 }
@@ -146,15 +146,15 @@ static void add_surroundings(struct trip *trip, const struct invocation *cmd)
         for (size_t i = 0; i < COUNT_OF(option_prefixes); i++)
             is_option |= text_after(*entry, option_prefixes[i]) != NULL;
         if (is_option || is_asked_for(cmd, *entry))
-            add(trip, ERRAND_VARIABLE, *entry);
+            add(trip, REMOTE_COMMAND_VARIABLE, *entry);
     }
     char here[PATH_MAX];
     if (!getcwd(here, sizeof here))
         return;
     const char *under_home = text_after(here, arena_printf(trip->arena, "%s/", text_or(getenv("HOME"), "")));
-    add(trip, ERRAND_FOLDER, here);
+    add(trip, REMOTE_COMMAND_FOLDER, here);
     if (under_home)
-        add(trip, ERRAND_FOLDER, under_home); /* ssh starts in the other home. */
+        add(trip, REMOTE_COMMAND_FOLDER, under_home); /* ssh starts in the other home. */
 }
 
 /* ssh takes all of stdin, which would starve a loop such as `while read id; do squeue -j $id; done`. */
@@ -207,8 +207,8 @@ static bool travel(const struct invocation *cmd, const char *url, struct error *
         arena_push(arena, &ssh, arena_printf(arena, "-p%s", to.port));
     arena_push(arena, &ssh, to.login);
     arena_push(arena, &ssh,
-               arena_printf(arena, "%s %s " ERRAND_OPTION " %s", REMOTE_LINE, shell_word(arena, to.program),
-                            text_join(arena, &trip.words, " ")));
+               arena_printf(arena, "%s %s " REMOTE_COMMAND_OPTION " %s", REMOTE_LINE,
+                            shell_word(arena, to.program), text_join(arena, &trip.words, " ")));
     arena_push(arena, &ssh, NULL);
     execvp(ssh.items[0], (char *const *)ssh.items);
     return error_set(err, ERR_SYSTEM, "cannot run %s: %s; install OpenSSH's client, or unset ROTA_HOST",
@@ -218,8 +218,8 @@ static bool travel(const struct invocation *cmd, const char *url, struct error *
 int desktop_route(struct invocation *cmd, int (*command)(struct invocation *cmd))
 {
     const char *url = getenv("ROTA_HOST");
-    if (is_verb(cmd, ERRAND_OPTION))
-        return errand_run(
+    if (is_verb(cmd, REMOTE_COMMAND_OPTION))
+        return remote_command_run(
             &(struct invocation){ cmd->name, { cmd->words.items + 1, cmd->words.count - 1 }, cmd->arena });
     /* A job keeps to its own cluster, even where a shared profile sets the variable. */
     if (!url || !*url || getenv("ROTA_RUN") ||

@@ -83,7 +83,7 @@ static void report_hold(struct arena *arena, const struct pick *family)
     }
 }
 
-struct errand {
+struct job_action {
     struct option_table options;
     const char *summary;
     enum job_verb verb;
@@ -110,29 +110,29 @@ static bool find(struct site *site, const struct request *request, const string_
                         : error_set(err, ERR_SYNTAX, "no option argument; name a job, or give -u USER");
 }
 
-static int carry_out(struct invocation *cmd, struct site *site, struct errand errand)
+static int carry_out(struct invocation *cmd, struct site *site, struct job_action action)
 {
     struct request request = { 0 };
-    struct option_parser parser = sge_parser(cmd->arena, &errand.options, &request);
+    struct option_parser parser = sge_parser(cmd->arena, &action.options, &request);
     struct error err;
     pick_vector picks = { 0 };
     int status = 0;
-    if (!sge_parse(cmd, &parser, "[OPTION]... JOB[.TASKS]...", errand.summary, &status))
+    if (!sge_parse(cmd, &parser, "[OPTION]... JOB[.TASKS]...", action.summary, &status))
         return status;
     if (!find(site, &request, &parser.operands, &picks, &err))
         return sge_fail(cmd, &err);
-    if (errand.verb == VERB_USER_HOLD && request.holds && strpbrk(request.holds, "os"))
-        errand.verb = VERB_HOLD;
+    if (action.verb == VERB_USER_HOLD && request.holds && strpbrk(request.holds, "os"))
+        action.verb = VERB_HOLD;
     vector_each (pick, &picks) {
         pick_vector families = picks_by_family(cmd->arena, pick);
         if (!families.count) {
             report_absence(cmd->arena, pick, &request);
-            status = errand.absent_status;
+            status = action.absent_status;
         }
         vector_each (family, &families) {
-            if (picks_send_command(site, family, (struct job_command){ errand.verb }, &err) ||
+            if (picks_send_command(site, family, (struct job_command){ action.verb }, &err) ||
                 err.code == ERR_JOB_ENDED) {
-                errand.report(cmd->arena, family);
+                action.report(cmd->arena, family);
             } else {
                 show_line(stdout, "denied: %s", sge_error_text(cmd->arena, &err));
                 status = 1;
@@ -145,20 +145,20 @@ static int carry_out(struct invocation *cmd, struct site *site, struct errand er
 int sge_qdel(struct invocation *cmd, struct site *site)
 {
     return carry_out(cmd, site,
-                     (struct errand){ OPTION_TABLE(qdel_options), "Cancel jobs, by id, name or pattern.",
-                                      VERB_CANCEL, report_deletion, 1 });
+                     (struct job_action){ OPTION_TABLE(qdel_options), "Cancel jobs, by id, name or pattern.",
+                                          VERB_CANCEL, report_deletion, 1 });
 }
 
 int sge_qhold(struct invocation *cmd, struct site *site)
 {
     return carry_out(cmd, site,
-                     (struct errand){ OPTION_TABLE(hold_options), "Keep jobs from starting.", VERB_USER_HOLD,
-                                      report_hold, 3 });
+                     (struct job_action){ OPTION_TABLE(hold_options), "Keep jobs from starting.",
+                                          VERB_USER_HOLD, report_hold, 3 });
 }
 
 int sge_qrls(struct invocation *cmd, struct site *site)
 {
-    return carry_out(
-        cmd, site,
-        (struct errand){ OPTION_TABLE(hold_options), "Let held jobs start.", VERB_RELEASE, report_hold, 3 });
+    return carry_out(cmd, site,
+                     (struct job_action){ OPTION_TABLE(hold_options), "Let held jobs start.", VERB_RELEASE,
+                                          report_hold, 3 });
 }

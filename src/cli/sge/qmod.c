@@ -13,7 +13,7 @@ struct request {
     bool force;
 };
 
-struct errand {
+struct qmod_context {
     struct site *site;
     bool force;
     const char *user, *user_at_host;
@@ -49,50 +49,50 @@ static const struct option_def options[] = {
 
 /* Each returns false after an error, and prints what it has done or found done. */
 
-static bool clear_error(const struct errand *errand, const struct pick *one, const char *name,
+static bool clear_error(const struct qmod_context *qmod, const struct pick *one, const char *name,
                         struct error *err)
 {
-    if (!picks_send_command(errand->site, one, (struct job_command){ VERB_RELEASE }, err))
+    if (!picks_send_command(qmod->site, one, (struct job_command){ VERB_RELEASE }, err))
         return false;
-    printf("%s cleared error state of %s\n", errand->user_at_host, name);
+    printf("%s cleared error state of %s\n", qmod->user_at_host, name);
     return true;
 }
 
-static bool set_suspended(const struct errand *errand, const struct pick *one, const char *name, bool suspend,
-                          struct error *err)
+static bool set_suspended(const struct qmod_context *qmod, const struct pick *one, const char *name,
+                          bool suspend, struct error *err)
 {
     const char *word = suspend ? "suspended" : "unsuspended";
     if ((one->jobs.items->state == JOB_SUSPENDED) == suspend)
-        printf("%s - %s is already %s\n", errand->user, name, word);
-    else if (picks_send_command(errand->site, one,
-                                (struct job_command){ suspend ? VERB_SUSPEND : VERB_RESUME }, err))
-        printf("%s - %s %s\n", errand->user, word, name);
+        printf("%s - %s is already %s\n", qmod->user, name, word);
+    else if (picks_send_command(qmod->site, one, (struct job_command){ suspend ? VERB_SUSPEND : VERB_RESUME },
+                                err))
+        printf("%s - %s %s\n", qmod->user, word, name);
     else
         return false;
     return true;
 }
 
-static bool reschedule(const struct errand *errand, const struct pick *one, const char *name,
+static bool reschedule(const struct qmod_context *qmod, const struct pick *one, const char *name,
                        struct error *err)
 {
     const struct job *job = one->jobs.items;
     struct job_changes changes = { { &(const char *){ "requeue" }, 1 }, .values.requeue = maybe_of(true) };
-    if (!job->requeueable && !errand->force)
+    if (!job->requeueable && !qmod->force)
         return error_set(err, ERR_DISABLED, "The %s is not rerunable; add -f", name);
     if ((!job->requeueable &&
-         !picks_send_command(errand->site, one, (struct job_command){ VERB_UPDATE, .changes = &changes },
+         !picks_send_command(qmod->site, one, (struct job_command){ VERB_UPDATE, .changes = &changes },
                              err)) ||
-        !picks_send_command(errand->site, one, (struct job_command){ VERB_REQUEUE }, err))
+        !picks_send_command(qmod->site, one, (struct job_command){ VERB_REQUEUE }, err))
         return false;
-    printf("%s rescheduling of %s on host %s\n", errand->force ? "Forced" : "Pushed", name,
+    printf("%s rescheduling of %s on host %s\n", qmod->force ? "Forced" : "Pushed", name,
            job->run->node_allocs.items[0].node);
     return true;
 }
 
-static bool act_on_job(const struct errand *errand, char verb, struct job *job, const char *wanted,
+static bool act_on_job(const struct qmod_context *qmod, char verb, struct job *job, const char *wanted,
                        struct error *err)
 {
-    struct arena *arena = errand->site->arena;
+    struct arena *arena = qmod->site->arena;
     AUTO_RANGES struct ranges tasks = picks_tasks_of(job, wanted);
     struct pick one = { .ref = { job_family(job), job->array_id ? ranges_text(arena, &tasks) : NULL },
                         .jobs = { job, 1 } };
@@ -100,18 +100,19 @@ static bool act_on_job(const struct errand *errand, char verb, struct job *job, 
         job->array_id ? arena_printf(arena, "job-array task %" PRIu64 ".%s", job->array_id, one.ref.tasks)
                       : arena_printf(arena, "job %" PRIu64, job->id);
     if (verb == 'c')
-        return clear_error(errand, &one, name, err);
-    return verb == 'r' ? reschedule(errand, &one, name, err)
-                       : set_suspended(errand, &one, name, verb == 's', err);
+        return clear_error(qmod, &one, name, err);
+    return verb == 'r' ? reschedule(qmod, &one, name, err)
+                       : set_suspended(qmod, &one, name, verb == 's', err);
 }
 
 /* `verb` is the option's first letter. */
-static bool act_on_pick(const struct errand *errand, char verb, const struct pick *pick, struct error *err)
+static bool act_on_pick(const struct qmod_context *qmod, char verb, const struct pick *pick,
+                        struct error *err)
 {
     bool suits_any = false;
     vector_each (job, &pick->jobs) {
         bool suits = verb == 'c' ? job->hold == HOLD_AFTER_EXIT : job->run != NULL;
-        if (suits && !act_on_job(errand, verb, job, pick->ref.tasks, err))
+        if (suits && !act_on_job(qmod, verb, job, pick->ref.tasks, err))
             return false;
         suits_any |= suits;
     }
@@ -134,9 +135,9 @@ static bool set_disabled(struct site *site, const struct instance *instance, boo
            (only_host || site_call(site, MSG_PARTITION_COMMAND, &close, MSG_DONE, err));
 }
 
-static bool act_on_queues(const struct errand *errand, char verb, const char *pattern, struct error *err)
+static bool act_on_queues(const struct qmod_context *qmod, char verb, const char *pattern, struct error *err)
 {
-    struct site *site = errand->site;
+    struct site *site = qmod->site;
     const struct cluster_page *cluster = site_cluster(site, err);
     if (!cluster)
         return false;
@@ -147,7 +148,7 @@ static bool act_on_queues(const struct errand *errand, char verb, const char *pa
         if (verb == 'c' || (strchr(instance->states, 'd') != NULL) == (verb == 'd'))
             printf("Queue instance \"%s\" is already in the specified state: %s\n", instance->name, state);
         else if (set_disabled(site, instance, strchr(pattern, '@'), verb == 'd', err))
-            printf("%s changed state of \"%s\" (%s)\n", errand->user_at_host, instance->name, state);
+            printf("%s changed state of \"%s\" (%s)\n", qmod->user_at_host, instance->name, state);
         else
             return false;
     }
@@ -155,18 +156,19 @@ static bool act_on_queues(const struct errand *errand, char verb, const char *pa
            error_set(err, ERR_NO_PARTITION, "invalid queue \"%.60s\"; `qselect` lists them", pattern);
 }
 
-static int carry_out(const struct invocation *cmd, const struct errand *errand, const struct action *action)
+static int carry_out(const struct invocation *cmd, const struct qmod_context *qmod,
+                     const struct action *action)
 {
     struct error err;
     bool on_queues = text_list_has("d,e,cq", action->option);
     pick_vector picks = { 0 };
     sge_read_picks(cmd->arena, action->list, &picks);
-    if (!on_queues && !picks_find(errand->site, &picks, (struct pick_scope){ REACH_LIVE }, &err))
+    if (!on_queues && !picks_find(qmod->site, &picks, (struct pick_scope){ REACH_LIVE }, &err))
         return sge_fail(cmd, &err);
     int status = 0;
     vector_each (pick, &picks) {
-        if (!(on_queues ? act_on_queues(errand, *action->option, pick->written, &err)
-                        : act_on_pick(errand, *action->option, pick, &err))) {
+        if (!(on_queues ? act_on_queues(qmod, *action->option, pick->written, &err)
+                        : act_on_pick(qmod, *action->option, pick, &err))) {
             show_line(stdout, "%s", sge_error_text(cmd->arena, &err));
             status = 1;
         }
@@ -189,9 +191,9 @@ int qmod_main(struct invocation *cmd)
     last->list = arena_printf(cmd->arena, "%s,%s", last->list, text_join(cmd->arena, &parser.operands, ","));
 
     AUTO_SITE struct site site = { .arena = cmd->arena };
-    struct errand errand = { &site, request.force, show_user(cmd->arena, getuid()),
-                             sge_user_at_host(cmd->arena) };
+    struct qmod_context qmod = { &site, request.force, show_user(cmd->arena, getuid()),
+                                 sge_user_at_host(cmd->arena) };
     vector_each (action, &request.actions)
-        status |= carry_out(cmd, &errand, action);
+        status |= carry_out(cmd, &qmod, action);
     return status;
 }

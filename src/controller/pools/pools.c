@@ -18,7 +18,7 @@ enum {
     TOKEN_SPARE_S = 3600,
 };
 
-struct pool_errands {
+struct pool_actions {
     struct event *timer;
     struct worker *spawner;
     VECTOR(struct provider_call *) calls;
@@ -46,29 +46,29 @@ static bool begin_calls(struct lookup *lookup, struct peer *nobody)
     vector_each (call, &dispatch->calls) {
         if (controller_in_trouble(controller))
             (*call)->answer.failure = "the controller's store could not be written";
-        provider_begin(*call, controller->pool_errands->spawner);
+        provider_begin(*call, controller->pool_actions->spawner);
         (*call)->committed = true;
     }
     return false;
 }
 
-static void invite(struct controller *controller, const struct errand *errand, struct arena *arena)
+static void invite(struct controller *controller, const struct pool_action *action, struct arena *arena)
 {
     struct invitation invitation = { .expires_ms = clock_wall_ms() +
-                                                   1000 * (errand->pool->start_timeout_s + TOKEN_SPARE_S),
+                                                   1000 * (action->pool->start_timeout_s + TOKEN_SPARE_S),
                                      .single_use = true,
-                                     .node = errand->order->node };
-    members_put_invitation(controller, token_key(arena, provider_secret(controller, errand->order, arena)),
+                                     .node = action->order->node };
+    members_put_invitation(controller, token_key(arena, provider_secret(controller, action->order, arena)),
                            &invitation);
-    log_info("pool %s asks for node %s", errand->pool->name, errand->order->node);
+    log_info("pool %s asks for node %s", action->pool->name, action->order->node);
 }
 
-static void expel(struct controller *controller, const struct errand *errand, struct arena *arena)
+static void expel(struct controller *controller, const struct pool_action *action, struct arena *arena)
 {
-    const char *node = errand->order->node;
-    members_put_invitation(controller, token_key(arena, provider_secret(controller, errand->order, arena)),
+    const char *node = action->order->node;
+    members_put_invitation(controller, token_key(arena, provider_secret(controller, action->order, arena)),
                            NULL);
-    if (!errand->pool->standing && members_find(controller, node)) {
+    if (!action->pool->standing && members_find(controller, node)) {
         /* Its agent then ends as one that has done its work, and a pilot job does not count as failed. */
         struct peer *agent = map_get_text(&controller->agents, node);
         if (agent && !core_node_is_busy(controller->core, node)) {
@@ -77,7 +77,7 @@ static void expel(struct controller *controller, const struct errand *errand, st
         }
         members_remove(controller, node);
     }
-    log_info("pool %s gives back node %s", errand->pool->name, node);
+    log_info("pool %s gives back node %s", action->pool->name, node);
 }
 
 static bool has_joined(void *controller, const char *node)
@@ -88,21 +88,21 @@ static bool has_joined(void *controller, const char *node)
 static void review(struct controller *controller)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    errand_vector errands = core_review_pools(controller->core, clock_wall_ms(),
-                                              (struct membership_test){ has_joined, controller }, &arena);
+    pool_action_vector actions = core_review_pools(
+        controller->core, clock_wall_ms(), (struct membership_test){ has_joined, controller }, &arena);
     struct dispatch *dispatch = NULL;
     bool expelled = false;
-    vector_each (errand, &errands) {
-        if (errand->kind == ERRAND_INVITE) {
-            invite(controller, errand, &arena);
-        } else if (errand->kind == ERRAND_EXPEL) {
-            expel(controller, errand, &arena);
+    vector_each (action, &actions) {
+        if (action->kind == POOL_ACTION_INVITE) {
+            invite(controller, action, &arena);
+        } else if (action->kind == POOL_ACTION_EXPEL) {
+            expel(controller, action, &arena);
             expelled = true;
         } else {
             if (!dispatch)
                 dispatch = (struct dispatch *)commits_new_lookup(controller, 0, sizeof *dispatch);
-            struct provider_call *call = provider_prepare(controller, errand);
-            vector_push(&controller->pool_errands->calls, call);
+            struct provider_call *call = provider_prepare(controller, action);
+            vector_push(&controller->pool_actions->calls, call);
             arena_push(&dispatch->lookup.arena, &dispatch->calls, call);
         }
     }
@@ -117,12 +117,12 @@ static void review(struct controller *controller)
 
 static void take_answers(struct controller *controller)
 {
-    struct pool_errands *errands = controller->pool_errands;
+    struct pool_actions *actions = controller->pool_actions;
     size_t kept = 0;
-    vector_each (each, &errands->calls) {
+    vector_each (each, &actions->calls) {
         struct provider_call *call = *each;
         if (!call->committed || !provider_poll(call)) {
-            errands->calls.items[kept++] = call;
+            actions->calls.items[kept++] = call;
             continue;
         }
         if (call->answer.failure)
@@ -132,7 +132,7 @@ static void take_answers(struct controller *controller)
             core_provider_answered(controller->core, clock_wall_ms(), &call->answer);
         provider_free(call);
     }
-    errands->calls.count = kept;
+    actions->calls.count = kept;
 }
 
 static void on_tick(evutil_socket_t fd, short what, void *context)
@@ -144,8 +144,8 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     if (!controller_in_trouble(controller) && !controller->stopping)
         review(controller);
     int64_t rest_ms = MAX(REST_FACTOR * (clock_thread_cpu_us() - start_us) / 1000, TICK_MS);
-    if (core_has_pools(controller->core) || controller->pool_errands->calls.count)
-        evtimer_add(controller->pool_errands->timer,
+    if (core_has_pools(controller->core) || controller->pool_actions->calls.count)
+        evtimer_add(controller->pool_actions->timer,
                     (&(struct timeval){ rest_ms / 1000, rest_ms % 1000 * 1000 }));
 }
 
@@ -153,35 +153,35 @@ void pools_follow(struct controller *controller)
 {
     if (!core_has_pools(controller->core))
         return;
-    if (!controller->pool_errands) {
-        controller->pool_errands = xmalloc(sizeof *controller->pool_errands);
-        *controller->pool_errands = (struct pool_errands){ evtimer_new(controller->base, on_tick, controller),
+    if (!controller->pool_actions) {
+        controller->pool_actions = xmalloc(sizeof *controller->pool_actions);
+        *controller->pool_actions = (struct pool_actions){ evtimer_new(controller->base, on_tick, controller),
                                                            worker_new(controller->base) };
     }
-    if (!evtimer_pending(controller->pool_errands->timer, NULL))
-        evtimer_add(controller->pool_errands->timer, &(struct timeval){ 0 });
+    if (!evtimer_pending(controller->pool_actions->timer, NULL))
+        evtimer_add(controller->pool_actions->timer, &(struct timeval){ 0 });
 }
 
 bool pools_delay_shutdown(struct controller *controller)
 {
-    struct pool_errands *errands = controller->pool_errands;
-    if (!errands || !core_is_returning_nodes(controller->core) || controller_in_trouble(controller))
+    struct pool_actions *actions = controller->pool_actions;
+    if (!actions || !core_is_returning_nodes(controller->core) || controller_in_trouble(controller))
         return false;
-    errands->shutdown_ms = maybe_of(maybe_or(errands->shutdown_ms, clock_steady_ms()));
-    return clock_steady_ms() - errands->shutdown_ms.value < SHUTDOWN_PATIENCE_MS;
+    actions->shutdown_ms = maybe_of(maybe_or(actions->shutdown_ms, clock_steady_ms()));
+    return clock_steady_ms() - actions->shutdown_ms.value < SHUTDOWN_PATIENCE_MS;
 }
 
 void pools_close(struct controller *controller)
 {
-    struct pool_errands *errands = controller->pool_errands;
-    if (!errands)
+    struct pool_actions *actions = controller->pool_actions;
+    if (!actions)
         return;
-    worker_free(errands->spawner);
-    vector_each (call, &errands->calls)
+    worker_free(actions->spawner);
+    vector_each (call, &actions->calls)
         provider_free(*call);
-    vector_free(&errands->calls);
-    event_free(errands->timer);
-    free(errands);
+    vector_free(&actions->calls);
+    event_free(actions->timer);
+    free(actions);
 }
 
 void pools_handle_list(struct peer *peer, const struct message *message)

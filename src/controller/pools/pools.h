@@ -1,4 +1,4 @@
-/* pools.h: running the core's errands for the pools of nodes. */
+/* pools.h: running the core's pool actions for the pools of nodes. */
 #pragma once
 
 #include "controller/controller.h"

@@ -45,9 +45,9 @@ struct bytes provider_secret(const struct controller *controller, const struct p
     return (struct bytes){ code.data, TOKEN_SECRET_BYTES };
 }
 
-static const char *verb_of(enum errand_kind kind)
+static const char *verb_of(enum pool_action_kind kind)
 {
-    return kind == ERRAND_START ? "start" : kind == ERRAND_STOP ? "stop" : "list";
+    return kind == POOL_ACTION_START ? "start" : kind == POOL_ACTION_STOP ? "stop" : "list";
 }
 
 static void describe_node(const struct node_config *node, struct variables *variables)
@@ -72,12 +72,12 @@ static const char *token_for(const struct controller *controller, const struct p
 }
 
 /* The controller's own variables are kept, since they hold the credentials of the provider's tools. */
-static const char *const *environment_for(const struct controller *controller, const struct errand *errand,
-                                          struct provider_call *call)
+static const char *const *environment_for(const struct controller *controller,
+                                          const struct pool_action *action, struct provider_call *call)
 {
     struct arena *arena = &call->arena;
     struct variables variables = { arena };
-    const struct node_pool *pool = errand->pool;
+    const struct node_pool *pool = action->pool;
     for (char **entry = environ; *entry; entry++) {
         if (!text_after(*entry, "ROTA_"))
             variables_put(&variables, *entry);
@@ -92,32 +92,32 @@ static const char *const *environment_for(const struct controller *controller, c
                   arena_printf(arena, "%s/pools/%s", controller->dir, pool->name));
     if (pool->lifetime_s < DURATION_UNLIMITED)
         variables_set_number(&variables, "ROTA_POOL_LIFETIME", (uint64_t)pool->lifetime_s);
-    if (!errand->order)
+    if (!action->order)
         return variables_finish(&variables);
     variables_set(&variables, "ROTA_MACHINE",
-                  arena_printf(arena, "%s-%" PRIu64, call->tag, errand->order->number));
-    variables_set(&variables, "ROTA_NODE", text_or(errand->order->node, ""));
-    if (errand->kind == ERRAND_START && errand->node)
-        describe_node(errand->node, &variables);
-    if (errand->kind == ERRAND_START && controller->gate)
-        variables_set(&variables, "ROTA_TOKEN", token_for(controller, errand->order, arena));
+                  arena_printf(arena, "%s-%" PRIu64, call->tag, action->order->number));
+    variables_set(&variables, "ROTA_NODE", text_or(action->order->node, ""));
+    if (action->kind == POOL_ACTION_START && action->node)
+        describe_node(action->node, &variables);
+    if (action->kind == POOL_ACTION_START && controller->gate)
+        variables_set(&variables, "ROTA_TOKEN", token_for(controller, action->order, arena));
     return variables_finish(&variables);
 }
 
-struct provider_call *provider_prepare(const struct controller *controller, const struct errand *errand)
+struct provider_call *provider_prepare(const struct controller *controller, const struct pool_action *action)
 {
-    const struct node_pool *pool = errand->pool;
+    const struct node_pool *pool = action->pool;
     struct provider_call *call = xmalloc(sizeof *call);
     *call = (struct provider_call){ .timeout_s = pool->call_timeout_s, .out = -1, .errors = -1 };
     struct arena *arena = &call->arena;
     call->tag = provider_tag(controller, pool->name, arena);
-    call->answer = (struct provider_answer){ errand->kind, arena_strdup(arena, pool->name),
-                                             errand->order ? errand->order->number : 0 };
+    call->answer = (struct provider_answer){ action->kind, arena_strdup(arena, pool->name),
+                                             action->order ? action->order->number : 0 };
     const char *words[] = { program_helper_path(arena, "providers/call"), arena_strdup(arena, pool->provider),
-                            verb_of(errand->kind), arena_printf(arena, "%" PRId64, call->timeout_s), NULL };
+                            verb_of(action->kind), arena_printf(arena, "%" PRId64, call->timeout_s), NULL };
     call->words = arena_copy(arena, words, sizeof words);
-    call->environment = environment_for(controller, errand, call);
-    if (errand->kind == ERRAND_START && !controller->gate && !pool->standing)
+    call->environment = environment_for(controller, action, call);
+    if (action->kind == POOL_ACTION_START && !controller->gate && !pool->standing)
         call->answer.failure = "the cluster is not open to other hosts; run `rota up --listen ADDRESS`";
     return call;
 }
@@ -190,7 +190,7 @@ bool provider_poll(struct provider_call *call)
     captured_limit(call->errors, ended ? 0 : MOST_OUTPUT_BYTES);
     if (!ended)
         return false;
-    bool is_list = call->answer.kind == ERRAND_LIST;
+    bool is_list = call->answer.kind == POOL_ACTION_LIST;
     if (is_list && WIFEXITED(status) && WEXITSTATUS(status) == STATUS_CANNOT_LIST)
         call->answer.cannot_list = true;
     else if (status)

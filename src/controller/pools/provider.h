@@ -23,7 +23,7 @@ const char *provider_tag(const struct controller *controller, const char *pool, 
 struct bytes provider_secret(const struct controller *controller, const struct pool_order *order,
                              struct arena *arena);
 
-struct provider_call *provider_prepare(const struct controller *controller, const struct errand *errand);
+struct provider_call *provider_prepare(const struct controller *controller, const struct pool_action *action);
 void provider_begin(struct provider_call *call, struct worker *worker);
 /* True once the answer is complete. */
 bool provider_poll(struct provider_call *call);

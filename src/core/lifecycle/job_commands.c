@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-struct errand {
+struct command_context {
     struct core *core;
     const struct caller *caller;
     const struct job_command *command;
@@ -14,15 +14,15 @@ struct errand {
     struct maybe step; /* Of the reference being followed. */
 };
 
-static enum hold hold_wanted(const struct errand *errand, const struct job *job)
+static enum hold hold_wanted(const struct command_context *context, const struct job *job)
 {
-    enum job_verb verb = errand->command->verb;
+    enum job_verb verb = context->command->verb;
     /* An owner cannot trade an operator's hold for a weaker one. */
-    if (job->hold == HOLD_ADMIN && !errand->caller->is_operator)
+    if (job->hold == HOLD_ADMIN && !context->caller->is_operator)
         return HOLD_ADMIN;
     if (verb == VERB_REQUEUE)
         return HOLD_NONE;
-    return verb == VERB_HOLD && errand->caller->uid != job->spec->uid ? HOLD_ADMIN : HOLD_USER;
+    return verb == VERB_HOLD && context->caller->uid != job->spec->uid ? HOLD_ADMIN : HOLD_USER;
 }
 
 static bool check_requeueable(const struct job *job, struct error *err)
@@ -56,10 +56,10 @@ static bool check_started(const struct job *job, struct error *err)
            error_set(err, ERR_JOB_ENDED, "job %" PRIu64 " is ending", job->id);
 }
 
-static bool check(struct errand *errand, struct live_job *job, struct error *err)
+static bool check(struct command_context *context, struct live_job *job, struct error *err)
 {
     const struct job *record = &job->record;
-    const struct job_command *command = errand->command;
+    const struct job_command *command = context->command;
     switch (command->verb) {
     case VERB_CANCEL:
     case VERB_HOLD:
@@ -72,26 +72,26 @@ static bool check(struct errand *errand, struct live_job *job, struct error *err
     case VERB_USER_HOLD:
     case VERB_RELEASE:
         return record->hold != HOLD_ADMIN ||
-               caller_check_operator(errand->caller, "lift an operator's hold", err);
+               caller_check_operator(context->caller, "lift an operator's hold", err);
     case VERB_REQUEUE:
     case VERB_REQUEUE_HOLD:
         /* Every task of a job may ask at once. */
         return (job->run && record->run->stop_cause == STOP_REQUEUE) ||
                (check_started(record, err) && check_requeueable(record, err) &&
                 check_accounted_for(record, err) &&
-                job_trust_check_run(errand->core, errand->caller, record, err));
+                job_trust_check_run(context->core, context->caller, record, err));
     case VERB_SUSPEND:
-        return caller_check_operator(errand->caller, "suspend a job", err) && check_started(record, err) &&
+        return caller_check_operator(context->caller, "suspend a job", err) && check_started(record, err) &&
                (record->state == JOB_RUNNING ||
                 error_set(err, ERR_JOB_NOT_RUNNING, "job %" PRIu64 " is suspended already", record->id));
     case VERB_RESUME:
-        return caller_check_operator(errand->caller, "resume a job", err) &&
+        return caller_check_operator(context->caller, "resume a job", err) &&
                (record->state == JOB_SUSPENDED ||
                 error_set(err, ERR_JOB_NOT_SUSPENDED, "job %" PRIu64 " is %s", record->id,
                           job_state_name(record->state)));
     case VERB_UPDATE:
         if (command->changes)
-            return updates_apply(errand->core, errand->caller, job, command->changes, errand->past, true,
+            return updates_apply(context->core, context->caller, job, command->changes, context->past, true,
                                  err);
         break;
     }
@@ -111,27 +111,27 @@ static void set_hold(struct core *core, struct live_job *job, enum hold hold)
     waiting_review_soon(core, job);
 }
 
-static void cancel(struct errand *errand, struct live_job *job)
+static void cancel(struct command_context *context, struct live_job *job)
 {
-    job->record.cancelled_by = maybe_of(maybe_or(job->record.cancelled_by, errand->caller->uid));
+    job->record.cancelled_by = maybe_of(maybe_or(job->record.cancelled_by, context->caller->uid));
     if (!job->run) {
-        endings_finish(errand->core, job, JOB_CANCELLED, REASON_NONE);
+        endings_finish(context->core, job, JOB_CANCELLED, REASON_NONE);
         return;
     }
     if (job->record.state != JOB_COMPLETING)
         steps_disown_success(job);
-    runs_stop(errand->core, job, STOP_CANCEL);
+    runs_stop(context->core, job, STOP_CANCEL);
 }
 
-static void perform(struct errand *errand, struct live_job *job)
+static void perform(struct command_context *context, struct live_job *job)
 {
-    struct core *core = errand->core;
-    const struct job_command *command = errand->command;
-    enum hold hold = hold_wanted(errand, &job->record);
-    errand->affected++;
+    struct core *core = context->core;
+    const struct job_command *command = context->command;
+    enum hold hold = hold_wanted(context, &job->record);
+    context->affected++;
     switch (command->verb) {
     case VERB_CANCEL:
-        cancel(errand, job);
+        cancel(context, job);
         break;
     case VERB_SIGNAL:
         runs_signal(core, job, (struct run_signal){ .signal = command->signal, .scope = command->scope });
@@ -153,32 +153,33 @@ static void perform(struct errand *errand, struct live_job *job)
         runs_set_suspended(core, job, command->verb == VERB_SUSPEND);
         break;
     case VERB_UPDATE:
-        updates_apply(core, errand->caller, job, command->changes, errand->past, false, &(struct error){ 0 });
+        updates_apply(core, context->caller, job, command->changes, context->past, false,
+                      &(struct error){ 0 });
         break;
     }
 }
 
-static bool check_owner(const struct errand *errand, const struct job *job, struct error *err)
+static bool check_owner(const struct command_context *context, const struct job *job, struct error *err)
 {
-    return caller_may_act_for(errand->caller, job->spec->uid) ||
+    return caller_may_act_for(context->caller, job->spec->uid) ||
            error_set(err, ERR_PERMISSION, "job %" PRIu64 " is another user's; ask them or an operator",
                      job_family(job));
 }
 
-static bool command_step(struct errand *errand, struct live_job *job, struct error *err)
+static bool command_step(struct command_context *context, struct live_job *job, struct error *err)
 {
-    const struct job_command *command = errand->command;
+    const struct job_command *command = context->command;
     if (command->verb != VERB_CANCEL && command->verb != VERB_SIGNAL)
         return error_set(err, ERR_INVALID, "a step can only be cancelled or signalled; name its job alone");
-    struct job_step *step = steps_require(job, errand->step.value, err);
+    struct job_step *step = steps_require(job, context->step.value, err);
     if (!step)
         return false;
-    errand->affected++;
+    context->affected++;
     if (command->verb == VERB_SIGNAL) {
-        steps_signal(errand->core, step, command->signal);
+        steps_signal(context->core, step, command->signal);
     } else if (step->wished_stop == STOP_NONE) {
-        step->cancelled_by = maybe_of(errand->caller->uid);
-        steps_stop(errand->core, job, step, STOP_CANCEL);
+        step->cancelled_by = maybe_of(context->caller->uid);
+        steps_stop(context->core, job, step, STOP_CANCEL);
     }
     return true;
 }
@@ -190,52 +191,54 @@ struct progress {
 };
 
 /* `tasks` narrows a member of an array, and may be NULL. */
-static void visit(struct errand *errand, uint64_t id, const struct ranges *tasks, struct progress *progress)
+static void visit(struct command_context *context, uint64_t id, const struct ranges *tasks,
+                  struct progress *progress)
 {
-    struct live_job *job = jobs_find(errand->core, id);
+    struct live_job *job = jobs_find(context->core, id);
     if (!job || (tasks && !arrays_has_any(job, tasks)))
         return;
-    if (!jobs_pass_filter(job, &errand->command->filter)) {
+    if (!jobs_pass_filter(job, &context->command->filter)) {
         progress->done = true;
         return;
     }
-    if (!check_owner(errand, &job->record, &progress->err) || !check(errand, job, &progress->err))
+    if (!check_owner(context, &job->record, &progress->err) || !check(context, job, &progress->err))
         return;
-    if (errand->step.set) {
-        progress->done |= command_step(errand, job, &progress->err);
+    if (context->step.set) {
+        progress->done |= command_step(context, job, &progress->err);
         return;
     }
     if (tasks && !ranges_empty(&job->block)) {
-        uint64_t first_part = errand->core->next_id;
-        job = arrays_split(errand->core, job, tasks);
-        dependencies_judge_parts(errand->core, first_part, NULL);
+        uint64_t first_part = context->core->next_id;
+        job = arrays_split(context->core, job, tasks);
+        dependencies_judge_parts(context->core, first_part, NULL);
     }
-    perform(errand, job);
+    perform(context, job);
     progress->done = true;
 }
 
-static bool revive(struct errand *errand, const struct job *ended, struct error *err)
+static bool revive(struct command_context *context, const struct job *ended, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct job record = *ended;
-    if (!admission_readmit(errand->core, errand->caller, &record, &arena, err))
+    if (!admission_readmit(context->core, context->caller, &record, &arena, err))
         return error_wrap(err, "job %.80s was not requeued", job_label(&arena, ended));
-    endings_revive(errand->core, &record, errand->past, hold_wanted(errand, ended));
-    errand->affected++;
+    endings_revive(context->core, &record, context->past, hold_wanted(context, ended));
+    context->affected++;
     return true;
 }
 
-static void revive_named(struct errand *errand, const struct job_ref *ref, struct progress *progress)
+static void revive_named(struct command_context *context, const struct job_ref *ref,
+                         struct progress *progress)
 {
     struct error refusal = { 0 };
-    map_each (entry, &errand->past->jobs) {
+    map_each (entry, &context->past->jobs) {
         const struct job *job = entry->value;
         /* Tasks that were cancelled as one block come back only as one. */
-        if (!job_ref_names(ref, job) || jobs_find(errand->core, job->id) || (ref->tasks && job->tasks) ||
-            !check_owner(errand, job, &progress->err) || !check_requeueable(job, &progress->err))
+        if (!job_ref_names(ref, job) || jobs_find(context->core, job->id) || (ref->tasks && job->tasks) ||
+            !check_owner(context, job, &progress->err) || !check_requeueable(job, &progress->err))
             continue;
         struct error err;
-        if (revive(errand, job, &err))
+        if (revive(context, job, &err))
             progress->done = true;
         else
             refusal = err;
@@ -262,15 +265,15 @@ static void explain_absence(const struct core *core, const struct job_ref *ref, 
 }
 
 /* Acting on one job may end or split others, so the ids are gathered first. */
-static struct progress follow_ref(struct errand *errand, const struct job_ref *ref)
+static struct progress follow_ref(struct command_context *context, const struct job_ref *ref)
 {
-    struct core *core = errand->core;
+    struct core *core = context->core;
     struct progress progress = { 0 };
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_RANGES struct ranges tasks = { 0 };
     if (ref->tasks && !ranges_parse(&tasks, ref->tasks, &progress.err))
         return progress;
-    errand->step = ref->step;
+    context->step = ref->step;
     u64_vector ids = { 0 };
     const struct live_array *array = arrays_find(core, ref->id);
     if (array) {
@@ -280,25 +283,26 @@ static struct progress follow_ref(struct errand *errand, const struct job_ref *r
         arena_push(&arena, &ids, ref->id);
     }
     vector_each (id, &ids)
-        visit(errand, *id, ref->tasks ? &tasks : NULL, &progress);
-    if (errand->past && (errand->command->verb == VERB_REQUEUE || errand->command->verb == VERB_REQUEUE_HOLD))
-        revive_named(errand, ref, &progress);
+        visit(context, *id, ref->tasks ? &tasks : NULL, &progress);
+    if (context->past &&
+        (context->command->verb == VERB_REQUEUE || context->command->verb == VERB_REQUEUE_HOLD))
+        revive_named(context, ref, &progress);
     if (!progress.done && progress.err.code == ERR_NONE)
         explain_absence(core, ref, &progress.err);
     return progress;
 }
 
-static void follow_filter(struct errand *errand)
+static void follow_filter(struct command_context *context)
 {
     u64_vector ids = { 0 };
-    vector_each (slot, &errand->core->slots) {
-        if (slot->job && caller_may_act_for(errand->caller, slot->job->record.spec->uid) &&
-            jobs_pass_filter(slot->job, &errand->command->filter))
+    vector_each (slot, &context->core->slots) {
+        if (slot->job && caller_may_act_for(context->caller, slot->job->record.spec->uid) &&
+            jobs_pass_filter(slot->job, &context->command->filter))
             vector_push(&ids, slot->id);
     }
     struct progress unused;
     vector_each (id, &ids)
-        visit(errand, *id, NULL, &unused);
+        visit(context, *id, NULL, &unused);
     vector_free(&ids);
 }
 
@@ -307,18 +311,18 @@ struct job_command_result core_change_jobs(struct core *core, int64_t now_ms, co
                                            struct arena *arena)
 {
     core_begin(core, now_ms);
-    struct errand errand = { core, caller, command, past, 0 };
+    struct command_context context = { core, caller, command, past, 0 };
     struct job_command_result result = { 0 };
     if (!command->filter.jobs.count)
-        follow_filter(&errand);
+        follow_filter(&context);
     vector_each (ref, &command->filter.jobs) {
-        struct progress progress = follow_ref(&errand, ref);
+        struct progress progress = follow_ref(&context, ref);
         if (!progress.done)
             arena_push(
                 arena, &result.refusals,
                 (struct job_refusal){ *ref, progress.err.code, arena_strdup(arena, progress.err.text) });
     }
     core_settle(core);
-    result.jobs_affected = errand.affected;
+    result.jobs_affected = context.affected;
     return result;
 }

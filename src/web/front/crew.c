@@ -25,19 +25,19 @@ static const size_t workers_per_token[] = {
     [LANE_GENERAL] = 4, [LANE_INDEX] = 1, [LANE_SUBMIT] = 1, [LANE_EVENTS] = WEB_MOST_STREAMS_PER_TOKEN + 2
 };
 
-/* Which workers can run an errand. */
+/* Which workers can run a pending call. */
 struct post {
     char token[API_TOKEN_LENGTH];
     enum lane lane;
 };
 
-struct errand {
+struct pending_call {
     struct list_link link; /* In the queue, while it has no worker. */
     struct crew *crew;
     struct hand *hand;
     struct post post;
     struct buffer call;
-    errand_handler *handler;
+    pending_call_handler *handler;
     void *context;
     int64_t deadline_ms;
 };
@@ -48,8 +48,8 @@ struct hand {
     struct crew *crew;
     struct bufferevent *stream;
     struct post post;
-    struct errand *errand; /* NULL: it is idle. */
-    bool proven;           /* Its token was good. */
+    struct pending_call *pending; /* NULL: it is idle. */
+    bool proven;                  /* Its token was good. */
     int64_t born_ms, used_ms;
 };
 
@@ -57,43 +57,43 @@ struct crew {
     struct event_base *base;
     struct event *dealer, *sweeper;
     int keeper_fd;
-    struct list hands, queue; /* The queue is bounded by the connections, which have an errand each. */
+    struct list hands, queue; /* The queue is bounded by the connections, which have a pending call each. */
 };
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it cannot tell that what is freed has been unlinked. */
-static void errand_free(struct errand *errand)
+static void pending_call_free(struct pending_call *pending)
 {
-    if (errand->hand)
-        errand->hand->errand = NULL;
+    if (pending->hand)
+        pending->hand->pending = NULL;
     else
-        list_remove(&errand->crew->queue, &errand->link);
-    event_active(errand->crew->dealer, 0, 0);
-    buffer_free(&errand->call);
-    free(errand);
+        list_remove(&pending->crew->queue, &pending->link);
+    event_active(pending->crew->dealer, 0, 0);
+    buffer_free(&pending->call);
+    free(pending);
 }
 
-static void conclude(struct errand *errand, const struct answer *answer, struct bytes body)
+static void conclude(struct pending_call *pending, const struct answer *answer, struct bytes body)
 {
-    errand_handler *handler = errand->handler;
-    void *context = errand->context;
-    errand_free(errand);
+    pending_call_handler *handler = pending->handler;
+    void *context = pending->context;
+    pending_call_free(pending);
     if (handler)
         handler(context, answer, body);
 }
 
-static void fail(struct errand *errand, enum error_code code, const char *message)
+static void fail(struct pending_call *pending, enum error_code code, const char *message)
 {
     AUTO_BUFFER struct buffer body = { 0 };
     struct error err;
     error_fill(&err, code, "%s", message);
     struct answer answer = { failure_from_error(&err, &body) };
-    conclude(errand, &answer, buffer_bytes(&body));
+    conclude(pending, &answer, buffer_bytes(&body));
 }
 
 static void dismiss(struct hand *hand)
 {
-    if (hand->errand)
-        fail(hand->errand, ERR_SYSTEM, "the server's worker ended before it answered; try again");
+    if (hand->pending)
+        fail(hand->pending, ERR_SYSTEM, "the server's worker ended before it answered; try again");
     list_remove(&hand->crew->hands, &hand->link);
     bufferevent_free(hand->stream);
     free(hand);
@@ -101,7 +101,7 @@ static void dismiss(struct hand *hand)
 
 static void send_call(struct hand *hand)
 {
-    bufferevent_write(hand->stream, hand->errand->call.data, hand->errand->call.size);
+    bufferevent_write(hand->stream, hand->pending->call.data, hand->pending->call.size);
 }
 
 static void take_answer(struct hand *hand, const struct answer *answer, struct bytes body)
@@ -113,7 +113,7 @@ static void take_answer(struct hand *hand, const struct answer *answer, struct b
         return;
     }
     hand->used_ms = clock_steady_ms();
-    conclude(hand->errand, answer, body);
+    conclude(hand->pending, answer, body);
     if (!hand->proven || answer->status == STATUS_UNAUTHORIZED ||
         hand->used_ms - hand->born_ms > LONGEST_LIFE_MS)
         dismiss(hand);
@@ -126,7 +126,7 @@ static void on_readable(struct bufferevent *stream, void *context)
     struct answer answer;
     if (evbuffer_copyout(input, &answer, sizeof answer) != sizeof answer)
         return;
-    if (!hand->errand || answer.size > WEB_MOST_ANSWER_BYTES) {
+    if (!hand->pending || answer.size > WEB_MOST_ANSWER_BYTES) {
         dismiss(hand);
     } else if (evbuffer_get_length(input) >= sizeof answer + answer.size) {
         AUTO_FREE char *body = xmalloc(answer.size + 1);
@@ -170,9 +170,9 @@ static struct hand *find_hand(struct crew *crew, const struct post *post)
         bool suits = hand->post.lane == post->lane &&
                      tls_bytes_equal((struct bytes){ hand->post.token, sizeof post->token },
                                      (struct bytes){ post->token, sizeof post->token });
-        if (suits && !hand->errand)
+        if (suits && !hand->pending)
             return hand;
-        if (!hand->errand && (!stalest || hand->used_ms < stalest->used_ms))
+        if (!hand->pending && (!stalest || hand->used_ms < stalest->used_ms))
             stalest = hand;
         all++;
         alike += suits;
@@ -191,13 +191,13 @@ static void deal(evutil_socket_t fd, short what, void *context)
     (void)fd, (void)what;
     struct crew *crew = context;
     list_each (link, &crew->queue) {
-        struct errand *errand = CONTAINER_OF(link, struct errand, link);
-        struct hand *hand = find_hand(crew, &errand->post);
+        struct pending_call *pending = CONTAINER_OF(link, struct pending_call, link);
+        struct hand *hand = find_hand(crew, &pending->post);
         if (!hand)
             continue;
         list_remove(&crew->queue, link);
-        errand->hand = hand;
-        hand->errand = errand;
+        pending->hand = hand;
+        hand->pending = pending;
         if (hand->proven)
             send_call(hand);
     }
@@ -209,15 +209,16 @@ static void sweep(evutil_socket_t fd, short what, void *context)
     int64_t now_ms = clock_steady_ms();
     list_each (link, &crew->hands) {
         struct hand *hand = CONTAINER_OF(link, struct hand, link);
-        if (now_ms < (hand->errand ? hand->errand->deadline_ms : hand->used_ms + LONGEST_IDLE_MS))
+        if (now_ms < (hand->pending ? hand->pending->deadline_ms : hand->used_ms + LONGEST_IDLE_MS))
             continue;
-        if (hand->errand)
-            fail(hand->errand, ERR_TIMEOUT,
+        if (hand->pending)
+            fail(hand->pending, ERR_TIMEOUT,
                  "the controller gave no answer in time; check it with `rota status`");
         dismiss(hand);
     }
-    while (crew->queue.first && CONTAINER_OF(crew->queue.first, struct errand, link)->deadline_ms <= now_ms)
-        fail(CONTAINER_OF(crew->queue.first, struct errand, link), ERR_BUSY,
+    while (crew->queue.first &&
+           CONTAINER_OF(crew->queue.first, struct pending_call, link)->deadline_ms <= now_ms)
+        fail(CONTAINER_OF(crew->queue.first, struct pending_call, link), ERR_BUSY,
              "too many calls are waiting; make fewer at a time");
     deal(fd, what, crew);
 }
@@ -242,30 +243,31 @@ void crew_free(struct crew *crew)
     free(crew);
 }
 
-struct errand *crew_send(struct crew *crew, const char *token, const struct call *call,
-                         errand_handler *handler, void *context)
+struct pending_call *crew_send(struct crew *crew, const char *token, const struct call *call,
+                               pending_call_handler *handler, void *context)
 {
-    struct errand *errand = xmalloc(sizeof *errand);
-    *errand = (struct errand){ .crew = crew,
+    struct pending_call *pending = xmalloc(sizeof *pending);
+    *pending =
+        (struct pending_call){ .crew = crew,
                                .post.lane = routes[call->route].lane,
                                .handler = handler,
                                .context = context,
                                .deadline_ms = clock_steady_ms() + 1000 * (int64_t)WEB_WORK_PATIENCE_S };
-    memcpy(errand->post.token, token, sizeof errand->post.token);
-    call_encode(call, &errand->call);
-    list_append(&crew->queue, &errand->link);
+    memcpy(pending->post.token, token, sizeof pending->post.token);
+    call_encode(call, &pending->call);
+    list_append(&crew->queue, &pending->link);
     event_active(crew->dealer, 0, 0);
-    return errand;
+    return pending;
 }
 
-void errand_cancel(struct errand *errand)
+void pending_call_cancel(struct pending_call *pending)
 {
-    if (!errand)
+    if (!pending)
         return;
-    errand->handler = NULL;
+    pending->handler = NULL;
     /* A wait may be long, and another stream needs its place. A submission must make no job. */
-    if (!errand->hand)
-        errand_free(errand);
-    else if (errand->post.lane == LANE_EVENTS || errand->post.lane == LANE_SUBMIT)
-        dismiss(errand->hand);
+    if (!pending->hand)
+        pending_call_free(pending);
+    else if (pending->post.lane == LANE_EVENTS || pending->post.lane == LANE_SUBMIT)
+        dismiss(pending->hand);
 }

@@ -4,16 +4,16 @@
 #include "web/call.h"
 
 struct crew;
-struct errand;
+struct pending_call;
 struct event_base;
 
-/* Called once, from the loop, when the errand is over. There is always an answer, if only an error. */
-typedef void errand_handler(void *context, const struct answer *answer, struct bytes body);
+/* Called once, from the loop, when the pending call is over. There is always an answer, if only an error. */
+typedef void pending_call_handler(void *context, const struct answer *answer, struct bytes body);
 
 struct crew *crew_new(struct event_base *base, int keeper_fd);
-void crew_free(struct crew *crew); /* Every errand must be over. */
+void crew_free(struct crew *crew); /* Every pending call must be over. */
 /* The token must have a token's form. */
-struct errand *crew_send(struct crew *crew, const char *token, const struct call *call,
-                         errand_handler *handler, void *context);
+struct pending_call *crew_send(struct crew *crew, const char *token, const struct call *call,
+                               pending_call_handler *handler, void *context);
 /* The handler is not called. A call that a worker has begun may still take effect. Accepts NULL. */
-void errand_cancel(struct errand *errand);
+void pending_call_cancel(struct pending_call *pending);

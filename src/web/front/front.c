@@ -26,7 +26,7 @@ struct pending {
     struct visit *visit;
     struct evhttp_request *request;
     enum content content;
-    struct errand *errand;
+    struct pending_call *pending;
 };
 
 static const char *header(struct evhttp_request *request, const char *name)
@@ -56,7 +56,7 @@ static void on_answer(void *context, const struct answer *answer, struct bytes b
 static void on_loss(void *context)
 {
     AUTO_FREE struct pending *pending = context;
-    errand_cancel(pending->errand);
+    pending_call_cancel(pending->pending);
 }
 
 /* A browser's EventSource can set no header, so a stream's token may be in the address. */

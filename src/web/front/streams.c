@@ -22,7 +22,7 @@ struct stream {
     struct visit *visit;
     char *token;
     uint32_t route;
-    struct errand *errand;
+    struct pending_call *pending;
     struct event *pause;
     struct maybe cursor; /* Unset until the first page has come. */
     bool away;
@@ -32,7 +32,7 @@ static void stream_free(void *context)
 {
     struct stream *stream = context;
     list_remove(&stream->streams->open, &stream->link);
-    errand_cancel(stream->errand);
+    pending_call_cancel(stream->pending);
     event_free(stream->pause);
     free(stream->token);
     free(stream);
@@ -50,7 +50,7 @@ static void on_page(void *context, const struct answer *answer, struct bytes bod
     struct stream *stream = context;
     struct visit *visit = stream->visit;
     bool begun = stream->cursor.set;
-    stream->errand = NULL;
+    stream->pending = NULL;
     /* Browsers give up on a stream that is refused, so one that has begun stays open through a restart. */
     stream->away = answer->status >= STATUS_TOO_MANY;
     if (answer->status == STATUS_OK) {
@@ -74,8 +74,8 @@ static void ask_for_more(evutil_socket_t fd, short what, void *context)
     (void)fd, (void)what;
     struct stream *stream = context;
     struct short_text query = short_text_printf("after=%" PRId64 "&wait=%d", stream->cursor.value, QUIET_S);
-    stream->errand = crew_send(stream->streams->crew, stream->token,
-                               &(struct call){ stream->route, .query = query.text }, on_page, stream);
+    stream->pending = crew_send(stream->streams->crew, stream->token,
+                                &(struct call){ stream->route, .query = query.text }, on_page, stream);
 }
 
 static bool has_room(const struct streams *streams, const char *token)
@@ -103,5 +103,5 @@ void streams_open(struct streams *streams, struct visit *visit, const char *toke
                                .pause = evtimer_new(streams->base, ask_for_more, stream) };
     list_append(&streams->open, &stream->link);
     visit_on_loss(visit, stream_free, stream);
-    stream->errand = crew_send(streams->crew, token, call, on_page, stream);
+    stream->pending = crew_send(streams->crew, token, call, on_page, stream);
 }

@@ -52,23 +52,23 @@ static bool has_joined(void *context, const char *node)
 static const char *review(struct fixture *f)
 {
     string_vector calls = { 0 };
-    errand_vector errands =
+    pool_action_vector actions =
         core_review_pools(f->core, f->now_ms, (struct membership_test){ has_joined }, &f->arena);
-    vector_each (errand, &errands) {
-        if (errand->kind == ERRAND_EXPEL && !errand->pool->standing) {
-            core_node_disconnected(f->core, errand->order->node);
-            core_node_removed(f->core, f->now_ms, errand->order->node);
-        } else if (errand->kind == ERRAND_START || errand->kind == ERRAND_STOP) {
+    vector_each (action, &actions) {
+        if (action->kind == POOL_ACTION_EXPEL && !action->pool->standing) {
+            core_node_disconnected(f->core, action->order->node);
+            core_node_removed(f->core, f->now_ms, action->order->node);
+        } else if (action->kind == POOL_ACTION_START || action->kind == POOL_ACTION_STOP) {
             arena_push(&f->arena, &calls,
-                       arena_printf(&f->arena, "%s %s", errand->kind == ERRAND_START ? "start" : "stop",
-                                    text_or(errand->order->node, "stray")));
+                       arena_printf(&f->arena, "%s %s", action->kind == POOL_ACTION_START ? "start" : "stop",
+                                    text_or(action->order->node, "stray")));
         }
     }
     settle(f);
     return text_join(&f->arena, &calls, "; ");
 }
 
-static void answer(struct fixture *f, enum errand_kind kind, const char *node, const char *failure)
+static void answer(struct fixture *f, enum pool_action_kind kind, const char *node, const char *failure)
 {
     const char *pool = arena_copy(&f->arena, node, strcspn(node, "-"));
     core_provider_answered(f->core, f->now_ms,
@@ -80,13 +80,13 @@ static void answer_list(struct fixture *f, const char *pool, uint64_t number)
 {
     core_provider_answered(
         f->core, f->now_ms,
-        &(struct provider_answer){ ERRAND_LIST, pool, .listed = { &number, number != 0 } });
+        &(struct provider_answer){ POOL_ACTION_LIST, pool, .listed = { &number, number != 0 } });
     settle(f);
 }
 
 static void arrive(struct fixture *f, const char *node)
 {
-    answer(f, ERRAND_START, node, NULL);
+    answer(f, POOL_ACTION_START, node, NULL);
     connect_node(f, node, "first", "");
 }
 
@@ -174,7 +174,7 @@ TEST(idle_nodes_go_back_down_to_the_minimum)
     expect_review(f, "");
     pass_seconds(f, 1);
     expect_review(f, "stop a-2");
-    answer(f, ERRAND_STOP, "a-2", NULL);
+    answer(f, POOL_ACTION_STOP, "a-2", NULL);
     pass_seconds(f, 600);
     expect_review(f, "");
     assert_int_equal(view_of(f, 0).orders.count, 1);
@@ -215,9 +215,9 @@ TEST(a_failure_backs_off_for_ever_longer_and_falls_over)
     submit(f, CPUS(4));
     for (int64_t wait_s = 2; wait_s <= 8; wait_s *= 2) {
         expect_review(f, "start spot-1");
-        answer(f, ERRAND_START, "spot-1", "no capacity");
+        answer(f, POOL_ACTION_START, "spot-1", "no capacity");
         expect_review(f, "stop spot-1");
-        answer(f, ERRAND_STOP, "spot-1", NULL);
+        answer(f, POOL_ACTION_STOP, "spot-1", NULL);
         assert_string_equal(view_of(f, 0).trouble, "no capacity");
         pass_seconds(f, wait_s - 1);
         expect_review(f, "");
@@ -225,7 +225,7 @@ TEST(a_failure_backs_off_for_ever_longer_and_falls_over)
     }
     add(f, "dear", SHAPE "MaxNodes=2");
     expect_review(f, "start spot-1");
-    answer(f, ERRAND_START, "spot-1", "no capacity");
+    answer(f, POOL_ACTION_START, "spot-1", "no capacity");
     expect_review(f, "stop spot-1; start dear-1");
 }
 
@@ -235,7 +235,7 @@ TEST(a_machine_that_never_joins_is_given_up)
     add(f, "a", SHAPE "MaxNodes=1 StartTimeout=5");
     submit(f, CPUS(1));
     expect_review(f, "start a-1");
-    answer(f, ERRAND_START, "a-1", NULL);
+    answer(f, POOL_ACTION_START, "a-1", NULL);
     pass_seconds(f, 299);
     expect_review(f, "");
     pass_seconds(f, 1);
@@ -260,10 +260,10 @@ TEST(a_restored_core_repeats_its_calls_for_the_same_machines)
     finish(f, 1, 0);
     assert_true(change(f, POOL_REMOVE, "a", NULL));
     expect_review(f, "stop a-1");
-    answer(f, ERRAND_STOP, "a-1", "the cloud is down");
+    answer(f, POOL_ACTION_STOP, "a-1", "the cloud is down");
     restart(f);
     expect_review(f, "stop a-1");
-    answer(f, ERRAND_STOP, "a-1", NULL);
+    answer(f, POOL_ACTION_STOP, "a-1", NULL);
     answer_list(f, "a", 0);
     expect_review(f, "");
     assert_false(core_has_pools(f->core));
@@ -275,7 +275,7 @@ TEST(lists_reveal_strays_and_machines_that_have_gone)
     add(f, "a", SHAPE "MaxNodes=1");
     submit(f, CPUS(1));
     expect_review(f, "start a-1");
-    answer(f, ERRAND_START, "a-1", NULL);
+    answer(f, POOL_ACTION_START, "a-1", NULL);
     answer_list(f, "a", 7);
     expect_review(f, "stop stray");
     for (int lists = 0; lists < 2; lists++) {
@@ -302,7 +302,7 @@ TEST(a_pool_stops_at_its_budget_until_it_is_reset)
     expect_review(f, "");
     finish_stopped(f, 1, STOP_NODE_LOST);
     expect_review(f, "stop a-1");
-    answer(f, ERRAND_STOP, "a-1", NULL);
+    answer(f, POOL_ACTION_STOP, "a-1", NULL);
     expect_review(f, "");
     restart(f);
     expect_review(f, "");
@@ -322,7 +322,7 @@ TEST(slurms_power_saving_is_a_pool_of_the_nodes_that_are_not_excepted)
     expect_review(f, "stop power-2");
     submit(f, NODES(3));
     expect_state(f, 2, JOB_PENDING);
-    answer(f, ERRAND_STOP, "power-2", NULL);
+    answer(f, POOL_ACTION_STOP, "power-2", NULL);
     expect_review(f, "");
     core_node_disconnected(f->core, "power-2");
     expect_review(f, "start power-2");

@@ -65,7 +65,8 @@ struct host *books_host_of(const struct core *core, const struct live_order *ord
 
 /* calls.c */
 
-void calls_add_errand(errand_vector *errands, struct arena *arena, struct errand errand);
-void calls_make_due(struct core *core, struct live_pool *pool, errand_vector *errands, struct arena *arena);
+void calls_add_action(pool_action_vector *actions, struct arena *arena, struct pool_action action);
+void calls_make_due(struct core *core, struct live_pool *pool, pool_action_vector *actions,
+                    struct arena *arena);
 /* The order's machine is not coming. It is stopped in case, and the pool backs off. */
 void calls_give_up(struct core *core, struct live_pool *pool, struct live_order *order, const char *why);

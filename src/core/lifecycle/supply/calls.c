@@ -19,11 +19,11 @@ static int64_t back_off_ms(uint32_t failures)
     return MIN((int64_t)FIRST_BACK_OFF_MS << MIN(failures - 1, 20), LONGEST_BACK_OFF_MS);
 }
 
-void calls_add_errand(errand_vector *errands, struct arena *arena, struct errand errand)
+void calls_add_action(pool_action_vector *actions, struct arena *arena, struct pool_action action)
 {
-    errand.pool = record_copy(arena, &node_pool_type, errand.pool);
-    errand.order = errand.order ? record_copy(arena, &pool_order_type, errand.order) : NULL;
-    arena_push(arena, errands, errand);
+    action.pool = record_copy(arena, &node_pool_type, action.pool);
+    action.order = action.order ? record_copy(arena, &pool_order_type, action.order) : NULL;
+    arena_push(arena, actions, action);
 }
 
 void calls_give_up(struct core *core, struct live_pool *pool, struct live_order *order, const char *why)
@@ -50,7 +50,8 @@ static bool list_is_due(const struct core *core, const struct live_pool *pool)
            (!pool->listed_ms || (watching && llabs(core->now_ms - pool->listed_ms) >= rest_ms));
 }
 
-void calls_make_due(struct core *core, struct live_pool *pool, errand_vector *errands, struct arena *arena)
+void calls_make_due(struct core *core, struct live_pool *pool, pool_action_vector *actions,
+                    struct arena *arena)
 {
     const struct node_pool *definition = &pool->record->pool;
     vector_each (each, &pool->orders) {
@@ -62,15 +63,16 @@ void calls_make_due(struct core *core, struct live_pool *pool, errand_vector *er
             continue;
         order->calling = true;
         pool->calls++;
-        calls_add_errand(errands, arena,
-                         (struct errand){ order->record->stage == ORDER_STARTING ? ERRAND_START : ERRAND_STOP,
-                                          definition, order->record, host ? host->config : NULL });
+        calls_add_action(actions, arena,
+                         (struct pool_action){ order->record->stage == ORDER_STARTING ? POOL_ACTION_START
+                                                                                      : POOL_ACTION_STOP,
+                                               definition, order->record, host ? host->config : NULL });
     }
     if (!list_is_due(core, pool))
         return;
     pool->listing = true;
     pool->listed_ms = core->now_ms;
-    calls_add_errand(errands, arena, (struct errand){ ERRAND_LIST, definition });
+    calls_add_action(actions, arena, (struct pool_action){ POOL_ACTION_LIST, definition });
 }
 
 static void take_start(struct core *core, struct live_pool *pool, struct live_order *order,
@@ -152,7 +154,7 @@ void core_provider_answered(struct core *core, int64_t now_ms, const struct prov
 {
     core_begin(core, now_ms);
     struct live_pool *pool = books_find_pool(core, answer->pool);
-    if (pool && answer->kind == ERRAND_LIST) {
+    if (pool && answer->kind == POOL_ACTION_LIST) {
         take_list(core, pool, answer);
         return;
     }
@@ -161,7 +163,7 @@ void core_provider_answered(struct core *core, int64_t now_ms, const struct prov
         return;
     order->calling = false;
     pool->calls--;
-    if (answer->kind == ERRAND_START)
+    if (answer->kind == POOL_ACTION_START)
         take_start(core, pool, order, answer->failure);
     else
         take_stop(core, pool, order, answer->failure);

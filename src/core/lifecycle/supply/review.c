@@ -14,7 +14,7 @@ enum {
 struct review {
     struct core *core;
     struct arena *arena;
-    errand_vector errands;
+    pool_action_vector actions;
     const host_set *wanted;
 };
 
@@ -165,8 +165,8 @@ static uint32_t count_serving(const struct core *core, const struct live_pool *p
 static void order_node(struct review *review, struct live_pool *pool, const struct host *host)
 {
     const struct live_order *order = open_order(review->core, pool, host_name(host));
-    calls_add_errand(&review->errands, review->arena,
-                     (struct errand){ ERRAND_INVITE, &pool->record->pool, order->record });
+    calls_add_action(&review->actions, review->arena,
+                     (struct pool_action){ POOL_ACTION_INVITE, &pool->record->pool, order->record });
 }
 
 static void grow(struct review *review, struct live_pool *pool, const host_vector *vacant)
@@ -233,8 +233,8 @@ static void show_stages(struct review *review, struct live_pool *pool)
         enum order_stage stage = MIN(order->record->stage, ORDER_STOPPING);
         set_power(core, books_host_of(core, order), closing ? POWER_STOPPING : powers[stage]);
         if (stage == ORDER_STOPPING && order->record->node && !order->expelled)
-            calls_add_errand(&review->errands, review->arena,
-                             (struct errand){ ERRAND_EXPEL, &pool->record->pool, order->record });
+            calls_add_action(&review->actions, review->arena,
+                             (struct pool_action){ POOL_ACTION_EXPEL, &pool->record->pool, order->record });
         order->expelled = stage == ORDER_STOPPING;
     }
 }
@@ -244,8 +244,8 @@ bool core_has_pools(const struct core *core)
     return core->supply->pools.count;
 }
 
-errand_vector core_review_pools(struct core *core, int64_t now_ms, struct membership_test test,
-                                struct arena *arena)
+pool_action_vector core_review_pools(struct core *core, int64_t now_ms, struct membership_test test,
+                                     struct arena *arena)
 {
     core_begin(core, now_ms);
     struct supply *supply = core->supply;
@@ -267,12 +267,12 @@ errand_vector core_review_pools(struct core *core, int64_t now_ms, struct member
         shrink(&review, pool);
         grow(&review, pool, &question.sources.items[i].vacant);
         show_stages(&review, pool);
-        calls_make_due(core, pool, &review.errands, arena);
+        calls_make_due(core, pool, &review.actions, arena);
     }
     for (size_t i = supply->pools.count; i-- > 0;) {
         struct live_pool *pool = supply->pools.items[i];
         if (!pool->defined && !pool->orders.count && !pool->listing && !pool->record->settings.count)
             books_drop_pool(core, pool);
     }
-    return review.errands;
+    return review.actions;
 }

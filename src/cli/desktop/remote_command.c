@@ -1,4 +1,4 @@
-#include "cli/desktop/errand.h"
+#include "cli/desktop/remote_command.h"
 
 #include "base/number.h"
 #include "base/text.h"
@@ -18,14 +18,14 @@ enum {
     POLL_MS = 200,
 };
 
-struct errand {
+struct remote_command {
     struct arena *arena;
     string_vector words;
     bool has_folder;
     char *scripts; /* A temporary folder, or NULL. */
 };
 
-const char *errand_encode(struct arena *arena, enum errand_kind kind, const char *text)
+const char *remote_command_encode(struct arena *arena, enum remote_command_kind kind, const char *text)
 {
     AUTO_BUFFER struct buffer word = { 0 };
     buffer_repeat(&word, (char)kind, 1);
@@ -46,36 +46,36 @@ static char *decode(struct arena *arena, const char *word)
 }
 
 /* The copy keeps the script's name, which becomes the job's. */
-static bool receive_script(struct errand *errand, const char *size_text, struct error *err)
+static bool receive_script(struct remote_command *remote, const char *size_text, struct error *err)
 {
     uint32_t size;
-    if (!errand->words.count || !number_parse_u32(size_text, &size) || size > LIMIT_SCRIPT_BYTES)
+    if (!remote->words.count || !number_parse_u32(size_text, &size) || size > LIMIT_SCRIPT_BYTES)
         return error_set(err, ERR_PROTOCOL, "the desktop sent a script without a name or a size");
-    char *text = arena_alloc(errand->arena, size + 1);
+    char *text = arena_alloc(remote->arena, size + 1);
     if (fread(text, 1, size, stdin) != size)
         return error_set(err, ERR_DISCONNECTED, "the script was cut short on its way; try again");
-    if (!errand->scripts &&
-        !(errand->scripts = mkdtemp(arena_strdup(errand->arena, "/tmp/rota-desktop-XXXXXX"))))
+    if (!remote->scripts &&
+        !(remote->scripts = mkdtemp(arena_strdup(remote->arena, "/tmp/rota-desktop-XXXXXX"))))
         return error_errno(err, "cannot make a folder in /tmp");
-    const char **word = &errand->words.items[errand->words.count - 1];
-    *word = arena_printf(errand->arena, "%s/%s", errand->scripts, basename(*word));
+    const char **word = &remote->words.items[remote->words.count - 1];
+    *word = arena_printf(remote->arena, "%s/%s", remote->scripts, basename(*word));
     return file_replace(*word, (struct bytes){ text, size }, 0600, err);
 }
 
-static bool take_word(struct errand *errand, const char *word, struct error *err)
+static bool take_word(struct remote_command *remote, const char *word, struct error *err)
 {
-    char *text = decode(errand->arena, *word ? word + 1 : word);
-    switch ((enum errand_kind) * word) {
-    case ERRAND_WORD:
-        arena_push(errand->arena, &errand->words, text);
+    char *text = decode(remote->arena, *word ? word + 1 : word);
+    switch ((enum remote_command_kind) * word) {
+    case REMOTE_COMMAND_WORD:
+        arena_push(remote->arena, &remote->words, text);
         return true;
-    case ERRAND_SIZE:
-        return receive_script(errand, text, err);
-    case ERRAND_VARIABLE:
+    case REMOTE_COMMAND_SIZE:
+        return receive_script(remote, text, err);
+    case REMOTE_COMMAND_VARIABLE:
         putenv(text);
         return true;
-    case ERRAND_FOLDER:
-        errand->has_folder = errand->has_folder || chdir(text) == 0;
+    case REMOTE_COMMAND_FOLDER:
+        remote->has_folder = remote->has_folder || chdir(text) == 0;
         return true;
     }
     return error_set(err, ERR_PROTOCOL,
@@ -101,17 +101,17 @@ static int attend(pid_t command)
     return status;
 }
 
-int errand_run(const struct invocation *cmd)
+int remote_command_run(const struct invocation *cmd)
 {
-    struct errand errand = { cmd->arena };
+    struct remote_command remote = { cmd->arena };
     struct error err;
     const char *commands = program_commands_folder(cmd->arena);
     string_vector words = WORDS(arena_printf(cmd->arena, "%s/rota", commands));
     bool is_read = true;
     children_hold_signals();
     vector_each (word, &cmd->words)
-        is_read = is_read && take_word(&errand, *word, &err);
-    vector_each (word, &errand.words)
+        is_read = is_read && take_word(&remote, *word, &err);
+    vector_each (word, &remote.words)
         arena_push(cmd->arena, &words, *word);
     /* Jobs may call sbatch, and a shell that ssh starts has often read no profile. */
     setenv("PATH", arena_printf(cmd->arena, "%s:%s", commands, text_or(getenv("PATH"), "/usr/bin:/bin")),
@@ -119,7 +119,7 @@ int errand_run(const struct invocation *cmd)
     string_vector environment = children_environment(cmd->arena, "ROTA_HOST=,PWD=,SSH_AUTH_SOCK=");
     pid_t command = is_read ? children_start(words, environment, NULL, &err) : 0;
     int status = command ? attend(command) : command_fail(cmd, 1, "%s", err.text);
-    if (errand.scripts)
-        children_remove_tree(errand.scripts);
+    if (remote.scripts)
+        children_remove_tree(remote.scripts);
     return status;
 }
