@@ -1,8 +1,8 @@
 #include "client/insight_json.h"
 
 #include "base/duration.h"
-#include "client/headcount.h"
 #include "client/json_build.h"
+#include "client/state_counts.h"
 
 static json_t *job_json(const struct job *job, bool as_array, enum job_state state)
 {
@@ -43,11 +43,11 @@ static void add_findings(json_t *list, const struct story *story)
 
 json_t *stories_json(const story_vector *stories)
 {
-    struct headcount counts = { 0 };
+    struct state_counts counts = { 0 };
     vector_each (story, stories)
-        headcount_add_many(&counts, &story->explanation.job, story->task_count);
+        state_counts_add_many(&counts, &story->explanation.job, story->task_count);
     const struct explanation *first = &stories->items[0].explanation;
-    json_t *object = job_json(&first->job, counts.total > 1, headcount_state(&counts));
+    json_t *object = job_json(&first->job, counts.total > 1, state_counts_state(&counts));
     if (counts.total == 1)
         set_attempt(object, &first->job, first->now_ms);
     json_t *findings = json_add_list(object, "findings"), *gaps = json_add_list(object, "gaps");

@@ -15,10 +15,10 @@ void vitals_reset(struct vital_signs *signs, int64_t now_ms)
 
 void vitals_count_request(struct vital_signs *signs, uint32_t uid, int64_t busy_us)
 {
-    struct request_tally *tally = map_get_id(&signs->users, uid);
-    if (!tally)
-        map_put_id(&signs->users, uid, tally = xcalloc(1, sizeof *tally));
-    *tally = (struct request_tally){ uid, tally->count + 1, tally->busy_us + (uint64_t)busy_us };
+    struct request_totals *totals = map_get_id(&signs->users, uid);
+    if (!totals)
+        map_put_id(&signs->users, uid, totals = xcalloc(1, sizeof *totals));
+    *totals = (struct request_totals){ uid, totals->count + 1, totals->busy_us + (uint64_t)busy_us };
 }
 
 void vitals_count_events(struct vital_signs *signs, const struct event_list *list)
@@ -47,7 +47,7 @@ static struct spread spread_of(const struct histogram *histogram)
 
 static int busier_first(const void *a, const void *b)
 {
-    return COMPARE(((const struct request_tally *)b)->busy_us, ((const struct request_tally *)a)->busy_us);
+    return COMPARE(((const struct request_totals *)b)->busy_us, ((const struct request_totals *)a)->busy_us);
 }
 
 void vitals_handle(struct peer *peer, const struct message *message)
@@ -84,7 +84,7 @@ void vitals_handle(struct peer *peer, const struct message *message)
     };
     AUTO_ARENA struct arena arena = { 0 };
     map_each (entry, &signs->users)
-        arena_push(&arena, &reply.users, *(struct request_tally *)entry->value);
+        arena_push(&arena, &reply.users, *(struct request_totals *)entry->value);
     vector_sort(&reply.users, busier_first);
     reply.users.count = MIN(reply.users.count, USERS_LISTED);
     peer_reply(peer, MSG_VITALS, &reply);

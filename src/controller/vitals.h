@@ -9,7 +9,7 @@ struct vital_signs {
     int64_t since_ms;
     uint64_t submitted, started, completed, cancelled, failed;
     struct histogram pass_us, planning_us, commit_us, commit_writes;
-    struct map users; /* From a uid to its struct request_tally. */
+    struct map users; /* From a uid to its struct request_totals. */
 };
 
 void vitals_reset(struct vital_signs *signs, int64_t now_ms); /* Leaves nothing to free. */

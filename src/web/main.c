@@ -1,7 +1,7 @@
 /* rota web: the dashboard, REST, events and metrics. */
 #include "base/number.h"
 #include "cli/insight/verbs.h"
-#include "web/keeper.h"
+#include "web/monitor.h"
 
 #include <signal.h>
 
@@ -55,7 +55,7 @@ static int serve(struct invocation *cmd)
     if (!settings.certificate != !settings.key)
         return command_fail(cmd, VERB_MISUSED, "--cert and --key go together; give both");
     settings.days = MIN(settings.days, MOST_DAYS);
-    return keeper_run(&settings, cmd->arena, &err) ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
+    return monitor_run(&settings, cmd->arena, &err) ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }
 
 int main(int count, char **words)

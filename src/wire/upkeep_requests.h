@@ -19,7 +19,7 @@ struct spread {
     uint64_t count, sum, last, median, p99, most;
 };
 
-struct request_tally {
+struct request_totals {
     uint32_t uid;
     uint64_t count, busy_us;
 };
@@ -32,7 +32,7 @@ struct vitals {
     /* One pass of the event loop, which is the longest that a request waits to be read. */
     struct spread pass_us, planning_us;
     struct spread commit_us, commit_writes;
-    VECTOR(struct request_tally) users; /* The busiest first. */
+    VECTOR(struct request_totals) users; /* The busiest first. */
 };
 
 struct vitals_request {
@@ -43,5 +43,5 @@ struct backup_request {
     const char *path; /* Absolute. */
 };
 
-extern const struct record_type event_query_type, event_page_type, spread_type, request_tally_type,
+extern const struct record_type event_query_type, event_page_type, spread_type, request_totals_type,
     vitals_type, vitals_request_type, backup_request_type;

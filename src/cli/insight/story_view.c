@@ -1,6 +1,6 @@
 #include "cli/insight/mask.h"
 #include "cli/insight/views.h"
-#include "client/headcount.h"
+#include "client/state_counts.h"
 #include "core/explain/thresholds.h"
 #include "core/explain/words.h"
 
@@ -69,7 +69,7 @@ void view_headline(struct page *page, const struct job *job, const struct story 
     if (several) {
         page_flow(page, STYLE_STRONG,
                   arena_printf(arena, "Array %" PRIu64 " (%s) has %u tasks %s: %s.", job->array_id, name,
-                               story->task_count, headcount_label(job->state),
+                               story->task_count, state_counts_label(job->state),
                                shortened(arena, story->tasks, LONGEST_TASK_LIST)));
         if (!job->task.set || !story->explanation.findings.count)
             return;

@@ -1,7 +1,7 @@
 /* rota wait: until jobs have ended, with a progress bar on a terminal. */
 #include "cli/insight/chart.h"
 #include "cli/insight/verbs.h"
-#include "client/headcount.h"
+#include "client/state_counts.h"
 #include "client/tracker.h"
 #include "core/explain/words.h"
 #include "os/clock.h"
@@ -25,15 +25,15 @@ static const struct option_def options[] = {
     { .name = "quiet", .letter = 'q', OPTION_SETS(request, quiet), .help = "print nothing" },
 };
 
-static struct headcount headcount_of(const struct tracker *tracker)
+static struct state_counts state_counts_of(const struct tracker *tracker)
 {
-    struct headcount counts = { 0 };
+    struct state_counts counts = { 0 };
     vector_each (tracked, &tracker->jobs)
-        headcount_add(&counts, (*tracked)->job);
+        state_counts_add(&counts, (*tracked)->job);
     return counts;
 }
 
-static const char *describe_progress(struct arena *arena, const struct headcount *counts,
+static const char *describe_progress(struct arena *arena, const struct state_counts *counts,
                                      uint64_t ended_before, int64_t waited_ms)
 {
     AUTO_BUFFER struct buffer text = { 0 };
@@ -56,7 +56,7 @@ static const char *describe_progress(struct arena *arena, const struct headcount
     return arena_strdup(arena, text.data);
 }
 
-static void draw(const struct headcount *counts, uint64_t ended_before, int64_t waited_ms)
+static void draw(const struct state_counts *counts, uint64_t ended_before, int64_t waited_ms)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct page page = page_for(stderr, &arena);
@@ -83,11 +83,11 @@ static bool sleep_until_likely_done(struct tracker *tracker, struct error *err)
 
 static bool await_all(struct tracker *tracker, bool with_bar, struct error *err)
 {
-    uint64_t ended_before = headcount_of(tracker).ended;
+    uint64_t ended_before = state_counts_of(tracker).ended;
     int64_t start_ms = clock_steady_ms();
     bool drawn = with_bar && tracker->live_count, going = true;
     for (bool first = true; going; first = false) {
-        struct headcount counts = headcount_of(tracker);
+        struct state_counts counts = state_counts_of(tracker);
         if (drawn)
             draw(&counts, ended_before, clock_steady_ms() - start_ms);
         if (!tracker->live_count)
@@ -118,9 +118,9 @@ static int sum_up(const struct tracker *tracker, struct arena *arena, bool quiet
             !strings_contain(&failed, family.text))
             arena_push(arena, &failed, arena_strdup(arena, family.text));
     }
-    struct headcount counts = headcount_of(tracker);
+    struct state_counts counts = state_counts_of(tracker);
     if (!quiet)
-        printf("%s.%s%s%s\n", headcount_describe(arena, &counts), failed.count ? " See " : "",
+        printf("%s.%s%s%s\n", state_counts_describe(arena, &counts), failed.count ? " See " : "",
                words_list(arena, &failed, "and"), failed.count ? "." : "");
     return (int)MIN(status, UINT8_MAX);
 }

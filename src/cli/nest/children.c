@@ -135,7 +135,7 @@ string_vector children_environment(struct arena *arena, const char *prefixes)
     return kept;
 }
 
-static _Noreturn void keep(keeper_body *body, void *context, pid_t starter, int ready_fd)
+static _Noreturn void keep(supervisor_body *body, void *context, pid_t starter, int ready_fd)
 {
     struct error err;
     children_hold_signals();
@@ -148,30 +148,30 @@ static _Noreturn void keep(keeper_body *body, void *context, pid_t starter, int 
     _exit(!kept);
 }
 
-pid_t keeper_start(keeper_body *body, void *context, struct error *err)
+pid_t supervisor_start(supervisor_body *body, void *context, struct error *err)
 {
     int ends[2];
     pid_t starter = getpid();
     fflush(NULL);
-    pid_t keeper = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
-    if (keeper < 0) {
+    pid_t supervisor = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
+    if (supervisor < 0) {
         error_fill_errno(err, "cannot start a process");
         return 0;
     }
-    if (!keeper)
+    if (!supervisor)
         keep(body, context, starter, ends[1]);
     close(ends[1]);
     if (!daemon_await_start(ends[0], err))
-        keeper_dismiss(&keeper);
+        supervisor_dismiss(&supervisor);
     close(ends[0]);
-    return keeper;
+    return supervisor;
 }
 
-int keeper_dismiss(pid_t *keeper)
+int supervisor_dismiss(pid_t *supervisor)
 {
     int status = 0;
-    if (*keeper)
-        kill(*keeper, SIGTERM);
-    reap(keeper, 0, &status);
+    if (*supervisor)
+        kill(*supervisor, SIGTERM);
+    reap(supervisor, 0, &status);
     return status;
 }

@@ -34,10 +34,11 @@ string_vector children_environment(struct arena *arena, const char *prefixes);
 #define WORDS(...) \
     ((string_vector){ (const char *[]){ __VA_ARGS__ }, COUNT_OF(((const char *[]){ __VA_ARGS__ })), 0 })
 
-/* A keeper is a process that sets something up, and takes it down again when it gets SIGTERM. It gets that
- * also when its starter dies, and is in a session of its own, so that it outlives a kill of the starter's
- * group. Its body reports on *ready_fd, as in os/daemon.h, or returns false without having done so. */
-typedef bool keeper_body(void *context, int *ready_fd, struct error *err);
-pid_t keeper_start(keeper_body *body, void *context, struct error *err); /* 0 on failure. */
+/* A supervisor is a process that sets something up, and takes it down again when it gets SIGTERM. It gets
+ * that also when its starter dies, and is in a session of its own, so that it outlives a kill of the
+ * starter's group. Its body reports on *ready_fd, as in os/daemon.h, or returns false without having done so.
+ */
+typedef bool supervisor_body(void *context, int *ready_fd, struct error *err);
+pid_t supervisor_start(supervisor_body *body, void *context, struct error *err); /* 0 on failure. */
 /* Waits for it, unless it is 0. Gives its status. */
-int keeper_dismiss(pid_t *keeper);
+int supervisor_dismiss(pid_t *supervisor);

@@ -151,12 +151,12 @@ int nest_revisit(struct invocation *cmd, int (*command)(struct invocation *cmd))
     if (!dir || !*dir || !looks_at_jobs(cmd) || !nest_dir_is_nest(dir) ||
         text_equal(getenv("ROTA_NEST"), dir))
         return command(cmd);
-    pid_t keeper =
-        daemons_locate(arena, &dir, &err) ? keeper_start(keep_open, arena_strdup(arena, dir), &err) : 0;
-    if (!keeper)
+    pid_t supervisor =
+        daemons_locate(arena, &dir, &err) ? supervisor_start(keep_open, arena_strdup(arena, dir), &err) : 0;
+    if (!supervisor)
         return command_fail(cmd, 1, "%s", err.text);
     int status = command(cmd);
     fflush(stdout);
-    keeper_dismiss(&keeper);
+    supervisor_dismiss(&supervisor);
     return status;
 }

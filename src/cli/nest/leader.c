@@ -1,4 +1,4 @@
-/* The keeper of a nest's controller, and of the commands that hold its nodes. */
+/* The supervisor of a nest's controller, and of the commands that hold its nodes. */
 #include "cli/nest/parts.h"
 
 #include "base/size.h"

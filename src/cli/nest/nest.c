@@ -63,7 +63,7 @@ static const struct option_def nest_options[] = {
 
 struct watch {
     const struct nest *nest;
-    pid_t keeper, command;
+    pid_t supervisor, command;
     int status;
     const char *cut_short; /* Why it ends before its work does. */
 };
@@ -140,7 +140,7 @@ static bool carry_on(struct watch *watch)
         watch->cut_short = "the allocation is ending";
     else if (signal && signal != SIGCHLD && !(is_key && watch->command))
         watch->cut_short = arena_printf(watch->nest->arena, "it got SIG%s", sigabbrev_np(signal));
-    else if (children_reap(&watch->keeper, NULL))
+    else if (children_reap(&watch->supervisor, NULL))
         watch->cut_short = "its nodes have gone";
     return !watch->cut_short;
 }
@@ -196,7 +196,7 @@ static int close_nest(const struct invocation *cmd, struct watch *watch)
     const char *dir = shell_word(cmd->arena, watch->nest->request.dir);
     struct backlog jobs = count_jobs(watch->nest->request.dir);
     uint64_t left = jobs.running + jobs.waiting;
-    keeper_dismiss(&watch->keeper);
+    supervisor_dismiss(&watch->supervisor);
     if (watch->command)
         kill(watch->command, SIGTERM);
     children_await_end(&watch->command, NOTICE_LEAVE_S * INT64_C(1000));
@@ -216,7 +216,7 @@ static int run_nest(const struct invocation *cmd, struct nest *nest)
 {
     struct error err;
     struct watch watch = { nest };
-    if (!prepare(cmd, nest, &err) || !(watch.keeper = keeper_start(nest_lead, nest, &err)))
+    if (!prepare(cmd, nest, &err) || !(watch.supervisor = supervisor_start(nest_lead, nest, &err)))
         return command_fail(cmd, 1, "%s", err.text);
     children_hold_signals();
     if (cmd->words.count)

@@ -95,15 +95,15 @@ int nest_join(const struct invocation *cmd, struct nest *nest)
         return command_fail(cmd, 1, "%s", err.text);
     find_gpus(nest);
     children_hold_signals();
-    pid_t keeper = keeper_start(keep_agent, nest, &err);
-    if (!keeper)
+    pid_t supervisor = supervisor_start(keep_agent, nest, &err);
+    if (!supervisor)
         return command_fail(cmd, 1, "%s", err.text);
     int status;
-    for (bool watches = nest->request.until_end_of_input; !children_reap(&keeper, &status);) {
+    for (bool watches = nest->request.until_end_of_input; !children_reap(&supervisor, &status);) {
         bool input_ended = watches && poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, POLL_MS) > 0;
         int signal = children_await(watches ? 0 : INT32_MAX);
         if (input_ended || (signal && signal != SIGCHLD)) {
-            kill(keeper, SIGTERM);
+            kill(supervisor, SIGTERM);
             watches = false;
         }
     }

@@ -1,8 +1,8 @@
 /* parts.h: what the parts of a nest share.
  *
  *   rota nest ─┬─ COMMAND
- *              └─ keeper ─┬─ controller
- *                         └─ srun, qrsh or pbsdsh ┈┈ rota nest --join ── keeper ── agent
+ *              └─ supervisor ─┬─ controller
+ *                         └─ srun, qrsh or pbsdsh ┈┈ rota nest --join ── supervisor ── agent
  */
 #pragma once
 
@@ -24,9 +24,9 @@ struct nest {
     uint32_t grace_s;
 };
 
-/* The keeper of the whole cluster. Its context is a nest. It is ready when every node has joined, and ends by
- * itself when they have all left. */
-keeper_body nest_lead;
+/* The supervisor of the whole cluster. Its context is a nest. It is ready when every node has joined, and
+ * ends by itself when they have all left. */
+supervisor_body nest_lead;
 /* rota nest --join: makes this process's share of the allocation a node, until it is told to go. */
 int nest_join(const struct invocation *cmd, struct nest *nest);
 

@@ -56,7 +56,7 @@ static bool check_drops(const struct core *core, const struct account_command *c
             return error_set(err, ERR_ACCOUNT,
                              branch ? "the account %.60s cannot be deleted" : "there is no account \"%.60s\"",
                              text_or(drop->account, ""));
-        if (branch->tally.taken[MEASURE_SUBMITTED_JOBS])
+        if (branch->sum.taken[MEASURE_SUBMITTED_JOBS])
             return error_set(err, ERR_ACCOUNT, "account %s has jobs; cancel them first, or let them end",
                              drop->account);
     }
@@ -65,7 +65,7 @@ static bool check_drops(const struct core *core, const struct account_command *c
         if (!grade || text_equal(*name, USUAL_QOS))
             return error_set(err, ERR_QOS,
                              grade ? "the QOS %.60s cannot be deleted" : "there is no QOS \"%.60s\"", *name);
-        if (grade->tally.taken[MEASURE_SUBMITTED_JOBS])
+        if (grade->sum.taken[MEASURE_SUBMITTED_JOBS])
             return error_set(err, ERR_QOS, "QOS %s has jobs; cancel them first, or let them end", *name);
         vector_each (partition, &core->inventory.partitions) {
             if (text_equal(partition->settings.qos, *name))
@@ -231,13 +231,13 @@ static int compare_branches(const void *a, const void *b)
 static void list_branch(const struct branch *branch, int64_t now_ms, struct arena *arena,
                         standing_vector *standings)
 {
-    const struct tally *tally = &branch->tally;
+    const struct usage_sum *sum = &branch->sum;
     arena_push(arena, standings,
                (struct standing){ *branch->record,
                                   branch->implied,
-                                  (uint64_t)(MAX(tally_usage_ms(tally, now_ms), 0) / 1000),
+                                  (uint64_t)(MAX(usage_sum_usage_ms(sum, now_ms), 0) / 1000),
                                   (uint32_t)((1 - branch->rank) * 1e6 + 0.5),
-                                  { accrual_at(tally->cpu_ms, now_ms), accrual_at(tally->gpu_ms, now_ms) } });
+                                  { accrual_at(sum->cpu_ms, now_ms), accrual_at(sum->gpu_ms, now_ms) } });
     VECTOR(const struct branch *) children = { 0 };
     vector_each (child, &branch->children)
         arena_push(arena, &children, *child);

@@ -50,12 +50,12 @@ static struct bulk bulk_of(const struct live_job *job)
     return bulk;
 }
 
-static void add(const struct charge *charge, const struct tally *tally, int sign)
+static void add(const struct charge *charge, const struct usage_sum *sum, int sign)
 {
-    claimant_charge_account(charge->claimant, tally, sign);
-    claimant_charge_qos(charge->claimant, tally, sign);
+    claimant_charge_account(charge->claimant, sum, sign);
+    claimant_charge_qos(charge->claimant, sum, sign);
     if (charge->in_partition)
-        claimant_charge_qos(charge->in_partition, tally, sign);
+        claimant_charge_qos(charge->in_partition, sum, sign);
 }
 
 /* A job that changes size is settled with each time. */
@@ -66,8 +66,9 @@ static int64_t settled_ms(const struct job *job)
 
 static void add_run(const struct charge *charge, int sign)
 {
-    struct tally tally = tally_of_run(&charge->bulk, charge->job->run->start_ms + settled_ms(charge->job));
-    add(charge, &tally, sign);
+    struct usage_sum sum =
+        usage_sum_of_run(&charge->bulk, charge->job->run->start_ms + settled_ms(charge->job));
+    add(charge, &sum, sign);
 }
 
 void charges_set_measured(struct charge *charge, uint64_t measured_mb)
@@ -75,7 +76,7 @@ void charges_set_measured(struct charge *charge, uint64_t measured_mb)
     if (measured_mb == charge->measured_mb)
         return;
     uint64_t change = measured_mb - charge->measured_mb; /* It wraps for a fall, as the sums then do. */
-    add(charge, &(struct tally){ .taken[MEASURE_MEMORY_MB] = change, .measured_mb = change }, 1);
+    add(charge, &(struct usage_sum){ .taken[MEASURE_MEMORY_MB] = change, .measured_mb = change }, 1);
     charge->measured_mb = measured_mb;
 }
 
@@ -159,10 +160,10 @@ void charges_follow(struct core *core, struct live_job *job)
         set_term(core, charge);
 }
 
-static void spend(struct spending *spending, const struct tally *tally)
+static void spend(struct spending *spending, const struct usage_sum *sum)
 {
-    spending->cpu_ms += tally->cpu_ms.base;
-    spending->gpu_ms += tally->gpu_ms.base;
+    spending->cpu_ms += sum->cpu_ms.base;
+    spending->gpu_ms += sum->gpu_ms.base;
 }
 
 void charges_settle(struct core *core, struct live_job *job)
@@ -170,9 +171,9 @@ void charges_settle(struct core *core, struct live_job *job)
     const struct charge *charge = job->run->charge;
     struct claimant *claimant = charge->claimant;
     uint64_t ran_ms = (uint64_t)MAX(job_elapsed_ms(&job->record, core->now_ms) - settled_ms(&job->record), 0);
-    const struct tally used = { .cpu_ms.base = charge->bulk.cpus * ran_ms,
-                                .gpu_ms.base = charge->bulk.gpus * ran_ms,
-                                .ended_usage_ms = (double)charge->bulk.weight * (double)ran_ms };
+    const struct usage_sum used = { .cpu_ms.base = charge->bulk.cpus * ran_ms,
+                                    .gpu_ms.base = charge->bulk.gpus * ran_ms,
+                                    .ended_usage_ms = (double)charge->bulk.weight * (double)ran_ms };
     add(charge, &used, 1);
     spend(&claimant->record.of_account, &used);
     spend(&claimant->record.of_qos, &used);

@@ -8,7 +8,7 @@
 #include "core/lifecycle/supply/hooks.h"
 
 /* The work of one partition. */
-struct census {
+struct node_scan {
     struct core *core;
     struct arena *arena;
     int64_t now_ms;
@@ -18,39 +18,39 @@ struct census {
     struct map blocker_indices; /* From a job's id to a size_t. */
 };
 
-static void rule_out(struct census *census, enum obstacle obstacle, const struct host *host, uint64_t free)
+static void rule_out(struct node_scan *scan, enum obstacle obstacle, const struct host *host, uint64_t free)
 {
-    struct ruled_out *out = &census->room->ruled_out[obstacle];
-    arena_push(census->arena, &out->nodes, host_name(host));
+    struct ruled_out *out = &scan->room->ruled_out[obstacle];
+    arena_push(scan->arena, &out->nodes, host_name(host));
     out->most_free = MAX(out->most_free, free);
     if ((obstacle == OBSTACLE_DOWN || obstacle == OBSTACLE_DRAINED) && !out->note)
         out->note = host->stored->reason;
 }
 
-static void rule_out_as_reserved(struct census *census, const struct host *host,
+static void rule_out_as_reserved(struct node_scan *scan, const struct host *host,
                                  const struct reservation *reservation)
 {
-    rule_out(census, OBSTACLE_RESERVED, host, 0);
-    census->room->ruled_out[OBSTACLE_RESERVED].note = reservation->name;
+    rule_out(scan, OBSTACLE_RESERVED, host, 0);
+    scan->room->ruled_out[OBSTACLE_RESERVED].note = reservation->name;
 }
 
-static struct blocker *blocker_for(struct census *census, uint64_t id)
+static struct blocker *blocker_for(struct node_scan *scan, uint64_t id)
 {
-    size_t *index = map_get_id(&census->blocker_indices, id);
+    size_t *index = map_get_id(&scan->blocker_indices, id);
     if (!index) {
-        const struct job *job = &jobs_find(census->core, id)->record;
-        int64_t left_ms = 1000 * job->time_limit_s - job_elapsed_ms(job, census->now_ms);
-        index = arena_copy(census->arena, &census->room->blockers.count, sizeof *index);
-        map_put_id(&census->blocker_indices, id, index);
-        arena_push(census->arena, &census->room->blockers,
+        const struct job *job = &jobs_find(scan->core, id)->record;
+        int64_t left_ms = 1000 * job->time_limit_s - job_elapsed_ms(job, scan->now_ms);
+        index = arena_copy(scan->arena, &scan->room->blockers.count, sizeof *index);
+        map_put_id(&scan->blocker_indices, id, index);
+        arena_push(scan->arena, &scan->room->blockers,
                    (struct blocker){
                        job, .ends_in_ms = { job->time_limit_s < DURATION_UNLIMITED, MAX(left_ms, 0) } });
     }
-    return &census->room->blockers.items[*index];
+    return &scan->room->blockers.items[*index];
 }
 
 /* `lacking` has a non-zero member for each thing of which the host has too little free. */
-static void note_blockers(struct census *census, const struct host *host, struct need lacking, bool gres)
+static void note_blockers(struct node_scan *scan, const struct host *host, struct need lacking, bool gres)
 {
     list_each (link, &host->holdings) {
         const struct holding *holding = CONTAINER_OF(link, struct holding, link);
@@ -59,12 +59,12 @@ static void note_blockers(struct census *census, const struct host *host, struct
                              lacking.memory_bytes ? alloc->memory_bytes + holding->measured_bytes : 0,
                              lacking.gpus ? alloc->gpus.count : 0 };
         bool holds_gres = false;
-        vector_each (wanted, &census->demand.asked->gres)
+        vector_each (wanted, &scan->demand.asked->gres)
             holds_gres |= gres && gres_count(&alloc->gres, wanted->name, wanted->type);
         if (!held.cpus && !held.memory_bytes && !held.gpus && !holds_gres)
             continue;
-        struct blocker *blocker = blocker_for(census, holding->job);
-        arena_push(census->arena, &blocker->nodes, host_name(host));
+        struct blocker *blocker = blocker_for(scan, holding->job);
+        arena_push(scan->arena, &blocker->nodes, host_name(host));
         blocker->cpus += held.cpus;
         blocker->memory_bytes += held.memory_bytes;
         blocker->gpus += held.gpus;
@@ -87,56 +87,56 @@ static bool lacks_gres(const struct host *host, const gres_vector *asked)
     return false;
 }
 
-static void examine_use(struct census *census, const struct host *host, struct need need)
+static void examine_use(struct node_scan *scan, const struct host *host, struct need need)
 {
-    if (census->demand.exclusive && host->holdings.first) {
-        rule_out(census, OBSTACLE_OCCUPIED, host, 0);
-        note_blockers(census, host, (struct need){ .cpus = 1 }, false);
+    if (scan->demand.exclusive && host->holdings.first) {
+        rule_out(scan, OBSTACLE_OCCUPIED, host, 0);
+        note_blockers(scan, host, (struct need){ .cpus = 1 }, false);
         return;
     }
     if (!need.memory_bytes)
-        need.memory_bytes = placement_starting_memory(&census->demand, host);
+        need.memory_bytes = placement_starting_memory(&scan->demand, host);
     /* With too little of a counted resource, the planner sees no room at all. */
-    struct resources plain = *census->demand.asked;
-    struct demand without_gres = census->demand;
+    struct resources plain = *scan->demand.asked;
+    struct demand without_gres = scan->demand;
     plain.gres.count = 0;
     without_gres.asked = &plain;
     struct need free = placement_room(&without_gres, host, ROOM_FREE), lacking = shortfall(need, free);
-    bool gres = lacks_gres(host, &census->demand.asked->gres);
+    bool gres = lacks_gres(host, &scan->demand.asked->gres);
     if (lacking.cpus)
-        rule_out(census, OBSTACLE_CPUS, host, free.cpus);
+        rule_out(scan, OBSTACLE_CPUS, host, free.cpus);
     if (lacking.memory_bytes)
-        rule_out(census, OBSTACLE_MEMORY, host, free.memory_bytes);
+        rule_out(scan, OBSTACLE_MEMORY, host, free.memory_bytes);
     if (lacking.gpus)
-        rule_out(census, OBSTACLE_GPUS, host, free.gpus);
+        rule_out(scan, OBSTACLE_GPUS, host, free.gpus);
     if (gres)
-        rule_out(census, OBSTACLE_GRES, host, 0);
-    note_blockers(census, host, lacking, gres);
+        rule_out(scan, OBSTACLE_GRES, host, 0);
+    note_blockers(scan, host, lacking, gres);
 }
 
-static void examine(struct census *census, const struct host *host)
+static void examine(struct node_scan *scan, const struct host *host)
 {
-    const struct demand *demand = &census->demand;
+    const struct demand *demand = &scan->demand;
     const char *name = host_name(host);
-    bool lists_suffice = census->listed.count && census->listed.count >= demand->node_count;
+    bool lists_suffice = scan->listed.count && scan->listed.count >= demand->node_count;
     struct need need = placement_even_need(demand, host, demand->node_count);
     struct need excess = shortfall(need, placement_room(demand, host, ROOM_CONFIGURED));
     const struct reserved *reserved =
-        room_reserved_by(demand, host, span_of(census->now_ms, demand->least_time_s));
-    if (map_get_text(&census->excluded, name) || (lists_suffice && !map_get_text(&census->listed, name)))
-        rule_out(census, OBSTACLE_NODE_LIST, host, 0);
+        room_reserved_by(demand, host, span_of(scan->now_ms, demand->least_time_s));
+    if (map_get_text(&scan->excluded, name) || (lists_suffice && !map_get_text(&scan->listed, name)))
+        rule_out(scan, OBSTACLE_NODE_LIST, host, 0);
     else if (!demand_allows(demand, host))
-        rule_out(census, OBSTACLE_FEATURES, host, 0);
+        rule_out(scan, OBSTACLE_FEATURES, host, 0);
     else if (host_is_sized(host) && (excess.cpus || excess.memory_bytes || excess.gpus))
-        rule_out(census, OBSTACLE_TOO_SMALL, host, 0);
+        rule_out(scan, OBSTACLE_TOO_SMALL, host, 0);
     else if (host->stored->down || host->stored->drain)
-        rule_out(census, host->stored->down ? OBSTACLE_DOWN : OBSTACLE_DRAINED, host, 0);
+        rule_out(scan, host->stored->down ? OBSTACLE_DOWN : OBSTACLE_DRAINED, host, 0);
     else if (!host_is_usable(host))
-        rule_out(census, host->power == POWER_ON ? OBSTACLE_SILENT : OBSTACLE_ABSENT, host, 0);
+        rule_out(scan, host->power == POWER_ON ? OBSTACLE_SILENT : OBSTACLE_ABSENT, host, 0);
     else if (reserved)
-        rule_out_as_reserved(census, host, reserved->record);
+        rule_out_as_reserved(scan, host, reserved->record);
     else
-        examine_use(census, host, need);
+        examine_use(scan, host, need);
 }
 
 static void mark_names(struct map *set, const char *list)
@@ -157,28 +157,28 @@ static int compare_blockers(const void *left, const void *right)
 }
 
 /* Other users' nodes, and those that the job is not trusted with, are no part of its cluster. */
-static void count_nodes(struct census *census, uint32_t uid)
+static void count_nodes(struct node_scan *scan, uint32_t uid)
 {
-    const struct demand *demand = &census->demand;
-    mark_names(&census->listed, demand->asked->nodelist);
-    mark_names(&census->excluded, demand->asked->exclude);
+    const struct demand *demand = &scan->demand;
+    mark_names(&scan->listed, demand->asked->nodelist);
+    mark_names(&scan->excluded, demand->asked->exclude);
     vector_each (host, &demand->partition->members) {
         const struct node *node = (*host)->stored;
         if (maybe_or(node->owner, uid) != uid || (node->trusted && demand->avoids_trusted_hosts))
             continue;
-        census->room->node_count++;
-        examine(census, *host);
+        scan->room->node_count++;
+        examine(scan, *host);
     }
-    vector_sort(&census->room->blockers, compare_blockers);
-    map_free(&census->listed, NULL);
-    map_free(&census->excluded, NULL);
-    map_free(&census->blocker_indices, NULL);
+    vector_sort(&scan->room->blockers, compare_blockers);
+    map_free(&scan->listed, NULL);
+    map_free(&scan->excluded, NULL);
+    map_free(&scan->blocker_indices, NULL);
 }
 
-static void count_those_ahead(struct census *census, const struct live_job *job)
+static void count_those_ahead(struct node_scan *scan, const struct live_job *job)
 {
-    struct core *core = census->core;
-    struct room_facts *room = census->room;
+    struct core *core = scan->core;
+    struct room_facts *room = scan->room;
     bool one_partition = core->inventory.partitions.count == 1;
     vector_each (slot, &core->slots) {
         const struct live_job *other = slot->job;
@@ -188,20 +188,19 @@ static void count_those_ahead(struct census *census, const struct live_job *job)
             continue;
         room->ahead_count++;
         if (room->ahead.count < MOST_LISTED)
-            arena_push(census->arena, &room->ahead, jobs_export(other, census->arena));
+            arena_push(scan->arena, &room->ahead, jobs_export(other, scan->arena));
     }
 }
 
-static void survey_partition(struct census *census, const struct live_job *job)
+static void survey_partition(struct node_scan *scan, const struct live_job *job)
 {
-    struct room_facts *room = census->room;
-    const struct demand *demand = &census->demand;
+    struct room_facts *room = scan->room;
+    const struct demand *demand = &scan->demand;
     struct shape shape = waiting_shape_of(job->record.spec);
     struct placement placement;
     struct error err;
-    if (!demand_work_out(census->arena, &census->core->inventory, &shape, room->partition, &census->demand,
-                         &err)) {
-        room->misfit = arena_strdup(census->arena, err.text);
+    if (!demand_work_out(scan->arena, &scan->core->inventory, &shape, room->partition, &scan->demand, &err)) {
+        room->misfit = arena_strdup(scan->arena, err.text);
         return;
     }
     struct need need = placement_even_need(demand, NULL, demand->node_count);
@@ -214,12 +213,12 @@ static void survey_partition(struct census *census, const struct live_job *job)
         .memory_bytes = need.memory_bytes,
         .gpus = need.gpus,
         .whole_nodes = demand->exclusive,
-        .fits_when_idle = placement_find(census->arena, demand, ROOM_USABLE, &owners, &placement),
-        .fits_now = placement_find(census->arena, demand, ROOM_FREE, &owners, &placement),
+        .fits_when_idle = placement_find(scan->arena, demand, ROOM_USABLE, &owners, &placement),
+        .fits_now = placement_find(scan->arena, demand, ROOM_FREE, &owners, &placement),
     };
-    count_nodes(census, job->record.spec->uid);
+    count_nodes(scan, job->record.spec->uid);
     if (job->ticket.queue && !job->parked)
-        count_those_ahead(census, job);
+        count_those_ahead(scan, job);
 }
 
 static void gather_licenses(struct core *core, struct arena *arena, struct waiting_facts *facts)
@@ -270,7 +269,7 @@ bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, s
     string_vector partitions = text_split(arena, job->record.spec->partition, ",");
     vector_each (partition, &partitions) {
         struct room_facts room = { .partition = *partition };
-        survey_partition(&(struct census){ core, arena, now_ms, .room = &room }, job);
+        survey_partition(&(struct node_scan){ core, arena, now_ms, .room = &room }, job);
         arena_push(arena, &facts->rooms, room);
         if (!room.fits_now && job->ticket.queue)
             supply_gather_facts(core, job, &room.ruled_out[OBSTACLE_ABSENT].nodes, arena, &facts->pools);

@@ -43,21 +43,21 @@ static struct memory_limit partition_cap(const struct core *core, const struct h
 /* What reservations leave of the quota, for all of the jobs under it that reserve none. */
 static uint64_t unreserved_mb(const struct memory_quota *quota, const struct charge *charge)
 {
-    return amount_less(quota->most_mb,
-                       quota->tally ? quota->tally->taken[MEASURE_MEMORY_MB] - quota->tally->measured_mb
-                                    : charge->bulk.memory_bytes / MIB);
+    return amount_less(quota->most_mb, quota->sum
+                                           ? quota->sum->taken[MEASURE_MEMORY_MB] - quota->sum->measured_mb
+                                           : charge->bulk.memory_bytes / MIB);
 }
 
 static uint64_t excess_mb(const struct memory_quota *quota, const struct charge *charge)
 {
-    return amount_less(quota->tally ? quota->tally->measured_mb : charge->measured_mb,
+    return amount_less(quota->sum ? quota->sum->measured_mb : charge->measured_mb,
                        unreserved_mb(quota, charge));
 }
 
 /* Stands for the jobs that the quota adds up. */
 static uint64_t scope_of(const struct memory_quota *quota, const struct charge *charge)
 {
-    return quota->tally ? (uintptr_t)quota->tally : (uintptr_t)charge;
+    return quota->sum ? (uintptr_t)quota->sum : (uintptr_t)charge;
 }
 
 /* As on a node, any one holding may use all that is unreserved, but the largest pays for an excess. `largest`

@@ -223,10 +223,10 @@ void planner_release_queue(struct planner *planner, struct queue *queue)
 
 void planner_count_tasks(struct queue *queue, int64_t change)
 {
-    struct tally tally = { .taken[MEASURE_SUBMITTED_JOBS] = (uint64_t)change };
+    struct usage_sum sum = { .taken[MEASURE_SUBMITTED_JOBS] = (uint64_t)change };
     queue->line->tasks += (uint64_t)change;
-    claimant_charge_account(queue->line->claimant, &tally, 1);
-    claimant_charge_qos(queue->line->claimant, &tally, 1);
+    claimant_charge_account(queue->line->claimant, &sum, 1);
+    claimant_charge_qos(queue->line->claimant, &sum, 1);
 }
 
 uint64_t planner_tasks_in(const struct planner *planner, const char *partition,

@@ -5,24 +5,24 @@
 /* Running jobs count for this much longer, so that when many CPUs come free at once, users take turns. */
 #define ADVANCE_MS (INT64_C(3600) * 1000)
 
-struct census {
+struct user_counts {
     size_t users, waiting;
 };
 
 static bool is_waiting(const struct branch *user)
 {
-    return user->tally.taken[MEASURE_SUBMITTED_JOBS] > user->tally.taken[MEASURE_RUNNING_JOBS];
+    return user->sum.taken[MEASURE_SUBMITTED_JOBS] > user->sum.taken[MEASURE_RUNNING_JOBS];
 }
 
 /* By insertion, since the order seldom changes by more than one place. */
-static void sort_children(struct branch *account, int64_t now_ms, struct census *all)
+static void sort_children(struct branch *account, int64_t now_ms, struct user_counts *all)
 {
     struct branch **children = account->children.items;
     for (size_t i = 0; i < account->children.count; i++) {
         struct branch *child = children[i];
         uint32_t shares = child->record->shares;
         child->usage_per_share =
-            shares ? (tally_usage_ms(&child->tally, now_ms + ADVANCE_MS) + 1) / shares : (double)INFINITY;
+            shares ? (usage_sum_usage_ms(&child->sum, now_ms + ADVANCE_MS) + 1) / shares : (double)INFINITY;
         size_t place = i;
         for (; place && children[place - 1]->usage_per_share > child->usage_per_share; place--)
             children[place] = children[place - 1];
@@ -36,7 +36,8 @@ static void sort_children(struct branch *account, int64_t now_ms, struct census 
     }
 }
 
-static void rank_children(const struct branch *account, const struct census *all, struct census *ahead)
+static void rank_children(const struct branch *account, const struct user_counts *all,
+                          struct user_counts *ahead)
 {
     const struct branch *previous = NULL;
     vector_each (each, &account->children) {
@@ -58,8 +59,8 @@ static void rank_children(const struct branch *account, const struct census *all
 
 void fair_share_rank(struct ledger *ledger, int64_t now_ms)
 {
-    struct census all = { 0 };
+    struct user_counts all = { 0 };
     ledger_link(ledger);
     sort_children(ledger->root, now_ms, &all);
-    rank_children(ledger->root, &all, &(struct census){ 0 });
+    rank_children(ledger->root, &all, &(struct user_counts){ 0 });
 }

@@ -52,7 +52,7 @@ static void branch_free(void *pointer)
 
 static void grade_clear(struct grade *grade)
 {
-    grade->tally = (struct tally){ 0 };
+    grade->sum = (struct usage_sum){ 0 };
     map_free(&grade->by_user, free);
     map_free(&grade->by_account, free);
 }
@@ -135,25 +135,25 @@ static void attach(struct branch *branch, struct branch *parent)
     vector_push(&parent->children, branch);
 }
 
-static struct tally *tally_in(struct map *tallies, const void *key, size_t key_size)
+static struct usage_sum *usage_sum_in(struct map *tallies, const void *key, size_t key_size)
 {
-    struct tally *tally = map_get(tallies, key, key_size);
-    if (!tally)
-        map_put(tallies, key, key_size, tally = xcalloc(1, sizeof *tally));
-    return tally;
+    struct usage_sum *sum = map_get(tallies, key, key_size);
+    if (!sum)
+        map_put(tallies, key, key_size, sum = xcalloc(1, sizeof *sum));
+    return sum;
 }
 
-static void add_to_branches(struct claimant *claimant, const struct tally *change, int sign)
+static void add_to_branches(struct claimant *claimant, const struct usage_sum *change, int sign)
 {
     for (struct branch *branch = claimant->member; branch; branch = branch->parent)
-        tally_add(&branch->tally, change, sign);
+        usage_sum_add(&branch->sum, change, sign);
 }
 
-static void add_to_grade(struct claimant *claimant, const struct tally *change, int sign)
+static void add_to_grade(struct claimant *claimant, const struct usage_sum *change, int sign)
 {
-    tally_add(&claimant->grade->tally, change, sign);
-    tally_add(claimant->of_user_in_grade, change, sign);
-    tally_add(claimant->of_account_in_grade, change, sign);
+    usage_sum_add(&claimant->grade->sum, change, sign);
+    usage_sum_add(claimant->of_user_in_grade, change, sign);
+    usage_sum_add(claimant->of_account_in_grade, change, sign);
 }
 
 static void link_claimant(struct ledger *ledger, struct claimant *claimant)
@@ -168,8 +168,8 @@ static void link_claimant(struct ledger *ledger, struct claimant *claimant)
 
     struct grade *grade = ledger_find_grade(ledger, record->qos);
     claimant->grade = grade = grade ? grade : ledger_find_grade(ledger, USUAL_QOS);
-    claimant->of_user_in_grade = tally_in(&grade->by_user, &record->uid, sizeof record->uid);
-    claimant->of_account_in_grade = tally_in(&grade->by_account, member.account, strlen(member.account));
+    claimant->of_user_in_grade = usage_sum_in(&grade->by_user, &record->uid, sizeof record->uid);
+    claimant->of_account_in_grade = usage_sum_in(&grade->by_account, member.account, strlen(member.account));
     add_to_branches(claimant, &claimant->for_account, 1);
     add_to_grade(claimant, &claimant->for_qos, 1);
 }
@@ -190,7 +190,7 @@ static void link_branches(struct ledger *ledger)
     map_each (entry, &ledger->branches) {
         struct branch *branch = entry->value;
         branch->children.count = 0;
-        branch->tally = (struct tally){ 0 };
+        branch->sum = (struct usage_sum){ 0 };
     }
     map_each (entry, &ledger->branches) {
         struct branch *branch = entry->value;
@@ -266,15 +266,15 @@ struct claimant *ledger_claimant(struct ledger *ledger, uint32_t uid, const char
     return claimant;
 }
 
-void claimant_charge_account(struct claimant *claimant, const struct tally *change, int sign)
+void claimant_charge_account(struct claimant *claimant, const struct usage_sum *change, int sign)
 {
-    tally_add(&claimant->for_account, change, sign);
+    usage_sum_add(&claimant->for_account, change, sign);
     add_to_branches(claimant, change, sign);
 }
 
-void claimant_charge_qos(struct claimant *claimant, const struct tally *change, int sign)
+void claimant_charge_qos(struct claimant *claimant, const struct usage_sum *change, int sign)
 {
-    tally_add(&claimant->for_qos, change, sign);
+    usage_sum_add(&claimant->for_qos, change, sign);
     add_to_grade(claimant, change, sign);
 }
 
@@ -292,11 +292,11 @@ struct track_record claimant_export(const struct claimant *claimant)
     return record;
 }
 
-static void forget_spending(struct tally *tally, struct spending *spent)
+static void forget_spending(struct usage_sum *sum, struct spending *spent)
 {
-    tally->cpu_ms.base -= spent->cpu_ms;
-    tally->gpu_ms.base -= spent->gpu_ms;
-    tally->ended_usage_ms = 0;
+    sum->cpu_ms.base -= spent->cpu_ms;
+    sum->gpu_ms.base -= spent->gpu_ms;
+    sum->ended_usage_ms = 0;
     *spent = (struct spending){ 0 };
 }
 
@@ -325,7 +325,7 @@ void ledger_fade(struct ledger *ledger, int64_t now_ms, int64_t half_life_s)
         struct claimant *claimant = entry->value;
         double passed_s = (double)MAX(now_ms - claimant->record.as_of_ms, 0) / 1000;
         double left = half_life_s ? exp2(-passed_s / (double)half_life_s) : 1;
-        struct tally faded = { .ended_usage_ms = claimant->for_account.ended_usage_ms * (1 - left) };
+        struct usage_sum faded = { .ended_usage_ms = claimant->for_account.ended_usage_ms * (1 - left) };
         claimant_charge_account(claimant, &faded, -1);
         claimant->record.as_of_ms = now_ms;
     }
@@ -355,8 +355,8 @@ static const char *fold(struct ledger *ledger, struct claimant *claimant, struct
     struct claimant *heir = ledger_claimant(
         ledger, record->uid, account_is_label(ledger, record->account) ? NULL : record->account,
         qos_is_label(ledger, record->qos) ? NULL : record->qos);
-    tally_add(&heir->for_account, &claimant->for_account, 1);
-    tally_add(&heir->for_qos, &claimant->for_qos, 1);
+    usage_sum_add(&heir->for_account, &claimant->for_account, 1);
+    usage_sum_add(&heir->for_qos, &claimant->for_qos, 1);
     add_spending(&heir->record.of_account, record->of_account);
     add_spending(&heir->record.of_qos, record->of_qos);
     ledger_touch(ledger, heir);

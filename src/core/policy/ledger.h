@@ -6,7 +6,7 @@
 
 #include "base/list.h"
 #include "base/map.h"
-#include "core/policy/tally.h"
+#include "core/policy/usage_sum.h"
 
 /* An account, or a user in one. */
 struct branch {
@@ -14,7 +14,7 @@ struct branch {
     bool implied;               /* By a job, or as the root. It is not stored. */
     struct branch *parent;
     VECTOR(struct branch *) children; /* After a ranking, the most deserving first. */
-    struct tally tally;
+    struct usage_sum sum;
     double usage_per_share;
     /* For a user, from 0 to below 1: the part of all users who go first, and of those with jobs waiting. */
     double rank, waiting_rank;
@@ -22,21 +22,21 @@ struct branch {
 
 struct grade {
     struct qos *record; /* A clone. */
-    struct tally tally;
-    struct map by_user, by_account; /* Of struct tally. */
+    struct usage_sum sum;
+    struct map by_user, by_account; /* Of struct usage_sum. */
 };
 
 /* One user's jobs that name the same account and QOS. */
 struct claimant {
     struct track_record record; /* Owns what it points to. Its usage and spending count ended jobs. */
-    struct tally for_account, for_qos;
+    struct usage_sum for_account, for_qos;
     uint64_t lessons; /* How many of its jobs have ended. */
     size_t users;     /* Lines and running jobs that point to it. */
     bool unsaved;
 
     struct branch *member; /* In the root, if the account is only a label. */
     struct grade *grade;   /* The usual one, if the QOS is only a label. */
-    struct tally *of_user_in_grade, *of_account_in_grade;
+    struct usage_sum *of_user_in_grade, *of_account_in_grade;
 };
 
 struct ledger {
@@ -69,9 +69,9 @@ void ledger_drop_qos(struct ledger *ledger, const char *name);
 void ledger_restore_track_record(struct ledger *ledger, const struct track_record *record);
 void ledger_link(struct ledger *ledger);
 
-/* Adds to the claimant's tally and to every sum that it is part of, on the one side or the other. */
-void claimant_charge_account(struct claimant *claimant, const struct tally *change, int sign);
-void claimant_charge_qos(struct claimant *claimant, const struct tally *change, int sign);
+/* Adds to the claimant's usage sum and to every sum that it is part of, on the one side or the other. */
+void claimant_charge_account(struct claimant *claimant, const struct usage_sum *change, int sign);
+void claimant_charge_qos(struct claimant *claimant, const struct usage_sum *change, int sign);
 void ledger_touch(struct ledger *ledger, struct claimant *claimant);
 /* The record as it is to be stored. It borrows from the claimant. */
 struct track_record claimant_export(const struct claimant *claimant);

@@ -6,12 +6,12 @@
 struct check {
     const struct quota_question *question;
     struct arena *arena;
-    void (*visit)(const struct check *check, struct breach breach, const struct tally *tally);
+    void (*visit)(const struct check *check, struct breach breach, const struct usage_sum *sum);
     breach_vector *breaches;
     memory_quota_vector *memory_quotas;
 };
 
-static void weigh(const struct check *check, struct breach breach, const struct tally *tally)
+static void weigh(const struct check *check, struct breach breach, const struct usage_sum *sum)
 {
     const struct quota_question *question = check->question;
     enum measure measure = breach.quota.measure;
@@ -23,7 +23,7 @@ static void weigh(const struct check *check, struct breach breach, const struct 
         if (measure == MEASURE_MEMORY_MB && !breach.asked)
             breach.asked = MIN(MIN_STARTING_MEMORY_BYTES / MIB, breach.quota.most);
         breach.asked = number_multiply(breach.asked, question->jobs);
-        breach.used = tally_measure(tally, measure, question->now_ms);
+        breach.used = usage_sum_measure(sum, measure, question->now_ms);
     } else if (measure == MEASURE_RUNNING_JOBS) {
         return; /* A quota of 0 is how a user's jobs are paused. */
     }
@@ -35,10 +35,10 @@ static void check_grade(const struct check *check, const struct claimant *claima
 {
     const struct qos *qos = claimant->grade->record;
     vector_each (quota, &qos->quotas) {
-        const struct tally *tally = quota->scope == SCOPE_USER      ? claimant->of_user_in_grade
-                                    : quota->scope == SCOPE_ACCOUNT ? claimant->of_account_in_grade
-                                                                    : &claimant->grade->tally;
-        check->visit(check, (struct breach){ *quota, true, qos->name, quota->scope == SCOPE_USER }, tally);
+        const struct usage_sum *sum = quota->scope == SCOPE_USER      ? claimant->of_user_in_grade
+                                      : quota->scope == SCOPE_ACCOUNT ? claimant->of_account_in_grade
+                                                                      : &claimant->grade->sum;
+        check->visit(check, (struct breach){ *quota, true, qos->name, quota->scope == SCOPE_USER }, sum);
     }
 }
 
@@ -58,7 +58,7 @@ static void check_branches(const struct check *check, const struct branch *membe
             bool for_group = quota->scope == SCOPE_GROUP;
             struct breach breach = { *quota, false, branch->record->account, !for_group || branch == member };
             if (for_group || setter_of(member, quota->scope, quota->measure) == branch)
-                check->visit(check, breach, &(for_group ? branch : member)->tally);
+                check->visit(check, breach, &(for_group ? branch : member)->sum);
         }
     }
 }
@@ -77,12 +77,11 @@ void quotas_check(const struct quota_question *question, struct arena *arena, br
     check_all(&(struct check){ question, arena, weigh, breaches });
 }
 
-static void list_if_on_memory(const struct check *check, struct breach breach, const struct tally *tally)
+static void list_if_on_memory(const struct check *check, struct breach breach, const struct usage_sum *sum)
 {
     if (breach.quota.measure == MEASURE_MEMORY_MB)
-        arena_push(
-            check->arena, check->memory_quotas,
-            (struct memory_quota){ breach.quota.most, breach.quota.scope == SCOPE_JOB ? NULL : tally });
+        arena_push(check->arena, check->memory_quotas,
+                   (struct memory_quota){ breach.quota.most, breach.quota.scope == SCOPE_JOB ? NULL : sum });
 }
 
 memory_quota_vector quotas_on_memory(const struct claimant *claimant, const struct claimant *in_partition,

@@ -22,7 +22,7 @@ void quotas_check(const struct quota_question *question, struct arena *arena, br
 
 struct memory_quota {
     uint64_t most_mb;
-    const struct tally *tally; /* Of the jobs that it adds up. NULL for a quota on each job. */
+    const struct usage_sum *sum; /* Of the jobs that it adds up. NULL for a quota on each job. */
 };
 
 typedef VECTOR(struct memory_quota) memory_quota_vector;

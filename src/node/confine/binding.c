@@ -17,7 +17,7 @@ static void set_threads(struct confinement *job, const u32_vector *loan)
 {
     struct thread_set threads = cores_threads(&job->cpus);
     thread_set_add_all(&threads, loan);
-    job->board->threads = threads;
+    job->shared->threads = threads;
     AUTO_ARENA struct arena arena = { 0 };
     if (binds(job) && job->group.paths.unified_cpuset)
         cgroup_set_cpus(&job->group, thread_set_list(&arena, &threads));
@@ -32,16 +32,16 @@ void binding_open_job(struct confinement *job)
 void binding_enter(const struct confinement *confinement)
 {
     if (binds(confinement))
-        thread_set_bind(0, &confinement->board->threads);
+        thread_set_bind(0, &confinement->shared->threads);
 }
 
 void binding_revise(struct confinement *job, const u32_vector *loan)
 {
     if (job->is_rebinding)
         binding_move_threads(job);
-    job->before_loan = job->board->threads;
+    job->before_loan = job->shared->threads;
     set_threads(job, loan);
-    job->is_rebinding = binds(job) && !thread_set_equal(&job->before_loan, &job->board->threads);
+    job->is_rebinding = binds(job) && !thread_set_equal(&job->before_loan, &job->shared->threads);
     if (job->is_rebinding)
         binding_move_threads(job);
 }
@@ -49,11 +49,11 @@ void binding_revise(struct confinement *job, const u32_vector *loan)
 /* A thread that has chosen its own place keeps what is left of it. */
 void binding_move_threads(struct confinement *job)
 {
-    const struct thread_set *allowed = &job->board->threads;
-    CLEANUP(census_free) struct census census = census_take(&job->tally.exempt);
-    vector_each (member, &census.members) {
-        for (size_t i = 0; i < member->thread_count && (member->depth || !member->is_exempt); i++) {
-            pid_t id = census.threads.items[member->first_thread + i].id;
+    const struct thread_set *allowed = &job->shared->threads;
+    CLEANUP(process_tree_free) struct process_tree tree = process_tree_take(&job->meter.exempt);
+    vector_each (entry, &tree.processes) {
+        for (size_t i = 0; i < entry->thread_count && (entry->depth || !entry->is_exempt); i++) {
+            pid_t id = tree.threads.items[entry->first_thread + i].id;
             struct thread_set now = { 0 };
             thread_set_get_affinity(id, &now);
             struct thread_set next = now;
@@ -68,9 +68,9 @@ void binding_move_threads(struct confinement *job)
 
 static bool take_cpu(struct confinement *step, size_t cpu)
 {
-    pid_t holder = step->board->cpu_holders[cpu];
+    pid_t holder = step->shared->cpu_holders[cpu];
     bool is_free = !holder || (kill(holder, 0) < 0 && errno == ESRCH);
-    return is_free && atomic_compare_exchange_strong(&step->board->cpu_holders[cpu], &holder, getpid());
+    return is_free && atomic_compare_exchange_strong(&step->shared->cpu_holders[cpu], &holder, getpid());
 }
 
 /* The controller sees to it that steps which take CPUs fit side by side. Any other shares the first ones. */
@@ -94,7 +94,7 @@ void binding_return_cpus(struct confinement *step)
 {
     pid_t self = getpid();
     for (size_t i = 0; i < MIN(step->plan->cpus.count, THREAD_SET_SIZE); i++)
-        atomic_compare_exchange_strong(&step->board->cpu_holders[i], &(pid_t){ self }, 0);
+        atomic_compare_exchange_strong(&step->shared->cpu_holders[i], &(pid_t){ self }, 0);
 }
 
 /* The line is Slurm's, which people know how to read. */
@@ -124,7 +124,7 @@ static bool bind_cpus(const struct confinement *step, uint32_t index, uint32_t r
     }
     struct task_cores layout = { &step->plan->cpus, &step->cpus, MAX(step->step.alloc->tasks, 1),
                                  step->step.cpus_per_task, &binding };
-    struct thread_set threads = step->board->threads;
+    struct thread_set threads = step->shared->threads;
     bool roams = step->plan->borrows && binding.kind <= BIND_NONE;
     if (!roams && !cores_for_task(&layout, index, &threads, err))
         return false;

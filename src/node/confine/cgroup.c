@@ -36,7 +36,7 @@ static int open_folder(const char *path)
     return path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
 }
 
-static void kill_members(int folder)
+static void kill_processes(int folder)
 {
     if (kernel_file_write(folder, "cgroup.kill", "1"))
         return;
@@ -59,7 +59,7 @@ static bool remove_tree(int parent, const char *name) /* NOLINT(misc-no-recursio
     DIR *folder = fd < 0 ? NULL : fdopendir(fd);
     if (!folder)
         return false;
-    kill_members(fd);
+    kill_processes(fd);
     for (const struct dirent *entry; (entry = readdir(folder));) {
         if (entry->d_type == DT_DIR && !text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
             remove_tree(fd, entry->d_name);

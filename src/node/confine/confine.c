@@ -13,9 +13,9 @@ enum {
 static void discard(struct confinement *confinement)
 {
     int cause = errno;
-    if (confinement->board != MAP_FAILED)
-        munmap(confinement->board, sizeof *confinement->board);
-    tally_free(&confinement->tally);
+    if (confinement->shared != MAP_FAILED)
+        munmap(confinement->shared, sizeof *confinement->shared);
+    meter_free(&confinement->meter);
     arena_free(&confinement->arena);
     free(confinement);
     errno = cause;
@@ -32,13 +32,13 @@ struct confinement *confine_open_job(const struct spool *spool, struct run_id ru
     job->gpus = plan->gpus;
     u32_vector denied = gpus_denied_minors(&job->arena, plan);
     job->hides_gpus = denied.count;
-    job->board = mmap(NULL, sizeof *job->board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (job->board == MAP_FAILED) {
+    job->shared = mmap(NULL, sizeof *job->shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (job->shared == MAP_FAILED) {
         error_fill_errno(err, "cannot prepare to confine the job");
     } else if (cgroup_make_job(&job->group, &job->arena, cgroup_name(&job->arena, spool->id, run), plan,
                                &denied, err)) {
-        job->board->node_jobs = plan->node_jobs;
-        job->board->kernel_limit = (struct memory_limit){ MEMORY_LIMIT_REQUEST, plan->memory_bytes };
+        job->shared->node_jobs = plan->node_jobs;
+        job->shared->kernel_limit = (struct memory_limit){ MEMORY_LIMIT_REQUEST, plan->memory_bytes };
         binding_open_job(job);
         sampling_open(job);
         return job;
@@ -59,26 +59,26 @@ struct confinement *confine_open_step(struct confinement *job, const struct conf
     own->step = *step;
     own->gpus = step->alloc->gpus;
     own->is_rebinding = own->freeze_by_ms.set = false;
-    own->board->had_steps = true;
+    own->shared->had_steps = true;
     const char *whole = variables_get(&(struct variables){ .entries = step->launch->context.environment },
                                       "SLURM_OOM_KILL_STEP");
     own->dies_whole = whole && !text_equal(whole, "0");
     binding_take_cpus(own);
-    tally_free(&own->tally);
+    meter_free(&own->meter);
     sampling_open(own);
     return own;
 }
 
 pid_t confine_fork(struct confinement *confinement, uint32_t rank)
 {
-    if (!confinement->tally.tasks.count)
+    if (!confinement->meter.tasks.count)
         sampling_start_clock(confinement); /* Again, since a Prolog or a hold may have come between. */
     pid_t child = cgroup_fork(&confinement->group);
     if (child == 0) {
         binding_enter(confinement);
         memory_limit_enter(confinement);
     } else if (child > 0) {
-        tally_add_task(&confinement->tally, child, rank);
+        meter_add_task(&confinement->meter, child, rank);
     }
     return child;
 }
@@ -86,15 +86,15 @@ pid_t confine_fork(struct confinement *confinement, uint32_t rank)
 void confine_exempt(struct confinement *confinement, pid_t child)
 {
     if (child > 0)
-        tally_exempt(&confinement->tally, child);
+        meter_exempt(&confinement->meter, child);
 }
 
 void confine_signal(struct confinement *confinement, int signal, pid_t first_group)
 {
     /* The kernel's way cannot be outrun by forking, but would take a job's steps with it. */
-    if (signal == SIGKILL && (confinement->group.is_step || !confinement->tally.exempt.count))
+    if (signal == SIGKILL && (confinement->group.is_step || !confinement->meter.exempt.count))
         cgroup_kill(&confinement->group);
-    processes_signal_all_but(&confinement->tally.exempt, signal, first_group);
+    processes_signal_all_but(&confinement->meter.exempt, signal, first_group);
 }
 
 /* The signal comes first, since a stopped process is what `ps` and people expect to see. The freezer then
@@ -119,13 +119,13 @@ void confine_freeze(struct confinement *confinement, bool frozen)
 
 void confine_set_frozen_ms(struct confinement *confinement, uint64_t frozen_ms)
 {
-    confinement->tally.usage.frozen_ms = frozen_ms;
+    confinement->meter.usage.frozen_ms = frozen_ms;
 }
 
 bool confine_catches_signal(const struct confinement *confinement, int signal)
 {
-    vector_each (member, &confinement->tally.census.members) {
-        if (process_catches(&member->process, signal))
+    vector_each (entry, &confinement->meter.tree.processes) {
+        if (process_catches(&entry->process, signal))
             return true;
     }
     return false;
@@ -138,11 +138,11 @@ pid_t confine_reap(struct confinement *confinement, int *status)
         return -1;
     if (!ended.si_pid)
         return 0;
-    struct tally *tally = &confinement->tally;
+    struct meter *meter = &confinement->meter;
     bool was_killed = ended.si_code == CLD_KILLED && ended.si_status == SIGKILL;
     if (was_killed)
-        oom_note_killed(&confinement->oom, &tally->census, ended.si_pid);
-    tally_reap(tally, ended.si_pid, status);
+        oom_note_killed(&confinement->oom, &meter->tree, ended.si_pid);
+    meter_reap(meter, ended.si_pid, status);
     if (was_killed || (confinement->group.is_step && *status))
         sampling_look_for_kills(confinement);
     return ended.si_pid;
@@ -166,7 +166,7 @@ static void resize(struct confinement *job, const struct confine_update *update)
     if (!plan.memory_bytes)
         return;
     if (cgroup_change_memory(&job->group, plan.memory_bytes))
-        job->board->kernel_limit.bytes = plan.memory_bytes;
+        job->shared->kernel_limit.bytes = plan.memory_bytes;
     if (job->oom.limit.bytes)
         job->oom.limit.bytes = plan.memory_bytes;
 }
@@ -175,7 +175,7 @@ void confine_update(struct confinement *confinement, const struct confine_update
 {
     int64_t now_ms = clock_steady_ms();
     if (update->node_jobs)
-        confinement->board->node_jobs = update->node_jobs;
+        confinement->shared->node_jobs = update->node_jobs;
     if (update->resized)
         resize(confinement, update);
     memory_limit_update(confinement, update);
@@ -186,8 +186,8 @@ void confine_update(struct confinement *confinement, const struct confine_update
     if (update->gpus.count) {
         size_t count = MIN(update->gpus.count, NVML_MOST_GPUS);
         for (size_t i = 0; i < count; i++)
-            confinement->board->gpus[i] = update->gpus.items[i];
-        confinement->board->gpu_count = count;
+            confinement->shared->gpus[i] = update->gpus.items[i];
+        confinement->shared->gpu_count = count;
         gpus_count_use(confinement, now_ms);
     }
 }

@@ -10,7 +10,7 @@ struct confinement {
     const struct spool *spool;
     struct run_id run;
     const struct confine_plan *plan;
-    struct board *board;
+    struct shared_state *shared;
     struct cgroup group;
     bool hides_gpus; /* Those that are not the job's. */
 
@@ -20,7 +20,7 @@ struct confinement {
     struct confine_step step;
     bool dies_whole; /* --oom-kill-step */
 
-    struct tally tally;
+    struct meter meter;
     struct oom_watch oom;
     uint64_t reported_bytes; /* The use of memory that the agent was last told. */
     bool owes_report;
@@ -70,6 +70,6 @@ void gpus_describe(const struct confinement *confinement, struct arena *arena,
 bool gpus_bind_task(const struct confinement *step, uint32_t index, struct variables *variables,
                     struct error *err);
 
-/* In snapshot.c: the processes and CPUs of the latest census. */
+/* In snapshot.c: the processes and CPUs of the latest process tree. */
 void snapshot_describe(const struct confinement *confinement, struct arena *arena,
                        struct usage_snapshot *snapshot);

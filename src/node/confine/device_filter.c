@@ -13,10 +13,10 @@ enum {
     NVIDIA_MAJOR = 195
 };
 
-#define LOAD(to, member)                                                                         \
-    (struct bpf_insn)                                                                            \
-    {                                                                                            \
-        BPF_LDX | BPF_MEM | BPF_W, to, BPF_REG_1, offsetof(struct bpf_cgroup_dev_ctx, member), 0 \
+#define LOAD(to, entry)                                                                         \
+    (struct bpf_insn)                                                                           \
+    {                                                                                           \
+        BPF_LDX | BPF_MEM | BPF_W, to, BPF_REG_1, offsetof(struct bpf_cgroup_dev_ctx, entry), 0 \
     }
 
 static struct bpf_insn with_value(uint8_t code, uint8_t target, size_t skip, uint32_t value)

@@ -119,9 +119,9 @@ bool gpus_bind_task(const struct confinement *step, uint32_t index, struct varia
 static bool read_load(const struct confinement *confinement, const struct gpu_device *device,
                       struct gpu_load *load)
 {
-    const struct board *board = confinement->board;
-    for (size_t i = 0; has_number(&confinement->gpus, device->number) && i < board->gpu_count; i++) {
-        struct gpu_reading reading = board->gpus[i];
+    const struct shared_state *shared = confinement->shared;
+    for (size_t i = 0; has_number(&confinement->gpus, device->number) && i < shared->gpu_count; i++) {
+        struct gpu_reading reading = shared->gpus[i];
         if (reading.number == device->number.value) {
             *load = (struct gpu_load){ reading.number, device->model, reading.busy_percent,
                                        reading.memory_bytes, device->memory_bytes };
@@ -134,7 +134,7 @@ static bool read_load(const struct confinement *confinement, const struct gpu_de
 /* The latest readings stand for all the time since the last count. */
 void gpus_count_use(struct confinement *confinement, int64_t now_ms)
 {
-    struct usage *usage = &confinement->tally.usage, seen = { 0 };
+    struct usage *usage = &confinement->meter.usage, seen = { 0 };
     uint64_t span_ms = (uint64_t)(now_ms - confinement->gpus_counted_ms), memory_bytes = 0;
     vector_each (device, &confinement->plan->devices) {
         struct gpu_load load;
@@ -149,7 +149,7 @@ void gpus_count_use(struct confinement *confinement, int64_t now_ms)
     if (!seen.gpus)
         return;
     confinement->gpus_counted_ms = now_ms;
-    confinement->tally.gpu_memory_bytes = memory_bytes;
+    confinement->meter.gpu_memory_bytes = memory_bytes;
     usage->gpus = seen.gpus;
     usage->gpu_memory_size_bytes = seen.gpu_memory_size_bytes;
     usage->gpu_memory_peak_bytes = MAX(usage->gpu_memory_peak_bytes, memory_bytes);

@@ -57,9 +57,9 @@ void memory_limit_enter(const struct confinement *confinement)
 /* Below what the job uses, v1 would swap it out or refuse, so samples bring it under the limit first. */
 void memory_limit_apply(struct confinement *confinement)
 {
-    struct memory_limit limit = confinement->oom.limit, *held = &confinement->board->kernel_limit;
+    struct memory_limit limit = confinement->oom.limit, *held = &confinement->shared->kernel_limit;
     if (!has_moving_limit(confinement) || limit.bytes == held->bytes ||
-        confinement->tally.memory_bytes > limit.bytes)
+        confinement->meter.memory_bytes > limit.bytes)
         return;
     if (cgroup_change_memory(&confinement->group, limit.bytes))
         *held = limit;
@@ -77,7 +77,7 @@ void memory_limit_update(struct confinement *job, const struct confine_update *u
         return;
     }
     sampling_sample(job);
-    if (job->tally.memory_bytes > job->oom.limit.bytes)
+    if (job->meter.memory_bytes > job->oom.limit.bytes)
         sampling_hasten(job, clock_steady_ms());
 }
 
@@ -87,8 +87,8 @@ uint64_t memory_limit_watched_bytes(const struct confinement *confinement, bool 
     uint64_t bytes = confinement->oom.limit.bytes;
     if (!has_moving_limit(confinement))
         return bytes;
-    if (grew && confinement->tally.memory_bytes >= MIN_REPORTED_MEMORY_BYTES)
-        return MAX(bytes / MAX(confinement->board->node_jobs, 2), 1);
+    if (grew && confinement->meter.memory_bytes >= MIN_REPORTED_MEMORY_BYTES)
+        return MAX(bytes / MAX(confinement->shared->node_jobs, 2), 1);
     return confinement->group.memory_path ? 0 : bytes;
 }
 
@@ -112,7 +112,7 @@ const char *confine_oom_note(const struct usage *usage)
 
 bool confine_take_memory_use(struct confinement *job, struct memory_use *use)
 {
-    uint64_t bytes = job->tally.memory_bytes < MIN_REPORTED_MEMORY_BYTES ? 0 : job->tally.memory_bytes;
+    uint64_t bytes = job->meter.memory_bytes < MIN_REPORTED_MEMORY_BYTES ? 0 : job->meter.memory_bytes;
     uint64_t margin = bytes ? MAX(bytes / MARGIN_PART, MIB) : 0;
     bool has_changed = bytes + margin / 2 > job->reported_bytes || bytes + 2 * margin < job->reported_bytes;
     if (!has_moving_limit(job) || !(has_changed || job->owes_report))

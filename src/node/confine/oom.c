@@ -12,7 +12,7 @@
 
 uint32_t oom_count_job_kills(const struct oom_watch *watch)
 {
-    return watch->board->kills + (watch->group->memory_path ? cgroup_read_oom_kills(watch->group) : 0);
+    return watch->shared->kills + (watch->group->memory_path ? cgroup_read_oom_kills(watch->group) : 0);
 }
 
 static struct casualty casualty_of(const struct process *process)
@@ -22,30 +22,30 @@ static struct casualty casualty_of(const struct process *process)
     return casualty;
 }
 
-static const struct member *find_member(const struct census *census, pid_t pid)
+static const struct tree_process *find_process(const struct process_tree *tree, pid_t pid)
 {
-    vector_each (member, &census->members) {
-        if (member->process.pid == pid)
-            return member;
+    vector_each (entry, &tree->processes) {
+        if (entry->process.pid == pid)
+            return entry;
     }
     return NULL;
 }
 
-void oom_note_census(struct oom_watch *watch, const struct census *census)
+void oom_note_tree(struct oom_watch *watch, const struct process_tree *tree)
 {
-    vector_each (member, &census->members) {
-        if (member->process.is_being_killed && !watch->killed.pid)
-            watch->killed = casualty_of(&member->process);
+    vector_each (entry, &tree->processes) {
+        if (entry->process.is_being_killed && !watch->killed.pid)
+            watch->killed = casualty_of(&entry->process);
     }
 }
 
-void oom_note_killed(struct oom_watch *watch, const struct census *census, pid_t child)
+void oom_note_killed(struct oom_watch *watch, const struct process_tree *tree, pid_t child)
 {
     struct process zombie;
     if (!processes_read(child, &zombie))
         return;
-    const struct member *member = find_member(census, child);
-    zombie.rss_bytes = member ? member->process.rss_bytes : 0;
+    const struct tree_process *entry = find_process(tree, child);
+    zombie.rss_bytes = entry ? entry->process.rss_bytes : 0;
     watch->killed = casualty_of(&zombie);
 }
 
@@ -71,7 +71,7 @@ void oom_read_log_record(const char *record, const char *group_name, struct casu
 
 struct log_search {
     const struct oom_watch *watch;
-    const struct census *census;
+    const struct process_tree *tree;
     struct casualty found;
 };
 
@@ -91,8 +91,8 @@ static void seek_by_process(struct log_search *search, const char *record)
     if (!strstr(record, "Killed process "))
         return;
     match_process(search, record, search->watch->killed);
-    vector_each (member, &search->census->members)
-        match_process(search, record, casualty_of(&member->process));
+    vector_each (entry, &search->tree->processes)
+        match_process(search, record, casualty_of(&entry->process));
 }
 
 /* Mostly only root may read it, and the kernel leaves reports out when they come thick. */
@@ -110,24 +110,24 @@ static struct casualty search_kernel_log(struct log_search search,
     return search.found;
 }
 
-static void count_kill(struct board *board, struct casualty victim, struct memory_limit limit)
+static void count_kill(struct shared_state *shared, struct casualty victim, struct memory_limit limit)
 {
     victim.limit = limit;
-    board->last_kill = victim;
-    board->kills++;
+    shared->last_kill = victim;
+    shared->kills++;
 }
 
-static bool has_likely_victim(const struct oom_watch *watch, const struct census *census)
+static bool has_likely_victim(const struct oom_watch *watch, const struct process_tree *tree)
 {
-    vector_each (member, &census->members) {
-        if (member->process.rss_bytes >= MIN_REPORTED_MEMORY_BYTES)
+    vector_each (entry, &tree->processes) {
+        if (entry->process.rss_bytes >= MIN_REPORTED_MEMORY_BYTES)
             return true;
     }
     return watch->killed.pid;
 }
 
 /* With no cgroup to count the kernel's kills, only its log can tell one from any other SIGKILL. */
-static void count_kernel_kill(struct oom_watch *watch, const struct census *census)
+static void count_kernel_kill(struct oom_watch *watch, const struct process_tree *tree)
 {
     AUTO_BUFFER struct buffer counters = { 0 };
     file_read("/proc/vmstat", MIB, &counters, &(struct error){ 0 });
@@ -136,52 +136,52 @@ static void count_kernel_kill(struct oom_watch *watch, const struct census *cens
     watch->machine_kills = line ? strtoull(line + strlen("\noom_kill "), NULL, 10) : 0;
     if (watch->machine_kills == before)
         return;
-    struct casualty victim = search_kernel_log((struct log_search){ watch, census }, seek_by_process);
-    if (victim.pid && victim.pid != watch->board->last_kill.pid)
-        count_kill(watch->board, victim, (struct memory_limit){ MEMORY_LIMIT_MACHINE });
+    struct casualty victim = search_kernel_log((struct log_search){ watch, tree }, seek_by_process);
+    if (victim.pid && victim.pid != watch->shared->last_kill.pid)
+        count_kill(watch->shared, victim, (struct memory_limit){ MEMORY_LIMIT_MACHINE });
 }
 
 /* The kernel takes the largest. */
-static struct casualty largest_gone(const struct census *census)
+static struct casualty largest_gone(const struct process_tree *tree)
 {
     struct casualty largest = { 0 };
-    vector_each (member, &census->members) {
+    vector_each (entry, &tree->processes) {
         struct process now;
-        if (member->process.rss_bytes > largest.rss_bytes &&
-            (!processes_read(member->process.pid, &now) || now.is_being_killed || !now.rss_bytes))
-            largest = casualty_of(&member->process);
+        if (entry->process.rss_bytes > largest.rss_bytes &&
+            (!processes_read(entry->process.pid, &now) || now.is_being_killed || !now.rss_bytes))
+            largest = casualty_of(&entry->process);
     }
     return largest;
 }
 
-static bool is_in_step(const struct oom_watch *watch, const struct census *census, pid_t pid)
+static bool is_in_step(const struct oom_watch *watch, const struct process_tree *tree, pid_t pid)
 {
-    return pid == watch->killed.pid || find_member(census, pid);
+    return pid == watch->killed.pid || find_process(tree, pid);
 }
 
 /* For a kill that the job's cgroup has counted. The id is 0 if the log does not have it. */
-static struct casualty find_kernel_victim(const struct oom_watch *watch, const struct census *census)
+static struct casualty find_kernel_victim(const struct oom_watch *watch, const struct process_tree *tree)
 {
-    struct casualty victim = search_kernel_log((struct log_search){ watch, census }, seek_by_group);
+    struct casualty victim = search_kernel_log((struct log_search){ watch, tree }, seek_by_group);
     bool is_own = victim.limit.kind != MEMORY_LIMIT_MACHINE && cgroup_has_reached_limit(watch->group);
-    victim.limit = is_own ? watch->board->kernel_limit : (struct memory_limit){ MEMORY_LIMIT_MACHINE };
+    victim.limit = is_own ? watch->shared->kernel_limit : (struct memory_limit){ MEMORY_LIMIT_MACHINE };
     return victim;
 }
 
-void oom_look(struct oom_watch *watch, const struct census *census)
+void oom_look(struct oom_watch *watch, const struct process_tree *tree)
 {
-    if (!watch->group->memory_path && has_likely_victim(watch, census))
-        count_kernel_kill(watch, census);
+    if (!watch->group->memory_path && has_likely_victim(watch, tree))
+        count_kernel_kill(watch, tree);
     uint32_t before = watch->job_kills;
     watch->job_kills = oom_count_job_kills(watch);
     if (watch->job_kills > before) {
         const struct cgroup *group = watch->group;
         struct casualty victim =
-            watch->board->kills ? watch->board->last_kill : find_kernel_victim(watch, census);
+            watch->shared->kills ? watch->shared->last_kill : find_kernel_victim(watch, tree);
         struct memory_limit cause = victim.limit;
         if (!victim.pid)
-            victim = watch->killed.pid ? watch->killed : largest_gone(census);
-        if (!group->is_step || (victim.pid && is_in_step(watch, census, victim.pid))) {
+            victim = watch->killed.pid ? watch->killed : largest_gone(tree);
+        if (!group->is_step || (victim.pid && is_in_step(watch, tree, victim.pid))) {
             if (!watch->kills)
                 watch->cause = cause;
             watch->kills += watch->job_kills - before;
@@ -192,25 +192,25 @@ void oom_look(struct oom_watch *watch, const struct census *census)
     watch->killed = (struct casualty){ 0 };
 }
 
-bool oom_is_over_limit(const struct oom_watch *watch, const struct tally *tally)
+bool oom_is_over_limit(const struct oom_watch *watch, const struct meter *meter)
 {
-    return watch->limit.bytes && tally->memory_bytes > watch->limit.bytes;
+    return watch->limit.bytes && meter->memory_bytes > watch->limit.bytes;
 }
 
-void oom_enforce(struct oom_watch *watch, const struct tally *tally)
+void oom_enforce(struct oom_watch *watch, const struct meter *meter)
 {
-    if (!oom_is_over_limit(watch, tally))
+    if (!oom_is_over_limit(watch, meter))
         return;
     const struct process *largest = NULL;
-    vector_each (member, &tally->census.members) {
-        const struct process *process = &member->process;
+    vector_each (entry, &meter->tree.processes) {
+        const struct process *process = &entry->process;
         if (process->is_being_killed && process->rss_bytes)
             return; /* Its memory may be enough. */
-        if ((member->depth || !member->is_exempt) && (!largest || process->rss_bytes > largest->rss_bytes))
+        if ((entry->depth || !entry->is_exempt) && (!largest || process->rss_bytes > largest->rss_bytes))
             largest = process;
     }
     if (!largest)
         return;
-    count_kill(watch->board, casualty_of(largest), watch->limit);
+    count_kill(watch->shared, casualty_of(largest), watch->limit);
     kill(largest->pid, SIGKILL);
 }

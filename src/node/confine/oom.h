@@ -1,13 +1,13 @@
 /* oom.h: noticing kills for memory, naming their victim, and making them where no cgroup does. */
 #pragma once
 
-#include "node/confine/board.h"
-#include "node/confine/tally.h"
+#include "node/confine/meter.h"
+#include "node/confine/shared_state.h"
 
 /* Fill in the first group, and leave the rest zeroed. */
 struct oom_watch {
     const struct cgroup *group;
-    struct board *board;
+    struct shared_state *shared;
     struct memory_limit limit; /* The one that samples enforce, if any. */
     uint32_t job_kills;        /* How many the job had at the last look. */
 
@@ -19,15 +19,15 @@ struct oom_watch {
 };
 
 uint32_t oom_count_job_kills(const struct oom_watch *watch);
-/* Notes a member that is dying. */
-void oom_note_census(struct oom_watch *watch, const struct census *census);
+/* Notes a process that is dying. */
+void oom_note_tree(struct oom_watch *watch, const struct process_tree *tree);
 /* For a child that SIGKILL has ended, before it is reaped. */
-void oom_note_killed(struct oom_watch *watch, const struct census *census, pid_t child);
-/* Counts any new kills. The census should be from before them. */
-void oom_look(struct oom_watch *watch, const struct census *census);
-bool oom_is_over_limit(const struct oom_watch *watch, const struct tally *tally);
+void oom_note_killed(struct oom_watch *watch, const struct process_tree *tree, pid_t child);
+/* Counts any new kills. The process tree should be from before them. */
+void oom_look(struct oom_watch *watch, const struct process_tree *tree);
+bool oom_is_over_limit(const struct oom_watch *watch, const struct meter *meter);
 /* Kills the largest process if the sample is over the limit. */
-void oom_enforce(struct oom_watch *watch, const struct tally *tally);
+void oom_enforce(struct oom_watch *watch, const struct meter *meter);
 
 /* Follows one record of the kernel's log. `found` becomes the latest victim from a group of that name,
  * with MEMORY_LIMIT_MACHINE if it was not that group which ran out. */

@@ -64,8 +64,8 @@ void sampling_start_clock(struct confinement *confinement)
     int64_t now_ms = clock_steady_ms();
     if (!confinement->group.is_step)
         confinement->job_start_ms = now_ms;
-    tally_start_clock(&confinement->tally, now_ms);
-    confinement->tally.series.start_ms = now_ms - confinement->job_start_ms;
+    meter_start_clock(&confinement->meter, now_ms);
+    confinement->meter.series.start_ms = now_ms - confinement->job_start_ms;
     confinement->sample_at_ms = now_ms + FIRST_SAMPLE_MS;
     /* Root can ask the kernel's log for a job's victim. Otherwise someone has to be there when it dies. */
     if (geteuid() != 0 || confinement->group.is_step)
@@ -76,11 +76,11 @@ void sampling_start_clock(struct confinement *confinement)
 
 void sampling_open(struct confinement *confinement)
 {
-    tally_open(&confinement->tally, &confinement->group);
+    meter_open(&confinement->meter, &confinement->group);
     struct thread_set threads = cores_threads(&confinement->cpus);
-    confinement->tally.usage.cores = cores_count(&confinement->cpus);
-    confinement->tally.usage.hardware_threads = thread_set_count(&threads);
-    confinement->oom = (struct oom_watch){ &confinement->group, confinement->board };
+    confinement->meter.usage.cores = cores_count(&confinement->cpus);
+    confinement->meter.usage.hardware_threads = thread_set_count(&threads);
+    confinement->oom = (struct oom_watch){ &confinement->group, confinement->shared };
     memory_limit_open(confinement);
     sampling_start_clock(confinement);
     confinement->poll_fd = confinement->listen_fd = confinement->alarm_fd = -1;
@@ -97,23 +97,23 @@ void sampling_hasten(struct confinement *confinement, int64_t now_ms)
 void sampling_look_for_kills(struct confinement *confinement)
 {
     uint32_t before = confinement->oom.kills;
-    oom_look(&confinement->oom, &confinement->tally.census);
+    oom_look(&confinement->oom, &confinement->meter.tree);
     if (confinement->oom.kills > before && confinement->dies_whole)
         confine_signal(confinement, SIGKILL, 0);
 }
 
 void sampling_sample(struct confinement *confinement)
 {
-    struct tally *tally = &confinement->tally;
-    if (tally_has_changed(tally) || oom_is_over_limit(&confinement->oom, tally)) {
-        /* A victim is known from the census before its death, or is caught dying by the one after. */
-        struct census census = census_take(&tally->exempt);
-        oom_note_census(&confinement->oom, &census);
+    struct meter *meter = &confinement->meter;
+    if (meter_has_changed(meter) || oom_is_over_limit(&confinement->oom, meter)) {
+        /* A victim is known from the process tree before its death, or is caught dying by the one after. */
+        struct process_tree tree = process_tree_take(&meter->exempt);
+        oom_note_tree(&confinement->oom, &tree);
         sampling_look_for_kills(confinement);
-        tally_sample(tally, census);
-        oom_enforce(&confinement->oom, tally);
+        meter_sample(meter, tree);
+        oom_enforce(&confinement->oom, meter);
     } else {
-        tally_rest(tally);
+        meter_rest(meter);
     }
     memory_limit_apply(confinement);
 }
@@ -125,10 +125,10 @@ static int64_t usual_interval_ms(int64_t age_ms)
 
 static int64_t pause_ms(const struct confinement *confinement, int64_t now_ms, int64_t cost_us, bool grew)
 {
-    const struct tally *tally = &confinement->tally;
-    int64_t age_ms = now_ms - tally->start_ms,
+    const struct meter *meter = &confinement->meter;
+    int64_t age_ms = now_ms - meter->start_ms,
             rest_ms = MIN(cost_us * REST_PER_COST / 1000, LONGEST_INTERVAL_MS);
-    int64_t pause = MAX(confinement->point_at_ms - now_ms, rest_ms * MAX(confinement->board->node_jobs, 1));
+    int64_t pause = MAX(confinement->point_at_ms - now_ms, rest_ms * MAX(confinement->shared->node_jobs, 1));
     /* The first second has two samples more, for the sake of short runs. */
     if (age_ms < FIRST_INTERVAL_MS)
         pause = age_ms < FIRST_INTERVAL_MS / 4 ? 2 * age_ms : FIRST_INTERVAL_MS - age_ms;
@@ -136,7 +136,7 @@ static int64_t pause_ms(const struct confinement *confinement, int64_t now_ms, i
     uint64_t limit_bytes = memory_limit_watched_bytes(confinement, grew);
     if (!limit_bytes)
         return pause;
-    uint64_t safe_ms = (limit_bytes - MIN(tally->memory_bytes, limit_bytes)) / FASTEST_GROWTH_BYTES_PER_MS;
+    uint64_t safe_ms = (limit_bytes - MIN(meter->memory_bytes, limit_bytes)) / FASTEST_GROWTH_BYTES_PER_MS;
     int64_t least_ms = grew ? SHORTEST_INTERVAL_MS : FIRST_INTERVAL_MS;
     return MIN(pause, MAX((int64_t)safe_ms, MAX(least_ms, rest_ms / 8)));
 }
@@ -144,8 +144,8 @@ static int64_t pause_ms(const struct confinement *confinement, int64_t now_ms, i
 static void freeze_once_stopped(struct confinement *confinement, int64_t now_ms)
 {
     bool all_stopped = true;
-    vector_each (member, &confinement->tally.census.members)
-        all_stopped &= (member->is_exempt && !member->depth) || strchr("TtZ", member->process.state);
+    vector_each (entry, &confinement->meter.tree.processes)
+        all_stopped &= (entry->is_exempt && !entry->depth) || strchr("TtZ", entry->process.state);
     if (all_stopped || now_ms >= confinement->freeze_by_ms.value) {
         cgroup_freeze(&confinement->group, true);
         confinement->freeze_by_ms.set = false;
@@ -160,32 +160,32 @@ static void complete_group(struct confinement *confinement)
     if (!cgroup_complete(&confinement->group))
         return;
     for (int round = 0; round < 2; round++) {
-        CLEANUP(census_free) struct census census = census_take(&confinement->tally.exempt);
-        vector_each (member, &census.members) {
-            if (!member->is_exempt)
-                cgroup_adopt(&confinement->group, member->process.pid);
+        CLEANUP(process_tree_free) struct process_tree tree = process_tree_take(&confinement->meter.exempt);
+        vector_each (entry, &tree.processes) {
+            if (!entry->is_exempt)
+                cgroup_adopt(&confinement->group, entry->process.pid);
         }
     }
 }
 
 static void sample_on_time(struct confinement *confinement, int64_t now_ms)
 {
-    struct tally *tally = &confinement->tally;
+    struct meter *meter = &confinement->meter;
     start_watching(confinement);
     complete_group(confinement);
     if (confinement->is_rebinding)
         binding_move_threads(confinement); /* Again, for a process that was forked during the first time. */
     confinement->is_rebinding = false;
-    uint64_t before_bytes = tally->memory_bytes;
+    uint64_t before_bytes = meter->memory_bytes;
     int64_t before_us = clock_thread_cpu_us();
     sampling_sample(confinement);
     int64_t cost_us = clock_thread_cpu_us() - before_us + WAKING_COST_US;
     gpus_count_use(confinement, now_ms);
     if (now_ms >= confinement->point_at_ms) {
-        tally_add_point(tally, now_ms);
-        confinement->point_at_ms = now_ms + usual_interval_ms(now_ms - tally->start_ms);
+        meter_add_point(meter, now_ms);
+        confinement->point_at_ms = now_ms + usual_interval_ms(now_ms - meter->start_ms);
     }
-    bool grew = tally->memory_bytes > before_bytes || oom_is_over_limit(&confinement->oom, tally);
+    bool grew = meter->memory_bytes > before_bytes || oom_is_over_limit(&confinement->oom, meter);
     confinement->sample_at_ms = now_ms + pause_ms(confinement, now_ms, cost_us, grew);
     if (confinement->freeze_by_ms.set)
         freeze_once_stopped(confinement, now_ms);
@@ -193,8 +193,8 @@ static void sample_on_time(struct confinement *confinement, int64_t now_ms)
 
 static struct usage settle(struct confinement *confinement, struct arena *arena)
 {
-    tally_settle(&confinement->tally, confinement->group.is_step || !confinement->board->had_steps);
-    struct usage usage = confinement->tally.usage;
+    meter_settle(&confinement->meter, confinement->group.is_step || !confinement->shared->had_steps);
+    struct usage usage = confinement->meter.usage;
     const struct casualty *victim = &confinement->oom.victim;
     usage.oom_kills = confinement->oom.kills;
     usage.oom_limit = confinement->oom.cause;
@@ -209,11 +209,11 @@ static void answer_inquiries(struct confinement *confinement)
 {
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_BUFFER struct buffer frame = { 0 };
-    struct tally *tally = &confinement->tally;
-    tally->is_stale = true;
+    struct meter *meter = &confinement->meter;
+    meter->is_stale = true;
     sampling_sample(confinement);
-    struct usage_snapshot snapshot = { confinement->run.step, clock_steady_ms() - tally->start_ms,
-                                       settle(confinement, &arena), tally->series, tally->memory_bytes };
+    struct usage_snapshot snapshot = { confinement->run.step, clock_steady_ms() - meter->start_ms,
+                                       settle(confinement, &arena), meter->series, meter->memory_bytes };
     snapshot_describe(confinement, &arena, &snapshot);
     gpus_describe(confinement, &arena, &snapshot);
     message_encode(MSG_USAGE_SNAPSHOT, &snapshot, &frame);
@@ -224,10 +224,10 @@ static void answer_inquiries(struct confinement *confinement)
 /* v1 rings just before a kill, and v2 just after, but also whenever the job has to give up some cache. */
 static void heed_alarm(struct confinement *confinement, int64_t now_ms)
 {
-    const struct tally *tally = &confinement->tally;
+    const struct meter *meter = &confinement->meter;
     if (confinement->group.paths.unified_memory &&
         oom_count_job_kills(&confinement->oom) == confinement->oom.job_kills &&
-        now_ms - tally->census.at_ms < FIRST_INTERVAL_MS)
+        now_ms - meter->tree.at_ms < FIRST_INTERVAL_MS)
         return;
     sampling_sample(confinement);
     if (!confinement->group.paths.unified_memory)
@@ -264,15 +264,15 @@ void confine_advance(struct confinement *confinement, bool fd_is_readable)
 void sampling_finish(struct confinement *confinement, struct arena *arena, struct usage *usage,
                      const struct usage_series **series)
 {
-    struct tally *tally = &confinement->tally;
+    struct meter *meter = &confinement->meter;
     int64_t now_ms = clock_steady_ms();
-    oom_look(&confinement->oom, &tally->census);
+    oom_look(&confinement->oom, &meter->tree);
     gpus_count_use(confinement, now_ms);
     *usage = settle(confinement, arena);
     *series = NULL;
-    if (now_ms - tally->start_ms >= FIRST_INTERVAL_MS) {
-        tally_add_point(tally, now_ms);
-        *series = record_copy(arena, &usage_series_type, &tally->series);
+    if (now_ms - meter->start_ms >= FIRST_INTERVAL_MS) {
+        meter_add_point(meter, now_ms);
+        *series = record_copy(arena, &usage_series_type, &meter->series);
     }
     if (confinement->socket_path)
         unlink(confinement->socket_path);

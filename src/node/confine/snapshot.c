@@ -35,18 +35,18 @@ static struct cpu_load *load_of(struct arena *arena, struct usage_snapshot *snap
 }
 
 /* Each thread's time goes to the CPU where it last ran. Returns the process's share. */
-static uint32_t add_threads(const struct tally *tally, const struct member *member, struct arena *arena,
+static uint32_t add_threads(const struct meter *meter, const struct tree_process *entry, struct arena *arena,
                             struct usage_snapshot *snapshot)
 {
-    uint64_t span_ns = (uint64_t)MAX(tally->census.at_ms - tally->earlier_census.at_ms, 1) * 1000000;
+    uint64_t span_ns = (uint64_t)MAX(meter->tree.at_ms - meter->earlier_tree.at_ms, 1) * 1000000;
     uint32_t total = 0;
-    for (size_t i = 0; i < member->thread_count; i++) {
-        const struct member_thread *now = &tally->census.threads.items[member->first_thread + i];
-        const struct member_thread *before = census_find_thread(&tally->earlier_census, now->id);
+    for (size_t i = 0; i < entry->thread_count; i++) {
+        const struct tree_thread *now = &meter->tree.threads.items[entry->first_thread + i];
+        const struct tree_thread *before = process_tree_find_thread(&meter->earlier_tree, now->id);
         uint64_t run_ns = now->run_ns - (before ? MIN(before->run_ns, now->run_ns) : 0);
         uint32_t percent = (uint32_t)MIN((100 * run_ns + span_ns / 2) / span_ns, 100);
         struct process thread;
-        if (percent && processes_read_thread(member->process.pid, now->id, &thread)) {
+        if (percent && processes_read_thread(entry->process.pid, now->id, &thread)) {
             struct cpu_load *load = load_of(arena, snapshot, thread.last_cpu);
             load->busy_percent = MIN(load->busy_percent + percent, 100);
         }
@@ -62,16 +62,16 @@ void snapshot_describe(const struct confinement *confinement, struct arena *aren
         vector_each (thread, &cpu->threads)
             arena_push(arena, &snapshot->cpus, (struct cpu_load){ *thread, cpu->core });
     }
-    vector_each (member, &confinement->tally.census.members) {
-        const struct process *process = &member->process;
-        if (member->is_exempt)
+    vector_each (entry, &confinement->meter.tree.processes) {
+        const struct process *process = &entry->process;
+        if (entry->is_exempt)
             continue;
-        uint32_t busy_percent = add_threads(&confinement->tally, member, arena, snapshot);
+        uint32_t busy_percent = add_threads(&confinement->meter, entry, arena, snapshot);
         if (snapshot->processes.count < USAGE_SNAPSHOT_MAX_PROCESSES)
             arena_push(arena, &snapshot->processes,
-                       (struct process_load){ (uint32_t)process->pid, (uint32_t)process->parent,
-                                              member->depth, (uint32_t)process->state, process->threads,
-                                              busy_percent, member->own_cpu_ns / 1000, process->rss_bytes,
+                       (struct process_load){ (uint32_t)process->pid, (uint32_t)process->parent, entry->depth,
+                                              (uint32_t)process->state, process->threads, busy_percent,
+                                              entry->own_cpu_ns / 1000, process->rss_bytes,
                                               read_command(arena, process) });
     }
 }

@@ -23,7 +23,7 @@ enum {
     /* A core that comes free is mostly taken again at once, so it is lent only after this long. */
     LOAN_DELAY_MS = 100,
     CLEAR_UP_RETRY_MS = 100,
-    HEADCOUNT_DELAY_MS = 500,
+    JOB_COUNT_DELAY_MS = 500,
     /* A job that reserves memory may be gone again by then, and cannot have taken much of it. */
     LOWER_LIMITS_DELAY_MS = 50,
     REPORT_DELAY_MS = 100,
@@ -46,7 +46,7 @@ struct steward {
     const struct confine_ledger *old_ledger;
     struct thread_set lent; /* No borrower has more than this. */
     uint32_t told_jobs;     /* How many jobs the shepherds take the node to have. */
-    struct event *lend, *clear_up, *headcount;
+    struct event *lend, *clear_up, *job_count;
     uint64_t memory_bytes; /* What the controller hands out. 0 until the first welcome. */
     steward_reporter *reporter;
     void *reporter_context;
@@ -202,7 +202,7 @@ static void on_gpu_readings(void *context, const gpu_reading_vector *readings)
 }
 
 /* Every shepherd is woken for it, so small changes are not told. */
-static void on_headcount(evutil_socket_t fd, short what, void *context)
+static void on_job_count(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct steward *steward = context;
@@ -294,7 +294,7 @@ static struct memory_limit first_limit(const struct steward *steward, const stru
 static void add_claim(struct steward *steward, const struct confine_claim *claim)
 {
     vector_push(&steward->claims, record_clone(&confine_claim_type, claim));
-    start_timer(steward->headcount, HEADCOUNT_DELAY_MS);
+    start_timer(steward->job_count, JOB_COUNT_DELAY_MS);
     if (claim->gpus.count && steward->gpu_watch)
         gpu_watch_ask(steward->gpu_watch);
 }
@@ -352,7 +352,7 @@ struct steward *steward_open(struct event_base *base, const struct spool *spool,
         .cpus_fd = -1,
         .lend = evtimer_new(base, on_lend, steward),
         .clear_up = evtimer_new(base, on_clear_up, steward),
-        .headcount = evtimer_new(base, on_headcount, steward),
+        .job_count = evtimer_new(base, on_job_count, steward),
         .lower_limits = evtimer_new(base, on_lower_limits, steward),
         .report = evtimer_new(base, on_report, steward),
         .gpu_watch = nvml_gpus()->devices.count ? gpu_watch_open(base, on_gpu_readings, steward) : NULL,
@@ -504,7 +504,7 @@ void steward_release(struct steward *steward, struct run_id run)
     *claim = steward->claims.items[--steward->claims.count];
     if (frees_memory)
         revise_limits(steward, false);
-    start_timer(steward->headcount, HEADCOUNT_DELAY_MS);
+    start_timer(steward->job_count, JOB_COUNT_DELAY_MS);
     revise_loan(steward);
     AUTO_ARENA struct arena arena = { 0 };
     if (!cgroup_clear_up(steward->parents, cgroup_name(&arena, steward->spool->id, run)))
@@ -524,7 +524,7 @@ void steward_close(struct steward *steward)
     event_free(steward->lend);
     event_free(steward->lower_limits);
     event_free(steward->report);
-    event_free(steward->headcount);
+    event_free(steward->job_count);
     event_free(steward->clear_up);
     fd_close(&steward->cpus_fd);
     fd_close(&steward->ledger_fd);

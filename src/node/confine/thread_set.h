@@ -13,7 +13,7 @@ struct thread_set {
     unsigned long words[THREAD_SET_SIZE / LONG_BIT];
 };
 
-/* Declares `thread`, each member in turn. */
+/* Declares `thread`, each process in turn. */
 #define thread_set_each(thread, set) \
     for (uint32_t thread = 0; (thread = thread_set_next(set, thread)) < THREAD_SET_SIZE; thread++)
 
@@ -23,7 +23,7 @@ void thread_set_intersect(struct thread_set *set, const struct thread_set *other
 bool thread_set_has(const struct thread_set *set, uint32_t thread);
 bool thread_set_equal(const struct thread_set *a, const struct thread_set *b);
 uint32_t thread_set_count(const struct thread_set *set);
-/* The first member from `thread` on, or THREAD_SET_SIZE. */
+/* The first process from `thread` on, or THREAD_SET_SIZE. */
 uint32_t thread_set_next(const struct thread_set *set, uint32_t thread);
 const char *thread_set_list(struct arena *arena, const struct thread_set *set); /* "0-3,8" */
 const char *thread_set_mask(struct arena *arena, const struct thread_set *set); /* "0x10f" */

@@ -39,14 +39,15 @@ static struct stream_paths locate_streams(const struct job_place *place, struct 
     return streams_locate(arena, &place->launch->job, place->owner->name, place->spool->node);
 }
 
-bool batch_stops_itself(struct batch_board *board)
+bool batch_stops_itself(struct batch_shared_state *shared)
 {
-    return atomic_exchange(&board->login, LOGIN_UNWANTED) == LOGIN_RUNNING;
+    return atomic_exchange(&shared->login, LOGIN_UNWANTED) == LOGIN_RUNNING;
 }
 
-static void reach_stage(const struct job_spec *spec, struct batch_board *board, enum login_stage stage)
+static void reach_stage(const struct job_spec *spec, struct batch_shared_state *shared,
+                        enum login_stage stage)
 {
-    if (atomic_exchange(&board->login, stage) == LOGIN_UNWANTED)
+    if (atomic_exchange(&shared->login, stage) == LOGIN_UNWANTED)
         raise(qsub_stop_signal(spec->qsub));
 }
 
@@ -62,47 +63,49 @@ static void make_environment(const struct job_place *place, struct script_plan *
     plan->environment = variables_finish(&variables);
 }
 
-static void exec_script(const struct job_place *place, struct script_plan *plan, struct batch_board *board)
+static void exec_script(const struct job_place *place, struct script_plan *plan,
+                        struct batch_shared_state *shared)
 {
     const struct job_spec *spec = place->launch->job.spec;
     if (!plan->environment) {
-        reach_stage(spec, board, LOGIN_RUNNING);
+        reach_stage(spec, shared, LOGIN_RUNNING);
         make_environment(place, plan);
     }
-    reach_stage(spec, board, LOGIN_NONE);
+    reach_stage(spec, shared, LOGIN_NONE);
     plan->pid_entry = short_text_printf(PID_VARIABLE "=%d", getpid());
     child_apply_limits(place, plan->context, plan->context);
     if (spec->qsub && spec->qsub->shell)
         script_exec_with(plan->arena, spec->qsub->shell, place->script_path, &spec->arguments,
-                         plan->environment, &board->failure);
+                         plan->environment, &shared->failure);
     else
-        script_exec(plan->arena, place->script_path, &spec->arguments, plan->environment, &board->failure);
+        script_exec(plan->arena, place->script_path, &spec->arguments, plan->environment, &shared->failure);
 }
 
 /* Returns only if it fails. */
-static void become_script(const struct job_place *place, struct script_plan *plan, struct batch_board *board)
+static void become_script(const struct job_place *place, struct script_plan *plan,
+                          struct batch_shared_state *shared)
 {
-    struct error *err = &board->failure;
+    struct error *err = &shared->failure;
     const struct job *job = &place->launch->job;
     if (!child_become_owner(place, plan->context, err))
         return;
     if (chdir(job->spec->work_dir) < 0)
         error_fill_errno(err, "cannot enter the working directory %s", job->spec->work_dir);
     else if (streams_open(&plan->paths, job, err) && scratch_make(&place->scratch, job, err))
-        exec_script(place, plan, board);
+        exec_script(place, plan, shared);
     streams_note(&plan->paths, true, arena_printf(plan->arena, "rota: error: %s", err->text));
 }
 
-pid_t batch_start(const struct job_place *place, struct batch_board *board)
+pid_t batch_start(const struct job_place *place, struct batch_shared_state *shared)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct script_plan plan = { &arena, child_read_context(place, &arena), locate_streams(place, &arena) };
     if (plan.context && !plan.context->login_environment)
         make_environment(place, &plan);
-    board->login = LOGIN_NONE;
+    shared->login = LOGIN_NONE;
     pid_t child = lead_group(confine_fork(place->confinement, 0));
     if (child == 0) {
-        become_script(place, &plan, board);
+        become_script(place, &plan, shared);
         _exit(1);
     }
     return child;

@@ -55,7 +55,7 @@ struct ward {
     struct owner owner;
     struct script_copy copy;
     struct confine_plan *plan; /* For the launch that follows it. */
-    struct batch_board *board;
+    struct batch_shared_state *shared;
     struct step_ends step_ends;
     struct run run;
 };
@@ -63,8 +63,8 @@ struct ward {
 struct ward *ward_new(const struct spool *spool, const char *record_name, struct conduit *agent,
                       struct error *err)
 {
-    void *shared =
-        mmap(NULL, sizeof(struct batch_board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    void *shared = mmap(NULL, sizeof(struct batch_shared_state), PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED) {
         error_fill_errno(err, "cannot prepare to follow a job");
         return NULL;
@@ -73,7 +73,7 @@ struct ward *ward_new(const struct spool *spool, const char *record_name, struct
     if (child_fd < 0)
         return NULL;
     struct ward *ward = xmalloc(sizeof *ward);
-    *ward = (struct ward){ .agent = agent, .child_fd = child_fd, .board = shared, .step_ends.agent = agent };
+    *ward = (struct ward){ .agent = agent, .child_fd = child_fd, .shared = shared, .step_ends.agent = agent };
     ward->copy.path = spool_script_path(spool, &ward->arena, record_name);
     ward->place = (struct job_place){
         .cluster = xcalloc(1, sizeof(struct agent_welcome)),
@@ -103,7 +103,7 @@ static void end_job(struct run *run, enum stop_cause stop)
 
 static void fail(struct ward *ward, const struct error *cause)
 {
-    ward->board->failure = *cause;
+    ward->shared->failure = *cause;
     ward->run.exit.outcome.exit_code = 1;
     end_job(&ward->run, STOP_NONE);
 }
@@ -127,7 +127,7 @@ static void accept_launch(struct ward *ward, const struct launch *launch)
         .exit = { .run = launch->wish.run, .epoch = launch->wish.epoch },
     };
     ward->place.launch = ward->run.launch;
-    ward->board->failure.code = ERR_NONE;
+    ward->shared->failure.code = ERR_NONE;
     timetable_wish(&ward->run.timetable, &launch->wish);
     buffer_append(&ward->run.script_text, launch->script.data, launch->script.size);
     const struct job *job = &launch->job;
@@ -249,7 +249,7 @@ static bool start_script(struct ward *ward, struct error *err)
         return false;
     run->is_copied = true;
     buffer_free(&run->script_text); /* Before the fork, or it would count as the job's memory. */
-    pid_t script = batch_start(&ward->place, ward->board);
+    pid_t script = batch_start(&ward->place, ward->shared);
     run->script = MAX(script, 0);
     run->script_start_ms = clock_steady_ms();
     return script > 0 || error_errno(err, "cannot fork");
@@ -271,7 +271,7 @@ static bool start_job(struct ward *ward, struct error *err)
         return true;
     if (run->chore.failure.code) {
         /* The fault is the node's, so the job fares as if the node had been lost. */
-        ward->board->failure = run->chore.failure;
+        ward->shared->failure = run->chore.failure;
         end_job(run, STOP_NODE_LOST);
         return true;
     }
@@ -314,7 +314,7 @@ static void advance_waiting(struct ward *ward)
 static void terminate(struct ward *ward)
 {
     struct run *run = &ward->run;
-    bool stops_itself = batch_stops_itself(ward->board);
+    bool stops_itself = batch_stops_itself(ward->shared);
     int signal = qsub_stop_signal(run->launch->job.spec->qsub);
     run->stops_without_grace = stops_itself || signal == SIGKILL;
     if (has_script(run))
@@ -447,9 +447,9 @@ static void finish(struct ward *ward)
     ward->place.confinement = NULL;
     if (run->has_script_ended && run->exit.outcome.usage.oom_kills)
         batch_note_oom(&ward->place, &run->exit.outcome.usage);
-    if (ward->board->failure.code != ERR_NONE) {
-        run->exit.outcome.failure = ward->board->failure.text;
-        log_warning("job %" PRIu64 " could not start: %s", run->exit.run.job, ward->board->failure.text);
+    if (ward->shared->failure.code != ERR_NONE) {
+        run->exit.outcome.failure = ward->shared->failure.text;
+        log_warning("job %" PRIu64 " could not start: %s", run->exit.run.job, ward->shared->failure.text);
     }
     /* A site's script that a shutdown has killed says nothing about the node. */
     if (run->chore.failure.code && !run->shutdown.sigterm_ms.set) {
@@ -544,7 +544,7 @@ void ward_pump(struct ward *ward, const struct pollfd *polled)
 
 void ward_free(struct ward *ward)
 {
-    munmap(ward->board, sizeof *ward->board);
+    munmap(ward->shared, sizeof *ward->shared);
     fd_close(&ward->child_fd);
     free(ward->plan);
     script_copy_free(&ward->copy);

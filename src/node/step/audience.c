@@ -2,9 +2,9 @@
 
 #include "wire/tree_messages.h"
 
-struct guest *audience_add(struct audience *audience, int fd, bool is_keeper)
+struct guest *audience_add(struct audience *audience, int fd, bool is_launcher)
 {
-    vector_push(&audience->guests, (struct guest){ .conduit.fd = fd, .is_keeper = is_keeper });
+    vector_push(&audience->guests, (struct guest){ .conduit.fd = fd, .is_launcher = is_launcher });
     return &audience->guests.items[audience->guests.count - 1];
 }
 

@@ -1,4 +1,4 @@
-/* audience.h: who is connected to a step's shepherd: its keeper, which is srun or a relay, and those that
+/* audience.h: who is connected to a step's shepherd: its launcher, which is srun or a relay, and those that
  * have attached since. All get the tasks' output, and the slowest sets the pace. */
 #pragma once
 
@@ -6,7 +6,7 @@
 
 struct guest {
     struct conduit conduit;
-    bool is_keeper;
+    bool is_launcher;
     uint64_t input_bytes, taken_bytes;
 };
 
@@ -16,7 +16,7 @@ struct audience {
 };
 
 /* Takes `fd`. These two move the other guests. */
-struct guest *audience_add(struct audience *audience, int fd, bool is_keeper);
+struct guest *audience_add(struct audience *audience, int fd, bool is_launcher);
 void audience_drop(struct audience *audience, struct guest *guest);
 void audience_tell(struct audience *audience, enum message_kind kind, const void *body);
 bool audience_is_behind(const struct audience *audience);

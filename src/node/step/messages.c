@@ -15,12 +15,12 @@ void messages_admit(struct step *step, int fd, bool attach_only)
 {
     if (fd < 0)
         return;
-    if (!attach_only && step->had_keeper) {
+    if (!attach_only && step->had_launcher) {
         conduit_refuse(fd, &(struct error){ ERR_BUSY, "the step has been launched already" });
         close(fd);
         return;
     }
-    step->had_keeper |= !attach_only;
+    step->had_launcher |= !attach_only;
     struct guest *guest = audience_add(&step->audience, fd, !attach_only);
     if (step->pipes)
         pipes_replay(step->pipes, &guest->conduit);
@@ -30,13 +30,13 @@ void messages_admit(struct step *step, int fd, bool attach_only)
 
 static void take_launch(struct step *step, const struct step_launch *launch)
 {
-    struct crew *crew = &step->crew;
-    const struct job_spec *spec = crew->place->launch->job.spec;
+    struct tasks *tasks = &step->tasks;
+    const struct job_spec *spec = tasks->place->launch->job.spec;
     struct error err;
     step->launch = record_copy(&step->arena, &step_launch_type, launch);
-    step->pipes = pipes_new(step->launch, &step->audience, step_task_count(&crew->ticket->step) == 1,
+    step->pipes = pipes_new(step->launch, &step->audience, step_task_count(&tasks->ticket->step) == 1,
                             spec->uid, spec->gid);
-    if (crew_choose(crew, step->launch, &err))
+    if (tasks_choose(tasks, step->launch, &err))
         step_start_if_ready(step);
     else
         step_fail(step, &err);
@@ -50,7 +50,7 @@ static bool take_input(struct step *step, struct guest *guest, struct bytes data
         return false;
     if (step->pipes && data.size)
         pipes_add_input(step->pipes, data);
-    else if (step->pipes && guest->is_keeper)
+    else if (step->pipes && guest->is_launcher)
         pipes_end_input(step->pipes);
     return true;
 }
@@ -73,7 +73,7 @@ static void take_message(struct step *step, const struct message *message)
  * srun speaks for a person, who may cut KillWait short. */
 static bool keeps_grace(const struct step *step)
 {
-    return step->has_ordered_stop && step->crew.place->launch->job.spec->kind == JOB_BATCH && step->launch &&
+    return step->has_ordered_stop && step->tasks.place->launch->job.spec->kind == JOB_BATCH && step->launch &&
            !step->launch->terminal;
 }
 
@@ -85,13 +85,13 @@ static bool would_cut_grace_short(const struct step *step, const struct message 
 
 static bool take_from_guest(struct step *step, struct guest *guest, const struct message *message)
 {
-    bool may_launch = guest->is_keeper && !step->launch && step->phase == PHASE_WAITING;
+    bool may_launch = guest->is_launcher && !step->launch && step->phase == PHASE_WAITING;
     if (message->kind == MSG_STEP_INPUT)
         return take_input(step, guest, ((const struct step_input *)message->body)->data);
     if (message->kind == MSG_TASK_PROVISION && may_launch) {
         const struct task_provision *provision = message->body;
-        crew_provide(&step->crew, provision,
-                     provision->has_descriptor ? conduit_take_descriptor(&guest->conduit) : -1);
+        tasks_provide(&step->tasks, provision,
+                      provision->has_descriptor ? conduit_take_descriptor(&guest->conduit) : -1);
     } else if (message->kind == MSG_STEP_LAUNCH && may_launch) {
         take_launch(step, message->body);
     } else if (message->kind == MSG_STEP_RESIZE && step->pipes) {
@@ -112,7 +112,7 @@ static void read_guest(struct step *step, struct guest *guest)
         if (news == CONDUIT_QUIET)
             return;
         if (news == CONDUIT_ENDED || !take_from_guest(step, guest, &message)) {
-            if (guest->is_keeper)
+            if (guest->is_launcher)
                 timetable_stop(&step->timetable, STOP_CANCEL, !keeps_grace(step));
             audience_drop(&step->audience, guest);
             return;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "node/shepherd/timetable.h"
-#include "node/step/crew.h"
+#include "node/step/tasks.h"
 
 enum phase {
     PHASE_WAITING, /* For the launch, or for the job to be let run. */
@@ -16,11 +16,11 @@ enum phase {
 struct step {
     struct arena arena;
     enum phase phase;
-    struct crew crew;
+    struct tasks tasks;
     int child_fd;
     struct conduit parent;
     struct audience audience;
-    bool had_keeper, has_unread, has_said_end;
+    bool had_launcher, has_unread, has_said_end;
     const struct step_launch *launch;
     struct pipes *pipes;
     struct timetable timetable;

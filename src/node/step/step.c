@@ -19,7 +19,7 @@ enum {
 
 static void tell_fault(struct step *step, const char *text)
 {
-    text = arena_printf(&step->arena, "%s: %s", step->crew.place->spool->node, text);
+    text = arena_printf(&step->arena, "%s: %s", step->tasks.place->spool->node, text);
     audience_tell(&step->audience, MSG_STEP_FAULT, &(struct step_fault){ text, EXIT_FAILURE, STOP_CANCEL });
 }
 
@@ -33,7 +33,7 @@ void step_fail(struct step *step, const struct error *cause)
 void step_signal(const struct step *step, int signal)
 {
     if (step->phase == PHASE_RUNNING)
-        confine_signal(step->crew.confinement, signal, 0);
+        confine_signal(step->tasks.confinement, signal, 0);
 }
 
 void step_start_if_ready(struct step *step)
@@ -44,7 +44,7 @@ void step_start_if_ready(struct step *step)
     struct error err;
     step->phase = PHASE_RUNNING;
     timetable_start(&step->timetable, clock_steady_ms());
-    if (!crew_start(&step->crew, step->launch, step->pipes, &err))
+    if (!tasks_start(&step->tasks, step->launch, step->pipes, &err))
         step_fail(step, &err);
     pipes_open_input(step->pipes);
 }
@@ -52,7 +52,7 @@ void step_start_if_ready(struct step *step)
 void step_announce_stop(struct step *step, enum stop_cause cause)
 {
     if (!step->timetable.wish.stop && step->phase <= PHASE_RUNNING)
-        audience_tell(&step->audience, MSG_STEP_STOPPING, &(struct step_stopping){ step->crew.node, cause });
+        audience_tell(&step->audience, MSG_STEP_STOPPING, &(struct step_stopping){ step->tasks.node, cause });
 }
 
 static void add_to_errors(struct step *step, uint32_t rank, const char *text)
@@ -67,24 +67,24 @@ static void add_to_errors(struct step *step, uint32_t rank, const char *text)
 /* Once for the whole step, where Slurm has it. */
 static void note_stop(struct step *step)
 {
-    const struct crew *crew = &step->crew;
-    if (crew->node == 0 && !step->launch->terminal)
+    const struct tasks *tasks = &step->tasks;
+    if (tasks->node == 0 && !step->launch->terminal)
         add_to_errors(
-            step, crew->ranks.items[0],
-            child_stop_line(&step->arena, step->exit.run, crew->place->spool->node, step->timetable.stop));
+            step, tasks->ranks.items[0],
+            child_stop_line(&step->arena, step->exit.run, tasks->place->spool->node, step->timetable.stop));
 }
 
 /* A task says it on its stderr too, but that may be the very file that it could not open. */
 static void note_failure(struct step *step, uint32_t rank)
 {
-    const char *failure = crew_failure(&step->crew);
+    const char *failure = tasks_failure(&step->tasks);
     if (!failure || step->exit.outcome.failure)
         return;
     step->exit.outcome.failure = failure;
     if (step->launch->stderr_path)
         add_to_errors(
             step, rank,
-            arena_printf(&step->arena, "slurmstepd: error: %s: %s", step->crew.place->spool->node, failure));
+            arena_printf(&step->arena, "slurmstepd: error: %s: %s", step->tasks.place->spool->node, failure));
 }
 
 static void do_duty(struct step *step, enum duty duty)
@@ -95,14 +95,14 @@ static void do_duty(struct step *step, enum duty duty)
         break;
     case DUTY_FREEZE:
     case DUTY_THAW:
-        confine_freeze(step->crew.confinement, duty == DUTY_FREEZE);
+        confine_freeze(step->tasks.confinement, duty == DUTY_FREEZE);
         break;
     case DUTY_TERMINATE:
         step->has_ordered_stop |= step->timetable.stop == STOP_TIME_LIMIT;
         step_announce_stop(step, step->timetable.stop);
         note_stop(step);
         if (step->timetable.frozen_since_ms.set)
-            confine_freeze(step->crew.confinement, false);
+            confine_freeze(step->tasks.confinement, false);
         step_signal(step, SIGCONT);
         step_signal(step, SIGTERM);
         break;
@@ -115,24 +115,25 @@ static void do_duty(struct step *step, enum duty duty)
 
 static void read_signals(struct step *step)
 {
-    const struct crew *crew = &step->crew;
-    child_watch_read(step->child_fd, &step->shutdown, crew->confinement,
-                     crew->pids.count ? crew->pids.items[0] : 0);
+    const struct tasks *tasks = &step->tasks;
+    child_watch_read(step->child_fd, &step->shutdown, tasks->confinement,
+                     tasks->pids.count ? tasks->pids.items[0] : 0);
 }
 
 /* False when no child is left. */
 static bool reap_children(struct step *step)
 {
-    struct confinement *confinement = step->crew.confinement;
+    struct confinement *confinement = step->tasks.confinement;
     if (!confinement)
         return false;
     int status;
     pid_t child;
     uint32_t rank;
     while ((child = confine_reap(confinement, &status)) > 0) {
-        if (!crew_note_exit(&step->crew, child, status, &rank))
+        if (!tasks_note_exit(&step->tasks, child, status, &rank))
             continue;
-        if (!step->crew.running && step->phase == PHASE_RUNNING && !timetable_is_in_grace(&step->timetable)) {
+        if (!step->tasks.running && step->phase == PHASE_RUNNING &&
+            !timetable_is_in_grace(&step->timetable)) {
             read_signals(step);
             shutdown_note_end(&step->shutdown, NULL, clock_steady_ms());
             step->phase = PHASE_DOUBTING;
@@ -140,7 +141,7 @@ static bool reap_children(struct step *step)
         pipes_drain_task(step->pipes, rank);
         note_failure(step, rank);
         audience_tell(&step->audience, MSG_TASK_EXIT,
-                      &(struct task_exit){ rank, step->crew.node, status,
+                      &(struct task_exit){ rank, step->tasks.node, status,
                                            status && confine_ran_out_of_memory(confinement) });
     }
     return child == 0;
@@ -159,7 +160,7 @@ static void say_end(struct step *step)
 /* What cannot be killed keeps the step's share of this node, but srun need not wait for it. */
 static void sweep(struct step *step)
 {
-    crew_kill(&step->crew);
+    tasks_kill(&step->tasks);
     if (!step->killed_ms.set)
         step->killed_ms = maybe_of(clock_steady_ms());
     if (step->has_said_end || clock_steady_ms() - step->killed_ms.value < UNKILLABLE_AFTER_MS)
@@ -173,14 +174,14 @@ static void sweep(struct step *step)
 static void finish(struct step *step)
 {
     struct outcome *outcome = &step->exit.outcome;
-    outcome->exit_code = MAX(step->crew.worst.exit_code, outcome->failure ? EXIT_FAILURE : 0U);
-    outcome->signal = step->crew.worst.signal;
-    if (step->crew.confinement)
-        confine_close(step->crew.confinement, &step->arena, &outcome->usage, &step->exit.series);
-    step->crew.confinement = NULL;
+    outcome->exit_code = MAX(step->tasks.worst.exit_code, outcome->failure ? EXIT_FAILURE : 0U);
+    outcome->signal = step->tasks.worst.signal;
+    if (step->tasks.confinement)
+        confine_close(step->tasks.confinement, &step->arena, &outcome->usage, &step->exit.series);
+    step->tasks.confinement = NULL;
     conduit_send(&step->parent, MSG_RUN_PROGRESS, &(struct run_progress){ &step->exit, clock_wall_ms() });
     /* Tasks that saved their work exit with 0, which the script must not take for success. */
-    if (step->exit.stop == STOP_NODE_LOST && step->crew.pids.count && !outcome_status(outcome))
+    if (step->exit.stop == STOP_NODE_LOST && step->tasks.pids.count && !outcome_status(outcome))
         tell_fault(step, "the step was stopped before it had finished, because a node is going away");
     say_end(step);
     step->phase = PHASE_LINGERING;
@@ -217,8 +218,8 @@ static void advance(struct step *step)
          step->phase == PHASE_RUNNING && (duty = timetable_take_duty(&step->timetable, clock_steady_ms()));)
         do_duty(step, duty);
     /* A task may be a shell that died of SIGTERM, while the program that it started is saving its work. */
-    if (step->phase == PHASE_RUNNING && !step->crew.running &&
-        !(has_children && timetable_is_in_grace(&step->timetable) && crew_has_leftovers(&step->crew)))
+    if (step->phase == PHASE_RUNNING && !step->tasks.running &&
+        !(has_children && timetable_is_in_grace(&step->timetable) && tasks_has_leftovers(&step->tasks)))
         step->phase = PHASE_SWEEPING;
     if (step->phase == PHASE_SWEEPING && has_children)
         sweep(step);
@@ -237,7 +238,7 @@ static struct maybe next_ms(const struct step *step)
     if (step->phase != PHASE_RUNNING)
         return (struct maybe){ 0 };
     return timetable_earlier(timetable_next_ms(&step->timetable),
-                             maybe_of(confine_next_ms(step->crew.confinement)));
+                             maybe_of(confine_next_ms(step->tasks.confinement)));
 }
 
 static void await_events(struct step *step, watch_vector *watched)
@@ -252,8 +253,8 @@ static void await_events(struct step *step, watch_vector *watched)
     watched->count = 0;
     vector_push(watched, (struct pollfd){ step->child_fd, POLLIN, 0 });
     vector_push(watched, conduit_watch(&step->parent));
-    vector_push(watched, (struct pollfd){ crew_pmix_fd(&step->crew), POLLIN, 0 });
-    vector_push(watched, child_watch_confinement(step->crew.confinement));
+    vector_push(watched, (struct pollfd){ tasks_pmix_fd(&step->tasks), POLLIN, 0 });
+    vector_push(watched, child_watch_confinement(step->tasks.confinement));
     if (step->pipes)
         pipes_watch(step->pipes, watched);
     vector_each (guest, &step->audience.guests)
@@ -264,10 +265,10 @@ static void await_events(struct step *step, watch_vector *watched)
         pipes_pump(step->pipes, &watched->items[PIPES]);
     if (watched->items[CHILDREN].revents)
         read_signals(step);
-    if (step->crew.confinement)
-        confine_advance(step->crew.confinement, watched->items[CONFINEMENT].revents);
+    if (step->tasks.confinement)
+        confine_advance(step->tasks.confinement, watched->items[CONFINEMENT].revents);
     if (watched->items[PMIX].revents)
-        crew_serve_pmix(&step->crew);
+        tasks_serve_pmix(&step->tasks);
     if (watched->items[PARENT].revents)
         messages_read_parent(step);
     messages_read_guests(step);
@@ -279,12 +280,12 @@ void step_become_shepherd(const struct step_start *start)
                     DESCRIPTOR_COUNT);
     struct error err;
     struct step step = {
-        .crew = { start->place, start->ticket, start->node },
+        .tasks = { start->place, start->ticket, start->node },
         .child_fd = child_watch_open(&err),
         .parent.fd = PARENT_FD,
         .timetable = { .kill_wait_s = start->place->cluster->kill_wait_s, .wish.suspended = start->is_held },
     };
-    step.exit = (struct run_exit){ crew_step_id(&step.crew), start->ticket->epoch };
+    step.exit = (struct run_exit){ tasks_step_id(&step.tasks), start->ticket->epoch };
     struct maybe limit_s = start->ticket->step.time_limit_s;
     if (limit_s.value > 0 && limit_s.value < DURATION_UNLIMITED)
         step.timetable.wish.time_limit_ms = maybe_of(limit_s.value * 1000);
@@ -297,7 +298,7 @@ void step_become_shepherd(const struct step_start *start)
     for (advance(&step); step.phase != PHASE_LINGERING || (step.audience.guests.count && step.parent.fd >= 0);
          advance(&step))
         await_events(&step, &watched);
-    crew_clear_up(&step.crew);
+    tasks_clear_up(&step.tasks);
     conduit_drain(&step.parent);
     _exit(EXIT_SUCCESS);
 }

@@ -20,8 +20,8 @@ static bool find(struct exchange *exchange, struct job_ref *ref, struct job_list
 static bool names_many(const struct job_ref *ref, const struct job_listing *listing)
 {
     const struct job *first = &listing->jobs.items[0];
-    struct headcount counts = { 0 };
-    headcount_add(&counts, first);
+    struct state_counts counts = { 0 };
+    state_counts_add(&counts, first);
     return listing->jobs.count > 1 || counts.total > 1 || (first->array_id == ref->id && !ref->tasks);
 }
 
@@ -39,10 +39,10 @@ json_t *job_summarise(struct exchange *exchange, const struct job_ref *ref, cons
                       const struct job **sample)
 {
     struct job *chosen = &listing->jobs.items[0];
-    struct headcount counts = { 0 };
+    struct state_counts counts = { 0 };
     struct span span = { chosen->submit_ms };
     vector_each (job, &listing->jobs) {
-        headcount_add(&counts, job);
+        state_counts_add(&counts, job);
         chosen = job->state == JOB_PENDING ? job : chosen;
         span.submit_ms = MIN(span.submit_ms, job->submit_ms);
         span.end_ms = MAX(span.end_ms, maybe_or(job->end_ms, 0));

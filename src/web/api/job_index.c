@@ -14,11 +14,11 @@ enum {
 
 #define DAY_MS INT64_C(86400000)
 
-struct headcount family_headcount(const struct family *family)
+struct state_counts family_by_state(const struct family *family)
 {
-    struct headcount counts = { 0 };
+    struct state_counts counts = { 0 };
     for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
-        headcount_add_many(&counts, &(struct job){ .state = state }, family->by_state[state]);
+        state_counts_add_many(&counts, &(struct job){ .state = state }, family->by_state[state]);
     return counts;
 }
 
@@ -73,13 +73,13 @@ static struct attempt *reopen(struct job_index *index, struct family *family, co
 static void settle(struct attempt *attempt, const struct job *job)
 {
     struct family *family = attempt->family;
-    struct headcount own = { 0 };
-    headcount_add(&own, job);
+    struct state_counts own = { 0 };
+    state_counts_add(&own, job);
     attempt->count = (uint32_t)own.total;
-    attempt->state = headcount_state(&own);
+    attempt->state = state_counts_state(&own);
     family->by_state[attempt->state] += attempt->count;
-    struct headcount all = family_headcount(family);
-    family->state = headcount_state(&all);
+    struct state_counts all = family_by_state(family);
+    family->state = state_counts_state(&all);
     if (job->id != family->id)
         family->sample_id = job->id;
     int64_t start_ms = attempt->span.start_ms;

@@ -6,7 +6,7 @@
 
 #include "base/map.h"
 #include "client/client.h"
-#include "client/headcount.h"
+#include "client/state_counts.h"
 
 /* Each time is 0 until it has come. */
 struct span {
@@ -47,5 +47,5 @@ struct job_index {
 bool job_index_update(struct job_index **index, struct client *client, uint32_t days, struct error *err);
 void job_index_free(struct job_index *index); /* Accepts NULL. */
 
-struct headcount family_headcount(const struct family *family);
+struct state_counts family_by_state(const struct family *family);
 int64_t family_elapsed_ms(const struct family *family, int64_t now_ms);

@@ -12,7 +12,7 @@ static void set_outcome(json_t *object, const struct outcome *outcome)
                    outcome && outcome->signal ? maybe_of(outcome->signal) : (struct maybe){ 0 });
 }
 
-static void set_tasks(json_t *object, const struct headcount *counts)
+static void set_tasks(json_t *object, const struct state_counts *counts)
 {
     json_t *tasks = json_object();
     for (enum job_state state = 0; state < JOB_STATE_COUNT; state++) {
@@ -51,20 +51,20 @@ json_t *job_summary_json(struct exchange *exchange, const struct job *job, int64
     set_outcome(object, ended && job->run ? job->run->outcome : NULL);
     json_object_set_new(object, "tasks", json_null());
     if (job->tasks) {
-        struct headcount counts = { 0 };
-        headcount_add(&counts, job);
+        struct state_counts counts = { 0 };
+        state_counts_add(&counts, job);
         set_tasks(object, &counts);
     }
     return object;
 }
 
-void job_summary_widen(json_t *summary, const char *label, const struct headcount *counts, struct span span,
-                       int64_t now_ms)
+void job_summary_widen(json_t *summary, const char *label, const struct state_counts *counts,
+                       struct span span, int64_t now_ms)
 {
     bool ended = counts->ended == counts->total;
     json_set_text(summary, "job", label);
-    json_set_text(summary, "state", job_state_name(headcount_state(counts)));
-    if (headcount_state(counts) != JOB_PENDING)
+    json_set_text(summary, "state", job_state_name(state_counts_state(counts)));
+    if (state_counts_state(counts) != JOB_PENDING)
         json_set_text(summary, "reason", NULL);
     json_set_text(summary, "nodes", NULL);
     json_set_time(summary, "submit_time", maybe_of(span.submit_ms));

@@ -17,7 +17,7 @@
 
 struct front {
     const struct web_settings *settings;
-    struct crew *crew;
+    struct workers *workers;
     struct streams streams;
 };
 
@@ -97,7 +97,7 @@ static void forward(struct front *front, struct visit *visit, struct evhttp_requ
     } else {
         struct pending *pending = xmalloc(sizeof *pending);
         *pending = (struct pending){ visit, request, content,
-                                     crew_send(front->crew, token, &call, on_answer, pending) };
+                                     workers_send(front->workers, token, &call, on_answer, pending) };
         visit_on_loss(visit, on_loss, pending);
         if (routes[call.route].lane == LANE_SUBMIT)
             visit_watch_sender(visit);
@@ -166,37 +166,37 @@ static bool drop_privileges(const struct web_settings *settings, struct error *e
     return identity_assume(uid, err) || error_wrap(err, "--run-as %.40s", name);
 }
 
-static void on_keeper_gone(evutil_socket_t fd, short what, void *base)
+static void on_monitor_gone(evutil_socket_t fd, short what, void *base)
 {
     (void)fd, (void)what;
     event_base_loopbreak(base);
 }
 
-static void serve(const struct web_settings *settings, struct web_address *address, int keeper_fd)
+static void serve(const struct web_settings *settings, struct web_address *address, int monitor_fd)
 {
     struct event_base *base = event_base_new();
     struct evhttp *http = evhttp_new(base);
-    struct crew *crew = crew_new(base, keeper_fd);
-    struct front front = { settings, crew, { base, crew } };
+    struct workers *workers = workers_new(base, monitor_fd);
+    struct front front = { settings, workers, { base, workers } };
     struct visits *visits = visits_new(base, http, address->tls, on_request, &front);
     vector_each (fd, &address->listeners)
         evhttp_accept_socket(http, *fd);
     address->listeners.count = 0; /* The server has taken them. */
-    event_base_once(base, keeper_fd, EV_READ, on_keeper_gone, base, NULL);
+    event_base_once(base, monitor_fd, EV_READ, on_monitor_gone, base, NULL);
     event_base_dispatch(base);
     evhttp_free(http);
     visits_free(visits);
-    crew_free(crew);
+    workers_free(workers);
     event_base_free(base);
 }
 
-void front_run(const struct web_settings *settings, struct web_address *address, int keeper_fd)
+void front_run(const struct web_settings *settings, struct web_address *address, int monitor_fd)
 {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
     struct error err = { 0 };
     bool ready = drop_privileges(settings, &err);
-    if (fd_write_all(keeper_fd, &err, sizeof err) && ready)
-        serve(settings, address, keeper_fd);
+    if (fd_write_all(monitor_fd, &err, sizeof err) && ready)
+        serve(settings, address, monitor_fd);
 }

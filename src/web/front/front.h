@@ -3,5 +3,5 @@
 
 #include "web/address.h"
 
-/* Sends the keeper one struct error, which is ERR_NONE if it serves. Returns when the keeper has gone. */
-void front_run(const struct web_settings *settings, struct web_address *address, int keeper_fd);
+/* Sends the monitor one struct error, which is ERR_NONE if it serves. Returns when the monitor has gone. */
+void front_run(const struct web_settings *settings, struct web_address *address, int monitor_fd);

@@ -74,8 +74,8 @@ static void ask_for_more(evutil_socket_t fd, short what, void *context)
     (void)fd, (void)what;
     struct stream *stream = context;
     struct short_text query = short_text_printf("after=%" PRId64 "&wait=%d", stream->cursor.value, QUIET_S);
-    stream->pending = crew_send(stream->streams->crew, stream->token,
-                                &(struct call){ stream->route, .query = query.text }, on_page, stream);
+    stream->pending = workers_send(stream->streams->workers, stream->token,
+                                   &(struct call){ stream->route, .query = query.text }, on_page, stream);
 }
 
 static bool has_room(const struct streams *streams, const char *token)
@@ -103,5 +103,5 @@ void streams_open(struct streams *streams, struct visit *visit, const char *toke
                                .pause = evtimer_new(streams->base, ask_for_more, stream) };
     list_append(&streams->open, &stream->link);
     visit_on_loss(visit, stream_free, stream);
-    stream->pending = crew_send(streams->crew, token, call, on_page, stream);
+    stream->pending = workers_send(streams->workers, token, call, on_page, stream);
 }

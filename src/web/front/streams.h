@@ -5,13 +5,13 @@
 #pragma once
 
 #include "base/list.h"
-#include "web/front/crew.h"
 #include "web/front/visits.h"
+#include "web/front/workers.h"
 
-/* Start one as { base, crew }. */
+/* Start one as { base, set of workers }. */
 struct streams {
     struct event_base *base;
-    struct crew *crew;
+    struct workers *workers;
     struct list open;
 };
 

@@ -1,5 +1,5 @@
 /* Laying each view out for a screen of some size. */
-#include "cli/insight/top/board.h"
+#include "cli/insight/top/screen.h"
 #include "cli/insight/views.h"
 #include "core/explain/error_lines.h"
 
@@ -8,23 +8,23 @@ enum {
     LONGEST_LOG_LINE = 1000,
 };
 
-static void add_keys(struct page *page, const struct board *board)
+static void add_keys(struct page *page, const struct top_screen *top)
 {
     static const struct {
         const char *key, *deed;
         unsigned views;
     } keys[] = {
-        { "Esc", "queue", ~(1U << BOARD_QUEUE) },
-        { "Enter", "job", ~(1U << BOARD_JOB | 1U << BOARD_NODES) },
-        { "w", "why", ~(1U << BOARD_FINDINGS | 1U << BOARD_NODES) },
-        { "l", "log", ~(1U << BOARD_NODES) },
-        { "e", "errors", ~(1U << BOARD_NODES) },
-        { "n", "nodes", ~(1U << BOARD_NODES) },
-        { "m", "mine/all", 1U << BOARD_QUEUE },
+        { "Esc", "queue", ~(1U << TOP_SCREEN_QUEUE) },
+        { "Enter", "job", ~(1U << TOP_SCREEN_JOB | 1U << TOP_SCREEN_NODES) },
+        { "w", "why", ~(1U << TOP_SCREEN_FINDINGS | 1U << TOP_SCREEN_NODES) },
+        { "l", "log", ~(1U << TOP_SCREEN_NODES) },
+        { "e", "errors", ~(1U << TOP_SCREEN_NODES) },
+        { "n", "nodes", ~(1U << TOP_SCREEN_NODES) },
+        { "m", "mine/all", 1U << TOP_SCREEN_QUEUE },
         { "q", "quit", ~0U },
     };
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (!(keys[i].views & 1U << board->view))
+        if (!(keys[i].views & 1U << top->view))
             continue;
         page_put(page, STYLE_ACCENT, keys[i].key);
         page_add(page, STYLE_PLAIN, " %s  ", keys[i].deed);
@@ -37,18 +37,18 @@ static size_t rows_for_body(const struct frame *frame, size_t rows)
 }
 
 /* Only the rows in sight are made, since a queue may have a hundred thousand. */
-static void lay_out_queue(struct board *board, struct frame *frame, size_t rows)
+static void lay_out_queue(struct top_screen *top, struct frame *frame, size_t rows)
 {
-    const job_vector *jobs = &board->facts.listing.jobs;
-    lists_add_summary(&frame->head, board);
+    const job_vector *jobs = &top->facts.listing.jobs;
+    lists_add_summary(&frame->head, top);
     lists_add_queue_heading(&frame->head);
-    size_t room = board->body_rows = rows_for_body(frame, rows);
-    board->body_lines = jobs->count;
-    board->top = MIN(MIN(board->top, board->cursor), jobs->count - MIN(jobs->count, room));
-    board->top = MAX(board->top + room, board->cursor + 1) - room;
-    for (size_t i = board->top; i < MIN(board->top + room, jobs->count); i++)
-        lists_add_job(&frame->body, board, &jobs->items[i]);
-    frame->highlighted = (struct maybe){ jobs->count, (int64_t)(board->cursor - board->top) };
+    size_t room = top->body_rows = rows_for_body(frame, rows);
+    top->body_lines = jobs->count;
+    top->top = MIN(MIN(top->top, top->cursor), jobs->count - MIN(jobs->count, room));
+    top->top = MAX(top->top + room, top->cursor + 1) - room;
+    for (size_t i = top->top; i < MIN(top->top + room, jobs->count); i++)
+        lists_add_job(&frame->body, top, &jobs->items[i]);
+    frame->highlighted = (struct maybe){ jobs->count, (int64_t)(top->cursor - top->top) };
 }
 
 static void lay_out_job(struct frame *frame, const struct usage_report *report)
@@ -79,38 +79,38 @@ static void lay_out_log(struct frame *frame, const struct log_piece *log)
     }
 }
 
-static void fill(struct board *board, struct frame *frame)
+static void fill(struct top_screen *top, struct frame *frame)
 {
-    const struct board_facts *facts = &board->facts;
+    const struct top_screen_facts *facts = &top->facts;
     if (facts->trouble) {
         page_flow(&frame->body, STYLE_BAD, facts->trouble);
-    } else if (board->view == BOARD_NODES) {
-        lists_add_summary(&frame->head, board);
+    } else if (top->view == TOP_SCREEN_NODES) {
+        lists_add_summary(&frame->head, top);
         lists_add_nodes(&frame->head, &frame->body, &facts->cluster->nodes);
-    } else if (board->view == BOARD_JOB) {
+    } else if (top->view == TOP_SCREEN_JOB) {
         lay_out_job(frame, facts->report);
-    } else if (board->view == BOARD_FINDINGS) {
+    } else if (top->view == TOP_SCREEN_FINDINGS) {
         view_stories(&frame->body, &facts->stories);
     } else {
         lay_out_log(frame, facts->log);
     }
 }
 
-struct frame board_lay_out(struct board *board, struct page blank, size_t rows)
+struct frame top_screen_lay_out(struct top_screen *top, struct page blank, size_t rows)
 {
     struct frame frame = { blank, blank, blank };
-    add_keys(&frame.foot, board);
+    add_keys(&frame.foot, top);
     size_t above;
-    if (board->view == BOARD_QUEUE && !board->facts.trouble) {
-        lay_out_queue(board, &frame, rows);
-        above = board->top;
+    if (top->view == TOP_SCREEN_QUEUE && !top->facts.trouble) {
+        lay_out_queue(top, &frame, rows);
+        above = top->top;
     } else {
-        fill(board, &frame);
-        board->body_lines = frame.body.lines.count;
-        board->body_rows = rows_for_body(&frame, rows);
-        above = frame.first = MIN(board->top, board->body_lines - MIN(board->body_lines, board->body_rows));
+        fill(top, &frame);
+        top->body_lines = frame.body.lines.count;
+        top->body_rows = rows_for_body(&frame, rows);
+        above = frame.first = MIN(top->top, top->body_lines - MIN(top->body_lines, top->body_rows));
     }
-    if (board->body_lines > above + board->body_rows)
-        page_add(&frame.foot, STYLE_FAINT, "%zu more below", board->body_lines - above - board->body_rows);
+    if (top->body_lines > above + top->body_rows)
+        page_add(&frame.foot, STYLE_FAINT, "%zu more below", top->body_lines - above - top->body_rows);
     return frame;
 }

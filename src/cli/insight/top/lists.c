@@ -1,10 +1,10 @@
 /* The queue and the nodes. */
 #include "base/duration.h"
 #include "cli/insight/chart.h"
-#include "cli/insight/top/board.h"
+#include "cli/insight/top/screen.h"
 #include "cli/insight/views.h"
-#include "client/headcount.h"
 #include "client/node_state.h"
+#include "client/state_counts.h"
 #include "core/explain/words.h"
 #include "os/users.h"
 
@@ -46,21 +46,21 @@ static void add_stock(struct page *page, struct stock stock, bool in_bytes, int 
                        : short_text_printf(" %" PRIu64 "/%" PRIu64, stock.used, stock.total).text);
 }
 
-void lists_add_summary(struct page *page, const struct board *board)
+void lists_add_summary(struct page *page, const struct top_screen *top)
 {
-    const struct board_facts *facts = &board->facts;
-    struct headcount counts = { 0 };
+    const struct top_screen_facts *facts = &top->facts;
+    struct state_counts counts = { 0 };
     struct stocks stocks = { 0 };
     vector_each (job, &facts->listing.jobs) {
         if (!job_state_is_final(job->state))
-            headcount_add(&counts, job);
+            state_counts_add(&counts, job);
     }
     vector_each (node, &facts->cluster->nodes)
         add_to_stocks(&stocks, node);
     page_break(page);
     page_put(page, STYLE_STRONG, text_or(facts->cluster->cluster_name, ""));
     page_add(page, STYLE_PLAIN, ": %s; %s%s", words_count(facts->cluster->nodes.count, "node").text,
-             headcount_describe(page->arena, &counts), board->only_own ? " (yours alone)" : "");
+             state_counts_describe(page->arena, &counts), top->only_own ? " (yours alone)" : "");
     page_break(page);
     page_put(page, STYLE_PLAIN, "CPUs ");
     add_stock(page, stocks.cpus, false, 14);
@@ -95,16 +95,16 @@ void lists_add_queue_heading(struct page *page)
                   (const char *[]){ "JOB", "USER", "NAME", "STATE", "CPUS", "GPUS", "TIME", "WHERE OR WHY" });
 }
 
-static const char *owner_of(struct board *board, const struct job *job, struct arena *arena)
+static const char *owner_of(struct top_screen *top, const struct job *job, struct arena *arena)
 {
-    char *name = map_get_id(&board->user_names, job->spec->uid);
+    char *name = map_get_id(&top->user_names, job->spec->uid);
     if (!name)
-        map_put_id(&board->user_names, job->spec->uid,
+        map_put_id(&top->user_names, job->spec->uid,
                    name = xasprintf("%s", user_name(arena, job->spec->uid)));
     return name;
 }
 
-void lists_add_job(struct page *page, struct board *board, const struct job *job)
+void lists_add_job(struct page *page, struct top_screen *top, const struct job *job)
 {
     AUTO_BUFFER struct buffer place = { 0 };
     if (job->run)
@@ -114,12 +114,12 @@ void lists_add_job(struct page *page, struct board *board, const struct job *job
     uint32_t gpus = job_gpu_count(job);
     add_queue_row(
         page, job_state_is_final(job->state) ? STYLE_FAINT : STYLE_PLAIN, view_state_style(job->state),
-        (const char *[]){
-            words_job(job).text, owner_of(board, job, page->arena), text_or(job->spec->name, ""),
-            job_state_name(job->state), short_text_printf("%u", job_cpu_count(job)).text,
-            gpus ? short_text_printf("%u", gpus).text : "",
-            job->run ? duration_text(job_elapsed_ms(job, board->facts.listing.now_ms) / 1000).text : "",
-            buffer_text(&place) });
+        (const char *[]){ words_job(job).text, owner_of(top, job, page->arena), text_or(job->spec->name, ""),
+                          job_state_name(job->state), short_text_printf("%u", job_cpu_count(job)).text,
+                          gpus ? short_text_printf("%u", gpus).text : "",
+                          job->run ? duration_text(job_elapsed_ms(job, top->facts.listing.now_ms) / 1000).text
+                                   : "",
+                          buffer_text(&place) });
 }
 
 void lists_add_nodes(struct page *head, struct page *body, const node_vector *nodes)

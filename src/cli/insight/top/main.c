@@ -1,6 +1,6 @@
-/* rota-top: paints a board with ncurses, and passes it the keys. */
+/* rota-top: paints a screen with ncurses, and passes it the keys. */
 #include "cli/insight/mask.h"
-#include "cli/insight/top/board.h"
+#include "cli/insight/top/screen.h"
 #include "cli/insight/verbs.h"
 #include "os/clock.h"
 
@@ -69,10 +69,11 @@ static void paint_line(int row, const struct line *line, bool highlighted)
     }
 }
 
-static void paint(struct board *board, bool unicode)
+static void paint(struct top_screen *top, bool unicode)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct frame frame = board_lay_out(board, (struct page){ &arena, (size_t)COLS, unicode }, (size_t)LINES);
+    struct frame frame =
+        top_screen_lay_out(top, (struct page){ &arena, (size_t)COLS, unicode }, (size_t)LINES);
     int row = 0;
     erase();
     for (size_t i = 0; i < frame.head.lines.count && row < LINES - 1; i++)
@@ -86,14 +87,14 @@ static void paint(struct board *board, bool unicode)
 static int translate(int key)
 {
     static const int pairs[][2] = {
-        { KEY_UP, BOARD_KEY_UP },
-        { KEY_DOWN, BOARD_KEY_DOWN },
-        { KEY_PPAGE, BOARD_KEY_PAGE_UP },
-        { KEY_NPAGE, BOARD_KEY_PAGE_DOWN },
-        { KEY_HOME, BOARD_KEY_HOME },
-        { KEY_END, BOARD_KEY_END },
-        { KEY_LEFT, BOARD_KEY_BACK },
-        { KEY_BACKSPACE, BOARD_KEY_BACK },
+        { KEY_UP, TOP_SCREEN_KEY_UP },
+        { KEY_DOWN, TOP_SCREEN_KEY_DOWN },
+        { KEY_PPAGE, TOP_SCREEN_KEY_PAGE_UP },
+        { KEY_NPAGE, TOP_SCREEN_KEY_PAGE_DOWN },
+        { KEY_HOME, TOP_SCREEN_KEY_HOME },
+        { KEY_END, TOP_SCREEN_KEY_END },
+        { KEY_LEFT, TOP_SCREEN_KEY_BACK },
+        { KEY_BACKSPACE, TOP_SCREEN_KEY_BACK },
         { KEY_RIGHT, '\n' },
         { KEY_ENTER, '\n' },
     };
@@ -104,36 +105,35 @@ static int translate(int key)
     return key < KEY_MIN ? key : 0;
 }
 
-static void serve(struct board *board, bool unicode)
+static void serve(struct top_screen *top, bool unicode)
 {
     /* A terminal that has hung up gives no key and takes no time about it. */
-    for (int64_t due_ms = 0; !board->quitting && isatty(STDIN_FILENO);) {
+    for (int64_t due_ms = 0; !top->quitting && isatty(STDIN_FILENO);) {
         int64_t began_ms = clock_steady_ms();
         if (began_ms >= due_ms) {
-            board_refresh(board);
+            top_screen_refresh(top);
             int64_t now_ms = clock_steady_ms();
             due_ms = now_ms + MIN(MAX(REFRESH_MS, REST_FACTOR * (now_ms - began_ms)), LONGEST_REST_MS);
         }
-        paint(board, unicode);
+        paint(top, unicode);
         int64_t left_ms = due_ms - clock_steady_ms();
         timeout((int)MAX(left_ms, 0));
-        if (board_press(board, translate(getch())))
+        if (top_screen_press(top, translate(getch())))
             due_ms = 0;
     }
 }
 
 /* Of an array, the first task that runs. */
-static bool choose_job(struct board *board, const char *word, struct arena *arena, struct error *err)
+static bool choose_job(struct top_screen *top, const char *word, struct arena *arena, struct error *err)
 {
     struct job_ref ref;
     struct job_listing listing;
-    if (!job_ref_parse(arena, word, &ref, err) ||
-        !client_find_jobs(board->client, &ref, arena, &listing, err))
+    if (!job_ref_parse(arena, word, &ref, err) || !client_find_jobs(top->client, &ref, arena, &listing, err))
         return false;
-    board->view = BOARD_JOB;
+    top->view = TOP_SCREEN_JOB;
     for (size_t i = listing.jobs.count; i--;) {
-        if (!board->job || listing.jobs.items[i].state == JOB_RUNNING)
-            board->job = listing.jobs.items[i].id;
+        if (!top->job || listing.jobs.items[i].state == JOB_RUNNING)
+            top->job = listing.jobs.items[i].id;
     }
     return true;
 }
@@ -154,8 +154,8 @@ static int watch(struct invocation *cmd)
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         return command_fail(cmd, VERB_MISUSED,
                             "it needs a terminal; in a script use `squeue` or `rota usage`");
-    CLEANUP(board_free) struct board board = { client_open(NULL, &err), .only_own = request.mine };
-    if (!board.client || (cmd->words.count && !choose_job(&board, cmd->words.items[0], cmd->arena, &err)))
+    CLEANUP(top_screen_free) struct top_screen top = { client_open(NULL, &err), .only_own = request.mine };
+    if (!top.client || (cmd->words.count && !choose_job(&top, cmd->words.items[0], cmd->arena, &err)))
         return command_fail(cmd, VERB_FAILED, "%s", err.text);
     bool unicode = mask_choose_locale(true);
     SCREEN *screen = newterm(NULL, stdout, stdin);
@@ -163,7 +163,7 @@ static int watch(struct invocation *cmd)
         return command_fail(cmd, VERB_FAILED, "the terminal \"%.60s\" is unknown; try TERM=xterm",
                             text_or(getenv("TERM"), ""));
     set_up_terminal();
-    serve(&board, unicode);
+    serve(&top, unicode);
     endwin();
     delscreen(screen);
     return 0;

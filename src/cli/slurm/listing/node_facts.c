@@ -181,28 +181,28 @@ FACT(node_used_gres, gres_list(row, &node_of(row)->used_gres));
 
 /* Groups */
 
-static void count(struct tally *tally, const struct node *node, uint64_t allocated, uint64_t total)
+static void count(struct node_counts *counts, const struct node *node, uint64_t allocated, uint64_t total)
 {
-    tally->allocated += allocated;
+    counts->allocated += allocated;
     bool usable = !(node_conditions(node) & (IS_DRAIN | IS_DOWN | IS_UNKNOWN));
-    *(usable ? &tally->idle : &tally->other) += total - MIN(allocated, total);
-    tally->total += total;
+    *(usable ? &counts->idle : &counts->other) += total - MIN(allocated, total);
+    counts->total += total;
 }
 
-struct tally node_group_count_nodes(const struct node_group *group)
+struct node_counts node_group_count_nodes(const struct node_group *group)
 {
-    struct tally tally = { 0 };
+    struct node_counts counts = { 0 };
     vector_each (node, &group->nodes)
-        count(&tally, *node, (node_conditions(*node) & IS_BUSY) != 0, 1);
-    return tally;
+        count(&counts, *node, (node_conditions(*node) & IS_BUSY) != 0, 1);
+    return counts;
 }
 
-struct tally node_group_count_cpus(const struct node_group *group)
+struct node_counts node_group_count_cpus(const struct node_group *group)
 {
-    struct tally tally = { 0 };
+    struct node_counts counts = { 0 };
     vector_each (node, &group->nodes)
-        count(&tally, *node, (*node)->used_cpus, (*node)->hardware.cpus);
-    return tally;
+        count(&counts, *node, (*node)->used_cpus, (*node)->hardware.cpus);
+    return counts;
 }
 
 struct node_group node_group_of_partition(struct arena *arena, const node_vector *nodes,

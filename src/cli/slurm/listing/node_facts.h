@@ -34,12 +34,12 @@ struct node_group {
     const struct node_group *whole;    /* In sinfo: all nodes of the row's partition. */
 };
 
-struct tally {
+struct node_counts {
     uint64_t allocated, idle, other, total;
 };
 
-struct tally node_group_count_nodes(const struct node_group *group);
-struct tally node_group_count_cpus(const struct node_group *group);
+struct node_counts node_group_count_nodes(const struct node_group *group);
+struct node_counts node_group_count_cpus(const struct node_group *group);
 struct node_group node_group_of_partition(struct arena *arena, const node_vector *nodes,
                                           const char *partition);
 /* The least and the greatest of a fact about each node of the row's group. */

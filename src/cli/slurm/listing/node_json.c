@@ -84,20 +84,20 @@ static const struct member partition_members[] = {
     { "priority.tier", AS_INTEGER, { partition_tier } },
 };
 
-static json_t *tally_json(struct tally tally)
+static json_t *node_counts_json(struct node_counts counts)
 {
-    return json_pack("{sIsIsIsI}", "allocated", (json_int_t)tally.allocated, "idle", (json_int_t)tally.idle,
-                     "other", (json_int_t)tally.other, "total", (json_int_t)tally.total);
+    return json_pack("{sIsIsIsI}", "allocated", (json_int_t)counts.allocated, "idle", (json_int_t)counts.idle,
+                     "other", (json_int_t)counts.other, "total", (json_int_t)counts.total);
 }
 
 static json_t *group_cpus(const struct row *row)
 {
-    return tally_json(node_group_count_cpus(row->group));
+    return node_counts_json(node_group_count_cpus(row->group));
 }
 
 static json_t *member_nodes(const struct row *row)
 {
-    json_t *object = tally_json(node_group_count_nodes(row->group)), *names = json_array();
+    json_t *object = node_counts_json(node_group_count_nodes(row->group)), *names = json_array();
     vector_each (node, &row->group->nodes)
         json_array_append_new(names, json_from_text((*node)->name));
     json_object_set_new(object, "nodes", names);

@@ -30,18 +30,18 @@ static struct value topology(const struct row *row)
     return value_ranked(product, value_buffer(out));
 }
 
-static struct value by_state(const struct row *row, struct tally tally)
+static struct value by_state(const struct row *row, struct node_counts counts)
 {
-    return value_ranked((int64_t)tally.allocated,
-                        value_printf(row, "%" PRIu64 "/%" PRIu64 "/%" PRIu64 "/%" PRIu64, tally.allocated,
-                                     tally.idle, tally.other, tally.total));
+    return value_ranked((int64_t)counts.allocated,
+                        value_printf(row, "%" PRIu64 "/%" PRIu64 "/%" PRIu64 "/%" PRIu64, counts.allocated,
+                                     counts.idle, counts.other, counts.total));
 }
 
 static struct value nodes_in_use(const struct row *row)
 {
-    struct tally tally = node_group_count_nodes(row->group);
-    return value_ranked((int64_t)tally.allocated,
-                        value_printf(row, "%" PRIu64 "/%" PRIu64, tally.allocated, tally.idle));
+    struct node_counts counts = node_group_count_nodes(row->group);
+    return value_ranked((int64_t)counts.allocated,
+                        value_printf(row, "%" PRIu64 "/%" PRIu64, counts.allocated, counts.idle));
 }
 
 static struct value whole_state(const struct row *row)

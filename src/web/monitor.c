@@ -1,4 +1,4 @@
-#include "web/keeper.h"
+#include "web/monitor.h"
 
 #include "client/client.h"
 #include "os/files.h"
@@ -26,7 +26,7 @@ enum {
     FAREWELL_PATIENCE_S = 5,
 };
 
-struct keeper {
+struct monitor {
     const struct web_settings *settings;
     int front_fd, signal_fd;
     pid_t front;
@@ -34,12 +34,12 @@ struct keeper {
     bool is_child;
 };
 
-int keeper_request_worker(int keeper_fd)
+int monitor_request_worker(int monitor_fd)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return -1;
-    if (!conduit_pass_descriptor(keeper_fd, (struct bytes){ "", 1 }, ends[1]))
+    if (!conduit_pass_descriptor(monitor_fd, (struct bytes){ "", 1 }, ends[1]))
         fd_close(&ends[0]);
     close(ends[1]);
     return ends[0];
@@ -61,16 +61,16 @@ static int receive_descriptor(int from)
     return fd;
 }
 
-/* A child leaves the terminal, so that Ctrl-C reaches the keeper alone, and no other user gets near it. */
-static pid_t fork_child(struct keeper *keeper)
+/* A child leaves the terminal, so that Ctrl-C reaches the monitor alone, and no other user gets near it. */
+static pid_t fork_child(struct monitor *monitor)
 {
     pid_t child = fork();
-    keeper->children += child > 0;
+    monitor->children += child > 0;
     if (child != 0)
         return child;
-    keeper->is_child = true;
-    fd_close(&keeper->front_fd);
-    fd_close(&keeper->signal_fd);
+    monitor->is_child = true;
+    fd_close(&monitor->front_fd);
+    fd_close(&monitor->signal_fd);
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigset_t none;
@@ -82,28 +82,28 @@ static pid_t fork_child(struct keeper *keeper)
 }
 
 /* False if the front was among them. */
-static bool reap(struct keeper *keeper)
+static bool reap(struct monitor *monitor)
 {
     bool front_lives = true;
-    for (pid_t child; (child = waitpid(-1, NULL, WNOHANG)) > 0; keeper->children--)
-        front_lives &= child != keeper->front;
+    for (pid_t child; (child = waitpid(-1, NULL, WNOHANG)) > 0; monitor->children--)
+        front_lives &= child != monitor->front;
     return front_lives;
 }
 
-static bool serve(struct keeper *keeper, struct error *err)
+static bool serve(struct monitor *monitor, struct error *err)
 {
-    while (!keeper->is_child) {
-        struct pollfd sources[] = { { keeper->signal_fd, POLLIN }, { keeper->front_fd, POLLIN } };
+    while (!monitor->is_child) {
+        struct pollfd sources[] = { { monitor->signal_fd, POLLIN }, { monitor->front_fd, POLLIN } };
         struct signalfd_siginfo signal;
         poll(sources, COUNT_OF(sources), -1);
-        if (read(keeper->signal_fd, &signal, sizeof signal) > 0 && signal.ssi_signo != SIGCHLD)
+        if (read(monitor->signal_fd, &signal, sizeof signal) > 0 && signal.ssi_signo != SIGCHLD)
             break;
-        if (!reap(keeper) || sources[1].revents & POLLHUP)
+        if (!reap(monitor) || sources[1].revents & POLLHUP)
             return error_set(err, ERR_SYSTEM,
                              "the process that serves HTTP has ended; start the server again");
-        AUTO_CLOSE int fd = sources[1].revents ? receive_descriptor(keeper->front_fd) : -1;
-        if (fd >= 0 && keeper->children < MOST_CHILDREN && fork_child(keeper) == 0)
-            worker_serve(keeper->settings, fd);
+        AUTO_CLOSE int fd = sources[1].revents ? receive_descriptor(monitor->front_fd) : -1;
+        if (fd >= 0 && monitor->children < MOST_CHILDREN && fork_child(monitor) == 0)
+            worker_serve(monitor->settings, fd);
     }
     return true;
 }
@@ -124,21 +124,21 @@ static int catch_signals(void)
     return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-/* In the keeper, this returns once the front serves. In the front, it returns when that is done. */
-static bool start_front(struct keeper *keeper, struct web_address *address, struct error *err)
+/* In the monitor, this returns once the front serves. In the front, it returns when that is done. */
+static bool start_front(struct monitor *monitor, struct web_address *address, struct error *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(err, "cannot make a socket");
-    keeper->front_fd = ends[0];
-    keeper->front = fork_child(keeper);
-    if (keeper->is_child)
-        front_run(keeper->settings, address, ends[1]);
+    monitor->front_fd = ends[0];
+    monitor->front = fork_child(monitor);
+    if (monitor->is_child)
+        front_run(monitor->settings, address, ends[1]);
     close(ends[1]);
     web_address_close(address);
-    if (keeper->is_child)
+    if (monitor->is_child)
         return true;
-    if (keeper->front < 0 || read(keeper->front_fd, err, sizeof *err) != sizeof *err)
+    if (monitor->front < 0 || read(monitor->front_fd, err, sizeof *err) != sizeof *err)
         return error_errno(err, "cannot start the process that serves HTTP");
     err->text[sizeof err->text - 1] = '\0';
     return err->code == ERR_NONE;
@@ -181,23 +181,23 @@ static void revoke_token(const char *dir, const char *id)
         client_call(client, MSG_REVOKE_API_TOKEN, &(struct api_token_name){ id }, MSG_DONE, &arena, &ignored);
 }
 
-bool keeper_run(struct web_settings *settings, struct arena *arena, struct error *err)
+bool monitor_run(struct web_settings *settings, struct arena *arena, struct error *err)
 {
     struct web_address address;
     if (!find_cluster(settings, arena, err) || !web_address_open(settings, arena, &address, err))
         return false;
-    struct keeper keeper = { settings, -1, catch_signals() };
+    struct monitor monitor = { settings, -1, catch_signals() };
     struct short_text token_id = { 0 };
     bool served =
-        start_front(&keeper, &address, err) &&
-        (keeper.is_child || (announce(settings, address.url, &token_id, err) && serve(&keeper, err)));
-    if (keeper.is_child)
+        start_front(&monitor, &address, err) &&
+        (monitor.is_child || (announce(settings, address.url, &token_id, err) && serve(&monitor, err)));
+    if (monitor.is_child)
         return true;
     if (*token_id.text)
         revoke_token(settings->dir, token_id.text);
     /* The front ends when its socket does. The port is free once it has. */
-    fd_close(&keeper.front_fd);
-    if (keeper.front > 0)
-        waitpid(keeper.front, NULL, 0);
+    fd_close(&monitor.front_fd);
+    if (monitor.front > 0)
+        waitpid(monitor.front, NULL, 0);
     return served;
 }

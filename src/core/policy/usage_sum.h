@@ -1,4 +1,5 @@
-/* tally.h: what a set of jobs holds and has used. Tallies add up, so a parent's is the sum of its children's.
+/* usage_sum.h: what a set of jobs holds and has used. Tallies add up, so a parent's is the sum of its
+ * children's.
  */
 #pragma once
 
@@ -10,7 +11,7 @@ struct accrual {
     uint64_t base, rate;
 };
 
-struct tally {
+struct usage_sum {
     uint64_t taken[MEASURE_NODES + 1];
     uint64_t measured_mb; /* The part of the memory taken that is not reserved, but measured to be in use. */
     /* Ended jobs count for what they used, running ones for their whole time limit, or else their time so
@@ -21,10 +22,10 @@ struct tally {
 };
 
 /* `sign` is 1 or -1. */
-void tally_add(struct tally *sum, const struct tally *part, int sign);
-struct tally tally_of_run(const struct bulk *bulk, int64_t start_ms);
+void usage_sum_add(struct usage_sum *sum, const struct usage_sum *part, int sign);
+struct usage_sum usage_sum_of_run(const struct bulk *bulk, int64_t start_ms);
 uint64_t accrual_at(struct accrual accrual, int64_t now_ms);
-double tally_usage_ms(const struct tally *tally, int64_t now_ms);
-uint64_t tally_measure(const struct tally *tally, enum measure measure, int64_t now_ms);
+double usage_sum_usage_ms(const struct usage_sum *sum, int64_t now_ms);
+uint64_t usage_sum_measure(const struct usage_sum *sum, enum measure measure, int64_t now_ms);
 /* With no time limit, a job is taken to need a minute of any budget, so it starts while some is left. */
 uint64_t bulk_measure(const struct bulk *bulk, enum measure measure);

@@ -1,4 +1,4 @@
-#include "core/policy/tally.h"
+#include "core/policy/usage_sum.h"
 
 #include "base/duration.h"
 #include "base/size.h"
@@ -13,7 +13,7 @@ static void accrue(struct accrual *sum, struct accrual part, int sign)
     sum->rate += (uint64_t)sign * part.rate;
 }
 
-void tally_add(struct tally *sum, const struct tally *part, int sign)
+void usage_sum_add(struct usage_sum *sum, const struct usage_sum *part, int sign)
 {
     for (size_t i = 0; i < COUNT_OF(sum->taken); i++)
         sum->taken[i] += (uint64_t)sign * part->taken[i];
@@ -35,14 +35,14 @@ static struct accrual promised(uint64_t rate, int64_t limit_s, int64_t start_ms)
                                         : growing(rate, start_ms);
 }
 
-struct tally tally_of_run(const struct bulk *bulk, int64_t start_ms)
+struct usage_sum usage_sum_of_run(const struct bulk *bulk, int64_t start_ms)
 {
-    struct tally tally = { .cpu_ms = promised(bulk->cpus, bulk->limit_s, start_ms),
-                           .gpu_ms = promised(bulk->gpus, bulk->limit_s, start_ms),
-                           .running_usage_ms = growing(bulk->weight, start_ms) };
-    for (enum measure measure = 0; measure < COUNT_OF(tally.taken); measure++)
-        tally.taken[measure] = measure == MEASURE_SUBMITTED_JOBS ? 0 : bulk_measure(bulk, measure);
-    return tally;
+    struct usage_sum sum = { .cpu_ms = promised(bulk->cpus, bulk->limit_s, start_ms),
+                             .gpu_ms = promised(bulk->gpus, bulk->limit_s, start_ms),
+                             .running_usage_ms = growing(bulk->weight, start_ms) };
+    for (enum measure measure = 0; measure < COUNT_OF(sum.taken); measure++)
+        sum.taken[measure] = measure == MEASURE_SUBMITTED_JOBS ? 0 : bulk_measure(bulk, measure);
+    return sum;
 }
 
 /* It is below 0 only after the clock has been put back. */
@@ -51,17 +51,17 @@ uint64_t accrual_at(struct accrual accrual, int64_t now_ms)
     return (uint64_t)MAX((int64_t)(accrual.base + accrual.rate * (uint64_t)now_ms), 0);
 }
 
-double tally_usage_ms(const struct tally *tally, int64_t now_ms)
+double usage_sum_usage_ms(const struct usage_sum *sum, int64_t now_ms)
 {
-    return tally->ended_usage_ms + (double)accrual_at(tally->running_usage_ms, now_ms);
+    return sum->ended_usage_ms + (double)accrual_at(sum->running_usage_ms, now_ms);
 }
 
-uint64_t tally_measure(const struct tally *tally, enum measure measure, int64_t now_ms)
+uint64_t usage_sum_measure(const struct usage_sum *sum, enum measure measure, int64_t now_ms)
 {
-    if (measure < COUNT_OF(tally->taken))
-        return tally->taken[measure];
-    return number_divide_up(
-        accrual_at(measure == MEASURE_CPU_MINUTES ? tally->cpu_ms : tally->gpu_ms, now_ms), MINUTE_MS);
+    if (measure < COUNT_OF(sum->taken))
+        return sum->taken[measure];
+    return number_divide_up(accrual_at(measure == MEASURE_CPU_MINUTES ? sum->cpu_ms : sum->gpu_ms, now_ms),
+                            MINUTE_MS);
 }
 
 uint64_t bulk_measure(const struct bulk *bulk, enum measure measure)

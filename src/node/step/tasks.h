@@ -1,4 +1,4 @@
-/* crew.h: a step's tasks on this node: what each is given, their start, and how they ended. */
+/* tasks.h: a step's tasks on this node: what each is given, their start, and how they ended. */
 #pragma once
 
 #include "node/pmi/lone.h"
@@ -11,7 +11,7 @@ struct provision {
 };
 
 /* Fill in the first group, and leave the rest zeroed. It lasts as long as its process. */
-struct crew {
+struct tasks {
     const struct job_place *place;
     const struct step_ticket *ticket;
     uint32_t node; /* Among the step's. */
@@ -29,24 +29,25 @@ struct crew {
     pid_t pmix_server;
 };
 
-struct run_id crew_step_id(const struct crew *crew);
+struct run_id tasks_step_id(const struct tasks *tasks);
 /* Keeps a copy for the start. Takes `fd`, which may be -1. */
-void crew_provide(struct crew *crew, const struct task_provision *provision, int fd);
+void tasks_provide(struct tasks *tasks, const struct task_provision *provision, int fd);
 /* Works out which ranks are this node's. */
-bool crew_choose(struct crew *crew, const struct step_launch *launch, struct error *err);
+bool tasks_choose(struct tasks *tasks, const struct step_launch *launch, struct error *err);
 /* On failure, some may be running. */
-bool crew_start(struct crew *crew, const struct step_launch *launch, struct pipes *pipes, struct error *err);
+bool tasks_start(struct tasks *tasks, const struct step_launch *launch, struct pipes *pipes,
+                 struct error *err);
 /* Counts a child that has ended. False if it was not a task. */
-bool crew_note_exit(struct crew *crew, pid_t child, int wait_status, uint32_t *rank);
+bool tasks_note_exit(struct tasks *tasks, pid_t child, int wait_status, uint32_t *rank);
 /* Whether a child is left besides the PMIx server, given that there is one at all. */
-bool crew_has_leftovers(const struct crew *crew);
+bool tasks_has_leftovers(const struct tasks *tasks);
 /* Every process of the step, PMIx's too. */
-void crew_kill(const struct crew *crew);
+void tasks_kill(const struct tasks *tasks);
 /* Why a task could not start, or NULL. */
-const char *crew_failure(const struct crew *crew);
+const char *tasks_failure(const struct tasks *tasks);
 
-/* A lone task has no relay to serve PMIx. When this is readable, call crew_serve_pmix. May be -1. */
-int crew_pmix_fd(const struct crew *crew);
-void crew_serve_pmix(struct crew *crew);
+/* A lone task has no relay to serve PMIx. When this is readable, call tasks_serve_pmix. May be -1. */
+int tasks_pmix_fd(const struct tasks *tasks);
+void tasks_serve_pmix(struct tasks *tasks);
 /* Removes MPI's files. */
-void crew_clear_up(const struct crew *crew);
+void tasks_clear_up(const struct tasks *tasks);

@@ -1,9 +1,9 @@
-#include "web/front/crew.h"
+#include "web/front/workers.h"
 
 #include "base/list.h"
 #include "os/clock.h"
 #include "tls/certificate.h"
-#include "web/keeper.h"
+#include "web/monitor.h"
 #include "web/routes.h"
 #include "web/settings.h"
 #include "wire/api_tokens.h"
@@ -33,7 +33,7 @@ struct post {
 
 struct pending_call {
     struct list_link link; /* In the queue, while it has no worker. */
-    struct crew *crew;
+    struct workers *workers;
     struct hand *hand;
     struct post post;
     struct buffer call;
@@ -45,7 +45,7 @@ struct pending_call {
 /* The front's end of a worker. */
 struct hand {
     struct list_link link;
-    struct crew *crew;
+    struct workers *workers;
     struct bufferevent *stream;
     struct post post;
     struct pending_call *pending; /* NULL: it is idle. */
@@ -53,10 +53,10 @@ struct hand {
     int64_t born_ms, used_ms;
 };
 
-struct crew {
+struct workers {
     struct event_base *base;
     struct event *dealer, *sweeper;
-    int keeper_fd;
+    int monitor_fd;
     struct list hands, queue; /* The queue is bounded by the connections, which have a pending call each. */
 };
 
@@ -66,8 +66,8 @@ static void pending_call_free(struct pending_call *pending)
     if (pending->hand)
         pending->hand->pending = NULL;
     else
-        list_remove(&pending->crew->queue, &pending->link);
-    event_active(pending->crew->dealer, 0, 0);
+        list_remove(&pending->workers->queue, &pending->link);
+    event_active(pending->workers->dealer, 0, 0);
     buffer_free(&pending->call);
     free(pending);
 }
@@ -94,7 +94,7 @@ static void dismiss(struct hand *hand)
 {
     if (hand->pending)
         fail(hand->pending, ERR_SYSTEM, "the server's worker ended before it answered; try again");
-    list_remove(&hand->crew->hands, &hand->link);
+    list_remove(&hand->workers->hands, &hand->link);
     bufferevent_free(hand->stream);
     free(hand);
 }
@@ -109,7 +109,7 @@ static void take_answer(struct hand *hand, const struct answer *answer, struct b
     if (!hand->proven && answer->status == STATUS_READY) {
         hand->proven = true;
         send_call(hand);
-        event_active(hand->crew->dealer, 0, 0);
+        event_active(hand->workers->dealer, 0, 0);
         return;
     }
     hand->used_ms = clock_steady_ms();
@@ -142,30 +142,30 @@ static void on_closed(struct bufferevent *stream, short what, void *hand)
     dismiss(hand);
 }
 
-static struct hand *hire(struct crew *crew, const struct post *post)
+static struct hand *hire(struct workers *workers, const struct post *post)
 {
-    int fd = keeper_request_worker(crew->keeper_fd);
+    int fd = monitor_request_worker(workers->monitor_fd);
     if (fd < 0)
         return NULL;
     evutil_make_socket_nonblocking(fd);
     struct hand *hand = xmalloc(sizeof *hand);
-    *hand = (struct hand){ .crew = crew,
-                           .stream = bufferevent_socket_new(crew->base, fd, BEV_OPT_CLOSE_ON_FREE),
+    *hand = (struct hand){ .workers = workers,
+                           .stream = bufferevent_socket_new(workers->base, fd, BEV_OPT_CLOSE_ON_FREE),
                            .post = *post,
                            .born_ms = clock_steady_ms() };
     bufferevent_setcb(hand->stream, on_readable, NULL, on_closed, hand);
     bufferevent_enable(hand->stream, EV_READ);
     bufferevent_write(hand->stream, post->token, sizeof post->token);
-    list_append(&crew->hands, &hand->link);
+    list_append(&workers->hands, &hand->link);
     return hand;
 }
 
 /* An idle worker for the post, or a new one if the bounds allow. */
-static struct hand *find_hand(struct crew *crew, const struct post *post)
+static struct hand *find_hand(struct workers *workers, const struct post *post)
 {
     size_t all = 0, alike = 0, unproven = 0;
     struct hand *stalest = NULL;
-    list_each (link, &crew->hands) {
+    list_each (link, &workers->hands) {
         struct hand *hand = CONTAINER_OF(link, struct hand, link);
         bool suits = hand->post.lane == post->lane &&
                      tls_bytes_equal((struct bytes){ hand->post.token, sizeof post->token },
@@ -183,19 +183,19 @@ static struct hand *find_hand(struct crew *crew, const struct post *post)
         return NULL;
     if (all >= WEB_MOST_WORKERS)
         dismiss(stalest);
-    return hire(crew, post);
+    return hire(workers, post);
 }
 
 static void deal(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
-    struct crew *crew = context;
-    list_each (link, &crew->queue) {
+    struct workers *workers = context;
+    list_each (link, &workers->queue) {
         struct pending_call *pending = CONTAINER_OF(link, struct pending_call, link);
-        struct hand *hand = find_hand(crew, &pending->post);
+        struct hand *hand = find_hand(workers, &pending->post);
         if (!hand)
             continue;
-        list_remove(&crew->queue, link);
+        list_remove(&workers->queue, link);
         pending->hand = hand;
         hand->pending = pending;
         if (hand->proven)
@@ -205,9 +205,9 @@ static void deal(evutil_socket_t fd, short what, void *context)
 
 static void sweep(evutil_socket_t fd, short what, void *context)
 {
-    struct crew *crew = context;
+    struct workers *workers = context;
     int64_t now_ms = clock_steady_ms();
-    list_each (link, &crew->hands) {
+    list_each (link, &workers->hands) {
         struct hand *hand = CONTAINER_OF(link, struct hand, link);
         if (now_ms < (hand->pending ? hand->pending->deadline_ms : hand->used_ms + LONGEST_IDLE_MS))
             continue;
@@ -216,47 +216,47 @@ static void sweep(evutil_socket_t fd, short what, void *context)
                  "the controller gave no answer in time; check it with `rota status`");
         dismiss(hand);
     }
-    while (crew->queue.first &&
-           CONTAINER_OF(crew->queue.first, struct pending_call, link)->deadline_ms <= now_ms)
-        fail(CONTAINER_OF(crew->queue.first, struct pending_call, link), ERR_BUSY,
+    while (workers->queue.first &&
+           CONTAINER_OF(workers->queue.first, struct pending_call, link)->deadline_ms <= now_ms)
+        fail(CONTAINER_OF(workers->queue.first, struct pending_call, link), ERR_BUSY,
              "too many calls are waiting; make fewer at a time");
-    deal(fd, what, crew);
+    deal(fd, what, workers);
 }
 
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
 
-struct crew *crew_new(struct event_base *base, int keeper_fd)
+struct workers *workers_new(struct event_base *base, int monitor_fd)
 {
-    struct crew *crew = xmalloc(sizeof *crew);
-    *crew = (struct crew){ base, event_new(base, -1, 0, deal, crew),
-                           event_new(base, -1, EV_PERSIST, sweep, crew), keeper_fd };
-    event_add(crew->sweeper, &(struct timeval){ .tv_sec = 1 });
-    return crew;
+    struct workers *workers = xmalloc(sizeof *workers);
+    *workers = (struct workers){ base, event_new(base, -1, 0, deal, workers),
+                                 event_new(base, -1, EV_PERSIST, sweep, workers), monitor_fd };
+    event_add(workers->sweeper, &(struct timeval){ .tv_sec = 1 });
+    return workers;
 }
 
-void crew_free(struct crew *crew)
+void workers_free(struct workers *workers)
 {
-    list_each (link, &crew->hands)
+    list_each (link, &workers->hands)
         dismiss(CONTAINER_OF(link, struct hand, link));
-    event_free(crew->dealer);
-    event_free(crew->sweeper);
-    free(crew);
+    event_free(workers->dealer);
+    event_free(workers->sweeper);
+    free(workers);
 }
 
-struct pending_call *crew_send(struct crew *crew, const char *token, const struct call *call,
-                               pending_call_handler *handler, void *context)
+struct pending_call *workers_send(struct workers *workers, const char *token, const struct call *call,
+                                  pending_call_handler *handler, void *context)
 {
     struct pending_call *pending = xmalloc(sizeof *pending);
     *pending =
-        (struct pending_call){ .crew = crew,
+        (struct pending_call){ .workers = workers,
                                .post.lane = routes[call->route].lane,
                                .handler = handler,
                                .context = context,
                                .deadline_ms = clock_steady_ms() + 1000 * (int64_t)WEB_WORK_PATIENCE_S };
     memcpy(pending->post.token, token, sizeof pending->post.token);
     call_encode(call, &pending->call);
-    list_append(&crew->queue, &pending->link);
-    event_active(crew->dealer, 0, 0);
+    list_append(&workers->queue, &pending->link);
+    event_active(workers->dealer, 0, 0);
     return pending;
 }
 

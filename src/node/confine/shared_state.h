@@ -1,5 +1,5 @@
-/* board.h: memory that a job's shepherd shares with the shepherds of its steps. No task inherits it past
- * exec. */
+/* shared_state.h: memory that a job's shepherd shares with the shepherds of its steps. No task inherits it
+ * past exec. */
 #pragma once
 
 #include "node/confine/nvml.h"
@@ -13,7 +13,7 @@ struct casualty {
     struct memory_limit limit; /* For which it was killed. */
 };
 
-struct board {
+struct shared_state {
     /* Kills for memory that the job's cgroup has not counted. */
     _Atomic uint32_t kills;
     struct casualty last_kill;

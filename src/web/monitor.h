@@ -1,15 +1,15 @@
-/* keeper.h: the server's first process, and the only one that stays root where root started it.
+/* monitor.h: the server's first process, and the only one that stays root where root started it.
  *
  *     browser --HTTP--> front (no privileges) --calls--> workers (each a token's user) --> controller
  *
- * The keeper reads nothing from the network. For each socket that the front passes it, it forks a worker. */
+ * The monitor reads nothing from the network. For each socket that the front passes it, it forks a worker. */
 #pragma once
 
 #include "base/error.h"
 #include "web/settings.h"
 
 /* Prints the address, and serves until a signal says to stop. It also returns in each child that is done. */
-bool keeper_run(struct web_settings *settings, struct arena *arena, struct error *err);
+bool monitor_run(struct web_settings *settings, struct arena *arena, struct error *err);
 
 /* The front's side: a socket to a new worker, or -1. It never blocks. */
-int keeper_request_worker(int keeper_fd);
+int monitor_request_worker(int monitor_fd);

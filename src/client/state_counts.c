@@ -1,4 +1,4 @@
-#include "client/headcount.h"
+#include "client/state_counts.h"
 
 #include "base/ranges.h"
 
@@ -18,7 +18,7 @@ static const char *const labels[JOB_STATE_COUNT] = {
     [JOB_REQUEUED] = "requeued",
 };
 
-void headcount_add_many(struct headcount *counts, const struct job *job, uint64_t count)
+void state_counts_add_many(struct state_counts *counts, const struct job *job, uint64_t count)
 {
     counts->total += count;
     counts->by_state[job->state < JOB_STATE_COUNT ? job->state : JOB_FAILED] += count;
@@ -28,14 +28,14 @@ void headcount_add_many(struct headcount *counts, const struct job *job, uint64_
         counts->stuck += count;
 }
 
-void headcount_add(struct headcount *counts, const struct job *job)
+void state_counts_add(struct state_counts *counts, const struct job *job)
 {
     AUTO_RANGES struct ranges tasks = { 0 };
     bool is_block = job->tasks && ranges_parse(&tasks, job->tasks, &(struct error){ 0 });
-    headcount_add_many(counts, job, is_block ? ranges_count(&tasks) : 1);
+    state_counts_add_many(counts, job, is_block ? ranges_count(&tasks) : 1);
 }
 
-const char *headcount_describe(struct arena *arena, const struct headcount *counts)
+const char *state_counts_describe(struct arena *arena, const struct state_counts *counts)
 {
     AUTO_BUFFER struct buffer text = { 0 };
     for (enum job_state state = 0; state < JOB_STATE_COUNT; state++) {
@@ -47,7 +47,7 @@ const char *headcount_describe(struct arena *arena, const struct headcount *coun
     return arena_strdup(arena, text.size ? text.data : "no jobs");
 }
 
-enum job_state headcount_state(const struct headcount *counts)
+enum job_state state_counts_state(const struct state_counts *counts)
 {
     if (counts->by_state[JOB_RUNNING])
         return JOB_RUNNING;
@@ -58,7 +58,7 @@ enum job_state headcount_state(const struct headcount *counts)
     return counts->by_state[JOB_CANCELLED] ? JOB_CANCELLED : JOB_COMPLETED;
 }
 
-const char *headcount_label(enum job_state state)
+const char *state_counts_label(enum job_state state)
 {
     return labels[state < JOB_STATE_COUNT ? state : JOB_FAILED];
 }
