@@ -43,12 +43,12 @@ static bool read_as_slurm(const struct invocation *cmd, const struct script *scr
 static bool read_as_grid_engine(const struct invocation *cmd, const struct script *script,
                                 string_vector *warnings, struct error *err)
 {
-    struct site site = { cmd->arena, .offline = true };
+    struct cluster_cache cache = { cmd->arena, .offline = true };
     struct sge_request request = { .job.script = *script };
     struct option_parser parser = sge_request_parser(cmd->arena, &request, false);
     const char *name = script->name;
     if (!sge_request_read(&parser, &(string_vector){ 0 }, err) ||
-        !sge_request_finish(cmd, &site, &request, &(string_vector){ &name, 1 }, err))
+        !sge_request_finish(cmd, &cache, &request, &(string_vector){ &name, 1 }, err))
         return false;
     *warnings = request.job.submission.spec.warnings;
     return true;
@@ -57,11 +57,11 @@ static bool read_as_grid_engine(const struct invocation *cmd, const struct scrip
 static bool read_as_pbs(const struct invocation *cmd, const struct script *script, string_vector *warnings,
                         struct error *err)
 {
-    struct site site = { cmd->arena, .offline = true };
+    struct cluster_cache cache = { cmd->arena, .offline = true };
     struct pbs_request request = { .job.script = *script };
     struct option_parser parser = pbs_request_parser(cmd->arena, &request, false);
     if (!pbs_request_read(&parser, &(string_vector){ 0 }, err) ||
-        !pbs_request_finish(cmd, &site, &request, &parser.operands, err))
+        !pbs_request_finish(cmd, &cache, &request, &parser.operands, err))
         return false;
     *warnings = request.job.submission.spec.warnings;
     return true;

@@ -10,7 +10,7 @@ void accounting_handle_list_accounts(struct peer *peer, const struct message *me
     AUTO_ARENA struct arena arena = { 0 };
     struct core *core = peer->controller->core;
     struct account_listing listing = { core_config(core)->cluster_name };
-    listing.revision = core_list_accounts(core, clock_wall_ms(), &arena, &listing.standings, &listing.qos);
+    listing.revision = core_list_accounts(core, clock_wall_ms(), &arena, &listing.associations, &listing.qos);
     peer_reply(peer, MSG_ACCOUNTS, &listing);
 }
 

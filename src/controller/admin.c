@@ -45,7 +45,7 @@ void admin_handle_status(struct peer *peer, const struct message *message)
 }
 
 struct reading {
-    struct task task;
+    struct work_item work;
     struct controller *controller;
     uint64_t peer;
     char *path;
@@ -53,9 +53,9 @@ struct reading {
     struct error err;
 };
 
-static void read_config(struct task *task)
+static void read_config(struct work_item *work)
 {
-    struct reading *reading = CONTAINER_OF(task, struct reading, task);
+    struct reading *reading = CONTAINER_OF(work, struct reading, work);
     reading->config = config_file_load(reading->path, &reading->err);
 }
 
@@ -83,9 +83,9 @@ static bool apply_config(struct controller *controller, struct config *config, s
     return true;
 }
 
-static void on_config_read(struct task *task)
+static void on_config_read(struct work_item *work)
 {
-    struct reading *reading = CONTAINER_OF(task, struct reading, task);
+    struct reading *reading = CONTAINER_OF(work, struct reading, work);
     struct peer *peer = peers_find(reading->controller, reading->peer);
     struct error *err = &reading->err;
     if (!peer) {
@@ -120,11 +120,11 @@ void admin_handle_reconfigure(struct peer *peer, const struct message *message)
     }
     struct reading *reading = xmalloc(sizeof *reading);
     *reading =
-        (struct reading){ .task = { .run = read_config, .finish = on_config_read },
+        (struct reading){ .work = { .run = read_config, .finish = on_config_read },
                           .controller = controller,
                           .peer = peer->id,
                           .path = xstrdup(text_or(request->path, core_config(controller->core)->path)) };
-    worker_submit(controller->config_worker, &reading->task);
+    worker_submit(controller->config_worker, &reading->work);
 }
 
 static bool check_shutdown(const struct peer *peer, const struct shutdown_request *request, struct error *err)

@@ -30,7 +30,7 @@ struct parcel {
 typedef VECTOR(struct lookup *) lookup_vector;
 
 struct commit {
-    struct task task;
+    struct work_item work;
     struct controller *controller;
     struct store *store;
     struct batch batch;
@@ -132,9 +132,9 @@ static void pack_effects(struct commit *commit)
     effects_free_packer(&packer);
 }
 
-static void write_commit(struct task *task)
+static void write_commit(struct work_item *work)
 {
-    struct commit *commit = CONTAINER_OF(task, struct commit, task);
+    struct commit *commit = CONTAINER_OF(work, struct commit, work);
     int64_t start_us = clock_steady_us();
     commit->failed = !store_commit(commit->store, &commit->batch, &commit->err);
     commit->took_us = clock_steady_us() - start_us;
@@ -202,8 +202,8 @@ static void deliver(struct commit *commit)
     vector_each (effect, &commit->changes.effects) {
         if (effect->kind == EFFECT_MAIL)
             mail_send(controller, &effect->mail);
-        else if (effect->kind == EFFECT_NOTICE)
-            steps_take_notice(controller, &effect->notice);
+        else if (effect->kind == EFFECT_NOTIFY)
+            steps_take_notification(controller, &effect->notification);
         else if (effect->kind == EFFECT_SIGNAL &&
                  !peers_find(controller, commit->effect_peers[effect - commit->changes.effects.items]))
             late_signals_keep(controller, effect);
@@ -243,9 +243,9 @@ static void fall_back(struct controller *controller, struct commit *failed)
     }
 }
 
-static void on_committed(struct task *task)
+static void on_committed(struct work_item *work)
 {
-    struct commit *commit = CONTAINER_OF(task, struct commit, task);
+    struct commit *commit = CONTAINER_OF(work, struct commit, work);
     struct controller *controller = commit->controller;
     /* Whether the commit was made is unknown, so nobody gets an answer: they ask the next leader. */
     if (!store_still_leads(controller->store)) {
@@ -343,9 +343,9 @@ void commits_flush(struct controller *controller)
     controller->open_commit = commit_new(controller);
     if (needs_store) {
         lookup_vector satisfied = take_satisfied_lookups(commit);
-        commit->task = (struct task){ .run = write_commit, .finish = on_committed };
+        commit->work = (struct work_item){ .run = write_commit, .finish = on_committed };
         commit->store = controller->store;
-        worker_submit(controller->store_worker, &commit->task);
+        worker_submit(controller->store_worker, &commit->work);
         stall_watch(controller);
         use_lookups(controller, &satisfied);
     } else {

@@ -200,7 +200,7 @@ void controller_close(struct controller *controller)
     attendance_close(controller);
     receipts_close(controller);
     late_signals_close(controller);
-    surveys_close(controller);
+    node_queries_close(controller);
     worker_free(controller->config_worker);
     map_free(&controller->user_groups, free);
     commits_close(controller);

@@ -245,7 +245,7 @@ void waiters_forget(struct peer *peer);
 /* Makes a step over the whole of the peer's new job, if the job can start at once. Otherwise NULL. */
 const struct step_grant *steps_make_first(struct peer *peer, uint64_t id, struct step_request request,
                                           struct arena *arena);
-void steps_take_notice(struct controller *controller, const struct notice *notice);
+void steps_take_notification(struct controller *controller, const struct notification *notification);
 void steps_forget(struct peer *peer);
 
 /* attendance.c */

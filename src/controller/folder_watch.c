@@ -18,15 +18,15 @@ struct watched_file {
 };
 
 struct folder_watch {
-    struct task task;
+    struct work_item work;
     struct worker *worker; /* The folder may be on a network, and slow to answer. */
     struct event *timer;
     struct watched_file files[2];
 };
 
-static void look(struct task *task)
+static void look(struct work_item *work)
 {
-    const struct folder_watch *watch = CONTAINER_OF(task, struct folder_watch, task);
+    const struct folder_watch *watch = CONTAINER_OF(work, struct folder_watch, work);
     for (const struct watched_file *file = watch->files; file < watch->files + COUNT_OF(watch->files);
          file++) {
         if (file->path && file_identity_is_gone(file->path, file->identity.text)) {
@@ -36,9 +36,9 @@ static void look(struct task *task)
     }
 }
 
-static void look_again_soon(struct task *task)
+static void look_again_soon(struct work_item *work)
 {
-    evtimer_add(CONTAINER_OF(task, struct folder_watch, task)->timer,
+    evtimer_add(CONTAINER_OF(work, struct folder_watch, work)->timer,
                 &(struct timeval){ .tv_usec = INTERVAL_MS * 1000L });
 }
 
@@ -46,8 +46,8 @@ static void on_due(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct folder_watch *watch = context;
-    watch->task = (struct task){ .run = look, .finish = look_again_soon };
-    worker_submit(watch->worker, &watch->task);
+    watch->work = (struct work_item){ .run = look, .finish = look_again_soon };
+    worker_submit(watch->worker, &watch->work);
 }
 
 static struct watched_file watch_file(const char *path)
@@ -61,7 +61,7 @@ struct folder_watch *folder_watch_new(struct event_base *base, const char *pid_p
     *watch = (struct folder_watch){ .worker = worker_new(base),
                                     .timer = evtimer_new(base, on_due, watch),
                                     .files = { watch_file(pid_path), watch_file(store_path) } };
-    look_again_soon(&watch->task);
+    look_again_soon(&watch->work);
     return watch;
 }
 

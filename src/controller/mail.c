@@ -24,7 +24,7 @@ enum {
 };
 
 struct letter {
-    struct task task;
+    struct work_item work;
     struct arena arena;
     struct mail_effect mail;
     const char *program, *domain, *cluster_name;
@@ -128,9 +128,9 @@ static bool ends_well_in_time(pid_t pid, int output)
     return status == 0;
 }
 
-static void post(struct task *task)
+static void post(struct work_item *work)
 {
-    struct letter *letter = CONTAINER_OF(task, struct letter, task);
+    struct letter *letter = CONTAINER_OF(work, struct letter, work);
     const struct job *job = letter->mail.job;
     const char *user = user_name(&letter->arena, job->spec->uid),
                *address = text_or(job->spec->mail_user, user);
@@ -156,9 +156,9 @@ static void post(struct task *task)
         log_info("%s says of the mail for job %" PRIu64 ": %s", letter->program, job->id, said);
 }
 
-static void discard(struct task *task)
+static void discard(struct work_item *work)
 {
-    struct letter *letter = CONTAINER_OF(task, struct letter, task);
+    struct letter *letter = CONTAINER_OF(work, struct letter, work);
     arena_free(&letter->arena);
     free(letter);
 }
@@ -188,12 +188,12 @@ void mail_send(struct controller *controller, const struct mail_effect *mail)
     }
     const struct config *config = core_config(controller->core);
     struct letter *letter = xmalloc(sizeof *letter);
-    *letter = (struct letter){ .task = { .run = post, .finish = discard, .uid = uid },
+    *letter = (struct letter){ .work = { .run = post, .finish = discard, .uid = uid },
                                .mail = *mail,
                                .now_ms = clock_wall_ms() };
     letter->mail.job = copy_for_mail(mail->job, &letter->arena);
     letter->program = arena_strdup(&letter->arena, config->mail_program);
     letter->domain = arena_strdup(&letter->arena, config->mail_domain);
     letter->cluster_name = arena_strdup(&letter->arena, config->cluster_name);
-    worker_submit(controller->mail_worker, &letter->task);
+    worker_submit(controller->mail_worker, &letter->work);
 }

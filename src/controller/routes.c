@@ -28,7 +28,7 @@ static const struct route routes[MSG_KIND_LIMIT] = {
     [MSG_EXPLAIN] = { explanations_handle },
     [MSG_GET_USAGE] = { measures_handle },
     [MSG_READ_LOG] = { logs_handle },
-    [MSG_INQUIRY_ANSWER] = { surveys_handle_answer, .from_agent = true },
+    [MSG_INQUIRY_ANSWER] = { node_queries_handle_answer, .from_agent = true },
     [MSG_LIST_ACCOUNTS] = { accounting_handle_list_accounts },
     [MSG_ACCOUNT_COMMAND] = { accounting_handle_account_command },
     [MSG_LIST_RESERVATIONS] = { accounting_handle_list_reservations },

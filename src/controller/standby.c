@@ -27,7 +27,7 @@ enum {
 
 /* One try for the lead. It runs on a thread, as the database may not answer. */
 struct bid {
-    struct task task;
+    struct work_item work;
     const struct candidacy *candidacy;
     struct mandate *mandate;
     bool networked;
@@ -85,15 +85,15 @@ static void make_bid(struct bid *bid, bool as_follower)
     mandate->store = NULL;
 }
 
-static void run_bid(struct task *task)
+static void run_bid(struct work_item *work)
 {
-    struct bid *bid = CONTAINER_OF(task, struct bid, task);
+    struct bid *bid = CONTAINER_OF(work, struct bid, work);
     make_bid(bid, bid->enrolled || bid->candidacy->follows);
 }
 
-static void on_bid_over(struct task *task)
+static void on_bid_over(struct work_item *work)
 {
-    struct standby *standby = CONTAINER_OF(task, struct standby, bid.task);
+    struct standby *standby = CONTAINER_OF(work, struct standby, bid.work);
     const struct bid *bid = &standby->bid;
     if (bid->won || bid->why.code == ERR_CONFIG) {
         event_base_loopbreak(standby->base);
@@ -109,8 +109,8 @@ static void on_bid_due(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct standby *standby = context;
-    standby->bid.task = (struct task){ .run = run_bid, .finish = on_bid_over };
-    worker_submit(standby->worker, &standby->bid.task);
+    standby->bid.work = (struct work_item){ .run = run_bid, .finish = on_bid_over };
+    worker_submit(standby->worker, &standby->bid.work);
 }
 
 static void on_dialled(void *context, const char *own_host)

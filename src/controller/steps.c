@@ -159,26 +159,27 @@ static bool try_attend(struct peer *peer, const struct run_id *run)
     return !lasts;
 }
 
-static bool try_again(const struct step_wait *wait, const struct notice *notice)
+static bool try_again(const struct step_wait *wait, const struct notification *notification)
 {
     if (wait->kind == MSG_AWAIT_START)
         return try_start(wait->peer, wait->request);
     if (wait->kind == MSG_MAKE_STEP)
         return try_step(wait->peer, wait->request);
     const struct run_id *run = wait->request;
-    bool is_meant = !notice->run.step.set || (run->step.set && run->step.value == notice->run.step.value);
-    if (notice->stopping && is_meant)
-        peer_reply(wait->peer, MSG_STOPPED, &(struct attend_reply){ notice->stop });
-    return notice->stopping && is_meant;
+    bool is_meant =
+        !notification->run.step.set || (run->step.set && run->step.value == notification->run.step.value);
+    if (notification->stopping && is_meant)
+        peer_reply(wait->peer, MSG_STOPPED, &(struct attend_reply){ notification->stop });
+    return notification->stopping && is_meant;
 }
 
-void steps_take_notice(struct controller *controller, const struct notice *notice)
+void steps_take_notification(struct controller *controller, const struct notification *notification)
 {
-    const struct list *waits = map_get_id(&controller->step_waits, notice->run.job);
+    const struct list *waits = map_get_id(&controller->step_waits, notification->run.job);
     for (struct list_link *link = waits ? waits->first : NULL, *next; link; link = next) {
         const struct step_wait *wait = CONTAINER_OF(link, struct step_wait, link);
         next = link->next;
-        if (try_again(wait, notice))
+        if (try_again(wait, notification))
             steps_forget(wait->peer);
     }
 }

@@ -32,7 +32,7 @@ struct hook_runs {
 };
 
 struct hook_run {
-    struct task task;
+    struct work_item work;
     struct arena arena;
     struct controller *controller;
     uint64_t peer;
@@ -82,9 +82,9 @@ static bool await_exit(struct hook_run *run, pid_t pid, int out, int errors, int
            error_set(&run->err, ERR_HOOK, "it was killed by signal %d", WTERMSIG(*status));
 }
 
-static void run_hook(struct task *task)
+static void run_hook(struct work_item *work)
 {
-    struct hook_run *run = CONTAINER_OF(task, struct hook_run, task);
+    struct hook_run *run = CONTAINER_OF(work, struct hook_run, work);
     const struct bytes script = run->request->script;
     AUTO_CLOSE int in = memfd_create("script", MFD_CLOEXEC), out = captured_open(), errors = captured_open();
     pid_t pid;
@@ -116,9 +116,9 @@ static void run_free(struct hook_run *run)
     free(run);
 }
 
-static void finish(struct task *task)
+static void finish(struct work_item *work)
 {
-    struct hook_run *run = CONTAINER_OF(task, struct hook_run, task);
+    struct hook_run *run = CONTAINER_OF(work, struct hook_run, work);
     struct peer *peer = peers_find(run->controller, run->peer);
     if (!run->accepted && !run->refused) {
         error_prefix(&run->err,
@@ -151,7 +151,7 @@ static void drop_first_sending(const struct peer *peer, struct bytes key)
         const struct hook_run *run = entry->value;
         struct bytes other = run->request->retry_key;
         struct peer *first = peers_find(controller, run->peer);
-        if (first && run->task.uid == peer->caller.uid && key.size && other.size == key.size &&
+        if (first && run->work.uid == peer->caller.uid && key.size && other.size == key.size &&
             memcmp(other.data, key.data, key.size) == 0) {
             peer_close(first);
             return;
@@ -186,14 +186,14 @@ void submit_hook_then(struct peer *peer, const struct recall_plan *plan, const s
         run->request->submission.spec.gid = peer->caller.gid;
     }
     map_put_id(&runs->by_peer, peer->id, run);
-    worker_submit(runs->worker, &run->task);
+    worker_submit(runs->worker, &run->work);
 }
 
 void submit_hook_forget(struct peer *peer)
 {
     struct hook_runs *runs = peer->controller->hook_runs;
     struct hook_run *run = runs ? map_get_id(&runs->by_peer, peer->id) : NULL;
-    if (run && worker_cancel(runs->worker, &run->task))
+    if (run && worker_cancel(runs->worker, &run->work))
         run_free(run);
 }
 

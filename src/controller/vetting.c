@@ -21,7 +21,7 @@ struct known_user {
 };
 
 struct vetting {
-    struct task task;
+    struct work_item work;
     struct arena arena;
     struct controller *controller;
     uint64_t peer; /* 0: the lookup only renews what is known. */
@@ -33,9 +33,9 @@ struct vetting {
     u32_vector undefined; /* Those of `claimed` that are no group of this host. */
 };
 
-static void look_up(struct task *task)
+static void look_up(struct work_item *work)
 {
-    struct vetting *vetting = CONTAINER_OF(task, struct vetting, task);
+    struct vetting *vetting = CONTAINER_OF(work, struct vetting, work);
     vetting->found = user_groups_look_up(vetting->found.uid);
     if (!vetting->from_trusted_host || !vetting->found.gids.count)
         return;
@@ -92,9 +92,9 @@ static void narrow(const struct vetting *vetting, const struct known_user *user,
     }
 }
 
-static void on_looked_up(struct task *task)
+static void on_looked_up(struct work_item *work)
 {
-    struct vetting *vetting = CONTAINER_OF(task, struct vetting, task);
+    struct vetting *vetting = CONTAINER_OF(work, struct vetting, work);
     struct peer *peer = peers_find(vetting->controller, vetting->peer);
     bool known = vetting->found.gids.count;
     /* A node could make up users without end. */
@@ -148,7 +148,7 @@ void vetting_then(struct peer *peer, bool from_trusted_host, struct vetted_reque
     arena_push(&vetting->arena, &vetting->claimed, caller->gid);
     vector_each (gid, &caller->groups)
         arena_push(&vetting->arena, &vetting->claimed, *gid);
-    worker_submit(peer->controller->config_worker, &vetting->task);
+    worker_submit(peer->controller->config_worker, &vetting->work);
 }
 
 u32_vector vetting_owner_groups(struct controller *controller, const struct job *job, struct arena *arena)
@@ -160,7 +160,7 @@ u32_vector vetting_owner_groups(struct controller *controller, const struct job 
     const struct known_user *user = map_get_id(&controller->user_groups, uid);
     if (!(user && user_groups_are_current(&user->groups)) &&
         !worker_backlog_of(controller->config_worker, uid))
-        worker_submit(controller->config_worker, &vetting_new(controller, uid, true)->task);
+        worker_submit(controller->config_worker, &vetting_new(controller, uid, true)->work);
     /* A requeue renews the time of submission, but not the groups. */
     if (user && (job->attempt > 1 || job->submit_ms < user->changed_ms)) {
         vector_each (gid, &user->groups.gids)

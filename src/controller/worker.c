@@ -9,7 +9,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* One user's tasks. */
+/* One user's work items. */
 struct queue {
     size_t backlog;
     /* The rest is under the worker's lock. */
@@ -29,7 +29,7 @@ struct worker {
 
     pthread_mutex_t lock; /* For the rest. */
     pthread_cond_t wakeup;
-    struct list ready; /* The queues that may begin a task, the next first. */
+    struct list ready; /* The queues that may begin a work item, the next first. */
     struct list done;
     bool closing;
 };
@@ -44,23 +44,23 @@ static void requeue(struct worker *worker, struct queue *queue)
         list_append(&worker->ready, &queue->ready_link);
 }
 
-/* The lock is given up while the task runs. */
+/* The lock is given up while the work item runs. */
 static void run_next(struct worker *worker)
 {
     struct queue *queue = CONTAINER_OF(worker->ready.first, struct queue, ready_link);
-    struct task *task = CONTAINER_OF(queue->waiting.first, struct task, link);
-    list_remove(&queue->waiting, &task->link);
-    task->begun = true;
+    struct work_item *work = CONTAINER_OF(queue->waiting.first, struct work_item, link);
+    list_remove(&queue->waiting, &work->link);
+    work->begun = true;
     queue->running++;
     requeue(worker, queue);
     pthread_mutex_unlock(&worker->lock);
 
-    task->run(task);
+    work->run(work);
 
     pthread_mutex_lock(&worker->lock);
     queue->running--;
     requeue(worker, queue);
-    list_append(&worker->done, &task->link);
+    list_append(&worker->done, &work->link);
     pthread_mutex_unlock(&worker->lock);
     eventfd_write(worker->doorbell_fd, 1);
     pthread_mutex_lock(&worker->lock);
@@ -80,14 +80,14 @@ static void *serve(void *context)
     return NULL;
 }
 
-static void leave_backlog(struct worker *worker, const struct task *task)
+static void leave_backlog(struct worker *worker, const struct work_item *work)
 {
-    struct queue *queue = map_get_id(&worker->queues, task->uid);
+    struct queue *queue = map_get_id(&worker->queues, work->uid);
     queue->backlog--;
     worker->backlog--;
 }
 
-static void finish_tasks(evutil_socket_t fd, short what, void *context)
+static void finish_work(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     struct worker *worker = context;
@@ -97,9 +97,9 @@ static void finish_tasks(evutil_socket_t fd, short what, void *context)
     worker->done = (struct list){ 0 };
     pthread_mutex_unlock(&worker->lock);
     list_each (link, &done) {
-        struct task *task = CONTAINER_OF(link, struct task, link);
-        leave_backlog(worker, task);
-        task->finish(task);
+        struct work_item *work = CONTAINER_OF(link, struct work_item, link);
+        leave_backlog(worker, work);
+        work->finish(work);
     }
 }
 
@@ -111,7 +111,7 @@ struct worker *worker_new_shared(struct event_base *base, size_t threads, size_t
                                .doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                .wakeup = PTHREAD_COND_INITIALIZER };
-    worker->doorbell = event_new(base, worker->doorbell_fd, EV_READ | EV_PERSIST, finish_tasks, worker);
+    worker->doorbell = event_new(base, worker->doorbell_fd, EV_READ | EV_PERSIST, finish_work, worker);
     if (event_add(worker->doorbell, NULL) < 0)
         abort(); /* As with memory: there is nothing useful to do without it. */
     return worker;
@@ -132,16 +132,16 @@ static void add_thread(struct worker *worker)
         abort();
 }
 
-void worker_submit(struct worker *worker, struct task *task)
+void worker_submit(struct worker *worker, struct work_item *work)
 {
-    struct queue *queue = map_get_id(&worker->queues, task->uid);
+    struct queue *queue = map_get_id(&worker->queues, work->uid);
     if (!queue)
-        map_put_id(&worker->queues, task->uid, queue = xcalloc(1, sizeof *queue));
+        map_put_id(&worker->queues, work->uid, queue = xcalloc(1, sizeof *queue));
     queue->backlog++;
     worker->backlog++;
-    task->begun = false;
+    work->begun = false;
     pthread_mutex_lock(&worker->lock);
-    list_append(&queue->waiting, &task->link);
+    list_append(&queue->waiting, &work->link);
     if (!queue->ready)
         requeue(worker, queue);
     pthread_mutex_unlock(&worker->lock);
@@ -150,18 +150,18 @@ void worker_submit(struct worker *worker, struct task *task)
     pthread_cond_signal(&worker->wakeup);
 }
 
-bool worker_cancel(struct worker *worker, struct task *task)
+bool worker_cancel(struct worker *worker, struct work_item *work)
 {
-    struct queue *queue = map_get_id(&worker->queues, task->uid);
+    struct queue *queue = map_get_id(&worker->queues, work->uid);
     pthread_mutex_lock(&worker->lock);
-    bool waits = !task->begun;
+    bool waits = !work->begun;
     if (waits) {
-        list_remove(&queue->waiting, &task->link);
+        list_remove(&queue->waiting, &work->link);
         requeue(worker, queue);
     }
     pthread_mutex_unlock(&worker->lock);
     if (waits)
-        leave_backlog(worker, task);
+        leave_backlog(worker, work);
     return waits;
 }
 
@@ -186,7 +186,7 @@ void worker_free(struct worker *worker)
     pthread_cond_broadcast(&worker->wakeup);
     vector_each (thread, &worker->threads)
         pthread_join(*thread, NULL);
-    finish_tasks(worker->doorbell_fd, EV_READ, worker);
+    finish_work(worker->doorbell_fd, EV_READ, worker);
     event_free(worker->doorbell);
     close(worker->doorbell_fd);
     vector_free(&worker->threads);

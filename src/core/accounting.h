@@ -13,7 +13,7 @@ bool core_change_accounts(struct core *core, int64_t now_ms, const struct caller
                           const struct account_command *command, struct error *err);
 /* The tree from the root, each account before its users and then its children. Gives the revision. */
 uint64_t core_list_accounts(struct core *core, int64_t now_ms, struct arena *arena,
-                            standing_vector *standings, qos_vector *qos);
+                            association_usage_vector *associations, qos_vector *qos);
 
 /* *made is the reservation as it now stands, or stood before it was deleted. */
 bool core_change_reservation(struct core *core, int64_t now_ms, const struct caller *caller,

@@ -21,7 +21,7 @@ enum effect_kind {
     EFFECT_ACK,
     EFFECT_MAIL,
     EFFECT_ENDED,  /* A job, or a whole array, is done for good. */
-    EFFECT_NOTICE, /* An attempt has started or resumed, or it or a step is stopping. */
+    EFFECT_NOTIFY, /* An attempt has started or resumed, or it or a step is stopping. */
 };
 
 struct effect {
@@ -48,11 +48,11 @@ struct effect {
             uint64_t id;
             uint32_t status;
         } ended;
-        struct notice {
+        struct notification {
             struct run_id run;
             bool stopping;
             enum stop_cause stop;
-        } notice;
+        } notification;
     };
 };
 
@@ -134,7 +134,7 @@ struct step_offer {
     struct array_shape array;
 };
 
-/* ERR_BUSY means "not yet": ask again after the job's next notice. The offer borrows like a view. */
+/* ERR_BUSY means "not yet": ask again after the job's next notification. The offer borrows like a view. */
 bool core_make_step(struct core *core, int64_t now_ms, const struct caller *caller,
                     const struct step_request *request, struct arena *arena, struct step_offer *offer,
                     struct error *err);

@@ -22,9 +22,10 @@ RECORD_TYPE(track_record, FIELD(track_record, uid), FIELD(track_record, account)
             FIELD_IN_PLACE(track_record, of_account, spending),
             FIELD_IN_PLACE(track_record, of_qos, spending), FIELD_VECTOR_OF(track_record, runs, past_run));
 
-RECORD_TYPE(standing, FIELD_IN_PLACE(standing, association, association), FIELD(standing, implied),
-            FIELD(standing, usage_s), FIELD(standing, fair_share_millionths),
-            FIELD_IN_PLACE(standing, spent, spending));
+RECORD_TYPE(association_usage, FIELD_IN_PLACE(association_usage, association, association),
+            FIELD(association_usage, implied), FIELD(association_usage, usage_s),
+            FIELD(association_usage, fair_share_millionths),
+            FIELD_IN_PLACE(association_usage, spent, spending));
 
 RECORD_TYPE(account_command, FIELD(account_command, revision),
             FIELD_VECTOR_OF(account_command, put, association),

@@ -52,7 +52,7 @@ struct track_record {
 };
 
 /* An association with its fair share. */
-struct standing {
+struct association_usage {
     struct association association;
     bool implied; /* Nobody defined it: a user has had jobs here. */
     uint64_t usage_s;
@@ -62,7 +62,7 @@ struct standing {
 
 typedef VECTOR(struct association) association_vector;
 typedef VECTOR(struct qos) qos_vector;
-typedef VECTOR(struct standing) standing_vector;
+typedef VECTOR(struct association_usage) association_usage_vector;
 
 /* Changes that are made all together, or not at all. */
 struct account_command {
@@ -73,7 +73,7 @@ struct account_command {
 };
 
 extern const struct record_type association_type, qos_type, past_run_type, spending_type, track_record_type,
-    standing_type, account_command_type;
+    association_usage_type, account_command_type;
 
 /* For an account, a QOS or a reservation. `what` is "an account". */
 bool policy_name_check(const char *what, const char *name, struct error *err);

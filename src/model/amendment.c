@@ -96,9 +96,9 @@ bool amendment_apply(struct arena *arena, const char *lines, struct submission *
         const char *message = text_after_nocase(*line, "Message=");
         if (!message && !apply(arena, *equals ? key : "", equals + (*equals != 0), submission, err))
             return error_wrap(err, "\"%.80s\"", *line);
-        arena_push(arena, &submission->spec.warnings,
-                   arena_printf(arena, AMENDMENT_NOTICE "%s %s", message ? "says:" : "set",
-                                text_or(message, *line)));
+        arena_push(
+            arena, &submission->spec.warnings,
+            arena_printf(arena, AMENDMENT_NOTE "%s %s", message ? "says:" : "set", text_or(message, *line)));
     }
     return true;
 }

@@ -5,7 +5,7 @@
 #include "model/variables.h"
 
 /* How the warnings that come from the hook begin. */
-#define AMENDMENT_NOTICE "the site's submit hook "
+#define AMENDMENT_NOTE "the site's submit hook "
 
 /* Sets ROTA_JOB_NAME and the rest. What the job did not ask for is left unset. */
 void amendment_describe(const struct submission *submission, struct variables *variables);

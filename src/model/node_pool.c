@@ -1,7 +1,7 @@
 #include "model/node_pool.h"
 
 RECORD_TYPE(node_pool, FIELD(node_pool, name), FIELD(node_pool, provider), FIELD(node_pool, nodes),
-            FIELD(node_pool, standing), FIELD(node_pool, min_nodes), FIELD(node_pool, max_nodes),
+            FIELD(node_pool, has_fixed_nodes), FIELD(node_pool, min_nodes), FIELD(node_pool, max_nodes),
             FIELD(node_pool, weight), FIELD(node_pool, idle_s), FIELD(node_pool, start_timeout_s),
             FIELD(node_pool, call_timeout_s), FIELD(node_pool, lifetime_s), FIELD(node_pool, price),
             FIELD(node_pool, budget), FIELD(node_pool, variables));

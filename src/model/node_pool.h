@@ -14,7 +14,7 @@ struct node_pool {
     const char *provider; /* One of rota's own, or a path. */
     const char *nodes;    /* A host list. */
     /* NodeName lines declare the nodes: machines that are switched on and off, and keep their identity. */
-    bool standing;
+    bool has_fixed_nodes;
     uint32_t min_nodes, max_nodes;
     uint32_t weight; /* Lighter pools are asked first. */
     int64_t idle_s, start_timeout_s, call_timeout_s;

@@ -77,10 +77,10 @@ static void connect_nodes(struct replay *replay, const struct config *config)
 
 static void define_accounts(struct replay *replay)
 {
-    vector_each (standing, &replay->workload->standings) {
-        if (!standing->implied)
+    vector_each (association_usage, &replay->workload->associations) {
+        if (!association_usage->implied)
             core_restore_entry(replay->core,
-                               &(struct entry){ &association_type, "", &standing->association });
+                               &(struct entry){ &association_type, "", &association_usage->association });
     }
     vector_each (qos, &replay->workload->qos)
         core_restore_entry(replay->core, &(struct entry){ &qos_type, "", qos });

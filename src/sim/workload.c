@@ -166,7 +166,7 @@ bool workload_read_history(struct workload *workload, const char *dir, struct ma
     workload->is_history = true;
     workload->config_path = status->config_path;
     workload->nodes = cluster->nodes;
-    workload->standings = accounts->standings;
+    workload->associations = accounts->associations;
     workload->qos = accounts->qos;
     return true;
 }

@@ -27,7 +27,7 @@ struct workload {
     node_vector nodes;
     const char *config_path; /* The cluster's own, or NULL. */
     bool is_history;
-    standing_vector standings;
+    association_usage_vector associations;
     qos_vector qos;
 };
 

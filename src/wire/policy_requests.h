@@ -7,8 +7,8 @@
 struct account_listing {
     const char *cluster_name;
     uint64_t revision;
-    standing_vector
-        standings; /* The tree from the root, each account before its users and then its children. */
+    association_usage_vector
+        associations; /* The tree from the root, each account before its users and then its children. */
     qos_vector qos;
 };
 

@@ -1,7 +1,7 @@
 /* What node/agent/agent.c does to tie an uplink to its runs. */
 #include "world.h"
 
-#include "node/liaison/notices.h"
+#include "node/liaison/local_messages.h"
 
 static void on_dialled(void *context, const char *own_host)
 {
@@ -48,7 +48,7 @@ static void on_lease(void *context)
 {
     struct sim_node *node = context;
     node->saved_lease = *uplink_lease(node->uplink);
-    notices_give(node->runs, MSG_LEASE, &(struct lease){ node->saved_lease.until_ms });
+    local_message_send(node->runs, MSG_LEASE, &(struct lease){ node->saved_lease.until_ms });
 }
 
 static void on_run_exit(void *context, const struct run_exit *exit)
@@ -120,8 +120,8 @@ void agent_advance(struct sim_node *node)
         return;
     run_id_vector ids = runs_list(node->runs, &arena);
     vector_each (id, &ids) {
-        notices_give(node->runs, MSG_RUN_WISH, &(struct run_wish){ *id, UINT64_MAX, STOP_NODE_LOST });
-        notices_give(node->runs, MSG_EXIT_ACK, id);
+        local_message_send(node->runs, MSG_RUN_WISH, &(struct run_wish){ *id, UINT64_MAX, STOP_NODE_LOST });
+        local_message_send(node->runs, MSG_EXIT_ACK, id);
     }
     if (ids.count)
         return;

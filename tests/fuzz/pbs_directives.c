@@ -11,7 +11,7 @@ FUZZ(pbs_directives,
     struct option_parser parser = pbs_request_parser(arena, &request, false);
     if (!pbs_request_read(&parser, &(string_vector){ 0 }, err))
         return;
-    AUTO_SITE struct site site = { .arena = arena, .offline = true };
-    pbs_resolve_resources(&site, &request.job, err);
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = arena, .offline = true };
+    pbs_resolve_resources(&cache, &request.job, err);
     pbs_resolve_dependency(arena, &request.job, err);
 }

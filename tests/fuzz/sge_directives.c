@@ -10,7 +10,7 @@ FUZZ(sge_directives, "#!/bin/sh\n#$ -N a -cwd -pe smp 2-4 -l h_rt=1:30:0,h_vmem=
     struct option_parser parser = sge_request_parser(arena, &request, false);
     /* Not sge_request_read, which would open the files that -@ names. */
     struct directive_rules rules = { SGE_MARKER, true, "-o", "HOME,JOB_ID" };
-    AUTO_SITE struct site site = { .arena = arena, .offline = true };
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = arena, .offline = true };
     if (directives_apply(&script, &rules, &parser, err))
-        sge_resolve_resources(&site, &request.job, err);
+        sge_resolve_resources(&cache, &request.job, err);
 }

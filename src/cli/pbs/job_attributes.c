@@ -14,9 +14,9 @@ static void add_date(struct attributes *attributes, const char *name, int64_t wh
     attributes_add(attributes, name, show_date(SHOW_LONG_DATE, when_ms).text);
 }
 
-static void add_usage(struct site *site, const struct job *job, struct attributes *attributes)
+static void add_usage(struct cluster_cache *cache, const struct job *job, struct attributes *attributes)
 {
-    struct usage usage = site_job_usage(site, job);
+    struct usage usage = cluster_cache_job_usage(cache, job);
     attributes_add(attributes, "resources_used.cput",
                    show_clock((int64_t)usage_cpu_us(&usage) / 1000000).text);
     attributes_add(attributes, "resources_used.mem",
@@ -64,10 +64,10 @@ static void add_resources(const struct job *job, struct attributes *attributes)
         attributes_add(attributes, "Resource_List.walltime", show_clock(job->time_limit_s).text);
 }
 
-static void add_array(struct site *site, const struct pbs_row *row, struct attributes *attributes)
+static void add_array(struct cluster_cache *cache, const struct pbs_row *row, struct attributes *attributes)
 {
     if (row->index.set) {
-        attributes_add(attributes, "array_id", pbs_id(site, row->job->array_id, ""));
+        attributes_add(attributes, "array_id", pbs_id(cache, row->job->array_id, ""));
         attributes_add_number(attributes, "array_index", row->index.value);
     }
     if (!row->members.count)
@@ -151,19 +151,19 @@ static void add_settings(const struct pbs_row *row, struct attributes *attribute
     attributes_add(attributes, "Shell_Path_List", qsub->shell);
 }
 
-void pbs_row_describe(struct site *site, const struct pbs_row *row, struct attributes *attributes)
+void pbs_row_describe(struct cluster_cache *cache, const struct pbs_row *row, struct attributes *attributes)
 {
     struct arena *arena = attributes->arena;
     const struct job *job = row->job;
     const struct job_spec *spec = job->spec;
-    const char *user = show_user(site->arena, spec->uid), *host = text_or(spec->submit_host, "");
+    const char *user = show_user(cache->arena, spec->uid), *host = text_or(spec->submit_host, "");
     attributes_add(attributes, "Job_Name", spec->name);
     attributes_add(attributes, "Job_Owner", arena_printf(arena, "%s@%s", user, host));
     if (job->run && !row->members.count)
-        add_usage(site, job, attributes);
+        add_usage(cache, job, attributes);
     attributes_add(attributes, "job_state", (char[]){ row->state, '\0' });
-    attributes_add(attributes, "queue", pbs_row_queue(site, row));
-    attributes_add(attributes, "server", pbs_server(site));
+    attributes_add(attributes, "queue", pbs_row_queue(cache, row));
+    attributes_add(attributes, "server", pbs_server(cache));
     attributes_add(attributes, "Account_Name", spec->qsub ? spec->qsub->account : spec->account);
     add_date(attributes, "ctime", job->submit_ms);
     attributes_add(attributes, "depend",
@@ -178,6 +178,6 @@ void pbs_row_describe(struct site *site, const struct pbs_row *row, struct attri
     attributes_add_number(attributes, "run_count", job->attempt - !job->run);
     add_ending(row, attributes);
     attributes_add(attributes, "Submit_arguments", text_after(text_or(spec->submit_line, ""), "qsub "));
-    add_array(site, row, attributes);
+    add_array(cache, row, attributes);
     attributes_add(attributes, "project", text_or(show_qsub(job)->project, "_pbs_project_default"));
 }

@@ -34,24 +34,24 @@ static const struct option_def qsig_options[] = {
 /* clang-format on */
 
 /* Acts on one job or array, given the command's parser. */
-typedef bool action(const struct invocation *cmd, struct site *site, const struct option_parser *parser,
-                    struct pick *pick, struct error *err);
+typedef bool action(const struct invocation *cmd, struct cluster_cache *cache,
+                    const struct option_parser *parser, struct pick *pick, struct error *err);
 
 /* Torque's `qdel all`. It never reaches others' jobs, even for an operator. */
-static bool name_own_jobs(struct site *site, string_vector *ids, struct error *err)
+static bool name_own_jobs(struct cluster_cache *cache, string_vector *ids, struct error *err)
 {
     pbs_row_vector rows = { 0 };
     struct job_filter filter = { 0 };
-    arena_push(site->arena, &filter.uids, getuid());
+    arena_push(cache->arena, &filter.uids, getuid());
     *ids = (string_vector){ 0 };
-    if (!pbs_rows_list(site, filter, false, false, &rows, err))
+    if (!pbs_rows_list(cache, filter, false, false, &rows, err))
         return false;
     vector_each (row, &rows)
-        arena_push(site->arena, ids, row->id);
+        arena_push(cache->arena, ids, row->id);
     return true;
 }
 
-static int for_each_job(struct invocation *cmd, struct site *site, struct option_parser parser,
+static int for_each_job(struct invocation *cmd, struct cluster_cache *cache, struct option_parser parser,
                         const char *summary, action *act)
 {
     struct error err;
@@ -65,11 +65,11 @@ static int for_each_job(struct invocation *cmd, struct site *site, struct option
     bool deletes = text_equal(cmd->name, "qdel");
     bool all = deletes && parser.operands.count == 1 && text_equal_nocase(parser.operands.items[0], "all");
     bool may_have_ended = all || (deletes && ((const struct request *)parser.target)->ended_too);
-    if (!parser.operands.count || (all && !name_own_jobs(site, &parser.operands, &err)) ||
-        (parser.operands.count && !pbs_find(site, &parser.operands, &picks, &err)))
+    if (!parser.operands.count || (all && !name_own_jobs(cache, &parser.operands, &err)) ||
+        (parser.operands.count && !pbs_find(cache, &parser.operands, &picks, &err)))
         return pbs_fail(cmd, &err);
     vector_each (pick, &picks) {
-        bool done = pbs_check_found(site, pick, false, &err) && act(cmd, site, &parser, pick, &err);
+        bool done = pbs_check_found(cache, pick, false, &err) && act(cmd, cache, &parser, pick, &err);
         if (!done && !(may_have_ended && err.code == ERR_JOB_ENDED))
             status = pbs_fail(cmd, &err);
     }
@@ -81,19 +81,19 @@ static enum job_verb hold_verb(const char *kinds)
     return strchr(kinds, 'n') ? VERB_RELEASE : strpbrk(kinds, "os") ? VERB_HOLD : VERB_USER_HOLD;
 }
 
-static bool command(const struct invocation *cmd, struct site *site, const struct option_parser *parser,
-                    struct pick *pick, struct error *err)
+static bool command(const struct invocation *cmd, struct cluster_cache *cache,
+                    const struct option_parser *parser, struct pick *pick, struct error *err)
 {
     const struct request *request = parser->target;
     pick->ref.tasks = text_or(request->tasks, pick->ref.tasks);
     enum job_verb verb = text_equal(cmd->name, "qdel")   ? VERB_CANCEL
                          : text_equal(cmd->name, "qrls") ? VERB_RELEASE
                                                          : hold_verb(text_or(request->holds, "u"));
-    return picks_send_command(site, pick, (struct job_command){ verb }, err);
+    return picks_send_command(cache, pick, (struct job_command){ verb }, err);
 }
 
-static bool send_signal(const struct invocation *cmd, struct site *site, const struct option_parser *parser,
-                        struct pick *pick, struct error *err)
+static bool send_signal(const struct invocation *cmd, struct cluster_cache *cache,
+                        const struct option_parser *parser, struct pick *pick, struct error *err)
 {
     (void)cmd;
     const char *name = text_or(((const struct request *)parser->target)->signal, "TERM");
@@ -102,11 +102,11 @@ static bool send_signal(const struct invocation *cmd, struct site *site, const s
                                                                 : VERB_SIGNAL,
                                    .scope = SIGNAL_EVERYTHING };
     return (command.verb != VERB_SIGNAL || signal_name_parse(name, &command.signal, err)) &&
-           picks_send_command(site, pick, command, err);
+           picks_send_command(cache, pick, command, err);
 }
 
-static bool alter(const struct invocation *cmd, struct site *site, const struct option_parser *first,
-                  struct pick *pick, struct error *err)
+static bool alter(const struct invocation *cmd, struct cluster_cache *cache,
+                  const struct option_parser *first, struct pick *pick, struct error *err)
 {
     const struct qsub_request *typed = first->target;
     while (job_state_is_final(pick->jobs.items->state)) {
@@ -123,42 +123,42 @@ static bool alter(const struct invocation *cmd, struct site *site, const struct 
                          "a job's folder cannot be changed here; use `scontrol update`");
     if (!options_parse(&parser, &cmd->words, err) ||
         ((resources || paths) && !alter_check_dialect(pick->jobs.items, DIALECT_PBS, err)) ||
-        (resources && !pbs_resolve_resources(site, &request.job, err)) ||
+        (resources && !pbs_resolve_resources(cache, &request.job, err)) ||
         (paths && !pbs_resolve_paths(cmd->arena, &request.job, err)) ||
         (depends && !pbs_resolve_dependency(cmd->arena, &request.job, err)))
         return false;
     struct job_changes changes = { .dependency = depends ? &request.job.submission.dependency : NULL };
-    return alter_finish(site, pick, &request.job, changes, err) &&
+    return alter_finish(cache, pick, &request.job, changes, err) &&
            (!request.holds ||
-            picks_send_command(site, pick, (struct job_command){ hold_verb(request.holds) }, err));
+            picks_send_command(cache, pick, (struct job_command){ hold_verb(request.holds) }, err));
 }
 
 #define PARSER(options) \
     pbs_parser(cmd->arena, &(struct option_table)OPTION_TABLE(options), &(struct request){ 0 })
 
-int pbs_qdel(struct invocation *cmd, struct site *site)
+int pbs_qdel(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return for_each_job(cmd, site, PARSER(qdel_options), "Cancel jobs.", command);
+    return for_each_job(cmd, cache, PARSER(qdel_options), "Cancel jobs.", command);
 }
 
-int pbs_qhold(struct invocation *cmd, struct site *site)
+int pbs_qhold(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return for_each_job(cmd, site, PARSER(hold_options), "Keep jobs from starting.", command);
+    return for_each_job(cmd, cache, PARSER(hold_options), "Keep jobs from starting.", command);
 }
 
-int pbs_qrls(struct invocation *cmd, struct site *site)
+int pbs_qrls(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return for_each_job(cmd, site, PARSER(hold_options), "Let held jobs start.", command);
+    return for_each_job(cmd, cache, PARSER(hold_options), "Let held jobs start.", command);
 }
 
 int qsig_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = cmd->arena };
-    return for_each_job(cmd, &site, PARSER(qsig_options), "Signal running jobs, as PBS does.", send_signal);
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
+    return for_each_job(cmd, &cache, PARSER(qsig_options), "Signal running jobs, as PBS does.", send_signal);
 }
 
-int pbs_qalter(struct invocation *cmd, struct site *site)
+int pbs_qalter(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return for_each_job(cmd, site, pbs_request_parser(cmd->arena, &(struct pbs_request){ 0 }, true),
+    return for_each_job(cmd, cache, pbs_request_parser(cmd->arena, &(struct pbs_request){ 0 }, true),
                         "Change jobs, with the options of PBS's qsub.", alter);
 }

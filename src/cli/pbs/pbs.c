@@ -59,15 +59,15 @@ int pbs_fail(const struct invocation *cmd, const struct error *err)
     return show_failure(1, "%s: %s", cmd->name, err->text);
 }
 
-const char *pbs_server(struct site *site)
+const char *pbs_server(struct cluster_cache *cache)
 {
-    return text_or(site_setting(site, "PbsServer"), USUAL_SERVER);
+    return text_or(cluster_cache_setting(cache, "PbsServer"), USUAL_SERVER);
 }
 
-const char *pbs_id(struct site *site, uint64_t family, const char *index)
+const char *pbs_id(struct cluster_cache *cache, uint64_t family, const char *index)
 {
-    return arena_printf(site->arena, "%" PRIu64 "%s%s%s.%s", family, index ? "[" : "", text_or(index, ""),
-                        index ? "]" : "", pbs_server(site));
+    return arena_printf(cache->arena, "%" PRIu64 "%s%s%s.%s", family, index ? "[" : "", text_or(index, ""),
+                        index ? "]" : "", pbs_server(cache));
 }
 
 bool pbs_read_id(struct arena *arena, const char *text, struct pick *pick)
@@ -86,37 +86,37 @@ bool pbs_read_id(struct arena *arena, const char *text, struct pick *pick)
     return !*text || *text == '.' || *text == '@';
 }
 
-bool pbs_is_full_id(struct site *site, const char *text)
+bool pbs_is_full_id(struct cluster_cache *cache, const char *text)
 {
-    if (!pbs_read_id(site->arena, text, &(struct pick){ 0 }))
+    if (!pbs_read_id(cache->arena, text, &(struct pick){ 0 }))
         return false;
     /* To Grid Engine, "12.3" is a task and "1.align" a name. */
     const char *dot = strchr(text, '.');
     return strchr(text, '[') || (dot && isalpha((unsigned char)dot[1]) &&
-                                 (strstr(dot, ".pbsserver") || text_after(pbs_server(site), dot + 1)));
+                                 (strstr(dot, ".pbsserver") || text_after(pbs_server(cache), dot + 1)));
 }
 
-bool pbs_find(struct site *site, const string_vector *ids, pick_vector *picks, struct error *err)
+bool pbs_find(struct cluster_cache *cache, const string_vector *ids, pick_vector *picks, struct error *err)
 {
     vector_each (id, ids) {
         struct pick pick;
-        if (!pbs_read_id(site->arena, *id, &pick))
+        if (!pbs_read_id(cache->arena, *id, &pick))
             return error_set(err, ERR_SYNTAX,
                              "illegally formed job identifier: %.60s; write 12, 12[] or 12[3]", *id);
-        arena_push(site->arena, picks, pick);
+        arena_push(cache->arena, picks, pick);
     }
-    if (!picks_find(site, picks, (struct pick_scope){ REACH_HISTORY }, err))
+    if (!picks_find(cache, picks, (struct pick_scope){ REACH_HISTORY }, err))
         return false;
     vector_each (pick, picks)
         picks_keep_latest(&pick->jobs);
     return true;
 }
 
-bool pbs_check_found(struct site *site, const struct pick *pick, bool ended_too, struct error *err)
+bool pbs_check_found(struct cluster_cache *cache, const struct pick *pick, bool ended_too, struct error *err)
 {
     const char *id = strchr(pick->written, '.')
                          ? pick->written
-                         : arena_printf(site->arena, "%s.%s", pick->written, pbs_server(site));
+                         : arena_printf(cache->arena, "%s.%s", pick->written, pbs_server(cache));
     vector_each (job, &pick->jobs) {
         if (ended_too || !job_state_is_final(job->state))
             return true;

@@ -19,13 +19,13 @@ enum pbs_status {
 };
 
 /* These share their names with Grid Engine's. `script` is what cli/qsub/front.c has read, if anything. */
-int pbs_qsub(struct invocation *cmd, struct site *site, struct script script);
-int pbs_qalter(struct invocation *cmd, struct site *site);
-int pbs_qdel(struct invocation *cmd, struct site *site);
-int pbs_qhold(struct invocation *cmd, struct site *site);
-int pbs_qrls(struct invocation *cmd, struct site *site);
-int pbs_qselect(struct invocation *cmd, struct site *site);
-int pbs_qstat(struct invocation *cmd, struct site *site);
+int pbs_qsub(struct invocation *cmd, struct cluster_cache *cache, struct script script);
+int pbs_qalter(struct invocation *cmd, struct cluster_cache *cache);
+int pbs_qdel(struct invocation *cmd, struct cluster_cache *cache);
+int pbs_qhold(struct invocation *cmd, struct cluster_cache *cache);
+int pbs_qrls(struct invocation *cmd, struct cluster_cache *cache);
+int pbs_qselect(struct invocation *cmd, struct cluster_cache *cache);
+int pbs_qstat(struct invocation *cmd, struct cluster_cache *cache);
 /* Whether qstat's words are all options of PBS's. */
 bool pbs_qstat_accepts(const struct invocation *cmd);
 
@@ -37,17 +37,17 @@ bool pbs_parse(const struct invocation *cmd, struct option_parser *parser, const
 int pbs_fail(const struct invocation *cmd, const struct error *err);
 
 /* What ids end in. */
-const char *pbs_server(struct site *site);
+const char *pbs_server(struct cluster_cache *cache);
 /* "12.SERVER", or with `index`, which may be empty, "12[INDEX].SERVER". */
-const char *pbs_id(struct site *site, uint64_t family, const char *index);
+const char *pbs_id(struct cluster_cache *cache, uint64_t family, const char *index);
 /* Reads "12", "12[]", "12[3]" or "12[1-5]", each with any ".SERVER". */
 bool pbs_read_id(struct arena *arena, const char *text, struct pick *pick);
 /* Whether it is an id that could not be Grid Engine's. */
-bool pbs_is_full_id(struct site *site, const char *text);
+bool pbs_is_full_id(struct cluster_cache *cache, const char *text);
 /* Reads the ids, and finds the last attempt of each job, whether it has ended or not. */
-bool pbs_find(struct site *site, const string_vector *ids, pick_vector *picks, struct error *err);
+bool pbs_find(struct cluster_cache *cache, const string_vector *ids, pick_vector *picks, struct error *err);
 /* Fails, in PBS's words, for a pick that found nothing, or unless `ended_too`, only what has ended. */
-bool pbs_check_found(struct site *site, const struct pick *pick, bool ended_too, struct error *err);
+bool pbs_check_found(struct cluster_cache *cache, const struct pick *pick, bool ended_too, struct error *err);
 
 /* Reads [[HOURS:]MINUTES:]SECONDS. */
 bool pbs_read_duration(const char *text, int64_t *seconds);

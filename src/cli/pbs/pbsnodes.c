@@ -36,7 +36,7 @@ static const char *state_of(const struct node *node)
 {
     if (!node->responding || node->down)
         return node->drain ? "down,offline" : "down";
-    return node->drain ? "offline" : site_free_cpus(node) ? "free" : "job-busy";
+    return node->drain ? "offline" : cluster_cache_free_cpus(node) ? "free" : "job-busy";
 }
 
 static const char *comment_of(const struct node *node)
@@ -44,7 +44,7 @@ static const char *comment_of(const struct node *node)
     return text_or(node->reason, node->comment);
 }
 
-static string_vector jobs_on(struct site *site, const job_vector *jobs, const struct node *node,
+static string_vector jobs_on(struct cluster_cache *cache, const job_vector *jobs, const struct node *node,
                              size_t *suspended)
 {
     string_vector ids = { 0 };
@@ -53,8 +53,8 @@ static string_vector jobs_on(struct site *site, const job_vector *jobs, const st
             if (!text_equal(job->run->node_allocs.items[i].node, node->name))
                 continue;
             *suspended += job->state == JOB_SUSPENDED;
-            arena_push(site->arena, &ids,
-                       pbs_id(site, job_family(job),
+            arena_push(cache->arena, &ids,
+                       pbs_id(cache, job_family(job),
                               job->task.set ? short_text_printf("%" PRId64, job->task.value).text : NULL));
         }
     }
@@ -79,7 +79,7 @@ static void add_resources(struct attributes *attributes, const char *group, uint
 
 static void describe(struct report *report, const struct node *node, const string_vector *jobs)
 {
-    struct arena *arena = report->site->arena;
+    struct arena *arena = report->cache->arena;
     struct attributes attributes = { arena };
     string_vector placed = { 0 };
     vector_each (id, jobs)
@@ -131,7 +131,7 @@ static void summarize_use(struct arena *arena, const struct node *node, const st
         jobs->count - suspended, suspended,
         arena_printf(arena, "%s/%s", pbs_size_text(spare_bytes).text,
                      pbs_size_text(hardware->memory_bytes).text),
-        short_text_printf("%u/%u", site_free_cpus(node), hardware->cpus).text,
+        short_text_printf("%u/%u", cluster_cache_free_cpus(node), hardware->cpus).text,
         short_text_printf("%" PRIu64 "/%" PRIu64, gpus - gres_count(&node->used_gres, "gpu", NULL), gpus)
             .text,
         jobs->count ? text_join(arena, jobs, ",") : "--");
@@ -144,18 +144,18 @@ static bool is_in_wanted_state(const struct request *request, const struct node 
     return !request->only_unusable || !node->responding || node->down || node->drain;
 }
 
-static bool show_nodes(struct site *site, const struct request *request, const string_vector *names,
+static bool show_nodes(struct cluster_cache *cache, const struct request *request, const string_vector *names,
                        struct error *err)
 {
-    struct report report = { site, .key = "nodes", .title = "" };
-    const struct cluster_page *cluster = site_cluster(site, err);
+    struct report report = { cache, .key = "nodes", .title = "" };
+    const struct cluster_page *cluster = cluster_cache_cluster(cache, err);
     job_vector running;
     if (!cluster || !report_read_format(request->format, &report.as_json, err) ||
-        !site_list_jobs(site, &(struct job_query){ .filter.states = ~JOB_STATE_BIT(JOB_PENDING) }, &running,
-                        err))
+        !cluster_cache_list_jobs(cache, &(struct job_query){ .filter.states = ~JOB_STATE_BIT(JOB_PENDING) },
+                                 &running, err))
         return false;
     vector_each (name, names) {
-        if (!site_find_node(cluster, *name))
+        if (!cluster_cache_find_node(cluster, *name))
             return error_set(err, ERR_NO_NODE, "Node: %.60s, Error: Unknown node; `pbsnodes -a` lists them",
                              *name);
     }
@@ -167,9 +167,9 @@ static bool show_nodes(struct site *site, const struct request *request, const s
             !is_in_wanted_state(request, node))
             continue;
         size_t suspended = 0;
-        string_vector jobs = jobs_on(site, &running, node, &suspended);
+        string_vector jobs = jobs_on(cache, &running, node, &suspended);
         if (in_lines && request->with_jobs)
-            summarize_use(site->arena, node, &jobs, suspended);
+            summarize_use(cache->arena, node, &jobs, suspended);
         else if (in_lines)
             summarize(node);
         else if (request->only_unusable && !report.as_json)
@@ -183,7 +183,7 @@ static bool show_nodes(struct site *site, const struct request *request, const s
 
 int pbsnodes_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = cmd->arena };
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
     struct request request = { 0 };
     struct option_parser parser =
         pbs_parser(cmd->arena, &(struct option_table)OPTION_TABLE(options), &request);
@@ -196,7 +196,7 @@ int pbsnodes_main(struct invocation *cmd)
         text_list_has("all,free,offline,down", parser.operands.items[0]))
         request.state = parser.operands.items[--parser.operands.count];
     if (!request.offline && !request.restore && !request.comment)
-        return show_nodes(&site, &request, &parser.operands, &err) ? 0 : pbs_fail(cmd, &err);
+        return show_nodes(&cache, &request, &parser.operands, &err) ? 0 : pbs_fail(cmd, &err);
     if (!parser.operands.count)
         return show_failure(PBS_USAGE, "pbsnodes: no node is named; put the names after the options");
     struct node_command command = { text_join(cmd->arena, &parser.operands, ","),
@@ -205,5 +205,5 @@ int pbsnodes_main(struct invocation *cmd)
                                                       : NODE_KEEP_STATE,
                                     request.offline ? text_or(request.comment, "pbsnodes -o") : NULL,
                                     request.offline ? NULL : request.comment };
-    return site_call(&site, MSG_NODE_COMMAND, &command, MSG_DONE, &err) ? 0 : pbs_fail(cmd, &err);
+    return cluster_cache_call(&cache, MSG_NODE_COMMAND, &command, MSG_DONE, &err) ? 0 : pbs_fail(cmd, &err);
 }

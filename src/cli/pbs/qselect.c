@@ -37,7 +37,7 @@ static bool is_wanted(const struct request *request, const struct pbs_row *row)
            (!request->only_arrays || row->job->array_id) && !(request->subjobs && row->members.count);
 }
 
-int pbs_qselect(struct invocation *cmd, struct site *site)
+int pbs_qselect(struct invocation *cmd, struct cluster_cache *cache)
 {
     struct request request = { 0 };
     struct option_parser parser =
@@ -54,11 +54,11 @@ int pbs_qselect(struct invocation *cmd, struct site *site)
         return pbs_fail(cmd, &err);
     }
     vector_each (queue, &request.filter.partitions) {
-        if (!pbs_check_queue(site, *queue = arena_copy(cmd->arena, *queue, strcspn(*queue, "@")), &err))
+        if (!pbs_check_queue(cache, *queue = arena_copy(cmd->arena, *queue, strcspn(*queue, "@")), &err))
             return pbs_fail(cmd, &err);
     }
     picks_read_users(cmd->arena, &request.users, &request.filter.uids);
-    if (!pbs_rows_list(site, request.filter, request.ended_too || request.only_ended, request.subjobs, &rows,
+    if (!pbs_rows_list(cache, request.filter, request.ended_too || request.only_ended, request.subjobs, &rows,
                        &err))
         return pbs_fail(cmd, &err);
     vector_each (row, &rows) {

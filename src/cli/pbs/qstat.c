@@ -99,21 +99,22 @@ static void print_rules(const int *widths)
     }
 }
 
-static void print_usual(struct site *site, const struct request *request, const pbs_row_vector *rows)
+static void print_usual(struct cluster_cache *cache, const struct request *request,
+                        const pbs_row_vector *rows)
 {
-    struct arena *arena = site->arena;
+    struct arena *arena = cache->arena;
     int ids = id_width(rows, 16), names = request->wide ? 30 : 16;
     printf("%-*s %-*s %-16s %8s S Queue\n", ids, "Job id", names, "Name", "User", "Time Use");
     print_rules((int[]){ ids, names, 16, 8, 1, 5, 0 });
     vector_each (row, rows) {
         const struct job *job = row->job;
         bool has_run = job->run && !row->members.count;
-        struct usage usage = has_run ? site_job_usage(site, job) : (struct usage){ 0 };
+        struct usage usage = has_run ? cluster_cache_job_usage(cache, job) : (struct usage){ 0 };
         show_line(stdout, "%-*s %-*s %-16s %8s %c %s", ids, row->id, names,
                   show_word(arena, job->spec->name, (size_t)names),
                   show_word(arena, show_user(arena, job->spec->uid), 16),
                   has_run ? show_clock((int64_t)usage_cpu_us(&usage) / 1000000).text : "0", row->state,
-                  pbs_row_queue(site, row));
+                  pbs_row_queue(cache, row));
     }
 }
 
@@ -123,23 +124,23 @@ static struct short_text hours_and_minutes(bool known, int64_t seconds)
                  : (struct short_text){ "-- " };
 }
 
-static void print_alternate_row(struct site *site, const struct request *request, const struct pbs_row *row,
-                                int ids, int names)
+static void print_alternate_row(struct cluster_cache *cache, const struct request *request,
+                                const struct pbs_row *row, int ids, int names)
 {
-    struct arena *arena = site->arena;
+    struct arena *arena = cache->arena;
     const struct job *job = row->job;
     AUTO_BUFFER struct buffer line = { 0 };
     buffer_printf(
         &line, "%-*s %-8s %-8s %-*s    --  %3u %3u %6s %5s %c %5s", ids, row->id,
         show_word(arena, show_user(arena, job->spec->uid), request->wide ? 32 : 8),
-        show_word(arena, pbs_row_queue(site, row), request->wide ? 32 : 8), names,
+        show_word(arena, pbs_row_queue(cache, row), request->wide ? 32 : 8), names,
         show_word(arena, job->spec->name, (size_t)names),
         job->run ? (uint32_t)job->run->node_allocs.count : job->node_count, qsub_slot_count(job),
         job_memory_bytes(job) ? pbs_size_text(job_memory_bytes(job)).text : "-- ",
         hours_and_minutes(job->time_limit_s < DURATION_UNLIMITED, job->time_limit_s).text, row->state,
         hours_and_minutes(job->run && !row->members.count, job_elapsed_ms(job, clock_wall_ms()) / 1000).text);
     const char *more[] = { request->with_hosts ? text_or(pbs_row_hosts(arena, row), "--") : NULL,
-                           request->with_comments ? text_or(pbs_row_comment(site, row), "--") : NULL };
+                           request->with_comments ? text_or(pbs_row_comment(cache, row), "--") : NULL };
     for (size_t i = 0; i < COUNT_OF(more); i++) {
         if (more[i] && !request->one_line) {
             show_line(stdout, "%s", line.data);
@@ -152,27 +153,28 @@ static void print_alternate_row(struct site *site, const struct request *request
     show_line(stdout, "%s", line.data);
 }
 
-static void print_alternate(struct site *site, const struct request *request, const pbs_row_vector *rows)
+static void print_alternate(struct cluster_cache *cache, const struct request *request,
+                            const pbs_row_vector *rows)
 {
     int ids = id_width(rows, 15), names = request->wide ? 30 : 10;
-    printf("\n%s: \n%*sReq'd  Req'd   Elap\n", pbs_server(site), ids + names + 35, "");
+    printf("\n%s: \n%*sReq'd  Req'd   Elap\n", pbs_server(cache), ids + names + 35, "");
     printf("%-*s Username Queue    %-*s SessID NDS TSK Memory Time  S Time\n", ids, "Job ID", names,
            "Jobname");
     print_rules((int[]){ ids, 8, 8, names, 6, 3, 3, 6, 5, 1, 5, 0 });
     vector_each (row, rows)
-        print_alternate_row(site, request, row, ids, names);
+        print_alternate_row(cache, request, row, ids, names);
 }
 
-static void print_jobs(struct site *site, const struct request *request, const pbs_row_vector *rows)
+static void print_jobs(struct cluster_cache *cache, const struct request *request, const pbs_row_vector *rows)
 {
     if (request->full) {
-        struct report report = { site, request->as_json, "Jobs", "Job Id: " };
+        struct report report = { cache, request->as_json, "Jobs", "Job Id: " };
         vector_each (row, rows) {
             AUTO_ARENA struct arena arena = { 0 };
             struct attributes attributes = { &arena };
-            pbs_row_describe(site, row, &attributes);
+            pbs_row_describe(cache, row, &attributes);
             attributes_add(&attributes, "comment",
-                           rows->count <= MOST_COMMENTS ? pbs_row_comment(site, row) : NULL);
+                           rows->count <= MOST_COMMENTS ? pbs_row_comment(cache, row) : NULL);
             report_add(&report, row->id, &attributes);
         }
         report_end(&report);
@@ -180,7 +182,7 @@ static void print_jobs(struct site *site, const struct request *request, const p
         bool alternate = request->alternate || request->with_hosts || request->with_comments ||
                          request->users.count || request->only_ended || request->only_waiting ||
                          request->only_running;
-        (alternate ? print_alternate : print_usual)(site, request, rows);
+        (alternate ? print_alternate : print_usual)(cache, request, rows);
     }
 }
 
@@ -190,19 +192,19 @@ static int compare_picks(const void *a, const void *b)
 }
 
 /* Returns the status of the last id that was not found. */
-static int add_named(const struct invocation *cmd, struct site *site, const struct request *request,
+static int add_named(const struct invocation *cmd, struct cluster_cache *cache, const struct request *request,
                      const string_vector *ids, pbs_row_vector *rows)
 {
     struct error err;
     pick_vector picks = { 0 };
-    if (!pbs_find(site, ids, &picks, &err))
+    if (!pbs_find(cache, ids, &picks, &err))
         return pbs_fail(cmd, &err);
     if (request->sorted)
         vector_sort(&picks, compare_picks);
     int status = 0;
     vector_each (pick, &picks) {
-        if (pbs_check_found(site, pick, request->ended_too, &err)) {
-            pbs_rows_add(site, &pick->jobs, request->subjobs, pick->ref.tasks, rows);
+        if (pbs_check_found(cache, pick, request->ended_too, &err)) {
+            pbs_rows_add(cache, &pick->jobs, request->subjobs, pick->ref.tasks, rows);
             continue;
         }
         /* Kaldi knows a lost job only by `qstat -t ID` exiting with exactly 1. */
@@ -212,7 +214,7 @@ static int add_named(const struct invocation *cmd, struct site *site, const stru
     return status;
 }
 
-static int list_jobs(const struct invocation *cmd, struct site *site, const struct request *request,
+static int list_jobs(const struct invocation *cmd, struct cluster_cache *cache, const struct request *request,
                      const string_vector *operands)
 {
     struct error err;
@@ -223,27 +225,27 @@ static int list_jobs(const struct invocation *cmd, struct site *site, const stru
         const char *queue = arena_copy(cmd->arena, *operand, strcspn(*operand, "@"));
         if (isdigit((unsigned char)**operand))
             arena_push(cmd->arena, &ids, *operand);
-        else if (*queue && !pbs_check_queue(site, queue, &err))
+        else if (*queue && !pbs_check_queue(cache, queue, &err))
             return pbs_fail(cmd, &err);
         else if (*queue)
             arena_push(cmd->arena, &filter.partitions, queue);
     }
     pbs_row_vector found = { 0 }, rows = { 0 };
-    int status = ids.count ? add_named(cmd, site, request, &ids, &found) : 0;
+    int status = ids.count ? add_named(cmd, cache, request, &ids, &found) : 0;
     size_t named = found.count;
     if ((!ids.count || ids.count < operands->count) &&
-        !pbs_rows_list(site, filter, request->ended_too, request->subjobs, &found, &err))
+        !pbs_rows_list(cache, filter, request->ended_too, request->subjobs, &found, &err))
         return pbs_fail(cmd, &err);
     vector_each (row, &found) {
         if (is_wanted_kind(request, row) &&
             (row < found.items + named || is_wanted(request, &filter.uids, row)))
             arena_push(cmd->arena, &rows, *row);
     }
-    print_jobs(site, request, &rows);
+    print_jobs(cache, request, &rows);
     return status;
 }
 
-int pbs_qstat(struct invocation *cmd, struct site *site)
+int pbs_qstat(struct invocation *cmd, struct cluster_cache *cache)
 {
     struct request request = { 0 };
     struct option_parser parser = parser_for(cmd->arena, &request);
@@ -257,13 +259,13 @@ int pbs_qstat(struct invocation *cmd, struct site *site)
     request.full |= request.as_json;
     request.ended_too |= request.only_ended;
     if (!request.limits && !request.queues && !request.server)
-        return list_jobs(cmd, site, &request, &parser.operands);
-    struct report report = { site, request.as_json, request.server ? "Server" : "Queue",
+        return list_jobs(cmd, cache, &request, &parser.operands);
+    struct report report = { cache, request.as_json, request.server ? "Server" : "Queue",
                              request.server ? "Server: " : "Queue: " };
     enum queue_layout layout = request.server   ? QUEUES_SERVER
                                : request.queues ? QUEUES_STATES
                                                 : QUEUES_LIMITS;
-    if (!pbs_print_queues(site, layout, &parser.operands, request.full ? &report : NULL, &err))
+    if (!pbs_print_queues(cache, layout, &parser.operands, request.full ? &report : NULL, &err))
         return pbs_fail(cmd, &err);
     report_end(&report);
     return 0;

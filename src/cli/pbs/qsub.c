@@ -12,32 +12,32 @@ static void announce_start(const struct job *job)
     printf("qsub: job %" PRIu64 ".%s ready\n\n", job->id, job->spec->qsub->server);
 }
 
-static int run_session(const struct invocation *cmd, struct site *site, const struct pbs_request *request,
-                       uint64_t id, string_vector command)
+static int run_session(const struct invocation *cmd, struct cluster_cache *cache,
+                       const struct pbs_request *request, uint64_t id, string_vector command)
 {
-    const char *name = pbs_id(site, id, NULL);
+    const char *name = pbs_id(cache, id, NULL);
     struct attended_session session = { command, .with_terminal = true, .announce = announce_start };
     struct error err;
     int status;
     printf("qsub: waiting for job %s to start\n", name);
-    if (!attend(cmd, site, &request->job, id, &session, &status, &err))
+    if (!attend(cmd, cache, &request->job, id, &session, &status, &err))
         return pbs_fail(cmd, &err);
     printf("\nqsub: job %s completed\n", name);
     return status;
 }
 
-static int await_status(const struct invocation *cmd, struct site *site, uint64_t id)
+static int await_status(const struct invocation *cmd, struct cluster_cache *cache, uint64_t id)
 {
     enum {
         DELETED_UNRUN = 3
     };
     struct error err;
     uint32_t status;
-    if (!qsub_await(site, id, &status, &err))
+    if (!qsub_await(cache, id, &status, &err))
         return pbs_fail(cmd, &err);
     pick_vector picks = { 0 };
     arena_push(cmd->arena, &picks, (struct pick){ .ref.id = id });
-    if (!status || !picks_find(site, &picks, (struct pick_scope){ REACH_HISTORY }, &err))
+    if (!status || !picks_find(cache, &picks, (struct pick_scope){ REACH_HISTORY }, &err))
         return (int)status;
     bool unrun = picks.items->jobs.count;
     vector_each (job, &picks.items->jobs)
@@ -45,18 +45,18 @@ static int await_status(const struct invocation *cmd, struct site *site, uint64_
     return unrun ? DELETED_UNRUN : (int)status;
 }
 
-static int submit(const struct invocation *cmd, struct site *site, struct pbs_request *request,
+static int submit(const struct invocation *cmd, struct cluster_cache *cache, struct pbs_request *request,
                   string_vector command)
 {
     struct error err;
-    const struct submit_reply *reply = qsub_submit(cmd, site, &request->job, &err);
+    const struct submit_reply *reply = qsub_submit(cmd, cache, &request->job, &err);
     if (!reply)
         return pbs_fail(cmd, &err);
     if (request->interactive)
-        return run_session(cmd, site, request, reply->id, command);
+        return run_session(cmd, cache, request, reply->id, command);
     if (!request->quiet)
-        puts(pbs_id(site, reply->id, request->job.submission.array ? "" : NULL));
-    return request->job.wait ? await_status(cmd, site, reply->id) : 0;
+        puts(pbs_id(cache, reply->id, request->job.submission.array ? "" : NULL));
+    return request->job.wait ? await_status(cmd, cache, reply->id) : 0;
 }
 
 /* Whether the operands are a command to run, as after "--", and no script. */
@@ -69,7 +69,7 @@ static bool names_command(const struct invocation *cmd, const struct option_pars
             (request->interactive && strings_contain(&cmd->words, "-x")));
 }
 
-static bool compose(const struct invocation *cmd, struct site *site, struct pbs_request *request,
+static bool compose(const struct invocation *cmd, struct cluster_cache *cache, struct pbs_request *request,
                     bool is_command, struct error *err)
 {
     struct option_parser parser = pbs_request_parser(cmd->arena, request, false);
@@ -82,10 +82,10 @@ static bool compose(const struct invocation *cmd, struct site *site, struct pbs_
     struct job_spec *spec = &request->job.submission.spec;
     if (is_command && !spec->name && parser.operands.count)
         spec->name = command_line_job_name(cmd->arena, parser.operands.items[0]);
-    return pbs_request_finish(cmd, site, request, &parser.operands, err);
+    return pbs_request_finish(cmd, cache, request, &parser.operands, err);
 }
 
-int pbs_qsub(struct invocation *cmd, struct site *site, struct script script)
+int pbs_qsub(struct invocation *cmd, struct cluster_cache *cache, struct script script)
 {
     /* The options are read twice: first to find the script, and again to override its directives. */
     struct pbs_request first = { 0 }, request = { .job.script = script };
@@ -107,7 +107,7 @@ int pbs_qsub(struct invocation *cmd, struct site *site, struct script script)
                                 request.job.script.name);
     }
     request.job.marker = first.job.marker;
-    if (!compose(cmd, site, &request, is_command, &err))
+    if (!compose(cmd, cache, &request, is_command, &err))
         return pbs_fail(cmd, &err);
-    return submit(cmd, site, &request, is_command ? parser.operands : (string_vector){ 0 });
+    return submit(cmd, cache, &request, is_command ? parser.operands : (string_vector){ 0 });
 }

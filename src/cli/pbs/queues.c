@@ -11,11 +11,11 @@ struct counts {
 };
 
 /* A NULL queue counts all. */
-static struct counts count_jobs(struct site *site, const pbs_row_vector *rows, const char *queue)
+static struct counts count_jobs(struct cluster_cache *cache, const pbs_row_vector *rows, const char *queue)
 {
     struct counts counts = { 0 };
     vector_each (row, rows) {
-        if (queue && site->cluster->partitions.count > 1 && !text_equal(queue, pbs_row_queue(site, row)))
+        if (queue && cache->cluster->partitions.count > 1 && !text_equal(queue, pbs_row_queue(cache, row)))
             continue;
         counts.total++;
         ++*(row->state == 'Q'   ? &counts.queued
@@ -36,18 +36,18 @@ static void add_counts(struct counts counts, struct attributes *attributes)
                                 counts.queued, counts.held, counts.waiting, counts.running, counts.exiting));
 }
 
-static void print_queue(struct site *site, const struct partition *queue, struct counts counts,
+static void print_queue(struct cluster_cache *cache, const struct partition *queue, struct counts counts,
                         enum queue_layout layout, struct report *report)
 {
     bool enabled = queue->state == PARTITION_UP || queue->state == PARTITION_DOWN;
     bool started = queue->state == PARTITION_UP || queue->state == PARTITION_DRAIN;
     int64_t limit_s = maybe_or(queue->max_time_s, DURATION_UNLIMITED);
     const char *limit =
-        limit_s < DURATION_UNLIMITED ? arena_strdup(site->arena, show_clock(limit_s).text) : NULL;
+        limit_s < DURATION_UNLIMITED ? arena_strdup(cache->arena, show_clock(limit_s).text) : NULL;
     const char *nodes =
-        queue->max_nodes.set ? arena_printf(site->arena, "%" PRId64, queue->max_nodes.value) : NULL;
+        queue->max_nodes.set ? arena_printf(cache->arena, "%" PRId64, queue->max_nodes.value) : NULL;
     if (report) {
-        struct attributes attributes = { site->arena };
+        struct attributes attributes = { cache->arena };
         attributes_add(&attributes, "queue_type", "Execution");
         add_counts(counts, &attributes);
         attributes_add(&attributes, "resources_max.walltime", limit);
@@ -66,63 +66,65 @@ static void print_queue(struct site *site, const struct partition *queue, struct
     }
 }
 
-static void print_server(struct site *site, struct counts counts, struct report *report)
+static void print_server(struct cluster_cache *cache, struct counts counts, struct report *report)
 {
     if (!report) {
         puts("Server             Max   Tot   Que   Run   Hld   Wat   Trn   Ext Status\n"
              "---------------- ----- ----- ----- ----- ----- ----- ----- ----- -----------");
-        printf("%-16s %5u %5u %5u %5u %5u %5u %5u %5u Active\n", pbs_server(site), 0U, counts.total,
+        printf("%-16s %5u %5u %5u %5u %5u %5u %5u %5u Active\n", pbs_server(cache), 0U, counts.total,
                counts.queued, counts.running, counts.held, counts.waiting, 0U, counts.exiting);
         return;
     }
-    struct attributes attributes = { site->arena };
+    struct attributes attributes = { cache->arena };
     attributes_add(&attributes, "server_state", "Active");
     attributes_add(&attributes, "scheduling", "True");
     add_counts(counts, &attributes);
-    vector_each (queue, &site->cluster->partitions)
+    vector_each (queue, &cache->cluster->partitions)
         attributes_add(&attributes, "default_queue", queue->is_default ? queue->name : NULL);
     attributes_add(&attributes, "job_history_enable", "True");
-    attributes_add(&attributes, "max_array_size", site_setting(site, "MaxArraySize"));
+    attributes_add(&attributes, "max_array_size", cluster_cache_setting(cache, "MaxArraySize"));
     attributes_add(&attributes, "pbs_version", PBS_VERSION);
-    report_add(report, pbs_server(site), &attributes);
+    report_add(report, pbs_server(cache), &attributes);
 }
 
-bool pbs_check_queue(struct site *site, const char *name, struct error *err)
+bool pbs_check_queue(struct cluster_cache *cache, const char *name, struct error *err)
 {
-    const struct cluster_page *cluster = site_cluster(site, err);
+    const struct cluster_page *cluster = cluster_cache_cluster(cache, err);
     if (!cluster)
         return false;
     vector_each (queue, &cluster->partitions) {
         if (text_equal(queue->name, name))
             return true;
     }
-    return site_takes_labels(site) || error_set(err, ERR_NO_PARTITION, "%.60s; `qstat -Q` lists them", name);
+    return cluster_cache_takes_labels(cache) ||
+           error_set(err, ERR_NO_PARTITION, "%.60s; `qstat -Q` lists them", name);
 }
 
-bool pbs_print_queues(struct site *site, enum queue_layout layout, const string_vector *names,
+bool pbs_print_queues(struct cluster_cache *cache, enum queue_layout layout, const string_vector *names,
                       struct report *report, struct error *err)
 {
     pbs_row_vector rows = { 0 };
-    if (!site_cluster(site, err) || !pbs_rows_list(site, (struct job_filter){ 0 }, false, false, &rows, err))
+    if (!cluster_cache_cluster(cache, err) ||
+        !pbs_rows_list(cache, (struct job_filter){ 0 }, false, false, &rows, err))
         return false;
     if (layout == QUEUES_SERVER) {
-        print_server(site, count_jobs(site, &rows, NULL), report);
+        print_server(cache, count_jobs(cache, &rows, NULL), report);
         return true;
     }
     vector_each (name, names) {
-        if (!pbs_check_queue(site, *name, err))
+        if (!pbs_check_queue(cache, *name, err))
             return false;
     }
     if (!report && layout == QUEUES_LIMITS)
         printf("\nserver: %s\n\nQueue            Memory CPU Time Walltime Node   Run   Que   Lm  State\n"
                "---------------- ------ -------- -------- ---- ----- ----- ----  -----\n",
-               pbs_server(site));
+               pbs_server(cache));
     else if (!report)
         puts("Queue              Max   Tot Ena Str   Que   Run   Hld   Wat   Trn   Ext Type\n"
              "---------------- ----- ----- --- --- ----- ----- ----- ----- ----- ----- ----");
-    vector_each (queue, &site->cluster->partitions) {
-        if (!names->count || strings_contain(names, queue->name) || site_takes_labels(site))
-            print_queue(site, queue, count_jobs(site, &rows, queue->name), layout, report);
+    vector_each (queue, &cache->cluster->partitions) {
+        if (!names->count || strings_contain(names, queue->name) || cluster_cache_takes_labels(cache))
+            print_queue(cache, queue, count_jobs(cache, &rows, queue->name), layout, report);
     }
     return true;
 }

@@ -10,7 +10,7 @@ enum queue_layout {
 };
 
 /* Prints a table, or with a `report`, everything. With no names, all queues. */
-bool pbs_print_queues(struct site *site, enum queue_layout layout, const string_vector *names,
+bool pbs_print_queues(struct cluster_cache *cache, enum queue_layout layout, const string_vector *names,
                       struct report *report, struct error *err);
 /* Fails for a name that is no queue's. */
-bool pbs_check_queue(struct site *site, const char *name, struct error *err);
+bool pbs_check_queue(struct cluster_cache *cache, const char *name, struct error *err);

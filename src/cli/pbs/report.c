@@ -76,7 +76,7 @@ static void print_json_start(const struct report *report)
     printf("{\n    \"timestamp\": %" PRId64 ",\n    \"pbs_version\": \"" PBS_VERSION
            "\",\n    \"pbs_server\": ",
            clock_wall_ms() / 1000);
-    print_json(json_from_text(pbs_server(report->site)));
+    print_json(json_from_text(pbs_server(report->cache)));
 }
 
 static void print_text(const struct report *report, const char *name, const struct attributes *attributes)

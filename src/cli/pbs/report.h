@@ -27,7 +27,7 @@ void attributes_add_list(struct attributes *attributes, const char *name, const 
 
 /* Start one with all but its count. */
 struct report {
-    struct site *site;
+    struct cluster_cache *cache;
     bool as_json;
     const char *key;   /* What holds the objects in JSON: "Jobs". */
     const char *title; /* What comes before each one's name in text: "Job Id: ". */

@@ -91,8 +91,8 @@ static const char *work_dir_of(struct arena *arena, const char *written)
     return rest ? arena_printf(arena, ".%s", rest) : qsub_expand_folder(arena, written);
 }
 
-bool pbs_request_finish(const struct invocation *cmd, struct site *site, struct pbs_request *request,
-                        const string_vector *operands, struct error *err)
+bool pbs_request_finish(const struct invocation *cmd, struct cluster_cache *cache,
+                        struct pbs_request *request, const string_vector *operands, struct error *err)
 {
     struct arena *arena = cmd->arena;
     struct qsub_request *job = &request->job;
@@ -106,11 +106,11 @@ bool pbs_request_finish(const struct invocation *cmd, struct site *site, struct 
         arena_push(arena, &spec->arguments, operands->items[i]);
     /* PBS deletes a job whose dependency can never be met. */
     spec->cancel_if_stranded = maybe_of(true);
-    job->qsub.server = pbs_server(site);
+    job->qsub.server = pbs_server(cache);
     if (request->interactive)
         environment_inherit(arena, &job->variables, "TERM");
     arena_push(arena, &job->variables, "PBS_O_SYSTEM=Linux");
-    if (!pbs_resolve_resources(site, job, err) || !pbs_resolve_dependency(arena, job, err) ||
+    if (!pbs_resolve_resources(cache, job, err) || !pbs_resolve_dependency(arena, job, err) ||
         !qsub_capture(cmd, job, "PBS_O_", err))
         return false;
     job->context.umask = (uint32_t)maybe_or(request->umask, job->context.umask);

@@ -16,12 +16,12 @@ struct option_parser pbs_request_parser(struct arena *arena, struct pbs_request 
 /* Reads the directives of any script, then the words, which override them. */
 bool pbs_request_read(struct option_parser *parser, const string_vector *words, struct error *err);
 /* Turns what was read into a spec. `operands` are the script or command and its arguments. */
-bool pbs_request_finish(const struct invocation *cmd, struct site *site, struct pbs_request *request,
-                        const string_vector *operands, struct error *err);
+bool pbs_request_finish(const struct invocation *cmd, struct cluster_cache *cache,
+                        struct pbs_request *request, const string_vector *operands, struct error *err);
 /* Sets the spec's three paths. */
 bool pbs_resolve_paths(struct arena *arena, struct qsub_request *request, struct error *err);
 /* Sets its dependency from -W depend. */
 bool pbs_resolve_dependency(struct arena *arena, struct qsub_request *request, struct error *err);
 
 /* Sets the spec's resources and limits from -l. */
-bool pbs_resolve_resources(struct site *site, struct qsub_request *request, struct error *err);
+bool pbs_resolve_resources(struct cluster_cache *cache, struct qsub_request *request, struct error *err);

@@ -63,20 +63,20 @@ static void settle_limits(struct arena *arena, const struct pbs_shape *shape, st
 }
 
 /* Sites name a kind of node by a resource of text, as in model=ivy, and here that is a feature. */
-static bool add_site_resources(struct site *site, const string_vector *settings, uint32_t times,
+static bool add_site_resources(struct cluster_cache *cache, const string_vector *settings, uint32_t times,
                                struct resources *resources, struct error *err)
 {
     vector_each (setting, settings) {
-        char *value = arena_strdup(site->arena, *setting);
+        char *value = arena_strdup(cache->arena, *setting);
         const char *name = strsep(&value, "=");
-        if (site_resource_add(site, name, value, 1, times, resources, err))
+        if (site_resource_add(cache, name, value, 1, times, resources, err))
             continue;
         if (err->code != ERR_GRES)
             return false;
-        if (!site_has_feature(site->cluster, value))
+        if (!cluster_cache_has_feature(cache->cluster, value))
             return error_set(err, ERR_GRES,
                              "Unknown resource: %.60s; `pbsnodes -a` lists what the nodes have", name);
-        site_require(site->arena, &resources->constraint, value);
+        cluster_cache_require(cache->arena, &resources->constraint, value);
     }
     return true;
 }
@@ -103,9 +103,9 @@ static void warn(struct arena *arena, const struct pbs_shape *shape, string_vect
                                 in_all, in_chunks));
 }
 
-bool pbs_resolve_resources(struct site *site, struct qsub_request *request, struct error *err)
+bool pbs_resolve_resources(struct cluster_cache *cache, struct qsub_request *request, struct error *err)
 {
-    struct arena *arena = site->arena;
+    struct arena *arena = cache->arena;
     struct resources *resources = &request->submission.spec.resources;
     struct pbs_shape shape = { 0 };
     if (!pbs_shape_read(arena, &request->qsub.resources, &shape, err))
@@ -121,6 +121,6 @@ bool pbs_resolve_resources(struct site *site, struct qsub_request *request, stru
         request->threads = shape.chunk.threads   ? shape.chunk.threads
                            : shape.whole.threads ? shape.whole.threads
                                                  : resources->cpus_per_task;
-    return add_site_resources(site, &shape.chunk.others, shape.chunk_count, resources, err) &&
-           add_site_resources(site, &shape.whole.others, 1, resources, err);
+    return add_site_resources(cache, &shape.chunk.others, shape.chunk_count, resources, err) &&
+           add_site_resources(cache, &shape.whole.others, 1, resources, err);
 }

@@ -18,7 +18,7 @@ static char state_of(const struct job *job)
     return job->hold != HOLD_NONE || job->dependency ? 'H' : job->reason == REASON_BEGIN_TIME ? 'W' : 'Q';
 }
 
-static struct pbs_row array_row(struct site *site, const job_vector *family)
+static struct pbs_row array_row(struct cluster_cache *cache, const job_vector *family)
 {
     const struct job *live = NULL;
     bool begun = false;
@@ -29,60 +29,60 @@ static struct pbs_row array_row(struct site *site, const job_vector *family)
     const struct job *job = live ? live : &family->items[family->count - 1];
     /* Torque has no state for an array that has begun. */
     char begun_state = job->spec->qsub && job->spec->qsub->torque_array ? 'R' : 'B';
-    return (struct pbs_row){ pbs_id(site, job->array_id, ""),
+    return (struct pbs_row){ pbs_id(cache, job->array_id, ""),
                              (char)(live && begun ? begun_state : state_of(job)), job, *family };
 }
 
-static void add_subjobs(struct site *site, const struct job *job, const char *wanted, bool array_lives,
-                        pbs_row_vector *rows)
+static void add_subjobs(struct cluster_cache *cache, const struct job *job, const char *wanted,
+                        bool array_lives, pbs_row_vector *rows)
 {
     AUTO_RANGES struct ranges tasks = picks_tasks_of(job, wanted);
     char state = (char)(array_lives && job_state_is_final(job->state) ? 'X' : state_of(job));
     vector_each (run, &tasks.runs) {
         range_each (task, run)
-            arena_push(site->arena, rows,
-                       (struct pbs_row){ pbs_id(site, job->array_id, short_text_printf("%u", task).text),
+            arena_push(cache->arena, rows,
+                       (struct pbs_row){ pbs_id(cache, job->array_id, short_text_printf("%u", task).text),
                                          state, job, .index = maybe_of(task) });
     }
 }
 
-void pbs_rows_add(struct site *site, const job_vector *family, bool subjobs, const char *tasks,
+void pbs_rows_add(struct cluster_cache *cache, const job_vector *family, bool subjobs, const char *tasks,
                   pbs_row_vector *rows)
 {
     const struct job *first = family->items;
     if (!first->array_id) {
-        arena_push(site->arena, rows,
-                   (struct pbs_row){ pbs_id(site, first->id, NULL), state_of(first), first });
+        arena_push(cache->arena, rows,
+                   (struct pbs_row){ pbs_id(cache, first->id, NULL), state_of(first), first });
         return;
     }
-    struct pbs_row array = array_row(site, family);
+    struct pbs_row array = array_row(cache, family);
     if (!tasks)
-        arena_push(site->arena, rows, array);
+        arena_push(cache->arena, rows, array);
     for (size_t i = 0; (subjobs || tasks) && i < family->count; i++)
-        add_subjobs(site, &family->items[i], tasks, array.state != 'F', rows);
+        add_subjobs(cache, &family->items[i], tasks, array.state != 'F', rows);
 }
 
-bool pbs_rows_list(struct site *site, struct job_filter filter, bool ended_too, bool subjobs,
+bool pbs_rows_list(struct cluster_cache *cache, struct job_filter filter, bool ended_too, bool subjobs,
                    pbs_row_vector *rows, struct error *err)
 {
     struct job_query query = { filter, ended_too ? REACH_HISTORY : REACH_LIVE,
                                maybe_of(clock_wall_ms() - HISTORY_MS) };
     job_vector jobs;
-    if (!site_list_jobs(site, &query, &jobs, err))
+    if (!cluster_cache_list_jobs(cache, &query, &jobs, err))
         return false;
     picks_sort(&jobs);
     picks_keep_latest(&jobs);
     for (size_t index = 0; index < jobs.count;) {
         job_vector family = picks_next_family(&jobs, &index);
-        pbs_rows_add(site, &family, subjobs, NULL, rows);
+        pbs_rows_add(cache, &family, subjobs, NULL, rows);
     }
     return true;
 }
 
-const char *pbs_row_queue(struct site *site, const struct pbs_row *row)
+const char *pbs_row_queue(struct cluster_cache *cache, const struct pbs_row *row)
 {
     const char *queues = text_or(job_partition(row->job), "");
-    return arena_copy(site->arena, queues, strcspn(queues, ","));
+    return arena_copy(cache->arena, queues, strcspn(queues, ","));
 }
 
 const char *pbs_row_hosts(struct arena *arena, const struct pbs_row *row)
@@ -99,13 +99,13 @@ const char *pbs_row_hosts(struct arena *arena, const struct pbs_row *row)
     return text_join(arena, &hosts, "+");
 }
 
-const char *pbs_row_comment(struct site *site, const struct pbs_row *row)
+const char *pbs_row_comment(struct cluster_cache *cache, const struct pbs_row *row)
 {
     struct job_listing listing = { { &(struct job[]){ *row->job }[0], 1 }, .now_ms = clock_wall_ms() };
     story_vector stories = { 0 };
     if (row->job->state != JOB_PENDING ||
-        !client_explain_listed(site->client, &listing, site->arena, &stories, &(struct error){ 0 }))
+        !client_explain_listed(cache->client, &listing, cache->arena, &stories, &(struct error){ 0 }))
         return NULL;
     const finding_vector *findings = &stories.items[0].explanation.findings;
-    return findings->count ? arena_printf(site->arena, "Not Running: %s", findings->items[0].text) : NULL;
+    return findings->count ? arena_printf(cache->arena, "Not Running: %s", findings->items[0].text) : NULL;
 }

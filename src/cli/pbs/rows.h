@@ -14,16 +14,16 @@ struct pbs_row {
 typedef VECTOR(struct pbs_row) pbs_row_vector;
 
 /* Appends a job or an array, and with `subjobs` also those. If `tasks` is not NULL, appends just those. */
-void pbs_rows_add(struct site *site, const job_vector *family, bool subjobs, const char *tasks,
+void pbs_rows_add(struct cluster_cache *cache, const job_vector *family, bool subjobs, const char *tasks,
                   pbs_row_vector *rows);
 /* Appends all that the query finds. With `ended_too` that takes in the last two weeks. */
-bool pbs_rows_list(struct site *site, struct job_filter filter, bool ended_too, bool subjobs,
+bool pbs_rows_list(struct cluster_cache *cache, struct job_filter filter, bool ended_too, bool subjobs,
                    pbs_row_vector *rows, struct error *err);
 
-const char *pbs_row_queue(struct site *site, const struct pbs_row *row);
+const char *pbs_row_queue(struct cluster_cache *cache, const struct pbs_row *row);
 /* "n1/0*4+n2/0*4". NULL if it has not started. */
 const char *pbs_row_hosts(struct arena *arena, const struct pbs_row *row);
 /* The first of rota why's findings for a job that waits. NULL for any other. */
-const char *pbs_row_comment(struct site *site, const struct pbs_row *row);
+const char *pbs_row_comment(struct cluster_cache *cache, const struct pbs_row *row);
 /* What qstat -f shows, but for the comment. */
-void pbs_row_describe(struct site *site, const struct pbs_row *row, struct attributes *attributes);
+void pbs_row_describe(struct cluster_cache *cache, const struct pbs_row *row, struct attributes *attributes);

@@ -39,7 +39,7 @@ static void list_changes(struct arena *arena, const struct record_type *type, co
     }
 }
 
-bool alter_finish(struct site *site, const struct pick *pick, struct qsub_request *request,
+bool alter_finish(struct cluster_cache *cache, const struct pick *pick, struct qsub_request *request,
                   struct job_changes changes, struct error *err)
 {
     const struct job *job = pick->jobs.items;
@@ -51,9 +51,9 @@ bool alter_finish(struct site *site, const struct pick *pick, struct qsub_reques
     spec->account = text_or(request->qsub.project, text_or(request->qsub.account, spec->account));
     spec->open_mode = job->spec->open_mode;
     changes.values = *spec;
-    list_changes(site->arena, &job_spec_type, "", job->spec, &changes);
-    list_changes(site->arena, &resources_type, "resources.", job->spec, &changes);
+    list_changes(cache->arena, &job_spec_type, "", job->spec, &changes);
+    list_changes(cache->arena, &resources_type, "resources.", job->spec, &changes);
     if (request->submission.throttle != job->throttle)
         changes.throttle = maybe_of(request->submission.throttle);
-    return picks_send_command(site, pick, (struct job_command){ VERB_UPDATE, .changes = &changes }, err);
+    return picks_send_command(cache, pick, (struct job_command){ VERB_UPDATE, .changes = &changes }, err);
 }

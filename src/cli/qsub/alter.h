@@ -9,5 +9,5 @@ void alter_start(struct arena *arena, const struct job *job, struct qsub_request
 /* For what must be worked out again from the job's own words, which only its own dialect has. */
 bool alter_check_dialect(const struct job *job, enum dialect dialect, struct error *err);
 /* Orders whatever now differs from the pick's first job, and the parts of `changes` that are set already. */
-bool alter_finish(struct site *site, const struct pick *pick, struct qsub_request *request,
+bool alter_finish(struct cluster_cache *cache, const struct pick *pick, struct qsub_request *request,
                   struct job_changes changes, struct error *err);

@@ -44,12 +44,12 @@ static struct task_end run_command(struct held_job *held_job, const struct qsub_
     return step_watch_launch(&watch, granted.grant, &launch);
 }
 
-bool attend(const struct invocation *cmd, struct site *site, const struct qsub_request *request, uint64_t id,
-            const struct attended_session *session, int *status, struct error *err)
+bool attend(const struct invocation *cmd, struct cluster_cache *cache, const struct qsub_request *request,
+            uint64_t id, const struct attended_session *session, int *status, struct error *err)
 {
     const struct attended_request quietly = { .job.quiet = true };
-    AUTO_HELD_JOB struct held_job held_job = { cmd, &quietly, .interrupts = -1, { site->client, id } };
-    site->client = NULL;
+    AUTO_HELD_JOB struct held_job held_job = { cmd, &quietly, .interrupts = -1, { cache->client, id } };
+    cache->client = NULL;
     /* A signal ends this wait by ending the process, and the job goes with its connection. */
     fflush(stdout);
     attendance_ask(&held_job.attendance, MSG_AWAIT_START,

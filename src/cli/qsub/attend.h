@@ -15,5 +15,5 @@ const char *attend_user_shell(struct arena *arena);
 /* Waits for the job that qsub_submit has just made, runs the command there, and gives the job back. False if
  * the job never started, with ERR_BUSY if it could not at once. Later failures are reported, and set *status.
  */
-bool attend(const struct invocation *cmd, struct site *site, const struct qsub_request *request, uint64_t id,
-            const struct attended_session *session, int *status, struct error *err);
+bool attend(const struct invocation *cmd, struct cluster_cache *cache, const struct qsub_request *request,
+            uint64_t id, const struct attended_session *session, int *status, struct error *err);

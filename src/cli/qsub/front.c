@@ -68,16 +68,16 @@ static const char *weigh_request(const struct invocation *cmd, bool for_qalter, 
     return NULL;
 }
 
-static bool settles_on_pbs(struct site *site, struct evidence evidence)
+static bool settles_on_pbs(struct cluster_cache *cache, struct evidence evidence)
 {
     if (evidence.grid_engine || evidence.pbs)
         return !evidence.grid_engine;
-    return evidence.asks_for_mem || site_usual_dialect(site) == DIALECT_PBS;
+    return evidence.asks_for_mem || cluster_cache_usual_dialect(cache) == DIALECT_PBS;
 }
 
 int qsub_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = cmd->arena };
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
     struct evidence evidence = { 0 };
     struct qsub_request request = { 0 };
     const char *path = weigh_request(cmd, false, &evidence);
@@ -89,13 +89,13 @@ int qsub_main(struct invocation *cmd)
         evidence.grid_engine = has_sge && !has_pbs;
         evidence.pbs = has_pbs && !has_sge;
     }
-    return (settles_on_pbs(&site, evidence) ? pbs_qsub : sge_qsub)(cmd, &site, request.script);
+    return (settles_on_pbs(&cache, evidence) ? pbs_qsub : sge_qsub)(cmd, &cache, request.script);
 }
 
-static bool names_pbs_job(const struct invocation *cmd, struct site *site)
+static bool names_pbs_job(const struct invocation *cmd, struct cluster_cache *cache)
 {
     vector_each (word, &cmd->words) {
-        if (pbs_is_full_id(site, *word))
+        if (pbs_is_full_id(cache, *word))
             return true;
     }
     return false;
@@ -103,22 +103,22 @@ static bool names_pbs_job(const struct invocation *cmd, struct site *site)
 
 int qalter_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = cmd->arena };
-    struct evidence evidence = { .pbs = names_pbs_job(cmd, &site) };
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
+    struct evidence evidence = { .pbs = names_pbs_job(cmd, &cache) };
     weigh_request(cmd, true, &evidence);
-    return (settles_on_pbs(&site, evidence) ? pbs_qalter : sge_qalter)(cmd, &site);
+    return (settles_on_pbs(&cache, evidence) ? pbs_qalter : sge_qalter)(cmd, &cache);
 }
 
-typedef int dialect_command(struct invocation *cmd, struct site *site);
+typedef int dialect_command(struct invocation *cmd, struct cluster_cache *cache);
 
 static int run_by_ids(struct invocation *cmd, dialect_command *sge, dialect_command *pbs)
 {
-    AUTO_SITE struct site site = { .arena = cmd->arena };
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
     struct evidence evidence = { .grid_engine = strings_contain(&cmd->words, "-u"),
-                                 .pbs = names_pbs_job(cmd, &site) };
+                                 .pbs = names_pbs_job(cmd, &cache) };
     vector_each (word, &cmd->words)
         evidence.pbs |= text_after(*word, "-W") || text_equal(*word, "-x");
-    return (settles_on_pbs(&site, evidence) ? pbs : sge)(cmd, &site);
+    return (settles_on_pbs(&cache, evidence) ? pbs : sge)(cmd, &cache);
 }
 
 int qdel_main(struct invocation *cmd)
@@ -138,21 +138,21 @@ int qrls_main(struct invocation *cmd)
 
 int qstat_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = cmd->arena };
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
     bool fits_sge = sge_qstat_accepts(cmd), fits_pbs = pbs_qstat_accepts(cmd);
     struct evidence evidence = { fits_sge && !fits_pbs, fits_pbs && !fits_sge };
-    return (settles_on_pbs(&site, evidence) ? pbs_qstat : sge_qstat)(cmd, &site);
+    return (settles_on_pbs(&cache, evidence) ? pbs_qstat : sge_qstat)(cmd, &cache);
 }
 
 /* Grid Engine's lists queues, and PBS's jobs. */
 int qselect_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = cmd->arena };
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
     struct evidence evidence = { 0 };
     vector_each (word, &cmd->words) {
         bool in_sge = text_list_has("-qs,-pe,-U", *word);
         evidence.grid_engine |= in_sge;
         evidence.pbs |= **word == '-' && !in_sge && !text_list_has("-q,-l,-help,--help", *word);
     }
-    return (settles_on_pbs(&site, evidence) ? pbs_qselect : sge_qselect)(cmd, &site);
+    return (settles_on_pbs(&cache, evidence) ? pbs_qselect : sge_qselect)(cmd, &cache);
 }

@@ -77,24 +77,24 @@ static bool is_picked(const struct pick *pick, const struct job *job)
     return text_equal(pick->pattern, name) || pattern_matches(pick->pattern, name);
 }
 
-bool picks_find(struct site *site, pick_vector *picks, struct pick_scope scope, struct error *err)
+bool picks_find(struct cluster_cache *cache, pick_vector *picks, struct pick_scope scope, struct error *err)
 {
     struct job_query by_id = { .reach = scope.reach, .since_ms = scope.since_ms }, by_name = by_id;
     by_name.filter.uids = scope.uids;
     bool has_wildcards = false;
     vector_each (pick, picks) {
         if (pick->ref.id)
-            arena_push(site->arena, &by_id.filter.jobs, (struct job_ref){ .id = pick->ref.id });
+            arena_push(cache->arena, &by_id.filter.jobs, (struct job_ref){ .id = pick->ref.id });
         else
-            arena_push(site->arena, &by_name.filter.names, pick->pattern);
+            arena_push(cache->arena, &by_name.filter.names, pick->pattern);
         has_wildcards |= !pick->ref.id && !pattern_is_literal(pick->pattern);
     }
     bool has_names = by_name.filter.names.count;
     if (has_wildcards)
         by_name.filter.names.count = 0;
     job_vector numbered = { 0 }, named = { 0 };
-    if ((by_id.filter.jobs.count && !site_list_jobs(site, &by_id, &numbered, err)) ||
-        (has_names && !site_list_jobs(site, &by_name, &named, err)))
+    if ((by_id.filter.jobs.count && !cluster_cache_list_jobs(cache, &by_id, &numbered, err)) ||
+        (has_names && !cluster_cache_list_jobs(cache, &by_name, &named, err)))
         return false;
     picks_sort(&numbered);
     picks_sort(&named);
@@ -102,7 +102,7 @@ bool picks_find(struct site *site, pick_vector *picks, struct pick_scope scope, 
         const job_vector *candidates = pick->ref.id ? &numbered : &named;
         vector_each (job, candidates) {
             if (is_picked(pick, job))
-                arena_push(site->arena, &pick->jobs, *job);
+                arena_push(cache->arena, &pick->jobs, *job);
         }
     }
     return true;
@@ -120,13 +120,13 @@ pick_vector picks_by_family(struct arena *arena, const struct pick *pick)
     return families;
 }
 
-bool picks_send_command(struct site *site, const struct pick *pick, struct job_command command,
+bool picks_send_command(struct cluster_cache *cache, const struct pick *pick, struct job_command command,
                         struct error *err)
 {
     command.filter.jobs.items = &(struct job_ref){ pick->ref.id, pick->ref.tasks };
     command.filter.jobs.count = 1;
     const struct job_command_result *result =
-        site_call(site, MSG_JOB_COMMAND, &command, MSG_JOB_COMMAND_RESULT, err);
+        cluster_cache_call(cache, MSG_JOB_COMMAND, &command, MSG_JOB_COMMAND_RESULT, err);
     if (!result)
         return false;
     return !result->refusals.count ||

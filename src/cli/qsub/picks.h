@@ -1,7 +1,7 @@
 /* picks.h: finding the jobs that a command line names, by id, task or name. */
 #pragma once
 
-#include "cli/qsub/site.h"
+#include "cli/qsub/cluster_cache.h"
 
 struct pick {
     const char *written;
@@ -19,11 +19,11 @@ struct pick_scope {
 };
 
 /* Fills in each pick's jobs. */
-bool picks_find(struct site *site, pick_vector *picks, struct pick_scope scope, struct error *err);
+bool picks_find(struct cluster_cache *cache, pick_vector *picks, struct pick_scope scope, struct error *err);
 /* Makes a pick for each family that one has found, since a name may stand for many. */
 pick_vector picks_by_family(struct arena *arena, const struct pick *pick);
 /* Gives the command for a pick by id. Fails with the refusal, if there is one. */
-bool picks_send_command(struct site *site, const struct pick *pick, struct job_command command,
+bool picks_send_command(struct cluster_cache *cache, const struct pick *pick, struct job_command command,
                         struct error *err);
 /* Of a sorted list, keeps the last attempt of each job. */
 void picks_keep_latest(job_vector *jobs);

@@ -1,7 +1,7 @@
 /* request.h: what the qsub of Grid Engine and that of PBS share in making a job. */
 #pragma once
 
-#include "cli/qsub/site.h"
+#include "cli/qsub/cluster_cache.h"
 #include "cli/script.h"
 
 struct qsub_request {

@@ -2,7 +2,7 @@
 
 #include "base/size.h"
 
-bool site_has_feature(const struct cluster_page *cluster, const char *name)
+bool cluster_cache_has_feature(const struct cluster_page *cluster, const char *name)
 {
     vector_each (node, &cluster->nodes) {
         if (text_list_has(node->features, name))
@@ -11,7 +11,7 @@ bool site_has_feature(const struct cluster_page *cluster, const char *name)
     return false;
 }
 
-void site_require(struct arena *arena, const char **constraint, const char *feature)
+void cluster_cache_require(struct arena *arena, const char **constraint, const char *feature)
 {
     *constraint = *constraint ? arena_printf(arena, "%s&%s", *constraint, feature) : feature;
 }
@@ -44,23 +44,23 @@ static bool add_count(struct arena *arena, const char *name, const char *value, 
     return true;
 }
 
-bool site_resource_add(struct site *site, const char *name, const char *value, uint32_t per_host,
+bool site_resource_add(struct cluster_cache *cache, const char *name, const char *value, uint32_t per_host,
                        uint32_t per_job, struct resources *resources, struct error *err)
 {
-    if (site->offline)
+    if (cache->offline)
         return true;
-    const struct cluster_page *cluster = site_cluster(site, err);
+    const struct cluster_page *cluster = cluster_cache_cluster(cache, err);
     if (!cluster)
         return false;
     if (gres_count(&cluster->licenses, name, NULL))
-        return add_count(site->arena, name, value, per_job, &resources->licenses, err);
+        return add_count(cache->arena, name, value, per_job, &resources->licenses, err);
     if (has_gres(cluster, name))
-        return add_count(site->arena, name, value, per_host, &resources->gres, err);
-    if (!site_has_feature(cluster, name))
+        return add_count(cache->arena, name, value, per_host, &resources->gres, err);
+    if (!cluster_cache_has_feature(cluster, name))
         return error_set(err, ERR_GRES, "unknown resource \"%.60s\"; `qconf -sc` lists them", name);
     if (!text_equal_nocase(value, "true") && !text_equal(value, "1"))
         return error_set(err, ERR_INVALID,
                          "%.60s is a feature, which can only be asked for; write %.60s=true", name, name);
-    site_require(site->arena, &resources->constraint, name);
+    cluster_cache_require(cache->arena, &resources->constraint, name);
     return true;
 }

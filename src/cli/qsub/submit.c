@@ -16,43 +16,43 @@ static bool has_gpus(const struct cluster_page *cluster, const char *partition)
 }
 
 /* NULL if there is none. */
-static const char *other_queues(struct site *site, bool with_gpus)
+static const char *other_queues(struct cluster_cache *cache, bool with_gpus)
 {
-    const struct cluster_page *cluster = site_cluster(site, &(struct error){ 0 });
+    const struct cluster_page *cluster = cluster_cache_cluster(cache, &(struct error){ 0 });
     string_vector names = { 0 };
     for (size_t i = 0; cluster && i < cluster->partitions.count; i++) {
         const struct partition *partition = &cluster->partitions.items[i];
         if (!partition->is_default && !partition->hidden &&
             (!with_gpus || has_gpus(cluster, partition->name)))
-            arena_push(site->arena, &names, partition->name);
+            arena_push(cache->arena, &names, partition->name);
     }
-    return names.count ? text_join(site->arena, &names, ",") : NULL;
+    return names.count ? text_join(cache->arena, &names, ",") : NULL;
 }
 
-static const struct submit_reply *submit_elsewhere(struct site *site, struct submit_request *message,
-                                                   struct error *err)
+static const struct submit_reply *submit_elsewhere(struct cluster_cache *cache,
+                                                   struct submit_request *message, struct error *err)
 {
     struct job_spec *spec = &message->submission.spec;
     bool with_gpus = resources_gpu_count(&spec->resources, 1) > 0;
     if (spec->partition || err->code < ERR_NO_PARTITION || err->code > ERR_FEATURE ||
-        !(spec->partition = other_queues(site, with_gpus)))
+        !(spec->partition = other_queues(cache, with_gpus)))
         return NULL;
     /* The default queue's reason is the one to give, unless that queue was never in question. */
-    return client_submit(site->client, message, site->arena,
+    return client_submit(cache->client, message, cache->arena,
                          with_gpus || err->code == ERR_NO_PARTITION ? err : &(struct error){ 0 });
 }
 
-const struct submit_reply *qsub_submit(const struct invocation *cmd, struct site *site,
+const struct submit_reply *qsub_submit(const struct invocation *cmd, struct cluster_cache *cache,
                                        struct qsub_request *request, struct error *err)
 {
     struct submit_request message = { .submission = request->submission,
                                       .script = request->script.text,
                                       .context = request->context,
                                       .test_only = request->test_only };
-    if (!context_check_size(&message, err) || !site_client(site, err))
+    if (!context_check_size(&message, err) || !cluster_cache_client(cache, err))
         return NULL;
-    const struct submit_reply *reply = client_submit(site->client, &message, cmd->arena, err);
-    if (!reply && !(reply = submit_elsewhere(site, &message, err)))
+    const struct submit_reply *reply = client_submit(cache->client, &message, cmd->arena, err);
+    if (!reply && !(reply = submit_elsewhere(cache, &message, err)))
         return NULL;
     request->submission.spec.partition = message.submission.spec.partition;
     command_advise_all(cmd, &request->submission.spec.warnings);
@@ -77,7 +77,7 @@ static void cancel_awaited(int number)
     _exit(128 + number);
 }
 
-bool qsub_await(struct site *site, uint64_t id, uint32_t *status, struct error *err)
+bool qsub_await(struct cluster_cache *cache, uint64_t id, uint32_t *status, struct error *err)
 {
     awaited_id = short_text_printf("%" PRIu64, id);
     const int signals[] = { SIGINT, SIGTERM };
@@ -86,5 +86,5 @@ bool qsub_await(struct site *site, uint64_t id, uint32_t *status, struct error *
             signal(signals[i], SIG_IGN);
     }
     fflush(stdout);
-    return client_wait(site->client, id, status, err);
+    return client_wait(cache->client, id, status, err);
 }

@@ -148,7 +148,7 @@ string_vector sge_host_resources(struct arena *arena, const struct cluster_page 
     offer(&list, "hc", "mem_free", spare.text);
     offer(&list, "hc", "ram_free", spare.text);
     offer(&list, "hc", "h_vmem", spare.text);
-    offer(&list, "hc", "slots", short_text_printf("%u", site_free_cpus(host)).text);
+    offer(&list, "hc", "slots", short_text_printf("%u", cluster_cache_free_cpus(host)).text);
     offer_counted(&list, "hc", &hardware->gres, &host->used_gres);
     string_vector features = text_split(arena, host->features, ",");
     vector_each (feature, &features)

@@ -91,26 +91,26 @@ struct job_action {
     int absent_status;
 };
 
-static bool find(struct site *site, const struct request *request, const string_vector *operands,
+static bool find(struct cluster_cache *cache, const struct request *request, const string_vector *operands,
                  pick_vector *picks, struct error *err)
 {
     u32_vector uids = { &(uint32_t){ getuid() }, 1 };
     if (request->users.count)
-        picks_read_users(site->arena, &request->users, &uids);
+        picks_read_users(cache->arena, &request->users, &uids);
     vector_each (operand, operands)
-        sge_read_picks(site->arena, text_equal(*operand, "all") ? "*" : *operand, picks);
+        sge_read_picks(cache->arena, text_equal(*operand, "all") ? "*" : *operand, picks);
     if (!operands->count && request->users.count)
-        sge_read_picks(site->arena, "*", picks);
+        sge_read_picks(cache->arena, "*", picks);
     AUTO_RANGES struct ranges tasks = { 0 };
     if (request->tasks && !ranges_parse(&tasks, request->tasks, err))
         return error_wrap(err, "-t");
     vector_each (pick, picks)
         pick->ref.tasks = text_or(pick->ref.tasks, request->tasks);
-    return picks->count ? picks_find(site, picks, (struct pick_scope){ REACH_LIVE, uids }, err)
+    return picks->count ? picks_find(cache, picks, (struct pick_scope){ REACH_LIVE, uids }, err)
                         : error_set(err, ERR_SYNTAX, "no option argument; name a job, or give -u USER");
 }
 
-static int carry_out(struct invocation *cmd, struct site *site, struct job_action action)
+static int carry_out(struct invocation *cmd, struct cluster_cache *cache, struct job_action action)
 {
     struct request request = { 0 };
     struct option_parser parser = sge_parser(cmd->arena, &action.options, &request);
@@ -119,7 +119,7 @@ static int carry_out(struct invocation *cmd, struct site *site, struct job_actio
     int status = 0;
     if (!sge_parse(cmd, &parser, "[OPTION]... JOB[.TASKS]...", action.summary, &status))
         return status;
-    if (!find(site, &request, &parser.operands, &picks, &err))
+    if (!find(cache, &request, &parser.operands, &picks, &err))
         return sge_fail(cmd, &err);
     if (action.verb == VERB_USER_HOLD && request.holds && strpbrk(request.holds, "os"))
         action.verb = VERB_HOLD;
@@ -130,7 +130,7 @@ static int carry_out(struct invocation *cmd, struct site *site, struct job_actio
             status = action.absent_status;
         }
         vector_each (family, &families) {
-            if (picks_send_command(site, family, (struct job_command){ action.verb }, &err) ||
+            if (picks_send_command(cache, family, (struct job_command){ action.verb }, &err) ||
                 err.code == ERR_JOB_ENDED) {
                 action.report(cmd->arena, family);
             } else {
@@ -142,23 +142,23 @@ static int carry_out(struct invocation *cmd, struct site *site, struct job_actio
     return status;
 }
 
-int sge_qdel(struct invocation *cmd, struct site *site)
+int sge_qdel(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return carry_out(cmd, site,
+    return carry_out(cmd, cache,
                      (struct job_action){ OPTION_TABLE(qdel_options), "Cancel jobs, by id, name or pattern.",
                                           VERB_CANCEL, report_deletion, 1 });
 }
 
-int sge_qhold(struct invocation *cmd, struct site *site)
+int sge_qhold(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return carry_out(cmd, site,
+    return carry_out(cmd, cache,
                      (struct job_action){ OPTION_TABLE(hold_options), "Keep jobs from starting.",
                                           VERB_USER_HOLD, report_hold, 3 });
 }
 
-int sge_qrls(struct invocation *cmd, struct site *site)
+int sge_qrls(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return carry_out(cmd, site,
+    return carry_out(cmd, cache,
                      (struct job_action){ OPTION_TABLE(hold_options), "Let held jobs start.", VERB_RELEASE,
                                           report_hold, 3 });
 }

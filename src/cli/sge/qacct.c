@@ -256,19 +256,20 @@ static void print_summary(struct arena *arena, const struct request *request, co
     }
 }
 
-static bool gather(struct site *site, const struct request *request, job_vector *jobs, struct error *err)
+static bool gather(struct cluster_cache *cache, const struct request *request, job_vector *jobs,
+                   struct error *err)
 {
     pick_vector picks = { 0 };
-    sge_read_picks(site->arena, text_or(request->job, "*"), &picks);
+    sge_read_picks(cache->arena, text_or(request->job, "*"), &picks);
     vector_each (pick, &picks)
         pick->ref.tasks = text_or(request->tasks, pick->ref.tasks);
     struct pick_scope scope = { .reach = REACH_HISTORY, .since_ms = request->since_ms };
-    if (!picks_find(site, &picks, scope, err))
+    if (!picks_find(cache, &picks, scope, err))
         return false;
     vector_each (pick, &picks) {
         vector_each (job, &pick->jobs) {
-            if (is_wanted(site->arena, request, job))
-                arena_push(site->arena, jobs, *job);
+            if (is_wanted(cache->arena, request, job))
+                arena_push(cache->arena, jobs, *job);
         }
     }
     return true;
@@ -276,7 +277,7 @@ static bool gather(struct site *site, const struct request *request, job_vector 
 
 int qacct_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = cmd->arena };
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
     struct request request = { 0 };
     struct option_parser parser =
         sge_parser(cmd->arena, &(struct option_table)OPTION_TABLE(options), &request);
@@ -289,7 +290,7 @@ int qacct_main(struct invocation *cmd)
     if (parser.operands.count)
         return show_failure(1, "error: invalid option argument \"%.60s\"; name a job with -j",
                             parser.operands.items[0]);
-    if (!gather(&site, &request, &jobs, &err))
+    if (!gather(&cache, &request, &jobs, &err))
         return sge_fail(cmd, &err);
     if (!request.job) {
         print_summary(cmd->arena, &request, &jobs);

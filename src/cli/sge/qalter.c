@@ -57,11 +57,11 @@ static void forget_replaced(const struct qsub_spec *typed, struct qsub_spec *qsu
     qsub->array_predecessors = typed->array_predecessors ? NULL : qsub->array_predecessors;
 }
 
-static bool rework_resources(struct site *site, struct qsub_request *request, struct error *err)
+static bool rework_resources(struct cluster_cache *cache, struct qsub_request *request, struct error *err)
 {
     struct job_spec *spec = &request->submission.spec;
     const char *partition = spec->partition;
-    if (!sge_resolve_resources(site, request, err))
+    if (!sge_resolve_resources(cache, request, err))
         return false;
     /* Without -q it stays in the queue that qsub found for it. */
     spec->partition = request->qsub.queues ? spec->partition : partition;
@@ -81,7 +81,7 @@ static bool rework_paths(struct arena *arena, struct qsub_request *request, stru
     return qsub_settle_paths(arena, request, spec->work_dir, err);
 }
 
-static bool alter(const struct invocation *cmd, struct site *site, const struct sge_request *typed,
+static bool alter(const struct invocation *cmd, struct cluster_cache *cache, const struct sge_request *typed,
                   const struct pick *family, struct error *err)
 {
     const struct job *job = family->jobs.items;
@@ -96,10 +96,10 @@ static bool alter(const struct invocation *cmd, struct site *site, const struct 
     if (used(&parser, "b,shell,clear"))
         return error_set(err, ERR_UNSUPPORTED, "a job's command cannot be changed; submit it again");
     if (((resources || paths) && !alter_check_dialect(job, DIALECT_GRID_ENGINE, err)) ||
-        (resources && !rework_resources(site, &request.job, err)) ||
+        (resources && !rework_resources(cache, &request.job, err)) ||
         (paths && !rework_paths(cmd->arena, &request.job, err)) ||
-        (holds && !sge_resolve_holds(site, &request.job, family->ref.id, err)) ||
-        !alter_finish(site, family, &request.job,
+        (holds && !sge_resolve_holds(cache, &request.job, family->ref.id, err)) ||
+        !alter_finish(cache, family, &request.job,
                       (struct job_changes){ .dependency = holds ? &request.job.submission.dependency : NULL },
                       err))
         return false;
@@ -107,7 +107,7 @@ static bool alter(const struct invocation *cmd, struct site *site, const struct 
     enum job_verb verb = !kinds || strpbrk(kinds, "UOSn") ? VERB_RELEASE
                          : strpbrk(kinds, "os")           ? VERB_HOLD
                                                           : VERB_USER_HOLD;
-    return !kinds || picks_send_command(site, family, (struct job_command){ verb }, err);
+    return !kinds || picks_send_command(cache, family, (struct job_command){ verb }, err);
 }
 
 static void report(struct arena *arena, const struct option_parser *parser, uint64_t id)
@@ -122,7 +122,7 @@ static void report(struct arena *arena, const struct option_parser *parser, uint
     }
 }
 
-int sge_qalter(struct invocation *cmd, struct site *site)
+int sge_qalter(struct invocation *cmd, struct cluster_cache *cache)
 {
     struct sge_request typed = { 0 };
     struct option_parser parser = sge_request_parser(cmd->arena, &typed, true);
@@ -139,7 +139,7 @@ int sge_qalter(struct invocation *cmd, struct site *site)
         sge_read_picks(cmd->arena, *operand, &picks);
     if (!picks.count)
         return show_failure(1, "error: no job is named; put its id after the options");
-    if (!picks_find(site, &picks, (struct pick_scope){ REACH_LIVE, { &(uint32_t){ getuid() }, 1 } }, &err))
+    if (!picks_find(cache, &picks, (struct pick_scope){ REACH_LIVE, { &(uint32_t){ getuid() }, 1 } }, &err))
         return sge_fail(cmd, &err);
     vector_each (pick, &picks) {
         pick_vector families = picks_by_family(cmd->arena, pick);
@@ -147,7 +147,7 @@ int sge_qalter(struct invocation *cmd, struct site *site)
             show_line(stdout, "denied: job \"%s\" does not exist", pick->written);
         status |= !families.count;
         vector_each (family, &families) {
-            bool altered = alter(cmd, site, &typed, family, &err);
+            bool altered = alter(cmd, cache, &typed, family, &err);
             if (altered)
                 report(cmd->arena, &parser, family->ref.id);
             else

@@ -10,7 +10,7 @@
 
 /* The target of the options. */
 struct query {
-    struct site *site;
+    struct cluster_cache *cache;
     const struct cluster_page *cluster;
     parallel_environment_vector environments;
 };
@@ -127,7 +127,7 @@ static void add_complex(struct arena *arena, string_vector *lines, struct comple
 
 static void add_counted(const struct option_call *call, const gres_vector *list, string_vector *lines)
 {
-    const char *per_job = site_setting(query_of(call)->site, "PerJobResources");
+    const char *per_job = cluster_cache_setting(query_of(call)->cache, "PerJobResources");
     vector_each (gres, list) {
         if (!complex_find(gres->name))
             add_complex(call->arena, lines, (struct complex){ gres->name, .type = COMPLEX_INT },
@@ -167,7 +167,7 @@ static bool list_hosts(const struct option_call *call, struct error *err)
 static bool show_host(const struct option_call *call, struct error *err)
 {
     struct arena *arena = call->arena;
-    const struct node *host = site_find_node(query_of(call)->cluster, call->value);
+    const struct node *host = cluster_cache_find_node(query_of(call)->cluster, call->value);
     if (!host && !text_equal(call->value, "global"))
         return error_set(err, ERR_NO_NODE, "can't resolve hostname \"%.60s\"", call->value);
     string_vector values = { 0 };
@@ -222,7 +222,7 @@ static bool show_host_group(const struct option_call *call, struct error *err)
 static bool show_master(const struct option_call *call, struct error *err)
 {
     const struct status_reply *status =
-        site_call(query_of(call)->site, MSG_GET_STATUS, NULL, MSG_STATUS, err);
+        cluster_cache_call(query_of(call)->cache, MSG_GET_STATUS, NULL, MSG_STATUS, err);
     if (status)
         puts(text_list_has("sm,so", call->option->name) ? show_user(call->arena, status->uid)
                                                         : status->host_name);
@@ -232,9 +232,9 @@ static bool show_master(const struct option_call *call, struct error *err)
 static bool show_limits(const struct option_call *call, struct error *err)
 {
     (void)err;
-    struct site *site = query_of(call)->site;
+    struct cluster_cache *cache = query_of(call)->cache;
     uint32_t size = 1;
-    number_parse_u32(text_or(site_setting(site, "MaxArraySize"), ""), &size);
+    number_parse_u32(text_or(cluster_cache_setting(cache, "MaxArraySize"), ""), &size);
     if (text_equal(call->option->name, "ssconf"))
         puts("algorithm                         default\nschedule_interval                 0:0:0\n"
              "maxujobs                          0\nschedd_job_info                   true");
@@ -242,7 +242,7 @@ static bool show_limits(const struct option_call *call, struct error *err)
         printf("#global:\nshell_start_mode             unix_behavior\nmax_aj_instances             0\n"
                "max_aj_tasks                 %u\nmax_u_jobs                   0\nmax_jobs                    "
                " %s\n",
-               MAX(size, 1) - 1, text_or(site_setting(site, "MaxJobCount"), "0"));
+               MAX(size, 1) - 1, text_or(cluster_cache_setting(cache, "MaxJobCount"), "0"));
     return true;
 }
 
@@ -284,8 +284,8 @@ static const struct option_def options[] = {
 
 int qconf_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = cmd->arena };
-    struct query query = { &site };
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
+    struct query query = { &cache };
     struct option_parser parser = sge_parser(cmd->arena, &(struct option_table)OPTION_TABLE(options), &query);
     struct error err;
     string_vector operands;
@@ -298,8 +298,8 @@ int qconf_main(struct invocation *cmd)
             "error: qconf only shows; for %.40s, edit the configuration file and run `scontrol reconfigure`",
             first);
     if (!options_scan(&parser, &cmd->words, &operands, &err) ||
-        !(query.cluster = site_cluster(&site, &err)) ||
-        !parallel_environments_parse(cmd->arena, site_setting(&site, "ParallelEnvironments"),
+        !(query.cluster = cluster_cache_cluster(&cache, &err)) ||
+        !parallel_environments_parse(cmd->arena, cluster_cache_setting(&cache, "ParallelEnvironments"),
                                      &query.environments, &err))
         return sge_fail(cmd, &err);
     if (operands.count)

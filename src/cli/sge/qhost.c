@@ -194,29 +194,29 @@ static void print_heading(const struct request *request)
     show_rule('-', (size_t)width);
 }
 
-static bool gather(struct site *site, struct view *view, struct error *err)
+static bool gather(struct cluster_cache *cache, struct view *view, struct error *err)
 {
     const struct request *request = view->request;
-    if (!(view->cluster = site_cluster(site, err)))
+    if (!(view->cluster = cluster_cache_cluster(cache, err)))
         return false;
     vector_each (name, &request->hosts) {
-        if (!site_find_node(view->cluster, *name))
+        if (!cluster_cache_find_node(view->cluster, *name))
             return error_set(err, ERR_NO_NODE, "can't resolve hostname \"%.60s\"; `qconf -sel` lists them",
                              *name);
     }
     bool with_jobs = request->with_jobs || request->users.count;
     if (with_jobs || request->with_queues)
-        view->instances = instances_list(site->arena, view->cluster, &(struct instance_filter){ 0 });
+        view->instances = instances_list(cache->arena, view->cluster, &(struct instance_filter){ 0 });
     struct job_query query = { .filter.states = ~JOB_STATE_BIT(JOB_PENDING) };
-    picks_read_users(site->arena, &request->users, &query.filter.uids);
+    picks_read_users(cache->arena, &request->users, &query.filter.uids);
     job_vector jobs;
-    return !with_jobs ||
-           (site_list_jobs(site, &query, &jobs, err) && sge_rows_make(site, &jobs, false, &view->rows, err));
+    return !with_jobs || (cluster_cache_list_jobs(cache, &query, &jobs, err) &&
+                          sge_rows_make(cache, &jobs, false, &view->rows, err));
 }
 
 int qhost_main(struct invocation *cmd)
 {
-    AUTO_SITE struct site site = { .arena = cmd->arena };
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
     struct request request = { 0 };
     struct option_parser parser =
         sge_parser(cmd->arena, &(struct option_table)OPTION_TABLE(options), &request);
@@ -227,7 +227,7 @@ int qhost_main(struct invocation *cmd)
         return status;
     vector_each (operand, &parser.operands)
         arena_push(cmd->arena, &request.hosts, *operand);
-    if (!gather(&site, &view, &err))
+    if (!gather(&cache, &view, &err))
         return sge_fail(cmd, &err);
     if (request.as_xml)
         xml_begin(&view.xml, "qhost", "qhost/qhost.xsd");

@@ -14,7 +14,7 @@ struct request {
 };
 
 struct qmod_context {
-    struct site *site;
+    struct cluster_cache *cache;
     bool force;
     const char *user, *user_at_host;
 };
@@ -52,7 +52,7 @@ static const struct option_def options[] = {
 static bool clear_error(const struct qmod_context *qmod, const struct pick *one, const char *name,
                         struct error *err)
 {
-    if (!picks_send_command(qmod->site, one, (struct job_command){ VERB_RELEASE }, err))
+    if (!picks_send_command(qmod->cache, one, (struct job_command){ VERB_RELEASE }, err))
         return false;
     printf("%s cleared error state of %s\n", qmod->user_at_host, name);
     return true;
@@ -64,8 +64,8 @@ static bool set_suspended(const struct qmod_context *qmod, const struct pick *on
     const char *word = suspend ? "suspended" : "unsuspended";
     if ((one->jobs.items->state == JOB_SUSPENDED) == suspend)
         printf("%s - %s is already %s\n", qmod->user, name, word);
-    else if (picks_send_command(qmod->site, one, (struct job_command){ suspend ? VERB_SUSPEND : VERB_RESUME },
-                                err))
+    else if (picks_send_command(qmod->cache, one,
+                                (struct job_command){ suspend ? VERB_SUSPEND : VERB_RESUME }, err))
         printf("%s - %s %s\n", qmod->user, word, name);
     else
         return false;
@@ -80,9 +80,9 @@ static bool reschedule(const struct qmod_context *qmod, const struct pick *one, 
     if (!job->requeueable && !qmod->force)
         return error_set(err, ERR_DISABLED, "The %s is not rerunable; add -f", name);
     if ((!job->requeueable &&
-         !picks_send_command(qmod->site, one, (struct job_command){ VERB_UPDATE, .changes = &changes },
+         !picks_send_command(qmod->cache, one, (struct job_command){ VERB_UPDATE, .changes = &changes },
                              err)) ||
-        !picks_send_command(qmod->site, one, (struct job_command){ VERB_REQUEUE }, err))
+        !picks_send_command(qmod->cache, one, (struct job_command){ VERB_REQUEUE }, err))
         return false;
     printf("%s rescheduling of %s on host %s\n", qmod->force ? "Forced" : "Pushed", name,
            job->run->node_allocs.items[0].node);
@@ -92,7 +92,7 @@ static bool reschedule(const struct qmod_context *qmod, const struct pick *one, 
 static bool act_on_job(const struct qmod_context *qmod, char verb, struct job *job, const char *wanted,
                        struct error *err)
 {
-    struct arena *arena = qmod->site->arena;
+    struct arena *arena = qmod->cache->arena;
     AUTO_RANGES struct ranges tasks = picks_tasks_of(job, wanted);
     struct pick one = { .ref = { job_family(job), job->array_id ? ranges_text(arena, &tasks) : NULL },
                         .jobs = { job, 1 } };
@@ -122,8 +122,8 @@ static bool act_on_pick(const struct qmod_context *qmod, char verb, const struct
                                   verb == 'c' ? "in error state" : "running");
 }
 
-static bool set_disabled(struct site *site, const struct instance *instance, bool only_host, bool disable,
-                         struct error *err)
+static bool set_disabled(struct cluster_cache *cache, const struct instance *instance, bool only_host,
+                         bool disable, struct error *err)
 {
     struct node_command drain = { instance->host->name, disable ? NODE_DRAIN : NODE_RESUME,
                                   disable ? "qmod -d" : NULL };
@@ -131,23 +131,23 @@ static bool set_disabled(struct site *site, const struct instance *instance, boo
                                        { &(const char *){ disable ? "State=DOWN" : "State=UP" }, 1 } };
     bool host_is_off = instance->host->drain || (instance->host->down && !instance->host->lost);
     bool host_changes = disable ? only_host : host_is_off;
-    return (!host_changes || site_call(site, MSG_NODE_COMMAND, &drain, MSG_DONE, err)) &&
-           (only_host || site_call(site, MSG_PARTITION_COMMAND, &close, MSG_DONE, err));
+    return (!host_changes || cluster_cache_call(cache, MSG_NODE_COMMAND, &drain, MSG_DONE, err)) &&
+           (only_host || cluster_cache_call(cache, MSG_PARTITION_COMMAND, &close, MSG_DONE, err));
 }
 
 static bool act_on_queues(const struct qmod_context *qmod, char verb, const char *pattern, struct error *err)
 {
-    struct site *site = qmod->site;
-    const struct cluster_page *cluster = site_cluster(site, err);
+    struct cluster_cache *cache = qmod->cache;
+    const struct cluster_page *cluster = cluster_cache_cluster(cache, err);
     if (!cluster)
         return false;
     instance_vector instances =
-        instances_list(site->arena, cluster, &(struct instance_filter){ { &pattern, 1 } });
+        instances_list(cache->arena, cluster, &(struct instance_filter){ { &pattern, 1 } });
     const char *state = verb == 'c' ? "no error" : verb == 'd' ? "disabled" : "enabled";
     vector_each (instance, &instances) {
         if (verb == 'c' || (strchr(instance->states, 'd') != NULL) == (verb == 'd'))
             printf("Queue instance \"%s\" is already in the specified state: %s\n", instance->name, state);
-        else if (set_disabled(site, instance, strchr(pattern, '@'), verb == 'd', err))
+        else if (set_disabled(cache, instance, strchr(pattern, '@'), verb == 'd', err))
             printf("%s changed state of \"%s\" (%s)\n", qmod->user_at_host, instance->name, state);
         else
             return false;
@@ -163,7 +163,7 @@ static int carry_out(const struct invocation *cmd, const struct qmod_context *qm
     bool on_queues = text_list_has("d,e,cq", action->option);
     pick_vector picks = { 0 };
     sge_read_picks(cmd->arena, action->list, &picks);
-    if (!on_queues && !picks_find(qmod->site, &picks, (struct pick_scope){ REACH_LIVE }, &err))
+    if (!on_queues && !picks_find(qmod->cache, &picks, (struct pick_scope){ REACH_LIVE }, &err))
         return sge_fail(cmd, &err);
     int status = 0;
     vector_each (pick, &picks) {
@@ -190,8 +190,8 @@ int qmod_main(struct invocation *cmd)
     struct action *last = &request.actions.items[request.actions.count - 1];
     last->list = arena_printf(cmd->arena, "%s,%s", last->list, text_join(cmd->arena, &parser.operands, ","));
 
-    AUTO_SITE struct site site = { .arena = cmd->arena };
-    struct qmod_context qmod = { &site, request.force, show_user(cmd->arena, getuid()),
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
+    struct qmod_context qmod = { &cache, request.force, show_user(cmd->arena, getuid()),
                                  sge_user_at_host(cmd->arena) };
     vector_each (action, &request.actions)
         status |= carry_out(cmd, &qmod, action);

@@ -25,7 +25,7 @@ static string_vector command_of(struct arena *arena, const struct sge_request *r
     return words;
 }
 
-static bool compose(const struct invocation *cmd, struct site *site, struct sge_request *request,
+static bool compose(const struct invocation *cmd, struct cluster_cache *cache, struct sge_request *request,
                     const string_vector *operands, bool is_qlogin, struct error *err)
 {
     struct job_spec *spec = &request->job.submission.spec;
@@ -38,7 +38,7 @@ static bool compose(const struct invocation *cmd, struct site *site, struct sge_
     if (!operands->count)
         spec->name = text_or(spec->name, is_qlogin ? "QLOGIN" : "QRLOGIN");
     environment_inherit(cmd->arena, &request->job.variables, "TERM");
-    return sge_request_finish(cmd, site, request, operands, err);
+    return sge_request_finish(cmd, cache, request, operands, err);
 }
 
 /* How parallel programs start their daemons. It is a step of the job, and srun knows how to make those. */
@@ -71,7 +71,7 @@ static int run_in_job(struct invocation *cmd, const struct sge_request *request,
 
 static int run_session(struct invocation *cmd, bool is_qlogin)
 {
-    AUTO_SITE struct site site = { .arena = cmd->arena };
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
     struct sge_request request = { 0 };
     struct option_parser parser = sge_request_parser(cmd->arena, &request, false);
     struct error err;
@@ -87,8 +87,8 @@ static int run_session(struct invocation *cmd, bool is_qlogin)
     if (request.inherit)
         return run_in_job(cmd, &request, &parser.operands);
     const struct submit_reply *reply = NULL;
-    if (!compose(cmd, &site, &request, &parser.operands, is_qlogin, &err) ||
-        !(reply = qsub_submit(cmd, &site, &request.job, &err)))
+    if (!compose(cmd, &cache, &request, &parser.operands, is_qlogin, &err) ||
+        !(reply = qsub_submit(cmd, &cache, &request.job, &err)))
         return sge_request_refuse(cmd, &err);
     if (request.job.test_only)
         return puts("verification: found suitable queue(s)") < 0;
@@ -102,7 +102,7 @@ static int run_session(struct invocation *cmd, bool is_qlogin)
                                         maybe_or(request.with_terminal, !parser.operands.count),
                                         maybe_or(request.at_once, true), is_qlogin ? announce_login : NULL };
     int status;
-    if (attend(cmd, &site, &request.job, reply->id, &session, &status, &err))
+    if (attend(cmd, &cache, &request.job, reply->id, &session, &status, &err))
         return status;
     if (err.code != ERR_BUSY)
         return sge_fail(cmd, &err);

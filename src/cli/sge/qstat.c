@@ -159,25 +159,27 @@ static bool is_in_environments(const struct job *job, const string_vector *patte
 }
 
 /* Where any name will do for a queue, -q picks the jobs that gave that name. */
-static bool is_in_queues(struct site *site, const struct request *request, const struct job *job)
+static bool is_in_queues(struct cluster_cache *cache, const struct request *request, const struct job *job)
 {
     const struct instance_filter *filter = &request->instances;
     if (!filter->queues.count && !filter->resources.count && !filter->states)
         return true;
     return may_run_in(&request->view, job) ||
-           (!request->view.instances.count && site_takes_labels(site) &&
-            sge_instance_matches(site->arena, &filter->queues, text_or(job_partition(job), ""), NULL));
+           (!request->view.instances.count && cluster_cache_takes_labels(cache) &&
+            sge_instance_matches(cache->arena, &filter->queues, text_or(job_partition(job), ""), NULL));
 }
 
-static bool gather(struct site *site, struct request *request, const u32_vector *uids, struct error *err)
+static bool gather(struct cluster_cache *cache, struct request *request, const u32_vector *uids,
+                   struct error *err)
 {
     struct qstat_view *view = &request->view;
     const struct instance_filter *filter = &request->instances;
     if (view->full || view->by_queue || filter->queues.count || filter->resources.count || filter->states) {
-        if (!(view->cluster = site_cluster(site, err)))
+        if (!(view->cluster = cluster_cache_cluster(cache, err)))
             return false;
-        view->instances = instances_list(site->arena, view->cluster, filter);
-        if (filter->queues.count && !view->instances.count && !filter->states && !site_takes_labels(site))
+        view->instances = instances_list(cache->arena, view->cluster, filter);
+        if (filter->queues.count && !view->instances.count && !filter->states &&
+            !cluster_cache_takes_labels(cache))
             return error_set(err, ERR_NO_PARTITION, "no queue matches \"%.60s\"; `qconf -sql` lists them",
                              filter->queues.items[0]);
     }
@@ -185,14 +187,14 @@ static bool gather(struct site *site, struct request *request, const u32_vector 
     struct job_query query = { .filter.uids = *uids,
                                .reach = strchr(states, 'z') ? REACH_RECENT : REACH_LIVE };
     job_vector all = { 0 }, chosen = { 0 };
-    if (!view->by_queue && !site_list_jobs(site, &query, &all, err))
+    if (!view->by_queue && !cluster_cache_list_jobs(cache, &query, &all, err))
         return false;
     vector_each (job, &all) {
         if (is_in_states(job, states) && is_in_environments(job, &request->environments) &&
-            is_in_queues(site, request, job))
-            arena_push(site->arena, &chosen, *job);
+            is_in_queues(cache, request, job))
+            arena_push(cache->arena, &chosen, *job);
     }
-    return sge_rows_make(site, &chosen, view->each_task, &view->rows, err);
+    return sge_rows_make(cache, &chosen, view->each_task, &view->rows, err);
 }
 
 struct queue_summary qstat_summarize(const struct qstat_view *view, size_t *index)
@@ -203,7 +205,7 @@ struct queue_summary qstat_summarize(const struct qstat_view *view, size_t *inde
         const struct instance *instance = &view->instances.items[*index];
         summary.used += instance->host->used_cpus;
         summary.total += instance->host->hardware.cpus;
-        summary.available += *instance->states ? 0 : site_free_cpus(instance->host);
+        summary.available += *instance->states ? 0 : cluster_cache_free_cpus(instance->host);
         summary.unusable += *instance->states ? instance->host->hardware.cpus : 0;
     }
     return summary;
@@ -234,7 +236,7 @@ static bool read_defaults(struct arena *arena, struct request *request, struct e
     return true;
 }
 
-int sge_qstat(struct invocation *cmd, struct site *site)
+int sge_qstat(struct invocation *cmd, struct cluster_cache *cache)
 {
     struct request request = { .view.arena = cmd->arena };
     struct option_parser parser = parser_for(cmd->arena, &request);
@@ -253,14 +255,14 @@ int sge_qstat(struct invocation *cmd, struct site *site)
     if (request.users.count)
         picks_read_users(cmd->arena, &request.users, &uids);
     if (request.describe)
-        return qstat_describe(cmd, site, request.jobs, &uids, request.as_xml);
-    if (!gather(site, &request, &uids, &err))
+        return qstat_describe(cmd, cache, request.jobs, &uids, request.as_xml);
+    if (!gather(cache, &request, &uids, &err))
         return sge_fail(cmd, &err);
     (request.as_xml ? qstat_print_xml : qstat_print_table)(&request.view);
     return 0;
 }
 
-int sge_qselect(struct invocation *cmd, struct site *site)
+int sge_qselect(struct invocation *cmd, struct cluster_cache *cache)
 {
     struct request request = { 0 };
     struct option_parser parser = sge_parser(cmd->arena, &tables[1], &request);
@@ -269,7 +271,7 @@ int sge_qselect(struct invocation *cmd, struct site *site)
     if (!sge_parse(cmd, &parser, "[OPTION]...", "List the queues on each host, as Grid Engine does.",
                    &status))
         return status;
-    const struct cluster_page *cluster = site_cluster(site, &err);
+    const struct cluster_page *cluster = cluster_cache_cluster(cache, &err);
     if (!cluster)
         return sge_fail(cmd, &err);
     instance_vector instances = instances_list(cmd->arena, cluster, &request.instances);

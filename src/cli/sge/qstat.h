@@ -30,5 +30,5 @@ sge_row_vector qstat_rows_in(const struct qstat_view *view, const struct instanc
 void qstat_print_table(const struct qstat_view *view);
 void qstat_print_xml(const struct qstat_view *view);
 /* qstat -j. With a NULL list, says why each job of `uids` waits. Returns the exit status. */
-int qstat_describe(const struct invocation *cmd, struct site *site, const char *list, const u32_vector *uids,
-                   bool as_xml);
+int qstat_describe(const struct invocation *cmd, struct cluster_cache *cache, const char *list,
+                   const u32_vector *uids, bool as_xml);

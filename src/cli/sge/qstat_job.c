@@ -83,9 +83,9 @@ static void print_request(struct arena *arena, const struct job *job)
     field("binding:", "NONE");
 }
 
-static void print_usage(struct site *site, const struct job *job)
+static void print_usage(struct cluster_cache *cache, const struct job *job)
 {
-    struct usage usage = site_job_usage(site, job);
+    struct usage usage = cluster_cache_job_usage(cache, job);
     if (usage.source == USAGE_NONE)
         return;
     struct short_text peak = sge_size_text(usage.memory_peak_bytes, 3);
@@ -108,9 +108,9 @@ static void print_error(const struct job *job, const struct job *earlier)
 }
 
 /* The findings about those of a family that wait. A failure to explain leaves the rest of the answer good. */
-static string_vector scheduling_info(struct site *site, const job_vector *family)
+static string_vector scheduling_info(struct cluster_cache *cache, const job_vector *family)
 {
-    struct arena *arena = site->arena;
+    struct arena *arena = cache->arena;
     struct job_listing waiting = { .now_ms = clock_wall_ms() };
     vector_each (job, family) {
         if (!job->run)
@@ -119,7 +119,7 @@ static string_vector scheduling_info(struct site *site, const job_vector *family
     struct error err;
     story_vector stories = { 0 };
     string_vector lines = { 0 };
-    if (waiting.jobs.count && !client_explain_listed(site->client, &waiting, arena, &stories, &err))
+    if (waiting.jobs.count && !client_explain_listed(cache->client, &waiting, arena, &stories, &err))
         arena_push(arena, &lines, arena_strdup(arena, err.text));
     vector_each (story, &stories) {
         const char *which =
@@ -133,19 +133,19 @@ static string_vector scheduling_info(struct site *site, const job_vector *family
     return lines;
 }
 
-static bool print_text(struct site *site, const job_vector *family, struct error *err)
+static bool print_text(struct cluster_cache *cache, const job_vector *family, struct error *err)
 {
     struct map earlier = { 0 };
-    if (!sge_find_earlier_attempts(site, family, &earlier, err))
+    if (!sge_find_earlier_attempts(cache, family, &earlier, err))
         return false;
-    print_origin(site->arena, family->items);
-    print_request(site->arena, family->items);
+    print_origin(cache->arena, family->items);
+    print_request(cache->arena, family->items);
     vector_each (job, family)
-        print_usage(site, job);
+        print_usage(cache, job);
     vector_each (job, family)
         print_error(job, map_get_id(&earlier, job->id));
     map_free(&earlier, NULL);
-    string_vector lines = scheduling_info(site, family);
+    string_vector lines = scheduling_info(cache, family);
     vector_each (line, &lines)
         field(line == lines.items ? "scheduling info:" : "", *line);
     return true;
@@ -203,17 +203,17 @@ static void print_xml_job(struct arena *arena, struct xml *xml, const job_vector
     xml_close(xml, "element");
 }
 
-static void print_xml(struct site *site, const pick_vector *families)
+static void print_xml(struct cluster_cache *cache, const pick_vector *families)
 {
     struct xml xml = { 0 };
     xml_begin(&xml, "detailed_job_info", "qstat/detailed_job_info.xsd");
     xml_open(&xml, "djob_info");
     vector_each (family, families)
-        print_xml_job(site->arena, &xml, &family->jobs);
+        print_xml_job(cache->arena, &xml, &family->jobs);
     xml_close(&xml, "djob_info");
     xml_open(&xml, "messages");
     vector_each (family, families) {
-        string_vector lines = scheduling_info(site, &family->jobs);
+        string_vector lines = scheduling_info(cache, &family->jobs);
         vector_each (line, &lines)
             xml_element(&xml, "MES_message", "%s", *line);
     }
@@ -236,22 +236,22 @@ static int report_unknown(struct arena *arena, const char *list, bool as_xml)
     return 0;
 }
 
-static void print_reasons(struct site *site, const struct pick *family)
+static void print_reasons(struct cluster_cache *cache, const struct pick *family)
 {
-    string_vector lines = scheduling_info(site, &family->jobs);
+    string_vector lines = scheduling_info(cache, &family->jobs);
     vector_each (line, &lines)
         show_line(stdout, "%s", *line);
     if (lines.count)
         printf("\t%" PRIu64 "\n\n", family->ref.id);
 }
 
-int qstat_describe(const struct invocation *cmd, struct site *site, const char *list, const u32_vector *uids,
-                   bool as_xml)
+int qstat_describe(const struct invocation *cmd, struct cluster_cache *cache, const char *list,
+                   const u32_vector *uids, bool as_xml)
 {
     struct error err;
     pick_vector picks = { 0 }, families = { 0 };
     sge_read_picks(cmd->arena, text_or(list, "*"), &picks);
-    if (!picks_find(site, &picks, (struct pick_scope){ REACH_LIVE, list ? (u32_vector){ 0 } : *uids }, &err))
+    if (!picks_find(cache, &picks, (struct pick_scope){ REACH_LIVE, list ? (u32_vector){ 0 } : *uids }, &err))
         return sge_fail(cmd, &err);
     vector_each (pick, &picks) {
         pick_vector found = picks_by_family(cmd->arena, pick);
@@ -261,13 +261,13 @@ int qstat_describe(const struct invocation *cmd, struct site *site, const char *
     if (list && !families.count)
         return report_unknown(cmd->arena, list, as_xml);
     if (as_xml) {
-        print_xml(site, &families);
+        print_xml(cache, &families);
         return 0;
     }
     vector_each (family, &families) {
         if (!list)
-            print_reasons(site, family);
-        else if (!print_text(site, &family->jobs, &err))
+            print_reasons(cache, family);
+        else if (!print_text(cache, &family->jobs, &err))
             return sge_fail(cmd, &err);
     }
     return 0;

@@ -36,13 +36,13 @@ static uint32_t report_end(const struct job *job)
     return status;
 }
 
-static int await_end(const struct invocation *cmd, struct site *site, uint64_t id)
+static int await_end(const struct invocation *cmd, struct cluster_cache *cache, uint64_t id)
 {
     struct error err;
     uint32_t worst, status = 0;
     pick_vector picks = { &(struct pick){ .ref.id = id }, 1 };
-    if (!qsub_await(site, id, &worst, &err) ||
-        !picks_find(site, &picks, (struct pick_scope){ REACH_HISTORY }, &err))
+    if (!qsub_await(cache, id, &worst, &err) ||
+        !picks_find(cache, &picks, (struct pick_scope){ REACH_HISTORY }, &err))
         return sge_fail(cmd, &err);
     const job_vector *attempts = &picks.items->jobs;
     for (size_t i = 0; i < attempts->count; i++) {
@@ -54,20 +54,20 @@ static int await_end(const struct invocation *cmd, struct site *site, uint64_t i
 }
 
 /* For -now y. The job is cancelled unless it has started. */
-static bool has_started(struct site *site, uint64_t id)
+static bool has_started(struct cluster_cache *cache, uint64_t id)
 {
     struct error err;
     struct job_command cancel = { VERB_CANCEL, .filter = { .jobs = { &(struct job_ref){ .id = id }, 1 },
                                                            .states = JOB_STATE_BIT(JOB_PENDING) } };
     const struct job_command_result *result =
-        client_call(site->client, MSG_JOB_COMMAND, &cancel, MSG_JOB_COMMAND_RESULT, site->arena, &err);
+        client_call(cache->client, MSG_JOB_COMMAND, &cancel, MSG_JOB_COMMAND_RESULT, cache->arena, &err);
     return result && !result->jobs_affected;
 }
 
-static int submit(const struct invocation *cmd, struct site *site, struct sge_request *request)
+static int submit(const struct invocation *cmd, struct cluster_cache *cache, struct sge_request *request)
 {
     struct error err;
-    const struct submit_reply *reply = qsub_submit(cmd, site, &request->job, &err);
+    const struct submit_reply *reply = qsub_submit(cmd, cache, &request->job, &err);
     if (!reply)
         return sge_request_refuse(cmd, &err);
     if (request->job.test_only) {
@@ -78,15 +78,15 @@ static int submit(const struct invocation *cmd, struct site *site, struct sge_re
     if (maybe_or(request->at_once, false)) {
         if (!request->terse)
             puts("Waiting for immediate job to be scheduled.\n");
-        if (!has_started(site, reply->id))
+        if (!has_started(cache, reply->id))
             return show_failure(1, "Your qsub request could not be scheduled, try again later.");
         if (!request->terse)
             printf("Your immediate job %" PRIu64 " has been successfully scheduled.\n", reply->id);
     }
-    return request->job.wait ? await_end(cmd, site, reply->id) : 0;
+    return request->job.wait ? await_end(cmd, cache, reply->id) : 0;
 }
 
-int sge_qsub(struct invocation *cmd, struct site *site, struct script script)
+int sge_qsub(struct invocation *cmd, struct cluster_cache *cache, struct script script)
 {
     /* The options are read twice: first to find the script, and again to override its directives. */
     struct error err;
@@ -113,7 +113,7 @@ int sge_qsub(struct invocation *cmd, struct site *site, struct script script)
     request.job.marker = first.job.marker;
     parser = sge_request_parser(cmd->arena, &request, false);
     if (!sge_request_read(&parser, &cmd->words, &err) ||
-        !sge_request_finish(cmd, site, &request, &parser.operands, &err))
+        !sge_request_finish(cmd, cache, &request, &parser.operands, &err))
         return sge_request_refuse(cmd, &err);
-    return submit(cmd, site, &request);
+    return submit(cmd, cache, &request);
 }

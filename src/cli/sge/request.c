@@ -85,13 +85,13 @@ static bool pairs_with(const struct qsub_spec *own, const struct job *other)
     return !theirs || (theirs->first_task == own->first_task && theirs->task_step == own->task_step);
 }
 
-static bool add_holds(struct site *site, struct qsub_request *request, const char *list, bool by_task,
-                      uint64_t own_id, struct error *err)
+static bool add_holds(struct cluster_cache *cache, struct qsub_request *request, const char *list,
+                      bool by_task, uint64_t own_id, struct error *err)
 {
     pick_vector picks = { 0 };
     u32_vector own_user = { &(uint32_t){ request->submission.spec.uid }, 1 };
-    sge_read_picks(site->arena, list, &picks);
-    if (!picks_find(site, &picks, (struct pick_scope){ REACH_LIVE, own_user }, err))
+    sge_read_picks(cache->arena, list, &picks);
+    if (!picks_find(cache, &picks, (struct pick_scope){ REACH_LIVE, own_user }, err))
         return false;
     vector_each (pick, &picks) {
         for (size_t index = 0; index < pick->jobs.count;) {
@@ -102,7 +102,7 @@ static bool add_holds(struct site *site, struct qsub_request *request, const cha
                                  "option); use -hold_jid");
             bool paired = by_task && pairs_with(&request->qsub, job);
             if (job_family(job) != own_id)
-                arena_push(site->arena, &request->submission.dependency.conditions,
+                arena_push(cache->arena, &request->submission.dependency.conditions,
                            (struct condition){ paired ? CONDITION_AFTER_CORR : CONDITION_AFTER_ANY,
                                                job_family(job), .any_outcome = paired });
         }
@@ -110,11 +110,12 @@ static bool add_holds(struct site *site, struct qsub_request *request, const cha
     return true;
 }
 
-bool sge_resolve_holds(struct site *site, struct qsub_request *request, uint64_t own_id, struct error *err)
+bool sge_resolve_holds(struct cluster_cache *cache, struct qsub_request *request, uint64_t own_id,
+                       struct error *err)
 {
     request->submission.dependency = (struct dependency){ 0 };
-    return site->offline || (add_holds(site, request, request->qsub.predecessors, false, own_id, err) &&
-                             add_holds(site, request, request->qsub.array_predecessors, true, own_id, err));
+    return cache->offline || (add_holds(cache, request, request->qsub.predecessors, false, own_id, err) &&
+                              add_holds(cache, request, request->qsub.array_predecessors, true, own_id, err));
 }
 
 static const char *default_name(struct arena *arena, const struct sge_request *request, const char *command)
@@ -124,8 +125,8 @@ static const char *default_name(struct arena *arena, const struct sge_request *r
     return *basename(command) ? basename(command) : "STDIN";
 }
 
-bool sge_request_finish(const struct invocation *cmd, struct site *site, struct sge_request *request,
-                        const string_vector *operands, struct error *err)
+bool sge_request_finish(const struct invocation *cmd, struct cluster_cache *cache,
+                        struct sge_request *request, const string_vector *operands, struct error *err)
 {
     struct qsub_request *job = &request->job;
     struct job_spec *spec = &job->submission.spec;
@@ -140,7 +141,7 @@ bool sge_request_finish(const struct invocation *cmd, struct site *site, struct 
     spec->work_dir = qsub_expand_folder(cmd->arena, job->work_dir);
     for (size_t i = 1; i < operands->count; i++)
         arena_push(cmd->arena, &spec->arguments, operands->items[i]);
-    return sge_resolve_resources(site, job, err) && sge_resolve_holds(site, job, 0, err) &&
+    return sge_resolve_resources(cache, job, err) && sge_resolve_holds(cache, job, 0, err) &&
            qsub_capture(cmd, job, "SGE_O_", err) && qsub_settle_paths(cmd->arena, job, spec->work_dir, err);
 }
 

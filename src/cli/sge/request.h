@@ -17,12 +17,13 @@ struct option_parser sge_request_parser(struct arena *arena, struct sge_request 
 /* Reads .sge_request files, then any script's directives, then the words, each overriding the last. */
 bool sge_request_read(struct option_parser *parser, const string_vector *words, struct error *err);
 /* Turns what was read into a spec. `operands` are the script or command and its arguments. */
-bool sge_request_finish(const struct invocation *cmd, struct site *site, struct sge_request *request,
-                        const string_vector *operands, struct error *err);
+bool sge_request_finish(const struct invocation *cmd, struct cluster_cache *cache,
+                        struct sge_request *request, const string_vector *operands, struct error *err);
 /* Prints why a job was refused, and returns 1. */
 int sge_request_refuse(const struct invocation *cmd, const struct error *err);
 
 /* Sets the spec's resources, limits and partition from -l, -pe and -q. */
-bool sge_resolve_resources(struct site *site, struct qsub_request *request, struct error *err);
+bool sge_resolve_resources(struct cluster_cache *cache, struct qsub_request *request, struct error *err);
 /* Sets its dependency from -hold_jid and -hold_jid_ad, leaving out job `own_id`. */
-bool sge_resolve_holds(struct site *site, struct qsub_request *request, uint64_t own_id, struct error *err);
+bool sge_resolve_holds(struct cluster_cache *cache, struct qsub_request *request, uint64_t own_id,
+                       struct error *err);

@@ -16,7 +16,7 @@ enum {
 };
 
 struct reading {
-    struct site *site;
+    struct cluster_cache *cache;
     struct qsub_request *request;
     struct resources *resources;
     uint32_t slots, host_slots; /* The latter is 1 where it is not known until the job starts. */
@@ -35,7 +35,7 @@ static void require_hosts(struct arena *arena, struct resources *resources, cons
 static void take_complex(struct reading *reading, const struct complex *complex, const char *value,
                          uint64_t number)
 {
-    struct arena *arena = reading->site->arena;
+    struct arena *arena = reading->cache->arena;
     struct qsub_request *request = reading->request;
     struct resources *resources = reading->resources;
     bool infinite = number == UINT64_MAX;
@@ -88,11 +88,11 @@ static void take_complex(struct reading *reading, const struct complex *complex,
 static bool read_complexes(struct reading *reading, struct error *err)
 {
     vector_each (setting, &reading->request->qsub.resources) {
-        char *value = arena_strdup(reading->site->arena, *setting);
+        char *value = arena_strdup(reading->cache->arena, *setting);
         const struct complex *complex = complex_find(strsep(&value, "="));
         uint64_t number;
         if (!complex)
-            arena_push(reading->site->arena, &reading->site_resources, *setting);
+            arena_push(reading->cache->arena, &reading->site_resources, *setting);
         else if (complex_read(complex, text_or(value, ""), &number, err))
             take_complex(reading, complex, value, number);
         else
@@ -122,17 +122,17 @@ static void settle_memory(const struct reading *reading)
 }
 
 /* Appends the partitions that one name or pattern means. It may also mean "any", and then appends none. */
-static bool match_queue(struct site *site, const char *pattern, string_vector *partitions, bool *any,
-                        struct error *err)
+static bool match_queue(struct cluster_cache *cache, const char *pattern, string_vector *partitions,
+                        bool *any, struct error *err)
 {
     bool is_name = pattern_is_literal(pattern);
-    if (*pattern && is_name && site_takes_labels(site)) {
-        arena_push(site->arena, partitions, pattern);
+    if (*pattern && is_name && cluster_cache_takes_labels(cache)) {
+        arena_push(cache->arena, partitions, pattern);
         return true;
     }
-    if (!*pattern || site_takes_labels(site))
+    if (!*pattern || cluster_cache_takes_labels(cache))
         return *any = true;
-    const struct cluster_page *cluster = site_cluster(site, err);
+    const struct cluster_page *cluster = cluster_cache_cluster(cache, err);
     if (!cluster)
         return false;
     size_t matched = 0;
@@ -141,7 +141,7 @@ static bool match_queue(struct site *site, const char *pattern, string_vector *p
             continue;
         matched++;
         if (!strings_contain(partitions, partition->name))
-            arena_push(site->arena, partitions, partition->name);
+            arena_push(cache->arena, partitions, partition->name);
     }
     /* all.q is the queue that every Grid Engine starts with. */
     *any |= (!is_name && matched == cluster->partitions.count) || (!matched && text_equal(pattern, "all.q"));
@@ -153,13 +153,13 @@ static bool match_queue(struct site *site, const char *pattern, string_vector *p
 
 static bool settle_queues(const struct reading *reading, struct error *err)
 {
-    struct arena *arena = reading->site->arena;
+    struct arena *arena = reading->cache->arena;
     string_vector items = text_split(arena, reading->queues, ", "), partitions = { 0 }, hosts = { 0 },
                   groups = { 0 };
     bool any = false;
     vector_each (item, &items) {
         char *host = arena_strdup(arena, *item);
-        if (!match_queue(reading->site, strsep(&host, "@"), &partitions, &any, err) ||
+        if (!match_queue(reading->cache, strsep(&host, "@"), &partitions, &any, err) ||
             (host && !pattern_check(host, err)))
             return false;
         if (host && !text_equal(host, "@allhosts"))
@@ -170,20 +170,21 @@ static bool settle_queues(const struct reading *reading, struct error *err)
     if (hosts.count && hosts.count == items.count)
         require_hosts(arena, reading->resources, text_join(arena, &hosts, "|"));
     else if (groups.count && groups.count == items.count)
-        site_require(arena, &reading->resources->constraint,
-                     arena_printf(arena, "(%s)", text_join(arena, &groups, "|")));
+        cluster_cache_require(arena, &reading->resources->constraint,
+                              arena_printf(arena, "(%s)", text_join(arena, &groups, "|")));
     else if (hosts.count || groups.count)
         arena_push(arena, &reading->request->warnings,
                    "the hosts in -q have no effect: give every queue a host, or every one a host group");
     return true;
 }
 
-static bool find_environment(struct site *site, const char *name, struct parallel_environment *found,
-                             struct error *err)
+static bool find_environment(struct cluster_cache *cache, const char *name,
+                             struct parallel_environment *found, struct error *err)
 {
     parallel_environment_vector known = { 0 };
-    if ((!site->offline && !site_client(site, err)) ||
-        !parallel_environments_parse(site->arena, site_setting(site, "ParallelEnvironments"), &known, err))
+    if ((!cache->offline && !cluster_cache_client(cache, err)) ||
+        !parallel_environments_parse(cache->arena, cluster_cache_setting(cache, "ParallelEnvironments"),
+                                     &known, err))
         return false;
     vector_each (environment, &known) {
         *found = *environment;
@@ -192,27 +193,29 @@ static bool find_environment(struct site *site, const char *name, struct paralle
     }
     *found =
         (struct parallel_environment){ name, strstr(name, "mpi") ? ALLOCATE_FILL_UP : ALLOCATE_ONE_HOST };
-    return site_takes_labels(site) || error_set(err, ERR_INVALID,
-                                                "job rejected: the requested parallel environment \"%.60s\" "
-                                                "does not exist; `qconf -spl` lists them",
-                                                name);
+    return cluster_cache_takes_labels(cache) ||
+           error_set(err, ERR_INVALID,
+                     "job rejected: the requested parallel environment \"%.60s\" "
+                     "does not exist; `qconf -spl` lists them",
+                     name);
 }
 
 /* The most slots that the job's queue has free just now, on one host or on all. */
-static uint64_t free_slots(struct site *site, const char *partitions, bool on_one_host)
+static uint64_t free_slots(struct cluster_cache *cache, const char *partitions, bool on_one_host)
 {
-    const struct cluster_page *cluster = site->offline ? NULL : site_cluster(site, &(struct error){ 0 });
+    const struct cluster_page *cluster =
+        cache->offline ? NULL : cluster_cache_cluster(cache, &(struct error){ 0 });
     const char *queue = NULL;
     uint64_t slots = 0;
     for (size_t i = 0; cluster && !queue && i < cluster->partitions.count; i++) {
         const struct partition *partition = &cluster->partitions.items[i];
-        if (partitions && !site_takes_labels(site) ? text_list_has(partitions, partition->name)
-                                                   : partition->is_default)
+        if (partitions && !cluster_cache_takes_labels(cache) ? text_list_has(partitions, partition->name)
+                                                             : partition->is_default)
             queue = partition->name;
     }
     for (size_t i = 0; queue && i < cluster->nodes.count; i++) {
         const struct node *node = &cluster->nodes.items[i];
-        uint64_t spare = site_free_cpus(node);
+        uint64_t spare = cluster_cache_free_cpus(node);
         if (strings_contain(&node->partitions, queue))
             slots = on_one_host ? MAX(slots, spare) : slots + spare;
     }
@@ -233,7 +236,7 @@ static bool choose_slots(struct reading *reading, const struct parallel_environm
         return error_set(err, ERR_SYNTAX,
                          "Numerical value invalid in the slots \"%.40s\"; write 4, 2-8 or 2-", range);
     uint64_t spare = least == most ? 0
-                                   : free_slots(reading->site, reading->request->submission.spec.partition,
+                                   : free_slots(reading->cache, reading->request->submission.spec.partition,
                                                 environment->rule == ALLOCATE_ONE_HOST);
     uint64_t slots = MAX(MIN(spare, most) / unit, number_divide_up(least, unit)) * unit;
     reading->slots = (uint32_t)slots;
@@ -250,13 +253,13 @@ static bool settle_slots(struct reading *reading, struct error *err)
     struct parallel_environment environment = { .rule = ALLOCATE_ONE_HOST };
     uint32_t by_resource = reading->slots;
     if (qsub->parallel_environment &&
-        (!find_environment(reading->site, qsub->parallel_environment, &environment, err) ||
+        (!find_environment(reading->cache, qsub->parallel_environment, &environment, err) ||
          !choose_slots(reading, &environment, err)))
         return false;
     if (by_resource > 1 && by_resource != reading->slots)
-        arena_push(reading->site->arena, &reading->request->warnings,
+        arena_push(reading->cache->arena, &reading->request->warnings,
                    arena_printf(
-                       reading->site->arena,
+                       reading->cache->arena,
                        "-l slots asks for %u and -pe for %u, which the job gets; leave out one of the counts",
                        by_resource, reading->slots));
     qsub->parallel_environment = environment.name;
@@ -274,35 +277,35 @@ static bool settle_slots(struct reading *reading, struct error *err)
 
 static bool settle_site_resources(const struct reading *reading, struct error *err)
 {
-    struct site *site = reading->site;
+    struct cluster_cache *cache = reading->cache;
     vector_each (setting, &reading->site_resources) {
-        char *value = arena_strdup(site->arena, *setting);
+        char *value = arena_strdup(cache->arena, *setting);
         const char *name = strsep(&value, "=");
-        bool once = text_list_has(site_setting(site, "PerJobResources"), name);
-        if (!site_resource_add(site, name, text_or(value, "TRUE"), once ? 1 : reading->host_slots,
+        bool once = text_list_has(cluster_cache_setting(cache, "PerJobResources"), name);
+        if (!site_resource_add(cache, name, text_or(value, "TRUE"), once ? 1 : reading->host_slots,
                                once ? 1 : reading->slots, reading->resources, err))
             return false;
     }
     vector_each (setting, &reading->request->qsub.soft_resources) {
-        const char *name = arena_copy(site->arena, *setting, strcspn(*setting, "="));
-        const struct cluster_page *cluster = site->offline ? NULL : site_cluster(site, err);
-        if (cluster && site_has_feature(cluster, name))
-            site_require(site->arena, &reading->resources->prefer, name);
+        const char *name = arena_copy(cache->arena, *setting, strcspn(*setting, "="));
+        const struct cluster_page *cluster = cache->offline ? NULL : cluster_cache_cluster(cache, err);
+        if (cluster && cluster_cache_has_feature(cluster, name))
+            cluster_cache_require(cache->arena, &reading->resources->prefer, name);
         else if (cluster || complex_find(name))
             arena_push(
-                site->arena, &reading->request->warnings,
-                arena_printf(site->arena, "-soft -l %s has no effect: only a feature can be a wish", name));
+                cache->arena, &reading->request->warnings,
+                arena_printf(cache->arena, "-soft -l %s has no effect: only a feature can be a wish", name));
     }
     return true;
 }
 
-bool sge_resolve_resources(struct site *site, struct qsub_request *request, struct error *err)
+bool sge_resolve_resources(struct cluster_cache *cache, struct qsub_request *request, struct error *err)
 {
     struct job_spec *spec = &request->submission.spec;
     spec->resources = (struct resources){ 0 };
     spec->time_limit_s = (struct maybe){ 0 };
     spec->limit_warning = (struct limit_warning){ 0 };
-    struct reading reading = { site, request, &spec->resources, .slots = 1, .queues = request->qsub.queues };
+    struct reading reading = { cache, request, &spec->resources, .slots = 1, .queues = request->qsub.queues };
     if (!read_complexes(&reading, err) || !settle_queues(&reading, err) || !settle_slots(&reading, err))
         return false;
     settle_time(&reading);

@@ -6,17 +6,17 @@
 
 #include <string.h>
 
-bool sge_find_earlier_attempts(struct site *site, const job_vector *jobs, struct map *earlier,
+bool sge_find_earlier_attempts(struct cluster_cache *cache, const job_vector *jobs, struct map *earlier,
                                struct error *err)
 {
     struct job_query query = { .reach = REACH_HISTORY };
     uint64_t last_family = 0;
     vector_each (job, jobs) {
         if (job->attempt > 1 && job_family(job) != last_family)
-            arena_push(site->arena, &query.filter.jobs, (struct job_ref){ last_family = job_family(job) });
+            arena_push(cache->arena, &query.filter.jobs, (struct job_ref){ last_family = job_family(job) });
     }
     job_vector attempts = { 0 };
-    if (query.filter.jobs.count && !site_list_jobs(site, &query, &attempts, err))
+    if (query.filter.jobs.count && !cluster_cache_list_jobs(cache, &query, &attempts, err))
         return false;
     vector_each (attempt, &attempts) {
         if (job_state_is_final(attempt->state))
@@ -119,16 +119,16 @@ static void add_family(struct arena *arena, const job_vector *family, const stru
     }
 }
 
-bool sge_rows_make(struct site *site, job_vector *jobs, bool each_task, sge_row_vector *rows,
+bool sge_rows_make(struct cluster_cache *cache, job_vector *jobs, bool each_task, sge_row_vector *rows,
                    struct error *err)
 {
     struct map earlier = { 0 };
     picks_sort(jobs);
-    if (!sge_find_earlier_attempts(site, jobs, &earlier, err))
+    if (!sge_find_earlier_attempts(cache, jobs, &earlier, err))
         return false;
     for (size_t index = 0; index < jobs->count;) {
         job_vector family = picks_next_family(jobs, &index);
-        add_family(site->arena, &family, &earlier, each_task, rows);
+        add_family(cache->arena, &family, &earlier, each_task, rows);
     }
     map_free(&earlier, NULL);
     vector_sort(rows, compare_rows);

@@ -14,10 +14,10 @@ struct sge_row {
 typedef VECTOR(struct sge_row) sge_row_vector;
 
 /* Maps the id of each job that has been tried before to its attempt before the present one. */
-bool sge_find_earlier_attempts(struct site *site, const job_vector *jobs, struct map *earlier,
+bool sge_find_earlier_attempts(struct cluster_cache *cache, const job_vector *jobs, struct map *earlier,
                                struct error *err);
 /* Those that have started by id, then those that wait in their turn. `each_task` gives every task a row. */
-bool sge_rows_make(struct site *site, job_vector *jobs, bool each_task, sge_row_vector *rows,
+bool sge_rows_make(struct cluster_cache *cache, job_vector *jobs, bool each_task, sge_row_vector *rows,
                    struct error *err);
 
 bool sge_row_has_started(const struct sge_row *row);

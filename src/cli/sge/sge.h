@@ -9,13 +9,13 @@
 
 /* These share their names with PBS's, so cli/qsub/front.c chooses. `script` is what it has read, if anything.
  */
-int sge_qsub(struct invocation *cmd, struct site *site, struct script script);
-int sge_qalter(struct invocation *cmd, struct site *site);
-int sge_qdel(struct invocation *cmd, struct site *site);
-int sge_qhold(struct invocation *cmd, struct site *site);
-int sge_qrls(struct invocation *cmd, struct site *site);
-int sge_qselect(struct invocation *cmd, struct site *site);
-int sge_qstat(struct invocation *cmd, struct site *site);
+int sge_qsub(struct invocation *cmd, struct cluster_cache *cache, struct script script);
+int sge_qalter(struct invocation *cmd, struct cluster_cache *cache);
+int sge_qdel(struct invocation *cmd, struct cluster_cache *cache);
+int sge_qhold(struct invocation *cmd, struct cluster_cache *cache);
+int sge_qrls(struct invocation *cmd, struct cluster_cache *cache);
+int sge_qselect(struct invocation *cmd, struct cluster_cache *cache);
+int sge_qstat(struct invocation *cmd, struct cluster_cache *cache);
 /* Whether qstat's words are all options of Grid Engine's. */
 bool sge_qstat_accepts(const struct invocation *cmd);
 

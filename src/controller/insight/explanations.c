@@ -25,12 +25,12 @@ static const struct job *narrowed(const struct job *job, const char *tasks, stru
     return part;
 }
 
-static struct job_facts facts_on_record(struct survey *survey, const struct peer *peer)
+static struct job_facts facts_on_record(struct node_query *query, const struct peer *peer)
 {
-    const struct dossier *dossier = survey->dossier;
-    const struct explain_request *request = survey->request;
+    const struct dossier *dossier = query->dossier;
+    const struct explain_request *request = query->request;
     return (struct job_facts){
-        .job = narrowed(&dossier->job, request->tasks, &survey->arena),
+        .job = narrowed(&dossier->job, request->tasks, &query->arena),
         .for_owner = caller_may_act_for(&peer->caller, dossier->job.spec->uid),
         .earlier = dossier->earlier,
         .steps = dossier->steps,
@@ -38,16 +38,16 @@ static struct job_facts facts_on_record(struct survey *survey, const struct peer
     };
 }
 
-static void add_errors(struct survey *survey, struct job_facts *facts, string_vector *gaps)
+static void add_errors(struct node_query *query, struct job_facts *facts, string_vector *gaps)
 {
-    vector_each (question, &survey->questions) {
+    vector_each (question, &query->questions) {
         const struct inquiry_answer *answer = (*question)->answer;
         if ((*question)->kind != MSG_LOG_INQUIRY)
             continue;
         if (answer->refusal && answer->refusal->code != ERR_UNSUPPORTED) {
             arena_push(
-                &survey->arena, gaps,
-                arena_printf(&survey->arena, "Its errors could not be read: %s.", answer->refusal->text));
+                &query->arena, gaps,
+                arena_printf(&query->arena, "Its errors could not be read: %s.", answer->refusal->text));
         } else if (answer->log && answer->log->exists) {
             facts->error_path = answer->log->path;
             facts->error_tail = answer->log->data;
@@ -55,14 +55,14 @@ static void add_errors(struct survey *survey, struct job_facts *facts, string_ve
     }
 }
 
-static void reply(struct survey *survey, struct peer *peer)
+static void reply(struct node_query *query, struct peer *peer)
 {
-    struct arena *arena = &survey->arena;
+    struct arena *arena = &query->arena;
     struct core *core = peer->controller->core;
-    struct usage_report report = measures_collect(survey);
-    struct relatives relatives = { core, arena, &survey->dossier->related };
+    struct usage_report report = measures_collect(query);
+    struct relatives relatives = { core, arena, &query->dossier->related };
     struct waiting_facts waiting;
-    struct job_facts facts = facts_on_record(survey, peer);
+    struct job_facts facts = facts_on_record(query, peer);
     facts.now_ms = report.now_ms;
     facts.finder = (struct job_finder){ relatives_find, &relatives };
     facts.usage = report.usage;
@@ -75,7 +75,7 @@ static void reply(struct survey *survey, struct peer *peer)
         waiting.job = facts.job;
         facts.waiting = &waiting;
     }
-    add_errors(survey, &facts, &report.gaps);
+    add_errors(query, &facts, &report.gaps);
 
     struct explanation explanation = { *facts.job, facts.now_ms, explain_job(arena, &facts), report.gaps };
     if (!facts.for_owner)
@@ -85,13 +85,13 @@ static void reply(struct survey *survey, struct peer *peer)
 
 static void proceed(struct peer *peer, const void *request, const struct dossier *dossier)
 {
-    struct survey *survey = survey_new(peer, &explain_request_type, request, dossier);
-    struct job_facts facts = facts_on_record(survey, peer);
+    struct node_query *query = node_query_new(peer, &explain_request_type, request, dossier);
+    struct job_facts facts = facts_on_record(query, peer);
     const struct job *failed = explain_wants_errors_of(&facts);
     if (failed && job_trust_check_run(peer->controller->core, &peer->caller, failed, &(struct error){ 0 }))
-        logs_ask(survey, failed, &(struct log_request){ .stream = STREAM_ERR, .offset = -ERROR_TAIL_BYTES });
-    measures_ask(survey, false);
-    survey_await(survey, reply);
+        logs_ask(query, failed, &(struct log_request){ .stream = STREAM_ERR, .offset = -ERROR_TAIL_BYTES });
+    measures_ask(query, false);
+    node_query_await(query, reply);
 }
 
 void explanations_handle(struct peer *peer, const struct message *message)

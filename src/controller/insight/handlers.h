@@ -6,6 +6,6 @@
 void explanations_handle(struct peer *peer, const struct message *message);
 void measures_handle(struct peer *peer, const struct message *message);
 void logs_handle(struct peer *peer, const struct message *message);
-void surveys_handle_answer(struct peer *peer, const struct message *message);
+void node_queries_handle_answer(struct peer *peer, const struct message *message);
 /* Drops those that still wait for nodes. */
-void surveys_close(struct controller *controller);
+void node_queries_close(struct controller *controller);

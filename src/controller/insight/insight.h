@@ -1,6 +1,6 @@
 /* insight.h: requests about one job that draw on the core, the store and the job's nodes.
  *
- * Each goes the same way: a dossier is put together from the core and the store; a survey asks the nodes
+ * Each goes the same way: a dossier is put together from the core and the store; a node query asks the nodes
  * whatever only they know; and the reply is made when they have answered, or have taken too long. */
 #pragma once
 
@@ -58,18 +58,18 @@ struct relatives {
 /* For a job_finder whose context is a struct relatives. */
 const struct job *relatives_find(void *context, const struct job *waiter, const struct condition *condition);
 
-/* survey.c */
+/* node_query.c */
 
 struct question {
-    struct survey *survey;
+    struct node_query *query;
     uint64_t id;
     const char *node;
     enum message_kind kind;
     const struct inquiry_answer *answer; /* A silent node's is a refusal that says so. */
 };
 
-struct survey {
-    struct arena arena; /* Holds the survey itself. */
+struct node_query {
+    struct arena arena; /* Holds the node query itself. */
     struct controller *controller;
     uint64_t peer;
     const void *request;
@@ -77,25 +77,25 @@ struct survey {
     VECTOR(struct question *) questions;
     size_t unanswered;
     struct event *timer;
-    void (*reply)(struct survey *survey, struct peer *peer);
+    void (*reply)(struct node_query *query, struct peer *peer);
 };
 
-/* Copies the request and the dossier. Add any questions, then call survey_await. */
-struct survey *survey_new(struct peer *peer, const struct record_type *request_type, const void *request,
-                          const struct dossier *dossier);
+/* Copies the request and the dossier. Add any questions, then call node_query_await. */
+struct node_query *node_query_new(struct peer *peer, const struct record_type *request_type,
+                                  const void *request, const struct dossier *dossier);
 /* `id` is the inquiry's own member, which this fills in. */
-void survey_ask(struct survey *survey, const char *node, enum message_kind kind, const void *inquiry,
-                uint64_t *id);
-/* Takes the survey. `reply` is called once every question has its answer, if the peer is still there. */
-void survey_await(struct survey *survey, void (*reply)(struct survey *survey, struct peer *peer));
+void node_query_ask(struct node_query *query, const char *node, enum message_kind kind, const void *inquiry,
+                    uint64_t *id);
+/* Takes the node query. `reply` is called once every question has its answer, if the peer is still there. */
+void node_query_await(struct node_query *query, void (*reply)(struct node_query *query, struct peer *peer));
 
 /* logs.c */
 
 /* The job must have run a script. */
-void logs_ask(struct survey *survey, const struct job *job, const struct log_request *request);
+void logs_ask(struct node_query *query, const struct job *job, const struct log_request *request);
 
 /* measures.c */
 
 /* Asks each node on which the job still runs. */
-void measures_ask(struct survey *survey, bool with_processes);
-struct usage_report measures_collect(struct survey *survey);
+void measures_ask(struct node_query *query, bool with_processes);
+struct usage_report measures_collect(struct node_query *query);

@@ -5,26 +5,26 @@
 #include "core/lifecycle/job_trust.h"
 #include "os/user_groups.h"
 
-void logs_ask(struct survey *survey, const struct job *job, const struct log_request *request)
+void logs_ask(struct node_query *query, const struct job *job, const struct log_request *request)
 {
     /* The node needs only what names the file. */
     struct allocation run = { .node_allocs = { .items = job->run->node_allocs.items, .count = 1 } };
     struct job_spec spec = *job->spec;
     spec.submit_line = NULL;
     spec.arguments = spec.warnings = (string_vector){ 0 };
-    struct log_inquiry inquiry = { .job = *job, .groups = survey->dossier->groups, .request = *request };
-    u32_vector listed = vetting_owner_groups(survey->controller, job, &survey->arena);
-    groups_narrow(&survey->arena, &listed, &spec.unlisted_groups, &spec.gid, &inquiry.groups);
+    struct log_inquiry inquiry = { .job = *job, .groups = query->dossier->groups, .request = *request };
+    u32_vector listed = vetting_owner_groups(query->controller, job, &query->arena);
+    groups_narrow(&query->arena, &listed, &spec.unlisted_groups, &spec.gid, &inquiry.groups);
     inquiry.job.run = &run;
     inquiry.job.spec = &spec;
-    survey_ask(survey, arena_strdup(&survey->arena, run.node_allocs.items[0].node), MSG_LOG_INQUIRY, &inquiry,
-               &inquiry.id);
+    node_query_ask(query, arena_strdup(&query->arena, run.node_allocs.items[0].node), MSG_LOG_INQUIRY,
+                   &inquiry, &inquiry.id);
 }
 
-static void reply(struct survey *survey, struct peer *peer)
+static void reply(struct node_query *query, struct peer *peer)
 {
-    const struct job *job = &survey->dossier->job;
-    const struct inquiry_answer *answer = survey->questions.count ? survey->questions.items[0]->answer : NULL;
+    const struct job *job = &query->dossier->job;
+    const struct inquiry_answer *answer = query->questions.count ? query->questions.items[0]->answer : NULL;
     if (answer && answer->refusal) {
         peer_reply(peer, MSG_REFUSAL, answer->refusal);
         return;
@@ -56,10 +56,10 @@ static void proceed(struct peer *peer, const void *request, const struct dossier
         peer_refuse(peer, &err);
         return;
     }
-    struct survey *survey = survey_new(peer, &log_request_type, request, dossier);
+    struct node_query *query = node_query_new(peer, &log_request_type, request, dossier);
     if (job->run)
-        logs_ask(survey, job, request);
-    survey_await(survey, reply);
+        logs_ask(query, job, request);
+    node_query_await(query, reply);
 }
 
 void logs_handle(struct peer *peer, const struct message *message)

@@ -9,9 +9,9 @@ enum {
     MOST_NODES_IN_DETAIL = 32
 };
 
-void measures_ask(struct survey *survey, bool with_processes)
+void measures_ask(struct node_query *query, bool with_processes)
 {
-    const struct job *job = &survey->dossier->job;
+    const struct job *job = &query->dossier->job;
     if (!job->run || job_state_is_final(job->state))
         return;
     size_t asked = 0;
@@ -20,7 +20,7 @@ void measures_ask(struct survey *survey, bool with_processes)
             continue;
         struct usage_inquiry inquiry = { .run = { job->id, job->attempt },
                                          .with_processes = with_processes && asked++ < MOST_NODES_IN_DETAIL };
-        survey_ask(survey, alloc->node, MSG_USAGE_INQUIRY, &inquiry, &inquiry.id);
+        node_query_ask(query, alloc->node, MSG_USAGE_INQUIRY, &inquiry, &inquiry.id);
     }
 }
 
@@ -47,13 +47,13 @@ static struct usage add_up(const struct usage_report *report, struct arena *aren
     return total;
 }
 
-struct usage_report measures_collect(struct survey *survey)
+struct usage_report measures_collect(struct node_query *query)
 {
-    struct arena *arena = &survey->arena;
-    const struct dossier *dossier = survey->dossier;
+    struct arena *arena = &query->arena;
+    const struct dossier *dossier = query->dossier;
     struct usage_report report = { dossier->job, clock_wall_ms(), .steps = dossier->steps };
     series_vector parts = { .items = dossier->series.items, .count = dossier->series.count };
-    vector_each (each, &survey->questions) {
+    vector_each (each, &query->questions) {
         const struct question *question = *each;
         if (question->kind != MSG_USAGE_INQUIRY)
             continue;
@@ -74,11 +74,11 @@ struct usage_report measures_collect(struct survey *survey)
     return report;
 }
 
-static void reply(struct survey *survey, struct peer *peer)
+static void reply(struct node_query *query, struct peer *peer)
 {
-    struct usage_report report = measures_collect(survey);
+    struct usage_report report = measures_collect(query);
     if (!caller_may_act_for(&peer->caller, report.job.spec->uid)) {
-        listing_censor(&report.job, &survey->arena);
+        listing_censor(&report.job, &query->arena);
         report.usage.oom_victim.command = NULL;
         vector_each (step, &report.steps)
             step->submit_line = NULL;
@@ -88,11 +88,11 @@ static void reply(struct survey *survey, struct peer *peer)
 
 static void proceed(struct peer *peer, const void *request, const struct dossier *dossier)
 {
-    struct survey *survey = survey_new(peer, &usage_request_type, request, dossier);
+    struct node_query *query = node_query_new(peer, &usage_request_type, request, dossier);
     /* A command line may hold secrets. */
-    measures_ask(survey, ((const struct usage_request *)request)->with_processes &&
-                             caller_may_act_for(&peer->caller, dossier->job.spec->uid));
-    survey_await(survey, reply);
+    measures_ask(query, ((const struct usage_request *)request)->with_processes &&
+                            caller_may_act_for(&peer->caller, dossier->job.spec->uid));
+    node_query_await(query, reply);
 }
 
 void measures_handle(struct peer *peer, const struct message *message)

@@ -68,7 +68,7 @@ static void expel(struct controller *controller, const struct pool_action *actio
     const char *node = action->order->node;
     members_put_invitation(controller, token_key(arena, provider_secret(controller, action->order, arena)),
                            NULL);
-    if (!action->pool->standing && members_find(controller, node)) {
+    if (!action->pool->has_fixed_nodes && members_find(controller, node)) {
         /* Its agent then ends as one that has done its work, and a pilot job does not count as failed. */
         struct peer *agent = map_get_text(&controller->agents, node);
         if (agent && !core_node_is_busy(controller->core, node)) {

@@ -117,14 +117,14 @@ struct provider_call *provider_prepare(const struct controller *controller, cons
                             verb_of(action->kind), arena_printf(arena, "%" PRId64, call->timeout_s), NULL };
     call->words = arena_copy(arena, words, sizeof words);
     call->environment = environment_for(controller, action, call);
-    if (action->kind == POOL_ACTION_START && !controller->gate && !pool->standing)
+    if (action->kind == POOL_ACTION_START && !controller->gate && !pool->has_fixed_nodes)
         call->answer.failure = "the cluster is not open to other hosts; run `rota up --listen ADDRESS`";
     return call;
 }
 
-static void spawn(struct task *task)
+static void spawn(struct work_item *work)
 {
-    struct provider_call *call = CONTAINER_OF(task, struct provider_call, task);
+    struct provider_call *call = CONTAINER_OF(work, struct provider_call, work);
     AUTO_CLOSE int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
     call->out = captured_open();
     call->errors = captured_open();
@@ -134,17 +134,17 @@ static void spawn(struct task *task)
             arena_printf(&call->arena, "cannot run %s: %s", call->words[0], strerror(errno));
 }
 
-static void note_spawned(struct task *task)
+static void note_spawned(struct work_item *work)
 {
-    CONTAINER_OF(task, struct provider_call, task)->spawning = false;
+    CONTAINER_OF(work, struct provider_call, work)->spawning = false;
 }
 
 void provider_begin(struct provider_call *call, struct worker *worker)
 {
-    call->task = (struct task){ .run = spawn, .finish = note_spawned };
+    call->work = (struct work_item){ .run = spawn, .finish = note_spawned };
     call->spawning = !call->answer.failure;
     if (call->spawning)
-        worker_submit(worker, &call->task);
+        worker_submit(worker, &call->work);
 }
 
 static const char *describe_failure(struct provider_call *call, int status)

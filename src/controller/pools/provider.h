@@ -5,7 +5,7 @@
 #include "core/supply.h"
 
 struct provider_call {
-    struct task task;
+    struct work_item work;
     struct arena arena; /* Holds all but the call itself. */
     const char *const *words, *const *environment;
     const char *tag;

@@ -229,21 +229,22 @@ static int compare_branches(const void *a, const void *b)
 }
 
 static void list_branch(const struct branch *branch, int64_t now_ms, struct arena *arena,
-                        standing_vector *standings)
+                        association_usage_vector *associations)
 {
     const struct usage_sum *sum = &branch->sum;
-    arena_push(arena, standings,
-               (struct standing){ *branch->record,
-                                  branch->implied,
-                                  (uint64_t)(MAX(usage_sum_usage_ms(sum, now_ms), 0) / 1000),
-                                  (uint32_t)((1 - branch->rank) * 1e6 + 0.5),
-                                  { accrual_at(sum->cpu_ms, now_ms), accrual_at(sum->gpu_ms, now_ms) } });
+    arena_push(
+        arena, associations,
+        (struct association_usage){ *branch->record,
+                                    branch->implied,
+                                    (uint64_t)(MAX(usage_sum_usage_ms(sum, now_ms), 0) / 1000),
+                                    (uint32_t)((1 - branch->rank) * 1e6 + 0.5),
+                                    { accrual_at(sum->cpu_ms, now_ms), accrual_at(sum->gpu_ms, now_ms) } });
     VECTOR(const struct branch *) children = { 0 };
     vector_each (child, &branch->children)
         arena_push(arena, &children, *child);
     vector_sort(&children, compare_branches);
     vector_each (child, &children)
-        list_branch(*child, now_ms, arena, standings);
+        list_branch(*child, now_ms, arena, associations);
 }
 
 static int compare_qos(const void *a, const void *b)
@@ -254,11 +255,11 @@ static int compare_qos(const void *a, const void *b)
 }
 
 uint64_t core_list_accounts(struct core *core, int64_t now_ms, struct arena *arena,
-                            standing_vector *standings, qos_vector *qos)
+                            association_usage_vector *associations, qos_vector *qos)
 {
     struct ledger *ledger = &core->policy->ledger;
     fair_share_rank(ledger, now_ms);
-    list_branch(ledger->root, now_ms, arena, standings);
+    list_branch(ledger->root, now_ms, arena, associations);
     map_each (entry, &ledger->grades)
         arena_push(arena, qos, *((const struct grade *)entry->value)->record);
     vector_sort(qos, compare_qos);

@@ -30,7 +30,7 @@ struct live_array *arrays_add(struct core *core, const struct array *record)
                                   .throttle = record->throttle,
                                   .mail_sent = record->mail_sent,
                                   .worst_status = record->worst_status,
-                                  .parked.comes_before = ticket_comes_before };
+                                  .parked.comes_before = queue_entry_comes_before };
     parse_stored(&array->indices, record->indices);
     parse_stored(&array->succeeded, record->succeeded);
     parse_stored(&array->failed, record->failed);
@@ -166,7 +166,7 @@ void arrays_unpark(struct core *core, struct live_array *array)
     uint32_t room =
         array->throttle ? array->throttle - MIN(array->running_members, array->throttle) : UINT32_MAX;
     for (struct heap_link *link; room && (link = heap_first(&array->parked)); room--) {
-        struct live_job *job = CONTAINER_OF(link, struct live_job, ticket.link);
+        struct live_job *job = CONTAINER_OF(link, struct live_job, entry.link);
         waiting_withdraw(job);
         waiting_review_soon(core, job);
     }

@@ -51,7 +51,7 @@ void endings_finish(struct core *core, struct live_job *job, enum job_state stat
     mail_note_ending(core, job, array && array->members.first == array->members.last);
     dependencies_announce(core, job);
     if (!job->run)
-        runs_give_notice(core, job, true);
+        runs_notify(core, job, true);
     if (job->record.id != job->record.array_id)
         emit_ended(core, job->record.id, job_wait_status(&job->record));
     jobs_remove(core, job);

@@ -72,7 +72,7 @@ struct maybe preemption_next_ms(const struct core *core)
 static bool is_gathering(void *core, uint64_t id)
 {
     const struct live_job *job = jobs_find(core, id);
-    return job && planner_is_preempting(&job->ticket);
+    return job && planner_is_preempting(&job->entry);
 }
 
 void preemption_resume(struct core *core)

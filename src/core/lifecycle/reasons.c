@@ -182,8 +182,7 @@ static void count_those_ahead(struct node_scan *scan, const struct live_job *job
     bool one_partition = core->inventory.partitions.count == 1;
     vector_each (slot, &core->slots) {
         const struct live_job *other = slot->job;
-        if (!other || !other->ticket.queue || other->parked ||
-            !planner_is_ahead(&other->ticket, &job->ticket) ||
+        if (!other || !other->entry.queue || other->parked || !planner_is_ahead(&other->entry, &job->entry) ||
             !(one_partition || text_list_has(other->record.spec->partition, room->partition)))
             continue;
         room->ahead_count++;
@@ -192,7 +191,7 @@ static void count_those_ahead(struct node_scan *scan, const struct live_job *job
     }
 }
 
-static void survey_partition(struct node_scan *scan, const struct live_job *job)
+static void scan_partition(struct node_scan *scan, const struct live_job *job)
 {
     struct room_facts *room = scan->room;
     const struct demand *demand = &scan->demand;
@@ -217,7 +216,7 @@ static void survey_partition(struct node_scan *scan, const struct live_job *job)
         .fits_now = placement_find(scan->arena, demand, ROOM_FREE, &owners, &placement),
     };
     count_nodes(scan, job->record.spec->uid);
-    if (job->ticket.queue && !job->parked)
+    if (job->entry.queue && !job->parked)
         count_those_ahead(scan, job);
 }
 
@@ -269,12 +268,12 @@ bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, s
     string_vector partitions = text_split(arena, job->record.spec->partition, ",");
     vector_each (partition, &partitions) {
         struct room_facts room = { .partition = *partition };
-        survey_partition(&(struct node_scan){ core, arena, now_ms, .room = &room }, job);
+        scan_partition(&(struct node_scan){ core, arena, now_ms, .room = &room }, job);
         arena_push(arena, &facts->rooms, room);
-        if (!room.fits_now && job->ticket.queue)
+        if (!room.fits_now && job->entry.queue)
             supply_gather_facts(core, job, &room.ruled_out[OBSTACLE_ABSENT].nodes, arena, &facts->pools);
     }
-    if (job->ticket.queue && !job->parked && !(job->array && arrays_throttled(job->array)))
+    if (job->entry.queue && !job->parked && !(job->array && arrays_throttled(job->array)))
         remedies_search(core, job, arena, facts);
     return true;
 }

@@ -222,5 +222,5 @@ void resizing_grow(struct core *core, struct live_job *request, const struct all
     for (size_t i = had; i < run->node_allocs.count; i++)
         runs_launch(core, job, snapshot, i);
     runs_send_wishes(core, job);
-    runs_give_notice(core, job, false);
+    runs_notify(core, job, false);
 }

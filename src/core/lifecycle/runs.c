@@ -116,11 +116,11 @@ void runs_send_wish(struct core *core, const struct live_job *job, size_t alloc)
     steps_repeat_stops(core, job, job->run->holdings[alloc].alloc->node);
 }
 
-void runs_give_notice(struct core *core, const struct live_job *job, bool stopping)
+void runs_notify(struct core *core, const struct live_job *job, bool stopping)
 {
     enum stop_cause stop = job->run ? job->record.run->stop_cause : STOP_CANCEL;
     if (job->record.spec->kind != JOB_BATCH || job->run)
-        core_emit(core, (struct effect){ EFFECT_NOTICE, .notice = { run_id_of(job), stopping, stop } });
+        core_emit(core, (struct effect){ EFFECT_NOTIFY, .notification = { run_id_of(job), stopping, stop } });
 }
 
 void runs_send_wishes(struct core *core, const struct live_job *job)
@@ -177,7 +177,7 @@ void runs_start(struct core *core, struct live_job *job, const struct proposal *
     const struct job *snapshot = jobs_snapshot(core, job);
     for (size_t i = 0; i < run.node_allocs.count; i++)
         runs_launch(core, job, snapshot, i);
-    runs_give_notice(core, job, false);
+    runs_notify(core, job, false);
     mail_note(core, job, MAIL_BEGIN);
     mail_watch_time(core, job);
     dependencies_announce(core, job);
@@ -203,7 +203,7 @@ void runs_set_suspended(struct core *core, struct live_job *job, bool suspended)
     core->plan_due = true;
     jobs_touch(core, job);
     runs_send_wishes(core, job);
-    runs_give_notice(core, job, false);
+    runs_notify(core, job, false);
     mail_watch_time(core, job);
 }
 
@@ -223,7 +223,7 @@ void runs_stop(struct core *core, struct live_job *job, enum stop_cause cause)
     mark_suspended(core, job, false);
     jobs_set_timer(core, job, (struct maybe){ 0 });
     runs_send_wishes(core, job);
-    runs_give_notice(core, job, true);
+    runs_notify(core, job, true);
 }
 
 static void release(struct core *core, struct live_job *job, size_t alloc, enum stop_cause cause)
@@ -236,7 +236,8 @@ static void release(struct core *core, struct live_job *job, size_t alloc, enum 
     jobs_touch(core, job);
 }
 
-/* A node that was down had given notice, or an operator had taken it out, so the job cannot be the cause. */
+/* A node that was down had given notification, or an operator had taken it out, so the job cannot be the
+ * cause. */
 static void count_lost_node(struct live_job *job, size_t alloc)
 {
     const struct allocation *run = job->record.run;

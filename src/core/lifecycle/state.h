@@ -21,7 +21,7 @@ struct live_array {
     uint32_t throttle, mail_sent, worst_status;
     struct list members;
     uint32_t pending_members, running_members;
-    struct heap parked; /* Tickets of members that wait only for the throttle. */
+    struct heap parked; /* Queue entries of members that wait only for the throttle. */
     size_t task_watchers;
     bool unsaved, made_up;
     bool has_drained_node; /* The Prolog of one of its tasks has failed. */
@@ -64,7 +64,7 @@ struct live_job {
     struct live_array *array;
     struct ranges block; /* Empty unless this is a block of pending tasks. */
 
-    struct ticket ticket;
+    struct queue_entry entry;
     struct heap_link timer;
     int64_t timer_ms;
     struct list_link member_link, namesake_link;
@@ -217,7 +217,7 @@ void runs_send_wish(struct core *core, const struct live_job *job, size_t alloc)
 void runs_send_wishes(struct core *core, const struct live_job *job);
 /* Fills in the run and the epoch, and sends it to the nodes within its scope. */
 void runs_signal(struct core *core, const struct live_job *job, struct run_signal signal);
-void runs_give_notice(struct core *core, const struct live_job *job, bool stopping);
+void runs_notify(struct core *core, const struct live_job *job, bool stopping);
 /* Replaces *total, a clone or NULL, with the sum. */
 void runs_add_usage(const struct usage **total, const struct usage *part,
                     void (*add)(struct usage *, const struct usage *));

@@ -69,7 +69,7 @@ void steps_stop(struct core *core, struct live_job *job, struct job_step *step, 
         if (!alloc->released)
             send_stop(core, step, alloc->node);
     }
-    core_emit(core, (struct effect){ EFFECT_NOTICE, .notice = { id_of(step), true, cause } });
+    core_emit(core, (struct effect){ EFFECT_NOTIFY, .notification = { id_of(step), true, cause } });
 }
 
 void steps_disown_success(struct live_job *job)
@@ -131,7 +131,8 @@ static void finish(struct core *core, struct live_job *job, struct job_step *ste
     if (step->id < FIRST_INTERNAL_STEP)
         arena_push(arena, &core->changes.ended_steps,
                    *(struct job_step *)record_copy(arena, &job_step_type, step));
-    core_emit(core, (struct effect){ EFFECT_NOTICE, .notice = { id_of(step), true, step->stop_cause } });
+    core_emit(core,
+              (struct effect){ EFFECT_NOTIFY, .notification = { id_of(step), true, step->stop_cause } });
 
     struct live_run *run = job->run;
     size_t index = (size_t)(step - run->record->steps.items), later = run->step_storage.count - index - 1;

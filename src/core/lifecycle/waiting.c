@@ -13,10 +13,10 @@ void waiting_review_soon(struct core *core, struct live_job *job)
 void waiting_withdraw(struct live_job *job)
 {
     if (job->parked) {
-        heap_remove(&job->array->parked, &job->ticket.link);
+        heap_remove(&job->array->parked, &job->entry.link);
         job->parked = false;
     } else {
-        planner_withdraw(&job->ticket);
+        planner_withdraw(&job->entry);
     }
 }
 
@@ -67,12 +67,12 @@ static void enter_line(struct live_job *job)
 {
     uint32_t task =
         ranges_empty(&job->block) ? (uint32_t)maybe_or(job->record.task, 0) : ranges_first(&job->block);
-    job->ticket = (struct ticket){ .priority = priority_of(job->record.spec),
-                                   .task = task,
-                                   .task_count = jobs_task_count(job),
-                                   .family = job_family(&job->record),
-                                   .since_ms = job->record.eligible_ms.value };
-    planner_enter(job->spec->queue, &job->ticket);
+    job->entry = (struct queue_entry){ .priority = priority_of(job->record.spec),
+                                       .task = task,
+                                       .task_count = jobs_task_count(job),
+                                       .family = job_family(&job->record),
+                                       .since_ms = job->record.eligible_ms.value };
+    planner_enter(job->spec->queue, &job->entry);
 }
 
 void waiting_review(struct core *core, struct live_job *job)
@@ -113,7 +113,7 @@ static enum job_reason reason_shown(struct core *core, const struct live_job *jo
         return job->record.reason;
     if (job->array && (job->parked || arrays_throttled(job->array)))
         return REASON_ARRAY_THROTTLE;
-    return job->ticket.queue ? planner_reason(core->planner, &job->ticket, core->now_ms) : REASON_NONE;
+    return job->entry.queue ? planner_reason(core->planner, &job->entry, core->now_ms) : REASON_NONE;
 }
 
 static void start_first_task(struct core *core, struct live_job *job, const struct proposal *proposal)
@@ -140,12 +140,12 @@ static void serve(struct core *core, struct live_job *job)
     AUTO_ARENA struct arena arena = { 0 };
     struct proposal proposal;
     if (!startable_tasks(job)) {
-        planner_withdraw(&job->ticket);
-        heap_place(&job->array->parked, &job->ticket.link);
+        planner_withdraw(&job->entry);
+        heap_place(&job->array->parked, &job->entry.link);
         job->parked = true;
         return;
     }
-    switch (planner_propose(core->planner, &job->ticket, startable_tasks(job), &arena, &proposal)) {
+    switch (planner_propose(core->planner, &job->entry, startable_tasks(job), &arena, &proposal)) {
     case ADVICE_WAIT:
         return;
     case ADVICE_START:
@@ -163,8 +163,8 @@ void waiting_plan(struct core *core)
 {
     planner_begin(core->planner, core->now_ms, core->plan_due);
     core->plan_due = false;
-    for (struct ticket *ticket; (ticket = planner_next(core->planner));)
-        serve(core, CONTAINER_OF(ticket, struct live_job, ticket));
+    for (struct queue_entry *entry; (entry = planner_next(core->planner));)
+        serve(core, CONTAINER_OF(entry, struct live_job, entry));
     preemption_resume(core);
 }
 
@@ -190,20 +190,20 @@ void waiting_describe(struct core *core, const struct live_job *job, struct aren
     view->reason = reason_shown(core, job);
     if (job->record.hold != HOLD_NONE)
         return;
-    const struct ticket *ticket = job->ticket.queue ? &job->ticket : NULL;
+    const struct queue_entry *entry = job->entry.queue ? &job->entry : NULL;
     struct outlook *outlook = arena_new(arena, struct outlook);
     uint32_t shown =
-        planner_priority(core->planner, job->spec->queue, ticket, view->priority, core->now_ms, outlook);
+        planner_priority(core->planner, job->spec->queue, entry, view->priority, core->now_ms, outlook);
     view->priority = job->record.spec->priority.set ? view->priority : shown;
-    if (ticket && view->reason != REASON_ARRAY_THROTTLE)
-        outlook->start_ms = planner_expected_start_ms(core->planner, ticket, core->now_ms);
-    view->outlook = ticket ? outlook : NULL;
+    if (entry && view->reason != REASON_ARRAY_THROTTLE)
+        outlook->start_ms = planner_expected_start_ms(core->planner, entry, core->now_ms);
+    view->outlook = entry ? outlook : NULL;
 }
 
 bool waiting_would_start(struct core *core, const struct live_job *job, const struct shape *shape)
 {
     struct queue *queue = planner_acquire_queue(core->planner, shape, planner_claimant(job->spec->queue));
-    bool starts = planner_would_start(core->planner, &job->ticket, queue, core->now_ms);
+    bool starts = planner_would_start(core->planner, &job->entry, queue, core->now_ms);
     planner_release_queue(core->planner, queue);
     return starts;
 }

@@ -12,7 +12,7 @@ enum {
     LONGEST_REST_MS = 10 * 1000,
 };
 
-/* A ticket by its place in its queue's heap, whose children come after it. */
+/* A queue entry by its place in its queue's heap, whose children come after it. */
 struct cursor {
     struct heap_link link;
     struct queue *queue;
@@ -20,20 +20,20 @@ struct cursor {
     int64_t *last_start_ms; /* Of its queue. */
 };
 
-static const struct ticket *ticket_at(const struct cursor *cursor)
+static const struct queue_entry *queue_entry_at(const struct cursor *cursor)
 {
-    return CONTAINER_OF(cursor->queue->tickets.links.items[cursor->index], struct ticket, link);
+    return CONTAINER_OF(cursor->queue->entries.links.items[cursor->index], struct queue_entry, link);
 }
 
 static bool cursor_comes_before(const struct heap_link *a, const struct heap_link *b)
 {
-    return planner_is_ahead(ticket_at(CONTAINER_OF(a, struct cursor, link)),
-                            ticket_at(CONTAINER_OF(b, struct cursor, link)));
+    return planner_is_ahead(queue_entry_at(CONTAINER_OF(a, struct cursor, link)),
+                            queue_entry_at(CONTAINER_OF(b, struct cursor, link)));
 }
 
 static void add_cursor(struct arena *arena, struct heap *cursors, struct cursor cursor)
 {
-    if (cursor.index < cursor.queue->tickets.links.count)
+    if (cursor.index < cursor.queue->entries.links.count)
         heap_place(cursors, &((struct cursor *)arena_copy(arena, &cursor, sizeof cursor))->link);
 }
 
@@ -93,16 +93,16 @@ static struct maybe play(struct planner *planner, struct queue *queue, int64_t f
 }
 
 /* False once the queue's later jobs cannot be dated. */
-static bool play_ticket(struct planner *planner, const struct cursor *cursor, uint64_t work_end)
+static bool play_entry(struct planner *planner, const struct cursor *cursor, uint64_t work_end)
 {
-    const struct ticket *ticket = ticket_at(cursor);
+    const struct queue_entry *entry = queue_entry_at(cursor);
     struct forecast *forecast = &planner->forecast;
-    for (uint32_t task = 0; task < ticket->task_count && planner->work < work_end; task++) {
+    for (uint32_t task = 0; task < entry->task_count && planner->work < work_end; task++) {
         struct maybe start_ms = play(planner, cursor->queue, *cursor->last_start_ms);
         *cursor->last_start_ms = maybe_or(start_ms, NEVER_MS);
         if (!start_ms.set)
             return false;
-        const uint64_t key[] = { ticket->family, ticket->task };
+        const uint64_t key[] = { entry->family, entry->task };
         if (task == 0)
             map_put(&forecast->starts, key, sizeof key,
                     arena_copy(&forecast->arena, &start_ms.value, sizeof(int64_t)));
@@ -125,7 +125,7 @@ static void draw(struct planner *planner, int64_t now_ms)
     for (uint64_t work_end = planner->work + MOST_WORK; heap_first(&cursors) && planner->work < work_end;) {
         struct cursor *cursor = CONTAINER_OF(heap_first(&cursors), struct cursor, link);
         heap_remove(&cursors, &cursor->link);
-        bool goes_on = play_ticket(planner, cursor, work_end);
+        bool goes_on = play_entry(planner, cursor, work_end);
         for (size_t child = 1; goes_on && child <= 2; child++)
             add_cursor(
                 &scratch, &cursors,
@@ -152,14 +152,15 @@ static void refresh(struct planner *planner, int64_t now_ms)
     forecast->pace = (struct pace){ now_ms, planner->work - work_before };
 }
 
-struct maybe planner_expected_start_ms(struct planner *planner, const struct ticket *ticket, int64_t now_ms)
+struct maybe planner_expected_start_ms(struct planner *planner, const struct queue_entry *entry,
+                                       int64_t now_ms)
 {
     refresh(planner, now_ms);
-    const uint64_t key[] = { ticket->family, ticket->task };
+    const uint64_t key[] = { entry->family, entry->task };
     const int64_t *start_ms = map_get(&planner->forecast.starts, key, sizeof key);
     if (start_ms)
         return maybe_of(MAX(*start_ms, now_ms));
-    const struct queue *queue = ticket->queue;
-    return (struct maybe){ queue->booking && queue->booked_ms && queue_head(queue) == ticket,
+    const struct queue *queue = entry->queue;
+    return (struct maybe){ queue->booking && queue->booked_ms && queue_head(queue) == entry,
                            MAX(queue->booked_ms, now_ms) };
 }

@@ -22,7 +22,7 @@ struct mould {
     VECTOR(struct demand) demands;
 
     /* When it last found no room, so that other users' queues need not look. */
-    uint64_t failed_epoch, failed_survey, unbookable_round;
+    uint64_t failed_epoch, failed_full_pass, unbookable_round;
     int64_t failed_likely_s;
     /* What the nodes have to do with its waiting. */
     struct diagnosis {
@@ -44,12 +44,12 @@ struct lane {
     VECTOR(const struct live_partition *) partitions; /* Those that start jobs. */
     uint32_t tier;
 
-    /* Sleepers, roughly in order. The first few wake with every round, and the rest with a survey. */
+    /* Sleepers, roughly in order. The first few wake with every round, and the rest with a full pass. */
     struct bed {
         struct list queues;
         size_t count;
     } front, back;
-    size_t to_wake; /* Of those at the back, for the survey that is under way. */
+    size_t to_wake; /* Of those at the back, for the full pass that is under way. */
     uint32_t bookings;
     bool barred; /* For this round: its first job waits, and there is no backfill. */
     bool full;   /* For this slice. */
@@ -63,7 +63,7 @@ struct line {
     struct lane *lane;
     struct claimant *claimant;
     size_t users;
-    struct heap queues; /* Those that are awake and have tickets. */
+    struct heap queues; /* Those that are awake and have queue entries. */
     uint64_t tasks;     /* Waiting or running. */
     uint64_t waiting;   /* Of them, those that stand in line. */
     int64_t key_ms, delay_ms;
@@ -79,7 +79,7 @@ struct queue {
     struct mould *mould;
     struct line *line;
     size_t users;
-    struct heap tickets;
+    struct heap entries;
     int64_t key_ms, size_delay_ms;
     uint64_t lessons; /* One more than the claimant's, when the delay was worked out. */
 
@@ -124,9 +124,9 @@ struct planner {
 
     uint64_t epoch;   /* Room only shrinks within one. */
     uint64_t version; /* Of all that listings show. */
-    uint64_t round, survey, generation;
-    bool round_due, survey_due;
-    struct pace round_pace, survey_pace;
+    uint64_t round, full_pass, generation;
+    bool round_due, full_pass_due;
+    struct pace round_pace, full_pass_pace;
     VECTOR(struct booking *) bookings;
     struct arena round_arena;
 
@@ -146,7 +146,7 @@ bool pace_allows(const struct pace *pace, int64_t now_ms, int64_t longest_ms);
 
 /* queues.c */
 
-struct ticket *queue_head(const struct queue *queue); /* Or NULL. */
+struct queue_entry *queue_head(const struct queue *queue); /* Or NULL. */
 void queue_refresh(struct planner *planner, struct queue *queue);
 void queue_sleep(struct queue *queue, struct bed *bed);
 void queue_wake(struct queue *queue);

@@ -1,4 +1,4 @@
-/* Rounds, surveys and slices: when queues are tried, and what becomes of one that cannot start. */
+/* Rounds, full passes and slices: when queues are tried, and what becomes of one that cannot start. */
 #include "core/planner/parts.h"
 
 #include "core/policy/fair_share.h"
@@ -12,7 +12,7 @@ enum {
     FREE_WORK = 4096,  /* What costs less is done again at once. */
     WORK_PER_MS = 250, /* Of rest. It comes to about a twentieth of the time. */
     LONGEST_ROUND_MS = 5000,
-    LONGEST_SURVEY_MS = 60 * 1000,
+    LONGEST_FULL_PASS_MS = 60 * 1000,
     PREEMPT_PAUSE_MS = 5000,
     USERS_PER_START = 4, /* So many are ranked again for each job that starts. */
     MOST_INTERNED = 1 << 16,
@@ -32,7 +32,7 @@ bool pace_allows(const struct pace *pace, int64_t now_ms, int64_t longest_ms)
 struct planner *planner_new(struct inventory *inventory, struct ledger *ledger)
 {
     struct planner *planner = xmalloc(sizeof *planner);
-    *planner = (struct planner){ inventory, ledger, .epoch = 1, .version = 1, .round = 1, .survey = 1 };
+    *planner = (struct planner){ inventory, ledger, .epoch = 1, .version = 1, .round = 1, .full_pass = 1 };
     return planner;
 }
 
@@ -123,18 +123,18 @@ static void wake_first(struct planner *planner, struct bed *bed, size_t count)
 static void begin_round(struct planner *planner)
 {
     uint64_t work_before = planner->work;
-    bool surveys =
-        planner->survey_due && pace_allows(&planner->survey_pace, planner->now_ms, LONGEST_SURVEY_MS);
+    bool full_passes = planner->full_pass_due &&
+                       pace_allows(&planner->full_pass_pace, planner->now_ms, LONGEST_FULL_PASS_MS);
     bookings_drop(planner);
     planner->generation = planner->inventory->generation;
     planner->round++;
     planner->epoch++;
     planner->round_due = false;
     planner->wake_ms.set = false;
-    if (surveys) {
-        planner->survey++;
-        planner->survey_due = false;
-        planner->survey_pace = (struct pace){ planner->now_ms, 0 };
+    if (full_passes) {
+        planner->full_pass++;
+        planner->full_pass_due = false;
+        planner->full_pass_pace = (struct pace){ planner->now_ms, 0 };
     }
     if (planner->lines.count > 1)
         rank_users(planner);
@@ -143,7 +143,7 @@ static void begin_round(struct planner *planner)
         /* As the front empties, it is filled up from the back. */
         wake_first(planner, &lane->back, amount_less(FRONT_QUEUES, lane->front.count));
         wake_first(planner, &lane->front, lane->front.count);
-        lane->to_wake = surveys ? lane->back.count : lane->to_wake;
+        lane->to_wake = full_passes ? lane->back.count : lane->to_wake;
         lane->bookings = 0;
         lane->barred = false;
     }
@@ -156,7 +156,7 @@ static bool wants_round(const struct planner *planner, int64_t now_ms)
         return true;
     return pace_allows(&planner->round_pace, now_ms, LONGEST_ROUND_MS) &&
            (planner->round_due ||
-            (planner->survey_due && pace_allows(&planner->survey_pace, now_ms, LONGEST_SURVEY_MS)));
+            (planner->full_pass_due && pace_allows(&planner->full_pass_pace, now_ms, LONGEST_FULL_PASS_MS)));
 }
 
 void planner_begin(struct planner *planner, int64_t now_ms, bool changed)
@@ -169,7 +169,7 @@ void planner_begin(struct planner *planner, int64_t now_ms, bool changed)
     planner->now_ms = now_ms;
     if (changed || planner->disturbed || planner->generation != inventory->generation ||
         maybe_or(planner->wake_ms, INT64_MAX) <= now_ms) {
-        planner->round_due = planner->survey_due = true;
+        planner->round_due = planner->full_pass_due = true;
         planner->disturbed = planner->wake_ms.set = false;
         planner->epoch++;
         planner->version++;
@@ -182,7 +182,7 @@ void planner_begin(struct planner *planner, int64_t now_ms, bool changed)
         size_t count = MIN(lane->to_wake, SLICE_WAKINGS);
         lane_refresh(planner, lane);
         wake_first(planner, &lane->back, count);
-        planner->survey_pace.work += 2 * count;
+        planner->full_pass_pace.work += 2 * count;
         lane->to_wake -= count;
         lane->full = false;
     }
@@ -220,7 +220,7 @@ static struct line *first_line(struct planner *planner)
     return best ? CONTAINER_OF(best, struct line, link) : NULL;
 }
 
-struct ticket *planner_next(struct planner *planner)
+struct queue_entry *planner_next(struct planner *planner)
 {
     planner->serving = NULL;
     if (planner->lines.count > 1 &&
@@ -238,7 +238,7 @@ struct ticket *planner_next(struct planner *planner)
     return queue_head(planner->serving);
 }
 
-/* At the back, a failure stands for the whole survey: looking again after every change would never end. */
+/* At the back, a failure stands for the whole full pass: looking again after every change would never end. */
 static bool is_known_full(const struct planner *planner, const struct queue *queue)
 {
     const struct mould *mould = queue->mould;
@@ -246,7 +246,7 @@ static bool is_known_full(const struct planner *planner, const struct queue *que
         attempt_likely_s(queue) < mould->failed_likely_s)
         return false;
     return mould->failed_epoch == planner->epoch ||
-           (mould->failed_survey == planner->survey && !queue->roused &&
+           (mould->failed_full_pass == planner->full_pass && !queue->roused &&
             mould->lane->front.count >= FRONT_QUEUES);
 }
 
@@ -268,7 +268,7 @@ static enum attempt attempt(struct planner *planner, struct queue *queue, struct
     if (result == ATTEMPT_NO_ROOM && !known_full) {
         queue->mould->failed_likely_s = attempt_likely_s(queue);
         queue->mould->failed_epoch = planner->epoch;
-        queue->mould->failed_survey = planner->survey;
+        queue->mould->failed_full_pass = planner->full_pass;
     }
     return result;
 }
@@ -316,7 +316,7 @@ static void put_to_sleep(struct planner *planner, struct queue *queue, bool lack
         queue->line->blocked_round = planner->round;
     /* A second failure in one round followed news of the queue's own, and says nothing of a round's cost. */
     if (queue->failed_round != planner->round)
-        (at_front ? &planner->round_pace : &planner->survey_pace)->work += planner->work - work_before;
+        (at_front ? &planner->round_pace : &planner->full_pass_pace)->work += planner->work - work_before;
     queue->failed_round = planner->round;
     queue_sleep(queue, at_front ? &lane->front : &lane->back);
 }
@@ -341,10 +341,10 @@ static bool find_victims(struct planner *planner, struct queue *queue, uint32_t 
     return true;
 }
 
-enum advice planner_propose(struct planner *planner, struct ticket *ticket, uint32_t most,
+enum advice planner_propose(struct planner *planner, struct queue_entry *entry, uint32_t most,
                             struct arena *arena, struct proposal *proposal)
 {
-    struct queue *queue = ticket->queue;
+    struct queue *queue = entry->queue;
     uint64_t work_before = planner->work;
     planner->work += QUEUE_WORK;
     queue_refresh(planner, queue);
@@ -362,14 +362,14 @@ enum advice planner_propose(struct planner *planner, struct ticket *ticket, uint
 
 struct maybe planner_next_ms(const struct planner *planner, int64_t now_ms)
 {
-    bool clock_went_back = now_ms < planner->now_ms && (planner->round_due || planner->survey_due);
+    bool clock_went_back = now_ms < planner->now_ms && (planner->round_due || planner->full_pass_due);
     if (planner->unfinished || planner->disturbed || clock_went_back)
         return maybe_of(0);
     int64_t round_ms = pace_next_ms(&planner->round_pace, LONGEST_ROUND_MS);
     int64_t next_ms = maybe_or(planner->wake_ms, INT64_MAX);
     if (planner->round_due)
         next_ms = MIN(next_ms, round_ms);
-    else if (planner->survey_due)
-        next_ms = MIN(next_ms, MAX(round_ms, pace_next_ms(&planner->survey_pace, LONGEST_SURVEY_MS)));
+    else if (planner->full_pass_due)
+        next_ms = MIN(next_ms, MAX(round_ms, pace_next_ms(&planner->full_pass_pace, LONGEST_FULL_PASS_MS)));
     return (struct maybe){ next_ms != INT64_MAX, next_ms };
 }

@@ -17,7 +17,7 @@ struct planner;
 struct queue;
 
 /* A job's place in line. The job owns it, and must withdraw it before changing it. */
-struct ticket {
+struct queue_entry {
     struct heap_link link;
     uint32_t priority;
     uint32_t task, task_count;
@@ -60,23 +60,23 @@ struct proposal {
 enum advice {
     ADVICE_WAIT,
     ADVICE_START,
-    ADVICE_PREEMPT, /* Once the victims have been told, the ticket comes up again. */
+    ADVICE_PREEMPT, /* Once the victims have been told, the queue entry comes up again. */
 };
 
 /* The order within a queue. */
-bool ticket_comes_before(const struct heap_link *a, const struct heap_link *b);
+bool queue_entry_comes_before(const struct heap_link *a, const struct heap_link *b);
 
 /* planner.c */
 
 struct planner *planner_new(struct inventory *inventory, struct ledger *ledger);
 void planner_free(struct planner *planner); /* Every queue must have been released. */
-/* A slice of planning: begin, then for each ticket that planner_next gives, either withdraw it or call
+/* A slice of planning: begin, then for each queue entry that planner_next gives, either withdraw it or call
  * planner_propose and do as it advises. `changed` says that something may have come free or been redefined.
  */
 void planner_begin(struct planner *planner, int64_t now_ms, bool changed);
-struct ticket *planner_next(struct planner *planner);
-/* `most` is how many more of the ticket's tasks may run. */
-enum advice planner_propose(struct planner *planner, struct ticket *ticket, uint32_t most,
+struct queue_entry *planner_next(struct planner *planner);
+/* `most` is how many more of the queue entry's tasks may run. */
+enum advice planner_propose(struct planner *planner, struct queue_entry *entry, uint32_t most,
                             struct arena *arena, struct proposal *proposal);
 /* When a slice would next find work, though nothing changes. */
 struct maybe planner_next_ms(const struct planner *planner, int64_t now_ms);
@@ -90,8 +90,8 @@ const struct list *planner_charges(const struct planner *planner);
  * way for is still gathering what it needs. */
 struct charge *planner_resumable(const struct planner *planner, bool (*waits)(void *context, uint64_t job),
                                  void *context);
-/* Whether way is being made for the ticket's job. */
-bool planner_is_preempting(const struct ticket *ticket);
+/* Whether way is being made for the queue entry's job. */
+bool planner_is_preempting(const struct queue_entry *entry);
 
 /* queues.c */
 
@@ -116,25 +116,25 @@ const struct demand *planner_demand(struct planner *planner, struct queue *queue
 bool planner_check(struct planner *planner, struct queue *queue, struct error *err);
 struct maybe planner_prediction_s(struct planner *planner, struct queue *queue);
 
-void planner_enter(struct queue *queue, struct ticket *ticket);
-void planner_withdraw(struct ticket *ticket); /* Accepts one that stands nowhere. */
-/* For two tickets that stand in line. */
-bool planner_is_ahead(const struct ticket *one, const struct ticket *other);
+void planner_enter(struct queue *queue, struct queue_entry *entry);
+void planner_withdraw(struct queue_entry *entry); /* Accepts one that stands nowhere. */
+/* For two queue entries that stand in line. */
+bool planner_is_ahead(const struct queue_entry *one, const struct queue_entry *other);
 
 /* prospects.c */
 
 /* The quotas that the queue's next job would exceed in every partition that is open to it. */
 void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_ms, struct arena *arena,
                       breach_vector *breaches);
-/* Why a ticket that stands in a queue has not been proposed. */
-enum job_reason planner_reason(struct planner *planner, const struct ticket *ticket, int64_t now_ms);
+/* Why a queue entry that stands in a queue has not been proposed. */
+enum job_reason planner_reason(struct planner *planner, const struct queue_entry *entry, int64_t now_ms);
 /* The reservation that the queue's jobs name, or would run into. May be NULL. */
 const struct reservation *planner_reservation(struct planner *planner, struct queue *queue, int64_t now_ms);
-/* The figure that listings show. Sets the outlook's parts. `ticket` is NULL for a job that is not in line. */
-uint32_t planner_priority(struct planner *planner, struct queue *queue, const struct ticket *ticket,
+/* The figure that listings show. Sets the outlook's parts. `entry` is NULL for a job that is not in line. */
+uint32_t planner_priority(struct planner *planner, struct queue *queue, const struct queue_entry *entry,
                           uint32_t own, int64_t now_ms, struct outlook *outlook);
-/* Whether the ticket's job would start now if it belonged in `queue`. */
-bool planner_would_start(struct planner *planner, const struct ticket *ticket, struct queue *queue,
+/* Whether the queue entry's job would start now if it belonged in `queue`. */
+bool planner_would_start(struct planner *planner, const struct queue_entry *entry, struct queue *queue,
                          int64_t now_ms);
 /* Where and when a new job of the queue would start, or where it could on an idle cluster. False if nowhere.
  */
@@ -143,4 +143,5 @@ bool planner_try(struct planner *planner, struct queue *queue, int64_t now_ms, s
 
 /* forecast.c */
 
-struct maybe planner_expected_start_ms(struct planner *planner, const struct ticket *ticket, int64_t now_ms);
+struct maybe planner_expected_start_ms(struct planner *planner, const struct queue_entry *entry,
+                                       int64_t now_ms);

@@ -95,10 +95,10 @@ static enum job_reason recall_diagnosis(struct planner *planner, const struct qu
     return known->reason;
 }
 
-enum job_reason planner_reason(struct planner *planner, const struct ticket *ticket, int64_t now_ms)
+enum job_reason planner_reason(struct planner *planner, const struct queue_entry *entry, int64_t now_ms)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    struct queue *queue = ticket->queue;
+    struct queue *queue = entry->queue;
     if (!planner_demand(planner, queue))
         return REASON_PARTITION_CONFIG;
     enum job_reason gate = attempt_gate(queue, queue->mould->demands.items, now_ms);
@@ -113,7 +113,7 @@ enum job_reason planner_reason(struct planner *planner, const struct ticket *tic
     if (!licenses_free_now(planner, &queue->mould->shape->resources.licenses))
         return REASON_LICENSES;
     enum job_reason reason = recall_diagnosis(planner, queue, now_ms);
-    return reason == REASON_RESOURCES && queue_head(queue) != ticket ? REASON_PRIORITY : reason;
+    return reason == REASON_RESOURCES && queue_head(queue) != entry ? REASON_PRIORITY : reason;
 }
 
 const struct reservation *planner_reservation(struct planner *planner, struct queue *queue, int64_t now_ms)
@@ -129,27 +129,27 @@ const struct reservation *planner_reservation(struct planner *planner, struct qu
     return in_the_way(planner, queue, reason == REASON_RESOURCES ? ROOM_FREE : ROOM_USABLE, now_ms);
 }
 
-uint32_t planner_priority(struct planner *planner, struct queue *queue, const struct ticket *ticket,
+uint32_t planner_priority(struct planner *planner, struct queue *queue, const struct queue_entry *entry,
                           uint32_t own, int64_t now_ms, struct outlook *outlook)
 {
     const struct line *line = queue->line;
-    int64_t size_delay_ms = ticket ? queue->size_delay_ms : queue_size_delay_ms(queue);
-    int64_t age_ms = ticket ? now_ms - MAX(ticket->since_ms, line->led_ms - size_delay_ms) : 0;
+    int64_t size_delay_ms = entry ? queue->size_delay_ms : queue_size_delay_ms(queue);
+    int64_t age_ms = entry ? now_ms - MAX(entry->since_ms, line->led_ms - size_delay_ms) : 0;
     return priority_shown(&planner->inventory->config->policy, own, line->claimant, age_ms, size_delay_ms,
                           outlook);
 }
 
-bool planner_would_start(struct planner *planner, const struct ticket *ticket, struct queue *queue,
+bool planner_would_start(struct planner *planner, const struct queue_entry *entry, struct queue *queue,
                          int64_t now_ms)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     queue_refresh(planner, queue);
-    const struct ticket *head = queue_head(queue);
-    if (head && head != ticket && ticket_comes_before(&head->link, &ticket->link))
+    const struct queue_entry *head = queue_head(queue);
+    if (head && head != entry && queue_entry_comes_before(&head->link, &entry->link))
         return false;
     /* What the job has booked in its present shape would be its own to use. */
     bool is_current = planner->generation == planner->inventory->generation;
-    struct booking *own = is_current && queue_head(ticket->queue) == ticket ? ticket->queue->booking : NULL;
+    struct booking *own = is_current && queue_head(entry->queue) == entry ? entry->queue->booking : NULL;
     struct booking *usual = queue->booking;
     if (own)
         booking_chart(planner, own, CHART_PLAN, false);

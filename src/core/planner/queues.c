@@ -1,23 +1,23 @@
-/* The line: lanes, each a heap of users' lines, each a heap of queues, each a heap of tickets. */
+/* The line: lanes, each a heap of users' lines, each a heap of queues, each a heap of queue entries. */
 #include "core/planner/parts.h"
 
 #include "core/planner/misfit.h"
 #include "core/policy/prediction.h"
 #include "core/policy/priority.h"
 
-bool ticket_comes_before(const struct heap_link *a, const struct heap_link *b)
+bool queue_entry_comes_before(const struct heap_link *a, const struct heap_link *b)
 {
-    const struct ticket *left = CONTAINER_OF(a, struct ticket, link),
-                        *right = CONTAINER_OF(b, struct ticket, link);
+    const struct queue_entry *left = CONTAINER_OF(a, struct queue_entry, link),
+                             *right = CONTAINER_OF(b, struct queue_entry, link);
     if (left->priority != right->priority)
         return left->priority > right->priority;
     return left->family != right->family ? left->family < right->family : left->task < right->task;
 }
 
-struct ticket *queue_head(const struct queue *queue)
+struct queue_entry *queue_head(const struct queue *queue)
 {
-    struct heap_link *link = heap_first(&queue->tickets);
-    return link ? CONTAINER_OF(link, struct ticket, link) : NULL;
+    struct heap_link *link = heap_first(&queue->entries);
+    return link ? CONTAINER_OF(link, struct queue_entry, link) : NULL;
 }
 
 static bool queue_comes_before(const struct heap_link *a, const struct heap_link *b)
@@ -26,7 +26,7 @@ static bool queue_comes_before(const struct heap_link *a, const struct heap_link
                        *right = CONTAINER_OF(b, struct queue, link);
     if (left->key_ms != right->key_ms)
         return left->key_ms < right->key_ms;
-    return ticket_comes_before(heap_first(&left->tickets), heap_first(&right->tickets));
+    return queue_entry_comes_before(heap_first(&left->entries), heap_first(&right->entries));
 }
 
 /* Tiers and the right to preempt come before any waiting. Below 0 if `left` goes first. */
@@ -44,15 +44,15 @@ bool line_comes_before(const struct heap_link *a, const struct heap_link *b)
     return order ? order < 0 : queue_comes_before(heap_first(&left->queues), heap_first(&right->queues));
 }
 
-/* The moment at which the ticket counts as having arrived, beside other users' jobs. */
-static int64_t arrival_ms(const struct ticket *ticket, int64_t earliest_ms)
+/* The moment at which the queue entry counts as having arrived, beside other users' jobs. */
+static int64_t arrival_ms(const struct queue_entry *entry, int64_t earliest_ms)
 {
-    const struct line *line = ticket->queue->line;
-    return MAX(ticket->since_ms + ticket->queue->size_delay_ms, earliest_ms) + line->delay_ms -
-           priority_lead_ms(ticket->priority);
+    const struct line *line = entry->queue->line;
+    return MAX(entry->since_ms + entry->queue->size_delay_ms, earliest_ms) + line->delay_ms -
+           priority_lead_ms(entry->priority);
 }
 
-bool planner_is_ahead(const struct ticket *one, const struct ticket *other)
+bool planner_is_ahead(const struct queue_entry *one, const struct queue_entry *other)
 {
     const struct line *left = one->queue->line, *right = other->queue->line;
     int order = compare_ranks(left, right);
@@ -60,7 +60,7 @@ bool planner_is_ahead(const struct ticket *one, const struct ticket *other)
         order = COMPARE(arrival_ms(one, left->led_ms), arrival_ms(other, right->led_ms));
     if (!order && one->queue != other->queue)
         order = COMPARE(arrival_ms(one, 0), arrival_ms(other, 0));
-    return order ? order < 0 : ticket_comes_before(&one->link, &other->link);
+    return order ? order < 0 : queue_entry_comes_before(&one->link, &other->link);
 }
 
 static void line_reposition(struct line *line)
@@ -196,7 +196,7 @@ struct queue *planner_acquire_queue(struct planner *planner, const struct shape 
         queue = xmalloc(sizeof *queue);
         *queue = (struct queue){ .mould = mould,
                                  .line = join_line(planner, mould->lane, claimant),
-                                 .tickets.comes_before = ticket_comes_before };
+                                 .entries.comes_before = queue_entry_comes_before };
         map_put(&planner->queues, key, sizeof key, queue);
         mould->users++;
     }
@@ -217,7 +217,7 @@ void planner_release_queue(struct planner *planner, struct queue *queue)
     map_put(&planner->queues, key, sizeof key, NULL);
     leave_line(planner, queue->line);
     leave_mould(planner, queue->mould);
-    heap_free(&queue->tickets);
+    heap_free(&queue->entries);
     free(queue);
 }
 
@@ -356,7 +356,7 @@ static void leave_bed(struct queue *queue)
 
 static void reposition(struct queue *queue)
 {
-    const struct ticket *head = queue_head(queue);
+    const struct queue_entry *head = queue_head(queue);
     if (!head)
         leave_bed(queue);
     if (head && !queue->bed) {
@@ -394,30 +394,30 @@ void queue_rouse(struct queue *queue)
     queue_wake(queue);
 }
 
-void planner_enter(struct queue *queue, struct ticket *ticket)
+void planner_enter(struct queue *queue, struct queue_entry *entry)
 {
     struct planner *planner = queue->line->planner;
-    ticket->queue = queue;
-    heap_place(&queue->tickets, &ticket->link);
-    queue->line->waiting += ticket->task_count;
+    entry->queue = queue;
+    heap_place(&queue->entries, &entry->link);
+    queue->line->waiting += entry->task_count;
     planner->version++;
-    if (queue_head(queue) != ticket)
+    if (queue_head(queue) != entry)
         return;
     planner->disturbed |= queue != planner->serving;
     queue_rouse(queue);
 }
 
-void planner_withdraw(struct ticket *ticket)
+void planner_withdraw(struct queue_entry *entry)
 {
-    struct queue *queue = ticket->queue;
+    struct queue *queue = entry->queue;
     if (!queue)
         return;
     struct planner *planner = queue->line->planner;
     planner->disturbed |=
-        queue->bed && queue_head(queue) == ticket; /* It may have been keeping something back. */
+        queue->bed && queue_head(queue) == entry; /* It may have been keeping something back. */
     planner->version++;
-    heap_remove(&queue->tickets, &ticket->link);
-    queue->line->waiting -= ticket->task_count;
+    heap_remove(&queue->entries, &entry->link);
+    queue->line->waiting -= entry->task_count;
     reposition(queue);
-    ticket->queue = NULL;
+    entry->queue = NULL;
 }

@@ -107,12 +107,12 @@ static void take(struct trial *trial, const struct demand *demand, const struct 
     arena_push(trial->arena, &trial->licenses, &demand->asked->licenses);
 }
 
-static bool is_overtaken(const struct ticket *ticket, const struct placement *placement)
+static bool is_overtaken(const struct queue_entry *entry, const struct placement *placement)
 {
     vector_each (seat, placement) {
         list_each (link, &seat->host->holdings) {
             const struct charge *charge = CONTAINER_OF(link, struct holding, link)->charge;
-            if (charge && charge->job->run->start_ms > ticket->since_ms)
+            if (charge && charge->job->run->start_ms > entry->since_ms)
                 return true;
         }
     }
@@ -181,11 +181,12 @@ static void seat_queue(struct trial *trial, struct queue *queue)
 {
     queue_refresh(trial->planner, queue);
     const struct demand *demand = open_demand(trial, queue, 0);
-    for (size_t i = 0; demand && i < queue->tickets.links.count; i++) {
-        const struct ticket *ticket = CONTAINER_OF(queue->tickets.links.items[i], struct ticket, link);
-        uint32_t *siblings = count_in(trial, &trial->by_family, ticket->family);
-        uint32_t room = trial->question->throttle_room(ticket);
-        for (uint32_t left = ticket->task_count; demand && left && *siblings < room;) {
+    for (size_t i = 0; demand && i < queue->entries.links.count; i++) {
+        const struct queue_entry *entry =
+            CONTAINER_OF(queue->entries.links.items[i], struct queue_entry, link);
+        uint32_t *siblings = count_in(trial, &trial->by_family, entry->family);
+        uint32_t room = trial->question->throttle_room(entry);
+        for (uint32_t left = entry->task_count; demand && left && *siblings < room;) {
             if (seat_one(trial, queue, demand)) {
                 left--;
                 ++*siblings;
@@ -198,8 +199,8 @@ static void seat_queue(struct trial *trial, struct queue *queue)
 
 static int compare_queues(const void *a, const void *b)
 {
-    const struct ticket *left = queue_head(*(struct queue *const *)a),
-                        *right = queue_head(*(struct queue *const *)b);
+    const struct queue_entry *left = queue_head(*(struct queue *const *)a),
+                             *right = queue_head(*(struct queue *const *)b);
     return planner_is_ahead(right, left) - planner_is_ahead(left, right);
 }
 

@@ -14,8 +14,8 @@ struct source {
 
 struct shortfall_question {
     VECTOR(struct source) sources; /* A later one is drawn on only for what the earlier ones cannot give. */
-    /* How many more tasks of the ticket's array may run. UINT32_MAX where there is no such limit. */
-    uint32_t (*throttle_room)(const struct ticket *ticket);
+    /* How many more tasks of the queue entry's array may run. UINT32_MAX where there is no such limit. */
+    uint32_t (*throttle_room)(const struct queue_entry *entry);
     int64_t now_ms;
 };
 

@@ -275,9 +275,9 @@ struct charge *planner_resumable(const struct planner *planner, bool (*waits)(vo
     return NULL;
 }
 
-bool planner_is_preempting(const struct ticket *ticket)
+bool planner_is_preempting(const struct queue_entry *entry)
 {
-    return ticket->queue && ticket->queue->preempted_round == ticket->queue->line->planner->round;
+    return entry->queue && entry->queue->preempted_round == entry->queue->line->planner->round;
 }
 
 typedef VECTOR(struct holding *) holding_vector;
@@ -328,7 +328,7 @@ victim_vector victims_choose(struct planner *planner, struct queue *queue, uint3
 {
     candidate_vector chosen = { 0 };
     victim_vector victims = { 0 };
-    jobs = (uint32_t)MIN((uint64_t)jobs + queue->tickets.links.count - 1, MOST_JOBS);
+    jobs = (uint32_t)MIN((uint64_t)jobs + queue->entries.links.count - 1, MOST_JOBS);
     vector_each (demand, &queue->mould->demands) {
         struct window window = attempt_window(planner, queue, span_of(planner->now_ms, demand->least_time_s));
         if (!chosen.count && attempt_is_open(planner, queue, demand, planner->now_ms))

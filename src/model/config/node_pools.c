@@ -222,12 +222,12 @@ bool node_pools_read_line(struct loader *loader, const setting_vector *settings,
         return false;
     if (pool->budget.set && !pool->price)
         return error_set(err, ERR_CONFIG, "a Budget means nothing without a Price; add one");
-    pool->standing = pool->nodes;
-    if (pool->standing && (line.shape.count || pool->max_nodes))
+    pool->has_fixed_nodes = pool->nodes;
+    if (pool->has_fixed_nodes && (line.shape.count || pool->max_nodes))
         return error_set(err, ERR_CONFIG,
                          "with Nodes=, the NodeName lines give the pool's size and shape; leave out %s",
                          pool->max_nodes ? "MaxNodes" : line.shape.items[0].key);
-    if (!pool->standing && !declare_nodes(loader, &line, err))
+    if (!pool->has_fixed_nodes && !declare_nodes(loader, &line, err))
         return false;
     arena_push(loader->arena, &loader->pool_lines, line);
     return true;
@@ -250,7 +250,7 @@ static bool claim_nodes(struct loader *loader, struct node_pool *pool, struct er
         node->pool = pool->name;
         node->price = pool->price;
         /* No host is meant to start an agent for it unasked. */
-        node->host_name = pool->standing ? node->host_name : NULL;
+        node->host_name = pool->has_fixed_nodes ? node->host_name : NULL;
     }
     AUTO_BUFFER struct buffer list = { 0 };
     hostlist_fold(&names, &list);
@@ -273,7 +273,7 @@ static bool join_partitions(struct loader *loader, const struct pool_line *line,
 {
     AUTO_ARENA struct arena scratch = { 0 };
     string_vector names = text_split(&scratch, line->partitions, ",");
-    bool named = names.count || line->pool.standing;
+    bool named = names.count || line->pool.has_fixed_nodes;
     vector_each (partition, &loader->config->partitions)
         named = named || partition_has(&scratch, partition, arena_printf(&scratch, "%s-1", line->pool.name));
     if (!named)

@@ -8,8 +8,8 @@
 #include "node/liaison/departure.h"
 #include "node/liaison/health.h"
 #include "node/liaison/lease_file.h"
+#include "node/liaison/local_messages.h"
 #include "node/liaison/lookout.h"
-#include "node/liaison/notices.h"
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/files.h"
@@ -88,7 +88,7 @@ static bool check_folder(struct agent *agent)
     if (agent->membership.tls) {
         departure_begin(&agent->departure, agent->departure.is_transient);
     } else {
-        notices_give(agent->runs, MSG_LEASE, &(struct lease){ INT64_MAX / 2 });
+        local_message_send(agent->runs, MSG_LEASE, &(struct lease){ INT64_MAX / 2 });
         event_base_loopexit(agent->base, NULL);
     }
     return false;
@@ -146,8 +146,8 @@ static void end_foreign_runs(struct agent *agent, const struct error *why)
     AUTO_ARENA struct arena arena = { 0 };
     run_id_vector ids = runs_list(agent->runs, &arena);
     vector_each (id, &ids) {
-        notices_give(agent->runs, MSG_RUN_WISH, &(struct run_wish){ *id, UINT64_MAX, STOP_NODE_LOST });
-        notices_give(agent->runs, MSG_EXIT_ACK, id);
+        local_message_send(agent->runs, MSG_RUN_WISH, &(struct run_wish){ *id, UINT64_MAX, STOP_NODE_LOST });
+        local_message_send(agent->runs, MSG_EXIT_ACK, id);
     }
     if (agent->trouble.code != why->code)
         log_warning("%s", why->text);
@@ -247,7 +247,7 @@ static void on_lease(void *context)
 {
     struct agent *agent = context;
     const struct uplink_lease *lease = uplink_lease(agent->uplink);
-    notices_give(agent->runs, MSG_LEASE, &(struct lease){ lease->until_ms });
+    local_message_send(agent->runs, MSG_LEASE, &(struct lease){ lease->until_ms });
     save_lease(agent);
 }
 

@@ -1,7 +1,7 @@
 #include "node/liaison/departure.h"
 
 #include "model/notice.h"
-#include "node/liaison/notices.h"
+#include "node/liaison/local_messages.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
@@ -25,7 +25,8 @@ static void stop_runs(const struct departure_plan *plan)
     run_id_vector ids = runs_list(plan->runs, &arena);
     vector_each (id, &ids) {
         if (!id->step.set)
-            notices_give(plan->runs, MSG_RUN_WISH, &(struct run_wish){ *id, UINT64_MAX, STOP_NODE_LOST });
+            local_message_send(plan->runs, MSG_RUN_WISH,
+                               &(struct run_wish){ *id, UINT64_MAX, STOP_NODE_LOST });
     }
 }
 
@@ -36,7 +37,7 @@ static void signal_runs(const struct departure_plan *plan, struct run_signal ord
     order.epoch = UINT64_MAX;
     vector_each (id, &ids) {
         order.run = *id;
-        notices_give(plan->runs, MSG_RUN_SIGNAL, &order);
+        local_message_send(plan->runs, MSG_RUN_SIGNAL, &order);
     }
 }
 

@@ -113,7 +113,7 @@ void steps_hold(struct steps *steps, bool is_held)
     tell(steps, (struct maybe){ 0 }, MSG_RUN_WISH, &(struct run_wish){ .suspended = is_held });
 }
 
-void steps_signal(struct steps *steps, struct maybe step, uint32_t signal)
+void step_children_signal(struct steps *steps, struct maybe step, uint32_t signal)
 {
     tell(steps, step, MSG_STEP_SIGNAL, &(struct step_signal){ signal });
 }

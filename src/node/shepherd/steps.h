@@ -29,7 +29,7 @@ void steps_admit(struct steps *steps, const struct step_admission *admission, in
 /* While they are held, steps are frozen and no task starts. */
 void steps_hold(struct steps *steps, bool is_held);
 /* An unset `step` means all of them. */
-void steps_signal(struct steps *steps, struct maybe step, uint32_t signal);
+void step_children_signal(struct steps *steps, struct maybe step, uint32_t signal);
 /* Its end is reported even if it never came here. */
 void steps_stop_one(struct steps *steps, const struct run_wish *wish);
 /* No more are admitted after this. */

@@ -168,7 +168,7 @@ static void send_signal(struct ward *ward, struct maybe step, uint32_t signal, e
 {
     struct run *run = &ward->run;
     if (scope != SIGNAL_BATCH_SHELL)
-        steps_signal(&run->steps, step, signal);
+        step_children_signal(&run->steps, step, signal);
     if (scope == SIGNAL_BATCH_SHELL && run->script)
         kill(run->script, (int)signal);
     if (scope == SIGNAL_EVERYTHING)

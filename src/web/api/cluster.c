@@ -94,8 +94,8 @@ bool api_list_shares(struct exchange *exchange, struct error *err)
     if (!listing)
         return false;
     json_t *reply = json_object(), *rows = json_add_list(reply, "shares");
-    vector_each (standing, &listing->standings) {
-        const struct association *association = &standing->association;
+    vector_each (association_usage, &listing->associations) {
+        const struct association *association = &association_usage->association;
         bool is_user = association->uid.set;
         json_t *row = json_add_item(rows);
         json_set_text(row, "account", association->account);
@@ -104,9 +104,10 @@ bool api_list_shares(struct exchange *exchange, struct error *err)
                       is_user ? session_user_name(exchange->session, (uint32_t)association->uid.value)
                               : NULL);
         json_set_count(row, "shares", association->shares);
-        json_set_count(row, "usage_s", standing->usage_s);
+        json_set_count(row, "usage_s", association_usage->usage_s);
         json_object_set_new(row, "fair_share",
-                            is_user ? json_real(standing->fair_share_millionths / 1e6) : json_null());
+                            is_user ? json_real(association_usage->fair_share_millionths / 1e6)
+                                    : json_null());
     }
     return exchange_reply(exchange, reply);
 }

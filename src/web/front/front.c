@@ -77,7 +77,7 @@ static void open_stream(struct front *front, struct visit *visit, struct evhttp_
     AUTO_FREE char *encoded = last_id && *last_id ? evhttp_encode_uri(last_id) : NULL;
     AUTO_FREE char *resumed = encoded ? xasprintf("after=%s", encoded) : NULL;
     call.query = text_or(resumed, call.query);
-    streams_open(&front->streams, visit, token, &call);
+    event_streams_open(&front->streams, visit, token, &call);
 }
 
 static void forward(struct front *front, struct visit *visit, struct evhttp_request *request,

@@ -88,7 +88,8 @@ static bool has_room(const struct streams *streams, const char *token)
     return all < WEB_MOST_STREAMS && own < WEB_MOST_STREAMS_PER_TOKEN;
 }
 
-void streams_open(struct streams *streams, struct visit *visit, const char *token, const struct call *call)
+void event_streams_open(struct streams *streams, struct visit *visit, const char *token,
+                        const struct call *call)
 {
     if (!has_room(streams, token)) {
         visit_refuse(visit, STATUS_TOO_MANY, "busy",

@@ -16,4 +16,5 @@ struct streams {
 };
 
 /* `call` asks for the first page. */
-void streams_open(struct streams *streams, struct visit *visit, const char *token, const struct call *call);
+void event_streams_open(struct streams *streams, struct visit *visit, const char *token,
+                        const struct call *call);

@@ -37,7 +37,7 @@ struct visit {
     void *context;
 };
 
-static const char *const standing_headers[][2] = {
+static const char *const fixed_headers[][2] = {
     { "Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
                                  "connect-src 'self'; base-uri 'none'; form-action 'none'; "
                                  "frame-ancestors 'none'; require-trusted-types-for 'script'" },
@@ -256,8 +256,8 @@ static void add_headers(struct evhttp_request *request, enum http_status status,
 {
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
     evhttp_add_header(headers, "Content-Type", type);
-    for (size_t i = 0; i < COUNT_OF(standing_headers); i++)
-        evhttp_add_header(headers, standing_headers[i][0], standing_headers[i][1]);
+    for (size_t i = 0; i < COUNT_OF(fixed_headers); i++)
+        evhttp_add_header(headers, fixed_headers[i][0], fixed_headers[i][1]);
     if (status == STATUS_UNAUTHORIZED)
         evhttp_add_header(headers, "WWW-Authenticate", "Bearer realm=\"rota\"");
     if (status == STATUS_AWAY || status == STATUS_TOO_MANY)

@@ -13,8 +13,8 @@
 
 static bool change(struct fixture *f, struct account_command order)
 {
-    order.revision =
-        core_list_accounts(f->core, f->now_ms, &f->arena, &(standing_vector){ 0 }, &(qos_vector){ 0 });
+    order.revision = core_list_accounts(f->core, f->now_ms, &f->arena, &(association_usage_vector){ 0 },
+                                        &(qos_vector){ 0 });
     bool done = core_change_accounts(f->core, f->now_ms, &root_caller, &order, &f->err);
     settle(f);
     return done;
@@ -83,9 +83,9 @@ TEST(usage_halves_in_its_half_life_and_outlasts_a_restart)
     finish(f, job, 0);
     restart(f);
     pass_seconds(f, 24 * 3600);
-    standing_vector standings = { 0 };
-    core_list_accounts(f->core, f->now_ms, &f->arena, &standings, &(qos_vector){ 0 });
-    assert_in_range(standings.items[0].usage_s, 990, 1000);
+    association_usage_vector associations = { 0 };
+    core_list_accounts(f->core, f->now_ms, &f->arena, &associations, &(qos_vector){ 0 });
+    assert_in_range(associations.items[0].usage_s, 990, 1000);
 }
 
 TEST(nice_and_qos_move_a_job_in_line)
@@ -166,9 +166,9 @@ TEST(a_wrong_order_changes_nothing)
                  define_qos(f, "self", .preempts = "self"));
     assert_false(
         core_change_accounts(f->core, f->now_ms, &owner_caller, &(struct account_command){ 0 }, &f->err));
-    standing_vector standings = { 0 };
-    core_list_accounts(f->core, f->now_ms, &f->arena, &standings, &(qos_vector){ 0 });
-    assert_int_equal(standings.count, 1);
+    association_usage_vector associations = { 0 };
+    core_list_accounts(f->core, f->now_ms, &f->arena, &associations, &(qos_vector){ 0 });
+    assert_int_equal(associations.count, 1);
 }
 
 TEST(the_victim_that_loses_least_is_warned_and_then_requeued)
@@ -360,9 +360,9 @@ TEST(requeueing_ended_tasks_stops_at_the_quota_and_says_so)
 
 static uint64_t usage_of_all_s(struct fixture *f)
 {
-    standing_vector standings = { 0 };
-    core_list_accounts(f->core, f->now_ms, &f->arena, &standings, &(qos_vector){ 0 });
-    return standings.items[0].usage_s;
+    association_usage_vector associations = { 0 };
+    core_list_accounts(f->core, f->now_ms, &f->arena, &associations, &(qos_vector){ 0 });
+    return associations.items[0].usage_s;
 }
 
 TEST(a_new_label_for_every_job_leaves_few_records_and_all_of_the_usage)

@@ -55,7 +55,7 @@ static const char *review(struct fixture *f)
     pool_action_vector actions =
         core_review_pools(f->core, f->now_ms, (struct membership_test){ has_joined }, &f->arena);
     vector_each (action, &actions) {
-        if (action->kind == POOL_ACTION_EXPEL && !action->pool->standing) {
+        if (action->kind == POOL_ACTION_EXPEL && !action->pool->has_fixed_nodes) {
             core_node_disconnected(f->core, action->order->node);
             core_node_removed(f->core, f->now_ms, action->order->node);
         } else if (action->kind == POOL_ACTION_START || action->kind == POOL_ACTION_STOP) {
@@ -149,8 +149,8 @@ TEST(a_quota_bounds_the_nodes)
     add(f, "a", SHAPE "MaxNodes=5");
     struct qos qos = { "normal", .quotas = { &(struct quota){ SCOPE_USER, MEASURE_RUNNING_JOBS, 2 }, 1 } };
     struct account_command order = { .put_qos = { &qos, 1 } };
-    order.revision =
-        core_list_accounts(f->core, f->now_ms, &f->arena, &(standing_vector){ 0 }, &(qos_vector){ 0 });
+    order.revision = core_list_accounts(f->core, f->now_ms, &f->arena, &(association_usage_vector){ 0 },
+                                        &(qos_vector){ 0 });
     assert_true(core_change_accounts(f->core, f->now_ms, &root_caller, &order, &f->err));
     submit(f, .array = "1-100", CPUS(4));
     expect_review(f, "start a-1; start a-2");

@@ -18,8 +18,8 @@ static void set_quota(struct fixture *f, uint64_t mb)
 {
     struct qos qos = { "capped", .quotas = { &(struct quota){ SCOPE_GROUP, MEASURE_MEMORY_MB, mb }, 1 } };
     struct account_command order = { .put_qos = { &qos, 1 } };
-    order.revision =
-        core_list_accounts(f->core, f->now_ms, &f->arena, &(standing_vector){ 0 }, &(qos_vector){ 0 });
+    order.revision = core_list_accounts(f->core, f->now_ms, &f->arena, &(association_usage_vector){ 0 },
+                                        &(qos_vector){ 0 });
     assert_true(core_change_accounts(f->core, f->now_ms, &root_caller, &order, &f->err));
     settle(f);
 }

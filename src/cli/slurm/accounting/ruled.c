@@ -44,49 +44,51 @@ struct account_listing *ruled_fetch_accounts(struct client *client, struct view 
     view->cluster_name = listing->cluster_name;
     view->padded_durations = true;
     /* As in Slurm, root is a user of the root account from the start. */
-    bool has_root = standing_find(listing, ROOT_ACCOUNT, maybe_of(0));
-    standing_vector standings = { 0 };
-    vector_each (standing, &listing->standings) {
-        arena_push(view->arena, &standings, *standing);
-        if (!has_root && standing == listing->standings.items)
-            arena_push(view->arena, &standings,
-                       (struct standing){ { ROOT_ACCOUNT, maybe_of(0), .shares = 1 },
-                                          true,
-                                          .fair_share_millionths = 1000000 });
+    bool has_root = association_usage_find(listing, ROOT_ACCOUNT, maybe_of(0));
+    association_usage_vector associations = { 0 };
+    vector_each (association_usage, &listing->associations) {
+        arena_push(view->arena, &associations, *association_usage);
+        if (!has_root && association_usage == listing->associations.items)
+            arena_push(view->arena, &associations,
+                       (struct association_usage){ { ROOT_ACCOUNT, maybe_of(0), .shares = 1 },
+                                                   true,
+                                                   .fair_share_millionths = 1000000 });
     }
-    listing->standings = standings;
+    listing->associations = associations;
     return listing;
 }
 
-const struct standing *standing_find(const struct account_listing *listing, const char *account,
-                                     struct maybe uid)
+const struct association_usage *association_usage_find(const struct account_listing *listing,
+                                                       const char *account, struct maybe uid)
 {
-    vector_each (standing, &listing->standings) {
-        const struct association *record = &standing->association;
+    vector_each (association_usage, &listing->associations) {
+        const struct association *record = &association_usage->association;
         if (maybe_or(record->uid, -1) == maybe_or(uid, -1) && text_equal(record->account, account))
-            return standing;
+            return association_usage;
     }
     return NULL;
 }
 
 /* The tree is listed from the root, so a parent is seldom far back. */
-const struct standing *standing_parent(const struct account_listing *listing, const struct standing *standing)
+const struct association_usage *association_usage_parent(const struct account_listing *listing,
+                                                         const struct association_usage *association_usage)
 {
-    const struct association *record = &standing->association;
+    const struct association *record = &association_usage->association;
     const char *name = record->uid.set ? record->account : text_or(record->parent, ROOT_ACCOUNT);
-    for (size_t i = (size_t)(standing - listing->standings.items); i-- > 0;) {
-        const struct association *other = &listing->standings.items[i].association;
+    for (size_t i = (size_t)(association_usage - listing->associations.items); i-- > 0;) {
+        const struct association *other = &listing->associations.items[i].association;
         if (!other->uid.set && text_equal(other->account, name))
-            return &listing->standings.items[i];
+            return &listing->associations.items[i];
     }
     return NULL;
 }
 
-struct value standing_indented(const struct row *row, const struct account_listing *listing,
-                               const struct standing *standing)
+struct value association_usage_indented(const struct row *row, const struct account_listing *listing,
+                                        const struct association_usage *association_usage)
 {
     int depth = 0;
-    for (const struct standing *above = standing; (above = standing_parent(listing, above));)
+    for (const struct association_usage *above = association_usage;
+         (above = association_usage_parent(listing, above));)
         depth++;
-    return value_printf(row, "%*s%s", depth, "", standing->association.account);
+    return value_printf(row, "%*s%s", depth, "", association_usage->association.account);
 }

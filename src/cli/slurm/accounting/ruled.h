@@ -13,11 +13,11 @@ bool ruled_begin(const struct listing_options *options, struct arena *arena, con
                  const char *format, struct layout *layout, struct buffer *out, struct error *err);
 struct account_listing *ruled_fetch_accounts(struct client *client, struct view *view, struct error *err);
 /* The account itself, or a user in it. NULL if there is none. */
-const struct standing *standing_find(const struct account_listing *listing, const char *account,
-                                     struct maybe uid);
+const struct association_usage *association_usage_find(const struct account_listing *listing,
+                                                       const char *account, struct maybe uid);
 /* The account above it, or NULL for the root. */
-const struct standing *standing_parent(const struct account_listing *listing,
-                                       const struct standing *standing);
+const struct association_usage *association_usage_parent(const struct account_listing *listing,
+                                                         const struct association_usage *association_usage);
 /* Its account's name, set in by its depth in the tree. */
-struct value standing_indented(const struct row *row, const struct account_listing *listing,
-                               const struct standing *standing);
+struct value association_usage_indented(const struct row *row, const struct account_listing *listing,
+                                        const struct association_usage *association_usage);

@@ -27,8 +27,8 @@ static bool read_reset(const struct term *term, bool *reset, struct error *err)
     return true;
 }
 
-static bool put_association(struct draft *draft, struct association association, const struct standing *like,
-                            struct error *err)
+static bool put_association(struct draft *draft, struct association association,
+                            const struct association_usage *like, struct error *err)
 {
     struct arena *arena = draft->view->arena;
     const char *inherited_qos = like ? sacctmgr_qos_of(draft->listing, like) : NULL;
@@ -82,10 +82,10 @@ static void describe_member(struct draft *draft, const struct association *membe
 
 static bool add_accounts(struct draft *draft, struct error *err)
 {
-    const struct standing *root = draft->listing->standings.items;
+    const struct association_usage *root = draft->listing->associations.items;
     buffer_add(&draft->text, " Adding Account(s)\n");
     vector_each (name, &draft->asked->accounts) {
-        if (standing_find(draft->listing, *name, no_user))
+        if (association_usage_find(draft->listing, *name, no_user))
             continue;
         if (!put_association(
                 draft,
@@ -106,9 +106,9 @@ static bool add_accounts(struct draft *draft, struct error *err)
 
 static const struct association *default_of(const struct draft *draft, uint32_t uid)
 {
-    vector_each (standing, &draft->listing->standings) {
-        if (standing->association.is_default && standing->association.uid.value == uid)
-            return &standing->association;
+    vector_each (association_usage, &draft->listing->associations) {
+        if (association_usage->association.is_default && association_usage->association.uid.value == uid)
+            return &association_usage->association;
     }
     return NULL;
 }
@@ -120,10 +120,11 @@ static struct association *member_in_order(struct draft *draft, const char *acco
         if (maybe_or(put->uid, -1) == uid && text_equal(put->account, account))
             return put;
     }
-    const struct standing *standing = standing_find(draft->listing, account, maybe_of(uid));
-    if (!standing || (standing->implied && uid != 0))
+    const struct association_usage *association_usage =
+        association_usage_find(draft->listing, account, maybe_of(uid));
+    if (!association_usage || (association_usage->implied && uid != 0))
         return NULL;
-    arena_push(draft->view->arena, &draft->command.put, standing->association);
+    arena_push(draft->view->arena, &draft->command.put, association_usage->association);
     return &draft->command.put.items[draft->command.put.count - 1];
 }
 
@@ -144,8 +145,9 @@ static bool add_user(struct draft *draft, uint32_t uid, const string_vector *acc
 {
     size_t before = draft->command.put.count;
     vector_each (account, accounts) {
-        const struct standing *above = standing_find(draft->listing, *account, no_user),
-                              *present = standing_find(draft->listing, *account, maybe_of(uid));
+        const struct association_usage *above = association_usage_find(draft->listing, *account, no_user),
+                                       *present =
+                                           association_usage_find(draft->listing, *account, maybe_of(uid));
         if (!above)
             return error_set(err, ERR_ACCOUNT,
                              "This account '%.60s' doesn't exist; add it with `sacctmgr add account`",
@@ -219,10 +221,10 @@ bool sacctmgr_add(struct draft *draft, struct error *err)
                                                     : add_accounts)(draft, err);
 }
 
-static bool is_meant(const struct draft *draft, const struct standing *standing)
+static bool is_meant(const struct draft *draft, const struct association_usage *association_usage)
 {
-    return standing->association.uid.set == (draft->asked->subject == SUBJECT_USER) &&
-           sacctmgr_chooses(draft->asked, standing);
+    return association_usage->association.uid.set == (draft->asked->subject == SUBJECT_USER) &&
+           sacctmgr_chooses(draft->asked, association_usage);
 }
 
 /* On a cluster with no set-up, users have only had jobs; setting a limit for one defines them in the root. */
@@ -230,12 +232,13 @@ static bool modify_undefined_users(struct draft *draft, struct error *err)
 {
     vector_each (uid, &draft->asked->uids) {
         bool defined = *uid == 0 || draft->asked->accounts.count;
-        vector_each (standing, &draft->listing->standings)
-            defined |= !standing->implied && maybe_or(standing->association.uid, -1) == *uid;
+        vector_each (association_usage, &draft->listing->associations)
+            defined |=
+                !association_usage->implied && maybe_or(association_usage->association.uid, -1) == *uid;
         struct association member = { ROOT_ACCOUNT, maybe_of(*uid), .shares = 1 };
         if (defined)
             continue;
-        if (!put_association(draft, member, draft->listing->standings.items, err))
+        if (!put_association(draft, member, draft->listing->associations.items, err))
             return false;
         describe_member(draft, &member);
     }
@@ -246,11 +249,11 @@ static bool modify_associations(struct draft *draft, struct error *err)
 {
     bool of_users = draft->asked->subject == SUBJECT_USER;
     buffer_printf(&draft->text, " Modified %s associations...\n", of_users ? "user" : "account");
-    vector_each (standing, &draft->listing->standings) {
-        const struct association *record = &standing->association;
-        if (!is_meant(draft, standing))
+    vector_each (association_usage, &draft->listing->associations) {
+        const struct association *record = &association_usage->association;
+        if (!is_meant(draft, association_usage))
             continue;
-        if (!put_association(draft, *record, standing, err))
+        if (!put_association(draft, *record, association_usage, err))
             return false;
         if (of_users)
             describe_member(draft, record);
@@ -284,17 +287,17 @@ bool sacctmgr_modify(struct draft *draft, struct error *err)
 }
 
 /* Whether it is meant, or lies under an account that is. */
-static bool goes(const struct draft *draft, const struct standing *standing)
+static bool goes(const struct draft *draft, const struct association_usage *association_usage)
 {
-    while (standing && !is_meant(draft, standing))
-        standing = standing_parent(draft->listing, standing);
-    return standing;
+    while (association_usage && !is_meant(draft, association_usage))
+        association_usage = association_usage_parent(draft->listing, association_usage);
+    return association_usage;
 }
 
 /* A user who loses the default account falls back on another of theirs. */
 static void move_default(struct draft *draft, uint32_t uid)
 {
-    vector_each (other, &draft->listing->standings) {
+    vector_each (other, &draft->listing->associations) {
         if (!other->implied && maybe_or(other->association.uid, -1) == uid && !goes(draft, other)) {
             member_in_order(draft, other->association.account, uid)->is_default = true;
             return;
@@ -309,9 +312,9 @@ static void delete_associations(struct draft *draft)
     buffer_add(&draft->text, !of_users               ? " Deleting accounts...\n"
                              : asked->accounts.count ? " Deleting user associations...\n"
                                                      : " Deleting users...\n");
-    vector_each (standing, &draft->listing->standings) {
-        const struct association *record = &standing->association;
-        if ((standing->implied && record->uid.set) || !goes(draft, standing))
+    vector_each (association_usage, &draft->listing->associations) {
+        const struct association *record = &association_usage->association;
+        if ((association_usage->implied && record->uid.set) || !goes(draft, association_usage))
             continue;
         arena_push(draft->view->arena, &draft->command.drop, *record);
         if (record->is_default)
@@ -331,8 +334,8 @@ static bool strike(struct draft *draft, struct error *err)
     struct arena *arena = draft->view->arena;
     const string_vector *gone = &draft->command.drop_qos;
     const char *names = text_join(arena, gone, ",");
-    vector_each (standing, &draft->listing->standings) {
-        struct association record = standing->association;
+    vector_each (association_usage, &draft->listing->associations) {
+        struct association record = association_usage->association;
         if (!record.qos && !record.default_qos)
             continue;
         if (record.default_qos && strings_contain(gone, record.default_qos))

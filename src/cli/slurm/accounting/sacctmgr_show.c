@@ -9,7 +9,7 @@ struct entry_row {
     struct row row;
     const struct sacctmgr *asked;
     const struct account_listing *listing;
-    const struct standing *standing;
+    const struct association_usage *association_usage;
     const struct qos *qos;
 };
 
@@ -21,26 +21,29 @@ static const struct entry_row *entry(const struct row *row)
 static const struct association *record(const struct row *row)
 {
     static const struct association blank;
-    return entry(row)->standing ? &entry(row)->standing->association : &blank;
+    return entry(row)->association_usage ? &entry(row)->association_usage->association : &blank;
 }
 
-static const struct standing *above(const struct row *row, const struct standing *standing)
+static const struct association_usage *above(const struct row *row,
+                                             const struct association_usage *association_usage)
 {
-    return entry(row)->asked->own_limits ? NULL : standing_parent(entry(row)->listing, standing);
+    return entry(row)->asked->own_limits ? NULL
+                                         : association_usage_parent(entry(row)->listing, association_usage);
 }
 
-const char *sacctmgr_qos_of(const struct account_listing *listing, const struct standing *standing)
+const char *sacctmgr_qos_of(const struct account_listing *listing,
+                            const struct association_usage *association_usage)
 {
-    while (standing && !standing->association.qos)
-        standing = standing_parent(listing, standing);
-    return standing ? standing->association.qos : NULL;
+    while (association_usage && !association_usage->association.qos)
+        association_usage = association_usage_parent(listing, association_usage);
+    return association_usage ? association_usage->association.qos : NULL;
 }
 
 static struct maybe quota_of(const struct row *row, enum quota_scope scope, enum measure measure)
 {
     struct maybe most =
         entry(row)->qos ? quota_find(&entry(row)->qos->quotas, scope, measure) : (struct maybe){ 0 };
-    for (const struct standing *at = entry(row)->standing; at && !most.set;
+    for (const struct association_usage *at = entry(row)->association_usage; at && !most.set;
          at = scope == SCOPE_GROUP ? NULL : above(row, at))
         most = quota_find(&at->association.quotas, scope, measure);
     return most;
@@ -94,7 +97,7 @@ static struct value wall(const struct row *row)
 
 static struct value default_qos(const struct row *row)
 {
-    const struct standing *at = entry(row)->standing;
+    const struct association_usage *at = entry(row)->association_usage;
     while (at && !at->association.default_qos)
         at = above(row, at);
     return at ? value_text(at->association.default_qos) : NO_VALUE;
@@ -102,7 +105,7 @@ static struct value default_qos(const struct row *row)
 
 static struct value default_account(const struct row *row)
 {
-    vector_each (other, &entry(row)->listing->standings) {
+    vector_each (other, &entry(row)->listing->associations) {
         if (record(row)->uid.set && other->association.is_default &&
             other->association.uid.value == record(row)->uid.value)
             return value_text(other->association.account);
@@ -112,8 +115,9 @@ static struct value default_account(const struct row *row)
 
 static const struct association *account_record(const struct row *row)
 {
-    return record(row)->uid.set ? &standing_parent(entry(row)->listing, entry(row)->standing)->association
-                                : record(row);
+    return record(row)->uid.set
+               ? &association_usage_parent(entry(row)->listing, entry(row)->association_usage)->association
+               : record(row);
 }
 
 static struct value preempt_mode(const struct row *row)
@@ -126,8 +130,8 @@ static struct value preempt_mode(const struct row *row)
 
 #define OF_QOS(value) (entry(row)->qos ? (value) : NO_VALUE)
 static FACT(cluster, value_text(row->view->cluster_name));
-static FACT(account, entry(row)->asked->tree &&entry(row)->standing
-                         ? standing_indented(row, entry(row)->listing, entry(row)->standing)
+static FACT(account, entry(row)->asked->tree &&entry(row)->association_usage
+                         ? association_usage_indented(row, entry(row)->listing, entry(row)->association_usage)
                          : value_text(record(row)->account));
 static FACT(user, record(row)->uid.set
                       ? value_text(view_user_name(row->view, (uint32_t)record(row)->uid.value))
@@ -138,8 +142,8 @@ static FACT(description,
 static FACT(organization, value_text(account_record(row)->organization));
 static FACT(parent, value_text(record(row)->parent));
 static FACT(share, value_number(record(row)->shares));
-static FACT(qos_list,
-            value_text(text_or(sacctmgr_qos_of(entry(row)->listing, entry(row)->standing), USUAL_QOS)));
+static FACT(qos_list, value_text(text_or(sacctmgr_qos_of(entry(row)->listing, entry(row)->association_usage),
+                                         USUAL_QOS)));
 static FACT(name, entry(row)->qos        ? value_text(entry(row)->qos->name)
                   : record(row)->uid.set ? user(row)
                                          : account(row));
@@ -242,18 +246,18 @@ static const char *usual_format(const struct sacctmgr *asked)
 
 typedef VECTOR(struct entry_row) entry_vector;
 
-static bool is_listed(const struct sacctmgr *asked, const struct standing *standing,
+static bool is_listed(const struct sacctmgr *asked, const struct association_usage *association_usage,
                       const entry_vector *earlier)
 {
-    struct maybe uid = standing->association.uid;
-    if (!sacctmgr_chooses(asked, standing) || asked->subject == SUBJECT_QOS)
+    struct maybe uid = association_usage->association.uid;
+    if (!sacctmgr_chooses(asked, association_usage) || asked->subject == SUBJECT_QOS)
         return false;
     if (asked->subject == SUBJECT_CLUSTER)
         return !earlier->count;
     if (asked->subject != SUBJECT_USER)
         return asked->subject == SUBJECT_ASSOCIATION || asked->with_associations || !uid.set;
     for (size_t i = 0; !asked->with_associations && i < earlier->count; i++)
-        uid.set &= earlier->items[i].standing->association.uid.value != uid.value;
+        uid.set &= earlier->items[i].association_usage->association.uid.value != uid.value;
     return uid.set;
 }
 
@@ -262,7 +266,7 @@ static int compare_entries(const void *a, const void *b)
     const struct entry_row *left = a, *right = b;
     fact *key = left->asked->subject == SUBJECT_USER ? user : account;
     int order = strcmp(text_or(key(&left->row).text, ""), text_or(key(&right->row).text, ""));
-    return order ? order : COMPARE(left->standing, right->standing);
+    return order ? order : COMPARE(left->association_usage, right->association_usage);
 }
 
 struct tres_row {
@@ -302,9 +306,9 @@ bool sacctmgr_show(const struct sacctmgr *asked, const struct account_listing *l
     if (asked->subject == SUBJECT_TRES)
         return show_tres(asked, view, err);
     entry_vector rows = { 0 };
-    vector_each (standing, &listing->standings) {
-        if (is_listed(asked, standing, &rows))
-            arena_push(view->arena, &rows, (struct entry_row){ { view }, asked, listing, standing });
+    vector_each (association_usage, &listing->associations) {
+        if (is_listed(asked, association_usage, &rows))
+            arena_push(view->arena, &rows, (struct entry_row){ { view }, asked, listing, association_usage });
     }
     if (asked->subject != SUBJECT_ASSOCIATION && !asked->tree)
         vector_sort(&rows, compare_entries);

@@ -11,7 +11,7 @@
 struct sum {
     const char *account;
     struct maybe uid;
-    const struct standing *standing; /* Of the account. NULL for a mere label. */
+    const struct association_usage *association_usage; /* Of the account. NULL for a mere label. */
     double seconds[RESOURCE_COUNT];
     double *by_size;
 };
@@ -39,10 +39,10 @@ static struct sum *sum_for(struct report *report, const char *account, struct ma
     struct sum *sum = map_get_text(&report->sums_by_key, key);
     if (!sum) {
         sum = arena_new(arena, struct sum);
-        *sum =
-            (struct sum){ account, uid, standing_find(report->data->accounts, account, (struct maybe){ 0 }),
-                          .by_size =
-                              arena_alloc(arena, (report->asked->size_bounds.count + 1) * sizeof(double)) };
+        *sum = (struct sum){
+            account, uid, association_usage_find(report->data->accounts, account, (struct maybe){ 0 }),
+            .by_size = arena_alloc(arena, (report->asked->size_bounds.count + 1) * sizeof(double))
+        };
         map_put_text(&report->sums_by_key, key, sum);
         arena_push(arena, &report->sums, sum);
     }
@@ -77,9 +77,10 @@ static string_vector lineage_of(const struct report *report, const struct job *j
     const string_vector *wanted = &report->asked->filter.accounts;
     string_vector names = { 0 };
     for (const char *name = text_or(job->spec->account, ROOT_ACCOUNT); name;) {
-        const struct standing *standing = standing_find(accounts, name, (struct maybe){ 0 });
+        const struct association_usage *association_usage =
+            association_usage_find(accounts, name, (struct maybe){ 0 });
         arena_push(arena, &names, name);
-        name = standing ? standing->association.parent : ROOT_ACCOUNT;
+        name = association_usage ? association_usage->association.parent : ROOT_ACCOUNT;
     }
     while (wanted->count && names.count && !strings_contain(wanted, names.items[names.count - 1]))
         names.count--;
@@ -127,8 +128,8 @@ static void add_capacity(struct report *report)
 static int compare_in_tree(const void *a, const void *b)
 {
     const struct sum *left = *(struct sum *const *)a, *right = *(struct sum *const *)b;
-    int order =
-        COMPARE((uintptr_t)left->standing - 1, (uintptr_t)right->standing - 1); /* Labels come last. */
+    int order = COMPARE((uintptr_t)left->association_usage - 1,
+                        (uintptr_t)right->association_usage - 1); /* Labels come last. */
     order = order ? order : strcmp(left->account, right->account);
     return order ? order : COMPARE(maybe_or(left->uid, -1), maybe_or(right->uid, -1));
 }
@@ -167,10 +168,11 @@ static struct value proper_name(const struct row *row)
 static struct value account(const struct row *row)
 {
     const struct sum *sum = of(row)->sum;
-    if (!of(row)->report->asked->tree || !sum->standing)
+    if (!of(row)->report->asked->tree || !sum->association_usage)
         return value_text(sum->account);
     const char *indented = arena_strdup(
-        row->view->arena, standing_indented(row, of(row)->report->data->accounts, sum->standing).text);
+        row->view->arena,
+        association_usage_indented(row, of(row)->report->data->accounts, sum->association_usage).text);
     return value_printf(row, "%s%s", sum->uid.set ? " " : "", indented);
 }
 

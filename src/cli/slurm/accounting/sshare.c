@@ -29,7 +29,7 @@ static const struct option_def options[] = {
 struct share_row {
     struct row row;
     const struct account_listing *listing;
-    const struct standing *standing, *parent;
+    const struct association_usage *association_usage, *parent;
     double shares, usage; /* Its parts of what it and its siblings have. */
 };
 
@@ -53,24 +53,25 @@ static struct value minutes(const struct row *row, struct maybe cpu, struct mayb
     return value_buffer(out);
 }
 
-#define RECORD (of(row)->standing->association)
+#define RECORD (of(row)->association_usage->association)
 #define BUDGET(measure) quota_find(&RECORD.quotas, SCOPE_GROUP, measure)
-#define SPENT(member) maybe_of((int64_t)(of(row)->standing->spent.member / 60000))
-static FACT(account, standing_indented(row, of(row)->listing, of(row)->standing));
+#define SPENT(member) maybe_of((int64_t)(of(row)->association_usage->spent.member / 60000))
+static FACT(account, association_usage_indented(row, of(row)->listing, of(row)->association_usage));
 static FACT(plain_account, value_text(RECORD.account));
 static FACT(cluster, value_text(row->view->cluster_name));
 static FACT(user,
             RECORD.uid.set ? value_text(view_user_name(row->view, (uint32_t)RECORD.uid.value)) : NO_VALUE);
 static FACT(raw_shares, of(row)->parent ? value_number(RECORD.shares) : NO_VALUE);
 static FACT(shares, fraction(row, of(row)->shares));
-static FACT(raw_usage, value_number((int64_t)of(row)->standing->usage_s));
-static FACT(whole_usage, of(row)->parent
-                             ? fraction(row, (double)of(row)->standing->usage_s /
-                                                 (double)MAX(of(row)->listing->standings.items->usage_s, 1))
-                             : NO_VALUE);
+static FACT(raw_usage, value_number((int64_t)of(row)->association_usage->usage_s));
+static FACT(whole_usage,
+            of(row)->parent ? fraction(row, (double)of(row)->association_usage->usage_s /
+                                                (double)MAX(of(row)->listing->associations.items->usage_s, 1))
+                            : NO_VALUE);
 static FACT(usage, fraction(row, of(row)->usage));
-static FACT(fair_share,
-            RECORD.uid.set ? fraction(row, of(row)->standing->fair_share_millionths / 1e6) : NO_VALUE);
+static FACT(fair_share, RECORD.uid.set
+                            ? fraction(row, of(row)->association_usage->fair_share_millionths / 1e6)
+                            : NO_VALUE);
 static FACT(level, !of(row)->parent     ? NO_VALUE
                    : of(row)->usage > 0 ? fraction(row, of(row)->shares / of(row)->usage)
                                         : value_text("inf"));
@@ -136,17 +137,20 @@ static bool list(const void *target, struct client *client, struct view *view, s
     vector_each (column, &layout.columns)
         column->field = sshare->only_users && column->field->get == account ? &unindented : column->field;
 
-    const struct standing *first = listing->standings.items;
-    uint64_t *shares_below = arena_alloc(view->arena, listing->standings.count * sizeof *shares_below);
-    for (size_t i = 1; i < listing->standings.count; i++)
-        shares_below[standing_parent(listing, &first[i]) - first] += first[i].association.shares;
-    vector_each (standing, &listing->standings) {
-        struct share_row row = { { view }, listing, standing, standing_parent(listing, standing), 0, 1 };
+    const struct association_usage *first = listing->associations.items;
+    uint64_t *shares_below = arena_alloc(view->arena, listing->associations.count * sizeof *shares_below);
+    for (size_t i = 1; i < listing->associations.count; i++)
+        shares_below[association_usage_parent(listing, &first[i]) - first] += first[i].association.shares;
+    vector_each (association_usage, &listing->associations) {
+        struct share_row row = {
+            { view }, listing, association_usage, association_usage_parent(listing, association_usage), 0, 1
+        };
         if (row.parent) {
-            row.shares = standing->association.shares / (double)MAX(shares_below[row.parent - first], 1);
-            row.usage = (double)standing->usage_s / (double)MAX(row.parent->usage_s, 1);
+            row.shares =
+                association_usage->association.shares / (double)MAX(shares_below[row.parent - first], 1);
+            row.usage = (double)association_usage->usage_s / (double)MAX(row.parent->usage_s, 1);
         }
-        if (is_wanted(sshare, &standing->association))
+        if (is_wanted(sshare, &association_usage->association))
             table_add_row(&layout, &row.row, &out);
     }
     table_flush(&out);

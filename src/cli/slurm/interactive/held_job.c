@@ -6,7 +6,7 @@
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/become_user.h"
-#include "cli/slurm/submit/job_notices.h"
+#include "cli/slurm/submit/warnings.h"
 #include "os/clock.h"
 #include "os/files.h"
 
@@ -25,7 +25,7 @@ enum {
 static int fail(const struct held_job *held_job, const char *what, const struct error *err)
 {
     const struct invocation *cmd = held_job->cmd;
-    return command_fail(cmd, err->code == ERR_BUSY ? job_notice_busy_status() : job_notice_error_status(),
+    return command_fail(cmd, err->code == ERR_BUSY ? warnings_busy_status() : warnings_error_status(),
                         "%s: %s", what, slurm_error_text(cmd->arena, err->code, err->text));
 }
 
@@ -72,7 +72,7 @@ static const struct submit_reply *submit(struct held_job *held_job, const struct
     const struct submit_reply *reply =
         become_user_submit(held_job->attendance.client, &message, cmd->arena, err);
     if (reply)
-        job_notice_warnings(cmd, request, &reply->warnings);
+        warnings_print(cmd, request, &reply->warnings);
     return reply;
 }
 
@@ -83,7 +83,7 @@ int held_job_try(struct held_job *held_job, const struct submission *submission)
     if (!reply)
         return fail(held_job, "Unable to allocate resources", &err);
     if (reply->trial && !held_job->request->job.quiet)
-        job_notice_trial(held_job->cmd, reply->id, reply->trial);
+        warnings_trial(held_job->cmd, reply->id, reply->trial);
     return 0;
 }
 
@@ -177,7 +177,7 @@ int held_job_obtain(struct held_job *held_job, const struct submission *submissi
     }
     if (held_job->start)
         return 0;
-    int status = job_notice_error_status();
+    int status = warnings_error_status();
     interrupts_set_deadline(INTERRUPTS_FAREWELL_S, status);
     if (err.code != ERR_NO_CLUSTER)
         withdraw(held_job, id);

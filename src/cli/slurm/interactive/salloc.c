@@ -5,7 +5,7 @@
 #include "cli/slurm/interactive/held_job.h"
 #include "cli/slurm/interactive/interrupts.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/submit/job_notices.h"
+#include "cli/slurm/submit/warnings.h"
 #include "model/slurm_variables.h"
 #include "os/clock.h"
 #include "os/users.h"
@@ -143,7 +143,7 @@ static int run_command(const struct salloc *salloc, struct held_job *held_job, s
     struct ending ending =
         command >= 0
             ? watch_command(salloc, held_job, command)
-            : (struct ending){ W_EXITCODE(command_fail(cmd, job_notice_error_status(), "%s", err.text), 0) };
+            : (struct ending){ W_EXITCODE(command_fail(cmd, warnings_error_status(), "%s", err.text), 0) };
 
     bool exited = WIFEXITED(ending.wait_status);
     int status = exited ? WEXITSTATUS(ending.wait_status) : 1;
@@ -181,7 +181,7 @@ int salloc_main(struct invocation *cmd)
     struct option_parser parser = attended_request_parser(cmd->arena, &options, &salloc);
     struct error err;
     if (!attended_request_read(cmd, &options, &parser, &err))
-        return job_notice_bad_request(cmd, &err);
+        return warnings_bad_request(cmd, &err);
     if (request->help)
         return command_help(cmd, "[OPTION]... [COMMAND [ARGUMENT]...]",
                             "Hold nodes while a command, or a shell, runs here. srun starts tasks on them.",
@@ -189,11 +189,11 @@ int salloc_main(struct invocation *cmd)
     if (request->version)
         return slurm_print_version();
     if (!job_request_finish(cmd->arena, request, &err))
-        return job_notice_bad_request(cmd, &err);
+        return warnings_bad_request(cmd, &err);
     if (salloc.no_shell && parser.operands.count)
         arena_push(cmd->arena, &request->submission.spec.warnings,
                    "the command is not run, because of --no-shell");
-    job_notice_warnings(cmd, request, &request->submission.spec.warnings);
+    warnings_print(cmd, request, &request->submission.spec.warnings);
 
     struct submission submission = request->submission;
     submission.spec.kind = salloc.no_shell ? JOB_UNATTENDED : JOB_ATTENDED;

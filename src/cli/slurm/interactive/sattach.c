@@ -4,7 +4,7 @@
 #include "cli/slurm/interactive/step_watch.h"
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/submit/job_notices.h"
+#include "cli/slurm/submit/warnings.h"
 #include "model/step_layout.h"
 
 #include <unistd.h>
@@ -93,7 +93,7 @@ int sattach_main(struct invocation *cmd)
     struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &sattach, cmd->arena };
     struct error err;
     if (!options_parse(&parser, &cmd->words, &err))
-        return command_fail(cmd, job_notice_error_status(), "%s", err.text);
+        return command_fail(cmd, warnings_error_status(), "%s", err.text);
     if (sattach.shared.job.help)
         return command_help(cmd, "[OPTION]... JOB.STEP", "Join the input and output of a step that runs.",
                             &parser);
@@ -103,7 +103,7 @@ int sattach_main(struct invocation *cmd)
     if (parser.operands.count != 1 || !job_ids_parse(cmd->arena, parser.operands.items[0], &ref, &err) ||
         !ref.step.set)
         return command_fail(
-            cmd, job_notice_error_status(),
+            cmd, warnings_error_status(),
             "Failed to parse stepid from command line options; give one such as 12.0, from `squeue -s`");
 
     AUTO_HELD_JOB struct held_job held_job = { cmd, &sattach.shared, .interrupts = -1 };

@@ -4,7 +4,7 @@
 #include "cli/slurm/interactive/broadcast.h"
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/submit/job_notices.h"
+#include "cli/slurm/submit/warnings.h"
 
 #include <string.h>
 
@@ -96,7 +96,7 @@ int sbcast_main(struct invocation *cmd)
     if (!read_paths(cmd, &parser.operands, &sbcast.broadcast, &err) ||
         !job_ids_parse(cmd->arena, sbcast.job_id, &ref, &err))
         return command_fail(cmd, 1, "%s", err.text);
-    job_notice_warnings(cmd, &sbcast.shared.job, &parser.warnings);
+    warnings_print(cmd, &sbcast.shared.job, &parser.warnings);
 
     AUTO_HELD_JOB struct held_job held_job = { cmd, &sbcast.shared, .interrupts = -1 };
     int status = held_job_connect(&held_job, NULL);

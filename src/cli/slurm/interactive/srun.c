@@ -8,7 +8,7 @@
 #include "cli/slurm/interactive/step_streams.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/become_user.h"
-#include "cli/slurm/submit/job_notices.h"
+#include "cli/slurm/submit/warnings.h"
 #include "model/step_layout.h"
 
 #include <string.h>
@@ -103,7 +103,7 @@ static struct task_end run_step(struct srun_plan *plan, struct held_job *held_jo
     struct error err;
     if (!assign_tasks(cmd->arena, plan, &granted.ticket->step, &err) ||
         !step_streams_connect(request, &plan->launch, &watch, &err))
-        return failure(command_fail(cmd, job_notice_error_status(), "%s", err.text));
+        return failure(command_fail(cmd, warnings_error_status(), "%s", err.text));
     if (request->broadcast_path && (status = broadcast_program(plan, held_job, &granted.ticket->step)))
         return failure(status);
     environment_put(cmd->arena, &plan->launch.context.environment,
@@ -153,7 +153,7 @@ int srun_main(struct invocation *cmd)
     struct option_parser parser = attended_request_parser(cmd->arena, &srun_options, &typed);
     struct error err;
     if (!options_parse(&parser, &cmd->words, &err))
-        return job_notice_bad_request(cmd, &err);
+        return warnings_bad_request(cmd, &err);
     if (typed.shared.job.help)
         return command_help(
             cmd, "[OPTION]... COMMAND [ARGUMENT]...",
@@ -166,8 +166,8 @@ int srun_main(struct invocation *cmd)
 
     struct srun_plan plan = { 0 };
     if (!srun_plan_make(cmd, &typed, &plan, &err))
-        return job_notice_bad_request(cmd, &err);
-    job_notice_warnings(cmd, &plan.request.shared.job, &plan.request.shared.job.submission.spec.warnings);
+        return warnings_bad_request(cmd, &err);
+    warnings_print(cmd, &plan.request.shared.job, &plan.request.shared.job.submission.spec.warnings);
     if (plan.in_job)
         become_user_for_good();
     return carry_out(cmd, &plan);

@@ -1,7 +1,7 @@
 #include "cli/slurm/interactive/step_watch.h"
 
 #include "cli/slurm/interactive/interrupts.h"
-#include "cli/slurm/submit/job_notices.h"
+#include "cli/slurm/submit/warnings.h"
 #include "model/step_layout.h"
 #include "os/clock.h"
 
@@ -442,7 +442,7 @@ static struct task_end follow(struct watching *watching, const struct error *sta
     watching->cmd = watch->held_job->cmd;
     watching->id = short_text_printf("%" PRIu64 ".%u", step->job, step->id);
     if (!watching->session)
-        return (struct task_end){ (uint32_t)command_fail(watching->cmd, job_notice_error_status(),
+        return (struct task_end){ (uint32_t)command_fail(watching->cmd, warnings_error_status(),
                                                          "Cannot reach StepId=%s: %s", watching->id.text,
                                                          start_failure->text) };
     watching->attending = !watch->ticket->attach_only;

@@ -17,13 +17,13 @@ static FACT(sharing, value_text(row->job->spec->resources.exclusive ? "none" : N
 
 json_t *json_exit_code(const struct row *row)
 {
-    static const struct member members[] = {
+    static const struct json_field members[] = {
         { "status", AS_LIST, { exit_kind } },
         { "return_code", AS_OPTIONAL, { fact_exit_code } },
         { "signal.id", AS_OPTIONAL, { fact_exit_signal } },
         { "signal.name", AS_TEXT, { signal_name } },
     };
-    return json_from_row(&(struct member_table)MEMBER_TABLE(members), row);
+    return json_from_row(&(struct json_field_table)JSON_FIELD_TABLE(members), row);
 }
 
 static json_t *gres_detail(const struct row *row)
@@ -53,16 +53,17 @@ static json_t *allocation(const struct row *row)
 
 static json_t *resources(const struct row *row)
 {
-    static const struct member members[] = {
+    static const struct json_field members[] = {
         { "cpus", AS_INTEGER, { fact_cpus } },
         { "nodes.count", AS_INTEGER, { fact_node_count } },
         { "nodes.list", AS_TEXT, { fact_nodes } },
         { "nodes.allocation", AS_BUILT, .build = allocation },
     };
-    return row->job->run ? json_from_row(&(struct member_table)MEMBER_TABLE(members), row) : json_object();
+    return row->job->run ? json_from_row(&(struct json_field_table)JSON_FIELD_TABLE(members), row)
+                         : json_object();
 }
 
-static const struct member job_members[] = {
+static const struct json_field job_json_fields[] = {
     { "account", AS_TEXT, { fact_account } },
     { "accrue_time", AS_TIME, { fact_eligible_time } },
     { "allocating_node", AS_TEXT, { fact_submit_host } },
@@ -139,7 +140,7 @@ static const struct member job_members[] = {
     { "wckey", AS_TEXT, { fact_wckey } },
 };
 
-static const struct member step_members[] = {
+static const struct json_field step_json_fields[] = {
     { "id", AS_TEXT, { fact_id } },
     { "array.job_id", AS_INTEGER, { fact_array_id } },
     { "array.task_id", AS_OPTIONAL, { fact_task } },
@@ -154,5 +155,5 @@ static const struct member step_members[] = {
     { "user", AS_TEXT, { fact_user } },
 };
 
-const struct member_table json_job = MEMBER_TABLE(job_members);
-const struct member_table json_step = MEMBER_TABLE(step_members);
+const struct json_field_table json_job = JSON_FIELD_TABLE(job_json_fields);
+const struct json_field_table json_step = JSON_FIELD_TABLE(step_json_fields);

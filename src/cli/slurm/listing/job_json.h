@@ -3,7 +3,7 @@
 
 #include "cli/slurm/listing/json.h"
 
-extern const struct member_table json_job, json_step; /* For squeue and scontrol. */
+extern const struct json_field_table json_job, json_step; /* For squeue and scontrol. */
 
 /* {"status", "return_code", "signal"} */
 json_t *json_exit_code(const struct row *row);

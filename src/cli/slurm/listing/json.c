@@ -21,7 +21,7 @@ static json_t *optional(struct value value, bool set, int64_t unit)
                      (json_int_t)(infinite ? 0 : value.number / unit));
 }
 
-static json_t *member_value(const struct member *member, const struct row *row)
+static json_t *json_field_value(const struct json_field *member, const struct row *row)
 {
     struct value value = member->shape == AS_BUILT || !member->get ? NO_VALUE : member->get(row);
     switch (member->shape) {
@@ -56,11 +56,11 @@ static void set_path(json_t *object, const char *path, json_t *value)
     json_object_set_new_nocheck(object, path, value);
 }
 
-json_t *json_from_row(const struct member_table *table, const struct row *row)
+json_t *json_from_row(const struct json_field_table *table, const struct row *row)
 {
     json_t *object = json_object();
     for (size_t i = 0; i < table->count; i++)
-        set_path(object, table->members[i].path, member_value(&table->members[i], row));
+        set_path(object, table->members[i].path, json_field_value(&table->members[i], row));
     return object;
 }
 
@@ -106,7 +106,7 @@ void json_end(const struct json_document *document)
     fputs(",\n  \"errors\": [],\n  \"warnings\": []\n}\n", stdout);
 }
 
-void json_print_rows(const struct view *view, const char *key, const struct member_table *table,
+void json_print_rows(const struct view *view, const char *key, const struct json_field_table *table,
                      const row_vector *rows)
 {
     struct json_document document = json_begin(view, key);

@@ -4,7 +4,7 @@
 #include "cli/slurm/listing/value.h"
 #include "client/json_text.h"
 
-enum member_shape {
+enum json_shape {
     AS_TEXT,    /* "" when absent. */
     AS_INTEGER, /* 0 when absent. */
     AS_BOOLEAN,
@@ -15,26 +15,26 @@ enum member_shape {
     AS_BUILT,    /* Whatever `build` returns. */
 };
 
-struct member {
+struct json_field {
     const char *path; /* Dots nest objects: "time.start". */
-    enum member_shape shape;
+    enum json_shape shape;
     union {
         fact *get;
         json_t *(*build)(const struct row *row);
     };
 };
 
-struct member_table {
-    const struct member *members;
+struct json_field_table {
+    const struct json_field *members;
     size_t count;
 };
 
-#define MEMBER_TABLE(array)    \
-    {                          \
-        array, COUNT_OF(array) \
+#define JSON_FIELD_TABLE(array) \
+    {                           \
+        array, COUNT_OF(array)  \
     }
 
-json_t *json_from_row(const struct member_table *table, const struct row *row);
+json_t *json_from_row(const struct json_field_table *table, const struct row *row);
 
 /* A document is {"KEY": [ITEM, ...], "meta", "errors", "warnings"}. It goes to stdout an item at a time. */
 struct json_document {
@@ -45,5 +45,5 @@ struct json_document {
 struct json_document json_begin(const struct view *view, const char *key);
 void json_add(struct json_document *document, json_t *item); /* Takes `item`. */
 void json_end(const struct json_document *document);
-void json_print_rows(const struct view *view, const char *key, const struct member_table *table,
+void json_print_rows(const struct view *view, const char *key, const struct json_field_table *table,
                      const row_vector *rows);

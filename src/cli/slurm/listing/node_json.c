@@ -23,7 +23,7 @@ static struct value or_unlimited(struct value value)
 static FACT(max_nodes, or_unlimited(partition_max_nodes(row)));
 static FACT(max_cpus, or_unlimited(partition_max_cpus(row)));
 
-static const struct member node_members[] = {
+static const struct json_field node_json_fields[] = {
     { "name", AS_TEXT, { node_name } },
     { "hostname", AS_TEXT, { node_name } },
     { "address", AS_TEXT, { node_name } },
@@ -58,7 +58,7 @@ static const struct member node_members[] = {
     { "tres_used", AS_TEXT, { node_used_tres } },
 };
 
-static const struct member partition_members[] = {
+static const struct json_field partition_json_fields[] = {
     { "name", AS_TEXT, { partition_name } },
     { "cluster", AS_TEXT, { cluster } },
     { "partition.state", AS_LIST, { partition_state } },
@@ -111,7 +111,7 @@ static json_t *whole_partition(const struct row *row)
 }
 
 /* For JSON, sinfo merges only nodes that are alike in all of these. */
-static const struct member group_members[] = {
+static const struct json_field group_json_fields[] = {
     { "node.state", AS_LIST, { conditions } },
     { "nodes", AS_BUILT, .build = member_nodes },
     { "cpus", AS_BUILT, .build = group_cpus },
@@ -142,6 +142,6 @@ static const struct member group_members[] = {
     { "partition", AS_BUILT, .build = whole_partition },
 };
 
-const struct member_table json_node = MEMBER_TABLE(node_members);
-const struct member_table json_partition = MEMBER_TABLE(partition_members);
-const struct member_table json_node_group = MEMBER_TABLE(group_members);
+const struct json_field_table json_node = JSON_FIELD_TABLE(node_json_fields);
+const struct json_field_table json_partition = JSON_FIELD_TABLE(partition_json_fields);
+const struct json_field_table json_node_group = JSON_FIELD_TABLE(group_json_fields);

@@ -3,4 +3,4 @@
 
 #include "cli/slurm/listing/json.h"
 
-extern const struct member_table json_node, json_partition, json_node_group;
+extern const struct json_field_table json_node, json_partition, json_node_group;

@@ -98,7 +98,7 @@ static FACT(canceller, row->job->cancelled_by.set
                            ? value_text(view_user_name(row->view, (uint32_t)row->job->cancelled_by.value))
                            : NO_VALUE);
 
-static const struct member job_members[] = {
+static const struct json_field job_json_fields[] = {
     { "account", AS_TEXT, { fact_account } },
     { "allocation_nodes", AS_INTEGER, { account_allocated_nodes } },
     { "array.job_id", AS_INTEGER, { fact_array_id } },
@@ -149,7 +149,7 @@ static const struct member job_members[] = {
     { "working_directory", AS_TEXT, { fact_work_dir } },
 };
 
-static const struct member step_members[] = {
+static const struct json_field step_json_fields[] = {
     { "step.id", AS_TEXT, { account_raw_id } },
     { "step.name", AS_TEXT, { fact_name } },
     { "state", AS_LIST, { fact_state } },
@@ -173,10 +173,11 @@ static const struct member step_members[] = {
 
 json_t *sacct_json(const struct row *job, const row_vector *steps)
 {
-    json_t *object = json_from_row(&(struct member_table)MEMBER_TABLE(job_members), job),
+    json_t *object = json_from_row(&(struct json_field_table)JSON_FIELD_TABLE(job_json_fields), job),
            *list = json_array();
     vector_each (step, steps)
-        json_array_append_new(list, json_from_row(&(struct member_table)MEMBER_TABLE(step_members), step));
+        json_array_append_new(
+            list, json_from_row(&(struct json_field_table)JSON_FIELD_TABLE(step_json_fields), step));
     json_object_set_new(object, "steps", list);
     return object;
 }

@@ -29,7 +29,7 @@ struct entity {
     /* Either finds the rows, or if there is no form, prints everything itself. */
     bool (*find)(struct showing *showing, struct error *err);
     const struct record_form *form;
-    const struct member_table *json;
+    const struct json_field_table *json;
     const char *none; /* What to say if there are no rows. */
 };
 

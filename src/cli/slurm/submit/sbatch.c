@@ -7,11 +7,11 @@
 #include "cli/slurm/submit/batch_script.h"
 #include "cli/slurm/submit/become_user.h"
 #include "cli/slurm/submit/job_context.h"
-#include "cli/slurm/submit/job_notices.h"
+#include "cli/slurm/submit/warnings.h"
 
 static int fail_to_submit(const struct invocation *cmd, const struct error *err)
 {
-    return command_fail(cmd, job_notice_error_status(), "Batch job submission failed: %s",
+    return command_fail(cmd, warnings_error_status(), "Batch job submission failed: %s",
                         slurm_error_text(cmd->arena, err->code, err->text));
 }
 
@@ -85,7 +85,7 @@ static int await_end(const struct invocation *cmd, struct client *client, uint64
     struct error err;
     uint32_t status;
     if (!client_wait(client, id, &status, &err))
-        return command_fail(cmd, job_notice_error_status(), "cannot wait for job %" PRIu64 ": %s", id,
+        return command_fail(cmd, warnings_error_status(), "cannot wait for job %" PRIu64 ": %s", id,
                             err.text);
     return (int)status;
 }
@@ -99,11 +99,11 @@ static int submit(const struct invocation *cmd, const struct batch_request *requ
     const struct submit_reply *reply = client ? client_submit(client, message, cmd->arena, &err) : NULL;
     if (!reply)
         return fail_to_submit(cmd, &err);
-    job_notice_warnings(cmd, &request->job, &message->submission.spec.warnings);
-    job_notice_warnings(cmd, &request->job, &reply->warnings);
+    warnings_print(cmd, &request->job, &message->submission.spec.warnings);
+    warnings_print(cmd, &request->job, &reply->warnings);
     if (message->test_only) {
         if (reply->trial && !request->job.quiet)
-            job_notice_trial(cmd, reply->id, reply->trial);
+            warnings_trial(cmd, reply->id, reply->trial);
         return 0;
     }
     if (!request->job.quiet)
@@ -118,7 +118,7 @@ int sbatch_main(struct invocation *cmd)
     struct batch_request first = { 0 }, request = { 0 };
     struct option_parser parser = batch_options_parser(cmd->arena, &first);
     if (!options_parse(&parser, &cmd->words, &err))
-        return job_notice_bad_request(cmd, &err);
+        return warnings_bad_request(cmd, &err);
     if (first.job.help)
         return command_help(
             cmd, "[OPTION]... [SCRIPT [ARGUMENT]...]",
@@ -133,6 +133,6 @@ int sbatch_main(struct invocation *cmd)
     if (!load_script(cmd->arena, &first, &parser.operands, &source, &is_user, &err) ||
         !read_options(cmd, &source.script, is_user ? &first.job : NULL, &request, &err) ||
         !compose(cmd, &request.job, &source, &message, &err))
-        return job_notice_bad_request(cmd, &err);
+        return warnings_bad_request(cmd, &err);
     return submit(cmd, &request, &message);
 }

@@ -173,7 +173,7 @@ bool core_is_returning_nodes(const struct core *core)
 {
     vector_each (pool, &core->supply->pools) {
         vector_each (order, &(*pool)->orders) {
-            if (!(*pool)->record->pool.standing && !(*order)->failures)
+            if (!(*pool)->record->pool.has_fixed_nodes && !(*order)->failures)
                 return true;
         }
     }

@@ -75,7 +75,8 @@ static bool has_gone(const struct live_pool *pool, const struct host *host)
 {
     if (!host || !host->stored->machine)
         return true;
-    return host->stored->lost && !is_busy(host) && !(pool->record->pool.standing && host->stored->drain);
+    return host->stored->lost && !is_busy(host) &&
+           !(pool->record->pool.has_fixed_nodes && host->stored->drain);
 }
 
 /* The name is free for another machine only once nothing can be running under it. */
@@ -141,9 +142,9 @@ static struct source source_of(struct review *review, const struct live_pool *po
     return source;
 }
 
-static uint32_t throttle_room(const struct ticket *ticket)
+static uint32_t throttle_room(const struct queue_entry *entry)
 {
-    const struct live_array *array = CONTAINER_OF(ticket, struct live_job, ticket)->array;
+    const struct live_array *array = CONTAINER_OF(entry, struct live_job, entry)->array;
     return array && array->throttle ? (uint32_t)amount_less(array->throttle, array->running_members)
                                     : UINT32_MAX;
 }
@@ -197,7 +198,7 @@ static void shrink(struct review *review, struct live_pool *pool)
     struct core *core = review->core;
     const struct node_pool *definition = &pool->record->pool;
     enum pool_state state = books_pool_state(pool, core->now_ms);
-    bool closing = is_closed(state) || (core->halted && !definition->standing);
+    bool closing = is_closed(state) || (core->halted && !definition->has_fixed_nodes);
     uint32_t serving = count_serving(core, pool);
     for (size_t i = pool->orders.count; i-- > 0;) {
         struct live_order *order = pool->orders.items[i];
@@ -211,7 +212,7 @@ static void shrink(struct review *review, struct live_pool *pool)
         if (state == POOL_OVER_BUDGET && is_busy(host) && host->responding && !host->stored->down)
             core_node_leaving(core, core->now_ms, order->record->node, (struct maybe){ 0 });
         /* An operator has taken it out of service, and will want to find it as it was. */
-        if (is_busy(host) || (definition->standing && !useful))
+        if (is_busy(host) || (definition->has_fixed_nodes && !useful))
             continue;
         if (closing || idle) {
             books_set_stage(core, order, ORDER_STOPPING);
@@ -254,7 +255,7 @@ pool_action_vector core_review_pools(struct core *core, int64_t now_ms, struct m
     vector_each (pool, &supply->pools) {
         show_stages(&review, *pool); /* For orders that an answer or a restart has left stopping. */
         follow_orders(&review, *pool);
-        if ((*pool)->record->pool.standing)
+        if ((*pool)->record->pool.has_fixed_nodes)
             adopt_present(core, *pool, test);
     }
     vector_each (pool, &supply->pools) {

@@ -1,4 +1,4 @@
-#include "cli/slurm/submit/job_notices.h"
+#include "cli/slurm/submit/warnings.h"
 
 #include "base/text.h"
 #include "cli/show.h"
@@ -17,25 +17,25 @@ static int status_from(const char *variable)
     return usable ? (int)status : EXIT_REFUSED;
 }
 
-int job_notice_error_status(void)
+int warnings_error_status(void)
 {
     return status_from("SLURM_EXIT_ERROR");
 }
 
-int job_notice_busy_status(void)
+int warnings_busy_status(void)
 {
     return status_from("SLURM_EXIT_IMMEDIATE");
 }
 
-int job_notice_bad_request(const struct invocation *cmd, const struct error *err)
+int warnings_bad_request(const struct invocation *cmd, const struct error *err)
 {
     bool bad_option = err->code == ERR_SYNTAX || err->code == ERR_UNSUPPORTED;
-    return command_fail(cmd, bad_option ? EXIT_BAD_OPTION : job_notice_error_status(), "%s",
+    return command_fail(cmd, bad_option ? EXIT_BAD_OPTION : warnings_error_status(), "%s",
                         slurm_error_text(cmd->arena, err->code, err->text));
 }
 
-void job_notice_warnings(const struct invocation *cmd, const struct job_request *request,
-                         const string_vector *warnings)
+void warnings_print(const struct invocation *cmd, const struct job_request *request,
+                    const string_vector *warnings)
 {
     vector_each (warning, warnings) {
         if (request->verbose)
@@ -45,7 +45,7 @@ void job_notice_warnings(const struct invocation *cmd, const struct job_request 
     }
 }
 
-void job_notice_trial(const struct invocation *cmd, uint64_t id, const struct allocation *trial)
+void warnings_trial(const struct invocation *cmd, uint64_t id, const struct allocation *trial)
 {
     AUTO_BUFFER struct buffer nodes = { 0 };
     struct job job = { .run = trial };
