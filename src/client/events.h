@@ -3,7 +3,7 @@
 
 #include "client/client.h"
 #include "client/json_build.h"
-#include "wire/upkeep_requests.h"
+#include "wire/maintenance_requests.h"
 
 /* The events after a cursor, or with none, the present cursor. It waits up to `wait_ms` for the first, which
  * may be CHANNEL_NO_TIMEOUT. After ERR_TIMEOUT the client is good only for closing. */

@@ -3,8 +3,8 @@
 #include "controller/access.h"
 
 #include "base/text.h"
+#include "controller/group_check.h"
 #include "controller/trust.h"
-#include "controller/vetting.h"
 #include "core/node_events.h"
 
 #include <unistd.h>
@@ -16,7 +16,7 @@ void access_speak_for(struct peer *peer, const struct member *member, const stru
         user = member->owner;
     user = record_copy(&peer->arena, &user_ids_type, user);
     peer->caller = (struct caller){ .uid = user->uid, .gid = user->gid, .groups = user->groups };
-    peer->visitor->uid = user->uid;
+    peer->remote->uid = user->uid;
 }
 
 static bool is_trusted(const struct peer *peer)
@@ -35,14 +35,14 @@ static bool is_admin(const struct config *config, const struct caller *caller)
 static bool only_looks(enum message_kind kind)
 {
     return kind == MSG_LIST_JOBS || kind == MSG_LIST_STEPS || kind == MSG_LIST_CLUSTER ||
-           kind == MSG_GET_STATUS || kind == MSG_WAIT || kind == MSG_LIST_EVENTS || kind == MSG_GET_VITALS ||
+           kind == MSG_GET_STATUS || kind == MSG_WAIT || kind == MSG_LIST_EVENTS || kind == MSG_GET_STATS ||
            kind == MSG_EXPLAIN || kind == MSG_LIST_ACCOUNTS || kind == MSG_LIST_RESERVATIONS ||
            kind == MSG_LIST_POOLS;
 }
 
 static bool check_believed(const struct peer *peer, const struct member *member, struct error *err)
 {
-    uint32_t uid = peer->visitor->uid;
+    uint32_t uid = peer->remote->uid;
     /* To setuid and setgid, this number means "stay as you are". */
     if (uid == UINT32_MAX || peer->caller.gid == UINT32_MAX)
         return error_set(err, ERR_PERMISSION,
@@ -62,7 +62,7 @@ static bool is_about_own_node(const struct peer *peer, const struct member *memb
                               const struct message *message)
 {
     const struct node_command *command = message->body;
-    return message->kind == MSG_NODE_COMMAND && peer->visitor->uid == 0 &&
+    return message->kind == MSG_NODE_COMMAND && peer->remote->uid == 0 &&
            text_equal(command->nodes, member->name);
 }
 
@@ -72,11 +72,11 @@ static bool check_speaker(struct peer *peer, const struct member *member, const 
 {
     if (!member)
         return error_set(err, ERR_PERMISSION, "this node was removed from the cluster");
-    if (member->owner && peer->visitor->uid != member->owner->uid)
+    if (member->owner && peer->remote->uid != member->owner->uid)
         return error_set(err, ERR_PERMISSION, "node %s speaks for user %u alone; use another", member->name,
                          member->owner->uid);
     bool believed = check_believed(peer, member, err);
-    peer->caller.uid = believed ? peer->visitor->uid : UINT32_MAX;
+    peer->caller.uid = believed ? peer->remote->uid : UINT32_MAX;
     return believed || only_looks(message->kind) || is_about_own_node(peer, member, message);
 }
 
@@ -104,7 +104,7 @@ static bool check_rights(struct peer *peer, const struct message *message, const
                                "this cluster serves user %u alone; start your own with `rota up`", geteuid());
 }
 
-static void decide(struct peer *peer, const struct vetted_request *request)
+static void decide(struct peer *peer, const struct checked_request *request)
 {
     struct error err;
     if (check_rights(peer, &request->message, &request->listed_groups, &err))
@@ -132,9 +132,9 @@ static bool groups_matter(const struct peer *peer, const struct message *message
 
 void access_check_then(struct peer *peer, const struct message *message, access_handler *proceed)
 {
-    const struct vetted_request request = { *message, proceed };
+    const struct checked_request request = { *message, proceed };
     if (!is_trusted(peer) || groups_matter(peer, message))
-        vetting_then(peer, is_trusted(peer), request, decide);
+        group_check_then(peer, is_trusted(peer), request, decide);
     else
         decide(peer, &request);
 }

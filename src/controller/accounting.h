@@ -12,8 +12,8 @@ void accounting_handle_reservation_command(struct peer *peer, const struct messa
 
 /* submit_hook.c */
 
-/* Goes on with recall_then and the request as the hook has amended it, unless the hook refuses. */
-void submit_hook_then(struct peer *peer, const struct recall_plan *plan,
+/* Goes on with history_fetch_then and the request as the hook has amended it, unless the hook refuses. */
+void submit_hook_then(struct peer *peer, const struct history_fetch_plan *plan,
                       const struct submit_request *request);
 /* Drops the request of a peer that is going, unless the hook has it already. */
 void submit_hook_forget(struct peer *peer);

@@ -38,8 +38,9 @@ void admin_handle_status(struct peer *peer, const struct message *message)
         .awaiting_confirmation = confirm_count_waiting(controller),
         .restore_note = controller->restore_note,
         .damaged_records = store_damaged_count(controller->store),
-        .standbys = controller->gate ? gate_standbys(controller->gate, &arena) : (string_vector){ 0 },
-        .store_trouble = controller_in_trouble(controller) ? controller->trouble.text : NULL,
+        .standbys = controller->tls_listener ? tls_listener_standbys(controller->tls_listener, &arena)
+                                             : (string_vector){ 0 },
+        .store_error = controller_has_store_error(controller) ? controller->store_error.text : NULL,
     };
     peer_reply(peer, MSG_STATUS, &status);
 }
@@ -137,9 +138,9 @@ static bool check_shutdown(const struct peer *peer, const struct shutdown_reques
         return error_set(err, ERR_BUSY,
                          "%" PRIu64 " job%s still running; wait for %s, or use `rota down --cancel`", running,
                          running == 1 ? " is" : "s are", running == 1 ? "it" : "them");
-    return !running || !controller_in_trouble(controller) ||
+    return !running || !controller_has_store_error(controller) ||
            error_set(err, ERR_STORE, "the ends of running jobs could not be recorded: %s",
-                     controller->trouble.text);
+                     controller->store_error.text);
 }
 
 void admin_handle_shutdown(struct peer *peer, const struct message *message)
@@ -158,7 +159,7 @@ void admin_handle_shutdown(struct peer *peer, const struct message *message)
         AUTO_ARENA struct arena arena = { 0 };
         core_change_jobs(controller->core, clock_wall_ms(), &peer->caller,
                          &(struct job_command){ .verb = VERB_CANCEL }, NULL, &arena);
-        controller->write_despite_trouble = true;
+        controller->write_despite_store_error = true;
     }
 }
 

@@ -27,7 +27,7 @@ static bool runs_jobs(const struct peer *peer)
     const struct member *member = members_of(peer);
     if (peer_is_from_member(peer))
         return member && member->role == ROLE_COMPUTE;
-    return !peer->visitor || !peer->visitor->is_standby;
+    return !peer->remote || !peer->remote->is_standby;
 }
 
 static void welcome(struct peer *peer)
@@ -48,7 +48,8 @@ static void welcome(struct peer *peer)
         .cluster_id = controller->cluster_id,
         .withheld_limits = config->withheld_limits,
         .freeze_when_cut_off = !config->cut_off_jobs_run_on,
-        .controllers = peer->visitor ? *gate_advertised(controller->gate) : (string_vector){ 0 },
+        .controllers =
+            peer->remote ? *tls_listener_advertised(controller->tls_listener) : (string_vector){ 0 },
     };
     /* The site's scripts are for the site's machines, not for those that its users bring. */
     if (runs_jobs(peer) && !(member && member->owner && geteuid() == 0)) {
@@ -89,10 +90,10 @@ static bool check_hello(const struct peer *peer, const struct agent_hello *hello
 {
     if (!node_name_check(text_or(hello->node, ""), err))
         return false;
-    if (peer->visitor && !peer->visitor->is_deputy && !text_equal(hello->node, peer->visitor->member))
-        return error_set(err, ERR_PERMISSION, "the certificate is for node %s, not %s", peer->visitor->member,
+    if (peer->remote && !peer->remote->is_controller_host && !text_equal(hello->node, peer->remote->member))
+        return error_set(err, ERR_PERMISSION, "the certificate is for node %s, not %s", peer->remote->member,
                          hello->node);
-    if (!peer->visitor && peer->caller.uid != geteuid())
+    if (!peer->remote && peer->caller.uid != geteuid())
         return error_set(err, ERR_PERMISSION, "an agent must run as user %u, like its controller", geteuid());
     if (!peer_is_from_member(peer) && members_find(peer->controller, hello->node))
         return error_set(err, ERR_BUSY, "another host has joined as %s; `rota remove` that one first",
@@ -127,7 +128,7 @@ static void adopt_jobs(struct peer *peer, const struct agent_hello *hello)
          */
         for (size_t i = 0; job && job->run && i < job->run->node_allocs.count; i++) {
             if (core_node_machine(controller->core, job->run->node_allocs.items[i].node))
-                watch_renew(controller, job->run->node_allocs.items[i].node, UINT32_MAX);
+                lease_timer_renew(controller, job->run->node_allocs.items[i].node, UINT32_MAX);
         }
     }
 }
@@ -149,7 +150,7 @@ static void connect_node(struct peer *peer, const struct agent_hello *hello)
 {
     struct controller *controller = peer->controller;
     const struct member *member = members_of(peer);
-    if (controller_in_trouble(controller)) {
+    if (controller_has_store_error(controller)) {
         vector_each (run, &hello->runs) {
             if (core_run_is_stale(controller->core, peer->node, run))
                 arena_push(&peer->arena, &peer->stale_runs, *run);
@@ -166,7 +167,7 @@ static void connect_node(struct peer *peer, const struct agent_hello *hello)
     log_strange_runs(peer, &hello->runs);
     core_node_connected(controller->core, clock_wall_ms(), peer->node, &hello->machine, &hello->runs);
     core_note_memory_use(controller->core, clock_wall_ms(), peer->node, &hello->memory_use);
-    watch_renew(controller, peer->node, UINT32_MAX);
+    lease_timer_renew(controller, peer->node, UINT32_MAX);
 }
 
 static void admit(struct peer *peer, const char *name)
@@ -182,8 +183,8 @@ static void admit(struct peer *peer, const char *name)
 static void welcome_standby(struct peer *peer)
 {
     admit(peer, short_text_printf("standby %" PRIu64, peer->id).text);
-    gate_add_standby(peer);
-    log_info("a controller on %s stands by", peer->visitor->address.text);
+    tls_listener_add_standby(peer);
+    log_info("a controller on %s stands by", peer->remote->address.text);
     welcome(peer);
 }
 
@@ -191,8 +192,8 @@ static void welcome_standby(struct peer *peer)
 static void answer_and_ignore(struct peer *peer, enum message_kind kind)
 {
     peer_reply(peer, kind, NULL);
-    if (peer->visitor)
-        gate_ignore(peer);
+    if (peer->remote)
+        tls_listener_ignore(peer);
 }
 
 /* False if the agent has been turned away, or must wait for the one that has the name. */
@@ -202,7 +203,7 @@ static bool settle_claim(struct peer *peer, const struct agent_hello *hello)
     enum claim claim = node_claim_judge(peer->controller->core, hello->node, &hello->machine,
                                         holder ? holder->machine : NULL);
     /* On this host, the lock in the folder shows that the last agent has gone. */
-    if (claim == CLAIM_GRANTED || (!holder && !peer->visitor))
+    if (claim == CLAIM_GRANTED || (!holder && !peer->remote))
         return true;
     if (!holder) {
         struct error why;
@@ -217,8 +218,8 @@ static bool settle_claim(struct peer *peer, const struct agent_hello *hello)
     if (!holder->claimants.count)
         welcome(holder);
     vector_push(&holder->claimants, peer->id);
-    if (peer->visitor)
-        gate_ignore(peer);
+    if (peer->remote)
+        tls_listener_ignore(peer);
     return false;
 }
 
@@ -250,7 +251,7 @@ void agents_handle_hello(struct peer *peer, const struct message *message)
     struct controller *controller = peer->controller;
     const struct agent_hello *hello = message->body;
     struct error err;
-    if (peer->visitor && peer->visitor->is_deputy && !hello->node) {
+    if (peer->remote && peer->remote->is_controller_host && !hello->node) {
         welcome_standby(peer);
         return;
     }
@@ -258,9 +259,9 @@ void agents_handle_hello(struct peer *peer, const struct message *message)
         peer_dismiss(peer, &err);
         return;
     }
-    const char *step_host = controller->gate ? gate_host(controller->gate) : NULL;
-    bool is_here =
-        !peer->visitor || (peer->visitor->is_deputy && tcp_host_is_loopback(peer->visitor->address.text));
+    const char *step_host = controller->tls_listener ? tls_listener_host(controller->tls_listener) : NULL;
+    bool is_here = !peer->remote ||
+                   (peer->remote->is_controller_host && tcp_host_is_loopback(peer->remote->address.text));
     if (is_here && !text_equal(hello->step_host, step_host)) {
         peer_reply(peer, MSG_STEP_HOST, &(struct step_host){ step_host });
         return;
@@ -291,12 +292,12 @@ void agents_handle_heartbeat(struct peer *peer, const struct message *message)
     refuse_claimants(peer);
     if (peer->stale_runs.count || !store_still_leads(peer->controller->store))
         return;
-    watch_renew(peer->controller, peer->node, heartbeat->lease_s);
+    lease_timer_renew(peer->controller, peer->node, heartbeat->lease_s);
     /* A silent node gets no new jobs, well before its old ones are given up. */
     link_set_patience(peer->link, heartbeat_patience_s(heartbeat->lease_s));
     /* Not by way of a commit, or a slow disk here would freeze jobs everywhere. */
     link_pass_on(peer->link, message);
-    joining_prompt_renewal(peer);
+    enrolment_prompt_renewal(peer);
 }
 
 static const char *as_reason(struct arena *arena, const char *fault)
@@ -328,7 +329,7 @@ void agents_handle_exit(struct peer *peer, const struct message *message)
     struct core *core = peer->controller->core;
     AUTO_ARENA struct arena arena = { 0 };
     forget_stale_run(peer, &report->run);
-    if (controller_in_trouble(peer->controller))
+    if (controller_has_store_error(peer->controller))
         return;
     if (report->node_fault && report->prolog_failed)
         core_prolog_failed(core, clock_wall_ms(), peer->node, &report->run,
@@ -342,7 +343,7 @@ void agents_handle_health(struct peer *peer, const struct message *message)
 {
     const struct health_report *report = message->body;
     AUTO_ARENA struct arena arena = { 0 };
-    if (!controller_in_trouble(peer->controller))
+    if (!controller_has_store_error(peer->controller))
         core_node_checked(peer->controller->core, clock_wall_ms(), peer->node,
                           as_reason(&arena, report->fault));
 }
@@ -351,7 +352,7 @@ void agents_handle_leaving(struct peer *peer, const struct message *message)
 {
     struct controller *controller = peer->controller;
     const struct departure *departure = message->body;
-    if (controller_in_trouble(controller) || !peer_is_from_member(peer))
+    if (controller_has_store_error(controller) || !peer_is_from_member(peer))
         return;
     core_node_leaving(controller->core, clock_wall_ms(), peer->node, departure->grace_s);
     if (core_node_is_busy(controller->core, peer->node))
@@ -359,7 +360,7 @@ void agents_handle_leaving(struct peer *peer, const struct message *message)
     log_info("node %s has %s", peer->node, departure->for_good ? "left the cluster" : "stopped");
     peer_reply(peer, MSG_DONE, NULL);
     const char *node = peer->node;
-    gate_ignore(peer);
+    tls_listener_ignore(peer);
     if (departure->for_good) {
         members_remove(controller, node);
         members_dismiss_revoked(controller);
@@ -402,7 +403,7 @@ void agents_welcome_all(struct controller *controller)
     /* A node that has joined needs no line in the file, so it comes back with what it has. */
     vector_each (peer, &dropped)
         peer_close(*peer);
-    watch_start(controller);
+    lease_timer_start(controller);
 }
 
 void agents_hang_up(struct controller *controller)

@@ -56,7 +56,7 @@ static bool check_request(struct peer *peer, const struct api_token_request *req
                           struct arena *arena, struct error *err)
 {
     /* Or a node that was broken into could leave itself a way back in. */
-    if (peer->visitor && members_find(peer->controller, peer->visitor->member)->trust < TRUST_ADMINS)
+    if (peer->remote && members_find(peer->controller, peer->remote->member)->trust < TRUST_ADMINS)
         return error_set(err, ERR_PERMISSION,
                          "this node may not ask for tokens; use a login node or the controller's host");
     if (uid != peer->caller.uid && peer->caller.uid != 0)

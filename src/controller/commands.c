@@ -10,12 +10,12 @@ enum {
     MAX_REASON_BYTES = 500
 };
 
-static void change_jobs(struct peer *peer, const void *command, const struct past *past)
+static void change_jobs(struct peer *peer, const void *command, const struct ended_jobs *ended_jobs)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct job_command_result result =
-        core_change_jobs(peer->controller->core, clock_wall_ms(), &peer->caller, command, past, &arena);
-    peer->controller->write_despite_trouble = true;
+        core_change_jobs(peer->controller->core, clock_wall_ms(), &peer->caller, command, ended_jobs, &arena);
+    peer->controller->write_despite_store_error = true;
     peer_reply(peer, MSG_JOB_COMMAND_RESULT, &result);
 }
 
@@ -28,7 +28,7 @@ static void name_ids(const void *request, u64_vector *ids)
 {
     const struct job_command *command = request;
     if (command->changes && command->changes->dependency)
-        recall_name_targets(command->changes->dependency, ids);
+        history_fetch_name_targets(command->changes->dependency, ids);
     for (size_t i = 0; is_requeue(command) && i < command->filter.jobs.count; i++)
         vector_push(ids, command->filter.jobs.items[i].id);
 }
@@ -40,14 +40,15 @@ static const struct job_filter *name_families(const void *request)
 
 void commands_handle_jobs(struct peer *peer, const struct message *message)
 {
-    static const struct recall_plan usual = { &job_command_type, name_ids, change_jobs, NULL };
-    static const struct recall_plan reviving = { &job_command_type, name_ids, change_jobs, name_families };
-    recall_then(peer, is_requeue(message->body) ? &reviving : &usual, message->body);
+    static const struct history_fetch_plan usual = { &job_command_type, name_ids, change_jobs, NULL };
+    static const struct history_fetch_plan reviving = { &job_command_type, name_ids, change_jobs,
+                                                        name_families };
+    history_fetch_then(peer, is_requeue(message->body) ? &reviving : &usual, message->body);
 }
 
 static void answer(struct peer *peer, bool done, const struct error *err)
 {
-    peer->controller->write_despite_trouble |= done;
+    peer->controller->write_despite_store_error |= done;
     if (done)
         peer_reply(peer, MSG_DONE, NULL);
     else

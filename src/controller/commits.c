@@ -3,11 +3,11 @@
 
 #include "base/size.h"
 #include "controller/effects.h"
+#include "controller/group_check.h"
 #include "controller/late_signals.h"
 #include "controller/persistence.h"
 #include "controller/stall.h"
 #include "controller/store_quota.h"
-#include "controller/vetting.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
@@ -18,7 +18,7 @@
 #define PROBE_BYTES (1 * MIB)
 
 /* What a commit holds back for one peer. */
-struct parcel {
+struct outbox {
     uint64_t peer;
     struct buffer frames;
     /* Stops are worth sending even if the commit fails: the job being cancelled may be what fills the disk.
@@ -27,7 +27,7 @@ struct parcel {
     bool lacks_launch;
 };
 
-typedef VECTOR(struct lookup *) lookup_vector;
+typedef VECTOR(struct store_read *) store_read_vector;
 
 struct commit {
     struct work_item work;
@@ -37,10 +37,10 @@ struct commit {
     struct changes changes;
     bool changes_core; /* If it fails, the core is ahead of the disk. */
     bool is_probe;
-    VECTOR(struct parcel) parcels;
-    struct map parcel_indices; /* From a peer's id to its parcel's index. */
+    VECTOR(struct outbox) outboxes;
+    struct map outbox_indices; /* From a peer's id to its outbox's index. */
     uint64_t *effect_peers;    /* Who each effect is for, or 0. */
-    lookup_vector lookups;
+    store_read_vector store_reads;
     int64_t took_us;
     bool failed;
     struct error err;
@@ -53,38 +53,38 @@ static struct commit *commit_new(struct controller *controller)
     return commit;
 }
 
-static void lookup_free(struct lookup *lookup)
+static void store_read_free(struct store_read *store_read)
 {
-    struct arena arena = lookup->arena;
+    struct arena arena = store_read->arena;
     arena_free(&arena);
 }
 
 static void commit_free(struct commit *commit)
 {
-    vector_each (parcel, &commit->parcels) {
-        buffer_free(&parcel->frames);
-        buffer_free(&parcel->stops);
+    vector_each (outbox, &commit->outboxes) {
+        buffer_free(&outbox->frames);
+        buffer_free(&outbox->stops);
     }
-    vector_each (lookup, &commit->lookups)
-        lookup_free(*lookup);
-    vector_free(&commit->parcels);
-    vector_free(&commit->lookups);
-    map_free(&commit->parcel_indices, free);
+    vector_each (store_read, &commit->store_reads)
+        store_read_free(*store_read);
+    vector_free(&commit->outboxes);
+    vector_free(&commit->store_reads);
+    map_free(&commit->outbox_indices, free);
     batch_free(&commit->batch);
     arena_free(&commit->changes.arena);
     free(commit);
 }
 
-static struct parcel *parcel_for(struct commit *commit, uint64_t peer)
+static struct outbox *outbox_for(struct commit *commit, uint64_t peer)
 {
-    size_t *index = map_get_id(&commit->parcel_indices, peer);
+    size_t *index = map_get_id(&commit->outbox_indices, peer);
     if (!index) {
         index = xmalloc(sizeof *index);
-        *index = commit->parcels.count;
-        map_put_id(&commit->parcel_indices, peer, index);
-        vector_push(&commit->parcels, (struct parcel){ .peer = peer });
+        *index = commit->outboxes.count;
+        map_put_id(&commit->outbox_indices, peer, index);
+        vector_push(&commit->outboxes, (struct outbox){ .peer = peer });
     }
-    return &commit->parcels.items[*index];
+    return &commit->outboxes.items[*index];
 }
 
 struct batch *commits_batch(struct controller *controller)
@@ -94,22 +94,22 @@ struct batch *commits_batch(struct controller *controller)
 
 void commits_send(struct controller *controller, uint64_t peer, enum message_kind kind, const void *body)
 {
-    message_encode(kind, body, &parcel_for(controller->open_commit, peer)->frames);
+    message_encode(kind, body, &outbox_for(controller->open_commit, peer)->frames);
 }
 
-struct lookup *commits_new_lookup(struct controller *controller, uint64_t peer, size_t size)
+struct store_read *commits_new_store_read(struct controller *controller, uint64_t peer, size_t size)
 {
     struct arena arena = { 0 };
-    struct lookup *lookup = arena_alloc(&arena, size);
-    lookup->arena = arena;
-    lookup->peer = peer;
-    vector_push(&controller->open_commit->lookups, lookup);
-    return lookup;
+    struct store_read *store_read = arena_alloc(&arena, size);
+    store_read->arena = arena;
+    store_read->peer = peer;
+    vector_push(&controller->open_commit->store_reads, store_read);
+    return store_read;
 }
 
-size_t commits_lookup_count(const struct controller *controller)
+size_t commits_store_read_count(const struct controller *controller)
 {
-    return controller->open_commit->lookups.count;
+    return controller->open_commit->store_reads.count;
 }
 
 static void pack_effects(struct commit *commit)
@@ -117,16 +117,16 @@ static void pack_effects(struct commit *commit)
     struct effect_packer packer = { .store = commit->store };
     for (size_t i = 0; i < commit->changes.effects.count; i++) {
         const struct effect *effect = &commit->changes.effects.items[i];
-        struct parcel *parcel = commit->effect_peers[i] ? parcel_for(commit, commit->effect_peers[i]) : NULL;
-        if (!parcel)
+        struct outbox *outbox = commit->effect_peers[i] ? outbox_for(commit, commit->effect_peers[i]) : NULL;
+        if (!outbox)
             continue;
         if (effect->kind == EFFECT_WISH && effect->wish.stop == STOP_CANCEL)
-            message_encode(MSG_RUN_WISH, &effect->wish, &parcel->stops);
+            message_encode(MSG_RUN_WISH, &effect->wish, &outbox->stops);
         struct error err;
-        if (!commit->failed && !effects_pack(&packer, effect, &parcel->frames, &err)) {
+        if (!commit->failed && !effects_pack(&packer, effect, &outbox->frames, &err)) {
             log_error("cannot send job %" PRIu64 " to node %s yet: %s", effect->launch.job->id, effect->node,
                       err.text);
-            parcel->lacks_launch = true;
+            outbox->lacks_launch = true;
         }
     }
     effects_free_packer(&packer);
@@ -139,8 +139,8 @@ static void write_commit(struct work_item *work)
     commit->failed = !store_commit(commit->store, &commit->batch, &commit->err);
     commit->took_us = clock_steady_us() - start_us;
     pack_effects(commit);
-    vector_each (lookup, &commit->lookups)
-        (*lookup)->failed = !(*lookup)->read(*lookup, commit->store, &(*lookup)->err);
+    vector_each (store_read, &commit->store_reads)
+        (*store_read)->failed = !(*store_read)->read(*store_read, commit->store, &(*store_read)->err);
 }
 
 static void refuse_at_once(struct controller *controller, uint64_t peer, const struct error *err)
@@ -150,23 +150,23 @@ static void refuse_at_once(struct controller *controller, uint64_t peer, const s
     peers_deliver(controller, peer, buffer_bytes(&frame));
 }
 
-/* Takes the lookups. */
-static void use_lookups(struct controller *controller, lookup_vector *lookups)
+/* Takes the store reads. */
+static void use_store_reads(struct controller *controller, store_read_vector *store_reads)
 {
-    vector_each (each, lookups) {
-        struct lookup *lookup = *each;
-        struct peer *peer = peers_find(controller, lookup->peer);
+    vector_each (each, store_reads) {
+        struct store_read *store_read = *each;
+        struct peer *peer = peers_find(controller, store_read->peer);
         bool again = false;
-        if (peer && lookup->failed)
-            peer_refuse(peer, &lookup->err);
-        else if (peer || !lookup->peer)
-            again = lookup->use(lookup, peer);
+        if (peer && store_read->failed)
+            peer_refuse(peer, &store_read->err);
+        else if (peer || !store_read->peer)
+            again = store_read->use(store_read, peer);
         if (again)
-            vector_push(&controller->open_commit->lookups, lookup);
+            vector_push(&controller->open_commit->store_reads, store_read);
         else
-            lookup_free(lookup);
+            store_read_free(store_read);
     }
-    vector_free(lookups);
+    vector_free(store_reads);
 }
 
 /* Each will dial again, and its hello shows what it lacks. */
@@ -194,10 +194,10 @@ static void relaunch_soon(struct controller *controller, uint64_t agent)
 static void deliver(struct commit *commit)
 {
     struct controller *controller = commit->controller;
-    vector_each (parcel, &commit->parcels) {
-        peers_deliver(controller, parcel->peer, buffer_bytes(&parcel->frames));
-        if (parcel->lacks_launch)
-            relaunch_soon(controller, parcel->peer);
+    vector_each (outbox, &commit->outboxes) {
+        peers_deliver(controller, outbox->peer, buffer_bytes(&outbox->frames));
+        if (outbox->lacks_launch)
+            relaunch_soon(controller, outbox->peer);
     }
     vector_each (effect, &commit->changes.effects) {
         if (effect->kind == EFFECT_MAIL)
@@ -214,12 +214,12 @@ static void turn_away(struct commit *commit, const struct error *cause)
 {
     struct error err = *cause;
     error_prefix(&err, "nothing was changed, and no earlier job is lost");
-    vector_each (parcel, &commit->parcels) {
-        const struct peer *peer = peers_find(commit->controller, parcel->peer);
+    vector_each (outbox, &commit->outboxes) {
+        const struct peer *peer = peers_find(commit->controller, outbox->peer);
         if (peer && peer->node)
-            peers_deliver(commit->controller, parcel->peer, buffer_bytes(&parcel->stops));
+            peers_deliver(commit->controller, outbox->peer, buffer_bytes(&outbox->stops));
         else
-            refuse_at_once(commit->controller, parcel->peer, &err);
+            refuse_at_once(commit->controller, outbox->peer, &err);
     }
 }
 
@@ -231,9 +231,9 @@ static void fall_back(struct controller *controller, struct commit *failed)
     controller->open_commit = commit_new(controller);
     turn_away(failed, &failed->err);
     turn_away(later, &failed->err);
-    vector_each (lookup, &later->lookups)
-        vector_push(&controller->open_commit->lookups, *lookup);
-    later->lookups.count = 0;
+    vector_each (store_read, &later->store_reads)
+        vector_push(&controller->open_commit->store_reads, *store_read);
+    later->store_reads.count = 0;
     commit_free(later);
 
     struct error err;
@@ -253,14 +253,14 @@ static void on_committed(struct work_item *work)
         return;
     }
     if (commit->batch.writes.count) {
-        histogram_add(&controller->signs.commit_us, (uint64_t)commit->took_us);
-        histogram_add(&controller->signs.commit_writes, commit->batch.writes.count);
+        histogram_add(&controller->stats.commit_us, (uint64_t)commit->took_us);
+        histogram_add(&controller->stats.commit_writes, commit->batch.writes.count);
     }
-    bool was_stalled = stall_end(controller), was_in_trouble = controller_in_trouble(controller);
-    if (commit->failed && !was_in_trouble)
+    bool was_stalled = stall_end(controller), had_store_error = controller_has_store_error(controller);
+    if (commit->failed && !had_store_error)
         log_error("refusing new work, while running jobs go on: %s", commit->err.text);
     if (commit->failed) {
-        controller->trouble = commit->err;
+        controller->store_error = commit->err;
         evtimer_add(controller->probe_timer, &(struct timeval){ .tv_usec = 500000 });
     }
     if (commit->failed && (commit->changes_core || commit->batch.writes.count > commit->is_probe))
@@ -268,15 +268,15 @@ static void on_committed(struct work_item *work)
     else
         deliver(commit);
     if (!commit->failed && commit->is_probe) {
-        controller->trouble.code = ERR_NONE;
+        controller->store_error.code = ERR_NONE;
         batch_probe(commits_batch(controller), 0);
     }
-    if ((was_in_trouble || was_stalled) && !controller_in_trouble(controller)) {
+    if ((had_store_error || was_stalled) && !controller_has_store_error(controller)) {
         log_info("the store can be written again");
         controller->writable_since_ms = clock_steady_ms();
         agents_hang_up(controller);
     }
-    use_lookups(controller, &commit->lookups);
+    use_store_reads(controller, &commit->store_reads);
     commit_free(commit);
 }
 
@@ -289,7 +289,7 @@ static void take_in_changes(struct commit *commit)
     commit->changes_core = true;
     persistence_save(changes, &commit->batch);
     store_quota_charge_ended(controller, changes);
-    vitals_count_events(&controller->signs, &changes->events);
+    stats_count_events(&controller->stats, &changes->events);
     events_record(controller, changes);
     commit->effect_peers =
         arena_alloc(&changes->arena, changes->effects.count * sizeof *commit->effect_peers);
@@ -299,7 +299,7 @@ static void take_in_changes(struct commit *commit)
         commit->effect_peers[i] = agent ? agent->id : 0;
         if (effect->kind == EFFECT_LAUNCH)
             effect->launch.owner_groups =
-                vetting_owner_groups(controller, effect->launch.job, &changes->arena);
+                group_check_owner_groups(controller, effect->launch.job, &changes->arena);
         struct run_wish *wish = effect->kind == EFFECT_LAUNCH ? &effect->launch.wish
                                 : effect->kind == EFFECT_WISH ? &effect->wish
                                                               : NULL;
@@ -310,19 +310,19 @@ static void take_in_changes(struct commit *commit)
     }
 }
 
-static lookup_vector take_satisfied_lookups(struct commit *commit)
+static store_read_vector take_satisfied_store_reads(struct commit *commit)
 {
-    lookup_vector satisfied = { 0 };
+    store_read_vector satisfied = { 0 };
     size_t kept = 0;
-    vector_each (each, &commit->lookups) {
-        struct lookup *lookup = *each;
-        if (commit->changes_core && lookup->overhear &&
-            lookup->overhear(lookup, commit->controller->core, &commit->changes))
-            vector_push(&satisfied, lookup);
+    vector_each (each, &commit->store_reads) {
+        struct store_read *store_read = *each;
+        if (commit->changes_core && store_read->on_commit &&
+            store_read->on_commit(store_read, commit->controller->core, &commit->changes))
+            vector_push(&satisfied, store_read);
         else
-            commit->lookups.items[kept++] = lookup;
+            commit->store_reads.items[kept++] = store_read;
     }
-    commit->lookups.count = kept;
+    commit->store_reads.count = kept;
     return satisfied;
 }
 
@@ -332,22 +332,22 @@ void commits_flush(struct controller *controller)
     if (worker_backlog(controller->store_worker))
         return;
     controller->planning_waits = false;
-    bool may_write = !controller_in_trouble(controller) || controller->write_despite_trouble;
-    controller->write_despite_trouble = false;
+    bool may_write = !controller_has_store_error(controller) || controller->write_despite_store_error;
+    controller->write_despite_store_error = false;
     if (may_write && core_has_changes(controller->core))
         take_in_changes(commit);
-    bool needs_store = commit->changes_core || commit->batch.writes.count || commit->lookups.count;
-    if (!needs_store && !commit->parcels.count)
+    bool needs_store = commit->changes_core || commit->batch.writes.count || commit->store_reads.count;
+    if (!needs_store && !commit->outboxes.count)
         return;
 
     controller->open_commit = commit_new(controller);
     if (needs_store) {
-        lookup_vector satisfied = take_satisfied_lookups(commit);
+        store_read_vector satisfied = take_satisfied_store_reads(commit);
         commit->work = (struct work_item){ .run = write_commit, .finish = on_committed };
         commit->store = controller->store;
         worker_submit(controller->store_worker, &commit->work);
         stall_watch(controller);
-        use_lookups(controller, &satisfied);
+        use_store_reads(controller, &satisfied);
     } else {
         deliver(commit);
         commit_free(commit);
@@ -356,7 +356,8 @@ void commits_flush(struct controller *controller)
 
 bool commits_check_store(const struct controller *controller, struct error *err)
 {
-    return !controller_in_trouble(controller) || error_set(err, ERR_STORE, "%s", controller->trouble.text);
+    return !controller_has_store_error(controller) ||
+           error_set(err, ERR_STORE, "%s", controller->store_error.text);
 }
 
 bool commits_idle(const struct controller *controller)
@@ -369,7 +370,7 @@ static void on_probe_due(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     struct controller *controller = context;
-    if (!controller_in_trouble(controller))
+    if (!controller_has_store_error(controller))
         return;
     controller->open_commit->is_probe = true;
     batch_probe(commits_batch(controller), PROBE_BYTES);

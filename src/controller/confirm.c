@@ -50,11 +50,11 @@ static waiting_vector list_waiting(const struct controller *controller, struct a
                    (struct waiting){ { "node", member->name, uid_of(member->owner), detail },
                                      { &member_type, member->name, member } });
     }
-    map_each (entry, &controller->members->invitations) {
-        struct invitation *token = entry->value;
+    map_each (entry, &controller->members->join_tokens) {
+        struct join_token *token = entry->value;
         if (!token->awaits_confirmation || token->expires_ms < now_ms)
             continue;
-        token = record_copy(arena, &invitation_type, token);
+        token = record_copy(arena, &join_token_type, token);
         token->awaits_confirmation = false;
         const char *key = arena_copy(arena, entry->key, entry->key_size);
         const char *detail = arena_printf(arena, "for %s%s", text_or(token->node, "any node"),
@@ -62,7 +62,7 @@ static waiting_vector list_waiting(const struct controller *controller, struct a
         arena_push(arena, &list,
                    (struct waiting){ { "join-token", arena_copy(arena, key, TOKEN_ID_LENGTH),
                                        uid_of(token->owner), detail },
-                                     { &invitation_type, key, token } });
+                                     { &join_token_type, key, token } });
     }
     map_each (entry, &controller->api_tokens) {
         struct api_token *token = entry->value;
@@ -92,11 +92,11 @@ static void confirm(struct peer *peer, const struct waiting *waiting)
     log_info("user %u confirmed %s %s", peer->caller.uid, waiting->credential.kind, waiting->credential.name);
     if (entry->type == &api_token_type) {
         entry_map_put(&controller->api_tokens, controller, entry);
-    } else if (entry->type == &invitation_type) {
-        members_put_invitation(controller, entry->key, entry->record);
+    } else if (entry->type == &join_token_type) {
+        members_put_join_token(controller, entry->key, entry->record);
     } else {
         members_put(controller, entry->key, entry->record);
-        watch_renew(controller, entry->key, UINT32_MAX);
+        lease_timer_renew(controller, entry->key, UINT32_MAX);
     }
 }
 

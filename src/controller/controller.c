@@ -23,18 +23,18 @@ bool controller_restore_core(struct controller *controller, struct config *confi
     bool loaded = persistence_load(controller->store, config, controller->epoch, clock_wall_ms(),
                                    &controller->core, err) &&
                   store_find_last_event(controller->store, &controller->last_event, err);
-    attendance_await_all(controller);
+    attachment_await_all(controller);
     loaded = loaded && members_load(controller, err);
-    if (controller->watch)
-        watch_start(controller);
+    if (controller->lease_timer)
+        lease_timer_start(controller);
     if (controller->shutdown_peer.set)
         core_halt(controller->core);
     return loaded && receipts_load(controller, err);
 }
 
-bool controller_in_trouble(const struct controller *controller)
+bool controller_has_store_error(const struct controller *controller)
 {
-    return controller->trouble.code != ERR_NONE;
+    return controller->store_error.code != ERR_NONE;
 }
 
 /* Waking the loop is all that the alarm is for. */
@@ -52,16 +52,16 @@ static void on_stop_signal(evutil_socket_t number, short what, void *context)
     ((struct controller *)context)->stopping = true;
 }
 
-static bool open_doors(struct controller *controller, struct candidacy *candidacy, const char *advertise,
+static bool open_doors(struct controller *controller, struct standby_state *candidate, const char *advertise,
                        struct error *err)
 {
-    const char *listen = candidacy->settings.listen;
-    if ((listen && !gate_open(controller, listen, advertise, err)) ||
-        !roster_publish(controller, listen, err) || !standby_open_socket(candidacy, err))
+    const char *listen = candidate->settings.listen;
+    if ((listen && !tls_listener_open(controller, listen, advertise, err)) ||
+        !controller_list_publish(controller, listen, err) || !standby_open_socket(candidate, err))
         return false;
-    peers_serve(controller, fcntl(candidacy->socket_fd, F_DUPFD_CLOEXEC, 0));
+    peers_serve(controller, fcntl(candidate->socket_fd, F_DUPFD_CLOEXEC, 0));
     /* Only now, as nodes renew their leases for as long as their connections are refused. */
-    watch_start(controller);
+    lease_timer_start(controller);
     return true;
 }
 
@@ -99,15 +99,15 @@ static void mark_stopped(struct controller *controller)
         store_home_save(controller->store, dir, controller->epoch, true, &(struct error){ 0 });
 }
 
-bool controller_take_over(struct controller *controller, struct candidacy *candidacy, struct mandate *mandate,
-                          struct error *err)
+bool controller_take_over(struct controller *controller, struct standby_state *candidate,
+                          struct leadership *leadership, struct error *err)
 {
-    struct config *config = mandate->config;
-    AUTO_FREE char *advertise = mandate->advertise;
+    struct config *config = leadership->config;
+    AUTO_FREE char *advertise = leadership->advertise;
     *controller = (struct controller){ .base = event_base_new(),
-                                       .dir = candidacy->settings.dir,
-                                       .store = mandate->store,
-                                       .epoch = mandate->epoch,
+                                       .dir = candidate->settings.dir,
+                                       .store = leadership->store,
+                                       .epoch = leadership->epoch,
                                        .start_ms = clock_wall_ms() };
     controller->alarm = evtimer_new(controller->base, on_alarm, NULL);
     controller->mail_worker = worker_new_shared(controller->base, 4, 1);
@@ -122,9 +122,9 @@ bool controller_take_over(struct controller *controller, struct candidacy *candi
         log_warning("%s", *warning);
     if (!controller_restore_core(controller, config, err))
         return false;
-    vitals_reset(&controller->signs, controller->start_ms);
-    upkeep_start(controller);
-    return open_doors(controller, candidacy, advertise, err);
+    stats_reset(&controller->stats, controller->start_ms);
+    maintenance_start(controller);
+    return open_doors(controller, candidate, advertise, err);
 }
 
 static void set_alarm(struct controller *controller)
@@ -134,14 +134,14 @@ static void set_alarm(struct controller *controller)
         LONGEST_SLEEP_MS = 10 * 1000,
         LEAD_CHECK_MS = 250,
     };
-    struct maybe due_ms = controller_in_trouble(controller) || controller->planning_waits
+    struct maybe due_ms = controller_has_store_error(controller) || controller->planning_waits
                               ? (struct maybe){ 0 }
                               : core_next_advance_ms(controller->core);
     if (core_config(controller->core)->database_url) {
         int64_t check_ms = clock_wall_ms() + LEAD_CHECK_MS;
         due_ms = maybe_of(MIN(maybe_or(due_ms, INT64_MAX), check_ms));
     }
-    if (turns_are_due(controller))
+    if (request_queue_are_due(controller))
         due_ms = maybe_of(0);
     if (!due_ms.set) {
         evtimer_del(controller->alarm);
@@ -154,14 +154,14 @@ static void set_alarm(struct controller *controller)
 
 void controller_advance(struct controller *controller)
 {
-    if (controller_in_trouble(controller) || controller->stopping || controller->planning_waits)
+    if (controller_has_store_error(controller) || controller->stopping || controller->planning_waits)
         return;
     int64_t now_ms = clock_wall_ms(), start_us = clock_steady_us();
     bool was_due = maybe_or(core_next_advance_ms(controller->core), INT64_MAX) <= now_ms;
     core_advance(controller->core, now_ms);
     controller->planning_waits = maybe_or(core_next_advance_ms(controller->core), INT64_MAX) <= now_ms;
     if (was_due)
-        histogram_add(&controller->signs.planning_us, (uint64_t)(clock_steady_us() - start_us));
+        histogram_add(&controller->stats.planning_us, (uint64_t)(clock_steady_us() - start_us));
 }
 
 void controller_run(struct controller *controller)
@@ -174,7 +174,7 @@ void controller_run(struct controller *controller)
 
     for (int64_t last_us = clock_thread_cpu_us();
          !controller->failed && store_still_leads(controller->store);) {
-        turns_serve(controller);
+        request_queue_serve(controller);
         controller_advance(controller);
         pools_follow(controller);
         admin_follow_shutdown(controller);
@@ -183,7 +183,7 @@ void controller_run(struct controller *controller)
             break;
         set_alarm(controller);
         int64_t now_us = clock_thread_cpu_us();
-        histogram_add(&controller->signs.pass_us, (uint64_t)(now_us - last_us));
+        histogram_add(&controller->stats.pass_us, (uint64_t)(now_us - last_us));
         last_us = now_us;
         event_base_loop(controller->base, EVLOOP_ONCE);
     }
@@ -196,8 +196,8 @@ void controller_close(struct controller *controller)
     controller->stopping = true;
     peers_close_all(controller);
     submit_hook_close(controller);
-    turns_close(controller);
-    attendance_close(controller);
+    request_queue_close(controller);
+    attachment_close(controller);
     receipts_close(controller);
     late_signals_close(controller);
     node_queries_close(controller);
@@ -214,7 +214,7 @@ void controller_close(struct controller *controller)
     worker_free(controller->mail_worker);
     if (controller->core)
         config_free(core_free(controller->core));
-    vitals_reset(&controller->signs, 0);
+    stats_reset(&controller->stats, 0);
     if (controller->purge_timer)
         event_free(controller->purge_timer);
     event_free(controller->alarm);

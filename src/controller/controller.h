@@ -4,7 +4,7 @@
  * commit, which takes in everything that happens while the one before it is being written. */
 #pragma once
 
-#include "controller/vitals.h"
+#include "controller/stats.h"
 #include "controller/worker.h"
 #include "core/core.h"
 #include "store/store.h"
@@ -25,7 +25,7 @@ struct peer {
     struct arena arena;
     struct caller caller;
     const char *node;              /* Set for an agent. */
-    struct visitor *visitor;       /* Set for a connection from another host. */
+    struct remote_peer *remote;    /* Set for a connection from another host. */
     struct connection *connection; /* Set for a command. It counts against its user's limits. */
     enum message_kind request;     /* The one that it awaits the answer to, or 0. */
     const struct machine *machine; /* An agent's, as it said in its hello. */
@@ -40,11 +40,12 @@ struct peer {
     bool cut_off; /* Its command may still be there, though the way to it is not. */
 };
 
-struct turns {
-    struct map lanes;
-    struct list quick, bulk; /* The lanes that have requests, the next to be served first. */
+struct request_queue {
+    struct map users;
+    struct list quick, bulk; /* The user's queues that have requests, the next to be served first. */
     uint64_t pass, waiting;
-    int64_t served_us, bulk_due_us; /* When the lanes were last served, and when listings have rested. */
+    int64_t served_us,
+        bulk_due_us; /* When the user's queues were last served, and when listings have rested. */
 };
 
 struct controller {
@@ -65,9 +66,9 @@ struct controller {
     struct commit *open_commit;
     /* While the store cannot be written the core mirrors the disk, hears nothing from nodes and starts
      * nothing. */
-    struct error trouble;
+    struct error store_error;
     struct event *probe_timer;
-    bool write_despite_trouble;
+    bool write_despite_store_error;
     u64_vector lacking_agents; /* Those that missed a launch, as its script could not be read. */
     struct event *relaunch_timer;
     struct event *purge_timer;
@@ -75,8 +76,8 @@ struct controller {
 
     struct listener *listener;
     struct members *members;
-    struct gate *gate; /* NULL unless it listens on a network. */
-    struct watch *watch;
+    struct tls_listener *tls_listener; /* NULL unless it listens on a network. */
+    struct lease_timer *lease_timer;
     struct map peers, agents;  /* By id, and by node. */
     struct map waiters;        /* From a job's id to a list of peers. */
     int64_t writable_since_ms; /* On the steady clock: when it began to serve, or its store last recovered. */
@@ -87,18 +88,18 @@ struct controller {
     struct receipts *receipts;
     struct map late_signals; /* By node: those that wait for its agent. */
     uint64_t last_peer_id;
-    struct turns turns;
+    struct request_queue request_queue;
     struct list followers; /* The peers that wait for an event. */
     uint64_t last_event;
-    struct vital_signs signs;
+    struct live_stats stats;
     struct map api_tokens; /* By the digests of their secrets. */
 
     struct bytes secret;
     const char *cluster_id;
     const char *restore_note; /* Set if it found at its start that the store was a copy. */
     struct folder_watch *folder_watch;
-    struct map attendances, step_waits;
-    struct list orphans; /* Attendances that have no attendant, the oldest first. */
+    struct map attachments, step_waits;
+    struct list orphans; /* Attachments that have no peer, the oldest first. */
     struct event *orphan_timer;
 
     struct map questions; /* Those that nodes have still to answer, by id. */
@@ -119,7 +120,7 @@ void controller_advance(struct controller *controller);
 void controller_close(struct controller *controller);
 /* Replaces the core with one that knows only what is stored. */
 bool controller_restore_core(struct controller *controller, struct config *config, struct error *err);
-bool controller_in_trouble(const struct controller *controller);
+bool controller_has_store_error(const struct controller *controller);
 
 /* routes.c */
 
@@ -141,35 +142,38 @@ void peer_refuse(struct peer *peer, const struct error *err);
 /* Sends at once, if the peer is still there, and lets it ask again. */
 void peers_deliver(struct controller *controller, uint64_t id, struct bytes frames);
 
-/* turns.c */
+/* request_queue.c */
 
 /* Hands a command's request to its handler, now or when its user's turn comes. */
-void turns_take(struct peer *peer, const struct message *message);
-void turns_serve(struct controller *controller); /* Once in each pass of the loop. */
-bool turns_are_due(const struct controller *controller);
-void turns_close(struct controller *controller); /* After the peers have gone. */
+void request_queue_take(struct peer *peer, const struct message *message);
+void request_queue_serve(struct controller *controller); /* Once in each pass of the loop. */
+bool request_queue_are_due(const struct controller *controller);
+void request_queue_close(struct controller *controller); /* After the peers have gone. */
 
 /* commits.c */
 
 /* A read from the store, made after the open commit, on behalf of a peer or, if that is 0, of nobody. */
-struct lookup {
-    struct arena arena; /* Holds the lookup itself. */
+struct store_read {
+    struct arena arena; /* Holds the store read itself. */
     uint64_t peer;
-    bool (*read)(struct lookup *lookup, struct store *store, struct error *err); /* On the store's thread. */
-    /* On the loop, if the read went well and the peer is still there. True if the lookup is to be made again.
+    bool (*read)(struct store_read *store_read, struct store *store,
+                 struct error *err); /* On the store's thread. */
+    /* On the loop, if the read went well and the peer is still there. True if the store read is to be made
+     * again.
      */
-    bool (*use)(struct lookup *lookup, struct peer *peer);
+    bool (*use)(struct store_read *store_read, struct peer *peer);
     /* May be NULL. On the loop, with the changes of the commit that the read would follow. True if nothing is
      * left to read: it is then used before the core hears of anything else. */
-    bool (*overhear)(struct lookup *lookup, const struct core *core, const struct changes *changes);
+    bool (*on_commit)(struct store_read *store_read, const struct core *core, const struct changes *changes);
     bool failed;
     struct error err;
 };
 
-/* `type` has a struct lookup as its first member. */
-#define lookup_new(type, peer) ((type *)commits_new_lookup((peer)->controller, (peer)->id, sizeof(type)))
-struct lookup *commits_new_lookup(struct controller *controller, uint64_t peer, size_t size);
-size_t commits_lookup_count(const struct controller *controller);
+/* `type` has a struct store_read as its first member. */
+#define store_read_new(type, peer) \
+    ((type *)commits_new_store_read((peer)->controller, (peer)->id, sizeof(type)))
+struct store_read *commits_new_store_read(struct controller *controller, uint64_t peer, size_t size);
+size_t commits_store_read_count(const struct controller *controller);
 struct batch *commits_batch(struct controller *controller);
 void commits_send(struct controller *controller, uint64_t peer, enum message_kind kind, const void *body);
 /* Hands the open commit to the store's thread, if that is free and there is anything in it. */
@@ -180,23 +184,24 @@ bool commits_idle(const struct controller *controller);
 void commits_open(struct controller *controller);
 void commits_close(struct controller *controller);
 
-/* recall.c: fetching the ended jobs that a request refers to. */
+/* history_fetch.c: fetching the ended jobs that a request refers to. */
 
 /* Adds the ids that the request needs to know about. */
-typedef void recall_namer(const void *request, u64_vector *ids);
-typedef void recall_handler(struct peer *peer, const void *request, const struct past *past);
+typedef void history_fetch_namer(const void *request, u64_vector *ids);
+typedef void history_fetch_handler(struct peer *peer, const void *request,
+                                   const struct ended_jobs *ended_jobs);
 
-struct recall_plan {
+struct history_fetch_plan {
     const struct record_type *type;
-    recall_namer *name_ids;
-    recall_handler *handle;
+    history_fetch_namer *name_ids;
+    history_fetch_handler *handle;
     /* May be NULL. The references whose every ended job, each task of an array too, is wanted. */
     const struct job_filter *(*name_families)(const void *request);
 };
 
 /* Calls the plan's handler, at once if every job named is live. */
-void recall_then(struct peer *peer, const struct recall_plan *plan, const void *request);
-void recall_name_targets(const struct dependency *dependency, u64_vector *ids);
+void history_fetch_then(struct peer *peer, const struct history_fetch_plan *plan, const void *request);
+void history_fetch_name_targets(const struct dependency *dependency, u64_vector *ids);
 
 /* Requests. Each ends with a reply or a refusal, now or later. */
 
@@ -229,11 +234,11 @@ void events_handle_list(struct peer *peer, const struct message *message);
 void events_record(struct controller *controller, struct changes *changes);
 void events_forget(struct peer *peer);
 
-/* upkeep.c and vitals.c */
+/* maintenance.c and stats.c */
 
-void upkeep_start(struct controller *controller);
-void upkeep_handle_backup(struct peer *peer, const struct message *message);
-void vitals_handle(struct peer *peer, const struct message *message);
+void maintenance_start(struct controller *controller);
+void maintenance_handle_backup(struct peer *peer, const struct message *message);
+void stats_handle(struct peer *peer, const struct message *message);
 
 /* waiters.c */
 
@@ -248,14 +253,14 @@ const struct step_grant *steps_make_first(struct peer *peer, uint64_t id, struct
 void steps_take_notification(struct controller *controller, const struct notification *notification);
 void steps_forget(struct peer *peer);
 
-/* attendance.c */
+/* attachment.c */
 
 /* Makes the job or step last no longer than this connection, or the others that are tied to it. */
-void attendance_tie(struct peer *peer, const struct run_id *run);
-void attendance_forget(struct peer *peer);
+void attachment_tie(struct peer *peer, const struct run_id *run);
+void attachment_forget(struct peer *peer);
 /* Gives the commands of a restored core their time to come back. */
-void attendance_await_all(struct controller *controller);
-void attendance_close(struct controller *controller);
+void attachment_await_all(struct controller *controller);
+void attachment_close(struct controller *controller);
 
 /* keys.c: what they give is in the arena. */
 

@@ -2,23 +2,23 @@
 #include "controller/controller.h"
 
 #include "os/clock.h"
-#include "wire/upkeep_requests.h"
+#include "wire/maintenance_requests.h"
 
-struct event_lookup {
-    struct lookup lookup;
+struct event_store_read {
+    struct store_read store_read;
     uint64_t after;
     struct event_list list;
 };
 
-static bool read_events(struct lookup *lookup, struct store *store, struct error *err)
+static bool read_events(struct store_read *store_read, struct store *store, struct error *err)
 {
-    struct event_lookup *events = (struct event_lookup *)lookup;
-    return store_list_events(store, events->after, &lookup->arena, &events->list, err);
+    struct event_store_read *events = (struct event_store_read *)store_read;
+    return store_list_events(store, events->after, &store_read->arena, &events->list, err);
 }
 
-static bool send_events(struct lookup *lookup, struct peer *peer)
+static bool send_events(struct store_read *store_read, struct peer *peer)
 {
-    const struct event_lookup *events = (struct event_lookup *)lookup;
+    const struct event_store_read *events = (struct event_store_read *)store_read;
     const struct cluster_event *items = events->list.events.items;
     size_t count = events->list.events.count;
     struct event_page page = { events->list, count ? items[count - 1].number : peer->controller->last_event };
@@ -29,9 +29,9 @@ static bool send_events(struct lookup *lookup, struct peer *peer)
 
 static void look_up(struct peer *peer, uint64_t after)
 {
-    struct event_lookup *events = lookup_new(struct event_lookup, peer);
-    events->lookup.read = read_events;
-    events->lookup.use = send_events;
+    struct event_store_read *events = store_read_new(struct event_store_read, peer);
+    events->store_read.read = read_events;
+    events->store_read.use = send_events;
     events->after = after;
 }
 

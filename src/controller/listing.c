@@ -73,31 +73,31 @@ static void send_jobs(struct peer *peer, job_vector jobs, const struct job_curso
 }
 
 struct history_page {
-    struct lookup lookup;
+    struct store_read store_read;
     struct job_query *query;
     job_vector jobs;
     bool more;
 };
 
-static bool read_history(struct lookup *lookup, struct store *store, struct error *err)
+static bool read_history(struct store_read *store_read, struct store *store, struct error *err)
 {
-    struct history_page *page = (struct history_page *)lookup;
-    return store_list_history(store, page->query, &lookup->arena, &page->jobs, &page->more, err);
+    struct history_page *page = (struct history_page *)store_read;
+    return store_list_history(store, page->query, &store_read->arena, &page->jobs, &page->more, err);
 }
 
-static bool send_history(struct lookup *lookup, struct peer *peer)
+static bool send_history(struct store_read *store_read, struct peer *peer)
 {
-    struct history_page *page = (struct history_page *)lookup;
-    send_jobs(peer, page->jobs, page->more ? &page->query->cursor : NULL, &lookup->arena);
+    struct history_page *page = (struct history_page *)store_read;
+    send_jobs(peer, page->jobs, page->more ? &page->query->cursor : NULL, &store_read->arena);
     return false;
 }
 
 static void list_history(struct peer *peer, const struct job_query *query)
 {
-    struct history_page *page = lookup_new(struct history_page, peer);
-    page->lookup.read = read_history;
-    page->lookup.use = send_history;
-    page->query = record_copy(&page->lookup.arena, &job_query_type, query);
+    struct history_page *page = store_read_new(struct history_page, peer);
+    page->store_read.read = read_history;
+    page->store_read.use = send_history;
+    page->query = record_copy(&page->store_read.arena, &job_query_type, query);
     if (query->reach == REACH_RECENT) {
         int64_t age_ms = 1000 * (int64_t)core_config(peer->controller->core)->min_job_age_s;
         page->query->since_ms = maybe_of(clock_wall_ms() - age_ms);
@@ -154,21 +154,21 @@ void listing_handle_jobs(struct peer *peer, const struct message *message)
         send_jobs(peer, jobs, more || query->cursor.in_history ? &query->cursor : NULL, &arena);
 }
 
-struct steps_lookup {
-    struct lookup lookup;
+struct steps_store_read {
+    struct store_read store_read;
     const struct step_query *query;
     struct step_page page;
 };
 
-static bool read_steps(struct lookup *lookup, struct store *store, struct error *err)
+static bool read_steps(struct store_read *store_read, struct store *store, struct error *err)
 {
-    struct steps_lookup *steps = (struct steps_lookup *)lookup;
-    return store_list_steps(store, steps->query, &lookup->arena, &steps->page, err);
+    struct steps_store_read *steps = (struct steps_store_read *)store_read;
+    return store_list_steps(store, steps->query, &store_read->arena, &steps->page, err);
 }
 
-static bool send_steps(struct lookup *lookup, struct peer *peer)
+static bool send_steps(struct store_read *store_read, struct peer *peer)
 {
-    struct step_page *page = &((struct steps_lookup *)lookup)->page;
+    struct step_page *page = &((struct steps_store_read *)store_read)->page;
     vector_each (step, &page->steps) {
         if (!caller_may_act_for(&peer->caller, step->uid))
             step->submit_line = NULL;
@@ -179,39 +179,39 @@ static bool send_steps(struct lookup *lookup, struct peer *peer)
 
 void listing_handle_steps(struct peer *peer, const struct message *message)
 {
-    struct steps_lookup *steps = lookup_new(struct steps_lookup, peer);
-    steps->lookup.read = read_steps;
-    steps->lookup.use = send_steps;
-    steps->query = record_copy(&steps->lookup.arena, &step_query_type, message->body);
+    struct steps_store_read *steps = store_read_new(struct steps_store_read, peer);
+    steps->store_read.read = read_steps;
+    steps->store_read.use = send_steps;
+    steps->query = record_copy(&steps->store_read.arena, &step_query_type, message->body);
 }
 
-struct payload_lookup {
-    struct lookup lookup;
+struct payload_store_read {
+    struct store_read store_read;
     struct job_query *query;
     const struct job_spec *spec; /* NULL until the job is found. */
     struct bytes script, context;
 };
 
-static bool read_payloads(struct lookup *lookup, struct store *store, struct error *err)
+static bool read_payloads(struct store_read *store_read, struct store *store, struct error *err)
 {
-    struct payload_lookup *payload = (struct payload_lookup *)lookup;
+    struct payload_store_read *payload = (struct payload_store_read *)store_read;
     job_vector ended = { 0 };
     for (bool more = true; !payload->spec; payload->spec = ended.count ? ended.items[0].spec : NULL) {
         if (!more)
             return error_set(err, ERR_NO_JOB, "there is no job %" PRIu64 "; `sacct` lists them",
                              payload->query->filter.jobs.items[0].id);
-        if (!store_list_history(store, payload->query, &lookup->arena, &ended, &more, err))
+        if (!store_list_history(store, payload->query, &store_read->arena, &ended, &more, err))
             return false;
     }
-    return store_read_payload(store, payload->spec->script_hash, &lookup->arena, &payload->script, err) &&
-           store_read_payload(store, payload->spec->context_hash, &lookup->arena, &payload->context, err);
+    return store_read_payload(store, payload->spec->script_hash, &store_read->arena, &payload->script, err) &&
+           store_read_payload(store, payload->spec->context_hash, &store_read->arena, &payload->context, err);
 }
 
-static bool send_payloads(struct lookup *lookup, struct peer *peer)
+static bool send_payloads(struct store_read *store_read, struct peer *peer)
 {
-    const struct payload_lookup *payload = (struct payload_lookup *)lookup;
+    const struct payload_store_read *payload = (struct payload_store_read *)store_read;
     const struct job_context *context =
-        codec_decode(&job_context_codec, payload->context, &lookup->arena, NULL);
+        codec_decode(&job_context_codec, payload->context, &store_read->arena, NULL);
     struct error err;
     if (!caller_may_act_for(&peer->caller, payload->spec->uid)) {
         error_fill(&err, ERR_PERMISSION, "a job's script and environment are for its owner alone; ask them");
@@ -229,12 +229,12 @@ void listing_handle_payload(struct peer *peer, const struct message *message)
 {
     struct payload_request *request = message->body;
     struct job_query query = { .filter.jobs = { .items = &request->job, .count = 1 } };
-    struct payload_lookup *payload = lookup_new(struct payload_lookup, peer);
-    struct arena *arena = &payload->lookup.arena;
+    struct payload_store_read *payload = store_read_new(struct payload_store_read, peer);
+    struct arena *arena = &payload->store_read.arena;
     job_vector live = { 0 };
     core_list_jobs(peer->controller->core, &query.filter, &(uint64_t){ 0 }, 1, arena, &live);
-    payload->lookup.read = read_payloads;
-    payload->lookup.use = send_payloads;
+    payload->store_read.read = read_payloads;
+    payload->store_read.use = send_payloads;
     payload->query = record_copy(arena, &job_query_type, &query);
     payload->spec = live.count ? record_copy(arena, &job_spec_type, live.items[0].spec) : NULL;
 }

@@ -18,9 +18,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool read_arguments(char **words, struct candidacy *candidacy)
+static bool read_arguments(char **words, struct standby_state *candidate)
 {
-    struct controller_settings *settings = &candidacy->settings;
+    struct controller_settings *settings = &candidate->settings;
     for (uint32_t fd; words[0] && words[1]; words += 2) {
         if (text_equal(words[0], "--dir"))
             settings->dir = words[1];
@@ -31,11 +31,11 @@ static bool read_arguments(char **words, struct candidacy *candidacy)
         else if (text_equal(words[0], "--advertise"))
             settings->advertise = words[1];
         else if (text_equal(words[0], "--ready-fd") && number_parse_u32(words[1], &fd))
-            candidacy->ready_fd = (int)fd;
+            candidate->ready_fd = (int)fd;
         else if (text_equal(words[0], "--standby"))
-            candidacy->follows = text_equal(words[1], "yes");
+            candidate->follows = text_equal(words[1], "yes");
         else if (text_equal(words[0], "--deposed-fd") && number_parse_u32(words[1], &fd))
-            candidacy->socket_fd = (int)fd;
+            candidate->socket_fd = (int)fd;
         else
             break;
     }
@@ -57,12 +57,12 @@ static void prepare_process(void)
 }
 
 /* Nothing is closed in good order, as the store's thread may be stuck on a database that is away. */
-static _Noreturn void step_down(const struct candidacy *candidacy, const struct controller *controller)
+static _Noreturn void step_down(const struct standby_state *candidate, const struct controller *controller)
 {
     if (controller->stopping)
         _exit(0);
     log_warning("lost the database or the lead; starting again as a standby");
-    const struct controller_settings *settings = &candidacy->settings;
+    const struct controller_settings *settings = &candidate->settings;
     struct arena arena = { 0 };
     string_vector words = { 0 };
     arena_push(&arena, &words, program_helper_path(&arena, "rota-controller"));
@@ -71,7 +71,7 @@ static _Noreturn void step_down(const struct candidacy *candidacy, const struct 
                      controller->core ? core_config(controller->core)->path : settings->config_path);
     daemon_words_add(&arena, &words, "--listen", settings->listen);
     daemon_words_add(&arena, &words, "--advertise", settings->advertise);
-    daemon_words_add(&arena, &words, "--deposed-fd", arena_printf(&arena, "%d", dup(candidacy->socket_fd)));
+    daemon_words_add(&arena, &words, "--deposed-fd", arena_printf(&arena, "%d", dup(candidate->socket_fd)));
     arena_push(&arena, &words, NULL);
     execv(words.items[0], (char **)words.items);
     log_error("cannot run %s: %s", words.items[0], strerror(errno));
@@ -83,7 +83,7 @@ static void announce_down(const struct controller *controller)
 {
     AUTO_ARENA struct arena arena = { 0 };
     if (!controller->shutdown_peer.set || controller->failed || core_job_counts(controller->core).running ||
-        !controller->gate || gate_standbys(controller->gate, &arena).count)
+        !controller->tls_listener || tls_listener_standbys(controller->tls_listener, &arena).count)
         return;
     map_each (entry, &controller->agents)
         link_send(((const struct peer *)entry->value)->link, MSG_CLUSTER_DOWN, NULL);
@@ -91,44 +91,44 @@ static void announce_down(const struct controller *controller)
     event_base_loop(controller->base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
 }
 
-static bool serve(struct candidacy *candidacy, struct error *err)
+static bool serve(struct standby_state *candidate, struct error *err)
 {
-    struct mandate mandate;
-    if (!standby_await_lead(candidacy, &mandate, err))
+    struct leadership leadership;
+    if (!standby_await_lead(candidate, &leadership, err))
         return err->code == ERR_NONE;
     struct controller controller;
-    bool serving = controller_take_over(&controller, candidacy, &mandate, err);
+    bool serving = controller_take_over(&controller, candidate, &leadership, err);
     if (serving) {
-        daemon_report_start(&candidacy->ready_fd, NULL);
+        daemon_report_start(&candidate->ready_fd, NULL);
         controller_run(&controller);
         error_fill(err, ERR_STORE, "the state could not be read back");
     }
     bool deposed = serving
                        ? !store_still_leads(controller.store) || !(controller.stopping || controller.failed)
                        : err->code == ERR_DISCONNECTED;
-    if (deposed && candidacy->ready_fd < 0 && candidacy->socket_fd >= 0)
-        step_down(candidacy, &controller);
+    if (deposed && candidate->ready_fd < 0 && candidate->socket_fd >= 0)
+        step_down(candidate, &controller);
     if (serving)
         announce_down(&controller);
-    fd_close(&candidacy->socket_fd);
+    fd_close(&candidate->socket_fd);
     controller_close(&controller);
     return serving && !controller.failed;
 }
 
 int main(int argc, char **argv)
 {
-    struct candidacy candidacy = { .socket_fd = -1, .ready_fd = -1 };
-    if (argc < 1 || !read_arguments(argv + 1, &candidacy)) {
+    struct standby_state candidate = { .socket_fd = -1, .ready_fd = -1 };
+    if (argc < 1 || !read_arguments(argv + 1, &candidate)) {
         log_error("usage: rota-controller --dir D [OPTION VALUE]...; `rota up` starts it for you");
         return 2;
     }
-    candidacy.deposed = fcntl(candidacy.socket_fd, F_SETFD, FD_CLOEXEC) == 0;
+    candidate.deposed = fcntl(candidate.socket_fd, F_SETFD, FD_CLOEXEC) == 0;
     prepare_process();
 
     struct error err;
-    if (serve(&candidacy, &err))
+    if (serve(&candidate, &err))
         return 0;
     log_error("%s", err.text);
-    daemon_report_start(&candidacy.ready_fd, &err);
+    daemon_report_start(&candidate.ready_fd, &err);
     return 1;
 }

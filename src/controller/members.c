@@ -27,7 +27,7 @@ bool members_load(struct controller *controller, struct error *err)
     struct members *members = controller->members = xcalloc(1, sizeof *members);
     return store_load_entries(controller->store, &authority_type, take_authority, members, err) &&
            entry_map_load(&members->by_name, controller->store, &member_type, err) &&
-           entry_map_load(&members->invitations, controller->store, &invitation_type, err) &&
+           entry_map_load(&members->join_tokens, controller->store, &join_token_type, err) &&
            api_tokens_load(controller, err);
 }
 
@@ -39,7 +39,7 @@ void members_close(struct controller *controller)
         return;
     free(members->authority);
     map_free(&members->by_name, free);
-    map_free(&members->invitations, free);
+    map_free(&members->join_tokens, free);
     free(members);
     controller->members = NULL;
 }
@@ -70,8 +70,7 @@ const struct member *members_find(const struct controller *controller, const cha
 
 const struct member *members_of(const struct peer *peer)
 {
-    return peer->visitor && peer->visitor->member ? members_find(peer->controller, peer->visitor->member)
-                                                  : NULL;
+    return peer->remote && peer->remote->member ? members_find(peer->controller, peer->remote->member) : NULL;
 }
 
 bool member_has_key(const struct member *member, struct bytes key)
@@ -84,11 +83,11 @@ void members_put(struct controller *controller, const char *name, const struct m
     entry_map_put(&controller->members->by_name, controller, &(struct entry){ &member_type, name, member });
 }
 
-void members_put_invitation(struct controller *controller, const char *key,
-                            const struct invitation *invitation)
+void members_put_join_token(struct controller *controller, const char *key,
+                            const struct join_token *join_token)
 {
-    entry_map_put(&controller->members->invitations, controller,
-                  &(struct entry){ &invitation_type, key, invitation });
+    entry_map_put(&controller->members->join_tokens, controller,
+                  &(struct entry){ &join_token_type, key, join_token });
 }
 
 bool members_check_owner(const struct controller *controller, const struct user_ids *owner, struct error *err)
@@ -162,7 +161,7 @@ void members_dismiss_revoked(struct controller *controller)
     error_fill(&why, ERR_NO_NODE, "this node was removed from the cluster");
     map_each (entry, &controller->peers) {
         struct peer *peer = entry->value;
-        if (peer->visitor && peer->visitor->member && !members_find(controller, peer->visitor->member))
+        if (peer->remote && peer->remote->member && !members_find(controller, peer->remote->member))
             peer_dismiss(peer, &why);
     }
 }
@@ -175,7 +174,7 @@ void members_remove(struct controller *controller, const char *name)
     /* One that has not connected since a restore has no lease that could run out. */
     const struct node *node = core_node_record(controller->core, name);
     if (node && node->removed && (node->restored || !node->machine))
-        watch_renew(controller, name, UINT32_MAX);
+        lease_timer_renew(controller, name, UINT32_MAX);
 }
 
 static bool remove_nodes(struct peer *peer, const struct node_removal *removal, struct error *err)

@@ -33,7 +33,7 @@ struct peer *peers_find(const struct controller *controller, uint64_t id)
 
 bool peer_is_from_member(const struct peer *peer)
 {
-    return peer->visitor && !peer->visitor->is_deputy;
+    return peer->remote && !peer->remote->is_controller_host;
 }
 
 static void count_as_command(struct peer *peer)
@@ -49,8 +49,8 @@ void peer_close(struct peer *peer)
     waiters_forget(peer);
     events_forget(peer);
     receipts_forget(peer);
-    attendance_forget(peer);
-    gate_forget(peer);
+    attachment_forget(peer);
+    tls_listener_forget(peer);
     map_put_id(&peer->controller->peers, peer->id, NULL);
     link_free(peer->link);
     arena_free(&peer->arena);
@@ -89,8 +89,8 @@ void peer_refuse(struct peer *peer, const struct error *err)
 
 static void note(struct peer *peer, const char *why)
 {
-    if (peer->visitor)
-        gate_note(peer, why);
+    if (peer->remote)
+        tls_listener_note(peer, why);
     else
         log_warning("turned away user %u: %s", peer->caller.uid, why);
 }
@@ -99,8 +99,8 @@ void peer_dismiss(struct peer *peer, const struct error *why)
 {
     note(peer, why->text);
     peer_refuse(peer, why);
-    if (peer->visitor)
-        gate_ignore(peer);
+    if (peer->remote)
+        tls_listener_ignore(peer);
 }
 
 void peers_deliver(struct controller *controller, uint64_t id, struct bytes frames)
@@ -124,7 +124,7 @@ static bool check_request(struct peer *peer, const struct message *message, cons
                          "the controller is rota " ROTA_VERSION ", which does not know all of "
                          "this request; restart it from the newer release with `rota down` and `rota up`");
     /* Or any user of a node could pose as its agent. */
-    if (peer->visitor && message->kind == MSG_HELLO)
+    if (peer->remote && message->kind == MSG_HELLO)
         return error_set(err, ERR_PERMISSION, "a command cannot become an agent");
     return stall_check_request(peer->controller, message, err);
 }
@@ -151,17 +151,17 @@ static void take_request(struct peer *peer, const struct message *message, const
     else if (message->kind == MSG_KEYED_REQUEST) /* Its handler does the same for the order inside. */
         route->handle(peer, message);
     else
-        access_check_then(peer, message, turns_take);
+        access_check_then(peer, message, request_queue_take);
 }
 
 static void on_message(void *context, const struct message *message)
 {
     struct peer *peer = context;
     const struct route *route = routes_find(message->kind);
-    if (peer->visitor && peer->visitor->visit == VISIT_STRANGER) {
+    if (peer->remote && peer->remote->kind == REMOTE_UNAUTHENTICATED) {
         peer->request = message->kind == MSG_SPEAK_FOR ? 0 : message->kind;
-        gate_greet(peer, message);
-        if (peer->visitor->visit == VISIT_COMMAND)
+        tls_listener_greet(peer, message);
+        if (peer->remote->kind == REMOTE_COMMAND)
             count_as_command(peer);
     } else if (link_unsent_bytes(peer->link) > (peer->node ? MOST_AGENT_BACKLOG_BYTES : 0)) {
         /* A command has one request at a time, and reads each reply, so that it can make nothing pile up. */
@@ -177,20 +177,20 @@ static void on_message(void *context, const struct message *message)
 static void on_close(void *context, const struct error *cause)
 {
     struct peer *peer = context;
-    const struct visitor *visitor = peer->visitor;
+    const struct remote_peer *remote = peer->remote;
     if (cause && cause->code == ERR_TRY_LATER) {
         put_off(peer, cause);
         return;
     }
-    if (visitor && visitor->is_standby)
-        log_warning("lost the standby on %s", visitor->address.text);
+    if (remote && remote->is_standby)
+        log_warning("lost the standby on %s", remote->address.text);
     else if (peer->node)
         log_warning("lost the agent of node %s%s%s", peer->node, cause ? ": " : "", cause ? cause->text : "");
-    else if (cause && cause->code != ERR_DISCONNECTED && !(visitor && visitor->ignored))
+    else if (cause && cause->code != ERR_DISCONNECTED && !(remote && remote->ignored))
         note(peer, cause->text);
-    if (cause && !peer->node && !visitor)
+    if (cause && !peer->node && !remote)
         link_refuse(peer->link, cause);
-    peer->cut_off = visitor && cause;
+    peer->cut_off = remote && cause;
     peer_close(peer);
 }
 
@@ -231,8 +231,8 @@ void peers_close_all(struct controller *controller)
         peer_close(*peer);
     vector_free(&peers);
     connections_free(controller->connections);
-    gate_close(controller);
-    watch_close(controller);
+    tls_listener_close(controller);
+    lease_timer_close(controller);
     map_free(&controller->peers, NULL);
     map_free(&controller->agents, NULL);
     map_free(&controller->waiters, NULL);

@@ -38,7 +38,7 @@ struct receipts {
 /* The caller's uid would not do, as it is withheld from a node's user who may only look. */
 static uint32_t sender_of(const struct peer *peer)
 {
-    return peer->visitor ? peer->visitor->uid : peer->caller.uid;
+    return peer->remote ? peer->remote->uid : peer->caller.uid;
 }
 
 /* The user is part of the name, so that nobody can read or forestall another's reply. */
@@ -163,7 +163,7 @@ static void on_allowed(struct peer *peer, const struct message *command)
         receipts_forget(peer);
         repeat_reply(peer, kept->receipt);
     } else {
-        turns_take(peer, command);
+        request_queue_take(peer, command);
     }
 }
 
@@ -223,7 +223,7 @@ void receipts_note_reply(struct peer *peer, enum message_kind kind, const void *
     codec_encode(message_codec(kind), body, &encoded);
     struct receipt receipt = { sender_of(peer), kind, buffer_bytes(&encoded) };
     /* A signal needs no write of its own, and may be meant for the job that is filling the disk. */
-    struct batch *batch = controller_in_trouble(controller) ? NULL : commits_batch(controller);
+    struct batch *batch = controller_has_store_error(controller) ? NULL : commits_batch(controller);
     if (batch)
         batch_put_entry(batch, &(struct entry){ &receipt_type, name, &receipt });
     make_room(controller->receipts, keep(controller->receipts, name, &receipt), batch);

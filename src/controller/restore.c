@@ -32,8 +32,8 @@ static void mark_credential(void *context, const struct entry *entry)
     AUTO_FREE void *record = record_clone(entry->type, entry->record);
     if (entry->type == &member_type)
         ((struct member *)record)->awaits_confirmation = true;
-    else if (entry->type == &invitation_type)
-        ((struct invitation *)record)->awaits_confirmation = true;
+    else if (entry->type == &join_token_type)
+        ((struct join_token *)record)->awaits_confirmation = true;
     else if (entry->type == &api_token_type)
         ((struct api_token *)record)->awaits_confirmation = true;
     else

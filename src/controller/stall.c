@@ -11,7 +11,7 @@ struct stall {
     uint64_t progress;
     uint32_t still_s; /* Counted in ticks, so time for which the whole controller stood still is left out. */
     bool is_on;
-    struct error earlier_trouble;
+    struct error earlier_error;
 };
 
 /* These are about a job that runs or is about to, which loses nothing by waiting. */
@@ -24,7 +24,8 @@ static bool can_wait(enum message_kind kind)
 static void turn_away_peers(struct controller *controller)
 {
     struct error doubt;
-    error_fill(&doubt, ERR_UNCONFIRMED, "the request may still take effect: %s", controller->trouble.text);
+    error_fill(&doubt, ERR_UNCONFIRMED, "the request may still take effect: %s",
+               controller->store_error.text);
     AUTO_ARENA struct arena arena = { 0 };
     VECTOR(struct peer *) awaiting = { 0 };
     map_each (entry, &controller->peers) {
@@ -44,8 +45,8 @@ static void turn_away_peers(struct controller *controller)
 static void begin(struct controller *controller, const struct error *cause)
 {
     controller->stall->is_on = true;
-    controller->stall->earlier_trouble = controller->trouble;
-    controller->trouble = *cause;
+    controller->stall->earlier_error = controller->store_error;
+    controller->store_error = *cause;
     log_error("refusing new work, while running jobs go on: %s", cause->text);
     turn_away_peers(controller);
 }
@@ -84,7 +85,7 @@ bool stall_end(struct controller *controller)
     if (!stall->is_on)
         return false;
     stall->is_on = false;
-    controller->trouble = stall->earlier_trouble;
+    controller->store_error = stall->earlier_error;
     return true;
 }
 
@@ -99,10 +100,10 @@ bool stall_check_request(const struct controller *controller, const struct messa
 {
     enum message_kind kind = request->kind;
     if (!controller->stall->is_on || can_wait(kind) || kind == MSG_HELLO || kind == MSG_GET_STATUS ||
-        kind == MSG_GET_VITALS || kind == MSG_LIST_CLUSTER)
+        kind == MSG_GET_STATS || kind == MSG_LIST_CLUSTER)
         return true;
     bool in_doubt = kind == MSG_SUBMIT && ((const struct submit_request *)request->body)->repeated;
-    return error_set(err, in_doubt ? ERR_UNCONFIRMED : ERR_STORE, "%s", controller->trouble.text);
+    return error_set(err, in_doubt ? ERR_UNCONFIRMED : ERR_STORE, "%s", controller->store_error.text);
 }
 
 bool stall_lets_pass(const struct peer *peer, enum message_kind kind, const void *body)
@@ -111,7 +112,7 @@ bool stall_lets_pass(const struct peer *peer, enum message_kind kind, const void
         return false;
     if (kind == MSG_REFUSAL)
         return !can_wait(peer->request) || ((const struct refusal *)body)->code == ERR_STORE;
-    return kind == MSG_WELCOME || kind == MSG_STEP_HOST || kind == MSG_STATUS || kind == MSG_VITALS ||
+    return kind == MSG_WELCOME || kind == MSG_STEP_HOST || kind == MSG_STATUS || kind == MSG_STATS ||
            kind == MSG_CLUSTER_PAGE;
 }
 

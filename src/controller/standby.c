@@ -28,10 +28,10 @@ enum {
 /* One try for the lead. It runs on a thread, as the database may not answer. */
 struct bid {
     struct work_item work;
-    const struct candidacy *candidacy;
-    struct mandate *mandate;
+    const struct standby_state *candidate;
+    struct leadership *leadership;
     bool networked;
-    bool enrolled; /* The roster allowed for this controller when it was last read. */
+    bool enrolled; /* The list of controllers allowed for this controller when it was last read. */
     bool won;
     struct error why;
 };
@@ -43,7 +43,7 @@ struct standby {
     struct worker *worker;
     struct event *timer;
     struct desk *desk;
-    struct membership deputy;
+    struct membership controller_host;
     struct uplink *uplink; /* NULL where there is no other controller. */
     bool stopping;
 };
@@ -51,44 +51,45 @@ struct standby {
 static bool open_store(struct bid *bid, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct mandate *mandate = bid->mandate;
-    const char *url = mandate->config->database_url,
-               *path = arena_printf(&arena, "%s/rota.db", bid->candidacy->settings.dir);
-    mandate->store = store_open(&(struct store_place){ url, path, .networked = bid->networked }, err);
-    if (mandate->store && url && store_is_empty(mandate->store) && access(path, F_OK) == 0)
+    struct leadership *leadership = bid->leadership;
+    const char *url = leadership->config->database_url,
+               *path = arena_printf(&arena, "%s/rota.db", bid->candidate->settings.dir);
+    leadership->store = store_open(&(struct store_place){ url, path, .networked = bid->networked }, err);
+    if (leadership->store && url && store_is_empty(leadership->store) && access(path, F_OK) == 0)
         return error_set(
             err, ERR_CONFIG,
             "%s is empty, while this cluster's jobs are in %s; move them with `rota restore %s --config %s`",
-            store_name(mandate->store), path, path, mandate->config->path);
-    return mandate->store;
+            store_name(leadership->store), path, path, leadership->config->path);
+    return leadership->store;
 }
 
 static bool enrol(struct bid *bid, struct error *err)
 {
-    bid->enrolled =
-        roster_follow(bid->mandate->store, &bid->candidacy->settings, &bid->mandate->advertise, err);
+    bid->enrolled = controller_list_follow(bid->leadership->store, &bid->candidate->settings,
+                                           &bid->leadership->advertise, err);
     return bid->enrolled;
 }
 
-/* The roster is read again with each new connection, as it may have changed while the database was away. */
+/* The list of controllers is read again with each new connection, as it may have changed while the database
+ * was away. */
 static void make_bid(struct bid *bid, bool as_follower)
 {
-    struct mandate *mandate = bid->mandate;
+    struct leadership *leadership = bid->leadership;
     struct error *err = &bid->why;
-    bool fresh = !mandate->store;
+    bool fresh = !leadership->store;
     bid->won = (!fresh || open_store(bid, err)) &&
                (!as_follower || (bid->enrolled && !fresh) || enrol(bid, err)) &&
-               store_lead(mandate->store, &mandate->epoch, err);
+               store_lead(leadership->store, &leadership->epoch, err);
     if (bid->won || err->code == ERR_BUSY)
         return;
-    store_close(mandate->store);
-    mandate->store = NULL;
+    store_close(leadership->store);
+    leadership->store = NULL;
 }
 
 static void run_bid(struct work_item *work)
 {
     struct bid *bid = CONTAINER_OF(work, struct bid, work);
-    make_bid(bid, bid->enrolled || bid->candidacy->follows);
+    make_bid(bid, bid->enrolled || bid->candidate->follows);
 }
 
 static void on_bid_over(struct work_item *work)
@@ -169,24 +170,25 @@ static void on_stop_signal(evutil_socket_t number, short what, void *context)
     event_base_loopbreak(standby->base);
 }
 
-static void open_desk(struct standby *standby, const struct candidacy *candidacy, uint32_t lease_s)
+static void open_desk(struct standby *standby, const struct standby_state *candidate, uint32_t lease_s)
 {
     static const struct uplink_handlers uplink_handlers = { on_dialled, on_leaders_word, on_leader_lost,
                                                             NULL };
     static const struct desk_handlers desk_handlers = { on_request, excuse };
     AUTO_ARENA struct arena arena = { 0 };
-    if (membership_open(&standby->deputy, cluster_deputy_dir(&arena, candidacy->settings.dir),
-                        &(struct error){ 0 })) {
+    if (membership_open(&standby->controller_host,
+                        cluster_controller_host_dir(&arena, candidate->settings.dir), &(struct error){ 0 })) {
         standby->uplink = uplink_new(standby->base, &uplink_handlers, standby);
-        uplink_use_network(standby->uplink, standby->deputy.tls, &standby->deputy.controllers);
+        uplink_use_network(standby->uplink, standby->controller_host.tls,
+                           &standby->controller_host.controllers);
     }
     standby->bid.enrolled |= standby->uplink != NULL;
     int patience_s = lease_s ? (int)MIN(lease_s, DESK_TIMEOUT_S) : DESK_TIMEOUT_S;
-    standby->desk = desk_open(standby->base, fcntl(candidacy->socket_fd, F_DUPFD_CLOEXEC, 0), standby->uplink,
+    standby->desk = desk_open(standby->base, fcntl(candidate->socket_fd, F_DUPFD_CLOEXEC, 0), standby->uplink,
                               patience_s, &desk_handlers, standby);
 }
 
-static bool stand_by(struct candidacy *candidacy, const struct bid *last, struct error *err)
+static bool stand_by(struct standby_state *candidate, const struct bid *last, struct error *err)
 {
     struct standby standby = { .bid = *last, .excuse = last->why, .base = event_base_new() };
     struct event *signals[] = { evsignal_new(standby.base, SIGTERM, on_stop_signal, &standby),
@@ -195,8 +197,8 @@ static bool stand_by(struct candidacy *candidacy, const struct bid *last, struct
         event_add(signals[i], NULL);
     standby.worker = worker_new(standby.base);
     standby.timer = evtimer_new(standby.base, on_bid_due, &standby);
-    open_desk(&standby, candidacy, last->mandate->config->lease_s);
-    daemon_report_start(&candidacy->ready_fd, NULL);
+    open_desk(&standby, candidate, last->leadership->config->lease_s);
+    daemon_report_start(&candidate->ready_fd, NULL);
     log_info("standing by: %s", standby.excuse.text);
     event_active(standby.timer, EV_TIMEOUT, 0);
     event_base_dispatch(standby.base);
@@ -204,7 +206,7 @@ static bool stand_by(struct candidacy *candidacy, const struct bid *last, struct
     worker_free(standby.worker);
     desk_close(standby.desk);
     uplink_free(standby.uplink);
-    membership_close(&standby.deputy);
+    membership_close(&standby.controller_host);
     event_free(standby.timer);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_free(signals[i]);
@@ -217,9 +219,9 @@ static bool stand_by(struct candidacy *candidacy, const struct bid *last, struct
 static bool make_first_bids(struct bid *bid)
 {
     for (int64_t end_ms = clock_steady_ms() + GHOST_PATIENCE_MS;; clock_pause_ms(BID_EVERY_MS)) {
-        make_bid(bid, bid->candidacy->follows);
-        if (bid->won || bid->why.code != ERR_BUSY || !bid->mandate->store ||
-            !bid->mandate->config->database_url)
+        make_bid(bid, bid->candidate->follows);
+        if (bid->won || bid->why.code != ERR_BUSY || !bid->leadership->store ||
+            !bid->leadership->config->database_url)
             return bid->won;
         struct error obstacle;
         if (bid->enrolled || enrol(bid, &obstacle))
@@ -230,13 +232,13 @@ static bool make_first_bids(struct bid *bid)
 }
 
 /* The file may have been edited during a long wait, as the leader's was. */
-static void reread_config(struct mandate *mandate)
+static void reread_config(struct leadership *leadership)
 {
     struct error err;
-    struct config *config = config_file_load(mandate->config->path, &err);
-    if (config && text_equal(config->database_url, mandate->config->database_url)) {
-        config_free(mandate->config);
-        mandate->config = config;
+    struct config *config = config_file_load(leadership->config->path, &err);
+    if (config && text_equal(config->database_url, leadership->config->database_url)) {
+        config_free(leadership->config);
+        leadership->config = config;
         return;
     }
     log_warning("keeping the settings as they were read at the start: %s",
@@ -244,49 +246,49 @@ static void reread_config(struct mandate *mandate)
     config_free(config);
 }
 
-bool standby_open_socket(struct candidacy *candidacy, struct error *err)
+bool standby_open_socket(struct standby_state *candidate, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    if (candidacy->socket_fd < 0)
-        candidacy->socket_fd =
-            unix_socket_listen(cluster_socket_path(&arena, candidacy->settings.dir), 0666, err);
-    return candidacy->socket_fd >= 0;
+    if (candidate->socket_fd < 0)
+        candidate->socket_fd =
+            unix_socket_listen(cluster_socket_path(&arena, candidate->settings.dir), 0666, err);
+    return candidate->socket_fd >= 0;
 }
 
-static bool win(struct candidacy *candidacy, struct mandate *mandate, struct error *err)
+static bool win(struct standby_state *candidate, struct leadership *leadership, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const char *dir = candidacy->settings.dir;
-    struct bid bid = { .candidacy = candidacy,
-                       .mandate = mandate,
+    const char *dir = candidate->settings.dir;
+    struct bid bid = { .candidate = candidate,
+                       .leadership = leadership,
                        .why = { ERR_BUSY, "it has just lost the database or the lead" } };
-    if (candidacy->follows && !mandate->config->database_url)
+    if (candidate->follows && !leadership->config->database_url)
         return error_set(err, ERR_CONFIG,
                          "a standby shares a PostgreSQL database with the leader; set StateDatabase in the "
                          "file given to --config");
     if (!cluster_claim(dir, cluster_controller_pid_path(&arena, dir), &bid.networked, err))
         return false;
     leader_mark_clear(dir);
-    if (!candidacy->deposed && !make_first_bids(&bid)) {
+    if (!candidate->deposed && !make_first_bids(&bid)) {
         *err = bid.why;
         return false;
     }
     if (bid.won)
         return true;
-    if (!standby_open_socket(candidacy, err) || !stand_by(candidacy, &bid, err))
+    if (!standby_open_socket(candidate, err) || !stand_by(candidate, &bid, err))
         return false;
-    reread_config(mandate);
+    reread_config(leadership);
     return true;
 }
 
-bool standby_await_lead(struct candidacy *candidacy, struct mandate *mandate, struct error *err)
+bool standby_await_lead(struct standby_state *candidate, struct leadership *leadership, struct error *err)
 {
-    *mandate = (struct mandate){ config_file_load(candidacy->settings.config_path, err),
-                                 .advertise = xstrdup(candidacy->settings.advertise) };
-    if (mandate->config && win(candidacy, mandate, err))
+    *leadership = (struct leadership){ config_file_load(candidate->settings.config_path, err),
+                                       .advertise = xstrdup(candidate->settings.advertise) };
+    if (leadership->config && win(candidate, leadership, err))
         return true;
-    store_close(mandate->store);
-    config_free(mandate->config);
-    free(mandate->advertise);
+    store_close(leadership->store);
+    config_free(leadership->config);
+    free(leadership->advertise);
     return false;
 }

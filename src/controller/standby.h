@@ -8,7 +8,7 @@
 
 #include "controller/controller.h"
 
-struct candidacy {
+struct standby_state {
     struct controller_settings settings;
     bool follows; /* `rota up --standby`: another controller has set the cluster up. */
     bool deposed; /* It has served before, so whatever is wrong now is waited out. */
@@ -19,7 +19,7 @@ struct candidacy {
 };
 
 /* The right to serve, and what comes with it. */
-struct mandate {
+struct leadership {
     struct config *config;
     struct store *store;
     uint64_t epoch;
@@ -28,22 +28,23 @@ struct mandate {
 
 /* Claims the folder, and returns when this controller leads. If it was told to stop instead, the error's code
  * is ERR_NONE. The start is reported on ready_fd if it has to wait. */
-bool standby_await_lead(struct candidacy *candidacy, struct mandate *mandate, struct error *err);
+bool standby_await_lead(struct standby_state *candidate, struct leadership *leadership, struct error *err);
 
-bool standby_open_socket(struct candidacy *candidacy, struct error *err); /* Unless it is open. */
+bool standby_open_socket(struct standby_state *candidate, struct error *err); /* Unless it is open. */
 
 /* controller.c */
 
-/* Takes the mandate. Afterwards it is serving. Close it whatever the result. */
-bool controller_take_over(struct controller *controller, struct candidacy *candidacy, struct mandate *mandate,
-                          struct error *err);
+/* Takes the leadership. Afterwards it is serving. Close it whatever the result. */
+bool controller_take_over(struct controller *controller, struct standby_state *candidate,
+                          struct leadership *leadership, struct error *err);
 
-/* roster.c: the list of controllers, which must be the same for all. Nodes renew their leases while every
- * address on it refuses them, so a controller that is not on it must never lead. */
+/* controller_list.c: the list of controllers, which must be the same for all. Nodes renew their leases while
+ * every address on it refuses them, so a controller that is not on it must never lead. */
 
 /* Whether this controller may lead a store that another has set up. If so, *advertise is the list to use, and
- * the folder has a deputy's credentials. */
-bool roster_follow(struct store *store, const struct controller_settings *settings, char **advertise,
-                   struct error *err);
-/* Stores the leader's list, and gives or denies its folder a deputy's credentials. Only for start-up. */
-bool roster_publish(struct controller *controller, const char *listen, struct error *err);
+ * the folder has a controller's host's credentials. */
+bool controller_list_follow(struct store *store, const struct controller_settings *settings, char **advertise,
+                            struct error *err);
+/* Stores the leader's list, and gives or denies its folder a controller's host's credentials. Only for
+ * start-up. */
+bool controller_list_publish(struct controller *controller, const char *listen, struct error *err);

@@ -69,7 +69,7 @@ static bool try_start(struct peer *peer, const struct start_wait *wait)
     if (!check_own(peer, job, &err))
         return refuse(peer, &err);
     if (job->spec->kind == JOB_ATTENDED)
-        attendance_tie(peer, &(struct run_id){ job->id });
+        attachment_tie(peer, &(struct run_id){ job->id });
     if (job->run)
         peer_reply(peer, MSG_STARTED, &(struct start_reply){ *job, core_config(core)->cluster_name });
     else if (wait->immediate)
@@ -109,7 +109,7 @@ static const struct step_grant *make_step(struct peer *peer, const struct step_r
     struct step_offer offer;
     if (!core_make_step(peer->controller->core, clock_wall_ms(), &peer->caller, request, arena, &offer, err))
         return NULL;
-    attendance_tie(peer, &(struct run_id){ offer.step.job, offer.step.attempt, maybe_of(offer.step.id) });
+    attachment_tie(peer, &(struct run_id){ offer.step.job, offer.step.attempt, maybe_of(offer.step.id) });
     return make_grant(peer, &offer, false, arena);
 }
 
@@ -153,7 +153,7 @@ static bool try_attend(struct peer *peer, const struct run_id *run)
         lasts = step && reply.stop == STOP_NONE;
     }
     if (lasts)
-        attendance_tie(peer, run);
+        attachment_tie(peer, run);
     else
         peer_reply(peer, MSG_STOPPED, &reply);
     return !lasts;
@@ -221,7 +221,7 @@ void steps_handle_release(struct peer *peer, const struct message *message)
     const struct release_request *request = message->body;
     struct outcome outcome = { request->exit_code, request->signal };
     struct error err;
-    peer->controller->write_despite_trouble = true;
+    peer->controller->write_despite_store_error = true;
     if (core_release(peer->controller->core, clock_wall_ms(), &peer->caller, request->job, &outcome, &err))
         peer_reply(peer, MSG_DONE, NULL);
     else

@@ -45,14 +45,14 @@ static bool settle_owner(const struct caller *caller, struct submit_request *req
     return true;
 }
 
-static bool admit(struct peer *peer, struct submit_request request, const struct past *past,
+static bool admit(struct peer *peer, struct submit_request request, const struct ended_jobs *ended_jobs,
                   struct arena *arena, struct admission *admission, struct error *err)
 {
     struct controller *controller = peer->controller;
     struct job_spec *spec = &request.submission.spec;
-    if (controller_in_trouble(controller))
+    if (controller_has_store_error(controller))
         return error_set(err, ERR_STORE, "no new job can be taken, but no earlier one is lost: %s",
-                         controller->trouble.text);
+                         controller->store_error.text);
     if (!settle_owner(&peer->caller, &request, err))
         return false;
     AUTO_BUFFER struct buffer context = { 0 };
@@ -70,16 +70,16 @@ static bool admit(struct peer *peer, struct submit_request request, const struct
         return false;
 
     int64_t now_ms = clock_wall_ms();
-    if (!core_submit(controller->core, now_ms, &peer->caller, &request.submission, past, request.test_only,
-                     arena, admission, err))
+    if (!core_submit(controller->core, now_ms, &peer->caller, &request.submission, ended_jobs,
+                     request.test_only, arena, admission, err))
         return false;
     if (request.test_only)
         return true;
     struct batch *batch = commits_batch(controller);
-    controller->signs.submitted++;
+    controller->stats.submitted++;
     store_quota_charge(controller, &cost);
     if (spec->kind == JOB_ATTENDED)
-        attendance_tie(peer, &(struct run_id){ admission->id });
+        attachment_tie(peer, &(struct run_id){ admission->id });
     batch_put_payload(batch, spec->script_hash, request.script);
     batch_put_payload(batch, spec->context_hash, buffer_bytes(&context));
     if (request.retry_key.size)
@@ -95,7 +95,7 @@ static void reply(struct peer *peer, const struct admission *admission, const st
         &(struct submit_reply){ admission->id, cluster_name, admission->warnings, admission->trial, grant });
 }
 
-static void submit(struct peer *peer, const void *body, const struct past *past)
+static void submit(struct peer *peer, const void *body, const struct ended_jobs *ended_jobs)
 {
     const struct submit_request *request = body;
     AUTO_ARENA struct arena arena = { 0 };
@@ -104,7 +104,7 @@ static void submit(struct peer *peer, const void *body, const struct past *past)
     /* Its sender would never learn of the job, and may be about to submit it again. */
     if (link_has_hung_up(peer->link))
         peer_refuse(peer, &(struct error){ ERR_DISCONNECTED, "the sender hung up, so no job was made" });
-    else if (!admit(peer, *request, past, &arena, &admission, &err))
+    else if (!admit(peer, *request, ended_jobs, &arena, &admission, &err))
         peer_refuse(peer, &err);
     else if (request->first_step && !request->test_only)
         reply(peer, &admission, steps_make_first(peer, admission.id, *request->first_step, &arena));
@@ -114,30 +114,30 @@ static void submit(struct peer *peer, const void *body, const struct past *past)
 
 static void name_targets(const void *request, u64_vector *ids)
 {
-    recall_name_targets(&((const struct submit_request *)request)->submission.dependency, ids);
+    history_fetch_name_targets(&((const struct submit_request *)request)->submission.dependency, ids);
 }
 
-static const struct recall_plan plan = { .type = &submit_request_type,
-                                         .name_ids = name_targets,
-                                         .handle = submit };
+static const struct history_fetch_plan plan = { .type = &submit_request_type,
+                                                .name_ids = name_targets,
+                                                .handle = submit };
 
 /* A request whose first sending may have got through. */
 struct repeat {
-    struct lookup lookup;
+    struct store_read store_read;
     const struct submit_request *request;
     uint32_t uid;
     struct maybe earlier_id;
 };
 
-static bool read_repeat(struct lookup *lookup, struct store *store, struct error *err)
+static bool read_repeat(struct store_read *store_read, struct store *store, struct error *err)
 {
-    struct repeat *repeat = (struct repeat *)lookup;
+    struct repeat *repeat = (struct repeat *)store_read;
     return store_find_retry(store, repeat->request->retry_key, repeat->uid, &repeat->earlier_id, err);
 }
 
-static bool use_repeat(struct lookup *lookup, struct peer *peer)
+static bool use_repeat(struct store_read *store_read, struct peer *peer)
 {
-    const struct repeat *repeat = (struct repeat *)lookup;
+    const struct repeat *repeat = (struct repeat *)store_read;
     if (repeat->earlier_id.set)
         reply(peer, &(struct admission){ .id = (uint64_t)repeat->earlier_id.value }, NULL);
     else
@@ -152,9 +152,9 @@ void submit_handle(struct peer *peer, const struct message *message)
         submit_hook_then(peer, &plan, request);
         return;
     }
-    struct repeat *repeat = lookup_new(struct repeat, peer);
-    repeat->lookup.read = read_repeat;
-    repeat->lookup.use = use_repeat;
-    repeat->request = record_copy(&repeat->lookup.arena, &submit_request_type, request);
+    struct repeat *repeat = store_read_new(struct repeat, peer);
+    repeat->store_read.read = read_repeat;
+    repeat->store_read.use = use_repeat;
+    repeat->request = record_copy(&repeat->store_read.arena, &submit_request_type, request);
     repeat->uid = peer->caller.uid;
 }

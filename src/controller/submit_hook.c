@@ -36,7 +36,7 @@ struct hook_run {
     struct arena arena;
     struct controller *controller;
     uint64_t peer;
-    const struct recall_plan *plan;
+    const struct history_fetch_plan *plan;
     struct submit_request *request;
     const char *program, *dir;
     int64_t timeout_ms, queued_ms;
@@ -128,7 +128,7 @@ static void finish(struct work_item *work)
         log_warning("%s", run->err.text);
     }
     if (peer && run->accepted)
-        recall_then(peer, run->plan, run->request);
+        history_fetch_then(peer, run->plan, run->request);
     else if (peer)
         peer_refuse(peer, &run->err);
     run_free(run);
@@ -159,13 +159,14 @@ static void drop_first_sending(const struct peer *peer, struct bytes key)
     }
 }
 
-void submit_hook_then(struct peer *peer, const struct recall_plan *plan, const struct submit_request *request)
+void submit_hook_then(struct peer *peer, const struct history_fetch_plan *plan,
+                      const struct submit_request *request)
 {
     struct controller *controller = peer->controller;
     const struct policy_config *policy = &core_config(controller->core)->policy;
     /* A request for another user that is not root's is about to be refused anyway. */
     if (!policy->submit_hook || (request->for_other_user && peer->caller.uid != 0)) {
-        recall_then(peer, plan, request);
+        history_fetch_then(peer, plan, request);
         return;
     }
     struct hook_runs *runs = ensure_runs(controller);

@@ -7,32 +7,32 @@
 #include "wire/agent_messages.h"
 #include "wire/tcp_socket.h"
 
-enum visit {
-    VISIT_NONE,
-    VISIT_STRANGER, /* It has yet to say what it wants, or is no longer listened to. */
-    VISIT_AGENT,
-    VISIT_COMMAND,
+enum remote_kind {
+    REMOTE_NONE,
+    REMOTE_UNAUTHENTICATED, /* It has yet to say what it wants, or is no longer listened to. */
+    REMOTE_AGENT,
+    REMOTE_COMMAND,
 };
 
 /* A connection from another host. It is in its peer's arena. */
-struct visitor {
+struct remote_peer {
     struct peer *peer;
     struct endpoint_text address;
-    enum visit visit;
-    const char *member; /* The name that it has proved, or NULL. */
-    bool is_deputy;     /* It has proved to be a controller's host instead. */
+    enum remote_kind kind;
+    const char *member;      /* The name that it has proved, or NULL. */
+    bool is_controller_host; /* It has proved to be a controller's host instead. */
     bool is_standby;
     struct list_link standby_link;
     uint32_t uid; /* A command's: whom its node says that it is. */
     bool ignored; /* It is only being given time to read its last answer. */
-    struct list_link stranger_link;
-    int64_t stranger_since_ms;
+    struct list_link unauthenticated_link;
+    int64_t unauthenticated_since_ms;
     int64_t renew_ms; /* An agent's: when to ask it to renew its certificate. */
 };
 
 struct members {
     struct authority *authority; /* NULL until the controller first listens. */
-    struct map by_name, invitations;
+    struct map by_name, join_tokens;
 };
 
 /* peers.c */
@@ -63,8 +63,8 @@ void members_remove(struct controller *controller, const char *name);
 void members_dismiss_revoked(struct controller *controller);
 /* A NULL record removes it. */
 void members_put(struct controller *controller, const char *name, const struct member *member);
-void members_put_invitation(struct controller *controller, const char *key,
-                            const struct invitation *invitation);
+void members_put_join_token(struct controller *controller, const char *key,
+                            const struct join_token *join_token);
 /* Whether the site takes a node that would serve this user alone. NULL is for one that serves everyone. */
 bool members_check_owner(const struct controller *controller, const struct user_ids *owner,
                          struct error *err);
@@ -73,48 +73,49 @@ bool members_caller_owns_cluster(const struct caller *caller);
 void members_handle_list(struct peer *peer, const struct message *message);
 void members_handle_remove(struct peer *peer, const struct message *message);
 
-/* joining.c */
+/* enrolment.c */
 
-void joining_handle_make_token(struct peer *peer, const struct message *message);
-void joining_handle_revoke_tokens(struct peer *peer, const struct message *message);
-void joining_handle_enrol(struct peer *peer, const struct message *message);
-void joining_handle_renew(struct peer *peer, const struct message *message);
+void enrolment_handle_make_token(struct peer *peer, const struct message *message);
+void enrolment_handle_revoke_tokens(struct peer *peer, const struct message *message);
+void enrolment_handle(struct peer *peer, const struct message *message);
+void enrolment_handle_renew(struct peer *peer, const struct message *message);
 /* Asks an agent to renew its certificate, if that is due. */
-void joining_prompt_renewal(struct peer *peer);
+void enrolment_prompt_renewal(struct peer *peer);
 
-/* gate.c: the network listener. */
+/* tls_listener.c: the network listener. */
 
-bool gate_open(struct controller *controller, const char *address, const char *advertise, struct error *err);
-void gate_close(struct controller *controller); /* After its peers. */
+bool tls_listener_open(struct controller *controller, const char *address, const char *advertise,
+                       struct error *err);
+void tls_listener_close(struct controller *controller); /* After its peers. */
 /* How other hosts reach this one: addresses to dial, and this host alone. */
-const string_vector *gate_addresses(const struct gate *gate);
-const char *gate_host(const struct gate *gate);
+const string_vector *tls_listener_addresses(const struct tls_listener *tls_listener);
+const char *tls_listener_host(const struct tls_listener *tls_listener);
 /* The address of every controller, if the admin has listed them. */
-const string_vector *gate_advertised(const struct gate *gate);
-/* Acts on a stranger's first message. */
-void gate_greet(struct peer *peer, const struct message *message);
+const string_vector *tls_listener_advertised(const struct tls_listener *tls_listener);
+/* Acts on an unauthenticated peer's first message. */
+void tls_listener_greet(struct peer *peer, const struct message *message);
 /* Logs why it is turned away. */
-void gate_note(struct peer *peer, const char *why);
+void tls_listener_note(struct peer *peer, const char *why);
 /* Hears no more from the peer. The link stays a little longer, so that the last answer arrives. */
-void gate_ignore(struct peer *peer);
+void tls_listener_ignore(struct peer *peer);
 /* A standby connects as an agent of no node. */
-void gate_add_standby(struct peer *peer);
-string_vector gate_standbys(const struct gate *gate, struct arena *arena);
-void gate_forget(struct peer *peer);
+void tls_listener_add_standby(struct peer *peer);
+string_vector tls_listener_standbys(const struct tls_listener *tls_listener, struct arena *arena);
+void tls_listener_forget(struct peer *peer);
 
 /* access.c: whom a command speaks for. */
 
-/* Makes the connection that user's command. `member` is NULL for a deputy. */
+/* Makes the connection that user's command. `member` is NULL for a controller's host. */
 void access_speak_for(struct peer *peer, const struct member *member, const struct user_ids *user);
 
-/* watch.c: leases. */
+/* lease_timer.c: leases. */
 
 /* Gives every node a whole lease from now. Call it once the controller listens, and after a reconfiguration.
  */
-void watch_start(struct controller *controller);
+void lease_timer_start(struct controller *controller);
 /* `held_s` is the length that the node's agent renews its lease by, or UINT32_MAX if that is unknown. */
-void watch_renew(struct controller *controller, const char *node, uint32_t held_s);
-void watch_close(struct controller *controller);
+void lease_timer_renew(struct controller *controller, const char *node, uint32_t held_s);
+void lease_timer_close(struct controller *controller);
 
 /* agents.c */
 

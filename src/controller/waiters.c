@@ -33,11 +33,11 @@ void waiters_answer(struct controller *controller, uint64_t job, uint32_t status
     }
 }
 
-static void wait_for(struct peer *peer, const void *request, const struct past *past)
+static void wait_for(struct peer *peer, const void *request, const struct ended_jobs *ended_jobs)
 {
     uint64_t id = ((const struct wait_request *)request)->id;
-    const struct array *array = map_get_id(&past->arrays, id);
-    const struct job *job = map_get_id(&past->jobs, id);
+    const struct array *array = map_get_id(&ended_jobs->arrays, id);
+    const struct job *job = map_get_id(&ended_jobs->jobs, id);
     struct error err;
     if (core_is_live(peer->controller->core, id)) {
         subscribe(peer, id);
@@ -57,6 +57,6 @@ static void name_job(const void *request, u64_vector *ids)
 
 void waiters_handle_wait(struct peer *peer, const struct message *message)
 {
-    static const struct recall_plan plan = { &wait_request_type, name_job, wait_for, NULL };
-    recall_then(peer, &plan, message->body);
+    static const struct history_fetch_plan plan = { &wait_request_type, name_job, wait_for, NULL };
+    history_fetch_then(peer, &plan, message->body);
 }

@@ -76,7 +76,7 @@ struct changes {
 };
 
 /* Ended jobs and arrays that a request refers to. The core keeps none, so the caller looks them up. */
-struct past {
+struct ended_jobs {
     struct map jobs;   /* From an id to the latest attempt's struct job. */
     struct map arrays; /* From an id to its struct array. */
 };
@@ -112,11 +112,11 @@ struct changes core_take_changes(struct core *core);
 /* Requests. One that is refused changes nothing. What they give back is in `arena`. */
 
 bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
-                 const struct submission *submission, const struct past *past, bool test_only,
+                 const struct submission *submission, const struct ended_jobs *ended_jobs, bool test_only,
                  struct arena *arena, struct admission *admission, struct error *err);
 struct job_command_result core_change_jobs(struct core *core, int64_t now_ms, const struct caller *caller,
-                                           const struct job_command *command, const struct past *past,
-                                           struct arena *arena);
+                                           const struct job_command *command,
+                                           const struct ended_jobs *ended_jobs, struct arena *arena);
 bool core_change_nodes(struct core *core, int64_t now_ms, const struct caller *caller,
                        const struct node_command *command, struct error *err);
 bool core_change_partition(struct core *core, int64_t now_ms, const struct caller *caller,

@@ -171,7 +171,7 @@ bool certificate_read(struct arena *arena, const X509 *certificate, struct subje
                                  .key = public_half(arena, X509_get0_pubkey(certificate)),
                                  .expires_ms = timegm(&until) * INT64_C(1000) };
     const char *role = read_name(arena, certificate, NID_organizationalUnitName);
-    while (subject->role <= ROLE_DEPUTY && !text_equal(role, role_name(subject->role)))
+    while (subject->role <= ROLE_CONTROLLER_HOST && !text_equal(role, role_name(subject->role)))
         subject->role++;
-    return subject->name && subject->key.size && subject->role <= ROLE_DEPUTY;
+    return subject->name && subject->key.size && subject->role <= ROLE_CONTROLLER_HOST;
 }

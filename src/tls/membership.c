@@ -109,12 +109,12 @@ bool membership_matches(const char *dir, const struct token *token, const char *
     return matches;
 }
 
-bool membership_deputise(const char *dir, const struct authority *authority, const string_vector *controllers,
-                         struct error *err)
+bool membership_make_controller_host(const char *dir, const struct authority *authority,
+                                     const string_vector *controllers, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct bytes key = tls_private_key_new(&arena);
-    struct subject subject = { "controller", ROLE_DEPUTY, tls_public_key(&arena, key), INT64_MAX };
+    struct subject subject = { "controller", ROLE_CONTROLLER_HOST, tls_public_key(&arena, key), INT64_MAX };
     struct certificate_reply issued = { authority_certify(&arena, authority, &subject, clock_wall_ms()),
                                         authority->certificate };
     return folder_make(dir, 0700, err) && save_controllers(dir, controllers, err) &&

@@ -20,8 +20,8 @@ bool membership_enrol(const char *dir, const struct token *token, const char *no
 /* Whether the folder has a certificate such as that would give. It may have been revoked. */
 bool membership_matches(const char *dir, const struct token *token, const char *node, enum role role);
 /* Makes the folder, with the credentials of a controller's host. */
-bool membership_deputise(const char *dir, const struct authority *authority, const string_vector *controllers,
-                         struct error *err);
+bool membership_make_controller_host(const char *dir, const struct authority *authority,
+                                     const string_vector *controllers, struct error *err);
 void membership_forget(const char *dir);
 
 /* Close it whatever the result. */

@@ -75,7 +75,7 @@ bool cluster_dir_is_joined(const char *dir)
     return access(cluster_credentials_path(&arena, dir), F_OK) == 0;
 }
 
-const char *cluster_deputy_dir(struct arena *arena, const char *dir)
+const char *cluster_controller_host_dir(struct arena *arena, const char *dir)
 {
     return arena_printf(arena, "%s/deputy", dir);
 }

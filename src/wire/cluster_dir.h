@@ -26,6 +26,6 @@ const char *cluster_controllers_path(struct arena *arena, const char *dir);
 bool cluster_dir_is_joined(const char *dir);
 /* Where there are several controllers, each host has such files in this folder, with which to reach the
  * leader. */
-const char *cluster_deputy_dir(struct arena *arena, const char *dir);
+const char *cluster_controller_host_dir(struct arena *arena, const char *dir);
 /* The folder for sockets and spools. Where `dir` is on a network, it is a link to this machine's own disk. */
 const char *cluster_local_dir(struct arena *arena, const char *dir);

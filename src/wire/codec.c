@@ -7,8 +7,8 @@
 #include "model/partition.h"
 #include "wire/step_requests.h"
 
+#include "maintenance.pb-c.h"
 #include "steps.pb-c.h"
-#include "upkeep.pb-c.h"
 
 #include <string.h>
 

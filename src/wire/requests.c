@@ -39,7 +39,7 @@ RECORD_TYPE(status_reply, FIELD(status_reply, cluster_name), FIELD(status_reply,
             FIELD(status_reply, epoch), FIELD(status_reply, start_ms), FIELD(status_reply, pending_jobs),
             FIELD(status_reply, running_jobs), FIELD(status_reply, config_path),
             FIELD(status_reply, config_warnings), FIELD_VECTOR_OF(status_reply, settings, setting),
-            FIELD(status_reply, store_trouble), FIELD(status_reply, store_name),
+            FIELD(status_reply, store_error), FIELD(status_reply, store_name),
             FIELD(status_reply, damaged_records), FIELD(status_reply, standbys),
             FIELD(status_reply, awaiting_confirmation), FIELD(status_reply, restore_note));
 

@@ -102,7 +102,7 @@ struct status_reply {
     const char *config_path;
     string_vector config_warnings;
     setting_vector settings;
-    const char *store_trouble; /* Why changes are refused just now, or NULL. */
+    const char *store_error; /* Why changes are refused just now, or NULL. */
     const char *store_name;
     uint64_t damaged_records;
     string_vector standbys;         /* The hosts of those that are connected. */

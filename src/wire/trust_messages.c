@@ -2,9 +2,9 @@
 
 RECORD_TYPE(user_ids, FIELD(user_ids, uid), FIELD(user_ids, gid), FIELD(user_ids, groups));
 
-RECORD_TYPE(invitation, FIELD(invitation, expires_ms), FIELD(invitation, single_use),
-            FIELD(invitation, login_only), FIELD(invitation, trust), FIELD(invitation, node),
-            FIELD_POINTER_TO(invitation, owner, user_ids), FIELD(invitation, awaits_confirmation));
+RECORD_TYPE(join_token, FIELD(join_token, expires_ms), FIELD(join_token, single_use),
+            FIELD(join_token, login_only), FIELD(join_token, trust), FIELD(join_token, node),
+            FIELD_POINTER_TO(join_token, owner, user_ids), FIELD(join_token, awaits_confirmation));
 
 RECORD_TYPE(member, FIELD(member, name), FIELD(member, role), FIELD(member, trust),
             FIELD_POINTER_TO(member, owner, user_ids), FIELD(member, key), FIELD(member, earlier_key),
@@ -13,9 +13,9 @@ RECORD_TYPE(member, FIELD(member, name), FIELD(member, role), FIELD(member, trus
 
 RECORD_TYPE(authority, FIELD(authority, private_key), FIELD(authority, certificate));
 
-RECORD_TYPE(roster, FIELD(roster, addresses));
+RECORD_TYPE(controller_list, FIELD(controller_list, addresses));
 
-RECORD_TYPE(token_request, FIELD_IN_PLACE(token_request, terms, invitation), FIELD(token_request, life_s),
+RECORD_TYPE(token_request, FIELD_IN_PLACE(token_request, terms, join_token), FIELD(token_request, life_s),
             FIELD(token_request, address));
 
 RECORD_TYPE(token_reply, FIELD(token_reply, token));
@@ -44,7 +44,7 @@ const char *role_name(enum role role)
     static const char *const names[] = { [ROLE_COMPUTE] = "compute",
                                          [ROLE_LOGIN] = "login",
                                          [ROLE_CONTROLLER] = "controller",
-                                         [ROLE_DEPUTY] = "deputy" };
+                                         [ROLE_CONTROLLER_HOST] = "deputy" };
     return role < COUNT_OF(names) ? names[role] : "unknown";
 }
 

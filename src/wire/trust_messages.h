@@ -8,7 +8,7 @@ enum role {
     ROLE_COMPUTE = 0,
     ROLE_LOGIN = 1, /* It relays commands, and runs no jobs. */
     ROLE_CONTROLLER = 2,
-    ROLE_DEPUTY =
+    ROLE_CONTROLLER_HOST =
         3, /* The host of a controller, when it dials the leader. It is trusted as the leader's own is. */
 };
 
@@ -26,7 +26,7 @@ struct user_ids {
 };
 
 /* What a token allows. It is stored under the digest of the token's secret. */
-struct invitation {
+struct join_token {
     int64_t expires_ms;
     bool single_use, login_only;
     enum trust trust;
@@ -54,12 +54,12 @@ struct authority {
 };
 
 /* Where nodes look for a controller. */
-struct roster {
+struct controller_list {
     string_vector addresses;
 };
 
 struct token_request {
-    struct invitation terms; /* The controller sets the date and the owner. */
+    struct join_token terms; /* The controller sets the date and the owner. */
     int64_t life_s;
     const char *address; /* To be dialled in place of those that the controller knows of. */
 };
@@ -113,9 +113,10 @@ struct agent_stop {
     bool for_good; /* The node leaves the cluster. */
 };
 
-extern const struct record_type user_ids_type, invitation_type, member_type, authority_type,
+extern const struct record_type user_ids_type, join_token_type, member_type, authority_type,
     token_request_type, token_reply_type, enrolment_type, renewal_type, certificate_reply_type,
-    node_removal_type, member_query_type, member_page_type, agent_status_type, agent_stop_type, roster_type;
+    node_removal_type, member_query_type, member_page_type, agent_status_type, agent_stop_type,
+    controller_list_type;
 
 const char *role_name(enum role role);
 const char *trust_name(enum trust trust);

@@ -9,14 +9,14 @@
 
 #include <string.h>
 
-struct parcel {
+struct outbox {
     struct link *link;
     struct bytes frames;
 };
 
 struct commit {
     struct batch batch;
-    VECTOR(struct parcel) parcels;
+    VECTOR(struct outbox) outboxes;
     VECTOR(struct user_request *) requests;
 };
 
@@ -43,8 +43,8 @@ static void send_after_commit(struct link *link, enum message_kind kind, const v
 {
     AUTO_BUFFER struct buffer frame = { 0 };
     message_encode(kind, body, &frame);
-    arena_push(&world.arena, &controller.open->parcels,
-               (struct parcel){ link, { arena_copy(&world.arena, frame.data, frame.size), frame.size } });
+    arena_push(&world.arena, &controller.open->outboxes,
+               (struct outbox){ link, { arena_copy(&world.arena, frame.data, frame.size), frame.size } });
 }
 
 static struct link *holder_of(const char *name)
@@ -165,7 +165,7 @@ void controller_submit(struct user_request *request)
         submission.dependency.conditions.count = 0;
     if (!store_find_retry(world.store, key_of(request), 0, &earlier, &err) ||
         (!earlier.set && !core_submit(world.core, wall_ms(), &operator_caller, &submission,
-                                      &(struct past){ 0 }, false, &world.arena, &admission, &err)))
+                                      &(struct ended_jobs){ 0 }, false, &world.arena, &admission, &err)))
         rules_fail("a submission failed: %s", err.text);
     request->sent = true;
     request->id = earlier.set ? (uint64_t)earlier.value : admission.id;
@@ -177,7 +177,8 @@ void controller_submit(struct user_request *request)
 void controller_command(enum job_verb verb, uint64_t id)
 {
     struct job_command command = { verb, .filter.jobs = { &(struct job_ref){ .id = id }, id != 0 } };
-    core_change_jobs(world.core, wall_ms(), &operator_caller, &command, &(struct past){ 0 }, &world.arena);
+    core_change_jobs(world.core, wall_ms(), &operator_caller, &command, &(struct ended_jobs){ 0 },
+                     &world.arena);
 }
 
 static void deliver(void *context)
@@ -185,8 +186,8 @@ static void deliver(void *context)
     struct commit *commit = context;
     if (commit != controller.in_flight)
         return;
-    vector_each (parcel, &commit->parcels)
-        network_send(parcel->link, parcel->frames);
+    vector_each (outbox, &commit->outboxes)
+        network_send(outbox->link, outbox->frames);
     vector_each (request, &commit->requests)
         (*request)->acknowledged = true;
     batch_free(&commit->batch);
@@ -244,7 +245,7 @@ void controller_pass(void)
     core_advance(world.core, wall_ms());
     struct commit *commit = controller.open;
     if (controller.in_flight ||
-        !(core_has_changes(world.core) || commit->parcels.count || commit->requests.count))
+        !(core_has_changes(world.core) || commit->outboxes.count || commit->requests.count))
         return;
     struct changes changes = core_take_changes(world.core);
     persistence_save(&changes, &commit->batch);

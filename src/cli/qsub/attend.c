@@ -52,9 +52,9 @@ bool attend(const struct invocation *cmd, struct cluster_cache *cache, const str
     cache->client = NULL;
     /* A signal ends this wait by ending the process, and the job goes with its connection. */
     fflush(stdout);
-    attendance_ask(&held_job.attendance, MSG_AWAIT_START,
+    attachment_ask(&held_job.attachment, MSG_AWAIT_START,
                    &(struct start_wait){ id, .immediate = session->at_once });
-    held_job.start = attendance_await(&held_job.attendance, MSG_STARTED, -1, -1, cmd->arena, err);
+    held_job.start = attachment_await(&held_job.attachment, MSG_STARTED, -1, -1, cmd->arena, err);
     if (!held_job.start || (held_job.interrupts = interrupts_open(&(sigset_t){ 0 }, err)) < 0)
         return false;
     if (session->announce)

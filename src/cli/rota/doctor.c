@@ -77,9 +77,9 @@ static void check_controller(struct report *report, const struct status_reply *s
     add(report, NULL,
         (struct machine_check){ "Controller", arena_printf(report->arena, "rota %s on %s, reached through %s",
                                                            status->version, status->host_name, dir) });
-    if (status->store_trouble)
+    if (status->store_error)
         add(report, NULL,
-            (struct machine_check){ "Store", status->store_trouble,
+            (struct machine_check){ "Store", status->store_error,
                                     "Make room on that disk. No job is taken or started until then." });
     vector_each (warning, &status->config_warnings)
         add(report, NULL, (struct machine_check){ "Settings", *warning });

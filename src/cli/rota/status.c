@@ -116,7 +116,7 @@ int rota_status(struct invocation *cmd)
     print_row("Settings", text_or(status->config_path, "the defaults"));
     vector_each (warning, &status->config_warnings)
         print_row("Warning", *warning);
-    if (status->store_trouble)
-        print_row("Trouble", status->store_trouble);
-    return status->store_trouble != NULL;
+    if (status->store_error)
+        print_row("Trouble", status->store_error);
+    return status->store_error != NULL;
 }

@@ -8,8 +8,8 @@
 #include "os/files.h"
 #include "os/program.h"
 #include "wire/cluster_dir.h"
+#include "wire/maintenance_requests.h"
 #include "wire/nest_dir.h"
-#include "wire/upkeep_requests.h"
 
 #include <errno.h>
 #include <spawn.h>

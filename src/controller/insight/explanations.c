@@ -27,13 +27,13 @@ static const struct job *narrowed(const struct job *job, const char *tasks, stru
 
 static struct job_facts facts_on_record(struct node_query *query, const struct peer *peer)
 {
-    const struct dossier *dossier = query->dossier;
+    const struct job_details *details = query->details;
     const struct explain_request *request = query->request;
     return (struct job_facts){
-        .job = narrowed(&dossier->job, request->tasks, &query->arena),
-        .for_owner = caller_may_act_for(&peer->caller, dossier->job.spec->uid),
-        .earlier = dossier->earlier,
-        .steps = dossier->steps,
+        .job = narrowed(&details->job, request->tasks, &query->arena),
+        .for_owner = caller_may_act_for(&peer->caller, details->job.spec->uid),
+        .earlier = details->earlier,
+        .steps = details->steps,
         .siblings = request->siblings,
     };
 }
@@ -59,12 +59,12 @@ static void reply(struct node_query *query, struct peer *peer)
 {
     struct arena *arena = &query->arena;
     struct core *core = peer->controller->core;
-    struct usage_report report = measures_collect(query);
-    struct relatives relatives = { core, arena, &query->dossier->related };
+    struct usage_report report = job_usage_collect(query);
+    struct dependency_lookup dependency_lookup = { core, arena, &query->details->related };
     struct waiting_facts waiting;
     struct job_facts facts = facts_on_record(query, peer);
     facts.now_ms = report.now_ms;
-    facts.finder = (struct job_finder){ relatives_find, &relatives };
+    facts.finder = (struct job_finder){ dependency_lookup_find, &dependency_lookup };
     facts.usage = report.usage;
     facts.usage_is_partial = report.gaps.count || (facts.job->state == JOB_RUNNING && !report.live.count);
     facts.series = report.series;
@@ -83,23 +83,24 @@ static void reply(struct node_query *query, struct peer *peer)
     peer_reply(peer, MSG_EXPLANATION, &explanation);
 }
 
-static void proceed(struct peer *peer, const void *request, const struct dossier *dossier)
+static void proceed(struct peer *peer, const void *request, const struct job_details *details)
 {
-    struct node_query *query = node_query_new(peer, &explain_request_type, request, dossier);
+    struct node_query *query = node_query_new(peer, &explain_request_type, request, details);
     struct job_facts facts = facts_on_record(query, peer);
     const struct job *failed = explain_wants_errors_of(&facts);
     if (failed && job_trust_check_run(peer->controller->core, &peer->caller, failed, &(struct error){ 0 }))
         logs_ask(query, failed, &(struct log_request){ .stream = STREAM_ERR, .offset = -ERROR_TAIL_BYTES });
-    measures_ask(query, false);
+    job_usage_ask(query, false);
     node_query_await(query, reply);
 }
 
 void explanations_handle(struct peer *peer, const struct message *message)
 {
-    static const struct dossier_plan plan = { &explain_request_type,
-                                              DOSSIER_EARLIER | DOSSIER_STEPS | DOSSIER_RELATED |
-                                                  DOSSIER_GROUPS | DOSSIER_SERIES,
-                                              proceed };
+    static const struct job_details_plan plan = { &explain_request_type,
+                                                  JOB_DETAILS_EARLIER | JOB_DETAILS_STEPS |
+                                                      JOB_DETAILS_RELATED | JOB_DETAILS_GROUPS |
+                                                      JOB_DETAILS_SERIES,
+                                                  proceed };
     const struct explain_request *request = message->body;
-    dossier_gather(peer, &plan, request, request->run);
+    job_details_gather(peer, &plan, request, request->run);
 }

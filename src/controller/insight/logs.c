@@ -1,7 +1,7 @@
 /* A job's output, from the node that ran its script. */
+#include "controller/group_check.h"
 #include "controller/insight/handlers.h"
 #include "controller/insight/insight.h"
-#include "controller/vetting.h"
 #include "core/lifecycle/job_trust.h"
 #include "os/user_groups.h"
 
@@ -12,8 +12,8 @@ void logs_ask(struct node_query *query, const struct job *job, const struct log_
     struct job_spec spec = *job->spec;
     spec.submit_line = NULL;
     spec.arguments = spec.warnings = (string_vector){ 0 };
-    struct log_inquiry inquiry = { .job = *job, .groups = query->dossier->groups, .request = *request };
-    u32_vector listed = vetting_owner_groups(query->controller, job, &query->arena);
+    struct log_inquiry inquiry = { .job = *job, .groups = query->details->groups, .request = *request };
+    u32_vector listed = group_check_owner_groups(query->controller, job, &query->arena);
     groups_narrow(&query->arena, &listed, &spec.unlisted_groups, &spec.gid, &inquiry.groups);
     inquiry.job.run = &run;
     inquiry.job.spec = &spec;
@@ -23,7 +23,7 @@ void logs_ask(struct node_query *query, const struct job *job, const struct log_
 
 static void reply(struct node_query *query, struct peer *peer)
 {
-    const struct job *job = &query->dossier->job;
+    const struct job *job = &query->details->job;
     const struct inquiry_answer *answer = query->questions.count ? query->questions.items[0]->answer : NULL;
     if (answer && answer->refusal) {
         peer_reply(peer, MSG_REFUSAL, answer->refusal);
@@ -44,19 +44,19 @@ static bool check_readable(const struct peer *peer, const struct job *job, struc
                      "it has no script, so its output went to the srun or salloc that made it");
 }
 
-static void proceed(struct peer *peer, const void *request, const struct dossier *dossier)
+static void proceed(struct peer *peer, const void *request, const struct job_details *details)
 {
     /* A job that waits to run again has the output of its last run. */
-    const struct job *job = &dossier->job;
-    vector_each (earlier, &dossier->earlier)
-        job = !dossier->job.run && earlier->run ? earlier : job;
+    const struct job *job = &details->job;
+    vector_each (earlier, &details->earlier)
+        job = !details->job.run && earlier->run ? earlier : job;
     struct error err;
-    if (!check_readable(peer, &dossier->job, &err) ||
+    if (!check_readable(peer, &details->job, &err) ||
         !job_trust_check_run(peer->controller->core, &peer->caller, job, &err)) {
         peer_refuse(peer, &err);
         return;
     }
-    struct node_query *query = node_query_new(peer, &log_request_type, request, dossier);
+    struct node_query *query = node_query_new(peer, &log_request_type, request, details);
     if (job->run)
         logs_ask(query, job, request);
     node_query_await(query, reply);
@@ -64,7 +64,8 @@ static void proceed(struct peer *peer, const void *request, const struct dossier
 
 void logs_handle(struct peer *peer, const struct message *message)
 {
-    static const struct dossier_plan plan = { &log_request_type, DOSSIER_GROUPS | DOSSIER_EARLIER, proceed };
+    static const struct job_details_plan plan = { &log_request_type, JOB_DETAILS_GROUPS | JOB_DETAILS_EARLIER,
+                                                  proceed };
     const struct log_request *request = message->body;
-    dossier_gather(peer, &plan, request, request->run);
+    job_details_gather(peer, &plan, request, request->run);
 }

@@ -14,13 +14,13 @@ enum {
 #define MOST_BACKLOG_BYTES (8 * MIB)
 
 struct node_query *node_query_new(struct peer *peer, const struct record_type *request_type,
-                                  const void *request, const struct dossier *dossier)
+                                  const void *request, const struct job_details *details)
 {
     struct arena arena = { 0 };
     struct node_query *query = arena_new(&arena, struct node_query);
     *query = (struct node_query){ .arena = arena, .controller = peer->controller, .peer = peer->id };
     query->request = record_copy(&query->arena, request_type, request);
-    query->dossier = record_copy(&query->arena, &dossier_type, dossier);
+    query->details = record_copy(&query->arena, &job_details_type, details);
     return query;
 }
 

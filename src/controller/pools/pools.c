@@ -27,24 +27,24 @@ struct pool_actions {
 
 /* Calls that wait for the commit which holds their orders. */
 struct dispatch {
-    struct lookup lookup;
+    struct store_read store_read;
     struct controller *controller;
     VECTOR(struct provider_call *) calls;
 };
 
-static bool read_nothing(struct lookup *lookup, struct store *store, struct error *err)
+static bool read_nothing(struct store_read *store_read, struct store *store, struct error *err)
 {
-    (void)lookup, (void)store, (void)err;
+    (void)store_read, (void)store, (void)err;
     return true;
 }
 
-static bool begin_calls(struct lookup *lookup, struct peer *nobody)
+static bool begin_calls(struct store_read *store_read, struct peer *nobody)
 {
     (void)nobody;
-    struct dispatch *dispatch = CONTAINER_OF(lookup, struct dispatch, lookup);
+    struct dispatch *dispatch = CONTAINER_OF(store_read, struct dispatch, store_read);
     struct controller *controller = dispatch->controller;
     vector_each (call, &dispatch->calls) {
-        if (controller_in_trouble(controller))
+        if (controller_has_store_error(controller))
             (*call)->answer.failure = "the controller's store could not be written";
         provider_begin(*call, controller->pool_actions->spawner);
         (*call)->committed = true;
@@ -54,26 +54,26 @@ static bool begin_calls(struct lookup *lookup, struct peer *nobody)
 
 static void invite(struct controller *controller, const struct pool_action *action, struct arena *arena)
 {
-    struct invitation invitation = { .expires_ms = clock_wall_ms() +
+    struct join_token join_token = { .expires_ms = clock_wall_ms() +
                                                    1000 * (action->pool->start_timeout_s + TOKEN_SPARE_S),
                                      .single_use = true,
                                      .node = action->order->node };
-    members_put_invitation(controller, token_key(arena, provider_secret(controller, action->order, arena)),
-                           &invitation);
+    members_put_join_token(controller, token_key(arena, provider_secret(controller, action->order, arena)),
+                           &join_token);
     log_info("pool %s asks for node %s", action->pool->name, action->order->node);
 }
 
 static void expel(struct controller *controller, const struct pool_action *action, struct arena *arena)
 {
     const char *node = action->order->node;
-    members_put_invitation(controller, token_key(arena, provider_secret(controller, action->order, arena)),
+    members_put_join_token(controller, token_key(arena, provider_secret(controller, action->order, arena)),
                            NULL);
     if (!action->pool->has_fixed_nodes && members_find(controller, node)) {
         /* Its agent then ends as one that has done its work, and a pilot job does not count as failed. */
         struct peer *agent = map_get_text(&controller->agents, node);
         if (agent && !core_node_is_busy(controller->core, node)) {
             peer_reply(agent, MSG_QUIT, NULL);
-            gate_ignore(agent);
+            tls_listener_ignore(agent);
         }
         members_remove(controller, node);
     }
@@ -100,10 +100,10 @@ static void review(struct controller *controller)
             expelled = true;
         } else {
             if (!dispatch)
-                dispatch = (struct dispatch *)commits_new_lookup(controller, 0, sizeof *dispatch);
+                dispatch = (struct dispatch *)commits_new_store_read(controller, 0, sizeof *dispatch);
             struct provider_call *call = provider_prepare(controller, action);
             vector_push(&controller->pool_actions->calls, call);
-            arena_push(&dispatch->lookup.arena, &dispatch->calls, call);
+            arena_push(&dispatch->store_read.arena, &dispatch->calls, call);
         }
     }
     if (expelled)
@@ -111,8 +111,8 @@ static void review(struct controller *controller)
     if (!dispatch)
         return;
     dispatch->controller = controller;
-    dispatch->lookup.read = read_nothing;
-    dispatch->lookup.use = begin_calls;
+    dispatch->store_read.read = read_nothing;
+    dispatch->store_read.use = begin_calls;
 }
 
 static void take_answers(struct controller *controller)
@@ -128,7 +128,7 @@ static void take_answers(struct controller *controller)
         if (call->answer.failure)
             log_warning("pool %s: %s", call->answer.pool, call->answer.failure);
         /* In trouble the core has been restored, and knows nothing of the call. */
-        if (!controller_in_trouble(controller))
+        if (!controller_has_store_error(controller))
             core_provider_answered(controller->core, clock_wall_ms(), &call->answer);
         provider_free(call);
     }
@@ -141,7 +141,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     struct controller *controller = context;
     int64_t start_us = clock_thread_cpu_us();
     take_answers(controller);
-    if (!controller_in_trouble(controller) && !controller->stopping)
+    if (!controller_has_store_error(controller) && !controller->stopping)
         review(controller);
     int64_t rest_ms = MAX(REST_FACTOR * (clock_thread_cpu_us() - start_us) / 1000, TICK_MS);
     if (core_has_pools(controller->core) || controller->pool_actions->calls.count)
@@ -165,7 +165,7 @@ void pools_follow(struct controller *controller)
 bool pools_delay_shutdown(struct controller *controller)
 {
     struct pool_actions *actions = controller->pool_actions;
-    if (!actions || !core_is_returning_nodes(controller->core) || controller_in_trouble(controller))
+    if (!actions || !core_is_returning_nodes(controller->core) || controller_has_store_error(controller))
         return false;
     actions->shutdown_ms = maybe_of(maybe_or(actions->shutdown_ms, clock_steady_ms()));
     return clock_steady_ms() - actions->shutdown_ms.value < SHUTDOWN_PATIENCE_MS;

@@ -67,7 +67,7 @@ static const char *token_for(const struct controller *controller, const struct p
 {
     struct token token = { provider_secret(controller, order, arena),
                            tls_digest(arena, controller->members->authority->certificate),
-                           *gate_addresses(controller->gate) };
+                           *tls_listener_addresses(controller->tls_listener) };
     return token_format(arena, &token);
 }
 
@@ -99,7 +99,7 @@ static const char *const *environment_for(const struct controller *controller,
     variables_set(&variables, "ROTA_NODE", text_or(action->order->node, ""));
     if (action->kind == POOL_ACTION_START && action->node)
         describe_node(action->node, &variables);
-    if (action->kind == POOL_ACTION_START && controller->gate)
+    if (action->kind == POOL_ACTION_START && controller->tls_listener)
         variables_set(&variables, "ROTA_TOKEN", token_for(controller, action->order, arena));
     return variables_finish(&variables);
 }
@@ -117,7 +117,7 @@ struct provider_call *provider_prepare(const struct controller *controller, cons
                             verb_of(action->kind), arena_printf(arena, "%" PRId64, call->timeout_s), NULL };
     call->words = arena_copy(arena, words, sizeof words);
     call->environment = environment_for(controller, action, call);
-    if (action->kind == POOL_ACTION_START && !controller->gate && !pool->has_fixed_nodes)
+    if (action->kind == POOL_ACTION_START && !controller->tls_listener && !pool->has_fixed_nodes)
         call->answer.failure = "the cluster is not open to other hosts; run `rota up --listen ADDRESS`";
     return call;
 }

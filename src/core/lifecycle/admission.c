@@ -301,7 +301,7 @@ static const struct allocation *try_out(struct core *core, const struct job_spec
 }
 
 static void admit(struct core *core, const struct submission *submission, const struct job_spec *spec,
-                  const char *indices, const struct past *past)
+                  const char *indices, const struct ended_jobs *ended_jobs)
 {
     struct job record = { .id = core->next_id++,
                           .attempt = 1,
@@ -318,7 +318,7 @@ static void admit(struct core *core, const struct submission *submission, const 
     waiting_refit(core, job);
     jobs_touch(core, job);
     waiting_review_soon(core, job);
-    dependencies_set(core, job, &submission->dependency, past);
+    dependencies_set(core, job, &submission->dependency, ended_jobs);
 }
 
 /* These parts of a spec are not the submitter's to choose, but for the groups that root grants. */
@@ -332,7 +332,7 @@ static void set_origin(const struct core *core, const struct caller *caller, str
 }
 
 bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
-                 const struct submission *submission, const struct past *past, bool test_only,
+                 const struct submission *submission, const struct ended_jobs *ended_jobs, bool test_only,
                  struct arena *arena, struct admission *admission, struct error *err)
 {
     core_begin(core, now_ms);
@@ -347,7 +347,7 @@ bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
     if (!check_room(core, spec.uid, err) || !check_array(core, submission->array, &indices, err) ||
         !check_request(core, caller, &spec, MAX(ranges_count(&indices), 1), arena, &queue, err))
         return false;
-    if (!targets_check(core, NULL, &submission->dependency, past, err)) {
+    if (!targets_check(core, NULL, &submission->dependency, ended_jobs, err)) {
         planner_release_queue(core->planner, queue);
         return false;
     }
@@ -360,7 +360,7 @@ bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
     if (test_only)
         admission->trial = try_out(core, &spec, arena);
     else
-        admit(core, submission, &spec, submission->array ? ranges_text(arena, &indices) : NULL, past);
+        admit(core, submission, &spec, submission->array ? ranges_text(arena, &indices) : NULL, ended_jobs);
     planner_release_queue(core->planner, queue);
     core_settle(core);
     return true;

@@ -156,14 +156,14 @@ static void judge_against_array(struct core *core, struct live_job *job, size_t 
 }
 
 /* Rules on the condition if its target has got far enough, and otherwise watches the target. */
-static void judge(struct core *core, struct live_job *job, size_t index, const struct past *past)
+static void judge(struct core *core, struct live_job *job, size_t index, const struct ended_jobs *ended_jobs)
 {
     struct condition *condition = open_condition(job, index);
     if (!condition || condition->kind == CONDITION_SINGLETON)
         return;
     CLEANUP(task_outcomes_free) struct task_outcomes outcomes = { 0 };
-    const struct job *target = targets_find_job(core, past, condition->job);
-    condition->on_array = targets_find_array(core, past, condition->job, &outcomes);
+    const struct job *target = targets_find_job(core, ended_jobs, condition->job);
+    condition->on_array = targets_find_array(core, ended_jobs, condition->job, &outcomes);
     if (condition->on_array)
         judge_against_array(core, job, index, &outcomes);
     else if (!target)
@@ -198,29 +198,29 @@ static void attach(struct live_job *job, const struct dependency *dependency)
     free(earlier);
 }
 
-static void judge_all(struct core *core, struct live_job *job, const struct past *past)
+static void judge_all(struct core *core, struct live_job *job, const struct ended_jobs *ended_jobs)
 {
     for (size_t i = 0; job->dependency && i < job->dependency->record->conditions.count; i++)
-        judge(core, job, i, past);
+        judge(core, job, i, ended_jobs);
 }
 
-void dependencies_judge_parts(struct core *core, uint64_t first_id, const struct past *past)
+void dependencies_judge_parts(struct core *core, uint64_t first_id, const struct ended_jobs *ended_jobs)
 {
     /* Judging one may split off more, which this then reaches too. */
     for (uint64_t id = first_id; id < core->next_id; id++) {
         struct live_job *part = jobs_find(core, id);
         if (part)
-            judge_all(core, part, past);
+            judge_all(core, part, ended_jobs);
     }
 }
 
 void dependencies_set(struct core *core, struct live_job *job, const struct dependency *dependency,
-                      const struct past *past)
+                      const struct ended_jobs *ended_jobs)
 {
     uint64_t first_part = core->next_id;
     attach(job, dependency);
-    judge_all(core, job, past);
-    dependencies_judge_parts(core, first_part, past);
+    judge_all(core, job, ended_jobs);
+    dependencies_judge_parts(core, first_part, ended_jobs);
 }
 
 void dependencies_inherit(struct live_job *part, const struct live_job *block)

@@ -245,9 +245,10 @@ void endings_conclude(struct core *core, struct live_job *job)
     }
 }
 
-void endings_revive(struct core *core, const struct job *ended, const struct past *past, enum hold hold)
+void endings_revive(struct core *core, const struct job *ended, const struct ended_jobs *ended_jobs,
+                    enum hold hold)
 {
-    const struct array *record = ended->array_id ? map_get_id(&past->arrays, ended->array_id) : NULL;
+    const struct array *record = ended->array_id ? map_get_id(&ended_jobs->arrays, ended->array_id) : NULL;
     if (record && !arrays_find(core, ended->array_id))
         arrays_add(core, record)->mail_sent = 0;
     struct live_job *job = jobs_add(core, ended);

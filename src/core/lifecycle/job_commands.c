@@ -9,7 +9,7 @@ struct command_context {
     struct core *core;
     const struct caller *caller;
     const struct job_command *command;
-    const struct past *past;
+    const struct ended_jobs *ended_jobs;
     uint64_t affected;
     struct maybe step; /* Of the reference being followed. */
 };
@@ -91,8 +91,8 @@ static bool check(struct command_context *context, struct live_job *job, struct 
                           job_state_name(record->state)));
     case VERB_UPDATE:
         if (command->changes)
-            return updates_apply(context->core, context->caller, job, command->changes, context->past, true,
-                                 err);
+            return updates_apply(context->core, context->caller, job, command->changes, context->ended_jobs,
+                                 true, err);
         break;
     }
     return error_set(err, ERR_UNSUPPORTED,
@@ -153,7 +153,7 @@ static void perform(struct command_context *context, struct live_job *job)
         runs_set_suspended(core, job, command->verb == VERB_SUSPEND);
         break;
     case VERB_UPDATE:
-        updates_apply(core, context->caller, job, command->changes, context->past, false,
+        updates_apply(core, context->caller, job, command->changes, context->ended_jobs, false,
                       &(struct error){ 0 });
         break;
     }
@@ -222,7 +222,7 @@ static bool revive(struct command_context *context, const struct job *ended, str
     struct job record = *ended;
     if (!admission_readmit(context->core, context->caller, &record, &arena, err))
         return error_wrap(err, "job %.80s was not requeued", job_label(&arena, ended));
-    endings_revive(context->core, &record, context->past, hold_wanted(context, ended));
+    endings_revive(context->core, &record, context->ended_jobs, hold_wanted(context, ended));
     context->affected++;
     return true;
 }
@@ -231,7 +231,7 @@ static void revive_named(struct command_context *context, const struct job_ref *
                          struct progress *progress)
 {
     struct error refusal = { 0 };
-    map_each (entry, &context->past->jobs) {
+    map_each (entry, &context->ended_jobs->jobs) {
         const struct job *job = entry->value;
         /* Tasks that were cancelled as one block come back only as one. */
         if (!job_ref_names(ref, job) || jobs_find(context->core, job->id) || (ref->tasks && job->tasks) ||
@@ -284,7 +284,7 @@ static struct progress follow_ref(struct command_context *context, const struct 
     }
     vector_each (id, &ids)
         visit(context, *id, ref->tasks ? &tasks : NULL, &progress);
-    if (context->past &&
+    if (context->ended_jobs &&
         (context->command->verb == VERB_REQUEUE || context->command->verb == VERB_REQUEUE_HOLD))
         revive_named(context, ref, &progress);
     if (!progress.done && progress.err.code == ERR_NONE)
@@ -307,11 +307,11 @@ static void follow_filter(struct command_context *context)
 }
 
 struct job_command_result core_change_jobs(struct core *core, int64_t now_ms, const struct caller *caller,
-                                           const struct job_command *command, const struct past *past,
-                                           struct arena *arena)
+                                           const struct job_command *command,
+                                           const struct ended_jobs *ended_jobs, struct arena *arena)
 {
     core_begin(core, now_ms);
-    struct command_context context = { core, caller, command, past, 0 };
+    struct command_context context = { core, caller, command, ended_jobs, 0 };
     struct job_command_result result = { 0 };
     if (!command->filter.jobs.count)
         follow_filter(&context);

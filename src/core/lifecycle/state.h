@@ -191,12 +191,12 @@ void arrays_unpark(struct core *core, struct live_array *array);
 /* Replaces the job's conditions, keeping the verdicts that they come with. Both pointers may be NULL. A block
  * may be split where its tasks fare differently. */
 void dependencies_set(struct core *core, struct live_job *job, const struct dependency *dependency,
-                      const struct past *past);
+                      const struct ended_jobs *ended_jobs);
 /* Gives a part that was split from a block the block's conditions. They watch nothing until they are judged.
  */
 void dependencies_inherit(struct live_job *part, const struct live_job *block);
 /* Judges the conditions of every part split off since `first_id` was the next id. */
-void dependencies_judge_parts(struct core *core, uint64_t first_id, const struct past *past);
+void dependencies_judge_parts(struct core *core, uint64_t first_id, const struct ended_jobs *ended_jobs);
 enum verdict dependencies_verdict(struct core *core, struct live_job *job);
 /* Tells those who wait that the job has started, or has its final state. */
 void dependencies_announce(struct core *core, const struct live_job *job);
@@ -267,7 +267,8 @@ void endings_finish(struct core *core, struct live_job *job, enum job_state stat
 /* Settles an attempt whose node allocations are all released: the job is requeued, or finished. */
 void endings_conclude(struct core *core, struct live_job *job);
 /* Makes an ended job pending again. */
-void endings_revive(struct core *core, const struct job *ended, const struct past *past, enum hold hold);
+void endings_revive(struct core *core, const struct job *ended, const struct ended_jobs *ended_jobs,
+                    enum hold hold);
 
 /* retries.c */
 
@@ -288,7 +289,7 @@ void mail_watch_time(struct core *core, struct live_job *job);
 /* updates.c */
 
 bool updates_apply(struct core *core, const struct caller *caller, struct live_job *job,
-                   const struct job_changes *changes, const struct past *past, bool only_check,
+                   const struct job_changes *changes, const struct ended_jobs *ended_jobs, bool only_check,
                    struct error *err);
 
 /* nodes.c */

@@ -1,14 +1,14 @@
 #include "core/lifecycle/targets.h"
 
-static const struct array *past_array(const struct past *past, uint64_t id)
+static const struct array *ended_array(const struct ended_jobs *ended_jobs, uint64_t id)
 {
-    return past ? map_get_id(&past->arrays, id) : NULL;
+    return ended_jobs ? map_get_id(&ended_jobs->arrays, id) : NULL;
 }
 
-const struct job *targets_find_job(const struct core *core, const struct past *past, uint64_t id)
+const struct job *targets_find_job(const struct core *core, const struct ended_jobs *ended_jobs, uint64_t id)
 {
     const struct live_job *job = jobs_find(core, id);
-    return job ? &job->record : past ? map_get_id(&past->jobs, id) : NULL;
+    return job ? &job->record : ended_jobs ? map_get_id(&ended_jobs->jobs, id) : NULL;
 }
 
 void task_outcomes_free(struct task_outcomes *outcomes)
@@ -17,11 +17,11 @@ void task_outcomes_free(struct task_outcomes *outcomes)
         ranges_free(&outcomes->parsed[i]);
 }
 
-bool targets_find_array(const struct core *core, const struct past *past, uint64_t id,
+bool targets_find_array(const struct core *core, const struct ended_jobs *ended_jobs, uint64_t id,
                         struct task_outcomes *outcomes)
 {
     const struct live_array *live = arrays_find(core, id);
-    const struct array *ended = past_array(past, id);
+    const struct array *ended = ended_array(ended_jobs, id);
     if (live) {
         *outcomes = (struct task_outcomes){
             .live = live, .indices = &live->indices, .succeeded = &live->succeeded, .failed = &live->failed
@@ -103,7 +103,7 @@ static bool leads_back(const struct core *core, const struct live_job *job,
 }
 
 bool targets_check(const struct core *core, const struct live_job *job, const struct dependency *dependency,
-                   const struct past *past, struct error *err)
+                   const struct ended_jobs *ended_jobs, struct error *err)
 {
     vector_each (condition, &dependency->conditions) {
         if (condition->kind > CONDITION_SINGLETON || condition->verdict != VERDICT_OPEN ||
@@ -112,8 +112,8 @@ bool targets_check(const struct core *core, const struct live_job *job, const st
         if (condition->kind == CONDITION_SINGLETON)
             continue;
         CLEANUP(task_outcomes_free) struct task_outcomes outcomes = { 0 };
-        bool is_array = targets_find_array(core, past, condition->job, &outcomes);
-        if (!is_array && !targets_find_job(core, past, condition->job))
+        bool is_array = targets_find_array(core, ended_jobs, condition->job, &outcomes);
+        if (!is_array && !targets_find_job(core, ended_jobs, condition->job))
             return error_set(err, ERR_DEPENDENCY,
                              "there is no job %" PRIu64 "; use the id that sbatch printed", condition->job);
         uint64_t task = (uint64_t)condition->task.value;

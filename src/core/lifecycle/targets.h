@@ -15,15 +15,15 @@ struct headway {
     int64_t start_ms;
 };
 
-/* `past` may be NULL in both. */
-const struct job *targets_find_job(const struct core *core, const struct past *past, uint64_t id);
-bool targets_find_array(const struct core *core, const struct past *past, uint64_t id,
+/* `ended_jobs` may be NULL in both. */
+const struct job *targets_find_job(const struct core *core, const struct ended_jobs *ended_jobs, uint64_t id);
+bool targets_find_array(const struct core *core, const struct ended_jobs *ended_jobs, uint64_t id,
                         struct task_outcomes *outcomes);
 void task_outcomes_free(struct task_outcomes *outcomes);
 
 /* Checks that every job named exists, and that `job`, which may be NULL, would not wait for itself. */
 bool targets_check(const struct core *core, const struct live_job *job, const struct dependency *dependency,
-                   const struct past *past, struct error *err);
+                   const struct ended_jobs *ended_jobs, struct error *err);
 
 struct headway headway_of_job(const struct job *job);
 /* Finding a task's start takes a search, so without `start_matters` one that runs counts as not started. */

@@ -107,7 +107,8 @@ static bool check_size(const struct core *core, const struct live_job *job, cons
 }
 
 static void make_changes(struct core *core, struct live_job *job, const struct job_spec *spec,
-                         const struct job_changes *changes, struct maybe limit_s, const struct past *past)
+                         const struct job_changes *changes, struct maybe limit_s,
+                         const struct ended_jobs *ended_jobs)
 {
     jobs_set_spec(core, job, spec);
     jobs_touch(core, job);
@@ -128,7 +129,7 @@ static void make_changes(struct core *core, struct live_job *job, const struct j
     waiting_refit(core, job);
     waiting_review_soon(core, job);
     if (changes->dependency)
-        dependencies_set(core, job, changes->dependency, past);
+        dependencies_set(core, job, changes->dependency, ended_jobs);
 }
 
 /* A job that moves counts as submitted where it goes. It is taken out of the counts meanwhile, since its old
@@ -147,7 +148,7 @@ static bool check_waiting(struct core *core, const struct caller *caller, struct
 }
 
 bool updates_apply(struct core *core, const struct caller *caller, struct live_job *job,
-                   const struct job_changes *changes, const struct past *past, bool only_check,
+                   const struct job_changes *changes, const struct ended_jobs *ended_jobs, bool only_check,
                    struct error *err)
 {
     if (!job_trust_check_run(core, caller, &job->record, err))
@@ -179,9 +180,10 @@ bool updates_apply(struct core *core, const struct caller *caller, struct live_j
     /* An operator may extend a running job beyond its partition's limit, so that one is not fitted again. */
     bool acceptable =
         job->run ? admission_check_values(&spec, err) : check_waiting(core, caller, job, &spec, &arena, err);
-    if (!acceptable || (changes->dependency && !targets_check(core, job, changes->dependency, past, err)))
+    if (!acceptable ||
+        (changes->dependency && !targets_check(core, job, changes->dependency, ended_jobs, err)))
         return false;
     if (!only_check)
-        make_changes(core, job, &spec, changes, limit_s, past);
+        make_changes(core, job, &spec, changes, limit_s, ended_jobs);
     return true;
 }

@@ -14,7 +14,7 @@
 #include "os/daemon.h"
 #include "os/files.h"
 #include "os/log.h"
-#include "tls/deputy_desk.h"
+#include "tls/leader_proxy.h"
 #include "tls/membership.h"
 #include "wire/cluster_dir.h"
 #include "wire/requests.h"
@@ -46,8 +46,9 @@ struct agent {
     int *ready_fd;
     struct error *failure; /* Its code is set if that is why the loop ended. */
 
-    struct membership membership; /* Its own if it has joined, or else its controller's deputy's, if any. */
-    struct desk *desk;            /* Only with a membership. */
+    struct membership
+        membership;    /* Its own if it has joined, or else its controller's controller's host's, if any. */
+    struct desk *desk; /* Only with a membership. */
 
     /* Only for a node that has joined. */
     bool joined;
@@ -134,7 +135,7 @@ static void take_welcome(struct agent *agent, const struct message *message)
     daemon_report_start(agent->ready_fd, NULL);
     runs_repeat_exits(agent->runs);
     if (!agent->joined && agent->membership.tls)
-        deputy_desk_follow(&agent->desk, agent->base, agent->uplink, agent->settings->dir, welcome->epoch);
+        leader_proxy_follow(&agent->desk, agent->base, agent->uplink, agent->settings->dir, welcome->epoch);
     if (agent->desk)
         desk_resume(agent->desk);
 }
@@ -208,7 +209,7 @@ static void choose_local_way(struct agent *agent)
     AUTO_ARENA struct arena arena = { 0 };
     const char *dir = agent->settings->dir;
     membership_close(&agent->membership);
-    if (membership_open(&agent->membership, cluster_deputy_dir(&arena, dir), &(struct error){ 0 })) {
+    if (membership_open(&agent->membership, cluster_controller_host_dir(&arena, dir), &(struct error){ 0 })) {
         uplink_use_network(agent->uplink, agent->membership.tls, &agent->membership.controllers);
         return;
     }

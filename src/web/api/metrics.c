@@ -2,7 +2,7 @@
 #include "web/api/capacity.h"
 #include "web/api/handlers.h"
 #include "web/api/job_index.h"
-#include "wire/upkeep_requests.h"
+#include "wire/maintenance_requests.h"
 
 #include <string.h>
 
@@ -41,22 +41,21 @@ static void add_spread(struct buffer *out, const char *name, const char *help, c
     buffer_printf(out, "rota_%s_count %" PRIu64 "\n", name, spread->count);
 }
 
-static void add_vitals(struct buffer *out, const struct vitals *vitals)
+static void add_stats(struct buffer *out, const struct stats *stats)
 {
-    add_figure(out, "jobs_pending", "gauge", "Jobs and tasks that wait.", vitals->pending);
-    add_figure(out, "jobs_running", "gauge", "Jobs and tasks that run.", vitals->running);
-    add_figure(out, "jobs_submitted_total", "counter", "Submissions.", vitals->submitted);
-    add_figure(out, "jobs_started_total", "counter", "Attempts that started.", vitals->started);
-    add_figure(out, "jobs_completed_total", "counter", "Attempts that completed.", vitals->completed);
-    add_figure(out, "jobs_cancelled_total", "counter", "Attempts that were cancelled.", vitals->cancelled);
-    add_figure(out, "jobs_failed_total", "counter", "Attempts that failed.", vitals->failed);
-    add_figure(out, "controller_connections", "gauge", "Open connections.", vitals->connections);
-    add_figure(out, "controller_agents", "gauge", "Agents that are connected.", vitals->agents);
-    add_figure(out, "store_damaged_records", "gauge", "Records that were set aside.",
-               vitals->damaged_records);
-    add_spread(out, "controller_pass_seconds", "One pass of the event loop.", &vitals->pass_us);
-    add_spread(out, "controller_planning_seconds", "One slice of planning.", &vitals->planning_us);
-    add_spread(out, "store_commit_seconds", "One commit.", &vitals->commit_us);
+    add_figure(out, "jobs_pending", "gauge", "Jobs and tasks that wait.", stats->pending);
+    add_figure(out, "jobs_running", "gauge", "Jobs and tasks that run.", stats->running);
+    add_figure(out, "jobs_submitted_total", "counter", "Submissions.", stats->submitted);
+    add_figure(out, "jobs_started_total", "counter", "Attempts that started.", stats->started);
+    add_figure(out, "jobs_completed_total", "counter", "Attempts that completed.", stats->completed);
+    add_figure(out, "jobs_cancelled_total", "counter", "Attempts that were cancelled.", stats->cancelled);
+    add_figure(out, "jobs_failed_total", "counter", "Attempts that failed.", stats->failed);
+    add_figure(out, "controller_connections", "gauge", "Open connections.", stats->connections);
+    add_figure(out, "controller_agents", "gauge", "Agents that are connected.", stats->agents);
+    add_figure(out, "store_damaged_records", "gauge", "Records that were set aside.", stats->damaged_records);
+    add_spread(out, "controller_pass_seconds", "One pass of the event loop.", &stats->pass_us);
+    add_spread(out, "controller_planning_seconds", "One slice of planning.", &stats->planning_us);
+    add_spread(out, "store_commit_seconds", "One commit.", &stats->commit_us);
 }
 
 static void add_node_amounts(struct buffer *out, const node_vector *nodes, enum resource resource,
@@ -122,13 +121,13 @@ static void add_live_jobs(struct exchange *exchange)
 bool api_show_metrics(struct exchange *exchange, struct error *err)
 {
     struct session *session = exchange->session;
-    const struct vitals *vitals = client_call(exchange->client, MSG_GET_VITALS, &(struct vitals_request){ 0 },
-                                              MSG_VITALS, exchange->arena, err);
+    const struct stats *stats = client_call(exchange->client, MSG_GET_STATS, &(struct stats_request){ 0 },
+                                            MSG_STATS, exchange->arena, err);
     const struct cluster_page *cluster =
-        vitals ? client_list_cluster(exchange->client, exchange->arena, err) : NULL;
+        stats ? client_list_cluster(exchange->client, exchange->arena, err) : NULL;
     if (!cluster || !job_index_update(&session->index, exchange->client, session->days, err))
         return false;
-    add_vitals(&exchange->out, vitals);
+    add_stats(&exchange->out, stats);
     add_nodes(&exchange->out, &cluster->nodes);
     add_live_jobs(exchange);
     return true;

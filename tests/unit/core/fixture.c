@@ -27,15 +27,15 @@ static void commit(struct fixture *f, const struct changes *changes)
     vector_each (job, &changes->live)
         keep_job(f, &f->live_jobs, job);
     vector_each (job, &changes->ended) {
-        keep_job(f, &f->past.jobs, job);
-        arena_push(arena, &f->history, *(struct job *)map_get_id(&f->past.jobs, job->id));
+        keep_job(f, &f->ended_jobs.jobs, job);
+        arena_push(arena, &f->history, *(struct job *)map_get_id(&f->ended_jobs.jobs, job->id));
     }
     vector_each (step, &changes->ended_steps)
         arena_push(arena, &f->ended_steps, *(struct job_step *)record_copy(arena, &job_step_type, step));
     vector_each (array, &changes->arrays) {
         struct array *copy = record_copy(arena, &array_type, array);
         map_put_id(&f->live_arrays, array->id, array->ended ? NULL : copy);
-        map_put_id(&f->past.arrays, array->id, copy);
+        map_put_id(&f->ended_jobs.arrays, array->id, copy);
     }
     vector_each (name, &changes->nodes_gone)
         map_put_text(&f->nodes, *name, NULL);
@@ -164,8 +164,8 @@ void fixture_free(struct fixture **fixture)
 {
     struct fixture *f = *fixture;
     config_free(core_free(f->core));
-    struct map *maps[] = { &f->live_jobs, &f->live_arrays, &f->nodes,
-                           &f->entries,   &f->past.jobs,   &f->past.arrays };
+    struct map *maps[] = { &f->live_jobs, &f->live_arrays,     &f->nodes,
+                           &f->entries,   &f->ended_jobs.jobs, &f->ended_jobs.arrays };
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i], NULL);
     buffer_free(&f->effects);
@@ -182,7 +182,7 @@ uint64_t submit_as_given(struct fixture *f, struct submission submission, const 
     assert_true(dependency_parse(&f->arena, dependency, &submission.dependency, &f->err));
     struct admission admission;
     bool taken = core_submit(f->core, f->now_ms, &(struct caller){ .uid = spec->uid, .gid = spec->gid },
-                             &submission, &f->past, false, &f->arena, &admission, &f->err);
+                             &submission, &f->ended_jobs, false, &f->arena, &admission, &f->err);
     settle(f);
     return taken ? admission.id : 0;
 }
@@ -197,7 +197,7 @@ enum error_code command_as_given(struct fixture *f, const struct caller *caller,
         parsed.step = maybe_of(strtol(parts.items[1], NULL, 10));
     arena_push(&f->arena, &order.filter.jobs, parsed);
     struct job_command_result result =
-        core_change_jobs(f->core, f->now_ms, caller, &order, &f->past, &f->arena);
+        core_change_jobs(f->core, f->now_ms, caller, &order, &f->ended_jobs, &f->arena);
     settle(f);
     if (!result.refusals.count)
         return ERR_NONE;
@@ -237,7 +237,7 @@ void finish_stopped(struct fixture *f, uint64_t id, enum stop_cause cause)
 const struct job *job_of(struct fixture *f, uint64_t id)
 {
     const struct job *job = core_find_job(f->core, id, &f->arena);
-    job = job ? job : map_get_id(&f->past.jobs, id);
+    job = job ? job : map_get_id(&f->ended_jobs.jobs, id);
     if (!job)
         fail_msg("there is no job %" PRIu64, id);
     return record_copy(&f->arena, &job_type, job);

@@ -19,7 +19,7 @@ struct fixture {
 
     struct map live_jobs, live_arrays, nodes, entries;
     VECTOR(struct partition_command) overrides;
-    struct past past;
+    struct ended_jobs ended_jobs;
     job_vector history;
     step_vector ended_steps;
 };

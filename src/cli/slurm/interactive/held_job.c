@@ -42,8 +42,8 @@ int held_job_connect(struct held_job *held_job, const sigset_t *ignored)
 {
     struct error err;
     fill_closed_streams();
-    held_job->attendance.client = cluster_choice_open(held_job->request->job.clusters, &err);
-    if (held_job->attendance.client)
+    held_job->attachment.client = cluster_choice_open(held_job->request->job.clusters, &err);
+    if (held_job->attachment.client)
         held_job->interrupts = interrupts_open(ignored, &err);
     return held_job->interrupts < 0 ? fail(held_job, "Unable to allocate resources", &err) : 0;
 }
@@ -70,7 +70,7 @@ static const struct submit_reply *submit(struct held_job *held_job, const struct
     if (!context_capture_origin(cmd, &message.submission.spec, err) || !context_check_size(&message, err))
         return NULL;
     const struct submit_reply *reply =
-        become_user_submit(held_job->attendance.client, &message, cmd->arena, err);
+        become_user_submit(held_job->attachment.client, &message, cmd->arena, err);
     if (reply)
         warnings_print(cmd, request, &reply->warnings);
     return reply;
@@ -102,7 +102,7 @@ static void *await_reply(struct held_job *held_job, enum message_kind kind, int6
         /* Only a terminal is told of an outage, so only that is worth waking for. */
         int64_t wait_ms =
             isatty(STDERR_FILENO) && (left_ms < 0 || left_ms > SILENT_WAIT_MS) ? SILENT_WAIT_MS : left_ms;
-        void *reply = attendance_await(&held_job->attendance, kind, wait_ms, held_job->interrupts,
+        void *reply = attachment_await(&held_job->attachment, kind, wait_ms, held_job->interrupts,
                                        held_job->cmd->arena, err);
         if (reply || err->code != ERR_TIMEOUT)
             return reply;
@@ -114,7 +114,7 @@ static void *await_reply(struct held_job *held_job, enum message_kind kind, int6
             error_fill(err, ERR_BUSY, "Requested nodes are busy; wait longer, or leave --immediate out");
             return NULL;
         }
-        attendance_announce_outage(&held_job->attendance);
+        attachment_announce_outage(&held_job->attachment);
     }
 }
 
@@ -122,7 +122,7 @@ static void *await_reply(struct held_job *held_job, enum message_kind kind, int6
 static void withdraw(const struct held_job *held_job, uint64_t id)
 {
     struct error ignored;
-    AUTO_CLIENT struct client *client = client_open_beside(held_job->attendance.client);
+    AUTO_CLIENT struct client *client = client_open_beside(held_job->attachment.client);
     struct job_command order = { VERB_CANCEL, .filter.jobs = { &(struct job_ref){ id }, 1, 0 } };
     client_call(client, MSG_JOB_COMMAND, &order, MSG_JOB_COMMAND_RESULT, held_job->cmd->arena, &ignored);
 }
@@ -157,10 +157,10 @@ int held_job_obtain(struct held_job *held_job, const struct submission *submissi
     const struct submit_reply *reply = submit(held_job, submission, first_step ? &keyed : NULL, &err);
     if (!reply)
         return fail(held_job, failure, &err);
-    uint64_t id = held_job->attendance.job = reply->id;
+    uint64_t id = held_job->attachment.job = reply->id;
     if (reply->grant)
         return take_first_step(held_job, reply, &err) ? 0 : fail(held_job, failure, &err);
-    attendance_ask(&held_job->attendance, MSG_AWAIT_START, &(struct start_wait){ id, .immediate = true });
+    attachment_ask(&held_job->attachment, MSG_AWAIT_START, &(struct start_wait){ id, .immediate = true });
     held_job->start = await_reply(held_job, MSG_STARTED, INT64_MAX, &err);
     /* As in Slurm, a patience of one second means none. */
     if (!held_job->start && err.code == ERR_BUSY && held_job->request->patience_s != 1) {
@@ -168,7 +168,7 @@ int held_job_obtain(struct held_job *held_job, const struct submission *submissi
         if (is_salloc)
             NOTE(held_job, "Pending job allocation %" PRIu64, id);
         NOTE(held_job, "job %" PRIu64 " queued and waiting for resources", id);
-        attendance_ask(&held_job->attendance, MSG_AWAIT_START, &(struct start_wait){ id });
+        attachment_ask(&held_job->attachment, MSG_AWAIT_START, &(struct start_wait){ id });
         held_job->start = await_reply(held_job, MSG_STARTED, deadline_of(held_job), &err);
         if (held_job->start)
             NOTE(held_job, "job %" PRIu64 " has been allocated resources", id);
@@ -198,7 +198,7 @@ int held_job_find_job(struct held_job *held_job, const struct job_ref *ref, uint
     struct job_query query = { .filter = { .jobs = { &whole, 1, 0 }, .states = JOB_STATE_BIT(JOB_RUNNING) } };
     struct job_listing listing;
     struct error err;
-    if (client_list_jobs(held_job->attendance.client, &query, arena, &listing, &err)) {
+    if (client_list_jobs(held_job->attachment.client, &query, arena, &listing, &err)) {
         if (listing.jobs.count == 1) {
             *id = listing.jobs.items[0].id;
             return 0;
@@ -216,13 +216,13 @@ static const struct step_grant *await_step(struct held_job *held_job, const stru
     /* The nodes are called busy only on the controller's word, so an outage leaves no trace in a job's
      * output. */
     struct step_ask ask = { keyed_step(held_job, step), .immediate = true };
-    attendance_ask(&held_job->attendance, MSG_MAKE_STEP, &ask);
+    attachment_ask(&held_job->attachment, MSG_MAKE_STEP, &ask);
     const struct step_grant *grant = await_reply(held_job, MSG_STEP_GRANT, deadline_ms, err);
     if (grant || err->code != ERR_BUSY || clock_steady_ms() >= deadline_ms)
         return grant;
     int64_t silent_until_ms = clock_steady_ms() + SILENT_WAIT_MS;
     ask.immediate = false;
-    attendance_ask(&held_job->attendance, MSG_MAKE_STEP, &ask);
+    attachment_ask(&held_job->attachment, MSG_MAKE_STEP, &ask);
     grant = await_reply(held_job, MSG_STEP_GRANT, MIN(deadline_ms, silent_until_ms), err);
     if (grant || err->code != ERR_BUSY || deadline_ms <= silent_until_ms)
         return grant;
@@ -267,7 +267,7 @@ int held_job_join_step(struct held_job *held_job, const struct job_ref *ref, str
         return status;
     struct error err;
     granted->grant =
-        client_call(held_job->attendance.client, MSG_JOIN_STEP, &step, MSG_STEP_GRANT, arena, &err);
+        client_call(held_job->attachment.client, MSG_JOIN_STEP, &step, MSG_STEP_GRANT, arena, &err);
     return granted->grant && read_ticket(arena, granted, &err)
                ? 0
                : fail(held_job, "Could not get job step info", &err);
@@ -284,12 +284,12 @@ string_vector step_node_names(struct arena *arena, const struct job_step *step)
 void held_job_release(struct held_job *held_job, uint32_t exit_code, uint32_t signal)
 {
     struct error err;
-    if (held_job->start && !attendance_release(&held_job->attendance, exit_code, signal, &err))
+    if (held_job->start && !attachment_release(&held_job->attachment, exit_code, signal, &err))
         fail(held_job, "Unable to give the job back, so it will end as cancelled", &err);
 }
 
 void held_job_close(struct held_job *held_job)
 {
-    attendance_end(&held_job->attendance);
+    attachment_end(&held_job->attachment);
     fd_close(&held_job->interrupts);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/slurm/interactive/attended_request.h"
-#include "client/attendance.h"
+#include "client/attachment.h"
 
 #include <signal.h>
 
@@ -16,7 +16,7 @@ struct held_job {
     const struct invocation *cmd;
     const struct attended_request *request;
     int interrupts; /* As in interrupts.h. Any that asks to end gives a wait up. */
-    struct attendance attendance;
+    struct attachment attachment;
     const struct start_reply *start; /* Of the job that held_job_obtain got. */
     struct granted_step first_step;  /* If that came with the job. */
     uint64_t step_key;               /* The retry key of its step. */

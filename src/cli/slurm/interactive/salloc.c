@@ -65,7 +65,7 @@ static const char **command_environment(const struct held_job *held_job)
     slurm_variables_add_job(&variables,
                             &(struct job_description){ job, .user = user_name(arena, job->spec->uid),
                                                        .cluster_name = held_job->start->cluster_name });
-    variables_set(&variables, "ROTA_DIR", client_dir(held_job->attendance.client));
+    variables_set(&variables, "ROTA_DIR", client_dir(held_job->attachment.client));
     if (held_job->request->job.submission.spec.work_dir)
         variables_set(&variables, "PWD", job->spec->work_dir);
     return variables_finish(&variables);
@@ -109,14 +109,14 @@ static struct ending watch_command(const struct salloc *salloc, struct held_job 
 {
     struct ending ending = { 0 };
     const struct job *job = &held_job->start->job;
-    attendance_ask(&held_job->attendance, MSG_ATTEND, &(struct run_id){ job->id, job->attempt });
+    attachment_ask(&held_job->attachment, MSG_ATTEND, &(struct run_id){ job->id, job->attempt });
     while (!take_signals(held_job->interrupts, command, &ending)) {
         struct error err;
         if (ending.revoked) {
             interrupts_wait(held_job->interrupts);
             continue;
         }
-        const struct attend_reply *reply = attendance_await(&held_job->attendance, MSG_STOPPED, -1,
+        const struct attend_reply *reply = attachment_await(&held_job->attachment, MSG_STOPPED, -1,
                                                             held_job->interrupts, held_job->cmd->arena, &err);
         if (!reply && err.code == ERR_TIMEOUT)
             continue;

@@ -141,7 +141,7 @@ static int carry_out(const struct invocation *cmd, struct srun_plan *plan)
     bool has_succeeded = false;
     struct task_end end = run_step(plan, &held_job, &has_succeeded);
     /* The nodes report a success, so hanging up is enough, if there is a controller to notice it. */
-    if (!has_succeeded || held_job.attendance.away)
+    if (!has_succeeded || held_job.attachment.away)
         held_job_release(&held_job, end.exit_code, end.signal);
     return task_end_status(end);
 }

@@ -314,8 +314,8 @@ static void take_controllers_word(struct watching *watching)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
-    struct attendance *attendance = &watching->watch->held_job->attendance;
-    const struct attend_reply *reply = attendance_take(attendance, MSG_STOPPED, &arena, &err);
+    struct attachment *attachment = &watching->watch->held_job->attachment;
+    const struct attend_reply *reply = attachment_take(attachment, MSG_STOPPED, &arena, &err);
     watching->attending = !reply && err.code == ERR_TIMEOUT;
     if (!reply || watching->attends_job)
         return;
@@ -326,9 +326,9 @@ static void take_controllers_word(struct watching *watching)
         else
             expect_end(watching, grace_s(watching));
         /* The step's last output may wait long for its reader, and goes with the job. */
-        watching->attending = watching->attends_job = attendance->job;
-        if (attendance->job)
-            attendance_ask(attendance, MSG_ATTEND, &(struct run_id){ attendance->job });
+        watching->attending = watching->attends_job = attachment->job;
+        if (attachment->job)
+            attachment_ask(attachment, MSG_ATTEND, &(struct run_id){ attachment->job });
         return;
     }
     say(watching, true,
@@ -378,7 +378,7 @@ static void await_news(struct watching *watching, bool hurry)
     struct held_job *held_job = watch->held_job;
     const struct task_output *stalled = stalled_output(watch);
     int wait_ms = patience_ms(watching, stalled);
-    int controller_ms = watching->attending ? attendance_timeout_ms(&held_job->attendance) : -1;
+    int controller_ms = watching->attending ? attachment_timeout_ms(&held_job->attachment) : -1;
     if (controller_ms >= 0)
         shorten(&wait_ms, controller_ms);
     struct pollfd step = step_session_watch(watching->session);
@@ -398,7 +398,7 @@ static void await_news(struct watching *watching, bool hurry)
         [OUTPUT] = { stalled ? stalled->fd : -1, POLLOUT, 0 },
         [SIGNALS] = { held_job->interrupts, POLLIN, 0 },
         [INPUT] = { wants_input ? watch->input_fd : -1, POLLIN, 0 },
-        [CONTROLLER] = { watching->attending ? attendance_fd(&held_job->attendance) : -1, POLLIN, 0 },
+        [CONTROLLER] = { watching->attending ? attachment_fd(&held_job->attachment) : -1, POLLIN, 0 },
     };
     poll(fds, COUNT_OF(fds), hurry ? 0 : wait_ms);
     if (fds[STEP].revents)
@@ -447,7 +447,7 @@ static struct task_end follow(struct watching *watching, const struct error *sta
                                                          start_failure->text) };
     watching->attending = !watch->ticket->attach_only;
     if (watching->attending)
-        attendance_ask(&watch->held_job->attendance, MSG_ATTEND,
+        attachment_ask(&watch->held_job->attachment, MSG_ATTEND,
                        &(struct run_id){ step->job, step->attempt, maybe_of(step->id) });
 
     interrupts_set_terminal(watch->terminal);

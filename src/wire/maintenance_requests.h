@@ -1,4 +1,4 @@
-/* upkeep_requests.h: following events, the controller's figures about itself, and backups. */
+/* maintenance_requests.h: following events, the controller's figures about itself, and backups. */
 #pragma once
 
 #include "model/cluster_event.h"
@@ -24,7 +24,7 @@ struct request_totals {
     uint64_t count, busy_us;
 };
 
-struct vitals {
+struct stats {
     int64_t now_ms, since_ms;
     uint64_t pending, running;
     uint64_t submitted, started, completed, cancelled, failed;
@@ -35,7 +35,7 @@ struct vitals {
     VECTOR(struct request_totals) users; /* The busiest first. */
 };
 
-struct vitals_request {
+struct stats_request {
     bool reset;
 };
 
@@ -44,4 +44,4 @@ struct backup_request {
 };
 
 extern const struct record_type event_query_type, event_page_type, spread_type, request_totals_type,
-    vitals_type, vitals_request_type, backup_request_type;
+    stats_type, stats_request_type, backup_request_type;

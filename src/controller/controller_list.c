@@ -17,8 +17,8 @@ static void take_entry(void *context, const struct entry *entry)
 {
     struct findings *findings = context;
     const void *copy = record_copy(&findings->arena, entry->type, entry->record);
-    if (entry->type == &roster_type)
-        findings->addresses = ((const struct roster *)copy)->addresses;
+    if (entry->type == &controller_list_type)
+        findings->addresses = ((const struct controller_list *)copy)->addresses;
     else
         findings->authority = copy;
 }
@@ -67,18 +67,18 @@ static bool follow(struct findings *found, const struct controller_settings *set
             "the leader advertises %s; give --advertise the same, or stop every other controller first",
             stored);
     return check_listed(&found->addresses, settings->listen, err) &&
-           membership_deputise(cluster_deputy_dir(arena, settings->dir), found->authority, &found->addresses,
-                               err);
+           membership_make_controller_host(cluster_controller_host_dir(arena, settings->dir),
+                                           found->authority, &found->addresses, err);
 }
 
-bool roster_follow(struct store *store, const struct controller_settings *settings, char **advertise,
-                   struct error *err)
+bool controller_list_follow(struct store *store, const struct controller_settings *settings, char **advertise,
+                            struct error *err)
 {
     struct findings found = { 0 };
-    bool may =
-        (store_is_empty(store) || (store_load_entries(store, &roster_type, take_entry, &found, err) &&
-                                   store_load_entries(store, &authority_type, take_entry, &found, err))) &&
-        follow(&found, settings, err);
+    bool may = (store_is_empty(store) ||
+                (store_load_entries(store, &controller_list_type, take_entry, &found, err) &&
+                 store_load_entries(store, &authority_type, take_entry, &found, err))) &&
+               follow(&found, settings, err);
     if (may) {
         free(*advertise);
         *advertise = xstrdup(text_join(&found.arena, &found.addresses, ","));
@@ -87,21 +87,24 @@ bool roster_follow(struct store *store, const struct controller_settings *settin
     return may;
 }
 
-bool roster_publish(struct controller *controller, const char *listen, struct error *err)
+bool controller_list_publish(struct controller *controller, const char *listen, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const char *deputy_dir = cluster_deputy_dir(&arena, controller->dir);
+    const char *controller_host_dir = cluster_controller_host_dir(&arena, controller->dir);
     bool shared = core_config(controller->core)->database_url;
-    struct roster roster = { controller->gate ? *gate_advertised(controller->gate) : (string_vector){ 0 } };
-    if (!shared || roster.addresses.count < 2)
-        membership_forget(deputy_dir);
-    else if (!check_listed(&roster.addresses, listen, err) ||
-             !membership_deputise(deputy_dir, controller->members->authority, &roster.addresses, err))
+    struct controller_list controller_list = { controller->tls_listener
+                                                   ? *tls_listener_advertised(controller->tls_listener)
+                                                   : (string_vector){ 0 } };
+    if (!shared || controller_list.addresses.count < 2)
+        membership_forget(controller_host_dir);
+    else if (!check_listed(&controller_list.addresses, listen, err) ||
+             !membership_make_controller_host(controller_host_dir, controller->members->authority,
+                                              &controller_list.addresses, err))
         return false;
     else
         leader_mark_set(controller->dir, controller->epoch);
     struct batch batch = { 0 };
-    batch_put_entry(&batch, &(struct entry){ &roster_type, "present", &roster });
+    batch_put_entry(&batch, &(struct entry){ &controller_list_type, "present", &controller_list });
     bool stored = !shared || store_commit(controller->store, &batch, err);
     batch_free(&batch);
     return stored;

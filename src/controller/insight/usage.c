@@ -9,9 +9,9 @@ enum {
     MOST_NODES_IN_DETAIL = 32
 };
 
-void measures_ask(struct node_query *query, bool with_processes)
+void job_usage_ask(struct node_query *query, bool with_processes)
 {
-    const struct job *job = &query->dossier->job;
+    const struct job *job = &query->details->job;
     if (!job->run || job_state_is_final(job->state))
         return;
     size_t asked = 0;
@@ -47,12 +47,12 @@ static struct usage add_up(const struct usage_report *report, struct arena *aren
     return total;
 }
 
-struct usage_report measures_collect(struct node_query *query)
+struct usage_report job_usage_collect(struct node_query *query)
 {
     struct arena *arena = &query->arena;
-    const struct dossier *dossier = query->dossier;
-    struct usage_report report = { dossier->job, clock_wall_ms(), .steps = dossier->steps };
-    series_vector parts = { .items = dossier->series.items, .count = dossier->series.count };
+    const struct job_details *details = query->details;
+    struct usage_report report = { details->job, clock_wall_ms(), .steps = details->steps };
+    series_vector parts = { .items = details->series.items, .count = details->series.count };
     vector_each (each, &query->questions) {
         const struct question *question = *each;
         if (question->kind != MSG_USAGE_INQUIRY)
@@ -76,7 +76,7 @@ struct usage_report measures_collect(struct node_query *query)
 
 static void reply(struct node_query *query, struct peer *peer)
 {
-    struct usage_report report = measures_collect(query);
+    struct usage_report report = job_usage_collect(query);
     if (!caller_may_act_for(&peer->caller, report.job.spec->uid)) {
         listing_censor(&report.job, &query->arena);
         report.usage.oom_victim.command = NULL;
@@ -86,18 +86,19 @@ static void reply(struct node_query *query, struct peer *peer)
     peer_reply(peer, MSG_USAGE_REPORT, &report);
 }
 
-static void proceed(struct peer *peer, const void *request, const struct dossier *dossier)
+static void proceed(struct peer *peer, const void *request, const struct job_details *details)
 {
-    struct node_query *query = node_query_new(peer, &usage_request_type, request, dossier);
+    struct node_query *query = node_query_new(peer, &usage_request_type, request, details);
     /* A command line may hold secrets. */
-    measures_ask(query, ((const struct usage_request *)request)->with_processes &&
-                            caller_may_act_for(&peer->caller, dossier->job.spec->uid));
+    job_usage_ask(query, ((const struct usage_request *)request)->with_processes &&
+                             caller_may_act_for(&peer->caller, details->job.spec->uid));
     node_query_await(query, reply);
 }
 
-void measures_handle(struct peer *peer, const struct message *message)
+void job_usage_handle(struct peer *peer, const struct message *message)
 {
-    static const struct dossier_plan plan = { &usage_request_type, DOSSIER_STEPS | DOSSIER_SERIES, proceed };
+    static const struct job_details_plan plan = { &usage_request_type, JOB_DETAILS_STEPS | JOB_DETAILS_SERIES,
+                                                  proceed };
     const struct usage_request *request = message->body;
-    dossier_gather(peer, &plan, request, request->run);
+    job_details_gather(peer, &plan, request, request->run);
 }

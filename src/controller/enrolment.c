@@ -33,25 +33,25 @@ static size_t sweep_tokens(struct peer *peer, bool revoke)
     string_vector doomed = { 0 };
     size_t left = 0;
     int64_t now_ms = clock_wall_ms();
-    map_each (entry, &peer->controller->members->invitations) {
-        const struct invitation *invitation = entry->value;
-        bool own = is_owned_by(invitation->owner, peer->caller.uid);
+    map_each (entry, &peer->controller->members->join_tokens) {
+        const struct join_token *join_token = entry->value;
+        bool own = is_owned_by(join_token->owner, peer->caller.uid);
         if ((revoke && (own || peer->caller.is_operator)) ||
-            invitation->expires_ms + EXPIRED_TOKEN_KEPT_MS < now_ms)
+            join_token->expires_ms + EXPIRED_TOKEN_KEPT_MS < now_ms)
             arena_push(&arena, &doomed, arena_copy(&arena, entry->key, entry->key_size));
         else
             left += own;
     }
     vector_each (key, &doomed)
-        members_put_invitation(peer->controller, *key, NULL);
+        members_put_join_token(peer->controller, *key, NULL);
     return left;
 }
 
 static bool check_token_request(struct peer *peer, const struct token_request *request, struct error *err)
 {
     const struct controller *controller = peer->controller;
-    const struct invitation *terms = &request->terms;
-    if (!controller->gate)
+    const struct join_token *terms = &request->terms;
+    if (!controller->tls_listener)
         return error_set(err, ERR_DISABLED,
                          "the cluster is not open to other hosts; run `rota up --listen ADDRESS` first");
     /* Or a node that was broken into could leave itself a way back in. */
@@ -72,22 +72,23 @@ static bool check_token_request(struct peer *peer, const struct token_request *r
                      MOST_TOKENS_PER_USER);
 }
 
-static bool choose_addresses(const struct gate *gate, const char *asked, struct arena *arena,
+static bool choose_addresses(const struct tls_listener *tls_listener, const char *asked, struct arena *arena,
                              string_vector *addresses, struct error *err)
 {
     const char *host;
     uint16_t port;
     if (!asked) {
-        *addresses = *gate_addresses(gate);
+        *addresses = *tls_listener_addresses(tls_listener);
         return true;
     }
     if (!tcp_address_parse(arena, asked, &host, &port, err))
         return false;
-    arena_push(arena, addresses, tcp_address_format(arena, *host ? host : gate_host(gate), port));
+    arena_push(arena, addresses,
+               tcp_address_format(arena, *host ? host : tls_listener_host(tls_listener), port));
     return true;
 }
 
-void joining_handle_make_token(struct peer *peer, const struct message *message)
+void enrolment_handle_make_token(struct peer *peer, const struct message *message)
 {
     struct controller *controller = peer->controller;
     const struct token_request *request = message->body;
@@ -96,24 +97,24 @@ void joining_handle_make_token(struct peer *peer, const struct message *message)
     struct token token = { 0 };
     struct error err;
     if (!check_token_request(peer, request, &err) ||
-        !choose_addresses(controller->gate, request->address, &arena, &token.addresses, &err)) {
+        !choose_addresses(controller->tls_listener, request->address, &arena, &token.addresses, &err)) {
         peer_refuse(peer, &err);
         return;
     }
     /* A node that serves everyone is handed root's jobs, so not even an operator may add one. */
     struct user_ids owner = { caller->uid, caller->gid, caller->groups };
-    struct invitation invitation = request->terms;
-    invitation.expires_ms = clock_wall_ms() + 1000 * request->life_s;
-    invitation.awaits_confirmation = false;
-    invitation.owner = caller->uid == 0 ? NULL : &owner;
+    struct join_token join_token = request->terms;
+    join_token.expires_ms = clock_wall_ms() + 1000 * request->life_s;
+    join_token.awaits_confirmation = false;
+    join_token.owner = caller->uid == 0 ? NULL : &owner;
     token.secret = tls_random(&arena, TOKEN_SECRET_BYTES);
     token.authority_digest = tls_digest(&arena, controller->members->authority->certificate);
-    members_put_invitation(controller, token_key(&arena, token.secret), &invitation);
+    members_put_join_token(controller, token_key(&arena, token.secret), &join_token);
     log_info("user %u made a token that lasts %s", caller->uid, duration_text(request->life_s).text);
     peer_reply(peer, MSG_TOKEN, &(struct token_reply){ token_format(&arena, &token) });
 }
 
-void joining_handle_revoke_tokens(struct peer *peer, const struct message *message)
+void enrolment_handle_revoke_tokens(struct peer *peer, const struct message *message)
 {
     (void)message;
     struct error err;
@@ -126,27 +127,27 @@ void joining_handle_revoke_tokens(struct peer *peer, const struct message *messa
     peer_reply(peer, MSG_DONE, NULL);
 }
 
-static bool check_invitation(const struct invitation *invitation, const struct enrolment *enrolment,
+static bool check_join_token(const struct join_token *join_token, const struct enrolment *enrolment,
                              struct error *err)
 {
-    if (!invitation)
+    if (!join_token)
         return error_set(err, ERR_PERMISSION,
                          "the token is wrong, used up or revoked; get a new one from `rota token`");
-    if (invitation->expires_ms < clock_wall_ms())
+    if (join_token->expires_ms < clock_wall_ms())
         return error_set(err, ERR_PERMISSION, "the token has expired; get a new one from `rota token`");
-    if (invitation->awaits_confirmation)
+    if (join_token->awaits_confirmation)
         return error_set(err, ERR_PERMISSION,
                          "the cluster was restored from a backup, and the token may have been revoked since; "
                          "get a new one from `rota token`, or have it confirmed with `rota confirm`");
     if (enrolment->role > ROLE_LOGIN || enrolment->key.size != TLS_KEY_BYTES)
         return error_set(err, ERR_PROTOCOL, "the request to join is malformed; use rota " ROTA_VERSION);
-    if (invitation->login_only && enrolment->role != ROLE_LOGIN)
+    if (join_token->login_only && enrolment->role != ROLE_LOGIN)
         return error_set(err, ERR_PERMISSION, "the token is for login nodes; add --login");
-    if (invitation->node && !text_equal(invitation->node, enrolment->node))
-        return error_set(err, ERR_PERMISSION, "the token is for one node; add --name %s", invitation->node);
+    if (join_token->node && !text_equal(join_token->node, enrolment->node))
+        return error_set(err, ERR_PERMISSION, "the token is for one node; add --name %s", join_token->node);
     /* Root would be running whatever a user's own controller sent it. */
     uint32_t uid = enrolment->agent.uid, wanted = geteuid()           ? geteuid()
-                                                  : invitation->owner ? invitation->owner->uid
+                                                  : join_token->owner ? join_token->owner->uid
                                                                       : uid;
     if (uid != wanted && (uid != 0 || geteuid() != 0))
         return error_set(err, ERR_PERMISSION, "the token is user %u's; run `rota join` as that user", wanted);
@@ -162,14 +163,14 @@ static size_t count_nodes_of(const struct controller *controller, uint32_t uid)
 }
 
 /* A machine that was wiped may take its own place again, but only once nothing can be running there. */
-static bool check_name_free(const struct controller *controller, const struct invitation *invitation,
+static bool check_name_free(const struct controller *controller, const struct join_token *join_token,
                             const struct member *member, struct error *err)
 {
     const char *name = member->name;
     const struct member *earlier = members_find(controller, name);
     const struct node *node = core_node_record(controller->core, name);
     bool own = earlier && member->owner && is_owned_by(earlier->owner, member->owner->uid);
-    bool guest = invitation->owner && geteuid() == 0;
+    bool guest = join_token->owner && geteuid() == 0;
     bool is_controllers_own = !earlier && node && node->machine && !node->removed;
     if (map_get_text(&controller->agents, name) || is_controllers_own ||
         (guest && (earlier || node) && !own) || (node && member->role == ROLE_LOGIN))
@@ -181,7 +182,7 @@ static bool check_name_free(const struct controller *controller, const struct in
         return error_set(
             err, ERR_BUSY,
             "jobs may still be running on the earlier node %s; try again when its lease has run out", name);
-    return !guest || own || count_nodes_of(controller, invitation->owner->uid) < MOST_NODES_PER_USER ||
+    return !guest || own || count_nodes_of(controller, join_token->owner->uid) < MOST_NODES_PER_USER ||
            error_set(err, ERR_TOO_LARGE, "you have %d nodes already; `rota remove` some",
                      MOST_NODES_PER_USER);
 }
@@ -200,7 +201,7 @@ static void certify(struct peer *peer, struct member member)
     peer_reply(peer, MSG_CERTIFICATE,
                &(struct certificate_reply){ authority_certify(&arena, authority, &subject, now_ms),
                                             authority->certificate });
-    peer->visitor->renew_ms = member.renew_ms;
+    peer->remote->renew_ms = member.renew_ms;
     members_put(controller, member.name, &member);
 }
 
@@ -209,16 +210,16 @@ static bool enrol(struct peer *peer, const struct enrolment *enrolment, struct e
     struct controller *controller = peer->controller;
     AUTO_ARENA struct arena arena = { 0 };
     const char *key = token_key(&arena, enrolment->secret);
-    const struct invitation *invitation = map_get_text(&controller->members->invitations, key);
-    if (!check_invitation(invitation, enrolment, err) || !commits_check_store(controller, err))
+    const struct join_token *join_token = map_get_text(&controller->members->join_tokens, key);
+    if (!check_join_token(join_token, enrolment, err) || !commits_check_store(controller, err))
         return false;
     struct member member = {
         .name = enrolment->node,
         .role = enrolment->role,
-        .trust = invitation->trust,
-        .owner = invitation->owner || !enrolment->agent.uid ? invitation->owner : &enrolment->agent,
+        .trust = join_token->trust,
+        .owner = join_token->owner || !enrolment->agent.uid ? join_token->owner : &enrolment->agent,
         .key = enrolment->key,
-        .joined_from = peer->visitor->address.text,
+        .joined_from = peer->remote->address.text,
     };
     if (member.owner)
         member.trust =
@@ -226,7 +227,7 @@ static bool enrol(struct peer *peer, const struct enrolment *enrolment, struct e
     else if (member.trust == TRUST_BY_ROLE)
         member.trust = member.role == ROLE_LOGIN ? TRUST_ADMINS : TRUST_USERS;
     if (!members_check_owner(controller, member.owner, err) ||
-        !check_name_free(controller, invitation, &member, err))
+        !check_name_free(controller, join_token, &member, err))
         return false;
     /* The earlier machine of this name is about to lose its certificate, so the new one need not wait for it.
      */
@@ -238,34 +239,35 @@ static bool enrol(struct peer *peer, const struct enrolment *enrolment, struct e
     }
     log_info("%s node %s has joined from %s", role_name(member.role), member.name, member.joined_from);
     certify(peer, member);
-    watch_renew(controller, member.name, UINT32_MAX);
-    if (invitation->single_use)
-        members_put_invitation(controller, key, NULL);
+    lease_timer_renew(controller, member.name, UINT32_MAX);
+    if (join_token->single_use)
+        members_put_join_token(controller, key, NULL);
     return true;
 }
 
-void joining_handle_enrol(struct peer *peer, const struct message *message)
+void enrolment_handle(struct peer *peer, const struct message *message)
 {
     struct error err;
     if (enrol(peer, message->body, &err))
-        gate_ignore(peer);
+        tls_listener_ignore(peer);
     else
         peer_dismiss(peer, &err);
 }
 
-void joining_prompt_renewal(struct peer *peer)
+void enrolment_prompt_renewal(struct peer *peer)
 {
-    if (peer_is_from_member(peer) && clock_wall_ms() >= peer->visitor->renew_ms &&
-        !controller_in_trouble(peer->controller))
+    if (peer_is_from_member(peer) && clock_wall_ms() >= peer->remote->renew_ms &&
+        !controller_has_store_error(peer->controller))
         peer_reply(peer, MSG_RENEWAL_DUE, NULL);
 }
 
-void joining_handle_renew(struct peer *peer, const struct message *message)
+void enrolment_handle_renew(struct peer *peer, const struct message *message)
 {
     const struct renewal *renewal = message->body;
     const struct member *present = members_of(peer);
-    if (!present || clock_wall_ms() < peer->visitor->renew_ms || controller_in_trouble(peer->controller) ||
-        renewal->next_key.size != TLS_KEY_BYTES || !member_has_key(present, renewal->present_key))
+    if (!present || clock_wall_ms() < peer->remote->renew_ms ||
+        controller_has_store_error(peer->controller) || renewal->next_key.size != TLS_KEY_BYTES ||
+        !member_has_key(present, renewal->present_key))
         return;
     struct member member = *present;
     member.earlier_key = renewal->present_key;

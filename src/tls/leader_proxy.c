@@ -1,4 +1,4 @@
-#include "tls/deputy_desk.h"
+#include "tls/leader_proxy.h"
 
 #include "os/files.h"
 #include "os/log.h"
@@ -23,8 +23,8 @@ static bool is_served(const char *path)
     return fd >= 0;
 }
 
-void deputy_desk_follow(struct desk **desk, struct event_base *base, const struct uplink *uplink,
-                        const char *dir, uint64_t epoch)
+void leader_proxy_follow(struct desk **desk, struct event_base *base, const struct uplink *uplink,
+                         const char *dir, uint64_t epoch)
 {
     static const struct desk_handlers handlers = { answer_nothing, excuse };
     AUTO_ARENA struct arena arena = { 0 };

@@ -1,4 +1,4 @@
-/* attendance.h: a connection that keeps an attended job or a step alive, through every outage of the
+/* attachment.h: a connection that keeps an attended job or a step alive, through every outage of the
  * controller. Nothing here waits unless it says so.
  *
  * It has one request out at a time, and asks it again on each new connection. */
@@ -8,7 +8,7 @@
 #include "wire/step_requests.h"
 
 /* Start one as { .client = client }, which it takes. */
-struct attendance {
+struct attachment {
     struct client *client;
     uint64_t job; /* An attended job of the caller's own, to claim on each new connection. 0: none. */
     struct buffer request;
@@ -20,22 +20,22 @@ struct attendance {
 };
 
 /* Whatever was tied to the connection and has not ended is cancelled. */
-void attendance_end(struct attendance *attendance);
+void attachment_end(struct attachment *attachment);
 
-void attendance_ask(struct attendance *attendance, enum message_kind kind, const void *body);
+void attachment_ask(struct attachment *attachment, enum message_kind kind, const void *body);
 /* What to poll for POLLIN. -1 while the controller is away. */
-int attendance_fd(const struct attendance *attendance);
-/* How soon to call attendance_take even if there is nothing to read. -1: never. */
-int attendance_timeout_ms(const struct attendance *attendance);
+int attachment_fd(const struct attachment *attachment);
+/* How soon to call attachment_take even if there is nothing to read. -1: never. */
+int attachment_timeout_ms(const struct attachment *attachment);
 /* The reply. NULL with ERR_TIMEOUT if it has not come yet. */
-void *attendance_take(struct attendance *attendance, enum message_kind reply_kind, struct arena *arena,
+void *attachment_take(struct attachment *attachment, enum message_kind reply_kind, struct arena *arena,
                       struct error *err);
 /* The same, but waits up to `patience_ms` (-1: for ever), or until `wake_fd` can be read. */
-void *attendance_await(struct attendance *attendance, enum message_kind reply_kind, int64_t patience_ms,
+void *attachment_await(struct attachment *attachment, enum message_kind reply_kind, int64_t patience_ms,
                        int wake_fd, struct arena *arena, struct error *err);
 /* Tells a terminal why the wait is long, if that is because of an outage. */
-void attendance_announce_outage(struct attendance *attendance);
+void attachment_announce_outage(struct attachment *attachment);
 
 /* Ends the job as if its script had ended so. A request may still be out. It waits as commands do. */
-bool attendance_release(struct attendance *attendance, uint32_t exit_code, uint32_t signal,
+bool attachment_release(struct attachment *attachment, uint32_t exit_code, uint32_t signal,
                         struct error *err);

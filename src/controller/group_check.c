@@ -1,4 +1,4 @@
-#include "controller/vetting.h"
+#include "controller/group_check.h"
 
 #include "controller/trust.h"
 #include "os/clock.h"
@@ -20,13 +20,13 @@ struct known_user {
     uint32_t gids[];
 };
 
-struct vetting {
+struct group_check {
     struct work_item work;
     struct arena arena;
     struct controller *controller;
-    uint64_t peer; /* 0: the lookup only renews what is known. */
-    struct vetted_request request;
-    vetting_handler *decide;
+    uint64_t peer; /* 0: the store read only renews what is known. */
+    struct checked_request request;
+    group_check_handler *decide;
     bool from_trusted_host;
     u32_vector claimed;
     struct user_groups found;
@@ -35,13 +35,13 @@ struct vetting {
 
 static void look_up(struct work_item *work)
 {
-    struct vetting *vetting = CONTAINER_OF(work, struct vetting, work);
-    vetting->found = user_groups_look_up(vetting->found.uid);
-    if (!vetting->from_trusted_host || !vetting->found.gids.count)
+    struct group_check *group_check = CONTAINER_OF(work, struct group_check, work);
+    group_check->found = user_groups_look_up(group_check->found.uid);
+    if (!group_check->from_trusted_host || !group_check->found.gids.count)
         return;
-    vector_each (gid, &vetting->claimed) {
-        if (!ids_contain(&vetting->found.gids, *gid) && group_is_undefined(*gid))
-            arena_push(&vetting->arena, &vetting->undefined, *gid);
+    vector_each (gid, &group_check->claimed) {
+        if (!ids_contain(&group_check->found.gids, *gid) && group_is_undefined(*gid))
+            arena_push(&group_check->arena, &group_check->undefined, *gid);
     }
 }
 
@@ -67,26 +67,26 @@ static const struct known_user *remember(struct controller *controller, const st
 
 /* `user` is NULL for one whom this host does not know. A gid that is no group at all comes from a container
  * or a PAM module, so the user cannot have been removed from it. */
-static bool is_credible(const struct vetting *vetting, const struct known_user *user, uint32_t gid)
+static bool is_credible(const struct group_check *group_check, const struct known_user *user, uint32_t gid)
 {
     if (!user)
-        return vetting->from_trusted_host || (gid >= FIRST_USERS_GID && gid != UINT32_MAX);
+        return group_check->from_trusted_host || (gid >= FIRST_USERS_GID && gid != UINT32_MAX);
     return ids_contain(&user->groups.gids, gid) ||
-           (ids_contain(&vetting->undefined, gid) && !ids_contain(&user->ever_listed, gid));
+           (ids_contain(&group_check->undefined, gid) && !ids_contain(&user->ever_listed, gid));
 }
 
-static void narrow(const struct vetting *vetting, const struct known_user *user, struct peer *peer)
+static void narrow(const struct group_check *group_check, const struct known_user *user, struct peer *peer)
 {
     struct caller *caller = &peer->caller;
     size_t kept = 0;
     vector_each (gid, &caller->groups) {
-        if (is_credible(vetting, user, *gid))
+        if (is_credible(group_check, user, *gid))
             caller->groups.items[kept++] = *gid;
     }
     caller->groups.count = kept;
-    if (!is_credible(vetting, user, caller->gid))
+    if (!is_credible(group_check, user, caller->gid))
         caller->gid = user ? user->groups.gids.items[0] : UINT32_MAX;
-    vector_each (gid, &vetting->undefined) {
+    vector_each (gid, &group_check->undefined) {
         if (caller_has_group(caller, *gid) && !ids_contain(&caller->unlisted_groups, *gid))
             arena_push(&peer->arena, &caller->unlisted_groups, *gid);
     }
@@ -94,20 +94,21 @@ static void narrow(const struct vetting *vetting, const struct known_user *user,
 
 static void on_looked_up(struct work_item *work)
 {
-    struct vetting *vetting = CONTAINER_OF(work, struct vetting, work);
-    struct peer *peer = peers_find(vetting->controller, vetting->peer);
-    bool known = vetting->found.gids.count;
+    struct group_check *group_check = CONTAINER_OF(work, struct group_check, work);
+    struct peer *peer = peers_find(group_check->controller, group_check->peer);
+    bool known = group_check->found.gids.count;
     /* A node could make up users without end. */
-    const struct known_user *user =
-        known || vetting->from_trusted_host ? remember(vetting->controller, &vetting->found) : NULL;
+    const struct known_user *user = known || group_check->from_trusted_host
+                                        ? remember(group_check->controller, &group_check->found)
+                                        : NULL;
     if (peer) {
-        narrow(vetting, known ? user : NULL, peer);
-        vetting->request.listed_groups = vetting->found.gids;
-        vetting->decide(peer, &vetting->request);
+        narrow(group_check, known ? user : NULL, peer);
+        group_check->request.listed_groups = group_check->found.gids;
+        group_check->decide(peer, &group_check->request);
     }
-    user_groups_free(&vetting->found);
-    arena_free(&vetting->arena);
-    free(vetting);
+    user_groups_free(&group_check->found);
+    arena_free(&group_check->arena);
+    free(group_check);
 }
 
 static bool lists_all(const struct known_user *user, const struct caller *caller)
@@ -118,21 +119,22 @@ static bool lists_all(const struct known_user *user, const struct caller *caller
     return listed;
 }
 
-static struct vetting *vetting_new(struct controller *controller, uint32_t uid, bool from_trusted_host)
+static struct group_check *group_check_new(struct controller *controller, uint32_t uid,
+                                           bool from_trusted_host)
 {
-    struct vetting *vetting = xmalloc(sizeof *vetting);
-    *vetting = (struct vetting){ { .run = look_up, .finish = on_looked_up, .uid = uid },
-                                 .controller = controller,
-                                 .from_trusted_host = from_trusted_host,
-                                 .found.uid = uid };
-    return vetting;
+    struct group_check *group_check = xmalloc(sizeof *group_check);
+    *group_check = (struct group_check){ { .run = look_up, .finish = on_looked_up, .uid = uid },
+                                         .controller = controller,
+                                         .from_trusted_host = from_trusted_host,
+                                         .found.uid = uid };
+    return group_check;
 }
 
-void vetting_then(struct peer *peer, bool from_trusted_host, struct vetted_request request,
-                  vetting_handler *decide)
+void group_check_then(struct peer *peer, bool from_trusted_host, struct checked_request request,
+                      group_check_handler *decide)
 {
     struct caller *caller = &peer->caller;
-    uint32_t uid = peer->visitor ? peer->visitor->uid : caller->uid;
+    uint32_t uid = peer->remote ? peer->remote->uid : caller->uid;
     const struct known_user *user = map_get_id(&peer->controller->user_groups, uid);
     caller->unlisted_groups.count = 0;
     if (user && lists_all(user, caller) && user_groups_are_current(&user->groups)) {
@@ -140,18 +142,18 @@ void vetting_then(struct peer *peer, bool from_trusted_host, struct vetted_reque
         decide(peer, &request);
         return;
     }
-    struct vetting *vetting = vetting_new(peer->controller, uid, from_trusted_host);
-    vetting->peer = peer->id;
-    vetting->decide = decide;
-    vetting->request = request;
-    vetting->request.message = message_copy(&vetting->arena, &request.message);
-    arena_push(&vetting->arena, &vetting->claimed, caller->gid);
+    struct group_check *group_check = group_check_new(peer->controller, uid, from_trusted_host);
+    group_check->peer = peer->id;
+    group_check->decide = decide;
+    group_check->request = request;
+    group_check->request.message = message_copy(&group_check->arena, &request.message);
+    arena_push(&group_check->arena, &group_check->claimed, caller->gid);
     vector_each (gid, &caller->groups)
-        arena_push(&vetting->arena, &vetting->claimed, *gid);
-    worker_submit(peer->controller->config_worker, &vetting->work);
+        arena_push(&group_check->arena, &group_check->claimed, *gid);
+    worker_submit(peer->controller->config_worker, &group_check->work);
 }
 
-u32_vector vetting_owner_groups(struct controller *controller, const struct job *job, struct arena *arena)
+u32_vector group_check_owner_groups(struct controller *controller, const struct job *job, struct arena *arena)
 {
     uint32_t uid = job->spec->uid;
     u32_vector groups = { 0 };
@@ -160,7 +162,7 @@ u32_vector vetting_owner_groups(struct controller *controller, const struct job 
     const struct known_user *user = map_get_id(&controller->user_groups, uid);
     if (!(user && user_groups_are_current(&user->groups)) &&
         !worker_backlog_of(controller->config_worker, uid))
-        worker_submit(controller->config_worker, &vetting_new(controller, uid, true)->work);
+        worker_submit(controller->config_worker, &group_check_new(controller, uid, true)->work);
     /* A requeue renews the time of submission, but not the groups. */
     if (user && (job->attempt > 1 || job->submit_ms < user->changed_ms)) {
         vector_each (gid, &user->groups.gids)

@@ -16,7 +16,7 @@ enum {
     HANDOVER_MS = 5000
 };
 
-struct watch {
+struct lease_timer {
     struct leases leases;
     struct event *ticker;
     int64_t tick_ms;
@@ -24,27 +24,29 @@ struct watch {
     int64_t ticked_ms, watched_ms; /* The last tick on the steady clock, and on ours. */
 };
 
-static int64_t now_ms(const struct watch *watch)
+static int64_t now_ms(const struct lease_timer *lease_timer)
 {
-    return watch->watched_ms + MIN(clock_steady_ms() - watch->ticked_ms, 2 * watch->tick_ms);
+    return lease_timer->watched_ms +
+           MIN(clock_steady_ms() - lease_timer->ticked_ms, 2 * lease_timer->tick_ms);
 }
 
-static void catch_up(struct watch *watch)
+static void catch_up(struct lease_timer *lease_timer)
 {
-    watch->watched_ms = now_ms(watch);
-    watch->ticked_ms = clock_steady_ms();
+    lease_timer->watched_ms = now_ms(lease_timer);
+    lease_timer->ticked_ms = clock_steady_ms();
 }
 
 static void on_tick(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct controller *controller = context;
-    struct watch *watch = controller->watch;
-    catch_up(watch);
-    if (controller_in_trouble(controller) || controller->stopping)
+    struct lease_timer *lease_timer = controller->lease_timer;
+    catch_up(lease_timer);
+    if (controller_has_store_error(controller) || controller->stopping)
         return;
     AUTO_ARENA struct arena arena = { 0 };
-    for (const char *node; (node = leases_take_expired(&watch->leases, watch->watched_ms, &arena));) {
+    for (const char *node;
+         (node = leases_take_expired(&lease_timer->leases, lease_timer->watched_ms, &arena));) {
         struct peer *agent = map_get_text(&controller->agents, node);
         const struct node *record = core_node_record(controller->core, node);
         if (agent)
@@ -55,52 +57,53 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     }
 }
 
-void watch_renew(struct controller *controller, const char *node, uint32_t held_s)
+void lease_timer_renew(struct controller *controller, const char *node, uint32_t held_s)
 {
     const struct node *record = core_node_record(controller->core, node);
     /* A node that awaits confirmation is turned away as if no controller were there, and so goes on renewing.
      */
     const struct member *member = members_find(controller, node);
-    if (!controller->watch || !record || (member && member->awaits_confirmation))
+    if (!controller->lease_timer || !record || (member && member->awaits_confirmation))
         return;
     /* It cannot hold more than it was once given, whatever it says. */
     held_s = MIN(held_s, record->lease_s);
     uint32_t granted_s = core_config(controller->core)->lease_s, longest_s = MAX(held_s, granted_s);
-    int64_t from_ms = now_ms(controller->watch);
-    from_ms = MAX(from_ms, controller->watch->earliest_ms);
+    int64_t from_ms = now_ms(controller->lease_timer);
+    from_ms = MAX(from_ms, controller->lease_timer->earliest_ms);
     /* Stored, since the next controller may start with a shorter lease than the node has. */
-    if (!controller_in_trouble(controller))
+    if (!controller_has_store_error(controller))
         core_node_set_lease(controller->core, node, longest_s);
-    leases_renew(&controller->watch->leases, node, from_ms, granted_s ? longest_s : 0);
+    leases_renew(&controller->lease_timer->leases, node, from_ms, granted_s ? longest_s : 0);
 }
 
-void watch_start(struct controller *controller)
+void lease_timer_start(struct controller *controller)
 {
-    struct watch *watch = controller->watch;
-    if (!watch) {
-        watch = controller->watch = xcalloc(1, sizeof *watch);
-        watch->ticker = event_new(controller->base, -1, EV_PERSIST, on_tick, controller);
-        watch->earliest_ms = core_config(controller->core)->database_url ? HANDOVER_MS : 0;
+    struct lease_timer *lease_timer = controller->lease_timer;
+    if (!lease_timer) {
+        lease_timer = controller->lease_timer = xcalloc(1, sizeof *lease_timer);
+        lease_timer->ticker = event_new(controller->base, -1, EV_PERSIST, on_tick, controller);
+        lease_timer->earliest_ms = core_config(controller->core)->database_url ? HANDOVER_MS : 0;
     }
-    catch_up(watch);
-    watch->tick_ms = heartbeat_interval_ms(core_config(controller->core)->lease_s) / 4;
-    event_add(watch->ticker, (&(struct timeval){ watch->tick_ms / 1000, watch->tick_ms % 1000 * 1000 }));
+    catch_up(lease_timer);
+    lease_timer->tick_ms = heartbeat_interval_ms(core_config(controller->core)->lease_s) / 4;
+    event_add(lease_timer->ticker,
+              (&(struct timeval){ lease_timer->tick_ms / 1000, lease_timer->tick_ms % 1000 * 1000 }));
 
     AUTO_ARENA struct arena arena = { 0 };
     node_vector nodes = { 0 };
     core_list_nodes(controller->core, NULL, SIZE_MAX, &arena, &nodes);
     vector_each (node, &nodes) {
         if (node->machine)
-            watch_renew(controller, arena_strdup(&arena, node->name), node->lease_s);
+            lease_timer_renew(controller, arena_strdup(&arena, node->name), node->lease_s);
     }
 }
 
-void watch_close(struct controller *controller)
+void lease_timer_close(struct controller *controller)
 {
-    if (!controller->watch)
+    if (!controller->lease_timer)
         return;
-    leases_free(&controller->watch->leases);
-    event_free(controller->watch->ticker);
-    free(controller->watch);
-    controller->watch = NULL;
+    leases_free(&controller->lease_timer->leases);
+    event_free(controller->lease_timer->ticker);
+    free(controller->lease_timer);
+    controller->lease_timer = NULL;
 }
