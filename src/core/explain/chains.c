@@ -192,14 +192,14 @@ void chains_explain(struct findings *findings, const struct job *job, const stru
     /* With a choice of conditions, one that is stuck need not hold the job up. */
     if (job->dependency->any && others && !is_stranded(job))
         root.trouble = TROUBLE_NONE;
-    const char *need = describe_need(arena, first), *fate = describe_target(arena, root.link, now_ms);
+    const char *amounts = describe_need(arena, first), *fate = describe_target(arena, root.link, now_ms);
     enum weight weight = root.trouble == TROUBLE_NONE ? WEIGHT_NOTE : WEIGHT_ATTENTION;
     if (root.trouble == TROUBLE_BROKEN)
         findings_add(findings, "dependency", weight, "It %s never start: it needs %s, %s %s.",
-                     job->state == JOB_PENDING ? "can" : "was cancelled because it could", need,
+                     job->state == JOB_PENDING ? "can" : "was cancelled because it could", amounts,
                      root.link == first ? "but" : "and at the root of that chain", fate);
     else
-        findings_add(findings, "dependency", weight, "It waits for %s, and %s%s.", need,
+        findings_add(findings, "dependency", weight, "It waits for %s, and %s%s.", amounts,
                      root.link == first ? "" : "at the root of that chain ", fate);
     if (others && root.trouble != TROUBLE_BROKEN)
         findings_say(findings,

@@ -189,7 +189,7 @@ static const char *describe_amounts(struct arena *arena, uint64_t cpus, uint64_t
     return parts.count ? words_list(arena, &parts, "and") : "resources";
 }
 
-static const char *describe_need(struct arena *arena, const struct room_facts *room)
+static const char *describe_need(struct arena *arena, const struct capacity_facts *room)
 {
     if (room->whole_nodes)
         return arena_strdup(arena, words_count(room->nodes_wanted, "whole node").text);
@@ -227,7 +227,7 @@ static const char *describe_obstacle(struct arena *arena, enum obstacle obstacle
                         most.text);
 }
 
-static void list_obstacles(struct findings *findings, const struct room_facts *room)
+static void list_obstacles(struct findings *findings, const struct capacity_facts *room)
 {
     for (enum obstacle obstacle = 0; obstacle < OBSTACLE_COUNT; obstacle++) {
         const struct ruled_out *out = &room->ruled_out[obstacle];
@@ -239,7 +239,7 @@ static void list_obstacles(struct findings *findings, const struct room_facts *r
     }
 }
 
-static void name_blockers(struct findings *findings, const struct room_facts *room)
+static void name_blockers(struct findings *findings, const struct capacity_facts *room)
 {
     struct arena *arena = findings->arena;
     job_vector named = { 0 };
@@ -257,7 +257,7 @@ static void name_blockers(struct findings *findings, const struct room_facts *ro
                      name_jobs(arena, &named, room->blockers.count));
 }
 
-static void explain_outage(struct findings *findings, const struct room_facts *room)
+static void explain_outage(struct findings *findings, const struct capacity_facts *room)
 {
     string_vector nodes = { 0 };
     for (enum obstacle obstacle = OBSTACLE_DOWN; obstacle <= OBSTACLE_SILENT; obstacle++) {
@@ -274,11 +274,11 @@ static void explain_outage(struct findings *findings, const struct room_facts *r
                     nodes.count == 1 ? "it" : "they");
 }
 
-static void explain_shortage(struct findings *findings, const struct room_facts *room)
+static void explain_shortage(struct findings *findings, const struct capacity_facts *room)
 {
-    if (room->misfit) {
+    if (room->unsatisfiable) {
         findings_add(findings, "resources", WEIGHT_ATTENTION, "It no longer fits partition %s: %s.",
-                     room->partition, room->misfit);
+                     room->partition, room->unsatisfiable);
         findings_advise(
             findings, "Ask for less with `scontrol update`, or leave it until there are nodes that fit it.");
         return;
@@ -305,7 +305,7 @@ static void explain_shortage(struct findings *findings, const struct room_facts 
     }
 }
 
-static void explain_line(struct findings *findings, const struct room_facts *room)
+static void explain_line(struct findings *findings, const struct capacity_facts *room)
 {
     if (!room->ahead_count)
         return;
@@ -324,7 +324,7 @@ void waiting_explain_queue(struct findings *findings, const struct waiting_facts
     explain_reservations(findings, facts);
     explain_closing_nodes(findings, facts->job);
     explain_licenses(findings, facts);
-    vector_each (room, &facts->rooms) {
+    vector_each (room, &facts->capacities) {
         explain_shortage(findings, room);
         explain_line(findings, room);
     }

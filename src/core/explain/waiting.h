@@ -45,10 +45,10 @@ struct blocker {
 };
 
 /* The job's prospects in one of its partitions. */
-struct room_facts {
+struct capacity_facts {
     const char *partition;
     enum partition_state state;
-    const char *misfit; /* Why it could never run there. The rest is empty if this is set. */
+    const char *unsatisfiable; /* Why it could never run there. The rest is empty if this is set. */
     uint32_t node_count, nodes_wanted;
     uint64_t cpus, memory_bytes, gpus; /* What it needs on each node. */
     bool whole_nodes;
@@ -72,7 +72,7 @@ struct waiting_facts {
     uint32_t running_siblings;             /* Tasks of its array. */
     VECTOR(struct license_facts) licenses; /* Those of which too few are free. */
     breach_vector breaches;                /* Every quota that it would exceed. */
-    VECTOR(struct room_facts) rooms;
+    VECTOR(struct capacity_facts) capacities;
     VECTOR(struct change) changes; /* The smallest first. */
     struct maybe expected_start_ms;
     const struct reservation

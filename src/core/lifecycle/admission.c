@@ -291,8 +291,8 @@ static const struct allocation *try_out(struct core *core, const struct job_spec
     if (planner_try(core->planner, queue, core->now_ms, arena, &proposal, &start_ms)) {
         trial.partition = proposal.demand->partition_name;
         trial.start_ms = maybe_or(start_ms, core->now_ms + year_ms);
-        vector_each (seat, &proposal.placement)
-            arena_push(arena, &trial.node_allocs, placement_alloc(arena, proposal.demand, seat));
+        vector_each (placed, &proposal.placement)
+            arena_push(arena, &trial.node_allocs, placement_alloc(arena, proposal.demand, placed));
     }
     trial.start_ms = MAX(trial.start_ms, maybe_or(spec->begin_ms, 0));
     const struct allocation *copy = record_copy(arena, &allocation_type, &trial);

@@ -31,15 +31,15 @@ void hosts_forget(struct core *core, struct host *host)
 u64_vector hosts_jobs(const struct host *host, struct arena *arena)
 {
     u64_vector ids = { 0 };
-    list_each (link, &host->holdings)
-        arena_push(arena, &ids, CONTAINER_OF(link, struct holding, link)->job);
+    list_each (link, &host->node_uses)
+        arena_push(arena, &ids, CONTAINER_OF(link, struct node_use, link)->job);
     return ids;
 }
 
 size_t hosts_alloc_of(const struct live_job *job, const struct host *host)
 {
     size_t alloc = 0;
-    while (job->run->holdings[alloc].host != host)
+    while (job->run->node_uses[alloc].host != host)
         alloc++;
     return alloc;
 }
@@ -71,7 +71,7 @@ bool hosts_should_run(const struct core *core, const struct host *host, const st
     const struct live_job *job = jobs_find(core, run->job);
     bool wanted = false;
     for (size_t i = 0; host && job && job->run && i < job->record.run->node_allocs.count; i++)
-        wanted |= job->run->holdings[i].host == host && job->record.attempt == run->attempt;
+        wanted |= job->run->node_uses[i].host == host && job->record.attempt == run->attempt;
     return wanted;
 }
 
@@ -185,7 +185,7 @@ const struct node *core_node_record(const struct core *core, const char *name)
 bool core_node_is_busy(const struct core *core, const char *name)
 {
     const struct host *host = inventory_find_host(&core->inventory, name);
-    return host && host->holdings.first;
+    return host && host->node_uses.first;
 }
 
 bool core_node_has_job_of(const struct core *core, const char *name, uint32_t uid)
@@ -193,8 +193,8 @@ bool core_node_has_job_of(const struct core *core, const char *name, uint32_t ui
     const struct host *host = inventory_find_host(&core->inventory, name);
     if (!host)
         return false;
-    list_each (link, &host->holdings) {
-        if (jobs_find(core, CONTAINER_OF(link, struct holding, link)->job)->record.spec->uid == uid)
+    list_each (link, &host->node_uses) {
+        if (jobs_find(core, CONTAINER_OF(link, struct node_use, link)->job)->record.spec->uid == uid)
             return true;
     }
     return false;
@@ -302,14 +302,14 @@ void core_node_removed(struct core *core, int64_t now_ms, const char *name)
 {
     core_begin(core, now_ms);
     struct host *host = inventory_find_host(&core->inventory, name);
-    if (host && host->holdings.first) {
+    if (host && host->node_uses.first) {
         struct node record = *host->stored;
         record.removed = record.down = record.lost = true;
         hosts_set_reason(core, &record, "removed");
         hosts_save(core, host, &record);
         hosts_evict_jobs(core, host);
     }
-    if (host && !host->holdings.first)
+    if (host && !host->node_uses.first)
         finish_removal(core, host);
     core_settle(core);
 }

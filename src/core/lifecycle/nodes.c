@@ -106,7 +106,7 @@ void nodes_forget_dropped(struct core *core)
 {
     for (size_t i = core->inventory.hosts.count; i-- > 0;) {
         struct host *host = core->inventory.hosts.items[i];
-        if (is_dropped(host) && !host->holdings.first)
+        if (is_dropped(host) && !host->node_uses.first)
             hosts_forget(core, host);
     }
 }
@@ -154,7 +154,7 @@ static bool check_nothing_stranded(struct core *core, const struct config *confi
         map_put_text(&named, node->name, core);
     const struct host *busy = NULL;
     vector_each (host, &core->inventory.hosts) {
-        if ((*host)->config && (*host)->holdings.first && !map_get_text(&named, host_name(*host)))
+        if ((*host)->config && (*host)->node_uses.first && !map_get_text(&named, host_name(*host)))
             busy = *host;
     }
     map_free(&named, NULL);

@@ -27,15 +27,15 @@ void charges_follow(struct core *core, struct live_job *job);
 /* The attempt has its end time and its state. */
 void charges_settle(struct core *core, struct live_job *job);
 /* Counts so much as the job's measured use of memory, in place of the earlier figure. */
-void charges_set_measured(struct charge *charge, uint64_t measured_mb);
+void charges_set_measured(struct running_job *running, uint64_t measured_mb);
 /* Stops the jobs with no time limit whose budget has run out. */
 void charges_check_budgets(struct core *core);
 
 /* unreserved.c: running jobs that reserve no memory. */
 
-/* Gives the holdings of a new charge their memory caps. */
-void unreserved_attach(struct core *core, struct charge *charge);
-void unreserved_detach(struct core *core, struct charge *charge);
+/* Gives the node uses of a new charge their memory caps. */
+void unreserved_attach(struct core *core, struct running_job *running);
+void unreserved_detach(struct core *core, struct running_job *running);
 /* For when a memory quota, or what is taken under one, may have changed. */
 void unreserved_revise_soon(struct core *core);
 /* Sends the nodes the caps that have changed. */

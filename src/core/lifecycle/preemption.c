@@ -21,7 +21,7 @@ static void stop(struct core *core, struct live_job *job)
 
 void preemption_begin(struct core *core, const struct victim *victim, uint64_t by)
 {
-    struct live_job *job = jobs_find(core, victim->charge->job->id);
+    struct live_job *job = jobs_find(core, victim->running->job->id);
     bool has_grace = victim->grace_s && victim->mode != PREEMPT_SUSPEND && job->record.state == JOB_RUNNING;
     int64_t at_ms = core->now_ms + (has_grace ? INT64_C(1000) * victim->grace_s : 0);
     job->run->record->preemption = (struct preemption){ by, victim->mode, at_ms };
@@ -77,8 +77,8 @@ static bool is_gathering(void *core, uint64_t id)
 
 void preemption_resume(struct core *core)
 {
-    for (struct charge *charge; (charge = planner_resumable(core->planner, is_gathering, core));)
-        runs_set_suspended(core, jobs_find(core, charge->job->id), false);
+    for (struct running_job *running; (running = planner_resumable(core->planner, is_gathering, core));)
+        runs_set_suspended(core, jobs_find(core, running->job->id), false);
 }
 
 enum preempt_mode preemption_ending(const struct job *job)

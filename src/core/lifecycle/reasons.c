@@ -13,7 +13,7 @@ struct node_scan {
     struct arena *arena;
     int64_t now_ms;
     struct demand demand;
-    struct room_facts *room;
+    struct capacity_facts *room;
     struct map listed, excluded;
     struct map blocker_indices; /* From a job's id to a size_t. */
 };
@@ -50,20 +50,20 @@ static struct blocker *blocker_for(struct node_scan *scan, uint64_t id)
 }
 
 /* `lacking` has a non-zero member for each thing of which the host has too little free. */
-static void note_blockers(struct node_scan *scan, const struct host *host, struct need lacking, bool gres)
+static void note_blockers(struct node_scan *scan, const struct host *host, struct amounts lacking, bool gres)
 {
-    list_each (link, &host->holdings) {
-        const struct holding *holding = CONTAINER_OF(link, struct holding, link);
-        const struct node_alloc *alloc = holding->alloc;
-        struct need held = { lacking.cpus && !holding->cpus_lent ? alloc->cpus : 0,
-                             lacking.memory_bytes ? alloc->memory_bytes + holding->measured_bytes : 0,
-                             lacking.gpus ? alloc->gpus.count : 0 };
+    list_each (link, &host->node_uses) {
+        const struct node_use *use = CONTAINER_OF(link, struct node_use, link);
+        const struct node_alloc *alloc = use->alloc;
+        struct amounts held = { lacking.cpus && !use->cpus_lent ? alloc->cpus : 0,
+                                lacking.memory_bytes ? alloc->memory_bytes + use->measured_bytes : 0,
+                                lacking.gpus ? alloc->gpus.count : 0 };
         bool holds_gres = false;
         vector_each (wanted, &scan->demand.asked->gres)
             holds_gres |= gres && gres_count(&alloc->gres, wanted->name, wanted->type);
         if (!held.cpus && !held.memory_bytes && !held.gpus && !holds_gres)
             continue;
-        struct blocker *blocker = blocker_for(scan, holding->job);
+        struct blocker *blocker = blocker_for(scan, use->job);
         arena_push(scan->arena, &blocker->nodes, host_name(host));
         blocker->cpus += held.cpus;
         blocker->memory_bytes += held.memory_bytes;
@@ -71,37 +71,38 @@ static void note_blockers(struct node_scan *scan, const struct host *host, struc
     }
 }
 
-static struct need shortfall(struct need need, struct need room)
+static struct amounts shortfall(struct amounts amounts, struct amounts room)
 {
-    return (struct need){ need.cpus - MIN(need.cpus, room.cpus),
-                          need.memory_bytes - MIN(need.memory_bytes, room.memory_bytes),
-                          need.gpus - MIN(need.gpus, room.gpus) };
+    return (struct amounts){ amounts.cpus - MIN(amounts.cpus, room.cpus),
+                             amounts.memory_bytes - MIN(amounts.memory_bytes, room.memory_bytes),
+                             amounts.gpus - MIN(amounts.gpus, room.gpus) };
 }
 
 static bool lacks_gres(const struct host *host, const gres_vector *asked)
 {
     vector_each (wanted, asked) {
-        if (room_of_gres(host, wanted, ROOM_FREE, NULL) < wanted->count)
+        if (capacity_of_gres(host, wanted, CAPACITY_FREE, NULL) < wanted->count)
             return true;
     }
     return false;
 }
 
-static void examine_use(struct node_scan *scan, const struct host *host, struct need need)
+static void examine_use(struct node_scan *scan, const struct host *host, struct amounts amounts)
 {
-    if (scan->demand.exclusive && host->holdings.first) {
+    if (scan->demand.exclusive && host->node_uses.first) {
         rule_out(scan, OBSTACLE_OCCUPIED, host, 0);
-        note_blockers(scan, host, (struct need){ .cpus = 1 }, false);
+        note_blockers(scan, host, (struct amounts){ .cpus = 1 }, false);
         return;
     }
-    if (!need.memory_bytes)
-        need.memory_bytes = placement_starting_memory(&scan->demand, host);
+    if (!amounts.memory_bytes)
+        amounts.memory_bytes = placement_starting_memory(&scan->demand, host);
     /* With too little of a counted resource, the planner sees no room at all. */
     struct resources plain = *scan->demand.asked;
     struct demand without_gres = scan->demand;
     plain.gres.count = 0;
     without_gres.asked = &plain;
-    struct need free = placement_room(&without_gres, host, ROOM_FREE), lacking = shortfall(need, free);
+    struct amounts free = placement_capacity(&without_gres, host, CAPACITY_FREE),
+                   lacking = shortfall(amounts, free);
     bool gres = lacks_gres(host, &scan->demand.asked->gres);
     if (lacking.cpus)
         rule_out(scan, OBSTACLE_CPUS, host, free.cpus);
@@ -119,10 +120,10 @@ static void examine(struct node_scan *scan, const struct host *host)
     const struct demand *demand = &scan->demand;
     const char *name = host_name(host);
     bool lists_suffice = scan->listed.count && scan->listed.count >= demand->node_count;
-    struct need need = placement_even_need(demand, host, demand->node_count);
-    struct need excess = shortfall(need, placement_room(demand, host, ROOM_CONFIGURED));
+    struct amounts amounts = placement_even_amounts(demand, host, demand->node_count);
+    struct amounts excess = shortfall(amounts, placement_capacity(demand, host, CAPACITY_CONFIGURED));
     const struct reserved *reserved =
-        room_reserved_by(demand, host, span_of(scan->now_ms, demand->least_time_s));
+        capacity_reserved_by(demand, host, span_of(scan->now_ms, demand->least_time_s));
     if (map_get_text(&scan->excluded, name) || (lists_suffice && !map_get_text(&scan->listed, name)))
         rule_out(scan, OBSTACLE_NODE_LIST, host, 0);
     else if (!demand_allows(demand, host))
@@ -136,7 +137,7 @@ static void examine(struct node_scan *scan, const struct host *host)
     else if (reserved)
         rule_out_as_reserved(scan, host, reserved->record);
     else
-        examine_use(scan, host, need);
+        examine_use(scan, host, amounts);
 }
 
 static void mark_names(struct map *set, const char *list)
@@ -178,7 +179,7 @@ static void count_nodes(struct node_scan *scan, uint32_t uid)
 static void count_those_ahead(struct node_scan *scan, const struct live_job *job)
 {
     struct core *core = scan->core;
-    struct room_facts *room = scan->room;
+    struct capacity_facts *room = scan->room;
     bool one_partition = core->inventory.partitions.count == 1;
     vector_each (slot, &core->slots) {
         const struct live_job *other = slot->job;
@@ -193,27 +194,27 @@ static void count_those_ahead(struct node_scan *scan, const struct live_job *job
 
 static void scan_partition(struct node_scan *scan, const struct live_job *job)
 {
-    struct room_facts *room = scan->room;
+    struct capacity_facts *room = scan->room;
     const struct demand *demand = &scan->demand;
     struct shape shape = waiting_shape_of(job->record.spec);
     struct placement placement;
     struct error err;
     if (!demand_work_out(scan->arena, &scan->core->inventory, &shape, room->partition, &scan->demand, &err)) {
-        room->misfit = arena_strdup(scan->arena, err.text);
+        room->unsatisfiable = arena_strdup(scan->arena, err.text);
         return;
     }
-    struct need need = placement_even_need(demand, NULL, demand->node_count);
+    struct amounts amounts = placement_even_amounts(demand, NULL, demand->node_count);
     const struct window owners = { job->record.spec->uid, .timeless = true, .work = &(uint64_t){ 0 } };
-    *room = (struct room_facts){
+    *room = (struct capacity_facts){
         .partition = room->partition,
         .state = demand->partition->settings.state,
         .nodes_wanted = demand->node_count,
-        .cpus = need.cpus,
-        .memory_bytes = need.memory_bytes,
-        .gpus = need.gpus,
+        .cpus = amounts.cpus,
+        .memory_bytes = amounts.memory_bytes,
+        .gpus = amounts.gpus,
         .whole_nodes = demand->exclusive,
-        .fits_when_idle = placement_find(scan->arena, demand, ROOM_USABLE, &owners, &placement),
-        .fits_now = placement_find(scan->arena, demand, ROOM_FREE, &owners, &placement),
+        .fits_when_idle = placement_find(scan->arena, demand, CAPACITY_USABLE, &owners, &placement),
+        .fits_now = placement_find(scan->arena, demand, CAPACITY_FREE, &owners, &placement),
     };
     count_nodes(scan, job->record.spec->uid);
     if (job->entry.queue && !job->parked)
@@ -228,8 +229,8 @@ static void gather_licenses(struct core *core, struct arena *arena, struct waiti
         struct license_facts license = { wanted->name, wanted->count, total - MIN(used, total), total };
         if (license.wanted <= license.free)
             continue;
-        list_each (link, planner_charges(core->planner)) {
-            const struct job *other = CONTAINER_OF(link, struct charge, link)->job;
+        list_each (link, planner_running_jobs(core->planner)) {
+            const struct job *other = CONTAINER_OF(link, struct running_job, link)->job;
             if (gres_count(&other->spec->resources.licenses, wanted->name, NULL) &&
                 license.holder_count++ < MOST_LISTED)
                 arena_push(arena, &license.holders, *other);
@@ -267,9 +268,9 @@ bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, s
     gather_policy(core, job, arena, facts);
     string_vector partitions = text_split(arena, job->record.spec->partition, ",");
     vector_each (partition, &partitions) {
-        struct room_facts room = { .partition = *partition };
+        struct capacity_facts room = { .partition = *partition };
         scan_partition(&(struct node_scan){ core, arena, now_ms, .room = &room }, job);
-        arena_push(arena, &facts->rooms, room);
+        arena_push(arena, &facts->capacities, room);
         if (!room.fits_now && job->entry.queue)
             supply_gather_facts(core, job, &room.ruled_out[OBSTACLE_ABSENT].nodes, arena, &facts->pools);
     }
@@ -289,7 +290,7 @@ struct ceiling core_ceiling(struct core *core, const char *partition_name)
     vector_each (host, &partition->members) {
         if ((*host)->stored->owner.set)
             continue;
-        struct need room = placement_room(&any, *host, ROOM_CONFIGURED);
+        struct amounts room = placement_capacity(&any, *host, CAPACITY_CONFIGURED);
         ceiling.cpus = MAX(ceiling.cpus, (uint32_t)room.cpus);
         ceiling.memory_bytes = MAX(ceiling.memory_bytes, room.memory_bytes);
     }

@@ -134,14 +134,14 @@ static bool check_free(const struct core *core, const struct reservation *wanted
                 "node %s is in reservation %s at that time; choose other nodes, or add Flags=OVERLAP",
                 host_name(host), other->record->name);
     }
-    list_each (link, &host->holdings) {
-        const struct holding *holding = CONTAINER_OF(link, struct holding, link);
-        bool is_its_own = wanted->name && text_equal(holding->charge->job->spec->reservation, wanted->name);
-        if (!wanted->ignores_jobs && !is_its_own && holding->until_ms > MAX(wanted->start_ms, core->now_ms))
+    list_each (link, &host->node_uses) {
+        const struct node_use *use = CONTAINER_OF(link, struct node_use, link);
+        bool is_its_own = wanted->name && text_equal(use->running->job->spec->reservation, wanted->name);
+        if (!wanted->ignores_jobs && !is_its_own && use->until_ms > MAX(wanted->start_ms, core->now_ms))
             return error_set(err, ERR_NODES_BUSY,
                              "job %" PRIu64
                              " may still run on %s at that time; start later, or add Flags=IGNORE_JOBS",
-                             holding->job, host_name(host));
+                             use->job, host_name(host));
     }
     return true;
 }
@@ -180,7 +180,7 @@ static bool pick(const struct core *core, struct reservation *wanted, struct are
     wanted->partition = arena_strdup(arena, partition->settings.name);
     for (int busy = 0; busy <= 1; busy++) {
         vector_each (host, &partition->members) {
-            if (hosts->count < wanted->node_count && ((*host)->holdings.first != NULL) == busy &&
+            if (hosts->count < wanted->node_count && ((*host)->node_uses.first != NULL) == busy &&
                 host_is_usable(*host) && !(*host)->stored->owner.set && check_free(core, wanted, *host, err))
                 arena_push(arena, hosts, *host);
         }
@@ -224,8 +224,8 @@ static const char *unused_name(const struct core *core, const char *stem, struct
 
 static bool check_unused(const struct core *core, const char *name, struct error *err)
 {
-    list_each (link, planner_charges(core->planner)) {
-        const struct job *job = CONTAINER_OF(link, struct charge, link)->job;
+    list_each (link, planner_running_jobs(core->planner)) {
+        const struct job *job = CONTAINER_OF(link, struct running_job, link)->job;
         if (text_equal(job->spec->reservation, name))
             return error_set(err, ERR_BUSY, "job %" PRIu64 " runs in reservation %s; cancel it first",
                              job->id, name);

@@ -80,7 +80,7 @@ static void give_up_attempt(struct core *core, struct live_job *job)
 {
     runs_stop(core, job, STOP_NODE_LOST);
     for (size_t left = job->run->unreleased, i = job->record.run->node_allocs.count; left && i-- > 0;) {
-        if (job->run->holdings[i].host) {
+        if (job->run->node_uses[i].host) {
             left--;
             runs_lose_alloc(core, job, i);
         }
@@ -193,7 +193,7 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
     dependencies_announce(core, job);
     /* A node that has connected already would have described the job, if it still had it. */
     for (size_t i = run.node_allocs.count; i-- > 0;) {
-        struct host *host = job->run->holdings[i].host;
+        struct host *host = job->run->node_uses[i].host;
         if (text_equal(host_name(host), node))
             continue;
         if (is_unheard(host))
@@ -223,9 +223,9 @@ static void drop_ended_jobs(struct core *core, struct host *host, const run_id_v
     ids = hosts_jobs(host, &arena);
     vector_each (id, &ids) {
         struct live_job *job = jobs_find(core, *id);
-        struct holding *holding = &job->run->holdings[hosts_alloc_of(job, host)];
-        holding_release(holding);
-        host_take(host, holding);
+        struct node_use *use = &job->run->node_uses[hosts_alloc_of(job, host)];
+        node_use_release(use);
+        host_take(host, use);
     }
 }
 

@@ -35,7 +35,7 @@ void runs_attach(struct core *core, struct live_job *job, const struct allocatio
     bare.outcome = NULL;
     bare.other_nodes_usage = bare.steps_usage = NULL;
     bare.steps = (step_vector){ 0 };
-    struct live_run *run = xcalloc(1, sizeof *run + record->node_allocs.count * sizeof(struct holding));
+    struct live_run *run = xcalloc(1, sizeof *run + record->node_allocs.count * sizeof(struct node_use));
     run->record = record_clone(&allocation_type, &bare);
     run->record->outcome = clone_if_any(&outcome_type, record->outcome);
     run->record->other_nodes_usage = clone_if_any(&usage_type, record->other_nodes_usage);
@@ -45,12 +45,12 @@ void runs_attach(struct core *core, struct live_job *job, const struct allocatio
         steps_attach(run, step);
     for (size_t i = 0; i < record->node_allocs.count; i++) {
         const struct node_alloc *alloc = &run->record->node_allocs.items[i];
-        run->holdings[i] = (struct holding){ .alloc = alloc,
-                                             .partition = run->record->partition,
-                                             .job = job->record.id,
-                                             .cpus_lent = record->suspended_since_ms.set };
+        run->node_uses[i] = (struct node_use){ .alloc = alloc,
+                                               .partition = run->record->partition,
+                                               .job = job->record.id,
+                                               .cpus_lent = record->suspended_since_ms.set };
         if (!alloc->released)
-            host_take(inventory_ensure_host(&core->inventory, alloc->node), &run->holdings[i]);
+            host_take(inventory_ensure_host(&core->inventory, alloc->node), &run->node_uses[i]);
         run->unreleased += !alloc->released;
     }
     job->run = run;
@@ -65,7 +65,7 @@ void runs_detach(struct core *core, struct live_job *job)
     if (!run)
         return;
     for (size_t i = 0; i < run->record->node_allocs.count; i++)
-        holding_release(&run->holdings[i]);
+        node_use_release(&run->node_uses[i]);
     count_running(core, job, false);
     charges_detach(core, job);
     steps_detach_all(run);
@@ -87,7 +87,7 @@ static struct run_wish wish_for(const struct core *core, const struct live_job *
     };
     if (wish.stop == STOP_NONE && (run->outcome || alloc->leaving))
         wish.stop = STOP_FINISHED;
-    wish.memory_cap = job->run->holdings[index].memory_cap;
+    wish.memory_cap = job->run->node_uses[index].memory_cap;
     if (run->before_resize) {
         wish.cpus = alloc->cpus;
         wish.memory_bytes = alloc->memory_bytes;
@@ -106,14 +106,14 @@ void runs_launch(struct core *core, struct live_job *job, const struct job *snap
     struct launch_effect launch = { wish_for(core, job, alloc), snapshot, (uint32_t)alloc,
                                     job->array ? job->array->shape : (struct array_shape){ 0 } };
     core_emit(core,
-              (struct effect){ EFFECT_LAUNCH, job->run->holdings[alloc].alloc->node, .launch = launch });
+              (struct effect){ EFFECT_LAUNCH, job->run->node_uses[alloc].alloc->node, .launch = launch });
 }
 
 void runs_send_wish(struct core *core, const struct live_job *job, size_t alloc)
 {
-    core_emit(core, (struct effect){ EFFECT_WISH, job->run->holdings[alloc].alloc->node,
+    core_emit(core, (struct effect){ EFFECT_WISH, job->run->node_uses[alloc].alloc->node,
                                      .wish = wish_for(core, job, alloc) });
-    steps_repeat_stops(core, job, job->run->holdings[alloc].alloc->node);
+    steps_repeat_stops(core, job, job->run->node_uses[alloc].alloc->node);
 }
 
 void runs_notify(struct core *core, const struct live_job *job, bool stopping)
@@ -126,7 +126,7 @@ void runs_notify(struct core *core, const struct live_job *job, bool stopping)
 void runs_send_wishes(struct core *core, const struct live_job *job)
 {
     for (size_t i = 0; i < job->record.run->node_allocs.count; i++) {
-        if (job->run->holdings[i].host)
+        if (job->run->node_uses[i].host)
             runs_send_wish(core, job, i);
     }
 }
@@ -137,9 +137,9 @@ void runs_signal(struct core *core, const struct live_job *job, struct run_signa
     signal.epoch = core->epoch;
     size_t nodes = signal.scope == SIGNAL_BATCH_SHELL ? 1 : job->record.run->node_allocs.count;
     for (size_t i = 0; i < nodes; i++) {
-        if (job->run->holdings[i].host)
+        if (job->run->node_uses[i].host)
             core_emit(core,
-                      (struct effect){ EFFECT_SIGNAL, job->run->holdings[i].alloc->node, .signal = signal });
+                      (struct effect){ EFFECT_SIGNAL, job->run->node_uses[i].alloc->node, .signal = signal });
     }
 }
 
@@ -150,13 +150,13 @@ void runs_start(struct core *core, struct live_job *job, const struct proposal *
     struct allocation run = { .partition = proposal->demand->partition_name,
                               .start_ms = core->now_ms,
                               .borrows_cpus = proposal->demand->partition->settings.lends_cpus };
-    vector_each (seat, &proposal->placement) {
+    vector_each (placed, &proposal->placement) {
         /* The planner only proposes. Handing out what is not free would be our own bug. */
-        const struct host *host = seat->host;
-        assert(host_is_usable(host) && host->used_cpus + seat->need.cpus <= host->hardware->cpus);
-        assert(!seat->need.memory_bytes ||
-               host->used_memory_bytes + seat->need.memory_bytes <= host->hardware->memory_bytes);
-        arena_push(&arena, &run.node_allocs, placement_alloc(&arena, proposal->demand, seat));
+        const struct host *host = placed->host;
+        assert(host_is_usable(host) && host->used_cpus + placed->amounts.cpus <= host->hardware->cpus);
+        assert(!placed->amounts.memory_bytes ||
+               host->used_memory_bytes + placed->amounts.memory_bytes <= host->hardware->memory_bytes);
+        arena_push(&arena, &run.node_allocs, placement_alloc(&arena, proposal->demand, placed));
     }
     if (spec->grows) {
         resizing_grow(core, job, &run);
@@ -192,7 +192,7 @@ static void mark_suspended(struct core *core, struct live_job *job, bool suspend
         run->suspended_ms += MAX(core->now_ms - run->suspended_since_ms.value, 0);
     run->suspended_since_ms = suspended ? maybe_of(core->now_ms) : (struct maybe){ 0 };
     for (size_t i = 0; i < run->node_allocs.count; i++)
-        holding_lend_cpus(&job->run->holdings[i], suspended);
+        node_use_lend_cpus(&job->run->node_uses[i], suspended);
     charges_follow(core, job);
 }
 
@@ -228,8 +228,8 @@ void runs_stop(struct core *core, struct live_job *job, enum stop_cause cause)
 
 static void release(struct core *core, struct live_job *job, size_t alloc, enum stop_cause cause)
 {
-    steps_leave_node(core, job, job->run->holdings[alloc].alloc->node, cause);
-    holding_release(&job->run->holdings[alloc]);
+    steps_leave_node(core, job, job->run->node_uses[alloc].alloc->node, cause);
+    node_use_release(&job->run->node_uses[alloc]);
     job->run->record->node_allocs.items[alloc].released = true;
     job->run->unreleased--;
     core->plan_due = true;
@@ -243,7 +243,7 @@ static void count_lost_node(struct live_job *job, size_t alloc)
     const struct allocation *run = job->record.run;
     bool ends_attempt =
         !run->node_allocs.items[alloc].leaving && (alloc == 0 || !job->record.spec->survives_node_loss);
-    if (ends_attempt && run->stop_cause == STOP_NONE && !job->run->holdings[alloc].host->stored->down)
+    if (ends_attempt && run->stop_cause == STOP_NONE && !job->run->node_uses[alloc].host->stored->down)
         job->record.nodes_lost++;
 }
 
@@ -333,8 +333,8 @@ void core_run_exited(struct core *core, int64_t now_ms, const char *node, const 
         return;
     }
     for (size_t i = 0; i < job->record.run->node_allocs.count; i++) {
-        const struct holding *holding = &job->run->holdings[i];
-        if (holding->host && text_equal(holding->alloc->node, node)) {
+        const struct node_use *use = &job->run->node_uses[i];
+        if (use->host && text_equal(use->alloc->node, node)) {
             take_report(core, job, i, report);
             break;
         }

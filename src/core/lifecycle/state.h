@@ -38,8 +38,8 @@ struct live_run {
         *record; /* A clone, but for its steps, and its outcome and usage, which are clones of their own. */
     VECTOR(struct step_storage) step_storage; /* One for each of its steps. */
     size_t unreleased;
-    struct charge *charge;
-    struct holding holdings[]; /* One for each node allocation. */
+    struct running_job *running;
+    struct node_use node_uses[]; /* One for each node allocation. */
 };
 
 struct live_dependency {

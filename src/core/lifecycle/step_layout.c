@@ -24,8 +24,8 @@ struct layout {
     const struct step_request *request;
     const struct resources *asked;
     struct arena *arena;
-    VECTOR(struct room) rooms;
-    struct map rooms_by_node;
+    VECTOR(struct room) capacities;
+    struct map capacities_by_node;
     uint32_t named;
 };
 
@@ -57,7 +57,7 @@ static void drop_gpu(u32_vector *gpus, uint32_t gpu)
 static void subtract_step(struct layout *layout, const struct job_step *step)
 {
     vector_each (alloc, &step->node_allocs) {
-        struct room *room = map_get_text(&layout->rooms_by_node, alloc->node);
+        struct room *room = map_get_text(&layout->capacities_by_node, alloc->node);
         if (!room || alloc->released)
             continue;
         if (step->takes_cpus)
@@ -69,19 +69,19 @@ static void subtract_step(struct layout *layout, const struct job_step *step)
     }
 }
 
-static void list_rooms(struct layout *layout, const struct allocation *run)
+static void list_capacities(struct layout *layout, const struct allocation *run)
 {
     vector_each (alloc, &run->node_allocs) {
         u32_vector gpus = { 0 };
         vector_each (gpu, &alloc->gpus)
             arena_push(layout->arena, &gpus, *gpu);
         bool passed_over = alloc - run->node_allocs.items < maybe_or(layout->request->relative, 0);
-        arena_push(layout->arena, &layout->rooms,
+        arena_push(layout->arena, &layout->capacities,
                    (struct room){ alloc, alloc->cpus, alloc->memory_bytes, gpus,
                                   .excluded = alloc->released || alloc->leaving || passed_over });
     }
-    vector_each (room, &layout->rooms)
-        map_put_text(&layout->rooms_by_node, room->alloc->node, room);
+    vector_each (room, &layout->capacities)
+        map_put_text(&layout->capacities_by_node, room->alloc->node, room);
 }
 
 static bool apply_node_lists(struct layout *layout, struct error *err)
@@ -91,12 +91,12 @@ static bool apply_node_lists(struct layout *layout, struct error *err)
         !hostlist_expand(layout->arena, text_or(layout->asked->exclude, ""), &excluded, err))
         return false;
     vector_each (name, &excluded) {
-        struct room *room = map_get_text(&layout->rooms_by_node, *name);
+        struct room *room = map_get_text(&layout->capacities_by_node, *name);
         if (room)
             room->excluded = true;
     }
     vector_each (name, &named) {
-        struct room *room = map_get_text(&layout->rooms_by_node, *name);
+        struct room *room = map_get_text(&layout->capacities_by_node, *name);
         if (!room || room->excluded)
             return error_set(err, ERR_NO_FIT,
                              "node %.80s is not one that this step can have; choose from $SLURM_JOB_NODELIST",
@@ -173,7 +173,7 @@ static int compare_roominess(const void *a, const void *b)
 }
 
 /* Takes the named nodes, and then others in the job's order, or with `roomiest`, the largest first. */
-static bool choose_rooms(struct layout *layout, bool roomiest, struct choice *choice)
+static bool choose_capacities(struct layout *layout, bool roomiest, struct choice *choice)
 {
     const struct resources *asked = layout->asked;
     uint32_t least = MAX(asked->min_nodes, layout->named), most = asked->max_nodes;
@@ -185,7 +185,7 @@ static bool choose_rooms(struct layout *layout, bool roomiest, struct choice *ch
 
     VECTOR(struct room *) others = { 0 };
     *choice = (struct choice){ 0 };
-    vector_each (room, &layout->rooms) {
+    vector_each (room, &layout->capacities) {
         room->chosen = false;
         if (room->times_named && !room->capacity)
             return false;
@@ -212,7 +212,7 @@ static void deal_tasks(struct layout *layout, uint64_t tasks, uint32_t nodes)
     /* With overcommit, every CPU gets a task before any gets a second. */
     for (bool crowd = !layout->asked->overcommit; tasks;) {
         uint64_t before = tasks;
-        vector_each (room, &layout->rooms) {
+        vector_each (room, &layout->capacities) {
             if (!room->chosen)
                 continue;
             uint32_t most = crowd
@@ -229,7 +229,7 @@ static void deal_tasks(struct layout *layout, uint64_t tasks, uint32_t nodes)
 
 static bool place_as_listed(struct layout *layout)
 {
-    vector_each (room, &layout->rooms) {
+    vector_each (room, &layout->capacities) {
         room->tasks = room->times_named;
         if (room->tasks > room->capacity)
             return false;
@@ -239,12 +239,12 @@ static bool place_as_listed(struct layout *layout)
 
 static bool place_tasks(struct layout *layout)
 {
-    vector_each (room, &layout->rooms)
+    vector_each (room, &layout->capacities)
         room->capacity = capacity_of(layout, room);
     if (layout->request->distribution == DISTRIBUTION_ARBITRARY)
         return place_as_listed(layout);
     struct choice choice;
-    if (!choose_rooms(layout, false, &choice) && !choose_rooms(layout, true, &choice))
+    if (!choose_capacities(layout, false, &choice) && !choose_capacities(layout, true, &choice))
         return false;
     uint64_t tasks =
         fills_its_nodes(layout->asked) ? choice.capacity : tasks_wanted(layout->asked, choice.nodes);
@@ -267,7 +267,7 @@ static void deal_gpus(const struct layout *layout, struct job_step *step)
     for (uint32_t before = UINT32_MAX; dealt < layout->asked->gpus && dealt != before;) {
         before = dealt;
         vector_each (alloc, &step->node_allocs) {
-            const struct room *room = map_get_text(&layout->rooms_by_node, alloc->node);
+            const struct room *room = map_get_text(&layout->capacities_by_node, alloc->node);
             if (dealt < layout->asked->gpus && alloc->gpus.count < room->free_gpus.count) {
                 alloc->gpus.count++;
                 dealt++;
@@ -279,7 +279,7 @@ static void deal_gpus(const struct layout *layout, struct job_step *step)
 static void make_allocs(const struct layout *layout, struct job_step *step)
 {
     const struct resources *asked = layout->asked;
-    vector_each (room, &layout->rooms) {
+    vector_each (room, &layout->capacities) {
         if (!room->tasks)
             continue;
         struct node_alloc alloc = { room->alloc->node, room->tasks, room->alloc->cpus,
@@ -302,12 +302,12 @@ static void make_allocs(const struct layout *layout, struct job_step *step)
     }
 }
 
-static bool explain_misfit(const struct layout *layout, struct error *err)
+static bool explain_unsatisfiable(const struct layout *layout, struct error *err)
 {
     const struct resources *asked = layout->asked;
     uint32_t nodes = 0;
     uint64_t cpus = 0, gpus = 0, memory_bytes = 0;
-    vector_each (room, &layout->rooms) {
+    vector_each (room, &layout->capacities) {
         if (room->excluded)
             continue;
         nodes++;
@@ -346,13 +346,14 @@ static bool try_layout(const struct allocation *run, const struct step_request *
                        struct arena *arena, struct job_step *step, struct error *err)
 {
     struct layout layout = { request, &request->resources, arena };
-    list_rooms(&layout, run);
+    list_capacities(&layout, run);
     for (size_t i = 0; beside_others && i < run->steps.count; i++)
         subtract_step(&layout, &run->steps.items[i]);
-    bool fits = apply_node_lists(&layout, err) && (place_tasks(&layout) || explain_misfit(&layout, err));
+    bool fits =
+        apply_node_lists(&layout, err) && (place_tasks(&layout) || explain_unsatisfiable(&layout, err));
     if (fits)
         make_allocs(&layout, step);
-    map_free(&layout.rooms_by_node, NULL);
+    map_free(&layout.capacities_by_node, NULL);
     return fits;
 }
 

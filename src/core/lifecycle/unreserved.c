@@ -1,5 +1,5 @@
-/* A job that reserves no memory counts at its measured use, and has a cap from its partition and its quotas.
- * Its node holds it to that cap, and to what other jobs leave there. */
+/* A job that reserves no memory counts at its measured reported, and has a cap from its partition and its
+ * quotas. Its node holds it to that cap, and to what other jobs leave there. */
 #include "core/lifecycle/policy_state.h"
 
 #include "base/size.h"
@@ -12,70 +12,70 @@ enum {
         5, /* The pause grows with the jobs, so that revisions take a small part of the time. */
 };
 
-static size_t alloc_count(const struct charge *charge)
+static size_t alloc_count(const struct running_job *running)
 {
-    return charge->job->run->node_allocs.count;
+    return running->job->run->node_allocs.count;
 }
 
-static bool reserves_none(const struct holding *holding)
+static bool reserves_none(const struct node_use *use)
 {
-    return holding->host && !holding->alloc->memory_bytes;
+    return use->host && !use->alloc->memory_bytes;
 }
 
 /* As with what jobs reserve, a user's own node is left out of the sums. */
-static bool counts_for_quotas(const struct holding *holding)
+static bool counts_for_quotas(const struct node_use *use)
 {
-    return reserves_none(holding) && !holding->alloc->on_user_node;
+    return reserves_none(use) && !use->alloc->on_user_node;
 }
 
-static struct memory_limit partition_cap(const struct core *core, const struct holding *holding)
+static struct memory_limit partition_cap(const struct core *core, const struct node_use *use)
 {
-    const struct live_partition *partition = inventory_find_partition(&core->inventory, holding->partition);
+    const struct live_partition *partition = inventory_find_partition(&core->inventory, use->partition);
     if (!partition)
         return (struct memory_limit){ 0 };
     uint64_t per_node = (uint64_t)maybe_or(partition->settings.max_memory_per_node_bytes, 0);
     uint64_t per_cpu = (uint64_t)maybe_or(partition->settings.max_memory_per_cpu_bytes, 0);
-    struct memory_limit for_cpus = { MEMORY_LIMIT_PARTITION, number_multiply(per_cpu, holding->alloc->cpus) };
+    struct memory_limit for_cpus = { MEMORY_LIMIT_PARTITION, number_multiply(per_cpu, use->alloc->cpus) };
     struct memory_limit for_node = { MEMORY_LIMIT_PARTITION, per_node };
     return memory_limit_tighter(memory_limit_tighter((struct memory_limit){ 0 }, for_node), for_cpus);
 }
 
 /* What reservations leave of the quota, for all of the jobs under it that reserve none. */
-static uint64_t unreserved_mb(const struct memory_quota *quota, const struct charge *charge)
+static uint64_t unreserved_mb(const struct memory_quota *quota, const struct running_job *running)
 {
     return amount_less(quota->most_mb, quota->sum
                                            ? quota->sum->taken[MEASURE_MEMORY_MB] - quota->sum->measured_mb
-                                           : charge->bulk.memory_bytes / MIB);
+                                           : running->bulk.memory_bytes / MIB);
 }
 
-static uint64_t excess_mb(const struct memory_quota *quota, const struct charge *charge)
+static uint64_t excess_mb(const struct memory_quota *quota, const struct running_job *running)
 {
-    return amount_less(quota->sum ? quota->sum->measured_mb : charge->measured_mb,
-                       unreserved_mb(quota, charge));
+    return amount_less(quota->sum ? quota->sum->measured_mb : running->measured_mb,
+                       unreserved_mb(quota, running));
 }
 
 /* Stands for the jobs that the quota adds up. */
-static uint64_t scope_of(const struct memory_quota *quota, const struct charge *charge)
+static uint64_t scope_of(const struct memory_quota *quota, const struct running_job *running)
 {
-    return quota->sum ? (uintptr_t)quota->sum : (uintptr_t)charge;
+    return quota->sum ? (uintptr_t)quota->sum : (uintptr_t)running;
 }
 
 /* As on a node, any one holding may use all that is unreserved, but the largest pays for an excess. `largest`
  * maps a scope to that holding. */
-static struct memory_limit cap_of(const struct core *core, const struct holding *holding,
+static struct memory_limit cap_of(const struct core *core, const struct node_use *use,
                                   const memory_quota_vector *quotas, const struct map *largest)
 {
-    struct memory_limit cap = partition_cap(core, holding);
-    if (!counts_for_quotas(holding))
+    struct memory_limit cap = partition_cap(core, use);
+    if (!counts_for_quotas(use))
         return cap;
     vector_each (quota, quotas) {
-        uint64_t excess = excess_mb(quota, holding->charge);
-        uint64_t mb = excess && map_get_id(largest, scope_of(quota, holding->charge)) == holding
-                          ? amount_less(holding->measured_bytes / MIB, excess)
-                          : unreserved_mb(quota, holding->charge);
+        uint64_t excess = excess_mb(quota, use->running);
+        uint64_t mb = excess && map_get_id(largest, scope_of(quota, use->running)) == use
+                          ? amount_less(use->measured_bytes / MIB, excess)
+                          : unreserved_mb(quota, use->running);
         uint64_t bytes = MAX(number_multiply(mb, MIB), MIN_MEMORY_LIMIT_BYTES);
         /* A cap that the node could not reach would only cost a message each time that it moved. */
-        if (bytes < holding->host->hardware->memory_bytes)
+        if (bytes < use->host->hardware->memory_bytes)
             cap = memory_limit_tighter(cap, (struct memory_limit){ MEMORY_LIMIT_QUOTA, bytes });
     }
     return cap;
@@ -88,52 +88,53 @@ void unreserved_revise_soon(struct core *core)
         policy->caps_due_ms = maybe_of(MIN(policy->caps_revised_ms, core->now_ms) + policy->caps_pause_ms);
 }
 
-void unreserved_attach(struct core *core, struct charge *charge)
+void unreserved_attach(struct core *core, struct running_job *running)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    memory_quota_vector quotas = quotas_on_memory(charge->claimant, charge->in_partition, &arena);
-    for (size_t i = 0; i < alloc_count(charge); i++) {
-        struct holding *holding = &charge->holdings[i];
-        if (!reserves_none(holding))
+    memory_quota_vector quotas = quotas_on_memory(running->claimant, running->in_partition, &arena);
+    for (size_t i = 0; i < alloc_count(running); i++) {
+        struct node_use *use = &running->node_uses[i];
+        if (!reserves_none(use))
             continue;
-        holding->memory_cap = cap_of(core, holding, &quotas, &(struct map){ 0 });
-        charge->follows_quota = quotas.count;
+        use->memory_cap = cap_of(core, use, &quotas, &(struct map){ 0 });
+        running->follows_quota = quotas.count;
     }
-    if (charge->follows_quota)
-        list_append(&core->policy->quota_followers, &charge->quota_link);
+    if (running->follows_quota)
+        list_append(&core->policy->quota_followers, &running->quota_link);
     if (quotas.count)
         unreserved_revise_soon(core);
 }
 
-void unreserved_detach(struct core *core, struct charge *charge)
+void unreserved_detach(struct core *core, struct running_job *running)
 {
-    charges_set_measured(charge, 0);
-    if (charge->follows_quota)
-        list_remove(&core->policy->quota_followers, &charge->quota_link);
+    charges_set_measured(running, 0);
+    if (running->follows_quota)
+        list_remove(&core->policy->quota_followers, &running->quota_link);
 }
 
-static void note_largest(const struct charge *charge, const struct memory_quota *quota, struct map *largest)
+static void note_largest(const struct running_job *running, const struct memory_quota *quota,
+                         struct map *largest)
 {
-    for (size_t i = 0; i < alloc_count(charge); i++) {
-        struct holding *holding = &charge->holdings[i];
-        const struct holding *other = map_get_id(largest, scope_of(quota, charge));
-        if (counts_for_quotas(holding) && (!other || holding->measured_bytes >= other->measured_bytes))
-            map_put_id(largest, scope_of(quota, charge), holding);
+    for (size_t i = 0; i < alloc_count(running); i++) {
+        struct node_use *use = &running->node_uses[i];
+        const struct node_use *other = map_get_id(largest, scope_of(quota, running));
+        if (counts_for_quotas(use) && (!other || use->measured_bytes >= other->measured_bytes))
+            map_put_id(largest, scope_of(quota, running), use);
     }
 }
 
-static void revise_caps(struct core *core, const struct charge *charge, const memory_quota_vector *quotas,
-                        const struct map *largest)
+static void revise_caps(struct core *core, const struct running_job *running,
+                        const memory_quota_vector *quotas, const struct map *largest)
 {
-    for (size_t i = 0; i < alloc_count(charge); i++) {
-        struct holding *holding = &charge->holdings[i];
-        if (!reserves_none(holding))
+    for (size_t i = 0; i < alloc_count(running); i++) {
+        struct node_use *use = &running->node_uses[i];
+        if (!reserves_none(use))
             continue;
-        struct memory_limit cap = cap_of(core, holding, quotas, largest);
-        bool has_changed = cap.bytes != holding->memory_cap.bytes;
-        holding->memory_cap = cap;
+        struct memory_limit cap = cap_of(core, use, quotas, largest);
+        bool has_changed = cap.bytes != use->memory_cap.bytes;
+        use->memory_cap = cap;
         if (has_changed)
-            runs_send_wish(core, jobs_find(core, holding->job), i);
+            runs_send_wish(core, jobs_find(core, use->job), i);
     }
 }
 
@@ -142,41 +143,41 @@ void unreserved_revise(struct core *core)
     struct policy *policy = core->policy;
     AUTO_ARENA struct arena arena = { 0 };
     VECTOR(struct follower {
-        const struct charge *charge;
+        const struct running_job *running;
         memory_quota_vector quotas;
     }) followers = { 0 };
     struct map largest = { 0 };
     inventory_lay_out(&core->inventory);
     ledger_link(&policy->ledger);
     list_each (link, &policy->quota_followers) {
-        const struct charge *charge = CONTAINER_OF(link, struct charge, quota_link);
-        memory_quota_vector quotas = quotas_on_memory(charge->claimant, charge->in_partition, &arena);
-        arena_push(&arena, &followers, (struct follower){ charge, quotas });
+        const struct running_job *running = CONTAINER_OF(link, struct running_job, quota_link);
+        memory_quota_vector quotas = quotas_on_memory(running->claimant, running->in_partition, &arena);
+        arena_push(&arena, &followers, (struct follower){ running, quotas });
         vector_each (quota, &quotas) {
-            if (excess_mb(quota, charge))
-                note_largest(charge, quota, &largest);
+            if (excess_mb(quota, running))
+                note_largest(running, quota, &largest);
         }
     }
     vector_each (follower, &followers)
-        revise_caps(core, follower->charge, &follower->quotas, &largest);
+        revise_caps(core, follower->running, &follower->quotas, &largest);
     map_free(&largest, NULL);
     policy->caps_due_ms.set = false;
     policy->caps_revised_ms = core->now_ms;
     policy->caps_pause_ms = MAX((int64_t)followers.count / JOBS_PER_PAUSE_MS, MIN_REVISION_PAUSE_MS);
 }
 
-static void set_measured(struct core *core, struct holding *holding, uint64_t bytes)
+static void set_measured(struct core *core, struct node_use *use, uint64_t bytes)
 {
-    struct charge *charge = holding->charge;
-    uint64_t mb = number_divide_up(MIN(bytes, holding->host->hardware->memory_bytes), MIB);
-    uint64_t before_mb = holding->measured_bytes / MIB;
+    struct running_job *running = use->running;
+    uint64_t mb = number_divide_up(MIN(bytes, use->host->hardware->memory_bytes), MIB);
+    uint64_t before_mb = use->measured_bytes / MIB;
     if (mb == before_mb)
         return;
-    holding_set_measured(holding, mb * MIB);
-    if (counts_for_quotas(holding))
-        charges_set_measured(charge, charge->measured_mb - before_mb + mb);
+    node_use_set_measured(use, mb * MIB);
+    if (counts_for_quotas(use))
+        charges_set_measured(running, running->measured_mb - before_mb + mb);
     core->plan_due |= mb < before_mb;
-    if (charge->follows_quota)
+    if (running->follows_quota)
         unreserved_revise_soon(core);
 }
 
@@ -188,16 +189,16 @@ void core_note_memory_use(struct core *core, int64_t now_ms, const char *node,
         return;
     core_begin(core, now_ms);
     struct map by_job = { 0 };
-    vector_each (use, &report->jobs) {
-        const struct live_job *job = jobs_find(core, use->job);
-        if (job && job->record.attempt == use->attempt)
-            map_put_id(&by_job, use->job, use);
+    vector_each (reported, &report->jobs) {
+        const struct live_job *job = jobs_find(core, reported->job);
+        if (job && job->record.attempt == reported->attempt)
+            map_put_id(&by_job, reported->job, reported);
     }
-    list_each (link, &host->holdings) {
-        struct holding *holding = CONTAINER_OF(link, struct holding, link);
-        const struct memory_use *use = map_get_id(&by_job, holding->job);
-        if (reserves_none(holding))
-            set_measured(core, holding, use ? use->bytes : 0);
+    list_each (link, &host->node_uses) {
+        struct node_use *use = CONTAINER_OF(link, struct node_use, link);
+        const struct memory_use *reported = map_get_id(&by_job, use->job);
+        if (reserves_none(use))
+            set_measured(core, use, reported ? reported->bytes : 0);
     }
     map_free(&by_job, NULL);
 }

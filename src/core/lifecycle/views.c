@@ -123,9 +123,9 @@ static struct node view_of(const struct core *core, const struct host *host, str
         const struct gres *gres = &view.hardware.gres.items[i];
         arena_push(arena, &view.used_gres, (struct gres){ gres->name, gres->type, host->used_gres[i] });
     }
-    list_each (link, &host->holdings)
+    list_each (link, &host->node_uses)
         view.completing |=
-            jobs_find(core, CONTAINER_OF(link, struct holding, link)->job)->record.state == JOB_COMPLETING;
+            jobs_find(core, CONTAINER_OF(link, struct node_use, link)->job)->record.state == JOB_COMPLETING;
     vector_each (reserved, &core->inventory.reservations) {
         if (host_set_has(reserved->hosts, host) && reservation_is_active(reserved->record, core->now_ms)) {
             view.reserved = true;

@@ -1,9 +1,9 @@
 #include "core/planner/demand.h"
 
 #include "base/duration.h"
-#include "core/planner/misfit.h"
 #include "core/planner/placement.h"
 #include "core/planner/selection.h"
+#include "core/planner/unsatisfiable.h"
 
 #include <string.h>
 
@@ -107,8 +107,8 @@ static bool check_fit(struct arena *arena, struct demand *demand, struct error *
     /* A demand serves every user, so nodes that users have joined size it only if nothing else can. */
     const struct window anybody = { UINT32_MAX, .timeless = true, .work = &(uint64_t){ 0 } };
     if ((demand->inventory->has_owners &&
-         placement_find(arena, &narrow, ROOM_CONFIGURED, &anybody, &placement)) ||
-        placement_find(arena, &narrow, ROOM_CONFIGURED, NULL, &placement)) {
+         placement_find(arena, &narrow, CAPACITY_CONFIGURED, &anybody, &placement)) ||
+        placement_find(arena, &narrow, CAPACITY_CONFIGURED, NULL, &placement)) {
         demand->node_count =
             demand->wanted_nodes > demand->min_nodes ? demand->min_nodes : (uint32_t)placement.count;
         demand->total = placement_total(&placement);
@@ -120,7 +120,7 @@ static bool check_fit(struct arena *arena, struct demand *demand, struct error *
         if (!host_is_sized(*host))
             return true;
     }
-    return misfit_explain(demand, err);
+    return unsatisfiable_explain(demand, err);
 }
 
 bool demand_work_out(struct arena *arena, struct inventory *inventory, const struct shape *shape,
@@ -138,7 +138,7 @@ bool demand_work_out(struct arena *arena, struct inventory *inventory, const str
     struct node_lists lists;
     settle_defaults(demand);
     settle_tasks(demand);
-    return misfit_check_names(inventory, demand->asked, err) &&
+    return unsatisfiable_check_names(inventory, demand->asked, err) &&
            selection_read_lists(arena, inventory, demand->asked, &lists, err) &&
            settle_time(shape, demand, err) && settle_node_counts(demand, lists.listed_count, err) &&
            selection_settle(arena, inventory, &lists, demand, err) && check_fit(arena, demand, err);

@@ -36,8 +36,8 @@ struct demand {
     host_vector required;
     /* Its other nodes all come from one of these, tried in order. */
     VECTOR(const host_set *) choices;
-    uint32_t node_count; /* How many it would get on an idle cluster. */
-    struct need total;   /* What it would get on them together. */
+    uint32_t node_count;  /* How many it would get on an idle cluster. */
+    struct amounts total; /* What it would get on them together. */
 };
 
 /* Refuses, with the numbers, what the partition could never run. The demand borrows from the shape and

@@ -1,12 +1,12 @@
-/* Expected starts: the first jobs in line are played out on a chart on which jobs last as long as predicted.
- * It is drawn only when somebody asks. */
+/* Expected starts: the first jobs in line are played out on a timeline on which jobs last as long as
+ * predicted. It is drawn only when somebody asks. */
 #include "core/planner/parts.h"
 
 #include "core/policy/prediction.h"
 
 enum {
     MOST_WORK = 50000,
-    MOST_HOLDINGS = 20000, /* Beyond this, only bookings give dates. */
+    MOST_NODE_USES = 20000, /* Beyond this, only backfill slots give dates. */
     MOST_QUEUES = 20000,
     FRESH_MS = 1000,
     LONGEST_REST_MS = 10 * 1000,
@@ -37,59 +37,60 @@ static void add_cursor(struct arena *arena, struct heap *cursors, struct cursor 
         heap_place(cursors, &((struct cursor *)arena_copy(arena, &cursor, sizeof cursor))->link);
 }
 
-static void chart_running_jobs(struct planner *planner, int64_t now_ms)
+static void mark_running_jobs(struct planner *planner, int64_t now_ms)
 {
-    licenses_clear(planner, CHART_FORECAST);
+    licenses_clear(planner, TIMELINE_FORECAST);
     vector_each (host, &planner->inventory->places)
-        host_clear_chart(*host, CHART_FORECAST);
-    list_each (link, &planner->charges) {
-        const struct charge *charge = CONTAINER_OF(link, struct charge, link);
-        int64_t start_ms = now_ms - job_elapsed_ms(charge->job, now_ms);
-        int64_t end_ms = prediction_end_ms(start_ms, charge->predicted_s, charge->until_ms, now_ms);
-        licenses_change(planner, CHART_FORECAST, &charge->queue->mould->shape->resources.licenses,
+        host_clear_timeline(*host, TIMELINE_FORECAST);
+    list_each (link, &planner->running_jobs) {
+        const struct running_job *running = CONTAINER_OF(link, struct running_job, link);
+        int64_t start_ms = now_ms - job_elapsed_ms(running->job, now_ms);
+        int64_t end_ms = prediction_end_ms(start_ms, running->predicted_s, running->until_ms, now_ms);
+        licenses_change(planner, TIMELINE_FORECAST, &running->queue->class->shape->resources.licenses,
                         (struct span){ 0, end_ms }, true);
-        for (size_t i = 0; i < charge->job->run->node_allocs.count; i++) {
-            if (charge->holdings[i].host)
-                holding_chart(&charge->holdings[i], CHART_FORECAST, end_ms, true);
+        for (size_t i = 0; i < running->job->run->node_allocs.count; i++) {
+            if (running->node_uses[i].host)
+                node_use_mark_timeline(&running->node_uses[i], TIMELINE_FORECAST, end_ms, true);
         }
     }
-    planner->work += planner->inventory->places.count + 4 * planner->holding_count;
+    planner->work += planner->inventory->places.count + 4 * planner->node_use_count;
 }
 
 struct maybe forecast_head_ms(struct planner *planner, struct queue *queue)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    struct booking booking = { 0 };
-    if (planner->holding_count > MOST_HOLDINGS)
+    struct backfill_slot slot = { 0 };
+    if (planner->node_use_count > MOST_NODE_USES)
         return (struct maybe){ 0 };
-    if (planner->forecast.charted_epoch != planner->epoch)
-        chart_running_jobs(planner, planner->now_ms);
-    planner->forecast.charted_epoch = planner->epoch;
-    bool found = booking_find(planner, queue, CHART_FORECAST, planner->now_ms, &scratch, &booking,
-                              &(struct proposal){ 0 });
-    return (struct maybe){ found, booking.span.from_ms };
+    if (planner->forecast.marked_epoch != planner->epoch)
+        mark_running_jobs(planner, planner->now_ms);
+    planner->forecast.marked_epoch = planner->epoch;
+    bool found = backfill_slot_find(planner, queue, TIMELINE_FORECAST, planner->now_ms, &scratch, &slot,
+                                    &(struct proposal){ 0 });
+    return (struct maybe){ found, slot.span.from_ms };
 }
 
-/* Charts the queue's next job, and gives its start. */
+/* Timelines the queue's next job, and gives its start. */
 static struct maybe play(struct planner *planner, struct queue *queue, int64_t from_ms)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    struct booking booking;
+    struct backfill_slot slot;
     struct proposal proposal;
-    struct lane *lane = queue->mould->lane;
+    struct partition_queues *partition_queues = queue->class->partition_queues;
     const struct demand *demand = planner_demand(planner, queue);
     planner->work += UINT64_C(8) * QUEUE_WORK;
     bool is_kept_back = demand && demand->time_limit_s >= DURATION_UNLIMITED &&
-                        lane->stuck_forecast == planner->forecast.number;
+                        partition_queues->stuck_forecast == planner->forecast.number;
     if (is_kept_back ||
-        !booking_find(planner, queue, CHART_FORECAST, from_ms, &scratch, &booking, &proposal)) {
-        lane->stuck_forecast = queue->booking ? planner->forecast.number : lane->stuck_forecast;
+        !backfill_slot_find(planner, queue, TIMELINE_FORECAST, from_ms, &scratch, &slot, &proposal)) {
+        partition_queues->stuck_forecast =
+            queue->slot ? planner->forecast.number : partition_queues->stuck_forecast;
         return (struct maybe){ 0 };
     }
     int64_t lasts_s = maybe_or(planner_prediction_s(planner, queue), proposal.demand->time_limit_s);
-    booking.span = span_of(booking.span.from_ms, MAX(lasts_s, 1));
-    booking_chart(planner, &booking, CHART_FORECAST, true);
-    return maybe_of(booking.span.from_ms);
+    slot.span = span_of(slot.span.from_ms, MAX(lasts_s, 1));
+    backfill_slot_mark_timeline(planner, &slot, TIMELINE_FORECAST, true);
+    return maybe_of(slot.span.from_ms);
 }
 
 /* False once the queue's later jobs cannot be dated. */
@@ -114,8 +115,8 @@ static void draw(struct planner *planner, int64_t now_ms)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct heap cursors = { .comes_before = cursor_comes_before };
-    chart_running_jobs(planner, now_ms);
-    planner->forecast.charted_epoch = 0;
+    mark_running_jobs(planner, now_ms);
+    planner->forecast.marked_epoch = 0;
     map_each (entry, &planner->queues) {
         struct cursor first = { .queue = entry->value,
                                 .last_start_ms = arena_copy(&scratch, &now_ms, sizeof now_ms) };
@@ -138,18 +139,18 @@ static void refresh(struct planner *planner, int64_t now_ms)
 {
     struct forecast *forecast = &planner->forecast;
     bool is_fresh =
-        forecast->version == planner->version && llabs(now_ms - forecast->pace.began_ms) < FRESH_MS;
-    if (is_fresh || !pace_allows(&forecast->pace, now_ms, LONGEST_REST_MS))
+        forecast->version == planner->version && llabs(now_ms - forecast->rate_limit.began_ms) < FRESH_MS;
+    if (is_fresh || !rate_limit_allows(&forecast->rate_limit, now_ms, LONGEST_REST_MS))
         return;
     uint64_t work_before = planner->work;
     map_free(&forecast->starts, NULL);
     arena_free(&forecast->arena);
     forecast->number++;
     inventory_lay_out(planner->inventory);
-    if (planner->holding_count <= MOST_HOLDINGS && planner->queues.count <= MOST_QUEUES)
+    if (planner->node_use_count <= MOST_NODE_USES && planner->queues.count <= MOST_QUEUES)
         draw(planner, now_ms);
     forecast->version = planner->version;
-    forecast->pace = (struct pace){ now_ms, planner->work - work_before };
+    forecast->rate_limit = (struct rate_limit){ now_ms, planner->work - work_before };
 }
 
 struct maybe planner_expected_start_ms(struct planner *planner, const struct queue_entry *entry,
@@ -161,6 +162,6 @@ struct maybe planner_expected_start_ms(struct planner *planner, const struct que
     if (start_ms)
         return maybe_of(MAX(*start_ms, now_ms));
     const struct queue *queue = entry->queue;
-    return (struct maybe){ queue->booking && queue->booked_ms && queue_head(queue) == entry,
+    return (struct maybe){ queue->slot && queue->booked_ms && queue_head(queue) == entry,
                            MAX(queue->booked_ms, now_ms) };
 }

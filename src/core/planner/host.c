@@ -54,10 +54,10 @@ static size_t entry_of(const struct host *host, const struct gres *gres)
     return i;
 }
 
-void host_chart(struct host *host, enum chart chart, const struct node_alloc *alloc, struct span span,
-                bool taken)
+void host_mark_timeline(struct host *host, enum timeline_kind kind, const struct node_alloc *alloc,
+                        struct span span, bool taken)
 {
-    struct timeline *tracks = host->charts[chart];
+    struct timeline *tracks = host->timelines[kind];
     timeline_change(&tracks[TRACK_CPUS], span, alloc->cpus, taken);
     timeline_change(&tracks[TRACK_MEMORY], span, alloc->memory_bytes, taken);
     vector_each (gres, &alloc->gres) {
@@ -70,18 +70,18 @@ void host_chart(struct host *host, enum chart chart, const struct node_alloc *al
     }
 }
 
-void host_clear_chart(struct host *host, enum chart chart)
+void host_clear_timeline(struct host *host, enum timeline_kind kind)
 {
     for (size_t track = 0; track < TRACK_GRES + host->hardware->gres.count; track++)
-        timeline_free(&host->charts[chart][track]);
+        timeline_free(&host->timelines[kind][track]);
 }
 
-void holding_chart(const struct holding *holding, enum chart chart, int64_t until_ms, bool taken)
+void node_use_mark_timeline(const struct node_use *use, enum timeline_kind kind, int64_t until_ms, bool taken)
 {
-    struct node_alloc alloc = *holding->alloc;
-    alloc.cpus = holding->cpus_lent && !holding->cpus_owed ? 0 : alloc.cpus;
-    alloc.memory_bytes += holding->measured_bytes;
-    host_chart(holding->host, chart, &alloc, (struct span){ 0, until_ms }, taken);
+    struct node_alloc alloc = *use->alloc;
+    alloc.cpus = use->cpus_lent && !use->cpus_owed ? 0 : alloc.cpus;
+    alloc.memory_bytes += use->measured_bytes;
+    host_mark_timeline(use->host, kind, &alloc, (struct span){ 0, until_ms }, taken);
 }
 
 void host_note_free(const struct host *host)
@@ -119,15 +119,15 @@ static void count_device(struct host *host, uint32_t device, uint64_t shards, bo
     }
 }
 
-static void count(const struct holding *holding, bool taken)
+static void count(const struct node_use *use, bool taken)
 {
-    struct host *host = holding->host;
-    const struct node_alloc *alloc = holding->alloc;
+    struct host *host = use->host;
+    const struct node_alloc *alloc = use->alloc;
     if (!host)
         return;
-    adjust(&host->used_cpus, holding->cpus_lent ? 0 : alloc->cpus, taken);
+    adjust(&host->used_cpus, use->cpus_lent ? 0 : alloc->cpus, taken);
     adjust(&host->used_memory_bytes, alloc->memory_bytes, taken);
-    adjust(&host->measured_bytes, holding->measured_bytes, taken);
+    adjust(&host->measured_bytes, use->measured_bytes, taken);
     vector_each (gres, &alloc->gres) {
         size_t entry = entry_of(host, gres);
         if (entry < host->hardware->gres.count && !gres_is_gpu(gres))
@@ -135,53 +135,53 @@ static void count(const struct holding *holding, bool taken)
     }
     vector_each (device, &alloc->gpus)
         count_device(host, *device, gres_count(&alloc->gres, SHARD, NULL), taken);
-    if (holding->cpus_owed)
+    if (use->cpus_owed)
         host->claims += taken ? 1 : -1;
-    holding_chart(holding, CHART_PLAN, holding->until_ms, taken);
+    node_use_mark_timeline(use, TIMELINE_PLAN, use->until_ms, taken);
     host_note_free(host);
 }
 
-void host_take(struct host *host, struct holding *holding)
+void host_take(struct host *host, struct node_use *use)
 {
-    holding->host = host;
+    use->host = host;
     host->takings++;
-    list_append(&host->holdings, &holding->link);
-    count(holding, true);
+    list_append(&host->node_uses, &use->link);
+    count(use, true);
 }
 
-void holding_release(struct holding *holding)
+void node_use_release(struct node_use *use)
 {
-    if (!holding->host)
+    if (!use->host)
         return;
-    count(holding, false);
-    list_remove(&holding->host->holdings, &holding->link);
-    holding->host = NULL;
+    count(use, false);
+    list_remove(&use->host->node_uses, &use->link);
+    use->host = NULL;
 }
 
-void holding_lend_cpus(struct holding *holding, bool lent)
+void node_use_lend_cpus(struct node_use *use, bool lent)
 {
-    if (lent == holding->cpus_lent)
+    if (lent == use->cpus_lent)
         return;
-    count(holding, false);
-    holding->cpus_lent = lent;
-    count(holding, true);
+    count(use, false);
+    use->cpus_lent = lent;
+    count(use, true);
 }
 
-void holding_set_measured(struct holding *holding, uint64_t bytes)
+void node_use_set_measured(struct node_use *use, uint64_t bytes)
 {
-    count(holding, false);
-    holding->measured_bytes = bytes;
-    count(holding, true);
+    count(use, false);
+    use->measured_bytes = bytes;
+    count(use, true);
 }
 
-void holding_set_term(struct holding *holding, int64_t until_ms, bool cpus_owed)
+void node_use_set_term(struct node_use *use, int64_t until_ms, bool cpus_owed)
 {
-    if (until_ms == holding->until_ms && cpus_owed == holding->cpus_owed)
+    if (until_ms == use->until_ms && cpus_owed == use->cpus_owed)
         return;
-    count(holding, false);
-    holding->until_ms = until_ms;
-    holding->cpus_owed = cpus_owed;
-    count(holding, true);
+    count(use, false);
+    use->until_ms = until_ms;
+    use->cpus_owed = cpus_owed;
+    count(use, true);
 }
 
 /* What the file declares counts; the agent's findings fill the gaps. */
@@ -236,9 +236,9 @@ static void divide_gpus(struct host *host)
 
 static void free_counts(struct host *host)
 {
-    for (enum chart chart = CHART_PLAN; host->hardware && chart <= CHART_FORECAST; chart++) {
-        host_clear_chart(host, chart);
-        free(host->charts[chart]);
+    for (enum timeline_kind kind = TIMELINE_PLAN; host->hardware && kind <= TIMELINE_FORECAST; kind++) {
+        host_clear_timeline(host, kind);
+        free(host->timelines[kind]);
     }
     free(host->used_gres);
     free(host->divisions);
@@ -250,16 +250,16 @@ static void make_counts(struct host *host)
 {
     const gres_vector *gres = &host->hardware->gres;
     uint64_t gpus = gres_count(gres, "gpu", NULL);
-    for (enum chart chart = CHART_PLAN; chart <= CHART_FORECAST; chart++)
-        host->charts[chart] = xcalloc(TRACK_GRES + gres->count, sizeof(struct timeline));
+    for (enum timeline_kind kind = TIMELINE_PLAN; kind <= TIMELINE_FORECAST; kind++)
+        host->timelines[kind] = xcalloc(TRACK_GRES + gres->count, sizeof(struct timeline));
     host->used_gres = xcalloc(gres->count, sizeof *host->used_gres);
     host->divisions = xcalloc(gres->count, sizeof *host->divisions);
     host->used_gpus = xcalloc(gpus, sizeof *host->used_gpus);
     host->used_shards = xcalloc(gpus, sizeof *host->used_shards);
     host->used_cpus = host->used_memory_bytes = host->measured_bytes = host->claims = 0;
     divide_gpus(host);
-    list_each (link, &host->holdings)
-        count(CONTAINER_OF(link, struct holding, link), true);
+    list_each (link, &host->node_uses)
+        count(CONTAINER_OF(link, struct node_use, link), true);
 }
 
 void host_recount(struct host *host)

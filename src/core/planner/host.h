@@ -12,16 +12,16 @@
 /* A set of hosts: a bit for each place in the layout's order. */
 typedef uint64_t host_set;
 
-struct need {
+struct amounts {
     uint64_t cpus, memory_bytes, gpus;
 };
 
-enum chart {
-    CHART_PLAN,     /* Jobs last until their limits. It decides what may start. */
-    CHART_FORECAST, /* Jobs last as long as predicted. It only dates starts. */
+enum timeline_kind {
+    TIMELINE_PLAN,     /* Jobs last until their limits. It decides what may start. */
+    TIMELINE_FORECAST, /* Jobs last as long as predicted. It only dates starts. */
 };
 
-/* A chart has a timeline for each of these, the last for each entry of the hardware's list. */
+/* A timeline has a timeline for each of these, the last for each entry of the hardware's list. */
 enum track {
     TRACK_CPUS,
     TRACK_MEMORY,
@@ -29,7 +29,7 @@ enum track {
 };
 
 /* One node allocation of a running job. The job owns it. */
-struct holding {
+struct node_use {
     struct list_link link;
     struct host *host; /* NULL once it is released. */
     const struct node_alloc *alloc;
@@ -38,7 +38,7 @@ struct holding {
     bool cpus_lent; /* A suspended job keeps its memory and devices, but not its CPUs. */
     bool cpus_owed; /* They are lent only to jobs that may preempt it. */
     int64_t until_ms;
-    struct charge *charge;
+    struct running_job *running;
     /* For a node allocation that reserves no memory: what it is measured to use, and what its policy lets it.
      */
     uint64_t measured_bytes;
@@ -65,7 +65,7 @@ struct host {
     size_t place;
     host_set *with_free_cpus, *with_free_gpus; /* It keeps its own bit in each up to date. */
 
-    struct list holdings;
+    struct list node_uses;
     uint64_t used_cpus, used_memory_bytes;
     uint64_t measured_bytes; /* What the jobs that reserve no memory use besides. */
     uint64_t *used_gres;     /* Entry for entry with the hardware's, like the divisions. */
@@ -73,15 +73,15 @@ struct host {
     bool *used_gpus; /* By device number, like the shards. One counts as used once a shard of it is. */
     uint64_t *used_shards;
 
-    struct timeline *charts[CHART_FORECAST + 1];
-    uint32_t
-        claims; /* Bookings and owed CPUs. Without any, nothing in the plan is fuller than the present. */
+    struct timeline *timelines[TIMELINE_FORECAST + 1];
+    uint32_t claims; /* Backfill slots and owed CPUs. Without any, nothing in the plan is fuller than the
+                        present. */
     /* What jobs with no limit must leave free in this round, for one that waits behind other such jobs. */
     struct kept_back {
         uint64_t round;
         int64_t
             from_ms; /* When that one is expected to start. Jobs that are expected to end by then may pass. */
-        struct need need;
+        struct amounts amounts;
         bool other_gres;
     } kept;
 };
@@ -112,19 +112,20 @@ int64_t host_end_ms(const struct host *host);
 
 /* Follows the configuration and the stored record. True if the hardware has changed. */
 bool host_follow_hardware(struct host *host);
-/* Works out its use and its plan from its holdings alone, which drops its bookings. */
+/* Works out its use and its plan from its node uses alone, which drops its backfill slots. */
 void host_recount(struct host *host);
 void host_note_free(const struct host *host);
 void host_free(struct host *host);
 
-void host_chart(struct host *host, enum chart chart, const struct node_alloc *alloc, struct span span,
-                bool taken);
-void host_clear_chart(struct host *host, enum chart chart);
+void host_mark_timeline(struct host *host, enum timeline_kind kind, const struct node_alloc *alloc,
+                        struct span span, bool taken);
+void host_clear_timeline(struct host *host, enum timeline_kind kind);
 
-void host_take(struct host *host, struct holding *holding);
-void holding_release(struct holding *holding); /* Accepts one that is released. */
-void holding_lend_cpus(struct holding *holding, bool lent);
-void holding_set_measured(struct holding *holding, uint64_t bytes);
-void holding_set_term(struct holding *holding, int64_t until_ms, bool cpus_owed);
-/* Charts it as lasting until then. */
-void holding_chart(const struct holding *holding, enum chart chart, int64_t until_ms, bool taken);
+void host_take(struct host *host, struct node_use *use);
+void node_use_release(struct node_use *use); /* Accepts one that is released. */
+void node_use_lend_cpus(struct node_use *use, bool lent);
+void node_use_set_measured(struct node_use *use, uint64_t bytes);
+void node_use_set_term(struct node_use *use, int64_t until_ms, bool cpus_owed);
+/* Timelines it as lasting until then. */
+void node_use_mark_timeline(const struct node_use *use, enum timeline_kind kind, int64_t until_ms,
+                            bool taken);

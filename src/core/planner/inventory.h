@@ -10,7 +10,7 @@ struct live_partition {
     struct partition settings;
     host_vector members; /* In the order in which they are filled. */
     const host_set *set;
-    struct need total; /* Without the nodes that users have joined. */
+    struct amounts total; /* Without the nodes that users have joined. */
 };
 
 struct reserved {
@@ -34,7 +34,8 @@ struct inventory {
     host_set *with_free_cpus, *with_free_gpus, *trusted;
     bool has_owners;
     struct map interned, selections;
-    uint64_t generation; /* Whatever was worked out from an earlier layout is void, and so are bookings. */
+    uint64_t
+        generation; /* Whatever was worked out from an earlier layout is void, and so are backfill slots. */
     bool stale;
 };
 

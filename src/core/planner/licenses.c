@@ -1,13 +1,13 @@
-/* Licences belong to no node, so each has a timeline of its own on each chart. */
+/* Licences belong to no node, so each has a timeline of its own on each timeline. */
 #include "core/planner/parts.h"
 
-void licenses_change(struct planner *planner, enum chart chart, const gres_vector *licenses, struct span span,
-                     bool taken)
+void licenses_change(struct planner *planner, enum timeline_kind kind, const gres_vector *licenses,
+                     struct span span, bool taken)
 {
     vector_each (license, licenses) {
-        struct timeline *timeline = map_get_text(&planner->licenses[chart], license->name);
+        struct timeline *timeline = map_get_text(&planner->licenses[kind], license->name);
         if (!timeline)
-            map_put_text(&planner->licenses[chart], license->name, timeline = xcalloc(1, sizeof *timeline));
+            map_put_text(&planner->licenses[kind], license->name, timeline = xcalloc(1, sizeof *timeline));
         timeline_change(timeline, span, license->count, taken);
     }
 }
@@ -18,9 +18,9 @@ static void free_timeline(void *timeline)
     free(timeline);
 }
 
-void licenses_clear(struct planner *planner, enum chart chart)
+void licenses_clear(struct planner *planner, enum timeline_kind kind)
 {
-    map_free(&planner->licenses[chart], free_timeline);
+    map_free(&planner->licenses[kind], free_timeline);
 }
 
 static bool fit_beside(const struct planner *planner, const gres_vector *licenses, const char *name,
@@ -40,11 +40,11 @@ bool licenses_free_now(const struct planner *planner, const gres_vector *license
     return true;
 }
 
-bool licenses_suffice(const struct planner *planner, enum chart chart, const gres_vector *licenses,
+bool licenses_suffice(const struct planner *planner, enum timeline_kind kind, const gres_vector *licenses,
                       struct span span)
 {
     vector_each (license, licenses) {
-        const struct timeline *timeline = map_get_text(&planner->licenses[chart], license->name);
+        const struct timeline *timeline = map_get_text(&planner->licenses[kind], license->name);
         if (timeline && !fit_beside(planner, licenses, license->name, timeline_peak(timeline, span)))
             return false;
     }

@@ -8,15 +8,15 @@
 #define QUEUE_WORK 8
 
 /* Spaces out something that is done again and again, so that it takes a small part of the time. */
-struct pace {
+struct rate_limit {
     int64_t began_ms;
     uint64_t work; /* Since then. */
 };
 
 /* A shape, and what it comes to in each of its partitions. All users' queues of that shape share it. */
-struct mould {
+struct shape_class {
     struct shape *shape; /* A clone. */
-    struct lane *lane;
+    struct partition_queues *partition_queues;
     size_t users;
     uint64_t generation; /* Of the layout that the demands were worked out from. */
     VECTOR(struct demand) demands;
@@ -29,38 +29,38 @@ struct mould {
         enum job_reason reason;
         uint32_t uid;
         uint64_t epoch;
-        struct pace pace;
+        struct rate_limit rate_limit;
     } diagnosis;
 };
 
 /* The queues that name the same partitions. */
-struct lane {
+struct partition_queues {
     struct list_link link;
     char *key;
     size_t users;
-    struct heap lines; /* Those with a queue that is awake. */
+    struct heap by_user; /* Those with a queue that is awake. */
 
     uint64_t generation;
     VECTOR(const struct live_partition *) partitions; /* Those that start jobs. */
     uint32_t tier;
 
     /* Sleepers, roughly in order. The first few wake with every round, and the rest with a full pass. */
-    struct bed {
+    struct blocked_list {
         struct list queues;
         size_t count;
     } front, back;
     size_t to_wake; /* Of those at the back, for the full pass that is under way. */
-    uint32_t bookings;
+    uint32_t backfill_slots;
     bool barred; /* For this round: its first job waits, and there is no backfill. */
     bool full;   /* For this slice. */
     uint64_t stuck_forecast;
 };
 
-/* A claimant's queues in one lane. Fair share moves them all together. */
-struct line {
+/* A claimant's queues in one partition queue set. Fair share moves them all together. */
+struct user_queues {
     struct heap_link link;
     struct planner *planner;
-    struct lane *lane;
+    struct partition_queues *partition_queues;
     struct claimant *claimant;
     size_t users;
     struct heap queues; /* Those that are awake and have queue entries. */
@@ -76,25 +76,25 @@ struct line {
 
 struct queue {
     struct heap_link link;
-    struct mould *mould;
-    struct line *line;
+    struct shape_class *class;
+    struct user_queues *user_queues;
     size_t users;
     struct heap entries;
     int64_t key_ms, size_delay_ms;
     uint64_t lessons; /* One more than the claimant's, when the delay was worked out. */
 
-    struct bed *bed; /* NULL while it is awake. */
-    struct list_link bed_link;
+    struct blocked_list *blocked; /* NULL while it is awake. */
+    struct list_link blocked_list_link;
     bool roused; /* It is tried for news of its own, rather than with a round. */
     uint64_t failed_round, preempted_round;
     int64_t preempted_ms;       /* When victims were last told to make way for its head, or 0. */
-    struct booking *booking;    /* In this round. */
+    struct backfill_slot *slot; /* In this round. */
     struct maybe kept_since_ms; /* When its head first waited behind jobs with no limit. */
     int64_t booked_ms;          /* In the latest round in which it booked, or 0. */
 };
 
 /* What a job would take from some moment on. */
-struct booking {
+struct backfill_slot {
     struct queue *queue;
     struct span span;
     bool has_licenses;
@@ -108,12 +108,12 @@ struct booking {
 struct planner {
     struct inventory *inventory;
     struct ledger *ledger;
-    struct map moulds, lines, queues, lanes_by_key;
-    struct list lanes;
-    struct list charges;
-    size_t holding_count;
-    VECTOR(struct charge *) suspended;       /* To make way. */
-    struct map licenses[CHART_FORECAST + 1]; /* From a name to a timeline. */
+    struct map classes, by_user, queues, queue_sets_by_key;
+    struct list queue_sets;
+    struct list running_jobs;
+    size_t node_use_count;
+    VECTOR(struct running_job *) suspended;     /* To make way. */
+    struct map licenses[TIMELINE_FORECAST + 1]; /* From a name to a timeline. */
 
     int64_t now_ms;
     uint64_t work, slice_end; /* The count of work at which the slice ends. */
@@ -126,14 +126,14 @@ struct planner {
     uint64_t version; /* Of all that listings show. */
     uint64_t round, full_pass, generation;
     bool round_due, full_pass_due;
-    struct pace round_pace, full_pass_pace;
-    VECTOR(struct booking *) bookings;
+    struct rate_limit round_rate_limit, full_pass_rate_limit;
+    VECTOR(struct backfill_slot *) backfill_slots;
     struct arena round_arena;
 
     struct forecast {
         uint64_t number, version;
-        uint64_t charted_epoch; /* The chart has just the running jobs of then. */
-        struct pace pace;
+        uint64_t marked_epoch; /* The timeline has just the running jobs of then. */
+        struct rate_limit rate_limit;
         struct map starts; /* From a family and a task to a moment. */
         struct arena arena;
     } forecast;
@@ -142,66 +142,68 @@ struct planner {
 /* planner.c */
 
 /* Whether it may be done again, which is no later than `longest_ms` after it last began. */
-bool pace_allows(const struct pace *pace, int64_t now_ms, int64_t longest_ms);
+bool rate_limit_allows(const struct rate_limit *rate_limit, int64_t now_ms, int64_t longest_ms);
 
 /* queues.c */
 
 struct queue_entry *queue_head(const struct queue *queue); /* Or NULL. */
 void queue_refresh(struct planner *planner, struct queue *queue);
-void queue_sleep(struct queue *queue, struct bed *bed);
+void queue_sleep(struct queue *queue, struct blocked_list *blocked);
 void queue_wake(struct queue *queue);
 /* Has a sleeping queue tried in the next slice. */
 void queue_rouse(struct queue *queue);
 int64_t queue_size_delay_ms(struct queue *queue);
-void line_follow_policy(struct line *line);
-bool line_comes_before(const struct heap_link *a, const struct heap_link *b);
-void lane_refresh(struct planner *planner, struct lane *lane);
+void user_queues_follow_policy(struct user_queues *user_queues);
+bool user_queues_comes_before(const struct heap_link *a, const struct heap_link *b);
+void partition_queues_refresh(struct planner *planner, struct partition_queues *partition_queues);
 bool partition_starts_jobs(const struct live_partition *partition);
 
-/* attempts.c: whether one job could start. */
+/* try_start.c: whether one job could start. */
 
 /* How long a job with no limit is likely to take at most. Unlimited for the rest, and where nothing is known.
  */
-int64_t attempt_likely_s(const struct queue *queue);
-struct window attempt_window(struct planner *planner, const struct queue *queue, struct span span);
+int64_t try_start_likely_s(const struct queue *queue);
+struct window try_start_window(struct planner *planner, const struct queue *queue, struct span span);
 /* REASON_NONE if its partition starts jobs and its reservation is there for it. */
-enum job_reason attempt_gate(const struct queue *queue, const struct demand *demand, int64_t now_ms);
+enum job_reason try_start_obstacle(const struct queue *queue, const struct demand *demand, int64_t now_ms);
 /* Appends the quotas that so many more jobs of that size would exceed. */
-void attempt_quotas(struct planner *planner, const struct queue *queue, const struct demand *demand,
-                    struct bulk bulk, uint64_t jobs, int64_t now_ms, struct arena *arena,
-                    breach_vector *breaches);
+void try_start_quotas(struct planner *planner, const struct queue *queue, const struct demand *demand,
+                      struct bulk bulk, uint64_t jobs, int64_t now_ms, struct arena *arena,
+                      breach_vector *breaches);
 /* Whether nothing but a lack of room could keep the job from starting. */
-bool attempt_is_open(struct planner *planner, const struct queue *queue, const struct demand *demand,
-                     int64_t now_ms);
+bool try_start_is_open(struct planner *planner, const struct queue *queue, const struct demand *demand,
+                       int64_t now_ms);
 
-enum attempt {
-    ATTEMPT_BARRED, /* By a quota, a closed partition or its reservation. */
-    ATTEMPT_NO_ROOM,
-    ATTEMPT_PLACED,
+enum try_result {
+    TRY_BARRED, /* By a quota, a closed partition or its reservation. */
+    TRY_NO_CAPACITY,
+    TRY_PLACED,
 };
 
 /* With `known_full`, it does not look at the nodes. */
-enum attempt attempt_start(struct planner *planner, struct queue *queue, int64_t now_ms, bool known_full,
-                           struct arena *arena, struct proposal *proposal);
+enum try_result try_start(struct planner *planner, struct queue *queue, int64_t now_ms, bool known_full,
+                          struct arena *arena, struct proposal *proposal);
 
 /* licenses.c */
 
-void licenses_change(struct planner *planner, enum chart chart, const gres_vector *licenses, struct span span,
-                     bool taken);
-void licenses_clear(struct planner *planner, enum chart chart);
+void licenses_change(struct planner *planner, enum timeline_kind kind, const gres_vector *licenses,
+                     struct span span, bool taken);
+void licenses_clear(struct planner *planner, enum timeline_kind kind);
 bool licenses_free_now(const struct planner *planner, const gres_vector *licenses);
-bool licenses_suffice(const struct planner *planner, enum chart chart, const gres_vector *licenses,
+bool licenses_suffice(const struct planner *planner, enum timeline_kind kind, const gres_vector *licenses,
                       struct span span);
 
-/* bookings.c */
+/* backfill.c */
 
-/* The earliest start from `from_ms` on that the chart has room for. False if none can be foreseen. */
-bool booking_find(struct planner *planner, struct queue *queue, enum chart chart, int64_t from_ms,
-                  struct arena *arena, struct booking *booking, struct proposal *proposal);
-void booking_chart(struct planner *planner, const struct booking *booking, enum chart chart, bool taken);
+/* The earliest start from `from_ms` on that the timeline has room for. False if none can be foreseen. */
+bool backfill_slot_find(struct planner *planner, struct queue *queue, enum timeline_kind kind,
+                        int64_t from_ms, struct arena *arena, struct backfill_slot *slot,
+                        struct proposal *proposal);
+void backfill_slot_mark_timeline(struct planner *planner, const struct backfill_slot *slot,
+                                 enum timeline_kind kind, bool taken);
 /* Protects the head's earliest start for this round. False if the nodes that are up could never run it. */
-bool bookings_make(struct planner *planner, struct queue *queue);
-void bookings_drop(struct planner *planner);
+bool backfill_slots_make(struct planner *planner, struct queue *queue);
+void backfill_slots_drop(struct planner *planner);
 
 /* forecast.c */
 
@@ -211,7 +213,7 @@ struct maybe forecast_head_ms(struct planner *planner, struct queue *queue);
 /* victims.c */
 
 bool victims_possible(const struct planner *planner);
-/* Like attempt_start, on the CPUs of suspended jobs that the queue's jobs may preempt. */
+/* Like try_start, on the CPUs of suspended jobs that the queue's jobs may preempt. */
 bool victims_lend(struct planner *planner, struct queue *queue, struct arena *arena,
                   struct proposal *proposal);
 /* The running jobs that lose least by making way for up to `jobs` of the queue's. Empty if there are none, or

@@ -9,9 +9,9 @@ enum {
     OFFERS_ENOUGH = 256
 };
 
-struct need placement_room(const struct demand *demand, const struct host *host, enum room room)
+struct amounts placement_capacity(const struct demand *demand, const struct host *host, enum room room)
 {
-    return room_for(demand, host, room, NULL);
+    return capacity_for(demand, host, room, NULL);
 }
 
 uint64_t placement_starting_memory(const struct demand *demand, const struct host *host)
@@ -21,45 +21,49 @@ uint64_t placement_starting_memory(const struct demand *demand, const struct hos
 }
 
 /* What that many tasks and loose GPUs come to on a host. */
-static struct need need_of(const struct demand *demand, const struct host *host, uint64_t tasks,
-                           uint64_t loose_gpus)
+static struct amounts amounts_of(const struct demand *demand, const struct host *host, uint64_t tasks,
+                                 uint64_t loose_gpus)
 {
     const struct resources *asked = demand->asked;
     const struct partition *partition = &demand->partition->settings;
-    struct need need = { .gpus = MAX(MAX(loose_gpus, asked->gpus_per_node), tasks * asked->gpus_per_task) };
+    struct amounts amounts = { .gpus =
+                                   MAX(MAX(loose_gpus, asked->gpus_per_node), tasks * asked->gpus_per_task) };
     if (asked->tasks_per_gpu)
-        need.gpus = MAX(need.gpus, number_divide_up(tasks, asked->tasks_per_gpu));
-    need.cpus = (asked->overcommit ? 1 : tasks) * MAX(asked->cpus_per_task, 1);
-    need.cpus =
-        MAX(MAX(need.cpus, asked->min_cpus_per_node), number_multiply(need.gpus, demand->cpus_per_gpu));
+        amounts.gpus = MAX(amounts.gpus, number_divide_up(tasks, asked->tasks_per_gpu));
+    amounts.cpus = (asked->overcommit ? 1 : tasks) * MAX(asked->cpus_per_task, 1);
+    amounts.cpus =
+        MAX(MAX(amounts.cpus, asked->min_cpus_per_node), number_multiply(amounts.gpus, demand->cpus_per_gpu));
 
-    struct need whole = host ? placement_room(demand, host, ROOM_CONFIGURED) : (struct need){ 0 };
-    need.memory_bytes = memory_request_bytes(demand->memory, need.cpus, need.gpus, whole.memory_bytes);
+    struct amounts whole =
+        host ? placement_capacity(demand, host, CAPACITY_CONFIGURED) : (struct amounts){ 0 };
+    amounts.memory_bytes =
+        memory_request_bytes(demand->memory, amounts.cpus, amounts.gpus, whole.memory_bytes);
     /* A default, unlike a request, is cut to what the node has. */
     if (host && asked->memory.basis == MEMORY_NONE)
-        need.memory_bytes = MIN(need.memory_bytes, whole.memory_bytes);
+        amounts.memory_bytes = MIN(amounts.memory_bytes, whole.memory_bytes);
     /* As in Slurm, memory beyond the limit for each CPU is paid for in CPUs. */
     if (maybe_or(partition->max_memory_per_cpu_bytes, 0) > 0)
-        need.cpus =
-            MAX(need.cpus, number_divide_up(need.memory_bytes, partition->max_memory_per_cpu_bytes.value));
-    return need;
+        amounts.cpus = MAX(amounts.cpus,
+                           number_divide_up(amounts.memory_bytes, partition->max_memory_per_cpu_bytes.value));
+    return amounts;
 }
 
-static bool within(struct need need, struct need room)
+static bool within(struct amounts amounts, struct amounts room)
 {
-    return need.cpus <= room.cpus && need.memory_bytes <= room.memory_bytes && need.gpus <= room.gpus;
+    return amounts.cpus <= room.cpus && amounts.memory_bytes <= room.memory_bytes &&
+           amounts.gpus <= room.gpus;
 }
 
-struct need placement_even_need(const struct demand *demand, const struct host *host, uint32_t nodes)
+struct amounts placement_even_amounts(const struct demand *demand, const struct host *host, uint32_t nodes)
 {
     uint64_t tasks = demand->tasks ? number_divide_up(demand->tasks, nodes) : demand->least_node_tasks;
-    return need_of(demand, host, tasks, number_divide_up(demand->loose_gpus, nodes));
+    return amounts_of(demand, host, tasks, number_divide_up(demand->loose_gpus, nodes));
 }
 
 /* A host that could take part, and the most that it could take. */
 struct offer {
     struct host *host;
-    struct need room;
+    struct amounts room;
     uint32_t tasks, gpus;
     size_t rank;
     bool is_cramped; /* The job reserves no memory, and would find little here. */
@@ -71,7 +75,7 @@ typedef VECTOR(struct offer) offer_vector;
 static uint32_t most_gpus(const struct demand *demand, const struct offer *offer, uint32_t tasks)
 {
     uint32_t gpus = (uint32_t)MIN(demand->loose_gpus, offer->room.gpus);
-    while (gpus > 1 && !within(need_of(demand, offer->host, tasks, gpus), offer->room))
+    while (gpus > 1 && !within(amounts_of(demand, offer->host, tasks, gpus), offer->room))
         gpus--;
     return gpus;
 }
@@ -82,8 +86,8 @@ static bool has_starting_memory(const struct demand *demand, const struct offer 
 {
     uint64_t needed = placement_starting_memory(demand, offer->host);
     return offer->room.memory_bytes >= needed ||
-           (room == ROOM_UNCLAIMED && !offer->host->measured_bytes &&
-            placement_room(demand, offer->host, ROOM_FREE).memory_bytes >= needed);
+           (room == CAPACITY_UNCLAIMED && !offer->host->measured_bytes &&
+            placement_capacity(demand, offer->host, CAPACITY_FREE).memory_bytes >= needed);
 }
 
 /* Whether less is left than half of the memory that goes with so many of the host's CPUs. */
@@ -99,11 +103,11 @@ static bool make_offer(const struct demand *demand, struct host *host, enum room
 {
     if (window)
         ++*window->work;
-    *offer = (struct offer){ host, room_for(demand, host, room, window), 0, 0, host->place };
+    *offer = (struct offer){ host, capacity_for(demand, host, room, window), 0, 0, host->place };
     if (!offer->room.cpus)
         return false;
     uint32_t low = demand->least_node_tasks, high = demand->most_node_tasks, gpus = demand->loose_gpus > 0;
-    struct need least = need_of(demand, host, low, gpus);
+    struct amounts least = amounts_of(demand, host, low, gpus);
     if (!within(least, offer->room))
         return false;
     if (!least.memory_bytes && !has_starting_memory(demand, offer, room))
@@ -111,7 +115,7 @@ static bool make_offer(const struct demand *demand, struct host *host, enum room
     offer->is_cramped = !least.memory_bytes && is_cramped(demand, offer, least.cpus);
     while (low < high) {
         uint32_t middle = high - (high - low) / 2;
-        if (within(need_of(demand, host, middle, gpus), offer->room))
+        if (within(amounts_of(demand, host, middle, gpus), offer->room))
             low = middle;
         else
             high = middle - 1;
@@ -162,43 +166,46 @@ static bool choose(const struct demand *demand, offer_vector *offers)
 }
 
 /* Like Slurm, fills the first nodes and leaves one task for each of the rest, unless asked to spread. */
-static void deal_tasks(const struct demand *demand, const offer_vector *offers, struct seat *seats)
+static void deal_tasks(const struct demand *demand, const offer_vector *offers,
+                       struct placed_node *placed_nodes)
 {
     bool evenly =
         demand->asked->spread || demand->asked->overcommit || demand->exclusive || demand->loose_gpus;
     for (size_t i = 0; i < offers->count; i++)
-        seats[i] = (struct seat){ .host = offers->items[i].host, .tasks = demand->least_node_tasks };
+        placed_nodes[i] =
+            (struct placed_node){ .host = offers->items[i].host, .tasks = demand->least_node_tasks };
     for (uint64_t left = amount_less(demand->tasks, offers->count); left && offers->count;) {
         uint64_t turn = evenly ? MAX(left / offers->count, 1) : left;
         for (size_t i = 0; i < offers->count; i++) {
-            uint32_t dealt = (uint32_t)MIN(MIN(turn, left), offers->items[i].tasks - seats[i].tasks);
-            seats[i].tasks += dealt;
+            uint32_t dealt = (uint32_t)MIN(MIN(turn, left), offers->items[i].tasks - placed_nodes[i].tasks);
+            placed_nodes[i].tasks += dealt;
             left -= dealt;
         }
     }
 }
 
-static void widen_to_whole_node(const struct demand *demand, struct need room, struct need *need)
+static void widen_to_whole_node(const struct demand *demand, struct amounts room, struct amounts *amounts)
 {
     uint64_t for_all = memory_request_bytes(demand->memory, room.cpus, room.gpus, room.memory_bytes);
-    *need = (struct need){ room.cpus, MIN(MAX(need->memory_bytes, for_all), room.memory_bytes), room.gpus };
+    *amounts =
+        (struct amounts){ room.cpus, MIN(MAX(amounts->memory_bytes, for_all), room.memory_bytes), room.gpus };
 }
 
-static bool seat_offers(struct arena *arena, const struct demand *demand, const offer_vector *offers,
-                        struct placement *placement)
+static bool place_offers(struct arena *arena, const struct demand *demand, const offer_vector *offers,
+                         struct placement *placement)
 {
-    struct seat *seats = arena_alloc(arena, offers->count * sizeof *seats);
-    deal_tasks(demand, offers, seats);
+    struct placed_node *placed_nodes = arena_alloc(arena, offers->count * sizeof *placed_nodes);
+    deal_tasks(demand, offers, placed_nodes);
     uint64_t gpus_left = demand->loose_gpus;
     for (size_t i = 0; i < offers->count; i++) {
-        uint64_t gpus = most_gpus(demand, &offers->items[i], seats[i].tasks);
+        uint64_t gpus = most_gpus(demand, &offers->items[i], placed_nodes[i].tasks);
         gpus = MIN(gpus, amount_less(gpus_left, offers->count - 1 - i));
-        seats[i].need = need_of(demand, seats[i].host, seats[i].tasks, gpus);
+        placed_nodes[i].amounts = amounts_of(demand, placed_nodes[i].host, placed_nodes[i].tasks, gpus);
         gpus_left -= gpus;
         if (demand->exclusive)
-            widen_to_whole_node(demand, offers->items[i].room, &seats[i].need);
+            widen_to_whole_node(demand, offers->items[i].room, &placed_nodes[i].amounts);
     }
-    *placement = (struct placement){ .items = seats, .count = offers->count };
+    *placement = (struct placement){ .items = placed_nodes, .count = offers->count };
     return !gpus_left;
 }
 
@@ -212,7 +219,7 @@ static const host_set *narrow(struct arena *arena, const struct demand *demand, 
         host_set_put(one, window->only, host_set_has(hosts, window->only));
         return one;
     }
-    if (room < ROOM_FREE)
+    if (room < CAPACITY_FREE)
         return hosts;
     host_set *open = inventory_new_set(inventory, arena);
     uint64_t any_gpus = resources_gpu_count(demand->asked, 1) ? 0 : UINT64_MAX;
@@ -247,7 +254,7 @@ static bool place_among(struct arena *arena, const struct demand *demand, const 
         tasks += offer.tasks;
         gpus += offer.gpus;
     }
-    return choose(demand, &offers) && seat_offers(arena, demand, &offers, placement);
+    return choose(demand, &offers) && place_offers(arena, demand, &offers, placement);
 }
 
 bool placement_find(struct arena *arena, const struct demand *demand, enum room room,
@@ -260,55 +267,58 @@ bool placement_find(struct arena *arena, const struct demand *demand, enum room 
     return false;
 }
 
-struct need placement_total(const struct placement *placement)
+struct amounts placement_total(const struct placement *placement)
 {
-    struct need total = { 0 };
-    vector_each (seat, placement) {
-        total.cpus += seat->need.cpus;
-        total.memory_bytes += seat->need.memory_bytes;
-        total.gpus += seat->need.gpus;
+    struct amounts total = { 0 };
+    vector_each (placed, placement) {
+        total.cpus += placed->amounts.cpus;
+        total.memory_bytes += placed->amounts.memory_bytes;
+        total.gpus += placed->amounts.gpus;
     }
     return total;
 }
 
 struct node_alloc placement_alloc_in(struct arena *arena, const struct demand *demand,
-                                     const struct seat *seat, enum room room, const struct window *window)
+                                     const struct placed_node *placed, enum room room,
+                                     const struct window *window)
 {
-    struct node_alloc alloc = { .node = host_name(seat->host),
-                                .tasks = seat->tasks,
-                                .cpus = (uint32_t)seat->need.cpus,
-                                .memory_bytes = seat->need.memory_bytes };
-    struct gres gpus = { "gpu", demand->asked->gpu_type, seat->need.gpus };
-    room_pick_gres(arena, seat->host, gpus, room, window, &alloc);
+    struct node_alloc alloc = { .node = host_name(placed->host),
+                                .tasks = placed->tasks,
+                                .cpus = (uint32_t)placed->amounts.cpus,
+                                .memory_bytes = placed->amounts.memory_bytes };
+    struct gres gpus = { "gpu", demand->asked->gpu_type, placed->amounts.gpus };
+    capacity_pick_gres(arena, placed->host, gpus, room, window, &alloc);
     vector_each (gres, &demand->asked->gres)
-        room_pick_gres(arena, seat->host, *gres, room, window, &alloc);
-    alloc.price = host_price_of(seat->host, &alloc);
-    alloc.on_user_node = seat->host->stored->owner.set;
+        capacity_pick_gres(arena, placed->host, *gres, room, window, &alloc);
+    alloc.price = host_price_of(placed->host, &alloc);
+    alloc.on_user_node = placed->host->stored->owner.set;
     return alloc;
 }
 
-struct node_alloc placement_alloc(struct arena *arena, const struct demand *demand, const struct seat *seat)
+struct node_alloc placement_alloc(struct arena *arena, const struct demand *demand,
+                                  const struct placed_node *placed)
 {
-    return placement_alloc_in(arena, demand, seat, ROOM_FREE, NULL);
+    return placement_alloc_in(arena, demand, placed, CAPACITY_FREE, NULL);
 }
 
 static void keep_back_on(const struct demand *demand, struct host *host, const struct window *window,
                          int64_t from_ms)
 {
     struct offer offer;
-    if (!make_offer(demand, host, ROOM_USABLE, window, &offer))
+    if (!make_offer(demand, host, CAPACITY_USABLE, window, &offer))
         return;
-    struct need need = demand->exclusive ? offer.room : placement_even_need(demand, host, demand->node_count);
+    struct amounts amounts =
+        demand->exclusive ? offer.room : placement_even_amounts(demand, host, demand->node_count);
     /* Nodes may be unequal, and then the larger ones have to take more than an even part. */
     if (demand->node_count > 1 && demand->tasks > demand->node_count)
-        need = need_of(demand, host, offer.tasks, need.gpus);
+        amounts = amounts_of(demand, host, offer.tasks, amounts.gpus);
     struct kept_back *kept = &host->kept;
     if (kept->round != window->round)
         *kept = (struct kept_back){ window->round, from_ms };
     kept->from_ms = MIN(kept->from_ms, from_ms);
-    kept->need.cpus = MAX(kept->need.cpus, demand->exclusive ? host->hardware->cpus : need.cpus);
-    kept->need.memory_bytes = MAX(kept->need.memory_bytes, need.memory_bytes);
-    kept->need.gpus = MAX(kept->need.gpus, need.gpus);
+    kept->amounts.cpus = MAX(kept->amounts.cpus, demand->exclusive ? host->hardware->cpus : amounts.cpus);
+    kept->amounts.memory_bytes = MAX(kept->amounts.memory_bytes, amounts.memory_bytes);
+    kept->amounts.gpus = MAX(kept->amounts.gpus, amounts.gpus);
     kept->other_gres |= demand->asked->gres.count > 0;
 }
 

@@ -3,8 +3,9 @@
  *
  * One user's jobs of one shape stand in one queue, and only its head is ever tried. A head that cannot start
  * books its earliest start, which no job behind it may delay, and its queue sleeps. A new round drops the
- * bookings and wakes the sleepers. Where that is cheap it follows every change; where it is not, rounds are
- * spaced out in proportion to their cost, and in between only new queues and those of ended jobs are tried.
+ * backfill slots and wakes the sleepers. Where that is cheap it follows every change; where it is not, rounds
+ * are spaced out in proportion to their cost, and in between only new queues and those of ended jobs are
+ * tried.
  */
 #pragma once
 
@@ -27,24 +28,24 @@ struct queue_entry {
 };
 
 /* A running job, as the planner sees it. */
-struct charge {
+struct running_job {
     struct list_link link;
     const struct job *job;
-    struct holding *holdings; /* One for each node allocation. */
-    struct queue *queue;      /* The one that it came from. */
+    struct node_use *node_uses; /* One for each node allocation. */
+    struct queue *queue;        /* The one that it came from. */
     struct claimant *claimant, *in_partition;
     struct bulk bulk;
     struct maybe predicted_s;
     int64_t until_ms;
     bool cpus_owed;       /* It is suspended to make way. */
     bool lifted;          /* While victims are being chosen. */
-    uint64_t measured_mb; /* What its holdings are measured to use. */
+    uint64_t measured_mb; /* What its node uses are measured to use. */
     bool follows_quota;   /* It reserves no memory, and a quota limits what it may use. */
     struct list_link quota_link;
 };
 
 struct victim {
-    struct charge *charge;
+    struct running_job *running;
     enum preempt_mode mode;
     uint32_t grace_s;
 };
@@ -81,15 +82,15 @@ enum advice planner_propose(struct planner *planner, struct queue_entry *entry, 
 /* When a slice would next find work, though nothing changes. */
 struct maybe planner_next_ms(const struct planner *planner, int64_t now_ms);
 
-void planner_add_charge(struct planner *planner, struct charge *charge);
-void planner_remove_charge(struct planner *planner, struct charge *charge);
+void planner_add_running_job(struct planner *planner, struct running_job *running);
+void planner_remove_running_job(struct planner *planner, struct running_job *running);
 /* When the job will have let go of everything at the latest. */
-void planner_set_term(struct planner *planner, struct charge *charge, int64_t until_ms, bool cpus_owed);
-const struct list *planner_charges(const struct planner *planner);
+void planner_set_term(struct planner *planner, struct running_job *running, int64_t until_ms, bool cpus_owed);
+const struct list *planner_running_jobs(const struct planner *planner);
 /* A job that was suspended to make way and can now go on, or NULL. `waits` says whether the job that it made
  * way for is still gathering what it needs. */
-struct charge *planner_resumable(const struct planner *planner, bool (*waits)(void *context, uint64_t job),
-                                 void *context);
+struct running_job *planner_resumable(const struct planner *planner,
+                                      bool (*waits)(void *context, uint64_t job), void *context);
 /* Whether way is being made for the queue entry's job. */
 bool planner_is_preempting(const struct queue_entry *entry);
 
@@ -121,7 +122,7 @@ void planner_withdraw(struct queue_entry *entry); /* Accepts one that stands now
 /* For two queue entries that stand in line. */
 bool planner_is_ahead(const struct queue_entry *one, const struct queue_entry *other);
 
-/* prospects.c */
+/* queries.c */
 
 /* The quotas that the queue's next job would exceed in every partition that is open to it. */
 void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_ms, struct arena *arena,

@@ -1,7 +1,8 @@
-/* The line: lanes, each a heap of users' lines, each a heap of queues, each a heap of queue entries. */
+/* The line: partition queue sets, each a heap of users' lines, each a heap of queues, each a heap of queue
+ * entries. */
 #include "core/planner/parts.h"
 
-#include "core/planner/misfit.h"
+#include "core/planner/unsatisfiable.h"
 #include "core/policy/prediction.h"
 #include "core/policy/priority.h"
 
@@ -30,15 +31,16 @@ static bool queue_comes_before(const struct heap_link *a, const struct heap_link
 }
 
 /* Tiers and the right to preempt come before any waiting. Below 0 if `left` goes first. */
-static int compare_ranks(const struct line *left, const struct line *right)
+static int compare_ranks(const struct user_queues *left, const struct user_queues *right)
 {
-    int order = COMPARE(right->lane->tier, left->lane->tier);
+    int order = COMPARE(right->partition_queues->tier, left->partition_queues->tier);
     return order ? order : COMPARE(right->preempts, left->preempts);
 }
 
-bool line_comes_before(const struct heap_link *a, const struct heap_link *b)
+bool user_queues_comes_before(const struct heap_link *a, const struct heap_link *b)
 {
-    const struct line *left = CONTAINER_OF(a, struct line, link), *right = CONTAINER_OF(b, struct line, link);
+    const struct user_queues *left = CONTAINER_OF(a, struct user_queues, link),
+                             *right = CONTAINER_OF(b, struct user_queues, link);
     int order = compare_ranks(left, right);
     order = order ? order : COMPARE(left->key_ms, right->key_ms);
     return order ? order < 0 : queue_comes_before(heap_first(&left->queues), heap_first(&right->queues));
@@ -47,14 +49,14 @@ bool line_comes_before(const struct heap_link *a, const struct heap_link *b)
 /* The moment at which the queue entry counts as having arrived, beside other users' jobs. */
 static int64_t arrival_ms(const struct queue_entry *entry, int64_t earliest_ms)
 {
-    const struct line *line = entry->queue->line;
-    return MAX(entry->since_ms + entry->queue->size_delay_ms, earliest_ms) + line->delay_ms -
+    const struct user_queues *user_queues = entry->queue->user_queues;
+    return MAX(entry->since_ms + entry->queue->size_delay_ms, earliest_ms) + user_queues->delay_ms -
            priority_lead_ms(entry->priority);
 }
 
 bool planner_is_ahead(const struct queue_entry *one, const struct queue_entry *other)
 {
-    const struct line *left = one->queue->line, *right = other->queue->line;
+    const struct user_queues *left = one->queue->user_queues, *right = other->queue->user_queues;
     int order = compare_ranks(left, right);
     if (!order && left != right)
         order = COMPARE(arrival_ms(one, left->led_ms), arrival_ms(other, right->led_ms));
@@ -63,26 +65,29 @@ bool planner_is_ahead(const struct queue_entry *one, const struct queue_entry *o
     return order ? order < 0 : queue_entry_comes_before(&one->link, &other->link);
 }
 
-static void line_reposition(struct line *line)
+static void user_queues_reposition(struct user_queues *user_queues)
 {
-    struct heap_link *first = heap_first(&line->queues);
+    struct heap_link *first = heap_first(&user_queues->queues);
     if (!first) {
-        heap_remove(&line->lane->lines, &line->link);
+        heap_remove(&user_queues->partition_queues->by_user, &user_queues->link);
         return;
     }
-    line->key_ms = arrival_ms(queue_head(CONTAINER_OF(first, struct queue, link)),
-                              line->blocked_round == line->planner->round ? line->served_ms : line->led_ms);
-    heap_place(&line->lane->lines, &line->link);
+    user_queues->key_ms =
+        arrival_ms(queue_head(CONTAINER_OF(first, struct queue, link)),
+                   user_queues->blocked_round == user_queues->planner->round ? user_queues->served_ms
+                                                                             : user_queues->led_ms);
+    heap_place(&user_queues->partition_queues->by_user, &user_queues->link);
 }
 
-void line_follow_policy(struct line *line)
+void user_queues_follow_policy(struct user_queues *user_queues)
 {
-    const struct policy_config *policy = &line->planner->inventory->config->policy;
-    line->delay_ms = priority_claimant_delay_ms(policy, line->claimant);
-    line->preempts = policy->preempt_basis == PREEMPT_BY_QOS && line->claimant->grade->record->preempts;
+    const struct policy_config *policy = &user_queues->planner->inventory->config->policy;
+    user_queues->delay_ms = priority_claimant_delay_ms(policy, user_queues->claimant);
+    user_queues->preempts =
+        policy->preempt_basis == PREEMPT_BY_QOS && user_queues->claimant->grade->record->preempts;
     if (policy->by_arrival)
-        line->served_ms = line->led_ms = 0;
-    line_reposition(line);
+        user_queues->served_ms = user_queues->led_ms = 0;
+    user_queues_reposition(user_queues);
 }
 
 bool partition_starts_jobs(const struct live_partition *partition)
@@ -90,115 +95,119 @@ bool partition_starts_jobs(const struct live_partition *partition)
     return partition->settings.state == PARTITION_UP || partition->settings.state == PARTITION_DRAIN;
 }
 
-void lane_refresh(struct planner *planner, struct lane *lane)
+void partition_queues_refresh(struct planner *planner, struct partition_queues *partition_queues)
 {
-    if (lane->generation == planner->inventory->generation)
+    if (partition_queues->generation == planner->inventory->generation)
         return;
     AUTO_ARENA struct arena scratch = { 0 };
-    string_vector partitions = text_split(&scratch, lane->key, ",");
-    lane->generation = planner->inventory->generation;
-    lane->partitions.count = lane->tier = 0;
+    string_vector partitions = text_split(&scratch, partition_queues->key, ",");
+    partition_queues->generation = planner->inventory->generation;
+    partition_queues->partitions.count = partition_queues->tier = 0;
     vector_each (name, &partitions) {
         const struct live_partition *partition = inventory_find_partition(planner->inventory, *name);
         if (partition && partition_starts_jobs(partition)) {
-            vector_push(&lane->partitions, partition);
-            lane->tier = MAX(lane->tier, partition->settings.tier);
+            vector_push(&partition_queues->partitions, partition);
+            partition_queues->tier = MAX(partition_queues->tier, partition->settings.tier);
         }
     }
 }
 
-static struct lane *join_lane(struct planner *planner, const char *partitions)
+static struct partition_queues *join_partition_queues(struct planner *planner, const char *partitions)
 {
-    struct lane *lane = map_get_text(&planner->lanes_by_key, partitions);
-    if (!lane) {
-        lane = xmalloc(sizeof *lane);
-        *lane = (struct lane){ .key = xstrdup(partitions), .lines.comes_before = line_comes_before };
-        map_put_text(&planner->lanes_by_key, partitions, lane);
-        list_append(&planner->lanes, &lane->link);
+    struct partition_queues *partition_queues = map_get_text(&planner->queue_sets_by_key, partitions);
+    if (!partition_queues) {
+        partition_queues = xmalloc(sizeof *partition_queues);
+        *partition_queues = (struct partition_queues){ .key = xstrdup(partitions),
+                                                       .by_user.comes_before = user_queues_comes_before };
+        map_put_text(&planner->queue_sets_by_key, partitions, partition_queues);
+        list_append(&planner->queue_sets, &partition_queues->link);
     }
-    lane->users++;
-    return lane;
+    partition_queues->users++;
+    return partition_queues;
 }
 
-static void leave_lane(struct planner *planner, struct lane *lane)
+static void leave_partition_queues(struct planner *planner, struct partition_queues *partition_queues)
 {
-    if (--lane->users)
+    if (--partition_queues->users)
         return;
-    map_put_text(&planner->lanes_by_key, lane->key, NULL);
-    list_remove(&planner->lanes, &lane->link);
-    heap_free(&lane->lines);
-    vector_free(&lane->partitions);
-    free(lane->key);
-    free(lane);
+    map_put_text(&planner->queue_sets_by_key, partition_queues->key, NULL);
+    list_remove(&planner->queue_sets, &partition_queues->link);
+    heap_free(&partition_queues->by_user);
+    vector_free(&partition_queues->partitions);
+    free(partition_queues->key);
+    free(partition_queues);
 }
 
-static struct mould *find_mould(struct planner *planner, const struct shape *shape)
+static struct shape_class *find_class(struct planner *planner, const struct shape *shape)
 {
     AUTO_BUFFER struct buffer key = { 0 };
     record_fingerprint(&shape_type, shape, &key);
-    struct mould *mould = map_get(&planner->moulds, key.data, key.size);
-    if (!mould) {
-        mould = xmalloc(sizeof *mould);
-        *mould = (struct mould){ record_clone(&shape_type, shape), join_lane(planner, shape->partition) };
-        map_put(&planner->moulds, key.data, key.size, mould);
+    struct shape_class *class = map_get(&planner->classes, key.data, key.size);
+    if (!class) {
+        class = xmalloc(sizeof *class);
+        *class = (struct shape_class){ record_clone(&shape_type, shape),
+                                       join_partition_queues(planner, shape->partition) };
+        map_put(&planner->classes, key.data, key.size, class);
     }
-    return mould;
+    return class;
 }
 
-static void leave_mould(struct planner *planner, struct mould *mould)
+static void leave_class(struct planner *planner, struct shape_class *class)
 {
-    if (--mould->users)
+    if (--class->users)
         return;
     AUTO_BUFFER struct buffer key = { 0 };
-    record_fingerprint(&shape_type, mould->shape, &key);
-    map_put(&planner->moulds, key.data, key.size, NULL);
-    leave_lane(planner, mould->lane);
-    vector_free(&mould->demands);
-    free(mould->shape);
-    free(mould);
+    record_fingerprint(&shape_type, class->shape, &key);
+    map_put(&planner->classes, key.data, key.size, NULL);
+    leave_partition_queues(planner, class->partition_queues);
+    vector_free(&class->demands);
+    free(class->shape);
+    free(class);
 }
 
-static struct line *join_line(struct planner *planner, struct lane *lane, struct claimant *claimant)
+static struct user_queues *join_line(struct planner *planner, struct partition_queues *partition_queues,
+                                     struct claimant *claimant)
 {
-    const void *key[] = { lane, claimant };
-    struct line *line = map_get(&planner->lines, key, sizeof key);
-    if (!line) {
-        line = xmalloc(sizeof *line);
-        *line = (struct line){
-            .planner = planner, .lane = lane, .claimant = claimant, .queues.comes_before = queue_comes_before
-        };
-        map_put(&planner->lines, key, sizeof key, line);
+    const void *key[] = { partition_queues, claimant };
+    struct user_queues *user_queues = map_get(&planner->by_user, key, sizeof key);
+    if (!user_queues) {
+        user_queues = xmalloc(sizeof *user_queues);
+        *user_queues = (struct user_queues){ .planner = planner,
+                                             .partition_queues = partition_queues,
+                                             .claimant = claimant,
+                                             .queues.comes_before = queue_comes_before };
+        map_put(&planner->by_user, key, sizeof key, user_queues);
         claimant->users++;
-        line_follow_policy(line);
+        user_queues_follow_policy(user_queues);
     }
-    line->users++;
-    return line;
+    user_queues->users++;
+    return user_queues;
 }
 
-static void leave_line(struct planner *planner, struct line *line)
+static void leave_user_queues(struct planner *planner, struct user_queues *user_queues)
 {
-    if (--line->users)
+    if (--user_queues->users)
         return;
-    const void *key[] = { line->lane, line->claimant };
-    map_put(&planner->lines, key, sizeof key, NULL);
-    line->claimant->users--;
-    heap_free(&line->queues);
-    free(line);
+    const void *key[] = { user_queues->partition_queues, user_queues->claimant };
+    map_put(&planner->by_user, key, sizeof key, NULL);
+    user_queues->claimant->users--;
+    heap_free(&user_queues->queues);
+    free(user_queues);
 }
 
 struct queue *planner_acquire_queue(struct planner *planner, const struct shape *shape,
                                     struct claimant *claimant)
 {
-    struct mould *mould = find_mould(planner, shape);
-    const void *key[] = { mould, claimant };
+    struct shape_class *class = find_class(planner, shape);
+    const void *key[] = { class, claimant };
     struct queue *queue = map_get(&planner->queues, key, sizeof key);
     if (!queue) {
         queue = xmalloc(sizeof *queue);
-        *queue = (struct queue){ .mould = mould,
-                                 .line = join_line(planner, mould->lane, claimant),
+        *queue = (struct queue){ .class = class,
+                                 .user_queues = join_line(planner, class->partition_queues, claimant),
                                  .entries.comes_before = queue_entry_comes_before };
         map_put(&planner->queues, key, sizeof key, queue);
-        mould->users++;
+        class->users++;
     }
     return planner_retain_queue(queue);
 }
@@ -213,10 +222,10 @@ void planner_release_queue(struct planner *planner, struct queue *queue)
 {
     if (--queue->users)
         return;
-    const void *key[] = { queue->mould, queue->line->claimant };
+    const void *key[] = { queue->class, queue->user_queues->claimant };
     map_put(&planner->queues, key, sizeof key, NULL);
-    leave_line(planner, queue->line);
-    leave_mould(planner, queue->mould);
+    leave_user_queues(planner, queue->user_queues);
+    leave_class(planner, queue->class);
     heap_free(&queue->entries);
     free(queue);
 }
@@ -224,34 +233,35 @@ void planner_release_queue(struct planner *planner, struct queue *queue)
 void planner_count_tasks(struct queue *queue, int64_t change)
 {
     struct usage_sum sum = { .taken[MEASURE_SUBMITTED_JOBS] = (uint64_t)change };
-    queue->line->tasks += (uint64_t)change;
-    claimant_charge_account(queue->line->claimant, &sum, 1);
-    claimant_charge_qos(queue->line->claimant, &sum, 1);
+    queue->user_queues->tasks += (uint64_t)change;
+    claimant_charge_account(queue->user_queues->claimant, &sum, 1);
+    claimant_charge_qos(queue->user_queues->claimant, &sum, 1);
 }
 
 uint64_t planner_tasks_in(const struct planner *planner, const char *partition,
                           const struct claimant *claimant, enum quota_scope scope)
 {
     uint64_t tasks = 0;
-    map_each (entry, &planner->lines) {
-        const struct line *line = entry->value;
-        bool counts = scope == SCOPE_USER ? line->claimant->record.uid == claimant->record.uid
-                                          : scope != SCOPE_ACCOUNT ||
-                                                line->claimant->member->parent == claimant->member->parent;
-        tasks += counts && text_list_has(line->lane->key, partition) ? line->tasks : 0;
+    map_each (entry, &planner->by_user) {
+        const struct user_queues *user_queues = entry->value;
+        bool counts = scope == SCOPE_USER ? user_queues->claimant->record.uid == claimant->record.uid
+                                          : scope != SCOPE_ACCOUNT || user_queues->claimant->member->parent ==
+                                                                          claimant->member->parent;
+        tasks +=
+            counts && text_list_has(user_queues->partition_queues->key, partition) ? user_queues->tasks : 0;
     }
     return tasks;
 }
 
 struct claimant *planner_claimant(const struct queue *queue)
 {
-    return queue->line->claimant;
+    return queue->user_queues->claimant;
 }
 
 struct claimant *planner_claimant_in(struct planner *planner, const struct queue *queue,
                                      const struct live_partition *partition)
 {
-    const struct claimant *own = queue->line->claimant;
+    const struct claimant *own = queue->user_queues->claimant;
     const struct grade *grade =
         partition ? ledger_find_grade(planner->ledger, partition->settings.qos) : NULL;
     if (!grade || grade == own->grade)
@@ -268,62 +278,63 @@ static int compare_tiers(const void *a, const void *b)
 }
 
 /* `err` gets the first partition's objection. */
-static void work_out(struct planner *planner, struct mould *mould, struct error *err)
+static void work_out(struct planner *planner, struct shape_class *class, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    string_vector partitions = text_split(&scratch, mould->shape->partition, ",");
-    vector_free(&mould->demands);
-    mould->demands.items = xcalloc(partitions.count, sizeof(struct demand));
-    mould->generation = planner->inventory->generation;
+    string_vector partitions = text_split(&scratch, class->shape->partition, ",");
+    vector_free(&class->demands);
+    class->demands.items = xcalloc(partitions.count, sizeof(struct demand));
+    class->generation = planner->inventory->generation;
     error_fill(err, ERR_NO_PARTITION, "no partition is named; `sinfo` lists them");
     struct error later;
     vector_each (partition, &partitions) {
-        mould->demands.count += demand_work_out(&scratch, planner->inventory, mould->shape, *partition,
-                                                &mould->demands.items[mould->demands.count],
+        class->demands.count += demand_work_out(&scratch, planner->inventory, class->shape, *partition,
+                                                &class->demands.items[class->demands.count],
                                                 partition == partitions.items ? err : &later);
     }
-    vector_sort(&mould->demands, compare_tiers);
+    vector_sort(&class->demands, compare_tiers);
     planner->work += UINT64_C(16) * QUEUE_WORK;
 }
 
 void queue_refresh(struct planner *planner, struct queue *queue)
 {
     inventory_lay_out(planner->inventory);
-    lane_refresh(planner, queue->mould->lane);
-    if (queue->mould->generation != planner->inventory->generation)
-        work_out(planner, queue->mould, &(struct error){ 0 });
+    partition_queues_refresh(planner, queue->class->partition_queues);
+    if (queue->class->generation != planner->inventory->generation)
+        work_out(planner, queue->class, &(struct error){ 0 });
 }
 
 const struct demand *planner_demand(struct planner *planner, struct queue *queue)
 {
     queue_refresh(planner, queue);
-    return queue->mould->demands.count ? queue->mould->demands.items : NULL;
+    return queue->class->demands.count ? queue->class->demands.items : NULL;
 }
 
 bool planner_check(struct planner *planner, struct queue *queue, struct error *err)
 {
-    struct mould *mould = queue->mould;
+    struct shape_class *class = queue->class;
     if (!planner_demand(planner, queue))
-        work_out(planner, mould, err);
-    if (!mould->demands.count || !planner->inventory->has_owners)
-        return mould->demands.count;
+        work_out(planner, class, err);
+    if (!class->demands.count || !planner->inventory->has_owners)
+        return class->demands.count;
     AUTO_ARENA struct arena scratch = { 0 };
-    struct window window = attempt_window(planner, queue, (struct span){ 0 });
+    struct window window = try_start_window(planner, queue, (struct span){ 0 });
     struct placement unused;
     window.timeless = true;
-    vector_each (demand, &mould->demands) {
-        if (placement_find(&scratch, demand, ROOM_CONFIGURED, &window, &unused) ||
-            !placement_find(&scratch, demand, ROOM_CONFIGURED, NULL, &unused))
+    vector_each (demand, &class->demands) {
+        if (placement_find(&scratch, demand, CAPACITY_CONFIGURED, &window, &unused) ||
+            !placement_find(&scratch, demand, CAPACITY_CONFIGURED, NULL, &unused))
             return true;
     }
     /* It would fit only with nodes that other users have joined, which do not count for it. */
-    return misfit_explain(mould->demands.items, err);
+    return unsatisfiable_explain(class->demands.items, err);
 }
 
 struct maybe planner_prediction_s(struct planner *planner, struct queue *queue)
 {
     const struct demand *demand = planner_demand(planner, queue);
-    return demand ? prediction_of(&queue->line->claimant->record, demand->total.cpus, demand->time_limit_s)
+    return demand ? prediction_of(&queue->user_queues->claimant->record, demand->total.cpus,
+                                  demand->time_limit_s)
                   : (struct maybe){ 0 };
 }
 
@@ -334,72 +345,73 @@ static double part_of(uint64_t amount, uint64_t total)
 
 int64_t queue_size_delay_ms(struct queue *queue)
 {
-    struct planner *planner = queue->line->planner;
+    struct planner *planner = queue->user_queues->planner;
     const struct demand *demand = planner_demand(planner, queue);
     if (!demand)
         return 0;
-    const struct need *wants = &demand->total, *has = &demand->partition->total;
+    const struct amounts *wants = &demand->total, *has = &demand->partition->total;
     double part = MAX(MAX(part_of(wants->cpus, has->cpus), part_of(wants->gpus, has->gpus)),
                       part_of(wants->memory_bytes, has->memory_bytes));
     return priority_size_delay_ms(&planner->inventory->config->policy, planner_prediction_s(planner, queue),
                                   part);
 }
 
-static void leave_bed(struct queue *queue)
+static void leave_blocked(struct queue *queue)
 {
-    if (!queue->bed)
+    if (!queue->blocked)
         return;
-    list_remove(&queue->bed->queues, &queue->bed_link);
-    queue->bed->count--;
-    queue->bed = NULL;
+    list_remove(&queue->blocked->queues, &queue->blocked_list_link);
+    queue->blocked->count--;
+    queue->blocked = NULL;
 }
 
 static void reposition(struct queue *queue)
 {
     const struct queue_entry *head = queue_head(queue);
     if (!head)
-        leave_bed(queue);
-    if (head && !queue->bed) {
+        leave_blocked(queue);
+    if (head && !queue->blocked) {
         queue->key_ms = head->since_ms + queue->size_delay_ms - priority_lead_ms(head->priority);
-        heap_place(&queue->line->queues, &queue->link);
+        heap_place(&queue->user_queues->queues, &queue->link);
     } else {
-        heap_remove(&queue->line->queues, &queue->link);
+        heap_remove(&queue->user_queues->queues, &queue->link);
     }
-    line_reposition(queue->line);
+    user_queues_reposition(queue->user_queues);
 }
 
-void queue_sleep(struct queue *queue, struct bed *bed)
+void queue_sleep(struct queue *queue, struct blocked_list *blocked)
 {
-    queue->bed = bed;
+    queue->blocked = blocked;
     queue->roused = false;
-    list_append(&bed->queues, &queue->bed_link);
-    bed->count++;
+    list_append(&blocked->queues, &queue->blocked_list_link);
+    blocked->count++;
     reposition(queue);
 }
 
 void queue_wake(struct queue *queue)
 {
-    uint64_t lessons = queue->line->claimant->lessons + 1;
-    if (queue->lessons != lessons || queue->mould->generation != queue->line->planner->inventory->generation)
+    uint64_t lessons = queue->user_queues->claimant->lessons + 1;
+    if (queue->lessons != lessons ||
+        queue->class->generation != queue->user_queues->planner->inventory->generation)
         queue->size_delay_ms = queue_size_delay_ms(queue);
     queue->lessons = lessons;
-    leave_bed(queue);
+    leave_blocked(queue);
     reposition(queue);
 }
 
 void queue_rouse(struct queue *queue)
 {
-    struct planner *planner = queue->line->planner;
+    struct planner *planner = queue->user_queues->planner;
     queue->roused = planner->unfinished = true;
     queue_wake(queue);
 }
 
 void planner_enter(struct queue *queue, struct queue_entry *entry)
 {
-    struct planner *planner = queue->line->planner;
+    struct planner *planner = queue->user_queues->planner;
     entry->queue = queue;
     heap_place(&queue->entries, &entry->link);
-    queue->line->waiting += entry->task_count;
+    queue->user_queues->waiting += entry->task_count;
     planner->version++;
     if (queue_head(queue) != entry)
         return;
@@ -412,12 +424,12 @@ void planner_withdraw(struct queue_entry *entry)
     struct queue *queue = entry->queue;
     if (!queue)
         return;
-    struct planner *planner = queue->line->planner;
+    struct planner *planner = queue->user_queues->planner;
     planner->disturbed |=
-        queue->bed && queue_head(queue) == entry; /* It may have been keeping something back. */
+        queue->blocked && queue_head(queue) == entry; /* It may have been keeping something back. */
     planner->version++;
     heap_remove(&queue->entries, &entry->link);
-    queue->line->waiting -= entry->task_count;
+    queue->user_queues->waiting -= entry->task_count;
     reposition(queue);
     entry->queue = NULL;
 }

@@ -32,24 +32,24 @@ bool victims_possible(const struct planner *planner)
     return planner->inventory->config->policy.preempt_basis != PREEMPT_NEVER;
 }
 
-static bool may_preempt(const struct hunt *hunt, const struct charge *charge,
+static bool may_preempt(const struct hunt *hunt, const struct running_job *running,
                         const struct live_partition *partition)
 {
-    const struct grade *own = hunt->queue->line->claimant->grade;
+    const struct grade *own = hunt->queue->user_queues->claimant->grade;
     if (hunt->planner->inventory->config->policy.preempt_basis == PREEMPT_BY_QOS)
-        return text_list_has(own->record->preempts, charge->claimant->grade->record->name);
+        return text_list_has(own->record->preempts, running->claimant->grade->record->name);
     return partition->settings.tier < hunt->demand->partition->settings.tier;
 }
 
-static struct victim terms_for(const struct policy_config *policy, struct charge *charge,
+static struct victim terms_for(const struct policy_config *policy, struct running_job *running,
                                const struct live_partition *partition)
 {
-    const struct qos *qos = charge->claimant->grade->record;
+    const struct qos *qos = running->claimant->grade->record;
     bool by_qos = policy->preempt_basis == PREEMPT_BY_QOS;
     enum preempt_mode mode = by_qos ? qos->preempt_mode : PREEMPT_INHERIT;
     mode = mode ? mode : partition->settings.preempt_mode;
     mode = mode ? mode : policy->preempt_mode;
-    return (struct victim){ charge, mode,
+    return (struct victim){ running, mode,
                             by_qos && qos->grace_s ? qos->grace_s : partition->settings.grace_s };
 }
 
@@ -57,25 +57,25 @@ static struct victim terms_for(const struct policy_config *policy, struct charge
 static double loss_of(const struct hunt *hunt, const struct victim *victim,
                       const struct live_partition *partition)
 {
-    const struct charge *charge = victim->charge;
+    const struct running_job *running = victim->running;
     bool by_qos = hunt->planner->inventory->config->policy.preempt_basis == PREEMPT_BY_QOS;
-    double class = by_qos ? charge->claimant->grade->record->priority : partition->settings.tier;
+    double class = by_qos ? running->claimant->grade->record->priority : partition->settings.tier;
     double done_ms =
-        victim->mode == PREEMPT_SUSPEND ? 0 : (double)job_elapsed_ms(charge->job, hunt->planner->now_ms);
-    return class * CLASS_LOSS + (done_ms / 1000 + 1) * (double)charge->bulk.weight;
+        victim->mode == PREEMPT_SUSPEND ? 0 : (double)job_elapsed_ms(running->job, hunt->planner->now_ms);
+    return class * CLASS_LOSS + (done_ms / 1000 + 1) * (double)running->bulk.weight;
 }
 
-static bool assess(struct hunt *hunt, struct charge *charge, struct candidate *candidate)
+static bool assess(struct hunt *hunt, struct running_job *running, struct candidate *candidate)
 {
     struct planner *planner = hunt->planner;
     const struct policy_config *policy = &planner->inventory->config->policy;
-    const struct job *job = charge->job;
+    const struct job *job = running->job;
     const struct live_partition *partition =
         inventory_find_partition(planner->inventory, job->run->partition);
     planner->work++;
-    if (charge->lifted || !partition || !may_preempt(hunt, charge, partition))
+    if (running->lifted || !partition || !may_preempt(hunt, running, partition))
         return false;
-    *candidate = (struct candidate){ terms_for(policy, charge, partition) };
+    *candidate = (struct candidate){ terms_for(policy, running, partition) };
     candidate->leaving = job->run->preemption.by || job->state == JOB_COMPLETING;
     if (candidate->leaving) {
         candidate->victim.mode = job->state == JOB_COMPLETING ? PREEMPT_CANCEL : job->run->preemption.mode;
@@ -96,29 +96,29 @@ static bool assess(struct hunt *hunt, struct charge *charge, struct candidate *c
 static void lift(struct hunt *hunt, const struct candidate *candidate, bool lifted)
 {
     struct planner *planner = hunt->planner;
-    struct charge *charge = candidate->victim.charge;
-    const struct allocation *run = charge->job->run;
+    struct running_job *running = candidate->victim.running;
+    const struct allocation *run = running->job->run;
     bool stays = candidate->victim.mode == PREEMPT_SUSPEND, suspended = run->suspended_since_ms.set;
-    if (charge->lifted == lifted)
+    if (running->lifted == lifted)
         return;
-    charge->lifted = lifted;
+    running->lifted = lifted;
     planner->work += 4 * run->node_allocs.count;
     for (size_t i = 0; i < run->node_allocs.count; i++) {
-        struct holding *holding = &charge->holdings[i];
+        struct node_use *use = &running->node_uses[i];
         if (stays) {
-            holding_lend_cpus(holding, lifted || suspended);
-            holding_set_term(holding, charge->until_ms, !lifted && suspended);
+            node_use_lend_cpus(use, lifted || suspended);
+            node_use_set_term(use, running->until_ms, !lifted && suspended);
         } else if (lifted) {
-            holding_release(holding);
+            node_use_release(use);
         } else if (!run->node_allocs.items[i].released) {
-            host_take(inventory_find_host(planner->inventory, holding->alloc->node), holding);
+            host_take(inventory_find_host(planner->inventory, use->alloc->node), use);
         }
     }
     if (stays)
         return;
-    const gres_vector *licenses = &charge->queue->mould->shape->resources.licenses;
+    const gres_vector *licenses = &running->queue->class->shape->resources.licenses;
     inventory_count_licenses(planner->inventory, licenses, !lifted);
-    licenses_change(planner, CHART_PLAN, licenses, (struct span){ 0, charge->until_ms }, !lifted);
+    licenses_change(planner, TIMELINE_PLAN, licenses, (struct span){ 0, running->until_ms }, !lifted);
 }
 
 /* Leaves just the first so many lifted. */
@@ -133,8 +133,8 @@ static bool fits(struct hunt *hunt)
     const gres_vector *licenses = &hunt->demand->asked->licenses;
     struct placement placement;
     if (!licenses_free_now(hunt->planner, licenses) ||
-        !licenses_suffice(hunt->planner, CHART_PLAN, licenses, hunt->window.span) ||
-        !placement_find(hunt->arena, hunt->demand, ROOM_UNCLAIMED, &hunt->window, &placement))
+        !licenses_suffice(hunt->planner, TIMELINE_PLAN, licenses, hunt->window.span) ||
+        !placement_find(hunt->arena, hunt->demand, CAPACITY_UNCLAIMED, &hunt->window, &placement))
         return false;
     hunt->placement = placement;
     return true;
@@ -148,12 +148,12 @@ struct selection {
 };
 
 /* Whether lifting it frees anything that the placement uses. */
-static bool is_in_the_way(const struct hunt *hunt, const struct charge *charge)
+static bool is_in_the_way(const struct hunt *hunt, const struct running_job *running)
 {
     bool in_the_way = hunt->demand->asked->licenses.count;
-    vector_each (alloc, &charge->job->run->node_allocs) {
-        vector_each (seat, &hunt->placement)
-            in_the_way |= text_equal(alloc->node, host_name(seat->host));
+    vector_each (alloc, &running->job->run->node_allocs) {
+        vector_each (placed, &hunt->placement)
+            in_the_way |= text_equal(alloc->node, host_name(placed->host));
     }
     return in_the_way;
 }
@@ -177,7 +177,7 @@ static struct selection cheapest_first(struct hunt *hunt, const candidate_vector
     for (size_t i = selection.found ? high : 0; i-- > 0;) {
         const struct candidate *candidate = &candidates->items[i];
         lift(hunt, candidate, false);
-        if (!is_in_the_way(hunt, candidate->victim.charge) || fits(hunt))
+        if (!is_in_the_way(hunt, candidate->victim.running) || fits(hunt))
             continue;
         lift(hunt, candidate, true);
         arena_push(hunt->arena, &selection.chosen, *candidate);
@@ -192,7 +192,7 @@ static int compare_losses(const void *a, const void *b)
 {
     const struct candidate *left = a, *right = b;
     int order = COMPARE(left->loss, right->loss);
-    return order ? order : COMPARE(right->victim.charge->job->id, left->victim.charge->job->id);
+    return order ? order : COMPARE(right->victim.running->job->id, left->victim.running->job->id);
 }
 
 /* One large job may lose less than many small ones together. */
@@ -221,8 +221,8 @@ static struct selection select_victims(struct hunt *hunt)
     if (fits(hunt))
         return (struct selection){ true, .placement = hunt->placement };
     if (hunt->demand->node_count > 1 || hunt->demand->asked->licenses.count) {
-        list_each (link, &hunt->planner->charges) {
-            if (assess(hunt, CONTAINER_OF(link, struct charge, link), &candidate))
+        list_each (link, &hunt->planner->running_jobs) {
+            if (assess(hunt, CONTAINER_OF(link, struct running_job, link), &candidate))
                 arena_push(hunt->arena, &candidates, candidate);
         }
         improve(hunt, &candidates, &best);
@@ -231,9 +231,9 @@ static struct selection select_victims(struct hunt *hunt)
     /* A job for one node can afford to compare them all. */
     vector_each (host, &hunt->demand->partition->members) {
         candidates.count = 0;
-        list_each (link, &(*host)->holdings) {
-            struct charge *charge = CONTAINER_OF(link, struct holding, link)->charge;
-            if (charge && assess(hunt, charge, &candidate))
+        list_each (link, &(*host)->node_uses) {
+            struct running_job *running = CONTAINER_OF(link, struct node_use, link)->running;
+            if (running && assess(hunt, running, &candidate))
                 arena_push(hunt->arena, &candidates, candidate);
         }
         hunt->window.only = *host;
@@ -245,31 +245,31 @@ static struct selection select_victims(struct hunt *hunt)
 bool victims_lend(struct planner *planner, struct queue *queue, struct arena *arena,
                   struct proposal *proposal)
 {
-    struct hunt hunt = { planner, queue, queue->mould->demands.items, arena };
+    struct hunt hunt = { planner, queue, queue->class->demands.items, arena };
     candidate_vector lenders = { 0 };
     struct candidate candidate;
-    vector_each (charge, &planner->suspended) {
-        if (assess(&hunt, *charge, &candidate))
+    vector_each (running, &planner->suspended) {
+        if (assess(&hunt, *running, &candidate))
             arena_push(arena, &lenders, candidate);
     }
     lift_first(&hunt, &lenders, lenders.count);
-    bool placed = lenders.count &&
-                  attempt_start(planner, queue, planner->now_ms, false, arena, proposal) == ATTEMPT_PLACED;
+    bool placed =
+        lenders.count && try_start(planner, queue, planner->now_ms, false, arena, proposal) == TRY_PLACED;
     lift_first(&hunt, &lenders, 0);
     return placed;
 }
 
-struct charge *planner_resumable(const struct planner *planner, bool (*waits)(void *context, uint64_t job),
-                                 void *context)
+struct running_job *planner_resumable(const struct planner *planner,
+                                      bool (*waits)(void *context, uint64_t job), void *context)
 {
     vector_each (each, &planner->suspended) {
         const struct allocation *run = (*each)->job->run;
-        bool has_room = !planner->unfinished && !waits(context, run->preemption.by);
-        for (size_t i = 0; has_room && i < run->node_allocs.count; i++) {
-            const struct host *host = (*each)->holdings[i].host;
-            has_room = !host || host->used_cpus + run->node_allocs.items[i].cpus <= host->hardware->cpus;
+        bool has_capacity = !planner->unfinished && !waits(context, run->preemption.by);
+        for (size_t i = 0; has_capacity && i < run->node_allocs.count; i++) {
+            const struct host *host = (*each)->node_uses[i].host;
+            has_capacity = !host || host->used_cpus + run->node_allocs.items[i].cpus <= host->hardware->cpus;
         }
-        if (has_room)
+        if (has_capacity)
             return *each;
     }
     return NULL;
@@ -277,29 +277,29 @@ struct charge *planner_resumable(const struct planner *planner, bool (*waits)(vo
 
 bool planner_is_preempting(const struct queue_entry *entry)
 {
-    return entry->queue && entry->queue->preempted_round == entry->queue->line->planner->round;
+    return entry->queue && entry->queue->preempted_round == entry->queue->user_queues->planner->round;
 }
 
-typedef VECTOR(struct holding *) holding_vector;
+typedef VECTOR(struct node_use *) node_use_vector;
 
 /* Stands in for the job that way is made for, so that the next one looks elsewhere. */
-static void stand_in(struct hunt *hunt, const struct placement *placement, holding_vector *holdings)
+static void stand_in(struct hunt *hunt, const struct placement *placement, node_use_vector *node_uses)
 {
-    vector_each (seat, placement) {
-        struct node_alloc alloc = placement_alloc(hunt->arena, hunt->demand, seat);
-        struct holding holding = { .alloc = arena_copy(hunt->arena, &alloc, sizeof alloc),
-                                   .partition = hunt->demand->partition_name,
-                                   .until_ms = hunt->window.span.until_ms };
-        arena_push(hunt->arena, holdings, arena_copy(hunt->arena, &holding, sizeof holding));
-        host_take(seat->host, holdings->items[holdings->count - 1]);
+    vector_each (placed, placement) {
+        struct node_alloc alloc = placement_alloc(hunt->arena, hunt->demand, placed);
+        struct node_use use = { .alloc = arena_copy(hunt->arena, &alloc, sizeof alloc),
+                                .partition = hunt->demand->partition_name,
+                                .until_ms = hunt->window.span.until_ms };
+        arena_push(hunt->arena, node_uses, arena_copy(hunt->arena, &use, sizeof use));
+        host_take(placed->host, node_uses->items[node_uses->count - 1]);
     }
 }
 
 static bool is_allowed(const struct hunt *hunt, uint32_t jobs)
 {
     breach_vector breaches = { 0 };
-    attempt_quotas(hunt->planner, hunt->queue, hunt->demand, demand_bulk(hunt->demand), jobs,
-                   hunt->planner->now_ms, hunt->arena, &breaches);
+    try_start_quotas(hunt->planner, hunt->queue, hunt->demand, demand_bulk(hunt->demand), jobs,
+                     hunt->planner->now_ms, hunt->arena, &breaches);
     return !breaches.count && (jobs == 1 || !hunt->demand->asked->licenses.count);
 }
 
@@ -307,7 +307,7 @@ static bool is_allowed(const struct hunt *hunt, uint32_t jobs)
 static candidate_vector make_way(struct hunt *hunt, uint32_t jobs)
 {
     candidate_vector all = { 0 };
-    holding_vector stand_ins = { 0 };
+    node_use_vector stand_ins = { 0 };
     for (uint32_t job = 1; job <= jobs && is_allowed(hunt, job); job++) {
         struct selection selection = select_victims(hunt);
         if (!selection.found)
@@ -318,8 +318,8 @@ static candidate_vector make_way(struct hunt *hunt, uint32_t jobs)
         }
         stand_in(hunt, &selection.placement, &stand_ins);
     }
-    vector_each (holding, &stand_ins)
-        holding_release(*holding);
+    vector_each (use, &stand_ins)
+        node_use_release(*use);
     lift_first(hunt, &all, 0);
     return all;
 }
@@ -329,13 +329,14 @@ victim_vector victims_choose(struct planner *planner, struct queue *queue, uint3
     candidate_vector chosen = { 0 };
     victim_vector victims = { 0 };
     jobs = (uint32_t)MIN((uint64_t)jobs + queue->entries.links.count - 1, MOST_JOBS);
-    vector_each (demand, &queue->mould->demands) {
-        struct window window = attempt_window(planner, queue, span_of(planner->now_ms, demand->least_time_s));
-        if (!chosen.count && attempt_is_open(planner, queue, demand, planner->now_ms))
+    vector_each (demand, &queue->class->demands) {
+        struct window window =
+            try_start_window(planner, queue, span_of(planner->now_ms, demand->least_time_s));
+        if (!chosen.count && try_start_is_open(planner, queue, demand, planner->now_ms))
             chosen = make_way(&(struct hunt){ planner, queue, demand, arena, window }, jobs);
     }
     vector_each (candidate, &chosen) {
-        if (!candidate->victim.charge->cpus_owed)
+        if (!candidate->victim.running->cpus_owed)
             queue->preempted_round = planner->round;
         if (!candidate->leaving)
             arena_push(arena, &victims, candidate->victim);

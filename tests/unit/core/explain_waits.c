@@ -6,7 +6,8 @@
         .items = (type[]){ __VA_ARGS__ }, .count = 1 \
     }
 #define ROOM(...) \
-    .rooms = ONE(struct room_facts, { "p", .node_count = 2, .nodes_wanted = 1, .cpus = 4, __VA_ARGS__ })
+    .capacities = \
+        ONE(struct capacity_facts, { "p", .node_count = 2, .nodes_wanted = 1, .cpus = 4, __VA_ARGS__ })
 
 static const struct job other = { .id = 7 };
 static const struct reservation upgrade = { "upgrade", 30 * MINUTE_MS, .nodes = "n[1-2]" };

@@ -3,7 +3,7 @@
 
 #include "base/hostlist.h"
 #include "core/lifecycle/supply/hooks.h"
-#include "core/planner/shortfall.h"
+#include "core/planner/nodes_needed.h"
 
 static void save_settings(struct core *core, struct live_pool *pool, string_vector settings)
 {
@@ -36,7 +36,7 @@ static bool remove_pool(struct core *core, struct live_pool *pool, struct error 
                          pool->record->pool.name);
     vector_each (order, &pool->orders) {
         const struct host *host = books_host_of(core, *order);
-        if (host && host->holdings.first)
+        if (host && host->node_uses.first)
             return error_set(err, ERR_BUSY, "jobs run on %s; `rota pool pause %s`, and wait for them to end",
                              host_name(host), pool->record->pool.name);
     }
@@ -125,7 +125,7 @@ void supply_gather_facts(struct core *core, const struct live_job *job, const st
             known |= text_equal(fact->view.pool.name, view->pool.name);
         if (demand && !known && has_any(core, view->pool.name, absent))
             arena_push(arena, facts,
-                       (struct pool_facts){ *view, !shortfall_lifetime_suffices(view->pool.lifetime_s,
-                                                                                demand->least_time_s) });
+                       (struct pool_facts){ *view, !nodes_needed_lifetime_suffices(view->pool.lifetime_s,
+                                                                                   demand->least_time_s) });
     }
 }

@@ -4,7 +4,7 @@
 #include "base/duration.h"
 #include "core/lifecycle/hosts.h"
 #include "core/node_events.h"
-#include "core/planner/shortfall.h"
+#include "core/planner/nodes_needed.h"
 
 enum {
     /* A standing machine that is still there so long after it was stopped is put back to work. */
@@ -20,7 +20,7 @@ struct review {
 
 static bool is_busy(const struct host *host)
 {
-    return host && host->holdings.first;
+    return host && host->node_uses.first;
 }
 
 static bool is_closed(enum pool_state state)
@@ -251,7 +251,7 @@ pool_action_vector core_review_pools(struct core *core, int64_t now_ms, struct m
     core_begin(core, now_ms);
     struct supply *supply = core->supply;
     struct review review = { core, arena };
-    struct shortfall_question question = { .throttle_room = throttle_room, .now_ms = now_ms };
+    struct nodes_needed_question question = { .throttle_room = throttle_room, .now_ms = now_ms };
     vector_each (pool, &supply->pools) {
         show_stages(&review, *pool); /* For orders that an answer or a restart has left stopping. */
         follow_orders(&review, *pool);
@@ -262,7 +262,7 @@ pool_action_vector core_review_pools(struct core *core, int64_t now_ms, struct m
         show_stages(&review, *pool);
         arena_push(arena, &question.sources, source_of(&review, *pool));
     }
-    review.wanted = shortfall_find(core->planner, &question, arena);
+    review.wanted = nodes_needed_find(core->planner, &question, arena);
     for (size_t i = 0; i < supply->pools.count; i++) {
         struct live_pool *pool = supply->pools.items[i];
         shrink(&review, pool);

@@ -1,4 +1,4 @@
-#include "core/planner/misfit.h"
+#include "core/planner/unsatisfiable.h"
 
 #include "base/size.h"
 #include "core/planner/placement.h"
@@ -32,7 +32,8 @@ static bool check_features_known(const struct inventory *inventory, const char *
     return true;
 }
 
-bool misfit_check_names(const struct inventory *inventory, const struct resources *asked, struct error *err)
+bool unsatisfiable_check_names(const struct inventory *inventory, const struct resources *asked,
+                               struct error *err)
 {
     if (resources_gpu_count(asked, 1) && !check_gres_known(inventory, "gpu", asked->gpu_type, err))
         return false;
@@ -58,16 +59,16 @@ bool misfit_check_names(const struct inventory *inventory, const struct resource
 }
 
 /* The most that any one of the nodes open to the job could give it. */
-static struct need largest_offer(const struct demand *demand, size_t *host_count)
+static struct amounts largest_offer(const struct demand *demand, size_t *host_count)
 {
-    struct need most = { 0 };
+    struct amounts most = { 0 };
     *host_count = 0;
     vector_each (host, &demand->partition->members) {
         if ((*host)->stored->owner.set || !demand_allows(demand, *host))
             continue;
-        struct need room = placement_room(demand, *host, ROOM_CONFIGURED);
-        most = (struct need){ MAX(most.cpus, room.cpus), MAX(most.memory_bytes, room.memory_bytes),
-                              MAX(most.gpus, room.gpus) };
+        struct amounts room = placement_capacity(demand, *host, CAPACITY_CONFIGURED);
+        most = (struct amounts){ MAX(most.cpus, room.cpus), MAX(most.memory_bytes, room.memory_bytes),
+                                 MAX(most.gpus, room.gpus) };
         ++*host_count;
     }
     return most;
@@ -79,17 +80,17 @@ static uint64_t most_shards(const struct demand *demand)
     vector_each (host, &demand->partition->members) {
         vector_each (gres, &demand->asked->gres) {
             if (text_equal(gres->name, SHARD) && !(*host)->stored->owner.set)
-                most = MAX(most, room_of_gres(*host, gres, ROOM_CONFIGURED, NULL));
+                most = MAX(most, capacity_of_gres(*host, gres, CAPACITY_CONFIGURED, NULL));
         }
     }
     return most;
 }
 
-bool misfit_explain(const struct demand *demand, struct error *err)
+bool unsatisfiable_explain(const struct demand *demand, struct error *err)
 {
     const char *partition = demand->partition->settings.name;
     size_t hosts;
-    struct need most = largest_offer(demand, &hosts);
+    struct amounts most = largest_offer(demand, &hosts);
     if (hosts < demand->min_nodes)
         return error_set(err, ERR_NODE_COUNT,
                          "the job needs %u nodes, but partition %s has %zu that it could use",
@@ -102,24 +103,24 @@ bool misfit_explain(const struct demand *demand, struct error *err)
             partition, most_shards(demand));
 
     uint32_t nodes = (uint32_t)MIN(hosts, demand->max_nodes);
-    struct need need = placement_even_need(demand, NULL, nodes);
+    struct amounts amounts = placement_even_amounts(demand, NULL, nodes);
     const char *where = nodes > 1 && demand->tasks > 1 ? "on each of its nodes" : "on a node";
-    if (need.gpus > most.gpus)
+    if (amounts.gpus > most.gpus)
         return error_set(err, ERR_NO_FIT,
                          "the job needs %" PRIu64 " GPU%s %s, but partition %s offers it at most %" PRIu64,
-                         need.gpus, text_plural(need.gpus), where, partition, most.gpus);
-    if (need.cpus > most.cpus)
+                         amounts.gpus, text_plural(amounts.gpus), where, partition, most.gpus);
+    if (amounts.cpus > most.cpus)
         return error_set(err, ERR_NO_FIT,
                          "the job needs %" PRIu64 " CPUs %s, but partition %s offers it at most %" PRIu64,
-                         need.cpus, where, partition, most.cpus);
-    if (need.memory_bytes > most.memory_bytes)
+                         amounts.cpus, where, partition, most.cpus);
+    if (amounts.memory_bytes > most.memory_bytes)
         return error_set(err, ERR_NO_FIT,
                          "the job needs %s of memory %s, but partition %s offers it at most %s",
-                         size_text(need.memory_bytes).text, where, partition,
+                         size_text(amounts.memory_bytes).text, where, partition,
                          size_text(most.memory_bytes / MIB * MIB).text);
     return error_set(err, ERR_NO_FIT,
                      "partition %s has too few nodes with all that the job needs together (%" PRIu64
                      " CPUs, %s of memory and %" PRIu64 " GPUs %s%s)",
-                     partition, need.cpus, size_text(need.memory_bytes).text, need.gpus, where,
+                     partition, amounts.cpus, size_text(amounts.memory_bytes).text, amounts.gpus, where,
                      demand->asked->gres.count ? ", and its --gres" : "");
 }

@@ -1,17 +1,17 @@
-#include "core/planner/room.h"
+#include "core/planner/capacity.h"
 
 static bool is_charted(const struct host *host, enum room room)
 {
-    return room == ROOM_LATER || (room == ROOM_UNCLAIMED && host->claims);
+    return room == CAPACITY_LATER || (room == CAPACITY_UNCLAIMED && host->claims);
 }
 
 static uint64_t taken(const struct host *host, size_t track, uint64_t present, enum room room,
                       const struct window *window)
 {
     uint64_t peak = window && is_charted(host, room)
-                        ? timeline_peak(&host->charts[window->chart][track], window->span)
+                        ? timeline_peak(&host->timelines[window->kind][track], window->span)
                         : 0;
-    return MAX(peak, room >= ROOM_FREE ? present : 0);
+    return MAX(peak, room >= CAPACITY_FREE ? present : 0);
 }
 
 static uint64_t left_of_entry(const struct host *host, size_t entry, enum room room,
@@ -21,9 +21,9 @@ static uint64_t left_of_entry(const struct host *host, size_t entry, enum room r
                        taken(host, TRACK_GRES + entry, host->used_gres[entry], room, window));
 }
 
-/* Charts do not know which GPU a shard is on, so there shards count as packed together. */
-static uint64_t room_of_entry(const struct host *host, size_t entry, enum room room,
-                              const struct window *window)
+/* Timelines do not know which GPU a shard is on, so there shards count as packed together. */
+static uint64_t capacity_of_entry(const struct host *host, size_t entry, enum room room,
+                                  const struct window *window)
 {
     const struct division *division = &host->divisions[entry];
     uint64_t left = left_of_entry(host, entry, room, window);
@@ -52,7 +52,7 @@ static struct shard_source find_shards(const struct host *host, const struct gre
         for (uint64_t n = gres_is_gpu(gpus) ? gpus->count : 0; n; n--, device++) {
             uint64_t used = host->used_shards[device];
             used = used || !host->used_gpus[device] ? used : division->shards;
-            uint64_t left = MIN(amount_less(division->shards, room >= ROOM_FREE ? used : 0), in_all);
+            uint64_t left = MIN(amount_less(division->shards, room >= CAPACITY_FREE ? used : 0), in_all);
             if (best.left < wanted->count ? left > best.left : left >= wanted->count && left < best.left)
                 best = (struct shard_source){ device, division->entry, left };
         }
@@ -60,15 +60,15 @@ static struct shard_source find_shards(const struct host *host, const struct gre
     return best;
 }
 
-uint64_t room_of_gres(const struct host *host, const struct gres *wanted, enum room room,
-                      const struct window *window)
+uint64_t capacity_of_gres(const struct host *host, const struct gres *wanted, enum room room,
+                          const struct window *window)
 {
     if (host->hardware->gres.count && text_equal(wanted->name, SHARD))
         return find_shards(host, wanted, room, window).left;
     uint64_t count = 0;
     for (size_t i = 0; i < host->hardware->gres.count; i++)
         count +=
-            gres_suits(&host->hardware->gres.items[i], wanted) ? room_of_entry(host, i, room, window) : 0;
+            gres_suits(&host->hardware->gres.items[i], wanted) ? capacity_of_entry(host, i, room, window) : 0;
     return count;
 }
 
@@ -80,12 +80,12 @@ static void pick_shards(struct arena *arena, const struct host *host, struct gre
         return;
     const struct gres *offered = &host->hardware->gres.items[source.entry];
     arena_push(arena, &alloc->gres, (struct gres){ offered->name, offered->type, wanted.count });
-    if (room >= ROOM_FREE)
+    if (room >= CAPACITY_FREE)
         arena_push(arena, &alloc->gpus, source.device);
 }
 
-void room_pick_gres(struct arena *arena, const struct host *host, struct gres wanted, enum room room,
-                    const struct window *window, struct node_alloc *alloc)
+void capacity_pick_gres(struct arena *arena, const struct host *host, struct gres wanted, enum room room,
+                        const struct window *window, struct node_alloc *alloc)
 {
     if (text_equal(wanted.name, SHARD)) {
         pick_shards(arena, host, wanted, room, window, alloc);
@@ -94,12 +94,12 @@ void room_pick_gres(struct arena *arena, const struct host *host, struct gres wa
     uint32_t first_device = 0;
     for (size_t i = 0; i < host->hardware->gres.count && wanted.count; i++) {
         struct gres offered = host->hardware->gres.items[i];
-        uint64_t count = gres_suits(&offered, &wanted) ? room_of_entry(host, i, room, window) : 0;
+        uint64_t count = gres_suits(&offered, &wanted) ? capacity_of_entry(host, i, room, window) : 0;
         count = MIN(count, wanted.count);
         wanted.count -= count;
         if (count)
             arena_push(arena, &alloc->gres, (struct gres){ offered.name, offered.type, count });
-        if (!gres_is_gpu(&offered) || room < ROOM_FREE)
+        if (!gres_is_gpu(&offered) || room < CAPACITY_FREE)
             continue;
         for (uint32_t device = first_device; count && device < first_device + offered.count; device++) {
             if (!host->used_gpus[device]) {
@@ -111,8 +111,8 @@ void room_pick_gres(struct arena *arena, const struct host *host, struct gres wa
     }
 }
 
-const struct reserved *room_reserved_by(const struct demand *demand, const struct host *host,
-                                        struct span span)
+const struct reserved *capacity_reserved_by(const struct demand *demand, const struct host *host,
+                                            struct span span)
 {
     const struct reserved *own =
         demand->reservation ? inventory_find_reservation(demand->inventory, demand->reservation) : NULL;
@@ -139,55 +139,57 @@ static bool admits(const struct demand *demand, const struct host *host, const s
     if (end_ms < NEVER_MS && (open_ended ? span.from_ms + 1000 : span.until_ms) > end_ms)
         return false;
     span.until_ms = MIN(span.until_ms, end_ms);
-    return !room_reserved_by(demand, host, span);
+    return !capacity_reserved_by(demand, host, span);
 }
 
 static uint64_t partition_cpus_used(const struct demand *demand, const struct host *host)
 {
     uint64_t cpus = 0;
-    list_each (link, &host->holdings) {
-        const struct holding *holding = CONTAINER_OF(link, struct holding, link);
-        if (!holding->cpus_lent && text_equal(holding->partition, demand->partition_name))
-            cpus += holding->alloc->cpus;
+    list_each (link, &host->node_uses) {
+        const struct node_use *use = CONTAINER_OF(link, struct node_use, link);
+        if (!use->cpus_lent && text_equal(use->partition, demand->partition_name))
+            cpus += use->alloc->cpus;
     }
     return cpus;
 }
 
-static struct need without_kept(const struct demand *demand, const struct host *host, struct need left)
+static struct amounts without_kept(const struct demand *demand, const struct host *host, struct amounts left)
 {
     const struct kept_back *kept = &host->kept;
     if (demand->exclusive || (kept->other_gres && demand->asked->gres.count))
-        return (struct need){ 0 };
-    return (struct need){ amount_less(left.cpus, kept->need.cpus),
-                          amount_less(left.memory_bytes, kept->need.memory_bytes),
-                          amount_less(left.gpus, kept->need.gpus) };
+        return (struct amounts){ 0 };
+    return (struct amounts){ amount_less(left.cpus, kept->amounts.cpus),
+                             amount_less(left.memory_bytes, kept->amounts.memory_bytes),
+                             amount_less(left.gpus, kept->amounts.gpus) };
 }
 
-struct need room_for(const struct demand *demand, const struct host *host, enum room room,
-                     const struct window *window)
+struct amounts capacity_for(const struct demand *demand, const struct host *host, enum room room,
+                            const struct window *window)
 {
     const struct partition *partition = &demand->partition->settings;
-    if ((room >= ROOM_USABLE && !host_is_usable(host)) || (window && !admits(demand, host, window)))
-        return (struct need){ 0 };
+    if ((room >= CAPACITY_USABLE && !host_is_usable(host)) || (window && !admits(demand, host, window)))
+        return (struct amounts){ 0 };
     uint64_t cpus = taken(host, TRACK_CPUS, host->used_cpus, room, window);
     if (cpus >= host->hardware->cpus || (demand->exclusive && cpus))
-        return (struct need){ 0 };
-    struct need left = {
+        return (struct amounts){ 0 };
+    struct amounts left = {
         host->hardware->cpus - cpus,
         amount_less(host->hardware->memory_bytes,
                     taken(host, TRACK_MEMORY, host->used_memory_bytes + host->measured_bytes, room, window)),
-        room_of_gres(host, &(struct gres){ "gpu", demand->asked->gpu_type, 0 }, room, window),
+        capacity_of_gres(host, &(struct gres){ "gpu", demand->asked->gpu_type, 0 }, room, window),
     };
     if (partition->max_cpus_per_node.set)
-        left.cpus = MIN(left.cpus, amount_less(partition->max_cpus_per_node.value,
-                                               room >= ROOM_FREE ? partition_cpus_used(demand, host) : 0));
+        left.cpus =
+            MIN(left.cpus, amount_less(partition->max_cpus_per_node.value,
+                                       room >= CAPACITY_FREE ? partition_cpus_used(demand, host) : 0));
     left.memory_bytes =
         MIN(left.memory_bytes, (uint64_t)maybe_or(partition->max_memory_per_node_bytes, INT64_MAX));
     vector_each (gres, &demand->asked->gres) {
-        if (room_of_gres(host, gres, room, window) < gres->count)
-            return (struct need){ 0 };
+        if (capacity_of_gres(host, gres, room, window) < gres->count)
+            return (struct amounts){ 0 };
     }
-    bool is_kept = room == ROOM_UNCLAIMED && window && window->span.until_ms >= NEVER_MS && window->round &&
-                   host->kept.round == window->round && window->likely_until_ms > host->kept.from_ms;
+    bool is_kept = room == CAPACITY_UNCLAIMED && window && window->span.until_ms >= NEVER_MS &&
+                   window->round && host->kept.round == window->round &&
+                   window->likely_until_ms > host->kept.from_ms;
     return is_kept ? without_kept(demand, host, left) : left;
 }

@@ -1,7 +1,7 @@
 /* What listings and explanations ask about a waiting job. Nothing here changes the plan. */
 #include "core/planner/parts.h"
 
-#include "core/planner/shortfall.h"
+#include "core/planner/nodes_needed.h"
 #include "core/policy/priority.h"
 
 enum {
@@ -12,11 +12,11 @@ void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_
                       breach_vector *breaches)
 {
     queue_refresh(planner, queue);
-    vector_each (demand, &queue->mould->demands) {
+    vector_each (demand, &queue->class->demands) {
         size_t before = breaches->count;
         if (!partition_starts_jobs(demand->partition))
             continue;
-        attempt_quotas(planner, queue, demand, demand_bulk(demand), 1, now_ms, arena, breaches);
+        try_start_quotas(planner, queue, demand, demand_bulk(demand), 1, now_ms, arena, breaches);
         if (breaches->count == before) {
             breaches->count = 0;
             return;
@@ -29,10 +29,10 @@ static const struct demand *place(struct planner *planner, const struct queue *q
                                   bool timeless, int64_t now_ms, struct arena *arena,
                                   struct placement *placement)
 {
-    vector_each (demand, &queue->mould->demands) {
-        struct window window = attempt_window(planner, queue, span_of(now_ms, demand->least_time_s));
+    vector_each (demand, &queue->class->demands) {
+        struct window window = try_start_window(planner, queue, span_of(now_ms, demand->least_time_s));
         window.timeless = timeless;
-        if ((room == ROOM_CONFIGURED || partition_starts_jobs(demand->partition)) &&
+        if ((room == CAPACITY_CONFIGURED || partition_starts_jobs(demand->partition)) &&
             placement_find(arena, demand, room, &window, placement))
             return demand;
     }
@@ -48,7 +48,7 @@ static const struct reservation *in_the_way(struct planner *planner, const struc
     const struct demand *demand = place(planner, queue, room, true, now_ms, &scratch, &placement);
     for (size_t i = 0; demand && i < placement.count; i++) {
         const struct reserved *reserved =
-            room_reserved_by(demand, placement.items[i].host, span_of(now_ms, demand->least_time_s));
+            capacity_reserved_by(demand, placement.items[i].host, span_of(now_ms, demand->least_time_s));
         if (reserved)
             return reserved->record;
     }
@@ -57,8 +57,8 @@ static const struct reservation *in_the_way(struct planner *planner, const struc
 
 static bool waits_for_pool(const struct queue *queue)
 {
-    vector_each (demand, &queue->mould->demands) {
-        if (shortfall_could_supply(demand))
+    vector_each (demand, &queue->class->demands) {
+        if (nodes_needed_could_supply(demand))
             return true;
     }
     return false;
@@ -68,13 +68,13 @@ static enum job_reason diagnose(struct planner *planner, const struct queue *que
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct placement unused;
-    if (place(planner, queue, ROOM_FREE, false, now_ms, &scratch, &unused))
+    if (place(planner, queue, CAPACITY_FREE, false, now_ms, &scratch, &unused))
         return REASON_PRIORITY;
-    if (place(planner, queue, ROOM_USABLE, false, now_ms, &scratch, &unused))
+    if (place(planner, queue, CAPACITY_USABLE, false, now_ms, &scratch, &unused))
         return REASON_RESOURCES;
-    if (!place(planner, queue, ROOM_USABLE, true, now_ms, &scratch, &unused))
+    if (!place(planner, queue, CAPACITY_USABLE, true, now_ms, &scratch, &unused))
         return waits_for_pool(queue) ? REASON_RESOURCES : REASON_NODE_UNAVAILABLE;
-    const struct reservation *reservation = in_the_way(planner, queue, ROOM_USABLE, now_ms);
+    const struct reservation *reservation = in_the_way(planner, queue, CAPACITY_USABLE, now_ms);
     if (!reservation)
         return REASON_NODES_CLOSING;
     return reservation->maintenance ? REASON_MAINTENANCE : REASON_NODES_RESERVED;
@@ -83,11 +83,11 @@ static enum job_reason diagnose(struct planner *planner, const struct queue *que
 /* A listing asks for thousands of jobs of few shapes. */
 static enum job_reason recall_diagnosis(struct planner *planner, const struct queue *queue, int64_t now_ms)
 {
-    struct diagnosis *known = &queue->mould->diagnosis;
-    uint32_t uid = planner->inventory->has_owners ? queue->line->claimant->record.uid : 0;
-    bool is_fresh = known->epoch == planner->version && known->pace.began_ms == now_ms;
+    struct diagnosis *known = &queue->class->diagnosis;
+    uint32_t uid = planner->inventory->has_owners ? queue->user_queues->claimant->record.uid : 0;
+    bool is_fresh = known->epoch == planner->version && known->rate_limit.began_ms == now_ms;
     if (!known->epoch || known->uid != uid ||
-        (!is_fresh && pace_allows(&known->pace, now_ms, LONGEST_REST_MS))) {
+        (!is_fresh && rate_limit_allows(&known->rate_limit, now_ms, LONGEST_REST_MS))) {
         uint64_t work_before = planner->work;
         enum job_reason reason = diagnose(planner, queue, now_ms);
         *known = (struct diagnosis){ reason, uid, planner->version, { now_ms, planner->work - work_before } };
@@ -101,16 +101,16 @@ enum job_reason planner_reason(struct planner *planner, const struct queue_entry
     struct queue *queue = entry->queue;
     if (!planner_demand(planner, queue))
         return REASON_PARTITION_CONFIG;
-    enum job_reason gate = attempt_gate(queue, queue->mould->demands.items, now_ms);
-    vector_each (demand, &queue->mould->demands)
-        gate = attempt_gate(queue, demand, now_ms) == REASON_NONE ? REASON_NONE : gate;
-    if (gate != REASON_NONE)
-        return gate;
+    enum job_reason obstacle = try_start_obstacle(queue, queue->class->demands.items, now_ms);
+    vector_each (demand, &queue->class->demands)
+        obstacle = try_start_obstacle(queue, demand, now_ms) == REASON_NONE ? REASON_NONE : obstacle;
+    if (obstacle != REASON_NONE)
+        return obstacle;
     breach_vector breaches = { 0 };
     planner_breaches(planner, queue, now_ms, &scratch, &breaches);
     if (breaches.count)
         return breach_reason(breaches.items);
-    if (!licenses_free_now(planner, &queue->mould->shape->resources.licenses))
+    if (!licenses_free_now(planner, &queue->class->shape->resources.licenses))
         return REASON_LICENSES;
     enum job_reason reason = recall_diagnosis(planner, queue, now_ms);
     return reason == REASON_RESOURCES && queue_head(queue) != entry ? REASON_PRIORITY : reason;
@@ -120,23 +120,23 @@ const struct reservation *planner_reservation(struct planner *planner, struct qu
 {
     queue_refresh(planner, queue);
     const struct reserved *own =
-        inventory_find_reservation(planner->inventory, queue->mould->shape->reservation);
+        inventory_find_reservation(planner->inventory, queue->class->shape->reservation);
     if (own)
         return own->record;
     enum job_reason reason = diagnose(planner, queue, now_ms);
     if (reason == REASON_PRIORITY)
         return NULL;
-    return in_the_way(planner, queue, reason == REASON_RESOURCES ? ROOM_FREE : ROOM_USABLE, now_ms);
+    return in_the_way(planner, queue, reason == REASON_RESOURCES ? CAPACITY_FREE : CAPACITY_USABLE, now_ms);
 }
 
 uint32_t planner_priority(struct planner *planner, struct queue *queue, const struct queue_entry *entry,
                           uint32_t own, int64_t now_ms, struct outlook *outlook)
 {
-    const struct line *line = queue->line;
+    const struct user_queues *user_queues = queue->user_queues;
     int64_t size_delay_ms = entry ? queue->size_delay_ms : queue_size_delay_ms(queue);
-    int64_t age_ms = entry ? now_ms - MAX(entry->since_ms, line->led_ms - size_delay_ms) : 0;
-    return priority_shown(&planner->inventory->config->policy, own, line->claimant, age_ms, size_delay_ms,
-                          outlook);
+    int64_t age_ms = entry ? now_ms - MAX(entry->since_ms, user_queues->led_ms - size_delay_ms) : 0;
+    return priority_shown(&planner->inventory->config->policy, own, user_queues->claimant, age_ms,
+                          size_delay_ms, outlook);
 }
 
 bool planner_would_start(struct planner *planner, const struct queue_entry *entry, struct queue *queue,
@@ -149,33 +149,33 @@ bool planner_would_start(struct planner *planner, const struct queue_entry *entr
         return false;
     /* What the job has booked in its present shape would be its own to use. */
     bool is_current = planner->generation == planner->inventory->generation;
-    struct booking *own = is_current && queue_head(entry->queue) == entry ? entry->queue->booking : NULL;
-    struct booking *usual = queue->booking;
+    struct backfill_slot *own = is_current && queue_head(entry->queue) == entry ? entry->queue->slot : NULL;
+    struct backfill_slot *usual = queue->slot;
     if (own)
-        booking_chart(planner, own, CHART_PLAN, false);
-    queue->booking = own;
-    bool starts =
-        attempt_start(planner, queue, now_ms, false, &scratch, &(struct proposal){ 0 }) == ATTEMPT_PLACED;
-    queue->booking = usual;
+        backfill_slot_mark_timeline(planner, own, TIMELINE_PLAN, false);
+    queue->slot = own;
+    bool starts = try_start(planner, queue, now_ms, false, &scratch, &(struct proposal){ 0 }) == TRY_PLACED;
+    queue->slot = usual;
     if (own)
-        booking_chart(planner, own, CHART_PLAN, true);
-    return starts && (own || !queue->mould->lane->barred);
+        backfill_slot_mark_timeline(planner, own, TIMELINE_PLAN, true);
+    return starts && (own || !queue->class->partition_queues->barred);
 }
 
 bool planner_try(struct planner *planner, struct queue *queue, int64_t now_ms, struct arena *arena,
                  struct proposal *proposal, struct maybe *start_ms)
 {
-    struct booking booking;
+    struct backfill_slot slot;
     *start_ms = maybe_of(now_ms);
-    if (attempt_start(planner, queue, now_ms, false, arena, proposal) == ATTEMPT_PLACED)
+    if (try_start(planner, queue, now_ms, false, arena, proposal) == TRY_PLACED)
         return true;
-    start_ms->set = booking_find(planner, queue, CHART_PLAN, now_ms, arena, &booking, proposal);
+    start_ms->set = backfill_slot_find(planner, queue, TIMELINE_PLAN, now_ms, arena, &slot, proposal);
     if (start_ms->set) {
-        start_ms->value = booking.span.from_ms;
+        start_ms->value = slot.span.from_ms;
         return true;
     }
-    proposal->demand = place(planner, queue, ROOM_USABLE, true, now_ms, arena, &proposal->placement);
+    proposal->demand = place(planner, queue, CAPACITY_USABLE, true, now_ms, arena, &proposal->placement);
     if (!proposal->demand)
-        proposal->demand = place(planner, queue, ROOM_CONFIGURED, true, now_ms, arena, &proposal->placement);
+        proposal->demand =
+            place(planner, queue, CAPACITY_CONFIGURED, true, now_ms, arena, &proposal->placement);
     return proposal->demand;
 }

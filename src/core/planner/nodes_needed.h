@@ -1,6 +1,6 @@
-/* shortfall.h: which nodes the waiting jobs could use, if those that can be had were there.
+/* nodes_needed.h: which nodes the waiting jobs could use, if those that can be had were there.
  *
- * It seats the jobs in their order by the planner's own rules, and then takes them all off again. */
+ * It placed nodes the jobs in their order by the planner's own rules, and then takes them all off again. */
 #pragma once
 
 #include "core/planner/planner.h"
@@ -12,7 +12,7 @@ struct source {
     int64_t lifetime_s;
 };
 
-struct shortfall_question {
+struct nodes_needed_question {
     VECTOR(struct source) sources; /* A later one is drawn on only for what the earlier ones cannot give. */
     /* How many more tasks of the queue entry's array may run. UINT32_MAX where there is no such limit. */
     uint32_t (*throttle_room)(const struct queue_entry *entry);
@@ -20,9 +20,9 @@ struct shortfall_question {
 };
 
 /* The nodes, present or not, on which a waiting job would start. */
-const host_set *shortfall_find(struct planner *planner, const struct shortfall_question *question,
-                               struct arena *arena);
+const host_set *nodes_needed_find(struct planner *planner, const struct nodes_needed_question *question,
+                                  struct arena *arena);
 /* Whether a pool has a node off that could take part in the job. */
-bool shortfall_could_supply(const struct demand *demand);
+bool nodes_needed_could_supply(const struct demand *demand);
 /* Whether a node that lasts so long is of any use to the job. */
-bool shortfall_lifetime_suffices(int64_t lifetime_s, int64_t least_time_s);
+bool nodes_needed_lifetime_suffices(int64_t lifetime_s, int64_t least_time_s);

@@ -1,4 +1,4 @@
-#include "core/planner/shortfall.h"
+#include "core/planner/nodes_needed.h"
 
 #include "base/duration.h"
 #include "core/planner/parts.h"
@@ -12,30 +12,31 @@ enum {
 
 struct trial {
     struct planner *planner;
-    const struct shortfall_question *question;
+    const struct nodes_needed_question *question;
     struct arena *arena;
     host_set *wanted;
-    VECTOR(struct holding *) holdings;
+    VECTOR(struct node_use *) node_uses;
     VECTOR(const gres_vector *) licenses;
     struct map by_claimant, by_family; /* How many jobs of each are seated. */
     uint64_t work;
 };
 
-bool shortfall_lifetime_suffices(int64_t lifetime_s, int64_t least_time_s)
+bool nodes_needed_lifetime_suffices(int64_t lifetime_s, int64_t least_time_s)
 {
     return least_time_s >= DURATION_UNLIMITED || least_time_s + JOINING_S <= lifetime_s;
 }
 
-bool shortfall_could_supply(const struct demand *demand)
+bool nodes_needed_could_supply(const struct demand *demand)
 {
     vector_each (each, &demand->partition->members) {
         const struct host *host = *each;
         if (host->power == POWER_ON || host->stored->drain || host->stored->down ||
             !demand_allows(demand, host))
             continue;
-        struct need need = placement_even_need(demand, host, demand->node_count);
-        struct need room = placement_room(demand, host, ROOM_CONFIGURED);
-        if (need.cpus <= room.cpus && need.memory_bytes <= room.memory_bytes && need.gpus <= room.gpus)
+        struct amounts amounts = placement_even_amounts(demand, host, demand->node_count);
+        struct amounts room = placement_capacity(demand, host, CAPACITY_CONFIGURED);
+        if (amounts.cpus <= room.cpus && amounts.memory_bytes <= room.memory_bytes &&
+            amounts.gpus <= room.gpus)
             return true;
     }
     return false;
@@ -54,7 +55,7 @@ static void pretend(struct trial *trial, const struct demand *demand, size_t ope
 {
     for (size_t i = 0; i < trial->question->sources.count; i++) {
         const struct source *source = &trial->question->sources.items[i];
-        bool suits = demand && shortfall_lifetime_suffices(source->lifetime_s, demand->least_time_s);
+        bool suits = demand && nodes_needed_lifetime_suffices(source->lifetime_s, demand->least_time_s);
         vector_each (host, &source->coming)
             (*host)->responding = suits;
         vector_each (host, &source->vacant)
@@ -67,7 +68,7 @@ static bool place(struct trial *trial, const struct queue *queue, const struct d
                   struct arena *arena, struct placement *placement)
 {
     struct window window =
-        attempt_window(trial->planner, queue, span_of(trial->question->now_ms, demand->least_time_s));
+        try_start_window(trial->planner, queue, span_of(trial->question->now_ms, demand->least_time_s));
     window.work = &trial->work;
     trial->work += QUEUE_WORK;
     return placement_find(arena, demand, room, &window, placement);
@@ -87,21 +88,21 @@ static bool place_with_more(struct trial *trial, const struct queue *queue, cons
 
 static void want(struct trial *trial, const struct placement *placement)
 {
-    vector_each (seat, placement)
-        host_set_put(trial->wanted, seat->host, true);
+    vector_each (placed, placement)
+        host_set_put(trial->wanted, placed->host, true);
 }
 
 static void take(struct trial *trial, const struct demand *demand, const struct placement *placement)
 {
     want(trial, placement);
-    vector_each (seat, placement) {
-        struct node_alloc alloc = placement_alloc(trial->arena, demand, seat);
-        struct holding *holding = arena_new(trial->arena, struct holding);
-        *holding = (struct holding){ .alloc = arena_copy(trial->arena, &alloc, sizeof alloc),
-                                     .partition = demand->partition_name,
-                                     .until_ms = NEVER_MS };
-        host_take(seat->host, holding);
-        arena_push(trial->arena, &trial->holdings, holding);
+    vector_each (placed, placement) {
+        struct node_alloc alloc = placement_alloc(trial->arena, demand, placed);
+        struct node_use *use = arena_new(trial->arena, struct node_use);
+        *use = (struct node_use){ .alloc = arena_copy(trial->arena, &alloc, sizeof alloc),
+                                  .partition = demand->partition_name,
+                                  .until_ms = NEVER_MS };
+        host_take(placed->host, use);
+        arena_push(trial->arena, &trial->node_uses, use);
     }
     inventory_count_licenses(trial->planner->inventory, &demand->asked->licenses, true);
     arena_push(trial->arena, &trial->licenses, &demand->asked->licenses);
@@ -109,10 +110,10 @@ static void take(struct trial *trial, const struct demand *demand, const struct 
 
 static bool is_overtaken(const struct queue_entry *entry, const struct placement *placement)
 {
-    vector_each (seat, placement) {
-        list_each (link, &seat->host->holdings) {
-            const struct charge *charge = CONTAINER_OF(link, struct holding, link)->charge;
-            if (charge && charge->job->run->start_ms > entry->since_ms)
+    vector_each (placed, placement) {
+        list_each (link, &placed->host->node_uses) {
+            const struct running_job *running = CONTAINER_OF(link, struct node_use, link)->running;
+            if (running && running->job->run->start_ms > entry->since_ms)
                 return true;
         }
     }
@@ -127,8 +128,8 @@ static void gather_if_overtaken(struct trial *trial, const struct queue *queue, 
     struct placement placement;
     pretend(trial, demand, 0);
     if (demand->node_count > 1 &&
-        (place(trial, queue, demand, ROOM_USABLE, &scratch, &placement) ||
-         place_with_more(trial, queue, demand, ROOM_USABLE, &scratch, &placement)) &&
+        (place(trial, queue, demand, CAPACITY_USABLE, &scratch, &placement) ||
+         place_with_more(trial, queue, demand, CAPACITY_USABLE, &scratch, &placement)) &&
         is_overtaken(queue_head(queue), &placement))
         want(trial, &placement);
 }
@@ -139,26 +140,26 @@ static bool may_start(struct trial *trial, const struct queue *queue, const stru
 {
     AUTO_ARENA struct arena scratch = { 0 };
     breach_vector breaches = { 0 };
-    attempt_quotas(trial->planner, queue, demand, demand_bulk(demand), seated + 1, trial->question->now_ms,
-                   &scratch, &breaches);
+    try_start_quotas(trial->planner, queue, demand, demand_bulk(demand), seated + 1, trial->question->now_ms,
+                     &scratch, &breaches);
     return !breaches.count && licenses_free_now(trial->planner, &demand->asked->licenses);
 }
 
-static bool seat_one(struct trial *trial, const struct queue *queue, const struct demand *demand)
+static bool place_one(struct trial *trial, const struct queue *queue, const struct demand *demand)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct placement placement;
     uint32_t *seated = count_in(trial, &trial->by_claimant, (uintptr_t)planner_claimant(queue));
     if (trial->work > MOST_WORK || !may_start(trial, queue, demand, *seated))
         return false;
-    bool had_room = place(trial, queue, demand, ROOM_FREE, &scratch, &placement);
-    if (!had_room && !place_with_more(trial, queue, demand, ROOM_FREE, &scratch, &placement)) {
+    bool had_capacity = place(trial, queue, demand, CAPACITY_FREE, &scratch, &placement);
+    if (!had_capacity && !place_with_more(trial, queue, demand, CAPACITY_FREE, &scratch, &placement)) {
         gather_if_overtaken(trial, queue, demand);
         return false;
     }
     take(trial, demand, &placement);
     ++*seated;
-    if (!had_room)
+    if (!had_capacity)
         pretend(trial, demand, 0);
     return true;
 }
@@ -166,9 +167,9 @@ static bool seat_one(struct trial *trial, const struct queue *queue, const struc
 /* The first demand from that one on that is open, or NULL. */
 static const struct demand *open_demand(struct trial *trial, const struct queue *queue, size_t from)
 {
-    for (size_t i = from; i < queue->mould->demands.count; i++) {
-        const struct demand *demand = &queue->mould->demands.items[i];
-        if (attempt_gate(queue, demand, trial->question->now_ms) == REASON_NONE) {
+    for (size_t i = from; i < queue->class->demands.count; i++) {
+        const struct demand *demand = &queue->class->demands.items[i];
+        if (try_start_obstacle(queue, demand, trial->question->now_ms) == REASON_NONE) {
             pretend(trial, demand, 0);
             return demand;
         }
@@ -177,7 +178,7 @@ static const struct demand *open_demand(struct trial *trial, const struct queue 
 }
 
 /* A queue's jobs are all alike, so their order does not matter. */
-static void seat_queue(struct trial *trial, struct queue *queue)
+static void place_queue(struct trial *trial, struct queue *queue)
 {
     queue_refresh(trial->planner, queue);
     const struct demand *demand = open_demand(trial, queue, 0);
@@ -187,11 +188,11 @@ static void seat_queue(struct trial *trial, struct queue *queue)
         uint32_t *siblings = count_in(trial, &trial->by_family, entry->family);
         uint32_t room = trial->question->throttle_room(entry);
         for (uint32_t left = entry->task_count; demand && left && *siblings < room;) {
-            if (seat_one(trial, queue, demand)) {
+            if (place_one(trial, queue, demand)) {
                 left--;
                 ++*siblings;
             } else {
-                demand = open_demand(trial, queue, (size_t)(demand - queue->mould->demands.items) + 1);
+                demand = open_demand(trial, queue, (size_t)(demand - queue->class->demands.items) + 1);
             }
         }
     }
@@ -207,16 +208,16 @@ static int compare_queues(const void *a, const void *b)
 static void undo(struct trial *trial)
 {
     pretend(trial, NULL, 0);
-    vector_each (holding, &trial->holdings)
-        holding_release(*holding);
+    vector_each (use, &trial->node_uses)
+        node_use_release(*use);
     vector_each (licenses, &trial->licenses)
         inventory_count_licenses(trial->planner->inventory, *licenses, false);
     map_free(&trial->by_claimant, NULL);
     map_free(&trial->by_family, NULL);
 }
 
-const host_set *shortfall_find(struct planner *planner, const struct shortfall_question *question,
-                               struct arena *arena)
+const host_set *nodes_needed_find(struct planner *planner, const struct nodes_needed_question *question,
+                                  struct arena *arena)
 {
     inventory_lay_out(planner->inventory);
     struct trial trial = { planner, question, arena, inventory_new_set(planner->inventory, arena) };
@@ -227,7 +228,7 @@ const host_set *shortfall_find(struct planner *planner, const struct shortfall_q
     }
     vector_sort(&queues, compare_queues);
     for (size_t i = 0; i < queues.count && trial.work <= MOST_WORK; i++)
-        seat_queue(&trial, queues.items[i]);
+        place_queue(&trial, queues.items[i]);
     undo(&trial);
     /* The jobs that were not reached may be waiting for any node that is on its way. */
     for (size_t i = 0; trial.work > MOST_WORK && i < question->sources.count; i++) {

@@ -8,27 +8,28 @@ enum {
     MARGIN_S = 60
 };
 
-int64_t attempt_likely_s(const struct queue *queue)
+int64_t try_start_likely_s(const struct queue *queue)
 {
-    const struct demand *demand = queue->mould->demands.items;
-    if (!queue->mould->demands.count || demand->time_limit_s < DURATION_UNLIMITED)
+    const struct demand *demand = queue->class->demands.items;
+    if (!queue->class->demands.count || demand->time_limit_s < DURATION_UNLIMITED)
         return DURATION_UNLIMITED;
-    return maybe_or(prediction_of(&queue->line->claimant->record, demand->total.cpus, demand->time_limit_s),
-                    DURATION_UNLIMITED) +
+    return maybe_or(
+               prediction_of(&queue->user_queues->claimant->record, demand->total.cpus, demand->time_limit_s),
+               DURATION_UNLIMITED) +
            MARGIN_S;
 }
 
-struct window attempt_window(struct planner *planner, const struct queue *queue, struct span span)
+struct window try_start_window(struct planner *planner, const struct queue *queue, struct span span)
 {
     /* What is kept back cannot be told apart by who keeps it, so a job that has booked ignores all of it. */
-    return (struct window){ .uid = queue->line->claimant->record.uid,
+    return (struct window){ .uid = queue->user_queues->claimant->record.uid,
                             .span = span,
-                            .likely_until_ms = span.from_ms + 1000 * attempt_likely_s(queue),
-                            .round = queue->booking ? 0 : planner->round,
+                            .likely_until_ms = span.from_ms + 1000 * try_start_likely_s(queue),
+                            .round = queue->slot ? 0 : planner->round,
                             .work = &planner->work };
 }
 
-enum job_reason attempt_gate(const struct queue *queue, const struct demand *demand, int64_t now_ms)
+enum job_reason try_start_obstacle(const struct queue *queue, const struct demand *demand, int64_t now_ms)
 {
     if (!partition_starts_jobs(demand->partition))
         return demand->partition->settings.state == PARTITION_DOWN ? REASON_PARTITION_DOWN
@@ -36,7 +37,7 @@ enum job_reason attempt_gate(const struct queue *queue, const struct demand *dem
     if (!demand->reservation)
         return REASON_NONE;
     const struct reserved *own = inventory_find_reservation(demand->inventory, demand->reservation);
-    const struct track_record *owner = &queue->line->claimant->record;
+    const struct track_record *owner = &queue->user_queues->claimant->record;
     if (!own || !reservation_admits(own->record, owner->uid, owner->account))
         return REASON_RESERVATION_GONE;
     bool is_on =
@@ -44,14 +45,16 @@ enum job_reason attempt_gate(const struct queue *queue, const struct demand *dem
     return is_on ? REASON_NONE : REASON_RESERVATION;
 }
 
-void attempt_quotas(struct planner *planner, const struct queue *queue, const struct demand *demand,
-                    struct bulk bulk, uint64_t jobs, int64_t now_ms, struct arena *arena,
-                    breach_vector *breaches)
+void try_start_quotas(struct planner *planner, const struct queue *queue, const struct demand *demand,
+                      struct bulk bulk, uint64_t jobs, int64_t now_ms, struct arena *arena,
+                      breach_vector *breaches)
 {
-    const struct quota_question question = {
-        ON_START, queue->line->claimant, planner_claimant_in(planner, queue, demand->partition), bulk, jobs,
-        now_ms
-    };
+    const struct quota_question question = { ON_START,
+                                             queue->user_queues->claimant,
+                                             planner_claimant_in(planner, queue, demand->partition),
+                                             bulk,
+                                             jobs,
+                                             now_ms };
     quotas_check(&question, arena, breaches);
 }
 
@@ -60,24 +63,24 @@ static bool within_quotas(struct planner *planner, const struct queue *queue, co
 {
     AUTO_ARENA struct arena scratch = { 0 };
     breach_vector breaches = { 0 };
-    attempt_quotas(planner, queue, demand, bulk, 1, now_ms, &scratch, &breaches);
+    try_start_quotas(planner, queue, demand, bulk, 1, now_ms, &scratch, &breaches);
     return !breaches.count;
 }
 
-bool attempt_is_open(struct planner *planner, const struct queue *queue, const struct demand *demand,
-                     int64_t now_ms)
+bool try_start_is_open(struct planner *planner, const struct queue *queue, const struct demand *demand,
+                       int64_t now_ms)
 {
-    return attempt_gate(queue, demand, now_ms) == REASON_NONE &&
+    return try_start_obstacle(queue, demand, now_ms) == REASON_NONE &&
            within_quotas(planner, queue, demand, demand_bulk(demand), now_ms);
 }
 
 static bool place(struct planner *planner, const struct queue *queue, const struct demand *demand,
                   struct span span, struct arena *arena, struct placement *placement)
 {
-    struct window window = attempt_window(planner, queue, span);
+    struct window window = try_start_window(planner, queue, span);
     const gres_vector *licenses = &demand->asked->licenses;
-    return licenses_free_now(planner, licenses) && licenses_suffice(planner, CHART_PLAN, licenses, span) &&
-           placement_find(arena, demand, ROOM_UNCLAIMED, &window, placement);
+    return licenses_free_now(planner, licenses) && licenses_suffice(planner, TIMELINE_PLAN, licenses, span) &&
+           placement_find(arena, demand, CAPACITY_UNCLAIMED, &window, placement);
 }
 
 /* Cuts the limit as far as it must and may, to fit in before whatever comes next. */
@@ -117,39 +120,39 @@ static void cut_to_reservation(struct demand *demand, int64_t now_ms)
 static bool affordable(struct planner *planner, const struct queue *queue, const struct demand *demand,
                        const struct placement *placement, int64_t now_ms)
 {
-    struct need total = placement_total(placement);
+    struct amounts total = placement_total(placement);
     struct bulk bulk = {
         total.cpus, total.gpus, total.memory_bytes, placement->count, demand->time_limit_s, 0
     };
     return within_quotas(planner, queue, demand, bulk, now_ms);
 }
 
-static enum attempt attempt_in(struct planner *planner, const struct queue *queue, struct demand demand,
-                               int64_t now_ms, struct arena *arena, struct proposal *proposal)
+static enum try_result try_start_in(struct planner *planner, const struct queue *queue, struct demand demand,
+                                    int64_t now_ms, struct arena *arena, struct proposal *proposal)
 {
     if (!place_in_time(planner, queue, &demand, now_ms, arena, &proposal->placement))
-        return ATTEMPT_NO_ROOM;
+        return TRY_NO_CAPACITY;
     if (!affordable(planner, queue, &demand, &proposal->placement, now_ms)) {
         demand.wanted_nodes = demand.min_nodes;
         if (!place_in_time(planner, queue, &demand, now_ms, arena, &proposal->placement) ||
             !affordable(planner, queue, &demand, &proposal->placement, now_ms))
-            return ATTEMPT_BARRED;
+            return TRY_BARRED;
     }
     cut_to_reservation(&demand, now_ms);
     proposal->demand = arena_copy(arena, &demand, sizeof demand);
-    return ATTEMPT_PLACED;
+    return TRY_PLACED;
 }
 
-enum attempt attempt_start(struct planner *planner, struct queue *queue, int64_t now_ms, bool known_full,
-                           struct arena *arena, struct proposal *proposal)
+enum try_result try_start(struct planner *planner, struct queue *queue, int64_t now_ms, bool known_full,
+                          struct arena *arena, struct proposal *proposal)
 {
-    enum attempt best = ATTEMPT_BARRED;
+    enum try_result best = TRY_BARRED;
     queue_refresh(planner, queue);
-    vector_each (demand, &queue->mould->demands) {
-        if (best == ATTEMPT_PLACED || !attempt_is_open(planner, queue, demand, now_ms))
+    vector_each (demand, &queue->class->demands) {
+        if (best == TRY_PLACED || !try_start_is_open(planner, queue, demand, now_ms))
             continue;
-        enum attempt result =
-            known_full ? ATTEMPT_NO_ROOM : attempt_in(planner, queue, *demand, now_ms, arena, proposal);
+        enum try_result result =
+            known_full ? TRY_NO_CAPACITY : try_start_in(planner, queue, *demand, now_ms, arena, proposal);
         best = MAX(best, result);
     }
     return best;

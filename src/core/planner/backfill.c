@@ -1,4 +1,4 @@
-/* Finding a job's earliest start on a chart, and keeping it from the jobs behind. */
+/* Finding a job's earliest start on a timeline, and keeping it from the jobs behind. */
 #include "core/planner/parts.h"
 
 enum {
@@ -13,7 +13,7 @@ struct search {
     struct planner *planner;
     const struct queue *queue;
     const struct demand *demand;
-    enum chart chart;
+    enum timeline_kind kind;
     int64_t from_ms;
     struct arena *arena;
     moment_vector moments;
@@ -50,14 +50,14 @@ static void note_hosts(struct search *search)
     size_t changes = 0, skipped = 0;
     int64_t last_ms = 0;
     host_set_each (host, inventory, hosts) {
-        const struct timeline *cpus = &host->charts[search->chart][TRACK_CPUS];
+        const struct timeline *cpus = &host->timelines[search->kind][TRACK_CPUS];
         changes += cpus->levels.count;
         for (size_t i = cpus->levels.count; i-- > 0 && cpus->levels.items[i].from_ms > last_ms;)
             last_ms = cpus->levels.items[i].from_ms < NEVER_MS ? cpus->levels.items[i].from_ms : last_ms;
         search->planner->work++;
     }
     host_set_each (host, inventory, hosts)
-        note_changes(search, &host->charts[search->chart][TRACK_CPUS], changes / MOMENTS_SAMPLED + 1,
+        note_changes(search, &host->timelines[search->kind][TRACK_CPUS], changes / MOMENTS_SAMPLED + 1,
                      &skipped);
     note_moment(search, last_ms);
 }
@@ -70,11 +70,11 @@ static int compare_moments(const void *a, const void *b)
 static void gather_moments(struct search *search)
 {
     note_moment(search, search->from_ms);
-    note_moment(search, search->queue->booked_ms); /* So that sampling never puts a booking back. */
+    note_moment(search, search->queue->booked_ms); /* So that sampling never puts a backfill slot back. */
     note_hosts(search);
     vector_each (license, &search->demand->asked->licenses) {
         const struct timeline *timeline =
-            map_get_text(&search->planner->licenses[search->chart], license->name);
+            map_get_text(&search->planner->licenses[search->kind], license->name);
         if (timeline)
             note_changes(search, timeline, 1, &(size_t){ 0 });
     }
@@ -93,8 +93,8 @@ static void gather_moments(struct search *search)
 static struct window window_at(const struct search *search, int64_t at_ms)
 {
     struct window window =
-        attempt_window(search->planner, search->queue, span_of(at_ms, search->demand->least_time_s));
-    window.chart = search->chart;
+        try_start_window(search->planner, search->queue, span_of(at_ms, search->demand->least_time_s));
+    window.kind = search->kind;
     return window;
 }
 
@@ -102,8 +102,8 @@ static bool place_at(const struct search *search, int64_t at_ms, struct arena *a
                      struct placement *placement)
 {
     struct window window = window_at(search, at_ms);
-    return licenses_suffice(search->planner, search->chart, &search->demand->asked->licenses, window.span) &&
-           placement_find(arena, search->demand, ROOM_LATER, &window, placement);
+    return licenses_suffice(search->planner, search->kind, &search->demand->asked->licenses, window.span) &&
+           placement_find(arena, search->demand, CAPACITY_LATER, &window, placement);
 }
 
 static bool fits_at(const struct search *search, size_t index)
@@ -135,23 +135,25 @@ static struct maybe earliest_ms(struct search *search)
 
 /* A job of a reservation that has not begun can be foreseen too. */
 static struct maybe open_from_ms(struct planner *planner, const struct queue *queue,
-                                 const struct demand *demand, enum chart chart, int64_t from_ms)
+                                 const struct demand *demand, enum timeline_kind kind, int64_t from_ms)
 {
     const struct reserved *own = inventory_find_reservation(demand->inventory, demand->reservation);
-    if (own && chart == CHART_FORECAST)
+    if (own && kind == TIMELINE_FORECAST)
         from_ms = MAX(from_ms, own->record->start_ms);
-    return (struct maybe){ from_ms < NEVER_MS && attempt_is_open(planner, queue, demand, from_ms), from_ms };
+    return (struct maybe){ from_ms < NEVER_MS && try_start_is_open(planner, queue, demand, from_ms),
+                           from_ms };
 }
 
-bool booking_find(struct planner *planner, struct queue *queue, enum chart chart, int64_t from_ms,
-                  struct arena *arena, struct booking *booking, struct proposal *proposal)
+bool backfill_slot_find(struct planner *planner, struct queue *queue, enum timeline_kind kind,
+                        int64_t from_ms, struct arena *arena, struct backfill_slot *slot,
+                        struct proposal *proposal)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct search best = { 0 };
     int64_t best_ms = NEVER_MS;
-    vector_each (demand, &queue->mould->demands) {
-        struct maybe open_ms = open_from_ms(planner, queue, demand, chart, from_ms);
-        struct search search = { planner, queue, demand, chart, open_ms.value, &scratch };
+    vector_each (demand, &queue->class->demands) {
+        struct maybe open_ms = open_from_ms(planner, queue, demand, kind, from_ms);
+        struct search search = { planner, queue, demand, kind, open_ms.value, &scratch };
         int64_t at_ms = open_ms.set ? maybe_or(earliest_ms(&search), NEVER_MS) : NEVER_MS;
         if (at_ms < best_ms) {
             best = search;
@@ -162,25 +164,25 @@ bool booking_find(struct planner *planner, struct queue *queue, enum chart chart
         return false;
     struct window window = window_at(&best, best_ms);
     proposal->demand = best.demand;
-    *booking = (struct booking){ queue, window.span, true };
-    vector_each (seat, &proposal->placement)
-        arena_push(arena, &booking->node_allocs,
-                   (struct booked_alloc){
-                       seat->host, placement_alloc_in(arena, best.demand, seat, ROOM_LATER, &window) });
+    *slot = (struct backfill_slot){ queue, window.span, true };
+    vector_each (placed, &proposal->placement)
+        arena_push(arena, &slot->node_allocs,
+                   (struct booked_alloc){ placed->host, placement_alloc_in(arena, best.demand, placed,
+                                                                           CAPACITY_LATER, &window) });
     return true;
 }
 
-void booking_chart(struct planner *planner, const struct booking *booking, enum chart chart, bool taken)
+void backfill_slot_mark_timeline(struct planner *planner, const struct backfill_slot *slot,
+                                 enum timeline_kind kind, bool taken)
 {
-    if (booking->has_licenses)
-        licenses_change(planner, chart, &booking->queue->mould->shape->resources.licenses, booking->span,
-                        taken);
-    vector_each (booked, &booking->node_allocs) {
-        host_chart(booked->host, chart, &booked->alloc, booking->span, taken);
-        if (chart == CHART_PLAN)
+    if (slot->has_licenses)
+        licenses_change(planner, kind, &slot->queue->class->shape->resources.licenses, slot->span, taken);
+    vector_each (booked, &slot->node_allocs) {
+        host_mark_timeline(booked->host, kind, &booked->alloc, slot->span, taken);
+        if (kind == TIMELINE_PLAN)
             booked->host->claims += taken ? 1 : -1;
     }
-    planner->work += booking->node_allocs.count;
+    planner->work += slot->node_allocs.count;
 }
 
 /* Until when jobs with no limit may pass on the strength of a prediction. Predictions fail, so after a while
@@ -197,50 +199,50 @@ static int64_t patience_ms(struct planner *planner, struct queue *queue)
 
 /* Behind jobs with no limit nobody can say which will end first, so no more such jobs may take what this one
  * needs, anywhere. One that waits for a licence leaves the nodes to others meanwhile. */
-static bool keep_back(struct planner *planner, struct queue *queue, struct booking *booking)
+static bool keep_back(struct planner *planner, struct queue *queue, struct backfill_slot *slot)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    vector_each (demand, &queue->mould->demands) {
-        struct window window = attempt_window(planner, queue, span_of(planner->now_ms, demand->least_time_s));
-        if (!attempt_is_open(planner, queue, demand, planner->now_ms) ||
-            !placement_find(&scratch, demand, ROOM_USABLE, &window, &(struct placement){ 0 }))
+    vector_each (demand, &queue->class->demands) {
+        struct window window =
+            try_start_window(planner, queue, span_of(planner->now_ms, demand->least_time_s));
+        if (!try_start_is_open(planner, queue, demand, planner->now_ms) ||
+            !placement_find(&scratch, demand, CAPACITY_USABLE, &window, &(struct placement){ 0 }))
             continue;
         if (licenses_free_now(planner, &demand->asked->licenses))
             placement_keep_back(demand, &window, patience_ms(planner, queue));
         /* Only the spans of jobs with no limit reach this far, and they meet the running jobs' licences
          * there. */
-        *booking = (struct booking){ queue, { NEVER_MS - 1, NEVER_MS }, true };
+        *slot = (struct backfill_slot){ queue, { NEVER_MS - 1, NEVER_MS }, true };
         return true;
     }
     return false;
 }
 
-bool bookings_make(struct planner *planner, struct queue *queue)
+bool backfill_slots_make(struct planner *planner, struct queue *queue)
 {
-    struct booking found;
-    bool dated = booking_find(planner, queue, CHART_PLAN, planner->now_ms, &planner->round_arena, &found,
-                              &(struct proposal){ 0 });
+    struct backfill_slot found;
+    bool dated = backfill_slot_find(planner, queue, TIMELINE_PLAN, planner->now_ms, &planner->round_arena,
+                                    &found, &(struct proposal){ 0 });
     queue->booked_ms = dated ? found.span.from_ms : 0;
     if (!dated && !keep_back(planner, queue, &found))
         return false;
-    queue->booking = arena_copy(&planner->round_arena, &found, sizeof found);
+    queue->slot = arena_copy(&planner->round_arena, &found, sizeof found);
     planner_retain_queue(queue);
-    vector_push(&planner->bookings, queue->booking);
-    booking_chart(planner, queue->booking, CHART_PLAN, true);
+    vector_push(&planner->backfill_slots, queue->slot);
+    backfill_slot_mark_timeline(planner, queue->slot, TIMELINE_PLAN, true);
     return true;
 }
 
-void bookings_drop(struct planner *planner)
+void backfill_slots_drop(struct planner *planner)
 {
-    vector_each (each, &planner->bookings) {
-        struct booking *booking = *each;
+    vector_each (each, &planner->backfill_slots) {
+        struct backfill_slot *slot = *each;
         if (planner->generation != planner->inventory->generation)
-            booking->node_allocs.count =
-                0; /* The new layout has dropped them, and may have lost their hosts. */
-        booking_chart(planner, booking, CHART_PLAN, false);
-        booking->queue->booking = NULL;
-        planner_release_queue(planner, booking->queue);
+            slot->node_allocs.count = 0; /* The new layout has dropped them, and may have lost their hosts. */
+        backfill_slot_mark_timeline(planner, slot, TIMELINE_PLAN, false);
+        slot->queue->slot = NULL;
+        planner_release_queue(planner, slot->queue);
     }
-    planner->bookings.count = 0;
+    planner->backfill_slots.count = 0;
     arena_free(&planner->round_arena);
 }
