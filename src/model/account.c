@@ -17,10 +17,10 @@ RECORD_TYPE(qos, FIELD(qos, name), FIELD(qos, description), FIELD(qos, priority)
 RECORD_TYPE(past_run, FIELD(past_run, cpus), FIELD(past_run, limit_s), FIELD(past_run, took_s));
 RECORD_TYPE(spending, FIELD(spending, cpu_ms), FIELD(spending, gpu_ms));
 
-RECORD_TYPE(track_record, FIELD(track_record, uid), FIELD(track_record, account), FIELD(track_record, qos),
-            FIELD(track_record, usage_ms), FIELD(track_record, as_of_ms),
-            FIELD_IN_PLACE(track_record, of_account, spending),
-            FIELD_IN_PLACE(track_record, of_qos, spending), FIELD_VECTOR_OF(track_record, runs, past_run));
+RECORD_TYPE(usage_record, FIELD(usage_record, uid), FIELD(usage_record, account), FIELD(usage_record, qos),
+            FIELD(usage_record, usage_ms), FIELD(usage_record, as_of_ms),
+            FIELD_IN_PLACE(usage_record, of_account, spending),
+            FIELD_IN_PLACE(usage_record, of_qos, spending), FIELD_VECTOR_OF(usage_record, runs, past_run));
 
 RECORD_TYPE(association_usage, FIELD_IN_PLACE(association_usage, association, association),
             FIELD(association_usage, implied), FIELD(association_usage, usage_s),

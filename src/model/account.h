@@ -42,7 +42,7 @@ struct spending {
 };
 
 /* What one user's ended jobs of one account and QOS have used. */
-struct track_record {
+struct usage_record {
     uint32_t uid;
     const char *account, *qos; /* As the jobs name them. May be NULL. */
     uint64_t usage_ms;         /* For fair share: it fades from `as_of_ms` on. */
@@ -72,7 +72,7 @@ struct account_command {
     string_vector drop_qos, reset_qos;
 };
 
-extern const struct record_type association_type, qos_type, past_run_type, spending_type, track_record_type,
+extern const struct record_type association_type, qos_type, past_run_type, spending_type, usage_record_type,
     association_usage_type, account_command_type;
 
 /* For an account, a QOS or a reservation. `what` is "an account". */

@@ -3,7 +3,7 @@
 #include "cli/api/verbs.h"
 #include "cli/show.h"
 #include "client/client.h"
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 #include "os/clock.h"
 #include "os/users.h"
 #include "wire/api_tokens.h"
@@ -52,8 +52,8 @@ static bool list_tokens(struct client *client, struct arena *arena, struct error
     printf("%-13s %-12s %-12s %-12s %s\n", "ID", "USER", "AGE", "LEFT", "LABEL");
     vector_each (token, &list->tokens) {
         show_line(stdout, "%-13s %-12s %-12s %-12s %s", token->id, user_name(arena, token->uid),
-                  words_span(MAX(clock_wall_ms() - token->made_ms, 0)).text,
-                  words_span(MAX(token->expires_ms - clock_wall_ms(), 0)).text, text_or(token->label, ""));
+                  format_span(MAX(clock_wall_ms() - token->made_ms, 0)).text,
+                  format_span(MAX(token->expires_ms - clock_wall_ms(), 0)).text, text_or(token->label, ""));
     }
     return true;
 }

@@ -1,6 +1,6 @@
 #include "cli/insight/chart.h"
 #include "cli/insight/views.h"
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 
 enum {
     CORE_LABEL_COLUMNS = 8,
@@ -69,10 +69,10 @@ static void show_node(struct page *page, const struct job *job, struct node_load
 {
     page_break(page);
     page_put(page, STYLE_STRONG, load->node);
-    page_add(page, STYLE_PLAIN, ": %s of memory in use", words_size(load->memory_bytes).text);
+    page_add(page, STYLE_PLAIN, ": %s of memory in use", format_size(load->memory_bytes).text);
     vector_each (alloc, &job->run->node_allocs) {
         if (text_equal(alloc->node, load->node) && alloc->memory_bytes)
-            page_add(page, STYLE_PLAIN, ", of %s", words_size(alloc->memory_bytes).text);
+            page_add(page, STYLE_PLAIN, ", of %s", format_size(alloc->memory_bytes).text);
     }
     show_cores(page, load);
     vector_each (gpu, &load->gpus) {
@@ -80,7 +80,7 @@ static void show_node(struct page *page, const struct job *job, struct node_load
         page_cell(page, STYLE_FAINT, -CORE_LABEL_COLUMNS, short_text_printf("GPU %u ", gpu->index).text);
         chart_bar(page, STYLE_GOOD, CORE_BAR_COLUMNS, gpu->busy_percent / 100.0);
         page_add(page, STYLE_PLAIN, " %3u%%  %s of %s  %s", gpu->busy_percent,
-                 words_size(gpu->memory_bytes).text, words_size(gpu->memory_size_bytes).text,
+                 format_size(gpu->memory_bytes).text, format_size(gpu->memory_size_bytes).text,
                  text_or(gpu->model, ""));
     }
 }
@@ -135,7 +135,7 @@ void view_processes(struct page *page, const struct usage_report *report)
                                   short_text_printf("%u", process->pid).text,
                                   short_text_printf("%c", (char)process->state).text,
                                   short_text_printf("%u%%", process->busy_percent).text,
-                                  words_size(process->rss_bytes).text,
+                                  format_size(process->rss_bytes).text,
                                   short_text_printf("%u", process->threads).text, command });
         }
     }

@@ -2,7 +2,7 @@
 #include "cli/insight/mask.h"
 #include "cli/insight/verbs.h"
 #include "client/log_stream.h"
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 #include "os/clock.h"
 
 #include <string.h>
@@ -88,7 +88,7 @@ static const char *label_for(const struct viewer *viewer, const struct job *job,
     bool shared = job->array_id && text_equal(output_path_expand(&arena, pattern, "/", job, &facts),
                                               output_path_expand(&arena, pattern, "/", &other, &facts));
     return arena_printf(viewer->cmd->arena, "%s: ",
-                        shared ? short_text_printf("%" PRIu64, job->array_id).text : words_job(job).text);
+                        shared ? short_text_printf("%" PRIu64, job->array_id).text : format_job(job).text);
 }
 
 static void *open_outlet(void *context, const struct job *job, enum stream stream)
@@ -120,7 +120,7 @@ static void report_failure(void *context, const struct job *job, const struct er
 {
     struct viewer *viewer = context;
     viewer->failed = true;
-    command_fail(viewer->cmd, VERB_FAILED, "job %s: %s", words_job(job).text, err->text);
+    command_fail(viewer->cmd, VERB_FAILED, "job %s: %s", format_job(job).text, err->text);
 }
 
 static bool view(struct viewer *viewer, struct error *err)

@@ -5,7 +5,7 @@
 #include "cli/show.h"
 #include "cli/when.h"
 #include "client/insight_json.h"
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 #include "os/users.h"
 
 #include <ctype.h>
@@ -168,7 +168,7 @@ static void add_row(struct page *page, enum style style, size_t key_columns, con
                                 hours_text(row->cpu.allocated).text, waste_text(&row->cpu).text,
                                 hours_text(row->memory.allocated).text, waste_text(&row->memory).text,
                                 hours_text(row->gpu.allocated).text, waste_text(&row->gpu).text,
-                                words_span((int64_t)(1000 * row->wait_s / (double)row->jobs)).text });
+                                format_span((int64_t)(1000 * row->wait_s / (double)row->jobs)).text });
 }
 
 static void print_table(const struct use_report *report, struct arena *arena)

@@ -1,8 +1,8 @@
 #include "cli/insight/mask.h"
 #include "cli/insight/views.h"
 #include "client/state_counts.h"
+#include "core/explain/format.h"
 #include "core/explain/thresholds.h"
-#include "core/explain/words.h"
 
 enum {
     LONGEST_NAME = 60,
@@ -40,12 +40,12 @@ static const char *describe_wait(struct arena *arena, const struct job *job, int
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (parts[i].ms >= SHORTEST_WAIT_TOLD_MS)
             arena_push(arena, &told,
-                       arena_printf(arena, "%s %s", words_span(parts[i].ms).text, parts[i].how));
+                       arena_printf(arena, "%s %s", format_span(parts[i].ms).text, parts[i].how));
     }
     if (!told.count)
         return "";
     return arena_printf(arena, " Its wait%s: %s.", job->state == JOB_PENDING ? " so far" : "",
-                        words_list(arena, &told, "and"));
+                        format_list(arena, &told, "and"));
 }
 
 static const char *describe_run(struct arena *arena, const struct job *job, int64_t now_ms)
@@ -56,7 +56,7 @@ static const char *describe_run(struct arena *arena, const struct job *job, int6
     vector_each (alloc, &job->run->node_allocs)
         arena_push(arena, &nodes, alloc->node);
     return arena_printf(arena, " %s %s on %s%s.", job_state_is_final(job->state) ? "It ran" : "It has run",
-                        words_span(job_elapsed_ms(job, now_ms)).text, words_nodes(arena, &nodes),
+                        format_span(job_elapsed_ms(job, now_ms)).text, format_nodes(arena, &nodes),
                         job->attempt > 1 ? short_text_printf(", in attempt %u", job->attempt).text : "");
 }
 
@@ -76,8 +76,8 @@ void view_headline(struct page *page, const struct job *job, const struct story 
         page_break(page);
     }
     page_flow(page, several ? STYLE_PLAIN : STYLE_STRONG,
-              arena_printf(arena, "%s %s%s %s.", several ? "For example, task" : "Job", words_job(job).text,
-                           several ? "" : arena_printf(arena, " (%s)", name), words_condition(arena, job)));
+              arena_printf(arena, "%s %s%s %s.", several ? "For example, task" : "Job", format_job(job).text,
+                           several ? "" : arena_printf(arena, " (%s)", name), format_condition(arena, job)));
     const char *history =
         arena_printf(arena, "%s%s", describe_run(arena, job, now_ms), describe_wait(arena, job, now_ms));
     if (*history) {

@@ -2,7 +2,7 @@
 #include "cli/insight/verbs.h"
 #include "cli/insight/views.h"
 #include "client/insight_json.h"
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 
 struct request {
     bool json, processes;
@@ -50,16 +50,16 @@ static void show_task(struct page *page, const struct usage_report *report, bool
     int64_t elapsed_ms = job_elapsed_ms(job, report->now_ms),
             cpu_ms = (int64_t)usage_cpu_us(&report->usage) / 1000;
     bool measured = report->usage.source != USAGE_NONE;
-    struct short_text busy = words_percent((double)cpu_ms / (double)MAX(elapsed_ms * job_cpu_count(job), 1));
+    struct short_text busy = format_percent((double)cpu_ms / (double)MAX(elapsed_ms * job_cpu_count(job), 1));
     if (is_first)
         add_task_row(page, STYLE_STRONG,
                      (const char *[]){ "TASK", "STATE", "TIME", "CPU TIME", "BUSY", "MEMORY" });
     page_break(page);
     add_task_row(page, STYLE_PLAIN,
-                 (const char *[]){ words_job(job).text, job_state_name(job->state),
-                                   job->run ? words_span(elapsed_ms).text : "",
-                                   measured ? words_span(cpu_ms).text : "", measured ? busy.text : "",
-                                   measured ? words_size(report->usage.memory_peak_bytes).text : "" });
+                 (const char *[]){ format_job(job).text, job_state_name(job->state),
+                                   job->run ? format_span(elapsed_ms).text : "",
+                                   measured ? format_span(cpu_ms).text : "", measured ? busy.text : "",
+                                   measured ? format_size(report->usage.memory_peak_bytes).text : "" });
 }
 
 static int compare_tasks(const void *left, const void *right)

@@ -1,8 +1,8 @@
 #include "base/duration.h"
 #include "cli/insight/chart.h"
 #include "cli/insight/views.h"
+#include "core/explain/format.h"
 #include "core/explain/series.h"
-#include "core/explain/words.h"
 
 enum {
     LABEL_COLUMNS = 9,
@@ -34,11 +34,12 @@ static void add_cpu_figures(struct page *page, const struct usage_report *report
     uint32_t cpus = MAX(job_cpu_count(&report->job), 1);
     uint64_t cpu_us = usage_cpu_us(usage);
     double busy = (double)cpu_us / 1000 / (double)MAX(elapsed_ms, 1);
-    add_figuref(page, "CPU", busy / cpus, "%s of %s busy (%s), %s in all", words_decimal(busy).text,
-                words_count(cpus, "CPU").text, words_percent(busy / cpus).text,
-                words_span((int64_t)cpu_us / 1000).text);
+    add_figuref(page, "CPU", busy / cpus, "%s of %s busy (%s), %s in all", format_decimal(busy).text,
+                format_count(cpus, "CPU").text, format_percent(busy / cpus).text,
+                format_span((int64_t)cpu_us / 1000).text);
     double waiting = (double)usage->cpu_wait_us / (double)MAX(cpu_us + usage->cpu_wait_us, 1);
-    add_figuref(page, "Waiting", waiting, "%s of the time that it wanted a CPU", words_percent(waiting).text);
+    add_figuref(page, "Waiting", waiting, "%s of the time that it wanted a CPU",
+                format_percent(waiting).text);
 }
 
 static void add_memory_figures(struct page *page, const struct usage_report *report)
@@ -48,13 +49,13 @@ static void add_memory_figures(struct page *page, const struct usage_report *rep
     const char *cache = usage->source == USAGE_SAMPLED
                             ? ""
                             : arena_printf(page->arena, "; %s with file cache",
-                                           words_size(usage->memory_with_cache_bytes).text);
+                                           format_size(usage->memory_with_cache_bytes).text);
     if (limit)
         add_figuref(page, "Memory", (double)usage->memory_peak_bytes / (double)limit, "peak %s of %s%s",
-                    words_size(usage->memory_peak_bytes).text, words_size(limit).text, cache);
+                    format_size(usage->memory_peak_bytes).text, format_size(limit).text, cache);
     else
-        add_figuref(page, "Memory", -1, "peak %s, none reserved%s", words_size(usage->memory_peak_bytes).text,
-                    cache);
+        add_figuref(page, "Memory", -1, "peak %s, none reserved%s",
+                    format_size(usage->memory_peak_bytes).text, cache);
 }
 
 static void add_gpu_figures(struct page *page, const struct usage_report *report)
@@ -63,23 +64,23 @@ static void add_gpu_figures(struct page *page, const struct usage_report *report
     double busy = (double)usage->gpu_busy_ms / (double)MAX(usage->gpu_watched_ms, 1);
     if (usage->gpu_watched_ms)
         add_figuref(page, "GPU", busy, "%s busy %s of the time; peak %s of %s",
-                    words_count(usage->gpus, "GPU").text, words_percent(busy).text,
-                    words_size(usage->gpu_memory_peak_bytes).text,
-                    words_size(usage->gpu_memory_size_bytes).text);
+                    format_count(usage->gpus, "GPU").text, format_percent(busy).text,
+                    format_size(usage->gpu_memory_peak_bytes).text,
+                    format_size(usage->gpu_memory_size_bytes).text);
     else if (job_gpu_count(&report->job))
         add_figuref(page, "GPU", -1, "%s, not measured",
-                    words_count(job_gpu_count(&report->job), "GPU").text);
+                    format_count(job_gpu_count(&report->job), "GPU").text);
 }
 
 static void add_thread_figures(struct page *page, const struct usage *usage)
 {
     const char *bound =
-        usage->cores ? arena_printf(page->arena, ", on %s (%s)", words_count(usage->cores, "core").text,
-                                    words_count(usage->hardware_threads, "hardware thread").text)
+        usage->cores ? arena_printf(page->arena, ", on %s (%s)", format_count(usage->cores, "core").text,
+                                    format_count(usage->hardware_threads, "hardware thread").text)
                      : "";
     if (usage->threads)
         add_figuref(page, "Threads", -1, "at most %u in %s%s", usage->threads,
-                    words_count(usage->processes, "process").text, bound);
+                    format_count(usage->processes, "process").text, bound);
 }
 
 void view_figures(struct page *page, const struct usage_report *report)
@@ -89,9 +90,9 @@ void view_figures(struct page *page, const struct usage_report *report)
     int64_t elapsed_ms = job_elapsed_ms(job, report->now_ms);
     if (job->time_limit_s < DURATION_UNLIMITED)
         add_figuref(page, "Time", (double)elapsed_ms / 1000 / (double)MAX(job->time_limit_s, 1), "%s of %s",
-                    words_span(elapsed_ms).text, words_span(1000 * job->time_limit_s).text);
+                    format_span(elapsed_ms).text, format_span(1000 * job->time_limit_s).text);
     else
-        add_figuref(page, "Time", -1, "%s, with no limit", words_span(elapsed_ms).text);
+        add_figuref(page, "Time", -1, "%s, with no limit", format_span(elapsed_ms).text);
     if (usage->source == USAGE_NONE) {
         add_figure(page, "Use", -1, job_state_is_final(job->state) ? "not measured" : "not measured yet");
         return;
@@ -100,8 +101,8 @@ void view_figures(struct page *page, const struct usage_report *report)
     add_memory_figures(page, report);
     add_gpu_figures(page, report);
     add_figuref(page, "I/O", -1, "read %s, wrote %s",
-                words_size(MAX(usage->read_bytes, usage->disk_read_bytes)).text,
-                words_size(MAX(usage->write_bytes, usage->disk_write_bytes)).text);
+                format_size(MAX(usage->read_bytes, usage->disk_read_bytes)).text,
+                format_size(MAX(usage->write_bytes, usage->disk_write_bytes)).text);
     add_thread_figures(page, usage);
 }
 
@@ -163,7 +164,7 @@ static void add_chart(struct page *page, const struct usage_series *series, enum
     page_cell(page, STYLE_STRONG, LABEL_COLUMNS, quantities[quantity].label);
     chart_sparkline(page, quantity == QUANTITY_WAITING ? STYLE_WARNING : STYLE_ACCENT, &values, top);
     page_add(page, STYLE_FAINT, "  0 to %s%s",
-             quantities[quantity].in_bytes ? words_size((uint64_t)top).text : words_decimal(top).text,
+             quantities[quantity].in_bytes ? format_size((uint64_t)top).text : format_decimal(top).text,
              quantities[quantity].unit);
 }
 
@@ -187,7 +188,7 @@ void view_charts(struct page *page, const struct usage_report *report)
     page_break(page);
     page_cell(page, STYLE_FAINT, LABEL_COLUMNS + 1, "         0");
     page_cell(page, STYLE_FAINT, 1 - (int)columns,
-              words_span((int64_t)series->points.items[series->points.count - 1].at_ms).text);
+              format_span((int64_t)series->points.items[series->points.count - 1].at_ms).text);
 }
 
 static void add_step_row(struct page *page, enum style style, const char *const cells[])
@@ -212,10 +213,10 @@ void view_steps(struct page *page, const struct usage_report *report)
             page, STYLE_PLAIN,
             (const char *[]){ short_text_printf("%u", step->id).text, text_or(step->name, ""),
                               job_state_name(step->state),
-                              words_span(maybe_or(step->end_ms, step->start_ms) - step->start_ms).text,
-                              words_span((int64_t)usage_cpu_us(usage) / 1000).text,
-                              words_size(usage->memory_peak_bytes).text,
-                              words_size(usage->read_bytes + usage->write_bytes).text });
+                              format_span(maybe_or(step->end_ms, step->start_ms) - step->start_ms).text,
+                              format_span((int64_t)usage_cpu_us(usage) / 1000).text,
+                              format_size(usage->memory_peak_bytes).text,
+                              format_size(usage->read_bytes + usage->write_bytes).text });
     }
     if (report->steps.count > MOST_STEPS_SHOWN) {
         page_break(page);

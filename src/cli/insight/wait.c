@@ -3,7 +3,7 @@
 #include "cli/insight/verbs.h"
 #include "client/state_counts.h"
 #include "client/tracker.h"
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 #include "os/clock.h"
 
 #include <unistd.h>
@@ -52,7 +52,7 @@ static const char *describe_progress(struct arena *arena, const struct state_cou
              left = counts->total - counts->ended;
     if (left && ended_since >= FEWEST_FOR_ESTIMATE && !counts->stuck)
         buffer_printf(&text, ", about %s left",
-                      words_span((waited_ms * (int64_t)left / (int64_t)ended_since / 1000 + 1) * 1000).text);
+                      format_span((waited_ms * (int64_t)left / (int64_t)ended_since / 1000 + 1) * 1000).text);
     return arena_strdup(arena, text.data);
 }
 
@@ -121,7 +121,7 @@ static int sum_up(const struct tracker *tracker, struct arena *arena, bool quiet
     struct state_counts counts = state_counts_of(tracker);
     if (!quiet)
         printf("%s.%s%s%s\n", state_counts_describe(arena, &counts), failed.count ? " See " : "",
-               words_list(arena, &failed, "and"), failed.count ? "." : "");
+               format_list(arena, &failed, "and"), failed.count ? "." : "");
     return (int)MIN(status, UINT8_MAX);
 }
 

@@ -4,7 +4,7 @@
 #include "cli/shell_word.h"
 #include "client/attention.h"
 #include "client/insight_json.h"
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 #include "wire/nest_dir.h"
 
 #include <unistd.h>
@@ -77,11 +77,11 @@ static int explain_own_jobs(const struct invocation *cmd, struct client *client,
             puts("You have had no jobs in the last 24 hours.");
         else if (!attention.jobs.count)
             printf("Nothing needs attention in your %s of the last 24 hours.\n",
-                   words_count(attention.examined, "job").text);
+                   format_count(attention.examined, "job").text);
     }
     if (attention.passed_over)
         command_note(cmd, "left out %s; `rota why JOB` explains any",
-                     words_count(attention.passed_over, "older job").text);
+                     format_count(attention.passed_over, "older job").text);
     return 0;
 }
 

@@ -2,7 +2,7 @@
 #include "cli/rota/join.h"
 #include "cli/rota/rota.h"
 #include "client/listing.h"
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 #include "os/daemon.h"
 #include "os/files.h"
 #include "wire/channel.h"
@@ -66,12 +66,12 @@ static void explain_wait(const struct invocation *cmd, const char *dir)
             arena_push(cmd->arena, node->responding ? &answering : &silent, node->name);
     }
     if (answering.count)
-        command_note(cmd, "waiting for jobs to end on %s", words_nodes(cmd->arena, &answering));
+        command_note(cmd, "waiting for jobs to end on %s", format_nodes(cmd->arena, &answering));
     if (silent.count)
         command_note(cmd,
                      "waiting for jobs on %s, where no agent answers; run `rota up` there, or give them up "
                      "with `scontrol update NodeName=NAME State=DOWN Reason=gone`",
-                     words_nodes(cmd->arena, &silent));
+                     format_nodes(cmd->arena, &silent));
 }
 
 /* The controller answers once the last job has ended, which only that job's nodes can tell it. */

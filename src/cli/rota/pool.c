@@ -3,7 +3,7 @@
 #include "cli/rota/rota.h"
 #include "client/client.h"
 #include "client/pools_json.h"
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 
 #include <string.h>
 
@@ -63,7 +63,7 @@ static void add_trouble(struct page *page, const struct pool_view *view)
     page_break(page);
     page_add(page, STYLE_WARNING, "%s: %s", view->pool.name, view->trouble);
     if (view->state == POOL_BACKING_OFF)
-        page_add(page, STYLE_PLAIN, " (next try in %s)", words_span(view->retry_in_ms).text);
+        page_add(page, STYLE_PLAIN, " (next try in %s)", format_span(view->retry_in_ms).text);
 }
 
 static void add_machines(struct page *page, const struct pool_view *view, int64_t now_ms)
@@ -72,7 +72,7 @@ static void add_machines(struct page *page, const struct pool_view *view, int64_
         page_break(page);
         page_add(page, STYLE_PLAIN, "  %-16s %-9s %s-%" PRIu64 ", ordered %s ago",
                  text_or(order->node, "(stray)"), order_stage_name(order->stage), view->tag, order->number,
-                 words_span(now_ms - order->ordered_ms).text);
+                 format_span(now_ms - order->ordered_ms).text);
     }
 }
 

@@ -5,7 +5,7 @@ enum {
     TASKS_SEARCHED = 32
 };
 
-static const struct job *find_namesake(struct dependency_lookup *dependency_lookup, const struct job *waiter)
+static const struct job *find_singleton(struct dependency_lookup *dependency_lookup, const struct job *waiter)
 {
     uint32_t uid = waiter->spec->uid;
     const char *name = waiter->spec->name;
@@ -47,7 +47,7 @@ const struct job *dependency_lookup_find(void *context, const struct job *waiter
 {
     struct dependency_lookup *dependency_lookup = context;
     if (condition->kind == CONDITION_SINGLETON)
-        return find_namesake(dependency_lookup, waiter);
+        return find_singleton(dependency_lookup, waiter);
     struct job_ref ref = { .id = condition->job };
     bool corresponds = condition->kind == CONDITION_AFTER_CORR && condition->on_array;
     struct maybe task = corresponds && !condition->task.set ? waiter->task : condition->task;

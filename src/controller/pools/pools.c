@@ -88,8 +88,8 @@ static bool has_joined(void *controller, const char *node)
 static void review(struct controller *controller)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    pool_action_vector actions = core_review_pools(
-        controller->core, clock_wall_ms(), (struct membership_test){ has_joined, controller }, &arena);
+    pool_action_vector actions = core_scale_pools(controller->core, clock_wall_ms(),
+                                                  (struct membership_test){ has_joined, controller }, &arena);
     struct dispatch *dispatch = NULL;
     bool expelled = false;
     vector_each (action, &actions) {

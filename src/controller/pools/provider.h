@@ -2,7 +2,7 @@
 #pragma once
 
 #include "controller/controller.h"
-#include "core/supply.h"
+#include "core/pools.h"
 
 struct provider_call {
     struct work_item work;

@@ -1,8 +1,8 @@
 #include "core/explain/chains.h"
 
 #include "base/map.h"
+#include "core/explain/format.h"
 #include "core/explain/thresholds.h"
-#include "core/explain/words.h"
 
 /* One job on the way from the waiter to the root. */
 struct link {
@@ -86,7 +86,7 @@ static struct short_text target_name(const struct link *link)
 {
     const struct condition *condition = link->condition;
     if (link->job)
-        return words_job(link->job);
+        return format_job(link->job);
     return condition->task.set
                ? short_text_printf("%" PRIu64 "_%" PRId64, condition->job, condition->task.value)
                : short_text_printf("%" PRIu64, condition->job);
@@ -107,7 +107,7 @@ static const char *describe_need(struct arena *arena, const struct link *link)
         return arena_printf(arena, "array %" PRIu64 " to %s", condition->job, deed);
     if (condition->delay_s)
         return arena_printf(arena, "%s to pass after job %s starts",
-                            words_span(1000 * (int64_t)condition->delay_s).text, target_name(link).text);
+                            format_span(1000 * (int64_t)condition->delay_s).text, target_name(link).text);
     return arena_printf(arena, "job %s to %s", target_name(link).text, deed);
 }
 
@@ -115,9 +115,9 @@ static const char *describe_target(struct arena *arena, const struct link *link,
 {
     if (link->condition->verdict == VERDICT_OPEN && link->condition->met_at_ms > now_ms)
         return arena_printf(arena, "%s of that is left",
-                            words_span(link->condition->met_at_ms - now_ms).text);
+                            format_span(link->condition->met_at_ms - now_ms).text);
     if (link->job)
-        return arena_printf(arena, "job %s %s", target_name(link).text, words_condition(arena, link->job));
+        return arena_printf(arena, "job %s %s", target_name(link).text, format_condition(arena, link->job));
     return link->condition->verdict == VERDICT_FAILED ? "it ended otherwise" : "that is still to come";
 }
 
@@ -128,11 +128,11 @@ static void list_chain(struct findings *findings, const struct link *root)
         chain[link->depth - 1] = link;
     for (size_t i = 0; i < root->depth; i++) {
         if (i < MOST_LISTED - 1 || i + 1 == root->depth)
-            findings_detail(findings, "%s needs %s", words_job(chain[i]->waiter->job).text,
+            findings_detail(findings, "%s needs %s", format_job(chain[i]->waiter->job).text,
                             describe_need(findings->arena, chain[i]));
         else if (i == MOST_LISTED - 1)
             findings_detail(findings, "... and so on through %s",
-                            words_count(root->depth - MOST_LISTED, "more job").text);
+                            format_count(root->depth - MOST_LISTED, "more job").text);
     }
 }
 
@@ -161,7 +161,7 @@ static void advise(struct findings *findings, const struct job *job, struct root
         findings_advise(findings,
                         "Cancel this job with `scancel %s`, or let it run regardless with `scontrol update "
                         "JobId=%s Dependency=`.",
-                        words_job(job).text, words_job(job).text);
+                        format_job(job).text, format_job(job).text);
 }
 
 static size_t count_unmet(const struct job *job)
@@ -204,7 +204,7 @@ void chains_explain(struct findings *findings, const struct job *job, const stru
     if (others && root.trouble != TROUBLE_BROKEN)
         findings_say(findings,
                      job->dependency->any ? "Any one of its %s would do." : "In all, %s are still to be met.",
-                     words_count(others + 1, "condition").text);
+                     format_count(others + 1, "condition").text);
     if (root.link != first)
         list_chain(findings, root.link);
     else if (others)

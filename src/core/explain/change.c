@@ -2,7 +2,7 @@
 
 #include "base/duration.h"
 #include "base/size.h"
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 
 struct wording {
     const char *difference; /* "with 2 tasks rather than 4" */
@@ -13,14 +13,14 @@ static struct wording fewer(struct arena *arena, const struct change *change, co
                             const char *qualifier, const char *key)
 {
     return (struct wording){ arena_printf(arena, "with %s%s rather than %" PRIu64,
-                                          words_count(change->to, noun).text, qualifier, change->from),
+                                          format_count(change->to, noun).text, qualifier, change->from),
                              key ? arena_printf(arena, "%s%" PRIu64, key, change->to) : NULL };
 }
 
 static struct wording less_time(struct arena *arena, const struct change *change)
 {
     return (struct wording){
-        arena_printf(arena, "with a time limit of %s", words_span(1000 * (int64_t)change->to).text),
+        arena_printf(arena, "with a time limit of %s", format_span(1000 * (int64_t)change->to).text),
         arena_printf(arena, "TimeLimit=%s", duration_padded_text((int64_t)change->to).text)
     };
 }
@@ -29,11 +29,11 @@ static struct wording less_memory(struct arena *arena, const struct job *job, co
 {
     bool per_cpu = job->memory.basis == MEMORY_PER_CPU, per_gpu = job->memory.basis == MEMORY_PER_GPU;
     return (struct wording){
-        arena_printf(arena, "with %s of memory%s rather than %s", words_size(change->to).text,
+        arena_printf(arena, "with %s of memory%s rather than %s", format_size(change->to).text,
                      per_cpu   ? " for each CPU"
                      : per_gpu ? " for each GPU"
                                : "",
-                     words_size(change->from).text),
+                     format_size(change->from).text),
         per_gpu ? NULL
                 : arena_printf(arena, "MinMemory%s=%" PRIu64, per_cpu ? "CPU" : "Node", change->to / MIB)
     };
@@ -82,6 +82,6 @@ const char *change_describe(struct arena *arena, const struct job *job, const st
     struct wording wording = word(arena, job, change);
     if (!wording.setting)
         return arena_printf(arena, "%s, if you submit it again", wording.difference);
-    return arena_printf(arena, "%s: `scontrol update JobId=%s %s`", wording.difference, words_job(job).text,
+    return arena_printf(arena, "%s: `scontrol update JobId=%s %s`", wording.difference, format_job(job).text,
                         wording.setting);
 }

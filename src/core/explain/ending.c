@@ -1,36 +1,36 @@
 /* How an attempt ended, and any of its earlier attempts that went wrong. */
+#include "core/explain/ending_text.h"
 #include "core/explain/error_lines.h"
 #include "core/explain/flags.h"
+#include "core/explain/format.h"
 #include "core/explain/series.h"
-#include "core/explain/telling.h"
 #include "core/explain/thresholds.h"
-#include "core/explain/words.h"
 
 static const char *nodes_of(struct arena *arena, const struct job *job)
 {
     string_vector names = { 0 };
     vector_each (alloc, &job->run->node_allocs)
         arena_push(arena, &names, alloc->node);
-    return words_nodes(arena, &names);
+    return format_nodes(arena, &names);
 }
 
-static struct short_text run_time(const struct telling *telling, const struct job *job)
+static struct short_text run_time(const struct ending_text *ending, const struct job *job)
 {
-    return words_span(job_elapsed_ms(job, telling->facts->now_ms));
+    return format_span(job_elapsed_ms(job, ending->facts->now_ms));
 }
 
-static void explain_timeout(struct telling *telling)
+static void explain_timeout(struct ending_text *ending)
 {
-    struct findings *findings = telling->findings;
-    const struct job_facts *facts = telling->facts;
+    struct findings *findings = ending->findings;
+    const struct job_facts *facts = ending->facts;
     const struct job *job = facts->job;
     findings_add(findings, "time_limit", WEIGHT_ATTENTION, "It was stopped at its time limit of %s.",
-                 words_span(1000 * job->time_limit_s).text);
-    telling_quote_errors(telling);
+                 format_span(1000 * job->time_limit_s).text);
+    ending_text_quote_errors(ending);
     int64_t quiet_ms = series_quiet_end_ms(&facts->series, HUNG_CPUS) - (int64_t)facts->usage.frozen_ms;
     if (!facts->usage_is_partial && quiet_ms >= JUDGED_AFTER_MS &&
         (double)quiet_ms >= HUNG_PART * (double)job_elapsed_ms(job, facts->now_ms)) {
-        findings_say(findings, "It did no work in its last %s.", words_span(quiet_ms).text);
+        findings_say(findings, "It did no work in its last %s.", format_span(quiet_ms).text);
         findings_advise(findings, "Find out what it was waiting for, since it may have hung.");
     }
     if (facts->ceiling.time_s && job->time_limit_s >= facts->ceiling.time_s) {
@@ -42,132 +42,132 @@ static void explain_timeout(struct telling *telling)
     }
     findings_advise(findings, "To give it longer, ask for %s.",
                     flags_time(job, LIMIT_GROWTH * job->time_limit_s, facts->ceiling.time_s).text);
-    telling_advise_retry(findings, job, "time");
+    ending_text_advise_retry(findings, job, "time");
 }
 
-static void explain_cancellation(const struct telling *telling)
+static void explain_cancellation(const struct ending_text *ending)
 {
-    const struct job *job = telling->facts->job;
+    const struct job *job = ending->facts->job;
     const char *by = "";
     if (job->cancelled_by.set)
         by = job->cancelled_by.value == job->spec->uid
                  ? " by its owner"
-                 : arena_printf(telling->findings->arena, " by an operator (uid %" PRId64 ")",
+                 : arena_printf(ending->findings->arena, " by an operator (uid %" PRId64 ")",
                                 job->cancelled_by.value);
     bool surprise = job->cancelled_by.set && job->cancelled_by.value != job->spec->uid;
     if (job->reason != REASON_DEPENDENCY_NEVER)
-        findings_add(telling->findings, "cancelled", surprise ? WEIGHT_ATTENTION : WEIGHT_NOTE,
+        findings_add(ending->findings, "cancelled", surprise ? WEIGHT_ATTENTION : WEIGHT_NOTE,
                      "It was cancelled%s %s%s.", by, job->run ? "after " : "before it started",
-                     job->run ? run_time(telling, job).text : "");
+                     job->run ? run_time(ending, job).text : "");
 }
 
-static void explain_lost_node(const struct telling *telling, const struct job *job, const char *subject,
+static void explain_lost_node(const struct ending_text *ending, const struct job *job, const char *subject,
                               enum weight weight)
 {
-    findings_add(telling->findings, "node_lost", weight, "%s lost %s%s after %s.", subject,
+    findings_add(ending->findings, "node_lost", weight, "%s lost %s%s after %s.", subject,
                  job->run->node_allocs.count > 1 ? "one of its nodes, " : "its node, ",
-                 arena_printf(telling->findings->arena, "%s,", nodes_of(telling->findings->arena, job)),
-                 run_time(telling, job).text);
+                 arena_printf(ending->findings->arena, "%s,", nodes_of(ending->findings->arena, job)),
+                 run_time(ending, job).text);
 }
 
-static void explain_preemption(const struct telling *telling, const struct job *job, const char *subject,
+static void explain_preemption(const struct ending_text *ending, const struct job *job, const char *subject,
                                enum weight weight)
 {
-    findings_add(telling->findings, "preempted", weight, "%s had to make way for job %" PRIu64 " after %s.",
-                 subject, job->run->preemption.by, run_time(telling, job).text);
+    findings_add(ending->findings, "preempted", weight, "%s had to make way for job %" PRIu64 " after %s.",
+                 subject, job->run->preemption.by, run_time(ending, job).text);
 }
 
-static void explain_suspension(const struct telling *telling)
+static void explain_suspension(const struct ending_text *ending)
 {
-    const struct job *job = telling->facts->job;
+    const struct job *job = ending->facts->job;
     if (job->run->preemption.by) {
-        explain_preemption(telling, job, "It", WEIGHT_NOTE);
-        findings_say(telling->findings, "It is suspended, and will go on when there is room again.");
+        explain_preemption(ending, job, "It", WEIGHT_NOTE);
+        findings_say(ending->findings, "It is suspended, and will go on when there is room again.");
         return;
     }
-    findings_add(telling->findings, "suspended", WEIGHT_ATTENTION, "It has been suspended for %s.",
-                 words_span(telling->facts->now_ms - job->run->suspended_since_ms.value).text);
-    findings_advise(telling->findings, "An operator can let it go on with `scontrol resume %s`.",
-                    words_job(job).text);
+    findings_add(ending->findings, "suspended", WEIGHT_ATTENTION, "It has been suspended for %s.",
+                 format_span(ending->facts->now_ms - job->run->suspended_since_ms.value).text);
+    findings_advise(ending->findings, "An operator can let it go on with `scontrol resume %s`.",
+                    format_job(job).text);
 }
 
-static void explain_run(struct telling *telling)
+static void explain_run(struct ending_text *ending)
 {
-    struct findings *findings = telling->findings;
-    const struct job *job = telling->facts->job;
+    struct findings *findings = ending->findings;
+    const struct job *job = ending->facts->job;
     const struct outcome *outcome = job->run->outcome;
     bool step_was_killed = false; /* For going over a limit of its own, which the step's finding gives. */
-    vector_each (step, &telling->facts->steps)
-        step_was_killed |= step->outcome.usage.oom_kills == telling->facts->usage.oom_kills &&
-                           telling_step_passed_own_limit(job, step);
-    bool killed = job->state == JOB_OUT_OF_MEMORY || telling->facts->usage.oom_kills;
+    vector_each (step, &ending->facts->steps)
+        step_was_killed |= step->outcome.usage.oom_kills == ending->facts->usage.oom_kills &&
+                           ending_text_step_passed_own_limit(job, step);
+    bool killed = job->state == JOB_OUT_OF_MEMORY || ending->facts->usage.oom_kills;
     if (killed && !step_was_killed)
-        telling_explain_memory_kill(telling);
+        ending_text_explain_memory_kill(ending);
     if (job->state == JOB_TIMEOUT) {
-        explain_timeout(telling);
+        explain_timeout(ending);
     } else if (job->state == JOB_NODE_FAIL) {
-        explain_lost_node(telling, job, "It", WEIGHT_ATTENTION);
+        explain_lost_node(ending, job, "It", WEIGHT_ATTENTION);
         findings_advise(findings, "The job is not at fault. Run it again%s.",
                         job->requeueable || job->spec->kind != JOB_BATCH
                             ? ""
                             : "; with --requeue, rota does that by itself");
     } else if (job->state == JOB_PREEMPTED) {
-        explain_preemption(telling, job, "It", WEIGHT_ATTENTION);
+        explain_preemption(ending, job, "It", WEIGHT_ATTENTION);
         findings_advise(findings, "Run it again, or use a partition or QOS whose jobs are not preempted.");
     } else if (job->state == JOB_SUSPENDED) {
-        explain_suspension(telling);
+        explain_suspension(ending);
     } else if (job->state == JOB_FAILED && outcome) {
-        telling_explain_outcome(
-            telling, outcome->failure || job->spec->kind != JOB_BATCH ? "It" : "Its script",
-            arena_printf(findings->arena, " after %s", run_time(telling, job).text), outcome);
+        ending_text_explain_outcome(
+            ending, outcome->failure || job->spec->kind != JOB_BATCH ? "It" : "Its script",
+            arena_printf(findings->arena, " after %s", run_time(ending, job).text), outcome);
     }
 }
 
-static void explain_attempt(struct telling *telling, const struct job *attempt, const struct job *next)
+static void explain_attempt(struct ending_text *ending, const struct job *attempt, const struct job *next)
 {
-    struct findings *findings = telling->findings;
+    struct findings *findings = ending->findings;
     const char *subject = arena_printf(findings->arena, "Attempt %u", attempt->attempt);
     const struct outcome *outcome = attempt->run->outcome;
     if (attempt->state == JOB_NODE_FAIL) {
-        explain_lost_node(telling, attempt, subject, WEIGHT_NOTE);
+        explain_lost_node(ending, attempt, subject, WEIGHT_NOTE);
     } else if (attempt->run->preemption.by) {
-        explain_preemption(telling, attempt, subject, WEIGHT_NOTE);
+        explain_preemption(ending, attempt, subject, WEIGHT_NOTE);
     } else if (attempt->state == JOB_OUT_OF_MEMORY) {
-        telling_explain_memory_retry(telling, subject, attempt, next);
+        ending_text_explain_memory_retry(ending, subject, attempt, next);
     } else if (attempt->state == JOB_TIMEOUT) {
         findings_add(findings, "time_limit", WEIGHT_NOTE,
                      "%s was stopped at its limit of %s, and the next got %s.", subject,
-                     words_span(1000 * attempt->time_limit_s).text,
-                     words_span(1000 * next->time_limit_s).text);
+                     format_span(1000 * attempt->time_limit_s).text,
+                     format_span(1000 * next->time_limit_s).text);
         if (next->state == JOB_COMPLETED)
             findings_advise(findings, "To save that attempt next time, ask for %s.",
-                            flags_time(next, next->time_limit_s, telling->facts->ceiling.time_s).text);
-    } else if (outcome && next == telling->facts->job && next->hold == HOLD_AFTER_EXIT &&
+                            flags_time(next, next->time_limit_s, ending->facts->ceiling.time_s).text);
+    } else if (outcome && next == ending->facts->job && next->hold == HOLD_AFTER_EXIT &&
                (outcome->failure || outcome_status(outcome))) {
         /* Kaldi's scripts turn a kill into status 100, which leaves the job in the error state. */
         if (job_usage(attempt).oom_kills)
-            telling_explain_memory_hold(telling, subject, attempt);
-        telling_explain_outcome(telling, subject, "", outcome);
+            ending_text_explain_memory_hold(ending, subject, attempt);
+        ending_text_explain_outcome(ending, subject, "", outcome);
     } else {
         findings_add(findings, "requeued", WEIGHT_NOTE, "%s %s after %s, and the job was queued again.",
                      subject,
-                     attempt->state == JOB_REQUEUED ? "ended" : words_condition(findings->arena, attempt),
-                     run_time(telling, attempt).text);
+                     attempt->state == JOB_REQUEUED ? "ended" : format_condition(findings->arena, attempt),
+                     run_time(ending, attempt).text);
     }
 }
 
 void ending_explain(struct findings *findings, const struct job_facts *facts)
 {
     const struct job *job = facts->job;
-    struct telling telling = { findings, facts,
-                               error_lines_last(findings->arena, facts->error_tail, MOST_ERROR_LINES,
-                                                LONGEST_ERROR_LINE) };
+    struct ending_text ending = { findings, facts,
+                                  error_lines_last(findings->arena, facts->error_tail, MOST_ERROR_LINES,
+                                                   LONGEST_ERROR_LINE) };
     if (job->run) {
-        explain_run(&telling);
-        telling_explain_steps(&telling);
+        explain_run(&ending);
+        ending_text_explain_steps(&ending);
     }
     if (job->state == JOB_CANCELLED)
-        explain_cancellation(&telling);
+        explain_cancellation(&ending);
     if (job->state == JOB_DEADLINE) {
         findings_add(findings, "deadline", WEIGHT_ATTENTION,
                      "It could no longer finish before its --deadline.");
@@ -176,6 +176,6 @@ void ending_explain(struct findings *findings, const struct job_facts *facts)
     vector_each (attempt, &facts->earlier) {
         bool is_last = attempt + 1 == facts->earlier.items + facts->earlier.count;
         if (attempt->run)
-            explain_attempt(&telling, attempt, is_last ? job : attempt + 1);
+            explain_attempt(&ending, attempt, is_last ? job : attempt + 1);
     }
 }

@@ -1,6 +1,6 @@
 /* Time for which a job stood still because its node's lease had run out. */
 #include "core/explain/explain.h"
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 
 void frozen_explain(struct findings *findings, const struct job_facts *facts)
 {
@@ -9,8 +9,8 @@ void frozen_explain(struct findings *findings, const struct job_facts *facts)
     const struct allocation *run = facts->job->run;
     findings_add(findings, "frozen", WEIGHT_NOTE,
                  "It was frozen for %s of its %s, because %s had lost touch with the controller.",
-                 words_span((int64_t)facts->usage.frozen_ms).text,
-                 words_span(job_elapsed_ms(facts->job, facts->now_ms)).text,
+                 format_span((int64_t)facts->usage.frozen_ms).text,
+                 format_span(job_elapsed_ms(facts->job, facts->now_ms)).text,
                  run->node_allocs.count > 1 ? "one of its nodes" : run->node_allocs.items[0].node);
     findings_say(findings, "The job is not at fault, and that time does not count towards its limit there.");
 }

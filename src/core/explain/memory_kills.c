@@ -1,8 +1,8 @@
 /* Kills for memory: which limit was reached, and whether the job was the cause. */
+#include "core/explain/ending_text.h"
 #include "core/explain/flags.h"
-#include "core/explain/telling.h"
+#include "core/explain/format.h"
 #include "core/explain/thresholds.h"
-#include "core/explain/words.h"
 
 static const struct node_alloc *first_alloc(const struct job *job)
 {
@@ -19,7 +19,7 @@ static bool was_within_request(const struct job *job, const struct usage *usage)
     return first_alloc(job)->memory_bytes && usage->oom_limit.kind == MEMORY_LIMIT_MACHINE;
 }
 
-bool telling_step_passed_own_limit(const struct job *job, const struct job_step *step)
+bool ending_text_step_passed_own_limit(const struct job *job, const struct job_step *step)
 {
     const struct usage *usage = &step->outcome.usage;
     uint64_t step_bytes = step->node_allocs.count ? step->node_allocs.items[0].memory_bytes : 0;
@@ -32,11 +32,11 @@ bool telling_step_passed_own_limit(const struct job *job, const struct job_step 
 static void state_cause(struct findings *findings, enum weight weight, const char *subject,
                         const struct job *job, const struct usage *usage)
 {
-    struct short_text limit = words_size(usage->oom_limit.bytes);
+    struct short_text limit = format_size(usage->oom_limit.bytes);
     if (was_within_request(job, usage))
         findings_add(findings, "out_of_memory", weight,
                      "%s was within its %s of memory, but was killed because its node ran out.", subject,
-                     words_size(first_alloc(job)->memory_bytes).text);
+                     format_size(first_alloc(job)->memory_bytes).text);
     else if (usage->oom_limit.kind == MEMORY_LIMIT_UNRESERVED)
         findings_add(
             findings, "out_of_memory", weight,
@@ -59,41 +59,41 @@ static void state_cause(struct findings *findings, enum weight weight, const cha
         findings_add(
             findings, "out_of_memory", weight,
             "%s reserved no memory, so it was the first to be killed when its node ran out. It had %s.",
-            subject, words_size(usage->node_memory_peak_bytes).text);
+            subject, format_size(usage->node_memory_peak_bytes).text);
 }
 
-static void advise_more_memory(const struct telling *telling, const struct node_alloc *alloc)
+static void advise_more_memory(const struct ending_text *ending, const struct node_alloc *alloc)
 {
-    const struct job *job = telling->facts->job;
-    uint64_t most = telling->facts->ceiling.memory_bytes, wanted = LIMIT_GROWTH * alloc->memory_bytes;
+    const struct job *job = ending->facts->job;
+    uint64_t most = ending->facts->ceiling.memory_bytes, wanted = LIMIT_GROWTH * alloc->memory_bytes;
     if (most && alloc->memory_bytes >= most) {
-        findings_advise(telling->findings,
+        findings_advise(ending->findings,
                         "No node of partition %s has more. Use larger nodes, or make it need less at once.",
                         job_partition(job));
         return;
     }
-    findings_advise(telling->findings, "How much it needs is unknown, since it was stopped there. Try %s.",
+    findings_advise(ending->findings, "How much it needs is unknown, since it was stopped there. Try %s.",
                     flags_memory(job, alloc, wanted, most).text);
-    telling_advise_retry(telling->findings, job, "memory");
+    ending_text_advise_retry(ending->findings, job, "memory");
 }
 
-static void advise_reserving(const struct telling *telling)
+static void advise_reserving(const struct ending_text *ending)
 {
-    const struct job *job = telling->facts->job;
-    const struct usage *usage = &telling->facts->usage;
-    uint64_t most = telling->facts->ceiling.memory_bytes;
+    const struct job *job = ending->facts->job;
+    const struct usage *usage = &ending->facts->usage;
+    uint64_t most = ending->facts->ceiling.memory_bytes;
     if (most && usage->oom_limit.bytes >= most)
         findings_advise(
-            telling->findings,
+            ending->findings,
             "Partition %s gives no job more on a node. Use another, or make it need less at once.",
             job_partition(job));
     else if (usage->oom_limit.kind == MEMORY_LIMIT_QUOTA)
-        findings_advise(telling->findings,
+        findings_advise(ending->findings,
                         "Reserve what it needs with --mem, so that it waits until the quota has "
                         "room, or ask an operator to raise the quota.");
     else
         findings_advise(
-            telling->findings, "Reserve what it needs: try %s.",
+            ending->findings, "Reserve what it needs: try %s.",
             flags_memory(job, first_alloc(job), LIMIT_GROWTH * usage->node_memory_peak_bytes, most).text);
 }
 
@@ -104,34 +104,34 @@ static void advise_rerun(struct findings *findings)
                     "more memory than it can spare for jobs.");
 }
 
-void telling_explain_memory_kill(struct telling *telling)
+void ending_text_explain_memory_kill(struct ending_text *ending)
 {
-    struct findings *findings = telling->findings;
-    const struct job *job = telling->facts->job;
-    const struct usage *usage = &telling->facts->usage;
+    struct findings *findings = ending->findings;
+    const struct job *job = ending->facts->job;
+    const struct usage *usage = &ending->facts->usage;
     if (passed_request(job, usage))
         findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "It needed more than its %s of memory%s.",
-                     words_size(first_alloc(job)->memory_bytes).text,
+                     format_size(first_alloc(job)->memory_bytes).text,
                      job->run->node_allocs.count > 1 ? " on a node" : "");
     else
         state_cause(findings, WEIGHT_ATTENTION, "It", job, usage);
-    telling_name_victim(telling, usage);
+    ending_text_name_victim(ending, usage);
     const struct outcome *outcome = job->run->outcome;
     if (outcome && !outcome_status(outcome))
         findings_say(findings, "The script still exited with status 0, so its results may be incomplete.");
-    telling_quote_errors(telling);
+    ending_text_quote_errors(ending);
     if (passed_request(job, usage))
-        advise_more_memory(telling, first_alloc(job));
+        advise_more_memory(ending, first_alloc(job));
     else if (was_within_request(job, usage))
         advise_rerun(findings);
     else
-        advise_reserving(telling);
+        advise_reserving(ending);
 }
 
-void telling_explain_memory_retry(const struct telling *telling, const char *subject,
-                                  const struct job *attempt, const struct job *next)
+void ending_text_explain_memory_retry(const struct ending_text *ending, const char *subject,
+                                      const struct job *attempt, const struct job *next)
 {
-    struct findings *findings = telling->findings;
+    struct findings *findings = ending->findings;
     struct usage usage = job_usage(attempt);
     if (!passed_request(attempt, &usage)) {
         state_cause(findings, WEIGHT_NOTE, subject, attempt, &usage);
@@ -139,22 +139,22 @@ void telling_explain_memory_retry(const struct telling *telling, const char *sub
     }
     findings_add(findings, "out_of_memory", WEIGHT_NOTE,
                  "%s ran out of its %s of memory, and the next got %s.", subject,
-                 words_size(job_memory_bytes(attempt)).text, words_size(job_memory_bytes(next)).text);
+                 format_size(job_memory_bytes(attempt)).text, format_size(job_memory_bytes(next)).text);
     if (next->state == JOB_COMPLETED && next->run)
         findings_advise(findings, "To save that attempt next time, ask for %s.",
                         flags_memory(next, first_alloc(next), first_alloc(next)->memory_bytes,
-                                     telling->facts->ceiling.memory_bytes)
+                                     ending->facts->ceiling.memory_bytes)
                             .text);
 }
 
-void telling_explain_memory_hold(const struct telling *telling, const char *subject,
-                                 const struct job *attempt)
+void ending_text_explain_memory_hold(const struct ending_text *ending, const char *subject,
+                                     const struct job *attempt)
 {
-    struct findings *findings = telling->findings;
+    struct findings *findings = ending->findings;
     struct usage usage = job_usage(attempt);
     if (passed_request(attempt, &usage))
         findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "%s ran out of its %s of memory.", subject,
-                     words_size(job_memory_bytes(attempt)).text);
+                     format_size(job_memory_bytes(attempt)).text);
     else
         state_cause(findings, WEIGHT_ATTENTION, subject, attempt, &usage);
     if (was_within_request(attempt, &usage))

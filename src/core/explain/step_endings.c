@@ -1,13 +1,13 @@
 /* The steps of an attempt that went wrong. */
-#include "core/explain/telling.h"
+#include "core/explain/ending_text.h"
+#include "core/explain/format.h"
 #include "core/explain/thresholds.h"
-#include "core/explain/words.h"
 
-static void explain_step(struct telling *telling, const struct job_step *step)
+static void explain_step(struct ending_text *ending, const struct job_step *step)
 {
-    struct findings *findings = telling->findings;
+    struct findings *findings = ending->findings;
     const char *subject =
-        arena_printf(findings->arena, "Step %s.%u (%s)", words_job(telling->facts->job).text, step->id,
+        arena_printf(findings->arena, "Step %s.%u (%s)", format_job(ending->facts->job).text, step->id,
                      text_or(step->name, "srun"));
     uint64_t memory_bytes = step->node_allocs.count ? step->node_allocs.items[0].memory_bytes : 0;
     if (step->state == JOB_OUT_OF_MEMORY) {
@@ -15,19 +15,19 @@ static void explain_step(struct telling *telling, const struct job_step *step)
                      step->outcome.usage.oom_limit.kind == MEMORY_LIMIT_MACHINE
                          ? "was killed when its node ran out of memory"
                          : "ran out of memory");
-        telling_name_victim(telling, &step->outcome.usage);
-        if (telling_step_passed_own_limit(telling->facts->job, step))
+        ending_text_name_victim(ending, &step->outcome.usage);
+        if (ending_text_step_passed_own_limit(ending->facts->job, step))
             findings_advise(findings,
                             "It had only %s of the job's memory. Give its srun a larger --mem, or none.",
-                            words_size(memory_bytes).text);
+                            format_size(memory_bytes).text);
     } else if (step->state == JOB_TIMEOUT) {
         findings_add(findings, "time_limit", WEIGHT_ATTENTION, "%s was stopped at its own time limit of %s.",
-                     subject, words_span(1000 * step->time_limit_s.value).text);
+                     subject, format_span(1000 * step->time_limit_s.value).text);
         findings_advise(findings, "Give its srun a longer --time, or none.");
     } else if (step->state == JOB_NODE_FAIL) {
         findings_add(findings, "node_lost", WEIGHT_ATTENTION, "%s lost one of its nodes.", subject);
     } else {
-        telling_explain_outcome(telling, subject, "", &step->outcome);
+        ending_text_explain_outcome(ending, subject, "", &step->outcome);
     }
 }
 
@@ -43,47 +43,47 @@ static bool failed_by_itself(const struct job *job, const struct job_step *step)
     return step->state == JOB_FAILED || step->state == JOB_OUT_OF_MEMORY || killed_itself;
 }
 
-static void explain_failed_steps(struct telling *telling)
+static void explain_failed_steps(struct ending_text *ending)
 {
-    const struct job *job = telling->facts->job;
+    const struct job *job = ending->facts->job;
     size_t failed = 0;
-    vector_each (step, &telling->facts->steps) {
+    vector_each (step, &ending->facts->steps) {
         if (failed_by_itself(job, step) && failed++ < MOST_LISTED)
-            explain_step(telling, step);
+            explain_step(ending, step);
     }
     if (failed > MOST_LISTED)
-        findings_say(telling->findings, "%s failed too; `sacct -j %s` lists them.",
-                     words_count(failed - MOST_LISTED, "more step").text, words_job(job).text);
+        findings_say(ending->findings, "%s failed too; `sacct -j %s` lists them.",
+                     format_count(failed - MOST_LISTED, "more step").text, format_job(job).text);
     if (failed && job->state == JOB_COMPLETED && job->spec->kind == JOB_BATCH)
         findings_advise(
-            telling->findings,
+            ending->findings,
             "The job counts as completed because its script went on. Put `set -e` in it to stop there.");
 }
 
 /* Nobody asked for these to stop, and the job's state hides that they did. */
-static void explain_abandoned_steps(const struct telling *telling)
+static void explain_abandoned_steps(const struct ending_text *ending)
 {
-    const struct job *job = telling->facts->job;
+    const struct job *job = ending->facts->job;
     const struct job_step *first = NULL;
     size_t count = 0;
-    vector_each (step, &telling->facts->steps) {
+    vector_each (step, &ending->facts->steps) {
         if (step->state == JOB_CANCELLED && !step->cancelled_by.set && !failed_by_itself(job, step) &&
             !count++)
             first = step;
     }
     if (!first || job->state != JOB_COMPLETED || job->spec->kind != JOB_BATCH)
         return;
-    findings_add(telling->findings, "cancelled", WEIGHT_NOTE,
+    findings_add(ending->findings, "cancelled", WEIGHT_NOTE,
                  "Step %s.%u (%s) was cut short, because its srun or the script ended first.",
-                 words_job(job).text, first->id, text_or(first->name, "srun"));
+                 format_job(job).text, first->id, text_or(first->name, "srun"));
     if (count > 1)
-        findings_say(telling->findings, "So %s %zu more.", count > 2 ? "were" : "was", count - 1);
-    findings_advise(telling->findings,
+        findings_say(ending->findings, "So %s %zu more.", count > 2 ? "were" : "was", count - 1);
+    findings_advise(ending->findings,
                     "If it ran in the background and should finish, end the script with `wait`.");
 }
 
-void telling_explain_steps(struct telling *telling)
+void ending_text_explain_steps(struct ending_text *ending)
 {
-    explain_failed_steps(telling);
-    explain_abandoned_steps(telling);
+    explain_failed_steps(ending);
+    explain_abandoned_steps(ending);
 }

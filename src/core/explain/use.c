@@ -2,9 +2,9 @@
 #include "base/duration.h"
 #include "core/explain/explain.h"
 #include "core/explain/flags.h"
+#include "core/explain/format.h"
 #include "core/explain/series.h"
 #include "core/explain/thresholds.h"
-#include "core/explain/words.h"
 
 /* The figures that several rules share. Amounts of CPU are averages over the run, for the whole job. */
 struct reading {
@@ -65,20 +65,20 @@ static void advise_cpus_for(const struct reading *reading, uint32_t crowd)
     if (!most || wanted <= most)
         findings_advise(findings, "Ask for %s, or start %s%s.",
                         flags_cpus(findings->arena, reading->job, reading->alloc, wanted),
-                        words_count(per_task, "worker").text, each);
+                        format_count(per_task, "worker").text, each);
     else if (most > reading->alloc->cpus)
         findings_advise(findings, "Start %s%s, or ask for %s, the most that a node has, and start that many.",
-                        words_count(per_task, "worker").text, each,
+                        format_count(per_task, "worker").text, each,
                         flags_cpus(findings->arena, reading->job, reading->alloc,
                                    most - most % MAX(reading->alloc->tasks, 1)));
     else
         findings_advise(findings, "Start %s%s, since no node has more CPUs.",
-                        words_count(per_task, "worker").text, each);
+                        format_count(per_task, "worker").text, each);
 }
 
 static struct short_text count_workers(const struct reading *reading, uint32_t crowd)
 {
-    return words_count(crowd, reading->usage->processes >= crowd ? "process" : "thread");
+    return format_count(crowd, reading->usage->processes >= crowd ? "process" : "thread");
 }
 
 static bool explain_starvation(const struct reading *reading)
@@ -89,8 +89,8 @@ static bool explain_starvation(const struct reading *reading)
         return false;
     findings_add(reading->findings, "cpu_starved", WEIGHT_ATTENTION, "%s %s for %s and %s %s of the time.",
                  count_workers(reading, crowd).text, tense(reading, "competed", "are competing"),
-                 words_count(reading->cpus, "CPU").text, tense(reading, "waited", "have waited"),
-                 words_percent(part_waiting(reading)).text);
+                 format_count(reading->cpus, "CPU").text, tense(reading, "waited", "have waited"),
+                 format_percent(part_waiting(reading)).text);
     advise_cpus_for(reading, crowd);
     return true;
 }
@@ -106,7 +106,7 @@ static bool explain_shared_cores(const struct reading *reading)
         reading->findings, "shared_cores", WEIGHT_NOTE,
         "%s %s on %s, as hyperthreads. Threads that share a core each run well below its full speed.",
         count_workers(reading, crowd).text, tense(reading, "ran", "are running"),
-        words_count(usage->cores, "core").text);
+        format_count(usage->cores, "core").text);
     if (reading->cpus > usage->cores)
         findings_advise(reading->findings, "For a whole core each, add --hint=nomultithread.");
     else
@@ -120,8 +120,8 @@ static bool explain_borrowing(const struct reading *reading)
         return false;
     findings_add(reading->findings, "cpu_borrowed", WEIGHT_NOTE,
                  "It asked for %s and %s %s busy, which works only while its node has some to spare.",
-                 words_count(reading->cpus, "CPU").text, tense(reading, "kept", "is keeping"),
-                 words_decimal(reading->running).text);
+                 format_count(reading->cpus, "CPU").text, tense(reading, "kept", "is keeping"),
+                 format_decimal(reading->running).text);
     advise_cpus_for(reading, crowd_of(reading));
     return true;
 }
@@ -133,8 +133,8 @@ static void explain_contention(const struct reading *reading)
         return;
     findings_add(reading->findings, "cpu_contended", WEIGHT_ATTENTION,
                  "Its threads fit its %s, and yet %s for one %s of the time: something else %s using them.",
-                 words_count(reading->cpus, "CPU").text, tense(reading, "waited", "have waited"),
-                 words_percent(part_waiting(reading)).text, tense(reading, "was", "is"));
+                 format_count(reading->cpus, "CPU").text, tense(reading, "waited", "have waited"),
+                 format_percent(part_waiting(reading)).text, tense(reading, "was", "is"));
     findings_advise(reading->findings, "Tell an operator that %s may be running work from outside its jobs.",
                     reading->nodes > 1 ? "a node" : reading->alloc->node);
 }
@@ -147,9 +147,9 @@ static bool explain_io(const struct reading *reading)
         return false;
     findings_add(reading->findings, "io_bound", WEIGHT_NOTE,
                  "It %s for I/O %s of the time, to read %s and write %s.",
-                 tense(reading, "waited", "has waited"), words_percent(MIN(held_up, 1)).text,
-                 words_size(MAX(usage->read_bytes, usage->disk_read_bytes)).text,
-                 words_size(MAX(usage->write_bytes, usage->disk_write_bytes)).text);
+                 tense(reading, "waited", "has waited"), format_percent(MIN(held_up, 1)).text,
+                 format_size(MAX(usage->read_bytes, usage->disk_read_bytes)).text,
+                 format_size(MAX(usage->write_bytes, usage->disk_write_bytes)).text);
     findings_advise(
         reading->findings,
         "More CPUs will not help. Work on the node's own disk, and use fewer, larger reads and writes.");
@@ -173,7 +173,7 @@ static void advise_fewer_cpus(const struct reading *reading, uint32_t needed)
         flags_cpus(findings->arena, job, reading->alloc, (uint32_t)number_divide_up(needed, reading->nodes));
     findings_advise(findings, "Ask for %s%s, or tell the program to use %s.", flag,
                     job->spec->resources.exclusive ? " without --exclusive" : "",
-                    words_count(MAX(reading->cpus / MAX(tasks, 1), 2), "thread").text);
+                    format_count(MAX(reading->cpus / MAX(tasks, 1), 2), "thread").text);
 }
 
 static void explain_idle_cpus(const struct reading *reading)
@@ -194,8 +194,8 @@ static void explain_idle_cpus(const struct reading *reading)
                      tense(reading, "used", "has used"), reading->cpus, so_far(reading));
     else
         findings_add(reading->findings, "cpu_idle", WEIGHT_ATTENTION, "It %s %s of its %u CPUs busy%s (%s).",
-                     tense(reading, "kept", "has kept"), words_decimal(reading->running).text, reading->cpus,
-                     so_far(reading), words_percent(reading->running / reading->cpus).text);
+                     tense(reading, "kept", "has kept"), format_decimal(reading->running).text, reading->cpus,
+                     so_far(reading), format_percent(reading->running / reading->cpus).text);
     if (needed == 1 && wanted >= 0.5)
         findings_say(reading->findings, "Its work %s not parallel.", tense(reading, "was", "is"));
     if (needed < cpus) {
@@ -204,7 +204,7 @@ static void explain_idle_cpus(const struct reading *reading)
     }
     if (!reading->usage->frozen_ms) /* The series still has the frozen stretch in it. */
         findings_say(reading->findings, "More than half of them were busy for only %s of the time.",
-                     words_percent(series_part_above(series, IDLE_CPU_USE * cpus)).text);
+                     format_percent(series_part_above(series, IDLE_CPU_USE * cpus)).text);
     findings_advise(reading->findings,
                     "Move the serial part into a smaller job of its own, joined by --dependency=afterok.");
 }
@@ -228,9 +228,9 @@ static void explain_idle_gpus(const struct reading *reading)
     }
     findings_add(findings, "gpu_idle", WEIGHT_ATTENTION,
                  "It %s its %s busy %s of the time, with at most %s of %s in use.",
-                 tense(reading, "kept", "has kept"), gpus, words_percent(use).text,
-                 words_size(usage->gpu_memory_peak_bytes).text,
-                 words_size(usage->gpu_memory_size_bytes).text);
+                 tense(reading, "kept", "has kept"), gpus, format_percent(use).text,
+                 format_size(usage->gpu_memory_peak_bytes).text,
+                 format_size(usage->gpu_memory_size_bytes).text);
     if (reading->running >= SATURATED_CPU_USE * reading->cpus &&
         reading->alloc->cpus != reading->facts->ceiling.cpus) {
         uint32_t most = reading->facts->ceiling.cpus ? reading->facts->ceiling.cpus : UINT32_MAX;
@@ -257,9 +257,10 @@ static void explain_unused_memory(const struct reading *reading)
         return;
     findings_add(reading->findings, "memory_unused", WEIGHT_ATTENTION,
                  "%s %s at most %s of %s %s of memory%s%s (%s).", peak > own ? "The array's tasks" : "It",
-                 tense(reading, "used", peak > own ? "have used" : "has used"), words_size(peak).text,
-                 peak > own ? "their" : "its", words_size(given).text, reading->nodes > 1 ? " on a node" : "",
-                 so_far(reading), words_percent((double)peak / (double)given).text);
+                 tense(reading, "used", peak > own ? "have used" : "has used"), format_size(peak).text,
+                 peak > own ? "their" : "its", format_size(given).text,
+                 reading->nodes > 1 ? " on a node" : "", so_far(reading),
+                 format_percent((double)peak / (double)given).text);
     findings_advise(reading->findings, "%s for %s, and it will fit in sooner.",
                     tense(reading, "Ask", "If that holds, ask"),
                     flags_memory(reading->job, reading->alloc,
@@ -277,7 +278,7 @@ static void explain_unused_time(const struct reading *reading)
         return;
     findings_add(reading->findings, "time_unused", WEIGHT_NOTE, "%s %s of the %s asked for.",
                  longest_ms > reading->elapsed_ms ? "The array's longest task took" : "It took",
-                 words_span(longest_ms).text, words_span(limit_ms).text);
+                 format_span(longest_ms).text, format_span(limit_ms).text);
     findings_advise(reading->findings, "Ask for %s. Short jobs start sooner, since they fit into gaps.",
                     flags_time(job, MAX(TIME_HEADROOM * longest_ms / 1000, LEAST_TIME_ADVISED_S), 0).text);
 }

@@ -1,11 +1,11 @@
 #include "core/explain/waiting.h"
 
+#include "core/explain/format.h"
 #include "core/explain/thresholds.h"
-#include "core/explain/words.h"
 
 static void explain_user_hold(struct findings *findings, const struct job *job)
 {
-    struct short_text name = words_job(job);
+    struct short_text name = format_job(job);
     switch (job->hold_cause) {
     case HOLD_CAUSE_NONE:
         findings_add(findings, "held", WEIGHT_ATTENTION,
@@ -16,7 +16,7 @@ static void explain_user_hold(struct findings *findings, const struct job *job)
         findings_add(
             findings, "held", WEIGHT_ATTENTION,
             "It is held because it has lost a node without notice %s, and may be what brings them down.",
-            words_count(job->nodes_lost, "time").text);
+            format_count(job->nodes_lost, "time").text);
         findings_advise(findings,
                         "Ask an operator what those nodes logged. To try again: `scontrol release %s`.",
                         name.text);
@@ -41,7 +41,7 @@ static void explain_user_hold(struct findings *findings, const struct job *job)
 
 static void explain_hold(struct findings *findings, const struct job *job)
 {
-    struct short_text name = words_job(job);
+    struct short_text name = format_job(job);
     switch (job->hold) {
     case HOLD_NONE:
         break;
@@ -68,9 +68,9 @@ void waiting_explain_holds(struct findings *findings, const struct job *job, int
     if (early_ms <= 0)
         return;
     findings_add(findings, "begin_time", WEIGHT_NOTE, "It was asked not to start for another %s.",
-                 words_span(early_ms).text);
+                 format_span(early_ms).text);
     findings_advise(findings, "To let it start now: `scontrol update JobId=%s StartTime=now`.",
-                    words_job(job).text);
+                    format_job(job).text);
 }
 
 static void explain_breach(struct findings *findings, const struct breach *breach)
@@ -92,7 +92,7 @@ static void explain_limits(struct findings *findings, const struct waiting_facts
     const struct job *job = facts->job;
     if (job->throttle && facts->running_siblings >= job->throttle) {
         findings_add(findings, "limit", WEIGHT_NOTE, "Its array may run %s at once, and is running %u.",
-                     words_count(job->throttle, "task").text, facts->running_siblings);
+                     format_count(job->throttle, "task").text, facts->running_siblings);
         findings_advise(findings, "To run more: `scontrol update JobId=%" PRIu64 " ArrayTaskThrottle=%u`.",
                         job->array_id, 2 * job->throttle);
     }
@@ -109,11 +109,11 @@ static void explain_own_reservation(struct findings *findings, const struct wait
                      "Its reservation, %s, has ended or was deleted.", name);
     else if (facts->reservation && facts->reservation->start_ms > facts->now_ms)
         findings_add(findings, "reservation", WEIGHT_NOTE, "Its reservation, %s, begins in %s.", name,
-                     words_span(facts->reservation->start_ms - facts->now_ms).text);
+                     format_span(facts->reservation->start_ms - facts->now_ms).text);
     else
         findings_add(findings, "reservation", WEIGHT_NOTE, "Its reservation, %s, has not begun.", name);
     findings_advise(findings, "To run it outside: `scontrol update JobId=%s ReservationName=`.",
-                    words_job(job).text);
+                    format_job(job).text);
 }
 
 static void explain_others_reservation(struct findings *findings, const struct waiting_facts *facts)
@@ -130,10 +130,10 @@ static void explain_others_reservation(struct findings *findings, const struct w
         return;
     }
     findings_say(findings, "Reservation %s takes %s in %s.", reservation->name, reservation->nodes,
-                 words_span(lead_ms).text);
+                 format_span(lead_ms).text);
     if (!facts->changes.count && lead_ms < 1000 * facts->job->time_limit_s)
         findings_advise(findings, "With a time limit of under %s it could end before then.",
-                        words_span(lead_ms).text);
+                        format_span(lead_ms).text);
 }
 
 static void explain_reservations(struct findings *findings, const struct waiting_facts *facts)
@@ -158,10 +158,10 @@ static const char *name_jobs(struct arena *arena, const job_vector *some, size_t
 {
     string_vector names = { 0 };
     vector_each (job, some)
-        arena_push(arena, &names, arena_strdup(arena, words_job(job).text));
+        arena_push(arena, &names, arena_strdup(arena, format_job(job).text));
     if (total > some->count)
         arena_push(arena, &names, arena_printf(arena, "%zu more", total - some->count));
-    return arena_printf(arena, "job%s %s", text_plural(total), words_list(arena, &names, "and"));
+    return arena_printf(arena, "job%s %s", text_plural(total), format_list(arena, &names, "and"));
 }
 
 static void explain_licenses(struct findings *findings, const struct waiting_facts *facts)
@@ -181,18 +181,18 @@ static const char *describe_amounts(struct arena *arena, uint64_t cpus, uint64_t
 {
     string_vector parts = { 0 };
     if (cpus)
-        arena_push(arena, &parts, arena_strdup(arena, words_count(cpus, "CPU").text));
+        arena_push(arena, &parts, arena_strdup(arena, format_count(cpus, "CPU").text));
     if (memory_bytes)
-        arena_push(arena, &parts, arena_printf(arena, "%s of memory", words_size(memory_bytes).text));
+        arena_push(arena, &parts, arena_printf(arena, "%s of memory", format_size(memory_bytes).text));
     if (gpus)
-        arena_push(arena, &parts, arena_strdup(arena, words_count(gpus, "GPU").text));
-    return parts.count ? words_list(arena, &parts, "and") : "resources";
+        arena_push(arena, &parts, arena_strdup(arena, format_count(gpus, "GPU").text));
+    return parts.count ? format_list(arena, &parts, "and") : "resources";
 }
 
 static const char *describe_need(struct arena *arena, const struct capacity_facts *room)
 {
     if (room->whole_nodes)
-        return arena_strdup(arena, words_count(room->nodes_wanted, "whole node").text);
+        return arena_strdup(arena, format_count(room->nodes_wanted, "whole node").text);
     const char *amounts = describe_amounts(arena, room->cpus, room->memory_bytes, room->gpus);
     return room->nodes_wanted > 1 ? arena_printf(arena, "%s on each of %u nodes", amounts, room->nodes_wanted)
                                   : arena_printf(arena, "%s on one node", amounts);
@@ -221,7 +221,7 @@ static const char *describe_obstacle(struct arena *arena, enum obstacle obstacle
         return labels[obstacle];
     if (!out->most_free)
         return arena_printf(arena, "%s (none free)", labels[obstacle]);
-    struct short_text most = obstacle == OBSTACLE_MEMORY ? words_size(out->most_free)
+    struct short_text most = obstacle == OBSTACLE_MEMORY ? format_size(out->most_free)
                                                          : short_text_printf("%" PRIu64, out->most_free);
     return arena_printf(arena, "%s (%s%s free)", labels[obstacle], out->nodes.count > 1 ? "at most " : "",
                         most.text);
@@ -233,9 +233,9 @@ static void list_obstacles(struct findings *findings, const struct capacity_fact
         const struct ruled_out *out = &room->ruled_out[obstacle];
         if (out->nodes.count)
             findings_detail(findings, "%zu of %s %s %s: %s", out->nodes.count,
-                            words_count(room->node_count, "node").text, out->nodes.count == 1 ? "is" : "are",
+                            format_count(room->node_count, "node").text, out->nodes.count == 1 ? "is" : "are",
                             describe_obstacle(findings->arena, obstacle, out),
-                            words_nodes(findings->arena, &out->nodes));
+                            format_nodes(findings->arena, &out->nodes));
     }
 }
 
@@ -246,11 +246,11 @@ static void name_blockers(struct findings *findings, const struct capacity_facts
     for (size_t i = 0; i < MIN(room->blockers.count, MOST_LISTED); i++) {
         const struct blocker *blocker = &room->blockers.items[i];
         arena_push(arena, &named, *blocker->job);
-        findings_detail(findings, "Job %s holds %s on %s, %s%s", words_job(blocker->job).text,
+        findings_detail(findings, "Job %s holds %s on %s, %s%s", format_job(blocker->job).text,
                         describe_amounts(arena, blocker->cpus, blocker->memory_bytes, blocker->gpus),
-                        words_nodes(arena, &blocker->nodes),
+                        format_nodes(arena, &blocker->nodes),
                         blocker->ends_in_ms.set ? "for at most another " : "with no time limit",
-                        blocker->ends_in_ms.set ? words_span(blocker->ends_in_ms.value).text : "");
+                        blocker->ends_in_ms.set ? format_span(blocker->ends_in_ms.value).text : "");
     }
     if (named.count)
         findings_say(findings, "In the way %s %s.", room->blockers.count == 1 ? "is" : "are",
@@ -264,7 +264,7 @@ static void explain_outage(struct findings *findings, const struct capacity_fact
         vector_each (node, &room->ruled_out[obstacle].nodes)
             arena_push(findings->arena, &nodes, *node);
     }
-    const char *names = words_nodes(findings->arena, &nodes);
+    const char *names = format_nodes(findings->arena, &nodes);
     findings_add(findings, "node_unavailable", WEIGHT_ATTENTION,
                  "It needs %s, which partition %s cannot give while %s %s out of service.",
                  describe_need(findings->arena, room), room->partition, nodes.count ? names : "its nodes",
@@ -328,7 +328,7 @@ void waiting_explain_queue(struct findings *findings, const struct waiting_facts
         explain_shortage(findings, room);
         explain_line(findings, room);
     }
-    supply_explain(findings, &facts->pools);
+    pool_state_explain(findings, &facts->pools);
     if (facts->preempting.count)
         findings_add(findings, "resources", WEIGHT_NOTE, "It will start when %s %s made way for it.",
                      name_jobs(findings->arena, &facts->preempting, facts->preempting.count),
@@ -337,7 +337,7 @@ void waiting_explain_queue(struct findings *findings, const struct waiting_facts
         return;
     if (facts->expected_start_ms.set && facts->expected_start_ms.value > facts->now_ms)
         findings_say(findings, "It is expected to start in about %s.",
-                     words_span(facts->expected_start_ms.value - facts->now_ms).text);
+                     format_span(facts->expected_start_ms.value - facts->now_ms).text);
     for (size_t i = 0; i < MIN(facts->changes.count, MOST_CHANGES); i++)
         findings_advise(findings, "%s %s.", i ? "Or" : "It would start now",
                         change_describe(findings->arena, facts->job, &facts->changes.items[i]));

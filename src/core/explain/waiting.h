@@ -3,7 +3,7 @@
 
 #include "core/explain/change.h"
 #include "core/explain/findings.h"
-#include "core/explain/supply.h"
+#include "core/explain/pool_state.h"
 #include "model/job.h"
 #include "model/partition.h"
 #include "model/quota.h"

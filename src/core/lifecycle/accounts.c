@@ -51,21 +51,22 @@ static bool check_drops(const struct core *core, const struct account_command *c
 {
     const struct ledger *ledger = &core->policy->ledger;
     vector_each (drop, &command->drop) {
-        const struct branch *branch = ledger_find_branch(ledger, drop->account, drop->uid);
-        if (!branch || branch == ledger->root)
+        const struct live_association *assoc = ledger_find_association(ledger, drop->account, drop->uid);
+        if (!assoc || assoc == ledger->root)
             return error_set(err, ERR_ACCOUNT,
-                             branch ? "the account %.60s cannot be deleted" : "there is no account \"%.60s\"",
+                             assoc ? "the account %.60s cannot be deleted" : "there is no account \"%.60s\"",
                              text_or(drop->account, ""));
-        if (branch->sum.taken[MEASURE_SUBMITTED_JOBS])
+        if (assoc->sum.taken[MEASURE_SUBMITTED_JOBS])
             return error_set(err, ERR_ACCOUNT, "account %s has jobs; cancel them first, or let them end",
                              drop->account);
     }
     vector_each (name, &command->drop_qos) {
-        const struct grade *grade = ledger_find_grade(ledger, *name);
-        if (!grade || text_equal(*name, USUAL_QOS))
+        const struct live_qos *live_qos = ledger_find_qos(ledger, *name);
+        if (!live_qos || text_equal(*name, USUAL_QOS))
             return error_set(err, ERR_QOS,
-                             grade ? "the QOS %.60s cannot be deleted" : "there is no QOS \"%.60s\"", *name);
-        if (grade->sum.taken[MEASURE_SUBMITTED_JOBS])
+                             live_qos ? "the QOS %.60s cannot be deleted" : "there is no QOS \"%.60s\"",
+                             *name);
+        if (live_qos->sum.taken[MEASURE_SUBMITTED_JOBS])
             return error_set(err, ERR_QOS, "QOS %s has jobs; cancel them first, or let them end", *name);
         vector_each (partition, &core->inventory.partitions) {
             if (text_equal(partition->settings.qos, *name))
@@ -93,7 +94,7 @@ static bool check_qos_names(const struct ledger *ledger, const char *list, struc
     AUTO_ARENA struct arena scratch = { 0 };
     string_vector names = text_split(&scratch, list, ",");
     vector_each (name, &names) {
-        if (!ledger_find_grade(ledger, *name))
+        if (!ledger_find_qos(ledger, *name))
             return error_set(err, ERR_QOS,
                              "QOS \"%.60s\" would be named, but not exist; `sacctmgr add qos` makes one",
                              *name);
@@ -105,7 +106,7 @@ static bool check_ancestry(const struct ledger *ledger, const struct association
 {
     const char *name = record->account;
     for (int depth = 0; !text_equal(name, ROOT_ACCOUNT); depth++) {
-        const struct branch *account = ledger_find_branch(ledger, name, (struct maybe){ 0 });
+        const struct live_association *account = ledger_find_association(ledger, name, (struct maybe){ 0 });
         if (!account)
             return error_set(err, ERR_ACCOUNT,
                              "account \"%.60s\" would have %s, but not exist; add it, or move or delete them",
@@ -124,8 +125,8 @@ static bool check_preempts(const struct ledger *ledger, const struct qos *qos, s
     AUTO_ARENA struct arena scratch = { 0 };
     string_vector reached = text_split(&scratch, qos->preempts, ",");
     for (size_t i = 0; i < reached.count; i++) {
-        const struct grade *grade = ledger_find_grade(ledger, reached.items[i]);
-        string_vector further = text_split(&scratch, grade ? grade->record->preempts : NULL, ",");
+        const struct live_qos *live_qos = ledger_find_qos(ledger, reached.items[i]);
+        string_vector further = text_split(&scratch, live_qos ? live_qos->record->preempts : NULL, ",");
         vector_each (name, &further) {
             if (!strings_contain(&reached, *name))
                 arena_push(&scratch, &reached, *name);
@@ -138,8 +139,8 @@ static bool check_preempts(const struct ledger *ledger, const struct qos *qos, s
 
 static bool check_whole(const struct ledger *ledger, struct error *err)
 {
-    map_each (entry, &ledger->branches) {
-        const struct association *record = ((const struct branch *)entry->value)->record;
+    map_each (entry, &ledger->assocs) {
+        const struct association *record = ((const struct live_association *)entry->value)->record;
         if (!check_ancestry(ledger, record, err) || !check_qos_names(ledger, record->qos, err) ||
             !check_qos_names(ledger, record->default_qos, err))
             return false;
@@ -148,8 +149,8 @@ static bool check_whole(const struct ledger *ledger, struct error *err)
                              "the default QOS %s is not among those allowed (%s); add it with QOS+=%s",
                              record->default_qos, record->qos, record->default_qos);
     }
-    map_each (entry, &ledger->grades) {
-        const struct qos *qos = ((const struct grade *)entry->value)->record;
+    map_each (entry, &ledger->qos_by_name) {
+        const struct qos *qos = ((const struct live_qos *)entry->value)->record;
         if (!check_qos_names(ledger, qos->preempts, err) || !check_preempts(ledger, qos, err))
             return false;
     }
@@ -161,13 +162,13 @@ static bool check_outcome(const struct ledger *ledger, const struct account_comm
 {
     struct ledger trial;
     ledger_init(&trial, 0);
-    map_each (entry, &ledger->branches) {
-        const struct branch *branch = entry->value;
-        if (!branch->implied)
-            ledger_put_association(&trial, branch->record);
+    map_each (entry, &ledger->assocs) {
+        const struct live_association *assoc = entry->value;
+        if (!assoc->implied)
+            ledger_put_association(&trial, assoc->record);
     }
-    map_each (entry, &ledger->grades)
-        ledger_put_qos(&trial, ((const struct grade *)entry->value)->record);
+    map_each (entry, &ledger->qos_by_name)
+        ledger_put_qos(&trial, ((const struct live_qos *)entry->value)->record);
     apply(&trial, command);
     bool sound = check_whole(&trial, err);
     ledger_free(&trial);
@@ -176,7 +177,7 @@ static bool check_outcome(const struct ledger *ledger, const struct account_comm
 
 static void save_association(struct core *core, const struct association *association, bool kept)
 {
-    AUTO_FREE char *key = ledger_branch_key(association->account, association->uid);
+    AUTO_FREE char *key = ledger_association_key(association->account, association->uid);
     core_save_entry(core, &association_type, key, kept ? association : NULL);
 }
 
@@ -207,9 +208,9 @@ bool core_change_accounts(struct core *core, int64_t now_ms, const struct caller
         !check_outcome(ledger, command, err))
         return false;
     vector_each (reset, &command->reset)
-        ledger_reset_usage(ledger, ledger_find_branch(ledger, reset->account, reset->uid), NULL);
+        ledger_reset_usage(ledger, ledger_find_association(ledger, reset->account, reset->uid), NULL);
     vector_each (name, &command->reset_qos)
-        ledger_reset_usage(ledger, NULL, ledger_find_grade(ledger, *name));
+        ledger_reset_usage(ledger, NULL, ledger_find_qos(ledger, *name));
     apply(ledger, command);
     save(core, command);
     ledger_link(ledger);
@@ -219,32 +220,32 @@ bool core_change_accounts(struct core *core, int64_t now_ms, const struct caller
     return true;
 }
 
-static int compare_branches(const void *a, const void *b)
+static int compare_associations(const void *a, const void *b)
 {
-    const struct association *left = (*(const struct branch *const *)a)->record,
-                             *right = (*(const struct branch *const *)b)->record;
+    const struct association *left = (*(const struct live_association *const *)a)->record,
+                             *right = (*(const struct live_association *const *)b)->record;
     if (left->uid.set != right->uid.set)
         return left->uid.set ? -1 : 1;
     return left->uid.set ? COMPARE(left->uid.value, right->uid.value) : strcmp(left->account, right->account);
 }
 
-static void list_branch(const struct branch *branch, int64_t now_ms, struct arena *arena,
-                        association_usage_vector *associations)
+static void list_assoc(const struct live_association *assoc, int64_t now_ms, struct arena *arena,
+                       association_usage_vector *associations)
 {
-    const struct usage_sum *sum = &branch->sum;
+    const struct usage_sum *sum = &assoc->sum;
     arena_push(
         arena, associations,
-        (struct association_usage){ *branch->record,
-                                    branch->implied,
+        (struct association_usage){ *assoc->record,
+                                    assoc->implied,
                                     (uint64_t)(MAX(usage_sum_usage_ms(sum, now_ms), 0) / 1000),
-                                    (uint32_t)((1 - branch->rank) * 1e6 + 0.5),
+                                    (uint32_t)((1 - assoc->rank) * 1e6 + 0.5),
                                     { accrual_at(sum->cpu_ms, now_ms), accrual_at(sum->gpu_ms, now_ms) } });
-    VECTOR(const struct branch *) children = { 0 };
-    vector_each (child, &branch->children)
+    VECTOR(const struct live_association *) children = { 0 };
+    vector_each (child, &assoc->children)
         arena_push(arena, &children, *child);
-    vector_sort(&children, compare_branches);
+    vector_sort(&children, compare_associations);
     vector_each (child, &children)
-        list_branch(*child, now_ms, arena, associations);
+        list_assoc(*child, now_ms, arena, associations);
 }
 
 static int compare_qos(const void *a, const void *b)
@@ -259,9 +260,9 @@ uint64_t core_list_accounts(struct core *core, int64_t now_ms, struct arena *are
 {
     struct ledger *ledger = &core->policy->ledger;
     fair_share_rank(ledger, now_ms);
-    list_branch(ledger->root, now_ms, arena, associations);
-    map_each (entry, &ledger->grades)
-        arena_push(arena, qos, *((const struct grade *)entry->value)->record);
+    list_assoc(ledger->root, now_ms, arena, associations);
+    map_each (entry, &ledger->qos_by_name)
+        arena_push(arena, qos, *((const struct live_qos *)entry->value)->record);
     vector_sort(qos, compare_qos);
     return ledger->revision;
 }

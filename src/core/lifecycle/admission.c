@@ -133,7 +133,7 @@ static bool check_partitions(struct core *core, const struct caller *caller, str
 
 static bool fits(struct core *core, const struct job_spec *spec, struct error *err)
 {
-    struct queue *queue = waiting_acquire_queue(core, spec);
+    struct queue *queue = pending_acquire_queue(core, spec);
     bool possible = planner_check(core->planner, queue, err);
     planner_release_queue(core->planner, queue);
     return possible;
@@ -166,11 +166,11 @@ static bool add_remedy(struct core *core, const struct caller *caller, struct jo
 static void check_partition_count(struct core *core, const struct quota_question *question,
                                   const char *partition, struct arena *arena, breach_vector *breaches)
 {
-    const struct qos *qos = question->in_partition->grade->record;
+    const struct qos *qos = question->in_partition->live_qos->record;
     vector_each (quota, &qos->quotas) {
         if (quota->measure != MEASURE_SUBMITTED_JOBS)
             continue;
-        uint64_t used = planner_tasks_in(core->planner, partition, question->claimant, quota->scope);
+        uint64_t used = planner_tasks_in(core->planner, partition, question->user_usage, quota->scope);
         if (used + question->jobs > quota->most)
             arena_push(
                 arena, breaches,
@@ -185,16 +185,16 @@ static bool check_quotas(struct core *core, struct queue *queue, struct job_spec
     AUTO_ARENA struct arena scratch = { 0 };
     const struct demand *demand = planner_demand(core->planner, queue);
     struct quota_question question = { ON_SUBMISSION,
-                                       planner_claimant(queue),
-                                       planner_claimant_in(core->planner, queue, demand->partition),
-                                       demand_bulk(demand),
+                                       planner_user_usage(queue),
+                                       planner_user_usage_in(core->planner, queue, demand->partition),
+                                       demand_size(demand),
                                        new_tasks,
                                        core->now_ms };
-    struct maybe longest_s = quotas_longest_s(question.claimant, question.in_partition);
+    struct maybe longest_s = quotas_longest_s(question.user_usage, question.in_partition);
     bool may_cut = !spec->time_limit_s.set || demand->least_time_s <= maybe_or(longest_s, 0);
     if (may_cut && longest_s.set && longest_s.value && longest_s.value < demand->time_limit_s) {
         spec->time_limit_s = longest_s;
-        question.bulk.limit_s = longest_s.value;
+        question.size.limit_s = longest_s.value;
     }
     breach_vector breaches = { 0 };
     if (question.in_partition && new_tasks)
@@ -220,7 +220,7 @@ static bool check_request(struct core *core, const struct caller *caller, struct
         !membership_settle(&core->policy->ledger, core->config->policy.members_only, spec, arena, err) ||
         !reservations_admit(core, spec, arena, err) || !check_partitions(core, caller, spec, arena, err))
         return false;
-    *held = waiting_acquire_queue(core, spec);
+    *held = pending_acquire_queue(core, spec);
     bool accepted = (planner_check(core->planner, *held, err) || add_remedy(core, caller, *spec, err)) &&
                     check_quotas(core, *held, spec, new_tasks, err);
     if (!accepted)
@@ -284,7 +284,7 @@ static const struct allocation *try_out(struct core *core, const struct job_spec
 {
     /* As Slurm does, it gives jobs with no limit a year. */
     const int64_t year_ms = INT64_C(365) * 24 * 3600 * 1000;
-    struct queue *queue = waiting_acquire_queue(core, spec);
+    struct queue *queue = pending_acquire_queue(core, spec);
     struct allocation trial = { .partition = spec->partition, .start_ms = core->now_ms };
     struct proposal proposal;
     struct maybe start_ms;
@@ -315,9 +315,9 @@ static void admit(struct core *core, const struct submission *submission, const 
         arrays_touch(core, arrays_add(core, &array));
     }
     struct live_job *job = jobs_add(core, &record);
-    waiting_refit(core, job);
+    pending_refit(core, job);
     jobs_touch(core, job);
-    waiting_review_soon(core, job);
+    pending_review_soon(core, job);
     dependencies_set(core, job, &submission->dependency, ended_jobs);
 }
 

@@ -132,11 +132,11 @@ struct live_job *arrays_split(struct core *core, struct live_job *block, const s
         core->counts.pending--; /* Its tasks are counted already. */
         charges_count_tasks(part, -1);
         jobs_touch(core, block);
-        waiting_review_soon(core, block);
+        pending_review_soon(core, block);
     }
     set_tasks(part, taken);
     jobs_touch(core, part);
-    waiting_review_soon(core, part);
+    pending_review_soon(core, part);
     return part;
 }
 
@@ -167,7 +167,7 @@ void arrays_unpark(struct core *core, struct live_array *array)
         array->throttle ? array->throttle - MIN(array->running_members, array->throttle) : UINT32_MAX;
     for (struct heap_link *link; room && (link = heap_first(&array->parked)); room--) {
         struct live_job *job = CONTAINER_OF(link, struct live_job, entry.link);
-        waiting_withdraw(job);
-        waiting_review_soon(core, job);
+        pending_withdraw(job);
+        pending_review_soon(core, job);
     }
 }

@@ -33,29 +33,29 @@ static uint64_t weight_of(const struct host *host, const struct node_alloc *allo
     return weight;
 }
 
-static struct bulk bulk_of(const struct live_job *job)
+static struct job_size job_size_of(const struct live_job *job)
 {
-    struct bulk bulk = { .limit_s = job->record.time_limit_s };
+    struct job_size size = { .limit_s = job->record.time_limit_s };
     for (size_t i = 0; i < job->record.run->node_allocs.count; i++) {
         const struct node_use *use = &job->run->node_uses[i];
         /* A user's own node may claim any size, which the others in the account must not pay for. */
         if (use->alloc->on_user_node)
             continue;
-        bulk.nodes++;
-        bulk.cpus += use->alloc->cpus;
-        bulk.gpus += gres_count(&use->alloc->gres, "gpu", NULL);
-        bulk.memory_bytes += use->alloc->memory_bytes;
-        bulk.weight += use->host ? weight_of(use->host, use->alloc) : use->alloc->cpus;
+        size.nodes++;
+        size.cpus += use->alloc->cpus;
+        size.gpus += gres_count(&use->alloc->gres, "gpu", NULL);
+        size.memory_bytes += use->alloc->memory_bytes;
+        size.weight += use->host ? weight_of(use->host, use->alloc) : use->alloc->cpus;
     }
-    return bulk;
+    return size;
 }
 
 static void add(const struct running_job *running, const struct usage_sum *sum, int sign)
 {
-    claimant_charge_account(running->claimant, sum, sign);
-    claimant_charge_qos(running->claimant, sum, sign);
+    user_usage_charge_account(running->user_usage, sum, sign);
+    user_usage_charge_qos(running->user_usage, sum, sign);
     if (running->in_partition)
-        claimant_charge_qos(running->in_partition, sum, sign);
+        user_usage_charge_qos(running->in_partition, sum, sign);
 }
 
 /* A job that changes size is settled with each time. */
@@ -67,7 +67,7 @@ static int64_t settled_ms(const struct job *job)
 static void add_run(const struct running_job *running, int sign)
 {
     struct usage_sum sum =
-        usage_sum_of_run(&running->bulk, running->job->run->start_ms + settled_ms(running->job));
+        usage_sum_of_run(&running->size, running->job->run->start_ms + settled_ms(running->job));
     add(running, &sum, sign);
 }
 
@@ -98,8 +98,8 @@ static void set_term(struct core *core, struct running_job *running)
 
 static bool draws_on_budget(const struct running_job *running)
 {
-    return running->bulk.limit_s >= DURATION_UNLIMITED &&
-           quotas_have_budget(running->claimant, running->in_partition);
+    return running->size.limit_s >= DURATION_UNLIMITED &&
+           quotas_have_budget(running->user_usage, running->in_partition);
 }
 
 void charges_attach(struct core *core, struct live_job *job)
@@ -114,15 +114,15 @@ void charges_attach(struct core *core, struct live_job *job)
         .job = &job->record,
         .node_uses = job->run->node_uses,
         .queue = queue,
-        .claimant = planner_claimant(queue),
-        .in_partition = planner_claimant_in(core->planner, queue,
-                                            inventory_find_partition(&core->inventory, run->partition)),
-        .bulk = bulk_of(job),
+        .user_usage = planner_user_usage(queue),
+        .in_partition = planner_user_usage_in(core->planner, queue,
+                                              inventory_find_partition(&core->inventory, run->partition)),
+        .size = job_size_of(job),
     };
     if (running->in_partition)
         running->in_partition->users++;
     running->predicted_s =
-        prediction_of(&running->claimant->record, running->bulk.cpus, running->bulk.limit_s);
+        prediction_of(&running->user_usage->record, running->size.cpus, running->size.limit_s);
     planner_add_running_job(core->planner, running);
     add_run(running, 1);
     set_term(core, running);
@@ -151,9 +151,9 @@ void charges_follow(struct core *core, struct live_job *job)
     struct allocation *run = job->run->record;
     if (run->preemption.mode == PREEMPT_SUSPEND && !run->suspended_since_ms.set)
         run->preemption = (struct preemption){ 0 };
-    if (running->bulk.limit_s != job->record.time_limit_s) {
+    if (running->size.limit_s != job->record.time_limit_s) {
         add_run(running, -1);
-        running->bulk.limit_s = job->record.time_limit_s;
+        running->size.limit_s = job->record.time_limit_s;
         add_run(running, 1);
         core->plan_due = true;
     }
@@ -170,15 +170,15 @@ static void spend(struct spending *spending, const struct usage_sum *sum)
 void charges_settle(struct core *core, struct live_job *job)
 {
     const struct running_job *running = job->run->running;
-    struct claimant *claimant = running->claimant;
+    struct user_usage *user_usage = running->user_usage;
     uint64_t ran_ms = (uint64_t)MAX(job_elapsed_ms(&job->record, core->now_ms) - settled_ms(&job->record), 0);
-    const struct usage_sum used = { .cpu_ms.base = running->bulk.cpus * ran_ms,
-                                    .gpu_ms.base = running->bulk.gpus * ran_ms,
-                                    .ended_usage_ms = (double)running->bulk.weight * (double)ran_ms };
+    const struct usage_sum used = { .cpu_ms.base = running->size.cpus * ran_ms,
+                                    .gpu_ms.base = running->size.gpus * ran_ms,
+                                    .ended_usage_ms = (double)running->size.weight * (double)ran_ms };
     add(running, &used, 1);
-    spend(&claimant->record.of_account, &used);
-    spend(&claimant->record.of_qos, &used);
-    ledger_touch(&core->policy->ledger, claimant);
+    spend(&user_usage->record.of_account, &used);
+    spend(&user_usage->record.of_qos, &used);
+    ledger_touch(&core->policy->ledger, user_usage);
     if (running->in_partition) {
         spend(&running->in_partition->record.of_qos, &used);
         ledger_touch(&core->policy->ledger, running->in_partition);
@@ -186,10 +186,10 @@ void charges_settle(struct core *core, struct live_job *job)
     /* A job that was cut short from outside says nothing of the next one. */
     enum job_state state = job->record.state;
     if (state == JOB_COMPLETED || state == JOB_FAILED || state == JOB_TIMEOUT) {
-        prediction_learn(&claimant->record,
-                         (struct past_run){ (uint32_t)running->bulk.cpus, running->bulk.limit_s,
+        prediction_learn(&user_usage->record,
+                         (struct past_run){ (uint32_t)running->size.cpus, running->size.limit_s,
                                             job_elapsed_ms(&job->record, core->now_ms) / 1000 });
-        claimant->lessons++;
+        user_usage->lessons++;
     }
 }
 
@@ -197,7 +197,7 @@ static bool is_overdrawn(const struct core *core, const struct running_job *runn
 {
     AUTO_ARENA struct arena scratch = { 0 };
     const struct quota_question question = {
-        ON_START, running->claimant, running->in_partition, running->bulk, 1, core->now_ms
+        ON_START, running->user_usage, running->in_partition, running->size, 1, core->now_ms
     };
     breach_vector breaches = { 0 };
     bool overdrawn = false;

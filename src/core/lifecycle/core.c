@@ -1,6 +1,6 @@
 /* The core's own life: making, restoring and freeing it, the passing of time, and handing over changes. */
+#include "core/lifecycle/pools/hooks.h"
 #include "core/lifecycle/state.h"
-#include "core/lifecycle/supply/hooks.h"
 
 static bool timer_comes_before(const struct heap_link *a, const struct heap_link *b)
 {
@@ -20,7 +20,7 @@ struct core *core_new(struct config *config, uint64_t epoch, uint64_t next_id)
                            .epoch = epoch,
                            .next_id = MAX(MAX(next_id, config->first_job_id), 1),
                            .timers.comes_before = timer_comes_before };
-    supply_open(core);
+    live_pools_open(core);
     inventory_configure(&core->inventory, config);
     policy_open(core);
     return core;
@@ -70,11 +70,11 @@ void core_restored(struct core *core, int64_t now_ms)
         if (job->run)
             mail_watch_time(core, job);
         else
-            waiting_review_soon(core, job);
+            pending_review_soon(core, job);
     }
     nodes_forget_dropped(core);
     nodes_apply_configured_states(core);
-    supply_follow_config(core);
+    live_pools_follow_config(core);
     core_settle(core);
 }
 
@@ -91,10 +91,10 @@ struct config *core_free(struct core *core)
     arrays_free_all(core);
     dependencies_free_watchers(core);
     policy_close(core);
-    supply_close(core);
+    live_pools_close(core);
     inventory_free(&core->inventory);
     map_free(&core->specs, NULL);
-    map_free(&core->namesakes, NULL);
+    map_free(&core->singletons, NULL);
     map_free(&core->job_counts_by_user, NULL);
     heap_free(&core->timers);
     vector_free(&core->slots);
@@ -119,7 +119,7 @@ void core_settle(struct core *core)
         if (!job || !job->unreviewed)
             continue;
         job->record.waited = job_wait_times(&job->record, core->now_ms);
-        waiting_review(core, job);
+        pending_review(core, job);
     }
     vector_free(&core->unreviewed);
 }
@@ -146,7 +146,7 @@ void core_advance(struct core *core, int64_t now_ms)
         if (job->run)
             mail_watch_time(core, job);
         else
-            waiting_review_soon(core, job);
+            pending_review_soon(core, job);
     }
     core_settle(core);
     policy_advance(core);

@@ -50,7 +50,7 @@ static void set_verdict(struct core *core, struct live_job *job, struct conditio
     enum verdict unstored = unstored_verdict(job->dependency->record);
     if (unstored == VERDICT_OPEN || (verdict != unstored && !decided_before))
         jobs_touch(core, job);
-    waiting_review_soon(core, job);
+    pending_review_soon(core, job);
 }
 
 static void note_delay(struct live_dependency *dependency, int64_t met_at_ms)
@@ -59,18 +59,19 @@ static void note_delay(struct live_dependency *dependency, int64_t met_at_ms)
 }
 
 /* False if the condition still depends on its target. */
-static bool rule(struct core *core, struct live_job *job, struct condition *condition, struct headway headway)
+static bool rule(struct core *core, struct live_job *job, struct condition *condition,
+                 struct progress progress)
 {
-    if (condition->kind == CONDITION_AFTER ? !headway.started : !headway.ended)
+    if (condition->kind == CONDITION_AFTER ? !progress.started : !progress.ended)
         return false;
     if (condition->kind == CONDITION_AFTER && condition->delay_s) {
-        condition->met_at_ms = headway.start_ms + 1000 * (int64_t)condition->delay_s;
+        condition->met_at_ms = progress.start_ms + 1000 * (int64_t)condition->delay_s;
         note_delay(job->dependency, condition->met_at_ms);
         set_verdict(core, job, condition, VERDICT_OPEN);
         return true;
     }
     bool met = condition->kind == CONDITION_AFTER || condition->kind == CONDITION_AFTER_ANY ||
-               headway.succeeded != (condition->kind == CONDITION_AFTER_NOT_OK);
+               progress.succeeded != (condition->kind == CONDITION_AFTER_NOT_OK);
     set_verdict(core, job, condition, met ? VERDICT_MET : VERDICT_FAILED);
     return true;
 }
@@ -147,10 +148,10 @@ static void judge_against_array(struct core *core, struct live_job *job, size_t 
         task = job->record.task;
     }
     /* A task with no counterpart waits for the whole array. */
-    struct headway headway =
-        task.set ? headway_of_task(core, outcomes, (uint32_t)task.value, condition->kind == CONDITION_AFTER)
-                 : headway_of_array(core, outcomes);
-    if (!rule(core, job, condition, headway))
+    struct progress progress =
+        task.set ? progress_of_task(core, outcomes, (uint32_t)task.value, condition->kind == CONDITION_AFTER)
+                 : progress_of_array(core, outcomes);
+    if (!rule(core, job, condition, progress))
         watch(core, job, index, condition->job,
               maybe_or(task, condition->kind == CONDITION_AFTER ? WATCH_ALL_STARTED : WATCH_WHOLE));
 }
@@ -169,7 +170,7 @@ static void judge(struct core *core, struct live_job *job, size_t index, const s
     else if (!target)
         set_verdict(core, job, condition,
                     unstored_verdict(job->dependency->record) == VERDICT_MET ? VERDICT_MET : VERDICT_FAILED);
-    else if (!rule(core, job, condition, headway_of_job(target)))
+    else if (!rule(core, job, condition, progress_of_job(target)))
         watch(core, job, index, condition->job, WATCH_WHOLE);
 }
 
@@ -231,7 +232,8 @@ void dependencies_inherit(struct live_job *part, const struct live_job *block)
 static void rule_on_time_and_name(struct core *core, struct live_job *job)
 {
     struct live_dependency *dependency = job->dependency;
-    const struct live_job *oldest = CONTAINER_OF(job->namesakes->jobs.first, struct live_job, namesake_link);
+    const struct live_job *oldest =
+        CONTAINER_OF(job->singletons->jobs.first, struct live_job, singleton_link);
     bool first_of_name = job_family(&oldest->record) == job_family(&job->record);
     if (maybe_or(dependency->next_delay_ms, INT64_MAX) > core->now_ms &&
         !(dependency->has_singleton && first_of_name))
@@ -333,16 +335,16 @@ void dependencies_announce_array(struct core *core, const struct live_array *arr
     vector_free(&left_over);
 }
 
-void dependencies_announce_namesakes(struct core *core, const struct namesakes *namesakes)
+void dependencies_announce_singletons(struct core *core, const struct singleton_group *singletons)
 {
     uint64_t family = 0;
-    list_each (link, &namesakes->jobs) {
-        struct live_job *job = CONTAINER_OF(link, struct live_job, namesake_link);
+    list_each (link, &singletons->jobs) {
+        struct live_job *job = CONTAINER_OF(link, struct live_job, singleton_link);
         if (family && job_family(&job->record) != family)
             break;
         family = job_family(&job->record);
         if (job->dependency && job->dependency->has_singleton)
-            waiting_review_soon(core, job);
+            pending_review_soon(core, job);
     }
 }
 

@@ -70,9 +70,9 @@ static void begin_next_attempt(struct core *core, struct live_job *job, enum hol
     record->waited = (struct wait_times){ 0 };
     record->submit_ms = core->now_ms;
     record->eligible_ms = record->end_ms = record->cancelled_by = (struct maybe){ 0 };
-    waiting_refit(core, job);
+    pending_refit(core, job);
     jobs_touch(core, job);
-    waiting_review_soon(core, job);
+    pending_review_soon(core, job);
 }
 
 /* False if the job must not run again, and has been finished and freed instead. */
@@ -119,7 +119,7 @@ static void finish_or_retry(struct core *core, struct live_job *job, enum job_st
         return;
     job->record.retries_used++;
     jobs_set_spec(core, job, &raised);
-    waiting_refit(core, job);
+    pending_refit(core, job);
 }
 
 static bool is_listed(const u32_vector *codes, uint32_t code)

@@ -1,6 +1,6 @@
 /* What the core keeps in the store besides jobs and nodes. */
 #include "core/lifecycle/policy_state.h"
-#include "core/lifecycle/supply/hooks.h"
+#include "core/lifecycle/pools/hooks.h"
 
 void core_save_entry(struct core *core, const struct record_type *type, const char *key, const void *record)
 {
@@ -16,12 +16,12 @@ void core_restore_entry(struct core *core, const struct entry *entry)
         ledger_put_association(ledger, entry->record);
     else if (entry->type == &qos_type)
         ledger_put_qos(ledger, entry->record);
-    else if (entry->type == &track_record_type)
-        ledger_restore_track_record(ledger, entry->record);
+    else if (entry->type == &usage_record_type)
+        ledger_restore_usage_record(ledger, entry->record);
     else if (entry->type == &restore_point_type)
         core->restore_point = *(const struct restore_point *)entry->record;
     else if (entry->type == &reservation_type)
         reservations_restore(core, entry->record);
     else
-        supply_restore_entry(core, entry);
+        live_pools_restore_entry(core, entry);
 }

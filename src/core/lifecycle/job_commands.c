@@ -108,7 +108,7 @@ static void set_hold(struct core *core, struct live_job *job, enum hold hold)
     }
     job->record.hold = hold;
     jobs_touch(core, job);
-    waiting_review_soon(core, job);
+    pending_review_soon(core, job);
 }
 
 static void cancel(struct command_context *context, struct live_job *job)

@@ -52,65 +52,65 @@ static void empty_slot(struct core *core, uint64_t id)
     core->slots.count = kept;
 }
 
-static char *namesakes_key(const struct live_job *job)
+static char *singleton_group_key(const struct live_job *job)
 {
     return xasprintf("%u %s", job->record.spec->uid, text_or(specs_name(job), ""));
 }
 
 /* A task stands beside the rest of its array, so that the array keeps its place as it splits. */
-static void join_namesakes(struct core *core, struct live_job *job)
+static void join_singletons(struct core *core, struct live_job *job)
 {
-    AUTO_FREE char *key = namesakes_key(job);
-    job->namesakes = map_get_text(&core->namesakes, key);
-    if (!job->namesakes) {
-        job->namesakes = xcalloc(1, sizeof *job->namesakes);
-        map_put_text(&core->namesakes, key, job->namesakes);
+    AUTO_FREE char *key = singleton_group_key(job);
+    job->singletons = map_get_text(&core->singletons, key);
+    if (!job->singletons) {
+        job->singletons = xcalloc(1, sizeof *job->singletons);
+        map_put_text(&core->singletons, key, job->singletons);
     }
-    struct list *list = &job->namesakes->jobs;
+    struct list *list = &job->singletons->jobs;
     struct live_job *sibling =
         job->array ? CONTAINER_OF(job->array->members.first, struct live_job, member_link) : job;
-    bool beside = sibling != job && sibling->namesakes == job->namesakes;
-    list_insert_after(list, beside ? &sibling->namesake_link : list->last, &job->namesake_link);
+    bool beside = sibling != job && sibling->singletons == job->singletons;
+    list_insert_after(list, beside ? &sibling->singleton_link : list->last, &job->singleton_link);
 }
 
-static uint64_t oldest_family(const struct namesakes *namesakes)
+static uint64_t oldest_family(const struct singleton_group *singletons)
 {
-    return job_family(&CONTAINER_OF(namesakes->jobs.first, struct live_job, namesake_link)->record);
+    return job_family(&CONTAINER_OF(singletons->jobs.first, struct live_job, singleton_link)->record);
 }
 
-static void leave_namesakes(struct core *core, struct live_job *job)
+static void leave_singletons(struct core *core, struct live_job *job)
 {
-    struct namesakes *namesakes = job->namesakes;
-    uint64_t oldest = oldest_family(namesakes);
-    list_remove(&namesakes->jobs, &job->namesake_link);
-    job->namesakes = NULL;
-    if (!namesakes->jobs.first) {
-        AUTO_FREE char *key = namesakes_key(job);
-        map_put_text(&core->namesakes, key, NULL);
-        free(namesakes);
-    } else if (oldest_family(namesakes) != oldest) {
-        dependencies_announce_namesakes(core, namesakes);
+    struct singleton_group *singletons = job->singletons;
+    uint64_t oldest = oldest_family(singletons);
+    list_remove(&singletons->jobs, &job->singleton_link);
+    job->singletons = NULL;
+    if (!singletons->jobs.first) {
+        AUTO_FREE char *key = singleton_group_key(job);
+        map_put_text(&core->singletons, key, NULL);
+        free(singletons);
+    } else if (oldest_family(singletons) != oldest) {
+        dependencies_announce_singletons(core, singletons);
     }
 }
 
 void jobs_set_spec(struct core *core, struct live_job *job, const struct job_spec *spec)
 {
     struct shared_spec *earlier = job->spec;
-    struct particulars *earlier_particulars = job->particulars;
+    struct job_strings *earlier_job_strings = job->job_strings;
     bool renamed = !earlier || !text_equal(specs_name(job), spec->name);
-    waiting_withdraw(job);
+    pending_withdraw(job);
     if (earlier)
         charges_count_tasks(job, -(int64_t)jobs_task_count(job));
     if (earlier && renamed)
-        leave_namesakes(core, job);
+        leave_singletons(core, job);
     specs_acquire(core, job, spec);
     charges_count_tasks(job, jobs_task_count(job));
     job->record.requeueable =
         spec->kind == JOB_BATCH && maybe_or(spec->requeue, core->config->requeue_by_default);
     if (renamed)
-        join_namesakes(core, job);
+        join_singletons(core, job);
     if (earlier)
-        specs_release(core, earlier, earlier_particulars);
+        specs_release(core, earlier, earlier_job_strings);
 }
 
 /* An array's indices are counted with the member that has its id. */
@@ -158,11 +158,11 @@ struct live_job *jobs_add(struct core *core, const struct job *record)
 void jobs_remove(struct core *core, struct live_job *job)
 {
     runs_detach(core, job);
-    waiting_withdraw(job);
+    pending_withdraw(job);
     dependencies_set(core, job, NULL, NULL);
     heap_remove(&core->timers, &job->timer);
     empty_slot(core, job->record.id);
-    leave_namesakes(core, job);
+    leave_singletons(core, job);
     if (job->array) {
         list_remove(&job->array->members, &job->member_link);
         job->array->pending_members--;
@@ -171,7 +171,7 @@ void jobs_remove(struct core *core, struct live_job *job)
     count_indices(job, false);
     core->counts.pending -= jobs_task_count(job);
     charges_count_tasks(job, -(int64_t)jobs_task_count(job));
-    specs_release(core, job->spec, job->particulars);
+    specs_release(core, job->spec, job->job_strings);
     footprint_count_job(core, uid, false);
     ranges_free(&job->block);
     free(job);

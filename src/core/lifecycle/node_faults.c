@@ -55,7 +55,7 @@ static void hold_for_prolog(struct core *core, struct live_job *job)
     job->record.hold_cause = HOLD_CAUSE_PROLOG;
     job->record.hold = job->record.hold ? job->record.hold : HOLD_USER;
     jobs_touch(core, job);
-    waiting_review_soon(core, job);
+    pending_review_soon(core, job);
 }
 
 /* Either the node or the job is at fault, so the first failure takes both out of use. A second, on another

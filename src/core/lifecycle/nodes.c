@@ -4,7 +4,7 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "core/lifecycle/node_faults.h"
-#include "core/lifecycle/supply/hooks.h"
+#include "core/lifecycle/pools/hooks.h"
 
 static void apply_command(struct core *core, struct host *host, const struct node_command *command,
                           uint32_t uid)
@@ -117,7 +117,7 @@ static void refit_pending_jobs(struct core *core)
     core->plan_due = true;
     vector_each (slot, &core->slots) {
         if (slot->job && !slot->job->run)
-            waiting_refit(core, slot->job);
+            pending_refit(core, slot->job);
     }
 }
 
@@ -167,7 +167,7 @@ void nodes_follow_config(struct core *core)
 {
     inventory_configure(&core->inventory, core->config);
     nodes_forget_dropped(core);
-    supply_follow_config(core);
+    live_pools_follow_config(core);
     inventory_lay_out(&core->inventory);
     refit_pending_jobs(core);
 }
@@ -175,7 +175,7 @@ void nodes_follow_config(struct core *core)
 bool core_reconfigure(struct core *core, int64_t now_ms, struct config *config, struct error *err)
 {
     core_begin(core, now_ms);
-    if (!supply_extend_config(core, config, err) || !check_nothing_stranded(core, config, err))
+    if (!live_pools_extend_config(core, config, err) || !check_nothing_stranded(core, config, err))
         return false;
     struct config *earlier = core->config;
     core->config = config;

@@ -39,7 +39,7 @@ static void age_ledger(struct core *core)
     ledger_fade(&core->policy->ledger, core->now_ms, core->config->policy.half_life_s);
     string_vector gone = ledger_fold_labels(&core->policy->ledger, &scratch);
     vector_each (key, &gone)
-        core_save_entry(core, &track_record_type, *key, NULL);
+        core_save_entry(core, &usage_record_type, *key, NULL);
 }
 
 void policy_advance(struct core *core)
@@ -57,7 +57,7 @@ void policy_advance(struct core *core)
         unreserved_revise(core);
     preemption_advance(core);
     if (!core->halted && (core->plan_due || is_due(core, planner_next_ms(core->planner, core->now_ms))))
-        waiting_plan(core);
+        pending_plan(core);
 }
 
 struct maybe policy_next_advance_ms(const struct core *core)
@@ -75,11 +75,11 @@ struct maybe policy_next_advance_ms(const struct core *core)
 void policy_save(struct core *core)
 {
     struct ledger *ledger = &core->policy->ledger;
-    vector_each (claimant, &ledger->unsaved) {
-        struct track_record record = claimant_export(*claimant);
-        AUTO_FREE char *key = ledger_claimant_key(record.uid, record.account, record.qos);
-        core_save_entry(core, &track_record_type, key, &record);
-        (*claimant)->unsaved = false;
+    vector_each (user_usage, &ledger->unsaved) {
+        struct usage_record record = user_usage_export(*user_usage);
+        AUTO_FREE char *key = ledger_user_usage_key(record.uid, record.account, record.qos);
+        core_save_entry(core, &usage_record_type, key, &record);
+        (*user_usage)->unsaved = false;
     }
     ledger->unsaved.count = 0;
 }

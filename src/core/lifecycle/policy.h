@@ -52,14 +52,14 @@ void preemption_resume(struct core *core);
 /* PREEMPT_REQUEUE or PREEMPT_CANCEL for an attempt that has ended to make way, and otherwise PREEMPT_OFF. */
 enum preempt_mode preemption_ending(const struct job *job);
 
-/* waiting.c */
+/* pending.c */
 
-struct shape waiting_shape_of(const struct job_spec *spec);
-struct queue *waiting_acquire_queue(struct core *core, const struct job_spec *spec);
+struct shape pending_shape_of(const struct job_spec *spec);
+struct queue *pending_acquire_queue(struct core *core, const struct job_spec *spec);
 /* Fills in the reason, the priority and the outlook of a pending job's view. */
-void waiting_describe(struct core *core, const struct live_job *job, struct arena *arena, struct job *view);
+void pending_describe(struct core *core, const struct live_job *job, struct arena *arena, struct job *view);
 /* Whether a job that stands in line would start now if it had this shape. */
-bool waiting_would_start(struct core *core, const struct live_job *job, const struct shape *shape);
+bool pending_would_start(struct core *core, const struct live_job *job, const struct shape *shape);
 
 /* reservations.c */
 

@@ -4,8 +4,8 @@
 #include "base/hostlist.h"
 #include "core/explain/thresholds.h"
 #include "core/lifecycle/policy_state.h"
+#include "core/lifecycle/pools/hooks.h"
 #include "core/lifecycle/remedies.h"
-#include "core/lifecycle/supply/hooks.h"
 
 /* The work of one partition. */
 struct node_scan {
@@ -196,7 +196,7 @@ static void scan_partition(struct node_scan *scan, const struct live_job *job)
 {
     struct capacity_facts *room = scan->room;
     const struct demand *demand = &scan->demand;
-    struct shape shape = waiting_shape_of(job->record.spec);
+    struct shape shape = pending_shape_of(job->record.spec);
     struct placement placement;
     struct error err;
     if (!demand_work_out(scan->arena, &scan->core->inventory, &shape, room->partition, &scan->demand, &err)) {
@@ -272,7 +272,7 @@ bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, s
         scan_partition(&(struct node_scan){ core, arena, now_ms, .room = &room }, job);
         arena_push(arena, &facts->capacities, room);
         if (!room.fits_now && job->entry.queue)
-            supply_gather_facts(core, job, &room.ruled_out[OBSTACLE_ABSENT].nodes, arena, &facts->pools);
+            live_pools_gather_facts(core, job, &room.ruled_out[OBSTACLE_ABSENT].nodes, arena, &facts->pools);
     }
     if (job->entry.queue && !job->parked && !(job->array && arrays_throttled(job->array)))
         remedies_search(core, job, arena, facts);

@@ -19,7 +19,7 @@ static void change_gpus(struct resources *asked, uint32_t count)
 
 static struct shape changed_shape(const struct job *job, const struct change *change)
 {
-    struct shape shape = waiting_shape_of(job->spec);
+    struct shape shape = pending_shape_of(job->spec);
     struct resources *asked = &shape.resources;
     switch (change->kind) {
     case CHANGE_TIME:
@@ -62,7 +62,7 @@ static struct shape changed_shape(const struct job *job, const struct change *ch
 static bool would_start(const struct trial *trial, const struct change *change)
 {
     struct shape shape = changed_shape(&trial->job->record, change);
-    return waiting_would_start(trial->core, trial->job, &shape);
+    return pending_would_start(trial->core, trial->job, &shape);
 }
 
 static void try_change(const struct trial *trial, struct change change)

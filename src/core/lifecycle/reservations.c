@@ -100,7 +100,7 @@ static bool check_terms(const struct core *core, const struct reservation *wante
     string_vector accounts =
         text_split(&scratch, core->policy->ledger.account_count ? wanted->accounts : NULL, ",");
     vector_each (account, &accounts) {
-        if (!ledger_find_branch(&core->policy->ledger, *account, (struct maybe){ 0 }))
+        if (!ledger_find_association(&core->policy->ledger, *account, (struct maybe){ 0 }))
             return error_set(err, ERR_ACCOUNT,
                              "there is no account \"%.60s\"; `sacctmgr show account` lists them", *account);
     }

@@ -175,7 +175,7 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
                               .unleased = !launched->requeueable };
     vector_each (alloc, &run.node_allocs)
         alloc->released = alloc->leaving = false;
-    waiting_withdraw(job);
+    pending_withdraw(job);
     dependencies_set(core, job, NULL, NULL);
     struct job *record = &job->record;
     record->attempt = launched->attempt;
@@ -259,7 +259,7 @@ uint64_t core_release_restored_jobs(struct core *core, int64_t now_ms)
         job->record.hold = HOLD_NONE;
         job->record.hold_cause = HOLD_CAUSE_NONE;
         jobs_touch(core, job);
-        waiting_review_soon(core, job);
+        pending_review_soon(core, job);
         count += jobs_task_count(job);
     }
     core_settle(core);

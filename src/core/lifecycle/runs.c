@@ -162,8 +162,8 @@ void runs_start(struct core *core, struct live_job *job, const struct proposal *
         resizing_grow(core, job, &run);
         return;
     }
-    waiting_withdraw(job);
-    waiting_apply_demand(job, proposal->demand);
+    pending_withdraw(job);
+    pending_apply_demand(job, proposal->demand);
     if (spec->deadline_ms.set)
         job->record.time_limit_s =
             MIN(job->record.time_limit_s, (spec->deadline_ms.value - core->now_ms) / 1000);

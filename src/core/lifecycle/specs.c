@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-struct particulars {
+struct job_strings {
     struct footprint *footprint; /* Its owner's. */
     uint32_t users, size;
     /* A flag byte and any text for each of `texts`, a size byte and the bytes for each of `hashes`, and then
@@ -46,7 +46,7 @@ static void pack(struct job_spec *spec, struct buffer *out)
 struct job_spec *specs_whole(const struct live_job *job, struct arena *arena)
 {
     struct job_spec *spec = arena_copy(arena, job->spec->spec, sizeof *spec);
-    const char *at = job->particulars->packed, *end = at + job->particulars->size;
+    const char *at = job->job_strings->packed, *end = at + job->job_strings->size;
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         if (!*at++)
             continue;
@@ -65,12 +65,12 @@ struct job_spec *specs_whole(const struct live_job *job, struct arena *arena)
 
 const char *specs_name(const struct live_job *job)
 {
-    return job->particulars->packed[0] ? job->particulars->packed + 1 : NULL;
+    return job->job_strings->packed[0] ? job->job_strings->packed + 1 : NULL;
 }
 
 struct footprint *specs_footprint(const struct live_job *job)
 {
-    return job->particulars->footprint;
+    return job->job_strings->footprint;
 }
 
 static void count_shared(struct core *core, const struct shared_spec *shared, const struct buffer *key,
@@ -88,7 +88,7 @@ static struct shared_spec *alloc(struct core *core, const struct job_spec *commo
     if (!shared) {
         shared = xmalloc(sizeof *shared);
         *shared = (struct shared_spec){ .spec = record_clone(&job_spec_type, common),
-                                        .queue = waiting_acquire_queue(core, common) };
+                                        .queue = pending_acquire_queue(core, common) };
         map_put(&core->specs, key.data, key.size, shared);
         count_shared(core, shared, &key, true);
     }
@@ -97,12 +97,12 @@ static struct shared_spec *alloc(struct core *core, const struct job_spec *commo
 }
 
 /* Jobs that are alike in everything, as an array's tasks are, come one after another. */
-static struct particulars *keep(struct core *core, struct shared_spec *shared, const struct buffer *packed)
+static struct job_strings *keep(struct core *core, struct shared_spec *shared, const struct buffer *packed)
 {
-    struct particulars *kept = shared->latest;
+    struct job_strings *kept = shared->latest;
     if (!kept || kept->size != packed->size || memcmp(kept->packed, packed->data, packed->size) != 0) {
         kept = shared->latest = xmalloc(sizeof *kept + packed->size);
-        *kept = (struct particulars){ footprint_of_user(core, shared->spec->uid),
+        *kept = (struct job_strings){ footprint_of_user(core, shared->spec->uid),
                                       .size = (uint32_t)packed->size };
         memcpy(kept->packed, packed->data, packed->size);
         footprint_count_piece(kept->footprint, kept->size, true);
@@ -111,13 +111,13 @@ static struct particulars *keep(struct core *core, struct shared_spec *shared, c
     return kept;
 }
 
-void specs_release(struct core *core, struct shared_spec *shared, struct particulars *particulars)
+void specs_release(struct core *core, struct shared_spec *shared, struct job_strings *job_strings)
 {
-    if (!--particulars->users) {
-        if (shared->latest == particulars)
+    if (!--job_strings->users) {
+        if (shared->latest == job_strings)
             shared->latest = NULL;
-        footprint_count_piece(particulars->footprint, particulars->size, false);
-        free(particulars);
+        footprint_count_piece(job_strings->footprint, job_strings->size, false);
+        free(job_strings);
     }
     if (--shared->users)
         return;
@@ -136,6 +136,6 @@ void specs_acquire(struct core *core, struct live_job *job, const struct job_spe
     AUTO_BUFFER struct buffer packed = { 0 };
     pack(&common, &packed);
     job->spec = alloc(core, &common);
-    job->particulars = keep(core, job->spec, &packed);
+    job->job_strings = keep(core, job->spec, &packed);
     job->record.spec = job->spec->spec;
 }

@@ -9,7 +9,7 @@
 struct shared_spec {
     size_t users;
     struct job_spec *spec; /* A clone, with no name, paths, arguments or hashes. */
-    struct particulars *latest;
+    struct job_strings *latest;
     struct queue *queue;
 };
 
@@ -50,7 +50,7 @@ struct live_dependency {
 };
 
 /* The live jobs of one owner and name, oldest first. */
-struct namesakes {
+struct singleton_group {
     struct list jobs;
 };
 
@@ -58,7 +58,7 @@ struct live_job {
     struct job
         record; /* Its pointers lead to the members below. `tasks` and the whole spec are only in exports. */
     struct shared_spec *spec;
-    struct particulars *particulars;
+    struct job_strings *job_strings;
     struct live_run *run;
     struct live_dependency *dependency;
     struct live_array *array;
@@ -67,8 +67,8 @@ struct live_job {
     struct queue_entry entry;
     struct heap_link timer;
     int64_t timer_ms;
-    struct list_link member_link, namesake_link;
-    struct namesakes *namesakes;
+    struct list_link member_link, singleton_link;
+    struct singleton_group *singletons;
     bool parked, unsaved, unreviewed;
     bool has_drained_node; /* Its Prolog has failed. */
     uint32_t last_event;   /* What its last event said, folded into one number. */
@@ -86,14 +86,14 @@ struct core {
     struct inventory inventory;
     struct planner *planner;
     struct policy *policy;
-    struct supply *supply;
+    struct live_pools *live_pools;
     struct restore_point restore_point; /* Zero if the cluster was never restored. */
     bool plan_due, halted;
 
     VECTOR(struct job_slot) slots; /* By id. */
     size_t job_count;
     struct job_counts counts;
-    struct map arrays, specs, namesakes, job_counts_by_user, watchers;
+    struct map arrays, specs, singletons, job_counts_by_user, watchers;
     struct heap timers;
     /* Pending jobs whose reason to wait may have changed. A list rather than a call, so that a long chain of
      * cancellations needs no recursion. */
@@ -115,7 +115,7 @@ void core_save_entry(struct core *core, const struct record_type *type, const ch
 
 /* Sets the job's spec and particulars. The caller releases any earlier ones. */
 void specs_acquire(struct core *core, struct live_job *job, const struct job_spec *whole);
-void specs_release(struct core *core, struct shared_spec *shared, struct particulars *particulars);
+void specs_release(struct core *core, struct shared_spec *shared, struct job_strings *job_strings);
 /* Both borrow from the job. */
 struct job_spec *specs_whole(const struct live_job *job, struct arena *arena);
 const char *specs_name(const struct live_job *job);
@@ -140,18 +140,18 @@ struct job jobs_export(const struct live_job *job, struct arena *arena);
 /* A deep copy that lasts as long as the changes. */
 const struct job *jobs_snapshot(struct core *core, const struct live_job *job);
 
-/* waiting.c: pending jobs. */
+/* pending.c: pending jobs. */
 
 /* Has the job looked at again before the event ends. */
-void waiting_review_soon(struct core *core, struct live_job *job);
-void waiting_review(struct core *core, struct live_job *job);
+void pending_review_soon(struct core *core, struct live_job *job);
+void pending_review(struct core *core, struct live_job *job);
 /* Takes the job out of line. */
-void waiting_withdraw(struct live_job *job);
+void pending_withdraw(struct live_job *job);
 /* Fills in the partition's defaults. */
-void waiting_apply_demand(struct live_job *job, const struct demand *demand);
+void pending_apply_demand(struct live_job *job, const struct demand *demand);
 /* The same, from the first partition that could run the job, if any could. */
-void waiting_refit(struct core *core, struct live_job *job);
-void waiting_plan(struct core *core);
+void pending_refit(struct core *core, struct live_job *job);
+void pending_plan(struct core *core);
 
 /* admission.c: what a request must pass, when it is submitted and when it is changed. */
 
@@ -203,7 +203,7 @@ void dependencies_announce(struct core *core, const struct live_job *job);
 /* Tells those who wait for the whole array, if all of it has started or ended. */
 void dependencies_announce_array(struct core *core, const struct live_array *array);
 /* Tells the jobs that are now the oldest of their name. */
-void dependencies_announce_namesakes(struct core *core, const struct namesakes *namesakes);
+void dependencies_announce_singletons(struct core *core, const struct singleton_group *singletons);
 void dependencies_free_watchers(struct core *core);
 
 /* runs.c: attempts that have started. */

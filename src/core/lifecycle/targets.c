@@ -39,15 +39,15 @@ bool targets_find_array(const struct core *core, const struct ended_jobs *ended_
     return live || ended;
 }
 
-struct headway headway_of_job(const struct job *job)
+struct progress progress_of_job(const struct job *job)
 {
     bool ended = job_state_is_final(job->state);
-    return (struct headway){ job->run || ended, ended, job->state == JOB_COMPLETED,
-                             job->run ? job->run->start_ms : maybe_or(job->end_ms, 0) };
+    return (struct progress){ job->run || ended, ended, job->state == JOB_COMPLETED,
+                              job->run ? job->run->start_ms : maybe_or(job->end_ms, 0) };
 }
 
-struct headway headway_of_task(const struct core *core, const struct task_outcomes *outcomes, uint32_t task,
-                               bool start_matters)
+struct progress progress_of_task(const struct core *core, const struct task_outcomes *outcomes, uint32_t task,
+                                 bool start_matters)
 {
     bool succeeded = ranges_contain(outcomes->succeeded, task),
          ended = succeeded || ranges_contain(outcomes->failed, task);
@@ -55,17 +55,17 @@ struct headway headway_of_task(const struct core *core, const struct task_outcom
         list_each (link, &outcomes->live->members) {
             const struct job *member = &CONTAINER_OF(link, struct live_job, member_link)->record;
             if (member->task.set && member->task.value == task)
-                return headway_of_job(member);
+                return progress_of_job(member);
         }
     }
-    return (struct headway){ ended, ended, succeeded, core->now_ms };
+    return (struct progress){ ended, ended, succeeded, core->now_ms };
 }
 
-struct headway headway_of_array(const struct core *core, const struct task_outcomes *outcomes)
+struct progress progress_of_array(const struct core *core, const struct task_outcomes *outcomes)
 {
     bool ended = !outcomes->live || !outcomes->live->members.first;
-    return (struct headway){ ended || !outcomes->live->pending_members, ended, ranges_empty(outcomes->failed),
-                             core->now_ms };
+    return (struct progress){ ended || !outcomes->live->pending_members, ended,
+                              ranges_empty(outcomes->failed), core->now_ms };
 }
 
 static void push_targets(const struct dependency *dependency, u64_vector *ids)

@@ -10,7 +10,7 @@ struct task_outcomes {
     struct ranges parsed[3];
 };
 
-struct headway {
+struct progress {
     bool started, ended, succeeded;
     int64_t start_ms;
 };
@@ -25,8 +25,8 @@ void task_outcomes_free(struct task_outcomes *outcomes);
 bool targets_check(const struct core *core, const struct live_job *job, const struct dependency *dependency,
                    const struct ended_jobs *ended_jobs, struct error *err);
 
-struct headway headway_of_job(const struct job *job);
+struct progress progress_of_job(const struct job *job);
 /* Finding a task's start takes a search, so without `start_matters` one that runs counts as not started. */
-struct headway headway_of_task(const struct core *core, const struct task_outcomes *outcomes, uint32_t task,
-                               bool start_matters);
-struct headway headway_of_array(const struct core *core, const struct task_outcomes *outcomes);
+struct progress progress_of_task(const struct core *core, const struct task_outcomes *outcomes, uint32_t task,
+                                 bool start_matters);
+struct progress progress_of_array(const struct core *core, const struct task_outcomes *outcomes);

@@ -45,7 +45,7 @@ static uint64_t unreserved_mb(const struct memory_quota *quota, const struct run
 {
     return amount_less(quota->most_mb, quota->sum
                                            ? quota->sum->taken[MEASURE_MEMORY_MB] - quota->sum->measured_mb
-                                           : running->bulk.memory_bytes / MIB);
+                                           : running->size.memory_bytes / MIB);
 }
 
 static uint64_t excess_mb(const struct memory_quota *quota, const struct running_job *running)
@@ -91,7 +91,7 @@ void unreserved_revise_soon(struct core *core)
 void unreserved_attach(struct core *core, struct running_job *running)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    memory_quota_vector quotas = quotas_on_memory(running->claimant, running->in_partition, &arena);
+    memory_quota_vector quotas = quotas_on_memory(running->user_usage, running->in_partition, &arena);
     for (size_t i = 0; i < alloc_count(running); i++) {
         struct node_use *use = &running->node_uses[i];
         if (!reserves_none(use))
@@ -151,7 +151,7 @@ void unreserved_revise(struct core *core)
     ledger_link(&policy->ledger);
     list_each (link, &policy->quota_followers) {
         const struct running_job *running = CONTAINER_OF(link, struct running_job, quota_link);
-        memory_quota_vector quotas = quotas_on_memory(running->claimant, running->in_partition, &arena);
+        memory_quota_vector quotas = quotas_on_memory(running->user_usage, running->in_partition, &arena);
         arena_push(&arena, &followers, (struct follower){ running, quotas });
         vector_each (quota, &quotas) {
             if (excess_mb(quota, running))

@@ -126,8 +126,8 @@ static void make_changes(struct core *core, struct live_job *job, const struct j
         mail_watch_time(core, job);
         return;
     }
-    waiting_refit(core, job);
-    waiting_review_soon(core, job);
+    pending_refit(core, job);
+    pending_review_soon(core, job);
     if (changes->dependency)
         dependencies_set(core, job, changes->dependency, ended_jobs);
 }

@@ -47,7 +47,7 @@ static void list_job(struct core *core, const struct live_job *job, const struct
         return;
     struct job view = jobs_export(job, arena);
     if (!job->run)
-        waiting_describe(core, job, arena, &view);
+        pending_describe(core, job, arena, &view);
     arena_push(arena, jobs, view);
 }
 

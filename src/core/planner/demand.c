@@ -144,10 +144,10 @@ bool demand_work_out(struct arena *arena, struct inventory *inventory, const str
            selection_settle(arena, inventory, &lists, demand, err) && check_fit(arena, demand, err);
 }
 
-struct bulk demand_bulk(const struct demand *demand)
+struct job_size demand_size(const struct demand *demand)
 {
-    return (struct bulk){ demand->total.cpus, demand->total.gpus,   demand->total.memory_bytes,
-                          demand->node_count, demand->time_limit_s, demand->total.cpus };
+    return (struct job_size){ demand->total.cpus, demand->total.gpus,   demand->total.memory_bytes,
+                              demand->node_count, demand->time_limit_s, demand->total.cpus };
 }
 
 bool demand_allows(const struct demand *demand, const struct host *host)

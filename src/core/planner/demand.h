@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/planner/inventory.h"
-#include "core/policy/bulk.h"
+#include "core/policy/job_size.h"
 
 /* All of a job that decides where it can run. Jobs of one shape stand in one queue. */
 struct shape {
@@ -44,6 +44,6 @@ struct demand {
  * the inventory's layout. `arena` is for its work. */
 bool demand_work_out(struct arena *arena, struct inventory *inventory, const struct shape *shape,
                      const char *partition, struct demand *demand, struct error *err);
-struct bulk demand_bulk(const struct demand *demand);
+struct job_size demand_size(const struct demand *demand);
 /* Whether the job's lists and constraints leave it this host. */
 bool demand_allows(const struct demand *demand, const struct host *host);

@@ -17,7 +17,7 @@ struct trial {
     host_set *wanted;
     VECTOR(struct node_use *) node_uses;
     VECTOR(const gres_vector *) licenses;
-    struct map by_claimant, by_family; /* How many jobs of each are seated. */
+    struct map by_user_usage, by_family; /* How many jobs of each are seated. */
     uint64_t work;
 };
 
@@ -140,7 +140,7 @@ static bool may_start(struct trial *trial, const struct queue *queue, const stru
 {
     AUTO_ARENA struct arena scratch = { 0 };
     breach_vector breaches = { 0 };
-    try_start_quotas(trial->planner, queue, demand, demand_bulk(demand), seated + 1, trial->question->now_ms,
+    try_start_quotas(trial->planner, queue, demand, demand_size(demand), seated + 1, trial->question->now_ms,
                      &scratch, &breaches);
     return !breaches.count && licenses_free_now(trial->planner, &demand->asked->licenses);
 }
@@ -149,7 +149,7 @@ static bool place_one(struct trial *trial, const struct queue *queue, const stru
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct placement placement;
-    uint32_t *seated = count_in(trial, &trial->by_claimant, (uintptr_t)planner_claimant(queue));
+    uint32_t *seated = count_in(trial, &trial->by_user_usage, (uintptr_t)planner_user_usage(queue));
     if (trial->work > MOST_WORK || !may_start(trial, queue, demand, *seated))
         return false;
     bool had_capacity = place(trial, queue, demand, CAPACITY_FREE, &scratch, &placement);
@@ -212,7 +212,7 @@ static void undo(struct trial *trial)
         node_use_release(*use);
     vector_each (licenses, &trial->licenses)
         inventory_count_licenses(trial->planner->inventory, *licenses, false);
-    map_free(&trial->by_claimant, NULL);
+    map_free(&trial->by_user_usage, NULL);
     map_free(&trial->by_family, NULL);
 }
 

@@ -56,12 +56,12 @@ struct partition_queues {
     uint64_t stuck_forecast;
 };
 
-/* A claimant's queues in one partition queue set. Fair share moves them all together. */
+/* A user's usage's queues in one partition queue set. Fair share moves them all together. */
 struct user_queues {
     struct heap_link link;
     struct planner *planner;
     struct partition_queues *partition_queues;
-    struct claimant *claimant;
+    struct user_usage *user_usage;
     size_t users;
     struct heap queues; /* Those that are awake and have queue entries. */
     uint64_t tasks;     /* Waiting or running. */
@@ -81,7 +81,7 @@ struct queue {
     size_t users;
     struct heap entries;
     int64_t key_ms, size_delay_ms;
-    uint64_t lessons; /* One more than the claimant's, when the delay was worked out. */
+    uint64_t lessons; /* One more than the user's usage's, when the delay was worked out. */
 
     struct blocked_list *blocked; /* NULL while it is awake. */
     struct list_link blocked_list_link;
@@ -168,7 +168,7 @@ struct window try_start_window(struct planner *planner, const struct queue *queu
 enum job_reason try_start_obstacle(const struct queue *queue, const struct demand *demand, int64_t now_ms);
 /* Appends the quotas that so many more jobs of that size would exceed. */
 void try_start_quotas(struct planner *planner, const struct queue *queue, const struct demand *demand,
-                      struct bulk bulk, uint64_t jobs, int64_t now_ms, struct arena *arena,
+                      struct job_size size, uint64_t jobs, int64_t now_ms, struct arena *arena,
                       breach_vector *breaches);
 /* Whether nothing but a lack of room could keep the job from starting. */
 bool try_start_is_open(struct planner *planner, const struct queue *queue, const struct demand *demand,

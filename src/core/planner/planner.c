@@ -109,7 +109,7 @@ static void rank_users(struct planner *planner)
     map_each (entry, &planner->by_user)
         user_queues_follow_policy(entry->value);
     planner->starts_unranked = 0;
-    planner->work += planner->ledger->branches.count + 2 * planner->by_user.count;
+    planner->work += planner->ledger->assocs.count + 2 * planner->by_user.count;
 }
 
 static void wake_first(struct planner *planner, struct blocked_list *blocked, size_t count)
@@ -229,7 +229,7 @@ struct queue_entry *planner_next(struct planner *planner)
 {
     planner->serving = NULL;
     if (planner->by_user.count > 1 &&
-        planner->starts_unranked * USERS_PER_START >= planner->ledger->branches.count)
+        planner->starts_unranked * USERS_PER_START >= planner->ledger->assocs.count)
         rank_users(planner);
     struct user_queues *user_queues = first_user_queues(planner);
     planner->unfinished = user_queues;

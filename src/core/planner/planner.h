@@ -12,7 +12,7 @@
 #include "base/heap.h"
 #include "core/planner/placement.h"
 
-struct claimant;
+struct user_usage;
 struct ledger;
 struct planner;
 struct queue;
@@ -33,8 +33,8 @@ struct running_job {
     const struct job *job;
     struct node_use *node_uses; /* One for each node allocation. */
     struct queue *queue;        /* The one that it came from. */
-    struct claimant *claimant, *in_partition;
-    struct bulk bulk;
+    struct user_usage *user_usage, *in_partition;
+    struct job_size size;
     struct maybe predicted_s;
     int64_t until_ms;
     bool cpus_owed;       /* It is suspended to make way. */
@@ -98,18 +98,18 @@ bool planner_is_preempting(const struct queue_entry *entry);
 
 /* The queue lasts until it is released as often as it was acquired or retained. */
 struct queue *planner_acquire_queue(struct planner *planner, const struct shape *shape,
-                                    struct claimant *claimant);
+                                    struct user_usage *user_usage);
 struct queue *planner_retain_queue(struct queue *queue);
 void planner_release_queue(struct planner *planner, struct queue *queue);
 /* The live tasks that belong in the queue have become so many more, or fewer. */
 void planner_count_tasks(struct queue *queue, int64_t change);
-/* The live tasks that name the partition, of the claimant's user, of its account, or of all. */
+/* The live tasks that name the partition, of the user's usage's user, of its account, or of all. */
 uint64_t planner_tasks_in(const struct planner *planner, const char *partition,
-                          const struct claimant *claimant, enum quota_scope scope);
-struct claimant *planner_claimant(const struct queue *queue);
+                          const struct user_usage *user_usage, enum quota_scope scope);
+struct user_usage *planner_user_usage(const struct queue *queue);
 /* The same user and account under the partition's QOS, or NULL if that adds nothing. */
-struct claimant *planner_claimant_in(struct planner *planner, const struct queue *queue,
-                                     const struct live_partition *partition);
+struct user_usage *planner_user_usage_in(struct planner *planner, const struct queue *queue,
+                                         const struct live_partition *partition);
 /* How the shape would run in the first of its partitions that could run it, or NULL.
  * It is valid until the inventory is laid out again. */
 const struct demand *planner_demand(struct planner *planner, struct queue *queue);

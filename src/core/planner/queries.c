@@ -16,7 +16,7 @@ void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_
         size_t before = breaches->count;
         if (!partition_starts_jobs(demand->partition))
             continue;
-        try_start_quotas(planner, queue, demand, demand_bulk(demand), 1, now_ms, arena, breaches);
+        try_start_quotas(planner, queue, demand, demand_size(demand), 1, now_ms, arena, breaches);
         if (breaches->count == before) {
             breaches->count = 0;
             return;
@@ -84,7 +84,7 @@ static enum job_reason diagnose(struct planner *planner, const struct queue *que
 static enum job_reason recall_diagnosis(struct planner *planner, const struct queue *queue, int64_t now_ms)
 {
     struct diagnosis *known = &queue->class->diagnosis;
-    uint32_t uid = planner->inventory->has_owners ? queue->user_queues->claimant->record.uid : 0;
+    uint32_t uid = planner->inventory->has_owners ? queue->user_queues->user_usage->record.uid : 0;
     bool is_fresh = known->epoch == planner->version && known->rate_limit.began_ms == now_ms;
     if (!known->epoch || known->uid != uid ||
         (!is_fresh && rate_limit_allows(&known->rate_limit, now_ms, LONGEST_REST_MS))) {
@@ -135,7 +135,7 @@ uint32_t planner_priority(struct planner *planner, struct queue *queue, const st
     const struct user_queues *user_queues = queue->user_queues;
     int64_t size_delay_ms = entry ? queue->size_delay_ms : queue_size_delay_ms(queue);
     int64_t age_ms = entry ? now_ms - MAX(entry->since_ms, user_queues->led_ms - size_delay_ms) : 0;
-    return priority_shown(&planner->inventory->config->policy, own, user_queues->claimant, age_ms,
+    return priority_shown(&planner->inventory->config->policy, own, user_queues->user_usage, age_ms,
                           size_delay_ms, outlook);
 }
 

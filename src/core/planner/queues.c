@@ -82,9 +82,9 @@ static void user_queues_reposition(struct user_queues *user_queues)
 void user_queues_follow_policy(struct user_queues *user_queues)
 {
     const struct policy_config *policy = &user_queues->planner->inventory->config->policy;
-    user_queues->delay_ms = priority_claimant_delay_ms(policy, user_queues->claimant);
+    user_queues->delay_ms = priority_user_usage_delay_ms(policy, user_queues->user_usage);
     user_queues->preempts =
-        policy->preempt_basis == PREEMPT_BY_QOS && user_queues->claimant->grade->record->preempts;
+        policy->preempt_basis == PREEMPT_BY_QOS && user_queues->user_usage->live_qos->record->preempts;
     if (policy->by_arrival)
         user_queues->served_ms = user_queues->led_ms = 0;
     user_queues_reposition(user_queues);
@@ -166,18 +166,18 @@ static void leave_class(struct planner *planner, struct shape_class *class)
 }
 
 static struct user_queues *join_line(struct planner *planner, struct partition_queues *partition_queues,
-                                     struct claimant *claimant)
+                                     struct user_usage *user_usage)
 {
-    const void *key[] = { partition_queues, claimant };
+    const void *key[] = { partition_queues, user_usage };
     struct user_queues *user_queues = map_get(&planner->by_user, key, sizeof key);
     if (!user_queues) {
         user_queues = xmalloc(sizeof *user_queues);
         *user_queues = (struct user_queues){ .planner = planner,
                                              .partition_queues = partition_queues,
-                                             .claimant = claimant,
+                                             .user_usage = user_usage,
                                              .queues.comes_before = queue_comes_before };
         map_put(&planner->by_user, key, sizeof key, user_queues);
-        claimant->users++;
+        user_usage->users++;
         user_queues_follow_policy(user_queues);
     }
     user_queues->users++;
@@ -188,23 +188,23 @@ static void leave_user_queues(struct planner *planner, struct user_queues *user_
 {
     if (--user_queues->users)
         return;
-    const void *key[] = { user_queues->partition_queues, user_queues->claimant };
+    const void *key[] = { user_queues->partition_queues, user_queues->user_usage };
     map_put(&planner->by_user, key, sizeof key, NULL);
-    user_queues->claimant->users--;
+    user_queues->user_usage->users--;
     heap_free(&user_queues->queues);
     free(user_queues);
 }
 
 struct queue *planner_acquire_queue(struct planner *planner, const struct shape *shape,
-                                    struct claimant *claimant)
+                                    struct user_usage *user_usage)
 {
     struct shape_class *class = find_class(planner, shape);
-    const void *key[] = { class, claimant };
+    const void *key[] = { class, user_usage };
     struct queue *queue = map_get(&planner->queues, key, sizeof key);
     if (!queue) {
         queue = xmalloc(sizeof *queue);
         *queue = (struct queue){ .class = class,
-                                 .user_queues = join_line(planner, class->partition_queues, claimant),
+                                 .user_queues = join_line(planner, class->partition_queues, user_usage),
                                  .entries.comes_before = queue_entry_comes_before };
         map_put(&planner->queues, key, sizeof key, queue);
         class->users++;
@@ -222,7 +222,7 @@ void planner_release_queue(struct planner *planner, struct queue *queue)
 {
     if (--queue->users)
         return;
-    const void *key[] = { queue->class, queue->user_queues->claimant };
+    const void *key[] = { queue->class, queue->user_queues->user_usage };
     map_put(&planner->queues, key, sizeof key, NULL);
     leave_user_queues(planner, queue->user_queues);
     leave_class(planner, queue->class);
@@ -234,39 +234,40 @@ void planner_count_tasks(struct queue *queue, int64_t change)
 {
     struct usage_sum sum = { .taken[MEASURE_SUBMITTED_JOBS] = (uint64_t)change };
     queue->user_queues->tasks += (uint64_t)change;
-    claimant_charge_account(queue->user_queues->claimant, &sum, 1);
-    claimant_charge_qos(queue->user_queues->claimant, &sum, 1);
+    user_usage_charge_account(queue->user_queues->user_usage, &sum, 1);
+    user_usage_charge_qos(queue->user_queues->user_usage, &sum, 1);
 }
 
 uint64_t planner_tasks_in(const struct planner *planner, const char *partition,
-                          const struct claimant *claimant, enum quota_scope scope)
+                          const struct user_usage *user_usage, enum quota_scope scope)
 {
     uint64_t tasks = 0;
     map_each (entry, &planner->by_user) {
         const struct user_queues *user_queues = entry->value;
-        bool counts = scope == SCOPE_USER ? user_queues->claimant->record.uid == claimant->record.uid
-                                          : scope != SCOPE_ACCOUNT || user_queues->claimant->member->parent ==
-                                                                          claimant->member->parent;
+        bool counts = scope == SCOPE_USER
+                          ? user_queues->user_usage->record.uid == user_usage->record.uid
+                          : scope != SCOPE_ACCOUNT ||
+                                user_queues->user_usage->member->parent == user_usage->member->parent;
         tasks +=
             counts && text_list_has(user_queues->partition_queues->key, partition) ? user_queues->tasks : 0;
     }
     return tasks;
 }
 
-struct claimant *planner_claimant(const struct queue *queue)
+struct user_usage *planner_user_usage(const struct queue *queue)
 {
-    return queue->user_queues->claimant;
+    return queue->user_queues->user_usage;
 }
 
-struct claimant *planner_claimant_in(struct planner *planner, const struct queue *queue,
-                                     const struct live_partition *partition)
+struct user_usage *planner_user_usage_in(struct planner *planner, const struct queue *queue,
+                                         const struct live_partition *partition)
 {
-    const struct claimant *own = queue->user_queues->claimant;
-    const struct grade *grade =
-        partition ? ledger_find_grade(planner->ledger, partition->settings.qos) : NULL;
-    if (!grade || grade == own->grade)
+    const struct user_usage *own = queue->user_queues->user_usage;
+    const struct live_qos *live_qos =
+        partition ? ledger_find_qos(planner->ledger, partition->settings.qos) : NULL;
+    if (!live_qos || live_qos == own->live_qos)
         return NULL;
-    return ledger_claimant(planner->ledger, own->record.uid, own->record.account, partition->settings.qos);
+    return ledger_user_usage(planner->ledger, own->record.uid, own->record.account, partition->settings.qos);
 }
 
 static int compare_tiers(const void *a, const void *b)
@@ -333,7 +334,7 @@ bool planner_check(struct planner *planner, struct queue *queue, struct error *e
 struct maybe planner_prediction_s(struct planner *planner, struct queue *queue)
 {
     const struct demand *demand = planner_demand(planner, queue);
-    return demand ? prediction_of(&queue->user_queues->claimant->record, demand->total.cpus,
+    return demand ? prediction_of(&queue->user_queues->user_usage->record, demand->total.cpus,
                                   demand->time_limit_s)
                   : (struct maybe){ 0 };
 }
@@ -390,7 +391,7 @@ void queue_sleep(struct queue *queue, struct blocked_list *blocked)
 
 void queue_wake(struct queue *queue)
 {
-    uint64_t lessons = queue->user_queues->claimant->lessons + 1;
+    uint64_t lessons = queue->user_queues->user_usage->lessons + 1;
     if (queue->lessons != lessons ||
         queue->class->generation != queue->user_queues->planner->inventory->generation)
         queue->size_delay_ms = queue_size_delay_ms(queue);

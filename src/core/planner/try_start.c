@@ -13,16 +13,16 @@ int64_t try_start_likely_s(const struct queue *queue)
     const struct demand *demand = queue->class->demands.items;
     if (!queue->class->demands.count || demand->time_limit_s < DURATION_UNLIMITED)
         return DURATION_UNLIMITED;
-    return maybe_or(
-               prediction_of(&queue->user_queues->claimant->record, demand->total.cpus, demand->time_limit_s),
-               DURATION_UNLIMITED) +
+    return maybe_or(prediction_of(&queue->user_queues->user_usage->record, demand->total.cpus,
+                                  demand->time_limit_s),
+                    DURATION_UNLIMITED) +
            MARGIN_S;
 }
 
 struct window try_start_window(struct planner *planner, const struct queue *queue, struct span span)
 {
     /* What is kept back cannot be told apart by who keeps it, so a job that has booked ignores all of it. */
-    return (struct window){ .uid = queue->user_queues->claimant->record.uid,
+    return (struct window){ .uid = queue->user_queues->user_usage->record.uid,
                             .span = span,
                             .likely_until_ms = span.from_ms + 1000 * try_start_likely_s(queue),
                             .round = queue->slot ? 0 : planner->round,
@@ -37,7 +37,7 @@ enum job_reason try_start_obstacle(const struct queue *queue, const struct deman
     if (!demand->reservation)
         return REASON_NONE;
     const struct reserved *own = inventory_find_reservation(demand->inventory, demand->reservation);
-    const struct track_record *owner = &queue->user_queues->claimant->record;
+    const struct usage_record *owner = &queue->user_queues->user_usage->record;
     if (!own || !reservation_admits(own->record, owner->uid, owner->account))
         return REASON_RESERVATION_GONE;
     bool is_on =
@@ -46,24 +46,24 @@ enum job_reason try_start_obstacle(const struct queue *queue, const struct deman
 }
 
 void try_start_quotas(struct planner *planner, const struct queue *queue, const struct demand *demand,
-                      struct bulk bulk, uint64_t jobs, int64_t now_ms, struct arena *arena,
+                      struct job_size size, uint64_t jobs, int64_t now_ms, struct arena *arena,
                       breach_vector *breaches)
 {
     const struct quota_question question = { ON_START,
-                                             queue->user_queues->claimant,
-                                             planner_claimant_in(planner, queue, demand->partition),
-                                             bulk,
+                                             queue->user_queues->user_usage,
+                                             planner_user_usage_in(planner, queue, demand->partition),
+                                             size,
                                              jobs,
                                              now_ms };
     quotas_check(&question, arena, breaches);
 }
 
 static bool within_quotas(struct planner *planner, const struct queue *queue, const struct demand *demand,
-                          struct bulk bulk, int64_t now_ms)
+                          struct job_size size, int64_t now_ms)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     breach_vector breaches = { 0 };
-    try_start_quotas(planner, queue, demand, bulk, 1, now_ms, &scratch, &breaches);
+    try_start_quotas(planner, queue, demand, size, 1, now_ms, &scratch, &breaches);
     return !breaches.count;
 }
 
@@ -71,7 +71,7 @@ bool try_start_is_open(struct planner *planner, const struct queue *queue, const
                        int64_t now_ms)
 {
     return try_start_obstacle(queue, demand, now_ms) == REASON_NONE &&
-           within_quotas(planner, queue, demand, demand_bulk(demand), now_ms);
+           within_quotas(planner, queue, demand, demand_size(demand), now_ms);
 }
 
 static bool place(struct planner *planner, const struct queue *queue, const struct demand *demand,
@@ -121,10 +121,9 @@ static bool affordable(struct planner *planner, const struct queue *queue, const
                        const struct placement *placement, int64_t now_ms)
 {
     struct amounts total = placement_total(placement);
-    struct bulk bulk = {
-        total.cpus, total.gpus, total.memory_bytes, placement->count, demand->time_limit_s, 0
-    };
-    return within_quotas(planner, queue, demand, bulk, now_ms);
+    struct job_size size = { total.cpus,       total.gpus,           total.memory_bytes,
+                             placement->count, demand->time_limit_s, 0 };
+    return within_quotas(planner, queue, demand, size, now_ms);
 }
 
 static enum try_result try_start_in(struct planner *planner, const struct queue *queue, struct demand demand,

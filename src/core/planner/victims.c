@@ -35,16 +35,16 @@ bool victims_possible(const struct planner *planner)
 static bool may_preempt(const struct hunt *hunt, const struct running_job *running,
                         const struct live_partition *partition)
 {
-    const struct grade *own = hunt->queue->user_queues->claimant->grade;
+    const struct live_qos *own = hunt->queue->user_queues->user_usage->live_qos;
     if (hunt->planner->inventory->config->policy.preempt_basis == PREEMPT_BY_QOS)
-        return text_list_has(own->record->preempts, running->claimant->grade->record->name);
+        return text_list_has(own->record->preempts, running->user_usage->live_qos->record->name);
     return partition->settings.tier < hunt->demand->partition->settings.tier;
 }
 
 static struct victim terms_for(const struct policy_config *policy, struct running_job *running,
                                const struct live_partition *partition)
 {
-    const struct qos *qos = running->claimant->grade->record;
+    const struct qos *qos = running->user_usage->live_qos->record;
     bool by_qos = policy->preempt_basis == PREEMPT_BY_QOS;
     enum preempt_mode mode = by_qos ? qos->preempt_mode : PREEMPT_INHERIT;
     mode = mode ? mode : partition->settings.preempt_mode;
@@ -59,10 +59,10 @@ static double loss_of(const struct hunt *hunt, const struct victim *victim,
 {
     const struct running_job *running = victim->running;
     bool by_qos = hunt->planner->inventory->config->policy.preempt_basis == PREEMPT_BY_QOS;
-    double class = by_qos ? running->claimant->grade->record->priority : partition->settings.tier;
+    double class = by_qos ? running->user_usage->live_qos->record->priority : partition->settings.tier;
     double done_ms =
         victim->mode == PREEMPT_SUSPEND ? 0 : (double)job_elapsed_ms(running->job, hunt->planner->now_ms);
-    return class * CLASS_LOSS + (done_ms / 1000 + 1) * (double)running->bulk.weight;
+    return class * CLASS_LOSS + (done_ms / 1000 + 1) * (double)running->size.weight;
 }
 
 static bool assess(struct hunt *hunt, struct running_job *running, struct candidate *candidate)
@@ -298,7 +298,7 @@ static void stand_in(struct hunt *hunt, const struct placement *placement, node_
 static bool is_allowed(const struct hunt *hunt, uint32_t jobs)
 {
     breach_vector breaches = { 0 };
-    try_start_quotas(hunt->planner, hunt->queue, hunt->demand, demand_bulk(hunt->demand), jobs,
+    try_start_quotas(hunt->planner, hunt->queue, hunt->demand, demand_size(hunt->demand), jobs,
                      hunt->planner->now_ms, hunt->arena, &breaches);
     return !breaches.count && (jobs == 1 || !hunt->demand->asked->licenses.count);
 }

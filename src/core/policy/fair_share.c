@@ -9,17 +9,17 @@ struct user_counts {
     size_t users, waiting;
 };
 
-static bool is_waiting(const struct branch *user)
+static bool is_waiting(const struct live_association *user)
 {
     return user->sum.taken[MEASURE_SUBMITTED_JOBS] > user->sum.taken[MEASURE_RUNNING_JOBS];
 }
 
 /* By insertion, since the order seldom changes by more than one place. */
-static void sort_children(struct branch *account, int64_t now_ms, struct user_counts *all)
+static void sort_children(struct live_association *account, int64_t now_ms, struct user_counts *all)
 {
-    struct branch **children = account->children.items;
+    struct live_association **children = account->children.items;
     for (size_t i = 0; i < account->children.count; i++) {
-        struct branch *child = children[i];
+        struct live_association *child = children[i];
         uint32_t shares = child->record->shares;
         child->usage_per_share =
             shares ? (usage_sum_usage_ms(&child->sum, now_ms + ADVANCE_MS) + 1) / shares : (double)INFINITY;
@@ -36,12 +36,12 @@ static void sort_children(struct branch *account, int64_t now_ms, struct user_co
     }
 }
 
-static void rank_children(const struct branch *account, const struct user_counts *all,
+static void rank_children(const struct live_association *account, const struct user_counts *all,
                           struct user_counts *ahead)
 {
-    const struct branch *previous = NULL;
+    const struct live_association *previous = NULL;
     vector_each (each, &account->children) {
-        struct branch *child = *each;
+        struct live_association *child = *each;
         if (!child->record->uid.set) {
             rank_children(child, all, ahead);
             previous = NULL;

@@ -1,8 +1,9 @@
 #include "core/policy/membership.h"
 
-static const struct branch *find_member(const struct ledger *ledger, const char *account, uint32_t uid)
+static const struct live_association *find_member(const struct ledger *ledger, const char *account,
+                                                  uint32_t uid)
 {
-    const struct branch *member = ledger_find_branch(ledger, account, maybe_of(uid));
+    const struct live_association *member = ledger_find_association(ledger, account, maybe_of(uid));
     return member && !member->implied ? member : NULL;
 }
 
@@ -12,15 +13,16 @@ bool membership_holds(const struct ledger *ledger, const struct job_spec *spec)
 }
 
 /* The user's place in the job's account, or else the account. */
-static const struct branch *settle_account(const struct ledger *ledger, bool members_only,
-                                           struct job_spec *spec, struct arena *arena, struct error *err)
+static const struct live_association *settle_account(const struct ledger *ledger, bool members_only,
+                                                     struct job_spec *spec, struct arena *arena,
+                                                     struct error *err)
 {
-    const struct branch *usual = map_get_id(&ledger->default_accounts, spec->uid);
+    const struct live_association *usual = map_get_id(&ledger->default_accounts, spec->uid);
     if (!spec->account && usual)
         spec->account = arena_strdup(arena, usual->record->account);
     const char *name = ledger->account_count ? text_or(spec->account, ROOT_ACCOUNT) : ROOT_ACCOUNT;
-    const struct branch *account = ledger_find_branch(ledger, name, (struct maybe){ 0 }),
-                        *member = find_member(ledger, name, spec->uid);
+    const struct live_association *account = ledger_find_association(ledger, name, (struct maybe){ 0 }),
+                                  *member = find_member(ledger, name, spec->uid);
     if (!account) {
         error_fill(err, ERR_ACCOUNT, "there is no account \"%.60s\"; `sacctmgr show account` lists them",
                    name);
@@ -42,13 +44,13 @@ static const struct branch *settle_account(const struct ledger *ledger, bool mem
 bool membership_settle(const struct ledger *ledger, bool members_only, struct job_spec *spec,
                        struct arena *arena, struct error *err)
 {
-    const struct branch *branch = settle_account(ledger, members_only, spec, arena, err);
-    if (!branch)
+    const struct live_association *assoc = settle_account(ledger, members_only, spec, arena, err);
+    if (!assoc)
         return false;
     const char *allowed = NULL, *usual = NULL;
-    for (; branch; branch = branch->parent) {
-        allowed = text_or(allowed, branch->record->qos);
-        usual = text_or(usual, branch->record->default_qos);
+    for (; assoc; assoc = assoc->parent) {
+        allowed = text_or(allowed, assoc->record->qos);
+        usual = text_or(usual, assoc->record->default_qos);
     }
     if (!ledger->qos_count)
         return true;
@@ -58,7 +60,7 @@ bool membership_settle(const struct ledger *ledger, bool members_only, struct jo
         usual = choices.items[0];
     spec->qos = spec->qos ? spec->qos : arena_strdup(arena, usual);
     const char *name = text_or(spec->qos, USUAL_QOS);
-    if (!ledger_find_grade(ledger, name))
+    if (!ledger_find_qos(ledger, name))
         return error_set(err, ERR_QOS, "there is no QOS \"%.60s\"; `sacctmgr show qos` lists them", name);
     return !allowed || strings_contain(&choices, name) ||
            error_set(err, ERR_QOS,

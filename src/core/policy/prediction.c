@@ -10,7 +10,7 @@ enum {
     RUNS_AVERAGED = 2,
 };
 
-void prediction_learn(struct track_record *record, struct past_run run)
+void prediction_learn(struct usage_record *record, struct past_run run)
 {
     if (record->runs.count >= RUNS_KEPT)
         memmove(record->runs.items, record->runs.items + 1, --record->runs.count * sizeof run);
@@ -18,7 +18,7 @@ void prediction_learn(struct track_record *record, struct past_run run)
 }
 
 /* Of the latest runs, or with `like`, the latest of its size and limit. */
-static struct maybe mean_s(const struct track_record *record, const struct past_run *like)
+static struct maybe mean_s(const struct usage_record *record, const struct past_run *like)
 {
     int64_t sum_s = 0, count = 0;
     for (size_t i = record->runs.count; i-- > 0 && count < RUNS_AVERAGED;) {
@@ -31,7 +31,7 @@ static struct maybe mean_s(const struct track_record *record, const struct past_
     return (struct maybe){ count > 0, sum_s / MAX(count, 1) };
 }
 
-struct maybe prediction_of(const struct track_record *record, uint64_t cpus, int64_t limit_s)
+struct maybe prediction_of(const struct usage_record *record, uint64_t cpus, int64_t limit_s)
 {
     struct maybe predicted_s = mean_s(record, &(struct past_run){ (uint32_t)cpus, limit_s, 0 });
     if (!predicted_s.set)

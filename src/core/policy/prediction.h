@@ -4,8 +4,8 @@
 
 #include "model/account.h"
 
-void prediction_learn(struct track_record *record, struct past_run run);
+void prediction_learn(struct usage_record *record, struct past_run run);
 /* Never more than the limit. Unset until a job of the user's has ended. */
-struct maybe prediction_of(const struct track_record *record, uint64_t cpus, int64_t limit_s);
+struct maybe prediction_of(const struct usage_record *record, uint64_t cpus, int64_t limit_s);
 /* When a running job is expected to end, given what was predicted for it and when it must. */
 int64_t prediction_end_ms(int64_t start_ms, struct maybe predicted_s, int64_t latest_ms, int64_t now_ms);

@@ -30,21 +30,21 @@ int64_t priority_size_delay_ms(const struct policy_config *policy, struct maybe 
     return (int64_t)(1000 * MIN(delay_s, (double)policy->size_delay_s));
 }
 
-static int64_t fair_share_delay_ms(const struct policy_config *policy, const struct claimant *claimant)
+static int64_t fair_share_delay_ms(const struct policy_config *policy, const struct user_usage *user_usage)
 {
     return policy->by_arrival
                ? 0
-               : (int64_t)(1000 * (double)policy->fair_share_delay_s * claimant->member->waiting_rank);
+               : (int64_t)(1000 * (double)policy->fair_share_delay_s * user_usage->member->waiting_rank);
 }
 
-static int64_t qos_points(const struct claimant *claimant)
+static int64_t qos_points(const struct user_usage *user_usage)
 {
-    return (int64_t)claimant->grade->record->priority * POINTS_PER_QOS_PRIORITY;
+    return (int64_t)user_usage->live_qos->record->priority * POINTS_PER_QOS_PRIORITY;
 }
 
-int64_t priority_claimant_delay_ms(const struct policy_config *policy, const struct claimant *claimant)
+int64_t priority_user_usage_delay_ms(const struct policy_config *policy, const struct user_usage *user_usage)
 {
-    return fair_share_delay_ms(policy, claimant) - qos_points(claimant) * POINT_MS;
+    return fair_share_delay_ms(policy, user_usage) - qos_points(user_usage) * POINT_MS;
 }
 
 int64_t priority_lead_ms(uint32_t own)
@@ -52,13 +52,13 @@ int64_t priority_lead_ms(uint32_t own)
     return (own - ORDINARY_PRIORITY) * POINT_MS;
 }
 
-uint32_t priority_shown(const struct policy_config *policy, uint32_t own, const struct claimant *claimant,
+uint32_t priority_shown(const struct policy_config *policy, uint32_t own, const struct user_usage *user_usage,
                         int64_t age_ms, int64_t size_delay_ms, struct outlook *outlook)
 {
     outlook->age = (uint32_t)(MAX(age_ms, 0) / POINT_MS);
-    outlook->qos = (uint32_t)MIN(qos_points(claimant), UINT32_MAX);
+    outlook->qos = (uint32_t)MIN(qos_points(user_usage), UINT32_MAX);
     if (!policy->by_arrival) {
-        int64_t share_delay_ms = fair_share_delay_ms(policy, claimant);
+        int64_t share_delay_ms = fair_share_delay_ms(policy, user_usage);
         outlook->fair_share = (uint32_t)((1000 * policy->fair_share_delay_s - share_delay_ms) / POINT_MS);
         outlook->size = (uint32_t)(MAX(1000 * policy->size_delay_s - size_delay_ms, 0) / POINT_MS);
     }

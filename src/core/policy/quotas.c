@@ -18,7 +18,7 @@ static void weigh(const struct check *check, struct breach breach, const struct 
     bool of_submissions = measure == MEASURE_SUBMITTED_JOBS;
     if (of_submissions && (question->occasion == ON_START || !question->jobs))
         return;
-    breach.asked = bulk_measure(&question->bulk, measure);
+    breach.asked = job_size_measure(&question->size, measure);
     if (breach.quota.scope != SCOPE_JOB && (question->occasion == ON_START || of_submissions)) {
         if (measure == MEASURE_MEMORY_MB && !breach.asked)
             breach.asked = MIN(MIN_STARTING_MEMORY_BYTES / MIB, breach.quota.most);
@@ -31,34 +31,34 @@ static void weigh(const struct check *check, struct breach breach, const struct 
         arena_push(check->arena, check->breaches, breach);
 }
 
-static void check_grade(const struct check *check, const struct claimant *claimant)
+static void check_live_qos(const struct check *check, const struct user_usage *user_usage)
 {
-    const struct qos *qos = claimant->grade->record;
+    const struct qos *qos = user_usage->live_qos->record;
     vector_each (quota, &qos->quotas) {
-        const struct usage_sum *sum = quota->scope == SCOPE_USER      ? claimant->of_user_in_grade
-                                      : quota->scope == SCOPE_ACCOUNT ? claimant->of_account_in_grade
-                                                                      : &claimant->grade->sum;
+        const struct usage_sum *sum = quota->scope == SCOPE_USER      ? user_usage->of_user_in_live_qos
+                                      : quota->scope == SCOPE_ACCOUNT ? user_usage->of_account_in_live_qos
+                                                                      : &user_usage->live_qos->sum;
         check->visit(check, (struct breach){ *quota, true, qos->name, quota->scope == SCOPE_USER }, sum);
     }
 }
 
-/* The nearest branch that has this quota, which then overrides those above it. */
-static const struct branch *setter_of(const struct branch *branch, enum quota_scope scope,
-                                      enum measure measure)
+/* The nearest association that has this quota, which then overrides those above it. */
+static const struct live_association *setter_of(const struct live_association *assoc, enum quota_scope scope,
+                                                enum measure measure)
 {
-    while (branch && !quota_find(&branch->record->quotas, scope, measure).set)
-        branch = branch->parent;
-    return branch;
+    while (assoc && !quota_find(&assoc->record->quotas, scope, measure).set)
+        assoc = assoc->parent;
+    return assoc;
 }
 
-static void check_branches(const struct check *check, const struct branch *member)
+static void check_associations(const struct check *check, const struct live_association *member)
 {
-    for (const struct branch *branch = member; branch; branch = branch->parent) {
-        vector_each (quota, &branch->record->quotas) {
+    for (const struct live_association *assoc = member; assoc; assoc = assoc->parent) {
+        vector_each (quota, &assoc->record->quotas) {
             bool for_group = quota->scope == SCOPE_GROUP;
-            struct breach breach = { *quota, false, branch->record->account, !for_group || branch == member };
-            if (for_group || setter_of(member, quota->scope, quota->measure) == branch)
-                check->visit(check, breach, &(for_group ? branch : member)->sum);
+            struct breach breach = { *quota, false, assoc->record->account, !for_group || assoc == member };
+            if (for_group || setter_of(member, quota->scope, quota->measure) == assoc)
+                check->visit(check, breach, &(for_group ? assoc : member)->sum);
         }
     }
 }
@@ -67,9 +67,9 @@ static void check_all(const struct check *check)
 {
     const struct quota_question *question = check->question;
     if (question->in_partition)
-        check_grade(check, question->in_partition);
-    check_grade(check, question->claimant);
-    check_branches(check, question->claimant->member);
+        check_live_qos(check, question->in_partition);
+    check_live_qos(check, question->user_usage);
+    check_associations(check, question->user_usage->member);
 }
 
 void quotas_check(const struct quota_question *question, struct arena *arena, breach_vector *breaches)
@@ -84,20 +84,21 @@ static void list_if_on_memory(const struct check *check, struct breach breach, c
                    (struct memory_quota){ breach.quota.most, breach.quota.scope == SCOPE_JOB ? NULL : sum });
 }
 
-memory_quota_vector quotas_on_memory(const struct claimant *claimant, const struct claimant *in_partition,
-                                     struct arena *arena)
+memory_quota_vector quotas_on_memory(const struct user_usage *user_usage,
+                                     const struct user_usage *in_partition, struct arena *arena)
 {
     memory_quota_vector quotas = { 0 };
-    const struct quota_question question = { .claimant = claimant, .in_partition = in_partition };
+    const struct quota_question question = { .user_usage = user_usage, .in_partition = in_partition };
     check_all(&(struct check){ &question, arena, list_if_on_memory, .memory_quotas = &quotas });
     return quotas;
 }
 
-struct maybe quotas_longest_s(const struct claimant *claimant, const struct claimant *in_partition)
+struct maybe quotas_longest_s(const struct user_usage *user_usage, const struct user_usage *in_partition)
 {
-    const struct branch *setter = setter_of(claimant->member, SCOPE_JOB, MEASURE_WALL_MINUTES);
-    const quota_vector *lists[] = { &claimant->grade->record->quotas, setter ? &setter->record->quotas : NULL,
-                                    in_partition ? &in_partition->grade->record->quotas : NULL };
+    const struct live_association *setter = setter_of(user_usage->member, SCOPE_JOB, MEASURE_WALL_MINUTES);
+    const quota_vector *lists[] = { &user_usage->live_qos->record->quotas,
+                                    setter ? &setter->record->quotas : NULL,
+                                    in_partition ? &in_partition->live_qos->record->quotas : NULL };
     struct maybe longest_s = { 0 };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         struct maybe minutes =
@@ -123,11 +124,11 @@ static bool has_budget(const quota_vector *quotas)
     return false;
 }
 
-bool quotas_have_budget(const struct claimant *claimant, const struct claimant *in_partition)
+bool quotas_have_budget(const struct user_usage *user_usage, const struct user_usage *in_partition)
 {
-    bool found = has_budget(&claimant->grade->record->quotas) ||
-                 (in_partition && has_budget(&in_partition->grade->record->quotas));
-    for (const struct branch *branch = claimant->member; branch; branch = branch->parent)
-        found |= has_budget(&branch->record->quotas);
+    bool found = has_budget(&user_usage->live_qos->record->quotas) ||
+                 (in_partition && has_budget(&in_partition->live_qos->record->quotas));
+    for (const struct live_association *assoc = user_usage->member; assoc; assoc = assoc->parent)
+        found |= has_budget(&assoc->record->quotas);
     return found;
 }

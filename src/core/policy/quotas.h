@@ -10,9 +10,9 @@ enum occasion {
 
 struct quota_question {
     enum occasion occasion;
-    const struct claimant *claimant;
-    const struct claimant *in_partition; /* The same user and account under the partition's QOS, or NULL. */
-    struct bulk bulk;
+    const struct user_usage *user_usage;
+    const struct user_usage *in_partition; /* The same user and account under the partition's QOS, or NULL. */
+    struct job_size size;
     uint64_t jobs; /* How many such jobs would be added. */
     int64_t now_ms;
 };
@@ -27,11 +27,11 @@ struct memory_quota {
 
 typedef VECTOR(struct memory_quota) memory_quota_vector;
 
-/* Every quota on the memory of the claimant's jobs. They borrow from the ledger. */
-memory_quota_vector quotas_on_memory(const struct claimant *claimant, const struct claimant *in_partition,
-                                     struct arena *arena);
+/* Every quota on the memory of the user's usage's jobs. They borrow from the ledger. */
+memory_quota_vector quotas_on_memory(const struct user_usage *user_usage,
+                                     const struct user_usage *in_partition, struct arena *arena);
 /* The tightest MaxWall, in seconds. */
-struct maybe quotas_longest_s(const struct claimant *claimant, const struct claimant *in_partition);
+struct maybe quotas_longest_s(const struct user_usage *user_usage, const struct user_usage *in_partition);
 bool quota_is_budget(const struct quota *quota);
 /* `in_partition` may be NULL. */
-bool quotas_have_budget(const struct claimant *claimant, const struct claimant *in_partition);
+bool quotas_have_budget(const struct user_usage *user_usage, const struct user_usage *in_partition);

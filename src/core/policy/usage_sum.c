@@ -35,13 +35,13 @@ static struct accrual promised(uint64_t rate, int64_t limit_s, int64_t start_ms)
                                         : growing(rate, start_ms);
 }
 
-struct usage_sum usage_sum_of_run(const struct bulk *bulk, int64_t start_ms)
+struct usage_sum usage_sum_of_run(const struct job_size *size, int64_t start_ms)
 {
-    struct usage_sum sum = { .cpu_ms = promised(bulk->cpus, bulk->limit_s, start_ms),
-                             .gpu_ms = promised(bulk->gpus, bulk->limit_s, start_ms),
-                             .running_usage_ms = growing(bulk->weight, start_ms) };
+    struct usage_sum sum = { .cpu_ms = promised(size->cpus, size->limit_s, start_ms),
+                             .gpu_ms = promised(size->gpus, size->limit_s, start_ms),
+                             .running_usage_ms = growing(size->weight, start_ms) };
     for (enum measure measure = 0; measure < COUNT_OF(sum.taken); measure++)
-        sum.taken[measure] = measure == MEASURE_SUBMITTED_JOBS ? 0 : bulk_measure(bulk, measure);
+        sum.taken[measure] = measure == MEASURE_SUBMITTED_JOBS ? 0 : job_size_measure(size, measure);
     return sum;
 }
 
@@ -64,27 +64,27 @@ uint64_t usage_sum_measure(const struct usage_sum *sum, enum measure measure, in
                             MINUTE_MS);
 }
 
-uint64_t bulk_measure(const struct bulk *bulk, enum measure measure)
+uint64_t job_size_measure(const struct job_size *size, enum measure measure)
 {
-    uint64_t needed_s = bulk->limit_s < DURATION_UNLIMITED ? (uint64_t)bulk->limit_s : 60;
+    uint64_t needed_s = size->limit_s < DURATION_UNLIMITED ? (uint64_t)size->limit_s : 60;
     switch (measure) {
     case MEASURE_RUNNING_JOBS:
     case MEASURE_SUBMITTED_JOBS:
         break;
     case MEASURE_CPUS:
-        return bulk->cpus;
+        return size->cpus;
     case MEASURE_GPUS:
-        return bulk->gpus;
+        return size->gpus;
     case MEASURE_MEMORY_MB:
-        return number_divide_up(bulk->memory_bytes, MIB);
+        return number_divide_up(size->memory_bytes, MIB);
     case MEASURE_NODES:
-        return bulk->nodes;
+        return size->nodes;
     case MEASURE_CPU_MINUTES:
-        return number_divide_up(number_multiply(bulk->cpus, needed_s), 60);
+        return number_divide_up(number_multiply(size->cpus, needed_s), 60);
     case MEASURE_GPU_MINUTES:
-        return number_divide_up(number_multiply(bulk->gpus, needed_s), 60);
+        return number_divide_up(number_multiply(size->gpus, needed_s), 60);
     case MEASURE_WALL_MINUTES:
-        return number_divide_up((uint64_t)bulk->limit_s, 60);
+        return number_divide_up((uint64_t)size->limit_s, 60);
     }
     return 1;
 }

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "core/policy/bulk.h"
+#include "core/policy/job_size.h"
 #include "model/account.h"
 
 /* A figure that grows while jobs run: base + rate * now. It is exact, since the sums may wrap. */
@@ -23,9 +23,9 @@ struct usage_sum {
 
 /* `sign` is 1 or -1. */
 void usage_sum_add(struct usage_sum *sum, const struct usage_sum *part, int sign);
-struct usage_sum usage_sum_of_run(const struct bulk *bulk, int64_t start_ms);
+struct usage_sum usage_sum_of_run(const struct job_size *size, int64_t start_ms);
 uint64_t accrual_at(struct accrual accrual, int64_t now_ms);
 double usage_sum_usage_ms(const struct usage_sum *sum, int64_t now_ms);
 uint64_t usage_sum_measure(const struct usage_sum *sum, enum measure measure, int64_t now_ms);
 /* With no time limit, a job is taken to need a minute of any budget, so it starts while some is left. */
-uint64_t bulk_measure(const struct bulk *bulk, enum measure measure);
+uint64_t job_size_measure(const struct job_size *size, enum measure measure);

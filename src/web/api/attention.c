@@ -3,7 +3,7 @@
 #include "client/counted_use.h"
 #include "client/insight.h"
 #include "client/listing.h"
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 #include "os/clock.h"
 #include "web/api/capacity.h"
 #include "web/api/handlers.h"
@@ -111,7 +111,7 @@ static void add_findings(struct exchange *exchange, const struct explanation *ex
         if (starved) {
             const char *text = arena_printf(
                 exchange->arena, "It has stood in line for %s. %s",
-                words_span(job_wait_times(job, explanation->now_ms).in_line_ms).text, finding->text);
+                format_span(job_wait_times(job, explanation->now_ms).in_line_ms).text, finding->text);
             name_job(add_item(items, "starved", text, finding->advice), exchange, job);
             return;
         }

@@ -5,7 +5,7 @@
 #include "cli/insight/views.h"
 #include "client/node_state.h"
 #include "client/state_counts.h"
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 #include "os/users.h"
 
 enum {
@@ -40,8 +40,8 @@ static void add_stock(struct page *page, struct stock stock, bool in_bytes, int 
     }
     chart_bar(page, STYLE_ACCENT, BAR_COLUMNS, (double)stock.used / (double)stock.total);
     page_cell(page, STYLE_PLAIN, figure_columns,
-              in_bytes ? short_text_printf(" %s/%sG", words_decimal((double)stock.used / gib).text,
-                                           words_decimal((double)stock.total / gib).text)
+              in_bytes ? short_text_printf(" %s/%sG", format_decimal((double)stock.used / gib).text,
+                                           format_decimal((double)stock.total / gib).text)
                              .text
                        : short_text_printf(" %" PRIu64 "/%" PRIu64, stock.used, stock.total).text);
 }
@@ -59,7 +59,7 @@ void lists_add_summary(struct page *page, const struct top_screen *top)
         add_to_stocks(&stocks, node);
     page_break(page);
     page_put(page, STYLE_STRONG, text_or(facts->cluster->cluster_name, ""));
-    page_add(page, STYLE_PLAIN, ": %s; %s%s", words_count(facts->cluster->nodes.count, "node").text,
+    page_add(page, STYLE_PLAIN, ": %s; %s%s", format_count(facts->cluster->nodes.count, "node").text,
              state_counts_describe(page->arena, &counts), top->only_own ? " (yours alone)" : "");
     page_break(page);
     page_put(page, STYLE_PLAIN, "CPUs ");
@@ -114,7 +114,7 @@ void lists_add_job(struct page *page, struct top_screen *top, const struct job *
     uint32_t gpus = job_gpu_count(job);
     add_queue_row(
         page, job_state_is_final(job->state) ? STYLE_FAINT : STYLE_PLAIN, view_state_style(job->state),
-        (const char *[]){ words_job(job).text, owner_of(top, job, page->arena), text_or(job->spec->name, ""),
+        (const char *[]){ format_job(job).text, owner_of(top, job, page->arena), text_or(job->spec->name, ""),
                           job_state_name(job->state), short_text_printf("%u", job_cpu_count(job)).text,
                           gpus ? short_text_printf("%u", gpus).text : "",
                           job->run ? duration_text(job_elapsed_ms(job, top->facts.listing.now_ms) / 1000).text

@@ -1,5 +1,5 @@
 /* Deciding which nodes to ask for, and which to give back. */
-#include "core/lifecycle/supply/books.h"
+#include "core/lifecycle/pools/records.h"
 
 #include "base/duration.h"
 #include "core/lifecycle/hosts.h"
@@ -40,12 +40,12 @@ static struct live_order *open_order(struct core *core, struct live_pool *pool, 
 {
     const struct node_pool *definition = &pool->record->pool;
     struct pool_order record = {
-        definition->name, node,         MAX(core->supply->last_number + 1, (uint64_t)core->now_ms),
+        definition->name, node,         MAX(core->live_pools->last_number + 1, (uint64_t)core->now_ms),
         ORDER_STARTING,   core->now_ms, { !node_pool_is_queued(definition), core->now_ms },
         definition->price
     };
-    struct live_order *order = books_add_order(core, pool, &record);
-    books_save_order(core, order, order->record);
+    struct live_order *order = pool_records_add_order(core, pool, &record);
+    pool_records_save_order(core, order, order->record);
     return order;
 }
 
@@ -55,13 +55,13 @@ static void follow_starting(struct review *review, struct live_pool *pool, struc
     struct core *core = review->core;
     int64_t timeout_s = pool->record->pool.start_timeout_s;
     if (!host || !host->config) {
-        books_set_stage(core, order, ORDER_STOPPING);
+        pool_records_set_stage(core, order, ORDER_STOPPING);
     } else if (host->stored->machine) {
-        books_set_stage(core, order, ORDER_UP);
+        pool_records_set_stage(core, order, ORDER_UP);
         if (order->record->ordered_ms < pool->failed_ms)
             return;
         pool->failures = 0;
-        books_set_trouble(pool, NULL);
+        pool_records_set_trouble(pool, NULL);
     } else if (order->done && core->now_ms - order->done_ms >= 1000 * timeout_s) {
         calls_give_up(core, pool, order,
                       arena_printf(review->arena, "%s did not join within %s", host_name(host),
@@ -83,14 +83,14 @@ static bool has_gone(const struct live_pool *pool, const struct host *host)
 static void follow_stopping(struct review *review, struct live_pool *pool, struct live_order *order)
 {
     struct core *core = review->core;
-    const struct host *host = books_host_of(core, order);
+    const struct host *host = pool_records_host_of(core, order);
     bool lingers = host && host->responding && core->now_ms - order->done_ms < SWITCHING_OFF_MS;
     if (!order->done || is_busy(host) || lingers)
         return;
     if (host && !host->responding && host->stored->machine)
         core_node_removed(core, core->now_ms, order->record->node);
-    set_power(core, books_host_of(core, order), POWER_OFF);
-    books_close_order(core, pool, order);
+    set_power(core, pool_records_host_of(core, order), POWER_OFF);
+    pool_records_close_order(core, pool, order);
 }
 
 static void follow_orders(struct review *review, struct live_pool *pool)
@@ -98,13 +98,13 @@ static void follow_orders(struct review *review, struct live_pool *pool)
     struct core *core = review->core;
     for (size_t i = pool->orders.count; i-- > 0;) {
         struct live_order *order = pool->orders.items[i];
-        const struct host *host = books_host_of(core, order);
+        const struct host *host = pool_records_host_of(core, order);
         if (order->record->stage == ORDER_STARTING)
             follow_starting(review, pool, order, host);
         else if (order->record->stage == ORDER_STOPPING)
             follow_stopping(review, pool, order);
         else if (has_gone(pool, host))
-            books_set_stage(core, order, ORDER_STOPPING);
+            pool_records_set_stage(core, order, ORDER_STOPPING);
     }
 }
 
@@ -113,15 +113,15 @@ static void adopt_present(struct core *core, struct live_pool *pool, struct memb
 {
     vector_each (name, &pool->nodes) {
         const struct host *host = inventory_find_host(&core->inventory, *name);
-        if (host->stored->machine && !map_get_text(&core->supply->orders_by_node, *name) &&
+        if (host->stored->machine && !map_get_text(&core->live_pools->orders_by_node, *name) &&
             test.has_joined(test.context, *name))
-            books_set_stage(core, open_order(core, pool, *name), ORDER_UP);
+            pool_records_set_stage(core, open_order(core, pool, *name), ORDER_UP);
     }
 }
 
 static bool may_order(const struct core *core, const struct live_pool *pool)
 {
-    return !core->halted && books_pool_state(pool, core->now_ms) == POOL_READY;
+    return !core->halted && pool_records_pool_state(pool, core->now_ms) == POOL_READY;
 }
 
 static struct source source_of(struct review *review, const struct live_pool *pool)
@@ -131,7 +131,7 @@ static struct source source_of(struct review *review, const struct live_pool *po
     bool open = may_order(core, pool);
     vector_each (name, &pool->nodes) {
         struct host *host = inventory_find_host(&core->inventory, *name);
-        const struct live_order *order = map_get_text(&core->supply->orders_by_node, *name);
+        const struct live_order *order = map_get_text(&core->live_pools->orders_by_node, *name);
         if (host->stored->machine || host->stored->drain || host->stored->down)
             continue;
         if (order && order->record->stage == ORDER_STARTING)
@@ -151,7 +151,7 @@ static uint32_t throttle_room(const struct queue_entry *entry)
 
 static bool serves(const struct core *core, const struct live_order *order)
 {
-    const struct host *host = books_host_of(core, order);
+    const struct host *host = pool_records_host_of(core, order);
     return order->record->stage != ORDER_STOPPING && host && !host->stored->drain && !host->stored->down;
 }
 
@@ -197,12 +197,12 @@ static void shrink(struct review *review, struct live_pool *pool)
 {
     struct core *core = review->core;
     const struct node_pool *definition = &pool->record->pool;
-    enum pool_state state = books_pool_state(pool, core->now_ms);
+    enum pool_state state = pool_records_pool_state(pool, core->now_ms);
     bool closing = is_closed(state) || (core->halted && !definition->has_fixed_nodes);
     uint32_t serving = count_serving(core, pool);
     for (size_t i = pool->orders.count; i-- > 0;) {
         struct live_order *order = pool->orders.items[i];
-        struct host *host = books_host_of(core, order);
+        struct host *host = pool_records_host_of(core, order);
         if (order->record->stage == ORDER_STOPPING || !host)
             continue;
         note_need(review, order, host);
@@ -215,7 +215,7 @@ static void shrink(struct review *review, struct live_pool *pool)
         if (is_busy(host) || (definition->has_fixed_nodes && !useful))
             continue;
         if (closing || idle) {
-            books_set_stage(core, order, ORDER_STOPPING);
+            pool_records_set_stage(core, order, ORDER_STOPPING);
             serving -= useful;
         }
     }
@@ -228,11 +228,11 @@ static void show_stages(struct review *review, struct live_pool *pool)
         [ORDER_STARTING] = POWER_STARTING, [ORDER_UP] = POWER_ON, [ORDER_STOPPING] = POWER_STOPPING
     };
     struct core *core = review->core;
-    bool closing = is_closed(books_pool_state(pool, core->now_ms));
+    bool closing = is_closed(pool_records_pool_state(pool, core->now_ms));
     vector_each (each, &pool->orders) {
         struct live_order *order = *each;
         enum order_stage stage = MIN(order->record->stage, ORDER_STOPPING);
-        set_power(core, books_host_of(core, order), closing ? POWER_STOPPING : powers[stage]);
+        set_power(core, pool_records_host_of(core, order), closing ? POWER_STOPPING : powers[stage]);
         if (stage == ORDER_STOPPING && order->record->node && !order->expelled)
             calls_add_action(&review->actions, review->arena,
                              (struct pool_action){ POOL_ACTION_EXPEL, &pool->record->pool, order->record });
@@ -242,38 +242,38 @@ static void show_stages(struct review *review, struct live_pool *pool)
 
 bool core_has_pools(const struct core *core)
 {
-    return core->supply->pools.count;
+    return core->live_pools->pools.count;
 }
 
-pool_action_vector core_review_pools(struct core *core, int64_t now_ms, struct membership_test test,
-                                     struct arena *arena)
+pool_action_vector core_scale_pools(struct core *core, int64_t now_ms, struct membership_test test,
+                                    struct arena *arena)
 {
     core_begin(core, now_ms);
-    struct supply *supply = core->supply;
+    struct live_pools *live_pools = core->live_pools;
     struct review review = { core, arena };
     struct nodes_needed_question question = { .throttle_room = throttle_room, .now_ms = now_ms };
-    vector_each (pool, &supply->pools) {
+    vector_each (pool, &live_pools->pools) {
         show_stages(&review, *pool); /* For orders that an answer or a restart has left stopping. */
         follow_orders(&review, *pool);
         if ((*pool)->record->pool.has_fixed_nodes)
             adopt_present(core, *pool, test);
     }
-    vector_each (pool, &supply->pools) {
+    vector_each (pool, &live_pools->pools) {
         show_stages(&review, *pool);
         arena_push(arena, &question.sources, source_of(&review, *pool));
     }
     review.wanted = nodes_needed_find(core->planner, &question, arena);
-    for (size_t i = 0; i < supply->pools.count; i++) {
-        struct live_pool *pool = supply->pools.items[i];
+    for (size_t i = 0; i < live_pools->pools.count; i++) {
+        struct live_pool *pool = live_pools->pools.items[i];
         shrink(&review, pool);
         grow(&review, pool, &question.sources.items[i].vacant);
         show_stages(&review, pool);
         calls_make_due(core, pool, &review.actions, arena);
     }
-    for (size_t i = supply->pools.count; i-- > 0;) {
-        struct live_pool *pool = supply->pools.items[i];
+    for (size_t i = live_pools->pools.count; i-- > 0;) {
+        struct live_pool *pool = live_pools->pools.items[i];
         if (!pool->defined && !pool->orders.count && !pool->listing && !pool->record->settings.count)
-            books_drop_pool(core, pool);
+            pool_records_drop_pool(core, pool);
     }
     return review.actions;
 }

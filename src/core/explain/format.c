@@ -1,4 +1,4 @@
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 
 #include "base/hostlist.h"
 
@@ -20,7 +20,7 @@ static struct short_text two_units(int64_t large, const char *large_unit, int64_
                  : short_text_printf("%" PRId64 " %s", large, large_unit);
 }
 
-struct short_text words_span(int64_t ms)
+struct short_text format_span(int64_t ms)
 {
     int64_t s = (ms + 500) / 1000;
     if (ms < 1000)
@@ -36,7 +36,7 @@ struct short_text words_span(int64_t ms)
     return two_units(s / DAY_S, "d", s % DAY_S / HOUR_S, "h");
 }
 
-struct short_text words_decimal(double number)
+struct short_text format_decimal(double number)
 {
     if (number >= 9.95)
         return short_text_printf("%.0f", number);
@@ -45,7 +45,7 @@ struct short_text words_decimal(double number)
     return short_text_printf("%.1g", number >= 0.005 ? MAX(number, 0.01) : 0);
 }
 
-struct short_text words_size(uint64_t bytes)
+struct short_text format_size(uint64_t bytes)
 {
     static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };
     double amount = (double)bytes;
@@ -56,20 +56,20 @@ struct short_text words_size(uint64_t bytes)
                              units[unit]);
 }
 
-struct short_text words_count(uint64_t count, const char *noun)
+struct short_text format_count(uint64_t count, const char *noun)
 {
     bool hisses = noun[strlen(noun) - 1] == 's';
     return short_text_printf("%" PRIu64 " %s%s%s", count, noun, hisses && count != 1 ? "e" : "",
                              text_plural(count));
 }
 
-struct short_text words_percent(double fraction)
+struct short_text format_percent(double fraction)
 {
     return fraction > 0 && fraction < 0.005 ? short_text_printf("under 1%%")
                                             : short_text_printf("%.0f%%", 100 * fraction);
 }
 
-struct short_text words_job(const struct job *job)
+struct short_text format_job(const struct job *job)
 {
     if (job->task.set)
         return short_text_printf("%" PRIu64 "_%" PRId64, job->array_id, job->task.value);
@@ -78,7 +78,7 @@ struct short_text words_job(const struct job *job)
     return short_text_printf("%" PRIu64, job_family(job));
 }
 
-struct short_text words_signal(uint32_t signal)
+struct short_text format_signal(uint32_t signal)
 {
     static const char *const names[] = {
         [SIGHUP] = "SIGHUP (hang-up)",
@@ -104,7 +104,7 @@ struct short_text words_signal(uint32_t signal)
                                                      : short_text_printf("signal %u", signal);
 }
 
-const char *words_list(struct arena *arena, const string_vector *items, const char *conjunction)
+const char *format_list(struct arena *arena, const string_vector *items, const char *conjunction)
 {
     AUTO_BUFFER struct buffer list = { 0 };
     for (size_t i = 0; i < items->count; i++) {
@@ -117,7 +117,7 @@ const char *words_list(struct arena *arena, const string_vector *items, const ch
     return arena_strdup(arena, buffer_text(&list));
 }
 
-const char *words_nodes(struct arena *arena, const string_vector *names)
+const char *format_nodes(struct arena *arena, const string_vector *names)
 {
     string_vector sorted = { 0 };
     AUTO_BUFFER struct buffer list = { 0 };
@@ -157,11 +157,11 @@ static const char *condition_of_failed(struct arena *arena, const struct job *jo
     const struct outcome *outcome = job->run ? job->run->outcome : NULL;
     if (!outcome || outcome->failure)
         return "could not start";
-    return outcome->signal ? arena_printf(arena, "was killed by %s", words_signal(outcome->signal).text)
+    return outcome->signal ? arena_printf(arena, "was killed by %s", format_signal(outcome->signal).text)
                            : arena_printf(arena, "failed with exit status %u", outcome->exit_code);
 }
 
-const char *words_condition(struct arena *arena, const struct job *job)
+const char *format_condition(struct arena *arena, const struct job *job)
 {
     switch (job->state) {
     case JOB_PENDING:

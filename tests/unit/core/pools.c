@@ -1,4 +1,4 @@
-#include "core/supply.h"
+#include "core/pools.h"
 #include "core/accounting.h"
 #include "core/fixture.h"
 #include "core/node_events.h"
@@ -53,7 +53,7 @@ static const char *review(struct fixture *f)
 {
     string_vector calls = { 0 };
     pool_action_vector actions =
-        core_review_pools(f->core, f->now_ms, (struct membership_test){ has_joined }, &f->arena);
+        core_scale_pools(f->core, f->now_ms, (struct membership_test){ has_joined }, &f->arena);
     vector_each (action, &actions) {
         if (action->kind == POOL_ACTION_EXPEL && !action->pool->has_fixed_nodes) {
             core_node_disconnected(f->core, action->order->node);

@@ -1,7 +1,7 @@
-#include "core/explain/telling.h"
+#include "core/explain/ending_text.h"
 
 #include "core/explain/error_lines.h"
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 
 #include <signal.h>
 
@@ -12,14 +12,14 @@ enum {
     LAST_COMMON_SIGNAL = 31,
 };
 
-const char *telling_quote_errors(struct telling *telling)
+const char *ending_text_quote_errors(struct ending_text *ending)
 {
-    const char *advice = error_lines_advice(&telling->error_lines);
-    if (telling->error_lines.count)
-        findings_detail(telling->findings, "The end of %s:", telling->facts->error_path);
-    vector_each (line, &telling->error_lines)
-        findings_detail(telling->findings, "| %s", *line);
-    telling->error_lines.count = 0;
+    const char *advice = error_lines_advice(&ending->error_lines);
+    if (ending->error_lines.count)
+        findings_detail(ending->findings, "The end of %s:", ending->facts->error_path);
+    vector_each (line, &ending->error_lines)
+        findings_detail(ending->findings, "| %s", *line);
+    ending->error_lines.count = 0;
     return advice;
 }
 
@@ -64,10 +64,10 @@ static void advise(struct findings *findings, const char *advice)
         findings_extend(findings, PART_ADVICE, advice);
 }
 
-void telling_explain_outcome(struct telling *telling, const char *subject, const char *when,
-                             const struct outcome *outcome)
+void ending_text_explain_outcome(struct ending_text *ending, const char *subject, const char *when,
+                                 const struct outcome *outcome)
 {
-    struct findings *findings = telling->findings;
+    struct findings *findings = ending->findings;
     if (outcome->failure) {
         findings_add(findings, "cannot_start", WEIGHT_ATTENTION, "%s could not be run: %s.", subject,
                      outcome->failure);
@@ -76,37 +76,37 @@ void telling_explain_outcome(struct telling *telling, const char *subject, const
     }
     if (outcome->signal) {
         findings_add(findings, "signal", WEIGHT_ATTENTION, "%s was killed by %s%s.", subject,
-                     words_signal(outcome->signal).text, when);
-        const char *from_errors = telling_quote_errors(telling);
+                     format_signal(outcome->signal).text, when);
+        const char *from_errors = ending_text_quote_errors(ending);
         advise(findings, text_or(from_errors, advice_for_signal(outcome->signal)));
         return;
     }
     findings_add(findings, "exit_status", WEIGHT_ATTENTION, "%s exited with status %u%s.", subject,
                  outcome->exit_code, when);
-    const char *from_errors = telling_quote_errors(telling);
+    const char *from_errors = ending_text_quote_errors(ending);
     advise(findings, text_or(from_errors, advice_for_status(outcome->exit_code)));
     uint32_t signal = outcome->exit_code - STATUS_SIGNAL_BASE;
     if (outcome->exit_code > STATUS_SIGNAL_BASE && signal <= LAST_COMMON_SIGNAL) {
         findings_add(findings, "signal", WEIGHT_ATTENTION,
                      "A shell gives status %u when its last command is killed by %s.", outcome->exit_code,
-                     words_signal(signal).text);
+                     format_signal(signal).text);
         advise(findings, advice_for_signal(signal));
     }
 }
 
-void telling_name_victim(const struct telling *telling, const struct usage *usage)
+void ending_text_name_victim(const struct ending_text *ending, const struct usage *usage)
 {
-    struct findings *findings = telling->findings;
+    struct findings *findings = ending->findings;
     const struct oom_victim *victim = &usage->oom_victim;
     if (!usage->oom_kills)
         return;
-    if (!telling->facts->for_owner || !victim->command) {
-        findings_say(findings, "%s %s killed.", words_count(usage->oom_kills, "process").text,
+    if (!ending->facts->for_owner || !victim->command) {
+        findings_say(findings, "%s %s killed.", format_count(usage->oom_kills, "process").text,
                      usage->oom_kills == 1 ? "was" : "were");
         return;
     }
     const char *size = victim->rss_bytes ? arena_printf(findings->arena, ", last seen at %s",
-                                                        words_size(victim->rss_bytes).text)
+                                                        format_size(victim->rss_bytes).text)
                                          : "";
     const char *others = usage->oom_kills > 1
                              ? arena_printf(findings->arena, ", and %u more after it", usage->oom_kills - 1)
@@ -114,7 +114,7 @@ void telling_name_victim(const struct telling *telling, const struct usage *usag
     findings_say(findings, "%s (process %u%s) was killed%s.", victim->command, victim->pid, size, others);
 }
 
-void telling_advise_retry(struct findings *findings, const struct job *job, const char *what)
+void ending_text_advise_retry(struct findings *findings, const struct job *job, const char *what)
 {
     if (!job->spec->retries && job->spec->kind == JOB_BATCH && !job->spec->qsub)
         findings_advise(findings, "With --retry=2, rota runs it again with more %s by itself.", what);

@@ -1,4 +1,4 @@
-/* supply.h: what the pools are doing about a job that waits for nodes which are not there. */
+/* pool_state.h: what the pools are doing about a job that waits for nodes which are not there. */
 #pragma once
 
 #include "core/explain/findings.h"
@@ -12,4 +12,4 @@ struct pool_facts {
 
 typedef VECTOR(struct pool_facts) pool_facts_vector;
 
-void supply_explain(struct findings *findings, const pool_facts_vector *pools);
+void pool_state_explain(struct findings *findings, const pool_facts_vector *pools);

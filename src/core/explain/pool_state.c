@@ -1,6 +1,6 @@
-#include "core/explain/supply.h"
+#include "core/explain/pool_state.h"
 
-#include "core/explain/words.h"
+#include "core/explain/format.h"
 
 static void explain_ready(struct findings *findings, const struct pool_view *view)
 {
@@ -8,7 +8,7 @@ static void explain_ready(struct findings *findings, const struct pool_view *vie
     uint32_t starting = pool_view_count(view, ORDER_STARTING);
     if (starting)
         findings_add(findings, "pool", WEIGHT_NOTE, "Pool %s has asked for %s, which %s yet to join.", name,
-                     words_count(starting, "node").text, starting == 1 ? "has" : "have");
+                     format_count(starting, "node").text, starting == 1 ? "has" : "have");
     else
         findings_add(findings, "pool", WEIGHT_NOTE,
                      "Pool %s will ask for nodes once that is all that the job lacks.", name);
@@ -25,7 +25,7 @@ static void explain_pool(struct findings *findings, const struct pool_view *view
         break;
     case POOL_BACKING_OFF:
         findings_add(findings, "pool", WEIGHT_ATTENTION, "Pool %s got no node (%s), and tries again in %s.",
-                     name, text_or(view->trouble, "no reason is known"), words_span(view->retry_in_ms).text);
+                     name, text_or(view->trouble, "no reason is known"), format_span(view->retry_in_ms).text);
         findings_advise(findings, "Once the cause is mended, `rota pool resume %s` tries at once.", name);
         break;
     case POOL_PAUSED:
@@ -42,7 +42,7 @@ static void explain_pool(struct findings *findings, const struct pool_view *view
     }
 }
 
-void supply_explain(struct findings *findings, const pool_facts_vector *pools)
+void pool_state_explain(struct findings *findings, const pool_facts_vector *pools)
 {
     vector_each (pool, pools) {
         if (!pool->too_short_lived) {
@@ -51,7 +51,7 @@ void supply_explain(struct findings *findings, const pool_facts_vector *pools)
         }
         findings_add(findings, "pool", WEIGHT_ATTENTION,
                      "The nodes of pool %s last %s, which is too short for the job's time limit.",
-                     pool->view.pool.name, words_span(1000 * pool->view.pool.lifetime_s).text);
+                     pool->view.pool.name, format_span(1000 * pool->view.pool.lifetime_s).text);
         findings_advise(findings, "Give it a shorter --time, or a --time-min to which that may be cut.");
     }
 }

@@ -3,14 +3,14 @@
 
 #include "core/policy/priority.h"
 
-void waiting_review_soon(struct core *core, struct live_job *job)
+void pending_review_soon(struct core *core, struct live_job *job)
 {
     if (!job->unreviewed)
         vector_push(&core->unreviewed, job->record.id);
     job->unreviewed = true;
 }
 
-void waiting_withdraw(struct live_job *job)
+void pending_withdraw(struct live_job *job)
 {
     if (job->parked) {
         heap_remove(&job->array->parked, &job->entry.link);
@@ -20,18 +20,18 @@ void waiting_withdraw(struct live_job *job)
     }
 }
 
-void waiting_apply_demand(struct live_job *job, const struct demand *demand)
+void pending_apply_demand(struct live_job *job, const struct demand *demand)
 {
     job->record.time_limit_s = demand->time_limit_s;
     job->record.memory = demand->memory;
     job->record.node_count = demand->node_count;
 }
 
-void waiting_refit(struct core *core, struct live_job *job)
+void pending_refit(struct core *core, struct live_job *job)
 {
     const struct demand *demand = planner_demand(core->planner, job->spec->queue);
     if (demand)
-        waiting_apply_demand(job, demand);
+        pending_apply_demand(job, demand);
 }
 
 /* The moment after which the job could not finish by its deadline. */
@@ -75,13 +75,13 @@ static void enter_line(struct live_job *job)
     planner_enter(job->spec->queue, &job->entry);
 }
 
-void waiting_review(struct core *core, struct live_job *job)
+void pending_review(struct core *core, struct live_job *job)
 {
     const struct job_spec *spec = job->record.spec;
     job->unreviewed = false;
     if (job->run)
         return;
-    waiting_withdraw(job);
+    pending_withdraw(job);
 
     enum verdict verdict = dependencies_verdict(core, job);
     if (verdict == VERDICT_FAILED)
@@ -159,7 +159,7 @@ static void serve(struct core *core, struct live_job *job)
     core_settle(core);
 }
 
-void waiting_plan(struct core *core)
+void pending_plan(struct core *core)
 {
     planner_begin(core->planner, core->now_ms, core->plan_due);
     core->plan_due = false;
@@ -168,7 +168,7 @@ void waiting_plan(struct core *core)
     preemption_resume(core);
 }
 
-struct shape waiting_shape_of(const struct job_spec *spec)
+struct shape pending_shape_of(const struct job_spec *spec)
 {
     return (struct shape){ text_or(spec->partition, ""),
                            spec->resources,
@@ -178,14 +178,14 @@ struct shape waiting_shape_of(const struct job_spec *spec)
                            spec->from_untrusted_host };
 }
 
-struct queue *waiting_acquire_queue(struct core *core, const struct job_spec *spec)
+struct queue *pending_acquire_queue(struct core *core, const struct job_spec *spec)
 {
-    struct shape shape = waiting_shape_of(spec);
-    return planner_acquire_queue(core->planner, &shape,
-                                 ledger_claimant(&core->policy->ledger, spec->uid, spec->account, spec->qos));
+    struct shape shape = pending_shape_of(spec);
+    return planner_acquire_queue(
+        core->planner, &shape, ledger_user_usage(&core->policy->ledger, spec->uid, spec->account, spec->qos));
 }
 
-void waiting_describe(struct core *core, const struct live_job *job, struct arena *arena, struct job *view)
+void pending_describe(struct core *core, const struct live_job *job, struct arena *arena, struct job *view)
 {
     view->reason = reason_shown(core, job);
     if (job->record.hold != HOLD_NONE)
@@ -200,9 +200,9 @@ void waiting_describe(struct core *core, const struct live_job *job, struct aren
     view->outlook = entry ? outlook : NULL;
 }
 
-bool waiting_would_start(struct core *core, const struct live_job *job, const struct shape *shape)
+bool pending_would_start(struct core *core, const struct live_job *job, const struct shape *shape)
 {
-    struct queue *queue = planner_acquire_queue(core->planner, shape, planner_claimant(job->spec->queue));
+    struct queue *queue = planner_acquire_queue(core->planner, shape, planner_user_usage(job->spec->queue));
     bool starts = planner_would_start(core->planner, &job->entry, queue, core->now_ms);
     planner_release_queue(core->planner, queue);
     return starts;

@@ -1,8 +1,8 @@
-/* books.h: the live pools and their orders, shared by the files in this folder. */
+/* records.h: the live pools and their orders, shared by the files in this folder. */
 #pragma once
 
 #include "core/lifecycle/state.h"
-#include "core/supply.h"
+#include "core/pools.h"
 
 struct live_order {
     struct pool_order *record; /* A clone. */
@@ -36,32 +36,32 @@ struct live_pool {
     int64_t last_order_ms; /* When it last had an order. */
 };
 
-struct supply {
+struct live_pools {
     VECTOR(struct live_pool *) pools; /* In the order in which they are asked. */
     struct map orders_by_node;
     uint64_t last_number;
 };
 
-/* books.c */
+/* records.c */
 
-struct live_pool *books_find_pool(const struct core *core, const char *name);
-struct live_pool *books_ensure_pool(struct core *core, const char *name);
-void books_save_pool(struct core *core, struct live_pool *pool, const struct pool_record *record);
-void books_drop_pool(struct core *core, struct live_pool *pool);
+struct live_pool *pool_records_find_pool(const struct core *core, const char *name);
+struct live_pool *pool_records_ensure_pool(struct core *core, const char *name);
+void pool_records_save_pool(struct core *core, struct live_pool *pool, const struct pool_record *record);
+void pool_records_drop_pool(struct core *core, struct live_pool *pool);
 /* Whether it is over its budget depends on the time. */
-enum pool_state books_pool_state(const struct live_pool *pool, int64_t now_ms);
-uint64_t books_spent(const struct live_pool *pool, int64_t now_ms);
-void books_set_trouble(struct live_pool *pool, const char *trouble);
+enum pool_state pool_records_pool_state(const struct live_pool *pool, int64_t now_ms);
+uint64_t pool_records_spent(const struct live_pool *pool, int64_t now_ms);
+void pool_records_set_trouble(struct live_pool *pool, const char *trouble);
 
-struct live_order *books_find_order(const struct live_pool *pool, uint64_t number);
-struct live_order *books_add_order(struct core *core, struct live_pool *pool,
-                                   const struct pool_order *record);
+struct live_order *pool_records_find_order(const struct live_pool *pool, uint64_t number);
+struct live_order *pool_records_add_order(struct core *core, struct live_pool *pool,
+                                          const struct pool_order *record);
 /* `record` is a changed copy of its own. */
-void books_save_order(struct core *core, struct live_order *order, const struct pool_order *record);
-void books_set_stage(struct core *core, struct live_order *order, enum order_stage stage);
+void pool_records_save_order(struct core *core, struct live_order *order, const struct pool_order *record);
+void pool_records_set_stage(struct core *core, struct live_order *order, enum order_stage stage);
 /* Adds its cost to the pool's, and frees it. */
-void books_close_order(struct core *core, struct live_pool *pool, struct live_order *order);
-struct host *books_host_of(const struct core *core, const struct live_order *order); /* May be NULL. */
+void pool_records_close_order(struct core *core, struct live_pool *pool, struct live_order *order);
+struct host *pool_records_host_of(const struct core *core, const struct live_order *order); /* May be NULL. */
 
 /* calls.c */
 

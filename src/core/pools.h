@@ -1,4 +1,4 @@
-/* supply.h: growing and shrinking the pools of nodes. The core decides; its caller talks to the providers.
+/* pools.h: growing and shrinking the pools of nodes. The core decides; its caller talks to the providers.
  *
  * An order is among the changes before any call about it is asked for, and leaves them only after its machine
  * has stopped. Calls are safe to repeat, so a restored core simply makes those that it is unsure of. */
@@ -42,8 +42,8 @@ struct membership_test {
 
 bool core_has_pools(const struct core *core);
 /* Call it a few times a second while there are pools. The pool actions are copies, in `arena`. */
-pool_action_vector core_review_pools(struct core *core, int64_t now_ms, struct membership_test test,
-                                     struct arena *arena);
+pool_action_vector core_scale_pools(struct core *core, int64_t now_ms, struct membership_test test,
+                                    struct arena *arena);
 void core_provider_answered(struct core *core, int64_t now_ms, const struct provider_answer *answer);
 /* Whether a halted core is still giving machines back, with some hope. */
 bool core_is_returning_nodes(const struct core *core);

@@ -1,29 +1,29 @@
 /* What `rota pool` shows and changes, and what `rota why` is told. */
-#include "core/lifecycle/supply/books.h"
+#include "core/lifecycle/pools/records.h"
 
 #include "base/hostlist.h"
-#include "core/lifecycle/supply/hooks.h"
+#include "core/lifecycle/pools/hooks.h"
 #include "core/planner/nodes_needed.h"
 
 static void save_settings(struct core *core, struct live_pool *pool, string_vector settings)
 {
     struct pool_record record = *pool->record;
     record.settings = settings;
-    books_save_pool(core, pool, &record);
-    supply_extend_config(core, core->config, &(struct error){ 0 });
+    pool_records_save_pool(core, pool, &record);
+    live_pools_extend_config(core, core->config, &(struct error){ 0 });
     nodes_follow_config(core);
 }
 
 static bool add(struct core *core, const struct pool_change *change, struct error *err)
 {
-    const struct live_pool *earlier = books_find_pool(core, change->name);
+    const struct live_pool *earlier = pool_records_find_pool(core, change->name);
     if (earlier && !earlier->defined && earlier->orders.count)
         return error_set(err, ERR_BUSY,
                          "the earlier pool %s still has machines; wait until they have stopped",
                          change->name);
     if (!config_add_pool(core->config, change->name, &change->settings, err))
         return false;
-    save_settings(core, books_ensure_pool(core, change->name), change->settings);
+    save_settings(core, pool_records_ensure_pool(core, change->name), change->settings);
     return true;
 }
 
@@ -35,7 +35,7 @@ static bool remove_pool(struct core *core, struct live_pool *pool, struct error 
                          "reconfigure`",
                          pool->record->pool.name);
     vector_each (order, &pool->orders) {
-        const struct host *host = books_host_of(core, *order);
+        const struct host *host = pool_records_host_of(core, *order);
         if (host && host->node_uses.first)
             return error_set(err, ERR_BUSY, "jobs run on %s; `rota pool pause %s`, and wait for them to end",
                              host_name(host), pool->record->pool.name);
@@ -49,7 +49,7 @@ static void restart_billing(struct core *core, struct live_pool *pool)
     vector_each (order, &pool->orders) {
         struct pool_order record = *(*order)->record;
         record.billed_from_ms.value = core->now_ms;
-        books_save_order(core, *order, &record);
+        pool_records_save_order(core, *order, &record);
     }
 }
 
@@ -58,7 +58,7 @@ bool core_change_pool(struct core *core, int64_t now_ms, const struct pool_chang
     core_begin(core, now_ms);
     if (change->name && change->verb == POOL_ADD)
         return add(core, change, err);
-    struct live_pool *pool = books_find_pool(core, change->name);
+    struct live_pool *pool = pool_records_find_pool(core, change->name);
     if (!pool)
         return error_set(err, ERR_INVALID, "there is no pool \"%.60s\"; `rota pool status` lists them",
                          text_or(change->name, ""));
@@ -76,7 +76,7 @@ bool core_change_pool(struct core *core, int64_t now_ms, const struct pool_chang
     } else {
         return error_set(err, ERR_UNSUPPORTED, "the controller does not know that change; upgrade it");
     }
-    books_save_pool(core, pool, &record);
+    pool_records_save_pool(core, pool, &record);
     return true;
 }
 
@@ -89,10 +89,10 @@ static int compare_orders(const void *a, const void *b)
 pool_view_vector core_list_pools(const struct core *core, int64_t now_ms, struct arena *arena)
 {
     pool_view_vector views = { 0 };
-    vector_each (each, &core->supply->pools) {
+    vector_each (each, &core->live_pools->pools) {
         const struct live_pool *pool = *each;
-        struct pool_view view = { pool->record->pool, books_pool_state(pool, now_ms), pool->trouble,
-                                  MAX(pool->retry_ms - now_ms, 0), books_spent(pool, now_ms) };
+        struct pool_view view = { pool->record->pool, pool_records_pool_state(pool, now_ms), pool->trouble,
+                                  MAX(pool->retry_ms - now_ms, 0), pool_records_spent(pool, now_ms) };
         view.pool.variables = (string_vector){ 0 };
         if (!pool->defined && pool->record->settings.count)
             view.trouble = "it no longer fits the configuration file; `scontrol reconfigure` says why";
@@ -114,8 +114,8 @@ static bool has_any(const struct core *core, const char *pool, const string_vect
     return false;
 }
 
-void supply_gather_facts(struct core *core, const struct live_job *job, const string_vector *absent,
-                         struct arena *arena, pool_facts_vector *facts)
+void live_pools_gather_facts(struct core *core, const struct live_job *job, const string_vector *absent,
+                             struct arena *arena, pool_facts_vector *facts)
 {
     const struct demand *demand = planner_demand(core->planner, job->spec->queue);
     pool_view_vector views = core_list_pools(core, core->now_ms, arena);

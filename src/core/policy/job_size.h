@@ -1,9 +1,9 @@
-/* bulk.h: the size of one job, as quotas and fair share count it. */
+/* job_size.h: the size of one job, as quotas and fair share count it. */
 #pragma once
 
 #include "model/quota.h"
 
-struct bulk {
+struct job_size {
     uint64_t cpus, gpus, memory_bytes, nodes;
     int64_t limit_s;
     uint64_t weight; /* What it costs in fair share each moment, in CPUs. */

@@ -1,12 +1,12 @@
 /* Keeping the records of pools and orders, in memory and among the changes. */
-#include "core/lifecycle/supply/books.h"
+#include "core/lifecycle/pools/records.h"
 
 #include "base/hostlist.h"
-#include "core/lifecycle/supply/hooks.h"
+#include "core/lifecycle/pools/hooks.h"
 
-void supply_open(struct core *core)
+void live_pools_open(struct core *core)
 {
-    core->supply = xcalloc(1, sizeof *core->supply);
+    core->live_pools = xcalloc(1, sizeof *core->live_pools);
     config_drop_added_pools(core->config);
 }
 
@@ -27,32 +27,32 @@ static void free_pool(struct live_pool *pool)
     free(pool);
 }
 
-void supply_close(struct core *core)
+void live_pools_close(struct core *core)
 {
-    vector_each (pool, &core->supply->pools)
+    vector_each (pool, &core->live_pools->pools)
         free_pool(*pool);
-    vector_free(&core->supply->pools);
-    map_free(&core->supply->orders_by_node, NULL);
-    free(core->supply);
+    vector_free(&core->live_pools->pools);
+    map_free(&core->live_pools->orders_by_node, NULL);
+    free(core->live_pools);
 }
 
-struct live_pool *books_find_pool(const struct core *core, const char *name)
+struct live_pool *pool_records_find_pool(const struct core *core, const char *name)
 {
-    vector_each (pool, &core->supply->pools) {
+    vector_each (pool, &core->live_pools->pools) {
         if (text_equal((*pool)->record->pool.name, name))
             return *pool;
     }
     return NULL;
 }
 
-struct live_pool *books_ensure_pool(struct core *core, const char *name)
+struct live_pool *pool_records_ensure_pool(struct core *core, const char *name)
 {
-    struct live_pool *pool = books_find_pool(core, name);
+    struct live_pool *pool = pool_records_find_pool(core, name);
     if (pool)
         return pool;
     pool = xcalloc(1, sizeof *pool);
     pool->record = record_clone(&pool_record_type, &(struct pool_record){ { name, .provider = "" } });
-    vector_push(&core->supply->pools, pool);
+    vector_push(&core->live_pools->pools, pool);
     return pool;
 }
 
@@ -63,22 +63,22 @@ static void replace_record(struct live_pool *pool, const struct pool_record *rec
     free(earlier);
 }
 
-void books_save_pool(struct core *core, struct live_pool *pool, const struct pool_record *record)
+void pool_records_save_pool(struct core *core, struct live_pool *pool, const struct pool_record *record)
 {
     replace_record(pool, record);
     core_save_entry(core, &pool_record_type, pool->record->pool.name, pool->record);
 }
 
-void books_drop_pool(struct core *core, struct live_pool *pool)
+void pool_records_drop_pool(struct core *core, struct live_pool *pool)
 {
-    struct supply *supply = core->supply;
+    struct live_pools *live_pools = core->live_pools;
     core_save_entry(core, &pool_record_type, pool->record->pool.name, NULL);
     size_t kept = 0;
-    vector_each (other, &supply->pools) {
+    vector_each (other, &live_pools->pools) {
         if (*other != pool)
-            supply->pools.items[kept++] = *other;
+            live_pools->pools.items[kept++] = *other;
     }
-    supply->pools.count = kept;
+    live_pools->pools.count = kept;
     free_pool(pool);
 }
 
@@ -87,7 +87,7 @@ static uint64_t cost_of(const struct pool_order *order, int64_t now_ms)
     return money_for_time(order->price, now_ms - maybe_or(order->billed_from_ms, now_ms));
 }
 
-uint64_t books_spent(const struct live_pool *pool, int64_t now_ms)
+uint64_t pool_records_spent(const struct live_pool *pool, int64_t now_ms)
 {
     uint64_t spent = pool->record->spent;
     vector_each (order, &pool->orders)
@@ -95,26 +95,26 @@ uint64_t books_spent(const struct live_pool *pool, int64_t now_ms)
     return spent;
 }
 
-enum pool_state books_pool_state(const struct live_pool *pool, int64_t now_ms)
+enum pool_state pool_records_pool_state(const struct live_pool *pool, int64_t now_ms)
 {
     struct maybe budget = pool->record->pool.budget;
     if (!pool->defined)
         return POOL_REMOVED;
-    if (budget.set && books_spent(pool, now_ms) >= (uint64_t)budget.value)
+    if (budget.set && pool_records_spent(pool, now_ms) >= (uint64_t)budget.value)
         return POOL_OVER_BUDGET;
     if (pool->record->paused)
         return POOL_PAUSED;
     return pool->retry_ms > now_ms ? POOL_BACKING_OFF : POOL_READY;
 }
 
-void books_set_trouble(struct live_pool *pool, const char *trouble)
+void pool_records_set_trouble(struct live_pool *pool, const char *trouble)
 {
     free(pool->trouble);
     pool->trouble = trouble ? xstrdup(trouble) : NULL;
     pool->trouble_is_listing = false;
 }
 
-struct live_order *books_find_order(const struct live_pool *pool, uint64_t number)
+struct live_order *pool_records_find_order(const struct live_pool *pool, uint64_t number)
 {
     vector_each (order, &pool->orders) {
         if ((*order)->record->number == number)
@@ -123,26 +123,27 @@ struct live_order *books_find_order(const struct live_pool *pool, uint64_t numbe
     return NULL;
 }
 
-struct live_order *books_add_order(struct core *core, struct live_pool *pool, const struct pool_order *record)
+struct live_order *pool_records_add_order(struct core *core, struct live_pool *pool,
+                                          const struct pool_order *record)
 {
     struct live_order *order = xmalloc(sizeof *order);
     *order = (struct live_order){ record_clone(&pool_order_type, record), .needed_ms = core->now_ms };
     vector_push(&pool->orders, order);
     if (record->node) {
-        map_put_text(&core->supply->orders_by_node, record->node, order);
-        core->supply->last_number = MAX(core->supply->last_number, record->number);
+        map_put_text(&core->live_pools->orders_by_node, record->node, order);
+        core->live_pools->last_number = MAX(core->live_pools->last_number, record->number);
     }
     return order;
 }
 
-void books_save_order(struct core *core, struct live_order *order, const struct pool_order *record)
+void pool_records_save_order(struct core *core, struct live_order *order, const struct pool_order *record)
 {
     *order->record = *record;
     if (record->node)
         core_save_entry(core, &pool_order_type, record->node, record);
 }
 
-void books_set_stage(struct core *core, struct live_order *order, enum order_stage stage)
+void pool_records_set_stage(struct core *core, struct live_order *order, enum order_stage stage)
 {
     struct pool_order record = *order->record;
     record.stage = stage;
@@ -150,17 +151,17 @@ void books_set_stage(struct core *core, struct live_order *order, enum order_sta
         record.billed_from_ms = maybe_of(core->now_ms);
     order->done = stage == ORDER_UP;
     order->done_ms = order->needed_ms = core->now_ms;
-    books_save_order(core, order, &record);
+    pool_records_save_order(core, order, &record);
 }
 
-void books_close_order(struct core *core, struct live_pool *pool, struct live_order *order)
+void pool_records_close_order(struct core *core, struct live_pool *pool, struct live_order *order)
 {
     if (order->record->node) {
         struct pool_record record = *pool->record;
         record.spent += cost_of(order->record, core->now_ms);
-        books_save_pool(core, pool, &record);
+        pool_records_save_pool(core, pool, &record);
         core_save_entry(core, &pool_order_type, order->record->node, NULL);
-        map_put_text(&core->supply->orders_by_node, order->record->node, NULL);
+        map_put_text(&core->live_pools->orders_by_node, order->record->node, NULL);
     }
     size_t index = pool->orders.count - 1;
     while (pool->orders.items[index] != order)
@@ -169,7 +170,7 @@ void books_close_order(struct core *core, struct live_pool *pool, struct live_or
     free_order(order);
 }
 
-struct host *books_host_of(const struct core *core, const struct live_order *order)
+struct host *pool_records_host_of(const struct core *core, const struct live_order *order)
 {
     return order->record->node ? inventory_find_host(&core->inventory, order->record->node) : NULL;
 }
@@ -181,11 +182,11 @@ static int compare_names(const void *a, const void *b)
 }
 
 /* They go by name, so that a restart does not change their order. One that is refused is left out. */
-bool supply_extend_config(const struct core *core, struct config *config, struct error *err)
+bool live_pools_extend_config(const struct core *core, struct config *config, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     VECTOR(const struct pool_record *) added = { 0 };
-    vector_each (pool, &core->supply->pools) {
+    vector_each (pool, &core->live_pools->pools) {
         if ((*pool)->record->settings.count)
             arena_push(&scratch, &added, (*pool)->record);
     }
@@ -200,15 +201,15 @@ bool supply_extend_config(const struct core *core, struct config *config, struct
     return all;
 }
 
-void supply_restore_entry(struct core *core, const struct entry *entry)
+void live_pools_restore_entry(struct core *core, const struct entry *entry)
 {
     if (entry->type == &pool_order_type) {
         const struct pool_order *order = entry->record;
-        books_add_order(core, books_ensure_pool(core, order->pool), order);
+        pool_records_add_order(core, pool_records_ensure_pool(core, order->pool), order);
     } else if (entry->type == &pool_record_type) {
         const struct pool_record *record = entry->record;
-        replace_record(books_ensure_pool(core, record->pool.name), record);
-        supply_extend_config(core, core->config, &(struct error){ 0 });
+        replace_record(pool_records_ensure_pool(core, record->pool.name), record);
+        live_pools_extend_config(core, core->config, &(struct error){ 0 });
         inventory_configure(&core->inventory, core->config);
     }
 }
@@ -220,9 +221,9 @@ static int compare_pools(const void *a, const void *b)
     return order ? order : COMPARE(left->rank, right->rank);
 }
 
-void supply_follow_config(struct core *core)
+void live_pools_follow_config(struct core *core)
 {
-    vector_each (pool, &core->supply->pools) {
+    vector_each (pool, &core->live_pools->pools) {
         (*pool)->defined = false;
         (*pool)->nodes = (string_vector){ 0 };
         arena_free(&(*pool)->arena);
@@ -230,18 +231,18 @@ void supply_follow_config(struct core *core)
             (*order)->needed_ms = core->now_ms;
     }
     vector_each (host, &core->inventory.hosts) {
-        if (!map_get_text(&core->supply->orders_by_node, host_name(*host)))
+        if (!map_get_text(&core->live_pools->orders_by_node, host_name(*host)))
             (*host)->power = (*host)->config && (*host)->config->pool ? POWER_OFF : POWER_ON;
     }
     vector_each (definition, &core->config->pools) {
-        struct live_pool *pool = books_ensure_pool(core, definition->name);
+        struct live_pool *pool = pool_records_ensure_pool(core, definition->name);
         struct pool_record record = *pool->record;
         record.pool = *definition;
-        books_save_pool(core, pool, &record);
+        pool_records_save_pool(core, pool, &record);
         pool->defined = true;
         pool->cannot_list = false;
         pool->rank = (size_t)(definition - core->config->pools.items);
         hostlist_expand(&pool->arena, definition->nodes, &pool->nodes, &(struct error){ 0 });
     }
-    vector_sort(&core->supply->pools, compare_pools);
+    vector_sort(&core->live_pools->pools, compare_pools);
 }
