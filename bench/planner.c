@@ -56,7 +56,7 @@ static void advance(struct bench *bench)
     struct changes changes = core_take_changes(bench->core);
     vector_each (effect, &changes.effects) {
         if (effect->kind == EFFECT_LAUNCH && !job_gpu_count(effect->launch.job))
-            vector_push(&bench->running, (struct running){ effect->launch.wish.run,
+            vector_push(&bench->running, (struct running){ effect->launch.desired.run,
                                                            arena_strdup(&bench->arena, effect->node) });
     }
     arena_free(&changes.arena);

@@ -115,13 +115,13 @@ static void take_welcome(struct stand_in *node)
 
 static void take_launch(struct stand_in *node, const struct launch *launch)
 {
-    if (map_get_id(&node->runs, launch->wish.run.job))
+    if (map_get_id(&node->runs, launch->desired.run.job))
         return;
     struct held_run *run = xcalloc(1, sizeof *run);
-    run->report = (struct run_exit){ launch->wish.run, launch->wish.epoch };
+    run->report = (struct run_exit){ launch->desired.run, launch->desired.epoch };
     run->report.outcome.usage =
         (struct usage){ USAGE_CGROUP_V2, 900, 400, .memory_peak_bytes = MIB, .max_rss_bytes = MIB };
-    map_put_id(&node->runs, launch->wish.run.job, run);
+    map_put_id(&node->runs, launch->desired.run.job, run);
     if (!text_after(launch->job.spec->name, "stay"))
         end_run(node, run, STOP_NONE);
 }
@@ -135,11 +135,11 @@ static void on_message(void *context, const struct message *message)
         take_welcome(node);
     } else if (message->kind == MSG_LAUNCH) {
         take_launch(node, message->body);
-    } else if (message->kind == MSG_RUN_WISH) {
-        const struct run_wish *wish = message->body;
-        struct held_run *run = map_get_id(&node->runs, wish->run.job);
-        if (run && wish->stop != STOP_NONE)
-            end_run(node, run, wish->stop);
+    } else if (message->kind == MSG_DESIRED_STATE) {
+        const struct desired_state *desired = message->body;
+        struct held_run *run = map_get_id(&node->runs, desired->run.job);
+        if (run && desired->stop != STOP_NONE)
+            end_run(node, run, desired->stop);
     } else if (message->kind == MSG_EXIT_ACK) {
         uint64_t job = ((const struct run_id *)message->body)->job;
         free(map_get_id(&node->runs, job));

@@ -47,7 +47,7 @@ void use_row_add(struct use_row *row, const struct job *job, int64_t since_ms, i
     struct usage usage = job_usage(job);
     bool measured = usage.source != USAGE_NONE;
     uint64_t memory_bytes = job_memory_bytes(job);
-    struct tenure held = job_tenure(job, end_ms);
+    struct resource_time held = job_resource_time(job, end_ms);
 
     row->jobs++;
     row->cost += part * money_units(held.cost);

@@ -116,7 +116,7 @@ static void adopt_jobs(struct peer *peer, const struct agent_hello *hello)
     job_vector launched = { 0 };
     vector_each (launch, &hello->launches) {
         struct run_id run = { launch->job.id, launch->job.attempt };
-        if (tls_bytes_equal(launch->wish.key, keys_for_run(controller, &run, &arena)))
+        if (tls_bytes_equal(launch->desired.key, keys_for_run(controller, &run, &arena)))
             arena_push(&arena, &launched, launch->job);
     }
     u64_vector ids =

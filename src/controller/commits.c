@@ -120,8 +120,8 @@ static void pack_effects(struct commit *commit)
         struct outbox *outbox = commit->effect_peers[i] ? outbox_for(commit, commit->effect_peers[i]) : NULL;
         if (!outbox)
             continue;
-        if (effect->kind == EFFECT_WISH && effect->wish.stop == STOP_CANCEL)
-            message_encode(MSG_RUN_WISH, &effect->wish, &outbox->stops);
+        if (effect->kind == EFFECT_DESIRED_STATE && effect->desired.stop == STOP_CANCEL)
+            message_encode(MSG_DESIRED_STATE, &effect->desired, &outbox->stops);
         struct error err;
         if (!commit->failed && !effects_pack(&packer, effect, &outbox->frames, &err)) {
             log_error("cannot send job %" PRIu64 " to node %s yet: %s", effect->launch.job->id, effect->node,
@@ -300,11 +300,11 @@ static void take_in_changes(struct commit *commit)
         if (effect->kind == EFFECT_LAUNCH)
             effect->launch.owner_groups =
                 group_check_owner_groups(controller, effect->launch.job, &changes->arena);
-        struct run_wish *wish = effect->kind == EFFECT_LAUNCH ? &effect->launch.wish
-                                : effect->kind == EFFECT_WISH ? &effect->wish
-                                                              : NULL;
-        if (wish && wish->stop == STOP_NONE)
-            wish->key = keys_for_run(controller, &wish->run, &changes->arena);
+        struct desired_state *desired = effect->kind == EFFECT_LAUNCH          ? &effect->launch.desired
+                                        : effect->kind == EFFECT_DESIRED_STATE ? &effect->desired
+                                                                               : NULL;
+        if (desired && desired->stop == STOP_NONE)
+            desired->key = keys_for_run(controller, &desired->run, &changes->arena);
         if (effect->kind == EFFECT_ENDED)
             waiters_answer(controller, effect->ended.id, effect->ended.status);
     }

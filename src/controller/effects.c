@@ -60,7 +60,7 @@ static bool pack_launch(struct effect_packer *packer, const struct launch_effect
                         struct buffer *frames, struct error *err)
 {
     struct launch launch = {
-        .wish = effect->wish, .job = *effect->job, .alloc = effect->alloc, .array = effect->array
+        .desired = effect->desired, .job = *effect->job, .alloc = effect->alloc, .array = effect->array
     };
     const struct job_spec *spec = effect->job->spec;
     if (effect->alloc == 0 && spec->kind == JOB_BATCH) {
@@ -86,8 +86,8 @@ bool effects_pack(struct effect_packer *packer, const struct effect *effect, str
 {
     if (effect->kind == EFFECT_LAUNCH)
         return pack_launch(packer, &effect->launch, frames, err);
-    if (effect->kind == EFFECT_WISH)
-        message_encode(MSG_RUN_WISH, &effect->wish, frames);
+    if (effect->kind == EFFECT_DESIRED_STATE)
+        message_encode(MSG_DESIRED_STATE, &effect->desired, frames);
     else if (effect->kind == EFFECT_SIGNAL)
         message_encode(MSG_RUN_SIGNAL, &effect->signal, frames);
     else

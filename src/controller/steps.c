@@ -149,7 +149,7 @@ static bool try_attend(struct peer *peer, const struct run_id *run)
     if (lasts && run->step.set) {
         const struct job_step *step =
             job->attempt == run->attempt ? job_find_step(job, run->step.value) : NULL;
-        reply.stop = step ? step->wished_stop : STOP_NONE;
+        reply.stop = step ? step->desired_stop : STOP_NONE;
         lasts = step && reply.stop == STOP_NONE;
     }
     if (lasts)

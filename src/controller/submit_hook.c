@@ -2,7 +2,7 @@
  * user can keep only half of them busy, and users take turns. */
 #include "controller/accounting.h"
 
-#include "model/amendment.h"
+#include "model/hook_edits.h"
 #include "os/captured.h"
 #include "os/clock.h"
 #include "os/files.h"
@@ -53,7 +53,7 @@ static const char *const *environment_of(struct hook_run *run)
                   arena_printf(arena, "%s:/usr/local/bin:/usr/bin:/bin", program_commands_folder(arena)));
     variables_set(&variables, "ROTA_DIR", run->dir);
     variables_set(&variables, "ROTA_JOB_USER", user_name(arena, run->request->submission.spec.uid));
-    amendment_describe(&run->request->submission, &variables);
+    hook_edits_describe(&run->request->submission, &variables);
     return variables_finish(&variables);
 }
 
@@ -100,7 +100,7 @@ static void run_hook(struct work_item *work)
                    *complaint = captured_read(&run->arena, errors, MOST_OUTPUT_BYTES);
         run->refused = WEXITSTATUS(status) != 0;
         run->accepted =
-            !run->refused && amendment_apply(&run->arena, answer, &run->request->submission, &run->err);
+            !run->refused && hook_edits_apply(&run->arena, answer, &run->request->submission, &run->err);
         if (run->refused)
             error_fill(&run->err, ERR_HOOK, "the site's submit hook refused the job: %.600s",
                        *complaint ? complaint

@@ -16,7 +16,7 @@ struct core;
 
 enum effect_kind {
     EFFECT_LAUNCH,
-    EFFECT_WISH,
+    EFFECT_DESIRED_STATE,
     EFFECT_SIGNAL,
     EFFECT_ACK,
     EFFECT_MAIL,
@@ -29,13 +29,13 @@ struct effect {
     const char *node; /* For the first four kinds. */
     union {
         struct launch_effect {
-            struct run_wish wish;
+            struct desired_state desired;
             const struct job *job;
             uint32_t alloc;
             struct array_shape array;
             u32_vector owner_groups; /* The caller's to fill in: if there are any, the job keeps no others. */
         } launch;
-        struct run_wish wish;
+        struct desired_state desired;
         struct run_signal signal;
         struct run_id ack;
         struct mail_effect {

@@ -17,18 +17,18 @@ RECORD_TYPE(job_step, FIELD(job_step, job), FIELD(job_step, attempt), FIELD(job_
             FIELD_VECTOR_OF(job_step, node_allocs, node_alloc), FIELD(job_step, cpus_per_task),
             FIELD(job_step, distribution), FIELD(job_step, plane_size), FIELD(job_step, takes_cpus),
             FIELD(job_step, takes_memory), FIELD(job_step, takes_gpus), FIELD(job_step, time_limit_s),
-            FIELD(job_step, start_ms), FIELD(job_step, end_ms), FIELD(job_step, wished_stop),
+            FIELD(job_step, start_ms), FIELD(job_step, end_ms), FIELD(job_step, desired_stop),
             FIELD(job_step, stop_cause), FIELD(job_step, cancelled_by),
             FIELD_IN_PLACE(job_step, outcome, outcome), FIELD(job_step, uid), FIELD(job_step, is_whole_job),
             FIELD(job_step, retry_key));
 
 RECORD_TYPE(preemption, FIELD(preemption, by), FIELD(preemption, mode), FIELD(preemption, at_ms));
 
-RECORD_TYPE(outlook, FIELD(outlook, start_ms), FIELD(outlook, age), FIELD(outlook, fair_share),
-            FIELD(outlook, size), FIELD(outlook, qos));
+RECORD_TYPE(start_estimate, FIELD(start_estimate, start_ms), FIELD(start_estimate, age),
+            FIELD(start_estimate, fair_share), FIELD(start_estimate, size), FIELD(start_estimate, qos));
 
-RECORD_TYPE(tenure, FIELD(tenure, elapsed_ms), FIELD(tenure, cpu_ms), FIELD(tenure, gpu_ms),
-            FIELD(tenure, memory_mib_ms), FIELD(tenure, cost));
+RECORD_TYPE(resource_time, FIELD(resource_time, elapsed_ms), FIELD(resource_time, cpu_ms),
+            FIELD(resource_time, gpu_ms), FIELD(resource_time, memory_mib_ms), FIELD(resource_time, cost));
 
 RECORD_TYPE(allocation, FIELD(allocation, partition), FIELD_VECTOR_OF(allocation, node_allocs, node_alloc),
             FIELD(allocation, start_ms), FIELD(allocation, suspended_ms),
@@ -38,7 +38,7 @@ RECORD_TYPE(allocation, FIELD(allocation, partition), FIELD_VECTOR_OF(allocation
             FIELD_IN_PLACE(allocation, preemption, preemption),
             FIELD_POINTER_TO(allocation, other_nodes_usage, usage),
             FIELD_POINTER_TO(allocation, steps_usage, usage), FIELD(allocation, borrows_cpus),
-            FIELD_POINTER_TO(allocation, before_resize, tenure), FIELD(allocation, unleased),
+            FIELD_POINTER_TO(allocation, before_resize, resource_time), FIELD(allocation, unleased),
             FIELD(allocation, left_running), FIELD(allocation, has_succeeded));
 
 RECORD_TYPE(wait_times, FIELD(wait_times, held_ms), FIELD(wait_times, dependency_ms),
@@ -50,7 +50,7 @@ RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIEL
             FIELD(job, cancelled_by), FIELD(job, time_limit_s), FIELD_IN_PLACE(job, memory, memory_request),
             FIELD(job, node_count), FIELD(job, requeueable), FIELD(job, mail_sent),
             FIELD_POINTER_TO(job, dependency, dependency), FIELD_POINTER_TO(job, run, allocation),
-            FIELD_POINTER_TO(job, spec, job_spec), FIELD_POINTER_TO(job, outlook, outlook),
+            FIELD_POINTER_TO(job, spec, job_spec), FIELD_POINTER_TO(job, estimate, start_estimate),
             FIELD_IN_PLACE(job, waited, wait_times), FIELD(job, retries_used), FIELD(job, hold_cause),
             FIELD(job, nodes_lost), FIELD(job, is_adopted));
 
@@ -234,15 +234,16 @@ static uint64_t price_of(const struct job *job)
     return price;
 }
 
-struct tenure job_tenure(const struct job *job, int64_t now_ms)
+struct resource_time job_resource_time(const struct job *job, int64_t now_ms)
 {
-    struct tenure earlier =
-        job->run && job->run->before_resize ? *job->run->before_resize : (struct tenure){ 0 };
+    struct resource_time earlier =
+        job->run && job->run->before_resize ? *job->run->before_resize : (struct resource_time){ 0 };
     uint64_t since_ms = (uint64_t)MAX(job_elapsed_ms(job, now_ms) - (int64_t)earlier.elapsed_ms, 0);
-    return (struct tenure){ earlier.elapsed_ms + since_ms, earlier.cpu_ms + since_ms * job_cpu_count(job),
-                            earlier.gpu_ms + since_ms * job_gpu_count(job),
-                            earlier.memory_mib_ms + since_ms * (job_memory_bytes(job) >> 20),
-                            earlier.cost + money_for_time(price_of(job), (int64_t)since_ms) };
+    return (struct resource_time){ earlier.elapsed_ms + since_ms,
+                                   earlier.cpu_ms + since_ms * job_cpu_count(job),
+                                   earlier.gpu_ms + since_ms * job_gpu_count(job),
+                                   earlier.memory_mib_ms + since_ms * (job_memory_bytes(job) >> 20),
+                                   earlier.cost + money_for_time(price_of(job), (int64_t)since_ms) };
 }
 
 struct usage job_usage(const struct job *job)

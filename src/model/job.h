@@ -138,7 +138,7 @@ struct job_step {
     struct maybe time_limit_s;
     int64_t start_ms;
     struct maybe end_ms;
-    enum stop_cause wished_stop;
+    enum stop_cause desired_stop;
     enum stop_cause stop_cause; /* What a node says ended its tasks. */
     struct maybe cancelled_by;
     struct outcome outcome; /* The worst of the nodes' so far, with their usage added up. */
@@ -157,13 +157,13 @@ struct preemption {
 };
 
 /* A waiting job's prospects. The parts of its priority are in minutes of waiting. */
-struct outlook {
+struct start_estimate {
     struct maybe start_ms; /* Unset where jobs with no limit and no history, or too many, are ahead. */
     uint32_t age, fair_share, size, qos;
 };
 
 /* What an attempt has held, multiplied by how long. */
-struct tenure {
+struct resource_time {
     uint64_t elapsed_ms;
     uint64_t cpu_ms, gpu_ms, memory_mib_ms;
     uint64_t cost; /* As in money.h. */
@@ -183,8 +183,8 @@ struct allocation {
     struct preemption preemption;
     /* What has been reported besides the outcome's. Either may be NULL. job_usage adds it all up. */
     const struct usage *other_nodes_usage, *steps_usage;
-    bool borrows_cpus;                  /* Its partition lends idle ones. */
-    const struct tenure *before_resize; /* Up to its last change of size. NULL if there was none. */
+    bool borrows_cpus;                         /* Its partition lends idle ones. */
+    const struct resource_time *before_resize; /* Up to its last change of size. NULL if there was none. */
     /* It was not requeueable when one of its shepherds was launched, so that one holds no lease. */
     bool unleased;
     bool left_running; /* A silent node was given up where nothing freezes it, so it is never requeued. */
@@ -225,8 +225,8 @@ struct job {
     const struct dependency *dependency; /* NULL when there is nothing more to wait for. */
     const struct allocation *run;        /* NULL if it has not started. */
     const struct job_spec *spec;
-    const struct outlook *outlook; /* Only in a listing, for a job that stands in line. */
-    struct wait_times waited;      /* While it waits: up to the last change. See job_wait_times. */
+    const struct start_estimate *estimate; /* Only in a listing, for a job that stands in line. */
+    struct wait_times waited;              /* While it waits: up to the last change. See job_wait_times. */
     uint32_t retries_used;
     enum hold_cause hold_cause;
     uint32_t nodes_lost; /* Without notice, since it was submitted or last released. */
@@ -246,8 +246,8 @@ struct array {
     bool ended;
 };
 
-extern const struct record_type preemption_type, tenure_type, outlook_type, node_alloc_type, outcome_type,
-    job_step_type, allocation_type, wait_times_type, job_type, array_type;
+extern const struct record_type preemption_type, resource_time_type, start_estimate_type, node_alloc_type,
+    outcome_type, job_step_type, allocation_type, wait_times_type, job_type, array_type;
 
 /* Slurm's names, which are also rota's: "PENDING", "PD", "JobHeldUser". */
 const char *job_state_name(enum job_state state);
@@ -269,7 +269,7 @@ const char *job_partition(const struct job *job);
 void job_format_nodes(const struct job *job, struct buffer *out);
 /* The time it has run, without suspensions. */
 int64_t job_elapsed_ms(const struct job *job, int64_t now_ms);
-struct tenure job_tenure(const struct job *job, int64_t now_ms);
+struct resource_time job_resource_time(const struct job *job, int64_t now_ms);
 /* Of the script, the other nodes and the steps, as far as they have ended. */
 struct usage job_usage(const struct job *job);
 struct wait_times job_wait_times(const struct job *job, int64_t now_ms);

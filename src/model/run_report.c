@@ -2,10 +2,10 @@
 
 RECORD_TYPE(run_id, FIELD(run_id, job), FIELD(run_id, attempt), FIELD(run_id, step));
 
-RECORD_TYPE(run_wish, FIELD_IN_PLACE(run_wish, run, run_id), FIELD(run_wish, epoch), FIELD(run_wish, stop),
-            FIELD(run_wish, suspended), FIELD(run_wish, time_limit_ms), FIELD(run_wish, key),
-            FIELD(run_wish, cpus), FIELD(run_wish, memory_bytes),
-            FIELD_IN_PLACE(run_wish, memory_cap, memory_limit));
+RECORD_TYPE(desired_state, FIELD_IN_PLACE(desired_state, run, run_id), FIELD(desired_state, epoch),
+            FIELD(desired_state, stop), FIELD(desired_state, suspended), FIELD(desired_state, time_limit_ms),
+            FIELD(desired_state, key), FIELD(desired_state, cpus), FIELD(desired_state, memory_bytes),
+            FIELD_IN_PLACE(desired_state, memory_cap, memory_limit));
 
 RECORD_TYPE(run_signal, FIELD_IN_PLACE(run_signal, run, run_id), FIELD(run_signal, epoch),
             FIELD(run_signal, signal), FIELD(run_signal, scope), FIELD(run_signal, grace_s));

@@ -12,9 +12,9 @@ struct run_id {
 };
 
 /* The state that an attempt should be in. The latest one says it all, and a stop is never taken back. */
-struct run_wish {
+struct desired_state {
     struct run_id run;
-    uint64_t epoch; /* Of the controller that wishes it. */
+    uint64_t epoch; /* Of the controller that desired states it. */
     enum stop_cause stop;
     bool suspended;
     /* How much running time it may have in all, counted by the node from the start, without suspensions. */
@@ -61,4 +61,5 @@ struct array_shape {
 
 typedef VECTOR(struct run_id) run_id_vector;
 
-extern const struct record_type run_id_type, run_wish_type, run_signal_type, run_exit_type, array_shape_type;
+extern const struct record_type run_id_type, desired_state_type, run_signal_type, run_exit_type,
+    array_shape_type;

@@ -100,7 +100,7 @@ static void add_gpu_request(struct variables *variables, const char *name, const
         set_if_asked(variables, name, count);
 }
 
-/* Launchers take these as the user's wishes, so what was not asked for stays unset. */
+/* Launchers take these as the user's desired states, so what was not asked for stays unset. */
 static void add_request(struct variables *variables, const struct job *job)
 {
     const struct resources *asked = &job->spec->resources;

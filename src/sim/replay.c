@@ -113,10 +113,10 @@ static void launch(struct replay *replay, const struct launch_effect *launch)
 {
     const struct allocation *run = launch->job->run;
     struct workload_job *job = map_get_id(&replay->jobs, launch->job->id);
-    int64_t run_ms = MIN(job->run_ms, maybe_or(launch->wish.time_limit_ms, INT64_MAX));
+    int64_t run_ms = MIN(job->run_ms, maybe_or(launch->desired.time_limit_ms, INT64_MAX));
     struct attempt *attempt = xmalloc(sizeof *attempt);
     *attempt = (struct attempt){ .job = job,
-                                 .id = launch->wish.run,
+                                 .id = launch->desired.run,
                                  .nodes = xcalloc(run->node_allocs.count, sizeof(char *)),
                                  .end_ms = replay->now_ms + run_ms,
                                  .stop = run_ms < job->run_ms ? STOP_TIME_LIMIT : STOP_NONE };
@@ -127,23 +127,23 @@ static void launch(struct replay *replay, const struct launch_effect *launch)
     heap_place(&replay->endings, &attempt->link);
 }
 
-static void obey(struct replay *replay, const struct run_wish *wish)
+static void obey(struct replay *replay, const struct desired_state *desired)
 {
-    struct attempt *attempt = map_get_id(&replay->attempts, wish->run.job);
-    if (!attempt || attempt->id.attempt != wish->run.attempt)
+    struct attempt *attempt = map_get_id(&replay->attempts, desired->run.job);
+    if (!attempt || attempt->id.attempt != desired->run.attempt)
         return;
     if (attempt->paused_ms.set)
         attempt->end_ms += replay->now_ms - attempt->paused_ms.value;
-    bool makes_way =
-        wish->suspended ? !attempt->paused_ms.set : wish->stop != STOP_NONE && wish->stop != attempt->stop;
+    bool makes_way = desired->suspended ? !attempt->paused_ms.set
+                                        : desired->stop != STOP_NONE && desired->stop != attempt->stop;
     replay->result->preemptions += makes_way;
-    attempt->paused_ms = (struct maybe){ wish->suspended, replay->now_ms };
-    if (makes_way && wish->stop != STOP_NONE) {
+    attempt->paused_ms = (struct maybe){ desired->suspended, replay->now_ms };
+    if (makes_way && desired->stop != STOP_NONE) {
         attempt->job->replayed.run_ms -= attempt->end_ms - replay->now_ms;
         attempt->end_ms = replay->now_ms;
-        attempt->stop = wish->stop;
+        attempt->stop = desired->stop;
     }
-    if (wish->suspended)
+    if (desired->suspended)
         heap_remove(&replay->endings, &attempt->link);
     else
         heap_place(&replay->endings, &attempt->link);
@@ -175,8 +175,8 @@ static void carry_out(struct replay *replay)
     vector_each (effect, &changes.effects) {
         if (effect->kind == EFFECT_LAUNCH && effect->launch.alloc == 0) {
             launch(replay, &effect->launch);
-        } else if (effect->kind == EFFECT_WISH) {
-            obey(replay, &effect->wish);
+        } else if (effect->kind == EFFECT_DESIRED_STATE) {
+            obey(replay, &effect->desired);
         } else if (effect->kind == EFFECT_ENDED) {
             map_put_id(&replay->jobs, effect->ended.id, NULL);
             replay->done++;

@@ -25,7 +25,7 @@ RECORD_TYPE(health_report, FIELD(health_report, fault));
 
 RECORD_TYPE(departure, FIELD(departure, for_good), FIELD(departure, grace_s));
 
-RECORD_TYPE(launch, FIELD_IN_PLACE(launch, wish, run_wish), FIELD_IN_PLACE(launch, job, job),
+RECORD_TYPE(launch, FIELD_IN_PLACE(launch, desired, desired_state), FIELD_IN_PLACE(launch, job, job),
             FIELD(launch, alloc), FIELD_IN_PLACE(launch, array, array_shape), FIELD(launch, script),
             FIELD(launch, context));
 

@@ -85,7 +85,7 @@ struct departure {
  * to stop.
  */
 struct launch {
-    struct run_wish wish;
+    struct desired_state desired;
     struct job job;
     uint32_t alloc; /* Which of the job's is this node's. */
     struct array_shape array;

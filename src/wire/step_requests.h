@@ -39,8 +39,8 @@ struct step_ticket {
 
 struct step_grant {
     struct bytes ticket; /* An encoded step_ticket. */
-    /* HMAC-SHA-256 of the ticket's SHA-256 digest under the run_wish's key, so that each of the job's nodes
-     * can work it out from the digest alone. */
+    /* HMAC-SHA-256 of the ticket's SHA-256 digest under the desired_state's key, so that each of the job's
+     * nodes can work it out from the digest alone. */
     struct bytes key;
 };
 

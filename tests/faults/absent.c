@@ -10,7 +10,7 @@ struct steward *steward_open(struct event_base *base, const struct spool *spool,
 void steward_recall(struct steward *steward, struct run_id run) {}
 void steward_configure(struct steward *steward, const struct hardware *declared) {}
 void steward_plan(struct steward *steward, const struct launch *launch, struct buffer *frames) {}
-void steward_wish(struct steward *steward, const struct run_wish *wish) {}
+void steward_set_desired(struct steward *steward, const struct desired_state *desired) {}
 void steward_release(struct steward *steward, struct run_id run) {}
 void steward_report_to(struct steward *steward, steward_reporter *report, void *context) {}
 void steward_set_tenancy(struct steward *steward, enum tenancy tenancy) {}

@@ -120,7 +120,8 @@ void agent_advance(struct sim_node *node)
         return;
     run_id_vector ids = runs_list(node->runs, &arena);
     vector_each (id, &ids) {
-        local_message_send(node->runs, MSG_RUN_WISH, &(struct run_wish){ *id, UINT64_MAX, STOP_NODE_LOST });
+        local_message_send(node->runs, MSG_DESIRED_STATE,
+                           &(struct desired_state){ *id, UINT64_MAX, STOP_NODE_LOST });
         local_message_send(node->runs, MSG_EXIT_ACK, id);
     }
     if (ids.count)

@@ -220,10 +220,11 @@ static void pack_effect(const struct effect *effect)
 {
     struct link *link = effect->node ? holder_of(effect->node) : NULL;
     if (link && effect->kind == EFFECT_LAUNCH)
-        send_after_commit(link, MSG_LAUNCH,
-                          &(struct launch){ effect->launch.wish, *effect->launch.job, effect->launch.alloc });
-    else if (link && effect->kind == EFFECT_WISH)
-        send_after_commit(link, MSG_RUN_WISH, &effect->wish);
+        send_after_commit(
+            link, MSG_LAUNCH,
+            &(struct launch){ effect->launch.desired, *effect->launch.job, effect->launch.alloc });
+    else if (link && effect->kind == EFFECT_DESIRED_STATE)
+        send_after_commit(link, MSG_DESIRED_STATE, &effect->desired);
     else if (link && effect->kind == EFFECT_ACK)
         send_after_commit(link, MSG_EXIT_ACK, &effect->ack);
 }

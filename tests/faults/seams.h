@@ -39,7 +39,7 @@
 #define steward_recall sim_steward_recall
 #define steward_configure sim_steward_configure
 #define steward_plan sim_steward_plan
-#define steward_wish sim_steward_wish
+#define steward_set_desired sim_steward_set_desired
 #define steward_release sim_steward_release
 #define steward_report_to sim_steward_report_to
 #define steward_set_tenancy sim_steward_set_tenancy

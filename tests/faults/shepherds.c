@@ -12,7 +12,7 @@ static void end(struct shepherd *shepherd)
 {
     struct run_exit exit = { shepherd->assignment->run, shepherd->assignment->epoch,
                              shepherd->timetable.stop };
-    exit.stop = shepherd->started ? exit.stop : shepherd->timetable.wish.stop;
+    exit.stop = shepherd->started ? exit.stop : shepherd->timetable.desired.stop;
     exit.outcome.exit_code = exit_code_of(exit.run.job);
     shepherd->end = record_copy(&world.arena, &run_progress_type,
                                 &(struct run_progress){ .exit = &exit, .ended_ms = clock_wall_ms() });
@@ -23,7 +23,7 @@ static void end(struct shepherd *shepherd)
 
 static void start_if_free(struct shepherd *shepherd)
 {
-    if (shepherd->timetable.wish.stop) {
+    if (shepherd->timetable.desired.stop) {
         end(shepherd);
     } else if (!timetable_holds_back(&shepherd->timetable, world.now_ms)) {
         shepherd->started = shepherd->active = true;
@@ -135,10 +135,11 @@ void shepherds_send(struct shepherd *shepherd, struct bytes frames)
         const void *body = codec_decode(message_codec(header.kind), encoded, &world.arena, NULL);
         if (header.kind == MSG_LAUNCH)
             shepherd->launch = body;
-        if (header.kind == MSG_RUN_WISH)
-            shepherd->given_up |= ((const struct run_wish *)body)->stop == STOP_NODE_LOST;
-        if (header.kind == MSG_LAUNCH || header.kind == MSG_RUN_WISH)
-            timetable_wish(&shepherd->timetable, header.kind == MSG_LAUNCH ? &shepherd->launch->wish : body);
+        if (header.kind == MSG_DESIRED_STATE)
+            shepherd->given_up |= ((const struct desired_state *)body)->stop == STOP_NODE_LOST;
+        if (header.kind == MSG_LAUNCH || header.kind == MSG_DESIRED_STATE)
+            timetable_set_desired(&shepherd->timetable,
+                                  header.kind == MSG_LAUNCH ? &shepherd->launch->desired : body);
     }
 }
 

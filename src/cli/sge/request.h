@@ -5,7 +5,7 @@
 
 struct sge_request {
     struct qsub_request job; /* First, for the options shared with PBS. */
-    bool soft;               /* The -l and -q that follow are only wishes. */
+    bool soft;               /* The -l and -q that follow are only desired states. */
     bool binary, without_shell, terse, inherit, without_stdin;
     struct maybe at_once, with_terminal; /* -now and -pty. */
     string_vector option_files;          /* From -@, still to be read. */

@@ -39,7 +39,7 @@ static bool failed_by_itself(const struct job *job, const struct job_step *step)
     if (step->state == JOB_NODE_FAIL)
         return job->state != JOB_NODE_FAIL;
     bool killed_itself = step->state == JOB_CANCELLED && step->outcome.signal &&
-                         step->stop_cause == STOP_NONE && step->wished_stop == STOP_NONE;
+                         step->stop_cause == STOP_NONE && step->desired_stop == STOP_NONE;
     return step->state == JOB_FAILED || step->state == JOB_OUT_OF_MEMORY || killed_itself;
 }
 

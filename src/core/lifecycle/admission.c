@@ -6,7 +6,7 @@
 #include "core/lifecycle/targets.h"
 #include "core/policy/membership.h"
 #include "core/policy/quotas.h"
-#include "model/amendment.h"
+#include "model/hook_edits.h"
 #include "model/limits.h"
 
 #include <signal.h>
@@ -354,7 +354,7 @@ bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
 
     *admission = (struct admission){ .id = core->next_id };
     for (size_t i = 0; i < spec.warnings.count; i++) {
-        if (i >= submission->spec.warnings.count || text_after(spec.warnings.items[i], AMENDMENT_NOTE))
+        if (i >= submission->spec.warnings.count || text_after(spec.warnings.items[i], HOOK_EDITS_NOTE))
             arena_push(arena, &admission->warnings, spec.warnings.items[i]);
     }
     if (test_only)

@@ -177,7 +177,7 @@ static bool command_step(struct command_context *context, struct live_job *job, 
     context->affected++;
     if (command->verb == VERB_SIGNAL) {
         steps_signal(context->core, step, command->signal);
-    } else if (step->wished_stop == STOP_NONE) {
+    } else if (step->desired_stop == STOP_NONE) {
         step->cancelled_by = maybe_of(context->caller->uid);
         steps_stop(context->core, job, step, STOP_CANCEL);
     }

@@ -57,7 +57,7 @@ static void reconcile(struct core *core, struct live_job *job, struct host *host
         jobs_touch(core, job);
     }
     if (reported)
-        runs_send_wish(core, job, alloc);
+        runs_send_desired_state(core, job, alloc);
     else if (same_life && may_launch && job->record.state != JOB_COMPLETING)
         runs_launch(core, job, jobs_snapshot(core, job), alloc); /* The launch never arrived. */
     else if (same_life && job->record.run->outcome && !job->record.run->steps_made)
@@ -116,8 +116,8 @@ void core_node_connected(struct core *core, int64_t now_ms, const char *name, co
     struct map reported = { 0 };
     vector_each (run, runs) {
         if (core_run_is_stale(core, name, run))
-            core_emit(core,
-                      (struct effect){ EFFECT_WISH, name, .wish = { *run, core->epoch, STOP_NODE_LOST } });
+            core_emit(core, (struct effect){ EFFECT_DESIRED_STATE, name,
+                                             .desired = { *run, core->epoch, STOP_NODE_LOST } });
         else if (!run->step.set && hosts_should_run(core, host, run))
             map_put_id(&reported, run->job, host);
     }

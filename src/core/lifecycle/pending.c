@@ -191,13 +191,13 @@ void pending_describe(struct core *core, const struct live_job *job, struct aren
     if (job->record.hold != HOLD_NONE)
         return;
     const struct queue_entry *entry = job->entry.queue ? &job->entry : NULL;
-    struct outlook *outlook = arena_new(arena, struct outlook);
+    struct start_estimate *estimate = arena_new(arena, struct start_estimate);
     uint32_t shown =
-        planner_priority(core->planner, job->spec->queue, entry, view->priority, core->now_ms, outlook);
+        planner_priority(core->planner, job->spec->queue, entry, view->priority, core->now_ms, estimate);
     view->priority = job->record.spec->priority.set ? view->priority : shown;
     if (entry && view->reason != REASON_ARRAY_THROTTLE)
-        outlook->start_ms = planner_expected_start_ms(core->planner, entry, core->now_ms);
-    view->outlook = entry ? outlook : NULL;
+        estimate->start_ms = planner_expected_start_ms(core->planner, entry, core->now_ms);
+    view->estimate = entry ? estimate : NULL;
 }
 
 bool pending_would_start(struct core *core, const struct live_job *job, const struct shape *shape)

@@ -56,7 +56,7 @@ enum preempt_mode preemption_ending(const struct job *job);
 
 struct shape pending_shape_of(const struct job_spec *spec);
 struct queue *pending_acquire_queue(struct core *core, const struct job_spec *spec);
-/* Fills in the reason, the priority and the outlook of a pending job's view. */
+/* Fills in the reason, the priority and the start estimate of a pending job's view. */
 void pending_describe(struct core *core, const struct live_job *job, struct arena *arena, struct job *view);
 /* Whether a job that stands in line would start now if it had this shape. */
 bool pending_would_start(struct core *core, const struct live_job *job, const struct shape *shape);

@@ -244,8 +244,8 @@ static void gather_policy(struct core *core, const struct live_job *job, struct 
 {
     planner_breaches(core->planner, job->spec->queue, facts->now_ms, arena, &facts->breaches);
     facts->reservation = planner_reservation(core->planner, job->spec->queue, facts->now_ms);
-    if (facts->job->outlook)
-        facts->expected_start_ms = facts->job->outlook->start_ms;
+    if (facts->job->estimate)
+        facts->expected_start_ms = facts->job->estimate->start_ms;
     vector_each (id, &core->policy->in_grace) {
         const struct live_job *other = jobs_find(core, *id);
         if (other && other->run && other->record.run->preemption.by == job->record.id)

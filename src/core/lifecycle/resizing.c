@@ -17,8 +17,8 @@ static struct allocation *copy_run(const struct live_job *job, struct arena *are
 /* Charges the job for the size that it has had, and goes on with another. */
 static void replace_run(struct core *core, struct live_job *job, struct allocation run)
 {
-    struct tenure tenure = job_tenure(&job->record, core->now_ms);
-    run.before_resize = &tenure;
+    struct resource_time resource_time = job_resource_time(&job->record, core->now_ms);
+    run.before_resize = &resource_time;
     charges_settle(core, job);
     runs_detach(core, job);
     runs_attach(core, job, &run);
@@ -148,7 +148,7 @@ bool resizing_shrink(struct core *core, struct live_job *job, const struct job_c
     if (only_check)
         return true;
     replace_run(core, job, *run);
-    runs_send_wishes(core, job);
+    runs_send_desired_states(core, job);
     return true;
 }
 
@@ -221,6 +221,6 @@ void resizing_grow(struct core *core, struct live_job *request, const struct all
     const struct job *snapshot = jobs_snapshot(core, job);
     for (size_t i = had; i < run->node_allocs.count; i++)
         runs_launch(core, job, snapshot, i);
-    runs_send_wishes(core, job);
+    runs_send_desired_states(core, job);
     runs_notify(core, job, false);
 }

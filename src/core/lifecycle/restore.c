@@ -146,7 +146,7 @@ static struct live_job *find_or_add(struct core *core, const struct job *launche
     if (launched->array_id)
         arrays_make_up_for(core, launched);
     struct job record = *launched;
-    record.outlook = NULL;
+    record.estimate = NULL;
     record.is_adopted = true;
     return jobs_add(core, &record);
 }

@@ -78,23 +78,24 @@ void runs_detach(struct core *core, struct live_job *job)
     job->record.run = NULL;
 }
 
-static struct run_wish wish_for(const struct core *core, const struct live_job *job, size_t index)
+static struct desired_state desired_state_for(const struct core *core, const struct live_job *job,
+                                              size_t index)
 {
     const struct allocation *run = job->record.run;
     const struct node_alloc *alloc = &run->node_allocs.items[index];
-    struct run_wish wish = {
+    struct desired_state desired = {
         run_id_of(job), core->epoch, run->stop_cause, run->suspended_since_ms.set, { 0 }
     };
-    if (wish.stop == STOP_NONE && (run->outcome || alloc->leaving))
-        wish.stop = STOP_FINISHED;
-    wish.memory_cap = job->run->node_uses[index].memory_cap;
+    if (desired.stop == STOP_NONE && (run->outcome || alloc->leaving))
+        desired.stop = STOP_FINISHED;
+    desired.memory_cap = job->run->node_uses[index].memory_cap;
     if (run->before_resize) {
-        wish.cpus = alloc->cpus;
-        wish.memory_bytes = alloc->memory_bytes;
+        desired.cpus = alloc->cpus;
+        desired.memory_bytes = alloc->memory_bytes;
     }
     if (job->record.time_limit_s < DURATION_UNLIMITED)
-        wish.time_limit_ms = maybe_of(1000 * job->record.time_limit_s);
-    return wish;
+        desired.time_limit_ms = maybe_of(1000 * job->record.time_limit_s);
+    return desired;
 }
 
 void runs_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t alloc)
@@ -103,16 +104,16 @@ void runs_launch(struct core *core, struct live_job *job, const struct job *snap
         job->run->record->unleased = true;
         jobs_touch(core, job);
     }
-    struct launch_effect launch = { wish_for(core, job, alloc), snapshot, (uint32_t)alloc,
+    struct launch_effect launch = { desired_state_for(core, job, alloc), snapshot, (uint32_t)alloc,
                                     job->array ? job->array->shape : (struct array_shape){ 0 } };
     core_emit(core,
               (struct effect){ EFFECT_LAUNCH, job->run->node_uses[alloc].alloc->node, .launch = launch });
 }
 
-void runs_send_wish(struct core *core, const struct live_job *job, size_t alloc)
+void runs_send_desired_state(struct core *core, const struct live_job *job, size_t alloc)
 {
-    core_emit(core, (struct effect){ EFFECT_WISH, job->run->node_uses[alloc].alloc->node,
-                                     .wish = wish_for(core, job, alloc) });
+    core_emit(core, (struct effect){ EFFECT_DESIRED_STATE, job->run->node_uses[alloc].alloc->node,
+                                     .desired = desired_state_for(core, job, alloc) });
     steps_repeat_stops(core, job, job->run->node_uses[alloc].alloc->node);
 }
 
@@ -123,11 +124,11 @@ void runs_notify(struct core *core, const struct live_job *job, bool stopping)
         core_emit(core, (struct effect){ EFFECT_NOTIFY, .notification = { run_id_of(job), stopping, stop } });
 }
 
-void runs_send_wishes(struct core *core, const struct live_job *job)
+void runs_send_desired_states(struct core *core, const struct live_job *job)
 {
     for (size_t i = 0; i < job->record.run->node_allocs.count; i++) {
         if (job->run->node_uses[i].host)
-            runs_send_wish(core, job, i);
+            runs_send_desired_state(core, job, i);
     }
 }
 
@@ -202,7 +203,7 @@ void runs_set_suspended(struct core *core, struct live_job *job, bool suspended)
     job->record.state = suspended ? JOB_SUSPENDED : JOB_RUNNING;
     core->plan_due = true;
     jobs_touch(core, job);
-    runs_send_wishes(core, job);
+    runs_send_desired_states(core, job);
     runs_notify(core, job, false);
     mail_watch_time(core, job);
 }
@@ -222,7 +223,7 @@ void runs_stop(struct core *core, struct live_job *job, enum stop_cause cause)
     job->record.state = JOB_COMPLETING;
     mark_suspended(core, job, false);
     jobs_set_timer(core, job, (struct maybe){ 0 });
-    runs_send_wishes(core, job);
+    runs_send_desired_states(core, job);
     runs_notify(core, job, true);
 }
 

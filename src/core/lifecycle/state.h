@@ -213,8 +213,8 @@ void runs_start(struct core *core, struct live_job *job, const struct proposal *
 void runs_attach(struct core *core, struct live_job *job, const struct allocation *record);
 void runs_detach(struct core *core, struct live_job *job);
 void runs_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t alloc);
-void runs_send_wish(struct core *core, const struct live_job *job, size_t alloc);
-void runs_send_wishes(struct core *core, const struct live_job *job);
+void runs_send_desired_state(struct core *core, const struct live_job *job, size_t alloc);
+void runs_send_desired_states(struct core *core, const struct live_job *job);
 /* Fills in the run and the epoch, and sends it to the nodes within its scope. */
 void runs_signal(struct core *core, const struct live_job *job, struct run_signal signal);
 void runs_notify(struct core *core, const struct live_job *job, bool stopping);

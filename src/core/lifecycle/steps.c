@@ -55,15 +55,15 @@ static struct node_alloc *alloc_on(const struct job_step *step, const char *node
 
 static void send_stop(struct core *core, const struct job_step *step, const char *node)
 {
-    core_emit(core,
-              (struct effect){ EFFECT_WISH, node, .wish = { id_of(step), core->epoch, step->wished_stop } });
+    core_emit(core, (struct effect){ EFFECT_DESIRED_STATE, node,
+                                     .desired = { id_of(step), core->epoch, step->desired_stop } });
 }
 
 void steps_stop(struct core *core, struct live_job *job, struct job_step *step, enum stop_cause cause)
 {
-    if (step->wished_stop != STOP_NONE)
+    if (step->desired_stop != STOP_NONE)
         return;
-    step->wished_stop = cause;
+    step->desired_stop = cause;
     jobs_touch(core, job);
     vector_each (alloc, &step->node_allocs) {
         if (!alloc->released)
@@ -82,7 +82,7 @@ void steps_disown_success(struct live_job *job)
 void steps_repeat_stops(struct core *core, const struct live_job *job, const char *node)
 {
     vector_each (step, &job->record.run->steps) {
-        if (step->wished_stop != STOP_NONE && alloc_on(step, node))
+        if (step->desired_stop != STOP_NONE && alloc_on(step, node))
             send_stop(core, step, node);
     }
 }
@@ -123,7 +123,7 @@ static void finish(struct core *core, struct live_job *job, struct job_step *ste
     /* srun hangs up as its tasks end, which may be noticed before their report comes. That stopped nothing.
      */
     if (step->stop_cause == STOP_NONE && !step->cancelled_by.set)
-        step->wished_stop = STOP_NONE;
+        step->desired_stop = STOP_NONE;
     step->state = final_state(step);
     job->run->record->has_succeeded |= step->is_whole_job && step->stop_cause == STOP_NONE &&
                                        !step->outcome.failure && !outcome_status(&step->outcome);
@@ -250,7 +250,7 @@ static bool check_room(const struct live_job *job, const struct step_request *re
 static const struct job_step *find_requested(const struct live_job *job, uint64_t retry_key)
 {
     vector_each (step, &job->run->record->steps) {
-        if (retry_key && step->retry_key == retry_key && step->wished_stop == STOP_NONE)
+        if (retry_key && step->retry_key == retry_key && step->desired_stop == STOP_NONE)
             return step;
     }
     return NULL;

@@ -134,7 +134,7 @@ static void revise_caps(struct core *core, const struct running_job *running,
         bool has_changed = cap.bytes != use->memory_cap.bytes;
         use->memory_cap = cap;
         if (has_changed)
-            runs_send_wish(core, jobs_find(core, use->job), i);
+            runs_send_desired_state(core, jobs_find(core, use->job), i);
     }
 }
 

@@ -122,7 +122,7 @@ static void make_changes(struct core *core, struct live_job *job, const struct j
         job->record.time_limit_s = maybe_or(limit_s, job->record.time_limit_s);
         charges_follow(core, job);
         if (limit_s.set)
-            runs_send_wishes(core, job);
+            runs_send_desired_states(core, job);
         mail_watch_time(core, job);
         return;
     }

@@ -131,9 +131,10 @@ void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_
 enum job_reason planner_reason(struct planner *planner, const struct queue_entry *entry, int64_t now_ms);
 /* The reservation that the queue's jobs name, or would run into. May be NULL. */
 const struct reservation *planner_reservation(struct planner *planner, struct queue *queue, int64_t now_ms);
-/* The figure that listings show. Sets the outlook's parts. `entry` is NULL for a job that is not in line. */
+/* The figure that listings show. Sets the start estimate's parts. `entry` is NULL for a job that is not in
+ * line. */
 uint32_t planner_priority(struct planner *planner, struct queue *queue, const struct queue_entry *entry,
-                          uint32_t own, int64_t now_ms, struct outlook *outlook);
+                          uint32_t own, int64_t now_ms, struct start_estimate *estimate);
 /* Whether the queue entry's job would start now if it belonged in `queue`. */
 bool planner_would_start(struct planner *planner, const struct queue_entry *entry, struct queue *queue,
                          int64_t now_ms);

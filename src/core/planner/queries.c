@@ -130,13 +130,13 @@ const struct reservation *planner_reservation(struct planner *planner, struct qu
 }
 
 uint32_t planner_priority(struct planner *planner, struct queue *queue, const struct queue_entry *entry,
-                          uint32_t own, int64_t now_ms, struct outlook *outlook)
+                          uint32_t own, int64_t now_ms, struct start_estimate *estimate)
 {
     const struct user_queues *user_queues = queue->user_queues;
     int64_t size_delay_ms = entry ? queue->size_delay_ms : queue_size_delay_ms(queue);
     int64_t age_ms = entry ? now_ms - MAX(entry->since_ms, user_queues->led_ms - size_delay_ms) : 0;
     return priority_shown(&planner->inventory->config->policy, own, user_queues->user_usage, age_ms,
-                          size_delay_ms, outlook);
+                          size_delay_ms, estimate);
 }
 
 bool planner_would_start(struct planner *planner, const struct queue_entry *entry, struct queue *queue,

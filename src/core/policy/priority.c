@@ -53,14 +53,14 @@ int64_t priority_lead_ms(uint32_t own)
 }
 
 uint32_t priority_shown(const struct policy_config *policy, uint32_t own, const struct user_usage *user_usage,
-                        int64_t age_ms, int64_t size_delay_ms, struct outlook *outlook)
+                        int64_t age_ms, int64_t size_delay_ms, struct start_estimate *estimate)
 {
-    outlook->age = (uint32_t)(MAX(age_ms, 0) / POINT_MS);
-    outlook->qos = (uint32_t)MIN(qos_points(user_usage), UINT32_MAX);
+    estimate->age = (uint32_t)(MAX(age_ms, 0) / POINT_MS);
+    estimate->qos = (uint32_t)MIN(qos_points(user_usage), UINT32_MAX);
     if (!policy->by_arrival) {
         int64_t share_delay_ms = fair_share_delay_ms(policy, user_usage);
-        outlook->fair_share = (uint32_t)((1000 * policy->fair_share_delay_s - share_delay_ms) / POINT_MS);
-        outlook->size = (uint32_t)(MAX(1000 * policy->size_delay_s - size_delay_ms, 0) / POINT_MS);
+        estimate->fair_share = (uint32_t)((1000 * policy->fair_share_delay_s - share_delay_ms) / POINT_MS);
+        estimate->size = (uint32_t)(MAX(1000 * policy->size_delay_s - size_delay_ms, 0) / POINT_MS);
     }
-    return clamp((int64_t)own + outlook->age + outlook->fair_share + outlook->size + outlook->qos);
+    return clamp((int64_t)own + estimate->age + estimate->fair_share + estimate->size + estimate->qos);
 }

@@ -15,6 +15,6 @@ int64_t priority_size_delay_ms(const struct policy_config *policy, struct maybe 
 int64_t priority_user_usage_delay_ms(const struct policy_config *policy, const struct user_usage *user_usage);
 /* How far its own figure moves a job forward. */
 int64_t priority_lead_ms(uint32_t own);
-/* The figure that listings show, in which a point is a minute. Sets the outlook's parts. */
+/* The figure that listings show, in which a point is a minute. Sets the start estimate's parts. */
 uint32_t priority_shown(const struct policy_config *policy, uint32_t own, const struct user_usage *user_usage,
-                        int64_t age_ms, int64_t size_delay_ms, struct outlook *outlook);
+                        int64_t age_ms, int64_t size_delay_ms, struct start_estimate *estimate);

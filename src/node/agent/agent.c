@@ -147,7 +147,8 @@ static void end_foreign_runs(struct agent *agent, const struct error *why)
     AUTO_ARENA struct arena arena = { 0 };
     run_id_vector ids = runs_list(agent->runs, &arena);
     vector_each (id, &ids) {
-        local_message_send(agent->runs, MSG_RUN_WISH, &(struct run_wish){ *id, UINT64_MAX, STOP_NODE_LOST });
+        local_message_send(agent->runs, MSG_DESIRED_STATE,
+                           &(struct desired_state){ *id, UINT64_MAX, STOP_NODE_LOST });
         local_message_send(agent->runs, MSG_EXIT_ACK, id);
     }
     if (agent->trouble.code != why->code)

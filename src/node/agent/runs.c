@@ -181,16 +181,16 @@ static void on_steward_news(void *context, struct run_id id, struct bytes frames
 static void handle_launch(struct runs *runs, const struct message *message)
 {
     const struct launch *launch = message->body;
-    if (launch->wish.epoch < runs->epoch || find_run(runs, launch->wish.run))
+    if (launch->desired.epoch < runs->epoch || find_run(runs, launch->desired.run))
         return;
-    struct run_assignment assignment = { launch->wish.run, launch->wish.epoch, .key = launch->wish.key,
-                                         .cluster_id = runs->cluster_id };
+    struct run_assignment assignment = { launch->desired.run, launch->desired.epoch,
+                                         .key = launch->desired.key, .cluster_id = runs->cluster_id };
     if (launch->job.spec) {
         assignment.uid = launch->job.spec->uid;
         assignment.gid = launch->job.spec->gid;
     }
     struct run *run = add_run(runs, &assignment);
-    message_encode(MSG_LAUNCH, &(struct launch){ launch->wish, launch->job, launch->alloc },
+    message_encode(MSG_LAUNCH, &(struct launch){ launch->desired, launch->job, launch->alloc },
                    &run->bare_launch);
     steward_plan(runs->steward, launch, &run->frames);
     pass_on(run, message);
@@ -199,19 +199,20 @@ static void handle_launch(struct runs *runs, const struct message *message)
     step_port_retry(runs->port);
 }
 
-static void handle_wish(struct runs *runs, const struct message *message)
+static void handle_desired_state(struct runs *runs, const struct message *message)
 {
-    const struct run_wish *wish = message->body;
-    struct run *run = find_run(runs, wish->run);
-    if (wish->epoch < runs->epoch || (run && run->end))
+    const struct desired_state *desired = message->body;
+    struct run *run = find_run(runs, desired->run);
+    if (desired->epoch < runs->epoch || (run && run->end))
         return;
-    if (wish->stop && (!run || (!run->shepherd && !wish->run.step.set))) {
+    if (desired->stop && (!run || (!run->shepherd && !desired->run.step.set))) {
         if (run)
             forget_run(runs, run);
         runs->handlers->on_exit(
-            runs->context, &(struct run_exit){ .run = wish->run, .epoch = wish->epoch, .stop = wish->stop });
+            runs->context,
+            &(struct run_exit){ .run = desired->run, .epoch = desired->epoch, .stop = desired->stop });
     } else if (run) {
-        steward_wish(runs->steward, wish);
+        steward_set_desired(runs->steward, desired);
         pass_on(run, message);
     }
 }
@@ -251,8 +252,8 @@ void runs_handle(struct runs *runs, const struct message *message)
         shepherds_configure(runs->shepherds, message->encoded);
     } else if (message->kind == MSG_LAUNCH) {
         handle_launch(runs, message);
-    } else if (message->kind == MSG_RUN_WISH) {
-        handle_wish(runs, message);
+    } else if (message->kind == MSG_DESIRED_STATE) {
+        handle_desired_state(runs, message);
     } else if (message->kind == MSG_RUN_SIGNAL) {
         handle_signal(runs, message);
     } else if (message->kind == MSG_EXIT_ACK) {
@@ -324,7 +325,7 @@ void runs_describe(const struct runs *runs, struct agent_hello *hello, struct ar
         const struct run *run = entry->value;
         hello->cluster_id = text_or(run->assignment->cluster_id, hello->cluster_id);
         const struct launch *launch = hello->describes_runs ? launch_of(run, arena) : NULL;
-        if (launch && find_run(runs, launch->wish.run) == run)
+        if (launch && find_run(runs, launch->desired.run) == run)
             arena_push(arena, &hello->launches, *launch);
     }
 }

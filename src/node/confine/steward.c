@@ -441,10 +441,11 @@ void steward_plan(struct steward *steward, const struct launch *launch, struct b
         .node_jobs = steward->told_jobs,
     };
     struct thread_set threads = cores_threads(&plan.cpus);
-    add_claim(steward, &(struct confine_claim){
-                           launch->wish.run.job, launch->wish.run.attempt, list_threads(&arena, &threads),
-                           alloc->gpus, .suspended = launch->wish.suspended,
-                           .memory_bytes = alloc->memory_bytes, .memory_cap = launch->wish.memory_cap });
+    add_claim(steward, &(struct confine_claim){ launch->desired.run.job, launch->desired.run.attempt,
+                                                list_threads(&arena, &threads), alloc->gpus,
+                                                .suspended = launch->desired.suspended,
+                                                .memory_bytes = alloc->memory_bytes,
+                                                .memory_cap = launch->desired.memory_cap });
     struct confine_claim *claim = steward->claims.items[steward->claims.count - 1];
     if (alloc->memory_bytes)
         revise_limits(steward, false);
@@ -463,32 +464,32 @@ void steward_plan(struct steward *steward, const struct launch *launch, struct b
     message_encode(MSG_CONFINE_PLAN, &plan, frames);
 }
 
-static void resize(struct steward *steward, struct confine_claim **claim, const struct run_wish *wish)
+static void resize(struct steward *steward, struct confine_claim **claim, const struct desired_state *desired)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct confine_update update = { .resized = true, .memory_bytes = wish->memory_bytes };
-    update.cpus =
-        cores_resize(&arena, &steward->cpus, count_holders(steward, &arena), &(*claim)->threads, wish->cpus);
+    struct confine_update update = { .resized = true, .memory_bytes = desired->memory_bytes };
+    update.cpus = cores_resize(&arena, &steward->cpus, count_holders(steward, &arena), &(*claim)->threads,
+                               desired->cpus);
     struct thread_set threads = cores_threads(&update.cpus);
     struct confine_claim next = **claim;
     next.threads = list_threads(&arena, &threads);
-    next.memory_bytes = wish->memory_bytes;
+    next.memory_bytes = desired->memory_bytes;
     start_timer(steward->report, REPORT_DELAY_MS); /* The controller counts a resized job afresh. */
     AUTO_FREE void *earlier = *claim;
     *claim = record_clone(&confine_claim_type, &next);
     send_update(steward, *claim, &update);
 }
 
-void steward_wish(struct steward *steward, const struct run_wish *wish)
+void steward_set_desired(struct steward *steward, const struct desired_state *desired)
 {
-    struct confine_claim **claim = find_claim(steward, wish->run);
-    if (!claim || ((*claim)->suspended == wish->suspended && !wish->cpus &&
-                   (*claim)->memory_cap.bytes == wish->memory_cap.bytes))
+    struct confine_claim **claim = find_claim(steward, desired->run);
+    if (!claim || ((*claim)->suspended == desired->suspended && !desired->cpus &&
+                   (*claim)->memory_cap.bytes == desired->memory_cap.bytes))
         return;
-    if (wish->cpus)
-        resize(steward, claim, wish);
-    (*claim)->suspended = wish->suspended;
-    (*claim)->memory_cap = wish->memory_cap;
+    if (desired->cpus)
+        resize(steward, claim, desired);
+    (*claim)->suspended = desired->suspended;
+    (*claim)->memory_cap = desired->memory_cap;
     revise_loan(steward);
     revise_limits(steward, true);
     write_ledger(steward);

@@ -31,7 +31,7 @@ void steward_configure(struct steward *steward, const struct hardware *declared)
 /* Appends MSG_CONFINE_PLAN, which the shepherd must get ahead of the launch. */
 void steward_plan(struct steward *steward, const struct launch *launch, struct buffer *frames);
 /* A suspended job's cores go to others, and one that has changed size gets its new ones. */
-void steward_wish(struct steward *steward, const struct run_wish *wish);
+void steward_set_desired(struct steward *steward, const struct desired_state *desired);
 /* Takes a shepherd's MSG_MEMORY_USE. */
 void steward_note_memory(struct steward *steward, const struct memory_use *use);
 struct memory_report steward_list_memory(const struct steward *steward, struct arena *arena);

@@ -25,8 +25,8 @@ static void stop_runs(const struct departure_plan *plan)
     run_id_vector ids = runs_list(plan->runs, &arena);
     vector_each (id, &ids) {
         if (!id->step.set)
-            local_message_send(plan->runs, MSG_RUN_WISH,
-                               &(struct run_wish){ *id, UINT64_MAX, STOP_NODE_LOST });
+            local_message_send(plan->runs, MSG_DESIRED_STATE,
+                               &(struct desired_state){ *id, UINT64_MAX, STOP_NODE_LOST });
     }
 }
 

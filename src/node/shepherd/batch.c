@@ -130,7 +130,7 @@ static void note(const struct job_place *place, const char *line)
 void batch_note_stop(const struct job_place *place, enum stop_cause cause)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    note(place, child_stop_line(&arena, place->launch->wish.run, place->spool->node, cause));
+    note(place, child_stop_line(&arena, place->launch->desired.run, place->spool->node, cause));
 }
 
 /* The first line is Slurm's, which tools look for. */

@@ -110,7 +110,7 @@ static void tell(struct steps *steps, struct maybe step, enum message_kind kind,
 void steps_hold(struct steps *steps, bool is_held)
 {
     steps->is_held = is_held;
-    tell(steps, (struct maybe){ 0 }, MSG_RUN_WISH, &(struct run_wish){ .suspended = is_held });
+    tell(steps, (struct maybe){ 0 }, MSG_DESIRED_STATE, &(struct desired_state){ .suspended = is_held });
 }
 
 void step_children_signal(struct steps *steps, struct maybe step, uint32_t signal)
@@ -119,13 +119,13 @@ void step_children_signal(struct steps *steps, struct maybe step, uint32_t signa
 }
 
 /* A frozen step gets no moment to run, and the tasks of one that has lost a node would only wait for it. */
-void steps_stop_one(struct steps *steps, const struct run_wish *wish)
+void steps_stop_one(struct steps *steps, const struct desired_state *desired)
 {
-    if (use_id(steps, (uint32_t)wish->run.step.value))
-        report(steps, &(struct run_exit){ wish->run, wish->epoch, wish->stop });
+    if (use_id(steps, (uint32_t)desired->run.step.value))
+        report(steps, &(struct run_exit){ desired->run, desired->epoch, desired->stop });
     else
-        tell(steps, wish->run.step, MSG_STEP_STOP,
-             &(struct step_stop){ wish->stop, steps->is_held || wish->stop == STOP_NODE_LOST });
+        tell(steps, desired->run.step, MSG_STEP_STOP,
+             &(struct step_stop){ desired->stop, steps->is_held || desired->stop == STOP_NODE_LOST });
 }
 
 void steps_stop_all(struct steps *steps, enum stop_cause cause, bool at_once)
@@ -192,7 +192,7 @@ static void clear_up_after_killed(struct steps *steps, struct step_child *child)
     }
     const char *failure =
         arena_printf(&arena, "the step's shepherd on %s was killed", steps->place->spool->node);
-    report(steps, &(struct run_exit){ child->id, steps->place->launch->wish.epoch,
+    report(steps, &(struct run_exit){ child->id, steps->place->launch->desired.epoch,
                                       .outcome = { EXIT_FAILURE, .failure = failure } });
     forget(steps, child);
 }

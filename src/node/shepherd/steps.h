@@ -31,7 +31,7 @@ void steps_hold(struct steps *steps, bool is_held);
 /* An unset `step` means all of them. */
 void step_children_signal(struct steps *steps, struct maybe step, uint32_t signal);
 /* Its end is reported even if it never came here. */
-void steps_stop_one(struct steps *steps, const struct run_wish *wish);
+void steps_stop_one(struct steps *steps, const struct desired_state *desired);
 /* No more are admitted after this. */
 void steps_stop_all(struct steps *steps, enum stop_cause cause, bool at_once);
 

@@ -5,18 +5,18 @@ enum {
     EARLIEST_WARNING_MS = 2000
 };
 
-void timetable_wish(struct timetable *timetable, const struct run_wish *wish)
+void timetable_set_desired(struct timetable *timetable, const struct desired_state *desired)
 {
-    enum stop_cause earlier = timetable->wish.stop;
-    timetable->wish = *wish;
+    enum stop_cause earlier = timetable->desired.stop;
+    timetable->desired = *desired;
     if (earlier)
-        timetable->wish.stop = earlier;
+        timetable->desired.stop = earlier;
 }
 
 void timetable_stop(struct timetable *timetable, enum stop_cause cause, bool at_once)
 {
-    if (!timetable->wish.stop)
-        timetable->wish.stop = cause;
+    if (!timetable->desired.stop)
+        timetable->desired.stop = cause;
     timetable->is_hurried |= at_once;
 }
 
@@ -57,7 +57,7 @@ static bool is_due(struct maybe time_ms, int64_t now_ms)
 
 static void hurry_if_cut_off(struct timetable *timetable, int64_t now_ms)
 {
-    if (is_due(timetable->lease_until_ms, now_ms) && (timetable->stop || timetable->wish.stop))
+    if (is_due(timetable->lease_until_ms, now_ms) && (timetable->stop || timetable->desired.stop))
         timetable->is_hurried = true;
 }
 
@@ -69,7 +69,7 @@ void timetable_lease(struct timetable *timetable, struct maybe until_ms, int64_t
 
 bool timetable_holds_back(const struct timetable *timetable, int64_t now_ms)
 {
-    return timetable->wish.suspended || is_due(timetable->lease_until_ms, now_ms);
+    return timetable->desired.suspended || is_due(timetable->lease_until_ms, now_ms);
 }
 
 void timetable_start(struct timetable *timetable, int64_t now_ms)
@@ -79,21 +79,21 @@ void timetable_start(struct timetable *timetable, int64_t now_ms)
 
 static bool is_counting(const struct timetable *timetable)
 {
-    return timetable->wish.time_limit_ms.set && !timetable->frozen_since_ms.set && !timetable->stop;
+    return timetable->desired.time_limit_ms.set && !timetable->frozen_since_ms.set && !timetable->stop;
 }
 
 static struct maybe limit_time(const struct timetable *timetable)
 {
     if (!is_counting(timetable))
         return (struct maybe){ 0 };
-    return maybe_of(timetable->origin_ms + timetable->wish.time_limit_ms.value +
+    return maybe_of(timetable->origin_ms + timetable->desired.time_limit_ms.value +
                     timetable->over_time_s * 1000);
 }
 
 /* A job that has been warned is warned again only of a later limit. */
 static struct maybe warning_time(const struct timetable *timetable)
 {
-    int64_t limit_ms = timetable->wish.time_limit_ms.value;
+    int64_t limit_ms = timetable->desired.time_limit_ms.value;
     if (!is_counting(timetable) || !timetable->warning.signal ||
         limit_ms <= maybe_or(timetable->warned_of_limit_ms, -1))
         return (struct maybe){ 0 };
@@ -112,8 +112,8 @@ static enum duty terminate(struct timetable *timetable, enum stop_cause cause, i
 static void count_time_cut_off(struct timetable *timetable, int64_t now_ms)
 {
     timetable->cut_off_ms += now_ms - maybe_or(timetable->cut_off_since_ms, now_ms);
-    bool is_cut_off = is_due(timetable->lease_until_ms, now_ms) && !timetable->wish.suspended &&
-                      !timetable->wish.stop && !timetable->stop;
+    bool is_cut_off = is_due(timetable->lease_until_ms, now_ms) && !timetable->desired.suspended &&
+                      !timetable->desired.stop && !timetable->stop;
     timetable->cut_off_since_ms = (struct maybe){ is_cut_off, now_ms };
 }
 
@@ -125,14 +125,14 @@ enum duty timetable_take_duty(struct timetable *timetable, int64_t now_ms)
     if (timetable->is_killed)
         return DUTY_NONE;
     if (timetable->is_hurried || is_due(timetable->kill_at_ms, now_ms)) {
-        timetable->stop = timetable->stop ? timetable->stop : timetable->wish.stop;
+        timetable->stop = timetable->stop ? timetable->stop : timetable->desired.stop;
         timetable->is_killed = true;
         return DUTY_KILL;
     }
     if (timetable->stop)
         return DUTY_NONE;
-    if (timetable->wish.stop)
-        return terminate(timetable, timetable->wish.stop, now_ms);
+    if (timetable->desired.stop)
+        return terminate(timetable, timetable->desired.stop, now_ms);
     bool is_held = timetable_holds_back(timetable, now_ms);
     if (is_held && !timetable->frozen_since_ms.set) {
         timetable->frozen_since_ms = maybe_of(now_ms);
@@ -152,7 +152,7 @@ enum duty timetable_take_duty(struct timetable *timetable, int64_t now_ms)
     if (is_due(limit_time(timetable), now_ms))
         return terminate(timetable, STOP_TIME_LIMIT, now_ms);
     if (is_due(warning_time(timetable), now_ms)) {
-        timetable->warned_of_limit_ms = timetable->wish.time_limit_ms;
+        timetable->warned_of_limit_ms = timetable->desired.time_limit_ms;
         return DUTY_WARN;
     }
     return DUTY_NONE;

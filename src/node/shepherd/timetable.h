@@ -18,7 +18,7 @@ struct timetable {
     uint32_t kill_wait_s;
     int64_t over_time_s;
 
-    struct run_wish wish;
+    struct desired_state desired;
     enum stop_cause stop; /* Set once DUTY_TERMINATE has been given. */
     int64_t origin_ms;    /* The start, moved on by each suspension. */
     struct maybe frozen_since_ms, kill_at_ms;
@@ -33,7 +33,7 @@ struct timetable {
 };
 
 /* A stop is never taken back, nor its cause changed. */
-void timetable_wish(struct timetable *timetable, const struct run_wish *wish);
+void timetable_set_desired(struct timetable *timetable, const struct desired_state *desired);
 /* The run is frozen while its lease has run out. If it is stopped then, or was being, it is killed without
  * another moment to run, because it may have been started elsewhere. */
 void timetable_lease(struct timetable *timetable, struct maybe until_ms, int64_t now_ms);
@@ -54,6 +54,6 @@ bool timetable_holds_back(const struct timetable *timetable, int64_t now_ms);
 void timetable_start(struct timetable *timetable, int64_t now_ms);
 /* The next thing to do now, which then counts as done. Call it until it gives DUTY_NONE. */
 enum duty timetable_take_duty(struct timetable *timetable, int64_t now_ms);
-/* When the next duty falls due, if no wish comes first. */
+/* When the next duty falls due, if no desired state comes first. */
 struct maybe timetable_next_ms(const struct timetable *timetable);
 struct maybe timetable_earlier(struct maybe a_ms, struct maybe b_ms);

@@ -124,11 +124,11 @@ static void accept_launch(struct ward *ward, const struct launch *launch)
         .phase = PHASE_WAITING,
         .launch = record_clone(&launch_type, &kept),
         .steps = { &ward->place, &ward->step_ends, .is_held = true },
-        .exit = { .run = launch->wish.run, .epoch = launch->wish.epoch },
+        .exit = { .run = launch->desired.run, .epoch = launch->desired.epoch },
     };
     ward->place.launch = ward->run.launch;
     ward->shared->failure.code = ERR_NONE;
-    timetable_wish(&ward->run.timetable, &launch->wish);
+    timetable_set_desired(&ward->run.timetable, &launch->desired);
     buffer_append(&ward->run.script_text, launch->script.data, launch->script.size);
     const struct job *job = &launch->job;
     if (!job->spec || !job->spec->work_dir || !job->run || launch->alloc >= job->run->node_allocs.count) {
@@ -193,12 +193,12 @@ static void apply_settings(struct ward *ward)
 static void handle_for_run(struct ward *ward, const struct message *message)
 {
     struct run *run = &ward->run;
-    if (message->kind == MSG_RUN_WISH) {
-        const struct run_wish *wish = message->body;
-        if (!wish->run.step.set)
-            timetable_wish(&run->timetable, wish);
-        else if (wish->stop)
-            steps_stop_one(&run->steps, wish);
+    if (message->kind == MSG_DESIRED_STATE) {
+        const struct desired_state *desired = message->body;
+        if (!desired->run.step.set)
+            timetable_set_desired(&run->timetable, desired);
+        else if (desired->stop)
+            steps_stop_one(&run->steps, desired);
     } else if (message->kind == MSG_RUN_SIGNAL) {
         const struct run_signal *order = message->body;
         if (order->grace_s.set)
@@ -296,8 +296,8 @@ static void advance_waiting(struct ward *ward)
     bool is_retry = run->retry_ms.set;
     struct error err;
     run->retry_ms.set = false;
-    if (run->timetable.wish.stop && !run->chore.pid) {
-        end_job(run, run->timetable.wish.stop);
+    if (run->timetable.desired.stop && !run->chore.pid) {
+        end_job(run, run->timetable.desired.stop);
         return;
     }
     if (timetable_holds_back(&run->timetable, clock_steady_ms()) || start_job(ward, &err))
@@ -372,12 +372,12 @@ static void advance_doubting(struct ward *ward)
     struct run *run = &ward->run;
     struct timetable *timetable = &run->timetable;
     int64_t now_ms = clock_steady_ms();
-    bool has_notice = timetable->evict_at_ms.set || timetable->wish.stop == STOP_NODE_LOST;
+    bool has_notice = timetable->evict_at_ms.set || timetable->desired.stop == STOP_NODE_LOST;
     enum shutdown_verdict verdict = shutdown_judge(&run->shutdown, has_notice, now_ms);
     if (verdict == SHUTDOWN_YES) {
         timetable_stop(timetable, STOP_NODE_LOST, false);
         run->phase = PHASE_RUNNING;
-    } else if (verdict == SHUTDOWN_NO || timetable->wish.stop || timetable_holds_back(timetable, now_ms)) {
+    } else if (verdict == SHUTDOWN_NO || timetable->desired.stop || timetable_holds_back(timetable, now_ms)) {
         run->doubted_ms = now_ms - run->end_ms;
         end_job(run, STOP_NONE);
     }

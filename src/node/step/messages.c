@@ -134,8 +134,8 @@ static void take_from_parent(struct step *step, const struct message *message, s
         const struct step_admission *admission = message->body;
         const struct step_ticket *ticket = codec_decode(&step_ticket_codec, admission->ticket, arena, NULL);
         messages_admit(step, conduit_take_descriptor(&step->parent), !ticket || ticket->attach_only);
-    } else if (message->kind == MSG_RUN_WISH) {
-        step->timetable.wish.suspended = ((const struct run_wish *)message->body)->suspended;
+    } else if (message->kind == MSG_DESIRED_STATE) {
+        step->timetable.desired.suspended = ((const struct desired_state *)message->body)->suspended;
     } else if (message->kind == MSG_STEP_STOP) {
         step->has_ordered_stop = true;
         step_announce_stop(step, ((const struct step_stop *)message->body)->cause);

@@ -38,7 +38,7 @@ void step_signal(const struct step *step, int signal)
 
 void step_start_if_ready(struct step *step)
 {
-    if (step->phase != PHASE_WAITING || !step->launch || step->timetable.wish.stop ||
+    if (step->phase != PHASE_WAITING || !step->launch || step->timetable.desired.stop ||
         timetable_holds_back(&step->timetable, clock_steady_ms()))
         return;
     struct error err;
@@ -51,7 +51,7 @@ void step_start_if_ready(struct step *step)
 
 void step_announce_stop(struct step *step, enum stop_cause cause)
 {
-    if (!step->timetable.wish.stop && step->phase <= PHASE_RUNNING)
+    if (!step->timetable.desired.stop && step->phase <= PHASE_RUNNING)
         audience_tell(&step->audience, MSG_STEP_STOPPING, &(struct step_stopping){ step->tasks.node, cause });
 }
 
@@ -191,11 +191,11 @@ static void advance_doubting(struct step *step)
 {
     struct timetable *timetable = &step->timetable;
     enum shutdown_verdict verdict =
-        shutdown_judge(&step->shutdown, timetable->wish.stop == STOP_NODE_LOST, clock_steady_ms());
+        shutdown_judge(&step->shutdown, timetable->desired.stop == STOP_NODE_LOST, clock_steady_ms());
     if (verdict == SHUTDOWN_YES) {
         timetable_stop(timetable, STOP_NODE_LOST, false);
         step->phase = PHASE_RUNNING;
-    } else if (verdict == SHUTDOWN_NO || timetable->wish.stop) {
+    } else if (verdict == SHUTDOWN_NO || timetable->desired.stop) {
         step->phase = PHASE_SWEEPING;
     }
 }
@@ -203,8 +203,8 @@ static void advance_doubting(struct step *step)
 static void advance(struct step *step)
 {
     step_start_if_ready(step);
-    if (step->phase == PHASE_WAITING && step->timetable.wish.stop) {
-        step->exit.stop = step->timetable.wish.stop;
+    if (step->phase == PHASE_WAITING && step->timetable.desired.stop) {
+        step->exit.stop = step->timetable.desired.stop;
         tell_fault(step, "the step was stopped before its tasks started");
         step->phase = PHASE_SWEEPING;
     }
@@ -283,12 +283,13 @@ void step_become_shepherd(const struct step_start *start)
         .tasks = { start->place, start->ticket, start->node },
         .child_fd = child_watch_open(&err),
         .parent.fd = PARENT_FD,
-        .timetable = { .kill_wait_s = start->place->cluster->kill_wait_s, .wish.suspended = start->is_held },
+        .timetable = { .kill_wait_s = start->place->cluster->kill_wait_s,
+                       .desired.suspended = start->is_held },
     };
     step.exit = (struct run_exit){ tasks_step_id(&step.tasks), start->ticket->epoch };
     struct maybe limit_s = start->ticket->step.time_limit_s;
     if (limit_s.value > 0 && limit_s.value < DURATION_UNLIMITED)
-        step.timetable.wish.time_limit_ms = maybe_of(limit_s.value * 1000);
+        step.timetable.desired.time_limit_ms = maybe_of(limit_s.value * 1000);
     owner_prepare_groups(start->place->owner->uid); /* Once for all of its tasks. */
     messages_admit(&step, FIRST_GUEST_FD, start->ticket->attach_only);
     if (step.child_fd < 0)

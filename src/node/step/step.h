@@ -1,8 +1,8 @@
 /* step.h: a step's shepherd, which is a fork of its job's.
  *
- * Its parent passes it MSG_STEP_ADMISSION, MSG_STEP_SIGNAL, MSG_STEP_STOP, and a MSG_RUN_WISH that says only
- * whether the step is held back. It answers with one MSG_RUN_PROGRESS, when the step's processes are gone,
- * and then stays until its guests have read everything and hung up. */
+ * Its parent passes it MSG_STEP_ADMISSION, MSG_STEP_SIGNAL, MSG_STEP_STOP, and a MSG_DESIRED_STATE that says
+ * only whether the step is held back. It answers with one MSG_RUN_PROGRESS, when the step's processes are
+ * gone, and then stays until its guests have read everything and hung up. */
 #pragma once
 
 #include "node/shepherd/child.h"

@@ -87,7 +87,7 @@ void job_summary_add_details(json_t *summary, const struct job *job)
     json_set_text(summary, "work_dir", spec->work_dir);
     json_set_text(summary, "submit_line", spec->submit_line);
     json_set_time(summary, "expected_start_time",
-                  job->outlook ? job->outlook->start_ms : (struct maybe){ 0 });
+                  job->estimate ? job->estimate->start_ms : (struct maybe){ 0 });
     json_set_flag(summary, "has_log", spec->kind == JOB_BATCH);
     json_set_flag(summary, "has_separate_errors",
                   !text_equal(output_path_pattern(job, STREAM_OUT), output_path_pattern(job, STREAM_ERR)));

@@ -258,7 +258,7 @@ TEST(maintenance_keeps_off_whatever_would_run_into_it)
     assert_true(reserve(f, (struct reservation){ "repair", 3600 * 1000, 600, "ALL", .maintenance = true }));
     uint64_t slow = submit(f, MINUTES(61)), quick = submit(f, MINUTES(60));
     expect_waiting(f, slow, REASON_MAINTENANCE);
-    assert_int_equal(job_of(f, slow)->outlook->start_ms.value, f->now_ms + 4200 * 1000);
+    assert_int_equal(job_of(f, slow)->estimate->start_ms.value, f->now_ms + 4200 * 1000);
     finish(f, quick, 0);
     restart(f);
     connect_node(f, "n1", "first", "");

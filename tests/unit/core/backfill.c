@@ -12,8 +12,8 @@
 
 static int64_t expected_in_s(struct fixture *f, uint64_t id)
 {
-    const struct outlook *outlook = job_of(f, id)->outlook;
-    return outlook && outlook->start_ms.set ? (outlook->start_ms.value - f->now_ms) / 1000 : -1;
+    const struct start_estimate *estimate = job_of(f, id)->estimate;
+    return estimate && estimate->start_ms.set ? (estimate->start_ms.value - f->now_ms) / 1000 : -1;
 }
 
 TEST(a_timeline_agrees_with_counting_each_moment)

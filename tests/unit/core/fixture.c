@@ -66,13 +66,13 @@ static void note(struct fixture *f, const char *verb, const struct run_id *run, 
 static void note_effect(struct fixture *f, const struct effect *effect)
 {
     if (effect->kind == EFFECT_LAUNCH)
-        note(f, "launch", &effect->launch.wish.run, effect->node);
-    else if (effect->kind == EFFECT_WISH)
+        note(f, "launch", &effect->launch.desired.run, effect->node);
+    else if (effect->kind == EFFECT_DESIRED_STATE)
         note(f,
-             effect->wish.stop        ? "stop"
-             : effect->wish.suspended ? "suspend"
-                                      : "run",
-             &effect->wish.run, effect->node);
+             effect->desired.stop        ? "stop"
+             : effect->desired.suspended ? "suspend"
+                                         : "run",
+             &effect->desired.run, effect->node);
     else if (effect->kind == EFFECT_SIGNAL)
         note(f, "signal", &effect->signal.run, effect->node);
     else if (effect->kind == EFFECT_ACK)

@@ -20,7 +20,7 @@ TEST(a_job_is_charged_for_what_it_held_when_it_held_it)
     pass_seconds(f, 1000);
     finish(f, id, 0);
     expect_state(f, id, JOB_COMPLETED);
-    assert_int_equal(job_tenure(job_of(f, id), f->now_ms).cpu_ms / 1000, 8 * 110 + 4 * 1000);
+    assert_int_equal(job_resource_time(job_of(f, id), f->now_ms).cpu_ms / 1000, 8 * 110 + 4 * 1000);
 }
 
 static enum error_code keep_nodes(struct fixture *f, const char *nodes)

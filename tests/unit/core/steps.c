@@ -186,7 +186,7 @@ TEST(a_step_is_recorded_as_stopped_only_if_the_stop_reached_its_tasks)
         struct run_id id = { 1, 1, maybe_of(0) };
         core_abandon(f->core, f->now_ms, &id);
         report_exit(f, "n1", (struct run_exit){ id, f->epoch, stop, { .signal = SIGSEGV } });
-        assert_int_equal(f->ended_steps.items[0].wished_stop, stop);
+        assert_int_equal(f->ended_steps.items[0].desired_stop, stop);
     }
 }
 
@@ -236,7 +236,7 @@ TEST(a_step_whose_grant_was_lost_makes_way_for_its_repeat)
     allocate(f, JOB_ATTENDED);
     assert_non_null(step(f, .is_whole_job = true));
     assert_null(step(f, .is_whole_job = true));
-    assert_int_equal(job_of(f, 1)->run->steps.items[0].wished_stop, STOP_CANCEL);
+    assert_int_equal(job_of(f, 1)->run->steps.items[0].desired_stop, STOP_CANCEL);
     end_step(f, 0, "n1", STOP_CANCEL, 0);
     end_step(f, 0, "n2", STOP_CANCEL, 0);
     assert_non_null(step(f, .is_whole_job = true));

@@ -139,7 +139,7 @@ TEST(a_run_that_may_yet_start_is_reported_until_its_shepherd_is_gone)
     FIXTURE(f);
     int shepherd = leave_record(&f, BOOT, NULL);
     start_agent(&f);
-    tell(&f, MSG_LAUNCH, &(struct launch){ .wish.run = { 7, 1 } });
+    tell(&f, MSG_LAUNCH, &(struct launch){ .desired.run = { 7, 1 } });
     assert_int_equal(spool_record_names(&f.spool, &f.arena).count, 1);
     assert_int_equal(run_count(&f), 1);
     fd_close(&shepherd);
@@ -153,9 +153,9 @@ TEST(a_stop_for_an_unknown_run_is_answered_unless_its_controller_is_outdated)
     FIXTURE(f);
     start_agent(&f);
     tell(&f, MSG_WELCOME, &(struct agent_welcome){ .epoch = 5 });
-    tell(&f, MSG_LAUNCH, &(struct launch){ .wish = { .run = { 8, 1 }, .epoch = 4 } });
-    tell(&f, MSG_RUN_WISH, &(struct run_wish){ .run = { 7, 1 }, .epoch = 4, .stop = STOP_CANCEL });
-    tell(&f, MSG_RUN_WISH, &(struct run_wish){ .run = { 7, 1 }, .epoch = 5, .stop = STOP_REQUEUE });
+    tell(&f, MSG_LAUNCH, &(struct launch){ .desired = { .run = { 8, 1 }, .epoch = 4 } });
+    tell(&f, MSG_DESIRED_STATE, &(struct desired_state){ .run = { 7, 1 }, .epoch = 4, .stop = STOP_CANCEL });
+    tell(&f, MSG_DESIRED_STATE, &(struct desired_state){ .run = { 7, 1 }, .epoch = 5, .stop = STOP_REQUEUE });
     assert_int_equal(run_count(&f), 0);
     assert_int_equal(f.exits.count, 1);
     assert_int_equal(f.exits.items[0]->stop, STOP_REQUEUE);

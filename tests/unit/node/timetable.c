@@ -12,7 +12,7 @@ enum {
 static struct timetable started(int64_t limit_ms)
 {
     struct timetable timetable = { .kill_wait_s = 30 };
-    timetable_wish(&timetable, &(struct run_wish){ .time_limit_ms = maybe_of(limit_ms) });
+    timetable_set_desired(&timetable, &(struct desired_state){ .time_limit_ms = maybe_of(limit_ms) });
     timetable_start(&timetable, START_MS);
     return timetable;
 }
@@ -60,10 +60,11 @@ TEST(grace_moves_the_end_but_not_the_warning)
 TEST(the_clock_stands_still_while_a_run_is_suspended)
 {
     struct timetable timetable = started(60000);
-    timetable_wish(&timetable, &(struct run_wish){ .suspended = true, .time_limit_ms = maybe_of(60000) });
+    timetable_set_desired(&timetable,
+                          &(struct desired_state){ .suspended = true, .time_limit_ms = maybe_of(60000) });
     assert_duty(&timetable, 10000, DUTY_FREEZE);
     assert_false(timetable_next_ms(&timetable).set);
-    timetable_wish(&timetable, &(struct run_wish){ .time_limit_ms = maybe_of(60000) });
+    timetable_set_desired(&timetable, &(struct desired_state){ .time_limit_ms = maybe_of(60000) });
     assert_duty(&timetable, 510000, DUTY_THAW);
     assert_next_duty(&timetable, 560000, DUTY_TERMINATE);
 }
@@ -73,9 +74,9 @@ TEST(a_warning_is_repeated_only_for_a_later_limit)
     struct timetable timetable = started(60000);
     timetable.warning = (struct limit_warning){ SIGUSR1, 20, true };
     assert_next_duty(&timetable, 40000, DUTY_WARN);
-    timetable_wish(&timetable, &(struct run_wish){ .time_limit_ms = maybe_of(55000) });
+    timetable_set_desired(&timetable, &(struct desired_state){ .time_limit_ms = maybe_of(55000) });
     assert_duty(&timetable, 41000, DUTY_NONE);
-    timetable_wish(&timetable, &(struct run_wish){ .time_limit_ms = maybe_of(120000) });
+    timetable_set_desired(&timetable, &(struct desired_state){ .time_limit_ms = maybe_of(120000) });
     assert_next_duty(&timetable, 100000, DUTY_WARN);
 }
 
@@ -89,10 +90,10 @@ TEST(a_warning_that_is_due_at_once_lets_the_script_set_its_trap)
 TEST(a_stop_is_given_once_and_keeps_its_first_cause)
 {
     struct timetable timetable = started(60000);
-    timetable_wish(&timetable, &(struct run_wish){ .stop = STOP_REQUEUE, .suspended = true });
-    timetable_wish(&timetable, &(struct run_wish){ 0 });
+    timetable_set_desired(&timetable, &(struct desired_state){ .stop = STOP_REQUEUE, .suspended = true });
+    timetable_set_desired(&timetable, &(struct desired_state){ 0 });
     assert_duty(&timetable, 5, DUTY_TERMINATE);
-    timetable_wish(&timetable, &(struct run_wish){ .stop = STOP_CANCEL });
+    timetable_set_desired(&timetable, &(struct desired_state){ .stop = STOP_CANCEL });
     assert_next_duty(&timetable, 30005, DUTY_KILL);
     assert_int_equal(timetable.stop, STOP_REQUEUE);
 }
@@ -118,7 +119,7 @@ TEST(a_run_that_is_stopped_without_a_lease_never_runs_again_even_if_one_follows)
     struct timetable timetable = started(60000);
     renew(&timetable, 0, 10000);
     assert_next_duty(&timetable, 10000, DUTY_FREEZE);
-    timetable_wish(&timetable, &(struct run_wish){ .stop = STOP_NODE_LOST });
+    timetable_set_desired(&timetable, &(struct desired_state){ .stop = STOP_NODE_LOST });
     renew(&timetable, 25000, 500000);
     assert_duty(&timetable, 25000, DUTY_KILL);
     assert_int_equal(timetable.stop, STOP_NODE_LOST);
@@ -158,10 +159,10 @@ TEST(only_time_frozen_for_want_of_a_lease_counts_as_cut_off)
     struct timetable timetable = started(600000);
     timetable_lease(&timetable, maybe_of(START_MS + 1000), START_MS);
     assert_next_duty(&timetable, 1000, DUTY_FREEZE);
-    timetable.wish.suspended = true;
+    timetable.desired.suspended = true;
     timetable_lease(&timetable, maybe_of(START_MS + 900000), START_MS + 8000);
     assert_duty(&timetable, 8000, DUTY_NONE);
-    timetable.wish.suspended = false;
+    timetable.desired.suspended = false;
     assert_duty(&timetable, 50000, DUTY_THAW);
     assert_int_equal(timetable.cut_off_ms, 7000);
 }

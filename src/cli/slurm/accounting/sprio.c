@@ -36,7 +36,7 @@ static const struct option_def options[] = {
 /* A fraction is taken of the largest among the jobs listed. */
 struct scaled_view {
     struct view view;
-    struct outlook most;
+    struct start_estimate most;
 };
 
 static struct value part(const struct row *row, uint32_t amount, uint32_t most)
@@ -44,13 +44,13 @@ static struct value part(const struct row *row, uint32_t amount, uint32_t most)
     return value_ranked(amount, value_printf(row, "%.7f", (double)amount / MAX(most, 1)));
 }
 
-#define OUTLOOK (row->job->outlook)
+#define ESTIMATE (row->job->estimate)
 #define PART(member) \
-    part(row, OUTLOOK->member, CONTAINER_OF(row->view, struct scaled_view, view)->most.member)
-static FACT(age, value_number(OUTLOOK->age));
-static FACT(fair_share, value_number(OUTLOOK->fair_share));
-static FACT(size, value_number(OUTLOOK->size));
-static FACT(qos, value_number(OUTLOOK->qos));
+    part(row, ESTIMATE->member, CONTAINER_OF(row->view, struct scaled_view, view)->most.member)
+static FACT(age, value_number(ESTIMATE->age));
+static FACT(fair_share, value_number(ESTIMATE->fair_share));
+static FACT(size, value_number(ESTIMATE->size));
+static FACT(qos, value_number(ESTIMATE->qos));
 static FACT(age_part, PART(age));
 static FACT(fair_share_part, PART(fair_share));
 static FACT(size_part, PART(size));
@@ -141,18 +141,18 @@ static bool list(const void *target, struct client *client, struct view *view, s
         !listing_check_cluster(&sprio->shared, view, err))
         return false;
     struct scaled_view scaled = { *view };
-    struct outlook *most = &scaled.most;
+    struct start_estimate *most = &scaled.most;
     row_vector rows = { 0 };
     vector_each (job, &jobs) {
-        const struct outlook *outlook = job->outlook;
-        if (!outlook || sprio->weights)
+        const struct start_estimate *estimate = job->estimate;
+        if (!estimate || sprio->weights)
             continue;
         arena_push(view->arena, &rows, (struct row){ &scaled.view, job });
-        *most = (struct outlook){ { 0 },
-                                  MAX(most->age, outlook->age),
-                                  MAX(most->fair_share, outlook->fair_share),
-                                  MAX(most->size, outlook->size),
-                                  MAX(most->qos, outlook->qos) };
+        *most = (struct start_estimate){ { 0 },
+                                         MAX(most->age, estimate->age),
+                                         MAX(most->fair_share, estimate->fair_share),
+                                         MAX(most->size, estimate->size),
+                                         MAX(most->qos, estimate->qos) };
     }
     if (!rows.count && !sprio->weights && (sprio->jobs.count || sprio->users))
         return puts("Unable to find jobs matching user/id(s) specified") != EOF;

@@ -53,7 +53,7 @@ static void add(struct report *report, struct sum *sum, const struct job *job, d
 {
     double amounts[] = { job_cpu_count(job), (double)job_memory_bytes(job) / MIB, job->node_count,
                          job_gpu_count(job) };
-    struct tenure held = job_tenure(job, job->end_ms.value);
+    struct resource_time held = job_resource_time(job, job->end_ms.value);
     if (job->end_ms.set && held.elapsed_ms && job->run->before_resize) {
         amounts[0] = (double)held.cpu_ms / (double)held.elapsed_ms;
         amounts[1] = (double)held.memory_mib_ms / (double)held.elapsed_ms;

@@ -125,7 +125,7 @@ struct value fact_start_time(const struct row *row)
         return value_time(job->run->start_ms);
     if (job->reason == REASON_BEGIN_TIME && !job->end_ms.set)
         return value_maybe_time(job->eligible_ms.set ? job->eligible_ms : job->spec->begin_ms);
-    return value_maybe_time(job->outlook && !job->end_ms.set ? job->outlook->start_ms : job->end_ms);
+    return value_maybe_time(job->estimate && !job->end_ms.set ? job->estimate->start_ms : job->end_ms);
 }
 
 struct value fact_end_time(const struct row *row)

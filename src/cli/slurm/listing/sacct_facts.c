@@ -63,9 +63,10 @@ FACT(account_end, value_maybe_time(row->job->end_ms));
 FACT(account_limit_minutes,
      row->job->time_limit_s < DURATION_UNLIMITED ? value_number(row->job->time_limit_s / 60) : NO_VALUE);
 FACT(account_elapsed_s, value_number(fact_elapsed(row).number));
-FACT(account_cpu_time_s, value_number(row->job->run && row->job->run->before_resize
-                                          ? (int64_t)job_tenure(row->job, row->view->now_ms).cpu_ms / 1000
-                                          : fact_elapsed(row).number * job_cpu_count(row->job)));
+FACT(account_cpu_time_s,
+     value_number(row->job->run && row->job->run->before_resize
+                      ? (int64_t)job_resource_time(row->job, row->view->now_ms).cpu_ms / 1000
+                      : fact_elapsed(row).number * job_cpu_count(row->job)));
 FACT(account_cpu_time, value_of(VALUE_DURATION, account_cpu_time_s(row).number));
 FACT(account_cpu_wait_s, value_number(account_wait(row).number *account_requested_cpus(row).number));
 FACT(account_cpu_wait, value_of(VALUE_DURATION, account_cpu_wait_s(row).number));

@@ -66,7 +66,7 @@ static void print_identity(const struct row *row)
 static void print_cpu_use(const struct usage_report *report)
 {
     int64_t elapsed_ms = job_elapsed_ms(&report->job, report->now_ms),
-            held_ms = (int64_t)job_tenure(&report->job, report->now_ms).cpu_ms;
+            held_ms = (int64_t)job_resource_time(&report->job, report->now_ms).cpu_ms;
     int64_t used_ms = (int64_t)(usage_cpu_us(&report->usage) / 1000);
     printf("CPU Utilized: %s\n", duration_padded_text(used_ms / 1000).text);
     printf("CPU Efficiency: %.2f%% of %s core-walltime\n", percent((double)used_ms, (double)held_ms),

@@ -1,4 +1,4 @@
-#include "model/amendment.h"
+#include "model/hook_edits.h"
 
 #include "base/duration.h"
 #include "base/size.h"
@@ -20,7 +20,7 @@ static const struct {
     { "Exclude", "ROTA_JOB_EXCLUDE", offsetof(struct job_spec, resources.exclude) },
 };
 
-void amendment_describe(const struct submission *submission, struct variables *variables)
+void hook_edits_describe(const struct submission *submission, struct variables *variables)
 {
     const struct job_spec *spec = &submission->spec;
     const struct resources *asked = &spec->resources;
@@ -87,7 +87,8 @@ static bool apply(struct arena *arena, const char *key, const char *value, struc
     return true;
 }
 
-bool amendment_apply(struct arena *arena, const char *lines, struct submission *submission, struct error *err)
+bool hook_edits_apply(struct arena *arena, const char *lines, struct submission *submission,
+                      struct error *err)
 {
     string_vector list = text_split(arena, lines, "\n");
     submission->spec.warnings.capacity = 0;
@@ -98,7 +99,7 @@ bool amendment_apply(struct arena *arena, const char *lines, struct submission *
             return error_wrap(err, "\"%.80s\"", *line);
         arena_push(
             arena, &submission->spec.warnings,
-            arena_printf(arena, AMENDMENT_NOTE "%s %s", message ? "says:" : "set", text_or(message, *line)));
+            arena_printf(arena, HOOK_EDITS_NOTE "%s %s", message ? "says:" : "set", text_or(message, *line)));
     }
     return true;
 }
