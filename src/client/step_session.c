@@ -83,7 +83,7 @@ static bool reach_first_node(struct step_session *session, const struct step_gra
     session->root.fd = address.is_here ? step_address_connect_here(&address, err) : -1;
     if (session->root.fd >= 0) {
         has_relay = needs_relay(session->ticket, launch->mpi);
-        message_encode(MSG_STEP_KNOCK, &(struct step_knock){ has_relay, *grant }, &session->root.output);
+        message_encode(MSG_STEP_HELLO, &(struct step_hello){ has_relay, *grant }, &session->root.output);
     } else if (!start_gateway(session, err)) {
         return false;
     }

@@ -158,9 +158,9 @@ static void connect_node(struct peer *peer, const struct agent_hello *hello)
         return;
     }
     /* In a user's own cluster every job is that user's anyway. */
-    bool is_guest = member && member->owner && geteuid() == 0;
+    bool is_user_node = member && member->owner && geteuid() == 0;
     core_node_set_owner(controller->core, peer->node,
-                        is_guest ? maybe_of(member->owner->uid) : (struct maybe){ 0 },
+                        is_user_node ? maybe_of(member->owner->uid) : (struct maybe){ 0 },
                         !member || member->trust == TRUST_ADMINS);
     if (hello->describes_runs && core_node_may_have_newer_jobs(controller->core, peer->node))
         adopt_jobs(peer, hello);

@@ -52,8 +52,8 @@ static void on_stop_signal(evutil_socket_t number, short what, void *context)
     ((struct controller *)context)->stopping = true;
 }
 
-static bool open_doors(struct controller *controller, struct standby_state *candidate, const char *advertise,
-                       struct error *err)
+static bool open_listeners(struct controller *controller, struct standby_state *candidate,
+                           const char *advertise, struct error *err)
 {
     const char *listen = candidate->settings.listen;
     if ((listen && !tls_listener_open(controller, listen, advertise, err)) ||
@@ -124,7 +124,7 @@ bool controller_take_over(struct controller *controller, struct standby_state *c
         return false;
     stats_reset(&controller->stats, controller->start_ms);
     maintenance_start(controller);
-    return open_doors(controller, candidate, advertise, err);
+    return open_listeners(controller, candidate, advertise, err);
 }
 
 static void set_alarm(struct controller *controller)

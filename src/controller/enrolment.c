@@ -170,10 +170,10 @@ static bool check_name_free(const struct controller *controller, const struct jo
     const struct member *earlier = members_find(controller, name);
     const struct node *node = core_node_record(controller->core, name);
     bool own = earlier && member->owner && is_owned_by(earlier->owner, member->owner->uid);
-    bool guest = join_token->owner && geteuid() == 0;
+    bool is_user_node = join_token->owner && geteuid() == 0;
     bool is_controllers_own = !earlier && node && node->machine && !node->removed;
     if (map_get_text(&controller->agents, name) || is_controllers_own ||
-        (guest && (earlier || node) && !own) || (node && member->role == ROLE_LOGIN))
+        (is_user_node && (earlier || node) && !own) || (node && member->role == ROLE_LOGIN))
         return error_set(
             err, ERR_BUSY,
             "the cluster has a node %s already; choose another name with --name, or `rota remove` that one",
@@ -182,7 +182,7 @@ static bool check_name_free(const struct controller *controller, const struct jo
         return error_set(
             err, ERR_BUSY,
             "jobs may still be running on the earlier node %s; try again when its lease has run out", name);
-    return !guest || own || count_nodes_of(controller, join_token->owner->uid) < MOST_NODES_PER_USER ||
+    return !is_user_node || own || count_nodes_of(controller, join_token->owner->uid) < MOST_NODES_PER_USER ||
            error_set(err, ERR_TOO_LARGE, "you have %d nodes already; `rota remove` some",
                      MOST_NODES_PER_USER);
 }

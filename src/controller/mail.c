@@ -23,7 +23,7 @@ enum {
     PROGRAM_PATIENCE_MS = 30 * 1000,
 };
 
-struct letter {
+struct pending_mail {
     struct work_item work;
     struct arena arena;
     struct mail_effect mail;
@@ -58,9 +58,9 @@ static const char *event_words(enum mail_event event)
     return "";
 }
 
-static const char *subject_of(struct letter *letter)
+static const char *subject_of(struct pending_mail *pending)
 {
-    const struct mail_effect *mail = &letter->mail;
+    const struct mail_effect *mail = &pending->mail;
     const struct job *job = mail->job;
     bool ending = mail->event == MAIL_END || mail->event == MAIL_FAIL;
     AUTO_BUFFER struct buffer subject = { 0 };
@@ -83,22 +83,22 @@ static const char *subject_of(struct letter *letter)
                       duration_padded_text((job->run->start_ms - job->submit_ms) / 1000).text);
     else if (mail->event != MAIL_INVALID_DEPEND && !mail->for_whole_array)
         buffer_printf(&subject, ", Run time %s",
-                      duration_padded_text(job_elapsed_ms(job, letter->now_ms) / 1000).text);
+                      duration_padded_text(job_elapsed_ms(job, pending->now_ms) / 1000).text);
     if (ending && !mail->for_whole_array)
         buffer_printf(&subject, ", %s, ExitCode %u", job_state_name(job->state),
                       job->run && job->run->outcome ? job->run->outcome->exit_code : 0);
-    return arena_strdup(&letter->arena, subject.data);
+    return arena_strdup(&pending->arena, subject.data);
 }
 
-static string_vector environment_of(struct letter *letter, const char *user)
+static string_vector environment_of(struct pending_mail *pending, const char *user)
 {
-    struct arena *arena = &letter->arena;
-    const struct job *job = letter->mail.job;
+    struct arena *arena = &pending->arena;
+    const struct job *job = pending->mail.job;
     AUTO_BUFFER struct buffer nodes = { 0 };
     job_format_nodes(job, &nodes);
     const char *const pairs[][2] = {
         { "PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin" },
-        { "SLURM_CLUSTER_NAME", letter->cluster_name },
+        { "SLURM_CLUSTER_NAME", pending->cluster_name },
         { "SLURM_JOB_ID", arena_printf(arena, "%" PRIu64, job->id) },
         { "SLURM_JOB_NAME", job->spec->name },
         { "SLURM_JOB_USER", user },
@@ -106,7 +106,7 @@ static string_vector environment_of(struct letter *letter, const char *user)
         { "SLURM_JOB_PARTITION", job_partition(job) },
         { "SLURM_JOB_NODELIST", buffer_text(&nodes) },
         { "SLURM_JOB_WORK_DIR", job->spec->work_dir },
-        { "SLURM_JOB_MAIL_TYPE", event_words(letter->mail.event) },
+        { "SLURM_JOB_MAIL_TYPE", event_words(pending->mail.event) },
     };
     string_vector variables = { 0 };
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
@@ -130,40 +130,40 @@ static bool ends_well_in_time(pid_t pid, int output)
 
 static void post(struct work_item *work)
 {
-    struct letter *letter = CONTAINER_OF(work, struct letter, work);
-    const struct job *job = letter->mail.job;
-    const char *user = user_name(&letter->arena, job->spec->uid),
+    struct pending_mail *pending = CONTAINER_OF(work, struct pending_mail, work);
+    const struct job *job = pending->mail.job;
+    const char *user = user_name(&pending->arena, job->spec->uid),
                *address = text_or(job->spec->mail_user, user);
-    if (letter->domain && !strchr(address, '@'))
-        address = arena_printf(&letter->arena, "%s@%s", address, letter->domain);
-    const char *words[] = { letter->program, "-s", subject_of(letter), address, NULL };
+    if (pending->domain && !strchr(address, '@'))
+        address = arena_printf(&pending->arena, "%s@%s", address, pending->domain);
+    const char *words[] = { pending->program, "-s", subject_of(pending), address, NULL };
     pid_t pid;
     /* What it prints goes by way of the log's functions, so that it is folded. */
     AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC), output = captured_open();
     if (nothing < 0 || output < 0 ||
-        !captured_spawn(words, environment_of(letter, user).items, (const int[]){ nothing, output, output },
+        !captured_spawn(words, environment_of(pending, user).items, (const int[]){ nothing, output, output },
                         &pid)) {
         log_warning("no mail for job %" PRIu64 ": cannot run %s: %s; install it, or set MailProg", job->id,
-                    letter->program, strerror(errno));
+                    pending->program, strerror(errno));
         return;
     }
     bool sent = ends_well_in_time(pid, output);
-    const char *said = captured_read(&letter->arena, output, MAX_LOGGED_BYTES);
+    const char *said = captured_read(&pending->arena, output, MAX_LOGGED_BYTES);
     if (!sent)
-        log_warning("%s failed or hung on the mail for job %" PRIu64 "%s%s", letter->program, job->id,
+        log_warning("%s failed or hung on the mail for job %" PRIu64 "%s%s", pending->program, job->id,
                     *said ? ": " : "", said);
     else if (*said)
-        log_info("%s says of the mail for job %" PRIu64 ": %s", letter->program, job->id, said);
+        log_info("%s says of the mail for job %" PRIu64 ": %s", pending->program, job->id, said);
 }
 
 static void discard(struct work_item *work)
 {
-    struct letter *letter = CONTAINER_OF(work, struct letter, work);
-    arena_free(&letter->arena);
-    free(letter);
+    struct pending_mail *pending = CONTAINER_OF(work, struct pending_mail, work);
+    arena_free(&pending->arena);
+    free(pending);
 }
 
-/* A letter may wait long, so it keeps none of the job's large parts. */
+/* A mail may wait long, so it keeps none of the job's large parts. */
 static const struct job *copy_for_mail(const struct job *whole, struct arena *arena)
 {
     const struct job_spec *spec = whole->spec;
@@ -187,13 +187,13 @@ void mail_send(struct controller *controller, const struct mail_effect *mail)
         return;
     }
     const struct config *config = core_config(controller->core);
-    struct letter *letter = xmalloc(sizeof *letter);
-    *letter = (struct letter){ .work = { .run = post, .finish = discard, .uid = uid },
-                               .mail = *mail,
-                               .now_ms = clock_wall_ms() };
-    letter->mail.job = copy_for_mail(mail->job, &letter->arena);
-    letter->program = arena_strdup(&letter->arena, config->mail_program);
-    letter->domain = arena_strdup(&letter->arena, config->mail_domain);
-    letter->cluster_name = arena_strdup(&letter->arena, config->cluster_name);
-    worker_submit(controller->mail_worker, &letter->work);
+    struct pending_mail *pending = xmalloc(sizeof *pending);
+    *pending = (struct pending_mail){ .work = { .run = post, .finish = discard, .uid = uid },
+                                      .mail = *mail,
+                                      .now_ms = clock_wall_ms() };
+    pending->mail.job = copy_for_mail(mail->job, &pending->arena);
+    pending->program = arena_strdup(&pending->arena, config->mail_program);
+    pending->domain = arena_strdup(&pending->arena, config->mail_domain);
+    pending->cluster_name = arena_strdup(&pending->arena, config->cluster_name);
+    worker_submit(controller->mail_worker, &pending->work);
 }

@@ -21,7 +21,7 @@ struct bytes step_key_of_ticket(struct arena *arena, struct bytes run_key, struc
 struct bytes step_key_for(struct arena *arena, struct bytes ticket_key, enum step_key_use use)
 {
     static const char *const labels[] = {
-        [STEP_KEY_KNOCK] = "knock", [STEP_KEY_TLS] = "tls", [STEP_KEY_NONCE] = "nonce"
+        [STEP_KEY_HELLO] = "knock", [STEP_KEY_TLS] = "tls", [STEP_KEY_NONCE] = "nonce"
     };
     return derive(arena, ticket_key, (struct bytes){ labels[use], strlen(labels[use]) });
 }

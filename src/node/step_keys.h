@@ -9,7 +9,7 @@
 #include "base/buffer.h"
 
 enum step_key_use {
-    STEP_KEY_KNOCK, /* Shown in the clear to an agent. It earns only a relay that waits for TLS. */
+    STEP_KEY_HELLO, /* Shown in the clear to an agent. It earns only a relay that waits for TLS. */
     STEP_KEY_TLS,
     STEP_KEY_NONCE, /* For names that other users must not guess. */
 };

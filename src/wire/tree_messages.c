@@ -1,7 +1,7 @@
 #include "wire/tree_messages.h"
 
-RECORD_TYPE(step_knock, FIELD(step_knock, wants_relay), FIELD_IN_PLACE(step_knock, grant, step_grant),
-            FIELD_IN_PLACE(step_knock, run, run_id), FIELD(step_knock, digest), FIELD(step_knock, proof));
+RECORD_TYPE(step_hello, FIELD(step_hello, wants_relay), FIELD_IN_PLACE(step_hello, grant, step_grant),
+            FIELD_IN_PLACE(step_hello, run, run_id), FIELD(step_hello, digest), FIELD(step_hello, proof));
 
 RECORD_TYPE(relay_setup, FIELD(relay_setup, node), FIELD(relay_setup, uid), FIELD(relay_setup, gid),
             FIELD(relay_setup, tls_key));
@@ -29,4 +29,4 @@ RECORD_TYPE(step_fault, FIELD(step_fault, text), FIELD(step_fault, exit_code), F
 
 RECORD_TYPE(fence_piece, FIELD(fence_piece, data), FIELD(fence_piece, is_last));
 
-RECORD_TYPE(pmi_letter, FIELD(pmi_letter, node), FIELD(pmi_letter, blob));
+RECORD_TYPE(pmi_routed, FIELD(pmi_routed, node), FIELD(pmi_routed, blob));

@@ -19,7 +19,7 @@ enum {
 };
 
 /* The first message to an agent's step port, which is answered only by a refusal. */
-struct step_knock {
+struct step_hello {
     bool wants_relay; /* Otherwise the step's shepherd. */
     /* On a Unix socket: */
     struct step_grant grant;
@@ -92,11 +92,11 @@ struct fence_piece {
     bool is_last;
 };
 
-struct pmi_letter {
+struct pmi_routed {
     uint32_t node; /* To which. */
     struct bytes blob;
 };
 
-extern const struct record_type step_knock_type, relay_setup_type, task_provision_type, step_input_type,
+extern const struct record_type step_hello_type, relay_setup_type, task_provision_type, step_input_type,
     input_taken_type, step_signal_type, step_stop_type, task_output_type, task_exit_type, step_stopping_type,
-    step_fault_type, fence_piece_type, pmi_letter_type;
+    step_fault_type, fence_piece_type, pmi_routed_type;

@@ -1,22 +1,22 @@
 /* Parts of an agent that play no part here: cores, cgroups and steps. */
 #include "node/agent/step_port.h"
-#include "node/confine/steward.h"
+#include "node/confine/allocator.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
 /* clang-format off */
-struct steward *steward_open(struct event_base *base, const struct spool *spool, steward_sender *send,
+struct allocator *allocator_open(struct event_base *base, const struct spool *spool, allocator_sender *send,
                              void *context) { return NULL; }
-void steward_recall(struct steward *steward, struct run_id run) {}
-void steward_configure(struct steward *steward, const struct hardware *declared) {}
-void steward_plan(struct steward *steward, const struct launch *launch, struct buffer *frames) {}
-void steward_set_desired(struct steward *steward, const struct desired_state *desired) {}
-void steward_release(struct steward *steward, struct run_id run) {}
-void steward_report_to(struct steward *steward, steward_reporter *report, void *context) {}
-void steward_set_tenancy(struct steward *steward, enum tenancy tenancy) {}
-void steward_note_memory(struct steward *steward, const struct memory_use *use) {}
-struct memory_report steward_list_memory(const struct steward *steward, struct arena *arena) { return (struct memory_report){ 0 }; }
-void steward_close(struct steward *steward) {}
+void allocator_recall(struct allocator *allocator, struct run_id run) {}
+void allocator_configure(struct allocator *allocator, const struct hardware *declared) {}
+void allocator_plan(struct allocator *allocator, const struct launch *launch, struct buffer *frames) {}
+void allocator_set_desired(struct allocator *allocator, const struct desired_state *desired) {}
+void allocator_release(struct allocator *allocator, struct run_id run) {}
+void allocator_report_to(struct allocator *allocator, allocator_reporter *report, void *context) {}
+void allocator_set_tenancy(struct allocator *allocator, enum tenancy tenancy) {}
+void allocator_note_memory(struct allocator *allocator, const struct memory_use *use) {}
+struct memory_report allocator_list_memory(const struct allocator *allocator, struct arena *arena) { return (struct memory_report){ 0 }; }
+void allocator_close(struct allocator *allocator) {}
 
 struct step_port *step_port_new(struct event_base *base, const struct spool *spool,
                                 const struct step_port_handlers *handlers, void *context) { return NULL; }

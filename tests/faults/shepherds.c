@@ -1,4 +1,5 @@
-/* Shepherds, whose processes are only an amount of work. The real timetable says when they may do it. */
+/* Shepherds, whose processes are only an amount of work. The real set of deadlines says when they may do it.
+ */
 #include "world.h"
 
 #include "os/clock.h"
@@ -11,8 +12,8 @@ uint32_t exit_code_of(uint64_t job)
 static void end(struct shepherd *shepherd)
 {
     struct run_exit exit = { shepherd->assignment->run, shepherd->assignment->epoch,
-                             shepherd->timetable.stop };
-    exit.stop = shepherd->started ? exit.stop : shepherd->timetable.desired.stop;
+                             shepherd->deadlines.stop };
+    exit.stop = shepherd->started ? exit.stop : shepherd->deadlines.desired.stop;
     exit.outcome.exit_code = exit_code_of(exit.run.job);
     shepherd->end = record_copy(&world.arena, &run_progress_type,
                                 &(struct run_progress){ .exit = &exit, .ended_ms = clock_wall_ms() });
@@ -23,32 +24,32 @@ static void end(struct shepherd *shepherd)
 
 static void start_if_free(struct shepherd *shepherd)
 {
-    if (shepherd->timetable.desired.stop) {
+    if (shepherd->deadlines.desired.stop) {
         end(shepherd);
-    } else if (!timetable_holds_back(&shepherd->timetable, world.now_ms)) {
+    } else if (!deadlines_holds_back(&shepherd->deadlines, world.now_ms)) {
         shepherd->started = shepherd->active = true;
-        timetable_start(&shepherd->timetable, world.now_ms);
+        deadlines_start(&shepherd->deadlines, world.now_ms);
         rules_check_start(shepherd);
     }
 }
 
 static void advance(struct shepherd *shepherd)
 {
-    struct timetable *timetable = &shepherd->timetable;
+    struct deadlines *deadlines = &shepherd->deadlines;
     shepherd->work_left_ms -= shepherd->active ? world.now_ms - shepherd->checked_ms : 0;
     shepherd->checked_ms = world.now_ms;
     if (!shepherd->launch || shepherd->end)
         return;
-    timetable_lease(timetable, (struct maybe){ shepherd->launch->job.requeueable, shepherd->lease_until_ms },
+    deadlines_lease(deadlines, (struct maybe){ shepherd->launch->job.requeueable, shepherd->lease_until_ms },
                     world.now_ms);
     if (!shepherd->started)
         start_if_free(shepherd);
     else if (shepherd->work_left_ms <= 0 && !shepherd->launch->alloc)
         end(shepherd);
-    for (enum duty duty;
-         shepherd->started && !shepherd->end && (duty = timetable_take_duty(timetable, world.now_ms));) {
-        shepherd->active = duty != DUTY_FREEZE;
-        if (duty == DUTY_KILL || (duty == DUTY_TERMINATE && !shepherd->stubborn))
+    for (enum due_action action;
+         shepherd->started && !shepherd->end && (action = deadlines_take_action(deadlines, world.now_ms));) {
+        shepherd->active = action != DUE_FREEZE;
+        if (action == DUE_KILL || (action == DUE_TERMINATE && !shepherd->stubborn))
             end(shepherd);
     }
 }
@@ -112,7 +113,7 @@ struct shepherd *shepherds_assign(struct shepherds *shepherds, const struct run_
                                                        (struct bytes){ launch.data + FRAME_HEADER_BYTES,
                                                                        launch.size - FRAME_HEADER_BYTES },
                                                        &world.arena, NULL),
-                           .timetable.kill_wait_s = node->welcome->kill_wait_s,
+                           .deadlines.kill_wait_s = node->welcome->kill_wait_s,
                            .lease_until_ms = node->lease_until_ms,
                            .work_left_ms = draw(3) ? draw(3000) : draw(40000),
                            .stubborn = !draw(3) };
@@ -138,7 +139,7 @@ void shepherds_send(struct shepherd *shepherd, struct bytes frames)
         if (header.kind == MSG_DESIRED_STATE)
             shepherd->given_up |= ((const struct desired_state *)body)->stop == STOP_NODE_LOST;
         if (header.kind == MSG_LAUNCH || header.kind == MSG_DESIRED_STATE)
-            timetable_set_desired(&shepherd->timetable,
+            deadlines_set_desired(&shepherd->deadlines,
                                   header.kind == MSG_LAUNCH ? &shepherd->launch->desired : body);
     }
 }

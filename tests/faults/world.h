@@ -1,8 +1,8 @@
 /* world.h: a small cluster in one thread, on simulated time, with every choice drawn from one seed.
  *
  * Real: the core, the leases, claims to a node's name, restores, the store (in memory), the codecs, the
- * agent's runs and uplink, and the shepherd's timetable. Simulated: clocks, the network, processes, and the
- * glue of the controller's and agent's loops. */
+ * agent's runs and uplink, and the shepherd's set of deadlines. Simulated: clocks, the network, processes,
+ * and the glue of the controller's and agent's loops. */
 #pragma once
 
 #include "base/heap.h"
@@ -10,7 +10,7 @@
 #include "controller/persistence.h"
 #include "core/leases.h"
 #include "node/agent/shepherds.h"
-#include "node/shepherd/timetable.h"
+#include "node/shepherd/deadlines.h"
 #include "tls/uplink.h"
 
 enum {
@@ -82,7 +82,7 @@ struct shepherd {
     struct sim_node *node;
     const struct run_assignment *assignment;
     const struct launch *launch, *kept_launch;
-    struct timetable timetable;
+    struct deadlines deadlines;
     int64_t lease_until_ms, work_left_ms, checked_ms;
     bool started, active, stubborn, reported, given_up;
     struct run_progress *end;

@@ -2,14 +2,14 @@
 
 #include "base/size.h"
 #include "base/text.h"
-#include "node/confine/checkup.h"
+#include "node/confine/doctor_checks.h"
 #include "node/hardware.h"
 #include "node/inquiry/inquiries.h"
-#include "node/liaison/departure.h"
 #include "node/liaison/health.h"
 #include "node/liaison/lease_file.h"
+#include "node/liaison/leave.h"
 #include "node/liaison/local_messages.h"
-#include "node/liaison/lookout.h"
+#include "node/liaison/spot_notice.h"
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/files.h"
@@ -52,8 +52,8 @@ struct agent {
 
     /* Only for a node that has joined. */
     bool joined;
-    struct lookout *lookout;
-    struct departure_plan departure;
+    struct spot_notice *spot_notice;
+    struct leave_plan leave;
 };
 
 static bool runs_jobs(const struct agent *agent)
@@ -87,7 +87,7 @@ static bool check_folder(struct agent *agent)
     agent->folder_is_gone = true;
     error_fill(agent->failure, ERR_NO_CLUSTER, "%s was removed or replaced", agent->spool.path);
     if (agent->membership.tls) {
-        departure_begin(&agent->departure, agent->departure.is_transient);
+        leave_begin(&agent->leave, agent->leave.is_transient);
     } else {
         local_message_send(agent->runs, MSG_LEASE, &(struct lease){ INT64_MAX / 2 });
         event_base_loopexit(agent->base, NULL);
@@ -169,7 +169,7 @@ static void take_refusal(struct agent *agent, const struct message *message)
     *agent->failure = agent->trouble = why;
     agent->settled = false;
     if (agent->joined && why.code == ERR_NO_NODE)
-        departure_begin_alone(&agent->departure);
+        leave_begin_alone(&agent->leave);
     else
         event_base_loopbreak(agent->base);
 }
@@ -183,11 +183,11 @@ static void describe_runs_next(struct agent *agent)
 static void on_message(void *context, const struct message *message)
 {
     struct agent *agent = context;
-    if (agent->departure.alone)
+    if (agent->leave.alone)
         return;
     if (agent->joined)
         membership_handle(&agent->membership, agent->uplink, message);
-    if (message->kind == MSG_QUIT || (message->kind == MSG_DONE && agent->departure.ticker))
+    if (message->kind == MSG_QUIT || (message->kind == MSG_DONE && agent->leave.ticker))
         event_base_loopbreak(agent->base);
     else if (message->kind == MSG_CLUSTER_DOWN)
         desk_note_cluster_down(agent->desk);
@@ -222,7 +222,7 @@ static void choose_local_way(struct agent *agent)
 static void on_failure(void *context, const struct error *why)
 {
     struct agent *agent = context;
-    if (agent->departure.alone || !check_folder(agent))
+    if (agent->leave.alone || !check_folder(agent))
         return;
     /* A restored controller does not take the certificate, and a token is as good as a confirmation. */
     if (agent->settings->has_token && !agent->was_admitted && why->code == ERR_NO_CLUSTER) {
@@ -257,7 +257,7 @@ static void on_run_exit(void *context, const struct run_exit *exit)
 {
     struct agent *agent = context;
     struct run_exit report = *exit;
-    if (departure_vet_exit(&agent->departure, &report) && agent->settled && !agent->departure.alone)
+    if (leave_vet_exit(&agent->leave, &report) && agent->settled && !agent->leave.alone)
         uplink_send(agent->uplink, MSG_RUN_EXIT, &report);
 }
 
@@ -331,7 +331,7 @@ static bool on_request(void *context, struct link *command, uint32_t uid, const 
     } else if (request->kind != MSG_STOP_AGENT) {
         return false;
     } else if (check_stop(agent, uid, stop, &err)) {
-        departure_begin(&agent->departure, stop->for_good);
+        leave_begin(&agent->leave, stop->for_good);
         link_send(command, MSG_DONE, NULL);
     } else {
         link_send(command, MSG_REFUSAL, &(struct refusal){ err.code, err.text });
@@ -349,9 +349,9 @@ static void excuse(void *context, struct error *why)
 static void on_notice(void *context, const char *why)
 {
     struct agent *agent = context;
-    if (!agent->departure.ticker)
+    if (!agent->leave.ticker)
         log_info("this node is leaving: %s", why);
-    departure_begin_on_notice(&agent->departure, agent->settings->grace_s);
+    leave_begin_on_notice(&agent->leave, agent->settings->grace_s);
 }
 
 /* Notice may come by several ways at once, so only SIGINT cuts a departure short. */
@@ -359,7 +359,7 @@ static void on_terminate(evutil_socket_t signal, short what, void *context)
 {
     (void)what;
     struct agent *agent = context;
-    if (agent->departure.is_transient && (signal == SIGTERM || !agent->departure.ticker))
+    if (agent->leave.is_transient && (signal == SIGTERM || !agent->leave.ticker))
         on_notice(agent, "its agent was told to stop");
     else
         agent->was_interrupted = event_base_loopbreak(agent->base) == 0;
@@ -397,9 +397,9 @@ static bool describe_machine(struct agent *agent, struct error *err)
         .folder_id = agent->spool.id,
         .boot_ms = clock_wall_ms() - clock_steady_ms(),
         .agent_start_ms = clock_wall_ms(),
-        .checks = checkup_machine(arena),
+        .checks = doctor_checks_run(arena),
         .features = agent->settings->features,
-        .end_ms = lookout_due_ms(agent->settings->end_ms, agent->settings->grace_s),
+        .end_ms = spot_notice_due_ms(agent->settings->end_ms, agent->settings->grace_s),
     };
     if (!hardware_discover(&agent->machine.hardware, err))
         return false;
@@ -421,8 +421,8 @@ static bool open_parts(struct agent *agent, struct error *err)
     agent->inquiries = inquiries_open(agent->base, &agent->spool, on_answer, agent);
     agent->health = health_open(agent->base, &agent->spool, on_health, agent);
     agent->uplink = uplink_new(agent->base, &uplink_handlers, agent);
-    agent->departure = (struct departure_plan){ agent->base, agent->uplink, agent->runs,
-                                                agent->joined && agent->settings->transient };
+    agent->leave = (struct leave_plan){ agent->base, agent->uplink, agent->runs,
+                                        agent->joined && agent->settings->transient };
     /* With no jobs to hold it, an earlier lease is best forgotten: it may be another cluster's. */
     if (count_jobs(agent)) {
         lease_file_load(agent->lease_path, agent->boot_id, uplink_lease(agent->uplink));
@@ -435,8 +435,8 @@ static bool open_parts(struct agent *agent, struct error *err)
     if (!membership_open(&agent->membership, dir, err))
         return false;
     uplink_use_network(agent->uplink, agent->membership.tls, &agent->membership.controllers);
-    agent->lookout =
-        lookout_new(agent->base, agent->settings->notice_command, agent->machine.end_ms, on_notice, agent);
+    agent->spot_notice = spot_notice_new(agent->base, agent->settings->notice_command, agent->machine.end_ms,
+                                         on_notice, agent);
     int fd = unix_socket_listen(cluster_socket_path(&agent->arena, dir), 0666, err);
     if (fd >= 0)
         agent->desk = desk_open(agent->base, fd, agent->uplink, DESK_TIMEOUT_S, &desk_handlers, agent);
@@ -445,15 +445,15 @@ static bool open_parts(struct agent *agent, struct error *err)
 
 static void close_parts(struct agent *agent)
 {
-    lookout_free(agent->lookout);
-    departure_close(&agent->departure);
+    spot_notice_free(agent->spot_notice);
+    leave_close(&agent->leave);
     desk_close(agent->desk);
     uplink_free(agent->uplink);
     health_free(agent->health);
     inquiries_close(agent->inquiries);
     runs_close(agent->runs);
     membership_close(&agent->membership);
-    if (agent->departure.for_good && !agent->folder_is_gone)
+    if (agent->leave.for_good && !agent->folder_is_gone)
         membership_forget(agent->settings->dir);
 }
 
@@ -486,8 +486,8 @@ enum agent_ending agent_serve(const struct agent_settings *settings, int *ready_
                            .failure = err,
                            .joined = cluster_dir_is_joined(settings->dir) };
     agent.ready_fd = ready_fd;
-    signal(SIGCHLD,
-           SIG_DFL); /* The checkup waits for children, which an earlier set of shepherds had ruled out. */
+    signal(SIGCHLD, SIG_DFL); /* The doctor's check waits for children, which an earlier set of shepherds had
+                                 ruled out. */
     agent.spool = spool_locate(&agent.arena, settings->dir, settings->node);
     agent.lease_path = arena_printf(&agent.arena, "%s/lease-%s",
                                     cluster_local_dir(&agent.arena, settings->dir), settings->node);

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "node/agent/shepherds.h"
 #include "node/agent/step_port.h"
-#include "node/confine/steward.h"
+#include "node/confine/allocator.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
@@ -30,7 +30,7 @@ struct runs {
     void *context;
     struct shepherds *shepherds;
     struct step_port *port;
-    struct steward *steward;
+    struct allocator *allocator;
     uint64_t epoch;
     char *cluster_id;
     struct map by_id;
@@ -71,7 +71,7 @@ static void forget_run(struct runs *runs, struct run *run)
     if (!run->shepherd)
         list_remove(&runs->waiting, &run->waiting);
     if (!run->end)
-        steward_release(runs->steward, run->assignment->run);
+        allocator_release(runs->allocator, run->assignment->run);
     map_put(&runs->by_id, KEY(run->assignment->run), NULL);
     free_run(run);
 }
@@ -90,7 +90,7 @@ static void on_found(void *context, const struct run_assignment *assignment, str
     if (find_run(runs, assignment->run))
         return;
     add_run(runs, assignment)->shepherd = shepherd;
-    steward_recall(runs->steward, assignment->run);
+    allocator_recall(runs->allocator, assignment->run);
 }
 
 static void on_end(void *context, const struct run_progress *end)
@@ -106,7 +106,7 @@ static void on_end(void *context, const struct run_progress *end)
     } else {
         run->end = kept;
         run->assignment->key = (struct bytes){ 0 };
-        steward_release(runs->steward, run->assignment->run);
+        allocator_release(runs->allocator, run->assignment->run);
     }
     report_exit(context, end);
 }
@@ -123,7 +123,7 @@ static void on_unstarted(void *context, struct run_id id)
 
 static void on_memory_use(void *context, const struct memory_use *use)
 {
-    steward_note_memory(((struct runs *)context)->steward, use);
+    allocator_note_memory(((struct runs *)context)->allocator, use);
 }
 
 static void start_waiting(struct runs *runs)
@@ -169,7 +169,7 @@ static void pass_on(struct run *run, const struct message *message)
     deliver(run);
 }
 
-static void on_steward_news(void *context, struct run_id id, struct bytes frames)
+static void on_allocator_news(void *context, struct run_id id, struct bytes frames)
 {
     struct run *run = find_run(context, id);
     if (!run)
@@ -192,7 +192,7 @@ static void handle_launch(struct runs *runs, const struct message *message)
     struct run *run = add_run(runs, &assignment);
     message_encode(MSG_LAUNCH, &(struct launch){ launch->desired, launch->job, launch->alloc },
                    &run->bare_launch);
-    steward_plan(runs->steward, launch, &run->frames);
+    allocator_plan(runs->allocator, launch, &run->frames);
     pass_on(run, message);
     list_append(&runs->waiting, &run->waiting);
     start_waiting(runs);
@@ -212,7 +212,7 @@ static void handle_desired_state(struct runs *runs, const struct message *messag
             runs->context,
             &(struct run_exit){ .run = desired->run, .epoch = desired->epoch, .stop = desired->stop });
     } else if (run) {
-        steward_set_desired(runs->steward, desired);
+        allocator_set_desired(runs->allocator, desired);
         pass_on(run, message);
     }
 }
@@ -247,8 +247,8 @@ void runs_handle(struct runs *runs, const struct message *message)
         runs->epoch = welcome->epoch;
         free(runs->cluster_id);
         runs->cluster_id = xstrdup(welcome->cluster_id);
-        steward_set_tenancy(runs->steward, welcome->tenancy);
-        steward_configure(runs->steward, &welcome->hardware);
+        allocator_set_tenancy(runs->allocator, welcome->tenancy);
+        allocator_configure(runs->allocator, &welcome->hardware);
         shepherds_configure(runs->shepherds, message->encoded);
     } else if (message->kind == MSG_LAUNCH) {
         handle_launch(runs, message);
@@ -284,8 +284,8 @@ struct runs *runs_open(struct event_base *base, const struct spool *spool, const
     struct runs *runs = xmalloc(sizeof *runs);
     *runs = (struct runs){ .handlers = handlers, .context = context };
     runs->retry = evtimer_new(base, on_retry, runs);
-    runs->steward = steward_open(base, spool, on_steward_news, runs);
-    steward_report_to(runs->steward, handlers->on_memory_report, context);
+    runs->allocator = allocator_open(base, spool, on_allocator_news, runs);
+    allocator_report_to(runs->allocator, handlers->on_memory_report, context);
     runs->port = step_port_new(base, spool, &port_handlers, runs);
     runs->shepherds = shepherds_open(base, spool, boot_id, &shepherds_handlers, runs, err);
     if (runs->shepherds)
@@ -320,7 +320,7 @@ static const struct launch *launch_of(const struct run *run, struct arena *arena
 void runs_describe(const struct runs *runs, struct agent_hello *hello, struct arena *arena)
 {
     hello->runs = runs_list(runs, arena);
-    hello->memory_use = steward_list_memory(runs->steward, arena);
+    hello->memory_use = allocator_list_memory(runs->allocator, arena);
     map_each (entry, &runs->by_id) {
         const struct run *run = entry->value;
         hello->cluster_id = text_or(run->assignment->cluster_id, hello->cluster_id);
@@ -347,7 +347,7 @@ void runs_close(struct runs *runs)
         return;
     step_port_free(runs->port);
     shepherds_close(runs->shepherds);
-    steward_close(runs->steward);
+    allocator_close(runs->allocator);
     event_free(runs->retry);
     map_free(&runs->by_id, free_run);
     free(runs->cluster_id);

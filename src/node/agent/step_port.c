@@ -25,7 +25,7 @@ enum {
     RETRY_MS = 10,
     MOST_CALLERS = 1024,        /* Of each kind, so that a flood from a network leaves local users alone. */
     DESCRIPTORS_PER_CALLER = 8, /* Jobs need most of a small limit for themselves. */
-    MOST_NETWORK_KNOCK_BYTES = 1024,
+    MOST_NETWORK_HELLO_BYTES = 1024,
     MOST_HELD_BYTES = 4 * LIMIT_MESSAGE_BYTES,
     READ_BYTES = 64 * 1024,
 };
@@ -58,7 +58,7 @@ struct caller {
     int64_t deadline_ms;
     struct buffer frame;
     struct arena arena;
-    struct step_knock *knock; /* Once it is whole. Then `run` and `digest` are filled in for either kind. */
+    struct step_hello *hello; /* Once it is whole. Then `run` and `digest` are filled in for either kind. */
 };
 
 struct step_port {
@@ -143,39 +143,39 @@ static void make_room(const struct step_port *port, struct queue *queue)
                   &(struct error){ ERR_BUSY, "too many of your connections wait there; try again" });
 }
 
-static enum progress open_knock(struct caller *caller, struct error *err)
+static enum progress open_hello(struct caller *caller, struct error *err)
 {
     struct bytes body = { caller->frame.data + FRAME_HEADER_BYTES, caller->frame.size - FRAME_HEADER_BYTES };
     struct message message;
-    if (!message_decode(MSG_STEP_KNOCK, body, &caller->arena, &message, err))
+    if (!message_decode(MSG_STEP_HELLO, body, &caller->arena, &message, err))
         return PROGRESS_REFUSED;
-    struct step_knock *knock = caller->knock = message.body;
+    struct step_hello *hello = caller->hello = message.body;
     if (!is_local(caller))
         return PROGRESS_DONE;
     AUTO_ARENA struct arena scratch = { 0 }; /* A ticket can decode to many times its size. */
-    const struct step_ticket *ticket = codec_decode(&step_ticket_codec, knock->grant.ticket, &scratch, NULL);
+    const struct step_ticket *ticket = codec_decode(&step_ticket_codec, hello->grant.ticket, &scratch, NULL);
     if (!ticket)
         return refuse(err, ERR_PROTOCOL, "its ticket is malformed");
-    knock->run = (struct run_id){ ticket->step.job, ticket->step.attempt };
-    knock->digest = tls_digest(&caller->arena, knock->grant.ticket);
+    hello->run = (struct run_id){ ticket->step.job, ticket->step.attempt };
+    hello->digest = tls_digest(&caller->arena, hello->grant.ticket);
     return PROGRESS_DONE;
 }
 
 /* Not a byte too many, since what follows is for whoever gets the connection. */
-static enum progress read_knock(struct caller *caller, struct error *err)
+static enum progress read_hello(struct caller *caller, struct error *err)
 {
     for (struct buffer *frame = &caller->frame;;) {
-        struct frame_header header = { 0, MSG_STEP_KNOCK };
+        struct frame_header header = { 0, MSG_STEP_HELLO };
         if (frame->size >= FRAME_HEADER_BYTES && !message_read_header(frame->data, &header, err))
             return PROGRESS_REFUSED;
-        if (header.kind != MSG_STEP_KNOCK)
+        if (header.kind != MSG_STEP_HELLO)
             return refuse(err, ERR_PROTOCOL, "it does not speak rota's protocol for steps");
-        if (!is_local(caller) && header.body_size > MOST_NETWORK_KNOCK_BYTES)
+        if (!is_local(caller) && header.body_size > MOST_NETWORK_HELLO_BYTES)
             return refuse(err, ERR_TOO_LARGE, "its first message, of %u bytes, is too large",
                           header.body_size);
         size_t wanted = MIN(FRAME_HEADER_BYTES + header.body_size - frame->size, READ_BYTES);
         if (!wanted)
-            return open_knock(caller, err);
+            return open_hello(caller, err);
         if (caller->queue->load.held_bytes > MOST_HELD_BYTES)
             return PROGRESS_LATER; /* Once room has been made. */
         ssize_t got = recv(caller->fd, buffer_reserve(frame, wanted), wanted, MSG_DONTWAIT);
@@ -189,27 +189,27 @@ static enum progress read_knock(struct caller *caller, struct error *err)
     }
 }
 
-static enum progress answer_knock(struct caller *caller, struct error *err)
+static enum progress answer_hello(struct caller *caller, struct error *err)
 {
     const struct step_port *port = caller->port;
-    const struct step_knock *knock = caller->knock;
-    const struct run_assignment *job = port->handlers->find(port->context, knock->run);
+    const struct step_hello *hello = caller->hello;
+    const struct run_assignment *job = port->handlers->find(port->context, hello->run);
     if (!job)
         return PROGRESS_LATER;
     if (!job->key.size)
-        return refuse(err, ERR_JOB_ENDED, "job %" PRIu64 " has ended there", knock->run.job);
+        return refuse(err, ERR_JOB_ENDED, "job %" PRIu64 " has ended there", hello->run.job);
     AUTO_ARENA struct arena arena = { 0 };
-    struct bytes key = step_key_of_ticket(&arena, job->key, knock->digest);
+    struct bytes key = step_key_of_ticket(&arena, job->key, hello->digest);
     bool has_key = is_local(caller)
-                       ? tls_bytes_equal(knock->grant.key, key)
-                       : tls_bytes_equal(knock->proof, step_key_for(&arena, key, STEP_KEY_KNOCK));
+                       ? tls_bytes_equal(hello->grant.key, key)
+                       : tls_bytes_equal(hello->proof, step_key_for(&arena, key, STEP_KEY_HELLO));
     if (!has_key)
-        return refuse(err, ERR_PERMISSION, "its key is not one of job %" PRIu64, knock->run.job);
+        return refuse(err, ERR_PERMISSION, "its key is not one of job %" PRIu64, hello->run.job);
     if (is_local(caller) && caller->uid && caller->uid != job->uid)
-        return refuse(err, ERR_PERMISSION, "job %" PRIu64 " is another user's", knock->run.job);
-    if (is_local(caller) && !knock->wants_relay) {
-        struct step_admission admission = { knock->grant.ticket };
-        return port->handlers->hand_over(port->context, knock->run, &admission, caller->fd) ? PROGRESS_DONE
+        return refuse(err, ERR_PERMISSION, "job %" PRIu64 " is another user's", hello->run.job);
+    if (is_local(caller) && !hello->wants_relay) {
+        struct step_admission admission = { hello->grant.ticket };
+        return port->handlers->hand_over(port->context, hello->run, &admission, caller->fd) ? PROGRESS_DONE
                                                                                             : PROGRESS_LATER;
     }
     struct relay_setup setup = { port->spool->node, job->uid, job->gid };
@@ -222,22 +222,22 @@ static void on_wake(evutil_socket_t fd, short what, void *context);
 
 static void wait_on(struct caller *caller)
 {
-    int64_t wait_ms = caller->knock ? RETRY_MS : caller->deadline_ms - clock_steady_ms();
+    int64_t wait_ms = caller->hello ? RETRY_MS : caller->deadline_ms - clock_steady_ms();
     wait_ms = MAX(wait_ms, 1);
     event_del(caller->wake);
-    event_assign(caller->wake, caller->port->base, caller->fd, caller->knock ? 0 : EV_READ, on_wake, caller);
+    event_assign(caller->wake, caller->port->base, caller->fd, caller->hello ? 0 : EV_READ, on_wake, caller);
     event_add(caller->wake, &(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 });
 }
 
 static void attend(struct caller *caller)
 {
     struct error err;
-    enum progress progress = caller->knock ? PROGRESS_DONE : read_knock(caller, &err);
+    enum progress progress = caller->hello ? PROGRESS_DONE : read_hello(caller, &err);
     if (progress == PROGRESS_DONE)
-        progress = answer_knock(caller, &err);
+        progress = answer_hello(caller, &err);
     if (progress == PROGRESS_LATER && clock_steady_ms() >= caller->deadline_ms)
-        progress = caller->knock ? refuse(&err, ERR_NO_JOB, "job %" PRIu64 " does not run there",
-                                          caller->knock->run.job)
+        progress = caller->hello ? refuse(&err, ERR_NO_JOB, "job %" PRIu64 " does not run there",
+                                          caller->hello->run.job)
                                  : refuse(&err, ERR_TIMEOUT, "it was silent for too long");
     if (progress == PROGRESS_DONE)
         caller_free(caller);
@@ -322,7 +322,7 @@ static void each_caller(struct step_port *port, void (*act)(struct caller *))
 
 static void attend_if_knocked(struct caller *caller)
 {
-    if (caller->knock)
+    if (caller->hello)
         attend(caller);
 }
 

@@ -1,4 +1,4 @@
-/* step_port.h: where steps knock at an agent. It checks each knock's key, hands the connection to the job's
+/* step_port.h: where steps hello at an agent. It checks each hello's key, hands the connection to the job's
  * shepherd or to a new relay, and then has no more to do with it. */
 #pragma once
 
@@ -19,6 +19,6 @@ struct step_port *step_port_new(struct event_base *base, const struct spool *spo
                                 const struct step_port_handlers *handlers, void *context);
 /* As runs_listen. */
 const char *step_port_listen(struct step_port *port, const char *host, struct error *err);
-/* A knock can come before its job's launch. Call this after each, so that it waits no longer than it must. */
+/* A hello can come before its job's launch. Call this after each, so that it waits no longer than it must. */
 void step_port_retry(struct step_port *port);
 void step_port_free(struct step_port *port);

@@ -15,11 +15,11 @@ uint32_t oom_count_job_kills(const struct oom_watch *watch)
     return watch->shared->kills + (watch->group->memory_path ? cgroup_read_oom_kills(watch->group) : 0);
 }
 
-static struct casualty casualty_of(const struct process *process)
+static struct killed_process killed_process_of(const struct process *process)
 {
-    struct casualty casualty = { process->pid, .rss_bytes = process->rss_bytes };
-    memcpy(casualty.name, process->name, sizeof casualty.name);
-    return casualty;
+    struct killed_process killed = { process->pid, .rss_bytes = process->rss_bytes };
+    memcpy(killed.name, process->name, sizeof killed.name);
+    return killed;
 }
 
 static const struct tree_process *find_process(const struct process_tree *tree, pid_t pid)
@@ -35,7 +35,7 @@ void oom_note_tree(struct oom_watch *watch, const struct process_tree *tree)
 {
     vector_each (entry, &tree->processes) {
         if (entry->process.is_being_killed && !watch->killed.pid)
-            watch->killed = casualty_of(&entry->process);
+            watch->killed = killed_process_of(&entry->process);
     }
 }
 
@@ -46,20 +46,20 @@ void oom_note_killed(struct oom_watch *watch, const struct process_tree *tree, p
         return;
     const struct tree_process *entry = find_process(tree, child);
     zombie.rss_bytes = entry ? entry->process.rss_bytes : 0;
-    watch->killed = casualty_of(&zombie);
+    watch->killed = killed_process_of(&zombie);
 }
 
 /* The kernel writes "oom-kill:...,oom_memcg=/PATH,task_memcg=/PATH,task=NAME,pid=12,uid=0", and then
  * "Killed process 12 (NAME) total-vm:1kB, anon-rss:2kB, ...". The first path is of the group that ran out,
  * and "global_oom" stands in its place when the machine did. */
-void oom_read_log_record(const char *record, const char *group_name, struct casualty *found)
+void oom_read_log_record(const char *record, const char *group_name, struct killed_process *found)
 {
     const char *group = strstr(text_or(strstr(record, ",task_memcg="), ""), group_name);
     const char *name = group && strchr(",/", group[strlen(group_name)]) ? strstr(group, ",task=") : NULL;
     const char *pid = name ? strstr(name, ",pid=") : NULL;
     if (pid) {
         name += strlen(",task=");
-        *found = (struct casualty){ (pid_t)strtol(pid + strlen(",pid="), NULL, 10) };
+        *found = (struct killed_process){ (pid_t)strtol(pid + strlen(",pid="), NULL, 10) };
         snprintf(found->name, sizeof found->name, "%.*s", (int)(pid - name), name);
         if (strstr(text_or(strstr(record, ",oom_memcg="), group), group_name) == group)
             found->limit.kind = MEMORY_LIMIT_MACHINE;
@@ -72,7 +72,7 @@ void oom_read_log_record(const char *record, const char *group_name, struct casu
 struct log_search {
     const struct oom_watch *watch;
     const struct process_tree *tree;
-    struct casualty found;
+    struct killed_process found;
 };
 
 static void seek_by_group(struct log_search *search, const char *record)
@@ -80,7 +80,7 @@ static void seek_by_group(struct log_search *search, const char *record)
     oom_read_log_record(record, search->watch->group->name, &search->found);
 }
 
-static void match_process(struct log_search *search, const char *record, struct casualty process)
+static void match_process(struct log_search *search, const char *record, struct killed_process process)
 {
     if (strstr(record, short_text_printf("Killed process %d (%s)", process.pid, process.name).text))
         search->found = process;
@@ -92,12 +92,12 @@ static void seek_by_process(struct log_search *search, const char *record)
         return;
     match_process(search, record, search->watch->killed);
     vector_each (entry, &search->tree->processes)
-        match_process(search, record, casualty_of(&entry->process));
+        match_process(search, record, killed_process_of(&entry->process));
 }
 
 /* Mostly only root may read it, and the kernel leaves reports out when they come thick. */
-static struct casualty search_kernel_log(struct log_search search,
-                                         void (*seek)(struct log_search *search, const char *record))
+static struct killed_process search_kernel_log(struct log_search search,
+                                               void (*seek)(struct log_search *search, const char *record))
 {
     AUTO_CLOSE int fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     char record[8192];
@@ -110,7 +110,7 @@ static struct casualty search_kernel_log(struct log_search search,
     return search.found;
 }
 
-static void count_kill(struct shared_state *shared, struct casualty victim, struct memory_limit limit)
+static void count_kill(struct shared_state *shared, struct killed_process victim, struct memory_limit limit)
 {
     victim.limit = limit;
     shared->last_kill = victim;
@@ -136,20 +136,20 @@ static void count_kernel_kill(struct oom_watch *watch, const struct process_tree
     watch->machine_kills = line ? strtoull(line + strlen("\noom_kill "), NULL, 10) : 0;
     if (watch->machine_kills == before)
         return;
-    struct casualty victim = search_kernel_log((struct log_search){ watch, tree }, seek_by_process);
+    struct killed_process victim = search_kernel_log((struct log_search){ watch, tree }, seek_by_process);
     if (victim.pid && victim.pid != watch->shared->last_kill.pid)
         count_kill(watch->shared, victim, (struct memory_limit){ MEMORY_LIMIT_MACHINE });
 }
 
 /* The kernel takes the largest. */
-static struct casualty largest_gone(const struct process_tree *tree)
+static struct killed_process largest_gone(const struct process_tree *tree)
 {
-    struct casualty largest = { 0 };
+    struct killed_process largest = { 0 };
     vector_each (entry, &tree->processes) {
         struct process now;
         if (entry->process.rss_bytes > largest.rss_bytes &&
             (!processes_read(entry->process.pid, &now) || now.is_being_killed || !now.rss_bytes))
-            largest = casualty_of(&entry->process);
+            largest = killed_process_of(&entry->process);
     }
     return largest;
 }
@@ -160,9 +160,10 @@ static bool is_in_step(const struct oom_watch *watch, const struct process_tree 
 }
 
 /* For a kill that the job's cgroup has counted. The id is 0 if the log does not have it. */
-static struct casualty find_kernel_victim(const struct oom_watch *watch, const struct process_tree *tree)
+static struct killed_process find_kernel_victim(const struct oom_watch *watch,
+                                                const struct process_tree *tree)
 {
-    struct casualty victim = search_kernel_log((struct log_search){ watch, tree }, seek_by_group);
+    struct killed_process victim = search_kernel_log((struct log_search){ watch, tree }, seek_by_group);
     bool is_own = victim.limit.kind != MEMORY_LIMIT_MACHINE && cgroup_has_reached_limit(watch->group);
     victim.limit = is_own ? watch->shared->kernel_limit : (struct memory_limit){ MEMORY_LIMIT_MACHINE };
     return victim;
@@ -176,7 +177,7 @@ void oom_look(struct oom_watch *watch, const struct process_tree *tree)
     watch->job_kills = oom_count_job_kills(watch);
     if (watch->job_kills > before) {
         const struct cgroup *group = watch->group;
-        struct casualty victim =
+        struct killed_process victim =
             watch->shared->kills ? watch->shared->last_kill : find_kernel_victim(watch, tree);
         struct memory_limit cause = victim.limit;
         if (!victim.pid)
@@ -189,7 +190,7 @@ void oom_look(struct oom_watch *watch, const struct process_tree *tree)
                 watch->victim = victim;
         }
     }
-    watch->killed = (struct casualty){ 0 };
+    watch->killed = (struct killed_process){ 0 };
 }
 
 bool oom_is_over_limit(const struct oom_watch *watch, const struct meter *meter)
@@ -211,6 +212,6 @@ void oom_enforce(struct oom_watch *watch, const struct meter *meter)
     }
     if (!largest)
         return;
-    count_kill(watch->shared, casualty_of(largest), watch->limit);
+    count_kill(watch->shared, killed_process_of(largest), watch->limit);
     kill(largest->pid, SIGKILL);
 }

@@ -12,10 +12,10 @@ struct oom_watch {
     uint32_t job_kills;        /* How many the job had at the last look. */
 
     uint32_t kills; /* Of this run's processes. A job's take in its steps'. */
-    struct casualty victim;
-    struct memory_limit cause; /* Of the first kill. */
-    uint64_t machine_kills;    /* The kernel's count at the last look, for a job with no cgroup. */
-    struct casualty killed;    /* One that was seen to die of SIGKILL since the last look. */
+    struct killed_process victim;
+    struct memory_limit cause;    /* Of the first kill. */
+    uint64_t machine_kills;       /* The kernel's count at the last look, for a job with no cgroup. */
+    struct killed_process killed; /* One that was seen to die of SIGKILL since the last look. */
 };
 
 uint32_t oom_count_job_kills(const struct oom_watch *watch);
@@ -31,4 +31,4 @@ void oom_enforce(struct oom_watch *watch, const struct meter *meter);
 
 /* Follows one record of the kernel's log. `found` becomes the latest victim from a group of that name,
  * with MEMORY_LIMIT_MACHINE if it was not that group which ran out. */
-void oom_read_log_record(const char *record, const char *group_name, struct casualty *found);
+void oom_read_log_record(const char *record, const char *group_name, struct killed_process *found);

@@ -195,7 +195,7 @@ static struct usage settle(struct confinement *confinement, struct arena *arena)
 {
     meter_settle(&confinement->meter, confinement->group.is_step || !confinement->shared->had_steps);
     struct usage usage = confinement->meter.usage;
-    const struct casualty *victim = &confinement->oom.victim;
+    const struct killed_process *victim = &confinement->oom.victim;
     usage.oom_kills = confinement->oom.kills;
     usage.oom_limit = confinement->oom.cause;
     if (victim->pid)

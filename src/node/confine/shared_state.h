@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-struct casualty {
+struct killed_process {
     pid_t pid; /* 0: not known. */
     char name[16];
     uint64_t rss_bytes;
@@ -16,7 +16,7 @@ struct casualty {
 struct shared_state {
     /* Kills for memory that the job's cgroup has not counted. */
     _Atomic uint32_t kills;
-    struct casualty last_kill;
+    struct killed_process last_kill;
     _Atomic bool had_steps;
 
     /* The job's shepherd writes these. A step that reads one halfway is put right at the next sample. */

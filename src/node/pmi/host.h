@@ -2,7 +2,7 @@
 #pragma once
 
 #include "node/pmi/pmi.h"
-#include "node/pmi/roll.h"
+#include "node/pmi/rank_states.h"
 #include "node/pmi/server.h"
 #include "wire/message.h"
 
@@ -15,8 +15,8 @@ struct pmi_socket {
 };
 
 /* The port at which ranks expect a PMIx server, and the server once one has knocked. */
-struct pmi_door {
-    struct event *knock; /* NULL if there is no door, or the server has it. */
+struct pmix_listener {
+    struct event *on_connect; /* NULL if there is no listener, or the server has it. */
     uint16_t port;
     const char *program;
     pid_t server_pid;
@@ -31,7 +31,7 @@ struct pmi {
     enum mpi_mode mode;
     bool has_scratch, has_aborted;
 
-    struct pmi_roll roll;
+    struct rank_states rank_states;
     bool in_fence;
     enum message_kind fence_kind;
     uint64_t fence_call;
@@ -39,7 +39,7 @@ struct pmi {
 
     struct pmi_server *server;  /* NULL if PMI_FD is not offered. */
     struct pmi_socket *sockets; /* In the order of the roll. */
-    struct pmi_door door;
+    struct pmix_listener listener;
 };
 
 /* pmi.c */
@@ -58,8 +58,8 @@ int pmi_socket_open(struct pmi *pmi, size_t local, struct error *err);
 void pmi_socket_finish(struct pmi *pmi, size_t local);
 void pmi_sockets_stop(struct pmi *pmi);
 
-/* door.c */
-bool pmi_door_open(struct pmi *pmi, struct error *err);
+/* pmix_listener.c */
+bool pmix_listener_open(struct pmi *pmi, struct error *err);
 /* Starts the server if need be. */
-void pmi_door_deliver(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note);
-void pmi_door_close(struct pmi *pmi);
+void pmix_listener_deliver(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note);
+void pmix_listener_close(struct pmi *pmi);

@@ -34,10 +34,10 @@ void pmi_abort_for_rank(struct pmi *pmi, uint32_t rank, int exit_code, const cha
               explained ? ": " : "", explained ? message : "");
 }
 
-static void review_roll(struct pmi *pmi)
+static void review_rank_states(struct pmi *pmi)
 {
     struct pmi_verdict verdict;
-    if (pmi->world.node_of_rank.count > 1 && pmi_roll_is_doomed(&pmi->roll, &verdict))
+    if (pmi->world.node_of_rank.count > 1 && rank_states_is_doomed(&pmi->rank_states, &verdict))
         pmi_abort(pmi, verdict.exit_code, "%s", verdict.reason);
 }
 
@@ -48,18 +48,18 @@ void pmi_set_inside(struct pmi *pmi, struct pmi_member *member, bool inside)
                   member->rank);
     member->has_joined = true;
     member->is_inside = inside;
-    review_roll(pmi);
+    review_rank_states(pmi);
 }
 
 void pmi_task_exited(struct pmi *pmi, uint32_t rank, int wait_status)
 {
-    struct pmi_member *member = pmi_roll_find(&pmi->roll, rank);
+    struct pmi_member *member = rank_states_find(&pmi->rank_states, rank);
     if (!member)
         return;
     if (pmi->server)
-        pmi_socket_finish(pmi, (size_t)(member - pmi->roll.members.items));
+        pmi_socket_finish(pmi, (size_t)(member - pmi->rank_states.members.items));
     member->wait_status = maybe_of(wait_status);
-    review_roll(pmi);
+    review_rank_states(pmi);
 }
 
 static bool encode_blob(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note,
@@ -76,7 +76,7 @@ void pmi_send(struct pmi *pmi, enum message_kind kind, const struct pmi_note *no
 {
     AUTO_BUFFER struct buffer blob = { 0 };
     if (note->to == pmi->world.node)
-        pmi_door_deliver(pmi, kind, note);
+        pmix_listener_deliver(pmi, kind, note);
     else if (note->to < pmi->world.nodes.count && encode_blob(pmi, kind, note, &blob))
         pmi->tree.send(pmi->tree.relay, note->to, buffer_bytes(&blob));
 }
@@ -88,7 +88,7 @@ static void on_slow_fence(evutil_socket_t fd, short what, void *context)
     (void)fd, (void)what;
     struct pmi *pmi = context;
     uint32_t next = (uint32_t)((pmi->world.node + 1) % pmi->world.nodes.count);
-    pmi_send(pmi, MSG_PMI_WAITING, &(struct pmi_note){ .to = next, .call = pmi->roll.fences_entered });
+    pmi_send(pmi, MSG_PMI_WAITING, &(struct pmi_note){ .to = next, .call = pmi->rank_states.fences_entered });
 }
 
 static void abort_for_mixing(struct pmi *pmi)
@@ -108,7 +108,7 @@ void pmi_enter_fence(struct pmi *pmi, enum message_kind kind, const struct pmi_n
     pmi->in_fence = true;
     pmi->fence_kind = kind;
     pmi->fence_call = note->call;
-    pmi->roll.fences_entered++;
+    pmi->rank_states.fences_entered++;
     if (pmi->world.nodes.count > 1)
         evtimer_add(pmi->fence_timer, &fence_patience);
     pmi->tree.fence(pmi->tree.relay, buffer_bytes(&blob));
@@ -135,7 +135,8 @@ static void finish_pmix_fence(struct pmi *pmi, struct bytes data)
 {
     const size_t most = LIMIT_MESSAGE_BYTES - KIB;
     if (data.size <= most)
-        pmi_door_deliver(pmi, MSG_PMIX_ANSWER, &(struct pmi_note){ .call = pmi->fence_call, .data = data });
+        pmix_listener_deliver(pmi, MSG_PMIX_ANSWER,
+                              &(struct pmi_note){ .call = pmi->fence_call, .data = data });
     else
         pmi_abort(pmi, 1,
                   "the ranks have more than %s to share at once; have them fetch it on demand, with "
@@ -182,10 +183,10 @@ void pmi_receive(struct pmi *pmi, struct bytes blob)
     enum message_kind kind;
     const struct pmi_note *note = take_note(&blob, &arena, &kind);
     if (note && kind == MSG_PMI_WAITING) {
-        pmi->roll.fence_awaited = MAX(pmi->roll.fence_awaited, note->call);
-        review_roll(pmi);
+        pmi->rank_states.fence_awaited = MAX(pmi->rank_states.fence_awaited, note->call);
+        review_rank_states(pmi);
     } else if (note) {
-        pmi_door_deliver(pmi, kind, note);
+        pmix_listener_deliver(pmi, kind, note);
     }
 }
 
@@ -205,13 +206,13 @@ struct pmi *pmi_open(struct event_base *base, const struct pmi_step *step, const
     struct pmi_world world = { name, step->nodes, step->node_of_rank, step->node, step->scratch };
     pmi->world = *(struct pmi_world *)record_copy(&pmi->arena, &pmi_world_type, &world);
     u32_vector ranks = pmi_mapping_ranks_on(&pmi->arena, &world.node_of_rank, world.node);
-    pmi->roll = pmi_roll_make(&pmi->arena, &ranks);
+    pmi->rank_states = rank_states_make(&pmi->arena, &ranks);
     pmi->fence_timer = evtimer_new(base, on_slow_fence, pmi);
 
     bool automatic = step->mode == MPI_MODE_AUTO;
     if (step->mode == MPI_MODE_PMI2 || automatic)
         pmi_sockets_start(pmi);
-    if ((step->mode == MPI_MODE_PMIX || automatic) && !pmi_door_open(pmi, err)) {
+    if ((step->mode == MPI_MODE_PMIX || automatic) && !pmix_listener_open(pmi, err)) {
         pmi_close(pmi);
         return NULL;
     }
@@ -223,7 +224,7 @@ void pmi_close(struct pmi *pmi)
     if (!pmi)
         return;
     pmi_sockets_stop(pmi);
-    pmi_door_close(pmi);
+    pmix_listener_close(pmi);
     event_free(pmi->fence_timer);
     arena_free(&pmi->arena);
     free(pmi);

@@ -23,7 +23,7 @@ static void hang_up(struct pmi_socket *socket)
 /* A program that is not MPI may write to the descriptor by mistake, and that is no reason to end it. */
 static void dismiss(struct pmi *pmi, size_t local, const char *offence)
 {
-    const struct pmi_member *member = &pmi->roll.members.items[local];
+    const struct pmi_member *member = &pmi->rank_states.members.items[local];
     hang_up(&pmi->sockets[local]);
     if (member->is_inside)
         pmi_abort(pmi, 1, "rank %u broke the PMI protocol: %s", member->rank, offence);
@@ -44,7 +44,7 @@ static void send_reply(void *context, size_t local, struct bytes reply)
 static void set_inside(void *context, size_t local, bool inside)
 {
     struct pmi *pmi = context;
-    pmi_set_inside(pmi, &pmi->roll.members.items[local], inside);
+    pmi_set_inside(pmi, &pmi->rank_states.members.items[local], inside);
 }
 
 static void enter_fence(void *context, struct bytes news)
@@ -55,7 +55,7 @@ static void enter_fence(void *context, struct bytes news)
 static void abort_world(void *context, size_t local, int exit_code, const char *message)
 {
     struct pmi *pmi = context;
-    pmi_abort_for_rank(pmi, pmi->roll.members.items[local].rank, exit_code, message);
+    pmi_abort_for_rank(pmi, pmi->rank_states.members.items[local].rank, exit_code, message);
 }
 
 /* False once there is nothing more to read. */
@@ -85,7 +85,7 @@ void pmi_sockets_start(struct pmi *pmi)
 {
     struct pmi_effects effects = { pmi, send_reply, set_inside, enter_fence, abort_world };
     pmi->server = pmi_server_new(&pmi->world, &effects);
-    pmi->sockets = arena_alloc(&pmi->arena, pmi->roll.members.count * sizeof *pmi->sockets);
+    pmi->sockets = arena_alloc(&pmi->arena, pmi->rank_states.members.count * sizeof *pmi->sockets);
 }
 
 int pmi_socket_open(struct pmi *pmi, size_t local, struct error *err)
@@ -111,7 +111,7 @@ void pmi_socket_finish(struct pmi *pmi, size_t local)
 
 void pmi_sockets_stop(struct pmi *pmi)
 {
-    for (size_t i = 0; pmi->server && i < pmi->roll.members.count; i++)
+    for (size_t i = 0; pmi->server && i < pmi->rank_states.members.count; i++)
         hang_up(&pmi->sockets[i]);
     pmi_server_free(pmi->server);
 }

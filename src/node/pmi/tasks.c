@@ -11,7 +11,7 @@ static const char *const shared_memory_settings[] = { "btl_vader", "btl_sm", "os
 static bool offer_pmi(struct pmi *pmi, const struct pmi_member *member, struct arena *arena,
                       struct pmi_task *task, struct error *err)
 {
-    task->fd = pmi_socket_open(pmi, (size_t)(member - pmi->roll.members.items), err);
+    task->fd = pmi_socket_open(pmi, (size_t)(member - pmi->rank_states.members.items), err);
     SET(&task->variables, "PMI_FD=%d", task->fd);
     SET(&task->variables, "PMI_RANK=%u", member->rank);
     SET(&task->variables, "PMI_SIZE=%zu", pmi->world.node_of_rank.count);
@@ -23,7 +23,7 @@ static void offer_pmix(struct pmi *pmi, uint32_t rank, struct arena *arena, stru
 {
     const struct pmi_world *world = &pmi->world;
     struct pmix_address address = { world->name, world->nodes.items[world->node], world->node,
-                                    pmi->door.port };
+                                    pmi->listener.port };
     pmix_address_tell(&address, rank, arena, &task->variables);
     if (pmi->server)
         arena_push(arena, &task->defaults, MPICH_PREFERS_PMI);
@@ -40,10 +40,10 @@ bool pmi_prepare_task(struct pmi *pmi, uint32_t rank, struct arena *arena, struc
                       struct error *err)
 {
     *task = (struct pmi_task){ .fd = -1 };
-    const struct pmi_member *member = pmi_roll_find(&pmi->roll, rank);
+    const struct pmi_member *member = rank_states_find(&pmi->rank_states, rank);
     if (!member)
         return error_set(err, ERR_INVALID, "rank %u is not one of this node's", rank);
-    if (pmi->door.port)
+    if (pmi->listener.port)
         offer_pmix(pmi, rank, arena, task);
     return !pmi->server || offer_pmi(pmi, member, arena, task, err);
 }

@@ -52,17 +52,17 @@ static void on_close(void *context, const struct error *cause)
 static const struct link_handlers handlers = { on_message, on_close };
 
 /* The ticket and its key cross a network only under TLS. */
-static bool knock_from_afar(struct branch *branch, int fd, struct error *err)
+static bool connect_remote(struct branch *branch, int fd, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct relay *relay = branch->relay;
-    struct step_knock knock = { .wants_relay = true,
+    struct step_hello hello = { .wants_relay = true,
                                 .run = { relay->ticket->step.job, relay->ticket->step.attempt },
                                 .digest = tls_digest(&arena, relay->grant->ticket),
-                                .proof = step_key_for(&arena, relay->grant->key, STEP_KEY_KNOCK) };
+                                .proof = step_key_for(&arena, relay->grant->key, STEP_KEY_HELLO) };
     if (branch->is_shepherd)
         return error_set(err, ERR_SYSTEM, "its agent's socket is out of its owner's reach");
-    if (!channel_send(&(struct channel){ .fd = fd }, MSG_STEP_KNOCK, &knock, err))
+    if (!channel_send(&(struct channel){ .fd = fd }, MSG_STEP_HELLO, &hello, err))
         return false;
     if (!relay->tls_below)
         relay->tls_below = tls_for_step(false, step_key_for(&arena, relay->grant->key, STEP_KEY_TLS));
@@ -70,11 +70,11 @@ static bool knock_from_afar(struct branch *branch, int fd, struct error *err)
     return true;
 }
 
-static bool knock_here(struct branch *branch, int fd, struct error *err)
+static bool connect_local(struct branch *branch, int fd, struct error *err)
 {
     struct relay *relay = branch->relay;
-    struct step_knock knock = { !branch->is_shepherd, *relay->grant };
-    if (!channel_send(&(struct channel){ .fd = fd }, MSG_STEP_KNOCK, &knock, err) ||
+    struct step_hello hello = { !branch->is_shepherd, *relay->grant };
+    if (!channel_send(&(struct channel){ .fd = fd }, MSG_STEP_HELLO, &hello, err) ||
         (branch->is_shepherd && !mpi_provide(relay, fd, err)))
         return false;
     branch->link = link_new(relay->base, fd, &handlers, branch);
@@ -86,7 +86,7 @@ static void on_dialled(void *context, int fd, bool is_network, const struct erro
     struct branch *branch = context;
     struct error err;
     branch->dial = NULL;
-    if (fd >= 0 && (is_network ? knock_from_afar(branch, fd, &err) : knock_here(branch, fd, &err))) {
+    if (fd >= 0 && (is_network ? connect_remote(branch, fd, &err) : connect_local(branch, fd, &err))) {
         link_send_frames(branch->link, buffer_bytes(&branch->queued));
         buffer_free(&branch->queued);
         link_pause(branch->link, branch->relay->is_paused);

@@ -1,5 +1,5 @@
 /* MPI's use of the tree. A fence gathers every node's blob at the root and sends the whole back down, and a
- * letter takes the one path between two nodes. */
+ * routed message takes the one path between two nodes. */
 #include "node/relay/state.h"
 
 #include "node/pmi/pmi.h"
@@ -87,12 +87,12 @@ static void on_send(void *context, uint32_t node, struct bytes blob)
     struct relay *relay = context;
     vector_each (branch, &relay->branches) {
         if (!branch->is_shepherd && branch_leads_to(branch, node)) {
-            branch_send(branch, MSG_PMI_LETTER, &(struct pmi_letter){ node, blob });
+            branch_send(branch, MSG_PMI_ROUTED, &(struct pmi_routed){ node, blob });
             return;
         }
     }
     if (!tree_contains(relay->node, node))
-        link_send(relay->above, MSG_PMI_LETTER, &(struct pmi_letter){ node, blob });
+        link_send(relay->above, MSG_PMI_ROUTED, &(struct pmi_routed){ node, blob });
 }
 
 static void on_abort(void *context, int exit_code, const char *reason)
@@ -100,20 +100,20 @@ static void on_abort(void *context, int exit_code, const char *reason)
     relay_fault(context, &(struct step_fault){ reason, (uint32_t)exit_code, STOP_CANCEL });
 }
 
-static void take_letter(struct relay *relay, const struct pmi_letter *letter)
+static void take_routed(struct relay *relay, const struct pmi_routed *routed)
 {
-    if (letter->node == relay->node)
-        pmi_receive(relay->pmi, letter->blob);
+    if (routed->node == relay->node)
+        pmi_receive(relay->pmi, routed->blob);
     else
-        on_send(relay, letter->node, letter->blob);
+        on_send(relay, routed->node, routed->blob);
 }
 
 void mpi_take(struct relay *relay, struct branch *from, const struct message *message)
 {
     if (!relay->pmi)
         return;
-    if (message->kind == MSG_PMI_LETTER)
-        take_letter(relay, message->body);
+    if (message->kind == MSG_PMI_ROUTED)
+        take_routed(relay, message->body);
     else if (from)
         take_piece(from, message->body);
     else

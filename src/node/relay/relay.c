@@ -95,7 +95,7 @@ void relay_end_branch(struct branch *branch)
 void relay_take_from_below(struct branch *branch, const struct message *message)
 {
     struct relay *relay = branch->relay;
-    if (message->kind == MSG_FENCE_PIECE || message->kind == MSG_PMI_LETTER) {
+    if (message->kind == MSG_FENCE_PIECE || message->kind == MSG_PMI_ROUTED) {
         mpi_take(relay, branch, message);
     } else if (message->kind == MSG_INPUT_TAKEN) {
         branch->taken_bytes = ((const struct input_taken *)message->body)->total_bytes;
@@ -199,7 +199,7 @@ static void on_message(void *context, const struct message *message)
     struct relay *relay = context;
     if (!relay->branches.count && !relay->has_ended)
         take_before_launch(relay, message);
-    else if (message->kind == MSG_FENCE_PIECE || message->kind == MSG_PMI_LETTER)
+    else if (message->kind == MSG_FENCE_PIECE || message->kind == MSG_PMI_ROUTED)
         mpi_take(relay, NULL, message);
     else
         pass_down(relay, message);

@@ -68,7 +68,7 @@ void branch_close(struct branch *branch);
 bool mpi_open(struct relay *relay, enum mpi_mode mode, struct error *err);
 /* Sends the shepherd what each of its tasks needs. It may wait for the shepherd to read. */
 bool mpi_provide(struct relay *relay, int shepherd_fd, struct error *err);
-/* Takes a fence's piece or a letter. `from` is NULL if it came from above. */
+/* Takes a fence's piece or a routed message. `from` is NULL if it came from above. */
 void mpi_take(struct relay *relay, struct branch *from, const struct message *message);
 void mpi_note_exit(struct relay *relay, const struct task_exit *exit);
 void mpi_close(struct relay *relay);

@@ -1,7 +1,7 @@
 /* rota-shepherd: follows one run at a time for its agent, and goes on without the agent if it must. */
 #include "node/shepherd/child.h"
-#include "node/shepherd/timetable.h"
-#include "node/shepherd/ward.h"
+#include "node/shepherd/deadlines.h"
+#include "node/shepherd/job_shepherd.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/unix_socket.h"
@@ -14,7 +14,7 @@ enum {
 
 struct shepherd {
     struct spool spool;
-    struct ward *ward;
+    struct job_shepherd *job_shepherd;
     struct conduit agent;
     int64_t redial_at_ms;
     watch_vector watched;
@@ -28,7 +28,7 @@ static void read_messages(struct shepherd *shepherd)
         struct message message;
         if (conduit_receive(&shepherd->agent, &arena, &message, &(struct error){ 0 }) != CONDUIT_MESSAGE)
             return;
-        ward_handle(shepherd->ward, &message);
+        job_shepherd_handle(shepherd->job_shepherd, &message);
     }
 }
 
@@ -38,19 +38,19 @@ static void redial(struct shepherd *shepherd)
         return;
     shepherd->agent.fd = unix_socket_connect(shepherd->spool.socket_path, &(struct error){ 0 });
     shepherd->redial_at_ms = clock_steady_ms() + REDIAL_MS;
-    ward_greet(shepherd->ward);
+    job_shepherd_greet(shepherd->job_shepherd);
 }
 
 static void await_events(struct shepherd *shepherd, struct maybe until_ms)
 {
     watch_vector *watched = &shepherd->watched;
     if (shepherd->agent.fd < 0)
-        until_ms = timetable_earlier(until_ms, maybe_of(shepherd->redial_at_ms));
+        until_ms = deadlines_earlier(until_ms, maybe_of(shepherd->redial_at_ms));
     watched->count = 0;
     vector_push(watched, conduit_watch(&shepherd->agent));
-    ward_watch(shepherd->ward, watched);
+    job_shepherd_watch(shepherd->job_shepherd, watched);
     child_poll(watched, until_ms);
-    ward_pump(shepherd->ward, &watched->items[1]);
+    job_shepherd_pump(shepherd->job_shepherd, &watched->items[1]);
     if (watched->items[0].revents)
         read_messages(shepherd);
 }
@@ -59,11 +59,11 @@ static void await_events(struct shepherd *shepherd, struct maybe until_ms)
 static void serve(struct shepherd *shepherd)
 {
     struct maybe next_ms = { 0 };
-    while (shepherd->agent.fd >= 0 || ward_has_run(shepherd->ward)) {
+    while (shepherd->agent.fd >= 0 || job_shepherd_has_run(shepherd->job_shepherd)) {
         if (shepherd->agent.fd < 0)
             redial(shepherd);
         await_events(shepherd, next_ms);
-        next_ms = ward_advance(shepherd->ward);
+        next_ms = job_shepherd_advance(shepherd->job_shepherd);
     }
 }
 
@@ -81,13 +81,13 @@ int main(int count, char **words)
     };
     spool_take_id(&shepherd.spool, &arena, words[3]);
     struct error err;
-    shepherd.ward = ward_new(&shepherd.spool, words[3], &shepherd.agent, &err);
-    if (!shepherd.ward) {
+    shepherd.job_shepherd = job_shepherd_new(&shepherd.spool, words[3], &shepherd.agent, &err);
+    if (!shepherd.job_shepherd) {
         log_error("%s", err.text);
         return EXIT_FAILURE;
     }
     serve(&shepherd);
-    ward_free(shepherd.ward);
+    job_shepherd_free(shepherd.job_shepherd);
     vector_free(&shepherd.watched);
     return EXIT_SUCCESS;
 }

@@ -2,7 +2,7 @@
 
 #include "model/step_layout.h"
 #include "node/processes.h"
-#include "node/shepherd/timetable.h"
+#include "node/shepherd/deadlines.h"
 #include "node/step/step.h"
 #include "os/clock.h"
 #include "os/files.h"
@@ -41,9 +41,9 @@ static void report(struct steps *steps, const struct run_exit *exit)
     step_ends_add(steps->ends, &(struct run_progress){ exit, clock_wall_ms() });
 }
 
-static bool start(struct steps *steps, const struct step_ticket *ticket, int guest_fd, struct error *err)
+static bool start(struct steps *steps, const struct step_ticket *ticket, int client_fd, struct error *err)
 {
-    struct step_start start = { steps->place, ticket, .is_held = steps->is_held, .guest_fd = guest_fd };
+    struct step_start start = { steps->place, ticket, .is_held = steps->is_held, .client_fd = client_fd };
     int ends[2];
     if (!step_find_node(&ticket->step, steps->place->spool->node, &start.node))
         return error_set(err, ERR_PROTOCOL, "the step has no tasks there");
@@ -223,7 +223,7 @@ struct maybe steps_advance(struct steps *steps)
         vector_each (child, &steps->children)
             conduit_close(&child->conduit);
     }
-    return timetable_earlier(steps->sweep_at_ms, steps->dismiss_at_ms);
+    return deadlines_earlier(steps->sweep_at_ms, steps->dismiss_at_ms);
 }
 
 bool steps_remain(const struct steps *steps)

@@ -1,4 +1,4 @@
-/* What a step's shepherd is told, by its guests and by the job's shepherd. */
+/* What a step's shepherd is told, by its clients and by the job's shepherd. */
 #include "node/step/state.h"
 
 #include "model/step_layout.h"
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    MESSAGES_PER_TURN = 64 /* So that no guest can keep the shepherd from its duties. */
+    MESSAGES_PER_TURN = 64 /* So that no client can keep the shepherd from its duties. */
 };
 
 void messages_admit(struct step *step, int fd, bool attach_only)
@@ -21,11 +21,11 @@ void messages_admit(struct step *step, int fd, bool attach_only)
         return;
     }
     step->had_launcher |= !attach_only;
-    struct guest *guest = audience_add(&step->audience, fd, !attach_only);
+    struct client *client = clients_add(&step->clients, fd, !attach_only);
     if (step->pipes)
-        pipes_replay(step->pipes, &guest->conduit);
+        pipes_replay(step->pipes, &client->conduit);
     if (step->has_said_end)
-        conduit_send(&guest->conduit, MSG_BRANCH_END, NULL);
+        conduit_send(&client->conduit, MSG_BRANCH_END, NULL);
 }
 
 static void take_launch(struct step *step, const struct step_launch *launch)
@@ -34,7 +34,7 @@ static void take_launch(struct step *step, const struct step_launch *launch)
     const struct job_spec *spec = tasks->place->launch->job.spec;
     struct error err;
     step->launch = record_copy(&step->arena, &step_launch_type, launch);
-    step->pipes = pipes_new(step->launch, &step->audience, step_task_count(&tasks->ticket->step) == 1,
+    step->pipes = pipes_new(step->launch, &step->clients, step_task_count(&tasks->ticket->step) == 1,
                             spec->uid, spec->gid);
     if (tasks_choose(tasks, step->launch, &err))
         step_start_if_ready(step);
@@ -42,30 +42,30 @@ static void take_launch(struct step *step, const struct step_launch *launch)
         step_fail(step, &err);
 }
 
-/* False if the guest has sent more than it may. */
-static bool take_input(struct step *step, struct guest *guest, struct bytes data)
+/* False if the client has sent more than it may. */
+static bool take_input(struct step *step, struct client *client, struct bytes data)
 {
-    guest->input_bytes += data.size;
-    if (guest->input_bytes - guest->taken_bytes > STEP_INPUT_WINDOW_BYTES)
+    client->input_bytes += data.size;
+    if (client->input_bytes - client->taken_bytes > STEP_INPUT_WINDOW_BYTES)
         return false;
     if (step->pipes && data.size)
         pipes_add_input(step->pipes, data);
-    else if (step->pipes && guest->is_launcher)
+    else if (step->pipes && client->is_launcher)
         pipes_end_input(step->pipes);
     return true;
 }
 
-/* What the parent and the guests may all ask for. */
+/* What the parent and the clients may all ask for. */
 static void take_message(struct step *step, const struct message *message)
 {
     if (message->kind == MSG_STEP_SIGNAL) {
         int signal = (int)((const struct step_signal *)message->body)->signal;
         step_signal(step, signal);
         if (signal == SIGTERM)
-            timetable_note_sigterm(&step->timetable, clock_steady_ms());
+            deadlines_note_sigterm(&step->deadlines, clock_steady_ms());
     } else if (message->kind == MSG_STEP_STOP) {
         const struct step_stop *stop = message->body;
-        timetable_stop(&step->timetable, stop->cause ? stop->cause : STOP_CANCEL, stop->at_once);
+        deadlines_stop(&step->deadlines, stop->cause ? stop->cause : STOP_CANCEL, stop->at_once);
     }
 }
 
@@ -83,15 +83,15 @@ static bool would_cut_grace_short(const struct step *step, const struct message 
            ((const struct step_stop *)message->body)->cause != STOP_NODE_LOST;
 }
 
-static bool take_from_guest(struct step *step, struct guest *guest, const struct message *message)
+static bool take_from_client(struct step *step, struct client *client, const struct message *message)
 {
-    bool may_launch = guest->is_launcher && !step->launch && step->phase == PHASE_WAITING;
+    bool may_launch = client->is_launcher && !step->launch && step->phase == PHASE_WAITING;
     if (message->kind == MSG_STEP_INPUT)
-        return take_input(step, guest, ((const struct step_input *)message->body)->data);
+        return take_input(step, client, ((const struct step_input *)message->body)->data);
     if (message->kind == MSG_TASK_PROVISION && may_launch) {
         const struct task_provision *provision = message->body;
         tasks_provide(&step->tasks, provision,
-                      provision->has_descriptor ? conduit_take_descriptor(&guest->conduit) : -1);
+                      provision->has_descriptor ? conduit_take_descriptor(&client->conduit) : -1);
     } else if (message->kind == MSG_STEP_LAUNCH && may_launch) {
         take_launch(step, message->body);
     } else if (message->kind == MSG_STEP_RESIZE && step->pipes) {
@@ -102,30 +102,30 @@ static bool take_from_guest(struct step *step, struct guest *guest, const struct
     return true;
 }
 
-static void read_guest(struct step *step, struct guest *guest)
+static void read_client(struct step *step, struct client *client)
 {
-    conduit_flush(&guest->conduit);
+    conduit_flush(&client->conduit);
     for (int i = 0; i < MESSAGES_PER_TURN; i++) {
         AUTO_ARENA struct arena arena = { 0 };
         struct message message;
-        enum conduit_news news = conduit_receive(&guest->conduit, &arena, &message, &(struct error){ 0 });
+        enum conduit_news news = conduit_receive(&client->conduit, &arena, &message, &(struct error){ 0 });
         if (news == CONDUIT_QUIET)
             return;
-        if (news == CONDUIT_ENDED || !take_from_guest(step, guest, &message)) {
-            if (guest->is_launcher)
-                timetable_stop(&step->timetable, STOP_CANCEL, !keeps_grace(step));
-            audience_drop(&step->audience, guest);
+        if (news == CONDUIT_ENDED || !take_from_client(step, client, &message)) {
+            if (client->is_launcher)
+                deadlines_stop(&step->deadlines, STOP_CANCEL, !keeps_grace(step));
+            clients_drop(&step->clients, client);
             return;
         }
     }
     step->has_unread = true;
 }
 
-void messages_read_guests(struct step *step)
+void messages_read_clients(struct step *step)
 {
     step->has_unread = false;
-    for (size_t i = step->audience.guests.count; i-- > 0;)
-        read_guest(step, &step->audience.guests.items[i]);
+    for (size_t i = step->clients.list.count; i-- > 0;)
+        read_client(step, &step->clients.list.items[i]);
 }
 
 static void take_from_parent(struct step *step, const struct message *message, struct arena *arena)
@@ -135,7 +135,7 @@ static void take_from_parent(struct step *step, const struct message *message, s
         const struct step_ticket *ticket = codec_decode(&step_ticket_codec, admission->ticket, arena, NULL);
         messages_admit(step, conduit_take_descriptor(&step->parent), !ticket || ticket->attach_only);
     } else if (message->kind == MSG_DESIRED_STATE) {
-        step->timetable.desired.suspended = ((const struct desired_state *)message->body)->suspended;
+        step->deadlines.desired.suspended = ((const struct desired_state *)message->body)->suspended;
     } else if (message->kind == MSG_STEP_STOP) {
         step->has_ordered_stop = true;
         step_announce_stop(step, ((const struct step_stop *)message->body)->cause);
@@ -153,6 +153,6 @@ void messages_read_parent(struct step *step)
         if (news == CONDUIT_MESSAGE)
             take_from_parent(step, &message, &arena);
         else if (news == CONDUIT_ENDED)
-            timetable_stop(&step->timetable, STOP_CANCEL, true);
+            deadlines_stop(&step->deadlines, STOP_CANCEL, true);
     }
 }

@@ -32,7 +32,7 @@ struct inlet {
 
 struct pipes {
     const struct step_launch *launch;
-    struct audience *audience;
+    struct clients *clients;
     bool waits_for_lines;
     uint32_t uid, gid;
     VECTOR(struct outlet) outlets;
@@ -43,12 +43,12 @@ struct pipes {
     int terminal_fd; /* Apart from the streams' copies, so that closing those hangs nothing up. */
 };
 
-struct pipes *pipes_new(const struct step_launch *launch, struct audience *audience, bool is_lone_task,
+struct pipes *pipes_new(const struct step_launch *launch, struct clients *clients, bool is_singleton_task,
                         uint32_t uid, uint32_t gid)
 {
     struct pipes *pipes = xmalloc(sizeof *pipes);
-    bool waits_for_lines = !launch->unbuffered && !launch->terminal && !is_lone_task;
-    *pipes = (struct pipes){ launch, audience, waits_for_lines, uid, gid, .terminal_fd = -1 };
+    bool waits_for_lines = !launch->unbuffered && !launch->terminal && !is_singleton_task;
+    *pipes = (struct pipes){ launch, clients, waits_for_lines, uid, gid, .terminal_fd = -1 };
     return pipes;
 }
 
@@ -125,8 +125,8 @@ static void pass_on(struct pipes *pipes, struct outlet *outlet, struct bytes dat
 {
     if (!data.size)
         return;
-    audience_tell(pipes->audience, MSG_TASK_OUTPUT,
-                  &(struct task_output){ outlet->rank, outlet->stream, data });
+    clients_tell(pipes->clients, MSG_TASK_OUTPUT,
+                 &(struct task_output){ outlet->rank, outlet->stream, data });
     remember(&outlet->latest, data);
 }
 
@@ -200,7 +200,7 @@ static void feed_inlets(struct pipes *pipes)
         buffer_resize(&pipes->input, 0);
     vector_each (inlet, &pipes->inlets)
         inlet->written = 0;
-    audience_ask_for_input(pipes->audience);
+    clients_ask_for_input(pipes->clients);
 }
 
 void pipes_drain_task(struct pipes *pipes, uint32_t rank)
@@ -226,7 +226,7 @@ void pipes_drain_all(struct pipes *pipes)
 
 void pipes_watch(const struct pipes *pipes, watch_vector *watched)
 {
-    bool may_read = !audience_is_behind(pipes->audience);
+    bool may_read = !clients_is_behind(pipes->clients);
     vector_each (outlet, &pipes->outlets)
         vector_push(watched, (struct pollfd){ may_read ? outlet->fd : -1, POLLIN, 0 });
     vector_each (inlet, &pipes->inlets)
@@ -237,7 +237,7 @@ void pipes_watch(const struct pipes *pipes, watch_vector *watched)
 void pipes_pump(struct pipes *pipes, const struct pollfd *polled)
 {
     size_t count = pipes->outlets.count;
-    for (size_t turns = 0; turns < count && !audience_is_behind(pipes->audience); turns++) {
+    for (size_t turns = 0; turns < count && !clients_is_behind(pipes->clients); turns++) {
         size_t i = pipes->next_outlet++ % count;
         if (polled[i].revents)
             read_outlet(pipes, &pipes->outlets.items[i]);

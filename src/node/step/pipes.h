@@ -1,13 +1,13 @@
 /* pipes.h: a shepherd's ends of its tasks' standard streams, and the terminal that rank 0 may have. */
 #pragma once
 
-#include "node/step/audience.h"
+#include "node/step/clients.h"
 #include "wire/tree_messages.h"
 
 struct pipes;
 
 /* Both arguments must outlive the result. `uid` and `gid` are the owner's. */
-struct pipes *pipes_new(const struct step_launch *launch, struct audience *audience, bool is_lone_task,
+struct pipes *pipes_new(const struct step_launch *launch, struct clients *clients, bool is_singleton_task,
                         uint32_t uid, uint32_t gid);
 /* Gives the task's three ends, which the caller closes. -1 for a stream that does not pass through here. */
 bool pipes_add_task(struct pipes *pipes, uint32_t rank, int ends[3], struct error *err);
@@ -15,7 +15,7 @@ bool pipes_add_task(struct pipes *pipes, uint32_t rank, int ends[3], struct erro
 /* Appends what to poll for. Pass the first of those to pipes_pump, with no other call between the two. */
 void pipes_watch(const struct pipes *pipes, watch_vector *watched);
 void pipes_pump(struct pipes *pipes, const struct pollfd *polled);
-/* Passes on all that the task has written, however far behind the audience is. */
+/* Passes on all that the task has written, however far behind the set of clients is. */
 void pipes_drain_task(struct pipes *pipes, uint32_t rank);
 void pipes_drain_all(struct pipes *pipes);
 /* Sends the latest output of each stream. */

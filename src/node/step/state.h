@@ -1,7 +1,7 @@
 /* state.h: what the parts of a step's shepherd share. */
 #pragma once
 
-#include "node/shepherd/timetable.h"
+#include "node/shepherd/deadlines.h"
 #include "node/step/tasks.h"
 
 enum phase {
@@ -19,12 +19,12 @@ struct step {
     struct tasks tasks;
     int child_fd;
     struct conduit parent;
-    struct audience audience;
+    struct clients clients;
     bool had_launcher, has_unread, has_said_end;
     const struct step_launch *launch;
     struct pipes *pipes;
-    struct timetable timetable;
-    bool has_ordered_stop; /* By its job or its time limit, rather than by a guest. */
+    struct deadlines deadlines;
+    bool has_ordered_stop; /* By its job or its time limit, rather than by a client. */
     struct shutdown_watch shutdown;
     struct maybe killed_ms;
     struct run_exit exit;
@@ -33,11 +33,11 @@ struct step {
 /* step.c */
 void step_start_if_ready(struct step *step);
 void step_signal(const struct step *step, int signal);
-/* Tells the guests of a stop that they did not ask for. */
+/* Tells the clients of a stop that they did not ask for. */
 void step_announce_stop(struct step *step, enum stop_cause cause);
 void step_fail(struct step *step, const struct error *cause);
 
 /* messages.c */
 void messages_admit(struct step *step, int fd, bool attach_only); /* Takes `fd`. */
-void messages_read_guests(struct step *step);
+void messages_read_clients(struct step *step);
 void messages_read_parent(struct step *step);

@@ -9,7 +9,7 @@
 
 enum {
     PARENT_FD = 3,
-    FIRST_GUEST_FD,
+    FIRST_CLIENT_FD,
     DESCRIPTOR_COUNT,
 };
 
@@ -20,7 +20,7 @@ enum {
 static void tell_fault(struct step *step, const char *text)
 {
     text = arena_printf(&step->arena, "%s: %s", step->tasks.place->spool->node, text);
-    audience_tell(&step->audience, MSG_STEP_FAULT, &(struct step_fault){ text, EXIT_FAILURE, STOP_CANCEL });
+    clients_tell(&step->clients, MSG_STEP_FAULT, &(struct step_fault){ text, EXIT_FAILURE, STOP_CANCEL });
 }
 
 void step_fail(struct step *step, const struct error *cause)
@@ -38,12 +38,12 @@ void step_signal(const struct step *step, int signal)
 
 void step_start_if_ready(struct step *step)
 {
-    if (step->phase != PHASE_WAITING || !step->launch || step->timetable.desired.stop ||
-        timetable_holds_back(&step->timetable, clock_steady_ms()))
+    if (step->phase != PHASE_WAITING || !step->launch || step->deadlines.desired.stop ||
+        deadlines_holds_back(&step->deadlines, clock_steady_ms()))
         return;
     struct error err;
     step->phase = PHASE_RUNNING;
-    timetable_start(&step->timetable, clock_steady_ms());
+    deadlines_start(&step->deadlines, clock_steady_ms());
     if (!tasks_start(&step->tasks, step->launch, step->pipes, &err))
         step_fail(step, &err);
     pipes_open_input(step->pipes);
@@ -51,8 +51,8 @@ void step_start_if_ready(struct step *step)
 
 void step_announce_stop(struct step *step, enum stop_cause cause)
 {
-    if (!step->timetable.desired.stop && step->phase <= PHASE_RUNNING)
-        audience_tell(&step->audience, MSG_STEP_STOPPING, &(struct step_stopping){ step->tasks.node, cause });
+    if (!step->deadlines.desired.stop && step->phase <= PHASE_RUNNING)
+        clients_tell(&step->clients, MSG_STEP_STOPPING, &(struct step_stopping){ step->tasks.node, cause });
 }
 
 static void add_to_errors(struct step *step, uint32_t rank, const char *text)
@@ -60,8 +60,8 @@ static void add_to_errors(struct step *step, uint32_t rank, const char *text)
     AUTO_BUFFER struct buffer line = { 0 };
     text_append_printable(&line, text);
     buffer_add(&line, "\n");
-    audience_tell(&step->audience, MSG_TASK_OUTPUT,
-                  &(struct task_output){ rank, STREAM_ERR, buffer_bytes(&line) });
+    clients_tell(&step->clients, MSG_TASK_OUTPUT,
+                 &(struct task_output){ rank, STREAM_ERR, buffer_bytes(&line) });
 }
 
 /* Once for the whole step, where Slurm has it. */
@@ -71,7 +71,7 @@ static void note_stop(struct step *step)
     if (tasks->node == 0 && !step->launch->terminal)
         add_to_errors(
             step, tasks->ranks.items[0],
-            child_stop_line(&step->arena, step->exit.run, tasks->place->spool->node, step->timetable.stop));
+            child_stop_line(&step->arena, step->exit.run, tasks->place->spool->node, step->deadlines.stop));
 }
 
 /* A task says it on its stderr too, but that may be the very file that it could not open. */
@@ -87,30 +87,30 @@ static void note_failure(struct step *step, uint32_t rank)
             arena_printf(&step->arena, "slurmstepd: error: %s: %s", step->tasks.place->spool->node, failure));
 }
 
-static void do_duty(struct step *step, enum duty duty)
+static void do_action(struct step *step, enum due_action action)
 {
-    switch (duty) {
-    case DUTY_NONE:
-    case DUTY_WARN: /* The job's shepherd gives that. */
+    switch (action) {
+    case DUE_NONE:
+    case DUE_WARN: /* The job's shepherd gives that. */
         break;
-    case DUTY_FREEZE:
-    case DUTY_THAW:
-        confine_freeze(step->tasks.confinement, duty == DUTY_FREEZE);
+    case DUE_FREEZE:
+    case DUE_THAW:
+        confine_freeze(step->tasks.confinement, action == DUE_FREEZE);
         break;
-    case DUTY_TERMINATE:
-        step->has_ordered_stop |= step->timetable.stop == STOP_TIME_LIMIT;
-        step_announce_stop(step, step->timetable.stop);
+    case DUE_TERMINATE:
+        step->has_ordered_stop |= step->deadlines.stop == STOP_TIME_LIMIT;
+        step_announce_stop(step, step->deadlines.stop);
         note_stop(step);
-        if (step->timetable.frozen_since_ms.set)
+        if (step->deadlines.frozen_since_ms.set)
             confine_freeze(step->tasks.confinement, false);
         step_signal(step, SIGCONT);
         step_signal(step, SIGTERM);
         break;
-    case DUTY_KILL:
+    case DUE_KILL:
         step->phase = PHASE_SWEEPING;
         break;
     }
-    step->exit.stop = step->timetable.stop;
+    step->exit.stop = step->deadlines.stop;
 }
 
 static void read_signals(struct step *step)
@@ -133,16 +133,16 @@ static bool reap_children(struct step *step)
         if (!tasks_note_exit(&step->tasks, child, status, &rank))
             continue;
         if (!step->tasks.running && step->phase == PHASE_RUNNING &&
-            !timetable_is_in_grace(&step->timetable)) {
+            !deadlines_is_in_grace(&step->deadlines)) {
             read_signals(step);
             shutdown_note_end(&step->shutdown, NULL, clock_steady_ms());
             step->phase = PHASE_DOUBTING;
         }
         pipes_drain_task(step->pipes, rank);
         note_failure(step, rank);
-        audience_tell(&step->audience, MSG_TASK_EXIT,
-                      &(struct task_exit){ rank, step->tasks.node, status,
-                                           status && confine_ran_out_of_memory(confinement) });
+        clients_tell(&step->clients, MSG_TASK_EXIT,
+                     &(struct task_exit){ rank, step->tasks.node, status,
+                                          status && confine_ran_out_of_memory(confinement) });
     }
     return child == 0;
 }
@@ -154,7 +154,7 @@ static void say_end(struct step *step)
     step->has_said_end = true;
     if (step->pipes)
         pipes_drain_all(step->pipes);
-    audience_tell(&step->audience, MSG_BRANCH_END, NULL);
+    clients_tell(&step->clients, MSG_BRANCH_END, NULL);
 }
 
 /* What cannot be killed keeps the step's share of this node, but srun need not wait for it. */
@@ -189,13 +189,13 @@ static void finish(struct step *step)
 
 static void advance_doubting(struct step *step)
 {
-    struct timetable *timetable = &step->timetable;
+    struct deadlines *deadlines = &step->deadlines;
     enum shutdown_verdict verdict =
-        shutdown_judge(&step->shutdown, timetable->desired.stop == STOP_NODE_LOST, clock_steady_ms());
+        shutdown_judge(&step->shutdown, deadlines->desired.stop == STOP_NODE_LOST, clock_steady_ms());
     if (verdict == SHUTDOWN_YES) {
-        timetable_stop(timetable, STOP_NODE_LOST, false);
+        deadlines_stop(deadlines, STOP_NODE_LOST, false);
         step->phase = PHASE_RUNNING;
-    } else if (verdict == SHUTDOWN_NO || timetable->desired.stop) {
+    } else if (verdict == SHUTDOWN_NO || deadlines->desired.stop) {
         step->phase = PHASE_SWEEPING;
     }
 }
@@ -203,8 +203,8 @@ static void advance_doubting(struct step *step)
 static void advance(struct step *step)
 {
     step_start_if_ready(step);
-    if (step->phase == PHASE_WAITING && step->timetable.desired.stop) {
-        step->exit.stop = step->timetable.desired.stop;
+    if (step->phase == PHASE_WAITING && step->deadlines.desired.stop) {
+        step->exit.stop = step->deadlines.desired.stop;
         tell_fault(step, "the step was stopped before its tasks started");
         step->phase = PHASE_SWEEPING;
     }
@@ -214,12 +214,12 @@ static void advance(struct step *step)
     step->shutdown.agent_has_gone = true; /* It has no link to the agent, and must go by its own SIGTERM. */
     if (step->phase == PHASE_DOUBTING)
         advance_doubting(step);
-    for (enum duty duty;
-         step->phase == PHASE_RUNNING && (duty = timetable_take_duty(&step->timetable, clock_steady_ms()));)
-        do_duty(step, duty);
+    for (enum due_action action; step->phase == PHASE_RUNNING &&
+                                 (action = deadlines_take_action(&step->deadlines, clock_steady_ms()));)
+        do_action(step, action);
     /* A task may be a shell that died of SIGTERM, while the program that it started is saving its work. */
     if (step->phase == PHASE_RUNNING && !step->tasks.running &&
-        !(has_children && timetable_is_in_grace(&step->timetable) && tasks_has_leftovers(&step->tasks)))
+        !(has_children && deadlines_is_in_grace(&step->deadlines) && tasks_has_leftovers(&step->tasks)))
         step->phase = PHASE_SWEEPING;
     if (step->phase == PHASE_SWEEPING && has_children)
         sweep(step);
@@ -237,7 +237,7 @@ static struct maybe next_ms(const struct step *step)
         return step->shutdown.wait_until_ms;
     if (step->phase != PHASE_RUNNING)
         return (struct maybe){ 0 };
-    return timetable_earlier(timetable_next_ms(&step->timetable),
+    return deadlines_earlier(deadlines_next_ms(&step->deadlines),
                              maybe_of(confine_next_ms(step->tasks.confinement)));
 }
 
@@ -257,8 +257,8 @@ static void await_events(struct step *step, watch_vector *watched)
     vector_push(watched, child_watch_confinement(step->tasks.confinement));
     if (step->pipes)
         pipes_watch(step->pipes, watched);
-    vector_each (guest, &step->audience.guests)
-        vector_push(watched, conduit_watch(&guest->conduit));
+    vector_each (client, &step->clients.list)
+        vector_push(watched, conduit_watch(&client->conduit));
     child_poll(watched, next_ms(step));
 
     if (step->pipes)
@@ -271,32 +271,32 @@ static void await_events(struct step *step, watch_vector *watched)
         tasks_serve_pmix(&step->tasks);
     if (watched->items[PARENT].revents)
         messages_read_parent(step);
-    messages_read_guests(step);
+    messages_read_clients(step);
 }
 
 void step_become_shepherd(const struct step_start *start)
 {
-    child_keep_only((int[]){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, start->parent_fd, start->guest_fd },
+    child_keep_only((int[]){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, start->parent_fd, start->client_fd },
                     DESCRIPTOR_COUNT);
     struct error err;
     struct step step = {
         .tasks = { start->place, start->ticket, start->node },
         .child_fd = child_watch_open(&err),
         .parent.fd = PARENT_FD,
-        .timetable = { .kill_wait_s = start->place->cluster->kill_wait_s,
+        .deadlines = { .kill_wait_s = start->place->cluster->kill_wait_s,
                        .desired.suspended = start->is_held },
     };
     step.exit = (struct run_exit){ tasks_step_id(&step.tasks), start->ticket->epoch };
     struct maybe limit_s = start->ticket->step.time_limit_s;
     if (limit_s.value > 0 && limit_s.value < DURATION_UNLIMITED)
-        step.timetable.desired.time_limit_ms = maybe_of(limit_s.value * 1000);
+        step.deadlines.desired.time_limit_ms = maybe_of(limit_s.value * 1000);
     owner_prepare_groups(start->place->owner->uid); /* Once for all of its tasks. */
-    messages_admit(&step, FIRST_GUEST_FD, start->ticket->attach_only);
+    messages_admit(&step, FIRST_CLIENT_FD, start->ticket->attach_only);
     if (step.child_fd < 0)
         step_fail(&step, &err);
 
     watch_vector watched = { 0 };
-    for (advance(&step); step.phase != PHASE_LINGERING || (step.audience.guests.count && step.parent.fd >= 0);
+    for (advance(&step); step.phase != PHASE_LINGERING || (step.clients.list.count && step.parent.fd >= 0);
          advance(&step))
         await_events(&step, &watched);
     tasks_clear_up(&step.tasks);

@@ -2,7 +2,7 @@
  *
  * Its parent passes it MSG_STEP_ADMISSION, MSG_STEP_SIGNAL, MSG_STEP_STOP, and a MSG_DESIRED_STATE that says
  * only whether the step is held back. It answers with one MSG_RUN_PROGRESS, when the step's processes are
- * gone, and then stays until its guests have read everything and hung up. */
+ * gone, and then stays until its clients have read everything and hung up. */
 #pragma once
 
 #include "node/shepherd/child.h"
@@ -10,10 +10,10 @@
 
 struct step_start {
     const struct job_place *place;
-    const struct step_ticket *ticket; /* Of the first guest. */
+    const struct step_ticket *ticket; /* Of the first client. */
     uint32_t node;                    /* Among the step's. */
     bool is_held;
-    int parent_fd, guest_fd;
+    int parent_fd, client_fd;
 };
 
 _Noreturn void step_become_shepherd(const struct step_start *start);

@@ -38,10 +38,10 @@ bool tasks_choose(struct tasks *tasks, const struct step_launch *launch, struct 
     return true;
 }
 
-static void provide_for_lone_task(struct tasks *tasks)
+static void provide_for_singleton_task(struct tasks *tasks)
 {
-    tasks->lone = pmi_lone_open(&tasks->arena, tasks->place->spool->node);
-    tasks_provide(tasks, &(struct task_provision){ .variables = tasks->lone.variables }, -1);
+    tasks->singleton = pmi_singleton_open(&tasks->arena, tasks->place->spool->node);
+    tasks_provide(tasks, &(struct task_provision){ .variables = tasks->singleton.variables }, -1);
 }
 
 static bool start_task(struct tasks *tasks, struct task *task, struct pipes *pipes, struct error *err)
@@ -76,7 +76,7 @@ bool tasks_start(struct tasks *tasks, const struct step_launch *launch, struct p
     if (!tasks->confinement)
         return false;
     if (!tasks->provisions.count && launch->mpi == MPI_MODE_AUTO && step_task_count(step) == 1)
-        provide_for_lone_task(tasks);
+        provide_for_singleton_task(tasks);
     struct task task = { tasks->place,
                          launch,
                          { step, tasks->node, tasks->ranks },
@@ -144,7 +144,7 @@ const char *tasks_failure(const struct tasks *tasks)
 
 int tasks_pmix_fd(const struct tasks *tasks)
 {
-    return tasks->lone.variables.count && tasks->running ? tasks->lone.fd : -1;
+    return tasks->singleton.variables.count && tasks->running ? tasks->singleton.fd : -1;
 }
 
 void tasks_serve_pmix(struct tasks *tasks)
@@ -152,14 +152,14 @@ void tasks_serve_pmix(struct tasks *tasks)
     tasks->mpi_scratch = pmi_scratch_choose(&tasks->arena);
     tasks->pmix_server = fork();
     if (tasks->pmix_server == 0) {
-        child_keep_only((int[]){ tasks->lone.fd, STDOUT_FILENO, STDOUT_FILENO }, 3);
+        child_keep_only((int[]){ tasks->singleton.fd, STDOUT_FILENO, STDOUT_FILENO }, 3);
         if (child_become_owner(tasks->place, child_read_context(tasks->place, &tasks->arena),
                                &(struct error){ 0 }))
-            pmi_lone_become_server(&tasks->lone, tasks->mpi_scratch);
+            pmi_singleton_become_server(&tasks->singleton, tasks->mpi_scratch);
         _exit(EXIT_FAILURE);
     }
     confine_exempt(tasks->confinement, tasks->pmix_server);
-    fd_close(&tasks->lone.fd);
+    fd_close(&tasks->singleton.fd);
 }
 
 void tasks_clear_up(const struct tasks *tasks)

@@ -1,7 +1,7 @@
 /* tasks.h: a step's tasks on this node: what each is given, their start, and how they ended. */
 #pragma once
 
-#include "node/pmi/lone.h"
+#include "node/pmi/singleton.h"
 #include "node/step/pipes.h"
 #include "node/step/task.h"
 
@@ -25,7 +25,7 @@ struct tasks {
     struct outcome worst;
     struct task_failure *failure;
     const char *mpi_scratch;
-    struct pmi_lone lone; /* If it has variables. */
+    struct pmi_singleton singleton; /* If it has variables. */
     pid_t pmix_server;
 };
 

@@ -28,7 +28,7 @@ struct visit {
     struct list_link link;
     struct visits *visits;
     struct bufferevent *stream;
-    struct event *deadline, *chore;
+    struct event *deadline, *action;
     struct event *hangup;            /* NULL until a sender is first watched. */
     struct evbuffer_cb_entry *watch; /* NULL until it is adopted. */
     bool listening, reworded;
@@ -78,7 +78,7 @@ static void visit_free(struct visit *visit)
     if (visit->watch)
         evbuffer_remove_cb_entry(bufferevent_get_output(visit->stream), visit->watch);
     event_free(visit->deadline);
-    event_free(visit->chore);
+    event_free(visit->action);
     if (visit->hangup)
         event_free(visit->hangup);
     bufferevent_decref(visit->stream);
@@ -101,7 +101,7 @@ static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *ch
     (void)output;
     struct visit *visit = context;
     if (change->n_added && visit->listening && !visit->reworded)
-        event_active(visit->chore, 0, 0);
+        event_active(visit->action, 0, 0);
 }
 
 /* libevent answers a malformed or oversized request by itself, in HTML, and before 2.2 has no way to be told
@@ -154,7 +154,7 @@ static void adopt(struct visit *visit)
         cut_off(-1, 0, CONTAINER_OF(visits->listening.first, struct visit, link));
 }
 
-static void do_chore(evutil_socket_t fd, short what, void *context)
+static void do_action(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct visit *visit = context;
@@ -177,8 +177,8 @@ static struct bufferevent *make_stream(struct event_base *base, void *context)
         abort(); /* For want of memory. Given NULL, libevent would serve without TLS. */
     bufferevent_incref(visit->stream);
     visit->deadline = evtimer_new(base, cut_off, visit);
-    visit->chore = event_new(base, -1, 0, do_chore, visit);
-    event_active(visit->chore, 0, 0);
+    visit->action = event_new(base, -1, 0, do_action, visit);
+    event_active(visit->action, 0, 0);
     map_put_id(&visits->by_stream, (uintptr_t)visit->stream, visit);
     return visit->stream;
 }

@@ -57,7 +57,7 @@ TEST(only_the_tls_key_of_the_same_ticket_opens_a_link)
     struct bytes ticket_key = step_key_of_ticket(&arena, run_key, (struct bytes){ "one", 3 });
     struct bytes other_key = step_key_of_ticket(&arena, run_key, (struct bytes){ "two", 3 });
     struct bytes key = step_key_for(&arena, ticket_key, STEP_KEY_TLS);
-    struct bytes overheard = step_key_for(&arena, ticket_key, STEP_KEY_KNOCK);
+    struct bytes overheard = step_key_for(&arena, ticket_key, STEP_KEY_HELLO);
 
     assert_true(can_talk(tls_for_step(true, key), tls_for_step(false, key)));
     assert_false(can_talk(tls_for_step(true, key), tls_for_step(false, overheard)));

@@ -14,7 +14,8 @@ struct call {
 };
 
 static const struct pmi_world *world;
-static bool is_alone; /* It has nobody to wait for, and its MPI_Abort should not end the shell that ran it. */
+static bool
+    is_singleton; /* It has nobody to wait for, and its MPI_Abort should not end the shell that ran it. */
 static struct map calls;
 static uint64_t calls_made;
 static pthread_mutex_t calls_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -42,7 +43,7 @@ static pmix_status_t make_call(enum message_kind kind, struct pmi_note note, str
     note.call = ++calls_made;
     map_put_id(&calls, note.call, memcpy(xmalloc(sizeof call), &call, sizeof call));
     pthread_mutex_unlock(&calls_lock);
-    if (is_alone)
+    if (is_singleton)
         on_answer(&(struct pmi_note){ .call = note.call, .data = note.data });
     else
         relay_send(kind, &note);
@@ -58,7 +59,7 @@ static pmix_status_t on_connected(const pmix_proc_t *process, void *object, pmix
                                   void *context)
 {
     (void)object, (void)done, (void)context;
-    if (!is_alone)
+    if (!is_singleton)
         relay_send(MSG_PMIX_JOINED, &(struct pmi_note){ .rank = process->rank });
     return PMIX_OPERATION_SUCCEEDED;
 }
@@ -161,10 +162,10 @@ static pmix_status_t on_job_control(const pmix_proc_t *requester, const pmix_pro
     return PMIX_ERR_NOT_SUPPORTED;
 }
 
-pmix_server_module_t calls_start(const struct pmi_world *served, bool alone)
+pmix_server_module_t calls_start(const struct pmi_world *served, bool singleton)
 {
     world = served;
-    is_alone = alone;
+    is_singleton = singleton;
     return (pmix_server_module_t){
         .client_connected = on_connected,
         .client_finalized = on_finalized,

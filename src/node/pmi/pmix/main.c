@@ -1,5 +1,5 @@
-/* rota-pmix LINK_FD DOOR_FD    Serves a relay's ranks, and ends when the relay hangs up.
- * rota-pmix alone SCRATCH      Serves a lone task, with the door as stdin. See lone.h. */
+/* rota-pmix LINK_FD LISTENER_FD    Serves a relay's ranks, and ends when the relay hangs up.
+ * rota-pmix alone SCRATCH      Serves a lone task, with the listener as stdin. See singleton.h. */
 #include "node/pmi/pmi.h"
 #include "node/pmi/pmix/parts.h"
 #include "wire/channel.h"
@@ -58,7 +58,7 @@ static void forget_ranks_variables(struct arena *arena)
         unsetenv(*name);
 }
 
-static _Noreturn void serve_relay(int door_fd)
+static _Noreturn void serve_relay(int listener_fd)
 {
     static struct arena lasting;
     struct message message;
@@ -71,7 +71,7 @@ static _Noreturn void serve_relay(int door_fd)
 
     const struct pmi_world *world = message.body;
     pmix_server_module_t upcalls = calls_start(world, false);
-    proxy_start(door_fd, server_start(world, &upcalls));
+    proxy_start(listener_fd, server_start(world, &upcalls));
     for (;;) {
         AUTO_ARENA struct arena arena = { 0 };
         if (!channel_receive(&relay, CHANNEL_NO_TIMEOUT, &arena, &message, &err))
@@ -81,7 +81,7 @@ static _Noreturn void serve_relay(int door_fd)
     }
 }
 
-static _Noreturn void serve_lone_task(const char *scratch)
+static _Noreturn void serve_singleton_task(const char *scratch)
 {
     static struct arena lasting;
     struct pmi_world world = { .name = arena_strdup(&lasting, getenv("PMIX_NAMESPACE")), .scratch = scratch };
@@ -93,9 +93,9 @@ static _Noreturn void serve_lone_task(const char *scratch)
     if (mkdir(scratch, 0700) < 0)
         fail("cannot make %s: %s", scratch, strerror(errno));
 
-    int caller = alone_fork_for_caller(STDIN_FILENO);
-    if (alone_speaks_pmi(caller)) {
-        alone_serve_pmi(caller, &world);
+    int caller = singleton_fork_for_caller(STDIN_FILENO);
+    if (singleton_speaks_pmi(caller)) {
+        singleton_serve_pmi(caller, &world);
         _exit(0);
     }
     pmix_server_module_t upcalls = calls_start(&world, true);
@@ -105,12 +105,12 @@ static _Noreturn void serve_lone_task(const char *scratch)
 
 int main(int argc, char **argv)
 {
-    uint32_t link_fd, door_fd;
+    uint32_t link_fd, listener_fd;
     if (argc == 3 && text_equal(argv[1], "alone"))
-        serve_lone_task(argv[2]);
-    if (argc == 3 && number_parse_u32(argv[1], &link_fd) && number_parse_u32(argv[2], &door_fd)) {
+        serve_singleton_task(argv[2]);
+    if (argc == 3 && number_parse_u32(argv[1], &link_fd) && number_parse_u32(argv[2], &listener_fd)) {
         relay.fd = (int)link_fd;
-        serve_relay((int)door_fd);
+        serve_relay((int)listener_fd);
     }
     fputs("rota-pmix is started by srun, and is of no use by hand\n", stderr);
     return 2;

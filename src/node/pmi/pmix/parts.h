@@ -18,22 +18,22 @@ _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1, 2);
 /* setup.c: starts the library and registers the ranks. Returns the loopback port that it listens on. */
 uint16_t server_start(const struct pmi_world *world, pmix_server_module_t *upcalls);
 
-/* calls.c. The world must outlive the library. One that is `alone` has no relay. */
-pmix_server_module_t calls_start(const struct pmi_world *served, bool alone);
+/* calls.c. The world must outlive the library. One that is `singleton` has no relay. */
+pmix_server_module_t calls_start(const struct pmi_world *served, bool singleton);
 void calls_on_note(enum message_kind kind, const struct pmi_note *note);
 
 /* gather.c: answers every node of a partial fence once the last has sent its part. */
 void gather_part(const struct pmi_world *world, const struct pmi_note *part);
 
-/* proxy.c: joins each connection to `door_fd` with one to the library's port, in a new thread. */
-void proxy_start(int door_fd, uint16_t port);
+/* proxy.c: joins each connection to `listener_fd` with one to the library's port, in a new thread. */
+void proxy_start(int listener_fd, uint16_t port);
 /* The same for one connection, in this thread, until it closes. */
 void proxy_carry(int fd, uint16_t port);
 
-/* alone.c: returns only in a child, once for each connection to the door, with that connection. */
-int alone_fork_for_caller(int door_fd);
+/* singleton.c: returns only in a child, once for each connection to the listener, with that connection. */
+int singleton_fork_for_caller(int listener_fd);
 
-/* alone_pmi.c: waits for the caller's first bytes, and leaves them to be read. */
-bool alone_speaks_pmi(int fd);
+/* singleton_pmi.c: waits for the caller's first bytes, and leaves them to be read. */
+bool singleton_speaks_pmi(int fd);
 /* Until the caller hangs up. */
-void alone_serve_pmi(int fd, const struct pmi_world *world);
+void singleton_serve_pmi(int fd, const struct pmi_world *world);

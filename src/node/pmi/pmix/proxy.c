@@ -64,19 +64,19 @@ static void join_to_library(struct event_base *base, int fd)
     pair_with(inner, outer);
 }
 
-static void on_accepted(struct evconnlistener *door, evutil_socket_t fd, struct sockaddr *from, int size,
+static void on_accepted(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *from, int size,
                         void *base)
 {
-    (void)door, (void)from, (void)size;
+    (void)listener, (void)from, (void)size;
     if (caller_is_stranger(fd))
         close(fd);
     else
         join_to_library(base, fd);
 }
 
-static void on_door_error(struct evconnlistener *door, void *base)
+static void on_listener_error(struct evconnlistener *listener, void *base)
 {
-    (void)door, (void)base;
+    (void)listener, (void)base;
     fail("cannot take a rank's connection: %s", strerror(errno));
 }
 
@@ -95,13 +95,13 @@ static struct event_base *prepare(uint16_t port)
     return base;
 }
 
-void proxy_start(int door_fd, uint16_t port)
+void proxy_start(int listener_fd, uint16_t port)
 {
     struct event_base *base = prepare(port);
-    struct evconnlistener *door = evconnlistener_new(base, on_accepted, base, 0, 0, door_fd);
-    if (!door)
+    struct evconnlistener *listener = evconnlistener_new(base, on_accepted, base, 0, 0, listener_fd);
+    if (!listener)
         fail("cannot watch the ranks' port: %s", strerror(errno));
-    evconnlistener_set_error_cb(door, on_door_error);
+    evconnlistener_set_error_cb(listener, on_listener_error);
     pthread_t thread;
     errno = pthread_create(&thread, NULL, run, base);
     if (errno)

@@ -41,7 +41,7 @@ TEST(the_kernels_log_names_this_jobs_victim_and_no_others)
         "3,4,4,-;Memory cgroup out of memory: Killed process 123 (c) total-vm:9kB, anon-rss:8kB, "
         "file-rss:1kB",
     };
-    struct casualty found = { 0 };
+    struct killed_process found = { 0 };
     for (size_t i = 0; i < COUNT_OF(log); i++)
         oom_read_log_record(log[i], "job1.1", &found);
     assert_string_equal(found.name, "a b");
@@ -59,7 +59,7 @@ TEST(the_log_tells_a_jobs_own_limit_from_the_machines)
                   { "global_oom", MEMORY_LIMIT_MACHINE } };
     AUTO_ARENA struct arena arena = { 0 };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct casualty found = { 0 };
+        struct killed_process found = { 0 };
         oom_read_log_record(
             arena_printf(&arena, "oom-kill:cpuset=job1.1,%s,task_memcg=/box/job1.1,task=a,pid=12,uid=0",
                          cases[i].scope),

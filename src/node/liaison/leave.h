@@ -1,11 +1,11 @@
-/* departure.h: how the agent of a joined node goes, so that it leaves nothing running. */
+/* leave.h: how the agent of a joined node goes, so that it leaves nothing running. */
 #pragma once
 
 #include "node/agent/runs.h"
 #include "tls/uplink.h"
 
 /* Start one as { base, uplink, runs, is_transient }. When it is over, it ends the loop. */
-struct departure_plan {
+struct leave_plan {
     struct event_base *base;
     struct uplink *uplink;
     struct runs *runs;
@@ -21,12 +21,12 @@ struct departure_plan {
 };
 
 /* Has the controller stop and requeue the node's jobs, or stops them itself if that cannot be reached. */
-void departure_begin(struct departure_plan *plan, bool for_good);
+void leave_begin(struct leave_plan *plan, bool for_good);
 /* The same, for good, on a machine that is about to be taken away. Jobs first get the grace to checkpoint. */
-void departure_begin_on_notice(struct departure_plan *plan, uint32_t grace_s);
+void leave_begin_on_notice(struct leave_plan *plan, uint32_t grace_s);
 /* The same, for a node that the controller will hear no more from. */
-void departure_begin_alone(struct departure_plan *plan);
+void leave_begin_alone(struct leave_plan *plan);
 /* Tell it of every exit that the runs report. It amends one that the machine's going has caused. False if
  * that cannot be known yet, in which case the runs will report it again. */
-bool departure_vet_exit(struct departure_plan *plan, struct run_exit *exit);
-void departure_close(struct departure_plan *plan);
+bool leave_vet_exit(struct leave_plan *plan, struct run_exit *exit);
+void leave_close(struct leave_plan *plan);

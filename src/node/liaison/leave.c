@@ -1,4 +1,4 @@
-#include "node/liaison/departure.h"
+#include "node/liaison/leave.h"
 
 #include "model/notice.h"
 #include "node/liaison/local_messages.h"
@@ -19,7 +19,7 @@ enum {
     SHELL_SIGNAL_BASE = 128,
 };
 
-static void stop_runs(const struct departure_plan *plan)
+static void stop_runs(const struct leave_plan *plan)
 {
     AUTO_ARENA struct arena arena = { 0 };
     run_id_vector ids = runs_list(plan->runs, &arena);
@@ -30,7 +30,7 @@ static void stop_runs(const struct departure_plan *plan)
     }
 }
 
-static void signal_runs(const struct departure_plan *plan, struct run_signal order)
+static void signal_runs(const struct leave_plan *plan, struct run_signal order)
 {
     AUTO_ARENA struct arena arena = { 0 };
     run_id_vector ids = runs_list(plan->runs, &arena);
@@ -42,7 +42,7 @@ static void signal_runs(const struct departure_plan *plan, struct run_signal ord
 }
 
 /* The node keeps to these times whether or not the controller hears of it. */
-static void follow_notice(const struct departure_plan *plan, int64_t overdue_ms)
+static void follow_notice(const struct leave_plan *plan, int64_t overdue_ms)
 {
     signal_runs(plan, (struct run_signal){ .grace_s = plan->grace_s });
     if (overdue_ms > TICK_MS)
@@ -51,7 +51,7 @@ static void follow_notice(const struct departure_plan *plan, int64_t overdue_ms)
         signal_runs(plan, (struct run_signal){ .signal = SIGKILL, .scope = SIGNAL_EVERYTHING });
 }
 
-static bool all_runs_have_ended(struct departure_plan *plan)
+static bool all_runs_have_ended(struct leave_plan *plan)
 {
     AUTO_ARENA struct arena arena = { 0 };
     plan->ended_runs = 0;
@@ -62,7 +62,7 @@ static bool all_runs_have_ended(struct departure_plan *plan)
 static void on_tick(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
-    struct departure_plan *plan = context;
+    struct leave_plan *plan = context;
     int64_t taken_ms = clock_steady_ms() - plan->start_ms;
     bool connected = uplink_is_welcomed(plan->uplink);
     if (!plan->alone && !connected && (!plan->for_good || taken_ms > CONTROLLER_PATIENCE_MS))
@@ -80,7 +80,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
         event_base_loopbreak(plan->base);
 }
 
-void departure_begin(struct departure_plan *plan, bool for_good)
+void leave_begin(struct leave_plan *plan, bool for_good)
 {
     plan->for_good |= for_good;
     if (plan->ticker)
@@ -90,20 +90,20 @@ void departure_begin(struct departure_plan *plan, bool for_good)
     event_add(plan->ticker, &(struct timeval){ .tv_usec = TICK_MS * 1000L });
 }
 
-void departure_begin_on_notice(struct departure_plan *plan, uint32_t grace_s)
+void leave_begin_on_notice(struct leave_plan *plan, uint32_t grace_s)
 {
     if (plan->ticker)
         return;
     plan->grace_s = maybe_of(grace_s);
-    departure_begin(plan, true);
+    leave_begin(plan, true);
     on_tick(-1, 0, plan);
 }
 
-void departure_begin_alone(struct departure_plan *plan)
+void leave_begin_alone(struct leave_plan *plan)
 {
     plan->grace_s.set = false;
     plan->alone = true;
-    departure_begin(plan, true);
+    leave_begin(plan, true);
 }
 
 static bool was_killed(const struct outcome *outcome)
@@ -116,11 +116,11 @@ static bool was_killed(const struct outcome *outcome)
 static void on_recheck(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
-    runs_repeat_exits(((const struct departure_plan *)context)->runs);
+    runs_repeat_exits(((const struct leave_plan *)context)->runs);
 }
 
 /* A shutdown or an outer scheduler signals every process, in no particular order. */
-bool departure_vet_exit(struct departure_plan *plan, struct run_exit *exit)
+bool leave_vet_exit(struct leave_plan *plan, struct run_exit *exit)
 {
     plan->ended_runs++;
     if (!plan->is_transient || exit->stop || exit->run.step.set)
@@ -137,7 +137,7 @@ bool departure_vet_exit(struct departure_plan *plan, struct run_exit *exit)
     return false;
 }
 
-void departure_close(struct departure_plan *plan)
+void leave_close(struct leave_plan *plan)
 {
     if (plan->ticker)
         event_free(plan->ticker);

@@ -1,4 +1,4 @@
-#include "node/confine/checkup.h"
+#include "node/confine/doctor_checks.h"
 
 #include "base/size.h"
 #include "node/confine/cgroup_home.h"
@@ -96,7 +96,7 @@ static struct machine_check check_gpus(struct arena *arena, const struct cgroup_
     return (struct machine_check){ "GPUs", arena_strdup(arena, text.data) };
 }
 
-machine_check_vector checkup_machine(struct arena *arena)
+machine_check_vector doctor_checks_run(struct arena *arena)
 {
     const struct cgroup_home *home = cgroup_home();
     machine_check_vector checks = { 0 };

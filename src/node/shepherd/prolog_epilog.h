@@ -1,19 +1,20 @@
-/* chore.h: a job's Prolog or Epilog on this node, which is any number of scripts, one after another. */
+/* prolog_epilog.h: a job's Prolog or Epilog on this node, which is any number of scripts, one after another.
+ */
 #pragma once
 
 #include "node/shepherd/child.h"
 
-enum chore_kind {
-    CHORE_PROLOG,
-    CHORE_EPILOG,
+enum prolog_epilog_kind {
+    SITE_PROLOG,
+    SITE_EPILOG,
 };
 
 /* A zeroed one is not running, and has not failed. */
-struct chore {
+struct prolog_epilog {
     pid_t pid; /* Of the script that runs. 0 once the last has ended, or one has failed. */
     struct maybe deadline_ms;
     struct error failure; /* A reason to drain the node, if it has a code. */
-    enum chore_kind kind;
+    enum prolog_epilog_kind kind;
     struct confinement *confinement;
     struct arena arena;
     const char **environment;
@@ -24,9 +25,9 @@ struct chore {
 };
 
 /* Does nothing if the site has no such script. `outcome` is the job's, for an Epilog. */
-void chore_start(struct chore *chore, enum chore_kind kind, const struct job_place *place,
-                 const struct outcome *outcome);
+void prolog_epilog_start(struct prolog_epilog *prolog_epilog, enum prolog_epilog_kind kind,
+                         const struct job_place *place, const struct outcome *outcome);
 /* Kills a script that is late. */
-void chore_advance(struct chore *chore);
+void prolog_epilog_advance(struct prolog_epilog *prolog_epilog);
 /* Starts the next script, if there is one. False if the child that has ended was another. */
-bool chore_note_exit(struct chore *chore, pid_t child, int wait_status);
+bool prolog_epilog_note_exit(struct prolog_epilog *prolog_epilog, pid_t child, int wait_status);

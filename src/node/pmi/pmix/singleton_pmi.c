@@ -1,4 +1,4 @@
-/* PMI-1 for a lone task's MPICH, which calls at the same door. Older releases would run with no launcher,
+/* PMI-1 for a lone task's MPICH, which calls at the same listener. Older releases would run with no launcher,
  * but MPICH 5 refuses to once it has seen the variables of PMIx. */
 #include "node/pmi/pmix/parts.h"
 
@@ -9,7 +9,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-bool alone_speaks_pmi(int fd)
+bool singleton_speaks_pmi(int fd)
 {
     static const char greeting[] = "cmd=";
     char start[sizeof greeting] = "";
@@ -46,7 +46,7 @@ static void abort_world(void *context, size_t local, int exit_code, const char *
     ((struct caller *)context)->has_aborted = true;
 }
 
-void alone_serve_pmi(int fd, const struct pmi_world *world)
+void singleton_serve_pmi(int fd, const struct pmi_world *world)
 {
     struct caller caller = { fd };
     struct pmi_server *server =

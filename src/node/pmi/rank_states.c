@@ -1,14 +1,14 @@
-#include "node/pmi/roll.h"
+#include "node/pmi/rank_states.h"
 
 #include <stdio.h>
 #include <sys/wait.h>
 
-struct pmi_roll pmi_roll_make(struct arena *arena, const u32_vector *ranks)
+struct rank_states rank_states_make(struct arena *arena, const u32_vector *ranks)
 {
-    struct pmi_roll roll = { 0 };
+    struct rank_states rank_states = { 0 };
     vector_each (rank, ranks)
-        arena_push(arena, &roll.members, { .rank = *rank });
-    return roll;
+        arena_push(arena, &rank_states.members, { .rank = *rank });
+    return rank_states;
 }
 
 static int compare_with_member(const void *rank, const void *member)
@@ -16,11 +16,11 @@ static int compare_with_member(const void *rank, const void *member)
     return COMPARE(*(const uint32_t *)rank, ((const struct pmi_member *)member)->rank);
 }
 
-struct pmi_member *pmi_roll_find(const struct pmi_roll *roll, uint32_t rank)
+struct pmi_member *rank_states_find(const struct rank_states *rank_states, uint32_t rank)
 {
-    if (!roll->members.count)
+    if (!rank_states->members.count)
         return NULL;
-    return bsearch(&rank, roll->members.items, roll->members.count, sizeof(struct pmi_member),
+    return bsearch(&rank, rank_states->members.items, rank_states->members.count, sizeof(struct pmi_member),
                    compare_with_member);
 }
 
@@ -35,15 +35,16 @@ static bool blame(const struct pmi_member *member, const char *when, struct pmi_
     return true;
 }
 
-bool pmi_roll_is_doomed(const struct pmi_roll *roll, struct pmi_verdict *verdict)
+bool rank_states_is_doomed(const struct rank_states *rank_states, struct pmi_verdict *verdict)
 {
-    bool fence_is_awaited = roll->fence_awaited > roll->fences_entered, someone_is_inside = false;
-    vector_each (member, &roll->members) {
+    bool fence_is_awaited = rank_states->fence_awaited > rank_states->fences_entered,
+         someone_is_inside = false;
+    vector_each (member, &rank_states->members) {
         if (member->is_inside && member->wait_status.set)
             return blame(member, "before it called MPI_Finalize", verdict);
         someone_is_inside |= member->is_inside;
     }
-    vector_each (member, &roll->members) {
+    vector_each (member, &rank_states->members) {
         if (!member->wait_status.set)
             continue;
         if (!member->has_joined && (someone_is_inside || fence_is_awaited))

@@ -13,13 +13,13 @@ enum {
     MOST_SERVERS = 256
 };
 
-int alone_fork_for_caller(int door_fd)
+int singleton_fork_for_caller(int listener_fd)
 {
     for (int servers = 0;;) {
-        poll(&(struct pollfd){ .fd = door_fd, .events = POLLIN }, 1, -1);
+        poll(&(struct pollfd){ .fd = listener_fd, .events = POLLIN }, 1, -1);
         while (waitpid(-1, NULL, WNOHANG) > 0)
             servers--;
-        int caller = accept4(door_fd, NULL, NULL, 0);
+        int caller = accept4(listener_fd, NULL, NULL, 0);
         if (caller < 0)
             continue;
         pid_t child = servers < MOST_SERVERS && !caller_is_stranger(caller) ? fork() : -1;

@@ -1,4 +1,5 @@
-/* roll.h: which of a node's ranks are in the MPI world, and whether the world can still finish. No I/O. */
+/* rank_states.h: which of a node's ranks are in the MPI world, and whether the world can still finish. No
+ * I/O. */
 #pragma once
 
 #include "base/number.h"
@@ -10,7 +11,7 @@ struct pmi_member {
     struct maybe wait_status;   /* Set once it has exited. */
 };
 
-struct pmi_roll {
+struct rank_states {
     VECTOR(struct pmi_member) members; /* By rising rank. */
     uint64_t fences_entered;
     uint64_t fence_awaited; /* The latest in which another node has said that it is held up. */
@@ -21,7 +22,8 @@ struct pmi_verdict {
     char reason[160];
 };
 
-struct pmi_roll pmi_roll_make(struct arena *arena, const u32_vector *ranks);
-struct pmi_member *pmi_roll_find(const struct pmi_roll *roll, uint32_t rank); /* NULL if it is elsewhere. */
+struct rank_states rank_states_make(struct arena *arena, const u32_vector *ranks);
+struct pmi_member *rank_states_find(const struct rank_states *rank_states,
+                                    uint32_t rank); /* NULL if it is elsewhere. */
 /* Whether some rank would wait for ever for one that has exited. */
-bool pmi_roll_is_doomed(const struct pmi_roll *roll, struct pmi_verdict *verdict);
+bool rank_states_is_doomed(const struct rank_states *rank_states, struct pmi_verdict *verdict);

@@ -19,9 +19,9 @@
 
 static bool find_program(struct pmi *pmi, struct error *err)
 {
-    if (!pmi->door.program)
-        pmi->door.program = program_helper_path(&pmi->arena, "rota-pmix");
-    return access(pmi->door.program, F_OK) == 0 || errno != ENOENT ||
+    if (!pmi->listener.program)
+        pmi->listener.program = program_helper_path(&pmi->arena, "rota-pmix");
+    return access(pmi->listener.program, F_OK) == 0 || errno != ENOENT ||
            error_set(
                err, ERR_UNSUPPORTED,
                "rota on %s was built without PMIx; use mpirun, or install libpmix-dev and build rota again",
@@ -30,12 +30,12 @@ static bool find_program(struct pmi *pmi, struct error *err)
 
 static void answer(struct pmi *pmi, const struct pmi_note *call)
 {
-    link_send(pmi->door.server, MSG_PMIX_ANSWER, &(struct pmi_note){ .call = call->call });
+    link_send(pmi->listener.server, MSG_PMIX_ANSWER, &(struct pmi_note){ .call = call->call });
 }
 
 static void on_rank_news(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note)
 {
-    struct pmi_member *member = pmi_roll_find(&pmi->roll, note->rank);
+    struct pmi_member *member = rank_states_find(&pmi->rank_states, note->rank);
     if (!member)
         return;
     if (kind != MSG_PMIX_ABORT)
@@ -72,9 +72,9 @@ static void on_server_gone(void *context, const struct error *cause)
 {
     (void)cause;
     struct pmi *pmi = context;
-    link_free(pmi->door.server);
-    pmi->door.server = NULL;
-    vector_each (member, &pmi->roll.members) {
+    link_free(pmi->listener.server);
+    pmi->listener.server = NULL;
+    vector_each (member, &pmi->rank_states.members) {
         if (!member->wait_status.set && (member->is_inside || !member->has_joined))
             pmi_abort(pmi, 1, "the PMIx server on %s was killed; if memory ran out, ask for more",
                       pmi->world.nodes.items[pmi->world.node]);
@@ -83,19 +83,19 @@ static void on_server_gone(void *context, const struct error *cause)
 
 static const struct link_handlers server_handlers = { on_server_message, on_server_gone };
 
-static bool spawn_server(struct pmi *pmi, const char *path, int link_fd, int door_fd, struct error *err)
+static bool spawn_server(struct pmi *pmi, const char *path, int link_fd, int listener_fd, struct error *err)
 {
     const char *arguments[] = {
         "rota-pmix",
         arena_printf(&pmi->arena, "%d", link_fd),
-        arena_printf(&pmi->arena, "%d", door_fd),
+        arena_printf(&pmi->arena, "%d", listener_fd),
         NULL,
     };
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     /* Onto itself, which only clears close-on-exec. */
     posix_spawn_file_actions_adddup2(&actions, link_fd, link_fd);
-    posix_spawn_file_actions_adddup2(&actions, door_fd, door_fd);
+    posix_spawn_file_actions_adddup2(&actions, listener_fd, listener_fd);
 
     /* Signals sent to the whole step are meant for the ranks, which may need the server to shut down. */
     sigset_t all;
@@ -105,22 +105,22 @@ static bool spawn_server(struct pmi *pmi, const char *path, int link_fd, int doo
     posix_spawnattr_setsigmask(&attributes, &all);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
-    errno = posix_spawn(&pmi->door.server_pid, path, &actions, &attributes, (char **)arguments, environ);
+    errno = posix_spawn(&pmi->listener.server_pid, path, &actions, &attributes, (char **)arguments, environ);
     bool started = !errno || error_errno(err, "cannot start %s", path);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return started;
 }
 
-static int take_door(struct pmi_door *door)
+static int take_listener(struct pmix_listener *listener)
 {
-    int fd = event_get_fd(door->knock);
-    event_free(door->knock);
-    door->knock = NULL;
+    int fd = event_get_fd(listener->on_connect);
+    event_free(listener->on_connect);
+    listener->on_connect = NULL;
     return fd;
 }
 
-static bool try_to_start_server(struct pmi *pmi, int door_fd, struct error *err)
+static bool try_to_start_server(struct pmi *pmi, int listener_fd, struct error *err)
 {
     int ends[2];
     if (!find_program(pmi, err) || !pmi_make_scratch(pmi, err))
@@ -128,25 +128,25 @@ static bool try_to_start_server(struct pmi *pmi, int door_fd, struct error *err)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(err, "cannot make a socket for the PMIx server");
     AUTO_CLOSE int theirs = ends[1];
-    if (!spawn_server(pmi, pmi->door.program, theirs, door_fd, err)) {
+    if (!spawn_server(pmi, pmi->listener.program, theirs, listener_fd, err)) {
         close(ends[0]);
         return false;
     }
-    pmi->door.server = link_new(pmi->base, ends[0], &server_handlers, pmi);
-    link_send(pmi->door.server, MSG_PMIX_WORLD, &pmi->world);
+    pmi->listener.server = link_new(pmi->base, ends[0], &server_handlers, pmi);
+    link_send(pmi->listener.server, MSG_PMIX_WORLD, &pmi->world);
     return true;
 }
 
 static void start_server(struct pmi *pmi)
 {
-    AUTO_CLOSE int door_fd = take_door(&pmi->door);
+    AUTO_CLOSE int listener_fd = take_listener(&pmi->listener);
     struct error err;
-    if (!try_to_start_server(pmi, door_fd, &err))
+    if (!try_to_start_server(pmi, listener_fd, &err))
         pmi_abort(pmi, 1, "%s", err.text);
 }
 
 /* With no server to start, a rank's call ends the step. Another user's must not. */
-static void on_knock(evutil_socket_t fd, short what, void *context)
+static void on_connection(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     if (!find_program(context, &(struct error){ 0 })) {
@@ -157,37 +157,37 @@ static void on_knock(evutil_socket_t fd, short what, void *context)
     start_server(context);
 }
 
-bool pmi_door_open(struct pmi *pmi, struct error *err)
+bool pmix_listener_open(struct pmi *pmi, struct error *err)
 {
     if (pmi->mode == MPI_MODE_PMIX && !find_program(pmi, err))
         return false;
-    int fd = pmix_address_listen(&pmi->door.port);
+    int fd = pmix_address_listen(&pmi->listener.port);
     if (fd < 0) {
         /* A node with no loopback network can still run every step that does not ask for PMIx. */
         return pmi->mode == MPI_MODE_AUTO || error_errno(err, "cannot listen on 127.0.0.1 for PMIx");
     }
-    pmi->door.knock = event_new(pmi->base, fd, EV_READ | EV_PERSIST, on_knock, pmi);
-    event_add(pmi->door.knock, NULL);
+    pmi->listener.on_connect = event_new(pmi->base, fd, EV_READ | EV_PERSIST, on_connection, pmi);
+    event_add(pmi->listener.on_connect, NULL);
     return true;
 }
 
-void pmi_door_deliver(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note)
+void pmix_listener_deliver(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note)
 {
-    if (pmi->door.knock)
+    if (pmi->listener.on_connect)
         start_server(pmi);
-    if (pmi->door.server)
-        link_send(pmi->door.server, kind, note);
+    if (pmi->listener.server)
+        link_send(pmi->listener.server, kind, note);
 }
 
-void pmi_door_close(struct pmi *pmi)
+void pmix_listener_close(struct pmi *pmi)
 {
-    struct pmi_door *door = &pmi->door;
-    if (door->knock)
-        close(take_door(door));
-    link_free(door->server);
+    struct pmix_listener *listener = &pmi->listener;
+    if (listener->on_connect)
+        close(take_listener(listener));
+    link_free(listener->server);
     /* If it is no longer a child of ours, its number may be another's. */
-    if (door->server_pid && waitpid(door->server_pid, NULL, WNOHANG) == 0) {
-        kill(door->server_pid, SIGKILL);
-        TEMP_FAILURE_RETRY(waitpid(door->server_pid, NULL, 0));
+    if (listener->server_pid && waitpid(listener->server_pid, NULL, WNOHANG) == 0) {
+        kill(listener->server_pid, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(listener->server_pid, NULL, 0));
     }
 }

@@ -1,0 +1,565 @@
+#include "node/shepherd/job_shepherd.h"
+
+#include "node/shepherd/batch.h"
+#include "node/shepherd/deadlines.h"
+#include "node/shepherd/prolog_epilog.h"
+#include "node/shepherd/script.h"
+#include "node/shepherd/steps.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "os/log.h"
+#include "os/program.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+enum {
+    START_RETRY_MS = 200,
+    BRIEF_SCRIPT_MS = 10, /* One that ends sooner is not worth a look at its traps. */
+};
+
+enum phase {
+    PHASE_IDLE,
+    PHASE_WAITING,  /* For a lease, a resumption, the Prolog, or room to start. */
+    PHASE_RUNNING,  /* With no script, it only holds its node allocation for steps. */
+    PHASE_DOUBTING, /* The script has ended, perhaps because its node is being shut down. */
+    PHASE_SWEEPING, /* The job has ended, and what it left is being killed. Then comes the Epilog. */
+};
+
+struct run {
+    enum phase phase;
+    struct launch *launch;
+    struct buffer script_text; /* Apart from the launch, so that it can go once it is on disk. */
+    bool is_begun, is_copied, owes_epilog;
+    struct deadlines deadlines;
+    pid_t script; /* 0 unless it runs. */
+    int64_t script_start_ms;
+    bool has_script_ended;
+    bool stops_without_grace; /* Its stop gave the script's other processes no signal to act on. */
+    struct shutdown_watch shutdown;
+    struct steps steps;
+    struct prolog_epilog prolog_epilog;
+    struct maybe retry_ms;
+    struct run_exit exit;
+    int64_t end_ms, doubted_ms;
+};
+
+struct job_shepherd {
+    struct arena arena;
+    struct conduit *agent;
+    int child_fd;
+    struct job_place place;
+    struct maybe lease_until_ms;
+    struct owner owner;
+    struct script_copy copy;
+    struct confine_plan *plan; /* For the launch that follows it. */
+    struct batch_shared_state *shared;
+    struct step_ends step_ends;
+    struct run run;
+};
+
+struct job_shepherd *job_shepherd_new(const struct spool *spool, const char *record_name,
+                                      struct conduit *agent, struct error *err)
+{
+    void *shared = mmap(NULL, sizeof(struct batch_shared_state), PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED) {
+        error_fill_errno(err, "cannot prepare to follow a job");
+        return NULL;
+    }
+    int child_fd = child_watch_open(err);
+    if (child_fd < 0)
+        return NULL;
+    struct job_shepherd *job_shepherd = xmalloc(sizeof *job_shepherd);
+    *job_shepherd = (struct job_shepherd){
+        .agent = agent, .child_fd = child_fd, .shared = shared, .step_ends.agent = agent
+    };
+    job_shepherd->copy.path = spool_script_path(spool, &job_shepherd->arena, record_name);
+    job_shepherd->place = (struct job_place){
+        .cluster = xcalloc(1, sizeof(struct agent_welcome)),
+        .owner = &job_shepherd->owner,
+        .spool = spool,
+        .record_name = record_name,
+        .script_path = job_shepherd->copy.path,
+        .commands_folder = program_commands_folder(&job_shepherd->arena),
+    };
+    return job_shepherd;
+}
+
+bool job_shepherd_has_run(const struct job_shepherd *job_shepherd)
+{
+    return job_shepherd->run.phase != PHASE_IDLE;
+}
+
+static void end_job(struct run *run, enum stop_cause stop)
+{
+    run->phase = PHASE_SWEEPING;
+    run->end_ms = clock_steady_ms();
+    run->exit.stop = stop;
+    /* Steps that are being stopped keep the time that they were given. */
+    if (!run->deadlines.stop)
+        steps_stop_all(&run->steps, stop ? stop : STOP_FINISHED, true);
+}
+
+static void fail(struct job_shepherd *job_shepherd, const struct error *cause)
+{
+    job_shepherd->shared->failure = *cause;
+    job_shepherd->run.exit.outcome.exit_code = 1;
+    end_job(&job_shepherd->run, STOP_NONE);
+}
+
+static bool confine(struct job_shepherd *job_shepherd, struct error *err)
+{
+    struct job_place *place = &job_shepherd->place;
+    if (!place->confinement)
+        place->confinement =
+            confine_open_job(place->spool, job_shepherd->run.exit.run, job_shepherd->plan, err);
+    return place->confinement;
+}
+
+static void accept_launch(struct job_shepherd *job_shepherd, const struct launch *launch)
+{
+    struct launch kept = *launch;
+    kept.script = (struct bytes){ 0 };
+    job_shepherd->run = (struct run){
+        .phase = PHASE_WAITING,
+        .launch = record_clone(&launch_type, &kept),
+        .steps = { &job_shepherd->place, &job_shepherd->step_ends, .is_held = true },
+        .exit = { .run = launch->desired.run, .epoch = launch->desired.epoch },
+    };
+    job_shepherd->place.launch = job_shepherd->run.launch;
+    job_shepherd->shared->failure.code = ERR_NONE;
+    deadlines_set_desired(&job_shepherd->run.deadlines, &launch->desired);
+    buffer_append(&job_shepherd->run.script_text, launch->script.data, launch->script.size);
+    const struct job *job = &launch->job;
+    if (!job->spec || !job->spec->work_dir || !job->run || launch->alloc >= job->run->node_allocs.count) {
+        fail(job_shepherd, &(struct error){ ERR_PROTOCOL, "the controller sent an incomplete job" });
+        return;
+    }
+    owner_look_up(&job_shepherd->owner, job->spec->uid);
+    struct error err;
+    if (!owner_check_groups(job->spec, &err)) {
+        fail(job_shepherd, &err);
+        return;
+    }
+    job_shepherd->place.scratch = scratch_name(job);
+    confine(job_shepherd, &(struct error){ 0 }); /* For a step that comes at once. The start tries again. */
+}
+
+static bool has_script(const struct run *run)
+{
+    return run->script || run->has_script_ended;
+}
+
+/* With all that it has started, but not the steps: those have shepherds of their own, which are told. */
+static void signal_script(const struct job_shepherd *job_shepherd, int signal)
+{
+    if (has_script(&job_shepherd->run))
+        confine_signal(job_shepherd->place.confinement, signal, job_shepherd->run.script);
+}
+
+static void freeze(struct job_shepherd *job_shepherd, bool is_frozen)
+{
+    steps_hold(&job_shepherd->run.steps, is_frozen);
+    if (has_script(&job_shepherd->run))
+        confine_freeze(job_shepherd->place.confinement, is_frozen);
+}
+
+static void send_signal(struct job_shepherd *job_shepherd, struct maybe step, uint32_t signal,
+                        enum signal_scope scope)
+{
+    struct run *run = &job_shepherd->run;
+    if (scope != SIGNAL_BATCH_SHELL)
+        step_children_signal(&run->steps, step, signal);
+    if (scope == SIGNAL_BATCH_SHELL && run->script)
+        kill(run->script, (int)signal);
+    if (scope == SIGNAL_EVERYTHING)
+        signal_script(job_shepherd, (int)signal);
+    if (scope == SIGNAL_EVERYTHING && signal == SIGTERM)
+        deadlines_note_sigterm(&run->deadlines, clock_steady_ms());
+}
+
+/* A job that will not be started elsewhere may as well run on. */
+static void apply_settings(struct job_shepherd *job_shepherd)
+{
+    const struct agent_welcome *cluster = job_shepherd->place.cluster;
+    struct deadlines *deadlines = &job_shepherd->run.deadlines;
+    bool needs_lease =
+        cluster->lease_s && cluster->freeze_when_cut_off && job_shepherd->run.launch->job.requeueable;
+    deadlines->kill_wait_s = cluster->kill_wait_s;
+    deadlines->over_time_s = cluster->over_time_s;
+    deadlines_lease(deadlines,
+                    needs_lease ? maybe_of(maybe_or(job_shepherd->lease_until_ms, 0)) : (struct maybe){ 0 },
+                    clock_steady_ms());
+}
+
+static void handle_for_run(struct job_shepherd *job_shepherd, const struct message *message)
+{
+    struct run *run = &job_shepherd->run;
+    if (message->kind == MSG_DESIRED_STATE) {
+        const struct desired_state *desired = message->body;
+        if (!desired->run.step.set)
+            deadlines_set_desired(&run->deadlines, desired);
+        else if (desired->stop)
+            steps_stop_one(&run->steps, desired);
+    } else if (message->kind == MSG_RUN_SIGNAL) {
+        const struct run_signal *order = message->body;
+        if (order->grace_s.set)
+            deadlines_notice(&run->deadlines, order->grace_s.value, clock_steady_ms());
+        else if (run->phase == PHASE_RUNNING)
+            send_signal(job_shepherd, order->run.step, order->signal, order->scope);
+    } else if (message->kind == MSG_CONFINE_UPDATE && job_shepherd->place.confinement) {
+        confine_update(job_shepherd->place.confinement, message->body);
+    }
+}
+
+void job_shepherd_handle(struct job_shepherd *job_shepherd, const struct message *message)
+{
+    if (message->kind == MSG_WELCOME) {
+        free_const(job_shepherd->place.cluster);
+        job_shepherd->place.cluster = record_clone(&agent_welcome_type, message->body);
+    } else if (message->kind == MSG_LEASE) {
+        int64_t until_ms = ((const struct lease *)message->body)->until_ms;
+        job_shepherd->lease_until_ms = maybe_of(MAX(until_ms, maybe_or(job_shepherd->lease_until_ms, 0)));
+    } else if (message->kind == MSG_EXIT_ACK) {
+        step_ends_forget(&job_shepherd->step_ends, *(const struct run_id *)message->body);
+    } else if (message->kind == MSG_STEP_ADMISSION) {
+        AUTO_CLOSE int fd = conduit_take_descriptor(job_shepherd->agent);
+        if (fd >= 0 && job_shepherd->place.confinement)
+            steps_admit(&job_shepherd->run.steps, message->body, fd);
+        else if (fd >= 0)
+            conduit_refuse(fd, &(struct error){ ERR_JOB_ENDED, "the job has ended, or cannot start" });
+    } else if (job_shepherd_has_run(job_shepherd)) {
+        handle_for_run(job_shepherd, message);
+    } else if (message->kind == MSG_CONFINE_PLAN) {
+        free(job_shepherd->plan);
+        job_shepherd->plan = record_clone(&confine_plan_type, message->body);
+    } else if (message->kind == MSG_LAUNCH) {
+        accept_launch(job_shepherd, message->body);
+    }
+}
+
+void job_shepherd_greet(const struct job_shepherd *job_shepherd)
+{
+    step_ends_repeat(&job_shepherd->step_ends);
+}
+
+static bool start_script(struct job_shepherd *job_shepherd, struct error *err)
+{
+    struct run *run = &job_shepherd->run;
+    if (!run->is_copied &&
+        !script_copy_update(&job_shepherd->copy, run->launch->job.spec, buffer_bytes(&run->script_text), err))
+        return false;
+    run->is_copied = true;
+    buffer_free(&run->script_text); /* Before the fork, or it would count as the job's memory. */
+    pid_t script = batch_start(&job_shepherd->place, job_shepherd->shared);
+    run->script = MAX(script, 0);
+    run->script_start_ms = clock_steady_ms();
+    return script > 0 || error_errno(err, "cannot fork");
+}
+
+/* True also while the Prolog runs. */
+static bool start_job(struct job_shepherd *job_shepherd, struct error *err)
+{
+    struct run *run = &job_shepherd->run;
+    const struct job_spec *spec = run->launch->job.spec;
+    if (!run->is_begun) {
+        struct run_progress begun = { .scratch = job_shepherd->place.scratch.folder };
+        if (!confine(job_shepherd, err) || !spool_write_progress(SHEPHERD_RECORD_FD, &begun, err))
+            return false;
+        run->is_begun = run->owes_epilog = true;
+        prolog_epilog_start(&run->prolog_epilog, SITE_PROLOG, &job_shepherd->place, NULL);
+    }
+    if (run->prolog_epilog.pid)
+        return true;
+    if (run->prolog_epilog.failure.code) {
+        /* The fault is the node's, so the job fares as if the node had been lost. */
+        job_shepherd->shared->failure = run->prolog_epilog.failure;
+        end_job(run, STOP_NODE_LOST);
+        return true;
+    }
+    if (!run->launch->alloc && spec->kind == JOB_BATCH && !start_script(job_shepherd, err))
+        return false;
+    run->phase = PHASE_RUNNING;
+    run->deadlines.warning = spec->limit_warning;
+    deadlines_start(&run->deadlines, clock_steady_ms());
+    steps_hold(&run->steps, false);
+    return true;
+}
+
+/* A want of disk or processes is the node's trouble, and passes. It must not fail the job. */
+static bool will_pass(int cause)
+{
+    return cause == ENOSPC || cause == EDQUOT || cause == EAGAIN || cause == ENOMEM || cause == ENFILE;
+}
+
+static void advance_waiting(struct job_shepherd *job_shepherd)
+{
+    struct run *run = &job_shepherd->run;
+    bool is_retry = run->retry_ms.set;
+    struct error err;
+    run->retry_ms.set = false;
+    if (run->deadlines.desired.stop && !run->prolog_epilog.pid) {
+        end_job(run, run->deadlines.desired.stop);
+        return;
+    }
+    if (deadlines_holds_back(&run->deadlines, clock_steady_ms()) || start_job(job_shepherd, &err))
+        return;
+    if (err.code != ERR_SYSTEM || !will_pass(errno)) {
+        fail(job_shepherd, &err);
+        return;
+    }
+    if (!is_retry)
+        log_warning("job %" PRIu64 " waits to start: %s", run->exit.run.job, err.text);
+    run->retry_ms = maybe_of(clock_steady_ms() + START_RETRY_MS);
+}
+
+static void terminate(struct job_shepherd *job_shepherd)
+{
+    struct run *run = &job_shepherd->run;
+    bool stops_itself = batch_stops_itself(job_shepherd->shared);
+    int signal = qsub_stop_signal(run->launch->job.spec->qsub);
+    run->stops_without_grace = stops_itself || signal == SIGKILL;
+    if (has_script(run))
+        batch_note_stop(&job_shepherd->place, run->deadlines.stop);
+    steps_stop_all(&run->steps, run->deadlines.stop, run->deadlines.stop == STOP_NODE_LOST);
+    if (run->deadlines.frozen_since_ms.set)
+        freeze(job_shepherd, false);
+    signal_script(job_shepherd, SIGCONT);
+    if (!stops_itself)
+        signal_script(job_shepherd, signal);
+}
+
+static void do_action(struct job_shepherd *job_shepherd, enum due_action action)
+{
+    struct run *run = &job_shepherd->run;
+    const struct limit_warning *warning = &run->deadlines.warning;
+    switch (action) {
+    case DUE_NONE:
+        break;
+    case DUE_FREEZE:
+        freeze(job_shepherd, true);
+        break;
+    case DUE_THAW:
+        freeze(job_shepherd, false);
+        break;
+    case DUE_WARN:
+        send_signal(job_shepherd, (struct maybe){ 0 }, warning->signal,
+                    warning->to_batch_shell ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS);
+        break;
+    case DUE_TERMINATE:
+        terminate(job_shepherd);
+        break;
+    case DUE_KILL:
+        steps_stop_all(&run->steps, run->deadlines.stop, true);
+        signal_script(job_shepherd, SIGKILL);
+        break;
+    }
+}
+
+static void advance_running(struct job_shepherd *job_shepherd, bool has_children)
+{
+    struct run *run = &job_shepherd->run;
+    for (enum due_action action;
+         (action = deadlines_take_action(&run->deadlines, clock_steady_ms())) != DUE_NONE;)
+        do_action(job_shepherd, action);
+    confine_set_frozen_ms(job_shepherd->place.confinement, (uint64_t)run->deadlines.cut_off_ms);
+    /* A shell dies of SIGTERM at once, while the program that it started may be saving its work. */
+    bool has_grace = has_children && deadlines_is_in_grace(&run->deadlines) && !run->stops_without_grace;
+    if (run->has_script_ended ? !has_grace
+                              : !run->script && run->deadlines.stop && !steps_remain(&run->steps))
+        end_job(run, deadlines_cause(&run->deadlines));
+}
+
+static void advance_doubting(struct job_shepherd *job_shepherd)
+{
+    struct run *run = &job_shepherd->run;
+    struct deadlines *deadlines = &run->deadlines;
+    int64_t now_ms = clock_steady_ms();
+    bool has_notice = deadlines->evict_at_ms.set || deadlines->desired.stop == STOP_NODE_LOST;
+    enum shutdown_verdict verdict = shutdown_judge(&run->shutdown, has_notice, now_ms);
+    if (verdict == SHUTDOWN_YES) {
+        deadlines_stop(deadlines, STOP_NODE_LOST, false);
+        run->phase = PHASE_RUNNING;
+    } else if (verdict == SHUTDOWN_NO || deadlines->desired.stop || deadlines_holds_back(deadlines, now_ms)) {
+        run->doubted_ms = now_ms - run->end_ms;
+        end_job(run, STOP_NONE);
+    }
+}
+
+static void note_script_end(struct job_shepherd *job_shepherd, struct script_end *end)
+{
+    struct run *run = &job_shepherd->run;
+    run->script = 0;
+    run->has_script_ended = true;
+    run->exit.outcome = end->outcome;
+    if (deadlines_is_in_grace(&run->deadlines))
+        return;
+    if (deadlines_cause(&run->deadlines)) {
+        end_job(run, deadlines_cause(&run->deadlines));
+        return;
+    }
+    run->phase = PHASE_DOUBTING;
+    run->end_ms = clock_steady_ms();
+    end->ran_ms = run->end_ms - run->script_start_ms;
+    end->job_catches_sigterm = confine_catches_signal(job_shepherd->place.confinement, SIGTERM);
+    shutdown_note_end(&run->shutdown, end, run->end_ms);
+}
+
+/* A process that has ended still shows which signals it caught, until it is reaped. */
+static void read_ended_script(const struct run *run, struct process *script)
+{
+    siginfo_t ended = { 0 };
+    if (run->script && !script->pid && clock_steady_ms() - run->script_start_ms >= BRIEF_SCRIPT_MS &&
+        waitid(P_PID, (id_t)run->script, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid)
+        processes_read(run->script, script);
+}
+
+/* False when no child is left. */
+static bool reap_children(struct job_shepherd *job_shepherd)
+{
+    struct run *run = &job_shepherd->run;
+    if (!job_shepherd->place.confinement)
+        return false;
+    struct script_end end = { 0 };
+    bool has_ended = false;
+    pid_t child;
+    do {
+        int status;
+        read_ended_script(run, &end.process);
+        child = confine_reap(job_shepherd->place.confinement, &status);
+        if (child > 0 && child == run->script) {
+            child_watch_read(job_shepherd->child_fd, &run->shutdown, job_shepherd->place.confinement, 0);
+            end.outcome = child_outcome(status);
+            has_ended = true;
+        } else if (child > 0 && !steps_note_exit(&run->steps, child)) {
+            prolog_epilog_note_exit(&run->prolog_epilog, child, status);
+        }
+    } while (child > 0);
+    end.left_processes = child == 0 && !steps_remain(&run->steps);
+    if (has_ended)
+        note_script_end(job_shepherd, &end);
+    return child == 0;
+}
+
+static void finish(struct job_shepherd *job_shepherd)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct run *run = &job_shepherd->run;
+    if (job_shepherd->place.confinement)
+        confine_close(job_shepherd->place.confinement, &arena, &run->exit.outcome.usage, &run->exit.series);
+    job_shepherd->place.confinement = NULL;
+    if (run->has_script_ended && run->exit.outcome.usage.oom_kills)
+        batch_note_oom(&job_shepherd->place, &run->exit.outcome.usage);
+    if (job_shepherd->shared->failure.code != ERR_NONE) {
+        run->exit.outcome.failure = job_shepherd->shared->failure.text;
+        log_warning("job %" PRIu64 " could not start: %s", run->exit.run.job,
+                    job_shepherd->shared->failure.text);
+    }
+    /* A site's script that a shutdown has killed says nothing about the node. */
+    if (run->prolog_epilog.failure.code && !run->shutdown.sigterm_ms.set) {
+        run->exit.node_fault = run->prolog_epilog.failure.text;
+        run->exit.prolog_failed = run->prolog_epilog.kind == SITE_PROLOG;
+    }
+    scratch_remove(&job_shepherd->place.scratch, run->launch->job.spec);
+    struct run_progress end = { &run->exit, clock_wall_ms() - run->doubted_ms };
+    struct error err;
+    if (!spool_write_progress(SHEPHERD_RECORD_FD, &end, &err))
+        log_error("job %" PRIu64 ": %s", run->exit.run.job, err.text);
+    conduit_send(job_shepherd->agent, MSG_RUN_PROGRESS, &end);
+
+    run->phase = PHASE_IDLE;
+    run->retry_ms.set = false;
+    free(run->launch);
+    job_shepherd->place.launch = run->launch = NULL;
+    free(job_shepherd->plan);
+    job_shepherd->plan = NULL;
+    buffer_free(&run->script_text);
+    steps_free(&run->steps);
+}
+
+/* Every orphan becomes a child of this process, so the job is gone exactly when there are no children. */
+static void advance_sweeping(struct job_shepherd *job_shepherd, bool has_children)
+{
+    struct run *run = &job_shepherd->run;
+    run->retry_ms.set = false;
+    if (run->prolog_epilog.pid)
+        return;
+    if (has_children || steps_remain(&run->steps)) {
+        confine_signal(job_shepherd->place.confinement, SIGKILL, 0);
+        run->retry_ms = maybe_of(child_next_sweep_ms(run->end_ms));
+        return;
+    }
+    if (run->owes_epilog && !run->prolog_epilog.failure.code)
+        prolog_epilog_start(&run->prolog_epilog, SITE_EPILOG, &job_shepherd->place, &run->exit.outcome);
+    run->owes_epilog = false;
+    if (!run->prolog_epilog.pid)
+        finish(job_shepherd);
+}
+
+static void report_memory_use(struct job_shepherd *job_shepherd)
+{
+    struct memory_use use;
+    if (job_shepherd->place.confinement && confine_take_memory_use(job_shepherd->place.confinement, &use))
+        conduit_send(job_shepherd->agent, MSG_MEMORY_USE, &use);
+}
+
+struct maybe job_shepherd_advance(struct job_shepherd *job_shepherd)
+{
+    struct run *run = &job_shepherd->run;
+    if (run->phase == PHASE_IDLE)
+        return (struct maybe){ 0 };
+    apply_settings(job_shepherd);
+    report_memory_use(job_shepherd);
+    bool has_children = reap_children(job_shepherd);
+    prolog_epilog_advance(&run->prolog_epilog);
+    steps_advance(&run->steps);
+    if (run->phase == PHASE_WAITING)
+        advance_waiting(job_shepherd);
+    run->shutdown.agent_has_gone |= job_shepherd->agent->fd < 0;
+    if (run->phase == PHASE_DOUBTING)
+        advance_doubting(job_shepherd);
+    if (run->phase == PHASE_RUNNING)
+        advance_running(job_shepherd, has_children);
+    if (run->phase == PHASE_SWEEPING)
+        advance_sweeping(job_shepherd, has_children);
+    struct maybe next_ms = run->phase == PHASE_RUNNING    ? deadlines_next_ms(&run->deadlines)
+                           : run->phase == PHASE_DOUBTING ? run->shutdown.wait_until_ms
+                                                          : run->retry_ms;
+    if (job_shepherd->place.confinement)
+        next_ms = deadlines_earlier(next_ms, maybe_of(confine_next_ms(job_shepherd->place.confinement)));
+    return deadlines_earlier(next_ms,
+                             deadlines_earlier(steps_advance(&run->steps), run->prolog_epilog.deadline_ms));
+}
+
+void job_shepherd_watch(const struct job_shepherd *job_shepherd, watch_vector *watched)
+{
+    vector_push(watched, (struct pollfd){ job_shepherd->child_fd, POLLIN, 0 });
+    vector_push(watched, child_watch_confinement(job_shepherd->place.confinement));
+    steps_watch(&job_shepherd->run.steps, watched);
+}
+
+void job_shepherd_pump(struct job_shepherd *job_shepherd, const struct pollfd *polled)
+{
+    if (polled[0].revents)
+        child_watch_read(job_shepherd->child_fd, &job_shepherd->run.shutdown, job_shepherd->place.confinement,
+                         job_shepherd->run.script);
+    if (job_shepherd->place.confinement)
+        confine_advance(job_shepherd->place.confinement, polled[1].revents);
+    steps_pump(&job_shepherd->run.steps, polled + 2);
+}
+
+void job_shepherd_free(struct job_shepherd *job_shepherd)
+{
+    munmap(job_shepherd->shared, sizeof *job_shepherd->shared);
+    fd_close(&job_shepherd->child_fd);
+    free(job_shepherd->plan);
+    script_copy_free(&job_shepherd->copy);
+    step_ends_free(&job_shepherd->step_ends);
+    owner_free(&job_shepherd->owner);
+    arena_free(&job_shepherd->arena);
+    free_const(job_shepherd->place.cluster);
+    free(job_shepherd);
+}
