@@ -1,7 +1,7 @@
 #include "cli/check.h"
 
 #include "cli/directives.h"
-#include "cli/mistakes.h"
+#include "cli/lint.h"
 #include "cli/pbs/request.h"
 #include "cli/sge/request.h"
 #include "cli/show.h"
@@ -35,7 +35,7 @@ static bool read_as_slurm(const struct invocation *cmd, const struct script *scr
     if (!batch_script_check(script, err) || !batch_script_apply(script, &parser, err) ||
         !batch_options_finish(cmd->arena, &request, err))
         return false;
-    mistakes_note(cmd->arena, &parser.warnings, &request.job.submission.spec);
+    lint_request(cmd->arena, &parser.warnings, &request.job.submission.spec);
     *warnings = request.job.submission.spec.warnings;
     return true;
 }

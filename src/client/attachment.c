@@ -20,8 +20,8 @@ void attachment_end(struct attachment *attachment)
 /* A failure is left for the reader to meet. */
 static void send_request(struct attachment *attachment)
 {
-    channel_send_frames(client_channel(attachment->client), buffer_bytes(&attachment->request),
-                        &(struct error){ 0 });
+    blocking_link_send_frames(client_blocking_link(attachment->client), buffer_bytes(&attachment->request),
+                              &(struct error){ 0 });
 }
 
 void attachment_ask(struct attachment *attachment, enum message_kind kind, const void *body)
@@ -34,7 +34,7 @@ void attachment_ask(struct attachment *attachment, enum message_kind kind, const
 
 int attachment_fd(const struct attachment *attachment)
 {
-    return attachment->away ? -1 : client_channel(attachment->client)->fd;
+    return attachment->away ? -1 : client_blocking_link(attachment->client)->fd;
 }
 
 int attachment_timeout_ms(const struct attachment *attachment)
@@ -47,7 +47,7 @@ int attachment_timeout_ms(const struct attachment *attachment)
 static void retreat(struct attachment *attachment, const struct error *cause)
 {
     if (cause->code != ERR_STORE)
-        channel_close(client_channel(attachment->client));
+        blocking_link_close(client_blocking_link(attachment->client));
     attachment->away = true;
     attachment->cause = *cause;
     attachment->dial_due_ms = clock_steady_ms() + outage_next_pause_ms(&attachment->outage, cause);
@@ -57,7 +57,7 @@ static void retreat(struct attachment *attachment, const struct error *cause)
 static bool come_back(struct attachment *attachment, struct error *err)
 {
     struct cluster_link *link = client_link(attachment->client);
-    if (link->channel.fd < 0) {
+    if (link->link.fd < 0) {
         enum dial_result result = cluster_link_dial(link, err);
         if (result == DIAL_GONE)
             return false;
@@ -69,8 +69,8 @@ static bool come_back(struct attachment *attachment, struct error *err)
     }
     attachment->away = false;
     if (attachment->is_claiming)
-        channel_send(&link->channel, MSG_AWAIT_START,
-                     &(struct start_wait){ attachment->job, .immediate = true }, err);
+        blocking_link_send(&link->link, MSG_AWAIT_START,
+                           &(struct start_wait){ attachment->job, .immediate = true }, err);
     else
         send_request(attachment);
     return true;
@@ -91,7 +91,7 @@ void *attachment_take(struct attachment *attachment, enum message_kind reply_kin
     if (attachment->away)
         return not_yet(err);
     struct message reply;
-    if (!channel_receive(&link->channel, 0, arena, &reply, err)) {
+    if (!blocking_link_receive(&link->link, 0, arena, &reply, err)) {
         if (err->code == ERR_TIMEOUT && !cluster_link_is_superseded(link))
             return NULL;
         if (err->code != ERR_TIMEOUT && err->code != ERR_DISCONNECTED)

@@ -42,9 +42,9 @@ static int compare_urgency(const void *left, const void *right)
                                         : compare_by_family(b->jobs.items, a->jobs.items);
 }
 
-static int compare_stories(const void *left, const void *right)
+static int compare_explanation_groups(const void *left, const void *right)
 {
-    const story_vector *a = left, *b = right;
+    const explanation_group_vector *a = left, *b = right;
     return compare_by_family(&a->items[0].explanation.job, &b->items[0].explanation.job);
 }
 
@@ -63,11 +63,11 @@ static family_vector sort_into_families(job_vector *jobs, struct arena *arena)
     return families;
 }
 
-static void keep_what_needs_attention(story_vector *stories)
+static void keep_what_needs_attention(explanation_group_vector *explanations)
 {
-    size_t stories_kept = 0;
-    vector_each (story, stories) {
-        finding_vector *findings = &story->explanation.findings;
+    size_t explanation_groups_kept = 0;
+    vector_each (explained, explanations) {
+        finding_vector *findings = &explained->explanation.findings;
         size_t kept = 0;
         vector_each (finding, findings) {
             if (finding->needs_attention)
@@ -75,9 +75,9 @@ static void keep_what_needs_attention(story_vector *stories)
         }
         findings->count = kept;
         if (kept)
-            stories->items[stories_kept++] = *story;
+            explanations->items[explanation_groups_kept++] = *explained;
     }
-    stories->count = stories_kept;
+    explanations->count = explanation_groups_kept;
 }
 
 bool client_find_attention(struct client *client, uint32_t uid, int64_t within_ms, struct arena *arena,
@@ -98,14 +98,14 @@ bool client_find_attention(struct client *client, uint32_t uid, int64_t within_m
             continue;
         }
         attention->examined++;
-        story_vector stories = { 0 };
+        explanation_group_vector explanations = { 0 };
         listing.jobs = family->jobs;
-        if (suspect && !client_explain_listed(client, &listing, arena, &stories, err))
+        if (suspect && !client_explain_listed(client, &listing, arena, &explanations, err))
             return false;
-        keep_what_needs_attention(&stories);
-        if (stories.count)
-            arena_push(arena, &attention->jobs, stories);
+        keep_what_needs_attention(&explanations);
+        if (explanations.count)
+            arena_push(arena, &attention->jobs, explanations);
     }
-    vector_sort(&attention->jobs, compare_stories);
+    vector_sort(&attention->jobs, compare_explanation_groups);
     return true;
 }

@@ -4,7 +4,8 @@
 #include "client/insight.h"
 
 struct attention {
-    VECTOR(story_vector) jobs; /* By id. Each has only the stories and findings that need attention. */
+    VECTOR(explanation_group_vector)
+        jobs; /* By id. Each has only the stories and findings that need attention. */
     size_t examined,
         passed_over; /* Jobs and whole arrays. The work is bounded, so old ones may be left out. */
 };

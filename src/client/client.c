@@ -11,7 +11,7 @@
 enum {
     /* For a controller that shows signs of life meanwhile. */
     REPLY_TIMEOUT_MS = 120 * 1000,
-    /* For one that shows none. It is longer than a desk holds a request, as a desk says why it has. */
+    /* For one that shows none. It is longer than a proxy holds a request, as a proxy says why it has. */
     SILENCE_TIMEOUT_MS = (OUTAGE_TIMEOUT_S + 3) * 1000,
     PROBE_INTERVAL_MS = 1000,
     /* After an outage, agents take this long to find the controller again. */
@@ -114,9 +114,9 @@ struct cluster_link *client_link(struct client *client)
     return &client->link;
 }
 
-struct channel *client_channel(struct client *client)
+struct blocking_link *client_blocking_link(struct client *client)
 {
-    return &client->link.channel;
+    return &client->link.link;
 }
 
 void client_close(struct client *client)
@@ -165,11 +165,12 @@ static bool encode(enum message_kind kind, const void *body, struct buffer *fram
 static void send_request(struct client *client)
 {
     struct request *request = &client->request;
-    struct channel *channel = client_channel(client);
+    struct blocking_link *link = client_blocking_link(client);
     struct error err;
-    request->is_sent = channel_send_within(channel, buffer_bytes(&request->frame), SILENCE_TIMEOUT_MS, &err);
+    request->is_sent =
+        blocking_link_send_within(link, buffer_bytes(&request->frame), SILENCE_TIMEOUT_MS, &err);
     if (!request->is_sent && err.code == ERR_TIMEOUT)
-        channel_close(channel);
+        blocking_link_close(link);
 }
 
 bool client_send(struct client *client, enum message_kind kind, const void *body, struct error *err)
@@ -178,7 +179,7 @@ bool client_send(struct client *client, enum message_kind kind, const void *body
     *request = (struct request){ kind, request->frame,
                                  .outage = { client->policy, clock_steady_ms(), client->extra_ms } };
     if (!encode(kind, body, &request->frame, err) ||
-        (client_channel(client)->fd < 0 && dial(client, &request->outage, err) != DIAL_CONNECTED))
+        (client_blocking_link(client)->fd < 0 && dial(client, &request->outage, err) != DIAL_CONNECTED))
         return false;
     send_request(client);
     return true;
@@ -190,20 +191,20 @@ static bool probe(struct cluster_link *second, struct outage *outage)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
-    if (second->channel.fd < 0) {
+    if (second->link.fd < 0) {
         if (cluster_link_dial(second, &err) == DIAL_CONNECTED)
-            channel_send(&second->channel, MSG_GET_STATUS, NULL, &err);
+            blocking_link_send(&second->link, MSG_GET_STATUS, NULL, &err);
         else
             outage_announce(outage, err.text);
         return false;
     }
     struct message reply;
-    bool answered = channel_receive(&second->channel, 0, &arena, &reply, &err);
+    bool answered = blocking_link_receive(&second->link, 0, &arena, &reply, &err);
     if (!answered && err.code == ERR_TIMEOUT) {
         outage_announce(outage, "its controller does not answer");
         return false;
     }
-    channel_close(&second->channel);
+    blocking_link_close(&second->link);
     return answered && (message_expect(&reply, MSG_STATUS, &err) || err.code != ERR_NO_CLUSTER);
 }
 
@@ -217,7 +218,8 @@ static bool await_open_ended(struct client *client, struct arena *arena, struct 
 {
     struct cluster_link *link = &client->link;
     struct outage *outage = &client->request.outage;
-    for (int timeout_ms = PROBE_INTERVAL_MS; !channel_receive(&link->channel, timeout_ms, arena, reply, err);
+    for (int timeout_ms = PROBE_INTERVAL_MS;
+         !blocking_link_receive(&link->link, timeout_ms, arena, reply, err);
          timeout_ms = cluster_link_check_interval_ms(link)) {
         if (err->code != ERR_TIMEOUT)
             return false;
@@ -232,11 +234,11 @@ static bool await_open_ended(struct client *client, struct arena *arena, struct 
 static bool await_prompt(struct client *client, struct arena *arena, struct message *reply, struct error *err)
 {
     struct outage *outage = &client->request.outage;
-    CLEANUP(cluster_link_close) struct cluster_link second = { .channel.fd = -1, .folder_fd = -1 };
+    CLEANUP(cluster_link_close) struct cluster_link second = { .link.fd = -1, .folder_fd = -1 };
     /* A backup keeps the controller from answering anyone. */
     bool probes = outage->policy != OUTAGE_FAIL && client->request.kind != MSG_BACK_UP;
     int64_t sent_ms = clock_steady_ms(), heard_ms = sent_ms;
-    while (!channel_receive(client_channel(client), PROBE_INTERVAL_MS, arena, reply, err)) {
+    while (!blocking_link_receive(client_blocking_link(client), PROBE_INTERVAL_MS, arena, reply, err)) {
         if (err->code != ERR_TIMEOUT)
             return false;
         if (cluster_link_is_superseded(&client->link))
@@ -260,7 +262,7 @@ static void *receive_once(struct client *client, enum message_kind reply_kind, s
     struct request *request = &client->request;
     struct message reply;
     error_fill(err, ERR_DISCONNECTED, "the request could not be sent");
-    if (client_channel(client)->fd < 0 ||
+    if (client_blocking_link(client)->fd < 0 ||
         !(request->is_open_ended ? await_open_ended : await_prompt)(client, arena, &reply, err)) {
         request->in_doubt |= request->is_sent;
         *is_final = err->code != ERR_DISCONNECTED;
@@ -268,7 +270,7 @@ static void *receive_once(struct client *client, enum message_kind reply_kind, s
             error_fill(err, err->code,
                        "the controller in %s gave no answer (%s); check it with `rota status`",
                        client_dir(client), err->text);
-        channel_close(client_channel(client));
+        blocking_link_close(client_blocking_link(client));
         return NULL;
     }
     if (client_expect(&reply, reply_kind, err))
@@ -302,7 +304,7 @@ static bool send_again(struct client *client, struct error *err)
     /* A second copy of these would stop whichever daemon has taken over. */
     if (request->in_doubt && (request->kind == MSG_SHUTDOWN || request->kind == MSG_STOP_AGENT))
         return false;
-    channel_close(client_channel(client));
+    blocking_link_close(client_blocking_link(client));
     /* However long the old leader kept a request, the new one gets a chance at it. */
     bool is_first_loss = err->code == ERR_DISCONNECTED && !outage->pause_ms && outage->policy != OUTAGE_FAIL;
     if ((!outage_pause(outage, err) && !is_first_loss) || dial(client, outage, err) != DIAL_CONNECTED)

@@ -24,7 +24,7 @@ void client_extend_timeout(struct client *client, int extra_ms);
 const char *client_dir(const struct client *client);
 /* For requests whose replies are awaited among other things. */
 struct cluster_link *client_link(struct client *client);
-struct channel *client_channel(struct client *client);
+struct blocking_link *client_blocking_link(struct client *client);
 /* As message_expect, for a reply that was read there. */
 bool client_expect(const struct message *reply, enum message_kind kind, struct error *err);
 void client_close(struct client *client); /* Accepts NULL. */

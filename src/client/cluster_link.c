@@ -20,7 +20,7 @@ enum {
 struct cluster_link cluster_link_open(const char *dir, bool may_relay)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    return (struct cluster_link){ .channel.fd = -1,
+    return (struct cluster_link){ .link.fd = -1,
                                   .dir = xstrdup(dir),
                                   .folder_fd = open(cluster_local_dir(&arena, dir), O_PATH | O_CLOEXEC),
                                   .may_relay = may_relay };
@@ -28,7 +28,7 @@ struct cluster_link cluster_link_open(const char *dir, bool may_relay)
 
 struct cluster_link cluster_link_copy(const struct cluster_link *link)
 {
-    return (struct cluster_link){ .channel.fd = -1,
+    return (struct cluster_link){ .link.fd = -1,
                                   .dir = xstrdup(link->dir),
                                   .folder_fd = fcntl(link->folder_fd, F_DUPFD_CLOEXEC, 0),
                                   .may_relay = link->may_relay };
@@ -36,7 +36,7 @@ struct cluster_link cluster_link_copy(const struct cluster_link *link)
 
 void cluster_link_close(struct cluster_link *link)
 {
-    channel_close(&link->channel);
+    blocking_link_close(&link->link);
     fd_close(&link->folder_fd);
     free(link->dir);
     link->dir = NULL;
@@ -110,7 +110,7 @@ static enum dial_result explain_failure(const char *dir, int cause, struct arena
 enum dial_result cluster_link_dial(struct cluster_link *link, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    channel_close(&link->channel);
+    blocking_link_close(&link->link);
     AUTO_CLOSE int fd = connect_socket(link, &arena, err);
     int cause = errno;
     /* The folder is looked at second, so that what was reached is known to be in it. */
@@ -122,7 +122,7 @@ enum dial_result cluster_link_dial(struct cluster_link *link, struct error *err)
         return explain_failure(link->dir, cause, &arena, err);
     if (!check_owner(fd, link->dir, err))
         return DIAL_REFUSED;
-    link->channel.fd = fd;
+    link->link.fd = fd;
     fd = -1; /* NOLINT(clang-analyzer-deadcode.DeadStores): cleanup reads it. */
     return DIAL_CONNECTED;
 }
@@ -137,5 +137,5 @@ int cluster_link_check_interval_ms(const struct cluster_link *link)
     AUTO_ARENA struct arena arena = { 0 };
     bool has_other_way =
         link->may_relay && !link->is_relayed && access(leader_mark_relay_path(&arena, link->dir), F_OK) == 0;
-    return has_other_way ? CHECK_INTERVAL_MS : CHANNEL_NO_TIMEOUT;
+    return has_other_way ? CHECK_INTERVAL_MS : BLOCKING_LINK_NO_TIMEOUT;
 }

@@ -2,10 +2,10 @@
  */
 #pragma once
 
-#include "wire/channel.h"
+#include "wire/blocking_link.h"
 
 struct cluster_link {
-    struct channel channel; /* Its descriptor is negative while there is no connection. */
+    struct blocking_link link; /* Its descriptor is negative while there is no connection. */
     char *dir;
     int folder_fd;  /* Held open, so that a new folder at the same path cannot have the same inode. */
     bool may_relay; /* It may go through the agent, as wire/leader_mark.h describes. */
@@ -29,7 +29,7 @@ struct cluster_link cluster_link_copy(const struct cluster_link *link);
 enum dial_result cluster_link_dial(struct cluster_link *link, struct error *err);
 /* Whether it leads to a controller that hangs, and that another has replaced. */
 bool cluster_link_is_superseded(const struct cluster_link *link);
-/* How often to ask that while waiting. CHANNEL_NO_TIMEOUT where it cannot happen. */
+/* How often to ask that while waiting. BLOCKING_LINK_NO_TIMEOUT where it cannot happen. */
 int cluster_link_check_interval_ms(const struct cluster_link *link);
 void cluster_link_close(struct cluster_link *link);
 

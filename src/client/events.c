@@ -1,6 +1,6 @@
 #include "client/events.h"
 
-#include "wire/channel.h"
+#include "wire/blocking_link.h"
 
 struct event_page *client_list_events(struct client *client, struct maybe after, int wait_ms,
                                       struct arena *arena, struct error *err)
@@ -8,11 +8,11 @@ struct event_page *client_list_events(struct client *client, struct maybe after,
     struct event_query query = { after, wait_ms != 0 && after.set };
     if (!query.wait)
         return client_call(client, MSG_LIST_EVENTS, &query, MSG_EVENT_PAGE, arena, err);
-    if (wait_ms == CHANNEL_NO_TIMEOUT)
+    if (wait_ms == BLOCKING_LINK_NO_TIMEOUT)
         return client_await(client, MSG_LIST_EVENTS, &query, MSG_EVENT_PAGE, arena, err);
     struct message reply;
-    bool answered = channel_send(client_channel(client), MSG_LIST_EVENTS, &query, err) &&
-                    channel_receive(client_channel(client), wait_ms, arena, &reply, err) &&
+    bool answered = blocking_link_send(client_blocking_link(client), MSG_LIST_EVENTS, &query, err) &&
+                    blocking_link_receive(client_blocking_link(client), wait_ms, arena, &reply, err) &&
                     message_expect(&reply, MSG_EVENT_PAGE, err);
     return answered ? reply.body : NULL;
 }

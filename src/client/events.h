@@ -6,7 +6,7 @@
 #include "wire/maintenance_requests.h"
 
 /* The events after a cursor, or with none, the present cursor. It waits up to `wait_ms` for the first, which
- * may be CHANNEL_NO_TIMEOUT. After ERR_TIMEOUT the client is good only for closing. */
+ * may be BLOCKING_LINK_NO_TIMEOUT. After ERR_TIMEOUT the client is good only for closing. */
 struct event_page *client_list_events(struct client *client, struct maybe after, int wait_ms,
                                       struct arena *arena, struct error *err);
 

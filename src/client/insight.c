@@ -1,8 +1,9 @@
 #include "client/insight.h"
 
-/* Each costs a request, and tasks can end in hundreds of ways. The last story takes the rest of its state. */
+/* Each costs a request, and tasks can end in hundreds of ways. The last group of explanations takes the rest
+ * of its state. */
 enum {
-    MOST_STORIES = 16
+    MOST_EXPLANATION_GROUPS = 16
 };
 
 static void keep_latest_attempts(job_vector *jobs)
@@ -85,7 +86,7 @@ static struct group *group_for(group_vector *groups, const struct job *job)
             return group;
         same_state = group;
     }
-    if (same_state && groups->count >= MOST_STORIES)
+    if (same_state && groups->count >= MOST_EXPLANATION_GROUPS)
         return same_state;
     vector_push(groups, (struct group){ .example = job });
     return &groups->items[groups->count - 1];
@@ -110,7 +111,7 @@ static group_vector sort_into_groups(const struct job_listing *listing, struct h
 }
 
 bool client_explain_listed(struct client *client, const struct job_listing *listing, struct arena *arena,
-                           story_vector *stories, struct error *err)
+                           explanation_group_vector *explanations, struct error *err)
 {
     struct explain_request request = { 0 };
     group_vector groups = sort_into_groups(listing, &request.siblings);
@@ -122,11 +123,11 @@ bool client_explain_listed(struct client *client, const struct job_listing *list
             told ? client_call(client, MSG_EXPLAIN, &request, MSG_EXPLANATION, arena, err) : NULL;
         told = explanation;
         if (told && ranges_empty(&group->tasks))
-            arena_push(arena, stories, (struct story){ NULL, 1, *explanation });
+            arena_push(arena, explanations, (struct explanation_group){ NULL, 1, *explanation });
         else if (told)
-            arena_push(arena, stories,
-                       (struct story){ ranges_text(arena, &group->tasks), ranges_count(&group->tasks),
-                                       *explanation });
+            arena_push(arena, explanations,
+                       (struct explanation_group){ ranges_text(arena, &group->tasks),
+                                                   ranges_count(&group->tasks), *explanation });
         ranges_free(&group->tasks);
     }
     vector_free(&groups);
@@ -134,11 +135,11 @@ bool client_explain_listed(struct client *client, const struct job_listing *list
 }
 
 bool client_explain(struct client *client, const struct job_ref *ref, struct arena *arena,
-                    story_vector *stories, struct error *err)
+                    explanation_group_vector *explanations, struct error *err)
 {
     struct job_listing listing;
     return client_find_jobs(client, ref, arena, &listing, err) &&
-           client_explain_listed(client, &listing, arena, stories, err);
+           client_explain_listed(client, &listing, arena, explanations, err);
 }
 
 struct usage_report *client_get_usage(struct client *client, const struct usage_request *request,

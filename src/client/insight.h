@@ -14,20 +14,20 @@ bool client_find_jobs(struct client *client, const struct job_ref *ref, struct a
                       struct job_listing *listing, struct error *err);
 
 /* One job; or the tasks of an array that are in one state for one reason, told through one of them. */
-struct story {
+struct explanation_group {
     const char *tasks; /* As in ranges.h. NULL for a job that is in no array. */
     uint32_t task_count;
     struct explanation explanation;
 };
 
-typedef VECTOR(struct story) story_vector;
+typedef VECTOR(struct explanation_group) explanation_group_vector;
 
-/* Appends at least one story. */
+/* Appends at least one group of explanations. */
 bool client_explain(struct client *client, const struct job_ref *ref, struct arena *arena,
-                    story_vector *stories, struct error *err);
+                    explanation_group_vector *explanations, struct error *err);
 /* The same for jobs that are listed already: a single job, or tasks of one array. */
 bool client_explain_listed(struct client *client, const struct job_listing *listing, struct arena *arena,
-                           story_vector *stories, struct error *err);
+                           explanation_group_vector *explanations, struct error *err);
 
 /* For a job that runs, its nodes are asked at once. */
 struct usage_report *client_get_usage(struct client *client, const struct usage_request *request,

@@ -27,40 +27,40 @@ static void set_attempt(json_t *object, const struct job *job, int64_t now_ms)
     json_set_seconds(waited, "in_line_s", times.in_line_ms);
 }
 
-static void add_findings(json_t *list, const struct story *story)
+static void add_findings(json_t *list, const struct explanation_group *explained)
 {
-    vector_each (finding, &story->explanation.findings) {
+    vector_each (finding, &explained->explanation.findings) {
         json_t *item = json_add_item(list);
         json_set_text(item, "code", finding->code);
         json_set_text(item, "text", finding->text);
         json_set_text(item, "advice", text_or(finding->advice, ""));
         json_add_texts(json_add_list(item, "details"), &finding->details);
         json_set_flag(item, "needs_attention", finding->needs_attention);
-        if (story->tasks)
-            json_set_text(item, "tasks", story->tasks);
+        if (explained->tasks)
+            json_set_text(item, "tasks", explained->tasks);
     }
 }
 
-json_t *stories_json(const story_vector *stories)
+json_t *explanation_groups_json(const explanation_group_vector *explanations)
 {
     struct state_counts counts = { 0 };
-    vector_each (story, stories)
-        state_counts_add_many(&counts, &story->explanation.job, story->task_count);
-    const struct explanation *first = &stories->items[0].explanation;
+    vector_each (explained, explanations)
+        state_counts_add_many(&counts, &explained->explanation.job, explained->task_count);
+    const struct explanation *first = &explanations->items[0].explanation;
     json_t *object = job_json(&first->job, counts.total > 1, state_counts_state(&counts));
     if (counts.total == 1)
         set_attempt(object, &first->job, first->now_ms);
     json_t *findings = json_add_list(object, "findings"), *gaps = json_add_list(object, "gaps");
     json_t *groups = first->job.array_id ? json_add_list(object, "groups") : NULL;
-    vector_each (story, stories) {
-        add_findings(findings, story);
-        json_add_texts(gaps, &story->explanation.gaps);
+    vector_each (explained, explanations) {
+        add_findings(findings, explained);
+        json_add_texts(gaps, &explained->explanation.gaps);
         if (!groups)
             continue;
         json_t *group = json_add_item(groups);
-        json_set_text(group, "tasks", story->tasks);
-        json_set_count(group, "count", story->task_count);
-        json_set_text(group, "state", job_state_name(story->explanation.job.state));
+        json_set_text(group, "tasks", explained->tasks);
+        json_set_count(group, "count", explained->task_count);
+        json_set_text(group, "state", job_state_name(explained->explanation.job.state));
     }
     return object;
 }

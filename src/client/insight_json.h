@@ -8,7 +8,7 @@
 #include "client/use_report.h"
 
 /* Those of one job or one array. */
-json_t *stories_json(const story_vector *stories);
+json_t *explanation_groups_json(const explanation_group_vector *explanations);
 json_t *usage_report_json(const struct usage_report *report);
 json_t *use_row_json(const struct use_row *row, enum use_key by);
 json_t *use_report_json(const struct use_report *report);

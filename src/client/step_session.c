@@ -4,7 +4,7 @@
 #include "model/step_layout.h"
 #include "os/clock.h"
 #include "os/files.h"
-#include "wire/conduit.h"
+#include "wire/polled_link.h"
 #include "wire/relay_start.h"
 #include "wire/step_address.h"
 
@@ -19,7 +19,7 @@ struct step_session {
     struct arena arena, event_arena;
     const struct step_ticket *ticket;
     uint64_t task_count;
-    struct conduit root;
+    struct polled_link root;
     pid_t gateway;
     /* Until the node has answered a direct connection: all that a gateway would need in order to start over.
      */
@@ -42,7 +42,7 @@ static void send_down(struct step_session *session, enum message_kind kind, cons
 {
     if (session->replay.size)
         message_encode(kind, body, &session->replay);
-    conduit_send(&session->root, kind, body);
+    polled_link_send(&session->root, kind, body);
 }
 
 static bool needs_relay(const struct step_ticket *ticket, enum mpi_mode mpi)
@@ -98,7 +98,7 @@ static bool reach_first_node(struct step_session *session, const struct step_gra
         message_encode(MSG_STEP_GRANT, grant, &session->replay);
         buffer_append(&session->replay, session->root.output.data + start, session->root.output.size - start);
     }
-    conduit_flush(&session->root);
+    polled_link_flush(&session->root);
     return true;
 }
 
@@ -128,7 +128,7 @@ void step_session_close(struct step_session *session)
 {
     if (!session)
         return;
-    conduit_close(&session->root);
+    polled_link_close(&session->root);
     /* It has nothing left to carry, and may hang. Its end tells the nodes as much as a goodbye would. */
     if (session->gateway && kill(session->gateway, SIGKILL) == 0)
         waitpid(session->gateway, NULL, 0);
@@ -140,18 +140,18 @@ void step_session_close(struct step_session *session)
 
 struct pollfd step_session_watch(const struct step_session *session)
 {
-    return conduit_watch(&session->root);
+    return polled_link_watch(&session->root);
 }
 
 void step_session_flush(struct step_session *session)
 {
-    conduit_flush(&session->root);
+    polled_link_flush(&session->root);
 }
 
 bool step_session_has_unread(const struct step_session *session)
 {
     int queued = 0;
-    return conduit_unsent_bytes(&session->root) ||
+    return polled_link_unsent_bytes(&session->root) ||
            (ioctl(session->root.fd, SIOCOUTQ, &queued) == 0 && queued);
 }
 
@@ -203,7 +203,7 @@ static bool start_over(struct step_session *session, const struct error *cause)
     session->first_break = arena_strdup(&session->arena, cause->text);
     session->root.output = session->replay;
     session->replay = (struct buffer){ 0 };
-    conduit_flush(&session->root);
+    polled_link_flush(&session->root);
     return true;
 }
 
@@ -273,10 +273,12 @@ bool step_session_next(struct step_session *session, struct step_event *event)
         arena_free(&session->event_arena);
         struct message message;
         struct error err;
-        enum conduit_news news = conduit_receive(&session->root, &session->event_arena, &message, &err);
-        if (news == CONDUIT_QUIET)
+        enum polled_link_news news =
+            polled_link_receive(&session->root, &session->event_arena, &message, &err);
+        if (news == POLLED_LINK_QUIET)
             return false;
-        if (news == CONDUIT_ENDED ? take_break(session, &err, event) : take_message(session, &message, event))
+        if (news == POLLED_LINK_ENDED ? take_break(session, &err, event)
+                                      : take_message(session, &message, event))
             return true;
     }
     *event = (struct step_event){ STEP_EVENT_END };

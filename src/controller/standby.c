@@ -4,7 +4,7 @@
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/log.h"
-#include "tls/desk.h"
+#include "tls/command_proxy.h"
 #include "tls/membership.h"
 #include "wire/agent_messages.h"
 #include "wire/cluster_claim.h"
@@ -42,7 +42,7 @@ struct standby {
     struct event_base *base;
     struct worker *worker;
     struct event *timer;
-    struct desk *desk;
+    struct command_proxy *proxy;
     struct membership controller_host;
     struct uplink *uplink; /* NULL where there is no other controller. */
     bool stopping;
@@ -124,13 +124,13 @@ static void on_dialled(void *context, const char *own_host)
 static void on_leaders_word(void *context, const struct message *message)
 {
     if (message->kind == MSG_WELCOME)
-        desk_resume(((struct standby *)context)->desk);
+        command_proxy_resume(((struct standby *)context)->proxy);
 }
 
 static void on_leader_lost(void *context, const struct error *why)
 {
     if (why->code == ERR_TIMEOUT)
-        desk_cut_off(((struct standby *)context)->desk);
+        command_proxy_cut_off(((struct standby *)context)->proxy);
 }
 
 static void excuse(void *context, struct error *why)
@@ -170,11 +170,11 @@ static void on_stop_signal(evutil_socket_t number, short what, void *context)
     event_base_loopbreak(standby->base);
 }
 
-static void open_desk(struct standby *standby, const struct standby_state *candidate, uint32_t lease_s)
+static void open_proxy(struct standby *standby, const struct standby_state *candidate, uint32_t lease_s)
 {
     static const struct uplink_handlers uplink_handlers = { on_dialled, on_leaders_word, on_leader_lost,
                                                             NULL };
-    static const struct desk_handlers desk_handlers = { on_request, excuse };
+    static const struct command_proxy_handlers command_proxy_handlers = { on_request, excuse };
     AUTO_ARENA struct arena arena = { 0 };
     if (membership_open(&standby->controller_host,
                         cluster_controller_host_dir(&arena, candidate->settings.dir), &(struct error){ 0 })) {
@@ -183,9 +183,9 @@ static void open_desk(struct standby *standby, const struct standby_state *candi
                            &standby->controller_host.controllers);
     }
     standby->bid.enrolled |= standby->uplink != NULL;
-    int patience_s = lease_s ? (int)MIN(lease_s, DESK_TIMEOUT_S) : DESK_TIMEOUT_S;
-    standby->desk = desk_open(standby->base, fcntl(candidate->socket_fd, F_DUPFD_CLOEXEC, 0), standby->uplink,
-                              patience_s, &desk_handlers, standby);
+    int patience_s = lease_s ? (int)MIN(lease_s, COMMAND_PROXY_TIMEOUT_S) : COMMAND_PROXY_TIMEOUT_S;
+    standby->proxy = command_proxy_open(standby->base, fcntl(candidate->socket_fd, F_DUPFD_CLOEXEC, 0),
+                                        standby->uplink, patience_s, &command_proxy_handlers, standby);
 }
 
 static bool stand_by(struct standby_state *candidate, const struct bid *last, struct error *err)
@@ -197,14 +197,14 @@ static bool stand_by(struct standby_state *candidate, const struct bid *last, st
         event_add(signals[i], NULL);
     standby.worker = worker_new(standby.base);
     standby.timer = evtimer_new(standby.base, on_bid_due, &standby);
-    open_desk(&standby, candidate, last->leadership->config->lease_s);
+    open_proxy(&standby, candidate, last->leadership->config->lease_s);
     daemon_report_start(&candidate->ready_fd, NULL);
     log_info("standing by: %s", standby.excuse.text);
     event_active(standby.timer, EV_TIMEOUT, 0);
     event_base_dispatch(standby.base);
 
     worker_free(standby.worker);
-    desk_close(standby.desk);
+    command_proxy_close(standby.proxy);
     uplink_free(standby.uplink);
     membership_close(&standby.controller_host);
     event_free(standby.timer);

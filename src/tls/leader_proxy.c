@@ -23,17 +23,18 @@ static bool is_served(const char *path)
     return fd >= 0;
 }
 
-void leader_proxy_follow(struct desk **desk, struct event_base *base, const struct uplink *uplink,
+void leader_proxy_follow(struct command_proxy **proxy, struct event_base *base, const struct uplink *uplink,
                          const char *dir, uint64_t epoch)
 {
-    static const struct desk_handlers handlers = { answer_nothing, excuse };
+    static const struct command_proxy_handlers handlers = { answer_nothing, excuse };
     AUTO_ARENA struct arena arena = { 0 };
     const char *path = leader_mark_relay_path(&arena, dir);
     if (!is_served(path)) {
         struct error err;
         int fd = unix_socket_listen(path, 0666, &err);
-        desk_close(*desk);
-        *desk = fd < 0 ? NULL : desk_open(base, fd, uplink, DESK_TIMEOUT_S, &handlers, NULL);
+        command_proxy_close(*proxy);
+        *proxy =
+            fd < 0 ? NULL : command_proxy_open(base, fd, uplink, COMMAND_PROXY_TIMEOUT_S, &handlers, NULL);
         if (fd < 0)
             log_warning("commands here will need this host's controller: %s", err.text);
     }

@@ -1,7 +1,7 @@
-/* call.h: what the front and a worker say to each other. Both are forks of one program.
+/* call.h: what the HTTP process and a worker say to each other. Both are forks of one program.
  *
- * The front sends a token. The worker answers STATUS_READY once it has become the token's user, and then each
- * call gets one answer. */
+ * The HTTP process sends a token. The worker answers STATUS_READY once it has become the token's user, and
+ * then each call gets one answer. */
 #pragma once
 
 #include "base/buffer.h"

@@ -3,10 +3,10 @@
 #include "client/client.h"
 #include "os/files.h"
 #include "web/address.h"
-#include "web/front/front.h"
+#include "web/http/server.h"
 #include "web/worker.h"
 #include "wire/api_tokens.h"
-#include "wire/conduit.h"
+#include "wire/polled_link.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -21,15 +21,15 @@
 enum {
     /* A server that is killed cannot revoke its token. */
     FIRST_TOKEN_LIFE_S = 30 * 24 * 3600,
-    /* Some that the front has let go may still wait on the controller. */
+    /* Some that the HTTP process has let go may still wait on the controller. */
     MOST_CHILDREN = 2 * WEB_MOST_WORKERS,
     FAREWELL_PATIENCE_S = 5,
 };
 
 struct monitor {
     const struct web_settings *settings;
-    int front_fd, signal_fd;
-    pid_t front;
+    int http_fd, signal_fd;
+    pid_t server;
     size_t children;
     bool is_child;
 };
@@ -39,7 +39,7 @@ int monitor_request_worker(int monitor_fd)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return -1;
-    if (!conduit_pass_descriptor(monitor_fd, (struct bytes){ "", 1 }, ends[1]))
+    if (!polled_link_pass_descriptor(monitor_fd, (struct bytes){ "", 1 }, ends[1]))
         fd_close(&ends[0]);
     close(ends[1]);
     return ends[0];
@@ -69,7 +69,7 @@ static pid_t fork_child(struct monitor *monitor)
     if (child != 0)
         return child;
     monitor->is_child = true;
-    fd_close(&monitor->front_fd);
+    fd_close(&monitor->http_fd);
     fd_close(&monitor->signal_fd);
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -81,19 +81,19 @@ static pid_t fork_child(struct monitor *monitor)
     return 0;
 }
 
-/* False if the front was among them. */
+/* False if the HTTP process was among them. */
 static bool reap(struct monitor *monitor)
 {
-    bool front_lives = true;
+    bool http_lives = true;
     for (pid_t child; (child = waitpid(-1, NULL, WNOHANG)) > 0; monitor->children--)
-        front_lives &= child != monitor->front;
-    return front_lives;
+        http_lives &= child != monitor->server;
+    return http_lives;
 }
 
 static bool serve(struct monitor *monitor, struct error *err)
 {
     while (!monitor->is_child) {
-        struct pollfd sources[] = { { monitor->signal_fd, POLLIN }, { monitor->front_fd, POLLIN } };
+        struct pollfd sources[] = { { monitor->signal_fd, POLLIN }, { monitor->http_fd, POLLIN } };
         struct signalfd_siginfo signal;
         poll(sources, COUNT_OF(sources), -1);
         if (read(monitor->signal_fd, &signal, sizeof signal) > 0 && signal.ssi_signo != SIGCHLD)
@@ -101,7 +101,7 @@ static bool serve(struct monitor *monitor, struct error *err)
         if (!reap(monitor) || sources[1].revents & POLLHUP)
             return error_set(err, ERR_SYSTEM,
                              "the process that serves HTTP has ended; start the server again");
-        AUTO_CLOSE int fd = sources[1].revents ? receive_descriptor(monitor->front_fd) : -1;
+        AUTO_CLOSE int fd = sources[1].revents ? receive_descriptor(monitor->http_fd) : -1;
         if (fd >= 0 && monitor->children < MOST_CHILDREN && fork_child(monitor) == 0)
             worker_serve(monitor->settings, fd);
     }
@@ -124,21 +124,22 @@ static int catch_signals(void)
     return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-/* In the monitor, this returns once the front serves. In the front, it returns when that is done. */
-static bool start_front(struct monitor *monitor, struct web_address *address, struct error *err)
+/* In the monitor, this returns once the HTTP process serves. In the HTTP process, it returns when that is
+ * done. */
+static bool start_http(struct monitor *monitor, struct web_address *address, struct error *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(err, "cannot make a socket");
-    monitor->front_fd = ends[0];
-    monitor->front = fork_child(monitor);
+    monitor->http_fd = ends[0];
+    monitor->server = fork_child(monitor);
     if (monitor->is_child)
-        front_run(monitor->settings, address, ends[1]);
+        http_server_run(monitor->settings, address, ends[1]);
     close(ends[1]);
     web_address_close(address);
     if (monitor->is_child)
         return true;
-    if (monitor->front < 0 || read(monitor->front_fd, err, sizeof *err) != sizeof *err)
+    if (monitor->server < 0 || read(monitor->http_fd, err, sizeof *err) != sizeof *err)
         return error_errno(err, "cannot start the process that serves HTTP");
     err->text[sizeof err->text - 1] = '\0';
     return err->code == ERR_NONE;
@@ -189,15 +190,15 @@ bool monitor_run(struct web_settings *settings, struct arena *arena, struct erro
     struct monitor monitor = { settings, -1, catch_signals() };
     struct short_text token_id = { 0 };
     bool served =
-        start_front(&monitor, &address, err) &&
+        start_http(&monitor, &address, err) &&
         (monitor.is_child || (announce(settings, address.url, &token_id, err) && serve(&monitor, err)));
     if (monitor.is_child)
         return true;
     if (*token_id.text)
         revoke_token(settings->dir, token_id.text);
-    /* The front ends when its socket does. The port is free once it has. */
-    fd_close(&monitor.front_fd);
-    if (monitor.front > 0)
-        waitpid(monitor.front, NULL, 0);
+    /* The HTTP process ends when its socket does. The port is free once it has. */
+    fd_close(&monitor.http_fd);
+    if (monitor.server > 0)
+        waitpid(monitor.server, NULL, 0);
     return served;
 }

@@ -1,8 +1,9 @@
 /* monitor.h: the server's first process, and the only one that stays root where root started it.
  *
- *     browser --HTTP--> front (no privileges) --calls--> workers (each a token's user) --> controller
+ *     browser --HTTP--> HTTP process (no privileges) --calls--> workers (each a token's user) --> controller
  *
- * The monitor reads nothing from the network. For each socket that the front passes it, it forks a worker. */
+ * The monitor reads nothing from the network. For each socket that the HTTP process passes it, it forks a
+ * worker. */
 #pragma once
 
 #include "base/error.h"
@@ -11,5 +12,5 @@
 /* Prints the address, and serves until a signal says to stop. It also returns in each child that is done. */
 bool monitor_run(struct web_settings *settings, struct arena *arena, struct error *err);
 
-/* The front's side: a socket to a new worker, or -1. It never blocks. */
+/* The HTTP process's side: a socket to a new worker, or -1. It never blocks. */
 int monitor_request_worker(int monitor_fd);

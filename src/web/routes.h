@@ -1,7 +1,7 @@
 /* routes.h: the operations of REST. api/openapi.json describes them, and a test holds it against these. */
 #pragma once
 
-#include "web/api/exchange.h"
+#include "web/api/api_call.h"
 
 /* A token has workers of its own for each lane, so that one kind of call does not wait behind another. */
 enum lane {

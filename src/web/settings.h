@@ -10,7 +10,7 @@ struct web_settings {
     const char *listen;
     const char *certificate, *key; /* Paths. NULL: plain HTTP. */
     string_vector hosts;           /* The names by which it may be reached, besides localhost and numbers. */
-    const char *run_as;            /* Whom the front becomes, where root started it. */
+    const char *run_as;            /* Whom the HTTP process becomes, where root started it. */
     uint32_t days;                 /* For how long an ended job stays in the list. */
     bool insecure, no_token;
 };

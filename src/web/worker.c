@@ -82,19 +82,18 @@ static enum http_status become_user(struct worker *worker, struct buffer *body)
     return STATUS_READY;
 }
 
-/* The front hangs up when a submission's sender has. SIGIO then ends this process, so the controller sees its
- * own sender go, and makes no job. */
-static bool handle_while_wanted(int fd, const struct route *route, struct exchange *exchange,
-                                struct error *err)
+/* The HTTP process hangs up when a submission's sender has. SIGIO then ends this process, so the controller
+ * sees its own sender go, and makes no job. */
+static bool handle_while_wanted(int fd, const struct route *route, struct api_call *api, struct error *err)
 {
     if (route->lane != LANE_SUBMIT)
-        return route->handle(exchange, err);
+        return route->handle(api, err);
     int flags = fcntl(fd, F_GETFL);
     fcntl(fd, F_SETOWN, getpid());
     fcntl(fd, F_SETFL, flags | O_ASYNC);
     if (poll(&(struct pollfd){ fd, POLLRDHUP, 0 }, 1, 0) > 0)
         raise(SIGIO);
-    bool handled = route->handle(exchange, err);
+    bool handled = route->handle(api, err);
     fcntl(fd, F_SETFL, flags);
     return handled;
 }
@@ -103,24 +102,24 @@ static bool answer_call(struct worker *worker, const struct call *call)
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct route *route = &routes[call->route];
-    struct exchange exchange = { .session = &worker->session, .call = call, .arena = &arena };
+    struct api_call api = { .session = &worker->session, .call = call, .arena = &arena };
     struct error err;
-    exchange.answer.status = check_token(worker, &(uint32_t){ 0 }, &exchange.out);
-    exchange.client = worker->session.client;
-    if (exchange.answer.status == STATUS_OK && !(exchange_read_query(&exchange, route->parameters, &err) &&
-                                                 handle_while_wanted(worker->fd, route, &exchange, &err))) {
-        buffer_free(&exchange.out);
-        exchange.answer.status = failure_from_error(&err, &exchange.out);
+    api.answer.status = check_token(worker, &(uint32_t){ 0 }, &api.out);
+    api.client = worker->session.client;
+    if (api.answer.status == STATUS_OK && !(api_call_read_query(&api, route->parameters, &err) &&
+                                            handle_while_wanted(worker->fd, route, &api, &err))) {
+        buffer_free(&api.out);
+        api.answer.status = failure_from_error(&err, &api.out);
         if (err.code == ERR_TIMEOUT)
             session_hang_up(&worker->session);
     }
-    if (exchange.out.size > WEB_MOST_ANSWER_BYTES) {
-        buffer_free(&exchange.out);
-        failure_write("too_large", "the answer would be over 32 MiB; ask for less", &exchange.out);
-        exchange.answer.status = STATUS_TOO_LARGE;
+    if (api.out.size > WEB_MOST_ANSWER_BYTES) {
+        buffer_free(&api.out);
+        failure_write("too_large", "the answer would be over 32 MiB; ask for less", &api.out);
+        api.answer.status = STATUS_TOO_LARGE;
     }
-    bool sent = send_answer(worker, exchange.answer, &exchange.out);
-    buffer_free(&exchange.out);
+    bool sent = send_answer(worker, api.answer, &api.out);
+    buffer_free(&api.out);
     return sent;
 }
 
@@ -128,7 +127,7 @@ void worker_serve(const struct web_settings *settings, int fd)
 {
     struct worker worker = { settings, fd, .session.days = settings->days };
     AUTO_BUFFER struct buffer refusal = { 0 };
-    /* When the front has given up, there is nobody to work for. */
+    /* When the HTTP process has given up, there is nobody to work for. */
     alarm(WEB_WORK_PATIENCE_S + 1);
     if (!call_read_exactly(fd, worker.token, API_TOKEN_LENGTH))
         return;

@@ -6,6 +6,6 @@
 
 #include "web/settings.h"
 
-/* Serves the front, at the other end of `fd`, until that closes it. Until it has become the user, it reads
- * nothing from there but the token. */
+/* Serves the HTTP process, at the other end of `fd`, until that closes it. Until it has become the user, it
+ * reads nothing from there but the token. */
 void worker_serve(const struct web_settings *settings, int fd);

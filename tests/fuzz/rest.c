@@ -1,6 +1,6 @@
 #include "fuzz.h"
 #include "web/api/submission.h"
-#include "web/front/guard.h"
+#include "web/http/guard.h"
 #include "web/routes.h"
 
 #include <string.h>
@@ -34,15 +34,15 @@ FUZZ(rest_addresses, "/api/v1/jobs?state=r,pd&q=a+b%20c&offset=5&limit=10",
     const char *path = arena_copy(arena, text, length);
     struct call call = { .query = text + length + (text[length] == '?') };
     for (size_t i = 0; i < route_count; i++) {
-        struct exchange exchange = { .call = &call, .arena = arena };
+        struct api_call api = { .call = &call, .arena = arena };
         struct slice slice;
         if (!route_has_path(&routes[i], path, arena, &call.job) ||
-            !exchange_read_query(&exchange, routes[i].parameters, err))
+            !api_call_read_query(&api, routes[i].parameters, err))
             continue;
-        exchange_states(&exchange, &(uint32_t){ 0 }, err);
+        api_call_states(&api, &(uint32_t){ 0 }, err);
         if (call.job)
-            exchange_job(&exchange, &(struct job_ref){ 0 }, err);
-        if (exchange_slice(&exchange, 50, &slice, err))
+            api_call_job(&api, &(struct job_ref){ 0 }, err);
+        if (api_call_slice(&api, 50, &slice, err))
             assert(slice.first <= slice.end && slice.end <= 50);
     }
 }

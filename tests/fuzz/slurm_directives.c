@@ -1,4 +1,4 @@
-#include "cli/mistakes.h"
+#include "cli/lint.h"
 #include "cli/slurm/submit/batch_script.h"
 #include "fuzz.h"
 
@@ -16,5 +16,5 @@ FUZZ(slurm_directives,
         return;
     /* A list of hosts may name a file, and no input is to open one. */
     if (!request.job.node_file && !memchr(text, '/', size) && job_request_finish(arena, &request.job, err))
-        mistakes_note(arena, &parser.warnings, &request.job.submission.spec);
+        lint_request(arena, &parser.warnings, &request.job.submission.spec);
 }

@@ -45,7 +45,7 @@ static bool print_events(struct request *request, struct error *err)
     while (client) {
         AUTO_ARENA struct arena arena = { 0 };
         const struct event_page *page = client_list_events(
-            client, request->after, request->no_follow ? 0 : CHANNEL_NO_TIMEOUT, &arena, err);
+            client, request->after, request->no_follow ? 0 : BLOCKING_LINK_NO_TIMEOUT, &arena, err);
         if (!page || !print_page(page, err))
             return false;
         if (request->cursor)

@@ -4,13 +4,14 @@
 #include "cli/insight/page.h"
 #include "client/insight.h"
 
-/* story_view.c */
+/* explanation_view.c */
 
 enum style view_state_style(enum job_state state);
-/* "Job 12 (train) failed with exit status 3." `story` may be NULL. */
-void view_headline(struct page *page, const struct job *job, const struct story *story, int64_t now_ms);
+/* "Job 12 (train) failed with exit status 3." `explained` may be NULL. */
+void view_headline(struct page *page, const struct job *job, const struct explanation_group *explained,
+                   int64_t now_ms);
 void view_gaps(struct page *page, const string_vector *gaps);
-void view_stories(struct page *page, const story_vector *stories);
+void view_explanation_groups(struct page *page, const explanation_group_vector *explanations);
 
 /* usage_view.c */
 

@@ -31,13 +31,14 @@ static bool has_nodes(struct client *client, struct arena *arena)
 }
 
 /* Between allocations a nest has no nodes, so what the controller says about finding room would mislead. */
-static void amend_for_closed_nest(struct arena *arena, struct client *client, const story_vector *stories)
+static void amend_for_closed_nest(struct arena *arena, struct client *client,
+                                  const explanation_group_vector *explanations)
 {
     const char *dir = client_dir(client);
     if (!nest_dir_is_nest(dir) || has_nodes(client, arena))
         return;
-    vector_each (story, stories) {
-        if (story->explanation.job.state != JOB_PENDING)
+    vector_each (explained, explanations) {
+        if (explained->explanation.job.state != JOB_PENDING)
             continue;
         finding_vector kept = { 0 };
         arena_push(
@@ -47,11 +48,11 @@ static void amend_for_closed_nest(struct arena *arena, struct client *client, co
                 arena_printf(arena, "To resume it, run `rota nest --dir %s` in an allocation that it fits.",
                              shell_word(arena, dir)),
                 .needs_attention = true });
-        vector_each (finding, &story->explanation.findings) {
+        vector_each (finding, &explained->explanation.findings) {
             if (!text_list_has("resources,node_unavailable,priority", finding->code))
                 arena_push(arena, &kept, *finding);
         }
-        story->explanation.findings = kept;
+        explained->explanation.findings = kept;
     }
 }
 
@@ -61,17 +62,17 @@ static int explain_own_jobs(const struct invocation *cmd, struct client *client,
     struct error err;
     if (!client_find_attention(client, geteuid(), RECENT_MS, cmd->arena, &attention, &err))
         return command_fail(cmd, VERB_FAILED, "%s", err.text);
-    vector_each (stories, &attention.jobs)
-        amend_for_closed_nest(cmd->arena, client, stories);
+    vector_each (explanations, &attention.jobs)
+        amend_for_closed_nest(cmd->arena, client, explanations);
     if (json) {
         json_t *list = json_array();
-        vector_each (stories, &attention.jobs)
-            json_array_append_new(list, stories_json(stories));
+        vector_each (explanations, &attention.jobs)
+            json_array_append_new(list, explanation_groups_json(explanations));
         verb_print_json(list);
     } else {
         struct page page = page_for(stdout, cmd->arena);
-        vector_each (stories, &attention.jobs)
-            view_stories(&page, stories);
+        vector_each (explanations, &attention.jobs)
+            view_explanation_groups(&page, explanations);
         page_print(&page, stdout);
         if (!attention.examined)
             puts("You have had no jobs in the last 24 hours.");
@@ -92,18 +93,18 @@ static int explain_named_jobs(const struct invocation *cmd, struct client *clien
     int status = 0;
     vector_each (word, &cmd->words) {
         struct job_ref ref;
-        story_vector stories = { 0 };
+        explanation_group_vector explanations = { 0 };
         struct error err;
         if (!job_ref_parse(cmd->arena, *word, &ref, &err) ||
-            !client_explain(client, &ref, cmd->arena, &stories, &err)) {
+            !client_explain(client, &ref, cmd->arena, &explanations, &err)) {
             status = command_fail(cmd, VERB_FAILED, "%s", err.text);
             continue;
         }
-        amend_for_closed_nest(cmd->arena, client, &stories);
+        amend_for_closed_nest(cmd->arena, client, &explanations);
         if (json)
-            json_array_append_new(list, stories_json(&stories));
+            json_array_append_new(list, explanation_groups_json(&explanations));
         else
-            view_stories(&page, &stories);
+            view_explanation_groups(&page, &explanations);
     }
     page_print(&page, stdout);
     if (json_array_size(list))

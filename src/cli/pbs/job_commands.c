@@ -35,7 +35,7 @@ static const struct option_def qsig_options[] = {
 
 /* Acts on one job or array, given the command's parser. */
 typedef bool action(const struct invocation *cmd, struct cluster_cache *cache,
-                    const struct option_parser *parser, struct pick *pick, struct error *err);
+                    const struct option_parser *parser, struct selector *selector, struct error *err);
 
 /* Torque's `qdel all`. It never reaches others' jobs, even for an operator. */
 static bool name_own_jobs(struct cluster_cache *cache, string_vector *ids, struct error *err)
@@ -55,7 +55,7 @@ static int for_each_job(struct invocation *cmd, struct cluster_cache *cache, str
                         const char *summary, action *act)
 {
     struct error err;
-    pick_vector picks = { 0 };
+    selector_vector selectors = { 0 };
     int status = 0;
     if (!pbs_parse(cmd, &parser, "[OPTION]... JOB...", summary, &status))
         return status;
@@ -66,10 +66,10 @@ static int for_each_job(struct invocation *cmd, struct cluster_cache *cache, str
     bool all = deletes && parser.operands.count == 1 && text_equal_nocase(parser.operands.items[0], "all");
     bool may_have_ended = all || (deletes && ((const struct request *)parser.target)->ended_too);
     if (!parser.operands.count || (all && !name_own_jobs(cache, &parser.operands, &err)) ||
-        (parser.operands.count && !pbs_find(cache, &parser.operands, &picks, &err)))
+        (parser.operands.count && !pbs_find(cache, &parser.operands, &selectors, &err)))
         return pbs_fail(cmd, &err);
-    vector_each (pick, &picks) {
-        bool done = pbs_check_found(cache, pick, false, &err) && act(cmd, cache, &parser, pick, &err);
+    vector_each (selector, &selectors) {
+        bool done = pbs_check_found(cache, selector, false, &err) && act(cmd, cache, &parser, selector, &err);
         if (!done && !(may_have_ended && err.code == ERR_JOB_ENDED))
             status = pbs_fail(cmd, &err);
     }
@@ -82,18 +82,18 @@ static enum job_verb hold_verb(const char *kinds)
 }
 
 static bool command(const struct invocation *cmd, struct cluster_cache *cache,
-                    const struct option_parser *parser, struct pick *pick, struct error *err)
+                    const struct option_parser *parser, struct selector *selector, struct error *err)
 {
     const struct request *request = parser->target;
-    pick->ref.tasks = text_or(request->tasks, pick->ref.tasks);
+    selector->ref.tasks = text_or(request->tasks, selector->ref.tasks);
     enum job_verb verb = text_equal(cmd->name, "qdel")   ? VERB_CANCEL
                          : text_equal(cmd->name, "qrls") ? VERB_RELEASE
                                                          : hold_verb(text_or(request->holds, "u"));
-    return picks_send_command(cache, pick, (struct job_command){ verb }, err);
+    return selectors_send_command(cache, selector, (struct job_command){ verb }, err);
 }
 
 static bool send_signal(const struct invocation *cmd, struct cluster_cache *cache,
-                        const struct option_parser *parser, struct pick *pick, struct error *err)
+                        const struct option_parser *parser, struct selector *selector, struct error *err)
 {
     (void)cmd;
     const char *name = text_or(((const struct request *)parser->target)->signal, "TERM");
@@ -102,35 +102,35 @@ static bool send_signal(const struct invocation *cmd, struct cluster_cache *cach
                                                                 : VERB_SIGNAL,
                                    .scope = SIGNAL_EVERYTHING };
     return (command.verb != VERB_SIGNAL || signal_name_parse(name, &command.signal, err)) &&
-           picks_send_command(cache, pick, command, err);
+           selectors_send_command(cache, selector, command, err);
 }
 
 static bool alter(const struct invocation *cmd, struct cluster_cache *cache,
-                  const struct option_parser *first, struct pick *pick, struct error *err)
+                  const struct option_parser *first, struct selector *selector, struct error *err)
 {
     const struct qsub_request *typed = first->target;
-    while (job_state_is_final(pick->jobs.items->state)) {
-        pick->jobs.items++;
-        pick->jobs.count--;
+    while (job_state_is_final(selector->jobs.items->state)) {
+        selector->jobs.items++;
+        selector->jobs.count--;
     }
     struct pbs_request request = { 0 };
     struct option_parser parser = pbs_request_parser(cmd->arena, &request, true);
-    alter_start(cmd->arena, pick->jobs.items, &request.job);
+    alter_start(cmd->arena, selector->jobs.items, &request.job);
     bool resources = typed->qsub.resources.count, depends = typed->qsub.predecessors;
     bool paths = typed->qsub.stdout_path || typed->qsub.stderr_path || typed->qsub.join;
     if (typed->work_dir)
         return error_set(err, ERR_UNSUPPORTED,
                          "a job's folder cannot be changed here; use `scontrol update`");
     if (!options_parse(&parser, &cmd->words, err) ||
-        ((resources || paths) && !alter_check_dialect(pick->jobs.items, DIALECT_PBS, err)) ||
+        ((resources || paths) && !alter_check_dialect(selector->jobs.items, DIALECT_PBS, err)) ||
         (resources && !pbs_resolve_resources(cache, &request.job, err)) ||
         (paths && !pbs_resolve_paths(cmd->arena, &request.job, err)) ||
         (depends && !pbs_resolve_dependency(cmd->arena, &request.job, err)))
         return false;
     struct job_changes changes = { .dependency = depends ? &request.job.submission.dependency : NULL };
-    return alter_finish(cache, pick, &request.job, changes, err) &&
+    return alter_finish(cache, selector, &request.job, changes, err) &&
            (!request.holds ||
-            picks_send_command(cache, pick, (struct job_command){ hold_verb(request.holds) }, err));
+            selectors_send_command(cache, selector, (struct job_command){ hold_verb(request.holds) }, err));
 }
 
 #define PARSER(options) \

@@ -70,16 +70,16 @@ const char *pbs_id(struct cluster_cache *cache, uint64_t family, const char *ind
                         index ? "]" : "", pbs_server(cache));
 }
 
-bool pbs_read_id(struct arena *arena, const char *text, struct pick *pick)
+bool pbs_read_id(struct arena *arena, const char *text, struct selector *selector)
 {
-    *pick = (struct pick){ .written = text };
-    if (!number_scan(&text, INT64_MAX, &pick->ref.id) || !pick->ref.id)
+    *selector = (struct selector){ .written = text };
+    if (!number_scan(&text, INT64_MAX, &selector->ref.id) || !selector->ref.id)
         return false;
     if (*text == '[') {
         size_t length = strcspn(++text, "]");
         AUTO_RANGES struct ranges tasks = { 0 };
-        pick->ref.tasks = length ? arena_copy(arena, text, length) : NULL;
-        if (!text[length] || (length && !ranges_parse(&tasks, pick->ref.tasks, &(struct error){ 0 })))
+        selector->ref.tasks = length ? arena_copy(arena, text, length) : NULL;
+        if (!text[length] || (length && !ranges_parse(&tasks, selector->ref.tasks, &(struct error){ 0 })))
             return false;
         text += length + 1;
     }
@@ -88,7 +88,7 @@ bool pbs_read_id(struct arena *arena, const char *text, struct pick *pick)
 
 bool pbs_is_full_id(struct cluster_cache *cache, const char *text)
 {
-    if (!pbs_read_id(cache->arena, text, &(struct pick){ 0 }))
+    if (!pbs_read_id(cache->arena, text, &(struct selector){ 0 }))
         return false;
     /* To Grid Engine, "12.3" is a task and "1.align" a name. */
     const char *dot = strchr(text, '.');
@@ -96,32 +96,34 @@ bool pbs_is_full_id(struct cluster_cache *cache, const char *text)
                                  (strstr(dot, ".pbsserver") || text_after(pbs_server(cache), dot + 1)));
 }
 
-bool pbs_find(struct cluster_cache *cache, const string_vector *ids, pick_vector *picks, struct error *err)
+bool pbs_find(struct cluster_cache *cache, const string_vector *ids, selector_vector *selectors,
+              struct error *err)
 {
     vector_each (id, ids) {
-        struct pick pick;
-        if (!pbs_read_id(cache->arena, *id, &pick))
+        struct selector selector;
+        if (!pbs_read_id(cache->arena, *id, &selector))
             return error_set(err, ERR_SYNTAX,
                              "illegally formed job identifier: %.60s; write 12, 12[] or 12[3]", *id);
-        arena_push(cache->arena, picks, pick);
+        arena_push(cache->arena, selectors, selector);
     }
-    if (!picks_find(cache, picks, (struct pick_scope){ REACH_HISTORY }, err))
+    if (!selectors_find(cache, selectors, (struct selector_scope){ REACH_HISTORY }, err))
         return false;
-    vector_each (pick, picks)
-        picks_keep_latest(&pick->jobs);
+    vector_each (selector, selectors)
+        selectors_keep_latest(&selector->jobs);
     return true;
 }
 
-bool pbs_check_found(struct cluster_cache *cache, const struct pick *pick, bool ended_too, struct error *err)
+bool pbs_check_found(struct cluster_cache *cache, const struct selector *selector, bool ended_too,
+                     struct error *err)
 {
-    const char *id = strchr(pick->written, '.')
-                         ? pick->written
-                         : arena_printf(cache->arena, "%s.%s", pick->written, pbs_server(cache));
-    vector_each (job, &pick->jobs) {
+    const char *id = strchr(selector->written, '.')
+                         ? selector->written
+                         : arena_printf(cache->arena, "%s.%s", selector->written, pbs_server(cache));
+    vector_each (job, &selector->jobs) {
         if (ended_too || !job_state_is_final(job->state))
             return true;
     }
-    if (!pick->jobs.count)
+    if (!selector->jobs.count)
         return error_set(err, ERR_NO_JOB, "Unknown Job Id %.200s", id);
     return error_set(err, ERR_JOB_ENDED,
                      "%.200s Job has finished, use -x or -H to obtain historical job information", id);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/qsub/front.h"
-#include "cli/qsub/picks.h"
 #include "cli/qsub/request.h"
+#include "cli/qsub/selectors.h"
 
 #define PBS_MARKER "#PBS"
 #define PBS_VERSION "23.06.06"
@@ -41,13 +41,15 @@ const char *pbs_server(struct cluster_cache *cache);
 /* "12.SERVER", or with `index`, which may be empty, "12[INDEX].SERVER". */
 const char *pbs_id(struct cluster_cache *cache, uint64_t family, const char *index);
 /* Reads "12", "12[]", "12[3]" or "12[1-5]", each with any ".SERVER". */
-bool pbs_read_id(struct arena *arena, const char *text, struct pick *pick);
+bool pbs_read_id(struct arena *arena, const char *text, struct selector *selector);
 /* Whether it is an id that could not be Grid Engine's. */
 bool pbs_is_full_id(struct cluster_cache *cache, const char *text);
 /* Reads the ids, and finds the last attempt of each job, whether it has ended or not. */
-bool pbs_find(struct cluster_cache *cache, const string_vector *ids, pick_vector *picks, struct error *err);
+bool pbs_find(struct cluster_cache *cache, const string_vector *ids, selector_vector *selectors,
+              struct error *err);
 /* Fails, in PBS's words, for a pick that found nothing, or unless `ended_too`, only what has ended. */
-bool pbs_check_found(struct cluster_cache *cache, const struct pick *pick, bool ended_too, struct error *err);
+bool pbs_check_found(struct cluster_cache *cache, const struct selector *selector, bool ended_too,
+                     struct error *err);
 
 /* Reads [[HOURS:]MINUTES:]SECONDS. */
 bool pbs_read_duration(const char *text, int64_t *seconds);

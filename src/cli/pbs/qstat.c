@@ -186,9 +186,9 @@ static void print_jobs(struct cluster_cache *cache, const struct request *reques
     }
 }
 
-static int compare_picks(const void *a, const void *b)
+static int compare_selectors(const void *a, const void *b)
 {
-    return COMPARE(((const struct pick *)a)->ref.id, ((const struct pick *)b)->ref.id);
+    return COMPARE(((const struct selector *)a)->ref.id, ((const struct selector *)b)->ref.id);
 }
 
 /* Returns the status of the last id that was not found. */
@@ -196,15 +196,15 @@ static int add_named(const struct invocation *cmd, struct cluster_cache *cache, 
                      const string_vector *ids, pbs_row_vector *rows)
 {
     struct error err;
-    pick_vector picks = { 0 };
-    if (!pbs_find(cache, ids, &picks, &err))
+    selector_vector selectors = { 0 };
+    if (!pbs_find(cache, ids, &selectors, &err))
         return pbs_fail(cmd, &err);
     if (request->sorted)
-        vector_sort(&picks, compare_picks);
+        vector_sort(&selectors, compare_selectors);
     int status = 0;
-    vector_each (pick, &picks) {
-        if (pbs_check_found(cache, pick, request->ended_too, &err)) {
-            pbs_rows_add(cache, &pick->jobs, request->subjobs, pick->ref.tasks, rows);
+    vector_each (selector, &selectors) {
+        if (pbs_check_found(cache, selector, request->ended_too, &err)) {
+            pbs_rows_add(cache, &selector->jobs, request->subjobs, selector->ref.tasks, rows);
             continue;
         }
         /* Kaldi knows a lost job only by `qstat -t ID` exiting with exactly 1. */
@@ -220,7 +220,7 @@ static int list_jobs(const struct invocation *cmd, struct cluster_cache *cache, 
     struct error err;
     struct job_filter filter = { 0 };
     string_vector ids = { 0 };
-    picks_read_users(cmd->arena, &request->users, &filter.uids);
+    selectors_read_users(cmd->arena, &request->users, &filter.uids);
     vector_each (operand, operands) {
         const char *queue = arena_copy(cmd->arena, *operand, strcspn(*operand, "@"));
         if (isdigit((unsigned char)**operand))

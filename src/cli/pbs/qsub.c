@@ -35,12 +35,12 @@ static int await_status(const struct invocation *cmd, struct cluster_cache *cach
     uint32_t status;
     if (!qsub_await(cache, id, &status, &err))
         return pbs_fail(cmd, &err);
-    pick_vector picks = { 0 };
-    arena_push(cmd->arena, &picks, (struct pick){ .ref.id = id });
-    if (!status || !picks_find(cache, &picks, (struct pick_scope){ REACH_HISTORY }, &err))
+    selector_vector selectors = { 0 };
+    arena_push(cmd->arena, &selectors, (struct selector){ .ref.id = id });
+    if (!status || !selectors_find(cache, &selectors, (struct selector_scope){ REACH_HISTORY }, &err))
         return (int)status;
-    bool unrun = picks.items->jobs.count;
-    vector_each (job, &picks.items->jobs)
+    bool unrun = selectors.items->jobs.count;
+    vector_each (job, &selectors.items->jobs)
         unrun &= !job->run;
     return unrun ? DELETED_UNRUN : (int)status;
 }

@@ -52,15 +52,16 @@ static bool add_conditions(struct arena *arena, const char *text, struct depende
                          "colon and the earlier job's id",
                          text);
     for (size_t i = 1; i < words.count; i++) {
-        struct pick pick;
+        struct selector selector;
         uint32_t task = 0;
-        if (!pbs_read_id(arena, words.items[i], &pick) ||
-            (pick.ref.tasks && !number_parse_u32(pick.ref.tasks, &task)))
+        if (!pbs_read_id(arena, words.items[i], &selector) ||
+            (selector.ref.tasks && !number_parse_u32(selector.ref.tasks, &task)))
             return error_set(err, ERR_SYNTAX,
                              "illegal -W value: \"%.60s\" is no job's id; write 12, 12[] or 12[3]",
                              words.items[i]);
-        arena_push(arena, &dependency->conditions,
-                   (struct condition){ kinds[row].kind, pick.ref.id, { pick.ref.tasks != NULL, task } });
+        arena_push(
+            arena, &dependency->conditions,
+            (struct condition){ kinds[row].kind, selector.ref.id, { selector.ref.tasks != NULL, task } });
     }
     return true;
 }

@@ -36,7 +36,7 @@ static struct pbs_row array_row(struct cluster_cache *cache, const job_vector *f
 static void add_subjobs(struct cluster_cache *cache, const struct job *job, const char *wanted,
                         bool array_lives, pbs_row_vector *rows)
 {
-    AUTO_RANGES struct ranges tasks = picks_tasks_of(job, wanted);
+    AUTO_RANGES struct ranges tasks = selectors_tasks_of(job, wanted);
     char state = (char)(array_lives && job_state_is_final(job->state) ? 'X' : state_of(job));
     vector_each (run, &tasks.runs) {
         range_each (task, run)
@@ -70,10 +70,10 @@ bool pbs_rows_list(struct cluster_cache *cache, struct job_filter filter, bool e
     job_vector jobs;
     if (!cluster_cache_list_jobs(cache, &query, &jobs, err))
         return false;
-    picks_sort(&jobs);
-    picks_keep_latest(&jobs);
+    selectors_sort(&jobs);
+    selectors_keep_latest(&jobs);
     for (size_t index = 0; index < jobs.count;) {
-        job_vector family = picks_next_family(&jobs, &index);
+        job_vector family = selectors_next_family(&jobs, &index);
         pbs_rows_add(cache, &family, subjobs, NULL, rows);
     }
     return true;
@@ -102,10 +102,10 @@ const char *pbs_row_hosts(struct arena *arena, const struct pbs_row *row)
 const char *pbs_row_comment(struct cluster_cache *cache, const struct pbs_row *row)
 {
     struct job_listing listing = { { &(struct job[]){ *row->job }[0], 1 }, .now_ms = clock_wall_ms() };
-    story_vector stories = { 0 };
+    explanation_group_vector explanations = { 0 };
     if (row->job->state != JOB_PENDING ||
-        !client_explain_listed(cache->client, &listing, cache->arena, &stories, &(struct error){ 0 }))
+        !client_explain_listed(cache->client, &listing, cache->arena, &explanations, &(struct error){ 0 }))
         return NULL;
-    const finding_vector *findings = &stories.items[0].explanation.findings;
+    const finding_vector *findings = &explanations.items[0].explanation.findings;
     return findings->count ? arena_printf(cache->arena, "Not Running: %s", findings->items[0].text) : NULL;
 }

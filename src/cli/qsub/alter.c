@@ -39,10 +39,10 @@ static void list_changes(struct arena *arena, const struct record_type *type, co
     }
 }
 
-bool alter_finish(struct cluster_cache *cache, const struct pick *pick, struct qsub_request *request,
+bool alter_finish(struct cluster_cache *cache, const struct selector *selector, struct qsub_request *request,
                   struct job_changes changes, struct error *err)
 {
-    const struct job *job = pick->jobs.items;
+    const struct job *job = selector->jobs.items;
     struct job_spec *spec = &request->submission.spec;
     if (request->variables.count || request->export_all || request->submission.array)
         return error_set(err, ERR_UNSUPPORTED,
@@ -55,5 +55,6 @@ bool alter_finish(struct cluster_cache *cache, const struct pick *pick, struct q
     list_changes(cache->arena, &resources_type, "resources.", job->spec, &changes);
     if (request->submission.throttle != job->throttle)
         changes.throttle = maybe_of(request->submission.throttle);
-    return picks_send_command(cache, pick, (struct job_command){ VERB_UPDATE, .changes = &changes }, err);
+    return selectors_send_command(cache, selector, (struct job_command){ VERB_UPDATE, .changes = &changes },
+                                  err);
 }

@@ -1,7 +1,7 @@
 #include "cli/qsub/request.h"
 
 #include "cli/context.h"
-#include "cli/mistakes.h"
+#include "cli/lint.h"
 #include "cli/shell_word.h"
 #include "os/files.h"
 
@@ -98,6 +98,6 @@ bool qsub_capture(const struct invocation *cmd, struct qsub_request *request, co
     if (spec->kind == JOB_BATCH)
         choose_interpreter(cmd->arena, request);
     capture_environment(cmd->arena, request, origin_prefix);
-    mistakes_note(cmd->arena, &request->warnings, spec);
+    lint_request(cmd->arena, &request->warnings, spec);
     return context_capture_process(cmd->arena, "NONE", &request->context, err);
 }

@@ -5,7 +5,7 @@
 #include "core/explain/format.h"
 #include "os/daemon.h"
 #include "os/files.h"
-#include "wire/channel.h"
+#include "wire/blocking_link.h"
 #include "wire/cluster_claim.h"
 #include "wire/cluster_dir.h"
 #include "wire/nest_dir.h"
@@ -79,7 +79,7 @@ static bool shut_down(const struct invocation *cmd, struct client *client, bool 
 {
     if (!client_send(client, MSG_SHUTDOWN, &(struct shutdown_request){ cancel }, err))
         return false;
-    struct pollfd reply = { client_channel(client)->fd, POLLIN, 0 };
+    struct pollfd reply = { client_blocking_link(client)->fd, POLLIN, 0 };
     if (isatty(STDERR_FILENO) && poll(&reply, 1, SILENT_WAIT_MS) == 0)
         explain_wait(cmd, client_dir(client));
     return client_receive(client, MSG_DONE, cmd->arena, err);

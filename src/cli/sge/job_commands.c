@@ -26,28 +26,30 @@ static const struct option_def hold_options[] = {
 };
 /* clang-format on */
 
-static void report_absence(struct arena *arena, const struct pick *pick, const struct request *request)
+static void report_absence(struct arena *arena, const struct selector *selector,
+                           const struct request *request)
 {
     const char *users =
         request->users.count ? text_join(arena, &request->users, ",") : show_user(arena, getuid());
-    if (pick->ref.tasks)
-        show_line(stdout, "job \"%" PRIu64 "\" task \"%s\" does not exist", pick->ref.id, pick->ref.tasks);
-    else if (pick->ref.id)
-        show_line(stdout, "denied: job \"%s\" does not exist", pick->written);
-    else if (text_equal(pick->pattern, "*"))
+    if (selector->ref.tasks)
+        show_line(stdout, "job \"%" PRIu64 "\" task \"%s\" does not exist", selector->ref.id,
+                  selector->ref.tasks);
+    else if (selector->ref.id)
+        show_line(stdout, "denied: job \"%s\" does not exist", selector->written);
+    else if (text_equal(selector->pattern, "*"))
         show_line(stdout, "There is no job registered for the following users: %s", users);
     else
-        show_line(stdout, "The job %s of user(s) %s does not exist", pick->written, users);
+        show_line(stdout, "The job %s of user(s) %s does not exist", selector->written, users);
 }
 
-static void report_deletion(struct arena *arena, const struct pick *family)
+static void report_deletion(struct arena *arena, const struct selector *family)
 {
     const char *user = show_user(arena, getuid());
     uint64_t id = family->ref.id;
     AUTO_RANGES struct ranges waiting = { 0 };
     bool any_waited = false;
     vector_each (job, &family->jobs) {
-        AUTO_RANGES struct ranges tasks = picks_tasks_of(job, family->ref.tasks);
+        AUTO_RANGES struct ranges tasks = selectors_tasks_of(job, family->ref.tasks);
         if (job->run && job->array_id)
             printf("%s has registered the job-array task %" PRIu64 ".%" PRId64 " for deletion\n", user, id,
                    job->task.value);
@@ -66,7 +68,7 @@ static void report_deletion(struct arena *arena, const struct pick *family)
                sge_tasks_text(arena, &waiting), id);
 }
 
-static void report_hold(struct arena *arena, const struct pick *family)
+static void report_hold(struct arena *arena, const struct selector *family)
 {
     (void)arena;
     const struct job *first = family->jobs.items;
@@ -75,7 +77,7 @@ static void report_hold(struct arena *arena, const struct pick *family)
         return;
     }
     vector_each (job, &family->jobs) {
-        AUTO_RANGES struct ranges tasks = picks_tasks_of(job, family->ref.tasks);
+        AUTO_RANGES struct ranges tasks = selectors_tasks_of(job, family->ref.tasks);
         vector_each (run, &tasks.runs) {
             range_each (task, run)
                 printf("modified hold of job-array task %" PRIu64 ".%u\n", family->ref.id, task);
@@ -87,27 +89,28 @@ struct job_action {
     struct option_table options;
     const char *summary;
     enum job_verb verb;
-    void (*report)(struct arena *arena, const struct pick *family);
+    void (*report)(struct arena *arena, const struct selector *family);
     int absent_status;
 };
 
 static bool find(struct cluster_cache *cache, const struct request *request, const string_vector *operands,
-                 pick_vector *picks, struct error *err)
+                 selector_vector *selectors, struct error *err)
 {
     u32_vector uids = { &(uint32_t){ getuid() }, 1 };
     if (request->users.count)
-        picks_read_users(cache->arena, &request->users, &uids);
+        selectors_read_users(cache->arena, &request->users, &uids);
     vector_each (operand, operands)
-        sge_read_picks(cache->arena, text_equal(*operand, "all") ? "*" : *operand, picks);
+        sge_read_selectors(cache->arena, text_equal(*operand, "all") ? "*" : *operand, selectors);
     if (!operands->count && request->users.count)
-        sge_read_picks(cache->arena, "*", picks);
+        sge_read_selectors(cache->arena, "*", selectors);
     AUTO_RANGES struct ranges tasks = { 0 };
     if (request->tasks && !ranges_parse(&tasks, request->tasks, err))
         return error_wrap(err, "-t");
-    vector_each (pick, picks)
-        pick->ref.tasks = text_or(pick->ref.tasks, request->tasks);
-    return picks->count ? picks_find(cache, picks, (struct pick_scope){ REACH_LIVE, uids }, err)
-                        : error_set(err, ERR_SYNTAX, "no option argument; name a job, or give -u USER");
+    vector_each (selector, selectors)
+        selector->ref.tasks = text_or(selector->ref.tasks, request->tasks);
+    return selectors->count
+               ? selectors_find(cache, selectors, (struct selector_scope){ REACH_LIVE, uids }, err)
+               : error_set(err, ERR_SYNTAX, "no option argument; name a job, or give -u USER");
 }
 
 static int carry_out(struct invocation *cmd, struct cluster_cache *cache, struct job_action action)
@@ -115,22 +118,22 @@ static int carry_out(struct invocation *cmd, struct cluster_cache *cache, struct
     struct request request = { 0 };
     struct option_parser parser = sge_parser(cmd->arena, &action.options, &request);
     struct error err;
-    pick_vector picks = { 0 };
+    selector_vector selectors = { 0 };
     int status = 0;
     if (!sge_parse(cmd, &parser, "[OPTION]... JOB[.TASKS]...", action.summary, &status))
         return status;
-    if (!find(cache, &request, &parser.operands, &picks, &err))
+    if (!find(cache, &request, &parser.operands, &selectors, &err))
         return sge_fail(cmd, &err);
     if (action.verb == VERB_USER_HOLD && request.holds && strpbrk(request.holds, "os"))
         action.verb = VERB_HOLD;
-    vector_each (pick, &picks) {
-        pick_vector families = picks_by_family(cmd->arena, pick);
+    vector_each (selector, &selectors) {
+        selector_vector families = selectors_by_family(cmd->arena, selector);
         if (!families.count) {
-            report_absence(cmd->arena, pick, &request);
+            report_absence(cmd->arena, selector, &request);
             status = action.absent_status;
         }
         vector_each (family, &families) {
-            if (picks_send_command(cache, family, (struct job_command){ action.verb }, &err) ||
+            if (selectors_send_command(cache, family, (struct job_command){ action.verb }, &err) ||
                 err.code == ERR_JOB_ENDED) {
                 action.report(cmd->arena, family);
             } else {

@@ -259,15 +259,15 @@ static void print_summary(struct arena *arena, const struct request *request, co
 static bool gather(struct cluster_cache *cache, const struct request *request, job_vector *jobs,
                    struct error *err)
 {
-    pick_vector picks = { 0 };
-    sge_read_picks(cache->arena, text_or(request->job, "*"), &picks);
-    vector_each (pick, &picks)
-        pick->ref.tasks = text_or(request->tasks, pick->ref.tasks);
-    struct pick_scope scope = { .reach = REACH_HISTORY, .since_ms = request->since_ms };
-    if (!picks_find(cache, &picks, scope, err))
+    selector_vector selectors = { 0 };
+    sge_read_selectors(cache->arena, text_or(request->job, "*"), &selectors);
+    vector_each (selector, &selectors)
+        selector->ref.tasks = text_or(request->tasks, selector->ref.tasks);
+    struct selector_scope scope = { .reach = REACH_HISTORY, .since_ms = request->since_ms };
+    if (!selectors_find(cache, &selectors, scope, err))
         return false;
-    vector_each (pick, &picks) {
-        vector_each (job, &pick->jobs) {
+    vector_each (selector, &selectors) {
+        vector_each (job, &selector->jobs) {
             if (is_wanted(cache->arena, request, job))
                 arena_push(cache->arena, jobs, *job);
         }

@@ -82,7 +82,7 @@ static bool rework_paths(struct arena *arena, struct qsub_request *request, stru
 }
 
 static bool alter(const struct invocation *cmd, struct cluster_cache *cache, const struct sge_request *typed,
-                  const struct pick *family, struct error *err)
+                  const struct selector *family, struct error *err)
 {
     const struct job *job = family->jobs.items;
     struct sge_request request = { 0 };
@@ -107,7 +107,7 @@ static bool alter(const struct invocation *cmd, struct cluster_cache *cache, con
     enum job_verb verb = !kinds || strpbrk(kinds, "UOSn") ? VERB_RELEASE
                          : strpbrk(kinds, "os")           ? VERB_HOLD
                                                           : VERB_USER_HOLD;
-    return !kinds || picks_send_command(cache, family, (struct job_command){ verb }, err);
+    return !kinds || selectors_send_command(cache, family, (struct job_command){ verb }, err);
 }
 
 static void report(struct arena *arena, const struct option_parser *parser, uint64_t id)
@@ -134,17 +134,18 @@ int sge_qalter(struct invocation *cmd, struct cluster_cache *cache)
     if (typed.holds && (!*typed.holds || typed.holds[strspn(typed.holds, "uosUOSn")]))
         return show_failure(1, "error: invalid option argument \"-h %.20s\"; give u, o, s, U, O, S or n",
                             typed.holds);
-    pick_vector picks = { 0 };
+    selector_vector selectors = { 0 };
     vector_each (operand, &parser.operands)
-        sge_read_picks(cmd->arena, *operand, &picks);
-    if (!picks.count)
+        sge_read_selectors(cmd->arena, *operand, &selectors);
+    if (!selectors.count)
         return show_failure(1, "error: no job is named; put its id after the options");
-    if (!picks_find(cache, &picks, (struct pick_scope){ REACH_LIVE, { &(uint32_t){ getuid() }, 1 } }, &err))
+    if (!selectors_find(cache, &selectors,
+                        (struct selector_scope){ REACH_LIVE, { &(uint32_t){ getuid() }, 1 } }, &err))
         return sge_fail(cmd, &err);
-    vector_each (pick, &picks) {
-        pick_vector families = picks_by_family(cmd->arena, pick);
+    vector_each (selector, &selectors) {
+        selector_vector families = selectors_by_family(cmd->arena, selector);
         if (!families.count)
-            show_line(stdout, "denied: job \"%s\" does not exist", pick->written);
+            show_line(stdout, "denied: job \"%s\" does not exist", selector->written);
         status |= !families.count;
         vector_each (family, &families) {
             bool altered = alter(cmd, cache, &typed, family, &err);

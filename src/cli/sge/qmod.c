@@ -49,30 +49,30 @@ static const struct option_def options[] = {
 
 /* Each returns false after an error, and prints what it has done or found done. */
 
-static bool clear_error(const struct qmod_context *qmod, const struct pick *one, const char *name,
+static bool clear_error(const struct qmod_context *qmod, const struct selector *one, const char *name,
                         struct error *err)
 {
-    if (!picks_send_command(qmod->cache, one, (struct job_command){ VERB_RELEASE }, err))
+    if (!selectors_send_command(qmod->cache, one, (struct job_command){ VERB_RELEASE }, err))
         return false;
     printf("%s cleared error state of %s\n", qmod->user_at_host, name);
     return true;
 }
 
-static bool set_suspended(const struct qmod_context *qmod, const struct pick *one, const char *name,
+static bool set_suspended(const struct qmod_context *qmod, const struct selector *one, const char *name,
                           bool suspend, struct error *err)
 {
     const char *word = suspend ? "suspended" : "unsuspended";
     if ((one->jobs.items->state == JOB_SUSPENDED) == suspend)
         printf("%s - %s is already %s\n", qmod->user, name, word);
-    else if (picks_send_command(qmod->cache, one,
-                                (struct job_command){ suspend ? VERB_SUSPEND : VERB_RESUME }, err))
+    else if (selectors_send_command(qmod->cache, one,
+                                    (struct job_command){ suspend ? VERB_SUSPEND : VERB_RESUME }, err))
         printf("%s - %s %s\n", qmod->user, word, name);
     else
         return false;
     return true;
 }
 
-static bool reschedule(const struct qmod_context *qmod, const struct pick *one, const char *name,
+static bool reschedule(const struct qmod_context *qmod, const struct selector *one, const char *name,
                        struct error *err)
 {
     const struct job *job = one->jobs.items;
@@ -80,9 +80,9 @@ static bool reschedule(const struct qmod_context *qmod, const struct pick *one, 
     if (!job->requeueable && !qmod->force)
         return error_set(err, ERR_DISABLED, "The %s is not rerunable; add -f", name);
     if ((!job->requeueable &&
-         !picks_send_command(qmod->cache, one, (struct job_command){ VERB_UPDATE, .changes = &changes },
-                             err)) ||
-        !picks_send_command(qmod->cache, one, (struct job_command){ VERB_REQUEUE }, err))
+         !selectors_send_command(qmod->cache, one, (struct job_command){ VERB_UPDATE, .changes = &changes },
+                                 err)) ||
+        !selectors_send_command(qmod->cache, one, (struct job_command){ VERB_REQUEUE }, err))
         return false;
     printf("%s rescheduling of %s on host %s\n", qmod->force ? "Forced" : "Pushed", name,
            job->run->node_allocs.items[0].node);
@@ -93,9 +93,9 @@ static bool act_on_job(const struct qmod_context *qmod, char verb, struct job *j
                        struct error *err)
 {
     struct arena *arena = qmod->cache->arena;
-    AUTO_RANGES struct ranges tasks = picks_tasks_of(job, wanted);
-    struct pick one = { .ref = { job_family(job), job->array_id ? ranges_text(arena, &tasks) : NULL },
-                        .jobs = { job, 1 } };
+    AUTO_RANGES struct ranges tasks = selectors_tasks_of(job, wanted);
+    struct selector one = { .ref = { job_family(job), job->array_id ? ranges_text(arena, &tasks) : NULL },
+                            .jobs = { job, 1 } };
     const char *name =
         job->array_id ? arena_printf(arena, "job-array task %" PRIu64 ".%s", job->array_id, one.ref.tasks)
                       : arena_printf(arena, "job %" PRIu64, job->id);
@@ -106,19 +106,19 @@ static bool act_on_job(const struct qmod_context *qmod, char verb, struct job *j
 }
 
 /* `verb` is the option's first letter. */
-static bool act_on_pick(const struct qmod_context *qmod, char verb, const struct pick *pick,
-                        struct error *err)
+static bool act_on_selector(const struct qmod_context *qmod, char verb, const struct selector *selector,
+                            struct error *err)
 {
     bool suits_any = false;
-    vector_each (job, &pick->jobs) {
+    vector_each (job, &selector->jobs) {
         bool suits = verb == 'c' ? job->hold == HOLD_AFTER_EXIT : job->run != NULL;
-        if (suits && !act_on_job(qmod, verb, job, pick->ref.tasks, err))
+        if (suits && !act_on_job(qmod, verb, job, selector->ref.tasks, err))
             return false;
         suits_any |= suits;
     }
-    if (!pick->jobs.count)
-        return error_set(err, ERR_NO_JOB, "invalid queue or job \"%.60s\"", pick->written);
-    return suits_any || error_set(err, ERR_INVALID, "Job %.60s is not %s", pick->written,
+    if (!selector->jobs.count)
+        return error_set(err, ERR_NO_JOB, "invalid queue or job \"%.60s\"", selector->written);
+    return suits_any || error_set(err, ERR_INVALID, "Job %.60s is not %s", selector->written,
                                   verb == 'c' ? "in error state" : "running");
 }
 
@@ -161,14 +161,14 @@ static int carry_out(const struct invocation *cmd, const struct qmod_context *qm
 {
     struct error err;
     bool on_queues = text_list_has("d,e,cq", action->option);
-    pick_vector picks = { 0 };
-    sge_read_picks(cmd->arena, action->list, &picks);
-    if (!on_queues && !picks_find(qmod->cache, &picks, (struct pick_scope){ REACH_LIVE }, &err))
+    selector_vector selectors = { 0 };
+    sge_read_selectors(cmd->arena, action->list, &selectors);
+    if (!on_queues && !selectors_find(qmod->cache, &selectors, (struct selector_scope){ REACH_LIVE }, &err))
         return sge_fail(cmd, &err);
     int status = 0;
-    vector_each (pick, &picks) {
-        if (!(on_queues ? act_on_queues(qmod, *action->option, pick->written, &err)
-                        : act_on_pick(qmod, *action->option, pick, &err))) {
+    vector_each (selector, &selectors) {
+        if (!(on_queues ? act_on_queues(qmod, *action->option, selector->written, &err)
+                        : act_on_selector(qmod, *action->option, selector, &err))) {
             show_line(stdout, "%s", sge_error_text(cmd->arena, &err));
             status = 1;
         }

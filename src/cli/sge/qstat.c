@@ -253,7 +253,7 @@ int sge_qstat(struct invocation *cmd, struct cluster_cache *cache)
         return sge_fail(cmd, &err);
     u32_vector uids = { &(uint32_t){ getuid() }, 1 };
     if (request.users.count)
-        picks_read_users(cmd->arena, &request.users, &uids);
+        selectors_read_users(cmd->arena, &request.users, &uids);
     if (request.describe)
         return qstat_describe(cmd, cache, request.jobs, &uids, request.as_xml);
     if (!gather(cache, &request, &uids, &err))

@@ -117,14 +117,14 @@ static string_vector scheduling_info(struct cluster_cache *cache, const job_vect
             arena_push(arena, &waiting.jobs, *job);
     }
     struct error err;
-    story_vector stories = { 0 };
+    explanation_group_vector explanations = { 0 };
     string_vector lines = { 0 };
-    if (waiting.jobs.count && !client_explain_listed(cache->client, &waiting, arena, &stories, &err))
+    if (waiting.jobs.count && !client_explain_listed(cache->client, &waiting, arena, &explanations, &err))
         arena_push(arena, &lines, arena_strdup(arena, err.text));
-    vector_each (story, &stories) {
+    vector_each (explained, &explanations) {
         const char *which =
-            stories.count > 1 ? arena_printf(arena, "tasks %s: ", text_or(story->tasks, "")) : "";
-        vector_each (finding, &story->explanation.findings) {
+            explanations.count > 1 ? arena_printf(arena, "tasks %s: ", text_or(explained->tasks, "")) : "";
+        vector_each (finding, &explained->explanation.findings) {
             arena_push(arena, &lines, arena_printf(arena, "%s%s", which, finding->text));
             if (finding->advice)
                 arena_push(arena, &lines, finding->advice);
@@ -203,7 +203,7 @@ static void print_xml_job(struct arena *arena, struct xml *xml, const job_vector
     xml_close(xml, "element");
 }
 
-static void print_xml(struct cluster_cache *cache, const pick_vector *families)
+static void print_xml(struct cluster_cache *cache, const selector_vector *families)
 {
     struct xml xml = { 0 };
     xml_begin(&xml, "detailed_job_info", "qstat/detailed_job_info.xsd");
@@ -236,7 +236,7 @@ static int report_unknown(struct arena *arena, const char *list, bool as_xml)
     return 0;
 }
 
-static void print_reasons(struct cluster_cache *cache, const struct pick *family)
+static void print_reasons(struct cluster_cache *cache, const struct selector *family)
 {
     string_vector lines = scheduling_info(cache, &family->jobs);
     vector_each (line, &lines)
@@ -249,12 +249,13 @@ int qstat_describe(const struct invocation *cmd, struct cluster_cache *cache, co
                    const u32_vector *uids, bool as_xml)
 {
     struct error err;
-    pick_vector picks = { 0 }, families = { 0 };
-    sge_read_picks(cmd->arena, text_or(list, "*"), &picks);
-    if (!picks_find(cache, &picks, (struct pick_scope){ REACH_LIVE, list ? (u32_vector){ 0 } : *uids }, &err))
+    selector_vector selectors = { 0 }, families = { 0 };
+    sge_read_selectors(cmd->arena, text_or(list, "*"), &selectors);
+    if (!selectors_find(cache, &selectors,
+                        (struct selector_scope){ REACH_LIVE, list ? (u32_vector){ 0 } : *uids }, &err))
         return sge_fail(cmd, &err);
-    vector_each (pick, &picks) {
-        pick_vector found = picks_by_family(cmd->arena, pick);
+    vector_each (selector, &selectors) {
+        selector_vector found = selectors_by_family(cmd->arena, selector);
         vector_each (family, &found)
             arena_push(cmd->arena, &families, *family);
     }

@@ -40,11 +40,11 @@ static int await_end(const struct invocation *cmd, struct cluster_cache *cache, 
 {
     struct error err;
     uint32_t worst, status = 0;
-    pick_vector picks = { &(struct pick){ .ref.id = id }, 1 };
+    selector_vector selectors = { &(struct selector){ .ref.id = id }, 1 };
     if (!qsub_await(cache, id, &worst, &err) ||
-        !picks_find(cache, &picks, (struct pick_scope){ REACH_HISTORY }, &err))
+        !selectors_find(cache, &selectors, (struct selector_scope){ REACH_HISTORY }, &err))
         return sge_fail(cmd, &err);
-    const job_vector *attempts = &picks.items->jobs;
+    const job_vector *attempts = &selectors.items->jobs;
     for (size_t i = 0; i < attempts->count; i++) {
         bool is_last = i + 1 == attempts->count || attempts->items[i + 1].id != attempts->items[i].id;
         uint32_t own = is_last ? report_end(&attempts->items[i]) : 0;

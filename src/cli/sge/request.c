@@ -88,14 +88,14 @@ static bool pairs_with(const struct qsub_spec *own, const struct job *other)
 static bool add_holds(struct cluster_cache *cache, struct qsub_request *request, const char *list,
                       bool by_task, uint64_t own_id, struct error *err)
 {
-    pick_vector picks = { 0 };
+    selector_vector selectors = { 0 };
     u32_vector own_user = { &(uint32_t){ request->submission.spec.uid }, 1 };
-    sge_read_picks(cache->arena, list, &picks);
-    if (!picks_find(cache, &picks, (struct pick_scope){ REACH_LIVE, own_user }, err))
+    sge_read_selectors(cache->arena, list, &selectors);
+    if (!selectors_find(cache, &selectors, (struct selector_scope){ REACH_LIVE, own_user }, err))
         return false;
-    vector_each (pick, &picks) {
-        for (size_t index = 0; index < pick->jobs.count;) {
-            const struct job *job = picks_next_family(&pick->jobs, &index).items;
+    vector_each (selector, &selectors) {
+        for (size_t index = 0; index < selector->jobs.count;) {
+            const struct job *job = selectors_next_family(&selector->jobs, &index).items;
             if (by_task && !(job->array_id && request->qsub.task_step))
                 return error_set(err, ERR_INVALID,
                                  "Can only specify \"-hold_jid_ad\" option with an array job (using \"-t\" "

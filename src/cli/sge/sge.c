@@ -91,18 +91,18 @@ string_vector sge_default_files(struct arena *arena, const char *name)
     return paths;
 }
 
-void sge_read_picks(struct arena *arena, const char *list, pick_vector *picks)
+void sge_read_selectors(struct arena *arena, const char *list, selector_vector *selectors)
 {
     string_vector items = text_split(arena, list, ",");
     vector_each (item, &items) {
-        struct pick pick = { .written = *item, .pattern = *item };
+        struct selector selector = { .written = *item, .pattern = *item };
         const char *rest = *item;
         uint64_t id = 0;
         AUTO_RANGES struct ranges tasks = { 0 };
         if (number_scan(&rest, INT64_MAX, &id) &&
             (!*rest || (*rest == '.' && ranges_parse(&tasks, rest + 1, &(struct error){ 0 }))))
-            pick.ref = (struct job_ref){ id, *rest ? rest + 1 : NULL };
-        arena_push(arena, picks, pick);
+            selector.ref = (struct job_ref){ id, *rest ? rest + 1 : NULL };
+        arena_push(arena, selectors, selector);
     }
 }
 

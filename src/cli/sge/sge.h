@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/qsub/front.h"
-#include "cli/qsub/picks.h"
 #include "cli/qsub/request.h"
+#include "cli/qsub/selectors.h"
 
 #define SGE_MARKER "#$"
 
@@ -34,7 +34,7 @@ int sge_fail(const struct invocation *cmd, const struct error *err);
 /* How messages name whoever has changed something. */
 const char *sge_user_at_host(struct arena *arena);
 /* Appends the jobs of a list with commas: "12", "12.3", "12.1-9:2", names and patterns. */
-void sge_read_picks(struct arena *arena, const char *list, pick_vector *picks);
+void sge_read_selectors(struct arena *arena, const char *list, selector_vector *selectors);
 /* Reads a file of options, such as .sge_request. An `optional` one may be missing. */
 bool sge_read_option_file(struct option_parser *parser, const char *path, bool optional, struct error *err);
 /* The site's file of defaults for a command, then the user's: "sge_request" and ~/.sge_request. */

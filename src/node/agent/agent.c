@@ -47,8 +47,8 @@ struct agent {
     struct error *failure; /* Its code is set if that is why the loop ended. */
 
     struct membership
-        membership;    /* Its own if it has joined, or else its controller's controller's host's, if any. */
-    struct desk *desk; /* Only with a membership. */
+        membership; /* Its own if it has joined, or else its controller's controller's host's, if any. */
+    struct command_proxy *proxy; /* Only with a membership. */
 
     /* Only for a node that has joined. */
     bool joined;
@@ -135,9 +135,9 @@ static void take_welcome(struct agent *agent, const struct message *message)
     daemon_report_start(agent->ready_fd, NULL);
     runs_repeat_exits(agent->runs);
     if (!agent->joined && agent->membership.tls)
-        leader_proxy_follow(&agent->desk, agent->base, agent->uplink, agent->settings->dir, welcome->epoch);
-    if (agent->desk)
-        desk_resume(agent->desk);
+        leader_proxy_follow(&agent->proxy, agent->base, agent->uplink, agent->settings->dir, welcome->epoch);
+    if (agent->proxy)
+        command_proxy_resume(agent->proxy);
 }
 
 /* Their ids mean other jobs here. Each refusal stops those that still run, and drops those that have ended.
@@ -190,7 +190,7 @@ static void on_message(void *context, const struct message *message)
     if (message->kind == MSG_QUIT || (message->kind == MSG_DONE && agent->leave.ticker))
         event_base_loopbreak(agent->base);
     else if (message->kind == MSG_CLUSTER_DOWN)
-        desk_note_cluster_down(agent->desk);
+        command_proxy_note_cluster_down(agent->proxy);
     else if (message->kind == MSG_REFUSAL)
         take_refusal(agent, message);
     else if (message->kind == MSG_STEP_HOST)
@@ -215,8 +215,8 @@ static void choose_local_way(struct agent *agent)
         return;
     }
     uplink_use_socket(agent->uplink, cluster_socket_path(&arena, dir));
-    desk_close(agent->desk);
-    agent->desk = NULL;
+    command_proxy_close(agent->proxy);
+    agent->proxy = NULL;
 }
 
 static void on_failure(void *context, const struct error *why)
@@ -236,8 +236,8 @@ static void on_failure(void *context, const struct error *why)
         log_warning("cannot reach the controller: %s", why->text);
     agent->settled = false;
     agent->trouble = *why;
-    if (agent->desk && why->code == ERR_TIMEOUT)
-        desk_cut_off(agent->desk);
+    if (agent->proxy && why->code == ERR_TIMEOUT)
+        command_proxy_cut_off(agent->proxy);
     /* A node may well be up before its controller. */
     if (agent->joined || agent->membership.tls)
         daemon_report_start(agent->ready_fd, NULL);
@@ -413,7 +413,7 @@ static bool open_parts(struct agent *agent, struct error *err)
 {
     static const struct runs_handlers runs_handlers = { on_run_exit, on_run_dropped, on_memory_report };
     static const struct uplink_handlers uplink_handlers = { on_dialled, on_message, on_failure, on_lease };
-    static const struct desk_handlers desk_handlers = { on_request, excuse };
+    static const struct command_proxy_handlers command_proxy_handlers = { on_request, excuse };
     const char *dir = agent->settings->dir;
     agent->runs = runs_open(agent->base, &agent->spool, agent->boot_id, &runs_handlers, agent, err);
     if (!agent->runs)
@@ -439,15 +439,16 @@ static bool open_parts(struct agent *agent, struct error *err)
                                          on_notice, agent);
     int fd = unix_socket_listen(cluster_socket_path(&agent->arena, dir), 0666, err);
     if (fd >= 0)
-        agent->desk = desk_open(agent->base, fd, agent->uplink, DESK_TIMEOUT_S, &desk_handlers, agent);
-    return agent->desk;
+        agent->proxy = command_proxy_open(agent->base, fd, agent->uplink, COMMAND_PROXY_TIMEOUT_S,
+                                          &command_proxy_handlers, agent);
+    return agent->proxy;
 }
 
 static void close_parts(struct agent *agent)
 {
     spot_notice_free(agent->spot_notice);
     leave_close(&agent->leave);
-    desk_close(agent->desk);
+    command_proxy_close(agent->proxy);
     uplink_free(agent->uplink);
     health_free(agent->health);
     inquiries_close(agent->inquiries);

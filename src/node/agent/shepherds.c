@@ -8,9 +8,9 @@
 #include "os/files.h"
 #include "os/log.h"
 #include "os/program.h"
-#include "wire/conduit.h"
 #include "wire/link.h"
 #include "wire/listener.h"
+#include "wire/polled_link.h"
 #include "wire/unix_socket.h"
 
 #include <event2/bufferevent.h>
@@ -377,7 +377,8 @@ bool shepherds_admit(struct shepherd *shepherd, const struct step_admission *adm
         return false;
     AUTO_BUFFER struct buffer frame = { 0 };
     message_encode(MSG_STEP_ADMISSION, admission, &frame);
-    if (!conduit_pass_descriptor(bufferevent_getfd(link_stream(shepherd->link)), buffer_bytes(&frame), fd))
+    if (!polled_link_pass_descriptor(bufferevent_getfd(link_stream(shepherd->link)), buffer_bytes(&frame),
+                                     fd))
         return false;
     link_send_frames(shepherd->link, (struct bytes){ frame.data + 1, frame.size - 1 });
     return true;

@@ -8,8 +8,8 @@
 #include "os/files.h"
 #include "os/log.h"
 #include "tls/certificate.h"
-#include "wire/conduit.h"
 #include "wire/listener.h"
+#include "wire/polled_link.h"
 #include "wire/relay_start.h"
 #include "wire/step_address.h"
 #include "wire/tcp_socket.h"
@@ -108,7 +108,7 @@ static void turn_away(struct caller *caller, struct error *cause)
 {
     log_warning("turned away a step's connection from %s: %s", caller->source->name.text, cause->text);
     error_prefix(cause, "%s turned the step away", caller->port->spool->node);
-    conduit_refuse(caller->fd, cause);
+    polled_link_refuse(caller->fd, cause);
     caller_free(caller);
 }
 

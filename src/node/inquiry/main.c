@@ -4,7 +4,7 @@
 #include "node/shepherd/owner.h"
 #include "node/shepherd/streams.h"
 #include "os/log.h"
-#include "wire/channel.h"
+#include "wire/blocking_link.h"
 #include "wire/log_file.h"
 
 #include <unistd.h>
@@ -33,10 +33,11 @@ int main(void)
     closefrom(STDERR_FILENO + 1);
     alarm(LIFE_S);
     AUTO_ARENA struct arena arena = { 0 };
-    CLEANUP(channel_close) struct channel agent = { .fd = STDIN_FILENO };
+    CLEANUP(blocking_link_close) struct blocking_link agent = { .fd = STDIN_FILENO };
     struct message message;
     struct error err;
-    if (isatty(agent.fd) || !channel_receive(&agent, CHANNEL_NO_TIMEOUT, &arena, &message, &err) ||
+    if (isatty(agent.fd) ||
+        !blocking_link_receive(&agent, BLOCKING_LINK_NO_TIMEOUT, &arena, &message, &err) ||
         !message_expect(&message, MSG_LOG_INQUIRY, &err)) {
         log_error("rota-log-reader is for rota's agent to run; read a job's log with `rota logs`");
         return EXIT_FAILURE;
@@ -52,5 +53,5 @@ int main(void)
         answer.refusal = &refusal;
     }
     /* Nothing is left to tidy, and a process that has changed its user may no longer inspect itself. */
-    _exit(channel_send(&agent, MSG_INQUIRY_ANSWER, &answer, &err) ? EXIT_SUCCESS : EXIT_FAILURE);
+    _exit(blocking_link_send(&agent, MSG_INQUIRY_ANSWER, &answer, &err) ? EXIT_SUCCESS : EXIT_FAILURE);
 }

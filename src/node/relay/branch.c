@@ -3,7 +3,7 @@
 
 #include "node/step_keys.h"
 #include "tls/tls_link.h"
-#include "wire/channel.h"
+#include "wire/blocking_link.h"
 
 #include <unistd.h>
 
@@ -62,7 +62,7 @@ static bool connect_remote(struct branch *branch, int fd, struct error *err)
                                 .proof = step_key_for(&arena, relay->grant->key, STEP_KEY_HELLO) };
     if (branch->is_shepherd)
         return error_set(err, ERR_SYSTEM, "its agent's socket is out of its owner's reach");
-    if (!channel_send(&(struct channel){ .fd = fd }, MSG_STEP_HELLO, &hello, err))
+    if (!blocking_link_send(&(struct blocking_link){ .fd = fd }, MSG_STEP_HELLO, &hello, err))
         return false;
     if (!relay->tls_below)
         relay->tls_below = tls_for_step(false, step_key_for(&arena, relay->grant->key, STEP_KEY_TLS));
@@ -74,7 +74,7 @@ static bool connect_local(struct branch *branch, int fd, struct error *err)
 {
     struct relay *relay = branch->relay;
     struct step_hello hello = { !branch->is_shepherd, *relay->grant };
-    if (!channel_send(&(struct channel){ .fd = fd }, MSG_STEP_HELLO, &hello, err) ||
+    if (!blocking_link_send(&(struct blocking_link){ .fd = fd }, MSG_STEP_HELLO, &hello, err) ||
         (branch->is_shepherd && !mpi_provide(relay, fd, err)))
         return false;
     branch->link = link_new(relay->base, fd, &handlers, branch);

@@ -1,8 +1,8 @@
 /* rota-relay: carries one step's traffic on one node, as the step's owner. */
 #include "node/relay/relay.h"
 #include "os/log.h"
-#include "wire/channel.h"
-#include "wire/conduit.h"
+#include "wire/blocking_link.h"
+#include "wire/polled_link.h"
 #include "wire/relay_start.h"
 
 #include <fcntl.h>
@@ -12,13 +12,13 @@
 
 static const struct relay_setup *read_setup(struct arena *arena)
 {
-    struct channel starter = { .fd = RELAY_SETUP_FD };
+    struct blocking_link starter = { .fd = RELAY_SETUP_FD };
     struct message message;
     struct error err;
     const struct relay_setup *setup = NULL;
-    if (channel_receive(&starter, 0, arena, &message, &err) && message.kind == MSG_RELAY_SETUP)
+    if (blocking_link_receive(&starter, 0, arena, &message, &err) && message.kind == MSG_RELAY_SETUP)
         setup = record_copy(arena, &relay_setup_type, message.body);
-    channel_close(&starter);
+    blocking_link_close(&starter);
     return setup;
 }
 
@@ -43,7 +43,7 @@ int main(void)
         return EXIT_FAILURE;
     }
     if (!become_owner(setup, &err)) {
-        conduit_refuse(RELAY_PARENT_FD, &err);
+        polled_link_refuse(RELAY_PARENT_FD, &err);
         return EXIT_FAILURE;
     }
     /* Signals to a whole job are meant for its tasks, which would be killed if their relay died. */

@@ -5,7 +5,7 @@
 #include "node/pmi/pmi.h"
 #include "node/step_keys.h"
 #include "os/files.h"
-#include "wire/conduit.h"
+#include "wire/polled_link.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -142,23 +142,23 @@ bool mpi_open(struct relay *relay, enum mpi_mode mode, struct error *err)
     return relay->pmi;
 }
 
-static bool send_provision(struct conduit *shepherd, const struct task_provision *provision, int fd,
+static bool send_provision(struct polled_link *shepherd, const struct task_provision *provision, int fd,
                            struct error *err)
 {
     if (fd < 0)
-        conduit_send(shepherd, MSG_TASK_PROVISION, provision);
-    while (fd >= 0 && !conduit_send_with_descriptor(shepherd, MSG_TASK_PROVISION, provision, fd)) {
+        polled_link_send(shepherd, MSG_TASK_PROVISION, provision);
+    while (fd >= 0 && !polled_link_send_with_descriptor(shepherd, MSG_TASK_PROVISION, provision, fd)) {
         if (errno != EAGAIN)
             return error_errno(err, "cannot pass on the socket of task %u", provision->rank);
         poll(&(struct pollfd){ shepherd->fd, POLLOUT, 0 }, 1, -1);
     }
-    conduit_drain(shepherd);
+    polled_link_drain(shepherd);
     return true;
 }
 
 bool mpi_provide(struct relay *relay, int shepherd_fd, struct error *err)
 {
-    struct conduit shepherd = { .fd = shepherd_fd };
+    struct polled_link shepherd = { .fd = shepherd_fd };
     bool provided = true;
     for (uint32_t rank = 0; relay->pmi && provided && rank < relay->node_of_rank.count; rank++) {
         if (relay->node_of_rank.items[rank] != relay->node)

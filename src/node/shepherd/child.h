@@ -10,7 +10,7 @@
 #include "node/shepherd/scratch.h"
 #include "node/shepherd/shutdown.h"
 #include "node/spool.h"
-#include "wire/conduit.h"
+#include "wire/polled_link.h"
 
 #include <sys/types.h>
 

@@ -48,7 +48,7 @@ struct run {
 
 struct job_shepherd {
     struct arena arena;
-    struct conduit *agent;
+    struct polled_link *agent;
     int child_fd;
     struct job_place place;
     struct maybe lease_until_ms;
@@ -61,7 +61,7 @@ struct job_shepherd {
 };
 
 struct job_shepherd *job_shepherd_new(const struct spool *spool, const char *record_name,
-                                      struct conduit *agent, struct error *err)
+                                      struct polled_link *agent, struct error *err)
 {
     void *shared = mmap(NULL, sizeof(struct batch_shared_state), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -226,11 +226,11 @@ void job_shepherd_handle(struct job_shepherd *job_shepherd, const struct message
     } else if (message->kind == MSG_EXIT_ACK) {
         step_ends_forget(&job_shepherd->step_ends, *(const struct run_id *)message->body);
     } else if (message->kind == MSG_STEP_ADMISSION) {
-        AUTO_CLOSE int fd = conduit_take_descriptor(job_shepherd->agent);
+        AUTO_CLOSE int fd = polled_link_take_descriptor(job_shepherd->agent);
         if (fd >= 0 && job_shepherd->place.confinement)
             steps_admit(&job_shepherd->run.steps, message->body, fd);
         else if (fd >= 0)
-            conduit_refuse(fd, &(struct error){ ERR_JOB_ENDED, "the job has ended, or cannot start" });
+            polled_link_refuse(fd, &(struct error){ ERR_JOB_ENDED, "the job has ended, or cannot start" });
     } else if (job_shepherd_has_run(job_shepherd)) {
         handle_for_run(job_shepherd, message);
     } else if (message->kind == MSG_CONFINE_PLAN) {
@@ -468,7 +468,7 @@ static void finish(struct job_shepherd *job_shepherd)
     struct error err;
     if (!spool_write_progress(SHEPHERD_RECORD_FD, &end, &err))
         log_error("job %" PRIu64 ": %s", run->exit.run.job, err.text);
-    conduit_send(job_shepherd->agent, MSG_RUN_PROGRESS, &end);
+    polled_link_send(job_shepherd->agent, MSG_RUN_PROGRESS, &end);
 
     run->phase = PHASE_IDLE;
     run->retry_ms.set = false;
@@ -503,7 +503,7 @@ static void report_memory_use(struct job_shepherd *job_shepherd)
 {
     struct memory_use use;
     if (job_shepherd->place.confinement && confine_take_memory_use(job_shepherd->place.confinement, &use))
-        conduit_send(job_shepherd->agent, MSG_MEMORY_USE, &use);
+        polled_link_send(job_shepherd->agent, MSG_MEMORY_USE, &use);
 }
 
 struct maybe job_shepherd_advance(struct job_shepherd *job_shepherd)

@@ -3,14 +3,14 @@
 
 #include "node/spool.h"
 #include "wire/agent_messages.h"
-#include "wire/conduit.h"
+#include "wire/polled_link.h"
 
 struct job_shepherd;
 
 /* It starts with no run, and takes one after another. It tells `agent`, which must outlive it, of each end.
  */
 struct job_shepherd *job_shepherd_new(const struct spool *spool, const char *record_name,
-                                      struct conduit *agent, struct error *err);
+                                      struct polled_link *agent, struct error *err);
 bool job_shepherd_has_run(const struct job_shepherd *job_shepherd);
 /* Acts on a message from the agent. Follow with job_shepherd_advance. */
 void job_shepherd_handle(struct job_shepherd *job_shepherd, const struct message *message);

@@ -15,18 +15,19 @@ enum {
 struct shepherd {
     struct spool spool;
     struct job_shepherd *job_shepherd;
-    struct conduit agent;
+    struct polled_link agent;
     int64_t redial_at_ms;
     watch_vector watched;
 };
 
 static void read_messages(struct shepherd *shepherd)
 {
-    conduit_flush(&shepherd->agent);
+    polled_link_flush(&shepherd->agent);
     for (;;) {
         AUTO_ARENA struct arena arena = { 0 };
         struct message message;
-        if (conduit_receive(&shepherd->agent, &arena, &message, &(struct error){ 0 }) != CONDUIT_MESSAGE)
+        if (polled_link_receive(&shepherd->agent, &arena, &message, &(struct error){ 0 }) !=
+            POLLED_LINK_MESSAGE)
             return;
         job_shepherd_handle(shepherd->job_shepherd, &message);
     }
@@ -47,7 +48,7 @@ static void await_events(struct shepherd *shepherd, struct maybe until_ms)
     if (shepherd->agent.fd < 0)
         until_ms = deadlines_earlier(until_ms, maybe_of(shepherd->redial_at_ms));
     watched->count = 0;
-    vector_push(watched, conduit_watch(&shepherd->agent));
+    vector_push(watched, polled_link_watch(&shepherd->agent));
     job_shepherd_watch(shepherd->job_shepherd, watched);
     child_poll(watched, until_ms);
     job_shepherd_pump(shepherd->job_shepherd, &watched->items[1]);

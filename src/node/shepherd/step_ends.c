@@ -10,14 +10,14 @@ void step_ends_add(struct step_ends *ends, const struct run_progress *end)
     ends->slots.items[slot] = record_clone(&run_progress_type, end);
     /* On a full disk, the copy in memory serves for as long as the job lasts. */
     spool_write_step_end(SHEPHERD_RECORD_FD, slot, end, &(struct error){ 0 });
-    conduit_send(ends->agent, MSG_RUN_PROGRESS, end);
+    polled_link_send(ends->agent, MSG_RUN_PROGRESS, end);
 }
 
 void step_ends_repeat(const struct step_ends *ends)
 {
     vector_each (end, &ends->slots) {
         if (*end)
-            conduit_send(ends->agent, MSG_RUN_PROGRESS, *end);
+            polled_link_send(ends->agent, MSG_RUN_PROGRESS, *end);
     }
 }
 

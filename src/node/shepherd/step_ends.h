@@ -2,11 +2,11 @@
 #pragma once
 
 #include "node/spool.h"
-#include "wire/conduit.h"
+#include "wire/polled_link.h"
 
 /* Set `agent`, and leave the rest zeroed. */
 struct step_ends {
-    struct conduit *agent;
+    struct polled_link *agent;
     VECTOR(struct run_progress *) slots; /* As in the spool. NULL for an empty one. */
 };
 

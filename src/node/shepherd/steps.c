@@ -60,7 +60,7 @@ static bool start(struct steps *steps, const struct step_ticket *ticket, int cli
     }
     confine_exempt(steps->place->confinement, pid);
     struct run_id id = { ticket->step.job, ticket->step.attempt, maybe_of(ticket->step.id) };
-    vector_push(&steps->children, (struct step_child){ id, pid, .conduit.fd = ends[0] });
+    vector_push(&steps->children, (struct step_child){ id, pid, .link.fd = ends[0] });
     return true;
 }
 
@@ -73,13 +73,13 @@ static bool admit(struct steps *steps, const struct step_admission *admission, i
     const struct job_step *step = &ticket->step;
     struct step_child *child = find(steps, step->id);
     if (child && !child->has_reported)
-        return conduit_send_with_descriptor(&child->conduit, MSG_STEP_ADMISSION, admission, fd) ||
+        return polled_link_send_with_descriptor(&child->link, MSG_STEP_ADMISSION, admission, fd) ||
                error_set(err, ERR_BUSY, "the step's shepherd is busy; try again");
     if (steps->is_closed || !use_id(steps, step->id)) {
         if (!ticket->attach_only)
             return error_set(err, ERR_JOB_ENDED, "the %s was stopped before its tasks started",
                              steps->is_closed ? "job" : "step");
-        conduit_send_last(fd, MSG_BRANCH_END, NULL);
+        polled_link_send_last(fd, MSG_BRANCH_END, NULL);
         return true;
     }
     if (start(steps, ticket, fd, err))
@@ -95,7 +95,7 @@ void steps_admit(struct steps *steps, const struct step_admission *admission, in
     struct error err;
     if (!admit(steps, admission, fd, &err)) {
         error_prefix(&err, "%s", steps->place->spool->node);
-        conduit_refuse(fd, &err);
+        polled_link_refuse(fd, &err);
     }
 }
 
@@ -103,7 +103,7 @@ static void tell(struct steps *steps, struct maybe step, enum message_kind kind,
 {
     vector_each (child, &steps->children) {
         if (!step.set || step.value == child->id.step.value)
-            conduit_send(&child->conduit, kind, body);
+            polled_link_send(&child->link, kind, body);
     }
 }
 
@@ -137,15 +137,15 @@ void steps_stop_all(struct steps *steps, enum stop_cause cause, bool at_once)
 void steps_watch(const struct steps *steps, watch_vector *watched)
 {
     vector_each (child, &steps->children)
-        vector_push(watched, conduit_watch(&child->conduit));
+        vector_push(watched, polled_link_watch(&child->link));
 }
 
 static void read_child(struct steps *steps, struct step_child *child)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct message message;
-    conduit_flush(&child->conduit);
-    while (conduit_receive(&child->conduit, &arena, &message, &(struct error){ 0 }) == CONDUIT_MESSAGE) {
+    polled_link_flush(&child->link);
+    while (polled_link_receive(&child->link, &arena, &message, &(struct error){ 0 }) == POLLED_LINK_MESSAGE) {
         if (message.kind != MSG_RUN_PROGRESS)
             continue;
         child->has_reported = true;
@@ -163,7 +163,7 @@ void steps_pump(struct steps *steps, const struct pollfd *polled)
 
 static void forget(struct steps *steps, struct step_child *child)
 {
-    conduit_close(&child->conduit);
+    polled_link_close(&child->link);
     *child = steps->children.items[--steps->children.count];
 }
 
@@ -221,7 +221,7 @@ struct maybe steps_advance(struct steps *steps)
     if (now_ms >= maybe_or(steps->dismiss_at_ms, INT64_MAX)) {
         steps->dismiss_at_ms.set = false;
         vector_each (child, &steps->children)
-            conduit_close(&child->conduit);
+            polled_link_close(&child->link);
     }
     return deadlines_earlier(steps->sweep_at_ms, steps->dismiss_at_ms);
 }

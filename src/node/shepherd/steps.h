@@ -8,7 +8,7 @@
 struct step_child {
     struct run_id id;
     pid_t pid; /* 0 once reaped. */
-    struct conduit conduit;
+    struct polled_link link;
     bool has_reported;
 };
 

@@ -4,26 +4,26 @@
 
 struct client *clients_add(struct clients *clients, int fd, bool is_launcher)
 {
-    vector_push(&clients->list, (struct client){ .conduit.fd = fd, .is_launcher = is_launcher });
+    vector_push(&clients->list, (struct client){ .link.fd = fd, .is_launcher = is_launcher });
     return &clients->list.items[clients->list.count - 1];
 }
 
 void clients_drop(struct clients *clients, struct client *client)
 {
-    conduit_close(&client->conduit);
+    polled_link_close(&client->link);
     *client = clients->list.items[--clients->list.count];
 }
 
 void clients_tell(struct clients *clients, enum message_kind kind, const void *body)
 {
     vector_each (client, &clients->list)
-        conduit_send(&client->conduit, kind, body);
+        polled_link_send(&client->link, kind, body);
 }
 
 bool clients_is_behind(const struct clients *clients)
 {
     vector_each (client, &clients->list) {
-        if (conduit_unsent_bytes(&client->conduit) >= STEP_BACKLOG_BYTES)
+        if (polled_link_unsent_bytes(&client->link) >= STEP_BACKLOG_BYTES)
             return true;
     }
     return false;
@@ -34,9 +34,9 @@ void clients_ask_for_input(struct clients *clients)
     vector_each (client, &clients->list) {
         /* One that does not read must not be owed ever more. */
         if (client->taken_bytes == client->input_bytes ||
-            conduit_unsent_bytes(&client->conduit) >= 8 * STEP_BACKLOG_BYTES)
+            polled_link_unsent_bytes(&client->link) >= 8 * STEP_BACKLOG_BYTES)
             continue;
         client->taken_bytes = client->input_bytes;
-        conduit_send(&client->conduit, MSG_INPUT_TAKEN, &(struct input_taken){ client->taken_bytes });
+        polled_link_send(&client->link, MSG_INPUT_TAKEN, &(struct input_taken){ client->taken_bytes });
     }
 }

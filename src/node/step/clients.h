@@ -2,10 +2,10 @@
  * have attached since. All get the tasks' output, and the slowest sets the pace. */
 #pragma once
 
-#include "wire/conduit.h"
+#include "wire/polled_link.h"
 
 struct client {
-    struct conduit conduit;
+    struct polled_link link;
     bool is_launcher;
     uint64_t input_bytes, taken_bytes;
 };

@@ -16,16 +16,16 @@ void messages_admit(struct step *step, int fd, bool attach_only)
     if (fd < 0)
         return;
     if (!attach_only && step->had_launcher) {
-        conduit_refuse(fd, &(struct error){ ERR_BUSY, "the step has been launched already" });
+        polled_link_refuse(fd, &(struct error){ ERR_BUSY, "the step has been launched already" });
         close(fd);
         return;
     }
     step->had_launcher |= !attach_only;
     struct client *client = clients_add(&step->clients, fd, !attach_only);
     if (step->pipes)
-        pipes_replay(step->pipes, &client->conduit);
+        pipes_replay(step->pipes, &client->link);
     if (step->has_said_end)
-        conduit_send(&client->conduit, MSG_BRANCH_END, NULL);
+        polled_link_send(&client->link, MSG_BRANCH_END, NULL);
 }
 
 static void take_launch(struct step *step, const struct step_launch *launch)
@@ -91,7 +91,7 @@ static bool take_from_client(struct step *step, struct client *client, const str
     if (message->kind == MSG_TASK_PROVISION && may_launch) {
         const struct task_provision *provision = message->body;
         tasks_provide(&step->tasks, provision,
-                      provision->has_descriptor ? conduit_take_descriptor(&client->conduit) : -1);
+                      provision->has_descriptor ? polled_link_take_descriptor(&client->link) : -1);
     } else if (message->kind == MSG_STEP_LAUNCH && may_launch) {
         take_launch(step, message->body);
     } else if (message->kind == MSG_STEP_RESIZE && step->pipes) {
@@ -104,14 +104,15 @@ static bool take_from_client(struct step *step, struct client *client, const str
 
 static void read_client(struct step *step, struct client *client)
 {
-    conduit_flush(&client->conduit);
+    polled_link_flush(&client->link);
     for (int i = 0; i < MESSAGES_PER_TURN; i++) {
         AUTO_ARENA struct arena arena = { 0 };
         struct message message;
-        enum conduit_news news = conduit_receive(&client->conduit, &arena, &message, &(struct error){ 0 });
-        if (news == CONDUIT_QUIET)
+        enum polled_link_news news =
+            polled_link_receive(&client->link, &arena, &message, &(struct error){ 0 });
+        if (news == POLLED_LINK_QUIET)
             return;
-        if (news == CONDUIT_ENDED || !take_from_client(step, client, &message)) {
+        if (news == POLLED_LINK_ENDED || !take_from_client(step, client, &message)) {
             if (client->is_launcher)
                 deadlines_stop(&step->deadlines, STOP_CANCEL, !keeps_grace(step));
             clients_drop(&step->clients, client);
@@ -133,7 +134,7 @@ static void take_from_parent(struct step *step, const struct message *message, s
     if (message->kind == MSG_STEP_ADMISSION) {
         const struct step_admission *admission = message->body;
         const struct step_ticket *ticket = codec_decode(&step_ticket_codec, admission->ticket, arena, NULL);
-        messages_admit(step, conduit_take_descriptor(&step->parent), !ticket || ticket->attach_only);
+        messages_admit(step, polled_link_take_descriptor(&step->parent), !ticket || ticket->attach_only);
     } else if (message->kind == MSG_DESIRED_STATE) {
         step->deadlines.desired.suspended = ((const struct desired_state *)message->body)->suspended;
     } else if (message->kind == MSG_STEP_STOP) {
@@ -145,14 +146,14 @@ static void take_from_parent(struct step *step, const struct message *message, s
 
 void messages_read_parent(struct step *step)
 {
-    conduit_flush(&step->parent);
-    for (enum conduit_news news = CONDUIT_MESSAGE; news == CONDUIT_MESSAGE;) {
+    polled_link_flush(&step->parent);
+    for (enum polled_link_news news = POLLED_LINK_MESSAGE; news == POLLED_LINK_MESSAGE;) {
         AUTO_ARENA struct arena arena = { 0 };
         struct message message;
-        news = conduit_receive(&step->parent, &arena, &message, &(struct error){ 0 });
-        if (news == CONDUIT_MESSAGE)
+        news = polled_link_receive(&step->parent, &arena, &message, &(struct error){ 0 });
+        if (news == POLLED_LINK_MESSAGE)
             take_from_parent(step, &message, &arena);
-        else if (news == CONDUIT_ENDED)
+        else if (news == POLLED_LINK_ENDED)
             deadlines_stop(&step->deadlines, STOP_CANCEL, true);
     }
 }

@@ -250,11 +250,11 @@ void pipes_pump(struct pipes *pipes, const struct pollfd *polled)
     feed_inlets(pipes);
 }
 
-void pipes_replay(const struct pipes *pipes, struct conduit *to)
+void pipes_replay(const struct pipes *pipes, struct polled_link *to)
 {
     vector_each (outlet, &pipes->outlets) {
         if (outlet->latest.size)
-            conduit_send(
+            polled_link_send(
                 to, MSG_TASK_OUTPUT,
                 &(struct task_output){ outlet->rank, outlet->stream, buffer_bytes(&outlet->latest) });
     }

@@ -19,7 +19,7 @@ void pipes_pump(struct pipes *pipes, const struct pollfd *polled);
 void pipes_drain_task(struct pipes *pipes, uint32_t rank);
 void pipes_drain_all(struct pipes *pipes);
 /* Sends the latest output of each stream. */
-void pipes_replay(const struct pipes *pipes, struct conduit *to);
+void pipes_replay(const struct pipes *pipes, struct polled_link *to);
 
 /* Input is held until this says that every task has been added. */
 void pipes_open_input(struct pipes *pipes);

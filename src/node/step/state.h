@@ -18,7 +18,7 @@ struct step {
     enum phase phase;
     struct tasks tasks;
     int child_fd;
-    struct conduit parent;
+    struct polled_link parent;
     struct clients clients;
     bool had_launcher, has_unread, has_said_end;
     const struct step_launch *launch;

@@ -179,7 +179,7 @@ static void finish(struct step *step)
     if (step->tasks.confinement)
         confine_close(step->tasks.confinement, &step->arena, &outcome->usage, &step->exit.series);
     step->tasks.confinement = NULL;
-    conduit_send(&step->parent, MSG_RUN_PROGRESS, &(struct run_progress){ &step->exit, clock_wall_ms() });
+    polled_link_send(&step->parent, MSG_RUN_PROGRESS, &(struct run_progress){ &step->exit, clock_wall_ms() });
     /* Tasks that saved their work exit with 0, which the script must not take for success. */
     if (step->exit.stop == STOP_NODE_LOST && step->tasks.pids.count && !outcome_status(outcome))
         tell_fault(step, "the step was stopped before it had finished, because a node is going away");
@@ -252,13 +252,13 @@ static void await_events(struct step *step, watch_vector *watched)
     };
     watched->count = 0;
     vector_push(watched, (struct pollfd){ step->child_fd, POLLIN, 0 });
-    vector_push(watched, conduit_watch(&step->parent));
+    vector_push(watched, polled_link_watch(&step->parent));
     vector_push(watched, (struct pollfd){ tasks_pmix_fd(&step->tasks), POLLIN, 0 });
     vector_push(watched, child_watch_confinement(step->tasks.confinement));
     if (step->pipes)
         pipes_watch(step->pipes, watched);
     vector_each (client, &step->clients.list)
-        vector_push(watched, conduit_watch(&client->conduit));
+        vector_push(watched, polled_link_watch(&client->link));
     child_poll(watched, next_ms(step));
 
     if (step->pipes)
@@ -300,6 +300,6 @@ void step_become_shepherd(const struct step_start *start)
          advance(&step))
         await_events(&step, &watched);
     tasks_clear_up(&step.tasks);
-    conduit_drain(&step.parent);
+    polled_link_drain(&step.parent);
     _exit(EXIT_SUCCESS);
 }

@@ -28,10 +28,10 @@ static json_t *add_item(json_t *items, const char *code, const char *text, const
     return item;
 }
 
-static bool add_nodes(struct exchange *exchange, json_t *items, struct error *err)
+static bool add_nodes(struct api_call *api, json_t *items, struct error *err)
 {
-    struct arena *arena = exchange->arena;
-    const struct cluster_page *cluster = client_list_cluster(exchange->client, arena, err);
+    struct arena *arena = api->arena;
+    const struct cluster_page *cluster = client_list_cluster(api->client, arena, err);
     if (!cluster)
         return false;
     vector_each (node, &cluster->nodes) {
@@ -72,19 +72,18 @@ static int compare_stakes(const void *left, const void *right)
 }
 
 /* One member of each array, among the oldest few thousand jobs in that state. */
-static bool list_suspects(struct exchange *exchange, enum job_state state, job_vector *suspects,
-                          struct error *err)
+static bool list_suspects(struct api_call *api, enum job_state state, job_vector *suspects, struct error *err)
 {
-    struct job_pages pages = { exchange->client, { .filter.states = JOB_STATE_BIT(state) } };
+    struct job_pages pages = { api->client, { .filter.states = JOB_STATE_BIT(state) } };
     struct map seen = { 0 };
     const struct job_page *page = NULL;
-    for (size_t i = 0; i < MOST_PAGES && !pages.done && (page = job_pages_next(&pages, exchange->arena, err));
+    for (size_t i = 0; i < MOST_PAGES && !pages.done && (page = job_pages_next(&pages, api->arena, err));
          i++) {
         vector_each (job, &page->jobs) {
             if (is_suspect(job, page->now_ms) && job_counts_in_full(job) &&
                 !map_get_id(&seen, job_family(job))) {
                 map_put_id(&seen, job_family(job), job);
-                arena_push(exchange->arena, suspects, *job);
+                arena_push(api->arena, suspects, *job);
             }
         }
     }
@@ -94,61 +93,61 @@ static bool list_suspects(struct exchange *exchange, enum job_state state, job_v
     return page;
 }
 
-static void name_job(json_t *item, struct exchange *exchange, const struct job *job)
+static void name_job(json_t *item, struct api_call *api, const struct job *job)
 {
     json_set_text(item, "job",
                   job->tasks ? short_text_printf("%" PRIu64, job->array_id).text
-                             : job_label(exchange->arena, job));
+                             : job_label(api->arena, job));
     json_set_text(item, "name", text_or(job->spec->name, ""));
-    json_set_text(item, "user", session_user_name(exchange->session, job->spec->uid));
+    json_set_text(item, "user", session_user_name(api->session, job->spec->uid));
 }
 
-static void add_findings(struct exchange *exchange, const struct explanation *explanation, json_t *items)
+static void add_findings(struct api_call *api, const struct explanation *explanation, json_t *items)
 {
     const struct job *job = &explanation->job;
     bool starved = is_starved(job, explanation->now_ms);
     vector_each (finding, &explanation->findings) {
         if (starved) {
             const char *text = arena_printf(
-                exchange->arena, "It has stood in line for %s. %s",
+                api->arena, "It has stood in line for %s. %s",
                 format_span(job_wait_times(job, explanation->now_ms).in_line_ms).text, finding->text);
-            name_job(add_item(items, "starved", text, finding->advice), exchange, job);
+            name_job(add_item(items, "starved", text, finding->advice), api, job);
             return;
         }
         if (finding->needs_attention)
-            name_job(add_item(items, finding->code, finding->text, finding->advice), exchange, job);
+            name_job(add_item(items, finding->code, finding->text, finding->advice), api, job);
     }
 }
 
-static bool add_jobs(struct exchange *exchange, enum job_state state, json_t *items, struct error *err)
+static bool add_jobs(struct api_call *api, enum job_state state, json_t *items, struct error *err)
 {
     job_vector suspects = { 0 };
-    if (!list_suspects(exchange, state, &suspects, err))
+    if (!list_suspects(api, state, &suspects, err))
         return false;
     vector_each (job, &suspects) {
         const struct explanation *explanation =
-            client_call(exchange->client, MSG_EXPLAIN, &(struct explain_request){ { job->id } },
-                        MSG_EXPLANATION, exchange->arena, err);
+            client_call(api->client, MSG_EXPLAIN, &(struct explain_request){ { job->id } }, MSG_EXPLANATION,
+                        api->arena, err);
         if (!explanation)
             return false;
-        add_findings(exchange, explanation, items);
+        add_findings(api, explanation, items);
     }
     return true;
 }
 
-bool api_find_attention(struct exchange *exchange, struct error *err)
+bool api_find_attention(struct api_call *api, struct error *err)
 {
-    struct session *session = exchange->session;
+    struct session *session = api->session;
     int64_t began_ms = clock_steady_ms();
     if (began_ms >= session->attention_ms) {
         json_auto_t *reply = json_object();
         json_t *items = json_add_list(reply, "items");
-        if (!add_nodes(exchange, items, err) || !add_jobs(exchange, JOB_RUNNING, items, err) ||
-            !add_jobs(exchange, JOB_PENDING, items, err))
+        if (!add_nodes(api, items, err) || !add_jobs(api, JOB_RUNNING, items, err) ||
+            !add_jobs(api, JOB_PENDING, items, err))
             return false;
         json_decref(session->attention);
         session->attention = json_incref(reply);
         session->attention_ms = began_ms + MIN(REST_FACTOR * (clock_steady_ms() - began_ms), LONGEST_REST_MS);
     }
-    return exchange_reply(exchange, json_incref(session->attention));
+    return api_call_reply(api, json_incref(session->attention));
 }

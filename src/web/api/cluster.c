@@ -9,19 +9,19 @@
 
 #include <unistd.h>
 
-bool api_show_me(struct exchange *exchange, struct error *err)
+bool api_show_me(struct api_call *api, struct error *err)
 {
     const struct status_reply *status =
-        client_call(exchange->client, MSG_GET_STATUS, NULL, MSG_STATUS, exchange->arena, err);
+        client_call(api->client, MSG_GET_STATUS, NULL, MSG_STATUS, api->arena, err);
     if (!status)
         return false;
     json_t *reply = json_object();
-    json_set_text(reply, "user", session_user_name(exchange->session, geteuid()));
+    json_set_text(reply, "user", session_user_name(api->session, geteuid()));
     json_set_count(reply, "uid", geteuid());
     json_set_text(reply, "cluster", text_or(status->cluster_name, ""));
     json_set_text(reply, "version", text_or(status->version, ""));
-    json_set_count(reply, "days", exchange->session->days);
-    return exchange_reply(exchange, reply);
+    json_set_count(reply, "days", api->session->days);
+    return api_call_reply(api, reply);
 }
 
 static void add_node(json_t *list, const struct node *node, struct arena *arena)
@@ -45,52 +45,52 @@ static void add_node(json_t *list, const struct node *node, struct arena *arena)
     json_set_text(object, "version", node->machine ? node->machine->version : NULL);
 }
 
-bool api_list_nodes(struct exchange *exchange, struct error *err)
+bool api_list_nodes(struct api_call *api, struct error *err)
 {
-    const struct cluster_page *cluster = client_list_cluster(exchange->client, exchange->arena, err);
+    const struct cluster_page *cluster = client_list_cluster(api->client, api->arena, err);
     if (!cluster)
         return false;
     json_t *reply = json_object(), *nodes = json_add_list(reply, "nodes");
     vector_each (node, &cluster->nodes)
-        add_node(nodes, node, exchange->arena);
-    return exchange_reply(exchange, reply);
+        add_node(nodes, node, api->arena);
+    return api_call_reply(api, reply);
 }
 
-bool api_list_pools(struct exchange *exchange, struct error *err)
+bool api_list_pools(struct api_call *api, struct error *err)
 {
     const struct pool_listing *listing =
-        client_call(exchange->client, MSG_LIST_POOLS, NULL, MSG_POOLS, exchange->arena, err);
-    return listing && exchange_reply(exchange, json_pack("{s:o}", "pools", pools_json(listing)));
+        client_call(api->client, MSG_LIST_POOLS, NULL, MSG_POOLS, api->arena, err);
+    return listing && api_call_reply(api, json_pack("{s:o}", "pools", pools_json(listing)));
 }
 
-static bool read_time(const struct exchange *exchange, const char *name, const char *otherwise, int64_t *ms,
+static bool read_time(const struct api_call *api, const char *name, const char *otherwise, int64_t *ms,
                       struct error *err)
 {
     int64_t seconds;
-    if (!timestamp_parse(text_or(exchange_text(exchange, name), otherwise), clock_wall_ms() / 1000 + 1, true,
+    if (!timestamp_parse(text_or(api_call_text(api, name), otherwise), clock_wall_ms() / 1000 + 1, true,
                          &seconds, err))
         return error_wrap(err, "%s", name);
     *ms = 1000 * seconds;
     return true;
 }
 
-bool api_report_use(struct exchange *exchange, struct error *err)
+bool api_report_use(struct api_call *api, struct error *err)
 {
     struct use_report report = { 0 };
-    if (!use_key_parse(text_or(exchange_text(exchange, "by"), "user"), &report.by, err) ||
-        !read_time(exchange, "since", "now-7days", &report.since_ms, err) ||
-        !read_time(exchange, "until", "now", &report.until_ms, err))
+    if (!use_key_parse(text_or(api_call_text(api, "by"), "user"), &report.by, err) ||
+        !read_time(api, "since", "now-7days", &report.since_ms, err) ||
+        !read_time(api, "until", "now", &report.until_ms, err))
         return false;
     if (report.since_ms >= report.until_ms)
         return error_set(err, ERR_INVALID, "since must come before until");
-    return client_report_use(exchange->client, &(struct job_filter){ 0 }, exchange->arena, &report, err) &&
-           exchange_reply(exchange, use_report_json(&report));
+    return client_report_use(api->client, &(struct job_filter){ 0 }, api->arena, &report, err) &&
+           api_call_reply(api, use_report_json(&report));
 }
 
-bool api_list_shares(struct exchange *exchange, struct error *err)
+bool api_list_shares(struct api_call *api, struct error *err)
 {
     const struct account_listing *listing =
-        client_call(exchange->client, MSG_LIST_ACCOUNTS, NULL, MSG_ACCOUNTS, exchange->arena, err);
+        client_call(api->client, MSG_LIST_ACCOUNTS, NULL, MSG_ACCOUNTS, api->arena, err);
     if (!listing)
         return false;
     json_t *reply = json_object(), *rows = json_add_list(reply, "shares");
@@ -101,13 +101,12 @@ bool api_list_shares(struct exchange *exchange, struct error *err)
         json_set_text(row, "account", association->account);
         json_set_text(row, "parent", is_user ? association->account : association->parent);
         json_set_text(row, "user",
-                      is_user ? session_user_name(exchange->session, (uint32_t)association->uid.value)
-                              : NULL);
+                      is_user ? session_user_name(api->session, (uint32_t)association->uid.value) : NULL);
         json_set_count(row, "shares", association->shares);
         json_set_count(row, "usage_s", association_usage->usage_s);
         json_object_set_new(row, "fair_share",
                             is_user ? json_real(association_usage->fair_share_millionths / 1e6)
                                     : json_null());
     }
-    return exchange_reply(exchange, reply);
+    return api_call_reply(api, reply);
 }

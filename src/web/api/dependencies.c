@@ -52,29 +52,29 @@ static void add_edges(struct graph *graph, const char *from, const struct depend
     }
 }
 
-bool api_trace_dependencies(struct exchange *exchange, struct error *err)
+bool api_trace_dependencies(struct api_call *api, struct error *err)
 {
     json_auto_t *reply = json_object();
     struct graph graph = { .jobs = json_add_list(reply, "jobs"), .edges = json_add_list(reply, "edges") };
     struct job_ref ref;
-    if (!exchange_job(exchange, &ref, err))
+    if (!api_call_job(api, &ref, err))
         return false;
-    enter(&graph, ref, exchange->arena);
+    enter(&graph, ref, api->arena);
     for (size_t i = 0; i < graph.refs.count; i++) {
         AUTO_ARENA struct arena scratch = { 0 };
         struct job_listing listing;
         const struct job *sample;
-        if (!client_find_jobs(exchange->client, &graph.refs.items[i], &scratch, &listing, err)) {
+        if (!client_find_jobs(api->client, &graph.refs.items[i], &scratch, &listing, err)) {
             if (i && err->code == ERR_NO_JOB)
                 continue;
             return false;
         }
-        json_t *summary = job_summarise(exchange, &graph.refs.items[i], &listing, &sample);
+        json_t *summary = job_summarise(api, &graph.refs.items[i], &listing, &sample);
         json_set_text(summary, "job", graph.labels.items[i]);
         json_array_append_new(graph.jobs, summary);
         if (sample->dependency)
-            add_edges(&graph, graph.labels.items[i], sample->dependency, exchange->arena);
+            add_edges(&graph, graph.labels.items[i], sample->dependency, api->arena);
     }
     json_set_flag(reply, "cut_short", graph.cut_short);
-    return exchange_reply(exchange, json_incref(reply));
+    return api_call_reply(api, json_incref(reply));
 }

@@ -1,7 +1,7 @@
 /* handlers.h: what answers each route. They run in a worker, and may block. */
 #pragma once
 
-#include "web/api/exchange.h"
+#include "web/api/api_call.h"
 
 api_handler api_list_jobs, api_submit;
 api_handler api_show_job, api_list_tasks, api_explain, api_show_usage, api_read_log, api_trace_dependencies;

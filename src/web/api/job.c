@@ -10,11 +10,9 @@ enum {
     MOST_STEPS = 500
 };
 
-static bool find(struct exchange *exchange, struct job_ref *ref, struct job_listing *listing,
-                 struct error *err)
+static bool find(struct api_call *api, struct job_ref *ref, struct job_listing *listing, struct error *err)
 {
-    return exchange_job(exchange, ref, err) &&
-           client_find_jobs(exchange->client, ref, exchange->arena, listing, err);
+    return api_call_job(api, ref, err) && client_find_jobs(api->client, ref, api->arena, listing, err);
 }
 
 static bool names_many(const struct job_ref *ref, const struct job_listing *listing)
@@ -35,7 +33,7 @@ static void single_out(struct job *job)
     }
 }
 
-json_t *job_summarise(struct exchange *exchange, const struct job_ref *ref, const struct job_listing *listing,
+json_t *job_summarise(struct api_call *api, const struct job_ref *ref, const struct job_listing *listing,
                       const struct job **sample)
 {
     struct job *chosen = &listing->jobs.items[0];
@@ -51,7 +49,7 @@ json_t *job_summarise(struct exchange *exchange, const struct job_ref *ref, cons
     }
     bool many = names_many(ref, listing);
     single_out(chosen);
-    json_t *summary = job_summary_json(exchange, *sample = chosen, listing->now_ms);
+    json_t *summary = job_summary_json(api, *sample = chosen, listing->now_ms);
     AUTO_BUFFER struct buffer label = { 0 };
     job_ref_format(ref, &label);
     if (many)
@@ -59,16 +57,16 @@ json_t *job_summarise(struct exchange *exchange, const struct job_ref *ref, cons
     return summary;
 }
 
-static bool add_past(struct exchange *exchange, struct job_ref ref, json_t *attempts, json_t *steps,
+static bool add_past(struct api_call *api, struct job_ref ref, json_t *attempts, json_t *steps,
                      struct error *err)
 {
     struct job_query query = { .filter.jobs = { .items = &ref, .count = 1 }, .reach = REACH_HISTORY };
     struct job_listing listing;
-    if (!client_list_jobs(exchange->client, &query, exchange->arena, &listing, err) ||
-        !steps_fetch_ended(exchange->client, exchange->arena, &listing.jobs, err))
+    if (!client_list_jobs(api->client, &query, api->arena, &listing, err) ||
+        !steps_fetch_ended(api->client, api->arena, &listing.jobs, err))
         return false;
     vector_each (job, &listing.jobs)
-        json_array_append_new(attempts, job_summary_json(exchange, job, listing.now_ms));
+        json_array_append_new(attempts, job_summary_json(api, job, listing.now_ms));
     const struct allocation *run = listing.jobs.count ? listing.jobs.items[listing.jobs.count - 1].run : NULL;
     size_t count = run ? run->steps.count : 0;
     for (size_t i = count - MIN(count, MOST_STEPS); i < count; i++)
@@ -76,19 +74,18 @@ static bool add_past(struct exchange *exchange, struct job_ref ref, json_t *atte
     return true;
 }
 
-bool api_show_job(struct exchange *exchange, struct error *err)
+bool api_show_job(struct api_call *api, struct error *err)
 {
     struct job_ref ref;
     struct job_listing listing;
     const struct job *sample;
-    if (!find(exchange, &ref, &listing, err))
+    if (!find(api, &ref, &listing, err))
         return false;
     bool many = names_many(&ref, &listing);
-    json_auto_t *reply = job_summarise(exchange, &ref, &listing, &sample);
+    json_auto_t *reply = job_summarise(api, &ref, &listing, &sample);
     job_summary_add_details(reply, sample);
     json_t *attempts = json_add_list(reply, "attempts"), *steps = json_add_list(reply, "steps");
-    return (many || add_past(exchange, ref, attempts, steps, err)) &&
-           exchange_reply(exchange, json_incref(reply));
+    return (many || add_past(api, ref, attempts, steps, err)) && api_call_reply(api, json_incref(reply));
 }
 
 static int compare_tasks(const void *left, const void *right)
@@ -98,13 +95,13 @@ static int compare_tasks(const void *left, const void *right)
     return order ? order : COMPARE(a->id, b->id);
 }
 
-bool api_list_tasks(struct exchange *exchange, struct error *err)
+bool api_list_tasks(struct api_call *api, struct error *err)
 {
     struct job_ref ref;
     struct job_listing listing;
     struct slice slice;
     uint32_t states = JOB_STATES_ALL;
-    if (!exchange_states(exchange, &states, err) || !find(exchange, &ref, &listing, err))
+    if (!api_call_states(api, &states, err) || !find(api, &ref, &listing, err))
         return false;
     job_vector tasks = { listing.jobs.items };
     vector_each (job, &listing.jobs) {
@@ -112,32 +109,31 @@ bool api_list_tasks(struct exchange *exchange, struct error *err)
             tasks.items[tasks.count++] = *job;
     }
     vector_sort(&tasks, compare_tasks);
-    if (!exchange_slice(exchange, tasks.count, &slice, err))
+    if (!api_call_slice(api, tasks.count, &slice, err))
         return false;
     json_t *reply = slice_json(&slice), *rows = json_add_list(reply, "jobs");
     for (size_t i = slice.first; i < slice.end; i++) {
         single_out(&tasks.items[i]);
-        json_array_append_new(rows, job_summary_json(exchange, &tasks.items[i], listing.now_ms));
+        json_array_append_new(rows, job_summary_json(api, &tasks.items[i], listing.now_ms));
     }
-    return exchange_reply(exchange, reply);
+    return api_call_reply(api, reply);
 }
 
-bool api_explain(struct exchange *exchange, struct error *err)
+bool api_explain(struct api_call *api, struct error *err)
 {
     struct job_ref ref;
-    story_vector stories = { 0 };
-    return exchange_job(exchange, &ref, err) &&
-           client_explain(exchange->client, &ref, exchange->arena, &stories, err) &&
-           exchange_reply(exchange, stories_json(&stories));
+    explanation_group_vector explanations = { 0 };
+    return api_call_job(api, &ref, err) &&
+           client_explain(api->client, &ref, api->arena, &explanations, err) &&
+           api_call_reply(api, explanation_groups_json(&explanations));
 }
 
-static bool find_run(struct exchange *exchange, struct run_id *run, struct error *err)
+static bool find_run(struct api_call *api, struct run_id *run, struct error *err)
 {
     struct job_ref ref;
     struct job_listing listing;
     int64_t attempt = 0;
-    if (!exchange_number(exchange, "attempt", 1, INT32_MAX, &attempt, err) ||
-        !find(exchange, &ref, &listing, err))
+    if (!api_call_number(api, "attempt", 1, INT32_MAX, &attempt, err) || !find(api, &ref, &listing, err))
         return false;
     *run = (struct run_id){ listing.jobs.items[0].id, (uint32_t)attempt };
     return !names_many(&ref, &listing) ||
@@ -145,34 +141,31 @@ static bool find_run(struct exchange *exchange, struct run_id *run, struct error
                      ref.id, ref.id);
 }
 
-bool api_show_usage(struct exchange *exchange, struct error *err)
+bool api_show_usage(struct api_call *api, struct error *err)
 {
     struct usage_request request = { 0 };
     const struct usage_report *report =
-        find_run(exchange, &request.run, err)
-            ? client_get_usage(exchange->client, &request, exchange->arena, err)
-            : NULL;
-    return report && exchange_reply(exchange, usage_report_json(report));
+        find_run(api, &request.run, err) ? client_get_usage(api->client, &request, api->arena, err) : NULL;
+    return report && api_call_reply(api, usage_report_json(report));
 }
 
-bool api_read_log(struct exchange *exchange, struct error *err)
+bool api_read_log(struct api_call *api, struct error *err)
 {
     struct log_request request = { 0 };
     int64_t limit = LOG_PIECE_BYTES;
     size_t errors = false;
-    if (!exchange_choice(exchange, "stream", "stdout,stderr", &errors, err) ||
-        !exchange_number(exchange, "offset", -INT64_MAX, INT64_MAX, &request.offset, err) ||
-        !exchange_number(exchange, "limit", 1, LOG_PIECE_BYTES, &limit, err) ||
-        !find_run(exchange, &request.run, err))
+    if (!api_call_choice(api, "stream", "stdout,stderr", &errors, err) ||
+        !api_call_number(api, "offset", -INT64_MAX, INT64_MAX, &request.offset, err) ||
+        !api_call_number(api, "limit", 1, LOG_PIECE_BYTES, &limit, err) || !find_run(api, &request.run, err))
         return false;
     request.stream = errors ? STREAM_ERR : STREAM_OUT;
     request.most_bytes = (uint32_t)limit;
-    const struct log_piece *piece = client_read_log(exchange->client, &request, exchange->arena, err);
+    const struct log_piece *piece = client_read_log(api->client, &request, api->arena, err);
     if (!piece)
         return false;
     if (piece->data.size)
-        buffer_append(&exchange->out, piece->data.data, piece->data.size);
-    exchange->answer.cursor = piece->offset + piece->data.size;
-    exchange->answer.total = piece->file_size;
+        buffer_append(&api->out, piece->data.data, piece->data.size);
+    api->answer.cursor = piece->offset + piece->data.size;
+    api->answer.total = piece->file_size;
     return true;
 }

@@ -22,15 +22,15 @@ static void set_tasks(json_t *object, const struct state_counts *counts)
     json_object_set_new(object, "tasks", tasks);
 }
 
-json_t *job_summary_json(struct exchange *exchange, const struct job *job, int64_t now_ms)
+json_t *job_summary_json(struct api_call *api, const struct job *job, int64_t now_ms)
 {
     AUTO_BUFFER struct buffer nodes = { 0 };
     job_format_nodes(job, &nodes);
     bool ended = job_state_is_final(job->state);
     json_t *object = json_object();
-    json_set_text(object, "job", job_label(exchange->arena, job));
+    json_set_text(object, "job", job_label(api->arena, job));
     json_set_text(object, "name", text_or(job->spec->name, ""));
-    json_set_text(object, "user", session_user_name(exchange->session, job->spec->uid));
+    json_set_text(object, "user", session_user_name(api->session, job->spec->uid));
     json_set_text(object, "account", job->spec->account);
     json_set_text(object, "partition", job_partition(job));
     json_set_text(object, "comment", job->spec->comment);

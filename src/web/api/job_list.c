@@ -37,18 +37,18 @@ struct match {
 
 typedef VECTOR(struct match) match_vector;
 
-static bool read_search(const struct exchange *exchange, struct search *search, struct error *err)
+static bool read_search(const struct api_call *api, struct search *search, struct error *err)
 {
     *search = (struct search){ JOB_STATES_ALL,
-                               exchange_text(exchange, "user"),
-                               exchange_text(exchange, "account"),
-                               exchange_text(exchange, "partition"),
-                               text_split(exchange->arena, exchange_text(exchange, "q"), " "),
+                               api_call_text(api, "user"),
+                               api_call_text(api, "account"),
+                               api_call_text(api, "partition"),
+                               text_split(api->arena, api_call_text(api, "q"), " "),
                                INT64_MAX };
-    return exchange_states(exchange, &search->states, err) &&
-           exchange_number(exchange, "before", 1, INT64_MAX, &search->before, err) &&
-           exchange_choice(exchange, "sort", SORT_KEYS, &search->key, err) &&
-           exchange_choice(exchange, "order", "desc,asc", &search->ascending, err);
+    return api_call_states(api, &search->states, err) &&
+           api_call_number(api, "before", 1, INT64_MAX, &search->before, err) &&
+           api_call_choice(api, "sort", SORT_KEYS, &search->key, err) &&
+           api_call_choice(api, "order", "desc,asc", &search->ascending, err);
 }
 
 static bool has_word(const struct family *family, const char *user, const char *word)
@@ -105,14 +105,14 @@ static int compare_matches(const void *left, const void *right)
     return order ? order : COMPARE(a->family->id, b->family->id);
 }
 
-static match_vector find_matches(struct exchange *exchange, const struct search *search)
+static match_vector find_matches(struct api_call *api, const struct search *search)
 {
-    const struct job_index *index = exchange->session->index;
+    const struct job_index *index = api->session->index;
     size_t most = index->families.count;
-    match_vector matches = { arena_alloc(exchange->arena, most * sizeof(struct match)), 0, most };
+    match_vector matches = { arena_alloc(api->arena, most * sizeof(struct match)), 0, most };
     int64_t now_ms = clock_wall_ms();
     vector_each (family, &index->families) {
-        const char *user = session_user_name(exchange->session, (*family)->uid);
+        const char *user = session_user_name(api->session, (*family)->uid);
         if (admits(search, *family, user))
             matches.items[matches.count++] = match_by((enum sort_key)search->key, *family, user, now_ms);
     }
@@ -125,7 +125,7 @@ static match_vector find_matches(struct exchange *exchange, const struct search 
     return matches;
 }
 
-static void add_rows(struct exchange *exchange, const match_vector *page, const struct job_listing *listing,
+static void add_rows(struct api_call *api, const match_vector *page, const struct job_listing *listing,
                      json_t *rows)
 {
     struct map samples = { 0 };
@@ -136,7 +136,7 @@ static void add_rows(struct exchange *exchange, const match_vector *page, const 
         const struct job *job = map_get_id(&samples, family->id);
         if (!job)
             continue; /* The store has purged it since. */
-        json_t *row = job_summary_json(exchange, job, listing->now_ms);
+        json_t *row = job_summary_json(api, job, listing->now_ms);
         struct state_counts counts = family_by_state(family);
         if (family->is_array)
             job_summary_widen(row, short_text_printf("%" PRIu64, family->id).text, &counts, family->span,
@@ -146,26 +146,26 @@ static void add_rows(struct exchange *exchange, const match_vector *page, const 
     map_free(&samples, NULL);
 }
 
-bool api_list_jobs(struct exchange *exchange, struct error *err)
+bool api_list_jobs(struct api_call *api, struct error *err)
 {
-    struct session *session = exchange->session;
+    struct session *session = api->session;
     struct search search;
     struct slice slice;
-    if (!read_search(exchange, &search, err) ||
-        !job_index_update(&session->index, exchange->client, session->days, err))
+    if (!read_search(api, &search, err) ||
+        !job_index_update(&session->index, api->client, session->days, err))
         return false;
-    match_vector matches = find_matches(exchange, &search);
-    if (!exchange_slice(exchange, matches.count, &slice, err))
+    match_vector matches = find_matches(api, &search);
+    if (!api_call_slice(api, matches.count, &slice, err))
         return false;
     match_vector page = { matches.items + slice.first, slice.end - slice.first };
     struct job_query query = { .reach = REACH_HISTORY };
     struct job_listing listing = { 0 };
     vector_each (match, &page)
-        arena_push(exchange->arena, &query.filter.jobs, (struct job_ref){ match->family->sample_id });
-    if (page.count && !client_list_latest(exchange->client, &query, exchange->arena, &listing, err))
+        arena_push(api->arena, &query.filter.jobs, (struct job_ref){ match->family->sample_id });
+    if (page.count && !client_list_latest(api->client, &query, api->arena, &listing, err))
         return false;
     json_t *reply = slice_json(&slice);
     json_set_count(reply, "cursor", session->index->cursor);
-    add_rows(exchange, &page, &listing, json_add_list(reply, "jobs"));
-    return exchange_reply(exchange, reply);
+    add_rows(api, &page, &listing, json_add_list(reply, "jobs"));
+    return api_call_reply(api, reply);
 }

@@ -88,47 +88,46 @@ static void add_nodes(struct buffer *out, const node_vector *nodes)
     }
 }
 
-static void count_family(struct exchange *exchange, const struct family *family, enum job_state state,
+static void count_family(struct api_call *api, const struct family *family, enum job_state state,
                          struct map *counts)
 {
     AUTO_BUFFER struct buffer labels = { 0 };
     add_label(&labels, "state", job_state_name(state));
-    add_label(&labels, "user", session_user_name(exchange->session, family->uid));
+    add_label(&labels, "user", session_user_name(api->session, family->uid));
     add_label(&labels, "account", family->account);
     add_label(&labels, "partition", family->partition);
     uint64_t *count = map_get_text(counts, labels.data);
     if (!count)
-        map_put_text(counts, labels.data, count = arena_new(exchange->arena, uint64_t));
+        map_put_text(counts, labels.data, count = arena_new(api->arena, uint64_t));
     *count += family->by_state[state];
 }
 
-static void add_live_jobs(struct exchange *exchange)
+static void add_live_jobs(struct api_call *api)
 {
     struct map counts = { 0 };
-    vector_each (family, &exchange->session->index->families) {
+    vector_each (family, &api->session->index->families) {
         for (enum job_state state = 0; !job_state_is_final(state); state++) {
             if ((*family)->by_state[state])
-                count_family(exchange, *family, state, &counts);
+                count_family(api, *family, state, &counts);
         }
     }
-    declare(&exchange->out, "jobs", "gauge", "Jobs and tasks that have not ended.");
+    declare(&api->out, "jobs", "gauge", "Jobs and tasks that have not ended.");
     map_each (entry, &counts)
-        buffer_printf(&exchange->out, "rota_jobs{%.*s} %" PRIu64 "\n", (int)entry->key_size, entry->key,
+        buffer_printf(&api->out, "rota_jobs{%.*s} %" PRIu64 "\n", (int)entry->key_size, entry->key,
                       *(const uint64_t *)entry->value);
     map_free(&counts, NULL);
 }
 
-bool api_show_metrics(struct exchange *exchange, struct error *err)
+bool api_show_metrics(struct api_call *api, struct error *err)
 {
-    struct session *session = exchange->session;
-    const struct stats *stats = client_call(exchange->client, MSG_GET_STATS, &(struct stats_request){ 0 },
-                                            MSG_STATS, exchange->arena, err);
-    const struct cluster_page *cluster =
-        stats ? client_list_cluster(exchange->client, exchange->arena, err) : NULL;
-    if (!cluster || !job_index_update(&session->index, exchange->client, session->days, err))
+    struct session *session = api->session;
+    const struct stats *stats =
+        client_call(api->client, MSG_GET_STATS, &(struct stats_request){ 0 }, MSG_STATS, api->arena, err);
+    const struct cluster_page *cluster = stats ? client_list_cluster(api->client, api->arena, err) : NULL;
+    if (!cluster || !job_index_update(&session->index, api->client, session->days, err))
         return false;
-    add_stats(&exchange->out, stats);
-    add_nodes(&exchange->out, &cluster->nodes);
-    add_live_jobs(exchange);
+    add_stats(&api->out, stats);
+    add_nodes(&api->out, &cluster->nodes);
+    add_live_jobs(api);
     return true;
 }

@@ -93,17 +93,17 @@ static void set_queue(json_t *reply, const struct job_index *index, const struct
     set_series(object, curve);
 }
 
-bool api_show_overview(struct exchange *exchange, struct error *err)
+bool api_show_overview(struct api_call *api, struct error *err)
 {
-    struct session *session = exchange->session;
+    struct session *session = api->session;
     int64_t period_s = USUAL_PERIOD_S;
-    if (!exchange_number(exchange, "period", 60, session->days * INT64_C(86400), &period_s, err) ||
-        !job_index_update(&session->index, exchange->client, session->days, err))
+    if (!api_call_number(api, "period", 60, session->days * INT64_C(86400), &period_s, err) ||
+        !job_index_update(&session->index, api->client, session->days, err))
         return false;
-    const struct cluster_page *cluster = client_list_cluster(exchange->client, exchange->arena, err);
+    const struct cluster_page *cluster = client_list_cluster(api->client, api->arena, err);
     if (!cluster)
         return false;
-    struct history *history = arena_new(exchange->arena, struct history);
+    struct history *history = arena_new(api->arena, struct history);
     history->until_ms = clock_wall_ms();
     history->since_ms = history->until_ms - 1000 * period_s;
     vector_each (attempt, &session->index->attempts)
@@ -114,5 +114,5 @@ bool api_show_overview(struct exchange *exchange, struct error *err)
     for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
         set_resource(reply, &cluster->nodes, resource, &history->resources[resource]);
     set_queue(reply, session->index, &history->waiting);
-    return exchange_reply(exchange, reply);
+    return api_call_reply(api, reply);
 }

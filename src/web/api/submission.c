@@ -1,7 +1,7 @@
 #include "web/api/submission.h"
 
 #include "cli/context.h"
-#include "cli/mistakes.h"
+#include "cli/lint.h"
 #include "cli/slurm/submit/batch_script.h"
 #include "cli/slurm/submit/job_context.h"
 #include "tls/certificate.h"
@@ -98,7 +98,7 @@ static bool read_options(json_t *body, const struct script *script, struct arena
         return false;
     struct job_spec *spec = &request->job.submission.spec;
     spec->submit_line = arena_printf(arena, "POST /api/v1/jobs %s", text_join(arena, &words, " "));
-    mistakes_note(arena, &parser.warnings, spec);
+    lint_request(arena, &parser.warnings, spec);
     return true;
 }
 
@@ -147,23 +147,23 @@ bool submission_read(struct bytes body, const char *home, struct arena *arena, s
     return job_context_capture(arena, &request.job, message, err) && context_check_size(message, err);
 }
 
-static const struct submit_reply *send_request(struct exchange *exchange, struct submit_request *message,
+static const struct submit_reply *send_request(struct api_call *api, struct submit_request *message,
                                                struct error *err)
 {
-    const char *key = exchange->call->idempotency_key;
+    const char *key = api->call->idempotency_key;
     if (!*key || message->test_only)
-        return client_submit(exchange->client, message, exchange->arena, err);
-    message->retry_key = tls_digest(exchange->arena, (struct bytes){ key, strlen(key) });
+        return client_submit(api->client, message, api->arena, err);
+    message->retry_key = tls_digest(api->arena, (struct bytes){ key, strlen(key) });
     message->repeated = true;
-    return client_call(exchange->client, MSG_SUBMIT, message, MSG_SUBMITTED, exchange->arena, err);
+    return client_call(api->client, MSG_SUBMIT, message, MSG_SUBMITTED, api->arena, err);
 }
 
-bool api_submit(struct exchange *exchange, struct error *err)
+bool api_submit(struct api_call *api, struct error *err)
 {
     struct submit_request message;
-    if (!submission_read(exchange->call->body, text_or(getenv("HOME"), "/"), exchange->arena, &message, err))
+    if (!submission_read(api->call->body, text_or(getenv("HOME"), "/"), api->arena, &message, err))
         return false;
-    const struct submit_reply *submitted = send_request(exchange, &message, err);
+    const struct submit_reply *submitted = send_request(api, &message, err);
     if (!submitted)
         return false;
     json_t *reply = json_object();
@@ -171,6 +171,6 @@ bool api_submit(struct exchange *exchange, struct error *err)
     json_t *warnings = json_add_list(reply, "warnings");
     json_add_texts(warnings, &message.submission.spec.warnings);
     json_add_texts(warnings, &submitted->warnings);
-    exchange->answer.status = message.test_only ? STATUS_OK : STATUS_CREATED;
-    return exchange_reply(exchange, reply);
+    api->answer.status = message.test_only ? STATUS_OK : STATUS_CREATED;
+    return api_call_reply(api, reply);
 }

@@ -15,8 +15,8 @@ static void assert_line(format_parser *parse, const char *format, const struct j
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_VIEW struct view view = { .arena = &arena, .task_list_limit = 16 };
     AUTO_BUFFER struct buffer out = { 0 };
-    struct layout layout = { .ruled = parse == format_parse_accounting };
-    assert_true(parse(&arena, layout.ruled ? &sacct_fields : &squeue_job_fields, format, &layout,
+    struct layout layout = { .sacct_style = parse == format_parse_accounting };
+    assert_true(parse(&arena, layout.sacct_style ? &sacct_fields : &squeue_job_fields, format, &layout,
                       &(struct error){ 0 }));
     table_add_row(&layout, &(struct row){ &view, .job = job }, &out);
     buffer_resize(&out, out.size - 1);

@@ -1,7 +1,7 @@
-/* Frames over real sockets, through both a blocking channel and a link in an event loop. */
+/* Frames over real sockets, through both a blocking blocking link and a link in an event loop. */
 #include "model/limits.h"
 #include "os/files.h"
-#include "wire/channel.h"
+#include "wire/blocking_link.h"
 #include "wire/link.h"
 #include "wire/requests.h"
 #include "wire/unix_socket.h"
@@ -12,7 +12,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define AUTO_CHANNEL CLEANUP(channel_close)
+#define AUTO_BLOCKING_LINK CLEANUP(blocking_link_close)
 
 static const char oversized_frame[] = "\x02\0\0\x01\0\0\0\x0b";
 static const char malformed_frame[] = "\0\0\0\x01\0\0\0\x0b\x08";
@@ -37,44 +37,45 @@ static uint64_t id_in(const struct message *message)
     return ((const struct wait_request *)message->body)->id;
 }
 
-TEST(a_channel_loses_nothing_when_a_frame_comes_byte_by_byte)
+TEST(a_link_loses_nothing_when_a_frame_comes_byte_by_byte)
 {
     AUTO_CLOSE int peer = -1;
-    AUTO_CHANNEL struct channel channel = { .fd = connect_pair(&peer) };
+    AUTO_BLOCKING_LINK struct blocking_link link = { .fd = connect_pair(&peer) };
     AUTO_BUFFER struct buffer frame = { 0 };
     AUTO_ARENA struct arena arena = { 0 };
     struct message message;
     struct error err;
     add_frame(&frame, 300);
     for (size_t i = 0; i < frame.size; i++) {
-        assert_false(channel_receive(&channel, 0, &arena, &message, &err));
+        assert_false(blocking_link_receive(&link, 0, &arena, &message, &err));
         assert_int_equal(err.code, ERR_TIMEOUT);
         assert_true(fd_write_all(peer, frame.data + i, 1));
     }
-    assert_true(channel_receive(&channel, 0, &arena, &message, &err));
+    assert_true(blocking_link_receive(&link, 0, &arena, &message, &err));
     assert_int_equal(id_in(&message), 300);
 }
 
-static enum error_code channel_verdict(const char *bytes, size_t size)
+static enum error_code blocking_link_verdict(const char *bytes, size_t size)
 {
     int peer;
-    AUTO_CHANNEL struct channel channel = { .fd = connect_pair(&peer) };
+    AUTO_BLOCKING_LINK struct blocking_link link = { .fd = connect_pair(&peer) };
     AUTO_ARENA struct arena arena = { 0 };
     struct error err = { 0 };
     assert_true(fd_write_all(peer, bytes, size));
     close(peer);
-    assert_false(channel_receive(&channel, CHANNEL_NO_TIMEOUT, &arena, &(struct message){ 0 }, &err));
+    assert_false(
+        blocking_link_receive(&link, BLOCKING_LINK_NO_TIMEOUT, &arena, &(struct message){ 0 }, &err));
     return err.code;
 }
 
-TEST(a_channel_refuses_truncated_oversized_and_malformed_frames)
+TEST(a_link_refuses_truncated_oversized_and_malformed_frames)
 {
     AUTO_BUFFER struct buffer frame = { 0 };
     add_frame(&frame, 300);
     for (size_t size = 0; size < frame.size; size++)
-        assert_int_equal(channel_verdict(frame.data, size), ERR_DISCONNECTED);
-    assert_int_equal(channel_verdict(oversized_frame, sizeof oversized_frame - 1), ERR_TOO_LARGE);
-    assert_int_equal(channel_verdict(malformed_frame, sizeof malformed_frame - 1), ERR_PROTOCOL);
+        assert_int_equal(blocking_link_verdict(frame.data, size), ERR_DISCONNECTED);
+    assert_int_equal(blocking_link_verdict(oversized_frame, sizeof oversized_frame - 1), ERR_TOO_LARGE);
+    assert_int_equal(blocking_link_verdict(malformed_frame, sizeof malformed_frame - 1), ERR_PROTOCOL);
 }
 
 TEST(an_oversized_message_is_not_sent)
@@ -82,7 +83,7 @@ TEST(an_oversized_message_is_not_sent)
     AUTO_FREE char *script = xcalloc(LIMIT_MESSAGE_BYTES, 1);
     struct submit_request request = { .script = { script, LIMIT_MESSAGE_BYTES } };
     struct error err;
-    assert_false(channel_send(&(struct channel){ .fd = -1 }, MSG_SUBMIT, &request, &err));
+    assert_false(blocking_link_send(&(struct blocking_link){ .fd = -1 }, MSG_SUBMIT, &request, &err));
     assert_int_equal(err.code, ERR_TOO_LARGE);
 }
 
@@ -207,7 +208,7 @@ TEST(a_link_keeps_its_order_when_the_reader_is_slow)
 {
     CLEANUP(listener_end) struct listener listener = { 0 };
     listener_start(&listener, (struct bytes){ 0 });
-    AUTO_CHANNEL struct channel reader = { .fd = dup(listener.peer) };
+    AUTO_BLOCKING_LINK struct blocking_link reader = { .fd = dup(listener.peer) };
     AUTO_ARENA struct arena arena = { 0 };
     uint64_t sent = 0;
     while (link_unsent_bytes(listener.link) < 1000)
@@ -215,7 +216,7 @@ TEST(a_link_keeps_its_order_when_the_reader_is_slow)
     for (uint64_t expected = 1; expected <= sent; expected++) {
         struct message message;
         listener_hear(&listener);
-        assert_true(channel_receive(&reader, 0, &arena, &message, &(struct error){ 0 }));
+        assert_true(blocking_link_receive(&reader, 0, &arena, &message, &(struct error){ 0 }));
         assert_int_equal(id_in(&message), expected);
     }
 }

@@ -90,7 +90,7 @@ static void fill(struct top_screen *top, struct frame *frame)
     } else if (top->view == TOP_SCREEN_JOB) {
         lay_out_job(frame, facts->report);
     } else if (top->view == TOP_SCREEN_FINDINGS) {
-        view_stories(&frame->body, &facts->stories);
+        view_explanation_groups(&frame->body, &facts->explanations);
     } else {
         lay_out_log(frame, facts->log);
     }

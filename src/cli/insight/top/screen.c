@@ -54,7 +54,7 @@ static bool fetch_job(struct top_screen *top, struct error *err)
         return facts->report;
     struct job job = facts->report->job;
     struct job_listing listing = { { .items = &job, .count = 1 }, .now_ms = facts->report->now_ms };
-    return client_explain_listed(top->client, &listing, &facts->arena, &facts->stories, err);
+    return client_explain_listed(top->client, &listing, &facts->arena, &facts->explanations, err);
 }
 
 static bool fetch(struct top_screen *top, struct error *err)

@@ -32,7 +32,7 @@ struct top_screen_facts {
     struct job_listing listing;
     const struct cluster_page *cluster;
     const struct usage_report *report;
-    story_vector stories;
+    explanation_group_vector explanations;
     const struct log_piece *log;
 };
 

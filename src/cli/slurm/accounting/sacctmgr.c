@@ -214,7 +214,7 @@ static bool act(const struct sacctmgr *asked, struct client *client, struct view
     };
     bool done = false;
     for (int tries = 0; !done && tries < MOST_TRIES; tries++) {
-        struct draft draft = { asked, ruled_fetch_accounts(client, view, err), view };
+        struct draft draft = { asked, sacct_style_fetch_accounts(client, view, err), view };
         if (!draft.listing || !listing_check_cluster(&asked->shared, view, err))
             return false;
         done = asked->verb->draw_up ? change(&draft, client, err)
@@ -228,7 +228,7 @@ static bool act(const struct sacctmgr *asked, struct client *client, struct view
 
 int sacctmgr_main(struct invocation *cmd)
 {
-    const struct option_table tables[] = { OPTION_TABLE(options), ruled_option_table };
+    const struct option_table tables[] = { OPTION_TABLE(options), sacct_style_option_table };
     struct sacctmgr asked = { 0 };
     struct option_parser parser = { tables, COUNT_OF(tables), &asked, cmd->arena };
     struct error err;

@@ -1,7 +1,7 @@
 /* sacctmgr.h: the parts of sacctmgr. A change is worked out here from a listing, and sent as one order. */
 #pragma once
 
-#include "cli/slurm/accounting/ruled.h"
+#include "cli/slurm/accounting/sacct_style.h"
 
 enum subject {
     SUBJECT_ACCOUNT,

@@ -290,8 +290,9 @@ static bool show_tres(const struct sacctmgr *asked, struct view *view, struct er
                                      { { view }, "gres", "gpu", 1001 } };
     AUTO_BUFFER struct buffer out = { 0 };
     struct layout layout;
-    if (!ruled_begin(&asked->shared, view->arena, &(struct field_table){ "TRES", columns, COUNT_OF(columns) },
-                     text_or(asked->format, "all"), &layout, &out, err))
+    if (!sacct_style_begin(&asked->shared, view->arena,
+                           &(struct field_table){ "TRES", columns, COUNT_OF(columns) },
+                           text_or(asked->format, "all"), &layout, &out, err))
         return false;
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         table_add_row(&layout, &rows[i].row, &out);
@@ -324,7 +325,7 @@ bool sacctmgr_show(const struct sacctmgr *asked, const struct account_listing *l
     if (asked->tree && name && (name == format || name[-1] == ','))
         format =
             arena_printf(view->arena, "%.*sAccount%%-20%s", (int)(name - format), format, strchr(name, ','));
-    if (!ruled_begin(&asked->shared, view->arena, &table, format, &layout, &out, err))
+    if (!sacct_style_begin(&asked->shared, view->arena, &table, format, &layout, &out, err))
         return false;
     vector_each (row, &rows)
         table_add_row(&layout, &row->row, &out);

@@ -160,7 +160,7 @@ static bool list(const void *target, struct client *client, struct view *view, s
     const struct sreport *asked = target;
     struct job_query query = { asked->filter, REACH_HISTORY, maybe_of(asked->window.since_ms),
                                maybe_of(asked->window.until_ms) };
-    struct report_data data = { ruled_fetch_accounts(client, view, err) };
+    struct report_data data = { sacct_style_fetch_accounts(client, view, err) };
     query.filter.accounts.count = 0; /* Those below a named account count too. */
     return data.accounts && listing_check_cluster(&asked->shared, view, err) &&
            (data.cluster = listing_fetch_cluster(client, view, err)) &&
@@ -170,7 +170,7 @@ static bool list(const void *target, struct client *client, struct view *view, s
 
 int sreport_main(struct invocation *cmd)
 {
-    const struct option_table tables[] = { OPTION_TABLE(options), ruled_option_table };
+    const struct option_table tables[] = { OPTION_TABLE(options), sacct_style_option_table };
     struct sreport asked = { 0 };
     return listing_run(
         cmd, &(struct listing_command){

@@ -1,7 +1,7 @@
 /* sreport.h: the parts of sreport. Every report is a sum over the jobs' history, up to this moment. */
 #pragma once
 
-#include "cli/slurm/accounting/ruled.h"
+#include "cli/slurm/accounting/sacct_style.h"
 #include "cli/slurm/listing/window.h"
 
 enum report_kind {

@@ -221,9 +221,9 @@ static bool print_sums(const struct report *report, struct buffer *out, struct e
     const char *usual =
         arena_printf(report->view->arena, "Cluster,%s,%s,%s", who, asked->tres ? "TresName" : "", what);
     struct layout layout;
-    if (!ruled_begin(&asked->shared, report->view->arena,
-                     &(struct field_table){ "report", fields, COUNT_OF(fields) },
-                     text_or(asked->format, usual), &layout, out, err))
+    if (!sacct_style_begin(&asked->shared, report->view->arena,
+                           &(struct field_table){ "report", fields, COUNT_OF(fields) },
+                           text_or(asked->format, usual), &layout, out, err))
         return false;
     vector_each (sum, &report->sums) {
         vector_each (resource, &asked->resources)

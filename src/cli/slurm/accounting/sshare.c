@@ -1,6 +1,6 @@
 /* sshare: the tree of accounts, with each one's shares and use. */
 #include "cli/slurm/accounting/commands.h"
-#include "cli/slurm/accounting/ruled.h"
+#include "cli/slurm/accounting/sacct_style.h"
 
 #include <unistd.h>
 
@@ -122,7 +122,7 @@ static bool is_wanted(const struct sshare *sshare, const struct association *rec
 static bool list(const void *target, struct client *client, struct view *view, struct error *err)
 {
     const struct sshare *sshare = target;
-    const struct account_listing *listing = ruled_fetch_accounts(client, view, err);
+    const struct account_listing *listing = sacct_style_fetch_accounts(client, view, err);
     const char *usual = sshare->shared.long_form
                             ? "Account,User,RawShares,NormShares,RawUsage,NormUsage,EffectvUsage,FairShare,"
                               "LevelFS,GrpTRESMins,TRESRunMins"
@@ -130,8 +130,8 @@ static bool list(const void *target, struct client *client, struct view *view, s
     AUTO_BUFFER struct buffer out = { 0 };
     struct layout layout;
     if (!listing || !listing_check_cluster(&sshare->shared, view, err) ||
-        !ruled_begin(&sshare->shared, view->arena, &table, text_or(sshare->format, usual), &layout, &out,
-                     err))
+        !sacct_style_begin(&sshare->shared, view->arena, &table, text_or(sshare->format, usual), &layout,
+                           &out, err))
         return false;
     static const struct field unindented = { "Account", .get = plain_account };
     vector_each (column, &layout.columns)
@@ -159,7 +159,7 @@ static bool list(const void *target, struct client *client, struct view *view, s
 
 int sshare_main(struct invocation *cmd)
 {
-    const struct option_table tables[] = { OPTION_TABLE(options), ruled_option_table };
+    const struct option_table tables[] = { OPTION_TABLE(options), sacct_style_option_table };
     struct sshare sshare = { 0 };
     return listing_run(cmd,
                        &(struct listing_command){ "[OPTION]...",

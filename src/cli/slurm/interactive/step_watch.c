@@ -31,7 +31,7 @@ struct watching {
     struct step_session *session;
     struct short_text id; /* "12.0" */
     uint32_t wait_s;
-    struct task_roll roll;
+    struct task_states task_states;
     struct task_end failure; /* Not a task's. It decides the status if there is one. */
     struct maybe report_due_ms, input_due_ms, interrupted_ms;
     struct maybe read_due_ms; /* By when what has been sent must have been read. */
@@ -61,7 +61,7 @@ static void say(const struct watching *watching, bool is_error, const char *text
 static void report_failures(struct watching *watching)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    string_vector lines = task_roll_take_failures(&watching->roll, &arena);
+    string_vector lines = task_states_take_failures(&watching->task_states, &arena);
     watching->report_due_ms.set = false;
     vector_each (line, &lines) {
         if (!watching->watch->tasks_speak)
@@ -72,8 +72,8 @@ static void report_failures(struct watching *watching)
 static void report_tasks(const struct watching *watching)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    string_vector lines = task_roll_describe(
-        &watching->roll, (uint32_t)step_task_count(&watching->watch->ticket->step), &arena);
+    string_vector lines = task_states_describe(
+        &watching->task_states, (uint32_t)step_task_count(&watching->watch->ticket->step), &arena);
     vector_each (line, &lines)
         say(watching, false, arena_printf(&arena, "StepId=%s %s", watching->id.text, *line));
 }
@@ -147,9 +147,9 @@ static void take_event(struct watching *watching, const struct step_event *event
     case STEP_EVENT_TASK_EXIT:
         task_output_end_task(&watch->out, event->rank);
         task_output_end_task(&watch->errors, event->rank);
-        task_roll_add(&watching->roll, event->rank, event->node,
-                      (struct task_end){ event->exit_code, event->signal, event->out_of_memory });
-        if (watching->roll.unreported.count && !watching->report_due_ms.set)
+        task_states_add(&watching->task_states, event->rank, event->node,
+                        (struct task_end){ event->exit_code, event->signal, event->out_of_memory });
+        if (watching->task_states.unreported.count && !watching->report_due_ms.set)
             watching->report_due_ms = maybe_of(clock_steady_ms() + GATHER_FAILURES_MS);
         break;
     case STEP_EVENT_WAIT_OVER:
@@ -431,7 +431,7 @@ static void give_up_if_hung(struct watching *watching)
     AUTO_FREE char *text =
         xasprintf("Timed out waiting for StepId=%s to end: its nodes do not answer", watching->id.text);
     say(watching, true, text);
-    if (!task_end_status(watching->failure) && !task_end_status(watching->roll.worst))
+    if (!task_end_status(watching->failure) && !task_end_status(watching->task_states.worst))
         watching->failure.exit_code = EXIT_FAILURE;
 }
 
@@ -461,12 +461,13 @@ static struct task_end follow(struct watching *watching, const struct error *sta
     terminal_restore(watch->terminal);
     interrupts_set_terminal(NULL);
 
-    struct task_end end = task_end_status(watching->failure) ? watching->failure : watching->roll.worst;
+    struct task_end end =
+        task_end_status(watching->failure) ? watching->failure : watching->task_states.worst;
     watch->was_stopped |= watching->stopping || watching->announced_stop;
     if (watching->was_signalled || (watching->interrupted_ms.set && end.signal == SIGINT))
         interrupts_set_deadline(INTERRUPTS_FAREWELL_S, task_end_status(end));
     step_session_close(watching->session);
-    task_roll_free(&watching->roll);
+    task_states_free(&watching->task_states);
     task_output_give_up(&watch->out);
     task_output_give_up(&watch->errors);
     return end;

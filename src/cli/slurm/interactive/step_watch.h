@@ -3,7 +3,7 @@
 
 #include "cli/slurm/interactive/held_job.h"
 #include "cli/slurm/interactive/task_output.h"
-#include "cli/slurm/interactive/task_roll.h"
+#include "cli/slurm/interactive/task_states.h"
 #include "cli/slurm/interactive/terminal.h"
 #include "client/step_session.h"
 

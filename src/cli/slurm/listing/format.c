@@ -156,7 +156,7 @@ bool format_parse_accounting(struct arena *arena, const struct field_table *tabl
 
 void format_make_parsable(struct layout *layout, const char *delimiter, bool after_last)
 {
-    layout->ruled = false;
+    layout->sacct_style = false;
     layout->delimiter = delimiter;
     for (size_t i = 0; i < layout->columns.count; i++) {
         layout->columns.items[i].width = 0;

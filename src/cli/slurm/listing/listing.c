@@ -97,11 +97,11 @@ bool listing_choose_layout(struct arena *arena, const struct listing_options *op
                  : format_parse_letters(arena, table, text_or(letters, usual), layout, err);
 }
 
-bool listing_make_ruled_layout(struct arena *arena, const struct listing_options *options,
-                               const struct field_table *table, const char *fields, struct layout *layout,
-                               struct error *err)
+bool listing_make_sacct_style_layout(struct arena *arena, const struct listing_options *options,
+                                     const struct field_table *table, const char *fields,
+                                     struct layout *layout, struct error *err)
 {
-    *layout = (struct layout){ .ruled = true };
+    *layout = (struct layout){ .sacct_style = true };
     if (!format_parse_accounting(arena, table, fields, layout, err))
         return false;
     if (options->parsable || options->parsable2)

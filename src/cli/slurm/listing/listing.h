@@ -41,9 +41,9 @@ bool listing_choose_layout(struct arena *arena, const struct listing_options *op
                            const struct field_table *table, const char *prefix, const char *usual,
                            bool insist, struct layout *layout, struct error *err);
 /* In sacct's manner, from a list of fields, and with -p or -P if they were given. */
-bool listing_make_ruled_layout(struct arena *arena, const struct listing_options *options,
-                               const struct field_table *table, const char *fields, struct layout *layout,
-                               struct error *err);
+bool listing_make_sacct_style_layout(struct arena *arena, const struct listing_options *options,
+                                     const struct field_table *table, const char *fields,
+                                     struct layout *layout, struct error *err);
 /* Prints the fields if --helpformat or --helpFormat asks for them. */
 bool listing_describe(const struct listing_options *options, const struct field_table *table);
 bool listing_refuse_operands(const string_vector *operands, struct error *err);

@@ -188,7 +188,7 @@ static bool prepare_layout(struct sacct *sacct, struct arena *arena, struct erro
 {
     const char *variable = getenv("SACCT_FORMAT"), *usual = variable && *variable ? variable : usual_fields;
     const char *fields = sacct->fields.count ? text_join(arena, &sacct->fields, ",") : usual;
-    return listing_make_ruled_layout(arena, &sacct->shared, &sacct_fields, fields, &sacct->layout, err);
+    return listing_make_sacct_style_layout(arena, &sacct->shared, &sacct_fields, fields, &sacct->layout, err);
 }
 
 bool sacct_prepare(void *target, struct arena *arena, const string_vector *operands, struct error *err)

@@ -90,7 +90,7 @@ static bool prepare(void *target, struct arena *arena, const string_vector *oper
     if (!sstat->refs.count)
         return error_set(err, ERR_INVALID, "You didn't give me any jobs to stat; name them with -j");
     const char *fields = sstat->fields.count ? text_join(arena, &sstat->fields, ",") : usual_fields;
-    if (!listing_make_ruled_layout(arena, &sstat->shared, &sstat->table, fields, &sstat->layout, err))
+    if (!listing_make_sacct_style_layout(arena, &sstat->shared, &sstat->table, fields, &sstat->layout, err))
         return false;
     vector_each (column, &sstat->layout.columns)
         sstat->shows_pids |= column->field->get == pids;

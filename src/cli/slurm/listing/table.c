@@ -58,7 +58,7 @@ void table_add_header(const struct layout *layout, struct buffer *out)
         end_cell(column, start, out);
     }
     buffer_append(out, "\n", 1);
-    if (!layout->ruled)
+    if (!layout->sacct_style)
         return;
     vector_each (column, &layout->columns) {
         buffer_repeat(out, '-', column->width);
@@ -126,7 +126,7 @@ void table_add_row(const struct layout *layout, const struct row *row, struct bu
         value_format(row->view, value, out);
         if (value.kind == VALUE_TEXT || value.kind == VALUE_HOSTS)
             mask_cell(layout, column, start, out);
-        if (!layout->ruled || value.kind == VALUE_TIME)
+        if (!layout->sacct_style || value.kind == VALUE_TIME)
             cut_cell(out, start, column->width, "");
         else if (value.kind != VALUE_NUMBER && value.kind != VALUE_DURATION)
             cut_cell(out, start, column->width, "+");

@@ -45,7 +45,7 @@ struct layout {
     const char *prefix;
     VECTOR(struct column) columns;
     /* sacct's manner: a rule under the titles, '+' at the end of text that is cut, and numbers never cut. */
-    bool ruled;
+    bool sacct_style;
     const char *delimiter; /* What tools split its lines at, or NULL. No cell may hold it. */
 };
 

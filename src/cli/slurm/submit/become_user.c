@@ -85,7 +85,7 @@ struct submit_reply *become_user_submit(struct client *client, struct submit_req
     if (!owner.for_other_user)
         return client_submit(client, message, arena, err);
     /* The controller knows a caller by who made the connection, so the request gets a new one. */
-    channel_close(client_channel(client));
+    blocking_link_close(client_blocking_link(client));
     bool is_root = become_user_return_to_root(message, err);
     struct submit_reply *reply = is_root ? client_submit(client, message, arena, err) : NULL;
     become_user_for_good();

@@ -1,7 +1,7 @@
 /* sbatch. It runs once for every job, so its usual path looks up no user and loads no time zone. */
 #include "base/text.h"
 #include "cli/context.h"
-#include "cli/mistakes.h"
+#include "cli/lint.h"
 #include "cli/slurm/cluster_choice.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/batch_script.h"
@@ -52,7 +52,7 @@ static bool read_options(const struct invocation *cmd, const struct script *scri
         arena_push(cmd->arena, &spec->arguments, parser.operands.items[i]);
     if (!batch_options_finish(cmd->arena, request, err))
         return false;
-    mistakes_note(cmd->arena, &parser.warnings, spec);
+    lint_request(cmd->arena, &parser.warnings, spec);
     return true;
 }
 

@@ -2,7 +2,7 @@
  * rota-pmix alone SCRATCH      Serves a lone task, with the listener as stdin. See singleton.h. */
 #include "node/pmi/pmi.h"
 #include "node/pmi/pmix/parts.h"
-#include "wire/channel.h"
+#include "wire/blocking_link.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -12,14 +12,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static struct channel relay = { .fd = -1 };
+static struct blocking_link relay = { .fd = -1 };
 static pthread_mutex_t sending = PTHREAD_MUTEX_INITIALIZER;
 
 void relay_send(enum message_kind kind, const struct pmi_note *note)
 {
     struct error err;
     pthread_mutex_lock(&sending);
-    if (!channel_send(&relay, kind, note, &err))
+    if (!blocking_link_send(&relay, kind, note, &err))
         _exit(1);
     pthread_mutex_unlock(&sending);
 }
@@ -65,7 +65,7 @@ static _Noreturn void serve_relay(int listener_fd)
     struct error err;
     allow_many_files();
     forget_ranks_variables(&lasting);
-    if (!channel_receive(&relay, CHANNEL_NO_TIMEOUT, &lasting, &message, &err) ||
+    if (!blocking_link_receive(&relay, BLOCKING_LINK_NO_TIMEOUT, &lasting, &message, &err) ||
         !message_expect(&message, MSG_PMIX_WORLD, &err))
         fail("%s", err.text);
 
@@ -74,7 +74,7 @@ static _Noreturn void serve_relay(int listener_fd)
     proxy_start(listener_fd, server_start(world, &upcalls));
     for (;;) {
         AUTO_ARENA struct arena arena = { 0 };
-        if (!channel_receive(&relay, CHANNEL_NO_TIMEOUT, &arena, &message, &err))
+        if (!blocking_link_receive(&relay, BLOCKING_LINK_NO_TIMEOUT, &arena, &message, &err))
             _exit(0); /* All that the library would tidy up is in the scratch folder. */
         if (message.body && message_codec(message.kind)->type == &pmi_note_type)
             calls_on_note(message.kind, message.body);

@@ -1,4 +1,4 @@
-/* workers.h: the front's workers, and the calls that wait for one. It never blocks. */
+/* workers.h: the HTTP process's workers, and the calls that wait for one. It never blocks. */
 #pragma once
 
 #include "web/call.h"

@@ -1,4 +1,4 @@
-/* ruled.h: the options and tables that sacctmgr, sshare and sreport share. */
+/* sacct_style.h: the options and tables that sacctmgr, sshare and sreport share. */
 #pragma once
 
 #include "cli/slurm/listing/listing.h"
@@ -6,12 +6,14 @@
 #include "wire/policy_requests.h"
 
 /* Its target starts with a struct listing_options. */
-extern const struct option_table ruled_option_table;
+extern const struct option_table sacct_style_option_table;
 
 /* Appends the titles, unless the options leave them out, and readies the layout for rows. */
-bool ruled_begin(const struct listing_options *options, struct arena *arena, const struct field_table *table,
-                 const char *format, struct layout *layout, struct buffer *out, struct error *err);
-struct account_listing *ruled_fetch_accounts(struct client *client, struct view *view, struct error *err);
+bool sacct_style_begin(const struct listing_options *options, struct arena *arena,
+                       const struct field_table *table, const char *format, struct layout *layout,
+                       struct buffer *out, struct error *err);
+struct account_listing *sacct_style_fetch_accounts(struct client *client, struct view *view,
+                                                   struct error *err);
 /* The account itself, or a user in it. NULL if there is none. */
 const struct association_usage *association_usage_find(const struct account_listing *listing,
                                                        const char *account, struct maybe uid);

@@ -1,4 +1,4 @@
-#include "cli/slurm/accounting/ruled.h"
+#include "cli/slurm/accounting/sacct_style.h"
 
 #include "os/clock.h"
 
@@ -17,12 +17,13 @@ static const struct option_def rows[] = {
     { "yaml", .arg = "PARSER", .arg_optional = true, REFUSED("use --parsable2") },
 };
 
-const struct option_table ruled_option_table = OPTION_TABLE(rows);
+const struct option_table sacct_style_option_table = OPTION_TABLE(rows);
 
-bool ruled_begin(const struct listing_options *options, struct arena *arena, const struct field_table *table,
-                 const char *format, struct layout *layout, struct buffer *out, struct error *err)
+bool sacct_style_begin(const struct listing_options *options, struct arena *arena,
+                       const struct field_table *table, const char *format, struct layout *layout,
+                       struct buffer *out, struct error *err)
 {
-    if (!listing_make_ruled_layout(arena, options, table, format, layout, err)) {
+    if (!listing_make_sacct_style_layout(arena, options, table, format, layout, err)) {
         string_vector names = { 0 };
         for (size_t i = 0; i < table->count; i++)
             arena_push(arena, &names, table->fields[i].name);
@@ -34,7 +35,8 @@ bool ruled_begin(const struct listing_options *options, struct arena *arena, con
     return true;
 }
 
-struct account_listing *ruled_fetch_accounts(struct client *client, struct view *view, struct error *err)
+struct account_listing *sacct_style_fetch_accounts(struct client *client, struct view *view,
+                                                   struct error *err)
 {
     struct account_listing *listing =
         client_call(client, MSG_LIST_ACCOUNTS, NULL, MSG_ACCOUNTS, view->arena, err);

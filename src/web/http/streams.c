@@ -1,4 +1,4 @@
-#include "web/front/streams.h"
+#include "web/http/streams.h"
 
 #include "base/number.h"
 #include "base/text.h"
@@ -19,7 +19,7 @@ enum {
 struct stream {
     struct list_link link;
     struct streams *streams;
-    struct visit *visit;
+    struct http_connection *connection;
     char *token;
     uint32_t route;
     struct pending_call *pending;
@@ -48,24 +48,24 @@ static void on_page(void *context, const struct answer *answer, struct bytes bod
 {
     static const char away[] = ": the controller is away\n\n";
     struct stream *stream = context;
-    struct visit *visit = stream->visit;
+    struct http_connection *connection = stream->connection;
     bool begun = stream->cursor.set;
     stream->pending = NULL;
     /* Browsers give up on a stream that is refused, so one that has begun stays open through a restart. */
     stream->away = answer->status >= STATUS_TOO_MANY;
     if (answer->status == STATUS_OK) {
         if (!begun)
-            visit_begin_stream(visit, "text/event-stream");
+            http_connection_begin_stream(connection, "text/event-stream");
         stream->cursor = maybe_of((int64_t)answer->cursor);
-        visit_send_piece(visit, body, on_sent);
+        http_connection_send_piece(connection, body, on_sent);
     } else if (begun && stream->away) {
-        visit_send_piece(visit, (struct bytes){ away, strlen(away) }, on_sent);
+        http_connection_send_piece(connection, (struct bytes){ away, strlen(away) }, on_sent);
     } else {
         stream_free(stream);
         if (begun)
-            visit_end_stream(visit);
+            http_connection_end_stream(connection);
         else
-            visit_reply(visit, answer->status, "application/json", body);
+            http_connection_reply(connection, answer->status, "application/json", body);
     }
 }
 
@@ -88,21 +88,21 @@ static bool has_room(const struct streams *streams, const char *token)
     return all < WEB_MOST_STREAMS && own < WEB_MOST_STREAMS_PER_TOKEN;
 }
 
-void event_streams_open(struct streams *streams, struct visit *visit, const char *token,
+void event_streams_open(struct streams *streams, struct http_connection *connection, const char *token,
                         const struct call *call)
 {
     if (!has_room(streams, token)) {
-        visit_refuse(visit, STATUS_TOO_MANY, "busy",
-                     "too many event streams are open; close one, or share it");
+        http_connection_refuse(connection, STATUS_TOO_MANY, "busy",
+                               "too many event streams are open; close one, or share it");
         return;
     }
     struct stream *stream = xmalloc(sizeof *stream);
     *stream = (struct stream){ .streams = streams,
-                               .visit = visit,
+                               .connection = connection,
                                .token = xstrdup(token),
                                .route = call->route,
                                .pause = evtimer_new(streams->base, ask_for_more, stream) };
     list_append(&streams->open, &stream->link);
-    visit_on_loss(visit, stream_free, stream);
+    http_connection_on_loss(connection, stream_free, stream);
     stream->pending = workers_send(streams->workers, token, call, on_page, stream);
 }

@@ -1,4 +1,4 @@
-#include "cli/qsub/picks.h"
+#include "cli/qsub/selectors.h"
 
 #include "base/map.h"
 #include "base/pattern.h"
@@ -24,12 +24,12 @@ static int compare_jobs(const void *left, const void *right)
                                           : COMPARE(a->attempt, b->attempt);
 }
 
-void picks_sort(job_vector *jobs)
+void selectors_sort(job_vector *jobs)
 {
     vector_sort(jobs, compare_jobs);
 }
 
-void picks_keep_latest(job_vector *jobs)
+void selectors_keep_latest(job_vector *jobs)
 {
     struct map latest = { 0 };
     vector_each (job, jobs) {
@@ -46,7 +46,7 @@ void picks_keep_latest(job_vector *jobs)
     map_free(&latest, NULL);
 }
 
-job_vector picks_next_family(const job_vector *jobs, size_t *index)
+job_vector selectors_next_family(const job_vector *jobs, size_t *index)
 {
     job_vector family = { .items = jobs->items + *index };
     for (; *index < jobs->count && job_family(&jobs->items[*index]) == job_family(family.items); ++*index)
@@ -54,7 +54,7 @@ job_vector picks_next_family(const job_vector *jobs, size_t *index)
     return family;
 }
 
-struct ranges picks_tasks_of(const struct job *job, const char *wanted)
+struct ranges selectors_tasks_of(const struct job *job, const char *wanted)
 {
     struct error unused;
     struct ranges tasks = { 0 };
@@ -69,25 +69,26 @@ struct ranges picks_tasks_of(const struct job *job, const char *wanted)
     return ranges_extract(&all, &chosen);
 }
 
-static bool is_picked(const struct pick *pick, const struct job *job)
+static bool is_picked(const struct selector *selector, const struct job *job)
 {
-    if (pick->ref.id)
-        return job_family(job) == pick->ref.id && job_ref_names(&pick->ref, job);
+    if (selector->ref.id)
+        return job_family(job) == selector->ref.id && job_ref_names(&selector->ref, job);
     const char *name = text_or(job->spec->name, "");
-    return text_equal(pick->pattern, name) || pattern_matches(pick->pattern, name);
+    return text_equal(selector->pattern, name) || pattern_matches(selector->pattern, name);
 }
 
-bool picks_find(struct cluster_cache *cache, pick_vector *picks, struct pick_scope scope, struct error *err)
+bool selectors_find(struct cluster_cache *cache, selector_vector *selectors, struct selector_scope scope,
+                    struct error *err)
 {
     struct job_query by_id = { .reach = scope.reach, .since_ms = scope.since_ms }, by_name = by_id;
     by_name.filter.uids = scope.uids;
     bool has_wildcards = false;
-    vector_each (pick, picks) {
-        if (pick->ref.id)
-            arena_push(cache->arena, &by_id.filter.jobs, (struct job_ref){ .id = pick->ref.id });
+    vector_each (selector, selectors) {
+        if (selector->ref.id)
+            arena_push(cache->arena, &by_id.filter.jobs, (struct job_ref){ .id = selector->ref.id });
         else
-            arena_push(cache->arena, &by_name.filter.names, pick->pattern);
-        has_wildcards |= !pick->ref.id && !pattern_is_literal(pick->pattern);
+            arena_push(cache->arena, &by_name.filter.names, selector->pattern);
+        has_wildcards |= !selector->ref.id && !pattern_is_literal(selector->pattern);
     }
     bool has_names = by_name.filter.names.count;
     if (has_wildcards)
@@ -96,34 +97,35 @@ bool picks_find(struct cluster_cache *cache, pick_vector *picks, struct pick_sco
     if ((by_id.filter.jobs.count && !cluster_cache_list_jobs(cache, &by_id, &numbered, err)) ||
         (has_names && !cluster_cache_list_jobs(cache, &by_name, &named, err)))
         return false;
-    picks_sort(&numbered);
-    picks_sort(&named);
-    vector_each (pick, picks) {
-        const job_vector *candidates = pick->ref.id ? &numbered : &named;
+    selectors_sort(&numbered);
+    selectors_sort(&named);
+    vector_each (selector, selectors) {
+        const job_vector *candidates = selector->ref.id ? &numbered : &named;
         vector_each (job, candidates) {
-            if (is_picked(pick, job))
-                arena_push(cache->arena, &pick->jobs, *job);
+            if (is_picked(selector, job))
+                arena_push(cache->arena, &selector->jobs, *job);
         }
     }
     return true;
 }
 
-pick_vector picks_by_family(struct arena *arena, const struct pick *pick)
+selector_vector selectors_by_family(struct arena *arena, const struct selector *selector)
 {
-    pick_vector families = { 0 };
-    for (size_t index = 0; index < pick->jobs.count;) {
-        job_vector family = picks_next_family(&pick->jobs, &index);
-        arena_push(
-            arena, &families,
-            (struct pick){ pick->written, { job_family(family.items), pick->ref.tasks }, .jobs = family });
+    selector_vector families = { 0 };
+    for (size_t index = 0; index < selector->jobs.count;) {
+        job_vector family = selectors_next_family(&selector->jobs, &index);
+        arena_push(arena, &families,
+                   (struct selector){ selector->written,
+                                      { job_family(family.items), selector->ref.tasks },
+                                      .jobs = family });
     }
     return families;
 }
 
-bool picks_send_command(struct cluster_cache *cache, const struct pick *pick, struct job_command command,
-                        struct error *err)
+bool selectors_send_command(struct cluster_cache *cache, const struct selector *selector,
+                            struct job_command command, struct error *err)
 {
-    command.filter.jobs.items = &(struct job_ref){ pick->ref.id, pick->ref.tasks };
+    command.filter.jobs.items = &(struct job_ref){ selector->ref.id, selector->ref.tasks };
     command.filter.jobs.count = 1;
     const struct job_command_result *result =
         cluster_cache_call(cache, MSG_JOB_COMMAND, &command, MSG_JOB_COMMAND_RESULT, err);
@@ -133,7 +135,7 @@ bool picks_send_command(struct cluster_cache *cache, const struct pick *pick, st
            error_set(err, result->refusals.items[0].code, "%s", text_or(result->refusals.items[0].text, ""));
 }
 
-void picks_read_users(struct arena *arena, const string_vector *names, u32_vector *uids)
+void selectors_read_users(struct arena *arena, const string_vector *names, u32_vector *uids)
 {
     *uids = (u32_vector){ 0 };
     if (strings_contain(names, "*"))

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/list.h"
-#include "web/front/visits.h"
-#include "web/front/workers.h"
+#include "web/http/connections.h"
+#include "web/http/workers.h"
 
 /* Start one as { base, set of workers }. */
 struct streams {
@@ -16,5 +16,5 @@ struct streams {
 };
 
 /* `call` asks for the first page. */
-void event_streams_open(struct streams *streams, struct visit *visit, const char *token,
+void event_streams_open(struct streams *streams, struct http_connection *connection, const char *token,
                         const struct call *call);

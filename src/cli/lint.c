@@ -1,4 +1,4 @@
-#include "cli/mistakes.h"
+#include "cli/lint.h"
 
 #include "base/size.h"
 
@@ -40,7 +40,7 @@ static void note(struct arena *arena, const char *warning, struct job_spec *spec
         arena_push(arena, &spec->warnings, warning);
 }
 
-void mistakes_note(struct arena *arena, const string_vector *warnings, struct job_spec *spec)
+void lint_request(struct arena *arena, const string_vector *warnings, struct job_spec *spec)
 {
     vector_each (warning, warnings)
         note(arena, *warning, spec);

@@ -1,4 +1,4 @@
-#include "cli/slurm/interactive/task_roll.h"
+#include "cli/slurm/interactive/task_states.h"
 
 #include "base/text.h"
 
@@ -13,26 +13,27 @@ int task_end_status(struct task_end end)
     return (int)(end.signal ? SIGNAL_STATUS + end.signal : end.exit_code);
 }
 
-static struct task_failure *failure_like(struct task_roll *roll, const char *node, struct task_end end)
+static struct task_failure *failure_like(struct task_states *task_states, const char *node,
+                                         struct task_end end)
 {
     /* A node's exits come together, so the match is near the end. */
-    for (size_t i = roll->unreported.count; i-- > 0;) {
-        struct task_failure *failure = &roll->unreported.items[i];
+    for (size_t i = task_states->unreported.count; i-- > 0;) {
+        struct task_failure *failure = &task_states->unreported.items[i];
         if (failure->end.exit_code == end.exit_code && failure->end.signal == end.signal &&
             failure->end.out_of_memory == end.out_of_memory && text_equal(failure->node, node))
             return failure;
     }
-    vector_push(&roll->unreported, (struct task_failure){ xstrdup(node), end });
-    return &roll->unreported.items[roll->unreported.count - 1];
+    vector_push(&task_states->unreported, (struct task_failure){ xstrdup(node), end });
+    return &task_states->unreported.items[task_states->unreported.count - 1];
 }
 
-void task_roll_add(struct task_roll *roll, uint32_t rank, const char *node, struct task_end end)
+void task_states_add(struct task_states *task_states, uint32_t rank, const char *node, struct task_end end)
 {
-    ranges_add(task_end_status(end) ? &roll->failed : &roll->exited, rank);
+    ranges_add(task_end_status(end) ? &task_states->failed : &task_states->exited, rank);
     if (task_end_status(end))
-        ranges_add(&failure_like(roll, text_or(node, ""), end)->ranks, rank);
-    if (task_end_status(end) > task_end_status(roll->worst))
-        roll->worst = end;
+        ranges_add(&failure_like(task_states, text_or(node, ""), end)->ranks, rank);
+    if (task_end_status(end) > task_end_status(task_states->worst))
+        task_states->worst = end;
 }
 
 static const char *say_of_tasks(struct arena *arena, const struct ranges *ranks, const char *what)
@@ -58,34 +59,34 @@ static const char *end_text(struct arena *arena, struct task_end end)
                       : arena_printf(arena, "Exited with exit code %u", end.exit_code);
 }
 
-static void forget_failures(struct task_roll *roll)
+static void forget_failures(struct task_states *task_states)
 {
-    vector_each (failure, &roll->unreported) {
+    vector_each (failure, &task_states->unreported) {
         free(failure->node);
         ranges_free(&failure->ranks);
     }
-    vector_free(&roll->unreported);
+    vector_free(&task_states->unreported);
 }
 
-string_vector task_roll_take_failures(struct task_roll *roll, struct arena *arena)
+string_vector task_states_take_failures(struct task_states *task_states, struct arena *arena)
 {
     string_vector lines = { 0 };
-    vector_each (failure, &roll->unreported)
+    vector_each (failure, &task_states->unreported)
         arena_push(arena, &lines,
                    arena_printf(arena, "%s: %s", failure->node,
                                 say_of_tasks(arena, &failure->ranks, end_text(arena, failure->end))));
-    forget_failures(roll);
+    forget_failures(task_states);
     return lines;
 }
 
-string_vector task_roll_describe(const struct task_roll *roll, uint32_t tasks, struct arena *arena)
+string_vector task_states_describe(const struct task_states *task_states, uint32_t tasks, struct arena *arena)
 {
     AUTO_RANGES struct ranges running = { 0 };
     for (uint32_t rank = 0; rank < tasks; rank++) {
-        if (!ranges_contain(&roll->exited, rank) && !ranges_contain(&roll->failed, rank))
+        if (!ranges_contain(&task_states->exited, rank) && !ranges_contain(&task_states->failed, rank))
             ranges_add(&running, rank);
     }
-    const struct ranges *sets[] = { &running, &roll->failed, &roll->exited };
+    const struct ranges *sets[] = { &running, &task_states->failed, &task_states->exited };
     static const char *const states[] = { "running", "exited abnormally", "exited" };
     string_vector lines = { 0 };
     for (size_t i = 0; i < COUNT_OF(sets); i++) {
@@ -95,9 +96,9 @@ string_vector task_roll_describe(const struct task_roll *roll, uint32_t tasks, s
     return lines;
 }
 
-void task_roll_free(struct task_roll *roll)
+void task_states_free(struct task_states *task_states)
 {
-    forget_failures(roll);
-    ranges_free(&roll->exited);
-    ranges_free(&roll->failed);
+    forget_failures(task_states);
+    ranges_free(&task_states->exited);
+    ranges_free(&task_states->failed);
 }

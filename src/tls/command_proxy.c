@@ -1,4 +1,4 @@
-#include "tls/desk.h"
+#include "tls/command_proxy.h"
 
 #include "base/list.h"
 #include "os/log.h"
@@ -15,11 +15,11 @@ enum {
     REDIAL_MS = 250,
 };
 
-struct desk {
+struct command_proxy {
     struct event_base *base;
     const struct uplink *uplink;
     int patience_s;
-    const struct desk_handlers *handlers;
+    const struct command_proxy_handlers *handlers;
     void *context;
     struct listener *listener;
     struct event *redial;
@@ -31,7 +31,7 @@ struct desk {
 
 /* One command's connection, and its counterpart to the controller. */
 struct proxied_command {
-    struct desk *desk;
+    struct command_proxy *proxy;
     struct list_link link;
     struct arena arena;
     struct credentials who;
@@ -46,7 +46,7 @@ struct proxied_command {
 
 static void proxied_command_free(struct proxied_command *proxied)
 {
-    list_remove(&proxied->desk->commands, &proxied->link);
+    list_remove(&proxied->proxy->commands, &proxied->link);
     connection_remove(proxied->connection);
     link_free(proxied->command);
     link_free(proxied->controller);
@@ -90,46 +90,46 @@ static void on_dial_over(void *context, int fd, int failure)
     const struct credentials *who = &proxied->who;
     proxied->dial = NULL;
     if (fd >= 0)
-        proxied->desk->cluster_is_down = false;
-    if (proxied->desk->cluster_is_down)
+        proxied->proxy->cluster_is_down = false;
+    if (proxied->proxy->cluster_is_down)
         report_down(proxied);
     else if (fd < 0 && proxied->is_attending)
         proxied_command_free(proxied);
-    else if (fd < 0 && !evtimer_pending(proxied->desk->redial, NULL))
-        evtimer_add(proxied->desk->redial, &(struct timeval){ .tv_usec = REDIAL_MS * 1000L });
+    else if (fd < 0 && !evtimer_pending(proxied->proxy->redial, NULL))
+        evtimer_add(proxied->proxy->redial, &(struct timeval){ .tv_usec = REDIAL_MS * 1000L });
     if (fd < 0)
         return;
     evtimer_del(proxied->deadline);
     proxied->controller =
-        tls_link_new(proxied->desk->base, uplink_tls(proxied->desk->uplink), fd, &handlers, proxied);
+        tls_link_new(proxied->proxy->base, uplink_tls(proxied->proxy->uplink), fd, &handlers, proxied);
     link_send(proxied->controller, MSG_SPEAK_FOR, &(struct user_ids){ who->uid, who->gid, who->groups });
     link_send_frames(proxied->controller, buffer_bytes(&proxied->request));
     buffer_free(&proxied->request);
 }
 
-static bool has_controller(const struct desk *desk)
+static bool has_controller(const struct command_proxy *proxy)
 {
-    return desk->uplink && uplink_is_welcomed(desk->uplink);
+    return proxy->uplink && uplink_is_welcomed(proxy->uplink);
 }
 
 static void dial(struct proxied_command *proxied)
 {
-    const struct desk *desk = proxied->desk;
+    const struct command_proxy *proxy = proxied->proxy;
     if (!proxied->request.size || proxied->dial)
         return;
     /* A cluster that was down may be up again before the uplink has found that out. */
-    const struct endpoint *controller = desk->cluster_is_down  ? &desk->last_controller
-                                        : has_controller(desk) ? uplink_endpoint(desk->uplink)
-                                                               : NULL;
+    const struct endpoint *controller = proxy->cluster_is_down  ? &proxy->last_controller
+                                        : has_controller(proxy) ? uplink_endpoint(proxy->uplink)
+                                                                : NULL;
     if (controller)
-        proxied->dial = tcp_dial(desk->base, controller, DIAL_PATIENCE_S, on_dial_over, proxied);
+        proxied->dial = tcp_dial(proxy->base, controller, DIAL_PATIENCE_S, on_dial_over, proxied);
 }
 
 static void on_redial(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
-    struct desk *desk = context;
-    list_each (link, &desk->commands)
+    struct command_proxy *proxy = context;
+    list_each (link, &proxy->commands)
         dial(CONTAINER_OF(link, struct proxied_command, link));
 }
 
@@ -138,7 +138,7 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
     (void)fd, (void)what;
     struct proxied_command *proxied = context;
     struct error why;
-    proxied->desk->handlers->excuse(proxied->desk->context, &why);
+    proxied->proxy->handlers->excuse(proxied->proxy->context, &why);
     link_send(proxied->command, MSG_REFUSAL, &(struct refusal){ why.code, why.text });
     proxied_command_free(proxied);
 }
@@ -165,7 +165,7 @@ static void on_request(void *context, const struct message *message)
 {
     static const struct error impatient = { ERR_PROTOCOL, "it asks again without reading the reply" };
     struct proxied_command *proxied = context;
-    const struct desk *desk = proxied->desk;
+    const struct command_proxy *proxy = proxied->proxy;
     if (link_unsent_bytes(proxied->command)) {
         on_command_gone(proxied, &impatient);
         return;
@@ -175,7 +175,7 @@ static void on_request(void *context, const struct message *message)
         return;
     }
     link_set_patience(proxied->command, 0);
-    if (desk->handlers->answer(desk->context, proxied->command, proxied->who.uid, message))
+    if (proxy->handlers->answer(proxy->context, proxied->command, proxied->who.uid, message))
         return;
     struct error err;
     if (!connection_begin_request(proxied->connection, message->kind, &err)) {
@@ -191,12 +191,12 @@ static void on_request(void *context, const struct message *message)
      */
     proxied->is_attending =
         message->kind == MSG_AWAIT_START || message->kind == MSG_MAKE_STEP || message->kind == MSG_ATTEND;
-    if (proxied->is_attending && !has_controller(desk) && !desk->cluster_is_down) {
+    if (proxied->is_attending && !has_controller(proxy) && !proxy->cluster_is_down) {
         proxied_command_free(proxied);
         return;
     }
     message_wrap(message->kind, message->encoded, &proxied->request);
-    evtimer_add(proxied->deadline, &(struct timeval){ .tv_sec = desk->patience_s });
+    evtimer_add(proxied->deadline, &(struct timeval){ .tv_sec = proxy->patience_s });
     dial(proxied);
 }
 
@@ -204,47 +204,48 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
 {
     (void)from;
     static const struct link_handlers handlers = { on_request, on_command_gone };
-    struct desk *desk = context;
+    struct command_proxy *proxy = context;
     /* Each takes two, and half are left for the daemon's own work. */
-    connections_make_room(desk->connections, 4 * connections_count(desk->connections));
+    connections_make_room(proxy->connections, 4 * connections_count(proxy->connections));
     struct proxied_command *proxied = xmalloc(sizeof *proxied);
-    *proxied = (struct proxied_command){ .desk = desk,
-                                         .command = link_new(desk->base, fd, &handlers, proxied),
-                                         .deadline = evtimer_new(desk->base, on_deadline, proxied) };
-    list_append(&desk->commands, &proxied->link);
+    *proxied = (struct proxied_command){ .proxy = proxy,
+                                         .command = link_new(proxy->base, fd, &handlers, proxied),
+                                         .deadline = evtimer_new(proxy->base, on_deadline, proxied) };
+    list_append(&proxy->commands, &proxied->link);
     link_set_patience(proxied->command, FIRST_WORD_PATIENCE_S);
     struct error err;
     if (unix_socket_peer(fd, &proxied->arena, &proxied->who, &err)) {
-        proxied->connection = connections_add(desk->connections, proxied->command, proxied->who.uid);
+        proxied->connection = connections_add(proxy->connections, proxied->command, proxied->who.uid);
         return;
     }
     link_refuse(proxied->command, &err);
     proxied_command_free(proxied);
 }
 
-struct desk *desk_open(struct event_base *base, int fd, const struct uplink *uplink, int patience_s,
-                       const struct desk_handlers *handlers, void *context)
+struct command_proxy *command_proxy_open(struct event_base *base, int fd, const struct uplink *uplink,
+                                         int patience_s, const struct command_proxy_handlers *handlers,
+                                         void *context)
 {
-    struct desk *desk = xmalloc(sizeof *desk);
-    *desk =
-        (struct desk){ base, uplink, patience_s, handlers, context, listener_new(base, fd, on_accept, desk) };
-    desk->connections = connections_new();
-    desk->redial = evtimer_new(base, on_redial, desk);
-    return desk;
+    struct command_proxy *proxy = xmalloc(sizeof *proxy);
+    *proxy = (struct command_proxy){ base,     uplink,  patience_s,
+                                     handlers, context, listener_new(base, fd, on_accept, proxy) };
+    proxy->connections = connections_new();
+    proxy->redial = evtimer_new(base, on_redial, proxy);
+    return proxy;
 }
 
-void desk_note_cluster_down(struct desk *desk)
+void command_proxy_note_cluster_down(struct command_proxy *proxy)
 {
-    if (!desk)
+    if (!proxy)
         return;
-    desk->cluster_is_down = true;
-    desk->last_controller = *uplink_endpoint(desk->uplink);
+    proxy->cluster_is_down = true;
+    proxy->last_controller = *uplink_endpoint(proxy->uplink);
 }
 
-void desk_resume(struct desk *desk)
+void command_proxy_resume(struct command_proxy *proxy)
 {
-    desk->cluster_is_down = false;
-    list_each (link, &desk->commands) {
+    proxy->cluster_is_down = false;
+    list_each (link, &proxy->commands) {
         struct proxied_command *proxied = CONTAINER_OF(link, struct proxied_command, link);
         /* A dial that is under way may be to the last leader. */
         tcp_dial_cancel(proxied->dial);
@@ -253,27 +254,27 @@ void desk_resume(struct desk *desk)
     }
 }
 
-void desk_cut_off(struct desk *desk)
+void command_proxy_cut_off(struct command_proxy *proxy)
 {
-    list_each (link, &desk->commands) {
+    list_each (link, &proxy->commands) {
         struct proxied_command *proxied = CONTAINER_OF(link, struct proxied_command, link);
         if (proxied->controller)
             proxied_command_free(proxied);
     }
 }
 
-void desk_close(struct desk *desk)
+void command_proxy_close(struct command_proxy *proxy)
 {
-    if (!desk)
+    if (!proxy)
         return;
-    listener_free(desk->listener);
-    event_free(desk->redial);
-    list_each (link, &desk->commands) {
+    listener_free(proxy->listener);
+    event_free(proxy->redial);
+    list_each (link, &proxy->commands) {
         struct proxied_command *proxied = CONTAINER_OF(link, struct proxied_command, link);
         if (proxied->request.size && !proxied->is_attending)
             link_send(proxied->command, MSG_ASK_AGAIN, NULL);
         proxied_command_free(proxied);
     }
-    connections_free(desk->connections);
-    free(desk);
+    connections_free(proxy->connections);
+    free(proxy);
 }

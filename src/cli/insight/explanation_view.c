@@ -60,18 +60,19 @@ static const char *describe_run(struct arena *arena, const struct job *job, int6
                         job->attempt > 1 ? short_text_printf(", in attempt %u", job->attempt).text : "");
 }
 
-void view_headline(struct page *page, const struct job *job, const struct story *story, int64_t now_ms)
+void view_headline(struct page *page, const struct job *job, const struct explanation_group *explained,
+                   int64_t now_ms)
 {
     struct arena *arena = page->arena;
     const char *name = shortened(arena, text_or(job->spec->name, ""), LONGEST_NAME);
-    bool several = story && story->task_count > 1;
+    bool several = explained && explained->task_count > 1;
     page_break(page);
     if (several) {
         page_flow(page, STYLE_STRONG,
                   arena_printf(arena, "Array %" PRIu64 " (%s) has %u tasks %s: %s.", job->array_id, name,
-                               story->task_count, state_counts_label(job->state),
-                               shortened(arena, story->tasks, LONGEST_TASK_LIST)));
-        if (!job->task.set || !story->explanation.findings.count)
+                               explained->task_count, state_counts_label(job->state),
+                               shortened(arena, explained->tasks, LONGEST_TASK_LIST)));
+        if (!job->task.set || !explained->explanation.findings.count)
             return;
         page_break(page);
     }
@@ -123,16 +124,16 @@ static const char *reassurance(struct arena *arena, const struct explanation *ex
                                                                       : "Nothing needs attention so far.";
 }
 
-void view_stories(struct page *page, const story_vector *stories)
+void view_explanation_groups(struct page *page, const explanation_group_vector *explanations)
 {
-    vector_each (story, stories) {
-        const struct explanation *explanation = &story->explanation;
+    vector_each (explained, explanations) {
+        const struct explanation *explanation = &explained->explanation;
         if (page->lines.count)
             page_break(page);
-        view_headline(page, &explanation->job, story, explanation->now_ms);
+        view_headline(page, &explanation->job, explained, explanation->now_ms);
         vector_each (finding, &explanation->findings)
             add_finding(page, finding);
-        if (!explanation->findings.count && !explanation->gaps.count && stories->count == 1)
+        if (!explanation->findings.count && !explanation->gaps.count && explanations->count == 1)
             add_indented(page, "", STYLE_GOOD, reassurance(page->arena, explanation));
         view_gaps(page, &explanation->gaps);
     }

@@ -1,4 +1,4 @@
-#include "web/api/exchange.h"
+#include "web/api/api_call.h"
 
 #include "cli/slurm/job_states.h"
 
@@ -19,50 +19,50 @@ static bool decode(struct arena *arena, const char *text, const char **decoded, 
            error_set(err, ERR_SYNTAX, "the address has %%00 in it; leave that out");
 }
 
-bool exchange_read_query(struct exchange *exchange, const char *allowed, struct error *err)
+bool api_call_read_query(struct api_call *api, const char *allowed, struct error *err)
 {
-    struct arena *arena = exchange->arena;
-    string_vector pairs = text_split(arena, exchange->call->query, "&");
+    struct arena *arena = api->arena;
+    string_vector pairs = text_split(arena, api->call->query, "&");
     vector_each (pair, &pairs) {
         size_t length = strcspn(*pair, "=");
         struct parameter parameter = { arena_copy(arena, *pair, length) };
         if (!length || !text_list_has(allowed, parameter.name))
             return error_set(err, ERR_INVALID, "there is no parameter \"%.40s\" here; this path takes %s",
                              parameter.name, text_or(allowed, "none"));
-        if (exchange_text(exchange, parameter.name))
+        if (api_call_text(api, parameter.name))
             return error_set(err, ERR_INVALID, "%s is given twice; give it once", parameter.name);
         if (!decode(arena, *pair + length + ((*pair)[length] == '='), &parameter.value, err))
             return false;
         if (*parameter.value)
-            arena_push(arena, &exchange->parameters, parameter);
+            arena_push(arena, &api->parameters, parameter);
     }
     return true;
 }
 
-const char *exchange_text(const struct exchange *exchange, const char *name)
+const char *api_call_text(const struct api_call *api, const char *name)
 {
-    vector_each (parameter, &exchange->parameters) {
+    vector_each (parameter, &api->parameters) {
         if (text_equal(parameter->name, name))
             return parameter->value;
     }
     return NULL;
 }
 
-bool exchange_number(const struct exchange *exchange, const char *name, int64_t least, int64_t most,
+bool api_call_number(const struct api_call *api, const char *name, int64_t least, int64_t most,
                      int64_t *value, struct error *err)
 {
-    const char *text = exchange_text(exchange, name);
+    const char *text = api_call_text(api, name);
     return !text || (number_parse_i64(text, value) && *value >= least && *value <= most) ||
            error_set(err, ERR_INVALID,
                      "%s takes a whole number from %" PRId64 " to %" PRId64 ", not \"%.40s\"", name, least,
                      most, text);
 }
 
-bool exchange_choice(const struct exchange *exchange, const char *name, const char *choices, size_t *index,
+bool api_call_choice(const struct api_call *api, const char *name, const char *choices, size_t *index,
                      struct error *err)
 {
-    const char *text = exchange_text(exchange, name);
-    string_vector words = text_split(exchange->arena, choices, ",");
+    const char *text = api_call_text(api, name);
+    string_vector words = text_split(api->arena, choices, ",");
     for (size_t i = 0; i < words.count; i++) {
         if (text_equal(text, words.items[i])) {
             *index = i;
@@ -72,26 +72,25 @@ bool exchange_choice(const struct exchange *exchange, const char *name, const ch
     return !text || error_set(err, ERR_INVALID, "%s takes one of %s, not \"%.40s\"", name, choices, text);
 }
 
-bool exchange_states(const struct exchange *exchange, uint32_t *states, struct error *err)
+bool api_call_states(const struct api_call *api, uint32_t *states, struct error *err)
 {
-    const char *list = exchange_text(exchange, "state");
+    const char *list = api_call_text(api, "state");
     if (list)
         *states = 0;
     return !list || job_states_parse(list, states, err);
 }
 
-bool exchange_job(const struct exchange *exchange, struct job_ref *ref, struct error *err)
+bool api_call_job(const struct api_call *api, struct job_ref *ref, struct error *err)
 {
     const char *text;
-    return decode(exchange->arena, exchange->call->job, &text, err) &&
-           job_ref_parse(exchange->arena, text, ref, err);
+    return decode(api->arena, api->call->job, &text, err) && job_ref_parse(api->arena, text, ref, err);
 }
 
-bool exchange_slice(const struct exchange *exchange, size_t total, struct slice *slice, struct error *err)
+bool api_call_slice(const struct api_call *api, size_t total, struct slice *slice, struct error *err)
 {
     int64_t offset = 0, limit = USUAL_LIMIT;
-    if (!exchange_number(exchange, "offset", 0, INT32_MAX, &offset, err) ||
-        !exchange_number(exchange, "limit", 1, MOST_LIMIT, &limit, err))
+    if (!api_call_number(api, "offset", 0, INT32_MAX, &offset, err) ||
+        !api_call_number(api, "limit", 1, MOST_LIMIT, &limit, err))
         return false;
     *slice = (struct slice){ MIN((size_t)offset, total), MIN((size_t)(offset + limit), total), total };
     return true;
@@ -106,9 +105,9 @@ json_t *slice_json(const struct slice *slice)
     return object;
 }
 
-bool exchange_reply(struct exchange *exchange, json_t *value)
+bool api_call_reply(struct api_call *api, json_t *value)
 {
-    json_write(value, &exchange->out);
-    buffer_add(&exchange->out, "\n");
+    json_write(value, &api->out);
+    buffer_add(&api->out, "\n");
     return true;
 }

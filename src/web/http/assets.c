@@ -1,4 +1,4 @@
-#include "web/front/assets.h"
+#include "web/http/assets.h"
 
 #include "base/text.h"
 

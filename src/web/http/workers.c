@@ -1,4 +1,4 @@
-#include "web/front/workers.h"
+#include "web/http/workers.h"
 
 #include "base/list.h"
 #include "os/clock.h"
@@ -42,7 +42,7 @@ struct pending_call {
     int64_t deadline_ms;
 };
 
-/* The front's end of a worker. */
+/* The HTTP process's end of a worker. */
 struct hand {
     struct list_link link;
     struct workers *workers;

@@ -1,10 +1,10 @@
-#include "web/front/front.h"
+#include "web/http/server.h"
 
 #include "os/files.h"
 #include "os/users.h"
-#include "web/front/assets.h"
-#include "web/front/guard.h"
-#include "web/front/streams.h"
+#include "web/http/assets.h"
+#include "web/http/guard.h"
+#include "web/http/streams.h"
 #include "web/identity.h"
 #include "web/routes.h"
 
@@ -15,7 +15,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-struct front {
+struct http_server {
     const struct web_settings *settings;
     struct workers *workers;
     struct streams streams;
@@ -23,7 +23,7 @@ struct front {
 
 /* A request that a worker is to answer. */
 struct pending {
-    struct visit *visit;
+    struct http_connection *connection;
     struct evhttp_request *request;
     enum content content;
     struct pending_call *pending;
@@ -50,7 +50,7 @@ static void on_answer(void *context, const struct answer *answer, struct bytes b
         add_header(pending->request, "Rota-Next-Offset", short_text_printf("%" PRIu64, answer->cursor).text);
         add_header(pending->request, "Rota-Log-Size", short_text_printf("%" PRIu64, answer->total).text);
     }
-    visit_reply(pending->visit, answer->status, types[content], body);
+    http_connection_reply(pending->connection, answer->status, types[content], body);
 }
 
 static void on_loss(void *context)
@@ -70,18 +70,18 @@ static const char *find_token(struct evhttp_request *request, const struct call 
     return token;
 }
 
-static void open_stream(struct front *front, struct visit *visit, struct evhttp_request *request,
-                        const char *token, struct call call)
+static void open_stream(struct http_server *server, struct http_connection *connection,
+                        struct evhttp_request *request, const char *token, struct call call)
 {
     const char *last_id = header(request, "Last-Event-ID");
     AUTO_FREE char *encoded = last_id && *last_id ? evhttp_encode_uri(last_id) : NULL;
     AUTO_FREE char *resumed = encoded ? xasprintf("after=%s", encoded) : NULL;
     call.query = text_or(resumed, call.query);
-    event_streams_open(&front->streams, visit, token, &call);
+    event_streams_open(&server->streams, connection, token, &call);
 }
 
-static void forward(struct front *front, struct visit *visit, struct evhttp_request *request,
-                    struct call call, struct arena *arena)
+static void forward(struct http_server *server, struct http_connection *connection,
+                    struct evhttp_request *request, struct call call, struct arena *arena)
 {
     struct evbuffer *body = evhttp_request_get_input_buffer(request);
     call.query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
@@ -90,17 +90,18 @@ static void forward(struct front *front, struct visit *visit, struct evhttp_requ
     const char *token = find_token(request, &call, arena);
     enum content content = routes[call.route].content;
     if (!token || !guard_is_token(token)) {
-        visit_refuse(visit, STATUS_UNAUTHORIZED, "unauthorized",
-                     "this needs `Authorization: Bearer TOKEN`, with a token from `rota api-token`");
+        http_connection_refuse(
+            connection, STATUS_UNAUTHORIZED, "unauthorized",
+            "this needs `Authorization: Bearer TOKEN`, with a token from `rota api-token`");
     } else if (content == CONTENT_STREAM) {
-        open_stream(front, visit, request, token, call);
+        open_stream(server, connection, request, token, call);
     } else {
         struct pending *pending = xmalloc(sizeof *pending);
-        *pending = (struct pending){ visit, request, content,
-                                     workers_send(front->workers, token, &call, on_answer, pending) };
-        visit_on_loss(visit, on_loss, pending);
+        *pending = (struct pending){ connection, request, content,
+                                     workers_send(server->workers, token, &call, on_answer, pending) };
+        http_connection_on_loss(connection, on_loss, pending);
         if (routes[call.route].lane == LANE_SUBMIT)
-            visit_watch_sender(visit);
+            http_connection_watch_sender(connection);
     }
 }
 
@@ -111,8 +112,8 @@ static bool has_method(const struct route *route, enum evhttp_cmd_type method)
     return method == EVHTTP_REQ_GET || (method == EVHTTP_REQ_HEAD && route->content != CONTENT_STREAM);
 }
 
-static void dispatch(struct front *front, struct visit *visit, struct evhttp_request *request,
-                     const char *path)
+static void dispatch(struct http_server *server, struct http_connection *connection,
+                     struct evhttp_request *request, const char *path)
 {
     AUTO_ARENA struct arena arena = { 0 };
     string_vector methods = { 0 };
@@ -121,38 +122,38 @@ static void dispatch(struct front *front, struct visit *visit, struct evhttp_req
         if (!route_has_path(route, path, &arena, &call.job))
             continue;
         if (has_method(route, evhttp_request_get_command(request))) {
-            forward(front, visit, request, call, &arena);
+            forward(server, connection, request, call, &arena);
             return;
         }
         arena_push(&arena, &methods, route->method);
     }
     if (!methods.count) {
-        visit_refuse(visit, STATUS_NOT_FOUND, "not_found",
-                     "there is no such path; /api/v1/openapi.json lists them");
+        http_connection_refuse(connection, STATUS_NOT_FOUND, "not_found",
+                               "there is no such path; /api/v1/openapi.json lists them");
         return;
     }
     add_header(request, "Allow", text_join(&arena, &methods, ", "));
-    visit_refuse(visit, STATUS_WRONG_METHOD, "wrong_method",
-                 arena_printf(&arena, "this path takes %s", text_join(&arena, &methods, " or ")));
+    http_connection_refuse(connection, STATUS_WRONG_METHOD, "wrong_method",
+                           arena_printf(&arena, "this path takes %s", text_join(&arena, &methods, " or ")));
 }
 
-static void on_request(void *context, struct visit *visit, struct evhttp_request *request)
+static void on_request(void *context, struct http_connection *connection, struct evhttp_request *request)
 {
-    struct front *front = context;
+    struct http_server *server = context;
     const char *host = header(request, "Host"), *origin = header(request, "Origin");
     const char *path = text_or(evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request)), "");
     bool reads = evhttp_request_get_command(request) & (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
     struct asset asset;
-    if (!guard_allows_host(host, &front->settings->hosts))
-        visit_refuse(visit, STATUS_FORBIDDEN, "wrong_host",
-                     "the server does not go by that name; start it with `rota web --host NAME`");
+    if (!guard_allows_host(host, &server->settings->hosts))
+        http_connection_refuse(connection, STATUS_FORBIDDEN, "wrong_host",
+                               "the server does not go by that name; start it with `rota web --host NAME`");
     else if (origin && !guard_allows_origin(origin, host))
-        visit_refuse(visit, STATUS_FORBIDDEN, "wrong_origin",
-                     "pages of other sites may not call this server");
+        http_connection_refuse(connection, STATUS_FORBIDDEN, "wrong_origin",
+                               "pages of other sites may not call this server");
     else if (reads && assets_find(path, &asset))
-        visit_reply(visit, STATUS_OK, asset.type, asset.content);
+        http_connection_reply(connection, STATUS_OK, asset.type, asset.content);
     else
-        dispatch(front, visit, request, path);
+        dispatch(server, connection, request, path);
 }
 
 static bool drop_privileges(const struct web_settings *settings, struct error *err)
@@ -177,20 +178,21 @@ static void serve(const struct web_settings *settings, struct web_address *addre
     struct event_base *base = event_base_new();
     struct evhttp *http = evhttp_new(base);
     struct workers *workers = workers_new(base, monitor_fd);
-    struct front front = { settings, workers, { base, workers } };
-    struct visits *visits = visits_new(base, http, address->tls, on_request, &front);
+    struct http_server server = { settings, workers, { base, workers } };
+    struct http_connections *http_connections =
+        http_connections_new(base, http, address->tls, on_request, &server);
     vector_each (fd, &address->listeners)
         evhttp_accept_socket(http, *fd);
     address->listeners.count = 0; /* The server has taken them. */
     event_base_once(base, monitor_fd, EV_READ, on_monitor_gone, base, NULL);
     event_base_dispatch(base);
     evhttp_free(http);
-    visits_free(visits);
+    http_connections_free(http_connections);
     workers_free(workers);
     event_base_free(base);
 }
 
-void front_run(const struct web_settings *settings, struct web_address *address, int monitor_fd)
+void http_server_run(const struct web_settings *settings, struct web_address *address, int monitor_fd)
 {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)

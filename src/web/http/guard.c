@@ -1,4 +1,4 @@
-#include "web/front/guard.h"
+#include "web/http/guard.h"
 
 #include "base/text.h"
 #include "wire/api_tokens.h"

@@ -1,38 +1,39 @@
-/* picks.h: finding the jobs that a command line names, by id, task or name. */
+/* selectors.h: finding the jobs that a command line names, by id, task or name. */
 #pragma once
 
 #include "cli/qsub/cluster_cache.h"
 
-struct pick {
+struct selector {
     const char *written;
     struct job_ref ref;  /* Its id is 0 if the pick is by name. */
     const char *pattern; /* For names, as in pattern.h. */
     job_vector jobs;     /* What was found, in order of family and task. */
 };
 
-typedef VECTOR(struct pick) pick_vector;
+typedef VECTOR(struct selector) selector_vector;
 
-struct pick_scope {
+struct selector_scope {
     enum job_reach reach;
     u32_vector uids;       /* Names are looked for among these users' jobs, or if it is empty, among all. */
     struct maybe since_ms; /* Leaves out what ended before. */
 };
 
 /* Fills in each pick's jobs. */
-bool picks_find(struct cluster_cache *cache, pick_vector *picks, struct pick_scope scope, struct error *err);
+bool selectors_find(struct cluster_cache *cache, selector_vector *selectors, struct selector_scope scope,
+                    struct error *err);
 /* Makes a pick for each family that one has found, since a name may stand for many. */
-pick_vector picks_by_family(struct arena *arena, const struct pick *pick);
+selector_vector selectors_by_family(struct arena *arena, const struct selector *selector);
 /* Gives the command for a pick by id. Fails with the refusal, if there is one. */
-bool picks_send_command(struct cluster_cache *cache, const struct pick *pick, struct job_command command,
-                        struct error *err);
+bool selectors_send_command(struct cluster_cache *cache, const struct selector *selector,
+                            struct job_command command, struct error *err);
 /* Of a sorted list, keeps the last attempt of each job. */
-void picks_keep_latest(job_vector *jobs);
+void selectors_keep_latest(job_vector *jobs);
 /* Sorts by family, then task, then attempt. */
-void picks_sort(job_vector *jobs);
+void selectors_sort(job_vector *jobs);
 /* The run of jobs from *index on that have one family, in a sorted list. Moves *index past it. */
-job_vector picks_next_family(const job_vector *jobs, size_t *index);
+job_vector selectors_next_family(const job_vector *jobs, size_t *index);
 /* The tasks of a member of an array, within `wanted` unless that is NULL. The caller frees them. */
-struct ranges picks_tasks_of(const struct job *job, const char *wanted);
+struct ranges selectors_tasks_of(const struct job *job, const char *wanted);
 /* Reads names with commas between them. "*" empties `uids`, meaning all. One that is unknown matches no job.
  */
-void picks_read_users(struct arena *arena, const string_vector *names, u32_vector *uids);
+void selectors_read_users(struct arena *arena, const string_vector *names, u32_vector *uids);

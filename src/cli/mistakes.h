@@ -1,7 +1,0 @@
-/* mistakes.h: requests that are valid, and were probably not meant. */
-#pragma once
-
-#include "model/job_spec.h"
-
-/* Adds the parser's warnings to the spec's, each once, and then any about the request as a whole. */
-void mistakes_note(struct arena *arena, const string_vector *warnings, struct job_spec *spec);
