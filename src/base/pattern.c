@@ -4,8 +4,8 @@
 #include <string.h>
 
 enum {
-    MOST_BYTES = 4096,
-    MOST_DEPTH = 32,
+    MAX_BYTES = 4096,
+    MAX_DEPTH = 32,
 };
 
 /* One level of parentheses: alternatives, each of which is a run of factors. */
@@ -23,7 +23,7 @@ static void add_factor(struct group *group, bool matches)
 /* Moves past one wildcard word. A '!' inside brackets belongs to it. */
 static bool match_word(const char **at, const char *text)
 {
-    char word[MOST_BYTES + 1];
+    char word[MAX_BYTES + 1];
     size_t length = strcspn(*at, "&|() ");
     memcpy(word, *at, length);
     word[length] = '\0';
@@ -34,9 +34,9 @@ static bool match_word(const char **at, const char *text)
 /* False if the pattern is malformed. */
 static bool evaluate(const char *at, const char *text, bool *matches)
 {
-    struct group groups[MOST_DEPTH] = { { .factors = true } }, *group = groups;
+    struct group groups[MAX_DEPTH] = { { .factors = true } }, *group = groups;
     bool wants_factor = true;
-    if (strlen(at) > MOST_BYTES)
+    if (strlen(at) > MAX_BYTES)
         return false;
     while (*(at += strspn(at, " "))) {
         if (wants_factor == (strchr("&|)", *at) != NULL))
@@ -47,7 +47,7 @@ static bool evaluate(const char *at, const char *text, bool *matches)
             continue;
         }
         char symbol = *at++;
-        if ((symbol == '(' && group == groups + MOST_DEPTH - 1) || (symbol == ')' && group == groups))
+        if ((symbol == '(' && group == groups + MAX_DEPTH - 1) || (symbol == ')' && group == groups))
             return false;
         if (symbol == '!') {
             group->negated = !group->negated;

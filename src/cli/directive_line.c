@@ -165,10 +165,10 @@ static bool refuse_strays(const struct option_parser *parser, const char *marker
                           string_vector strays, struct error *err)
 {
     enum {
-        MOST_TO_MEND = 64
+        MAX_TO_MEND = 64
     };
     const char *first = strays.items[0];
-    string_vector mended = strays.count <= MOST_TO_MEND ? without_strays(parser, words, &strays) : *words;
+    string_vector mended = strays.count <= MAX_TO_MEND ? without_strays(parser, words, &strays) : *words;
     if (!scan(parser, &mended, &strays, err) || strays.count)
         return error_set(err, ERR_SYNTAX,
                          "Invalid directive found in batch script: %.80s; start an option with a dash, and a "

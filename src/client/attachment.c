@@ -115,10 +115,10 @@ void *attachment_take(struct attachment *attachment, enum message_kind reply_kin
     return is_expected ? reply.body : NULL;
 }
 
-void *attachment_await(struct attachment *attachment, enum message_kind reply_kind, int64_t patience_ms,
+void *attachment_await(struct attachment *attachment, enum message_kind reply_kind, int64_t timeout_ms,
                        int wake_fd, struct arena *arena, struct error *err)
 {
-    int64_t deadline_ms = patience_ms < 0 ? INT64_MAX : clock_steady_ms() + patience_ms;
+    int64_t deadline_ms = timeout_ms < 0 ? INT64_MAX : clock_steady_ms() + timeout_ms;
     for (;;) {
         struct pollfd fds[] = { { attachment_fd(attachment), POLLIN, 0 }, { wake_fd, POLLIN, 0 } };
         int64_t left_ms = MAX(deadline_ms - clock_steady_ms(), 0), due_ms = attachment_timeout_ms(attachment);

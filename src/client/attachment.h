@@ -30,8 +30,8 @@ int attachment_timeout_ms(const struct attachment *attachment);
 /* The reply. NULL with ERR_TIMEOUT if it has not come yet. */
 void *attachment_take(struct attachment *attachment, enum message_kind reply_kind, struct arena *arena,
                       struct error *err);
-/* The same, but waits up to `patience_ms` (-1: for ever), or until `wake_fd` can be read. */
-void *attachment_await(struct attachment *attachment, enum message_kind reply_kind, int64_t patience_ms,
+/* The same, but waits up to `timeout_ms` (-1: for ever), or until `wake_fd` can be read. */
+void *attachment_await(struct attachment *attachment, enum message_kind reply_kind, int64_t timeout_ms,
                        int wake_fd, struct arena *arena, struct error *err);
 /* Tells a terminal why the wait is long, if that is because of an outage. */
 void attachment_announce_outage(struct attachment *attachment);

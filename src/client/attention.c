@@ -3,7 +3,7 @@
 #include "os/clock.h"
 
 enum {
-    MOST_EXAMINED = 200
+    MAX_EXAMINED = 200
 };
 
 /* In the order in which they are examined. */
@@ -93,7 +93,7 @@ bool client_find_attention(struct client *client, uint32_t uid, int64_t within_m
     family_vector families = sort_into_families(&listing.jobs, arena);
     vector_each (family, &families) {
         bool suspect = family->suspicion != SUSPICION_NONE;
-        if (suspect && attention->examined >= MOST_EXAMINED) {
+        if (suspect && attention->examined >= MAX_EXAMINED) {
             attention->passed_over++;
             continue;
         }

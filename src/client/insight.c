@@ -3,7 +3,7 @@
 /* Each costs a request, and tasks can end in hundreds of ways. The last group of explanations takes the rest
  * of its state. */
 enum {
-    MOST_EXPLANATION_GROUPS = 16
+    MAX_EXPLANATION_GROUPS = 16
 };
 
 static void keep_latest_attempts(job_vector *jobs)
@@ -86,7 +86,7 @@ static struct group *group_for(group_vector *groups, const struct job *job)
             return group;
         same_state = group;
     }
-    if (same_state && groups->count >= MOST_EXPLANATION_GROUPS)
+    if (same_state && groups->count >= MAX_EXPLANATION_GROUPS)
         return same_state;
     vector_push(groups, (struct group){ .example = job });
     return &groups->items[groups->count - 1];

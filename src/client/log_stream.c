@@ -7,7 +7,7 @@
 
 enum {
     SHORTEST_PAUSE_MS = 50,
-    LONGEST_PAUSE_MS = 1000,
+    MAX_PAUSE_MS = 1000,
 };
 
 /* A file on a node. Several tasks, or both streams, may write to one. */
@@ -217,7 +217,7 @@ bool log_stream_advance(struct log_stream *logs, struct maybe *pause_ms, struct 
     }
     logs->progressed = false;
     read_round(logs);
-    logs->pause_ms = logs->progressed ? SHORTEST_PAUSE_MS : MIN(logs->pause_ms * 3 / 2, LONGEST_PAUSE_MS);
+    logs->pause_ms = logs->progressed ? SHORTEST_PAUSE_MS : MIN(logs->pause_ms * 3 / 2, MAX_PAUSE_MS);
     bool hopeless = logs->failed && logs->tracker->jobs.count == 1;
     *pause_ms =
         (struct maybe){ logs->choice.follow && logs->tracker->live_count && !hopeless, logs->pause_ms };

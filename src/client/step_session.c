@@ -155,7 +155,7 @@ bool step_session_has_unread(const struct step_session *session)
            (ioctl(session->root.fd, SIOCOUTQ, &queued) == 0 && queued);
 }
 
-int step_session_patience_ms(const struct step_session *session)
+int step_session_timeout_ms(const struct step_session *session)
 {
     if (!session->wait_over_ms.set || session->is_stopping)
         return -1;
@@ -264,7 +264,7 @@ bool step_session_next(struct step_session *session, struct step_event *event)
         *event = (struct step_event){ STEP_EVENT_BAD_EXIT };
         return true;
     }
-    if (step_session_patience_ms(session) == 0) {
+    if (step_session_timeout_ms(session) == 0) {
         step_session_stop(session, false);
         *event = (struct step_event){ STEP_EVENT_WAIT_OVER };
         return true;

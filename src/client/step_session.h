@@ -52,7 +52,7 @@ void step_session_flush(struct step_session *session);
 /* Whether the next process on the way to the tasks has yet to read something that was sent. */
 bool step_session_has_unread(const struct step_session *session);
 /* The longest that poll may wait. -1: for ever. */
-int step_session_patience_ms(const struct step_session *session);
+int step_session_timeout_ms(const struct step_session *session);
 /* Never waits. False if there is no event now. */
 bool step_session_next(struct step_session *session, struct step_event *event);
 

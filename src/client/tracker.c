@@ -6,7 +6,7 @@ enum {
     /* A job's end is dated by its node, so it may reach the history a little after that time. */
     OVERLAP_MS = 2000,
     TROUBLE_PAUSE_MS = 200,
-    TROUBLE_PATIENCE_MS = 120 * 1000,
+    TROUBLE_TIMEOUT_MS = 120 * 1000,
 };
 
 static void take_in(struct tracker *tracker, const struct job_listing *listing)
@@ -96,7 +96,7 @@ bool tracker_ride_out(struct tracker *tracker, const struct error *err)
     int64_t now_ms = clock_steady_ms();
     tracker->troubled_since_ms = maybe_of(maybe_or(tracker->troubled_since_ms, now_ms));
     if ((err->code != ERR_BUSY && err->code != ERR_TIMEOUT) ||
-        now_ms - tracker->troubled_since_ms.value > TROUBLE_PATIENCE_MS)
+        now_ms - tracker->troubled_since_ms.value > TROUBLE_TIMEOUT_MS)
         return false;
     clock_pause_ms(TROUBLE_PAUSE_MS);
     return true;

@@ -16,10 +16,10 @@
 
 enum {
     /* A node's word for these decides how much the controller allocates. */
-    MOST_CPUS = 65536,
-    MOST_GRES_KINDS = 256,
-    MOST_MACHINE_BYTES = 12 * 1024,
-    MOST_FAULT_BYTES = 500,
+    MAX_CPUS = 65536,
+    MAX_GRES_KINDS = 256,
+    MAX_MACHINE_BYTES = 12 * 1024,
+    MAX_FAULT_BYTES = 500,
 };
 
 static bool runs_jobs(const struct peer *peer)
@@ -68,9 +68,9 @@ static bool check_hardware(const struct hardware *hardware, struct error *err)
         named &= gres->name != NULL;
         few_gpus &= !gres->name || !gres_is_gpu(gres) || gres->count <= LIMIT_GPUS_PER_NODE;
     }
-    if (!named || hardware->gres.count > MOST_GRES_KINDS || hardware->cpus > MOST_CPUS)
+    if (!named || hardware->gres.count > MAX_GRES_KINDS || hardware->cpus > MAX_CPUS)
         return error_set(err, ERR_TOO_LARGE, "a node can have at most %d CPUs and %d named kinds of resource",
-                         MOST_CPUS, MOST_GRES_KINDS);
+                         MAX_CPUS, MAX_GRES_KINDS);
     return (few_gpus && gres_count(&hardware->gres, "gpu", NULL) <= LIMIT_GPUS_PER_NODE) ||
            error_set(err, ERR_TOO_LARGE, "a node can have at most %d GPUs", LIMIT_GPUS_PER_NODE);
 }
@@ -79,9 +79,9 @@ static bool check_machine(const struct machine *machine, struct error *err)
 {
     AUTO_BUFFER struct buffer whole = { 0 };
     record_fingerprint(&machine_type, machine, &whole);
-    if (whole.size > MOST_MACHINE_BYTES)
+    if (whole.size > MAX_MACHINE_BYTES)
         return error_set(err, ERR_TOO_LARGE, "a node's description may take %d bytes; give it fewer features",
-                         MOST_MACHINE_BYTES);
+                         MAX_MACHINE_BYTES);
     return node_features_check(text_or(machine->features, ""), err) &&
            check_hardware(&machine->hardware, err);
 }
@@ -294,7 +294,7 @@ void agents_handle_heartbeat(struct peer *peer, const struct message *message)
         return;
     lease_timer_renew(peer->controller, peer->node, heartbeat->lease_s);
     /* A silent node gets no new jobs, well before its old ones are given up. */
-    link_set_patience(peer->link, heartbeat_patience_s(heartbeat->lease_s));
+    link_set_timeout(peer->link, heartbeat_timeout_s(heartbeat->lease_s));
     /* Not by way of a commit, or a slow disk here would freeze jobs everywhere. */
     link_pass_on(peer->link, message);
     enrolment_prompt_renewal(peer);
@@ -305,7 +305,7 @@ static const char *as_reason(struct arena *arena, const char *fault)
     if (!fault)
         return NULL;
     AUTO_BUFFER struct buffer safe = { 0 };
-    text_append_printable(&safe, arena_printf(arena, "%.*s", MOST_FAULT_BYTES, fault));
+    text_append_printable(&safe, arena_printf(arena, "%.*s", MAX_FAULT_BYTES, fault));
     return arena_strdup(arena, buffer_text(&safe));
 }
 

@@ -13,9 +13,9 @@
 #include <unistd.h>
 
 enum {
-    LONGEST_LIFE_S = 366 * 24 * 3600,
-    MOST_PER_USER = 100,
-    MOST_LABEL_BYTES = 200,
+    MAX_LIFE_S = 366 * 24 * 3600,
+    MAX_PER_USER = 100,
+    MAX_LABEL_BYTES = 200,
     RANDOM_BYTES = 32,
     ID_LENGTH = 12,
 };
@@ -63,16 +63,16 @@ static bool check_request(struct peer *peer, const struct api_token_request *req
         return error_set(err, ERR_PERMISSION, "only root may make a token for another user");
     if (uid == UINT32_MAX || (geteuid() != 0 && uid != geteuid()))
         return error_set(err, ERR_PERMISSION, "this cluster does not serve user %u", uid);
-    if (request->life_s <= 0 || request->life_s > LONGEST_LIFE_S)
+    if (request->life_s <= 0 || request->life_s > MAX_LIFE_S)
         return error_set(err, ERR_INVALID,
                          "a token lasts from a second to a year; give --lifetime in that range");
-    if (strlen(text_or(request->label, "")) > MOST_LABEL_BYTES)
-        return error_set(err, ERR_TOO_LARGE, "a label has at most %d bytes; shorten it", MOST_LABEL_BYTES);
+    if (strlen(text_or(request->label, "")) > MAX_LABEL_BYTES)
+        return error_set(err, ERR_TOO_LARGE, "a label has at most %d bytes; shorten it", MAX_LABEL_BYTES);
     return commits_check_store(peer->controller, err) &&
-           (sweep(peer->controller, uid, arena) < MOST_PER_USER ||
+           (sweep(peer->controller, uid, arena) < MAX_PER_USER ||
             error_set(err, ERR_TOO_LARGE,
                       "there are %d tokens already; see `rota api-token --list`, and revoke some",
-                      MOST_PER_USER));
+                      MAX_PER_USER));
 }
 
 void api_tokens_handle_make(struct peer *peer, const struct message *message)

@@ -131,7 +131,7 @@ static void set_alarm(struct controller *controller)
 {
     /* The core's times are on the wall clock, which may jump while we sleep. */
     enum {
-        LONGEST_SLEEP_MS = 10 * 1000,
+        MAX_SLEEP_MS = 10 * 1000,
         LEAD_CHECK_MS = 250,
     };
     struct maybe due_ms = controller_has_store_error(controller) || controller->planning_waits
@@ -148,7 +148,7 @@ static void set_alarm(struct controller *controller)
         return;
     }
     int64_t wait_ms = due_ms.value - clock_wall_ms();
-    wait_ms = MIN(MAX(wait_ms, 0), LONGEST_SLEEP_MS);
+    wait_ms = MIN(MAX(wait_ms, 0), MAX_SLEEP_MS);
     evtimer_add(controller->alarm, (&(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 }));
 }
 

@@ -12,12 +12,12 @@
 #include <unistd.h>
 
 enum {
-    LONGEST_TOKEN_LIFE_S = 366 * 24 * 3600,
+    MAX_TOKEN_LIFE_S = 366 * 24 * 3600,
     /* So that its holder hears "expired" rather than "unknown". */
     EXPIRED_TOKEN_KEPT_MS = 24 * 3600 * 1000,
     /* These bound what an ordinary user can make the controller keep. */
-    MOST_TOKENS_PER_USER = 1000,
-    MOST_NODES_PER_USER = 1000,
+    MAX_TOKENS_PER_USER = 1000,
+    MAX_NODES_PER_USER = 1000,
 };
 
 static bool is_owned_by(const struct user_ids *owner, uint32_t uid)
@@ -58,7 +58,7 @@ static bool check_token_request(struct peer *peer, const struct token_request *r
     if (peer_is_from_member(peer) && (!members_of(peer) || members_of(peer)->trust < TRUST_ADMINS))
         return error_set(err, ERR_PERMISSION,
                          "this node may not ask for tokens; run `rota token` on the controller's host");
-    if (request->life_s <= 0 || request->life_s > LONGEST_TOKEN_LIFE_S || terms->trust > TRUST_ADMINS)
+    if (request->life_s <= 0 || request->life_s > MAX_TOKEN_LIFE_S || terms->trust > TRUST_ADMINS)
         return error_set(err, ERR_INVALID,
                          "a token lasts from a second to a year; give --lifetime in that range");
     if (terms->trust != TRUST_BY_ROLE && (geteuid() != 0 || !members_caller_owns_cluster(&peer->caller)))
@@ -67,9 +67,9 @@ static bool check_token_request(struct peer *peer, const struct token_request *r
         return false;
     if (!commits_check_store(controller, err) || (terms->node && !node_name_check(terms->node, err)))
         return false;
-    return sweep_tokens(peer, false) < MOST_TOKENS_PER_USER || members_caller_owns_cluster(&peer->caller) ||
+    return sweep_tokens(peer, false) < MAX_TOKENS_PER_USER || members_caller_owns_cluster(&peer->caller) ||
            error_set(err, ERR_TOO_LARGE, "you have %d tokens already; clear them with `rota token --revoke`",
-                     MOST_TOKENS_PER_USER);
+                     MAX_TOKENS_PER_USER);
 }
 
 static bool choose_addresses(const struct tls_listener *tls_listener, const char *asked, struct arena *arena,
@@ -182,9 +182,8 @@ static bool check_name_free(const struct controller *controller, const struct jo
         return error_set(
             err, ERR_BUSY,
             "jobs may still be running on the earlier node %s; try again when its lease has run out", name);
-    return !is_user_node || own || count_nodes_of(controller, join_token->owner->uid) < MOST_NODES_PER_USER ||
-           error_set(err, ERR_TOO_LARGE, "you have %d nodes already; `rota remove` some",
-                     MOST_NODES_PER_USER);
+    return !is_user_node || own || count_nodes_of(controller, join_token->owner->uid) < MAX_NODES_PER_USER ||
+           error_set(err, ERR_TOO_LARGE, "you have %d nodes already; `rota remove` some", MAX_NODES_PER_USER);
 }
 
 /* Renewing early lets a node be switched off for two thirds of the lifetime and still come back. */

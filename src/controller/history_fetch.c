@@ -5,8 +5,8 @@
 #include "controller/controller.h"
 
 enum {
-    MOST_FETCHED = 100000, /* How many ended jobs one request may bring back into memory. */
-    IDS_PER_READ = 256,    /* Commits wait behind a read. */
+    MAX_FETCHED = 100000, /* How many ended jobs one request may bring back into memory. */
+    IDS_PER_READ = 256,   /* Commits wait behind a read. */
 };
 
 struct target {
@@ -82,9 +82,9 @@ static bool read_families(struct history_fetch *fetch, struct store *store, stru
 {
     return store_list_history(store, &fetch->families, &fetch->store_read.arena, &fetch->jobs,
                               &fetch->more_families, err) &&
-           (fetch->jobs.count <= MOST_FETCHED ||
+           (fetch->jobs.count <= MAX_FETCHED ||
             error_set(err, ERR_TOO_LARGE, "that names more than %d ended jobs; name fewer tasks at a time",
-                      MOST_FETCHED));
+                      MAX_FETCHED));
 }
 
 static bool read_slice(struct store_read *store_read, struct store *store, struct error *err)

@@ -20,7 +20,7 @@ enum {
     MAX_WAITING_PER_USER = 10000,
     MAX_OUTPUT_BYTES = 1 << 20,
     MAX_LOGGED_BYTES = 500,
-    PROGRAM_PATIENCE_MS = 30 * 1000,
+    PROGRAM_TIMEOUT_MS = 30 * 1000,
 };
 
 struct pending_mail {
@@ -118,7 +118,7 @@ static string_vector environment_of(struct pending_mail *pending, const char *us
 static bool ends_well_in_time(pid_t pid, int output)
 {
     int status = 0;
-    int64_t deadline_ms = clock_steady_ms() + PROGRAM_PATIENCE_MS;
+    int64_t deadline_ms = clock_steady_ms() + PROGRAM_TIMEOUT_MS;
     for (int64_t pause_ms = 1; waitpid(pid, &status, WNOHANG) == 0; pause_ms = MIN(2 * pause_ms, 100)) {
         if (clock_steady_ms() > deadline_ms)
             kill(-pid, SIGKILL);

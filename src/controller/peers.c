@@ -12,9 +12,9 @@
 #include "wire/unix_socket.h"
 
 enum {
-    FIRST_WORD_PATIENCE_S = 30,
+    FIRST_WORD_TIMEOUT_S = 30,
     /* An agent that asks for this much without reading is broken or hostile. */
-    MOST_AGENT_BACKLOG_BYTES = 1 << 28,
+    MAX_AGENT_BACKLOG_BYTES = 1 << 28,
 };
 
 struct peer *peer_new(struct controller *controller)
@@ -140,7 +140,7 @@ static void put_off(struct peer *peer, const struct error *why)
 
 static void take_request(struct peer *peer, const struct message *message, const struct route *route)
 {
-    link_set_patience(peer->link, 0);
+    link_set_timeout(peer->link, 0);
     link_pause(peer->link, true);
     struct error err;
     peer->request = message->kind;
@@ -163,7 +163,7 @@ static void on_message(void *context, const struct message *message)
         tls_listener_greet(peer, message);
         if (peer->remote->kind == REMOTE_COMMAND)
             count_as_command(peer);
-    } else if (link_unsent_bytes(peer->link) > (peer->node ? MOST_AGENT_BACKLOG_BYTES : 0)) {
+    } else if (link_unsent_bytes(peer->link) > (peer->node ? MAX_AGENT_BACKLOG_BYTES : 0)) {
         /* A command has one request at a time, and reads each reply, so that it can make nothing pile up. */
         note(peer, "it asks again without reading the reply");
         peer_close(peer);
@@ -202,7 +202,7 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
     struct controller *controller = context;
     struct peer *peer = peer_new(controller);
     peer->link = link_new(controller->base, fd, &peer_handlers, peer);
-    link_set_patience(peer->link, FIRST_WORD_PATIENCE_S);
+    link_set_timeout(peer->link, FIRST_WORD_TIMEOUT_S);
 
     struct credentials who;
     struct error err;

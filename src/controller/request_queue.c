@@ -12,7 +12,7 @@
 enum {
     SLICE_US = 1000,
     /* Everything in a commit waits for its store reads, and a page of history is the longest of those. */
-    MOST_STORE_READS_BEFORE_BULK = 2,
+    MAX_STORE_READS_BEFORE_BULK = 2,
     /* A request takes several passes, so while the loop has other work, listings get a fifth of its time. */
     REST_PER_BULK = 4,
     IDLE_PASS_US = 100,
@@ -101,7 +101,7 @@ static void serve_next(struct controller *controller, struct list *rotation)
 static bool bulk_may_go(const struct controller *controller)
 {
     return controller->request_queue.bulk.first &&
-           commits_store_read_count(controller) < MOST_STORE_READS_BEFORE_BULK;
+           commits_store_read_count(controller) < MAX_STORE_READS_BEFORE_BULK;
 }
 
 static void serve_bulk(struct controller *controller)

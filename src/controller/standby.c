@@ -22,7 +22,7 @@ enum {
     BID_EVERY_MS = 250,
     /* For this long, a leader may be only this host's last controller, whose end the database has yet to see.
      */
-    GHOST_PATIENCE_MS = 6000,
+    GHOST_TIMEOUT_MS = 6000,
 };
 
 /* One try for the lead. It runs on a thread, as the database may not answer. */
@@ -183,9 +183,9 @@ static void open_proxy(struct standby *standby, const struct standby_state *cand
                            &standby->controller_host.controllers);
     }
     standby->bid.enrolled |= standby->uplink != NULL;
-    int patience_s = lease_s ? (int)MIN(lease_s, COMMAND_PROXY_TIMEOUT_S) : COMMAND_PROXY_TIMEOUT_S;
+    int timeout_s = lease_s ? (int)MIN(lease_s, COMMAND_PROXY_TIMEOUT_S) : COMMAND_PROXY_TIMEOUT_S;
     standby->proxy = command_proxy_open(standby->base, fcntl(candidate->socket_fd, F_DUPFD_CLOEXEC, 0),
-                                        standby->uplink, patience_s, &command_proxy_handlers, standby);
+                                        standby->uplink, timeout_s, &command_proxy_handlers, standby);
 }
 
 static bool stand_by(struct standby_state *candidate, const struct bid *last, struct error *err)
@@ -218,7 +218,7 @@ static bool stand_by(struct standby_state *candidate, const struct bid *last, st
 /* Whoever starts a controller is waiting to hear, so at first only another leader is worth waiting for. */
 static bool make_first_bids(struct bid *bid)
 {
-    for (int64_t end_ms = clock_steady_ms() + GHOST_PATIENCE_MS;; clock_pause_ms(BID_EVERY_MS)) {
+    for (int64_t end_ms = clock_steady_ms() + GHOST_TIMEOUT_MS;; clock_pause_ms(BID_EVERY_MS)) {
         make_bid(bid, bid->candidate->follows);
         if (bid->won || bid->why.code != ERR_BUSY || !bid->leadership->store ||
             !bid->leadership->config->database_url)

@@ -8,7 +8,7 @@
 #include "os/clock.h"
 
 enum {
-    MOST_RETRY_KEY_BYTES = 64
+    MAX_RETRY_KEY_BYTES = 64
 };
 
 static bool check_payload(const struct config *config, const struct submit_request *request,
@@ -29,8 +29,8 @@ static bool check_payload(const struct config *config, const struct submit_reque
         return error_set(err, ERR_TOO_LARGE,
                          "the environment is over the limit of %s; pass less of it with --export",
                          size_text(LIMIT_ENVIRONMENT_BYTES).text);
-    return request->retry_key.size <= MOST_RETRY_KEY_BYTES ||
-           error_set(err, ERR_TOO_LARGE, "the retry key is longer than %d bytes", MOST_RETRY_KEY_BYTES);
+    return request->retry_key.size <= MAX_RETRY_KEY_BYTES ||
+           error_set(err, ERR_TOO_LARGE, "the retry key is longer than %d bytes", MAX_RETRY_KEY_BYTES);
 }
 
 /* The owner is who the kernel says is asking, unless root asks for another. */

@@ -19,11 +19,11 @@
 enum {
     THREADS = 8,
     THREADS_PER_USER = 4,
-    MOST_OUTPUT_BYTES = 16 * 1024,
-    LONGEST_PAUSE_MS = 20,
+    MAX_OUTPUT_BYTES = 16 * 1024,
+    MAX_PAUSE_MS = 20,
     /* A request that has queued for so many time limits is given up, so that a hung hook builds no backlog.
      */
-    MOST_TIMEOUTS_QUEUED = 4,
+    MAX_TIMEOUTS_QUEUED = 4,
 };
 
 struct hook_runs {
@@ -74,9 +74,9 @@ static bool await_exit(struct hook_run *run, pid_t pid, int out, int errors, int
             return error_set(&run->err, ERR_HOOK, "it did not answer within %" PRId64 " s",
                              run->timeout_ms / 1000);
         }
-        captured_limit(out, MOST_OUTPUT_BYTES);
-        captured_limit(errors, MOST_OUTPUT_BYTES);
-        clock_pause_ms(MIN(1 + passed_ms / 10, LONGEST_PAUSE_MS));
+        captured_limit(out, MAX_OUTPUT_BYTES);
+        captured_limit(errors, MAX_OUTPUT_BYTES);
+        clock_pause_ms(MIN(1 + passed_ms / 10, MAX_PAUSE_MS));
     }
     return WIFEXITED(*status) ||
            error_set(&run->err, ERR_HOOK, "it was killed by signal %d", WTERMSIG(*status));
@@ -89,15 +89,15 @@ static void run_hook(struct work_item *work)
     AUTO_CLOSE int in = memfd_create("script", MFD_CLOEXEC), out = captured_open(), errors = captured_open();
     pid_t pid;
     int status = SIGKILL;
-    if (clock_steady_ms() - run->queued_ms > MOST_TIMEOUTS_QUEUED * run->timeout_ms) {
+    if (clock_steady_ms() - run->queued_ms > MAX_TIMEOUTS_QUEUED * run->timeout_ms) {
         error_fill(&run->err, ERR_HOOK, "it is too slow for the submissions that wait");
     } else if (in < 0 || out < 0 || errors < 0 || !fd_write_all(in, script.data, script.size) ||
                lseek(in, 0, SEEK_SET) != 0) {
         error_fill_errno(&run->err, "its streams cannot be made");
     } else if (spawn(run, (const int[]){ in, out, errors }, &pid) &&
                await_exit(run, pid, out, errors, &status)) {
-        const char *answer = captured_read(&run->arena, out, MOST_OUTPUT_BYTES),
-                   *complaint = captured_read(&run->arena, errors, MOST_OUTPUT_BYTES);
+        const char *answer = captured_read(&run->arena, out, MAX_OUTPUT_BYTES),
+                   *complaint = captured_read(&run->arena, errors, MAX_OUTPUT_BYTES);
         run->refused = WEXITSTATUS(status) != 0;
         run->accepted =
             !run->refused && hook_edits_apply(&run->arena, answer, &run->request->submission, &run->err);

@@ -13,11 +13,11 @@
 #include <unistd.h>
 
 enum {
-    UNAUTHENTICATED_PATIENCE_S = 10,
+    UNAUTHENTICATED_TIMEOUT_S = 10,
     /* With this many, more are left in the kernel's backlog, so that a crowd is served in turn... */
-    MOST_UNAUTHENTICATED = 1024,
+    MAX_UNAUTHENTICATED = 1024,
     /* ...and those in front must be quick, so that idlers cannot keep everyone else out. */
-    CROWDED_PATIENCE_S = 3,
+    CROWDED_TIMEOUT_S = 3,
 };
 
 /* For a peer that has no certificate: room for an enrolment with thousands of groups. */
@@ -66,12 +66,12 @@ static int64_t time_left_ms(const struct tls_listener *tls_listener,
                             const struct remote_peer *unauthenticated)
 {
     uint32_t lease_s = core_config(unauthenticated->peer->controller->core)->lease_s;
-    uint32_t patience_s = tls_listener->unauthenticated_count >= tls_listener->max_unauthenticated
-                              ? CROWDED_PATIENCE_S
-                              : UNAUTHENTICATED_PATIENCE_S;
+    uint32_t timeout_s = tls_listener->unauthenticated_count >= tls_listener->max_unauthenticated
+                             ? CROWDED_TIMEOUT_S
+                             : UNAUTHENTICATED_TIMEOUT_S;
     if (lease_s)
-        patience_s = MIN(patience_s, lease_s);
-    return unauthenticated->unauthenticated_since_ms + INT64_C(1000) * patience_s - clock_steady_ms();
+        timeout_s = MIN(timeout_s, lease_s);
+    return unauthenticated->unauthenticated_since_ms + INT64_C(1000) * timeout_s - clock_steady_ms();
 }
 
 static void watch_unauthenticated(struct tls_listener *tls_listener)
@@ -286,7 +286,7 @@ bool tls_listener_open(struct controller *controller, const char *address, const
                        struct error *err)
 {
     struct tls_listener *tls_listener = controller->tls_listener = xcalloc(1, sizeof *tls_listener);
-    tls_listener->max_unauthenticated = MIN(MOST_UNAUTHENTICATED, (size_t)sysconf(_SC_OPEN_MAX) / 8);
+    tls_listener->max_unauthenticated = MIN(MAX_UNAUTHENTICATED, (size_t)sysconf(_SC_OPEN_MAX) / 8);
     tls_listener->unauthenticated_timer = evtimer_new(controller->base, on_unauthenticated_due, tls_listener);
     endpoint_vector endpoints = { 0 };
     const char *host;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    MOST_NAME_BYTES = 64
+    MAX_NAME_BYTES = 64
 };
 
 RECORD_TYPE(association, FIELD(association, account), FIELD(association, uid), FIELD(association, parent),
@@ -38,9 +38,9 @@ bool policy_name_check(const char *what, const char *name, struct error *err)
 {
     static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.@";
     name = text_or(name, "");
-    if (*name && !strchr("-@", *name) && strlen(name) <= MOST_NAME_BYTES && !name[strspn(name, allowed)])
+    if (*name && !strchr("-@", *name) && strlen(name) <= MAX_NAME_BYTES && !name[strspn(name, allowed)])
         return true;
     return error_set(err, ERR_INVALID,
                      "\"%.80s\" cannot name %s; use 1 to %d letters, digits, '_', '-', '.' and '@'", name,
-                     what, MOST_NAME_BYTES);
+                     what, MAX_NAME_BYTES);
 }

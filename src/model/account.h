@@ -6,7 +6,7 @@
 
 /* These two exist on every cluster. */
 #define ROOT_ACCOUNT "root"
-#define USUAL_QOS "normal"
+#define DEFAULT_QOS "normal"
 
 /* An account, or a user's place in one. Quotas for a user or a job, and the QOS, pass down the tree to
  * whatever does not set its own. */

@@ -8,7 +8,7 @@
 
 enum {
     HIGHEST_THREAD = 4095,
-    LONGEST_LIST = 4096,
+    MAX_LIST = 4096,
 };
 
 bool cpu_hint_parse(const char *text, enum cpu_hint *hint, struct error *err)
@@ -65,7 +65,7 @@ static bool add_entry(struct arena *arena, const char *word, bool is_mask, struc
             return false;
     }
     u32_vector threads = { 0 };
-    if (!repeats || repeats > LONGEST_LIST - binding->list.count ||
+    if (!repeats || repeats > MAX_LIST - binding->list.count ||
         !(is_mask ? parse_mask : parse_number)(arena, entry, &threads))
         return false;
     while (repeats--)

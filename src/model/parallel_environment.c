@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define USUAL_NAMES                                                                                 \
+#define DEFAULT_NAMES                                                                               \
     "smp,openmp,omp,threads,threaded,shm,shared,sharedmem,multicore,make,mpi:fill_up,orte:fill_up," \
     "openmpi:fill_up,ompi:fill_up,mpich:fill_up,impi:fill_up,mpi-rr:round_robin"
 
@@ -29,7 +29,7 @@ static bool parse_rule(const char *text, struct parallel_environment *environmen
 bool parallel_environments_parse(struct arena *arena, const char *text, parallel_environment_vector *list,
                                  struct error *err)
 {
-    string_vector items = text_split(arena, text_or(text, USUAL_NAMES), ",");
+    string_vector items = text_split(arena, text_or(text, DEFAULT_NAMES), ",");
     vector_each (item, &items) {
         char *rule = arena_strdup(arena, *item);
         struct parallel_environment environment = { .name = strsep(&rule, ":") };

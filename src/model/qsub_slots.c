@@ -29,7 +29,7 @@ void qsub_format_hosts(const struct job *job, struct buffer *out)
         }
         /* More ranks than CPUs are allowed, but the count comes from a user. */
         uint64_t ranks = (uint64_t)MAX(alloc->tasks, 1) * MAX(qsub->ranks_per_task, 1);
-        for (uint64_t i = 0; i < MIN(ranks, (uint64_t)slots * QSUB_MOST_RANKS_PER_CPU); i++)
+        for (uint64_t i = 0; i < MIN(ranks, (uint64_t)slots * QSUB_MAX_RANKS_PER_CPU); i++)
             buffer_printf(out, "%s\n", alloc->node);
     }
 }

@@ -4,7 +4,7 @@
 #include "model/job.h"
 
 enum {
-    QSUB_MOST_RANKS_PER_CPU = 16
+    QSUB_MAX_RANKS_PER_CPU = 16
 };
 
 /* The CPUs asked for, which whole nodes or whole cores may have rounded up in the share itself. */

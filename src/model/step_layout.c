@@ -60,9 +60,9 @@ bool step_layout(struct arena *arena, const struct job_step *step, const u32_vec
 {
     uint64_t total = step_task_count(step);
     *node_of_rank = (u32_vector){ 0 };
-    if (!total || total > STEP_MOST_TASKS)
+    if (!total || total > STEP_MAX_TASKS)
         return error_set(err, ERR_INVALID, "a step cannot have %" PRIu64 " tasks; ask for 1 to %u", total,
-                         STEP_MOST_TASKS);
+                         STEP_MAX_TASKS);
     if (step->distribution != DISTRIBUTION_ARBITRARY || !task_nodes->count) {
         deal(arena, step, node_of_rank);
         return true;

@@ -3,7 +3,7 @@
 
 #include "model/job.h"
 
-#define STEP_MOST_TASKS (1U << 22)
+#define STEP_MAX_TASKS (1U << 22)
 
 /* Gives each rank's index in `step->shares`. `task_nodes` is as in step_launch.h; without it an arbitrary
  * distribution is taken as blocks. False if it does not agree with the node allocations. */

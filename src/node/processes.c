@@ -223,12 +223,12 @@ bool processes_kill_strays(const char *mark, pid_t session)
     return false;
 }
 
-bool processes_await(pid_t child, int64_t patience_ms, int64_t grace_ms)
+bool processes_await(pid_t child, int64_t timeout_ms, int64_t grace_ms)
 {
     int64_t start_ms = clock_steady_ms();
     while (waitpid(child, NULL, WNOHANG) == 0) {
         int64_t waited_ms = clock_steady_ms() - start_ms;
-        if (waited_ms >= patience_ms) {
+        if (waited_ms >= timeout_ms) {
             kill(-child, SIGTERM);
             clock_pause_ms(grace_ms); /* All of it, as it may be a grandchild that has to clear up. */
             kill(-child, SIGKILL);

@@ -36,4 +36,4 @@ void processes_signal_all_but(const u32_vector *spared, int signal, pid_t first_
 bool processes_kill_strays(const char *mark, pid_t session);
 /* Reaps a child that leads a process group. If it takes too long, sends the group SIGTERM, and SIGKILL after
  * the grace, and returns false. */
-bool processes_await(pid_t child, int64_t patience_ms, int64_t grace_ms);
+bool processes_await(pid_t child, int64_t timeout_ms, int64_t grace_ms);

@@ -10,7 +10,7 @@
 #include <getopt.h>
 #include <unistd.h>
 
-#define MOST_TRACE_BYTES (2 * GIB)
+#define MAX_TRACE_BYTES (2 * GIB)
 
 enum {
     FAILED = 1,
@@ -107,7 +107,7 @@ static bool read_workload(const struct settings *settings, struct workload *work
     AUTO_BUFFER struct buffer text = { 0 };
     if (settings->history)
         return workload_read_history(workload, settings->dir, settings->since_ms, settings->until_ms, err);
-    return file_read(settings->trace, MOST_TRACE_BYTES, &text, err) &&
+    return file_read(settings->trace, MAX_TRACE_BYTES, &text, err) &&
            workload_read_trace(workload, settings->trace, buffer_bytes(&text), err);
 }
 

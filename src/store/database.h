@@ -37,7 +37,7 @@ bool unseal(struct bytes *sealed);
 struct rows {
     struct store *store;
     const char *table;
-    struct cell cells[MOST_CELLS]; /* The record comes first, where there is one. */
+    struct cell cells[MAX_CELLS]; /* The record comes first, where there is one. */
     size_t width;
     size_t count; /* So far. */
     struct arena arena;

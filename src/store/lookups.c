@@ -3,7 +3,7 @@
 
 enum {
     EVENTS_PER_PAGE = 1000,
-    MOST_UNMERGED_SERIES = 64,
+    MAX_UNMERGED_SERIES = 64,
 };
 
 bool store_read_payload(struct store *store, struct bytes hash, struct arena *arena, struct bytes *data,
@@ -63,7 +63,7 @@ bool store_read_series(struct store *store, uint64_t job, uint32_t attempt, stru
         const struct usage_series *part = rows_record(&rows, &usage_series_codec, &scratch);
         if (part)
             arena_push(&scratch, &parts, *part);
-        if (parts.count < MOST_UNMERGED_SERIES)
+        if (parts.count < MAX_UNMERGED_SERIES)
             continue;
         struct arena next = { 0 };
         struct usage_series merged = usage_series_merge(&next, parts.items, parts.count);

@@ -10,15 +10,15 @@
 #include <event2/event.h>
 
 enum {
-    FIRST_WORD_PATIENCE_S = 30,
-    DIAL_PATIENCE_S = 5,
+    FIRST_WORD_TIMEOUT_S = 30,
+    DIAL_TIMEOUT_S = 5,
     REDIAL_MS = 250,
 };
 
 struct command_proxy {
     struct event_base *base;
     const struct uplink *uplink;
-    int patience_s;
+    int timeout_s;
     const struct command_proxy_handlers *handlers;
     void *context;
     struct listener *listener;
@@ -122,7 +122,7 @@ static void dial(struct proxied_command *proxied)
                                         : has_controller(proxy) ? uplink_endpoint(proxy->uplink)
                                                                 : NULL;
     if (controller)
-        proxied->dial = tcp_dial(proxy->base, controller, DIAL_PATIENCE_S, on_dial_over, proxied);
+        proxied->dial = tcp_dial(proxy->base, controller, DIAL_TIMEOUT_S, on_dial_over, proxied);
 }
 
 static void on_redial(evutil_socket_t fd, short what, void *context)
@@ -174,7 +174,7 @@ static void on_request(void *context, const struct message *message)
         on_command_gone(proxied, NULL);
         return;
     }
-    link_set_patience(proxied->command, 0);
+    link_set_timeout(proxied->command, 0);
     if (proxy->handlers->answer(proxy->context, proxied->command, proxied->who.uid, message))
         return;
     struct error err;
@@ -196,7 +196,7 @@ static void on_request(void *context, const struct message *message)
         return;
     }
     message_wrap(message->kind, message->encoded, &proxied->request);
-    evtimer_add(proxied->deadline, &(struct timeval){ .tv_sec = proxy->patience_s });
+    evtimer_add(proxied->deadline, &(struct timeval){ .tv_sec = proxy->timeout_s });
     dial(proxied);
 }
 
@@ -212,7 +212,7 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
                                          .command = link_new(proxy->base, fd, &handlers, proxied),
                                          .deadline = evtimer_new(proxy->base, on_deadline, proxied) };
     list_append(&proxy->commands, &proxied->link);
-    link_set_patience(proxied->command, FIRST_WORD_PATIENCE_S);
+    link_set_timeout(proxied->command, FIRST_WORD_TIMEOUT_S);
     struct error err;
     if (unix_socket_peer(fd, &proxied->arena, &proxied->who, &err)) {
         proxied->connection = connections_add(proxy->connections, proxied->command, proxied->who.uid);
@@ -223,11 +223,11 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
 }
 
 struct command_proxy *command_proxy_open(struct event_base *base, int fd, const struct uplink *uplink,
-                                         int patience_s, const struct command_proxy_handlers *handlers,
+                                         int timeout_s, const struct command_proxy_handlers *handlers,
                                          void *context)
 {
     struct command_proxy *proxy = xmalloc(sizeof *proxy);
-    *proxy = (struct command_proxy){ base,     uplink,  patience_s,
+    *proxy = (struct command_proxy){ base,     uplink,  timeout_s,
                                      handlers, context, listener_new(base, fd, on_accept, proxy) };
     proxy->connections = connections_new();
     proxy->redial = evtimer_new(base, on_redial, proxy);

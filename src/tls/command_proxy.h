@@ -19,7 +19,7 @@ struct command_proxy_handlers {
 
 /* Takes the listening socket. It borrows the uplink, which may be NULL. A request waits so long for that. */
 struct command_proxy *command_proxy_open(struct event_base *base, int fd, const struct uplink *uplink,
-                                         int patience_s, const struct command_proxy_handlers *handlers,
+                                         int timeout_s, const struct command_proxy_handlers *handlers,
                                          void *context);
 /* The uplink is back, so the requests that wait for it can go. */
 void command_proxy_resume(struct command_proxy *proxy);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    MOST_CHAIN_BYTES = 4096
+    MAX_CHAIN_BYTES = 4096
 };
 
 struct tls {
@@ -28,7 +28,7 @@ static struct tls *tls_new(bool accepts)
                SSL_CTX_set_num_tickets(context, 0));
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
-    SSL_CTX_set_max_cert_list(context, MOST_CHAIN_BYTES);
+    SSL_CTX_set_max_cert_list(context, MAX_CHAIN_BYTES);
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
     X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_NO_CHECK_TIME);
     return tls;

@@ -12,12 +12,12 @@
 
 enum {
     FIRST_PAUSE_MS = 4,
-    LONGEST_LOCAL_PAUSE_MS = 100,
-    LONGEST_PAUSE_MS = 2000,
-    DIAL_PATIENCE_S = 5,
-    WELCOME_PATIENCE_S = 30,
+    MAX_LOCAL_PAUSE_MS = 100,
+    MAX_PAUSE_MS = 2000,
+    DIAL_TIMEOUT_S = 5,
+    WELCOME_TIMEOUT_S = 30,
     /* With several controllers, one that is silent is soon passed over. This doubles while all are. */
-    FIRST_RIVALS_PATIENCE_S = 2,
+    FIRST_RIVALS_TIMEOUT_S = 2,
     SCOUT_EVERY_S = 1,
 };
 
@@ -59,7 +59,7 @@ struct uplink {
 
     /* For where there are several controllers. */
     uint64_t epoch; /* Of the last welcome. */
-    int rivals_patience_s;
+    int rivals_timeout_s;
     struct event *scout_timer;
     struct tcp_dial *scout;
     size_t scouted; /* The target that it dials. */
@@ -109,7 +109,7 @@ void uplink_redial(struct uplink *uplink)
     uint16_t random;
     evutil_secure_rng_get_bytes(&random, sizeof random);
     set_timer(uplink->redial, uplink->pause_ms / 2 + random % (uplink->pause_ms / 2 + 1));
-    int64_t longest_ms = uplink->socket_path ? LONGEST_LOCAL_PAUSE_MS : LONGEST_PAUSE_MS;
+    int64_t longest_ms = uplink->socket_path ? MAX_LOCAL_PAUSE_MS : MAX_PAUSE_MS;
     longest_ms = MIN(longest_ms, heartbeat_interval_ms(uplink->lease.length_s) / 2);
     uplink->pause_ms = MIN(2 * uplink->pause_ms, longest_ms);
 }
@@ -119,7 +119,7 @@ static void end_round(struct uplink *uplink)
     if (uplink->round.all_refused)
         extend_lease_unopposed(uplink);
     if (uplink->round.met_silence)
-        uplink->rivals_patience_s = MIN(2 * uplink->rivals_patience_s, WELCOME_PATIENCE_S);
+        uplink->rivals_timeout_s = MIN(2 * uplink->rivals_timeout_s, WELCOME_TIMEOUT_S);
     uplink_redial(uplink);
     uplink->handlers->on_failure(uplink->context, &uplink->round.why);
 }
@@ -136,11 +136,11 @@ static void note_failure(struct uplink *uplink, const struct error *why, bool re
         error_prefix(&round->why, "%s", uplink->target.address);
 }
 
-static int patience_s(const struct uplink *uplink, int most_s)
+static int timeout_s(const struct uplink *uplink, int most_s)
 {
-    int heartbeat_s = heartbeat_patience_s(uplink->lease.length_s);
+    int heartbeat_s = heartbeat_timeout_s(uplink->lease.length_s);
     most_s = MIN(most_s, heartbeat_s);
-    return uplink->addresses.count > 1 ? MIN(most_s, uplink->rivals_patience_s) : most_s;
+    return uplink->addresses.count > 1 ? MIN(most_s, uplink->rivals_timeout_s) : most_s;
 }
 
 static void on_pulse(evutil_socket_t fd, short what, void *context)
@@ -162,13 +162,13 @@ static void on_scout_back(void *context, int fd, int failure)
     struct uplink *uplink = context;
     uplink->scout = NULL;
     evtimer_add(uplink->scout_timer,
-                &(struct timeval){ .tv_sec = fd < 0 ? SCOUT_EVERY_S : WELCOME_PATIENCE_S });
+                &(struct timeval){ .tv_sec = fd < 0 ? SCOUT_EVERY_S : WELCOME_TIMEOUT_S });
     if (fd < 0)
         return;
     close(fd);
     uplink->first_target = uplink->scouted;
     on_pulse(-1, 0, uplink);
-    link_set_patience(uplink->link, SCOUT_EVERY_S);
+    link_set_timeout(uplink->link, SCOUT_EVERY_S);
 }
 
 static void on_scout_due(evutil_socket_t fd, short what, void *context)
@@ -193,11 +193,11 @@ static void take_welcome(struct uplink *uplink, const struct agent_welcome *welc
         evtimer_add(uplink->scout_timer, &(struct timeval){ .tv_sec = SCOUT_EVERY_S });
     }
     uplink->epoch = welcome->epoch;
-    uplink->rivals_patience_s = FIRST_RIVALS_PATIENCE_S;
+    uplink->rivals_timeout_s = FIRST_RIVALS_TIMEOUT_S;
     uplink->welcomed = true;
     uplink->pause_ms = FIRST_PAUSE_MS;
     uplink->lease.length_s = welcome->lease_s;
-    link_set_patience(uplink->link, heartbeat_patience_s(welcome->lease_s));
+    link_set_timeout(uplink->link, heartbeat_timeout_s(welcome->lease_s));
     on_pulse(-1, 0, uplink);
 }
 
@@ -231,7 +231,7 @@ static void on_message(void *context, const struct message *message)
         pass_over(uplink, &why, why.code == ERR_NO_CLUSTER);
     } else if (message->kind == MSG_HEARTBEAT) {
         const struct heartbeat *echo = message->body;
-        link_set_patience(uplink->link, heartbeat_patience_s(uplink->lease.length_s));
+        link_set_timeout(uplink->link, heartbeat_timeout_s(uplink->lease.length_s));
         extend_lease(uplink, echo->sent_ms, MIN(echo->lease_s, uplink->lease.length_s));
     } else {
         if (message->kind == MSG_WELCOME)
@@ -258,7 +258,7 @@ static const struct link_handlers link_handlers = { on_message, on_close };
 static void greet(struct uplink *uplink, struct link *link, const char *own_host)
 {
     uplink->link = link;
-    link_set_patience(link, patience_s(uplink, WELCOME_PATIENCE_S));
+    link_set_timeout(link, timeout_s(uplink, WELCOME_TIMEOUT_S));
     uplink->handlers->on_dialled(uplink->context, own_host);
 }
 
@@ -286,7 +286,7 @@ static void try_next(struct uplink *uplink)
         return;
     }
     uplink->target = round->targets.items[(uplink->first_target + round->tried++) % round->targets.count];
-    uplink->dial = tcp_dial(uplink->base, &uplink->target.endpoint, patience_s(uplink, DIAL_PATIENCE_S),
+    uplink->dial = tcp_dial(uplink->base, &uplink->target.endpoint, timeout_s(uplink, DIAL_TIMEOUT_S),
                             on_dial_over, uplink);
 }
 
@@ -341,7 +341,7 @@ struct uplink *uplink_new(struct event_base *base, const struct uplink_handlers 
                                .redial = evtimer_new(base, on_redial, uplink),
                                .pulse = evtimer_new(base, on_pulse, uplink),
                                .pause_ms = FIRST_PAUSE_MS,
-                               .rivals_patience_s = FIRST_RIVALS_PATIENCE_S,
+                               .rivals_timeout_s = FIRST_RIVALS_TIMEOUT_S,
                                .scout_timer = evtimer_new(base, on_scout_due, uplink) };
     set_timer(uplink->redial, 0);
     return uplink;

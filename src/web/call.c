@@ -40,8 +40,8 @@ bool call_read_exactly(int fd, void *data, size_t size)
 bool call_read(int fd, struct buffer *room, struct call *call)
 {
     struct call_header header;
-    if (!call_read_exactly(fd, &header, sizeof header) || header.text_size > 4 * WEB_MOST_HEADER_BYTES ||
-        header.body_size > WEB_MOST_BODY_BYTES)
+    if (!call_read_exactly(fd, &header, sizeof header) || header.text_size > 4 * WEB_MAX_HEADER_BYTES ||
+        header.body_size > WEB_MAX_BODY_BYTES)
         return false;
     size_t size = header.text_size + header.body_size;
     if (!call_read_exactly(fd, buffer_reserve(room, size), size))

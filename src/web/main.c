@@ -6,8 +6,8 @@
 #include <signal.h>
 
 enum {
-    USUAL_DAYS = 7,
-    MOST_DAYS = 3660,
+    DEFAULT_DAYS = 7,
+    MAX_DAYS = 3660,
 };
 
 static const struct option_def options[] = {
@@ -47,14 +47,14 @@ static int serve(struct invocation *cmd)
         "Serve the dashboard, REST, events and metrics, and print an address that signs you in.",
         OPTION_TABLE(options)
     };
-    struct web_settings settings = { .days = USUAL_DAYS };
+    struct web_settings settings = { .days = DEFAULT_DAYS };
     struct error err;
     int status;
     if (!rota_parse(cmd, &usage, &settings, &status))
         return status;
     if (!settings.certificate != !settings.key)
         return command_fail(cmd, VERB_MISUSED, "--cert and --key go together; give both");
-    settings.days = MIN(settings.days, MOST_DAYS);
+    settings.days = MIN(settings.days, MAX_DAYS);
     return monitor_run(&settings, cmd->arena, &err) ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }
 

@@ -22,8 +22,8 @@ enum {
     /* A server that is killed cannot revoke its token. */
     FIRST_TOKEN_LIFE_S = 30 * 24 * 3600,
     /* Some that the HTTP process has let go may still wait on the controller. */
-    MOST_CHILDREN = 2 * WEB_MOST_WORKERS,
-    FAREWELL_PATIENCE_S = 5,
+    MAX_CHILDREN = 2 * WEB_MAX_WORKERS,
+    FAREWELL_TIMEOUT_S = 5,
 };
 
 struct monitor {
@@ -102,7 +102,7 @@ static bool serve(struct monitor *monitor, struct error *err)
             return error_set(err, ERR_SYSTEM,
                              "the process that serves HTTP has ended; start the server again");
         AUTO_CLOSE int fd = sources[1].revents ? receive_descriptor(monitor->http_fd) : -1;
-        if (fd >= 0 && monitor->children < MOST_CHILDREN && fork_child(monitor) == 0)
+        if (fd >= 0 && monitor->children < MAX_CHILDREN && fork_child(monitor) == 0)
             worker_serve(monitor->settings, fd);
     }
     return true;
@@ -176,7 +176,7 @@ static void revoke_token(const char *dir, const char *id)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error ignored;
-    alarm(FAREWELL_PATIENCE_S);
+    alarm(FAREWELL_TIMEOUT_S);
     AUTO_CLIENT struct client *client = client_open(dir, &ignored);
     if (client)
         client_call(client, MSG_REVOKE_API_TOKEN, &(struct api_token_name){ id }, MSG_DONE, &arena, &ignored);

@@ -18,16 +18,16 @@ struct web_settings {
 enum {
     WEB_DEFAULT_PORT = 7684,
 
-    WEB_MOST_HEADER_BYTES = 16 << 10,
-    WEB_MOST_BODY_BYTES = 1 << 20,
-    WEB_MOST_ANSWER_BYTES = 32 << 20,
-    WEB_MOST_CONNECTIONS = 512,
-    WEB_MOST_WORKERS = 128,
-    WEB_MOST_STREAMS = 64,
-    WEB_MOST_STREAMS_PER_TOKEN = 8,
+    WEB_MAX_HEADER_BYTES = 16 << 10,
+    WEB_MAX_BODY_BYTES = 1 << 20,
+    WEB_MAX_ANSWER_BYTES = 32 << 20,
+    WEB_MAX_CONNECTIONS = 512,
+    WEB_MAX_WORKERS = 128,
+    WEB_MAX_STREAMS = 64,
+    WEB_MAX_STREAMS_PER_TOKEN = 8,
 
-    WEB_REQUEST_PATIENCE_S = 10, /* For the whole of a request, however steadily it trickles in. */
-    WEB_WORK_PATIENCE_S = 60,
-    WEB_READER_PATIENCE_S = 60,
-    WEB_LONGEST_WAIT_S = 30, /* For an event. */
+    WEB_REQUEST_TIMEOUT_S = 10, /* For the whole of a request, however steadily it trickles in. */
+    WEB_WORK_TIMEOUT_S = 60,
+    WEB_READER_TIMEOUT_S = 60,
+    WEB_MAX_WAIT_S = 30, /* For an event. */
 };

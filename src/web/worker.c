@@ -113,7 +113,7 @@ static bool answer_call(struct worker *worker, const struct call *call)
         if (err.code == ERR_TIMEOUT)
             session_hang_up(&worker->session);
     }
-    if (api.out.size > WEB_MOST_ANSWER_BYTES) {
+    if (api.out.size > WEB_MAX_ANSWER_BYTES) {
         buffer_free(&api.out);
         failure_write("too_large", "the answer would be over 32 MiB; ask for less", &api.out);
         api.answer.status = STATUS_TOO_LARGE;
@@ -128,7 +128,7 @@ void worker_serve(const struct web_settings *settings, int fd)
     struct worker worker = { settings, fd, .session.days = settings->days };
     AUTO_BUFFER struct buffer refusal = { 0 };
     /* When the HTTP process has given up, there is nobody to work for. */
-    alarm(WEB_WORK_PATIENCE_S + 1);
+    alarm(WEB_WORK_TIMEOUT_S + 1);
     if (!call_read_exactly(fd, worker.token, API_TOKEN_LENGTH))
         return;
     struct answer greeting = { become_user(&worker, &refusal) };
@@ -137,7 +137,7 @@ void worker_serve(const struct web_settings *settings, int fd)
         struct call call;
         alarm(0);
         going = call_read(fd, &room, &call) && call.route < route_count;
-        alarm(WEB_WORK_PATIENCE_S + 1);
+        alarm(WEB_WORK_TIMEOUT_S + 1);
         going = going && answer_call(&worker, &call);
     }
     session_free(&worker.session);

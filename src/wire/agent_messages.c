@@ -32,13 +32,13 @@ RECORD_TYPE(launch, FIELD_IN_PLACE(launch, desired, desired_state), FIELD_IN_PLA
 int64_t heartbeat_interval_ms(uint32_t lease_s)
 {
     enum {
-        LONGEST_MS = 30 * 1000
+        MAX_MS = 30 * 1000
     };
-    return lease_s ? MIN(lease_s * INT64_C(1000) / 4, LONGEST_MS) : LONGEST_MS;
+    return lease_s ? MIN(lease_s * INT64_C(1000) / 4, MAX_MS) : MAX_MS;
 }
 
 /* Two may be missed, which leaves half of the lease to dial again in. */
-int heartbeat_patience_s(uint32_t lease_s)
+int heartbeat_timeout_s(uint32_t lease_s)
 {
     return (int)number_divide_up(2 * (uint64_t)heartbeat_interval_ms(lease_s), 1000);
 }

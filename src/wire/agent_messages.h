@@ -96,7 +96,7 @@ struct launch {
 /* How often an agent with a lease of this length sends a heartbeat, and how long either side waits for one.
  */
 int64_t heartbeat_interval_ms(uint32_t lease_s);
-int heartbeat_patience_s(uint32_t lease_s);
+int heartbeat_timeout_s(uint32_t lease_s);
 
 extern const struct record_type agent_hello_type, step_host_type, site_script_type, agent_welcome_type,
     heartbeat_type, lease_type, health_report_type, departure_type, launch_type;

@@ -6,12 +6,12 @@
 
 #include <glob.h>
 
-#define MOST_CONFIG_BYTES (64 * MIB)
+#define MAX_CONFIG_BYTES (64 * MIB)
 
 static bool read_file(void *context, const char *path, struct buffer *out, struct error *err)
 {
     (void)context;
-    return file_read(path, MOST_CONFIG_BYTES, out, err);
+    return file_read(path, MAX_CONFIG_BYTES, out, err);
 }
 
 static void match_files(void *context, struct arena *arena, const char *pattern, string_vector *paths)

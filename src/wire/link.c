@@ -186,7 +186,7 @@ void link_pause(struct link *link, bool paused)
     bufferevent_trigger(link->stream, EV_READ, BEV_TRIG_DEFER_CALLBACKS);
 }
 
-void link_set_patience(struct link *link, int seconds)
+void link_set_timeout(struct link *link, int seconds)
 {
     bufferevent_set_timeouts(link->stream, seconds ? &(struct timeval){ .tv_sec = seconds } : NULL, NULL);
 }

@@ -46,7 +46,7 @@ size_t link_unsent_bytes(const struct link *link);
 /* A paused link hands over no messages, but still notices its end. Resuming delivers from the loop. */
 void link_pause(struct link *link, bool paused);
 /* Closes the link when nothing has come for this long. 0: never. */
-void link_set_patience(struct link *link, int seconds);
+void link_set_timeout(struct link *link, int seconds);
 /* Closes the link at the header of any larger message. */
 void link_set_limit(struct link *link, size_t most_bytes);
 void link_set_meter(struct link *link, const struct link_meter *meter, void *context); /* Accepts NULL. */

@@ -9,9 +9,9 @@
 
 enum {
     READ_BYTES = 16 * 1024,
-    LONGEST_READ_BYTES = 1024 * 1024,
+    MAX_READ_BYTES = 1024 * 1024,
     KEPT_BUFFER_BYTES = 512 * 1024,
-    MOST_UNTAKEN_DESCRIPTORS = 64,
+    MAX_UNTAKEN_DESCRIPTORS = 64,
 };
 
 union rights {
@@ -27,7 +27,7 @@ static void keep_descriptors(struct polled_link *link, struct msghdr *message)
     for (size_t at = 0; CMSG_LEN(at + sizeof(int)) <= header->cmsg_len; at += sizeof(int)) {
         int fd;
         memcpy(&fd, CMSG_DATA(header) + at, sizeof fd);
-        if (link->descriptors.count < MOST_UNTAKEN_DESCRIPTORS)
+        if (link->descriptors.count < MAX_UNTAKEN_DESCRIPTORS)
             vector_push(&link->descriptors, fd);
         else
             close(fd);
@@ -48,7 +48,7 @@ static ssize_t fill(struct polled_link *link, size_t missing)
 {
     struct buffer *input = &link->input;
     drop_front(input, &link->read);
-    size_t room = MIN(missing, LONGEST_READ_BYTES) + READ_BYTES;
+    size_t room = MIN(missing, MAX_READ_BYTES) + READ_BYTES;
     union rights rights;
     struct iovec data = { buffer_reserve(input, room), room };
     struct msghdr message = {

@@ -10,7 +10,7 @@
 
 #include <stdint.h>
 
-#define STEP_USUAL_PORT (TCP_DEFAULT_PORT + 1) /* So that a firewall can name it. */
+#define STEP_DEFAULT_PORT (TCP_DEFAULT_PORT + 1) /* So that a firewall can name it. */
 
 struct step_address {
     bool is_here;

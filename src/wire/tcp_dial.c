@@ -28,7 +28,7 @@ static void on_dial_over(evutil_socket_t fd, short what, void *context)
     over.handler(over.context, over.failure ? -1 : fd, over.failure);
 }
 
-struct tcp_dial *tcp_dial(struct event_base *base, const struct endpoint *endpoint, int patience_s,
+struct tcp_dial *tcp_dial(struct event_base *base, const struct endpoint *endpoint, int timeout_s,
                           tcp_dial_handler *handler, void *context)
 {
     struct tcp_dial *dial = xmalloc(sizeof *dial);
@@ -39,7 +39,7 @@ struct tcp_dial *tcp_dial(struct event_base *base, const struct endpoint *endpoi
     if (dial->failure)
         event_active(dial->event, EV_WRITE, 0);
     else
-        event_add(dial->event, &(struct timeval){ .tv_sec = patience_s });
+        event_add(dial->event, &(struct timeval){ .tv_sec = timeout_s });
     return dial;
 }
 

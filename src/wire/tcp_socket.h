@@ -52,6 +52,6 @@ void tcp_tune(int fd);
 
 /* Called once, from the loop, when the dial is over and freed. It gets a tuned socket, or -1 and an errno. */
 typedef void tcp_dial_handler(void *context, int fd, int failure);
-struct tcp_dial *tcp_dial(struct event_base *base, const struct endpoint *endpoint, int patience_s,
+struct tcp_dial *tcp_dial(struct event_base *base, const struct endpoint *endpoint, int timeout_s,
                           tcp_dial_handler *handler, void *context);
 void tcp_dial_cancel(struct tcp_dial *dial); /* Accepts NULL. */

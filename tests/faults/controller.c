@@ -133,7 +133,7 @@ static void on_message(void *context, const struct message *message)
         refuse(link->claimant, ERR_NO_NODE);
         link->claimant = NULL;
         leases_renew(&controller.leases, link->node->name, world.now_ms, LEASE_S);
-        link_set_patience(link, heartbeat_patience_s(LEASE_S));
+        link_set_timeout(link, heartbeat_timeout_s(LEASE_S));
         link_send(link, MSG_HEARTBEAT, message->body);
     } else if (message->kind == MSG_RUN_EXIT) {
         core_run_exited(world.core, wall_ms(), link->node->name, message->body);
@@ -145,7 +145,7 @@ void controller_accept(struct link *link)
     static const struct link_handlers handlers = { on_message, on_close };
     link->handlers = &handlers;
     link->context = link;
-    link_set_patience(link, 10);
+    link_set_timeout(link, 10);
     arena_push(&world.arena, &controller.links, link);
 }
 

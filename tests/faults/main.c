@@ -5,7 +5,7 @@
 
 enum {
     STORM_MS = 90 * 1000,
-    PATIENCE_MS = 1800 * 1000,
+    TIMEOUT_MS = 1800 * 1000,
     TICK_MS = 100,
 };
 
@@ -138,7 +138,7 @@ static void begin(uint64_t seed, bool verbose)
 static void try_seed(uint64_t seed, bool verbose)
 {
     for (begin(seed, verbose); !is_all_over(); rules_check_moment()) {
-        if (world.now_ms > PATIENCE_MS)
+        if (world.now_ms > TIMEOUT_MS)
             rules_fail("some jobs never finish");
         time_step();
         for (size_t i = 0; i < MACHINE_COUNT; i++) {

@@ -34,7 +34,7 @@ static int64_t latency_ms(void)
 void network_abandon(struct link *link)
 {
     link->handlers = NULL;
-    event_del(link->patience);
+    event_del(link->timeout);
 }
 
 static void report_end(struct link *link, const struct error *cause)
@@ -50,11 +50,11 @@ static void on_silence(evutil_socket_t fd, short what, void *link)
     report_end(link, &(struct error){ ERR_TIMEOUT, "it is silent" });
 }
 
-void link_set_patience(struct link *link, int seconds)
+void link_set_timeout(struct link *link, int seconds)
 {
-    link->patience_s = seconds;
+    link->timeout_s = seconds;
     if (seconds)
-        event_add(link->patience, &(struct timeval){ .tv_sec = seconds });
+        event_add(link->timeout, &(struct timeval){ .tv_sec = seconds });
 }
 
 static void arrive(void *context)
@@ -82,7 +82,7 @@ static void arrive(void *context)
                         (struct bytes){ packet->frames.data + FRAME_HEADER_BYTES, header.body_size }, &arena,
                         &message, &err))
         rules_fail("%s", err.text);
-    link_set_patience(link, link->patience_s);
+    link_set_timeout(link, link->timeout_s);
     trace("message %u %s %s", message.kind, link->context == link ? "from" : "to", link->node->name);
     for (int copies = has_fault(FAULT_REPEAT) && !draw(4) ? 2 : 1; copies && link->handlers; copies--)
         link->handlers->on_message(link->context, &message);
@@ -132,7 +132,7 @@ static struct link *new_end(struct sim_node *node)
 {
     struct link *link = arena_new(&world.arena, struct link);
     link->node = node;
-    link->patience = evtimer_new(NULL, on_silence, link);
+    link->timeout = evtimer_new(NULL, on_silence, link);
     return link;
 }
 
@@ -163,13 +163,13 @@ static void try_dial(void *context)
         after_ms(RESEND_MS, try_dial, dial);
 }
 
-struct tcp_dial *tcp_dial(struct event_base *base, const struct endpoint *endpoint, int patience_s,
+struct tcp_dial *tcp_dial(struct event_base *base, const struct endpoint *endpoint, int timeout_s,
                           tcp_dial_handler *handler, void *context)
 {
     (void)endpoint;
     struct tcp_dial *dial = arena_new(&world.arena, struct tcp_dial);
     *dial = (struct tcp_dial){ (struct sim_node *)base, handler, context,
-                               world.now_ms + INT64_C(1000) * patience_s };
+                               world.now_ms + INT64_C(1000) * timeout_s };
     after_ms(1 + draw(20), try_dial, dial);
     return dial;
 }

@@ -20,7 +20,7 @@
 #define tcp_own_end sim_tcp_own_end
 #define tls_link_new sim_tls_link_new
 #define link_send sim_link_send
-#define link_set_patience sim_link_set_patience
+#define link_set_timeout sim_link_set_timeout
 #define link_hang_up sim_link_hang_up
 
 /* shepherds.c */

@@ -47,8 +47,8 @@ struct link {
     const struct link_handlers *handlers; /* NULL once it is closed. */
     void *context;
     int64_t last_arrival_ms;
-    struct event *patience;
-    int patience_s;
+    struct event *timeout;
+    int timeout_s;
     /* At the controller's end: */
     const struct machine *machine;
     struct link *claimant;

@@ -10,7 +10,7 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
-from harness import PATIENCE_S, wait_until
+from harness import TIMEOUT_S, wait_until
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--no-proxy-server",
@@ -52,7 +52,7 @@ class Browser:
         data = json.dumps(body).encode() if method == "POST" else None
         try:
             with DIRECT.open(urllib.request.Request(self.url + path, data, method=method),
-                             timeout=PATIENCE_S) as reply:
+                             timeout=TIMEOUT_S) as reply:
                 return json.load(reply)["value"]
         except urllib.error.HTTPError as error:
             raise AssertionError(json.load(error)["value"]["message"]) from None

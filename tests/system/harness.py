@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("ROTA_TEST_BUILD", ROOT / "build")).resolve() / "bin"
-PATIENCE_S = 60
+TIMEOUT_S = 60
 # Each command then takes twenty times as long to start, so tests run fewer of them.
 SANITIZED = b"libasan" in (BIN / "rota").read_bytes()
 
@@ -28,7 +28,7 @@ PartitionName=gpuq Nodes=g1 MaxTime=2-00:00:00
 
 def wait_until(condition, what=None):
     """Polls until the condition gives something true, and returns that."""
-    deadline, pause = time.monotonic() + PATIENCE_S, 0.04 if SANITIZED else 0.002
+    deadline, pause = time.monotonic() + TIMEOUT_S, 0.04 if SANITIZED else 0.002
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what or condition}"
         time.sleep(pause)
@@ -128,7 +128,7 @@ class Cluster:
         """Runs a command to its end, whatever its status."""
         with self.start(*command, stdin=subprocess.PIPE, **options) as child:
             try:
-                out, err = child.communicate(stdin, timeout=PATIENCE_S)
+                out, err = child.communicate(stdin, timeout=TIMEOUT_S)
             except subprocess.TimeoutExpired:
                 child.kill()
                 raise

@@ -8,7 +8,7 @@ import struct
 import termios
 import time
 
-from harness import PATIENCE_S
+from harness import TIMEOUT_S
 
 
 def take_terminal():
@@ -53,7 +53,7 @@ class Terminal:
 
     def expect(self, pattern):
         """Reads up to the next match, and returns it."""
-        deadline = time.monotonic() + PATIENCE_S
+        deadline = time.monotonic() + TIMEOUT_S
         while not (match := re.search(pattern, self.unread)):
             ready, _, _ = select.select([self.master], [], [], max(deadline - time.monotonic(), 0))
             assert ready, f"gave up waiting for {pattern!r} after {self.unread!r}"
@@ -67,4 +67,4 @@ class Terminal:
         return self.expect(r'<([^"]*?)>')[1]
 
     def wait(self):
-        return self.process.wait(PATIENCE_S)
+        return self.process.wait(TIMEOUT_S)

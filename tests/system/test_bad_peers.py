@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from harness import PATIENCE_S, wait_until
+from harness import TIMEOUT_S, wait_until
 
 REFUSAL, GET_STATUS, HELLO, HEARTBEAT, WELCOME, SPEAK_FOR = 1, 18, 80, 82, 100, 204
 THIS_RELEASE = 0b11
@@ -33,7 +33,7 @@ def hello(name, capabilities=THIS_RELEASE, cpus=1, extra=b""):
 
 def connect(head):
     host, port = head.address.split(":")
-    return socket.create_connection((host, int(port)), timeout=PATIENCE_S)
+    return socket.create_connection((host, int(port)), timeout=TIMEOUT_S)
 
 
 def secure(head, node=None, newest=ssl.TLSVersion.TLSv1_3):

@@ -17,7 +17,7 @@ KERNEL_ROOT = Path(os.environ.get("ROTA_TEST_KERNEL", "/"))
 MODULES = ("virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci netfs fscache 9pnet "
            "9pnet_virtio 9p").split()
 PROGRAMS = "qemu-system-x86_64", "busybox", "cpio", "busctl", "dbus-daemon", "pkcheck"
-PATIENCE_S = 1200
+TIMEOUT_S = 1200
 AT_LOGOUT = {
     "root uninstalled up": "RemoveIPC=no", "root uninstalled doctor": "1",
     "root uninstalled job": "ls: cannot access '/",
@@ -54,7 +54,7 @@ def test_jobs_are_confined_under_systemd_and_outlive_a_logout(tmp_path):
          "-nic", "none", "-display", "none", "-serial", f"file:{console}", "-no-reboot",
          "-kernel", kernel, "-initrd", initramfs, "-append", "console=ttyS0 loglevel=1 panic=-1",
          "-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap"],
-        stdin=subprocess.DEVNULL, timeout=PATIENCE_S, check=True)
+        stdin=subprocess.DEVNULL, timeout=TIMEOUT_S, check=True)
     said = console.read_text(errors="replace")
     seen = dict(re.findall(r"^seen (.*?): (.*)$", said, re.MULTILINE))
     each = {"doctor": "cgroup v2 limits", "oom": "OUT_OF_MEMORY perl", "peak": "cgroup_v2 60M", "cpuset": "1",

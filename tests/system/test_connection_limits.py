@@ -8,7 +8,7 @@ import struct
 import pytest
 
 import hooks
-from harness import PATIENCE_S, wait_until
+from harness import TIMEOUT_S, wait_until
 
 SUBMIT, REFUSAL = 10, 1
 DESCRIPTORS = 80
@@ -35,7 +35,7 @@ def socket_path(cluster):
 
 def connect(cluster):
     link = socket.socket(socket.AF_UNIX)
-    link.settimeout(PATIENCE_S)
+    link.settimeout(TIMEOUT_S)
     link.connect(socket_path(cluster))
     return link
 
@@ -45,7 +45,7 @@ def wait_count(cluster, jobs):
 
 
 def check_all_succeed(commands):
-    errors = [command.communicate(timeout=PATIENCE_S)[1] for command in commands]
+    errors = [command.communicate(timeout=TIMEOUT_S)[1] for command in commands]
     assert [command.returncode for command in commands] == [0] * len(commands), set(errors)
 
 
@@ -101,7 +101,7 @@ def test_submissions_at_a_slow_hook_lock_nobody_out(make_cluster):
     wait_until(lambda: "requests under way" in cluster.log())
     assert cluster.run("squeue", "-h") == ""
     cluster.open_gate()
-    accepted = sum("Submitted" in command.communicate(timeout=PATIENCE_S)[0] for command in flood)
+    accepted = sum("Submitted" in command.communicate(timeout=TIMEOUT_S)[0] for command in flood)
     assert 0 < accepted == len(cluster.run("squeue", "-h").splitlines())
 
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import BIN, PATIENCE_S, process_state, wait_until
+from harness import BIN, TIMEOUT_S, process_state, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ def test_zsh_completes(prefix, tmp_path):
            "skip_global_compinit": "1",
            "FUNCTIONS": prefix / "share/zsh/site-functions"}
     screen = subprocess.run(["zsh", "-fc", script, keys], env=env, stdout=subprocess.PIPE, text=True,
-                            timeout=PATIENCE_S).stdout
+                            timeout=TIMEOUT_S).stdout
     assert re.findall(r"ran (.*)", screen) == [
         "rota sbatch --job-name=x", "sbatch -N 2 --ntasks-per-node=4", "scontrol -o reconfigure",
         "rota up --local-nodes"], screen
@@ -84,7 +84,7 @@ def supervise(make_cluster):
     def start(cluster):
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
             listener.bind(f"\0{cluster.root}")
-            listener.settimeout(PATIENCE_S)
+            listener.settimeout(TIMEOUT_S)
             started.append(cluster.start("rota", "supervise", env={"NOTIFY_SOCKET": f"@{cluster.root}"}))
             assert listener.recv(64) == b"READY=1"
         return started[-1]
@@ -104,7 +104,7 @@ def test_restarting_the_service_leaves_jobs_running(lab, supervise):
     assert by_hand not in daemons
 
     supervisor.terminate()
-    assert supervisor.wait(PATIENCE_S) == 0
+    assert supervisor.wait(TIMEOUT_S) == 0
     wait_until(lambda: not any(map(process_state, daemons)))
     supervise(lab)
     lab.open_gate()
@@ -118,7 +118,7 @@ def test_the_service_restarts_daemons_until_the_cluster_is_brought_down(lab, sup
     wait_until(lambda: lab.attempt("sinfo").returncode == 0)
     assert lab.output_of(lab.submit("-w", "n1", "--wrap", "echo back")) == "back\n"
     lab.run("rota", "down")
-    assert supervisor.wait(PATIENCE_S) == 0
+    assert supervisor.wait(TIMEOUT_S) == 0
     assert "controller.pid has ended" in supervisor.stderr.read()
 
 

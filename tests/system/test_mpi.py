@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BIN, PATIENCE_S, process_state, wait_until
+from harness import BIN, TIMEOUT_S, process_state, wait_until
 
 SOURCES = Path(__file__).parent / "mpi"
 RECIPES = {
@@ -79,7 +79,7 @@ def processes(cluster, name):
 def running(cluster, *arguments):
     """An srun that is killed if it outlasts the block, or the tests' patience."""
     with cluster.start("srun", *arguments) as srun:
-        deadline = threading.Timer(PATIENCE_S, srun.kill)
+        deadline = threading.Timer(TIMEOUT_S, srun.kill)
         deadline.start()
         try:
             yield srun

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import postgres
-from harness import PATIENCE_S, free_address, wait_until
+from harness import TIMEOUT_S, free_address, wait_until
 from terminals import Terminal
 
 CONFIG = "NodeName=n1 CPUs=8 RealMemory=8000\nKillWait=1\n"
@@ -21,7 +21,7 @@ SUBMIT, MAKE_STEP, KEYED_REQUEST = 10, 22, 27
 
 
 def finish(command):
-    out, errors = command.communicate(timeout=PATIENCE_S)
+    out, errors = command.communicate(timeout=TIMEOUT_S)
     assert command.returncode == 0, errors
     return out
 
@@ -50,7 +50,7 @@ def test_commands_of_every_dialect_wait_for_a_restart_and_tell_only_a_terminal(c
         cluster.up()
         assert terminal.wait() == 0
     for command in commands:
-        errors = command.communicate(timeout=PATIENCE_S)[1]
+        errors = command.communicate(timeout=TIMEOUT_S)[1]
         assert command.returncode == 0 and "waiting for the cluster" not in errors, (command.args, errors)
 
 
@@ -143,7 +143,7 @@ def test_a_waiter_does_not_take_a_new_clusters_job_for_its_own(cluster):
     shutil.rmtree(cluster.dir)
     cluster.up().run("sbatch", "--wait", "--wrap", "true")
     waiter.send_signal(signal.SIGCONT)
-    assert "has been removed" in waiter.communicate(timeout=PATIENCE_S)[1] and waiter.returncode == 1
+    assert "has been removed" in waiter.communicate(timeout=TIMEOUT_S)[1] and waiter.returncode == 1
 
 
 class LossyWay:

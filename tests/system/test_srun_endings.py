@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE_S, process_state, wait_until
+from harness import TIMEOUT_S, process_state, wait_until
 from terminals import Terminal
 
 CONFIG = "NodeName=n[1-2] CPUs=4 RealMemory=4000\nKillWait=600\n"
@@ -49,7 +49,7 @@ def catches_signals(command):
 def assert_obeys(command, number):
     wait_until(lambda: catches_signals(command))
     command.send_signal(number)
-    assert command.wait(PATIENCE_S) != 0
+    assert command.wait(TIMEOUT_S) != 0
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
@@ -115,14 +115,14 @@ def test_tasks_on_a_live_node_get_their_time_after_term(cluster):
     with started(cluster, "srun", "sh", "-c", script) as srun:
         assert srun.stdout.readline() == "up\n"
         srun.terminate()
-        assert srun.communicate(timeout=PATIENCE_S)[0] == "saved\n" and srun.returncode == 3
+        assert srun.communicate(timeout=TIMEOUT_S)[0] == "saved\n" and srun.returncode == 3
 
 
 def test_one_interrupt_only_reports_on_tasks_that_run(cluster):
     with started(cluster, "srun", "-N2", "sh", "-c", "echo up; sleep 7") as srun:
         assert [srun.stdout.readline() for _ in range(2)] == ["up\n"] * 2
         srun.send_signal(signal.SIGINT)
-        assert "running" in srun.communicate(timeout=PATIENCE_S)[1] and srun.returncode == 0
+        assert "running" in srun.communicate(timeout=TIMEOUT_S)[1] and srun.returncode == 0
 
 
 def test_srun_ends_by_itself_once_its_node_is_given_up(make_cluster):

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 import postgres
-from harness import PATIENCE_S, free_address, process_state, wait_until
+from harness import TIMEOUT_S, free_address, process_state, wait_until
 from test_abandoned import abandon, stopped
 
 CAUSE = "synchronous replica"
@@ -36,7 +36,7 @@ def test_a_commit_that_hangs_is_reported_as_in_doubt_and_may_still_succeed(serve
     wait_until(lambda: CAUSE in cluster.log())
     assert CAUSE in cluster.attempt("rota", "status").stdout
     commands += [cluster.start("sbatch", "-J", "late", "--wrap", "true"), cluster.start("squeue")]
-    errors = [command.communicate(timeout=PATIENCE_S)[1] for command in commands]
+    errors = [command.communicate(timeout=TIMEOUT_S)[1] for command in commands]
     assert all(command.returncode for command in commands)
     assert all(CAUSE in error and "nothing was changed" not in error for error in errors), errors
     assert "may or may not be queued" in errors[0] or "may still take effect" in errors[0]
@@ -68,7 +68,7 @@ def test_running_jobs_outlast_a_commit_that_hangs_for_longer_than_their_lease(se
     cluster.open_gate()
     server.await_replica("")
 
-    assert attended.communicate(timeout=PATIENCE_S)[0] == "done\n" and attended.returncode == 0
+    assert attended.communicate(timeout=TIMEOUT_S)[0] == "done\n" and attended.returncode == 0
     assert cluster.output_of(ticking) == "step\n"
     cluster.wait_done(ending)
     assert cluster.accounted(ticking, "State", "-XD") == ["COMPLETED"]

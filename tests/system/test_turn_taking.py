@@ -1,6 +1,6 @@
 """Users take turns at the programs that the controller runs for them."""
 import hooks
-from harness import PATIENCE_S, wait_until
+from harness import TIMEOUT_S, wait_until
 
 
 def test_one_users_submissions_do_not_delay_anothers_at_the_hook(make_cluster, users):
@@ -11,7 +11,7 @@ def test_one_users_submissions_do_not_delay_anothers_at_the_hook(make_cluster, u
     bob.submit("--hold", "-J", "quick", "--wrap", "true")
     assert cluster.run("squeue", "-h", "-o", "%j") == "quick"
     cluster.open_gate()
-    assert all("Submitted" in command.communicate(timeout=PATIENCE_S)[0] for command in flood)
+    assert all("Submitted" in command.communicate(timeout=TIMEOUT_S)[0] for command in flood)
 
 
 def test_one_users_mail_neither_delays_nor_crowds_out_anothers(make_cluster, users):

@@ -5,7 +5,7 @@ import socket
 import urllib.parse
 from dataclasses import dataclass
 
-from harness import PATIENCE_S
+from harness import TIMEOUT_S
 
 API = "/api/v1"
 
@@ -43,18 +43,18 @@ class Server:
 
     def __exit__(self, *_):
         self.process.terminate()
-        errors = self.process.communicate(timeout=PATIENCE_S)[1]
+        errors = self.process.communicate(timeout=TIMEOUT_S)[1]
         assert (self.process.returncode, errors) == (0, "")
 
     def connect(self):
-        return socket.create_connection(self.address, PATIENCE_S)
+        return socket.create_connection(self.address, TIMEOUT_S)
 
     def send(self, path, method="GET", body=None, token=None, headers=()):
         """Gives the response as it begins. A token of "" sends none."""
         token = self.token if token is None else token
-        connection = (http.client.HTTPSConnection(*self.address, timeout=PATIENCE_S,
+        connection = (http.client.HTTPSConnection(*self.address, timeout=TIMEOUT_S,
                                                   context=self.tls) if self.tls
-                      else http.client.HTTPConnection(*self.address, timeout=PATIENCE_S))
+                      else http.client.HTTPConnection(*self.address, timeout=TIMEOUT_S))
         connection.request(method, path, body if isinstance(body, bytes | None) else json.dumps(body),
                            {"Connection": "close", **({"Authorization": f"Bearer {token}"} if token else {}),
                             **dict(headers)})

@@ -9,7 +9,7 @@
 #include "wire/api_tokens.h"
 
 enum {
-    USUAL_LIFE_S = 90 * 24 * 3600
+    DEFAULT_LIFE_S = 90 * 24 * 3600
 };
 
 struct request {
@@ -80,12 +80,13 @@ int rota_api_token(struct invocation *cmd)
     static const struct verb_usage usage = {
         "Print a new token, which gives your rights to whoever shows it to `rota web`.", OPTION_TABLE(options)
     };
-    struct request request = { .token.life_s = USUAL_LIFE_S };
+    struct request request = { .token.life_s = DEFAULT_LIFE_S };
     struct error err;
     int status;
     if (!rota_parse(cmd, &usage, &request, &status))
         return status;
-    bool describes_new = request.token.label || request.token.uid.set || request.token.life_s != USUAL_LIFE_S;
+    bool describes_new =
+        request.token.label || request.token.uid.set || request.token.life_s != DEFAULT_LIFE_S;
     if (request.list + (request.revoke != NULL) + describes_new > 1)
         return command_fail(cmd, VERB_MISUSED, "make a token, or --list, or --revoke: one at a time");
     return carry_out(&request, cmd->arena, &err) ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);

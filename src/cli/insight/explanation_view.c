@@ -5,8 +5,8 @@
 #include "core/explain/thresholds.h"
 
 enum {
-    LONGEST_NAME = 60,
-    LONGEST_TASK_LIST = 60,
+    MAX_NAME = 60,
+    MAX_TASK_LIST = 60,
     SHORTEST_WAIT_TOLD_MS = 1000,
 };
 
@@ -64,14 +64,14 @@ void view_headline(struct page *page, const struct job *job, const struct explan
                    int64_t now_ms)
 {
     struct arena *arena = page->arena;
-    const char *name = shortened(arena, text_or(job->spec->name, ""), LONGEST_NAME);
+    const char *name = shortened(arena, text_or(job->spec->name, ""), MAX_NAME);
     bool several = explained && explained->task_count > 1;
     page_break(page);
     if (several) {
         page_flow(page, STYLE_STRONG,
                   arena_printf(arena, "Array %" PRIu64 " (%s) has %u tasks %s: %s.", job->array_id, name,
                                explained->task_count, state_counts_label(job->state),
-                               shortened(arena, explained->tasks, LONGEST_TASK_LIST)));
+                               shortened(arena, explained->tasks, MAX_TASK_LIST)));
         if (!job->task.set || !explained->explanation.findings.count)
             return;
         page_break(page);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    USUAL_WIDTH = 80,
+    DEFAULT_WIDTH = 80,
     WIDEST = 120, /* Longer lines are hard to read. */
 };
 
@@ -20,13 +20,13 @@ struct page page_for(FILE *stream, struct arena *arena)
     struct page page = { arena, .unicode = mask_choose_locale(terminal) };
     if (terminal)
         page.width = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col ? MIN(size.ws_col, WIDEST)
-                                                                                  : USUAL_WIDTH;
+                                                                                  : DEFAULT_WIDTH;
     return page;
 }
 
 size_t page_room(const struct page *page)
 {
-    return page->width ? page->width : USUAL_WIDTH;
+    return page->width ? page->width : DEFAULT_WIDTH;
 }
 
 void page_break(struct page *page)

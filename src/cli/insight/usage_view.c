@@ -9,7 +9,7 @@ enum {
     BAR_COLUMNS = 10,
     SCALE_COLUMNS = 18,
     FEWEST_POINTS_CHARTED = 2,
-    MOST_STEPS_SHOWN = 20,
+    MAX_STEPS_SHOWN = 20,
 };
 
 /* A negative `fraction` leaves the bar out. */
@@ -206,7 +206,7 @@ void view_steps(struct page *page, const struct usage_report *report)
     page_break(page);
     add_step_row(page, STYLE_STRONG,
                  (const char *[]){ "STEP", "NAME", "STATE", "TIME", "CPU TIME", "MEMORY", "I/O" });
-    for (size_t i = 0; i < MIN(report->steps.count, MOST_STEPS_SHOWN); i++) {
+    for (size_t i = 0; i < MIN(report->steps.count, MAX_STEPS_SHOWN); i++) {
         const struct job_step *step = &report->steps.items[i];
         const struct usage *usage = &step->outcome.usage;
         add_step_row(
@@ -218,9 +218,9 @@ void view_steps(struct page *page, const struct usage_report *report)
                               format_size(usage->memory_peak_bytes).text,
                               format_size(usage->read_bytes + usage->write_bytes).text });
     }
-    if (report->steps.count > MOST_STEPS_SHOWN) {
+    if (report->steps.count > MAX_STEPS_SHOWN) {
         page_break(page);
         page_add(page, STYLE_FAINT, "... and %zu more, which --json and `sacct` list.",
-                 report->steps.count - MOST_STEPS_SHOWN);
+                 report->steps.count - MAX_STEPS_SHOWN);
     }
 }

@@ -12,7 +12,7 @@ enum {
     REDRAW_MS = 250,
     BAR_COLUMNS = 30,
     NARROWEST_BAR = 5,
-    MOST_FAILURES_NAMED = 5,
+    MAX_FAILURES_NAMED = 5,
     /* The pace of fewer than this says too little about the rest. */
     FEWEST_FOR_ESTIMATE = 3,
 };
@@ -114,7 +114,7 @@ static int sum_up(const struct tracker *tracker, struct arena *arena, bool quiet
         const struct job *job = (*tracked)->job;
         struct short_text family = short_text_printf("`rota why %" PRIu64 "`", job_family(job));
         status = MAX(status, job_wait_status(job));
-        if (job->state != JOB_COMPLETED && failed.count < MOST_FAILURES_NAMED &&
+        if (job->state != JOB_COMPLETED && failed.count < MAX_FAILURES_NAMED &&
             !strings_contain(&failed, family.text))
             arena_push(arena, &failed, arena_strdup(arena, family.text));
     }

@@ -19,7 +19,7 @@
 
 enum {
     SHELL_SIGNAL_BASE = 128,
-    PATIENCE_MS = 60 * 1000,
+    TIMEOUT_MS = 60 * 1000,
     POLL_MS = 2,
 };
 
@@ -41,11 +41,11 @@ void children_hold_signals(void)
     sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
-int children_await(int64_t patience_ms)
+int children_await(int64_t timeout_ms)
 {
     sigset_t set = held_signals();
     int number =
-        sigtimedwait(&set, NULL, &(struct timespec){ patience_ms / 1000, patience_ms % 1000 * 1000000 });
+        sigtimedwait(&set, NULL, &(struct timespec){ timeout_ms / 1000, timeout_ms % 1000 * 1000000 });
     return MAX(number, 0);
 }
 
@@ -95,10 +95,10 @@ bool children_reap(pid_t *pid, int *status)
     return reap(pid, WNOHANG, status);
 }
 
-int children_await_end(pid_t *pid, int64_t patience_ms)
+int children_await_end(pid_t *pid, int64_t timeout_ms)
 {
     int status = 0;
-    for (int64_t deadline_ms = clock_steady_ms() + patience_ms; !children_reap(pid, &status);
+    for (int64_t deadline_ms = clock_steady_ms() + timeout_ms; !children_reap(pid, &status);
          clock_pause_ms(POLL_MS)) {
         if (clock_steady_ms() > deadline_ms)
             kill(*pid, SIGKILL);
@@ -112,14 +112,14 @@ const char *children_ask(struct arena *arena, string_vector words)
     pid_t pid = fd < 0 ? 0
                        : children_start(words, children_environment(arena, "SQUEUE_"),
                                         &(struct child_streams){ -1, fd }, &(struct error){ 0 });
-    return pid && children_await_end(&pid, PATIENCE_MS) == 0 ? captured_read(arena, fd, MIB) : NULL;
+    return pid && children_await_end(&pid, TIMEOUT_MS) == 0 ? captured_read(arena, fd, MIB) : NULL;
 }
 
 void children_remove_tree(const char *path)
 {
     pid_t pid =
         children_start(WORDS("/bin/rm", "-rf", "--", path), (string_vector){ 0 }, NULL, &(struct error){ 0 });
-    children_await_end(&pid, PATIENCE_MS);
+    children_await_end(&pid, TIMEOUT_MS);
 }
 
 string_vector children_environment(struct arena *arena, const char *prefixes)

@@ -9,7 +9,7 @@
 /* From now on signals are only taken by children_await. */
 void children_hold_signals(void);
 /* The next signal: SIGCHLD, or one that asks this process to go. 0 if the time passes first. */
-int children_await(int64_t patience_ms);
+int children_await(int64_t timeout_ms);
 
 /* Where a child reads and writes, if not as this process does. A negative input gives it nothing to read. */
 struct child_streams {
@@ -23,7 +23,7 @@ pid_t children_start(string_vector words, string_vector environment, const struc
 /* Whether it has ended, in which case *pid becomes 0, and *status, unless NULL, what a shell would say. */
 bool children_reap(pid_t *pid, int *status);
 /* Waits this long for it to end, and then kills it. Gives its status. */
-int children_await_end(pid_t *pid, int64_t patience_ms);
+int children_await_end(pid_t *pid, int64_t timeout_ms);
 /* What a program prints, or NULL if it fails. */
 const char *children_ask(struct arena *arena, string_vector words);
 void children_remove_tree(const char *path);

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 enum {
-    JOIN_PATIENCE_S = 300,
+    JOIN_TIMEOUT_S = 300,
     POLL_MS = 10,
     TICK_MS = 1000,
 };
@@ -131,7 +131,7 @@ static bool launch_nodes(struct leader *leader, struct error *err)
 {
     const struct outer *outer = &leader->nest->outer;
     const struct token_reply *reply =
-        call(leader, MSG_MAKE_TOKEN, &(struct token_request){ .life_s = JOIN_PATIENCE_S }, MSG_TOKEN, err);
+        call(leader, MSG_MAKE_TOKEN, &(struct token_request){ .life_s = JOIN_TIMEOUT_S }, MSG_TOKEN, err);
     if (!reply)
         return false;
     struct node_terms terms = { node_words(leader), reply->token, leader->token_path, leader->notice_path };
@@ -197,7 +197,7 @@ static bool blame_launchers(const struct leader *leader, size_t joined, struct e
 
 static bool await_nodes(struct leader *leader, struct error *err)
 {
-    int64_t deadline_ms = clock_steady_ms() + JOIN_PATIENCE_S * INT64_C(1000);
+    int64_t deadline_ms = clock_steady_ms() + JOIN_TIMEOUT_S * INT64_C(1000);
     for (size_t joined; (joined = count_nodes(leader)) < leader->nest->outer.grants.count;) {
         if (count_launchers(leader) < leader->launchers.count || clock_steady_ms() > deadline_ms)
             return blame_launchers(leader, joined, err);
@@ -236,9 +236,9 @@ static void give_notice(struct leader *leader)
         remove_nodes(leader, &ignored); /* They need not wait to find the file. */
 }
 
-static void await_launchers(struct leader *leader, int64_t patience_ms)
+static void await_launchers(struct leader *leader, int64_t timeout_ms)
 {
-    for (int64_t deadline_ms = clock_steady_ms() + patience_ms;
+    for (int64_t deadline_ms = clock_steady_ms() + timeout_ms;
          count_launchers(leader) && clock_steady_ms() < deadline_ms;) {
         tend(leader);
         children_await(TICK_MS / 10);

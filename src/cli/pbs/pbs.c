@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Kaldi looks for a digit, at least one more character, and ".pbsserver". This suits that even for job 1. */
-#define USUAL_SERVER "rota.pbsserver"
+#define DEFAULT_SERVER "rota.pbsserver"
 
 struct option_parser pbs_parser(struct arena *arena, const struct option_table *table, void *target)
 {
@@ -61,7 +61,7 @@ int pbs_fail(const struct invocation *cmd, const struct error *err)
 
 const char *pbs_server(struct cluster_cache *cache)
 {
-    return text_or(cluster_cache_setting(cache, "PbsServer"), USUAL_SERVER);
+    return text_or(cluster_cache_setting(cache, "PbsServer"), DEFAULT_SERVER);
 }
 
 const char *pbs_id(struct cluster_cache *cache, uint64_t family, const char *index)

@@ -10,7 +10,7 @@
 
 enum {
     /* Each comment is a question to the controller, and tools poll `qstat -f` over whole queues. */
-    MOST_COMMENTS = 100
+    MAX_COMMENTS = 100
 };
 
 struct request {
@@ -174,7 +174,7 @@ static void print_jobs(struct cluster_cache *cache, const struct request *reques
             struct attributes attributes = { &arena };
             pbs_row_describe(cache, row, &attributes);
             attributes_add(&attributes, "comment",
-                           rows->count <= MOST_COMMENTS ? pbs_row_comment(cache, row) : NULL);
+                           rows->count <= MAX_COMMENTS ? pbs_row_comment(cache, row) : NULL);
             report_add(&report, row->id, &attributes);
         }
         report_end(&report);

@@ -20,7 +20,7 @@
 
 enum {
     READY_FD = 3,
-    PATIENCE_MS = 60 * 1000,
+    TIMEOUT_MS = 60 * 1000,
     POLL_MS = 2,
     AGENTS_AT_ONCE = 32,
 };
@@ -130,7 +130,7 @@ static bool finish_start(struct start *start, struct error *err)
 static bool is_running(const char *pid_path)
 {
     pid_t pid;
-    for (int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS; daemon_is_running(pid_path, &pid);) {
+    for (int64_t deadline_ms = clock_steady_ms() + TIMEOUT_MS; daemon_is_running(pid_path, &pid);) {
         if (!daemon_is_dying(pid) || clock_steady_ms() > deadline_ms)
             return true;
         clock_pause_ms(POLL_MS);
@@ -144,7 +144,7 @@ struct client *daemons_ensure_controller(struct arena *arena, const struct up_se
     const char *dir = settings->dir;
     struct start start = { "the controller", arena_printf(arena, "%s/controller.log", dir), -1 };
     *started = false;
-    for (int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS;; clock_pause_ms(POLL_MS)) {
+    for (int64_t deadline_ms = clock_steady_ms() + TIMEOUT_MS;; clock_pause_ms(POLL_MS)) {
         if (!*started && !is_running(cluster_controller_pid_path(arena, dir))) {
             if (!begin_start(arena, controller_words(arena, settings), &start, err) ||
                 !finish_start(&start, err))
@@ -255,7 +255,7 @@ bool daemons_ensure_agents(struct arena *arena, const struct up_settings *settin
     if (!cluster)
         return false;
     *nodes = wanted_nodes(arena, settings, &cluster->nodes);
-    for (int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS;; clock_pause_ms(POLL_MS)) {
+    for (int64_t deadline_ms = clock_steady_ms() + TIMEOUT_MS;; clock_pause_ms(POLL_MS)) {
         AUTO_ARENA struct arena scratch = { 0 };
         if (!start_agents(&scratch, settings, nodes, err) ||
             !(cluster = client_list_cluster(client, &scratch, err)))
@@ -293,7 +293,7 @@ bool daemons_left_behind(struct arena *arena, const char *dir)
 static bool await_end(const char *pid_path, struct error *err)
 {
     pid_t pid;
-    for (int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS; daemon_is_running(pid_path, &pid);) {
+    for (int64_t deadline_ms = clock_steady_ms() + TIMEOUT_MS; daemon_is_running(pid_path, &pid);) {
         if (clock_steady_ms() > deadline_ms)
             return error_set(err, ERR_TIMEOUT, "process %d (%s) does not stop; see the log beside that file",
                              pid, pid_path);

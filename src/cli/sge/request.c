@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_OPTION_FILES = 64
+    MAX_OPTION_FILES = 64
 };
 
 /* Reads the files that -@ has named so far, and those that they name. */
@@ -17,7 +17,7 @@ static bool read_named_files(struct option_parser *parser, struct error *err)
 {
     string_vector *files = &((struct sge_request *)parser->target)->option_files;
     for (size_t i = 0; i < files->count; i++) {
-        if (i == MOST_OPTION_FILES)
+        if (i == MAX_OPTION_FILES)
             return error_set(err, ERR_INVALID,
                              "the files of -@ name one another without end; take -@ out of %s",
                              files->items[i]);

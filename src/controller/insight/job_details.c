@@ -6,10 +6,10 @@
 
 /* Commits wait behind these reads, so each has a bound. */
 enum {
-    MOST_EARLIER = 5,
-    MOST_STEPS = 5000,
-    MOST_PAGES = 64,
-    MOST_DEPENDENCIES_READ = 100,
+    MAX_EARLIER = 5,
+    MAX_STEPS = 5000,
+    MAX_PAGES = 64,
+    MAX_DEPENDENCIES_READ = 100,
 };
 
 RECORD_TYPE(job_details, FIELD_IN_PLACE(job_details, job, job), FIELD_VECTOR_OF(job_details, earlier, job),
@@ -32,7 +32,7 @@ static bool read_attempts(struct gathering *gathering, struct store *store, stru
 {
     struct job_query query = { .filter = { .jobs = { .items = &ref, .count = 1 }, .states = states } };
     bool more = true;
-    for (size_t pages = 0; more && pages < MOST_PAGES && !(states && attempts->count); pages++) {
+    for (size_t pages = 0; more && pages < MAX_PAGES && !(states && attempts->count); pages++) {
         if (!store_list_history(store, &query, &gathering->store_read.arena, attempts, &more, err))
             return false;
     }
@@ -64,7 +64,7 @@ static bool read_job(struct gathering *gathering, struct store *store, struct er
         if (attempt->id == gathering->run.job && attempt->attempt == wanted)
             details->job = *attempt;
         else if (attempt->id == gathering->run.job && attempt->attempt < wanted &&
-                 attempt->attempt + MOST_EARLIER >= wanted)
+                 attempt->attempt + MAX_EARLIER >= wanted)
             arena_push(arena, &details->earlier, *attempt);
     }
     return details->job.attempt == wanted ||
@@ -77,7 +77,7 @@ static bool read_steps(struct gathering *gathering, struct store *store, struct 
     struct job_details *details = &gathering->details;
     struct step_query query = { .jobs = { .items = &details->job.id, .count = 1 } };
     struct step_page page = { .more = details->job.run && details->job.run->steps_made };
-    for (size_t pages = 0; page.more && pages < MOST_PAGES && details->steps.count < MOST_STEPS; pages++) {
+    for (size_t pages = 0; page.more && pages < MAX_PAGES && details->steps.count < MAX_STEPS; pages++) {
         if (!store_list_steps(store, &query, &gathering->store_read.arena, &page, err))
             return false;
         vector_each (step, &page.steps) {
@@ -113,7 +113,7 @@ static bool read_dependencies(struct gathering *gathering, struct store *store, 
 {
     vector_each (query, &gathering->missing) {
         job_vector found = { 0 };
-        if (gathering->dependency_lookup_read++ >= MOST_DEPENDENCIES_READ)
+        if (gathering->dependency_lookup_read++ >= MAX_DEPENDENCIES_READ)
             break;
         if (!read_attempts(gathering, store, query->ref, query->states, &found, err))
             return false;
@@ -141,7 +141,7 @@ static bool read_details(struct store_read *store_read, struct store *store, str
 static bool lacks_dependencies(struct gathering *gathering, struct core *core)
 {
     if (!(gathering->plan->parts & JOB_DETAILS_RELATED) ||
-        gathering->dependency_lookup_read >= MOST_DEPENDENCIES_READ)
+        gathering->dependency_lookup_read >= MAX_DEPENDENCIES_READ)
         return false;
     AUTO_ARENA struct arena scratch = { 0 };
     struct dependency_lookup dependency_lookup = { core, &scratch, &gathering->details.related };

@@ -7,11 +7,11 @@
 #include <event2/event.h>
 
 enum {
-    PATIENCE_S = 5
+    TIMEOUT_S = 5
 };
 
 /* An agent with this much still to read is asked nothing more. */
-#define MOST_BACKLOG_BYTES (8 * MIB)
+#define MAX_BACKLOG_BYTES (8 * MIB)
 
 struct node_query *node_query_new(struct peer *peer, const struct record_type *request_type,
                                   const void *request, const struct job_details *details)
@@ -53,7 +53,7 @@ void node_query_ask(struct node_query *query, const char *node, enum message_kin
     arena_push(&query->arena, &query->questions, question);
     if (!agent) {
         give_up(question, ERR_NODE_STATE, "is not connected");
-    } else if (link_unsent_bytes(agent->link) > MOST_BACKLOG_BYTES) {
+    } else if (link_unsent_bytes(agent->link) > MAX_BACKLOG_BYTES) {
         give_up(question, ERR_BUSY, "is too busy to answer");
     } else {
         map_put_id(&controller->questions, *id, question);
@@ -88,7 +88,7 @@ void node_query_await(struct node_query *query, void (*reply)(struct node_query 
         return;
     }
     query->timer = evtimer_new(query->controller->base, on_deadline, query);
-    evtimer_add(query->timer, &(struct timeval){ .tv_sec = PATIENCE_S });
+    evtimer_add(query->timer, &(struct timeval){ .tv_sec = TIMEOUT_S });
 }
 
 void node_queries_handle_answer(struct peer *peer, const struct message *message)

@@ -6,7 +6,7 @@
 
 /* More nodes' processes than this would be of no use to a reader, and might not fit a reply. */
 enum {
-    MOST_NODES_IN_DETAIL = 32
+    MAX_NODES_IN_DETAIL = 32
 };
 
 void job_usage_ask(struct node_query *query, bool with_processes)
@@ -19,7 +19,7 @@ void job_usage_ask(struct node_query *query, bool with_processes)
         if (alloc->released)
             continue;
         struct usage_inquiry inquiry = { .run = { job->id, job->attempt },
-                                         .with_processes = with_processes && asked++ < MOST_NODES_IN_DETAIL };
+                                         .with_processes = with_processes && asked++ < MAX_NODES_IN_DETAIL };
         node_query_ask(query, alloc->node, MSG_USAGE_INQUIRY, &inquiry, &inquiry.id);
     }
 }

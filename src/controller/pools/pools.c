@@ -13,7 +13,7 @@ enum {
     TICK_MS = 200,
     /* However long the queue, reviews take no more than one part in so many of the loop's time. */
     REST_FACTOR = 20,
-    SHUTDOWN_PATIENCE_MS = 30 * 1000,
+    SHUTDOWN_TIMEOUT_MS = 30 * 1000,
     /* For the calls and restarts that may come before the wait for a node begins. */
     TOKEN_SPARE_S = 3600,
 };
@@ -168,7 +168,7 @@ bool pools_delay_shutdown(struct controller *controller)
     if (!actions || !core_is_returning_nodes(controller->core) || controller_has_store_error(controller))
         return false;
     actions->shutdown_ms = maybe_of(maybe_or(actions->shutdown_ms, clock_steady_ms()));
-    return clock_steady_ms() - actions->shutdown_ms.value < SHUTDOWN_PATIENCE_MS;
+    return clock_steady_ms() - actions->shutdown_ms.value < SHUTDOWN_TIMEOUT_MS;
 }
 
 void pools_close(struct controller *controller)

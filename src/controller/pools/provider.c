@@ -18,7 +18,7 @@
 
 enum {
     TAG_BYTES = 5,
-    MOST_OUTPUT_BYTES = 4 << 20,
+    MAX_OUTPUT_BYTES = 4 << 20,
     COMPLAINT_SHOWN_BYTES = 300,
     STATUS_CANNOT_LIST = EX_UNAVAILABLE,
     STATUS_TIMED_OUT = 124,
@@ -151,7 +151,7 @@ static const char *describe_failure(struct provider_call *call, int status)
 {
     struct arena *arena = &call->arena;
     const char *verb = verb_of(call->answer.kind),
-               *complaint = captured_read(arena, call->errors, MOST_OUTPUT_BYTES);
+               *complaint = captured_read(arena, call->errors, MAX_OUTPUT_BYTES);
     if (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_TIMED_OUT)
         return arena_printf(arena, "%s did not end within %s", verb, duration_text(call->timeout_s).text);
     if (!*complaint)
@@ -169,7 +169,7 @@ static void read_list(struct provider_call *call)
 {
     struct arena *arena = &call->arena;
     const char *prefix = arena_printf(arena, "%s-", call->tag);
-    string_vector words = text_split(arena, captured_read(arena, call->out, MOST_OUTPUT_BYTES), " \t\r\n");
+    string_vector words = text_split(arena, captured_read(arena, call->out, MAX_OUTPUT_BYTES), " \t\r\n");
     vector_each (word, &words) {
         uint64_t number;
         if (number_parse_u64(text_or(text_after(*word, prefix), ""), &number))
@@ -186,8 +186,8 @@ bool provider_poll(struct provider_call *call)
         return true;
     bool ended = waitpid(call->pid, &status, WNOHANG) == call->pid;
     /* What it has left running may still hold its streams. */
-    captured_limit(call->out, ended ? 0 : MOST_OUTPUT_BYTES);
-    captured_limit(call->errors, ended ? 0 : MOST_OUTPUT_BYTES);
+    captured_limit(call->out, ended ? 0 : MAX_OUTPUT_BYTES);
+    captured_limit(call->errors, ended ? 0 : MAX_OUTPUT_BYTES);
     if (!ended)
         return false;
     bool is_list = call->answer.kind == POOL_ACTION_LIST;

@@ -50,7 +50,7 @@ static void follow(struct search *search, const struct link *from)
     bool stranded = is_stranded(from->job);
     vector_each (condition, &from->job->dependency->conditions) {
         if (condition->verdict != (stranded ? VERDICT_FAILED : VERDICT_OPEN) ||
-            search->links.count >= MOST_CHAIN_LINKS)
+            search->links.count >= MAX_CHAIN_LINKS)
             continue;
         struct link *link = arena_new(search->arena, struct link);
         *link = (struct link){ from, condition,
@@ -127,18 +127,18 @@ static void list_chain(struct findings *findings, const struct link *root)
     for (const struct link *link = root; link->waiter; link = link->waiter)
         chain[link->depth - 1] = link;
     for (size_t i = 0; i < root->depth; i++) {
-        if (i < MOST_LISTED - 1 || i + 1 == root->depth)
+        if (i < MAX_LISTED - 1 || i + 1 == root->depth)
             findings_detail(findings, "%s needs %s", format_job(chain[i]->waiter->job).text,
                             describe_need(findings->arena, chain[i]));
-        else if (i == MOST_LISTED - 1)
+        else if (i == MAX_LISTED - 1)
             findings_detail(findings, "... and so on through %s",
-                            format_count(root->depth - MOST_LISTED, "more job").text);
+                            format_count(root->depth - MAX_LISTED, "more job").text);
     }
 }
 
 static void list_conditions(struct findings *findings, const struct search *search, int64_t now_ms)
 {
-    for (size_t i = 0; i < MIN(search->links.count, MOST_LISTED); i++) {
+    for (size_t i = 0; i < MIN(search->links.count, MAX_LISTED); i++) {
         const struct link *link = search->links.items[i];
         if (link->depth == 1)
             findings_detail(findings, "It needs %s: %s", describe_need(findings->arena, link),

@@ -159,9 +159,9 @@ static void explain_attempt(struct ending_text *ending, const struct job *attemp
 void ending_explain(struct findings *findings, const struct job_facts *facts)
 {
     const struct job *job = facts->job;
-    struct ending_text ending = { findings, facts,
-                                  error_lines_last(findings->arena, facts->error_tail, MOST_ERROR_LINES,
-                                                   LONGEST_ERROR_LINE) };
+    struct ending_text ending = {
+        findings, facts, error_lines_last(findings->arena, facts->error_tail, MAX_ERROR_LINES, MAX_ERROR_LINE)
+    };
     if (job->run) {
         explain_run(&ending);
         ending_text_explain_steps(&ending);

@@ -9,8 +9,8 @@ enum {
     MINUTE_S = 60,
     HOUR_S = 60 * MINUTE_S,
     DAY_S = 24 * HOUR_S,
-    LONGEST_NODE_LIST = 60,
-    LONGEST_TASK_LIST = 20,
+    MAX_NODE_LIST = 60,
+    MAX_TASK_LIST = 20,
 };
 
 static struct short_text two_units(int64_t large, const char *large_unit, int64_t small,
@@ -73,7 +73,7 @@ struct short_text format_job(const struct job *job)
 {
     if (job->task.set)
         return short_text_printf("%" PRIu64 "_%" PRId64, job->array_id, job->task.value);
-    if (job->tasks && strlen(job->tasks) <= LONGEST_TASK_LIST)
+    if (job->tasks && strlen(job->tasks) <= MAX_TASK_LIST)
         return short_text_printf("%" PRIu64 "_[%s]", job->array_id, job->tasks);
     return short_text_printf("%" PRIu64, job_family(job));
 }
@@ -125,7 +125,7 @@ const char *format_nodes(struct arena *arena, const string_vector *names)
         arena_push(arena, &sorted, *name);
     hostlist_sort_unique(&sorted);
     size_t total = sorted.count;
-    for (hostlist_fold(&sorted, &list); list.size > LONGEST_NODE_LIST && sorted.count > 1;) {
+    for (hostlist_fold(&sorted, &list); list.size > MAX_NODE_LIST && sorted.count > 1;) {
         sorted.count /= 2;
         buffer_resize(&list, 0);
         hostlist_fold(&sorted, &list);

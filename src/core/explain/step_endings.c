@@ -48,12 +48,12 @@ static void explain_failed_steps(struct ending_text *ending)
     const struct job *job = ending->facts->job;
     size_t failed = 0;
     vector_each (step, &ending->facts->steps) {
-        if (failed_by_itself(job, step) && failed++ < MOST_LISTED)
+        if (failed_by_itself(job, step) && failed++ < MAX_LISTED)
             explain_step(ending, step);
     }
-    if (failed > MOST_LISTED)
+    if (failed > MAX_LISTED)
         findings_say(ending->findings, "%s failed too; `sacct -j %s` lists them.",
-                     format_count(failed - MOST_LISTED, "more step").text, format_job(job).text);
+                     format_count(failed - MAX_LISTED, "more step").text, format_job(job).text);
     if (failed && job->state == JOB_COMPLETED && job->spec->kind == JOB_BATCH)
         findings_advise(
             ending->findings,

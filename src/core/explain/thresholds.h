@@ -5,11 +5,11 @@
 #include "base/size.h"
 
 /* How much is shown. */
-#define MOST_LISTED 5U /* Jobs in the way, links of a chain, failed steps. */
-#define MOST_CHANGES 2U
-#define MOST_CHAIN_LINKS 5000U
-#define MOST_ERROR_LINES 8U
-#define LONGEST_ERROR_LINE 300U
+#define MAX_LISTED 5U /* Jobs in the way, links of a chain, failed steps. */
+#define MAX_CHANGES 2U
+#define MAX_CHAIN_LINKS 5000U
+#define MAX_ERROR_LINES 8U
+#define MAX_ERROR_LINE 300U
 /* A smaller part of the memory asked for is not worth proposing. */
 #define DEEPEST_MEMORY_CUT 4U
 

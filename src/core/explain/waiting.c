@@ -243,7 +243,7 @@ static void name_blockers(struct findings *findings, const struct capacity_facts
 {
     struct arena *arena = findings->arena;
     job_vector named = { 0 };
-    for (size_t i = 0; i < MIN(room->blockers.count, MOST_LISTED); i++) {
+    for (size_t i = 0; i < MIN(room->blockers.count, MAX_LISTED); i++) {
         const struct blocker *blocker = &room->blockers.items[i];
         arena_push(arena, &named, *blocker->job);
         findings_detail(findings, "Job %s holds %s on %s, %s%s", format_job(blocker->job).text,
@@ -338,7 +338,7 @@ void waiting_explain_queue(struct findings *findings, const struct waiting_facts
     if (facts->expected_start_ms.set && facts->expected_start_ms.value > facts->now_ms)
         findings_say(findings, "It is expected to start in about %s.",
                      format_span(facts->expected_start_ms.value - facts->now_ms).text);
-    for (size_t i = 0; i < MIN(facts->changes.count, MOST_CHANGES); i++)
+    for (size_t i = 0; i < MIN(facts->changes.count, MAX_CHANGES); i++)
         findings_advise(findings, "%s %s.", i ? "Or" : "It would start now",
                         change_describe(findings->arena, facts->job, &facts->changes.items[i]));
 }

@@ -7,8 +7,8 @@
 
 enum {
     DEEPEST_TREE = 32,
-    MOST_QOS_PRIORITY = 100000,
-    MOST_TEXT_BYTES = 1024,
+    MAX_QOS_PRIORITY = 100000,
+    MAX_TEXT_BYTES = 1024,
 };
 
 static bool check_quotas(const quota_vector *quotas, bool of_qos, struct error *err)
@@ -22,9 +22,8 @@ static bool check_quotas(const quota_vector *quotas, bool of_qos, struct error *
 
 static bool check_text(const char *text, struct error *err)
 {
-    return !text || strlen(text) <= MOST_TEXT_BYTES ||
-           error_set(err, ERR_TOO_LARGE, "a description is longer than %d bytes; shorten it",
-                     MOST_TEXT_BYTES);
+    return !text || strlen(text) <= MAX_TEXT_BYTES ||
+           error_set(err, ERR_TOO_LARGE, "a description is longer than %d bytes; shorten it", MAX_TEXT_BYTES);
 }
 
 static bool check_records(const struct account_command *command, struct error *err)
@@ -40,9 +39,9 @@ static bool check_records(const struct account_command *command, struct error *e
         if (!policy_name_check("a QOS", qos->name, err) || !check_quotas(&qos->quotas, true, err) ||
             !check_text(qos->description, err))
             return false;
-        if (qos->priority > MOST_QOS_PRIORITY || qos->preempt_mode > PREEMPT_SUSPEND)
+        if (qos->priority > MAX_QOS_PRIORITY || qos->preempt_mode > PREEMPT_SUSPEND)
             return error_set(err, ERR_INVALID, "a QOS's priority is at most %d; lower that of %s",
-                             MOST_QOS_PRIORITY, qos->name);
+                             MAX_QOS_PRIORITY, qos->name);
     }
     return true;
 }
@@ -62,7 +61,7 @@ static bool check_drops(const struct core *core, const struct account_command *c
     }
     vector_each (name, &command->drop_qos) {
         const struct live_qos *live_qos = ledger_find_qos(ledger, *name);
-        if (!live_qos || text_equal(*name, USUAL_QOS))
+        if (!live_qos || text_equal(*name, DEFAULT_QOS))
             return error_set(err, ERR_QOS,
                              live_qos ? "the QOS %.60s cannot be deleted" : "there is no QOS \"%.60s\"",
                              *name);
@@ -251,7 +250,7 @@ static void list_assoc(const struct live_association *assoc, int64_t now_ms, str
 static int compare_qos(const void *a, const void *b)
 {
     const char *left = ((const struct qos *)a)->name, *right = ((const struct qos *)b)->name;
-    int command = COMPARE(text_equal(right, USUAL_QOS), text_equal(left, USUAL_QOS));
+    int command = COMPARE(text_equal(right, DEFAULT_QOS), text_equal(left, DEFAULT_QOS));
     return command ? command : strcmp(left, right);
 }
 

@@ -138,7 +138,7 @@ static bool conclude_as_grid_engine(struct core *core, struct live_job *job)
     enum {
         STATUS_AGAIN = 99,
         STATUS_ERROR = 100,
-        LONGEST_PAUSE_S = 15,
+        MAX_PAUSE_S = 15,
     };
     const struct outcome *outcome = job->record.run->outcome;
     if (qsub_dialect(job->record.spec->qsub) != DIALECT_GRID_ENGINE || job->record.spec->kind != JOB_BATCH)
@@ -151,7 +151,7 @@ static bool conclude_as_grid_engine(struct core *core, struct live_job *job)
     if (outcome->exit_code != STATUS_AGAIN)
         return false;
     /* Scripts poll with it, and would otherwise go round hundreds of times a second. */
-    uint32_t pause_s = MIN(job->record.attempt - 1, LONGEST_PAUSE_S);
+    uint32_t pause_s = MIN(job->record.attempt - 1, MAX_PAUSE_S);
     if (requeue(core, job, JOB_REQUEUED, REASON_NON_ZERO_EXIT, job->record.hold) && pause_s) {
         AUTO_ARENA struct arena arena = { 0 };
         struct job_spec spec = *specs_whole(job, &arena);

@@ -187,7 +187,7 @@ static void count_those_ahead(struct node_scan *scan, const struct live_job *job
             !(one_partition || text_list_has(other->record.spec->partition, room->partition)))
             continue;
         room->ahead_count++;
-        if (room->ahead.count < MOST_LISTED)
+        if (room->ahead.count < MAX_LISTED)
             arena_push(scan->arena, &room->ahead, jobs_export(other, scan->arena));
     }
 }
@@ -232,7 +232,7 @@ static void gather_licenses(struct core *core, struct arena *arena, struct waiti
         list_each (link, planner_running_jobs(core->planner)) {
             const struct job *other = CONTAINER_OF(link, struct running_job, link)->job;
             if (gres_count(&other->spec->resources.licenses, wanted->name, NULL) &&
-                license.holder_count++ < MOST_LISTED)
+                license.holder_count++ < MAX_LISTED)
                 arena_push(arena, &license.holders, *other);
         }
         arena_push(arena, &facts->licenses, license);

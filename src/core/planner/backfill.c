@@ -187,7 +187,7 @@ void backfill_slot_mark_timeline(struct planner *planner, const struct backfill_
 
 /* Until when jobs with no limit may pass on the strength of a prediction. Predictions fail, so after a while
  * none may. */
-static int64_t patience_ms(struct planner *planner, struct queue *queue)
+static int64_t timeout_ms(struct planner *planner, struct queue *queue)
 {
     const struct policy_config *policy = &planner->inventory->config->policy;
     queue->kept_since_ms = maybe_of(maybe_or(queue->kept_since_ms, planner->now_ms));
@@ -209,7 +209,7 @@ static bool keep_back(struct planner *planner, struct queue *queue, struct backf
             !placement_find(&scratch, demand, CAPACITY_USABLE, &window, &(struct placement){ 0 }))
             continue;
         if (licenses_free_now(planner, &demand->asked->licenses))
-            placement_keep_back(demand, &window, patience_ms(planner, queue));
+            placement_keep_back(demand, &window, timeout_ms(planner, queue));
         /* Only the spans of jobs with no limit reach this far, and they meet the running jobs' licences
          * there. */
         *slot = (struct backfill_slot){ queue, { NEVER_MS - 1, NEVER_MS }, true };

@@ -5,11 +5,11 @@
 #include "core/policy/prediction.h"
 
 enum {
-    MOST_WORK = 50000,
-    MOST_NODE_USES = 20000, /* Beyond this, only backfill slots give dates. */
-    MOST_QUEUES = 20000,
+    MAX_WORK = 50000,
+    MAX_NODE_USES = 20000, /* Beyond this, only backfill slots give dates. */
+    MAX_QUEUES = 20000,
     FRESH_MS = 1000,
-    LONGEST_REST_MS = 10 * 1000,
+    MAX_REST_MS = 10 * 1000,
 };
 
 /* A queue entry by its place in its queue's heap, whose children come after it. */
@@ -60,7 +60,7 @@ struct maybe forecast_head_ms(struct planner *planner, struct queue *queue)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct backfill_slot slot = { 0 };
-    if (planner->node_use_count > MOST_NODE_USES)
+    if (planner->node_use_count > MAX_NODE_USES)
         return (struct maybe){ 0 };
     if (planner->forecast.marked_epoch != planner->epoch)
         mark_running_jobs(planner, planner->now_ms);
@@ -123,7 +123,7 @@ static void draw(struct planner *planner, int64_t now_ms)
         add_cursor(&scratch, &cursors, first);
     }
     planner->work += 2 * planner->queues.count;
-    for (uint64_t work_end = planner->work + MOST_WORK; heap_first(&cursors) && planner->work < work_end;) {
+    for (uint64_t work_end = planner->work + MAX_WORK; heap_first(&cursors) && planner->work < work_end;) {
         struct cursor *cursor = CONTAINER_OF(heap_first(&cursors), struct cursor, link);
         heap_remove(&cursors, &cursor->link);
         bool goes_on = play_entry(planner, cursor, work_end);
@@ -140,14 +140,14 @@ static void refresh(struct planner *planner, int64_t now_ms)
     struct forecast *forecast = &planner->forecast;
     bool is_fresh =
         forecast->version == planner->version && llabs(now_ms - forecast->rate_limit.began_ms) < FRESH_MS;
-    if (is_fresh || !rate_limit_allows(&forecast->rate_limit, now_ms, LONGEST_REST_MS))
+    if (is_fresh || !rate_limit_allows(&forecast->rate_limit, now_ms, MAX_REST_MS))
         return;
     uint64_t work_before = planner->work;
     map_free(&forecast->starts, NULL);
     arena_free(&forecast->arena);
     forecast->number++;
     inventory_lay_out(planner->inventory);
-    if (planner->node_use_count <= MOST_NODE_USES && planner->queues.count <= MOST_QUEUES)
+    if (planner->node_use_count <= MAX_NODE_USES && planner->queues.count <= MAX_QUEUES)
         draw(planner, now_ms);
     forecast->version = planner->version;
     forecast->rate_limit = (struct rate_limit){ now_ms, planner->work - work_before };

@@ -5,7 +5,7 @@
 
 enum {
     /* In nodes looked at. What is left over is seen once the first nodes have come and taken their jobs. */
-    MOST_WORK = 200 * 1000,
+    MAX_WORK = 200 * 1000,
     /* A node has lost some of its life to joining, and leaves a little before its end. */
     JOINING_S = 60,
 };
@@ -150,7 +150,7 @@ static bool place_one(struct trial *trial, const struct queue *queue, const stru
     AUTO_ARENA struct arena scratch = { 0 };
     struct placement placement;
     uint32_t *seated = count_in(trial, &trial->by_user_usage, (uintptr_t)planner_user_usage(queue));
-    if (trial->work > MOST_WORK || !may_start(trial, queue, demand, *seated))
+    if (trial->work > MAX_WORK || !may_start(trial, queue, demand, *seated))
         return false;
     bool had_capacity = place(trial, queue, demand, CAPACITY_FREE, &scratch, &placement);
     if (!had_capacity && !place_with_more(trial, queue, demand, CAPACITY_FREE, &scratch, &placement)) {
@@ -227,11 +227,11 @@ const host_set *nodes_needed_find(struct planner *planner, const struct nodes_ne
             arena_push(arena, &queues, entry->value);
     }
     vector_sort(&queues, compare_queues);
-    for (size_t i = 0; i < queues.count && trial.work <= MOST_WORK; i++)
+    for (size_t i = 0; i < queues.count && trial.work <= MAX_WORK; i++)
         place_queue(&trial, queues.items[i]);
     undo(&trial);
     /* The jobs that were not reached may be waiting for any node that is on its way. */
-    for (size_t i = 0; trial.work > MOST_WORK && i < question->sources.count; i++) {
+    for (size_t i = 0; trial.work > MAX_WORK && i < question->sources.count; i++) {
         vector_each (host, &question->sources.items[i].coming)
             host_set_put(trial.wanted, *host, true);
     }

@@ -11,11 +11,11 @@ enum {
     START_WORK = SLICE_WORK / 128,
     FREE_WORK = 4096,  /* What costs less is done again at once. */
     WORK_PER_MS = 250, /* Of rest. It comes to about a twentieth of the time. */
-    LONGEST_ROUND_MS = 5000,
-    LONGEST_FULL_PASS_MS = 60 * 1000,
+    MAX_ROUND_MS = 5000,
+    MAX_FULL_PASS_MS = 60 * 1000,
     PREEMPT_PAUSE_MS = 5000,
     USERS_PER_START = 4, /* So many are ranked again for each job that starts. */
-    MOST_INTERNED = 1 << 16,
+    MAX_INTERNED = 1 << 16,
 };
 
 static int64_t rate_limit_next_ms(const struct rate_limit *rate_limit, int64_t longest_ms)
@@ -123,8 +123,8 @@ static void wake_first(struct planner *planner, struct blocked_list *blocked, si
 static void begin_round(struct planner *planner)
 {
     uint64_t work_before = planner->work;
-    bool full_passes = planner->full_pass_due && rate_limit_allows(&planner->full_pass_rate_limit,
-                                                                   planner->now_ms, LONGEST_FULL_PASS_MS);
+    bool full_passes = planner->full_pass_due &&
+                       rate_limit_allows(&planner->full_pass_rate_limit, planner->now_ms, MAX_FULL_PASS_MS);
     backfill_slots_drop(planner);
     planner->generation = planner->inventory->generation;
     planner->round++;
@@ -155,17 +155,16 @@ static bool wants_round(const struct planner *planner, int64_t now_ms)
 {
     if (planner->generation != planner->inventory->generation)
         return true;
-    return rate_limit_allows(&planner->round_rate_limit, now_ms, LONGEST_ROUND_MS) &&
-           (planner->round_due ||
-            (planner->full_pass_due &&
-             rate_limit_allows(&planner->full_pass_rate_limit, now_ms, LONGEST_FULL_PASS_MS)));
+    return rate_limit_allows(&planner->round_rate_limit, now_ms, MAX_ROUND_MS) &&
+           (planner->round_due || (planner->full_pass_due && rate_limit_allows(&planner->full_pass_rate_limit,
+                                                                               now_ms, MAX_FULL_PASS_MS)));
 }
 
 void planner_begin(struct planner *planner, int64_t now_ms, bool changed)
 {
     struct inventory *inventory = planner->inventory;
     inventory->stale |=
-        inventory->interned.count + inventory->selections.count > MOST_INTERNED + 4 * planner->classes.count;
+        inventory->interned.count + inventory->selections.count > MAX_INTERNED + 4 * planner->classes.count;
     inventory_lay_out(inventory);
     ledger_link(planner->ledger);
     planner->now_ms = now_ms;
@@ -372,12 +371,12 @@ struct maybe planner_next_ms(const struct planner *planner, int64_t now_ms)
     bool clock_went_back = now_ms < planner->now_ms && (planner->round_due || planner->full_pass_due);
     if (planner->unfinished || planner->disturbed || clock_went_back)
         return maybe_of(0);
-    int64_t round_ms = rate_limit_next_ms(&planner->round_rate_limit, LONGEST_ROUND_MS);
+    int64_t round_ms = rate_limit_next_ms(&planner->round_rate_limit, MAX_ROUND_MS);
     int64_t next_ms = maybe_or(planner->wake_ms, INT64_MAX);
     if (planner->round_due)
         next_ms = MIN(next_ms, round_ms);
     else if (planner->full_pass_due)
-        next_ms = MIN(
-            next_ms, MAX(round_ms, rate_limit_next_ms(&planner->full_pass_rate_limit, LONGEST_FULL_PASS_MS)));
+        next_ms =
+            MIN(next_ms, MAX(round_ms, rate_limit_next_ms(&planner->full_pass_rate_limit, MAX_FULL_PASS_MS)));
     return (struct maybe){ next_ms != INT64_MAX, next_ms };
 }

@@ -5,7 +5,7 @@
 #include "core/policy/priority.h"
 
 enum {
-    LONGEST_REST_MS = 10 * 1000
+    MAX_REST_MS = 10 * 1000
 };
 
 void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_ms, struct arena *arena,
@@ -87,7 +87,7 @@ static enum job_reason recall_diagnosis(struct planner *planner, const struct qu
     uint32_t uid = planner->inventory->has_owners ? queue->user_queues->user_usage->record.uid : 0;
     bool is_fresh = known->epoch == planner->version && known->rate_limit.began_ms == now_ms;
     if (!known->epoch || known->uid != uid ||
-        (!is_fresh && rate_limit_allows(&known->rate_limit, now_ms, LONGEST_REST_MS))) {
+        (!is_fresh && rate_limit_allows(&known->rate_limit, now_ms, MAX_REST_MS))) {
         uint64_t work_before = planner->work;
         enum job_reason reason = diagnose(planner, queue, now_ms);
         *known = (struct diagnosis){ reason, uid, planner->version, { now_ms, planner->work - work_before } };

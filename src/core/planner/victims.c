@@ -3,8 +3,8 @@
 #include "core/planner/parts.h"
 
 enum {
-    MOST_JOBS = 64, /* Way is made for so many of a queue's jobs at once. */
-    MOST_SINGLES = 16,
+    MAX_JOBS = 64, /* Way is made for so many of a queue's jobs at once. */
+    MAX_SINGLES = 16,
 };
 
 /* In CPU-seconds: what a job of a higher tier or QOS counts for beside its work. */
@@ -202,7 +202,7 @@ static void improve(struct hunt *hunt, candidate_vector *candidates, struct sele
     if (!candidates->count || (best->found && candidates->items[0].loss >= best->loss))
         return;
     struct selection selection = cheapest_first(hunt, candidates);
-    for (size_t i = 0; selection.chosen.count > 1 && i < MIN(candidates->count, MOST_SINGLES); i++) {
+    for (size_t i = 0; selection.chosen.count > 1 && i < MIN(candidates->count, MAX_SINGLES); i++) {
         const candidate_vector one = { &candidates->items[i], 1 };
         struct selection single =
             one.items->loss < selection.loss ? cheapest_first(hunt, &one) : (struct selection){ 0 };
@@ -328,7 +328,7 @@ victim_vector victims_choose(struct planner *planner, struct queue *queue, uint3
 {
     candidate_vector chosen = { 0 };
     victim_vector victims = { 0 };
-    jobs = (uint32_t)MIN((uint64_t)jobs + queue->entries.links.count - 1, MOST_JOBS);
+    jobs = (uint32_t)MIN((uint64_t)jobs + queue->entries.links.count - 1, MAX_JOBS);
     vector_each (demand, &queue->class->demands) {
         struct window window =
             try_start_window(planner, queue, span_of(planner->now_ms, demand->least_time_s));

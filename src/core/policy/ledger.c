@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-static const struct qos usual_qos = { .name = USUAL_QOS, .description = "Normal QOS default" };
+static const struct qos usual_qos = { .name = DEFAULT_QOS, .description = "Normal QOS default" };
 
 char *ledger_association_key(const char *account, struct maybe uid)
 {
@@ -169,7 +169,7 @@ static void link_user_usage(struct ledger *ledger, struct user_usage *user_usage
         attach(user_usage->member = put_assoc(ledger, &member, true), account);
 
     struct live_qos *live_qos = ledger_find_qos(ledger, record->qos);
-    user_usage->live_qos = live_qos = live_qos ? live_qos : ledger_find_qos(ledger, USUAL_QOS);
+    user_usage->live_qos = live_qos = live_qos ? live_qos : ledger_find_qos(ledger, DEFAULT_QOS);
     user_usage->of_user_in_live_qos = usage_sum_in(&live_qos->by_user, &record->uid, sizeof record->uid);
     user_usage->of_account_in_live_qos =
         usage_sum_in(&live_qos->by_account, member.account, strlen(member.account));

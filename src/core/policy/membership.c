@@ -54,12 +54,12 @@ bool membership_settle(const struct ledger *ledger, bool members_only, struct jo
     }
     if (!ledger->qos_count)
         return true;
-    allowed = members_only ? text_or(allowed, USUAL_QOS) : allowed;
+    allowed = members_only ? text_or(allowed, DEFAULT_QOS) : allowed;
     string_vector choices = text_split(arena, allowed, ",");
-    if (!usual && choices.count && !strings_contain(&choices, USUAL_QOS))
+    if (!usual && choices.count && !strings_contain(&choices, DEFAULT_QOS))
         usual = choices.items[0];
     spec->qos = spec->qos ? spec->qos : arena_strdup(arena, usual);
-    const char *name = text_or(spec->qos, USUAL_QOS);
+    const char *name = text_or(spec->qos, DEFAULT_QOS);
     if (!ledger_find_qos(ledger, name))
         return error_set(err, ERR_QOS, "there is no QOS \"%.60s\"; `sacctmgr show qos` lists them", name);
     return !allowed || strings_contain(&choices, name) ||

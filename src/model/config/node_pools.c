@@ -10,16 +10,16 @@
 #include <string.h>
 
 enum {
-    MOST_NAME_BYTES = 40,
-    MOST_NODES = 10000,
+    MAX_NAME_BYTES = 40,
+    MAX_NODES = 10000,
     /* Heavier than a node's default, so that jobs fill the machines that are there anyway. */
-    USUAL_WEIGHT = 100,
-    USUAL_IDLE_S = 5 * 60,
-    USUAL_START_TIMEOUT_S = 10 * 60,
-    USUAL_CALL_TIMEOUT_S = 60,
+    DEFAULT_WEIGHT = 100,
+    DEFAULT_IDLE_S = 5 * 60,
+    DEFAULT_START_TIMEOUT_S = 10 * 60,
+    DEFAULT_CALL_TIMEOUT_S = 60,
     SHORTEST_LIFETIME_S = 2 * 60,
     /* A pilot job needs a limit, and a short one is backfilled sooner. */
-    USUAL_PILOT_LIFETIME_S = 4 * 3600,
+    DEFAULT_PILOT_LIFETIME_S = 4 * 3600,
 };
 
 static const struct provider {
@@ -158,10 +158,10 @@ static bool check_provider(struct arena *arena, const struct node_pool *pool, st
 
 static bool check_name(const struct loader *loader, const char *name, struct error *err)
 {
-    if (!node_name_check(name, &(struct error){ 0 }) || strlen(name) > MOST_NAME_BYTES)
+    if (!node_name_check(name, &(struct error){ 0 }) || strlen(name) > MAX_NAME_BYTES)
         return error_set(err, ERR_CONFIG,
                          "\"%.60s\" cannot name a pool; use up to %d letters, digits, '-', '_' and '.'", name,
-                         MOST_NAME_BYTES);
+                         MAX_NAME_BYTES);
     bool taken = config_find_pool(loader->config, name);
     vector_each (line, &loader->pool_lines)
         taken |= text_equal(line->pool.name, name);
@@ -172,8 +172,8 @@ static bool declare_nodes(struct loader *loader, struct pool_line *line, struct 
 {
     struct node_pool *pool = &line->pool;
     pool->max_nodes = pool->max_nodes ? pool->max_nodes : line->host_count;
-    if (!pool->max_nodes || pool->max_nodes > MOST_NODES)
-        return error_set(err, ERR_CONFIG, "pool %s needs a MaxNodes from 1 to %d", pool->name, MOST_NODES);
+    if (!pool->max_nodes || pool->max_nodes > MAX_NODES)
+        return error_set(err, ERR_CONFIG, "pool %s needs a MaxNodes from 1 to %d", pool->name, MAX_NODES);
     pool->nodes = arena_printf(loader->arena, "%s-[1-%u]", pool->name, pool->max_nodes);
     setting_vector node_line = { 0 }, set_line = { 0 };
     arena_push(loader->arena, &node_line, (struct setting){ "NodeName", pool->nodes });
@@ -198,9 +198,9 @@ static bool declare_nodes(struct loader *loader, struct pool_line *line, struct 
 static struct pool_line usual_line(const struct loader *loader, const char *name)
 {
     return (struct pool_line){ .pool = { .name = name,
-                                         .weight = USUAL_WEIGHT,
-                                         .idle_s = USUAL_IDLE_S,
-                                         .call_timeout_s = USUAL_CALL_TIMEOUT_S },
+                                         .weight = DEFAULT_WEIGHT,
+                                         .idle_s = DEFAULT_IDLE_S,
+                                         .call_timeout_s = DEFAULT_CALL_TIMEOUT_S },
                                .place = loader->place };
 }
 
@@ -208,9 +208,9 @@ static void fill_in_times(struct node_pool *pool)
 {
     bool queued = node_pool_is_queued(pool);
     if (!pool->start_timeout_s)
-        pool->start_timeout_s = queued ? DURATION_UNLIMITED : USUAL_START_TIMEOUT_S;
+        pool->start_timeout_s = queued ? DURATION_UNLIMITED : DEFAULT_START_TIMEOUT_S;
     if (!pool->lifetime_s)
-        pool->lifetime_s = queued ? USUAL_PILOT_LIFETIME_S : DURATION_UNLIMITED;
+        pool->lifetime_s = queued ? DEFAULT_PILOT_LIFETIME_S : DURATION_UNLIMITED;
 }
 
 bool node_pools_read_line(struct loader *loader, const setting_vector *settings, struct error *err)

@@ -21,12 +21,12 @@
 #include <sys/resource.h>
 
 enum {
-    PATIENCE_MS = 10 * 1000,
+    TIMEOUT_MS = 10 * 1000,
     RETRY_MS = 10,
-    MOST_CALLERS = 1024,        /* Of each kind, so that a flood from a network leaves local users alone. */
+    MAX_CALLERS = 1024,         /* Of each kind, so that a flood from a network leaves local users alone. */
     DESCRIPTORS_PER_CALLER = 8, /* Jobs need most of a small limit for themselves. */
-    MOST_NETWORK_HELLO_BYTES = 1024,
-    MOST_HELD_BYTES = 4 * LIMIT_MESSAGE_BYTES,
+    MAX_NETWORK_HELLO_BYTES = 1024,
+    MAX_HELD_BYTES = 4 * LIMIT_MESSAGE_BYTES,
     READ_BYTES = 64 * 1024,
 };
 
@@ -138,8 +138,8 @@ static struct source *largest_source(const struct queue *queue, bool by_bytes)
 
 static void make_room(const struct step_port *port, struct queue *queue)
 {
-    while (queue->load.count > port->max_callers || queue->load.held_bytes > MOST_HELD_BYTES)
-        turn_away(oldest_caller(largest_source(queue, queue->load.held_bytes > MOST_HELD_BYTES)),
+    while (queue->load.count > port->max_callers || queue->load.held_bytes > MAX_HELD_BYTES)
+        turn_away(oldest_caller(largest_source(queue, queue->load.held_bytes > MAX_HELD_BYTES)),
                   &(struct error){ ERR_BUSY, "too many of your connections wait there; try again" });
 }
 
@@ -170,13 +170,13 @@ static enum progress read_hello(struct caller *caller, struct error *err)
             return PROGRESS_REFUSED;
         if (header.kind != MSG_STEP_HELLO)
             return refuse(err, ERR_PROTOCOL, "it does not speak rota's protocol for steps");
-        if (!is_local(caller) && header.body_size > MOST_NETWORK_HELLO_BYTES)
+        if (!is_local(caller) && header.body_size > MAX_NETWORK_HELLO_BYTES)
             return refuse(err, ERR_TOO_LARGE, "its first message, of %u bytes, is too large",
                           header.body_size);
         size_t wanted = MIN(FRAME_HEADER_BYTES + header.body_size - frame->size, READ_BYTES);
         if (!wanted)
             return open_hello(caller, err);
-        if (caller->queue->load.held_bytes > MOST_HELD_BYTES)
+        if (caller->queue->load.held_bytes > MAX_HELD_BYTES)
             return PROGRESS_LATER; /* Once room has been made. */
         ssize_t got = recv(caller->fd, buffer_reserve(frame, wanted), wanted, MSG_DONTWAIT);
         if (got < 0 && errno == EAGAIN)
@@ -284,7 +284,7 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
                          .queue = from->sa_family == AF_UNIX ? &port->local_queue : &port->network_queue,
                          .fd = fd,
                          .wake = evtimer_new(port->base, on_wake, caller),
-                         .deadline_ms = clock_steady_ms() + PATIENCE_MS };
+                         .deadline_ms = clock_steady_ms() + TIMEOUT_MS };
     struct endpoint_text name;
     if (is_local(caller)) {
         struct credentials peer = { .uid = UINT32_MAX };
@@ -339,7 +339,7 @@ struct step_port *step_port_new(struct event_base *base, const struct spool *spo
     *port = (struct step_port){ .base = base, .spool = spool, .handlers = handlers, .context = context };
     struct rlimit files = { RLIM_INFINITY };
     getrlimit(RLIMIT_NOFILE, &files);
-    port->max_callers = MIN(MOST_CALLERS, files.rlim_cur / DESCRIPTORS_PER_CALLER);
+    port->max_callers = MIN(MAX_CALLERS, files.rlim_cur / DESCRIPTORS_PER_CALLER);
     return port;
 }
 
@@ -350,7 +350,8 @@ static int listen_at(const char *host, uint16_t number, struct error *err)
     bool is_numeric = inet_pton(AF_INET, host, &parsed) > 0 || inet_pton(AF_INET6, host, &parsed) > 0;
     endpoint_vector endpoints = { 0 };
     int fd = -1;
-    tcp_resolve(&arena, tcp_address_format(&arena, is_numeric ? host : "", STEP_USUAL_PORT), &endpoints, err);
+    tcp_resolve(&arena, tcp_address_format(&arena, is_numeric ? host : "", STEP_DEFAULT_PORT), &endpoints,
+                err);
     for (size_t i = 0; fd < 0 && i < endpoints.count; i++) {
         endpoints.items[i].v4.sin_port = htons(number); /* It is in the same place for IPv6. */
         fd = tcp_listen(&endpoints.items[i], err);
@@ -374,7 +375,7 @@ const char *step_port_listen(struct step_port *port, const char *host, struct er
     port->address = NULL;
     uint16_t number = 0;
     if (host) {
-        int fd = listen_at(host, STEP_USUAL_PORT, err);
+        int fd = listen_at(host, STEP_DEFAULT_PORT, err);
         if (fd < 0 && (fd = listen_at(host, 0, err)) < 0)
             return NULL;
         struct endpoint own = tcp_own_end(fd);

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 enum {
-    STOP_PATIENCE_MS = 3000
+    STOP_TIMEOUT_MS = 3000
 };
 
 static void discard(struct confinement *confinement)
@@ -112,7 +112,7 @@ void confine_freeze(struct confinement *confinement, bool frozen)
     confine_signal(confinement, SIGSTOP, 0);
     confine_signal(confinement, SIGSTOP, 0);
     if (confinement->group.paths.unified || confinement->group.deferred_path) {
-        confinement->freeze_by_ms = maybe_of(now_ms + STOP_PATIENCE_MS);
+        confinement->freeze_by_ms = maybe_of(now_ms + STOP_TIMEOUT_MS);
         sampling_hasten(confinement, now_ms);
     }
 }
@@ -184,7 +184,7 @@ void confine_update(struct confinement *confinement, const struct confine_update
     if (confinement->is_rebinding)
         sampling_hasten(confinement, now_ms);
     if (update->gpus.count) {
-        size_t count = MIN(update->gpus.count, NVML_MOST_GPUS);
+        size_t count = MIN(update->gpus.count, NVML_MAX_GPUS);
         for (size_t i = 0; i < count; i++)
             confinement->shared->gpus[i] = update->gpus.items[i];
         confinement->shared->gpu_count = count;

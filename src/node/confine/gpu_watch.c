@@ -23,7 +23,7 @@ struct gpu_watch {
 
 struct answer {
     size_t count;
-    struct gpu_reading readings[NVML_MOST_GPUS];
+    struct gpu_reading readings[NVML_MAX_GPUS];
 };
 
 /* It shares nothing with the loop but a socket, and ends when that closes. */

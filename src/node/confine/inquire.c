@@ -11,10 +11,10 @@
 #include <unistd.h>
 
 enum {
-    PATIENCE_S = 2,
+    TIMEOUT_S = 2,
     /* A job's shepherd listens only once the job has run for a moment. */
     REDIAL_MS = 50,
-    MOST_REDIALS = 6,
+    MAX_REDIALS = 6,
 };
 
 struct inquest {
@@ -120,7 +120,7 @@ static void on_redial(evutil_socket_t fd, short what, void *context)
     (void)fd, (void)what;
     struct inquest *inquest = context;
     const char *wanted = spool_inquiry_path(inquest->spool, &inquest->arena, inquest->run);
-    if (access(wanted, F_OK) < 0 && inquest->redials++ < MOST_REDIALS) {
+    if (access(wanted, F_OK) < 0 && inquest->redials++ < MAX_REDIALS) {
         evtimer_add(inquest->redial, &(struct timeval){ .tv_usec = REDIAL_MS * 1000L });
         return;
     }
@@ -145,7 +145,7 @@ struct inquest *inquest_start(struct event_base *base, const struct spool *spool
         .handler = handler,
         .context = context,
     };
-    evtimer_add(inquest->end, &(struct timeval){ .tv_sec = PATIENCE_S });
+    evtimer_add(inquest->end, &(struct timeval){ .tv_sec = TIMEOUT_S });
     event_active(inquest->redial, EV_TIMEOUT, 0);
     return inquest;
 }

@@ -51,8 +51,8 @@ static struct {
 
     struct arena arena;
     struct nvml_gpus gpus;
-    nvml_handle handles[NVML_MOST_GPUS];
-    struct thread_set near[NVML_MOST_GPUS];
+    nvml_handle handles[NVML_MAX_GPUS];
+    struct thread_set near[NVML_MAX_GPUS];
 } nvml;
 
 #define FIND(name) (nvml.name = (__typeof__(nvml.name))dlsym(nvml.library, #name))
@@ -112,7 +112,7 @@ static uint64_t bus_address(nvml_handle handle)
 static unsigned find_handles(unsigned count)
 {
     unsigned found = 0;
-    for (unsigned i = 0; i < count && found < NVML_MOST_GPUS; i++) {
+    for (unsigned i = 0; i < count && found < NVML_MAX_GPUS; i++) {
         nvml_handle handle;
         if (nvml.nvmlDeviceGetHandleByIndex_v2(i, &handle) != 0)
             continue; /* It is lost, or this process may not open it. CUDA leaves it out too. */

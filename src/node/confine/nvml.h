@@ -4,7 +4,7 @@
 #include "node/confine/thread_set.h"
 #include "wire/confine_messages.h"
 
-#define NVML_MOST_GPUS 64
+#define NVML_MAX_GPUS 64
 
 struct nvml_gpus {
     /* In the order of the bus. If CUDA_VISIBLE_DEVICES is set, only those that it names have numbers. */

@@ -15,7 +15,7 @@ enum {
     FIRST_WATCH_MS = 10,
     FIRST_SAMPLE_MS = 100,
     FIRST_INTERVAL_MS = 1000,
-    LONGEST_INTERVAL_MS = 10 * 1000,
+    MAX_INTERVAL_MS = 10 * 1000,
     SAMPLES_PER_AGE = 10, /* The interval grows to this part of the run's age. */
     /* With no cgroup to hold it, a job that grows is looked at before it could be far over its limit. */
     FASTEST_GROWTH_BYTES_PER_MS = 2 << 20,
@@ -120,19 +120,18 @@ void sampling_sample(struct confinement *confinement)
 
 static int64_t usual_interval_ms(int64_t age_ms)
 {
-    return MIN(MAX(age_ms / SAMPLES_PER_AGE, FIRST_INTERVAL_MS), LONGEST_INTERVAL_MS);
+    return MIN(MAX(age_ms / SAMPLES_PER_AGE, FIRST_INTERVAL_MS), MAX_INTERVAL_MS);
 }
 
 static int64_t pause_ms(const struct confinement *confinement, int64_t now_ms, int64_t cost_us, bool grew)
 {
     const struct meter *meter = &confinement->meter;
-    int64_t age_ms = now_ms - meter->start_ms,
-            rest_ms = MIN(cost_us * REST_PER_COST / 1000, LONGEST_INTERVAL_MS);
+    int64_t age_ms = now_ms - meter->start_ms, rest_ms = MIN(cost_us * REST_PER_COST / 1000, MAX_INTERVAL_MS);
     int64_t pause = MAX(confinement->point_at_ms - now_ms, rest_ms * MAX(confinement->shared->node_jobs, 1));
     /* The first second has two samples more, for the sake of short runs. */
     if (age_ms < FIRST_INTERVAL_MS)
         pause = age_ms < FIRST_INTERVAL_MS / 4 ? 2 * age_ms : FIRST_INTERVAL_MS - age_ms;
-    pause = MIN(pause, LONGEST_INTERVAL_MS);
+    pause = MIN(pause, MAX_INTERVAL_MS);
     uint64_t limit_bytes = memory_limit_watched_bytes(confinement, grew);
     if (!limit_bytes)
         return pause;

@@ -24,7 +24,7 @@ struct shared_state {
     _Atomic uint32_t node_jobs;
     struct memory_limit kernel_limit; /* What the job's cgroup holds it to. */
     _Atomic size_t gpu_count;
-    struct gpu_reading gpus[NVML_MOST_GPUS];
+    struct gpu_reading gpus[NVML_MAX_GPUS];
 
     /* For each of the job's CPUs: the shepherd of the step that has it, or 0. */
     _Atomic pid_t cpu_holders[THREAD_SET_SIZE];

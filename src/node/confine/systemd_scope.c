@@ -16,7 +16,7 @@
 #define UNIT_PREFIX "rota-agent-"
 
 enum {
-    MOVE_PATIENCE_MS = 5000
+    MOVE_TIMEOUT_MS = 5000
 };
 
 static bool is_systemds_own(const char *group_path)
@@ -57,7 +57,7 @@ static string_vector list_controllers(struct arena *arena, const char *group_pat
 /* systemd's answer only says that the move is queued. */
 static bool await_move(const char *pid, const char *unit)
 {
-    for (int64_t until_ms = clock_steady_ms() + MOVE_PATIENCE_MS; clock_steady_ms() < until_ms;) {
+    for (int64_t until_ms = clock_steady_ms() + MOVE_TIMEOUT_MS; clock_steady_ms() < until_ms;) {
         struct kernel_text membership;
         if (!kernel_file_read(AT_FDCWD, short_text_printf("/proc/%s/cgroup", pid).text, &membership))
             break;

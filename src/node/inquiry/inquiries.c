@@ -14,8 +14,8 @@
 
 /* A reader counts until it exits, so a file server that hangs can use up only its own users' turns. */
 enum {
-    MOST_READERS_OF_USER = 16,
-    MOST_READERS = 256,
+    MAX_READERS_OF_USER = 16,
+    MAX_READERS = 256,
 };
 
 struct inquiries {
@@ -91,7 +91,7 @@ static bool check_room(const struct inquiries *inquiries, uint32_t uid, struct e
         all++;
         own += CONTAINER_OF(link, struct reader, list_link)->uid == uid;
     }
-    return (all < MOST_READERS && own < MOST_READERS_OF_USER) ||
+    return (all < MAX_READERS && own < MAX_READERS_OF_USER) ||
            error_set(err, ERR_BUSY, "the node is reading too many logs at once; try again in a moment");
 }
 

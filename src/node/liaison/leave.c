@@ -11,9 +11,9 @@
 
 enum {
     TICK_MS = 20,
-    CONTROLLER_PATIENCE_MS = 3 * 1000,
+    CONTROLLER_TIMEOUT_MS = 3 * 1000,
     /* More than the usual KillWait, and less than `rota down` waits. */
-    JOB_PATIENCE_MS = 50 * 1000,
+    JOB_TIMEOUT_MS = 50 * 1000,
     /* How long after a job was killed the agent's own SIGTERM may still be on its way. */
     DOUBT_MS = 1000,
     SHELL_SIGNAL_BASE = 128,
@@ -65,7 +65,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     struct leave_plan *plan = context;
     int64_t taken_ms = clock_steady_ms() - plan->start_ms;
     bool connected = uplink_is_welcomed(plan->uplink);
-    if (!plan->alone && !connected && (!plan->for_good || taken_ms > CONTROLLER_PATIENCE_MS))
+    if (!plan->alone && !connected && (!plan->for_good || taken_ms > CONTROLLER_TIMEOUT_MS))
         plan->alone = true;
     if (!plan->alone && connected)
         uplink_send(plan->uplink, MSG_LEAVING, &(struct departure){ plan->for_good, plan->grace_s });
@@ -74,9 +74,9 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
         follow_notice(plan, overdue_ms);
     else if (plan->alone)
         stop_runs(plan);
-    if (overdue_ms > JOB_PATIENCE_MS)
+    if (overdue_ms > JOB_TIMEOUT_MS)
         log_warning("stopping although some jobs have yet to end");
-    if (overdue_ms > JOB_PATIENCE_MS || (plan->alone && all_runs_have_ended(plan)))
+    if (overdue_ms > JOB_TIMEOUT_MS || (plan->alone && all_runs_have_ended(plan)))
         event_base_loopbreak(plan->base);
 }
 

@@ -13,7 +13,7 @@
 #define NAME_PREFIX "/rota-mpi-"
 
 enum {
-    MOST_DEPTH = 32
+    MAX_DEPTH = 32
 };
 
 const char *pmi_scratch_choose(struct arena *arena)
@@ -32,7 +32,7 @@ static void remove_folder(int parent, const char *name, uint32_t uid, int depth)
 {
     int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
-    bool may_enter = fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == uid && depth <= MOST_DEPTH;
+    bool may_enter = fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == uid && depth <= MAX_DEPTH;
     DIR *folder = may_enter ? fdopendir(fd) : NULL;
     if (!folder) {
         fd_close(&fd);

@@ -3,7 +3,7 @@
 #include "node/pmi/session.h"
 
 enum {
-    MOST_WAITS_PER_RANK = 64
+    MAX_WAITS_PER_RANK = 64
 };
 
 #define RESPOND(session, command, thread, ...) \
@@ -124,7 +124,7 @@ COMMAND(get_node_attribute)
                *value = node_attribute(session->server, key, &arena);
     if (value || !key || !text_equal_nocase(pmi_request_field(request, "wait"), "TRUE"))
         return give_value(session, "info-getnodeattr-response", thread_of(request), value);
-    if (session->waiters.count >= MOST_WAITS_PER_RANK)
+    if (session->waiters.count >= MAX_WAITS_PER_RANK)
         return conclude(session, request, "the rank waits for too many attributes at once");
     vector_push(&session->waiters, { xstrdup(thread_of(request)), xstrdup(key) });
     return true;

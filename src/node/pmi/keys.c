@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#define MOST_HELD_BYTES (256 * MIB)
-#define MOST_NEWS_BYTES (PMI_MOST_BLOB_BYTES / 2)
+#define MAX_HELD_BYTES (256 * MIB)
+#define MAX_NEWS_BYTES (PMI_MAX_BLOB_BYTES / 2)
 /* Roughly what the map and the allocator add, so that tiny entries count for what they cost. */
 #define ENTRY_OVERHEAD_BYTES 80
 
@@ -18,9 +18,9 @@ static bool store(struct pmi_keys *keys, const char *key, const char *value, str
     char *old = map_get_text(&keys->values, key);
     size_t held = keys->held_bytes + strlen(value);
     held = old ? held - strlen(old) : held + strlen(key) + ENTRY_OVERHEAD_BYTES;
-    if (held > MOST_HELD_BYTES)
+    if (held > MAX_HELD_BYTES)
         return error_set(err, ERR_TOO_LARGE, "the ranks have put more than %s in all",
-                         size_text(MOST_HELD_BYTES).text);
+                         size_text(MAX_HELD_BYTES).text);
     keys->held_bytes = held;
     map_put_text(&keys->values, key, xstrdup(value));
     free(old);
@@ -31,9 +31,9 @@ bool pmi_keys_put(struct pmi_keys *keys, const char *key, const char *value, str
 {
     if (!key || !value)
         return error_set(err, ERR_PROTOCOL, "both a key and a value are needed");
-    if (keys->news.size >= MOST_NEWS_BYTES)
+    if (keys->news.size >= MAX_NEWS_BYTES)
         return error_set(err, ERR_TOO_LARGE, "one node may put %s between fences",
-                         size_text(MOST_NEWS_BYTES).text);
+                         size_text(MAX_NEWS_BYTES).text);
     if (!store(keys, key, value, err))
         return false;
     buffer_append(&keys->news, key, strlen(key) + 1);

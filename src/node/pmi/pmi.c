@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 /* How long a fence may take before the next node is asked whether one of its ranks has gone. */
-static const struct timeval fence_patience = { .tv_sec = 1 };
+static const struct timeval fence_timeout = { .tv_sec = 1 };
 
 void pmi_abort(struct pmi *pmi, int exit_code, const char *format, ...)
 {
@@ -66,10 +66,10 @@ static bool encode_blob(struct pmi *pmi, enum message_kind kind, const struct pm
                         struct buffer *blob)
 {
     message_encode(kind, note, blob);
-    if (blob->size > PMI_MOST_BLOB_BYTES)
+    if (blob->size > PMI_MAX_BLOB_BYTES)
         pmi_abort(pmi, 1, "the ranks on %s have more than %s to share at once; run fewer on each node",
-                  pmi->world.nodes.items[pmi->world.node], size_text(PMI_MOST_BLOB_BYTES).text);
-    return blob->size <= PMI_MOST_BLOB_BYTES;
+                  pmi->world.nodes.items[pmi->world.node], size_text(PMI_MAX_BLOB_BYTES).text);
+    return blob->size <= PMI_MAX_BLOB_BYTES;
 }
 
 void pmi_send(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note)
@@ -110,7 +110,7 @@ void pmi_enter_fence(struct pmi *pmi, enum message_kind kind, const struct pmi_n
     pmi->fence_call = note->call;
     pmi->rank_states.fences_entered++;
     if (pmi->world.nodes.count > 1)
-        evtimer_add(pmi->fence_timer, &fence_patience);
+        evtimer_add(pmi->fence_timer, &fence_timeout);
     pmi->tree.fence(pmi->tree.relay, buffer_bytes(&blob));
 }
 

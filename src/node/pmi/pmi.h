@@ -12,7 +12,7 @@
 struct event_base;
 
 /* What one node may bring to a fence, or send to another. */
-#define PMI_MOST_BLOB_BYTES (8U << 20)
+#define PMI_MAX_BLOB_BYTES (8U << 20)
 
 struct pmi_step {
     enum mpi_mode mode;

@@ -11,7 +11,7 @@ enum {
 
 static bool too_long(struct error *err)
 {
-    return error_set(err, ERR_TOO_LARGE, "a request is longer than %d bytes", PMI_MOST_REQUEST_BYTES);
+    return error_set(err, ERR_TOO_LARGE, "a request is longer than %d bytes", PMI_MAX_REQUEST_BYTES);
 }
 
 static char *copy_text(struct arena *arena, const char *data, size_t size, struct error *err)
@@ -34,9 +34,9 @@ static bool parse_version_1(struct bytes input, struct arena *arena, struct pmi_
 {
     bool is_spawn = input.size >= strlen("mcmd=") && memcmp(input.data, "mcmd=", strlen("mcmd=")) == 0;
     const char *ending = is_spawn ? "\nendcmd\n" : "\n";
-    const char *end = memmem(input.data, MIN(input.size, PMI_MOST_REQUEST_BYTES), ending, strlen(ending));
+    const char *end = memmem(input.data, MIN(input.size, PMI_MAX_REQUEST_BYTES), ending, strlen(ending));
     if (!end)
-        return input.size < PMI_MOST_REQUEST_BYTES || too_long(err);
+        return input.size < PMI_MAX_REQUEST_BYTES || too_long(err);
     char *rest = copy_text(arena, input.data, (size_t)(end - input.data), err);
     if (!rest)
         return false;
@@ -77,7 +77,7 @@ static bool parse_version_2(struct bytes input, struct arena *arena, struct pmi_
     uint64_t length;
     if (!number_scan(&cursor, UINT32_MAX, &length) || cursor + strspn(cursor, " ") != header + LENGTH_BYTES)
         return error_set(err, ERR_PROTOCOL, "a request does not start with its length");
-    if (length > PMI_MOST_REQUEST_BYTES)
+    if (length > PMI_MAX_REQUEST_BYTES)
         return too_long(err);
     if (input.size < LENGTH_BYTES + length)
         return true;

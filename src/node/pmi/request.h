@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/vector.h"
 
-#define PMI_MOST_REQUEST_BYTES 65536
+#define PMI_MAX_REQUEST_BYTES 65536
 
 enum pmi_version {
     PMI_VERSION_1 = 1,

@@ -7,7 +7,7 @@
 
 enum {
     READ_BYTES = 4096,
-    MOST_FINAL_READS = 64 /* A child of the rank could go on writing for ever. */
+    MAX_FINAL_READS = 64 /* A child of the rank could go on writing for ever. */
 };
 
 static void hang_up(struct pmi_socket *socket)
@@ -104,7 +104,7 @@ int pmi_socket_open(struct pmi *pmi, size_t local, struct error *err)
 
 void pmi_socket_finish(struct pmi *pmi, size_t local)
 {
-    for (int reads = 0; reads < MOST_FINAL_READS && serve(&pmi->sockets[local]); reads++)
+    for (int reads = 0; reads < MAX_FINAL_READS && serve(&pmi->sockets[local]); reads++)
         continue;
     hang_up(&pmi->sockets[local]);
 }

@@ -90,7 +90,7 @@ static void on_dialled(void *context, int fd, bool is_network, const struct erro
         link_send_frames(branch->link, buffer_bytes(&branch->queued));
         buffer_free(&branch->queued);
         link_pause(branch->link, branch->relay->is_paused);
-        link_set_patience(branch->link, branch->is_shepherd ? 0 : branch->relay->patience_s);
+        link_set_timeout(branch->link, branch->is_shepherd ? 0 : branch->relay->timeout_s);
         return;
     }
     if (fd >= 0)

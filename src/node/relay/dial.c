@@ -8,7 +8,7 @@
 #include <event2/event.h>
 
 enum {
-    PATIENCE_S = 10,
+    TIMEOUT_S = 10,
     RETRY_MS = 50,
     LATE_RETRY_MS = 500,
 };
@@ -60,7 +60,7 @@ static void on_dialled(void *context, int fd, int failure)
         conclude(dial, fd, true);
         return;
     }
-    dial->agent_is_away |= failure == ECONNREFUSED && dial->address.port == STEP_USUAL_PORT;
+    dial->agent_is_away |= failure == ECONNREFUSED && dial->address.port == STEP_DEFAULT_PORT;
     errno = failure;
     error_fill_errno(&dial->failure, "%s", endpoint_address(endpoint_in_turn(dial)).text);
     dial->tries++;
@@ -97,7 +97,7 @@ static void on_timer(evutil_socket_t none, short what, void *context)
     else if (dial->address.is_here && (fd = connect_here(dial)) >= 0)
         conclude(dial, fd, false);
     else if (resolve(dial))
-        dial->tcp = tcp_dial(dial->base, endpoint_in_turn(dial), PATIENCE_S, on_dialled, dial);
+        dial->tcp = tcp_dial(dial->base, endpoint_in_turn(dial), TIMEOUT_S, on_dialled, dial);
     else
         try_later(dial);
 }
@@ -109,7 +109,7 @@ struct dial *dial_start(struct event_base *base, const char *address, dial_handl
                            .handler = handler,
                            .context = context,
                            .timer = evtimer_new(base, on_timer, dial),
-                           .deadline_ms = clock_steady_ms() + PATIENCE_S * INT64_C(1000) };
+                           .deadline_ms = clock_steady_ms() + TIMEOUT_S * INT64_C(1000) };
     dial->text = arena_strdup(&dial->arena, address);
     event_active(dial->timer, EV_TIMEOUT, 0);
     return dial;

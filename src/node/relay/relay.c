@@ -9,10 +9,10 @@
 #include <event2/event.h>
 
 enum {
-    LAUNCH_PATIENCE_S = 30,
+    LAUNCH_TIMEOUT_S = 30,
     /* How long a branch may stay silent after it was told to kill its tasks. */
-    KILL_PATIENCE_S = 20,
-    LOST_NODE_PATIENCE_S = 2,
+    KILL_TIMEOUT_S = 20,
+    LOST_NODE_TIMEOUT_S = 2,
 };
 
 static void set_paused(struct relay *relay, bool is_paused)
@@ -36,11 +36,11 @@ static void on_backlog_changed(struct evbuffer *backlog, const struct evbuffer_c
 /* A host that has vanished closes no connection, and must not keep the step from ending. */
 static void expect_silence(struct relay *relay, enum stop_cause cause)
 {
-    if (relay->patience_s != LOST_NODE_PATIENCE_S)
-        relay->patience_s = cause == STOP_NODE_LOST ? LOST_NODE_PATIENCE_S : KILL_PATIENCE_S;
+    if (relay->timeout_s != LOST_NODE_TIMEOUT_S)
+        relay->timeout_s = cause == STOP_NODE_LOST ? LOST_NODE_TIMEOUT_S : KILL_TIMEOUT_S;
     vector_each (branch, &relay->branches) {
         if (branch->link && !branch->has_ended && !branch->is_shepherd)
-            link_set_patience(branch->link, relay->patience_s);
+            link_set_timeout(branch->link, relay->timeout_s);
     }
 }
 
@@ -168,7 +168,7 @@ static void take_before_launch(struct relay *relay, const struct message *messag
         relay->grant = record_copy(&relay->arena, &step_grant_type, message->body);
         relay->ticket = codec_decode(&step_ticket_codec, relay->grant->ticket, &relay->arena, NULL);
     } else if (message->kind == MSG_STEP_LAUNCH) {
-        link_set_patience(relay->above, 0);
+        link_set_timeout(relay->above, 0);
         if (launch_below(relay, message, &err))
             return;
         error_prefix(&err, "%s", text_or(relay->setup->node, "cannot launch the step"));
@@ -223,7 +223,7 @@ void relay_serve(const struct relay_setup *setup, int above_fd)
     } else {
         relay.above = link_new(relay.base, above_fd, &handlers, &relay);
     }
-    link_set_patience(relay.above, LAUNCH_PATIENCE_S);
+    link_set_timeout(relay.above, LAUNCH_TIMEOUT_S);
     struct evbuffer *backlog = bufferevent_get_output(link_stream(relay.above));
     evbuffer_add_cb(backlog, on_backlog_changed, &relay);
     event_base_dispatch(relay.base);

@@ -38,7 +38,7 @@ struct relay {
     u32_vector node_of_rank;
     VECTOR(struct branch) branches; /* It never moves. */
     bool is_paused, is_stopping, is_killing, has_ended;
-    int patience_s;
+    int timeout_s;
     uint64_t input_bytes, taken_bytes;
 
     struct pmi *pmi;

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    NOTE_PATIENCE_MS = 1000
+    NOTE_TIMEOUT_MS = 1000
 };
 
 #define PID_VARIABLE "SLURM_TASK_PID"
@@ -124,7 +124,7 @@ static void note(const struct job_place *place, const char *line)
         _exit(0);
     }
     if (child > 0)
-        processes_await(child, NOTE_PATIENCE_MS, 0);
+        processes_await(child, NOTE_TIMEOUT_MS, 0);
 }
 
 void batch_note_stop(const struct job_place *place, enum stop_cause cause)

@@ -15,9 +15,9 @@
 #include <unistd.h>
 
 enum {
-    MOST_KEPT_DESCRIPTORS = 8,
-    LONGEST_SWEEP_PAUSE_MS = 1000,
-    LONGEST_WAIT_MS = 3600 * 1000,
+    MAX_KEPT_DESCRIPTORS = 8,
+    MAX_SWEEP_PAUSE_MS = 1000,
+    MAX_WAIT_MS = 3600 * 1000,
 };
 
 static const int watched_signals[] = { SIGCHLD, SIGTERM, SIGCONT, SIGHUP, SIGINT, SIGUSR1, SIGUSR2, SIGXCPU };
@@ -64,8 +64,8 @@ struct pollfd child_watch_confinement(const struct confinement *confinement)
 
 void child_keep_only(const int *descriptors, int count)
 {
-    assert(count <= MOST_KEPT_DESCRIPTORS);
-    int sources[MOST_KEPT_DESCRIPTORS];
+    assert(count <= MAX_KEPT_DESCRIPTORS);
+    int sources[MAX_KEPT_DESCRIPTORS];
     for (int i = 0; i < count; i++) {
         bool would_be_lost =
             descriptors[i] >= 0 && descriptors[i] < i && descriptors[descriptors[i]] != descriptors[i];
@@ -187,11 +187,11 @@ struct outcome child_outcome(int wait_status)
 int64_t child_next_sweep_ms(int64_t since_ms)
 {
     int64_t now_ms = clock_steady_ms();
-    return now_ms + MIN(1 + (now_ms - since_ms) / 8, LONGEST_SWEEP_PAUSE_MS);
+    return now_ms + MIN(1 + (now_ms - since_ms) / 8, MAX_SWEEP_PAUSE_MS);
 }
 
 void child_poll(const watch_vector *watched, struct maybe until_ms)
 {
     int64_t left_ms = maybe_or(until_ms, INT64_MAX) - clock_steady_ms();
-    poll(watched->items, watched->count, (int)MAX(MIN(left_ms, LONGEST_WAIT_MS), 0));
+    poll(watched->items, watched->count, (int)MAX(MIN(left_ms, MAX_WAIT_MS), 0));
 }

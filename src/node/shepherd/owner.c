@@ -18,7 +18,7 @@
 
 enum {
     ENTRY_LIFE_MS = 60 * 1000,
-    LOGIN_PATIENCE_MS = 15 * 1000,
+    LOGIN_TIMEOUT_MS = 15 * 1000,
     LOGIN_GRACE_MS = 1000, /* For start-up files to give up their locks. */
 };
 
@@ -142,7 +142,7 @@ static bool run_login_shell(const struct owner *owner, const struct variables *b
     if (shell == 0)
         become_login_shell(owner, basics, out);
     struct error ignored;
-    return shell > 0 && processes_await(shell, LOGIN_PATIENCE_MS, LOGIN_GRACE_MS) &&
+    return shell > 0 && processes_await(shell, LOGIN_TIMEOUT_MS, LOGIN_GRACE_MS) &&
            lseek(out, 0, SEEK_SET) == 0 &&
            fd_read_all(out, "the login's output", LIMIT_ENVIRONMENT_BYTES, output, &ignored);
 }

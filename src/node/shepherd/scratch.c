@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 enum {
-    REMOVAL_PATIENCE_MS = 60000,
-    MOST_OPEN_FOLDERS = 32,
+    REMOVAL_TIMEOUT_MS = 60000,
+    MAX_OPEN_FOLDERS = 32,
 };
 
 static char *host_file_of(const char *folder)
@@ -64,7 +64,7 @@ static pid_t start_removal(const char *folder, const struct job_spec *spec)
         setpgid(0, 0);
         closefrom(STDERR_FILENO + 1);
         if (owner_become(spec, &(struct job_context){ 0 }, &(struct error){ 0 }))
-            nftw(folder, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+            nftw(folder, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
         _exit(0);
     }
     return child;
@@ -77,7 +77,7 @@ void scratch_remove(struct scratch *scratch, const struct job_spec *spec)
     if (scratch->folder && rmdir(scratch->folder) < 0 && errno == ENOTEMPTY) {
         pid_t remover = start_removal(scratch->folder, spec);
         if (remover > 0)
-            processes_await(remover, REMOVAL_PATIENCE_MS, 0);
+            processes_await(remover, REMOVAL_TIMEOUT_MS, 0);
     }
     free(scratch->folder);
     free(scratch->host_file);

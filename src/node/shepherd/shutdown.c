@@ -3,7 +3,7 @@
 enum {
     /* How long it may take for every process to get its signal, on a busy node and on any other. */
     SLOW_SWEEP_MS = 1000,
-    USUAL_SWEEP_MS = 250,
+    DEFAULT_SWEEP_MS = 250,
     MAX_SAVE_MS = 120 * 1000, /* More than systemd waits before it sends SIGKILL. */
     /* Many runtimes catch SIGTERM only to tidy up. Their jobs wait for at most one part in so many. */
     RUN_TIME_PER_WAIT = 50,
@@ -38,9 +38,9 @@ static int64_t wait_for_script_ms(const struct script_end *script)
     if (is_trapped && script->left_processes)
         return SLOW_SWEEP_MS;
     if (is_trapped || died_of_sigterm(&script->outcome))
-        return MIN(script->ran_ms, USUAL_SWEEP_MS);
+        return MIN(script->ran_ms, DEFAULT_SWEEP_MS);
     bool is_caught = script->job_catches_sigterm || process_catches(&script->process, SIGTERM);
-    return is_caught ? MIN(script->ran_ms / RUN_TIME_PER_WAIT, USUAL_SWEEP_MS) : 0;
+    return is_caught ? MIN(script->ran_ms / RUN_TIME_PER_WAIT, DEFAULT_SWEEP_MS) : 0;
 }
 
 void shutdown_note_end(struct shutdown_watch *watch, const struct script_end *script, int64_t now_ms)

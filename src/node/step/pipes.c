@@ -12,7 +12,7 @@
 
 enum {
     READ_BYTES = 64 * 1024,
-    LONGEST_LINE_BYTES = 1024 * 1024,
+    MAX_LINE_BYTES = 1024 * 1024,
     LARGEST_PIPE_BYTES = 1024 * 1024,
     REPLAY_BYTES = 4096,
 };
@@ -151,7 +151,7 @@ static void take_output(struct pipes *pipes, struct outlet *outlet, struct bytes
     }
     if (ready < data.size)
         buffer_append(&outlet->unfinished, data.data + ready, data.size - ready);
-    if (outlet->unfinished.size > LONGEST_LINE_BYTES)
+    if (outlet->unfinished.size > MAX_LINE_BYTES)
         pass_on_unfinished(pipes, outlet);
 }
 

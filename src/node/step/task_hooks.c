@@ -18,7 +18,7 @@
 
 enum {
     READ_BYTES = 64 * 1024,
-    LONGEST_LINE_BYTES = 1024 * 1024,
+    MAX_LINE_BYTES = 1024 * 1024,
     LAST_READS = 16, /* Enough for the largest pipe. */
 };
 
@@ -96,7 +96,7 @@ static void write_lines(struct labeller *labeller, bool even_unfinished)
     struct bytes rest = buffer_bytes(&labeller->unwritten);
     while (rest.size) {
         const char *end = memchr(rest.data, '\n', rest.size);
-        if (!end && !even_unfinished && rest.size <= LONGEST_LINE_BYTES)
+        if (!end && !even_unfinished && rest.size <= MAX_LINE_BYTES)
             break;
         size_t size = end ? (size_t)(end + 1 - rest.data) : rest.size;
         buffer_add(&lines, labeller->label);

@@ -14,7 +14,7 @@ struct cell {
     struct bytes bytes; /* Unless these are absent, it is no number. */
 };
 
-#define MOST_CELLS 10
+#define MAX_CELLS 10
 
 struct statement {
     const char *sql;
@@ -50,7 +50,7 @@ struct engine_calls {
     void (*write)(struct engine *engine, const struct statement *statement);
     void (*query)(struct engine *engine, const struct statement *statement);
     /* Fills in the next row, which lasts until the next call, and gives its width. 0: there is none. */
-    size_t (*next_row)(struct engine *engine, struct cell row[MOST_CELLS]);
+    size_t (*next_row)(struct engine *engine, struct cell row[MAX_CELLS]);
     /* Waits for the writes, and drops unread rows. After a failure no transaction is left open. */
     void (*finish)(struct engine *engine);
 

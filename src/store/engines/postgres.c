@@ -13,7 +13,7 @@ enum {
     BYTEA_OID = 17,
     INT8_OID = 20,
     /* Answers are collected this often, so that they never fill the socket while we still send. */
-    MOST_UNANSWERED = 1000,
+    MAX_UNANSWERED = 1000,
 };
 
 struct postgres_engine {
@@ -83,7 +83,7 @@ static const char *prepare(struct postgres_engine *self, const struct statement 
         drain_pipeline(self);
     if (name || engine_has_failed(&self->engine))
         return name;
-    Oid types[MOST_CELLS];
+    Oid types[MAX_CELLS];
     for (size_t i = 0; i < statement->argument_count; i++)
         types[i] = statement->arguments[i].bytes.data ? BYTEA_OID : INT8_OID;
     AUTO_BUFFER struct buffer sql = { 0 };
@@ -103,9 +103,9 @@ static bool send_statement(struct postgres_engine *self, const struct statement 
     const char *name = prepare(self, statement);
     if (engine_has_failed(&self->engine))
         return false;
-    uint64_t numbers[MOST_CELLS];
-    const char *values[MOST_CELLS];
-    int sizes[MOST_CELLS], binary[MOST_CELLS];
+    uint64_t numbers[MAX_CELLS];
+    const char *values[MAX_CELLS];
+    int sizes[MAX_CELLS], binary[MAX_CELLS];
     for (size_t i = 0; i < statement->argument_count; i++) {
         const struct cell *argument = &statement->arguments[i];
         numbers[i] = htobe64((uint64_t)argument->number.value);
@@ -124,7 +124,7 @@ static bool send_statement(struct postgres_engine *self, const struct statement 
 static void write_statement(struct engine *engine, const struct statement *statement)
 {
     struct postgres_engine *self = self_of(engine);
-    if (send_statement(self, statement, true) && ++self->unanswered == MOST_UNANSWERED)
+    if (send_statement(self, statement, true) && ++self->unanswered == MAX_UNANSWERED)
         drain_pipeline(self);
 }
 
@@ -148,7 +148,7 @@ static struct cell read_cell(const PGresult *row, int column)
     return (struct cell)NUMBER(be64toh(number));
 }
 
-static size_t next_row(struct engine *engine, struct cell row[MOST_CELLS])
+static size_t next_row(struct engine *engine, struct cell row[MAX_CELLS])
 {
     struct postgres_engine *self = self_of(engine);
     for (PQclear(self->row); (self->row = PQgetResult(self->connection)); PQclear(self->row)) {
@@ -156,7 +156,7 @@ static size_t next_row(struct engine *engine, struct cell row[MOST_CELLS])
             fail(self, self->row);
         if (PQresultStatus(self->row) != PGRES_SINGLE_TUPLE)
             continue;
-        int width = MIN(PQnfields(self->row), MOST_CELLS);
+        int width = MIN(PQnfields(self->row), MAX_CELLS);
         for (int i = 0; i < width; i++)
             row[i] = read_cell(self->row, i);
         return (size_t)width;
@@ -167,7 +167,7 @@ static size_t next_row(struct engine *engine, struct cell row[MOST_CELLS])
 static void finish(struct engine *engine)
 {
     struct postgres_engine *self = self_of(engine);
-    struct cell unread[MOST_CELLS];
+    struct cell unread[MAX_CELLS];
     drain_pipeline(self);
     while (next_row(engine, unread))
         ;
@@ -183,7 +183,7 @@ static bool read_format(struct engine *engine, int64_t *format, struct error *er
     *format = 0;
     if (!PQntuples(tables))
         return tables;
-    struct cell row[MOST_CELLS] = { 0 };
+    struct cell row[MAX_CELLS] = { 0 };
     query(engine, PLAIN_STATEMENT("SELECT format FROM rota_format"));
     next_row(engine, row);
     *format = row[0].number.value;

@@ -10,7 +10,7 @@
 
 enum {
     APPLICATION_ID = 0x726f7461, /* "rota" */
-    BUSY_PATIENCE_MS = 2000,
+    BUSY_TIMEOUT_MS = 2000,
 };
 
 struct sqlite_engine {
@@ -94,14 +94,14 @@ static void query(struct engine *engine, const struct statement *statement)
     self_of(engine)->reading = start(self_of(engine), statement);
 }
 
-static size_t next_row(struct engine *engine, struct cell row[MOST_CELLS])
+static size_t next_row(struct engine *engine, struct cell row[MAX_CELLS])
 {
     struct sqlite_engine *self = self_of(engine);
     if (!self->reading || !step(self, self->reading)) {
         self->reading = NULL;
         return 0;
     }
-    int width = MIN(sqlite3_column_count(self->reading), MOST_CELLS);
+    int width = MIN(sqlite3_column_count(self->reading), MAX_CELLS);
     for (int i = 0; i < width; i++) {
         int type = sqlite3_column_type(self->reading, i);
         row[i] = (struct cell){ 0 };
@@ -136,7 +136,7 @@ static bool execute(struct sqlite_engine *self, const char *sql, struct error *e
 
 static bool read_format(struct engine *engine, int64_t *format, struct error *err)
 {
-    struct cell row[MOST_CELLS] = { 0 };
+    struct cell row[MAX_CELLS] = { 0 };
     query(engine, PLAIN_STATEMENT("SELECT *, (SELECT count(*) FROM sqlite_master)"
                                   " FROM pragma_user_version, pragma_application_id"));
     next_row(engine, row);
@@ -193,7 +193,7 @@ static bool set_up(struct sqlite_engine *self, bool may_create, bool networked, 
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (may_create ? SQLITE_OPEN_CREATE : 0);
     if (sqlite3_open_v2(self->engine.name, &self->db, flags, NULL) != SQLITE_OK)
         return explain(self, err);
-    sqlite3_busy_timeout(self->db, BUSY_PATIENCE_MS);
+    sqlite3_busy_timeout(self->db, BUSY_TIMEOUT_MS);
     /* Closing would otherwise fold the log into a file that we may be about to refuse. */
     sqlite3_db_config(self->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     if (!networked)

@@ -5,7 +5,7 @@
 
 enum {
     FEW_PAGES = 1000,
-    MOST_PAGES = 16000, /* With a log this long, commits wait for the copying. */
+    MAX_PAGES = 16000, /* With a log this long, commits wait for the copying. */
     ROUNDS_BESIDE = 2,
 };
 
@@ -36,7 +36,7 @@ static int on_commit(void *context, sqlite3 *db, const char *schema, int log_pag
     checkpoints->copying = was_copying && pthread_tryjoin_np(checkpoints->copier, NULL) != 0;
     if (log_pages < FEW_PAGES) {
         checkpoints->rounds = 0;
-    } else if (log_pages >= MOST_PAGES || (checkpoints->rounds >= ROUNDS_BESIDE && !checkpoints->copying)) {
+    } else if (log_pages >= MAX_PAGES || (checkpoints->rounds >= ROUNDS_BESIDE && !checkpoints->copying)) {
         checkpoints_await(checkpoints);
         sqlite3_wal_checkpoint_v2(db, schema, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
         checkpoints->rounds = 0;

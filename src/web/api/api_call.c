@@ -6,8 +6,8 @@
 #include <string.h>
 
 enum {
-    USUAL_LIMIT = 100,
-    MOST_LIMIT = 1000,
+    DEFAULT_LIMIT = 100,
+    MAX_LIMIT = 1000,
 };
 
 static bool decode(struct arena *arena, const char *text, const char **decoded, struct error *err)
@@ -88,9 +88,9 @@ bool api_call_job(const struct api_call *api, struct job_ref *ref, struct error 
 
 bool api_call_slice(const struct api_call *api, size_t total, struct slice *slice, struct error *err)
 {
-    int64_t offset = 0, limit = USUAL_LIMIT;
+    int64_t offset = 0, limit = DEFAULT_LIMIT;
     if (!api_call_number(api, "offset", 0, INT32_MAX, &offset, err) ||
-        !api_call_number(api, "limit", 1, MOST_LIMIT, &limit, err))
+        !api_call_number(api, "limit", 1, MAX_LIMIT, &limit, err))
         return false;
     *slice = (struct slice){ MIN((size_t)offset, total), MIN((size_t)(offset + limit), total), total };
     return true;

@@ -10,13 +10,13 @@
 #include "web/api/job_json.h"
 
 enum {
-    MOST_NODES = 20,
-    MOST_EXAMINED = 25, /* Of waiting jobs, and again of running ones. Each costs a request. */
-    MOST_PAGES = 8,
+    MAX_NODES = 20,
+    MAX_EXAMINED = 25, /* Of waiting jobs, and again of running ones. Each costs a request. */
+    MAX_PAGES = 8,
     STARVED_AFTER_MS = 3600 * 1000,
     /* The result is kept for this many times as long as it took to find. */
     REST_FACTOR = 20,
-    LONGEST_REST_MS = 60 * 1000,
+    MAX_REST_MS = 60 * 1000,
 };
 
 static json_t *add_item(json_t *items, const char *code, const char *text, const char *advice)
@@ -35,7 +35,7 @@ static bool add_nodes(struct api_call *api, json_t *items, struct error *err)
     if (!cluster)
         return false;
     vector_each (node, &cluster->nodes) {
-        if (!node_needs_attention(node) || json_array_size(items) == MOST_NODES)
+        if (!node_needs_attention(node) || json_array_size(items) == MAX_NODES)
             continue;
         const char *text = arena_printf(arena, "It is %s%s%s", node_state_word(node),
                                         node->reason ? ": " : ".", text_or(node->reason, ""));
@@ -77,7 +77,7 @@ static bool list_suspects(struct api_call *api, enum job_state state, job_vector
     struct job_pages pages = { api->client, { .filter.states = JOB_STATE_BIT(state) } };
     struct map seen = { 0 };
     const struct job_page *page = NULL;
-    for (size_t i = 0; i < MOST_PAGES && !pages.done && (page = job_pages_next(&pages, api->arena, err));
+    for (size_t i = 0; i < MAX_PAGES && !pages.done && (page = job_pages_next(&pages, api->arena, err));
          i++) {
         vector_each (job, &page->jobs) {
             if (is_suspect(job, page->now_ms) && job_counts_in_full(job) &&
@@ -89,7 +89,7 @@ static bool list_suspects(struct api_call *api, enum job_state state, job_vector
     }
     map_free(&seen, NULL);
     vector_sort(suspects, compare_stakes);
-    suspects->count = MIN(suspects->count, MOST_EXAMINED);
+    suspects->count = MIN(suspects->count, MAX_EXAMINED);
     return page;
 }
 
@@ -147,7 +147,7 @@ bool api_find_attention(struct api_call *api, struct error *err)
             return false;
         json_decref(session->attention);
         session->attention = json_incref(reply);
-        session->attention_ms = began_ms + MIN(REST_FACTOR * (clock_steady_ms() - began_ms), LONGEST_REST_MS);
+        session->attention_ms = began_ms + MIN(REST_FACTOR * (clock_steady_ms() - began_ms), MAX_REST_MS);
     }
     return api_call_reply(api, json_incref(session->attention));
 }

@@ -4,7 +4,7 @@
 #include "web/api/job.h"
 
 enum {
-    MOST_DEPENDENCIES = 40
+    MAX_DEPENDENCIES = 40
 };
 
 struct graph {
@@ -22,7 +22,7 @@ static const char *enter(struct graph *graph, struct job_ref ref, struct arena *
     const char *label = arena_strdup(arena, text.data);
     if (strings_contain(&graph->labels, label))
         return label;
-    if (graph->refs.count == MOST_DEPENDENCIES) {
+    if (graph->refs.count == MAX_DEPENDENCIES) {
         graph->cut_short = true;
         return NULL;
     }

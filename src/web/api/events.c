@@ -7,7 +7,7 @@ static bool read_page(struct api_call *api, struct event_page *page, struct erro
 {
     int64_t after = -1, wait_s = 0;
     if (!api_call_number(api, "after", 0, INT64_MAX, &after, err) ||
-        !api_call_number(api, "wait", 0, WEB_LONGEST_WAIT_S, &wait_s, err))
+        !api_call_number(api, "wait", 0, WEB_MAX_WAIT_S, &wait_s, err))
         return false;
     const struct event_page *found = client_list_events(api->client, (struct maybe){ after >= 0, after },
                                                         1000 * (int)wait_s, api->arena, err);

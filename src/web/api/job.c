@@ -7,7 +7,7 @@
 #include "web/api/job_json.h"
 
 enum {
-    MOST_STEPS = 500
+    MAX_STEPS = 500
 };
 
 static bool find(struct api_call *api, struct job_ref *ref, struct job_listing *listing, struct error *err)
@@ -69,7 +69,7 @@ static bool add_past(struct api_call *api, struct job_ref ref, json_t *attempts,
         json_array_append_new(attempts, job_summary_json(api, job, listing.now_ms));
     const struct allocation *run = listing.jobs.count ? listing.jobs.items[listing.jobs.count - 1].run : NULL;
     size_t count = run ? run->steps.count : 0;
-    for (size_t i = count - MIN(count, MOST_STEPS); i < count; i++)
+    for (size_t i = count - MIN(count, MAX_STEPS); i < count; i++)
         json_array_append_new(steps, job_step_json(&run->steps.items[i], listing.now_ms));
     return true;
 }

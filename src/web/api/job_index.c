@@ -9,7 +9,7 @@
 enum {
     JOBS_PER_QUERY = 500,
     /* A cluster can make events as fast as they are read, and the caller still wants an answer. */
-    LONGEST_CATCH_UP_MS = 3000,
+    MAX_CATCH_UP_MS = 3000,
 };
 
 #define DAY_MS INT64_C(86400000)
@@ -207,7 +207,7 @@ static struct job_index *load(struct client *client, uint32_t days, struct error
 
 bool job_index_update(struct job_index **index, struct client *client, uint32_t days, struct error *err)
 {
-    for (int64_t deadline_ms = clock_steady_ms() + LONGEST_CATCH_UP_MS;;) {
+    for (int64_t deadline_ms = clock_steady_ms() + MAX_CATCH_UP_MS;;) {
         AUTO_ARENA struct arena arena = { 0 };
         if (!*index)
             return (*index = load(client, days, err));

@@ -9,7 +9,7 @@
 
 enum {
     POINTS = 120,
-    USUAL_PERIOD_S = 3600,
+    DEFAULT_PERIOD_S = 3600,
 };
 
 /* The mean of a figure in each of POINTS equal parts of a period. */
@@ -96,7 +96,7 @@ static void set_queue(json_t *reply, const struct job_index *index, const struct
 bool api_show_overview(struct api_call *api, struct error *err)
 {
     struct session *session = api->session;
-    int64_t period_s = USUAL_PERIOD_S;
+    int64_t period_s = DEFAULT_PERIOD_S;
     if (!api_call_number(api, "period", 60, session->days * INT64_C(86400), &period_s, err) ||
         !job_index_update(&session->index, api->client, session->days, err))
         return false;

@@ -145,12 +145,12 @@ static void adopt(struct http_connection *connection)
     }
     evhttp_connection_set_closecb(http, on_closed, connection);
     connection->watch = evbuffer_add_cb(bufferevent_get_output(connection->stream), on_output, connection);
-    bufferevent_setwatermark(connection->stream, EV_READ, 0, WEB_MOST_HEADER_BYTES + WEB_MOST_BODY_BYTES);
+    bufferevent_setwatermark(connection->stream, EV_READ, 0, WEB_MAX_HEADER_BYTES + WEB_MAX_BODY_BYTES);
     tcp_tune(bufferevent_getfd(connection->stream));
     set_listening(connection, true);
-    allow(connection, WEB_REQUEST_PATIENCE_S);
+    allow(connection, WEB_REQUEST_TIMEOUT_S);
     /* Those who hold connections and say nothing must not shut others out. */
-    if (http_connections->by_stream.count > WEB_MOST_CONNECTIONS)
+    if (http_connections->by_stream.count > WEB_MAX_CONNECTIONS)
         cut_off(-1, 0, CONTAINER_OF(http_connections->listening.first, struct http_connection, link));
 }
 
@@ -188,7 +188,7 @@ static void on_answered(struct evhttp_request *request, void *context)
 {
     (void)request;
     set_listening(context, true);
-    allow(context, WEB_REQUEST_PATIENCE_S);
+    allow(context, WEB_REQUEST_TIMEOUT_S);
 }
 
 static void on_request(struct evhttp_request *request, void *context)
@@ -212,8 +212,8 @@ struct http_connections *http_connections_new(struct event_base *base, struct ev
     evhttp_set_bevcb(http, make_stream, http_connections);
     evhttp_set_gencb(http, on_request, http_connections);
     evhttp_set_allowed_methods(http, UINT16_MAX);
-    evhttp_set_max_headers_size(http, WEB_MOST_HEADER_BYTES);
-    evhttp_set_max_body_size(http, WEB_MOST_BODY_BYTES);
+    evhttp_set_max_headers_size(http, WEB_MAX_HEADER_BYTES);
+    evhttp_set_max_body_size(http, WEB_MAX_BODY_BYTES);
     /* The sender of too much then gets to read why it was refused. */
     evhttp_set_flags(http, EVHTTP_SERVER_LINGERING_CLOSE);
     return http_connections;
@@ -274,7 +274,7 @@ static struct evhttp_request *hand_over(struct http_connection *connection)
     connection->request = NULL;
     if (connection->hangup)
         event_del(connection->hangup);
-    allow(connection, WEB_READER_PATIENCE_S);
+    allow(connection, WEB_READER_TIMEOUT_S);
     return request;
 }
 
@@ -322,7 +322,7 @@ void http_connection_send_piece(struct http_connection *connection, struct bytes
     struct evbuffer *chunk = evbuffer_new();
     evbuffer_add(chunk, piece.data, piece.size);
     connection->on_sent = on_sent;
-    allow(connection, WEB_READER_PATIENCE_S);
+    allow(connection, WEB_READER_TIMEOUT_S);
     evhttp_send_reply_chunk_with_cb(connection->request, chunk, on_piece_sent, connection);
     evbuffer_free(chunk);
 }

@@ -85,7 +85,7 @@ static bool has_room(const struct streams *streams, const char *token)
         all++;
         own += text_equal(CONTAINER_OF(link, struct stream, link)->token, token);
     }
-    return all < WEB_MOST_STREAMS && own < WEB_MOST_STREAMS_PER_TOKEN;
+    return all < WEB_MAX_STREAMS && own < WEB_MAX_STREAMS_PER_TOKEN;
 }
 
 void event_streams_open(struct streams *streams, struct http_connection *connection, const char *token,

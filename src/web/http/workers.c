@@ -15,14 +15,14 @@
 
 enum {
     /* Anyone can send wrong tokens, so few workers at a time are spent on finding that out. */
-    MOST_UNPROVEN = 4,
-    LONGEST_IDLE_MS = 2 * 60 * 1000,
+    MAX_UNPROVEN = 4,
+    MAX_IDLE_MS = 2 * 60 * 1000,
     /* After this a worker is replaced, which renews its user's groups and drops old jobs from its index. */
-    LONGEST_LIFE_MS = 15 * 60 * 1000,
+    MAX_LIFE_MS = 15 * 60 * 1000,
 };
 
 static const size_t workers_per_token[] = {
-    [LANE_GENERAL] = 4, [LANE_INDEX] = 1, [LANE_SUBMIT] = 1, [LANE_EVENTS] = WEB_MOST_STREAMS_PER_TOKEN + 2
+    [LANE_GENERAL] = 4, [LANE_INDEX] = 1, [LANE_SUBMIT] = 1, [LANE_EVENTS] = WEB_MAX_STREAMS_PER_TOKEN + 2
 };
 
 /* Which workers can run a pending call. */
@@ -114,8 +114,7 @@ static void take_answer(struct hand *hand, const struct answer *answer, struct b
     }
     hand->used_ms = clock_steady_ms();
     conclude(hand->pending, answer, body);
-    if (!hand->proven || answer->status == STATUS_UNAUTHORIZED ||
-        hand->used_ms - hand->born_ms > LONGEST_LIFE_MS)
+    if (!hand->proven || answer->status == STATUS_UNAUTHORIZED || hand->used_ms - hand->born_ms > MAX_LIFE_MS)
         dismiss(hand);
 }
 
@@ -126,7 +125,7 @@ static void on_readable(struct bufferevent *stream, void *context)
     struct answer answer;
     if (evbuffer_copyout(input, &answer, sizeof answer) != sizeof answer)
         return;
-    if (!hand->pending || answer.size > WEB_MOST_ANSWER_BYTES) {
+    if (!hand->pending || answer.size > WEB_MAX_ANSWER_BYTES) {
         dismiss(hand);
     } else if (evbuffer_get_length(input) >= sizeof answer + answer.size) {
         AUTO_FREE char *body = xmalloc(answer.size + 1);
@@ -178,10 +177,10 @@ static struct hand *find_hand(struct workers *workers, const struct post *post)
         alike += suits;
         unproven += !hand->proven;
     }
-    if (alike >= workers_per_token[post->lane] || unproven >= MOST_UNPROVEN ||
-        (all >= WEB_MOST_WORKERS && !stalest))
+    if (alike >= workers_per_token[post->lane] || unproven >= MAX_UNPROVEN ||
+        (all >= WEB_MAX_WORKERS && !stalest))
         return NULL;
-    if (all >= WEB_MOST_WORKERS)
+    if (all >= WEB_MAX_WORKERS)
         dismiss(stalest);
     return hire(workers, post);
 }
@@ -209,7 +208,7 @@ static void sweep(evutil_socket_t fd, short what, void *context)
     int64_t now_ms = clock_steady_ms();
     list_each (link, &workers->hands) {
         struct hand *hand = CONTAINER_OF(link, struct hand, link);
-        if (now_ms < (hand->pending ? hand->pending->deadline_ms : hand->used_ms + LONGEST_IDLE_MS))
+        if (now_ms < (hand->pending ? hand->pending->deadline_ms : hand->used_ms + MAX_IDLE_MS))
             continue;
         if (hand->pending)
             fail(hand->pending, ERR_TIMEOUT,
@@ -247,12 +246,11 @@ struct pending_call *workers_send(struct workers *workers, const char *token, co
                                   pending_call_handler *handler, void *context)
 {
     struct pending_call *pending = xmalloc(sizeof *pending);
-    *pending =
-        (struct pending_call){ .workers = workers,
-                               .post.lane = routes[call->route].lane,
-                               .handler = handler,
-                               .context = context,
-                               .deadline_ms = clock_steady_ms() + 1000 * (int64_t)WEB_WORK_PATIENCE_S };
+    *pending = (struct pending_call){ .workers = workers,
+                                      .post.lane = routes[call->route].lane,
+                                      .handler = handler,
+                                      .context = context,
+                                      .deadline_ms = clock_steady_ms() + 1000 * (int64_t)WEB_WORK_TIMEOUT_S };
     memcpy(pending->post.token, token, sizeof pending->post.token);
     call_encode(call, &pending->call);
     list_append(&workers->queue, &pending->link);

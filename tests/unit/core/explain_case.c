@@ -5,7 +5,7 @@
 #include <string.h>
 
 void expect_findings(const char *name, const finding_vector *findings, const char *codes,
-                     const char *const says[MOST_PHRASES])
+                     const char *const says[MAX_PHRASES])
 {
     AUTO_BUFFER struct buffer found = { 0 }, words = { 0 };
     vector_each (finding, findings) {
@@ -18,7 +18,7 @@ void expect_findings(const char *name, const finding_vector *findings, const cha
     if (!text_equal(buffer_text(&found), codes))
         fail_msg("%s: found \"%s\" rather than \"%s\":%s", name, buffer_text(&found), codes,
                  buffer_text(&words));
-    for (size_t i = 0; i < MOST_PHRASES && says[i]; i++)
+    for (size_t i = 0; i < MAX_PHRASES && says[i]; i++)
         assert_mentions(buffer_text(&words), says[i]);
 }
 

@@ -4,7 +4,7 @@
 #include "core/explain/explain.h"
 #include "unit.h"
 
-#define MOST_PHRASES 4
+#define MAX_PHRASES 4
 
 struct explain_case {
     const char *name;
@@ -23,9 +23,9 @@ struct explain_case {
     const char *errors, *warning;
 
     const char *codes; /* All of them, in order, with spaces. */
-    const char *says[MOST_PHRASES];
+    const char *says[MAX_PHRASES];
 };
 
 void explain_case_check(const struct explain_case *row);
 void expect_findings(const char *name, const finding_vector *findings, const char *codes,
-                     const char *const says[MOST_PHRASES]);
+                     const char *const says[MAX_PHRASES]);

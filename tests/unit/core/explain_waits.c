@@ -16,7 +16,7 @@ static const struct {
     const char *name;
     struct job job;
     struct waiting_facts facts;
-    const char *codes, *says[MOST_PHRASES];
+    const char *codes, *says[MAX_PHRASES];
 } cases[] = {
     { "nothing in the way", .facts = { ROOM(.fits_when_idle = true, .fits_now = true) }, .codes = "" },
     { "held", { .hold = HOLD_USER }, .codes = "held", .says = { "`scontrol release 12`" } },

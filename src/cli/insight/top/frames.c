@@ -4,8 +4,8 @@
 #include "core/explain/error_lines.h"
 
 enum {
-    MOST_LOG_LINES = 1000,
-    LONGEST_LOG_LINE = 1000,
+    MAX_LOG_LINES = 1000,
+    MAX_LOG_LINE = 1000,
 };
 
 static void add_keys(struct page *page, const struct top_screen *top)
@@ -72,7 +72,7 @@ static void lay_out_log(struct frame *frame, const struct log_piece *log)
                  log->exists ? "" : " does not exist");
     else
         page_put(&frame->head, STYLE_STRONG, "It has not started, so it has no output.");
-    string_vector lines = error_lines_last(body->arena, log->data, MOST_LOG_LINES, LONGEST_LOG_LINE);
+    string_vector lines = error_lines_last(body->arena, log->data, MAX_LOG_LINES, MAX_LOG_LINE);
     vector_each (line, &lines) {
         page_break(body);
         page_flow(body, STYLE_PLAIN, *line);

@@ -10,7 +10,7 @@
 
 enum {
     BAR_COLUMNS = 8,
-    USUAL_WIDTH = 80,
+    DEFAULT_WIDTH = 80,
 };
 
 struct stock {
@@ -78,7 +78,7 @@ enum {
 static void add_queue_row(struct page *page, enum style style, enum style state_style,
                           const char *const cells[])
 {
-    int spare = (int)(MAX(page_room(page), USUAL_WIDTH) - USUAL_WIDTH);
+    int spare = (int)(MAX(page_room(page), DEFAULT_WIDTH) - DEFAULT_WIDTH);
     const int columns[] = {
         10 + spare / 8, 8 + spare / 8, 13 + spare / 3, 10 + MIN(spare / 8, 3), -4, -4, -10, 14 + spare / 4
     };

@@ -15,7 +15,7 @@ enum {
     /* After a slow refresh it rests this many times as long, so that a huge queue does not load the
      * controller. */
     REST_FACTOR = 10,
-    LONGEST_REST_MS = 10 * 1000,
+    MAX_REST_MS = 10 * 1000,
     ESCAPE_DELAY_MS = 50,
 };
 
@@ -113,7 +113,7 @@ static void serve(struct top_screen *top, bool unicode)
         if (began_ms >= due_ms) {
             top_screen_refresh(top);
             int64_t now_ms = clock_steady_ms();
-            due_ms = now_ms + MIN(MAX(REFRESH_MS, REST_FACTOR * (now_ms - began_ms)), LONGEST_REST_MS);
+            due_ms = now_ms + MIN(MAX(REFRESH_MS, REST_FACTOR * (now_ms - began_ms)), MAX_REST_MS);
         }
         paint(top, unicode);
         int64_t left_ms = due_ms - clock_steady_ms();

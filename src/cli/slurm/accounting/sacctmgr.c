@@ -210,10 +210,10 @@ static bool act(const struct sacctmgr *asked, struct client *client, struct view
 {
     /* Scripts run several at once, and then one may find that another came first. */
     enum {
-        MOST_TRIES = 50
+        MAX_TRIES = 50
     };
     bool done = false;
-    for (int tries = 0; !done && tries < MOST_TRIES; tries++) {
+    for (int tries = 0; !done && tries < MAX_TRIES; tries++) {
         struct draft draft = { asked, sacct_style_fetch_accounts(client, view, err), view };
         if (!draft.listing || !listing_check_cluster(&asked->shared, view, err))
             return false;

@@ -341,7 +341,7 @@ static bool strike(struct draft *draft, struct error *err)
         if (record.default_qos && strings_contain(gone, record.default_qos))
             record.default_qos = NULL;
         if (record.qos && !setting_apply(arena, &(struct term){ "QOS", names, '-' }, NULL, &record, err))
-            record.qos = USUAL_QOS;
+            record.qos = DEFAULT_QOS;
         arena_push(arena, &draft->command.put, record);
     }
     vector_each (each, &draft->listing->qos) {

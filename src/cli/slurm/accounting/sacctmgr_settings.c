@@ -134,7 +134,7 @@ static bool apply_qos_list(struct arena *arena, const struct term *term, const c
                            struct association *association, struct error *err)
 {
     association->qos =
-        term_change_list(arena, text_or(association->qos, text_or(inherited, USUAL_QOS)), term);
+        term_change_list(arena, text_or(association->qos, text_or(inherited, DEFAULT_QOS)), term);
     return association->qos || !term->sign ||
            error_set(err, ERR_QOS, "that would leave no QOS at all; set MaxSubmit=0 to keep a user out");
 }

@@ -143,7 +143,7 @@ static FACT(organization, value_text(account_record(row)->organization));
 static FACT(parent, value_text(record(row)->parent));
 static FACT(share, value_number(record(row)->shares));
 static FACT(qos_list, value_text(text_or(sacctmgr_qos_of(entry(row)->listing, entry(row)->association_usage),
-                                         USUAL_QOS)));
+                                         DEFAULT_QOS)));
 static FACT(name, entry(row)->qos        ? value_text(entry(row)->qos->name)
                   : record(row)->uid.set ? user(row)
                                          : account(row));

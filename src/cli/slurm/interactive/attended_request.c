@@ -6,7 +6,7 @@
 static bool set_immediate(const struct option_call *call, struct error *err)
 {
     return number_parse_u32(text_or(call->value, "1"),
-                            &((struct attended_request *)call->target)->patience_s) ||
+                            &((struct attended_request *)call->target)->timeout_s) ||
            job_option_expected(call, "a number of seconds, or no value", err);
 }
 

@@ -6,7 +6,7 @@
 
 struct attended_request {
     struct job_request job;
-    uint32_t patience_s; /* --immediate. 0: wait for ever. */
+    uint32_t timeout_s; /* --immediate. 0: wait for ever. */
 };
 
 /* A variable that stands for an option of the shared tables. */

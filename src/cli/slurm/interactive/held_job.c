@@ -89,8 +89,8 @@ int held_job_try(struct held_job *held_job, const struct submission *submission)
 
 static int64_t deadline_of(const struct held_job *held_job)
 {
-    uint32_t patience_s = held_job->request->patience_s;
-    return patience_s ? clock_steady_ms() + patience_s * INT64_C(1000) : INT64_MAX;
+    uint32_t timeout_s = held_job->request->timeout_s;
+    return timeout_s ? clock_steady_ms() + timeout_s * INT64_C(1000) : INT64_MAX;
 }
 
 /* ERR_BUSY at the deadline, and ERR_JOB_ENDED if a signal asks to give up. */
@@ -162,8 +162,8 @@ int held_job_obtain(struct held_job *held_job, const struct submission *submissi
         return take_first_step(held_job, reply, &err) ? 0 : fail(held_job, failure, &err);
     attachment_ask(&held_job->attachment, MSG_AWAIT_START, &(struct start_wait){ id, .immediate = true });
     held_job->start = await_reply(held_job, MSG_STARTED, INT64_MAX, &err);
-    /* As in Slurm, a patience of one second means none. */
-    if (!held_job->start && err.code == ERR_BUSY && held_job->request->patience_s != 1) {
+    /* As in Slurm, a timeout of one second means none. */
+    if (!held_job->start && err.code == ERR_BUSY && held_job->request->timeout_s != 1) {
         held_job->waited = true;
         if (is_salloc)
             NOTE(held_job, "Pending job allocation %" PRIu64, id);

@@ -338,31 +338,31 @@ static void take_controllers_word(struct watching *watching)
     stop(watching, true);
 }
 
-static void shorten(int *patience_ms, int64_t most_ms)
+static void shorten(int *timeout_ms, int64_t most_ms)
 {
-    if (*patience_ms < 0 || most_ms < *patience_ms)
-        *patience_ms = (int)MAX(most_ms, 0);
+    if (*timeout_ms < 0 || most_ms < *timeout_ms)
+        *timeout_ms = (int)MAX(most_ms, 0);
 }
 
-static int patience_ms(struct watching *watching, bool writing)
+static int timeout_ms(struct watching *watching, bool writing)
 {
-    int patience_ms = writing ? -1 : step_session_patience_ms(watching->session);
+    int timeout_ms = writing ? -1 : step_session_timeout_ms(watching->session);
     int64_t now_ms = clock_steady_ms();
     if (watching->report_due_ms.set && watching->report_due_ms.value <= now_ms)
         report_failures(watching);
     watching->input_due_ms.set &= watching->input_due_ms.value > now_ms;
     if (watching->report_due_ms.set)
-        shorten(&patience_ms, watching->report_due_ms.value - now_ms);
+        shorten(&timeout_ms, watching->report_due_ms.value - now_ms);
     if (watching->input_due_ms.set)
-        shorten(&patience_ms, watching->input_due_ms.value - now_ms);
+        shorten(&timeout_ms, watching->input_due_ms.value - now_ms);
     if (watching->silence_limit_s && !writing)
-        shorten(&patience_ms, silence_left_ms(watching));
+        shorten(&timeout_ms, silence_left_ms(watching));
     if (watching->read_due_ms.set)
-        shorten(&patience_ms, watching->read_due_ms.value - now_ms);
+        shorten(&timeout_ms, watching->read_due_ms.value - now_ms);
     /* The last of a stopped step's output does not wait for its reader either. */
     if (writing && watching->stopping)
-        shorten(&patience_ms, 0);
-    return patience_ms;
+        shorten(&timeout_ms, 0);
+    return timeout_ms;
 }
 
 static struct task_output *stalled_output(struct step_watch *watch)
@@ -377,7 +377,7 @@ static void await_news(struct watching *watching, bool hurry)
     struct step_watch *watch = watching->watch;
     struct held_job *held_job = watch->held_job;
     const struct task_output *stalled = stalled_output(watch);
-    int wait_ms = patience_ms(watching, stalled);
+    int wait_ms = timeout_ms(watching, stalled);
     int controller_ms = watching->attending ? attachment_timeout_ms(&held_job->attachment) : -1;
     if (controller_ms >= 0)
         shorten(&wait_ms, controller_ms);

@@ -90,10 +90,10 @@ static bool set_no_kill(const struct option_call *call, struct error *err)
 static bool set_nice(const struct option_call *call, struct error *err)
 {
     enum {
-        MOST_NICE = INT32_MAX - 2
+        MAX_NICE = INT32_MAX - 2
     };
     int64_t nice;
-    if (!number_parse_i64(text_or(call->value, "100"), &nice) || nice > MOST_NICE || nice < -MOST_NICE)
+    if (!number_parse_i64(text_or(call->value, "100"), &nice) || nice > MAX_NICE || nice < -MAX_NICE)
         return job_option_expected(call, "a whole number; a higher one waits longer", err);
     spec_of(call)->nice = (int32_t)nice;
     return true;

@@ -2,12 +2,12 @@
 #include "core/lifecycle/pools/records.h"
 
 enum {
-    MOST_CALLS_AT_ONCE = 8,
+    MAX_CALLS_AT_ONCE = 8,
     FIRST_BACK_OFF_MS = 2 * 1000,
-    LONGEST_BACK_OFF_MS = 10 * 60 * 1000,
+    MAX_BACK_OFF_MS = 10 * 60 * 1000,
     /* Lists come often while a machine is in doubt, and less so the longer it has been. */
     SHORTEST_LIST_REST_MS = 2 * 1000,
-    LONGEST_LIST_REST_MS = 60 * 1000,
+    MAX_LIST_REST_MS = 60 * 1000,
     /* A start that was given up for hanging may still bear fruit. */
     WATCH_FOR_STRAYS_MS = 15 * 60 * 1000,
     /* A cloud's list may lag behind its other calls. */
@@ -16,7 +16,7 @@ enum {
 
 static int64_t back_off_ms(uint32_t failures)
 {
-    return MIN((int64_t)FIRST_BACK_OFF_MS << MIN(failures - 1, 20), LONGEST_BACK_OFF_MS);
+    return MIN((int64_t)FIRST_BACK_OFF_MS << MIN(failures - 1, 20), MAX_BACK_OFF_MS);
 }
 
 void calls_add_action(pool_action_vector *actions, struct arena *arena, struct pool_action action)
@@ -39,7 +39,7 @@ void calls_give_up(struct core *core, struct live_pool *pool, struct live_order 
 
 static bool list_is_due(const struct core *core, const struct live_pool *pool)
 {
-    int64_t rest_ms = LONGEST_LIST_REST_MS;
+    int64_t rest_ms = MAX_LIST_REST_MS;
     vector_each (order, &pool->orders) {
         const struct host *host = pool_records_host_of(core, *order);
         if ((*order)->record->stage != ORDER_STOPPING && (*order)->done && host && !host->responding)
@@ -59,7 +59,7 @@ void calls_make_due(struct core *core, struct live_pool *pool, pool_action_vecto
         const struct host *host = pool_records_host_of(core, order);
         pool->last_order_ms = core->now_ms;
         if (order->calling || order->done || order->record->stage == ORDER_UP ||
-            order->retry_ms > core->now_ms || pool->calls == MOST_CALLS_AT_ONCE)
+            order->retry_ms > core->now_ms || pool->calls == MAX_CALLS_AT_ONCE)
             continue;
         order->calling = true;
         pool->calls++;

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_QUEUED_BYTES = 1 << 20
+    MAX_QUEUED_BYTES = 1 << 20
 };
 
 static struct sockaddr_in library;
@@ -22,7 +22,7 @@ static struct sockaddr_in library;
 static void on_readable(struct bufferevent *stream, void *other)
 {
     bufferevent_write_buffer(other, bufferevent_get_input(stream));
-    if (evbuffer_get_length(bufferevent_get_output(other)) >= MOST_QUEUED_BYTES)
+    if (evbuffer_get_length(bufferevent_get_output(other)) >= MAX_QUEUED_BYTES)
         bufferevent_disable(stream, EV_READ);
 }
 
