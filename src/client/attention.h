@@ -1,11 +1,11 @@
 /* attention.h: finding those of a user's jobs that need attention. */
 #pragma once
 
-#include "client/insight.h"
+#include "client/diagnosis.h"
 
 struct attention {
     VECTOR(explanation_group_vector)
-        jobs; /* By id. Each has only the stories and findings that need attention. */
+    jobs; /* By id. Each has only the stories and findings that need attention. */
     size_t examined,
         passed_over; /* Jobs and whole arrays. The work is bounded, so old ones may be left out. */
 };

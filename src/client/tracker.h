@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "client/insight.h"
+#include "client/diagnosis.h"
 
 struct tracked {
     struct job *job; /* The latest attempt. A block has only the tasks that were named. */

@@ -5,7 +5,7 @@
 #include "base/record.h"
 
 struct entry {
-    const struct record_type *type; /* One that has a row in wire/entries/. */
+    const struct record_type *type; /* One that has a row in wire/entries.def. */
     const char *key;
     const void *record; /* NULL removes the entry. */
 };

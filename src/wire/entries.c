@@ -7,12 +7,12 @@
 #define ENTRY(name, record)                        \
     extern const struct record_type record##_type; \
     extern const ProtobufCMessageDescriptor pb__##record##__descriptor;
-#include "wire/entries/all.def"
+#include "wire/entries.def"
 #undef ENTRY
 
 const struct entry_kind entry_kinds[] = {
 #define ENTRY(name, record) { name, { &record##_type, &pb__##record##__descriptor } },
-#include "wire/entries/all.def"
+#include "wire/entries.def"
 #undef ENTRY
 };
 
@@ -24,7 +24,7 @@ const struct entry_kind *entry_kind_of(const struct record_type *type)
         if (entry_kinds[i].codec.type == type)
             return &entry_kinds[i];
     }
-    abort(); /* The type needs a row in entries/. */
+    abort(); /* The type needs a row in entries.def. */
 }
 
 const struct entry_kind *entry_kind_named(const char *name)

@@ -1,5 +1,5 @@
-/* entries.h: the kinds of entry. Each row of entries/ gives the name that a kind is stored under, which never
- * changes, and its record. */
+/* entries.h: the kinds of entry. Each row of entries.def gives the name that a kind is stored under, which
+ * never changes, and its record. */
 #pragma once
 
 #include "wire/codec.h"

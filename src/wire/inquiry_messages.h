@@ -1,7 +1,7 @@
 /* inquiry_messages.h: what the controller asks a node on a user's behalf, once it has checked that user. */
 #pragma once
 
-#include "wire/insight_requests.h"
+#include "wire/diagnosis_requests.h"
 #include "wire/requests.h"
 
 /* The node works the path out from the job's record, and opens it as the job's owner. */

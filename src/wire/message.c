@@ -10,12 +10,12 @@
 #define MESSAGE(kind, number, body)              \
     extern const struct record_type body##_type; \
     extern const ProtobufCMessageDescriptor pb__##body##__descriptor;
-#include "wire/kinds/all.def"
+#include "wire/kinds.def"
 #undef MESSAGE
 
 static const struct codec codecs[MSG_KIND_LIMIT] = {
 #define MESSAGE(kind, number, body) [kind] = { &body##_type, &pb__##body##__descriptor },
-#include "wire/kinds/all.def"
+#include "wire/kinds.def"
 #undef MESSAGE
 };
 

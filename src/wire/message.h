@@ -5,10 +5,10 @@
 
 #include "wire/codec.h"
 
-/* Each row of kinds/ gives a kind, a number that never changes its meaning, and the record of its body. */
+/* Each row of kinds.def gives a kind, a number that never changes its meaning, and the record of its body. */
 enum message_kind {
 #define MESSAGE(kind, number, body) kind = (number),
-#include "wire/kinds/all.def"
+#include "wire/kinds.def"
 #undef MESSAGE
     MSG_KIND_LIMIT = 512
 };

@@ -1,4 +1,4 @@
-/* pmi_messages.h: what a step's relays and PMIx servers tell one another. kinds/pmi.def lists the uses. */
+/* pmi_messages.h: what a step's relays and PMIx servers tell one another. kinds.def lists the uses. */
 #pragma once
 
 #include "base/record.h"

@@ -37,7 +37,7 @@ static subject_vector list_subjects(void)
     }
 #define MESSAGE(kind, number, body) { #kind, message_codec(kind), kind },
     const struct subject sent[] = {
-#include "wire/kinds/all.def"
+#include "wire/kinds.def"
     };
     for (size_t i = 0; i < COUNT_OF(sent); i++)
         arena_push(&arena, &all, sent[i]);

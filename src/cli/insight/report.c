@@ -4,7 +4,7 @@
 #include "cli/insight/verbs.h"
 #include "cli/show.h"
 #include "cli/when.h"
-#include "client/insight_json.h"
+#include "client/diagnosis_json.h"
 #include "core/explain/format.h"
 #include "os/users.h"
 

@@ -1,7 +1,7 @@
 /* rota usage: what a job has used, in figures and charts. */
 #include "cli/insight/verbs.h"
 #include "cli/insight/views.h"
-#include "client/insight_json.h"
+#include "client/diagnosis_json.h"
 #include "core/explain/format.h"
 
 struct request {

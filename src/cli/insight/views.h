@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/insight/page.h"
-#include "client/insight.h"
+#include "client/diagnosis.h"
 
 /* explanation_view.c */
 

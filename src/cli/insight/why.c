@@ -3,7 +3,7 @@
 #include "cli/insight/views.h"
 #include "cli/shell_word.h"
 #include "client/attention.h"
-#include "client/insight_json.h"
+#include "client/diagnosis_json.h"
 #include "core/explain/format.h"
 #include "wire/nest_dir.h"
 

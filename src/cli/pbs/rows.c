@@ -1,6 +1,6 @@
 #include "cli/pbs/rows.h"
 
-#include "client/insight.h"
+#include "client/diagnosis.h"
 #include "model/qsub_slots.h"
 #include "os/clock.h"
 

@@ -1,6 +1,6 @@
 #include "cli/qsub/cluster_cache.h"
 
-#include "client/insight.h"
+#include "client/diagnosis.h"
 
 struct client *cluster_cache_client(struct cluster_cache *cache, struct error *err)
 {

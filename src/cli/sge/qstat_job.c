@@ -3,7 +3,7 @@
 #include "cli/sge/qstat.h"
 #include "cli/sge/xml.h"
 #include "cli/show.h"
-#include "client/insight.h"
+#include "client/diagnosis.h"
 #include "os/clock.h"
 #include "os/users.h"
 

@@ -1,7 +1,7 @@
 /* What needs attention just now, in the whole cluster: nodes that are out of use, and live jobs that are
  * stuck, starved or wasteful. */
 #include "client/counted_use.h"
-#include "client/insight.h"
+#include "client/diagnosis.h"
 #include "client/listing.h"
 #include "core/explain/format.h"
 #include "os/clock.h"

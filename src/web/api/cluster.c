@@ -1,6 +1,6 @@
 /* The caller, nodes and pools, and use and fair share by user and account. */
 #include "base/timestamp.h"
-#include "client/insight_json.h"
+#include "client/diagnosis_json.h"
 #include "client/pools_json.h"
 #include "os/clock.h"
 #include "web/api/capacity.h"

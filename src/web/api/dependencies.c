@@ -1,5 +1,5 @@
 /* All that a job waits for, however indirectly, as a graph. */
-#include "client/insight.h"
+#include "client/diagnosis.h"
 #include "web/api/handlers.h"
 #include "web/api/job.h"
 

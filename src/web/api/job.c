@@ -2,7 +2,7 @@
 
 #include "cli/slurm/job_states.h"
 #include "cli/slurm/listing/steps.h"
-#include "client/insight_json.h"
+#include "client/diagnosis_json.h"
 #include "web/api/handlers.h"
 #include "web/api/job_json.h"
 

@@ -1,6 +1,6 @@
 /* The list of jobs. The index chooses a page, and the controller is asked about that page alone. */
 #include "cli/slurm/job_states.h"
-#include "client/insight.h"
+#include "client/diagnosis.h"
 #include "os/clock.h"
 #include "web/api/handlers.h"
 #include "web/api/job_json.h"

@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "cli/insight/page.h"
-#include "client/insight.h"
+#include "client/diagnosis.h"
 
 enum top_screen_view {
     TOP_SCREEN_QUEUE,

@@ -4,7 +4,7 @@
 #include "cli/slurm/listing/job_facts.h"
 #include "cli/slurm/listing/listing.h"
 #include "cli/slurm/slurm.h"
-#include "client/insight.h"
+#include "client/diagnosis.h"
 
 struct seff {
     struct listing_options shared;

@@ -3,7 +3,7 @@
 #include "cli/slurm/listing/listing.h"
 #include "cli/slurm/listing/sacct_fields.h"
 #include "cli/slurm/slurm.h"
-#include "client/insight.h"
+#include "client/diagnosis.h"
 
 struct sstat {
     struct listing_options shared;

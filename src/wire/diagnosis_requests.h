@@ -1,4 +1,4 @@
-/* insight_requests.h: asking why a job fares as it does, what it uses, and what it has written.
+/* diagnosis_requests.h: asking why a job fares as it does, what it uses, and what it has written.
  *
  * Each request names a job by its own id, even a task of an array. Attempt 0 means the latest. */
 #pragma once

@@ -1,4 +1,4 @@
-#include "client/insight_json.h"
+#include "client/diagnosis_json.h"
 
 #include "base/duration.h"
 #include "client/json_build.h"

@@ -1,9 +1,9 @@
-/* insight_json.h: findings, use and reports as JSON. docs/diagnosis.md has the members, which never change.
+/* diagnosis_json.h: findings, use and reports as JSON. docs/diagnosis.md has the members, which never change.
  *
  * The caller owns each result. */
 #pragma once
 
-#include "client/insight.h"
+#include "client/diagnosis.h"
 #include "client/json_text.h"
 #include "client/use_report.h"
 

@@ -1,4 +1,4 @@
-#include "wire/insight_requests.h"
+#include "wire/diagnosis_requests.h"
 
 RECORD_TYPE(explain_request, FIELD_IN_PLACE(explain_request, run, run_id),
             FIELD_IN_PLACE(explain_request, siblings, high_water), FIELD(explain_request, tasks));

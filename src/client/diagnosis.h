@@ -1,8 +1,8 @@
-/* insight.h: a job's findings, use and logs, the same for every front end. Results are in the arena. */
+/* diagnosis.h: a job's findings, use and logs, the same for every front end. Results are in the arena. */
 #pragma once
 
 #include "client/client.h"
-#include "wire/insight_requests.h"
+#include "wire/diagnosis_requests.h"
 
 /* As client_list_jobs, but with only each job's latest attempt, and with blocks cut to the tasks named. */
 bool client_list_latest(struct client *client, const struct job_query *query, struct arena *arena,

@@ -1,4 +1,4 @@
-#include "client/insight.h"
+#include "client/diagnosis.h"
 
 /* Each costs a request, and tasks can end in hundreds of ways. The last group of explanations takes the rest
  * of its state. */
