@@ -6,7 +6,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "tls/token.h"
-#include "tls/uplink.h"
+#include "uplink/uplink.h"
 #include "wire/agent_messages.h"
 #include "wire/trust_messages.h"
 

@@ -1,8 +1,8 @@
 #include "client/client.h"
 
 #include "base/text.h"
+#include "cluster/cluster_dir.h"
 #include "os/clock.h"
-#include "wire/cluster_dir.h"
 #include "wire/receipt.h"
 
 #include <endian.h>

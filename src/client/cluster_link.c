@@ -1,10 +1,10 @@
 #include "client/cluster_link.h"
 
 #include "base/text.h"
+#include "cluster/cluster_dir.h"
+#include "cluster/leader_mark.h"
+#include "cluster/nest_dir.h"
 #include "os/files.h"
-#include "wire/cluster_dir.h"
-#include "wire/leader_mark.h"
-#include "wire/nest_dir.h"
 #include "wire/unix_socket.h"
 
 #include <errno.h>

@@ -8,7 +8,7 @@ struct cluster_link {
     struct blocking_link link; /* Its descriptor is negative while there is no connection. */
     char *dir;
     int folder_fd;  /* Held open, so that a new folder at the same path cannot have the same inode. */
-    bool may_relay; /* It may go through the agent, as wire/leader_mark.h describes. */
+    bool may_relay; /* It may go through the agent, as cluster/leader_mark.h describes. */
     bool is_relayed;
 };
 

@@ -5,9 +5,9 @@
 #include "controller/pools/pools.h"
 #include "os/clock.h"
 
+#include "cluster/config_file.h"
 #include "controller/confirm.h"
 #include "os/log.h"
-#include "wire/config_file.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -1,5 +1,7 @@
 #include "controller/standby.h"
 
+#include "cluster/cluster_claim.h"
+#include "cluster/cluster_dir.h"
 #include "controller/accounting.h"
 #include "controller/folder_watch.h"
 #include "controller/insight/handlers.h"
@@ -11,8 +13,6 @@
 #include "controller/trust.h"
 #include "os/clock.h"
 #include "os/log.h"
-#include "wire/cluster_claim.h"
-#include "wire/cluster_dir.h"
 
 #include <event2/event.h>
 #include <fcntl.h>

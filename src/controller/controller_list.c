@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "controller/trust.h"
 
-#include "tls/membership.h"
-#include "wire/cluster_dir.h"
-#include "wire/leader_mark.h"
+#include "cluster/cluster_dir.h"
+#include "cluster/leader_mark.h"
+#include "uplink/membership.h"
 
 struct findings {
     struct arena arena;

@@ -1,16 +1,16 @@
 #include "controller/standby.h"
 
 #include "base/text.h"
+#include "cluster/cluster_claim.h"
+#include "cluster/cluster_dir.h"
+#include "cluster/config_file.h"
+#include "cluster/leader_mark.h"
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/log.h"
-#include "tls/command_proxy.h"
-#include "tls/membership.h"
+#include "uplink/command_proxy.h"
+#include "uplink/membership.h"
 #include "wire/agent_messages.h"
-#include "wire/cluster_claim.h"
-#include "wire/cluster_dir.h"
-#include "wire/config_file.h"
-#include "wire/leader_mark.h"
 #include "wire/unix_socket.h"
 
 #include <event2/event.h>

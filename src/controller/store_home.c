@@ -1,10 +1,10 @@
 #include "controller/store_home.h"
 
+#include "cluster/cluster_dir.h"
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/file_identity.h"
 #include "os/files.h"
-#include "wire/cluster_dir.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-add_layer(node rota_tls PkgConfig::hwloc)
+add_layer(node rota_uplink PkgConfig::hwloc)
 add_program(rota-agent libexec node/agent/main.c rota_node)
 add_program(rota-shepherd libexec node/shepherd/main.c rota_node)
 add_program(rota-relay libexec node/relay/main.c rota_node)

@@ -1,9 +1,9 @@
 #include "node/spool.h"
 
+#include "cluster/cluster_dir.h"
 #include "model/limits.h"
 #include "os/file_identity.h"
 #include "os/files.h"
-#include "wire/cluster_dir.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,11 +1,11 @@
 /* rota sim: replays a trace, or the cluster's own past, through the real core. */
 #include "base/size.h"
 #include "base/timestamp.h"
+#include "cluster/config_file.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "sim/plot.h"
 #include "sim/report.h"
-#include "wire/config_file.h"
 
 #include <getopt.h>
 #include <unistd.h>

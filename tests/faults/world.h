@@ -11,7 +11,7 @@
 #include "core/leases.h"
 #include "node/agent/shepherds.h"
 #include "node/shepherd/deadlines.h"
-#include "tls/uplink.h"
+#include "uplink/uplink.h"
 
 enum {
     NODE_COUNT = 3,

@@ -4,8 +4,8 @@
 #include "cli/shell_word.h"
 #include "client/attention.h"
 #include "client/diagnosis_json.h"
+#include "cluster/nest_dir.h"
 #include "core/explain/format.h"
-#include "wire/nest_dir.h"
 
 #include <unistd.h>
 

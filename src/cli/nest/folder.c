@@ -3,12 +3,12 @@
 #include "cli/nest/parts.h"
 
 #include "base/text.h"
+#include "cluster/cluster_claim.h"
+#include "cluster/cluster_dir.h"
+#include "cluster/nest_dir.h"
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/files.h"
-#include "wire/cluster_claim.h"
-#include "wire/cluster_dir.h"
-#include "wire/nest_dir.h"
 
 #include <limits.h>
 #include <signal.h>

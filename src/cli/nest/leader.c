@@ -3,12 +3,12 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "cluster/cluster_dir.h"
 #include "model/notice.h"
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/files.h"
 #include "os/program.h"
-#include "wire/cluster_dir.h"
 #include "wire/tcp_socket.h"
 
 #include <fcntl.h>

@@ -3,8 +3,8 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "cli/nest/children.h"
+#include "cluster/cluster_dir.h"
 #include "os/program.h"
-#include "wire/cluster_dir.h"
 
 #include <string.h>
 #include <unistd.h>

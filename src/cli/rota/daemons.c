@@ -2,12 +2,12 @@
 
 #include "base/text.h"
 #include "cli/spawn.h"
+#include "cluster/cluster_dir.h"
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/daemon_words.h"
 #include "os/files.h"
 #include "os/program.h"
-#include "wire/cluster_dir.h"
 
 #include <dirent.h>
 #include <errno.h>

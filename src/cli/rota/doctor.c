@@ -5,10 +5,10 @@
 #include "cli/rota/rota.h"
 #include "cli/show.h"
 #include "client/client.h"
+#include "cluster/cluster_dir.h"
+#include "cluster/nest_dir.h"
 #include "model/node_pool.h"
 #include "os/program.h"
-#include "wire/cluster_dir.h"
-#include "wire/nest_dir.h"
 
 #include <unistd.h>
 

@@ -2,13 +2,13 @@
 #include "cli/rota/join.h"
 #include "cli/rota/rota.h"
 #include "client/listing.h"
+#include "cluster/cluster_claim.h"
+#include "cluster/cluster_dir.h"
+#include "cluster/nest_dir.h"
 #include "core/explain/format.h"
 #include "os/daemon.h"
 #include "os/files.h"
 #include "wire/blocking_link.h"
-#include "wire/cluster_claim.h"
-#include "wire/cluster_dir.h"
-#include "wire/nest_dir.h"
 
 #include <errno.h>
 #include <poll.h>

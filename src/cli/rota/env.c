@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "cli/rota/rota.h"
 #include "cli/shell_word.h"
+#include "cluster/cluster_dir.h"
 #include "os/program.h"
-#include "wire/cluster_dir.h"
 
 struct request {
     const char *dir;

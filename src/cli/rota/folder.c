@@ -2,8 +2,8 @@
 #include "cli/rota/daemons.h"
 
 #include "base/text.h"
+#include "cluster/cluster_dir.h"
 #include "os/files.h"
-#include "wire/cluster_dir.h"
 
 #include <libgen.h>
 #include <limits.h>

@@ -6,10 +6,10 @@
 #include "base/timestamp.h"
 #include "cli/logout_notes.h"
 #include "cli/rota/rota.h"
+#include "cluster/cluster_dir.h"
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/files.h"
-#include "wire/cluster_dir.h"
 
 #include <signal.h>
 #include <string.h>

@@ -2,10 +2,10 @@
 #include "base/text.h"
 #include "cli/rota/daemons.h"
 #include "cli/rota/rota.h"
+#include "cluster/cluster_dir.h"
+#include "cluster/nest_dir.h"
 #include "os/daemon.h"
 #include "os/files.h"
-#include "wire/cluster_dir.h"
-#include "wire/nest_dir.h"
 
 #include <signal.h>
 #include <string.h>

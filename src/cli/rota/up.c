@@ -3,10 +3,10 @@
 #include "cli/logout_notes.h"
 #include "cli/rota/join.h"
 #include "cli/rota/rota.h"
+#include "cluster/cluster_dir.h"
+#include "cluster/nest_dir.h"
 #include "os/daemon.h"
 #include "os/files.h"
-#include "wire/cluster_dir.h"
-#include "wire/nest_dir.h"
 
 #include <unistd.h>
 

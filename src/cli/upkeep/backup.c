@@ -4,12 +4,12 @@
 #include "base/text.h"
 #include "cli/rota/daemons.h"
 #include "cli/verb.h"
+#include "cluster/cluster_dir.h"
+#include "cluster/nest_dir.h"
 #include "os/daemon.h"
 #include "os/files.h"
 #include "os/program.h"
-#include "wire/cluster_dir.h"
 #include "wire/maintenance_requests.h"
-#include "wire/nest_dir.h"
 
 #include <errno.h>
 #include <spawn.h>

@@ -2,6 +2,7 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "cluster/cluster_dir.h"
 #include "node/confine/doctor_checks.h"
 #include "node/hardware.h"
 #include "node/inquiry/inquiries.h"
@@ -14,9 +15,8 @@
 #include "os/daemon.h"
 #include "os/files.h"
 #include "os/log.h"
-#include "tls/leader_proxy.h"
-#include "tls/membership.h"
-#include "wire/cluster_dir.h"
+#include "uplink/leader_proxy.h"
+#include "uplink/membership.h"
 #include "wire/requests.h"
 #include "wire/unix_socket.h"
 

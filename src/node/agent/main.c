@@ -1,15 +1,15 @@
 /* rota-agent: started by `rota up` or `rota join`, with its log as stderr. */
 #include "base/size.h"
 #include "base/text.h"
+#include "cluster/cluster_claim.h"
+#include "cluster/cluster_dir.h"
 #include "model/notice.h"
 #include "node/agent/agent.h"
 #include "node/spool.h"
 #include "os/daemon.h"
 #include "os/log.h"
 #include "os/program.h"
-#include "tls/membership.h"
-#include "wire/cluster_claim.h"
-#include "wire/cluster_dir.h"
+#include "uplink/membership.h"
 
 #include <limits.h>
 #include <signal.h>

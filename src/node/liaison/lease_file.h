@@ -2,7 +2,7 @@
  * down. */
 #pragma once
 
-#include "tls/uplink.h"
+#include "uplink/uplink.h"
 
 /* Leaves the lease as it is unless the file is from this boot. */
 void lease_file_load(const char *path, const char *boot_id, struct uplink_lease *lease);

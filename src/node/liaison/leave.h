@@ -2,7 +2,7 @@
 #pragma once
 
 #include "node/agent/runs.h"
-#include "tls/uplink.h"
+#include "uplink/uplink.h"
 
 /* Start one as { base, uplink, runs, is_transient }. When it is over, it ends the loop. */
 struct leave_plan {

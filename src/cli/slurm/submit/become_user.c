@@ -1,7 +1,7 @@
 #include "cli/slurm/submit/become_user.h"
 
 #include "cli/slurm/submit/job_context.h"
-#include "wire/cluster_dir.h"
+#include "cluster/cluster_dir.h"
 
 #include <grp.h>
 #include <libgen.h>

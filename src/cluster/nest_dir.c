@@ -1,4 +1,4 @@
-#include "wire/nest_dir.h"
+#include "cluster/nest_dir.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 /* The mark is a symbolic link to the epoch, which appears whole and needs no room on a full disk. */
-#include "wire/leader_mark.h"
+#include "cluster/leader_mark.h"
 
 #include "base/number.h"
 #include "base/text.h"
-#include "wire/cluster_dir.h"
+#include "cluster/cluster_dir.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "wire/config_file.h"
+#include "cluster/config_file.h"
 
 #include "base/size.h"
 #include "os/files.h"

@@ -3,7 +3,7 @@
  * Each command gets a connection of its own to the controller, which opens with who the kernel says it is. */
 #pragma once
 
-#include "tls/uplink.h"
+#include "uplink/uplink.h"
 #include "wire/requests.h"
 
 #define COMMAND_PROXY_TIMEOUT_S OUTAGE_TIMEOUT_S

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tls/token.h"
-#include "tls/uplink.h"
+#include "uplink/uplink.h"
 
 struct membership {
     struct arena arena;

@@ -1,13 +1,13 @@
 /* rota-store backup|restore DIR CONFIG FILE, where CONFIG may be empty. `rota backup` and `rota restore` run
  * it. */
 #include "base/text.h"
+#include "cluster/cluster_dir.h"
+#include "cluster/config_file.h"
 #include "controller/controller.h"
 #include "controller/store_home.h"
 #include "os/daemon.h"
 #include "os/file_identity.h"
 #include "os/files.h"
-#include "wire/cluster_dir.h"
-#include "wire/config_file.h"
 
 #include <libgen.h>
 #include <stdio.h>

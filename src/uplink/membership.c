@@ -1,12 +1,12 @@
-#include "tls/membership.h"
+#include "uplink/membership.h"
 
 #include "base/size.h"
 #include "base/text.h"
+#include "cluster/cluster_dir.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
-#include "wire/cluster_dir.h"
 
 #include <event2/event.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
-#include "tls/leader_proxy.h"
+#include "uplink/leader_proxy.h"
 
+#include "cluster/leader_mark.h"
 #include "os/files.h"
 #include "os/log.h"
-#include "wire/leader_mark.h"
 #include "wire/unix_socket.h"
 
 static bool answer_nothing(void *context, struct link *command, uint32_t uid, const struct message *request)

@@ -1,4 +1,4 @@
-#include "tls/command_proxy.h"
+#include "uplink/command_proxy.h"
 
 #include "base/list.h"
 #include "os/log.h"

@@ -1,4 +1,4 @@
-#include "wire/cluster_dir.h"
+#include "cluster/cluster_dir.h"
 
 #include "base/text.h"
 

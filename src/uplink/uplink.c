@@ -1,4 +1,4 @@
-#include "tls/uplink.h"
+#include "uplink/uplink.h"
 
 #include "base/text.h"
 #include "os/clock.h"

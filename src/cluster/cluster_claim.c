@@ -1,9 +1,9 @@
-#include "wire/cluster_claim.h"
+#include "cluster/cluster_claim.h"
 
+#include "cluster/cluster_dir.h"
 #include "os/daemon.h"
 #include "os/file_identity.h"
 #include "os/files.h"
-#include "wire/cluster_dir.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,5 +1,0 @@
-# The providers are scripts, which the controller finds beside itself.
-foreach(provider call command kubernetes pbs power sge slurm ssh)
-  configure_file(pools/${provider} ${CMAKE_BINARY_DIR}/libexec/providers/${provider} COPYONLY)
-  install(PROGRAMS pools/${provider} DESTINATION lib/rota/libexec/providers)
-endforeach()
