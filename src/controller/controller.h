@@ -4,8 +4,8 @@
  * commit, which takes in everything that happens while the one before it is being written. */
 #pragma once
 
-#include "controller/stats.h"
-#include "controller/worker.h"
+#include "controller/loop/worker.h"
+#include "controller/requests/stats.h"
 #include "core/core.h"
 #include "store/store.h"
 #include "wire/link.h"

@@ -1,7 +1,7 @@
 /* rota-controller: started by `rota up`, already detached and with its log as stderr. */
 #include "base/text.h"
+#include "controller/nodes/trust.h"
 #include "controller/standby.h"
-#include "controller/trust.h"
 #include "os/daemon.h"
 #include "os/daemon_words.h"
 #include "os/files.h"

@@ -1,13 +1,13 @@
 /* Which handler each message goes to. */
-#include "controller/accounting.h"
-#include "controller/api_tokens.h"
-#include "controller/confirm.h"
 #include "controller/controller.h"
-#include "controller/insight/handlers.h"
-#include "controller/memory_use.h"
+#include "controller/loop/receipts.h"
+#include "controller/nodes/memory_use.h"
+#include "controller/nodes/trust.h"
 #include "controller/pools/pools.h"
-#include "controller/receipts.h"
-#include "controller/trust.h"
+#include "controller/requests/accounting.h"
+#include "controller/requests/api_tokens.h"
+#include "controller/requests/confirm.h"
+#include "controller/requests/explain/handlers.h"
 
 static const struct route routes[MSG_KIND_LIMIT] = {
     [MSG_SUBMIT] = { submit_handle },

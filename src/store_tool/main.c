@@ -4,7 +4,7 @@
 #include "cluster/cluster_dir.h"
 #include "cluster/config_file.h"
 #include "controller/controller.h"
-#include "controller/store_home.h"
+#include "controller/copies/store_home.h"
 #include "os/daemon.h"
 #include "os/file_identity.h"
 #include "os/files.h"

@@ -1,7 +1,7 @@
 /* Backups, restores from them, and the operator who then releases what was held. */
 #include "world.h"
 
-#include "controller/restore.h"
+#include "controller/copies/restore.h"
 #include "core/node_events.h"
 #include "core/restore.h"
 

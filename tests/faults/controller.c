@@ -2,7 +2,7 @@
 #include "world.h"
 
 #include "base/text.h"
-#include "controller/node_claims.h"
+#include "controller/nodes/node_claims.h"
 #include "core/node_events.h"
 #include "core/restore.h"
 #include "wire/requests.h"

@@ -7,7 +7,7 @@
 
 #include "base/heap.h"
 #include "base/list.h"
-#include "controller/persistence.h"
+#include "controller/loop/persistence.h"
 #include "core/leases.h"
 #include "node/agent/shepherds.h"
 #include "node/shepherd/deadlines.h"

@@ -1,7 +1,7 @@
 #include "controller/pools/pools.h"
 
+#include "controller/nodes/trust.h"
 #include "controller/pools/provider.h"
-#include "controller/trust.h"
 #include "core/node_events.h"
 #include "os/clock.h"
 #include "os/log.h"

@@ -2,7 +2,7 @@
 
 #include "base/duration.h"
 #include "base/size.h"
-#include "controller/trust.h"
+#include "controller/nodes/trust.h"
 #include "model/variables.h"
 #include "os/captured.h"
 #include "os/files.h"

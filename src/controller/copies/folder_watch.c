@@ -1,0 +1,77 @@
+#include "controller/copies/folder_watch.h"
+
+#include "base/alloc.h"
+#include "controller/loop/worker.h"
+#include "os/file_identity.h"
+#include "os/log.h"
+
+#include <event2/event.h>
+#include <unistd.h>
+
+enum {
+    INTERVAL_MS = 250
+};
+
+struct watched_file {
+    char *path;
+    struct short_text identity;
+};
+
+struct folder_watch {
+    struct work_item work;
+    struct worker *worker; /* The folder may be on a network, and slow to answer. */
+    struct event *timer;
+    struct watched_file files[2];
+};
+
+static void look(struct work_item *work)
+{
+    const struct folder_watch *watch = CONTAINER_OF(work, struct folder_watch, work);
+    for (const struct watched_file *file = watch->files; file < watch->files + COUNT_OF(watch->files);
+         file++) {
+        if (file->path && file_identity_is_gone(file->path, file->identity.text)) {
+            log_error("stopping: %s was removed or replaced", file->path);
+            _exit(1);
+        }
+    }
+}
+
+static void look_again_soon(struct work_item *work)
+{
+    evtimer_add(CONTAINER_OF(work, struct folder_watch, work)->timer,
+                &(struct timeval){ .tv_usec = INTERVAL_MS * 1000L });
+}
+
+static void on_due(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct folder_watch *watch = context;
+    watch->work = (struct work_item){ .run = look, .finish = look_again_soon };
+    worker_submit(watch->worker, &watch->work);
+}
+
+static struct watched_file watch_file(const char *path)
+{
+    return path ? (struct watched_file){ xstrdup(path), file_identity(path) } : (struct watched_file){ 0 };
+}
+
+struct folder_watch *folder_watch_new(struct event_base *base, const char *pid_path, const char *store_path)
+{
+    struct folder_watch *watch = xmalloc(sizeof *watch);
+    *watch = (struct folder_watch){ .worker = worker_new(base),
+                                    .timer = evtimer_new(base, on_due, watch),
+                                    .files = { watch_file(pid_path), watch_file(store_path) } };
+    look_again_soon(&watch->work);
+    return watch;
+}
+
+void folder_watch_free(struct folder_watch *watch)
+{
+    if (!watch)
+        return;
+    worker_free(watch->worker);
+    event_free(watch->timer);
+    for (size_t i = 0; i < COUNT_OF(watch->files); i++)
+        free(watch->files[i].path);
+    free(watch);
+}

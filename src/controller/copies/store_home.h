@@ -1,0 +1,20 @@
+/* store_home.h: telling a cluster's own store from a copy of it.
+ *
+ * The store records the file and folder in which it was last used. One that is found anywhere else has been
+ * moved or copied. It is taken as moved only if nothing can have happened to the cluster since, and otherwise
+ * as a backup. */
+#pragma once
+
+#include "controller/copies/restore.h"
+#include "wire/restore_messages.h"
+
+/* Makes `dir` the home of a store that this process leads. A NULL `dir` stands for PostgreSQL. It refuses the
+ * copy of a cluster that is running. If the store proves to be a backup, it is restored, and `summary` has a
+ * next id. */
+bool store_home_claim(struct store *store, const char *dir, uint64_t epoch, struct restore_summary *summary,
+                      struct error *err);
+/* Records the home without asking any questions. */
+bool store_home_save(struct store *store, const char *dir, uint64_t epoch, bool is_stopped,
+                     struct error *err);
+/* Whether the SQLite file is the very one that its cluster last ran on, and so lacks nothing. */
+bool store_home_is_original(struct store *store, const char *path);

@@ -1,0 +1,103 @@
+#include "controller/loop/effects.h"
+
+#include "os/user_groups.h"
+#include "wire/agent_messages.h"
+#include "wire/link.h"
+
+#include <string.h>
+
+static bool holds(const struct last_payload *last, struct bytes hash)
+{
+    return last->hash.data && last->hash.size == hash.size &&
+           memcmp(last->hash.data, hash.data, hash.size) == 0;
+}
+
+static bool read_payload(struct store *store, struct bytes hash, struct last_payload *last, struct error *err)
+{
+    if (holds(last, hash))
+        return true;
+    arena_free(&last->arena);
+    bool read = store_read_payload(store, hash, &last->arena, &last->data, err);
+    last->hash = read ? hash : (struct bytes){ 0 };
+    return read;
+}
+
+static struct bytes encode_context(const struct job_context *context, struct arena *arena)
+{
+    AUTO_BUFFER struct buffer encoded = { 0 };
+    codec_encode(&job_context_codec, context, &encoded);
+    return (struct bytes){ arena_copy(arena, buffer_text(&encoded), encoded.size), encoded.size };
+}
+
+/* A node without the script needs the owner's groups for steps, which bring environments of their own. */
+static bool read_bare_context(struct store *store, struct bytes hash, struct last_payload *last,
+                              struct error *err)
+{
+    if (holds(last, hash))
+        return true;
+    if (!read_payload(store, hash, last, err))
+        return false;
+    struct job_context *context = codec_decode(&job_context_codec, last->data, &last->arena, NULL);
+    if (context) {
+        context->environment = (string_vector){ 0 };
+        last->data = encode_context(context, &last->arena);
+    }
+    return true;
+}
+
+static void drop_lost_groups(struct launch *launch, const u32_vector *listed, struct arena *arena)
+{
+    struct job_context *context = codec_decode(&job_context_codec, launch->context, arena, NULL);
+    if (!context)
+        return;
+    struct job_spec *spec = arena_copy(arena, launch->job.spec, sizeof *spec);
+    groups_narrow(arena, listed, &spec->unlisted_groups, &spec->gid, &context->groups);
+    launch->job.spec = spec;
+    launch->context = encode_context(context, arena);
+}
+
+static bool pack_launch(struct effect_packer *packer, const struct launch_effect *effect,
+                        struct buffer *frames, struct error *err)
+{
+    struct launch launch = {
+        .desired = effect->desired, .job = *effect->job, .alloc = effect->alloc, .array = effect->array
+    };
+    const struct job_spec *spec = effect->job->spec;
+    if (effect->alloc == 0 && spec->kind == JOB_BATCH) {
+        if (!read_payload(packer->store, spec->script_hash, &packer->script, err) ||
+            !read_payload(packer->store, spec->context_hash, &packer->context, err))
+            return false;
+        launch.script = packer->script.data;
+        launch.context = packer->context.data;
+    } else {
+        if (!read_bare_context(packer->store, spec->context_hash, &packer->bare_context, err))
+            return false;
+        launch.context = packer->bare_context.data;
+    }
+    AUTO_ARENA struct arena arena = { 0 };
+    if (effect->owner_groups.count)
+        drop_lost_groups(&launch, &effect->owner_groups, &arena);
+    message_encode(MSG_LAUNCH, &launch, frames);
+    return true;
+}
+
+bool effects_pack(struct effect_packer *packer, const struct effect *effect, struct buffer *frames,
+                  struct error *err)
+{
+    if (effect->kind == EFFECT_LAUNCH)
+        return pack_launch(packer, &effect->launch, frames, err);
+    if (effect->kind == EFFECT_DESIRED_STATE)
+        message_encode(MSG_DESIRED_STATE, &effect->desired, frames);
+    else if (effect->kind == EFFECT_SIGNAL)
+        message_encode(MSG_RUN_SIGNAL, &effect->signal, frames);
+    else
+        message_encode(MSG_EXIT_ACK, &effect->ack, frames);
+    return true;
+}
+
+void effects_free_packer(struct effect_packer *packer)
+{
+    arena_free(&packer->script.arena);
+    arena_free(&packer->context.arena);
+    arena_free(&packer->bare_context.arena);
+}

@@ -1,0 +1,230 @@
+#include "controller/loop/receipts.h"
+
+#include "base/size.h"
+#include "controller/nodes/access.h"
+#include "controller/nodes/trust.h"
+#include "os/clock.h"
+#include "wire/receipt.h"
+
+enum {
+    /* Counted from the controller's start at the earliest, since commands in jobs wait out any outage. */
+    LIFE_MS = 15 * 60 * 1000,
+    EXPIRIES_PER_RECEIPT = 4,
+    OVERHEAD_BYTES = 256,
+};
+
+/* Room for a user's last few thousand orders. The oldest receipts make way. */
+#define MAX_USER_BYTES (1 * MIB)
+
+struct owner {
+    struct list receipts; /* The oldest first. */
+    size_t bytes;
+};
+
+struct kept {
+    struct list_link link, owner_link;
+    char *name;
+    struct receipt *receipt; /* A clone. */
+    int64_t since_ms;
+};
+
+struct receipts {
+    struct map by_name, owners;
+    struct list all; /* The oldest first. */
+    /* The keyed requests that have no reply yet: the name by the peer's id, and the peer by the name. */
+    struct map open_names, open_peers;
+};
+
+/* The caller's uid would not do, as it is withheld from a node's user who may only look. */
+static uint32_t sender_of(const struct peer *peer)
+{
+    return peer->remote ? peer->remote->uid : peer->caller.uid;
+}
+
+/* The user is part of the name, so that nobody can read or forestall another's reply. */
+static char *name_of(struct bytes key, uint32_t uid)
+{
+    AUTO_BUFFER struct buffer name = { 0 };
+    for (size_t i = 0; i < key.size; i++)
+        buffer_printf(&name, "%02x", (unsigned char)key.data[i]);
+    return xasprintf("%s.%u", buffer_text(&name), uid);
+}
+
+static struct owner *keep(struct receipts *receipts, const char *name, const struct receipt *receipt)
+{
+    struct owner *owner = map_get_id(&receipts->owners, receipt->uid);
+    if (!owner)
+        map_put_id(&receipts->owners, receipt->uid, owner = xcalloc(1, sizeof *owner));
+    struct kept *kept = xmalloc(sizeof *kept);
+    *kept = (struct kept){ .name = xstrdup(name),
+                           .receipt = record_clone(&receipt_type, receipt),
+                           .since_ms = clock_steady_ms() };
+    map_put_text(&receipts->by_name, name, kept);
+    list_append(&receipts->all, &kept->link);
+    list_append(&owner->receipts, &kept->owner_link);
+    owner->bytes += OVERHEAD_BYTES + receipt->body.size;
+    return owner;
+}
+
+/* With a batch, it goes from the store too. */
+static void drop(struct receipts *receipts, struct kept *kept, struct batch *batch)
+{
+    struct owner *owner = map_get_id(&receipts->owners, kept->receipt->uid);
+    if (batch)
+        batch_put_entry(batch, &(struct entry){ &receipt_type, kept->name, NULL });
+    owner->bytes -= OVERHEAD_BYTES + kept->receipt->body.size;
+    list_remove(&owner->receipts, &kept->owner_link);
+    list_remove(&receipts->all, &kept->link);
+    map_put_text(&receipts->by_name, kept->name, NULL);
+    free(kept->receipt);
+    free(kept->name);
+    free(kept);
+}
+
+static void drop_all(struct receipts *receipts)
+{
+    list_each (link, &receipts->all)
+        drop(receipts, CONTAINER_OF(link, struct kept, link), NULL);
+}
+
+static void take_entry(void *context, const struct entry *entry)
+{
+    keep(context, entry->key, entry->record);
+}
+
+bool receipts_load(struct controller *controller, struct error *err)
+{
+    if (!controller->receipts)
+        controller->receipts = xcalloc(1, sizeof *controller->receipts);
+    drop_all(controller->receipts);
+    return store_load_entries(controller->store, &receipt_type, take_entry, controller->receipts, err);
+}
+
+void receipts_close(struct controller *controller)
+{
+    struct receipts *receipts = controller->receipts;
+    if (!receipts)
+        return;
+    drop_all(receipts);
+    map_free(&receipts->by_name, NULL);
+    map_free(&receipts->owners, free);
+    map_free(&receipts->open_names, free);
+    map_free(&receipts->open_peers, NULL);
+    free(receipts);
+    controller->receipts = NULL;
+}
+
+/* The caller owns the name. NULL if the peer has no keyed request open. */
+static char *close_request(const struct peer *peer)
+{
+    struct receipts *receipts = peer->controller->receipts;
+    char *name = receipts ? map_get_id(&receipts->open_names, peer->id) : NULL;
+    if (name) {
+        map_put_id(&receipts->open_names, peer->id, NULL);
+        map_put_text(&receipts->open_peers, name, NULL);
+    }
+    return name;
+}
+
+void receipts_forget(struct peer *peer)
+{
+    free(close_request(peer));
+}
+
+static bool unwrap(const struct keyed_request *keyed, struct arena *arena, struct message *command,
+                   struct error *err)
+{
+    if (keyed->key.size != RETRY_KEY_BYTES || !receipt_is_needed(keyed->kind))
+        return error_set(err, ERR_PROTOCOL, "a request of kind %u cannot carry this retry key", keyed->kind);
+    if (!message_decode(keyed->kind, keyed->body, arena, command, err))
+        return false;
+    return !command->has_unknown ||
+           error_set(err, ERR_UNSUPPORTED,
+                     "this order is from a later release than the controller's " ROTA_VERSION
+                     "; upgrade the controller first");
+}
+
+static void repeat_reply(struct peer *peer, const struct receipt *receipt)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct message reply;
+    struct error err = { ERR_PROTOCOL, "the order was carried out, but its reply cannot be read" };
+    if (message_decode(receipt->kind, receipt->body, &arena, &reply, &err) && reply.body)
+        peer_reply(peer, reply.kind, reply.body);
+    else
+        peer_refuse(peer, &err);
+}
+
+static void on_allowed(struct peer *peer, const struct message *command)
+{
+    struct receipts *receipts = peer->controller->receipts;
+    const struct kept *kept = map_get_text(&receipts->by_name, map_get_id(&receipts->open_names, peer->id));
+    if (kept) {
+        receipts_forget(peer);
+        repeat_reply(peer, kept->receipt);
+    } else {
+        request_queue_take(peer, command);
+    }
+}
+
+void receipts_handle_keyed(struct peer *peer, const struct message *message)
+{
+    struct receipts *receipts = peer->controller->receipts;
+    const struct keyed_request *keyed = message->body;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct message command;
+    struct error err;
+    receipts_forget(peer);
+    if (!unwrap(keyed, &arena, &command, &err)) {
+        peer_refuse(peer, &err);
+        return;
+    }
+    AUTO_FREE char *name = name_of(keyed->key, sender_of(peer));
+    /* The first copy may still be waiting, on a connection that is dead at its far end.
+     */
+    struct peer *earlier = map_get_text(&receipts->open_peers, name);
+    if (earlier)
+        peer_close(earlier);
+    map_put_id(&receipts->open_names, peer->id, xstrdup(name));
+    map_put_text(&receipts->open_peers, name, peer);
+    peer->request = command.kind;
+    access_check_then(peer, &command, on_allowed);
+}
+
+static void make_room(struct receipts *receipts, const struct owner *owner, struct batch *batch)
+{
+    list_each (link, &owner->receipts) {
+        if (owner->bytes <= MAX_USER_BYTES || !link->next)
+            break;
+        drop(receipts, CONTAINER_OF(link, struct kept, owner_link), batch);
+    }
+    int expired = 0;
+    list_each (link, &receipts->all) {
+        struct kept *kept = CONTAINER_OF(link, struct kept, link);
+        if (clock_steady_ms() - kept->since_ms < LIFE_MS || expired++ == EXPIRIES_PER_RECEIPT)
+            break;
+        drop(receipts, kept, batch);
+    }
+}
+
+static bool has_acted(enum message_kind kind, const void *body)
+{
+    return kind == MSG_JOB_COMMAND_RESULT ? ((const struct job_command_result *)body)->jobs_affected > 0
+                                          : kind != MSG_REFUSAL;
+}
+
+void receipts_note_reply(struct peer *peer, enum message_kind kind, const void *body)
+{
+    struct controller *controller = peer->controller;
+    AUTO_FREE char *name = close_request(peer);
+    if (!name || !has_acted(kind, body))
+        return;
+    AUTO_BUFFER struct buffer encoded = { 0 };
+    codec_encode(message_codec(kind), body, &encoded);
+    struct receipt receipt = { sender_of(peer), kind, buffer_bytes(&encoded) };
+    /* A signal needs no write of its own, and may be meant for the job that is filling the disk. */
+    struct batch *batch = controller_has_store_error(controller) ? NULL : commits_batch(controller);
+    if (batch)
+        batch_put_entry(batch, &(struct entry){ &receipt_type, name, &receipt });
+    make_room(controller->receipts, keep(controller->receipts, name, &receipt), batch);
+}

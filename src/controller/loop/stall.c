@@ -1,0 +1,129 @@
+#include "controller/loop/stall.h"
+
+#include "os/log.h"
+#include "wire/connections.h"
+
+#include <event2/event.h>
+#include <unistd.h>
+
+struct stall {
+    struct event *timer;
+    uint64_t progress;
+    uint32_t still_s; /* Counted in ticks, so time for which the whole controller stood still is left out. */
+    bool is_on;
+    struct error earlier_error;
+};
+
+/* These are about a job that runs or is about to, which loses nothing by waiting. */
+static bool can_wait(enum message_kind kind)
+{
+    return request_waits(kind) || kind == MSG_RELEASE;
+}
+
+/* Each is closed, so that the answer which the commit holds goes nowhere. An agent dials again. */
+static void turn_away_peers(struct controller *controller)
+{
+    struct error doubt;
+    error_fill(&doubt, ERR_UNCONFIRMED, "the request may still take effect: %s",
+               controller->store_error.text);
+    AUTO_ARENA struct arena arena = { 0 };
+    VECTOR(struct peer *) awaiting = { 0 };
+    map_each (entry, &controller->peers) {
+        struct peer *peer = entry->value;
+        if (peer->request && !can_wait(peer->request))
+            arena_push(&arena, &awaiting, peer);
+    }
+    vector_each (each, &awaiting) {
+        struct peer *peer = *each;
+        if (peer->request != MSG_HELLO)
+            link_refuse(peer->link, &doubt);
+        peer->cut_off = true;
+        peer_close(peer);
+    }
+}
+
+static void begin(struct controller *controller, const struct error *cause)
+{
+    controller->stall->is_on = true;
+    controller->stall->earlier_error = controller->store_error;
+    controller->store_error = *cause;
+    log_error("refusing new work, while running jobs go on: %s", cause->text);
+    turn_away_peers(controller);
+}
+
+static void on_tick(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct controller *controller = context;
+    struct stall *stall = controller->stall;
+    if (commits_idle(controller))
+        return;
+    uint64_t progress = store_progress(controller->store);
+    stall->still_s = progress == stall->progress ? stall->still_s + 1 : 0;
+    stall->progress = progress;
+    struct error cause;
+    if (!stall->is_on && !store_check_wait(controller->store, stall->still_s, &cause))
+        begin(controller, &cause);
+    /* Closing in good order would wait for the store's thread, and all is as safe as after a crash. */
+    if (stall->is_on && controller->stopping) {
+        log_warning("stopping without waiting for the store");
+        _exit(0);
+    }
+    stall_watch(controller);
+}
+
+void stall_watch(struct controller *controller)
+{
+    if (!evtimer_pending(controller->stall->timer, NULL))
+        evtimer_add(controller->stall->timer, &(struct timeval){ .tv_sec = 1 });
+}
+
+bool stall_end(struct controller *controller)
+{
+    struct stall *stall = controller->stall;
+    stall->still_s = 0;
+    if (!stall->is_on)
+        return false;
+    stall->is_on = false;
+    controller->store_error = stall->earlier_error;
+    return true;
+}
+
+bool stall_is_on(const struct controller *controller)
+{
+    return controller->stall->is_on;
+}
+
+/* Jobs are not listed, since one that is shown would count as acknowledged. */
+bool stall_check_request(const struct controller *controller, const struct message *request,
+                         struct error *err)
+{
+    enum message_kind kind = request->kind;
+    if (!controller->stall->is_on || can_wait(kind) || kind == MSG_HELLO || kind == MSG_GET_STATUS ||
+        kind == MSG_GET_STATS || kind == MSG_LIST_CLUSTER)
+        return true;
+    bool in_doubt = kind == MSG_SUBMIT && ((const struct submit_request *)request->body)->repeated;
+    return error_set(err, in_doubt ? ERR_UNCONFIRMED : ERR_STORE, "%s", controller->store_error.text);
+}
+
+bool stall_lets_pass(const struct peer *peer, enum message_kind kind, const void *body)
+{
+    if (!peer->controller->stall->is_on)
+        return false;
+    if (kind == MSG_REFUSAL)
+        return !can_wait(peer->request) || ((const struct refusal *)body)->code == ERR_STORE;
+    return kind == MSG_WELCOME || kind == MSG_STEP_HOST || kind == MSG_STATUS || kind == MSG_STATS ||
+           kind == MSG_CLUSTER_PAGE;
+}
+
+void stall_open(struct controller *controller)
+{
+    controller->stall = xcalloc(1, sizeof *controller->stall);
+    controller->stall->timer = evtimer_new(controller->base, on_tick, controller);
+}
+
+void stall_close(struct controller *controller)
+{
+    event_free(controller->stall->timer);
+    free(controller->stall);
+}

@@ -1,0 +1,172 @@
+#include "controller/nodes/group_check.h"
+
+#include "controller/nodes/trust.h"
+#include "os/clock.h"
+#include "os/user_groups.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    /* Groups below this are the system's, and some of them, such as disk, are as good as root. */
+    FIRST_USERS_GID = 1000,
+};
+
+/* Both vectors borrow from `gids`. */
+struct known_user {
+    struct user_groups groups;
+    u32_vector ever_listed; /* It tells a group that was deleted from one that was never defined. */
+    int64_t changed_ms;     /* When the listing was first seen as it is now. */
+    uint32_t gids[];
+};
+
+struct group_check {
+    struct work_item work;
+    struct arena arena;
+    struct controller *controller;
+    uint64_t peer; /* 0: the store read only renews what is known. */
+    struct checked_request request;
+    group_check_handler *decide;
+    bool from_trusted_host;
+    u32_vector claimed;
+    struct user_groups found;
+    u32_vector undefined; /* Those of `claimed` that are no group of this host. */
+};
+
+static void look_up(struct work_item *work)
+{
+    struct group_check *group_check = CONTAINER_OF(work, struct group_check, work);
+    group_check->found = user_groups_look_up(group_check->found.uid);
+    if (!group_check->from_trusted_host || !group_check->found.gids.count)
+        return;
+    vector_each (gid, &group_check->claimed) {
+        if (!ids_contain(&group_check->found.gids, *gid) && group_is_undefined(*gid))
+            arena_push(&group_check->arena, &group_check->undefined, *gid);
+    }
+}
+
+static const struct known_user *remember(struct controller *controller, const struct user_groups *found)
+{
+    AUTO_FREE struct known_user *earlier = map_get_id(&controller->user_groups, found->uid);
+    const u32_vector before = earlier ? earlier->ever_listed : (u32_vector){ 0 };
+    struct known_user *user = xmalloc(sizeof *user + (found->gids.count + before.count) * sizeof(uint32_t));
+    for (size_t i = 0; i < found->gids.count; i++)
+        user->gids[i] = found->gids.items[i];
+    user->groups = *found;
+    user->groups.gids = user->ever_listed = (u32_vector){ user->gids, found->gids.count };
+    vector_each (gid, &before) {
+        if (!ids_contain(&found->gids, *gid))
+            user->gids[user->ever_listed.count++] = *gid;
+    }
+    bool same = earlier && earlier->groups.gids.count == found->gids.count &&
+                memcmp(earlier->gids, user->gids, found->gids.count * sizeof(uint32_t)) == 0;
+    user->changed_ms = same ? earlier->changed_ms : clock_wall_ms();
+    map_put_id(&controller->user_groups, found->uid, user);
+    return user;
+}
+
+/* `user` is NULL for one whom this host does not know. A gid that is no group at all comes from a container
+ * or a PAM module, so the user cannot have been removed from it. */
+static bool is_credible(const struct group_check *group_check, const struct known_user *user, uint32_t gid)
+{
+    if (!user)
+        return group_check->from_trusted_host || (gid >= FIRST_USERS_GID && gid != UINT32_MAX);
+    return ids_contain(&user->groups.gids, gid) ||
+           (ids_contain(&group_check->undefined, gid) && !ids_contain(&user->ever_listed, gid));
+}
+
+static void narrow(const struct group_check *group_check, const struct known_user *user, struct peer *peer)
+{
+    struct caller *caller = &peer->caller;
+    size_t kept = 0;
+    vector_each (gid, &caller->groups) {
+        if (is_credible(group_check, user, *gid))
+            caller->groups.items[kept++] = *gid;
+    }
+    caller->groups.count = kept;
+    if (!is_credible(group_check, user, caller->gid))
+        caller->gid = user ? user->groups.gids.items[0] : UINT32_MAX;
+    vector_each (gid, &group_check->undefined) {
+        if (caller_has_group(caller, *gid) && !ids_contain(&caller->unlisted_groups, *gid))
+            arena_push(&peer->arena, &caller->unlisted_groups, *gid);
+    }
+}
+
+static void on_looked_up(struct work_item *work)
+{
+    struct group_check *group_check = CONTAINER_OF(work, struct group_check, work);
+    struct peer *peer = peers_find(group_check->controller, group_check->peer);
+    bool known = group_check->found.gids.count;
+    /* A node could make up users without end. */
+    const struct known_user *user = known || group_check->from_trusted_host
+                                        ? remember(group_check->controller, &group_check->found)
+                                        : NULL;
+    if (peer) {
+        narrow(group_check, known ? user : NULL, peer);
+        group_check->request.listed_groups = group_check->found.gids;
+        group_check->decide(peer, &group_check->request);
+    }
+    user_groups_free(&group_check->found);
+    arena_free(&group_check->arena);
+    free(group_check);
+}
+
+static bool lists_all(const struct known_user *user, const struct caller *caller)
+{
+    bool listed = ids_contain(&user->groups.gids, caller->gid);
+    vector_each (gid, &caller->groups)
+        listed &= ids_contain(&user->groups.gids, *gid);
+    return listed;
+}
+
+static struct group_check *group_check_new(struct controller *controller, uint32_t uid,
+                                           bool from_trusted_host)
+{
+    struct group_check *group_check = xmalloc(sizeof *group_check);
+    *group_check = (struct group_check){ { .run = look_up, .finish = on_looked_up, .uid = uid },
+                                         .controller = controller,
+                                         .from_trusted_host = from_trusted_host,
+                                         .found.uid = uid };
+    return group_check;
+}
+
+void group_check_then(struct peer *peer, bool from_trusted_host, struct checked_request request,
+                      group_check_handler *decide)
+{
+    struct caller *caller = &peer->caller;
+    uint32_t uid = peer->remote ? peer->remote->uid : caller->uid;
+    const struct known_user *user = map_get_id(&peer->controller->user_groups, uid);
+    caller->unlisted_groups.count = 0;
+    if (user && lists_all(user, caller) && user_groups_are_current(&user->groups)) {
+        request.listed_groups = user->groups.gids;
+        decide(peer, &request);
+        return;
+    }
+    struct group_check *group_check = group_check_new(peer->controller, uid, from_trusted_host);
+    group_check->peer = peer->id;
+    group_check->decide = decide;
+    group_check->request = request;
+    group_check->request.message = message_copy(&group_check->arena, &request.message);
+    arena_push(&group_check->arena, &group_check->claimed, caller->gid);
+    vector_each (gid, &caller->groups)
+        arena_push(&group_check->arena, &group_check->claimed, *gid);
+    worker_submit(peer->controller->config_worker, &group_check->work);
+}
+
+u32_vector group_check_owner_groups(struct controller *controller, const struct job *job, struct arena *arena)
+{
+    uint32_t uid = job->spec->uid;
+    u32_vector groups = { 0 };
+    if (geteuid() != 0 || uid == 0 || controller->stopping)
+        return groups;
+    const struct known_user *user = map_get_id(&controller->user_groups, uid);
+    if (!(user && user_groups_are_current(&user->groups)) &&
+        !worker_backlog_of(controller->config_worker, uid))
+        worker_submit(controller->config_worker, &group_check_new(controller, uid, true)->work);
+    /* A requeue renews the time of submission, but not the groups. */
+    if (user && (job->attempt > 1 || job->submit_ms < user->changed_ms)) {
+        vector_each (gid, &user->groups.gids)
+            arena_push(arena, &groups, *gid);
+    }
+    return groups;
+}

@@ -1,0 +1,109 @@
+/* Giving up on silent nodes.
+ *
+ * Leases run on a clock that stands still while the controller does, as when its machine sleeps: a node
+ * cannot be blamed for silence that nobody was listening to. */
+#include "controller/nodes/trust.h"
+
+#include "core/leases.h"
+#include "core/node_events.h"
+#include "os/clock.h"
+#include "os/log.h"
+
+#include <event2/event.h>
+
+enum {
+    /* A leader that was deposed may go on renewing leases for this long before it finds out. */
+    HANDOVER_MS = 5000
+};
+
+struct lease_timer {
+    struct leases leases;
+    struct event *ticker;
+    int64_t tick_ms;
+    int64_t earliest_ms;           /* No lease is counted from before this. */
+    int64_t ticked_ms, watched_ms; /* The last tick on the steady clock, and on ours. */
+};
+
+static int64_t now_ms(const struct lease_timer *lease_timer)
+{
+    return lease_timer->watched_ms +
+           MIN(clock_steady_ms() - lease_timer->ticked_ms, 2 * lease_timer->tick_ms);
+}
+
+static void catch_up(struct lease_timer *lease_timer)
+{
+    lease_timer->watched_ms = now_ms(lease_timer);
+    lease_timer->ticked_ms = clock_steady_ms();
+}
+
+static void on_tick(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct controller *controller = context;
+    struct lease_timer *lease_timer = controller->lease_timer;
+    catch_up(lease_timer);
+    if (controller_has_store_error(controller) || controller->stopping)
+        return;
+    AUTO_ARENA struct arena arena = { 0 };
+    for (const char *node;
+         (node = leases_take_expired(&lease_timer->leases, lease_timer->watched_ms, &arena));) {
+        struct peer *agent = map_get_text(&controller->agents, node);
+        const struct node *record = core_node_record(controller->core, node);
+        if (agent)
+            peer_close(agent);
+        if (record && !record->down)
+            log_warning("node %s is lost: it was silent for its whole lease", node);
+        core_node_lost(controller->core, clock_wall_ms(), node);
+    }
+}
+
+void lease_timer_renew(struct controller *controller, const char *node, uint32_t held_s)
+{
+    const struct node *record = core_node_record(controller->core, node);
+    /* A node that awaits confirmation is turned away as if no controller were there, and so goes on renewing.
+     */
+    const struct member *member = members_find(controller, node);
+    if (!controller->lease_timer || !record || (member && member->awaits_confirmation))
+        return;
+    /* It cannot hold more than it was once given, whatever it says. */
+    held_s = MIN(held_s, record->lease_s);
+    uint32_t granted_s = core_config(controller->core)->lease_s, longest_s = MAX(held_s, granted_s);
+    int64_t from_ms = now_ms(controller->lease_timer);
+    from_ms = MAX(from_ms, controller->lease_timer->earliest_ms);
+    /* Stored, since the next controller may start with a shorter lease than the node has. */
+    if (!controller_has_store_error(controller))
+        core_node_set_lease(controller->core, node, longest_s);
+    leases_renew(&controller->lease_timer->leases, node, from_ms, granted_s ? longest_s : 0);
+}
+
+void lease_timer_start(struct controller *controller)
+{
+    struct lease_timer *lease_timer = controller->lease_timer;
+    if (!lease_timer) {
+        lease_timer = controller->lease_timer = xcalloc(1, sizeof *lease_timer);
+        lease_timer->ticker = event_new(controller->base, -1, EV_PERSIST, on_tick, controller);
+        lease_timer->earliest_ms = core_config(controller->core)->database_url ? HANDOVER_MS : 0;
+    }
+    catch_up(lease_timer);
+    lease_timer->tick_ms = heartbeat_interval_ms(core_config(controller->core)->lease_s) / 4;
+    event_add(lease_timer->ticker,
+              (&(struct timeval){ lease_timer->tick_ms / 1000, lease_timer->tick_ms % 1000 * 1000 }));
+
+    AUTO_ARENA struct arena arena = { 0 };
+    node_vector nodes = { 0 };
+    core_list_nodes(controller->core, NULL, SIZE_MAX, &arena, &nodes);
+    vector_each (node, &nodes) {
+        if (node->machine)
+            lease_timer_renew(controller, arena_strdup(&arena, node->name), node->lease_s);
+    }
+}
+
+void lease_timer_close(struct controller *controller)
+{
+    if (!controller->lease_timer)
+        return;
+    leases_free(&controller->lease_timer->leases);
+    event_free(controller->lease_timer->ticker);
+    free(controller->lease_timer);
+    controller->lease_timer = NULL;
+}

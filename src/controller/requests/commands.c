@@ -1,0 +1,103 @@
+/* Commands about jobs, nodes and partitions. */
+#include "controller/controller.h"
+
+#include "base/text.h"
+#include "controller/nodes/access.h"
+#include "core/node_events.h"
+#include "os/clock.h"
+
+enum {
+    MAX_REASON_BYTES = 500
+};
+
+static void change_jobs(struct peer *peer, const void *command, const struct ended_jobs *ended_jobs)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct job_command_result result =
+        core_change_jobs(peer->controller->core, clock_wall_ms(), &peer->caller, command, ended_jobs, &arena);
+    peer->controller->write_despite_store_error = true;
+    peer_reply(peer, MSG_JOB_COMMAND_RESULT, &result);
+}
+
+static bool is_requeue(const struct job_command *command)
+{
+    return command->verb == VERB_REQUEUE || command->verb == VERB_REQUEUE_HOLD;
+}
+
+static void name_ids(const void *request, u64_vector *ids)
+{
+    const struct job_command *command = request;
+    if (command->changes && command->changes->dependency)
+        history_fetch_name_targets(command->changes->dependency, ids);
+    for (size_t i = 0; is_requeue(command) && i < command->filter.jobs.count; i++)
+        vector_push(ids, command->filter.jobs.items[i].id);
+}
+
+static const struct job_filter *name_families(const void *request)
+{
+    return &((const struct job_command *)request)->filter;
+}
+
+void commands_handle_jobs(struct peer *peer, const struct message *message)
+{
+    static const struct history_fetch_plan usual = { &job_command_type, name_ids, change_jobs, NULL };
+    static const struct history_fetch_plan reviving = { &job_command_type, name_ids, change_jobs,
+                                                        name_families };
+    history_fetch_then(peer, is_requeue(message->body) ? &reviving : &usual, message->body);
+}
+
+static void answer(struct peer *peer, bool done, const struct error *err)
+{
+    peer->controller->write_despite_store_error |= done;
+    if (done)
+        peer_reply(peer, MSG_DONE, NULL);
+    else
+        peer_refuse(peer, err);
+}
+
+/* What an operator has ordered stands, or a node that is in doubt could bring itself back. */
+static bool command_own_node(struct core *core, const struct node_command *command, struct error *err)
+{
+    const struct node *node = core_node_record(core, command->nodes);
+    bool resumes = command->verb == NODE_RESUME || command->verb == NODE_UNDRAIN;
+    if (!node || command->comment ||
+        !(resumes || (command->verb == NODE_DRAIN && *text_or(command->reason, ""))))
+        return error_set(
+            err, ERR_PERMISSION,
+            "a node can only drain itself, with State=DRAIN and a Reason=, or resume; make other "
+            "changes as an operator");
+    if (node->down || (node->drain && node->reason_is_operators))
+        return !resumes ||
+               error_set(err, ERR_PERMISSION, "an operator took node %s out of service; ask one to resume it",
+                         node->name);
+    const struct node_command resume = { command->nodes, NODE_RESUME };
+    if (!core_change_nodes(core, clock_wall_ms(), &(struct caller){ .is_operator = true }, &resume, err))
+        return false;
+    /* Nothing starts between the two, and resuming first lets the reason replace an earlier one. */
+    if (!resumes) {
+        AUTO_FREE char *reason = xasprintf("%.*s", MAX_REASON_BYTES, command->reason);
+        core_node_failed(core, clock_wall_ms(), command->nodes, reason);
+    }
+    return true;
+}
+
+void commands_handle_nodes(struct peer *peer, const struct message *message)
+{
+    struct core *core = peer->controller->core;
+    struct error err;
+    /* In trouble the core takes every node for silent, and would requeue jobs that still run. */
+    answer(peer,
+           commits_check_store(peer->controller, &err) &&
+               (access_is_about_own_node(peer, message)
+                    ? command_own_node(core, message->body, &err)
+                    : core_change_nodes(core, clock_wall_ms(), &peer->caller, message->body, &err)),
+           &err);
+}
+
+void commands_handle_partition(struct peer *peer, const struct message *message)
+{
+    struct error err;
+    answer(peer,
+           core_change_partition(peer->controller->core, clock_wall_ms(), &peer->caller, message->body, &err),
+           &err);
+}

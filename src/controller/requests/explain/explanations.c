@@ -1,0 +1,106 @@
+/* Gathering a job's facts for the rules in core/explain. */
+#include "controller/requests/explain/explain.h"
+#include "controller/requests/explain/handlers.h"
+
+#include "core/lifecycle/job_trust.h"
+#include "core/lifecycle/reasons.h"
+
+enum {
+    ERROR_TAIL_BYTES = 8192
+};
+
+/* Tasks that wait share one record, but advice on one of them must not act on the rest. */
+static const struct job *narrowed(const struct job *job, const char *tasks, struct arena *arena)
+{
+    AUTO_RANGES struct ranges named = { 0 };
+    if (!job->tasks || !tasks || !ranges_parse(&named, tasks, &(struct error){ 0 }))
+        return job;
+    struct job *part = arena_copy(arena, job, sizeof *job);
+    uint32_t only;
+    part->tasks = tasks;
+    if (number_parse_u32(tasks, &only)) {
+        part->task = maybe_of(only);
+        part->tasks = NULL;
+    }
+    return part;
+}
+
+static struct job_facts facts_on_record(struct node_query *query, const struct peer *peer)
+{
+    const struct job_details *details = query->details;
+    const struct explain_request *request = query->request;
+    return (struct job_facts){
+        .job = narrowed(&details->job, request->tasks, &query->arena),
+        .for_owner = caller_may_act_for(&peer->caller, details->job.spec->uid),
+        .earlier = details->earlier,
+        .steps = details->steps,
+        .siblings = request->siblings,
+    };
+}
+
+static void add_errors(struct node_query *query, struct job_facts *facts, string_vector *gaps)
+{
+    vector_each (question, &query->questions) {
+        const struct inquiry_answer *answer = (*question)->answer;
+        if ((*question)->kind != MSG_LOG_INQUIRY)
+            continue;
+        if (answer->refusal && answer->refusal->code != ERR_UNSUPPORTED) {
+            arena_push(
+                &query->arena, gaps,
+                arena_printf(&query->arena, "Its errors could not be read: %s.", answer->refusal->text));
+        } else if (answer->log && answer->log->exists) {
+            facts->error_path = answer->log->path;
+            facts->error_tail = answer->log->data;
+        }
+    }
+}
+
+static void reply(struct node_query *query, struct peer *peer)
+{
+    struct arena *arena = &query->arena;
+    struct core *core = peer->controller->core;
+    struct usage_report report = job_usage_collect(query);
+    struct dependency_lookup dependency_lookup = { core, arena, &query->details->related };
+    struct waiting_facts waiting;
+    struct job_facts facts = facts_on_record(query, peer);
+    facts.now_ms = report.now_ms;
+    facts.finder = (struct job_finder){ dependency_lookup_find, &dependency_lookup };
+    facts.usage = report.usage;
+    facts.usage_is_partial = report.gaps.count || (facts.job->state == JOB_RUNNING && !report.live.count);
+    facts.series = report.series;
+    if (facts.job->run)
+        facts.ceiling = core_ceiling(core, job_partition(facts.job));
+    if (facts.job->state == JOB_PENDING &&
+        core_gather_waiting_facts(core, facts.job->id, facts.now_ms, arena, &waiting)) {
+        waiting.job = facts.job;
+        facts.waiting = &waiting;
+    }
+    add_errors(query, &facts, &report.gaps);
+
+    struct explanation explanation = { *facts.job, facts.now_ms, explain_job(arena, &facts), report.gaps };
+    if (!facts.for_owner)
+        listing_censor(&explanation.job, arena);
+    peer_reply(peer, MSG_EXPLANATION, &explanation);
+}
+
+static void proceed(struct peer *peer, const void *request, const struct job_details *details)
+{
+    struct node_query *query = node_query_new(peer, &explain_request_type, request, details);
+    struct job_facts facts = facts_on_record(query, peer);
+    const struct job *failed = explain_wants_errors_of(&facts);
+    if (failed && job_trust_check_run(peer->controller->core, &peer->caller, failed, &(struct error){ 0 }))
+        logs_ask(query, failed, &(struct log_request){ .stream = STREAM_ERR, .offset = -ERROR_TAIL_BYTES });
+    job_usage_ask(query, false);
+    node_query_await(query, reply);
+}
+
+void explanations_handle(struct peer *peer, const struct message *message)
+{
+    static const struct job_details_plan plan = { &explain_request_type,
+                                                  JOB_DETAILS_EARLIER | JOB_DETAILS_STEPS |
+                                                      JOB_DETAILS_RELATED | JOB_DETAILS_GROUPS |
+                                                      JOB_DETAILS_SERIES,
+                                                  proceed };
+    const struct explain_request *request = message->body;
+    job_details_gather(peer, &plan, request, request->run);
+}

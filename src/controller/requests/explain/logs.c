@@ -1,0 +1,71 @@
+/* A job's output, from the node that ran its script. */
+#include "controller/nodes/group_check.h"
+#include "controller/requests/explain/explain.h"
+#include "controller/requests/explain/handlers.h"
+#include "core/lifecycle/job_trust.h"
+#include "os/user_groups.h"
+
+void logs_ask(struct node_query *query, const struct job *job, const struct log_request *request)
+{
+    /* The node needs only what names the file. */
+    struct allocation run = { .node_allocs = { .items = job->run->node_allocs.items, .count = 1 } };
+    struct job_spec spec = *job->spec;
+    spec.submit_line = NULL;
+    spec.arguments = spec.warnings = (string_vector){ 0 };
+    struct log_inquiry inquiry = { .job = *job, .groups = query->details->groups, .request = *request };
+    u32_vector listed = group_check_owner_groups(query->controller, job, &query->arena);
+    groups_narrow(&query->arena, &listed, &spec.unlisted_groups, &spec.gid, &inquiry.groups);
+    inquiry.job.run = &run;
+    inquiry.job.spec = &spec;
+    node_query_ask(query, arena_strdup(&query->arena, run.node_allocs.items[0].node), MSG_LOG_INQUIRY,
+                   &inquiry, &inquiry.id);
+}
+
+static void reply(struct node_query *query, struct peer *peer)
+{
+    const struct job *job = &query->details->job;
+    const struct inquiry_answer *answer = query->questions.count ? query->questions.items[0]->answer : NULL;
+    if (answer && answer->refusal) {
+        peer_reply(peer, MSG_REFUSAL, answer->refusal);
+        return;
+    }
+    struct log_piece piece = answer && answer->log ? *answer->log : (struct log_piece){ 0 };
+    piece.attempt = job->attempt;
+    piece.state = job->state;
+    peer_reply(peer, MSG_LOG_PIECE, &piece);
+}
+
+static bool check_readable(const struct peer *peer, const struct job *job, struct error *err)
+{
+    if (!caller_may_act_for(&peer->caller, job->spec->uid))
+        return error_set(err, ERR_PERMISSION, "a job's output is for its owner alone; ask them");
+    return job->spec->kind == JOB_BATCH ||
+           error_set(err, ERR_UNSUPPORTED,
+                     "it has no script, so its output went to the srun or salloc that made it");
+}
+
+static void proceed(struct peer *peer, const void *request, const struct job_details *details)
+{
+    /* A job that waits to run again has the output of its last run. */
+    const struct job *job = &details->job;
+    vector_each (earlier, &details->earlier)
+        job = !details->job.run && earlier->run ? earlier : job;
+    struct error err;
+    if (!check_readable(peer, &details->job, &err) ||
+        !job_trust_check_run(peer->controller->core, &peer->caller, job, &err)) {
+        peer_refuse(peer, &err);
+        return;
+    }
+    struct node_query *query = node_query_new(peer, &log_request_type, request, details);
+    if (job->run)
+        logs_ask(query, job, request);
+    node_query_await(query, reply);
+}
+
+void logs_handle(struct peer *peer, const struct message *message)
+{
+    static const struct job_details_plan plan = { &log_request_type, JOB_DETAILS_GROUPS | JOB_DETAILS_EARLIER,
+                                                  proceed };
+    const struct log_request *request = message->body;
+    job_details_gather(peer, &plan, request, request->run);
+}

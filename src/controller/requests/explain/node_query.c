@@ -1,0 +1,110 @@
+/* Questions to nodes, with one deadline for all those of a request. */
+#include "controller/requests/explain/explain.h"
+#include "controller/requests/explain/handlers.h"
+
+#include "base/size.h"
+
+#include <event2/event.h>
+
+enum {
+    TIMEOUT_S = 5
+};
+
+/* An agent with this much still to read is asked nothing more. */
+#define MAX_BACKLOG_BYTES (8 * MIB)
+
+struct node_query *node_query_new(struct peer *peer, const struct record_type *request_type,
+                                  const void *request, const struct job_details *details)
+{
+    struct arena arena = { 0 };
+    struct node_query *query = arena_new(&arena, struct node_query);
+    *query = (struct node_query){ .arena = arena, .controller = peer->controller, .peer = peer->id };
+    query->request = record_copy(&query->arena, request_type, request);
+    query->details = record_copy(&query->arena, &job_details_type, details);
+    return query;
+}
+
+static void node_query_free(struct node_query *query)
+{
+    vector_each (question, &query->questions)
+        map_put_id(&query->controller->questions, (*question)->id, NULL);
+    if (query->timer)
+        event_free(query->timer);
+    struct arena arena = query->arena;
+    arena_free(&arena);
+}
+
+static void give_up(struct question *question, enum error_code code, const char *trouble)
+{
+    struct arena *arena = &question->query->arena;
+    struct refusal refusal = { code, arena_printf(arena, "node %s %s", question->node, trouble) };
+    question->answer =
+        record_copy(arena, &inquiry_answer_type, &(struct inquiry_answer){ .refusal = &refusal });
+}
+
+void node_query_ask(struct node_query *query, const char *node, enum message_kind kind, const void *inquiry,
+                    uint64_t *id)
+{
+    struct controller *controller = query->controller;
+    struct peer *agent = map_get_text(&controller->agents, node);
+    struct question *question = arena_new(&query->arena, struct question);
+    *id = ++controller->last_question_id;
+    *question = (struct question){ query, *id, node, kind };
+    arena_push(&query->arena, &query->questions, question);
+    if (!agent) {
+        give_up(question, ERR_NODE_STATE, "is not connected");
+    } else if (link_unsent_bytes(agent->link) > MAX_BACKLOG_BYTES) {
+        give_up(question, ERR_BUSY, "is too busy to answer");
+    } else {
+        map_put_id(&controller->questions, *id, question);
+        query->unanswered++;
+        peer_reply(agent, kind, inquiry);
+    }
+}
+
+static void conclude(struct node_query *query)
+{
+    vector_each (question, &query->questions) {
+        if (!(*question)->answer)
+            give_up(*question, ERR_BUSY, "did not answer in time");
+    }
+    struct peer *peer = peers_find(query->controller, query->peer);
+    if (peer)
+        query->reply(query, peer);
+    node_query_free(query);
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *query)
+{
+    (void)fd, (void)what;
+    conclude(query);
+}
+
+void node_query_await(struct node_query *query, void (*reply)(struct node_query *query, struct peer *peer))
+{
+    query->reply = reply;
+    if (!query->unanswered) {
+        conclude(query);
+        return;
+    }
+    query->timer = evtimer_new(query->controller->base, on_deadline, query);
+    evtimer_add(query->timer, &(struct timeval){ .tv_sec = TIMEOUT_S });
+}
+
+void node_queries_handle_answer(struct peer *peer, const struct message *message)
+{
+    const struct inquiry_answer *answer = message->body;
+    struct question *question = map_get_id(&peer->controller->questions, answer->id);
+    if (!question || question->answer || !text_equal(question->node, peer->node))
+        return;
+    question->answer = record_copy(&question->query->arena, &inquiry_answer_type, answer);
+    if (!--question->query->unanswered)
+        conclude(question->query);
+}
+
+void node_queries_close(struct controller *controller)
+{
+    for (const struct map_entry *entry; (entry = map_next(&controller->questions, NULL));)
+        node_query_free(((struct question *)entry->value)->query);
+    map_free(&controller->questions, NULL);
+}
