@@ -26,7 +26,7 @@ struct step_hello {
     /* On a network, where TLS follows: */
     struct run_id run;
     struct bytes digest; /* Of the ticket. */
-    struct bytes proof;  /* See node/step_keys.h. */
+    struct bytes proof;  /* See node/common/step_keys.h. */
 };
 
 /* From whoever starts a relay. Then come, from above, MSG_STEP_GRANT and MSG_STEP_LAUNCH. */

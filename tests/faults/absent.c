@@ -1,6 +1,6 @@
 /* Parts of an agent that play no part here: cores, cgroups and steps. */
+#include "node/agent/allocator.h"
 #include "node/agent/step_port.h"
-#include "node/confine/allocator.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */

@@ -1,7 +1,7 @@
 /* What node/agent/agent.c does to tie an uplink to its runs. */
 #include "world.h"
 
-#include "node/liaison/local_messages.h"
+#include "node/agent/local_messages.h"
 
 static void on_dialled(void *context, const char *own_host)
 {

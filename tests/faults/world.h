@@ -10,7 +10,7 @@
 #include "controller/loop/persistence.h"
 #include "core/leases.h"
 #include "node/agent/shepherds.h"
-#include "node/shepherd/deadlines.h"
+#include "node/exec/deadlines.h"
 #include "uplink/uplink.h"
 
 enum {

@@ -5,4 +5,4 @@ target_include_directories(rota_cli SYSTEM PRIVATE ${ncursesw_INCLUDE_DIRS})
 
 # A program of its own, so that no other command loads ncurses.
 add_program(rota-top libexec cli/insight/top/main.c rota_cli PkgConfig::ncursesw)
-add_program(rota-log-reader libexec node/inquiry/main.c rota_node)
+add_program(rota-log-reader libexec node/log_reader/main.c rota_node)

@@ -5,7 +5,7 @@
 #include "cluster/cluster_dir.h"
 #include "model/notice.h"
 #include "node/agent/agent.h"
-#include "node/spool.h"
+#include "node/common/spool.h"
 #include "os/daemon.h"
 #include "os/log.h"
 #include "os/program.h"

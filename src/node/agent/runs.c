@@ -2,9 +2,9 @@
 
 #include "base/list.h"
 #include "base/map.h"
+#include "node/agent/allocator.h"
 #include "node/agent/shepherds.h"
 #include "node/agent/step_port.h"
-#include "node/confine/allocator.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"

@@ -2,8 +2,8 @@
 
 #include "base/list.h"
 #include "node/agent/spawn.h"
-#include "node/processes.h"
-#include "node/shepherd/scratch.h"
+#include "node/common/processes.h"
+#include "node/exec/scratch.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/log.h"

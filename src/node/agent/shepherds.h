@@ -5,7 +5,7 @@
 #pragma once
 
 #include "model/memory_use.h"
-#include "node/spool.h"
+#include "node/common/spool.h"
 #include "wire/agent_messages.h"
 
 struct event_base;

@@ -1,7 +1,7 @@
 /* spawn.h: starting a shepherd's process. */
 #pragma once
 
-#include "node/spool.h"
+#include "node/common/spool.h"
 
 #include <sys/types.h>
 

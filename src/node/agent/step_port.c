@@ -3,7 +3,7 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "model/limits.h"
-#include "node/step_keys.h"
+#include "node/common/step_keys.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/log.h"

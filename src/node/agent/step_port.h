@@ -2,7 +2,7 @@
  * shepherd or to a new relay, and then has no more to do with it. */
 #pragma once
 
-#include "node/spool.h"
+#include "node/common/spool.h"
 
 struct event_base;
 struct step_port;

@@ -1,8 +1,8 @@
 #include "node/confine/cgroup_home.h"
 
 #include "base/size.h"
+#include "node/common/kernel_file.h"
 #include "node/confine/device_filter.h"
-#include "node/confine/kernel_file.h"
 #include "node/confine/systemd_scope.h"
 #include "os/files.h"
 #include "os/log.h"

@@ -7,7 +7,7 @@
 #include "model/job.h"
 #include "model/step_launch.h"
 #include "model/variables.h"
-#include "node/spool.h"
+#include "node/common/spool.h"
 #include "wire/confine_messages.h"
 
 #include <sys/types.h>

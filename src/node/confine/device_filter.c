@@ -1,7 +1,7 @@
 #include "node/confine/device_filter.h"
 
 #include "base/text.h"
-#include "node/confine/kernel_file.h"
+#include "node/common/kernel_file.h"
 #include "os/files.h"
 
 #include <linux/bpf.h>

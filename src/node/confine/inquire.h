@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/run_report.h"
-#include "node/spool.h"
+#include "node/common/spool.h"
 
 struct event_base;
 struct inquest;

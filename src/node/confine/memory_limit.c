@@ -1,7 +1,7 @@
 /* A run's memory limit. That of a job which reserves none moves with what its neighbours leave. */
 #include "base/size.h"
+#include "node/common/kernel_file.h"
 #include "node/confine/confinement.h"
-#include "node/confine/kernel_file.h"
 #include "os/clock.h"
 
 #include <fcntl.h>

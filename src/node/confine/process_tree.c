@@ -1,7 +1,7 @@
 #include "node/confine/process_tree.h"
 
 #include "base/size.h"
-#include "node/confine/kernel_file.h"
+#include "node/common/kernel_file.h"
 #include "os/clock.h"
 #include "os/files.h"
 

@@ -2,7 +2,7 @@
  * empty. */
 #pragma once
 
-#include "node/processes.h"
+#include "node/common/processes.h"
 
 struct io_counts {
     uint64_t read_bytes, write_bytes, disk_read_bytes, disk_write_bytes;

@@ -1,6 +1,6 @@
 /* What a run's processes and CPUs are doing just now. */
+#include "node/common/kernel_file.h"
 #include "node/confine/confinement.h"
-#include "node/confine/kernel_file.h"
 #include "os/files.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* How a relay's links downward are made and lost. */
 #include "node/relay/state.h"
 
-#include "node/step_keys.h"
+#include "node/common/step_keys.h"
 #include "tls/tls_link.h"
 #include "wire/blocking_link.h"
 

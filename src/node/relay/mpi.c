@@ -2,8 +2,8 @@
  * routed message takes the one path between two nodes. */
 #include "node/relay/state.h"
 
+#include "node/common/step_keys.h"
 #include "node/pmi/pmi.h"
-#include "node/step_keys.h"
 #include "os/files.h"
 #include "wire/polled_link.h"
 

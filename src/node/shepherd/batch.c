@@ -1,8 +1,8 @@
 #include "node/shepherd/batch.h"
 
-#include "node/processes.h"
+#include "node/common/processes.h"
+#include "node/exec/streams.h"
 #include "node/shepherd/script.h"
-#include "node/shepherd/streams.h"
 
 #include <signal.h>
 #include <stdatomic.h>

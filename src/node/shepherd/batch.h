@@ -1,7 +1,7 @@
 /* batch.h: the process that becomes a job's script. */
 #pragma once
 
-#include "node/shepherd/child.h"
+#include "node/exec/child.h"
 
 enum login_stage {
     LOGIN_NONE,

@@ -1,7 +1,7 @@
 #include "node/shepherd/job_shepherd.h"
 
+#include "node/exec/deadlines.h"
 #include "node/shepherd/batch.h"
-#include "node/shepherd/deadlines.h"
 #include "node/shepherd/prolog_epilog.h"
 #include "node/shepherd/script.h"
 #include "node/shepherd/steps.h"

@@ -1,7 +1,7 @@
 /* job_shepherd.h: the run in a shepherd's care, from its launch until none of its processes is left. */
 #pragma once
 
-#include "node/spool.h"
+#include "node/common/spool.h"
 #include "wire/agent_messages.h"
 #include "wire/polled_link.h"
 

@@ -1,6 +1,6 @@
 /* rota-shepherd: follows one run at a time for its agent, and goes on without the agent if it must. */
-#include "node/shepherd/child.h"
-#include "node/shepherd/deadlines.h"
+#include "node/exec/child.h"
+#include "node/exec/deadlines.h"
 #include "node/shepherd/job_shepherd.h"
 #include "os/clock.h"
 #include "os/log.h"

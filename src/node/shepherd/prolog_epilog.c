@@ -1,6 +1,6 @@
 #include "node/shepherd/prolog_epilog.h"
 
-#include "node/site_script.h"
+#include "node/common/site_script.h"
 #include "os/clock.h"
 
 #include <signal.h>

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "node/shepherd/child.h"
+#include "node/exec/child.h"
 
 enum prolog_epilog_kind {
     SITE_PROLOG,

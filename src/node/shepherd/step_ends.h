@@ -1,7 +1,7 @@
 /* step_ends.h: the ends of a job's steps, which its shepherd keeps until the controller has them. */
 #pragma once
 
-#include "node/spool.h"
+#include "node/common/spool.h"
 #include "wire/polled_link.h"
 
 /* Set `agent`, and leave the rest zeroed. */

@@ -1,8 +1,8 @@
 #include "node/shepherd/steps.h"
 
 #include "model/step_layout.h"
-#include "node/processes.h"
-#include "node/shepherd/deadlines.h"
+#include "node/common/processes.h"
+#include "node/exec/deadlines.h"
 #include "node/step/step.h"
 #include "os/clock.h"
 #include "os/files.h"

@@ -1,7 +1,7 @@
 /* steps.h: a job's shepherd's hold on the shepherds of the job's steps, which are its children. */
 #pragma once
 
-#include "node/shepherd/child.h"
+#include "node/exec/child.h"
 #include "node/shepherd/step_ends.h"
 #include "wire/tree_messages.h"
 

@@ -1,7 +1,7 @@
 /* state.h: what the parts of a step's shepherd share. */
 #pragma once
 
-#include "node/shepherd/deadlines.h"
+#include "node/exec/deadlines.h"
 #include "node/step/tasks.h"
 
 enum phase {

@@ -5,7 +5,7 @@
  * gone, and then stays until its clients have read everything and hung up. */
 #pragma once
 
-#include "node/shepherd/child.h"
+#include "node/exec/child.h"
 #include "wire/step_requests.h"
 
 struct step_start {

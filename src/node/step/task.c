@@ -1,7 +1,7 @@
 #include "node/step/task.h"
 
 #include "model/step_layout.h"
-#include "node/shepherd/streams.h"
+#include "node/exec/streams.h"
 #include "node/step/task_hooks.h"
 #include "os/files.h"
 

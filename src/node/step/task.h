@@ -1,7 +1,7 @@
 /* task.h: the process that becomes one task of a step. */
 #pragma once
 
-#include "node/shepherd/child.h"
+#include "node/exec/child.h"
 #include "wire/tree_messages.h"
 
 #include <stdatomic.h>

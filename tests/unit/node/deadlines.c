@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/duration.h"
-#include "node/shepherd/deadlines.h"
+#include "node/exec/deadlines.h"
 
 #include <signal.h>
 

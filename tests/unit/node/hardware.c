@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/size.h"
-#include "node/hardware.h"
+#include "node/agent/hardware.h"
 #include "os/files.h"
 
 #include <ftw.h>

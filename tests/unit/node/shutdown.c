@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "node/shepherd/shutdown.h"
+#include "node/exec/shutdown.h"
 
 #define BIT(signal) (UINT64_C(1) << ((signal)-1))
 

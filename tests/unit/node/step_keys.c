@@ -1,7 +1,7 @@
 /* A link under a step's key lets in only a peer that has that key. */
 #include "unit.h"
 
-#include "node/step_keys.h"
+#include "node/common/step_keys.h"
 #include "tls/tls_link.h"
 
 #include <event2/event.h>

@@ -2,7 +2,7 @@
 
 #include "base/size.h"
 #include "base/text.h"
-#include "node/shepherd/environment.h"
+#include "node/exec/environment.h"
 
 struct fixture {
     struct arena arena;

@@ -1,9 +1,9 @@
 #include "unit.h"
 
+#include "node/agent/hardware.h"
+#include "node/common/kernel_file.h"
 #include "node/confine/cgroup_home.h"
-#include "node/confine/kernel_file.h"
 #include "node/confine/oom.h"
-#include "node/hardware.h"
 
 TEST(a_group_is_found_below_its_mount)
 {

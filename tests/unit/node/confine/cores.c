@@ -1,7 +1,7 @@
 #include "unit.h"
 
+#include "node/agent/hardware.h"
 #include "node/confine/cores.h"
-#include "node/hardware.h"
 
 /* Cores 0-3 and 4-7 are socket 0's two NUMA nodes. Core N has the threads 2N and 2N+1. */
 #define TWO_SOCKETS "package:2 group:2 [numa] core:4 pu:2"

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/size.h"
-#include "node/confine/unreserved.h"
+#include "node/agent/unreserved.h"
 
 TEST(the_largest_jobs_pay_for_an_excess_and_a_lower_cap_stands)
 {

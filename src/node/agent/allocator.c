@@ -1,0 +1,535 @@
+#include "node/agent/allocator.h"
+
+#include "base/size.h"
+#include "node/agent/gpu_watch.h"
+#include "node/agent/hardware.h"
+#include "node/agent/node_cpus.h"
+#include "node/agent/unreserved.h"
+#include "node/confine/cgroup.h"
+#include "node/confine/cgroup_home.h"
+#include "node/confine/cores.h"
+#include "node/confine/inquire.h"
+#include "node/confine/nvml.h"
+#include "os/files.h"
+#include "os/log.h"
+
+#include <dirent.h>
+#include <event2/event.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    /* A core that comes free is mostly taken again at once, so it is lent only after this long. */
+    LOAN_DELAY_MS = 100,
+    CLEAR_UP_RETRY_MS = 100,
+    JOB_COUNT_DELAY_MS = 500,
+    /* A job that reserves memory may be gone again by then, and cannot have taken much of it. */
+    LOWER_LIMITS_DELAY_MS = 50,
+    REPORT_DELAY_MS = 100,
+};
+
+struct allocator {
+    struct arena arena;
+    const struct spool *spool;
+    allocator_sender *send;
+    void *context;
+    const struct cgroup_paths *parents;
+    struct topology topology;
+    enum tenancy tenancy;
+    uint32_t declared_cpus;
+    bool binds;
+    cpu_unit_vector cpus; /* Empty: jobs are not bound. */
+    int cpus_fd;
+    claim_vector claims; /* Clones, one for each job. */
+    int ledger_fd;
+    const struct confine_ledger *old_ledger;
+    struct thread_set lent; /* No borrower has more than this. */
+    uint32_t told_jobs;     /* How many jobs the shepherds take the node to have. */
+    struct event *lend, *clear_up, *job_count;
+    uint64_t memory_bytes; /* What the controller hands out. 0 until the first welcome. */
+    allocator_reporter *reporter;
+    void *reporter_context;
+    struct event *lower_limits, *report;
+    struct gpu_watch *gpu_watch;
+};
+
+static struct run_id run_of(const struct confine_claim *claim)
+{
+    return (struct run_id){ claim->job, claim->attempt };
+}
+
+static bool is_for(const struct confine_claim *claim, struct run_id run)
+{
+    return !run.step.set && claim->job == run.job && claim->attempt == run.attempt;
+}
+
+static struct confine_claim **find_claim(const struct allocator *allocator, struct run_id run)
+{
+    vector_each (claim, &allocator->claims) {
+        if (is_for(*claim, run))
+            return claim;
+    }
+    return NULL;
+}
+
+static void start_timer(struct event *timer, long delay_ms)
+{
+    if (!evtimer_pending(timer, NULL))
+        evtimer_add(timer, &(struct timeval){ .tv_usec = delay_ms * 1000 });
+}
+
+/* One frame, written over the last. Ended jobs may linger in it, since only those that are found are read. */
+static void write_ledger(const struct allocator *allocator)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct confine_ledger ledger = { 0 };
+    vector_each (claim, &allocator->claims)
+        arena_push(&arena, &ledger.claims, **claim);
+    AUTO_BUFFER struct buffer frame = { 0 };
+    message_encode(MSG_CONFINE_LEDGER, &ledger, &frame);
+    if (pwrite(allocator->ledger_fd, frame.data, frame.size, 0) < 0)
+        return; /* At worst, the next agent has two jobs share a core. */
+}
+
+static const struct confine_ledger *read_ledger(struct allocator *allocator)
+{
+    AUTO_BUFFER struct buffer file = { 0 };
+    struct frame_header header;
+    struct message message;
+    struct error ignored;
+    if (fd_read_all(allocator->ledger_fd, "claims", 64 * MIB, &file, &ignored) &&
+        file.size >= FRAME_HEADER_BYTES && message_read_header(file.data, &header, &ignored) &&
+        header.body_size <= file.size - FRAME_HEADER_BYTES &&
+        message_decode(MSG_CONFINE_LEDGER, (struct bytes){ file.data + FRAME_HEADER_BYTES, header.body_size },
+                       &allocator->arena, &message, &ignored))
+        return message.body;
+    return arena_new(&allocator->arena, struct confine_ledger);
+}
+
+static void send_update(const struct allocator *allocator, const struct confine_claim *claim,
+                        const struct confine_update *update)
+{
+    AUTO_BUFFER struct buffer frame = { 0 };
+    message_encode(MSG_CONFINE_UPDATE, update, &frame);
+    allocator->send(allocator->context, run_of(claim), buffer_bytes(&frame));
+}
+
+/* How many jobs hold each CPU. A job that uses only some of a core's threads still uses the first. */
+static uint32_t *count_holders(const struct allocator *allocator, struct arena *arena)
+{
+    uint16_t by_thread[THREAD_SET_SIZE] = { 0 };
+    vector_each (claim, &allocator->claims) {
+        vector_each (thread, &(*claim)->threads)
+            by_thread[*thread % THREAD_SET_SIZE] += !(*claim)->suspended;
+    }
+    uint32_t *holders = arena_alloc(arena, (allocator->cpus.count + 1) * sizeof *holders);
+    for (size_t i = 0; i < allocator->cpus.count; i++)
+        holders[i] = by_thread[allocator->cpus.items[i].threads.items[0] % THREAD_SET_SIZE];
+    return holders;
+}
+
+static u32_vector list_threads(struct arena *arena, const struct thread_set *set)
+{
+    u32_vector threads = { 0 };
+    thread_set_each (thread, set)
+        arena_push(arena, &threads, thread);
+    return threads;
+}
+
+static struct thread_set idle_threads(const struct allocator *allocator)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const uint32_t *holders = count_holders(allocator, &arena);
+    struct thread_set idle = { 0 };
+    for (size_t i = 0; i < allocator->cpus.count; i++) {
+        if (!holders[i])
+            thread_set_add_all(&idle, &allocator->cpus.items[i].threads);
+    }
+    return idle;
+}
+
+static bool has_borrowers(const struct allocator *allocator)
+{
+    vector_each (claim, &allocator->claims) {
+        if ((*claim)->borrows)
+            return true;
+    }
+    return false;
+}
+
+static void set_loan(struct allocator *allocator, const struct thread_set *loan)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct confine_update update = { .has_loan = true, .loan = list_threads(&arena, loan) };
+    allocator->lent = *loan;
+    vector_each (claim, &allocator->claims) {
+        if ((*claim)->borrows)
+            send_update(allocator, *claim, &update);
+    }
+}
+
+static void on_lend(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct allocator *allocator = context;
+    struct thread_set idle = idle_threads(allocator);
+    if (!thread_set_equal(&idle, &allocator->lent))
+        set_loan(allocator, &idle);
+}
+
+/* Takes back at once what a job has come to hold, and lends what has come free in a moment. */
+static void revise_loan(struct allocator *allocator)
+{
+    if (!has_borrowers(allocator))
+        return;
+    struct thread_set kept = idle_threads(allocator);
+    thread_set_intersect(&kept, &allocator->lent);
+    if (!thread_set_equal(&kept, &allocator->lent))
+        set_loan(allocator, &kept);
+    start_timer(allocator->lend, LOAN_DELAY_MS);
+}
+
+static void on_gpu_readings(void *context, const gpu_reading_vector *readings)
+{
+    struct allocator *allocator = context;
+    vector_each (claim, &allocator->claims) {
+        if ((*claim)->gpus.count) {
+            send_update(allocator, *claim, &(struct confine_update){ .gpus = *readings });
+            gpu_watch_ask(allocator->gpu_watch);
+        }
+    }
+}
+
+/* Every shepherd is woken for it, so small changes are not told. */
+static void on_job_count(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct allocator *allocator = context;
+    uint32_t jobs = (uint32_t)allocator->claims.count;
+    if (4 * jobs <= 5 * allocator->told_jobs && 2 * jobs >= allocator->told_jobs)
+        return;
+    allocator->told_jobs = jobs;
+    vector_each (claim, &allocator->claims)
+        send_update(allocator, *claim, &(struct confine_update){ .node_jobs = jobs });
+}
+
+/* A limit rises at once, since a job must not be killed for memory that is free. */
+static void revise_limits(struct allocator *allocator, bool may_lower)
+{
+    if (!allocator->memory_bytes)
+        return;
+    AUTO_ARENA struct arena arena = { 0 };
+    unreserved_limit_vector limits = unreserved_divide(&arena, &allocator->claims, allocator->memory_bytes);
+    vector_each (each, &limits) {
+        struct memory_limit *told = &each->claim->memory_limit;
+        if (each->limit.bytes < told->bytes && !may_lower) {
+            start_timer(allocator->lower_limits, LOWER_LIMITS_DELAY_MS);
+        } else if (each->limit.bytes != told->bytes) {
+            send_update(
+                allocator, each->claim,
+                &(struct confine_update){ .memory_limit = each->limit, .wants_memory_use = !told->bytes });
+            *told = each->limit;
+        }
+    }
+}
+
+static void on_lower_limits(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    revise_limits(context, true);
+}
+
+struct memory_report allocator_list_memory(const struct allocator *allocator, struct arena *arena)
+{
+    struct memory_report report = { 0 };
+    vector_each (each, &allocator->claims) {
+        const struct confine_claim *claim = *each;
+        if (claim->used_memory_bytes)
+            arena_push(arena, &report.jobs,
+                       (struct memory_use){ claim->job, claim->attempt, claim->used_memory_bytes });
+    }
+    return report;
+}
+
+static void on_report(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    const struct allocator *allocator = context;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct memory_report report = allocator_list_memory(allocator, &arena);
+    write_ledger(allocator); /* The next agent needs the figures for its hello. */
+    if (allocator->reporter)
+        allocator->reporter(allocator->reporter_context, &report);
+}
+
+void allocator_report_to(struct allocator *allocator, allocator_reporter *report, void *context)
+{
+    allocator->reporter = report;
+    allocator->reporter_context = context;
+}
+
+void allocator_note_memory(struct allocator *allocator, const struct memory_use *use)
+{
+    struct confine_claim **claim = find_claim(allocator, (struct run_id){ use->job, use->attempt });
+    if (!claim || (*claim)->used_memory_bytes == use->bytes)
+        return;
+    (*claim)->used_memory_bytes = use->bytes;
+    revise_limits(allocator, true);
+    start_timer(allocator->report, REPORT_DELAY_MS);
+}
+
+/* For the newest claim, whose shepherd learns it from the plan. */
+static struct memory_limit first_limit(const struct allocator *allocator, const struct confine_claim *claim)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    unreserved_limit_vector limits = unreserved_divide(&arena, &allocator->claims, allocator->memory_bytes);
+    vector_each (each, &limits) {
+        if (each->claim == claim && allocator->memory_bytes)
+            return each->limit;
+    }
+    return (struct memory_limit){ 0 };
+}
+
+static void add_claim(struct allocator *allocator, const struct confine_claim *claim)
+{
+    vector_push(&allocator->claims, record_clone(&confine_claim_type, claim));
+    start_timer(allocator->job_count, JOB_COUNT_DELAY_MS);
+    if (claim->gpus.count && allocator->gpu_watch)
+        gpu_watch_ask(allocator->gpu_watch);
+}
+
+static bool is_claimed(const struct allocator *allocator, const char *group_name)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    vector_each (claim, &allocator->claims) {
+        if (text_equal(cgroup_name(&arena, allocator->spool->id, run_of(*claim)), group_name))
+            return true;
+    }
+    return false;
+}
+
+/* Clears up this node's groups that belong to no job. False while any is left. */
+static bool sweep(const struct allocator *allocator, const char *parent)
+{
+    DIR *folder = parent ? opendir(parent) : NULL;
+    if (!folder)
+        return true;
+    bool is_clear = true;
+    struct short_text prefix = cgroup_prefix(allocator->spool->id);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (text_after(entry->d_name, prefix.text) && !is_claimed(allocator, entry->d_name))
+            is_clear &= cgroup_clear_up(allocator->parents, entry->d_name);
+    }
+    closedir(folder);
+    return is_clear;
+}
+
+static bool sweep_all(const struct allocator *allocator)
+{
+    const struct cgroup_paths *parents = allocator->parents;
+    return sweep(allocator, parents->unified) && sweep(allocator, parents->memory) &&
+           sweep(allocator, parents->devices);
+}
+
+static void on_clear_up(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct allocator *allocator = context;
+    if (!sweep_all(allocator))
+        start_timer(allocator->clear_up, CLEAR_UP_RETRY_MS);
+}
+
+struct allocator *allocator_open(struct event_base *base, const struct spool *spool, allocator_sender *send,
+                                 void *context)
+{
+    struct allocator *allocator = xmalloc(sizeof *allocator);
+    *allocator = (struct allocator){
+        .spool = spool,
+        .send = send,
+        .context = context,
+        .parents = &cgroup_home()->paths,
+        .cpus_fd = -1,
+        .lend = evtimer_new(base, on_lend, allocator),
+        .clear_up = evtimer_new(base, on_clear_up, allocator),
+        .job_count = evtimer_new(base, on_job_count, allocator),
+        .lower_limits = evtimer_new(base, on_lower_limits, allocator),
+        .report = evtimer_new(base, on_report, allocator),
+        .gpu_watch = nvml_gpus()->devices.count ? gpu_watch_open(base, on_gpu_readings, allocator) : NULL,
+    };
+    struct error ignored; /* Without a topology jobs are not bound. */
+    hardware_read_topology(&allocator->arena, &allocator->topology, &ignored);
+    allocator->ledger_fd =
+        open(arena_printf(&allocator->arena, "%s/claims", spool->path), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    allocator->old_ledger = read_ledger(allocator);
+    inquire_tidy(spool);
+    start_timer(allocator->clear_up, 0); /* By the time that the loop runs, living jobs are recalled. */
+    return allocator;
+}
+
+void allocator_recall(struct allocator *allocator, struct run_id run)
+{
+    if (run.step.set || find_claim(allocator, run))
+        return;
+    struct confine_claim recalled = { run.job, run.attempt };
+    vector_each (claim, &allocator->old_ledger->claims) {
+        if (is_for(claim, run))
+            recalled = *claim;
+    }
+    recalled.memory_limit = (struct memory_limit){ 0 }; /* The ledger does not follow every change of it. */
+    add_claim(allocator, &recalled);
+}
+
+void allocator_set_tenancy(struct allocator *allocator, enum tenancy tenancy)
+{
+    allocator->tenancy = tenancy;
+}
+
+void allocator_configure(struct allocator *allocator, const struct hardware *declared)
+{
+    allocator->memory_bytes = declared->memory_bytes;
+    revise_limits(allocator, true);
+    start_timer(allocator->report, REPORT_DELAY_MS);
+    bool binds = node_cpus_are_own(&allocator->topology, declared->cpus, allocator->tenancy);
+    if (declared->cpus == allocator->declared_cpus && binds == allocator->binds)
+        return;
+    allocator->declared_cpus = declared->cpus;
+    allocator->binds = binds;
+    if (!binds && declared->cpus)
+        log_info("jobs are not bound, since other nodes may share these cores; taskset or a cpuset can set "
+                 "some apart");
+    fd_close(&allocator->cpus_fd);
+    allocator->cpus = binds ? node_cpus_take(&allocator->arena, allocator->spool, &allocator->topology.cores,
+                                             declared->cpus, &allocator->cpus_fd)
+                            : (cpu_unit_vector){ 0 };
+    struct thread_set idle = idle_threads(allocator);
+    set_loan(allocator, &idle);
+}
+
+static struct core_request request_of(const struct job *job, const struct node_alloc *alloc)
+{
+    const struct resources *asked = &job->spec->resources;
+    struct core_request request = { alloc->cpus, asked->min_threads_per_core,
+                                    asked->hint == HINT_MEMORY_BOUND };
+    if (asked->hint != HINT_NONE)
+        request.threads_per_core = asked->hint != HINT_MULTITHREAD;
+    const gpu_device_vector *devices = &nvml_gpus()->devices;
+    for (size_t i = 0; i < devices->count; i++) {
+        vector_each (number, &alloc->gpus) {
+            if (maybe_or(devices->items[i].number, -1) == *number)
+                nvml_add_near_threads(i, &request.near);
+        }
+    }
+    return request;
+}
+
+void allocator_plan(struct allocator *allocator, const struct launch *launch, struct buffer *frames)
+{
+    const struct job *job = &launch->job;
+    if (!job->spec || !job->run || launch->alloc >= job->run->node_allocs.count)
+        return; /* The shepherd will say so. */
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct node_alloc *alloc = &job->run->node_allocs.items[launch->alloc];
+    struct core_request request = request_of(job, alloc);
+    struct confine_plan plan = {
+        .parents = *allocator->parents,
+        .memory_bytes = alloc->memory_bytes,
+        .cpus = cores_choose(&arena, &allocator->cpus, count_holders(allocator, &arena), &request),
+        .simulated = allocator->topology.simulated,
+        .devices = nvml_gpus()->devices,
+        .gpus = alloc->gpus,
+        .node_jobs = allocator->told_jobs,
+    };
+    struct thread_set threads = cores_threads(&plan.cpus);
+    add_claim(allocator, &(struct confine_claim){ launch->desired.run.job, launch->desired.run.attempt,
+                                                  list_threads(&arena, &threads), alloc->gpus,
+                                                  .suspended = launch->desired.suspended,
+                                                  .memory_bytes = alloc->memory_bytes,
+                                                  .memory_cap = launch->desired.memory_cap });
+    struct confine_claim *claim = allocator->claims.items[allocator->claims.count - 1];
+    if (alloc->memory_bytes)
+        revise_limits(allocator, false);
+    else
+        plan.memory_limit = claim->memory_limit = first_limit(allocator, claim);
+    plan.borrows = job->run->borrows_cpus && plan.cpus.count;
+    if (plan.borrows && !has_borrowers(allocator))
+        allocator->lent = idle_threads(allocator);
+    revise_loan(allocator);
+    /* Only now, since its own loan goes in the plan. */
+    claim->borrows = plan.borrows;
+    if (plan.borrows)
+        plan.loan = list_threads(&arena, &allocator->lent);
+    if (plan.cpus.count || plan.gpus.count || claim->memory_bytes || claim->memory_cap.bytes)
+        write_ledger(allocator);
+    message_encode(MSG_CONFINE_PLAN, &plan, frames);
+}
+
+static void resize(struct allocator *allocator, struct confine_claim **claim,
+                   const struct desired_state *desired)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct confine_update update = { .resized = true, .memory_bytes = desired->memory_bytes };
+    update.cpus = cores_resize(&arena, &allocator->cpus, count_holders(allocator, &arena), &(*claim)->threads,
+                               desired->cpus);
+    struct thread_set threads = cores_threads(&update.cpus);
+    struct confine_claim next = **claim;
+    next.threads = list_threads(&arena, &threads);
+    next.memory_bytes = desired->memory_bytes;
+    start_timer(allocator->report, REPORT_DELAY_MS); /* The controller counts a resized job afresh. */
+    AUTO_FREE void *earlier = *claim;
+    *claim = record_clone(&confine_claim_type, &next);
+    send_update(allocator, *claim, &update);
+}
+
+void allocator_set_desired(struct allocator *allocator, const struct desired_state *desired)
+{
+    struct confine_claim **claim = find_claim(allocator, desired->run);
+    if (!claim || ((*claim)->suspended == desired->suspended && !desired->cpus &&
+                   (*claim)->memory_cap.bytes == desired->memory_cap.bytes))
+        return;
+    if (desired->cpus)
+        resize(allocator, claim, desired);
+    (*claim)->suspended = desired->suspended;
+    (*claim)->memory_cap = desired->memory_cap;
+    revise_loan(allocator);
+    revise_limits(allocator, true);
+    write_ledger(allocator);
+}
+
+void allocator_release(struct allocator *allocator, struct run_id run)
+{
+    struct confine_claim **claim = find_claim(allocator, run);
+    if (!claim)
+        return;
+    bool frees_memory = (*claim)->memory_bytes || (*claim)->used_memory_bytes;
+    free(*claim);
+    *claim = allocator->claims.items[--allocator->claims.count];
+    if (frees_memory)
+        revise_limits(allocator, false);
+    start_timer(allocator->job_count, JOB_COUNT_DELAY_MS);
+    revise_loan(allocator);
+    AUTO_ARENA struct arena arena = { 0 };
+    if (!cgroup_clear_up(allocator->parents, cgroup_name(&arena, allocator->spool->id, run)))
+        start_timer(allocator->clear_up, CLEAR_UP_RETRY_MS);
+}
+
+void allocator_close(struct allocator *allocator)
+{
+    if (!allocator)
+        return;
+    if (evtimer_pending(allocator->clear_up, NULL) && allocator->declared_cpus)
+        sweep_all(allocator);
+    vector_each (claim, &allocator->claims)
+        free(*claim);
+    vector_free(&allocator->claims);
+    gpu_watch_close(allocator->gpu_watch);
+    event_free(allocator->lend);
+    event_free(allocator->lower_limits);
+    event_free(allocator->report);
+    event_free(allocator->job_count);
+    event_free(allocator->clear_up);
+    fd_close(&allocator->cpus_fd);
+    fd_close(&allocator->ledger_fd);
+    arena_free(&allocator->arena);
+    free(allocator);
+}

@@ -1,0 +1,109 @@
+#include "node/agent/doctor_checks.h"
+
+#include "base/size.h"
+#include "node/agent/logind.h"
+#include "node/confine/cgroup_home.h"
+#include "node/confine/nvml.h"
+
+#include <unistd.h>
+
+static const char *cure_for(enum cgroup_obstacle obstacle)
+{
+    switch (obstacle) {
+    case OBSTACLE_NONE:
+        break;
+    case OBSTACLE_SETTING:
+        return "Unset ROTA_CGROUPS, and restart the agent.";
+    case OBSTACLE_NOT_MOUNTED:
+        return "Run the agent as root, or boot with systemd.unified_cgroup_hierarchy=1. In a container, make "
+               "/sys/fs/cgroup writable.";
+    case OBSTACLE_NOT_OURS:
+        return geteuid()
+                   ? "Give rota a cgroup of its own. That takes `loginctl enable-linger`, which an admin may "
+                     "have to run for "
+                     "you. Then `rota down`, and `systemd-run --user --scope -p Delegate=yes rota up`."
+                   : "Give rota a cgroup of its own: `rota down`, then `systemd-run --scope -p Delegate=yes "
+                     "rota up`. In a container, make /sys/fs/cgroup writable and `rota supervise` its "
+                     "command.";
+    case OBSTACLE_NO_CONTROLLER:
+        return "Have the memory controller delegated: as root, `systemctl edit user@.service` and add "
+               "Delegate=cpu cpuset io memory pids under [Service].";
+    }
+    return NULL;
+}
+
+static struct machine_check check_memory(struct arena *arena, const struct cgroup_home *home)
+{
+    const struct cgroup_paths *paths = &home->paths;
+    if (paths->unified_memory || paths->memory)
+        return (struct machine_check){
+            "Memory", arena_printf(arena, "cgroup %s limits and measures it, below %s",
+                                   paths->memory ? "v1" : "v2", text_or(paths->memory, paths->unified))
+        };
+    return (struct machine_check){
+        "Memory", "no cgroup: it is sampled, so a job can pass its limit briefly before it is killed",
+        cure_for(home->obstacle)
+    };
+}
+
+static struct machine_check check_processes(const struct cgroup_paths *paths)
+{
+    return (struct machine_check){ "Processes", paths->unified
+                                                    ? "cgroup v2 freezes, kills and times them"
+                                                    : "followed through /proc, and suspended with SIGSTOP" };
+}
+
+static struct machine_check check_binding(const struct cgroup_paths *paths)
+{
+    return (struct machine_check){ "Binding", paths->unified_cpuset ? "by cpuset, which a job cannot leave"
+                                                                    : "by affinity, which a job can change" };
+}
+
+static struct machine_check check_gpus(struct arena *arena, const struct cgroup_paths *paths)
+{
+    const struct nvml_gpus *gpus = nvml_gpus();
+    if (gpus->trouble)
+        return (struct machine_check){ "GPUs", arena_printf(arena, "NVML does not start: %s", gpus->trouble),
+                                       "Mend the driver until nvidia-smi works, and restart the agent." };
+    if (gpus->in_mig_mode)
+        return (struct machine_check){
+            "GPUs", arena_printf(arena, "%u in MIG mode and so not offered whole; %s", gpus->in_mig_mode,
+                                 gpus->devices.count ? "the others are"
+                                                     : "to offer instances, declare them with Gres= and list "
+                                                       "their UUIDs in the agent's CUDA_VISIBLE_DEVICES")
+        };
+    if (!gpus->devices.count && access("/dev/nvidiactl", F_OK) == 0)
+        return (struct machine_check){ "GPUs",
+                                       "there is an NVIDIA driver, but NVML finds no GPU or is missing",
+                                       "Install the driver's libnvidia-ml.so.1, and restart the agent." };
+    AUTO_BUFFER struct buffer text = { 0 };
+    size_t alike = 0;
+    vector_each (device, &gpus->devices) {
+        alike++;
+        if (device + 1 < gpus->devices.items + gpus->devices.count &&
+            text_equal(device->model, device[1].model))
+            continue;
+        buffer_separate(&text, ", ");
+        buffer_printf(&text, "%zu x %s (%.0f GiB)", alike, device->model, (double)device->memory_bytes / GIB);
+        alike = 0;
+    }
+    if (!text.size)
+        return (struct machine_check){ "GPUs", "none found" };
+    buffer_add(&text,
+               paths->unified_devices || paths->devices
+                   ? "; a job cannot open those of others"
+                   : "; only CUDA_VISIBLE_DEVICES keeps jobs apart, since more takes root and a cgroup");
+    return (struct machine_check){ "GPUs", arena_strdup(arena, text.data) };
+}
+
+machine_check_vector doctor_checks_run(struct arena *arena)
+{
+    const struct cgroup_home *home = cgroup_home();
+    machine_check_vector checks = { 0 };
+    arena_push(arena, &checks, check_memory(arena, home));
+    arena_push(arena, &checks, check_processes(&home->paths));
+    arena_push(arena, &checks, check_binding(&home->paths));
+    arena_push(arena, &checks, check_gpus(arena, &home->paths));
+    logind_check(arena, &checks);
+    return checks;
+}

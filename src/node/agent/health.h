@@ -1,0 +1,18 @@
+/* health.h: running the site's health check, at the start and then at intervals. */
+#pragma once
+
+#include "node/common/spool.h"
+#include "wire/agent_messages.h"
+
+struct event_base;
+struct health;
+
+typedef void health_handler(void *context, const struct health_report *report);
+
+/* `spool` must outlive the result. */
+struct health *health_open(struct event_base *base, const struct spool *spool, health_handler *handler,
+                           void *context);
+/* Checks at once, so that a controller which has just started learns how things stand. With no script, the
+ * node passes. */
+void health_configure(struct health *health, const struct agent_welcome *welcome);
+void health_free(struct health *health); /* Accepts NULL. */

@@ -1,0 +1,197 @@
+#include "node/agent/inquiries.h"
+
+#include "base/list.h"
+#include "node/confine/inquire.h"
+#include "os/files.h"
+#include "os/program.h"
+#include "wire/link.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* A reader counts until it exits, so a file server that hangs can use up only its own users' turns. */
+enum {
+    MAX_READERS_OF_USER = 16,
+    MAX_READERS = 256,
+};
+
+struct inquiries {
+    struct event_base *base;
+    const struct spool *spool;
+    inquiry_answerer *answer;
+    void *context;
+    struct list readers, gauges;
+};
+
+struct reader {
+    struct list_link list_link;
+    struct inquiries *inquiries;
+    struct link *link;
+    uint64_t inquiry;
+    uint32_t uid;
+};
+
+/* A question about use that the job's shepherds have still to answer. */
+struct gauge {
+    struct list_link list_link;
+    struct inquiries *inquiries;
+    struct inquest *inquest;
+    struct usage_inquiry inquiry;
+};
+
+struct inquiries *inquiries_open(struct event_base *base, const struct spool *spool, inquiry_answerer *answer,
+                                 void *context)
+{
+    struct inquiries *inquiries = xmalloc(sizeof *inquiries);
+    *inquiries = (struct inquiries){ base, spool, answer, context };
+    return inquiries;
+}
+
+static void refuse(struct inquiries *inquiries, uint64_t id, const struct error *err)
+{
+    inquiries->answer(inquiries->context,
+                      &(struct inquiry_answer){ id, &(struct refusal){ err->code, err->text } });
+}
+
+static void reader_free(struct reader *reader)
+{
+    list_remove(&reader->inquiries->readers, &reader->list_link);
+    link_free(reader->link);
+    free(reader);
+}
+
+static void on_reader_message(void *context, const struct message *message)
+{
+    struct reader *reader = context;
+    if (message->kind == MSG_INQUIRY_ANSWER) {
+        struct inquiry_answer *answer = message->body;
+        answer->id = reader->inquiry; /* It runs as a user, who may answer for no other. */
+        reader->inquiries->answer(reader->inquiries->context, answer);
+    }
+    reader_free(reader);
+}
+
+static void on_reader_close(void *context, const struct error *cause)
+{
+    (void)cause;
+    struct reader *reader = context;
+    struct error err;
+    error_fill(&err, ERR_TIMEOUT, "the node could not read the log in time; its file server may be slow");
+    refuse(reader->inquiries, reader->inquiry, &err);
+    reader_free(reader);
+}
+
+static bool check_room(const struct inquiries *inquiries, uint32_t uid, struct error *err)
+{
+    size_t all = 0, own = 0;
+    list_each (link, &inquiries->readers) {
+        all++;
+        own += CONTAINER_OF(link, struct reader, list_link)->uid == uid;
+    }
+    return (all < MAX_READERS && own < MAX_READERS_OF_USER) ||
+           error_set(err, ERR_BUSY, "the node is reading too many logs at once; try again in a moment");
+}
+
+/* It has none of the agent's variables or streams, which a path under /proc/self could reach. */
+static int spawn_reader(struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *words[] = { program_helper_path(&arena, "rota-log-reader"), NULL },
+               *no_variables[] = { NULL };
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
+        error_fill_errno(err, "the node cannot start %s", words[0]);
+        return -1;
+    }
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    pid_t pid;
+    errno = posix_spawn(&pid, words[0], &actions, NULL, (char *const *)words, (char *const *)no_variables);
+    if (errno) {
+        error_fill_errno(err, "the node cannot start %s", words[0]);
+        fd_close(&ends[0]);
+    }
+    posix_spawn_file_actions_destroy(&actions);
+    fd_close(&ends[1]);
+    return ends[0];
+}
+
+static void read_log(struct inquiries *inquiries, const struct log_inquiry *inquiry)
+{
+    static const struct link_handlers handlers = { on_reader_message, on_reader_close };
+    uint32_t uid = inquiry->job.spec ? inquiry->job.spec->uid : 0;
+    struct error err;
+    int fd = check_room(inquiries, uid, &err) ? spawn_reader(&err) : -1;
+    if (fd < 0) {
+        refuse(inquiries, inquiry->id, &err);
+        return;
+    }
+    struct reader *reader = xmalloc(sizeof *reader);
+    *reader = (struct reader){ .inquiries = inquiries, .inquiry = inquiry->id, .uid = uid };
+    reader->link = link_new(inquiries->base, fd, &handlers, reader);
+    list_append(&inquiries->readers, &reader->list_link);
+    link_send(reader->link, MSG_LOG_INQUIRY, inquiry);
+}
+
+static void gauge_free(struct gauge *gauge)
+{
+    list_remove(&gauge->inquiries->gauges, &gauge->list_link);
+    free(gauge);
+}
+
+static void on_snapshots(void *context, const usage_snapshot_vector *snapshots)
+{
+    struct gauge *gauge = context;
+    struct inquiry_answer answer = { gauge->inquiry.id };
+    AUTO_ARENA struct arena arena = { 0 };
+    size_t room = gauge->inquiry.with_processes ? USAGE_SNAPSHOT_MAX_PROCESSES : 0;
+    vector_each (whole, snapshots) {
+        struct usage_snapshot snapshot = *whole;
+        snapshot.processes.count = MIN(snapshot.processes.count, room);
+        room -= snapshot.processes.count;
+        if (!gauge->inquiry.with_processes)
+            snapshot.cpus.count = 0;
+        arena_push(&arena, &answer.snapshots, snapshot);
+    }
+    gauge->inquiries->answer(gauge->inquiries->context, &answer);
+    gauge_free(gauge);
+}
+
+static void read_usage(struct inquiries *inquiries, const struct usage_inquiry *inquiry)
+{
+    struct gauge *gauge = xmalloc(sizeof *gauge);
+    *gauge = (struct gauge){ .inquiries = inquiries, .inquiry = *inquiry };
+    list_append(&inquiries->gauges, &gauge->list_link);
+    gauge->inquest = inquest_start(inquiries->base, inquiries->spool, inquiry->run, on_snapshots, gauge);
+}
+
+bool inquiries_handle(struct inquiries *inquiries, const struct message *message)
+{
+    if (message->kind == MSG_LOG_INQUIRY)
+        read_log(inquiries, message->body);
+    else if (message->kind == MSG_USAGE_INQUIRY)
+        read_usage(inquiries, message->body);
+    else
+        return false;
+    return true;
+}
+
+void inquiries_close(struct inquiries *inquiries)
+{
+    if (!inquiries)
+        return;
+    list_each (link, &inquiries->readers)
+        reader_free(CONTAINER_OF(link, struct reader, list_link));
+    list_each (link, &inquiries->gauges) {
+        struct gauge *gauge = CONTAINER_OF(link, struct gauge, list_link);
+        inquest_cancel(gauge->inquest);
+        gauge_free(gauge);
+    }
+    free(inquiries);
+}

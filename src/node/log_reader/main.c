@@ -1,0 +1,57 @@
+/* rota-log-reader: answers the one log inquiry on its standard input, as the job's owner.
+ *
+ * It is a process of its own because it gives up the agent's rights, and because a file server may hang. */
+#include "node/exec/owner.h"
+#include "node/exec/streams.h"
+#include "os/log.h"
+#include "wire/blocking_link.h"
+#include "wire/log_file.h"
+
+#include <unistd.h>
+
+enum {
+    LIFE_S = 20
+};
+
+static bool read_log(const struct log_inquiry *inquiry, struct arena *arena, struct log_piece *piece,
+                     struct error *err)
+{
+    const struct job *job = &inquiry->job;
+    if (!job->spec || !job->run || !job->run->node_allocs.count)
+        return error_set(err, ERR_PROTOCOL, "the inquiry is about a job that has not run");
+    CLEANUP(owner_free) struct owner owner = { 0 };
+    owner_look_up(&owner, job->spec->uid);
+    piece->node = job->run->node_allocs.items[0].node;
+    struct stream_paths paths = streams_locate(arena, job, owner.name, piece->node);
+    piece->path = inquiry->request.stream == STREAM_ERR ? paths.err : paths.out;
+    return owner_become(job->spec, &(struct job_context){ .groups = inquiry->groups }, err) &&
+           log_file_read(&inquiry->request, arena, piece, err);
+}
+
+int main(void)
+{
+    closefrom(STDERR_FILENO + 1);
+    alarm(LIFE_S);
+    AUTO_ARENA struct arena arena = { 0 };
+    CLEANUP(blocking_link_close) struct blocking_link agent = { .fd = STDIN_FILENO };
+    struct message message;
+    struct error err;
+    if (isatty(agent.fd) ||
+        !blocking_link_receive(&agent, BLOCKING_LINK_NO_TIMEOUT, &arena, &message, &err) ||
+        !message_expect(&message, MSG_LOG_INQUIRY, &err)) {
+        log_error("rota-log-reader is for rota's agent to run; read a job's log with `rota logs`");
+        return EXIT_FAILURE;
+    }
+    const struct log_inquiry *inquiry = message.body;
+    struct log_piece piece = { 0 };
+    struct inquiry_answer answer = { .id = inquiry->id };
+    struct refusal refusal;
+    if (read_log(inquiry, &arena, &piece, &err)) {
+        answer.log = &piece;
+    } else {
+        refusal = (struct refusal){ err.code, err.text };
+        answer.refusal = &refusal;
+    }
+    /* Nothing is left to tidy, and a process that has changed its user may no longer inspect itself. */
+    _exit(blocking_link_send(&agent, MSG_INQUIRY_ANSWER, &answer, &err) ? EXIT_SUCCESS : EXIT_FAILURE);
+}
