@@ -49,7 +49,7 @@ add_program(rota-store libexec store_tool/main.c rota_controller)
 
 add_layer(client rota_cluster)
 include(cli/build.cmake)
-include(cli/insight/build.cmake)
+include(cli/rota/diagnosis/build.cmake)
 include(sim/build.cmake)
 include(providers/build.cmake)
 include(web/build.cmake)

@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-HELP_COLUMN = 34  # As in cli/options.c.
+HELP_COLUMN = 34  # As in cli/common/options.c.
 SUPPORT = {"Options:": "honoured", "Accepted, with no effect:": "ignored", "Refused:": "refused"}
 OPTION = re.compile(r"(?P<spellings>-[^ =,\[]+(?:, -[^ =\[]+)?)(?P<argument>.*)")
 VARIABLE = re.compile(r" \[env (\w+)\]$")

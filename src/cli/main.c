@@ -1,11 +1,11 @@
 /* The one program behind every command. It goes by the name that it was called under. */
 #include "base/text.h"
+#include "cli/common/maintenance_commands.h"
 #include "cli/desktop/desktop.h"
-#include "cli/qsub/front.h"
+#include "cli/qsub/commands.h"
 #include "cli/rota/rota.h"
 #include "cli/slurm/accounting/commands.h"
 #include "cli/slurm/slurm.h"
-#include "cli/upkeep/upkeep.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* rota web: the dashboard, REST, events and metrics. */
 #include "base/number.h"
-#include "cli/insight/verbs.h"
+#include "cli/rota/diagnosis/verbs.h"
 #include "web/monitor.h"
 
 #include <signal.h>

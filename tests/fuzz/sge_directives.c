@@ -1,4 +1,4 @@
-#include "cli/directives.h"
+#include "cli/common/directives.h"
 #include "cli/sge/request.h"
 #include "fuzz.h"
 

@@ -1,4 +1,4 @@
-#include "cli/lint.h"
+#include "cli/common/lint.h"
 #include "cli/slurm/submit/batch_script.h"
 #include "fuzz.h"
 

@@ -2,11 +2,11 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "cli/common/shell_word.h"
 #include "cli/desktop/remote_command.h"
-#include "cli/nest/nest.h"
 #include "cli/pbs/request.h"
+#include "cli/rota/nest/nest.h"
 #include "cli/sge/request.h"
-#include "cli/shell_word.h"
 #include "cli/slurm/submit/batch_options.h"
 #include "model/limits.h"
 #include "os/files.h"

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 /* Runs the command wherever it belongs, and gives its status. */
 int desktop_route(struct invocation *cmd, int (*command)(struct invocation *cmd));

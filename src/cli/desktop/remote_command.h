@@ -4,7 +4,7 @@
  * starts with the letter of its kind. One of an unknown kind is refused. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 #define REMOTE_COMMAND_OPTION "--errand"
 

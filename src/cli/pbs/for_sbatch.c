@@ -2,7 +2,7 @@
 
 #include "base/duration.h"
 #include "base/size.h"
-#include "cli/directives.h"
+#include "cli/common/directives.h"
 #include "cli/pbs/request.h"
 #include "cli/pbs/shape.h"
 #include "cli/slurm/submit/batch_options.h"

@@ -1,8 +1,8 @@
 /* A job's attributes, under PBS's names. */
 #include "base/duration.h"
 #include "base/size.h"
+#include "cli/common/show.h"
 #include "cli/pbs/rows.h"
-#include "cli/show.h"
 #include "model/output_path.h"
 #include "model/qsub_slots.h"
 #include "os/clock.h"

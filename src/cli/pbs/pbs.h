@@ -1,7 +1,7 @@
 /* pbs.h: the commands of PBS and Torque, and the words that they share. */
 #pragma once
 
-#include "cli/qsub/front.h"
+#include "cli/qsub/commands.h"
 #include "cli/qsub/request.h"
 #include "cli/qsub/selectors.h"
 
@@ -18,7 +18,7 @@ enum pbs_status {
     PBS_UNKNOWN_QUEUE = 170,
 };
 
-/* These share their names with Grid Engine's. `script` is what cli/qsub/front.c has read, if anything. */
+/* These share their names with Grid Engine's. `script` is what cli/dialect.c has read, if anything. */
 int pbs_qsub(struct invocation *cmd, struct cluster_cache *cache, struct script script);
 int pbs_qalter(struct invocation *cmd, struct cluster_cache *cache);
 int pbs_qdel(struct invocation *cmd, struct cluster_cache *cache);

@@ -1,5 +1,5 @@
+#include "cli/common/show.h"
 #include "cli/pbs/report.h"
-#include "cli/show.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "cli/pbs/request.h"
 
+#include "cli/common/show.h"
 #include "cli/qsub/attend.h"
 #include "cli/qsub/submit.h"
-#include "cli/show.h"
 #include "model/command_line.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "cli/pbs/queues.h"
 
 #include "base/duration.h"
+#include "cli/common/show.h"
 #include "cli/pbs/rows.h"
-#include "cli/show.h"
 
 #include <string.h>
 

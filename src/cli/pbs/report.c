@@ -1,6 +1,6 @@
 #include "cli/pbs/report.h"
 
-#include "cli/show.h"
+#include "cli/common/show.h"
 #include "cli/slurm/listing/json.h"
 #include "os/clock.h"
 

@@ -1,7 +1,7 @@
 #include "cli/pbs/request.h"
 
-#include "cli/context.h"
-#include "cli/directives.h"
+#include "cli/common/context.h"
+#include "cli/common/directives.h"
 #include "cli/qsub/paths.h"
 
 #include <string.h>

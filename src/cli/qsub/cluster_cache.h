@@ -2,7 +2,7 @@
  * only if it is needed. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "client/client.h"
 
 /* Start one as { .arena = arena }. */

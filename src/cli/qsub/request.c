@@ -1,8 +1,8 @@
 #include "cli/qsub/request.h"
 
-#include "cli/context.h"
-#include "cli/lint.h"
-#include "cli/shell_word.h"
+#include "cli/common/context.h"
+#include "cli/common/lint.h"
+#include "cli/common/shell_word.h"
 #include "os/files.h"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* request.h: what the qsub of Grid Engine and that of PBS share in making a job. */
 #pragma once
 
+#include "cli/common/script.h"
 #include "cli/qsub/cluster_cache.h"
-#include "cli/script.h"
 
 struct qsub_request {
     struct submission submission;

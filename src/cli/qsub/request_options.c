@@ -1,7 +1,7 @@
 /* The options that mean the same to Grid Engine and to PBS. */
 #include "cli/qsub/request.h"
 
-#include "cli/context.h"
+#include "cli/common/context.h"
 
 #include <string.h>
 #include <time.h>

@@ -1,6 +1,6 @@
 #include "cli/qsub/submit.h"
 
-#include "cli/context.h"
+#include "cli/common/context.h"
 
 #include <signal.h>
 #include <sys/wait.h>

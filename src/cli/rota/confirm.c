@@ -1,7 +1,7 @@
 /* rota confirm: lets in the nodes and tokens that a restore has shut out. */
 #include "base/text.h"
+#include "cli/common/show.h"
 #include "cli/rota/rota.h"
-#include "cli/show.h"
 #include "client/client.h"
 #include "os/users.h"
 #include "wire/restore_messages.h"

@@ -1,7 +1,7 @@
 #include "cli/rota/daemons.h"
 
 #include "base/text.h"
-#include "cli/spawn.h"
+#include "cli/common/spawn.h"
 #include "cluster/cluster_dir.h"
 #include "os/clock.h"
 #include "os/daemon.h"

@@ -1,7 +1,7 @@
 /* rota env, and the advice to run it. */
 #include "base/text.h"
+#include "cli/common/shell_word.h"
 #include "cli/rota/rota.h"
-#include "cli/shell_word.h"
 #include "cluster/cluster_dir.h"
 #include "os/program.h"
 

@@ -4,7 +4,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "cli/logout_notes.h"
+#include "cli/common/logout_notes.h"
 #include "cli/rota/rota.h"
 #include "cluster/cluster_dir.h"
 #include "os/clock.h"

@@ -1,7 +1,7 @@
 /* join.h: `rota up` and `rota down` in the folder of a node that has joined a cluster elsewhere. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "cli/rota/daemons.h"
 #include "wire/trust_messages.h"
 

@@ -1,12 +1,12 @@
 #include "cli/rota/rota.h"
 
 #include "base/text.h"
-#include "cli/api/verbs.h"
-#include "cli/check.h"
-#include "cli/insight/verbs.h"
-#include "cli/nest/nest.h"
-#include "cli/resize/resize.h"
-#include "cli/upkeep/upkeep.h"
+#include "cli/common/maintenance_commands.h"
+#include "cli/rota/api_verbs.h"
+#include "cli/rota/check.h"
+#include "cli/rota/diagnosis/verbs.h"
+#include "cli/rota/nest/nest.h"
+#include "cli/rota/resize.h"
 #include "os/program.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* rota.h: rota's own verbs. */
 #pragma once
 
-#include "cli/verb.h"
+#include "cli/common/verb.h"
 
 int rota_main(struct invocation *cmd);
 

@@ -2,9 +2,9 @@
 #include "base/duration.h"
 #include "base/hostlist.h"
 #include "base/size.h"
+#include "cli/common/show.h"
 #include "cli/rota/daemons.h"
 #include "cli/rota/rota.h"
-#include "cli/show.h"
 #include "model/node_pool.h"
 #include "os/clock.h"
 

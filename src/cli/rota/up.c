@@ -1,6 +1,6 @@
 /* rota up: starts whichever of this machine's daemons is missing. */
 #include "base/text.h"
-#include "cli/logout_notes.h"
+#include "cli/common/logout_notes.h"
 #include "cli/rota/join.h"
 #include "cli/rota/rota.h"
 #include "cluster/cluster_dir.h"

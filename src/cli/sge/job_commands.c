@@ -1,6 +1,6 @@
 /* Grid Engine's qdel, qhold and qrls. As there, even refusals go to stdout. */
+#include "cli/common/show.h"
 #include "cli/sge/sge.h"
-#include "cli/show.h"
 
 #include <string.h>
 #include <unistd.h>

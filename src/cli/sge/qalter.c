@@ -1,8 +1,8 @@
-#include "cli/context.h"
+#include "cli/common/context.h"
+#include "cli/common/show.h"
 #include "cli/qsub/alter.h"
 #include "cli/qsub/paths.h"
 #include "cli/sge/request.h"
-#include "cli/show.h"
 
 #include <string.h>
 #include <unistd.h>

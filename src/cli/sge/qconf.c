@@ -1,9 +1,9 @@
 /* qconf's queries. The configuration is a file, so nothing here changes it. */
 #include "base/duration.h"
 #include "base/hostlist.h"
+#include "cli/common/show.h"
 #include "cli/sge/complexes.h"
 #include "cli/sge/instances.h"
-#include "cli/show.h"
 #include "model/parallel_environment.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
+#include "cli/common/show.h"
 #include "cli/sge/instances.h"
 #include "cli/sge/rows.h"
 #include "cli/sge/xml.h"
-#include "cli/show.h"
 
 #include <string.h>
 

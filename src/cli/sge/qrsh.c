@@ -1,9 +1,9 @@
 /* qrsh and qlogin. */
-#include "cli/context.h"
+#include "cli/common/context.h"
+#include "cli/common/show.h"
 #include "cli/qsub/attend.h"
 #include "cli/qsub/submit.h"
 #include "cli/sge/request.h"
-#include "cli/show.h"
 #include "cli/slurm/slurm.h"
 
 static void announce_login(const struct job *job)

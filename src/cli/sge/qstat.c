@@ -2,7 +2,7 @@
 #include "cli/sge/qstat.h"
 
 #include "base/pattern.h"
-#include "cli/show.h"
+#include "cli/common/show.h"
 
 #include <string.h>
 #include <unistd.h>

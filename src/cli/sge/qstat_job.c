@@ -1,8 +1,8 @@
 /* qstat -j: all about a job. Its scheduling info is the answer of `rota why`. */
 #include "base/size.h"
+#include "cli/common/show.h"
 #include "cli/sge/qstat.h"
 #include "cli/sge/xml.h"
-#include "cli/show.h"
 #include "client/diagnosis.h"
 #include "os/clock.h"
 #include "os/users.h"

@@ -1,6 +1,6 @@
 /* qstat's tables. Scripts cut them by position, so each column is where Grid Engine has it. */
+#include "cli/common/show.h"
 #include "cli/sge/qstat.h"
-#include "cli/show.h"
 #include "model/qsub_slots.h"
 
 #include <string.h>

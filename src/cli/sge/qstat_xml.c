@@ -1,7 +1,7 @@
 /* qstat -xml, for the lists of jobs and queues. */
+#include "cli/common/show.h"
 #include "cli/sge/qstat.h"
 #include "cli/sge/xml.h"
-#include "cli/show.h"
 #include "model/qsub_slots.h"
 
 #include <string.h>

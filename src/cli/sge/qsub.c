@@ -1,7 +1,7 @@
 #include "cli/sge/request.h"
 
+#include "cli/common/show.h"
 #include "cli/qsub/submit.h"
-#include "cli/show.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "cli/sge/request.h"
 
-#include "cli/directives.h"
+#include "cli/common/directives.h"
+#include "cli/common/show.h"
 #include "cli/qsub/paths.h"
-#include "cli/show.h"
 #include "model/command_line.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "base/duration.h"
 #include "base/size.h"
-#include "cli/show.h"
+#include "cli/common/show.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "cli/sge/sge.h"
 
 #include "base/size.h"
-#include "cli/directives.h"
-#include "cli/show.h"
+#include "cli/common/directives.h"
+#include "cli/common/show.h"
 #include "os/files.h"
 
 #include <errno.h>

@@ -1,13 +1,13 @@
 /* sge.h: Grid Engine's commands, and the words that they share. */
 #pragma once
 
-#include "cli/qsub/front.h"
+#include "cli/qsub/commands.h"
 #include "cli/qsub/request.h"
 #include "cli/qsub/selectors.h"
 
 #define SGE_MARKER "#$"
 
-/* These share their names with PBS's, so cli/qsub/front.c chooses. `script` is what it has read, if anything.
+/* These share their names with PBS's, so cli/dialect.c chooses. `script` is what it has read, if anything.
  */
 int sge_qsub(struct invocation *cmd, struct cluster_cache *cache, struct script script);
 int sge_qalter(struct invocation *cmd, struct cluster_cache *cache);

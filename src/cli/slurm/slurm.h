@@ -1,7 +1,7 @@
 /* slurm.h: Slurm's commands, and the words that they share. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 int sacct_main(struct invocation *cmd);
 int salloc_main(struct invocation *cmd);

@@ -1,7 +1,7 @@
 #include "web/api/submission.h"
 
-#include "cli/context.h"
-#include "cli/lint.h"
+#include "cli/common/context.h"
+#include "cli/common/lint.h"
 #include "cli/slurm/submit/batch_script.h"
 #include "cli/slurm/submit/job_context.h"
 #include "tls/certificate.h"

@@ -1,4 +1,4 @@
-#include "cli/directives.h"
+#include "cli/common/directives.h"
 
 #include "base/text.h"
 #include "cli/slurm/submit/batch_options.h"

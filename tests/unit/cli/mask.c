@@ -1,4 +1,4 @@
-#include "cli/insight/mask.h"
+#include "cli/rota/diagnosis/mask.h"
 
 #include "unit.h"
 

@@ -1,4 +1,4 @@
-#include "cli/script.h"
+#include "cli/common/script.h"
 
 #include "unit.h"
 

@@ -1,7 +1,7 @@
 /* commands.h: Slurm's commands for accounts, shares, priorities and reports. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 int sacctmgr_main(struct invocation *cmd);
 int sprio_main(struct invocation *cmd);

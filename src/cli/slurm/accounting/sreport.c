@@ -1,8 +1,8 @@
 /* sreport: its options and words. */
 #include "cli/slurm/accounting/sreport.h"
 
+#include "cli/common/when.h"
 #include "cli/slurm/accounting/commands.h"
-#include "cli/when.h"
 #include "os/clock.h"
 
 #define SETS(member) OPTION_SETS(sreport, member)

@@ -1,7 +1,7 @@
 /* attended_request.h: the options of salloc and srun, which wait for their job and then stay with it. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "cli/slurm/submit/job_request.h"
 
 struct attended_request {

@@ -1,6 +1,6 @@
 #include "cli/slurm/interactive/held_job.h"
 
-#include "cli/context.h"
+#include "cli/common/context.h"
 #include "cli/slurm/cluster_choice.h"
 #include "cli/slurm/interactive/interrupts.h"
 #include "cli/slurm/job_ids.h"

@@ -1,6 +1,6 @@
 #include "cli/slurm/interactive/interrupts.h"
 
-#include "cli/spawn.h"
+#include "cli/common/spawn.h"
 #include "os/clock.h"
 
 #include <errno.h>

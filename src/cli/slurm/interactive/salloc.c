@@ -1,7 +1,7 @@
 /* salloc: holds a job's nodes for as long as a command runs here. */
 #include "base/signal_name.h"
 #include "base/text.h"
-#include "cli/context.h"
+#include "cli/common/context.h"
 #include "cli/slurm/interactive/held_job.h"
 #include "cli/slurm/interactive/interrupts.h"
 #include "cli/slurm/slurm.h"

@@ -1,6 +1,6 @@
 /* sbcast: copies a file to each of a job's nodes. */
 #include "base/text.h"
-#include "cli/context.h"
+#include "cli/common/context.h"
 #include "cli/slurm/interactive/broadcast.h"
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/slurm.h"

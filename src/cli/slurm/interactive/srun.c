@@ -1,6 +1,6 @@
 /* srun: runs tasks as a step, in the job that it finds itself in or in one that it makes. */
 #include "base/text.h"
-#include "cli/context.h"
+#include "cli/common/context.h"
 #include "cli/slurm/interactive/broadcast.h"
 #include "cli/slurm/interactive/interrupts.h"
 #include "cli/slurm/interactive/launch_address.h"

@@ -4,7 +4,7 @@
 #include "base/hostlist.h"
 #include "base/map.h"
 #include "base/text.h"
-#include "cli/context.h"
+#include "cli/common/context.h"
 #include "cli/slurm/interactive/step_shape.h"
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/submit/job_context.h"

@@ -1,7 +1,7 @@
 /* listing.h: the options and the outer loop that squeue, sinfo, sacct and their like share. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "cli/slurm/listing/format.h"
 #include "client/client.h"
 

@@ -2,9 +2,9 @@
 
 #include "base/duration.h"
 #include "base/hostlist.h"
+#include "cli/common/when.h"
 #include "cli/slurm/job_states.h"
 #include "cli/slurm/listing/sacct_fields.h"
-#include "cli/when.h"
 #include "os/clock.h"
 #include "os/users.h"
 

@@ -1,7 +1,7 @@
 /* scontrol show hostnames, hostlist and hostlistsorted. */
 #include "base/hostlist.h"
 #include "base/text.h"
-#include "cli/show.h"
+#include "cli/common/show.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "model/limits.h"
 #include "os/files.h"

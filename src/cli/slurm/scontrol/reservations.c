@@ -1,8 +1,8 @@
 /* scontrol create, update and delete, for reservations. */
 #include "base/duration.h"
+#include "cli/common/when.h"
 #include "cli/slurm/listing/listing.h"
 #include "cli/slurm/scontrol/verbs.h"
-#include "cli/when.h"
 #include "wire/policy_requests.h"
 
 struct reading {

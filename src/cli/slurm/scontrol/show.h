@@ -1,7 +1,7 @@
 /* show.h: `scontrol show` for jobs, steps, nodes, partitions, licences and the configuration. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 struct scontrol_view {
     bool one_line, details, all, json;

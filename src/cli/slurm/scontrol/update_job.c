@@ -1,10 +1,10 @@
 /* scontrol update JobId=. Most keys are sbatch's options under other names, and are read by its tables. */
 #include "base/duration.h"
-#include "cli/context.h"
-#include "cli/resize/resize.h"
+#include "cli/common/context.h"
+#include "cli/common/when.h"
+#include "cli/rota/resize.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "cli/slurm/submit/batch_options.h"
-#include "cli/when.h"
 #include "os/users.h"
 
 #include <string.h>

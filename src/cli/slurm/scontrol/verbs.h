@@ -1,7 +1,7 @@
 /* verbs.h: the parts of scontrol. Each takes the words after its verb, and returns the exit status. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "cli/slurm/scontrol/show.h"
 #include "cli/slurm/terms.h"
 #include "model/job_command.h"

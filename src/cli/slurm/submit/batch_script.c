@@ -1,7 +1,7 @@
 #include "cli/slurm/submit/batch_script.h"
 
 #include "base/text.h"
-#include "cli/directives.h"
+#include "cli/common/directives.h"
 #include "cli/pbs/for_sbatch.h"
 #include "os/files.h"
 

@@ -1,7 +1,7 @@
 /* batch_script.h: the script that sbatch submits, and its #SBATCH lines. */
 #pragma once
 
-#include "cli/script.h"
+#include "cli/common/script.h"
 #include "cli/slurm/submit/batch_options.h"
 
 struct batch_script {

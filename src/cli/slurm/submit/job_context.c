@@ -1,6 +1,6 @@
 #include "cli/slurm/submit/job_context.h"
 
-#include "cli/context.h"
+#include "cli/common/context.h"
 #include "model/limits.h"
 #include "os/files.h"
 #include "os/user_groups.h"

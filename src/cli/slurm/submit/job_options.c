@@ -1,9 +1,9 @@
 /* The options that say what a job is called, when it may run and who hears of it. */
 #include "base/duration.h"
 #include "base/signal_name.h"
-#include "cli/context.h"
+#include "cli/common/context.h"
+#include "cli/common/when.h"
 #include "cli/slurm/submit/job_request.h"
-#include "cli/when.h"
 
 #include <string.h>
 

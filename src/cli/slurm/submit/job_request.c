@@ -1,7 +1,7 @@
 #include "cli/slurm/submit/job_request.h"
 
 #include "base/hostlist.h"
-#include "cli/context.h"
+#include "cli/common/context.h"
 #include "model/limits.h"
 #include "os/files.h"
 

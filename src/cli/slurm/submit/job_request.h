@@ -3,7 +3,7 @@
  * Options come in levels: directives, then variables, then the command line. Each overrides the last. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/common/options.h"
 #include "model/job.h"
 
 /* What the options of one level have said, where that affects how the next one of that level is read. */

@@ -1,6 +1,6 @@
 /* The options that say what a job needs, on which nodes, and how its steps should use it. */
 #include "base/size.h"
-#include "cli/context.h"
+#include "cli/common/context.h"
 #include "cli/slurm/submit/job_request.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* sbatch. It runs once for every job, so its usual path looks up no user and loads no time zone. */
 #include "base/text.h"
-#include "cli/context.h"
-#include "cli/lint.h"
+#include "cli/common/context.h"
+#include "cli/common/lint.h"
 #include "cli/slurm/cluster_choice.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/batch_script.h"

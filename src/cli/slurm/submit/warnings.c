@@ -1,7 +1,7 @@
 #include "cli/slurm/submit/warnings.h"
 
 #include "base/text.h"
-#include "cli/show.h"
+#include "cli/common/show.h"
 #include "cli/slurm/slurm.h"
 
 enum {

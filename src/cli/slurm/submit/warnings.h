@@ -1,7 +1,7 @@
 /* warnings.h: what sbatch, salloc and srun all say about a request. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "cli/slurm/submit/job_request.h"
 #include "model/job.h"
 

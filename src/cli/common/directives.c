@@ -1,0 +1,177 @@
+#include "cli/common/directives.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* The length of the no-break space at `text`, or 0. */
+static size_t no_break_space_at(const char *text)
+{
+    if (text_after(text, "\u00a0"))
+        return strlen("\u00a0");
+    return text_after(text, "\u202f") || text_after(text, "\u2007") ? strlen("\u202f") : 0;
+}
+
+const char *directive_with_plain_spaces(char *text)
+{
+    char *to = text;
+    for (const char *from = text; *from;) {
+        size_t space = no_break_space_at(from);
+        *to++ = (char)(space ? ' ' : *from);
+        from += space ? space : 1;
+    }
+    *to = '\0';
+    return text;
+}
+
+static bool is_command(const char *line)
+{
+    while (no_break_space_at(line += strspn(line, DIRECTIVE_BLANKS)))
+        line += no_break_space_at(line);
+    return *line && *line != '#';
+}
+
+/* The word that ends the here-document that this command opens, or NULL. */
+static const char *here_document_end(struct arena *arena, const char *command)
+{
+    const char *word = strstr(command, "<<");
+    if (!word)
+        return NULL;
+    word += strlen("<<");
+    word += strspn(word, DIRECTIVE_BLANKS "-\\'\"");
+    if (!isalpha((unsigned char)*word) && *word != '_' && *word != '!')
+        return NULL;
+    return arena_copy(arena, word, strcspn(word, DIRECTIVE_BLANKS "'\";|&<>)"));
+}
+
+/* "#$HOME/bin/tool" is a command that was commented out, and "#PBS_NODEFILE is..." a remark. */
+static bool is_directive(const char *line, const char *marker)
+{
+    const char *rest = text_after(line, marker);
+    return rest && (text_equal(marker, "#SBATCH") ||
+                    !(isalnum((unsigned char)*rest) || (*rest && strchr("_{(#$", *rest))));
+}
+
+directive_vector directives_find(struct arena *arena, const struct script *script, const char *marker)
+{
+    directive_vector found = { 0 };
+    if (!strstr(script->text.data, marker))
+        return found;
+    char *rest = arena_strdup(arena, script->text.data), *line;
+    const char *document_end = NULL;
+    bool late = false;
+    for (uint32_t number = 1; (line = strsep(&rest, "\n")); number++) {
+        if (document_end) {
+            if (text_equal(line + strspn(line, "\t"), document_end))
+                document_end = NULL;
+        } else if (is_directive(line, marker)) {
+            arena_push(
+                arena, &found,
+                (struct directive){ number, directive_with_plain_spaces(line + strlen(marker)), late });
+        } else if (is_command(line)) {
+            late = true;
+            document_end = here_document_end(arena, line);
+        }
+    }
+    return found;
+}
+
+/* The variable or home folder that the word seems to mean, if the scheduler will not expand it. */
+static const char *unexpanded_in(struct arena *arena, const char *word, const char *expanded)
+{
+    const char *value = *word == '-' && strchr(word, '=') ? strchr(word, '=') + 1 : word;
+    if (*value == '~' && !expanded)
+        return "~";
+    for (const char *at = word; (at = strchr(at, '$')); at++) {
+        const char *name = at + 1 + (at[1] == '{' || at[1] == '(');
+        size_t length = 0;
+        while (name[length] == '_' || isalnum((unsigned char)name[length]))
+            length++;
+        name = arena_copy(arena, name, length);
+        if (length && !text_list_has(expanded, name))
+            return arena_printf(arena, "$%s", name);
+    }
+    return NULL;
+}
+
+static void warn_of_expansions(const struct directive_rules *rules, const char *text,
+                               struct option_parser *parser)
+{
+    if (!strpbrk(text, "$~"))
+        return;
+    string_vector words = directive_words(parser->arena, text);
+    for (size_t i = 0; i < words.count; i++) {
+        bool is_path = i && text_list_has(rules->path_options, words.items[i - 1]);
+        const char *found =
+            unexpanded_in(parser->arena, words.items[i], is_path ? rules->path_variables : NULL);
+        if (found)
+            arena_push(
+                parser->arena, &parser->warnings,
+                arena_printf(parser->arena,
+                             "no shell reads %s lines, so %.60s stays as it is written; write it out, or "
+                             "give the option on the command line",
+                             rules->marker, found));
+    }
+}
+
+/* Outside directives such a space stays, since it may be meant, but before any quote or comment it hardly is.
+ */
+static void warn_of_no_break_space(const struct script *script, struct option_parser *parser)
+{
+    uint32_t number = 1;
+    for (const char *line = script->text.data; *line; number++) {
+        const char *start = number == 1 ? text_or(text_after(line, "#!"), line) : line;
+        for (const char *at = start, *end = start + strcspn(start, "\n#'\""); at < end; at++) {
+            if (*at & 0x80 && no_break_space_at(at)) {
+                arena_push(
+                    parser->arena, &parser->warnings,
+                    arena_printf(
+                        parser->arena,
+                        "%s:%u: this line has a no-break space, which does not part words; type a plain one",
+                        script->name, number));
+                return;
+            }
+        }
+        line = strchrnul(line, '\n');
+        line += *line == '\n';
+    }
+}
+
+bool directives_apply(const struct script *script, const struct directive_rules *rules,
+                      struct option_parser *parser, struct error *err)
+{
+    directive_vector directives = directives_find(parser->arena, script, rules->marker);
+    vector_each (directive, &directives) {
+        size_t earlier = parser->warnings.count;
+        bool too_late = directive->late && !rules->anywhere;
+        if (too_late) {
+            arena_push(parser->arena, &parser->warnings,
+                       arena_printf(parser->arena,
+                                    "%s lines have no effect from here on; move them above the first command",
+                                    rules->marker));
+        } else if (!(rules->apply ? rules->apply : directive_apply)(parser, rules->marker, directive->text,
+                                                                    err)) {
+            return error_wrap(err, "%s:%u", script->name, directive->line);
+        } else {
+            warn_of_expansions(rules, directive->text, parser);
+        }
+        for (size_t i = earlier; i < parser->warnings.count; i++)
+            parser->warnings.items[i] = arena_printf(parser->arena, "%s:%u: %s", script->name,
+                                                     directive->line, parser->warnings.items[i]);
+        if (too_late)
+            break;
+    }
+    warn_of_no_break_space(script, parser);
+    return true;
+}
+
+void directives_warn_of_foreign(const struct script *script, const char *marker, const char *own_marker,
+                                struct option_parser *parser)
+{
+    directive_vector foreign = directives_find(parser->arena, script, marker);
+    if (foreign.count && !directives_find(parser->arena, script, own_marker).count)
+        arena_push(parser->arena, &parser->warnings,
+                   arena_printf(parser->arena, "%s:%u: %s lines have no effect; write them as %s lines",
+                                script->name, foreign.items[0].line, marker, own_marker));
+}

@@ -1,0 +1,26 @@
+/* commands.h: the commands of Grid Engine and PBS. Where both have one of a name, dialect.c chooses between
+ * them.
+ */
+#pragma once
+
+#include "cli/common/command.h"
+
+int qalter_main(struct invocation *cmd);
+int qdel_main(struct invocation *cmd);
+int qhold_main(struct invocation *cmd);
+int qrls_main(struct invocation *cmd);
+int qselect_main(struct invocation *cmd);
+int qstat_main(struct invocation *cmd);
+int qsub_main(struct invocation *cmd);
+
+/* Grid Engine's alone. */
+int qacct_main(struct invocation *cmd);
+int qconf_main(struct invocation *cmd);
+int qhost_main(struct invocation *cmd);
+int qlogin_main(struct invocation *cmd);
+int qmod_main(struct invocation *cmd);
+int qrsh_main(struct invocation *cmd);
+
+/* PBS's alone. */
+int pbsnodes_main(struct invocation *cmd);
+int qsig_main(struct invocation *cmd);

@@ -1,0 +1,144 @@
+#include "cli/rota/check.h"
+
+#include "cli/common/directives.h"
+#include "cli/common/lint.h"
+#include "cli/common/show.h"
+#include "cli/common/verb.h"
+#include "cli/pbs/request.h"
+#include "cli/sge/request.h"
+#include "cli/slurm/submit/batch_script.h"
+
+#include <string.h>
+
+struct request {
+    const char *dialect;
+    bool strict, help;
+};
+
+/* clang-format off */
+static const struct option_def options[] = {
+    { "as", .arg = "slurm|sge|pbs", OPTION_SETS(request, dialect), .help = "read the scripts so, whatever their directives are" },
+    { "strict", OPTION_SETS(request, strict), .help = "exit with 1 for a warning too" },
+    { "help", 'h', OPTION_SETS(request, help) },
+};
+/* clang-format on */
+
+/* Each gives the warnings that the job would carry, or the reason why it would be refused. */
+typedef bool reader(const struct invocation *cmd, const struct script *script, string_vector *warnings,
+                    struct error *err);
+
+static bool read_as_slurm(const struct invocation *cmd, const struct script *script, string_vector *warnings,
+                          struct error *err)
+{
+    struct batch_request request = { 0 };
+    struct option_parser parser = batch_options_parser(cmd->arena, &request);
+    if (!batch_script_check(script, err) || !batch_script_apply(script, &parser, err) ||
+        !batch_options_finish(cmd->arena, &request, err))
+        return false;
+    lint_request(cmd->arena, &parser.warnings, &request.job.submission.spec);
+    *warnings = request.job.submission.spec.warnings;
+    return true;
+}
+
+static bool read_as_grid_engine(const struct invocation *cmd, const struct script *script,
+                                string_vector *warnings, struct error *err)
+{
+    struct cluster_cache cache = { cmd->arena, .offline = true };
+    struct sge_request request = { .job.script = *script };
+    struct option_parser parser = sge_request_parser(cmd->arena, &request, false);
+    const char *name = script->name;
+    if (!sge_request_read(&parser, &(string_vector){ 0 }, err) ||
+        !sge_request_finish(cmd, &cache, &request, &(string_vector){ &name, 1 }, err))
+        return false;
+    *warnings = request.job.submission.spec.warnings;
+    return true;
+}
+
+static bool read_as_pbs(const struct invocation *cmd, const struct script *script, string_vector *warnings,
+                        struct error *err)
+{
+    struct cluster_cache cache = { cmd->arena, .offline = true };
+    struct pbs_request request = { .job.script = *script };
+    struct option_parser parser = pbs_request_parser(cmd->arena, &request, false);
+    if (!pbs_request_read(&parser, &(string_vector){ 0 }, err) ||
+        !pbs_request_finish(cmd, &cache, &request, &parser.operands, err))
+        return false;
+    *warnings = request.job.submission.spec.warnings;
+    return true;
+}
+
+static const struct {
+    const char *name, *marker;
+    reader *read;
+} dialects[] = {
+    { "slurm", "#SBATCH", read_as_slurm },
+    { "sge", SGE_MARKER, read_as_grid_engine },
+    { "pbs", PBS_MARKER, read_as_pbs },
+};
+
+/* In the form that editors follow: "FILE:LINE: LEVEL: TEXT". */
+static const char *remark(struct arena *arena, const char *name, const char *level, const char *text)
+{
+    const char *rest = text_after(text, name), *line = rest && *rest == ':' ? rest + 1 : NULL;
+    int length = line ? (int)strspn(line, "0123456789") : 0;
+    if (length && text_after(line + length, ": "))
+        return arena_printf(arena, "%s:%.*s: %s%s", name, length, line, level, line + length);
+    return arena_printf(arena, "%s: %s: %s", name, level, text);
+}
+
+/* A script with directives of several dialects is read in each. Returns whether it passes. */
+static bool check_script(const struct invocation *cmd, const struct request *request,
+                         const struct script *script)
+{
+    string_vector remarks = { 0 };
+    bool chosen[COUNT_OF(dialects)], any = false, refused = false;
+    for (size_t i = 0; i < COUNT_OF(dialects); i++) {
+        chosen[i] = request->dialect ? text_equal(request->dialect, dialects[i].name)
+                                     : directives_find(cmd->arena, script, dialects[i].marker).count > 0;
+        any |= chosen[i];
+    }
+    chosen[0] |= !any;
+    for (size_t i = 0; i < COUNT_OF(dialects); i++) {
+        struct error err;
+        string_vector warnings = { 0 };
+        if (chosen[i] && !dialects[i].read(cmd, script, &warnings, &err)) {
+            arena_push(cmd->arena, &remarks, remark(cmd->arena, script->name, "error", err.text));
+            refused = true;
+        }
+        vector_each (warning, &warnings)
+            arena_push(cmd->arena, &remarks, remark(cmd->arena, script->name, "warning", *warning));
+    }
+    for (size_t i = 0; i < remarks.count; i++) {
+        if (!strings_contain(&(string_vector){ remarks.items, i }, remarks.items[i]))
+            show_line(stdout, "%s", remarks.items[i]);
+    }
+    return !refused && !(request->strict && remarks.count);
+}
+
+int rota_check(struct invocation *cmd)
+{
+    struct request request = { 0 };
+    struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &request, cmd->arena };
+    struct error err;
+    if (!options_parse(&parser, &cmd->words, &err))
+        return command_fail(cmd, VERB_MISUSED, "%s", err.text);
+    if (request.help)
+        return command_help(
+            cmd, "[OPTION]... SCRIPT...",
+            "Report what submitting would refuse or warn of in scripts for Slurm, Grid Engine or PBS.",
+            &parser);
+    if (request.dialect && !text_list_has("slurm,sge,pbs", request.dialect))
+        return command_fail(cmd, VERB_MISUSED, "cannot read scripts as \"%.40s\"; give slurm, sge or pbs",
+                            request.dialect);
+    if (!parser.operands.count)
+        return command_fail(cmd, VERB_MISUSED, "no script is named; give paths, or - for stdin");
+    int status = 0;
+    vector_each (path, &parser.operands) {
+        struct qsub_request loaded = { 0 };
+        if (!qsub_load_script(cmd->arena, *path, &loaded, &err))
+            status = command_fail(cmd, VERB_FAILED, "%s", err.text);
+        else if (!check_script(cmd, &request, &loaded.script))
+            status = 1;
+    }
+    return status;
+}

@@ -1,0 +1,11 @@
+/* chart.h: bars and sparklines, one line high. Each adds to the page's last line. */
+#pragma once
+
+#include "cli/rota/diagnosis/page.h"
+
+typedef VECTOR(double) value_vector;
+
+/* `fraction` is cut to between 0 and 1. */
+void chart_bar(struct page *page, enum style style, size_t columns, double fraction);
+/* A column for each value, on a scale from 0 to `top`. Only 0 is blank. */
+void chart_sparkline(struct page *page, enum style style, const value_vector *values, double top);

@@ -1,0 +1,140 @@
+#include "cli/rota/diagnosis/mask.h"
+#include "cli/rota/diagnosis/views.h"
+#include "client/state_counts.h"
+#include "core/explain/format.h"
+#include "core/explain/thresholds.h"
+
+enum {
+    MAX_NAME = 60,
+    MAX_TASK_LIST = 60,
+    SHORTEST_WAIT_TOLD_MS = 1000,
+};
+
+enum style view_state_style(enum job_state state)
+{
+    if (state == JOB_RUNNING || state == JOB_COMPLETING || state == JOB_COMPLETED)
+        return STYLE_GOOD;
+    bool mild = !job_state_is_final(state) || state == JOB_CANCELLED || state == JOB_PREEMPTED ||
+                state == JOB_REQUEUED;
+    return mild ? STYLE_WARNING : STYLE_BAD;
+}
+
+static const char *shortened(struct arena *arena, const char *text, size_t columns)
+{
+    size_t size = mask_fit(text, columns);
+    return arena_printf(arena, "%.*s%s", (int)size, text, text[size] ? "..." : "");
+}
+
+/* " It waited 5 min to start: 3 min held and 2 min in line." */
+static const char *describe_wait(struct arena *arena, const struct job *job, int64_t now_ms)
+{
+    struct wait_times times = job_wait_times(job, now_ms);
+    const struct {
+        int64_t ms;
+        const char *how;
+    } parts[] = { { times.held_ms, "held" },
+                  { times.dependency_ms, "for other jobs" },
+                  { times.begin_ms, "for its start time" },
+                  { times.in_line_ms, "in line" } };
+    string_vector told = { 0 };
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].ms >= SHORTEST_WAIT_TOLD_MS)
+            arena_push(arena, &told,
+                       arena_printf(arena, "%s %s", format_span(parts[i].ms).text, parts[i].how));
+    }
+    if (!told.count)
+        return "";
+    return arena_printf(arena, " Its wait%s: %s.", job->state == JOB_PENDING ? " so far" : "",
+                        format_list(arena, &told, "and"));
+}
+
+static const char *describe_run(struct arena *arena, const struct job *job, int64_t now_ms)
+{
+    if (!job->run)
+        return "";
+    string_vector nodes = { 0 };
+    vector_each (alloc, &job->run->node_allocs)
+        arena_push(arena, &nodes, alloc->node);
+    return arena_printf(arena, " %s %s on %s%s.", job_state_is_final(job->state) ? "It ran" : "It has run",
+                        format_span(job_elapsed_ms(job, now_ms)).text, format_nodes(arena, &nodes),
+                        job->attempt > 1 ? short_text_printf(", in attempt %u", job->attempt).text : "");
+}
+
+void view_headline(struct page *page, const struct job *job, const struct explanation_group *explained,
+                   int64_t now_ms)
+{
+    struct arena *arena = page->arena;
+    const char *name = shortened(arena, text_or(job->spec->name, ""), MAX_NAME);
+    bool several = explained && explained->task_count > 1;
+    page_break(page);
+    if (several) {
+        page_flow(page, STYLE_STRONG,
+                  arena_printf(arena, "Array %" PRIu64 " (%s) has %u tasks %s: %s.", job->array_id, name,
+                               explained->task_count, state_counts_label(job->state),
+                               shortened(arena, explained->tasks, MAX_TASK_LIST)));
+        if (!job->task.set || !explained->explanation.findings.count)
+            return;
+        page_break(page);
+    }
+    page_flow(page, several ? STYLE_PLAIN : STYLE_STRONG,
+              arena_printf(arena, "%s %s%s %s.", several ? "For example, task" : "Job", format_job(job).text,
+                           several ? "" : arena_printf(arena, " (%s)", name), format_condition(arena, job)));
+    const char *history =
+        arena_printf(arena, "%s%s", describe_run(arena, job, now_ms), describe_wait(arena, job, now_ms));
+    if (*history) {
+        page_break(page);
+        page_flow(page, STYLE_FAINT, history + 1);
+    }
+}
+
+static void add_indented(struct page *page, const char *indent, enum style style, const char *text)
+{
+    page_break(page);
+    page_put(page, STYLE_PLAIN, indent);
+    page_flow(page, style, text);
+}
+
+static void add_finding(struct page *page, const struct finding *finding)
+{
+    page_break(page);
+    add_indented(page, "  ", finding->needs_attention ? STYLE_BAD : STYLE_WARNING, finding->code);
+    add_indented(page, "    ", STYLE_PLAIN, finding->text);
+    vector_each (detail, &finding->details)
+        add_indented(page, "      ", STYLE_PLAIN, *detail);
+    if (finding->advice)
+        add_indented(page, "    ", STYLE_ACCENT, finding->advice);
+}
+
+void view_gaps(struct page *page, const string_vector *gaps)
+{
+    vector_each (gap, gaps)
+        add_indented(page, "", STYLE_WARNING, *gap);
+}
+
+static const char *reassurance(struct arena *arena, const struct explanation *explanation)
+{
+    const struct job *job = &explanation->job;
+    if (job->state == JOB_PENDING && job->reason != REASON_NONE)
+        return arena_printf(arena, "The planner's last word on it is %s.", job_reason_name(job->reason));
+    if (job->state == JOB_PENDING)
+        return "Nothing is in its way, so it is about to start.";
+    if (job_state_is_final(job->state))
+        return "Nothing needs attention.";
+    return job_elapsed_ms(job, explanation->now_ms) < JUDGED_AFTER_MS ? "It is too soon to judge its use."
+                                                                      : "Nothing needs attention so far.";
+}
+
+void view_explanation_groups(struct page *page, const explanation_group_vector *explanations)
+{
+    vector_each (explained, explanations) {
+        const struct explanation *explanation = &explained->explanation;
+        if (page->lines.count)
+            page_break(page);
+        view_headline(page, &explanation->job, explained, explanation->now_ms);
+        vector_each (finding, &explanation->findings)
+            add_finding(page, finding);
+        if (!explanation->findings.count && !explanation->gaps.count && explanations->count == 1)
+            add_indented(page, "", STYLE_GOOD, reassurance(page->arena, explanation));
+        view_gaps(page, &explanation->gaps);
+    }
+}

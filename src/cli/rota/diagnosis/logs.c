@@ -1,0 +1,161 @@
+/* rota logs: a job's output, fetched from its node. */
+#include "cli/rota/diagnosis/mask.h"
+#include "cli/rota/diagnosis/verbs.h"
+#include "client/log_stream.h"
+#include "core/explain/format.h"
+#include "os/clock.h"
+
+#include <string.h>
+#include <unistd.h>
+
+struct request {
+    struct log_choice choice;
+    bool raw;
+};
+
+static const struct option_def options[] = {
+    { .name = "follow",
+      .letter = 'f',
+      OPTION_SETS(request, choice.follow),
+      .help = "go on until the job has ended" },
+    { .name = "lines",
+      .letter = 'n',
+      .arg = "COUNT",
+      OPTION_SETS(request, choice.lines),
+      .help = "start this far from the end" },
+    { .name = "stdout",
+      .letter = 'o',
+      OPTION_SETS(request, choice.only_output),
+      .help = "only the file of --output" },
+    { .name = "stderr",
+      .letter = 'e',
+      OPTION_SETS(request, choice.only_errors),
+      .help = "only the file of --error" },
+    { .name = "raw", OPTION_SETS(request, raw), .help = "let control characters through to a terminal" },
+};
+
+/* Where one of the jobs' files is printed. */
+struct outlet {
+    FILE *out;
+    bool masked;
+    const char *label; /* Put before each line. May be NULL. */
+    struct mask mask;
+    struct buffer unsent; /* With a label, only whole lines go out, so that tasks do not mix. */
+};
+
+struct viewer {
+    const struct invocation *cmd;
+    struct request request;
+    struct tracker tracker;
+    VECTOR(struct outlet *) outlets;
+    bool failed;
+};
+
+static void send_lines(struct outlet *outlet, bool to_the_end)
+{
+    struct buffer *unsent = &outlet->unsent;
+    size_t sent = 0;
+    while (sent < unsent->size) {
+        const char *start = unsent->data + sent, *newline = memchr(start, '\n', unsent->size - sent);
+        if (outlet->label && !newline && !to_the_end && unsent->size - sent < LOG_PIECE_BYTES)
+            break;
+        size_t size = outlet->label && newline ? (size_t)(newline + 1 - start) : unsent->size - sent;
+        fputs(text_or(outlet->label, ""), outlet->out);
+        fwrite(start, 1, size, outlet->out);
+        if (outlet->label && !newline)
+            fputc('\n', outlet->out);
+        sent += size;
+    }
+    if (sent)
+        buffer_drop_front(unsent, sent);
+    fflush(outlet->out);
+}
+
+/* Lines are labelled with their task, unless every task writes to the one file. */
+static const char *label_for(const struct viewer *viewer, const struct job *job, enum stream stream)
+{
+    const struct job_filter *filter = &viewer->tracker.filter;
+    const char *tasks = filter->jobs.items[0].tasks;
+    bool names_one = tasks ? !strpbrk(tasks, ",-") : filter->jobs.items[0].id != job->array_id;
+    if (filter->jobs.count == 1 && names_one)
+        return NULL;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct job other = *job;
+    other.id++;
+    other.task.value++;
+    const char *pattern = output_path_pattern(job, stream);
+    const struct path_facts facts = { .user = "" };
+    bool shared = job->array_id && text_equal(output_path_expand(&arena, pattern, "/", job, &facts),
+                                              output_path_expand(&arena, pattern, "/", &other, &facts));
+    return arena_printf(viewer->cmd->arena, "%s: ",
+                        shared ? short_text_printf("%" PRIu64, job->array_id).text : format_job(job).text);
+}
+
+static void *open_outlet(void *context, const struct job *job, enum stream stream)
+{
+    struct viewer *viewer = context;
+    FILE *out = stream == STREAM_ERR && !viewer->request.choice.only_errors ? stderr : stdout;
+    struct outlet *outlet = arena_new(viewer->cmd->arena, struct outlet);
+    *outlet = (struct outlet){ out, !viewer->request.raw && isatty(fileno(out)),
+                               label_for(viewer, job, stream), .mask.keeps_layout = true };
+    arena_push(viewer->cmd->arena, &viewer->outlets, outlet);
+    return outlet;
+}
+
+static void write_outlet(void *file, struct bytes data, bool at_end)
+{
+    struct outlet *outlet = file;
+    if (outlet->masked)
+        mask_append(&outlet->mask, data, &outlet->unsent);
+    else if (data.size)
+        buffer_append(&outlet->unsent, data.data, data.size);
+    if (at_end)
+        mask_finish(&outlet->mask, &outlet->unsent);
+    send_lines(outlet, at_end);
+    if (!outlet->unsent.size)
+        buffer_free(&outlet->unsent); /* An array may have a million of these. */
+}
+
+static void report_failure(void *context, const struct job *job, const struct error *err)
+{
+    struct viewer *viewer = context;
+    viewer->failed = true;
+    command_fail(viewer->cmd, VERB_FAILED, "job %s: %s", format_job(job).text, err->text);
+}
+
+static bool view(struct viewer *viewer, struct error *err)
+{
+    static const struct log_sink sink = { open_outlet, write_outlet, report_failure };
+    struct log_stream *logs = log_stream_new(&viewer->tracker, viewer->request.choice, &sink, viewer);
+    struct maybe pause_ms;
+    bool going = log_stream_advance(logs, &pause_ms, err);
+    while (going && pause_ms.set && !ferror(stdout)) {
+        clock_pause_ms(pause_ms.value);
+        going = log_stream_advance(logs, &pause_ms, err);
+    }
+    log_stream_free(logs);
+    vector_each (outlet, &viewer->outlets)
+        buffer_free(&(*outlet)->unsent);
+    return going;
+}
+
+int rota_logs(struct invocation *cmd)
+{
+    static const struct verb_usage usage = {
+        "Print a job's output from the node that ran it. Lines of an array are marked with their task.",
+        OPTION_TABLE(options), "JOB..."
+    };
+    struct viewer viewer = { cmd };
+    struct error err;
+    int status;
+    if (!rota_parse(cmd, &usage, &viewer.request, &status))
+        return status;
+    if (!cmd->words.count)
+        return command_fail(cmd, VERB_MISUSED, "name a job, such as 12, or a task, such as 12_3");
+    if (viewer.request.choice.only_output && viewer.request.choice.only_errors)
+        viewer.request.choice.only_output = viewer.request.choice.only_errors = false;
+    mask_choose_locale(true);
+    bool viewed = tracker_open(&viewer.tracker, &cmd->words, cmd->arena, &err) && view(&viewer, &err);
+    tracker_free(&viewer.tracker);
+    return viewed ? viewer.failed : command_fail(cmd, VERB_FAILED, "%s", err.text);
+}

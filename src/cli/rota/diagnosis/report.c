@@ -1,0 +1,226 @@
+/* rota report: use and waste over a period. */
+#include "cli/common/show.h"
+#include "cli/common/when.h"
+#include "cli/rota/diagnosis/mask.h"
+#include "cli/rota/diagnosis/page.h"
+#include "cli/rota/diagnosis/verbs.h"
+#include "client/diagnosis_json.h"
+#include "core/explain/format.h"
+#include "os/users.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define DATE_FORMAT "%Y-%m-%d %H:%M"
+
+enum {
+    NARROWEST_KEY = 9,
+    WIDEST_KEY = 32,
+};
+
+struct request {
+    const char *by, *since, *until;
+    string_vector users;
+    struct job_filter filter;
+    bool csv, json;
+};
+
+static const struct option_def options[] = {
+    { .name = "by",
+      .arg = "KEY",
+      OPTION_SETS(request, by),
+      .help = "user (the default), account, partition, name or job" },
+    { .name = "since",
+      .letter = 'S',
+      .arg = "TIME",
+      OPTION_SETS(request, since),
+      .help = "as 2025-01-31 or now-30days; the default is now-7days" },
+    { .name = "until",
+      .letter = 'E',
+      .arg = "TIME",
+      OPTION_SETS(request, until),
+      .help = "the default is now" },
+    { .name = "user",
+      .letter = 'u',
+      .arg = "LIST",
+      OPTION_SETS(request, users),
+      .help = "only these users' jobs" },
+    { .name = "account",
+      .letter = 'A',
+      .arg = "LIST",
+      OPTION_SETS(request, filter.accounts),
+      .help = "only jobs of these accounts" },
+    { .name = "partition",
+      .letter = 'p',
+      .arg = "LIST",
+      OPTION_SETS(request, filter.partitions),
+      .help = "only jobs in these partitions" },
+    { .name = "name", .arg = "LIST", OPTION_SETS(request, filter.names), .help = "only jobs of these names" },
+    { .name = "csv", OPTION_SETS(request, csv), .help = "print CSV that is safe to open in a spreadsheet" },
+    { .name = "json", OPTION_SETS(request, json), .help = "print JSON" },
+};
+
+static bool read_request(struct request *request, struct arena *arena, struct use_report *report,
+                         struct error *err)
+{
+    if (request->csv && request->json)
+        return error_set(err, ERR_INVALID, "choose either --csv or --json");
+    vector_each (user, &request->users) {
+        uint32_t uid;
+        if (!user_find(*user, &uid))
+            return error_set(err, ERR_INVALID, "there is no user \"%.60s\"", *user);
+        arena_push(arena, &request->filter.uids, uid);
+    }
+    if (!use_key_parse(text_or(request->by, "user"), &report->by, err) ||
+        !when_parse(text_or(request->since, "now-7days"), true, &report->since_ms, err) ||
+        !when_parse(text_or(request->until, "now"), true, &report->until_ms, err))
+        return false;
+    report->until_ms += 999; /* The whole of that second. */
+    return report->since_ms < report->until_ms ||
+           error_set(err, ERR_INVALID,
+                     "the period ends before it begins; give a --since that is before --until");
+}
+
+/* A spreadsheet runs a cell that starts like a formula, even a quoted one, unless an apostrophe comes first.
+ */
+static void print_csv_text(const char *text)
+{
+    AUTO_BUFFER struct buffer safe = { 0 };
+    text_append_printable(&safe, text);
+    text = buffer_text(&safe);
+    char first = text[strspn(text, " ")];
+    fputs(first && strchr("=+-@", first) ? "\"'" : "\"", stdout);
+    for (; *text; text++) {
+        if (*text == '"')
+            putchar('"');
+        putchar(*text);
+    }
+    putchar('"');
+}
+
+/* The columns are the members of the JSON, so that the two cannot drift apart. */
+static void print_csv_line(const struct use_row *row, enum use_key by, bool as_heading)
+{
+    json_t *object = use_row_json(row, by), *value;
+    const char *name, *separator = "";
+    json_object_foreach(object, name, value)
+    {
+        fputs(separator, stdout);
+        separator = ",";
+        if (as_heading)
+            fputs(name, stdout);
+        else if (json_is_string(value))
+            print_csv_text(json_string_value(value));
+        else
+            printf("%.*f", json_is_integer(value) ? 0 : 6, json_number_value(value));
+    }
+    putchar('\n');
+    json_decref(object);
+}
+
+static void print_csv(const struct use_report *report)
+{
+    print_csv_line(&(struct use_row){ "" }, report->by, true);
+    vector_each (row, &report->rows)
+        print_csv_line(*row, report->by, false);
+}
+
+static struct short_text hours_text(double hours)
+{
+    return short_text_printf("%.*f", hours < 10 ? 2 : hours < 1000, hours);
+}
+
+static struct short_text waste_text(const struct use_amount *amount)
+{
+    double measured = amount->used + amount->wasted;
+    return measured > 0 ? short_text_printf("%.0f%%", 100 * amount->wasted / measured)
+                        : short_text_printf("-");
+}
+
+static void add_cells(struct page *page, enum style style, size_t key_columns, const char *const cells[])
+{
+    const int columns[] = { (int)key_columns, -8, -7, -9, -6, -9, -6, -8, -6, -12 };
+    page_break(page);
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        /* A figure is never cut, though it may push the rest of its line along. */
+        int least = i ? (int)strlen(cells[i]) + 1 : 0;
+        page_cell(page, style, i ? MIN(columns[i], -least) : columns[i], cells[i]);
+    }
+}
+
+static void add_cost(struct page *page, enum style style, const struct use_report *report, const char *text)
+{
+    if (report->total.cost > 0)
+        page_cell(page, style, MIN(-10, -(int)strlen(text) - 1), text);
+}
+
+static struct short_text cost_text(double cost)
+{
+    return short_text_printf("%.*f", cost > 0 && cost < 0.1 ? 4 : 2, cost);
+}
+
+static void add_row(struct page *page, enum style style, size_t key_columns, const char *key,
+                    const struct use_row *row)
+{
+    add_cells(page, style, key_columns,
+              (const char *[]){ *key ? key : "(none)", short_text_printf("%" PRIu64, row->jobs).text,
+                                short_text_printf("%" PRIu64, row->failed).text,
+                                hours_text(row->cpu.allocated).text, waste_text(&row->cpu).text,
+                                hours_text(row->memory.allocated).text, waste_text(&row->memory).text,
+                                hours_text(row->gpu.allocated).text, waste_text(&row->gpu).text,
+                                format_span((int64_t)(1000 * row->wait_s / (double)row->jobs)).text });
+}
+
+static void print_table(const struct use_report *report, struct arena *arena)
+{
+    struct page page = page_for(stdout, arena);
+    page_add(&page, STYLE_PLAIN, "%s that ran between %s and %s.",
+             report->rows.count ? "Ended jobs" : "No job has ended",
+             show_date(DATE_FORMAT, report->since_ms).text, show_date(DATE_FORMAT, report->until_ms).text);
+    size_t key_columns = NARROWEST_KEY;
+    vector_each (row, &report->rows)
+        key_columns = MAX(key_columns, MIN(mask_columns((*row)->key, strlen((*row)->key)), WIDEST_KEY));
+    char *heading = arena_strdup(arena, use_key_name(report->by));
+    for (char *letter = heading; *letter; letter++)
+        *letter = (char)toupper(*letter);
+    if (report->rows.count) {
+        add_cells(&page, STYLE_STRONG, key_columns,
+                  (const char *[]){ heading, "JOBS", "FAILED", "CPU-H", "WASTE", "GIB-H", "WASTE", "GPU-H",
+                                    "WASTE", "MEAN WAIT" });
+        add_cost(&page, STYLE_STRONG, report, "COST");
+    }
+    vector_each (row, &report->rows) {
+        add_row(&page, STYLE_PLAIN, key_columns, (*row)->key, *row);
+        add_cost(&page, STYLE_PLAIN, report, cost_text((*row)->cost).text);
+    }
+    if (report->rows.count > 1) {
+        add_row(&page, STYLE_STRONG, key_columns, "Total", &report->total);
+        add_cost(&page, STYLE_STRONG, report, cost_text(report->total.cost).text);
+    }
+    page_print(&page, stdout);
+}
+
+int rota_report(struct invocation *cmd)
+{
+    static const struct verb_usage usage = { "Add up the hours of CPUs, memory and GPUs that ended jobs held "
+                                             "in a period, and how much they wasted.",
+                                             OPTION_TABLE(options) };
+    struct request request = { 0 };
+    struct use_report report = { 0 };
+    struct error err;
+    int status;
+    if (!rota_parse(cmd, &usage, &request, &status))
+        return status;
+    if (!read_request(&request, cmd->arena, &report, &err))
+        return command_fail(cmd, VERB_MISUSED, "%s", err.text);
+    AUTO_CLIENT struct client *client = client_open(NULL, &err);
+    if (!client || !client_report_use(client, &request.filter, cmd->arena, &report, &err))
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
+    if (request.json)
+        verb_print_json(use_report_json(&report));
+    else if (request.csv)
+        print_csv(&report);
+    else
+        print_table(&report, cmd->arena);
+    return 0;
+}

@@ -1,0 +1,10 @@
+/* verbs.h: rota's verbs for watching jobs and understanding them. */
+#pragma once
+
+#include "cli/common/verb.h"
+
+int rota_why(struct invocation *cmd);
+int rota_usage(struct invocation *cmd);
+int rota_report(struct invocation *cmd);
+int rota_logs(struct invocation *cmd);
+int rota_wait(struct invocation *cmd);

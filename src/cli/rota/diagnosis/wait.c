@@ -1,0 +1,175 @@
+/* rota wait: until jobs have ended, with a progress bar on a terminal. */
+#include "cli/rota/diagnosis/chart.h"
+#include "cli/rota/diagnosis/verbs.h"
+#include "client/state_counts.h"
+#include "client/tracker.h"
+#include "core/explain/format.h"
+#include "os/clock.h"
+
+#include <unistd.h>
+
+enum {
+    REDRAW_MS = 250,
+    BAR_COLUMNS = 30,
+    NARROWEST_BAR = 5,
+    MAX_FAILURES_NAMED = 5,
+    /* The pace of fewer than this says too little about the rest. */
+    FEWEST_FOR_ESTIMATE = 3,
+};
+
+struct request {
+    bool quiet;
+};
+
+static const struct option_def options[] = {
+    { .name = "quiet", .letter = 'q', OPTION_SETS(request, quiet), .help = "print nothing" },
+};
+
+static struct state_counts state_counts_of(const struct tracker *tracker)
+{
+    struct state_counts counts = { 0 };
+    vector_each (tracked, &tracker->jobs)
+        state_counts_add(&counts, (*tracked)->job);
+    return counts;
+}
+
+static const char *describe_progress(struct arena *arena, const struct state_counts *counts,
+                                     uint64_t ended_before, int64_t waited_ms)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    buffer_printf(&text, " %" PRIu64 "/%" PRIu64, counts->ended, counts->total);
+    const struct {
+        uint64_t count;
+        const char *label;
+    } parts[] = { { counts->by_state[JOB_RUNNING], "running" },
+                  { counts->ended - counts->by_state[JOB_COMPLETED], "failed" },
+                  { counts->stuck, "stuck" } };
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].count)
+            buffer_printf(&text, ", %" PRIu64 " %s", parts[i].count, parts[i].label);
+    }
+    uint64_t ended_since = counts->ended - MIN(ended_before, counts->ended),
+             left = counts->total - counts->ended;
+    if (left && ended_since >= FEWEST_FOR_ESTIMATE && !counts->stuck)
+        buffer_printf(&text, ", about %s left",
+                      format_span((waited_ms * (int64_t)left / (int64_t)ended_since / 1000 + 1) * 1000).text);
+    return arena_strdup(arena, text.data);
+}
+
+static void draw(const struct state_counts *counts, uint64_t ended_before, int64_t waited_ms)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct page page = page_for(stderr, &arena);
+    size_t room = page_room(&page) - 1, bar = MAX(MIN(BAR_COLUMNS, room / 3), MIN(NARROWEST_BAR, room));
+    chart_bar(&page, counts->ended > counts->by_state[JOB_COMPLETED] ? STYLE_WARNING : STYLE_GOOD, bar,
+              (double)counts->ended / (double)counts->total);
+    page_cell(&page, STYLE_PLAIN, (int)(room - bar),
+              describe_progress(&arena, counts, ended_before, waited_ms));
+    fputs("\r", stderr);
+    page_print_line(&page.lines.items[0], stderr);
+    fputs("\033[K", stderr);
+}
+
+/* With no bar to draw, the controller says when a job or a whole array has ended. */
+static bool sleep_until_likely_done(struct tracker *tracker, struct error *err)
+{
+    uint32_t status;
+    vector_each (ref, &tracker->filter.jobs) {
+        if (!ref->tasks && !client_wait(tracker->client, ref->id, &status, err))
+            return false;
+    }
+    return true;
+}
+
+static bool await_all(struct tracker *tracker, bool with_bar, struct error *err)
+{
+    uint64_t ended_before = state_counts_of(tracker).ended;
+    int64_t start_ms = clock_steady_ms();
+    bool drawn = with_bar && tracker->live_count, going = true;
+    for (bool first = true; going; first = false) {
+        struct state_counts counts = state_counts_of(tracker);
+        if (drawn)
+            draw(&counts, ended_before, clock_steady_ms() - start_ms);
+        if (!tracker->live_count)
+            break;
+        if (first && !with_bar)
+            going = sleep_until_likely_done(tracker, err);
+        else
+            clock_pause_ms(REDRAW_MS);
+        while (going && !tracker_update(tracker, err))
+            going = tracker_ride_out(tracker, err);
+        tracker->troubled_since_ms.set = false;
+    }
+    if (drawn)
+        fputs("\n", stderr);
+    return going;
+}
+
+/* Returns the highest status. */
+static int sum_up(const struct tracker *tracker, struct arena *arena, bool quiet)
+{
+    uint32_t status = 0;
+    string_vector failed = { 0 };
+    vector_each (tracked, &tracker->jobs) {
+        const struct job *job = (*tracked)->job;
+        struct short_text family = short_text_printf("`rota why %" PRIu64 "`", job_family(job));
+        status = MAX(status, job_wait_status(job));
+        if (job->state != JOB_COMPLETED && failed.count < MAX_FAILURES_NAMED &&
+            !strings_contain(&failed, family.text))
+            arena_push(arena, &failed, arena_strdup(arena, family.text));
+    }
+    struct state_counts counts = state_counts_of(tracker);
+    if (!quiet)
+        printf("%s.%s%s%s\n", state_counts_describe(arena, &counts), failed.count ? " See " : "",
+               format_list(arena, &failed, "and"), failed.count ? "." : "");
+    return (int)MIN(status, UINT8_MAX);
+}
+
+static bool list_own_jobs(struct client *client, struct arena *arena, string_vector *words, struct error *err)
+{
+    uint32_t uid = geteuid();
+    struct job_listing listing;
+    struct map seen = { 0 };
+    if (!client_list_jobs(client, &(struct job_query){ .filter.uids = { .items = &uid, .count = 1 } }, arena,
+                          &listing, err))
+        return false;
+    /* From inside a job, waiting for that job would never end. */
+    const char *own = getenv("SLURM_JOB_ID");
+    vector_each (job, &listing.jobs) {
+        if (text_equal(own, short_text_printf("%" PRIu64, job->id).text))
+            map_put_id(&seen, job_family(job), &seen);
+    }
+    vector_each (job, &listing.jobs) {
+        if (!map_get_id(&seen, job_family(job)))
+            arena_push(arena, words, arena_printf(arena, "%" PRIu64, job_family(job)));
+        map_put_id(&seen, job_family(job), &seen);
+    }
+    map_free(&seen, NULL);
+    return true;
+}
+
+int rota_wait(struct invocation *cmd)
+{
+    static const struct verb_usage usage = {
+        "Wait for jobs to end; with none named, for all of yours. The status is the highest of theirs.",
+        OPTION_TABLE(options), "[JOB...]"
+    };
+    struct request request = { 0 };
+    struct error err;
+    int status;
+    if (!rota_parse(cmd, &usage, &request, &status))
+        return status;
+    AUTO_TRACKER struct tracker tracker = { .client = client_open(NULL, &err) };
+    if (!tracker.client ||
+        (!cmd->words.count && !list_own_jobs(tracker.client, cmd->arena, &cmd->words, &err)))
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
+    if (!cmd->words.count) {
+        if (!request.quiet)
+            puts("You have no jobs to wait for.");
+        return 0;
+    }
+    if (!tracker_open(&tracker, &cmd->words, cmd->arena, &err) ||
+        !await_all(&tracker, !request.quiet && isatty(STDERR_FILENO), &err))
+        return command_fail(cmd, VERB_FAILED, "%s", err.text);
+    return sum_up(&tracker, cmd->arena, request.quiet);
+}

@@ -1,0 +1,177 @@
+#include "cli/rota/nest/children.h"
+
+#include "base/number.h"
+#include "base/size.h"
+#include "base/text.h"
+#include "cli/common/spawn.h"
+#include "os/captured.h"
+#include "os/clock.h"
+#include "os/daemon.h"
+#include "os/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    SHELL_SIGNAL_BASE = 128,
+    TIMEOUT_MS = 60 * 1000,
+    POLL_MS = 2,
+};
+
+/* Schedulers warn of the end with the last three. */
+static sigset_t held_signals(void)
+{
+    static const int numbers[] = { SIGCHLD, SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU };
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        sigaddset(&set, numbers[i]);
+    return set;
+}
+
+void children_hold_signals(void)
+{
+    sigset_t set = held_signals();
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
+int children_await(int64_t timeout_ms)
+{
+    sigset_t set = held_signals();
+    int number =
+        sigtimedwait(&set, NULL, &(struct timespec){ timeout_ms / 1000, timeout_ms % 1000 * 1000000 });
+    return MAX(number, 0);
+}
+
+static const char *const *ended_with_null(struct arena *arena, string_vector words)
+{
+    words.capacity = 0;
+    arena_push(arena, &words, NULL);
+    return words.items;
+}
+
+pid_t children_start(string_vector words, string_vector environment, const struct child_streams *streams,
+                     struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (streams) {
+        posix_spawn_file_actions_adddup2(&actions, streams->output_fd, STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, streams->output_fd, STDERR_FILENO);
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        if (streams->input_fd >= 0)
+            posix_spawn_file_actions_adddup2(&actions, streams->input_fd, STDIN_FILENO);
+    }
+    pid_t pid;
+    int cause = spawn_unblocked(&pid, ended_with_null(&arena, words), ended_with_null(&arena, environment),
+                                &actions, 0);
+    posix_spawn_file_actions_destroy(&actions);
+    errno = cause;
+    if (cause)
+        error_fill_errno(err, "cannot run %s", words.items[0]);
+    return cause ? 0 : pid;
+}
+
+static bool reap(pid_t *pid, int options, int *status)
+{
+    int raw = 0;
+    if (*pid && !TEMP_FAILURE_RETRY(waitpid(*pid, &raw, options)))
+        return false;
+    if (*pid && status)
+        *status = WIFSIGNALED(raw) ? SHELL_SIGNAL_BASE + WTERMSIG(raw) : WEXITSTATUS(raw);
+    *pid = 0;
+    return true;
+}
+
+bool children_reap(pid_t *pid, int *status)
+{
+    return reap(pid, WNOHANG, status);
+}
+
+int children_await_end(pid_t *pid, int64_t timeout_ms)
+{
+    int status = 0;
+    for (int64_t deadline_ms = clock_steady_ms() + timeout_ms; !children_reap(pid, &status);
+         clock_pause_ms(POLL_MS)) {
+        if (clock_steady_ms() > deadline_ms)
+            kill(*pid, SIGKILL);
+    }
+    return status;
+}
+
+const char *children_ask(struct arena *arena, string_vector words)
+{
+    AUTO_CLOSE int fd = captured_open();
+    pid_t pid = fd < 0 ? 0
+                       : children_start(words, children_environment(arena, "SQUEUE_"),
+                                        &(struct child_streams){ -1, fd }, &(struct error){ 0 });
+    return pid && children_await_end(&pid, TIMEOUT_MS) == 0 ? captured_read(arena, fd, MIB) : NULL;
+}
+
+void children_remove_tree(const char *path)
+{
+    pid_t pid =
+        children_start(WORDS("/bin/rm", "-rf", "--", path), (string_vector){ 0 }, NULL, &(struct error){ 0 });
+    children_await_end(&pid, TIMEOUT_MS);
+}
+
+string_vector children_environment(struct arena *arena, const char *prefixes)
+{
+    string_vector kept = { 0 }, starts = text_split(arena, prefixes, ",");
+    for (char **entry = environ; *entry; entry++) {
+        bool dropped = false;
+        vector_each (start, &starts)
+            dropped |= text_after(*entry, *start) != NULL;
+        if (!dropped)
+            arena_push(arena, &kept, *entry);
+    }
+    return kept;
+}
+
+static _Noreturn void keep(supervisor_body *body, void *context, pid_t starter, int ready_fd)
+{
+    struct error err;
+    children_hold_signals();
+    signal(SIGPIPE, SIG_IGN);
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    bool kept = getppid() != starter || body(context, &ready_fd, &err);
+    if (!kept)
+        daemon_report_start(&ready_fd, &err);
+    _exit(!kept);
+}
+
+pid_t supervisor_start(supervisor_body *body, void *context, struct error *err)
+{
+    int ends[2];
+    pid_t starter = getpid();
+    fflush(NULL);
+    pid_t supervisor = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
+    if (supervisor < 0) {
+        error_fill_errno(err, "cannot start a process");
+        return 0;
+    }
+    if (!supervisor)
+        keep(body, context, starter, ends[1]);
+    close(ends[1]);
+    if (!daemon_await_start(ends[0], err))
+        supervisor_dismiss(&supervisor);
+    close(ends[0]);
+    return supervisor;
+}
+
+int supervisor_dismiss(pid_t *supervisor)
+{
+    int status = 0;
+    if (*supervisor)
+        kill(*supervisor, SIGTERM);
+    reap(supervisor, 0, &status);
+    return status;
+}

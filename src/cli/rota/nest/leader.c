@@ -1,0 +1,291 @@
+/* The supervisor of a nest's controller, and of the commands that hold its nodes. */
+#include "cli/rota/nest/parts.h"
+
+#include "base/size.h"
+#include "base/text.h"
+#include "cluster/cluster_dir.h"
+#include "model/notice.h"
+#include "os/clock.h"
+#include "os/daemon.h"
+#include "os/files.h"
+#include "os/program.h"
+#include "wire/tcp_socket.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    JOIN_TIMEOUT_S = 300,
+    POLL_MS = 10,
+    TICK_MS = 1000,
+};
+
+struct launcher {
+    pid_t pid; /* 0 once it has ended. */
+    enum notice_way way;
+};
+
+struct leader {
+    const struct nest *nest;
+    struct arena *arena;
+    struct up_settings settings;
+    const char *token_path, *notice_path, *log_path;
+    VECTOR(struct launcher) launchers;
+    int input_fd; /* Nothing is written to it. */
+};
+
+/* The controller is started again if it has died, as it does when the outer scheduler signals everything. */
+static struct client *reach(const struct leader *leader, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    return daemons_ensure_controller(&arena, &leader->settings, &(bool){ false }, err);
+}
+
+static void *call(const struct leader *leader, enum message_kind kind, const void *request,
+                  enum message_kind reply_kind, struct error *err)
+{
+    AUTO_CLIENT struct client *client = reach(leader, err);
+    return client ? client_call(client, kind, request, reply_kind, leader->arena, err) : NULL;
+}
+
+static bool find_endpoint(struct arena *arena, const char *host, struct endpoint *endpoint, struct error *err)
+{
+    endpoint_vector found = { 0 };
+    if (!tcp_resolve(arena, tcp_address_format(arena, host, TCP_DEFAULT_PORT), &found, err))
+        return false;
+    *endpoint = found.items[0];
+    return true;
+}
+
+static bool find_own_endpoint(const struct nest *nest, struct endpoint *endpoint, struct error *err)
+{
+    struct arena *arena = nest->arena;
+    bool stays_here = nest->outer.grants.count == 1 && nest->outer.kind != &outer_slurm;
+    if (nest->request.listen || stays_here)
+        return find_endpoint(arena, text_or(nest->request.listen, "127.0.0.1"), endpoint, err);
+    /* Debian gives a host's own name this address, at which no other can reach it. */
+    if (find_endpoint(arena, daemons_own_node_name(arena), endpoint, err) &&
+        !text_equal(endpoint_host(endpoint).text, "127.0.1.1"))
+        return true;
+    string_vector hosts = tcp_interface_hosts(arena, AF_INET);
+    return find_endpoint(arena, hosts.count ? hosts.items[0] : "127.0.0.1", endpoint, err);
+}
+
+/* Several nests may share a host, so the kernel picks the port. */
+static bool choose_address(struct leader *leader, struct error *err)
+{
+    struct endpoint endpoint;
+    bool is_found = find_own_endpoint(leader->nest, &endpoint, err);
+    endpoint.v4.sin_port = 0; /* It lies in the same place in both families. */
+    AUTO_CLOSE int probe = is_found ? tcp_listen(&endpoint, err) : -1;
+    if (probe < 0)
+        return error_set(err, err->code, "%s; give --listen a name or address of this host", err->text);
+    endpoint = tcp_own_end(probe);
+    leader->settings.listen = arena_strdup(leader->arena, endpoint_address(&endpoint).text);
+    return true;
+}
+
+static bool remove_nodes(const struct leader *leader, struct error *err)
+{
+    AUTO_CLIENT struct client *client = reach(leader, err);
+    const struct cluster_page *cluster = client ? client_list_cluster(client, leader->arena, err) : NULL;
+    if (!cluster)
+        return false;
+    vector_each (node, &cluster->nodes) {
+        if (node->machine &&
+            !client_call(client, MSG_REMOVE_NODES, &(struct node_removal){ node->name, true }, MSG_DONE,
+                         leader->arena, err))
+            return false;
+    }
+    return true;
+}
+
+/* What an earlier nest left running went with its allocation, so there is no lease to wait for. */
+static bool start_controller(struct leader *leader, struct error *err)
+{
+    struct arena *arena = leader->arena;
+    const char *dir = leader->settings.dir, *config = leader->nest->request.config_path;
+    if (daemon_is_running(cluster_controller_pid_path(arena, dir), NULL))
+        return error_set(err, ERR_BUSY, "a cluster is running in %s; stop it with `rota down --dir %s`", dir,
+                         dir);
+    leader->settings.config_path = nest_folder_configure(arena, dir, config, false, err);
+    return leader->settings.config_path && choose_address(leader, err) && remove_nodes(leader, err) &&
+           nest_folder_configure(arena, dir, config, true, err) &&
+           call(leader, MSG_RECONFIGURE, &(struct reconfigure_request){ 0 }, MSG_STATUS, err);
+}
+
+static string_vector node_words(const struct leader *leader)
+{
+    struct arena *arena = leader->arena;
+    struct maybe end_s = leader->nest->outer.end_s;
+    string_vector words = WORDS(arena_printf(arena, "%s/rota", program_commands_folder(arena)), "nest",
+                                "--join", arena_printf(arena, "--grace=%u", leader->nest->grace_s));
+    arena_push(arena, &words,
+               end_s.set ? arena_printf(arena, "--end=@%" PRId64, end_s.value) : "--end=never");
+    return words;
+}
+
+static bool launch_nodes(struct leader *leader, struct error *err)
+{
+    const struct outer *outer = &leader->nest->outer;
+    const struct token_reply *reply =
+        call(leader, MSG_MAKE_TOKEN, &(struct token_request){ .life_s = JOIN_TIMEOUT_S }, MSG_TOKEN, err);
+    if (!reply)
+        return false;
+    struct node_terms terms = { node_words(leader), reply->token, leader->token_path, leader->notice_path };
+    node_launch_vector launches = { 0 };
+    AUTO_CLOSE int log = open(leader->log_path, O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (log < 0)
+        return error_errno(err, "cannot write %s", leader->log_path);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return error_errno(err, "cannot make a pipe");
+    AUTO_CLOSE int input = ends[0];
+    leader->input_fd = ends[1];
+    unlink(leader->notice_path);
+    if (!outer->kind->plan(outer, &terms, &launches, err))
+        return false;
+    vector_each (launch, &launches) {
+        pid_t pid = children_start(
+            launch->words, launch->environment,
+            &(struct child_streams){ launch->way == NOTICE_BY_END_OF_INPUT ? input : -1, log }, err);
+        if (!pid)
+            return false;
+        arena_push(leader->arena, &leader->launchers, (struct launcher){ pid, launch->way });
+    }
+    return true;
+}
+
+static size_t count_launchers(struct leader *leader)
+{
+    size_t count = 0;
+    vector_each (launcher, &leader->launchers)
+        count += !children_reap(&launcher->pid, NULL);
+    return count;
+}
+
+static size_t count_nodes(const struct leader *leader)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct error ignored;
+    AUTO_CLIENT struct client *client = reach(leader, &ignored);
+    const struct cluster_page *cluster = client ? client_list_cluster(client, &arena, &ignored) : NULL;
+    size_t count = 0;
+    for (size_t i = 0; cluster && i < cluster->nodes.count; i++)
+        count += cluster->nodes.items[i].responding;
+    return count;
+}
+
+/* Quotes the first complaint in the launchers' log, since the later ones only follow from it. */
+static bool blame_launchers(const struct leader *leader, size_t joined, struct error *err)
+{
+    AUTO_BUFFER struct buffer log = { 0 };
+    file_read(leader->log_path, MIB, &log, err);
+    string_vector lines = text_split(leader->arena, log.data, "\n");
+    const char *complaint = NULL;
+    for (size_t i = 0; i < lines.count && !(complaint && strcasestr(complaint, "error")); i++)
+        complaint = lines.items[i];
+    return error_set(
+        err, ERR_NO_NODE,
+        "%zu of %zu nodes joined (%.300s); see %s. Each must have rota in the same place, and reach "
+        "%s, which --listen can change",
+        joined, leader->nest->outer.grants.count, text_or(complaint, "no word of why"), leader->log_path,
+        leader->settings.listen);
+}
+
+static bool await_nodes(struct leader *leader, struct error *err)
+{
+    int64_t deadline_ms = clock_steady_ms() + JOIN_TIMEOUT_S * INT64_C(1000);
+    for (size_t joined; (joined = count_nodes(leader)) < leader->nest->outer.grants.count;) {
+        if (count_launchers(leader) < leader->launchers.count || clock_steady_ms() > deadline_ms)
+            return blame_launchers(leader, joined, err);
+        if (children_await(POLL_MS) == SIGTERM)
+            return error_set(err, ERR_DISCONNECTED, "it was stopped before its nodes had joined");
+        nest_folder_renew(leader->settings.dir);
+    }
+    unlink(leader->token_path);
+    return call(leader, MSG_REVOKE_TOKENS, NULL, MSG_DONE, err);
+}
+
+static void tend(const struct leader *leader)
+{
+    nest_folder_renew(leader->settings.dir);
+    client_close(reach(leader, &(struct error){ 0 }));
+}
+
+/* All are drained first, or the jobs of one would start on the next. */
+static void give_notice(struct leader *leader)
+{
+    struct error ignored;
+    call(leader, MSG_NODE_COMMAND, &(struct node_command){ "ALL", NODE_DRAIN, "The nest is closing" },
+         MSG_DONE, &ignored);
+    bool all_told = true;
+    fd_close(&leader->input_fd);
+    vector_each (launcher, &leader->launchers) {
+        if (launcher->pid && launcher->way == NOTICE_BY_SIGTERM)
+            kill(launcher->pid, SIGTERM);
+        all_told &= !launcher->pid || launcher->way != NOTICE_BY_FILE;
+    }
+    if (all_told)
+        return;
+    file_replace(leader->notice_path, (struct bytes){ "", 0 }, 0600, &ignored);
+    const struct status_reply *status = call(leader, MSG_GET_STATUS, NULL, MSG_STATUS, &ignored);
+    if (status && !status->running_jobs)
+        remove_nodes(leader, &ignored); /* They need not wait to find the file. */
+}
+
+static void await_launchers(struct leader *leader, int64_t timeout_ms)
+{
+    for (int64_t deadline_ms = clock_steady_ms() + timeout_ms;
+         count_launchers(leader) && clock_steady_ms() < deadline_ms;) {
+        tend(leader);
+        children_await(TICK_MS / 10);
+    }
+}
+
+static void dismiss_nodes(struct leader *leader, bool have_joined)
+{
+    if (have_joined && count_launchers(leader)) {
+        give_notice(leader);
+        await_launchers(leader, notice_lead_ms(leader->nest->grace_s));
+    }
+    vector_each (launcher, &leader->launchers) {
+        if (launcher->pid)
+            kill(launcher->pid, SIGTERM);
+    }
+    await_launchers(leader, NOTICE_LEAVE_S * INT64_C(1000));
+    vector_each (launcher, &leader->launchers)
+        children_await_end(&launcher->pid, 0);
+    unlink(leader->token_path);
+    unlink(leader->notice_path);
+}
+
+bool nest_lead(void *context, int *ready_fd, struct error *err)
+{
+    const struct nest *nest = context;
+    struct arena *arena = nest->arena;
+    const char *dir = nest->request.dir;
+    struct leader leader = { nest,
+                             arena,
+                             { dir },
+                             .input_fd = -1,
+                             .token_path = arena_printf(arena, "%s/token", dir),
+                             .notice_path = arena_printf(arena, "%s/closing", dir),
+                             .log_path = arena_printf(arena, "%s/nodes.log", dir) };
+    AUTO_CLOSE int lock = daemons_lock(dir);
+    if (!nest_folder_claim(arena, dir, err))
+        return false;
+    bool is_up = start_controller(&leader, err);
+    fd_close(&lock);
+    is_up = is_up && launch_nodes(&leader, err) && await_nodes(&leader, err);
+    if (is_up)
+        daemon_report_start(ready_fd, NULL);
+    while (is_up && count_launchers(&leader) && children_await(TICK_MS) != SIGTERM)
+        tend(&leader);
+    dismiss_nodes(&leader, is_up);
+    if (leader.settings.config_path)
+        nest_folder_release(arena, dir);
+    return is_up;
+}

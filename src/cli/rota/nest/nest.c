@@ -1,0 +1,262 @@
+/* rota nest: runs the command, and then waits for the jobs that it left. */
+#include "cli/rota/nest/nest.h"
+
+#include "base/duration.h"
+#include "cli/common/context.h"
+#include "cli/common/shell_word.h"
+#include "cli/common/verb.h"
+#include "cli/rota/nest/parts.h"
+#include "model/notice.h"
+#include "os/clock.h"
+#include "os/program.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sysexits.h>
+
+enum {
+    CANNOT_RUN_STATUS = 126,
+    NOT_FOUND_STATUS = 127,
+    POLL_MS = 100,
+    /* With nothing running, the queue is stuck once this many looks have found it the same. */
+    QUIET_POLLS = 6,
+};
+
+/* Besides what sbatch itself never passes from one job to the next. */
+static const char *const outer_prefixes[] = { "SLURM_",     "SBATCH_",    "SALLOC_", "SRUN_",
+                                              "SGE_",       "PBS_",       "PMIX_",   "ROTA_RUN",
+                                              "ROTA_TASK_", "ROTA_HOST=", "ARC=" };
+
+#define SETS(member) OPTION_SETS(nest_request, member)
+
+static const struct option_def nest_options[] = {
+    { .name = "dir",
+      .arg = "FOLDER",
+      SETS(dir),
+      .help = "its state and history; by default rota-nest-JOBID. An earlier nest's is resumed" },
+    { .name = "config",
+      .arg = "FILE",
+      SETS(config_path),
+      .help = "settings in slurm.conf syntax, without nodes" },
+    { .name = "listen",
+      .arg = "HOST",
+      SETS(listen),
+      .help = "how the nodes reach this host, if not by its name" },
+    { .name = "grace",
+      .arg = "SECONDS",
+      SETS(grace),
+      .help = "how long jobs may checkpoint at the allocation's end; 20 by default" },
+    { .name = "join",
+      SETS(join),
+      .help =
+          "instead, lend this node's share to the cluster of ROTA_TOKEN. It takes the options of rota join" },
+    { .name = "until-end-of-input", SETS(until_end_of_input) },
+    { .name = "name", .arg = "NODE", SETS(name) },
+    { .name = "cpus", .arg = "COUNT", SETS(cpus) },
+    { .name = "mem", .arg = "SIZE", SETS(memory) },
+    { .name = "gres", .arg = "LIST", SETS(gres) },
+    { .name = "features", .arg = "LIST", SETS(features) },
+    { .name = "notice", .arg = "COMMAND", SETS(notice) },
+    { .name = "end", .arg = "TIME", SETS(end) },
+};
+
+struct watch {
+    const struct nest *nest;
+    pid_t supervisor, command;
+    int status;
+    const char *cut_short; /* Why it ends before its work does. */
+};
+
+static int64_t closing_ms(const struct nest *nest)
+{
+    return nest->outer.end_s.set ? 1000 * nest->outer.end_s.value - notice_lead_ms(nest->grace_s) : INT64_MAX;
+}
+
+static bool settle_times(const struct invocation *cmd, struct nest *nest, struct error *err)
+{
+    struct outer *outer = &nest->outer;
+    const char *grace = nest->request.grace;
+    if (!outer->kind->ask_limits(outer))
+        command_warn(cmd,
+                     "the scheduler did not say when this job ends, so jobs may be cut off without notice");
+    int64_t left_s = MAX(maybe_or(outer->end_s, INT64_MAX) - clock_wall_ms() / 1000, 0);
+    nest->grace_s = (uint32_t)MIN(NOTICE_GRACE_S, left_s / 10);
+    if (grace && !number_parse_u32(grace, &nest->grace_s))
+        return error_set(err, ERR_SYNTAX, "--grace takes a number of seconds, not \"%.40s\"", grace);
+    return closing_ms(nest) > clock_wall_ms() ||
+           error_set(err, ERR_TIME_LIMIT,
+                     "job %s has %s left, and closing takes %s; ask for more time, or give a smaller --grace",
+                     outer->job, duration_text(left_s).text,
+                     duration_text(notice_lead_ms(nest->grace_s) / 1000).text);
+}
+
+static bool prepare(const struct invocation *cmd, struct nest *nest, struct error *err)
+{
+    struct arena *arena = nest->arena;
+    struct nest_request *request = &nest->request;
+    if (!outer_find(arena, &nest->outer, err) || !settle_times(cmd, nest, err))
+        return false;
+    request->dir = text_or(request->dir, arena_printf(arena, "rota-nest-%s", nest->outer.job));
+    return daemons_prepare_folder(arena, &request->dir, err) &&
+           (!request->config_path || daemons_make_absolute(arena, &request->config_path, err));
+}
+
+static string_vector inner_environment(const struct nest *nest)
+{
+    struct arena *arena = nest->arena;
+    string_vector inherited = { 0 }, kept = { 0 };
+    environment_inherit_all(arena, &inherited, "");
+    vector_each (entry, &inherited) {
+        bool is_outer = nest->outer.kind == &outer_pbs && text_after(*entry, "OMP_NUM_THREADS=");
+        for (size_t i = 0; i < COUNT_OF(outer_prefixes); i++)
+            is_outer |= text_after(*entry, outer_prefixes[i]) != NULL;
+        if (!is_outer)
+            arena_push(arena, &kept, *entry);
+    }
+    environment_inherit(arena, &kept, "CUDA_VISIBLE_DEVICES"); /* It keeps the command off others' GPUs. */
+    environment_put(arena, &kept, arena_printf(arena, "ROTA_DIR=%s", nest->request.dir));
+    environment_put(arena, &kept, arena_printf(arena, "ROTA_NEST=%s", nest->request.dir));
+    return kept;
+}
+
+static void start_command(const struct invocation *cmd, struct watch *watch)
+{
+    struct error err;
+    const char *path = text_or(getenv("PATH"), "/usr/local/bin:/usr/bin:/bin");
+    setenv("PATH", arena_printf(cmd->arena, "%s:%s", program_commands_folder(cmd->arena), path), true);
+    watch->command = children_start(cmd->words, inner_environment(watch->nest), NULL, &err);
+    if (!watch->command)
+        watch->status =
+            command_fail(cmd, errno == ENOENT ? NOT_FOUND_STATUS : CANNOT_RUN_STATUS, "%s", err.text);
+}
+
+/* False when the nest must close. While the command runs, the terminal's keys are meant for it. */
+static bool carry_on(struct watch *watch)
+{
+    int signal = children_await(POLL_MS);
+    bool is_key = signal == SIGINT || signal == SIGQUIT;
+    if (clock_wall_ms() >= closing_ms(watch->nest))
+        watch->cut_short = "the allocation is ending";
+    else if (signal && signal != SIGCHLD && !(is_key && watch->command))
+        watch->cut_short = arena_printf(watch->nest->arena, "it got SIG%s", sigabbrev_np(signal));
+    else if (children_reap(&watch->supervisor, NULL))
+        watch->cut_short = "its nodes have gone";
+    return !watch->cut_short;
+}
+
+struct backlog {
+    uint64_t running, waiting;
+    bool is_known;
+};
+
+static struct backlog count_jobs(const char *dir)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct error ignored;
+    AUTO_CLIENT struct client *client = client_open_now(dir, &ignored);
+    const struct status_reply *status =
+        client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, &arena, &ignored) : NULL;
+    return status ? (struct backlog){ status->running_jobs, status->pending_jobs, true }
+                  : (struct backlog){ 0 };
+}
+
+static bool has_job_yet_to_begin(const struct nest *nest)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct error ignored;
+    struct job_listing listing;
+    AUTO_CLIENT struct client *client = client_open_now(nest->request.dir, &ignored);
+    if (!client || !client_list_jobs(client, &(struct job_query){ 0 }, &arena, &listing, &ignored))
+        return true;
+    vector_each (job, &listing.jobs) {
+        if (job->run || (job->reason == REASON_BEGIN_TIME && job->spec->begin_ms.value < closing_ms(nest)))
+            return true;
+    }
+    return false;
+}
+
+/* Until no job is left that could run here. */
+static void await_jobs(struct watch *watch)
+{
+    uint64_t waited = 0;
+    for (unsigned quiet = 0;;) {
+        struct backlog jobs = count_jobs(watch->nest->request.dir);
+        quiet = jobs.is_known && !jobs.running && jobs.waiting == waited ? quiet + 1 : 0;
+        waited = jobs.waiting;
+        if ((jobs.is_known && !jobs.running && !jobs.waiting) ||
+            (quiet && quiet % QUIET_POLLS == 0 && !has_job_yet_to_begin(watch->nest)) || !carry_on(watch))
+            return;
+    }
+}
+
+/* The command goes last: told earlier, a client would cancel the jobs that the next nest is to resume. */
+static int close_nest(const struct invocation *cmd, struct watch *watch)
+{
+    const char *dir = shell_word(cmd->arena, watch->nest->request.dir);
+    struct backlog jobs = count_jobs(watch->nest->request.dir);
+    uint64_t left = jobs.running + jobs.waiting;
+    supervisor_dismiss(&watch->supervisor);
+    if (watch->command)
+        kill(watch->command, SIGTERM);
+    children_await_end(&watch->command, NOTICE_LEAVE_S * INT64_C(1000));
+    if (watch->cut_short)
+        command_note(cmd, "closed, as %s; to resume, run `rota nest --dir %s` in another allocation",
+                     watch->cut_short, dir);
+    else if (left)
+        command_note(
+            cmd,
+            "%" PRIu64
+            " job%s could not start here; `ROTA_DIR=%s squeue` lists what the next nest there will resume",
+            left, text_plural(left), dir);
+    return watch->cut_short || left ? EX_TEMPFAIL : watch->status;
+}
+
+static int run_nest(const struct invocation *cmd, struct nest *nest)
+{
+    struct error err;
+    struct watch watch = { nest };
+    if (!prepare(cmd, nest, &err) || !(watch.supervisor = supervisor_start(nest_lead, nest, &err)))
+        return command_fail(cmd, 1, "%s", err.text);
+    children_hold_signals();
+    if (cmd->words.count)
+        start_command(cmd, &watch);
+    while (!children_reap(&watch.command, &watch.status) && carry_on(&watch))
+        continue;
+    if (!watch.cut_short)
+        await_jobs(&watch);
+    return close_nest(cmd, &watch);
+}
+
+static const char *misuse(const struct nest_request *request, bool has_command)
+{
+    if (request->join)
+        return has_command || request->dir || request->config_path || request->listen
+                   ? "--join takes no command, --dir, --config or --listen"
+                   : NULL;
+    if (request->name || request->cpus || request->memory || request->gres || request->features ||
+        request->notice || request->end)
+        return "options that describe a node need --join; a nest takes its nodes from the allocation";
+    return has_command || request->dir ? NULL : "give a command to run, or the --dir of a nest to resume";
+}
+
+int rota_nest(struct invocation *cmd)
+{
+    static const struct option_table table = OPTION_TABLE(nest_options);
+    struct nest nest = { cmd->arena };
+    struct option_parser parser = { &table, 1, &nest.request, cmd->arena, .stop_at_operand = true };
+    struct error err;
+    if (cmd->words.count && text_list_has("--help,-h", cmd->words.items[0]))
+        return command_help(
+            cmd, "[OPTION...] [--] COMMAND...",
+            "Inside a job of Slurm, Grid Engine, PBS or rota: run COMMAND with a private cluster over "
+            "the job's nodes, and wait for the jobs that it leaves.",
+            &parser);
+    if (!options_parse(&parser, &cmd->words, &err))
+        return command_fail(cmd, VERB_MISUSED, "%s", err.text);
+    cmd->words = parser.operands;
+    const char *mistake = misuse(&nest.request, cmd->words.count);
+    if (mistake)
+        return command_fail(cmd, VERB_MISUSED, "%s", mistake);
+    return nest.request.join ? nest_join(cmd, &nest) : run_nest(cmd, &nest);
+}

@@ -1,0 +1,111 @@
+/* rota nest --join: `rota join` with what the allocation has on this node, in a folder that goes with it. */
+#include "cli/rota/nest/parts.h"
+
+#include "base/size.h"
+#include "base/text.h"
+#include "os/daemon.h"
+#include "os/daemon_words.h"
+#include "os/program.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    POLL_MS = 100
+};
+
+static bool find_grant(const struct invocation *cmd, struct nest *nest, struct error *err)
+{
+    struct nest_request *request = &nest->request;
+    struct outer *outer = &nest->outer;
+    if (!outer_find(nest->arena, outer, err))
+        return false;
+    if (!request->end && !outer->kind->ask_limits(outer))
+        command_warn(cmd, "the scheduler did not say when this job ends; give --end");
+    const struct grant *own = &outer->grants.items[0];
+    vector_each (grant, &outer->grants) {
+        if (text_equal(grant->node, getenv("SLURMD_NODENAME")))
+            own = grant;
+    }
+    request->name = text_or(request->name, own->node);
+    request->cpus = arena_printf(nest->arena, "%u", own->cpus);
+    if (!request->memory && own->memory_bytes)
+        request->memory = arena_strdup(nest->arena, size_text(own->memory_bytes).text);
+    if (!request->end && outer->end_s.set)
+        request->end = arena_printf(nest->arena, "@%" PRId64, outer->end_s.value);
+    return true;
+}
+
+/* Every scheduler names a job's GPUs in this variable. With a driver, the agent finds their models by it. */
+static void find_gpus(struct nest *nest)
+{
+    const char *listed = getenv("CUDA_VISIBLE_DEVICES");
+    if (!listed || text_list_has("NoDevFiles,-1", listed))
+        setenv("CUDA_VISIBLE_DEVICES", listed = "", true);
+    size_t count = text_split(nest->arena, listed, ",").count;
+    if (count && !nest->request.gres && access("/dev/nvidiactl", F_OK) < 0)
+        nest->request.gres = arena_printf(nest->arena, "gpu:%zu", count);
+}
+
+static string_vector join_words(const struct nest *nest, const char *dir)
+{
+    struct arena *arena = nest->arena;
+    const struct nest_request *request = &nest->request;
+    string_vector words = WORDS(arena_printf(arena, "%s/rota", program_commands_folder(arena)), "join",
+                                "--foreground", "--transient");
+    daemon_words_add(arena, &words, "--dir", dir);
+    daemon_words_add(arena, &words, "--name", request->name);
+    daemon_words_add(arena, &words, "--cpus", request->cpus);
+    daemon_words_add(arena, &words, "--mem", request->memory);
+    daemon_words_add(arena, &words, "--gres", request->gres);
+    daemon_words_add(arena, &words, "--features", request->features);
+    daemon_words_add(arena, &words, "--notice", request->notice);
+    daemon_words_add(arena, &words, "--grace", request->grace);
+    daemon_words_add(arena, &words, "--end", text_equal(request->end, "never") ? NULL : request->end);
+    return words;
+}
+
+static bool keep_agent(void *context, int *ready_fd, struct error *err)
+{
+    const struct nest *nest = context;
+    char *dir = arena_printf(nest->arena, "%s/rota-node-XXXXXX", text_or(getenv("TMPDIR"), "/tmp"));
+    if (!mkdtemp(dir) && !mkdtemp(dir = arena_strdup(nest->arena, "/tmp/rota-node-XXXXXX")))
+        return error_errno(err, "cannot make a folder in TMPDIR or /tmp");
+    /* A scheduler's warning goes to every process, and the agent hears of it from here. */
+    signal(SIGUSR1, SIG_IGN);
+    signal(SIGUSR2, SIG_IGN);
+    pid_t agent = children_start(join_words(nest, dir), children_environment(nest->arena, NULL), NULL, err);
+    int status = !agent;
+    if (agent)
+        daemon_report_start(ready_fd, NULL);
+    while (!children_reap(&agent, &status)) {
+        if (children_await(INT32_MAX) == SIGTERM)
+            kill(agent, SIGTERM);
+    }
+    nest_folder_drop_local_part(nest->arena, dir);
+    children_remove_tree(dir);
+    return !status;
+}
+
+int nest_join(const struct invocation *cmd, struct nest *nest)
+{
+    struct error err;
+    if (!nest->request.cpus && !find_grant(cmd, nest, &err))
+        return command_fail(cmd, 1, "%s", err.text);
+    find_gpus(nest);
+    children_hold_signals();
+    pid_t supervisor = supervisor_start(keep_agent, nest, &err);
+    if (!supervisor)
+        return command_fail(cmd, 1, "%s", err.text);
+    int status;
+    for (bool watches = nest->request.until_end_of_input; !children_reap(&supervisor, &status);) {
+        bool input_ended = watches && poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, POLL_MS) > 0;
+        int signal = children_await(watches ? 0 : INT32_MAX);
+        if (input_ended || (signal && signal != SIGCHLD)) {
+            kill(supervisor, SIGTERM);
+            watches = false;
+        }
+    }
+    return status;
+}

@@ -1,0 +1,120 @@
+/* A job of Slurm's, or one from rota's sbatch or salloc. One step starts all of the nodes. */
+#include "cli/rota/nest/outer.h"
+
+#include "base/duration.h"
+#include "base/hostlist.h"
+#include "base/size.h"
+#include "cli/rota/nest/children.h"
+#include "client/client.h"
+#include "os/clock.h"
+
+static const char *job_id(void)
+{
+    return getenv("SLURM_JOB_ID");
+}
+
+/* No variable says whose job this is: each may have been inherited from the other's. */
+static bool is_job_of_rota(const struct outer *outer, const char *nodes)
+{
+    struct error ignored;
+    struct job_ref ref = { 0 };
+    struct job_listing listing;
+    AUTO_BUFFER struct buffer its_nodes = { 0 };
+    AUTO_CLIENT struct client *client = getenv("ROTA_DIR") ? client_open_now(NULL, &ignored) : NULL;
+    if (!client || !number_parse_u64(outer->job, &ref.id) ||
+        !client_list_jobs(client, &(struct job_query){ .filter.jobs = { &ref, 1 } }, outer->arena, &listing,
+                          &ignored))
+        return false;
+    vector_each (job, &listing.jobs) {
+        if (job->id == ref.id && job->run)
+            job_format_nodes(job, &its_nodes);
+    }
+    return text_equal(its_nodes.data, nodes);
+}
+
+static uint64_t bytes_in(const char *variable)
+{
+    uint64_t bytes;
+    return size_parse(text_or(getenv(variable), ""), MIB, &bytes, &(struct error){ 0 }) ? bytes : 0;
+}
+
+/* "4(x2),8" */
+static bool read_counts(struct arena *arena, const char *text, u32_vector *counts)
+{
+    string_vector items = text_split(arena, text, ",");
+    vector_each (item, &items) {
+        const char *at = *item;
+        uint64_t count, repeats = 1;
+        if (!number_scan(&at, UINT32_MAX, &count) || !count)
+            return false;
+        const char *more = text_after(at, "(x");
+        if (*at && !(more && number_scan(&more, HOSTLIST_MAX_NAMES, &repeats) && text_equal(more, ")")))
+            return false;
+        while (repeats--)
+            arena_push(arena, counts, (uint32_t)count);
+    }
+    return true;
+}
+
+static bool read_grants(struct outer *outer, struct error *err)
+{
+    const char *list = text_or(getenv("SLURM_JOB_NODELIST"), "");
+    string_vector nodes = { 0 };
+    u32_vector cpus = { 0 };
+    if (!hostlist_expand(outer->arena, list, &nodes, err))
+        return false;
+    if (!read_counts(outer->arena, getenv("SLURM_JOB_CPUS_PER_NODE"), &cpus) || cpus.count != nodes.count)
+        return error_set(err, ERR_SYNTAX, "SLURM_JOB_CPUS_PER_NODE does not match SLURM_JOB_NODELIST");
+    uint64_t per_node = bytes_in("SLURM_MEM_PER_NODE"), per_cpu = bytes_in("SLURM_MEM_PER_CPU");
+    for (size_t i = 0; i < nodes.count; i++)
+        arena_push(
+            outer->arena, &outer->grants,
+            (struct grant){ nodes.items[i], cpus.items[i], per_node ? per_node : per_cpu * cpus.items[i] });
+    outer->is_rota = is_job_of_rota(outer, list);
+    return true;
+}
+
+static bool ask_limits(struct outer *outer)
+{
+    const char *squeue = outer_program(outer, "squeue");
+    const char *answer =
+        squeue ? children_ask(outer->arena, WORDS(squeue, "-h", "-j", outer->job, "-o", "%A %L")) : NULL;
+    /* The id of an array's last task stands for all of them. */
+    string_vector lines = text_split(outer->arena, answer, "\n");
+    vector_each (line, &lines) {
+        const char *left = text_after(*line, arena_printf(outer->arena, "%s ", outer->job));
+        int64_t left_s;
+        if (!left || !duration_parse(left, &left_s, &(struct error){ 0 }))
+            continue;
+        if (left_s < DURATION_UNLIMITED)
+            outer->end_s = maybe_of(clock_wall_ms() / 1000 + left_s);
+        return true;
+    }
+    return false;
+}
+
+string_vector outer_srun_words(const struct outer *outer, const char *srun, const char *job, size_t count)
+{
+    struct arena *arena = outer->arena;
+    string_vector words =
+        WORDS(srun, "--job-name=rota-nest", "--overlap", "--ntasks-per-node=1", "--cpu-bind=none",
+              "--mpi=none", "--export=ALL", "--kill-on-bad-exit=0", "--wait=0", "--input=all");
+    arena_push(arena, &words, arena_printf(arena, "--jobid=%s", job));
+    arena_push(arena, &words, arena_printf(arena, "--nodes=%zu", count));
+    arena_push(arena, &words, arena_printf(arena, "--ntasks=%zu", count));
+    return words;
+}
+
+static bool plan(const struct outer *outer, const struct node_terms *terms, node_launch_vector *launches,
+                 struct error *err)
+{
+    const char *srun = outer_program(outer, "srun");
+    if (!srun)
+        return error_set(err, ERR_SYSTEM, "Slurm's own srun is not on PATH; add its folder");
+    arena_push(outer->arena, launches,
+               outer_launch(outer, terms, outer_srun_words(outer, srun, outer->job, outer->grants.count),
+                            terms->words, NOTICE_BY_END_OF_INPUT));
+    return true;
+}
+
+const struct outer_kind outer_slurm = { "Slurm", job_id, read_grants, ask_limits, plan };

@@ -1,8 +1,0 @@
-/* upkeep.h: the commands that look after the controller and its store. */
-#pragma once
-
-#include "cli/command.h"
-
-int rota_backup(struct invocation *cmd);
-int rota_restore(struct invocation *cmd);
-int sdiag_main(struct invocation *cmd);
