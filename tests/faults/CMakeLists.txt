@@ -30,7 +30,7 @@ function(plant_bug name file right wrong complaint)
   set_tests_properties(faults-catch-${name} PROPERTIES PASS_REGULAR_EXPRESSION "${complaint}")
 endfunction()
 
-plant_bug(repeated-launch node/agent/runs.c " || find_run(runs, launch->wish.run))" ")" "started twice")
+plant_bug(repeated-launch node/agent/runs.c " || find_run(runs, launch->desired.run))" ")" "started twice")
 plant_bug(short-lease core/leases.c "length_ms + length_ms / 10 + 500" "length_ms / 2" "in two places")
 plant_bug(stale-exit core/lifecycle/runs.c " || job->record.attempt != report->run.attempt" "" "broke a rule")
 plant_bug(clone-takes-name controller/nodes/node_claims.c "CLAIM_GRANTED : CLAIM_TOO_EARLY" "CLAIM_GRANTED : CLAIM_GRANTED" "broke a rule")
