@@ -33,6 +33,33 @@ RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), F
 RECORD_TYPE(node_command, FIELD(node_command, nodes), FIELD(node_command, verb), FIELD(node_command, reason),
             FIELD(node_command, comment));
 
+static uint32_t base_flag(const struct node *node)
+{
+    if (node->down)
+        return NODE_IS_DOWN;
+    if (node->used_cpus)
+        return node->used_cpus < node->hardware.cpus ? NODE_IS_MIXED : NODE_IS_ALLOCATED;
+    return node->machine || node->power != POWER_ON ? NODE_IS_IDLE : NODE_IS_UNKNOWN;
+}
+
+static uint32_t presence_flag(const struct node *node)
+{
+    if (node->power == POWER_STOPPING)
+        return NODE_IS_POWERING_DOWN;
+    if (node->responding)
+        return 0;
+    return node->power == POWER_OFF        ? NODE_IS_POWERED_DOWN
+           : node->power == POWER_STARTING ? NODE_IS_POWERING_UP
+                                           : NODE_IS_NOT_RESPONDING;
+}
+
+uint32_t node_condition(const struct node *node)
+{
+    return base_flag(node) | presence_flag(node) | (node->drain ? NODE_IS_DRAIN : 0U) |
+           (node->completing ? NODE_IS_COMPLETING : 0U) | (node->in_maintenance ? NODE_IS_MAINTENANCE : 0U) |
+           (node->reserved ? NODE_IS_RESERVED : 0U);
+}
+
 bool node_name_check(const char *name, struct error *err)
 {
     enum {

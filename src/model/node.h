@@ -83,6 +83,40 @@ struct node {
 
 typedef VECTOR(struct node) node_vector;
 
+/* A node's condition is a set of these flags: exactly one of the first five, and any of the rest. They are
+ * Slurm's, and their order matters, because sinfo sorts by the sum. They are never stored or sent. */
+enum node_flag {
+    NODE_IS_UNKNOWN = 1 << 0, /* No agent has ever connected. */
+    NODE_IS_DOWN = 1 << 1,
+    NODE_IS_IDLE = 1 << 2,
+    NODE_IS_ALLOCATED = 1 << 3, /* Jobs hold every CPU. */
+    NODE_IS_MIXED = 1 << 4,     /* Jobs hold some of the CPUs. */
+    NODE_IS_DRAIN = 1 << 5,
+    NODE_IS_COMPLETING = 1 << 6,
+    NODE_IS_NOT_RESPONDING = 1 << 7, /* The agent should be connected, and is not. */
+    NODE_IS_POWERED_DOWN = 1 << 8,
+    NODE_IS_POWERING_UP = 1 << 9,
+    NODE_IS_POWERING_DOWN = 1 << 10,
+    NODE_IS_MAINTENANCE = 1 << 11, /* A maintenance reservation that covers the node has begun. */
+    NODE_IS_RESERVED = 1 << 12,    /* A reservation of any kind that covers the node has begun. */
+};
+
+/* Masks to test a condition against. Each matches when any of its flags is set. */
+enum {
+    /* Jobs are on the node. */
+    NODE_BUSY_FLAGS = NODE_IS_ALLOCATED | NODE_IS_MIXED | NODE_IS_COMPLETING,
+    /* The node's pool has switched it off, or is switching it on or off. */
+    NODE_POWER_FLAGS = NODE_IS_POWERED_DOWN | NODE_IS_POWERING_UP | NODE_IS_POWERING_DOWN,
+    /* The node stays out of service until somebody acts. */
+    NODE_ATTENTION_FLAGS = NODE_IS_DOWN | NODE_IS_DRAIN | NODE_IS_NOT_RESPONDING,
+    /* The node starts no ordinary job now, whatever CPUs it has free. */
+    NODE_UNAVAILABLE_FLAGS = NODE_ATTENTION_FLAGS | NODE_POWER_FLAGS | NODE_IS_MAINTENANCE,
+};
+
+/* Returns the set of enum node_flag that describes a listed node. Every listing takes a node's state from
+ * here, and only spells the flags in its own dialect. */
+uint32_t node_condition(const struct node *node);
+
 enum node_verb {
     NODE_KEEP_STATE = 0,
     NODE_DRAIN = 1,
