@@ -1,5 +1,7 @@
 #include "client/json_build.h"
 
+#include <string.h>
+
 void json_set_count(json_t *object, const char *name, uint64_t count)
 {
     json_object_set_new(object, name, json_integer((json_int_t)MIN(count, INT64_MAX)));
@@ -62,14 +64,13 @@ json_t *json_add_object(json_t *object, const char *name)
     return inner;
 }
 
-static int append_to_buffer(const char *data, size_t size, void *out)
+void json_set_path(json_t *object, const char *path, json_t *value)
 {
-    buffer_append(out, data, size);
-    return 0;
-}
-
-void json_write(json_t *value, struct buffer *out)
-{
-    json_dump_callback(value, append_to_buffer, out, JSON_COMPACT | JSON_REAL_PRECISION(15));
-    json_decref(value);
+    for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
+        size_t length = (size_t)(dot - path);
+        if (!json_object_getn(object, path, length))
+            json_object_setn_new_nocheck(object, path, length, json_object());
+        object = json_object_getn(object, path, length);
+    }
+    json_object_set_new_nocheck(object, path, value);
 }

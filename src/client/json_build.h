@@ -18,5 +18,6 @@ json_t *json_add_list(json_t *object, const char *name);
 json_t *json_add_item(json_t *list); /* An object. */
 void json_add_texts(json_t *list, const string_vector *texts);
 
-/* Appends the value on one line, and takes it. */
-void json_write(json_t *value, struct buffer *out);
+/* Sets the member that a path such as "time.start" names, and makes the objects on the way to that member.
+ * The path must be valid UTF-8. Takes `value`. */
+void json_set_path(json_t *object, const char *path, json_t *value);

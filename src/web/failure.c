@@ -1,5 +1,6 @@
 /* Errors as REST gives them. A code never changes its meaning. */
 #include "client/json_build.h"
+#include "client/json_print.h"
 #include "web/call.h"
 
 static const struct {
@@ -39,7 +40,7 @@ void failure_write(const char *code, const char *message, struct buffer *out)
     json_t *whole = json_object(), *error = json_add_object(whole, "error");
     json_set_text(error, "code", code);
     json_set_text(error, "message", message);
-    json_write(whole, out);
+    json_append(out, whole, JSON_LAYOUT_COMPACT);
     buffer_add(out, "\n");
 }
 

@@ -1,7 +1,8 @@
 #include "cli/pbs/report.h"
 
 #include "cli/common/show.h"
-#include "cli/slurm/listing/json.h"
+#include "client/json_build.h"
+#include "client/json_print.h"
 #include "os/clock.h"
 
 #include <string.h>
@@ -49,12 +50,9 @@ static json_t *object_of(const struct attributes *attributes)
 {
     json_t *object = json_object();
     vector_each (attribute, &attributes->list) {
-        json_t *parent = object, *name = json_from_text(attribute->name);
-        const char *path = json_string_value(name), *dot = strchr(path, '.');
-        if (dot && !(parent = json_object_getn(object, path, (size_t)(dot - path))))
-            json_object_setn_new(object, path, (size_t)(dot - path), parent = json_object());
-        json_object_set_new(parent, dot ? dot + 1 : path, json_of(attribute));
-        json_decref(name);
+        /* A name may hold a user's bytes, and a key must be valid UTF-8. */
+        json_auto_t *name = json_from_text(attribute->name);
+        json_set_path(object, json_string_value(name), json_of(attribute));
     }
     return object;
 }
@@ -62,9 +60,9 @@ static json_t *object_of(const struct attributes *attributes)
 /* Takes `value`. */
 static void print_json(json_t *value)
 {
-    AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_INDENT(4));
-    json_decref(value);
-    for (const char *at = text; *at; at++) {
+    AUTO_BUFFER struct buffer text = { 0 };
+    json_append(&text, value, JSON_LAYOUT_INDENT_4);
+    for (const char *at = buffer_text(&text); *at; at++) {
         putchar(*at);
         if (*at == '\n')
             fputs("        ", stdout);

@@ -1,6 +1,7 @@
 /* rota events: changes to jobs and nodes, a line of JSON for each. */
 #include "client/events.h"
 #include "cli/rota/api_verbs.h"
+#include "client/json_print.h"
 
 struct request {
     struct maybe after;
@@ -28,11 +29,11 @@ static bool print_page(const struct event_page *page, struct error *err)
 {
     AUTO_BUFFER struct buffer lines = { 0 };
     if (page->missed) {
-        json_write(event_gap_json(page), &lines);
+        json_append(&lines, event_gap_json(page), JSON_LAYOUT_COMPACT);
         buffer_add(&lines, "\n");
     }
     vector_each (event, &page->list.events) {
-        json_write(event_json(event), &lines);
+        json_append(&lines, event_json(event), JSON_LAYOUT_COMPACT);
         buffer_add(&lines, "\n");
     }
     return (fputs(buffer_text(&lines), stdout) >= 0 && fflush(stdout) == 0) ||

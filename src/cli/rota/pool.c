@@ -2,6 +2,7 @@
 #include "cli/rota/diagnosis/page.h"
 #include "cli/rota/rota.h"
 #include "client/client.h"
+#include "client/json_print.h"
 #include "client/pools_json.h"
 #include "core/explain/format.h"
 
@@ -110,7 +111,7 @@ static bool show(struct client *client, const char *name, bool json, struct aren
     if (name && !listing.pools.count)
         return error_set(err, ERR_INVALID, "there is no pool \"%.60s\"; `rota pool status` lists them", name);
     if (json)
-        verb_print_json(pools_json(&listing));
+        json_print_document(stdout, pools_json(&listing));
     else
         print_table(&listing, name, arena);
     return true;

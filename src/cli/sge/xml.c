@@ -1,7 +1,7 @@
 #include "cli/sge/xml.h"
 
 #include "base/text.h"
-#include "cli/slurm/listing/json.h"
+#include "client/json_text.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
 #include "web/api/api_call.h"
 
 #include "cli/slurm/job_states.h"
+#include "client/json_print.h"
 
 #include <event2/http.h>
 #include <string.h>
@@ -107,7 +108,7 @@ json_t *slice_json(const struct slice *slice)
 
 bool api_call_reply(struct api_call *api, json_t *value)
 {
-    json_write(value, &api->out);
+    json_append(&api->out, value, JSON_LAYOUT_COMPACT);
     buffer_add(&api->out, "\n");
     return true;
 }

@@ -1,5 +1,6 @@
 /* A page of events, as JSON or as part of a stream. */
 #include "client/events.h"
+#include "client/json_print.h"
 #include "web/api/handlers.h"
 #include "web/settings.h"
 
@@ -52,7 +53,7 @@ bool api_stream_events(struct api_call *api, struct error *err)
     json_array_foreach(list, index, event)
     {
         buffer_printf(&api->out, "id: %lld\ndata: ", json_integer_value(json_object_get(event, "cursor")));
-        json_write(json_incref(event), &api->out);
+        json_append(&api->out, json_incref(event), JSON_LAYOUT_COMPACT);
         buffer_add(&api->out, "\n\n");
     }
     /* An id alone is no event, but tells a reader that has had none where to go on from. */

@@ -5,6 +5,7 @@
 #include "cli/rota/diagnosis/page.h"
 #include "cli/rota/diagnosis/verbs.h"
 #include "client/diagnosis_json.h"
+#include "client/json_print.h"
 #include "core/explain/format.h"
 #include "os/users.h"
 
@@ -217,7 +218,7 @@ int rota_report(struct invocation *cmd)
     if (!client || !client_report_use(client, &request.filter, cmd->arena, &report, &err))
         return command_fail(cmd, VERB_FAILED, "%s", err.text);
     if (request.json)
-        verb_print_json(use_report_json(&report));
+        json_print_document(stdout, use_report_json(&report));
     else if (request.csv)
         print_csv(&report);
     else

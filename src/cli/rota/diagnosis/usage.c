@@ -2,6 +2,7 @@
 #include "cli/rota/diagnosis/verbs.h"
 #include "cli/rota/diagnosis/views.h"
 #include "client/diagnosis_json.h"
+#include "client/json_print.h"
 #include "core/explain/format.h"
 
 struct request {
@@ -118,7 +119,7 @@ int rota_usage(struct invocation *cmd)
     json_t *list = json_array();
     bool shown = show_all(client, &listing, &request, list, &err);
     if (shown && request.json)
-        verb_print_json(json_incref(listing.jobs.count > 1 ? list : json_array_get(list, 0)));
+        json_print_document(stdout, json_incref(listing.jobs.count > 1 ? list : json_array_get(list, 0)));
     json_decref(list);
     return shown ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }

@@ -4,6 +4,7 @@
 #include "cli/rota/diagnosis/views.h"
 #include "client/attention.h"
 #include "client/diagnosis_json.h"
+#include "client/json_print.h"
 #include "cluster/nest_dir.h"
 #include "core/explain/format.h"
 
@@ -68,7 +69,7 @@ static int explain_own_jobs(const struct invocation *cmd, struct client *client,
         json_t *list = json_array();
         vector_each (explanations, &attention.jobs)
             json_array_append_new(list, explanation_groups_json(explanations));
-        verb_print_json(list);
+        json_print_document(stdout, list);
     } else {
         struct page page = page_for(stdout, cmd->arena);
         vector_each (explanations, &attention.jobs)
@@ -108,7 +109,7 @@ static int explain_named_jobs(const struct invocation *cmd, struct client *clien
     }
     page_print(&page, stdout);
     if (json_array_size(list))
-        verb_print_json(json_incref(cmd->words.count > 1 ? list : json_array_get(list, 0)));
+        json_print_document(stdout, json_incref(cmd->words.count > 1 ? list : json_array_get(list, 0)));
     json_decref(list);
     return status;
 }
