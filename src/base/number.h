@@ -22,6 +22,12 @@ static inline int64_t maybe_or(struct maybe maybe, int64_t otherwise)
     return maybe.set ? maybe.value : otherwise;
 }
 
+/* Returns the smaller of the values that are set. The result is unset only if both are. */
+static inline struct maybe maybe_min(struct maybe a, struct maybe b)
+{
+    return a.set && (!b.set || a.value < b.value) ? a : b;
+}
+
 /* Reads the digits at *cursor and moves past them. False if there are none, or they exceed `most`. */
 bool number_scan(const char **cursor, uint64_t most, uint64_t *value);
 /* The whole text must be the number: no space, and no sign but for the signed one. */

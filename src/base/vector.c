@@ -13,10 +13,10 @@ void *vector_grow(struct arena *arena, void *items, size_t count, size_t *capaci
     return count ? memcpy(moved, items, count * item_size) : moved;
 }
 
-bool ids_contain(const u32_vector *ids, uint32_t id)
+bool u32s_contain(const u32_vector *numbers, uint32_t number)
 {
-    vector_each (each, ids) {
-        if (*each == id)
+    vector_each (each, numbers) {
+        if (*each == number)
             return true;
     }
     return false;

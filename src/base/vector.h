@@ -17,7 +17,8 @@ typedef VECTOR(const char *) string_vector;
 typedef VECTOR(uint32_t) u32_vector;
 typedef VECTOR(uint64_t) u64_vector;
 
-bool ids_contain(const u32_vector *ids, uint32_t id);
+bool u32s_contain(const u32_vector *numbers, uint32_t number);
+#define ids_contain u32s_contain
 
 /* Returns `items`, moved if need be to hold one more. A NULL arena means the heap. */
 void *vector_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size)

@@ -1,5 +1,9 @@
 #include "os/captured.h"
 
+#include "base/number.h"
+#include "os/clock.h"
+#include "os/spawn.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -37,6 +41,22 @@ const char *captured_read(struct arena *arena, int fd, size_t most_bytes)
     while (length && text[length - 1] == '\n')
         text[--length] = '\0';
     return text;
+}
+
+bool captured_await(pid_t pid, int64_t timeout_ms, const int fds[2], size_t max_bytes, int *status)
+{
+    enum {
+        MAX_CHECK_INTERVAL_MS = 20
+    };
+    int64_t start_ms = clock_steady_ms(), waited_ms = 0;
+    while (!spawn_await(pid, MIN(1 + waited_ms / 10, MAX_CHECK_INTERVAL_MS), status)) {
+        captured_limit(fds[0], max_bytes);
+        captured_limit(fds[1], max_bytes);
+        waited_ms = clock_steady_ms() - start_ms;
+        if (waited_ms >= timeout_ms)
+            return false;
+    }
+    return true;
 }
 
 bool captured_spawn(const char *const *words, const char *const *environment, const int streams[3],

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 int captured_open(void); /* A file in memory, or -1. */
@@ -11,6 +12,8 @@ int captured_open(void); /* A file in memory, or -1. */
 void captured_limit(int fd, size_t most_bytes);
 /* The start of what was written, without the last newlines. Nothing more can be added afterwards. */
 const char *captured_read(struct arena *arena, int fd, size_t most_bytes);
+/* As spawn_await, and meanwhile applies captured_limit to the program's two files, which may be the same. */
+bool captured_await(pid_t pid, int64_t timeout_ms, const int fds[2], size_t max_bytes, int *status);
 /* The program gets a session of its own, default signals, and those as its standard streams. `words` starts
  * with its path, and both lists end with NULL. Sets errno if it fails. */
 bool captured_spawn(const char *const *words, const char *const *environment, const int streams[3],
