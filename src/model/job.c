@@ -9,8 +9,11 @@ RECORD_TYPE(node_alloc, FIELD(node_alloc, node), FIELD(node_alloc, tasks), FIELD
             FIELD(node_alloc, released), FIELD(node_alloc, leaving), FIELD(node_alloc, price),
             FIELD(node_alloc, on_user_node));
 
+RECORD_TYPE(failed_task, FIELD(failed_task, rank), FIELD(failed_task, node), FIELD(failed_task, exit_code),
+            FIELD(failed_task, signal), FIELD(failed_task, at_ms));
+
 RECORD_TYPE(outcome, FIELD(outcome, exit_code), FIELD(outcome, signal), FIELD(outcome, failure),
-            FIELD_IN_PLACE(outcome, usage, usage));
+            FIELD_IN_PLACE(outcome, usage, usage), FIELD_POINTER_TO(outcome, first_failed, failed_task));
 
 RECORD_TYPE(job_step, FIELD(job_step, job), FIELD(job_step, attempt), FIELD(job_step, id),
             FIELD(job_step, name), FIELD(job_step, submit_line), FIELD(job_step, state),
@@ -294,4 +297,9 @@ const struct job_step *job_find_step(const struct job *job, int64_t id)
 uint32_t outcome_status(const struct outcome *outcome)
 {
     return outcome->signal ? 128 + outcome->signal : outcome->exit_code;
+}
+
+const struct failed_task *failed_task_earlier(const struct failed_task *a, const struct failed_task *b)
+{
+    return !a || (b && b->at_ms < a->at_ms) ? b : a;
 }

@@ -102,13 +102,25 @@ struct node_alloc {
                           site's. */
 };
 
-/* How the batch script ended. */
+/* A task that exited with a status other than 0, or died of a signal, before anything had stopped its step.
+ */
+struct failed_task {
+    uint32_t rank;
+    const char *node;
+    uint32_t exit_code, signal;
+    int64_t at_ms; /* By the node's wall clock. It only orders the failures of different nodes. */
+};
+
+/* How a batch script or a step ended. */
 struct outcome {
     uint32_t exit_code;
     uint32_t signal; /* What killed it, or 0. */
     const char
         *failure; /* Why it could not be started or followed: a sentence with the path and the cause. */
     struct usage usage;
+    /* The first of a step's tasks to fail, or NULL. The status above is the highest of all the tasks', so
+     * under `srun -K` it is often that of a task which was only stopped because of this failure. */
+    const struct failed_task *first_failed;
 };
 
 /* How ranks are dealt to a step's nodes. */
@@ -247,7 +259,7 @@ struct array {
 };
 
 extern const struct record_type preemption_type, resource_time_type, start_estimate_type, node_alloc_type,
-    outcome_type, job_step_type, allocation_type, wait_times_type, job_type, array_type;
+    failed_task_type, outcome_type, job_step_type, allocation_type, wait_times_type, job_type, array_type;
 
 /* Slurm's names, which are also rota's: "PENDING", "PD", "JobHeldUser". */
 const char *job_state_name(enum job_state state);
@@ -278,3 +290,5 @@ uint32_t job_wait_status(const struct job *job);
 const struct job_step *job_find_step(const struct job *job, int64_t id); /* Among those that run. */
 /* As a shell would give it: 128 more than the signal, if there was one. */
 uint32_t outcome_status(const struct outcome *outcome);
+/* Returns whichever task failed first. Either may be NULL. */
+const struct failed_task *failed_task_earlier(const struct failed_task *a, const struct failed_task *b);

@@ -68,6 +68,12 @@ void ending_text_explain_outcome(struct ending_text *ending, const char *subject
                                  const struct outcome *outcome)
 {
     struct findings *findings = ending->findings;
+    /* The text of a failure may quote the command line or the script. */
+    if (outcome->failure && !ending->facts->for_owner) {
+        findings_add(findings, "cannot_start", WEIGHT_ATTENTION, "%s could not be run.", subject);
+        findings_advise(findings, "The job's owner or an operator can see the cause.");
+        return;
+    }
     if (outcome->failure) {
         findings_add(findings, "cannot_start", WEIGHT_ATTENTION, "%s could not be run: %s.", subject,
                      outcome->failure);
