@@ -7,8 +7,8 @@ target_link_libraries(faults_settings INTERFACE rota_controller rota_node)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(faults_world OBJECT ${sources})
-# These two are the product's own, compiled again against the seams.
-add_library(faults_agent STATIC ${src}/node/agent/runs.c ${src}/uplink/uplink.c)
+# These are the product's own, compiled again against the seams.
+add_library(faults_agent STATIC ${src}/node/agent/runs.c ${src}/uplink/uplink.c ${src}/wire/timer.c)
 target_link_libraries(faults_world PUBLIC faults_agent faults_settings)
 target_link_libraries(faults_agent PUBLIC faults_settings)
 

@@ -7,6 +7,7 @@
 #define clock_wall_ms sim_wall_ms
 #define event_new sim_event_new
 #define event_add sim_event_add
+#define event_active sim_event_active
 #define event_del sim_event_del
 #define event_free sim_event_free
 #define evutil_secure_rng_get_bytes sim_random_bytes

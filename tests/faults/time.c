@@ -76,6 +76,12 @@ int event_del(struct event *event)
     return 0;
 }
 
+void event_active(struct event *ev, int res, short ncalls)
+{
+    (void)res, (void)ncalls;
+    event_add(ev, &(struct timeval){ 0 });
+}
+
 void event_free(struct event *event)
 {
     event_del(event);
