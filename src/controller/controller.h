@@ -223,10 +223,6 @@ void admin_handle_status(struct peer *peer, const struct message *message);
 void admin_handle_reconfigure(struct peer *peer, const struct message *message);
 void admin_handle_shutdown(struct peer *peer, const struct message *message);
 
-/* listing.c */
-
-/* Takes out what only the job's owner may see. */
-void listing_censor(struct job *job, struct arena *arena);
 /* events.c */
 
 void events_handle_list(struct peer *peer, const struct message *message);

@@ -3,7 +3,7 @@
 
 #include "core/accounting.h"
 #include "core/cluster_views.h"
-#include "model/command_line.h"
+#include "model/censor.h"
 #include "model/limits.h"
 #include "os/clock.h"
 
@@ -16,39 +16,6 @@ enum {
     JOBS_PER_PAGE = 512,
     NODES_PER_PAGE = 512,
 };
-
-/* A command line may hold a script or the values of variables, so only the owner sees it. */
-static const struct job_spec *censored(struct arena *arena, const struct job_spec *spec)
-{
-    struct job_spec *copy = arena_copy(arena, spec, sizeof *spec);
-    copy->submit_line = NULL;
-    copy->arguments = copy->warnings = (string_vector){ 0 };
-    copy->script_hash = copy->context_hash = (struct bytes){ 0 };
-    /* From sbatch it is a script's path. Elsewhere it may be a whole command line. */
-    if (spec->command && (spec->qsub || spec->kind != JOB_BATCH))
-        copy->command = command_line_public_part(arena, spec->command);
-    if (spec->qsub && spec->qsub->context.count) {
-        struct qsub_spec *qsub = arena_copy(arena, spec->qsub, sizeof *qsub);
-        qsub->context = (string_vector){ 0 };
-        copy->qsub = qsub;
-    }
-    return copy;
-}
-
-static const struct allocation *censored_run(struct arena *arena, const struct allocation *run)
-{
-    struct allocation *copy = record_copy(arena, &allocation_type, run);
-    vector_each (step, &copy->steps)
-        step->submit_line = NULL;
-    return copy;
-}
-
-void listing_censor(struct job *job, struct arena *arena)
-{
-    job->spec = censored(arena, job->spec);
-    if (job->run && job->run->steps.count)
-        job->run = censored_run(arena, job->run);
-}
 
 /* Views of jobs that share everything are copies of the same bytes. */
 static bool is_same_spec(const struct job_spec *spec, const struct job_spec *previous)
@@ -63,7 +30,7 @@ static void send_jobs(struct peer *peer, job_vector jobs, const struct job_curso
     vector_each (job, &jobs) {
         const struct job_spec *spec = job->spec;
         if (!caller_may_act_for(&peer->caller, spec->uid))
-            listing_censor(job, arena);
+            censor_job(job, arena);
         if (is_same_spec(spec, previous))
             job->spec = NULL;
         previous = spec;
@@ -171,7 +138,7 @@ static bool send_steps(struct store_read *store_read, struct peer *peer)
     struct step_page *page = &((struct steps_store_read *)store_read)->page;
     vector_each (step, &page->steps) {
         if (!caller_may_act_for(&peer->caller, step->uid))
-            step->submit_line = NULL;
+            censor_step(step);
     }
     peer_reply(peer, MSG_STEP_PAGE, page);
     return false;

@@ -4,6 +4,7 @@
 
 #include "core/lifecycle/job_trust.h"
 #include "core/lifecycle/reasons.h"
+#include "model/censor.h"
 
 enum {
     ERROR_TAIL_BYTES = 8192
@@ -79,7 +80,7 @@ static void reply(struct node_query *query, struct peer *peer)
 
     struct explanation explanation = { *facts.job, facts.now_ms, explain_job(arena, &facts), report.gaps };
     if (!facts.for_owner)
-        listing_censor(&explanation.job, arena);
+        censor_job(&explanation.job, arena);
     peer_reply(peer, MSG_EXPLANATION, &explanation);
 }
 

@@ -2,6 +2,7 @@
 #include "controller/requests/explain/explain.h"
 #include "controller/requests/explain/handlers.h"
 
+#include "model/censor.h"
 #include "os/clock.h"
 
 /* More nodes' processes than this would be of no use to a reader, and might not fit a reply. */
@@ -78,10 +79,12 @@ static void reply(struct node_query *query, struct peer *peer)
 {
     struct usage_report report = job_usage_collect(query);
     if (!caller_may_act_for(&peer->caller, report.job.spec->uid)) {
-        listing_censor(&report.job, &query->arena);
-        report.usage.oom_victim.command = NULL;
+        censor_job(&report.job, &query->arena);
+        censor_usage(&report.usage);
+        vector_each (live, &report.live)
+            censor_usage(&live->snapshot.usage);
         vector_each (step, &report.steps)
-            step->submit_line = NULL;
+            censor_step(step);
     }
     peer_reply(peer, MSG_USAGE_REPORT, &report);
 }
