@@ -3,6 +3,7 @@
 
 #include "core/core.h"
 #include "core/lifecycle/policy.h"
+#include "core/store_limit.h"
 #include "model/restore_point.h"
 
 /* What jobs that ask for the same have in common. See specs.c. */
@@ -88,6 +89,7 @@ struct core {
     struct policy *policy;
     struct live_pools *live_pools;
     struct restore_point restore_point; /* Zero if the cluster was never restored. */
+    struct store_limit store_limit;
     bool plan_due, halted;
 
     VECTOR(struct job_slot) slots; /* By id. */
