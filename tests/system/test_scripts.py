@@ -1,4 +1,5 @@
 """The project's own scripts."""
+import json
 import os
 import subprocess
 
@@ -44,6 +45,40 @@ def test_any_other_include_is_named_with_its_line(tmp_path, path, line, reason):
 
 def test_a_new_folder_needs_a_place_among_the_layers(tmp_path):
     assert "extras is not a layer" in check_layers(tmp_path, "extras/new.c", "").stderr
+
+
+def check_cycles(tree, calls, unbuilt=()):
+    """Builds one file for each key of `calls`, whose function calls those of the files that the key lists."""
+    (tree / "src").mkdir()
+    entries = []
+    for name, callees in calls.items():
+        source = tree / f"src/{name}.c"
+        declarations = "".join(f"void run_{callee}(void);" for callee in callees)
+        body = "".join(f"run_{callee}();" for callee in callees)
+        source.write_text(f"{declarations} void run_{name}(void) {{ {body} }}\n")
+        command = f"cc -o {name}.o -c {source}"
+        entries.append({"directory": str(tree), "file": str(source), "command": command})
+        if name not in unbuilt:
+            subprocess.run(command.split(), cwd=tree, check=True)
+    (tree / "compile_commands.json").write_text(json.dumps(entries))
+    return subprocess.run([ROOT / "scripts/check-cycles", tree, tree / "src"], text=True, capture_output=True)
+
+
+def test_calls_that_point_one_way_pass(tmp_path):
+    result = check_cycles(tmp_path, {"a": ["b", "c"], "b": ["c"], "c": ["elsewhere"]})
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_cycle_is_named_with_its_files_and_symbols(tmp_path):
+    result = check_cycles(tmp_path, {"a": ["b"], "b": ["c"], "c": ["a", "leaf"], "leaf": []})
+    assert result.returncode == 1
+    assert "a.c -> b.c -> c.c -> a.c" in result.stderr and "c.c uses run_a" in result.stderr
+    assert "leaf" not in result.stderr
+
+
+def test_an_unfinished_build_cannot_pass_the_check_for_cycles(tmp_path):
+    result = check_cycles(tmp_path, {"a": ["b"], "b": ["a"]}, unbuilt=["b"])
+    assert result.returncode == 1 and "b.c has no object" in result.stderr
 
 
 def install_packages(folder, missing, *groups):
