@@ -57,9 +57,14 @@ static bool claim(int fd, const struct job *job, const struct stat *status)
         else if ((int64_t)le64toh(marks[i].submit_ms) >= job->submit_ms)
             return false;
     }
-    return (is_readable &&
-            fsetxattr(fd, MARKS_ATTRIBUTE, marks, MIN(kept, MAX_MARKS) * sizeof *marks, 0) == 0) ||
-           INT64_C(1000) * status->st_mtime < job->submit_ms - CLOCK_MARGIN_MS;
+    bool is_marked =
+        is_readable && fsetxattr(fd, MARKS_ATTRIBUTE, marks, MIN(kept, MAX_MARKS) * sizeof *marks, 0) == 0;
+    int64_t modified_ms = status->st_mtim.tv_sec * INT64_C(1000) + status->st_mtim.tv_nsec / 1000000;
+    /* An unmarked file that is newer than the array may be an earlier task's replacement, as from `sed -i`.
+     * Only the task that starts first, which has the array's own id, may empty such a file. */
+    if (!found && job->id != job->array_id && modified_ms > job->submit_ms)
+        return false;
+    return is_marked || modified_ms < job->submit_ms - CLOCK_MARGIN_MS;
 }
 
 bool output_file_prepare(int fd, const char *pattern, const struct job *job, bool truncates)
