@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "model/limits.h"
+#include "wire/request_traits.h"
 
 #include <sys/resource.h>
 
@@ -45,8 +46,7 @@ struct connections {
 
 bool request_waits(enum message_kind kind)
 {
-    return kind == MSG_WAIT || kind == MSG_LIST_EVENTS || kind == MSG_AWAIT_START || kind == MSG_MAKE_STEP ||
-           kind == MSG_ATTEND;
+    return request_traits_of(kind)->wait != WAIT_NONE;
 }
 
 struct connections *connections_new(void)
@@ -160,8 +160,9 @@ struct connection *connections_add(struct connections *all, struct link *link, u
 bool connection_begin_request(struct connection *connection, enum message_kind kind, struct error *err)
 {
     const struct connections *all = connection->all;
-    if (request_waits(kind)) {
-        set_state(connection, kind == MSG_WAIT || kind == MSG_LIST_EVENTS ? STATE_WATCHING : STATE_IDLE);
+    enum request_wait wait = request_traits_of(kind)->wait;
+    if (wait != WAIT_NONE) {
+        set_state(connection, wait == WAIT_FOR_NEWS ? STATE_WATCHING : STATE_IDLE);
         return true;
     }
     size_t own = connection->user->busy;
