@@ -1,6 +1,6 @@
 /* Changing and listing accounts and QOS. A change is tried on a copy of the definitions first. */
 #include "core/accounting.h"
-#include "core/lifecycle/policy_state.h"
+#include "core/lifecycle/tables.h"
 #include "core/policy/fair_share.h"
 
 #include <string.h>
@@ -177,7 +177,7 @@ static bool check_outcome(const struct ledger *ledger, const struct account_comm
 static void save_association(struct core *core, const struct association *association, bool kept)
 {
     AUTO_FREE char *key = ledger_association_key(association->account, association->uid);
-    core_save_entry(core, &association_type, key, kept ? association : NULL);
+    tables_save_entry(core, &association_type, key, kept ? association : NULL);
 }
 
 static void save(struct core *core, const struct account_command *command)
@@ -185,18 +185,18 @@ static void save(struct core *core, const struct account_command *command)
     vector_each (drop, &command->drop)
         save_association(core, drop, false);
     vector_each (name, &command->drop_qos)
-        core_save_entry(core, &qos_type, *name, NULL);
+        tables_save_entry(core, &qos_type, *name, NULL);
     vector_each (put, &command->put)
         save_association(core, put, true);
     vector_each (qos, &command->put_qos)
-        core_save_entry(core, &qos_type, qos->name, qos);
+        tables_save_entry(core, &qos_type, qos->name, qos);
 }
 
 bool core_change_accounts(struct core *core, int64_t now_ms, const struct caller *caller,
                           const struct account_command *command, struct error *err)
 {
     struct ledger *ledger = &core->policy->ledger;
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     inventory_lay_out(&core->inventory);
     ledger_link(ledger);
     if (!caller_check_operator(caller, "change accounts and QOS", err))

@@ -2,11 +2,10 @@
 
 #include "base/duration.h"
 #include "core/lifecycle/footprint.h"
-#include "core/lifecycle/policy_state.h"
-#include "core/lifecycle/targets.h"
+#include "core/lifecycle/queueing.h"
+#include "core/lifecycle/reservations.h"
 #include "core/policy/membership.h"
 #include "core/policy/quotas.h"
-#include "model/hook_edits.h"
 #include "model/limits.h"
 
 #include <signal.h>
@@ -123,7 +122,7 @@ static bool check_partitions(struct core *core, const struct caller *caller, str
         }
         arena_push(arena, &open, *name);
         struct maybe gid = admitting_group(caller, spec, &partition->settings);
-        if (gid.set && !ids_contain(&required, (uint32_t)gid.value))
+        if (gid.set && !u32s_contain(&required, (uint32_t)gid.value))
             arena_push(arena, &required, (uint32_t)gid.value);
     }
     spec->required_groups = required;
@@ -133,7 +132,7 @@ static bool check_partitions(struct core *core, const struct caller *caller, str
 
 static bool fits(struct core *core, const struct job_spec *spec, struct error *err)
 {
-    struct queue *queue = pending_acquire_queue(core, spec);
+    struct queue *queue = queueing_acquire_queue(core, spec);
     bool possible = planner_check(core->planner, queue, err);
     planner_release_queue(core->planner, queue);
     return possible;
@@ -210,8 +209,9 @@ static bool check_quotas(struct core *core, struct queue *queue, struct job_spec
 
 /* On success *held is the queue in which the job would stand, for the caller to release. Until then, what has
  * been worked out for its shape is kept. */
-static bool check_request(struct core *core, const struct caller *caller, struct job_spec *spec,
-                          uint64_t new_tasks, struct arena *arena, struct queue **held, struct error *err)
+bool admission_check_and_acquire(struct core *core, const struct caller *caller, struct job_spec *spec,
+                                 uint64_t new_tasks, struct arena *arena, struct queue **held,
+                                 struct error *err)
 {
     inventory_lay_out(&core->inventory);
     spec->warnings.capacity = 0;
@@ -220,7 +220,7 @@ static bool check_request(struct core *core, const struct caller *caller, struct
         !membership_settle(&core->policy->ledger, core->config->policy.members_only, spec, arena, err) ||
         !reservations_admit(core, spec, arena, err) || !check_partitions(core, caller, spec, arena, err))
         return false;
-    *held = pending_acquire_queue(core, spec);
+    *held = queueing_acquire_queue(core, spec);
     bool accepted = (planner_check(core->planner, *held, err) || add_remedy(core, caller, *spec, err)) &&
                     check_quotas(core, *held, spec, new_tasks, err);
     if (!accepted)
@@ -232,13 +232,13 @@ bool admission_check(struct core *core, const struct caller *caller, struct job_
                      uint64_t new_tasks, struct arena *arena, struct error *err)
 {
     struct queue *queue;
-    if (!check_request(core, caller, spec, new_tasks, arena, &queue, err))
+    if (!admission_check_and_acquire(core, caller, spec, new_tasks, arena, &queue, err))
         return false;
     planner_release_queue(core->planner, queue);
     return true;
 }
 
-static bool check_room(const struct core *core, uint32_t uid, struct error *err)
+bool admission_check_job_count(const struct core *core, uint32_t uid, struct error *err)
 {
     if (core->halted)
         return error_set(err, ERR_BUSY, "the cluster is going down; submit the job again after `rota up`");
@@ -247,7 +247,7 @@ static bool check_room(const struct core *core, uint32_t uid, struct error *err)
                          "the cluster has its limit of %u jobs (MaxJobCount); wait for some "
                          "to end",
                          core->config->max_job_count);
-    if (jobs_count_of_user(core, uid) >= core->config->max_jobs_per_user)
+    if (footprint_job_count(core, uid) >= core->config->max_jobs_per_user)
         return error_set(
             err, ERR_TOO_MANY_JOBS,
             "you have your limit of %u jobs (MaxJobsPerUser); wait for some to end, or use an array",
@@ -261,107 +261,8 @@ bool admission_readmit(struct core *core, const struct caller *caller, struct jo
     struct job_spec *spec = arena_copy(arena, ended->spec, sizeof *spec);
     AUTO_RANGES struct ranges block = { 0 };
     ended->spec = spec;
-    return check_room(core, spec->uid, err) &&
+    return admission_check_job_count(core, spec->uid, err) &&
            footprint_check(core, spec->uid, record_size(&job_spec_type, spec), err) &&
            (!ended->tasks || ranges_parse(&block, ended->tasks, err)) &&
            admission_check(core, caller, spec, MAX(ranges_count(&block), 1), arena, err);
-}
-
-static bool check_array(const struct core *core, const char *text, struct ranges *indices, struct error *err)
-{
-    if (!text)
-        return true;
-    if (!ranges_parse(indices, text, err)) {
-        err->code = ERR_ARRAY;
-        return false;
-    }
-    return ranges_last(indices) < core->config->max_array_size ||
-           error_set(err, ERR_ARRAY, "the index %u is not below MaxArraySize, which is %u; use lower indices",
-                     ranges_last(indices), core->config->max_array_size);
-}
-
-static const struct allocation *try_out(struct core *core, const struct job_spec *spec, struct arena *arena)
-{
-    /* As Slurm does, it gives jobs with no limit a year. */
-    const int64_t year_ms = INT64_C(365) * 24 * 3600 * 1000;
-    struct queue *queue = pending_acquire_queue(core, spec);
-    struct allocation trial = { .partition = spec->partition, .start_ms = core->now_ms };
-    struct proposal proposal;
-    struct maybe start_ms;
-    if (planner_try(core->planner, queue, core->now_ms, arena, &proposal, &start_ms)) {
-        trial.partition = proposal.demand->partition_name;
-        trial.start_ms = maybe_or(start_ms, core->now_ms + year_ms);
-        vector_each (placed, &proposal.placement)
-            arena_push(arena, &trial.node_allocs, placement_alloc(arena, proposal.demand, placed));
-    }
-    trial.start_ms = MAX(trial.start_ms, maybe_or(spec->begin_ms, 0));
-    const struct allocation *copy = record_copy(arena, &allocation_type, &trial);
-    planner_release_queue(core->planner, queue);
-    return copy;
-}
-
-static void admit(struct core *core, const struct submission *submission, const struct job_spec *spec,
-                  const char *indices, const struct ended_jobs *ended_jobs)
-{
-    struct job record = { .id = core->next_id++,
-                          .attempt = 1,
-                          .tasks = indices,
-                          .hold = submission->hold ? HOLD_USER : HOLD_NONE,
-                          .submit_ms = core->now_ms,
-                          .spec = spec };
-    if (indices) {
-        record.array_id = record.id;
-        struct array array = { .id = record.id, .indices = indices, .throttle = submission->throttle };
-        arrays_touch(core, arrays_add(core, &array));
-    }
-    struct live_job *job = jobs_add(core, &record);
-    pending_refit(core, job);
-    jobs_touch(core, job);
-    pending_review_soon(core, job);
-    dependencies_set(core, job, &submission->dependency, ended_jobs);
-}
-
-/* These parts of a spec are not the submitter's to choose, but for the groups that root grants. */
-static void set_origin(const struct core *core, const struct caller *caller, struct job_spec *spec)
-{
-    const struct live_job *growing = spec->grows ? jobs_find(core, spec->grows) : NULL;
-    spec->from_untrusted_host = growing && growing->record.spec->from_untrusted_host;
-    spec->required_groups = (u32_vector){ 0 };
-    if (caller->uid != 0)
-        spec->unlisted_groups = caller->unlisted_groups;
-}
-
-bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
-                 const struct submission *submission, const struct ended_jobs *ended_jobs, bool test_only,
-                 struct arena *arena, struct admission *admission, struct error *err)
-{
-    core_begin(core, now_ms);
-    struct job_spec spec = submission->spec;
-    struct queue *queue;
-    AUTO_RANGES struct ranges indices = { 0 };
-    set_origin(core, caller, &spec);
-    if ((spec.nice < 0 || spec.priority.set) && !caller_check_operator(caller, "raise a job's priority", err))
-        return false;
-    if (spec.grows && !resizing_admit_growth(core, caller, &spec, err))
-        return false;
-    if (!check_room(core, spec.uid, err) || !check_array(core, submission->array, &indices, err) ||
-        !check_request(core, caller, &spec, MAX(ranges_count(&indices), 1), arena, &queue, err))
-        return false;
-    if (!targets_check(core, NULL, &submission->dependency, ended_jobs, err)) {
-        planner_release_queue(core->planner, queue);
-        return false;
-    }
-
-    *admission = (struct admission){ .id = core->next_id };
-    for (size_t i = 0; i < spec.warnings.count; i++) {
-        if (i >= submission->spec.warnings.count || text_after(spec.warnings.items[i], HOOK_EDITS_NOTE))
-            arena_push(arena, &admission->warnings, spec.warnings.items[i]);
-    }
-    if (test_only)
-        admission->trial = try_out(core, &spec, arena);
-    else
-        admit(core, submission, &spec, submission->array ? ranges_text(arena, &indices) : NULL, ended_jobs);
-    planner_release_queue(core->planner, queue);
-    core_settle(core);
-    return true;
 }

@@ -1,11 +1,13 @@
 /* An array is blocks of pending tasks, plus the tasks that have been split off. Its last task keeps its id.
  */
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/arrays.h"
 
-struct live_array *arrays_find(const struct core *core, uint64_t id)
-{
-    return map_get_id(&core->arrays, id);
-}
+#include "core/lifecycle/charges.h"
+#include "core/lifecycle/conditions.h"
+#include "core/lifecycle/jobs.h"
+#include "core/lifecycle/queueing.h"
+#include "core/lifecycle/specs.h"
+#include "core/lifecycle/tables.h"
 
 static void parse_stored(struct ranges *set, const char *text)
 {
@@ -47,7 +49,7 @@ void arrays_distrust(struct live_array *array)
 
 void arrays_make_up_for(struct core *core, const struct job *member)
 {
-    struct live_array *array = arrays_find(core, member->array_id);
+    struct live_array *array = tables_find_array(core, member->array_id);
     if (array && !array->made_up)
         return;
     array = array ? array : arrays_add(core, &(struct array){ .id = member->array_id });
@@ -61,7 +63,7 @@ void arrays_make_up_for(struct core *core, const struct job *member)
     array->indices_text = buffer_take(&text);
     measure(array);
     arrays_distrust(array);
-    arrays_touch(core, array);
+    tables_touch_array(core, array);
 }
 
 static void free_array(void *pointer)
@@ -84,13 +86,6 @@ void arrays_remove(struct core *core, struct live_array *array)
 void arrays_free_all(struct core *core)
 {
     map_free(&core->arrays, free_array);
-}
-
-void arrays_touch(struct core *core, struct live_array *array)
-{
-    if (!array->unsaved)
-        vector_push(&core->unsaved_arrays, array->id);
-    array->unsaved = true;
 }
 
 struct array arrays_export(const struct live_array *array, struct arena *arena)
@@ -128,26 +123,16 @@ struct live_job *arrays_split(struct core *core, struct live_job *block, const s
         record.spec = specs_whole(block, &arena);
         record.id = core->next_id++;
         part = jobs_add(core, &record);
-        dependencies_inherit(part, block);
+        conditions_set(part, block->record.dependency);
         core->counts.pending--; /* Its tasks are counted already. */
         charges_count_tasks(part, -1);
-        jobs_touch(core, block);
-        pending_review_soon(core, block);
+        tables_touch_job(core, block);
+        tables_review_soon(core, block);
     }
     set_tasks(part, taken);
-    jobs_touch(core, part);
-    pending_review_soon(core, part);
+    tables_touch_job(core, part);
+    tables_review_soon(core, part);
     return part;
-}
-
-struct ranges arrays_tasks_of(const struct live_job *job)
-{
-    struct ranges tasks = { 0 };
-    if (job->record.task.set)
-        ranges_add(&tasks, (uint32_t)job->record.task.value);
-    else
-        ranges_add_all(&tasks, &job->block);
-    return tasks;
 }
 
 bool arrays_has_any(const struct live_job *member, const struct ranges *tasks)
@@ -156,18 +141,13 @@ bool arrays_has_any(const struct live_job *member, const struct ranges *tasks)
                                    : ranges_overlap(&member->block, tasks);
 }
 
-bool arrays_throttled(const struct live_array *array)
-{
-    return array->throttle && array->running_members >= array->throttle;
-}
-
 void arrays_unpark(struct core *core, struct live_array *array)
 {
     uint32_t room =
         array->throttle ? array->throttle - MIN(array->running_members, array->throttle) : UINT32_MAX;
     for (struct heap_link *link; room && (link = heap_first(&array->parked)); room--) {
         struct live_job *job = CONTAINER_OF(link, struct live_job, entry.link);
-        pending_withdraw(job);
-        pending_review_soon(core, job);
+        queueing_withdraw(job);
+        tables_review_soon(core, job);
     }
 }

@@ -1,12 +1,8 @@
 /* What jobs count for: against quotas and fair share, and on their nodes' timelines. */
-#include "core/lifecycle/policy_state.h"
+#include "core/lifecycle/charges.h"
 
 #include "core/policy/prediction.h"
 #include "core/policy/quotas.h"
-
-enum {
-    BUDGET_CHECK_MS = 10 * 1000
-};
 
 void charges_count_tasks(const struct live_job *job, int64_t change)
 {
@@ -96,7 +92,7 @@ static void set_term(struct core *core, struct running_job *running)
                      suspended && run->preemption.by && run->preemption.mode == PREEMPT_SUSPEND);
 }
 
-static bool draws_on_budget(const struct running_job *running)
+bool charges_draw_on_budget(const struct running_job *running)
 {
     return running->size.limit_s >= DURATION_UNLIMITED &&
            quotas_have_budget(running->user_usage, running->in_partition);
@@ -126,17 +122,15 @@ void charges_attach(struct core *core, struct live_job *job)
     planner_add_running_job(core->planner, running);
     add_run(running, 1);
     set_term(core, running);
-    unreserved_attach(core, running);
     if (run->preemption.by && run->preemption.mode != PREEMPT_SUSPEND)
         vector_push(&core->policy->in_grace, job->record.id);
-    if (!core->policy->budget_check_ms.set && draws_on_budget(running))
+    if (!core->policy->budget_check_ms.set && charges_draw_on_budget(running))
         core->policy->budget_check_ms = maybe_of(core->now_ms + BUDGET_CHECK_MS);
 }
 
 void charges_detach(struct core *core, struct live_job *job)
 {
     struct running_job *running = job->run->running;
-    unreserved_detach(core, running);
     add_run(running, -1);
     if (running->in_partition)
         running->in_partition->users--;
@@ -190,33 +184,5 @@ void charges_settle(struct core *core, struct live_job *job)
                          (struct past_run){ (uint32_t)running->size.cpus, running->size.limit_s,
                                             job_elapsed_ms(&job->record, core->now_ms) / 1000 });
         user_usage->lessons++;
-    }
-}
-
-static bool is_overdrawn(const struct core *core, const struct running_job *running)
-{
-    AUTO_ARENA struct arena scratch = { 0 };
-    const struct quota_question question = {
-        ON_START, running->user_usage, running->in_partition, running->size, 1, core->now_ms
-    };
-    breach_vector breaches = { 0 };
-    bool overdrawn = false;
-    quotas_check(&question, &scratch, &breaches);
-    vector_each (breach, &breaches)
-        overdrawn |= quota_is_budget(&breach->quota) && breach->used > breach->quota.most;
-    return overdrawn;
-}
-
-void charges_check_budgets(struct core *core)
-{
-    core->policy->budget_check_ms.set = false;
-    list_each (link, planner_running_jobs(core->planner)) {
-        const struct running_job *running = CONTAINER_OF(link, struct running_job, link);
-        if (running->job->state == JOB_COMPLETING || !draws_on_budget(running))
-            continue;
-        if (is_overdrawn(core, running))
-            runs_stop(core, jobs_find(core, running->job->id), STOP_TIME_LIMIT);
-        else
-            core->policy->budget_check_ms = maybe_of(core->now_ms + BUDGET_CHECK_MS);
     }
 }

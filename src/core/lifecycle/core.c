@@ -1,6 +1,17 @@
 /* The core's own life: making, restoring and freeing it, the passing of time, and handing over changes. */
-#include "core/lifecycle/pools/hooks.h"
-#include "core/lifecycle/state.h"
+#include "core/accounting.h"
+#include "core/lifecycle/arrays.h"
+#include "core/lifecycle/attempts.h"
+#include "core/lifecycle/dependencies.h"
+#include "core/lifecycle/jobs.h"
+#include "core/lifecycle/mail.h"
+#include "core/lifecycle/nodes.h"
+#include "core/lifecycle/pending.h"
+#include "core/lifecycle/policy.h"
+#include "core/lifecycle/pools/live_pools.h"
+#include "core/lifecycle/reservations.h"
+#include "core/lifecycle/specs.h"
+#include "core/lifecycle/tables.h"
 
 static bool timer_comes_before(const struct heap_link *a, const struct heap_link *b)
 {
@@ -26,6 +37,23 @@ struct core *core_new(struct config *config, uint64_t epoch, uint64_t next_id)
     return core;
 }
 
+void core_restore_entry(struct core *core, const struct entry *entry)
+{
+    struct ledger *ledger = &core->policy->ledger;
+    if (entry->type == &association_type)
+        ledger_put_association(ledger, entry->record);
+    else if (entry->type == &qos_type)
+        ledger_put_qos(ledger, entry->record);
+    else if (entry->type == &usage_record_type)
+        ledger_restore_usage_record(ledger, entry->record);
+    else if (entry->type == &restore_point_type)
+        core->restore_point = *(const struct restore_point *)entry->record;
+    else if (entry->type == &reservation_type)
+        reservations_restore(core, entry->record);
+    else
+        live_pools_restore_entry(core, entry);
+}
+
 void core_restore_node(struct core *core, const struct node *node)
 {
     inventory_set_node(&core->inventory, inventory_ensure_host(&core->inventory, node->name), node);
@@ -48,7 +76,7 @@ void core_restore_job(struct core *core, const struct job *record)
     struct live_job *job = jobs_add(core, record);
     job->last_event = event_digest(record);
     if (record->run)
-        runs_attach(core, job, record->run);
+        attempts_attach(core, job, record->run);
     /* What it waits for may not be restored yet, so the conditions are judged later. */
     if (record->dependency)
         job->record.dependency = record_clone(&dependency_type, record->dependency);
@@ -56,7 +84,7 @@ void core_restore_job(struct core *core, const struct job *record)
 
 void core_restored(struct core *core, int64_t now_ms)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     map_each (entry, &core->arrays) {
         if (!((struct live_array *)entry->value)->members.first)
             arrays_distrust(entry->value);
@@ -70,12 +98,12 @@ void core_restored(struct core *core, int64_t now_ms)
         if (job->run)
             mail_watch_time(core, job);
         else
-            pending_review_soon(core, job);
+            tables_review_soon(core, job);
     }
     nodes_forget_dropped(core);
     nodes_apply_configured_states(core);
     live_pools_follow_config(core);
-    core_settle(core);
+    pending_settle(core);
 }
 
 struct config *core_free(struct core *core)
@@ -107,27 +135,9 @@ struct config *core_free(struct core *core)
     return config;
 }
 
-void core_begin(struct core *core, int64_t now_ms)
+void core_note_time(struct core *core, int64_t now_ms)
 {
-    core->now_ms = now_ms;
-}
-
-void core_settle(struct core *core)
-{
-    for (size_t i = 0; i < core->unreviewed.count; i++) {
-        struct live_job *job = jobs_find(core, core->unreviewed.items[i]);
-        if (!job || !job->unreviewed)
-            continue;
-        job->record.waited = job_wait_times(&job->record, core->now_ms);
-        pending_review(core, job);
-    }
-    vector_free(&core->unreviewed);
-}
-
-void core_emit(struct core *core, struct effect effect)
-{
-    effect.node = arena_strdup(&core->changes.arena, effect.node);
-    arena_push(&core->changes.arena, &core->changes.effects, effect);
+    tables_begin_event(core, now_ms);
 }
 
 void core_halt(struct core *core)
@@ -137,7 +147,7 @@ void core_halt(struct core *core)
 
 void core_advance(struct core *core, int64_t now_ms)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     for (struct heap_link *link; (link = heap_first(&core->timers));) {
         struct live_job *job = CONTAINER_OF(link, struct live_job, timer);
         if (job->timer_ms > now_ms)
@@ -146,9 +156,9 @@ void core_advance(struct core *core, int64_t now_ms)
         if (job->run)
             mail_watch_time(core, job);
         else
-            pending_review_soon(core, job);
+            tables_review_soon(core, job);
     }
-    core_settle(core);
+    pending_settle(core);
     policy_advance(core);
 }
 
@@ -195,11 +205,11 @@ struct changes core_take_changes(struct core *core)
     vector_each (ended, &changes.ended)
         add_event(&changes, ended, core->now_ms);
     vector_each (id, &core->unsaved_jobs) {
-        struct live_job *job = jobs_find(core, *id);
+        struct live_job *job = tables_find_job(core, *id);
         if (!job) {
             arena_push(arena, &changes.gone, *id);
         } else if (job->unsaved) {
-            struct job record = jobs_export(job, arena);
+            struct job record = specs_export_job(job, arena);
             arena_push(arena, &changes.live, record);
             if (job->last_event != event_digest(&record))
                 add_event(&changes, &record, core->now_ms);
@@ -208,7 +218,7 @@ struct changes core_take_changes(struct core *core)
         }
     }
     vector_each (id, &core->unsaved_arrays) {
-        struct live_array *array = arrays_find(core, *id);
+        struct live_array *array = tables_find_array(core, *id);
         if (array && array->unsaved) {
             arena_push(arena, &changes.arrays, arrays_export(array, arena));
             array->unsaved = false;

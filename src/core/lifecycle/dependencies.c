@@ -1,7 +1,10 @@
 /* Each open condition watches its target, so news costs only as much as there are jobs waiting for it. */
-#include "core/lifecycle/targets.h"
+#include "core/lifecycle/dependencies.h"
 
-#include "core/lifecycle/footprint.h"
+#include "core/lifecycle/arrays.h"
+#include "core/lifecycle/conditions.h"
+#include "core/lifecycle/tables.h"
+#include "core/lifecycle/targets.h"
 
 /* What is watched: one task of an array (its index), or one of these. */
 enum {
@@ -49,13 +52,8 @@ static void set_verdict(struct core *core, struct live_job *job, struct conditio
         !job->dependency->record->any && job->dependency->failed > (verdict == VERDICT_FAILED);
     enum verdict unstored = unstored_verdict(job->dependency->record);
     if (unstored == VERDICT_OPEN || (verdict != unstored && !decided_before))
-        jobs_touch(core, job);
-    pending_review_soon(core, job);
-}
-
-static void note_delay(struct live_dependency *dependency, int64_t met_at_ms)
-{
-    dependency->next_delay_ms = maybe_of(MIN(maybe_or(dependency->next_delay_ms, INT64_MAX), met_at_ms));
+        tables_touch_job(core, job);
+    tables_review_soon(core, job);
 }
 
 /* False if the condition still depends on its target. */
@@ -66,7 +64,7 @@ static bool rule(struct core *core, struct live_job *job, struct condition *cond
         return false;
     if (condition->kind == CONDITION_AFTER && condition->delay_s) {
         condition->met_at_ms = progress.start_ms + 1000 * (int64_t)condition->delay_s;
-        note_delay(job->dependency, condition->met_at_ms);
+        conditions_note_delay(job->dependency, condition->met_at_ms);
         set_verdict(core, job, condition, VERDICT_OPEN);
         return true;
     }
@@ -97,7 +95,8 @@ static void drop_stale_watchers(const struct core *core, watcher_vector *watcher
     vector_sort(watchers, compare_watchers);
     size_t kept = 0;
     vector_each (watcher, watchers) {
-        const struct condition *condition = open_condition(jobs_find(core, watcher->job), watcher->condition);
+        const struct condition *condition =
+            open_condition(tables_find_job(core, watcher->job), watcher->condition);
         if (condition && condition->job == id &&
             (!kept || compare_watchers(&watchers->items[kept - 1], watcher)))
             watchers->items[kept++] = *watcher;
@@ -116,7 +115,7 @@ static void watch(struct core *core, const struct live_job *job, size_t index, u
     if (watchers->count >= LONG_LIST && watchers->count == watchers->capacity)
         drop_stale_watchers(core, watchers, id);
     vector_push(watchers, (struct watcher){ job->record.id, index });
-    struct live_array *array = what >= 0 ? arrays_find(core, id) : NULL;
+    struct live_array *array = what >= 0 ? tables_find_array(core, id) : NULL;
     if (array)
         array->task_watchers++;
 }
@@ -148,9 +147,9 @@ static void judge_against_array(struct core *core, struct live_job *job, size_t 
         task = job->record.task;
     }
     /* A task with no counterpart waits for the whole array. */
-    struct progress progress =
-        task.set ? progress_of_task(core, outcomes, (uint32_t)task.value, condition->kind == CONDITION_AFTER)
-                 : progress_of_array(core, outcomes);
+    struct progress progress = task.set ? targets_task_progress(core, outcomes, (uint32_t)task.value,
+                                                                condition->kind == CONDITION_AFTER)
+                                        : targets_array_progress(core, outcomes);
     if (!rule(core, job, condition, progress))
         watch(core, job, index, condition->job,
               maybe_or(task, condition->kind == CONDITION_AFTER ? WATCH_ALL_STARTED : WATCH_WHOLE));
@@ -162,7 +161,7 @@ static void judge(struct core *core, struct live_job *job, size_t index, const s
     struct condition *condition = open_condition(job, index);
     if (!condition || condition->kind == CONDITION_SINGLETON)
         return;
-    CLEANUP(task_outcomes_free) struct task_outcomes outcomes = { 0 };
+    CLEANUP(targets_free_outcomes) struct task_outcomes outcomes = { 0 };
     const struct job *target = targets_find_job(core, ended_jobs, condition->job);
     condition->on_array = targets_find_array(core, ended_jobs, condition->job, &outcomes);
     if (condition->on_array)
@@ -170,33 +169,8 @@ static void judge(struct core *core, struct live_job *job, size_t index, const s
     else if (!target)
         set_verdict(core, job, condition,
                     unstored_verdict(job->dependency->record) == VERDICT_MET ? VERDICT_MET : VERDICT_FAILED);
-    else if (!rule(core, job, condition, progress_of_job(target)))
+    else if (!rule(core, job, condition, targets_job_progress(target)))
         watch(core, job, index, condition->job, WATCH_WHOLE);
-}
-
-static void attach(struct live_job *job, const struct dependency *dependency)
-{
-    struct live_dependency *earlier = job->dependency;
-    job->dependency = NULL;
-    if (dependency && dependency->conditions.count) {
-        job->dependency = xcalloc(1, sizeof *job->dependency);
-        job->dependency->record = record_clone(&dependency_type, dependency);
-        vector_each (condition, &dependency->conditions) {
-            job->dependency->met += condition->verdict == VERDICT_MET;
-            job->dependency->failed += condition->verdict == VERDICT_FAILED;
-            job->dependency->has_singleton |= condition->kind == CONDITION_SINGLETON;
-            if (condition->verdict == VERDICT_OPEN && condition->met_at_ms)
-                note_delay(job->dependency, condition->met_at_ms);
-        }
-    }
-    job->record.dependency = job->dependency ? job->dependency->record : NULL;
-    if (job->dependency)
-        footprint_count_piece(specs_footprint(job), footprint_of_dependency(job->record.dependency), true);
-    if (earlier)
-        footprint_count_piece(specs_footprint(job), footprint_of_dependency(earlier->record), false);
-    if (earlier)
-        free(earlier->record);
-    free(earlier);
 }
 
 static void judge_all(struct core *core, struct live_job *job, const struct ended_jobs *ended_jobs)
@@ -209,7 +183,7 @@ void dependencies_judge_parts(struct core *core, uint64_t first_id, const struct
 {
     /* Judging one may split off more, which this then reaches too. */
     for (uint64_t id = first_id; id < core->next_id; id++) {
-        struct live_job *part = jobs_find(core, id);
+        struct live_job *part = tables_find_job(core, id);
         if (part)
             judge_all(core, part, ended_jobs);
     }
@@ -219,14 +193,9 @@ void dependencies_set(struct core *core, struct live_job *job, const struct depe
                       const struct ended_jobs *ended_jobs)
 {
     uint64_t first_part = core->next_id;
-    attach(job, dependency);
+    conditions_set(job, dependency);
     judge_all(core, job, ended_jobs);
     dependencies_judge_parts(core, first_part, ended_jobs);
-}
-
-void dependencies_inherit(struct live_job *part, const struct live_job *block)
-{
-    attach(part, block->record.dependency);
 }
 
 static void rule_on_time_and_name(struct core *core, struct live_job *job)
@@ -248,7 +217,7 @@ static void rule_on_time_and_name(struct core *core, struct live_job *job)
                 : condition->met_at_ms && condition->met_at_ms <= core->now_ms)
             set_verdict(core, job, condition, VERDICT_MET);
         else if (condition->met_at_ms)
-            note_delay(dependency, condition->met_at_ms);
+            conditions_note_delay(dependency, condition->met_at_ms);
     }
 }
 
@@ -261,7 +230,7 @@ enum verdict dependencies_verdict(struct core *core, struct live_job *job)
     size_t count = dependency->record->conditions.count;
     bool any = dependency->record->any;
     if (any ? dependency->met > 0 : dependency->met == count) {
-        attach(job, NULL);
+        conditions_set(job, NULL);
         return VERDICT_MET;
     }
     return (any ? dependency->failed == count : dependency->failed > 0) ? VERDICT_FAILED : VERDICT_OPEN;
@@ -281,7 +250,7 @@ static void tell(struct core *core, uint64_t id, int64_t what)
 {
     watcher_vector watchers = take_watchers(core, id, what);
     vector_each (watcher, &watchers) {
-        struct live_job *job = jobs_find(core, watcher->job);
+        struct live_job *job = tables_find_job(core, watcher->job);
         const struct condition *condition = open_condition(job, watcher->condition);
         if (condition && condition->job == id)
             judge(core, job, watcher->condition, NULL);
@@ -295,7 +264,7 @@ static void tell_counterparts(struct core *core, const struct live_job *ended, c
     enum verdict verdict = ended->record.state == JOB_COMPLETED ? VERDICT_MET : VERDICT_FAILED;
     watcher_vector watchers = take_watchers(core, id, WATCH_EACH_TASK);
     vector_each (watcher, &watchers) {
-        struct live_job *block = jobs_find(core, watcher->job);
+        struct live_job *block = tables_find_job(core, watcher->job);
         const struct condition *condition = open_condition(block, watcher->condition);
         if (!condition || condition->job != id || condition->kind != CONDITION_AFTER_CORR)
             continue;
@@ -314,7 +283,7 @@ void dependencies_announce(struct core *core, const struct live_job *job)
         tell(core, job->record.id, WATCH_WHOLE);
     if (!job->array)
         return;
-    AUTO_RANGES struct ranges tasks = arrays_tasks_of(job);
+    AUTO_RANGES struct ranges tasks = tables_tasks_of(job);
     if (job_state_is_final(job->record.state))
         tell_counterparts(core, job, &tasks);
     for (size_t i = 0; job->array->task_watchers && i < tasks.runs.count; i++) {
@@ -333,19 +302,6 @@ void dependencies_announce_array(struct core *core, const struct live_array *arr
     tell(core, array->id, WATCH_WHOLE);
     watcher_vector left_over = take_watchers(core, array->id, WATCH_EACH_TASK);
     vector_free(&left_over);
-}
-
-void dependencies_announce_singletons(struct core *core, const struct singleton_group *singletons)
-{
-    uint64_t family = 0;
-    list_each (link, &singletons->jobs) {
-        struct live_job *job = CONTAINER_OF(link, struct live_job, singleton_link);
-        if (family && job_family(&job->record) != family)
-            break;
-        family = job_family(&job->record);
-        if (job->dependency && job->dependency->has_singleton)
-            pending_review_soon(core, job);
-    }
 }
 
 static void free_watchers(void *watchers)

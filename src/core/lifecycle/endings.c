@@ -1,5 +1,18 @@
 /* An attempt enters the history in the same changes in which it leaves the live jobs. */
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/endings.h"
+
+#include "core/lifecycle/arrays.h"
+#include "core/lifecycle/attempts.h"
+#include "core/lifecycle/charges.h"
+#include "core/lifecycle/dependencies.h"
+#include "core/lifecycle/jobs.h"
+#include "core/lifecycle/mail.h"
+#include "core/lifecycle/messages.h"
+#include "core/lifecycle/preemption.h"
+#include "core/lifecycle/queueing.h"
+#include "core/lifecycle/retries.h"
+#include "core/lifecycle/specs.h"
+#include "core/lifecycle/tables.h"
 
 static void record_attempt(struct core *core, struct live_job *job, enum job_state state,
                            enum job_reason reason)
@@ -10,22 +23,22 @@ static void record_attempt(struct core *core, struct live_job *job, enum job_sta
     job->record.end_ms = maybe_of(maybe_or(job->record.end_ms, core->now_ms));
     if (job->run)
         charges_settle(core, job);
-    arena_push(&core->changes.arena, &core->changes.ended, *jobs_snapshot(core, job));
-    jobs_touch(core, job);
+    arena_push(&core->changes.arena, &core->changes.ended, *specs_snapshot_job(core, job));
+    tables_touch_job(core, job);
 }
 
 static void emit_ended(struct core *core, uint64_t id, uint32_t status)
 {
-    core_emit(core, (struct effect){ EFFECT_ENDED, .ended = { id, status } });
+    tables_emit(core, (struct effect){ EFFECT_ENDED, .ended = { id, status } });
 }
 
 static void count_in_array(struct core *core, const struct live_job *job)
 {
     struct live_array *array = job->array;
-    AUTO_RANGES struct ranges tasks = arrays_tasks_of(job);
+    AUTO_RANGES struct ranges tasks = tables_tasks_of(job);
     ranges_add_all(job->record.state == JOB_COMPLETED ? &array->succeeded : &array->failed, &tasks);
     array->worst_status = MAX(array->worst_status, job_wait_status(&job->record));
-    arrays_touch(core, array);
+    tables_touch_array(core, array);
 }
 
 static void follow_member_end(struct core *core, struct live_array *array)
@@ -51,7 +64,7 @@ void endings_finish(struct core *core, struct live_job *job, enum job_state stat
     mail_note_ending(core, job, array && array->members.first == array->members.last);
     dependencies_announce(core, job);
     if (!job->run)
-        runs_notify(core, job, true);
+        messages_notify(core, job, true);
     if (job->record.id != job->record.array_id)
         emit_ended(core, job->record.id, job_wait_status(&job->record));
     jobs_remove(core, job);
@@ -70,9 +83,9 @@ static void begin_next_attempt(struct core *core, struct live_job *job, enum hol
     record->waited = (struct wait_times){ 0 };
     record->submit_ms = core->now_ms;
     record->eligible_ms = record->end_ms = record->cancelled_by = (struct maybe){ 0 };
-    pending_refit(core, job);
-    jobs_touch(core, job);
-    pending_review_soon(core, job);
+    queueing_refit(core, job);
+    tables_touch_job(core, job);
+    tables_review_soon(core, job);
 }
 
 /* False if the job must not run again, and has been finished and freed instead. */
@@ -96,7 +109,7 @@ static bool requeue(struct core *core, struct live_job *job, enum job_state stat
         hold = HOLD_USER;
     record_attempt(core, job, state, reason);
     mail_note(core, job, MAIL_REQUEUE);
-    runs_detach(core, job);
+    attempts_detach(core, job);
     struct maybe in_line_since_ms = job->record.eligible_ms;
     begin_next_attempt(core, job, hold);
     if (state == JOB_NODE_FAIL)
@@ -119,16 +132,7 @@ static void finish_or_retry(struct core *core, struct live_job *job, enum job_st
         return;
     job->record.retries_used++;
     jobs_set_spec(core, job, &raised);
-    pending_refit(core, job);
-}
-
-static bool is_listed(const u32_vector *codes, uint32_t code)
-{
-    vector_each (each, codes) {
-        if (*each == code)
-            return true;
-    }
-    return false;
+    queueing_refit(core, job);
 }
 
 /* Grid Engine runs a job again after status 99, and keeps it in the error state after 100 or a failed start.
@@ -165,9 +169,9 @@ static void conclude_by_outcome(struct core *core, struct live_job *job)
 {
     const struct outcome *outcome = job->record.run->outcome;
     bool may_requeue = job->record.requeueable && !outcome->failure && !outcome->signal;
-    if (may_requeue && is_listed(&core->config->requeue_hold_exit_codes, outcome->exit_code))
+    if (may_requeue && u32s_contain(&core->config->requeue_hold_exit_codes, outcome->exit_code))
         requeue(core, job, JOB_REQUEUED, REASON_NON_ZERO_EXIT, HOLD_AFTER_EXIT);
-    else if (may_requeue && is_listed(&core->config->requeue_exit_codes, outcome->exit_code))
+    else if (may_requeue && u32s_contain(&core->config->requeue_exit_codes, outcome->exit_code))
         requeue(core, job, JOB_REQUEUED, REASON_NON_ZERO_EXIT, job->record.hold);
     else if (outcome->failure)
         endings_finish(core, job, JOB_FAILED, REASON_LAUNCH_FAILURE);
@@ -249,18 +253,18 @@ void endings_revive(struct core *core, const struct job *ended, const struct end
                     enum hold hold)
 {
     const struct array *record = ended->array_id ? map_get_id(&ended_jobs->arrays, ended->array_id) : NULL;
-    if (record && !arrays_find(core, ended->array_id))
+    if (record && !tables_find_array(core, ended->array_id))
         arrays_add(core, record)->mail_sent = 0;
     struct live_job *job = jobs_add(core, ended);
     job->record.hold_cause = HOLD_CAUSE_NONE;
     job->record.nodes_lost = 0;
     if (job->array) {
-        AUTO_RANGES struct ranges tasks = arrays_tasks_of(job);
+        AUTO_RANGES struct ranges tasks = tables_tasks_of(job);
         AUTO_RANGES struct ranges succeeded = ranges_extract(&job->array->succeeded, &tasks);
         AUTO_RANGES struct ranges failed = ranges_extract(&job->array->failed, &tasks);
         if (ranges_empty(&job->array->failed))
             job->array->worst_status = 0;
-        arrays_touch(core, job->array);
+        tables_touch_array(core, job->array);
     }
     begin_next_attempt(core, job, hold);
 }

@@ -26,7 +26,7 @@ struct footprint *footprint_of_user(const struct core *core, uint32_t uid)
     return map_get_id(&core->job_counts_by_user, uid);
 }
 
-size_t jobs_count_of_user(const struct core *core, uint32_t uid)
+size_t footprint_job_count(const struct core *core, uint32_t uid)
 {
     const struct footprint *footprint = footprint_of_user(core, uid);
     return footprint ? footprint->jobs : 0;

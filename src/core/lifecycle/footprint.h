@@ -7,7 +7,7 @@ struct footprint;
 
 /* NULL for a user who has no live job. */
 struct footprint *footprint_of_user(const struct core *core, uint32_t uid);
-struct footprint *specs_footprint(const struct live_job *job); /* The same, for the job's owner. */
+size_t footprint_job_count(const struct core *core, uint32_t uid);
 /* A job is counted before any of its pieces, and after them when it goes. */
 void footprint_count_job(struct core *core, uint32_t uid, bool added);
 /* A piece is one allocation, such as a job's arguments or its dependency. */

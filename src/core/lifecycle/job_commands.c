@@ -1,7 +1,16 @@
 /* Finding the jobs that a command means, and doing to each what its verb says. */
-#include "core/lifecycle/state.h"
-
+#include "core/lifecycle/admission.h"
+#include "core/lifecycle/arrays.h"
+#include "core/lifecycle/attempts.h"
+#include "core/lifecycle/dependencies.h"
+#include "core/lifecycle/endings.h"
 #include "core/lifecycle/job_trust.h"
+#include "core/lifecycle/jobs.h"
+#include "core/lifecycle/messages.h"
+#include "core/lifecycle/pending.h"
+#include "core/lifecycle/steps.h"
+#include "core/lifecycle/tables.h"
+#include "core/lifecycle/updates.h"
 
 #include <signal.h>
 
@@ -107,8 +116,8 @@ static void set_hold(struct core *core, struct live_job *job, enum hold hold)
         job->record.hold_cause = HOLD_CAUSE_NONE;
     }
     job->record.hold = hold;
-    jobs_touch(core, job);
-    pending_review_soon(core, job);
+    tables_touch_job(core, job);
+    tables_review_soon(core, job);
 }
 
 static void cancel(struct command_context *context, struct live_job *job)
@@ -120,7 +129,7 @@ static void cancel(struct command_context *context, struct live_job *job)
     }
     if (job->record.state != JOB_COMPLETING)
         steps_disown_success(job);
-    runs_stop(context->core, job, STOP_CANCEL);
+    attempts_stop(context->core, job, STOP_CANCEL);
 }
 
 static void perform(struct command_context *context, struct live_job *job)
@@ -134,7 +143,7 @@ static void perform(struct command_context *context, struct live_job *job)
         cancel(context, job);
         break;
     case VERB_SIGNAL:
-        runs_signal(core, job, (struct run_signal){ .signal = command->signal, .scope = command->scope });
+        messages_signal(core, job, (struct run_signal){ .signal = command->signal, .scope = command->scope });
         break;
     case VERB_HOLD:
     case VERB_USER_HOLD:
@@ -146,11 +155,11 @@ static void perform(struct command_context *context, struct live_job *job)
     case VERB_REQUEUE:
     case VERB_REQUEUE_HOLD:
         job->record.hold = hold == HOLD_NONE ? job->record.hold : hold;
-        runs_stop(core, job, STOP_REQUEUE);
+        attempts_stop(core, job, STOP_REQUEUE);
         break;
     case VERB_SUSPEND:
     case VERB_RESUME:
-        runs_set_suspended(core, job, command->verb == VERB_SUSPEND);
+        attempts_set_suspended(core, job, command->verb == VERB_SUSPEND);
         break;
     case VERB_UPDATE:
         updates_apply(core, context->caller, job, command->changes, context->ended_jobs, false,
@@ -194,7 +203,7 @@ struct progress {
 static void visit(struct command_context *context, uint64_t id, const struct ranges *tasks,
                   struct progress *progress)
 {
-    struct live_job *job = jobs_find(context->core, id);
+    struct live_job *job = tables_find_job(context->core, id);
     if (!job || (tasks && !arrays_has_any(job, tasks)))
         return;
     if (!jobs_pass_filter(job, &context->command->filter)) {
@@ -234,8 +243,9 @@ static void revive_named(struct command_context *context, const struct job_ref *
     map_each (entry, &context->ended_jobs->jobs) {
         const struct job *job = entry->value;
         /* Tasks that were cancelled as one block come back only as one. */
-        if (!job_ref_names(ref, job) || jobs_find(context->core, job->id) || (ref->tasks && job->tasks) ||
-            !check_owner(context, job, &progress->err) || !check_requeueable(job, &progress->err))
+        if (!job_ref_names(ref, job) || tables_find_job(context->core, job->id) ||
+            (ref->tasks && job->tasks) || !check_owner(context, job, &progress->err) ||
+            !check_requeueable(job, &progress->err))
             continue;
         struct error err;
         if (revive(context, job, &err))
@@ -252,7 +262,7 @@ static void explain_absence(const struct core *core, const struct job_ref *ref, 
 {
     AUTO_BUFFER struct buffer name = { 0 };
     job_ref_format(ref, &name);
-    const struct live_array *array = arrays_find(core, ref->id);
+    const struct live_array *array = tables_find_array(core, ref->id);
     AUTO_RANGES struct ranges tasks = { 0 };
     bool existed = ref->id < core->next_id;
     if (ref->tasks && core_is_live(core, ref->id))
@@ -275,7 +285,7 @@ static struct progress follow_ref(struct command_context *context, const struct 
         return progress;
     context->step = ref->step;
     u64_vector ids = { 0 };
-    const struct live_array *array = arrays_find(core, ref->id);
+    const struct live_array *array = tables_find_array(core, ref->id);
     if (array) {
         list_each (link, &array->members)
             arena_push(&arena, &ids, CONTAINER_OF(link, struct live_job, member_link)->record.id);
@@ -310,7 +320,7 @@ struct job_command_result core_change_jobs(struct core *core, int64_t now_ms, co
                                            const struct job_command *command,
                                            const struct ended_jobs *ended_jobs, struct arena *arena)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     struct command_context context = { core, caller, command, ended_jobs, 0 };
     struct job_command_result result = { 0 };
     if (!command->filter.jobs.count)
@@ -322,7 +332,7 @@ struct job_command_result core_change_jobs(struct core *core, int64_t now_ms, co
                 arena, &result.refusals,
                 (struct job_refusal){ *ref, progress.err.code, arena_strdup(arena, progress.err.text) });
     }
-    core_settle(core);
+    pending_settle(core);
     result.jobs_affected = context.affected;
     return result;
 }

@@ -1,12 +1,13 @@
 #include "core/lifecycle/job_trust.h"
 
-#include "core/node_events.h"
+#include "core/lifecycle/state.h"
 
 bool job_trust_check_node(const struct core *core, const struct caller *caller, const char *node,
                           struct error *err)
 {
-    const struct node *record = caller->is_operator_elsewhere ? core_node_record(core, node) : NULL;
-    return !record || !record->trusted ||
+    const struct host *host =
+        caller->is_operator_elsewhere ? inventory_find_host(&core->inventory, node) : NULL;
+    return !host || !host->stored->trusted ||
            error_set(err, ERR_PERMISSION,
                      "root and operators cannot reach into a job on %s from a node that is trusted less; use "
                      "the controller's host or a login node",

@@ -1,12 +1,14 @@
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/mail.h"
 
 #include "base/duration.h"
+#include "core/lifecycle/specs.h"
+#include "core/lifecycle/tables.h"
 
 static void emit(struct core *core, const struct live_job *job, enum mail_event event, bool for_whole_array)
 {
     uint32_t status = for_whole_array ? job->array->worst_status : job_wait_status(&job->record);
-    struct mail_effect mail = { event, jobs_snapshot(core, job), for_whole_array, status };
-    core_emit(core, (struct effect){ EFFECT_MAIL, .mail = mail });
+    struct mail_effect mail = { event, specs_snapshot_job(core, job), for_whole_array, status };
+    tables_emit(core, (struct effect){ EFFECT_MAIL, .mail = mail });
 }
 
 static bool summarised(const struct live_job *job)
@@ -20,9 +22,9 @@ void mail_note(struct core *core, struct live_job *job, enum mail_event event)
     if (!(job->record.spec->mail_events & event) || (*sent & event))
         return;
     *sent |= event;
-    jobs_touch(core, job);
+    tables_touch_job(core, job);
     if (summarised(job))
-        arrays_touch(core, job->array);
+        tables_touch_array(core, job->array);
     emit(core, job, event, summarised(job));
 }
 
@@ -58,5 +60,5 @@ void mail_watch_time(struct core *core, struct live_job *job)
         else if (job->record.spec->mail_events & marks[i].event)
             next_ms = maybe_of(core->now_ms + left_ms);
     }
-    jobs_set_timer(core, job, next_ms);
+    tables_set_timer(core, job, next_ms);
 }

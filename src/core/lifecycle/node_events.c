@@ -2,47 +2,17 @@
 #include "core/node_events.h"
 
 #include "base/text.h"
+#include "core/lifecycle/attempts.h"
 #include "core/lifecycle/hosts.h"
+#include "core/lifecycle/messages.h"
 #include "core/lifecycle/node_faults.h"
+#include "core/lifecycle/pending.h"
+#include "core/lifecycle/runs.h"
+#include "core/lifecycle/specs.h"
+#include "core/lifecycle/tables.h"
 #include "core/restore.h"
 
 #define AGENT_STOPPED_REASON "Its agent was stopped"
-
-void hosts_save(struct core *core, struct host *host, const struct node *record)
-{
-    inventory_set_node(&core->inventory, host, record);
-    if (!host->unsaved)
-        vector_push(&core->unsaved_hosts, host);
-    host->unsaved = true;
-    core->plan_due = true;
-}
-
-void hosts_forget(struct core *core, struct host *host)
-{
-    for (size_t i = 0; host->unsaved && i < core->unsaved_hosts.count; i++) {
-        if (core->unsaved_hosts.items[i] == host)
-            core->unsaved_hosts.items[i] = core->unsaved_hosts.items[--core->unsaved_hosts.count];
-    }
-    struct arena *arena = &core->changes.arena;
-    arena_push(arena, &core->changes.nodes_gone, arena_strdup(arena, host_name(host)));
-    inventory_remove_host(&core->inventory, host);
-}
-
-u64_vector hosts_jobs(const struct host *host, struct arena *arena)
-{
-    u64_vector ids = { 0 };
-    list_each (link, &host->node_uses)
-        arena_push(arena, &ids, CONTAINER_OF(link, struct node_use, link)->job);
-    return ids;
-}
-
-size_t hosts_alloc_of(const struct live_job *job, const struct host *host)
-{
-    size_t alloc = 0;
-    while (job->run->node_uses[alloc].host != host)
-        alloc++;
-    return alloc;
-}
 
 /* Settles one of the controller's node allocations against what the agent says that it has. */
 static void reconcile(struct core *core, struct live_job *job, struct host *host, bool reported,
@@ -54,33 +24,16 @@ static void reconcile(struct core *core, struct live_job *job, struct host *host
     if (reported && !alloc && job->record.hold_cause == HOLD_CAUSE_RESTORE &&
         job->record.state != JOB_COMPLETING) {
         job->record.hold_cause = HOLD_CAUSE_NONE;
-        jobs_touch(core, job);
+        tables_touch_job(core, job);
     }
     if (reported)
-        runs_send_desired_state(core, job, alloc);
+        messages_send_desired_state(core, job, alloc);
     else if (same_life && may_launch && job->record.state != JOB_COMPLETING)
-        runs_launch(core, job, jobs_snapshot(core, job), alloc); /* The launch never arrived. */
+        messages_launch(core, job, specs_snapshot_job(core, job), alloc); /* The launch never arrived. */
     else if (same_life && job->record.run->outcome && !job->record.run->steps_made)
         runs_release_unused_alloc(core, job, alloc);
     else
         runs_lose_alloc(core, job, alloc);
-}
-
-bool hosts_should_run(const struct core *core, const struct host *host, const struct run_id *run)
-{
-    const struct live_job *job = jobs_find(core, run->job);
-    bool wanted = false;
-    for (size_t i = 0; host && job && job->run && i < job->record.run->node_allocs.count; i++)
-        wanted |= job->run->node_uses[i].host == host && job->record.attempt == run->attempt;
-    return wanted;
-}
-
-void hosts_set_reason(const struct core *core, struct node *record, const char *reason)
-{
-    record->reason = reason;
-    record->reason_uid = 0;
-    record->reason_is_operators = false;
-    record->reason_ms = core->now_ms;
 }
 
 /* Settles, as ReturnToService says, whether the node is up now that its agent has connected. */
@@ -111,13 +64,13 @@ static void return_to_service(const struct core *core, const struct host *host, 
 void core_node_connected(struct core *core, int64_t now_ms, const char *name, const struct machine *machine,
                          const run_id_vector *runs)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     struct host *host = inventory_ensure_host(&core->inventory, name);
     struct map reported = { 0 };
     vector_each (run, runs) {
         if (core_run_is_stale(core, name, run))
-            core_emit(core, (struct effect){ EFFECT_DESIRED_STATE, name,
-                                             .desired = { *run, core->epoch, STOP_NODE_LOST } });
+            tables_emit(core, (struct effect){ EFFECT_DESIRED_STATE, name,
+                                               .desired = { *run, core->epoch, STOP_NODE_LOST } });
         else if (!run->step.set && hosts_should_run(core, host, run))
             map_put_id(&reported, run->job, host);
     }
@@ -137,9 +90,9 @@ void core_node_connected(struct core *core, int64_t now_ms, const char *name, co
     AUTO_ARENA struct arena arena = { 0 };
     u64_vector ids = hosts_jobs(host, &arena);
     vector_each (id, &ids)
-        reconcile(core, jobs_find(core, *id), host, map_get_id(&reported, *id), same_life);
+        reconcile(core, tables_find_job(core, *id), host, map_get_id(&reported, *id), same_life);
     map_free(&reported, NULL);
-    core_settle(core);
+    pending_settle(core);
 }
 
 void core_node_disconnected(struct core *core, const char *name)
@@ -148,32 +101,6 @@ void core_node_disconnected(struct core *core, const char *name)
     if (host)
         host->responding = false;
     core->plan_due = true;
-}
-
-/* The node has not said that they have stopped. */
-static void lose_jobs(struct core *core, struct host *host)
-{
-    bool relies_on_leases = core->config->lease_s && !core->config->cut_off_jobs_run_on;
-    AUTO_ARENA struct arena arena = { 0 };
-    u64_vector ids = hosts_jobs(host, &arena);
-    vector_each (id, &ids) {
-        struct live_job *job = jobs_find(core, *id);
-        job->run->record->left_running |= relies_on_leases && job->record.run->unleased;
-        runs_lose_alloc(core, job, hosts_alloc_of(job, host));
-    }
-}
-
-void hosts_evict_jobs(struct core *core, struct host *host)
-{
-    /* Where there are no leases, the operator's word is all that there will ever be. */
-    if (!host->responding && !core->config->lease_s) {
-        lose_jobs(core, host);
-        return;
-    }
-    AUTO_ARENA struct arena arena = { 0 };
-    u64_vector ids = hosts_jobs(host, &arena);
-    vector_each (id, &ids)
-        runs_stop(core, jobs_find(core, *id), STOP_NODE_LOST);
 }
 
 const struct node *core_node_record(const struct core *core, const char *name)
@@ -194,7 +121,7 @@ bool core_node_has_job_of(const struct core *core, const char *name, uint32_t ui
     if (!host)
         return false;
     list_each (link, &host->node_uses) {
-        if (jobs_find(core, CONTAINER_OF(link, struct node_use, link)->job)->record.spec->uid == uid)
+        if (tables_find_job(core, CONTAINER_OF(link, struct node_use, link)->job)->record.spec->uid == uid)
             return true;
     }
     return false;
@@ -261,17 +188,17 @@ static void give_notice(struct core *core, struct host *host, struct maybe grace
     AUTO_ARENA struct arena arena = { 0 };
     u64_vector ids = hosts_jobs(host, &arena);
     vector_each (id, &ids) {
-        struct live_job *job = jobs_find(core, *id);
+        struct live_job *job = tables_find_job(core, *id);
         if (job->record.state == JOB_RUNNING && job->record.spec->limit_warning.signal)
-            runs_signal(core, job, (struct run_signal){ .grace_s = grace_s });
+            messages_signal(core, job, (struct run_signal){ .grace_s = grace_s });
         else
-            runs_stop(core, job, STOP_NODE_LOST);
+            attempts_stop(core, job, STOP_NODE_LOST);
     }
 }
 
 void core_node_leaving(struct core *core, int64_t now_ms, const char *name, struct maybe grace_s)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     struct host *host = inventory_find_host(&core->inventory, name);
     if (!host || host->stored->down)
         return;
@@ -280,27 +207,27 @@ void core_node_leaving(struct core *core, int64_t now_ms, const char *name, stru
         give_notice(core, host, grace_s);
     else
         hosts_evict_jobs(core, host);
-    core_settle(core);
+    pending_settle(core);
 }
 
 void core_node_lost(struct core *core, int64_t now_ms, const char *name)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     struct host *host = inventory_find_host(&core->inventory, name);
     if (!host)
         return;
     host->responding = false;
     /* The jobs go first, as only a node that was up counts against them. */
-    lose_jobs(core, host);
+    hosts_lose_jobs(core, host);
     mark_absent(core, host, "Not responding");
     if (host->stored->removed)
         finish_removal(core, host);
-    core_settle(core);
+    pending_settle(core);
 }
 
 void core_node_removed(struct core *core, int64_t now_ms, const char *name)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     struct host *host = inventory_find_host(&core->inventory, name);
     if (host && host->node_uses.first) {
         struct node record = *host->stored;
@@ -311,5 +238,5 @@ void core_node_removed(struct core *core, int64_t now_ms, const char *name)
     }
     if (host && !host->node_uses.first)
         finish_removal(core, host);
-    core_settle(core);
+    pending_settle(core);
 }

@@ -3,6 +3,8 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "core/lifecycle/hosts.h"
+#include "core/lifecycle/pending.h"
+#include "core/lifecycle/tables.h"
 #include "core/node_events.h"
 
 /* The drains that these set end by themselves. */
@@ -39,7 +41,7 @@ void node_faults_check_memory(struct core *core, struct host *host)
 
 void core_node_checked(struct core *core, int64_t now_ms, const char *name, const char *fault)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     struct host *host = inventory_find_host(&core->inventory, name);
     if (!host)
         return;
@@ -54,8 +56,8 @@ static void hold_for_prolog(struct core *core, struct live_job *job)
 {
     job->record.hold_cause = HOLD_CAUSE_PROLOG;
     job->record.hold = job->record.hold ? job->record.hold : HOLD_USER;
-    jobs_touch(core, job);
-    pending_review_soon(core, job);
+    tables_touch_job(core, job);
+    tables_review_soon(core, job);
 }
 
 /* Either the node or the job is at fault, so the first failure takes both out of use. A second, on another
@@ -83,7 +85,7 @@ static bool is_drained_for_good(const struct host *host)
 
 void core_node_failed(struct core *core, int64_t now_ms, const char *name, const char *fault)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     struct host *host = inventory_find_host(&core->inventory, name);
     if (!host || is_drained_for_good(host))
         return;
@@ -96,10 +98,10 @@ void core_node_failed(struct core *core, int64_t now_ms, const char *name, const
 void core_prolog_failed(struct core *core, int64_t now_ms, const char *name, const struct run_id *run,
                         const char *fault)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     const struct host *host = inventory_find_host(&core->inventory, name);
     if (hosts_should_run(core, host, run) && !is_drained_for_good(host) &&
-        blame_for_prolog(core, jobs_find(core, run->job)))
+        blame_for_prolog(core, tables_find_job(core, run->job)))
         core_node_failed(core, now_ms, name, fault);
-    core_settle(core);
+    pending_settle(core);
 }

@@ -1,10 +1,14 @@
 /* An operator's changes to nodes, partitions and the configuration. */
-#include "core/lifecycle/hosts.h"
+#include "core/lifecycle/nodes.h"
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "core/lifecycle/hosts.h"
 #include "core/lifecycle/node_faults.h"
-#include "core/lifecycle/pools/hooks.h"
+#include "core/lifecycle/pending.h"
+#include "core/lifecycle/pools/live_pools.h"
+#include "core/lifecycle/queueing.h"
+#include "core/lifecycle/tables.h"
 
 static void apply_command(struct core *core, struct host *host, const struct node_command *command,
                           uint32_t uid)
@@ -67,7 +71,7 @@ static bool find_hosts(struct core *core, const char *list, struct arena *arena,
 bool core_change_nodes(struct core *core, int64_t now_ms, const struct caller *caller,
                        const struct node_command *command, struct error *err)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     inventory_lay_out(&core->inventory);
     AUTO_ARENA struct arena arena = { 0 };
     host_vector hosts = { 0 };
@@ -82,7 +86,7 @@ bool core_change_nodes(struct core *core, int64_t now_ms, const struct caller *c
                          "You must specify a reason when DOWNING or DRAINING a node; add Reason=");
     vector_each (host, &hosts)
         apply_command(core, *host, command, caller->uid);
-    core_settle(core);
+    pending_settle(core);
     return true;
 }
 
@@ -117,14 +121,14 @@ static void refit_pending_jobs(struct core *core)
     core->plan_due = true;
     vector_each (slot, &core->slots) {
         if (slot->job && !slot->job->run)
-            pending_refit(core, slot->job);
+            queueing_refit(core, slot->job);
     }
 }
 
 bool core_change_partition(struct core *core, int64_t now_ms, const struct caller *caller,
                            const struct partition_command *command, struct error *err)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     inventory_lay_out(&core->inventory);
     const struct live_partition *partition =
         command->name ? inventory_find_partition(&core->inventory, command->name) : NULL;
@@ -174,7 +178,7 @@ void nodes_follow_config(struct core *core)
 
 bool core_reconfigure(struct core *core, int64_t now_ms, struct config *config, struct error *err)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     if (!live_pools_extend_config(core, config, err) || !check_nothing_stranded(core, config, err))
         return false;
     struct config *earlier = core->config;
@@ -189,6 +193,6 @@ bool core_reconfigure(struct core *core, int64_t now_ms, struct config *config, 
     vector_each (host, &core->inventory.hosts)
         node_faults_check_memory(core, *host);
     config_free(earlier);
-    core_settle(core);
+    pending_settle(core);
     return true;
 }

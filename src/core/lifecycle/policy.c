@@ -1,7 +1,13 @@
 #include "core/lifecycle/policy.h"
 
-#include "core/accounting.h"
-#include "core/lifecycle/policy_state.h"
+#include "core/lifecycle/attempts.h"
+#include "core/lifecycle/charges.h"
+#include "core/lifecycle/preemption.h"
+#include "core/lifecycle/reservations.h"
+#include "core/lifecycle/starts.h"
+#include "core/lifecycle/tables.h"
+#include "core/lifecycle/unreserved.h"
+#include "core/policy/quotas.h"
 
 enum {
     FADE_EVERY_MS = 5 * 60 * 1000
@@ -23,11 +29,6 @@ void policy_close(struct core *core)
     free(core->policy);
 }
 
-void core_note_time(struct core *core, int64_t now_ms)
-{
-    core_begin(core, now_ms);
-}
-
 static bool is_due(const struct core *core, struct maybe at_ms)
 {
     return at_ms.set && at_ms.value <= core->now_ms;
@@ -39,7 +40,35 @@ static void age_ledger(struct core *core)
     ledger_fade(&core->policy->ledger, core->now_ms, core->config->policy.half_life_s);
     string_vector gone = ledger_fold_labels(&core->policy->ledger, &scratch);
     vector_each (key, &gone)
-        core_save_entry(core, &usage_record_type, *key, NULL);
+        tables_save_entry(core, &usage_record_type, *key, NULL);
+}
+
+static bool is_overdrawn(const struct core *core, const struct running_job *running)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct quota_question question = {
+        ON_START, running->user_usage, running->in_partition, running->size, 1, core->now_ms
+    };
+    breach_vector breaches = { 0 };
+    bool overdrawn = false;
+    quotas_check(&question, &scratch, &breaches);
+    vector_each (breach, &breaches)
+        overdrawn |= quota_is_budget(&breach->quota) && breach->used > breach->quota.most;
+    return overdrawn;
+}
+
+static void check_budgets(struct core *core)
+{
+    core->policy->budget_check_ms.set = false;
+    list_each (link, planner_running_jobs(core->planner)) {
+        const struct running_job *running = CONTAINER_OF(link, struct running_job, link);
+        if (running->job->state == JOB_COMPLETING || !charges_draw_on_budget(running))
+            continue;
+        if (is_overdrawn(core, running))
+            attempts_stop(core, tables_find_job(core, running->job->id), STOP_TIME_LIMIT);
+        else
+            core->policy->budget_check_ms = maybe_of(core->now_ms + BUDGET_CHECK_MS);
+    }
 }
 
 void policy_advance(struct core *core)
@@ -50,14 +79,14 @@ void policy_advance(struct core *core)
     if (is_due(core, policy->reservation_edge_ms))
         reservations_advance(core);
     if (is_due(core, policy->budget_check_ms))
-        charges_check_budgets(core);
+        check_budgets(core);
     if (core->plan_due)
         unreserved_revise_soon(core);
     if (is_due(core, policy->caps_due_ms))
         unreserved_revise(core);
     preemption_advance(core);
     if (!core->halted && (core->plan_due || is_due(core, planner_next_ms(core->planner, core->now_ms))))
-        pending_plan(core);
+        starts_plan(core);
 }
 
 struct maybe policy_next_advance_ms(const struct core *core)
@@ -65,9 +94,9 @@ struct maybe policy_next_advance_ms(const struct core *core)
     const struct policy *policy = core->policy;
     struct maybe plan_ms = core->plan_due ? maybe_of(0) : planner_next_ms(core->planner, core->now_ms);
     plan_ms.set &= !core->halted;
-    struct maybe next_ms = sooner(sooner(plan_ms, preemption_next_ms(core)),
-                                  sooner(policy->reservation_edge_ms, policy->budget_check_ms));
-    next_ms = sooner(next_ms, policy->caps_due_ms);
+    struct maybe next_ms = maybe_min(maybe_min(plan_ms, preemption_next_ms(core)),
+                                     maybe_min(policy->reservation_edge_ms, policy->budget_check_ms));
+    next_ms = maybe_min(next_ms, policy->caps_due_ms);
     next_ms.value = MAX(next_ms.value, core->now_ms);
     return next_ms;
 }
@@ -78,7 +107,7 @@ void policy_save(struct core *core)
     vector_each (user_usage, &ledger->unsaved) {
         struct usage_record record = user_usage_export(*user_usage);
         AUTO_FREE char *key = ledger_user_usage_key(record.uid, record.account, record.qos);
-        core_save_entry(core, &usage_record_type, key, &record);
+        tables_save_entry(core, &usage_record_type, key, &record);
         (*user_usage)->unsaved = false;
     }
     ledger->unsaved.count = 0;

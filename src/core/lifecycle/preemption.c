@@ -1,5 +1,10 @@
 /* Jobs that make way for others: the warning, the grace time, and the way back from a suspension. */
-#include "core/lifecycle/policy_state.h"
+#include "core/lifecycle/preemption.h"
+
+#include "core/lifecycle/attempts.h"
+#include "core/lifecycle/charges.h"
+#include "core/lifecycle/messages.h"
+#include "core/lifecycle/tables.h"
 
 #include <signal.h>
 
@@ -11,23 +16,23 @@ static void warn(struct core *core, const struct live_job *job)
         signal.signal = own->signal;
         signal.scope = own->to_batch_shell ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS;
     }
-    runs_signal(core, job, signal);
+    messages_signal(core, job, signal);
 }
 
 static void stop(struct core *core, struct live_job *job)
 {
-    runs_stop(core, job, preemption_ending(&job->record) == PREEMPT_REQUEUE ? STOP_REQUEUE : STOP_CANCEL);
+    attempts_stop(core, job, preemption_ending(&job->record) == PREEMPT_REQUEUE ? STOP_REQUEUE : STOP_CANCEL);
 }
 
 void preemption_begin(struct core *core, const struct victim *victim, uint64_t by)
 {
-    struct live_job *job = jobs_find(core, victim->running->job->id);
+    struct live_job *job = tables_find_job(core, victim->running->job->id);
     bool has_grace = victim->grace_s && victim->mode != PREEMPT_SUSPEND && job->record.state == JOB_RUNNING;
     int64_t at_ms = core->now_ms + (has_grace ? INT64_C(1000) * victim->grace_s : 0);
     job->run->record->preemption = (struct preemption){ by, victim->mode, at_ms };
-    jobs_touch(core, job);
+    tables_touch_job(core, job);
     if (victim->mode == PREEMPT_SUSPEND) {
-        runs_set_suspended(core, job, true);
+        attempts_set_suspended(core, job, true);
     } else if (has_grace) {
         warn(core, job);
         vector_push(&core->policy->in_grace, job->record.id);
@@ -39,7 +44,7 @@ void preemption_begin(struct core *core, const struct victim *victim, uint64_t b
 
 static struct live_job *in_grace(const struct core *core, uint64_t id)
 {
-    struct live_job *job = jobs_find(core, id);
+    struct live_job *job = tables_find_job(core, id);
     return job && job->run && job->record.run->preemption.by && job->record.state != JOB_COMPLETING ? job
                                                                                                     : NULL;
 }
@@ -64,21 +69,21 @@ struct maybe preemption_next_ms(const struct core *core)
     vector_each (id, &core->policy->in_grace) {
         const struct live_job *job = in_grace(core, *id);
         if (job)
-            next_ms = sooner(next_ms, maybe_of(job->record.run->preemption.at_ms));
+            next_ms = maybe_min(next_ms, maybe_of(job->record.run->preemption.at_ms));
     }
     return next_ms;
 }
 
 static bool is_gathering(void *core, uint64_t id)
 {
-    const struct live_job *job = jobs_find(core, id);
+    const struct live_job *job = tables_find_job(core, id);
     return job && planner_is_preempting(&job->entry);
 }
 
 void preemption_resume(struct core *core)
 {
     for (struct running_job *running; (running = planner_resumable(core->planner, is_gathering, core));)
-        runs_set_suspended(core, jobs_find(core, running->job->id), false);
+        attempts_set_suspended(core, tables_find_job(core, running->job->id), false);
 }
 
 enum preempt_mode preemption_ending(const struct job *job)

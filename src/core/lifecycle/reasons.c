@@ -3,9 +3,11 @@
 #include "base/duration.h"
 #include "base/hostlist.h"
 #include "core/explain/thresholds.h"
-#include "core/lifecycle/policy_state.h"
-#include "core/lifecycle/pools/hooks.h"
+#include "core/lifecycle/pools/pool_requests.h"
+#include "core/lifecycle/queueing.h"
 #include "core/lifecycle/remedies.h"
+#include "core/lifecycle/specs.h"
+#include "core/lifecycle/tables.h"
 
 /* The work of one partition. */
 struct node_scan {
@@ -38,7 +40,7 @@ static struct blocker *blocker_for(struct node_scan *scan, uint64_t id)
 {
     size_t *index = map_get_id(&scan->blocker_indices, id);
     if (!index) {
-        const struct job *job = &jobs_find(scan->core, id)->record;
+        const struct job *job = &tables_find_job(scan->core, id)->record;
         int64_t left_ms = 1000 * job->time_limit_s - job_elapsed_ms(job, scan->now_ms);
         index = arena_copy(scan->arena, &scan->room->blockers.count, sizeof *index);
         map_put_id(&scan->blocker_indices, id, index);
@@ -188,7 +190,7 @@ static void count_those_ahead(struct node_scan *scan, const struct live_job *job
             continue;
         room->ahead_count++;
         if (room->ahead.count < MAX_LISTED)
-            arena_push(scan->arena, &room->ahead, jobs_export(other, scan->arena));
+            arena_push(scan->arena, &room->ahead, specs_export_job(other, scan->arena));
     }
 }
 
@@ -196,7 +198,7 @@ static void scan_partition(struct node_scan *scan, const struct live_job *job)
 {
     struct capacity_facts *room = scan->room;
     const struct demand *demand = &scan->demand;
-    struct shape shape = pending_shape_of(job->record.spec);
+    struct shape shape = queueing_shape_of(job->record.spec);
     struct placement placement;
     struct error err;
     if (!demand_work_out(scan->arena, &scan->core->inventory, &shape, room->partition, &scan->demand, &err)) {
@@ -247,7 +249,7 @@ static void gather_policy(struct core *core, const struct live_job *job, struct 
     if (facts->job->estimate)
         facts->expected_start_ms = facts->job->estimate->start_ms;
     vector_each (id, &core->policy->in_grace) {
-        const struct live_job *other = jobs_find(core, *id);
+        const struct live_job *other = tables_find_job(core, *id);
         if (other && other->run && other->record.run->preemption.by == job->record.id)
             arena_push(arena, &facts->preempting, other->record);
     }
@@ -256,10 +258,10 @@ static void gather_policy(struct core *core, const struct live_job *job, struct 
 bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, struct arena *arena,
                                struct waiting_facts *facts)
 {
-    const struct live_job *job = jobs_find(core, id);
+    const struct live_job *job = tables_find_job(core, id);
     if (!job || job->run)
         return false;
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     inventory_lay_out(&core->inventory);
     *facts = (struct waiting_facts){ .job = core_find_job(core, id, arena),
                                      .now_ms = now_ms,
@@ -272,9 +274,10 @@ bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, s
         scan_partition(&(struct node_scan){ core, arena, now_ms, .room = &room }, job);
         arena_push(arena, &facts->capacities, room);
         if (!room.fits_now && job->entry.queue)
-            live_pools_gather_facts(core, job, &room.ruled_out[OBSTACLE_ABSENT].nodes, arena, &facts->pools);
+            pool_requests_gather_facts(core, job, &room.ruled_out[OBSTACLE_ABSENT].nodes, arena,
+                                       &facts->pools);
     }
-    if (job->entry.queue && !job->parked && !(job->array && arrays_throttled(job->array)))
+    if (job->entry.queue && !job->parked && !(job->array && tables_is_throttled(job->array)))
         remedies_search(core, job, arena, facts);
     return true;
 }

@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "core/explain/thresholds.h"
 #include "core/lifecycle/admission.h"
+#include "core/lifecycle/queueing.h"
 
 struct trial {
     struct core *core;
@@ -19,7 +20,7 @@ static void change_gpus(struct resources *asked, uint32_t count)
 
 static struct shape changed_shape(const struct job *job, const struct change *change)
 {
-    struct shape shape = pending_shape_of(job->spec);
+    struct shape shape = queueing_shape_of(job->spec);
     struct resources *asked = &shape.resources;
     switch (change->kind) {
     case CHANGE_TIME:
@@ -62,7 +63,7 @@ static struct shape changed_shape(const struct job *job, const struct change *ch
 static bool would_start(const struct trial *trial, const struct change *change)
 {
     struct shape shape = changed_shape(&trial->job->record, change);
-    return pending_would_start(trial->core, trial->job, &shape);
+    return queueing_would_start(trial->core, trial->job, &shape);
 }
 
 static void try_change(const struct trial *trial, struct change change)

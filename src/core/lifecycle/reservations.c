@@ -1,8 +1,9 @@
 /* Making, changing and ending reservations. The planner keeps other jobs off their nodes. */
-#include "core/lifecycle/policy_state.h"
+#include "core/lifecycle/reservations.h"
 
 #include "base/hostlist.h"
 #include "core/accounting.h"
+#include "core/lifecycle/tables.h"
 #include "core/policy/membership.h"
 
 #include <string.h>
@@ -32,7 +33,7 @@ void reservations_restore(struct core *core, const struct reservation *reservati
 
 static void drop(struct core *core, struct reserved *reserved)
 {
-    core_save_entry(core, &reservation_type, reserved->record->name, NULL);
+    tables_save_entry(core, &reservation_type, reserved->record->name, NULL);
     free(reserved->record);
     *reserved = core->inventory.reservations.items[--core->inventory.reservations.count];
     note_change(core);
@@ -48,8 +49,9 @@ void reservations_advance(struct core *core)
         if (reservation_end_ms(record) <= core->now_ms)
             drop(core, reserved);
         else
-            edge_ms = sooner(edge_ms, maybe_of(record->start_ms > core->now_ms ? record->start_ms
-                                                                               : reservation_end_ms(record)));
+            edge_ms =
+                maybe_min(edge_ms, maybe_of(record->start_ms > core->now_ms ? record->start_ms
+                                                                            : reservation_end_ms(record)));
     }
     core->policy->reservation_edge_ms = edge_ms;
     core->plan_due = true;
@@ -237,7 +239,7 @@ bool core_change_reservation(struct core *core, int64_t now_ms, const struct cal
                              const struct reservation_command *command, struct arena *arena,
                              struct reservation *made, struct error *err)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     inventory_lay_out(&core->inventory);
     *made = command->reservation;
     struct reserved *present = inventory_find_reservation(&core->inventory, made->name);
@@ -259,7 +261,7 @@ bool core_change_reservation(struct core *core, int64_t now_ms, const struct cal
     if (!policy_name_check("a reservation", made->name, err) || !check_terms(core, made, err) ||
         !settle_nodes(core, made, arena, err))
         return false;
-    core_save_entry(core, &reservation_type, made->name, made);
+    tables_save_entry(core, &reservation_type, made->name, made);
     reservations_restore(core, made);
     return true;
 }

@@ -1,9 +1,15 @@
 /* A job's size is the node allocations of its run. Its request stays as it was, so a later attempt starts
  * from that. */
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/resizing.h"
 
 #include "base/duration.h"
 #include "base/hostlist.h"
+#include "core/lifecycle/attempts.h"
+#include "core/lifecycle/charges.h"
+#include "core/lifecycle/endings.h"
+#include "core/lifecycle/messages.h"
+#include "core/lifecycle/specs.h"
+#include "core/lifecycle/tables.h"
 
 #define NODE_COUNT "resources.min_nodes"
 #define NODE_NAMES "resources.nodelist"
@@ -20,11 +26,11 @@ static void replace_run(struct core *core, struct live_job *job, struct allocati
     struct resource_time resource_time = job_resource_time(&job->record, core->now_ms);
     run.before_resize = &resource_time;
     charges_settle(core, job);
-    runs_detach(core, job);
-    runs_attach(core, job, &run);
+    attempts_detach(core, job);
+    attempts_attach(core, job, &run);
     job->record.node_count = (uint32_t)run.node_allocs.count;
     core->plan_due = true;
-    jobs_touch(core, job);
+    tables_touch_job(core, job);
 }
 
 static bool asks(const struct job_changes *changes, const char *field)
@@ -148,7 +154,7 @@ bool resizing_shrink(struct core *core, struct live_job *job, const struct job_c
     if (only_check)
         return true;
     replace_run(core, job, *run);
-    runs_send_desired_states(core, job);
+    messages_send_desired_states(core, job);
     return true;
 }
 
@@ -167,7 +173,7 @@ bool resizing_drop_if_given_back(struct core *core, struct live_job *job, size_t
 bool resizing_admit_growth(struct core *core, const struct caller *caller, struct job_spec *spec,
                            struct error *err)
 {
-    const struct live_job *job = jobs_find(core, spec->grows);
+    const struct live_job *job = tables_find_job(core, spec->grows);
     if (!check_running(job, spec->grows, err))
         return false;
     const struct job *record = &job->record;
@@ -207,7 +213,7 @@ static bool merge(struct allocation *run, const struct node_alloc *given, struct
 void resizing_grow(struct core *core, struct live_job *request, const struct allocation *given)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct live_job *job = jobs_find(core, request->record.spec->grows);
+    struct live_job *job = tables_find_job(core, request->record.spec->grows);
     bool wanted =
         job && job->record.state == JOB_RUNNING && job->record.run->start_ms <= request->record.submit_ms;
     struct allocation *run = wanted ? copy_run(job, &arena) : NULL;
@@ -218,9 +224,9 @@ void resizing_grow(struct core *core, struct live_job *request, const struct all
     if (!wanted)
         return;
     replace_run(core, job, *run);
-    const struct job *snapshot = jobs_snapshot(core, job);
+    const struct job *snapshot = specs_snapshot_job(core, job);
     for (size_t i = had; i < run->node_allocs.count; i++)
-        runs_launch(core, job, snapshot, i);
-    runs_send_desired_states(core, job);
-    runs_notify(core, job, false);
+        messages_launch(core, job, snapshot, i);
+    messages_send_desired_states(core, job);
+    messages_notify(core, job, false);
 }

@@ -2,7 +2,18 @@
 
 #include "base/duration.h"
 #include "base/text.h"
+#include "core/lifecycle/admission.h"
+#include "core/lifecycle/arrays.h"
+#include "core/lifecycle/attempts.h"
+#include "core/lifecycle/dependencies.h"
 #include "core/lifecycle/hosts.h"
+#include "core/lifecycle/jobs.h"
+#include "core/lifecycle/mail.h"
+#include "core/lifecycle/pending.h"
+#include "core/lifecycle/queueing.h"
+#include "core/lifecycle/runs.h"
+#include "core/lifecycle/specs.h"
+#include "core/lifecycle/tables.h"
 
 bool core_was_restored(const struct core *core)
 {
@@ -26,7 +37,7 @@ static bool was_adopted_elsewhere(const struct core *core, const char *node, uin
 
 bool core_run_postdates_backup(const struct core *core, const char *node, const struct run_id *run)
 {
-    const struct live_job *job = jobs_find(core, run->job);
+    const struct live_job *job = tables_find_job(core, run->job);
     if (!job)
         return is_lost_id(core, run->job) && !was_adopted_elsewhere(core, node, run->job);
     /* This controller has not launched the present attempt of a waiting job, nor any later attempt. */
@@ -68,7 +79,7 @@ static bool is_sound(const struct job *job, const struct host *host)
 static bool is_newer(const struct core *core, const struct job *launched, const struct host *host)
 {
     bool was_requeued_after_ending =
-        !was_adopted_elsewhere(core, host_name(host), launched->id) && !jobs_find(core, launched->id) &&
+        !was_adopted_elsewhere(core, host_name(host), launched->id) && !tables_find_job(core, launched->id) &&
         host->stored->restored && launched->attempt > 1 && launched->id < core->restore_point.first_lost_id &&
         launched->run->start_ms > core->restore_point.backup_ms;
     return was_requeued_after_ending ||
@@ -78,7 +89,7 @@ static bool is_newer(const struct core *core, const struct job *launched, const 
 
 static void give_up_attempt(struct core *core, struct live_job *job)
 {
-    runs_stop(core, job, STOP_NODE_LOST);
+    attempts_stop(core, job, STOP_NODE_LOST);
     for (size_t left = job->run->unreleased, i = job->record.run->node_allocs.count; left && i-- > 0;) {
         if (job->run->node_uses[i].host) {
             left--;
@@ -102,10 +113,10 @@ static struct live_job *isolate_task(struct core *core, struct live_job *member,
                                      uint64_t id)
 {
     uint64_t first_part = core->next_id;
-    if (member->run || (member->record.id != id && jobs_find(core, id)))
+    if (member->run || (member->record.id != id && tables_find_job(core, id)))
         return NULL;
     if (!ranges_empty(&member->block) && member->record.id == id) {
-        AUTO_RANGES struct ranges others = arrays_tasks_of(member);
+        AUTO_RANGES struct ranges others = tables_tasks_of(member);
         AUTO_RANGES struct ranges own = ranges_extract(&others, task);
         arrays_split(core, member, &others);
         arrays_split(core, member, task);
@@ -116,10 +127,10 @@ static struct live_job *isolate_task(struct core *core, struct live_job *member,
     if (member->record.id == id)
         return member;
     AUTO_ARENA struct arena arena = { 0 };
-    struct job record = jobs_export(member, &arena);
+    struct job record = specs_export_job(member, &arena);
     record.id = id;
     struct live_job *renumbered = jobs_add(core, &record);
-    jobs_touch(core, member);
+    tables_touch_job(core, member);
     jobs_remove(core, member);
     return renumbered;
 }
@@ -128,13 +139,13 @@ static struct live_job *isolate_task(struct core *core, struct live_job *member,
  * none. */
 static struct live_job *find_or_add(struct core *core, const struct job *launched)
 {
-    struct live_job *job = jobs_find(core, launched->id);
+    struct live_job *job = tables_find_job(core, launched->id);
     if (job && job->run) {
         give_up_attempt(core, job);
-        job = jobs_find(core, launched->id);
+        job = tables_find_job(core, launched->id);
     }
     AUTO_RANGES struct ranges task = { 0 };
-    const struct live_array *array = arrays_find(core, launched->array_id);
+    const struct live_array *array = tables_find_array(core, launched->array_id);
     ranges_add(&task, (uint32_t)maybe_or(launched->task, 0));
     struct live_job *member = array ? member_with(array, &task) : NULL;
     if (member)
@@ -175,7 +186,7 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
                               .unleased = !launched->requeueable };
     vector_each (alloc, &run.node_allocs)
         alloc->released = alloc->leaving = false;
-    pending_withdraw(job);
+    queueing_withdraw(job);
     dependencies_set(core, job, NULL, NULL);
     struct job *record = &job->record;
     record->attempt = launched->attempt;
@@ -187,8 +198,8 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
     record->time_limit_s = MIN(MAX(launched->time_limit_s, 0), DURATION_UNLIMITED);
     record->memory = launched->memory;
     record->node_count = (uint32_t)run.node_allocs.count;
-    runs_attach(core, job, &run);
-    jobs_touch(core, job);
+    attempts_attach(core, job, &run);
+    tables_touch_job(core, job);
     mail_watch_time(core, job);
     dependencies_announce(core, job);
     /* A node that has connected already would have described the job, if it still had it. */
@@ -214,7 +225,7 @@ static void drop_ended_jobs(struct core *core, struct host *host, const run_id_v
     }
     u64_vector ids = hosts_jobs(host, &arena);
     vector_each (id, &ids) {
-        struct live_job *job = jobs_find(core, *id);
+        struct live_job *job = tables_find_job(core, *id);
         if (!map_get_id(&present, *id))
             runs_lose_alloc(core, job, hosts_alloc_of(job, host));
     }
@@ -222,7 +233,7 @@ static void drop_ended_jobs(struct core *core, struct host *host, const run_id_v
     /* A job that another node described may have shared a GPU with one of those, which freed it. */
     ids = hosts_jobs(host, &arena);
     vector_each (id, &ids) {
-        struct live_job *job = jobs_find(core, *id);
+        struct live_job *job = tables_find_job(core, *id);
         struct node_use *use = &job->run->node_uses[hosts_alloc_of(job, host)];
         node_use_release(use);
         host_take(host, use);
@@ -232,7 +243,7 @@ static void drop_ended_jobs(struct core *core, struct host *host, const run_id_v
 u64_vector core_adopt_jobs(struct core *core, int64_t now_ms, const char *node, const run_id_vector *runs,
                            const job_vector *launched, struct arena *arena)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     struct host *host = inventory_ensure_host(&core->inventory, node);
     drop_ended_jobs(core, host, runs);
     u64_vector adopted = { 0 };
@@ -244,13 +255,13 @@ u64_vector core_adopt_jobs(struct core *core, int64_t now_ms, const char *node, 
         start_as_launched(core, job, each, node);
         arena_push(arena, &adopted, each->id);
     }
-    core_settle(core);
+    pending_settle(core);
     return adopted;
 }
 
 uint64_t core_release_restored_jobs(struct core *core, int64_t now_ms)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     uint64_t count = 0;
     vector_each (slot, &core->slots) {
         struct live_job *job = slot->job;
@@ -258,10 +269,10 @@ uint64_t core_release_restored_jobs(struct core *core, int64_t now_ms)
             continue;
         job->record.hold = HOLD_NONE;
         job->record.hold_cause = HOLD_CAUSE_NONE;
-        jobs_touch(core, job);
-        pending_review_soon(core, job);
-        count += jobs_task_count(job);
+        tables_touch_job(core, job);
+        tables_review_soon(core, job);
+        count += tables_task_count(job);
     }
-    core_settle(core);
+    pending_settle(core);
     return count;
 }

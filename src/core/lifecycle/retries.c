@@ -1,9 +1,10 @@
 /* --retry: a job that ran out of memory or time goes again with twice as much, or with all that it can have.
  */
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/retries.h"
 
 #include "base/duration.h"
 #include "base/size.h"
+#include "core/lifecycle/admission.h"
 
 static void ask_for(struct job_spec *spec, const struct job *job, enum job_state ending, uint64_t units)
 {

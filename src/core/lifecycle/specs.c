@@ -1,6 +1,10 @@
 /* Keeping a million requests small. What the scheduler looks at is the same for many jobs, and they share it.
  * The rest, such as names and paths, is packed into a string of bytes. */
+#include "core/lifecycle/specs.h"
+
 #include "core/lifecycle/footprint.h"
+#include "core/lifecycle/queueing.h"
+#include "core/policy/priority.h"
 
 #include <string.h>
 
@@ -88,7 +92,7 @@ static struct shared_spec *alloc(struct core *core, const struct job_spec *commo
     if (!shared) {
         shared = xmalloc(sizeof *shared);
         *shared = (struct shared_spec){ .spec = record_clone(&job_spec_type, common),
-                                        .queue = pending_acquire_queue(core, common) };
+                                        .queue = queueing_acquire_queue(core, common) };
         map_put(&core->specs, key.data, key.size, shared);
         count_shared(core, shared, &key, true);
     }
@@ -138,4 +142,21 @@ void specs_acquire(struct core *core, struct live_job *job, const struct job_spe
     job->spec = alloc(core, &common);
     job->job_strings = keep(core, job->spec, &packed);
     job->record.spec = job->spec->spec;
+}
+
+struct job specs_export_job(const struct live_job *job, struct arena *arena)
+{
+    struct job record = job->record;
+    record.spec = specs_whole(job, arena);
+    record.priority = record.hold == HOLD_NONE ? priority_of(record.spec) : 0;
+    record.throttle = job->array ? job->array->throttle : 0;
+    if (!ranges_empty(&job->block))
+        record.tasks = ranges_text(arena, &job->block);
+    return record;
+}
+
+const struct job *specs_snapshot_job(struct core *core, const struct live_job *job)
+{
+    struct job record = specs_export_job(job, &core->changes.arena);
+    return record_copy(&core->changes.arena, &job_type, &record);
 }

@@ -357,8 +357,8 @@ static bool try_layout(const struct allocation *run, const struct step_request *
     return fits;
 }
 
-bool step_lay_out(const struct allocation *run, const struct step_request *request, struct arena *arena,
-                  struct job_step *step, struct error *err)
+bool step_layout_make(const struct allocation *run, const struct step_request *request, struct arena *arena,
+                      struct job_step *step, struct error *err)
 {
     struct job_step alone = { 0 };
     if (!try_layout(run, request, false, arena, &alone, err))

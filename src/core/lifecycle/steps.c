@@ -1,9 +1,11 @@
 /* A step holds part of its job's allocation until each of its nodes has reported that its tasks are gone. */
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/steps.h"
 
 #include "base/text.h"
 #include "core/lifecycle/job_trust.h"
+#include "core/lifecycle/specs.h"
 #include "core/lifecycle/step_layout.h"
+#include "core/lifecycle/tables.h"
 #include "model/limits.h"
 #include "model/text_limits.h"
 
@@ -55,8 +57,8 @@ static struct node_alloc *alloc_on(const struct job_step *step, const char *node
 
 static void send_stop(struct core *core, const struct job_step *step, const char *node)
 {
-    core_emit(core, (struct effect){ EFFECT_DESIRED_STATE, node,
-                                     .desired = { id_of(step), core->epoch, step->desired_stop } });
+    tables_emit(core, (struct effect){ EFFECT_DESIRED_STATE, node,
+                                       .desired = { id_of(step), core->epoch, step->desired_stop } });
 }
 
 void steps_stop(struct core *core, struct live_job *job, struct job_step *step, enum stop_cause cause)
@@ -64,12 +66,12 @@ void steps_stop(struct core *core, struct live_job *job, struct job_step *step, 
     if (step->desired_stop != STOP_NONE)
         return;
     step->desired_stop = cause;
-    jobs_touch(core, job);
+    tables_touch_job(core, job);
     vector_each (alloc, &step->node_allocs) {
         if (!alloc->released)
             send_stop(core, step, alloc->node);
     }
-    core_emit(core, (struct effect){ EFFECT_NOTIFY, .notification = { id_of(step), true, cause } });
+    tables_emit(core, (struct effect){ EFFECT_NOTIFY, .notification = { id_of(step), true, cause } });
 }
 
 void steps_disown_success(struct live_job *job)
@@ -91,9 +93,31 @@ void steps_signal(struct core *core, const struct job_step *step, uint32_t signa
 {
     vector_each (alloc, &step->node_allocs) {
         if (!alloc->released)
-            core_emit(core, (struct effect){ EFFECT_SIGNAL, alloc->node,
-                                             .signal = { id_of(step), core->epoch, signal, SIGNAL_STEPS } });
+            tables_emit(core,
+                        (struct effect){ EFFECT_SIGNAL, alloc->node,
+                                         .signal = { id_of(step), core->epoch, signal, SIGNAL_STEPS } });
     }
+}
+
+void steps_add_usage(const struct usage **total, const struct usage *part,
+                     void (*add)(struct usage *, const struct usage *))
+{
+    if (part->source == USAGE_NONE && !usage_cpu_us(part))
+        return;
+    const struct usage *earlier = *total;
+    struct usage sum = earlier ? *earlier : (struct usage){ 0 };
+    add(&sum, part);
+    *total = record_clone(&usage_type, &sum);
+    free_const(earlier);
+}
+
+void steps_keep_series(struct core *core, const struct run_exit *report)
+{
+    struct arena *arena = &core->changes.arena;
+    if (report->series && report->series->points.count <= USAGE_SERIES_MAX_POINTS)
+        arena_push(
+            arena, &core->changes.series,
+            (struct run_series){ report->run, record_copy(arena, &usage_series_type, report->series) });
 }
 
 static enum job_state final_state(const struct job_step *step)
@@ -127,12 +151,12 @@ static void finish(struct core *core, struct live_job *job, struct job_step *ste
     step->state = final_state(step);
     job->run->record->has_succeeded |= step->is_whole_job && step->stop_cause == STOP_NONE &&
                                        !step->outcome.failure && !outcome_status(&step->outcome);
-    runs_add_usage(&job->run->record->steps_usage, &step->outcome.usage, usage_add_step);
+    steps_add_usage(&job->run->record->steps_usage, &step->outcome.usage, usage_add_step);
     if (step->id < FIRST_INTERNAL_STEP)
         arena_push(arena, &core->changes.ended_steps,
                    *(struct job_step *)record_copy(arena, &job_step_type, step));
-    core_emit(core,
-              (struct effect){ EFFECT_NOTIFY, .notification = { id_of(step), true, step->stop_cause } });
+    tables_emit(core,
+                (struct effect){ EFFECT_NOTIFY, .notification = { id_of(step), true, step->stop_cause } });
 
     struct live_run *run = job->run;
     size_t index = (size_t)(step - run->record->steps.items), later = run->step_storage.count - index - 1;
@@ -176,13 +200,13 @@ void steps_take_report(struct core *core, struct live_job *job, const char *node
     if (!alloc)
         return;
     alloc->released = true;
-    runs_keep_series(core, report);
+    steps_keep_series(core, report);
     if (step->stop_cause == STOP_NONE || report->stop == STOP_NODE_LOST)
         step->stop_cause = report->stop;
     int64_t end_ms = MAX(core->now_ms - MAX(report->ended_ago_ms, 0), step->start_ms);
     step->end_ms = maybe_of(MAX(maybe_or(step->end_ms, end_ms), end_ms));
     merge_outcome(job->run, step, &report->outcome);
-    jobs_touch(core, job);
+    tables_touch_job(core, job);
     if (is_released(step))
         finish(core, job, step);
     else if (report->stop == STOP_NODE_LOST)
@@ -201,7 +225,7 @@ void steps_leave_node(struct core *core, struct live_job *job, const char *node,
 static struct live_job *find_own_running(struct core *core, const struct caller *caller, uint64_t id,
                                          struct error *err)
 {
-    struct live_job *job = jobs_find(core, id);
+    struct live_job *job = tables_find_job(core, id);
     if (!job && id && id < core->next_id)
         error_fill(err, ERR_JOB_ENDED, "job %" PRIu64 " has ended; `sacct -j %" PRIu64 "` shows how", id, id);
     else if (!job)
@@ -221,7 +245,7 @@ static struct live_job *find_own_running(struct core *core, const struct caller 
 static struct step_offer offer_of(const struct live_job *job, const struct job_step *step,
                                   struct arena *arena)
 {
-    struct step_offer offer = { jobs_export(job, arena), *step,
+    struct step_offer offer = { specs_export_job(job, arena), *step,
                                 job->array ? job->array->shape : (struct array_shape){ 0 } };
     struct allocation *run = arena_copy(arena, job->record.run, sizeof *run);
     run->steps = (step_vector){ 0 };
@@ -271,7 +295,7 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
 {
     if (!text_limits_check_step(request, err))
         return false;
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     struct live_job *job = find_own_running(core, caller, request->job, err);
     struct job_step step = { .job = request->job,
                              .name = request->name,
@@ -289,7 +313,7 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
     if (job && request->is_whole_job)
         stop_lost_steps(core, job);
     if (!job || !check_room(job, request, err) ||
-        !step_lay_out(job->record.run, request, arena, &step, err) ||
+        !step_layout_make(job->record.run, request, arena, &step, err) ||
         !job_trust_check_step(core, caller, &step, err))
         return false;
     struct allocation *run = job->run->record;
@@ -299,7 +323,7 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
     step.id = request->internal ? FIRST_INTERNAL_STEP + run->internal_steps_made++ : run->steps_made++;
     step.submit_line = text_limits_cut(arena, request->submit_line, LIMIT_STEP_LINE_BYTES);
     steps_attach(job->run, &step);
-    jobs_touch(core, job);
+    tables_touch_job(core, job);
     *offer = offer_of(job, &step, arena);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "core/lifecycle/targets.h"
 
+#include "core/lifecycle/tables.h"
+
 static const struct array *ended_array(const struct ended_jobs *ended_jobs, uint64_t id)
 {
     return ended_jobs ? map_get_id(&ended_jobs->arrays, id) : NULL;
@@ -7,11 +9,11 @@ static const struct array *ended_array(const struct ended_jobs *ended_jobs, uint
 
 const struct job *targets_find_job(const struct core *core, const struct ended_jobs *ended_jobs, uint64_t id)
 {
-    const struct live_job *job = jobs_find(core, id);
+    const struct live_job *job = tables_find_job(core, id);
     return job ? &job->record : ended_jobs ? map_get_id(&ended_jobs->jobs, id) : NULL;
 }
 
-void task_outcomes_free(struct task_outcomes *outcomes)
+void targets_free_outcomes(struct task_outcomes *outcomes)
 {
     for (size_t i = 0; i < COUNT_OF(outcomes->parsed); i++)
         ranges_free(&outcomes->parsed[i]);
@@ -20,7 +22,7 @@ void task_outcomes_free(struct task_outcomes *outcomes)
 bool targets_find_array(const struct core *core, const struct ended_jobs *ended_jobs, uint64_t id,
                         struct task_outcomes *outcomes)
 {
-    const struct live_array *live = arrays_find(core, id);
+    const struct live_array *live = tables_find_array(core, id);
     const struct array *ended = ended_array(ended_jobs, id);
     if (live) {
         *outcomes = (struct task_outcomes){
@@ -39,15 +41,15 @@ bool targets_find_array(const struct core *core, const struct ended_jobs *ended_
     return live || ended;
 }
 
-struct progress progress_of_job(const struct job *job)
+struct progress targets_job_progress(const struct job *job)
 {
     bool ended = job_state_is_final(job->state);
     return (struct progress){ job->run || ended, ended, job->state == JOB_COMPLETED,
                               job->run ? job->run->start_ms : maybe_or(job->end_ms, 0) };
 }
 
-struct progress progress_of_task(const struct core *core, const struct task_outcomes *outcomes, uint32_t task,
-                                 bool start_matters)
+struct progress targets_task_progress(const struct core *core, const struct task_outcomes *outcomes,
+                                      uint32_t task, bool start_matters)
 {
     bool succeeded = ranges_contain(outcomes->succeeded, task),
          ended = succeeded || ranges_contain(outcomes->failed, task);
@@ -55,13 +57,13 @@ struct progress progress_of_task(const struct core *core, const struct task_outc
         list_each (link, &outcomes->live->members) {
             const struct job *member = &CONTAINER_OF(link, struct live_job, member_link)->record;
             if (member->task.set && member->task.value == task)
-                return progress_of_job(member);
+                return targets_job_progress(member);
         }
     }
     return (struct progress){ ended, ended, succeeded, core->now_ms };
 }
 
-struct progress progress_of_array(const struct core *core, const struct task_outcomes *outcomes)
+struct progress targets_array_progress(const struct core *core, const struct task_outcomes *outcomes)
 {
     bool ended = !outcomes->live || !outcomes->live->members.first;
     return (struct progress){ ended || !outcomes->live->pending_members, ended,
@@ -88,8 +90,8 @@ static bool leads_back(const struct core *core, const struct live_job *job,
         if (map_get_id(&seen, id))
             continue;
         map_put_id(&seen, id, &seen);
-        const struct live_array *array = arrays_find(core, id);
-        const struct live_job *target = jobs_find(core, id);
+        const struct live_array *array = tables_find_array(core, id);
+        const struct live_job *target = tables_find_job(core, id);
         if (array) {
             list_each (link, &array->members)
                 push_targets(CONTAINER_OF(link, struct live_job, member_link)->record.dependency, &ids);
@@ -111,7 +113,7 @@ bool targets_check(const struct core *core, const struct live_job *job, const st
             return error_set(err, ERR_DEPENDENCY, "a condition is malformed; use this release's commands");
         if (condition->kind == CONDITION_SINGLETON)
             continue;
-        CLEANUP(task_outcomes_free) struct task_outcomes outcomes = { 0 };
+        CLEANUP(targets_free_outcomes) struct task_outcomes outcomes = { 0 };
         bool is_array = targets_find_array(core, ended_jobs, condition->job, &outcomes);
         if (!is_array && !targets_find_job(core, ended_jobs, condition->job))
             return error_set(err, ERR_DEPENDENCY,

@@ -17,16 +17,14 @@ struct progress {
 
 /* `ended_jobs` may be NULL in both. */
 const struct job *targets_find_job(const struct core *core, const struct ended_jobs *ended_jobs, uint64_t id);
+void targets_free_outcomes(struct task_outcomes *outcomes);
 bool targets_find_array(const struct core *core, const struct ended_jobs *ended_jobs, uint64_t id,
                         struct task_outcomes *outcomes);
-void task_outcomes_free(struct task_outcomes *outcomes);
-
+struct progress targets_job_progress(const struct job *job);
+/* Finding a task's start takes a search, so without `start_matters` one that runs counts as not started. */
+struct progress targets_task_progress(const struct core *core, const struct task_outcomes *outcomes,
+                                      uint32_t task, bool start_matters);
+struct progress targets_array_progress(const struct core *core, const struct task_outcomes *outcomes);
 /* Checks that every job named exists, and that `job`, which may be NULL, would not wait for itself. */
 bool targets_check(const struct core *core, const struct live_job *job, const struct dependency *dependency,
                    const struct ended_jobs *ended_jobs, struct error *err);
-
-struct progress progress_of_job(const struct job *job);
-/* Finding a task's start takes a search, so without `start_matters` one that runs counts as not started. */
-struct progress progress_of_task(const struct core *core, const struct task_outcomes *outcomes, uint32_t task,
-                                 bool start_matters);
-struct progress progress_of_array(const struct core *core, const struct task_outcomes *outcomes);

@@ -1,8 +1,11 @@
 /* A job that reserves no memory counts at its measured reported, and has a cap from its partition and its
  * quotas. Its node holds it to that cap, and to what other jobs leave there. */
-#include "core/lifecycle/policy_state.h"
+#include "core/lifecycle/unreserved.h"
 
 #include "base/size.h"
+#include "core/lifecycle/charges.h"
+#include "core/lifecycle/messages.h"
+#include "core/lifecycle/tables.h"
 #include "core/memory_use.h"
 #include "core/policy/quotas.h"
 
@@ -134,7 +137,7 @@ static void revise_caps(struct core *core, const struct running_job *running,
         bool has_changed = cap.bytes != use->memory_cap.bytes;
         use->memory_cap = cap;
         if (has_changed)
-            runs_send_desired_state(core, jobs_find(core, use->job), i);
+            messages_send_desired_state(core, tables_find_job(core, use->job), i);
     }
 }
 
@@ -187,10 +190,10 @@ void core_note_memory_use(struct core *core, int64_t now_ms, const char *node,
     const struct host *host = inventory_find_host(&core->inventory, node);
     if (!host)
         return;
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     struct map by_job = { 0 };
     vector_each (reported, &report->jobs) {
-        const struct live_job *job = jobs_find(core, reported->job);
+        const struct live_job *job = tables_find_job(core, reported->job);
         if (job && job->record.attempt == reported->attempt)
             map_put_id(&by_job, reported->job, reported);
     }

@@ -1,9 +1,20 @@
 /* Changing a job that exists. A change is checked whole before any of it is made. */
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/updates.h"
 
 #include "base/duration.h"
+#include "core/lifecycle/admission.h"
+#include "core/lifecycle/arrays.h"
+#include "core/lifecycle/charges.h"
+#include "core/lifecycle/dependencies.h"
 #include "core/lifecycle/footprint.h"
 #include "core/lifecycle/job_trust.h"
+#include "core/lifecycle/jobs.h"
+#include "core/lifecycle/mail.h"
+#include "core/lifecycle/messages.h"
+#include "core/lifecycle/queueing.h"
+#include "core/lifecycle/resizing.h"
+#include "core/lifecycle/specs.h"
+#include "core/lifecycle/tables.h"
 #include "core/lifecycle/targets.h"
 #include "model/limits.h"
 #include "model/text_limits.h"
@@ -97,7 +108,7 @@ static bool check_size(const struct core *core, const struct live_job *job, cons
     if (!text_limits_check_job(spec, earlier, err))
         return false;
     uint64_t growth = bytes - MIN(bytes, earlier_bytes);
-    if (growth > LIMIT_NAME_BYTES && growth * jobs_task_count(job) > LIMIT_ARRAY_GROWTH_BYTES)
+    if (growth > LIMIT_NAME_BYTES && growth * tables_task_count(job) > LIMIT_ARRAY_GROWTH_BYTES)
         return error_set(err, ERR_TOO_LARGE,
                          "that would add more than %s to the records of the array's tasks; shorten it",
                          size_text(LIMIT_ARRAY_GROWTH_BYTES).text);
@@ -111,23 +122,23 @@ static void make_changes(struct core *core, struct live_job *job, const struct j
                          const struct ended_jobs *ended_jobs)
 {
     jobs_set_spec(core, job, spec);
-    jobs_touch(core, job);
+    tables_touch_job(core, job);
     job->last_event = 0; /* So that it makes an event, and whoever keeps a copy looks again. */
     if (changes->throttle.set) {
         job->array->throttle = (uint32_t)MIN((uint64_t)changes->throttle.value, UINT32_MAX);
-        arrays_touch(core, job->array);
+        tables_touch_array(core, job->array);
         arrays_unpark(core, job->array);
     }
     if (job->run) {
         job->record.time_limit_s = maybe_or(limit_s, job->record.time_limit_s);
         charges_follow(core, job);
         if (limit_s.set)
-            runs_send_desired_states(core, job);
+            messages_send_desired_states(core, job);
         mail_watch_time(core, job);
         return;
     }
-    pending_refit(core, job);
-    pending_review_soon(core, job);
+    queueing_refit(core, job);
+    tables_review_soon(core, job);
     if (changes->dependency)
         dependencies_set(core, job, changes->dependency, ended_jobs);
 }
@@ -140,7 +151,7 @@ static bool check_waiting(struct core *core, const struct caller *caller, struct
     const struct job_spec *old = job->record.spec;
     bool stays = text_equal(spec->account, old->account) && text_equal(spec->qos, old->qos) &&
                  text_equal(spec->partition, old->partition);
-    int64_t moving = stays ? 0 : jobs_task_count(job);
+    int64_t moving = stays ? 0 : tables_task_count(job);
     charges_count_tasks(job, -moving);
     bool acceptable = admission_check(core, caller, spec, (uint64_t)moving, arena, err);
     charges_count_tasks(job, moving);

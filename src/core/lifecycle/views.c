@@ -1,7 +1,10 @@
-#include "core/lifecycle/state.h"
-
 #include "base/hostlist.h"
 #include "core/cluster_views.h"
+#include "core/lifecycle/arrays.h"
+#include "core/lifecycle/jobs.h"
+#include "core/lifecycle/pending.h"
+#include "core/lifecycle/specs.h"
+#include "core/lifecycle/tables.h"
 
 /* How many jobs one page may look at, however few of them it lists. */
 enum {
@@ -15,7 +18,7 @@ const struct config *core_config(const struct core *core)
 
 bool core_is_live(const struct core *core, uint64_t id)
 {
-    return jobs_find(core, id) || arrays_find(core, id);
+    return tables_find_job(core, id) || tables_find_array(core, id);
 }
 
 struct job_counts core_job_counts(const struct core *core)
@@ -45,7 +48,7 @@ static void list_job(struct core *core, const struct live_job *job, const struct
 {
     if (!job || !jobs_pass_filter(job, filter))
         return;
-    struct job view = jobs_export(job, arena);
+    struct job view = specs_export_job(job, arena);
     if (!job->run)
         pending_describe(core, job, arena, &view);
     arena_push(arena, jobs, view);
@@ -54,7 +57,7 @@ static void list_job(struct core *core, const struct live_job *job, const struct
 const struct job *core_find_job(struct core *core, uint64_t id, struct arena *arena)
 {
     job_vector found = { 0 };
-    list_job(core, jobs_find(core, id), &(struct job_filter){ 0 }, arena, &found);
+    list_job(core, tables_find_job(core, id), &(struct job_filter){ 0 }, arena, &found);
     return found.items;
 }
 
@@ -69,7 +72,7 @@ static u64_vector named_ids(const struct core *core, const struct job_filter *fi
 {
     u64_vector ids = { 0 };
     vector_each (ref, &filter->jobs) {
-        const struct live_array *array = arrays_find(core, ref->id);
+        const struct live_array *array = tables_find_array(core, ref->id);
         AUTO_RANGES struct ranges tasks = { 0 };
         if (!array && !ref->tasks && ref->id > after)
             arena_push(arena, &ids, ref->id);
@@ -95,12 +98,12 @@ bool core_list_jobs(struct core *core, const struct job_filter *filter, uint64_t
             if (jobs->count == full)
                 return true;
             if (*id != *after)
-                list_job(core, jobs_find(core, *id), filter, arena, jobs);
+                list_job(core, tables_find_job(core, *id), filter, arena, jobs);
             *after = *id;
         }
         return false;
     }
-    size_t index = jobs_seek(core, *after + 1), end = MIN(index + SCAN_LIMIT, core->slots.count);
+    size_t index = tables_seek_job(core, *after + 1), end = MIN(index + SCAN_LIMIT, core->slots.count);
     for (; index < end && jobs->count < full; index++) {
         list_job(core, core->slots.items[index].job, filter, arena, jobs);
         *after = core->slots.items[index].id;
@@ -125,7 +128,8 @@ static struct node view_of(const struct core *core, const struct host *host, str
     }
     list_each (link, &host->node_uses)
         view.completing |=
-            jobs_find(core, CONTAINER_OF(link, struct node_use, link)->job)->record.state == JOB_COMPLETING;
+            tables_find_job(core, CONTAINER_OF(link, struct node_use, link)->job)->record.state ==
+            JOB_COMPLETING;
     vector_each (reserved, &core->inventory.reservations) {
         if (host_set_has(reserved->hosts, host) && reservation_is_active(reserved->record, core->now_ms)) {
             view.reserved = true;

@@ -1,8 +1,8 @@
 /* Deciding which nodes to ask for, and which to give back. */
-#include "core/lifecycle/pools/records.h"
-
 #include "base/duration.h"
-#include "core/lifecycle/hosts.h"
+#include "core/lifecycle/pools/calls.h"
+#include "core/lifecycle/pools/live_pools.h"
+#include "core/lifecycle/tables.h"
 #include "core/node_events.h"
 #include "core/planner/nodes_needed.h"
 
@@ -44,8 +44,8 @@ static struct live_order *open_order(struct core *core, struct live_pool *pool, 
         ORDER_STARTING,   core->now_ms, { !node_pool_is_queued(definition), core->now_ms },
         definition->price
     };
-    struct live_order *order = pool_records_add_order(core, pool, &record);
-    pool_records_save_order(core, order, order->record);
+    struct live_order *order = live_pools_add_order(core, pool, &record);
+    live_pools_save_order(core, order, order->record);
     return order;
 }
 
@@ -55,13 +55,13 @@ static void follow_starting(struct review *review, struct live_pool *pool, struc
     struct core *core = review->core;
     int64_t timeout_s = pool->record->pool.start_timeout_s;
     if (!host || !host->config) {
-        pool_records_set_stage(core, order, ORDER_STOPPING);
+        live_pools_set_stage(core, order, ORDER_STOPPING);
     } else if (host->stored->machine) {
-        pool_records_set_stage(core, order, ORDER_UP);
+        live_pools_set_stage(core, order, ORDER_UP);
         if (order->record->ordered_ms < pool->failed_ms)
             return;
         pool->failures = 0;
-        pool_records_set_trouble(pool, NULL);
+        live_pools_set_trouble(pool, NULL);
     } else if (order->done && core->now_ms - order->done_ms >= 1000 * timeout_s) {
         calls_give_up(core, pool, order,
                       arena_printf(review->arena, "%s did not join within %s", host_name(host),
@@ -83,14 +83,14 @@ static bool has_gone(const struct live_pool *pool, const struct host *host)
 static void follow_stopping(struct review *review, struct live_pool *pool, struct live_order *order)
 {
     struct core *core = review->core;
-    const struct host *host = pool_records_host_of(core, order);
+    const struct host *host = live_pools_host_of(core, order);
     bool lingers = host && host->responding && core->now_ms - order->done_ms < SWITCHING_OFF_MS;
     if (!order->done || is_busy(host) || lingers)
         return;
     if (host && !host->responding && host->stored->machine)
         core_node_removed(core, core->now_ms, order->record->node);
-    set_power(core, pool_records_host_of(core, order), POWER_OFF);
-    pool_records_close_order(core, pool, order);
+    set_power(core, live_pools_host_of(core, order), POWER_OFF);
+    live_pools_close_order(core, pool, order);
 }
 
 static void follow_orders(struct review *review, struct live_pool *pool)
@@ -98,13 +98,13 @@ static void follow_orders(struct review *review, struct live_pool *pool)
     struct core *core = review->core;
     for (size_t i = pool->orders.count; i-- > 0;) {
         struct live_order *order = pool->orders.items[i];
-        const struct host *host = pool_records_host_of(core, order);
+        const struct host *host = live_pools_host_of(core, order);
         if (order->record->stage == ORDER_STARTING)
             follow_starting(review, pool, order, host);
         else if (order->record->stage == ORDER_STOPPING)
             follow_stopping(review, pool, order);
         else if (has_gone(pool, host))
-            pool_records_set_stage(core, order, ORDER_STOPPING);
+            live_pools_set_stage(core, order, ORDER_STOPPING);
     }
 }
 
@@ -115,13 +115,13 @@ static void adopt_present(struct core *core, struct live_pool *pool, struct memb
         const struct host *host = inventory_find_host(&core->inventory, *name);
         if (host->stored->machine && !map_get_text(&core->live_pools->orders_by_node, *name) &&
             test.has_joined(test.context, *name))
-            pool_records_set_stage(core, open_order(core, pool, *name), ORDER_UP);
+            live_pools_set_stage(core, open_order(core, pool, *name), ORDER_UP);
     }
 }
 
 static bool may_order(const struct core *core, const struct live_pool *pool)
 {
-    return !core->halted && pool_records_pool_state(pool, core->now_ms) == POOL_READY;
+    return !core->halted && live_pools_state(pool, core->now_ms) == POOL_READY;
 }
 
 static struct source source_of(struct review *review, const struct live_pool *pool)
@@ -151,7 +151,7 @@ static uint32_t throttle_room(const struct queue_entry *entry)
 
 static bool serves(const struct core *core, const struct live_order *order)
 {
-    const struct host *host = pool_records_host_of(core, order);
+    const struct host *host = live_pools_host_of(core, order);
     return order->record->stage != ORDER_STOPPING && host && !host->stored->drain && !host->stored->down;
 }
 
@@ -197,12 +197,12 @@ static void shrink(struct review *review, struct live_pool *pool)
 {
     struct core *core = review->core;
     const struct node_pool *definition = &pool->record->pool;
-    enum pool_state state = pool_records_pool_state(pool, core->now_ms);
+    enum pool_state state = live_pools_state(pool, core->now_ms);
     bool closing = is_closed(state) || (core->halted && !definition->has_fixed_nodes);
     uint32_t serving = count_serving(core, pool);
     for (size_t i = pool->orders.count; i-- > 0;) {
         struct live_order *order = pool->orders.items[i];
-        struct host *host = pool_records_host_of(core, order);
+        struct host *host = live_pools_host_of(core, order);
         if (order->record->stage == ORDER_STOPPING || !host)
             continue;
         note_need(review, order, host);
@@ -215,7 +215,7 @@ static void shrink(struct review *review, struct live_pool *pool)
         if (is_busy(host) || (definition->has_fixed_nodes && !useful))
             continue;
         if (closing || idle) {
-            pool_records_set_stage(core, order, ORDER_STOPPING);
+            live_pools_set_stage(core, order, ORDER_STOPPING);
             serving -= useful;
         }
     }
@@ -228,11 +228,11 @@ static void show_stages(struct review *review, struct live_pool *pool)
         [ORDER_STARTING] = POWER_STARTING, [ORDER_UP] = POWER_ON, [ORDER_STOPPING] = POWER_STOPPING
     };
     struct core *core = review->core;
-    bool closing = is_closed(pool_records_pool_state(pool, core->now_ms));
+    bool closing = is_closed(live_pools_state(pool, core->now_ms));
     vector_each (each, &pool->orders) {
         struct live_order *order = *each;
         enum order_stage stage = MIN(order->record->stage, ORDER_STOPPING);
-        set_power(core, pool_records_host_of(core, order), closing ? POWER_STOPPING : powers[stage]);
+        set_power(core, live_pools_host_of(core, order), closing ? POWER_STOPPING : powers[stage]);
         if (stage == ORDER_STOPPING && order->record->node && !order->expelled)
             calls_add_action(&review->actions, review->arena,
                              (struct pool_action){ POOL_ACTION_EXPEL, &pool->record->pool, order->record });
@@ -248,7 +248,7 @@ bool core_has_pools(const struct core *core)
 pool_action_vector core_scale_pools(struct core *core, int64_t now_ms, struct membership_test test,
                                     struct arena *arena)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     struct live_pools *live_pools = core->live_pools;
     struct review review = { core, arena };
     struct nodes_needed_question question = { .throttle_room = throttle_room, .now_ms = now_ms };
@@ -273,7 +273,7 @@ pool_action_vector core_scale_pools(struct core *core, int64_t now_ms, struct me
     for (size_t i = live_pools->pools.count; i-- > 0;) {
         struct live_pool *pool = live_pools->pools.items[i];
         if (!pool->defined && !pool->orders.count && !pool->listing && !pool->record->settings.count)
-            pool_records_drop_pool(core, pool);
+            live_pools_drop(core, pool);
     }
     return review.actions;
 }

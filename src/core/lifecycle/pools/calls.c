@@ -1,5 +1,8 @@
 /* Which calls to make to a provider, and what its answers mean. */
-#include "core/lifecycle/pools/records.h"
+#include "core/lifecycle/pools/calls.h"
+
+#include "core/lifecycle/pools/live_pools.h"
+#include "core/lifecycle/tables.h"
 
 enum {
     MAX_CALLS_AT_ONCE = 8,
@@ -28,8 +31,8 @@ void calls_add_action(pool_action_vector *actions, struct arena *arena, struct p
 
 void calls_give_up(struct core *core, struct live_pool *pool, struct live_order *order, const char *why)
 {
-    pool_records_set_stage(core, order, ORDER_STOPPING);
-    pool_records_set_trouble(pool, why);
+    live_pools_set_stage(core, order, ORDER_STOPPING);
+    live_pools_set_trouble(pool, why);
     /* Orders that were placed together fail together, and count once. */
     if (order->record->ordered_ms < pool->failed_ms)
         return;
@@ -41,7 +44,7 @@ static bool list_is_due(const struct core *core, const struct live_pool *pool)
 {
     int64_t rest_ms = MAX_LIST_REST_MS;
     vector_each (order, &pool->orders) {
-        const struct host *host = pool_records_host_of(core, *order);
+        const struct host *host = live_pools_host_of(core, *order);
         if ((*order)->record->stage != ORDER_STOPPING && (*order)->done && host && !host->responding)
             rest_ms = MIN(rest_ms, MAX((core->now_ms - (*order)->done_ms) / 4, SHORTEST_LIST_REST_MS));
     }
@@ -56,7 +59,7 @@ void calls_make_due(struct core *core, struct live_pool *pool, pool_action_vecto
     const struct node_pool *definition = &pool->record->pool;
     vector_each (each, &pool->orders) {
         struct live_order *order = *each;
-        const struct host *host = pool_records_host_of(core, order);
+        const struct host *host = live_pools_host_of(core, order);
         pool->last_order_ms = core->now_ms;
         if (order->calling || order->done || order->record->stage == ORDER_UP ||
             order->retry_ms > core->now_ms || pool->calls == MAX_CALLS_AT_ONCE)
@@ -88,7 +91,7 @@ static void take_start(struct core *core, struct live_pool *pool, struct live_or
     /* The orders that wait their turn would fare no better, and keep the jobs from the next pool. */
     vector_each (other, &pool->orders) {
         if ((*other)->record->stage == ORDER_STARTING && !(*other)->calling && !(*other)->done)
-            pool_records_set_stage(core, *other, ORDER_STOPPING);
+            live_pools_set_stage(core, *other, ORDER_STOPPING);
     }
 }
 
@@ -101,17 +104,17 @@ static void take_stop(struct core *core, struct live_pool *pool, struct live_ord
         order->retry_ms = core->now_ms + back_off_ms(++order->failures);
     /* Why a start failed says more than that the stop after it did too. */
     if (!pool->failures && (failure || order->failures))
-        pool_records_set_trouble(pool, failure);
+        live_pools_set_trouble(pool, failure);
 }
 
 static void note_absence(struct core *core, struct live_pool *pool, struct live_order *order)
 {
-    const struct host *host = pool_records_host_of(core, order);
+    const struct host *host = live_pools_host_of(core, order);
     if (++order->absences < ABSENCES_BELIEVED || (host && host->responding))
         return;
     AUTO_ARENA struct arena scratch = { 0 };
     if (order->record->stage == ORDER_UP)
-        pool_records_set_stage(core, order, ORDER_STOPPING);
+        live_pools_set_stage(core, order, ORDER_STOPPING);
     else
         calls_give_up(
             core, pool, order,
@@ -123,7 +126,7 @@ static void take_list(struct core *core, struct live_pool *pool, const struct pr
     pool->listing = false;
     pool->cannot_list = answer->cannot_list;
     if (!pool->trouble || pool->trouble_is_listing) {
-        pool_records_set_trouble(pool, answer->failure);
+        live_pools_set_trouble(pool, answer->failure);
         pool->trouble_is_listing = true;
     }
     if (answer->failure || answer->cannot_list)
@@ -142,7 +145,7 @@ static void take_list(struct core *core, struct live_pool *pool, const struct pr
     }
     vector_each (number, &answer->listed) {
         if (map_get_id(&strays, *number))
-            pool_records_add_order(
+            live_pools_add_order(
                 core, pool,
                 &(struct pool_order){ answer->pool, NULL, *number, ORDER_STOPPING, core->now_ms });
         map_put_id(&strays, *number, NULL);
@@ -152,13 +155,13 @@ static void take_list(struct core *core, struct live_pool *pool, const struct pr
 
 void core_provider_answered(struct core *core, int64_t now_ms, const struct provider_answer *answer)
 {
-    core_begin(core, now_ms);
-    struct live_pool *pool = pool_records_find_pool(core, answer->pool);
+    tables_begin_event(core, now_ms);
+    struct live_pool *pool = live_pools_find(core, answer->pool);
     if (pool && answer->kind == POOL_ACTION_LIST) {
         take_list(core, pool, answer);
         return;
     }
-    struct live_order *order = pool ? pool_records_find_order(pool, answer->number) : NULL;
+    struct live_order *order = pool ? live_pools_find_order(pool, answer->number) : NULL;
     if (!order || !order->calling)
         return;
     order->calling = false;

@@ -1,11 +1,15 @@
 /* Jobs and steps that last only as long as the command that asked for them. */
-#include "core/lifecycle/state.h"
+#include "core/lifecycle/attempts.h"
+#include "core/lifecycle/endings.h"
+#include "core/lifecycle/pending.h"
+#include "core/lifecycle/steps.h"
+#include "core/lifecycle/tables.h"
 
 bool core_release(struct core *core, int64_t now_ms, const struct caller *caller, uint64_t id,
                   const struct outcome *outcome, struct error *err)
 {
-    core_begin(core, now_ms);
-    struct live_job *job = jobs_find(core, id);
+    tables_begin_event(core, now_ms);
+    struct live_job *job = tables_find_job(core, id);
     if (!job)
         return true;
     if (!caller_may_act_for(caller, job->record.spec->uid))
@@ -20,16 +24,16 @@ bool core_release(struct core *core, int64_t now_ms, const struct caller *caller
     } else if (!job->record.run->outcome) {
         job->run->record->outcome = record_clone(&outcome_type, outcome);
         job->record.end_ms = maybe_of(now_ms);
-        runs_stop(core, job, STOP_NONE);
+        attempts_stop(core, job, STOP_NONE);
     }
-    core_settle(core);
+    pending_settle(core);
     return true;
 }
 
 bool core_abandon(struct core *core, int64_t now_ms, const struct run_id *id)
 {
-    core_begin(core, now_ms);
-    struct live_job *job = jobs_find(core, id->job);
+    tables_begin_event(core, now_ms);
+    struct live_job *job = tables_find_job(core, id->job);
     struct job_step *step = job && id->step.set ? steps_find(job, id->step.value) : NULL;
     if (!job || job->record.state == JOB_COMPLETING)
         return true;
@@ -40,11 +44,11 @@ bool core_abandon(struct core *core, int64_t now_ms, const struct run_id *id)
     } else if (!id->step.set && job->record.spec->kind == JOB_ATTENDED) {
         job->record.cancelled_by = maybe_of(job->record.spec->uid);
         if (job->run)
-            runs_stop(core, job, STOP_CANCEL);
+            attempts_stop(core, job, STOP_CANCEL);
         else
             endings_finish(core, job, JOB_CANCELLED, REASON_NONE);
     }
-    core_settle(core);
+    pending_settle(core);
     return true;
 }
 

@@ -1,29 +1,31 @@
 /* What `rota pool` shows and changes, and what `rota why` is told. */
-#include "core/lifecycle/pools/records.h"
+#include "core/lifecycle/pools/pool_requests.h"
 
 #include "base/hostlist.h"
-#include "core/lifecycle/pools/hooks.h"
+#include "core/lifecycle/nodes.h"
+#include "core/lifecycle/pools/live_pools.h"
+#include "core/lifecycle/tables.h"
 #include "core/planner/nodes_needed.h"
 
 static void save_settings(struct core *core, struct live_pool *pool, string_vector settings)
 {
     struct pool_record record = *pool->record;
     record.settings = settings;
-    pool_records_save_pool(core, pool, &record);
+    live_pools_save(core, pool, &record);
     live_pools_extend_config(core, core->config, &(struct error){ 0 });
     nodes_follow_config(core);
 }
 
 static bool add(struct core *core, const struct pool_change *change, struct error *err)
 {
-    const struct live_pool *earlier = pool_records_find_pool(core, change->name);
+    const struct live_pool *earlier = live_pools_find(core, change->name);
     if (earlier && !earlier->defined && earlier->orders.count)
         return error_set(err, ERR_BUSY,
                          "the earlier pool %s still has machines; wait until they have stopped",
                          change->name);
     if (!config_add_pool(core->config, change->name, &change->settings, err))
         return false;
-    save_settings(core, pool_records_ensure_pool(core, change->name), change->settings);
+    save_settings(core, live_pools_ensure(core, change->name), change->settings);
     return true;
 }
 
@@ -35,7 +37,7 @@ static bool remove_pool(struct core *core, struct live_pool *pool, struct error 
                          "reconfigure`",
                          pool->record->pool.name);
     vector_each (order, &pool->orders) {
-        const struct host *host = pool_records_host_of(core, *order);
+        const struct host *host = live_pools_host_of(core, *order);
         if (host && host->node_uses.first)
             return error_set(err, ERR_BUSY, "jobs run on %s; `rota pool pause %s`, and wait for them to end",
                              host_name(host), pool->record->pool.name);
@@ -49,16 +51,16 @@ static void restart_billing(struct core *core, struct live_pool *pool)
     vector_each (order, &pool->orders) {
         struct pool_order record = *(*order)->record;
         record.billed_from_ms.value = core->now_ms;
-        pool_records_save_order(core, *order, &record);
+        live_pools_save_order(core, *order, &record);
     }
 }
 
 bool core_change_pool(struct core *core, int64_t now_ms, const struct pool_change *change, struct error *err)
 {
-    core_begin(core, now_ms);
+    tables_begin_event(core, now_ms);
     if (change->name && change->verb == POOL_ADD)
         return add(core, change, err);
-    struct live_pool *pool = pool_records_find_pool(core, change->name);
+    struct live_pool *pool = live_pools_find(core, change->name);
     if (!pool)
         return error_set(err, ERR_INVALID, "there is no pool \"%.60s\"; `rota pool status` lists them",
                          text_or(change->name, ""));
@@ -76,7 +78,7 @@ bool core_change_pool(struct core *core, int64_t now_ms, const struct pool_chang
     } else {
         return error_set(err, ERR_UNSUPPORTED, "the controller does not know that change; upgrade it");
     }
-    pool_records_save_pool(core, pool, &record);
+    live_pools_save(core, pool, &record);
     return true;
 }
 
@@ -91,8 +93,8 @@ pool_view_vector core_list_pools(const struct core *core, int64_t now_ms, struct
     pool_view_vector views = { 0 };
     vector_each (each, &core->live_pools->pools) {
         const struct live_pool *pool = *each;
-        struct pool_view view = { pool->record->pool, pool_records_pool_state(pool, now_ms), pool->trouble,
-                                  MAX(pool->retry_ms - now_ms, 0), pool_records_spent(pool, now_ms) };
+        struct pool_view view = { pool->record->pool, live_pools_state(pool, now_ms), pool->trouble,
+                                  MAX(pool->retry_ms - now_ms, 0), live_pools_spent(pool, now_ms) };
         view.pool.variables = (string_vector){ 0 };
         if (!pool->defined && pool->record->settings.count)
             view.trouble = "it no longer fits the configuration file; `scontrol reconfigure` says why";
@@ -114,8 +116,8 @@ static bool has_any(const struct core *core, const char *pool, const string_vect
     return false;
 }
 
-void live_pools_gather_facts(struct core *core, const struct live_job *job, const string_vector *absent,
-                             struct arena *arena, pool_facts_vector *facts)
+void pool_requests_gather_facts(struct core *core, const struct live_job *job, const string_vector *absent,
+                                struct arena *arena, pool_facts_vector *facts)
 {
     const struct demand *demand = planner_demand(core->planner, job->spec->queue);
     pool_view_vector views = core_list_pools(core, core->now_ms, arena);

@@ -1,8 +1,8 @@
 /* Keeping the records of pools and orders, in memory and among the changes. */
-#include "core/lifecycle/pools/records.h"
+#include "core/lifecycle/pools/live_pools.h"
 
 #include "base/hostlist.h"
-#include "core/lifecycle/pools/hooks.h"
+#include "core/lifecycle/tables.h"
 
 void live_pools_open(struct core *core)
 {
@@ -36,7 +36,7 @@ void live_pools_close(struct core *core)
     free(core->live_pools);
 }
 
-struct live_pool *pool_records_find_pool(const struct core *core, const char *name)
+struct live_pool *live_pools_find(const struct core *core, const char *name)
 {
     vector_each (pool, &core->live_pools->pools) {
         if (text_equal((*pool)->record->pool.name, name))
@@ -45,9 +45,9 @@ struct live_pool *pool_records_find_pool(const struct core *core, const char *na
     return NULL;
 }
 
-struct live_pool *pool_records_ensure_pool(struct core *core, const char *name)
+struct live_pool *live_pools_ensure(struct core *core, const char *name)
 {
-    struct live_pool *pool = pool_records_find_pool(core, name);
+    struct live_pool *pool = live_pools_find(core, name);
     if (pool)
         return pool;
     pool = xcalloc(1, sizeof *pool);
@@ -63,16 +63,16 @@ static void replace_record(struct live_pool *pool, const struct pool_record *rec
     free(earlier);
 }
 
-void pool_records_save_pool(struct core *core, struct live_pool *pool, const struct pool_record *record)
+void live_pools_save(struct core *core, struct live_pool *pool, const struct pool_record *record)
 {
     replace_record(pool, record);
-    core_save_entry(core, &pool_record_type, pool->record->pool.name, pool->record);
+    tables_save_entry(core, &pool_record_type, pool->record->pool.name, pool->record);
 }
 
-void pool_records_drop_pool(struct core *core, struct live_pool *pool)
+void live_pools_drop(struct core *core, struct live_pool *pool)
 {
     struct live_pools *live_pools = core->live_pools;
-    core_save_entry(core, &pool_record_type, pool->record->pool.name, NULL);
+    tables_save_entry(core, &pool_record_type, pool->record->pool.name, NULL);
     size_t kept = 0;
     vector_each (other, &live_pools->pools) {
         if (*other != pool)
@@ -87,7 +87,7 @@ static uint64_t cost_of(const struct pool_order *order, int64_t now_ms)
     return money_for_time(order->price, now_ms - maybe_or(order->billed_from_ms, now_ms));
 }
 
-uint64_t pool_records_spent(const struct live_pool *pool, int64_t now_ms)
+uint64_t live_pools_spent(const struct live_pool *pool, int64_t now_ms)
 {
     uint64_t spent = pool->record->spent;
     vector_each (order, &pool->orders)
@@ -95,26 +95,26 @@ uint64_t pool_records_spent(const struct live_pool *pool, int64_t now_ms)
     return spent;
 }
 
-enum pool_state pool_records_pool_state(const struct live_pool *pool, int64_t now_ms)
+enum pool_state live_pools_state(const struct live_pool *pool, int64_t now_ms)
 {
     struct maybe budget = pool->record->pool.budget;
     if (!pool->defined)
         return POOL_REMOVED;
-    if (budget.set && pool_records_spent(pool, now_ms) >= (uint64_t)budget.value)
+    if (budget.set && live_pools_spent(pool, now_ms) >= (uint64_t)budget.value)
         return POOL_OVER_BUDGET;
     if (pool->record->paused)
         return POOL_PAUSED;
     return pool->retry_ms > now_ms ? POOL_BACKING_OFF : POOL_READY;
 }
 
-void pool_records_set_trouble(struct live_pool *pool, const char *trouble)
+void live_pools_set_trouble(struct live_pool *pool, const char *trouble)
 {
     free(pool->trouble);
     pool->trouble = trouble ? xstrdup(trouble) : NULL;
     pool->trouble_is_listing = false;
 }
 
-struct live_order *pool_records_find_order(const struct live_pool *pool, uint64_t number)
+struct live_order *live_pools_find_order(const struct live_pool *pool, uint64_t number)
 {
     vector_each (order, &pool->orders) {
         if ((*order)->record->number == number)
@@ -123,8 +123,8 @@ struct live_order *pool_records_find_order(const struct live_pool *pool, uint64_
     return NULL;
 }
 
-struct live_order *pool_records_add_order(struct core *core, struct live_pool *pool,
-                                          const struct pool_order *record)
+struct live_order *live_pools_add_order(struct core *core, struct live_pool *pool,
+                                        const struct pool_order *record)
 {
     struct live_order *order = xmalloc(sizeof *order);
     *order = (struct live_order){ record_clone(&pool_order_type, record), .needed_ms = core->now_ms };
@@ -136,14 +136,14 @@ struct live_order *pool_records_add_order(struct core *core, struct live_pool *p
     return order;
 }
 
-void pool_records_save_order(struct core *core, struct live_order *order, const struct pool_order *record)
+void live_pools_save_order(struct core *core, struct live_order *order, const struct pool_order *record)
 {
     *order->record = *record;
     if (record->node)
-        core_save_entry(core, &pool_order_type, record->node, record);
+        tables_save_entry(core, &pool_order_type, record->node, record);
 }
 
-void pool_records_set_stage(struct core *core, struct live_order *order, enum order_stage stage)
+void live_pools_set_stage(struct core *core, struct live_order *order, enum order_stage stage)
 {
     struct pool_order record = *order->record;
     record.stage = stage;
@@ -151,16 +151,16 @@ void pool_records_set_stage(struct core *core, struct live_order *order, enum or
         record.billed_from_ms = maybe_of(core->now_ms);
     order->done = stage == ORDER_UP;
     order->done_ms = order->needed_ms = core->now_ms;
-    pool_records_save_order(core, order, &record);
+    live_pools_save_order(core, order, &record);
 }
 
-void pool_records_close_order(struct core *core, struct live_pool *pool, struct live_order *order)
+void live_pools_close_order(struct core *core, struct live_pool *pool, struct live_order *order)
 {
     if (order->record->node) {
         struct pool_record record = *pool->record;
         record.spent += cost_of(order->record, core->now_ms);
-        pool_records_save_pool(core, pool, &record);
-        core_save_entry(core, &pool_order_type, order->record->node, NULL);
+        live_pools_save(core, pool, &record);
+        tables_save_entry(core, &pool_order_type, order->record->node, NULL);
         map_put_text(&core->live_pools->orders_by_node, order->record->node, NULL);
     }
     size_t index = pool->orders.count - 1;
@@ -170,7 +170,7 @@ void pool_records_close_order(struct core *core, struct live_pool *pool, struct 
     free_order(order);
 }
 
-struct host *pool_records_host_of(const struct core *core, const struct live_order *order)
+struct host *live_pools_host_of(const struct core *core, const struct live_order *order)
 {
     return order->record->node ? inventory_find_host(&core->inventory, order->record->node) : NULL;
 }
@@ -205,10 +205,10 @@ void live_pools_restore_entry(struct core *core, const struct entry *entry)
 {
     if (entry->type == &pool_order_type) {
         const struct pool_order *order = entry->record;
-        pool_records_add_order(core, pool_records_ensure_pool(core, order->pool), order);
+        live_pools_add_order(core, live_pools_ensure(core, order->pool), order);
     } else if (entry->type == &pool_record_type) {
         const struct pool_record *record = entry->record;
-        replace_record(pool_records_ensure_pool(core, record->pool.name), record);
+        replace_record(live_pools_ensure(core, record->pool.name), record);
         live_pools_extend_config(core, core->config, &(struct error){ 0 });
         inventory_configure(&core->inventory, core->config);
     }
@@ -235,10 +235,10 @@ void live_pools_follow_config(struct core *core)
             (*host)->power = (*host)->config && (*host)->config->pool ? POWER_OFF : POWER_ON;
     }
     vector_each (definition, &core->config->pools) {
-        struct live_pool *pool = pool_records_ensure_pool(core, definition->name);
+        struct live_pool *pool = live_pools_ensure(core, definition->name);
         struct pool_record record = *pool->record;
         record.pool = *definition;
-        pool_records_save_pool(core, pool, &record);
+        live_pools_save(core, pool, &record);
         pool->defined = true;
         pool->cannot_list = false;
         pool->rank = (size_t)(definition - core->config->pools.items);

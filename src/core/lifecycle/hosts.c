@@ -1,0 +1,84 @@
+#include "core/lifecycle/hosts.h"
+
+#include "core/lifecycle/attempts.h"
+#include "core/lifecycle/runs.h"
+#include "core/lifecycle/tables.h"
+
+void hosts_save(struct core *core, struct host *host, const struct node *record)
+{
+    inventory_set_node(&core->inventory, host, record);
+    if (!host->unsaved)
+        vector_push(&core->unsaved_hosts, host);
+    host->unsaved = true;
+    core->plan_due = true;
+}
+
+void hosts_forget(struct core *core, struct host *host)
+{
+    for (size_t i = 0; host->unsaved && i < core->unsaved_hosts.count; i++) {
+        if (core->unsaved_hosts.items[i] == host)
+            core->unsaved_hosts.items[i] = core->unsaved_hosts.items[--core->unsaved_hosts.count];
+    }
+    struct arena *arena = &core->changes.arena;
+    arena_push(arena, &core->changes.nodes_gone, arena_strdup(arena, host_name(host)));
+    inventory_remove_host(&core->inventory, host);
+}
+
+u64_vector hosts_jobs(const struct host *host, struct arena *arena)
+{
+    u64_vector ids = { 0 };
+    list_each (link, &host->node_uses)
+        arena_push(arena, &ids, CONTAINER_OF(link, struct node_use, link)->job);
+    return ids;
+}
+
+size_t hosts_alloc_of(const struct live_job *job, const struct host *host)
+{
+    size_t alloc = 0;
+    while (job->run->node_uses[alloc].host != host)
+        alloc++;
+    return alloc;
+}
+
+bool hosts_should_run(const struct core *core, const struct host *host, const struct run_id *run)
+{
+    const struct live_job *job = tables_find_job(core, run->job);
+    bool wanted = false;
+    for (size_t i = 0; host && job && job->run && i < job->record.run->node_allocs.count; i++)
+        wanted |= job->run->node_uses[i].host == host && job->record.attempt == run->attempt;
+    return wanted;
+}
+
+void hosts_set_reason(const struct core *core, struct node *record, const char *reason)
+{
+    record->reason = reason;
+    record->reason_uid = 0;
+    record->reason_is_operators = false;
+    record->reason_ms = core->now_ms;
+}
+
+/* The node has not said that they have stopped. */
+void hosts_lose_jobs(struct core *core, struct host *host)
+{
+    bool relies_on_leases = core->config->lease_s && !core->config->cut_off_jobs_run_on;
+    AUTO_ARENA struct arena arena = { 0 };
+    u64_vector ids = hosts_jobs(host, &arena);
+    vector_each (id, &ids) {
+        struct live_job *job = tables_find_job(core, *id);
+        job->run->record->left_running |= relies_on_leases && job->record.run->unleased;
+        runs_lose_alloc(core, job, hosts_alloc_of(job, host));
+    }
+}
+
+void hosts_evict_jobs(struct core *core, struct host *host)
+{
+    /* Where there are no leases, the operator's word is all that there will ever be. */
+    if (!host->responding && !core->config->lease_s) {
+        hosts_lose_jobs(core, host);
+        return;
+    }
+    AUTO_ARENA struct arena arena = { 0 };
+    u64_vector ids = hosts_jobs(host, &arena);
+    vector_each (id, &ids)
+        attempts_stop(core, tables_find_job(core, *id), STOP_NODE_LOST);
+}

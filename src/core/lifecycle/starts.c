@@ -1,0 +1,109 @@
+#include "core/lifecycle/starts.h"
+
+#include "core/lifecycle/arrays.h"
+#include "core/lifecycle/attempts.h"
+#include "core/lifecycle/dependencies.h"
+#include "core/lifecycle/mail.h"
+#include "core/lifecycle/messages.h"
+#include "core/lifecycle/pending.h"
+#include "core/lifecycle/preemption.h"
+#include "core/lifecycle/queueing.h"
+#include "core/lifecycle/resizing.h"
+#include "core/lifecycle/specs.h"
+#include "core/lifecycle/tables.h"
+
+#include <assert.h>
+
+static void start_attempt(struct core *core, struct live_job *job, const struct proposal *proposal)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct job_spec *spec = job->record.spec;
+    struct allocation run = { .partition = proposal->demand->partition_name,
+                              .start_ms = core->now_ms,
+                              .borrows_cpus = proposal->demand->partition->settings.lends_cpus };
+    vector_each (placed, &proposal->placement) {
+        /* The planner only proposes. Handing out what is not free would be our own bug. */
+        const struct host *host = placed->host;
+        assert(host_is_usable(host) && host->used_cpus + placed->amounts.cpus <= host->hardware->cpus);
+        assert(!placed->amounts.memory_bytes ||
+               host->used_memory_bytes + placed->amounts.memory_bytes <= host->hardware->memory_bytes);
+        arena_push(&arena, &run.node_allocs, placement_alloc(&arena, proposal->demand, placed));
+    }
+    if (spec->grows) {
+        resizing_grow(core, job, &run);
+        return;
+    }
+    queueing_withdraw(job);
+    queueing_apply_demand(job, proposal->demand);
+    if (spec->deadline_ms.set)
+        job->record.time_limit_s =
+            MIN(job->record.time_limit_s, (spec->deadline_ms.value - core->now_ms) / 1000);
+    job->record.waited = job_wait_times(&job->record, core->now_ms);
+    job->record.state = JOB_RUNNING;
+    job->record.reason = REASON_NONE;
+    job->record.node_count = (uint32_t)run.node_allocs.count;
+    attempts_attach(core, job, &run);
+    tables_touch_job(core, job);
+
+    const struct job *snapshot = specs_snapshot_job(core, job);
+    for (size_t i = 0; i < run.node_allocs.count; i++)
+        messages_launch(core, job, snapshot, i);
+    messages_notify(core, job, false);
+    mail_note(core, job, MAIL_BEGIN);
+    mail_watch_time(core, job);
+    dependencies_announce(core, job);
+    if (job->array)
+        dependencies_announce_array(core, job->array);
+}
+
+static void start_first_task(struct core *core, struct live_job *job, const struct proposal *proposal)
+{
+    if (!ranges_empty(&job->block)) {
+        AUTO_RANGES struct ranges first = { 0 };
+        ranges_add(&first, ranges_first(&job->block));
+        job = arrays_split(core, job, &first);
+    }
+    start_attempt(core, job, proposal);
+}
+
+/* How many of the job's tasks its array's throttle lets start. */
+static uint32_t startable_tasks(const struct live_job *job)
+{
+    const struct live_array *array = job->array;
+    if (!array || !array->throttle)
+        return tables_task_count(job);
+    return MIN(tables_task_count(job), array->throttle - MIN(array->running_members, array->throttle));
+}
+
+static void serve(struct core *core, struct live_job *job)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct proposal proposal;
+    if (!startable_tasks(job)) {
+        planner_withdraw(&job->entry);
+        heap_place(&job->array->parked, &job->entry.link);
+        job->parked = true;
+        return;
+    }
+    switch (planner_propose(core->planner, &job->entry, startable_tasks(job), &arena, &proposal)) {
+    case ADVICE_WAIT:
+        return;
+    case ADVICE_START:
+        start_first_task(core, job, &proposal);
+        break;
+    case ADVICE_PREEMPT:
+        vector_each (victim, &proposal.victims)
+            preemption_begin(core, victim, job->record.id);
+        break;
+    }
+    pending_settle(core);
+}
+
+void starts_plan(struct core *core)
+{
+    planner_begin(core->planner, core->now_ms, core->plan_due);
+    core->plan_due = false;
+    for (struct queue_entry *entry; (entry = planner_next(core->planner));)
+        serve(core, CONTAINER_OF(entry, struct live_job, entry));
+    preemption_resume(core);
+}

@@ -1,0 +1,6 @@
+/* starts.h: the functions of starts.c. */
+#pragma once
+
+#include "core/lifecycle/state.h"
+
+void starts_plan(struct core *core);
