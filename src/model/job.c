@@ -42,7 +42,8 @@ RECORD_TYPE(allocation, FIELD(allocation, partition), FIELD_VECTOR_OF(allocation
             FIELD_POINTER_TO(allocation, other_nodes_usage, usage),
             FIELD_POINTER_TO(allocation, steps_usage, usage), FIELD(allocation, borrows_cpus),
             FIELD_POINTER_TO(allocation, before_resize, resource_time), FIELD(allocation, unleased),
-            FIELD(allocation, left_running), FIELD(allocation, has_succeeded));
+            FIELD(allocation, left_running), FIELD(allocation, has_succeeded),
+            FIELD_POINTER_TO(allocation, site_before_resize, resource_time));
 
 RECORD_TYPE(wait_times, FIELD(wait_times, held_ms), FIELD(wait_times, dependency_ms),
             FIELD(wait_times, begin_ms), FIELD(wait_times, in_line_ms));
@@ -104,6 +105,10 @@ static const char *const reasons[] = {
     [REASON_HELD_NODES_LOST] = "JobHoldMaxRequeue",
     [REASON_HELD_PROLOG] = "launch failed requeued held",
     [REASON_HELD_RESTORE] = "JobHeldAfterRestore",
+    [REASON_INVALID_ACCOUNT] = "InvalidAccount",
+    [REASON_INVALID_QOS] = "InvalidQOS",
+    [REASON_ACCESS_DENIED] = "AccessDenied",
+    [REASON_STORE_LIMIT] = "MaxStoredBytesPerUser",
 };
 
 /* A newer controller may send a number that this release has no name for. */
@@ -302,4 +307,33 @@ uint32_t outcome_status(const struct outcome *outcome)
 const struct failed_task *failed_task_earlier(const struct failed_task *a, const struct failed_task *b)
 {
     return !a || (b && b->at_ms < a->at_ms) ? b : a;
+}
+
+bool job_has_used_user_node(const struct job *job)
+{
+    for (size_t i = 0; job->run && i < job->run->node_allocs.count; i++) {
+        if (job->run->node_allocs.items[i].on_user_node)
+            return true;
+    }
+    return job->run && job->run->site_before_resize;
+}
+
+const struct job *job_site_part(struct arena *arena, const struct job *job)
+{
+    const struct allocation *whole = job->run;
+    struct allocation *site = arena_new(arena, struct allocation);
+    *site = (struct allocation){ .partition = whole->partition,
+                                 .start_ms = whole->start_ms,
+                                 .suspended_ms = whole->suspended_ms,
+                                 .suspended_since_ms = whole->suspended_since_ms,
+                                 .before_resize = whole->site_before_resize ? whole->site_before_resize
+                                                                            : whole->before_resize };
+    vector_each (alloc, &whole->node_allocs) {
+        if (!alloc->on_user_node)
+            arena_push(arena, &site->node_allocs, *alloc);
+    }
+    struct job *part = arena_copy(arena, job, sizeof *job);
+    part->run = site;
+    part->node_count = (uint32_t)site->node_allocs.count;
+    return part;
 }

@@ -57,6 +57,11 @@ enum job_reason {
     REASON_HELD_NODES_LOST = 60,
     REASON_HELD_PROLOG = 61,
     REASON_HELD_RESTORE = 62,
+    /* The next three mean that the rules have changed since submission, and would now refuse the job. */
+    REASON_INVALID_ACCOUNT = 70,
+    REASON_INVALID_QOS = 71,
+    REASON_ACCESS_DENIED = 72, /* The job's partitions or reservation are no longer open to the job. */
+    REASON_STORE_LIMIT = 73,   /* The job was requeued, and its owner has reached MaxStoredBytesPerUser. */
     /* From 128 on come the quotas' reasons, which quota.h names. */
 };
 
@@ -202,6 +207,9 @@ struct allocation {
     bool left_running; /* A silent node was given up where nothing freezes it, so it is never requeued. */
     /* The step that is the whole job has. Its srun then just leaves, and that does not make it cancelled. */
     bool has_succeeded;
+    /* The part of `before_resize` that was held on the site's nodes. NULL unless the attempt had a user's
+     * node at some change of size. */
+    const struct resource_time *site_before_resize;
 };
 
 /* How an attempt spent the time from its submission to its start. */
@@ -292,3 +300,13 @@ const struct job_step *job_find_step(const struct job *job, int64_t id); /* Amon
 uint32_t outcome_status(const struct outcome *outcome);
 /* Returns whichever task failed first. Either may be NULL. */
 const struct failed_task *failed_task_earlier(const struct failed_task *a, const struct failed_task *b);
+
+/* Whether the attempt holds, or has held, a node that a user joined. */
+bool job_has_used_user_node(const struct job *job);
+/* A shallow copy of a started job, with only what the job holds and has held on the site's nodes. The copy
+ * may have no node allocations. It has no measured usage, because usage is not kept for each node. */
+const struct job *job_site_part(struct arena *arena, const struct job *job);
+
+/* The failure that a node reports when the owner has lost one of the job's `required_groups`. */
+#define LOST_GROUP_FAILURE \
+    "its owner is no longer in the group that let it into its partition; submit it again"

@@ -18,7 +18,7 @@ RECORD_TYPE(job_spec, FIELD(job_spec, uid), FIELD(job_spec, gid), FIELD(job_spec
             FIELD(job_spec, warnings), FIELD(job_spec, kind), FIELD_POINTER_TO(job_spec, qsub, qsub_spec),
             FIELD(job_spec, reservation), FIELD(job_spec, retries), FIELD(job_spec, grows),
             FIELD(job_spec, from_untrusted_host), FIELD(job_spec, unlisted_groups),
-            FIELD(job_spec, required_groups));
+            FIELD(job_spec, required_groups), FIELD(job_spec, needs_operator));
 
 RECORD_TYPE(process_limit, FIELD(process_limit, resource), FIELD(process_limit, soft));
 

@@ -81,6 +81,8 @@ struct job_spec {
         unlisted_groups; /* Held without the group database's word, so the owner cannot lose them there. */
     u32_vector
         required_groups; /* They let it into its partitions. It does not start once its owner has lost one. */
+    /* Set by the controller: a partition admitted the job only because the owner was an operator. */
+    bool needs_operator;
 };
 
 struct process_limit {

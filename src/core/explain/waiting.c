@@ -96,6 +96,21 @@ static void explain_limits(struct findings *findings, const struct waiting_facts
         findings_advise(findings, "To run more: `scontrol update JobId=%" PRIu64 " ArrayTaskThrottle=%u`.",
                         job->array_id, 2 * job->throttle);
     }
+    if (facts->refusal) {
+        findings_add(findings, "limit", WEIGHT_ATTENTION, "It would be refused if it were submitted now: %s.",
+                     facts->refusal);
+        findings_advise(findings,
+                        "It starts once that is mended. `scontrol update JobId=%s` can give it another "
+                        "Account=, QOS=, Partition= or ReservationName=.",
+                        format_job(job).text);
+    }
+    if (job->reason == REASON_STORE_LIMIT) {
+        findings_add(findings, "limit", WEIGHT_ATTENTION,
+                     "It was requeued, and its owner's jobs have added their limit for a day to the store "
+                     "(MaxStoredBytesPerUser).");
+        findings_advise(findings, "It starts when enough of the allowance has come back. Requeue less often, "
+                                  "or ask an operator to raise the limit.");
+    }
     vector_each (breach, &facts->breaches)
         explain_breach(findings, breach);
 }

@@ -79,6 +79,8 @@ struct waiting_facts {
         *reservation;      /* Its own, or else the first that it would run into. May be NULL. */
     job_vector preempting; /* Jobs that are making way for it. */
     pool_facts_vector pools;
+    /* Why the rules of access would refuse the job if it were submitted now, with the cure. May be NULL. */
+    const char *refusal;
 };
 
 /* A job's own hold and start time. These go before its dependencies, and the rest after. */
