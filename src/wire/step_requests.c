@@ -2,7 +2,8 @@
 
 RECORD_TYPE(start_wait, FIELD(start_wait, job), FIELD(start_wait, immediate));
 
-RECORD_TYPE(start_reply, FIELD_IN_PLACE(start_reply, job, job), FIELD(start_reply, cluster_name));
+RECORD_TYPE(start_reply, FIELD_IN_PLACE(start_reply, job, job), FIELD(start_reply, cluster_name),
+            FIELD(start_reply, kill_wait_s));
 
 RECORD_TYPE(step_ask, FIELD_IN_PLACE(step_ask, request, step_request), FIELD(step_ask, immediate));
 

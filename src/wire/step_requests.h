@@ -18,6 +18,7 @@ struct start_wait {
 struct start_reply {
     struct job job;
     const char *cluster_name;
+    uint32_t kill_wait_s; /* KillWait. salloc gives its command this long to end after a signal. */
 };
 
 struct step_ask {

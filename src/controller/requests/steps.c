@@ -71,7 +71,9 @@ static bool try_start(struct peer *peer, const struct start_wait *wait)
     if (job->spec->kind == JOB_ATTENDED)
         attachment_tie(peer, &(struct run_id){ job->id });
     if (job->run)
-        peer_reply(peer, MSG_STARTED, &(struct start_reply){ *job, core_config(core)->cluster_name });
+        peer_reply(
+            peer, MSG_STARTED,
+            &(struct start_reply){ *job, core_config(core)->cluster_name, core_config(core)->kill_wait_s });
     else if (wait->immediate)
         peer_refuse(peer, &(struct error){ ERR_BUSY, "the job cannot start at once" });
     return job->run || wait->immediate;
