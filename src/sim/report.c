@@ -2,6 +2,8 @@
 
 #include <jansson.h>
 
+#include "client/json_print.h"
+
 /* A shorter job counts as this long, so that trifles do not rule the mean slowdown. */
 #define SHORTEST_RUN_S 10.0
 
@@ -144,7 +146,5 @@ void report_print_json(const struct workload *workload, const struct replay_resu
                                      "preemptions", (json_int_t)result->preemptions));
     if (workload->is_history)
         json_object_set_new(object, "recorded", json_of(&recorded));
-    json_dumpf(object, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
-    fputc('\n', out);
-    json_decref(object);
+    json_print_document(out, object);
 }

@@ -91,6 +91,17 @@ static void explain_suspension(const struct ending_text *ending)
                     format_job(job).text);
 }
 
+/* A job that srun made for one step has srun's status, which is often that of a task that was only stopped.
+ */
+static bool is_explained_by_step(const struct job_facts *facts)
+{
+    vector_each (step, &facts->steps) {
+        if (step->is_whole_job && ending_text_step_names_task(facts->job, step))
+            return true;
+    }
+    return false;
+}
+
 static void explain_run(struct ending_text *ending)
 {
     struct findings *findings = ending->findings;
@@ -116,7 +127,7 @@ static void explain_run(struct ending_text *ending)
         findings_advise(findings, "Run it again, or use a partition or QOS whose jobs are not preempted.");
     } else if (job->state == JOB_SUSPENDED) {
         explain_suspension(ending);
-    } else if (job->state == JOB_FAILED && outcome) {
+    } else if (job->state == JOB_FAILED && outcome && !is_explained_by_step(ending->facts)) {
         ending_text_explain_outcome(
             ending, outcome->failure || job->spec->kind != JOB_BATCH ? "It" : "Its script",
             arena_printf(findings->arena, " after %s", run_time(ending, job).text), outcome);

@@ -29,3 +29,5 @@ bool ending_text_step_passed_own_limit(const struct job *job, const struct job_s
 
 /* In step_endings.c. */
 void ending_text_explain_steps(struct ending_text *ending);
+/* Whether the step's finding names the task that failed first. A step of a single task needs no such name. */
+bool ending_text_step_names_task(const struct job *job, const struct job_step *step);

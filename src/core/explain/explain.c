@@ -18,7 +18,8 @@ const struct job *explain_wants_errors_of(const struct job_facts *facts)
     }
     bool wanted = went_wrong(job->state, job->run->outcome);
     vector_each (step, &facts->steps)
-        wanted |= went_wrong(step->state, &step->outcome);
+        wanted |=
+            went_wrong(step->state, &step->outcome) || (step->outcome.first_failed && !step->outcome.failure);
     return wanted ? job : NULL;
 }
 

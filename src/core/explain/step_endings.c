@@ -2,6 +2,39 @@
 #include "core/explain/ending_text.h"
 #include "core/explain/format.h"
 #include "core/explain/thresholds.h"
+#include "model/step_layout.h"
+
+#include <signal.h>
+
+/* Returns the task whose failure came first, or NULL. When a step or its job is stopped from outside, the
+ * signal may reach a task before its shepherd has heard of the stop. Such a task has not failed. */
+static const struct failed_task *first_failed_task(const struct job *job, const struct job_step *step)
+{
+    const struct failed_task *task = step->outcome.first_failed;
+    enum stop_cause job_stop = job->run->stop_cause;
+    bool was_stopped = step->cancelled_by.set || (job_stop != STOP_NONE && job_stop != STOP_FINISHED);
+    return task && was_stopped && (task->signal == SIGTERM || task->signal == SIGKILL) ? NULL : task;
+}
+
+bool ending_text_step_names_task(const struct job *job, const struct job_step *step)
+{
+    return first_failed_task(job, step) && !step->outcome.failure && step_task_count(step) > 1;
+}
+
+static void explain_failed_task(struct ending_text *ending, const struct job_step *step)
+{
+    const struct failed_task *task = step->outcome.first_failed;
+    const char *subject = arena_printf(
+        ending->findings->arena, "The first task of step %s.%u (%s) to fail was task %u on %s, which",
+        format_job(ending->facts->job).text, step->id, text_or(step->name, "srun"), task->rank,
+        text_or(task->node, "its node"));
+    ending_text_explain_outcome(ending, subject, "", &(struct outcome){ task->exit_code, task->signal });
+}
+
+static bool reached_own_limit(const struct job *job, const struct job_step *step)
+{
+    return step->state == JOB_TIMEOUT && step->time_limit_s.set && job->state != JOB_TIMEOUT;
+}
 
 static void explain_step(struct ending_text *ending, const struct job_step *step)
 {
@@ -10,6 +43,11 @@ static void explain_step(struct ending_text *ending, const struct job_step *step
         arena_printf(findings->arena, "Step %s.%u (%s)", format_job(ending->facts->job).text, step->id,
                      text_or(step->name, "srun"));
     uint64_t memory_bytes = step->node_allocs.count ? step->node_allocs.items[0].memory_bytes : 0;
+    bool names_task = ending_text_step_names_task(ending->facts->job, step);
+    /* A step may hang until its time limit because a task has failed. After a kill for memory or the loss of
+     * a node, a task's failure is only the consequence. */
+    if (names_task && step->state != JOB_OUT_OF_MEMORY && step->state != JOB_NODE_FAIL)
+        explain_failed_task(ending, step);
     if (step->state == JOB_OUT_OF_MEMORY) {
         findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "%s %s.", subject,
                      step->outcome.usage.oom_limit.kind == MEMORY_LIMIT_MACHINE
@@ -20,13 +58,13 @@ static void explain_step(struct ending_text *ending, const struct job_step *step
             findings_advise(findings,
                             "It had only %s of the job's memory. Give its srun a larger --mem, or none.",
                             format_size(memory_bytes).text);
-    } else if (step->state == JOB_TIMEOUT) {
+    } else if (reached_own_limit(ending->facts->job, step)) {
         findings_add(findings, "time_limit", WEIGHT_ATTENTION, "%s was stopped at its own time limit of %s.",
                      subject, format_span(1000 * step->time_limit_s.value).text);
         findings_advise(findings, "Give its srun a longer --time, or none.");
     } else if (step->state == JOB_NODE_FAIL) {
         findings_add(findings, "node_lost", WEIGHT_ATTENTION, "%s lost one of its nodes.", subject);
-    } else {
+    } else if (!names_task) {
         ending_text_explain_outcome(ending, subject, "", &step->outcome);
     }
 }
@@ -34,10 +72,10 @@ static void explain_step(struct ending_text *ending, const struct job_step *step
 /* A step that merely went down with its job has nothing to add. */
 static bool failed_by_itself(const struct job *job, const struct job_step *step)
 {
-    if (step->state == JOB_TIMEOUT)
-        return step->time_limit_s.set && job->state != JOB_TIMEOUT;
     if (step->state == JOB_NODE_FAIL)
         return job->state != JOB_NODE_FAIL;
+    if (reached_own_limit(job, step) || ending_text_step_names_task(job, step))
+        return true;
     bool killed_itself = step->state == JOB_CANCELLED && step->outcome.signal &&
                          step->stop_cause == STOP_NONE && step->desired_stop == STOP_NONE;
     return step->state == JOB_FAILED || step->state == JOB_OUT_OF_MEMORY || killed_itself;
@@ -74,7 +112,8 @@ static void explain_abandoned_steps(const struct ending_text *ending)
     if (!first || job->state != JOB_COMPLETED || job->spec->kind != JOB_BATCH)
         return;
     findings_add(ending->findings, "cancelled", WEIGHT_NOTE,
-                 "Step %s.%u (%s) was cut short, because its srun or the script ended first.",
+                 "Step %s.%u (%s) was cut short, because its srun or the script ended first, or because its "
+                 "--wait ran out.",
                  format_job(job).text, first->id, text_or(first->name, "srun"));
     if (count > 1)
         findings_say(ending->findings, "So %s %zu more.", count > 2 ? "were" : "was", count - 1);

@@ -163,17 +163,13 @@ static struct amounts without_kept(const struct demand *demand, const struct hos
                              amount_less(left.gpus, kept->amounts.gpus) };
 }
 
-struct amounts capacity_for(const struct demand *demand, const struct host *host, enum room room,
-                            const struct window *window)
+/* Each resource is counted by itself here, within the partition's limits for a node. */
+static struct amounts amounts_left(const struct demand *demand, const struct host *host, uint64_t taken_cpus,
+                                   enum room room, const struct window *window)
 {
     const struct partition *partition = &demand->partition->settings;
-    if ((room >= CAPACITY_USABLE && !host_is_usable(host)) || (window && !admits(demand, host, window)))
-        return (struct amounts){ 0 };
-    uint64_t cpus = taken(host, TRACK_CPUS, host->used_cpus, room, window);
-    if (cpus >= host->hardware->cpus || (demand->exclusive && cpus))
-        return (struct amounts){ 0 };
     struct amounts left = {
-        host->hardware->cpus - cpus,
+        amount_less(host->hardware->cpus, taken_cpus),
         amount_less(host->hardware->memory_bytes,
                     taken(host, TRACK_MEMORY, host->used_memory_bytes + host->measured_bytes, room, window)),
         capacity_of_gres(host, &(struct gres){ "gpu", demand->asked->gpu_type, 0 }, room, window),
@@ -184,6 +180,23 @@ struct amounts capacity_for(const struct demand *demand, const struct host *host
                                        room >= CAPACITY_FREE ? partition_cpus_used(demand, host) : 0));
     left.memory_bytes =
         MIN(left.memory_bytes, (uint64_t)maybe_or(partition->max_memory_per_node_bytes, INT64_MAX));
+    return left;
+}
+
+struct amounts capacity_free_amounts(const struct demand *demand, const struct host *host)
+{
+    return amounts_left(demand, host, host->used_cpus, CAPACITY_FREE, NULL);
+}
+
+struct amounts capacity_for(const struct demand *demand, const struct host *host, enum room room,
+                            const struct window *window)
+{
+    if ((room >= CAPACITY_USABLE && !host_is_usable(host)) || (window && !admits(demand, host, window)))
+        return (struct amounts){ 0 };
+    uint64_t cpus = taken(host, TRACK_CPUS, host->used_cpus, room, window);
+    if (cpus >= host->hardware->cpus || (demand->exclusive && cpus))
+        return (struct amounts){ 0 };
+    struct amounts left = amounts_left(demand, host, cpus, room, window);
     vector_each (gres, &demand->asked->gres) {
         if (capacity_of_gres(host, gres, room, window) < gres->count)
             return (struct amounts){ 0 };

@@ -33,6 +33,9 @@ static inline uint64_t amount_less(uint64_t amount, uint64_t used)
  */
 struct amounts capacity_for(const struct demand *demand, const struct host *host, enum room room,
                             const struct window *window);
+/* Returns what is free on the host now. Unlike capacity_for, this function reports each resource even when
+ * another has run out, so that an explanation can name only those that are short. */
+struct amounts capacity_free_amounts(const struct demand *demand, const struct host *host);
 uint64_t capacity_of_gres(const struct host *host, const struct gres *wanted, enum room room,
                           const struct window *window);
 /* Adds to the node allocation what `wanted` comes to in the host's own types, and in the present, the very

@@ -338,8 +338,7 @@ static bool find_victims(struct planner *planner, struct queue *queue, uint32_t 
     if (!proposal->victims.count)
         return false;
     if (queue->preempted_ms && llabs(planner->now_ms - queue->preempted_ms) < PREEMPT_PAUSE_MS) {
-        planner->wake_ms =
-            maybe_of(MIN(queue->preempted_ms + PREEMPT_PAUSE_MS, maybe_or(planner->wake_ms, INT64_MAX)));
+        planner->wake_ms = maybe_min(planner->wake_ms, maybe_of(queue->preempted_ms + PREEMPT_PAUSE_MS));
         return false;
     }
     queue->preempted_ms = planner->now_ms;

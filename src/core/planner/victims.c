@@ -86,7 +86,7 @@ static bool assess(struct hunt *hunt, struct running_job *running, struct candid
         (job->state != JOB_RUNNING && candidate->victim.mode == PREEMPT_SUSPEND))
         return false;
     if (policy->preempt_exempt_s && open_ms > planner->now_ms) {
-        planner->wake_ms = maybe_of(MIN(open_ms, maybe_or(planner->wake_ms, INT64_MAX)));
+        planner->wake_ms = maybe_min(planner->wake_ms, maybe_of(open_ms));
         return false;
     }
     candidate->loss = loss_of(hunt, &candidate->victim, partition);

@@ -14,7 +14,7 @@ bool caller_may_act_for(const struct caller *caller, uint32_t owner)
 
 bool caller_has_group(const struct caller *caller, uint32_t gid)
 {
-    return caller->gid == gid || ids_contain(&caller->groups, gid);
+    return caller->gid == gid || u32s_contain(&caller->groups, gid);
 }
 
 struct maybe caller_find_group(const struct caller *caller, const u32_vector *gids)

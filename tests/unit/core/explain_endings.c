@@ -11,6 +11,34 @@ static const struct job_step abandoned_step = { .name = "solver",
                                                 .state = JOB_CANCELLED,
                                                 .stop_cause = STOP_FINISHED };
 
+#define FOUR_TASKS .node_allocs = { (struct node_alloc[]){ { "n1", 4 } }, 1 }
+
+static const struct job_step step_stopped_after_a_crash = {
+    .name = "solver",
+    .state = JOB_CANCELLED,
+    FOUR_TASKS,
+    .stop_cause = STOP_CANCEL,
+    .outcome = { .signal = SIGTERM, .first_failed = &(struct failed_task){ 3, "n1", .signal = SIGSEGV } }
+};
+
+static const struct job_step step_hung_after_a_failure = {
+    .name = "solver",
+    .state = JOB_TIMEOUT,
+    FOUR_TASKS,
+    .time_limit_s = { true, 60 },
+    .stop_cause = STOP_TIME_LIMIT,
+    .outcome = { .signal = SIGTERM, .first_failed = &(struct failed_task){ 1, "n1", .exit_code = 3 } }
+};
+
+static const struct job_step step_cancelled_by_its_owner = {
+    .name = "solver",
+    .state = JOB_CANCELLED,
+    FOUR_TASKS,
+    .stop_cause = STOP_CANCEL,
+    .cancelled_by = { true, 0 },
+    .outcome = { .signal = SIGTERM, .first_failed = &(struct failed_task){ 1, "n1", .signal = SIGTERM } }
+};
+
 static const struct explain_case cases[] = {
     { "a status, with the last errors", JOB_FAILED, 2, 1, .outcome.exit_code = 3,
       .errors = "10%\r99%\n\nboom\n", .codes = "exit_status",
@@ -49,6 +77,13 @@ static const struct explain_case cases[] = {
       .codes = "exit_status", .says = { "Step 12.2 (solver) exited with status 4" } },
     { "a step that the script did not wait for", JOB_COMPLETED, 2, 1, .step = &abandoned_step,
       .codes = "cancelled", .says = { "Step 12.0 (solver) was cut short", "`wait`" } },
+    { "a step that srun stopped because a task crashed", JOB_COMPLETED, 2, 1,
+      .step = &step_stopped_after_a_crash, .codes = "signal",
+      .says = { "step 12.0 (solver) to fail was task 3 on n1, which was killed by SIGSEGV" } },
+    { "a step that hung because a task failed", JOB_COMPLETED, 2, 1, .step = &step_hung_after_a_failure,
+      .codes = "exit_status time_limit", .says = { "task 1 on n1, which exited with status 3" } },
+    { "a task that a cancellation reached early", JOB_COMPLETED, 2, 1, .step = &step_cancelled_by_its_owner,
+      .codes = "" },
     { "a warning from submission", JOB_COMPLETED, 2, 1, .warning = "line 3 is ignored",
       .codes = "script_warning", .says = { "line 3 is ignored" } },
 };
