@@ -24,6 +24,7 @@ void error_fill(struct error *err, enum error_code code, const char *format, ...
     compose(err, format, arguments, "");
     va_end(arguments);
     err->code = code;
+    err->system_errno = 0;
 }
 
 void error_fill_errno(struct error *err, const char *format, ...)
@@ -34,6 +35,7 @@ void error_fill_errno(struct error *err, const char *format, ...)
     compose(err, format, arguments, strerror(cause));
     va_end(arguments);
     err->code = ERR_SYSTEM;
+    err->system_errno = cause;
     errno = cause;
 }
 

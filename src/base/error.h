@@ -61,6 +61,7 @@ enum error_code {
 struct error {
     enum error_code code;
     char text[768];
+    int system_errno; /* The errno that error_errno saw, or 0. error_wrap keeps it. */
 };
 
 void error_fill(struct error *err, enum error_code code, const char *format, ...) PRINTF_LIKE(3, 4);
