@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static void *present(void *block)
+static void *abort_if_null(void *block)
 {
     if (!block) {
         fputs("rota: out of memory\n", stderr);
@@ -15,22 +15,22 @@ static void *present(void *block)
 
 void *xmalloc(size_t size)
 {
-    return present(malloc(size ? size : 1));
+    return abort_if_null(malloc(size ? size : 1));
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-    return present(calloc(count ? count : 1, size ? size : 1));
+    return abort_if_null(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *xrealloc(void *block, size_t size)
 {
-    return present(realloc(block, size ? size : 1));
+    return abort_if_null(realloc(block, size ? size : 1));
 }
 
 char *xstrdup(const char *text)
 {
-    return text ? present(strdup(text)) : NULL;
+    return text ? abort_if_null(strdup(text)) : NULL;
 }
 
 char *xasprintf(const char *format, ...)
@@ -40,5 +40,5 @@ char *xasprintf(const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return present(length < 0 ? NULL : text);
+    return abort_if_null(length < 0 ? NULL : text);
 }

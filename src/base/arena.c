@@ -22,13 +22,13 @@ struct arena_block {
     char data[];
 };
 
-static void add_block(struct arena *arena, size_t least)
+static void add_block(struct arena *arena, size_t min_size)
 {
     size_t size = arena->blocks ? 2 * arena->blocks->size : FIRST_BLOCK_BYTES;
     if (size > LARGEST_BLOCK_BYTES)
         size = LARGEST_BLOCK_BYTES;
-    if (size < least)
-        size = least;
+    if (size < min_size)
+        size = min_size;
     struct arena_block *block = xmalloc(sizeof *block + size);
     block->older = arena->blocks;
     block->size = size;

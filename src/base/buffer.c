@@ -43,17 +43,17 @@ void buffer_repeat(struct buffer *buffer, char byte, size_t count)
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
-    for (size_t room = 64;;) {
+    for (size_t reserved = 64;;) {
         va_list arguments;
         va_start(arguments, format);
-        int printed = vsnprintf(buffer_reserve(buffer, room), room + 1, format, arguments);
+        int printed = vsnprintf(buffer_reserve(buffer, reserved), reserved + 1, format, arguments);
         va_end(arguments);
         size_t length = printed < 0 ? 0 : (size_t)printed;
-        if (length <= room) {
+        if (length <= reserved) {
             buffer_resize(buffer, buffer->size + length);
             return;
         }
-        room = length;
+        reserved = length;
     }
 }
 

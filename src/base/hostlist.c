@@ -13,7 +13,7 @@ enum {
 static const char separators[] = ", \t\r\n";
 
 /* Replaces each stem with the stem followed by every number in the bracket, whose inside *cursor is at. */
-static bool multiply(struct arena *arena, const char **cursor, string_vector *stems, size_t room)
+static bool expand_bracket(struct arena *arena, const char **cursor, string_vector *stems, size_t max_names)
 {
     string_vector longer = { 0 };
     const char *at = *cursor;
@@ -28,7 +28,7 @@ static bool multiply(struct arena *arena, const char **cursor, string_vector *st
             last = first;
             if (*at == '-' && (at++, !number_scan(&at, INT64_MAX, &last)))
                 return false;
-            if (last < first || width > MAX_DIGITS || last - first >= room - longer.count)
+            if (last < first || width > MAX_DIGITS || last - first >= max_names - longer.count)
                 return false;
             for (uint64_t number = first; number <= last; number++)
                 arena_push(arena, &longer, arena_printf(arena, "%s%0*" PRIu64, *stem, width, number));
@@ -44,16 +44,17 @@ static bool multiply(struct arena *arena, const char **cursor, string_vector *st
 static bool expand_one(struct arena *arena, const char **cursor, string_vector *names)
 {
     string_vector stems = { 0 };
-    size_t room = HOSTLIST_MAX_NAMES - MIN(names->count, HOSTLIST_MAX_NAMES);
+    size_t max_names = HOSTLIST_MAX_NAMES - MIN(names->count, HOSTLIST_MAX_NAMES);
     arena_push(arena, &stems, "");
     while (**cursor && !strchr(separators, **cursor)) {
         size_t length = strcspn(*cursor, "[], \t\r\n");
-        if (!room || strlen(stems.items[0]) + length > MAX_NAME_BYTES)
+        if (!max_names || strlen(stems.items[0]) + length > MAX_NAME_BYTES)
             return false;
         vector_each (stem, &stems)
             *stem = arena_printf(arena, "%s%.*s", *stem, (int)length, *cursor);
         *cursor += length;
-        if (**cursor == ']' || (**cursor == '[' && (++*cursor, !multiply(arena, cursor, &stems, room))))
+        if (**cursor == ']' ||
+            (**cursor == '[' && (++*cursor, !expand_bracket(arena, cursor, &stems, max_names))))
             return false;
     }
     vector_each (stem, &stems)
@@ -80,7 +81,7 @@ struct numbered {
     uint64_t number;
 };
 
-static struct numbered take_apart(const char *name)
+static struct numbered split_number(const char *name)
 {
     struct numbered parts = { .stem_length = strlen(name) };
     while (parts.stem_length && parts.width < MAX_DIGITS &&
@@ -94,7 +95,7 @@ static struct numbered take_apart(const char *name)
 
 static bool same_stem(const char *a, const char *b)
 {
-    struct numbered left = take_apart(a), right = take_apart(b);
+    struct numbered left = split_number(a), right = split_number(b);
     return left.width && right.width && left.stem_length == right.stem_length &&
            memcmp(a, b, left.stem_length) == 0;
 }
@@ -102,7 +103,7 @@ static bool same_stem(const char *a, const char *b)
 /* Whether `name` is the one `distance` after `first` in a range, which pads to the width of its start. */
 static bool continues(const char *first, const char *name, size_t distance)
 {
-    struct numbered start = take_apart(first), next = take_apart(name);
+    struct numbered start = split_number(first), next = split_number(name);
     bool padded = name[next.stem_length] == '0';
     return next.number == start.number + distance &&
            (next.width == start.width || (next.width > start.width && !padded));
@@ -110,7 +111,7 @@ static bool continues(const char *first, const char *name, size_t distance)
 
 static void fold_group(const char *const *names, size_t count, struct buffer *out)
 {
-    size_t stem_length = take_apart(names[0]).stem_length;
+    size_t stem_length = split_number(names[0]).stem_length;
     buffer_append(out, names[0], stem_length);
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && continues(names[first], names[end], end - first);)

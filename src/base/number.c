@@ -1,6 +1,6 @@
 #include "base/number.h"
 
-bool number_scan(const char **cursor, uint64_t most, uint64_t *value)
+bool number_scan(const char **cursor, uint64_t max, uint64_t *value)
 {
     const char *at = *cursor;
     uint64_t sum = 0;
@@ -8,7 +8,7 @@ bool number_scan(const char **cursor, uint64_t most, uint64_t *value)
         if (__builtin_mul_overflow(sum, 10, &sum) || __builtin_add_overflow(sum, *at - '0', &sum))
             return false;
     }
-    if (at == *cursor || sum > most)
+    if (at == *cursor || sum > max)
         return false;
     *cursor = at;
     *value = sum;

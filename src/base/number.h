@@ -29,7 +29,7 @@ static inline struct maybe maybe_min(struct maybe a, struct maybe b)
 }
 
 /* Reads the digits at *cursor and moves past them. False if there are none, or they exceed `most`. */
-bool number_scan(const char **cursor, uint64_t most, uint64_t *value);
+bool number_scan(const char **cursor, uint64_t max, uint64_t *value);
 /* The whole text must be the number: no space, and no sign but for the signed one. */
 bool number_parse_u64(const char *text, uint64_t *value);
 bool number_parse_u32(const char *text, uint32_t *value);

@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-static uint32_t run_count(const struct range *run)
+static uint32_t range_count(const struct range *range)
 {
-    return (run->last - run->first) / run->step + 1;
+    return (range->last - range->first) / range->step + 1;
 }
 
 /* The index of the first run that ends at or after `id`. */
@@ -23,15 +23,15 @@ static size_t locate(const struct ranges *set, uint32_t id)
     return low;
 }
 
-static void insert_run(struct ranges *set, size_t index, struct range run)
+static void insert_range(struct ranges *set, size_t index, struct range range)
 {
-    vector_push(&set->runs, run);
+    vector_push(&set->runs, range);
     struct range *at = &set->runs.items[index];
-    memmove(at + 1, at, (set->runs.count - 1 - index) * sizeof run);
-    *at = run;
+    memmove(at + 1, at, (set->runs.count - 1 - index) * sizeof range);
+    *at = range;
 }
 
-static void delete_run(struct ranges *set, size_t index)
+static void delete_range(struct ranges *set, size_t index)
 {
     struct range *at = &set->runs.items[index];
     memmove(at, at + 1, (--set->runs.count - index) * sizeof *at);
@@ -44,9 +44,9 @@ static void join_backwards(struct ranges *set, size_t index)
         return;
     struct range *left = &set->runs.items[index - 1], *right = left + 1;
     uint32_t gap = right->first - left->last;
-    if ((run_count(left) == 1 || left->step == gap) && (run_count(right) == 1 || right->step == gap)) {
+    if ((range_count(left) == 1 || left->step == gap) && (range_count(right) == 1 || right->step == gap)) {
         *left = (struct range){ left->first, right->last, gap };
-        delete_run(set, index);
+        delete_range(set, index);
     }
 }
 
@@ -56,15 +56,15 @@ static size_t open_gap(struct ranges *set, uint32_t id)
     size_t index = locate(set, id);
     if (index >= set->runs.count || set->runs.items[index].first > id)
         return index;
-    struct range run = set->runs.items[index];
-    delete_run(set, index);
-    if (id > run.first) {
-        uint32_t below = run.first + (id - 1 - run.first) / run.step * run.step;
-        insert_run(set, index++, (struct range){ run.first, below, run.step });
+    struct range range = set->runs.items[index];
+    delete_range(set, index);
+    if (id > range.first) {
+        uint32_t below = range.first + (id - 1 - range.first) / range.step * range.step;
+        insert_range(set, index++, (struct range){ range.first, below, range.step });
     }
-    if (id < run.last) {
-        uint32_t above = run.last - (run.last - id - 1) / run.step * run.step;
-        insert_run(set, index, (struct range){ above, run.last, run.step });
+    if (id < range.last) {
+        uint32_t above = range.last - (range.last - id - 1) / range.step * range.step;
+        insert_range(set, index, (struct range){ above, range.last, range.step });
     }
     return index;
 }
@@ -82,40 +82,40 @@ void ranges_add(struct ranges *set, uint32_t id)
     if (ranges_contain(set, id))
         return;
     size_t index = open_gap(set, id);
-    insert_run(set, index, (struct range){ id, id, 1 });
+    insert_range(set, index, (struct range){ id, id, 1 });
     join_around(set, index);
 }
 
 /* Adds a run that lies beyond every id in the set. */
-static void append_run(struct ranges *set, struct range run)
+static void append_range(struct ranges *set, struct range range)
 {
-    vector_push(&set->runs, run);
+    vector_push(&set->runs, range);
     join_backwards(set, set->runs.count - 1);
 }
 
 /* Adds runs in any order. Those that reach back go through a bitmap, which keeps the work linear. */
-static void add_runs(struct ranges *set, const struct range *runs, size_t count)
+static void add_ranges(struct ranges *set, const struct range *list, size_t count)
 {
     size_t done = 0;
-    for (; done < count && (ranges_empty(set) || runs[done].first > ranges_last(set)); done++)
-        append_run(set, runs[done]);
+    for (; done < count && (ranges_empty(set) || list[done].first > ranges_last(set)); done++)
+        append_range(set, list[done]);
     if (done == count)
         return;
 
     uint32_t highest = ranges_last(set);
     for (size_t i = done; i < count; i++)
-        highest = MAX(highest, runs[i].last);
+        highest = MAX(highest, list[i].last);
     AUTO_FREE uint8_t *present = xcalloc(highest / 8 + 1, 1);
     for (; done < count; done++)
-        vector_push(&set->runs, runs[done]);
-    vector_each (run, &set->runs) {
-        range_each (id, run)
+        vector_push(&set->runs, list[done]);
+    vector_each (range, &set->runs) {
+        range_each (id, range)
             present[id / 8] |= (uint8_t)(1U << id % 8);
     }
     set->runs.count = 0;
     for (uint32_t id = 0; id <= highest; id++) {
         if (present[id / 8] >> id % 8 & 1)
-            append_run(set, (struct range){ id, id, 1 });
+            append_range(set, (struct range){ id, id, 1 });
     }
 }
 
@@ -124,7 +124,7 @@ void ranges_add_all(struct ranges *set, const struct ranges *other)
     if (other->runs.count == 1 && ranges_count(other) == 1)
         ranges_add(set, ranges_first(other));
     else
-        add_runs(set, other->runs.items, other->runs.count);
+        add_ranges(set, other->runs.items, other->runs.count);
 }
 
 bool ranges_remove(struct ranges *set, uint32_t id)
@@ -143,16 +143,16 @@ struct ranges ranges_extract(struct ranges *set, const struct ranges *wanted)
             ranges_add(&taken, ranges_first(wanted));
         return taken;
     }
-    vector_each (run, &set->runs) {
-        range_each (id, run)
-            append_run(ranges_contain(wanted, id) ? &taken : &kept, (struct range){ id, id, 1 });
+    vector_each (range, &set->runs) {
+        range_each (id, range)
+            append_range(ranges_contain(wanted, id) ? &taken : &kept, (struct range){ id, id, 1 });
     }
     ranges_free(set);
     *set = kept;
     return taken;
 }
 
-static bool scan_run(const char **cursor, struct range *run)
+static bool scan_range(const char **cursor, struct range *range)
 {
     uint64_t first, last, step = 1;
     if (!number_scan(cursor, RANGES_MAX_ID, &first))
@@ -165,49 +165,49 @@ static bool scan_run(const char **cursor, struct range *run)
         if (**cursor == ':' && (++*cursor, !number_scan(cursor, RANGES_MAX_ID, &step) || !step))
             return false;
     }
-    *run = (struct range){ (uint32_t)first, (uint32_t)(last - (last - first) % step), (uint32_t)step };
+    *range = (struct range){ (uint32_t)first, (uint32_t)(last - (last - first) % step), (uint32_t)step };
     return true;
 }
 
 bool ranges_parse(struct ranges *set, const char *text, struct error *err)
 {
-    VECTOR(struct range) runs = { 0 };
+    VECTOR(struct range) list = { 0 };
     AUTO_ARENA struct arena arena = { 0 };
     uint64_t named = 0;
     for (const char *at = text;; at++) {
-        struct range run;
-        if (!scan_run(&at, &run) || (*at && *at != ','))
+        struct range range;
+        if (!scan_range(&at, &range) || (*at && *at != ','))
             return error_set(
                 err, ERR_SYNTAX,
                 "cannot read the indices \"%.60s\"; write rising numbers from 0 to %u, as in 1-9:2,40", text,
                 RANGES_MAX_ID);
-        named += run_count(&run);
+        named += range_count(&range);
         if (named > 2 * (uint64_t)RANGES_MAX_ID)
             return error_set(err, ERR_TOO_LARGE, "the indices \"%.60s\" overlap heavily; name each once",
                              text);
-        arena_push(&arena, &runs, run);
+        arena_push(&arena, &list, range);
         if (!*at)
             break;
     }
-    add_runs(set, runs.items, runs.count);
+    add_ranges(set, list.items, list.count);
     return true;
 }
 
-static void format_run(const struct range *run, bool first, struct buffer *out)
+static void format_range(const struct range *range, bool first, struct buffer *out)
 {
-    buffer_printf(out, "%s%u", first ? "" : ",", run->first);
-    if (run_count(run) == 2 && run->step > 1)
-        buffer_printf(out, ",%u", run->last);
-    else if (run_count(run) > 1)
-        buffer_printf(out, "-%u", run->last);
-    if (run_count(run) > 2 && run->step > 1)
-        buffer_printf(out, ":%u", run->step);
+    buffer_printf(out, "%s%u", first ? "" : ",", range->first);
+    if (range_count(range) == 2 && range->step > 1)
+        buffer_printf(out, ",%u", range->last);
+    else if (range_count(range) > 1)
+        buffer_printf(out, "-%u", range->last);
+    if (range_count(range) > 2 && range->step > 1)
+        buffer_printf(out, ":%u", range->step);
 }
 
 void ranges_format(const struct ranges *set, struct buffer *out)
 {
-    vector_each (run, &set->runs)
-        format_run(run, run == set->runs.items, out);
+    vector_each (range, &set->runs)
+        format_range(range, range == set->runs.items, out);
 }
 
 const char *ranges_text(struct arena *arena, const struct ranges *set)
@@ -225,16 +225,16 @@ void ranges_format_plain(const struct ranges *set, struct buffer *out)
     }
     size_t start = out->size;
     struct range open = { ranges_first(set), ranges_first(set), 1 };
-    vector_each (run, &set->runs) {
-        range_each (id, run) {
+    vector_each (range, &set->runs) {
+        range_each (id, range) {
             if (id > open.last + 1) {
-                format_run(&open, out->size == start, out);
+                format_range(&open, out->size == start, out);
                 open.first = id;
             }
             open.last = id;
         }
     }
-    format_run(&open, out->size == start, out);
+    format_range(&open, out->size == start, out);
 }
 
 bool ranges_empty(const struct ranges *set)
@@ -245,8 +245,8 @@ bool ranges_empty(const struct ranges *set)
 uint32_t ranges_count(const struct ranges *set)
 {
     uint32_t count = 0;
-    vector_each (run, &set->runs)
-        count += run_count(run);
+    vector_each (range, &set->runs)
+        count += range_count(range);
     return count;
 }
 
@@ -265,16 +265,16 @@ bool ranges_contain(const struct ranges *set, uint32_t id)
     size_t index = locate(set, id);
     if (index >= set->runs.count)
         return false;
-    const struct range *run = &set->runs.items[index];
-    return id >= run->first && (id - run->first) % run->step == 0;
+    const struct range *range = &set->runs.items[index];
+    return id >= range->first && (id - range->first) % range->step == 0;
 }
 
 bool ranges_overlap(const struct ranges *a, const struct ranges *b)
 {
     bool a_smaller = ranges_count(a) < ranges_count(b);
     const struct ranges *small = a_smaller ? a : b, *large = a_smaller ? b : a;
-    vector_each (run, &small->runs) {
-        range_each (id, run) {
+    vector_each (range, &small->runs) {
+        range_each (id, range) {
             if (ranges_contain(large, id))
                 return true;
         }

@@ -17,7 +17,7 @@ struct ranges {
 #define AUTO_RANGES CLEANUP(ranges_free)
 #define RANGES_MAX_ID 4000000U
 /* Declares `id`, each member of one run in turn. */
-#define range_each(id, run) for (uint32_t id = (run)->first; id <= (run)->last; id += (run)->step)
+#define range_each(id, range) for (uint32_t id = (range)->first; id <= (range)->last; id += (range)->step)
 
 /* Adds "1-9:2,40" to the set, which the caller frees whatever the result. */
 bool ranges_parse(struct ranges *set, const char *text, struct error *err);

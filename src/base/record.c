@@ -153,7 +153,7 @@ void *record_copy(struct arena *arena, const struct record_type *type, const voi
 }
 
 /* Seven bits to a byte, since fingerprints are kept as keys and most numbers are small. */
-static void print_number(uint64_t number, struct buffer *out)
+static void append_number(uint64_t number, struct buffer *out)
 {
     char *start = buffer_reserve(out, 10), *at = start;
     for (; number > 0x7f; number >>= 7)
@@ -162,25 +162,25 @@ static void print_number(uint64_t number, struct buffer *out)
     buffer_resize(out, out->size + (size_t)(at - start));
 }
 
-static void print_bytes(const char *data, size_t size, struct buffer *out)
+static void append_bytes(const char *data, size_t size, struct buffer *out)
 {
-    print_number(data ? size + 1 : 0, out);
+    append_number(data ? size + 1 : 0, out);
     buffer_append(out, data, data ? size : 0);
 }
 
-static void print_text(const char *text, struct buffer *out)
+static void append_text(const char *text, struct buffer *out)
 {
-    print_bytes(text, text ? strlen(text) : 0, out);
+    append_bytes(text, text ? strlen(text) : 0, out);
 }
 
-static void print_vector(const struct record_field *field, const struct any_vector *vector,
-                         struct buffer *out)
+static void append_vector(const struct record_field *field, const struct any_vector *vector,
+                          struct buffer *out)
 {
-    print_number(vector->count, out);
+    append_number(vector->count, out);
     for (size_t i = 0, size = record_item_size(field); i < vector->count; i++) {
         const void *item = vector->items + i * size;
         if (field->kind == FIELD_TEXTS)
-            print_text(*(const char *const *)item, out);
+            append_text(*(const char *const *)item, out);
         else if (field->kind == FIELD_RECORDS)
             record_fingerprint(field->type, item, out);
         else
@@ -194,32 +194,32 @@ void record_fingerprint(const struct record_type *type, const void *record, stru
         const void *value = (const char *)record + field->offset;
         switch (field->kind) {
         case FIELD_BOOL:
-            print_number(*(const bool *)value, out);
+            append_number(*(const bool *)value, out);
             break;
         case FIELD_U32:
         case FIELD_I32:
-            print_number(*(const uint32_t *)value, out);
+            append_number(*(const uint32_t *)value, out);
             break;
         case FIELD_U64:
         case FIELD_I64:
-            print_number(*(const uint64_t *)value, out);
+            append_number(*(const uint64_t *)value, out);
             break;
         case FIELD_MAYBE:
-            print_number(((const struct maybe *)value)->set, out);
-            print_number((uint64_t)maybe_or(*(const struct maybe *)value, 0), out);
+            append_number(((const struct maybe *)value)->set, out);
+            append_number((uint64_t)maybe_or(*(const struct maybe *)value, 0), out);
             break;
         case FIELD_TEXT:
-            print_text(*(const char *const *)value, out);
+            append_text(*(const char *const *)value, out);
             break;
         case FIELD_BYTES:
-            print_bytes(((const struct bytes *)value)->data, ((const struct bytes *)value)->size, out);
+            append_bytes(((const struct bytes *)value)->data, ((const struct bytes *)value)->size, out);
             break;
         case FIELD_RECORD:
             record_fingerprint(field->type, value, out);
             break;
         case FIELD_POINTER:
             memcpy(&value, value, sizeof value);
-            print_number(value != NULL, out);
+            append_number(value != NULL, out);
             if (value)
                 record_fingerprint(field->type, value, out);
             break;
@@ -227,7 +227,7 @@ void record_fingerprint(const struct record_type *type, const void *record, stru
         case FIELD_U32S:
         case FIELD_U64S:
         case FIELD_RECORDS:
-            print_vector(field, value, out);
+            append_vector(field, value, out);
             break;
         }
     }

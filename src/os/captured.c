@@ -25,17 +25,17 @@ static size_t size_of(int fd)
     return fstat(fd, &facts) == 0 ? (size_t)facts.st_size : 0;
 }
 
-void captured_limit(int fd, size_t most_bytes)
+void captured_limit(int fd, size_t max_bytes)
 {
-    if (size_of(fd) >= most_bytes)
+    if (size_of(fd) >= max_bytes)
         fcntl(fd, F_ADD_SEALS, F_SEAL_GROW);
 }
 
-const char *captured_read(struct arena *arena, int fd, size_t most_bytes)
+const char *captured_read(struct arena *arena, int fd, size_t max_bytes)
 {
     captured_limit(fd, 0);
     size_t size = size_of(fd);
-    size = size < most_bytes ? size : most_bytes;
+    size = size < max_bytes ? size : max_bytes;
     char *text = arena_alloc(arena, size + 1);
     size_t length = pread(fd, text, size, 0) > 0 ? strlen(text) : 0;
     while (length && text[length - 1] == '\n')

@@ -9,9 +9,9 @@
 
 int captured_open(void); /* A file in memory, or -1. */
 /* Stops it growing once it has that size. Call it often while the program runs. */
-void captured_limit(int fd, size_t most_bytes);
+void captured_limit(int fd, size_t max_bytes);
 /* The start of what was written, without the last newlines. Nothing more can be added afterwards. */
-const char *captured_read(struct arena *arena, int fd, size_t most_bytes);
+const char *captured_read(struct arena *arena, int fd, size_t max_bytes);
 /* As spawn_await, and meanwhile applies captured_limit to the program's two files, which may be the same. */
 bool captured_await(pid_t pid, int64_t timeout_ms, const int fds[2], size_t max_bytes, int *status);
 /* The program gets a session of its own, default signals, and those as its standard streams. `words` starts

@@ -30,12 +30,12 @@ bool fd_write_all(int fd, const void *data, size_t size)
     return true;
 }
 
-bool fd_read_all(int fd, const char *name, size_t most, struct buffer *out, struct error *err)
+bool fd_read_all(int fd, const char *name, size_t max_bytes, struct buffer *out, struct error *err)
 {
     enum {
         CHUNK = 16384
     };
-    for (size_t total = 0; total <= most;) {
+    for (size_t total = 0; total <= max_bytes;) {
         ssize_t got = read(fd, buffer_reserve(out, CHUNK), CHUNK);
         if (got == 0)
             return true;
@@ -47,15 +47,15 @@ bool fd_read_all(int fd, const char *name, size_t most, struct buffer *out, stru
         total += (size_t)got;
     }
     errno = EFBIG;
-    return error_set(err, ERR_TOO_LARGE, "%s is longer than the limit of %zu bytes", name, most);
+    return error_set(err, ERR_TOO_LARGE, "%s is longer than the limit of %zu bytes", name, max_bytes);
 }
 
-bool file_read(const char *path, size_t most, struct buffer *out, struct error *err)
+bool file_read(const char *path, size_t max_bytes, struct buffer *out, struct error *err)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_errno(err, "cannot open %s", path);
-    return fd_read_all(fd, path, most, out, err);
+    return fd_read_all(fd, path, max_bytes, out, err);
 }
 
 bool file_replace(const char *path, struct bytes content, mode_t mode, struct error *err)

@@ -12,9 +12,9 @@
 void fd_close(int *fd);
 bool fd_write_all(int fd, const void *data, size_t size);
 /* Appends all that is left to read. More than `most` bytes is ERR_TOO_LARGE. `name` is for messages. */
-bool fd_read_all(int fd, const char *name, size_t most, struct buffer *out, struct error *err);
+bool fd_read_all(int fd, const char *name, size_t max_bytes, struct buffer *out, struct error *err);
 
-bool file_read(const char *path, size_t most, struct buffer *out, struct error *err);
+bool file_read(const char *path, size_t max_bytes, struct buffer *out, struct error *err);
 /* After a crash the file is wholly old or wholly new. */
 bool file_replace(const char *path, struct bytes content, mode_t mode, struct error *err);
 /* Makes the folder and any missing parents. */
