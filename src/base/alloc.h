@@ -1,4 +1,4 @@
-/* alloc.h: allocation that aborts on failure. Check sizes that come from outside before asking. */
+/* alloc.h: allocation that aborts on failure. Check a size that comes from outside before allocating it. */
 #pragma once
 
 #include <stddef.h>
@@ -13,16 +13,17 @@
 void *xmalloc(size_t size) __attribute__((malloc, returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *xrealloc(void *block, size_t size) __attribute__((returns_nonnull));
-/* NULL gives NULL, so that optional text can be copied without a test. */
+/* Returns NULL for NULL, so that optional text can be copied without a test. */
 char *xstrdup(const char *text);
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 
-/* For an owner that lends its block to others as const. */
+/* Frees a block whose owner keeps it in a const pointer, in order to lend it to others. */
 static inline void free_const(const void *block)
 {
     free((void *)block);
 }
 
+/* Frees the block that a pointer variable refers to. AUTO_FREE calls this when the variable leaves scope. */
 static inline void free_indirect(void *variable)
 {
     free(*(void **)variable);

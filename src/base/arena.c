@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-#ifdef ROTA_SANITIZED /* Each allocation is then a block of its own, whose end ASan guards. */
+#ifdef ROTA_SANITIZED /* Each allocation gets its own block, so that ASan guards its end. */
     ALIGNMENT = 1,
     FIRST_BLOCK_BYTES = 0,
     LARGEST_BLOCK_BYTES = 0,

@@ -1,4 +1,5 @@
-/* arena.h: many small allocations that end together. A zeroed arena is ready to use. */
+/* arena.h: an arena holds many small allocations that are all freed together. A zeroed arena is ready to
+ * use. */
 #pragma once
 
 #include "base/alloc.h"
@@ -16,7 +17,7 @@ struct arena {
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));
 /* The copy is followed by a NUL. */
 void *arena_copy(struct arena *arena, const void *data, size_t size) __attribute__((returns_nonnull));
-char *arena_strdup(struct arena *arena, const char *text); /* NULL gives NULL. */
+char *arena_strdup(struct arena *arena, const char *text); /* Returns NULL for NULL. */
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Leaves the arena empty and ready to use again. */
 void arena_free(struct arena *arena);

@@ -1,9 +1,10 @@
-/* buffer.h: bytes that grow at the end and always have a NUL after them. A zeroed buffer is empty. */
+/* buffer.h: a buffer holds bytes, grows at the end, and always has a NUL after its last byte. A zeroed buffer
+ * is empty. */
 #pragma once
 
 #include "base/alloc.h"
 
-/* Borrowed bytes, which may hold NULs. `data` is NULL when they are absent. */
+/* These bytes are borrowed, and may contain NULs. `data` is NULL when the bytes are absent. */
 struct bytes {
     const char *data;
     size_t size;
@@ -16,9 +17,9 @@ struct buffer {
 
 #define AUTO_BUFFER CLEANUP(buffer_free)
 
-/* Makes room for `extra` more bytes and returns where they go. Follow with buffer_resize. */
+/* Reserves space for `extra` more bytes, and returns where they go. Call buffer_resize after writing them. */
 char *buffer_reserve(struct buffer *buffer, size_t extra);
-/* Cuts the buffer, or extends it over reserved room. */
+/* Shortens the buffer, or extends it over space that was reserved. */
 void buffer_resize(struct buffer *buffer, size_t size);
 void buffer_append(struct buffer *buffer, const void *data, size_t size);
 void buffer_add(struct buffer *buffer, const char *text);
@@ -27,7 +28,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 /* Adds `separator` unless the buffer is empty. */
 void buffer_separate(struct buffer *buffer, const char *separator);
 void buffer_drop_front(struct buffer *buffer, size_t size);
-const char *buffer_text(const struct buffer *buffer); /* Never NULL. */
+const char *buffer_text(const struct buffer *buffer); /* The result is never NULL. */
 struct bytes buffer_bytes(const struct buffer *buffer);
 /* Hands the text to the caller, who frees it, and leaves the buffer empty. */
 char *buffer_take(struct buffer *buffer);

@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Writes "FORMAT: tail", or FORMAT alone if the tail is empty. Either may come from the error's own text. */
+/* Writes "FORMAT: tail", or FORMAT alone if the tail is empty. The arguments and the tail may point into the
+ * error's own text. */
 PRINTF_LIKE(2, 0)
 static void compose(struct error *err, const char *format, va_list arguments, const char *tail)
 {

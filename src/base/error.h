@@ -1,16 +1,16 @@
-/* error.h: a code for programs, and a sentence that names the cause and the cure for people. */
+/* error.h: an error has a code for programs, and a sentence for people that names the cause and the cure. */
 #pragma once
 
 #include "base/alloc.h"
 
 #include <stdbool.h>
 
-/* Codes cross the wire, so a number never changes its meaning. */
+/* Codes are sent in messages, so a number never changes its meaning. */
 enum error_code {
     ERR_NONE = 0,
-    ERR_SYNTAX = 1,      /* Text that cannot be read. */
+    ERR_SYNTAX = 1,      /* The text cannot be parsed. */
     ERR_SYSTEM = 2,      /* The operating system refused. */
-    ERR_UNSUPPORTED = 3, /* Understood, and refused by name. */
+    ERR_UNSUPPORTED = 3, /* The feature is recognised, and the message names it as unsupported. */
     ERR_TOO_LARGE = 4,
     ERR_PROTOCOL = 5,
     ERR_NO_CLUSTER = 6,
@@ -20,8 +20,8 @@ enum error_code {
     ERR_PERMISSION = 10,
     ERR_CONFIG = 11,
     ERR_BUSY = 12,
-    ERR_INVALID = 13,       /* Readable, but out of range or at odds with itself. */
-    ERR_TRY_LATER = 14,     /* There is no room for the request to wait just now. Hang up, and ask again. */
+    ERR_INVALID = 13,       /* The input parses, but is out of range or contradicts itself. */
+    ERR_TRY_LATER = 14,     /* The daemon has no capacity for the request now. Disconnect, and ask again. */
     ERR_UNCONFIRMED = 15,   /* The store has yet to confirm the request, which may still take effect. */
     ERR_OTHER_CLUSTER = 16, /* An agent has jobs that another cluster gave it. */
 
@@ -33,7 +33,7 @@ enum error_code {
     ERR_JOB_PENDING = 25,
     ERR_DISABLED = 26, /* The job's own settings forbid it. */
     ERR_TOO_MANY_JOBS = 27,
-    ERR_STEP_TOO_LARGE = 28, /* It asks for more than its job has. */
+    ERR_STEP_TOO_LARGE = 28, /* The step asks for more than its job has. */
 
     ERR_NO_PARTITION = 40,
     ERR_PARTITION_CLOSED = 41,
@@ -73,9 +73,10 @@ static inline bool error_false(void)
     return false;
 }
 
-/* Each gives false, so that a failure is one line. They are macros so that analysers see the false. */
+/* Each of the next three macros fills the error and evaluates to false, so that reporting a failure takes one
+ * line. They are macros so that static analysers can see the false. */
 #define error_set(err, code, ...) (error_fill(err, code, __VA_ARGS__), error_false())
-/* Sets ERR_SYSTEM and "TEXT: what errno means". Leaves errno as it was. */
+/* Sets the code ERR_SYSTEM and the text "TEXT: what errno means". It leaves errno as it was. */
 #define error_errno(err, ...) (error_fill_errno(err, __VA_ARGS__), error_false())
-/* Puts "TEXT: " before the sentence, for what only the caller knows. */
+/* Puts "TEXT: " before the error's sentence, to add context that only the caller knows. */
 #define error_wrap(err, ...) (error_prefix(err, __VA_ARGS__), error_false())

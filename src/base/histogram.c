@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 
-/* A bucket is named by how far its values are shifted, and by the four bits that are then left. */
+/* A value is shifted right until four bits are left. The shift and those four bits choose its bucket. */
 void histogram_add(struct histogram *histogram, uint64_t value)
 {
     unsigned shift = 60 - (unsigned)__builtin_clzll(value | 8);

@@ -6,13 +6,14 @@
 #include <string.h>
 
 enum {
-    MAX_DIGITS = 18, /* More would overflow. */
+    MAX_DIGITS = 18, /* A longer number would overflow. */
     MAX_NAME_BYTES = 255,
 };
 
 static const char separators[] = ", \t\r\n";
 
-/* Replaces each stem with the stem followed by every number in the bracket, whose inside *cursor is at. */
+/* Replaces each stem with one name for every number in the bracket: the stem, followed by the number. *cursor
+ * points just after the opening bracket. */
 static bool expand_bracket(struct arena *arena, const char **cursor, string_vector *stems, size_t max_names)
 {
     string_vector longer = { 0 };
@@ -74,10 +75,10 @@ bool hostlist_expand(struct arena *arena, const char *text, string_vector *names
     return true;
 }
 
-/* A name taken apart at the number that ends it. */
+/* These are the parts of a name that is split before its final number. */
 struct numbered {
     size_t stem_length;
-    int width; /* 0 if no number ends it. */
+    int width; /* The count of digits, which is 0 if the name does not end in a number. */
     uint64_t number;
 };
 
@@ -100,7 +101,8 @@ static bool same_stem(const char *a, const char *b)
            memcmp(a, b, left.stem_length) == 0;
 }
 
-/* Whether `name` is the one `distance` after `first` in a range, which pads to the width of its start. */
+/* Whether `name` comes `distance` places after `first` in a range. A range pads its numbers to the width of
+ * the first. */
 static bool continues(const char *first, const char *name, size_t distance)
 {
     struct numbered start = split_number(first), next = split_number(name);

@@ -11,7 +11,8 @@
 bool hostlist_expand(struct arena *arena, const char *text, string_vector *names, struct error *err);
 /* Appends the bracket form of the names, in the order given. */
 void hostlist_fold(const string_vector *names, struct buffer *out);
-/* Orders numbers by value, so that n9 comes before n10. */
+/* Compares two names as strcmp does, except that numbers are compared by value, so that n9 comes before
+ * n10. */
 int hostlist_compare(const char *a, const char *b);
 /* Sorts the names and drops repeats. */
 void hostlist_sort_unique(string_vector *names);

@@ -1,4 +1,5 @@
-/* list.h: a doubly linked list whose links live inside its members. Zeroed lists and links are empty. */
+/* list.h: a doubly linked list whose links are embedded in its members. A zeroed list is empty, and a zeroed
+ * link is in no list. */
 #pragma once
 
 #include "base/alloc.h"
@@ -11,7 +12,7 @@ struct list {
     struct list_link *first, *last;
 };
 
-/* Declares `link`. The body may remove that link, and no other. */
+/* Loops over the list, declaring `link`. The body may remove the current link, and no other. */
 #define list_each(link, list)                                                                           \
     for (struct list_link *link = (list)->first, *after_##link; link && (after_##link = link->next, 1); \
          link = after_##link)

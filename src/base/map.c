@@ -16,7 +16,8 @@ static uint32_t hash_of(const unsigned char *key, size_t size)
     return (uint32_t)hash;
 }
 
-/* The pointer that leads to the key's entry, or to the end of its chain. */
+/* Returns the address of the pointer to the key's entry. If the key is absent, that pointer is the NULL that
+ * ends its chain. */
 static struct map_entry **find(const struct map *map, const void *key, size_t size, uint32_t hash)
 {
     struct map_entry **at = &map->buckets[hash & (map->bucket_count - 1)];

@@ -1,4 +1,4 @@
-/* map.h: a hash table from keys of any bytes to pointers. It copies keys. A zeroed map is empty. */
+/* map.h: a hash table from keys of any bytes to pointers. The map copies its keys. A zeroed map is empty. */
 #pragma once
 
 #include <stddef.h>
@@ -25,10 +25,10 @@ void map_put_id(struct map *map, uint64_t id, void *value);
 void *map_get_text(const struct map *map, const char *text);
 void map_put_text(struct map *map, const char *text, void *value);
 
-/* Declares `entry`, in no useful order. The body must not change the map. */
+/* Loops over the map in no particular order, declaring `entry`. The body must not change the map. */
 #define map_each(entry, map) \
     for (const struct map_entry *entry = map_next(map, NULL); entry; entry = map_next(map, entry))
 const struct map_entry *map_next(const struct map *map, const struct map_entry *previous);
 
-/* `free_value` may be NULL. */
+/* Calls `free_value` on each value, unless `free_value` is NULL. */
 void map_free(struct map *map, void (*free_value)(void *));

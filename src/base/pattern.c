@@ -8,10 +8,11 @@ enum {
     MAX_DEPTH = 32,
 };
 
-/* One level of parentheses: alternatives, each of which is a run of factors. */
+/* A group is the state of one level of parentheses. It consists of alternatives joined by '|', each of which
+ * consists of factors joined by '&'. */
 struct group {
     bool earlier_alternative, factors;
-    bool negated; /* The next factor is. */
+    bool negated; /* The next factor is negated. */
 };
 
 static void add_factor(struct group *group, bool matches)
@@ -20,7 +21,7 @@ static void add_factor(struct group *group, bool matches)
     group->negated = false;
 }
 
-/* Moves past one wildcard word. A '!' inside brackets belongs to it. */
+/* Matches one wildcard word, and moves past it. A '!' inside brackets belongs to the word. */
 static bool match_word(const char **at, const char *text)
 {
     char word[MAX_BYTES + 1];
@@ -31,7 +32,7 @@ static bool match_word(const char **at, const char *text)
     return fnmatch(word, text, 0) == 0;
 }
 
-/* False if the pattern is malformed. */
+/* Returns false if the pattern is malformed. */
 static bool evaluate(const char *at, const char *text, bool *matches)
 {
     struct group groups[MAX_DEPTH] = { { .factors = true } }, *group = groups;

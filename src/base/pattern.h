@@ -4,7 +4,7 @@
 #include "base/error.h"
 
 bool pattern_check(const char *pattern, struct error *err);
-/* One that pattern_check refuses matches nothing. */
+/* A pattern that pattern_check refuses matches nothing. */
 bool pattern_matches(const char *pattern, const char *text);
-/* Whether it can match only itself. */
+/* Whether the pattern has no wildcards or operators, and so matches only its own text. */
 bool pattern_is_literal(const char *pattern);

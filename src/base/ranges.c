@@ -9,7 +9,7 @@ static uint32_t range_count(const struct range *range)
     return (range->last - range->first) / range->step + 1;
 }
 
-/* The index of the first run that ends at or after `id`. */
+/* Returns the index of the first range that ends at or after `id`. */
 static size_t locate(const struct ranges *set, uint32_t id)
 {
     size_t low = 0, high = set->runs.count;
@@ -37,7 +37,7 @@ static void delete_range(struct ranges *set, size_t index)
     memmove(at, at + 1, (--set->runs.count - index) * sizeof *at);
 }
 
-/* Joins the run at `index` to the one before it, if together they are evenly spaced. */
+/* Joins the range at `index` to the previous range, if together they are evenly spaced. */
 static void join_backwards(struct ranges *set, size_t index)
 {
     if (index == 0 || index >= set->runs.count)
@@ -50,7 +50,8 @@ static void join_backwards(struct ranges *set, size_t index)
     }
 }
 
-/* Cuts the run that spans `id` so that none does, dropping `id`. Returns the index of the next run. */
+/* If a range spans `id`, splits that range in two and drops `id`. Returns the index of the first range after
+ * `id`. */
 static size_t open_gap(struct ranges *set, uint32_t id)
 {
     size_t index = locate(set, id);
@@ -69,8 +70,8 @@ static size_t open_gap(struct ranges *set, uint32_t id)
     return index;
 }
 
-/* The pieces of a cut run may now fit their outer neighbours. Left apart, they would pile up as an array's
- * tasks end out of order. */
+/* The pieces of a split range may now fit their outer neighbours. If they were left apart, they would pile up
+ * as an array's tasks end out of order. */
 static void join_around(struct ranges *set, size_t index)
 {
     for (size_t at = index + 2; at > 0 && at + 1 >= index; at--)
@@ -86,14 +87,15 @@ void ranges_add(struct ranges *set, uint32_t id)
     join_around(set, index);
 }
 
-/* Adds a run that lies beyond every id in the set. */
+/* Adds a range that lies beyond every id in the set. */
 static void append_range(struct ranges *set, struct range range)
 {
     vector_push(&set->runs, range);
     join_backwards(set, set->runs.count - 1);
 }
 
-/* Adds runs in any order. Those that reach back go through a bitmap, which keeps the work linear. */
+/* Adds ranges that come in any order. If a range starts before the end of the set, the set is rebuilt through
+ * a bitmap, which keeps the work linear. */
 static void add_ranges(struct ranges *set, const struct range *list, size_t count)
 {
     size_t done = 0;

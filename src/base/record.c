@@ -1,4 +1,5 @@
-/* Walks here recurse as deep as record types nest, which is fixed: no type contains itself. */
+/* The functions here recurse only as deep as record types nest. That depth is fixed, since no type contains
+ * itself. */
 #include "base/record.h"
 
 #include <string.h>
@@ -41,13 +42,15 @@ size_t record_item_size(const struct record_field *field)
     return field->kind == FIELD_U32S ? sizeof(uint32_t) : sizeof(uint64_t);
 }
 
-/* A clone is made in two walks: one with no block, which only measures, and one that fills the block. */
+/* A clone is made in two walks over the record. The first has no block and only measures. The second fills
+ * the block. */
 struct cloning {
     char *block;
     size_t used;
 };
 
-/* Gives `size` bytes and a NUL their place. While measuring, the "copy" is the original. */
+/* Copies `size` bytes into the block, leaves space for a NUL after them, and returns the copy. The measuring
+ * walk returns the original. */
 static void *place(struct cloning *cloning, const void *data, size_t size)
 {
     size_t start = cloning->used;
@@ -55,7 +58,8 @@ static void *place(struct cloning *cloning, const void *data, size_t size)
     return cloning->block ? memcpy(cloning->block + start, data, size) : (void *)data;
 }
 
-/* Moves what *pointer refers to into the block, and returns where it now is. */
+/* Copies the data that *pointer refers to into the block, updates *pointer, and returns the data's new
+ * address. */
 static void *relocate(struct cloning *cloning, void *pointer, size_t size)
 {
     void *target;
@@ -152,7 +156,8 @@ void *record_copy(struct arena *arena, const struct record_type *type, const voi
     return block;
 }
 
-/* Seven bits to a byte, since fingerprints are kept as keys and most numbers are small. */
+/* A number takes one byte for each seven bits, since fingerprints are kept as keys and most numbers are
+ * small. */
 static void append_number(uint64_t number, struct buffer *out)
 {
     char *start = buffer_reserve(out, 10), *at = start;

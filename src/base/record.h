@@ -1,6 +1,8 @@
-/* record.h: tables that describe plain structs, so that copying, comparing and encoding are written once.
+/* record.h: tables that describe plain structs, so that copying, comparing and encoding are each written
+ * once. A struct that has such a table is called a record.
  *
- * A record owns none of what it points to: that lives in an arena, or in the block of a clone. */
+ * A record does not own the memory that it points to. That memory is in an arena, or in the block of a
+ * clone. */
 #pragma once
 
 #include "base/buffer.h"
@@ -9,7 +11,7 @@
 
 enum field_kind {
     FIELD_BOOL,
-    FIELD_U32, /* Enums too. */
+    FIELD_U32, /* Enums have this kind too. */
     FIELD_I32,
     FIELD_U64,
     FIELD_I64,
@@ -19,16 +21,16 @@ enum field_kind {
     FIELD_TEXTS,
     FIELD_U32S,
     FIELD_U64S,
-    FIELD_RECORD,  /* A record in place. */
-    FIELD_POINTER, /* A pointer to a record, or NULL. */
-    FIELD_RECORDS, /* A VECTOR of records. */
+    FIELD_RECORD,  /* The member is itself a record. */
+    FIELD_POINTER, /* The member points to a record, or is NULL. */
+    FIELD_RECORDS, /* The member is a VECTOR of records. */
 };
 
 struct record_field {
     const char *name;
     size_t offset;
     enum field_kind kind;
-    const struct record_type *type; /* For the last three kinds. */
+    const struct record_type *type; /* The inner record's type. Only the last three kinds have one. */
 };
 
 struct record_type {
@@ -38,7 +40,7 @@ struct record_type {
     size_t field_count;
 };
 
-/* What every VECTOR looks like to code that walks records. */
+/* Code that walks records sees every VECTOR as this struct. */
 struct __attribute__((may_alias)) any_vector {
     char *items;
     size_t count, capacity;
@@ -55,22 +57,26 @@ struct __attribute__((may_alias)) any_vector {
 #define FIELD_POINTER_TO(tag, member, inner) { #member, offsetof(struct tag, member), FIELD_POINTER, &inner##_type }
 #define FIELD_VECTOR_OF(tag, member, inner) { #member, offsetof(struct tag, member), FIELD_RECORDS, &inner##_type }
 
-/* Defines TAG_type for struct TAG. The fields go in the order of their numbers in the schema. */
+/* Defines TAG_type for struct TAG. List the fields in the order of their numbers in the schema.
+ * scripts/check-records fails if a member of the struct is left out. */
 #define RECORD_TYPE(tag, ...) \
     static const struct record_field tag##_fields[] = { __VA_ARGS__ }; \
     const struct record_type tag##_type = { #tag, sizeof(struct tag), tag##_fields, COUNT_OF(tag##_fields) }
 /* clang-format on */
 
 size_t record_field_size(const struct record_field *field);
-/* The size of one element of a field that is a vector. */
+/* Returns the size of one element of a field that is a vector. */
 size_t record_item_size(const struct record_field *field);
 
-/* The bytes of a record and of all that it points to. */
+/* Returns the total size of a record and of everything that it points to. */
 size_t record_size(const struct record_type *type, const void *record);
-/* A deep copy in one block, which the caller frees with free(). */
+/* Returns a deep copy in one block, which the caller frees with free(). */
 void *record_clone(const struct record_type *type, const void *record);
+/* Returns a deep copy in the arena. */
 void *record_copy(struct arena *arena, const struct record_type *type, const void *record);
-/* Appends bytes that are the same for two records exactly when their contents are. Not for storing. */
+/* Appends a fingerprint: bytes that are equal for two records exactly when their contents are equal. Never
+ * store a fingerprint. */
 void record_fingerprint(const struct record_type *type, const void *record, struct buffer *out);
-/* Makes one field of `to`, named as in "resources.tasks", borrow that of `from`. False if there is none. */
+/* Copies one field of `from` to `to`, without copying what the field points to. `path` names the field, as in
+ * "resources.tasks". Returns false if there is no such field. */
 bool record_assign(const struct record_type *type, void *to, const void *from, const char *path);

@@ -8,9 +8,12 @@
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
 
-/* Reads "300", "1.5G", "2gb" or "2GiB". A bare number counts `unit_bytes`. Fractions round up. */
+/* Reads text such as "300", "1.5G", "2gb" or "2GiB". A number with no unit is multiplied by `unit_bytes`.
+ * Fractions of a byte round up. */
 bool size_parse(const char *text, uint64_t unit_bytes, uint64_t *bytes, struct error *err);
-/* The same, but a bare number counts bytes, and "k", "m" and "g" in small letters are powers of 1000. */
+/* As size_parse, but a number with no unit counts bytes, and "k", "m" and "g" in lower case are powers of
+ * 1000. */
 bool size_parse_grid_engine(const char *text, uint64_t *bytes, struct error *err);
-/* In the largest unit, from M up, that divides it: "3000M", "2G". Less than a MiB rounds up. */
+/* Formats the size in the largest unit, from M up, that divides it exactly: "3000M", "2G". A part of a MiB
+ * rounds up. */
 struct short_text size_text(uint64_t bytes);

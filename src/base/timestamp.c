@@ -10,7 +10,7 @@
 
 #define DAY_S INT64_C(86400)
 
-/* The parts that the text gave. */
+/* A moment holds the parts of a date and time that the text gave. */
 struct moment {
     struct maybe days_from_today;
     struct maybe year, month, day;
@@ -25,7 +25,7 @@ static bool skip(const char **cursor, const char *word)
     return rest != NULL;
 }
 
-/* What follows "now". A unit may be cut short, and without one the count is of seconds. */
+/* Reads the text that follows "now". A unit may be abbreviated, and a count with no unit is in seconds. */
 static bool read_offset(const char *text, int64_t *offset_s)
 {
     static const struct {
@@ -143,7 +143,7 @@ static bool read_moment(const char *cursor, struct moment *moment)
     return true;
 }
 
-/* Leaves `date` normalised. */
+/* Returns the Unix time of that second on that date, and leaves `date` normalised. */
 static int64_t local_time_on(struct tm *date, int64_t second_of_day)
 {
     date->tm_hour = (int)(second_of_day / 3600);

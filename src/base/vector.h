@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A vector whose capacity is below its count borrows its items; arena_push copies them before it adds. */
+/* A vector whose capacity is below its count has borrowed its items. arena_push copies the items before it
+ * adds to such a vector. */
 #define VECTOR(type)            \
     struct {                    \
         type *items;            \
@@ -20,7 +21,7 @@ typedef VECTOR(uint64_t) u64_vector;
 bool u32s_contain(const u32_vector *numbers, uint32_t number);
 #define ids_contain u32s_contain
 
-/* Returns `items`, moved if need be to hold one more. A NULL arena means the heap. */
+/* Returns `items`, which is reallocated if it has no space for one more item. A NULL arena means the heap. */
 void *vector_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size)
     __attribute__((returns_nonnull));
 
@@ -35,7 +36,7 @@ void *vector_grow(struct arena *arena, void *items, size_t count, size_t *capaci
 
 #define vector_push(vector, ...) arena_push(NULL, vector, __VA_ARGS__)
 
-/* Declares `item`, a pointer to each element in turn. */
+/* Loops over the vector, declaring `item` as a pointer to each element in turn. */
 #define vector_each(item, vector)                              \
     for (__typeof__(*(vector)->items) *item = (vector)->items; \
          (vector)->count && item < (vector)->items + (vector)->count; item++)

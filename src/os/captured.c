@@ -13,7 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* It cannot be given its size in advance, since some programs, such as gawk, make their streams append. */
+/* The file cannot be limited by giving it a fixed size in advance, since some programs, such as gawk, switch
+ * their streams to appending. */
 int captured_open(void)
 {
     return memfd_create("output", MFD_CLOEXEC | MFD_ALLOW_SEALING);

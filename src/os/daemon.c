@@ -21,11 +21,12 @@ bool daemon_claim_pid_file(const char *path, struct error *err)
             return error_set(err, ERR_BUSY, "another daemon holds %s", path);
         return error_errno(err, "cannot lock %s (choose a folder on a file system with locks)", path);
     }
-    /* Writing before cutting reuses the file's block, so that a restart works on a full disk. */
+    /* Writing before truncating reuses the file's disk block, so that a restart works on a full disk. */
     struct short_text line = short_text_printf("%d\n", getpid());
     if (!fd_write_all(fd, line.text, strlen(line.text)) || ftruncate(fd, (off_t)strlen(line.text)) < 0)
         return error_errno(err, "cannot write %s", path);
-    /* Closing it would end the lock. NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): cleanup reads it. */
+    /* The file must stay open, since closing it would release the lock.
+     * NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): AUTO_CLOSE reads the variable. */
     fd = -1;
     return true;
 }

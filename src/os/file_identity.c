@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* The device's number may change with a reboot, so it is left out. The time of birth, where the file system
- * gives one, tells a reused inode apart. */
+/* The device's number may change with a reboot, so the identity leaves it out. The birth time, where the file
+ * system has one, distinguishes files that reuse an inode. */
 struct short_text file_identity(const char *path)
 {
     struct statx status;
@@ -19,7 +19,7 @@ struct short_text file_identity(const char *path)
                              birth.tv_nsec);
 }
 
-/* The clients of a network file system do not all see the time of birth. */
+/* Some clients of a network file system do not see the birth time, so a missing birth time matches any. */
 bool file_identity_equal(const char *one, const char *other)
 {
     size_t inode_length = strcspn(one, ".");

@@ -1,12 +1,13 @@
-/* file_identity.h: telling a file from every copy of it. */
+/* file_identity.h: telling a file apart from every copy of it. */
 #pragma once
 
 #include "base/text.h"
 
-/* Text that outlasts a rename and a reboot, and that no copy has. Empty if there is no such file; errno says
- * why. */
+/* Returns text that stays the same after a rename or a reboot, and that differs for every copy of the file.
+ * If the file cannot be examined, the text is empty and errno says why. */
 struct short_text file_identity(const char *path);
 bool file_identity_equal(const char *one, const char *other);
-/* Whether the path no longer leads to that file. A disk that merely fails to answer does not count. */
+/* Whether the path no longer leads to the file that has this identity. A disk that merely fails to answer
+ * does not count. */
 bool file_identity_is_gone(const char *path, const char *identity);
 bool file_is_same(const char *one_path, const char *other_path);

@@ -82,7 +82,7 @@ bool folder_make(const char *path, mode_t mode, struct error *err)
     AUTO_FREE char *partial = xstrdup(path);
     for (char *slash = partial; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(partial, mode); /* If this matters, the last one fails too and says why. */
+        mkdir(partial, mode); /* If a failure here matters, the last mkdir fails too and says why. */
         *slash = '/';
     }
     struct stat status;
@@ -109,7 +109,7 @@ bool folder_is_networked(const char *path)
         0xfe534d42, /* SMB2 */
         0x01021997, /* 9P */
         0x18031977, /* Weka */
-        0x65735546, /* FUSE, which may be any of them */
+        0x65735546, /* FUSE, behind which may be any network file system */
     };
     const char *forced = getenv("ROTA_NETWORK_FS");
     if (forced && strcmp(forced, "1") == 0)

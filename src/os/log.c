@@ -39,8 +39,8 @@ static bool is_power_of_ten(uint64_t number)
     return number == 1;
 }
 
-/* The log has no timer, so a period's totals come with the first line after it. Until then, the count is
- * given each time that it grows tenfold. */
+/* The log has no timer, so a period's totals are written with the first line after that period. Until then,
+ * the count of lines left out is written each time that it grows tenfold. */
 PRINTF_LIKE(2, 0) static void log_line(const char *level, const char *format, va_list arguments)
 {
     char text[1024];

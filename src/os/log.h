@@ -1,5 +1,5 @@
-/* log.h: a daemon's dated lines on stderr. Control characters are masked, so users' text is safe to log.
- * Repeated lines are left out and counted, as log_folding.h says. */
+/* log.h: a daemon's log, which is dated lines on stderr. Control characters are masked, so a user's text is
+ * safe to log. Repeated lines are left out and counted, as log_folding.h describes. */
 #pragma once
 
 #include "base/alloc.h"

@@ -11,7 +11,8 @@ struct group {
     char *first_left_out;
 };
 
-/* Digits beside letters are part of a name, and so is whatever follows "node". */
+/* Appends the line without the words that are numbers. A word that also has letters is a name and is kept,
+ * and so is the word after "node". */
 static void append_without_numbers(struct buffer *key, const char *line)
 {
     for (bool is_node = false; *line;) {
@@ -47,7 +48,8 @@ static uint64_t leave_out(struct group *group, const char *line)
     return ++group->left_out;
 }
 
-/* Only a line that is written makes a group of like ones, so a flood takes no more memory than log. */
+/* Only a line that is written starts a new group of similar lines, so a flood takes no more space in memory
+ * than in the log. */
 uint64_t log_folding_count(struct log_folding *folding, const char *format, const char *line)
 {
     AUTO_BUFFER struct buffer like_key = { 0 }, format_key = { 0 };

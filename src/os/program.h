@@ -1,9 +1,10 @@
-/* program.h: where rota's programs are. They are found from the running one, so the tree can be moved. */
+/* program.h: finding rota's own programs. Their paths are derived from the running program's, so the
+ * installed tree can be moved. */
 #pragma once
 
 #include "base/arena.h"
 
-/* The folder that holds rota, sbatch and the other commands. */
+/* Returns the folder that holds rota, sbatch and the other commands. */
 const char *program_commands_folder(struct arena *arena);
-/* The path of a program that users do not run themselves, such as "rota-agent". */
+/* Returns the path of a program that users do not run themselves, such as "rota-agent". */
 const char *program_helper_path(struct arena *arena, const char *name);

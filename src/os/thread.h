@@ -1,4 +1,5 @@
-/* thread.h: starting a thread that takes no signals, since those are for the event loop's. */
+/* thread.h: starting a thread with every signal blocked, so that signals reach the thread that runs the event
+ * loop. */
 #pragma once
 
 #include <pthread.h>

@@ -30,7 +30,7 @@ static uint64_t files_version(void)
 
 struct user_groups user_groups_look_up(uint32_t uid)
 {
-    /* The version comes first, so that a change during the lookup makes the answer stale. */
+    /* The files' version is read first, so that a change during the lookup makes the result stale. */
     struct user_groups groups = { uid, .looked_up_ms = clock_steady_ms(), .files_version = files_version() };
     struct passwd entry, *found = NULL;
     char space[ENTRY_BYTES];
@@ -76,7 +76,7 @@ void groups_narrow(struct arena *arena, const u32_vector *listed, const u32_vect
 
 bool group_is_undefined(uint32_t gid)
 {
-    /* An entry that does not fit gives ERANGE, which shows that there is one. */
+    /* An entry that is too large for the space gives ERANGE, which shows that the group exists. */
     struct group entry, *found = NULL;
     char space[ENTRY_BYTES];
     int failure = getgrgid_r(gid, &entry, space, sizeof space, &found);

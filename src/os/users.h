@@ -1,4 +1,5 @@
-/* users.h: names of users and groups. A lookup may wait on a directory server, so keep it off event loops. */
+/* users.h: converting between the names and the ids of users and groups. A lookup may wait for a directory
+ * server, so never do one on an event loop. */
 #pragma once
 
 #include "base/arena.h"
@@ -6,9 +7,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* One that has no name gives its number. */
+/* For an id that has no name, these two return the id as text. */
 const char *user_name(struct arena *arena, uint32_t uid);
 const char *group_name(struct arena *arena, uint32_t gid);
-/* Each takes a name or a number. */
+/* These two accept a name or a number. */
 bool user_find(const char *name, uint32_t *uid);
 bool group_find(const char *name, uint32_t *gid);
