@@ -4,7 +4,7 @@ RECORD_TYPE(step_hello, FIELD(step_hello, wants_relay), FIELD_IN_PLACE(step_hell
             FIELD_IN_PLACE(step_hello, run, run_id), FIELD(step_hello, digest), FIELD(step_hello, proof));
 
 RECORD_TYPE(relay_setup, FIELD(relay_setup, node), FIELD(relay_setup, uid), FIELD(relay_setup, gid),
-            FIELD(relay_setup, tls_key));
+            FIELD(relay_setup, tls_key), FIELD(relay_setup, gid_is_granted));
 
 RECORD_TYPE(task_provision, FIELD(task_provision, rank), FIELD(task_provision, has_descriptor),
             FIELD(task_provision, variables), FIELD(task_provision, defaults),

@@ -34,6 +34,7 @@ struct relay_setup {
     const char *node;     /* NULL: it has no tasks, and only takes srun's link to the first node. */
     uint32_t uid, gid;    /* Whom it becomes. */
     struct bytes tls_key; /* Absent: the link from above is a Unix socket. */
+    bool gid_is_granted;  /* The gid is among the job's unlisted_groups, so no lookup takes it away. */
 };
 
 /* From a relay to its shepherd, before the launch: what one rank needs for MPI. */
