@@ -102,7 +102,7 @@ static void add_nodes(struct bench *bench, unsigned count)
 }
 
 /* Half of them wait for GPUs, and half for memory on nodes that have CPUs free. */
-static void add_crowd(struct bench *bench, unsigned count)
+static void add_waiting_jobs(struct bench *bench, unsigned count)
 {
     size_t before_bytes = mallinfo2().uordblks + mallinfo2().hblkhd;
     double before_ms = cpu_ms();
@@ -134,7 +134,7 @@ int main(int count, char **words)
     struct bench bench = { core_new(config_load(NULL, NULL, &(struct error){ 0 }), 1, 1) };
     add_nodes(&bench, nodes);
     double alone = dispatch_rate(&bench, "Empty queue");
-    add_crowd(&bench, waiting);
+    add_waiting_jobs(&bench, waiting);
     printf("%.0f%% of an empty queue's rate\n", 100 * dispatch_rate(&bench, "Behind them") / alone);
     config_free(core_free(bench.core));
     vector_free(&bench.running);

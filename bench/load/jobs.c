@@ -68,7 +68,7 @@ static uint64_t submit_plain(struct client *client, uint64_t after, struct error
                   err);
 }
 
-static void *submit_share(void *context)
+static void *submit_part(void *context)
 {
     struct flood *flood = context;
     struct error err;
@@ -89,7 +89,7 @@ static bool submit_all(struct flood *flood)
 {
     pthread_t threads[SUBMITTERS];
     for (size_t i = 0; i < SUBMITTERS; i++) {
-        if (pthread_create(&threads[i], NULL, submit_share, flood) != 0)
+        if (pthread_create(&threads[i], NULL, submit_part, flood) != 0)
             abort();
     }
     for (size_t i = 0; i < SUBMITTERS; i++)

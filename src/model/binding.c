@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    HIGHEST_THREAD = 4095,
+    MAX_THREAD = 4095,
     MAX_LIST = 4096,
 };
 
@@ -36,7 +36,7 @@ static bool parse_mask(struct arena *arena, const char *text, u32_vector *thread
     size_t length = strlen(digits);
     for (uint32_t i = 0; i < length; i++) {
         char digit[] = { digits[length - 1 - i], '\0' };
-        if (!isxdigit((unsigned char)*digit) || i > HIGHEST_THREAD / 4)
+        if (!isxdigit((unsigned char)*digit) || i > MAX_THREAD / 4)
             return false;
         for (uint32_t bit = 0; bit < 4; bit++) {
             if (strtol(digit, NULL, 16) >> bit & 1)
@@ -51,7 +51,7 @@ static bool parse_number(struct arena *arena, const char *text, u32_vector *thre
     char *end;
     unsigned long thread = strtoul(text, &end, text_after_nocase(text, "0x") ? 16 : 10);
     arena_push(arena, threads, (uint32_t)thread);
-    return isdigit((unsigned char)*text) && !*end && thread <= HIGHEST_THREAD;
+    return isdigit((unsigned char)*text) && !*end && thread <= MAX_THREAD;
 }
 
 /* "0x3" or "2", with "*4" after it for as many tasks. */

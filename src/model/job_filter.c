@@ -58,11 +58,7 @@ bool job_ref_names(const struct job_ref *ref, const struct job *job)
 
 static bool admits_id(const u32_vector *ids, uint32_t id)
 {
-    vector_each (each, ids) {
-        if (*each == id)
-            return true;
-    }
-    return !ids->count;
+    return !ids->count || u32s_contain(ids, id);
 }
 
 static bool admits_text(const string_vector *texts, const char *text)

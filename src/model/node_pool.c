@@ -28,7 +28,7 @@ bool node_pool_is_queued(const struct node_pool *pool)
 
 bool node_is_away(const struct node *node)
 {
-    return !node->responding && node->power != POWER_ON;
+    return !node->responding && (node_condition(node) & NODE_POWER_FLAGS);
 }
 
 const char *pool_state_name(enum pool_state state)

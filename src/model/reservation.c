@@ -36,8 +36,6 @@ bool reservation_meets(const struct reservation *reservation, int64_t from_ms, i
 
 bool reservation_admits(const struct reservation *reservation, uint32_t uid, const char *account)
 {
-    bool named = !reservation->uids.count;
-    vector_each (each, &reservation->uids)
-        named |= *each == uid;
+    bool named = !reservation->uids.count || u32s_contain(&reservation->uids, uid);
     return named && (!reservation->accounts || (account && text_list_has(reservation->accounts, account)));
 }

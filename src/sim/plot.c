@@ -34,7 +34,7 @@ static double round_up(double value)
     return power * (value <= power ? 1 : value <= 2 * power ? 2 : value <= 5 * power ? 5 : 10);
 }
 
-static void draw_panel(const struct series *series, int top, double most, const char *title,
+static void draw_panel(const struct series *series, int top, double maximum, const char *title,
                        const char *colour, struct buffer *out)
 {
     int bottom = top + PANEL_HEIGHT;
@@ -43,11 +43,11 @@ static void draw_panel(const struct series *series, int top, double most, const 
         int y = bottom - half * PANEL_HEIGHT / 2;
         buffer_printf(out,
                       "<path d='M%d %dh%d' stroke='#ddd'/><text x='%d' y='%d' text-anchor='end'>%g</text>\n",
-                      LEFT, y, WIDTH, LEFT - 8, y + 4, most * half / 2);
+                      LEFT, y, WIDTH, LEFT - 8, y + 4, maximum * half / 2);
     }
     buffer_printf(out, "<path fill='%s' d='M%d %d", colour, LEFT, bottom);
     for (int bin = 0; bin < BINS; bin++)
-        buffer_printf(out, "V%.1fh%d", bottom - PANEL_HEIGHT * MIN(series->means[bin] / most, 1),
+        buffer_printf(out, "V%.1fh%d", bottom - PANEL_HEIGHT * MIN(series->means[bin] / maximum, 1),
                       WIDTH / BINS);
     buffer_printf(out, "V%dz'/>\n", bottom);
 }
@@ -76,16 +76,16 @@ void plot_draw(const struct workload *workload, const struct replay_result *resu
         until_ms = MAX(until_ms, maybe_or(job->replayed.start_ms, 0) + job->replayed.run_ms);
     struct series busy = { from_ms, (double)(until_ms - from_ms) / BINS }, waiting = busy;
     vector_each (job, &workload->jobs) {
-        const struct fate *fate = &job->replayed;
-        if (!fate->start_ms.set)
+        const struct timing *timing = &job->replayed;
+        if (!timing->start_ms.set)
             continue;
-        add(&waiting, job->submit_ms, fate->start_ms.value, 1);
-        add(&busy, fate->start_ms.value, fate->start_ms.value + fate->run_ms,
-            100.0 * fate->cpus / (double)result->cpus);
+        add(&waiting, job->submit_ms, timing->start_ms.value, 1);
+        add(&busy, timing->start_ms.value, timing->start_ms.value + timing->run_ms,
+            100.0 * timing->cpus / (double)result->cpus);
     }
-    double most_waiting = 1;
+    double max_waiting = 1;
     for (int bin = 0; bin < BINS; bin++)
-        most_waiting = MAX(most_waiting, waiting.means[bin]);
+        max_waiting = MAX(max_waiting, waiting.means[bin]);
 
     int width = LEFT + WIDTH + 30, height = TOP + 2 * PANEL_STEP;
     buffer_printf(
@@ -96,7 +96,7 @@ void plot_draw(const struct workload *workload, const struct replay_result *resu
         width, height, width, height);
     draw_panel(&busy, TOP, 100, short_text_printf("Per cent of %" PRIu64 " CPUs in use", result->cpus).text,
                "#3b75af", out);
-    draw_panel(&waiting, TOP + PANEL_STEP, round_up(most_waiting), "Jobs waiting", "#d9822b", out);
+    draw_panel(&waiting, TOP + PANEL_STEP, round_up(max_waiting), "Jobs waiting", "#d9822b", out);
     draw_axis((double)(until_ms - from_ms) / 1000, TOP + PANEL_STEP + PANEL_HEIGHT + 20, out);
     buffer_add(out, "</svg>\n");
 }

@@ -122,23 +122,23 @@ static void launch(struct replay *replay, const struct launch_effect *launch)
                                  .stop = run_ms < job->run_ms ? STOP_TIME_LIMIT : STOP_NONE };
     vector_each (alloc, &run->node_allocs)
         attempt->nodes[attempt->node_count++] = xstrdup(alloc->node);
-    job->replayed = (struct fate){ maybe_of(replay->now_ms), run_ms, job_cpu_count(launch->job) };
+    job->replayed = (struct timing){ maybe_of(replay->now_ms), run_ms, job_cpu_count(launch->job) };
     map_put_id(&replay->attempts, attempt->id.job, attempt);
     heap_place(&replay->endings, &attempt->link);
 }
 
-static void obey(struct replay *replay, const struct desired_state *desired)
+static void apply_desired_state(struct replay *replay, const struct desired_state *desired)
 {
     struct attempt *attempt = map_get_id(&replay->attempts, desired->run.job);
     if (!attempt || attempt->id.attempt != desired->run.attempt)
         return;
     if (attempt->paused_ms.set)
         attempt->end_ms += replay->now_ms - attempt->paused_ms.value;
-    bool makes_way = desired->suspended ? !attempt->paused_ms.set
-                                        : desired->stop != STOP_NONE && desired->stop != attempt->stop;
-    replay->result->preemptions += makes_way;
+    bool is_preempted = desired->suspended ? !attempt->paused_ms.set
+                                           : desired->stop != STOP_NONE && desired->stop != attempt->stop;
+    replay->result->preemptions += is_preempted;
     attempt->paused_ms = (struct maybe){ desired->suspended, replay->now_ms };
-    if (makes_way && desired->stop != STOP_NONE) {
+    if (is_preempted && desired->stop != STOP_NONE) {
         attempt->job->replayed.run_ms -= attempt->end_ms - replay->now_ms;
         attempt->end_ms = replay->now_ms;
         attempt->stop = desired->stop;
@@ -176,7 +176,7 @@ static void carry_out(struct replay *replay)
         if (effect->kind == EFFECT_LAUNCH && effect->launch.alloc == 0) {
             launch(replay, &effect->launch);
         } else if (effect->kind == EFFECT_DESIRED_STATE) {
-            obey(replay, &effect->desired);
+            apply_desired_state(replay, &effect->desired);
         } else if (effect->kind == EFFECT_ENDED) {
             map_put_id(&replay->jobs, effect->ended.id, NULL);
             replay->done++;

@@ -24,17 +24,17 @@ static struct figures figures_of(const struct workload *workload, bool recorded,
     double wait_sum_s = 0, slowdown_sum = 0, cpu_s = 0;
     int64_t first_ms = INT64_MAX, last_ms = INT64_MIN;
     vector_each (job, &workload->jobs) {
-        const struct fate *fate = recorded ? &job->recorded : &job->replayed;
-        if (!fate->start_ms.set)
+        const struct timing *timing = recorded ? &job->recorded : &job->replayed;
+        if (!timing->start_ms.set)
             continue;
-        double wait_s = (double)(fate->start_ms.value - job->submit_ms) / 1000,
-               run_s = (double)fate->run_ms / 1000;
+        double wait_s = (double)(timing->start_ms.value - job->submit_ms) / 1000,
+               run_s = (double)timing->run_ms / 1000;
         vector_push(&waits, wait_s);
         wait_sum_s += wait_s;
         slowdown_sum += MAX(1, (wait_s + run_s) / MAX(run_s, SHORTEST_RUN_S));
-        cpu_s += run_s * fate->cpus;
+        cpu_s += run_s * timing->cpus;
         first_ms = MIN(first_ms, job->submit_ms);
-        last_ms = MAX(last_ms, fate->start_ms.value + fate->run_ms);
+        last_ms = MAX(last_ms, timing->start_ms.value + timing->run_ms);
     }
     if (!waits.count)
         return (struct figures){ 0 };

@@ -6,7 +6,7 @@
 #include "model/node.h"
 
 /* When a job started, and for how long it held how many CPUs. */
-struct fate {
+struct timing {
     struct maybe start_ms;
     int64_t run_ms;
     uint32_t cpus;
@@ -17,7 +17,7 @@ struct workload_job {
     const struct job_spec *spec; /* NULL for a trace's job, which has only the next three. */
     uint32_t uid, cpus;
     struct maybe limit_s;
-    struct fate recorded, replayed;
+    struct timing recorded, replayed;
 };
 
 struct workload {

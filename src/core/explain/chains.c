@@ -13,15 +13,15 @@ struct link {
 };
 
 /* In rising order of how much the owner needs to hear of it. */
-enum trouble {
-    TROUBLE_NONE,
-    TROUBLE_HELD,
-    TROUBLE_BROKEN,
+enum problem {
+    PROBLEM_NONE,
+    PROBLEM_HELD,
+    PROBLEM_BROKEN,
 };
 
 struct root {
     const struct link *link;
-    enum trouble trouble;
+    enum problem problem;
 };
 
 struct search {
@@ -40,7 +40,7 @@ static bool is_stranded(const struct job *job)
 }
 
 /* A job that was cancelled for its own dependency is a link in the chain, and not its root. */
-static bool passes_blame(const struct job *job)
+static bool waits_on_dependency(const struct job *job)
 {
     return job && job->dependency && (job->state == JOB_PENDING || job->reason == REASON_DEPENDENCY_NEVER);
 }
@@ -66,15 +66,15 @@ static struct root find_root(struct search *search, const struct link *start)
     follow(search, start);
     for (size_t i = 0; i < search->links.count; i++) {
         const struct link *link = search->links.items[i];
-        bool passes = passes_blame(link->job);
-        enum trouble trouble = link->job && link->job->hold != HOLD_NONE ? TROUBLE_HELD : TROUBLE_NONE;
+        bool goes_on = waits_on_dependency(link->job);
+        enum problem problem = link->job && link->job->hold != HOLD_NONE ? PROBLEM_HELD : PROBLEM_NONE;
         if (link->condition->verdict == VERDICT_FAILED)
-            trouble = TROUBLE_BROKEN;
+            problem = PROBLEM_BROKEN;
         /* A broken or untroubled chain is told to its far end, and a held one to the first hold. */
-        bool further = root.link && trouble != TROUBLE_HELD && link->depth > root.link->depth;
-        if (!root.link || trouble > root.trouble || (trouble == root.trouble && further))
-            root = (struct root){ link, trouble };
-        if (passes && !map_get_id(&search->seen, link->job->id)) {
+        bool further = root.link && problem != PROBLEM_HELD && link->depth > root.link->depth;
+        if (!root.link || problem > root.problem || (problem == root.problem && further))
+            root = (struct root){ link, problem };
+        if (goes_on && !map_get_id(&search->seen, link->job->id)) {
             map_put_id(&search->seen, link->job->id, search);
             follow(search, link);
         }
@@ -94,21 +94,21 @@ static struct short_text target_name(const struct link *link)
 
 static const char *describe_need(struct arena *arena, const struct link *link)
 {
-    static const char *const deeds[] = {
+    static const char *const verbs[] = {
         [CONDITION_AFTER] = "start",        [CONDITION_AFTER_ANY] = "end",
         [CONDITION_AFTER_OK] = "succeed",   [CONDITION_AFTER_NOT_OK] = "fail",
         [CONDITION_AFTER_CORR] = "succeed", [CONDITION_SINGLETON] = "end",
     };
     const struct condition *condition = link->condition;
-    const char *deed = condition->kind < COUNT_OF(deeds) ? deeds[condition->kind] : "end";
+    const char *verb = condition->kind < COUNT_OF(verbs) ? verbs[condition->kind] : "end";
     if (condition->kind == CONDITION_SINGLETON)
         return "earlier jobs of the same name to end";
     if (condition->on_array && !condition->task.set && condition->kind != CONDITION_AFTER_CORR)
-        return arena_printf(arena, "array %" PRIu64 " to %s", condition->job, deed);
+        return arena_printf(arena, "array %" PRIu64 " to %s", condition->job, verb);
     if (condition->delay_s)
         return arena_printf(arena, "%s to pass after job %s starts",
                             format_span(1000 * (int64_t)condition->delay_s).text, target_name(link).text);
-    return arena_printf(arena, "job %s to %s", target_name(link).text, deed);
+    return arena_printf(arena, "job %s to %s", target_name(link).text, verb);
 }
 
 static const char *describe_target(struct arena *arena, const struct link *link, int64_t now_ms)
@@ -149,11 +149,11 @@ static void list_conditions(struct findings *findings, const struct search *sear
 static void advise(struct findings *findings, const struct job *job, struct root root)
 {
     struct short_text name = target_name(root.link);
-    if (root.trouble == TROUBLE_HELD && root.link->job->hold == HOLD_ADMIN)
+    if (root.problem == PROBLEM_HELD && root.link->job->hold == HOLD_ADMIN)
         findings_advise(findings, "Ask an operator to release job %s.", name.text);
-    else if (root.trouble == TROUBLE_HELD)
+    else if (root.problem == PROBLEM_HELD)
         findings_advise(findings, "Release job %s with `scontrol release %s`.", name.text, name.text);
-    if (root.trouble != TROUBLE_BROKEN)
+    if (root.problem != PROBLEM_BROKEN)
         return;
     if (!root.link->job || root.link->job->state != JOB_COMPLETED)
         findings_advise(findings, "Start with `rota why %s`.", name.text);
@@ -175,7 +175,7 @@ static size_t count_unmet(const struct job *job)
 void chains_explain(struct findings *findings, const struct job *job, const struct job_finder *finder,
                     int64_t now_ms)
 {
-    if (!passes_blame(job))
+    if (!waits_on_dependency(job))
         return;
     struct arena *arena = findings->arena;
     struct search search = { .arena = arena, .finder = finder };
@@ -191,17 +191,17 @@ void chains_explain(struct findings *findings, const struct job *job, const stru
     size_t others = count_unmet(job) - 1;
     /* With a choice of conditions, one that is stuck need not hold the job up. */
     if (job->dependency->any && others && !is_stranded(job))
-        root.trouble = TROUBLE_NONE;
-    const char *amounts = describe_need(arena, first), *fate = describe_target(arena, root.link, now_ms);
-    enum weight weight = root.trouble == TROUBLE_NONE ? WEIGHT_NOTE : WEIGHT_ATTENTION;
-    if (root.trouble == TROUBLE_BROKEN)
+        root.problem = PROBLEM_NONE;
+    const char *need = describe_need(arena, first), *root_state = describe_target(arena, root.link, now_ms);
+    enum weight weight = root.problem == PROBLEM_NONE ? WEIGHT_NOTE : WEIGHT_ATTENTION;
+    if (root.problem == PROBLEM_BROKEN)
         findings_add(findings, "dependency", weight, "It %s never start: it needs %s, %s %s.",
-                     job->state == JOB_PENDING ? "can" : "was cancelled because it could", amounts,
-                     root.link == first ? "but" : "and at the root of that chain", fate);
+                     job->state == JOB_PENDING ? "can" : "was cancelled because it could", need,
+                     root.link == first ? "but" : "and at the root of that chain", root_state);
     else
-        findings_add(findings, "dependency", weight, "It waits for %s, and %s%s.", amounts,
-                     root.link == first ? "" : "at the root of that chain ", fate);
-    if (others && root.trouble != TROUBLE_BROKEN)
+        findings_add(findings, "dependency", weight, "It waits for %s, and %s%s.", need,
+                     root.link == first ? "" : "at the root of that chain ", root_state);
+    if (others && root.problem != PROBLEM_BROKEN)
         findings_say(findings,
                      job->dependency->any ? "Any one of its %s would do." : "In all, %s are still to be met.",
                      format_count(others + 1, "condition").text);

@@ -47,7 +47,7 @@ static struct wording fewer_gpus(struct arena *arena, const struct job *job, con
     return fewer(arena, change, "GPU", "", asked->gpus_per_node && !asked->gres.count ? key : NULL);
 }
 
-static struct wording word(struct arena *arena, const struct job *job, const struct change *change)
+static struct wording wording_of(struct arena *arena, const struct job *job, const struct change *change)
 {
     switch (change->kind) {
     case CHANGE_TIME:
@@ -79,7 +79,7 @@ static struct wording word(struct arena *arena, const struct job *job, const str
 
 const char *change_describe(struct arena *arena, const struct job *job, const struct change *change)
 {
-    struct wording wording = word(arena, job, change);
+    struct wording wording = wording_of(arena, job, change);
     if (!wording.setting)
         return arena_printf(arena, "%s, if you submit it again", wording.difference);
     return arena_printf(arena, "%s: `scontrol update JobId=%s %s`", wording.difference, format_job(job).text,

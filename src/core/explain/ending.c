@@ -110,7 +110,7 @@ static void explain_run(struct ending_text *ending)
     bool step_was_killed = false; /* For going over a limit of its own, which the step's finding gives. */
     vector_each (step, &ending->facts->steps)
         step_was_killed |= step->outcome.usage.oom_kills == ending->facts->usage.oom_kills &&
-                           ending_text_step_passed_own_limit(job, step);
+                           ending_text_step_exceeded_own_limit(job, step);
     bool killed = job->state == JOB_OUT_OF_MEMORY || ending->facts->usage.oom_kills;
     if (killed && !step_was_killed)
         ending_text_explain_memory_kill(ending);

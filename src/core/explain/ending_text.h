@@ -25,7 +25,7 @@ void ending_text_explain_memory_retry(const struct ending_text *ending, const ch
 void ending_text_explain_memory_hold(const struct ending_text *ending, const char *subject,
                                      const struct job *attempt);
 /* Whether it was killed for a limit of its own, below its job's. */
-bool ending_text_step_passed_own_limit(const struct job *job, const struct job_step *step);
+bool ending_text_step_exceeded_own_limit(const struct job *job, const struct job_step *step);
 
 /* In step_endings.c. */
 void ending_text_explain_steps(struct ending_text *ending);

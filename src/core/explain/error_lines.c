@@ -26,7 +26,7 @@ static const struct {
     { "MemoryError", "It could not get memory. Ask for more, and look for a `ulimit -v`." },
 };
 
-static const char *tidy(struct arena *arena, const char *start, const char *end, size_t longest)
+static const char *tidy(struct arena *arena, const char *start, const char *end, size_t max_bytes)
 {
     while (end > start && (end[-1] == '\r' || end[-1] == ' ' || end[-1] == '\t'))
         end--;
@@ -34,7 +34,7 @@ static const char *tidy(struct arena *arena, const char *start, const char *end,
     AUTO_BUFFER struct buffer line = { 0 };
     for (const char *at = restart ? restart + 1 : start; at < end; at++) {
         bool begins_character = ((unsigned char)*at & 0xc0) != 0x80;
-        if (line.size >= longest + (begins_character ? 0 : 4)) {
+        if (line.size >= max_bytes + (begins_character ? 0 : 4)) {
             buffer_add(&line, "...");
             break;
         }
@@ -46,12 +46,12 @@ static const char *tidy(struct arena *arena, const char *start, const char *end,
     return arena_strdup(arena, buffer_text(&line));
 }
 
-string_vector error_lines_last(struct arena *arena, struct bytes tail, size_t most, size_t longest)
+string_vector error_lines_last(struct arena *arena, struct bytes tail, size_t max_lines, size_t max_bytes)
 {
     string_vector lines = { 0 };
-    for (size_t end = tail.size; end && lines.count < most;) {
+    for (size_t end = tail.size; end && lines.count < max_lines;) {
         const char *newline = memrchr(tail.data, '\n', end);
-        const char *line = tidy(arena, newline ? newline + 1 : tail.data, tail.data + end, longest);
+        const char *line = tidy(arena, newline ? newline + 1 : tail.data, tail.data + end, max_bytes);
         if (*line)
             arena_push(arena, &lines, line);
         end = newline ? (size_t)(newline - tail.data) : 0;

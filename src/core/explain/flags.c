@@ -40,19 +40,19 @@ static uint64_t round_size(uint64_t bytes)
     return round_up(bytes, bytes <= 100 * MIB ? 10 * MIB : 50 * MIB);
 }
 
-static uint64_t round_memory(uint64_t bytes, uint64_t most)
+static uint64_t round_memory(uint64_t bytes, uint64_t maximum)
 {
-    return most ? MIN(round_size(bytes), most / MIB * MIB) : round_size(bytes);
+    return maximum ? MIN(round_size(bytes), maximum / MIB * MIB) : round_size(bytes);
 }
 
 struct short_text flags_memory(const struct job *job, const struct node_alloc *alloc, uint64_t bytes,
-                               uint64_t most)
+                               uint64_t maximum)
 {
     enum dialect dialect = qsub_dialect(job->spec->qsub);
     enum memory_basis basis = job->spec->resources.memory.basis;
     if (dialect == DIALECT_PBS)
         return short_text_printf("-l mem=%" PRIu64 "mb",
-                                 round_memory(bytes, most) * job->run->node_allocs.count / MIB);
+                                 round_memory(bytes, maximum) * job->run->node_allocs.count / MIB);
     const char *flag = "--mem";
     uint64_t parts = 1;
     if (dialect == DIALECT_GRID_ENGINE || basis == MEMORY_PER_CPU) {
@@ -63,15 +63,15 @@ struct short_text flags_memory(const struct job *job, const struct node_alloc *a
         parts = MAX(alloc->gpus.count, 1);
     }
     return short_text_printf("%s=%s", flag,
-                             size_text(round_memory(number_divide_up(bytes, parts), most / parts)).text);
+                             size_text(round_memory(number_divide_up(bytes, parts), maximum / parts)).text);
 }
 
-struct short_text flags_time(const struct job *job, int64_t seconds, int64_t most)
+struct short_text flags_time(const struct job *job, int64_t seconds, int64_t maximum)
 {
     uint64_t s = (uint64_t)seconds, step = s <= 4 * HOUR_S ? 30 * MINUTE_S : HOUR_S;
     if (s <= HOUR_S)
         step = s <= 10 * MINUTE_S ? MINUTE_S : 5 * MINUTE_S;
-    s = most ? MIN(round_up(s, step), (uint64_t)most) : round_up(s, step);
+    s = maximum ? MIN(round_up(s, step), (uint64_t)maximum) : round_up(s, step);
     enum dialect dialect = qsub_dialect(job->spec->qsub);
     if (dialect == DIALECT_SLURM)
         return short_text_printf("--time=%s", duration_padded_text((int64_t)s).text);

@@ -58,8 +58,8 @@ struct short_text format_size(uint64_t bytes)
 
 struct short_text format_count(uint64_t count, const char *noun)
 {
-    bool hisses = noun[strlen(noun) - 1] == 's';
-    return short_text_printf("%" PRIu64 " %s%s%s", count, noun, hisses && count != 1 ? "e" : "",
+    bool needs_es = noun[strlen(noun) - 1] == 's';
+    return short_text_printf("%" PRIu64 " %s%s%s", count, noun, needs_es && count != 1 ? "e" : "",
                              text_plural(count));
 }
 

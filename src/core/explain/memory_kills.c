@@ -9,7 +9,7 @@ static const struct node_alloc *first_alloc(const struct job *job)
     return &job->run->node_allocs.items[0];
 }
 
-static bool passed_request(const struct job *job, const struct usage *usage)
+static bool exceeded_request(const struct job *job, const struct usage *usage)
 {
     return first_alloc(job)->memory_bytes && usage->oom_limit.kind == MEMORY_LIMIT_REQUEST;
 }
@@ -19,7 +19,7 @@ static bool was_within_request(const struct job *job, const struct usage *usage)
     return first_alloc(job)->memory_bytes && usage->oom_limit.kind == MEMORY_LIMIT_MACHINE;
 }
 
-bool ending_text_step_passed_own_limit(const struct job *job, const struct job_step *step)
+bool ending_text_step_exceeded_own_limit(const struct job *job, const struct job_step *step)
 {
     const struct usage *usage = &step->outcome.usage;
     uint64_t step_bytes = step->node_allocs.count ? step->node_allocs.items[0].memory_bytes : 0;
@@ -65,15 +65,15 @@ static void state_cause(struct findings *findings, enum weight weight, const cha
 static void advise_more_memory(const struct ending_text *ending, const struct node_alloc *alloc)
 {
     const struct job *job = ending->facts->job;
-    uint64_t most = ending->facts->ceiling.memory_bytes, wanted = LIMIT_GROWTH * alloc->memory_bytes;
-    if (most && alloc->memory_bytes >= most) {
+    uint64_t max_bytes = ending->facts->ceiling.memory_bytes, wanted = LIMIT_GROWTH * alloc->memory_bytes;
+    if (max_bytes && alloc->memory_bytes >= max_bytes) {
         findings_advise(ending->findings,
                         "No node of partition %s has more. Use larger nodes, or make it need less at once.",
                         job_partition(job));
         return;
     }
     findings_advise(ending->findings, "How much it needs is unknown, since it was stopped there. Try %s.",
-                    flags_memory(job, alloc, wanted, most).text);
+                    flags_memory(job, alloc, wanted, max_bytes).text);
     ending_text_advise_retry(ending->findings, job, "memory");
 }
 
@@ -81,8 +81,8 @@ static void advise_reserving(const struct ending_text *ending)
 {
     const struct job *job = ending->facts->job;
     const struct usage *usage = &ending->facts->usage;
-    uint64_t most = ending->facts->ceiling.memory_bytes;
-    if (most && usage->oom_limit.bytes >= most)
+    uint64_t max_bytes = ending->facts->ceiling.memory_bytes;
+    if (max_bytes && usage->oom_limit.bytes >= max_bytes)
         findings_advise(
             ending->findings,
             "Partition %s gives no job more on a node. Use another, or make it need less at once.",
@@ -94,7 +94,8 @@ static void advise_reserving(const struct ending_text *ending)
     else
         findings_advise(
             ending->findings, "Reserve what it needs: try %s.",
-            flags_memory(job, first_alloc(job), LIMIT_GROWTH * usage->node_memory_peak_bytes, most).text);
+            flags_memory(job, first_alloc(job), LIMIT_GROWTH * usage->node_memory_peak_bytes, max_bytes)
+                .text);
 }
 
 static void advise_rerun(struct findings *findings)
@@ -109,7 +110,7 @@ void ending_text_explain_memory_kill(struct ending_text *ending)
     struct findings *findings = ending->findings;
     const struct job *job = ending->facts->job;
     const struct usage *usage = &ending->facts->usage;
-    if (passed_request(job, usage))
+    if (exceeded_request(job, usage))
         findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "It needed more than its %s of memory%s.",
                      format_size(first_alloc(job)->memory_bytes).text,
                      job->run->node_allocs.count > 1 ? " on a node" : "");
@@ -120,7 +121,7 @@ void ending_text_explain_memory_kill(struct ending_text *ending)
     if (outcome && !outcome_status(outcome))
         findings_say(findings, "The script still exited with status 0, so its results may be incomplete.");
     ending_text_quote_errors(ending);
-    if (passed_request(job, usage))
+    if (exceeded_request(job, usage))
         advise_more_memory(ending, first_alloc(job));
     else if (was_within_request(job, usage))
         advise_rerun(findings);
@@ -133,7 +134,7 @@ void ending_text_explain_memory_retry(const struct ending_text *ending, const ch
 {
     struct findings *findings = ending->findings;
     struct usage usage = job_usage(attempt);
-    if (!passed_request(attempt, &usage)) {
+    if (!exceeded_request(attempt, &usage)) {
         state_cause(findings, WEIGHT_NOTE, subject, attempt, &usage);
         return;
     }
@@ -152,7 +153,7 @@ void ending_text_explain_memory_hold(const struct ending_text *ending, const cha
 {
     struct findings *findings = ending->findings;
     struct usage usage = job_usage(attempt);
-    if (passed_request(attempt, &usage))
+    if (exceeded_request(attempt, &usage))
         findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "%s ran out of its %s of memory.", subject,
                      format_size(job_memory_bytes(attempt)).text);
     else

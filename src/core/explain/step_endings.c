@@ -54,7 +54,7 @@ static void explain_step(struct ending_text *ending, const struct job_step *step
                          ? "was killed when its node ran out of memory"
                          : "ran out of memory");
         ending_text_name_victim(ending, &step->outcome.usage);
-        if (ending_text_step_passed_own_limit(ending->facts->job, step))
+        if (ending_text_step_exceeded_own_limit(ending->facts->job, step))
             findings_advise(findings,
                             "It had only %s of the job's memory. Give its srun a larger --mem, or none.",
                             format_size(memory_bytes).text);

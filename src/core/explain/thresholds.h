@@ -20,8 +20,8 @@
 
 /* cpu_starved: more threads were ready than it had CPUs, and they waited this part of the time. */
 #define STARVED_WAITING 0.3
-#define STARVED_CROWDING 1.4     /* Ready threads for each CPU. */
-#define STARVED_LEAST_QUEUE 0.25 /* Waiting threads for each CPU, over the whole run. */
+#define STARVED_CROWDING 1.4   /* Ready threads for each CPU. */
+#define STARVED_MIN_QUEUE 0.25 /* Waiting threads for each CPU, over the whole run. */
 /* cpu_borrowed: it did not wait, but kept this many CPUs busy for each of its own. */
 #define BORROWED_CPUS 1.5
 /* cpu_contended: its own threads fitted, and still waited this part of the time. */
@@ -44,8 +44,8 @@
 #define MEMORY_HEADROOM 1.25
 #define TIME_HEADROOM 2
 #define LIMIT_GROWTH 2
-#define LEAST_MEMORY_ADVISED (100 * MIB)
-#define LEAST_TIME_ADVISED_S 300
+#define MIN_MEMORY_ADVISED (100 * MIB)
+#define MIN_TIME_ADVISED_S 300
 
 /* gpu_idle: busy for at most this part of the time; or one of several, at most, was needed. */
 #define IDLE_GPU_USE 0.2

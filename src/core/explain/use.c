@@ -7,7 +7,7 @@
 #include "core/explain/thresholds.h"
 
 /* The figures that several rules share. Amounts of CPU are averages over the run, for the whole job. */
-struct reading {
+struct summary {
     struct findings *findings;
     const struct job_facts *facts;
     const struct job *job;
@@ -24,9 +24,9 @@ static uint32_t nearest(double number)
     return (uint32_t)MIN(number + 0.5, UINT32_MAX);
 }
 
-static double part_waiting(const struct reading *reading)
+static double part_waiting(const struct summary *summary)
 {
-    return reading->waiting > 0 ? reading->waiting / (reading->running + reading->waiting) : 0;
+    return summary->waiting > 0 ? summary->waiting / (summary->running + summary->waiting) : 0;
 }
 
 /* The time for which the job could have used its GPUs, added up over them. */
@@ -40,179 +40,181 @@ static double gpu_use(const struct usage *usage)
     return gpu_usable_ms(usage) ? (double)usage->gpu_busy_ms / (double)gpu_usable_ms(usage) : 0;
 }
 
-static const char *tense(const struct reading *reading, const char *past, const char *present)
+static const char *tense(const struct summary *summary, const char *past, const char *present)
 {
-    return reading->ended ? past : present;
+    return summary->ended ? past : present;
 }
 
-static const char *so_far(const struct reading *reading)
+static const char *so_far(const struct summary *summary)
 {
-    return tense(reading, "", " so far");
+    return tense(summary, "", " so far");
 }
 
 /* How many threads wanted a CPU, when any did. */
-static uint32_t crowd_of(const struct reading *reading)
+static uint32_t busy_threads_of(const struct summary *summary)
 {
-    return MAX(reading->usage->busy_threads, nearest(reading->running + reading->waiting));
+    return MAX(summary->usage->busy_threads, nearest(summary->running + summary->waiting));
 }
 
-static void advise_cpus_for(const struct reading *reading, uint32_t crowd)
+static void advise_cpus_for(const struct summary *summary, uint32_t threads)
 {
-    struct findings *findings = reading->findings;
-    uint32_t wanted = (uint32_t)number_divide_up(crowd, reading->nodes), most = reading->facts->ceiling.cpus;
-    uint32_t per_task = MAX(reading->cpus / MAX(job_task_count(reading->job), 1), 1);
-    const char *each = job_task_count(reading->job) > 1 ? " in each task" : "";
-    if (!most || wanted <= most)
+    struct findings *findings = summary->findings;
+    uint32_t wanted = (uint32_t)number_divide_up(threads, summary->nodes),
+             max_cpus = summary->facts->ceiling.cpus;
+    uint32_t per_task = MAX(summary->cpus / MAX(job_task_count(summary->job), 1), 1);
+    const char *each = job_task_count(summary->job) > 1 ? " in each task" : "";
+    if (!max_cpus || wanted <= max_cpus)
         findings_advise(findings, "Ask for %s, or start %s%s.",
-                        flags_cpus(findings->arena, reading->job, reading->alloc, wanted),
+                        flags_cpus(findings->arena, summary->job, summary->alloc, wanted),
                         format_count(per_task, "worker").text, each);
-    else if (most > reading->alloc->cpus)
+    else if (max_cpus > summary->alloc->cpus)
         findings_advise(findings, "Start %s%s, or ask for %s, the most that a node has, and start that many.",
                         format_count(per_task, "worker").text, each,
-                        flags_cpus(findings->arena, reading->job, reading->alloc,
-                                   most - most % MAX(reading->alloc->tasks, 1)));
+                        flags_cpus(findings->arena, summary->job, summary->alloc,
+                                   max_cpus - max_cpus % MAX(summary->alloc->tasks, 1)));
     else
         findings_advise(findings, "Start %s%s, since no node has more CPUs.",
                         format_count(per_task, "worker").text, each);
 }
 
-static struct short_text count_workers(const struct reading *reading, uint32_t crowd)
+static struct short_text count_workers(const struct summary *summary, uint32_t threads)
 {
-    return format_count(crowd, reading->usage->processes >= crowd ? "process" : "thread");
+    return format_count(threads, summary->usage->processes >= threads ? "process" : "thread");
 }
 
-static bool explain_starvation(const struct reading *reading)
+static bool explain_starvation(const struct summary *summary)
 {
-    uint32_t crowd = crowd_of(reading), places = MAX(reading->cpus, reading->usage->hardware_threads);
-    if (crowd < STARVED_CROWDING * places || part_waiting(reading) < STARVED_WAITING ||
-        reading->waiting < STARVED_LEAST_QUEUE * reading->cpus)
+    uint32_t threads = busy_threads_of(summary),
+             hardware_threads = MAX(summary->cpus, summary->usage->hardware_threads);
+    if (threads < STARVED_CROWDING * hardware_threads || part_waiting(summary) < STARVED_WAITING ||
+        summary->waiting < STARVED_MIN_QUEUE * summary->cpus)
         return false;
-    findings_add(reading->findings, "cpu_starved", WEIGHT_ATTENTION, "%s %s for %s and %s %s of the time.",
-                 count_workers(reading, crowd).text, tense(reading, "competed", "are competing"),
-                 format_count(reading->cpus, "CPU").text, tense(reading, "waited", "have waited"),
-                 format_percent(part_waiting(reading)).text);
-    advise_cpus_for(reading, crowd);
+    findings_add(summary->findings, "cpu_starved", WEIGHT_ATTENTION, "%s %s for %s and %s %s of the time.",
+                 count_workers(summary, threads).text, tense(summary, "competed", "are competing"),
+                 format_count(summary->cpus, "CPU").text, tense(summary, "waited", "have waited"),
+                 format_percent(part_waiting(summary)).text);
+    advise_cpus_for(summary, threads);
     return true;
 }
 
-static bool explain_shared_cores(const struct reading *reading)
+static bool explain_shared_cores(const struct summary *summary)
 {
-    const struct usage *usage = reading->usage;
+    const struct usage *usage = summary->usage;
     if (!usage->cores || usage->hardware_threads <= usage->cores ||
-        reading->running < SHARED_THREADS * usage->cores || reading->running > usage->hardware_threads + 0.5)
+        summary->running < SHARED_THREADS * usage->cores || summary->running > usage->hardware_threads + 0.5)
         return false;
-    uint32_t crowd = MIN(crowd_of(reading), usage->hardware_threads);
+    uint32_t threads = MIN(busy_threads_of(summary), usage->hardware_threads);
     findings_add(
-        reading->findings, "shared_cores", WEIGHT_NOTE,
+        summary->findings, "shared_cores", WEIGHT_NOTE,
         "%s %s on %s, as hyperthreads. Threads that share a core each run well below its full speed.",
-        count_workers(reading, crowd).text, tense(reading, "ran", "are running"),
+        count_workers(summary, threads).text, tense(summary, "ran", "are running"),
         format_count(usage->cores, "core").text);
-    if (reading->cpus > usage->cores)
-        findings_advise(reading->findings, "For a whole core each, add --hint=nomultithread.");
+    if (summary->cpus > usage->cores)
+        findings_advise(summary->findings, "For a whole core each, add --hint=nomultithread.");
     else
-        advise_cpus_for(reading, crowd);
+        advise_cpus_for(summary, threads);
     return true;
 }
 
-static bool explain_borrowing(const struct reading *reading)
+static bool explain_borrowing(const struct summary *summary)
 {
-    if (reading->running < BORROWED_CPUS * MAX(reading->cpus, reading->usage->hardware_threads))
+    if (summary->running < BORROWED_CPUS * MAX(summary->cpus, summary->usage->hardware_threads))
         return false;
-    findings_add(reading->findings, "cpu_borrowed", WEIGHT_NOTE,
+    findings_add(summary->findings, "cpu_borrowed", WEIGHT_NOTE,
                  "It asked for %s and %s %s busy, which works only while its node has some to spare.",
-                 format_count(reading->cpus, "CPU").text, tense(reading, "kept", "is keeping"),
-                 format_decimal(reading->running).text);
-    advise_cpus_for(reading, crowd_of(reading));
+                 format_count(summary->cpus, "CPU").text, tense(summary, "kept", "is keeping"),
+                 format_decimal(summary->running).text);
+    advise_cpus_for(summary, busy_threads_of(summary));
     return true;
 }
 
-static void explain_contention(const struct reading *reading)
+static void explain_contention(const struct summary *summary)
 {
-    if (reading->elapsed_ms < CONTENDED_AFTER_MS || part_waiting(reading) < CONTENDED_WAITING ||
-        reading->waiting < STARVED_LEAST_QUEUE * reading->cpus)
+    if (summary->elapsed_ms < CONTENDED_AFTER_MS || part_waiting(summary) < CONTENDED_WAITING ||
+        summary->waiting < STARVED_MIN_QUEUE * summary->cpus)
         return;
-    findings_add(reading->findings, "cpu_contended", WEIGHT_ATTENTION,
+    findings_add(summary->findings, "cpu_contended", WEIGHT_ATTENTION,
                  "Its threads fit its %s, and yet %s for one %s of the time: something else %s using them.",
-                 format_count(reading->cpus, "CPU").text, tense(reading, "waited", "have waited"),
-                 format_percent(part_waiting(reading)).text, tense(reading, "was", "is"));
-    findings_advise(reading->findings, "Tell an operator that %s may be running work from outside its jobs.",
-                    reading->nodes > 1 ? "a node" : reading->alloc->node);
+                 format_count(summary->cpus, "CPU").text, tense(summary, "waited", "have waited"),
+                 format_percent(part_waiting(summary)).text, tense(summary, "was", "is"));
+    findings_advise(summary->findings, "Tell an operator that %s may be running work from outside its jobs.",
+                    summary->nodes > 1 ? "a node" : summary->alloc->node);
 }
 
-static bool explain_io(const struct reading *reading)
+static bool explain_io(const struct summary *summary)
 {
-    const struct usage *usage = reading->usage;
-    double held_up = (double)usage->io_wait_us / 1000 / (double)reading->elapsed_ms;
-    if (reading->elapsed_ms < IO_BOUND_AFTER_MS || held_up < IO_BOUND_WAITING)
+    const struct usage *usage = summary->usage;
+    double held_up = (double)usage->io_wait_us / 1000 / (double)summary->elapsed_ms;
+    if (summary->elapsed_ms < IO_BOUND_AFTER_MS || held_up < IO_BOUND_WAITING)
         return false;
-    findings_add(reading->findings, "io_bound", WEIGHT_NOTE,
+    findings_add(summary->findings, "io_bound", WEIGHT_NOTE,
                  "It %s for I/O %s of the time, to read %s and write %s.",
-                 tense(reading, "waited", "has waited"), format_percent(MIN(held_up, 1)).text,
+                 tense(summary, "waited", "has waited"), format_percent(MIN(held_up, 1)).text,
                  format_size(MAX(usage->read_bytes, usage->disk_read_bytes)).text,
                  format_size(MAX(usage->write_bytes, usage->disk_write_bytes)).text);
     findings_advise(
-        reading->findings,
+        summary->findings,
         "More CPUs will not help. Work on the node's own disk, and use fewer, larger reads and writes.");
     return true;
 }
 
-static void advise_fewer_cpus(const struct reading *reading, uint32_t needed)
+static void advise_fewer_cpus(const struct summary *summary, uint32_t needed)
 {
-    struct findings *findings = reading->findings;
-    const struct job *job = reading->job;
+    struct findings *findings = summary->findings;
+    const struct job *job = summary->job;
     uint32_t tasks = job_task_count(job);
     if (tasks > 1 && !job->run->steps_made && needed < tasks && !job->spec->qsub) {
         findings_advise(
             findings,
             "A script runs once, however many tasks it asks for. Start the program with `srun` to "
             "run %u copies, or ask for %s--ntasks=%u.",
-            tasks, reading->nodes > 1 ? "--nodes=1 " : "", needed);
+            tasks, summary->nodes > 1 ? "--nodes=1 " : "", needed);
         return;
     }
     const char *flag =
-        flags_cpus(findings->arena, job, reading->alloc, (uint32_t)number_divide_up(needed, reading->nodes));
+        flags_cpus(findings->arena, job, summary->alloc, (uint32_t)number_divide_up(needed, summary->nodes));
     findings_advise(findings, "Ask for %s%s, or tell the program to use %s.", flag,
                     job->spec->resources.exclusive ? " without --exclusive" : "",
-                    format_count(MAX(reading->cpus / MAX(tasks, 1), 2), "thread").text);
+                    format_count(MAX(summary->cpus / MAX(tasks, 1), 2), "thread").text);
 }
 
-static void explain_idle_cpus(const struct reading *reading)
+static void explain_idle_cpus(const struct summary *summary)
 {
-    const struct job *job = reading->job;
+    const struct job *job = summary->job;
     const struct resources *asked = &job->spec->resources;
     /* What it was given only to round it up to whole cores is not its waste. */
     uint32_t cpus =
-        asked->exclusive ? reading->cpus : MIN(reading->cpus, resources_cpu_count(asked, reading->nodes));
-    double wanted = reading->running + reading->waiting;
-    if (cpus < 2 || wanted > IDLE_CPU_USE * cpus || gpu_use(reading->usage) >= BUSY_GPU_USE)
+        asked->exclusive ? summary->cpus : MIN(summary->cpus, resources_cpu_count(asked, summary->nodes));
+    double wanted = summary->running + summary->waiting;
+    if (cpus < 2 || wanted > IDLE_CPU_USE * cpus || gpu_use(summary->usage) >= BUSY_GPU_USE)
         return;
-    const struct usage_series *series = &reading->facts->series;
+    const struct usage_series *series = &summary->facts->series;
     /* The kernel books waiting in lumps, so on a busy node one thread can seem a little more than one. */
     uint32_t needed = MAX(nearest(MAX(wanted + 0.25, series_demand_above(series, IGNORED_BURSTS))), 1);
-    if (reading->running < 0.05)
-        findings_add(reading->findings, "cpu_idle", WEIGHT_ATTENTION, "It %s almost none of its %u CPUs%s.",
-                     tense(reading, "used", "has used"), reading->cpus, so_far(reading));
+    if (summary->running < 0.05)
+        findings_add(summary->findings, "cpu_idle", WEIGHT_ATTENTION, "It %s almost none of its %u CPUs%s.",
+                     tense(summary, "used", "has used"), summary->cpus, so_far(summary));
     else
-        findings_add(reading->findings, "cpu_idle", WEIGHT_ATTENTION, "It %s %s of its %u CPUs busy%s (%s).",
-                     tense(reading, "kept", "has kept"), format_decimal(reading->running).text, reading->cpus,
-                     so_far(reading), format_percent(reading->running / reading->cpus).text);
+        findings_add(summary->findings, "cpu_idle", WEIGHT_ATTENTION, "It %s %s of its %u CPUs busy%s (%s).",
+                     tense(summary, "kept", "has kept"), format_decimal(summary->running).text, summary->cpus,
+                     so_far(summary), format_percent(summary->running / summary->cpus).text);
     if (needed == 1 && wanted >= 0.5)
-        findings_say(reading->findings, "Its work %s not parallel.", tense(reading, "was", "is"));
+        findings_say(summary->findings, "Its work %s not parallel.", tense(summary, "was", "is"));
     if (needed < cpus) {
-        advise_fewer_cpus(reading, needed);
+        advise_fewer_cpus(summary, needed);
         return;
     }
-    if (!reading->usage->frozen_ms) /* The series still has the frozen stretch in it. */
-        findings_say(reading->findings, "More than half of them were busy for only %s of the time.",
+    if (!summary->usage->frozen_ms) /* The series still has the frozen stretch in it. */
+        findings_say(summary->findings, "More than half of them were busy for only %s of the time.",
                      format_percent(series_part_above(series, IDLE_CPU_USE * cpus)).text);
-    findings_advise(reading->findings,
+    findings_advise(summary->findings,
                     "Move the serial part into a smaller job of its own, joined by --dependency=afterok.");
 }
 
-static void explain_idle_gpus(const struct reading *reading)
+static void explain_idle_gpus(const struct summary *summary)
 {
-    struct findings *findings = reading->findings;
-    const struct usage *usage = reading->usage;
+    struct findings *findings = summary->findings;
+    const struct usage *usage = summary->usage;
     double use = gpu_use(usage);
     bool has_spare = usage->gpus > 1 && use <= SPARE_GPUS_USE;
     if (!usage->gpus || gpu_usable_ms(usage) < (uint64_t)JUDGED_AFTER_MS * usage->gpus ||
@@ -221,73 +223,73 @@ static void explain_idle_gpus(const struct reading *reading)
     const char *gpus = usage->gpus > 1 ? arena_printf(findings->arena, "%u GPUs", usage->gpus) : "GPU";
     if (!usage->gpu_busy_ms) {
         findings_add(findings, "gpu_idle", WEIGHT_ATTENTION, "It %s no work on its %s%s.",
-                     tense(reading, "did", "has done"), gpus, so_far(reading));
+                     tense(summary, "did", "has done"), gpus, so_far(summary));
         findings_advise(findings,
                         "Check that the program is built for GPUs and told to use them, or ask for none.");
         return;
     }
     findings_add(findings, "gpu_idle", WEIGHT_ATTENTION,
                  "It %s its %s busy %s of the time, with at most %s of %s in use.",
-                 tense(reading, "kept", "has kept"), gpus, format_percent(use).text,
+                 tense(summary, "kept", "has kept"), gpus, format_percent(use).text,
                  format_size(usage->gpu_memory_peak_bytes).text,
                  format_size(usage->gpu_memory_size_bytes).text);
-    if (reading->running >= SATURATED_CPU_USE * reading->cpus &&
-        reading->alloc->cpus != reading->facts->ceiling.cpus) {
-        uint32_t most = reading->facts->ceiling.cpus ? reading->facts->ceiling.cpus : UINT32_MAX;
+    if (summary->running >= SATURATED_CPU_USE * summary->cpus &&
+        summary->alloc->cpus != summary->facts->ceiling.cpus) {
+        uint32_t max_cpus = summary->facts->ceiling.cpus ? summary->facts->ceiling.cpus : UINT32_MAX;
         findings_advise(findings,
                         "Its CPUs were all busy, so they may be what holds it up. Try %s, with more loaders.",
-                        flags_cpus(findings->arena, reading->job, reading->alloc,
-                                   MIN(LIMIT_GROWTH * reading->alloc->cpus, most)));
+                        flags_cpus(findings->arena, summary->job, summary->alloc,
+                                   MIN(LIMIT_GROWTH * summary->alloc->cpus, max_cpus)));
     } else if (has_spare) {
         findings_advise(findings, "Ask for %s, or spread the work over all of them.",
-                        flags_gpus(reading->job, MAX(nearest(use * usage->gpus + 0.4), 1)).text);
+                        flags_gpus(summary->job, MAX(nearest(use * usage->gpus + 0.4), 1)).text);
     } else {
         findings_advise(findings,
                         "Use larger batches, or move the work that needs no GPU into a job of its own.");
     }
 }
 
-static void explain_unused_memory(const struct reading *reading)
+static void explain_unused_memory(const struct summary *summary)
 {
-    uint64_t own = reading->usage->node_memory_peak_bytes,
-             peak = MAX(own, reading->facts->siblings.memory_bytes);
-    uint64_t given = reading->alloc->memory_bytes;
-    if (reading->job->spec->resources.memory.basis == MEMORY_NONE || !own || reading->usage->oom_kills ||
+    uint64_t own = summary->usage->node_memory_peak_bytes,
+             peak = MAX(own, summary->facts->siblings.memory_bytes);
+    uint64_t given = summary->alloc->memory_bytes;
+    if (summary->job->spec->resources.memory.basis == MEMORY_NONE || !own || summary->usage->oom_kills ||
         (double)peak > UNUSED_MEMORY_USE * (double)given || given - peak < UNUSED_MEMORY_BYTES)
         return;
-    findings_add(reading->findings, "memory_unused", WEIGHT_ATTENTION,
+    findings_add(summary->findings, "memory_unused", WEIGHT_ATTENTION,
                  "%s %s at most %s of %s %s of memory%s%s (%s).", peak > own ? "The array's tasks" : "It",
-                 tense(reading, "used", peak > own ? "have used" : "has used"), format_size(peak).text,
+                 tense(summary, "used", peak > own ? "have used" : "has used"), format_size(peak).text,
                  peak > own ? "their" : "its", format_size(given).text,
-                 reading->nodes > 1 ? " on a node" : "", so_far(reading),
+                 summary->nodes > 1 ? " on a node" : "", so_far(summary),
                  format_percent((double)peak / (double)given).text);
-    findings_advise(reading->findings, "%s for %s, and it will fit in sooner.",
-                    tense(reading, "Ask", "If that holds, ask"),
-                    flags_memory(reading->job, reading->alloc,
-                                 MAX((uint64_t)(MEMORY_HEADROOM * (double)peak), LEAST_MEMORY_ADVISED), 0)
+    findings_advise(summary->findings, "%s for %s, and it will fit in sooner.",
+                    tense(summary, "Ask", "If that holds, ask"),
+                    flags_memory(summary->job, summary->alloc,
+                                 MAX((uint64_t)(MEMORY_HEADROOM * (double)peak), MIN_MEMORY_ADVISED), 0)
                         .text);
 }
 
-static void explain_unused_time(const struct reading *reading)
+static void explain_unused_time(const struct summary *summary)
 {
-    const struct job *job = reading->job;
+    const struct job *job = summary->job;
     int64_t limit_ms = 1000 * job->time_limit_s,
-            longest_ms = MAX(reading->elapsed_ms, reading->facts->siblings.elapsed_ms);
+            longest_ms = MAX(summary->elapsed_ms, summary->facts->siblings.elapsed_ms);
     if (!job->spec->time_limit_s.set || job->time_limit_s >= DURATION_UNLIMITED ||
         (double)longest_ms > UNUSED_TIME_USE * (double)limit_ms || limit_ms - longest_ms < UNUSED_TIME_MS)
         return;
-    findings_add(reading->findings, "time_unused", WEIGHT_NOTE, "%s %s of the %s asked for.",
-                 longest_ms > reading->elapsed_ms ? "The array's longest task took" : "It took",
+    findings_add(summary->findings, "time_unused", WEIGHT_NOTE, "%s %s of the %s asked for.",
+                 longest_ms > summary->elapsed_ms ? "The array's longest task took" : "It took",
                  format_span(longest_ms).text, format_span(limit_ms).text);
-    findings_advise(reading->findings, "Ask for %s. Short jobs start sooner, since they fit into gaps.",
-                    flags_time(job, MAX(TIME_HEADROOM * longest_ms / 1000, LEAST_TIME_ADVISED_S), 0).text);
+    findings_advise(summary->findings, "Ask for %s. Short jobs start sooner, since they fit into gaps.",
+                    flags_time(job, MAX(TIME_HEADROOM * longest_ms / 1000, MIN_TIME_ADVISED_S), 0).text);
 }
 
 void use_explain(struct findings *findings, const struct job_facts *facts)
 {
     const struct job *job = facts->job;
     int64_t elapsed_ms = MAX(job_elapsed_ms(job, facts->now_ms) - (int64_t)facts->usage.frozen_ms, 1);
-    const struct reading reading = {
+    const struct summary summary = {
         .findings = findings,
         .facts = facts,
         .job = job,
@@ -302,17 +304,17 @@ void use_explain(struct findings *findings, const struct job_facts *facts)
     };
     if (facts->usage.source == USAGE_NONE || facts->usage_is_partial)
         return;
-    if (elapsed_ms >= JUDGED_AFTER_MS && !explain_starvation(&reading) && !explain_shared_cores(&reading) &&
-        !explain_borrowing(&reading) && !explain_io(&reading)) {
-        explain_contention(&reading);
-        explain_idle_cpus(&reading);
+    if (elapsed_ms >= JUDGED_AFTER_MS && !explain_starvation(&summary) && !explain_shared_cores(&summary) &&
+        !explain_borrowing(&summary) && !explain_io(&summary)) {
+        explain_contention(&summary);
+        explain_idle_cpus(&summary);
     }
-    bool settled = !reading.ended && elapsed_ms >= SETTLED_AFTER_MS;
-    if (reading.ended || settled)
-        explain_idle_gpus(&reading);
+    bool settled = !summary.ended && elapsed_ms >= SETTLED_AFTER_MS;
+    if (summary.ended || settled)
+        explain_idle_gpus(&summary);
     /* A job that was cut short may never have reached its peak. */
     if (job->state == JOB_COMPLETED || settled)
-        explain_unused_memory(&reading);
+        explain_unused_memory(&summary);
     if (job->state == JOB_COMPLETED)
-        explain_unused_time(&reading);
+        explain_unused_time(&summary);
 }

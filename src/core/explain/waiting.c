@@ -204,13 +204,14 @@ static const char *describe_amounts(struct arena *arena, uint64_t cpus, uint64_t
     return parts.count ? format_list(arena, &parts, "and") : "resources";
 }
 
-static const char *describe_need(struct arena *arena, const struct capacity_facts *room)
+static const char *describe_need(struct arena *arena, const struct capacity_facts *capacity)
 {
-    if (room->whole_nodes)
-        return arena_strdup(arena, format_count(room->nodes_wanted, "whole node").text);
-    const char *amounts = describe_amounts(arena, room->cpus, room->memory_bytes, room->gpus);
-    return room->nodes_wanted > 1 ? arena_printf(arena, "%s on each of %u nodes", amounts, room->nodes_wanted)
-                                  : arena_printf(arena, "%s on one node", amounts);
+    if (capacity->whole_nodes)
+        return arena_strdup(arena, format_count(capacity->nodes_wanted, "whole node").text);
+    const char *amounts = describe_amounts(arena, capacity->cpus, capacity->memory_bytes, capacity->gpus);
+    return capacity->nodes_wanted > 1
+               ? arena_printf(arena, "%s on each of %u nodes", amounts, capacity->nodes_wanted)
+               : arena_printf(arena, "%s on one node", amounts);
 }
 
 static const char *describe_obstacle(struct arena *arena, enum obstacle obstacle, const struct ruled_out *out)
@@ -242,24 +243,25 @@ static const char *describe_obstacle(struct arena *arena, enum obstacle obstacle
                         most.text);
 }
 
-static void list_obstacles(struct findings *findings, const struct capacity_facts *room)
+static void list_obstacles(struct findings *findings, const struct capacity_facts *capacity)
 {
     for (enum obstacle obstacle = 0; obstacle < OBSTACLE_COUNT; obstacle++) {
-        const struct ruled_out *out = &room->ruled_out[obstacle];
+        const struct ruled_out *out = &capacity->ruled_out[obstacle];
         if (out->nodes.count)
             findings_detail(findings, "%zu of %s %s %s: %s", out->nodes.count,
-                            format_count(room->node_count, "node").text, out->nodes.count == 1 ? "is" : "are",
+                            format_count(capacity->node_count, "node").text,
+                            out->nodes.count == 1 ? "is" : "are",
                             describe_obstacle(findings->arena, obstacle, out),
                             format_nodes(findings->arena, &out->nodes));
     }
 }
 
-static void name_blockers(struct findings *findings, const struct capacity_facts *room)
+static void name_blockers(struct findings *findings, const struct capacity_facts *capacity)
 {
     struct arena *arena = findings->arena;
     job_vector named = { 0 };
-    for (size_t i = 0; i < MIN(room->blockers.count, MAX_LISTED); i++) {
-        const struct blocker *blocker = &room->blockers.items[i];
+    for (size_t i = 0; i < MIN(capacity->blockers.count, MAX_LISTED); i++) {
+        const struct blocker *blocker = &capacity->blockers.items[i];
         arena_push(arena, &named, *blocker->job);
         findings_detail(findings, "Job %s holds %s on %s, %s%s", format_job(blocker->job).text,
                         describe_amounts(arena, blocker->cpus, blocker->memory_bytes, blocker->gpus),
@@ -268,68 +270,68 @@ static void name_blockers(struct findings *findings, const struct capacity_facts
                         blocker->ends_in_ms.set ? format_span(blocker->ends_in_ms.value).text : "");
     }
     if (named.count)
-        findings_say(findings, "In the way %s %s.", room->blockers.count == 1 ? "is" : "are",
-                     name_jobs(arena, &named, room->blockers.count));
+        findings_say(findings, "In the way %s %s.", capacity->blockers.count == 1 ? "is" : "are",
+                     name_jobs(arena, &named, capacity->blockers.count));
 }
 
-static void explain_outage(struct findings *findings, const struct capacity_facts *room)
+static void explain_outage(struct findings *findings, const struct capacity_facts *capacity)
 {
     string_vector nodes = { 0 };
     for (enum obstacle obstacle = OBSTACLE_DOWN; obstacle <= OBSTACLE_SILENT; obstacle++) {
-        vector_each (node, &room->ruled_out[obstacle].nodes)
+        vector_each (node, &capacity->ruled_out[obstacle].nodes)
             arena_push(findings->arena, &nodes, *node);
     }
     const char *names = format_nodes(findings->arena, &nodes);
     findings_add(findings, "node_unavailable", WEIGHT_ATTENTION,
                  "It needs %s, which partition %s cannot give while %s %s out of service.",
-                 describe_need(findings->arena, room), room->partition, nodes.count ? names : "its nodes",
-                 nodes.count == 1 ? "is" : "are");
-    list_obstacles(findings, room);
+                 describe_need(findings->arena, capacity), capacity->partition,
+                 nodes.count ? names : "its nodes", nodes.count == 1 ? "is" : "are");
+    list_obstacles(findings, capacity);
     findings_advise(findings, "Ask an operator when %s will be back; `sinfo -R` gives the reasons.",
                     nodes.count == 1 ? "it" : "they");
 }
 
-static void explain_shortage(struct findings *findings, const struct capacity_facts *room)
+static void explain_shortage(struct findings *findings, const struct capacity_facts *capacity)
 {
-    if (room->unsatisfiable) {
+    if (capacity->unsatisfiable) {
         findings_add(findings, "resources", WEIGHT_ATTENTION, "It no longer fits partition %s: %s.",
-                     room->partition, room->unsatisfiable);
+                     capacity->partition, capacity->unsatisfiable);
         findings_advise(
             findings, "Ask for less with `scontrol update`, or leave it until there are nodes that fit it.");
         return;
     }
-    if (room->state == PARTITION_DOWN || room->state == PARTITION_INACTIVE) {
+    if (capacity->state == PARTITION_DOWN || capacity->state == PARTITION_INACTIVE) {
         findings_add(findings, "node_unavailable", WEIGHT_ATTENTION,
-                     "Partition %s is %s, and starts no jobs.", room->partition,
-                     room->state == PARTITION_DOWN ? "down" : "inactive");
+                     "Partition %s is %s, and starts no jobs.", capacity->partition,
+                     capacity->state == PARTITION_DOWN ? "down" : "inactive");
         findings_advise(findings, "Ask an operator when it will be up.");
     }
-    if (!room->fits_when_idle && room->ruled_out[OBSTACLE_ABSENT].nodes.count) {
+    if (!capacity->fits_when_idle && capacity->ruled_out[OBSTACLE_ABSENT].nodes.count) {
         findings_add(findings, "node_unavailable", WEIGHT_NOTE,
                      "It needs %s, which partition %s can give only with nodes from a pool.",
-                     describe_need(findings->arena, room), room->partition);
-        list_obstacles(findings, room);
-    } else if (!room->fits_when_idle) {
-        explain_outage(findings, room);
-    } else if (!room->fits_now) {
+                     describe_need(findings->arena, capacity), capacity->partition);
+        list_obstacles(findings, capacity);
+    } else if (!capacity->fits_when_idle) {
+        explain_outage(findings, capacity);
+    } else if (!capacity->fits_now) {
         findings_add(findings, "resources", WEIGHT_NOTE,
                      "It needs %s, and partition %s does not have that free.",
-                     describe_need(findings->arena, room), room->partition);
-        list_obstacles(findings, room);
-        name_blockers(findings, room);
+                     describe_need(findings->arena, capacity), capacity->partition);
+        list_obstacles(findings, capacity);
+        name_blockers(findings, capacity);
     }
 }
 
-static void explain_line(struct findings *findings, const struct capacity_facts *room)
+static void explain_jobs_ahead(struct findings *findings, const struct capacity_facts *capacity)
 {
-    if (!room->ahead_count)
+    if (!capacity->ahead_count)
         return;
     findings_add(findings, "priority", WEIGHT_NOTE, "Ahead of it in the line for partition %s %s %s.",
-                 room->partition, room->ahead_count == 1 ? "is" : "are",
-                 name_jobs(findings->arena, &room->ahead, room->ahead_count));
-    if (room->fits_now)
+                 capacity->partition, capacity->ahead_count == 1 ? "is" : "are",
+                 name_jobs(findings->arena, &capacity->ahead, capacity->ahead_count));
+    if (capacity->fits_now)
         findings_say(findings, "What it needs is free, but is being kept for %s.",
-                     room->ahead_count == 1 ? "that job" : "them");
+                     capacity->ahead_count == 1 ? "that job" : "them");
 }
 
 void waiting_explain_queue(struct findings *findings, const struct waiting_facts *facts)
@@ -339,9 +341,9 @@ void waiting_explain_queue(struct findings *findings, const struct waiting_facts
     explain_reservations(findings, facts);
     explain_closing_nodes(findings, facts->job);
     explain_licenses(findings, facts);
-    vector_each (room, &facts->capacities) {
-        explain_shortage(findings, room);
-        explain_line(findings, room);
+    vector_each (capacity, &facts->capacities) {
+        explain_shortage(findings, capacity);
+        explain_jobs_ahead(findings, capacity);
     }
     pool_state_explain(findings, &facts->pools);
     if (facts->preempting.count)

@@ -2,9 +2,9 @@
 #include "core/planner/parts.h"
 
 enum {
-    MOMENTS_SAMPLED = 512, /* Of those at which something changes on the job's nodes. */
-    MOMENTS_IN_TURN = 8,   /* So many are tried one by one, and the rest by doubling and halving. */
-    PATIENCE_FACTOR = 3,   /* Times the most that a job is put back for its size. */
+    MOMENTS_SAMPLED = 512,         /* Of those at which something changes on the job's nodes. */
+    MOMENTS_SCANNED = 8,           /* So many are tried one by one, and the rest by doubling and halving. */
+    PREDICTION_TIMEOUT_FACTOR = 3, /* Times the most that a job is put back for its size. */
 };
 
 typedef VECTOR(int64_t) moment_vector;
@@ -70,7 +70,7 @@ static int compare_moments(const void *a, const void *b)
 static void gather_moments(struct search *search)
 {
     note_moment(search, search->from_ms);
-    note_moment(search, search->queue->booked_ms); /* So that sampling never puts a backfill slot back. */
+    note_moment(search, search->queue->slot_start_ms); /* So that sampling never puts a backfill slot back. */
     note_hosts(search);
     vector_each (license, &search->demand->asked->licenses) {
         const struct timeline *timeline =
@@ -119,7 +119,7 @@ static struct maybe earliest_ms(struct search *search)
     size_t low = 0, high = 0, count = search->moments.count;
     while (low < count && !fits_at(search, high)) {
         low = high + 1;
-        high = MIN(low < MOMENTS_IN_TURN ? low : 2 * high, count - 1);
+        high = MIN(low < MOMENTS_SCANNED ? low : 2 * high, count - 1);
     }
     if (low == count)
         return (struct maybe){ 0 };
@@ -167,8 +167,8 @@ bool backfill_slot_find(struct planner *planner, struct queue *queue, enum timel
     *slot = (struct backfill_slot){ queue, window.span, true };
     vector_each (placed, &proposal->placement)
         arena_push(arena, &slot->node_allocs,
-                   (struct booked_alloc){ placed->host, placement_alloc_in(arena, best.demand, placed,
-                                                                           CAPACITY_LATER, &window) });
+                   (struct slot_alloc){ placed->host, placement_alloc_in(arena, best.demand, placed,
+                                                                         CAPACITY_LATER, &window) });
     return true;
 }
 
@@ -177,22 +177,22 @@ void backfill_slot_mark_timeline(struct planner *planner, const struct backfill_
 {
     if (slot->has_licenses)
         licenses_change(planner, kind, &slot->queue->class->shape->resources.licenses, slot->span, taken);
-    vector_each (booked, &slot->node_allocs) {
-        host_mark_timeline(booked->host, kind, &booked->alloc, slot->span, taken);
+    vector_each (part, &slot->node_allocs) {
+        host_mark_timeline(part->host, kind, &part->alloc, slot->span, taken);
         if (kind == TIMELINE_PLAN)
-            booked->host->claims += taken ? 1 : -1;
+            part->host->claims += taken ? 1 : -1;
     }
     planner->work += slot->node_allocs.count;
 }
 
 /* Until when jobs with no limit may pass on the strength of a prediction. Predictions fail, so after a while
  * none may. */
-static int64_t timeout_ms(struct planner *planner, struct queue *queue)
+static int64_t pass_deadline_ms(struct planner *planner, struct queue *queue)
 {
     const struct policy_config *policy = &planner->inventory->config->policy;
     queue->kept_since_ms = maybe_of(maybe_or(queue->kept_since_ms, planner->now_ms));
-    if (policy->by_arrival ||
-        planner->now_ms - queue->kept_since_ms.value >= policy->size_delay_s * 1000 * PATIENCE_FACTOR)
+    if (policy->by_arrival || planner->now_ms - queue->kept_since_ms.value >=
+                                  policy->size_delay_s * 1000 * PREDICTION_TIMEOUT_FACTOR)
         return 0;
     return maybe_or(forecast_head_ms(planner, queue), 0);
 }
@@ -209,7 +209,7 @@ static bool keep_back(struct planner *planner, struct queue *queue, struct backf
             !placement_find(&scratch, demand, CAPACITY_USABLE, &window, &(struct placement){ 0 }))
             continue;
         if (licenses_free_now(planner, &demand->asked->licenses))
-            placement_keep_back(demand, &window, timeout_ms(planner, queue));
+            placement_keep_back(demand, &window, pass_deadline_ms(planner, queue));
         /* Only the spans of jobs with no limit reach this far, and they meet the running jobs' licences
          * there. */
         *slot = (struct backfill_slot){ queue, { NEVER_MS - 1, NEVER_MS }, true };
@@ -223,7 +223,7 @@ bool backfill_slots_make(struct planner *planner, struct queue *queue)
     struct backfill_slot found;
     bool dated = backfill_slot_find(planner, queue, TIMELINE_PLAN, planner->now_ms, &planner->round_arena,
                                     &found, &(struct proposal){ 0 });
-    queue->booked_ms = dated ? found.span.from_ms : 0;
+    queue->slot_start_ms = dated ? found.span.from_ms : 0;
     if (!dated && !keep_back(planner, queue, &found))
         return false;
     queue->slot = arena_copy(&planner->round_arena, &found, sizeof found);

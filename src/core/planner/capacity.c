@@ -1,35 +1,35 @@
 #include "core/planner/capacity.h"
 
-static bool is_charted(const struct host *host, enum room room)
+static bool uses_timeline(const struct host *host, enum capacity_basis basis)
 {
-    return room == CAPACITY_LATER || (room == CAPACITY_UNCLAIMED && host->claims);
+    return basis == CAPACITY_LATER || (basis == CAPACITY_UNCLAIMED && host->claims);
 }
 
-static uint64_t taken(const struct host *host, size_t track, uint64_t present, enum room room,
+static uint64_t taken(const struct host *host, size_t track, uint64_t present, enum capacity_basis basis,
                       const struct window *window)
 {
-    uint64_t peak = window && is_charted(host, room)
+    uint64_t peak = window && uses_timeline(host, basis)
                         ? timeline_peak(&host->timelines[window->kind][track], window->span)
                         : 0;
-    return MAX(peak, room >= CAPACITY_FREE ? present : 0);
+    return MAX(peak, basis >= CAPACITY_FREE ? present : 0);
 }
 
-static uint64_t left_of_entry(const struct host *host, size_t entry, enum room room,
+static uint64_t left_of_entry(const struct host *host, size_t entry, enum capacity_basis basis,
                               const struct window *window)
 {
     return amount_less(host->hardware->gres.items[entry].count,
-                       taken(host, TRACK_GRES + entry, host->used_gres[entry], room, window));
+                       taken(host, TRACK_GRES + entry, host->used_gres[entry], basis, window));
 }
 
 /* Timelines do not know which GPU a shard is on, so there shards count as packed together. */
-static uint64_t capacity_of_entry(const struct host *host, size_t entry, enum room room,
+static uint64_t capacity_of_entry(const struct host *host, size_t entry, enum capacity_basis basis,
                                   const struct window *window)
 {
     const struct division *division = &host->divisions[entry];
-    uint64_t left = left_of_entry(host, entry, room, window);
-    if (!division->shards || !is_charted(host, room))
+    uint64_t left = left_of_entry(host, entry, basis, window);
+    if (!division->shards || !uses_timeline(host, basis))
         return left;
-    return MIN(left, left_of_entry(host, division->entry, room, window) / division->shards);
+    return MIN(left, left_of_entry(host, division->entry, basis, window) / division->shards);
 }
 
 struct shard_source {
@@ -39,8 +39,8 @@ struct shard_source {
 };
 
 /* The fullest GPU that has enough shards left, so that others stay whole; failing that, the emptiest. */
-static struct shard_source find_shards(const struct host *host, const struct gres *wanted, enum room room,
-                                       const struct window *window)
+static struct shard_source find_shards(const struct host *host, const struct gres *wanted,
+                                       enum capacity_basis basis, const struct window *window)
 {
     struct shard_source best = { 0 };
     uint32_t device = 0;
@@ -48,11 +48,11 @@ static struct shard_source find_shards(const struct host *host, const struct gre
         const struct gres *gpus = &host->hardware->gres.items[i];
         const struct division *division = &host->divisions[i];
         bool suits = division->shards && gres_suits(gpus, &(struct gres){ "gpu", wanted->type, 0 });
-        uint64_t in_all = suits ? left_of_entry(host, division->entry, room, window) : 0;
+        uint64_t in_all = suits ? left_of_entry(host, division->entry, basis, window) : 0;
         for (uint64_t n = gres_is_gpu(gpus) ? gpus->count : 0; n; n--, device++) {
             uint64_t used = host->used_shards[device];
             used = used || !host->used_gpus[device] ? used : division->shards;
-            uint64_t left = MIN(amount_less(division->shards, room >= CAPACITY_FREE ? used : 0), in_all);
+            uint64_t left = MIN(amount_less(division->shards, basis >= CAPACITY_FREE ? used : 0), in_all);
             if (best.left < wanted->count ? left > best.left : left >= wanted->count && left < best.left)
                 best = (struct shard_source){ device, division->entry, left };
         }
@@ -60,46 +60,47 @@ static struct shard_source find_shards(const struct host *host, const struct gre
     return best;
 }
 
-uint64_t capacity_of_gres(const struct host *host, const struct gres *wanted, enum room room,
+uint64_t capacity_of_gres(const struct host *host, const struct gres *wanted, enum capacity_basis basis,
                           const struct window *window)
 {
     if (host->hardware->gres.count && text_equal(wanted->name, SHARD))
-        return find_shards(host, wanted, room, window).left;
+        return find_shards(host, wanted, basis, window).left;
     uint64_t count = 0;
     for (size_t i = 0; i < host->hardware->gres.count; i++)
-        count +=
-            gres_suits(&host->hardware->gres.items[i], wanted) ? capacity_of_entry(host, i, room, window) : 0;
+        count += gres_suits(&host->hardware->gres.items[i], wanted)
+                     ? capacity_of_entry(host, i, basis, window)
+                     : 0;
     return count;
 }
 
-static void pick_shards(struct arena *arena, const struct host *host, struct gres wanted, enum room room,
-                        const struct window *window, struct node_alloc *alloc)
+static void pick_shards(struct arena *arena, const struct host *host, struct gres wanted,
+                        enum capacity_basis basis, const struct window *window, struct node_alloc *alloc)
 {
-    struct shard_source source = find_shards(host, &wanted, room, window);
+    struct shard_source source = find_shards(host, &wanted, basis, window);
     if (!wanted.count || source.left < wanted.count)
         return;
     const struct gres *offered = &host->hardware->gres.items[source.entry];
     arena_push(arena, &alloc->gres, (struct gres){ offered->name, offered->type, wanted.count });
-    if (room >= CAPACITY_FREE)
+    if (basis >= CAPACITY_FREE)
         arena_push(arena, &alloc->gpus, source.device);
 }
 
-void capacity_pick_gres(struct arena *arena, const struct host *host, struct gres wanted, enum room room,
-                        const struct window *window, struct node_alloc *alloc)
+void capacity_pick_gres(struct arena *arena, const struct host *host, struct gres wanted,
+                        enum capacity_basis basis, const struct window *window, struct node_alloc *alloc)
 {
     if (text_equal(wanted.name, SHARD)) {
-        pick_shards(arena, host, wanted, room, window, alloc);
+        pick_shards(arena, host, wanted, basis, window, alloc);
         return;
     }
     uint32_t first_device = 0;
     for (size_t i = 0; i < host->hardware->gres.count && wanted.count; i++) {
         struct gres offered = host->hardware->gres.items[i];
-        uint64_t count = gres_suits(&offered, &wanted) ? capacity_of_entry(host, i, room, window) : 0;
+        uint64_t count = gres_suits(&offered, &wanted) ? capacity_of_entry(host, i, basis, window) : 0;
         count = MIN(count, wanted.count);
         wanted.count -= count;
         if (count)
             arena_push(arena, &alloc->gres, (struct gres){ offered.name, offered.type, count });
-        if (!gres_is_gpu(&offered) || room < CAPACITY_FREE)
+        if (!gres_is_gpu(&offered) || basis < CAPACITY_FREE)
             continue;
         for (uint32_t device = first_device; count && device < first_device + offered.count; device++) {
             if (!host->used_gpus[device]) {
@@ -165,19 +166,19 @@ static struct amounts without_kept(const struct demand *demand, const struct hos
 
 /* Each resource is counted by itself here, within the partition's limits for a node. */
 static struct amounts amounts_left(const struct demand *demand, const struct host *host, uint64_t taken_cpus,
-                                   enum room room, const struct window *window)
+                                   enum capacity_basis basis, const struct window *window)
 {
     const struct partition *partition = &demand->partition->settings;
     struct amounts left = {
         amount_less(host->hardware->cpus, taken_cpus),
         amount_less(host->hardware->memory_bytes,
-                    taken(host, TRACK_MEMORY, host->used_memory_bytes + host->measured_bytes, room, window)),
-        capacity_of_gres(host, &(struct gres){ "gpu", demand->asked->gpu_type, 0 }, room, window),
+                    taken(host, TRACK_MEMORY, host->used_memory_bytes + host->measured_bytes, basis, window)),
+        capacity_of_gres(host, &(struct gres){ "gpu", demand->asked->gpu_type, 0 }, basis, window),
     };
     if (partition->max_cpus_per_node.set)
         left.cpus =
             MIN(left.cpus, amount_less(partition->max_cpus_per_node.value,
-                                       room >= CAPACITY_FREE ? partition_cpus_used(demand, host) : 0));
+                                       basis >= CAPACITY_FREE ? partition_cpus_used(demand, host) : 0));
     left.memory_bytes =
         MIN(left.memory_bytes, (uint64_t)maybe_or(partition->max_memory_per_node_bytes, INT64_MAX));
     return left;
@@ -188,20 +189,20 @@ struct amounts capacity_free_amounts(const struct demand *demand, const struct h
     return amounts_left(demand, host, host->used_cpus, CAPACITY_FREE, NULL);
 }
 
-struct amounts capacity_for(const struct demand *demand, const struct host *host, enum room room,
+struct amounts capacity_for(const struct demand *demand, const struct host *host, enum capacity_basis basis,
                             const struct window *window)
 {
-    if ((room >= CAPACITY_USABLE && !host_is_usable(host)) || (window && !admits(demand, host, window)))
+    if ((basis >= CAPACITY_USABLE && !host_is_usable(host)) || (window && !admits(demand, host, window)))
         return (struct amounts){ 0 };
-    uint64_t cpus = taken(host, TRACK_CPUS, host->used_cpus, room, window);
+    uint64_t cpus = taken(host, TRACK_CPUS, host->used_cpus, basis, window);
     if (cpus >= host->hardware->cpus || (demand->exclusive && cpus))
         return (struct amounts){ 0 };
-    struct amounts left = amounts_left(demand, host, cpus, room, window);
+    struct amounts left = amounts_left(demand, host, cpus, basis, window);
     vector_each (gres, &demand->asked->gres) {
-        if (capacity_of_gres(host, gres, room, window) < gres->count)
+        if (capacity_of_gres(host, gres, basis, window) < gres->count)
             return (struct amounts){ 0 };
     }
-    bool is_kept = room == CAPACITY_UNCLAIMED && window && window->span.until_ms >= NEVER_MS &&
+    bool is_kept = basis == CAPACITY_UNCLAIMED && window && window->span.until_ms >= NEVER_MS &&
                    window->round && host->kept.round == window->round &&
                    window->likely_until_ms > host->kept.from_ms;
     return is_kept ? without_kept(demand, host, left) : left;

@@ -4,7 +4,7 @@
 #include "core/planner/demand.h"
 
 /* Which resources may be counted on. */
-enum room {
+enum capacity_basis {
     CAPACITY_CONFIGURED, /* All of every node. */
     CAPACITY_USABLE,     /* All of the nodes that are up. */
     CAPACITY_LATER,      /* What the timeline leaves of them throughout the window. */
@@ -31,17 +31,17 @@ static inline uint64_t amount_less(uint64_t amount, uint64_t used)
 
 /* `window` may be NULL where the room does not speak of it. Then owners, reservations and ends do not count.
  */
-struct amounts capacity_for(const struct demand *demand, const struct host *host, enum room room,
+struct amounts capacity_for(const struct demand *demand, const struct host *host, enum capacity_basis basis,
                             const struct window *window);
 /* Returns what is free on the host now. Unlike capacity_for, this function reports each resource even when
  * another has run out, so that an explanation can name only those that are short. */
 struct amounts capacity_free_amounts(const struct demand *demand, const struct host *host);
-uint64_t capacity_of_gres(const struct host *host, const struct gres *wanted, enum room room,
+uint64_t capacity_of_gres(const struct host *host, const struct gres *wanted, enum capacity_basis basis,
                           const struct window *window);
 /* Adds to the node allocation what `wanted` comes to in the host's own types, and in the present, the very
  * devices. */
-void capacity_pick_gres(struct arena *arena, const struct host *host, struct gres wanted, enum room room,
-                        const struct window *window, struct node_alloc *alloc);
+void capacity_pick_gres(struct arena *arena, const struct host *host, struct gres wanted,
+                        enum capacity_basis basis, const struct window *window, struct node_alloc *alloc);
 /* The reservation that keeps the job from the host within the span, or NULL. */
 const struct reserved *capacity_reserved_by(const struct demand *demand, const struct host *host,
                                             struct span span);

@@ -14,15 +14,14 @@ RECORD_TYPE(shape, FIELD(shape, partition), FIELD_IN_PLACE(shape, resources, res
 static bool settle_time(const struct shape *shape, struct demand *demand, struct error *err)
 {
     const struct partition *partition = &demand->partition->settings;
-    int64_t most_s = maybe_or(partition->max_time_s, DURATION_UNLIMITED);
-    int64_t asked_s = maybe_or(shape->time_limit_s, MIN(maybe_or(partition->default_time_s, most_s), most_s));
-    int64_t least_s = shape->time_limit_s.set ? MIN(maybe_or(shape->min_time_s, asked_s), asked_s)
-                                              : maybe_or(shape->min_time_s, 0);
-    demand->time_limit_s = MIN(MAX(asked_s, least_s), most_s);
-    demand->least_time_s = shape->min_time_s.set ? MAX(least_s, 1) : demand->time_limit_s;
-    return least_s <= most_s ||
-           error_set(err, ERR_TIME_LIMIT, "the job asks for %s, but partition %s allows %s",
-                     duration_text(least_s).text, partition->name, duration_text(most_s).text);
+    int64_t max_s = maybe_or(partition->max_time_s, DURATION_UNLIMITED);
+    int64_t asked_s = maybe_or(shape->time_limit_s, MIN(maybe_or(partition->default_time_s, max_s), max_s));
+    int64_t min_s = shape->time_limit_s.set ? MIN(maybe_or(shape->min_time_s, asked_s), asked_s)
+                                            : maybe_or(shape->min_time_s, 0);
+    demand->time_limit_s = MIN(MAX(asked_s, min_s), max_s);
+    demand->least_time_s = shape->min_time_s.set ? MAX(min_s, 1) : demand->time_limit_s;
+    return min_s <= max_s || error_set(err, ERR_TIME_LIMIT, "the job asks for %s, but partition %s allows %s",
+                                       duration_text(min_s).text, partition->name, duration_text(max_s).text);
 }
 
 static void settle_defaults(struct demand *demand)
@@ -51,11 +50,11 @@ static void settle_tasks(struct demand *demand)
     if (asked->tasks_per_gpu && !asked->tasks)
         demand->loose_gpus = 0;
     if (demand->tasks) {
-        demand->least_node_tasks = 1;
-        demand->most_node_tasks =
+        demand->min_node_tasks = 1;
+        demand->max_node_tasks =
             asked->tasks_per_node ? MIN(asked->tasks_per_node, demand->tasks) : demand->tasks;
     } else {
-        demand->least_node_tasks = demand->most_node_tasks = resources_task_count(asked, 1);
+        demand->min_node_tasks = demand->max_node_tasks = resources_task_count(asked, 1);
     }
 }
 
@@ -63,38 +62,40 @@ static bool settle_node_counts(struct demand *demand, size_t listed, struct erro
 {
     const struct resources *asked = demand->asked;
     const struct partition *partition = &demand->partition->settings;
-    uint64_t least = MAX(asked->min_nodes, 1), most = MAX(asked->max_nodes, asked->min_nodes);
-    uint64_t wanted = asked->spread && !most ? UINT32_MAX : most;
-    if (!most) {
-        least = MAX(MAX(least, listed), partition->min_nodes);
-        most = UINT32_MAX;
+    uint64_t min_count = MAX(asked->min_nodes, 1), max_count = MAX(asked->max_nodes, asked->min_nodes);
+    uint64_t wanted = asked->spread && !max_count ? UINT32_MAX : max_count;
+    if (!max_count) {
+        min_count = MAX(MAX(min_count, listed), partition->min_nodes);
+        max_count = UINT32_MAX;
     }
     if (asked->gpus && asked->gpus_per_node)
-        least = MAX(least, number_divide_up(asked->gpus, asked->gpus_per_node));
+        min_count = MAX(min_count, number_divide_up(asked->gpus, asked->gpus_per_node));
     if (demand->tasks) {
-        least = MAX(MIN(least, demand->tasks), number_divide_up(demand->tasks, demand->most_node_tasks));
-        most = MIN(most, demand->tasks);
+        min_count =
+            MAX(MIN(min_count, demand->tasks), number_divide_up(demand->tasks, demand->max_node_tasks));
+        max_count = MIN(max_count, demand->tasks);
     }
-    if (least > most)
+    if (min_count > max_count)
         return error_set(err, ERR_NODE_COUNT,
                          "at its tasks or GPUs per node the job needs %" PRIu64
                          " nodes, but it allows only %" PRIu64,
-                         least, most);
-    if (demand->loose_gpus && least > demand->loose_gpus)
+                         min_count, max_count);
+    if (demand->loose_gpus && min_count > demand->loose_gpus)
         return error_set(err, ERR_GRES, "%u GPU%s cannot be spread over %" PRIu64 " nodes",
-                         demand->loose_gpus, text_plural(demand->loose_gpus), least);
+                         demand->loose_gpus, text_plural(demand->loose_gpus), min_count);
 
     uint64_t allowed = MIN((uint64_t)maybe_or(partition->max_nodes, UINT32_MAX), UINT32_MAX);
-    if (least > allowed)
+    if (min_count > allowed)
         return error_set(err, ERR_NODE_COUNT,
-                         "the job needs %" PRIu64 " nodes, but partition %s allows %" PRIu64, least,
+                         "the job needs %" PRIu64 " nodes, but partition %s allows %" PRIu64, min_count,
                          partition->name, allowed);
-    if (most < partition->min_nodes)
+    if (max_count < partition->min_nodes)
         return error_set(err, ERR_NODE_COUNT,
-                         "the job uses %" PRIu64 " node%s, but partition %s wants at least %u", most,
-                         text_plural(most), partition->name, partition->min_nodes);
-    demand->min_nodes = (uint32_t)MAX(least, partition->min_nodes);
-    demand->max_nodes = (uint32_t)MIN(MIN(most, allowed), demand->loose_gpus ? demand->loose_gpus : most);
+                         "the job uses %" PRIu64 " node%s, but partition %s wants at least %u", max_count,
+                         text_plural(max_count), partition->name, partition->min_nodes);
+    demand->min_nodes = (uint32_t)MAX(min_count, partition->min_nodes);
+    demand->max_nodes =
+        (uint32_t)MIN(MIN(max_count, allowed), demand->loose_gpus ? demand->loose_gpus : max_count);
     demand->wanted_nodes = (uint32_t)MIN(MAX(wanted, demand->min_nodes), demand->max_nodes);
     return true;
 }

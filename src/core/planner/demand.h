@@ -29,8 +29,8 @@ struct demand {
 
     uint32_t min_nodes, max_nodes;
     uint32_t wanted_nodes; /* It takes this many if they are free, though fewer would do. */
-    uint32_t tasks;        /* 0: `least_node_tasks` on however many nodes it gets. */
-    uint32_t least_node_tasks, most_node_tasks;
+    uint32_t tasks;        /* 0: `min_node_tasks` on however many nodes it gets. */
+    uint32_t min_node_tasks, max_node_tasks;
     uint32_t loose_gpus; /* To be spread over its nodes, at least one on each. */
 
     host_vector required;

@@ -9,7 +9,7 @@ enum {
     MAX_NODE_USES = 20000, /* Beyond this, only backfill slots give dates. */
     MAX_QUEUES = 20000,
     FRESH_MS = 1000,
-    MAX_REST_MS = 10 * 1000,
+    MAX_INTERVAL_MS = 10 * 1000,
 };
 
 /* A queue entry by its place in its queue's heap, whose children come after it. */
@@ -17,7 +17,7 @@ struct cursor {
     struct heap_link link;
     struct queue *queue;
     size_t index;
-    int64_t *last_start_ms; /* Of its queue. */
+    int64_t *previous_start_ms; /* Of its queue. */
 };
 
 static const struct queue_entry *queue_entry_at(const struct cursor *cursor)
@@ -71,7 +71,7 @@ struct maybe forecast_head_ms(struct planner *planner, struct queue *queue)
 }
 
 /* Timelines the queue's next job, and gives its start. */
-static struct maybe play(struct planner *planner, struct queue *queue, int64_t from_ms)
+static struct maybe forecast_next_job(struct planner *planner, struct queue *queue, int64_t from_ms)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct backfill_slot slot;
@@ -80,11 +80,11 @@ static struct maybe play(struct planner *planner, struct queue *queue, int64_t f
     const struct demand *demand = planner_demand(planner, queue);
     planner->work += UINT64_C(8) * QUEUE_WORK;
     bool is_kept_back = demand && demand->time_limit_s >= DURATION_UNLIMITED &&
-                        partition_queues->stuck_forecast == planner->forecast.number;
+                        partition_queues->undated_forecast == planner->forecast.number;
     if (is_kept_back ||
         !backfill_slot_find(planner, queue, TIMELINE_FORECAST, from_ms, &scratch, &slot, &proposal)) {
-        partition_queues->stuck_forecast =
-            queue->slot ? planner->forecast.number : partition_queues->stuck_forecast;
+        partition_queues->undated_forecast =
+            queue->slot ? planner->forecast.number : partition_queues->undated_forecast;
         return (struct maybe){ 0 };
     }
     int64_t lasts_s = maybe_or(planner_prediction_s(planner, queue), proposal.demand->time_limit_s);
@@ -94,13 +94,13 @@ static struct maybe play(struct planner *planner, struct queue *queue, int64_t f
 }
 
 /* False once the queue's later jobs cannot be dated. */
-static bool play_entry(struct planner *planner, const struct cursor *cursor, uint64_t work_end)
+static bool forecast_entry(struct planner *planner, const struct cursor *cursor, uint64_t work_end)
 {
     const struct queue_entry *entry = queue_entry_at(cursor);
     struct forecast *forecast = &planner->forecast;
     for (uint32_t task = 0; task < entry->task_count && planner->work < work_end; task++) {
-        struct maybe start_ms = play(planner, cursor->queue, *cursor->last_start_ms);
-        *cursor->last_start_ms = maybe_or(start_ms, NEVER_MS);
+        struct maybe start_ms = forecast_next_job(planner, cursor->queue, *cursor->previous_start_ms);
+        *cursor->previous_start_ms = maybe_or(start_ms, NEVER_MS);
         if (!start_ms.set)
             return false;
         const uint64_t key[] = { entry->family, entry->task };
@@ -111,7 +111,7 @@ static bool play_entry(struct planner *planner, const struct cursor *cursor, uin
     return true;
 }
 
-static void draw(struct planner *planner, int64_t now_ms)
+static void build_forecast(struct planner *planner, int64_t now_ms)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct heap cursors = { .comes_before = cursor_comes_before };
@@ -119,18 +119,18 @@ static void draw(struct planner *planner, int64_t now_ms)
     planner->forecast.marked_epoch = 0;
     map_each (entry, &planner->queues) {
         struct cursor first = { .queue = entry->value,
-                                .last_start_ms = arena_copy(&scratch, &now_ms, sizeof now_ms) };
+                                .previous_start_ms = arena_copy(&scratch, &now_ms, sizeof now_ms) };
         add_cursor(&scratch, &cursors, first);
     }
     planner->work += 2 * planner->queues.count;
     for (uint64_t work_end = planner->work + MAX_WORK; heap_first(&cursors) && planner->work < work_end;) {
         struct cursor *cursor = CONTAINER_OF(heap_first(&cursors), struct cursor, link);
         heap_remove(&cursors, &cursor->link);
-        bool goes_on = play_entry(planner, cursor, work_end);
+        bool goes_on = forecast_entry(planner, cursor, work_end);
         for (size_t child = 1; goes_on && child <= 2; child++)
-            add_cursor(
-                &scratch, &cursors,
-                (struct cursor){ { 0 }, cursor->queue, 2 * cursor->index + child, cursor->last_start_ms });
+            add_cursor(&scratch, &cursors,
+                       (struct cursor){
+                           { 0 }, cursor->queue, 2 * cursor->index + child, cursor->previous_start_ms });
     }
     heap_free(&cursors);
 }
@@ -140,7 +140,7 @@ static void refresh(struct planner *planner, int64_t now_ms)
     struct forecast *forecast = &planner->forecast;
     bool is_fresh =
         forecast->version == planner->version && llabs(now_ms - forecast->rate_limit.began_ms) < FRESH_MS;
-    if (is_fresh || !rate_limit_allows(&forecast->rate_limit, now_ms, MAX_REST_MS))
+    if (is_fresh || !rate_limit_allows(&forecast->rate_limit, now_ms, MAX_INTERVAL_MS))
         return;
     uint64_t work_before = planner->work;
     map_free(&forecast->starts, NULL);
@@ -148,7 +148,7 @@ static void refresh(struct planner *planner, int64_t now_ms)
     forecast->number++;
     inventory_lay_out(planner->inventory);
     if (planner->node_use_count <= MAX_NODE_USES && planner->queues.count <= MAX_QUEUES)
-        draw(planner, now_ms);
+        build_forecast(planner, now_ms);
     forecast->version = planner->version;
     forecast->rate_limit = (struct rate_limit){ now_ms, planner->work - work_before };
 }
@@ -162,6 +162,6 @@ struct maybe planner_expected_start_ms(struct planner *planner, const struct que
     if (start_ms)
         return maybe_of(MAX(*start_ms, now_ms));
     const struct queue *queue = entry->queue;
-    return (struct maybe){ queue->slot && queue->booked_ms && queue_head(queue) == entry,
-                           MAX(queue->booked_ms, now_ms) };
+    return (struct maybe){ queue->slot && queue->slot_start_ms && queue_head(queue) == entry,
+                           MAX(queue->slot_start_ms, now_ms) };
 }

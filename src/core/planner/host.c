@@ -174,7 +174,7 @@ void node_use_set_measured(struct node_use *use, uint64_t bytes)
     count(use, true);
 }
 
-void node_use_set_term(struct node_use *use, int64_t until_ms, bool cpus_owed)
+void node_use_set_end(struct node_use *use, int64_t until_ms, bool cpus_owed)
 {
     if (until_ms == use->until_ms && cpus_owed == use->cpus_owed)
         return;

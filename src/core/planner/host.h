@@ -125,7 +125,7 @@ void host_take(struct host *host, struct node_use *use);
 void node_use_release(struct node_use *use); /* Accepts one that is released. */
 void node_use_lend_cpus(struct node_use *use, bool lent);
 void node_use_set_measured(struct node_use *use, uint64_t bytes);
-void node_use_set_term(struct node_use *use, int64_t until_ms, bool cpus_owed);
+void node_use_set_end(struct node_use *use, int64_t until_ms, bool cpus_owed);
 /* Timelines it as lasting until then. */
 void node_use_mark_timeline(const struct node_use *use, enum timeline_kind kind, int64_t until_ms,
                             bool taken);

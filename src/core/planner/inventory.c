@@ -67,8 +67,8 @@ static int compare_weights(const void *a, const void *b)
 {
     const struct node_config *left = (*(struct host *const *)a)->config,
                              *right = (*(struct host *const *)b)->config;
-    int command = COMPARE(left ? left->weight : 1, right ? right->weight : 1);
-    return command ? command : compare_names(a, b);
+    int comparison = COMPARE(left ? left->weight : 1, right ? right->weight : 1);
+    return comparison ? comparison : compare_names(a, b);
 }
 
 void *inventory_intern(struct inventory *inventory, const void *data, size_t size)

@@ -34,9 +34,9 @@ bool nodes_needed_could_supply(const struct demand *demand)
             !demand_allows(demand, host))
             continue;
         struct amounts amounts = placement_even_amounts(demand, host, demand->node_count);
-        struct amounts room = placement_capacity(demand, host, CAPACITY_CONFIGURED);
-        if (amounts.cpus <= room.cpus && amounts.memory_bytes <= room.memory_bytes &&
-            amounts.gpus <= room.gpus)
+        struct amounts capacity = placement_capacity(demand, host, CAPACITY_CONFIGURED);
+        if (amounts.cpus <= capacity.cpus && amounts.memory_bytes <= capacity.memory_bytes &&
+            amounts.gpus <= capacity.gpus)
             return true;
     }
     return false;
@@ -51,7 +51,7 @@ static uint32_t *count_in(struct trial *trial, struct map *counts, uint64_t key)
 
 /* Lets the nodes that are coming or wanted pass for present, and the vacant ones of the first sources too. A
  * NULL demand ends the pretence. */
-static void pretend(struct trial *trial, const struct demand *demand, size_t open_sources)
+static void assume_present(struct trial *trial, const struct demand *demand, size_t open_sources)
 {
     for (size_t i = 0; i < trial->question->sources.count; i++) {
         const struct source *source = &trial->question->sources.items[i];
@@ -64,24 +64,24 @@ static void pretend(struct trial *trial, const struct demand *demand, size_t ope
     }
 }
 
-static bool place(struct trial *trial, const struct queue *queue, const struct demand *demand, enum room room,
-                  struct arena *arena, struct placement *placement)
+static bool place(struct trial *trial, const struct queue *queue, const struct demand *demand,
+                  enum capacity_basis basis, struct arena *arena, struct placement *placement)
 {
     struct window window =
         try_start_window(trial->planner, queue, span_of(trial->question->now_ms, demand->least_time_s));
     window.work = &trial->work;
     trial->work += QUEUE_WORK;
-    return placement_find(arena, demand, room, &window, placement);
+    return placement_find(arena, demand, basis, &window, placement);
 }
 
 /* Draws on as few sources as will do. */
 static bool place_with_more(struct trial *trial, const struct queue *queue, const struct demand *demand,
-                            enum room room, struct arena *arena, struct placement *placement)
+                            enum capacity_basis basis, struct arena *arena, struct placement *placement)
 {
     bool placed = false;
     for (size_t open = 1; !placed && open <= trial->question->sources.count; open++) {
-        pretend(trial, demand, open);
-        placed = place(trial, queue, demand, room, arena, placement);
+        assume_present(trial, demand, open);
+        placed = place(trial, queue, demand, basis, arena, placement);
     }
     return placed;
 }
@@ -122,11 +122,11 @@ static bool is_overtaken(const struct queue_entry *entry, const struct placement
 
 /* A wide job that must wait for running ones anyway would only keep new nodes idle. But the planner can hold
  * its place only among nodes that are there, so once later jobs pass it, it gets them. */
-static void gather_if_overtaken(struct trial *trial, const struct queue *queue, const struct demand *demand)
+static void want_if_overtaken(struct trial *trial, const struct queue *queue, const struct demand *demand)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct placement placement;
-    pretend(trial, demand, 0);
+    assume_present(trial, demand, 0);
     if (demand->node_count > 1 &&
         (place(trial, queue, demand, CAPACITY_USABLE, &scratch, &placement) ||
          place_with_more(trial, queue, demand, CAPACITY_USABLE, &scratch, &placement)) &&
@@ -136,12 +136,12 @@ static void gather_if_overtaken(struct trial *trial, const struct queue *queue, 
 
 /* The user's jobs that are seated already are taken to be of this one's size. */
 static bool may_start(struct trial *trial, const struct queue *queue, const struct demand *demand,
-                      uint32_t seated)
+                      uint32_t placed_jobs)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     breach_vector breaches = { 0 };
-    try_start_quotas(trial->planner, queue, demand, demand_size(demand), seated + 1, trial->question->now_ms,
-                     &scratch, &breaches);
+    try_start_quotas(trial->planner, queue, demand, demand_size(demand), placed_jobs + 1,
+                     trial->question->now_ms, &scratch, &breaches);
     return !breaches.count && licenses_free_now(trial->planner, &demand->asked->licenses);
 }
 
@@ -149,18 +149,18 @@ static bool place_one(struct trial *trial, const struct queue *queue, const stru
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct placement placement;
-    uint32_t *seated = count_in(trial, &trial->by_user_usage, (uintptr_t)planner_user_usage(queue));
-    if (trial->work > MAX_WORK || !may_start(trial, queue, demand, *seated))
+    uint32_t *placed_jobs = count_in(trial, &trial->by_user_usage, (uintptr_t)planner_user_usage(queue));
+    if (trial->work > MAX_WORK || !may_start(trial, queue, demand, *placed_jobs))
         return false;
     bool had_capacity = place(trial, queue, demand, CAPACITY_FREE, &scratch, &placement);
     if (!had_capacity && !place_with_more(trial, queue, demand, CAPACITY_FREE, &scratch, &placement)) {
-        gather_if_overtaken(trial, queue, demand);
+        want_if_overtaken(trial, queue, demand);
         return false;
     }
     take(trial, demand, &placement);
-    ++*seated;
+    ++*placed_jobs;
     if (!had_capacity)
-        pretend(trial, demand, 0);
+        assume_present(trial, demand, 0);
     return true;
 }
 
@@ -170,7 +170,7 @@ static const struct demand *open_demand(struct trial *trial, const struct queue 
     for (size_t i = from; i < queue->class->demands.count; i++) {
         const struct demand *demand = &queue->class->demands.items[i];
         if (try_start_obstacle(queue, demand, trial->question->now_ms) == REASON_NONE) {
-            pretend(trial, demand, 0);
+            assume_present(trial, demand, 0);
             return demand;
         }
     }
@@ -186,8 +186,8 @@ static void place_queue(struct trial *trial, struct queue *queue)
         const struct queue_entry *entry =
             CONTAINER_OF(queue->entries.links.items[i], struct queue_entry, link);
         uint32_t *siblings = count_in(trial, &trial->by_family, entry->family);
-        uint32_t room = trial->question->throttle_room(entry);
-        for (uint32_t left = entry->task_count; demand && left && *siblings < room;) {
+        uint32_t allowed = trial->question->throttle_room(entry);
+        for (uint32_t left = entry->task_count; demand && left && *siblings < allowed;) {
             if (place_one(trial, queue, demand)) {
                 left--;
                 ++*siblings;
@@ -207,7 +207,7 @@ static int compare_queues(const void *a, const void *b)
 
 static void undo(struct trial *trial)
 {
-    pretend(trial, NULL, 0);
+    assume_present(trial, NULL, 0);
     vector_each (use, &trial->node_uses)
         node_use_release(*use);
     vector_each (licenses, &trial->licenses)

@@ -17,12 +17,12 @@ struct rate_limit {
 struct shape_class {
     struct shape *shape; /* A clone. */
     struct partition_queues *partition_queues;
-    size_t users;
+    size_t references;
     uint64_t generation; /* Of the layout that the demands were worked out from. */
     VECTOR(struct demand) demands;
 
     /* When it last found no room, so that other users' queues need not look. */
-    uint64_t failed_epoch, failed_full_pass, unbookable_round;
+    uint64_t failed_epoch, failed_full_pass, no_slot_round;
     int64_t failed_likely_s;
     /* What the nodes have to do with its waiting. */
     struct diagnosis {
@@ -37,7 +37,7 @@ struct shape_class {
 struct partition_queues {
     struct list_link link;
     char *key;
-    size_t users;
+    size_t references;
     struct heap by_user; /* Those with a queue that is awake. */
 
     uint64_t generation;
@@ -49,11 +49,11 @@ struct partition_queues {
         struct list queues;
         size_t count;
     } front, back;
-    size_t to_wake; /* Of those at the back, for the full pass that is under way. */
+    size_t to_unblock; /* Of those at the back, for the full pass that is under way. */
     uint32_t backfill_slots;
-    bool barred; /* For this round: its first job waits, and there is no backfill. */
-    bool full;   /* For this slice. */
-    uint64_t stuck_forecast;
+    bool is_stopped; /* For this round: its first job waits, and there is no backfill. */
+    bool full;       /* For this slice. */
+    uint64_t undated_forecast;
 };
 
 /* A user's usage's queues in one partition queue set. Fair share moves them all together. */
@@ -62,7 +62,7 @@ struct user_queues {
     struct planner *planner;
     struct partition_queues *partition_queues;
     struct user_usage *user_usage;
-    size_t users;
+    size_t references;
     struct heap queues; /* Those that are awake and have queue entries. */
     uint64_t tasks;     /* Waiting or running. */
     uint64_t waiting;   /* Of them, those that stand in line. */
@@ -70,7 +70,7 @@ struct user_queues {
     bool preempts;
     /* A backlog does not grow old, or it would come to outrank every newcomer. Its jobs count from when the
      * user last started one, and the first in line from when the user last started one in its turn. */
-    int64_t served_ms, led_ms;
+    int64_t last_start_ms, last_ordered_start_ms;
     uint64_t blocked_round;
 };
 
@@ -78,19 +78,19 @@ struct queue {
     struct heap_link link;
     struct shape_class *class;
     struct user_queues *user_queues;
-    size_t users;
+    size_t references;
     struct heap entries;
     int64_t key_ms, size_delay_ms;
-    uint64_t lessons; /* One more than the user's usage's, when the delay was worked out. */
+    uint64_t size_delay_version; /* One more than the user's usage's, when the delay was worked out. */
 
     struct blocked_list *blocked; /* NULL while it is awake. */
     struct list_link blocked_list_link;
-    bool roused; /* It is tried for news of its own, rather than with a round. */
+    bool is_retry; /* It is tried for news of its own, rather than with a round. */
     uint64_t failed_round, preempted_round;
     int64_t preempted_ms;       /* When victims were last told to make way for its head, or 0. */
     struct backfill_slot *slot; /* In this round. */
     struct maybe kept_since_ms; /* When its head first waited behind jobs with no limit. */
-    int64_t booked_ms;          /* In the latest round in which it booked, or 0. */
+    int64_t slot_start_ms;      /* In the latest round in which it booked, or 0. */
 };
 
 /* What a job would take from some moment on. */
@@ -98,7 +98,7 @@ struct backfill_slot {
     struct queue *queue;
     struct span span;
     bool has_licenses;
-    VECTOR(struct booked_alloc {
+    VECTOR(struct slot_alloc {
         struct host *host;
         struct node_alloc alloc;
     })
@@ -108,8 +108,8 @@ struct backfill_slot {
 struct planner {
     struct inventory *inventory;
     struct ledger *ledger;
-    struct map classes, by_user, queues, queue_sets_by_key;
-    struct list queue_sets;
+    struct map classes, by_user, queues, partition_queues_by_key;
+    struct list all_partition_queues;
     struct list running_jobs;
     size_t node_use_count;
     VECTOR(struct running_job *) suspended;     /* To make way. */
@@ -117,10 +117,10 @@ struct planner {
 
     int64_t now_ms;
     uint64_t work, slice_end; /* The count of work at which the slice ends. */
-    bool unfinished, disturbed;
-    const struct queue *serving;
+    bool unfinished, has_changed;
+    const struct queue *current_queue;
     size_t starts_unranked;
-    struct maybe wake_ms; /* When a running job may first be preempted. */
+    struct maybe retry_ms; /* When a running job may first be preempted. */
 
     uint64_t epoch;   /* Room only shrinks within one. */
     uint64_t version; /* Of all that listings show. */
@@ -148,10 +148,10 @@ bool rate_limit_allows(const struct rate_limit *rate_limit, int64_t now_ms, int6
 
 struct queue_entry *queue_head(const struct queue *queue); /* Or NULL. */
 void queue_refresh(struct planner *planner, struct queue *queue);
-void queue_sleep(struct queue *queue, struct blocked_list *blocked);
-void queue_wake(struct queue *queue);
+void queue_block(struct queue *queue, struct blocked_list *blocked);
+void queue_unblock(struct queue *queue);
 /* Has a sleeping queue tried in the next slice. */
-void queue_rouse(struct queue *queue);
+void queue_retry(struct queue *queue);
 int64_t queue_size_delay_ms(struct queue *queue);
 void user_queues_follow_policy(struct user_queues *user_queues);
 bool user_queues_comes_before(const struct heap_link *a, const struct heap_link *b);
@@ -175,7 +175,7 @@ bool try_start_is_open(struct planner *planner, const struct queue *queue, const
                        int64_t now_ms);
 
 enum try_result {
-    TRY_BARRED, /* By a quota, a closed partition or its reservation. */
+    TRY_NOT_ALLOWED, /* By a quota, a closed partition or its reservation. */
     TRY_NO_CAPACITY,
     TRY_PLACED,
 };

@@ -9,15 +9,16 @@ enum {
     OFFERS_ENOUGH = 256
 };
 
-struct amounts placement_capacity(const struct demand *demand, const struct host *host, enum room room)
+struct amounts placement_capacity(const struct demand *demand, const struct host *host,
+                                  enum capacity_basis basis)
 {
-    return capacity_for(demand, host, room, NULL);
+    return capacity_for(demand, host, basis, NULL);
 }
 
 uint64_t placement_starting_memory(const struct demand *demand, const struct host *host)
 {
-    uint64_t most = (uint64_t)maybe_or(demand->partition->settings.max_memory_per_node_bytes, INT64_MAX);
-    return MIN(MIN(most, host->hardware->memory_bytes / 2), MIN_STARTING_MEMORY_BYTES);
+    uint64_t max_bytes = (uint64_t)maybe_or(demand->partition->settings.max_memory_per_node_bytes, INT64_MAX);
+    return MIN(MIN(max_bytes, host->hardware->memory_bytes / 2), MIN_STARTING_MEMORY_BYTES);
 }
 
 /* What that many tasks and loose GPUs come to on a host. */
@@ -48,87 +49,89 @@ static struct amounts amounts_of(const struct demand *demand, const struct host 
     return amounts;
 }
 
-static bool within(struct amounts amounts, struct amounts room)
+static bool within(struct amounts amounts, struct amounts capacity)
 {
-    return amounts.cpus <= room.cpus && amounts.memory_bytes <= room.memory_bytes &&
-           amounts.gpus <= room.gpus;
+    return amounts.cpus <= capacity.cpus && amounts.memory_bytes <= capacity.memory_bytes &&
+           amounts.gpus <= capacity.gpus;
 }
 
 struct amounts placement_even_amounts(const struct demand *demand, const struct host *host, uint32_t nodes)
 {
-    uint64_t tasks = demand->tasks ? number_divide_up(demand->tasks, nodes) : demand->least_node_tasks;
+    uint64_t tasks = demand->tasks ? number_divide_up(demand->tasks, nodes) : demand->min_node_tasks;
     return amounts_of(demand, host, tasks, number_divide_up(demand->loose_gpus, nodes));
 }
 
 /* A host that could take part, and the most that it could take. */
 struct offer {
     struct host *host;
-    struct amounts room;
+    struct amounts capacity;
     uint32_t tasks, gpus;
     size_t rank;
-    bool is_cramped; /* The job reserves no memory, and would find little here. */
+    bool is_low_on_memory; /* The job reserves no memory, and would find little here. */
 };
 
 typedef VECTOR(struct offer) offer_vector;
 
 /* The most loose GPUs that fit beside that many tasks. */
-static uint32_t most_gpus(const struct demand *demand, const struct offer *offer, uint32_t tasks)
+static uint32_t max_gpus(const struct demand *demand, const struct offer *offer, uint32_t tasks)
 {
-    uint32_t gpus = (uint32_t)MIN(demand->loose_gpus, offer->room.gpus);
-    while (gpus > 1 && !within(amounts_of(demand, offer->host, tasks, gpus), offer->room))
+    uint32_t gpus = (uint32_t)MIN(demand->loose_gpus, offer->capacity.gpus);
+    while (gpus > 1 && !within(amounts_of(demand, offer->host, tasks, gpus), offer->capacity))
         gpus--;
     return gpus;
 }
 
 /* A job that reserves no memory may pass one that has booked all of it, but not while others of its kind are
  * in that one's way, or a stream of them would starve it. */
-static bool has_starting_memory(const struct demand *demand, const struct offer *offer, enum room room)
+static bool has_starting_memory(const struct demand *demand, const struct offer *offer,
+                                enum capacity_basis basis)
 {
     uint64_t needed = placement_starting_memory(demand, offer->host);
-    return offer->room.memory_bytes >= needed ||
-           (room == CAPACITY_UNCLAIMED && !offer->host->measured_bytes &&
+    return offer->capacity.memory_bytes >= needed ||
+           (basis == CAPACITY_UNCLAIMED && !offer->host->measured_bytes &&
             placement_capacity(demand, offer->host, CAPACITY_FREE).memory_bytes >= needed);
 }
 
 /* Whether less is left than half of the memory that goes with so many of the host's CPUs. */
-static bool is_cramped(const struct demand *demand, const struct offer *offer, uint64_t cpus)
+static bool is_low_on_memory(const struct demand *demand, const struct offer *offer, uint64_t cpus)
 {
     const struct hardware *whole = offer->host->hardware;
-    uint64_t most = (uint64_t)maybe_or(demand->partition->settings.max_memory_per_node_bytes, INT64_MAX);
-    return offer->room.memory_bytes < MIN(whole->memory_bytes / whole->cpus * cpus / 2, most);
+    uint64_t max_bytes = (uint64_t)maybe_or(demand->partition->settings.max_memory_per_node_bytes, INT64_MAX);
+    return offer->capacity.memory_bytes < MIN(whole->memory_bytes / whole->cpus * cpus / 2, max_bytes);
 }
 
-static bool make_offer(const struct demand *demand, struct host *host, enum room room,
+static bool make_offer(const struct demand *demand, struct host *host, enum capacity_basis basis,
                        const struct window *window, struct offer *offer)
 {
     if (window)
         ++*window->work;
-    *offer = (struct offer){ host, capacity_for(demand, host, room, window), 0, 0, host->place };
-    if (!offer->room.cpus)
+    *offer = (struct offer){ host, capacity_for(demand, host, basis, window), 0, 0, host->place };
+    if (!offer->capacity.cpus)
         return false;
-    uint32_t low = demand->least_node_tasks, high = demand->most_node_tasks, gpus = demand->loose_gpus > 0;
-    struct amounts least = amounts_of(demand, host, low, gpus);
-    if (!within(least, offer->room))
+    uint32_t low = demand->min_node_tasks, high = demand->max_node_tasks, gpus = demand->loose_gpus > 0;
+    struct amounts smallest = amounts_of(demand, host, low, gpus);
+    if (!within(smallest, offer->capacity))
         return false;
-    if (!least.memory_bytes && !has_starting_memory(demand, offer, room))
+    if (!smallest.memory_bytes && !has_starting_memory(demand, offer, basis))
         return false;
-    offer->is_cramped = !least.memory_bytes && is_cramped(demand, offer, least.cpus);
+    offer->is_low_on_memory = !smallest.memory_bytes && is_low_on_memory(demand, offer, smallest.cpus);
     while (low < high) {
         uint32_t middle = high - (high - low) / 2;
-        if (within(amounts_of(demand, host, middle, gpus), offer->room))
+        if (within(amounts_of(demand, host, middle, gpus), offer->capacity))
             low = middle;
         else
             high = middle - 1;
     }
     offer->tasks = low;
-    offer->gpus = most_gpus(demand, offer, demand->least_node_tasks);
+    offer->gpus = max_gpus(demand, offer, demand->min_node_tasks);
     return true;
 }
 
 /* Whether no host could be of more use, so that enough of these end the search. */
 static bool is_ample(const struct demand *demand, const struct offer *offer)
 {
-    return offer->tasks >= demand->most_node_tasks && offer->gpus >= demand->loose_gpus && !offer->is_cramped;
+    return offer->tasks >= demand->max_node_tasks && offer->gpus >= demand->loose_gpus &&
+           !offer->is_low_on_memory;
 }
 
 static int compare_offers(const void *left, const void *right)
@@ -138,7 +141,8 @@ static int compare_offers(const void *left, const void *right)
         return COMPARE(b->gpus, a->gpus);
     if (a->tasks != b->tasks)
         return COMPARE(b->tasks, a->tasks);
-    return a->is_cramped != b->is_cramped ? COMPARE(a->is_cramped, b->is_cramped) : COMPARE(a->rank, b->rank);
+    return a->is_low_on_memory != b->is_low_on_memory ? COMPARE(a->is_low_on_memory, b->is_low_on_memory)
+                                                      : COMPARE(a->rank, b->rank);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -173,22 +177,25 @@ static void deal_tasks(const struct demand *demand, const offer_vector *offers,
         demand->asked->spread || demand->asked->overcommit || demand->exclusive || demand->loose_gpus;
     for (size_t i = 0; i < offers->count; i++)
         placed_nodes[i] =
-            (struct placed_node){ .host = offers->items[i].host, .tasks = demand->least_node_tasks };
+            (struct placed_node){ .host = offers->items[i].host, .tasks = demand->min_node_tasks };
     for (uint64_t left = amount_less(demand->tasks, offers->count); left && offers->count;) {
-        uint64_t turn = evenly ? MAX(left / offers->count, 1) : left;
+        uint64_t per_node = evenly ? MAX(left / offers->count, 1) : left;
         for (size_t i = 0; i < offers->count; i++) {
-            uint32_t dealt = (uint32_t)MIN(MIN(turn, left), offers->items[i].tasks - placed_nodes[i].tasks);
+            uint32_t dealt =
+                (uint32_t)MIN(MIN(per_node, left), offers->items[i].tasks - placed_nodes[i].tasks);
             placed_nodes[i].tasks += dealt;
             left -= dealt;
         }
     }
 }
 
-static void widen_to_whole_node(const struct demand *demand, struct amounts room, struct amounts *amounts)
+static void widen_to_whole_node(const struct demand *demand, struct amounts capacity, struct amounts *amounts)
 {
-    uint64_t for_all = memory_request_bytes(demand->memory, room.cpus, room.gpus, room.memory_bytes);
+    uint64_t for_all =
+        memory_request_bytes(demand->memory, capacity.cpus, capacity.gpus, capacity.memory_bytes);
     *amounts =
-        (struct amounts){ room.cpus, MIN(MAX(amounts->memory_bytes, for_all), room.memory_bytes), room.gpus };
+        (struct amounts){ capacity.cpus, MIN(MAX(amounts->memory_bytes, for_all), capacity.memory_bytes),
+                          capacity.gpus };
 }
 
 static bool place_offers(struct arena *arena, const struct demand *demand, const offer_vector *offers,
@@ -198,12 +205,12 @@ static bool place_offers(struct arena *arena, const struct demand *demand, const
     deal_tasks(demand, offers, placed_nodes);
     uint64_t gpus_left = demand->loose_gpus;
     for (size_t i = 0; i < offers->count; i++) {
-        uint64_t gpus = most_gpus(demand, &offers->items[i], placed_nodes[i].tasks);
+        uint64_t gpus = max_gpus(demand, &offers->items[i], placed_nodes[i].tasks);
         gpus = MIN(gpus, amount_less(gpus_left, offers->count - 1 - i));
         placed_nodes[i].amounts = amounts_of(demand, placed_nodes[i].host, placed_nodes[i].tasks, gpus);
         gpus_left -= gpus;
         if (demand->exclusive)
-            widen_to_whole_node(demand, offers->items[i].room, &placed_nodes[i].amounts);
+            widen_to_whole_node(demand, offers->items[i].capacity, &placed_nodes[i].amounts);
     }
     *placement = (struct placement){ .items = placed_nodes, .count = offers->count };
     return !gpus_left;
@@ -211,7 +218,7 @@ static bool place_offers(struct arena *arena, const struct demand *demand, const
 
 /* Leaves out at a stroke the hosts that have no CPU free, or no GPU for a job that needs one. */
 static const host_set *narrow(struct arena *arena, const struct demand *demand, const host_set *hosts,
-                              enum room room, const struct window *window)
+                              enum capacity_basis basis, const struct window *window)
 {
     const struct inventory *inventory = demand->inventory;
     if (window && window->only) {
@@ -219,7 +226,7 @@ static const host_set *narrow(struct arena *arena, const struct demand *demand, 
         host_set_put(one, window->only, host_set_has(hosts, window->only));
         return one;
     }
-    if (room < CAPACITY_FREE)
+    if (basis < CAPACITY_FREE)
         return hosts;
     host_set *open = inventory_new_set(inventory, arena);
     uint64_t any_gpus = resources_gpu_count(demand->asked, 1) ? 0 : UINT64_MAX;
@@ -229,25 +236,25 @@ static const host_set *narrow(struct arena *arena, const struct demand *demand, 
 }
 
 static bool place_among(struct arena *arena, const struct demand *demand, const host_set *hosts,
-                        enum room room, const struct window *window, struct placement *placement)
+                        enum capacity_basis basis, const struct window *window, struct placement *placement)
 {
     offer_vector offers = { 0 };
     struct offer offer;
     uint64_t ample = 0, tasks = 0, gpus = 0;
     vector_each (host, &demand->required) {
-        if (!make_offer(demand, *host, room, window, &offer))
+        if (!make_offer(demand, *host, basis, window, &offer))
             return false;
         arena_push(arena, &offers, offer);
         ample += is_ample(demand, &offer);
     }
-    hosts = narrow(arena, demand, hosts, room, window);
+    hosts = narrow(arena, demand, hosts, basis, window);
     host_set_each (host, demand->inventory, hosts) {
         bool covered = offers.count >= MAX(OFFERS_ENOUGH, demand->wanted_nodes) &&
                        offers.count <= demand->max_nodes && tasks >= demand->tasks &&
                        gpus >= demand->loose_gpus;
         if (covered || ample >= demand->wanted_nodes)
             break;
-        if (!make_offer(demand, host, room, window, &offer))
+        if (!make_offer(demand, host, basis, window, &offer))
             continue;
         arena_push(arena, &offers, offer);
         ample += is_ample(demand, &offer);
@@ -257,11 +264,11 @@ static bool place_among(struct arena *arena, const struct demand *demand, const 
     return choose(demand, &offers) && place_offers(arena, demand, &offers, placement);
 }
 
-bool placement_find(struct arena *arena, const struct demand *demand, enum room room,
+bool placement_find(struct arena *arena, const struct demand *demand, enum capacity_basis basis,
                     const struct window *window, struct placement *placement)
 {
     vector_each (hosts, &demand->choices) {
-        if (place_among(arena, demand, *hosts, room, window, placement))
+        if (place_among(arena, demand, *hosts, basis, window, placement))
             return true;
     }
     return false;
@@ -279,7 +286,7 @@ struct amounts placement_total(const struct placement *placement)
 }
 
 struct node_alloc placement_alloc_in(struct arena *arena, const struct demand *demand,
-                                     const struct placed_node *placed, enum room room,
+                                     const struct placed_node *placed, enum capacity_basis basis,
                                      const struct window *window)
 {
     struct node_alloc alloc = { .node = host_name(placed->host),
@@ -287,9 +294,9 @@ struct node_alloc placement_alloc_in(struct arena *arena, const struct demand *d
                                 .cpus = (uint32_t)placed->amounts.cpus,
                                 .memory_bytes = placed->amounts.memory_bytes };
     struct gres gpus = { "gpu", demand->asked->gpu_type, placed->amounts.gpus };
-    capacity_pick_gres(arena, placed->host, gpus, room, window, &alloc);
+    capacity_pick_gres(arena, placed->host, gpus, basis, window, &alloc);
     vector_each (gres, &demand->asked->gres)
-        capacity_pick_gres(arena, placed->host, *gres, room, window, &alloc);
+        capacity_pick_gres(arena, placed->host, *gres, basis, window, &alloc);
     alloc.price = host_price_of(placed->host, &alloc);
     alloc.on_user_node = placed->host->stored->owner.set;
     return alloc;
@@ -308,7 +315,7 @@ static void keep_back_on(const struct demand *demand, struct host *host, const s
     if (!make_offer(demand, host, CAPACITY_USABLE, window, &offer))
         return;
     struct amounts amounts =
-        demand->exclusive ? offer.room : placement_even_amounts(demand, host, demand->node_count);
+        demand->exclusive ? offer.capacity : placement_even_amounts(demand, host, demand->node_count);
     /* Nodes may be unequal, and then the larger ones have to take more than an even part. */
     if (demand->node_count > 1 && demand->tasks > demand->node_count)
         amounts = amounts_of(demand, host, offer.tasks, amounts.gpus);

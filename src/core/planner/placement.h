@@ -16,7 +16,7 @@ struct placement {
 };
 
 /* `window` is as for capacity_for. */
-bool placement_find(struct arena *arena, const struct demand *demand, enum room room,
+bool placement_find(struct arena *arena, const struct demand *demand, enum capacity_basis basis,
                     const struct window *window, struct placement *placement);
 struct amounts placement_total(const struct placement *placement);
 /* Picks the very devices for a placed node, from those that are free. */
@@ -24,13 +24,14 @@ struct node_alloc placement_alloc(struct arena *arena, const struct demand *dema
                                   const struct placed_node *placed);
 /* The same in any room. Devices are named only in those of the present. */
 struct node_alloc placement_alloc_in(struct arena *arena, const struct demand *demand,
-                                     const struct placed_node *placed, enum room room,
+                                     const struct placed_node *placed, enum capacity_basis basis,
                                      const struct window *window);
 /* On every node that could serve the demand, keeps what it needs from jobs with no limit, for this round.
  * Those that are likely to end by `from_ms` may have it. */
 void placement_keep_back(const struct demand *demand, const struct window *window, int64_t from_ms);
 
-struct amounts placement_capacity(const struct demand *demand, const struct host *host, enum room room);
+struct amounts placement_capacity(const struct demand *demand, const struct host *host,
+                                  enum capacity_basis basis);
 /* What each node would give if the demand were spread evenly over that many. `host` may be NULL. */
 struct amounts placement_even_amounts(const struct demand *demand, const struct host *host, uint32_t nodes);
 /* The memory that must be left on the host for a job that reserves none to start there. */

@@ -7,7 +7,7 @@ enum {
     FRONT_QUEUES = 32,  /* Of each partition queue set. */
     SLICE_WORK = 30000, /* A few milliseconds. */
     BACKLOG_JOBS = 16,  /* A user who has more waiting has a backlog. */
-    SLICE_WAKINGS = 1024,
+    UNBLOCKS_PER_SLICE = 1024,
     START_WORK = SLICE_WORK / 128,
     FREE_WORK = 4096,  /* What costs less is done again at once. */
     WORK_PER_MS = 250, /* Of rest. It comes to about a twentieth of the time. */
@@ -43,7 +43,7 @@ void planner_free(struct planner *planner)
     map_free(&planner->classes, NULL);
     map_free(&planner->by_user, NULL);
     map_free(&planner->queues, NULL);
-    map_free(&planner->queue_sets_by_key, NULL);
+    map_free(&planner->partition_queues_by_key, NULL);
     map_free(&planner->forecast.starts, NULL);
     arena_free(&planner->forecast.arena);
     licenses_clear(planner, TIMELINE_PLAN);
@@ -61,7 +61,7 @@ void planner_add_running_job(struct planner *planner, struct running_job *runnin
         running->node_uses[i].running = running;
 }
 
-static void note_owed(struct planner *planner, struct running_job *running, bool cpus_owed)
+static void set_cpus_owed(struct planner *planner, struct running_job *running, bool cpus_owed)
 {
     if (cpus_owed == running->cpus_owed)
         return;
@@ -82,9 +82,9 @@ void planner_set_term(struct planner *planner, struct running_job *running, int6
     licenses_change(planner, TIMELINE_PLAN, licenses, (struct span){ 0, running->until_ms }, false);
     licenses_change(planner, TIMELINE_PLAN, licenses, (struct span){ 0, until_ms }, true);
     running->until_ms = until_ms;
-    note_owed(planner, running, cpus_owed);
+    set_cpus_owed(planner, running, cpus_owed);
     for (size_t i = 0; i < running->job->run->node_allocs.count; i++)
-        node_use_set_term(&running->node_uses[i], until_ms, cpus_owed);
+        node_use_set_end(&running->node_uses[i], until_ms, cpus_owed);
     planner->version++;
 }
 
@@ -95,7 +95,7 @@ void planner_remove_running_job(struct planner *planner, struct running_job *run
     planner->node_use_count -= running->job->run->node_allocs.count;
     /* What a job leaves is likely to suit the next of its kind. */
     if (running->queue->blocked)
-        queue_rouse(running->queue);
+        queue_retry(running->queue);
 }
 
 const struct list *planner_running_jobs(const struct planner *planner)
@@ -112,10 +112,10 @@ static void rank_users(struct planner *planner)
     planner->work += planner->ledger->assocs.count + 2 * planner->by_user.count;
 }
 
-static void wake_first(struct planner *planner, struct blocked_list *blocked, size_t count)
+static void unblock_first(struct planner *planner, struct blocked_list *blocked, size_t count)
 {
     for (; count && blocked->count; count--) {
-        queue_wake(CONTAINER_OF(blocked->queues.first, struct queue, blocked_list_link));
+        queue_unblock(CONTAINER_OF(blocked->queues.first, struct queue, blocked_list_link));
         planner->work += 2;
     }
 }
@@ -123,30 +123,31 @@ static void wake_first(struct planner *planner, struct blocked_list *blocked, si
 static void begin_round(struct planner *planner)
 {
     uint64_t work_before = planner->work;
-    bool full_passes = planner->full_pass_due &&
-                       rate_limit_allows(&planner->full_pass_rate_limit, planner->now_ms, MAX_FULL_PASS_MS);
+    bool begins_full_pass = planner->full_pass_due && rate_limit_allows(&planner->full_pass_rate_limit,
+                                                                        planner->now_ms, MAX_FULL_PASS_MS);
     backfill_slots_drop(planner);
     planner->generation = planner->inventory->generation;
     planner->round++;
     planner->epoch++;
     planner->round_due = false;
-    planner->wake_ms.set = false;
-    if (full_passes) {
+    planner->retry_ms.set = false;
+    if (begins_full_pass) {
         planner->full_pass++;
         planner->full_pass_due = false;
         planner->full_pass_rate_limit = (struct rate_limit){ planner->now_ms, 0 };
     }
     if (planner->by_user.count > 1)
         rank_users(planner);
-    list_each (link, &planner->queue_sets) {
+    list_each (link, &planner->all_partition_queues) {
         struct partition_queues *partition_queues = CONTAINER_OF(link, struct partition_queues, link);
         /* As the front empties, it is filled up from the back. */
-        wake_first(planner, &partition_queues->back,
-                   amount_less(FRONT_QUEUES, partition_queues->front.count));
-        wake_first(planner, &partition_queues->front, partition_queues->front.count);
-        partition_queues->to_wake = full_passes ? partition_queues->back.count : partition_queues->to_wake;
+        unblock_first(planner, &partition_queues->back,
+                      amount_less(FRONT_QUEUES, partition_queues->front.count));
+        unblock_first(planner, &partition_queues->front, partition_queues->front.count);
+        partition_queues->to_unblock =
+            begins_full_pass ? partition_queues->back.count : partition_queues->to_unblock;
         partition_queues->backfill_slots = 0;
-        partition_queues->barred = false;
+        partition_queues->is_stopped = false;
     }
     planner->round_rate_limit = (struct rate_limit){ planner->now_ms, planner->work - work_before };
 }
@@ -168,23 +169,23 @@ void planner_begin(struct planner *planner, int64_t now_ms, bool changed)
     inventory_lay_out(inventory);
     ledger_link(planner->ledger);
     planner->now_ms = now_ms;
-    if (changed || planner->disturbed || planner->generation != inventory->generation ||
-        maybe_or(planner->wake_ms, INT64_MAX) <= now_ms) {
+    if (changed || planner->has_changed || planner->generation != inventory->generation ||
+        maybe_or(planner->retry_ms, INT64_MAX) <= now_ms) {
         planner->round_due = planner->full_pass_due = true;
-        planner->disturbed = planner->wake_ms.set = false;
+        planner->has_changed = planner->retry_ms.set = false;
         planner->epoch++;
         planner->version++;
     }
     if (wants_round(planner, now_ms))
         begin_round(planner);
     planner->unfinished = false;
-    list_each (link, &planner->queue_sets) {
+    list_each (link, &planner->all_partition_queues) {
         struct partition_queues *partition_queues = CONTAINER_OF(link, struct partition_queues, link);
-        size_t count = MIN(partition_queues->to_wake, SLICE_WAKINGS);
+        size_t count = MIN(partition_queues->to_unblock, UNBLOCKS_PER_SLICE);
         partition_queues_refresh(planner, partition_queues);
-        wake_first(planner, &partition_queues->back, count);
+        unblock_first(planner, &partition_queues->back, count);
         planner->full_pass_rate_limit.work += 2 * count;
-        partition_queues->to_wake -= count;
+        partition_queues->to_unblock -= count;
         partition_queues->full = false;
     }
     planner->slice_end = planner->work + SLICE_WORK;
@@ -211,9 +212,9 @@ static bool has_capacity(struct planner *planner, const struct partition_queues 
 static struct user_queues *first_user_queues(struct planner *planner)
 {
     struct heap_link *best = NULL;
-    list_each (link, &planner->queue_sets) {
+    list_each (link, &planner->all_partition_queues) {
         struct partition_queues *partition_queues = CONTAINER_OF(link, struct partition_queues, link);
-        struct heap_link *first = partition_queues->full || partition_queues->barred
+        struct heap_link *first = partition_queues->full || partition_queues->is_stopped
                                       ? NULL
                                       : heap_first(&partition_queues->by_user);
         if (!first || (best && !user_queues_comes_before(first, best)))
@@ -226,20 +227,20 @@ static struct user_queues *first_user_queues(struct planner *planner)
 
 struct queue_entry *planner_next(struct planner *planner)
 {
-    planner->serving = NULL;
+    planner->current_queue = NULL;
     if (planner->by_user.count > 1 &&
         planner->starts_unranked * USERS_PER_START >= planner->ledger->assocs.count)
         rank_users(planner);
     struct user_queues *user_queues = first_user_queues(planner);
     planner->unfinished = user_queues;
     if (!user_queues) {
-        list_each (link, &planner->queue_sets)
-            planner->unfinished |= CONTAINER_OF(link, struct partition_queues, link)->to_wake > 0;
+        list_each (link, &planner->all_partition_queues)
+            planner->unfinished |= CONTAINER_OF(link, struct partition_queues, link)->to_unblock > 0;
     }
     if (!user_queues || planner->work >= planner->slice_end)
         return NULL;
-    planner->serving = CONTAINER_OF(heap_first(&user_queues->queues), struct queue, link);
-    return queue_head(planner->serving);
+    planner->current_queue = CONTAINER_OF(heap_first(&user_queues->queues), struct queue, link);
+    return queue_head(planner->current_queue);
 }
 
 /* At the back, a failure stands for the whole full pass: looking again after every change would never end. */
@@ -250,7 +251,7 @@ static bool is_known_full(const struct planner *planner, const struct queue *que
         try_start_likely_s(queue) < class->failed_likely_s)
         return false;
     return class->failed_epoch == planner->epoch ||
-           (class->failed_full_pass == planner->full_pass && !queue->roused &&
+           (class->failed_full_pass == planner->full_pass && !queue->is_retry &&
             class->partition_queues->front.count >= FRONT_QUEUES);
 }
 
@@ -282,13 +283,13 @@ static void note_start(struct planner *planner, struct queue *queue)
     struct user_queues *user_queues = queue->user_queues;
     planner->starts_unranked++;
     planner->work += START_WORK;
-    queue->booked_ms = queue->preempted_ms = 0;
+    queue->slot_start_ms = queue->preempted_ms = 0;
     queue->kept_since_ms.set = false;
     if (planner->inventory->config->policy.by_arrival || user_queues->waiting <= BACKLOG_JOBS)
         return;
-    user_queues->served_ms = planner->now_ms;
+    user_queues->last_start_ms = planner->now_ms;
     if (user_queues->blocked_round != planner->round)
-        user_queues->led_ms = planner->now_ms;
+        user_queues->last_ordered_start_ms = planner->now_ms;
 }
 
 /* False for a job that waits for more than other jobs, such as a node that is down. */
@@ -296,49 +297,49 @@ static bool protect(struct planner *planner, struct queue *queue)
 {
     const struct policy_config *policy = &planner->inventory->config->policy;
     struct shape_class *class = queue->class;
-    if (class->unbookable_round == planner->round && !planner->inventory->has_owners)
+    if (class->no_slot_round == planner->round && !planner->inventory->has_owners)
         return false;
-    bool has_turn = class->partition_queues->backfill_slots < policy->backfill_depth ||
-                    queue->preempted_round == planner->round;
-    if (queue->slot || !has_turn)
+    bool may_reserve = class->partition_queues->backfill_slots < policy->backfill_depth ||
+                       queue->preempted_round == planner->round;
+    if (queue->slot || !may_reserve)
         return true;
     if (!backfill_slots_make(planner, queue)) {
-        class->unbookable_round = planner->round;
+        class->no_slot_round = planner->round;
         return false;
     }
     class->partition_queues->backfill_slots++;
-    class->partition_queues->barred = !policy->backfills;
+    class->partition_queues->is_stopped = !policy->backfills;
     return true;
 }
 
-static void put_to_sleep(struct planner *planner, struct queue *queue, bool lacks_capacity,
-                         uint64_t work_before)
+static void block_queue(struct planner *planner, struct queue *queue, bool lacks_capacity,
+                        uint64_t work_before)
 {
     struct partition_queues *partition_queues = queue->class->partition_queues;
-    bool in_turn = lacks_capacity && protect(planner, queue);
-    bool at_front = in_turn && (queue->slot || partition_queues->front.count < FRONT_QUEUES);
-    if (in_turn)
+    bool is_protected = lacks_capacity && protect(planner, queue);
+    bool at_front = is_protected && (queue->slot || partition_queues->front.count < FRONT_QUEUES);
+    if (is_protected)
         queue->user_queues->blocked_round = planner->round;
     /* A second failure in one round followed news of the queue's own, and says nothing of a round's cost. */
     if (queue->failed_round != planner->round)
         (at_front ? &planner->round_rate_limit : &planner->full_pass_rate_limit)->work +=
             planner->work - work_before;
     queue->failed_round = planner->round;
-    queue_sleep(queue, at_front ? &partition_queues->front : &partition_queues->back);
+    queue_block(queue, at_front ? &partition_queues->front : &partition_queues->back);
 }
 
 /* Suspending a job can move a backfill slot so that the way is barred again, so a queue that has started
  * nothing on its last victims has to pause before it takes more. */
-static bool find_victims(struct planner *planner, struct queue *queue, uint32_t most, struct arena *arena,
-                         struct proposal *proposal)
+static bool find_victims(struct planner *planner, struct queue *queue, uint32_t max_tasks,
+                         struct arena *arena, struct proposal *proposal)
 {
     if (queue->failed_round == planner->round || queue->preempted_round == planner->round)
         return false;
-    proposal->victims = victims_choose(planner, queue, most, arena);
+    proposal->victims = victims_choose(planner, queue, max_tasks, arena);
     if (!proposal->victims.count)
         return false;
     if (queue->preempted_ms && llabs(planner->now_ms - queue->preempted_ms) < PREEMPT_PAUSE_MS) {
-        planner->wake_ms = maybe_min(planner->wake_ms, maybe_of(queue->preempted_ms + PREEMPT_PAUSE_MS));
+        planner->retry_ms = maybe_min(planner->retry_ms, maybe_of(queue->preempted_ms + PREEMPT_PAUSE_MS));
         return false;
     }
     queue->preempted_ms = planner->now_ms;
@@ -346,7 +347,7 @@ static bool find_victims(struct planner *planner, struct queue *queue, uint32_t 
     return true;
 }
 
-enum advice planner_propose(struct planner *planner, struct queue_entry *entry, uint32_t most,
+enum advice planner_propose(struct planner *planner, struct queue_entry *entry, uint32_t max_tasks,
                             struct arena *arena, struct proposal *proposal)
 {
     struct queue *queue = entry->queue;
@@ -359,19 +360,19 @@ enum advice planner_propose(struct planner *planner, struct queue_entry *entry, 
         return ADVICE_START;
     }
     if (result == TRY_NO_CAPACITY && victims_possible(planner) &&
-        find_victims(planner, queue, most, arena, proposal))
+        find_victims(planner, queue, max_tasks, arena, proposal))
         return ADVICE_PREEMPT;
-    put_to_sleep(planner, queue, result == TRY_NO_CAPACITY, work_before);
+    block_queue(planner, queue, result == TRY_NO_CAPACITY, work_before);
     return ADVICE_WAIT;
 }
 
 struct maybe planner_next_ms(const struct planner *planner, int64_t now_ms)
 {
     bool clock_went_back = now_ms < planner->now_ms && (planner->round_due || planner->full_pass_due);
-    if (planner->unfinished || planner->disturbed || clock_went_back)
+    if (planner->unfinished || planner->has_changed || clock_went_back)
         return maybe_of(0);
     int64_t round_ms = rate_limit_next_ms(&planner->round_rate_limit, MAX_ROUND_MS);
-    int64_t next_ms = maybe_or(planner->wake_ms, INT64_MAX);
+    int64_t next_ms = maybe_or(planner->retry_ms, INT64_MAX);
     if (planner->round_due)
         next_ms = MIN(next_ms, round_ms);
     else if (planner->full_pass_due)

@@ -38,7 +38,7 @@ struct running_job {
     struct maybe predicted_s;
     int64_t until_ms;
     bool cpus_owed;       /* It is suspended to make way. */
-    bool lifted;          /* While victims are being chosen. */
+    bool is_removed;      /* While victims are being chosen. */
     uint64_t measured_mb; /* What its node uses are measured to use. */
     bool follows_quota;   /* It reserves no memory, and a quota limits what it may use. */
     struct list_link quota_link;
@@ -76,8 +76,8 @@ void planner_free(struct planner *planner); /* Every queue must have been releas
  */
 void planner_begin(struct planner *planner, int64_t now_ms, bool changed);
 struct queue_entry *planner_next(struct planner *planner);
-/* `most` is how many more of the queue entry's tasks may run. */
-enum advice planner_propose(struct planner *planner, struct queue_entry *entry, uint32_t most,
+/* `max_tasks` is how many more of the queue entry's tasks may run. */
+enum advice planner_propose(struct planner *planner, struct queue_entry *entry, uint32_t max_tasks,
                             struct arena *arena, struct proposal *proposal);
 /* When a slice would next find work, though nothing changes. */
 struct maybe planner_next_ms(const struct planner *planner, int64_t now_ms);

@@ -5,7 +5,7 @@
 #include "core/policy/priority.h"
 
 enum {
-    MAX_REST_MS = 10 * 1000
+    MAX_INTERVAL_MS = 10 * 1000
 };
 
 void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_ms, struct arena *arena,
@@ -25,15 +25,15 @@ void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_
     }
 }
 
-static const struct demand *place(struct planner *planner, const struct queue *queue, enum room room,
-                                  bool timeless, int64_t now_ms, struct arena *arena,
-                                  struct placement *placement)
+static const struct demand *place(struct planner *planner, const struct queue *queue,
+                                  enum capacity_basis basis, bool timeless, int64_t now_ms,
+                                  struct arena *arena, struct placement *placement)
 {
     vector_each (demand, &queue->class->demands) {
         struct window window = try_start_window(planner, queue, span_of(now_ms, demand->least_time_s));
         window.timeless = timeless;
-        if ((room == CAPACITY_CONFIGURED || partition_starts_jobs(demand->partition)) &&
-            placement_find(arena, demand, room, &window, placement))
+        if ((basis == CAPACITY_CONFIGURED || partition_starts_jobs(demand->partition)) &&
+            placement_find(arena, demand, basis, &window, placement))
             return demand;
     }
     return NULL;
@@ -41,11 +41,11 @@ static const struct demand *place(struct planner *planner, const struct queue *q
 
 /* The reservation on the nodes that the job would have if there were none. */
 static const struct reservation *in_the_way(struct planner *planner, const struct queue *queue,
-                                            enum room room, int64_t now_ms)
+                                            enum capacity_basis basis, int64_t now_ms)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct placement placement = { 0 };
-    const struct demand *demand = place(planner, queue, room, true, now_ms, &scratch, &placement);
+    const struct demand *demand = place(planner, queue, basis, true, now_ms, &scratch, &placement);
     for (size_t i = 0; demand && i < placement.count; i++) {
         const struct reserved *reserved =
             capacity_reserved_by(demand, placement.items[i].host, span_of(now_ms, demand->least_time_s));
@@ -81,13 +81,13 @@ static enum job_reason diagnose(struct planner *planner, const struct queue *que
 }
 
 /* A listing asks for thousands of jobs of few shapes. */
-static enum job_reason recall_diagnosis(struct planner *planner, const struct queue *queue, int64_t now_ms)
+static enum job_reason cached_diagnosis(struct planner *planner, const struct queue *queue, int64_t now_ms)
 {
     struct diagnosis *known = &queue->class->diagnosis;
     uint32_t uid = planner->inventory->has_owners ? queue->user_queues->user_usage->record.uid : 0;
     bool is_fresh = known->epoch == planner->version && known->rate_limit.began_ms == now_ms;
     if (!known->epoch || known->uid != uid ||
-        (!is_fresh && rate_limit_allows(&known->rate_limit, now_ms, MAX_REST_MS))) {
+        (!is_fresh && rate_limit_allows(&known->rate_limit, now_ms, MAX_INTERVAL_MS))) {
         uint64_t work_before = planner->work;
         enum job_reason reason = diagnose(planner, queue, now_ms);
         *known = (struct diagnosis){ reason, uid, planner->version, { now_ms, planner->work - work_before } };
@@ -112,7 +112,7 @@ enum job_reason planner_reason(struct planner *planner, const struct queue_entry
         return breach_reason(breaches.items);
     if (!licenses_free_now(planner, &queue->class->shape->resources.licenses))
         return REASON_LICENSES;
-    enum job_reason reason = recall_diagnosis(planner, queue, now_ms);
+    enum job_reason reason = cached_diagnosis(planner, queue, now_ms);
     return reason == REASON_RESOURCES && queue_head(queue) != entry ? REASON_PRIORITY : reason;
 }
 
@@ -134,7 +134,8 @@ uint32_t planner_priority(struct planner *planner, struct queue *queue, const st
 {
     const struct user_queues *user_queues = queue->user_queues;
     int64_t size_delay_ms = entry ? queue->size_delay_ms : queue_size_delay_ms(queue);
-    int64_t age_ms = entry ? now_ms - MAX(entry->since_ms, user_queues->led_ms - size_delay_ms) : 0;
+    int64_t age_ms =
+        entry ? now_ms - MAX(entry->since_ms, user_queues->last_ordered_start_ms - size_delay_ms) : 0;
     return priority_shown(&planner->inventory->config->policy, own, user_queues->user_usage, age_ms,
                           size_delay_ms, estimate);
 }
@@ -158,7 +159,7 @@ bool planner_would_start(struct planner *planner, const struct queue_entry *entr
     queue->slot = usual;
     if (own)
         backfill_slot_mark_timeline(planner, own, TIMELINE_PLAN, true);
-    return starts && (own || !queue->class->partition_queues->barred);
+    return starts && (own || !queue->class->partition_queues->is_stopped);
 }
 
 bool planner_try(struct planner *planner, struct queue *queue, int64_t now_ms, struct arena *arena,

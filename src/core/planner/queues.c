@@ -33,17 +33,18 @@ static bool queue_comes_before(const struct heap_link *a, const struct heap_link
 /* Tiers and the right to preempt come before any waiting. Below 0 if `left` goes first. */
 static int compare_ranks(const struct user_queues *left, const struct user_queues *right)
 {
-    int order = COMPARE(right->partition_queues->tier, left->partition_queues->tier);
-    return order ? order : COMPARE(right->preempts, left->preempts);
+    int comparison = COMPARE(right->partition_queues->tier, left->partition_queues->tier);
+    return comparison ? comparison : COMPARE(right->preempts, left->preempts);
 }
 
 bool user_queues_comes_before(const struct heap_link *a, const struct heap_link *b)
 {
     const struct user_queues *left = CONTAINER_OF(a, struct user_queues, link),
                              *right = CONTAINER_OF(b, struct user_queues, link);
-    int order = compare_ranks(left, right);
-    order = order ? order : COMPARE(left->key_ms, right->key_ms);
-    return order ? order < 0 : queue_comes_before(heap_first(&left->queues), heap_first(&right->queues));
+    int comparison = compare_ranks(left, right);
+    comparison = comparison ? comparison : COMPARE(left->key_ms, right->key_ms);
+    return comparison ? comparison < 0
+                      : queue_comes_before(heap_first(&left->queues), heap_first(&right->queues));
 }
 
 /* The moment at which the queue entry counts as having arrived, beside other users' jobs. */
@@ -57,12 +58,13 @@ static int64_t arrival_ms(const struct queue_entry *entry, int64_t earliest_ms)
 bool planner_is_ahead(const struct queue_entry *one, const struct queue_entry *other)
 {
     const struct user_queues *left = one->queue->user_queues, *right = other->queue->user_queues;
-    int order = compare_ranks(left, right);
-    if (!order && left != right)
-        order = COMPARE(arrival_ms(one, left->led_ms), arrival_ms(other, right->led_ms));
-    if (!order && one->queue != other->queue)
-        order = COMPARE(arrival_ms(one, 0), arrival_ms(other, 0));
-    return order ? order < 0 : queue_entry_comes_before(&one->link, &other->link);
+    int comparison = compare_ranks(left, right);
+    if (!comparison && left != right)
+        comparison = COMPARE(arrival_ms(one, left->last_ordered_start_ms),
+                             arrival_ms(other, right->last_ordered_start_ms));
+    if (!comparison && one->queue != other->queue)
+        comparison = COMPARE(arrival_ms(one, 0), arrival_ms(other, 0));
+    return comparison ? comparison < 0 : queue_entry_comes_before(&one->link, &other->link);
 }
 
 static void user_queues_reposition(struct user_queues *user_queues)
@@ -72,21 +74,21 @@ static void user_queues_reposition(struct user_queues *user_queues)
         heap_remove(&user_queues->partition_queues->by_user, &user_queues->link);
         return;
     }
-    user_queues->key_ms =
-        arrival_ms(queue_head(CONTAINER_OF(first, struct queue, link)),
-                   user_queues->blocked_round == user_queues->planner->round ? user_queues->served_ms
-                                                                             : user_queues->led_ms);
+    user_queues->key_ms = arrival_ms(queue_head(CONTAINER_OF(first, struct queue, link)),
+                                     user_queues->blocked_round == user_queues->planner->round
+                                         ? user_queues->last_start_ms
+                                         : user_queues->last_ordered_start_ms);
     heap_place(&user_queues->partition_queues->by_user, &user_queues->link);
 }
 
 void user_queues_follow_policy(struct user_queues *user_queues)
 {
     const struct policy_config *policy = &user_queues->planner->inventory->config->policy;
-    user_queues->delay_ms = priority_user_usage_delay_ms(policy, user_queues->user_usage);
+    user_queues->delay_ms = priority_user_delay_ms(policy, user_queues->user_usage);
     user_queues->preempts =
         policy->preempt_basis == PREEMPT_BY_QOS && user_queues->user_usage->live_qos->record->preempts;
     if (policy->by_arrival)
-        user_queues->served_ms = user_queues->led_ms = 0;
+        user_queues->last_start_ms = user_queues->last_ordered_start_ms = 0;
     user_queues_reposition(user_queues);
 }
 
@@ -114,24 +116,24 @@ void partition_queues_refresh(struct planner *planner, struct partition_queues *
 
 static struct partition_queues *join_partition_queues(struct planner *planner, const char *partitions)
 {
-    struct partition_queues *partition_queues = map_get_text(&planner->queue_sets_by_key, partitions);
+    struct partition_queues *partition_queues = map_get_text(&planner->partition_queues_by_key, partitions);
     if (!partition_queues) {
         partition_queues = xmalloc(sizeof *partition_queues);
         *partition_queues = (struct partition_queues){ .key = xstrdup(partitions),
                                                        .by_user.comes_before = user_queues_comes_before };
-        map_put_text(&planner->queue_sets_by_key, partitions, partition_queues);
-        list_append(&planner->queue_sets, &partition_queues->link);
+        map_put_text(&planner->partition_queues_by_key, partitions, partition_queues);
+        list_append(&planner->all_partition_queues, &partition_queues->link);
     }
-    partition_queues->users++;
+    partition_queues->references++;
     return partition_queues;
 }
 
 static void leave_partition_queues(struct planner *planner, struct partition_queues *partition_queues)
 {
-    if (--partition_queues->users)
+    if (--partition_queues->references)
         return;
-    map_put_text(&planner->queue_sets_by_key, partition_queues->key, NULL);
-    list_remove(&planner->queue_sets, &partition_queues->link);
+    map_put_text(&planner->partition_queues_by_key, partition_queues->key, NULL);
+    list_remove(&planner->all_partition_queues, &partition_queues->link);
     heap_free(&partition_queues->by_user);
     vector_free(&partition_queues->partitions);
     free(partition_queues->key);
@@ -154,7 +156,7 @@ static struct shape_class *find_class(struct planner *planner, const struct shap
 
 static void leave_class(struct planner *planner, struct shape_class *class)
 {
-    if (--class->users)
+    if (--class->references)
         return;
     AUTO_BUFFER struct buffer key = { 0 };
     record_fingerprint(&shape_type, class->shape, &key);
@@ -165,8 +167,9 @@ static void leave_class(struct planner *planner, struct shape_class *class)
     free(class);
 }
 
-static struct user_queues *join_line(struct planner *planner, struct partition_queues *partition_queues,
-                                     struct user_usage *user_usage)
+static struct user_queues *join_user_queues(struct planner *planner,
+                                            struct partition_queues *partition_queues,
+                                            struct user_usage *user_usage)
 {
     const void *key[] = { partition_queues, user_usage };
     struct user_queues *user_queues = map_get(&planner->by_user, key, sizeof key);
@@ -180,13 +183,13 @@ static struct user_queues *join_line(struct planner *planner, struct partition_q
         user_usage->users++;
         user_queues_follow_policy(user_queues);
     }
-    user_queues->users++;
+    user_queues->references++;
     return user_queues;
 }
 
 static void leave_user_queues(struct planner *planner, struct user_queues *user_queues)
 {
-    if (--user_queues->users)
+    if (--user_queues->references)
         return;
     const void *key[] = { user_queues->partition_queues, user_queues->user_usage };
     map_put(&planner->by_user, key, sizeof key, NULL);
@@ -203,24 +206,25 @@ struct queue *planner_acquire_queue(struct planner *planner, const struct shape 
     struct queue *queue = map_get(&planner->queues, key, sizeof key);
     if (!queue) {
         queue = xmalloc(sizeof *queue);
-        *queue = (struct queue){ .class = class,
-                                 .user_queues = join_line(planner, class->partition_queues, user_usage),
-                                 .entries.comes_before = queue_entry_comes_before };
+        *queue =
+            (struct queue){ .class = class,
+                            .user_queues = join_user_queues(planner, class->partition_queues, user_usage),
+                            .entries.comes_before = queue_entry_comes_before };
         map_put(&planner->queues, key, sizeof key, queue);
-        class->users++;
+        class->references++;
     }
     return planner_retain_queue(queue);
 }
 
 struct queue *planner_retain_queue(struct queue *queue)
 {
-    queue->users++;
+    queue->references++;
     return queue;
 }
 
 void planner_release_queue(struct planner *planner, struct queue *queue)
 {
-    if (--queue->users)
+    if (--queue->references)
         return;
     const void *key[] = { queue->class, queue->user_queues->user_usage };
     map_put(&planner->queues, key, sizeof key, NULL);
@@ -274,8 +278,8 @@ static int compare_tiers(const void *a, const void *b)
 {
     const struct live_partition *left = ((const struct demand *)a)->partition,
                                 *right = ((const struct demand *)b)->partition;
-    int order = COMPARE(right->settings.tier, left->settings.tier);
-    return order ? order : COMPARE((uintptr_t)left, (uintptr_t)right);
+    int comparison = COMPARE(right->settings.tier, left->settings.tier);
+    return comparison ? comparison : COMPARE((uintptr_t)left, (uintptr_t)right);
 }
 
 /* `err` gets the first partition's objection. */
@@ -357,7 +361,7 @@ int64_t queue_size_delay_ms(struct queue *queue)
                                   part);
 }
 
-static void leave_blocked(struct queue *queue)
+static void leave_blocked_list(struct queue *queue)
 {
     if (!queue->blocked)
         return;
@@ -370,7 +374,7 @@ static void reposition(struct queue *queue)
 {
     const struct queue_entry *head = queue_head(queue);
     if (!head)
-        leave_blocked(queue);
+        leave_blocked_list(queue);
     if (head && !queue->blocked) {
         queue->key_ms = head->since_ms + queue->size_delay_ms - priority_lead_ms(head->priority);
         heap_place(&queue->user_queues->queues, &queue->link);
@@ -380,31 +384,31 @@ static void reposition(struct queue *queue)
     user_queues_reposition(queue->user_queues);
 }
 
-void queue_sleep(struct queue *queue, struct blocked_list *blocked)
+void queue_block(struct queue *queue, struct blocked_list *blocked)
 {
     queue->blocked = blocked;
-    queue->roused = false;
+    queue->is_retry = false;
     list_append(&blocked->queues, &queue->blocked_list_link);
     blocked->count++;
     reposition(queue);
 }
 
-void queue_wake(struct queue *queue)
+void queue_unblock(struct queue *queue)
 {
-    uint64_t lessons = queue->user_queues->user_usage->lessons + 1;
-    if (queue->lessons != lessons ||
+    uint64_t version = queue->user_queues->user_usage->lessons + 1;
+    if (queue->size_delay_version != version ||
         queue->class->generation != queue->user_queues->planner->inventory->generation)
         queue->size_delay_ms = queue_size_delay_ms(queue);
-    queue->lessons = lessons;
-    leave_blocked(queue);
+    queue->size_delay_version = version;
+    leave_blocked_list(queue);
     reposition(queue);
 }
 
-void queue_rouse(struct queue *queue)
+void queue_retry(struct queue *queue)
 {
     struct planner *planner = queue->user_queues->planner;
-    queue->roused = planner->unfinished = true;
-    queue_wake(queue);
+    queue->is_retry = planner->unfinished = true;
+    queue_unblock(queue);
 }
 
 void planner_enter(struct queue *queue, struct queue_entry *entry)
@@ -416,8 +420,8 @@ void planner_enter(struct queue *queue, struct queue_entry *entry)
     planner->version++;
     if (queue_head(queue) != entry)
         return;
-    planner->disturbed |= queue != planner->serving;
-    queue_rouse(queue);
+    planner->has_changed |= queue != planner->current_queue;
+    queue_retry(queue);
 }
 
 void planner_withdraw(struct queue_entry *entry)
@@ -426,7 +430,7 @@ void planner_withdraw(struct queue_entry *entry)
     if (!queue)
         return;
     struct planner *planner = queue->user_queues->planner;
-    planner->disturbed |=
+    planner->has_changed |=
         queue->blocked && queue_head(queue) == entry; /* It may have been keeping something back. */
     planner->version++;
     heap_remove(&queue->entries, &entry->link);

@@ -135,7 +135,7 @@ static enum try_result try_start_in(struct planner *planner, const struct queue 
         demand.wanted_nodes = demand.min_nodes;
         if (!place_in_time(planner, queue, &demand, now_ms, arena, &proposal->placement) ||
             !affordable(planner, queue, &demand, &proposal->placement, now_ms))
-            return TRY_BARRED;
+            return TRY_NOT_ALLOWED;
     }
     cut_to_reservation(&demand, now_ms);
     proposal->demand = arena_copy(arena, &demand, sizeof demand);
@@ -145,7 +145,7 @@ static enum try_result try_start_in(struct planner *planner, const struct queue 
 enum try_result try_start(struct planner *planner, struct queue *queue, int64_t now_ms, bool known_full,
                           struct arena *arena, struct proposal *proposal)
 {
-    enum try_result best = TRY_BARRED;
+    enum try_result best = TRY_NOT_ALLOWED;
     queue_refresh(planner, queue);
     vector_each (demand, &queue->class->demands) {
         if (best == TRY_PLACED || !try_start_is_open(planner, queue, demand, now_ms))

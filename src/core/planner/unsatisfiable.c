@@ -61,63 +61,64 @@ bool unsatisfiable_check_names(const struct inventory *inventory, const struct r
 /* The most that any one of the nodes open to the job could give it. */
 static struct amounts largest_offer(const struct demand *demand, size_t *host_count)
 {
-    struct amounts most = { 0 };
+    struct amounts largest = { 0 };
     *host_count = 0;
     vector_each (host, &demand->partition->members) {
         if ((*host)->stored->owner.set || !demand_allows(demand, *host))
             continue;
-        struct amounts room = placement_capacity(demand, *host, CAPACITY_CONFIGURED);
-        most = (struct amounts){ MAX(most.cpus, room.cpus), MAX(most.memory_bytes, room.memory_bytes),
-                                 MAX(most.gpus, room.gpus) };
+        struct amounts capacity = placement_capacity(demand, *host, CAPACITY_CONFIGURED);
+        largest = (struct amounts){ MAX(largest.cpus, capacity.cpus),
+                                    MAX(largest.memory_bytes, capacity.memory_bytes),
+                                    MAX(largest.gpus, capacity.gpus) };
         ++*host_count;
     }
-    return most;
+    return largest;
 }
 
-static uint64_t most_shards(const struct demand *demand)
+static uint64_t max_shards(const struct demand *demand)
 {
-    uint64_t most = 0;
+    uint64_t largest = 0;
     vector_each (host, &demand->partition->members) {
         vector_each (gres, &demand->asked->gres) {
             if (text_equal(gres->name, SHARD) && !(*host)->stored->owner.set)
-                most = MAX(most, capacity_of_gres(*host, gres, CAPACITY_CONFIGURED, NULL));
+                largest = MAX(largest, capacity_of_gres(*host, gres, CAPACITY_CONFIGURED, NULL));
         }
     }
-    return most;
+    return largest;
 }
 
 bool unsatisfiable_explain(const struct demand *demand, struct error *err)
 {
     const char *partition = demand->partition->settings.name;
     size_t hosts;
-    struct amounts most = largest_offer(demand, &hosts);
+    struct amounts largest = largest_offer(demand, &hosts);
     if (hosts < demand->min_nodes)
         return error_set(err, ERR_NODE_COUNT,
                          "the job needs %u nodes, but partition %s has %zu that it could use",
                          demand->min_nodes, partition, hosts);
 
-    if (gres_count(&demand->asked->gres, SHARD, NULL) > most_shards(demand))
+    if (gres_count(&demand->asked->gres, SHARD, NULL) > max_shards(demand))
         return error_set(
             err, ERR_NO_FIT,
             "a job's shards come from one GPU, and those of partition %s that suit it have at most %" PRIu64,
-            partition, most_shards(demand));
+            partition, max_shards(demand));
 
     uint32_t nodes = (uint32_t)MIN(hosts, demand->max_nodes);
     struct amounts amounts = placement_even_amounts(demand, NULL, nodes);
     const char *where = nodes > 1 && demand->tasks > 1 ? "on each of its nodes" : "on a node";
-    if (amounts.gpus > most.gpus)
+    if (amounts.gpus > largest.gpus)
         return error_set(err, ERR_NO_FIT,
                          "the job needs %" PRIu64 " GPU%s %s, but partition %s offers it at most %" PRIu64,
-                         amounts.gpus, text_plural(amounts.gpus), where, partition, most.gpus);
-    if (amounts.cpus > most.cpus)
+                         amounts.gpus, text_plural(amounts.gpus), where, partition, largest.gpus);
+    if (amounts.cpus > largest.cpus)
         return error_set(err, ERR_NO_FIT,
                          "the job needs %" PRIu64 " CPUs %s, but partition %s offers it at most %" PRIu64,
-                         amounts.cpus, where, partition, most.cpus);
-    if (amounts.memory_bytes > most.memory_bytes)
+                         amounts.cpus, where, partition, largest.cpus);
+    if (amounts.memory_bytes > largest.memory_bytes)
         return error_set(err, ERR_NO_FIT,
                          "the job needs %s of memory %s, but partition %s offers it at most %s",
                          size_text(amounts.memory_bytes).text, where, partition,
-                         size_text(most.memory_bytes / MIB * MIB).text);
+                         size_text(largest.memory_bytes / MIB * MIB).text);
     return error_set(err, ERR_NO_FIT,
                      "partition %s has too few nodes with all that the job needs together (%" PRIu64
                      " CPUs, %s of memory and %" PRIu64 " GPUs %s%s)",

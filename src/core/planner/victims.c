@@ -4,7 +4,7 @@
 
 enum {
     MAX_JOBS = 64, /* Way is made for so many of a queue's jobs at once. */
-    MAX_SINGLES = 16,
+    MAX_SINGLE_VICTIMS = 16,
 };
 
 /* In CPU-seconds: what a job of a higher tier or QOS counts for beside its work. */
@@ -18,7 +18,7 @@ struct candidate {
 
 typedef VECTOR(struct candidate) candidate_vector;
 
-struct hunt {
+struct victim_search {
     struct planner *planner;
     struct queue *queue;
     const struct demand *demand;
@@ -32,16 +32,16 @@ bool victims_possible(const struct planner *planner)
     return planner->inventory->config->policy.preempt_basis != PREEMPT_NEVER;
 }
 
-static bool may_preempt(const struct hunt *hunt, const struct running_job *running,
+static bool may_preempt(const struct victim_search *search, const struct running_job *running,
                         const struct live_partition *partition)
 {
-    const struct live_qos *own = hunt->queue->user_queues->user_usage->live_qos;
-    if (hunt->planner->inventory->config->policy.preempt_basis == PREEMPT_BY_QOS)
+    const struct live_qos *own = search->queue->user_queues->user_usage->live_qos;
+    if (search->planner->inventory->config->policy.preempt_basis == PREEMPT_BY_QOS)
         return text_list_has(own->record->preempts, running->user_usage->live_qos->record->name);
-    return partition->settings.tier < hunt->demand->partition->settings.tier;
+    return partition->settings.tier < search->demand->partition->settings.tier;
 }
 
-static struct victim terms_for(const struct policy_config *policy, struct running_job *running,
+static struct victim victim_of(const struct policy_config *policy, struct running_job *running,
                                const struct live_partition *partition)
 {
     const struct qos *qos = running->user_usage->live_qos->record;
@@ -54,28 +54,28 @@ static struct victim terms_for(const struct policy_config *policy, struct runnin
 }
 
 /* What is lost is the work done so far; a suspended job loses only time. */
-static double loss_of(const struct hunt *hunt, const struct victim *victim,
+static double loss_of(const struct victim_search *search, const struct victim *victim,
                       const struct live_partition *partition)
 {
     const struct running_job *running = victim->running;
-    bool by_qos = hunt->planner->inventory->config->policy.preempt_basis == PREEMPT_BY_QOS;
+    bool by_qos = search->planner->inventory->config->policy.preempt_basis == PREEMPT_BY_QOS;
     double class = by_qos ? running->user_usage->live_qos->record->priority : partition->settings.tier;
     double done_ms =
-        victim->mode == PREEMPT_SUSPEND ? 0 : (double)job_elapsed_ms(running->job, hunt->planner->now_ms);
+        victim->mode == PREEMPT_SUSPEND ? 0 : (double)job_elapsed_ms(running->job, search->planner->now_ms);
     return class * CLASS_LOSS + (done_ms / 1000 + 1) * (double)running->size.weight;
 }
 
-static bool assess(struct hunt *hunt, struct running_job *running, struct candidate *candidate)
+static bool assess(struct victim_search *search, struct running_job *running, struct candidate *candidate)
 {
-    struct planner *planner = hunt->planner;
+    struct planner *planner = search->planner;
     const struct policy_config *policy = &planner->inventory->config->policy;
     const struct job *job = running->job;
     const struct live_partition *partition =
         inventory_find_partition(planner->inventory, job->run->partition);
     planner->work++;
-    if (running->lifted || !partition || !may_preempt(hunt, running, partition))
+    if (running->is_removed || !partition || !may_preempt(search, running, partition))
         return false;
-    *candidate = (struct candidate){ terms_for(policy, running, partition) };
+    *candidate = (struct candidate){ victim_of(policy, running, partition) };
     candidate->leaving = job->run->preemption.by || job->state == JOB_COMPLETING;
     if (candidate->leaving) {
         candidate->victim.mode = job->state == JOB_COMPLETING ? PREEMPT_CANCEL : job->run->preemption.mode;
@@ -86,29 +86,29 @@ static bool assess(struct hunt *hunt, struct running_job *running, struct candid
         (job->state != JOB_RUNNING && candidate->victim.mode == PREEMPT_SUSPEND))
         return false;
     if (policy->preempt_exempt_s && open_ms > planner->now_ms) {
-        planner->wake_ms = maybe_min(planner->wake_ms, maybe_of(open_ms));
+        planner->retry_ms = maybe_min(planner->retry_ms, maybe_of(open_ms));
         return false;
     }
-    candidate->loss = loss_of(hunt, &candidate->victim, partition);
+    candidate->loss = loss_of(search, &candidate->victim, partition);
     return true;
 }
 
-static void lift(struct hunt *hunt, const struct candidate *candidate, bool lifted)
+static void set_removed(struct victim_search *search, const struct candidate *candidate, bool is_removed)
 {
-    struct planner *planner = hunt->planner;
+    struct planner *planner = search->planner;
     struct running_job *running = candidate->victim.running;
     const struct allocation *run = running->job->run;
     bool stays = candidate->victim.mode == PREEMPT_SUSPEND, suspended = run->suspended_since_ms.set;
-    if (running->lifted == lifted)
+    if (running->is_removed == is_removed)
         return;
-    running->lifted = lifted;
+    running->is_removed = is_removed;
     planner->work += 4 * run->node_allocs.count;
     for (size_t i = 0; i < run->node_allocs.count; i++) {
         struct node_use *use = &running->node_uses[i];
         if (stays) {
-            node_use_lend_cpus(use, lifted || suspended);
-            node_use_set_term(use, running->until_ms, !lifted && suspended);
-        } else if (lifted) {
+            node_use_lend_cpus(use, is_removed || suspended);
+            node_use_set_end(use, running->until_ms, !is_removed && suspended);
+        } else if (is_removed) {
             node_use_release(use);
         } else if (!run->node_allocs.items[i].released) {
             host_take(inventory_find_host(planner->inventory, use->alloc->node), use);
@@ -117,26 +117,26 @@ static void lift(struct hunt *hunt, const struct candidate *candidate, bool lift
     if (stays)
         return;
     const gres_vector *licenses = &running->queue->class->shape->resources.licenses;
-    inventory_count_licenses(planner->inventory, licenses, !lifted);
-    licenses_change(planner, TIMELINE_PLAN, licenses, (struct span){ 0, running->until_ms }, !lifted);
+    inventory_count_licenses(planner->inventory, licenses, !is_removed);
+    licenses_change(planner, TIMELINE_PLAN, licenses, (struct span){ 0, running->until_ms }, !is_removed);
 }
 
 /* Leaves just the first so many lifted. */
-static void lift_first(struct hunt *hunt, const candidate_vector *candidates, size_t count)
+static void remove_first(struct victim_search *search, const candidate_vector *candidates, size_t count)
 {
     for (size_t i = 0; i < candidates->count; i++)
-        lift(hunt, &candidates->items[i], i < count);
+        set_removed(search, &candidates->items[i], i < count);
 }
 
-static bool fits(struct hunt *hunt)
+static bool fits(struct victim_search *search)
 {
-    const gres_vector *licenses = &hunt->demand->asked->licenses;
+    const gres_vector *licenses = &search->demand->asked->licenses;
     struct placement placement;
-    if (!licenses_free_now(hunt->planner, licenses) ||
-        !licenses_suffice(hunt->planner, TIMELINE_PLAN, licenses, hunt->window.span) ||
-        !placement_find(hunt->arena, hunt->demand, CAPACITY_UNCLAIMED, &hunt->window, &placement))
+    if (!licenses_free_now(search->planner, licenses) ||
+        !licenses_suffice(search->planner, TIMELINE_PLAN, licenses, search->window.span) ||
+        !placement_find(search->arena, search->demand, CAPACITY_UNCLAIMED, &search->window, &placement))
         return false;
-    hunt->placement = placement;
+    search->placement = placement;
     return true;
 }
 
@@ -148,96 +148,96 @@ struct selection {
 };
 
 /* Whether lifting it frees anything that the placement uses. */
-static bool is_in_the_way(const struct hunt *hunt, const struct running_job *running)
+static bool is_in_the_way(const struct victim_search *search, const struct running_job *running)
 {
-    bool in_the_way = hunt->demand->asked->licenses.count;
+    bool in_the_way = search->demand->asked->licenses.count;
     vector_each (alloc, &running->job->run->node_allocs) {
-        vector_each (placed, &hunt->placement)
+        vector_each (placed, &search->placement)
             in_the_way |= text_equal(alloc->node, host_name(placed->host));
     }
     return in_the_way;
 }
 
 /* Takes the cheapest until the job fits, and then spares the dearest of those that it can do without. */
-static struct selection cheapest_first(struct hunt *hunt, const candidate_vector *candidates)
+static struct selection cheapest_first(struct victim_search *search, const candidate_vector *candidates)
 {
     struct selection selection = { 0 };
     size_t low = 0, high = candidates->count;
-    lift_first(hunt, candidates, high);
-    selection.found = fits(hunt);
+    remove_first(search, candidates, high);
+    selection.found = fits(search);
     while (selection.found && low < high) {
         size_t middle = low + (high - low) / 2;
-        lift_first(hunt, candidates, middle);
-        if (fits(hunt))
+        remove_first(search, candidates, middle);
+        if (fits(search))
             high = middle;
         else
             low = middle + 1;
     }
-    lift_first(hunt, candidates, selection.found ? high : 0);
+    remove_first(search, candidates, selection.found ? high : 0);
     for (size_t i = selection.found ? high : 0; i-- > 0;) {
         const struct candidate *candidate = &candidates->items[i];
-        lift(hunt, candidate, false);
-        if (!is_in_the_way(hunt, candidate->victim.running) || fits(hunt))
+        set_removed(search, candidate, false);
+        if (!is_in_the_way(search, candidate->victim.running) || fits(search))
             continue;
-        lift(hunt, candidate, true);
-        arena_push(hunt->arena, &selection.chosen, *candidate);
+        set_removed(search, candidate, true);
+        arena_push(search->arena, &selection.chosen, *candidate);
         selection.loss += candidate->loss;
     }
-    lift_first(hunt, candidates, 0);
-    selection.placement = hunt->placement;
+    remove_first(search, candidates, 0);
+    selection.placement = search->placement;
     return selection;
 }
 
 static int compare_losses(const void *a, const void *b)
 {
     const struct candidate *left = a, *right = b;
-    int order = COMPARE(left->loss, right->loss);
-    return order ? order : COMPARE(right->victim.running->job->id, left->victim.running->job->id);
+    int comparison = COMPARE(left->loss, right->loss);
+    return comparison ? comparison : COMPARE(right->victim.running->job->id, left->victim.running->job->id);
 }
 
 /* One large job may lose less than many small ones together. */
-static void improve(struct hunt *hunt, candidate_vector *candidates, struct selection *best)
+static void improve(struct victim_search *search, candidate_vector *candidates, struct selection *best)
 {
     vector_sort(candidates, compare_losses);
     if (!candidates->count || (best->found && candidates->items[0].loss >= best->loss))
         return;
-    struct selection selection = cheapest_first(hunt, candidates);
-    for (size_t i = 0; selection.chosen.count > 1 && i < MIN(candidates->count, MAX_SINGLES); i++) {
+    struct selection selection = cheapest_first(search, candidates);
+    for (size_t i = 0; selection.chosen.count > 1 && i < MIN(candidates->count, MAX_SINGLE_VICTIMS); i++) {
         const candidate_vector one = { &candidates->items[i], 1 };
         struct selection single =
-            one.items->loss < selection.loss ? cheapest_first(hunt, &one) : (struct selection){ 0 };
+            one.items->loss < selection.loss ? cheapest_first(search, &one) : (struct selection){ 0 };
         selection = single.found ? single : selection;
     }
     if (selection.found && (!best->found || selection.loss < best->loss))
         *best = selection;
 }
 
-static struct selection select_victims(struct hunt *hunt)
+static struct selection select_victims(struct victim_search *search)
 {
     struct selection best = { 0 };
     struct candidate candidate;
     candidate_vector candidates = { 0 };
-    hunt->window.only = NULL;
-    if (fits(hunt))
-        return (struct selection){ true, .placement = hunt->placement };
-    if (hunt->demand->node_count > 1 || hunt->demand->asked->licenses.count) {
-        list_each (link, &hunt->planner->running_jobs) {
-            if (assess(hunt, CONTAINER_OF(link, struct running_job, link), &candidate))
-                arena_push(hunt->arena, &candidates, candidate);
+    search->window.only = NULL;
+    if (fits(search))
+        return (struct selection){ true, .placement = search->placement };
+    if (search->demand->node_count > 1 || search->demand->asked->licenses.count) {
+        list_each (link, &search->planner->running_jobs) {
+            if (assess(search, CONTAINER_OF(link, struct running_job, link), &candidate))
+                arena_push(search->arena, &candidates, candidate);
         }
-        improve(hunt, &candidates, &best);
+        improve(search, &candidates, &best);
         return best;
     }
     /* A job for one node can afford to compare them all. */
-    vector_each (host, &hunt->demand->partition->members) {
+    vector_each (host, &search->demand->partition->members) {
         candidates.count = 0;
         list_each (link, &(*host)->node_uses) {
             struct running_job *running = CONTAINER_OF(link, struct node_use, link)->running;
-            if (running && assess(hunt, running, &candidate))
-                arena_push(hunt->arena, &candidates, candidate);
+            if (running && assess(search, running, &candidate))
+                arena_push(search->arena, &candidates, candidate);
         }
-        hunt->window.only = *host;
-        improve(hunt, &candidates, &best);
+        search->window.only = *host;
+        improve(search, &candidates, &best);
     }
     return best;
 }
@@ -245,17 +245,17 @@ static struct selection select_victims(struct hunt *hunt)
 bool victims_lend(struct planner *planner, struct queue *queue, struct arena *arena,
                   struct proposal *proposal)
 {
-    struct hunt hunt = { planner, queue, queue->class->demands.items, arena };
+    struct victim_search search = { planner, queue, queue->class->demands.items, arena };
     candidate_vector lenders = { 0 };
     struct candidate candidate;
     vector_each (running, &planner->suspended) {
-        if (assess(&hunt, *running, &candidate))
+        if (assess(&search, *running, &candidate))
             arena_push(arena, &lenders, candidate);
     }
-    lift_first(&hunt, &lenders, lenders.count);
+    remove_first(&search, &lenders, lenders.count);
     bool placed =
         lenders.count && try_start(planner, queue, planner->now_ms, false, arena, proposal) == TRY_PLACED;
-    lift_first(&hunt, &lenders, 0);
+    remove_first(&search, &lenders, 0);
     return placed;
 }
 
@@ -283,44 +283,45 @@ bool planner_is_preempting(const struct queue_entry *entry)
 typedef VECTOR(struct node_use *) node_use_vector;
 
 /* Stands in for the job that way is made for, so that the next one looks elsewhere. */
-static void stand_in(struct hunt *hunt, const struct placement *placement, node_use_vector *node_uses)
+static void add_placeholder(struct victim_search *search, const struct placement *placement,
+                            node_use_vector *node_uses)
 {
     vector_each (placed, placement) {
-        struct node_alloc alloc = placement_alloc(hunt->arena, hunt->demand, placed);
-        struct node_use use = { .alloc = arena_copy(hunt->arena, &alloc, sizeof alloc),
-                                .partition = hunt->demand->partition_name,
-                                .until_ms = hunt->window.span.until_ms };
-        arena_push(hunt->arena, node_uses, arena_copy(hunt->arena, &use, sizeof use));
+        struct node_alloc alloc = placement_alloc(search->arena, search->demand, placed);
+        struct node_use use = { .alloc = arena_copy(search->arena, &alloc, sizeof alloc),
+                                .partition = search->demand->partition_name,
+                                .until_ms = search->window.span.until_ms };
+        arena_push(search->arena, node_uses, arena_copy(search->arena, &use, sizeof use));
         host_take(placed->host, node_uses->items[node_uses->count - 1]);
     }
 }
 
-static bool is_allowed(const struct hunt *hunt, uint32_t jobs)
+static bool is_allowed(const struct victim_search *search, uint32_t jobs)
 {
     breach_vector breaches = { 0 };
-    try_start_quotas(hunt->planner, hunt->queue, hunt->demand, demand_size(hunt->demand), jobs,
-                     hunt->planner->now_ms, hunt->arena, &breaches);
-    return !breaches.count && (jobs == 1 || !hunt->demand->asked->licenses.count);
+    try_start_quotas(search->planner, search->queue, search->demand, demand_size(search->demand), jobs,
+                     search->planner->now_ms, search->arena, &breaches);
+    return !breaches.count && (jobs == 1 || !search->demand->asked->licenses.count);
 }
 
 /* The jobs that must go, with those that are going already. */
-static candidate_vector make_way(struct hunt *hunt, uint32_t jobs)
+static candidate_vector choose_for_jobs(struct victim_search *search, uint32_t jobs)
 {
     candidate_vector all = { 0 };
-    node_use_vector stand_ins = { 0 };
-    for (uint32_t job = 1; job <= jobs && is_allowed(hunt, job); job++) {
-        struct selection selection = select_victims(hunt);
+    node_use_vector placeholders = { 0 };
+    for (uint32_t job = 1; job <= jobs && is_allowed(search, job); job++) {
+        struct selection selection = select_victims(search);
         if (!selection.found)
             break;
         vector_each (candidate, &selection.chosen) {
-            lift(hunt, candidate, true);
-            arena_push(hunt->arena, &all, *candidate);
+            set_removed(search, candidate, true);
+            arena_push(search->arena, &all, *candidate);
         }
-        stand_in(hunt, &selection.placement, &stand_ins);
+        add_placeholder(search, &selection.placement, &placeholders);
     }
-    vector_each (use, &stand_ins)
+    vector_each (use, &placeholders)
         node_use_release(*use);
-    lift_first(hunt, &all, 0);
+    remove_first(search, &all, 0);
     return all;
 }
 
@@ -333,7 +334,7 @@ victim_vector victims_choose(struct planner *planner, struct queue *queue, uint3
         struct window window =
             try_start_window(planner, queue, span_of(planner->now_ms, demand->least_time_s));
         if (!chosen.count && try_start_is_open(planner, queue, demand, planner->now_ms))
-            chosen = make_way(&(struct hunt){ planner, queue, demand, arena, window }, jobs);
+            chosen = choose_for_jobs(&(struct victim_search){ planner, queue, demand, arena, window }, jobs);
     }
     vector_each (candidate, &chosen) {
         if (!candidate->victim.running->cpus_owed)

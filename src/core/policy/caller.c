@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 
-bool caller_check_operator(const struct caller *caller, const char *deed, struct error *err)
+bool caller_check_operator(const struct caller *caller, const char *action, struct error *err)
 {
-    return caller->is_operator || error_set(err, ERR_PERMISSION, "only an operator may %s; ask one", deed);
+    return caller->is_operator || error_set(err, ERR_PERMISSION, "only an operator may %s; ask one", action);
 }
 
 bool caller_may_act_for(const struct caller *caller, uint32_t owner)

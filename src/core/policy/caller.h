@@ -13,8 +13,8 @@ struct caller {
     u32_vector unlisted_groups; /* As in a job_spec. */
 };
 
-/* `deed` finishes "only an operator may ...". */
-bool caller_check_operator(const struct caller *caller, const char *deed, struct error *err);
+/* `action` finishes "only an operator may ...". */
+bool caller_check_operator(const struct caller *caller, const char *action, struct error *err);
 bool caller_may_act_for(const struct caller *caller, uint32_t owner);
 bool caller_has_group(const struct caller *caller, uint32_t gid);
 /* The first of `gids` that the caller has. */

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-static const struct qos usual_qos = { .name = DEFAULT_QOS, .description = "Normal QOS default" };
+static const struct qos default_qos = { .name = DEFAULT_QOS, .description = "Normal QOS default" };
 
 char *ledger_association_key(const char *account, struct maybe uid)
 {
@@ -83,7 +83,7 @@ void ledger_init(struct ledger *ledger, uint64_t revision)
     };
     *ledger = (struct ledger){ .revision = revision };
     ledger->root = put_assoc(ledger, &root, true);
-    ledger_put_qos(ledger, &usual_qos);
+    ledger_put_qos(ledger, &default_qos);
     ledger_link(ledger);
 }
 
@@ -137,11 +137,11 @@ static void attach(struct live_association *assoc, struct live_association *pare
     vector_push(&parent->children, assoc);
 }
 
-static struct usage_sum *usage_sum_in(struct map *tallies, const void *key, size_t key_size)
+static struct usage_sum *usage_sum_in(struct map *sums, const void *key, size_t key_size)
 {
-    struct usage_sum *sum = map_get(tallies, key, key_size);
+    struct usage_sum *sum = map_get(sums, key, key_size);
     if (!sum)
-        map_put(tallies, key, key_size, sum = xcalloc(1, sizeof *sum));
+        map_put(sums, key, key_size, sum = xcalloc(1, sizeof *sum));
     return sum;
 }
 
@@ -151,11 +151,11 @@ static void add_to_associations(struct user_usage *user_usage, const struct usag
         usage_sum_add(&assoc->sum, change, sign);
 }
 
-static void add_to_live_qos(struct user_usage *user_usage, const struct usage_sum *change, int sign)
+static void add_to_qos(struct user_usage *user_usage, const struct usage_sum *change, int sign)
 {
     usage_sum_add(&user_usage->live_qos->sum, change, sign);
-    usage_sum_add(user_usage->of_user_in_live_qos, change, sign);
-    usage_sum_add(user_usage->of_account_in_live_qos, change, sign);
+    usage_sum_add(user_usage->qos_user_sum, change, sign);
+    usage_sum_add(user_usage->qos_account_sum, change, sign);
 }
 
 static void link_user_usage(struct ledger *ledger, struct user_usage *user_usage)
@@ -170,11 +170,10 @@ static void link_user_usage(struct ledger *ledger, struct user_usage *user_usage
 
     struct live_qos *live_qos = ledger_find_qos(ledger, record->qos);
     user_usage->live_qos = live_qos = live_qos ? live_qos : ledger_find_qos(ledger, DEFAULT_QOS);
-    user_usage->of_user_in_live_qos = usage_sum_in(&live_qos->by_user, &record->uid, sizeof record->uid);
-    user_usage->of_account_in_live_qos =
-        usage_sum_in(&live_qos->by_account, member.account, strlen(member.account));
+    user_usage->qos_user_sum = usage_sum_in(&live_qos->by_user, &record->uid, sizeof record->uid);
+    user_usage->qos_account_sum = usage_sum_in(&live_qos->by_account, member.account, strlen(member.account));
     add_to_associations(user_usage, &user_usage->for_account, 1);
-    add_to_live_qos(user_usage, &user_usage->for_qos, 1);
+    add_to_qos(user_usage, &user_usage->for_qos, 1);
 }
 
 /* A user whose default was removed gets the first of the others by name, and never the root's freedom. */
@@ -280,7 +279,7 @@ void user_usage_charge_account(struct user_usage *user_usage, const struct usage
 void user_usage_charge_qos(struct user_usage *user_usage, const struct usage_sum *change, int sign)
 {
     usage_sum_add(&user_usage->for_qos, change, sign);
-    add_to_live_qos(user_usage, change, sign);
+    add_to_qos(user_usage, change, sign);
 }
 
 void ledger_touch(struct ledger *ledger, struct user_usage *user_usage)
@@ -331,8 +330,8 @@ void ledger_fade(struct ledger *ledger, int64_t now_ms, int64_t half_life_s)
         struct user_usage *user_usage = entry->value;
         double passed_s = (double)MAX(now_ms - user_usage->record.as_of_ms, 0) / 1000;
         double left = half_life_s ? exp2(-passed_s / (double)half_life_s) : 1;
-        struct usage_sum faded = { .ended_usage_ms = user_usage->for_account.ended_usage_ms * (1 - left) };
-        user_usage_charge_account(user_usage, &faded, -1);
+        struct usage_sum decayed = { .ended_usage_ms = user_usage->for_account.ended_usage_ms * (1 - left) };
+        user_usage_charge_account(user_usage, &decayed, -1);
         user_usage->record.as_of_ms = now_ms;
     }
     ledger->faded_ms = now_ms;
@@ -356,17 +355,18 @@ static void add_spending(struct spending *sum, struct spending part)
 
 /* Gives the user's usage's key. The heir is in the same association and QOS, so their tallies stay as they
  * are. */
-static const char *fold(struct ledger *ledger, struct user_usage *user_usage, struct arena *arena)
+static const char *merge_into_unlabelled(struct ledger *ledger, struct user_usage *user_usage,
+                                         struct arena *arena)
 {
     const struct usage_record *record = &user_usage->record;
-    struct user_usage *heir = ledger_user_usage(
+    struct user_usage *target = ledger_user_usage(
         ledger, record->uid, account_is_label(ledger, record->account) ? NULL : record->account,
         qos_is_label(ledger, record->qos) ? NULL : record->qos);
-    usage_sum_add(&heir->for_account, &user_usage->for_account, 1);
-    usage_sum_add(&heir->for_qos, &user_usage->for_qos, 1);
-    add_spending(&heir->record.of_account, record->of_account);
-    add_spending(&heir->record.of_qos, record->of_qos);
-    ledger_touch(ledger, heir);
+    usage_sum_add(&target->for_account, &user_usage->for_account, 1);
+    usage_sum_add(&target->for_qos, &user_usage->for_qos, 1);
+    add_spending(&target->record.of_account, record->of_account);
+    add_spending(&target->record.of_qos, record->of_qos);
+    ledger_touch(ledger, target);
     AUTO_FREE char *key = ledger_user_usage_key(record->uid, record->account, record->qos);
     map_put_text(&ledger->user_usages, key, NULL);
     user_usage_free(user_usage);
@@ -376,8 +376,9 @@ static const char *fold(struct ledger *ledger, struct user_usage *user_usage, st
 static int compare_user_then_most_used(const void *a, const void *b)
 {
     const struct user_usage *left = *(struct user_usage *const *)a, *right = *(struct user_usage *const *)b;
-    int order = COMPARE(left->record.uid, right->record.uid);
-    return order ? order : COMPARE(right->for_account.ended_usage_ms, left->for_account.ended_usage_ms);
+    int comparison = COMPARE(left->record.uid, right->record.uid);
+    return comparison ? comparison
+                      : COMPARE(right->for_account.ended_usage_ms, left->for_account.ended_usage_ms);
 }
 
 string_vector ledger_fold_labels(struct ledger *ledger, struct arena *arena)
@@ -398,7 +399,7 @@ string_vector ledger_fold_labels(struct ledger *ledger, struct arena *arena)
     string_vector gone = { 0 };
     for (size_t i = idle.count; i-- > IDLE_LABELS_PER_USER;) {
         if (idle.items[i]->record.uid == idle.items[i - IDLE_LABELS_PER_USER]->record.uid)
-            arena_push(arena, &gone, fold(ledger, idle.items[i], arena));
+            arena_push(arena, &gone, merge_into_unlabelled(ledger, idle.items[i], arena));
     }
     return gone;
 }

@@ -36,7 +36,7 @@ struct user_usage {
 
     struct live_association *member; /* In the root, if the account is only a label. */
     struct live_qos *live_qos;       /* The usual one, if the QOS is only a label. */
-    struct usage_sum *of_user_in_live_qos, *of_account_in_live_qos;
+    struct usage_sum *qos_user_sum, *qos_account_sum;
 };
 
 struct ledger {

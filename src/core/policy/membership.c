@@ -17,9 +17,9 @@ static const struct live_association *settle_account(const struct ledger *ledger
                                                      struct job_spec *spec, struct arena *arena,
                                                      struct error *err)
 {
-    const struct live_association *usual = map_get_id(&ledger->default_accounts, spec->uid);
-    if (!spec->account && usual)
-        spec->account = arena_strdup(arena, usual->record->account);
+    const struct live_association *default_member = map_get_id(&ledger->default_accounts, spec->uid);
+    if (!spec->account && default_member)
+        spec->account = arena_strdup(arena, default_member->record->account);
     const char *name = ledger->account_count ? text_or(spec->account, ROOT_ACCOUNT) : ROOT_ACCOUNT;
     const struct live_association *account = ledger_find_association(ledger, name, (struct maybe){ 0 }),
                                   *member = find_member(ledger, name, spec->uid);
@@ -31,7 +31,7 @@ static const struct live_association *settle_account(const struct ledger *ledger
     if (member)
         return member;
     /* The root takes those who are in no account. Anyone else would slip out from under their quotas. */
-    bool is_open = account == ledger->root && !usual && !members_only;
+    bool is_open = account == ledger->root && !default_member && !members_only;
     if (!ledger->account_count || spec->uid == 0 || is_open)
         return account;
     error_fill(err, ERR_ACCOUNT,
@@ -47,18 +47,18 @@ bool membership_settle(const struct ledger *ledger, bool members_only, struct jo
     const struct live_association *assoc = settle_account(ledger, members_only, spec, arena, err);
     if (!assoc)
         return false;
-    const char *allowed = NULL, *usual = NULL;
+    const char *allowed = NULL, *default_qos = NULL;
     for (; assoc; assoc = assoc->parent) {
         allowed = text_or(allowed, assoc->record->qos);
-        usual = text_or(usual, assoc->record->default_qos);
+        default_qos = text_or(default_qos, assoc->record->default_qos);
     }
     if (!ledger->qos_count)
         return true;
     allowed = members_only ? text_or(allowed, DEFAULT_QOS) : allowed;
     string_vector choices = text_split(arena, allowed, ",");
-    if (!usual && choices.count && !strings_contain(&choices, DEFAULT_QOS))
-        usual = choices.items[0];
-    spec->qos = spec->qos ? spec->qos : arena_strdup(arena, usual);
+    if (!default_qos && choices.count && !strings_contain(&choices, DEFAULT_QOS))
+        default_qos = choices.items[0];
+    spec->qos = spec->qos ? spec->qos : arena_strdup(arena, default_qos);
     const char *name = text_or(spec->qos, DEFAULT_QOS);
     if (!ledger_find_qos(ledger, name))
         return error_set(err, ERR_QOS, "there is no QOS \"%.60s\"; `sacctmgr show qos` lists them", name);

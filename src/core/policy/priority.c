@@ -9,7 +9,7 @@ enum {
     /* A job is put back this many times as long as it would keep the whole partition busy. */
     SIZE_FACTOR = 200,
     /* Jobs shorter than this gain too little from being reordered, and keep their order of arrival. */
-    TRIFLE_S = 60,
+    SHORT_JOB_S = 60,
 };
 
 static uint32_t clamp(int64_t priority)
@@ -26,7 +26,7 @@ int64_t priority_size_delay_ms(const struct policy_config *policy, struct maybe 
 {
     if (policy->by_arrival)
         return 0;
-    double delay_s = SIZE_FACTOR * part * (double)MAX(maybe_or(predicted_s, 0) - TRIFLE_S, 0);
+    double delay_s = SIZE_FACTOR * part * (double)MAX(maybe_or(predicted_s, 0) - SHORT_JOB_S, 0);
     return (int64_t)(1000 * MIN(delay_s, (double)policy->size_delay_s));
 }
 
@@ -42,7 +42,7 @@ static int64_t qos_points(const struct user_usage *user_usage)
     return (int64_t)user_usage->live_qos->record->priority * POINTS_PER_QOS_PRIORITY;
 }
 
-int64_t priority_user_usage_delay_ms(const struct policy_config *policy, const struct user_usage *user_usage)
+int64_t priority_user_delay_ms(const struct policy_config *policy, const struct user_usage *user_usage)
 {
     return fair_share_delay_ms(policy, user_usage) - qos_points(user_usage) * POINT_MS;
 }
@@ -58,8 +58,8 @@ uint32_t priority_shown(const struct policy_config *policy, uint32_t own, const 
     estimate->age = (uint32_t)(MAX(age_ms, 0) / POINT_MS);
     estimate->qos = (uint32_t)MIN(qos_points(user_usage), UINT32_MAX);
     if (!policy->by_arrival) {
-        int64_t share_delay_ms = fair_share_delay_ms(policy, user_usage);
-        estimate->fair_share = (uint32_t)((1000 * policy->fair_share_delay_s - share_delay_ms) / POINT_MS);
+        int64_t usage_delay_ms = fair_share_delay_ms(policy, user_usage);
+        estimate->fair_share = (uint32_t)((1000 * policy->fair_share_delay_s - usage_delay_ms) / POINT_MS);
         estimate->size = (uint32_t)(MAX(1000 * policy->size_delay_s - size_delay_ms, 0) / POINT_MS);
     }
     return clamp((int64_t)own + estimate->age + estimate->fair_share + estimate->size + estimate->qos);

@@ -12,7 +12,7 @@ uint32_t priority_of(const struct job_spec *spec);
 /* For a job that is expected to hold that part of its partition for that long. */
 int64_t priority_size_delay_ms(const struct policy_config *policy, struct maybe predicted_s, double part);
 /* For past use, less what the QOS gives. */
-int64_t priority_user_usage_delay_ms(const struct policy_config *policy, const struct user_usage *user_usage);
+int64_t priority_user_delay_ms(const struct policy_config *policy, const struct user_usage *user_usage);
 /* How far its own figure moves a job forward. */
 int64_t priority_lead_ms(uint32_t own);
 /* The figure that listings show, in which a point is a minute. Sets the start estimate's parts. */

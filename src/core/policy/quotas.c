@@ -11,7 +11,7 @@ struct check {
     memory_quota_vector *memory_quotas;
 };
 
-static void weigh(const struct check *check, struct breach breach, const struct usage_sum *sum)
+static void check_quota(const struct check *check, struct breach breach, const struct usage_sum *sum)
 {
     const struct quota_question *question = check->question;
     enum measure measure = breach.quota.measure;
@@ -31,12 +31,12 @@ static void weigh(const struct check *check, struct breach breach, const struct 
         arena_push(check->arena, check->breaches, breach);
 }
 
-static void check_live_qos(const struct check *check, const struct user_usage *user_usage)
+static void check_qos(const struct check *check, const struct user_usage *user_usage)
 {
     const struct qos *qos = user_usage->live_qos->record;
     vector_each (quota, &qos->quotas) {
-        const struct usage_sum *sum = quota->scope == SCOPE_USER      ? user_usage->of_user_in_live_qos
-                                      : quota->scope == SCOPE_ACCOUNT ? user_usage->of_account_in_live_qos
+        const struct usage_sum *sum = quota->scope == SCOPE_USER      ? user_usage->qos_user_sum
+                                      : quota->scope == SCOPE_ACCOUNT ? user_usage->qos_account_sum
                                                                       : &user_usage->live_qos->sum;
         check->visit(check, (struct breach){ *quota, true, qos->name, quota->scope == SCOPE_USER }, sum);
     }
@@ -67,14 +67,14 @@ static void check_all(const struct check *check)
 {
     const struct quota_question *question = check->question;
     if (question->in_partition)
-        check_live_qos(check, question->in_partition);
-    check_live_qos(check, question->user_usage);
+        check_qos(check, question->in_partition);
+    check_qos(check, question->user_usage);
     check_associations(check, question->user_usage->member);
 }
 
 void quotas_check(const struct quota_question *question, struct arena *arena, breach_vector *breaches)
 {
-    check_all(&(struct check){ question, arena, weigh, breaches });
+    check_all(&(struct check){ question, arena, check_quota, breaches });
 }
 
 static void list_if_on_memory(const struct check *check, struct breach breach, const struct usage_sum *sum)

@@ -17,7 +17,7 @@ enum {
     DEFAULT_IDLE_S = 5 * 60,
     DEFAULT_START_TIMEOUT_S = 10 * 60,
     DEFAULT_CALL_TIMEOUT_S = 60,
-    SHORTEST_LIFETIME_S = 2 * 60,
+    MIN_LIFETIME_S = 2 * 60,
     /* A pilot job needs a limit, and a short one is backfilled sooner. */
     DEFAULT_PILOT_LIFETIME_S = 4 * 3600,
 };
@@ -48,7 +48,7 @@ static bool set_timeout(const struct assignment *to, struct error *err)
 
 static bool set_lifetime(const struct assignment *to, struct error *err)
 {
-    return set_span(to, err) && (*(int64_t *)to->field >= SHORTEST_LIFETIME_S ||
+    return set_span(to, err) && (*(int64_t *)to->field >= MIN_LIFETIME_S ||
                                  error_set(err, ERR_CONFIG, "give two minutes or more, or UNLIMITED"));
 }
 
@@ -183,10 +183,10 @@ static bool declare_nodes(struct loader *loader, struct pool_line *line, struct 
     arena_push(loader->arena, &set_line, (struct setting){ "Nodes", pool->nodes });
 
     /* NodeName=DEFAULT describes other machines than these. */
-    struct node_line usual = loader->node_defaults;
+    struct node_line saved_defaults = loader->node_defaults;
     loader->node_defaults = (struct node_line){ .node.weight = pool->weight };
     bool declared = nodes_read_line(loader, &node_line, err) && nodes_read_set(loader, &set_line, err);
-    loader->node_defaults = usual;
+    loader->node_defaults = saved_defaults;
     if (!declared)
         return false;
     const struct hardware *shape = &loader->config->nodes.items[loader->config->nodes.count - 1].hardware;
@@ -195,7 +195,7 @@ static bool declare_nodes(struct loader *loader, struct pool_line *line, struct 
                      pool->name);
 }
 
-static struct pool_line usual_line(const struct loader *loader, const char *name)
+static struct pool_line default_line(const struct loader *loader, const char *name)
 {
     return (struct pool_line){ .pool = { .name = name,
                                          .weight = DEFAULT_WEIGHT,
@@ -215,7 +215,7 @@ static void fill_in_times(struct node_pool *pool)
 
 bool node_pools_read_line(struct loader *loader, const setting_vector *settings, struct error *err)
 {
-    struct pool_line line = usual_line(loader, settings->items[0].value);
+    struct pool_line line = default_line(loader, settings->items[0].value);
     struct node_pool *pool = &line.pool;
     if (!check_name(loader, pool->name, err) || !loader_apply(loader, &pool_keys, &line, settings, err) ||
         !check_provider(loader->arena, pool, err))

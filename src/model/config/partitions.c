@@ -33,7 +33,7 @@ static bool set_state(const struct assignment *to, struct error *err)
     return error_set(err, ERR_CONFIG, "cannot read \"%.40s\"; write UP, DOWN, DRAIN or INACTIVE", to->value);
 }
 
-static bool set_sharing(const struct assignment *to, struct error *err)
+static bool set_oversubscribe(const struct assignment *to, struct error *err)
 {
     if (text_after_nocase(to->value, "YES") || text_after_nocase(to->value, "FORCE")) {
         if (!key_ignore(to, "jobs share nodes, but never a CPU", err))
@@ -54,7 +54,7 @@ static bool set_time(const struct assignment *to, struct error *err)
     return true;
 }
 
-static bool set_most(const struct assignment *to, struct error *err)
+static bool set_maximum(const struct assignment *to, struct error *err)
 {
     uint32_t count = 0;
     struct assignment to_count = *to;
@@ -129,13 +129,13 @@ static const struct key rows[] = {
     { "Hidden", PARTITION(key_set_flag, hidden) },
     { "LendIdleCPUs", PARTITION(key_set_flag, lends_cpus) },
     { "RootOnly", PARTITION(key_set_flag, root_only) },
-    { "OverSubscribe,Shared", PARTITION(set_sharing, exclusive) },
+    { "OverSubscribe,Shared", PARTITION(set_oversubscribe, exclusive) },
     { "PriorityTier,Priority", PARTITION(key_set_count, tier) },
     { "MaxTime", PARTITION(set_time, max_time_s) },
     { "DefaultTime", PARTITION(set_time, default_time_s) },
     { "MinNodes", PARTITION(key_set_count, min_nodes) },
-    { "MaxNodes", PARTITION(set_most, max_nodes) },
-    { "MaxCPUsPerNode", PARTITION(set_most, max_cpus_per_node) },
+    { "MaxNodes", PARTITION(set_maximum, max_nodes) },
+    { "MaxCPUsPerNode", PARTITION(set_maximum, max_cpus_per_node) },
     { "MaxMemPerNode", PARTITION(set_memory, max_memory_per_node_bytes) },
     { "MaxMemPerCPU", PARTITION(set_memory, max_memory_per_cpu_bytes) },
     { "DefMemPerCPU,DefMemPerNode", PARTITION(set_default_memory, default_memory) },

@@ -6,23 +6,23 @@
 #include <string.h>
 
 /* What word processors and web pages put in the place of plain characters. */
-struct stand_in {
+struct substitute {
     const char *fancy, *plain;
 };
 
 /* These are invisible, so nobody could be asked to correct them. */
-static const struct stand_in blanks[] = {
+static const struct substitute blanks[] = {
     { "\t", " " },     { "\f", " " },    { "\u00a0", " " }, { "\u2007", " " },
     { "\u202f", " " }, { "\u200b", "" }, { "\ufeff", "" },
 };
 
-static const struct stand_in punctuation[] = {
+static const struct substitute punctuation[] = {
     { "\u2010", "-" },  { "\u2011", "-" },  { "\u2013", "-" },  { "\u2014", "-" },  { "\u2212", "-" },
     { "\u2018", "\"" }, { "\u2019", "\"" }, { "\u201c", "\"" }, { "\u201d", "\"" }, { "\u201e", "\"" },
 };
 
 /* If a stand-in is at *cursor, appends its plain form and moves past it. */
-static bool replace(const struct stand_in *table, size_t count, const char **cursor, struct buffer *out)
+static bool replace(const struct substitute *table, size_t count, const char **cursor, struct buffer *out)
 {
     for (size_t i = 0; i < count; i++) {
         const char *after = text_after(*cursor, table[i].fancy);
@@ -135,12 +135,12 @@ static bool refuse_unquoted(const char *line, const char *value, const char *str
     for (const char *next = stray; *next && next[strcspn(next, "= ")] != '='; next = skip_spaces(end))
         end = next + strcspn(next, " ");
     /* Beside a comma or a unit the space is a slip, and elsewhere it is part of the text. */
-    bool is_slip =
+    bool is_typo =
         memchr(value, ',', (size_t)(end - value)) || (isdigit((unsigned char)*value) && end - stray <= 3);
     AUTO_BUFFER struct buffer mended = { 0 };
     for (const char *at = value; at < end; at++)
-        buffer_append(&mended, at, !is_slip || *at != ' ');
-    const char *quote = is_slip ? "" : "\"";
+        buffer_append(&mended, at, !is_typo || *at != ' ');
+    const char *quote = is_typo ? "" : "\"";
     return error_set(err, ERR_CONFIG,
                      "cannot read \"%.*s\"; start a comment with #, or write KEY=VALUE as in: %.*s%s%s%s%s",
                      (int)MIN(strcspn(stray, " "), 60), stray, (int)(value - line), line, quote,

@@ -5,8 +5,8 @@
     {                                                \
         .items = (type[]){ __VA_ARGS__ }, .count = 1 \
     }
-#define ROOM(...) \
-    .capacities = \
+#define CAPACITY(...) \
+    .capacities =     \
         ONE(struct capacity_facts, { "p", .node_count = 2, .nodes_wanted = 1, .cpus = 4, __VA_ARGS__ })
 
 static const struct job other = { .id = 7 };
@@ -18,25 +18,26 @@ static const struct {
     struct waiting_facts facts;
     const char *codes, *says[MAX_PHRASES];
 } cases[] = {
-    { "nothing in the way", .facts = { ROOM(.fits_when_idle = true, .fits_now = true) }, .codes = "" },
+    { "nothing in the way", .facts = { CAPACITY(.fits_when_idle = true, .fits_now = true) }, .codes = "" },
     { "held", { .hold = HOLD_USER }, .codes = "held", .says = { "`scontrol release 12`" } },
     { "each condition is counted",
-      .facts = { ROOM(.fits_when_idle = true, .ruled_out[OBSTACLE_CPUS] = { ONE(const char *, "n1"), 2 },
-                      .ruled_out[OBSTACLE_DRAINED] = { ONE(const char *, "n2"), .note = "fan" },
-                      .blockers = ONE(struct blocker, { &other, ONE(const char *, "n1"), 2,
-                                                        .ends_in_ms = { true, MINUTE_MS } })),
+      .facts = { CAPACITY(.fits_when_idle = true, .ruled_out[OBSTACLE_CPUS] = { ONE(const char *, "n1"), 2 },
+                          .ruled_out[OBSTACLE_DRAINED] = { ONE(const char *, "n2"), .note = "fan" },
+                          .blockers = ONE(struct blocker, { &other, ONE(const char *, "n1"), 2,
+                                                            .ends_in_ms = { true, MINUTE_MS } })),
                  .changes = ONE(struct change, { CHANGE_CPUS_PER_TASK, 4, 2 }) },
       .codes = "resources",
       .says = { "1 of 2 nodes is short of CPUs (2 free): n1", "drained (fan): n2",
                 "Job 7 holds 2 CPUs on n1, for at most another 1 min",
                 "`scontrol update JobId=12 CPUsPerTask=2`" } },
     { "behind another",
-      .facts = { ROOM(.fits_when_idle = true, .fits_now = true, .ahead_count = 1,
-                      .ahead = ONE(struct job, { .id = 7 })),
+      .facts = { CAPACITY(.fits_when_idle = true, .fits_now = true, .ahead_count = 1,
+                          .ahead = ONE(struct job, { .id = 7 })),
                  .changes = ONE(struct change, { CHANGE_TIME, 3600, 1200 }),
                  .expected_start_ms = { true, 20 * MINUTE_MS } },
       .codes = "priority", .says = { "kept for that job", "in about 20 min", "TimeLimit=00:20:00" } },
-    { "nodes out of service", .facts = { ROOM(.ruled_out[OBSTACLE_DOWN].nodes = ONE(const char *, "n1")) },
+    { "nodes out of service",
+      .facts = { CAPACITY(.ruled_out[OBSTACLE_DOWN].nodes = ONE(const char *, "n1")) },
       .codes = "node_unavailable", .says = { "n1 is out of service" } },
     { "an array's throttle",
       { .array_id = 12, .throttle = 2 },
