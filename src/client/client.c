@@ -13,6 +13,8 @@ enum {
     REPLY_TIMEOUT_MS = 120 * 1000,
     /* For one that shows none. It is longer than a proxy holds a request, as a proxy says why it has. */
     SILENCE_TIMEOUT_MS = (OUTAGE_TIMEOUT_S + 3) * 1000,
+    /* The wait for a reply that the daemon on this host gives by itself. */
+    LOCAL_TIMEOUT_MS = 5000,
     PROBE_INTERVAL_MS = 1000,
     /* After an outage, agents take this long to find the controller again. */
     REGATHER_MS = 4000,
@@ -31,6 +33,8 @@ struct request {
 struct client {
     struct cluster_link link;
     enum outage_policy policy;
+    bool examines_daemons; /* The command is `rota status` or its like, so no error may refer the user there.
+                            */
     int extra_ms;
     struct request request;
     struct maybe outage_end_ms;
@@ -53,14 +57,15 @@ static enum dial_result dial(struct client *client, struct outage *outage, struc
 }
 
 /* A cluster that is restarting is waited for before the next is tried, or its user's jobs would go there. */
-static struct client *open_with(const char *dir, enum outage_policy policy, struct error *err)
+static struct client *open_with(const char *dir, enum outage_policy policy, bool may_relay, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     string_vector dirs = dir ? (string_vector){ .items = &dir, .count = 1 } : cluster_dir_candidates(&arena);
     const char *why_away = NULL;
     vector_each (candidate, &dirs) {
         struct client *client = xmalloc(sizeof *client);
-        *client = (struct client){ cluster_link_open(*candidate, policy != OUTAGE_FAIL), policy };
+        *client = (struct client){ cluster_link_open(*candidate, may_relay), policy,
+                                   .examines_daemons = policy == OUTAGE_FAIL };
         enum dial_result result = dial(client, &(struct outage){ policy, clock_steady_ms() }, err);
         if (result == DIAL_CONNECTED)
             return client;
@@ -79,12 +84,25 @@ static struct client *open_with(const char *dir, enum outage_policy policy, stru
 
 struct client *client_open(const char *dir, struct error *err)
 {
-    return open_with(dir, outage_usual_policy(), err);
+    return open_with(dir, outage_usual_policy(), true, err);
 }
 
 struct client *client_open_now(const char *dir, struct error *err)
 {
-    return open_with(dir, OUTAGE_FAIL, err);
+    return open_with(dir, OUTAGE_FAIL, false, err);
+}
+
+struct client *client_open_to_examine(const char *dir, struct error *err)
+{
+    struct client *client = open_with(dir, OUTAGE_FAIL, true, err);
+    if (client)
+        client->policy = OUTAGE_WAIT_SHORT;
+    return client;
+}
+
+struct client *client_open_to_follow(const char *dir, struct error *err)
+{
+    return open_with(dir, OUTAGE_WAIT, true, err);
 }
 
 struct client *client_open_beside(const struct client *client)
@@ -231,12 +249,25 @@ static bool await_open_ended(struct client *client, struct arena *arena, struct 
     return true;
 }
 
+/* How long the daemons may show no sign of life before the request is given up. */
+static int64_t silence_timeout_ms(const struct client *client)
+{
+    /* Where a standby may take the place of this host's controller, the takeover needs the longer time. */
+    bool is_local = client->request.kind == MSG_GET_AGENT_STATUS &&
+                    cluster_link_check_interval_ms(&client->link) == BLOCKING_LINK_NO_TIMEOUT;
+    return is_local ? LOCAL_TIMEOUT_MS : SILENCE_TIMEOUT_MS;
+}
+
 static bool await_prompt(struct client *client, struct arena *arena, struct message *reply, struct error *err)
 {
     struct outage *outage = &client->request.outage;
     CLEANUP(cluster_link_close) struct cluster_link second = { .link.fd = -1, .folder_fd = -1 };
     /* A backup keeps the controller from answering anyone. */
-    bool probes = outage->policy != OUTAGE_FAIL && client->request.kind != MSG_BACK_UP;
+    bool probes = client->request.kind != MSG_BACK_UP;
+    /* The controller confirms a shutdown only when the last job has ended, however long that takes. */
+    bool has_deadline = client->request.kind != MSG_SHUTDOWN;
+    /* A command that has just waited out a hung controller does not wait all over again. */
+    bool is_known_hung = probes && outage_was_just_given_up();
     int64_t sent_ms = clock_steady_ms(), heard_ms = sent_ms;
     while (!blocking_link_receive(client_blocking_link(client), PROBE_INTERVAL_MS, arena, reply, err)) {
         if (err->code != ERR_TIMEOUT)
@@ -246,13 +277,32 @@ static bool await_prompt(struct client *client, struct arena *arena, struct mess
         if (probes && !second.dir)
             second = cluster_link_copy(&client->link);
         int64_t now_ms = clock_steady_ms();
-        if (!probes || probe(&second, outage))
+        if (!probes || probe(&second, outage)) {
             heard_ms = outage->since_ms = now_ms;
-        if (outage->policy < OUTAGE_WAIT && (now_ms - heard_ms >= SILENCE_TIMEOUT_MS + outage->extra_ms ||
-                                             now_ms - sent_ms >= REPLY_TIMEOUT_MS))
+            is_known_hung = false;
+        }
+        if (outage->policy >= OUTAGE_WAIT)
+            continue;
+        if (is_known_hung && now_ms - heard_ms >= outage->extra_ms)
+            return error_set(err, ERR_TIMEOUT, "it is hung");
+        if (now_ms - heard_ms >= silence_timeout_ms(client) + outage->extra_ms ||
+            (has_deadline && now_ms - sent_ms >= REPLY_TIMEOUT_MS))
             return error_set(err, ERR_TIMEOUT, "nothing came for %" PRId64 " s", (now_ms - sent_ms) / 1000);
     }
     return true;
+}
+
+/* Turns the bare cause of a missing reply into a sentence that says what to do next. */
+static void explain_no_answer(const struct client *client, struct error *err)
+{
+    if (err->code == ERR_TIMEOUT && client->request.kind == MSG_GET_AGENT_STATUS)
+        cluster_link_explain_silence(&client->link, err);
+    else if (client->examines_daemons)
+        error_fill(err, err->code, "the controller of %s gave no answer (%s); see controller.log on its host",
+                   client_dir(client), err->text);
+    else
+        error_fill(err, err->code, "the controller in %s gave no answer (%s); check it with `rota status`",
+                   client_dir(client), err->text);
 }
 
 /* One try. *is_final is set if another would be of no use. */
@@ -267,9 +317,7 @@ static void *receive_once(struct client *client, enum message_kind reply_kind, s
         request->in_doubt |= request->is_sent;
         *is_final = err->code != ERR_DISCONNECTED;
         if (err->code == ERR_DISCONNECTED || err->code == ERR_TIMEOUT)
-            error_fill(err, err->code,
-                       "the controller in %s gave no answer (%s); check it with `rota status`",
-                       client_dir(client), err->text);
+            explain_no_answer(client, err);
         blocking_link_close(client_blocking_link(client));
         return NULL;
     }
@@ -336,8 +384,10 @@ void *client_receive(struct client *client, enum message_kind reply_kind, struct
     for (;;) {
         bool is_final = false;
         void *reply = receive_once(client, reply_kind, arena, &is_final, err);
-        if (reply)
+        if (reply) {
+            outage_end();
             return reply;
+        }
         if (awaits_agent(client, err)) {
             clock_pause_ms(PROBE_INTERVAL_MS / 10);
             send_request(client);

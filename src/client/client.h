@@ -16,6 +16,11 @@ struct client *client_open(const char *dir, struct error *err);
 /* For the verbs that manage daemons: neither this nor the client's requests wait for a daemon that is away.
  */
 struct client *client_open_now(const char *dir, struct error *err);
+/* For `rota status` and `rota doctor`. A daemon that is not running is reported at once, but a client that
+ * has connected waits out a takeover, and reaches the new leader through this host's agent. */
+struct client *client_open_to_examine(const char *dir, struct error *err);
+/* For commands that follow jobs. The client waits out any outage, unless the cluster has been taken down. */
+struct client *client_open_to_follow(const char *dir, struct error *err);
 /* A second client of the very same cluster. It connects at its first request. */
 struct client *client_open_beside(const struct client *client);
 void client_set_policy(struct client *client, enum outage_policy policy);

@@ -127,6 +127,20 @@ enum dial_result cluster_link_dial(struct cluster_link *link, struct error *err)
     return DIAL_CONNECTED;
 }
 
+void cluster_link_explain_silence(const struct cluster_link *link, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *daemon = link->is_relayed || cluster_dir_is_joined(link->dir) ? "agent" : "controller";
+    struct credentials server = { 0 };
+    unix_socket_peer(link->link.fd, NULL, &server, err);
+    /* The kernel gives 0 for a process in another PID namespace. */
+    const char *pid = server.pid ? arena_printf(&arena, "%d", server.pid) : "PID";
+    error_fill(err, ERR_TIMEOUT,
+               "the %s in %s runs but does not answer; see its log there. If it stays hung, restart it with "
+               "`kill -9 %s` and `rota up`; running jobs go on",
+               daemon, link->dir, pid);
+}
+
 bool cluster_link_is_superseded(const struct cluster_link *link)
 {
     return link->may_relay && !link->is_relayed && leader_mark_is_superseded(link->dir);

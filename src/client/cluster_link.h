@@ -33,6 +33,10 @@ bool cluster_link_is_superseded(const struct cluster_link *link);
 int cluster_link_check_interval_ms(const struct cluster_link *link);
 void cluster_link_close(struct cluster_link *link);
 
+/* Fills in that the daemon at the other end of the open connection is hung, and how to restart that daemon.
+ */
+void cluster_link_explain_silence(const struct cluster_link *link, struct error *err);
+
 /* Fills in that no cluster runs in any of `dirs`, and how to start one. `named` is the user's --dir, or NULL.
  */
 void cluster_link_explain_absence(const string_vector *dirs, const char *named, struct error *err);

@@ -2,20 +2,27 @@
 
 const char *node_state_word(const struct node *node)
 {
-    if (node->down)
-        return "down";
-    if (node->drain)
-        return node->used_cpus ? "draining" : "drained";
-    if (node->power != POWER_ON)
-        return node->power == POWER_STARTING   ? "starting"
-               : node->power == POWER_STOPPING ? "stopping"
-                                               : "off";
-    if (!node->responding)
-        return "silent";
-    return !node->used_cpus ? "idle" : node->used_cpus < node->hardware.cpus ? "mixed" : "allocated";
-}
-
-bool node_needs_attention(const struct node *node)
-{
-    return node->down || node->drain || (!node->responding && node->power == POWER_ON);
+    /* The first row that matches gives the word. */
+    static const struct {
+        uint32_t flags; /* The node must have all of these flags. */
+        const char *word;
+    } words[] = {
+        { NODE_IS_DOWN, "down" },
+        { NODE_IS_DRAIN | NODE_IS_ALLOCATED, "draining" },
+        { NODE_IS_DRAIN | NODE_IS_MIXED, "draining" },
+        { NODE_IS_DRAIN, "drained" },
+        { NODE_IS_POWERING_UP, "starting" },
+        { NODE_IS_POWERING_DOWN, "stopping" },
+        { NODE_IS_POWERED_DOWN, "off" },
+        { NODE_IS_NOT_RESPONDING, "silent" },
+        { NODE_IS_MAINTENANCE, "maintenance" },
+        { NODE_IS_ALLOCATED, "allocated" },
+        { NODE_IS_MIXED, "mixed" },
+    };
+    uint32_t condition = node_condition(node);
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if ((condition & words[i].flags) == words[i].flags)
+            return words[i].word;
+    }
+    return "idle";
 }

@@ -1,9 +1,8 @@
-/* node_state.h: a node's state in one word, as rota's own front ends give it. */
+/* node_state.h: a node's state in one word, as `rota top`, the API and the metrics give it. */
 #pragma once
 
 #include "model/node.h"
 
-/* "idle", "mixed", "allocated", "draining", "drained", "down" or "silent"; or for a pool's node, "off",
- * "starting" or "stopping". */
+/* Returns "idle", "mixed", "allocated", "maintenance", "draining", "drained", "down" or "silent". A node of a
+ * pool may also be "off", "starting" or "stopping". */
 const char *node_state_word(const struct node *node);
-bool node_needs_attention(const struct node *node);

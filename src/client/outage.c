@@ -58,6 +58,16 @@ void outage_give_up(void)
     gave_up_ms = maybe_of(clock_steady_ms());
 }
 
+void outage_end(void)
+{
+    gave_up_ms.set = false;
+}
+
+bool outage_was_just_given_up(void)
+{
+    return gave_up_ms.set && clock_steady_ms() - gave_up_ms.value < SAME_OUTAGE_MS;
+}
+
 bool outage_pause(struct outage *outage, const struct error *cause)
 {
     int64_t now_ms = clock_steady_ms(), pause_ms = outage_next_pause_ms(outage, cause);
@@ -71,7 +81,7 @@ bool outage_pause(struct outage *outage, const struct error *cause)
         return false;
     if (outage->policy == OUTAGE_WAIT_SHORT) {
         int64_t left_ms = outage->since_ms + OUTAGE_TIMEOUT_S * INT64_C(1000) + outage->extra_ms - now_ms;
-        if (left_ms <= 0 || (gave_up_ms.set && now_ms - gave_up_ms.value < SAME_OUTAGE_MS)) {
+        if (left_ms <= 0 || outage_was_just_given_up()) {
             outage_give_up();
             return false;
         }

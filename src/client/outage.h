@@ -34,3 +34,7 @@ bool outage_pause(struct outage *outage, const struct error *cause);
 void outage_announce(struct outage *outage, const char *why);
 /* Notes that a wait has been in vain. A request that follows at once will not wait all over again. */
 void outage_give_up(void);
+/* Whether this process gave up a moment ago, so that a new request meets the same outage. */
+bool outage_was_just_given_up(void);
+/* Notes that a request has been served, so that the next outage gets a full wait. */
+void outage_end(void);

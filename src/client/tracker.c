@@ -80,7 +80,8 @@ bool tracker_open(struct tracker *tracker, const string_vector *words, struct ar
             return false;
         arena_push(arena, &tracker->filter.jobs, ref);
     }
-    tracker->client = tracker->client ? tracker->client : client_open(NULL, err);
+    if (!tracker->client)
+        tracker->client = tracker->follows ? client_open_to_follow(NULL, err) : client_open(NULL, err);
     if (!tracker->client || !list_since(tracker, (struct maybe){ 0 }, err))
         return false;
     count_live(tracker);

@@ -11,6 +11,7 @@ struct tracked {
 
 struct tracker {
     struct client *client;
+    bool follows; /* tracker_open is to connect with client_open_to_follow. */
     struct job_filter filter;
     VECTOR(struct tracked *) jobs; /* In the order in which they were first seen. */
     struct map by_id;

@@ -34,9 +34,14 @@ static const struct option_def options[] = {
 
 static const char *state_of(const struct node *node)
 {
-    if (!node->responding || node->down)
-        return node->drain ? "down,offline" : "down";
-    return node->drain ? "offline" : cluster_cache_free_cpus(node) ? "free" : "job-busy";
+    uint32_t condition = node_condition(node);
+    if (condition & (NODE_IS_DOWN | NODE_IS_NOT_RESPONDING | NODE_POWER_FLAGS))
+        return condition & NODE_IS_DRAIN ? "down,offline" : "down";
+    if (condition & NODE_IS_DRAIN)
+        return "offline";
+    if (condition & NODE_IS_MAINTENANCE)
+        return "maintenance";
+    return condition & NODE_IS_ALLOCATED ? "job-busy" : "free";
 }
 
 static const char *comment_of(const struct node *node)
@@ -141,7 +146,7 @@ static bool is_in_wanted_state(const struct request *request, const struct node 
 {
     if (request->state)
         return text_equal(request->state, "all") || text_list_has(state_of(node), request->state);
-    return !request->only_unusable || !node->responding || node->down || node->drain;
+    return !request->only_unusable || (node_condition(node) & NODE_UNAVAILABLE_FLAGS);
 }
 
 static bool show_nodes(struct cluster_cache *cache, const struct request *request, const string_vector *names,

@@ -88,7 +88,7 @@ const struct node *cluster_cache_find_node(const struct cluster_page *cluster, c
 
 uint32_t cluster_cache_free_cpus(const struct node *node)
 {
-    bool usable = node->responding && !node->drain && !node->down;
+    bool usable = !(node_condition(node) & NODE_UNAVAILABLE_FLAGS);
     return usable ? node->hardware.cpus - MIN(node->used_cpus, node->hardware.cpus) : 0;
 }
 

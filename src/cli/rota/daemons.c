@@ -8,6 +8,7 @@
 #include "os/daemon_words.h"
 #include "os/files.h"
 #include "os/program.h"
+#include "wire/unix_socket.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -313,6 +314,16 @@ bool daemons_controller_stands_by(struct arena *arena, const char *dir)
     struct error ignored;
     AUTO_CLIENT struct client *client = client_open_now(dir, &ignored);
     return daemons_ask_relay(client, arena, &ignored);
+}
+
+bool daemons_check_not_hung(struct arena *arena, const char *dir, struct error *err)
+{
+    AUTO_CLIENT struct client *client = client_open_now(dir, err);
+    if (client)
+        return daemons_ask_relay(client, arena, err) || err->code != ERR_TIMEOUT;
+    /* The socket of a daemon that has hung for long is full of connections that nobody has accepted. */
+    AUTO_CLOSE int fd = unix_socket_connect_now(cluster_socket_path(arena, dir), &(struct error){ 0 });
+    return fd >= 0 || errno != EAGAIN;
 }
 
 bool daemons_await_all(struct arena *arena, const char *dir, struct error *err)

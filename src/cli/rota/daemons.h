@@ -48,6 +48,8 @@ bool daemons_become_agent(struct arena *arena, const struct up_settings *setting
 const struct agent_status *daemons_ask_relay(struct client *client, struct arena *arena, struct error *err);
 /* Whether the controller in `dir` answers as one that does not lead. */
 bool daemons_controller_stands_by(struct arena *arena, const char *dir);
+/* Fails, with the cure, if the daemon that serves commands in `dir` runs but does not answer. */
+bool daemons_check_not_hung(struct arena *arena, const char *dir, struct error *err);
 /* Waits for daemons that have been asked to go. */
 bool daemons_await_all(struct arena *arena, const char *dir, struct error *err);
 /* Sends a joined node's agent the signal, unless that is 0, and waits for it to go. */

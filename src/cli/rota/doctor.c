@@ -3,11 +3,10 @@
 #include "base/map.h"
 #include "base/size.h"
 #include "cli/common/show.h"
+#include "cli/rota/cluster_status.h"
 #include "cli/rota/rota.h"
-#include "client/client.h"
 #include "cluster/cluster_dir.h"
 #include "cluster/nest_dir.h"
-#include "model/node_pool.h"
 #include "os/program.h"
 
 #include <unistd.h>
@@ -119,47 +118,57 @@ static void check_declared(struct report *report, const struct node *node)
 static void check_node(struct report *report, const struct node *node, const char *version)
 {
     struct machine_check agent = { "Agent", "answers" };
-    if (node_is_away(node))
+    uint32_t condition = node_condition(node), closed = condition & (NODE_IS_DRAIN | NODE_IS_DOWN);
+    if (condition & NODE_POWER_FLAGS)
         return;
-    if (!node->responding)
+    if (condition & NODE_IS_NOT_RESPONDING)
         agent = (struct machine_check){ "Agent", "does not answer", "Run `rota up` on its machine." };
-    else if (node->drain && !node->down && node->reason_is_operators)
+    else if (closed == NODE_IS_DRAIN && node->reason_is_operators)
         agent.text = arena_printf(report->arena, "answers, and an operator has drained it: %s", node->reason);
-    else if (node->drain || node->down)
+    else if (closed)
         agent = (struct machine_check){
             "Agent", arena_printf(report->arena, "takes no jobs: %s", text_or(node->reason, "drained")),
             "Once that is mended, run `scontrol update NodeName=NAME State=RESUME`."
         };
+    else if (condition & NODE_IS_MAINTENANCE)
+        agent.text = "answers, and its node is reserved for maintenance";
     else if (node->machine && !text_equal(node->machine->version, version))
         agent.text =
             arena_printf(report->arena, "answers, and is rota %s", text_or(node->machine->version, "?"));
     add(report, node->name, agent);
-    if (!node->machine || !node->responding)
+    if (!node->machine || (condition & NODE_IS_NOT_RESPONDING))
         return;
     vector_each (check, &node->machine->checks)
         add(report, node->name, *check);
     check_declared(report, node);
 }
 
+static const char *cure_for_no_status(struct arena *arena, const char *dir, const struct error *err)
+{
+    if (err->code == ERR_TIMEOUT)
+        return "Run this again once it answers: it is the agents that examine their nodes.";
+    return nest_dir_is_nest(text_or(dir, cluster_dir_default(arena)))
+               ? "Run this again inside the nest: it is the agents that examine their nodes."
+               : "Run `rota up`, then this again: it is the agents that examine their nodes.";
+}
+
 static void check_cluster(struct report *report, const char *dir)
 {
     struct error err;
-    AUTO_CLIENT struct client *client = client_open_now(dir, &err);
-    const struct status_reply *status =
-        client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, report->arena, &err) : NULL;
-    const struct cluster_page *cluster = status ? client_list_cluster(client, report->arena, &err) : NULL;
-    if (!cluster) {
-        const char *cure = nest_dir_is_nest(text_or(dir, cluster_dir_default(report->arena)))
-                               ? "Run this again inside the nest: it is the agents that examine their nodes."
-                               : "Run `rota up`, then this again: it is the agents that examine their nodes.";
+    struct cluster_status found;
+    bool fetched = cluster_status_fetch(dir, report->arena, &found, &err);
+    if (found.bypass_reason)
+        add(report, NULL, (struct machine_check){ "This host", found.bypass_reason, found.bypass_cure });
+    if (!fetched) {
         add(report, NULL,
-            (struct machine_check){ "Controller", arena_strdup(report->arena, err.text), cure });
+            (struct machine_check){ "Controller", arena_strdup(report->arena, err.text),
+                                    cure_for_no_status(report->arena, dir, &err) });
         return;
     }
-    check_controller(report, status, client_dir(client));
-    report->node_count = cluster->nodes.count;
-    vector_each (node, &cluster->nodes)
-        check_node(report, node, status->version);
+    check_controller(report, found.controller, found.dir);
+    report->node_count = found.cluster->nodes.count;
+    vector_each (node, &found.cluster->nodes)
+        check_node(report, node, found.controller->version);
 }
 
 static void print_line(const char *mark, const char *topic, const char *text)

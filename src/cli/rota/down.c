@@ -121,7 +121,7 @@ static bool bring_down(const struct invocation *cmd, const struct request *reque
     if (lock < 0 && errno == EACCES)
         return error_set(err, ERR_PERMISSION, "the cluster in %s is another user's; ask them to stop it",
                          settings.dir);
-    if (!settings_load(arena, &settings, err))
+    if (!settings_load(arena, &settings, err) || !daemons_check_not_hung(arena, settings.dir, err))
         return false;
     if (cluster_dir_is_joined(settings.dir))
         return bring_down_node(arena, &settings, request->cancel, err);

@@ -42,7 +42,8 @@ static bool print_page(const struct event_page *page, struct error *err)
 
 static bool print_events(struct request *request, struct error *err)
 {
-    AUTO_CLIENT struct client *client = client_open(NULL, err);
+    bool follows = !request->no_follow && !request->cursor;
+    AUTO_CLIENT struct client *client = follows ? client_open_to_follow(NULL, err) : client_open(NULL, err);
     while (client) {
         AUTO_ARENA struct arena arena = { 0 };
         const struct event_page *page = client_list_events(

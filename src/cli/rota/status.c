@@ -3,9 +3,8 @@
 #include "base/hostlist.h"
 #include "base/size.h"
 #include "cli/common/show.h"
-#include "cli/rota/daemons.h"
+#include "cli/rota/cluster_status.h"
 #include "cli/rota/rota.h"
-#include "model/node_pool.h"
 #include "os/clock.h"
 
 struct request {
@@ -24,9 +23,10 @@ static void print_row(const char *label, const char *text)
 static void print_nodes(struct arena *arena, const node_vector *nodes)
 {
     uint64_t cpus = 0, used_cpus = 0, memory_bytes = 0, used_memory_bytes = 0, gpus = 0, used_gpus = 0;
-    string_vector silent = { 0 }, closed = { 0 }, away = { 0 };
+    string_vector silent = { 0 }, closed = { 0 }, in_maintenance = { 0 }, away = { 0 };
     vector_each (node, nodes) {
-        if (node_is_away(node)) {
+        uint32_t condition = node_condition(node);
+        if (condition & NODE_POWER_FLAGS) {
             arena_push(arena, &away, node->name);
             continue;
         }
@@ -36,8 +36,10 @@ static void print_nodes(struct arena *arena, const node_vector *nodes)
         used_memory_bytes += node->used_memory_bytes;
         gpus += gres_count(&node->hardware.gres, "gpu", NULL);
         used_gpus += gres_count(&node->used_gres, "gpu", NULL);
-        if (!node->responding || node->drain || node->down)
-            arena_push(arena, node->responding ? &closed : &silent, node->name);
+        if (condition & NODE_ATTENTION_FLAGS)
+            arena_push(arena, condition & NODE_IS_NOT_RESPONDING ? &silent : &closed, node->name);
+        else if (condition & NODE_IS_MAINTENANCE)
+            arena_push(arena, &in_maintenance, node->name);
     }
     AUTO_BUFFER struct buffer line = { 0 };
     buffer_printf(&line, "%zu", nodes->count);
@@ -46,6 +48,8 @@ static void print_nodes(struct arena *arena, const node_vector *nodes)
     buffer_add(&line, silent.count ? " (`rota up` starts missing agents)" : "");
     buffer_add(&line, closed.count ? "; drained or down: " : "");
     hostlist_fold(&closed, &line);
+    buffer_add(&line, in_maintenance.count ? "; in maintenance: " : "");
+    hostlist_fold(&in_maintenance, &line);
     buffer_add(&line, away.count ? "; off until their pool starts them: " : "");
     hostlist_fold(&away, &line);
     print_row("Nodes", line.data);
@@ -56,17 +60,18 @@ static void print_nodes(struct arena *arena, const node_vector *nodes)
                                      (double)memory_bytes / GIB, used_gpus, gpus));
 }
 
-static bool print_relay(struct arena *arena, const struct agent_status *relay, struct error *err)
+static void print_this_host(struct arena *arena, const struct cluster_status *found)
 {
-    if (relay->role == ROLE_CONTROLLER)
-        print_row("This host", arena_printf(arena, "stands by, as process %u", relay->pid));
-    else
+    const struct agent_status *proxy = found->proxy;
+    if (found->bypass_reason)
+        print_row("This host", arena_printf(arena, "%s. %s", found->bypass_reason, found->bypass_cure));
+    else if (proxy && proxy->role == ROLE_CONTROLLER)
+        print_row("This host", arena_printf(arena, "stands by, as process %u", proxy->pid));
+    else if (proxy)
         print_row("This node",
                   arena_printf(arena, "%s (%s), process %u, with %" PRIu64 " job%s; its controller is at %s",
-                               relay->node, role_name(relay->role), relay->pid, relay->running_jobs,
-                               text_plural(relay->running_jobs), relay->controller));
-    return !relay->trouble ||
-           error_set(err, ERR_DISCONNECTED, "the controller cannot be reached: %s", relay->trouble);
+                               proxy->node, role_name(proxy->role), proxy->pid, proxy->running_jobs,
+                               text_plural(proxy->running_jobs), proxy->controller));
 }
 
 static void print_store(struct arena *arena, const struct status_reply *status)
@@ -95,21 +100,18 @@ int rota_status(struct invocation *cmd)
     int result;
     if (!rota_parse(cmd, &usage, &request, &result))
         return result;
-    AUTO_CLIENT struct client *client = client_open_now(request.dir, &err);
-    const struct agent_status *relay = daemons_ask_relay(client, arena, &err);
-    if (relay && !print_relay(arena, relay, &err))
-        return command_fail(cmd, VERB_FAILED, "%s", err.text);
-    const struct status_reply *status =
-        client ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, &err) : NULL;
-    const struct cluster_page *cluster = status ? client_list_cluster(client, arena, &err) : NULL;
-    if (!cluster)
+    struct cluster_status found;
+    bool fetched = cluster_status_fetch(request.dir, arena, &found, &err);
+    print_this_host(arena, &found);
+    if (!fetched)
         return command_fail(cmd, VERB_FAILED, "%s", err.text);
 
-    print_row("Cluster", arena_printf(arena, "%s, in %s", status->cluster_name, client_dir(client)));
+    const struct status_reply *status = found.controller;
+    print_row("Cluster", arena_printf(arena, "%s, in %s", status->cluster_name, found.dir));
     print_row("Controller", arena_printf(arena, "rota %s, process %u on %s, up %s", status->version,
                                          status->pid, status->host_name,
                                          duration_text((clock_wall_ms() - status->start_ms) / 1000).text));
-    print_nodes(arena, &cluster->nodes);
+    print_nodes(arena, &found.cluster->nodes);
     print_row("Jobs", arena_printf(arena, "%" PRIu64 " running, %" PRIu64 " waiting", status->running_jobs,
                                    status->pending_jobs));
     print_store(arena, status);

@@ -104,7 +104,7 @@ static bool bring_up(const struct invocation *cmd, struct up_settings settings, 
     if (nest_dir_is_nest(settings.dir))
         return error_set(err, ERR_INVALID, "%s", nest_dir_advice(arena, settings.dir));
     AUTO_CLOSE int lock = daemons_lock(settings.dir);
-    if (!settings_load(arena, &settings, err))
+    if (!settings_load(arena, &settings, err) || !daemons_check_not_hung(arena, settings.dir, err))
         return false;
     if (access(cluster_controllers_path(arena, settings.dir), F_OK) == 0)
         return bring_up_node(cmd, &settings, err);

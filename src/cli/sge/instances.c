@@ -67,11 +67,22 @@ bool sge_instance_matches(struct arena *arena, const string_vector *patterns, co
     return false;
 }
 
+bool instances_host_is_disabled(const struct node *host)
+{
+    uint32_t condition = node_condition(host);
+    return (condition & NODE_IS_DRAIN) || ((condition & NODE_IS_DOWN) && !host->lost);
+}
+
+/* Grid Engine's letters are "au" for a host that does not answer, "d" for a queue that was disabled, and "D"
+ * for a queue that a calendar has disabled, which is the nearest state to a maintenance reservation. */
 static const char *states_of(const struct partition *queue, const struct node *host)
 {
-    bool disabled = host->drain || (host->down && !host->lost) || queue->state == PARTITION_DOWN ||
+    uint32_t condition = node_condition(host);
+    bool disabled = instances_host_is_disabled(host) || queue->state == PARTITION_DOWN ||
                     queue->state == PARTITION_INACTIVE;
-    return host->responding ? (disabled ? "d" : "") : disabled ? "adu" : "au";
+    if (condition & (NODE_IS_NOT_RESPONDING | NODE_POWER_FLAGS))
+        return disabled ? "adu" : "au";
+    return disabled ? "d" : condition & NODE_IS_MAINTENANCE ? "D" : "";
 }
 
 instance_vector instances_list(struct arena *arena, const struct cluster_page *cluster,

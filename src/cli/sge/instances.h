@@ -39,3 +39,7 @@ const char *sge_host_architecture(struct arena *arena, const struct node *host);
  * A NULL host gives only the licences. */
 string_vector sge_host_resources(struct arena *arena, const struct cluster_page *cluster,
                                  const struct node *host, const char *names);
+
+/* Whether somebody has drained the host or set it down. A host that is down for its silence does not count.
+ */
+bool instances_host_is_disabled(const struct node *host);

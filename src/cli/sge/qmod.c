@@ -129,8 +129,7 @@ static bool set_disabled(struct cluster_cache *cache, const struct instance *ins
                                   disable ? "qmod -d" : NULL };
     struct partition_command close = { instance->queue->name,
                                        { &(const char *){ disable ? "State=DOWN" : "State=UP" }, 1 } };
-    bool host_is_off = instance->host->drain || (instance->host->down && !instance->host->lost);
-    bool host_changes = disable ? only_host : host_is_off;
+    bool host_changes = disable ? only_host : instances_host_is_disabled(instance->host);
     return (!host_changes || cluster_cache_call(cache, MSG_NODE_COMMAND, &drain, MSG_DONE, err)) &&
            (only_host || cluster_cache_call(cache, MSG_PARTITION_COMMAND, &close, MSG_DONE, err));
 }

@@ -35,7 +35,7 @@ static bool add_nodes(struct api_call *api, json_t *items, struct error *err)
     if (!cluster)
         return false;
     vector_each (node, &cluster->nodes) {
-        if (!node_needs_attention(node) || json_array_size(items) == MAX_NODES)
+        if (!(node_condition(node) & NODE_ATTENTION_FLAGS) || json_array_size(items) == MAX_NODES)
             continue;
         const char *text = arena_printf(arena, "It is %s%s%s", node_state_word(node),
                                         node->reason ? ": " : ".", text_or(node->reason, ""));

@@ -71,7 +71,7 @@ static void set_resource(json_t *reply, const node_vector *nodes, enum resource 
 {
     struct capacity sum = { 0 };
     vector_each (node, nodes) {
-        sum.total += node->power == POWER_ON ? node_capacity(node, resource).total : 0;
+        sum.total += node_condition(node) & NODE_POWER_FLAGS ? 0 : node_capacity(node, resource).total;
         sum.allocated += node_capacity(node, resource).allocated;
     }
     json_t *object = json_add_object(reply, resource_name(resource));

@@ -2,7 +2,8 @@ import {fill, h} from "./dom.js";
 import {count, size, words} from "./format.js";
 import {badge, card, choice, empty, gauge, meter, pager, searchField, table} from "./parts.js";
 
-const TONES = {idle: "good", mixed: "running", allocated: "running", draining: "waiting", drained: "waiting", down: "bad", silent: "bad"};
+const TONES = {idle: "good", mixed: "running", allocated: "running", maintenance: "waiting",
+  draining: "waiting", drained: "waiting", down: "bad", silent: "bad"};
 const RESOURCES = [["cpus", "cpu", "CPUs", count], ["memory_bytes", "memory", "Memory", size], ["gpus", "gpu", "GPUs", count]];
 const MOST_NAMED_TILES = 120;
 const PAGE_SIZE = 100;

@@ -155,6 +155,7 @@ int rota_logs(struct invocation *cmd)
     if (viewer.request.choice.only_output && viewer.request.choice.only_errors)
         viewer.request.choice.only_output = viewer.request.choice.only_errors = false;
     mask_choose_locale(true);
+    viewer.tracker.follows = viewer.request.choice.follow;
     bool viewed = tracker_open(&viewer.tracker, &cmd->words, cmd->arena, &err) && view(&viewer, &err);
     tracker_free(&viewer.tracker);
     return viewed ? viewer.failed : command_fail(cmd, VERB_FAILED, "%s", err.text);

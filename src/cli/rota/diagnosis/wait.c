@@ -159,7 +159,7 @@ int rota_wait(struct invocation *cmd)
     int status;
     if (!rota_parse(cmd, &usage, &request, &status))
         return status;
-    AUTO_TRACKER struct tracker tracker = { .client = client_open(NULL, &err) };
+    AUTO_TRACKER struct tracker tracker = { .client = client_open_to_follow(NULL, &err) };
     if (!tracker.client ||
         (!cmd->words.count && !list_own_jobs(tracker.client, cmd->arena, &cmd->words, &err)))
         return command_fail(cmd, VERB_FAILED, "%s", err.text);

@@ -135,7 +135,7 @@ void lists_add_nodes(struct page *head, struct page *body, const node_vector *no
         page_break(body);
         page_cell(body, STYLE_PLAIN, columns[0] - 1, node->name);
         page_put(body, STYLE_PLAIN, " ");
-        page_cell(body, node_needs_attention(node) ? STYLE_BAD : STYLE_GOOD, columns[1],
+        page_cell(body, node_condition(node) & NODE_ATTENTION_FLAGS ? STYLE_BAD : STYLE_GOOD, columns[1],
                   node_state_word(node));
         add_stock(body, stocks.cpus, false, columns[2] - BAR_COLUMNS);
         add_stock(body, stocks.memory, true, columns[3] - BAR_COLUMNS);
