@@ -196,6 +196,8 @@ bool client_send(struct client *client, enum message_kind kind, const void *body
     struct request *request = &client->request;
     *request = (struct request){ kind, request->frame,
                                  .outage = { client->policy, clock_steady_ms(), client->extra_ms } };
+    /* `rota top` owns the terminal, and shows failures on its own screen. */
+    request->outage.announced = client->policy == OUTAGE_FAIL && !client->examines_daemons;
     if (!encode(kind, body, &request->frame, err) ||
         (client_blocking_link(client)->fd < 0 && dial(client, &request->outage, err) != DIAL_CONNECTED))
         return false;

@@ -4,6 +4,7 @@
 #include "model/step_layout.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "os/spawn.h"
 #include "wire/polled_link.h"
 #include "wire/relay_start.h"
 #include "wire/step_address.h"
@@ -13,7 +14,6 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 struct step_session {
     struct arena arena, event_arena;
@@ -63,13 +63,7 @@ static bool start_gateway(struct step_session *session, struct error *err)
         return error_errno(err, "cannot prepare for a relay");
     session->root.fd = ends[0];
     AUTO_CLOSE int far_end = ends[1];
-    /* It inherits the mask, and so outlives a signal to the whole job for as long as this command does. */
-    sigset_t all, earlier;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &earlier);
-    bool started = relay_start(&(struct relay_setup){ 0 }, far_end, &session->gateway, err);
-    sigprocmask(SIG_SETMASK, &earlier, NULL);
-    return started;
+    return relay_start(&(struct relay_setup){ 0 }, far_end, &session->gateway, err);
 }
 
 static bool reach_first_node(struct step_session *session, const struct step_grant *grant,
@@ -130,8 +124,8 @@ void step_session_close(struct step_session *session)
         return;
     polled_link_close(&session->root);
     /* It has nothing left to carry, and may hang. Its end tells the nodes as much as a goodbye would. */
-    if (session->gateway && kill(session->gateway, SIGKILL) == 0)
-        waitpid(session->gateway, NULL, 0);
+    if (session->gateway)
+        spawn_kill(session->gateway, NULL);
     buffer_free(&session->replay);
     arena_free(&session->event_arena);
     arena_free(&session->arena);

@@ -2,6 +2,7 @@
 
 #include "client/client.h"
 #include "os/files.h"
+#include "os/spawn.h"
 #include "web/address.h"
 #include "web/http/server.h"
 #include "web/worker.h"
@@ -199,6 +200,6 @@ bool monitor_run(struct web_settings *settings, struct arena *arena, struct erro
     /* The HTTP process ends when its socket does. The port is free once it has. */
     fd_close(&monitor.http_fd);
     if (monitor.server > 0)
-        waitpid(monitor.server, NULL, 0);
+        spawn_await(monitor.server, SPAWN_NO_TIMEOUT, NULL);
     return served;
 }

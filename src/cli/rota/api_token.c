@@ -1,7 +1,7 @@
 /* rota api-token: the tokens of the dashboard and REST. */
 #include "base/duration.h"
 #include "cli/common/show.h"
-#include "cli/rota/api_verbs.h"
+#include "cli/rota/rota.h"
 #include "client/client.h"
 #include "core/explain/format.h"
 #include "os/clock.h"

@@ -1,18 +1,16 @@
 /* rota backup and rota restore. The copying is rota-store's, since this program links no database. */
-#include "cli/common/maintenance_commands.h"
-
 #include "base/text.h"
-#include "cli/common/verb.h"
 #include "cli/rota/daemons.h"
+#include "cli/rota/rota.h"
 #include "cluster/cluster_dir.h"
 #include "cluster/nest_dir.h"
 #include "os/daemon.h"
 #include "os/files.h"
 #include "os/program.h"
+#include "os/spawn.h"
 #include "wire/maintenance_requests.h"
 
 #include <errno.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -56,12 +54,13 @@ static int run_copier(const struct invocation *cmd, const char *verb, const stru
                             text_or(settings->config_path, ""),
                             file,
                             NULL };
-    pid_t child;
-    int status, cause = posix_spawn(&child, words[0], NULL, NULL, (char **)words, environ);
-    if (cause)
+    pid_t child = spawn(&(struct spawn){ words, .signals = SPAWN_KEEP_IGNORED }, &(struct error){ 0 });
+    if (child < 0)
         return command_fail(cmd, VERB_FAILED, "cannot run %s: %s; install rota again", words[0],
-                            strerror(cause));
-    return waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status) : 1;
+                            strerror(errno));
+    int status = W_EXITCODE(1, 0);
+    spawn_await(child, SPAWN_NO_TIMEOUT, &status);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
 }
 
 /* On a network file system the controller shuts other readers out of its file, and so must make the copy. */

@@ -1,10 +1,8 @@
-#include "cli/rota/check.h"
-
 #include "cli/common/directives.h"
 #include "cli/common/lint.h"
 #include "cli/common/show.h"
-#include "cli/common/verb.h"
 #include "cli/pbs/request.h"
+#include "cli/rota/rota.h"
 #include "cli/sge/request.h"
 #include "cli/slurm/submit/batch_script.h"
 

@@ -1,13 +1,13 @@
 #include "cli/rota/daemons.h"
 
 #include "base/text.h"
-#include "cli/common/spawn.h"
 #include "cluster/cluster_dir.h"
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/daemon_words.h"
 #include "os/files.h"
 #include "os/program.h"
+#include "os/spawn.h"
 #include "wire/unix_socket.h"
 
 #include <dirent.h>
@@ -20,7 +20,6 @@
 #include <unistd.h>
 
 enum {
-    READY_FD = 3,
     TIMEOUT_MS = 60 * 1000,
     POLL_MS = 2,
     AGENTS_AT_ONCE = 32,
@@ -40,23 +39,6 @@ struct start {
     const char *what, *log_path;
     int report_fd;
 };
-
-/* In a session of its own, with nothing of ours but its log and the pipe on which it reports. */
-static int spawn_detached(const char **words, int log_fd, int report_fd)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, log_fd, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, log_fd, STDERR_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, report_fd, READY_FD);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addclosefrom_np(&actions, READY_FD + 1);
-    posix_spawn_file_actions_addchdir_np(&actions, "/");
-    int failure = spawn_unblocked(&(pid_t){ 0 }, words, (const char *const *)environ, &actions,
-                                  POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
-    posix_spawn_file_actions_destroy(&actions);
-    return failure;
-}
 
 static string_vector daemon_words(struct arena *arena, const char *program, const char *dir)
 {
@@ -108,7 +90,11 @@ static bool begin_start(struct arena *arena, string_vector command, struct start
     AUTO_CLOSE int log_fd = open(start->log_path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     if (log_fd < 0 || pipe2(pipe_fds, O_CLOEXEC) < 0)
         return error_errno(err, "cannot open %s", start->log_path);
-    int failure = spawn_detached(words, log_fd, pipe_fds[1]);
+    /* The daemon keeps nothing of this process but its log, and the pipe on which it reports as descriptor 3.
+     */
+    struct spawn request = { words, SPAWN_FDS(SPAWN_DEV_NULL, log_fd, log_fd, pipe_fds[1]),
+                             .close_other_fds = true, .work_dir = "/", .group = SPAWN_NEW_SESSION };
+    int failure = spawn(&request, err) < 0 ? errno : 0;
     close(pipe_fds[1]);
     start->report_fd = pipe_fds[0];
     if (!failure)

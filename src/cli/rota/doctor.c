@@ -8,8 +8,7 @@
 #include "cluster/cluster_dir.h"
 #include "cluster/nest_dir.h"
 #include "os/program.h"
-
-#include <unistd.h>
+#include "os/spawn.h"
 
 struct request {
     const char *dir;
@@ -47,21 +46,10 @@ static void add(struct report *report, const char *node, struct machine_check ch
         arena_push(report->arena, &row->nodes, node);
 }
 
-static const char *find_on_path(struct arena *arena, const char *command)
-{
-    string_vector folders = text_split(arena, getenv("PATH"), ":");
-    vector_each (folder, &folders) {
-        const char *path = arena_printf(arena, "%s/%s", *folder, command);
-        if (access(path, X_OK) == 0)
-            return path;
-    }
-    return NULL;
-}
-
 static void check_commands(struct report *report)
 {
     struct arena *arena = report->arena;
-    const char *found = find_on_path(arena, "sbatch");
+    const char *found = spawn_find(arena, "sbatch", NULL, spawn_is_executable);
     AUTO_FREE char *target = found ? realpath(found, NULL) : NULL;
     struct machine_check check = { "Commands", "sbatch on PATH is rota's" };
     if (!text_equal(target, arena_printf(arena, "%s/rota", program_commands_folder(arena)))) {

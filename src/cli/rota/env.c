@@ -4,6 +4,7 @@
 #include "cli/rota/rota.h"
 #include "cluster/cluster_dir.h"
 #include "os/program.h"
+#include "os/spawn.h"
 
 struct request {
     const char *dir;
@@ -15,7 +16,7 @@ static const struct option_def options[] = {
 
 static bool commands_are_on_path(struct arena *arena)
 {
-    string_vector folders = text_split(arena, getenv("PATH"), ":");
+    string_vector folders = spawn_path_folders(arena);
     return strings_contain(&folders, program_commands_folder(arena));
 }
 

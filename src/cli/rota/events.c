@@ -1,6 +1,6 @@
 /* rota events: changes to jobs and nodes, a line of JSON for each. */
 #include "client/events.h"
-#include "cli/rota/api_verbs.h"
+#include "cli/rota/rota.h"
 #include "client/json_print.h"
 
 struct request {

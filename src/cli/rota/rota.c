@@ -1,12 +1,8 @@
 #include "cli/rota/rota.h"
 
 #include "base/text.h"
-#include "cli/common/maintenance_commands.h"
-#include "cli/rota/api_verbs.h"
-#include "cli/rota/check.h"
 #include "cli/rota/diagnosis/verbs.h"
 #include "cli/rota/nest/nest.h"
-#include "cli/rota/resize.h"
 #include "os/program.h"
 
 #include <errno.h>

@@ -18,6 +18,13 @@ int rota_members(struct invocation *cmd);
 int rota_remove(struct invocation *cmd);
 int rota_confirm(struct invocation *cmd);
 int rota_pool(struct invocation *cmd);
+int rota_backup(struct invocation *cmd);
+int rota_restore(struct invocation *cmd);
+int rota_api_token(struct invocation *cmd);
+int rota_events(struct invocation *cmd);
+int rota_check(struct invocation *cmd);
+int rota_shrink(struct invocation *cmd);
+int rota_grow(struct invocation *cmd);
 
 /* Says how to reach the cluster in `dir`, unless the commands will do so as things are. */
 void rota_advise_env(struct arena *arena, const char *dir);

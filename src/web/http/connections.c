@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "web/settings.h"
 #include "wire/tcp_socket.h"
+#include "wire/timer.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -28,7 +29,7 @@ struct http_connection {
     struct list_link link;
     struct http_connections *http_connections;
     struct bufferevent *stream;
-    struct event *deadline, *action;
+    struct timer *deadline, *action;
     struct event *hangup;            /* NULL until a sender is first watched. */
     struct evbuffer_cb_entry *watch; /* NULL until it is adopted. */
     bool listening, reworded;
@@ -59,13 +60,12 @@ static void set_listening(struct http_connection *connection, bool listening)
 
 static void allow(struct http_connection *connection, int seconds)
 {
-    event_add(connection->deadline, &(struct timeval){ .tv_sec = seconds });
+    timer_in_ms(connection->deadline, seconds * INT64_C(1000));
 }
 
 /* libevent then sees the connection end, and clears up as it would after any other. */
-static void cut_off(evutil_socket_t fd, short what, void *context)
+static void cut_off(void *context)
 {
-    (void)fd, (void)what;
     struct http_connection *connection = context;
     set_listening(connection, false);
     shutdown(bufferevent_getfd(connection->stream), SHUT_RDWR);
@@ -77,8 +77,8 @@ static void http_connection_free(struct http_connection *connection)
     map_put_id(&connection->http_connections->by_stream, (uintptr_t)connection->stream, NULL);
     if (connection->watch)
         evbuffer_remove_cb_entry(bufferevent_get_output(connection->stream), connection->watch);
-    event_free(connection->deadline);
-    event_free(connection->action);
+    timer_free(connection->deadline);
+    timer_free(connection->action);
     if (connection->hangup)
         event_free(connection->hangup);
     bufferevent_decref(connection->stream);
@@ -101,7 +101,7 @@ static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *ch
     (void)output;
     struct http_connection *connection = context;
     if (change->n_added && connection->listening && !connection->reworded)
-        event_active(connection->action, 0, 0);
+        timer_now(connection->action);
 }
 
 /* libevent answers a malformed or oversized request by itself, in HTML, and before 2.2 has no way to be told
@@ -151,12 +151,11 @@ static void adopt(struct http_connection *connection)
     allow(connection, WEB_REQUEST_TIMEOUT_S);
     /* Those who hold connections and say nothing must not shut others out. */
     if (http_connections->by_stream.count > WEB_MAX_CONNECTIONS)
-        cut_off(-1, 0, CONTAINER_OF(http_connections->listening.first, struct http_connection, link));
+        cut_off(CONTAINER_OF(http_connections->listening.first, struct http_connection, link));
 }
 
-static void do_action(evutil_socket_t fd, short what, void *context)
+static void do_action(void *context)
 {
-    (void)fd, (void)what;
     struct http_connection *connection = context;
     if (!connection->watch)
         adopt(connection);
@@ -177,9 +176,9 @@ static struct bufferevent *make_stream(struct event_base *base, void *context)
     if (!connection->stream)
         abort(); /* For want of memory. Given NULL, libevent would serve without TLS. */
     bufferevent_incref(connection->stream);
-    connection->deadline = evtimer_new(base, cut_off, connection);
-    connection->action = event_new(base, -1, 0, do_action, connection);
-    event_active(connection->action, 0, 0);
+    connection->deadline = timer_new(base, cut_off, connection);
+    connection->action = timer_new(base, do_action, connection);
+    timer_now(connection->action);
     map_put_id(&http_connections->by_stream, (uintptr_t)connection->stream, connection);
     return connection->stream;
 }
@@ -197,7 +196,7 @@ static void on_request(struct evhttp_request *request, void *context)
     struct bufferevent *stream = evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
     struct http_connection *connection = map_get_id(&http_connections->by_stream, (uintptr_t)stream);
     set_listening(connection, false);
-    event_del(connection->deadline);
+    timer_cancel(connection->deadline);
     connection->request = request;
     connection->on_loss = NULL;
     evhttp_request_set_on_complete_cb(request, on_answered, connection);
@@ -311,7 +310,7 @@ static void on_piece_sent(struct evhttp_connection *http, void *context)
     void (*on_sent)(void *context) = connection->on_sent;
     connection->on_sent = NULL;
     if (on_sent) {
-        event_del(connection->deadline);
+        timer_cancel(connection->deadline);
         on_sent(connection->context);
     }
 }

@@ -3,8 +3,8 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "web/settings.h"
+#include "wire/timer.h"
 
-#include <event2/event.h>
 #include <string.h>
 
 enum {
@@ -12,8 +12,8 @@ enum {
      */
     QUIET_S = 10,
     /* The pause between pages, in which a busy cluster's events gather. */
-    PAUSE_US = 20 * 1000,
-    AWAY_PAUSE_US = 500 * 1000,
+    PAUSE_MS = 20,
+    AWAY_PAUSE_MS = 500,
 };
 
 struct stream {
@@ -23,7 +23,7 @@ struct stream {
     char *token;
     uint32_t route;
     struct pending_call *pending;
-    struct event *pause;
+    struct timer *pause;
     struct maybe cursor; /* Unset until the first page has come. */
     bool away;
 };
@@ -33,7 +33,7 @@ static void stream_free(void *context)
     struct stream *stream = context;
     list_remove(&stream->streams->open, &stream->link);
     pending_call_cancel(stream->pending);
-    event_free(stream->pause);
+    timer_free(stream->pause);
     free(stream->token);
     free(stream);
 }
@@ -41,7 +41,7 @@ static void stream_free(void *context)
 static void on_sent(void *context)
 {
     struct stream *stream = context;
-    event_add(stream->pause, &(struct timeval){ .tv_usec = stream->away ? AWAY_PAUSE_US : PAUSE_US });
+    timer_in_ms(stream->pause, stream->away ? AWAY_PAUSE_MS : PAUSE_MS);
 }
 
 static void on_page(void *context, const struct answer *answer, struct bytes body)
@@ -69,9 +69,8 @@ static void on_page(void *context, const struct answer *answer, struct bytes bod
     }
 }
 
-static void ask_for_more(evutil_socket_t fd, short what, void *context)
+static void ask_for_more(void *context)
 {
-    (void)fd, (void)what;
     struct stream *stream = context;
     struct short_text query = short_text_printf("after=%" PRId64 "&wait=%d", stream->cursor.value, QUIET_S);
     stream->pending = workers_send(stream->streams->workers, stream->token,
@@ -101,7 +100,7 @@ void event_streams_open(struct streams *streams, struct http_connection *connect
                                .connection = connection,
                                .token = xstrdup(token),
                                .route = call->route,
-                               .pause = evtimer_new(streams->base, ask_for_more, stream) };
+                               .pause = timer_new(streams->base, ask_for_more, stream) };
     list_append(&streams->open, &stream->link);
     http_connection_on_loss(connection, stream_free, stream);
     stream->pending = workers_send(streams->workers, token, call, on_page, stream);

@@ -7,6 +7,7 @@
 #include "web/routes.h"
 #include "web/settings.h"
 #include "wire/api_tokens.h"
+#include "wire/timer.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -16,6 +17,7 @@
 enum {
     /* Anyone can send wrong tokens, so few workers at a time are spent on finding that out. */
     MAX_UNPROVEN = 4,
+    SWEEP_INTERVAL_MS = 1000,
     MAX_IDLE_MS = 2 * 60 * 1000,
     /* After this a worker is replaced, which renews its user's groups and drops old jobs from its index. */
     MAX_LIFE_MS = 15 * 60 * 1000,
@@ -55,7 +57,7 @@ struct hand {
 
 struct workers {
     struct event_base *base;
-    struct event *dealer, *sweeper;
+    struct timer *dealer, *sweeper;
     int monitor_fd;
     struct list hands, queue; /* The queue is bounded by the connections, which have a pending call each. */
 };
@@ -67,7 +69,7 @@ static void pending_call_free(struct pending_call *pending)
         pending->hand->pending = NULL;
     else
         list_remove(&pending->workers->queue, &pending->link);
-    event_active(pending->workers->dealer, 0, 0);
+    timer_now(pending->workers->dealer);
     buffer_free(&pending->call);
     free(pending);
 }
@@ -109,7 +111,7 @@ static void take_answer(struct hand *hand, const struct answer *answer, struct b
     if (!hand->proven && answer->status == STATUS_READY) {
         hand->proven = true;
         send_call(hand);
-        event_active(hand->workers->dealer, 0, 0);
+        timer_now(hand->workers->dealer);
         return;
     }
     hand->used_ms = clock_steady_ms();
@@ -185,9 +187,8 @@ static struct hand *find_hand(struct workers *workers, const struct post *post)
     return hire(workers, post);
 }
 
-static void deal(evutil_socket_t fd, short what, void *context)
+static void deal(void *context)
 {
-    (void)fd, (void)what;
     struct workers *workers = context;
     list_each (link, &workers->queue) {
         struct pending_call *pending = CONTAINER_OF(link, struct pending_call, link);
@@ -202,7 +203,7 @@ static void deal(evutil_socket_t fd, short what, void *context)
     }
 }
 
-static void sweep(evutil_socket_t fd, short what, void *context)
+static void sweep(void *context)
 {
     struct workers *workers = context;
     int64_t now_ms = clock_steady_ms();
@@ -219,7 +220,7 @@ static void sweep(evutil_socket_t fd, short what, void *context)
            CONTAINER_OF(workers->queue.first, struct pending_call, link)->deadline_ms <= now_ms)
         fail(CONTAINER_OF(workers->queue.first, struct pending_call, link), ERR_BUSY,
              "too many calls are waiting; make fewer at a time");
-    deal(fd, what, workers);
+    deal(workers);
 }
 
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
@@ -227,9 +228,9 @@ static void sweep(evutil_socket_t fd, short what, void *context)
 struct workers *workers_new(struct event_base *base, int monitor_fd)
 {
     struct workers *workers = xmalloc(sizeof *workers);
-    *workers = (struct workers){ base, event_new(base, -1, 0, deal, workers),
-                                 event_new(base, -1, EV_PERSIST, sweep, workers), monitor_fd };
-    event_add(workers->sweeper, &(struct timeval){ .tv_sec = 1 });
+    *workers =
+        (struct workers){ base, timer_new(base, deal, workers), timer_new(base, sweep, workers), monitor_fd };
+    timer_every_ms(workers->sweeper, SWEEP_INTERVAL_MS);
     return workers;
 }
 
@@ -237,8 +238,8 @@ void workers_free(struct workers *workers)
 {
     list_each (link, &workers->hands)
         dismiss(CONTAINER_OF(link, struct hand, link));
-    event_free(workers->dealer);
-    event_free(workers->sweeper);
+    timer_free(workers->dealer);
+    timer_free(workers->sweeper);
     free(workers);
 }
 
@@ -254,7 +255,7 @@ struct pending_call *workers_send(struct workers *workers, const char *token, co
     memcpy(pending->post.token, token, sizeof pending->post.token);
     call_encode(call, &pending->call);
     list_append(&workers->queue, &pending->link);
-    event_active(workers->dealer, 0, 0);
+    timer_now(workers->dealer);
     return pending;
 }
 

@@ -3,13 +3,11 @@
 #include "base/number.h"
 #include "base/size.h"
 #include "base/text.h"
-#include "cli/common/spawn.h"
 #include "os/captured.h"
-#include "os/clock.h"
 #include "os/daemon.h"
 #include "os/files.h"
+#include "os/spawn.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -20,7 +18,6 @@
 enum {
     SHELL_SIGNAL_BASE = 128,
     TIMEOUT_MS = 60 * 1000,
-    POLL_MS = 2,
 };
 
 /* Schedulers warn of the end with the last three. */
@@ -60,29 +57,20 @@ pid_t children_start(string_vector words, string_vector environment, const struc
                      struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    if (streams) {
-        posix_spawn_file_actions_adddup2(&actions, streams->output_fd, STDOUT_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, streams->output_fd, STDERR_FILENO);
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-        if (streams->input_fd >= 0)
-            posix_spawn_file_actions_adddup2(&actions, streams->input_fd, STDIN_FILENO);
-    }
-    pid_t pid;
-    int cause = spawn_unblocked(&pid, ended_with_null(&arena, words), ended_with_null(&arena, environment),
-                                &actions, 0);
-    posix_spawn_file_actions_destroy(&actions);
-    errno = cause;
-    if (cause)
+    int input_fd = !streams ? SPAWN_INHERIT : streams->input_fd >= 0 ? streams->input_fd : SPAWN_DEV_NULL;
+    int output_fd = streams ? streams->output_fd : SPAWN_INHERIT;
+    struct spawn request = { ended_with_null(&arena, words), ended_with_null(&arena, environment),
+                             SPAWN_FDS(input_fd, output_fd, output_fd), .signals = SPAWN_KEEP_IGNORED };
+    pid_t pid = spawn(&request, err);
+    if (pid < 0)
         error_fill_errno(err, "cannot run %s", words.items[0]);
-    return cause ? 0 : pid;
+    return MAX(pid, 0);
 }
 
-static bool reap(pid_t *pid, int options, int *status)
+static bool reap(pid_t *pid, int64_t timeout_ms, int *status)
 {
     int raw = 0;
-    if (*pid && !TEMP_FAILURE_RETRY(waitpid(*pid, &raw, options)))
+    if (*pid && !spawn_await(*pid, timeout_ms, &raw))
         return false;
     if (*pid && status)
         *status = WIFSIGNALED(raw) ? SHELL_SIGNAL_BASE + WTERMSIG(raw) : WEXITSTATUS(raw);
@@ -92,16 +80,15 @@ static bool reap(pid_t *pid, int options, int *status)
 
 bool children_reap(pid_t *pid, int *status)
 {
-    return reap(pid, WNOHANG, status);
+    return reap(pid, 0, status);
 }
 
 int children_await_end(pid_t *pid, int64_t timeout_ms)
 {
     int status = 0;
-    for (int64_t deadline_ms = clock_steady_ms() + timeout_ms; !children_reap(pid, &status);
-         clock_pause_ms(POLL_MS)) {
-        if (clock_steady_ms() > deadline_ms)
-            kill(*pid, SIGKILL);
+    if (!reap(pid, timeout_ms, &status)) {
+        kill(*pid, SIGKILL);
+        reap(pid, SPAWN_NO_TIMEOUT, &status);
     }
     return status;
 }
@@ -172,6 +159,6 @@ int supervisor_dismiss(pid_t *supervisor)
     int status = 0;
     if (*supervisor)
         kill(*supervisor, SIGTERM);
-    reap(supervisor, 0, &status);
+    reap(supervisor, SPAWN_NO_TIMEOUT, &status);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "cli/rota/nest/children.h"
 #include "cluster/cluster_dir.h"
 #include "os/program.h"
+#include "os/spawn.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -34,25 +35,25 @@ bool outer_find(struct arena *arena, struct outer *outer, struct error *err)
         "this is not a job of Slurm, Grid Engine, PBS or rota; run it under sbatch, salloc or qsub");
 }
 
+static bool is_foreign_program(const char *path)
+{
+    AUTO_FREE char *target = realpath(path, NULL);
+    return target && spawn_is_executable(target) && !text_equal(basename(target), "rota");
+}
+
 const char *outer_program(const struct outer *outer, const char *name)
 {
     const char *own = arena_printf(outer->arena, "%s/%s", program_commands_folder(outer->arena), name);
     if (outer->is_rota && access(own, X_OK) == 0)
         return own;
-    string_vector folders = text_split(outer->arena, getenv("PATH"), ":");
+    string_vector folders = spawn_path_folders(outer->arena);
     /* These two start jobs with a bare PATH. */
     if (getenv("SGE_BINARY_PATH"))
         arena_push(outer->arena, &folders, getenv("SGE_BINARY_PATH"));
     if (outer->kind == &outer_pbs)
         arena_push(outer->arena, &folders,
                    arena_printf(outer->arena, "%s/bin", text_or(getenv("PBS_EXEC"), "/opt/pbs")));
-    vector_each (folder, &folders) {
-        const char *path = arena_printf(outer->arena, "%s/%s", *folder, name);
-        AUTO_FREE char *target = realpath(path, NULL);
-        if (target && access(target, X_OK) == 0 && !text_equal(basename(target), "rota"))
-            return path;
-    }
-    return NULL;
+    return spawn_find(outer->arena, name, &folders, is_foreign_program);
 }
 
 void outer_grant(struct outer *outer, const char *host, uint32_t cpus, uint64_t memory_bytes)

@@ -124,7 +124,7 @@ void lists_add_job(struct page *page, struct top_screen *top, const struct job *
 
 void lists_add_nodes(struct page *head, struct page *body, const node_vector *nodes)
 {
-    static const int columns[] = { 11, 10, 17, 19, 13, 6 };
+    static const int columns[] = { 11, 12, 17, 19, 13, 6 };
     static const char *const headings[] = { "NODE", "STATE", "CPUS", "MEMORY", "GPUS", "REASON" };
     page_break(head);
     for (size_t i = 0; i < COUNT_OF(columns); i++)
