@@ -89,7 +89,8 @@ static const char *trait_of(struct arena *arena, const struct job *job, enum tra
 {
     switch (trait) {
     case BY_HOST:
-        return job->run->node_allocs.items[0].node;
+        /* The counted part of a job that has given back all of the site's nodes has no host. */
+        return job->run->node_allocs.count ? job->run->node_allocs.items[0].node : "NONE";
     case BY_QUEUE:
         return job->run->partition;
     case BY_GROUP:
