@@ -1,6 +1,9 @@
 """A PostgreSQL whose commits hang, and one that is behind a pooler."""
+import contextlib
 import os
+import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -73,6 +76,37 @@ def test_running_jobs_outlast_a_commit_that_hangs_for_longer_than_their_lease(se
     cluster.wait_done(ending)
     assert cluster.accounted(ticking, "State", "-XD") == ["COMPLETED"]
     assert cluster.accounted(ending, "State,ExitCode", "-XD") == ["FAILED|3:0"]
+
+
+@contextlib.contextmanager
+def stalled_backends(server, url):
+    """Stops the server's processes that serve the controller, while the server accepts new connections."""
+    pids = server.sql(url, "SELECT pid FROM pg_stat_activity "
+                           "WHERE application_name = 'rota' AND datname = current_database()").split()
+    assert pids
+    with contextlib.ExitStack() as stack:
+        for pid in pids:
+            stack.enter_context(stopped(int(pid)))
+        yield
+
+
+def test_a_lone_controller_whose_backends_stall_blames_the_database_and_keeps_jobs_going(server, cluster):
+    cluster.up()
+    url = re.search("StateDatabase=(.*)", Path(cluster.config).read_text())[1]
+    job = cluster.submit("--wrap", "until [ -e gate ]; do echo >> ticks; sleep 0.1; done")
+    cluster.wait_text("ticks")
+    ticks = cluster.work / "ticks"
+    with stalled_backends(server, url):
+        wait_until(lambda: "neither answers nor ends" in cluster.log())
+        after_two_leases = ticks.stat().st_size + 120
+        assert "hangs" in cluster.refusal("rota", "status")
+        assert "hangs" in cluster.refusal("sinfo")
+        wait_until(lambda: ticks.stat().st_size > after_two_leases)
+    assert "leads the cluster" not in cluster.log()
+    cluster.open_gate()
+    wait_until(lambda: cluster.attempt("squeue").returncode == 0)
+    cluster.wait_done(job)
+    assert cluster.accounted(job, "State", "-XD") == ["COMPLETED"]
 
 
 def test_a_controller_stops_and_refuses_to_start_while_commits_hang(server, cluster):
