@@ -47,6 +47,31 @@ def test_a_new_folder_needs_a_place_among_the_layers(tmp_path):
     assert "extras is not a layer" in check_layers(tmp_path, "extras/new.c", "").stderr
 
 
+def check_records(tree, members, fields):
+    (tree / "job.h").write_text(f"struct job {{\n    {members}\n}};\n")
+    (tree / "job.c").write_text(f"RECORD_TYPE(job, {', '.join(f'FIELD(job, {name})' for name in fields)});\n")
+    return subprocess.run([ROOT / "scripts/check-records", tree], text=True, capture_output=True)
+
+
+MEMBERS = "uint64_t id; const char *name, *path; /* a; b, */ VECTOR(struct step) steps; bool held, requeues;"
+FIELDS = ["id", "name", "path", "steps", "held", "requeues"]
+
+
+def test_a_complete_record_type_passes(tmp_path):
+    result = check_records(tmp_path, MEMBERS, FIELDS)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("forgotten", FIELDS)
+def test_a_member_that_its_record_type_leaves_out_is_named(tmp_path, forgotten):
+    result = check_records(tmp_path, MEMBERS, [name for name in FIELDS if name != forgotten])
+    assert result.returncode == 1 and f"RECORD_TYPE(job) leaves out {forgotten};" in result.stderr
+
+
+def test_a_member_that_its_record_type_repeats_is_named(tmp_path):
+    assert "lists held more than once" in check_records(tmp_path, MEMBERS, FIELDS + ["held"]).stderr
+
+
 def check_cycles(tree, calls, unbuilt=()):
     """Builds one file for each key of `calls`, whose function calls those of the files that the key lists."""
     (tree / "src").mkdir()

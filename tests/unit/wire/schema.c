@@ -66,27 +66,6 @@ TEST(every_record_agrees_with_its_message)
     for_each_codec(check_agreement);
 }
 
-/* A hole wider than padding is a member that was added to the struct and not to its table. */
-static void check_coverage(const struct codec *codec)
-{
-    const struct record_type *type = codec->type;
-    AUTO_FREE char *map = xcalloc(type->size + 1, 1);
-    memset(map, '.', type->size);
-    for (size_t i = 0; i < type->field_count; i++) {
-        const struct record_field *field = &type->fields[i];
-        memset(map + field->offset, '#', record_field_size(field));
-        if (field->type)
-            check_coverage(&(struct codec){ .type = field->type });
-    }
-    if (strstr(map, "........"))
-        fail_msg("the table of %s leaves out a member: %s", type->name, map);
-}
-
-TEST(no_record_has_a_member_outside_its_table)
-{
-    for_each_codec(check_coverage);
-}
-
 /* Its numbers are large, so that one which loses its high bits shows. */
 static void *full_record(struct arena *arena, const struct record_type *type)
 {
