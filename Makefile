@@ -1,4 +1,4 @@
-# The everyday commands. CMake does the building; CONTRIBUTING.md describes each target.
+# These are the everyday commands. CMake does the building; CONTRIBUTING.md describes each target.
 BUILD ?= build
 BUILD_TYPE ?= Release
 export CMAKE_GENERATOR ?= Ninja
@@ -7,13 +7,13 @@ PYTHON ?= /usr/bin/python3
 PREFIX ?= /usr/local
 # A shell that is not bash leaves the ~ in PREFIX=~/opt as it is.
 prefix = $(patsubst ~/%,$(HOME)/%,$(PREFIX))
-# Most tests wait more than they work.
+# Most tests spend their time waiting, so more of them run at once than a small machine has cores.
 TEST_JOBS ?= 5
-# For each target. With 0, a few thousand inputs.
+# Each fuzz target runs for this long. With 0, each gets a few thousand inputs.
 FUZZ_SECONDS ?= 0
 SOAK_SECONDS ?= 900
 
-.PHONY: all configure install install-commands package test sanitize fuzz soak demo bench lint clean
+.PHONY: all configure install install-commands package test sanitize coverage fuzz soak demo bench lint clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -48,6 +48,12 @@ test:
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)-asan BUILD_TYPE=Debug CMAKE_FLAGS="$(CMAKE_FLAGS) -DROTA_SANITIZE=ON"
 
+coverage:
+	@scripts/install-packages build test coverage
+	@CC=gcc $(MAKE) all BUILD=$(BUILD)-coverage BUILD_TYPE=None \
+	    CMAKE_FLAGS="$(CMAKE_FLAGS) -DROTA_TESTS=ON -DROTA_COVERAGE=ON"
+	$(PYTHON) scripts/coverage $(BUILD)-coverage -n $(TEST_JOBS) $(PYTEST_FLAGS)
+
 fuzz:
 	@scripts/install-packages build fuzz
 	@CC=clang $(MAKE) configure BUILD=$(BUILD)-fuzz BUILD_TYPE=None CMAKE_FLAGS=-DROTA_FUZZ=ON
@@ -71,4 +77,4 @@ lint:
 	scripts/lint $(BUILD)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-coverage $(BUILD)-fuzz
