@@ -48,7 +48,7 @@ static void retreat(struct attachment *attachment, const struct error *cause)
 {
     if (cause->code != ERR_STORE)
         blocking_link_close(client_blocking_link(attachment->client));
-    attachment->away = true;
+    attachment->away = attachment->was_away = true;
     attachment->cause = *cause;
     attachment->dial_due_ms = clock_steady_ms() + outage_next_pause_ms(&attachment->outage, cause);
 }

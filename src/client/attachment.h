@@ -12,7 +12,7 @@ struct attachment {
     struct client *client;
     uint64_t job; /* An attended job of the caller's own, to claim on each new connection. 0: none. */
     struct buffer request;
-    bool away;
+    bool away, was_away;
     bool is_claiming; /* The request goes once the claim has been answered. */
     struct outage outage;
     struct error cause; /* Of its being away. */

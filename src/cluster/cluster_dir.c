@@ -1,7 +1,9 @@
 #include "cluster/cluster_dir.h"
 
 #include "base/text.h"
+#include "os/file_identity.h"
 
+#include <limits.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -83,4 +85,26 @@ const char *cluster_controller_host_dir(struct arena *arena, const char *dir)
 const char *cluster_local_dir(struct arena *arena, const char *dir)
 {
     return arena_printf(arena, "%s/local", dir);
+}
+
+/* MPI launchers copy the environment to other hosts, where the same path is another folder. */
+static const char *stamp_prefix(struct arena *arena, const char *dir)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, HOST_NAME_MAX);
+    return arena_printf(arena, "%s:%s:", host, dir);
+}
+
+const char *cluster_dir_stamp(struct arena *arena, const char *dir)
+{
+    return arena_printf(arena, "%s%s", stamp_prefix(arena, dir),
+                        file_identity(cluster_local_dir(arena, dir)).text);
+}
+
+bool cluster_dir_was_outlived(const char *dir)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *stamp = getenv(STAMP_VARIABLE);
+    const char *identity = stamp ? text_after(stamp, stamp_prefix(&arena, dir)) : NULL;
+    return identity && file_identity_is_gone(cluster_local_dir(&arena, dir), identity);
 }

@@ -10,6 +10,9 @@
 /* Carries a token to `rota join`, and from there to the agent. */
 #define TOKEN_VARIABLE "ROTA_TOKEN"
 
+/* Tells a job's commands which folder ROTA_DIR named when the job began. */
+#define STAMP_VARIABLE "ROTA_DIR_STAMP"
+
 /* Where `rota up` puts a cluster: ROTA_DIR, else the system's folder for root, else the user's own. */
 const char *cluster_dir_default(struct arena *arena);
 /* Where commands look, in order. */
@@ -29,3 +32,8 @@ bool cluster_dir_is_joined(const char *dir);
 const char *cluster_controller_host_dir(struct arena *arena, const char *dir);
 /* The folder for sockets and spools. Where `dir` is on a network, it is a link to this machine's own disk. */
 const char *cluster_local_dir(struct arena *arena, const char *dir);
+
+const char *cluster_dir_stamp(struct arena *arena, const char *dir);
+/* Whether this process belongs to a job whose cluster was in `dir`, in a folder that has since been removed.
+ */
+bool cluster_dir_was_outlived(const char *dir);

@@ -76,11 +76,14 @@ static bool claim_store(struct controller *controller, const struct config *conf
     AUTO_ARENA struct arena arena = { 0 };
     const char *dir = store_dir(controller, config);
     struct restore_summary summary;
-    if (!store_home_claim(controller->store, dir, controller->epoch, &summary, err))
+    struct high_water stored = { controller->dir, controller->cluster_id, controller->epoch - 1 };
+    if (!store_find_last_event(controller->store, &stored.event, err) ||
+        !store_home_claim(controller->store, dir, controller->epoch, high_water_was_passed(&stored), &summary,
+                          err))
         return false;
+    stored.epoch = controller->epoch;
     controller->folder_watch =
-        folder_watch_new(controller->base, cluster_controller_pid_path(&arena, controller->dir),
-                         dir ? cluster_store_path(&arena, dir) : NULL);
+        folder_watch_new(controller->base, &stored, dir ? cluster_store_path(&arena, dir) : NULL);
     if (summary.next_id) {
         string_vector lines = restore_describe(&summary, &arena);
         controller->restore_note =
@@ -114,7 +117,7 @@ bool controller_take_over(struct controller *controller, struct standby_state *c
     controller->config_worker = worker_new_shared(controller->base, 4, 1);
     commits_open(controller);
 
-    if (!claim_store(controller, config, err) || !keys_open(controller, err)) {
+    if (!keys_open(controller, err) || !claim_store(controller, config, err)) {
         config_free(config);
         return false;
     }
@@ -174,6 +177,8 @@ void controller_run(struct controller *controller)
 
     for (int64_t last_us = clock_thread_cpu_us();
          !controller->failed && store_still_leads(controller->store);) {
+        if (commits_idle(controller) && !controller_has_store_error(controller))
+            folder_watch_note_event(controller->folder_watch, controller->last_event);
         request_queue_serve(controller);
         controller_advance(controller);
         pools_follow(controller);

@@ -34,7 +34,10 @@ static bool check_unused(struct store *to, int64_t format, struct error *err)
     if (to->format && !rows_read_number(to, PLAIN_STATEMENT("SELECT epoch FROM cluster"), &epoch, err))
         return false;
     return (!epoch.value && to->format <= format) ||
-           error_set(err, ERR_INVALID, "%s holds a cluster already; choose an empty place", store_name(to));
+           error_set(err, ERR_INVALID,
+                     "%s holds a cluster already; empty the database, or move only rota.db* aside, as the "
+                     "rest of the folder keeps track of running jobs",
+                     store_name(to));
 }
 
 static void mark_as_backup(struct engine *target)

@@ -4,6 +4,7 @@
 #include "cluster/cluster_dir.h"
 #include "cluster/config_file.h"
 #include "controller/controller.h"
+#include "controller/copies/high_water.h"
 #include "controller/copies/store_home.h"
 #include "os/daemon.h"
 #include "os/file_identity.h"
@@ -61,11 +62,12 @@ static bool copy_in(const char *dir, const struct store_place *place, const char
     if (!to || !store_copy(from, to, &row_count, err) || !store_lead(to, &epoch, err))
         return false;
     printf("Restored %" PRIu64 " records into %s.\n", row_count, store_name(to));
+    high_water_clear(dir);
     *moves = is_move(place, from, file);
     if (*moves)
         return store_home_save(to, NULL, epoch, true, err);
     struct restore_summary summary;
-    if (!store_home_claim(to, place->url ? NULL : dir, epoch, &summary, err))
+    if (!store_home_claim(to, place->url ? NULL : dir, epoch, false, &summary, err))
         return false;
     string_vector lines = restore_describe(&summary, &arena);
     vector_each (line, &lines)

@@ -58,6 +58,7 @@ struct agent_welcome {
                                    process_limits.h. */
     enum tenancy tenancy;
     const char *cluster_id; /* It differs for every cluster ever made, and outlasts a restore. */
+    bool outlasts_folder;   /* The store is a database, so the cluster goes on if its folder is removed. */
 };
 
 /* The controller sends it back as it came, which renews the lease from when it was sent. */

@@ -4,6 +4,7 @@ import pwd
 import pytest
 
 import hosts
+import postgres
 from harness import LAB_CONFIG, Cluster
 
 
@@ -43,3 +44,12 @@ def users():
 def lab(make_cluster):
     """A running cluster of four local nodes."""
     return make_cluster(LAB_CONFIG).up()
+
+
+@pytest.fixture
+def database():
+    if not postgres.BIN:
+        pytest.skip("PostgreSQL is not installed")
+    server = postgres.Postgres()
+    yield server
+    server.close()

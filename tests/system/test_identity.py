@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+import postgres
 from harness import free_address, process_state, wait_until
 
 ONE_NODE = "NodeName=n1 CPUs=4\n"
@@ -109,18 +110,82 @@ def test_the_copy_of_a_crashed_cluster_is_a_backup_and_kills_nothing(make_cluste
     check_ran_once(original.up(), job)
 
 
-@pytest.mark.parametrize("original_stays", [False, True])
-def test_a_stopped_cluster_goes_on_from_a_copy_and_only_from_there(make_cluster, original_stays):
+def test_a_stopped_cluster_goes_on_from_a_copy_and_only_from_there(make_cluster):
     original, moved = make_cluster(ONE_NODE).up(), make_cluster(ONE_NODE)
     job = original.submit("--begin=now+1hour", "--wrap", "true")
     original.run("rota", "down")
     copy_folder(original.dir, moved.dir)
-    if not original_stays:
-        shutil.rmtree(original.dir)
     assert moved.up().queued(job, "%r") == "BeginTime"
     assert moved.submit("--hold", "--wrap", "true") == job + 1
-    if original_stays:
-        assert f"gone on from a copy in {moved.dir}" in original.refusal("rota", "up")
+    assert f"gone on from a copy in {moved.dir}" in original.refusal("rota", "up")
+
+
+@pytest.mark.parametrize("original_stays", [False, True])
+def test_a_second_copy_of_a_stopped_cluster_is_a_backup(make_cluster, original_stays):
+    original, first, second = make_cluster(ONE_NODE).up(), make_cluster(ONE_NODE), make_cluster(ONE_NODE)
+    job = original.submit("--begin=now+1hour", "--wrap", "true")
+    original.run("rota", "down")
+    for each in (first, second):
+        copy_folder(original.dir, each.dir)
+    first.up()
+    if not original_stays:
+        shutil.rmtree(original.dir)
+    assert second.up().queued(job, "%r") == "JobHeldAfterRestore"
+
+
+@pytest.mark.parametrize("restarts_between", [False, True])
+def test_a_folder_that_is_overwritten_with_its_older_copy_is_a_backup(make_cluster, restarts_between):
+    cluster, old = make_cluster(ONE_NODE).up(), make_cluster(ONE_NODE)
+    if restarts_between:
+        cluster.run("rota", "down")
+    copy_folder(cluster.dir, old.dir)
+    later = cluster.up().submit("--hold", "--wrap", "true")
+    cluster.run("rota", "down")
+    copy_folder(old.dir, cluster.dir)
+    shutil.rmtree(old.dir)
+    assert cluster.up().submit("--hold", "--wrap", "true") > later + 1_000_000
+
+
+def test_a_database_that_is_loaded_from_an_older_dump_is_a_backup(database, make_cluster):
+    url = database.new_database()
+    cluster = make_cluster(f"{ONE_NODE}StateDatabase={url}\n").up()
+    job = cluster.submit("--begin=now+1hour", "--wrap", "true")
+    dump = cluster.run(f"{postgres.BIN}/pg_dump", "--clean", url)
+    cluster.run("scontrol", "update", f"JobId={job}", "StartTime=now")
+    cluster.wait_done(job)
+    cluster.run("rota", "down")
+    cluster.run(f"{postgres.BIN}/psql", "-q", url, input=dump + "\n")
+    assert "taken as a backup" in cluster.run("rota", "up")
+    assert cluster.queued(job, "%r") == "JobHeldAfterRestore"
+
+
+def test_a_database_that_outlasts_the_folder_runs_no_job_twice_at_once(database, make_cluster):
+    cluster = make_cluster(f"{ONE_NODE}SlurmdTimeout=4\nKillWait=1\nStateDatabase={database.new_database()}\n").up()
+    job = cluster.submit("--wrap", f"exec 9>lock; flock -n 9 || echo >twice; echo $$ >>pids; {cluster.gate}")
+    first, controller = int(cluster.wait_text("pids")), cluster.pid("controller")
+    shutil.rmtree(cluster.dir)
+    wait_until(lambda: not process_state(controller))
+    wait_until(lambda: cluster.attempt("rota", "up", "--config", cluster.config, "--local-nodes").returncode == 0)
+    cluster.open_gate()
+    cluster.wait_state(job, "COMPLETED")
+    assert not process_state(first) and not (cluster.work / "twice").exists()
+
+
+def test_a_job_that_outlives_its_cluster_cannot_act_on_the_next(make_cluster):
+    cluster = make_cluster(ONE_NODE).up()
+    job = cluster.submit("-o", "old", "--wrap", f"echo >began; {cluster.gate}; scancel $SLURM_JOB_ID")
+    cluster.wait_text("began")
+    shutil.rmtree(cluster.dir)
+    assert cluster.up().submit("--hold", "--wrap", "true") == job
+    cluster.open_gate()
+    assert "has been removed" in cluster.wait_text("old")
+    assert cluster.queued(job, "%T") == "PENDING"
+
+
+def test_leaving_from_a_clone_leaves_the_node_in_the_cluster(make_cluster):
+    head = make_cluster().listen()
+    assert "no longer part" in clone(head, head.join("w1")).run("rota", "leave")
+    assert head.run("srun", "echo", "fine") == "fine"
 
 
 @pytest.mark.parametrize("is_put_back", [False, True])

@@ -35,11 +35,18 @@ def test_a_job_whose_prolog_fails_drains_one_node_and_is_held(make_cluster, shap
     assert cluster.run("srun", "-N3", "echo", "fine") == "fine\nfine\nfine"
 
 
+def test_a_prolog_that_drains_its_node_and_fails_costs_one_node(make_cluster):
+    cluster = with_prolog(make_cluster, "scontrol update NodeName=$SLURMD_NODENAME State=DRAIN Reason=own; exit 1")
+    job = cluster.submit("--wrap", "true")
+    wait_until(lambda: cluster.queued(job, "%r") == "launch failed requeued held")
+    assert cluster.run("sinfo", "-hN", "-t", "drain", "-o", "%E") == "own"
+
+
 def test_one_bad_node_does_not_stop_an_array(make_cluster):
     cluster = with_prolog(make_cluster, '[ "$SLURMD_NODENAME" != n1 ]')
     job = cluster.submit("--array=1-20", "--wrap", "true")
-    wait_until(lambda: cluster.run("squeue", "-hr", "-o", "%r") == "launch failed requeued held")
-    assert drained(cluster) == ["n1"]
+    wait_until(lambda: set(cluster.run("squeue", "-h", "-o", "%r").split("\n")) == {"launch failed requeued held"})
+    assert drained(cluster) == ["n1"] and len(cluster.run("squeue", "-hr", "-o", "%i").split()) <= 2
     cluster.run("scontrol", "release", job)
     cluster.wait_done(job)
     assert cluster.accounted(job, "State", "-X") == ["COMPLETED"] * 20
@@ -63,10 +70,24 @@ def test_a_job_that_keeps_bringing_its_node_down_is_held(network, make_cluster):
 def test_a_node_with_far_less_memory_than_it_declares_is_drained_until_that_is_mended(make_cluster):
     cluster = make_cluster("NodeName=localhost RealMemory=90000000\n")
     cluster.run("rota", "up", "--config", cluster.config)
+    cluster.run("scontrol", "update", "NodeName=ALL", "State=RESUME")
     assert cluster.run("sinfo", "-hR", "-o", "%E").endswith("MiB, declares 90000000)")
     cluster.config.write_text("NodeName=localhost RealMemory=100\n")
     cluster.run("scontrol", "reconfigure")
     assert cluster.run("srun", "echo", "fine") == "fine"
+
+
+def test_joining_again_changes_what_a_node_offers_and_keeps_its_jobs(make_cluster):
+    head = make_cluster().listen()
+    node = head.join("w1", "--mem=200M")
+    job = head.submit("--mem=10M", "--wrap", f"echo >began; {head.gate}")
+    head.wait_text("began")
+    node.refusal("rota", "join", head.run("rota", "token"), "--mem=lots")
+    node.run("rota", "join", head.run("rota", "token"), "--mem=300M")
+    assert head.run("sinfo", "-hN", "-n", "w1", "-o", "%m") == "300"
+    head.open_gate()
+    head.wait_done(job)
+    assert head.accounted(job, "State", "-XD") == ["COMPLETED"]
 
 
 def test_memory_is_checked_on_a_joined_node_and_not_on_a_local_one(make_cluster):

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-import postgres
 from harness import TIMEOUT_S, free_address, wait_until
 from terminals import Terminal
 
@@ -250,15 +249,6 @@ def test_a_step_whose_grant_is_lost_is_made_once(cluster):
 def test_an_srun_whose_submission_is_repeated_makes_one_job_and_one_step(cluster):
     with LossyWay(cluster, SUBMIT, lambda: restart_controller(cluster)) as way:
         assert cluster.run("srun", "sh", "-c", "echo $SLURM_JOB_ID.$SLURM_STEP_ID", env=way.env) == "1.0"
-
-
-@pytest.fixture
-def database():
-    if not postgres.BIN:
-        pytest.skip("PostgreSQL is not installed")
-    server = postgres.Postgres()
-    yield server
-    server.close()
 
 
 @pytest.mark.parametrize("fault", [signal.SIGTERM, signal.SIGKILL, signal.SIGSTOP])

@@ -4,7 +4,7 @@ import json
 import pytest
 
 import web
-from harness import wait_until
+from harness import TIMEOUT_S, wait_until
 
 ONE_NODE = "NodeName=n1 CPUs=4\n"
 
@@ -98,6 +98,20 @@ def test_running_jobs_finish_whether_or_not_the_backup_has_them(make_cluster, ag
     assert set(cluster.run("sacct", "-nXDP", "-o", "State").split()) == {"COMPLETED"}
     assert starts(cluster, "array") == list("12345")
     assert [len(starts(cluster, name)) for name in ("older", "waited", "newer")] == [1, 1, 1]
+
+
+def test_commands_that_wait_on_newer_jobs_see_them_to_their_ends(make_cluster):
+    cluster = make_cluster(ONE_NODE).up()
+    cluster.run("rota", "backup", "backup")
+    commands = {"srun": ["srun", "sh", "-c"], "salloc": ["salloc", "sh", "-c"], "sbatch": ["sbatch", "-W", "--wrap"]}
+    waiting = [cluster.start(*words, f"echo >{name}; {cluster.gate}") for name, words in commands.items()]
+    assert all(map(cluster.wait_text, commands))
+    cluster.kill("agent-n1")
+    lose_store_and_restore(cluster)
+    cluster.open_gate()
+    for command in waiting:
+        assert "revoked" not in command.communicate(timeout=TIMEOUT_S)[1] and command.returncode == 0
+    wait_until(lambda: cluster.run("sacct", "-nXP", "-o", "State").split() == ["COMPLETED"] * 3)
 
 
 def test_a_newer_job_on_two_nodes_finishes(make_cluster):

@@ -173,6 +173,25 @@ static const struct agent_status *ask_present_agent(struct arena *arena, const c
     return !again || again->trouble ? again : troubled;
 }
 
+static bool offers_same_hardware(const struct up_settings *one, const struct up_settings *other)
+{
+    return text_equal(one->cpus, other->cpus) && text_equal(one->memory, other->memory) &&
+           text_equal(one->gres, other->gres) && text_equal(one->features, other->features);
+}
+
+/* Any signal but SIGKILL might be taken as notice, and the jobs are to run on. If the new settings are
+ * refused, the node goes on with the old ones. */
+static bool restart_agent(struct arena *arena, const struct up_settings *earlier,
+                          const struct up_settings *settings, struct error *err)
+{
+    if (!daemons_end_agent(arena, settings, SIGKILL, err))
+        return false;
+    if (daemons_ensure_joined_agent(arena, settings, NULL, err))
+        return settings_save(arena, settings, err);
+    daemons_ensure_joined_agent(arena, earlier, NULL, &(struct error){ 0 });
+    return false;
+}
+
 static bool join(const struct invocation *cmd, struct request *request, struct error *err)
 {
     struct arena *arena = cmd->arena;
@@ -196,7 +215,9 @@ static bool join(const struct invocation *cmd, struct request *request, struct e
     bool is_shut_out =
         present && present->trouble_code == ERR_NO_CLUSTER && text_equal(present->node, settings->node);
     if (!is_removed && !is_shut_out)
-        return check_same_node(present, request, token, err) && report(cmd, settings->dir, err);
+        return check_same_node(present, request, token, err) &&
+               (offers_same_hardware(&earlier, settings) || restart_agent(arena, &earlier, settings, err)) &&
+               report(cmd, settings->dir, err);
     /* The agent of a removed node is ending its jobs, and then goes. One that a restore has shut out is
      * killed, since any other signal might be taken as notice, and its jobs are to run on. */
     if (!daemons_end_agent(arena, settings, is_shut_out ? SIGKILL : 0, err))
@@ -237,7 +258,13 @@ static bool leave(const struct invocation *cmd, struct request *request, struct 
                          "%s has not joined a cluster; name the node's folder with --dir", settings->dir);
     if (!settings_load(arena, settings, err))
         return false;
-    daemons_ensure_joined_agent(arena, settings, NULL, err);
+    if (!daemons_ensure_joined_agent(arena, settings, NULL, err) && err->code == ERR_NO_NODE &&
+        daemons_await_all(arena, settings->dir, &(struct error){ 0 })) {
+        unlink(cluster_controllers_path(arena, settings->dir));
+        printf("This folder was no longer part of the cluster (%s), and has given up its certificate.\n",
+               err->text);
+        return true;
+    }
     const struct agent_status *status = ask_status(arena, settings->dir, err);
     if (cluster_dir_is_joined(settings->dir) &&
         !join_stop(arena, settings, &(struct agent_stop){ request->force, true }, err))

@@ -1,6 +1,7 @@
 #include "controller/copies/folder_watch.h"
 
 #include "base/alloc.h"
+#include "cluster/cluster_dir.h"
 #include "controller/loop/worker.h"
 #include "os/file_identity.h"
 #include "os/log.h"
@@ -22,11 +23,13 @@ struct folder_watch {
     struct worker *worker; /* The folder may be on a network, and slow to answer. */
     struct event *timer;
     struct watched_file files[2];
+    struct high_water mark;
+    _Atomic uint64_t last_event;
 };
 
 static void look(struct work_item *work)
 {
-    const struct folder_watch *watch = CONTAINER_OF(work, struct folder_watch, work);
+    struct folder_watch *watch = CONTAINER_OF(work, struct folder_watch, work);
     for (const struct watched_file *file = watch->files; file < watch->files + COUNT_OF(watch->files);
          file++) {
         if (file->path && file_identity_is_gone(file->path, file->identity.text)) {
@@ -34,6 +37,7 @@ static void look(struct work_item *work)
             _exit(1);
         }
     }
+    high_water_raise(&watch->mark, watch->last_event);
 }
 
 static void look_again_soon(struct work_item *work)
@@ -55,14 +59,24 @@ static struct watched_file watch_file(const char *path)
     return path ? (struct watched_file){ xstrdup(path), file_identity(path) } : (struct watched_file){ 0 };
 }
 
-struct folder_watch *folder_watch_new(struct event_base *base, const char *pid_path, const char *store_path)
+struct folder_watch *folder_watch_new(struct event_base *base, const struct high_water *mark,
+                                      const char *store_path)
 {
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *pid_path = cluster_controller_pid_path(&arena, mark->dir);
+    high_water_set(mark);
     struct folder_watch *watch = xmalloc(sizeof *watch);
     *watch = (struct folder_watch){ .worker = worker_new(base),
                                     .timer = evtimer_new(base, on_due, watch),
-                                    .files = { watch_file(pid_path), watch_file(store_path) } };
+                                    .files = { watch_file(pid_path), watch_file(store_path) },
+                                    .mark = *mark };
     look_again_soon(&watch->work);
     return watch;
+}
+
+void folder_watch_note_event(struct folder_watch *watch, uint64_t event)
+{
+    watch->last_event = event;
 }
 
 void folder_watch_free(struct folder_watch *watch)
@@ -70,6 +84,7 @@ void folder_watch_free(struct folder_watch *watch)
     if (!watch)
         return;
     worker_free(watch->worker);
+    high_water_raise(&watch->mark, watch->last_event);
     event_free(watch->timer);
     for (size_t i = 0; i < COUNT_OF(watch->files); i++)
         free(watch->files[i].path);

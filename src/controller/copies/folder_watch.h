@@ -1,12 +1,18 @@
-/* folder_watch.h: ending a controller whose folder has gone.
+/* folder_watch.h: ending a controller whose folder has gone, and keeping the high-water mark there.
  *
- * It could record nothing more, and it would keep its port and its nodes from the next cluster there. */
+ * Such a controller could record nothing more, and it would keep its port and its nodes from the next cluster
+ * there. */
 #pragma once
+
+#include "controller/copies/high_water.h"
 
 struct event_base;
 struct folder_watch;
 
 /* `store_path` is NULL for PostgreSQL. When either has gone the process exits, as in a crash, touching no
  * file. */
-struct folder_watch *folder_watch_new(struct event_base *base, const char *pid_path, const char *store_path);
+struct folder_watch *folder_watch_new(struct event_base *base, const struct high_water *mark,
+                                      const char *store_path);
+/* The event must be in the store already. */
+void folder_watch_note_event(struct folder_watch *watch, uint64_t event);
 void folder_watch_free(struct folder_watch *watch); /* Accepts NULL. */

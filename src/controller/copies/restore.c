@@ -11,7 +11,7 @@ enum {
      * restores of one backup therefore give different ids too. */
     MIN_ID_JUMP = 10 * 1000 * 1000,
     MS_PER_ID = 10,
-    /* Events are kept for a day, so the backup of an idle cluster may not show its age. */
+    /* A store without events does not show its age. */
     UNKNOWN_AGE_S = 30 * 24 * 3600,
 };
 

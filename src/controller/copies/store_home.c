@@ -118,15 +118,14 @@ static bool judge_file(struct arena *arena, const struct store_home *last, const
                          "%s is a copy of the cluster that is running in %s, and would run its jobs a second "
                          "time; use that one, or stop it first",
                          here->dir, last->dir);
-    bool was_put_back = text_equal(last->host, here->host) && text_equal(last->dir, here->dir);
-    *is_backup = !last->is_stopped || was_put_back || (original && has_run_since(original, last));
-    return *is_backup || !original ||
-           file_replace(moved_note_path(arena, last->dir), (struct bytes){ here->dir, strlen(here->dir) },
-                        0600, err);
+    /* Only the original can show that nothing has happened since, there or in another copy. */
+    const char *note = moved_note_path(arena, last->dir);
+    *is_backup = !last->is_stopped || !original || has_run_since(original, last) || access(note, F_OK) == 0;
+    return *is_backup || file_replace(note, (struct bytes){ here->dir, strlen(here->dir) }, 0600, err);
 }
 
-bool store_home_claim(struct store *store, const char *dir, uint64_t epoch, struct restore_summary *summary,
-                      struct error *err)
+bool store_home_claim(struct store *store, const char *dir, uint64_t epoch, bool is_behind,
+                      struct restore_summary *summary, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct store_home last, here = home_here(&arena, dir, epoch);
@@ -137,6 +136,7 @@ bool store_home_claim(struct store *store, const char *dir, uint64_t epoch, stru
     if (dir && last.file_id &&
         !(check_not_moved(&arena, dir, err) && judge_file(&arena, &last, &here, &is_backup, err)))
         return false;
+    is_backup |= is_behind;
     if (!dir && !is_backup)
         return true;
     struct batch batch = { 0 };

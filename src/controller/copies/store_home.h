@@ -10,9 +10,9 @@
 
 /* Makes `dir` the home of a store that this process leads. A NULL `dir` stands for PostgreSQL. It refuses the
  * copy of a cluster that is running. If the store proves to be a backup, it is restored, and `summary` has a
- * next id. */
-bool store_home_claim(struct store *store, const char *dir, uint64_t epoch, struct restore_summary *summary,
-                      struct error *err);
+ * next id. `is_behind` says that the cluster is known to have come further than the store. */
+bool store_home_claim(struct store *store, const char *dir, uint64_t epoch, bool is_behind,
+                      struct restore_summary *summary, struct error *err);
 /* Records the home without asking any questions. */
 bool store_home_save(struct store *store, const char *dir, uint64_t epoch, bool is_stopped,
                      struct error *err);

@@ -46,6 +46,7 @@ static void welcome(struct peer *peer)
         .lease_s = config->lease_s,
         .tenancy = core_node_tenancy(controller->core, peer->node, peer_is_from_member(peer)),
         .cluster_id = controller->cluster_id,
+        .outlasts_folder = config->database_url,
         .withheld_limits = config->withheld_limits,
         .freeze_when_cut_off = !config->cut_off_jobs_run_on,
         .controllers =
@@ -121,6 +122,8 @@ static void adopt_jobs(struct peer *peer, const struct agent_hello *hello)
     }
     u64_vector ids =
         core_adopt_jobs(controller->core, clock_wall_ms(), peer->node, &hello->runs, &launched, &arena);
+    if (ids.count)
+        attachment_await_all(controller);
     vector_each (id, &ids) {
         log_info("job %" PRIu64 " began on %s after the backup, and is left to finish", *id, peer->node);
         const struct job *job = core_find_job(controller->core, *id, &arena);
@@ -196,15 +199,33 @@ static void answer_and_ignore(struct peer *peer, enum message_kind kind)
         tls_listener_ignore(peer);
 }
 
+/* On this host, the lock in the folder shows that the last agent has gone. But a database outlasts the
+ * folder, and then the node's jobs may be running where no agent can find them. */
+static bool settle_local_claim(struct peer *peer, const char *node)
+{
+    const struct core *core = peer->controller->core;
+    if (!core_config(core)->database_url || !core_node_is_busy(core, node))
+        return true;
+    struct error why;
+    error_fill(
+        &why, ERR_BUSY,
+        "node %s has jobs from a folder that has gone, and they may still be running; try again when its "
+        "lease has run out, or end them and run `scontrol update NodeName=%s State=DOWN Reason=gone`",
+        node, node);
+    peer_dismiss(peer, &why);
+    return false;
+}
+
 /* False if the agent has been turned away, or must wait for the one that has the name. */
 static bool settle_claim(struct peer *peer, const struct agent_hello *hello)
 {
     struct peer *holder = map_get_text(&peer->controller->agents, hello->node);
     enum claim claim = node_claim_judge(peer->controller->core, hello->node, &hello->machine,
                                         holder ? holder->machine : NULL);
-    /* On this host, the lock in the folder shows that the last agent has gone. */
-    if (claim == CLAIM_GRANTED || (!holder && !peer->remote))
+    if (claim == CLAIM_GRANTED)
         return true;
+    if (!holder && !peer->remote)
+        return settle_local_claim(peer, hello->node);
     if (!holder) {
         struct error why;
         error_fill(&why, ERR_DISCONNECTED,

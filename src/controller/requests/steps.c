@@ -1,6 +1,7 @@
 /* What srun and its kin ask for. A request that cannot be answered yet is tried again on news of its job. */
 #include "controller/controller.h"
 
+#include "core/restore.h"
 #include "os/clock.h"
 
 struct step_wait {
@@ -61,6 +62,8 @@ static bool try_start(struct peer *peer, const struct start_wait *wait)
     struct core *core = peer->controller->core;
     const struct job *job = core_find_job(core, wait->job, &arena);
     struct error err;
+    if (!core_check_job_known(core, wait->job, &err))
+        return refuse(peer, &err);
     if (!job || job->state == JOB_COMPLETING) {
         error_fill(&err, ERR_JOB_ENDED, "job %" PRIu64 " has ended; `rota why %" PRIu64 "` says how",
                    wait->job, wait->job);
@@ -130,7 +133,8 @@ static bool try_step(struct peer *peer, const struct step_ask *ask)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
-    if (!commits_check_store(peer->controller, &err))
+    if (!commits_check_store(peer->controller, &err) ||
+        !core_check_job_known(peer->controller->core, ask->request.job, &err))
         return refuse(peer, &err);
     const struct step_grant *grant = make_step(peer, &ask->request, &arena, &err);
     if (!grant)
@@ -144,7 +148,7 @@ static bool try_attend(struct peer *peer, const struct run_id *run)
     AUTO_ARENA struct arena arena = { 0 };
     const struct job *job = core_find_job(peer->controller->core, run->job, &arena);
     struct error err;
-    if (job && !check_own(peer, job, &err))
+    if (job ? !check_own(peer, job, &err) : !core_check_job_known(peer->controller->core, run->job, &err))
         return refuse(peer, &err);
     struct attend_reply reply = { job && job->run ? job->run->stop_cause : STOP_NONE };
     bool lasts = job && job->state != JOB_COMPLETING;
@@ -224,7 +228,8 @@ void steps_handle_release(struct peer *peer, const struct message *message)
     struct outcome outcome = { request->exit_code, request->signal };
     struct error err;
     peer->controller->write_despite_store_error = true;
-    if (core_release(peer->controller->core, clock_wall_ms(), &peer->caller, request->job, &outcome, &err))
+    if (core_check_job_known(peer->controller->core, request->job, &err) &&
+        core_release(peer->controller->core, clock_wall_ms(), &peer->caller, request->job, &outcome, &err))
         peer_reply(peer, MSG_DONE, NULL);
     else
         peer_refuse(peer, &err);

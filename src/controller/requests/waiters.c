@@ -1,5 +1,6 @@
 /* Waiting for a job is a subscription: the reply is sent with the commit that ends it. */
 #include "controller/controller.h"
+#include "core/restore.h"
 
 static void subscribe(struct peer *peer, uint64_t job)
 {
@@ -45,7 +46,8 @@ static void wait_for(struct peer *peer, const void *request, const struct ended_
         peer_reply(peer, MSG_ENDED,
                    &(struct wait_reply){ array ? array->worst_status : job_wait_status(job) });
     } else {
-        error_fill(&err, ERR_NO_JOB, "there is no job %" PRIu64 "; `squeue` lists them", id);
+        if (core_check_job_known(peer->controller->core, id, &err))
+            error_fill(&err, ERR_NO_JOB, "there is no job %" PRIu64 "; `squeue` lists them", id);
         peer_refuse(peer, &err);
     }
 }

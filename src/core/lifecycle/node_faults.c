@@ -62,11 +62,11 @@ static void hold_for_prolog(struct core *core, struct live_job *job)
 
 /* Either the node or the job is at fault, so the first failure takes both out of use. A second, on another
  * node, points at the job, and at the rest of its array. Returns whether to drain the node. */
-static bool blame_for_prolog(struct core *core, struct live_job *job)
+static bool blame_for_prolog(struct core *core, struct live_job *job, const struct host *host)
 {
-    bool *has_drained = job->array ? &job->array->has_drained_node : &job->has_drained_node;
-    bool is_first = !*has_drained;
-    *has_drained = true;
+    const struct host **first = job->array ? &job->array->prolog_failed_on : &job->prolog_failed_on;
+    *first = *first ? *first : host;
+    bool is_first = *first == host;
     hold_for_prolog(core, job);
     if (is_first || !job->array)
         return is_first;
@@ -94,14 +94,13 @@ void core_node_failed(struct core *core, int64_t now_ms, const char *name, const
     set_fault(core, host, record, fault);
 }
 
-/* A failure on a node that is drained already says nothing about the job, which is simply requeued. */
+/* The job is held even if the node is drained already, since the Prolog may have done that itself. */
 void core_prolog_failed(struct core *core, int64_t now_ms, const char *name, const struct run_id *run,
                         const char *fault)
 {
     tables_begin_event(core, now_ms);
     const struct host *host = inventory_find_host(&core->inventory, name);
-    if (hosts_should_run(core, host, run) && !is_drained_for_good(host) &&
-        blame_for_prolog(core, tables_find_job(core, run->job)))
+    if (hosts_should_run(core, host, run) && blame_for_prolog(core, tables_find_job(core, run->job), host))
         core_node_failed(core, now_ms, name, fault);
     pending_settle(core);
 }

@@ -46,6 +46,7 @@ static void apply_command(struct core *core, struct host *host, const struct nod
         record.comment = *command->comment ? command->comment : NULL;
     record.configured = host->config;
     hosts_save(core, host, &record);
+    node_faults_check_memory(core, host);
     if (command->verb == NODE_DOWN)
         hosts_evict_jobs(core, host);
 }

@@ -51,6 +51,21 @@ static bool is_unheard(const struct host *host)
     return !host || !host->stored->machine || host->stored->restored;
 }
 
+bool core_check_job_known(const struct core *core, uint64_t id, struct error *err)
+{
+    if (!is_lost_id(core, id) || core_is_live(core, id))
+        return true;
+    vector_each (host, &core->inventory.hosts) {
+        const struct node *node = (*host)->stored;
+        if (node->restored && node->machine && !node->down)
+            return error_set(err, ERR_TRY_LATER,
+                             "job %" PRIu64 " is newer than the backup that the cluster was restored from, "
+                                            "and node %s has not yet said what it runs",
+                             id, host_name(*host));
+    }
+    return true;
+}
+
 bool core_node_may_have_newer_jobs(const struct core *core, const char *name)
 {
     return core_was_restored(core) && is_unheard(inventory_find_host(&core->inventory, name));

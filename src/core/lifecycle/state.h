@@ -26,7 +26,7 @@ struct live_array {
     struct heap parked; /* Queue entries of members that wait only for the throttle. */
     size_t task_watchers;
     bool unsaved, made_up;
-    bool has_drained_node; /* The Prolog of one of its tasks has failed. */
+    const struct host *prolog_failed_on; /* As in a job, for any of its tasks. */
 };
 
 /* The clones that a step borrows from. Its outcome changes with each node's report, so it is apart. */
@@ -72,8 +72,8 @@ struct live_job {
     struct list_link member_link, singleton_link;
     struct singleton_group *singletons;
     bool parked, unsaved, unreviewed;
-    bool has_drained_node; /* Its Prolog has failed. */
-    uint32_t last_event;   /* What its last event said, folded into one number. */
+    const struct host *prolog_failed_on; /* The first such node. It is only compared. */
+    uint32_t last_event;                 /* What its last event said, folded into one number. */
 };
 
 struct job_slot {

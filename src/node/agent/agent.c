@@ -42,7 +42,7 @@ struct agent {
     struct error trouble; /* Why not. */
     bool was_admitted, was_interrupted;
     bool describes_runs; /* The controller has asked for that in the next hello. */
-    bool folder_is_gone;
+    bool folder_is_gone, cluster_outlasts_folder;
     int *ready_fd;
     struct error *failure; /* Its code is set if that is why the loop ended. */
 
@@ -86,7 +86,7 @@ static bool check_folder(struct agent *agent)
         return !agent->folder_is_gone;
     agent->folder_is_gone = true;
     error_fill(agent->failure, ERR_NO_CLUSTER, "%s was removed or replaced", agent->spool.path);
-    if (agent->membership.tls) {
+    if (agent->membership.tls || agent->cluster_outlasts_folder) {
         leave_begin(&agent->leave, agent->leave.is_transient);
     } else {
         local_message_send(agent->runs, MSG_LEASE, &(struct lease){ INT64_MAX / 2 });
@@ -125,6 +125,7 @@ static void take_welcome(struct agent *agent, const struct message *message)
     }
     runs_handle(agent->runs, message);
     health_configure(agent->health, welcome);
+    agent->cluster_outlasts_folder = welcome->outlasts_folder;
     save_lease(agent);
     if (agent->settled)
         return;

@@ -233,12 +233,15 @@ static void on_dialled(void *context, int fd, const struct sockaddr *from)
 }
 
 /* After a reboot, or in a copy of another spool, only an exit is worth keeping. The controller takes any
- * other run as lost with the node, and the processes that have its mark are not this agent's to kill. */
+ * other run as lost with the node, and the processes that have its mark are not this agent's to kill. A
+ * record that is unlocked while its shepherd lives is a copy too, which is the only sign in one of format 1.
+ */
 static bool is_worth_keeping(const struct shepherds *shepherds, const char *name, int record_fd,
                              const struct run_assignment *assignment, struct arena *arena)
 {
-    bool is_own =
-        text_equal(assignment->boot_id, shepherds->boot_id) && !spool_record_is_copy(shepherds->spool, name);
+    bool is_own = text_equal(assignment->boot_id, shepherds->boot_id) &&
+                  !spool_record_is_copy(shepherds->spool, name) &&
+                  !processes_has_argument(assignment->shepherd_pid, name);
     if (!spool_record_lock(record_fd))
         return true;
     const struct run_progress *progress = spool_read_progress(record_fd, arena);

@@ -199,13 +199,18 @@ void processes_signal_all_but(const u32_vector *spared, int signal, pid_t first_
     signal_chosen(&all, signal, first_group);
 }
 
-static bool has_mark(pid_t pid, const char *mark)
+static bool has_string(pid_t pid, const char *file, const char *string)
 {
-    AUTO_BUFFER struct buffer environment = { 0 };
+    AUTO_BUFFER struct buffer strings = { 0 };
     struct error ignored;
-    file_read(short_text_printf("/proc/%d/environ", pid).text, 2 * LIMIT_ENVIRONMENT_BYTES, &environment,
+    file_read(short_text_printf("/proc/%d/%s", pid, file).text, 2 * LIMIT_ENVIRONMENT_BYTES, &strings,
               &ignored);
-    return environment.size && memmem(environment.data, environment.size, mark, strlen(mark) + 1);
+    return strings.size && memmem(strings.data, strings.size, string, strlen(string) + 1);
+}
+
+bool processes_has_argument(pid_t pid, const char *argument)
+{
+    return has_string(pid, "cmdline", argument);
 }
 
 bool processes_kill_strays(const char *mark, pid_t session)
@@ -213,7 +218,8 @@ bool processes_kill_strays(const char *mark, pid_t session)
     AUTO_ARENA struct arena arena = { 0 };
     process_vector all = processes_list(&arena);
     vector_each (process, &all)
-        process->chosen = (session && process->session == session) || has_mark(process->pid, mark);
+        process->chosen =
+            (session && process->session == session) || has_string(process->pid, "environ", mark);
     choose_descendants(&all);
     signal_chosen(&all, SIGKILL, 0);
     vector_each (process, &all) {

@@ -25,6 +25,7 @@ bool process_catches(const struct process *process, int signal);
 bool process_ignores(const struct process *process, int signal);
 bool processes_read(pid_t pid, struct process *process);
 bool processes_read_thread(pid_t pid, pid_t thread, struct process *process);
+bool processes_has_argument(pid_t pid, const char *argument);
 /* All of the machine's, in the order of their ids. */
 process_vector processes_list(struct arena *arena);
 

@@ -1,6 +1,7 @@
 #include "node/exec/environment.h"
 
 #include "base/text.h"
+#include "cluster/cluster_dir.h"
 #include "node/pmi/pmi.h"
 
 /* The commands come first, as they would for a user who had run `rota env`. */
@@ -46,6 +47,7 @@ static void add_job(struct variables *environment, const struct environment_fact
     if (alloc->gpus.count || gres_count(&facts->cluster->hardware.gres, "gpu", NULL))
         variables_set(environment, "CUDA_VISIBLE_DEVICES", node_alloc_gpu_list(environment->arena, alloc));
     variables_set(environment, "ROTA_DIR", facts->cluster_dir);
+    variables_set(environment, STAMP_VARIABLE, cluster_dir_stamp(environment->arena, facts->cluster_dir));
     variables_put(environment, facts->run_mark);
     if (has_slurm_variables(job))
         slurm_variables_add_job(environment,

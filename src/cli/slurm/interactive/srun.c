@@ -140,8 +140,9 @@ static int carry_out(const struct invocation *cmd, struct srun_plan *plan)
     plan->step.overlap |= plan->in_job && is_in_a_step_of(plan->step.job);
     bool has_succeeded = false;
     struct task_end end = run_step(plan, &held_job, &has_succeeded);
-    /* The nodes report a success, so hanging up is enough, if there is a controller to notice it. */
-    if (!has_succeeded || held_job.attachment.away)
+    /* The nodes report a success, so hanging up is enough, unless a controller has come that may not know the
+     * step. */
+    if (!has_succeeded || held_job.attachment.was_away)
         held_job_release(&held_job, end.exit_code, end.signal);
     return task_end_status(end);
 }
