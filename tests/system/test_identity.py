@@ -154,7 +154,7 @@ def test_a_database_that_is_loaded_from_an_older_dump_is_a_backup(database, make
     cluster.run("scontrol", "update", f"JobId={job}", "StartTime=now")
     cluster.wait_done(job)
     cluster.run("rota", "down")
-    cluster.run(f"{postgres.BIN}/psql", "-q", url, input=dump + "\n")
+    cluster.run(f"{postgres.BIN}/psql", "-q", url, stdin=dump + "\n")
     assert "taken as a backup" in cluster.run("rota", "up")
     assert cluster.queued(job, "%r") == "JobHeldAfterRestore"
 

@@ -258,10 +258,12 @@ static bool leave(const struct invocation *cmd, struct request *request, struct 
                          "%s has not joined a cluster; name the node's folder with --dir", settings->dir);
     if (!settings_load(arena, settings, err))
         return false;
-    if (!daemons_ensure_joined_agent(arena, settings, NULL, err) && err->code == ERR_NO_NODE &&
-        daemons_await_all(arena, settings->dir, &(struct error){ 0 })) {
+    /* The agent of a clone, or of a node that was removed, is turned away and gives up its certificate. */
+    if (!daemons_ensure_joined_agent(arena, settings, NULL, err) &&
+        daemons_await_all(arena, settings->dir, &(struct error){ 0 }) &&
+        !cluster_dir_is_joined(settings->dir)) {
         unlink(cluster_controllers_path(arena, settings->dir));
-        printf("This folder was no longer part of the cluster (%s), and has given up its certificate.\n",
+        printf("This folder has given up its certificate. It was no longer part of the cluster: %s.\n",
                err->text);
         return true;
     }
