@@ -68,11 +68,11 @@ static const char *weigh_request(const struct invocation *cmd, bool for_qalter, 
     return NULL;
 }
 
-static bool settles_on_pbs(struct cluster_cache *cache, struct evidence evidence)
+static bool chooses_pbs(struct cluster_cache *cache, struct evidence evidence)
 {
     if (evidence.grid_engine || evidence.pbs)
         return !evidence.grid_engine;
-    return evidence.asks_for_mem || cluster_cache_usual_dialect(cache) == DIALECT_PBS;
+    return evidence.asks_for_mem || cluster_cache_default_dialect(cache) == DIALECT_PBS;
 }
 
 int qsub_main(struct invocation *cmd)
@@ -89,7 +89,7 @@ int qsub_main(struct invocation *cmd)
         evidence.grid_engine = has_sge && !has_pbs;
         evidence.pbs = has_pbs && !has_sge;
     }
-    return (settles_on_pbs(&cache, evidence) ? pbs_qsub : sge_qsub)(cmd, &cache, request.script);
+    return (chooses_pbs(&cache, evidence) ? pbs_qsub : sge_qsub)(cmd, &cache, request.script);
 }
 
 static bool names_pbs_job(const struct invocation *cmd, struct cluster_cache *cache)
@@ -106,7 +106,7 @@ int qalter_main(struct invocation *cmd)
     AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
     struct evidence evidence = { .pbs = names_pbs_job(cmd, &cache) };
     weigh_request(cmd, true, &evidence);
-    return (settles_on_pbs(&cache, evidence) ? pbs_qalter : sge_qalter)(cmd, &cache);
+    return (chooses_pbs(&cache, evidence) ? pbs_qalter : sge_qalter)(cmd, &cache);
 }
 
 typedef int dialect_command(struct invocation *cmd, struct cluster_cache *cache);
@@ -118,7 +118,7 @@ static int run_by_ids(struct invocation *cmd, dialect_command *sge, dialect_comm
                                  .pbs = names_pbs_job(cmd, &cache) };
     vector_each (word, &cmd->words)
         evidence.pbs |= text_after(*word, "-W") || text_equal(*word, "-x");
-    return (settles_on_pbs(&cache, evidence) ? pbs : sge)(cmd, &cache);
+    return (chooses_pbs(&cache, evidence) ? pbs : sge)(cmd, &cache);
 }
 
 int qdel_main(struct invocation *cmd)
@@ -141,7 +141,7 @@ int qstat_main(struct invocation *cmd)
     AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
     bool fits_sge = sge_qstat_accepts(cmd), fits_pbs = pbs_qstat_accepts(cmd);
     struct evidence evidence = { fits_sge && !fits_pbs, fits_pbs && !fits_sge };
-    return (settles_on_pbs(&cache, evidence) ? pbs_qstat : sge_qstat)(cmd, &cache);
+    return (chooses_pbs(&cache, evidence) ? pbs_qstat : sge_qstat)(cmd, &cache);
 }
 
 /* Grid Engine's lists queues, and PBS's jobs. */
@@ -154,5 +154,5 @@ int qselect_main(struct invocation *cmd)
         evidence.grid_engine |= in_sge;
         evidence.pbs |= **word == '-' && !in_sge && !text_list_has("-q,-l,-help,--help", *word);
     }
-    return (settles_on_pbs(&cache, evidence) ? pbs_qselect : sge_qselect)(cmd, &cache);
+    return (chooses_pbs(&cache, evidence) ? pbs_qselect : sge_qselect)(cmd, &cache);
 }

@@ -44,7 +44,7 @@ int attachment_timeout_ms(const struct attachment *attachment)
 }
 
 /* Hanging up on a controller that serves would cancel the job, so after ERR_STORE the connection is kept. */
-static void retreat(struct attachment *attachment, const struct error *cause)
+static void schedule_redial(struct attachment *attachment, const struct error *cause)
 {
     if (cause->code != ERR_STORE)
         blocking_link_close(client_blocking_link(attachment->client));
@@ -54,7 +54,7 @@ static void retreat(struct attachment *attachment, const struct error *cause)
 }
 
 /* False if the cluster will never be back. */
-static bool come_back(struct attachment *attachment, struct error *err)
+static bool redial(struct attachment *attachment, struct error *err)
 {
     struct cluster_link *link = client_link(attachment->client);
     if (link->link.fd < 0) {
@@ -62,7 +62,7 @@ static bool come_back(struct attachment *attachment, struct error *err)
         if (result == DIAL_GONE)
             return false;
         if (result != DIAL_CONNECTED) {
-            retreat(attachment, err);
+            schedule_redial(attachment, err);
             return true;
         }
         attachment->is_claiming = attachment->job;
@@ -76,7 +76,7 @@ static bool come_back(struct attachment *attachment, struct error *err)
     return true;
 }
 
-static void *not_yet(struct error *err)
+static void *no_reply_yet(struct error *err)
 {
     error_fill(err, ERR_TIMEOUT, "the controller has not answered; check it with `rota status`");
     return NULL;
@@ -86,29 +86,30 @@ void *attachment_take(struct attachment *attachment, enum message_kind reply_kin
                       struct error *err)
 {
     struct cluster_link *link = client_link(attachment->client);
-    if (attachment->away && clock_steady_ms() >= attachment->dial_due_ms && !come_back(attachment, err))
+    if (attachment->away && clock_steady_ms() >= attachment->dial_due_ms && !redial(attachment, err))
         return NULL;
     if (attachment->away)
-        return not_yet(err);
+        return no_reply_yet(err);
     struct message reply;
     if (!blocking_link_receive(&link->link, 0, arena, &reply, err)) {
         if (err->code == ERR_TIMEOUT && !cluster_link_is_superseded(link))
             return NULL;
         if (err->code != ERR_TIMEOUT && err->code != ERR_DISCONNECTED)
             return NULL;
-        retreat(attachment, &(struct error){ ERR_DISCONNECTED, "the connection to its controller was lost" });
-        return not_yet(err);
+        schedule_redial(attachment,
+                        &(struct error){ ERR_DISCONNECTED, "the connection to its controller was lost" });
+        return no_reply_yet(err);
     }
     bool is_expected = client_expect(&reply, attachment->is_claiming ? MSG_STARTED : reply_kind, err);
     if (!is_expected && outage_is_cause(err)) {
-        retreat(attachment, err);
-        return not_yet(err);
+        schedule_redial(attachment, err);
+        return no_reply_yet(err);
     }
     /* If the claim is refused, so is the request that follows it. */
     if (attachment->is_claiming) {
         attachment->is_claiming = false;
         send_request(attachment);
-        return not_yet(err);
+        return no_reply_yet(err);
     }
     attachment->outage = (struct outage){ 0 };
     attachment->cause.code = ERR_NONE;

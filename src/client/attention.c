@@ -65,7 +65,7 @@ static family_vector sort_into_families(job_vector *jobs, struct arena *arena)
 
 static void keep_what_needs_attention(explanation_group_vector *explanations)
 {
-    size_t explanation_groups_kept = 0;
+    size_t groups_kept = 0;
     vector_each (explained, explanations) {
         finding_vector *findings = &explained->explanation.findings;
         size_t kept = 0;
@@ -75,9 +75,9 @@ static void keep_what_needs_attention(explanation_group_vector *explanations)
         }
         findings->count = kept;
         if (kept)
-            explanations->items[explanation_groups_kept++] = *explained;
+            explanations->items[groups_kept++] = *explained;
     }
-    explanations->count = explanation_groups_kept;
+    explanations->count = groups_kept;
 }
 
 bool client_find_attention(struct client *client, uint32_t uid, int64_t within_ms, struct arena *arena,

@@ -17,7 +17,7 @@ enum {
     LOCAL_TIMEOUT_MS = 5000,
     PROBE_INTERVAL_MS = 1000,
     /* After an outage, agents take this long to find the controller again. */
-    REGATHER_MS = 4000,
+    AGENT_RECONNECT_MS = 4000,
 };
 
 /* The one request that is out. */
@@ -57,14 +57,15 @@ static enum dial_result dial(struct client *client, struct outage *outage, struc
 }
 
 /* A cluster that is restarting is waited for before the next is tried, or its user's jobs would go there. */
-static struct client *open_with(const char *dir, enum outage_policy policy, bool may_relay, struct error *err)
+static struct client *open_with(const char *dir, enum outage_policy policy, bool may_use_proxy,
+                                struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     string_vector dirs = dir ? (string_vector){ .items = &dir, .count = 1 } : cluster_dir_candidates(&arena);
     const char *why_away = NULL;
     vector_each (candidate, &dirs) {
         struct client *client = xmalloc(sizeof *client);
-        *client = (struct client){ cluster_link_open(*candidate, may_relay), policy,
+        *client = (struct client){ cluster_link_open(*candidate, may_use_proxy), policy,
                                    .examines_daemons = policy == OUTAGE_FAIL };
         enum dial_result result = dial(client, &(struct outage){ policy, clock_steady_ms() }, err);
         if (result == DIAL_CONNECTED)
@@ -84,7 +85,7 @@ static struct client *open_with(const char *dir, enum outage_policy policy, bool
 
 struct client *client_open(const char *dir, struct error *err)
 {
-    return open_with(dir, outage_usual_policy(), true, err);
+    return open_with(dir, outage_default_policy(), true, err);
 }
 
 struct client *client_open_now(const char *dir, struct error *err)
@@ -165,11 +166,11 @@ static bool make_key(struct arena *arena, struct bytes *key, struct error *err)
 static bool encode(enum message_kind kind, const void *body, struct buffer *frame, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    AUTO_BUFFER struct buffer order = { 0 };
+    AUTO_BUFFER struct buffer inner = { 0 };
     buffer_resize(frame, 0);
     if (receipt_is_needed(kind)) {
-        codec_encode(message_codec(kind), body, &order);
-        struct keyed_request keyed = { .kind = kind, .body = buffer_bytes(&order) };
+        codec_encode(message_codec(kind), body, &inner);
+        struct keyed_request keyed = { .kind = kind, .body = buffer_bytes(&inner) };
         if (!make_key(&arena, &keyed.key, err))
             return false;
         message_encode(MSG_KEYED_REQUEST, &keyed, frame);
@@ -228,7 +229,7 @@ static bool probe(struct cluster_link *second, struct outage *outage)
     return answered && (message_expect(&reply, MSG_STATUS, &err) || err.code != ERR_NO_CLUSTER);
 }
 
-static bool replaced(struct error *err)
+static bool fail_as_superseded(struct error *err)
 {
     return error_set(err, ERR_DISCONNECTED, "another controller has taken its place");
 }
@@ -244,7 +245,7 @@ static bool await_open_ended(struct client *client, struct arena *arena, struct 
         if (err->code != ERR_TIMEOUT)
             return false;
         if (cluster_link_is_superseded(link))
-            return replaced(err);
+            return fail_as_superseded(err);
         /* The request has been left to wait, so whatever comes next is a new outage. */
         outage->pause_ms = 0;
     }
@@ -260,7 +261,8 @@ static int64_t silence_timeout_ms(const struct client *client)
     return is_local ? LOCAL_TIMEOUT_MS : SILENCE_TIMEOUT_MS;
 }
 
-static bool await_prompt(struct client *client, struct arena *arena, struct message *reply, struct error *err)
+static bool await_with_timeout(struct client *client, struct arena *arena, struct message *reply,
+                               struct error *err)
 {
     struct outage *outage = &client->request.outage;
     CLEANUP(cluster_link_close) struct cluster_link second = { .link.fd = -1, .folder_fd = -1 };
@@ -275,7 +277,7 @@ static bool await_prompt(struct client *client, struct arena *arena, struct mess
         if (err->code != ERR_TIMEOUT)
             return false;
         if (cluster_link_is_superseded(&client->link))
-            return replaced(err);
+            return fail_as_superseded(err);
         if (probes && !second.dir)
             second = cluster_link_copy(&client->link);
         int64_t now_ms = clock_steady_ms();
@@ -315,7 +317,7 @@ static void *receive_once(struct client *client, enum message_kind reply_kind, s
     struct message reply;
     error_fill(err, ERR_DISCONNECTED, "the request could not be sent");
     if (client_blocking_link(client)->fd < 0 ||
-        !(request->is_open_ended ? await_open_ended : await_prompt)(client, arena, &reply, err)) {
+        !(request->is_open_ended ? await_open_ended : await_with_timeout)(client, arena, &reply, err)) {
         request->in_doubt |= request->is_sent;
         *is_final = err->code != ERR_DISCONNECTED;
         if (err->code == ERR_DISCONNECTED || err->code == ERR_TIMEOUT)
@@ -343,7 +345,7 @@ static bool awaits_agent(const struct client *client, const struct error *err)
 {
     enum message_kind kind = client->request.kind;
     return err->code == ERR_NODE_STATE && (kind == MSG_READ_LOG || kind == MSG_GET_USAGE) &&
-           client->outage_end_ms.set && clock_steady_ms() - client->outage_end_ms.value < REGATHER_MS;
+           client->outage_end_ms.set && clock_steady_ms() - client->outage_end_ms.value < AGENT_RECONNECT_MS;
 }
 
 /* False if it is time to give up. */
@@ -368,7 +370,7 @@ static bool send_again(struct client *client, struct error *err)
     return true;
 }
 
-static void admit_doubt(const struct request *request, struct error *err)
+static void warn_if_in_doubt(const struct request *request, struct error *err)
 {
     if (err->code == ERR_TIMEOUT)
         outage_give_up();
@@ -396,7 +398,7 @@ void *client_receive(struct client *client, enum message_kind reply_kind, struct
         } else if (is_final || !send_again(client, err)) {
             /* Any other refusal comes from a controller that would have known the first copy. */
             if (!is_final || outage_is_cause(err) || err->code == ERR_TIMEOUT)
-                admit_doubt(&client->request, err);
+                warn_if_in_doubt(&client->request, err);
             return NULL;
         }
     }

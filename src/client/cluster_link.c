@@ -17,13 +17,13 @@ enum {
 };
 
 /* The folder of the sockets is the one to hold, since it also goes when the state folder is only emptied. */
-struct cluster_link cluster_link_open(const char *dir, bool may_relay)
+struct cluster_link cluster_link_open(const char *dir, bool may_use_proxy)
 {
     AUTO_ARENA struct arena arena = { 0 };
     return (struct cluster_link){ .link.fd = -1,
                                   .dir = xstrdup(dir),
                                   .folder_fd = open(cluster_local_dir(&arena, dir), O_PATH | O_CLOEXEC),
-                                  .may_relay = may_relay };
+                                  .may_use_proxy = may_use_proxy };
 }
 
 struct cluster_link cluster_link_copy(const struct cluster_link *link)
@@ -31,7 +31,7 @@ struct cluster_link cluster_link_copy(const struct cluster_link *link)
     return (struct cluster_link){ .link.fd = -1,
                                   .dir = xstrdup(link->dir),
                                   .folder_fd = fcntl(link->folder_fd, F_DUPFD_CLOEXEC, 0),
-                                  .may_relay = link->may_relay };
+                                  .may_use_proxy = link->may_use_proxy };
 }
 
 void cluster_link_close(struct cluster_link *link)
@@ -76,12 +76,12 @@ static int connect_socket(struct cluster_link *link, struct arena *arena, struct
 {
     const char *dir = link->dir;
     int fd = -1, cause = ECONNREFUSED;
-    if (!link->may_relay || !leader_mark_is_superseded(dir)) {
+    if (!link->may_use_proxy || !leader_mark_is_superseded(dir)) {
         fd = unix_socket_connect_now(cluster_socket_path(arena, dir), err);
         cause = fd < 0 ? errno : 0;
     }
-    link->is_relayed = fd < 0 && cause == ECONNREFUSED && link->may_relay;
-    if (link->is_relayed)
+    link->is_proxied = fd < 0 && cause == ECONNREFUSED && link->may_use_proxy;
+    if (link->is_proxied)
         fd = unix_socket_connect_now(leader_mark_relay_path(arena, dir), err);
     errno = cause;
     return fd;
@@ -137,7 +137,7 @@ enum dial_result cluster_link_dial(struct cluster_link *link, struct error *err)
 void cluster_link_explain_silence(const struct cluster_link *link, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const char *daemon = link->is_relayed || cluster_dir_is_joined(link->dir) ? "agent" : "controller";
+    const char *daemon = link->is_proxied || cluster_dir_is_joined(link->dir) ? "agent" : "controller";
     struct credentials server = { 0 };
     unix_socket_peer(link->link.fd, NULL, &server, err);
     /* The kernel gives 0 for a process in another PID namespace. */
@@ -150,13 +150,13 @@ void cluster_link_explain_silence(const struct cluster_link *link, struct error 
 
 bool cluster_link_is_superseded(const struct cluster_link *link)
 {
-    return link->may_relay && !link->is_relayed && leader_mark_is_superseded(link->dir);
+    return link->may_use_proxy && !link->is_proxied && leader_mark_is_superseded(link->dir);
 }
 
 int cluster_link_check_interval_ms(const struct cluster_link *link)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    bool has_other_way =
-        link->may_relay && !link->is_relayed && access(leader_mark_relay_path(&arena, link->dir), F_OK) == 0;
-    return has_other_way ? CHECK_INTERVAL_MS : BLOCKING_LINK_NO_TIMEOUT;
+    bool has_proxy = link->may_use_proxy && !link->is_proxied &&
+                     access(leader_mark_relay_path(&arena, link->dir), F_OK) == 0;
+    return has_proxy ? CHECK_INTERVAL_MS : BLOCKING_LINK_NO_TIMEOUT;
 }

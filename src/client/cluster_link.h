@@ -7,9 +7,9 @@
 struct cluster_link {
     struct blocking_link link; /* Its descriptor is negative while there is no connection. */
     char *dir;
-    int folder_fd;  /* Held open, so that a new folder at the same path cannot have the same inode. */
-    bool may_relay; /* It may go through the agent, as cluster/leader_mark.h describes. */
-    bool is_relayed;
+    int folder_fd;      /* Held open, so that a new folder at the same path cannot have the same inode. */
+    bool may_use_proxy; /* It may go through the agent, as cluster/leader_mark.h describes. */
+    bool is_proxied;
 };
 
 /* How a dial went. All but the first come with an error. */
@@ -22,7 +22,7 @@ enum dial_result {
 };
 
 /* Only takes note of the folder. */
-struct cluster_link cluster_link_open(const char *dir, bool may_relay);
+struct cluster_link cluster_link_open(const char *dir, bool may_use_proxy);
 /* To the same cluster, and not yet dialled. */
 struct cluster_link cluster_link_copy(const struct cluster_link *link);
 /* Hangs up first. Never waits. */

@@ -70,7 +70,7 @@ static struct outcome outcome_of(const struct job *job)
     return job->run && job->run->outcome ? *job->run->outcome : (struct outcome){ 0 };
 }
 
-static bool fare_alike(const struct job *a, const struct job *b)
+static bool have_same_outcome(const struct job *a, const struct job *b)
 {
     return a->reason == b->reason && outcome_of(a).exit_code == outcome_of(b).exit_code &&
            outcome_of(a).signal == outcome_of(b).signal;
@@ -82,7 +82,7 @@ static struct group *group_for(group_vector *groups, const struct job *job)
     vector_each (group, groups) {
         if (group->example->state != job->state)
             continue;
-        if (fare_alike(group->example, job))
+        if (have_same_outcome(group->example, job))
             return group;
         same_state = group;
     }
@@ -92,7 +92,7 @@ static struct group *group_for(group_vector *groups, const struct job *job)
     return &groups->items[groups->count - 1];
 }
 
-static group_vector sort_into_groups(const struct job_listing *listing, struct high_water *most)
+static group_vector sort_into_groups(const struct job_listing *listing, struct high_water *highest)
 {
     group_vector groups = { 0 };
     vector_each (job, &listing->jobs) {
@@ -104,8 +104,8 @@ static group_vector sort_into_groups(const struct job_listing *listing, struct h
             ranges_add(&group->tasks, (uint32_t)job->task.value);
         else if (job->tasks)
             ranges_parse(&group->tasks, job->tasks, &(struct error){ 0 });
-        most->elapsed_ms = MAX(most->elapsed_ms, elapsed_ms);
-        most->memory_bytes = MAX(most->memory_bytes, outcome_of(job).usage.max_rss_bytes);
+        highest->elapsed_ms = MAX(highest->elapsed_ms, elapsed_ms);
+        highest->memory_bytes = MAX(highest->memory_bytes, outcome_of(job).usage.max_rss_bytes);
     }
     return groups;
 }
@@ -115,23 +115,23 @@ bool client_explain_listed(struct client *client, const struct job_listing *list
 {
     struct explain_request request = { 0 };
     group_vector groups = sort_into_groups(listing, &request.siblings);
-    bool told = true;
+    bool succeeded = true;
     vector_each (group, &groups) {
         request.run.job = group->example->id;
         request.tasks = group->example->tasks;
         const struct explanation *explanation =
-            told ? client_call(client, MSG_EXPLAIN, &request, MSG_EXPLANATION, arena, err) : NULL;
-        told = explanation;
-        if (told && ranges_empty(&group->tasks))
+            succeeded ? client_call(client, MSG_EXPLAIN, &request, MSG_EXPLANATION, arena, err) : NULL;
+        succeeded = explanation;
+        if (succeeded && ranges_empty(&group->tasks))
             arena_push(arena, explanations, (struct explanation_group){ NULL, 1, *explanation });
-        else if (told)
+        else if (succeeded)
             arena_push(arena, explanations,
                        (struct explanation_group){ ranges_text(arena, &group->tasks),
                                                    ranges_count(&group->tasks), *explanation });
         ranges_free(&group->tasks);
     }
     vector_free(&groups);
-    return told;
+    return succeeded;
 }
 
 bool client_explain(struct client *client, const struct job_ref *ref, struct arena *arena,

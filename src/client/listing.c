@@ -14,7 +14,7 @@ static int compare_attempts(const void *left, const void *right)
 }
 
 /* Live jobs are listed before the history, so one that ends meanwhile comes twice, and never not at all. */
-static void settle(job_vector *jobs, bool latest_only)
+static void sort_and_drop_repeats(job_vector *jobs, bool latest_only)
 {
     bool in_order = true;
     for (size_t i = 1; in_order && i < jobs->count; i++)
@@ -75,7 +75,7 @@ bool client_list_jobs(struct client *client, const struct job_query *query, stru
         vector_each (job, &each->jobs)
             jobs.items[jobs.count++] = *job;
     }
-    settle(&jobs, query->reach != REACH_HISTORY);
+    sort_and_drop_repeats(&jobs, query->reach != REACH_HISTORY);
     *listing = (struct job_listing){ jobs, pages.items[0].cluster_name, page->now_ms };
     return true;
 }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 enum {
-    SHORTEST_PAUSE_MS = 50,
+    MIN_PAUSE_MS = 50,
     MAX_PAUSE_MS = 1000,
 };
 
@@ -36,9 +36,8 @@ struct log_stream *log_stream_new(struct tracker *tracker, struct log_choice cho
                                   const struct log_sink *sink, void *context)
 {
     struct log_stream *logs = xmalloc(sizeof *logs);
-    *logs = (struct log_stream){
-        tracker, choice, sink, context, .first_round = true, .pause_ms = SHORTEST_PAUSE_MS
-    };
+    *logs =
+        (struct log_stream){ tracker, choice, sink, context, .first_round = true, .pause_ms = MIN_PAUSE_MS };
     return logs;
 }
 
@@ -124,8 +123,8 @@ static bool check_absence(const struct log_stream *logs, const struct log_piece 
 
 /* Reads as far as the file went when this began, so that a job that writes fast does not shut the others out.
  */
-static bool pump(struct log_stream *logs, const struct job *job, enum stream stream, struct feed *feed,
-                 struct error *err)
+static bool read_to_end(struct log_stream *logs, const struct job *job, enum stream stream, struct feed *feed,
+                        struct error *err)
 {
     for (uint64_t goal = UINT64_MAX;;) {
         AUTO_ARENA struct arena arena = { 0 };
@@ -167,17 +166,17 @@ static void read_stream(struct log_stream *logs, const struct job *job, enum str
     if (feed->finished)
         return;
     struct error err;
-    while (!feed->finished && !pump(logs, job, stream, feed, &err)) {
+    while (!feed->finished && !read_to_end(logs, job, stream, feed, &err)) {
         /* A node that is away comes back, or else the job is ended or moved. */
         bool node_away = err.code == ERR_NODE_STATE || err.code == ERR_BUSY;
         if (logs->choice.follow && node_away && !job_state_is_final(job->state))
             return;
-        if (logs->choice.follow && tracker_ride_out(logs->tracker, &err))
+        if (logs->choice.follow && tracker_pause_to_retry(logs->tracker, &err))
             continue;
         logs->sink->fail(logs->context, job, &err);
         feed->finished = logs->failed = true;
     }
-    logs->tracker->troubled_since_ms.set = false;
+    logs->tracker->failing_since_ms.set = false;
     if (feed->source && (feed->finished || !logs->choice.follow))
         logs->sink->write(feed->source->file, (struct bytes){ 0 }, true);
 }
@@ -212,14 +211,14 @@ static void read_round(struct log_stream *logs)
 bool log_stream_advance(struct log_stream *logs, struct maybe *pause_ms, struct error *err)
 {
     while (!logs->first_round && !tracker_update(logs->tracker, err)) {
-        if (!tracker_ride_out(logs->tracker, err))
+        if (!tracker_pause_to_retry(logs->tracker, err))
             return false;
     }
     logs->progressed = false;
     read_round(logs);
-    logs->pause_ms = logs->progressed ? SHORTEST_PAUSE_MS : MIN(logs->pause_ms * 3 / 2, MAX_PAUSE_MS);
-    bool hopeless = logs->failed && logs->tracker->jobs.count == 1;
-    *pause_ms =
-        (struct maybe){ logs->choice.follow && logs->tracker->live_count && !hopeless, logs->pause_ms };
+    logs->pause_ms = logs->progressed ? MIN_PAUSE_MS : MIN(logs->pause_ms * 3 / 2, MAX_PAUSE_MS);
+    bool only_job_failed = logs->failed && logs->tracker->jobs.count == 1;
+    *pause_ms = (struct maybe){ logs->choice.follow && logs->tracker->live_count && !only_job_failed,
+                                logs->pause_ms };
     return true;
 }

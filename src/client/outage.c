@@ -21,7 +21,7 @@ enum {
 static struct maybe gave_up_ms;
 
 /* The commands under salloc have no shepherd to mark them, but do have their job's id and its folder. */
-enum outage_policy outage_usual_policy(void)
+enum outage_policy outage_default_policy(void)
 {
     bool in_job =
         getenv("ROTA_RUN") || getenv("ROTA_RUN_STEP") || (getenv("SLURM_JOB_ID") && getenv("ROTA_DIR"));

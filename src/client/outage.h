@@ -22,7 +22,7 @@ struct outage {
 };
 
 /* OUTAGE_WAIT inside a job, and otherwise OUTAGE_WAIT_SHORT. */
-enum outage_policy outage_usual_policy(void);
+enum outage_policy outage_default_policy(void);
 /* Whether the same request may well succeed later. */
 bool outage_is_cause(const struct error *err);
 

@@ -24,12 +24,12 @@ struct step_session {
     /* Until the node has answered a direct connection: all that a gateway would need in order to start over.
      */
     struct buffer replay;
-    const char *first_break; /* Set from such a new start until its first answer. */
+    const char *first_failure; /* Set from such a new start until its first answer. */
     uint64_t input_sent_bytes, input_taken_bytes;
     bool kill_on_bad_exit;
     uint32_t wait_s;
     struct maybe wait_over_ms;
-    bool owes_bad_exit, is_stopping, told_of_stop, has_fault, owes_end, has_ended;
+    bool bad_exit_is_due, is_stopping, has_reported_stop, has_fault, end_is_due, has_ended;
 };
 
 static const char *node_name(const struct step_session *session, uint32_t node)
@@ -170,7 +170,7 @@ static void take_exit(struct step_session *session, const struct task_exit *exit
     };
     if (status && session->kill_on_bad_exit && !session->is_stopping) {
         step_session_stop(session, false);
-        session->owes_bad_exit = true;
+        session->bad_exit_is_due = true;
     }
     if (session->wait_s && !session->wait_over_ms.set)
         session->wait_over_ms = maybe_of(clock_steady_ms() + session->wait_s * INT64_C(1000));
@@ -194,19 +194,19 @@ static bool start_over(struct step_session *session, const struct error *cause)
 {
     if (!session->replay.size || session->is_stopping || !start_gateway(session, &(struct error){ 0 }))
         return false;
-    session->first_break = arena_strdup(&session->arena, cause->text);
+    session->first_failure = arena_strdup(&session->arena, cause->text);
     session->root.output = session->replay;
     session->replay = (struct buffer){ 0 };
     polled_link_flush(&session->root);
     return true;
 }
 
-static bool take_break(struct step_session *session, struct error *cause, struct step_event *event)
+static bool take_disconnect(struct step_session *session, struct error *cause, struct step_event *event)
 {
     error_prefix(cause, "lost the step's link to %s", node_name(session, 0));
     if (start_over(session, cause))
         return false;
-    session->owes_end = true;
+    session->end_is_due = true;
     return take_fault(session, cause->text, EXIT_FAILURE, event);
 }
 
@@ -215,8 +215,8 @@ static bool take_message(struct step_session *session, const struct message *mes
                          struct step_event *event)
 {
     /* If a new start is turned away, the first one had got through, and its break is the cause. */
-    const char *first_break = session->first_break;
-    session->first_break = NULL;
+    const char *first_failure = session->first_failure;
+    session->first_failure = NULL;
     buffer_free(&session->replay);
     if (message->kind == MSG_TASK_OUTPUT) {
         const struct task_output *output = message->body;
@@ -228,33 +228,33 @@ static bool take_message(struct step_session *session, const struct message *mes
         take_exit(session, message->body, event);
         return event->rank < session->task_count;
     }
-    if (message->kind == MSG_STEP_STOPPING && !session->told_of_stop) {
+    if (message->kind == MSG_STEP_STOPPING && !session->has_reported_stop) {
         const struct step_stopping *stopping = message->body;
         *event = (struct step_event){ STEP_EVENT_STOPPING, .node = node_name(session, stopping->node),
                                       .stop = stopping->cause };
-        session->told_of_stop = session->is_stopping = true;
+        session->has_reported_stop = session->is_stopping = true;
         return true;
     }
     if (message->kind == MSG_STEP_FAULT) {
         const struct step_fault *fault = message->body;
-        return take_fault(session, text_or(first_break, fault->text), fault->exit_code, event);
+        return take_fault(session, text_or(first_failure, fault->text), fault->exit_code, event);
     }
     if (message->kind == MSG_REFUSAL) {
         struct error refusal;
         message_expect(message, MSG_BRANCH_END, &refusal);
-        session->owes_end = true;
+        session->end_is_due = true;
         return take_fault(session, refusal.text, EXIT_FAILURE, event);
     }
     if (message->kind == MSG_INPUT_TAKEN)
         session->input_taken_bytes = ((const struct input_taken *)message->body)->total_bytes;
-    session->owes_end = message->kind == MSG_BRANCH_END;
+    session->end_is_due = message->kind == MSG_BRANCH_END;
     return false;
 }
 
 bool step_session_next(struct step_session *session, struct step_event *event)
 {
-    if (session->owes_bad_exit) {
-        session->owes_bad_exit = false;
+    if (session->bad_exit_is_due) {
+        session->bad_exit_is_due = false;
         *event = (struct step_event){ STEP_EVENT_BAD_EXIT };
         return true;
     }
@@ -263,7 +263,7 @@ bool step_session_next(struct step_session *session, struct step_event *event)
         *event = (struct step_event){ STEP_EVENT_WAIT_OVER };
         return true;
     }
-    while (!session->owes_end) {
+    while (!session->end_is_due) {
         arena_free(&session->event_arena);
         struct message message;
         struct error err;
@@ -271,14 +271,14 @@ bool step_session_next(struct step_session *session, struct step_event *event)
             polled_link_receive(&session->root, &session->event_arena, &message, &err);
         if (news == POLLED_LINK_QUIET)
             return false;
-        if (news == POLLED_LINK_ENDED ? take_break(session, &err, event)
+        if (news == POLLED_LINK_ENDED ? take_disconnect(session, &err, event)
                                       : take_message(session, &message, event))
             return true;
     }
     *event = (struct step_event){ STEP_EVENT_END };
-    bool is_news = !session->has_ended;
+    bool is_first = !session->has_ended;
     session->has_ended = session->is_stopping = true;
-    return is_news;
+    return is_first;
 }
 
 size_t step_session_input_room(const struct step_session *session)

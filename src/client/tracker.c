@@ -5,11 +5,11 @@
 enum {
     /* A job's end is dated by its node, so it may reach the history a little after that time. */
     OVERLAP_MS = 2000,
-    TROUBLE_PAUSE_MS = 200,
-    TROUBLE_TIMEOUT_MS = 120 * 1000,
+    RETRY_PAUSE_MS = 200,
+    RETRY_TIMEOUT_MS = 120 * 1000,
 };
 
-static void take_in(struct tracker *tracker, const struct job_listing *listing)
+static void merge_listing(struct tracker *tracker, const struct job_listing *listing)
 {
     vector_each (job, &listing->jobs) {
         struct tracked *tracked = map_get_id(&tracker->by_id, job->id);
@@ -44,7 +44,7 @@ static bool list_since(struct tracker *tracker, struct maybe since_ms, struct er
     if (!client_list_latest(tracker->client, &query, &arena, &listing, err))
         return false;
     tracker->round++;
-    take_in(tracker, &listing);
+    merge_listing(tracker, &listing);
     return true;
 }
 
@@ -57,7 +57,7 @@ bool tracker_update(struct tracker *tracker, struct error *err)
     if ((!count_live(tracker) || !tracker->live_count) && !list_since(tracker, (struct maybe){ 0 }, err))
         return false;
     count_live(tracker);
-    tracker->troubled_since_ms.set = false;
+    tracker->failing_since_ms.set = false;
     return true;
 }
 
@@ -92,14 +92,14 @@ bool tracker_open(struct tracker *tracker, const string_vector *words, struct ar
     return true;
 }
 
-bool tracker_ride_out(struct tracker *tracker, const struct error *err)
+bool tracker_pause_to_retry(struct tracker *tracker, const struct error *err)
 {
     int64_t now_ms = clock_steady_ms();
-    tracker->troubled_since_ms = maybe_of(maybe_or(tracker->troubled_since_ms, now_ms));
+    tracker->failing_since_ms = maybe_of(maybe_or(tracker->failing_since_ms, now_ms));
     if ((err->code != ERR_BUSY && err->code != ERR_TIMEOUT) ||
-        now_ms - tracker->troubled_since_ms.value > TROUBLE_TIMEOUT_MS)
+        now_ms - tracker->failing_since_ms.value > RETRY_TIMEOUT_MS)
         return false;
-    clock_pause_ms(TROUBLE_PAUSE_MS);
+    clock_pause_ms(RETRY_PAUSE_MS);
     return true;
 }
 

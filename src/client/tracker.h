@@ -18,7 +18,7 @@ struct tracker {
     size_t live_count;
     uint64_t round;
     int64_t now_ms;
-    struct maybe troubled_since_ms;
+    struct maybe failing_since_ms;
 };
 
 #define AUTO_TRACKER CLEANUP(tracker_free)
@@ -29,5 +29,5 @@ bool tracker_open(struct tracker *tracker, const string_vector *words, struct ar
 /* Leaves the client with OUTAGE_FOLLOW. */
 bool tracker_update(struct tracker *tracker, struct error *err);
 /* After a request has failed: whether to try again, as while the controller or a node is busy. It pauses. */
-bool tracker_ride_out(struct tracker *tracker, const struct error *err);
+bool tracker_pause_to_retry(struct tracker *tracker, const struct error *err);
 void tracker_free(struct tracker *tracker);

@@ -37,18 +37,18 @@ bool call_read_exactly(int fd, void *data, size_t size)
     return true;
 }
 
-bool call_read(int fd, struct buffer *room, struct call *call)
+bool call_read(int fd, struct buffer *storage, struct call *call)
 {
     struct call_header header;
     if (!call_read_exactly(fd, &header, sizeof header) || header.text_size > 4 * WEB_MAX_HEADER_BYTES ||
         header.body_size > WEB_MAX_BODY_BYTES)
         return false;
     size_t size = header.text_size + header.body_size;
-    if (!call_read_exactly(fd, buffer_reserve(room, size), size))
+    if (!call_read_exactly(fd, buffer_reserve(storage, size), size))
         return false;
-    buffer_resize(room, size);
-    *call = (struct call){ header.route, .body = { room->data + header.text_size, header.body_size } };
-    const char *at = room->data, **texts[] = { &call->job, &call->query, &call->idempotency_key };
+    buffer_resize(storage, size);
+    *call = (struct call){ header.route, .body = { storage->data + header.text_size, header.body_size } };
+    const char *at = storage->data, **texts[] = { &call->job, &call->query, &call->idempotency_key };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         if (at >= call->body.data)
             return false;

@@ -22,8 +22,8 @@ enum http_status {
     STATUS_TOO_LARGE = 413,
     STATUS_UNPROCESSABLE = 422,
     STATUS_TOO_MANY = 429,
-    STATUS_BROKEN = 500,
-    STATUS_AWAY = 503,
+    STATUS_INTERNAL_ERROR = 500,
+    STATUS_UNAVAILABLE = 503,
     STATUS_TIMEOUT = 504,
 };
 
@@ -36,7 +36,7 @@ struct call {
 
 void call_encode(const struct call *call, struct buffer *out);
 /* Blocks. The call borrows from `room`, and has "" for what was absent. False at the end of the stream. */
-bool call_read(int fd, struct buffer *room, struct call *call);
+bool call_read(int fd, struct buffer *storage, struct call *call);
 bool call_read_exactly(int fd, void *data, size_t size);
 
 /* The body follows. Only numbers reach HTTP's headers, so no user's text can. */

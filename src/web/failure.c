@@ -26,13 +26,13 @@ static const struct {
     { ERR_TOO_MANY_JOBS, STATUS_TOO_MANY, "busy" },
     { ERR_BUSY, STATUS_TOO_MANY, "busy" },
     { ERR_TRY_LATER, STATUS_TOO_MANY, "busy" },
-    { ERR_UNCONFIRMED, STATUS_AWAY, "store_trouble" },
-    { ERR_NO_CLUSTER, STATUS_AWAY, "controller_away" },
-    { ERR_DISCONNECTED, STATUS_AWAY, "controller_away" },
-    { ERR_STORE, STATUS_AWAY, "store_trouble" },
+    { ERR_UNCONFIRMED, STATUS_UNAVAILABLE, "store_trouble" },
+    { ERR_NO_CLUSTER, STATUS_UNAVAILABLE, "controller_away" },
+    { ERR_DISCONNECTED, STATUS_UNAVAILABLE, "controller_away" },
+    { ERR_STORE, STATUS_UNAVAILABLE, "store_trouble" },
     { ERR_TIMEOUT, STATUS_TIMEOUT, "timeout" },
-    { ERR_SYSTEM, STATUS_BROKEN, "system" },
-    { ERR_PROTOCOL, STATUS_BROKEN, "system" },
+    { ERR_SYSTEM, STATUS_INTERNAL_ERROR, "system" },
+    { ERR_PROTOCOL, STATUS_INTERNAL_ERROR, "system" },
 };
 
 void failure_write(const char *code, const char *message, struct buffer *out)

@@ -24,7 +24,7 @@ enum {
     FIRST_TOKEN_LIFE_S = 30 * 24 * 3600,
     /* Some that the HTTP process has let go may still wait on the controller. */
     MAX_CHILDREN = 2 * WEB_MAX_WORKERS,
-    FAREWELL_TIMEOUT_S = 5,
+    REVOKE_TIMEOUT_S = 5,
 };
 
 struct monitor {
@@ -51,14 +51,14 @@ static int receive_descriptor(int from)
     union {
         char bytes[CMSG_SPACE(sizeof(int))];
         struct cmsghdr header;
-    } room = { 0 };
+    } control = { 0 };
     struct iovec piece = { &(char){ 0 }, 1 };
     struct msghdr message = {
-        .msg_iov = &piece, .msg_iovlen = 1, .msg_control = &room, .msg_controllen = sizeof room
+        .msg_iov = &piece, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control
     };
     int fd = -1;
-    if (recvmsg(from, &message, MSG_CMSG_CLOEXEC) > 0 && room.header.cmsg_type == SCM_RIGHTS)
-        memcpy(&fd, CMSG_DATA(&room.header), sizeof fd);
+    if (recvmsg(from, &message, MSG_CMSG_CLOEXEC) > 0 && control.header.cmsg_type == SCM_RIGHTS)
+        memcpy(&fd, CMSG_DATA(&control.header), sizeof fd);
     return fd;
 }
 
@@ -177,7 +177,7 @@ static void revoke_token(const char *dir, const char *id)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error ignored;
-    alarm(FAREWELL_TIMEOUT_S);
+    alarm(REVOKE_TIMEOUT_S);
     AUTO_CLIENT struct client *client = client_open(dir, &ignored);
     if (client)
         client_call(client, MSG_REVOKE_API_TOKEN, &(struct api_token_name){ id }, MSG_DONE, &arena, &ignored);

@@ -10,8 +10,8 @@
 const struct route routes[] = {
     { "GET", API "/me", api_show_me },
     { "GET", API "/jobs", api_list_jobs, "state,user,account,partition,q,before,sort,order,offset,limit",
-      LANE_INDEX },
-    { "POST", API "/jobs", api_submit, NULL, LANE_SUBMIT },
+      CALLS_INDEX },
+    { "POST", API "/jobs", api_submit, NULL, CALLS_SUBMIT },
     { "GET", API "/jobs/{job}", api_show_job },
     { "GET", API "/jobs/{job}/tasks", api_list_tasks, "state,offset,limit" },
     { "GET", API "/jobs/{job}/why", api_explain },
@@ -24,13 +24,13 @@ const struct route routes[] = {
     { "POST", API "/jobs/{job}/requeue", api_requeue },
     { "GET", API "/nodes", api_list_nodes },
     { "GET", API "/pools", api_list_pools },
-    { "GET", API "/overview", api_show_overview, "period", LANE_INDEX },
+    { "GET", API "/overview", api_show_overview, "period", CALLS_INDEX },
     { "GET", API "/attention", api_find_attention },
     { "GET", API "/report", api_report_use, "by,since,until" },
     { "GET", API "/shares", api_list_shares },
-    { "GET", API "/events", api_list_events, "after,wait", LANE_EVENTS },
-    { "GET", API "/events/stream", api_stream_events, "after,wait,token", LANE_EVENTS, CONTENT_STREAM },
-    { "GET", "/metrics", api_show_metrics, NULL, LANE_INDEX, CONTENT_METRICS },
+    { "GET", API "/events", api_list_events, "after,wait", CALLS_EVENTS },
+    { "GET", API "/events/stream", api_stream_events, "after,wait,token", CALLS_EVENTS, CONTENT_STREAM },
+    { "GET", "/metrics", api_show_metrics, NULL, CALLS_INDEX, CONTENT_METRICS },
 };
 
 const size_t route_count = COUNT_OF(routes);

@@ -4,11 +4,11 @@
 #include "web/api/api_call.h"
 
 /* A token has workers of its own for each lane, so that one kind of call does not wait behind another. */
-enum lane {
-    LANE_GENERAL,
-    LANE_INDEX,  /* One worker, which holds the index of jobs. */
-    LANE_SUBMIT, /* One worker, so that two sendings of one idempotency key cannot overtake each other. */
-    LANE_EVENTS,
+enum call_class {
+    CALLS_GENERAL,
+    CALLS_INDEX,  /* One worker, which holds the index of jobs. */
+    CALLS_SUBMIT, /* One worker, so that two sendings of one idempotency key cannot overtake each other. */
+    CALLS_EVENTS,
 };
 
 enum content {
@@ -22,7 +22,7 @@ struct route {
     const char *method, *path; /* The path may have one "{job}". */
     api_handler *handle;
     const char *parameters; /* Those that its query may have, with commas. */
-    enum lane lane;
+    enum call_class call_class;
     enum content content;
 };
 

@@ -56,7 +56,7 @@ static enum http_status check_token(struct worker *worker, uint32_t *uid, struct
 }
 
 /* A job takes its submitter's variables and umask, and the server's are not for users to see. */
-static void reset_surroundings(void)
+static void reset_environment(void)
 {
     AUTO_FREE char *zone = xstrdup(getenv("TZ"));
     const struct passwd *entry = getpwuid(geteuid());
@@ -78,7 +78,7 @@ static enum http_status become_user(struct worker *worker, struct buffer *body)
         return status;
     if (!identity_assume(uid, &err))
         return failure_from_error(&err, body);
-    reset_surroundings();
+    reset_environment();
     return STATUS_READY;
 }
 
@@ -86,7 +86,7 @@ static enum http_status become_user(struct worker *worker, struct buffer *body)
  * sees its own sender go, and makes no job. */
 static bool handle_while_wanted(int fd, const struct route *route, struct api_call *api, struct error *err)
 {
-    if (route->lane != LANE_SUBMIT)
+    if (route->call_class != CALLS_SUBMIT)
         return route->handle(api, err);
     int flags = fcntl(fd, F_GETFL);
     fcntl(fd, F_SETOWN, getpid());
@@ -133,10 +133,10 @@ void worker_serve(const struct web_settings *settings, int fd)
         return;
     struct answer greeting = { become_user(&worker, &refusal) };
     for (bool going = send_answer(&worker, greeting, &refusal) && greeting.status == STATUS_READY; going;) {
-        AUTO_BUFFER struct buffer room = { 0 };
+        AUTO_BUFFER struct buffer storage = { 0 };
         struct call call;
         alarm(0);
-        going = call_read(fd, &room, &call) && call.route < route_count;
+        going = call_read(fd, &storage, &call) && call.route < route_count;
         alarm(WEB_WORK_TIMEOUT_S + 1);
         going = going && answer_call(&worker, &call);
     }

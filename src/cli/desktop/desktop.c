@@ -34,7 +34,7 @@ struct destination {
     const char *login, *port, *program;
 };
 
-struct trip {
+struct outgoing_command {
     struct arena *arena;
     string_vector words;
     struct buffer scripts;
@@ -64,9 +64,9 @@ static bool parse_destination(struct arena *arena, const char *url, struct desti
                      url);
 }
 
-static void add(struct trip *trip, enum remote_command_kind kind, const char *text)
+static void add(struct outgoing_command *outgoing, enum remote_command_kind kind, const char *text)
 {
-    arena_push(trip->arena, &trip->words, remote_command_encode(trip->arena, kind, text));
+    arena_push(outgoing->arena, &outgoing->words, remote_command_encode(outgoing->arena, kind, text));
 }
 
 static bool is_verb(const struct invocation *cmd, const char *verbs)
@@ -109,19 +109,19 @@ static bool is_local_script(const string_vector *scripts, const char *word)
     return false;
 }
 
-static bool add_command(struct trip *trip, const struct invocation *cmd, struct error *err)
+static bool add_command(struct outgoing_command *outgoing, const struct invocation *cmd, struct error *err)
 {
     string_vector scripts = find_scripts(cmd);
-    add(trip, REMOTE_COMMAND_WORD, cmd->name);
+    add(outgoing, REMOTE_COMMAND_WORD, cmd->name);
     vector_each (word, &cmd->words) {
-        size_t start = trip->scripts.size;
-        add(trip, REMOTE_COMMAND_WORD, *word);
+        size_t start = outgoing->scripts.size;
+        add(outgoing, REMOTE_COMMAND_WORD, *word);
         if (text_equal(*word, "/dev/stdin") || !is_local_script(&scripts, *word))
             continue;
-        if (!file_read(*word, LIMIT_SCRIPT_BYTES, &trip->scripts, err))
+        if (!file_read(*word, LIMIT_SCRIPT_BYTES, &outgoing->scripts, err))
             return false;
-        trip->has_script = true;
-        add(trip, REMOTE_COMMAND_SIZE, short_text_printf("%zu", trip->scripts.size - start).text);
+        outgoing->has_script = true;
+        add(outgoing, REMOTE_COMMAND_SIZE, short_text_printf("%zu", outgoing->scripts.size - start).text);
     }
     return true;
 }
@@ -139,22 +139,23 @@ static bool is_asked_for(const struct invocation *cmd, const char *entry)
     return false;
 }
 
-static void add_surroundings(struct trip *trip, const struct invocation *cmd)
+static void add_environment(struct outgoing_command *outgoing, const struct invocation *cmd)
 {
     for (char **entry = environ; *entry; entry++) {
         bool is_option = false;
         for (size_t i = 0; i < COUNT_OF(option_prefixes); i++)
             is_option |= text_after(*entry, option_prefixes[i]) != NULL;
         if (is_option || is_asked_for(cmd, *entry))
-            add(trip, REMOTE_COMMAND_VARIABLE, *entry);
+            add(outgoing, REMOTE_COMMAND_VARIABLE, *entry);
     }
     char here[PATH_MAX];
     if (!getcwd(here, sizeof here))
         return;
-    const char *under_home = text_after(here, arena_printf(trip->arena, "%s/", text_or(getenv("HOME"), "")));
-    add(trip, REMOTE_COMMAND_FOLDER, here);
+    const char *under_home =
+        text_after(here, arena_printf(outgoing->arena, "%s/", text_or(getenv("HOME"), "")));
+    add(outgoing, REMOTE_COMMAND_FOLDER, here);
     if (under_home)
-        add(trip, REMOTE_COMMAND_FOLDER, under_home); /* ssh starts in the other home. */
+        add(outgoing, REMOTE_COMMAND_FOLDER, under_home); /* ssh starts in the other home. */
 }
 
 /* ssh takes all of stdin, which would starve a loop such as `while read id; do squeue -j $id; done`. */
@@ -168,9 +169,9 @@ static bool reads_input(const struct invocation *cmd)
            is_verb(cmd, "top") || (text_equal(cmd->name, "scontrol") && !cmd->words.count);
 }
 
-static bool wants_terminal(const struct invocation *cmd, const struct trip *trip)
+static bool wants_terminal(const struct invocation *cmd, const struct outgoing_command *outgoing)
 {
-    return !trip->has_script && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO) &&
+    return !outgoing->has_script && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO) &&
            (reads_input(cmd) || text_equal(cmd->name, "rota"));
 }
 
@@ -183,32 +184,32 @@ static bool make_input(const struct buffer *scripts, struct error *err)
 }
 
 /* Becomes ssh, so that its prompts, signals and status are the user's. */
-static bool travel(const struct invocation *cmd, const char *url, struct error *err)
+static bool exec_ssh(const struct invocation *cmd, const char *url, struct error *err)
 {
     struct arena *arena = cmd->arena;
     struct destination to;
-    struct trip trip = { arena };
-    bool is_packed = parse_destination(arena, url, &to, err) && add_command(&trip, cmd, err) &&
-                     (!trip.has_script || make_input(&trip.scripts, err));
-    buffer_free(&trip.scripts);
+    struct outgoing_command outgoing = { arena };
+    bool is_packed = parse_destination(arena, url, &to, err) && add_command(&outgoing, cmd, err) &&
+                     (!outgoing.has_script || make_input(&outgoing.scripts, err));
+    buffer_free(&outgoing.scripts);
     if (!is_packed)
         return false;
-    add_surroundings(&trip, cmd);
+    add_environment(&outgoing, cmd);
     string_vector ssh = text_split(arena, getenv("ROTA_SSH"), " ");
     if (!ssh.count)
         arena_push(arena, &ssh, "ssh");
-    if (wants_terminal(cmd, &trip)) {
+    if (wants_terminal(cmd, &outgoing)) {
         arena_push(arena, &ssh, "-t");
         arena_push(arena, &ssh, "-oLogLevel=ERROR"); /* Or each would end in "Connection closed". */
     } else {
-        arena_push(arena, &ssh, trip.has_script || reads_input(cmd) ? "-T" : "-Tn");
+        arena_push(arena, &ssh, outgoing.has_script || reads_input(cmd) ? "-T" : "-Tn");
     }
     if (to.port)
         arena_push(arena, &ssh, arena_printf(arena, "-p%s", to.port));
     arena_push(arena, &ssh, to.login);
     arena_push(arena, &ssh,
                arena_printf(arena, "%s %s " REMOTE_COMMAND_OPTION " %s", REMOTE_LINE,
-                            shell_word(arena, to.program), text_join(arena, &trip.words, " ")));
+                            shell_word(arena, to.program), text_join(arena, &outgoing.words, " ")));
     arena_push(arena, &ssh, NULL);
     execvp(ssh.items[0], (char *const *)ssh.items);
     return error_set(err, ERR_SYSTEM, "cannot run %s: %s; install OpenSSH's client, or unset ROTA_HOST",
@@ -224,8 +225,8 @@ int desktop_route(struct invocation *cmd, int (*command)(struct invocation *cmd)
     /* A job keeps to its own cluster, even where a shared profile sets the variable. */
     if (!url || !*url || getenv("ROTA_RUN") ||
         is_verb(cmd, "env,join,leave,nest,supervise,help,--help,-h,--version,-V"))
-        return nest_revisit(cmd, command);
+        return nest_run_with_controller(cmd, command);
     struct error err;
-    travel(cmd, url, &err);
+    exec_ssh(cmd, url, &err);
     return command_fail(cmd, 1, "%s", err.text);
 }

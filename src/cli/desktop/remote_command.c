@@ -90,13 +90,13 @@ static bool is_cut_off(void)
 
 /* Without a terminal, sshd tells a command nothing when the connection goes. A terminal's keys reach it
  * directly. */
-static int attend(pid_t command)
+static int await_command(pid_t command)
 {
     int status = 0;
-    for (bool is_told = false; !children_reap(&command, &status);) {
+    for (bool is_signalled = false; !children_reap(&command, &status);) {
         int signal = children_await(POLL_MS);
-        if (!is_told && (signal == SIGHUP || signal == SIGTERM || is_cut_off()))
-            is_told = kill(command, SIGTERM) == 0;
+        if (!is_signalled && (signal == SIGHUP || signal == SIGTERM || is_cut_off()))
+            is_signalled = kill(command, SIGTERM) == 0;
     }
     return status;
 }
@@ -118,7 +118,7 @@ int remote_command_run(const struct invocation *cmd)
            true);
     string_vector environment = children_environment(cmd->arena, "ROTA_HOST=,PWD=,SSH_AUTH_SOCK=");
     pid_t command = is_read ? children_start(words, environment, NULL, &err) : 0;
-    int status = command ? attend(command) : command_fail(cmd, 1, "%s", err.text);
+    int status = command ? await_command(command) : command_fail(cmd, 1, "%s", err.text);
     if (remote.scripts)
         children_remove_tree(remote.scripts);
     return status;

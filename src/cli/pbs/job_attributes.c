@@ -75,7 +75,7 @@ static void add_array(struct cluster_cache *cache, const struct pbs_row *row, st
     AUTO_RANGES struct ranges waiting = { 0 };
     uint32_t running = 0, ended = 0;
     vector_each (job, &row->members) {
-        AUTO_RANGES struct ranges tasks = selectors_tasks_of(job, NULL);
+        AUTO_RANGES struct ranges tasks = qsub_tasks_of(job, NULL);
         if (job->state == JOB_PENDING)
             ranges_add_all(&waiting, &tasks);
         else

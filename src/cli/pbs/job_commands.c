@@ -81,8 +81,8 @@ static enum job_verb hold_verb(const char *kinds)
     return strchr(kinds, 'n') ? VERB_RELEASE : strpbrk(kinds, "os") ? VERB_HOLD : VERB_USER_HOLD;
 }
 
-static bool command(const struct invocation *cmd, struct cluster_cache *cache,
-                    const struct option_parser *parser, struct selector *selector, struct error *err)
+static bool send_command(const struct invocation *cmd, struct cluster_cache *cache,
+                         const struct option_parser *parser, struct selector *selector, struct error *err)
 {
     const struct request *request = parser->target;
     selector->ref.tasks = text_or(request->tasks, selector->ref.tasks);
@@ -138,17 +138,17 @@ static bool alter(const struct invocation *cmd, struct cluster_cache *cache,
 
 int pbs_qdel(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return for_each_job(cmd, cache, PARSER(qdel_options), "Cancel jobs.", command);
+    return for_each_job(cmd, cache, PARSER(qdel_options), "Cancel jobs.", send_command);
 }
 
 int pbs_qhold(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return for_each_job(cmd, cache, PARSER(hold_options), "Keep jobs from starting.", command);
+    return for_each_job(cmd, cache, PARSER(hold_options), "Keep jobs from starting.", send_command);
 }
 
 int pbs_qrls(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return for_each_job(cmd, cache, PARSER(hold_options), "Let held jobs start.", command);
+    return for_each_job(cmd, cache, PARSER(hold_options), "Let held jobs start.", send_command);
 }
 
 int qsig_main(struct invocation *cmd)

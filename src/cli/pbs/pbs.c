@@ -109,7 +109,7 @@ bool pbs_find(struct cluster_cache *cache, const string_vector *ids, selector_ve
     if (!selectors_find(cache, selectors, (struct selector_scope){ REACH_HISTORY }, err))
         return false;
     vector_each (selector, selectors)
-        selectors_keep_latest(&selector->jobs);
+        qsub_keep_latest_attempts(&selector->jobs);
     return true;
 }
 

@@ -136,7 +136,7 @@ static void summarize_use(struct arena *arena, const struct node *node, const st
         jobs->count - suspended, suspended,
         arena_printf(arena, "%s/%s", pbs_size_text(spare_bytes).text,
                      pbs_size_text(hardware->memory_bytes).text),
-        short_text_printf("%u/%u", cluster_cache_free_cpus(node), hardware->cpus).text,
+        short_text_printf("%u/%u", qsub_free_cpus(node), hardware->cpus).text,
         short_text_printf("%" PRIu64 "/%" PRIu64, gpus - gres_count(&node->used_gres, "gpu", NULL), gpus)
             .text,
         jobs->count ? text_join(arena, jobs, ",") : "--");
@@ -160,7 +160,7 @@ static bool show_nodes(struct cluster_cache *cache, const struct request *reques
                                  &running, err))
         return false;
     vector_each (name, names) {
-        if (!cluster_cache_find_node(cluster, *name))
+        if (!qsub_find_node(cluster, *name))
             return error_set(err, ERR_NO_NODE, "Node: %.60s, Error: Unknown node; `pbsnodes -a` lists them",
                              *name);
     }

@@ -57,7 +57,7 @@ int pbs_qselect(struct invocation *cmd, struct cluster_cache *cache)
         if (!pbs_check_queue(cache, *queue = arena_copy(cmd->arena, *queue, strcspn(*queue, "@")), &err))
             return pbs_fail(cmd, &err);
     }
-    selectors_read_users(cmd->arena, &request.users, &request.filter.uids);
+    qsub_read_users(cmd->arena, &request.users, &request.filter.uids);
     if (!pbs_rows_list(cache, request.filter, request.ended_too || request.only_ended, request.subjobs, &rows,
                        &err))
         return pbs_fail(cmd, &err);

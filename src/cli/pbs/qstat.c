@@ -99,8 +99,8 @@ static void print_rules(const int *widths)
     }
 }
 
-static void print_usual(struct cluster_cache *cache, const struct request *request,
-                        const pbs_row_vector *rows)
+static void print_default(struct cluster_cache *cache, const struct request *request,
+                          const pbs_row_vector *rows)
 {
     struct arena *arena = cache->arena;
     int ids = id_width(rows, 16), names = request->wide ? 30 : 16;
@@ -182,7 +182,7 @@ static void print_jobs(struct cluster_cache *cache, const struct request *reques
         bool alternate = request->alternate || request->with_hosts || request->with_comments ||
                          request->users.count || request->only_ended || request->only_waiting ||
                          request->only_running;
-        (alternate ? print_alternate : print_usual)(cache, request, rows);
+        (alternate ? print_alternate : print_default)(cache, request, rows);
     }
 }
 
@@ -220,7 +220,7 @@ static int list_jobs(const struct invocation *cmd, struct cluster_cache *cache, 
     struct error err;
     struct job_filter filter = { 0 };
     string_vector ids = { 0 };
-    selectors_read_users(cmd->arena, &request->users, &filter.uids);
+    qsub_read_users(cmd->arena, &request->users, &filter.uids);
     vector_each (operand, operands) {
         const char *queue = arena_copy(cmd->arena, *operand, strcspn(*operand, "@"));
         if (isdigit((unsigned char)**operand))

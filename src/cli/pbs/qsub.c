@@ -16,11 +16,11 @@ static int run_session(const struct invocation *cmd, struct cluster_cache *cache
                        const struct pbs_request *request, uint64_t id, string_vector command)
 {
     const char *name = pbs_id(cache, id, NULL);
-    struct attended_session session = { command, .with_terminal = true, .announce = announce_start };
+    struct interactive_session session = { command, .with_terminal = true, .announce = announce_start };
     struct error err;
     int status;
     printf("qsub: waiting for job %s to start\n", name);
-    if (!attend(cmd, cache, &request->job, id, &session, &status, &err))
+    if (!interactive_run(cmd, cache, &request->job, id, &session, &status, &err))
         return pbs_fail(cmd, &err);
     printf("\nqsub: job %s completed\n", name);
     return status;

@@ -96,7 +96,7 @@ bool pbs_check_queue(struct cluster_cache *cache, const char *name, struct error
         if (text_equal(queue->name, name))
             return true;
     }
-    return cluster_cache_takes_labels(cache) ||
+    return cluster_cache_accepts_any_name(cache) ||
            error_set(err, ERR_NO_PARTITION, "%.60s; `qstat -Q` lists them", name);
 }
 
@@ -123,7 +123,7 @@ bool pbs_print_queues(struct cluster_cache *cache, enum queue_layout layout, con
         puts("Queue              Max   Tot Ena Str   Que   Run   Hld   Wat   Trn   Ext Type\n"
              "---------------- ----- ----- --- --- ----- ----- ----- ----- ----- ----- ----");
     vector_each (queue, &cache->cluster->partitions) {
-        if (!names->count || strings_contain(names, queue->name) || cluster_cache_takes_labels(cache))
+        if (!names->count || strings_contain(names, queue->name) || cluster_cache_accepts_any_name(cache))
             print_queue(cache, queue, count_jobs(cache, &rows, queue->name), layout, report);
     }
     return true;

@@ -81,8 +81,8 @@ bool pbs_resolve_dependency(struct arena *arena, struct qsub_request *request, s
 bool pbs_resolve_paths(struct arena *arena, struct qsub_request *request, struct error *err)
 {
     const struct job_spec *spec = &request->submission.spec;
-    return qsub_settle_paths(arena, request, request->qsub.chose_work_dir ? spec->work_dir : spec->submit_dir,
-                             err);
+    return qsub_resolve_paths(arena, request,
+                              request->qsub.chose_work_dir ? spec->work_dir : spec->submit_dir, err);
 }
 
 /* Torque's -d and -w may name the folder that is otherwise only known in the job. */

@@ -53,11 +53,11 @@ static bool add_resources(const struct option_call *call, struct error *err)
 static bool set_array(const struct option_call *call, struct error *err)
 {
     struct qsub_request *job = &request_of(call)->job;
-    char *most = arena_strdup(call->arena, call->value);
-    const char *indices = strsep(&most, "%");
+    char *throttle = arena_strdup(call->arena, call->value);
+    const char *indices = strsep(&throttle, "%");
     AUTO_RANGES struct ranges tasks = { 0 };
     if (!ranges_parse(&tasks, indices, err) || ranges_empty(&tasks) ||
-        (most && !number_parse_u32(most, &job->submission.throttle)))
+        (throttle && !number_parse_u32(throttle, &job->submission.throttle)))
         return illegal(call, "indices such as 1-20, 0-18:2 or 1,5,9, and %N to run at most N at a time", err);
     job->submission.array = indices;
     job->qsub.first_task = ranges_first(&tasks);

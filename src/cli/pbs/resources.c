@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 
 /* A chunk becomes a task. Only several of Torque's nodes have a task for each CPU, as MPI expects. */
-static void settle_counts(const struct pbs_shape *shape, struct qsub_request *request)
+static void resolve_counts(const struct pbs_shape *shape, struct qsub_request *request)
 {
     struct resources *resources = &request->submission.spec.resources;
     uint32_t count = MAX(shape->chunk_count, 1);
@@ -33,7 +33,7 @@ static void settle_counts(const struct pbs_shape *shape, struct qsub_request *re
     }
 }
 
-static void settle_memory(const struct pbs_shape *shape, struct resources *resources)
+static void resolve_memory(const struct pbs_shape *shape, struct resources *resources)
 {
     uint32_t count = MAX(shape->chunk_count ? shape->chunk_count : shape->processes, 1);
     uint64_t job_bytes = shape->whole.memory_bytes ? shape->whole.memory_bytes : shape->virtual_memory_bytes;
@@ -49,7 +49,7 @@ static void settle_memory(const struct pbs_shape *shape, struct resources *resou
         resources->memory = (struct memory_request){ MEMORY_PER_CPU, shape->process_memory_bytes };
 }
 
-static void settle_limits(struct arena *arena, const struct pbs_shape *shape, struct qsub_request *request)
+static void resolve_limits(struct arena *arena, const struct pbs_shape *shape, struct qsub_request *request)
 {
     request->submission.spec.time_limit_s = shape->wall_s;
     if (shape->wall_s.set && !shape->wall_s.value)
@@ -73,10 +73,10 @@ static bool add_site_resources(struct cluster_cache *cache, const string_vector 
             continue;
         if (err->code != ERR_GRES)
             return false;
-        if (!cluster_cache_has_feature(cache->cluster, value))
+        if (!site_resource_is_feature(cache->cluster, value))
             return error_set(err, ERR_GRES,
                              "Unknown resource: %.60s; `pbsnodes -a` lists what the nodes have", name);
-        cluster_cache_require(cache->arena, &resources->constraint, value);
+        site_resource_require(cache->arena, &resources->constraint, value);
     }
     return true;
 }
@@ -110,9 +110,9 @@ bool pbs_resolve_resources(struct cluster_cache *cache, struct qsub_request *req
     struct pbs_shape shape = { 0 };
     if (!pbs_shape_read(arena, &request->qsub.resources, &shape, err))
         return false;
-    settle_counts(&shape, request);
-    settle_memory(&shape, resources);
-    settle_limits(arena, &shape, request);
+    resolve_counts(&shape, request);
+    resolve_memory(&shape, resources);
+    resolve_limits(arena, &shape, request);
     warn(arena, &shape, &request->warnings);
     const string_vector *hosts = shape.chunk.hosts.count ? &shape.chunk.hosts : &shape.whole.hosts;
     resources->nodelist = hosts->count ? text_join(arena, hosts, ",") : NULL;

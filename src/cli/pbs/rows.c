@@ -36,7 +36,7 @@ static struct pbs_row array_row(struct cluster_cache *cache, const job_vector *f
 static void add_subjobs(struct cluster_cache *cache, const struct job *job, const char *wanted,
                         bool array_lives, pbs_row_vector *rows)
 {
-    AUTO_RANGES struct ranges tasks = selectors_tasks_of(job, wanted);
+    AUTO_RANGES struct ranges tasks = qsub_tasks_of(job, wanted);
     char state = (char)(array_lives && job_state_is_final(job->state) ? 'X' : state_of(job));
     vector_each (run, &tasks.runs) {
         range_each (task, run)
@@ -70,10 +70,10 @@ bool pbs_rows_list(struct cluster_cache *cache, struct job_filter filter, bool e
     job_vector jobs;
     if (!cluster_cache_list_jobs(cache, &query, &jobs, err))
         return false;
-    selectors_sort(&jobs);
-    selectors_keep_latest(&jobs);
+    qsub_sort_jobs(&jobs);
+    qsub_keep_latest_attempts(&jobs);
     for (size_t index = 0; index < jobs.count;) {
-        job_vector family = selectors_next_family(&jobs, &index);
+        job_vector family = qsub_next_family(&jobs, &index);
         pbs_rows_add(cache, &family, subjobs, NULL, rows);
     }
     return true;

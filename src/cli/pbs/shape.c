@@ -67,14 +67,14 @@ static bool read_into_chunk(struct arena *arena, const char *name, const char *v
 
 static void widen(struct pbs_shape *shape, struct chunk more)
 {
-    const struct chunk *most = &shape->chunk;
-    shape->uneven |= shape->chunk_count && (more.cpus != most->cpus || more.gpus != most->gpus ||
-                                            more.memory_bytes != most->memory_bytes);
-    shape->chunk = (struct chunk){ MAX(more.cpus, most->cpus),
-                                   MAX(more.gpus, most->gpus),
-                                   MAX(more.ranks, most->ranks),
-                                   MAX(more.threads, most->threads),
-                                   MAX(more.memory_bytes, most->memory_bytes),
+    const struct chunk *largest = &shape->chunk;
+    shape->uneven |= shape->chunk_count && (more.cpus != largest->cpus || more.gpus != largest->gpus ||
+                                            more.memory_bytes != largest->memory_bytes);
+    shape->chunk = (struct chunk){ MAX(more.cpus, largest->cpus),
+                                   MAX(more.gpus, largest->gpus),
+                                   MAX(more.ranks, largest->ranks),
+                                   MAX(more.threads, largest->threads),
+                                   MAX(more.memory_bytes, largest->memory_bytes),
                                    more.hosts,
                                    more.others };
 }

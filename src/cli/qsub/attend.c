@@ -6,14 +6,14 @@
 #include <pwd.h>
 #include <unistd.h>
 
-const char *attend_user_shell(struct arena *arena)
+const char *interactive_user_shell(struct arena *arena)
 {
     const struct passwd *account = getpwuid(getuid());
     return arena_strdup(arena, account && *account->pw_shell ? account->pw_shell : "/bin/sh");
 }
 
 static struct task_end run_command(struct held_job *held_job, const struct qsub_request *request,
-                                   const struct attended_session *session)
+                                   const struct interactive_session *session)
 {
     struct arena *arena = held_job->cmd->arena;
     const struct job *job = &held_job->start->job;
@@ -31,7 +31,7 @@ static struct task_end run_command(struct held_job *held_job, const struct qsub_
     struct step_launch launch = { session->command, .context = request->context,
                                   .work_dir = job->spec->work_dir, .unbuffered = true, .mpi = MPI_MODE_NONE };
     if (!launch.words.count) {
-        arena_push(arena, &launch.words, text_or(request->qsub.shell, attend_user_shell(arena)));
+        arena_push(arena, &launch.words, text_or(request->qsub.shell, interactive_user_shell(arena)));
         arena_push(arena, &launch.words, "-l");
     }
     struct srun_request streams = { .terminal_fd = { session->with_terminal && isatty(STDIN_FILENO),
@@ -44,8 +44,9 @@ static struct task_end run_command(struct held_job *held_job, const struct qsub_
     return step_watch_launch(&watch, granted.grant, &launch);
 }
 
-bool attend(const struct invocation *cmd, struct cluster_cache *cache, const struct qsub_request *request,
-            uint64_t id, const struct attended_session *session, int *status, struct error *err)
+bool interactive_run(const struct invocation *cmd, struct cluster_cache *cache,
+                     const struct qsub_request *request, uint64_t id,
+                     const struct interactive_session *session, int *status, struct error *err)
 {
     const struct attended_request quietly = { .job.quiet = true };
     AUTO_HELD_JOB struct held_job held_job = { cmd, &quietly, .interrupts = -1, { cache->client, id } };

@@ -3,7 +3,7 @@
 
 #include "cli/qsub/request.h"
 
-struct attended_session {
+struct interactive_session {
     string_vector command; /* Empty: the user's login shell. */
     bool with_terminal;    /* Only if stdin is one. */
     bool at_once;          /* Give up rather than wait. */
@@ -11,9 +11,10 @@ struct attended_session {
     void (*announce)(const struct job *job);
 };
 
-const char *attend_user_shell(struct arena *arena);
+const char *interactive_user_shell(struct arena *arena);
 /* Waits for the job that qsub_submit has just made, runs the command there, and gives the job back. False if
  * the job never started, with ERR_BUSY if it could not at once. Later failures are reported, and set *status.
  */
-bool attend(const struct invocation *cmd, struct cluster_cache *cache, const struct qsub_request *request,
-            uint64_t id, const struct attended_session *session, int *status, struct error *err);
+bool interactive_run(const struct invocation *cmd, struct cluster_cache *cache,
+                     const struct qsub_request *request, uint64_t id,
+                     const struct interactive_session *session, int *status, struct error *err);

@@ -30,12 +30,12 @@ const char *cluster_cache_setting(struct cluster_cache *cache, const char *key)
     return NULL;
 }
 
-bool cluster_cache_takes_labels(struct cluster_cache *cache)
+bool cluster_cache_accepts_any_name(struct cluster_cache *cache)
 {
     return cache->offline || text_equal(cluster_cache_setting(cache, "PartitionLabels"), "yes");
 }
 
-enum dialect cluster_cache_usual_dialect(struct cluster_cache *cache)
+enum dialect cluster_cache_default_dialect(struct cluster_cache *cache)
 {
     const char *choice = getenv("ROTA_QSUB_DIALECT");
     if (!choice || !*choice)
@@ -77,7 +77,7 @@ void *cluster_cache_call(struct cluster_cache *cache, enum message_kind kind, co
                : NULL;
 }
 
-const struct node *cluster_cache_find_node(const struct cluster_page *cluster, const char *name)
+const struct node *qsub_find_node(const struct cluster_page *cluster, const char *name)
 {
     vector_each (node, &cluster->nodes) {
         if (text_equal(node->name, name))
@@ -86,13 +86,13 @@ const struct node *cluster_cache_find_node(const struct cluster_page *cluster, c
     return NULL;
 }
 
-uint32_t cluster_cache_free_cpus(const struct node *node)
+uint32_t qsub_free_cpus(const struct node *node)
 {
     bool usable = !(node_condition(node) & NODE_UNAVAILABLE_FLAGS);
     return usable ? node->hardware.cpus - MIN(node->used_cpus, node->hardware.cpus) : 0;
 }
 
-bool cluster_cache_is_unreachable(const struct error *err)
+bool qsub_is_unreachable(const struct error *err)
 {
     return err->code == ERR_NO_CLUSTER || err->code == ERR_DISCONNECTED || err->code == ERR_TIMEOUT ||
            err->code == ERR_BUSY || err->code == ERR_STORE;

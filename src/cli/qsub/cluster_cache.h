@@ -22,9 +22,9 @@ const struct cluster_page *cluster_cache_cluster(struct cluster_cache *cache, st
 /* A key of the configuration. NULL if it is unset, or the cluster cannot be asked. */
 const char *cluster_cache_setting(struct cluster_cache *cache, const char *key);
 /* Whether any name will do for a queue, as on a cluster that configures none. */
-bool cluster_cache_takes_labels(struct cluster_cache *cache);
+bool cluster_cache_accepts_any_name(struct cluster_cache *cache);
 /* The dialect of a command line that fits both. */
-enum dialect cluster_cache_usual_dialect(struct cluster_cache *cache);
+enum dialect cluster_cache_default_dialect(struct cluster_cache *cache);
 bool cluster_cache_list_jobs(struct cluster_cache *cache, const struct job_query *query, job_vector *jobs,
                              struct error *err);
 /* What the job has used. For the first few running jobs of a command, their nodes are asked. */
@@ -32,10 +32,9 @@ struct usage cluster_cache_job_usage(struct cluster_cache *cache, const struct j
 /* client_call, with the connection made if need be. */
 void *cluster_cache_call(struct cluster_cache *cache, enum message_kind kind, const void *request,
                          enum message_kind reply_kind, struct error *err);
-const struct node *cluster_cache_find_node(const struct cluster_page *cluster,
-                                           const char *name); /* Or NULL. */
+const struct node *qsub_find_node(const struct cluster_page *cluster, const char *name); /* Or NULL. */
 /* Those that a job could have just now. */
-uint32_t cluster_cache_free_cpus(const struct node *node);
+uint32_t qsub_free_cpus(const struct node *node);
 /* Whether the failure was in reaching the cluster, so that the same request may succeed later. */
-bool cluster_cache_is_unreachable(const struct error *err);
+bool qsub_is_unreachable(const struct error *err);
 void cluster_cache_close(struct cluster_cache *cache);

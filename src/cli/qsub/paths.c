@@ -142,7 +142,7 @@ static const char *pattern_of(struct arena *arena, const struct qsub_request *re
 }
 
 /* To output_path.h a backslash means that the rest is no pattern. */
-static bool settle_backslashes(struct arena *arena, const char **pattern, struct error *err)
+static bool escape_backslashes(struct arena *arena, const char **pattern, struct error *err)
 {
     if (!*pattern || !strchr(*pattern, '\\'))
         return true;
@@ -170,8 +170,8 @@ static bool must_append(struct arena *arena, const struct qsub_request *request,
             file.st_ino == own.st_ino);
 }
 
-bool qsub_settle_paths(struct arena *arena, struct qsub_request *request, const char *folder,
-                       struct error *err)
+bool qsub_resolve_paths(struct arena *arena, struct qsub_request *request, const char *folder,
+                        struct error *err)
 {
     const struct qsub_spec *qsub = &request->qsub;
     struct job_spec *spec = &request->submission.spec;
@@ -183,7 +183,7 @@ bool qsub_settle_paths(struct arena *arena, struct qsub_request *request, const 
     bool appends = qsub->dialect == DIALECT_GRID_ENGINE || must_append(arena, request, spec->stdout_path) ||
                    (spec->stderr_path && must_append(arena, request, errors));
     spec->open_mode = appends ? OPEN_APPEND : OPEN_DEFAULT;
-    return settle_backslashes(arena, &spec->stdout_path, err) &&
-           settle_backslashes(arena, &spec->stderr_path, err) &&
-           settle_backslashes(arena, &spec->stdin_path, err);
+    return escape_backslashes(arena, &spec->stdout_path, err) &&
+           escape_backslashes(arena, &spec->stderr_path, err) &&
+           escape_backslashes(arena, &spec->stdin_path, err);
 }

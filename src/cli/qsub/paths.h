@@ -11,5 +11,5 @@
 /* Expands a leading ~, $HOME or $USER in a working directory. NULL gives NULL. */
 const char *qsub_expand_folder(struct arena *arena, const char *written);
 /* Sets the spec's three paths and its open mode from the request's. Relative ones start from `folder`. */
-bool qsub_settle_paths(struct arena *arena, struct qsub_request *request, const char *folder,
-                       struct error *err);
+bool qsub_resolve_paths(struct arena *arena, struct qsub_request *request, const char *folder,
+                        struct error *err);

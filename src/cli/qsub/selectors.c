@@ -24,12 +24,12 @@ static int compare_jobs(const void *left, const void *right)
                                           : COMPARE(a->attempt, b->attempt);
 }
 
-void selectors_sort(job_vector *jobs)
+void qsub_sort_jobs(job_vector *jobs)
 {
     vector_sort(jobs, compare_jobs);
 }
 
-void selectors_keep_latest(job_vector *jobs)
+void qsub_keep_latest_attempts(job_vector *jobs)
 {
     struct map latest = { 0 };
     vector_each (job, jobs) {
@@ -46,7 +46,7 @@ void selectors_keep_latest(job_vector *jobs)
     map_free(&latest, NULL);
 }
 
-job_vector selectors_next_family(const job_vector *jobs, size_t *index)
+job_vector qsub_next_family(const job_vector *jobs, size_t *index)
 {
     job_vector family = { .items = jobs->items + *index };
     for (; *index < jobs->count && job_family(&jobs->items[*index]) == job_family(family.items); ++*index)
@@ -54,7 +54,7 @@ job_vector selectors_next_family(const job_vector *jobs, size_t *index)
     return family;
 }
 
-struct ranges selectors_tasks_of(const struct job *job, const char *wanted)
+struct ranges qsub_tasks_of(const struct job *job, const char *wanted)
 {
     struct error unused;
     struct ranges tasks = { 0 };
@@ -69,7 +69,7 @@ struct ranges selectors_tasks_of(const struct job *job, const char *wanted)
     return ranges_extract(&all, &chosen);
 }
 
-static bool is_picked(const struct selector *selector, const struct job *job)
+static bool is_selected(const struct selector *selector, const struct job *job)
 {
     if (selector->ref.id)
         return job_family(job) == selector->ref.id && job_ref_names(&selector->ref, job);
@@ -97,12 +97,12 @@ bool selectors_find(struct cluster_cache *cache, selector_vector *selectors, str
     if ((by_id.filter.jobs.count && !cluster_cache_list_jobs(cache, &by_id, &numbered, err)) ||
         (has_names && !cluster_cache_list_jobs(cache, &by_name, &named, err)))
         return false;
-    selectors_sort(&numbered);
-    selectors_sort(&named);
+    qsub_sort_jobs(&numbered);
+    qsub_sort_jobs(&named);
     vector_each (selector, selectors) {
         const job_vector *candidates = selector->ref.id ? &numbered : &named;
         vector_each (job, candidates) {
-            if (is_picked(selector, job))
+            if (is_selected(selector, job))
                 arena_push(cache->arena, &selector->jobs, *job);
         }
     }
@@ -113,7 +113,7 @@ selector_vector selectors_by_family(struct arena *arena, const struct selector *
 {
     selector_vector families = { 0 };
     for (size_t index = 0; index < selector->jobs.count;) {
-        job_vector family = selectors_next_family(&selector->jobs, &index);
+        job_vector family = qsub_next_family(&selector->jobs, &index);
         arena_push(arena, &families,
                    (struct selector){ selector->written,
                                       { job_family(family.items), selector->ref.tasks },
@@ -135,7 +135,7 @@ bool selectors_send_command(struct cluster_cache *cache, const struct selector *
            error_set(err, result->refusals.items[0].code, "%s", text_or(result->refusals.items[0].text, ""));
 }
 
-void selectors_read_users(struct arena *arena, const string_vector *names, u32_vector *uids)
+void qsub_read_users(struct arena *arena, const string_vector *names, u32_vector *uids)
 {
     *uids = (u32_vector){ 0 };
     if (strings_contain(names, "*"))

@@ -27,13 +27,13 @@ selector_vector selectors_by_family(struct arena *arena, const struct selector *
 bool selectors_send_command(struct cluster_cache *cache, const struct selector *selector,
                             struct job_command command, struct error *err);
 /* Of a sorted list, keeps the last attempt of each job. */
-void selectors_keep_latest(job_vector *jobs);
+void qsub_keep_latest_attempts(job_vector *jobs);
 /* Sorts by family, then task, then attempt. */
-void selectors_sort(job_vector *jobs);
+void qsub_sort_jobs(job_vector *jobs);
 /* The run of jobs from *index on that have one family, in a sorted list. Moves *index past it. */
-job_vector selectors_next_family(const job_vector *jobs, size_t *index);
+job_vector qsub_next_family(const job_vector *jobs, size_t *index);
 /* The tasks of a member of an array, within `wanted` unless that is NULL. The caller frees them. */
-struct ranges selectors_tasks_of(const struct job *job, const char *wanted);
+struct ranges qsub_tasks_of(const struct job *job, const char *wanted);
 /* Reads names with commas between them. "*" empties `uids`, meaning all. One that is unknown matches no job.
  */
-void selectors_read_users(struct arena *arena, const string_vector *names, u32_vector *uids);
+void qsub_read_users(struct arena *arena, const string_vector *names, u32_vector *uids);

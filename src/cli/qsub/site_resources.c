@@ -2,7 +2,7 @@
 
 #include "base/size.h"
 
-bool cluster_cache_has_feature(const struct cluster_page *cluster, const char *name)
+bool site_resource_is_feature(const struct cluster_page *cluster, const char *name)
 {
     vector_each (node, &cluster->nodes) {
         if (text_list_has(node->features, name))
@@ -11,7 +11,7 @@ bool cluster_cache_has_feature(const struct cluster_page *cluster, const char *n
     return false;
 }
 
-void cluster_cache_require(struct arena *arena, const char **constraint, const char *feature)
+void site_resource_require(struct arena *arena, const char **constraint, const char *feature)
 {
     *constraint = *constraint ? arena_printf(arena, "%s&%s", *constraint, feature) : feature;
 }
@@ -56,11 +56,11 @@ bool site_resource_add(struct cluster_cache *cache, const char *name, const char
         return add_count(cache->arena, name, value, per_job, &resources->licenses, err);
     if (has_gres(cluster, name))
         return add_count(cache->arena, name, value, per_host, &resources->gres, err);
-    if (!cluster_cache_has_feature(cluster, name))
+    if (!site_resource_is_feature(cluster, name))
         return error_set(err, ERR_GRES, "unknown resource \"%.60s\"; `qconf -sc` lists them", name);
     if (!text_equal_nocase(value, "true") && !text_equal(value, "1"))
         return error_set(err, ERR_INVALID,
                          "%.60s is a feature, which can only be asked for; write %.60s=true", name, name);
-    cluster_cache_require(cache->arena, &resources->constraint, name);
+    site_resource_require(cache->arena, &resources->constraint, name);
     return true;
 }

@@ -7,6 +7,6 @@
  * ERR_GRES means that the site has nothing of that name. */
 bool site_resource_add(struct cluster_cache *cache, const char *name, const char *value, uint32_t per_host,
                        uint32_t per_job, struct resources *resources, struct error *err);
-bool cluster_cache_has_feature(const struct cluster_page *cluster, const char *name);
+bool site_resource_is_feature(const struct cluster_page *cluster, const char *name);
 /* Makes *constraint, which may be NULL, require this as well. */
-void cluster_cache_require(struct arena *arena, const char **constraint, const char *feature);
+void site_resource_require(struct arena *arena, const char **constraint, const char *feature);

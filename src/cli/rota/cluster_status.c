@@ -7,7 +7,7 @@
 static void note_bypass(struct client *client, struct arena *arena, struct cluster_status *status)
 {
     pid_t pid;
-    if (!client_link(client)->is_relayed)
+    if (!client_link(client)->is_proxied)
         return;
     if (daemon_is_running(cluster_controller_pid_path(arena, status->dir), &pid)) {
         status->bypass_reason = arena_printf(arena, "its controller, process %d, does not answer", pid);
@@ -31,7 +31,7 @@ bool cluster_status_fetch(const char *dir, struct arena *arena, struct cluster_s
     if (!status->proxy && (err->code == ERR_TIMEOUT || outage_is_cause(err)))
         return false;
     /* An agent whose own controller has just gone needs a moment to find the new leader. */
-    if (status->proxy && status->proxy->trouble && !client_link(client)->is_relayed)
+    if (status->proxy && status->proxy->trouble && !client_link(client)->is_proxied)
         return error_set(err, ERR_DISCONNECTED, "the controller cannot be reached: %s",
                          status->proxy->trouble);
     status->controller = client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, err);

@@ -59,7 +59,7 @@ static void add_pool(struct page *page, const struct pool_view *view)
                  money_text(arena, pool->budget.set, (uint64_t)pool->budget.value) });
 }
 
-static void add_trouble(struct page *page, const struct pool_view *view)
+static void add_pool_error(struct page *page, const struct pool_view *view)
 {
     page_break(page);
     page_add(page, STYLE_WARNING, "%s: %s", view->pool.name, view->trouble);
@@ -93,7 +93,7 @@ static void print_table(const struct pool_listing *listing, bool with_machines, 
     }
     vector_each (view, &listing->pools) {
         if (view->trouble)
-            add_trouble(&page, view);
+            add_pool_error(&page, view);
     }
     page_print(&page, stdout);
 }
@@ -149,15 +149,15 @@ int rota_pool(struct invocation *cmd)
     if (!rota_parse(cmd, &usage, &request, &status))
         return status;
     const string_vector *words = &cmd->words;
-    bool only_looks = !words->count || text_list_has("status,list", words->items[0]);
-    if (only_looks && words->count > 2)
+    bool is_query = !words->count || text_list_has("status,list", words->items[0]);
+    if (is_query && words->count > 2)
         return command_fail(cmd, VERB_MISUSED, "name one pool, or none for all");
-    if (!only_looks && !read_change(words, &change, &err))
+    if (!is_query && !read_change(words, &change, &err))
         return command_fail(cmd, VERB_MISUSED, "%s", err.text);
     AUTO_CLIENT struct client *client = client_open(request.dir, &err);
     bool done =
         client &&
-        (only_looks ? show(client, words->count > 1 ? words->items[1] : NULL, request.json, cmd->arena, &err)
-                    : client_call(client, MSG_CHANGE_POOL, &change, MSG_DONE, cmd->arena, &err) != NULL);
+        (is_query ? show(client, words->count > 1 ? words->items[1] : NULL, request.json, cmd->arena, &err)
+                  : client_call(client, MSG_CHANGE_POOL, &change, MSG_DONE, cmd->arena, &err) != NULL);
     return done ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }

@@ -13,7 +13,7 @@
 #include <sys/un.h>
 
 enum {
-    LOOK_EVERY_S = 1,
+    CHECK_INTERVAL_S = 1,
     RETRY_AFTER_S = 10,
 };
 
@@ -61,39 +61,39 @@ static bool stop_daemons(const struct invocation *cmd, const char *dir)
     return false;
 }
 
-enum finding {
+enum daemons_state {
     ALL_RUN,
     SOME_ENDED,
     BROUGHT_DOWN, /* Only `rota down` removes the pid files. */
 };
 
-static enum finding look_at_daemons(const struct invocation *cmd, const char *dir)
+static enum daemons_state check_daemons(const struct invocation *cmd, const char *dir)
 {
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_CLOSE int lock = daemons_lock(dir);
     string_vector paths = daemons_pid_paths(&arena, dir);
-    enum finding finding = paths.count ? ALL_RUN : BROUGHT_DOWN;
+    enum daemons_state state = paths.count ? ALL_RUN : BROUGHT_DOWN;
     vector_each (path, &paths) {
         if (daemon_is_running(*path, NULL))
             continue;
         command_note(cmd, "the daemon of %s has ended; the log beside that file may say why", *path);
         /* Else an agent that is no longer wanted, and so is not started again, would be missed for ever. */
         remove(*path);
-        finding = SOME_ENDED;
+        state = SOME_ENDED;
     }
-    return finding;
+    return state;
 }
 
-static int watch(const struct invocation *cmd, const char *dir, const sigset_t *stop_signals)
+static int supervise_daemons(const struct invocation *cmd, const char *dir, const sigset_t *stop_signals)
 {
     for (bool healthy = true;;) {
-        if (sigtimedwait(stop_signals, NULL, &(struct timespec){ healthy ? LOOK_EVERY_S : RETRY_AFTER_S }) >
-            0)
+        if (sigtimedwait(stop_signals, NULL,
+                         &(struct timespec){ healthy ? CHECK_INTERVAL_S : RETRY_AFTER_S }) > 0)
             return !stop_daemons(cmd, dir);
-        enum finding finding = healthy ? look_at_daemons(cmd, dir) : SOME_ENDED;
-        if (finding == BROUGHT_DOWN)
+        enum daemons_state state = healthy ? check_daemons(cmd, dir) : SOME_ENDED;
+        if (state == BROUGHT_DOWN)
             return 0;
-        healthy = finding == ALL_RUN || start_daemons(cmd, dir);
+        healthy = state == ALL_RUN || start_daemons(cmd, dir);
     }
 }
 
@@ -125,5 +125,5 @@ int rota_supervise(struct invocation *cmd)
         return 1;
     if (notify_socket)
         tell_systemd_ready(notify_socket);
-    return watch(cmd, dir, &stop_signals);
+    return supervise_daemons(cmd, dir, &stop_signals);
 }

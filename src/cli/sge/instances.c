@@ -67,7 +67,7 @@ bool sge_instance_matches(struct arena *arena, const string_vector *patterns, co
     return false;
 }
 
-bool instances_host_is_disabled(const struct node *host)
+bool sge_host_is_disabled(const struct node *host)
 {
     uint32_t condition = node_condition(host);
     return (condition & NODE_IS_DRAIN) || ((condition & NODE_IS_DOWN) && !host->lost);
@@ -78,8 +78,8 @@ bool instances_host_is_disabled(const struct node *host)
 static const char *states_of(const struct partition *queue, const struct node *host)
 {
     uint32_t condition = node_condition(host);
-    bool disabled = instances_host_is_disabled(host) || queue->state == PARTITION_DOWN ||
-                    queue->state == PARTITION_INACTIVE;
+    bool disabled =
+        sge_host_is_disabled(host) || queue->state == PARTITION_DOWN || queue->state == PARTITION_INACTIVE;
     if (condition & (NODE_IS_NOT_RESPONDING | NODE_POWER_FLAGS))
         return disabled ? "adu" : "au";
     return disabled ? "d" : condition & NODE_IS_MAINTENANCE ? "D" : "";
@@ -159,7 +159,7 @@ string_vector sge_host_resources(struct arena *arena, const struct cluster_page 
     offer(&list, "hc", "mem_free", spare.text);
     offer(&list, "hc", "ram_free", spare.text);
     offer(&list, "hc", "h_vmem", spare.text);
-    offer(&list, "hc", "slots", short_text_printf("%u", cluster_cache_free_cpus(host)).text);
+    offer(&list, "hc", "slots", short_text_printf("%u", qsub_free_cpus(host)).text);
     offer_counted(&list, "hc", &hardware->gres, &host->used_gres);
     string_vector features = text_split(arena, host->features, ",");
     vector_each (feature, &features)

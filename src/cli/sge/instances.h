@@ -42,4 +42,4 @@ string_vector sge_host_resources(struct arena *arena, const struct cluster_page 
 
 /* Whether somebody has drained the host or set it down. A host that is down for its silence does not count.
  */
-bool instances_host_is_disabled(const struct node *host);
+bool sge_host_is_disabled(const struct node *host);

@@ -49,7 +49,7 @@ static void report_deletion(struct arena *arena, const struct selector *family)
     AUTO_RANGES struct ranges waiting = { 0 };
     bool any_waited = false;
     vector_each (job, &family->jobs) {
-        AUTO_RANGES struct ranges tasks = selectors_tasks_of(job, family->ref.tasks);
+        AUTO_RANGES struct ranges tasks = qsub_tasks_of(job, family->ref.tasks);
         if (job->run && job->array_id)
             printf("%s has registered the job-array task %" PRIu64 ".%" PRId64 " for deletion\n", user, id,
                    job->task.value);
@@ -77,7 +77,7 @@ static void report_hold(struct arena *arena, const struct selector *family)
         return;
     }
     vector_each (job, &family->jobs) {
-        AUTO_RANGES struct ranges tasks = selectors_tasks_of(job, family->ref.tasks);
+        AUTO_RANGES struct ranges tasks = qsub_tasks_of(job, family->ref.tasks);
         vector_each (run, &tasks.runs) {
             range_each (task, run)
                 printf("modified hold of job-array task %" PRIu64 ".%u\n", family->ref.id, task);
@@ -98,7 +98,7 @@ static bool find(struct cluster_cache *cache, const struct request *request, con
 {
     u32_vector uids = { &(uint32_t){ getuid() }, 1 };
     if (request->users.count)
-        selectors_read_users(cache->arena, &request->users, &uids);
+        qsub_read_users(cache->arena, &request->users, &uids);
     vector_each (operand, operands)
         sge_read_selectors(cache->arena, text_equal(*operand, "all") ? "*" : *operand, selectors);
     if (!operands->count && request->users.count)
@@ -113,7 +113,7 @@ static bool find(struct cluster_cache *cache, const struct request *request, con
                : error_set(err, ERR_SYNTAX, "no option argument; name a job, or give -u USER");
 }
 
-static int carry_out(struct invocation *cmd, struct cluster_cache *cache, struct job_action action)
+static int run_action(struct invocation *cmd, struct cluster_cache *cache, struct job_action action)
 {
     struct request request = { 0 };
     struct option_parser parser = sge_parser(cmd->arena, &action.options, &request);
@@ -147,21 +147,21 @@ static int carry_out(struct invocation *cmd, struct cluster_cache *cache, struct
 
 int sge_qdel(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return carry_out(cmd, cache,
-                     (struct job_action){ OPTION_TABLE(qdel_options), "Cancel jobs, by id, name or pattern.",
-                                          VERB_CANCEL, report_deletion, 1 });
+    return run_action(cmd, cache,
+                      (struct job_action){ OPTION_TABLE(qdel_options), "Cancel jobs, by id, name or pattern.",
+                                           VERB_CANCEL, report_deletion, 1 });
 }
 
 int sge_qhold(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return carry_out(cmd, cache,
-                     (struct job_action){ OPTION_TABLE(hold_options), "Keep jobs from starting.",
-                                          VERB_USER_HOLD, report_hold, 3 });
+    return run_action(cmd, cache,
+                      (struct job_action){ OPTION_TABLE(hold_options), "Keep jobs from starting.",
+                                           VERB_USER_HOLD, report_hold, 3 });
 }
 
 int sge_qrls(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return carry_out(cmd, cache,
-                     (struct job_action){ OPTION_TABLE(hold_options), "Let held jobs start.", VERB_RELEASE,
-                                          report_hold, 3 });
+    return run_action(cmd, cache,
+                      (struct job_action){ OPTION_TABLE(hold_options), "Let held jobs start.", VERB_RELEASE,
+                                           report_hold, 3 });
 }

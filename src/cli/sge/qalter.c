@@ -78,7 +78,7 @@ static bool rework_paths(struct arena *arena, struct qsub_request *request, stru
                                                    qsub_expand_folder(arena, request->work_dir)));
         request->qsub.chose_work_dir = true;
     }
-    return qsub_settle_paths(arena, request, spec->work_dir, err);
+    return qsub_resolve_paths(arena, request, spec->work_dir, err);
 }
 
 static bool alter(const struct invocation *cmd, struct cluster_cache *cache, const struct sge_request *typed,

@@ -54,12 +54,12 @@ static void print_queue(const struct option_call *call, const instance_vector *i
     struct arena *arena = call->arena;
     const struct partition *queue = instances->items[0].queue;
     string_vector hosts = { 0 }, slots = { 0 }, environments = environment_names(call);
-    uint32_t usual = instances->items[0].host->hardware.cpus;
-    arena_push(arena, &slots, arena_printf(arena, "%u", usual));
+    uint32_t default_cpus = instances->items[0].host->hardware.cpus;
+    arena_push(arena, &slots, arena_printf(arena, "%u", default_cpus));
     for (size_t i = 0; i < instances->count && instances->items[i].queue == queue; i++) {
         const struct node *host = instances->items[i].host;
         arena_push(arena, &hosts, host->name);
-        if (host->hardware.cpus != usual)
+        if (host->hardware.cpus != default_cpus)
             arena_push(arena, &slots, arena_printf(arena, "[%s=%u]", host->name, host->hardware.cpus));
     }
     int64_t limit_s = maybe_or(queue->max_time_s, DURATION_UNLIMITED);
@@ -167,7 +167,7 @@ static bool list_hosts(const struct option_call *call, struct error *err)
 static bool show_host(const struct option_call *call, struct error *err)
 {
     struct arena *arena = call->arena;
-    const struct node *host = cluster_cache_find_node(query_of(call)->cluster, call->value);
+    const struct node *host = qsub_find_node(query_of(call)->cluster, call->value);
     if (!host && !text_equal(call->value, "global"))
         return error_set(err, ERR_NO_NODE, "can't resolve hostname \"%.60s\"", call->value);
     string_vector values = { 0 };

@@ -200,7 +200,7 @@ static bool gather(struct cluster_cache *cache, struct view *view, struct error 
     if (!(view->cluster = cluster_cache_cluster(cache, err)))
         return false;
     vector_each (name, &request->hosts) {
-        if (!cluster_cache_find_node(view->cluster, *name))
+        if (!qsub_find_node(view->cluster, *name))
             return error_set(err, ERR_NO_NODE, "can't resolve hostname \"%.60s\"; `qconf -sel` lists them",
                              *name);
     }
@@ -208,7 +208,7 @@ static bool gather(struct cluster_cache *cache, struct view *view, struct error 
     if (with_jobs || request->with_queues)
         view->instances = instances_list(cache->arena, view->cluster, &(struct instance_filter){ 0 });
     struct job_query query = { .filter.states = ~JOB_STATE_BIT(JOB_PENDING) };
-    selectors_read_users(cache->arena, &request->users, &query.filter.uids);
+    qsub_read_users(cache->arena, &request->users, &query.filter.uids);
     job_vector jobs;
     return !with_jobs || (cluster_cache_list_jobs(cache, &query, &jobs, err) &&
                           sge_rows_make(cache, &jobs, false, &view->rows, err));

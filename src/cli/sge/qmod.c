@@ -93,7 +93,7 @@ static bool act_on_job(const struct qmod_context *qmod, char verb, struct job *j
                        struct error *err)
 {
     struct arena *arena = qmod->cache->arena;
-    AUTO_RANGES struct ranges tasks = selectors_tasks_of(job, wanted);
+    AUTO_RANGES struct ranges tasks = qsub_tasks_of(job, wanted);
     struct selector one = { .ref = { job_family(job), job->array_id ? ranges_text(arena, &tasks) : NULL },
                             .jobs = { job, 1 } };
     const char *name =
@@ -129,7 +129,7 @@ static bool set_disabled(struct cluster_cache *cache, const struct instance *ins
                                   disable ? "qmod -d" : NULL };
     struct partition_command close = { instance->queue->name,
                                        { &(const char *){ disable ? "State=DOWN" : "State=UP" }, 1 } };
-    bool host_changes = disable ? only_host : instances_host_is_disabled(instance->host);
+    bool host_changes = disable ? only_host : sge_host_is_disabled(instance->host);
     return (!host_changes || cluster_cache_call(cache, MSG_NODE_COMMAND, &drain, MSG_DONE, err)) &&
            (only_host || cluster_cache_call(cache, MSG_PARTITION_COMMAND, &close, MSG_DONE, err));
 }
@@ -155,8 +155,8 @@ static bool act_on_queues(const struct qmod_context *qmod, char verb, const char
            error_set(err, ERR_NO_PARTITION, "invalid queue \"%.60s\"; `qselect` lists them", pattern);
 }
 
-static int carry_out(const struct invocation *cmd, const struct qmod_context *qmod,
-                     const struct action *action)
+static int run_action(const struct invocation *cmd, const struct qmod_context *qmod,
+                      const struct action *action)
 {
     struct error err;
     bool on_queues = text_list_has("d,e,cq", action->option);
@@ -193,6 +193,6 @@ int qmod_main(struct invocation *cmd)
     struct qmod_context qmod = { &cache, request.force, show_user(cmd->arena, getuid()),
                                  sge_user_at_host(cmd->arena) };
     vector_each (action, &request.actions)
-        status |= carry_out(cmd, &qmod, action);
+        status |= run_action(cmd, &qmod, action);
     return status;
 }

@@ -19,7 +19,7 @@ static string_vector command_of(struct arena *arena, const struct sge_request *r
     if (!operands->count || request->without_shell)
         return *operands;
     string_vector words = { 0 };
-    arena_push(arena, &words, text_or(request->job.qsub.shell, attend_user_shell(arena)));
+    arena_push(arena, &words, text_or(request->job.qsub.shell, interactive_user_shell(arena)));
     arena_push(arena, &words, "-c");
     arena_push(arena, &words, text_join(arena, operands, " "));
     return words;
@@ -98,11 +98,12 @@ static int run_session(struct invocation *cmd, bool is_qlogin)
         puts("waiting for interactive job to be scheduled ...");
     }
 
-    struct attended_session session = { command_of(cmd->arena, &request, &parser.operands),
-                                        maybe_or(request.with_terminal, !parser.operands.count),
-                                        maybe_or(request.at_once, true), is_qlogin ? announce_login : NULL };
+    struct interactive_session session = { command_of(cmd->arena, &request, &parser.operands),
+                                           maybe_or(request.with_terminal, !parser.operands.count),
+                                           maybe_or(request.at_once, true),
+                                           is_qlogin ? announce_login : NULL };
     int status;
-    if (attend(cmd, &cache, &request.job, reply->id, &session, &status, &err))
+    if (interactive_run(cmd, &cache, &request.job, reply->id, &session, &status, &err))
         return status;
     if (err.code != ERR_BUSY)
         return sge_fail(cmd, &err);

@@ -165,7 +165,7 @@ static bool is_in_queues(struct cluster_cache *cache, const struct request *requ
     if (!filter->queues.count && !filter->resources.count && !filter->states)
         return true;
     return may_run_in(&request->view, job) ||
-           (!request->view.instances.count && cluster_cache_takes_labels(cache) &&
+           (!request->view.instances.count && cluster_cache_accepts_any_name(cache) &&
             sge_instance_matches(cache->arena, &filter->queues, text_or(job_partition(job), ""), NULL));
 }
 
@@ -179,7 +179,7 @@ static bool gather(struct cluster_cache *cache, struct request *request, const u
             return false;
         view->instances = instances_list(cache->arena, view->cluster, filter);
         if (filter->queues.count && !view->instances.count && !filter->states &&
-            !cluster_cache_takes_labels(cache))
+            !cluster_cache_accepts_any_name(cache))
             return error_set(err, ERR_NO_PARTITION, "no queue matches \"%.60s\"; `qconf -sql` lists them",
                              filter->queues.items[0]);
     }
@@ -205,7 +205,7 @@ struct queue_summary qstat_summarize(const struct qstat_view *view, size_t *inde
         const struct instance *instance = &view->instances.items[*index];
         summary.used += instance->host->used_cpus;
         summary.total += instance->host->hardware.cpus;
-        summary.available += *instance->states ? 0 : cluster_cache_free_cpus(instance->host);
+        summary.available += *instance->states ? 0 : qsub_free_cpus(instance->host);
         summary.unusable += *instance->states ? instance->host->hardware.cpus : 0;
     }
     return summary;
@@ -253,7 +253,7 @@ int sge_qstat(struct invocation *cmd, struct cluster_cache *cache)
         return sge_fail(cmd, &err);
     u32_vector uids = { &(uint32_t){ getuid() }, 1 };
     if (request.users.count)
-        selectors_read_users(cmd->arena, &request.users, &uids);
+        qsub_read_users(cmd->arena, &request.users, &uids);
     if (request.describe)
         return qstat_describe(cmd, cache, request.jobs, &uids, request.as_xml);
     if (!gather(cache, &request, &uids, &err))

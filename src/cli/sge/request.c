@@ -95,7 +95,7 @@ static bool add_holds(struct cluster_cache *cache, struct qsub_request *request,
         return false;
     vector_each (selector, &selectors) {
         for (size_t index = 0; index < selector->jobs.count;) {
-            const struct job *job = selectors_next_family(&selector->jobs, &index).items;
+            const struct job *job = qsub_next_family(&selector->jobs, &index).items;
             if (by_task && !(job->array_id && request->qsub.task_step))
                 return error_set(err, ERR_INVALID,
                                  "Can only specify \"-hold_jid_ad\" option with an array job (using \"-t\" "
@@ -142,7 +142,7 @@ bool sge_request_finish(const struct invocation *cmd, struct cluster_cache *cach
     for (size_t i = 1; i < operands->count; i++)
         arena_push(cmd->arena, &spec->arguments, operands->items[i]);
     return sge_resolve_resources(cache, job, err) && sge_resolve_holds(cache, job, 0, err) &&
-           qsub_capture(cmd, job, "SGE_O_", err) && qsub_settle_paths(cmd->arena, job, spec->work_dir, err);
+           qsub_capture(cmd, job, "SGE_O_", err) && qsub_resolve_paths(cmd->arena, job, spec->work_dir, err);
 }
 
 int sge_request_refuse(const struct invocation *cmd, const struct error *err)

@@ -15,7 +15,7 @@ enum {
     NOTIFY_S = 60, /* From s_rt's warning to the kill, where there is no h_rt. */
 };
 
-struct reading {
+struct resolver {
     struct cluster_cache *cache;
     struct qsub_request *request;
     struct resources *resources;
@@ -32,12 +32,12 @@ static void require_hosts(struct arena *arena, struct resources *resources, cons
     resources->host_pattern = earlier ? arena_printf(arena, "(%s)&(%s)", earlier, pattern) : pattern;
 }
 
-static void take_complex(struct reading *reading, const struct complex *complex, const char *value,
+static void take_complex(struct resolver *resolver, const struct complex *complex, const char *value,
                          uint64_t number)
 {
-    struct arena *arena = reading->cache->arena;
-    struct qsub_request *request = reading->request;
-    struct resources *resources = reading->resources;
+    struct arena *arena = resolver->cache->arena;
+    struct qsub_request *request = resolver->request;
+    struct resources *resources = resolver->resources;
     bool infinite = number == UINT64_MAX;
     switch (complex->meaning) {
     case MEANS_NOTHING:
@@ -50,13 +50,13 @@ static void take_complex(struct reading *reading, const struct complex *complex,
             maybe_of(infinite ? DURATION_UNLIMITED : MAX((int64_t)number, 1));
         break;
     case MEANS_TIME_WARNING:
-        reading->warning_s = (struct maybe){ !infinite, (int64_t)number };
+        resolver->warning_s = (struct maybe){ !infinite, (int64_t)number };
         break;
     case MEANS_SLOT_MEMORY:
-        reading->slot_bytes = MAX(reading->slot_bytes, infinite ? 0 : number);
+        resolver->slot_bytes = MAX(resolver->slot_bytes, infinite ? 0 : number);
         break;
     case MEANS_HOST_MEMORY:
-        reading->host_bytes = infinite ? 0 : number;
+        resolver->host_bytes = infinite ? 0 : number;
         break;
     case MEANS_PROCESS_LIMIT:
         arena_push(arena, &request->context.limits, (struct process_limit){ complex->resource, number });
@@ -68,7 +68,7 @@ static void take_complex(struct reading *reading, const struct complex *complex,
         resources->gpu_type = value;
         break;
     case MEANS_SLOTS:
-        reading->slots = MAX((uint32_t)number, 1);
+        resolver->slots = MAX((uint32_t)number, 1);
         break;
     case MEANS_EXCLUSIVE:
         resources->exclusive = number;
@@ -80,45 +80,45 @@ static void take_complex(struct reading *reading, const struct complex *complex,
         require_hosts(arena, resources, value);
         break;
     case MEANS_QUEUES:
-        reading->queues = text_or(reading->queues, value);
+        resolver->queues = text_or(resolver->queues, value);
         break;
     }
 }
 
-static bool read_complexes(struct reading *reading, struct error *err)
+static bool read_complexes(struct resolver *resolver, struct error *err)
 {
-    vector_each (setting, &reading->request->qsub.resources) {
-        char *value = arena_strdup(reading->cache->arena, *setting);
+    vector_each (setting, &resolver->request->qsub.resources) {
+        char *value = arena_strdup(resolver->cache->arena, *setting);
         const struct complex *complex = complex_find(strsep(&value, "="));
         uint64_t number;
         if (!complex)
-            arena_push(reading->cache->arena, &reading->site_resources, *setting);
+            arena_push(resolver->cache->arena, &resolver->site_resources, *setting);
         else if (complex_read(complex, text_or(value, ""), &number, err))
-            take_complex(reading, complex, value, number);
+            take_complex(resolver, complex, value, number);
         else
             return false;
     }
     return true;
 }
 
-static void settle_time(const struct reading *reading)
+static void resolve_time(const struct resolver *resolver)
 {
-    struct job_spec *spec = &reading->request->submission.spec;
-    if (!reading->warning_s.set)
+    struct job_spec *spec = &resolver->request->submission.spec;
+    if (!resolver->warning_s.set)
         return;
-    int64_t warning_s = reading->warning_s.value;
+    int64_t warning_s = resolver->warning_s.value;
     int64_t limit_s = MIN(maybe_or(spec->time_limit_s, DURATION_UNLIMITED), warning_s + NOTIFY_S);
     spec->time_limit_s = maybe_of(limit_s);
     if (warning_s < limit_s)
         spec->limit_warning = (struct limit_warning){ SIGUSR1, (uint32_t)(limit_s - warning_s), true };
 }
 
-static void settle_memory(const struct reading *reading)
+static void resolve_memory(const struct resolver *resolver)
 {
-    if (reading->host_bytes > number_multiply(reading->slot_bytes, reading->host_slots))
-        reading->resources->memory = (struct memory_request){ MEMORY_PER_NODE, reading->host_bytes };
-    else if (reading->slot_bytes)
-        reading->resources->memory = (struct memory_request){ MEMORY_PER_CPU, reading->slot_bytes };
+    if (resolver->host_bytes > number_multiply(resolver->slot_bytes, resolver->host_slots))
+        resolver->resources->memory = (struct memory_request){ MEMORY_PER_NODE, resolver->host_bytes };
+    else if (resolver->slot_bytes)
+        resolver->resources->memory = (struct memory_request){ MEMORY_PER_CPU, resolver->slot_bytes };
 }
 
 /* Appends the partitions that one name or pattern means. It may also mean "any", and then appends none. */
@@ -126,11 +126,11 @@ static bool match_queue(struct cluster_cache *cache, const char *pattern, string
                         bool *any, struct error *err)
 {
     bool is_name = pattern_is_literal(pattern);
-    if (*pattern && is_name && cluster_cache_takes_labels(cache)) {
+    if (*pattern && is_name && cluster_cache_accepts_any_name(cache)) {
         arena_push(cache->arena, partitions, pattern);
         return true;
     }
-    if (!*pattern || cluster_cache_takes_labels(cache))
+    if (!*pattern || cluster_cache_accepts_any_name(cache))
         return *any = true;
     const struct cluster_page *cluster = cluster_cache_cluster(cache, err);
     if (!cluster)
@@ -151,29 +151,29 @@ static bool match_queue(struct cluster_cache *cache, const char *pattern, string
                      pattern);
 }
 
-static bool settle_queues(const struct reading *reading, struct error *err)
+static bool resolve_queues(const struct resolver *resolver, struct error *err)
 {
-    struct arena *arena = reading->cache->arena;
-    string_vector items = text_split(arena, reading->queues, ", "), partitions = { 0 }, hosts = { 0 },
+    struct arena *arena = resolver->cache->arena;
+    string_vector items = text_split(arena, resolver->queues, ", "), partitions = { 0 }, hosts = { 0 },
                   groups = { 0 };
     bool any = false;
     vector_each (item, &items) {
         char *host = arena_strdup(arena, *item);
-        if (!match_queue(reading->cache, strsep(&host, "@"), &partitions, &any, err) ||
+        if (!match_queue(resolver->cache, strsep(&host, "@"), &partitions, &any, err) ||
             (host && !pattern_check(host, err)))
             return false;
         if (host && !text_equal(host, "@allhosts"))
             arena_push(arena, *host == '@' ? &groups : &hosts, host + (*host == '@'));
     }
-    reading->request->submission.spec.partition =
+    resolver->request->submission.spec.partition =
         any || !partitions.count ? NULL : text_join(arena, &partitions, ",");
     if (hosts.count && hosts.count == items.count)
-        require_hosts(arena, reading->resources, text_join(arena, &hosts, "|"));
+        require_hosts(arena, resolver->resources, text_join(arena, &hosts, "|"));
     else if (groups.count && groups.count == items.count)
-        cluster_cache_require(arena, &reading->resources->constraint,
+        site_resource_require(arena, &resolver->resources->constraint,
                               arena_printf(arena, "(%s)", text_join(arena, &groups, "|")));
     else if (hosts.count || groups.count)
-        arena_push(arena, &reading->request->warnings,
+        arena_push(arena, &resolver->request->warnings,
                    "the hosts in -q have no effect: give every queue a host, or every one a host group");
     return true;
 }
@@ -193,7 +193,7 @@ static bool find_environment(struct cluster_cache *cache, const char *name,
     }
     *found =
         (struct parallel_environment){ name, strstr(name, "mpi") ? ALLOCATE_FILL_UP : ALLOCATE_ONE_HOST };
-    return cluster_cache_takes_labels(cache) ||
+    return cluster_cache_accepts_any_name(cache) ||
            error_set(err, ERR_INVALID,
                      "job rejected: the requested parallel environment \"%.60s\" "
                      "does not exist; `qconf -spl` lists them",
@@ -209,13 +209,13 @@ static uint64_t free_slots(struct cluster_cache *cache, const char *partitions, 
     uint64_t slots = 0;
     for (size_t i = 0; cluster && !queue && i < cluster->partitions.count; i++) {
         const struct partition *partition = &cluster->partitions.items[i];
-        if (partitions && !cluster_cache_takes_labels(cache) ? text_list_has(partitions, partition->name)
-                                                             : partition->is_default)
+        if (partitions && !cluster_cache_accepts_any_name(cache) ? text_list_has(partitions, partition->name)
+                                                                 : partition->is_default)
             queue = partition->name;
     }
     for (size_t i = 0; queue && i < cluster->nodes.count; i++) {
         const struct node *node = &cluster->nodes.items[i];
-        uint64_t spare = cluster_cache_free_cpus(node);
+        uint64_t spare = qsub_free_cpus(node);
         if (strings_contain(&node->partitions, queue))
             slots = on_one_host ? MAX(slots, spare) : slots + spare;
     }
@@ -223,10 +223,10 @@ static uint64_t free_slots(struct cluster_cache *cache, const char *partitions, 
 }
 
 /* Of a range, takes the most that is free as the job is submitted, or else the least. */
-static bool choose_slots(struct reading *reading, const struct parallel_environment *environment,
+static bool choose_slots(struct resolver *resolver, const struct parallel_environment *environment,
                          struct error *err)
 {
-    const char *range = text_or(reading->request->qsub.slot_range, ""), *at = range;
+    const char *range = text_or(resolver->request->qsub.slot_range, ""), *at = range;
     uint64_t least = 1, most = UINT32_MAX, unit = MAX(environment->slots_per_host, 1);
     bool has_least = number_scan(&at, UINT32_MAX, &least), is_range = *at == '-';
     bool has_most = is_range && (at++, number_scan(&at, UINT32_MAX, &most));
@@ -236,64 +236,64 @@ static bool choose_slots(struct reading *reading, const struct parallel_environm
         return error_set(err, ERR_SYNTAX,
                          "Numerical value invalid in the slots \"%.40s\"; write 4, 2-8 or 2-", range);
     uint64_t spare = least == most ? 0
-                                   : free_slots(reading->cache, reading->request->submission.spec.partition,
+                                   : free_slots(resolver->cache, resolver->request->submission.spec.partition,
                                                 environment->rule == ALLOCATE_ONE_HOST);
     uint64_t slots = MAX(MIN(spare, most) / unit, number_divide_up(least, unit)) * unit;
-    reading->slots = (uint32_t)slots;
+    resolver->slots = (uint32_t)slots;
     return slots <= most ||
            error_set(err, ERR_INVALID,
                      "%.60s gives %" PRIu64 " slots on each host; ask for a multiple of that",
                      environment->name, unit);
 }
 
-static bool settle_slots(struct reading *reading, struct error *err)
+static bool resolve_slots(struct resolver *resolver, struct error *err)
 {
-    struct qsub_spec *qsub = &reading->request->qsub;
-    struct resources *resources = reading->resources;
+    struct qsub_spec *qsub = &resolver->request->qsub;
+    struct resources *resources = resolver->resources;
     struct parallel_environment environment = { .rule = ALLOCATE_ONE_HOST };
-    uint32_t by_resource = reading->slots;
+    uint32_t by_resource = resolver->slots;
     if (qsub->parallel_environment &&
-        (!find_environment(reading->cache, qsub->parallel_environment, &environment, err) ||
-         !choose_slots(reading, &environment, err)))
+        (!find_environment(resolver->cache, qsub->parallel_environment, &environment, err) ||
+         !choose_slots(resolver, &environment, err)))
         return false;
-    if (by_resource > 1 && by_resource != reading->slots)
-        arena_push(reading->cache->arena, &reading->request->warnings,
+    if (by_resource > 1 && by_resource != resolver->slots)
+        arena_push(resolver->cache->arena, &resolver->request->warnings,
                    arena_printf(
-                       reading->cache->arena,
+                       resolver->cache->arena,
                        "-l slots asks for %u and -pe for %u, which the job gets; leave out one of the counts",
-                       by_resource, reading->slots));
+                       by_resource, resolver->slots));
     qsub->parallel_environment = environment.name;
     if (environment.rule == ALLOCATE_ONE_HOST) {
-        resources->cpus_per_task = reading->host_slots = reading->slots;
+        resources->cpus_per_task = resolver->host_slots = resolver->slots;
         return true;
     }
-    resources->tasks = reading->slots;
+    resources->tasks = resolver->slots;
     resources->cpus_per_task = 1;
     resources->tasks_per_node = environment.slots_per_host;
     resources->spread = environment.rule == ALLOCATE_ROUND_ROBIN;
-    reading->host_slots = MAX(environment.slots_per_host, 1);
+    resolver->host_slots = MAX(environment.slots_per_host, 1);
     return true;
 }
 
-static bool settle_site_resources(const struct reading *reading, struct error *err)
+static bool resolve_site_resources(const struct resolver *resolver, struct error *err)
 {
-    struct cluster_cache *cache = reading->cache;
-    vector_each (setting, &reading->site_resources) {
+    struct cluster_cache *cache = resolver->cache;
+    vector_each (setting, &resolver->site_resources) {
         char *value = arena_strdup(cache->arena, *setting);
         const char *name = strsep(&value, "=");
         bool once = text_list_has(cluster_cache_setting(cache, "PerJobResources"), name);
-        if (!site_resource_add(cache, name, text_or(value, "TRUE"), once ? 1 : reading->host_slots,
-                               once ? 1 : reading->slots, reading->resources, err))
+        if (!site_resource_add(cache, name, text_or(value, "TRUE"), once ? 1 : resolver->host_slots,
+                               once ? 1 : resolver->slots, resolver->resources, err))
             return false;
     }
-    vector_each (setting, &reading->request->qsub.soft_resources) {
+    vector_each (setting, &resolver->request->qsub.soft_resources) {
         const char *name = arena_copy(cache->arena, *setting, strcspn(*setting, "="));
         const struct cluster_page *cluster = cache->offline ? NULL : cluster_cache_cluster(cache, err);
-        if (cluster && cluster_cache_has_feature(cluster, name))
-            cluster_cache_require(cache->arena, &reading->resources->prefer, name);
+        if (cluster && site_resource_is_feature(cluster, name))
+            site_resource_require(cache->arena, &resolver->resources->prefer, name);
         else if (cluster || complex_find(name))
             arena_push(
-                cache->arena, &reading->request->warnings,
+                cache->arena, &resolver->request->warnings,
                 arena_printf(cache->arena, "-soft -l %s has no effect: only a feature can be a wish", name));
     }
     return true;
@@ -305,10 +305,11 @@ bool sge_resolve_resources(struct cluster_cache *cache, struct qsub_request *req
     spec->resources = (struct resources){ 0 };
     spec->time_limit_s = (struct maybe){ 0 };
     spec->limit_warning = (struct limit_warning){ 0 };
-    struct reading reading = { cache, request, &spec->resources, .slots = 1, .queues = request->qsub.queues };
-    if (!read_complexes(&reading, err) || !settle_queues(&reading, err) || !settle_slots(&reading, err))
+    struct resolver resolver = { cache, request, &spec->resources, .slots = 1,
+                                 .queues = request->qsub.queues };
+    if (!read_complexes(&resolver, err) || !resolve_queues(&resolver, err) || !resolve_slots(&resolver, err))
         return false;
-    settle_time(&reading);
-    settle_memory(&reading);
-    return settle_site_resources(&reading, err);
+    resolve_time(&resolver);
+    resolve_memory(&resolver);
+    return resolve_site_resources(&resolver, err);
 }

@@ -50,14 +50,14 @@ bool sge_row_has_started(const struct sge_row *row)
     return row->job->run && !job_state_is_final(row->job->state);
 }
 
-static bool is_in_line(const struct sge_row *row)
+static bool is_eligible(const struct sge_row *row)
 {
     return !strpbrk(row->state, "hEz");
 }
 
 double sge_row_priority(const struct sge_row *row)
 {
-    return is_in_line(row) || sge_row_has_started(row) ? row->job->priority / (double)UINT32_MAX : 0;
+    return is_eligible(row) || sge_row_has_started(row) ? row->job->priority / (double)UINT32_MAX : 0;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -80,13 +80,13 @@ static void fold(struct arena *arena, sge_row_vector *folded, struct ranges *tas
         index++;
     if (index == folded->count)
         arena_push(arena, folded, row);
-    AUTO_RANGES struct ranges own = selectors_tasks_of(row.job, NULL);
+    AUTO_RANGES struct ranges own = qsub_tasks_of(row.job, NULL);
     ranges_add_all(&tasks[index], &own);
 }
 
 static void add_each_task(struct arena *arena, struct sge_row row, sge_row_vector *rows)
 {
-    AUTO_RANGES struct ranges tasks = selectors_tasks_of(row.job, NULL);
+    AUTO_RANGES struct ranges tasks = qsub_tasks_of(row.job, NULL);
     vector_each (run, &tasks.runs) {
         range_each (task, run) {
             row.tasks = arena_printf(arena, "%u", task);
@@ -123,11 +123,11 @@ bool sge_rows_make(struct cluster_cache *cache, job_vector *jobs, bool each_task
                    struct error *err)
 {
     struct map earlier = { 0 };
-    selectors_sort(jobs);
+    qsub_sort_jobs(jobs);
     if (!sge_find_earlier_attempts(cache, jobs, &earlier, err))
         return false;
     for (size_t index = 0; index < jobs->count;) {
-        job_vector family = selectors_next_family(jobs, &index);
+        job_vector family = qsub_next_family(jobs, &index);
         add_family(cache->arena, &family, &earlier, each_task, rows);
     }
     map_free(&earlier, NULL);

@@ -46,7 +46,7 @@ bool sge_parse(const struct invocation *cmd, struct option_parser *parser, const
 
 const char *sge_error_text(struct arena *arena, const struct error *err)
 {
-    return arena_printf(arena, "%s%s", cluster_cache_is_unreachable(err) ? "unable to contact qmaster: " : "",
+    return arena_printf(arena, "%s%s", qsub_is_unreachable(err) ? "unable to contact qmaster: " : "",
                         err->text);
 }
 

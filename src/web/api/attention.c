@@ -15,8 +15,8 @@ enum {
     MAX_PAGES = 8,
     STARVED_AFTER_MS = 3600 * 1000,
     /* The result is kept for this many times as long as it took to find. */
-    REST_FACTOR = 20,
-    MAX_REST_MS = 60 * 1000,
+    CACHE_FACTOR = 20,
+    MAX_CACHE_MS = 60 * 1000,
 };
 
 static json_t *add_item(json_t *items, const char *code, const char *text, const char *advice)
@@ -50,8 +50,9 @@ static bool add_nodes(struct api_call *api, json_t *items, struct error *err)
 
 static bool is_starved(const struct job *job, int64_t now_ms)
 {
-    bool in_line = job->reason == REASON_PRIORITY || job->reason == REASON_RESOURCES;
-    return job->state == JOB_PENDING && in_line && job_wait_times(job, now_ms).in_line_ms > STARVED_AFTER_MS;
+    bool is_queued = job->reason == REASON_PRIORITY || job->reason == REASON_RESOURCES;
+    return job->state == JOB_PENDING && is_queued &&
+           job_wait_times(job, now_ms).in_line_ms > STARVED_AFTER_MS;
 }
 
 static bool is_suspect(const struct job *job, int64_t now_ms)
@@ -63,7 +64,7 @@ static bool is_suspect(const struct job *job, int64_t now_ms)
 }
 
 /* Those that hold or want the most come first. */
-static int compare_stakes(const void *left, const void *right)
+static int compare_sizes(const void *left, const void *right)
 {
     const struct job *a = left, *b = right;
     int order = COMPARE(job_gpu_count(b), job_gpu_count(a));
@@ -88,7 +89,7 @@ static bool list_suspects(struct api_call *api, enum job_state state, job_vector
         }
     }
     map_free(&seen, NULL);
-    vector_sort(suspects, compare_stakes);
+    vector_sort(suspects, compare_sizes);
     suspects->count = MIN(suspects->count, MAX_EXAMINED);
     return page;
 }
@@ -147,7 +148,7 @@ bool api_find_attention(struct api_call *api, struct error *err)
             return false;
         json_decref(session->attention);
         session->attention = json_incref(reply);
-        session->attention_ms = began_ms + MIN(REST_FACTOR * (clock_steady_ms() - began_ms), MAX_REST_MS);
+        session->attention_ms = began_ms + MIN(CACHE_FACTOR * (clock_steady_ms() - began_ms), MAX_CACHE_MS);
     }
     return api_call_reply(api, json_incref(session->attention));
 }

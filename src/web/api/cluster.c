@@ -94,8 +94,8 @@ bool api_list_shares(struct api_call *api, struct error *err)
     if (!listing)
         return false;
     json_t *reply = json_object(), *rows = json_add_list(reply, "shares");
-    vector_each (association_usage, &listing->associations) {
-        const struct association *association = &association_usage->association;
+    vector_each (usage, &listing->associations) {
+        const struct association *association = &usage->association;
         bool is_user = association->uid.set;
         json_t *row = json_add_item(rows);
         json_set_text(row, "account", association->account);
@@ -103,10 +103,9 @@ bool api_list_shares(struct api_call *api, struct error *err)
         json_set_text(row, "user",
                       is_user ? session_user_name(api->session, (uint32_t)association->uid.value) : NULL);
         json_set_count(row, "shares", association->shares);
-        json_set_count(row, "usage_s", association_usage->usage_s);
+        json_set_count(row, "usage_s", usage->usage_s);
         json_object_set_new(row, "fair_share",
-                            is_user ? json_real(association_usage->fair_share_millionths / 1e6)
-                                    : json_null());
+                            is_user ? json_real(usage->fair_share_millionths / 1e6) : json_null());
     }
     return api_call_reply(api, reply);
 }

@@ -15,7 +15,7 @@ struct graph {
 };
 
 /* NULL if there is no room for it. */
-static const char *enter(struct graph *graph, struct job_ref ref, struct arena *arena)
+static const char *add_vertex(struct graph *graph, struct job_ref ref, struct arena *arena)
 {
     AUTO_BUFFER struct buffer text = { 0 };
     job_ref_format(&ref, &text);
@@ -41,7 +41,7 @@ static void add_edges(struct graph *graph, const char *from, const struct depend
             continue;
         const char *task =
             condition->task.set ? arena_printf(arena, "%" PRId64, condition->task.value) : NULL;
-        const char *to = enter(graph, (struct job_ref){ condition->job, task }, arena);
+        const char *to = add_vertex(graph, (struct job_ref){ condition->job, task }, arena);
         if (!to)
             continue;
         json_t *edge = json_add_item(graph->edges);
@@ -59,7 +59,7 @@ bool api_trace_dependencies(struct api_call *api, struct error *err)
     struct job_ref ref;
     if (!api_call_job(api, &ref, err))
         return false;
-    enter(&graph, ref, api->arena);
+    add_vertex(&graph, ref, api->arena);
     for (size_t i = 0; i < graph.refs.count; i++) {
         AUTO_ARENA struct arena scratch = { 0 };
         struct job_listing listing;

@@ -24,7 +24,7 @@ static bool names_many(const struct job_ref *ref, const struct job_listing *list
 }
 
 /* A task that has not started is still part of a block. */
-static void single_out(struct job *job)
+static void make_single_task(struct job *job)
 {
     uint32_t task;
     if (job->tasks && number_parse_u32(job->tasks, &task)) {
@@ -48,7 +48,7 @@ json_t *job_summarise(struct api_call *api, const struct job_ref *ref, const str
             span.start_ms = job->run->start_ms;
     }
     bool many = names_many(ref, listing);
-    single_out(chosen);
+    make_single_task(chosen);
     json_t *summary = job_summary_json(api, *sample = chosen, listing->now_ms);
     AUTO_BUFFER struct buffer label = { 0 };
     job_ref_format(ref, &label);
@@ -57,8 +57,8 @@ json_t *job_summarise(struct api_call *api, const struct job_ref *ref, const str
     return summary;
 }
 
-static bool add_past(struct api_call *api, struct job_ref ref, json_t *attempts, json_t *steps,
-                     struct error *err)
+static bool add_attempts_and_steps(struct api_call *api, struct job_ref ref, json_t *attempts, json_t *steps,
+                                   struct error *err)
 {
     struct job_query query = { .filter.jobs = { .items = &ref, .count = 1 }, .reach = REACH_HISTORY };
     struct job_listing listing;
@@ -85,7 +85,8 @@ bool api_show_job(struct api_call *api, struct error *err)
     json_auto_t *reply = job_summarise(api, &ref, &listing, &sample);
     job_summary_add_details(reply, sample);
     json_t *attempts = json_add_list(reply, "attempts"), *steps = json_add_list(reply, "steps");
-    return (many || add_past(api, ref, attempts, steps, err)) && api_call_reply(api, json_incref(reply));
+    return (many || add_attempts_and_steps(api, ref, attempts, steps, err)) &&
+           api_call_reply(api, json_incref(reply));
 }
 
 static int compare_tasks(const void *left, const void *right)
@@ -113,7 +114,7 @@ bool api_list_tasks(struct api_call *api, struct error *err)
         return false;
     json_t *reply = slice_json(&slice), *rows = json_add_list(reply, "jobs");
     for (size_t i = slice.first; i < slice.end; i++) {
-        single_out(&tasks.items[i]);
+        make_single_task(&tasks.items[i]);
         json_array_append_new(rows, job_summary_json(api, &tasks.items[i], listing.now_ms));
     }
     return api_call_reply(api, reply);

@@ -1,7 +1,7 @@
 /* Commands about one job or array. */
 #include "web/api/handlers.h"
 
-static bool give_command(struct api_call *api, enum job_verb verb, struct error *err)
+static bool send_command(struct api_call *api, enum job_verb verb, struct error *err)
 {
     struct job_ref ref;
     struct job_command command = { verb, .filter.jobs = { .items = &ref, .count = 1 } };
@@ -21,20 +21,20 @@ static bool give_command(struct api_call *api, enum job_verb verb, struct error 
 
 bool api_cancel(struct api_call *api, struct error *err)
 {
-    return give_command(api, VERB_CANCEL, err);
+    return send_command(api, VERB_CANCEL, err);
 }
 
 bool api_hold(struct api_call *api, struct error *err)
 {
-    return give_command(api, VERB_HOLD, err);
+    return send_command(api, VERB_HOLD, err);
 }
 
 bool api_release(struct api_call *api, struct error *err)
 {
-    return give_command(api, VERB_RELEASE, err);
+    return send_command(api, VERB_RELEASE, err);
 }
 
 bool api_requeue(struct api_call *api, struct error *err)
 {
-    return give_command(api, VERB_REQUEUE, err);
+    return send_command(api, VERB_REQUEUE, err);
 }

@@ -14,7 +14,7 @@ enum {
 
 #define DAY_MS INT64_C(86400000)
 
-struct state_counts family_by_state(const struct family *family)
+struct state_counts family_state_counts(const struct family *family)
 {
     struct state_counts counts = { 0 };
     for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
@@ -50,7 +50,7 @@ static struct family *family_of(struct job_index *index, const struct job *job)
 }
 
 /* The record to bring up to date, with its count taken off the family's. NULL if the news is old. */
-static struct attempt *reopen(struct job_index *index, struct family *family, const struct job *job)
+static struct attempt *begin_update(struct job_index *index, struct family *family, const struct job *job)
 {
     struct attempt *latest = map_get_id(&index->latest_by_id, job->id);
     if (latest && (job->attempt < latest->number ||
@@ -70,7 +70,7 @@ static struct attempt *reopen(struct job_index *index, struct family *family, co
     return attempt;
 }
 
-static void settle(struct attempt *attempt, const struct job *job)
+static void update_counts(struct attempt *attempt, const struct job *job)
 {
     struct family *family = attempt->family;
     struct state_counts own = { 0 };
@@ -78,7 +78,7 @@ static void settle(struct attempt *attempt, const struct job *job)
     attempt->count = (uint32_t)own.total;
     attempt->state = state_counts_state(&own);
     family->by_state[attempt->state] += attempt->count;
-    struct state_counts all = family_by_state(family);
+    struct state_counts all = family_state_counts(family);
     family->state = state_counts_state(&all);
     if (job->id != family->id)
         family->sample_id = job->id;
@@ -93,11 +93,11 @@ static void take_job(struct job_index *index, const struct job *job)
     struct family *family = family_of(index, job);
     struct span span = { job->submit_ms, job->run ? job->run->start_ms : 0,
                          job_state_is_final(job->state) ? maybe_or(job->end_ms, job->submit_ms) : 0 };
-    struct attempt *attempt = reopen(index, family, job);
+    struct attempt *attempt = begin_update(index, family, job);
     if (!attempt)
         return;
     attempt->span = span;
-    settle(attempt, job);
+    update_counts(attempt, job);
     family->name = intern(index, job->spec->name);
     family->account = intern(index, job->spec->account);
     family->comment = intern(index, job->spec->comment);
@@ -117,7 +117,7 @@ static struct family *take_event(struct job_index *index, const struct cluster_e
     struct job job = { event->id,    event->attempt,        event->array_id,          event->task,
                        event->tasks, .state = event->state, .submit_ms = event->at_ms };
     struct family *family = family_of(index, &job);
-    struct attempt *attempt = reopen(index, family, &job);
+    struct attempt *attempt = begin_update(index, family, &job);
     if (!attempt)
         return family;
     struct span *span = &attempt->span;
@@ -127,7 +127,7 @@ static struct family *take_event(struct job_index *index, const struct cluster_e
         span->start_ms = event->at_ms;
     if (!span->end_ms && job_state_is_final(job.state))
         span->end_ms = event->at_ms;
-    settle(attempt, &job);
+    update_counts(attempt, &job);
     return family;
 }
 

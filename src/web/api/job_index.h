@@ -47,5 +47,5 @@ struct job_index {
 bool job_index_update(struct job_index **index, struct client *client, uint32_t days, struct error *err);
 void job_index_free(struct job_index *index); /* Accepts NULL. */
 
-struct state_counts family_by_state(const struct family *family);
+struct state_counts family_state_counts(const struct family *family);
 int64_t family_elapsed_ms(const struct family *family, int64_t now_ms);

@@ -137,7 +137,7 @@ static void add_rows(struct api_call *api, const match_vector *page, const struc
         if (!job)
             continue; /* The store has purged it since. */
         json_t *row = job_summary_json(api, job, listing->now_ms);
-        struct state_counts counts = family_by_state(family);
+        struct state_counts counts = family_state_counts(family);
         if (family->is_array)
             job_summary_widen(row, short_text_printf("%" PRIu64, family->id).text, &counts, family->span,
                               listing->now_ms);

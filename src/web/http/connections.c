@@ -22,7 +22,7 @@ struct http_connections {
     http_connection_handler *handler;
     void *context;
     struct map by_stream;
-    struct list listening; /* Those that have no request yet, the longest waiting first. */
+    struct list idle; /* Those that have no request yet, the longest waiting first. */
 };
 
 struct http_connection {
@@ -30,9 +30,9 @@ struct http_connection {
     struct http_connections *http_connections;
     struct bufferevent *stream;
     struct timer *deadline, *action;
-    struct event *hangup;            /* NULL until a sender is first watched. */
-    struct evbuffer_cb_entry *watch; /* NULL until it is adopted. */
-    bool listening, reworded;
+    struct event *hangup;                      /* NULL until a sender is first watched. */
+    struct evbuffer_cb_entry *output_callback; /* NULL until it is adopted. */
+    bool idle, reworded;
     struct evhttp_request *request; /* While the answer is still ours to give. */
     void (*on_loss)(void *context), (*on_sent)(void *context);
     void *context;
@@ -49,34 +49,34 @@ static const char *const fixed_headers[][2] = {
     { "Cache-Control", "no-store" },
 };
 
-static void set_listening(struct http_connection *connection, bool listening)
+static void set_idle(struct http_connection *connection, bool idle)
 {
-    if (connection->listening)
-        list_remove(&connection->http_connections->listening, &connection->link);
-    if (listening)
-        list_append(&connection->http_connections->listening, &connection->link);
-    connection->listening = listening;
+    if (connection->idle)
+        list_remove(&connection->http_connections->idle, &connection->link);
+    if (idle)
+        list_append(&connection->http_connections->idle, &connection->link);
+    connection->idle = idle;
 }
 
-static void allow(struct http_connection *connection, int seconds)
+static void set_deadline(struct http_connection *connection, int seconds)
 {
     timer_in_ms(connection->deadline, seconds * INT64_C(1000));
 }
 
 /* libevent then sees the connection end, and clears up as it would after any other. */
-static void cut_off(void *context)
+static void shut_down(void *context)
 {
     struct http_connection *connection = context;
-    set_listening(connection, false);
+    set_idle(connection, false);
     shutdown(bufferevent_getfd(connection->stream), SHUT_RDWR);
 }
 
 static void http_connection_free(struct http_connection *connection)
 {
-    set_listening(connection, false);
+    set_idle(connection, false);
     map_put_id(&connection->http_connections->by_stream, (uintptr_t)connection->stream, NULL);
-    if (connection->watch)
-        evbuffer_remove_cb_entry(bufferevent_get_output(connection->stream), connection->watch);
+    if (connection->output_callback)
+        evbuffer_remove_cb_entry(bufferevent_get_output(connection->stream), connection->output_callback);
     timer_free(connection->deadline);
     timer_free(connection->action);
     if (connection->hangup)
@@ -100,7 +100,7 @@ static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *ch
 {
     (void)output;
     struct http_connection *connection = context;
-    if (change->n_added && connection->listening && !connection->reworded)
+    if (change->n_added && connection->idle && !connection->reworded)
         timer_now(connection->action);
 }
 
@@ -144,22 +144,23 @@ static void adopt(struct http_connection *connection)
         return;
     }
     evhttp_connection_set_closecb(http, on_closed, connection);
-    connection->watch = evbuffer_add_cb(bufferevent_get_output(connection->stream), on_output, connection);
+    connection->output_callback =
+        evbuffer_add_cb(bufferevent_get_output(connection->stream), on_output, connection);
     bufferevent_setwatermark(connection->stream, EV_READ, 0, WEB_MAX_HEADER_BYTES + WEB_MAX_BODY_BYTES);
     tcp_tune(bufferevent_getfd(connection->stream));
-    set_listening(connection, true);
-    allow(connection, WEB_REQUEST_TIMEOUT_S);
+    set_idle(connection, true);
+    set_deadline(connection, WEB_REQUEST_TIMEOUT_S);
     /* Those who hold connections and say nothing must not shut others out. */
     if (http_connections->by_stream.count > WEB_MAX_CONNECTIONS)
-        cut_off(CONTAINER_OF(http_connections->listening.first, struct http_connection, link));
+        shut_down(CONTAINER_OF(http_connections->idle.first, struct http_connection, link));
 }
 
 static void do_action(void *context)
 {
     struct http_connection *connection = context;
-    if (!connection->watch)
+    if (!connection->output_callback)
         adopt(connection);
-    else if (connection->listening)
+    else if (connection->idle)
         reword_refusal(connection);
 }
 
@@ -176,7 +177,7 @@ static struct bufferevent *make_stream(struct event_base *base, void *context)
     if (!connection->stream)
         abort(); /* For want of memory. Given NULL, libevent would serve without TLS. */
     bufferevent_incref(connection->stream);
-    connection->deadline = timer_new(base, cut_off, connection);
+    connection->deadline = timer_new(base, shut_down, connection);
     connection->action = timer_new(base, do_action, connection);
     timer_now(connection->action);
     map_put_id(&http_connections->by_stream, (uintptr_t)connection->stream, connection);
@@ -186,8 +187,8 @@ static struct bufferevent *make_stream(struct event_base *base, void *context)
 static void on_answered(struct evhttp_request *request, void *context)
 {
     (void)request;
-    set_listening(context, true);
-    allow(context, WEB_REQUEST_TIMEOUT_S);
+    set_idle(context, true);
+    set_deadline(context, WEB_REQUEST_TIMEOUT_S);
 }
 
 static void on_request(struct evhttp_request *request, void *context)
@@ -195,7 +196,7 @@ static void on_request(struct evhttp_request *request, void *context)
     struct http_connections *http_connections = context;
     struct bufferevent *stream = evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
     struct http_connection *connection = map_get_id(&http_connections->by_stream, (uintptr_t)stream);
-    set_listening(connection, false);
+    set_idle(connection, false);
     timer_cancel(connection->deadline);
     connection->request = request;
     connection->on_loss = NULL;
@@ -243,7 +244,7 @@ static void on_hangup(evutil_socket_t fd, short what, void *context)
 }
 
 /* libevent does not read from a connection whose request is being answered. */
-void http_connection_watch_sender(struct http_connection *connection)
+void http_connection_detect_hangup(struct http_connection *connection)
 {
     int fd = bufferevent_getfd(connection->stream);
     if (!connection->hangup)
@@ -263,24 +264,24 @@ static void add_headers(struct evhttp_request *request, enum http_status status,
         evhttp_add_header(headers, fixed_headers[i][0], fixed_headers[i][1]);
     if (status == STATUS_UNAUTHORIZED)
         evhttp_add_header(headers, "WWW-Authenticate", "Bearer realm=\"rota\"");
-    if (status == STATUS_AWAY || status == STATUS_TOO_MANY)
+    if (status == STATUS_UNAVAILABLE || status == STATUS_TOO_MANY)
         evhttp_add_header(headers, "Retry-After", "1");
 }
 
-static struct evhttp_request *hand_over(struct http_connection *connection)
+static struct evhttp_request *release_request(struct http_connection *connection)
 {
     struct evhttp_request *request = connection->request;
     connection->request = NULL;
     if (connection->hangup)
         event_del(connection->hangup);
-    allow(connection, WEB_READER_TIMEOUT_S);
+    set_deadline(connection, WEB_READER_TIMEOUT_S);
     return request;
 }
 
 void http_connection_reply(struct http_connection *connection, enum http_status status, const char *type,
                            struct bytes body)
 {
-    struct evhttp_request *request = hand_over(connection);
+    struct evhttp_request *request = release_request(connection);
     add_headers(request, status, type);
     if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
         evbuffer_add(evhttp_request_get_output_buffer(request), body.data, body.size);
@@ -321,12 +322,12 @@ void http_connection_send_piece(struct http_connection *connection, struct bytes
     struct evbuffer *chunk = evbuffer_new();
     evbuffer_add(chunk, piece.data, piece.size);
     connection->on_sent = on_sent;
-    allow(connection, WEB_READER_TIMEOUT_S);
+    set_deadline(connection, WEB_READER_TIMEOUT_S);
     evhttp_send_reply_chunk_with_cb(connection->request, chunk, on_piece_sent, connection);
     evbuffer_free(chunk);
 }
 
 void http_connection_end_stream(struct http_connection *connection)
 {
-    evhttp_send_reply_end(hand_over(connection));
+    evhttp_send_reply_end(release_request(connection));
 }

@@ -25,7 +25,7 @@ void http_connection_on_loss(struct http_connection *connection, void (*on_loss)
                              void *context);
 /* Has a sender that hangs up count as lost at once, and not only when the answer is written. Call it after
  * http_connection_on_loss. */
-void http_connection_watch_sender(struct http_connection *connection);
+void http_connection_detect_hangup(struct http_connection *connection);
 
 /* Each answers the request, with the headers that it has been given and those that every answer has. */
 void http_connection_reply(struct http_connection *connection, enum http_status status, const char *type,

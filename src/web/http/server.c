@@ -22,11 +22,11 @@ struct http_server {
 };
 
 /* A request that a worker is to answer. */
-struct pending {
+struct forwarded_request {
     struct http_connection *connection;
     struct evhttp_request *request;
     enum content content;
-    struct pending_call *pending;
+    struct pending_call *call;
 };
 
 static const char *header(struct evhttp_request *request, const char *name)
@@ -44,19 +44,20 @@ static void on_answer(void *context, const struct answer *answer, struct bytes b
     static const char *const types[] = { [CONTENT_JSON] = "application/json",
                                          [CONTENT_LOG] = "text/plain; charset=utf-8",
                                          [CONTENT_METRICS] = "text/plain; version=0.0.4; charset=utf-8" };
-    AUTO_FREE struct pending *pending = context;
-    enum content content = answer->status == STATUS_OK ? pending->content : CONTENT_JSON;
+    AUTO_FREE struct forwarded_request *forwarded = context;
+    enum content content = answer->status == STATUS_OK ? forwarded->content : CONTENT_JSON;
     if (content == CONTENT_LOG) {
-        add_header(pending->request, "Rota-Next-Offset", short_text_printf("%" PRIu64, answer->cursor).text);
-        add_header(pending->request, "Rota-Log-Size", short_text_printf("%" PRIu64, answer->total).text);
+        add_header(forwarded->request, "Rota-Next-Offset",
+                   short_text_printf("%" PRIu64, answer->cursor).text);
+        add_header(forwarded->request, "Rota-Log-Size", short_text_printf("%" PRIu64, answer->total).text);
     }
-    http_connection_reply(pending->connection, answer->status, types[content], body);
+    http_connection_reply(forwarded->connection, answer->status, types[content], body);
 }
 
 static void on_loss(void *context)
 {
-    AUTO_FREE struct pending *pending = context;
-    pending_call_cancel(pending->pending);
+    AUTO_FREE struct forwarded_request *forwarded = context;
+    pending_call_cancel(forwarded->call);
 }
 
 /* A browser's EventSource can set no header, so a stream's token may be in the address. */
@@ -96,12 +97,13 @@ static void forward(struct http_server *server, struct http_connection *connecti
     } else if (content == CONTENT_STREAM) {
         open_stream(server, connection, request, token, call);
     } else {
-        struct pending *pending = xmalloc(sizeof *pending);
-        *pending = (struct pending){ connection, request, content,
-                                     workers_send(server->workers, token, &call, on_answer, pending) };
-        http_connection_on_loss(connection, on_loss, pending);
-        if (routes[call.route].lane == LANE_SUBMIT)
-            http_connection_watch_sender(connection);
+        struct forwarded_request *forwarded = xmalloc(sizeof *forwarded);
+        *forwarded =
+            (struct forwarded_request){ connection, request, content,
+                                        workers_send(server->workers, token, &call, on_answer, forwarded) };
+        http_connection_on_loss(connection, on_loss, forwarded);
+        if (routes[call.route].call_class == CALLS_SUBMIT)
+            http_connection_detect_hangup(connection);
     }
 }
 

@@ -77,7 +77,7 @@ static void ask_for_more(void *context)
                                    &(struct call){ stream->route, .query = query.text }, on_page, stream);
 }
 
-static bool has_room(const struct streams *streams, const char *token)
+static bool is_below_limits(const struct streams *streams, const char *token)
 {
     size_t all = 0, own = 0;
     list_each (link, &streams->open) {
@@ -90,7 +90,7 @@ static bool has_room(const struct streams *streams, const char *token)
 void event_streams_open(struct streams *streams, struct http_connection *connection, const char *token,
                         const struct call *call)
 {
-    if (!has_room(streams, token)) {
+    if (!is_below_limits(streams, token)) {
         http_connection_refuse(connection, STATUS_TOO_MANY, "busy",
                                "too many event streams are open; close one, or share it");
         return;

@@ -16,28 +16,28 @@
 
 enum {
     /* Anyone can send wrong tokens, so few workers at a time are spent on finding that out. */
-    MAX_UNPROVEN = 4,
-    SWEEP_INTERVAL_MS = 1000,
+    MAX_UNAUTHENTICATED = 4,
+    EXPIRY_INTERVAL_MS = 1000,
     MAX_IDLE_MS = 2 * 60 * 1000,
     /* After this a worker is replaced, which renews its user's groups and drops old jobs from its index. */
     MAX_LIFE_MS = 15 * 60 * 1000,
 };
 
 static const size_t workers_per_token[] = {
-    [LANE_GENERAL] = 4, [LANE_INDEX] = 1, [LANE_SUBMIT] = 1, [LANE_EVENTS] = WEB_MAX_STREAMS_PER_TOKEN + 2
+    [CALLS_GENERAL] = 4, [CALLS_INDEX] = 1, [CALLS_SUBMIT] = 1, [CALLS_EVENTS] = WEB_MAX_STREAMS_PER_TOKEN + 2
 };
 
 /* Which workers can run a pending call. */
-struct post {
+struct worker_key {
     char token[API_TOKEN_LENGTH];
-    enum lane lane;
+    enum call_class call_class;
 };
 
 struct pending_call {
     struct list_link link; /* In the queue, while it has no worker. */
     struct workers *workers;
-    struct hand *hand;
-    struct post post;
+    struct worker_link *worker;
+    struct worker_key key;
     struct buffer call;
     pending_call_handler *handler;
     void *context;
@@ -45,36 +45,36 @@ struct pending_call {
 };
 
 /* The HTTP process's end of a worker. */
-struct hand {
+struct worker_link {
     struct list_link link;
     struct workers *workers;
     struct bufferevent *stream;
-    struct post post;
+    struct worker_key key;
     struct pending_call *pending; /* NULL: it is idle. */
-    bool proven;                  /* Its token was good. */
-    int64_t born_ms, used_ms;
+    bool authenticated;           /* Its token was good. */
+    int64_t started_ms, used_ms;
 };
 
 struct workers {
     struct event_base *base;
-    struct timer *dealer, *sweeper;
+    struct timer *assign_timer, *expiry_timer;
     int monitor_fd;
-    struct list hands, queue; /* The queue is bounded by the connections, which have a pending call each. */
+    struct list running, queue; /* The queue is bounded by the connections, which have a pending call each. */
 };
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it cannot tell that what is freed has been unlinked. */
 static void pending_call_free(struct pending_call *pending)
 {
-    if (pending->hand)
-        pending->hand->pending = NULL;
+    if (pending->worker)
+        pending->worker->pending = NULL;
     else
         list_remove(&pending->workers->queue, &pending->link);
-    timer_now(pending->workers->dealer);
+    timer_now(pending->workers->assign_timer);
     buffer_free(&pending->call);
     free(pending);
 }
 
-static void conclude(struct pending_call *pending, const struct answer *answer, struct bytes body)
+static void finish_call(struct pending_call *pending, const struct answer *answer, struct bytes body)
 {
     pending_call_handler *handler = pending->handler;
     void *context = pending->context;
@@ -89,138 +89,140 @@ static void fail(struct pending_call *pending, enum error_code code, const char 
     struct error err;
     error_fill(&err, code, "%s", message);
     struct answer answer = { failure_from_error(&err, &body) };
-    conclude(pending, &answer, buffer_bytes(&body));
+    finish_call(pending, &answer, buffer_bytes(&body));
 }
 
-static void dismiss(struct hand *hand)
+static void stop_worker(struct worker_link *worker)
 {
-    if (hand->pending)
-        fail(hand->pending, ERR_SYSTEM, "the server's worker ended before it answered; try again");
-    list_remove(&hand->workers->hands, &hand->link);
-    bufferevent_free(hand->stream);
-    free(hand);
+    if (worker->pending)
+        fail(worker->pending, ERR_SYSTEM, "the server's worker ended before it answered; try again");
+    list_remove(&worker->workers->running, &worker->link);
+    bufferevent_free(worker->stream);
+    free(worker);
 }
 
-static void send_call(struct hand *hand)
+static void send_call(struct worker_link *worker)
 {
-    bufferevent_write(hand->stream, hand->pending->call.data, hand->pending->call.size);
+    bufferevent_write(worker->stream, worker->pending->call.data, worker->pending->call.size);
 }
 
-static void take_answer(struct hand *hand, const struct answer *answer, struct bytes body)
+static void take_answer(struct worker_link *worker, const struct answer *answer, struct bytes body)
 {
-    if (!hand->proven && answer->status == STATUS_READY) {
-        hand->proven = true;
-        send_call(hand);
-        timer_now(hand->workers->dealer);
+    if (!worker->authenticated && answer->status == STATUS_READY) {
+        worker->authenticated = true;
+        send_call(worker);
+        timer_now(worker->workers->assign_timer);
         return;
     }
-    hand->used_ms = clock_steady_ms();
-    conclude(hand->pending, answer, body);
-    if (!hand->proven || answer->status == STATUS_UNAUTHORIZED || hand->used_ms - hand->born_ms > MAX_LIFE_MS)
-        dismiss(hand);
+    worker->used_ms = clock_steady_ms();
+    finish_call(worker->pending, answer, body);
+    if (!worker->authenticated || answer->status == STATUS_UNAUTHORIZED ||
+        worker->used_ms - worker->started_ms > MAX_LIFE_MS)
+        stop_worker(worker);
 }
 
 static void on_readable(struct bufferevent *stream, void *context)
 {
-    struct hand *hand = context;
+    struct worker_link *worker = context;
     struct evbuffer *input = bufferevent_get_input(stream);
     struct answer answer;
     if (evbuffer_copyout(input, &answer, sizeof answer) != sizeof answer)
         return;
-    if (!hand->pending || answer.size > WEB_MAX_ANSWER_BYTES) {
-        dismiss(hand);
+    if (!worker->pending || answer.size > WEB_MAX_ANSWER_BYTES) {
+        stop_worker(worker);
     } else if (evbuffer_get_length(input) >= sizeof answer + answer.size) {
         AUTO_FREE char *body = xmalloc(answer.size + 1);
         evbuffer_drain(input, sizeof answer);
         evbuffer_remove(input, body, answer.size);
-        take_answer(hand, &answer, (struct bytes){ body, answer.size });
+        take_answer(worker, &answer, (struct bytes){ body, answer.size });
     }
 }
 
-static void on_closed(struct bufferevent *stream, short what, void *hand)
+static void on_closed(struct bufferevent *stream, short what, void *worker)
 {
     (void)stream, (void)what;
-    dismiss(hand);
+    stop_worker(worker);
 }
 
-static struct hand *hire(struct workers *workers, const struct post *post)
+static struct worker_link *start_worker(struct workers *workers, const struct worker_key *key)
 {
     int fd = monitor_request_worker(workers->monitor_fd);
     if (fd < 0)
         return NULL;
     evutil_make_socket_nonblocking(fd);
-    struct hand *hand = xmalloc(sizeof *hand);
-    *hand = (struct hand){ .workers = workers,
-                           .stream = bufferevent_socket_new(workers->base, fd, BEV_OPT_CLOSE_ON_FREE),
-                           .post = *post,
-                           .born_ms = clock_steady_ms() };
-    bufferevent_setcb(hand->stream, on_readable, NULL, on_closed, hand);
-    bufferevent_enable(hand->stream, EV_READ);
-    bufferevent_write(hand->stream, post->token, sizeof post->token);
-    list_append(&workers->hands, &hand->link);
-    return hand;
+    struct worker_link *worker = xmalloc(sizeof *worker);
+    *worker =
+        (struct worker_link){ .workers = workers,
+                              .stream = bufferevent_socket_new(workers->base, fd, BEV_OPT_CLOSE_ON_FREE),
+                              .key = *key,
+                              .started_ms = clock_steady_ms() };
+    bufferevent_setcb(worker->stream, on_readable, NULL, on_closed, worker);
+    bufferevent_enable(worker->stream, EV_READ);
+    bufferevent_write(worker->stream, key->token, sizeof key->token);
+    list_append(&workers->running, &worker->link);
+    return worker;
 }
 
 /* An idle worker for the post, or a new one if the bounds allow. */
-static struct hand *find_hand(struct workers *workers, const struct post *post)
+static struct worker_link *find_worker(struct workers *workers, const struct worker_key *key)
 {
-    size_t all = 0, alike = 0, unproven = 0;
-    struct hand *stalest = NULL;
-    list_each (link, &workers->hands) {
-        struct hand *hand = CONTAINER_OF(link, struct hand, link);
-        bool suits = hand->post.lane == post->lane &&
-                     tls_bytes_equal((struct bytes){ hand->post.token, sizeof post->token },
-                                     (struct bytes){ post->token, sizeof post->token });
-        if (suits && !hand->pending)
-            return hand;
-        if (!hand->pending && (!stalest || hand->used_ms < stalest->used_ms))
-            stalest = hand;
+    size_t all = 0, alike = 0, unauthenticated = 0;
+    struct worker_link *longest_idle = NULL;
+    list_each (link, &workers->running) {
+        struct worker_link *worker = CONTAINER_OF(link, struct worker_link, link);
+        bool suits = worker->key.call_class == key->call_class &&
+                     tls_bytes_equal((struct bytes){ worker->key.token, sizeof key->token },
+                                     (struct bytes){ key->token, sizeof key->token });
+        if (suits && !worker->pending)
+            return worker;
+        if (!worker->pending && (!longest_idle || worker->used_ms < longest_idle->used_ms))
+            longest_idle = worker;
         all++;
         alike += suits;
-        unproven += !hand->proven;
+        unauthenticated += !worker->authenticated;
     }
-    if (alike >= workers_per_token[post->lane] || unproven >= MAX_UNPROVEN ||
-        (all >= WEB_MAX_WORKERS && !stalest))
+    if (alike >= workers_per_token[key->call_class] || unauthenticated >= MAX_UNAUTHENTICATED ||
+        (all >= WEB_MAX_WORKERS && !longest_idle))
         return NULL;
     if (all >= WEB_MAX_WORKERS)
-        dismiss(stalest);
-    return hire(workers, post);
+        stop_worker(longest_idle);
+    return start_worker(workers, key);
 }
 
-static void deal(void *context)
+static void assign_calls(void *context)
 {
     struct workers *workers = context;
     list_each (link, &workers->queue) {
         struct pending_call *pending = CONTAINER_OF(link, struct pending_call, link);
-        struct hand *hand = find_hand(workers, &pending->post);
-        if (!hand)
+        struct worker_link *worker = find_worker(workers, &pending->key);
+        if (!worker)
             continue;
         list_remove(&workers->queue, link);
-        pending->hand = hand;
-        hand->pending = pending;
-        if (hand->proven)
-            send_call(hand);
+        pending->worker = worker;
+        worker->pending = pending;
+        if (worker->authenticated)
+            send_call(worker);
     }
 }
 
-static void sweep(void *context)
+static void expire(void *context)
 {
     struct workers *workers = context;
     int64_t now_ms = clock_steady_ms();
-    list_each (link, &workers->hands) {
-        struct hand *hand = CONTAINER_OF(link, struct hand, link);
-        if (now_ms < (hand->pending ? hand->pending->deadline_ms : hand->used_ms + MAX_IDLE_MS))
+    list_each (link, &workers->running) {
+        struct worker_link *worker = CONTAINER_OF(link, struct worker_link, link);
+        if (now_ms < (worker->pending ? worker->pending->deadline_ms : worker->used_ms + MAX_IDLE_MS))
             continue;
-        if (hand->pending)
-            fail(hand->pending, ERR_TIMEOUT,
+        if (worker->pending)
+            fail(worker->pending, ERR_TIMEOUT,
                  "the controller gave no answer in time; check it with `rota status`");
-        dismiss(hand);
+        stop_worker(worker);
     }
     while (workers->queue.first &&
            CONTAINER_OF(workers->queue.first, struct pending_call, link)->deadline_ms <= now_ms)
         fail(CONTAINER_OF(workers->queue.first, struct pending_call, link), ERR_BUSY,
              "too many calls are waiting; make fewer at a time");
-    deal(workers);
+    assign_calls(workers);
 }
 
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
@@ -228,18 +230,18 @@ static void sweep(void *context)
 struct workers *workers_new(struct event_base *base, int monitor_fd)
 {
     struct workers *workers = xmalloc(sizeof *workers);
-    *workers =
-        (struct workers){ base, timer_new(base, deal, workers), timer_new(base, sweep, workers), monitor_fd };
-    timer_every_ms(workers->sweeper, SWEEP_INTERVAL_MS);
+    *workers = (struct workers){ base, timer_new(base, assign_calls, workers),
+                                 timer_new(base, expire, workers), monitor_fd };
+    timer_every_ms(workers->expiry_timer, EXPIRY_INTERVAL_MS);
     return workers;
 }
 
 void workers_free(struct workers *workers)
 {
-    list_each (link, &workers->hands)
-        dismiss(CONTAINER_OF(link, struct hand, link));
-    timer_free(workers->dealer);
-    timer_free(workers->sweeper);
+    list_each (link, &workers->running)
+        stop_worker(CONTAINER_OF(link, struct worker_link, link));
+    timer_free(workers->assign_timer);
+    timer_free(workers->expiry_timer);
     free(workers);
 }
 
@@ -248,14 +250,14 @@ struct pending_call *workers_send(struct workers *workers, const char *token, co
 {
     struct pending_call *pending = xmalloc(sizeof *pending);
     *pending = (struct pending_call){ .workers = workers,
-                                      .post.lane = routes[call->route].lane,
+                                      .key.call_class = routes[call->route].call_class,
                                       .handler = handler,
                                       .context = context,
                                       .deadline_ms = clock_steady_ms() + 1000 * (int64_t)WEB_WORK_TIMEOUT_S };
-    memcpy(pending->post.token, token, sizeof pending->post.token);
+    memcpy(pending->key.token, token, sizeof pending->key.token);
     call_encode(call, &pending->call);
     list_append(&workers->queue, &pending->link);
-    timer_now(workers->dealer);
+    timer_now(workers->assign_timer);
     return pending;
 }
 
@@ -265,8 +267,8 @@ void pending_call_cancel(struct pending_call *pending)
         return;
     pending->handler = NULL;
     /* A wait may be long, and another stream needs its place. A submission must make no job. */
-    if (!pending->hand)
+    if (!pending->worker)
         pending_call_free(pending);
-    else if (pending->post.lane == LANE_EVENTS || pending->post.lane == LANE_SUBMIT)
-        dismiss(pending->hand);
+    else if (pending->key.call_class == CALLS_EVENTS || pending->key.call_class == CALLS_SUBMIT)
+        stop_worker(pending->worker);
 }

@@ -33,7 +33,7 @@ function report(failure) {
   byId("pulse").title = failure ? "Out of date" : "Live";
 }
 
-function signInPage(notice) {
+function signInPage(message) {
   const field = h("input", {type: "password", "aria-label": "Token", placeholder: "rota_…", autocomplete: "off"});
   const onsubmit = (event) => {
     event.preventDefault();
@@ -42,14 +42,14 @@ function signInPage(notice) {
   };
   return h("form.card.stack.sign-in", {onsubmit}, h("h1", "Sign in"),
     h("p.dim", "Run ", h("code", "rota api-token"), " on the cluster, and paste what it prints."),
-    notice && h("p", {role: "alert"}, notice), field, h("button", "Sign in"));
+    message && h("p", {role: "alert"}, message), field, h("button", "Sign in"));
 }
 
-function signOut(notice) {
+function signOut(message) {
   token.clear();
   shell.me = null;
   byId("user").textContent = byId("cluster").textContent = "";
-  show(notice);
+  show(message);
 }
 
 async function identify() {
@@ -59,7 +59,7 @@ async function identify() {
   show();
 }
 
-function show(notice) {
+function show(message) {
   const [, section, job] = location.pathname.split("/");
   view?.close();
   view = new View(shell);
@@ -70,7 +70,7 @@ function show(notice) {
   }
   if (!token.get()) {
     byId("pulse").className = "pulse";
-    byId("page").replaceChildren(signInPage(notice));
+    byId("page").replaceChildren(signInPage(message));
     document.querySelector("input").focus();
   } else if (!shell.me) {
     byId("page").replaceChildren();

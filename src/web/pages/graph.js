@@ -1,7 +1,7 @@
 // What a job waits for, from left to right, with the job itself last.
 import {jobPath} from "./api.js";
 import {h} from "./dom.js";
-import {lookOf} from "./parts.js";
+import {labelAndTone} from "./parts.js";
 
 const [WIDTH, HEIGHT, GAP_X, GAP_Y, MARGIN] = [170, 46, 90, 14, 3];
 const VERDICT_TONES = {open: "neutral", met: "good", failed: "bad"};
@@ -30,7 +30,7 @@ function arrow(edge, from, to) {
 }
 
 function box(job, {x, y}) {
-  const [state, tone] = lookOf(job);
+  const [state, tone] = labelAndTone(job);
   const label = `${job.job} ${job.name}`;
   return h(`svg:a.${tone}`, {href: jobPath(job.job)}, h("title", label), h("rect", {x, y, width: WIDTH, height: HEIGHT, rx: 8}),
     h("text", {x: x + 11, y: y + 19}, label.length > 21 ? `${label.slice(0, 20)}…` : label), h("text.note", {x: x + 11, y: y + 36}, state));

@@ -42,15 +42,15 @@ function findings(why, job) {
     fatalFirst.map((item) => finding(item, toneOf(item), whose(item))), why.gaps.map((gap) => h("li.neutral.dim", gap)));
 }
 
-function actions(view, job, notice) {
+function actions(view, job, errorCard) {
   const waits = job.state === "PENDING" || job.tasks?.PENDING;
-  const order = (verb, asksFirst) => async () => {
+  const command = (verb, asksFirst) => async () => {
     if (asksFirst && !await confirmFirst(`${sentence(verb)} job ${job.job}, ${job.name}?`, `${sentence(verb)} the job`)) return;
-    fill(notice.body, await request(`${jobPath(job.job)}/${verb}`, {}, {method: "POST"}).then(() => null,
+    fill(errorCard.body, await request(`${jobPath(job.job)}/${verb}`, {}, {method: "POST"}).then(() => null,
       (failure) => h("ul.findings", {role: "alert"}, h("li.bad", `Cannot ${verb} it: ${failure.message}`))));
     view.refresh();
   };
-  const button = (selector, verb, asksFirst) => h(selector, {"data-key": verb, onclick: order(verb, asksFirst)}, sentence(verb));
+  const button = (selector, verb, asksFirst) => h(selector, {"data-key": verb, onclick: command(verb, asksFirst)}, sentence(verb));
   return [waits && button("button", job.hold ? "release" : "hold"),
     job.start_time && job.has_log && button("button", "requeue", true), !job.end_time && button("button.danger", "cancel", true)];
 }
@@ -89,7 +89,7 @@ async function tasksOf(view, job) {
 export function jobPage(view, id) {
   const path = jobPath(id);
   const head = h(".row");
-  const [notice, why, graph, tasks, about, steps, attempts] =
+  const [errorCard, why, graph, tasks, about, steps, attempts] =
     [null, "Findings", "Waits for", "Tasks", "Details", "Steps", "Attempts"].map((title) => card(title));
   const charts = useCharts(view);
   const log = logCard(view, path);
@@ -97,12 +97,12 @@ export function jobPage(view, id) {
   view.every(1000, async () => {
     const job = await view.get(path).catch((failure) => {
       if (!["no_job", "invalid"].includes(failure.code)) throw failure;
-      fill(notice.body, empty(sentence(failure.message)));
+      fill(errorCard.body, empty(sentence(failure.message)));
     });
     if (!job) return;
     const array = id.includes("_") && id.split("_")[0];
     fill(head, h("h1", h("span.dim", `${job.job} `), job.name), stateBadge(job), array && jobLink(array, "The whole array"),
-      h(".row.end", actions(view, job, notice)));
+      h(".row.end", actions(view, job, errorCard)));
     fill(about.body, facts(job));
     fill(steps.body, job.steps.length > 0 && table(STEP_COLUMNS, job.steps));
     fill(attempts.body, job.attempts.length > 1 && table(ATTEMPT_COLUMNS, job.attempts));
@@ -114,5 +114,5 @@ export function jobPage(view, id) {
       (async () => fill(tasks.body, job.tasks && await tasksOf(view, job)))(),
     ]);
   });
-  return {title: `Job ${id}`, parts: [head, notice, why, charts, graph, h(".split", h(".stack", tasks, log, steps, attempts), about)]};
+  return {title: `Job ${id}`, parts: [head, errorCard, why, charts, graph, h(".split", h(".stack", tasks, log, steps, attempts), about)]};
 }

@@ -4,7 +4,7 @@ import {count, moment, size, span} from "./format.js";
 import {FAILURES, card, choice, empty, failedTasks, jobLink, pager, progress, reasonOf, searchField, stateBadge, table} from "./parts.js";
 
 const PAGE_SIZE = 50;
-const MOST_OPENED_TASKS = 10;
+const MAX_OPENED_TASKS = 10;
 
 export const STATE_CHOICES = [["", "All"], ["running", "Running"], ["waiting", "Waiting"], ["failed", "Failed"], ["completed", "Completed"]];
 export const statesFor = (name) => ({running: "RUNNING,COMPLETING,SUSPENDED", waiting: "PENDING", failed: FAILURES})[name] ?? name;
@@ -50,7 +50,7 @@ function heading(view, column) {
 }
 
 async function withFailedTasks(view, job) {
-  const {jobs} = await view.get(`${jobPath(job.job)}/tasks`, {state: FAILURES, limit: MOST_OPENED_TASKS});
+  const {jobs} = await view.get(`${jobPath(job.job)}/tasks`, {state: FAILURES, limit: MAX_OPENED_TASKS});
   return [job, ...jobs.map((task) => ({...task, inner: true}))];
 }
 

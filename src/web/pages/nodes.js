@@ -5,11 +5,11 @@ import {badge, card, choice, empty, gauge, meter, pager, searchField, table} fro
 const TONES = {idle: "good", mixed: "running", allocated: "running", maintenance: "waiting",
   draining: "waiting", drained: "waiting", down: "bad", silent: "bad"};
 const RESOURCES = [["cpus", "cpu", "CPUs", count], ["memory_bytes", "memory", "Memory", size], ["gpus", "gpu", "GPUs", count]];
-const MOST_NAMED_TILES = 120;
+const MAX_NAMED_TILES = 120;
 const PAGE_SIZE = 100;
 
 export const inService = (node) => ["good", "running"].includes(TONES[node.state]);
-const inTrouble = (node) => ["waiting", "bad"].includes(TONES[node.state]);
+const outOfService = (node) => ["waiting", "bad"].includes(TONES[node.state]);
 
 function tile(node, named) {
   const present = RESOURCES.filter(([name]) => node[name].total);
@@ -24,7 +24,7 @@ function tile(node, named) {
 export const nodeLegend = () => h(".row.legend.end", RESOURCES.map(([, tone, title]) => h(`span.${tone}`, title)));
 
 export function nodeMap(nodes) {
-  const named = nodes.length <= MOST_NAMED_TILES;
+  const named = nodes.length <= MAX_NAMED_TILES;
   return nodes.length ? h(named ? ".map" : ".map.dense", nodes.map((node) => tile(node, named))) : empty("No node has joined.");
 }
 
@@ -41,7 +41,7 @@ export function nodesPage(view) {
   const states = h("");
   const list = card(null, empty("Loading…"));
   const pages = h("");
-  const admits = (node) => (!view.query.state || (view.query.state === "trouble" ? inTrouble(node) : node.state === view.query.state))
+  const admits = (node) => (!view.query.state || (view.query.state === "trouble" ? outOfService(node) : node.state === view.query.state))
     && [node.node, node.gres, node.reason, ...node.features, ...node.partitions].join(" ").toLowerCase().includes((view.query.q ?? "").toLowerCase());
   view.onQuery = () => fill(states, choice(view, "state", "State",
     [["", "All"], ["idle", "Idle"], ["mixed", "Mixed"], ["allocated", "Allocated"], ["trouble", "Out of service"]]));

@@ -5,7 +5,7 @@ import {inService, nodeLegend, nodeMap} from "./nodes.js";
 import {card, choice, empty, finding, jobLink, reasonOf, table} from "./parts.js";
 
 const PERIODS = [["600", "10 min"], ["", "Hour"], ["86400", "Day"], ["604800", "Week"]];
-const MOST_SHOWN = 6;
+const MAX_SHOWN = 6;
 
 const QUEUE_COLUMNS = [
   {title: "Job", cell: (job) => jobLink(job.job)},
@@ -44,7 +44,7 @@ function varied(items) {
 
 function attentionCard(view) {
   const element = card("Needs attention", empty("Looking…"));
-  let shown = MOST_SHOWN;
+  let shown = MAX_SHOWN;
   const showAll = () => {
     shown = Infinity;
     view.refresh();
@@ -73,7 +73,7 @@ export function overviewPage(view) {
     fill(nodes.body, nodeMap(all));
   });
   view.every(2000, async () => {
-    const {jobs} = await view.get("/jobs", {state: "PENDING", order: "asc", limit: MOST_SHOWN});
+    const {jobs} = await view.get("/jobs", {state: "PENDING", order: "asc", limit: MAX_SHOWN});
     fill(queue.body, jobs.length ? table(QUEUE_COLUMNS, jobs, {key: (job) => job.job}) : empty("No job waits."));
   });
   return {title: "Overview", parts: [h(".row", h("h1", "Overview"), periods), useCharts(view),

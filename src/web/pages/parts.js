@@ -15,9 +15,9 @@ const STATES = {
 const REASONS = {JobHeldUser: "Its owner's release", JobHeldAdmin: "An operator's release", ReqNodeNotAvail: "Nodes that are not up",
   JobArrayTaskLimit: "Its array's throttle", DependencyNeverSatisfied: "A dependency that failed"};
 
-export const lookOf = (job) => (job.state === "PENDING" && job.hold ? ["Held", "neutral"] : STATES[job.state] ?? [job.state, "neutral"]);
+export const labelAndTone = (job) => (job.state === "PENDING" && job.hold ? ["Held", "neutral"] : STATES[job.state] ?? [job.state, "neutral"]);
 export const badge = (text, tone) => h(`span.badge.${tone}`, text);
-export const stateBadge = (job) => badge(...lookOf(job));
+export const stateBadge = (job) => badge(...labelAndTone(job));
 export const jobLink = (job, text = job) => h("a", {href: jobPath(job)}, text);
 export const empty = (...text) => h("p.empty", ...text);
 export const reasonOf = (job) => job.state === "PENDING" && job.reason

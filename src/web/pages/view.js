@@ -2,11 +2,11 @@
 import {request, withQuery} from "./api.js";
 
 // A costly call is repeated less often, so that open tabs cannot keep a controller busy.
-const REST_FACTOR = 4;
+const PAUSE_FACTOR = 4;
 const SLOW_MS = 8000;
 
 export class View {
-  #life = new AbortController();
+  #aborter = new AbortController();
   #sleepers = new Set();
   #failures = new Map();
   #running = new Set();
@@ -24,7 +24,7 @@ export class View {
   }
 
   request(path, parameters) {
-    return request(path, parameters, {signal: this.#life.signal});
+    return request(path, parameters, {signal: this.#aborter.signal});
   }
 
   async get(path, parameters) {
@@ -32,11 +32,11 @@ export class View {
   }
 
   async every(pauseMs, update) {
-    while (!this.#life.signal.aborted) {
+    while (!this.#aborter.signal.aborted) {
       const began = performance.now();
       if (!document.hidden) await this.#attempt(update);
-      const rest = Math.min(REST_FACTOR * (performance.now() - began), 30000);
-      if (!this.#stale.delete(update)) await this.#sleep(this.#failures.has(update) ? 1000 : Math.max(pauseMs, rest));
+      const minPause = Math.min(PAUSE_FACTOR * (performance.now() - began), 30000);
+      if (!this.#stale.delete(update)) await this.#sleep(this.#failures.has(update) ? 1000 : Math.max(pauseMs, minPause));
     }
   }
 
@@ -46,11 +46,11 @@ export class View {
   }
 
   onClose(action) {
-    this.#life.signal.addEventListener("abort", action);
+    this.#aborter.signal.addEventListener("abort", action);
   }
 
   close() {
-    this.#life.abort();
+    this.#aborter.abort();
     this.refresh();
   }
 
@@ -65,7 +65,7 @@ export class View {
   #note(update, failure) {
     if (failure) this.#failures.set(update, failure);
     else this.#failures.delete(update);
-    if (!this.#life.signal.aborted) this.shell.report(this.#failures.values().next().value);
+    if (!this.#aborter.signal.aborted) this.shell.report(this.#failures.values().next().value);
   }
 
   #sleep(ms) {

@@ -7,7 +7,7 @@
 enum {
     MAX_NAME = 60,
     MAX_TASK_LIST = 60,
-    SHORTEST_WAIT_TOLD_MS = 1000,
+    MIN_WAIT_SHOWN_MS = 1000,
 };
 
 enum style view_state_style(enum job_state state)
@@ -36,16 +36,16 @@ static const char *describe_wait(struct arena *arena, const struct job *job, int
                   { times.dependency_ms, "for other jobs" },
                   { times.begin_ms, "for its start time" },
                   { times.in_line_ms, "in line" } };
-    string_vector told = { 0 };
+    string_vector phrases = { 0 };
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (parts[i].ms >= SHORTEST_WAIT_TOLD_MS)
-            arena_push(arena, &told,
+        if (parts[i].ms >= MIN_WAIT_SHOWN_MS)
+            arena_push(arena, &phrases,
                        arena_printf(arena, "%s %s", format_span(parts[i].ms).text, parts[i].how));
     }
-    if (!told.count)
+    if (!phrases.count)
         return "";
     return arena_printf(arena, " Its wait%s: %s.", job->state == JOB_PENDING ? " so far" : "",
-                        format_list(arena, &told, "and"));
+                        format_list(arena, &phrases, "and"));
 }
 
 static const char *describe_run(struct arena *arena, const struct job *job, int64_t now_ms)
@@ -111,7 +111,7 @@ void view_gaps(struct page *page, const string_vector *gaps)
         add_indented(page, "", STYLE_WARNING, *gap);
 }
 
-static const char *reassurance(struct arena *arena, const struct explanation *explanation)
+static const char *no_findings_text(struct arena *arena, const struct explanation *explanation)
 {
     const struct job *job = &explanation->job;
     if (job->state == JOB_PENDING && job->reason != REASON_NONE)
@@ -134,7 +134,7 @@ void view_explanation_groups(struct page *page, const explanation_group_vector *
         vector_each (finding, &explanation->findings)
             add_finding(page, finding);
         if (!explanation->findings.count && !explanation->gaps.count && explanations->count == 1)
-            add_indented(page, "", STYLE_GOOD, reassurance(page->arena, explanation));
+            add_indented(page, "", STYLE_GOOD, no_findings_text(page->arena, explanation));
         view_gaps(page, &explanation->gaps);
     }
 }

@@ -6,7 +6,7 @@ enum {
     CORE_LABEL_COLUMNS = 8,
     CORE_BAR_COLUMNS = 6,
     CORE_COLUMNS = CORE_LABEL_COLUMNS + CORE_BAR_COLUMNS + 5,
-    DEEPEST_INDENT = 8,
+    MAX_INDENT = 8,
 };
 
 /* A script and its steps on one node, added up. */
@@ -48,7 +48,7 @@ static void add_run(struct node_load *load, const struct usage_snapshot *snapsho
 
 static void show_cores(struct page *page, struct node_load *load)
 {
-    size_t per_line = MAX(page_room(page) / CORE_COLUMNS, 1);
+    size_t per_line = MAX(page_layout_width(page) / CORE_COLUMNS, 1);
     vector_sort(&load->cpus, compare_cpus);
     for (size_t i = 0, sibling = 0; i < load->cpus.count; i++) {
         const struct cpu_load *cpu = &load->cpus.items[i];
@@ -109,7 +109,8 @@ static void add_process_row(struct page *page, enum style style, const char *con
         taken += (size_t)abs(columns[i]);
     }
     page_put(page, STYLE_PLAIN, " ");
-    page_cell(page, style, (int)(page_room(page) - MIN(taken, page_room(page))), cells[COUNT_OF(columns)]);
+    page_cell(page, style, (int)(page_layout_width(page) - MIN(taken, page_layout_width(page))),
+              cells[COUNT_OF(columns)]);
 }
 
 void view_processes(struct page *page, const struct usage_report *report)
@@ -125,9 +126,8 @@ void view_processes(struct page *page, const struct usage_report *report)
                     (const char *[]){ "NODE", "STEP", "PID", "S", "CPU", "MEMORY", "THR", "COMMAND" });
             }
             headed = true;
-            const char *command =
-                arena_printf(page->arena, "%*s%s", 2 * (int)MIN(process->depth, DEEPEST_INDENT), "",
-                             text_or(process->command, ""));
+            const char *command = arena_printf(page->arena, "%*s%s", 2 * (int)MIN(process->depth, MAX_INDENT),
+                                               "", text_or(process->command, ""));
             add_process_row(
                 page, STYLE_PLAIN,
                 (const char *[]){ live->node,

@@ -35,7 +35,7 @@ static const struct option_def options[] = {
 };
 
 /* Where one of the jobs' files is printed. */
-struct outlet {
+struct output {
     FILE *out;
     bool masked;
     const char *label; /* Put before each line. May be NULL. */
@@ -47,28 +47,28 @@ struct viewer {
     const struct invocation *cmd;
     struct request request;
     struct tracker tracker;
-    VECTOR(struct outlet *) outlets;
+    VECTOR(struct output *) outputs;
     bool failed;
 };
 
-static void send_lines(struct outlet *outlet, bool to_the_end)
+static void send_lines(struct output *output, bool to_the_end)
 {
-    struct buffer *unsent = &outlet->unsent;
+    struct buffer *unsent = &output->unsent;
     size_t sent = 0;
     while (sent < unsent->size) {
         const char *start = unsent->data + sent, *newline = memchr(start, '\n', unsent->size - sent);
-        if (outlet->label && !newline && !to_the_end && unsent->size - sent < LOG_PIECE_BYTES)
+        if (output->label && !newline && !to_the_end && unsent->size - sent < LOG_PIECE_BYTES)
             break;
-        size_t size = outlet->label && newline ? (size_t)(newline + 1 - start) : unsent->size - sent;
-        fputs(text_or(outlet->label, ""), outlet->out);
-        fwrite(start, 1, size, outlet->out);
-        if (outlet->label && !newline)
-            fputc('\n', outlet->out);
+        size_t size = output->label && newline ? (size_t)(newline + 1 - start) : unsent->size - sent;
+        fputs(text_or(output->label, ""), output->out);
+        fwrite(start, 1, size, output->out);
+        if (output->label && !newline)
+            fputc('\n', output->out);
         sent += size;
     }
     if (sent)
         buffer_drop_front(unsent, sent);
-    fflush(outlet->out);
+    fflush(output->out);
 }
 
 /* Lines are labelled with their task, unless every task writes to the one file. */
@@ -91,29 +91,29 @@ static const char *label_for(const struct viewer *viewer, const struct job *job,
                         shared ? short_text_printf("%" PRIu64, job->array_id).text : format_job(job).text);
 }
 
-static void *open_outlet(void *context, const struct job *job, enum stream stream)
+static void *open_output(void *context, const struct job *job, enum stream stream)
 {
     struct viewer *viewer = context;
     FILE *out = stream == STREAM_ERR && !viewer->request.choice.only_errors ? stderr : stdout;
-    struct outlet *outlet = arena_new(viewer->cmd->arena, struct outlet);
-    *outlet = (struct outlet){ out, !viewer->request.raw && isatty(fileno(out)),
+    struct output *output = arena_new(viewer->cmd->arena, struct output);
+    *output = (struct output){ out, !viewer->request.raw && isatty(fileno(out)),
                                label_for(viewer, job, stream), .mask.keeps_layout = true };
-    arena_push(viewer->cmd->arena, &viewer->outlets, outlet);
-    return outlet;
+    arena_push(viewer->cmd->arena, &viewer->outputs, output);
+    return output;
 }
 
-static void write_outlet(void *file, struct bytes data, bool at_end)
+static void write_output(void *file, struct bytes data, bool at_end)
 {
-    struct outlet *outlet = file;
-    if (outlet->masked)
-        mask_append(&outlet->mask, data, &outlet->unsent);
+    struct output *output = file;
+    if (output->masked)
+        mask_append(&output->mask, data, &output->unsent);
     else if (data.size)
-        buffer_append(&outlet->unsent, data.data, data.size);
+        buffer_append(&output->unsent, data.data, data.size);
     if (at_end)
-        mask_finish(&outlet->mask, &outlet->unsent);
-    send_lines(outlet, at_end);
-    if (!outlet->unsent.size)
-        buffer_free(&outlet->unsent); /* An array may have a million of these. */
+        mask_finish(&output->mask, &output->unsent);
+    send_lines(output, at_end);
+    if (!output->unsent.size)
+        buffer_free(&output->unsent); /* An array may have a million of these. */
 }
 
 static void report_failure(void *context, const struct job *job, const struct error *err)
@@ -125,7 +125,7 @@ static void report_failure(void *context, const struct job *job, const struct er
 
 static bool view(struct viewer *viewer, struct error *err)
 {
-    static const struct log_sink sink = { open_outlet, write_outlet, report_failure };
+    static const struct log_sink sink = { open_output, write_output, report_failure };
     struct log_stream *logs = log_stream_new(&viewer->tracker, viewer->request.choice, &sink, viewer);
     struct maybe pause_ms;
     bool going = log_stream_advance(logs, &pause_ms, err);
@@ -134,8 +134,8 @@ static bool view(struct viewer *viewer, struct error *err)
         going = log_stream_advance(logs, &pause_ms, err);
     }
     log_stream_free(logs);
-    vector_each (outlet, &viewer->outlets)
-        buffer_free(&(*outlet)->unsent);
+    vector_each (output, &viewer->outputs)
+        buffer_free(&(*output)->unsent);
     return going;
 }
 

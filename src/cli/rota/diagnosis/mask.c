@@ -77,7 +77,7 @@ void mask_append(struct mask *mask, struct bytes bytes, struct buffer *out)
         add_byte(mask, bytes.data[i], out);
 }
 
-static size_t measure(const char *text, size_t size, size_t most_columns, size_t *columns)
+static size_t measure(const char *text, size_t size, size_t max_columns, size_t *columns)
 {
     mbstate_t decoder = { 0 };
     size_t at = 0;
@@ -86,7 +86,7 @@ static size_t measure(const char *text, size_t size, size_t most_columns, size_t
         size_t length = mbrtowc(&character, text + at, size - at, &decoder);
         bool valid = length && length <= size - at;
         int width = valid ? wcwidth(character) : 1;
-        if (*columns + (size_t)abs(width) > most_columns)
+        if (*columns + (size_t)abs(width) > max_columns)
             break;
         *columns += (size_t)abs(width);
         at += valid ? length : 1;

@@ -10,7 +10,7 @@
 
 enum {
     DEFAULT_WIDTH = 80,
-    WIDEST = 120, /* Longer lines are hard to read. */
+    MAX_WIDTH = 120, /* Longer lines are hard to read. */
 };
 
 struct page page_for(FILE *stream, struct arena *arena)
@@ -19,12 +19,13 @@ struct page page_for(FILE *stream, struct arena *arena)
     bool terminal = isatty(fileno(stream));
     struct page page = { arena, .unicode = mask_choose_locale(terminal) };
     if (terminal)
-        page.width = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col ? MIN(size.ws_col, WIDEST)
-                                                                                  : DEFAULT_WIDTH;
+        page.width = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col
+                         ? MIN(size.ws_col, MAX_WIDTH)
+                         : DEFAULT_WIDTH;
     return page;
 }
 
-size_t page_room(const struct page *page)
+size_t page_layout_width(const struct page *page)
 {
     return page->width ? page->width : DEFAULT_WIDTH;
 }
@@ -71,14 +72,14 @@ void page_put(struct page *page, enum style style, const char *text)
 
 void page_cell(struct page *page, enum style style, int columns, const char *text)
 {
-    size_t room = (size_t)abs(columns);
+    size_t width = (size_t)abs(columns);
     char *safe = masked(page->arena, text);
-    size_t size = mask_fit(safe, room);
-    if (safe[size] && room) {
-        size = mask_fit(safe, room - 1);
+    size_t size = mask_fit(safe, width);
+    if (safe[size] && width) {
+        size = mask_fit(safe, width - 1);
         safe[size++] = '+';
     }
-    size_t spare = room - mask_columns(safe, size);
+    size_t spare = width - mask_columns(safe, size);
     pad(page, columns < 0 ? spare : 0);
     put_masked(page, style, safe, size);
     pad(page, columns < 0 ? 0 : spare);

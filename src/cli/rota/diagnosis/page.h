@@ -39,7 +39,7 @@ struct page {
 /* An empty page that suits the stream: as wide as its terminal, if it has one. */
 struct page page_for(FILE *stream, struct arena *arena);
 /* The width to lay tables and charts out in. */
-size_t page_room(const struct page *page);
+size_t page_layout_width(const struct page *page);
 
 void page_break(struct page *page);
 /* The rest add to the last line. */

@@ -15,8 +15,8 @@
 #define DATE_FORMAT "%Y-%m-%d %H:%M"
 
 enum {
-    NARROWEST_KEY = 9,
-    WIDEST_KEY = 32,
+    MIN_KEY_COLUMNS = 9,
+    MAX_KEY_COLUMNS = 32,
 };
 
 struct request {
@@ -178,9 +178,9 @@ static void print_table(const struct use_report *report, struct arena *arena)
     page_add(&page, STYLE_PLAIN, "%s that ran between %s and %s.",
              report->rows.count ? "Ended jobs" : "No job has ended",
              show_date(DATE_FORMAT, report->since_ms).text, show_date(DATE_FORMAT, report->until_ms).text);
-    size_t key_columns = NARROWEST_KEY;
+    size_t key_columns = MIN_KEY_COLUMNS;
     vector_each (row, &report->rows)
-        key_columns = MAX(key_columns, MIN(mask_columns((*row)->key, strlen((*row)->key)), WIDEST_KEY));
+        key_columns = MAX(key_columns, MIN(mask_columns((*row)->key, strlen((*row)->key)), MAX_KEY_COLUMNS));
     char *heading = arena_strdup(arena, use_key_name(report->by));
     for (char *letter = heading; *letter; letter++)
         *letter = (char)toupper(*letter);

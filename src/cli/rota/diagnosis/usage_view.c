@@ -8,7 +8,7 @@ enum {
     LABEL_COLUMNS = 9,
     BAR_COLUMNS = 10,
     SCALE_COLUMNS = 18,
-    FEWEST_POINTS_CHARTED = 2,
+    MIN_POINTS_CHARTED = 2,
     MAX_STEPS_SHOWN = 20,
 };
 
@@ -171,7 +171,8 @@ static void add_chart(struct page *page, const struct usage_series *series, enum
 void view_charts(struct page *page, const struct usage_report *report)
 {
     const struct usage_series *series = &report->series;
-    if (series->points.count < FEWEST_POINTS_CHARTED || page_room(page) < LABEL_COLUMNS + 2 * SCALE_COLUMNS)
+    if (series->points.count < MIN_POINTS_CHARTED ||
+        page_layout_width(page) < LABEL_COLUMNS + 2 * SCALE_COLUMNS)
         return;
     const double given[QUANTITY_COUNT] = {
         [QUANTITY_CPUS] = job_cpu_count(&report->job),
@@ -179,7 +180,7 @@ void view_charts(struct page *page, const struct usage_report *report)
         [QUANTITY_GPUS] = report->usage.gpus,
         [QUANTITY_GPU_MEMORY] = (double)report->usage.gpu_memory_size_bytes,
     };
-    size_t columns = page_room(page) - LABEL_COLUMNS - SCALE_COLUMNS - 1;
+    size_t columns = page_layout_width(page) - LABEL_COLUMNS - SCALE_COLUMNS - 1;
     page_break(page);
     for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
         if (quantity != QUANTITY_GPUS || report->usage.gpus)

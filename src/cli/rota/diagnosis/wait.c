@@ -11,10 +11,10 @@
 enum {
     REDRAW_MS = 250,
     BAR_COLUMNS = 30,
-    NARROWEST_BAR = 5,
+    MIN_BAR_COLUMNS = 5,
     MAX_FAILURES_NAMED = 5,
     /* The pace of fewer than this says too little about the rest. */
-    FEWEST_FOR_ESTIMATE = 3,
+    MIN_ENDED_FOR_ESTIMATE = 3,
 };
 
 struct request {
@@ -50,7 +50,7 @@ static const char *describe_progress(struct arena *arena, const struct state_cou
     }
     uint64_t ended_since = counts->ended - MIN(ended_before, counts->ended),
              left = counts->total - counts->ended;
-    if (left && ended_since >= FEWEST_FOR_ESTIMATE && !counts->stuck)
+    if (left && ended_since >= MIN_ENDED_FOR_ESTIMATE && !counts->stuck)
         buffer_printf(&text, ", about %s left",
                       format_span((waited_ms * (int64_t)left / (int64_t)ended_since / 1000 + 1) * 1000).text);
     return arena_strdup(arena, text.data);
@@ -60,10 +60,11 @@ static void draw(const struct state_counts *counts, uint64_t ended_before, int64
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct page page = page_for(stderr, &arena);
-    size_t room = page_room(&page) - 1, bar = MAX(MIN(BAR_COLUMNS, room / 3), MIN(NARROWEST_BAR, room));
+    size_t width = page_layout_width(&page) - 1,
+           bar = MAX(MIN(BAR_COLUMNS, width / 3), MIN(MIN_BAR_COLUMNS, width));
     chart_bar(&page, counts->ended > counts->by_state[JOB_COMPLETED] ? STYLE_WARNING : STYLE_GOOD, bar,
               (double)counts->ended / (double)counts->total);
-    page_cell(&page, STYLE_PLAIN, (int)(room - bar),
+    page_cell(&page, STYLE_PLAIN, (int)(width - bar),
               describe_progress(&arena, counts, ended_before, waited_ms));
     fputs("\r", stderr);
     page_print_line(&page.lines.items[0], stderr);
@@ -97,8 +98,8 @@ static bool await_all(struct tracker *tracker, bool with_bar, struct error *err)
         else
             clock_pause_ms(REDRAW_MS);
         while (going && !tracker_update(tracker, err))
-            going = tracker_ride_out(tracker, err);
-        tracker->troubled_since_ms.set = false;
+            going = tracker_pause_to_retry(tracker, err);
+        tracker->failing_since_ms.set = false;
     }
     if (drawn)
         fputs("\n", stderr);

@@ -122,17 +122,17 @@ string_vector children_environment(struct arena *arena, const char *prefixes)
     return kept;
 }
 
-static _Noreturn void keep(supervisor_body *body, void *context, pid_t starter, int ready_fd)
+static _Noreturn void run_supervisor(supervisor_body *body, void *context, pid_t starter, int ready_fd)
 {
     struct error err;
     children_hold_signals();
     signal(SIGPIPE, SIG_IGN);
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    bool kept = getppid() != starter || body(context, &ready_fd, &err);
-    if (!kept)
+    bool succeeded = getppid() != starter || body(context, &ready_fd, &err);
+    if (!succeeded)
         daemon_report_start(&ready_fd, &err);
-    _exit(!kept);
+    _exit(!succeeded);
 }
 
 pid_t supervisor_start(supervisor_body *body, void *context, struct error *err)
@@ -146,15 +146,15 @@ pid_t supervisor_start(supervisor_body *body, void *context, struct error *err)
         return 0;
     }
     if (!supervisor)
-        keep(body, context, starter, ends[1]);
+        run_supervisor(body, context, starter, ends[1]);
     close(ends[1]);
     if (!daemon_await_start(ends[0], err))
-        supervisor_dismiss(&supervisor);
+        supervisor_stop(&supervisor);
     close(ends[0]);
     return supervisor;
 }
 
-int supervisor_dismiss(pid_t *supervisor)
+int supervisor_stop(pid_t *supervisor)
 {
     int status = 0;
     if (*supervisor)

@@ -41,4 +41,4 @@ string_vector children_environment(struct arena *arena, const char *prefixes);
 typedef bool supervisor_body(void *context, int *ready_fd, struct error *err);
 pid_t supervisor_start(supervisor_body *body, void *context, struct error *err); /* 0 on failure. */
 /* Waits for it, unless it is 0. Gives its status. */
-int supervisor_dismiss(pid_t *supervisor);
+int supervisor_stop(pid_t *supervisor);

@@ -39,7 +39,7 @@ static int64_t seconds_since_touched(const char *path)
 }
 
 /* A nest that was killed leaves its host's claim behind, and locks cannot be trusted between hosts. */
-static bool outlast_other_host(struct arena *arena, const char *dir, struct error *err)
+static bool clear_stale_claim(struct arena *arena, const char *dir, struct error *err)
 {
     char ours[HOST_NAME_MAX + 1] = "", theirs[HOST_NAME_MAX + 1] = "";
     const char *claim = path_in(arena, dir, "host");
@@ -61,7 +61,7 @@ bool nest_folder_claim(struct arena *arena, const char *dir, struct error *err)
 {
     if (!nest_dir_is_nest(dir) && (holds(arena, dir, "rota.db") || cluster_dir_is_joined(dir)))
         return error_set(err, ERR_BUSY, "%s holds a cluster that is not a nest; give another --dir", dir);
-    if (!outlast_other_host(arena, dir, err))
+    if (!clear_stale_claim(arena, dir, err))
         return false;
     if (daemon_claim_pid_file(path_in(arena, dir, "nest.pid"), err))
         return true;
@@ -111,7 +111,7 @@ void nest_folder_release(struct arena *arena, const char *dir)
 }
 
 /* The lock makes other visitors, and a new nest, wait their turn. */
-static bool keep_open(void *context, int *ready_fd, struct error *err)
+static bool serve_closed_nest(void *context, int *ready_fd, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct up_settings settings = { .dir = context,
@@ -135,28 +135,28 @@ static bool keep_open(void *context, int *ready_fd, struct error *err)
     return is_open;
 }
 
-static bool looks_at_jobs(const struct invocation *cmd)
+static bool queries_jobs(const struct invocation *cmd)
 {
     if (text_equal(cmd->name, "rota"))
         return cmd->words.count && text_list_has("why,usage,logs,report", cmd->words.items[0]);
     return text_list_has("sacct,seff,sreport,squeue,scancel,scontrol,qacct,qstat,qdel", cmd->name);
 }
 
-int nest_revisit(struct invocation *cmd, int (*command)(struct invocation *cmd))
+int nest_run_with_controller(struct invocation *cmd, int (*command)(struct invocation *cmd))
 {
     struct arena *arena = cmd->arena;
     const char *dir = getenv("ROTA_DIR");
     struct error err;
     /* A nest's own commands, which are the many, get no further than this. */
-    if (!dir || !*dir || !looks_at_jobs(cmd) || !nest_dir_is_nest(dir) ||
-        text_equal(getenv("ROTA_NEST"), dir))
+    if (!dir || !*dir || !queries_jobs(cmd) || !nest_dir_is_nest(dir) || text_equal(getenv("ROTA_NEST"), dir))
         return command(cmd);
-    pid_t supervisor =
-        daemons_locate(arena, &dir, &err) ? supervisor_start(keep_open, arena_strdup(arena, dir), &err) : 0;
+    pid_t supervisor = daemons_locate(arena, &dir, &err)
+                           ? supervisor_start(serve_closed_nest, arena_strdup(arena, dir), &err)
+                           : 0;
     if (!supervisor)
         return command_fail(cmd, 1, "%s", err.text);
     int status = command(cmd);
     fflush(stdout);
-    supervisor_dismiss(&supervisor);
+    supervisor_stop(&supervisor);
     return status;
 }

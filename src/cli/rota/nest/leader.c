@@ -24,10 +24,10 @@ enum {
 
 struct launcher {
     pid_t pid; /* 0 once it has ended. */
-    enum notice_way way;
+    enum notice_method method;
 };
 
-struct leader {
+struct supervisor {
     const struct nest *nest;
     struct arena *arena;
     struct up_settings settings;
@@ -37,17 +37,17 @@ struct leader {
 };
 
 /* The controller is started again if it has died, as it does when the outer scheduler signals everything. */
-static struct client *reach(const struct leader *leader, struct error *err)
+static struct client *connect_controller(const struct supervisor *supervisor, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    return daemons_ensure_controller(&arena, &leader->settings, &(bool){ false }, err);
+    return daemons_ensure_controller(&arena, &supervisor->settings, &(bool){ false }, err);
 }
 
-static void *call(const struct leader *leader, enum message_kind kind, const void *request,
+static void *call(const struct supervisor *supervisor, enum message_kind kind, const void *request,
                   enum message_kind reply_kind, struct error *err)
 {
-    AUTO_CLIENT struct client *client = reach(leader, err);
-    return client ? client_call(client, kind, request, reply_kind, leader->arena, err) : NULL;
+    AUTO_CLIENT struct client *client = connect_controller(supervisor, err);
+    return client ? client_call(client, kind, request, reply_kind, supervisor->arena, err) : NULL;
 }
 
 static bool find_endpoint(struct arena *arena, const char *host, struct endpoint *endpoint, struct error *err)
@@ -74,103 +74,105 @@ static bool find_own_endpoint(const struct nest *nest, struct endpoint *endpoint
 }
 
 /* Several nests may share a host, so the kernel picks the port. */
-static bool choose_address(struct leader *leader, struct error *err)
+static bool choose_address(struct supervisor *supervisor, struct error *err)
 {
     struct endpoint endpoint;
-    bool is_found = find_own_endpoint(leader->nest, &endpoint, err);
+    bool is_found = find_own_endpoint(supervisor->nest, &endpoint, err);
     endpoint.v4.sin_port = 0; /* It lies in the same place in both families. */
     AUTO_CLOSE int probe = is_found ? tcp_listen(&endpoint, err) : -1;
     if (probe < 0)
         return error_set(err, err->code, "%s; give --listen a name or address of this host", err->text);
     endpoint = tcp_own_end(probe);
-    leader->settings.listen = arena_strdup(leader->arena, endpoint_address(&endpoint).text);
+    supervisor->settings.listen = arena_strdup(supervisor->arena, endpoint_address(&endpoint).text);
     return true;
 }
 
-static bool remove_nodes(const struct leader *leader, struct error *err)
+static bool remove_nodes(const struct supervisor *supervisor, struct error *err)
 {
-    AUTO_CLIENT struct client *client = reach(leader, err);
-    const struct cluster_page *cluster = client ? client_list_cluster(client, leader->arena, err) : NULL;
+    AUTO_CLIENT struct client *client = connect_controller(supervisor, err);
+    const struct cluster_page *cluster = client ? client_list_cluster(client, supervisor->arena, err) : NULL;
     if (!cluster)
         return false;
     vector_each (node, &cluster->nodes) {
         if (node->machine &&
             !client_call(client, MSG_REMOVE_NODES, &(struct node_removal){ node->name, true }, MSG_DONE,
-                         leader->arena, err))
+                         supervisor->arena, err))
             return false;
     }
     return true;
 }
 
 /* What an earlier nest left running went with its allocation, so there is no lease to wait for. */
-static bool start_controller(struct leader *leader, struct error *err)
+static bool start_controller(struct supervisor *supervisor, struct error *err)
 {
-    struct arena *arena = leader->arena;
-    const char *dir = leader->settings.dir, *config = leader->nest->request.config_path;
+    struct arena *arena = supervisor->arena;
+    const char *dir = supervisor->settings.dir, *config = supervisor->nest->request.config_path;
     if (daemon_is_running(cluster_controller_pid_path(arena, dir), NULL))
         return error_set(err, ERR_BUSY, "a cluster is running in %s; stop it with `rota down --dir %s`", dir,
                          dir);
-    leader->settings.config_path = nest_folder_configure(arena, dir, config, false, err);
-    return leader->settings.config_path && choose_address(leader, err) && remove_nodes(leader, err) &&
-           nest_folder_configure(arena, dir, config, true, err) &&
-           call(leader, MSG_RECONFIGURE, &(struct reconfigure_request){ 0 }, MSG_STATUS, err);
+    supervisor->settings.config_path = nest_folder_configure(arena, dir, config, false, err);
+    return supervisor->settings.config_path && choose_address(supervisor, err) &&
+           remove_nodes(supervisor, err) && nest_folder_configure(arena, dir, config, true, err) &&
+           call(supervisor, MSG_RECONFIGURE, &(struct reconfigure_request){ 0 }, MSG_STATUS, err);
 }
 
-static string_vector node_words(const struct leader *leader)
+static string_vector node_words(const struct supervisor *supervisor)
 {
-    struct arena *arena = leader->arena;
-    struct maybe end_s = leader->nest->outer.end_s;
+    struct arena *arena = supervisor->arena;
+    struct maybe end_s = supervisor->nest->outer.end_s;
     string_vector words = WORDS(arena_printf(arena, "%s/rota", program_commands_folder(arena)), "nest",
-                                "--join", arena_printf(arena, "--grace=%u", leader->nest->grace_s));
+                                "--join", arena_printf(arena, "--grace=%u", supervisor->nest->grace_s));
     arena_push(arena, &words,
                end_s.set ? arena_printf(arena, "--end=@%" PRId64, end_s.value) : "--end=never");
     return words;
 }
 
-static bool launch_nodes(struct leader *leader, struct error *err)
+static bool launch_nodes(struct supervisor *supervisor, struct error *err)
 {
-    const struct outer *outer = &leader->nest->outer;
+    const struct outer *outer = &supervisor->nest->outer;
     const struct token_reply *reply =
-        call(leader, MSG_MAKE_TOKEN, &(struct token_request){ .life_s = JOIN_TIMEOUT_S }, MSG_TOKEN, err);
+        call(supervisor, MSG_MAKE_TOKEN, &(struct token_request){ .life_s = JOIN_TIMEOUT_S }, MSG_TOKEN, err);
     if (!reply)
         return false;
-    struct node_terms terms = { node_words(leader), reply->token, leader->token_path, leader->notice_path };
+    struct node_options options = { node_words(supervisor), reply->token, supervisor->token_path,
+                                    supervisor->notice_path };
     node_launch_vector launches = { 0 };
-    AUTO_CLOSE int log = open(leader->log_path, O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    AUTO_CLOSE int log =
+        open(supervisor->log_path, O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (log < 0)
-        return error_errno(err, "cannot write %s", leader->log_path);
+        return error_errno(err, "cannot write %s", supervisor->log_path);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return error_errno(err, "cannot make a pipe");
     AUTO_CLOSE int input = ends[0];
-    leader->input_fd = ends[1];
-    unlink(leader->notice_path);
-    if (!outer->kind->plan(outer, &terms, &launches, err))
+    supervisor->input_fd = ends[1];
+    unlink(supervisor->notice_path);
+    if (!outer->kind->plan(outer, &options, &launches, err))
         return false;
     vector_each (launch, &launches) {
         pid_t pid = children_start(
             launch->words, launch->environment,
-            &(struct child_streams){ launch->way == NOTICE_BY_END_OF_INPUT ? input : -1, log }, err);
+            &(struct child_streams){ launch->method == NOTICE_BY_END_OF_INPUT ? input : -1, log }, err);
         if (!pid)
             return false;
-        arena_push(leader->arena, &leader->launchers, (struct launcher){ pid, launch->way });
+        arena_push(supervisor->arena, &supervisor->launchers, (struct launcher){ pid, launch->method });
     }
     return true;
 }
 
-static size_t count_launchers(struct leader *leader)
+static size_t count_launchers(struct supervisor *supervisor)
 {
     size_t count = 0;
-    vector_each (launcher, &leader->launchers)
+    vector_each (launcher, &supervisor->launchers)
         count += !children_reap(&launcher->pid, NULL);
     return count;
 }
 
-static size_t count_nodes(const struct leader *leader)
+static size_t count_nodes(const struct supervisor *supervisor)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error ignored;
-    AUTO_CLIENT struct client *client = reach(leader, &ignored);
+    AUTO_CLIENT struct client *client = connect_controller(supervisor, &ignored);
     const struct cluster_page *cluster = client ? client_list_cluster(client, &arena, &ignored) : NULL;
     size_t count = 0;
     for (size_t i = 0; cluster && i < cluster->nodes.count; i++)
@@ -179,11 +181,11 @@ static size_t count_nodes(const struct leader *leader)
 }
 
 /* Quotes the first complaint in the launchers' log, since the later ones only follow from it. */
-static bool blame_launchers(const struct leader *leader, size_t joined, struct error *err)
+static bool explain_join_failure(const struct supervisor *supervisor, size_t joined, struct error *err)
 {
     AUTO_BUFFER struct buffer log = { 0 };
-    file_read(leader->log_path, MIB, &log, err);
-    string_vector lines = text_split(leader->arena, log.data, "\n");
+    file_read(supervisor->log_path, MIB, &log, err);
+    string_vector lines = text_split(supervisor->arena, log.data, "\n");
     const char *complaint = NULL;
     for (size_t i = 0; i < lines.count && !(complaint && strcasestr(complaint, "error")); i++)
         complaint = lines.items[i];
@@ -191,101 +193,101 @@ static bool blame_launchers(const struct leader *leader, size_t joined, struct e
         err, ERR_NO_NODE,
         "%zu of %zu nodes joined (%.300s); see %s. Each must have rota in the same place, and reach "
         "%s, which --listen can change",
-        joined, leader->nest->outer.grants.count, text_or(complaint, "no word of why"), leader->log_path,
-        leader->settings.listen);
+        joined, supervisor->nest->outer.grants.count, text_or(complaint, "no word of why"),
+        supervisor->log_path, supervisor->settings.listen);
 }
 
-static bool await_nodes(struct leader *leader, struct error *err)
+static bool await_nodes(struct supervisor *supervisor, struct error *err)
 {
     int64_t deadline_ms = clock_steady_ms() + JOIN_TIMEOUT_S * INT64_C(1000);
-    for (size_t joined; (joined = count_nodes(leader)) < leader->nest->outer.grants.count;) {
-        if (count_launchers(leader) < leader->launchers.count || clock_steady_ms() > deadline_ms)
-            return blame_launchers(leader, joined, err);
+    for (size_t joined; (joined = count_nodes(supervisor)) < supervisor->nest->outer.grants.count;) {
+        if (count_launchers(supervisor) < supervisor->launchers.count || clock_steady_ms() > deadline_ms)
+            return explain_join_failure(supervisor, joined, err);
         if (children_await(POLL_MS) == SIGTERM)
             return error_set(err, ERR_DISCONNECTED, "it was stopped before its nodes had joined");
-        nest_folder_renew(leader->settings.dir);
+        nest_folder_renew(supervisor->settings.dir);
     }
-    unlink(leader->token_path);
-    return call(leader, MSG_REVOKE_TOKENS, NULL, MSG_DONE, err);
+    unlink(supervisor->token_path);
+    return call(supervisor, MSG_REVOKE_TOKENS, NULL, MSG_DONE, err);
 }
 
-static void tend(const struct leader *leader)
+static void keep_controller_running(const struct supervisor *supervisor)
 {
-    nest_folder_renew(leader->settings.dir);
-    client_close(reach(leader, &(struct error){ 0 }));
+    nest_folder_renew(supervisor->settings.dir);
+    client_close(connect_controller(supervisor, &(struct error){ 0 }));
 }
 
 /* All are drained first, or the jobs of one would start on the next. */
-static void give_notice(struct leader *leader)
+static void send_notice(struct supervisor *supervisor)
 {
     struct error ignored;
-    call(leader, MSG_NODE_COMMAND, &(struct node_command){ "ALL", NODE_DRAIN, "The nest is closing" },
+    call(supervisor, MSG_NODE_COMMAND, &(struct node_command){ "ALL", NODE_DRAIN, "The nest is closing" },
          MSG_DONE, &ignored);
     bool all_told = true;
-    fd_close(&leader->input_fd);
-    vector_each (launcher, &leader->launchers) {
-        if (launcher->pid && launcher->way == NOTICE_BY_SIGTERM)
+    fd_close(&supervisor->input_fd);
+    vector_each (launcher, &supervisor->launchers) {
+        if (launcher->pid && launcher->method == NOTICE_BY_SIGTERM)
             kill(launcher->pid, SIGTERM);
-        all_told &= !launcher->pid || launcher->way != NOTICE_BY_FILE;
+        all_told &= !launcher->pid || launcher->method != NOTICE_BY_FILE;
     }
     if (all_told)
         return;
-    file_replace(leader->notice_path, (struct bytes){ "", 0 }, 0600, &ignored);
-    const struct status_reply *status = call(leader, MSG_GET_STATUS, NULL, MSG_STATUS, &ignored);
+    file_replace(supervisor->notice_path, (struct bytes){ "", 0 }, 0600, &ignored);
+    const struct status_reply *status = call(supervisor, MSG_GET_STATUS, NULL, MSG_STATUS, &ignored);
     if (status && !status->running_jobs)
-        remove_nodes(leader, &ignored); /* They need not wait to find the file. */
+        remove_nodes(supervisor, &ignored); /* They need not wait to find the file. */
 }
 
-static void await_launchers(struct leader *leader, int64_t timeout_ms)
+static void await_launchers(struct supervisor *supervisor, int64_t timeout_ms)
 {
     for (int64_t deadline_ms = clock_steady_ms() + timeout_ms;
-         count_launchers(leader) && clock_steady_ms() < deadline_ms;) {
-        tend(leader);
+         count_launchers(supervisor) && clock_steady_ms() < deadline_ms;) {
+        keep_controller_running(supervisor);
         children_await(TICK_MS / 10);
     }
 }
 
-static void dismiss_nodes(struct leader *leader, bool have_joined)
+static void stop_nodes(struct supervisor *supervisor, bool have_joined)
 {
-    if (have_joined && count_launchers(leader)) {
-        give_notice(leader);
-        await_launchers(leader, notice_lead_ms(leader->nest->grace_s));
+    if (have_joined && count_launchers(supervisor)) {
+        send_notice(supervisor);
+        await_launchers(supervisor, notice_lead_ms(supervisor->nest->grace_s));
     }
-    vector_each (launcher, &leader->launchers) {
+    vector_each (launcher, &supervisor->launchers) {
         if (launcher->pid)
             kill(launcher->pid, SIGTERM);
     }
-    await_launchers(leader, NOTICE_LEAVE_S * INT64_C(1000));
-    vector_each (launcher, &leader->launchers)
+    await_launchers(supervisor, NOTICE_LEAVE_S * INT64_C(1000));
+    vector_each (launcher, &supervisor->launchers)
         children_await_end(&launcher->pid, 0);
-    unlink(leader->token_path);
-    unlink(leader->notice_path);
+    unlink(supervisor->token_path);
+    unlink(supervisor->notice_path);
 }
 
-bool nest_lead(void *context, int *ready_fd, struct error *err)
+bool nest_supervise(void *context, int *ready_fd, struct error *err)
 {
     const struct nest *nest = context;
     struct arena *arena = nest->arena;
     const char *dir = nest->request.dir;
-    struct leader leader = { nest,
-                             arena,
-                             { dir },
-                             .input_fd = -1,
-                             .token_path = arena_printf(arena, "%s/token", dir),
-                             .notice_path = arena_printf(arena, "%s/closing", dir),
-                             .log_path = arena_printf(arena, "%s/nodes.log", dir) };
+    struct supervisor supervisor = { nest,
+                                     arena,
+                                     { dir },
+                                     .input_fd = -1,
+                                     .token_path = arena_printf(arena, "%s/token", dir),
+                                     .notice_path = arena_printf(arena, "%s/closing", dir),
+                                     .log_path = arena_printf(arena, "%s/nodes.log", dir) };
     AUTO_CLOSE int lock = daemons_lock(dir);
     if (!nest_folder_claim(arena, dir, err))
         return false;
-    bool is_up = start_controller(&leader, err);
+    bool is_up = start_controller(&supervisor, err);
     fd_close(&lock);
-    is_up = is_up && launch_nodes(&leader, err) && await_nodes(&leader, err);
+    is_up = is_up && launch_nodes(&supervisor, err) && await_nodes(&supervisor, err);
     if (is_up)
         daemon_report_start(ready_fd, NULL);
-    while (is_up && count_launchers(&leader) && children_await(TICK_MS) != SIGTERM)
-        tend(&leader);
-    dismiss_nodes(&leader, is_up);
-    if (leader.settings.config_path)
+    while (is_up && count_launchers(&supervisor) && children_await(TICK_MS) != SIGTERM)
+        keep_controller_running(&supervisor);
+    stop_nodes(&supervisor, is_up);
+    if (supervisor.settings.config_path)
         nest_folder_release(arena, dir);
     return is_up;
 }

@@ -61,7 +61,7 @@ static const struct option_def nest_options[] = {
     { .name = "end", .arg = "TIME", SETS(end) },
 };
 
-struct watch {
+struct nest_state {
     const struct nest *nest;
     pid_t supervisor, command;
     int status;
@@ -73,7 +73,7 @@ static int64_t closing_ms(const struct nest *nest)
     return nest->outer.end_s.set ? 1000 * nest->outer.end_s.value - notice_lead_ms(nest->grace_s) : INT64_MAX;
 }
 
-static bool settle_times(const struct invocation *cmd, struct nest *nest, struct error *err)
+static bool resolve_times(const struct invocation *cmd, struct nest *nest, struct error *err)
 {
     struct outer *outer = &nest->outer;
     const char *grace = nest->request.grace;
@@ -95,7 +95,7 @@ static bool prepare(const struct invocation *cmd, struct nest *nest, struct erro
 {
     struct arena *arena = nest->arena;
     struct nest_request *request = &nest->request;
-    if (!outer_find(arena, &nest->outer, err) || !settle_times(cmd, nest, err))
+    if (!outer_find(arena, &nest->outer, err) || !resolve_times(cmd, nest, err))
         return false;
     request->dir = text_or(request->dir, arena_printf(arena, "rota-nest-%s", nest->outer.job));
     return daemons_prepare_folder(arena, &request->dir, err) &&
@@ -120,29 +120,29 @@ static string_vector inner_environment(const struct nest *nest)
     return kept;
 }
 
-static void start_command(const struct invocation *cmd, struct watch *watch)
+static void start_command(const struct invocation *cmd, struct nest_state *state)
 {
     struct error err;
     const char *path = text_or(getenv("PATH"), "/usr/local/bin:/usr/bin:/bin");
     setenv("PATH", arena_printf(cmd->arena, "%s:%s", program_commands_folder(cmd->arena), path), true);
-    watch->command = children_start(cmd->words, inner_environment(watch->nest), NULL, &err);
-    if (!watch->command)
-        watch->status =
+    state->command = children_start(cmd->words, inner_environment(state->nest), NULL, &err);
+    if (!state->command)
+        state->status =
             command_fail(cmd, errno == ENOENT ? NOT_FOUND_STATUS : CANNOT_RUN_STATUS, "%s", err.text);
 }
 
 /* False when the nest must close. While the command runs, the terminal's keys are meant for it. */
-static bool carry_on(struct watch *watch)
+static bool should_continue(struct nest_state *state)
 {
     int signal = children_await(POLL_MS);
     bool is_key = signal == SIGINT || signal == SIGQUIT;
-    if (clock_wall_ms() >= closing_ms(watch->nest))
-        watch->cut_short = "the allocation is ending";
-    else if (signal && signal != SIGCHLD && !(is_key && watch->command))
-        watch->cut_short = arena_printf(watch->nest->arena, "it got SIG%s", sigabbrev_np(signal));
-    else if (children_reap(&watch->supervisor, NULL))
-        watch->cut_short = "its nodes have gone";
-    return !watch->cut_short;
+    if (clock_wall_ms() >= closing_ms(state->nest))
+        state->cut_short = "the allocation is ending";
+    else if (signal && signal != SIGCHLD && !(is_key && state->command))
+        state->cut_short = arena_printf(state->nest->arena, "it got SIG%s", sigabbrev_np(signal));
+    else if (children_reap(&state->supervisor, NULL))
+        state->cut_short = "its nodes have gone";
+    return !state->cut_short;
 }
 
 struct backlog {
@@ -177,55 +177,56 @@ static bool has_job_yet_to_begin(const struct nest *nest)
 }
 
 /* Until no job is left that could run here. */
-static void await_jobs(struct watch *watch)
+static void await_jobs(struct nest_state *state)
 {
     uint64_t waited = 0;
     for (unsigned quiet = 0;;) {
-        struct backlog jobs = count_jobs(watch->nest->request.dir);
+        struct backlog jobs = count_jobs(state->nest->request.dir);
         quiet = jobs.is_known && !jobs.running && jobs.waiting == waited ? quiet + 1 : 0;
         waited = jobs.waiting;
         if ((jobs.is_known && !jobs.running && !jobs.waiting) ||
-            (quiet && quiet % QUIET_POLLS == 0 && !has_job_yet_to_begin(watch->nest)) || !carry_on(watch))
+            (quiet && quiet % QUIET_POLLS == 0 && !has_job_yet_to_begin(state->nest)) ||
+            !should_continue(state))
             return;
     }
 }
 
 /* The command goes last: told earlier, a client would cancel the jobs that the next nest is to resume. */
-static int close_nest(const struct invocation *cmd, struct watch *watch)
+static int close_nest(const struct invocation *cmd, struct nest_state *state)
 {
-    const char *dir = shell_word(cmd->arena, watch->nest->request.dir);
-    struct backlog jobs = count_jobs(watch->nest->request.dir);
+    const char *dir = shell_word(cmd->arena, state->nest->request.dir);
+    struct backlog jobs = count_jobs(state->nest->request.dir);
     uint64_t left = jobs.running + jobs.waiting;
-    supervisor_dismiss(&watch->supervisor);
-    if (watch->command)
-        kill(watch->command, SIGTERM);
-    children_await_end(&watch->command, NOTICE_LEAVE_S * INT64_C(1000));
-    if (watch->cut_short)
+    supervisor_stop(&state->supervisor);
+    if (state->command)
+        kill(state->command, SIGTERM);
+    children_await_end(&state->command, NOTICE_LEAVE_S * INT64_C(1000));
+    if (state->cut_short)
         command_note(cmd, "closed, as %s; to resume, run `rota nest --dir %s` in another allocation",
-                     watch->cut_short, dir);
+                     state->cut_short, dir);
     else if (left)
         command_note(
             cmd,
             "%" PRIu64
             " job%s could not start here; `ROTA_DIR=%s squeue` lists what the next nest there will resume",
             left, text_plural(left), dir);
-    return watch->cut_short || left ? EX_TEMPFAIL : watch->status;
+    return state->cut_short || left ? EX_TEMPFAIL : state->status;
 }
 
 static int run_nest(const struct invocation *cmd, struct nest *nest)
 {
     struct error err;
-    struct watch watch = { nest };
-    if (!prepare(cmd, nest, &err) || !(watch.supervisor = supervisor_start(nest_lead, nest, &err)))
+    struct nest_state state = { nest };
+    if (!prepare(cmd, nest, &err) || !(state.supervisor = supervisor_start(nest_supervise, nest, &err)))
         return command_fail(cmd, 1, "%s", err.text);
     children_hold_signals();
     if (cmd->words.count)
-        start_command(cmd, &watch);
-    while (!children_reap(&watch.command, &watch.status) && carry_on(&watch))
+        start_command(cmd, &state);
+    while (!children_reap(&state.command, &state.status) && should_continue(&state))
         continue;
-    if (!watch.cut_short)
-        await_jobs(&watch);
-    return close_nest(cmd, &watch);
+    if (!state.cut_short)
+        await_jobs(&state);
+    return close_nest(cmd, &state);
 }
 
 static const char *misuse(const struct nest_request *request, bool has_command)

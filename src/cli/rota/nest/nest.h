@@ -6,4 +6,4 @@
 int rota_nest(struct invocation *cmd);
 /* Runs a command that looks at jobs. If ROTA_DIR holds a nest that has ended, that gets a controller with no
  * nodes meanwhile. */
-int nest_revisit(struct invocation *cmd, int (*command)(struct invocation *cmd));
+int nest_run_with_controller(struct invocation *cmd, int (*command)(struct invocation *cmd));

@@ -66,7 +66,7 @@ static string_vector join_words(const struct nest *nest, const char *dir)
     return words;
 }
 
-static bool keep_agent(void *context, int *ready_fd, struct error *err)
+static bool supervise_agent(void *context, int *ready_fd, struct error *err)
 {
     const struct nest *nest = context;
     char *dir = arena_printf(nest->arena, "%s/rota-node-XXXXXX", text_or(getenv("TMPDIR"), "/tmp"));
@@ -95,16 +95,16 @@ int nest_join(const struct invocation *cmd, struct nest *nest)
         return command_fail(cmd, 1, "%s", err.text);
     find_gpus(nest);
     children_hold_signals();
-    pid_t supervisor = supervisor_start(keep_agent, nest, &err);
+    pid_t supervisor = supervisor_start(supervise_agent, nest, &err);
     if (!supervisor)
         return command_fail(cmd, 1, "%s", err.text);
     int status;
-    for (bool watches = nest->request.until_end_of_input; !children_reap(&supervisor, &status);) {
-        bool input_ended = watches && poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, POLL_MS) > 0;
-        int signal = children_await(watches ? 0 : INT32_MAX);
+    for (bool polls_input = nest->request.until_end_of_input; !children_reap(&supervisor, &status);) {
+        bool input_ended = polls_input && poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, POLL_MS) > 0;
+        int signal = children_await(polls_input ? 0 : INT32_MAX);
         if (input_ended || (signal && signal != SIGCHLD)) {
             kill(supervisor, SIGTERM);
-            watches = false;
+            polls_input = false;
         }
     }
     return status;

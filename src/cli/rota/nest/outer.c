@@ -68,11 +68,11 @@ void outer_grant(struct outer *outer, const char *host, uint32_t cpus, uint64_t 
     arena_push(outer->arena, &outer->grants, (struct grant){ host, cpus, memory_bytes });
 }
 
-string_vector outer_node_words(const struct outer *outer, const struct node_terms *terms,
+string_vector outer_node_words(const struct outer *outer, const struct node_options *options,
                                const struct grant *grant)
 {
     struct arena *arena = outer->arena;
-    string_vector words = { terms->words.items, terms->words.count };
+    string_vector words = { options->words.items, options->words.count };
     arena_push(arena, &words, arena_printf(arena, "--name=%s", grant->node));
     arena_push(arena, &words, arena_printf(arena, "--cpus=%u", grant->cpus));
     if (grant->memory_bytes)
@@ -80,20 +80,20 @@ string_vector outer_node_words(const struct outer *outer, const struct node_term
     return words;
 }
 
-struct node_launch outer_launch(const struct outer *outer, const struct node_terms *terms,
-                                string_vector launcher, string_vector words, enum notice_way way)
+struct node_launch outer_launch(const struct outer *outer, const struct node_options *options,
+                                string_vector launcher, string_vector words, enum notice_method method)
 {
     struct arena *arena = outer->arena;
     struct node_launch launch = {
         .environment = children_environment(arena, launcher.count ? NOT_FOR_LAUNCHERS : TOKEN_VARIABLE "="),
-        .way = way,
+        .method = method,
     };
-    arena_push(arena, &launch.environment, arena_printf(arena, TOKEN_VARIABLE "=%s", terms->token));
+    arena_push(arena, &launch.environment, arena_printf(arena, TOKEN_VARIABLE "=%s", options->token));
     vector_each (word, &launcher)
         arena_push(arena, &launch.words, *word);
     vector_each (word, &words)
         arena_push(arena, &launch.words, *word);
-    if (way == NOTICE_BY_END_OF_INPUT)
+    if (method == NOTICE_BY_END_OF_INPUT)
         arena_push(arena, &launch.words, "--until-end-of-input");
     return launch;
 }

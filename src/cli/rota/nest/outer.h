@@ -13,7 +13,7 @@ struct grant {
 };
 
 /* How nodes are told that the nest is closing. A signal to srun would reach every process of every job. */
-enum notice_way {
+enum notice_method {
     NOTICE_BY_SIGTERM,
     NOTICE_BY_END_OF_INPUT,
     NOTICE_BY_FILE,
@@ -22,13 +22,13 @@ enum notice_way {
 /* A command that starts nodes. */
 struct node_launch {
     string_vector words, environment;
-    enum notice_way way;
+    enum notice_method method;
 };
 
 typedef VECTOR(struct node_launch) node_launch_vector;
 
 /* What every node is to be told. */
-struct node_terms {
+struct node_options {
     string_vector words;     /* `rota nest --join`, with its options. */
     const char *token;       /* It goes by the environment, */
     const char *token_path;  /* or by this file where the launcher passes none on. */
@@ -50,7 +50,7 @@ struct outer_kind {
     bool (*read_grants)(struct outer *outer, struct error *err);
     /* The limits that only the scheduler can tell. False if it does not answer. */
     bool (*ask_limits)(struct outer *outer);
-    bool (*plan)(const struct outer *outer, const struct node_terms *terms, node_launch_vector *launches,
+    bool (*plan)(const struct outer *outer, const struct node_options *options, node_launch_vector *launches,
                  struct error *err);
 };
 
@@ -67,10 +67,10 @@ const char *outer_program(const struct outer *outer, const char *name);
 /* Adds to the host's grant, if it has one already. */
 void outer_grant(struct outer *outer, const char *host, uint32_t cpus, uint64_t memory_bytes);
 /* The words that start one node with its grant. */
-string_vector outer_node_words(const struct outer *outer, const struct node_terms *terms,
+string_vector outer_node_words(const struct outer *outer, const struct node_options *options,
                                const struct grant *grant);
 /* Puts `launcher` before `words`, and the token in the environment. */
-struct node_launch outer_launch(const struct outer *outer, const struct node_terms *terms,
-                                string_vector launcher, string_vector words, enum notice_way way);
+struct node_launch outer_launch(const struct outer *outer, const struct node_options *options,
+                                string_vector launcher, string_vector words, enum notice_method method);
 /* srun, for one task on each of `count` nodes that may use all that the job has there. */
 string_vector outer_srun_words(const struct outer *outer, const char *srun, const char *job, size_t count);

@@ -41,21 +41,21 @@ static bool read_seconds(const char *text, int64_t *seconds)
            *seconds > 0 && *seconds < DURATION_UNLIMITED;
 }
 
-static void start_first_node(const struct outer *outer, const struct node_terms *terms,
+static void start_first_node(const struct outer *outer, const struct node_options *options,
                              node_launch_vector *launches)
 {
     arena_push(outer->arena, launches,
-               outer_launch(outer, terms, (string_vector){ 0 },
-                            outer_node_words(outer, terms, &outer->grants.items[0]), NOTICE_BY_SIGTERM));
+               outer_launch(outer, options, (string_vector){ 0 },
+                            outer_node_words(outer, options, &outer->grants.items[0]), NOTICE_BY_SIGTERM));
 }
 
-static string_vector remote_node_words(const struct outer *outer, const struct node_terms *terms,
+static string_vector remote_node_words(const struct outer *outer, const struct node_options *options,
                                        size_t index)
 {
     struct arena *arena = outer->arena;
-    string_vector words = outer_node_words(outer, terms, &outer->grants.items[index]);
+    string_vector words = outer_node_words(outer, options, &outer->grants.items[index]);
     arena_push(arena, &words,
-               arena_printf(arena, "--notice=test -e %s", shell_word(arena, terms->notice_path)));
+               arena_printf(arena, "--notice=test -e %s", shell_word(arena, options->notice_path)));
     return words;
 }
 
@@ -129,19 +129,19 @@ static bool ask_grid_engine_limits(struct outer *outer)
     return answer || configured.count;
 }
 
-static bool plan_for_grid_engine(const struct outer *outer, const struct node_terms *terms,
+static bool plan_for_grid_engine(const struct outer *outer, const struct node_options *options,
                                  node_launch_vector *launches, struct error *err)
 {
     const char *qrsh = outer_program(outer, "qrsh");
     if (!qrsh && outer->grants.count > 1)
         return error_set(err, ERR_SYSTEM, "Grid Engine's own qrsh is not on PATH; add its folder");
-    start_first_node(outer, terms, launches);
+    start_first_node(outer, options, launches);
     for (size_t i = 1; i < outer->grants.count; i++) {
-        string_vector words = remote_node_words(outer, terms, i);
+        string_vector words = remote_node_words(outer, options, i);
         vector_each (word, &words)
             *word = shell_word(outer->arena, *word);
         arena_push(outer->arena, launches,
-                   outer_launch(outer, terms,
+                   outer_launch(outer, options,
                                 WORDS(qrsh, "-inherit", "-nostdin", "-V", outer->grants.items[i].node), words,
                                 NOTICE_BY_FILE));
     }
@@ -230,7 +230,7 @@ static string_vector pbsdsh_words(const struct outer *outer, const char *pbsdsh,
     return words;
 }
 
-static bool plan_for_pbs(const struct outer *outer, const struct node_terms *terms,
+static bool plan_for_pbs(const struct outer *outer, const struct node_options *options,
                          node_launch_vector *launches, struct error *err)
 {
     struct arena *arena = outer->arena;
@@ -238,20 +238,21 @@ static bool plan_for_pbs(const struct outer *outer, const struct node_terms *ter
     string_vector hosts = { 0 };
     if (!pbsdsh && !run && outer->grants.count > 1)
         return error_set(err, ERR_SYSTEM, "pbsdsh is not on PATH; add its folder");
-    if (pbsdsh &&
-        !(read_lines(arena, getenv("PBS_NODEFILE"), &hosts, err) &&
-          file_replace(terms->token_path, (struct bytes){ terms->token, strlen(terms->token) }, 0600, err)))
+    if (pbsdsh && !(read_lines(arena, getenv("PBS_NODEFILE"), &hosts, err) &&
+                    file_replace(options->token_path,
+                                 (struct bytes){ options->token, strlen(options->token) }, 0600, err)))
         return false;
-    start_first_node(outer, terms, launches);
+    start_first_node(outer, options, launches);
     for (size_t i = 1; i < outer->grants.count; i++) {
         const char *host = outer->grants.items[i].node;
-        string_vector launcher = pbsdsh ? pbsdsh_words(outer, pbsdsh, &hosts, host, terms->token_path)
+        string_vector launcher = pbsdsh ? pbsdsh_words(outer, pbsdsh, &hosts, host, options->token_path)
                                         : outer_srun_words(outer, outer_program(outer, "srun"),
                                                            arena_copy(arena, run, strcspn(run, ".")), 1);
         if (!pbsdsh)
             arena_push(arena, &launcher, arena_printf(arena, "--nodelist=%s", host));
-        arena_push(arena, launches,
-                   outer_launch(outer, terms, launcher, remote_node_words(outer, terms, i), NOTICE_BY_FILE));
+        arena_push(
+            arena, launches,
+            outer_launch(outer, options, launcher, remote_node_words(outer, options, i), NOTICE_BY_FILE));
     }
     return true;
 }

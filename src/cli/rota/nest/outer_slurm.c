@@ -105,15 +105,15 @@ string_vector outer_srun_words(const struct outer *outer, const char *srun, cons
     return words;
 }
 
-static bool plan(const struct outer *outer, const struct node_terms *terms, node_launch_vector *launches,
+static bool plan(const struct outer *outer, const struct node_options *options, node_launch_vector *launches,
                  struct error *err)
 {
     const char *srun = outer_program(outer, "srun");
     if (!srun)
         return error_set(err, ERR_SYSTEM, "Slurm's own srun is not on PATH; add its folder");
     arena_push(outer->arena, launches,
-               outer_launch(outer, terms, outer_srun_words(outer, srun, outer->job, outer->grants.count),
-                            terms->words, NOTICE_BY_END_OF_INPUT));
+               outer_launch(outer, options, outer_srun_words(outer, srun, outer->job, outer->grants.count),
+                            options->words, NOTICE_BY_END_OF_INPUT));
     return true;
 }
 

@@ -26,7 +26,7 @@ struct nest {
 
 /* The supervisor of the whole cluster. Its context is a nest. It is ready when every node has joined, and
  * ends by itself when they have all left. */
-supervisor_body nest_lead;
+supervisor_body nest_supervise;
 /* rota nest --join: makes this process's share of the allocation a node, until it is told to go. */
 int nest_join(const struct invocation *cmd, struct nest *nest);
 

@@ -11,7 +11,7 @@ enum {
 static void add_keys(struct page *page, const struct top_screen *top)
 {
     static const struct {
-        const char *key, *deed;
+        const char *key, *action;
         unsigned views;
     } keys[] = {
         { "Esc", "queue", ~(1U << TOP_SCREEN_QUEUE) },
@@ -27,7 +27,7 @@ static void add_keys(struct page *page, const struct top_screen *top)
         if (!(keys[i].views & 1U << top->view))
             continue;
         page_put(page, STYLE_ACCENT, keys[i].key);
-        page_add(page, STYLE_PLAIN, " %s  ", keys[i].deed);
+        page_add(page, STYLE_PLAIN, " %s  ", keys[i].action);
     }
 }
 
@@ -42,11 +42,11 @@ static void lay_out_queue(struct top_screen *top, struct frame *frame, size_t ro
     const job_vector *jobs = &top->facts.listing.jobs;
     lists_add_summary(&frame->head, top);
     lists_add_queue_heading(&frame->head);
-    size_t room = top->body_rows = rows_for_body(frame, rows);
+    size_t visible = top->body_rows = rows_for_body(frame, rows);
     top->body_lines = jobs->count;
-    top->top = MIN(MIN(top->top, top->cursor), jobs->count - MIN(jobs->count, room));
-    top->top = MAX(top->top + room, top->cursor + 1) - room;
-    for (size_t i = top->top; i < MIN(top->top + room, jobs->count); i++)
+    top->top = MIN(MIN(top->top, top->cursor), jobs->count - MIN(jobs->count, visible));
+    top->top = MAX(top->top + visible, top->cursor + 1) - visible;
+    for (size_t i = top->top; i < MIN(top->top + visible, jobs->count); i++)
         lists_add_job(&frame->body, top, &jobs->items[i]);
     frame->highlighted = (struct maybe){ jobs->count, (int64_t)(top->cursor - top->top) };
 }
@@ -82,8 +82,8 @@ static void lay_out_log(struct frame *frame, const struct log_piece *log)
 static void fill(struct top_screen *top, struct frame *frame)
 {
     const struct top_screen_facts *facts = &top->facts;
-    if (facts->trouble) {
-        page_flow(&frame->body, STYLE_BAD, facts->trouble);
+    if (facts->failure) {
+        page_flow(&frame->body, STYLE_BAD, facts->failure);
     } else if (top->view == TOP_SCREEN_NODES) {
         lists_add_summary(&frame->head, top);
         lists_add_nodes(&frame->head, &frame->body, &facts->cluster->nodes);
@@ -101,7 +101,7 @@ struct frame top_screen_lay_out(struct top_screen *top, struct page blank, size_
     struct frame frame = { blank, blank, blank };
     add_keys(&frame.foot, top);
     size_t above;
-    if (top->view == TOP_SCREEN_QUEUE && !top->facts.trouble) {
+    if (top->view == TOP_SCREEN_QUEUE && !top->facts.failure) {
         lay_out_queue(top, &frame, rows);
         above = top->top;
     } else {

@@ -13,61 +13,61 @@ enum {
     DEFAULT_WIDTH = 80,
 };
 
-struct stock {
+struct amount {
     uint64_t used, total;
 };
 
-struct stocks {
-    struct stock cpus, memory, gpus;
+struct amounts {
+    struct amount cpus, memory, gpus;
 };
 
-static void add_to_stocks(struct stocks *stocks, const struct node *node)
+static void add_to_amounts(struct amounts *amounts, const struct node *node)
 {
-    stocks->cpus.used += node->used_cpus;
-    stocks->cpus.total += node->hardware.cpus;
-    stocks->memory.used += node->used_memory_bytes;
-    stocks->memory.total += node->hardware.memory_bytes;
-    stocks->gpus.used += gres_count(&node->used_gres, "gpu", NULL);
-    stocks->gpus.total += gres_count(&node->hardware.gres, "gpu", NULL);
+    amounts->cpus.used += node->used_cpus;
+    amounts->cpus.total += node->hardware.cpus;
+    amounts->memory.used += node->used_memory_bytes;
+    amounts->memory.total += node->hardware.memory_bytes;
+    amounts->gpus.used += gres_count(&node->used_gres, "gpu", NULL);
+    amounts->gpus.total += gres_count(&node->hardware.gres, "gpu", NULL);
 }
 
-static void add_stock(struct page *page, struct stock stock, bool in_bytes, int figure_columns)
+static void add_amount(struct page *page, struct amount amount, bool in_bytes, int figure_columns)
 {
     double gib = 1 << 30;
-    if (!stock.total) {
+    if (!amount.total) {
         page_cell(page, STYLE_PLAIN, BAR_COLUMNS + figure_columns, "");
         return;
     }
-    chart_bar(page, STYLE_ACCENT, BAR_COLUMNS, (double)stock.used / (double)stock.total);
+    chart_bar(page, STYLE_ACCENT, BAR_COLUMNS, (double)amount.used / (double)amount.total);
     page_cell(page, STYLE_PLAIN, figure_columns,
-              in_bytes ? short_text_printf(" %s/%sG", format_decimal((double)stock.used / gib).text,
-                                           format_decimal((double)stock.total / gib).text)
+              in_bytes ? short_text_printf(" %s/%sG", format_decimal((double)amount.used / gib).text,
+                                           format_decimal((double)amount.total / gib).text)
                              .text
-                       : short_text_printf(" %" PRIu64 "/%" PRIu64, stock.used, stock.total).text);
+                       : short_text_printf(" %" PRIu64 "/%" PRIu64, amount.used, amount.total).text);
 }
 
 void lists_add_summary(struct page *page, const struct top_screen *top)
 {
     const struct top_screen_facts *facts = &top->facts;
     struct state_counts counts = { 0 };
-    struct stocks stocks = { 0 };
+    struct amounts amounts = { 0 };
     vector_each (job, &facts->listing.jobs) {
         if (!job_state_is_final(job->state))
             state_counts_add(&counts, job);
     }
     vector_each (node, &facts->cluster->nodes)
-        add_to_stocks(&stocks, node);
+        add_to_amounts(&amounts, node);
     page_break(page);
     page_put(page, STYLE_STRONG, text_or(facts->cluster->cluster_name, ""));
     page_add(page, STYLE_PLAIN, ": %s; %s%s", format_count(facts->cluster->nodes.count, "node").text,
              state_counts_describe(page->arena, &counts), top->only_own ? " (yours alone)" : "");
     page_break(page);
     page_put(page, STYLE_PLAIN, "CPUs ");
-    add_stock(page, stocks.cpus, false, 14);
+    add_amount(page, amounts.cpus, false, 14);
     page_put(page, STYLE_PLAIN, "Memory ");
-    add_stock(page, stocks.memory, true, 15);
-    page_put(page, STYLE_PLAIN, stocks.gpus.total ? "GPUs " : "");
-    add_stock(page, stocks.gpus, false, 10);
+    add_amount(page, amounts.memory, true, 15);
+    page_put(page, STYLE_PLAIN, amounts.gpus.total ? "GPUs " : "");
+    add_amount(page, amounts.gpus, false, 10);
     page_break(page);
 }
 
@@ -78,7 +78,7 @@ enum {
 static void add_queue_row(struct page *page, enum style style, enum style state_style,
                           const char *const cells[])
 {
-    int spare = (int)(MAX(page_room(page), DEFAULT_WIDTH) - DEFAULT_WIDTH);
+    int spare = (int)(MAX(page_layout_width(page), DEFAULT_WIDTH) - DEFAULT_WIDTH);
     const int columns[] = {
         10 + spare / 8, 8 + spare / 8, 13 + spare / 3, 10 + MIN(spare / 8, 3), -4, -4, -10, 14 + spare / 4
     };
@@ -130,16 +130,16 @@ void lists_add_nodes(struct page *head, struct page *body, const node_vector *no
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         page_cell(head, STYLE_STRONG, columns[i], headings[i]);
     vector_each (node, nodes) {
-        struct stocks stocks = { 0 };
-        add_to_stocks(&stocks, node);
+        struct amounts amounts = { 0 };
+        add_to_amounts(&amounts, node);
         page_break(body);
         page_cell(body, STYLE_PLAIN, columns[0] - 1, node->name);
         page_put(body, STYLE_PLAIN, " ");
         page_cell(body, node_condition(node) & NODE_ATTENTION_FLAGS ? STYLE_BAD : STYLE_GOOD, columns[1],
                   node_state_word(node));
-        add_stock(body, stocks.cpus, false, columns[2] - BAR_COLUMNS);
-        add_stock(body, stocks.memory, true, columns[3] - BAR_COLUMNS);
-        add_stock(body, stocks.gpus, false, columns[4] - BAR_COLUMNS);
+        add_amount(body, amounts.cpus, false, columns[2] - BAR_COLUMNS);
+        add_amount(body, amounts.memory, true, columns[3] - BAR_COLUMNS);
+        add_amount(body, amounts.gpus, false, columns[4] - BAR_COLUMNS);
         page_put(body, STYLE_PLAIN, text_or(node->reason, ""));
     }
 }

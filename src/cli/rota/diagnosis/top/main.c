@@ -14,8 +14,8 @@ enum {
     REFRESH_MS = 1000,
     /* After a slow refresh it rests this many times as long, so that a huge queue does not load the
      * controller. */
-    REST_FACTOR = 10,
-    MAX_REST_MS = 10 * 1000,
+    PAUSE_FACTOR = 10,
+    MAX_PAUSE_MS = 10 * 1000,
     ESCAPE_DELAY_MS = 50,
 };
 
@@ -30,7 +30,7 @@ static const struct option_def options[] = {
 static const struct {
     short colour; /* -1: the terminal's own. */
     attr_t attributes;
-} looks[STYLE_COUNT] = {
+} appearances[STYLE_COUNT] = {
     [STYLE_PLAIN] = { -1, A_NORMAL },
     [STYLE_STRONG] = { -1, A_BOLD },
     [STYLE_FAINT] = { -1, A_DIM },
@@ -50,20 +50,20 @@ static void set_up_terminal(void)
     if (*text_or(getenv("NO_COLOR"), "") || start_color() == ERR || use_default_colors() == ERR)
         return;
     for (int style = 1; style < STYLE_COUNT; style++)
-        init_pair((short)style, looks[style].colour, -1);
+        init_pair((short)style, appearances[style].colour, -1);
 }
 
 static void paint_line(int row, const struct line *line, bool highlighted)
 {
-    size_t room = (size_t)COLS;
+    size_t columns_left = (size_t)COLS;
     if (move(row, 0) == ERR)
         return;
     vector_each (span, &line->spans) {
-        size_t size = mask_fit(span->text, room);
-        attr_set(highlighted ? A_REVERSE : looks[span->style].attributes,
+        size_t size = mask_fit(span->text, columns_left);
+        attr_set(highlighted ? A_REVERSE : appearances[span->style].attributes,
                  (short)(highlighted || !COLOR_PAIRS ? 0 : span->style), NULL);
         addnstr(span->text, (int)size);
-        room -= mask_columns(span->text, size);
+        columns_left -= mask_columns(span->text, size);
         if (span->text[size])
             break;
     }
@@ -113,7 +113,7 @@ static void serve(struct top_screen *top, bool unicode)
         if (began_ms >= due_ms) {
             top_screen_refresh(top);
             int64_t now_ms = clock_steady_ms();
-            due_ms = now_ms + MIN(MAX(REFRESH_MS, REST_FACTOR * (now_ms - began_ms)), MAX_REST_MS);
+            due_ms = now_ms + MIN(MAX(REFRESH_MS, PAUSE_FACTOR * (now_ms - began_ms)), MAX_PAUSE_MS);
         }
         paint(top, unicode);
         int64_t left_ms = due_ms - clock_steady_ms();
@@ -138,7 +138,7 @@ static bool choose_job(struct top_screen *top, const char *word, struct arena *a
     return true;
 }
 
-static int watch(struct invocation *cmd)
+static int run_top(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
         "Watch the queue and the nodes, or one job's cores, memory, GPUs, processes, log and findings.",
@@ -174,5 +174,5 @@ int main(int count, char **words)
     AUTO_ARENA struct arena arena = { 0 };
     signal(SIGPIPE, SIG_IGN);
     string_vector rest = { .items = (const char **)words + 1, .count = (size_t)MAX(count - 1, 0) };
-    return watch(&(struct invocation){ "rota top", rest, &arena });
+    return run_top(&(struct invocation){ "rota top", rest, &arena });
 }

@@ -76,7 +76,7 @@ void top_screen_refresh(struct top_screen *top)
     /* The screen says what is wrong, and the next refresh tries again. */
     client_set_policy(top->client, OUTAGE_FAIL);
     if (!fetch(top, &err))
-        top->facts.trouble = arena_strdup(&top->facts.arena, err.text);
+        top->facts.failure = arena_strdup(&top->facts.arena, err.text);
 }
 
 static size_t moved(size_t from, size_t last, size_t page_rows, int key)

@@ -28,7 +28,7 @@ enum top_screen_key {
 /* What the controller last said. Only the parts for the present view are there. */
 struct top_screen_facts {
     struct arena arena;
-    const char *trouble; /* Why there are none. */
+    const char *failure; /* Why there are none. */
     struct job_listing listing;
     const struct cluster_page *cluster;
     const struct usage_report *report;
