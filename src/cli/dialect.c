@@ -2,7 +2,7 @@
 
 #include "cli/common/directives.h"
 #include "cli/pbs/request.h"
-#include "cli/pbs/shape.h"
+#include "cli/pbs/resource_list.h"
 #include "cli/sge/complexes.h"
 #include "cli/sge/request.h"
 

@@ -1,7 +1,7 @@
 /* log_stream.h: the output of a set of jobs as it grows, from whichever nodes they run on. */
 #pragma once
 
-#include "client/tracker.h"
+#include "client/job_tracker.h"
 
 struct log_choice {
     bool follow; /* Until the jobs have ended, through new attempts and restarts of the controller. */

@@ -1,7 +1,7 @@
 #include "web/worker.h"
 
 #include "os/files.h"
-#include "web/identity.h"
+#include "web/become_user.h"
 #include "web/routes.h"
 #include "wire/api_tokens.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "cli/rota/nest/children.h"
+#include "cli/rota/nest/child_processes.h"
 #include "model/limits.h"
 #include "os/files.h"
 #include "os/program.h"

@@ -4,7 +4,7 @@
 #include "base/size.h"
 #include "cli/common/directives.h"
 #include "cli/pbs/request.h"
-#include "cli/pbs/shape.h"
+#include "cli/pbs/resource_list.h"
 #include "cli/slurm/submit/batch_options.h"
 
 #include <string.h>

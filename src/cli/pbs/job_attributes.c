@@ -2,7 +2,7 @@
 #include "base/duration.h"
 #include "base/size.h"
 #include "cli/common/show.h"
-#include "cli/pbs/rows.h"
+#include "cli/pbs/job_rows.h"
 #include "model/output_path.h"
 #include "model/qsub_slots.h"
 #include "os/clock.h"

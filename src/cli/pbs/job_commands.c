@@ -1,7 +1,7 @@
 /* PBS's qdel, qhold, qrls, qsig and qalter. Each is silent when it succeeds. */
 #include "base/signal_name.h"
+#include "cli/pbs/job_rows.h"
 #include "cli/pbs/request.h"
-#include "cli/pbs/rows.h"
 #include "cli/qsub/alter.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "cli/common/show.h"
-#include "cli/pbs/report.h"
+#include "cli/pbs/attribute_report.h"
 
 #include <string.h>
 

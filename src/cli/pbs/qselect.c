@@ -1,5 +1,5 @@
+#include "cli/pbs/job_rows.h"
 #include "cli/pbs/queues.h"
-#include "cli/pbs/rows.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "base/duration.h"
 #include "cli/common/show.h"
+#include "cli/pbs/job_rows.h"
 #include "cli/pbs/queues.h"
-#include "cli/pbs/rows.h"
 #include "model/qsub_slots.h"
 #include "os/clock.h"
 

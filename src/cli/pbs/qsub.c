@@ -1,7 +1,7 @@
 #include "cli/pbs/request.h"
 
 #include "cli/common/show.h"
-#include "cli/qsub/attend.h"
+#include "cli/qsub/interactive.h"
 #include "cli/qsub/submit.h"
 #include "model/command_line.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/duration.h"
 #include "cli/common/show.h"
-#include "cli/pbs/rows.h"
+#include "cli/pbs/job_rows.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* queues.h: qstat's reports on queues and on the server. */
 #pragma once
 
-#include "cli/pbs/report.h"
+#include "cli/pbs/attribute_report.h"
 
 enum queue_layout {
     QUEUES_LIMITS, /* -q */

@@ -2,7 +2,7 @@
 
 #include "cli/common/context.h"
 #include "cli/common/directives.h"
-#include "cli/qsub/paths.h"
+#include "cli/qsub/output_paths.h"
 
 #include <string.h>
 #include <unistd.h>

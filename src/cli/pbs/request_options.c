@@ -1,5 +1,5 @@
 #include "cli/pbs/request.h"
-#include "cli/pbs/shape.h"
+#include "cli/pbs/resource_list.h"
 
 #include <string.h>
 

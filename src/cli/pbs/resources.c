@@ -2,7 +2,7 @@
 #include "cli/pbs/request.h"
 
 #include "base/duration.h"
-#include "cli/pbs/shape.h"
+#include "cli/pbs/resource_list.h"
 #include "cli/qsub/site_resources.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* rota pool: shows or changes the pools of nodes. */
-#include "cli/rota/diagnosis/page.h"
+#include "cli/rota/diagnosis/styled_page.h"
 #include "cli/rota/rota.h"
 #include "client/client.h"
 #include "client/json_print.h"

@@ -1,7 +1,7 @@
 #include "cli/common/context.h"
 #include "cli/common/show.h"
 #include "cli/qsub/alter.h"
-#include "cli/qsub/paths.h"
+#include "cli/qsub/output_paths.h"
 #include "cli/sge/request.h"
 
 #include <string.h>

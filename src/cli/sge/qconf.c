@@ -3,7 +3,7 @@
 #include "base/hostlist.h"
 #include "cli/common/show.h"
 #include "cli/sge/complexes.h"
-#include "cli/sge/instances.h"
+#include "cli/sge/queue_instances.h"
 #include "model/parallel_environment.h"
 
 #include <string.h>

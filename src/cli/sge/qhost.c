@@ -1,6 +1,6 @@
 #include "cli/common/show.h"
-#include "cli/sge/instances.h"
-#include "cli/sge/rows.h"
+#include "cli/sge/job_rows.h"
+#include "cli/sge/queue_instances.h"
 #include "cli/sge/xml.h"
 
 #include <string.h>

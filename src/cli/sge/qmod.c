@@ -1,5 +1,5 @@
 #include "cli/common/show.h"
-#include "cli/sge/instances.h"
+#include "cli/sge/queue_instances.h"
 
 #include <string.h>
 #include <unistd.h>

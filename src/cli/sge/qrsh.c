@@ -1,7 +1,7 @@
 /* qrsh and qlogin. */
 #include "cli/common/context.h"
 #include "cli/common/show.h"
-#include "cli/qsub/attend.h"
+#include "cli/qsub/interactive.h"
 #include "cli/qsub/submit.h"
 #include "cli/sge/request.h"
 #include "cli/slurm/slurm.h"

@@ -1,8 +1,8 @@
 /* qstat.h: the parts of Grid Engine's qstat. */
 #pragma once
 
-#include "cli/sge/instances.h"
-#include "cli/sge/rows.h"
+#include "cli/sge/job_rows.h"
+#include "cli/sge/queue_instances.h"
 
 struct qstat_view {
     struct arena *arena;

@@ -2,7 +2,7 @@
 
 #include "cli/common/directives.h"
 #include "cli/common/show.h"
-#include "cli/qsub/paths.h"
+#include "cli/qsub/output_paths.h"
 #include "model/command_line.h"
 
 #include <string.h>

@@ -5,7 +5,7 @@
 #include "base/pattern.h"
 #include "cli/qsub/site_resources.h"
 #include "cli/sge/complexes.h"
-#include "cli/sge/instances.h"
+#include "cli/sge/queue_instances.h"
 #include "model/parallel_environment.h"
 
 #include <signal.h>

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "client/json_build.h"
 #include "web/api/session.h"
-#include "web/call.h"
+#include "web/worker_protocol.h"
 
 struct parameter {
     const char *name, *value;

@@ -1,7 +1,7 @@
 /* connections.h: the HTTP process's connections, with the bounds on their number, size and slowness. */
 #pragma once
 
-#include "web/call.h"
+#include "web/worker_protocol.h"
 
 #include <openssl/types.h>
 

@@ -2,10 +2,10 @@
 
 #include "os/files.h"
 #include "os/users.h"
+#include "web/become_user.h"
 #include "web/http/assets.h"
 #include "web/http/guard.h"
 #include "web/http/streams.h"
-#include "web/identity.h"
 #include "web/routes.h"
 
 #include <event2/buffer.h>

@@ -1,7 +1,7 @@
 /* workers.h: the HTTP process's workers, and the calls that wait for one. It never blocks. */
 #pragma once
 
-#include "web/call.h"
+#include "web/worker_protocol.h"
 
 struct workers;
 struct pending_call;

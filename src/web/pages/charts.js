@@ -1,6 +1,6 @@
 // Charts over time, drawn by Chart.js.
 import {fill, h} from "./dom.js";
-import {card} from "./parts.js";
+import {card} from "./components.js";
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 

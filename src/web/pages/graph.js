@@ -1,7 +1,7 @@
 // What a job waits for, from left to right, with the job itself last.
 import {jobPath} from "./api.js";
 import {h} from "./dom.js";
-import {labelAndTone} from "./parts.js";
+import {labelAndTone} from "./components.js";
 
 const [WIDTH, HEIGHT, GAP_X, GAP_Y, MARGIN] = [170, 46, 90, 14, 3];
 const VERDICT_TONES = {open: "neutral", met: "good", failed: "bad"};

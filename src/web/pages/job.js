@@ -6,7 +6,7 @@ import {count, moment, percent, sentence, size, span} from "./format.js";
 import {dependencyGraph} from "./graph.js";
 import {STATE_CHOICES, detailOf, outcomeOf, statesFor} from "./jobs.js";
 import {logCard} from "./log.js";
-import {card, choice, empty, failedTasks, finding, jobLink, pager, progress, stateBadge, table} from "./parts.js";
+import {card, choice, empty, failedTasks, finding, jobLink, pager, progress, stateBadge, table} from "./components.js";
 
 const TASKS_PER_PAGE = 25;
 const FATAL_CODES = ["exit_status", "signal", "out_of_memory", "time_limit", "cannot_start", "node_lost", "deadline"];

@@ -1,7 +1,7 @@
 import {jobPath} from "./api.js";
 import {fill, h} from "./dom.js";
 import {count, moment, size, span} from "./format.js";
-import {FAILURES, card, choice, empty, failedTasks, jobLink, pager, progress, reasonOf, searchField, stateBadge, table} from "./parts.js";
+import {FAILURES, card, choice, empty, failedTasks, jobLink, pager, progress, reasonOf, searchField, stateBadge, table} from "./components.js";
 
 const PAGE_SIZE = 50;
 const MAX_OPENED_TASKS = 10;

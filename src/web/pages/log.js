@@ -1,7 +1,7 @@
 // The end of a job's output, as it grows.
 import {fill, h} from "./dom.js";
 import {size} from "./format.js";
-import {card, choice} from "./parts.js";
+import {card, choice} from "./components.js";
 
 const TAIL_BYTES = 128 * 1024;
 

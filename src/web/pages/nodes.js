@@ -1,6 +1,6 @@
 import {fill, h} from "./dom.js";
 import {count, size, words} from "./format.js";
-import {badge, card, choice, empty, gauge, meter, pager, searchField, table} from "./parts.js";
+import {badge, card, choice, empty, gauge, meter, pager, searchField, table} from "./components.js";
 
 const TONES = {idle: "good", mixed: "running", allocated: "running", maintenance: "waiting",
   draining: "waiting", drained: "waiting", down: "bad", silent: "bad"};

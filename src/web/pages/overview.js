@@ -2,7 +2,7 @@ import {chartCard} from "./charts.js";
 import {fill, h} from "./dom.js";
 import {clock, count, moment, percent, since, size} from "./format.js";
 import {inService, nodeLegend, nodeMap} from "./nodes.js";
-import {card, choice, empty, finding, jobLink, reasonOf, table} from "./parts.js";
+import {card, choice, empty, finding, jobLink, reasonOf, table} from "./components.js";
 
 const PERIODS = [["600", "10 min"], ["", "Hour"], ["86400", "Day"], ["604800", "Week"]];
 const MAX_SHOWN = 6;

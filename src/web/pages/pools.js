@@ -1,6 +1,6 @@
 import {fill, h} from "./dom.js";
 import {count, span, words} from "./format.js";
-import {badge, card, empty, gauge, table} from "./parts.js";
+import {badge, card, empty, gauge, table} from "./components.js";
 
 const NODE_COLUMNS = [
   {title: "Node", cell: (node) => h("a", {href: `/nodes?q=${encodeURIComponent(node.name)}`}, node.name)},

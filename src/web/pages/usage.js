@@ -1,7 +1,7 @@
 import {withQuery} from "./api.js";
 import {fill, h} from "./dom.js";
 import {count, percent, sentence, span} from "./format.js";
-import {card, choice, empty, gauge, table} from "./parts.js";
+import {card, choice, empty, gauge, table} from "./components.js";
 
 const AMOUNTS = [["cpu_hours", "cpu", "CPU hours", ""], ["memory_gib_hours", "memory", "GiB hours", "optional"], ["gpu_hours", "gpu", "GPU hours", "optional"]];
 

@@ -1,7 +1,7 @@
 /* chart.h: bars and sparklines, one line high. Each adds to the page's last line. */
 #pragma once
 
-#include "cli/rota/diagnosis/page.h"
+#include "cli/rota/diagnosis/styled_page.h"
 
 typedef VECTOR(double) value_vector;
 

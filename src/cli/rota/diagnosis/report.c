@@ -2,7 +2,7 @@
 #include "cli/common/show.h"
 #include "cli/common/when.h"
 #include "cli/rota/diagnosis/mask.h"
-#include "cli/rota/diagnosis/page.h"
+#include "cli/rota/diagnosis/styled_page.h"
 #include "cli/rota/diagnosis/verbs.h"
 #include "client/diagnosis_json.h"
 #include "client/json_print.h"

@@ -1,7 +1,7 @@
 /* views.h: a job's findings and use, laid out for the commands and for rota top alike. */
 #pragma once
 
-#include "cli/rota/diagnosis/page.h"
+#include "cli/rota/diagnosis/styled_page.h"
 #include "client/diagnosis.h"
 
 /* explanation_view.c */

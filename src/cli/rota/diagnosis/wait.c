@@ -1,8 +1,8 @@
 /* rota wait: until jobs have ended, with a progress bar on a terminal. */
 #include "cli/rota/diagnosis/chart.h"
 #include "cli/rota/diagnosis/verbs.h"
+#include "client/job_tracker.h"
 #include "client/state_counts.h"
-#include "client/tracker.h"
 #include "core/explain/format.h"
 #include "os/clock.h"
 

@@ -1,6 +1,6 @@
 /* A nest's folder, which passes from one allocation and host to the next, and is read in between. */
+#include "cli/rota/nest/internal.h"
 #include "cli/rota/nest/nest.h"
-#include "cli/rota/nest/parts.h"
 
 #include "base/text.h"
 #include "cluster/cluster_claim.h"

@@ -5,7 +5,7 @@
 #include "cli/common/context.h"
 #include "cli/common/shell_word.h"
 #include "cli/common/verb.h"
-#include "cli/rota/nest/parts.h"
+#include "cli/rota/nest/internal.h"
 #include "model/notice.h"
 #include "os/clock.h"
 #include "os/program.h"

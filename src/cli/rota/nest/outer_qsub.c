@@ -1,11 +1,11 @@
 /* Jobs of Grid Engine and PBS. The first node is started here, and each other by a command of its own. */
-#include "cli/rota/nest/outer.h"
+#include "cli/rota/nest/outer_job.h"
 
 #include "base/duration.h"
 #include "base/size.h"
 #include "cli/common/shell_word.h"
 #include "cli/rota/daemons.h"
-#include "cli/rota/nest/children.h"
+#include "cli/rota/nest/child_processes.h"
 #include "cli/sge/complexes.h"
 #include "os/clock.h"
 #include "os/files.h"

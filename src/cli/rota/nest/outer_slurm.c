@@ -1,10 +1,10 @@
 /* A job of Slurm's, or one from rota's sbatch or salloc. One step starts all of the nodes. */
-#include "cli/rota/nest/outer.h"
+#include "cli/rota/nest/outer_job.h"
 
 #include "base/duration.h"
 #include "base/hostlist.h"
 #include "base/size.h"
-#include "cli/rota/nest/children.h"
+#include "cli/rota/nest/child_processes.h"
 #include "client/client.h"
 #include "os/clock.h"
 

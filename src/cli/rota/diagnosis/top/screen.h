@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "cli/rota/diagnosis/page.h"
+#include "cli/rota/diagnosis/styled_page.h"
 #include "client/diagnosis.h"
 
 enum top_screen_view {

@@ -1,8 +1,8 @@
-#include "cli/rota/nest/outer.h"
+#include "cli/rota/nest/outer_job.h"
 
 #include "base/size.h"
 #include "base/text.h"
-#include "cli/rota/nest/children.h"
+#include "cli/rota/nest/child_processes.h"
 #include "cluster/cluster_dir.h"
 #include "os/program.h"
 #include "os/spawn.h"

@@ -1,5 +1,5 @@
 /* The supervisor of a nest's controller, and of the commands that hold its nodes. */
-#include "cli/rota/nest/parts.h"
+#include "cli/rota/nest/internal.h"
 
 #include "base/size.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "cli/pbs/shape.h"
+#include "cli/pbs/resource_list.h"
 
 #include "base/size.h"
 #include "cli/pbs/pbs.h"

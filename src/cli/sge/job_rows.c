@@ -1,4 +1,4 @@
-#include "cli/sge/rows.h"
+#include "cli/sge/job_rows.h"
 
 #include "base/duration.h"
 #include "base/size.h"

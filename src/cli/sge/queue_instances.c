@@ -1,4 +1,4 @@
-#include "cli/sge/instances.h"
+#include "cli/sge/queue_instances.h"
 
 #include "base/pattern.h"
 #include "cli/sge/complexes.h"

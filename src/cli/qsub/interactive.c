@@ -1,4 +1,4 @@
-#include "cli/qsub/attend.h"
+#include "cli/qsub/interactive.h"
 
 #include "cli/slurm/interactive/interrupts.h"
 #include "cli/slurm/interactive/step_streams.h"

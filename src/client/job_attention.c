@@ -1,4 +1,4 @@
-#include "client/attention.h"
+#include "client/job_attention.h"
 
 #include "os/clock.h"
 

@@ -1,4 +1,4 @@
-#include "cli/rota/nest/children.h"
+#include "cli/rota/nest/child_processes.h"
 
 #include "base/number.h"
 #include "base/size.h"

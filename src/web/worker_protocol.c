@@ -1,4 +1,4 @@
-#include "web/call.h"
+#include "web/worker_protocol.h"
 
 #include "base/text.h"
 #include "web/settings.h"

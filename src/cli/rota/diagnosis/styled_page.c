@@ -1,4 +1,4 @@
-#include "cli/rota/diagnosis/page.h"
+#include "cli/rota/diagnosis/styled_page.h"
 
 #include "base/text.h"
 #include "cli/rota/diagnosis/mask.h"

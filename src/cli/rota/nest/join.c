@@ -1,5 +1,5 @@
 /* rota nest --join: `rota join` with what the allocation has on this node, in a folder that goes with it. */
-#include "cli/rota/nest/parts.h"
+#include "cli/rota/nest/internal.h"
 
 #include "base/size.h"
 #include "base/text.h"

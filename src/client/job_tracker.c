@@ -1,4 +1,4 @@
-#include "client/tracker.h"
+#include "client/job_tracker.h"
 
 #include "os/clock.h"
 

@@ -1,4 +1,4 @@
-#include "cli/pbs/rows.h"
+#include "cli/pbs/job_rows.h"
 
 #include "client/diagnosis.h"
 #include "model/qsub_slots.h"

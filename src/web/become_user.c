@@ -1,4 +1,4 @@
-#include "web/identity.h"
+#include "web/become_user.h"
 
 #include <grp.h>
 #include <pwd.h>

@@ -1,4 +1,4 @@
-#include "cli/qsub/paths.h"
+#include "cli/qsub/output_paths.h"
 
 #include "os/users.h"
 

@@ -1,7 +1,7 @@
 /* rows.h: jobs as PBS lists them, where an array is one job and each of its tasks a subjob. */
 #pragma once
 
-#include "cli/pbs/report.h"
+#include "cli/pbs/attribute_report.h"
 
 struct pbs_row {
     const char *id;

@@ -1,4 +1,4 @@
-#include "cli/pbs/report.h"
+#include "cli/pbs/attribute_report.h"
 
 #include "cli/common/show.h"
 #include "client/json_build.h"

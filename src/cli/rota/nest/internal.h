@@ -8,8 +8,8 @@
 
 #include "cli/common/command.h"
 #include "cli/rota/daemons.h"
-#include "cli/rota/nest/children.h"
-#include "cli/rota/nest/outer.h"
+#include "cli/rota/nest/child_processes.h"
+#include "cli/rota/nest/outer_job.h"
 
 struct nest_request {
     const char *dir, *config_path, *listen, *grace;

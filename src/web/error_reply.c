@@ -1,7 +1,7 @@
 /* Errors as REST gives them. A code never changes its meaning. */
 #include "client/json_build.h"
 #include "client/json_print.h"
-#include "web/call.h"
+#include "web/worker_protocol.h"
 
 static const struct {
     enum error_code error;
