@@ -215,7 +215,7 @@ bool core_change_accounts(struct core *core, int64_t now_ms, const struct caller
     ledger_link(ledger);
     ledger->revision++;
     core->policy->budget_check_ms = maybe_of(now_ms);
-    core->plan_due = true;
+    core->plan_due = core->access_rules_changed = true;
     return true;
 }
 

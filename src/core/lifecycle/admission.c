@@ -2,8 +2,10 @@
 
 #include "base/duration.h"
 #include "core/lifecycle/footprint.h"
+#include "core/lifecycle/groups.h"
 #include "core/lifecycle/queueing.h"
 #include "core/lifecycle/reservations.h"
+#include "core/lifecycle/store_limit.h"
 #include "core/policy/membership.h"
 #include "core/policy/quotas.h"
 #include "model/limits.h"
@@ -79,6 +81,21 @@ static bool check_deadline(const struct core *core, const struct job_spec *spec,
     return true;
 }
 
+bool admission_settle_membership(const struct core *core, struct job_spec *spec, struct arena *arena,
+                                 struct error *err)
+{
+    const char *account = spec->account, *qos = spec->qos;
+    if (!membership_settle(&core->policy->ledger, core->config->policy.members_only, spec, arena, err))
+        return false;
+    /* What a job gains by growing counts under that job's own account and QOS, not under new defaults. */
+    return !spec->grows || (text_equal(account, spec->account) && text_equal(qos, spec->qos)) ||
+           error_set(
+               err, ERR_ACCOUNT,
+               "job %" PRIu64
+               " started before its owner was given an account or QOS, so it cannot grow; submit a new job",
+               spec->grows);
+}
+
 bool admission_check_partition(const struct core *core, const struct caller *caller,
                                const struct job_spec *spec, const struct partition *partition,
                                struct error *err)
@@ -92,20 +109,11 @@ bool admission_check_partition(const struct core *core, const struct caller *cal
                 partition->name, spec->account, spec->account));
 }
 
-/* The group by which the job comes into the partition. An operator needs none, and lifts none either. */
-static struct maybe admitting_group(const struct caller *caller, const struct job_spec *spec,
-                                    const struct partition *partition)
-{
-    const struct caller earlier = { spec->uid, UINT32_MAX, spec->required_groups };
-    return caller_find_group(caller->is_operator ? &earlier : caller, &partition->allow_gids);
-}
-
 /* Leaves in the spec only the partitions that are open to the job. */
 static bool check_partitions(struct core *core, const struct caller *caller, struct job_spec *spec,
                              struct arena *arena, struct error *err)
 {
     string_vector named = text_split(arena, spec->partition, ","), open = { 0 };
-    u32_vector required = { 0 };
     const struct live_partition *usual = inventory_find_partition(&core->inventory, NULL);
     if (!named.count && !usual)
         return error_set(err, ERR_NO_PARTITION, "there is no default partition; name one with --partition");
@@ -121,12 +129,9 @@ static bool check_partitions(struct core *core, const struct caller *caller, str
             continue;
         }
         arena_push(arena, &open, *name);
-        struct maybe gid = admitting_group(caller, spec, &partition->settings);
-        if (gid.set && !u32s_contain(&required, (uint32_t)gid.value))
-            arena_push(arena, &required, (uint32_t)gid.value);
     }
-    spec->required_groups = required;
     spec->partition = text_join(arena, &open, ",");
+    groups_record(core, caller, spec, arena);
     return open.count;
 }
 
@@ -217,8 +222,8 @@ bool admission_check_and_acquire(struct core *core, const struct caller *caller,
     spec->warnings.capacity = 0;
     spec->from_untrusted_host |= caller->is_operator_elsewhere;
     if (!admission_check_values(spec, err) || !check_deadline(core, spec, err) ||
-        !membership_settle(&core->policy->ledger, core->config->policy.members_only, spec, arena, err) ||
-        !reservations_admit(core, spec, arena, err) || !check_partitions(core, caller, spec, arena, err))
+        !admission_settle_membership(core, spec, arena, err) || !reservations_admit(core, spec, arena, err) ||
+        !check_partitions(core, caller, spec, arena, err))
         return false;
     *held = queueing_acquire_queue(core, spec);
     bool accepted = (planner_check(core->planner, *held, err) || add_remedy(core, caller, *spec, err)) &&
@@ -260,9 +265,10 @@ bool admission_readmit(struct core *core, const struct caller *caller, struct jo
 {
     struct job_spec *spec = arena_copy(arena, ended->spec, sizeof *spec);
     AUTO_RANGES struct ranges block = { 0 };
+    size_t bytes = record_size(&job_spec_type, spec);
     ended->spec = spec;
-    return admission_check_job_count(core, spec->uid, err) &&
-           footprint_check(core, spec->uid, record_size(&job_spec_type, spec), err) &&
+    return admission_check_job_count(core, spec->uid, err) && footprint_check(core, spec->uid, bytes, err) &&
+           store_limit_check(core, spec->uid, bytes, err) &&
            (!ended->tasks || ranges_parse(&block, ended->tasks, err)) &&
            admission_check(core, caller, spec, MAX(ranges_count(&block), 1), arena, err);
 }

@@ -19,3 +19,6 @@ bool admission_check_job_count(const struct core *core, uint32_t uid, struct err
 /* What a new job must pass, for an ended one that is to come back. Its spec is replaced by one in `arena`. */
 bool admission_readmit(struct core *core, const struct caller *caller, struct job *ended, struct arena *arena,
                        struct error *err);
+/* Fills in the owner's default account and QOS, and checks that the job may use both. */
+bool admission_settle_membership(const struct core *core, struct job_spec *spec, struct arena *arena,
+                                 struct error *err);

@@ -30,6 +30,7 @@ struct core *core_new(struct config *config, uint64_t epoch, uint64_t next_id)
     *core = (struct core){ .config = config,
                            .epoch = epoch,
                            .next_id = MAX(MAX(next_id, config->first_job_id), 1),
+                           .access_revision = 1,
                            .timers.comes_before = timer_comes_before };
     live_pools_open(core);
     inventory_configure(&core->inventory, config);

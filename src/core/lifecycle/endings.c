@@ -14,6 +14,8 @@
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/tables.h"
 
+#include <string.h>
+
 static void record_attempt(struct core *core, struct live_job *job, enum job_state state,
                            enum job_reason reason)
 {
@@ -135,6 +137,31 @@ static void finish_or_retry(struct core *core, struct live_job *job, enum job_st
     queueing_refit(core, job);
 }
 
+/* A job whose owner has lost the group for one partition has not run yet, so the job goes on waiting in its
+ * other partitions. Returns false if that does not apply. */
+static bool conclude_as_shut_out(struct core *core, struct live_job *job)
+{
+    const struct allocation *run = job->record.run;
+    if (!strstr(text_or(run->outcome->failure, ""), LOST_GROUP_FAILURE) ||
+        job->record.spec->kind != JOB_BATCH)
+        return false;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct job_spec spec = *specs_whole(job, &arena);
+    string_vector named = text_split(&arena, spec.partition, ","), others = { 0 };
+    vector_each (name, &named) {
+        if (!text_equal(*name, run->partition))
+            arena_push(&arena, &others, *name);
+    }
+    if (!others.count || others.count == named.count)
+        return false;
+    spec.partition = text_join(&arena, &others, ",");
+    if (requeue(core, job, JOB_REQUEUED, REASON_LAUNCH_FAILURE, job->record.hold)) {
+        jobs_set_spec(core, job, &spec);
+        queueing_refit(core, job);
+    }
+    return true;
+}
+
 /* Grid Engine runs a job again after status 99, and keeps it in the error state after 100 or a failed start.
  * False if none of that applies. */
 static bool conclude_as_grid_engine(struct core *core, struct live_job *job)
@@ -223,7 +250,7 @@ void endings_conclude(struct core *core, struct live_job *job)
     /* A script may well outlive a killed child, and exit 0, or hang until its time is up. */
     enum stop_cause cause = job->record.run->stop_cause;
     bool ran_its_course = cause == STOP_NONE || cause == STOP_FINISHED;
-    if (ran_its_course && conclude_as_grid_engine(core, job))
+    if (ran_its_course && (conclude_as_shut_out(core, job) || conclude_as_grid_engine(core, job)))
         return;
     if ((ran_its_course || cause == STOP_TIME_LIMIT) && job_usage(&job->record).oom_kills) {
         finish_or_retry(core, job, JOB_OUT_OF_MEMORY, REASON_OUT_OF_MEMORY);

@@ -65,7 +65,18 @@ static bool check_started(const struct job *job, struct error *err)
            error_set(err, ERR_JOB_ENDED, "job %" PRIu64 " is ending", job->id);
 }
 
-static bool check(struct command_context *context, struct live_job *job, struct error *err)
+/* `tasks` is NULL if the command names all of the job's tasks. */
+static uint32_t count_named_tasks(const struct live_job *job, const struct ranges *tasks)
+{
+    if (!tasks || ranges_empty(&job->block))
+        return tables_task_count(job);
+    AUTO_RANGES struct ranges all = tables_tasks_of(job);
+    AUTO_RANGES struct ranges named = ranges_extract(&all, tasks);
+    return ranges_count(&named);
+}
+
+static bool check(struct command_context *context, struct live_job *job, const struct ranges *tasks,
+                  struct error *err)
 {
     const struct job *record = &job->record;
     const struct job_command *command = context->command;
@@ -100,8 +111,8 @@ static bool check(struct command_context *context, struct live_job *job, struct 
                           job_state_name(record->state)));
     case VERB_UPDATE:
         if (command->changes)
-            return updates_apply(context->core, context->caller, job, command->changes, context->ended_jobs,
-                                 true, err);
+            return updates_check(context->core, context->caller, job, count_named_tasks(job, tasks),
+                                 command->changes, context->ended_jobs, err);
         break;
     }
     return error_set(err, ERR_UNSUPPORTED,
@@ -162,8 +173,7 @@ static void perform(struct command_context *context, struct live_job *job)
         attempts_set_suspended(core, job, command->verb == VERB_SUSPEND);
         break;
     case VERB_UPDATE:
-        updates_apply(core, context->caller, job, command->changes, context->ended_jobs, false,
-                      &(struct error){ 0 });
+        updates_apply(core, context->caller, job, command->changes, context->ended_jobs);
         break;
     }
 }
@@ -210,7 +220,7 @@ static void visit(struct command_context *context, uint64_t id, const struct ran
         progress->done = true;
         return;
     }
-    if (!check_owner(context, &job->record, &progress->err) || !check(context, job, &progress->err))
+    if (!check_owner(context, &job->record, &progress->err) || !check(context, job, tasks, &progress->err))
         return;
     if (context->step.set) {
         progress->done |= command_step(context, job, &progress->err);

@@ -1,6 +1,7 @@
 #include "core/lifecycle/messages.h"
 
 #include "base/duration.h"
+#include "core/lifecycle/groups.h"
 #include "core/lifecycle/steps.h"
 #include "core/lifecycle/tables.h"
 
@@ -35,7 +36,9 @@ void messages_launch(struct core *core, struct live_job *job, const struct job *
         job->run->record->unleased = true;
         tables_touch_job(core, job);
     }
-    struct launch_effect launch = { desired_state_for(core, job, alloc), snapshot, (uint32_t)alloc,
+    struct launch_effect launch = { desired_state_for(core, job, alloc),
+                                    groups_narrow_for_launch(core, snapshot, &core->changes.arena),
+                                    (uint32_t)alloc,
                                     job->array ? job->array->shape : (struct array_shape){ 0 } };
     tables_emit(core,
                 (struct effect){ EFFECT_LAUNCH, job->run->node_uses[alloc].alloc->node, .launch = launch });

@@ -119,10 +119,13 @@ void nodes_forget_dropped(struct core *core)
 static void refit_pending_jobs(struct core *core)
 {
     core->inventory.stale = true;
-    core->plan_due = true;
+    core->plan_due = core->access_rules_changed = true;
     vector_each (slot, &core->slots) {
-        if (slot->job && !slot->job->run)
-            queueing_refit(core, slot->job);
+        if (!slot->job || slot->job->run)
+            continue;
+        queueing_refit(core, slot->job);
+        if (slot->job->record.reason == REASON_STORE_LIMIT)
+            tables_review_soon(core, slot->job); /* The limit may have been raised. */
     }
 }
 

@@ -1,11 +1,13 @@
 /* A pending job is held up by a hold, a dependency or its start time; failing those, it stands in line. */
 #include "core/lifecycle/pending.h"
 
+#include "core/lifecycle/access.h"
 #include "core/lifecycle/arrays.h"
 #include "core/lifecycle/dependencies.h"
 #include "core/lifecycle/endings.h"
 #include "core/lifecycle/mail.h"
 #include "core/lifecycle/queueing.h"
+#include "core/lifecycle/store_limit.h"
 #include "core/lifecycle/tables.h"
 #include "core/policy/priority.h"
 
@@ -52,11 +54,12 @@ static void enter_line(struct live_job *job)
 
 static void review(struct core *core, struct live_job *job)
 {
-    const struct job_spec *spec = job->record.spec;
     job->unreviewed = false;
     if (job->run)
         return;
     queueing_withdraw(job);
+    enum job_reason refusal = access_apply(core, job);
+    const struct job_spec *spec = job->record.spec;
 
     enum verdict verdict = dependencies_verdict(core, job);
     if (verdict == VERDICT_FAILED)
@@ -72,6 +75,13 @@ static void review(struct core *core, struct live_job *job)
     }
 
     job->record.reason = obstacle(core, &job->record, verdict);
+    if (job->record.reason == REASON_NONE)
+        job->record.reason = refusal;
+    int64_t store_wait_ms = job->record.reason == REASON_NONE ? store_limit_wait_ms(core, job) : 0;
+    if (store_wait_ms) {
+        job->record.reason = REASON_STORE_LIMIT;
+        wake_ms = maybe_min(wake_ms, maybe_of(core->now_ms + store_wait_ms));
+    }
     note_eligibility(core, job);
     if (job->record.reason == REASON_BEGIN_TIME)
         wake_ms = maybe_min(wake_ms, spec->begin_ms);
@@ -85,6 +95,7 @@ static void review(struct core *core, struct live_job *job)
 
 void pending_settle(struct core *core)
 {
+    access_follow_rules(core);
     for (size_t i = 0; i < core->unreviewed.count; i++) {
         struct live_job *job = tables_find_job(core, core->unreviewed.items[i]);
         if (!job || !job->unreviewed)

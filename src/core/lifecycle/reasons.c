@@ -3,6 +3,7 @@
 #include "base/duration.h"
 #include "base/hostlist.h"
 #include "core/explain/thresholds.h"
+#include "core/lifecycle/access.h"
 #include "core/lifecycle/pools/pool_requests.h"
 #include "core/lifecycle/queueing.h"
 #include "core/lifecycle/remedies.h"
@@ -98,13 +99,7 @@ static void examine_use(struct node_scan *scan, const struct host *host, struct 
     }
     if (!amounts.memory_bytes)
         amounts.memory_bytes = placement_starting_memory(&scan->demand, host);
-    /* With too little of a counted resource, the planner sees no room at all. */
-    struct resources plain = *scan->demand.asked;
-    struct demand without_gres = scan->demand;
-    plain.gres.count = 0;
-    without_gres.asked = &plain;
-    struct amounts free = placement_capacity(&without_gres, host, CAPACITY_FREE),
-                   lacking = shortfall(amounts, free);
+    struct amounts free = capacity_free_amounts(&scan->demand, host), lacking = shortfall(amounts, free);
     bool gres = lacks_gres(host, &scan->demand.asked->gres);
     if (lacking.cpus)
         rule_out(scan, OBSTACLE_CPUS, host, free.cpus);
@@ -244,6 +239,10 @@ static void gather_licenses(struct core *core, struct arena *arena, struct waiti
 static void gather_policy(struct core *core, const struct live_job *job, struct arena *arena,
                           struct waiting_facts *facts)
 {
+    struct job_spec spec = *job->record.spec;
+    struct error refusal;
+    if (access_check(core, &spec, arena, &refusal) != REASON_NONE)
+        facts->refusal = arena_strdup(arena, refusal.text);
     planner_breaches(core->planner, job->spec->queue, facts->now_ms, arena, &facts->breaches);
     facts->reservation = planner_reservation(core->planner, job->spec->queue, facts->now_ms);
     if (facts->job->estimate)

@@ -14,7 +14,7 @@ enum {
 
 static void note_change(struct core *core)
 {
-    core->inventory.stale = core->plan_due = true;
+    core->inventory.stale = core->plan_due = core->access_rules_changed = true;
     core->policy->reservation_edge_ms = maybe_of(0);
 }
 
@@ -157,13 +157,20 @@ static bool take_named(const struct core *core, const struct reservation *wanted
     if (!all && !hostlist_expand(arena, wanted->nodes, &names, err))
         return false;
     vector_each (name, &names) {
-        if (!inventory_find_host(inventory, *name))
+        const struct host *host = inventory_find_host(inventory, *name);
+        if (!host)
             return error_set(err, ERR_NO_NODE, "there is no node \"%.80s\"; `sinfo -N` lists them", *name);
+        if (host->stored->owner.set)
+            return error_set(err, ERR_NO_NODE,
+                             "node %s is a user's own, so it cannot be reserved; leave it out, or drain it",
+                             *name);
     }
     const host_set *set = all && wanted->partition
                               ? inventory_find_partition(inventory, wanted->partition)->set
                               : inventory_set_of(inventory, arena, wanted->nodes);
     host_set_each (host, inventory, set) {
+        if (host->stored->owner.set)
+            continue;
         if (!check_free(core, wanted, host, err))
             return false;
         arena_push(arena, hosts, host);
@@ -194,6 +201,21 @@ static bool pick(const struct core *core, struct reservation *wanted, struct are
                      hosts->count, wanted->partition);
 }
 
+static void set_nodes(struct reservation *reservation, const host_vector *hosts, struct arena *arena)
+{
+    string_vector names = { 0 };
+    AUTO_BUFFER struct buffer nodes = { 0 };
+    reservation->node_count = (uint32_t)hosts->count;
+    reservation->cpu_count = 0;
+    vector_each (host, hosts) {
+        arena_push(arena, &names, host_name(*host));
+        reservation->cpu_count += (*host)->hardware->cpus;
+    }
+    hostlist_sort_unique(&names);
+    hostlist_fold(&names, &nodes);
+    reservation->nodes = arena_strdup(arena, buffer_text(&nodes));
+}
+
 static bool settle_nodes(const struct core *core, struct reservation *wanted, struct arena *arena,
                          struct error *err)
 {
@@ -201,17 +223,7 @@ static bool settle_nodes(const struct core *core, struct reservation *wanted, st
     if (!(wanted->nodes || !wanted->node_count ? take_named(core, wanted, arena, &hosts, err)
                                                : pick(core, wanted, arena, &hosts, err)))
         return false;
-    string_vector names = { 0 };
-    AUTO_BUFFER struct buffer nodes = { 0 };
-    wanted->node_count = (uint32_t)hosts.count;
-    wanted->cpu_count = 0;
-    vector_each (host, &hosts) {
-        arena_push(arena, &names, host_name(*host));
-        wanted->cpu_count += (*host)->hardware->cpus;
-    }
-    hostlist_sort_unique(&names);
-    hostlist_fold(&names, &nodes);
-    wanted->nodes = arena_strdup(arena, nodes.data);
+    set_nodes(wanted, &hosts, arena);
     return true;
 }
 
@@ -273,11 +285,32 @@ static int compare_starts(const void *a, const void *b)
                                              : strcmp(left->name, right->name);
 }
 
+/* A stored reservation may name a user's own node, if an earlier release made it or the user joined the node
+ * later. Such a node counts only for its owner, so listings leave it out. */
+static struct reservation view_of(const struct core *core, struct reservation reservation,
+                                  struct arena *arena)
+{
+    string_vector names = { 0 };
+    host_vector site_hosts = { 0 };
+    bool has_user_node = false;
+    hostlist_expand(arena, text_or(reservation.nodes, ""), &names, &(struct error){ 0 });
+    vector_each (name, &names) {
+        struct host *host = inventory_find_host(&core->inventory, *name);
+        if (host && host->stored->owner.set)
+            has_user_node = true;
+        else if (host)
+            arena_push(arena, &site_hosts, host);
+    }
+    if (has_user_node)
+        set_nodes(&reservation, &site_hosts, arena);
+    return reservation;
+}
+
 reservation_vector core_list_reservations(const struct core *core, struct arena *arena)
 {
     reservation_vector reservations = { 0 };
     vector_each (reserved, &core->inventory.reservations)
-        arena_push(arena, &reservations, *reserved->record);
+        arena_push(arena, &reservations, view_of(core, *reserved->record, arena));
     vector_sort(&reservations, compare_starts);
     return reservations;
 }

@@ -23,8 +23,11 @@ static struct allocation *copy_run(const struct live_job *job, struct arena *are
 /* Charges the job for the size that it has had, and goes on with another. */
 static void replace_run(struct core *core, struct live_job *job, struct allocation run)
 {
-    struct resource_time resource_time = job_resource_time(&job->record, core->now_ms);
-    run.before_resize = &resource_time;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct resource_time on_all_nodes = job_resource_time(&job->record, core->now_ms);
+    struct resource_time on_site_nodes = job_resource_time(job_site_part(&arena, &job->record), core->now_ms);
+    run.before_resize = &on_all_nodes;
+    run.site_before_resize = job_has_used_user_node(&job->record) ? &on_site_nodes : NULL;
     charges_settle(core, job);
     attempts_detach(core, job);
     attempts_attach(core, job, &run);

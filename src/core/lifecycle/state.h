@@ -13,6 +13,9 @@ struct shared_spec {
     struct job_spec *spec; /* A clone, with no name, paths, arguments or hashes. */
     struct job_strings *latest;
     struct queue *queue;
+    /* The verdict of access.c on this spec. It holds while the revision is the core's. */
+    uint64_t access_revision;
+    enum job_reason access_reason;
 };
 
 struct live_array {
@@ -102,6 +105,10 @@ struct core {
     struct restore_point restore_point; /* Zero if the cluster was never restored. */
     struct store_limit store_limit;
     bool plan_due, halted;
+    /* Set by whatever changes accounts, QOS, partitions, reservations or the configuration. access.c then
+     * raises the revision, which starts at 1. */
+    bool access_rules_changed;
+    uint64_t access_revision;
 
     VECTOR(struct job_slot) slots; /* By id. */
     size_t job_count;

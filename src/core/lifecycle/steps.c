@@ -5,6 +5,7 @@
 #include "core/lifecycle/job_trust.h"
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/step_layout.h"
+#include "core/lifecycle/store_limit.h"
 #include "core/lifecycle/tables.h"
 #include "model/limits.h"
 #include "model/text_limits.h"
@@ -120,11 +121,11 @@ void steps_keep_series(struct core *core, const struct run_exit *report)
             (struct run_series){ report->run, record_copy(arena, &usage_series_type, report->series) });
 }
 
-static enum job_state final_state(const struct job_step *step)
+static enum job_state final_state(const struct job_step *step, enum stop_cause cause)
 {
     if (step->outcome.usage.oom_kills)
         return JOB_OUT_OF_MEMORY;
-    switch (step->stop_cause) {
+    switch (cause) {
     case STOP_NONE:
         break;
     case STOP_NODE_LOST:
@@ -141,6 +142,18 @@ static enum job_state final_state(const struct job_step *step)
     return step->outcome.signal ? JOB_CANCELLED : JOB_COMPLETED;
 }
 
+/* With -K or -W, srun stops the other tasks after one has failed. The step then shows the failed task's
+ * status, rather than the SIGTERM that ended the others. */
+static bool adopt_first_failure(struct job_step *step)
+{
+    const struct failed_task *task = step->outcome.first_failed;
+    if (!task || step->stop_cause != STOP_CANCEL || step->cancelled_by.set)
+        return false;
+    step->outcome.exit_code = task->exit_code;
+    step->outcome.signal = task->signal;
+    return true;
+}
+
 static void finish(struct core *core, struct live_job *job, struct job_step *step)
 {
     struct arena *arena = &core->changes.arena;
@@ -148,7 +161,8 @@ static void finish(struct core *core, struct live_job *job, struct job_step *ste
      */
     if (step->stop_cause == STOP_NONE && !step->cancelled_by.set)
         step->desired_stop = STOP_NONE;
-    step->state = final_state(step);
+    bool stopped_for_failure = adopt_first_failure(step);
+    step->state = final_state(step, stopped_for_failure ? STOP_NONE : step->stop_cause);
     job->run->record->has_succeeded |= step->is_whole_job && step->stop_cause == STOP_NONE &&
                                        !step->outcome.failure && !outcome_status(&step->outcome);
     steps_add_usage(&job->run->record->steps_usage, &step->outcome.usage, usage_add_step);
@@ -176,6 +190,7 @@ static void merge_outcome(struct live_run *run, struct job_step *step, const str
         merged.signal = outcome->signal;
     }
     merged.failure = text_or(merged.failure, outcome->failure);
+    merged.first_failed = failed_task_earlier(merged.first_failed, outcome->first_failed);
     usage_add_node(&merged.usage, &outcome->usage);
     struct step_storage *storage = &run->step_storage.items[step - run->record->steps.items];
     AUTO_FREE struct outcome *earlier = storage->outcome;
@@ -320,8 +335,12 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
     step.attempt = job->record.attempt;
     step.uid = job->record.spec->uid;
     step.is_whole_job = request->is_whole_job && job->record.spec->kind == JOB_ATTENDED;
-    step.id = request->internal ? FIRST_INTERNAL_STEP + run->internal_steps_made++ : run->steps_made++;
     step.submit_line = text_limits_cut(arena, request->submit_line, LIMIT_STEP_LINE_BYTES);
+    /* A job that was accepted can always run its first step. Internal steps leave no record. */
+    if (run->steps_made && !request->internal &&
+        !store_limit_check(core, step.uid, record_size(&job_step_type, &step), err))
+        return false;
+    step.id = request->internal ? FIRST_INTERNAL_STEP + run->internal_steps_made++ : run->steps_made++;
     steps_attach(job->run, &step);
     tables_touch_job(core, job);
     *offer = offer_of(job, &step, arena);

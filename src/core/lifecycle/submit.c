@@ -1,3 +1,4 @@
+#include "core/lifecycle/access.h"
 #include "core/lifecycle/admission.h"
 #include "core/lifecycle/arrays.h"
 #include "core/lifecycle/dependencies.h"
@@ -57,6 +58,7 @@ static void admit(struct core *core, const struct submission *submission, const 
         tables_touch_array(core, arrays_add(core, &array));
     }
     struct live_job *job = jobs_add(core, &record);
+    access_note_admitted(core, job);
     queueing_refit(core, job);
     tables_touch_job(core, job);
     tables_review_soon(core, job);
@@ -69,6 +71,7 @@ static void set_origin(const struct core *core, const struct caller *caller, str
     const struct live_job *growing = spec->grows ? tables_find_job(core, spec->grows) : NULL;
     spec->from_untrusted_host = growing && growing->record.spec->from_untrusted_host;
     spec->required_groups = (u32_vector){ 0 };
+    spec->needs_operator = false;
     if (caller->uid != 0)
         spec->unlisted_groups = caller->unlisted_groups;
 }

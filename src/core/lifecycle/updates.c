@@ -99,8 +99,9 @@ static bool check_rights(const struct caller *caller, const struct live_job *job
 }
 
 /* A job may always be changed to take no more than it did, even if a limit has been lowered since. */
-static bool check_size(const struct core *core, const struct live_job *job, const struct job_spec *spec,
-                       const struct dependency *dependency, struct arena *arena, struct error *err)
+static bool check_size(const struct core *core, const struct live_job *job, uint32_t task_count,
+                       const struct job_spec *spec, const struct dependency *dependency, struct arena *arena,
+                       struct error *err)
 {
     const struct job_spec *earlier = specs_whole(job, arena);
     size_t bytes = record_size(&job_spec_type, spec), earlier_bytes = record_size(&job_spec_type, earlier),
@@ -108,7 +109,7 @@ static bool check_size(const struct core *core, const struct live_job *job, cons
     if (!text_limits_check_job(spec, earlier, err))
         return false;
     uint64_t growth = bytes - MIN(bytes, earlier_bytes);
-    if (growth > LIMIT_NAME_BYTES && growth * tables_task_count(job) > LIMIT_ARRAY_GROWTH_BYTES)
+    if (growth > LIMIT_NAME_BYTES && growth * task_count > LIMIT_ARRAY_GROWTH_BYTES)
         return error_set(err, ERR_TOO_LARGE,
                          "that would add more than %s to the records of the array's tasks; shorten it",
                          size_text(LIMIT_ARRAY_GROWTH_BYTES).text);
@@ -146,19 +147,19 @@ static void make_changes(struct core *core, struct live_job *job, const struct j
 /* A job that moves counts as submitted where it goes. It is taken out of the counts meanwhile, since its old
  * and new places may share some, as two accounts do their parent's. */
 static bool check_waiting(struct core *core, const struct caller *caller, struct live_job *job,
-                          struct job_spec *spec, struct arena *arena, struct error *err)
+                          uint32_t task_count, struct job_spec *spec, struct arena *arena, struct error *err)
 {
     const struct job_spec *old = job->record.spec;
     bool stays = text_equal(spec->account, old->account) && text_equal(spec->qos, old->qos) &&
                  text_equal(spec->partition, old->partition);
-    int64_t moving = stays ? 0 : tables_task_count(job);
+    int64_t moving = stays ? 0 : task_count;
     charges_count_tasks(job, -moving);
     bool acceptable = admission_check(core, caller, spec, (uint64_t)moving, arena, err);
     charges_count_tasks(job, moving);
     return acceptable;
 }
 
-bool updates_apply(struct core *core, const struct caller *caller, struct live_job *job,
+static bool update(struct core *core, const struct caller *caller, struct live_job *job, uint32_t task_count,
                    const struct job_changes *changes, const struct ended_jobs *ended_jobs, bool only_check,
                    struct error *err)
 {
@@ -184,17 +185,29 @@ bool updates_apply(struct core *core, const struct caller *caller, struct live_j
                          job->record.id);
     if (!work_out_limit(core, job, changes, &limit_s, err) || !check_rights(caller, job, &spec, limit_s, err))
         return false;
-    if (!check_size(core, job, &spec, changes->dependency, &arena, err))
+    if (!check_size(core, job, task_count, &spec, changes->dependency, &arena, err))
         return false;
     spec.time_limit_s = limit_s.set ? limit_s : spec.time_limit_s;
 
     /* An operator may extend a running job beyond its partition's limit, so that one is not fitted again. */
-    bool acceptable =
-        job->run ? admission_check_values(&spec, err) : check_waiting(core, caller, job, &spec, &arena, err);
+    bool acceptable = job->run ? admission_check_values(&spec, err)
+                               : check_waiting(core, caller, job, task_count, &spec, &arena, err);
     if (!acceptable ||
         (changes->dependency && !targets_check(core, job, changes->dependency, ended_jobs, err)))
         return false;
     if (!only_check)
         make_changes(core, job, &spec, changes, limit_s, ended_jobs);
     return true;
+}
+
+bool updates_check(struct core *core, const struct caller *caller, struct live_job *job, uint32_t task_count,
+                   const struct job_changes *changes, const struct ended_jobs *ended_jobs, struct error *err)
+{
+    return update(core, caller, job, task_count, changes, ended_jobs, true, err);
+}
+
+void updates_apply(struct core *core, const struct caller *caller, struct live_job *job,
+                   const struct job_changes *changes, const struct ended_jobs *ended_jobs)
+{
+    update(core, caller, job, tables_task_count(job), changes, ended_jobs, false, &(struct error){ 0 });
 }

@@ -358,6 +358,50 @@ TEST(requeueing_ended_tasks_stops_at_the_quota_and_says_so)
     assert_int_equal(core_job_counts(f->core).running, 2);
 }
 
+TEST(a_stored_job_whose_account_or_qos_is_not_its_owners_waits_after_a_restart)
+{
+    FIXTURE(f, FOUR_CPUS);
+    uint64_t holder = submit(f, CPUS(4)), labelled = submit(f, .spec.account = "lab"),
+             urgent = submit(f, .spec.qos = "urgent");
+    assert_true(define(f, "lab") && define_qos(f, "spare"));
+    restart(f);
+    connect_node(f, "n1", "first", "1");
+    finish(f, holder, 0);
+    expect_waiting(f, labelled, REASON_INVALID_ACCOUNT);
+    expect_waiting(f, urgent, REASON_INVALID_QOS);
+    assert_true(enrol(f, OWNER, "lab") && define_qos(f, "urgent"));
+    expect_state(f, labelled, JOB_RUNNING);
+    assert_string_equal(job_of(f, urgent)->spec->account, "lab");
+}
+
+TEST(a_job_that_started_outside_its_owners_account_cannot_grow_and_is_requeued_into_it)
+{
+    FIXTURE(f, FOUR_CPUS);
+    uint64_t job = submit(f, CPUS(2));
+    assert_true(define(f, "lab", QUOTA(SCOPE_GROUP, MEASURE_CPUS, 1)) && enrol(f, OWNER, "lab"));
+    assert_int_equal(submit(f, .spec.grows = job, .spec.kind = JOB_ATTENDED), 0);
+    assert_mentions(f->err.text, "cannot grow");
+    order(f, VERB_REQUEUE, "1");
+    finish_stopped(f, job, STOP_REQUEUE);
+    expect_reason(f, job, "AssocGrpCpuLimit");
+}
+
+TEST(an_update_is_judged_by_the_tasks_that_it_names)
+{
+    FIXTURE(f, FOUR_CPUS);
+    assert_true(define_qos(f, "few", QUOTA(SCOPE_USER, MEASURE_SUBMITTED_JOBS, 2)));
+    submit(f, .array = "1-100000", .hold = true);
+    struct job_changes changes = { { (const char *[]){ "comment", "qos" }, 2 },
+                                   .values = { .comment = arena_printf(&f->arena, "%2000d", 0),
+                                               .qos = "few" } };
+    const struct job_command update = { VERB_UPDATE, .changes = &changes };
+    assert_int_equal(command_as_given(f, &owner_caller, "1", update), ERR_TOO_LARGE);
+    assert_int_equal(command_as_given(f, &owner_caller, "1_[5-7]", update), ERR_QUOTA);
+    assert_int_equal(command_as_given(f, &owner_caller, "1_[5-6]", update), ERR_NONE);
+    assert_string_equal(job_of(f, 2)->spec->qos, "few");
+    assert_null(job_of(f, 1)->spec->comment);
+}
+
 static uint64_t usage_of_all_s(struct fixture *f)
 {
     association_usage_vector associations = { 0 };
