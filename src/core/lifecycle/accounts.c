@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    DEEPEST_TREE = 32,
+    MAX_TREE_DEPTH = 32,
     MAX_QOS_PRIORITY = 100000,
     MAX_TEXT_BYTES = 1024,
 };
@@ -110,10 +110,10 @@ static bool check_ancestry(const struct ledger *ledger, const struct association
             return error_set(err, ERR_ACCOUNT,
                              "account \"%.60s\" would have %s, but not exist; add it, or move or delete them",
                              name, depth ? "accounts under it" : "users");
-        if (depth == DEEPEST_TREE)
+        if (depth == MAX_TREE_DEPTH)
             return error_set(err, ERR_ACCOUNT,
                              "account %s would lie under itself, or over %d deep; give it another parent",
-                             record->account, DEEPEST_TREE);
+                             record->account, MAX_TREE_DEPTH);
         name = text_or(account->record->parent, ROOT_ACCOUNT);
     }
     return true;
@@ -136,7 +136,7 @@ static bool check_preempts(const struct ledger *ledger, const struct qos *qos, s
                      qos->name);
 }
 
-static bool check_whole(const struct ledger *ledger, struct error *err)
+static bool check_consistency(const struct ledger *ledger, struct error *err)
 {
     map_each (entry, &ledger->assocs) {
         const struct association *record = ((const struct live_association *)entry->value)->record;
@@ -156,8 +156,8 @@ static bool check_whole(const struct ledger *ledger, struct error *err)
     return true;
 }
 
-static bool check_outcome(const struct ledger *ledger, const struct account_command *command,
-                          struct error *err)
+static bool check_on_a_copy(const struct ledger *ledger, const struct account_command *command,
+                            struct error *err)
 {
     struct ledger trial;
     ledger_init(&trial, 0);
@@ -169,9 +169,9 @@ static bool check_outcome(const struct ledger *ledger, const struct account_comm
     map_each (entry, &ledger->qos_by_name)
         ledger_put_qos(&trial, ((const struct live_qos *)entry->value)->record);
     apply(&trial, command);
-    bool sound = check_whole(&trial, err);
+    bool is_valid = check_consistency(&trial, err);
     ledger_free(&trial);
-    return sound;
+    return is_valid;
 }
 
 static void save_association(struct core *core, const struct association *association, bool kept)
@@ -204,7 +204,7 @@ bool core_change_accounts(struct core *core, int64_t now_ms, const struct caller
     if (command->revision != ledger->revision)
         return error_set(err, ERR_BUSY, "the accounts were changed meanwhile; give the command again");
     if (!check_records(command, err) || !check_drops(core, command, err) ||
-        !check_outcome(ledger, command, err))
+        !check_on_a_copy(ledger, command, err))
         return false;
     vector_each (reset, &command->reset)
         ledger_reset_usage(ledger, ledger_find_association(ledger, reset->account, reset->uid), NULL);
@@ -250,8 +250,8 @@ static void list_assoc(const struct live_association *assoc, int64_t now_ms, str
 static int compare_qos(const void *a, const void *b)
 {
     const char *left = ((const struct qos *)a)->name, *right = ((const struct qos *)b)->name;
-    int command = COMPARE(text_equal(right, DEFAULT_QOS), text_equal(left, DEFAULT_QOS));
-    return command ? command : strcmp(left, right);
+    int by_default = COMPARE(text_equal(right, DEFAULT_QOS), text_equal(left, DEFAULT_QOS));
+    return by_default ? by_default : strcmp(left, right);
 }
 
 uint64_t core_list_accounts(struct core *core, int64_t now_ms, struct arena *arena,

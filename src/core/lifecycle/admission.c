@@ -114,11 +114,11 @@ static bool check_partitions(struct core *core, const struct caller *caller, str
                              struct arena *arena, struct error *err)
 {
     string_vector named = text_split(arena, spec->partition, ","), open = { 0 };
-    const struct live_partition *usual = inventory_find_partition(&core->inventory, NULL);
-    if (!named.count && !usual)
+    const struct live_partition *default_partition = inventory_find_partition(&core->inventory, NULL);
+    if (!named.count && !default_partition)
         return error_set(err, ERR_NO_PARTITION, "there is no default partition; name one with --partition");
     if (!named.count)
-        arena_push(arena, &named, usual->settings.name);
+        arena_push(arena, &named, default_partition->settings.name);
     vector_each (name, &named) {
         const struct live_partition *partition = inventory_find_partition(&core->inventory, *name);
         if (!partition)
@@ -215,7 +215,7 @@ static bool check_quotas(struct core *core, struct queue *queue, struct job_spec
 /* On success *held is the queue in which the job would stand, for the caller to release. Until then, what has
  * been worked out for its shape is kept. */
 bool admission_check_and_acquire(struct core *core, const struct caller *caller, struct job_spec *spec,
-                                 uint64_t new_tasks, struct arena *arena, struct queue **held,
+                                 uint64_t new_tasks, struct arena *arena, struct queue **queue,
                                  struct error *err)
 {
     inventory_lay_out(&core->inventory);
@@ -225,11 +225,11 @@ bool admission_check_and_acquire(struct core *core, const struct caller *caller,
         !admission_settle_membership(core, spec, arena, err) || !reservations_admit(core, spec, arena, err) ||
         !check_partitions(core, caller, spec, arena, err))
         return false;
-    *held = queueing_acquire_queue(core, spec);
-    bool accepted = (planner_check(core->planner, *held, err) || add_remedy(core, caller, *spec, err)) &&
-                    check_quotas(core, *held, spec, new_tasks, err);
+    *queue = queueing_acquire_queue(core, spec);
+    bool accepted = (planner_check(core->planner, *queue, err) || add_remedy(core, caller, *spec, err)) &&
+                    check_quotas(core, *queue, spec, new_tasks, err);
     if (!accepted)
-        planner_release_queue(core->planner, *held);
+        planner_release_queue(core->planner, *queue);
     return accepted;
 }
 

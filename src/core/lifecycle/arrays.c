@@ -15,7 +15,7 @@ static void parse_stored(struct ranges *set, const char *text)
         ranges_parse(set, text, &(struct error){ 0 });
 }
 
-static void measure(struct live_array *array)
+static void update_shape(struct live_array *array)
 {
     const struct ranges *indices = &array->indices;
     if (!ranges_empty(indices))
@@ -36,24 +36,24 @@ struct live_array *arrays_add(struct core *core, const struct array *record)
     parse_stored(&array->indices, record->indices);
     parse_stored(&array->succeeded, record->succeeded);
     parse_stored(&array->failed, record->failed);
-    measure(array);
+    update_shape(array);
     map_put_id(&core->arrays, array->id, array);
     return array;
 }
 
-void arrays_distrust(struct live_array *array)
+void arrays_mark_damaged(struct live_array *array)
 {
     ranges_add(&array->failed, RANGES_MAX_ID);
     array->worst_status = MAX(array->worst_status, 1);
 }
 
-void arrays_make_up_for(struct core *core, const struct job *member)
+void arrays_reconstruct(struct core *core, const struct job *member)
 {
     struct live_array *array = tables_find_array(core, member->array_id);
-    if (array && !array->made_up)
+    if (array && !array->reconstructed)
         return;
     array = array ? array : arrays_add(core, &(struct array){ .id = member->array_id });
-    array->made_up = true;
+    array->reconstructed = true;
     parse_stored(&array->indices, member->tasks);
     if (member->task.set)
         ranges_add(&array->indices, (uint32_t)member->task.value);
@@ -61,8 +61,8 @@ void arrays_make_up_for(struct core *core, const struct job *member)
     ranges_format(&array->indices, &text);
     free(array->indices_text);
     array->indices_text = buffer_take(&text);
-    measure(array);
-    arrays_distrust(array);
+    update_shape(array);
+    arrays_mark_damaged(array);
     tables_touch_array(core, array);
 }
 
@@ -143,9 +143,9 @@ bool arrays_has_any(const struct live_job *member, const struct ranges *tasks)
 
 void arrays_unpark(struct core *core, struct live_array *array)
 {
-    uint32_t room =
+    uint32_t startable =
         array->throttle ? array->throttle - MIN(array->running_members, array->throttle) : UINT32_MAX;
-    for (struct heap_link *link; room && (link = heap_first(&array->parked)); room--) {
+    for (struct heap_link *link; startable && (link = heap_first(&array->parked)); startable--) {
         struct live_job *job = CONTAINER_OF(link, struct live_job, entry.link);
         queueing_withdraw(job);
         tables_review_soon(core, job);

@@ -6,8 +6,8 @@
 struct live_array *arrays_add(struct core *core, const struct array *record);
 /* For when a stored record was damaged. The first keeps the array from counting as a success. The second
  * gives a member whose array is missing one that has just the live tasks. */
-void arrays_distrust(struct live_array *array);
-void arrays_make_up_for(struct core *core, const struct job *member);
+void arrays_mark_damaged(struct live_array *array);
+void arrays_reconstruct(struct core *core, const struct job *member);
 void arrays_remove(struct core *core, struct live_array *array);
 void arrays_free_all(struct core *core);
 struct array arrays_export(const struct live_array *array, struct arena *arena);

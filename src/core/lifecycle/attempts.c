@@ -94,7 +94,7 @@ void attempts_set_suspended(struct core *core, struct live_job *job, bool suspen
     tables_touch_job(core, job);
     messages_send_desired_states(core, job);
     messages_notify(core, job, false);
-    mail_watch_time(core, job);
+    mail_follow_time_limit(core, job);
 }
 
 void attempts_stop(struct core *core, struct live_job *job, enum stop_cause cause)

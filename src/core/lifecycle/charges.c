@@ -76,7 +76,7 @@ void charges_set_measured(struct running_job *running, uint64_t measured_mb)
     running->measured_mb = measured_mb;
 }
 
-static void set_term(struct core *core, struct running_job *running)
+static void set_expected_end(struct core *core, struct running_job *running)
 {
     const struct job *job = running->job;
     const struct allocation *run = job->run;
@@ -121,7 +121,7 @@ void charges_attach(struct core *core, struct live_job *job)
         prediction_of(&running->user_usage->record, running->size.cpus, running->size.limit_s);
     planner_add_running_job(core->planner, running);
     add_run(running, 1);
-    set_term(core, running);
+    set_expected_end(core, running);
     if (run->preemption.by && run->preemption.mode != PREEMPT_SUSPEND)
         vector_push(&core->policy->in_grace, job->record.id);
     if (!core->policy->budget_check_ms.set && charges_draw_on_budget(running))
@@ -152,7 +152,7 @@ void charges_follow(struct core *core, struct live_job *job)
         core->plan_due = true;
     }
     if (job->run->unreleased)
-        set_term(core, running);
+        set_expected_end(core, running);
 }
 
 static void spend(struct spending *spending, const struct usage_sum *sum)

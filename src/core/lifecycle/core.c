@@ -73,7 +73,7 @@ void core_restore_array(struct core *core, const struct array *array)
 void core_restore_job(struct core *core, const struct job *record)
 {
     if (record->array_id)
-        arrays_make_up_for(core, record);
+        arrays_reconstruct(core, record);
     struct live_job *job = jobs_add(core, record);
     job->last_event = event_digest(record);
     if (record->run)
@@ -88,7 +88,7 @@ void core_restored(struct core *core, int64_t now_ms)
     tables_begin_event(core, now_ms);
     map_each (entry, &core->arrays) {
         if (!((struct live_array *)entry->value)->members.first)
-            arrays_distrust(entry->value);
+            arrays_mark_damaged(entry->value);
     }
     for (size_t i = 0, count = core->slots.count; i < count; i++) {
         struct live_job *job = core->slots.items[i].job;
@@ -97,7 +97,7 @@ void core_restored(struct core *core, int64_t now_ms)
             dependencies_set(core, job, stored, NULL);
         }
         if (job->run)
-            mail_watch_time(core, job);
+            mail_follow_time_limit(core, job);
         else
             tables_review_soon(core, job);
     }
@@ -124,7 +124,7 @@ struct config *core_free(struct core *core)
     inventory_free(&core->inventory);
     map_free(&core->specs, NULL);
     map_free(&core->singletons, NULL);
-    map_free(&core->job_counts_by_user, NULL);
+    map_free(&core->footprints, NULL);
     heap_free(&core->timers);
     vector_free(&core->slots);
     vector_free(&core->unreviewed);
@@ -155,7 +155,7 @@ void core_advance(struct core *core, int64_t now_ms)
             break;
         heap_remove(&core->timers, link);
         if (job->run)
-            mail_watch_time(core, job);
+            mail_follow_time_limit(core, job);
         else
             tables_review_soon(core, job);
     }

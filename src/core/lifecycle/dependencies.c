@@ -57,8 +57,8 @@ static void set_verdict(struct core *core, struct live_job *job, struct conditio
 }
 
 /* False if the condition still depends on its target. */
-static bool rule(struct core *core, struct live_job *job, struct condition *condition,
-                 struct progress progress)
+static bool decide(struct core *core, struct live_job *job, struct condition *condition,
+                   struct progress progress)
 {
     if (condition->kind == CONDITION_AFTER ? !progress.started : !progress.ended)
         return false;
@@ -121,8 +121,8 @@ static void watch(struct core *core, const struct live_job *job, size_t index, u
 }
 
 /* Splits off the block's tasks whose counterparts ended so. False once no task is left waiting. */
-static bool rule_on_tasks(struct core *core, struct live_job *block, size_t index, const struct ranges *tasks,
-                          enum verdict verdict)
+static bool decide_tasks(struct core *core, struct live_job *block, size_t index, const struct ranges *tasks,
+                         enum verdict verdict)
 {
     struct live_job *part = ranges_empty(tasks) ? NULL : arrays_split(core, block, tasks);
     struct condition *condition = open_condition(part, index);
@@ -131,15 +131,15 @@ static bool rule_on_tasks(struct core *core, struct live_job *block, size_t inde
     return part != block;
 }
 
-static void judge_against_array(struct core *core, struct live_job *job, size_t index,
-                                const struct task_outcomes *outcomes)
+static void evaluate_against_array(struct core *core, struct live_job *job, size_t index,
+                                   const struct task_outcomes *outcomes)
 {
     struct condition *condition = open_condition(job, index);
     struct maybe task = condition->task;
     bool paired = condition->kind == CONDITION_AFTER_CORR && !task.set;
     if (paired && !ranges_empty(&job->block)) {
-        if (!rule_on_tasks(core, job, index, outcomes->succeeded, VERDICT_MET) ||
-            !rule_on_tasks(core, job, index, outcomes->failed, VERDICT_FAILED))
+        if (!decide_tasks(core, job, index, outcomes->succeeded, VERDICT_MET) ||
+            !decide_tasks(core, job, index, outcomes->failed, VERDICT_FAILED))
             return;
         watch(core, job, index, condition->job, WATCH_EACH_TASK);
     } else if (paired && job->record.task.set &&
@@ -150,13 +150,14 @@ static void judge_against_array(struct core *core, struct live_job *job, size_t 
     struct progress progress = task.set ? targets_task_progress(core, outcomes, (uint32_t)task.value,
                                                                 condition->kind == CONDITION_AFTER)
                                         : targets_array_progress(core, outcomes);
-    if (!rule(core, job, condition, progress))
+    if (!decide(core, job, condition, progress))
         watch(core, job, index, condition->job,
               maybe_or(task, condition->kind == CONDITION_AFTER ? WATCH_ALL_STARTED : WATCH_WHOLE));
 }
 
 /* Rules on the condition if its target has got far enough, and otherwise watches the target. */
-static void judge(struct core *core, struct live_job *job, size_t index, const struct ended_jobs *ended_jobs)
+static void evaluate(struct core *core, struct live_job *job, size_t index,
+                     const struct ended_jobs *ended_jobs)
 {
     struct condition *condition = open_condition(job, index);
     if (!condition || condition->kind == CONDITION_SINGLETON)
@@ -165,27 +166,27 @@ static void judge(struct core *core, struct live_job *job, size_t index, const s
     const struct job *target = targets_find_job(core, ended_jobs, condition->job);
     condition->on_array = targets_find_array(core, ended_jobs, condition->job, &outcomes);
     if (condition->on_array)
-        judge_against_array(core, job, index, &outcomes);
+        evaluate_against_array(core, job, index, &outcomes);
     else if (!target)
         set_verdict(core, job, condition,
                     unstored_verdict(job->dependency->record) == VERDICT_MET ? VERDICT_MET : VERDICT_FAILED);
-    else if (!rule(core, job, condition, targets_job_progress(target)))
+    else if (!decide(core, job, condition, targets_job_progress(target)))
         watch(core, job, index, condition->job, WATCH_WHOLE);
 }
 
-static void judge_all(struct core *core, struct live_job *job, const struct ended_jobs *ended_jobs)
+static void evaluate_all(struct core *core, struct live_job *job, const struct ended_jobs *ended_jobs)
 {
     for (size_t i = 0; job->dependency && i < job->dependency->record->conditions.count; i++)
-        judge(core, job, i, ended_jobs);
+        evaluate(core, job, i, ended_jobs);
 }
 
-void dependencies_judge_parts(struct core *core, uint64_t first_id, const struct ended_jobs *ended_jobs)
+void dependencies_evaluate_parts(struct core *core, uint64_t first_id, const struct ended_jobs *ended_jobs)
 {
     /* Judging one may split off more, which this then reaches too. */
     for (uint64_t id = first_id; id < core->next_id; id++) {
         struct live_job *part = tables_find_job(core, id);
         if (part)
-            judge_all(core, part, ended_jobs);
+            evaluate_all(core, part, ended_jobs);
     }
 }
 
@@ -194,11 +195,11 @@ void dependencies_set(struct core *core, struct live_job *job, const struct depe
 {
     uint64_t first_part = core->next_id;
     conditions_set(job, dependency);
-    judge_all(core, job, ended_jobs);
-    dependencies_judge_parts(core, first_part, ended_jobs);
+    evaluate_all(core, job, ended_jobs);
+    dependencies_evaluate_parts(core, first_part, ended_jobs);
 }
 
-static void rule_on_time_and_name(struct core *core, struct live_job *job)
+static void decide_delays_and_singleton(struct core *core, struct live_job *job)
 {
     struct live_dependency *dependency = job->dependency;
     const struct live_job *oldest =
@@ -226,7 +227,7 @@ enum verdict dependencies_verdict(struct core *core, struct live_job *job)
     const struct live_dependency *dependency = job->dependency;
     if (!dependency)
         return VERDICT_MET;
-    rule_on_time_and_name(core, job);
+    decide_delays_and_singleton(core, job);
     size_t count = dependency->record->conditions.count;
     bool any = dependency->record->any;
     if (any ? dependency->met > 0 : dependency->met == count) {
@@ -246,19 +247,19 @@ static watcher_vector take_watchers(struct core *core, uint64_t id, int64_t what
     return *watchers;
 }
 
-static void tell(struct core *core, uint64_t id, int64_t what)
+static void wake_watchers(struct core *core, uint64_t id, int64_t what)
 {
     watcher_vector watchers = take_watchers(core, id, what);
     vector_each (watcher, &watchers) {
         struct live_job *job = tables_find_job(core, watcher->job);
         const struct condition *condition = open_condition(job, watcher->condition);
         if (condition && condition->job == id)
-            judge(core, job, watcher->condition, NULL);
+            evaluate(core, job, watcher->condition, NULL);
     }
     vector_free(&watchers);
 }
 
-static void tell_counterparts(struct core *core, const struct live_job *ended, const struct ranges *tasks)
+static void wake_counterparts(struct core *core, const struct live_job *ended, const struct ranges *tasks)
 {
     uint64_t id = ended->array->id;
     enum verdict verdict = ended->record.state == JOB_COMPLETED ? VERDICT_MET : VERDICT_FAILED;
@@ -269,8 +270,8 @@ static void tell_counterparts(struct core *core, const struct live_job *ended, c
         if (!condition || condition->job != id || condition->kind != CONDITION_AFTER_CORR)
             continue;
         if (ranges_empty(&block->block)) /* It has since become a single task. */
-            judge(core, block, watcher->condition, NULL);
-        else if (rule_on_tasks(core, block, watcher->condition, tasks, verdict))
+            evaluate(core, block, watcher->condition, NULL);
+        else if (decide_tasks(core, block, watcher->condition, tasks, verdict))
             watch(core, block, watcher->condition, id, WATCH_EACH_TASK);
     }
     vector_free(&watchers);
@@ -280,26 +281,26 @@ void dependencies_announce(struct core *core, const struct live_job *job)
 {
     uint64_t first_part = core->next_id;
     if (job->record.id != job->record.array_id)
-        tell(core, job->record.id, WATCH_WHOLE);
+        wake_watchers(core, job->record.id, WATCH_WHOLE);
     if (!job->array)
         return;
     AUTO_RANGES struct ranges tasks = tables_tasks_of(job);
     if (job_state_is_final(job->record.state))
-        tell_counterparts(core, job, &tasks);
+        wake_counterparts(core, job, &tasks);
     for (size_t i = 0; job->array->task_watchers && i < tasks.runs.count; i++) {
         range_each (task, &tasks.runs.items[i])
-            tell(core, job->array->id, task);
+            wake_watchers(core, job->array->id, task);
     }
-    dependencies_judge_parts(core, first_part, NULL);
+    dependencies_evaluate_parts(core, first_part, NULL);
 }
 
 void dependencies_announce_array(struct core *core, const struct live_array *array)
 {
     if (!array->pending_members)
-        tell(core, array->id, WATCH_ALL_STARTED);
+        wake_watchers(core, array->id, WATCH_ALL_STARTED);
     if (array->members.first)
         return;
-    tell(core, array->id, WATCH_WHOLE);
+    wake_watchers(core, array->id, WATCH_WHOLE);
     watcher_vector left_over = take_watchers(core, array->id, WATCH_EACH_TASK);
     vector_free(&left_over);
 }

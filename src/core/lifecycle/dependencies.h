@@ -4,7 +4,7 @@
 #include "core/lifecycle/state.h"
 
 /* Judges the conditions of every part split off since `first_id` was the next id. */
-void dependencies_judge_parts(struct core *core, uint64_t first_id, const struct ended_jobs *ended_jobs);
+void dependencies_evaluate_parts(struct core *core, uint64_t first_id, const struct ended_jobs *ended_jobs);
 /* Replaces the job's conditions, keeping the verdicts that they come with. Both pointers may be NULL. A block
  * may be split where its tasks fare differently. */
 void dependencies_set(struct core *core, struct live_job *job, const struct dependency *dependency,

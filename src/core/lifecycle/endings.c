@@ -112,10 +112,10 @@ static bool requeue(struct core *core, struct live_job *job, enum job_state stat
     record_attempt(core, job, state, reason);
     mail_note(core, job, MAIL_REQUEUE);
     attempts_detach(core, job);
-    struct maybe in_line_since_ms = job->record.eligible_ms;
+    struct maybe queued_since_ms = job->record.eligible_ms;
     begin_next_attempt(core, job, hold);
     if (state == JOB_NODE_FAIL)
-        job->record.eligible_ms = in_line_since_ms; /* It keeps its place. */
+        job->record.eligible_ms = queued_since_ms; /* It keeps its place. */
     if (job->array)
         arrays_unpark(core, job->array);
     return true;
@@ -249,10 +249,10 @@ void endings_conclude(struct core *core, struct live_job *job)
         return;
     /* A script may well outlive a killed child, and exit 0, or hang until its time is up. */
     enum stop_cause cause = job->record.run->stop_cause;
-    bool ran_its_course = cause == STOP_NONE || cause == STOP_FINISHED;
-    if (ran_its_course && (conclude_as_shut_out(core, job) || conclude_as_grid_engine(core, job)))
+    bool ended_by_itself = cause == STOP_NONE || cause == STOP_FINISHED;
+    if (ended_by_itself && (conclude_as_shut_out(core, job) || conclude_as_grid_engine(core, job)))
         return;
-    if ((ran_its_course || cause == STOP_TIME_LIMIT) && job_usage(&job->record).oom_kills) {
+    if ((ended_by_itself || cause == STOP_TIME_LIMIT) && job_usage(&job->record).oom_kills) {
         finish_or_retry(core, job, JOB_OUT_OF_MEMORY, REASON_OUT_OF_MEMORY);
         return;
     }

@@ -23,7 +23,7 @@ struct footprint {
 
 struct footprint *footprint_of_user(const struct core *core, uint32_t uid)
 {
-    return map_get_id(&core->job_counts_by_user, uid);
+    return map_get_id(&core->footprints, uid);
 }
 
 size_t footprint_job_count(const struct core *core, uint32_t uid)
@@ -36,10 +36,10 @@ void footprint_count_job(struct core *core, uint32_t uid, bool added)
 {
     struct footprint *footprint = footprint_of_user(core, uid);
     if (!footprint)
-        map_put_id(&core->job_counts_by_user, uid, footprint = xcalloc(1, sizeof *footprint));
+        map_put_id(&core->footprints, uid, footprint = xcalloc(1, sizeof *footprint));
     footprint->jobs = added ? footprint->jobs + 1 : footprint->jobs - 1;
     if (!footprint->jobs) {
-        map_put_id(&core->job_counts_by_user, uid, NULL);
+        map_put_id(&core->footprints, uid, NULL);
         free(footprint);
     }
 }

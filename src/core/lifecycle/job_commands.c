@@ -48,7 +48,7 @@ static bool check_requeueable(const struct job *job, struct error *err)
                      job->id, job->id);
 }
 
-static bool check_accounted_for(const struct job *job, struct error *err)
+static bool check_not_left_running(const struct job *job, struct error *err)
 {
     return !job->run->left_running ||
            error_set(err, ERR_DISABLED,
@@ -98,7 +98,7 @@ static bool check(struct command_context *context, struct live_job *job, const s
         /* Every task of a job may ask at once. */
         return (job->run && record->run->stop_cause == STOP_REQUEUE) ||
                (check_started(record, err) && check_requeueable(record, err) &&
-                check_accounted_for(record, err) &&
+                check_not_left_running(record, err) &&
                 job_trust_check_run(context->core, context->caller, record, err));
     case VERB_SUSPEND:
         return caller_check_operator(context->caller, "suspend a job", err) && check_started(record, err) &&
@@ -204,35 +204,36 @@ static bool command_step(struct command_context *context, struct live_job *job, 
 }
 
 /* How one reference has fared: it is refused only if none of its jobs could be acted on. */
-struct progress {
+struct ref_result {
     bool done;
     struct error err;
 };
 
 /* `tasks` narrows a member of an array, and may be NULL. */
 static void visit(struct command_context *context, uint64_t id, const struct ranges *tasks,
-                  struct progress *progress)
+                  struct ref_result *ref_result)
 {
     struct live_job *job = tables_find_job(context->core, id);
     if (!job || (tasks && !arrays_has_any(job, tasks)))
         return;
     if (!jobs_pass_filter(job, &context->command->filter)) {
-        progress->done = true;
+        ref_result->done = true;
         return;
     }
-    if (!check_owner(context, &job->record, &progress->err) || !check(context, job, tasks, &progress->err))
+    if (!check_owner(context, &job->record, &ref_result->err) ||
+        !check(context, job, tasks, &ref_result->err))
         return;
     if (context->step.set) {
-        progress->done |= command_step(context, job, &progress->err);
+        ref_result->done |= command_step(context, job, &ref_result->err);
         return;
     }
     if (tasks && !ranges_empty(&job->block)) {
         uint64_t first_part = context->core->next_id;
         job = arrays_split(context->core, job, tasks);
-        dependencies_judge_parts(context->core, first_part, NULL);
+        dependencies_evaluate_parts(context->core, first_part, NULL);
     }
     perform(context, job);
-    progress->done = true;
+    ref_result->done = true;
 }
 
 static bool revive(struct command_context *context, const struct job *ended, struct error *err)
@@ -247,25 +248,25 @@ static bool revive(struct command_context *context, const struct job *ended, str
 }
 
 static void revive_named(struct command_context *context, const struct job_ref *ref,
-                         struct progress *progress)
+                         struct ref_result *ref_result)
 {
     struct error refusal = { 0 };
     map_each (entry, &context->ended_jobs->jobs) {
         const struct job *job = entry->value;
         /* Tasks that were cancelled as one block come back only as one. */
         if (!job_ref_names(ref, job) || tables_find_job(context->core, job->id) ||
-            (ref->tasks && job->tasks) || !check_owner(context, job, &progress->err) ||
-            !check_requeueable(job, &progress->err))
+            (ref->tasks && job->tasks) || !check_owner(context, job, &ref_result->err) ||
+            !check_requeueable(job, &ref_result->err))
             continue;
         struct error err;
         if (revive(context, job, &err))
-            progress->done = true;
+            ref_result->done = true;
         else
             refusal = err;
     }
     /* A limit may let in only some tasks of an array, which must not pass for all of them. */
     if (refusal.code != ERR_NONE)
-        *progress = (struct progress){ .err = refusal };
+        *ref_result = (struct ref_result){ .err = refusal };
 }
 
 static void explain_absence(const struct core *core, const struct job_ref *ref, struct error *err)
@@ -285,14 +286,14 @@ static void explain_absence(const struct core *core, const struct job_ref *ref, 
 }
 
 /* Acting on one job may end or split others, so the ids are gathered first. */
-static struct progress follow_ref(struct command_context *context, const struct job_ref *ref)
+static struct ref_result follow_ref(struct command_context *context, const struct job_ref *ref)
 {
     struct core *core = context->core;
-    struct progress progress = { 0 };
+    struct ref_result ref_result = { 0 };
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_RANGES struct ranges tasks = { 0 };
-    if (ref->tasks && !ranges_parse(&tasks, ref->tasks, &progress.err))
-        return progress;
+    if (ref->tasks && !ranges_parse(&tasks, ref->tasks, &ref_result.err))
+        return ref_result;
     context->step = ref->step;
     u64_vector ids = { 0 };
     const struct live_array *array = tables_find_array(core, ref->id);
@@ -303,13 +304,13 @@ static struct progress follow_ref(struct command_context *context, const struct 
         arena_push(&arena, &ids, ref->id);
     }
     vector_each (id, &ids)
-        visit(context, *id, ref->tasks ? &tasks : NULL, &progress);
+        visit(context, *id, ref->tasks ? &tasks : NULL, &ref_result);
     if (context->ended_jobs &&
         (context->command->verb == VERB_REQUEUE || context->command->verb == VERB_REQUEUE_HOLD))
-        revive_named(context, ref, &progress);
-    if (!progress.done && progress.err.code == ERR_NONE)
-        explain_absence(core, ref, &progress.err);
-    return progress;
+        revive_named(context, ref, &ref_result);
+    if (!ref_result.done && ref_result.err.code == ERR_NONE)
+        explain_absence(core, ref, &ref_result.err);
+    return ref_result;
 }
 
 static void follow_filter(struct command_context *context)
@@ -320,7 +321,7 @@ static void follow_filter(struct command_context *context)
             jobs_pass_filter(slot->job, &context->command->filter))
             vector_push(&ids, slot->id);
     }
-    struct progress unused;
+    struct ref_result unused;
     vector_each (id, &ids)
         visit(context, *id, NULL, &unused);
     vector_free(&ids);
@@ -336,11 +337,11 @@ struct job_command_result core_change_jobs(struct core *core, int64_t now_ms, co
     if (!command->filter.jobs.count)
         follow_filter(&context);
     vector_each (ref, &command->filter.jobs) {
-        struct progress progress = follow_ref(&context, ref);
-        if (!progress.done)
+        struct ref_result ref_result = follow_ref(&context, ref);
+        if (!ref_result.done)
             arena_push(
                 arena, &result.refusals,
-                (struct job_refusal){ *ref, progress.err.code, arena_strdup(arena, progress.err.text) });
+                (struct job_refusal){ *ref, ref_result.err.code, arena_strdup(arena, ref_result.err.text) });
     }
     pending_settle(core);
     result.jobs_affected = context.affected;

@@ -43,7 +43,7 @@ void mail_note_ending(struct core *core, struct live_job *job, bool array_ends)
         emit(core, job, MAIL_END, summarised(job));
 }
 
-void mail_watch_time(struct core *core, struct live_job *job)
+void mail_follow_time_limit(struct core *core, struct live_job *job)
 {
     static const struct {
         enum mail_event event;

@@ -16,7 +16,7 @@
 
 /* Settles one of the controller's node allocations against what the agent says that it has. */
 static void reconcile(struct core *core, struct live_job *job, struct host *host, bool reported,
-                      bool same_life)
+                      bool same_incarnation)
 {
     size_t alloc = hosts_alloc_of(job, host);
     /* After a restore, a job that the node lacks may have run to its end, so it is not launched again. */
@@ -28,9 +28,9 @@ static void reconcile(struct core *core, struct live_job *job, struct host *host
     }
     if (reported)
         messages_send_desired_state(core, job, alloc);
-    else if (same_life && may_launch && job->record.state != JOB_COMPLETING)
+    else if (same_incarnation && may_launch && job->record.state != JOB_COMPLETING)
         messages_launch(core, job, specs_snapshot_job(core, job), alloc); /* The launch never arrived. */
-    else if (same_life && job->record.run->outcome && !job->record.run->steps_made)
+    else if (same_incarnation && job->record.run->outcome && !job->record.run->steps_made)
         runs_release_unused_alloc(core, job, alloc);
     else
         runs_lose_alloc(core, job, alloc);
@@ -44,14 +44,14 @@ static void return_to_service(const struct core *core, const struct host *host, 
     /* A pool's nodes come and go as a matter of course. */
     enum node_return rule =
         host->config && host->config->pool ? RETURN_UNLESS_ORDERED : core->config->node_return;
-    bool was_ordered_down = record->down && !record->lost;
-    bool gave_notice = record->down && text_equal(record->reason, AGENT_STOPPED_REASON);
-    if (rule == RETURN_AFTER_SILENCE && earlier && machine_has_rebooted(earlier, machine) &&
-        !was_ordered_down && !gave_notice) {
+    bool was_set_down = record->down && !record->lost;
+    bool agent_was_stopped = record->down && text_equal(record->reason, AGENT_STOPPED_REASON);
+    if (rule == RETURN_AFTER_SILENCE && earlier && machine_has_rebooted(earlier, machine) && !was_set_down &&
+        !agent_was_stopped) {
         record->down = true;
         hosts_set_reason(core, record, "Node unexpectedly rebooted");
     } else if ((record->lost && rule != RETURN_NEVER) ||
-               (was_ordered_down && rule == RETURN_ALWAYS && earlier &&
+               (was_set_down && rule == RETURN_ALWAYS && earlier &&
                 earlier->agent_start_ms != machine->agent_start_ms &&
                 !(host->config && host->config->down))) {
         record->down = false;
@@ -76,7 +76,7 @@ void core_node_connected(struct core *core, int64_t now_ms, const char *name, co
     }
 
     struct node record = *host->stored;
-    bool same_life = record.machine && machine_is_same_life(record.machine, machine);
+    bool same_incarnation = record.machine && machine_is_same_life(record.machine, machine);
     core->inventory.stale |= !text_equal(machine->features, record.machine ? record.machine->features : NULL);
     return_to_service(core, host, machine, &record);
     record.machine = machine;
@@ -90,7 +90,7 @@ void core_node_connected(struct core *core, int64_t now_ms, const char *name, co
     AUTO_ARENA struct arena arena = { 0 };
     u64_vector ids = hosts_jobs(host, &arena);
     vector_each (id, &ids)
-        reconcile(core, tables_find_job(core, *id), host, map_get_id(&reported, *id), same_life);
+        reconcile(core, tables_find_job(core, *id), host, map_get_id(&reported, *id), same_incarnation);
     map_free(&reported, NULL);
     pending_settle(core);
 }

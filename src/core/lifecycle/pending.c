@@ -40,7 +40,7 @@ static void note_eligibility(struct core *core, struct live_job *job)
     record->eligible_ms = eligible;
 }
 
-static void enter_line(struct live_job *job)
+static void enter_queue(struct live_job *job)
 {
     uint32_t task =
         ranges_empty(&job->block) ? (uint32_t)maybe_or(job->record.task, 0) : ranges_first(&job->block);
@@ -88,7 +88,7 @@ static void review(struct core *core, struct live_job *job)
     tables_set_timer(core, job,
                      job->dependency ? maybe_min(wake_ms, job->dependency->next_delay_ms) : wake_ms);
     if (job->record.reason == REASON_NONE)
-        enter_line(job);
+        enter_queue(job);
     else if (job->array)
         arrays_unpark(core, job->array);
 }

@@ -10,7 +10,7 @@
 #include "core/policy/quotas.h"
 
 enum {
-    FADE_EVERY_MS = 5 * 60 * 1000
+    DECAY_INTERVAL_MS = 5 * 60 * 1000
 };
 
 void policy_open(struct core *core)
@@ -74,7 +74,7 @@ static void check_budgets(struct core *core)
 void policy_advance(struct core *core)
 {
     struct policy *policy = core->policy;
-    if (llabs(core->now_ms - policy->ledger.faded_ms) >= FADE_EVERY_MS)
+    if (llabs(core->now_ms - policy->ledger.faded_ms) >= DECAY_INTERVAL_MS)
         age_ledger(core);
     if (is_due(core, policy->reservation_edge_ms))
         reservations_advance(core);

@@ -74,7 +74,7 @@ struct maybe preemption_next_ms(const struct core *core)
     return next_ms;
 }
 
-static bool is_gathering(void *core, uint64_t id)
+static bool is_preempting(void *core, uint64_t id)
 {
     const struct live_job *job = tables_find_job(core, id);
     return job && planner_is_preempting(&job->entry);
@@ -82,7 +82,7 @@ static bool is_gathering(void *core, uint64_t id)
 
 void preemption_resume(struct core *core)
 {
-    for (struct running_job *running; (running = planner_resumable(core->planner, is_gathering, core));)
+    for (struct running_job *running; (running = planner_resumable(core->planner, is_preempting, core));)
         attempts_set_suspended(core, tables_find_job(core, running->job->id), false);
 }
 

@@ -16,14 +16,14 @@ struct node_scan {
     struct arena *arena;
     int64_t now_ms;
     struct demand demand;
-    struct capacity_facts *room;
+    struct capacity_facts *capacity;
     struct map listed, excluded;
     struct map blocker_indices; /* From a job's id to a size_t. */
 };
 
 static void rule_out(struct node_scan *scan, enum obstacle obstacle, const struct host *host, uint64_t free)
 {
-    struct ruled_out *out = &scan->room->ruled_out[obstacle];
+    struct ruled_out *out = &scan->capacity->ruled_out[obstacle];
     arena_push(scan->arena, &out->nodes, host_name(host));
     out->most_free = MAX(out->most_free, free);
     if ((obstacle == OBSTACLE_DOWN || obstacle == OBSTACLE_DRAINED) && !out->note)
@@ -34,7 +34,7 @@ static void rule_out_as_reserved(struct node_scan *scan, const struct host *host
                                  const struct reservation *reservation)
 {
     rule_out(scan, OBSTACLE_RESERVED, host, 0);
-    scan->room->ruled_out[OBSTACLE_RESERVED].note = reservation->name;
+    scan->capacity->ruled_out[OBSTACLE_RESERVED].note = reservation->name;
 }
 
 static struct blocker *blocker_for(struct node_scan *scan, uint64_t id)
@@ -43,13 +43,13 @@ static struct blocker *blocker_for(struct node_scan *scan, uint64_t id)
     if (!index) {
         const struct job *job = &tables_find_job(scan->core, id)->record;
         int64_t left_ms = 1000 * job->time_limit_s - job_elapsed_ms(job, scan->now_ms);
-        index = arena_copy(scan->arena, &scan->room->blockers.count, sizeof *index);
+        index = arena_copy(scan->arena, &scan->capacity->blockers.count, sizeof *index);
         map_put_id(&scan->blocker_indices, id, index);
-        arena_push(scan->arena, &scan->room->blockers,
+        arena_push(scan->arena, &scan->capacity->blockers,
                    (struct blocker){
                        job, .ends_in_ms = { job->time_limit_s < DURATION_UNLIMITED, MAX(left_ms, 0) } });
     }
-    return &scan->room->blockers.items[*index];
+    return &scan->capacity->blockers.items[*index];
 }
 
 /* `lacking` has a non-zero member for each thing of which the host has too little free. */
@@ -74,11 +74,11 @@ static void note_blockers(struct node_scan *scan, const struct host *host, struc
     }
 }
 
-static struct amounts shortfall(struct amounts amounts, struct amounts room)
+static struct amounts amounts_lacking(struct amounts amounts, struct amounts capacity)
 {
-    return (struct amounts){ amounts.cpus - MIN(amounts.cpus, room.cpus),
-                             amounts.memory_bytes - MIN(amounts.memory_bytes, room.memory_bytes),
-                             amounts.gpus - MIN(amounts.gpus, room.gpus) };
+    return (struct amounts){ amounts.cpus - MIN(amounts.cpus, capacity.cpus),
+                             amounts.memory_bytes - MIN(amounts.memory_bytes, capacity.memory_bytes),
+                             amounts.gpus - MIN(amounts.gpus, capacity.gpus) };
 }
 
 static bool lacks_gres(const struct host *host, const gres_vector *asked)
@@ -99,7 +99,8 @@ static void examine_use(struct node_scan *scan, const struct host *host, struct 
     }
     if (!amounts.memory_bytes)
         amounts.memory_bytes = placement_starting_memory(&scan->demand, host);
-    struct amounts free = capacity_free_amounts(&scan->demand, host), lacking = shortfall(amounts, free);
+    struct amounts free = capacity_free_amounts(&scan->demand, host),
+                   lacking = amounts_lacking(amounts, free);
     bool gres = lacks_gres(host, &scan->demand.asked->gres);
     if (lacking.cpus)
         rule_out(scan, OBSTACLE_CPUS, host, free.cpus);
@@ -118,7 +119,7 @@ static void examine(struct node_scan *scan, const struct host *host)
     const char *name = host_name(host);
     bool lists_suffice = scan->listed.count && scan->listed.count >= demand->node_count;
     struct amounts amounts = placement_even_amounts(demand, host, demand->node_count);
-    struct amounts excess = shortfall(amounts, placement_capacity(demand, host, CAPACITY_CONFIGURED));
+    struct amounts excess = amounts_lacking(amounts, placement_capacity(demand, host, CAPACITY_CONFIGURED));
     const struct reserved *reserved =
         capacity_reserved_by(demand, host, span_of(scan->now_ms, demand->least_time_s));
     if (map_get_text(&scan->excluded, name) || (lists_suffice && !map_get_text(&scan->listed, name)))
@@ -164,46 +165,47 @@ static void count_nodes(struct node_scan *scan, uint32_t uid)
         const struct node *node = (*host)->stored;
         if (maybe_or(node->owner, uid) != uid || (node->trusted && demand->avoids_trusted_hosts))
             continue;
-        scan->room->node_count++;
+        scan->capacity->node_count++;
         examine(scan, *host);
     }
-    vector_sort(&scan->room->blockers, compare_blockers);
+    vector_sort(&scan->capacity->blockers, compare_blockers);
     map_free(&scan->listed, NULL);
     map_free(&scan->excluded, NULL);
     map_free(&scan->blocker_indices, NULL);
 }
 
-static void count_those_ahead(struct node_scan *scan, const struct live_job *job)
+static void count_jobs_ahead(struct node_scan *scan, const struct live_job *job)
 {
     struct core *core = scan->core;
-    struct capacity_facts *room = scan->room;
+    struct capacity_facts *capacity = scan->capacity;
     bool one_partition = core->inventory.partitions.count == 1;
     vector_each (slot, &core->slots) {
         const struct live_job *other = slot->job;
         if (!other || !other->entry.queue || other->parked || !planner_is_ahead(&other->entry, &job->entry) ||
-            !(one_partition || text_list_has(other->record.spec->partition, room->partition)))
+            !(one_partition || text_list_has(other->record.spec->partition, capacity->partition)))
             continue;
-        room->ahead_count++;
-        if (room->ahead.count < MAX_LISTED)
-            arena_push(scan->arena, &room->ahead, specs_export_job(other, scan->arena));
+        capacity->ahead_count++;
+        if (capacity->ahead.count < MAX_LISTED)
+            arena_push(scan->arena, &capacity->ahead, specs_export_job(other, scan->arena));
     }
 }
 
 static void scan_partition(struct node_scan *scan, const struct live_job *job)
 {
-    struct capacity_facts *room = scan->room;
+    struct capacity_facts *capacity = scan->capacity;
     const struct demand *demand = &scan->demand;
     struct shape shape = queueing_shape_of(job->record.spec);
     struct placement placement;
     struct error err;
-    if (!demand_work_out(scan->arena, &scan->core->inventory, &shape, room->partition, &scan->demand, &err)) {
-        room->unsatisfiable = arena_strdup(scan->arena, err.text);
+    if (!demand_work_out(scan->arena, &scan->core->inventory, &shape, capacity->partition, &scan->demand,
+                         &err)) {
+        capacity->unsatisfiable = arena_strdup(scan->arena, err.text);
         return;
     }
     struct amounts amounts = placement_even_amounts(demand, NULL, demand->node_count);
     const struct window owners = { job->record.spec->uid, .timeless = true, .work = &(uint64_t){ 0 } };
-    *room = (struct capacity_facts){
-        .partition = room->partition,
+    *capacity = (struct capacity_facts){
+        .partition = capacity->partition,
         .state = demand->partition->settings.state,
         .nodes_wanted = demand->node_count,
         .cpus = amounts.cpus,
@@ -215,7 +217,7 @@ static void scan_partition(struct node_scan *scan, const struct live_job *job)
     };
     count_nodes(scan, job->record.spec->uid);
     if (job->entry.queue && !job->parked)
-        count_those_ahead(scan, job);
+        count_jobs_ahead(scan, job);
 }
 
 static void gather_licenses(struct core *core, struct arena *arena, struct waiting_facts *facts)
@@ -269,11 +271,11 @@ bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, s
     gather_policy(core, job, arena, facts);
     string_vector partitions = text_split(arena, job->record.spec->partition, ",");
     vector_each (partition, &partitions) {
-        struct capacity_facts room = { .partition = *partition };
-        scan_partition(&(struct node_scan){ core, arena, now_ms, .room = &room }, job);
-        arena_push(arena, &facts->capacities, room);
-        if (!room.fits_now && job->entry.queue)
-            pool_requests_gather_facts(core, job, &room.ruled_out[OBSTACLE_ABSENT].nodes, arena,
+        struct capacity_facts capacity = { .partition = *partition };
+        scan_partition(&(struct node_scan){ core, arena, now_ms, .capacity = &capacity }, job);
+        arena_push(arena, &facts->capacities, capacity);
+        if (!capacity.fits_now && job->entry.queue)
+            pool_requests_gather_facts(core, job, &capacity.ruled_out[OBSTACLE_ABSENT].nodes, arena,
                                        &facts->pools);
     }
     if (job->entry.queue && !job->parked && !(job->array && tables_is_throttled(job->array)))
@@ -292,9 +294,9 @@ struct ceiling core_ceiling(struct core *core, const char *partition_name)
     vector_each (host, &partition->members) {
         if ((*host)->stored->owner.set)
             continue;
-        struct amounts room = placement_capacity(&any, *host, CAPACITY_CONFIGURED);
-        ceiling.cpus = MAX(ceiling.cpus, (uint32_t)room.cpus);
-        ceiling.memory_bytes = MAX(ceiling.memory_bytes, room.memory_bytes);
+        struct amounts capacity = placement_capacity(&any, *host, CAPACITY_CONFIGURED);
+        ceiling.cpus = MAX(ceiling.cpus, (uint32_t)capacity.cpus);
+        ceiling.memory_bytes = MAX(ceiling.memory_bytes, capacity.memory_bytes);
     }
     ceiling.time_s = maybe_or(partition->settings.max_time_s, 0);
     return ceiling;

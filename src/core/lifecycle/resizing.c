@@ -83,10 +83,10 @@ static bool keep_named(struct allocation *run, const char *list, struct arena *a
         alloc->leaving |= !map_get_text(&unmatched, alloc->node);
         map_put_text(&unmatched, alloc->node, NULL);
     }
-    const struct map_entry *stranger = map_next(&unmatched, NULL);
+    const struct map_entry *not_held = map_next(&unmatched, NULL);
     bool all_held =
-        !stranger || error_set(err, ERR_NO_NODE, "the job does not hold %.60s; to get more, use `rota grow`",
-                               stranger->key);
+        !not_held || error_set(err, ERR_NO_NODE, "the job does not hold %.60s; to get more, use `rota grow`",
+                               not_held->key);
     map_free(&unmatched, NULL);
     return all_held;
 }

@@ -46,7 +46,7 @@ bool core_run_postdates_backup(const struct core *core, const char *node, const 
     return job->record.hold_cause == HOLD_CAUSE_RESTORE && run->attempt > job->record.attempt;
 }
 
-static bool is_unheard(const struct host *host)
+static bool has_yet_to_connect(const struct host *host)
 {
     return !host || !host->stored->machine || host->stored->restored;
 }
@@ -60,7 +60,7 @@ bool core_check_job_known(const struct core *core, uint64_t id, struct error *er
         if (node->restored && node->machine && !node->down)
             return error_set(err, ERR_TRY_LATER,
                              "job %" PRIu64 " is newer than the backup that the cluster was restored from, "
-                                            "and node %s has not yet said what it runs",
+                             "and node %s has not yet said what it runs",
                              id, host_name(*host));
     }
     return true;
@@ -68,12 +68,12 @@ bool core_check_job_known(const struct core *core, uint64_t id, struct error *er
 
 bool core_node_may_have_newer_jobs(const struct core *core, const char *name)
 {
-    return core_was_restored(core) && is_unheard(inventory_find_host(&core->inventory, name));
+    return core_was_restored(core) && has_yet_to_connect(inventory_find_host(&core->inventory, name));
 }
 
 /* The description is a node's word, so it must not break the core, or reach past what a user's node may run.
  */
-static bool is_sound(const struct job *job, const struct host *host)
+static bool is_valid_description(const struct job *job, const struct host *host)
 {
     const struct job_spec *spec = job->spec;
     struct error ignored;
@@ -138,7 +138,7 @@ static struct live_job *isolate_task(struct core *core, struct live_job *member,
     } else if (!ranges_empty(&member->block)) {
         member = arrays_split(core, member, task);
     }
-    dependencies_judge_parts(core, first_part, NULL);
+    dependencies_evaluate_parts(core, first_part, NULL);
     if (member->record.id == id)
         return member;
     AUTO_ARENA struct arena arena = { 0 };
@@ -170,7 +170,7 @@ static struct live_job *find_or_add(struct core *core, const struct job *launche
     if (job)
         return !job->array && job->record.spec->uid == launched->spec->uid ? job : NULL;
     if (launched->array_id)
-        arrays_make_up_for(core, launched);
+        arrays_reconstruct(core, launched);
     struct job record = *launched;
     record.estimate = NULL;
     record.is_adopted = true;
@@ -215,14 +215,14 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
     record->node_count = (uint32_t)run.node_allocs.count;
     attempts_attach(core, job, &run);
     tables_touch_job(core, job);
-    mail_watch_time(core, job);
+    mail_follow_time_limit(core, job);
     dependencies_announce(core, job);
     /* A node that has connected already would have described the job, if it still had it. */
     for (size_t i = run.node_allocs.count; i-- > 0;) {
         struct host *host = job->run->node_uses[i].host;
         if (text_equal(host_name(host), node))
             continue;
-        if (is_unheard(host))
+        if (has_yet_to_connect(host))
             note_adoption(core, host, launched->id);
         else
             runs_lose_alloc(core, job, i);
@@ -264,7 +264,7 @@ u64_vector core_adopt_jobs(struct core *core, int64_t now_ms, const char *node, 
     u64_vector adopted = { 0 };
     vector_each (each, launched) {
         struct live_job *job =
-            is_sound(each, host) && is_newer(core, each, host) ? find_or_add(core, each) : NULL;
+            is_valid_description(each, host) && is_newer(core, each, host) ? find_or_add(core, each) : NULL;
         if (!job)
             continue;
         start_as_launched(core, job, each, node);

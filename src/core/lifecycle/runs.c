@@ -67,8 +67,8 @@ static void take_report(struct core *core, struct live_job *job, size_t alloc, c
     steps_keep_series(core, report);
     if (!gives_outcome)
         steps_add_usage(&job->run->record->other_nodes_usage, &report->outcome.usage, usage_add_node);
-    bool unbidden = !has_script && cause == STOP_NONE; /* Only a script may end of its own accord. */
-    if ((unbidden || job->record.run->node_allocs.items[alloc].leaving) &&
+    bool unexpected = !has_script && cause == STOP_NONE; /* Only a script may end of its own accord. */
+    if ((unexpected || job->record.run->node_allocs.items[alloc].leaving) &&
         job->record.state != JOB_COMPLETING) {
         runs_lose_alloc(core, job, alloc);
         return;

@@ -84,7 +84,7 @@ static void count_shared(struct core *core, const struct shared_spec *shared, co
                           record_size(&job_spec_type, shared->spec) + key->size, added);
 }
 
-static struct shared_spec *alloc(struct core *core, const struct job_spec *common)
+static struct shared_spec *acquire_shared(struct core *core, const struct job_spec *common)
 {
     AUTO_BUFFER struct buffer key = { 0 };
     record_fingerprint(&job_spec_type, common, &key);
@@ -101,7 +101,8 @@ static struct shared_spec *alloc(struct core *core, const struct job_spec *commo
 }
 
 /* Jobs that are alike in everything, as an array's tasks are, come one after another. */
-static struct job_strings *keep(struct core *core, struct shared_spec *shared, const struct buffer *packed)
+static struct job_strings *acquire_strings(struct core *core, struct shared_spec *shared,
+                                           const struct buffer *packed)
 {
     struct job_strings *kept = shared->latest;
     if (!kept || kept->size != packed->size || memcmp(kept->packed, packed->data, packed->size) != 0) {
@@ -139,8 +140,8 @@ void specs_acquire(struct core *core, struct live_job *job, const struct job_spe
     struct job_spec common = *whole;
     AUTO_BUFFER struct buffer packed = { 0 };
     pack(&common, &packed);
-    job->spec = alloc(core, &common);
-    job->job_strings = keep(core, job->spec, &packed);
+    job->spec = acquire_shared(core, &common);
+    job->job_strings = acquire_strings(core, job->spec, &packed);
     job->record.spec = job->spec->spec;
 }
 

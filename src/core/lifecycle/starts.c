@@ -50,7 +50,7 @@ static void start_attempt(struct core *core, struct live_job *job, const struct 
         messages_launch(core, job, snapshot, i);
     messages_notify(core, job, false);
     mail_note(core, job, MAIL_BEGIN);
-    mail_watch_time(core, job);
+    mail_follow_time_limit(core, job);
     dependencies_announce(core, job);
     if (job->array)
         dependencies_announce_array(core, job->array);

@@ -28,7 +28,7 @@ struct live_array {
     uint32_t pending_members, running_members;
     struct heap parked; /* Queue entries of members that wait only for the throttle. */
     size_t task_watchers;
-    bool unsaved, made_up;
+    bool unsaved, reconstructed;
     const struct host *prolog_failed_on; /* As in a job, for any of its tasks. */
 };
 
@@ -86,11 +86,11 @@ struct job_slot {
 
 struct policy {
     struct ledger ledger;
-    u64_vector in_grace;              /* Jobs that have been warned, and some that have ended since. */
-    struct maybe budget_check_ms;     /* Set while a job with no time limit may be drawing on a budget. */
-    struct maybe reservation_edge_ms; /* When one next begins or ends. */
-    struct list quota_followers;      /* The charges with follows_quota. */
-    struct maybe caps_due_ms;         /* When their memory caps are next worked out. */
+    u64_vector in_grace;                 /* Jobs that have been warned, and some that have ended since. */
+    struct maybe budget_check_ms;        /* Set while a job with no time limit may be drawing on a budget. */
+    struct maybe reservation_edge_ms;    /* When one next begins or ends. */
+    struct list jobs_under_memory_quota; /* The charges with follows_quota. */
+    struct maybe caps_due_ms;            /* When their memory caps are next worked out. */
     int64_t caps_revised_ms, caps_pause_ms;
 };
 
@@ -113,7 +113,7 @@ struct core {
     VECTOR(struct job_slot) slots; /* By id. */
     size_t job_count;
     struct job_counts counts;
-    struct map arrays, specs, singletons, job_counts_by_user, watchers;
+    struct map arrays, specs, singletons, footprints, watchers;
     struct heap timers;
     /* Pending jobs whose reason to wait may have changed. A list rather than a call, so that a long chain of
      * cancellations needs no recursion. */

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* One of the job's nodes, as a step finds it. */
-struct room {
+struct step_node {
     const struct node_alloc *alloc;
     uint32_t free_cpus;
     uint64_t free_memory_bytes;
@@ -24,8 +24,8 @@ struct layout {
     const struct step_request *request;
     const struct resources *asked;
     struct arena *arena;
-    VECTOR(struct room) capacities;
-    struct map capacities_by_node;
+    VECTOR(struct step_node) nodes;
+    struct map nodes_by_name;
     uint32_t named;
 };
 
@@ -57,31 +57,31 @@ static void drop_gpu(u32_vector *gpus, uint32_t gpu)
 static void subtract_step(struct layout *layout, const struct job_step *step)
 {
     vector_each (alloc, &step->node_allocs) {
-        struct room *room = map_get_text(&layout->capacities_by_node, alloc->node);
-        if (!room || alloc->released)
+        struct step_node *node = map_get_text(&layout->nodes_by_name, alloc->node);
+        if (!node || alloc->released)
             continue;
         if (step->takes_cpus)
-            room->free_cpus -= MIN(alloc->cpus, room->free_cpus);
+            node->free_cpus -= MIN(alloc->cpus, node->free_cpus);
         if (step->takes_memory)
-            room->free_memory_bytes -= MIN(alloc->memory_bytes, room->free_memory_bytes);
+            node->free_memory_bytes -= MIN(alloc->memory_bytes, node->free_memory_bytes);
         for (size_t i = 0; step->takes_gpus && i < alloc->gpus.count; i++)
-            drop_gpu(&room->free_gpus, alloc->gpus.items[i]);
+            drop_gpu(&node->free_gpus, alloc->gpus.items[i]);
     }
 }
 
-static void list_capacities(struct layout *layout, const struct allocation *run)
+static void list_nodes(struct layout *layout, const struct allocation *run)
 {
     vector_each (alloc, &run->node_allocs) {
         u32_vector gpus = { 0 };
         vector_each (gpu, &alloc->gpus)
             arena_push(layout->arena, &gpus, *gpu);
         bool passed_over = alloc - run->node_allocs.items < maybe_or(layout->request->relative, 0);
-        arena_push(layout->arena, &layout->capacities,
-                   (struct room){ alloc, alloc->cpus, alloc->memory_bytes, gpus,
-                                  .excluded = alloc->released || alloc->leaving || passed_over });
+        arena_push(layout->arena, &layout->nodes,
+                   (struct step_node){ alloc, alloc->cpus, alloc->memory_bytes, gpus,
+                                       .excluded = alloc->released || alloc->leaving || passed_over });
     }
-    vector_each (room, &layout->capacities)
-        map_put_text(&layout->capacities_by_node, room->alloc->node, room);
+    vector_each (node, &layout->nodes)
+        map_put_text(&layout->nodes_by_name, node->alloc->node, node);
 }
 
 static bool apply_node_lists(struct layout *layout, struct error *err)
@@ -91,40 +91,40 @@ static bool apply_node_lists(struct layout *layout, struct error *err)
         !hostlist_expand(layout->arena, text_or(layout->asked->exclude, ""), &excluded, err))
         return false;
     vector_each (name, &excluded) {
-        struct room *room = map_get_text(&layout->capacities_by_node, *name);
-        if (room)
-            room->excluded = true;
+        struct step_node *node = map_get_text(&layout->nodes_by_name, *name);
+        if (node)
+            node->excluded = true;
     }
     vector_each (name, &named) {
-        struct room *room = map_get_text(&layout->capacities_by_node, *name);
-        if (!room || room->excluded)
+        struct step_node *node = map_get_text(&layout->nodes_by_name, *name);
+        if (!node || node->excluded)
             return error_set(err, ERR_NO_FIT,
                              "node %.80s is not one that this step can have; choose from $SLURM_JOB_NODELIST",
                              *name);
-        layout->named += !room->times_named++;
+        layout->named += !node->times_named++;
     }
     return true;
 }
 
 /* How many of the step's tasks the room could hold. */
-static uint32_t capacity_of(const struct layout *layout, const struct room *room)
+static uint32_t capacity_of(const struct layout *layout, const struct step_node *node)
 {
     const struct resources *asked = layout->asked;
     bool wants_all = !layout->request->exact;
-    if (room->excluded || !room->free_cpus || (wants_all && room->free_cpus < room->alloc->cpus) ||
-        room->free_gpus.count < asked->gpus_per_node)
+    if (node->excluded || !node->free_cpus || (wants_all && node->free_cpus < node->alloc->cpus) ||
+        node->free_gpus.count < asked->gpus_per_node)
         return 0;
-    uint64_t most = asked->overcommit ? LIMIT_TASKS_PER_NODE : room->free_cpus / cpus_per_task(asked);
+    uint64_t most = asked->overcommit ? LIMIT_TASKS_PER_NODE : node->free_cpus / cpus_per_task(asked);
     if (asked->tasks_per_node)
         most = MIN(most, asked->tasks_per_node);
     if (asked->gpus_per_task)
-        most = MIN(most, room->free_gpus.count / asked->gpus_per_task);
-    if (room->alloc->memory_bytes && asked->memory.basis == MEMORY_PER_NODE &&
-        asked->memory.bytes > room->free_memory_bytes)
+        most = MIN(most, node->free_gpus.count / asked->gpus_per_task);
+    if (node->alloc->memory_bytes && asked->memory.basis == MEMORY_PER_NODE &&
+        asked->memory.bytes > node->free_memory_bytes)
         return 0;
-    if (room->alloc->memory_bytes && asked->memory.basis == MEMORY_PER_CPU && asked->memory.bytes &&
+    if (node->alloc->memory_bytes && asked->memory.basis == MEMORY_PER_CPU && asked->memory.bytes &&
         !asked->overcommit)
-        most = MIN(most, room->free_memory_bytes / asked->memory.bytes / cpus_per_task(asked));
+        most = MIN(most, node->free_memory_bytes / asked->memory.bytes / cpus_per_task(asked));
     return (uint32_t)most;
 }
 
@@ -149,11 +149,11 @@ struct choice {
     uint64_t capacity, gpus;
 };
 
-static void choose(struct choice *choice, struct room *room)
+static void choose(struct choice *choice, struct step_node *node)
 {
-    room->chosen = true;
-    *choice = (struct choice){ choice->nodes + 1, choice->capacity + room->capacity,
-                               choice->gpus + room->free_gpus.count };
+    node->chosen = true;
+    *choice = (struct choice){ choice->nodes + 1, choice->capacity + node->capacity,
+                               choice->gpus + node->free_gpus.count };
 }
 
 static bool suffices(const struct choice *choice, const struct resources *asked)
@@ -162,9 +162,9 @@ static bool suffices(const struct choice *choice, const struct resources *asked)
            choice->gpus >= asked->gpus;
 }
 
-static int compare_roominess(const void *a, const void *b)
+static int compare_largest_first(const void *a, const void *b)
 {
-    const struct room *first = *(struct room *const *)a, *second = *(struct room *const *)b;
+    const struct step_node *first = *(struct step_node *const *)a, *second = *(struct step_node *const *)b;
     if (first->capacity != second->capacity)
         return COMPARE(second->capacity, first->capacity);
     if (first->free_gpus.count != second->free_gpus.count)
@@ -173,7 +173,7 @@ static int compare_roominess(const void *a, const void *b)
 }
 
 /* Takes the named nodes, and then others in the job's order, or with `roomiest`, the largest first. */
-static bool choose_capacities(struct layout *layout, bool roomiest, struct choice *choice)
+static bool choose_nodes(struct layout *layout, bool largest_first, struct choice *choice)
 {
     const struct resources *asked = layout->asked;
     uint32_t least = MAX(asked->min_nodes, layout->named), most = asked->max_nodes;
@@ -183,55 +183,55 @@ static bool choose_capacities(struct layout *layout, bool roomiest, struct choic
     /* As many as it may have, if it gave a range, or said nothing at all. */
     bool greedy = asked->max_nodes || !asked->tasks;
 
-    VECTOR(struct room *) others = { 0 };
+    VECTOR(struct step_node *) others = { 0 };
     *choice = (struct choice){ 0 };
-    vector_each (room, &layout->capacities) {
-        room->chosen = false;
-        if (room->times_named && !room->capacity)
+    vector_each (node, &layout->nodes) {
+        node->chosen = false;
+        if (node->times_named && !node->capacity)
             return false;
-        if (room->times_named)
-            choose(choice, room);
-        else if (room->capacity >= (asked->tasks ? 1 : MAX(asked->tasks_per_node, 1)))
-            arena_push(layout->arena, &others, room);
+        if (node->times_named)
+            choose(choice, node);
+        else if (node->capacity >= (asked->tasks ? 1 : MAX(asked->tasks_per_node, 1)))
+            arena_push(layout->arena, &others, node);
     }
-    if (roomiest)
-        vector_sort(&others, compare_roominess);
-    vector_each (room, &others) {
+    if (largest_first)
+        vector_sort(&others, compare_largest_first);
+    vector_each (node, &others) {
         if (choice->nodes < most && (greedy || choice->nodes < least || !suffices(choice, asked)))
-            choose(choice, *room);
+            choose(choice, *node);
     }
     return choice->nodes >= MIN(least, most) && choice->nodes <= most && suffices(choice, asked);
 }
 
 /* Tasks go round the nodes whatever the distribution, which only settles their ranks. So uneven nodes fill
  * evenly, as under Slurm. */
-static void deal_tasks(struct layout *layout, uint64_t tasks, uint32_t nodes)
+static void distribute_tasks(struct layout *layout, uint64_t tasks, uint32_t nodes)
 {
     const struct step_request *request = layout->request;
-    uint32_t hand = request->distribution == DISTRIBUTION_PLANE ? MAX(request->plane_size, 1) : 1;
+    uint32_t batch_size = request->distribution == DISTRIBUTION_PLANE ? MAX(request->plane_size, 1) : 1;
     /* With overcommit, every CPU gets a task before any gets a second. */
-    for (bool crowd = !layout->asked->overcommit; tasks;) {
+    for (bool may_overcommit = !layout->asked->overcommit; tasks;) {
         uint64_t before = tasks;
-        vector_each (room, &layout->capacities) {
-            if (!room->chosen)
+        vector_each (node, &layout->nodes) {
+            if (!node->chosen)
                 continue;
-            uint32_t most = crowd
-                                ? room->capacity
-                                : MIN(room->capacity, MAX(room->free_cpus / cpus_per_task(layout->asked), 1));
-            nodes -= !room->tasks; /* Each of the nodes still to come is owed a task. */
-            uint32_t dealt = (uint32_t)MIN(MIN(hand, most - MIN(room->tasks, most)), tasks - nodes);
-            room->tasks += dealt;
-            tasks -= dealt;
+            uint32_t most = may_overcommit
+                                ? node->capacity
+                                : MIN(node->capacity, MAX(node->free_cpus / cpus_per_task(layout->asked), 1));
+            nodes -= !node->tasks; /* Each of the nodes still to come is owed a task. */
+            uint32_t given = (uint32_t)MIN(MIN(batch_size, most - MIN(node->tasks, most)), tasks - nodes);
+            node->tasks += given;
+            tasks -= given;
         }
-        crowd |= tasks == before;
+        may_overcommit |= tasks == before;
     }
 }
 
 static bool place_as_listed(struct layout *layout)
 {
-    vector_each (room, &layout->capacities) {
-        room->tasks = room->times_named;
-        if (room->tasks > room->capacity)
+    vector_each (node, &layout->nodes) {
+        node->tasks = node->times_named;
+        if (node->tasks > node->capacity)
             return false;
     }
     return layout->named > 0;
@@ -239,38 +239,38 @@ static bool place_as_listed(struct layout *layout)
 
 static bool place_tasks(struct layout *layout)
 {
-    vector_each (room, &layout->capacities)
-        room->capacity = capacity_of(layout, room);
+    vector_each (node, &layout->nodes)
+        node->capacity = capacity_of(layout, node);
     if (layout->request->distribution == DISTRIBUTION_ARBITRARY)
         return place_as_listed(layout);
     struct choice choice;
-    if (!choose_capacities(layout, false, &choice) && !choose_capacities(layout, true, &choice))
+    if (!choose_nodes(layout, false, &choice) && !choose_nodes(layout, true, &choice))
         return false;
     uint64_t tasks =
         fills_its_nodes(layout->asked) ? choice.capacity : tasks_wanted(layout->asked, choice.nodes);
     if (tasks >= choice.nodes)
-        deal_tasks(layout, tasks, choice.nodes);
+        distribute_tasks(layout, tasks, choice.nodes);
     return tasks >= choice.nodes;
 }
 
-static uint32_t gpus_for(const struct layout *layout, const struct room *room)
+static uint32_t gpus_for(const struct layout *layout, const struct step_node *node)
 {
-    return MAX(layout->asked->gpus_per_node, layout->asked->gpus_per_task * room->tasks);
+    return MAX(layout->asked->gpus_per_node, layout->asked->gpus_per_task * node->tasks);
 }
 
 /* GPUs that were asked for in all go round the nodes too. */
-static void deal_gpus(const struct layout *layout, struct job_step *step)
+static void distribute_gpus(const struct layout *layout, struct job_step *step)
 {
-    uint32_t dealt = 0;
+    uint32_t given = 0;
     vector_each (alloc, &step->node_allocs)
-        dealt += (uint32_t)alloc->gpus.count;
-    for (uint32_t before = UINT32_MAX; dealt < layout->asked->gpus && dealt != before;) {
-        before = dealt;
+        given += (uint32_t)alloc->gpus.count;
+    for (uint32_t before = UINT32_MAX; given < layout->asked->gpus && given != before;) {
+        before = given;
         vector_each (alloc, &step->node_allocs) {
-            const struct room *room = map_get_text(&layout->capacities_by_node, alloc->node);
-            if (dealt < layout->asked->gpus && alloc->gpus.count < room->free_gpus.count) {
+            const struct step_node *node = map_get_text(&layout->nodes_by_name, alloc->node);
+            if (given < layout->asked->gpus && alloc->gpus.count < node->free_gpus.count) {
                 alloc->gpus.count++;
-                dealt++;
+                given++;
             }
         }
     }
@@ -279,19 +279,19 @@ static void deal_gpus(const struct layout *layout, struct job_step *step)
 static void make_allocs(const struct layout *layout, struct job_step *step)
 {
     const struct resources *asked = layout->asked;
-    vector_each (room, &layout->capacities) {
-        if (!room->tasks)
+    vector_each (node, &layout->nodes) {
+        if (!node->tasks)
             continue;
-        struct node_alloc alloc = { room->alloc->node, room->tasks, room->alloc->cpus,
-                                    room->alloc->memory_bytes, room->alloc->gpus };
-        uint32_t task_cpus = (uint32_t)MIN((uint64_t)room->tasks * cpus_per_task(asked), room->free_cpus);
+        struct node_alloc alloc = { node->alloc->node, node->tasks, node->alloc->cpus,
+                                    node->alloc->memory_bytes, node->alloc->gpus };
+        uint32_t task_cpus = (uint32_t)MIN((uint64_t)node->tasks * cpus_per_task(asked), node->free_cpus);
         if (layout->request->exact)
             alloc.cpus = task_cpus;
         if (asks_for_gpus(asked))
-            alloc.gpus = (u32_vector){ room->free_gpus.items, gpus_for(layout, room) };
+            alloc.gpus = (u32_vector){ node->free_gpus.items, gpus_for(layout, node) };
         arena_push(layout->arena, &step->node_allocs, alloc);
     }
-    deal_gpus(layout, step);
+    distribute_gpus(layout, step);
     vector_each (alloc, &step->node_allocs) {
         uint64_t bytes = memory_request_bytes(asked->memory, alloc->cpus, alloc->gpus.count, 0);
         if (asks_for_memory(asked) && bytes)
@@ -307,15 +307,15 @@ static bool explain_unsatisfiable(const struct layout *layout, struct error *err
     const struct resources *asked = layout->asked;
     uint32_t nodes = 0;
     uint64_t cpus = 0, gpus = 0, memory_bytes = 0;
-    vector_each (room, &layout->capacities) {
-        if (room->excluded)
+    vector_each (node, &layout->nodes) {
+        if (node->excluded)
             continue;
         nodes++;
-        cpus += room->alloc->cpus;
-        gpus += room->alloc->gpus.count;
-        memory_bytes = MAX(memory_bytes, room->alloc->memory_bytes);
+        cpus += node->alloc->cpus;
+        gpus += node->alloc->gpus.count;
+        memory_bytes = MAX(memory_bytes, node->alloc->memory_bytes);
     }
-    const char *cure = "ask for less, or for more in the job";
+    const char *advice = "ask for less, or for more in the job";
     uint32_t wanted_nodes =
         MIN(MAX(MAX(asked->min_nodes, layout->named), 1), asked->tasks ? asked->tasks : UINT32_MAX);
     uint64_t tasks = tasks_wanted(asked, wanted_nodes);
@@ -325,35 +325,35 @@ static bool explain_unsatisfiable(const struct layout *layout, struct error *err
         asked->memory, number_divide_up(tasks, MAX(nodes, 1)) * cpus_per_task(asked), 0, 0);
     if (wanted_nodes > nodes)
         return error_set(err, ERR_NODE_COUNT, "the step asks for %u node%s, and can have %u; %s",
-                         wanted_nodes, text_plural(wanted_nodes), nodes, cure);
+                         wanted_nodes, text_plural(wanted_nodes), nodes, advice);
     if (wanted_gpus > gpus)
         return error_set(err, ERR_GRES,
                          "the step asks for %" PRIu64 " GPU%s, and its job has %" PRIu64 "; %s", wanted_gpus,
-                         text_plural(wanted_gpus), gpus, cure);
+                         text_plural(wanted_gpus), gpus, advice);
     /* Memory that goes with each CPU runs short whenever the CPUs do, and they are the cause. */
     bool has_cpus = asked->overcommit || tasks * cpus_per_task(asked) <= cpus;
     if (has_cpus && memory_bytes && wanted_bytes > memory_bytes)
         return error_set(err, ERR_MEMORY_LIMIT, "the step asks for %s on a node, and its job has %s; %s",
-                         size_text(wanted_bytes).text, size_text(memory_bytes).text, cure);
+                         size_text(wanted_bytes).text, size_text(memory_bytes).text, advice);
     return error_set(err, ERR_STEP_TOO_LARGE,
                      "%" PRIu64 " task%s of %u CPU%s cannot be laid out as asked on the job's %" PRIu64
                      " CPU%s in %u node%s; %s, or add --overcommit",
                      tasks, text_plural(tasks), cpus_per_task(asked), text_plural(cpus_per_task(asked)), cpus,
-                     text_plural(cpus), nodes, text_plural(nodes), cure);
+                     text_plural(cpus), nodes, text_plural(nodes), advice);
 }
 
 static bool try_layout(const struct allocation *run, const struct step_request *request, bool beside_others,
                        struct arena *arena, struct job_step *step, struct error *err)
 {
     struct layout layout = { request, &request->resources, arena };
-    list_capacities(&layout, run);
+    list_nodes(&layout, run);
     for (size_t i = 0; beside_others && i < run->steps.count; i++)
         subtract_step(&layout, &run->steps.items[i]);
     bool fits =
         apply_node_lists(&layout, err) && (place_tasks(&layout) || explain_unsatisfiable(&layout, err));
     if (fits)
         make_allocs(&layout, step);
-    map_free(&layout.capacities_by_node, NULL);
+    map_free(&layout.nodes_by_name, NULL);
     return fits;
 }
 

@@ -268,7 +268,7 @@ static struct step_offer offer_of(const struct live_job *job, const struct job_s
     return offer;
 }
 
-static bool check_room(const struct live_job *job, const struct step_request *request, struct error *err)
+static bool check_limits(const struct live_job *job, const struct step_request *request, struct error *err)
 {
     const struct allocation *run = job->record.run;
     if (strlen(text_or(request->name, "")) > LIMIT_NAME_BYTES)
@@ -327,7 +327,7 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
                                arena, offer, err);
     if (job && request->is_whole_job)
         stop_lost_steps(core, job);
-    if (!job || !check_room(job, request, err) ||
+    if (!job || !check_limits(job, request, err) ||
         !step_layout_make(job->record.run, request, arena, &step, err) ||
         !job_trust_check_step(core, caller, &step, err))
         return false;

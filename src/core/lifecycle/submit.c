@@ -23,7 +23,8 @@ static bool check_array(const struct core *core, const char *text, struct ranges
                      ranges_last(indices), core->config->max_array_size);
 }
 
-static const struct allocation *try_out(struct core *core, const struct job_spec *spec, struct arena *arena)
+static const struct allocation *estimate_placement(struct core *core, const struct job_spec *spec,
+                                                   struct arena *arena)
 {
     /* As Slurm does, it gives jobs with no limit a year. */
     const int64_t year_ms = INT64_C(365) * 24 * 3600 * 1000;
@@ -104,7 +105,7 @@ bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
             arena_push(arena, &admission->warnings, spec.warnings.items[i]);
     }
     if (test_only)
-        admission->trial = try_out(core, &spec, arena);
+        admission->trial = estimate_placement(core, &spec, arena);
     else
         admit(core, submission, &spec, submission->array ? ranges_text(arena, &indices) : NULL, ended_jobs);
     planner_release_queue(core->planner, queue);

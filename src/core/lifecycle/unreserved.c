@@ -87,7 +87,7 @@ static struct memory_limit cap_of(const struct core *core, const struct node_use
 void unreserved_revise_soon(struct core *core)
 {
     struct policy *policy = core->policy;
-    if (policy->quota_followers.first)
+    if (policy->jobs_under_memory_quota.first)
         policy->caps_due_ms = maybe_of(MIN(policy->caps_revised_ms, core->now_ms) + policy->caps_pause_ms);
 }
 
@@ -103,7 +103,7 @@ void unreserved_attach(struct core *core, struct running_job *running)
         running->follows_quota = quotas.count;
     }
     if (running->follows_quota)
-        list_append(&core->policy->quota_followers, &running->quota_link);
+        list_append(&core->policy->jobs_under_memory_quota, &running->quota_link);
     if (quotas.count)
         unreserved_revise_soon(core);
 }
@@ -112,7 +112,7 @@ void unreserved_detach(struct core *core, struct running_job *running)
 {
     charges_set_measured(running, 0);
     if (running->follows_quota)
-        list_remove(&core->policy->quota_followers, &running->quota_link);
+        list_remove(&core->policy->jobs_under_memory_quota, &running->quota_link);
 }
 
 static void note_largest(const struct running_job *running, const struct memory_quota *quota,
@@ -145,28 +145,28 @@ void unreserved_revise(struct core *core)
 {
     struct policy *policy = core->policy;
     AUTO_ARENA struct arena arena = { 0 };
-    VECTOR(struct follower {
+    VECTOR(struct capped_job {
         const struct running_job *running;
         memory_quota_vector quotas;
-    }) followers = { 0 };
+    }) capped_jobs = { 0 };
     struct map largest = { 0 };
     inventory_lay_out(&core->inventory);
     ledger_link(&policy->ledger);
-    list_each (link, &policy->quota_followers) {
+    list_each (link, &policy->jobs_under_memory_quota) {
         const struct running_job *running = CONTAINER_OF(link, struct running_job, quota_link);
         memory_quota_vector quotas = quotas_on_memory(running->user_usage, running->in_partition, &arena);
-        arena_push(&arena, &followers, (struct follower){ running, quotas });
+        arena_push(&arena, &capped_jobs, (struct capped_job){ running, quotas });
         vector_each (quota, &quotas) {
             if (excess_mb(quota, running))
                 note_largest(running, quota, &largest);
         }
     }
-    vector_each (follower, &followers)
-        revise_caps(core, follower->running, &follower->quotas, &largest);
+    vector_each (capped_job, &capped_jobs)
+        revise_caps(core, capped_job->running, &capped_job->quotas, &largest);
     map_free(&largest, NULL);
     policy->caps_due_ms.set = false;
     policy->caps_revised_ms = core->now_ms;
-    policy->caps_pause_ms = MAX((int64_t)followers.count / JOBS_PER_PAUSE_MS, MIN_REVISION_PAUSE_MS);
+    policy->caps_pause_ms = MAX((int64_t)capped_jobs.count / JOBS_PER_PAUSE_MS, MIN_REVISION_PAUSE_MS);
 }
 
 static void set_measured(struct core *core, struct node_use *use, uint64_t bytes)

@@ -135,7 +135,7 @@ static void make_changes(struct core *core, struct live_job *job, const struct j
         charges_follow(core, job);
         if (limit_s.set)
             messages_send_desired_states(core, job);
-        mail_watch_time(core, job);
+        mail_follow_time_limit(core, job);
         return;
     }
     queueing_refit(core, job);

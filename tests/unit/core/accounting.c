@@ -11,11 +11,11 @@
     "\nPartitionName=high Nodes=ALL PriorityTier=2\n"
 #define HIGH .spec.partition = "high"
 
-static bool change(struct fixture *f, struct account_command order)
+static bool change(struct fixture *f, struct account_command command)
 {
-    order.revision = core_list_accounts(f->core, f->now_ms, &f->arena, &(association_usage_vector){ 0 },
-                                        &(qos_vector){ 0 });
-    bool done = core_change_accounts(f->core, f->now_ms, &root_caller, &order, &f->err);
+    command.revision = core_list_accounts(f->core, f->now_ms, &f->arena, &(association_usage_vector){ 0 },
+                                          &(qos_vector){ 0 });
+    bool done = core_change_accounts(f->core, f->now_ms, &root_caller, &command, &f->err);
     settle(f);
     return done;
 }
@@ -88,7 +88,7 @@ TEST(usage_halves_in_its_half_life_and_outlasts_a_restart)
     assert_in_range(associations.items[0].usage_s, 990, 1000);
 }
 
-TEST(nice_and_qos_move_a_job_in_line)
+TEST(nice_and_qos_move_a_job_in_the_queue)
 {
     FIXTURE(f, FOUR_CPUS);
     assert_true(define_qos(f, "urgent", .priority = 1));
@@ -157,7 +157,7 @@ TEST(a_budget_admits_what_it_can_pay_for_and_stops_a_job_with_no_limit)
     expect_state(f, last, JOB_RUNNING);
 }
 
-TEST(a_wrong_order_changes_nothing)
+TEST(a_refused_command_changes_nothing)
 {
     FIXTURE(f, FOUR_CPUS);
     struct association loop[] = { { "fine" }, { "a", .parent = "b" }, { "b", .parent = "a" } };

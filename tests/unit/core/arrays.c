@@ -44,7 +44,7 @@ TEST(tasks_are_cancelled_out_of_the_middle_of_a_block)
     assert_int_equal(order(f, VERB_CANCEL, "1_50"), ERR_NO_JOB);
 }
 
-TEST(one_failed_task_fails_the_array_and_only_its_own_twin)
+TEST(one_failed_task_fails_the_array_and_only_its_own_counterpart)
 {
     FIXTURE(f, "NodeName=n1 CPUs=8");
     submit(f, .array = "0-1");

@@ -70,7 +70,7 @@ TEST(nothing_passes_without_backfill)
     expect_state(f, quick, JOB_RUNNING);
 }
 
-TEST(memory_gpus_and_licences_are_booked_like_cpus)
+TEST(memory_gpus_and_licences_are_backfilled_like_cpus)
 {
     static const struct gres one = { "matlab", NULL, 1 }, two = { "matlab", NULL, 2 };
     const struct resources halves[] = { { .memory = { MEMORY_PER_NODE, 2000 * MIB } },
@@ -174,7 +174,7 @@ TEST(nothing_starts_that_would_outlast_its_node)
     assert_int_equal(job_of(f, open)->time_limit_s, DURATION_UNLIMITED);
 }
 
-TEST(shards_fill_one_gpu_before_the_next_and_never_alloc_with_a_whole_one)
+TEST(shards_fill_one_gpu_before_the_next_and_never_use_one_that_is_held_whole)
 {
     FIXTURE(f, "NodeName=n1 CPUs=16 RealMemory=4000 Gres=gpu:2,shard:8");
     struct gres two = { "shard", NULL, 2 }, five = { "shard", NULL, 5 };

@@ -1,6 +1,6 @@
 #include "core/fixture.h"
 
-#define ROOMY "NodeName=n1 CPUs=64"
+#define MANY_CPUS "NodeName=n1 CPUs=64"
 
 TEST(each_kind_of_dependency_follows_the_outcome)
 {
@@ -12,7 +12,7 @@ TEST(each_kind_of_dependency_follows_the_outcome)
         { "afterok", 0, true },    { "afterok", 1, false }, { "afternotok", 0, false },
         { "afternotok", 1, true }, { "afterany", 0, true }, { "afterany", 1, true },
     };
-    FIXTURE(f, ROOMY);
+    FIXTURE(f, MANY_CPUS);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         uint64_t first = submit(f);
         const char *dependency = arena_printf(&f->arena, "%s:%" PRIu64, cases[i].kind, first);
@@ -27,14 +27,14 @@ TEST(each_kind_of_dependency_follows_the_outcome)
 
 TEST(a_dependency_on_a_job_that_never_was_is_refused)
 {
-    FIXTURE(f, ROOMY);
+    FIXTURE(f, MANY_CPUS);
     assert_int_equal(submit_after(f, "afterok:7"), 0);
     assert_int_equal(f->err.code, ERR_DEPENDENCY);
 }
 
 TEST(a_requeue_is_not_an_end_for_those_who_wait)
 {
-    FIXTURE(f, ROOMY);
+    FIXTURE(f, MANY_CPUS);
     submit(f);
     submit_after(f, "afterany:1");
     connect_node(f, "n1", "rebooted", "");
@@ -45,7 +45,7 @@ TEST(a_requeue_is_not_an_end_for_those_who_wait)
 
 TEST(verdicts_and_delays_survive_a_restart)
 {
-    FIXTURE(f, ROOMY);
+    FIXTURE(f, MANY_CPUS);
     submit(f);
     submit(f);
     submit_after(f, "afterok:1:2");
@@ -63,7 +63,7 @@ TEST(verdicts_and_delays_survive_a_restart)
 
 TEST(singletons_of_one_owner_and_name_take_turns)
 {
-    FIXTURE(f, ROOMY);
+    FIXTURE(f, MANY_CPUS);
     submit_after(f, "singleton");
     submit_after(f, "singleton");
     submit_after(f, "singleton");
@@ -78,7 +78,7 @@ TEST(a_long_chain_is_cancelled_without_recursion)
     enum {
         LINKS = 20000
     };
-    FIXTURE(f, ROOMY);
+    FIXTURE(f, MANY_CPUS);
     submit(f);
     for (int link = 1; link < LINKS; link++)
         submit_after(f, short_text_printf("afterok:%d", link).text, .spec.cancel_if_stranded = maybe_of(1));

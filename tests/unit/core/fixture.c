@@ -43,9 +43,9 @@ static void commit(struct fixture *f, const struct changes *changes)
         map_put_text(&f->nodes, node->name, record_copy(arena, &node_type, node));
     if (changes->overrides_changed)
         f->overrides.count = 0;
-    vector_each (order, &changes->overrides)
+    vector_each (command, &changes->overrides)
         arena_push(arena, &f->overrides,
-                   *(struct partition_command *)record_copy(arena, &partition_command_type, order));
+                   *(struct partition_command *)record_copy(arena, &partition_command_type, command));
     vector_each (entry, &changes->entries) {
         struct entry copy = { entry->type, arena_strdup(arena, entry->key),
                               entry->record ? record_copy(arena, entry->type, entry->record) : NULL };
@@ -124,8 +124,8 @@ void restart(struct fixture *f)
     restore_entries(f);
     map_each (entry, &f->nodes)
         core_restore_node(f->core, entry->value);
-    vector_each (order, &f->overrides)
-        core_restore_override(f->core, order);
+    vector_each (command, &f->overrides)
+        core_restore_override(f->core, command);
     map_each (entry, &f->live_arrays)
         core_restore_array(f->core, entry->value);
     for (uint64_t id = 1; id < f->next_id; id++) {
@@ -188,16 +188,16 @@ uint64_t submit_as_given(struct fixture *f, struct submission submission, const 
 }
 
 enum error_code command_as_given(struct fixture *f, const struct caller *caller, const char *ref,
-                                 struct job_command order)
+                                 struct job_command command)
 {
     struct job_ref parsed = { 0 };
     string_vector parts = text_split(&f->arena, ref, ".");
     assert_true(job_ref_parse(&f->arena, parts.items[0], &parsed, &f->err));
     if (parts.count > 1)
         parsed.step = maybe_of(strtol(parts.items[1], NULL, 10));
-    arena_push(&f->arena, &order.filter.jobs, parsed);
+    arena_push(&f->arena, &command.filter.jobs, parsed);
     struct job_command_result result =
-        core_change_jobs(f->core, f->now_ms, caller, &order, &f->ended_jobs, &f->arena);
+        core_change_jobs(f->core, f->now_ms, caller, &command, &f->ended_jobs, &f->arena);
     settle(f);
     if (!result.refusals.count)
         return ERR_NONE;
@@ -211,7 +211,7 @@ void report_exit(struct fixture *f, const char *node, struct run_exit report)
     settle(f);
 }
 
-static void finish_so(struct fixture *f, uint64_t id, enum stop_cause cause, uint32_t exit_code)
+static void finish_on_all_nodes(struct fixture *f, uint64_t id, enum stop_cause cause, uint32_t exit_code)
 {
     const struct job *job = job_of(f, id);
     assert_non_null(job->run);
@@ -226,12 +226,12 @@ static void finish_so(struct fixture *f, uint64_t id, enum stop_cause cause, uin
 
 void finish(struct fixture *f, uint64_t id, uint32_t exit_code)
 {
-    finish_so(f, id, STOP_NONE, exit_code);
+    finish_on_all_nodes(f, id, STOP_NONE, exit_code);
 }
 
 void finish_stopped(struct fixture *f, uint64_t id, enum stop_cause cause)
 {
-    finish_so(f, id, cause, 0);
+    finish_on_all_nodes(f, id, cause, 0);
 }
 
 const struct job *job_of(struct fixture *f, uint64_t id)

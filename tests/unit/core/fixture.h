@@ -44,7 +44,7 @@ uint64_t submit_as_given(struct fixture *f, struct submission submission, const 
 
 /* `ref` is as users write it. Gives the first refusal's code, or ERR_NONE. */
 enum error_code command_as_given(struct fixture *f, const struct caller *caller, const char *ref,
-                                 struct job_command order);
+                                 struct job_command command);
 #define order(f, verb, ref) command_as_given(f, &root_caller, ref, (struct job_command){ verb })
 
 void report_exit(struct fixture *f, const char *node, struct run_exit report);

@@ -4,7 +4,7 @@
 
 #define TWO_NODES "NodeName=n[1-2] CPUs=1 RealMemory=1000\n"
 
-static void order_node(struct fixture *f, enum node_verb verb, const char *reason)
+static void change_node(struct fixture *f, enum node_verb verb, const char *reason)
 {
     assert_true(core_change_nodes(f->core, f->now_ms, &root_caller,
                                   &(struct node_command){ "n1", verb, reason }, &f->err));
@@ -39,7 +39,7 @@ TEST(downing_a_silent_node_frees_its_job_only_after_the_lease)
     FIXTURE(f, TWO_NODES);
     submit(f);
     core_node_disconnected(f->core, "n1");
-    order_node(f, NODE_DOWN, "smoke");
+    change_node(f, NODE_DOWN, "smoke");
     expect_state(f, 1, JOB_COMPLETING);
     core_node_lost(f->core, f->now_ms, "n1");
     settle(f);
@@ -54,14 +54,14 @@ TEST(without_leases_downing_a_silent_node_frees_its_job)
     FIXTURE(f, TWO_NODES "SlurmdTimeout=0\n");
     submit(f);
     core_node_disconnected(f->core, "n1");
-    order_node(f, NODE_DOWN, "smoke");
+    change_node(f, NODE_DOWN, "smoke");
     assert_string_equal(nodes_of(f, 1), "n2");
 }
 
 TEST(a_lost_node_returns_by_itself_and_keeps_its_drain)
 {
     FIXTURE(f, TWO_NODES);
-    order_node(f, NODE_DRAIN, "new disks");
+    change_node(f, NODE_DRAIN, "new disks");
     core_node_lost(f->core, f->now_ms, "n1");
     assert_true(n1(f)->down);
     restart(f);
@@ -80,11 +80,11 @@ TEST(a_health_check_resumes_only_what_it_drained)
     assert_false(n1(f)->drain);
 
     core_node_checked(f->core, f->now_ms, "n1", "too hot");
-    order_node(f, NODE_DRAIN, "new fans");
+    change_node(f, NODE_DRAIN, "new fans");
     core_node_checked(f->core, f->now_ms, "n1", NULL);
     assert_string_equal(n1(f)->reason, "new fans");
 
-    order_node(f, NODE_RESUME, NULL);
+    change_node(f, NODE_RESUME, NULL);
     core_node_failed(f->core, f->now_ms, "n1", "the Prolog failed");
     core_node_checked(f->core, f->now_ms, "n1", NULL);
     assert_true(n1(f)->drain);
@@ -107,11 +107,11 @@ static void lose_node(struct fixture *f, const char *node)
 
 TEST(a_job_that_started_without_a_lease_is_not_requeued_from_a_silent_node)
 {
-    for (int ordered = 0; ordered <= 1; ordered++) {
+    for (int by_operator = 0; by_operator <= 1; by_operator++) {
         FIXTURE(f, TWO_NODES);
         submit(f, .spec.requeue = maybe_of(0));
         set_requeue(f, true);
-        if (ordered)
+        if (by_operator)
             assert_int_equal(order(f, VERB_REQUEUE, "1"), ERR_NONE);
         lose_node(f, "n1");
         expect_state(f, 1, JOB_NODE_FAIL);
@@ -181,7 +181,7 @@ TEST(return_to_service_says_which_nodes_come_back_by_themselves)
 {
     static const struct {
         const char *setting;
-        bool after_silence, after_reboot, after_order; /* Whether it stays down. */
+        bool after_silence, after_reboot, after_operator; /* Whether it stays down. */
     } rows[] = { { "", false, false, true },
                  { "ReturnToService=0", true, true, true },
                  { "ReturnToService=1", false, true, true },
@@ -194,10 +194,10 @@ TEST(return_to_service_says_which_nodes_come_back_by_themselves)
         FIXTURE(rebooted, config);
         core_node_lost(rebooted->core, rebooted->now_ms, "n1");
         assert_int_equal(is_down_after_connecting(rebooted, "second", 1), rows[i].after_reboot);
-        FIXTURE(ordered, config);
-        set_down(ordered);
-        assert_true(is_down_after_connecting(ordered, "first", 0));
-        assert_int_equal(is_down_after_connecting(ordered, "first", 1), rows[i].after_order);
+        FIXTURE(by_operator, config);
+        set_down(by_operator);
+        assert_true(is_down_after_connecting(by_operator, "first", 0));
+        assert_int_equal(is_down_after_connecting(by_operator, "first", 1), rows[i].after_operator);
     }
 }
 

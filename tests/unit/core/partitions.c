@@ -5,8 +5,8 @@
 
 static void update(struct fixture *f, const char *partition, const char *settings)
 {
-    struct partition_command order = { partition, text_split(&f->arena, settings, " ") };
-    assert_true(core_change_partition(f->core, f->now_ms, &root_caller, &order, &f->err));
+    struct partition_command command = { partition, text_split(&f->arena, settings, " ") };
+    assert_true(core_change_partition(f->core, f->now_ms, &root_caller, &command, &f->err));
     settle(f);
 }
 

@@ -9,7 +9,7 @@
 #define CPUS(count) .spec.resources.cpus_per_task = (count)
 #define NODES(count) .spec.resources.min_nodes = (count), CPUS(4)
 #define MINUTES(count) .spec.time_limit_s = { true, INT64_C(60) * (count) }
-#define expect_review(f, text) assert_string_equal(review(f), text)
+#define expect_calls(f, text) assert_string_equal(scale(f), text)
 
 static bool change(struct fixture *f, enum pool_verb verb, const char *name, const char *settings)
 {
@@ -49,7 +49,7 @@ static bool has_joined(void *context, const char *node)
 }
 
 /* Does the controller's part, and gives the starts and stops: "start a-1; stop a-2". None is answered. */
-static const char *review(struct fixture *f)
+static const char *scale(struct fixture *f)
 {
     string_vector calls = { 0 };
     pool_action_vector actions =
@@ -94,14 +94,14 @@ TEST(a_pool_orders_as_many_nodes_as_the_jobs_fill)
 {
     FIXTURE(f, "");
     add(f, "a", SHAPE "MaxNodes=5");
-    expect_review(f, "");
+    expect_calls(f, "");
     submit(f, .array = "1-5", CPUS(2));
     expect_waiting(f, 1, REASON_RESOURCES);
-    expect_review(f, "start a-1; start a-2; start a-3");
+    expect_calls(f, "start a-1; start a-2; start a-3");
     submit(f, CPUS(2));
-    expect_review(f, "");
+    expect_calls(f, "");
     submit(f, .array = "1-1000", CPUS(2));
-    expect_review(f, "start a-4; start a-5");
+    expect_calls(f, "start a-4; start a-5");
 }
 
 TEST(nodes_that_are_there_are_used_first)
@@ -109,9 +109,9 @@ TEST(nodes_that_are_there_are_used_first)
     FIXTURE(f, "NodeName=n1 CPUs=4 RealMemory=4000\n");
     add(f, "a", SHAPE "MaxNodes=5");
     submit(f, CPUS(4));
-    expect_review(f, "");
+    expect_calls(f, "");
     submit(f, CPUS(4));
-    expect_review(f, "start a-1");
+    expect_calls(f, "start a-1");
 }
 
 TEST(jobs_that_could_not_start_anyway_get_no_node)
@@ -124,7 +124,7 @@ TEST(jobs_that_could_not_start_anyway_get_no_node)
     submit(f, MINUTES(61));
     submit(f, .spec.begin_ms = maybe_of(f->now_ms + 60000));
     submit(f, .spec.resources.licenses = { &(struct gres){ "matlab", NULL, 1 }, 1 });
-    expect_review(f, "");
+    expect_calls(f, "");
     assert_int_equal(submit(f, CPUS(17)), 0);
 }
 
@@ -134,13 +134,13 @@ TEST(a_chain_gets_one_node_and_a_throttled_array_what_it_may_use)
     add(f, "a", SHAPE "MaxNodes=5");
     submit(f, CPUS(4));
     submit_after(f, "afterok:1", CPUS(4));
-    expect_review(f, "start a-1");
+    expect_calls(f, "start a-1");
     arrive(f, "a-1");
     finish(f, 1, 0);
-    expect_review(f, "");
+    expect_calls(f, "");
     expect_state(f, 2, JOB_RUNNING);
     submit(f, .array = "1-100", .throttle = 2, CPUS(4));
-    expect_review(f, "start a-2; start a-3");
+    expect_calls(f, "start a-2; start a-3");
 }
 
 TEST(a_quota_bounds_the_nodes)
@@ -148,50 +148,50 @@ TEST(a_quota_bounds_the_nodes)
     FIXTURE(f, "");
     add(f, "a", SHAPE "MaxNodes=5");
     struct qos qos = { "normal", .quotas = { &(struct quota){ SCOPE_USER, MEASURE_RUNNING_JOBS, 2 }, 1 } };
-    struct account_command order = { .put_qos = { &qos, 1 } };
-    order.revision = core_list_accounts(f->core, f->now_ms, &f->arena, &(association_usage_vector){ 0 },
-                                        &(qos_vector){ 0 });
-    assert_true(core_change_accounts(f->core, f->now_ms, &root_caller, &order, &f->err));
+    struct account_command command = { .put_qos = { &qos, 1 } };
+    command.revision = core_list_accounts(f->core, f->now_ms, &f->arena, &(association_usage_vector){ 0 },
+                                          &(qos_vector){ 0 });
+    assert_true(core_change_accounts(f->core, f->now_ms, &root_caller, &command, &f->err));
     submit(f, .array = "1-100", CPUS(4));
-    expect_review(f, "start a-1; start a-2");
+    expect_calls(f, "start a-1; start a-2");
 }
 
 TEST(idle_nodes_go_back_down_to_the_minimum)
 {
     FIXTURE(f, "");
     add(f, "a", SHAPE "MinNodes=1 MaxNodes=5");
-    expect_review(f, "start a-1");
+    expect_calls(f, "start a-1");
     submit(f, NODES(2));
-    expect_review(f, "start a-2");
+    expect_calls(f, "start a-2");
     arrive(f, "a-1");
-    expect_review(f, "");
+    expect_calls(f, "");
     pass_seconds(f, 120);
-    expect_review(f, ""); /* The first waits for the second. */
+    expect_calls(f, ""); /* The first waits for the second. */
     arrive(f, "a-2");
-    expect_review(f, "");
+    expect_calls(f, "");
     finish(f, 1, 0);
     pass_seconds(f, 59);
-    expect_review(f, "");
+    expect_calls(f, "");
     pass_seconds(f, 1);
-    expect_review(f, "stop a-2");
+    expect_calls(f, "stop a-2");
     answer(f, POOL_ACTION_STOP, "a-2", NULL);
     pass_seconds(f, 600);
-    expect_review(f, "");
+    expect_calls(f, "");
     assert_int_equal(view_of(f, 0).orders.count, 1);
 }
 
-TEST(a_job_between_two_reviews_keeps_its_node)
+TEST(a_job_between_two_scaling_passes_keeps_its_node)
 {
     FIXTURE(f, "");
     add(f, "a", SHAPE "MaxNodes=1");
     submit(f, CPUS(1));
-    expect_review(f, "start a-1");
+    expect_calls(f, "start a-1");
     arrive(f, "a-1");
     finish(f, 1, 0);
-    expect_review(f, "");
+    expect_calls(f, "");
     pass_seconds(f, 60);
     finish(f, submit(f, CPUS(1)), 0);
-    expect_review(f, "");
+    expect_calls(f, "");
 }
 
 TEST(a_wide_job_behind_a_running_one_gets_nodes_only_once_it_is_overtaken)
@@ -199,13 +199,13 @@ TEST(a_wide_job_behind_a_running_one_gets_nodes_only_once_it_is_overtaken)
     FIXTURE(f, "");
     add(f, "a", SHAPE "MaxNodes=3");
     submit(f, CPUS(1));
-    expect_review(f, "start a-1");
+    expect_calls(f, "start a-1");
     arrive(f, "a-1");
     submit(f, NODES(3));
-    expect_review(f, "");
+    expect_calls(f, "");
     pass_seconds(f, 1);
     submit(f, CPUS(1));
-    expect_review(f, "start a-2; start a-3");
+    expect_calls(f, "start a-2; start a-3");
 }
 
 TEST(a_failure_backs_off_for_ever_longer_and_falls_over)
@@ -214,19 +214,19 @@ TEST(a_failure_backs_off_for_ever_longer_and_falls_over)
     add(f, "spot", SHAPE "MaxNodes=2 Weight=1");
     submit(f, CPUS(4));
     for (int64_t wait_s = 2; wait_s <= 8; wait_s *= 2) {
-        expect_review(f, "start spot-1");
+        expect_calls(f, "start spot-1");
         answer(f, POOL_ACTION_START, "spot-1", "no capacity");
-        expect_review(f, "stop spot-1");
+        expect_calls(f, "stop spot-1");
         answer(f, POOL_ACTION_STOP, "spot-1", NULL);
         assert_string_equal(view_of(f, 0).trouble, "no capacity");
         pass_seconds(f, wait_s - 1);
-        expect_review(f, "");
+        expect_calls(f, "");
         pass_seconds(f, 1);
     }
     add(f, "dear", SHAPE "MaxNodes=2");
-    expect_review(f, "start spot-1");
+    expect_calls(f, "start spot-1");
     answer(f, POOL_ACTION_START, "spot-1", "no capacity");
-    expect_review(f, "stop spot-1; start dear-1");
+    expect_calls(f, "stop spot-1; start dear-1");
 }
 
 TEST(a_machine_that_never_joins_is_given_up)
@@ -234,12 +234,12 @@ TEST(a_machine_that_never_joins_is_given_up)
     FIXTURE(f, "");
     add(f, "a", SHAPE "MaxNodes=1 StartTimeout=5");
     submit(f, CPUS(1));
-    expect_review(f, "start a-1");
+    expect_calls(f, "start a-1");
     answer(f, POOL_ACTION_START, "a-1", NULL);
     pass_seconds(f, 299);
-    expect_review(f, "");
+    expect_calls(f, "");
     pass_seconds(f, 1);
-    expect_review(f, "stop a-1");
+    expect_calls(f, "stop a-1");
     assert_string_equal(view_of(f, 0).trouble, "a-1 did not join within 5:00");
 }
 
@@ -248,42 +248,42 @@ TEST(a_restored_core_repeats_its_calls_for_the_same_machines)
     FIXTURE(f, "");
     add(f, "a", SHAPE "MaxNodes=5");
     submit(f, CPUS(1));
-    expect_review(f, "start a-1");
+    expect_calls(f, "start a-1");
     uint64_t number = number_of(f, "a-1");
     pass_seconds(f, 1);
     restart(f);
-    expect_review(f, "start a-1");
+    expect_calls(f, "start a-1");
     assert_int_equal(number_of(f, "a-1"), number);
     arrive(f, "a-1");
     restart(f);
-    expect_review(f, "");
+    expect_calls(f, "");
     finish(f, 1, 0);
     assert_true(change(f, POOL_REMOVE, "a", NULL));
-    expect_review(f, "stop a-1");
+    expect_calls(f, "stop a-1");
     answer(f, POOL_ACTION_STOP, "a-1", "the cloud is down");
     restart(f);
-    expect_review(f, "stop a-1");
+    expect_calls(f, "stop a-1");
     answer(f, POOL_ACTION_STOP, "a-1", NULL);
     answer_list(f, "a", 0);
-    expect_review(f, "");
+    expect_calls(f, "");
     assert_false(core_has_pools(f->core));
 }
 
-TEST(lists_reveal_strays_and_machines_that_have_gone)
+TEST(lists_reveal_unknown_machines_and_those_that_have_gone)
 {
     FIXTURE(f, "");
     add(f, "a", SHAPE "MaxNodes=1");
     submit(f, CPUS(1));
-    expect_review(f, "start a-1");
+    expect_calls(f, "start a-1");
     answer(f, POOL_ACTION_START, "a-1", NULL);
     answer_list(f, "a", 7);
-    expect_review(f, "stop stray");
+    expect_calls(f, "stop stray");
     for (int lists = 0; lists < 2; lists++) {
         pass_seconds(f, 5);
-        expect_review(f, "");
+        expect_calls(f, "");
         answer_list(f, "a", 7);
     }
-    expect_review(f, "stop a-1");
+    expect_calls(f, "stop a-1");
     assert_string_equal(view_of(f, 0).trouble, "the machine for a-1 ended before it joined");
 }
 
@@ -292,40 +292,40 @@ TEST(a_pool_stops_at_its_budget_until_it_is_reset)
     FIXTURE(f, "");
     add(f, "a", SHAPE "MaxNodes=1 Price=0.5 Budget=1");
     submit(f, CPUS(1));
-    expect_review(f, "start a-1");
+    expect_calls(f, "start a-1");
     arrive(f, "a-1");
     assert_int_equal(job_of(f, 1)->run->node_allocs.items[0].price, 125000);
     pass_seconds(f, 7199);
-    expect_review(f, "");
+    expect_calls(f, "");
     expect_state(f, 1, JOB_RUNNING);
     pass_seconds(f, 1);
-    expect_review(f, "");
+    expect_calls(f, "");
     finish_stopped(f, 1, STOP_NODE_LOST);
-    expect_review(f, "stop a-1");
+    expect_calls(f, "stop a-1");
     answer(f, POOL_ACTION_STOP, "a-1", NULL);
-    expect_review(f, "");
+    expect_calls(f, "");
     restart(f);
-    expect_review(f, "");
+    expect_calls(f, "");
     expect_state(f, 1, JOB_PENDING);
     assert_true(view_of(f, 0).state == POOL_OVER_BUDGET && view_of(f, 0).spent == 1000000);
     assert_true(change(f, POOL_RESET, "a", NULL));
-    expect_review(f, "start a-1");
+    expect_calls(f, "start a-1");
 }
 
 TEST(slurms_power_saving_is_a_pool_of_the_nodes_that_are_not_excepted)
 {
     FIXTURE(f, "NodeName=power-[1-2],head,own CPUs=4 RealMemory=4000\nSuspendExcNodes=head\n"
                "ResumeProgram=/on\nSuspendProgram=/off\nSuspendTime=30\n");
-    expect_review(f, "");
+    expect_calls(f, "");
     submit(f, NODES(1), .spec.resources.nodelist = "power-1");
     pass_seconds(f, 30);
-    expect_review(f, "stop power-2");
+    expect_calls(f, "stop power-2");
     submit(f, NODES(3));
     expect_state(f, 2, JOB_PENDING);
     answer(f, POOL_ACTION_STOP, "power-2", NULL);
-    expect_review(f, "");
+    expect_calls(f, "");
     core_node_disconnected(f->core, "power-2");
-    expect_review(f, "start power-2");
+    expect_calls(f, "start power-2");
 }
 
 TEST(a_pool_that_cannot_work_is_refused_with_the_cure)

@@ -141,7 +141,7 @@ TEST(an_ended_job_can_be_requeued_under_its_id)
     assert_int_equal(job_of(f, 1)->attempt, 2);
 }
 
-TEST(start_times_and_deadlines_amounts_no_event)
+TEST(start_times_and_deadlines_need_no_event)
 {
     FIXTURE(f, ONE_CPU);
     submit(f, .spec.begin_ms = maybe_of(f->now_ms + 60000));

@@ -17,10 +17,10 @@ static void report(struct fixture *f, const char *node, uint64_t job, uint64_t m
 static void set_quota(struct fixture *f, uint64_t mb)
 {
     struct qos qos = { "capped", .quotas = { &(struct quota){ SCOPE_GROUP, MEASURE_MEMORY_MB, mb }, 1 } };
-    struct account_command order = { .put_qos = { &qos, 1 } };
-    order.revision = core_list_accounts(f->core, f->now_ms, &f->arena, &(association_usage_vector){ 0 },
-                                        &(qos_vector){ 0 });
-    assert_true(core_change_accounts(f->core, f->now_ms, &root_caller, &order, &f->err));
+    struct account_command command = { .put_qos = { &qos, 1 } };
+    command.revision = core_list_accounts(f->core, f->now_ms, &f->arena, &(association_usage_vector){ 0 },
+                                          &(qos_vector){ 0 });
+    assert_true(core_change_accounts(f->core, f->now_ms, &root_caller, &command, &f->err));
     settle(f);
 }
 

@@ -11,7 +11,7 @@ enum {
     SWITCHING_OFF_MS = 2 * 60 * 1000
 };
 
-struct review {
+struct scaling_pass {
     struct core *core;
     struct arena *arena;
     pool_action_vector actions;
@@ -49,10 +49,10 @@ static struct live_order *open_order(struct core *core, struct live_pool *pool, 
     return order;
 }
 
-static void follow_starting(struct review *review, struct live_pool *pool, struct live_order *order,
+static void follow_starting(struct scaling_pass *pass, struct live_pool *pool, struct live_order *order,
                             const struct host *host)
 {
-    struct core *core = review->core;
+    struct core *core = pass->core;
     int64_t timeout_s = pool->record->pool.start_timeout_s;
     if (!host || !host->config) {
         live_pools_set_stage(core, order, ORDER_STOPPING);
@@ -61,10 +61,10 @@ static void follow_starting(struct review *review, struct live_pool *pool, struc
         if (order->record->ordered_ms < pool->failed_ms)
             return;
         pool->failures = 0;
-        live_pools_set_trouble(pool, NULL);
+        live_pools_set_error(pool, NULL);
     } else if (order->done && core->now_ms - order->done_ms >= 1000 * timeout_s) {
         calls_give_up(core, pool, order,
-                      arena_printf(review->arena, "%s did not join within %s", host_name(host),
+                      arena_printf(pass->arena, "%s did not join within %s", host_name(host),
                                    duration_text(timeout_s).text));
     }
 }
@@ -80,12 +80,12 @@ static bool has_gone(const struct live_pool *pool, const struct host *host)
 }
 
 /* The name is free for another machine only once nothing can be running under it. */
-static void follow_stopping(struct review *review, struct live_pool *pool, struct live_order *order)
+static void follow_stopping(struct scaling_pass *pass, struct live_pool *pool, struct live_order *order)
 {
-    struct core *core = review->core;
+    struct core *core = pass->core;
     const struct host *host = live_pools_host_of(core, order);
-    bool lingers = host && host->responding && core->now_ms - order->done_ms < SWITCHING_OFF_MS;
-    if (!order->done || is_busy(host) || lingers)
+    bool still_responds = host && host->responding && core->now_ms - order->done_ms < SWITCHING_OFF_MS;
+    if (!order->done || is_busy(host) || still_responds)
         return;
     if (host && !host->responding && host->stored->machine)
         core_node_removed(core, core->now_ms, order->record->node);
@@ -93,16 +93,16 @@ static void follow_stopping(struct review *review, struct live_pool *pool, struc
     live_pools_close_order(core, pool, order);
 }
 
-static void follow_orders(struct review *review, struct live_pool *pool)
+static void follow_orders(struct scaling_pass *pass, struct live_pool *pool)
 {
-    struct core *core = review->core;
+    struct core *core = pass->core;
     for (size_t i = pool->orders.count; i-- > 0;) {
         struct live_order *order = pool->orders.items[i];
         const struct host *host = live_pools_host_of(core, order);
         if (order->record->stage == ORDER_STARTING)
-            follow_starting(review, pool, order, host);
+            follow_starting(pass, pool, order, host);
         else if (order->record->stage == ORDER_STOPPING)
-            follow_stopping(review, pool, order);
+            follow_stopping(pass, pool, order);
         else if (has_gone(pool, host))
             live_pools_set_stage(core, order, ORDER_STOPPING);
     }
@@ -124,9 +124,9 @@ static bool may_order(const struct core *core, const struct live_pool *pool)
     return !core->halted && live_pools_state(pool, core->now_ms) == POOL_READY;
 }
 
-static struct source source_of(struct review *review, const struct live_pool *pool)
+static struct source source_of(struct scaling_pass *pass, const struct live_pool *pool)
 {
-    struct core *core = review->core;
+    struct core *core = pass->core;
     struct source source = { .lifetime_s = pool->record->pool.lifetime_s };
     bool open = may_order(core, pool);
     vector_each (name, &pool->nodes) {
@@ -135,9 +135,9 @@ static struct source source_of(struct review *review, const struct live_pool *po
         if (host->stored->machine || host->stored->drain || host->stored->down)
             continue;
         if (order && order->record->stage == ORDER_STARTING)
-            arena_push(review->arena, &source.coming, host);
+            arena_push(pass->arena, &source.coming, host);
         else if (!order && open)
-            arena_push(review->arena, &source.vacant, host);
+            arena_push(pass->arena, &source.vacant, host);
     }
     return source;
 }
@@ -163,39 +163,39 @@ static uint32_t count_serving(const struct core *core, const struct live_pool *p
     return count;
 }
 
-static void order_node(struct review *review, struct live_pool *pool, const struct host *host)
+static void order_node(struct scaling_pass *pass, struct live_pool *pool, const struct host *host)
 {
-    const struct live_order *order = open_order(review->core, pool, host_name(host));
-    calls_add_action(&review->actions, review->arena,
+    const struct live_order *order = open_order(pass->core, pool, host_name(host));
+    calls_add_action(&pass->actions, pass->arena,
                      (struct pool_action){ POOL_ACTION_INVITE, &pool->record->pool, order->record });
 }
 
-static void grow(struct review *review, struct live_pool *pool, const host_vector *vacant)
+static void grow(struct scaling_pass *pass, struct live_pool *pool, const host_vector *vacant)
 {
     vector_each (host, vacant) {
-        if (host_set_has(review->wanted, *host))
-            order_node(review, pool, *host);
+        if (host_set_has(pass->wanted, *host))
+            order_node(pass, pool, *host);
     }
-    uint32_t serving = count_serving(review->core, pool);
+    uint32_t serving = count_serving(pass->core, pool);
     vector_each (host, vacant) {
-        if (serving < pool->record->pool.min_nodes && !host_set_has(review->wanted, *host)) {
-            order_node(review, pool, *host);
+        if (serving < pool->record->pool.min_nodes && !host_set_has(pass->wanted, *host)) {
+            order_node(pass, pool, *host);
             serving++;
         }
     }
 }
 
 /* Jobs may have come and gone since the last review, which the count of takings shows. */
-static void note_need(struct review *review, struct live_order *order, const struct host *host)
+static void note_need(struct scaling_pass *pass, struct live_order *order, const struct host *host)
 {
-    if (is_busy(host) || host->takings != order->takings || host_set_has(review->wanted, host))
-        order->needed_ms = review->core->now_ms;
+    if (is_busy(host) || host->takings != order->takings || host_set_has(pass->wanted, host))
+        order->needed_ms = pass->core->now_ms;
     order->takings = host->takings;
 }
 
-static void shrink(struct review *review, struct live_pool *pool)
+static void shrink(struct scaling_pass *pass, struct live_pool *pool)
 {
-    struct core *core = review->core;
+    struct core *core = pass->core;
     const struct node_pool *definition = &pool->record->pool;
     enum pool_state state = live_pools_state(pool, core->now_ms);
     bool closing = is_closed(state) || (core->halted && !definition->has_fixed_nodes);
@@ -205,10 +205,10 @@ static void shrink(struct review *review, struct live_pool *pool)
         struct host *host = live_pools_host_of(core, order);
         if (order->record->stage == ORDER_STOPPING || !host)
             continue;
-        note_need(review, order, host);
+        note_need(pass, order, host);
         bool useful = serves(core, order);
         bool idle = core->now_ms - order->needed_ms >= 1000 * definition->idle_s &&
-                    !host_set_has(review->wanted, host) && (!useful || serving > definition->min_nodes);
+                    !host_set_has(pass->wanted, host) && (!useful || serving > definition->min_nodes);
         if (state == POOL_OVER_BUDGET && is_busy(host) && host->responding && !host->stored->down)
             core_node_leaving(core, core->now_ms, order->record->node, (struct maybe){ 0 });
         /* An operator has taken it out of service, and will want to find it as it was. */
@@ -222,19 +222,19 @@ static void shrink(struct review *review, struct live_pool *pool)
 }
 
 /* Nothing more may start on a node that is being given back, from this very moment. */
-static void show_stages(struct review *review, struct live_pool *pool)
+static void show_stages(struct scaling_pass *pass, struct live_pool *pool)
 {
     static const enum node_power powers[] = {
         [ORDER_STARTING] = POWER_STARTING, [ORDER_UP] = POWER_ON, [ORDER_STOPPING] = POWER_STOPPING
     };
-    struct core *core = review->core;
+    struct core *core = pass->core;
     bool closing = is_closed(live_pools_state(pool, core->now_ms));
     vector_each (each, &pool->orders) {
         struct live_order *order = *each;
         enum order_stage stage = MIN(order->record->stage, ORDER_STOPPING);
         set_power(core, live_pools_host_of(core, order), closing ? POWER_STOPPING : powers[stage]);
         if (stage == ORDER_STOPPING && order->record->node && !order->expelled)
-            calls_add_action(&review->actions, review->arena,
+            calls_add_action(&pass->actions, pass->arena,
                              (struct pool_action){ POOL_ACTION_EXPEL, &pool->record->pool, order->record });
         order->expelled = stage == ORDER_STOPPING;
     }
@@ -250,30 +250,30 @@ pool_action_vector core_scale_pools(struct core *core, int64_t now_ms, struct me
 {
     tables_begin_event(core, now_ms);
     struct live_pools *live_pools = core->live_pools;
-    struct review review = { core, arena };
+    struct scaling_pass pass = { core, arena };
     struct nodes_needed_question question = { .throttle_room = throttle_room, .now_ms = now_ms };
     vector_each (pool, &live_pools->pools) {
-        show_stages(&review, *pool); /* For orders that an answer or a restart has left stopping. */
-        follow_orders(&review, *pool);
+        show_stages(&pass, *pool); /* For orders that an answer or a restart has left stopping. */
+        follow_orders(&pass, *pool);
         if ((*pool)->record->pool.has_fixed_nodes)
             adopt_present(core, *pool, test);
     }
     vector_each (pool, &live_pools->pools) {
-        show_stages(&review, *pool);
-        arena_push(arena, &question.sources, source_of(&review, *pool));
+        show_stages(&pass, *pool);
+        arena_push(arena, &question.sources, source_of(&pass, *pool));
     }
-    review.wanted = nodes_needed_find(core->planner, &question, arena);
+    pass.wanted = nodes_needed_find(core->planner, &question, arena);
     for (size_t i = 0; i < live_pools->pools.count; i++) {
         struct live_pool *pool = live_pools->pools.items[i];
-        shrink(&review, pool);
-        grow(&review, pool, &question.sources.items[i].vacant);
-        show_stages(&review, pool);
-        calls_make_due(core, pool, &review.actions, arena);
+        shrink(&pass, pool);
+        grow(&pass, pool, &question.sources.items[i].vacant);
+        show_stages(&pass, pool);
+        calls_make_due(core, pool, &pass.actions, arena);
     }
     for (size_t i = live_pools->pools.count; i-- > 0;) {
         struct live_pool *pool = live_pools->pools.items[i];
         if (!pool->defined && !pool->orders.count && !pool->listing && !pool->record->settings.count)
             live_pools_drop(core, pool);
     }
-    return review.actions;
+    return pass.actions;
 }

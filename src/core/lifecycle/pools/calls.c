@@ -9,12 +9,12 @@ enum {
     FIRST_BACK_OFF_MS = 2 * 1000,
     MAX_BACK_OFF_MS = 10 * 60 * 1000,
     /* Lists come often while a machine is in doubt, and less so the longer it has been. */
-    SHORTEST_LIST_REST_MS = 2 * 1000,
-    MAX_LIST_REST_MS = 60 * 1000,
+    MIN_LIST_INTERVAL_MS = 2 * 1000,
+    MAX_LIST_INTERVAL_MS = 60 * 1000,
     /* A start that was given up for hanging may still bear fruit. */
-    WATCH_FOR_STRAYS_MS = 15 * 60 * 1000,
+    KEEP_LISTING_MS = 15 * 60 * 1000,
     /* A cloud's list may lag behind its other calls. */
-    ABSENCES_BELIEVED = 2,
+    ABSENCES_UNTIL_GONE = 2,
 };
 
 static int64_t back_off_ms(uint32_t failures)
@@ -32,7 +32,7 @@ void calls_add_action(pool_action_vector *actions, struct arena *arena, struct p
 void calls_give_up(struct core *core, struct live_pool *pool, struct live_order *order, const char *why)
 {
     live_pools_set_stage(core, order, ORDER_STOPPING);
-    live_pools_set_trouble(pool, why);
+    live_pools_set_error(pool, why);
     /* Orders that were placed together fail together, and count once. */
     if (order->record->ordered_ms < pool->failed_ms)
         return;
@@ -42,15 +42,15 @@ void calls_give_up(struct core *core, struct live_pool *pool, struct live_order 
 
 static bool list_is_due(const struct core *core, const struct live_pool *pool)
 {
-    int64_t rest_ms = MAX_LIST_REST_MS;
+    int64_t interval_ms = MAX_LIST_INTERVAL_MS;
     vector_each (order, &pool->orders) {
         const struct host *host = live_pools_host_of(core, *order);
         if ((*order)->record->stage != ORDER_STOPPING && (*order)->done && host && !host->responding)
-            rest_ms = MIN(rest_ms, MAX((core->now_ms - (*order)->done_ms) / 4, SHORTEST_LIST_REST_MS));
+            interval_ms = MIN(interval_ms, MAX((core->now_ms - (*order)->done_ms) / 4, MIN_LIST_INTERVAL_MS));
     }
-    bool watching = pool->last_order_ms && core->now_ms - pool->last_order_ms < WATCH_FOR_STRAYS_MS;
+    bool had_recent_order = pool->last_order_ms && core->now_ms - pool->last_order_ms < KEEP_LISTING_MS;
     return !pool->listing && !pool->cannot_list && !core->halted &&
-           (!pool->listed_ms || (watching && llabs(core->now_ms - pool->listed_ms) >= rest_ms));
+           (!pool->listed_ms || (had_recent_order && llabs(core->now_ms - pool->listed_ms) >= interval_ms));
 }
 
 void calls_make_due(struct core *core, struct live_pool *pool, pool_action_vector *actions,
@@ -104,13 +104,13 @@ static void take_stop(struct core *core, struct live_pool *pool, struct live_ord
         order->retry_ms = core->now_ms + back_off_ms(++order->failures);
     /* Why a start failed says more than that the stop after it did too. */
     if (!pool->failures && (failure || order->failures))
-        live_pools_set_trouble(pool, failure);
+        live_pools_set_error(pool, failure);
 }
 
 static void note_absence(struct core *core, struct live_pool *pool, struct live_order *order)
 {
     const struct host *host = live_pools_host_of(core, order);
-    if (++order->absences < ABSENCES_BELIEVED || (host && host->responding))
+    if (++order->absences < ABSENCES_UNTIL_GONE || (host && host->responding))
         return;
     AUTO_ARENA struct arena scratch = { 0 };
     if (order->record->stage == ORDER_UP)
@@ -125,32 +125,32 @@ static void take_list(struct core *core, struct live_pool *pool, const struct pr
 {
     pool->listing = false;
     pool->cannot_list = answer->cannot_list;
-    if (!pool->trouble || pool->trouble_is_listing) {
-        live_pools_set_trouble(pool, answer->failure);
-        pool->trouble_is_listing = true;
+    if (!pool->last_error || pool->error_is_from_list) {
+        live_pools_set_error(pool, answer->failure);
+        pool->error_is_from_list = true;
     }
     if (answer->failure || answer->cannot_list)
         return;
-    struct map strays = { 0 };
+    struct map unknown = { 0 };
     vector_each (number, &answer->listed)
-        map_put_id(&strays, *number, pool);
+        map_put_id(&unknown, *number, pool);
     vector_each (each, &pool->orders) {
         struct live_order *order = *each;
-        if (map_get_id(&strays, order->record->number))
+        if (map_get_id(&unknown, order->record->number))
             order->absences = 0;
         else if (order->record->stage != ORDER_STOPPING && order->done_ms < pool->listed_ms &&
                  (order->done || order->record->stage == ORDER_UP))
             note_absence(core, pool, order);
-        map_put_id(&strays, order->record->number, NULL);
+        map_put_id(&unknown, order->record->number, NULL);
     }
     vector_each (number, &answer->listed) {
-        if (map_get_id(&strays, *number))
+        if (map_get_id(&unknown, *number))
             live_pools_add_order(
                 core, pool,
                 &(struct pool_order){ answer->pool, NULL, *number, ORDER_STOPPING, core->now_ms });
-        map_put_id(&strays, *number, NULL);
+        map_put_id(&unknown, *number, NULL);
     }
-    map_free(&strays, NULL);
+    map_free(&unknown, NULL);
 }
 
 void core_provider_answered(struct core *core, int64_t now_ms, const struct provider_answer *answer)

@@ -22,7 +22,7 @@ static void free_pool(struct live_pool *pool)
         free_order(*order);
     vector_free(&pool->orders);
     arena_free(&pool->arena);
-    free(pool->trouble);
+    free(pool->last_error);
     free(pool->record);
     free(pool);
 }
@@ -107,11 +107,11 @@ enum pool_state live_pools_state(const struct live_pool *pool, int64_t now_ms)
     return pool->retry_ms > now_ms ? POOL_BACKING_OFF : POOL_READY;
 }
 
-void live_pools_set_trouble(struct live_pool *pool, const char *trouble)
+void live_pools_set_error(struct live_pool *pool, const char *last_error)
 {
-    free(pool->trouble);
-    pool->trouble = trouble ? xstrdup(trouble) : NULL;
-    pool->trouble_is_listing = false;
+    free(pool->last_error);
+    pool->last_error = last_error ? xstrdup(last_error) : NULL;
+    pool->error_is_from_list = false;
 }
 
 struct live_order *live_pools_find_order(const struct live_pool *pool, uint64_t number)

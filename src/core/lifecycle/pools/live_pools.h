@@ -26,8 +26,8 @@ struct live_pool {
     VECTOR(struct live_order *) orders;
     uint32_t calls;
 
-    char *trouble;
-    bool trouble_is_listing;
+    char *last_error;
+    bool error_is_from_list;
     uint32_t failures;
     int64_t failed_ms, retry_ms;
 
@@ -51,7 +51,7 @@ void live_pools_drop(struct core *core, struct live_pool *pool);
 uint64_t live_pools_spent(const struct live_pool *pool, int64_t now_ms);
 /* Whether it is over its budget depends on the time. */
 enum pool_state live_pools_state(const struct live_pool *pool, int64_t now_ms);
-void live_pools_set_trouble(struct live_pool *pool, const char *trouble);
+void live_pools_set_error(struct live_pool *pool, const char *last_error);
 struct live_order *live_pools_find_order(const struct live_pool *pool, uint64_t number);
 struct live_order *live_pools_add_order(struct core *core, struct live_pool *pool,
                                         const struct pool_order *record);

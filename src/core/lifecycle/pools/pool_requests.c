@@ -93,7 +93,7 @@ pool_view_vector core_list_pools(const struct core *core, int64_t now_ms, struct
     pool_view_vector views = { 0 };
     vector_each (each, &core->live_pools->pools) {
         const struct live_pool *pool = *each;
-        struct pool_view view = { pool->record->pool, live_pools_state(pool, now_ms), pool->trouble,
+        struct pool_view view = { pool->record->pool, live_pools_state(pool, now_ms), pool->last_error,
                                   MAX(pool->retry_ms - now_ms, 0), live_pools_spent(pool, now_ms) };
         view.pool.variables = (string_vector){ 0 };
         if (!pool->defined && pool->record->settings.count)
