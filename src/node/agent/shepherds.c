@@ -117,6 +117,15 @@ static void report_end(struct shepherd *shepherd, const struct run_progress *end
     shepherd->shepherds->handlers->on_end(shepherd->shepherds->context, end);
 }
 
+/* The agent logs why a job could not start, and not the shepherd, because each process folds only its own
+ * repeated lines. */
+static void report_shepherds_end(struct shepherd *shepherd, const struct run_progress *end)
+{
+    if (end->exit->outcome.failure)
+        log_warning("job %" PRIu64 " could not start: %s", shepherd->run.job, end->exit->outcome.failure);
+    report_end(shepherd, end);
+}
+
 static void clear_up_after_killed(struct shepherd *shepherd, const char *scratch, struct arena *arena)
 {
     const char *mark = spool_run_mark(arena, shepherd->record_name.text, shepherd->run);
@@ -156,7 +165,7 @@ static void examine_absent(struct shepherd *shepherd)
         shepherd->shepherds->handlers->on_unstarted(shepherd->shepherds->context, shepherd->run);
         retire(shepherd);
     } else if (progress->exit) {
-        report_end(shepherd, progress);
+        report_shepherds_end(shepherd, progress);
     } else {
         clear_up_after_killed(shepherd, progress->scratch, &arena);
     }
@@ -187,7 +196,7 @@ static void on_message(void *context, const struct message *message)
     if (progress->exit->run.step.set)
         shepherd->shepherds->handlers->on_end(shepherd->shepherds->context, progress);
     else
-        report_end(shepherd, progress);
+        report_shepherds_end(shepherd, progress);
 }
 
 static void on_close(void *context, const struct error *cause)
