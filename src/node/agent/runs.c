@@ -275,12 +275,30 @@ static bool hand_over(void *context, struct run_id job, const struct step_admiss
     return shepherd && shepherds_admit(shepherd, admission, fd);
 }
 
+static const struct launch *launch_of(const struct run *run, struct arena *arena)
+{
+    const struct buffer *frame = &run->bare_launch;
+    return run->shepherd ? shepherds_read_launch(run->shepherd, arena)
+                         : codec_decode(message_codec(MSG_LAUNCH),
+                                        (struct bytes){ frame->data + FRAME_HEADER_BYTES,
+                                                        frame->size - FRAME_HEADER_BYTES },
+                                        arena, NULL);
+}
+
+static bool is_gid_granted(void *context, struct run_id job)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct launch *launch = launch_of(find_run(context, job), &arena);
+    const struct job_spec *spec = launch ? launch->job.spec : NULL;
+    return spec && u32s_contain(&spec->unlisted_groups, spec->gid);
+}
+
 struct runs *runs_open(struct event_base *base, const struct spool *spool, const char *boot_id,
                        const struct runs_handlers *handlers, void *context, struct error *err)
 {
     static const struct shepherds_handlers shepherds_handlers = { on_found, on_end, on_unstarted,
                                                                   on_memory_use };
-    static const struct step_port_handlers port_handlers = { find_for_step, hand_over };
+    static const struct step_port_handlers port_handlers = { find_for_step, hand_over, is_gid_granted };
     struct runs *runs = xmalloc(sizeof *runs);
     *runs = (struct runs){ .handlers = handlers, .context = context };
     runs->retry = evtimer_new(base, on_retry, runs);
@@ -305,16 +323,6 @@ run_id_vector runs_list(const struct runs *runs, struct arena *arena)
     map_each (entry, &runs->by_id)
         arena_push(arena, &ids, ((const struct run *)entry->value)->assignment->run);
     return ids;
-}
-
-static const struct launch *launch_of(const struct run *run, struct arena *arena)
-{
-    const struct buffer *frame = &run->bare_launch;
-    return run->shepherd ? shepherds_read_launch(run->shepherd, arena)
-                         : codec_decode(message_codec(MSG_LAUNCH),
-                                        (struct bytes){ frame->data + FRAME_HEADER_BYTES,
-                                                        frame->size - FRAME_HEADER_BYTES },
-                                        arena, NULL);
 }
 
 void runs_describe(const struct runs *runs, struct agent_hello *hello, struct arena *arena)

@@ -213,6 +213,7 @@ static enum progress answer_hello(struct caller *caller, struct error *err)
                                                                                             : PROGRESS_LATER;
     }
     struct relay_setup setup = { port->spool->node, job->uid, job->gid };
+    setup.gid_is_granted = job->uid != geteuid() && port->handlers->is_gid_granted(port->context, hello->run);
     if (!is_local(caller))
         setup.tls_key = step_key_for(&arena, key, STEP_KEY_TLS);
     return relay_start(&setup, caller->fd, &(pid_t){ 0 }, err) ? PROGRESS_DONE : PROGRESS_REFUSED;

@@ -12,6 +12,8 @@ struct step_port_handlers {
     const struct run_assignment *(*find)(void *context, struct run_id job);
     /* Gives a copy of `fd` to the job's shepherd. False if that must wait. */
     bool (*hand_over)(void *context, struct run_id job, const struct step_admission *admission, int fd);
+    /* Whether the job's gid is among its unlisted groups, which no lookup in the user database takes away. */
+    bool (*is_gid_granted)(void *context, struct run_id job);
 };
 
 /* `spool` must outlive the port. */

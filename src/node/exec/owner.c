@@ -1,6 +1,7 @@
 #include "node/exec/owner.h"
 
 #include "base/text.h"
+#include "model/job.h"
 #include "model/limits.h"
 #include "model/variables.h"
 #include "node/common/processes.h"
@@ -75,15 +76,19 @@ static uint32_t settle_groups(struct arena *arena, const struct job_spec *spec, 
     return gid;
 }
 
+uint32_t owner_settle_gid(uint32_t uid, uint32_t gid)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    return settle_groups(&arena, &(struct job_spec){ .uid = uid, .gid = gid }, &(u32_vector){ 0 });
+}
+
 bool owner_check_groups(const struct job_spec *spec, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     u32_vector held = spec->required_groups;
     if (held.count)
         settle_groups(&arena, spec, &held);
-    return held.count == spec->required_groups.count ||
-           error_set(err, ERR_PERMISSION,
-                     "its owner is no longer in the group that let it into its partition; submit it again");
+    return held.count == spec->required_groups.count || error_set(err, ERR_PERMISSION, LOST_GROUP_FAILURE);
 }
 
 void owner_look_up(struct owner *owner, uint32_t uid)

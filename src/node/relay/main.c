@@ -1,4 +1,5 @@
 /* rota-relay: carries one step's traffic on one node, as the step's owner. */
+#include "node/exec/owner.h"
 #include "node/relay/relay.h"
 #include "os/log.h"
 #include "wire/blocking_link.h"
@@ -28,7 +29,8 @@ static bool become_owner(const struct relay_setup *setup, struct error *err)
     if (!setup->node || geteuid() != 0 || setup->uid == 0)
         return true;
     dup2(STDOUT_FILENO, STDERR_FILENO);
-    return (setgroups(0, NULL) == 0 && setgid(setup->gid) == 0 && setuid(setup->uid) == 0) ||
+    uint32_t gid = setup->gid_is_granted ? setup->gid : owner_settle_gid(setup->uid, setup->gid);
+    return (setgroups(0, NULL) == 0 && setgid(gid) == 0 && setuid(setup->uid) == 0) ||
            error_errno(err, "%s: cannot become uid %u", setup->node, setup->uid);
 }
 
