@@ -198,7 +198,8 @@ static bool prepare(const struct task *task, struct variables *environment, stru
 
     bool labels = launch->label_files && !has_terminal(task);
     struct task_minding minding = { launch->task_epilog,
-                                    { labels && launch->stdout_path, labels && launch->stderr_path } };
+                                    { labels && launch->stdout_path, labels && launch->stderr_path },
+                                    has_terminal(task) };
     if (labels)
         minding.label = task_label(rank_of(task), step_task_count(task->description.step));
     return task_hooks_mind(&minding, environment, err) &&

@@ -146,6 +146,21 @@ static int label_until_exit(pid_t task, struct labeller labellers[2])
     return status;
 }
 
+/* When a session's leader exits, the kernel sends SIGHUP to the terminal's foreground process group. After a
+ * SIGTERM, that would kill the processes that are saving their work. So a child that exits at once is made
+ * the foreground group, and the SIGHUP reaches nobody. */
+static void prevent_hangup_after_sigterm(void)
+{
+    sigset_t pending;
+    if (sigpending(&pending) < 0 || !sigismember(&pending, SIGTERM))
+        return;
+    pid_t child = fork();
+    if (child == 0)
+        _exit(setpgid(0, 0) < 0 || tcsetpgrp(STDIN_FILENO, getpid()) < 0);
+    if (child > 0)
+        waitpid(child, NULL, 0);
+}
+
 static _Noreturn void end_like(int status)
 {
     if (WIFSIGNALED(status)) {
@@ -161,7 +176,7 @@ static _Noreturn void end_like(int status)
 
 bool task_hooks_mind(const struct task_minding *minding, struct variables *environment, struct error *err)
 {
-    if (!minding->epilog && !minding->labels[0] && !minding->labels[1])
+    if (!minding->epilog && !minding->labels[0] && !minding->labels[1] && !minding->has_terminal)
         return true;
     int pipes[2][2] = { { -1, -1 }, { -1, -1 } };
     for (int i = 0; i < 2; i++) {
@@ -189,5 +204,7 @@ bool task_hooks_mind(const struct task_minding *minding, struct variables *envir
     int status = label_until_exit(task, labellers);
     if (minding->epilog)
         run_hook(minding->epilog, "epilog_task", environment, STDOUT_FILENO);
+    if (minding->has_terminal)
+        prevent_hangup_after_sigterm();
     end_like(status);
 }

@@ -11,6 +11,7 @@ bool task_hooks_run_prolog(const char *path, struct variables *environment, stru
 struct task_minding {
     const char *epilog; /* May be NULL. */
     bool labels[2];     /* Whether stdout and stderr do. */
+    bool has_terminal;  /* The calling process leads the session of the terminal on its stdin. */
     struct short_text label;
 };
 
