@@ -35,7 +35,7 @@ static bool traps_sigterm(const struct process *script)
 static int64_t wait_for_script_ms(const struct script_end *script)
 {
     bool is_trapped = traps_sigterm(&script->process);
-    if (is_trapped && script->left_processes)
+    if ((is_trapped || died_of_sigterm(&script->outcome)) && script->left_processes)
         return SLOW_SWEEP_MS;
     if (is_trapped || died_of_sigterm(&script->outcome))
         return MIN(script->ran_ms, DEFAULT_SWEEP_MS);

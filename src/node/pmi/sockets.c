@@ -96,6 +96,7 @@ int pmi_socket_open(struct pmi *pmi, size_t local, struct error *err)
         return -1;
     }
     struct pmi_socket *socket = &pmi->sockets[local];
+    hang_up(socket); /* A relay that dials its shepherd again prepares each rank again. */
     *socket =
         (struct pmi_socket){ pmi, event_new(pmi->base, ends[0], EV_READ | EV_PERSIST, on_readable, socket) };
     event_add(socket->readable, NULL);

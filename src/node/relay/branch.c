@@ -7,6 +7,12 @@
 
 #include <unistd.h>
 
+enum {
+    MAX_REDIALS = 3
+};
+
+static void dial(struct branch *branch);
+
 static const char *node_name(const struct branch *branch)
 {
     return branch->relay->ticket->step.node_allocs.items[branch->node].node;
@@ -18,7 +24,7 @@ void branch_close(struct branch *branch)
     link_hang_up(branch->link);
     branch->dial = NULL;
     branch->link = NULL;
-    buffer_free(&branch->queued);
+    buffer_free(&branch->unconfirmed);
     buffer_free(&branch->fence.blobs);
 }
 
@@ -35,13 +41,29 @@ static void on_message(void *context, const struct message *message)
 {
     struct branch *branch = context;
     branch->has_spoken = true;
+    buffer_free(&branch->unconfirmed);
     relay_take_from_below(branch, message);
+}
+
+/* An agent that dies before it has handed a connection over takes the connection with it. Dialling again is
+ * safe, because a node launches each step only once. Returns false if the branch must fail instead. */
+static bool redial(struct branch *branch)
+{
+    if (branch->has_spoken || branch->relay->is_stopping || branch->redials == MAX_REDIALS)
+        return false;
+    branch->redials++;
+    link_free(branch->link);
+    branch->link = NULL;
+    dial(branch);
+    return true;
 }
 
 /* An agent's refusal is not under TLS, so here it looks like a failed handshake. */
 static void on_close(void *context, const struct error *cause)
 {
     struct branch *branch = context;
+    if ((!cause || cause->code == ERR_DISCONNECTED) && redial(branch))
+        return;
     bool may_be_refused = !branch->has_spoken && cause && cause->code == ERR_PROTOCOL;
     AUTO_FREE char *text = xasprintf(
         "lost the step's %s %s: %s%s", branch->is_shepherd ? "shepherd on" : "link to", node_name(branch),
@@ -87,42 +109,54 @@ static void on_dialled(void *context, int fd, bool is_network, const struct erro
     struct error err;
     branch->dial = NULL;
     if (fd >= 0 && (is_network ? connect_remote(branch, fd, &err) : connect_local(branch, fd, &err))) {
-        link_send_frames(branch->link, buffer_bytes(&branch->queued));
-        buffer_free(&branch->queued);
+        link_send_frames(branch->link, buffer_bytes(&branch->unconfirmed));
         link_pause(branch->link, branch->relay->is_paused);
         link_set_timeout(branch->link, branch->is_shepherd ? 0 : branch->relay->timeout_s);
         return;
     }
     if (fd >= 0)
         close(fd);
+    if (fd >= 0 && redial(branch))
+        return;
     AUTO_FREE char *text =
         xasprintf("cannot reach %s: %s", node_name(branch), (failure ? failure : &err)->text);
     branch_fail(branch, STOP_NODE_LOST, text);
+}
+
+static void dial(struct branch *branch)
+{
+    const struct relay *relay = branch->relay;
+    branch->dial = dial_start(relay->base, relay->ticket->addresses.items[branch->node], on_dialled, branch);
 }
 
 void branch_open(struct relay *relay, uint32_t node, bool is_shepherd)
 {
     struct branch *branch = &relay->branches.items[relay->branches.count++];
     *branch = (struct branch){ relay, node, is_shepherd };
-    branch->dial = dial_start(relay->base, relay->ticket->addresses.items[node], on_dialled, branch);
+    dial(branch);
     if (!is_shepherd)
         branch_send(branch, MSG_STEP_GRANT, relay->grant);
+}
+
+static bool is_unconfirmed(const struct branch *branch)
+{
+    return !branch->has_spoken && (branch->dial || branch->link);
 }
 
 void branch_send(struct branch *branch, enum message_kind kind, const void *body)
 {
     if (branch->link)
         link_send(branch->link, kind, body);
-    else if (branch->dial)
-        message_encode(kind, body, &branch->queued);
+    if (is_unconfirmed(branch))
+        message_encode(kind, body, &branch->unconfirmed);
 }
 
 void branch_pass_on(struct branch *branch, const struct message *message)
 {
     if (branch->link)
         link_pass_on(branch->link, message);
-    else if (branch->dial)
-        message_wrap(message->kind, message->encoded, &branch->queued);
+    if (is_unconfirmed(branch))
+        message_wrap(message->kind, message->encoded, &branch->unconfirmed);
 }
 
 bool branch_leads_to(const struct branch *branch, uint32_t node)

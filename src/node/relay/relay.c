@@ -3,6 +3,7 @@
 #include "model/step_layout.h"
 #include "node/relay/state.h"
 #include "tls/tls_link.h"
+#include "wire/timer.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -12,7 +13,10 @@ enum {
     LAUNCH_TIMEOUT_S = 30,
     /* How long a branch may stay silent after it was told to kill its tasks. */
     KILL_TIMEOUT_S = 20,
+    /* Once a node is going away, relays send heartbeats, and a branch that is silent for this long is dead.
+     */
     LOST_NODE_TIMEOUT_S = 2,
+    HEARTBEAT_MS = 400,
 };
 
 static void set_paused(struct relay *relay, bool is_paused)
@@ -33,9 +37,20 @@ static void on_backlog_changed(struct evbuffer *backlog, const struct evbuffer_c
         set_paused(relay, !relay->is_paused);
 }
 
+/* The message repeats what the parent already knows, and so only shows that this relay is alive. */
+static void send_heartbeat(void *context)
+{
+    struct relay *relay = context;
+    link_send(relay->above, MSG_INPUT_TAKEN, &(struct input_taken){ relay->taken_bytes });
+}
+
 /* A host that has vanished closes no connection, and must not keep the step from ending. */
 static void expect_silence(struct relay *relay, enum stop_cause cause)
 {
+    if (cause == STOP_NODE_LOST && !relay->heartbeat) {
+        relay->heartbeat = timer_new(relay->base, send_heartbeat, relay);
+        timer_every_ms(relay->heartbeat, HEARTBEAT_MS);
+    }
     if (relay->timeout_s != LOST_NODE_TIMEOUT_S)
         relay->timeout_s = cause == STOP_NODE_LOST ? LOST_NODE_TIMEOUT_S : KILL_TIMEOUT_S;
     vector_each (branch, &relay->branches) {
@@ -44,20 +59,24 @@ static void expect_silence(struct relay *relay, enum stop_cause cause)
     }
 }
 
-static void kill_all_below(struct relay *relay, enum stop_cause cause)
+/* When a node is going away, the tasks get SIGTERM and KillWait, so that they can save their work. Any other
+ * fault kills them at once. */
+static void stop_all_below(struct relay *relay, enum stop_cause cause)
 {
-    if (!relay->is_killing) {
+    bool at_once = cause != STOP_NODE_LOST;
+    if (at_once ? !relay->is_killing : !relay->heartbeat) {
         vector_each (branch, &relay->branches)
-            branch_send(branch, MSG_STEP_STOP, &(struct step_stop){ cause, true });
+            branch_send(branch, MSG_STEP_STOP, &(struct step_stop){ cause, at_once });
     }
-    relay->is_killing = true;
+    relay->is_stopping = true;
+    relay->is_killing |= at_once;
     expect_silence(relay, cause);
 }
 
 void relay_fault(struct relay *relay, const struct step_fault *fault)
 {
     link_send(relay->above, MSG_STEP_FAULT, fault);
-    kill_all_below(relay, fault->cause);
+    stop_all_below(relay, fault->cause);
 }
 
 /* Input counts as taken once the slowest branch has taken it. */
@@ -117,7 +136,7 @@ void relay_take_from_below(struct branch *branch, const struct message *message)
         mpi_note_exit(relay, message->body);
     if (message->kind == MSG_STEP_STOPPING &&
         ((const struct step_stopping *)message->body)->cause == STOP_NODE_LOST)
-        kill_all_below(relay, STOP_NODE_LOST);
+        stop_all_below(relay, STOP_NODE_LOST);
 }
 
 static void open_branches(struct relay *relay)
@@ -165,6 +184,8 @@ static void take_before_launch(struct relay *relay, const struct message *messag
 {
     struct error err;
     if (message->kind == MSG_STEP_GRANT && !relay->grant) {
+        if (relay->setup->node)
+            send_heartbeat(relay); /* The parent learns that the agent has handed the connection over. */
         relay->grant = record_copy(&relay->arena, &step_grant_type, message->body);
         relay->ticket = codec_decode(&step_ticket_codec, relay->grant->ticket, &relay->arena, NULL);
     } else if (message->kind == MSG_STEP_LAUNCH) {
@@ -190,7 +211,7 @@ static void pass_down(struct relay *relay, const struct message *message)
     }
     const struct step_stop *stop = message->kind == MSG_STEP_STOP ? message->body : NULL;
     relay->is_stopping |= stop != NULL;
-    if (stop && stop->at_once)
+    if (stop && (stop->at_once || stop->cause == STOP_NODE_LOST))
         expect_silence(relay, stop->cause);
 }
 
@@ -232,6 +253,7 @@ void relay_serve(const struct relay_setup *setup, int above_fd)
     mpi_close(&relay); /* First, since the shepherd then removes MPI's files. */
     vector_each (branch, &relay.branches)
         branch_close(branch);
+    timer_free(relay.heartbeat);
     link_free(relay.above);
     link_free_loop(relay.base);
     tls_free(relay.tls_above);

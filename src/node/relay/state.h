@@ -19,7 +19,10 @@ struct branch {
     bool is_shepherd; /* Of this node. Otherwise it leads to the relay of another. */
     struct dial *dial;
     struct link *link;
-    struct buffer queued; /* Frames, while it is being dialled. */
+    /* Every frame sent so far. The frames are kept until the far end has spoken, so that they can be sent
+     * again if its agent dies before it has handed the connection over. */
+    struct buffer unconfirmed;
+    uint32_t redials;
     bool has_ended, has_spoken, takes_input;
     uint64_t taken_bytes;
     struct gathering fence;
@@ -39,6 +42,7 @@ struct relay {
     VECTOR(struct branch) branches; /* It never moves. */
     bool is_paused, is_stopping, is_killing, has_ended;
     int timeout_s;
+    struct timer *heartbeat; /* Set once the step is being stopped because a node is going away. */
     uint64_t input_bytes, taken_bytes;
 
     struct pmi *pmi;

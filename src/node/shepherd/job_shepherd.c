@@ -324,12 +324,23 @@ static void terminate(struct job_shepherd *job_shepherd)
     run->stops_without_grace = stops_itself || signal == SIGKILL;
     if (has_script(run))
         batch_note_stop(&job_shepherd->place, run->deadlines.stop);
-    steps_stop_all(&run->steps, run->deadlines.stop, run->deadlines.stop == STOP_NODE_LOST);
-    if (run->deadlines.frozen_since_ms.set)
+    /* A frozen step must hear of the stop before it is thawed, or its tasks might still start. */
+    if (run->deadlines.frozen_since_ms.set) {
+        steps_stop_all(&run->steps, run->deadlines.stop, false);
         freeze(job_shepherd, false);
+    }
     signal_script(job_shepherd, SIGCONT);
+    /* The steps are told first, so that they record the job's cause and not a cancellation by srun. The
+     * script is paused meanwhile, because it would go on to its next line if its srun ended before the signal
+     * came. */
+    bool pauses_script = run->script && steps_remain(&run->steps);
+    if (pauses_script)
+        kill(-run->script, SIGSTOP);
+    steps_stop_all(&run->steps, run->deadlines.stop, false);
     if (!stops_itself)
         signal_script(job_shepherd, signal);
+    if (pauses_script)
+        kill(-run->script, SIGCONT);
 }
 
 static void do_action(struct job_shepherd *job_shepherd, enum due_action action)
@@ -397,8 +408,15 @@ static void note_script_end(struct job_shepherd *job_shepherd, struct script_end
     run->exit.outcome = end->outcome;
     if (deadlines_is_in_grace(&run->deadlines))
         return;
-    if (deadlines_cause(&run->deadlines)) {
-        end_job(run, deadlines_cause(&run->deadlines));
+    enum stop_cause cause = deadlines_cause(&run->deadlines);
+    /* The node has notice, and the script has died before the job was stopped. The processes that the script
+     * leaves may be saving their work, so they are stopped in the usual way, with KillWait. */
+    if (cause && !run->deadlines.stop && (end->left_processes || steps_remain(&run->steps))) {
+        deadlines_stop(&run->deadlines, cause, false);
+        return;
+    }
+    if (cause) {
+        end_job(run, cause);
         return;
     }
     run->phase = PHASE_DOUBTING;
@@ -453,11 +471,8 @@ static void finish(struct job_shepherd *job_shepherd)
     job_shepherd->place.confinement = NULL;
     if (run->has_script_ended && run->exit.outcome.usage.oom_kills)
         batch_note_oom(&job_shepherd->place, &run->exit.outcome.usage);
-    if (job_shepherd->shared->failure.code != ERR_NONE) {
+    if (job_shepherd->shared->failure.code != ERR_NONE)
         run->exit.outcome.failure = job_shepherd->shared->failure.text;
-        log_warning("job %" PRIu64 " could not start: %s", run->exit.run.job,
-                    job_shepherd->shared->failure.text);
-    }
     /* A site's script that a shutdown has killed says nothing about the node. */
     if (run->prolog_epilog.failure.code && !run->shutdown.sigterm_ms.set) {
         run->exit.node_fault = run->prolog_epilog.failure.text;

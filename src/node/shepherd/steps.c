@@ -118,14 +118,13 @@ void step_children_signal(struct steps *steps, struct maybe step, uint32_t signa
     tell(steps, step, MSG_STEP_SIGNAL, &(struct step_signal){ signal });
 }
 
-/* A frozen step gets no moment to run, and the tasks of one that has lost a node would only wait for it. */
+/* A frozen step is killed at once, because its tasks must not run again even to save their work. */
 void steps_stop_one(struct steps *steps, const struct desired_state *desired)
 {
     if (use_id(steps, (uint32_t)desired->run.step.value))
         report(steps, &(struct run_exit){ desired->run, desired->epoch, desired->stop });
     else
-        tell(steps, desired->run.step, MSG_STEP_STOP,
-             &(struct step_stop){ desired->stop, steps->is_held || desired->stop == STOP_NODE_LOST });
+        tell(steps, desired->run.step, MSG_STEP_STOP, &(struct step_stop){ desired->stop, steps->is_held });
 }
 
 void steps_stop_all(struct steps *steps, enum stop_cause cause, bool at_once)

@@ -22,6 +22,8 @@ void messages_admit(struct step *step, int fd, bool attach_only)
     }
     step->had_launcher |= !attach_only;
     struct client *client = clients_add(&step->clients, fd, !attach_only);
+    /* The first message tells the client that the agent has handed the connection over. */
+    polled_link_send(&client->link, MSG_INPUT_TAKEN, &(struct input_taken){ 0 });
     if (step->pipes)
         pipes_replay(step->pipes, &client->link);
     if (step->has_said_end)
@@ -65,6 +67,7 @@ static void take_message(struct step *step, const struct message *message)
             deadlines_note_sigterm(&step->deadlines, clock_steady_ms());
     } else if (message->kind == MSG_STEP_STOP) {
         const struct step_stop *stop = message->body;
+        step->has_ordered_stop |= stop->cause == STOP_NODE_LOST;
         deadlines_stop(&step->deadlines, stop->cause ? stop->cause : STOP_CANCEL, stop->at_once);
     }
 }
@@ -79,8 +82,7 @@ static bool keeps_grace(const struct step *step)
 
 static bool would_cut_grace_short(const struct step *step, const struct message *message)
 {
-    return message->kind == MSG_STEP_STOP && keeps_grace(step) &&
-           ((const struct step_stop *)message->body)->cause != STOP_NODE_LOST;
+    return message->kind == MSG_STEP_STOP && keeps_grace(step);
 }
 
 static bool take_from_client(struct step *step, struct client *client, const struct message *message)

@@ -27,6 +27,7 @@ struct step {
     bool has_ordered_stop; /* By its job or its time limit, rather than by a client. */
     struct shutdown_watch shutdown;
     struct maybe killed_ms;
+    struct maybe earliest_end_ms; /* Set when the step is stopped because a node is going away. */
     struct run_exit exit;
 };
 

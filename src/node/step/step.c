@@ -15,18 +15,21 @@ enum {
 
 enum {
     UNKILLABLE_AFTER_MS = 60 * 1000,
+    /* A step can hear that a node is going before the job's script does, which may be on another node. The
+     * step does not end for this long, so that the script is signalled before it goes on to its next line. */
+    SCRIPT_STOP_DELAY_MS = 1000,
 };
 
-static void tell_fault(struct step *step, const char *text)
+static void tell_fault(struct step *step, enum stop_cause cause, const char *text)
 {
     text = arena_printf(&step->arena, "%s: %s", step->tasks.place->spool->node, text);
-    clients_tell(&step->clients, MSG_STEP_FAULT, &(struct step_fault){ text, EXIT_FAILURE, STOP_CANCEL });
+    clients_tell(&step->clients, MSG_STEP_FAULT, &(struct step_fault){ text, EXIT_FAILURE, cause });
 }
 
 void step_fail(struct step *step, const struct error *cause)
 {
     step->exit.outcome.failure = arena_strdup(&step->arena, cause->text);
-    tell_fault(step, cause->text);
+    tell_fault(step, STOP_CANCEL, cause->text);
     step->phase = PHASE_SWEEPING;
 }
 
@@ -87,6 +90,18 @@ static void note_failure(struct step *step, uint32_t rank)
             arena_printf(&step->arena, "slurmstepd: error: %s: %s", step->tasks.place->spool->node, failure));
 }
 
+/* A task that ends after the step has sent it SIGTERM has not failed by itself. */
+static void note_failed_task(struct step *step, uint32_t rank, int wait_status)
+{
+    if (!wait_status || step->exit.outcome.first_failed || step->deadlines.stop ||
+        step->phase != PHASE_RUNNING)
+        return;
+    struct outcome end = child_outcome(wait_status);
+    struct failed_task task = { rank, step->tasks.place->spool->node, end.exit_code, end.signal,
+                                clock_wall_ms() };
+    step->exit.outcome.first_failed = arena_copy(&step->arena, &task, sizeof task);
+}
+
 static void do_action(struct step *step, enum due_action action)
 {
     switch (action) {
@@ -99,6 +114,8 @@ static void do_action(struct step *step, enum due_action action)
         break;
     case DUE_TERMINATE:
         step->has_ordered_stop |= step->deadlines.stop == STOP_TIME_LIMIT;
+        if (step->deadlines.stop == STOP_NODE_LOST && step->tasks.place->launch->job.spec->kind == JOB_BATCH)
+            step->earliest_end_ms = maybe_of(clock_steady_ms() + SCRIPT_STOP_DELAY_MS);
         step_announce_stop(step, step->deadlines.stop);
         note_stop(step);
         if (step->deadlines.frozen_since_ms.set)
@@ -132,6 +149,7 @@ static bool reap_children(struct step *step)
     while ((child = confine_reap(confinement, &status)) > 0) {
         if (!tasks_note_exit(&step->tasks, child, status, &rank))
             continue;
+        note_failed_task(step, rank, status);
         if (!step->tasks.running && step->phase == PHASE_RUNNING &&
             !deadlines_is_in_grace(&step->deadlines)) {
             read_signals(step);
@@ -165,7 +183,7 @@ static void sweep(struct step *step)
         step->killed_ms = maybe_of(clock_steady_ms());
     if (step->has_said_end || clock_steady_ms() - step->killed_ms.value < UNKILLABLE_AFTER_MS)
         return;
-    tell_fault(step,
+    tell_fault(step, STOP_CANCEL,
                "a process of the step outlives SIGKILL; it may be waiting for a dead disk or file server");
     say_end(step);
 }
@@ -182,18 +200,25 @@ static void finish(struct step *step)
     polled_link_send(&step->parent, MSG_RUN_PROGRESS, &(struct run_progress){ &step->exit, clock_wall_ms() });
     /* Tasks that saved their work exit with 0, which the script must not take for success. */
     if (step->exit.stop == STOP_NODE_LOST && step->tasks.pids.count && !outcome_status(outcome))
-        tell_fault(step, "the step was stopped before it had finished, because a node is going away");
+        tell_fault(step, STOP_NODE_LOST,
+                   "the step was stopped before it had finished, because a node is going away");
     say_end(step);
     step->phase = PHASE_LINGERING;
 }
 
-static void advance_doubting(struct step *step)
+static void advance_doubting(struct step *step, bool has_children)
 {
     struct deadlines *deadlines = &step->deadlines;
     enum shutdown_verdict verdict =
         shutdown_judge(&step->shutdown, deadlines->desired.stop == STOP_NODE_LOST, clock_steady_ms());
     if (verdict == SHUTDOWN_YES) {
+        step->phase = PHASE_RUNNING;
+        step->has_ordered_stop = true;
+        step_announce_stop(step, STOP_NODE_LOST);
         deadlines_stop(deadlines, STOP_NODE_LOST, false);
+    } else if (verdict == SHUTDOWN_UNKNOWN && deadlines->desired.stop && has_children) {
+        /* The same signal may have reached srun, which has then asked for the stop. What the tasks have left
+         * gets KillWait. */
         step->phase = PHASE_RUNNING;
     } else if (verdict == SHUTDOWN_NO || deadlines->desired.stop) {
         step->phase = PHASE_SWEEPING;
@@ -205,7 +230,7 @@ static void advance(struct step *step)
     step_start_if_ready(step);
     if (step->phase == PHASE_WAITING && step->deadlines.desired.stop) {
         step->exit.stop = step->deadlines.desired.stop;
-        tell_fault(step, "the step was stopped before its tasks started");
+        tell_fault(step, step->exit.stop, "the step was stopped before its tasks started");
         step->phase = PHASE_SWEEPING;
     }
     if (step->phase == PHASE_WAITING || step->phase == PHASE_LINGERING)
@@ -213,7 +238,7 @@ static void advance(struct step *step)
     bool has_children = reap_children(step);
     step->shutdown.agent_has_gone = true; /* It has no link to the agent, and must go by its own SIGTERM. */
     if (step->phase == PHASE_DOUBTING)
-        advance_doubting(step);
+        advance_doubting(step, has_children);
     for (enum due_action action; step->phase == PHASE_RUNNING &&
                                  (action = deadlines_take_action(&step->deadlines, clock_steady_ms()));)
         do_action(step, action);
@@ -221,9 +246,10 @@ static void advance(struct step *step)
     if (step->phase == PHASE_RUNNING && !step->tasks.running &&
         !(has_children && deadlines_is_in_grace(&step->deadlines) && tasks_has_leftovers(&step->tasks)))
         step->phase = PHASE_SWEEPING;
+    step->earliest_end_ms.set &= clock_steady_ms() < step->earliest_end_ms.value;
     if (step->phase == PHASE_SWEEPING && has_children)
         sweep(step);
-    else if (step->phase == PHASE_SWEEPING)
+    else if (step->phase == PHASE_SWEEPING && !step->earliest_end_ms.set)
         finish(step);
 }
 
@@ -232,7 +258,7 @@ static struct maybe next_ms(const struct step *step)
     if (step->has_unread)
         return maybe_of(0);
     if (step->phase == PHASE_SWEEPING)
-        return maybe_of(child_next_sweep_ms(step->killed_ms.value));
+        return maybe_min(maybe_of(child_next_sweep_ms(step->killed_ms.value)), step->earliest_end_ms);
     if (step->phase == PHASE_DOUBTING)
         return step->shutdown.wait_until_ms;
     if (step->phase != PHASE_RUNNING)
