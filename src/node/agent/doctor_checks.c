@@ -1,8 +1,8 @@
 #include "node/agent/doctor_checks.h"
 
 #include "base/size.h"
-#include "node/agent/logind.h"
 #include "node/confine/cgroup_home.h"
+#include "node/confine/logind.h"
 #include "node/confine/nvml.h"
 
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "node/agent/inquiries.h"
 
 #include "base/list.h"
-#include "node/confine/inquire.h"
+#include "node/agent/usage_query.h"
 #include "os/files.h"
 #include "os/program.h"
 #include "wire/link.h"

@@ -1,7 +1,7 @@
 #include "node/agent/shepherds.h"
 
 #include "base/list.h"
-#include "node/agent/spawn.h"
+#include "node/agent/shepherd_start.h"
 #include "node/common/processes.h"
 #include "node/exec/scratch.h"
 #include "os/clock.h"

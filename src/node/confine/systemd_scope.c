@@ -2,9 +2,9 @@
 
 #include "base/size.h"
 #include "base/text.h"
-#include "node/agent/logind.h"
 #include "node/common/kernel_file.h"
 #include "node/confine/busctl.h"
+#include "node/confine/logind.h"
 #include "os/clock.h"
 #include "os/files.h"
 

@@ -1,4 +1,4 @@
-#include "node/agent/logind.h"
+#include "node/confine/logind.h"
 
 #include "base/text.h"
 #include "node/common/kernel_file.h"

@@ -1,4 +1,4 @@
-#include "node/confine/inquire.h"
+#include "node/agent/usage_query.h"
 
 #include "base/list.h"
 #include "os/files.h"

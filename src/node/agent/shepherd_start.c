@@ -1,4 +1,4 @@
-#include "node/agent/spawn.h"
+#include "node/agent/shepherd_start.h"
 
 #include "os/files.h"
 #include "os/helper.h"
