@@ -38,8 +38,8 @@ struct agent {
     struct inquiries *inquiries;
     struct health *health;
     struct uplink *uplink;
-    bool settled;         /* It has been welcomed since its last hello. */
-    struct error trouble; /* Why not. */
+    bool is_welcomed;        /* It has been welcomed since its last hello. */
+    struct error link_error; /* Why not. */
     bool was_admitted, was_interrupted;
     bool describes_runs; /* The controller has asked for that in the next hello. */
     bool folder_is_gone, cluster_outlasts_folder;
@@ -70,7 +70,7 @@ static void say_hello(struct agent *agent, const char *step_host)
     struct error err;
     if (runs_jobs(agent) && !(machine.step_address = runs_listen(agent->runs, step_host, &err)))
         log_warning("srun cannot start tasks here: %s", err.text);
-    agent->settled = false;
+    agent->is_welcomed = false;
     machine.address = agent->joined ? step_host : NULL;
     struct agent_hello hello = { OUR_CAPABILITIES, agent->spool.node, machine, .step_host = step_host,
                                  .describes_runs = agent->describes_runs };
@@ -127,12 +127,12 @@ static void take_welcome(struct agent *agent, const struct message *message)
     health_configure(agent->health, welcome);
     agent->cluster_outlasts_folder = welcome->outlasts_folder;
     save_lease(agent);
-    if (agent->settled)
+    if (agent->is_welcomed)
         return;
     log_info("connected to the controller");
-    agent->settled = agent->was_admitted = true;
+    agent->is_welcomed = agent->was_admitted = true;
     agent->describes_runs = false;
-    agent->trouble.code = ERR_NONE;
+    agent->link_error.code = ERR_NONE;
     daemon_report_start(agent->ready_fd, NULL);
     runs_repeat_exits(agent->runs);
     if (!agent->joined && agent->membership.tls)
@@ -152,9 +152,9 @@ static void end_foreign_runs(struct agent *agent, const struct error *why)
                            &(struct desired_state){ *id, UINT64_MAX, STOP_NODE_LOST });
         local_message_send(agent->runs, MSG_EXIT_ACK, id);
     }
-    if (agent->trouble.code != why->code)
+    if (agent->link_error.code != why->code)
         log_warning("%s", why->text);
-    agent->trouble = *why;
+    agent->link_error = *why;
     uplink_redial(agent->uplink);
 }
 
@@ -167,10 +167,10 @@ static void take_refusal(struct agent *agent, const struct message *message)
         end_foreign_runs(agent, &why);
         return;
     }
-    *agent->failure = agent->trouble = why;
-    agent->settled = false;
+    *agent->failure = agent->link_error = why;
+    agent->is_welcomed = false;
     if (agent->joined && why.code == ERR_NO_NODE)
-        leave_begin_alone(&agent->leave);
+        leave_begin_without_controller(&agent->leave);
     else
         event_base_loopbreak(agent->base);
 }
@@ -184,7 +184,7 @@ static void describe_runs_next(struct agent *agent)
 static void on_message(void *context, const struct message *message)
 {
     struct agent *agent = context;
-    if (agent->leave.alone)
+    if (agent->leave.is_without_controller)
         return;
     if (agent->joined)
         membership_handle(&agent->membership, agent->uplink, message);
@@ -200,13 +200,13 @@ static void on_message(void *context, const struct message *message)
         describe_runs_next(agent);
     else if (message->kind == MSG_WELCOME)
         take_welcome(agent, message);
-    else if (agent->settled && !inquiries_handle(agent->inquiries, message))
+    else if (agent->is_welcomed && !inquiries_handle(agent->inquiries, message))
         runs_handle(agent->runs, message);
 }
 
 /* Beside one of several controllers, the agent must follow the leader like any other. That can change only
  * with a restart of the controller. */
-static void choose_local_way(struct agent *agent)
+static void choose_local_controller(struct agent *agent)
 {
     AUTO_ARENA struct arena arena = { 0 };
     const char *dir = agent->settings->dir;
@@ -223,7 +223,7 @@ static void choose_local_way(struct agent *agent)
 static void on_failure(void *context, const struct error *why)
 {
     struct agent *agent = context;
-    if (agent->leave.alone || !check_folder(agent))
+    if (agent->leave.is_without_controller || !check_folder(agent))
         return;
     /* A restored controller does not take the certificate, and a token is as good as a confirmation. */
     if (agent->settings->has_token && !agent->was_admitted && why->code == ERR_NO_CLUSTER) {
@@ -231,19 +231,19 @@ static void on_failure(void *context, const struct error *why)
         event_base_loopbreak(agent->base);
         return;
     }
-    if (agent->settled)
+    if (agent->is_welcomed)
         log_warning("lost the controller: %s", why->text);
-    else if (agent->joined && !text_equal(why->text, agent->trouble.text))
+    else if (agent->joined && !text_equal(why->text, agent->link_error.text))
         log_warning("cannot reach the controller: %s", why->text);
-    agent->settled = false;
-    agent->trouble = *why;
+    agent->is_welcomed = false;
+    agent->link_error = *why;
     if (agent->proxy && why->code == ERR_TIMEOUT)
         command_proxy_cut_off(agent->proxy);
     /* A node may well be up before its controller. */
     if (agent->joined || agent->membership.tls)
         daemon_report_start(agent->ready_fd, NULL);
     if (!agent->joined)
-        choose_local_way(agent);
+        choose_local_controller(agent);
 }
 
 static void on_lease(void *context)
@@ -258,14 +258,14 @@ static void on_run_exit(void *context, const struct run_exit *exit)
 {
     struct agent *agent = context;
     struct run_exit report = *exit;
-    if (leave_vet_exit(&agent->leave, &report) && agent->settled && !agent->leave.alone)
+    if (leave_check_exit(&agent->leave, &report) && agent->is_welcomed && !agent->leave.is_without_controller)
         uplink_send(agent->uplink, MSG_RUN_EXIT, &report);
 }
 
 static void on_run_dropped(void *context)
 {
     struct agent *agent = context;
-    agent->settled = false;
+    agent->is_welcomed = false;
     if (agent->uplink)
         uplink_redial(agent->uplink);
 }
@@ -273,21 +273,21 @@ static void on_run_dropped(void *context)
 static void on_memory_report(void *context, const struct memory_report *report)
 {
     const struct agent *agent = context;
-    if (agent->settled)
+    if (agent->is_welcomed)
         uplink_send(agent->uplink, MSG_MEMORY_REPORT, report);
 }
 
 static void on_health(void *context, const struct health_report *report)
 {
     const struct agent *agent = context;
-    if (agent->settled)
+    if (agent->is_welcomed)
         uplink_send(agent->uplink, MSG_HEALTH, report);
 }
 
 static void on_answer(void *context, const struct inquiry_answer *answer)
 {
     const struct agent *agent = context;
-    if (agent->settled)
+    if (agent->is_welcomed)
         uplink_send(agent->uplink, MSG_INQUIRY_ANSWER, answer);
 }
 
@@ -310,9 +310,9 @@ static bool check_stop(const struct agent *agent, uint32_t uid, const struct age
     if (jobs && !stop->evict)
         return error_set(err, ERR_BUSY, "this node still has %" PRIu64 " job%s; drain it and wait, or add %s",
                          jobs, text_plural(jobs), stop->for_good ? "--force" : "--cancel");
-    return agent->settled || !stop->for_good || stop->evict ||
+    return agent->is_welcomed || !stop->for_good || stop->evict ||
            error_set(err, ERR_BUSY, "the controller cannot be told (%s); try again, or add --force",
-                     agent->trouble.text);
+                     agent->link_error.text);
 }
 
 static bool on_request(void *context, struct link *command, uint32_t uid, const struct message *request)
@@ -325,10 +325,10 @@ static bool on_request(void *context, struct link *command, uint32_t uid, const 
                   &(struct agent_status){ agent->spool.node, uplink_address(agent->uplink),
                                           agent->membership.subject.role, (uint32_t)getpid(),
                                           count_jobs(agent),
-                                          agent->settled        ? NULL
-                                          : agent->trouble.code ? agent->trouble.text
-                                                                : "it is dialling",
-                                          agent->trouble.code });
+                                          agent->is_welcomed       ? NULL
+                                          : agent->link_error.code ? agent->link_error.text
+                                                                   : "it is dialling",
+                                          agent->link_error.code });
     } else if (request->kind != MSG_STOP_AGENT) {
         return false;
     } else if (check_stop(agent, uid, stop, &err)) {
@@ -340,11 +340,11 @@ static bool on_request(void *context, struct link *command, uint32_t uid, const 
     return true;
 }
 
-static void excuse(void *context, struct error *why)
+static void explain_unreachable(void *context, struct error *why)
 {
     const struct agent *agent = context;
     error_fill(why, ERR_NO_CLUSTER, "this node cannot reach a controller (%s); run `rota status` on its host",
-               agent->trouble.code ? agent->trouble.text : uplink_address(agent->uplink));
+               agent->link_error.code ? agent->link_error.text : uplink_address(agent->uplink));
 }
 
 static void on_notice(void *context, const char *why)
@@ -414,7 +414,7 @@ static bool open_parts(struct agent *agent, struct error *err)
 {
     static const struct runs_handlers runs_handlers = { on_run_exit, on_run_dropped, on_memory_report };
     static const struct uplink_handlers uplink_handlers = { on_dialled, on_message, on_failure, on_lease };
-    static const struct command_proxy_handlers command_proxy_handlers = { on_request, excuse };
+    static const struct command_proxy_handlers command_proxy_handlers = { on_request, explain_unreachable };
     const char *dir = agent->settings->dir;
     agent->runs = runs_open(agent->base, &agent->spool, agent->boot_id, &runs_handlers, agent, err);
     if (!agent->runs)
@@ -430,7 +430,7 @@ static bool open_parts(struct agent *agent, struct error *err)
         on_lease(agent);
     }
     if (!agent->joined) {
-        choose_local_way(agent);
+        choose_local_controller(agent);
         return true;
     }
     if (!membership_open(&agent->membership, dir, err))

@@ -22,7 +22,7 @@
 enum {
     /* A core that comes free is mostly taken again at once, so it is lent only after this long. */
     LOAN_DELAY_MS = 100,
-    CLEAR_UP_RETRY_MS = 100,
+    CLEAN_UP_RETRY_MS = 100,
     JOB_COUNT_DELAY_MS = 500,
     /* A job that reserves memory may be gone again by then, and cannot have taken much of it. */
     LOWER_LIMITS_DELAY_MS = 50,
@@ -46,7 +46,7 @@ struct allocator {
     const struct confine_ledger *old_ledger;
     struct thread_set lent; /* No borrower has more than this. */
     uint32_t told_jobs;     /* How many jobs the shepherds take the node to have. */
-    struct event *lend, *clear_up, *job_count;
+    struct event *lend, *clean_up, *job_count;
     uint64_t memory_bytes; /* What the controller hands out. 0 until the first welcome. */
     allocator_reporter *reporter;
     void *reporter_context;
@@ -310,7 +310,7 @@ static bool is_claimed(const struct allocator *allocator, const char *group_name
 }
 
 /* Clears up this node's groups that belong to no job. False while any is left. */
-static bool sweep(const struct allocator *allocator, const char *parent)
+static bool remove_unclaimed_groups(const struct allocator *allocator, const char *parent)
 {
     DIR *folder = parent ? opendir(parent) : NULL;
     if (!folder)
@@ -319,25 +319,26 @@ static bool sweep(const struct allocator *allocator, const char *parent)
     struct short_text prefix = cgroup_prefix(allocator->spool->id);
     for (const struct dirent *entry; (entry = readdir(folder));) {
         if (text_after(entry->d_name, prefix.text) && !is_claimed(allocator, entry->d_name))
-            is_clear &= cgroup_clear_up(allocator->parents, entry->d_name);
+            is_clear &= cgroup_clean_up(allocator->parents, entry->d_name);
     }
     closedir(folder);
     return is_clear;
 }
 
-static bool sweep_all(const struct allocator *allocator)
+static bool remove_all_unclaimed_groups(const struct allocator *allocator)
 {
     const struct cgroup_paths *parents = allocator->parents;
-    return sweep(allocator, parents->unified) && sweep(allocator, parents->memory) &&
-           sweep(allocator, parents->devices);
+    return remove_unclaimed_groups(allocator, parents->unified) &&
+           remove_unclaimed_groups(allocator, parents->memory) &&
+           remove_unclaimed_groups(allocator, parents->devices);
 }
 
-static void on_clear_up(evutil_socket_t fd, short what, void *context)
+static void on_clean_up(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct allocator *allocator = context;
-    if (!sweep_all(allocator))
-        start_timer(allocator->clear_up, CLEAR_UP_RETRY_MS);
+    if (!remove_all_unclaimed_groups(allocator))
+        start_timer(allocator->clean_up, CLEAN_UP_RETRY_MS);
 }
 
 struct allocator *allocator_open(struct event_base *base, const struct spool *spool, allocator_sender *send,
@@ -351,7 +352,7 @@ struct allocator *allocator_open(struct event_base *base, const struct spool *sp
         .parents = &cgroup_home()->paths,
         .cpus_fd = -1,
         .lend = evtimer_new(base, on_lend, allocator),
-        .clear_up = evtimer_new(base, on_clear_up, allocator),
+        .clean_up = evtimer_new(base, on_clean_up, allocator),
         .job_count = evtimer_new(base, on_job_count, allocator),
         .lower_limits = evtimer_new(base, on_lower_limits, allocator),
         .report = evtimer_new(base, on_report, allocator),
@@ -362,8 +363,8 @@ struct allocator *allocator_open(struct event_base *base, const struct spool *sp
     allocator->ledger_fd =
         open(arena_printf(&allocator->arena, "%s/claims", spool->path), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     allocator->old_ledger = read_ledger(allocator);
-    inquire_tidy(spool);
-    start_timer(allocator->clear_up, 0); /* By the time that the loop runs, living jobs are recalled. */
+    usage_query_prepare_folder(spool);
+    start_timer(allocator->clean_up, 0); /* By the time that the loop runs, living jobs are recalled. */
     return allocator;
 }
 
@@ -509,16 +510,16 @@ void allocator_release(struct allocator *allocator, struct run_id run)
     start_timer(allocator->job_count, JOB_COUNT_DELAY_MS);
     revise_loan(allocator);
     AUTO_ARENA struct arena arena = { 0 };
-    if (!cgroup_clear_up(allocator->parents, cgroup_name(&arena, allocator->spool->id, run)))
-        start_timer(allocator->clear_up, CLEAR_UP_RETRY_MS);
+    if (!cgroup_clean_up(allocator->parents, cgroup_name(&arena, allocator->spool->id, run)))
+        start_timer(allocator->clean_up, CLEAN_UP_RETRY_MS);
 }
 
 void allocator_close(struct allocator *allocator)
 {
     if (!allocator)
         return;
-    if (evtimer_pending(allocator->clear_up, NULL) && allocator->declared_cpus)
-        sweep_all(allocator);
+    if (evtimer_pending(allocator->clean_up, NULL) && allocator->declared_cpus)
+        remove_all_unclaimed_groups(allocator);
     vector_each (claim, &allocator->claims)
         free(*claim);
     vector_free(&allocator->claims);
@@ -527,7 +528,7 @@ void allocator_close(struct allocator *allocator)
     event_free(allocator->lower_limits);
     event_free(allocator->report);
     event_free(allocator->job_count);
-    event_free(allocator->clear_up);
+    event_free(allocator->clean_up);
     fd_close(&allocator->cpus_fd);
     fd_close(&allocator->ledger_fd);
     arena_free(&allocator->arena);

@@ -62,8 +62,8 @@ static struct machine_check check_binding(const struct cgroup_paths *paths)
 static struct machine_check check_gpus(struct arena *arena, const struct cgroup_paths *paths)
 {
     const struct nvml_gpus *gpus = nvml_gpus();
-    if (gpus->trouble)
-        return (struct machine_check){ "GPUs", arena_printf(arena, "NVML does not start: %s", gpus->trouble),
+    if (gpus->failure)
+        return (struct machine_check){ "GPUs", arena_printf(arena, "NVML does not start: %s", gpus->failure),
                                        "Mend the driver until nvidia-smi works, and restart the agent." };
     if (gpus->in_mig_mode)
         return (struct machine_check){

@@ -36,7 +36,7 @@ struct health {
 };
 
 /* The last line that the script printed, which is where scripts say why they give up. */
-static const char *last_words(struct arena *arena, int fd)
+static const char *last_line(struct arena *arena, int fd)
 {
     char tail[REASON_BYTES] = "";
     off_t size = lseek(fd, 0, SEEK_END);
@@ -67,7 +67,7 @@ static bool run_script(const struct site_script *script, const char **environmen
         kill(-pid, SIGKILL);
     if (site_script_judge(script, status, late, err))
         return true;
-    const char *words = late ? NULL : last_words(arena, STDERR_FILENO);
+    const char *words = late ? NULL : last_line(arena, STDERR_FILENO);
     AUTO_BUFFER struct buffer reason = { 0 };
     text_append_printable(&reason, text_or(words, err->text));
     return error_set(err, err->code, "%s", buffer_text(&reason));
@@ -89,7 +89,7 @@ static bool run_scripts(const struct health *health, struct arena *arena, struct
 }
 
 /* The verdict is one write: the fault with its NUL, or a NUL alone. */
-static _Noreturn void oversee(const struct health *health, int verdict_fd)
+static _Noreturn void become_check_parent(const struct health *health, int verdict_fd)
 {
     signal(SIGCHLD, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
@@ -148,7 +148,7 @@ static void on_due(evutil_socket_t fd, short what, void *context)
     }
     /* If there is no child the pipe is simply found closed. */
     if (fork() == 0)
-        oversee(health, ends[1]);
+        become_check_parent(health, ends[1]);
     close(ends[1]);
     health->verdict = event_new(health->base, ends[0], EV_READ, on_verdict, health);
     event_add(health->verdict, NULL);

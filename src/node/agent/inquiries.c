@@ -23,7 +23,7 @@ struct inquiries {
     const struct spool *spool;
     inquiry_answerer *answer;
     void *context;
-    struct list readers, gauges;
+    struct list readers, pending_usages;
 };
 
 struct reader {
@@ -35,10 +35,10 @@ struct reader {
 };
 
 /* A question about use that the job's shepherds have still to answer. */
-struct gauge {
+struct pending_usage {
     struct list_link list_link;
     struct inquiries *inquiries;
-    struct inquest *inquest;
+    struct usage_query *query;
     struct usage_inquiry inquiry;
 };
 
@@ -84,7 +84,7 @@ static void on_reader_close(void *context, const struct error *cause)
     reader_free(reader);
 }
 
-static bool check_room(const struct inquiries *inquiries, uint32_t uid, struct error *err)
+static bool check_reader_limits(const struct inquiries *inquiries, uint32_t uid, struct error *err)
 {
     size_t all = 0, own = 0;
     list_each (link, &inquiries->readers) {
@@ -127,7 +127,7 @@ static void read_log(struct inquiries *inquiries, const struct log_inquiry *inqu
     static const struct link_handlers handlers = { on_reader_message, on_reader_close };
     uint32_t uid = inquiry->job.spec ? inquiry->job.spec->uid : 0;
     struct error err;
-    int fd = check_room(inquiries, uid, &err) ? spawn_reader(&err) : -1;
+    int fd = check_reader_limits(inquiries, uid, &err) ? spawn_reader(&err) : -1;
     if (fd < 0) {
         refuse(inquiries, inquiry->id, &err);
         return;
@@ -139,36 +139,37 @@ static void read_log(struct inquiries *inquiries, const struct log_inquiry *inqu
     link_send(reader->link, MSG_LOG_INQUIRY, inquiry);
 }
 
-static void gauge_free(struct gauge *gauge)
+static void pending_usage_free(struct pending_usage *pending_usage)
 {
-    list_remove(&gauge->inquiries->gauges, &gauge->list_link);
-    free(gauge);
+    list_remove(&pending_usage->inquiries->pending_usages, &pending_usage->list_link);
+    free(pending_usage);
 }
 
 static void on_snapshots(void *context, const usage_snapshot_vector *snapshots)
 {
-    struct gauge *gauge = context;
-    struct inquiry_answer answer = { gauge->inquiry.id };
+    struct pending_usage *pending_usage = context;
+    struct inquiry_answer answer = { pending_usage->inquiry.id };
     AUTO_ARENA struct arena arena = { 0 };
-    size_t room = gauge->inquiry.with_processes ? USAGE_SNAPSHOT_MAX_PROCESSES : 0;
+    size_t processes_left = pending_usage->inquiry.with_processes ? USAGE_SNAPSHOT_MAX_PROCESSES : 0;
     vector_each (whole, snapshots) {
         struct usage_snapshot snapshot = *whole;
-        snapshot.processes.count = MIN(snapshot.processes.count, room);
-        room -= snapshot.processes.count;
-        if (!gauge->inquiry.with_processes)
+        snapshot.processes.count = MIN(snapshot.processes.count, processes_left);
+        processes_left -= snapshot.processes.count;
+        if (!pending_usage->inquiry.with_processes)
             snapshot.cpus.count = 0;
         arena_push(&arena, &answer.snapshots, snapshot);
     }
-    gauge->inquiries->answer(gauge->inquiries->context, &answer);
-    gauge_free(gauge);
+    pending_usage->inquiries->answer(pending_usage->inquiries->context, &answer);
+    pending_usage_free(pending_usage);
 }
 
 static void read_usage(struct inquiries *inquiries, const struct usage_inquiry *inquiry)
 {
-    struct gauge *gauge = xmalloc(sizeof *gauge);
-    *gauge = (struct gauge){ .inquiries = inquiries, .inquiry = *inquiry };
-    list_append(&inquiries->gauges, &gauge->list_link);
-    gauge->inquest = inquest_start(inquiries->base, inquiries->spool, inquiry->run, on_snapshots, gauge);
+    struct pending_usage *pending_usage = xmalloc(sizeof *pending_usage);
+    *pending_usage = (struct pending_usage){ .inquiries = inquiries, .inquiry = *inquiry };
+    list_append(&inquiries->pending_usages, &pending_usage->list_link);
+    pending_usage->query =
+        usage_query_start(inquiries->base, inquiries->spool, inquiry->run, on_snapshots, pending_usage);
 }
 
 bool inquiries_handle(struct inquiries *inquiries, const struct message *message)
@@ -188,10 +189,10 @@ void inquiries_close(struct inquiries *inquiries)
         return;
     list_each (link, &inquiries->readers)
         reader_free(CONTAINER_OF(link, struct reader, list_link));
-    list_each (link, &inquiries->gauges) {
-        struct gauge *gauge = CONTAINER_OF(link, struct gauge, list_link);
-        inquest_cancel(gauge->inquest);
-        gauge_free(gauge);
+    list_each (link, &inquiries->pending_usages) {
+        struct pending_usage *pending_usage = CONTAINER_OF(link, struct pending_usage, list_link);
+        usage_query_cancel(pending_usage->query);
+        pending_usage_free(pending_usage);
     }
     free(inquiries);
 }

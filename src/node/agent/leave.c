@@ -15,7 +15,7 @@ enum {
     /* More than the usual KillWait, and less than `rota down` waits. */
     JOB_TIMEOUT_MS = 50 * 1000,
     /* How long after a job was killed the agent's own SIGTERM may still be on its way. */
-    DOUBT_MS = 1000,
+    SIGTERM_DELAY_MS = 1000,
     SHELL_SIGNAL_BASE = 128,
 };
 
@@ -30,14 +30,14 @@ static void stop_runs(const struct leave_plan *plan)
     }
 }
 
-static void signal_runs(const struct leave_plan *plan, struct run_signal order)
+static void signal_runs(const struct leave_plan *plan, struct run_signal request)
 {
     AUTO_ARENA struct arena arena = { 0 };
     run_id_vector ids = runs_list(plan->runs, &arena);
-    order.epoch = UINT64_MAX;
+    request.epoch = UINT64_MAX;
     vector_each (id, &ids) {
-        order.run = *id;
-        local_message_send(plan->runs, MSG_RUN_SIGNAL, &order);
+        request.run = *id;
+        local_message_send(plan->runs, MSG_RUN_SIGNAL, &request);
     }
 }
 
@@ -65,18 +65,18 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     struct leave_plan *plan = context;
     int64_t taken_ms = clock_steady_ms() - plan->start_ms;
     bool connected = uplink_is_welcomed(plan->uplink);
-    if (!plan->alone && !connected && (!plan->for_good || taken_ms > CONTROLLER_TIMEOUT_MS))
-        plan->alone = true;
-    if (!plan->alone && connected)
+    if (!plan->is_without_controller && !connected && (!plan->for_good || taken_ms > CONTROLLER_TIMEOUT_MS))
+        plan->is_without_controller = true;
+    if (!plan->is_without_controller && connected)
         uplink_send(plan->uplink, MSG_LEAVING, &(struct departure){ plan->for_good, plan->grace_s });
     int64_t overdue_ms = taken_ms - 1000 * maybe_or(plan->grace_s, 0);
     if (plan->grace_s.set)
         follow_notice(plan, overdue_ms);
-    else if (plan->alone)
+    else if (plan->is_without_controller)
         stop_runs(plan);
     if (overdue_ms > JOB_TIMEOUT_MS)
         log_warning("stopping although some jobs have yet to end");
-    if (overdue_ms > JOB_TIMEOUT_MS || (plan->alone && all_runs_have_ended(plan)))
+    if (overdue_ms > JOB_TIMEOUT_MS || (plan->is_without_controller && all_runs_have_ended(plan)))
         event_base_loopbreak(plan->base);
 }
 
@@ -99,10 +99,10 @@ void leave_begin_on_notice(struct leave_plan *plan, uint32_t grace_s)
     on_tick(-1, 0, plan);
 }
 
-void leave_begin_alone(struct leave_plan *plan)
+void leave_begin_without_controller(struct leave_plan *plan)
 {
     plan->grace_s.set = false;
-    plan->alone = true;
+    plan->is_without_controller = true;
     leave_begin(plan, true);
 }
 
@@ -119,21 +119,21 @@ static void on_recheck(evutil_socket_t fd, short what, void *context)
     runs_repeat_exits(((const struct leave_plan *)context)->runs);
 }
 
-/* A shutdown or an outer scheduler signals every process, in no particular order. */
-bool leave_vet_exit(struct leave_plan *plan, struct run_exit *exit)
+/* A shutdown or an outer scheduler signals every process, in no particular request. */
+bool leave_check_exit(struct leave_plan *plan, struct run_exit *exit)
 {
     plan->ended_runs++;
     if (!plan->is_transient || exit->stop || exit->run.step.set)
         return true;
-    int64_t doubt_ms = was_killed(&exit->outcome) ? DOUBT_MS : 0;
-    if (plan->grace_s.set && clock_steady_ms() - exit->ended_ago_ms + doubt_ms >= plan->start_ms)
+    int64_t delay_ms = was_killed(&exit->outcome) ? SIGTERM_DELAY_MS : 0;
+    if (plan->grace_s.set && clock_steady_ms() - exit->ended_ago_ms + delay_ms >= plan->start_ms)
         exit->stop = STOP_NODE_LOST;
-    if (exit->stop || exit->ended_ago_ms >= doubt_ms)
+    if (exit->stop || exit->ended_ago_ms >= delay_ms)
         return true;
     if (!plan->recheck)
         plan->recheck = evtimer_new(plan->base, on_recheck, plan);
     if (!evtimer_pending(plan->recheck, NULL))
-        evtimer_add(plan->recheck, &(struct timeval){ .tv_usec = DOUBT_MS * 1000L / 4 });
+        evtimer_add(plan->recheck, &(struct timeval){ .tv_usec = SIGTERM_DELAY_MS * 1000L / 4 });
     return false;
 }
 

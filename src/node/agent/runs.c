@@ -169,7 +169,7 @@ static void pass_on(struct run *run, const struct message *message)
     deliver(run);
 }
 
-static void on_allocator_news(void *context, struct run_id id, struct bytes frames)
+static void on_allocator_frames(void *context, struct run_id id, struct bytes frames)
 {
     struct run *run = find_run(context, id);
     if (!run)
@@ -302,7 +302,7 @@ struct runs *runs_open(struct event_base *base, const struct spool *spool, const
     struct runs *runs = xmalloc(sizeof *runs);
     *runs = (struct runs){ .handlers = handlers, .context = context };
     runs->retry = evtimer_new(base, on_retry, runs);
-    runs->allocator = allocator_open(base, spool, on_allocator_news, runs);
+    runs->allocator = allocator_open(base, spool, on_allocator_frames, runs);
     allocator_report_to(runs->allocator, handlers->on_memory_report, context);
     runs->port = step_port_new(base, spool, &port_handlers, runs);
     runs->shepherds = shepherds_open(base, spool, boot_id, &shepherds_handlers, runs, err);

@@ -5,7 +5,7 @@
 
 #include <sys/socket.h>
 
-int spawn_shepherd(const char *program, const struct spool *spool, const char *record_name, pid_t *pid,
+int shepherd_start(const char *program, const struct spool *spool, const char *record_name, pid_t *pid,
                    struct error *err)
 {
     AUTO_CLOSE int record_fd = spool_record_open(spool, record_name, err);

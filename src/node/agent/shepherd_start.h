@@ -6,5 +6,5 @@
 #include <sys/types.h>
 
 /* Starts one that holds the lock on the named record. Returns the socket to it, or -1. */
-int spawn_shepherd(const char *program, const struct spool *spool, const char *record_name, pid_t *pid,
+int shepherd_start(const char *program, const struct spool *spool, const char *record_name, pid_t *pid,
                    struct error *err);

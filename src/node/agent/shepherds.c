@@ -105,7 +105,7 @@ static void shepherd_free(struct shepherd *shepherd)
     free(shepherd);
 }
 
-static void retire(struct shepherd *shepherd)
+static void discard(struct shepherd *shepherd)
 {
     spool_record_remove(shepherd->shepherds->spool, shepherd->record_name.text);
     shepherd_free(shepherd);
@@ -126,7 +126,7 @@ static void report_shepherds_end(struct shepherd *shepherd, const struct run_pro
     report_end(shepherd, end);
 }
 
-static void clear_up_after_killed(struct shepherd *shepherd, const char *scratch, struct arena *arena)
+static void clean_up_after_killed(struct shepherd *shepherd, const char *scratch, struct arena *arena)
 {
     const char *mark = spool_run_mark(arena, shepherd->record_name.text, shepherd->run);
     if (processes_kill_strays(mark, shepherd->seen_alive ? shepherd->pid : 0))
@@ -163,11 +163,11 @@ static void examine_absent(struct shepherd *shepherd)
     report_step_ends(shepherd, &arena);
     if (!progress) {
         shepherd->shepherds->handlers->on_unstarted(shepherd->shepherds->context, shepherd->run);
-        retire(shepherd);
+        discard(shepherd);
     } else if (progress->exit) {
         report_shepherds_end(shepherd, progress);
     } else {
-        clear_up_after_killed(shepherd, progress->scratch, &arena);
+        clean_up_after_killed(shepherd, progress->scratch, &arena);
     }
 }
 
@@ -179,7 +179,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
         examine_absent(shepherd_of(link));
     list_each (link, &shepherds->by_state[SHEPHERD_IDLE]) {
         if (clock_steady_ms() - shepherd_of(link)->idle_since_ms >= IDLE_LIFE_MS)
-            retire(shepherd_of(link));
+            discard(shepherd_of(link));
     }
     if (shepherds->by_state[SHEPHERD_ABSENT].first || shepherds->by_state[SHEPHERD_IDLE].first)
         schedule_tick(shepherds);
@@ -206,7 +206,7 @@ static void on_close(void *context, const struct error *cause)
     link_free(shepherd->link);
     shepherd->link = NULL;
     if (shepherd->state == SHEPHERD_IDLE)
-        retire(shepherd);
+        discard(shepherd);
     else if (shepherd->state == SHEPHERD_BUSY)
         set_state(shepherd, SHEPHERD_ABSENT);
 }
@@ -268,7 +268,7 @@ static bool recover(struct shepherds *shepherds, struct error *err)
         struct shepherd *shepherd = shepherd_new(shepherds, *name, record_fd);
         const struct run_assignment *assignment = spool_read_assignment(record_fd, &arena);
         if (!assignment || !is_worth_keeping(shepherds, *name, record_fd, assignment, &arena)) {
-            retire(shepherd);
+            discard(shepherd);
             continue;
         }
         shepherd->run = assignment->run;
@@ -330,16 +330,16 @@ void shepherds_renew(struct shepherds *shepherds, const struct lease *lease)
     tell_all(shepherds, &shepherds->lease);
 }
 
-static struct shepherd *hire(struct shepherds *shepherds, struct error *err)
+static struct shepherd *start_shepherd(struct shepherds *shepherds, struct error *err)
 {
     struct short_text name;
     int record_fd = spool_record_create(shepherds->spool, &name, err);
     if (record_fd < 0)
         return NULL;
     struct shepherd *shepherd = shepherd_new(shepherds, name.text, record_fd);
-    int fd = spawn_shepherd(shepherds->program, shepherds->spool, name.text, &shepherd->pid, err);
+    int fd = shepherd_start(shepherds->program, shepherds->spool, name.text, &shepherd->pid, err);
     if (fd < 0) {
-        retire(shepherd);
+        discard(shepherd);
         return NULL;
     }
     shepherd->reusable = true;
@@ -353,14 +353,14 @@ struct shepherd *shepherds_assign(struct shepherds *shepherds, const struct run_
     /* Taking the latest lets those that are not needed grow old. */
     struct shepherd *shepherd = shepherd_of(shepherds->by_state[SHEPHERD_IDLE].last);
     if (!shepherd)
-        shepherd = hire(shepherds, err);
+        shepherd = start_shepherd(shepherds, err);
     if (!shepherd)
         return NULL;
     struct run_assignment assignment = *run;
     assignment.boot_id = shepherds->boot_id;
     assignment.shepherd_pid = shepherd->pid;
     if (!spool_write_assignment(shepherd->record_fd, &assignment, err)) {
-        retire(shepherd);
+        discard(shepherd);
         return NULL;
     }
     spool_write_launch(shepherds->spool, shepherd->record_name.text, launch);
@@ -403,7 +403,7 @@ void shepherds_release(struct shepherd *shepherd)
         shepherd->idle_since_ms = clock_steady_ms();
         set_state(shepherd, SHEPHERD_IDLE);
     } else {
-        retire(shepherd);
+        discard(shepherd);
     }
 }
 

@@ -104,7 +104,7 @@ static void caller_free(struct caller *caller)
     free(caller);
 }
 
-static void turn_away(struct caller *caller, struct error *cause)
+static void reject(struct caller *caller, struct error *cause)
 {
     log_warning("turned away a step's connection from %s: %s", caller->source->name.text, cause->text);
     error_prefix(cause, "%s turned the step away", caller->port->spool->node);
@@ -136,14 +136,14 @@ static struct source *largest_source(const struct queue *queue, bool by_bytes)
     return largest;
 }
 
-static void make_room(const struct step_port *port, struct queue *queue)
+static void enforce_limits(const struct step_port *port, struct queue *queue)
 {
     while (queue->load.count > port->max_callers || queue->load.held_bytes > MAX_HELD_BYTES)
-        turn_away(oldest_caller(largest_source(queue, queue->load.held_bytes > MAX_HELD_BYTES)),
-                  &(struct error){ ERR_BUSY, "too many of your connections wait there; try again" });
+        reject(oldest_caller(largest_source(queue, queue->load.held_bytes > MAX_HELD_BYTES)),
+               &(struct error){ ERR_BUSY, "too many of your connections wait there; try again" });
 }
 
-static enum progress open_hello(struct caller *caller, struct error *err)
+static enum progress decode_hello(struct caller *caller, struct error *err)
 {
     struct bytes body = { caller->frame.data + FRAME_HEADER_BYTES, caller->frame.size - FRAME_HEADER_BYTES };
     struct message message;
@@ -175,7 +175,7 @@ static enum progress read_hello(struct caller *caller, struct error *err)
                           header.body_size);
         size_t wanted = MIN(FRAME_HEADER_BYTES + header.body_size - frame->size, READ_BYTES);
         if (!wanted)
-            return open_hello(caller, err);
+            return decode_hello(caller, err);
         if (caller->queue->load.held_bytes > MAX_HELD_BYTES)
             return PROGRESS_LATER; /* Once room has been made. */
         ssize_t got = recv(caller->fd, buffer_reserve(frame, wanted), wanted, MSG_DONTWAIT);
@@ -221,7 +221,7 @@ static enum progress answer_hello(struct caller *caller, struct error *err)
 
 static void on_wake(evutil_socket_t fd, short what, void *context);
 
-static void wait_on(struct caller *caller)
+static void schedule_wake(struct caller *caller)
 {
     int64_t wait_ms = caller->hello ? RETRY_MS : caller->deadline_ms - clock_steady_ms();
     wait_ms = MAX(wait_ms, 1);
@@ -230,7 +230,7 @@ static void wait_on(struct caller *caller)
     event_add(caller->wake, &(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 });
 }
 
-static void attend(struct caller *caller)
+static void serve_caller(struct caller *caller)
 {
     struct error err;
     enum progress progress = caller->hello ? PROGRESS_DONE : read_hello(caller, &err);
@@ -243,23 +243,23 @@ static void attend(struct caller *caller)
     if (progress == PROGRESS_DONE)
         caller_free(caller);
     else if (progress == PROGRESS_REFUSED)
-        turn_away(caller, &err);
+        reject(caller, &err);
     else
-        wait_on(caller);
+        schedule_wake(caller);
 }
 
-static void attend_and_make_room(struct caller *caller)
+static void serve_and_enforce_limits(struct caller *caller)
 {
     const struct step_port *port = caller->port;
     struct queue *queue = caller->queue;
-    attend(caller);
-    make_room(port, queue);
+    serve_caller(caller);
+    enforce_limits(port, queue);
 }
 
 static void on_wake(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
-    attend_and_make_room(context);
+    serve_and_enforce_limits(context);
 }
 
 static void join_source(struct caller *caller, const struct endpoint_text *name)
@@ -297,7 +297,7 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
         tcp_tune(fd);
     }
     join_source(caller, &name);
-    attend_and_make_room(caller);
+    serve_and_enforce_limits(caller);
 }
 
 typedef VECTOR(struct caller *) caller_vector;
@@ -321,16 +321,16 @@ static void each_caller(struct step_port *port, void (*act)(struct caller *))
         act(*caller);
 }
 
-static void attend_if_knocked(struct caller *caller)
+static void serve_if_hello_is_read(struct caller *caller)
 {
     if (caller->hello)
-        attend(caller);
+        serve_caller(caller);
 }
 
 void step_port_retry(struct step_port *port)
 {
     if (port->local_queue.load.count || port->network_queue.load.count)
-        each_caller(port, attend_if_knocked);
+        each_caller(port, serve_if_hello_is_read);
 }
 
 struct step_port *step_port_new(struct event_base *base, const struct spool *spool,

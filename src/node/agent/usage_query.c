@@ -17,7 +17,7 @@ enum {
     MAX_REDIALS = 6,
 };
 
-struct inquest {
+struct usage_query {
     struct arena arena;
     usage_snapshot_vector snapshots;
     struct list calls; /* Those that are not answered. */
@@ -25,13 +25,13 @@ struct inquest {
     int redials;
     const struct spool *spool;
     struct run_id run;
-    inquest_handler *handler;
+    usage_query_handler *handler;
     void *context;
 };
 
 struct call {
     struct list_link peers;
-    struct inquest *inquest;
+    struct usage_query *query;
     struct link *link;
 };
 
@@ -50,7 +50,7 @@ static string_vector list_sockets(struct arena *arena, const struct spool *spool
     return paths;
 }
 
-void inquire_tidy(const struct spool *spool)
+void usage_query_prepare_folder(const struct spool *spool)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error ignored;
@@ -65,19 +65,19 @@ void inquire_tidy(const struct spool *spool)
 
 static void hang_up(struct call *call)
 {
-    list_remove(&call->inquest->calls, &call->peers);
+    list_remove(&call->query->calls, &call->peers);
     link_free(call->link);
-    if (!call->inquest->calls.first)
-        event_active(call->inquest->end, EV_TIMEOUT, 0);
+    if (!call->query->calls.first)
+        event_active(call->query->end, EV_TIMEOUT, 0);
 }
 
 static void on_message(void *context, const struct message *message)
 {
     struct call *call = context;
-    struct inquest *inquest = call->inquest;
+    struct usage_query *query = call->query;
     if (message->kind == MSG_USAGE_SNAPSHOT) {
-        const struct usage_snapshot *copy = record_copy(&inquest->arena, &usage_snapshot_type, message->body);
-        arena_push(&inquest->arena, &inquest->snapshots, *copy);
+        const struct usage_snapshot *copy = record_copy(&query->arena, &usage_snapshot_type, message->body);
+        arena_push(&query->arena, &query->snapshots, *copy);
     }
     hang_up(call);
 }
@@ -97,65 +97,65 @@ static int compare_steps(const void *a, const void *b)
 static void on_end(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
-    struct inquest *inquest = context;
-    vector_sort(&inquest->snapshots, compare_steps);
-    inquest->handler(inquest->context, &inquest->snapshots);
-    inquest_cancel(inquest);
+    struct usage_query *query = context;
+    vector_sort(&query->snapshots, compare_steps);
+    query->handler(query->context, &query->snapshots);
+    usage_query_cancel(query);
 }
 
-static void dial(struct inquest *inquest, struct event_base *base, const char *path)
+static void dial(struct usage_query *query, struct event_base *base, const char *path)
 {
     static const struct link_handlers handlers = { on_message, on_close };
     struct error ignored;
     int fd = unix_socket_connect(path, &ignored);
     if (fd < 0)
         return;
-    struct call *call = arena_new(&inquest->arena, struct call);
-    *call = (struct call){ .inquest = inquest, .link = link_new(base, fd, &handlers, call) };
-    list_append(&inquest->calls, &call->peers);
+    struct call *call = arena_new(&query->arena, struct call);
+    *call = (struct call){ .query = query, .link = link_new(base, fd, &handlers, call) };
+    list_append(&query->calls, &call->peers);
 }
 
 static void on_redial(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
-    struct inquest *inquest = context;
-    const char *wanted = spool_inquiry_path(inquest->spool, &inquest->arena, inquest->run);
-    if (access(wanted, F_OK) < 0 && inquest->redials++ < MAX_REDIALS) {
-        evtimer_add(inquest->redial, &(struct timeval){ .tv_usec = REDIAL_MS * 1000L });
+    struct usage_query *query = context;
+    const char *wanted = spool_inquiry_path(query->spool, &query->arena, query->run);
+    if (access(wanted, F_OK) < 0 && query->redials++ < MAX_REDIALS) {
+        evtimer_add(query->redial, &(struct timeval){ .tv_usec = REDIAL_MS * 1000L });
         return;
     }
-    string_vector paths = list_sockets(&inquest->arena, inquest->spool);
+    string_vector paths = list_sockets(&query->arena, query->spool);
     vector_each (path, &paths) {
-        if (inquest->run.step.set ? text_equal(*path, wanted) : text_after(*path, wanted) != NULL)
-            dial(inquest, event_get_base(inquest->end), *path);
+        if (query->run.step.set ? text_equal(*path, wanted) : text_after(*path, wanted) != NULL)
+            dial(query, event_get_base(query->end), *path);
     }
-    if (!inquest->calls.first)
-        event_active(inquest->end, EV_TIMEOUT, 0);
+    if (!query->calls.first)
+        event_active(query->end, EV_TIMEOUT, 0);
 }
 
-struct inquest *inquest_start(struct event_base *base, const struct spool *spool, struct run_id run,
-                              inquest_handler *handler, void *context)
+struct usage_query *usage_query_start(struct event_base *base, const struct spool *spool, struct run_id run,
+                                      usage_query_handler *handler, void *context)
 {
-    struct inquest *inquest = xmalloc(sizeof *inquest);
-    *inquest = (struct inquest){
-        .end = evtimer_new(base, on_end, inquest),
-        .redial = evtimer_new(base, on_redial, inquest),
+    struct usage_query *query = xmalloc(sizeof *query);
+    *query = (struct usage_query){
+        .end = evtimer_new(base, on_end, query),
+        .redial = evtimer_new(base, on_redial, query),
         .spool = spool,
         .run = run,
         .handler = handler,
         .context = context,
     };
-    evtimer_add(inquest->end, &(struct timeval){ .tv_sec = TIMEOUT_S });
-    event_active(inquest->redial, EV_TIMEOUT, 0);
-    return inquest;
+    evtimer_add(query->end, &(struct timeval){ .tv_sec = TIMEOUT_S });
+    event_active(query->redial, EV_TIMEOUT, 0);
+    return query;
 }
 
-void inquest_cancel(struct inquest *inquest)
+void usage_query_cancel(struct usage_query *query)
 {
-    list_each (link, &inquest->calls)
+    list_each (link, &query->calls)
         link_free(CONTAINER_OF(link, struct call, peers)->link);
-    event_free(inquest->end);
-    event_free(inquest->redial);
-    arena_free(&inquest->arena);
-    free(inquest);
+    event_free(query->end);
+    event_free(query->redial);
+    arena_free(&query->arena);
+    free(query);
 }

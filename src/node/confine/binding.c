@@ -125,8 +125,8 @@ static bool bind_cpus(const struct confinement *step, uint32_t index, uint32_t r
     struct task_cores layout = { &step->plan->cpus, &step->cpus, MAX(step->step.alloc->tasks, 1),
                                  step->step.cpus_per_task, &binding };
     struct thread_set threads = step->shared->threads;
-    bool roams = step->plan->borrows && binding.kind <= BIND_NONE;
-    if (!roams && !cores_for_task(&layout, index, &threads, err))
+    bool is_unbound = step->plan->borrows && binding.kind <= BIND_NONE;
+    if (!is_unbound && !cores_for_task(&layout, index, &threads, err))
         return false;
     announce(step, &binding, index, rank, &threads, variables);
     return !binds(step) || thread_set_bind(0, &threads) ||

@@ -87,7 +87,7 @@ static struct cgroup_paths paths_below(struct arena *arena, struct cgroup_paths 
     return paths;
 }
 
-bool cgroup_clear_up(const struct cgroup_paths *parents, const char *name)
+bool cgroup_clean_up(const struct cgroup_paths *parents, const char *name)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct cgroup_paths paths = paths_below(&arena, *parents, name);

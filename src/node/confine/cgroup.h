@@ -46,7 +46,7 @@ bool cgroup_complete(struct cgroup *group);
 void cgroup_adopt(const struct cgroup *group, pid_t process);
 void cgroup_remove(struct cgroup *group);
 /* Kills what is in a job's groups, and removes them. False while some of it is still there. */
-bool cgroup_clear_up(const struct cgroup_paths *parents, const char *name);
+bool cgroup_clean_up(const struct cgroup_paths *parents, const char *name);
 
 /* As fork(), with the child in the groups. */
 pid_t cgroup_fork(const struct cgroup *group);

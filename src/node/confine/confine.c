@@ -113,7 +113,7 @@ void confine_freeze(struct confinement *confinement, bool frozen)
     confine_signal(confinement, SIGSTOP, 0);
     if (confinement->group.paths.unified || confinement->group.deferred_path) {
         confinement->freeze_by_ms = maybe_of(now_ms + STOP_TIMEOUT_MS);
-        sampling_hasten(confinement, now_ms);
+        sampling_schedule_soon(confinement, now_ms);
     }
 }
 
@@ -182,7 +182,7 @@ void confine_update(struct confinement *confinement, const struct confine_update
     if (update->has_loan && confinement->plan->borrows)
         binding_revise(confinement, &update->loan);
     if (confinement->is_rebinding)
-        sampling_hasten(confinement, now_ms);
+        sampling_schedule_soon(confinement, now_ms);
     if (update->gpus.count) {
         size_t count = MIN(update->gpus.count, NVML_MAX_GPUS);
         for (size_t i = 0; i < count; i++)

@@ -38,7 +38,8 @@ struct confinement {
 /* In sampling.c. */
 void sampling_open(struct confinement *confinement);
 void sampling_start_clock(struct confinement *confinement);
-void sampling_hasten(struct confinement *confinement, int64_t now_ms); /* The next sample is to come soon. */
+void sampling_schedule_soon(struct confinement *confinement,
+                            int64_t now_ms); /* The next sample is to come soon. */
 void sampling_sample(struct confinement *confinement);
 void sampling_look_for_kills(struct confinement *confinement);
 void sampling_finish(struct confinement *confinement, struct arena *arena, struct usage *usage,

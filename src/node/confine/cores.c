@@ -39,37 +39,37 @@ struct choice {
     const struct core_request *request;
     bool *taken;
     uint32_t left;
-    uint32_t most_holders; /* For a CPU to count as free. */
-    struct maybe socket;   /* Of the last one taken. */
+    uint32_t max_holders; /* For a CPU to count as free. */
+    struct maybe socket;  /* Of the last one taken. */
 };
 
-/* A stretch of CPUs that are in one NUMA node, or one core. */
-struct stretch {
+/* A cpu_range of CPUs that are in one NUMA node, or one core. */
+struct cpu_range {
     size_t first, end;
     uint32_t free, taken;
 };
 
 static bool is_free(const struct choice *choice, size_t cpu)
 {
-    return !choice->taken[cpu] && choice->holders[cpu] <= choice->most_holders;
+    return !choice->taken[cpu] && choice->holders[cpu] <= choice->max_holders;
 }
 
-static struct stretch stretch_at(const struct choice *choice, size_t first, bool of_core)
+static struct cpu_range range_at(const struct choice *choice, size_t first, bool of_core)
 {
     const struct cpu_unit *cpus = choice->cpus->items;
-    struct stretch stretch = { first, first };
+    struct cpu_range cpu_range = { first, first };
     for (size_t i = first;
          i < choice->cpus->count && cpus[i].numa_node == cpus[first].numa_node &&
          cpus[i].socket == cpus[first].socket && (!of_core || cpus[i].core == cpus[first].core);
-         stretch.end = ++i) {
-        stretch.free += is_free(choice, i);
-        stretch.taken += choice->taken[i];
+         cpu_range.end = ++i) {
+        cpu_range.free += is_free(choice, i);
+        cpu_range.taken += choice->taken[i];
     }
-    return stretch;
+    return cpu_range;
 }
 
 /* Higher is better. A job that fits takes the tightest place, which leaves the roomy ones for large jobs. */
-static int64_t merit(const struct choice *choice, struct stretch node)
+static int64_t score(const struct choice *choice, struct cpu_range node)
 {
     const struct cpu_unit *first = &choice->cpus->items[node.first];
     if (choice->request->spread)
@@ -81,12 +81,12 @@ static int64_t merit(const struct choice *choice, struct stretch node)
            (fits ? THREAD_SET_SIZE - node.free : node.free);
 }
 
-static struct stretch best_node(const struct choice *choice)
+static struct cpu_range best_node(const struct choice *choice)
 {
-    struct stretch best = { 0 };
-    for (struct stretch node = { 0 }; node.end < choice->cpus->count;) {
-        node = stretch_at(choice, node.end, false);
-        if (node.free && (!best.free || merit(choice, node) > merit(choice, best)))
+    struct cpu_range best = { 0 };
+    for (struct cpu_range node = { 0 }; node.end < choice->cpus->count;) {
+        node = range_at(choice, node.end, false);
+        if (node.free && (!best.free || score(choice, node) > score(choice, best)))
             best = node;
     }
     return best;
@@ -94,11 +94,11 @@ static struct stretch best_node(const struct choice *choice)
 
 /* Where threads count as CPUs, whole cores go first, and an odd thread goes to a core that is broken already.
  */
-static struct stretch best_core(const struct choice *choice, struct stretch node)
+static struct cpu_range best_core(const struct choice *choice, struct cpu_range node)
 {
-    struct stretch best = { 0 };
-    for (struct stretch core = { .end = node.first }; core.end < node.end;) {
-        core = stretch_at(choice, core.end, true);
+    struct cpu_range best = { 0 };
+    for (struct cpu_range core = { .end = node.first }; core.end < node.end;) {
+        core = range_at(choice, core.end, true);
         uint32_t gain = MIN(core.free, choice->left), best_gain = MIN(best.free, choice->left);
         if (gain > best_gain || (gain == best_gain && core.free < best.free))
             best = core;
@@ -106,7 +106,7 @@ static struct stretch best_core(const struct choice *choice, struct stretch node
     return best;
 }
 
-static void take_core(struct choice *choice, struct stretch core)
+static void take_core(struct choice *choice, struct cpu_range core)
 {
     for (size_t i = core.first; i < core.end && choice->left; i++) {
         if (is_free(choice, i)) {
@@ -123,10 +123,10 @@ cpu_unit_vector cores_choose(struct arena *arena, const cpu_unit_vector *cpus, c
     struct choice choice = { cpus, holders, request, arena_alloc(arena, cpus->count + 1),
                              (uint32_t)MIN(request->count, cpus->count) };
     while (choice.left) {
-        struct stretch node = best_node(&choice);
+        struct cpu_range node = best_node(&choice);
         if (!node.free)
-            choice.most_holders++;
-        for (struct stretch core; choice.left && (core = best_core(&choice, node)).free;) {
+            choice.max_holders++;
+        for (struct cpu_range core; choice.left && (core = best_core(&choice, node)).free;) {
             take_core(&choice, core);
             if (request->spread)
                 break;
@@ -144,7 +144,7 @@ cpu_unit_vector cores_choose(struct arena *arena, const cpu_unit_vector *cpus, c
     return chosen;
 }
 
-static bool lie_together(const struct cpu_unit *a, const struct cpu_unit *b, enum bind_kind kind)
+static bool share_binding_unit(const struct cpu_unit *a, const struct cpu_unit *b, enum bind_kind kind)
 {
     return kind == BIND_SOCKETS      ? a->socket == b->socket
            : kind == BIND_NUMA_NODES ? a->numa_node == b->numa_node
@@ -168,7 +168,7 @@ static struct thread_set threads_by_place(const struct task_cores *layout, uint3
             continue;
         }
         vector_each (cpu, cpus) {
-            if (lie_together(cpu, own, kind))
+            if (share_binding_unit(cpu, own, kind))
                 thread_set_add_all(&threads, &cpu->threads);
         }
     }

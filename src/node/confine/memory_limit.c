@@ -78,7 +78,7 @@ void memory_limit_update(struct confinement *job, const struct confine_update *u
     }
     sampling_sample(job);
     if (job->meter.memory_bytes > job->oom.limit.bytes)
-        sampling_hasten(job, clock_steady_ms());
+        sampling_schedule_soon(job, clock_steady_ms());
 }
 
 /* The jobs of a node can pass their common limit only if one of them passes an even part of it. */

@@ -11,7 +11,7 @@
 enum {
     /* For a shorter run the cgroup's times add nothing that is worth reading them. */
     BRIEF_MS = 100,
-    SHORTEST_SHARE_MS = 200,
+    MIN_SPAN_MS = 200,
     /* Below this, neither the kernel's peak nor shared pages can make a difference that matters. */
     SMALL_MEMORY_BYTES = 8 << 20,
 };
@@ -186,8 +186,8 @@ static void estimate_wait(struct meter *meter)
     struct usage *usage = &meter->usage;
     double seen_us = (double)meter->seen_run_ns / 1000, wait_us = (double)meter->seen_wait_ns / 1000;
     double scale = seen_us > 50000 ? MAX((double)usage_cpu_us(usage) / seen_us, 1) : 1;
-    double most_us = 1000.0 * (double)(clock_steady_ms() - meter->start_ms) * MAX(usage->threads, 1);
-    usage->cpu_wait_us = (uint64_t)MAX(MIN(wait_us * scale, most_us - (double)usage_cpu_us(usage)), wait_us);
+    double max_us = 1000.0 * (double)(clock_steady_ms() - meter->start_ms) * MAX(usage->threads, 1);
+    usage->cpu_wait_us = (uint64_t)MAX(MIN(wait_us * scale, max_us - (double)usage_cpu_us(usage)), wait_us);
 }
 
 static void count_demand(struct meter *meter, const struct process_tree *tree)
@@ -209,7 +209,7 @@ static uint64_t sample_memory(struct meter *meter, const struct process_tree *tr
     const struct cgroup *group = meter->group;
     if (group->memory_path && !group->is_step) {
         struct cgroup_memory memory = cgroup_read_memory(group);
-        RAISE(meter->most_cache_bytes, memory.cache_bytes);
+        RAISE(meter->max_cache_bytes, memory.cache_bytes);
         RAISE(meter->usage.memory_with_cache_bytes, memory.own_bytes + memory.cache_bytes);
         return memory.own_bytes;
     }
@@ -238,7 +238,7 @@ static void count_io_wait(struct meter *meter, int64_t span_ms)
 
 static void keep_tree(struct meter *meter, struct process_tree tree)
 {
-    if (tree.at_ms - meter->tree.at_ms >= SHORTEST_SHARE_MS) {
+    if (tree.at_ms - meter->tree.at_ms >= MIN_SPAN_MS) {
         process_tree_free(&meter->earlier_tree);
         meter->earlier_tree = meter->tree;
     } else {
@@ -252,7 +252,7 @@ bool meter_has_changed(const struct meter *meter)
     return meter->is_stale || !process_tree_still_holds(&meter->tree);
 }
 
-void meter_rest(struct meter *meter)
+void meter_reuse_sample(struct meter *meter)
 {
     int64_t now_ms = clock_steady_ms();
     count_io_wait(meter, now_ms - meter->tree.at_ms);
@@ -270,7 +270,7 @@ void meter_sample(struct meter *meter, struct process_tree tree)
     count_io_wait(meter, span_ms);
     meter->is_stale = false;
     RAISE(meter->usage.memory_peak_bytes, meter->memory_bytes);
-    RAISE(meter->stretch_memory_bytes, meter->memory_bytes);
+    RAISE(meter->interval_memory_bytes, meter->memory_bytes);
 }
 
 void meter_add_point(struct meter *meter, int64_t now_ms)
@@ -286,12 +286,12 @@ void meter_add_point(struct meter *meter, int64_t now_ms)
         .write_bytes = usage->write_bytes,
     };
     if (!meter->group->is_step) {
-        point.memory_bytes = MAX(meter->stretch_memory_bytes, meter->memory_bytes);
+        point.memory_bytes = MAX(meter->interval_memory_bytes, meter->memory_bytes);
         point.gpu_busy_ms = usage->gpu_busy_ms;
         point.gpu_memory_bytes = meter->gpu_memory_bytes;
     }
     usage_series_append(&meter->series, point);
-    meter->stretch_memory_bytes = 0;
+    meter->interval_memory_bytes = 0;
 }
 
 static void settle_times(struct meter *meter, bool group_is_own)
@@ -318,7 +318,7 @@ static uint64_t peak_without_cache(const struct meter *meter, uint64_t peak_byte
 {
     struct cgroup_memory now = cgroup_read_memory(meter->group);
     const struct usage *usage = &meter->usage;
-    uint64_t other_bytes = MAX(now.cache_bytes, meter->most_cache_bytes) + now.kernel_bytes +
+    uint64_t other_bytes = MAX(now.cache_bytes, meter->max_cache_bytes) + now.kernel_bytes +
                            usage->disk_read_bytes + usage->disk_write_bytes +
                            meter->exempt_io.disk_read_bytes + meter->exempt_io.disk_write_bytes;
     return peak_bytes - MIN(other_bytes, peak_bytes);

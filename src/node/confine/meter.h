@@ -32,8 +32,8 @@ struct meter {
     VECTOR(struct meter_task) tasks;
     struct usage reaped;
     struct io_counts io_before, exempt_io; /* Of children that are not the run's. */
-    uint64_t stretch_memory_bytes;         /* The most since the last point. */
-    uint64_t most_cache_bytes, sampled_io_wait_us;
+    uint64_t interval_memory_bytes;        /* The most since the last point. */
+    uint64_t max_cache_bytes, sampled_io_wait_us;
     uint64_t seen_run_ns, seen_wait_ns; /* Of the threads that were there to be asked. */
     uint64_t demanded_ns;
     double weighted_demand; /* The busy threads of each sample, times their time. */
@@ -46,9 +46,9 @@ void meter_add_task(struct meter *meter, pid_t pid, uint32_t rank);
 void meter_exempt(struct meter *meter, pid_t child);
 /* Reaps a child that has ended, and counts it. */
 void meter_reap(struct meter *meter, pid_t child, int *status);
-/* If nothing has run since the last sample, meter_rest lets that one stand. */
+/* If nothing has run since the last sample, meter_reuse_sample lets that one stand. */
 bool meter_has_changed(const struct meter *meter);
-void meter_rest(struct meter *meter);
+void meter_reuse_sample(struct meter *meter);
 void meter_sample(struct meter *meter, struct process_tree tree); /* Takes the process tree. */
 void meter_add_point(struct meter *meter, int64_t now_ms);
 /* Brings `usage` up to date with what only the cgroups and the reaped children know. A group that has had

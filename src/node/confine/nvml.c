@@ -160,9 +160,9 @@ const struct nvml_gpus *nvml_gpus(void)
     unsigned count = 0;
     int result = 0;
     if (!find_calls())
-        nvml.gpus.trouble = "the library is too old";
+        nvml.gpus.failure = "the library is too old";
     else if ((result = nvml.nvmlInit_v2()) != 0 || (result = nvml.nvmlDeviceGetCount_v2(&count)) != 0)
-        nvml.gpus.trouble = nvml.nvmlErrorString(result);
+        nvml.gpus.failure = nvml.nvmlErrorString(result);
     else
         add_devices(find_handles(count));
     return &nvml.gpus;

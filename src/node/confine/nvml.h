@@ -10,7 +10,7 @@ struct nvml_gpus {
     /* In the order of the bus. If CUDA_VISIBLE_DEVICES is set, only those that it names have numbers. */
     gpu_device_vector devices;
     uint32_t in_mig_mode; /* These have no numbers, and unless another has one, there are no devices. */
-    const char *trouble;  /* Why there are none, though the library is there. */
+    const char *failure;  /* Why there are none, though the library is there. */
 };
 
 /* The first call loads the library, for the life of the process. */

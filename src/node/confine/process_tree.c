@@ -47,10 +47,10 @@ uint64_t process_tree_read_io(int fd, struct io_counts *counts)
     return size;
 }
 
-uint64_t process_tree_read_own_bytes(const struct process *process, bool alloc)
+uint64_t process_tree_read_own_bytes(const struct process *process, bool divides_shared_pages)
 {
     struct kernel_text file;
-    if (alloc &&
+    if (divides_shared_pages &&
         kernel_file_read(AT_FDCWD, short_text_printf("/proc/%d/smaps_rollup", process->pid).text, &file) &&
         strstr(file.text, "Pss_Anon:"))
         return (kernel_text_value(&file, "Pss_Anon:") + kernel_text_value(&file, "Pss_Shmem:")) * KIB;

@@ -43,6 +43,6 @@ struct tree_thread process_tree_read_thread(pid_t pid, pid_t thread);
 /* From a process's `io` file, which takes in the children that it has reaped. Returns the size of the text.
  */
 uint64_t process_tree_read_io(int fd, struct io_counts *counts);
-/* A process's memory without file cache. With `alloc`, a page that several have is divided among them, which
- * costs a walk of its page tables. */
-uint64_t process_tree_read_own_bytes(const struct process *process, bool alloc);
+/* A process's memory without file cache. With `divides_shared_pages`, a page that several have is divided
+ * among them, which costs a walk of its page tables. */
+uint64_t process_tree_read_own_bytes(const struct process *process, bool divides_shared_pages);

@@ -19,7 +19,7 @@ enum {
     SAMPLES_PER_AGE = 10, /* The interval grows to this part of the run's age. */
     /* With no cgroup to hold it, a job that grows is looked at before it could be far over its limit. */
     FASTEST_GROWTH_BYTES_PER_MS = 2 << 20,
-    SHORTEST_INTERVAL_MS = 50,
+    MIN_INTERVAL_MS = 50,
     /* However many jobs and threads a node has, sampling them all takes about this part of a core at most. */
     REST_PER_COST = 200,
     WAKING_COST_US = 40,
@@ -89,9 +89,9 @@ void sampling_open(struct confinement *confinement)
         confinement->oom.job_kills = oom_count_job_kills(&confinement->oom);
 }
 
-void sampling_hasten(struct confinement *confinement, int64_t now_ms)
+void sampling_schedule_soon(struct confinement *confinement, int64_t now_ms)
 {
-    confinement->sample_at_ms = MIN(confinement->sample_at_ms, now_ms + SHORTEST_INTERVAL_MS);
+    confinement->sample_at_ms = MIN(confinement->sample_at_ms, now_ms + MIN_INTERVAL_MS);
 }
 
 void sampling_look_for_kills(struct confinement *confinement)
@@ -113,12 +113,12 @@ void sampling_sample(struct confinement *confinement)
         meter_sample(meter, tree);
         oom_enforce(&confinement->oom, meter);
     } else {
-        meter_rest(meter);
+        meter_reuse_sample(meter);
     }
     memory_limit_apply(confinement);
 }
 
-static int64_t usual_interval_ms(int64_t age_ms)
+static int64_t default_interval_ms(int64_t age_ms)
 {
     return MIN(MAX(age_ms / SAMPLES_PER_AGE, FIRST_INTERVAL_MS), MAX_INTERVAL_MS);
 }
@@ -136,7 +136,7 @@ static int64_t pause_ms(const struct confinement *confinement, int64_t now_ms, i
     if (!limit_bytes)
         return pause;
     uint64_t safe_ms = (limit_bytes - MIN(meter->memory_bytes, limit_bytes)) / FASTEST_GROWTH_BYTES_PER_MS;
-    int64_t least_ms = grew ? SHORTEST_INTERVAL_MS : FIRST_INTERVAL_MS;
+    int64_t least_ms = grew ? MIN_INTERVAL_MS : FIRST_INTERVAL_MS;
     return MIN(pause, MAX((int64_t)safe_ms, MAX(least_ms, rest_ms / 8)));
 }
 
@@ -149,7 +149,7 @@ static void freeze_once_stopped(struct confinement *confinement, int64_t now_ms)
         cgroup_freeze(&confinement->group, true);
         confinement->freeze_by_ms.set = false;
     } else {
-        sampling_hasten(confinement, now_ms);
+        sampling_schedule_soon(confinement, now_ms);
     }
 }
 
@@ -182,7 +182,7 @@ static void sample_on_time(struct confinement *confinement, int64_t now_ms)
     gpus_count_use(confinement, now_ms);
     if (now_ms >= confinement->point_at_ms) {
         meter_add_point(meter, now_ms);
-        confinement->point_at_ms = now_ms + usual_interval_ms(now_ms - meter->start_ms);
+        confinement->point_at_ms = now_ms + default_interval_ms(now_ms - meter->start_ms);
     }
     bool grew = meter->memory_bytes > before_bytes || oom_is_over_limit(&confinement->oom, meter);
     confinement->sample_at_ms = now_ms + pause_ms(confinement, now_ms, cost_us, grew);
@@ -221,7 +221,7 @@ static void answer_inquiries(struct confinement *confinement)
 }
 
 /* v1 rings just before a kill, and v2 just after, but also whenever the job has to give up some cache. */
-static void heed_alarm(struct confinement *confinement, int64_t now_ms)
+static void handle_oom_alarm(struct confinement *confinement, int64_t now_ms)
 {
     const struct meter *meter = &confinement->meter;
     if (confinement->group.paths.unified_memory &&
@@ -230,7 +230,7 @@ static void heed_alarm(struct confinement *confinement, int64_t now_ms)
         return;
     sampling_sample(confinement);
     if (!confinement->group.paths.unified_memory)
-        sampling_hasten(confinement, now_ms);
+        sampling_schedule_soon(confinement, now_ms);
 }
 
 int confine_fd(const struct confinement *confinement)
@@ -252,7 +252,7 @@ void confine_advance(struct confinement *confinement, bool fd_is_readable)
         if (events[i].data.fd == confinement->listen_fd)
             answer_inquiries(confinement);
         else
-            heed_alarm(confinement, now_ms);
+            handle_oom_alarm(confinement, now_ms);
     }
     if (now_ms >= maybe_or(confinement->watch_at_ms, INT64_MAX))
         start_watching(confinement);

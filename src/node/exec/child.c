@@ -16,7 +16,7 @@
 
 enum {
     MAX_KEPT_DESCRIPTORS = 8,
-    MAX_SWEEP_PAUSE_MS = 1000,
+    MAX_KILL_PAUSE_MS = 1000,
     MAX_WAIT_MS = 3600 * 1000,
 };
 
@@ -184,10 +184,10 @@ struct outcome child_outcome(int wait_status)
                              WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0 };
 }
 
-int64_t child_next_sweep_ms(int64_t since_ms)
+int64_t child_next_kill_ms(int64_t since_ms)
 {
     int64_t now_ms = clock_steady_ms();
-    return now_ms + MIN(1 + (now_ms - since_ms) / 8, MAX_SWEEP_PAUSE_MS);
+    return now_ms + MIN(1 + (now_ms - since_ms) / 8, MAX_KILL_PAUSE_MS);
 }
 
 void child_poll(const watch_vector *watched, struct maybe until_ms)

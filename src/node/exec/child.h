@@ -51,6 +51,6 @@ const char *child_stop_line(struct arena *arena, struct run_id run, const char *
 /* The exit code and the signal of a wait status. */
 struct outcome child_outcome(int wait_status);
 /* When to look again for what outlives a SIGKILL that was first sent at `since_ms`. */
-int64_t child_next_sweep_ms(int64_t since_ms);
+int64_t child_next_kill_ms(int64_t since_ms);
 /* Polls until that time on the steady clock, or for ever. */
 void child_poll(const watch_vector *watched, struct maybe until_ms);

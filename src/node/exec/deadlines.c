@@ -17,7 +17,7 @@ void deadlines_stop(struct deadlines *deadlines, enum stop_cause cause, bool at_
 {
     if (!deadlines->desired.stop)
         deadlines->desired.stop = cause;
-    deadlines->is_hurried |= at_once;
+    deadlines->skips_grace |= at_once;
 }
 
 void deadlines_notice(struct deadlines *deadlines, int64_t grace_s, int64_t now_ms)
@@ -55,15 +55,15 @@ static bool is_due(struct maybe time_ms, int64_t now_ms)
     return time_ms.set && time_ms.value <= now_ms;
 }
 
-static void hurry_if_cut_off(struct deadlines *deadlines, int64_t now_ms)
+static void skip_grace_if_cut_off(struct deadlines *deadlines, int64_t now_ms)
 {
     if (is_due(deadlines->lease_until_ms, now_ms) && (deadlines->stop || deadlines->desired.stop))
-        deadlines->is_hurried = true;
+        deadlines->skips_grace = true;
 }
 
 void deadlines_lease(struct deadlines *deadlines, struct maybe until_ms, int64_t now_ms)
 {
-    hurry_if_cut_off(deadlines, now_ms);
+    skip_grace_if_cut_off(deadlines, now_ms);
     deadlines->lease_until_ms = until_ms;
 }
 
@@ -121,10 +121,10 @@ enum due_action deadlines_take_action(struct deadlines *deadlines, int64_t now_m
 {
     count_time_cut_off(deadlines, now_ms);
     deadlines->grace_until_ms.set &= !is_due(deadlines->grace_until_ms, now_ms);
-    hurry_if_cut_off(deadlines, now_ms);
+    skip_grace_if_cut_off(deadlines, now_ms);
     if (deadlines->is_killed)
         return DUE_NONE;
-    if (deadlines->is_hurried || is_due(deadlines->kill_at_ms, now_ms)) {
+    if (deadlines->skips_grace || is_due(deadlines->kill_at_ms, now_ms)) {
         deadlines->stop = deadlines->stop ? deadlines->stop : deadlines->desired.stop;
         deadlines->is_killed = true;
         return DUE_KILL;

@@ -29,7 +29,7 @@ struct deadlines {
     struct maybe cut_off_since_ms;
     int64_t cut_off_ms; /* Frozen for want of a lease, up to the last call for a due action. */
     bool owes_warning;
-    bool is_hurried, is_killed;
+    bool skips_grace, is_killed;
 };
 
 /* A stop is never taken back, nor its cause changed. */

@@ -2,8 +2,8 @@
 
 enum {
     /* How long it may take for every process to get its signal, on a busy node and on any other. */
-    SLOW_SWEEP_MS = 1000,
-    DEFAULT_SWEEP_MS = 250,
+    SLOW_SIGNALLING_MS = 1000,
+    DEFAULT_SIGNALLING_MS = 250,
     MAX_SAVE_MS = 120 * 1000, /* More than systemd waits before it sends SIGKILL. */
     /* Many runtimes catch SIGTERM only to tidy up. Their jobs wait for at most one part in so many. */
     RUN_TIME_PER_WAIT = 50,
@@ -36,22 +36,23 @@ static int64_t wait_for_script_ms(const struct script_end *script)
 {
     bool is_trapped = traps_sigterm(&script->process);
     if ((is_trapped || died_of_sigterm(&script->outcome)) && script->left_processes)
-        return SLOW_SWEEP_MS;
+        return SLOW_SIGNALLING_MS;
     if (is_trapped || died_of_sigterm(&script->outcome))
-        return MIN(script->ran_ms, DEFAULT_SWEEP_MS);
+        return MIN(script->ran_ms, DEFAULT_SIGNALLING_MS);
     bool is_caught = script->job_catches_sigterm || process_catches(&script->process, SIGTERM);
-    return is_caught ? MIN(script->ran_ms / RUN_TIME_PER_WAIT, DEFAULT_SWEEP_MS) : 0;
+    return is_caught ? MIN(script->ran_ms / RUN_TIME_PER_WAIT, DEFAULT_SIGNALLING_MS) : 0;
 }
 
 void shutdown_note_end(struct shutdown_watch *watch, const struct script_end *script, int64_t now_ms)
 {
     /* A run that outlived the shepherd's SIGTERM with no handler for it was never sent one. */
     watch->sigterm_ms.set =
-        is_within(watch->sigterm_ms, watch->could_survive_sigterm ? MAX_SAVE_MS : SLOW_SWEEP_MS, now_ms);
+        is_within(watch->sigterm_ms, watch->could_survive_sigterm ? MAX_SAVE_MS : SLOW_SIGNALLING_MS, now_ms);
     /* Slurm and rota send every process SIGCONT before any SIGTERM, and a pilot takes a warning for notice.
      */
-    bool was_signalled = watch->sigterm_ms.set || is_within(watch->other_signal_ms, SLOW_SWEEP_MS, now_ms);
-    int64_t wait_ms = was_signalled ? SLOW_SWEEP_MS : script ? wait_for_script_ms(script) : 0;
+    bool was_signalled =
+        watch->sigterm_ms.set || is_within(watch->other_signal_ms, SLOW_SIGNALLING_MS, now_ms);
+    int64_t wait_ms = was_signalled ? SLOW_SIGNALLING_MS : script ? wait_for_script_ms(script) : 0;
     watch->wait_until_ms = (struct maybe){ wait_ms > 0, now_ms + wait_ms };
 }
 

@@ -43,7 +43,7 @@ static bool describe_other_end(int fd, struct inet_diag_msg *description)
     return answered && answer.header.nlmsg_type == SOCK_DIAG_BY_FAMILY;
 }
 
-bool caller_is_stranger(int fd)
+bool caller_is_other_user(int fd)
 {
     /* A socket that is being closed may show root as its owner. */
     struct inet_diag_msg other;

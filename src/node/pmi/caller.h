@@ -4,4 +4,4 @@
 #include <stdbool.h>
 
 /* Whether the other end is another user's. False if the kernel does not say. */
-bool caller_is_stranger(int fd);
+bool caller_is_other_user(int fd);

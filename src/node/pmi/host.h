@@ -45,7 +45,7 @@ struct pmi {
 /* pmi.c */
 void pmi_abort(struct pmi *pmi, int exit_code, const char *format, ...) PRINTF_LIKE(3, 4);
 void pmi_abort_for_rank(struct pmi *pmi, uint32_t rank, int exit_code, const char *message);
-void pmi_set_inside(struct pmi *pmi, struct pmi_member *member, bool inside);
+void pmi_set_inside(struct pmi *pmi, struct rank_state *state, bool inside);
 void pmi_enter_fence(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note);
 bool pmi_make_scratch(struct pmi *pmi, struct error *err);
 void pmi_send(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define MAX_HELD_BYTES (256 * MIB)
-#define MAX_NEWS_BYTES (PMI_MAX_BLOB_BYTES / 2)
+#define MAX_UNSHARED_BYTES (PMI_MAX_BLOB_BYTES / 2)
 /* Roughly what the map and the allocator add, so that tiny entries count for what they cost. */
 #define ENTRY_OVERHEAD_BYTES 80
 
@@ -31,13 +31,13 @@ bool pmi_keys_put(struct pmi_keys *keys, const char *key, const char *value, str
 {
     if (!key || !value)
         return error_set(err, ERR_PROTOCOL, "both a key and a value are needed");
-    if (keys->news.size >= MAX_NEWS_BYTES)
+    if (keys->unshared.size >= MAX_UNSHARED_BYTES)
         return error_set(err, ERR_TOO_LARGE, "one node may put %s between fences",
-                         size_text(MAX_NEWS_BYTES).text);
+                         size_text(MAX_UNSHARED_BYTES).text);
     if (!store(keys, key, value, err))
         return false;
-    buffer_append(&keys->news, key, strlen(key) + 1);
-    buffer_append(&keys->news, value, strlen(value) + 1);
+    buffer_append(&keys->unshared, key, strlen(key) + 1);
+    buffer_append(&keys->unshared, value, strlen(value) + 1);
     return true;
 }
 
@@ -55,10 +55,10 @@ static const char *take_text(struct bytes *rest)
     return text;
 }
 
-bool pmi_keys_merge(struct pmi_keys *keys, struct bytes news, struct error *err)
+bool pmi_keys_merge(struct pmi_keys *keys, struct bytes unshared, struct error *err)
 {
-    while (news.size) {
-        const char *key = take_text(&news), *value = take_text(&news);
+    while (unshared.size) {
+        const char *key = take_text(&unshared), *value = take_text(&unshared);
         if (!key || !value)
             return error_set(err, ERR_PROTOCOL, "another node's keys are cut short");
         if (!store(keys, key, value, err))
@@ -70,6 +70,6 @@ bool pmi_keys_merge(struct pmi_keys *keys, struct bytes news, struct error *err)
 void pmi_keys_free(struct pmi_keys *keys)
 {
     map_free(&keys->values, free);
-    buffer_free(&keys->news);
+    buffer_free(&keys->unshared);
     keys->held_bytes = 0;
 }

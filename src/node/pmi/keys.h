@@ -13,12 +13,12 @@
 struct pmi_keys {
     struct map values;
     size_t held_bytes;
-    struct buffer news; /* What was put here since the last fence: key, NUL, value, NUL, and so on. */
+    struct buffer unshared; /* What was put here since the last fence: key, NUL, value, NUL, and so on. */
 };
 
 /* Either text may be NULL, which is an error. */
 bool pmi_keys_put(struct pmi_keys *keys, const char *key, const char *value, struct error *err);
 const char *pmi_keys_get(const struct pmi_keys *keys, const char *key); /* NULL if absent. */
-/* Takes in some node's `news`. */
-bool pmi_keys_merge(struct pmi_keys *keys, struct bytes news, struct error *err);
+/* Takes in some node's `unshared`. */
+bool pmi_keys_merge(struct pmi_keys *keys, struct bytes unshared, struct error *err);
 void pmi_keys_free(struct pmi_keys *keys);

@@ -37,28 +37,28 @@ void pmi_abort_for_rank(struct pmi *pmi, uint32_t rank, int exit_code, const cha
 static void review_rank_states(struct pmi *pmi)
 {
     struct pmi_verdict verdict;
-    if (pmi->world.node_of_rank.count > 1 && rank_states_is_doomed(&pmi->rank_states, &verdict))
+    if (pmi->world.node_of_rank.count > 1 && rank_states_cannot_finish(&pmi->rank_states, &verdict))
         pmi_abort(pmi, verdict.exit_code, "%s", verdict.reason);
 }
 
-void pmi_set_inside(struct pmi *pmi, struct pmi_member *member, bool inside)
+void pmi_set_inside(struct pmi *pmi, struct rank_state *state, bool inside)
 {
-    if (inside && member->is_inside)
+    if (inside && state->is_inside)
         pmi_abort(pmi, 1, "rank %u started a second MPI program before its first had called MPI_Finalize",
-                  member->rank);
-    member->has_joined = true;
-    member->is_inside = inside;
+                  state->rank);
+    state->has_joined = true;
+    state->is_inside = inside;
     review_rank_states(pmi);
 }
 
 void pmi_task_exited(struct pmi *pmi, uint32_t rank, int wait_status)
 {
-    struct pmi_member *member = rank_states_find(&pmi->rank_states, rank);
-    if (!member)
+    struct rank_state *state = rank_states_find(&pmi->rank_states, rank);
+    if (!state)
         return;
     if (pmi->server)
-        pmi_socket_finish(pmi, (size_t)(member - pmi->rank_states.members.items));
-    member->wait_status = maybe_of(wait_status);
+        pmi_socket_finish(pmi, (size_t)(state - pmi->rank_states.states.items));
+    state->wait_status = maybe_of(wait_status);
     review_rank_states(pmi);
 }
 
@@ -133,15 +133,15 @@ static const struct pmi_note *take_note(struct bytes *rest, struct arena *arena,
 
 static void finish_pmix_fence(struct pmi *pmi, struct bytes data)
 {
-    const size_t most = LIMIT_MESSAGE_BYTES - KIB;
-    if (data.size <= most)
+    const size_t max_bytes = LIMIT_MESSAGE_BYTES - KIB;
+    if (data.size <= max_bytes)
         pmix_listener_deliver(pmi, MSG_PMIX_ANSWER,
                               &(struct pmi_note){ .call = pmi->fence_call, .data = data });
     else
         pmi_abort(pmi, 1,
                   "the ranks have more than %s to share at once; have them fetch it on demand, with "
                   "OMPI_MCA_pmix_base_async_modex=1 and OMPI_MCA_pmix_base_collect_data=0",
-                  size_text(most).text);
+                  size_text(max_bytes).text);
 }
 
 void pmi_fence_done(struct pmi *pmi, struct bytes blobs)

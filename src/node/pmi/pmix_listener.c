@@ -33,13 +33,13 @@ static void answer(struct pmi *pmi, const struct pmi_note *call)
     link_send(pmi->listener.server, MSG_PMIX_ANSWER, &(struct pmi_note){ .call = call->call });
 }
 
-static void on_rank_news(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note)
+static void on_rank_message(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note)
 {
-    struct pmi_member *member = rank_states_find(&pmi->rank_states, note->rank);
-    if (!member)
+    struct rank_state *state = rank_states_find(&pmi->rank_states, note->rank);
+    if (!state)
         return;
     if (kind != MSG_PMIX_ABORT)
-        pmi_set_inside(pmi, member, kind == MSG_PMIX_JOINED);
+        pmi_set_inside(pmi, state, kind == MSG_PMIX_JOINED);
     else
         pmi_abort_for_rank(pmi, note->rank, note->status, note->data.data);
     if (kind != MSG_PMIX_JOINED)
@@ -58,7 +58,7 @@ static void on_server_message(void *context, const struct message *message)
         note->data.data = arena_copy(&arena, text_or(note->data.data, ""), note->data.size);
 
     if (kind == MSG_PMIX_JOINED || kind == MSG_PMIX_LEFT || kind == MSG_PMIX_ABORT)
-        on_rank_news(pmi, kind, note);
+        on_rank_message(pmi, kind, note);
     else if (kind == MSG_PMIX_FENCE)
         pmi_enter_fence(pmi, kind, note);
     else if (kind == MSG_PMIX_FAILED)
@@ -74,8 +74,8 @@ static void on_server_gone(void *context, const struct error *cause)
     struct pmi *pmi = context;
     link_free(pmi->listener.server);
     pmi->listener.server = NULL;
-    vector_each (member, &pmi->rank_states.members) {
-        if (!member->wait_status.set && (member->is_inside || !member->has_joined))
+    vector_each (state, &pmi->rank_states.states) {
+        if (!state->wait_status.set && (state->is_inside || !state->has_joined))
             pmi_abort(pmi, 1, "the PMIx server on %s was killed; if memory ran out, ask for more",
                       pmi->world.nodes.items[pmi->world.node]);
     }
@@ -151,7 +151,7 @@ static void on_connection(evutil_socket_t fd, short what, void *context)
     (void)what;
     if (!find_program(context, &(struct error){ 0 })) {
         AUTO_CLOSE int caller = accept4(fd, NULL, NULL, SOCK_CLOEXEC);
-        if (caller < 0 || caller_is_stranger(caller))
+        if (caller < 0 || caller_is_other_user(caller))
             return;
     }
     start_server(context);

@@ -5,14 +5,14 @@
 #include "base/number.h"
 #include "base/vector.h"
 
-struct pmi_member {
+struct rank_state {
     uint32_t rank;
     bool has_joined, is_inside; /* It is inside from MPI_Init to MPI_Finalize. */
     struct maybe wait_status;   /* Set once it has exited. */
 };
 
 struct rank_states {
-    VECTOR(struct pmi_member) members; /* By rising rank. */
+    VECTOR(struct rank_state) states; /* By rising rank. */
     uint64_t fences_entered;
     uint64_t fence_awaited; /* The latest in which another node has said that it is held up. */
 };
@@ -23,7 +23,7 @@ struct pmi_verdict {
 };
 
 struct rank_states rank_states_make(struct arena *arena, const u32_vector *ranks);
-struct pmi_member *rank_states_find(const struct rank_states *rank_states,
+struct rank_state *rank_states_find(const struct rank_states *rank_states,
                                     uint32_t rank); /* NULL if it is elsewhere. */
 /* Whether some rank would wait for ever for one that has exited. */
-bool rank_states_is_doomed(const struct rank_states *rank_states, struct pmi_verdict *verdict);
+bool rank_states_cannot_finish(const struct rank_states *rank_states, struct pmi_verdict *verdict);

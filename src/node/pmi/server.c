@@ -78,15 +78,15 @@ bool pmi_session_enter_fence(struct pmi_session *session, const struct pmi_reque
     free(session->fence_thread);
     session->fence_thread = xstrdup(pmi_request_field(request, "thrid"));
     if (++server->fenced == server->ranks.count) {
-        server->effects.fence(server->effects.context, buffer_bytes(&server->shared.news));
-        buffer_free(&server->shared.news);
+        server->effects.fence(server->effects.context, buffer_bytes(&server->shared.unshared));
+        buffer_free(&server->shared.unshared);
     }
     return true;
 }
 
-bool pmi_server_merge(struct pmi_server *server, struct bytes news, struct error *err)
+bool pmi_server_merge(struct pmi_server *server, struct bytes unshared, struct error *err)
 {
-    return pmi_keys_merge(&server->shared, news, err);
+    return pmi_keys_merge(&server->shared, unshared, err);
 }
 
 void pmi_server_release(struct pmi_server *server)

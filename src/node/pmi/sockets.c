@@ -21,12 +21,12 @@ static void hang_up(struct pmi_socket *socket)
 }
 
 /* A program that is not MPI may write to the descriptor by mistake, and that is no reason to end it. */
-static void dismiss(struct pmi *pmi, size_t local, const char *offence)
+static void disconnect(struct pmi *pmi, size_t local, const char *reason)
 {
-    const struct pmi_member *member = &pmi->rank_states.members.items[local];
+    const struct rank_state *state = &pmi->rank_states.states.items[local];
     hang_up(&pmi->sockets[local]);
-    if (member->is_inside)
-        pmi_abort(pmi, 1, "rank %u broke the PMI protocol: %s", member->rank, offence);
+    if (state->is_inside)
+        pmi_abort(pmi, 1, "rank %u broke the PMI protocol: %s", state->rank, reason);
 }
 
 /* A rank waits for each reply before it asks again, so one that fills its socket gets no queue. */
@@ -38,24 +38,24 @@ static void send_reply(void *context, size_t local, struct bytes reply)
         return;
     ssize_t sent = send(event_get_fd(readable), reply.data, reply.size, MSG_DONTWAIT | MSG_NOSIGNAL);
     if (sent < 0 ? errno == EAGAIN : (size_t)sent < reply.size)
-        dismiss(pmi, local, "it does not read its replies");
+        disconnect(pmi, local, "it does not read its replies");
 }
 
 static void set_inside(void *context, size_t local, bool inside)
 {
     struct pmi *pmi = context;
-    pmi_set_inside(pmi, &pmi->rank_states.members.items[local], inside);
+    pmi_set_inside(pmi, &pmi->rank_states.states.items[local], inside);
 }
 
-static void enter_fence(void *context, struct bytes news)
+static void enter_fence(void *context, struct bytes unshared)
 {
-    pmi_enter_fence(context, MSG_PMI_KEYS, &(struct pmi_note){ .data = news });
+    pmi_enter_fence(context, MSG_PMI_KEYS, &(struct pmi_note){ .data = unshared });
 }
 
 static void abort_world(void *context, size_t local, int exit_code, const char *message)
 {
     struct pmi *pmi = context;
-    pmi_abort_for_rank(pmi, pmi->rank_states.members.items[local].rank, exit_code, message);
+    pmi_abort_for_rank(pmi, pmi->rank_states.states.items[local].rank, exit_code, message);
 }
 
 /* False once there is nothing more to read. */
@@ -71,7 +71,7 @@ static bool serve(struct pmi_socket *socket)
     if (size == 0 || (size < 0 && errno != EAGAIN))
         hang_up(socket);
     else if (size > 0 && !pmi_server_feed(pmi->server, local, (struct bytes){ input, (size_t)size }, &err))
-        dismiss(pmi, local, err.text);
+        disconnect(pmi, local, err.text);
     return size > 0;
 }
 
@@ -85,7 +85,7 @@ void pmi_sockets_start(struct pmi *pmi)
 {
     struct pmi_effects effects = { pmi, send_reply, set_inside, enter_fence, abort_world };
     pmi->server = pmi_server_new(&pmi->world, &effects);
-    pmi->sockets = arena_alloc(&pmi->arena, pmi->rank_states.members.count * sizeof *pmi->sockets);
+    pmi->sockets = arena_alloc(&pmi->arena, pmi->rank_states.states.count * sizeof *pmi->sockets);
 }
 
 int pmi_socket_open(struct pmi *pmi, size_t local, struct error *err)
@@ -112,7 +112,7 @@ void pmi_socket_finish(struct pmi *pmi, size_t local)
 
 void pmi_sockets_stop(struct pmi *pmi)
 {
-    for (size_t i = 0; pmi->server && i < pmi->rank_states.members.count; i++)
+    for (size_t i = 0; pmi->server && i < pmi->rank_states.states.count; i++)
         hang_up(&pmi->sockets[i]);
     pmi_server_free(pmi->server);
 }

@@ -8,12 +8,12 @@ static const char *const shared_memory_settings[] = { "btl_vader", "btl_sm", "os
 
 #define SET(list, ...) arena_push(arena, list, arena_printf(arena, __VA_ARGS__))
 
-static bool offer_pmi(struct pmi *pmi, const struct pmi_member *member, struct arena *arena,
+static bool offer_pmi(struct pmi *pmi, const struct rank_state *state, struct arena *arena,
                       struct pmi_task *task, struct error *err)
 {
-    task->fd = pmi_socket_open(pmi, (size_t)(member - pmi->rank_states.members.items), err);
+    task->fd = pmi_socket_open(pmi, (size_t)(state - pmi->rank_states.states.items), err);
     SET(&task->variables, "PMI_FD=%d", task->fd);
-    SET(&task->variables, "PMI_RANK=%u", member->rank);
+    SET(&task->variables, "PMI_RANK=%u", state->rank);
     SET(&task->variables, "PMI_SIZE=%zu", pmi->world.node_of_rank.count);
     SET(&task->variables, "PMI_JOBID=%s", pmi->world.name);
     return task->fd >= 0;
@@ -40,10 +40,10 @@ bool pmi_prepare_task(struct pmi *pmi, uint32_t rank, struct arena *arena, struc
                       struct error *err)
 {
     *task = (struct pmi_task){ .fd = -1 };
-    const struct pmi_member *member = rank_states_find(&pmi->rank_states, rank);
-    if (!member)
+    const struct rank_state *state = rank_states_find(&pmi->rank_states, rank);
+    if (!state)
         return error_set(err, ERR_INVALID, "rank %u is not one of this node's", rank);
     if (pmi->listener.port)
         offer_pmix(pmi, rank, arena, task);
-    return !pmi->server || offer_pmi(pmi, member, arena, task, err);
+    return !pmi->server || offer_pmi(pmi, state, arena, task, err);
 }

@@ -22,10 +22,10 @@ enum {
 
 enum phase {
     PHASE_IDLE,
-    PHASE_WAITING,  /* For a lease, a resumption, the Prolog, or room to start. */
-    PHASE_RUNNING,  /* With no script, it only holds its node allocation for steps. */
-    PHASE_DOUBTING, /* The script has ended, perhaps because its node is being shut down. */
-    PHASE_SWEEPING, /* The job has ended, and what it left is being killed. Then comes the Epilog. */
+    PHASE_WAITING,           /* For a lease, a resumption, the Prolog, or room to start. */
+    PHASE_RUNNING,           /* With no script, it only holds its node allocation for steps. */
+    PHASE_CHECKING_SHUTDOWN, /* The script has ended, perhaps because its node is being shut down. */
+    PHASE_KILLING,           /* The job has ended, and what it left is being killed. Then comes the Epilog. */
 };
 
 struct run {
@@ -43,7 +43,7 @@ struct run {
     struct prolog_epilog prolog_epilog;
     struct maybe retry_ms;
     struct run_exit exit;
-    int64_t end_ms, doubted_ms;
+    int64_t end_ms, shutdown_check_ms;
 };
 
 struct job_shepherd {
@@ -95,7 +95,7 @@ bool job_shepherd_has_run(const struct job_shepherd *job_shepherd)
 
 static void end_job(struct run *run, enum stop_cause stop)
 {
-    run->phase = PHASE_SWEEPING;
+    run->phase = PHASE_KILLING;
     run->end_ms = clock_steady_ms();
     run->exit.stop = stop;
     /* Steps that are being stopped keep the time that they were given. */
@@ -205,11 +205,11 @@ static void handle_for_run(struct job_shepherd *job_shepherd, const struct messa
         else if (desired->stop)
             steps_stop_one(&run->steps, desired);
     } else if (message->kind == MSG_RUN_SIGNAL) {
-        const struct run_signal *order = message->body;
-        if (order->grace_s.set)
-            deadlines_notice(&run->deadlines, order->grace_s.value, clock_steady_ms());
+        const struct run_signal *request = message->body;
+        if (request->grace_s.set)
+            deadlines_notice(&run->deadlines, request->grace_s.value, clock_steady_ms());
         else if (run->phase == PHASE_RUNNING)
-            send_signal(job_shepherd, order->run.step, order->signal, order->scope);
+            send_signal(job_shepherd, request->run.step, request->signal, request->scope);
     } else if (message->kind == MSG_CONFINE_UPDATE && job_shepherd->place.confinement) {
         confine_update(job_shepherd->place.confinement, message->body);
     }
@@ -384,7 +384,7 @@ static void advance_running(struct job_shepherd *job_shepherd, bool has_children
         end_job(run, deadlines_cause(&run->deadlines));
 }
 
-static void advance_doubting(struct job_shepherd *job_shepherd)
+static void advance_shutdown_check(struct job_shepherd *job_shepherd)
 {
     struct run *run = &job_shepherd->run;
     struct deadlines *deadlines = &run->deadlines;
@@ -395,7 +395,7 @@ static void advance_doubting(struct job_shepherd *job_shepherd)
         deadlines_stop(deadlines, STOP_NODE_LOST, false);
         run->phase = PHASE_RUNNING;
     } else if (verdict == SHUTDOWN_NO || deadlines->desired.stop || deadlines_holds_back(deadlines, now_ms)) {
-        run->doubted_ms = now_ms - run->end_ms;
+        run->shutdown_check_ms = now_ms - run->end_ms;
         end_job(run, STOP_NONE);
     }
 }
@@ -419,7 +419,7 @@ static void note_script_end(struct job_shepherd *job_shepherd, struct script_end
         end_job(run, cause);
         return;
     }
-    run->phase = PHASE_DOUBTING;
+    run->phase = PHASE_CHECKING_SHUTDOWN;
     run->end_ms = clock_steady_ms();
     end->ran_ms = run->end_ms - run->script_start_ms;
     end->job_catches_sigterm = confine_catches_signal(job_shepherd->place.confinement, SIGTERM);
@@ -479,7 +479,7 @@ static void finish(struct job_shepherd *job_shepherd)
         run->exit.prolog_failed = run->prolog_epilog.kind == SITE_PROLOG;
     }
     scratch_remove(&job_shepherd->place.scratch, run->launch->job.spec);
-    struct run_progress end = { &run->exit, clock_wall_ms() - run->doubted_ms };
+    struct run_progress end = { &run->exit, clock_wall_ms() - run->shutdown_check_ms };
     struct error err;
     if (!spool_write_progress(SHEPHERD_RECORD_FD, &end, &err))
         log_error("job %" PRIu64 ": %s", run->exit.run.job, err.text);
@@ -496,7 +496,7 @@ static void finish(struct job_shepherd *job_shepherd)
 }
 
 /* Every orphan becomes a child of this process, so the job is gone exactly when there are no children. */
-static void advance_sweeping(struct job_shepherd *job_shepherd, bool has_children)
+static void advance_killing(struct job_shepherd *job_shepherd, bool has_children)
 {
     struct run *run = &job_shepherd->run;
     run->retry_ms.set = false;
@@ -504,7 +504,7 @@ static void advance_sweeping(struct job_shepherd *job_shepherd, bool has_childre
         return;
     if (has_children || steps_remain(&run->steps)) {
         confine_signal(job_shepherd->place.confinement, SIGKILL, 0);
-        run->retry_ms = maybe_of(child_next_sweep_ms(run->end_ms));
+        run->retry_ms = maybe_of(child_next_kill_ms(run->end_ms));
         return;
     }
     if (run->owes_epilog && !run->prolog_epilog.failure.code)
@@ -534,15 +534,15 @@ struct maybe job_shepherd_advance(struct job_shepherd *job_shepherd)
     if (run->phase == PHASE_WAITING)
         advance_waiting(job_shepherd);
     run->shutdown.agent_has_gone |= job_shepherd->agent->fd < 0;
-    if (run->phase == PHASE_DOUBTING)
-        advance_doubting(job_shepherd);
+    if (run->phase == PHASE_CHECKING_SHUTDOWN)
+        advance_shutdown_check(job_shepherd);
     if (run->phase == PHASE_RUNNING)
         advance_running(job_shepherd, has_children);
-    if (run->phase == PHASE_SWEEPING)
-        advance_sweeping(job_shepherd, has_children);
-    struct maybe next_ms = run->phase == PHASE_RUNNING    ? deadlines_next_ms(&run->deadlines)
-                           : run->phase == PHASE_DOUBTING ? run->shutdown.wait_until_ms
-                                                          : run->retry_ms;
+    if (run->phase == PHASE_KILLING)
+        advance_killing(job_shepherd, has_children);
+    struct maybe next_ms = run->phase == PHASE_RUNNING             ? deadlines_next_ms(&run->deadlines)
+                           : run->phase == PHASE_CHECKING_SHUTDOWN ? run->shutdown.wait_until_ms
+                                                                   : run->retry_ms;
     if (job_shepherd->place.confinement)
         next_ms = deadlines_earlier(next_ms, maybe_of(confine_next_ms(job_shepherd->place.confinement)));
     return deadlines_earlier(next_ms,

@@ -12,7 +12,7 @@
 
 enum {
     LINGER_MS = 2000, /* How long a slow reader of a step's last output may keep an ended job on the node. */
-    SWEEP_PAUSE_MS = 100,
+    CLEAN_UP_PAUSE_MS = 100,
 };
 
 static struct step_child *find(const struct steps *steps, int64_t id)
@@ -176,17 +176,17 @@ bool steps_note_exit(struct steps *steps, pid_t pid)
         if (child->has_reported)
             forget(steps, child);
         else
-            steps->sweep_at_ms = maybe_of(0);
+            steps->clean_up_at_ms = maybe_of(0);
         return true;
     }
     return false;
 }
 
-static void clear_up_after_killed(struct steps *steps, struct step_child *child)
+static void clean_up_after_killed(struct steps *steps, struct step_child *child)
 {
     AUTO_ARENA struct arena arena = { 0 };
     if (processes_kill_strays(spool_run_mark(&arena, steps->place->record_name, child->id), 0)) {
-        steps->sweep_at_ms = maybe_of(clock_steady_ms() + SWEEP_PAUSE_MS);
+        steps->clean_up_at_ms = maybe_of(clock_steady_ms() + CLEAN_UP_PAUSE_MS);
         return;
     }
     const char *failure =
@@ -208,21 +208,21 @@ static bool all_linger(const struct steps *steps)
 struct maybe steps_advance(struct steps *steps)
 {
     int64_t now_ms = clock_steady_ms();
-    if (now_ms >= maybe_or(steps->sweep_at_ms, INT64_MAX)) {
-        steps->sweep_at_ms.set = false;
+    if (now_ms >= maybe_or(steps->clean_up_at_ms, INT64_MAX)) {
+        steps->clean_up_at_ms.set = false;
         for (size_t i = steps->children.count; i-- > 0;) {
             if (!steps->children.items[i].pid)
-                clear_up_after_killed(steps, &steps->children.items[i]);
+                clean_up_after_killed(steps, &steps->children.items[i]);
         }
     }
-    if (steps->is_closed && !steps->dismiss_at_ms.set && all_linger(steps))
-        steps->dismiss_at_ms = maybe_of(now_ms + LINGER_MS);
-    if (now_ms >= maybe_or(steps->dismiss_at_ms, INT64_MAX)) {
-        steps->dismiss_at_ms.set = false;
+    if (steps->is_closed && !steps->disconnect_at_ms.set && all_linger(steps))
+        steps->disconnect_at_ms = maybe_of(now_ms + LINGER_MS);
+    if (now_ms >= maybe_or(steps->disconnect_at_ms, INT64_MAX)) {
+        steps->disconnect_at_ms.set = false;
         vector_each (child, &steps->children)
             polled_link_close(&child->link);
     }
-    return deadlines_earlier(steps->sweep_at_ms, steps->dismiss_at_ms);
+    return deadlines_earlier(steps->clean_up_at_ms, steps->disconnect_at_ms);
 }
 
 bool steps_remain(const struct steps *steps)

@@ -21,7 +21,7 @@ struct steps {
     VECTOR(struct step_child) children;
     struct buffer used_ids; /* A bit for each, so that no ticket starts a step twice or after its stop. */
     bool is_closed;
-    struct maybe dismiss_at_ms, sweep_at_ms;
+    struct maybe disconnect_at_ms, clean_up_at_ms;
 };
 
 /* Starts the step's shepherd, or hands it a copy of the connection. */

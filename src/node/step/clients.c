@@ -14,13 +14,13 @@ void clients_drop(struct clients *clients, struct client *client)
     *client = clients->list.items[--clients->list.count];
 }
 
-void clients_tell(struct clients *clients, enum message_kind kind, const void *body)
+void clients_send(struct clients *clients, enum message_kind kind, const void *body)
 {
     vector_each (client, &clients->list)
         polled_link_send(&client->link, kind, body);
 }
 
-bool clients_is_behind(const struct clients *clients)
+bool clients_are_behind(const struct clients *clients)
 {
     vector_each (client, &clients->list) {
         if (polled_link_unsent_bytes(&client->link) >= STEP_BACKLOG_BYTES)

@@ -18,7 +18,7 @@ struct clients {
 /* Takes `fd`. These two move the other clients. */
 struct client *clients_add(struct clients *clients, int fd, bool is_launcher);
 void clients_drop(struct clients *clients, struct client *client);
-void clients_tell(struct clients *clients, enum message_kind kind, const void *body);
-bool clients_is_behind(const struct clients *clients);
+void clients_send(struct clients *clients, enum message_kind kind, const void *body);
+bool clients_are_behind(const struct clients *clients);
 /* Tells each that all of its input so far has been taken. */
 void clients_ask_for_input(struct clients *clients);

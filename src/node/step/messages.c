@@ -26,7 +26,7 @@ void messages_admit(struct step *step, int fd, bool attach_only)
     polled_link_send(&client->link, MSG_INPUT_TAKEN, &(struct input_taken){ 0 });
     if (step->pipes)
         pipes_replay(step->pipes, &client->link);
-    if (step->has_said_end)
+    if (step->has_sent_end)
         polled_link_send(&client->link, MSG_BRANCH_END, NULL);
 }
 
@@ -67,7 +67,7 @@ static void take_message(struct step *step, const struct message *message)
             deadlines_note_sigterm(&step->deadlines, clock_steady_ms());
     } else if (message->kind == MSG_STEP_STOP) {
         const struct step_stop *stop = message->body;
-        step->has_ordered_stop |= stop->cause == STOP_NODE_LOST;
+        step->has_external_stop |= stop->cause == STOP_NODE_LOST;
         deadlines_stop(&step->deadlines, stop->cause ? stop->cause : STOP_CANCEL, stop->at_once);
     }
 }
@@ -76,8 +76,8 @@ static void take_message(struct step *step, const struct message *message)
  * srun speaks for a person, who may cut KillWait short. */
 static bool keeps_grace(const struct step *step)
 {
-    return step->has_ordered_stop && step->tasks.place->launch->job.spec->kind == JOB_BATCH && step->launch &&
-           !step->launch->terminal;
+    return step->has_external_stop && step->tasks.place->launch->job.spec->kind == JOB_BATCH &&
+           step->launch && !step->launch->terminal;
 }
 
 static bool would_cut_grace_short(const struct step *step, const struct message *message)
@@ -140,7 +140,7 @@ static void take_from_parent(struct step *step, const struct message *message, s
     } else if (message->kind == MSG_DESIRED_STATE) {
         step->deadlines.desired.suspended = ((const struct desired_state *)message->body)->suspended;
     } else if (message->kind == MSG_STEP_STOP) {
-        step->has_ordered_stop = true;
+        step->has_external_stop = true;
         step_announce_stop(step, ((const struct step_stop *)message->body)->cause);
     }
     take_message(step, message);

@@ -13,7 +13,7 @@
 enum {
     READ_BYTES = 64 * 1024,
     MAX_LINE_BYTES = 1024 * 1024,
-    LARGEST_PIPE_BYTES = 1024 * 1024,
+    MAX_PIPE_BYTES = 1024 * 1024,
     REPLAY_BYTES = 4096,
 };
 
@@ -43,11 +43,11 @@ struct pipes {
     int terminal_fd; /* Apart from the streams' copies, so that closing those hangs nothing up. */
 };
 
-struct pipes *pipes_new(const struct step_launch *launch, struct clients *clients, bool is_singleton_task,
+struct pipes *pipes_new(const struct step_launch *launch, struct clients *clients, bool is_only_task,
                         uint32_t uid, uint32_t gid)
 {
     struct pipes *pipes = xmalloc(sizeof *pipes);
-    bool waits_for_lines = !launch->unbuffered && !launch->terminal && !is_singleton_task;
+    bool waits_for_lines = !launch->unbuffered && !launch->terminal && !is_only_task;
     *pipes = (struct pipes){ launch, clients, waits_for_lines, uid, gid, .terminal_fd = -1 };
     return pipes;
 }
@@ -125,7 +125,7 @@ static void pass_on(struct pipes *pipes, struct outlet *outlet, struct bytes dat
 {
     if (!data.size)
         return;
-    clients_tell(pipes->clients, MSG_TASK_OUTPUT,
+    clients_send(pipes->clients, MSG_TASK_OUTPUT,
                  &(struct task_output){ outlet->rank, outlet->stream, data });
     remember(&outlet->latest, data);
 }
@@ -174,7 +174,7 @@ static size_t read_outlet(struct pipes *pipes, struct outlet *outlet)
 /* Something that the task left behind may go on writing, so this stops at what a pipe can hold. */
 static void drain(struct pipes *pipes, struct outlet *outlet)
 {
-    for (size_t total = 0, size = 1; outlet->fd >= 0 && size && total <= LARGEST_PIPE_BYTES; total += size)
+    for (size_t total = 0, size = 1; outlet->fd >= 0 && size && total <= MAX_PIPE_BYTES; total += size)
         size = read_outlet(pipes, outlet);
     pass_on_unfinished(pipes, outlet);
 }
@@ -226,7 +226,7 @@ void pipes_drain_all(struct pipes *pipes)
 
 void pipes_watch(const struct pipes *pipes, watch_vector *watched)
 {
-    bool may_read = !clients_is_behind(pipes->clients);
+    bool may_read = !clients_are_behind(pipes->clients);
     vector_each (outlet, &pipes->outlets)
         vector_push(watched, (struct pollfd){ may_read ? outlet->fd : -1, POLLIN, 0 });
     vector_each (inlet, &pipes->inlets)
@@ -237,7 +237,7 @@ void pipes_watch(const struct pipes *pipes, watch_vector *watched)
 void pipes_pump(struct pipes *pipes, const struct pollfd *polled)
 {
     size_t count = pipes->outlets.count;
-    for (size_t turns = 0; turns < count && !clients_is_behind(pipes->clients); turns++) {
+    for (size_t turns = 0; turns < count && !clients_are_behind(pipes->clients); turns++) {
         size_t i = pipes->next_outlet++ % count;
         if (polled[i].revents)
             read_outlet(pipes, &pipes->outlets.items[i]);

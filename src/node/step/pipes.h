@@ -7,7 +7,7 @@
 struct pipes;
 
 /* Both arguments must outlive the result. `uid` and `gid` are the owner's. */
-struct pipes *pipes_new(const struct step_launch *launch, struct clients *clients, bool is_singleton_task,
+struct pipes *pipes_new(const struct step_launch *launch, struct clients *clients, bool is_only_task,
                         uint32_t uid, uint32_t gid);
 /* Gives the task's three ends, which the caller closes. -1 for a stream that does not pass through here. */
 bool pipes_add_task(struct pipes *pipes, uint32_t rank, int ends[3], struct error *err);

@@ -7,8 +7,8 @@
 enum phase {
     PHASE_WAITING, /* For the launch, or for the job to be let run. */
     PHASE_RUNNING,
-    PHASE_DOUBTING, /* The tasks have ended, perhaps because their node is being shut down. */
-    PHASE_SWEEPING, /* The tasks have ended, and what they left is being killed. */
+    PHASE_CHECKING_SHUTDOWN, /* The tasks have ended, perhaps because their node is being shut down. */
+    PHASE_KILLING,           /* The tasks have ended, and what they left is being killed. */
     PHASE_LINGERING,
 };
 
@@ -20,11 +20,11 @@ struct step {
     int child_fd;
     struct polled_link parent;
     struct clients clients;
-    bool had_launcher, has_unread, has_said_end;
+    bool had_launcher, has_unread, has_sent_end;
     const struct step_launch *launch;
     struct pipes *pipes;
     struct deadlines deadlines;
-    bool has_ordered_stop; /* By its job or its time limit, rather than by a client. */
+    bool has_external_stop; /* By its job or its time limit, rather than by a client. */
     struct shutdown_watch shutdown;
     struct maybe killed_ms;
     struct maybe earliest_end_ms; /* Set when the step is stopped because a node is going away. */

@@ -20,17 +20,17 @@ enum {
     SCRIPT_STOP_DELAY_MS = 1000,
 };
 
-static void tell_fault(struct step *step, enum stop_cause cause, const char *text)
+static void send_fault(struct step *step, enum stop_cause cause, const char *text)
 {
     text = arena_printf(&step->arena, "%s: %s", step->tasks.place->spool->node, text);
-    clients_tell(&step->clients, MSG_STEP_FAULT, &(struct step_fault){ text, EXIT_FAILURE, cause });
+    clients_send(&step->clients, MSG_STEP_FAULT, &(struct step_fault){ text, EXIT_FAILURE, cause });
 }
 
 void step_fail(struct step *step, const struct error *cause)
 {
     step->exit.outcome.failure = arena_strdup(&step->arena, cause->text);
-    tell_fault(step, STOP_CANCEL, cause->text);
-    step->phase = PHASE_SWEEPING;
+    send_fault(step, STOP_CANCEL, cause->text);
+    step->phase = PHASE_KILLING;
 }
 
 void step_signal(const struct step *step, int signal)
@@ -55,7 +55,7 @@ void step_start_if_ready(struct step *step)
 void step_announce_stop(struct step *step, enum stop_cause cause)
 {
     if (!step->deadlines.desired.stop && step->phase <= PHASE_RUNNING)
-        clients_tell(&step->clients, MSG_STEP_STOPPING, &(struct step_stopping){ step->tasks.node, cause });
+        clients_send(&step->clients, MSG_STEP_STOPPING, &(struct step_stopping){ step->tasks.node, cause });
 }
 
 static void add_to_errors(struct step *step, uint32_t rank, const char *text)
@@ -63,7 +63,7 @@ static void add_to_errors(struct step *step, uint32_t rank, const char *text)
     AUTO_BUFFER struct buffer line = { 0 };
     text_append_printable(&line, text);
     buffer_add(&line, "\n");
-    clients_tell(&step->clients, MSG_TASK_OUTPUT,
+    clients_send(&step->clients, MSG_TASK_OUTPUT,
                  &(struct task_output){ rank, STREAM_ERR, buffer_bytes(&line) });
 }
 
@@ -113,7 +113,7 @@ static void do_action(struct step *step, enum due_action action)
         confine_freeze(step->tasks.confinement, action == DUE_FREEZE);
         break;
     case DUE_TERMINATE:
-        step->has_ordered_stop |= step->deadlines.stop == STOP_TIME_LIMIT;
+        step->has_external_stop |= step->deadlines.stop == STOP_TIME_LIMIT;
         if (step->deadlines.stop == STOP_NODE_LOST && step->tasks.place->launch->job.spec->kind == JOB_BATCH)
             step->earliest_end_ms = maybe_of(clock_steady_ms() + SCRIPT_STOP_DELAY_MS);
         step_announce_stop(step, step->deadlines.stop);
@@ -124,7 +124,7 @@ static void do_action(struct step *step, enum due_action action)
         step_signal(step, SIGTERM);
         break;
     case DUE_KILL:
-        step->phase = PHASE_SWEEPING;
+        step->phase = PHASE_KILLING;
         break;
     }
     step->exit.stop = step->deadlines.stop;
@@ -154,38 +154,38 @@ static bool reap_children(struct step *step)
             !deadlines_is_in_grace(&step->deadlines)) {
             read_signals(step);
             shutdown_note_end(&step->shutdown, NULL, clock_steady_ms());
-            step->phase = PHASE_DOUBTING;
+            step->phase = PHASE_CHECKING_SHUTDOWN;
         }
         pipes_drain_task(step->pipes, rank);
         note_failure(step, rank);
-        clients_tell(&step->clients, MSG_TASK_EXIT,
+        clients_send(&step->clients, MSG_TASK_EXIT,
                      &(struct task_exit){ rank, step->tasks.node, status,
                                           status && confine_ran_out_of_memory(confinement) });
     }
     return child == 0;
 }
 
-static void say_end(struct step *step)
+static void send_end(struct step *step)
 {
-    if (step->has_said_end)
+    if (step->has_sent_end)
         return;
-    step->has_said_end = true;
+    step->has_sent_end = true;
     if (step->pipes)
         pipes_drain_all(step->pipes);
-    clients_tell(&step->clients, MSG_BRANCH_END, NULL);
+    clients_send(&step->clients, MSG_BRANCH_END, NULL);
 }
 
 /* What cannot be killed keeps the step's share of this node, but srun need not wait for it. */
-static void sweep(struct step *step)
+static void kill_leftovers(struct step *step)
 {
     tasks_kill(&step->tasks);
     if (!step->killed_ms.set)
         step->killed_ms = maybe_of(clock_steady_ms());
-    if (step->has_said_end || clock_steady_ms() - step->killed_ms.value < UNKILLABLE_AFTER_MS)
+    if (step->has_sent_end || clock_steady_ms() - step->killed_ms.value < UNKILLABLE_AFTER_MS)
         return;
-    tell_fault(step, STOP_CANCEL,
+    send_fault(step, STOP_CANCEL,
                "a process of the step outlives SIGKILL; it may be waiting for a dead disk or file server");
-    say_end(step);
+    send_end(step);
 }
 
 /* The parent hears first, so that the next step seldom finds this one's share still taken. */
@@ -200,20 +200,20 @@ static void finish(struct step *step)
     polled_link_send(&step->parent, MSG_RUN_PROGRESS, &(struct run_progress){ &step->exit, clock_wall_ms() });
     /* Tasks that saved their work exit with 0, which the script must not take for success. */
     if (step->exit.stop == STOP_NODE_LOST && step->tasks.pids.count && !outcome_status(outcome))
-        tell_fault(step, STOP_NODE_LOST,
+        send_fault(step, STOP_NODE_LOST,
                    "the step was stopped before it had finished, because a node is going away");
-    say_end(step);
+    send_end(step);
     step->phase = PHASE_LINGERING;
 }
 
-static void advance_doubting(struct step *step, bool has_children)
+static void advance_shutdown_check(struct step *step, bool has_children)
 {
     struct deadlines *deadlines = &step->deadlines;
     enum shutdown_verdict verdict =
         shutdown_judge(&step->shutdown, deadlines->desired.stop == STOP_NODE_LOST, clock_steady_ms());
     if (verdict == SHUTDOWN_YES) {
         step->phase = PHASE_RUNNING;
-        step->has_ordered_stop = true;
+        step->has_external_stop = true;
         step_announce_stop(step, STOP_NODE_LOST);
         deadlines_stop(deadlines, STOP_NODE_LOST, false);
     } else if (verdict == SHUTDOWN_UNKNOWN && deadlines->desired.stop && has_children) {
@@ -221,7 +221,7 @@ static void advance_doubting(struct step *step, bool has_children)
          * gets KillWait. */
         step->phase = PHASE_RUNNING;
     } else if (verdict == SHUTDOWN_NO || deadlines->desired.stop) {
-        step->phase = PHASE_SWEEPING;
+        step->phase = PHASE_KILLING;
     }
 }
 
@@ -230,26 +230,26 @@ static void advance(struct step *step)
     step_start_if_ready(step);
     if (step->phase == PHASE_WAITING && step->deadlines.desired.stop) {
         step->exit.stop = step->deadlines.desired.stop;
-        tell_fault(step, step->exit.stop, "the step was stopped before its tasks started");
-        step->phase = PHASE_SWEEPING;
+        send_fault(step, step->exit.stop, "the step was stopped before its tasks started");
+        step->phase = PHASE_KILLING;
     }
     if (step->phase == PHASE_WAITING || step->phase == PHASE_LINGERING)
         return;
     bool has_children = reap_children(step);
     step->shutdown.agent_has_gone = true; /* It has no link to the agent, and must go by its own SIGTERM. */
-    if (step->phase == PHASE_DOUBTING)
-        advance_doubting(step, has_children);
+    if (step->phase == PHASE_CHECKING_SHUTDOWN)
+        advance_shutdown_check(step, has_children);
     for (enum due_action action; step->phase == PHASE_RUNNING &&
                                  (action = deadlines_take_action(&step->deadlines, clock_steady_ms()));)
         do_action(step, action);
     /* A task may be a shell that died of SIGTERM, while the program that it started is saving its work. */
     if (step->phase == PHASE_RUNNING && !step->tasks.running &&
         !(has_children && deadlines_is_in_grace(&step->deadlines) && tasks_has_leftovers(&step->tasks)))
-        step->phase = PHASE_SWEEPING;
+        step->phase = PHASE_KILLING;
     step->earliest_end_ms.set &= clock_steady_ms() < step->earliest_end_ms.value;
-    if (step->phase == PHASE_SWEEPING && has_children)
-        sweep(step);
-    else if (step->phase == PHASE_SWEEPING && !step->earliest_end_ms.set)
+    if (step->phase == PHASE_KILLING && has_children)
+        kill_leftovers(step);
+    else if (step->phase == PHASE_KILLING && !step->earliest_end_ms.set)
         finish(step);
 }
 
@@ -257,9 +257,9 @@ static struct maybe next_ms(const struct step *step)
 {
     if (step->has_unread)
         return maybe_of(0);
-    if (step->phase == PHASE_SWEEPING)
-        return maybe_min(maybe_of(child_next_sweep_ms(step->killed_ms.value)), step->earliest_end_ms);
-    if (step->phase == PHASE_DOUBTING)
+    if (step->phase == PHASE_KILLING)
+        return maybe_min(maybe_of(child_next_kill_ms(step->killed_ms.value)), step->earliest_end_ms);
+    if (step->phase == PHASE_CHECKING_SHUTDOWN)
         return step->shutdown.wait_until_ms;
     if (step->phase != PHASE_RUNNING)
         return (struct maybe){ 0 };
@@ -325,7 +325,7 @@ void step_become_shepherd(const struct step_start *start)
     for (advance(&step); step.phase != PHASE_LINGERING || (step.clients.list.count && step.parent.fd >= 0);
          advance(&step))
         await_events(&step, &watched);
-    tasks_clear_up(&step.tasks);
+    tasks_clean_up(&step.tasks);
     polled_link_drain(&step.parent);
     _exit(EXIT_SUCCESS);
 }

@@ -29,7 +29,7 @@ static uint32_t rank_of(const struct task *task)
 }
 
 /* With Slurm's prefix, which tools look for. */
-static void complain(const char *text)
+static void print_error(const char *text)
 {
     AUTO_BUFFER struct buffer line = { 0 };
     text_append_printable(&line, text);
@@ -42,7 +42,7 @@ static _Noreturn void give_up(const struct task *task, const struct error *cause
         task->failure->cause = *cause;
         task->failure->is_written = true;
     }
-    complain(cause->text);
+    print_error(cause->text);
     _exit(status);
 }
 
@@ -92,7 +92,7 @@ static const char *enter_work_dir(const char *folder)
 {
     if (chdir(folder) == 0)
         return folder;
-    complain(
+    print_error(
         arena_printf(&arena, "couldn't chdir to `%s': %s: going to /tmp instead", folder, strerror(errno)));
     return chdir("/tmp") == 0 ? "/tmp" : "/";
 }
@@ -197,12 +197,12 @@ static bool prepare(const struct task *task, struct variables *environment, stru
     child_apply_limits(place, job_context, &launch->context);
 
     bool labels = launch->label_files && !has_terminal(task);
-    struct task_minding minding = { launch->task_epilog,
-                                    { labels && launch->stdout_path, labels && launch->stderr_path },
-                                    has_terminal(task) };
+    struct task_monitoring monitoring = { launch->task_epilog,
+                                          { labels && launch->stdout_path, labels && launch->stderr_path },
+                                          has_terminal(task) };
     if (labels)
-        minding.label = task_label(rank_of(task), step_task_count(task->description.step));
-    return task_hooks_mind(&minding, environment, err) &&
+        monitoring.label = task_label(rank_of(task), step_task_count(task->description.step));
+    return task_hooks_monitor(&monitoring, environment, err) &&
            (!launch->task_prolog || task_hooks_run_prolog(launch->task_prolog, environment, err));
 }
 

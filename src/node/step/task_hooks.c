@@ -48,7 +48,7 @@ static int run_hook(const char *path, const char *purpose, const struct variable
     return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) > 0 ? status : -1;
 }
 
-static void obey(const char *line, struct variables *environment)
+static void apply_prolog_line(const char *line, struct variables *environment)
 {
     const char *assignment = text_after(line, "export "), *name = text_after(line, "unset "),
                *text = text_after(line, "print ");
@@ -73,7 +73,7 @@ bool task_hooks_run_prolog(const char *path, struct variables *environment, stru
         return false;
     string_vector lines = text_split(environment->arena, buffer_text(&output), "\n");
     vector_each (line, &lines)
-        obey(*line, environment);
+        apply_prolog_line(*line, environment);
     return true;
 }
 
@@ -174,13 +174,14 @@ static _Noreturn void end_like(int status)
     _exit(WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
 }
 
-bool task_hooks_mind(const struct task_minding *minding, struct variables *environment, struct error *err)
+bool task_hooks_monitor(const struct task_monitoring *monitoring, struct variables *environment,
+                        struct error *err)
 {
-    if (!minding->epilog && !minding->labels[0] && !minding->labels[1] && !minding->has_terminal)
+    if (!monitoring->epilog && !monitoring->labels[0] && !monitoring->labels[1] && !monitoring->has_terminal)
         return true;
     int pipes[2][2] = { { -1, -1 }, { -1, -1 } };
     for (int i = 0; i < 2; i++) {
-        if (minding->labels[i] && pipe2(pipes[i], O_CLOEXEC) < 0)
+        if (monitoring->labels[i] && pipe2(pipes[i], O_CLOEXEC) < 0)
             return error_errno(err, "cannot make a pipe");
     }
     set_blocked(true);
@@ -190,10 +191,10 @@ bool task_hooks_mind(const struct task_minding *minding, struct variables *envir
     variables_set_number(environment, "SLURM_TASK_PID", task ? task : getpid());
     struct labeller labellers[2];
     for (int i = 0; i < 2; i++) {
-        labellers[i] = (struct labeller){ pipes[i][0], STDOUT_FILENO + i, minding->label.text };
-        if (minding->labels[i] && task == 0)
+        labellers[i] = (struct labeller){ pipes[i][0], STDOUT_FILENO + i, monitoring->label.text };
+        if (monitoring->labels[i] && task == 0)
             dup2(pipes[i][1], STDOUT_FILENO + i);
-        else if (minding->labels[i])
+        else if (monitoring->labels[i])
             fcntl(pipes[i][0], F_SETFL, O_NONBLOCK);
         fd_close(&pipes[i][1]);
     }
@@ -202,9 +203,9 @@ bool task_hooks_mind(const struct task_minding *minding, struct variables *envir
         return true;
     }
     int status = label_until_exit(task, labellers);
-    if (minding->epilog)
-        run_hook(minding->epilog, "epilog_task", environment, STDOUT_FILENO);
-    if (minding->has_terminal)
+    if (monitoring->epilog)
+        run_hook(monitoring->epilog, "epilog_task", environment, STDOUT_FILENO);
+    if (monitoring->has_terminal)
         prevent_hangup_after_sigterm();
     end_like(status);
 }

@@ -162,7 +162,7 @@ void tasks_serve_pmix(struct tasks *tasks)
     fd_close(&tasks->singleton.fd);
 }
 
-void tasks_clear_up(const struct tasks *tasks)
+void tasks_clean_up(const struct tasks *tasks)
 {
     if (tasks->mpi_scratch)
         pmi_scratch_remove(tasks->mpi_scratch, tasks->place->owner->uid);

@@ -50,4 +50,4 @@ const char *tasks_failure(const struct tasks *tasks);
 int tasks_pmix_fd(const struct tasks *tasks);
 void tasks_serve_pmix(struct tasks *tasks);
 /* Removes MPI's files. */
-void tasks_clear_up(const struct tasks *tasks);
+void tasks_clean_up(const struct tasks *tasks);

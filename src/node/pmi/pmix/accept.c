@@ -10,7 +10,7 @@
 int accept(int fd, __SOCKADDR_ARG addr, socklen_t *restrict addr_len)
 {
     int caller = accept4(fd, addr, addr_len, 0);
-    if (caller < 0 || !caller_is_stranger(caller))
+    if (caller < 0 || !caller_is_other_user(caller))
         return caller;
     close(caller);
     errno = EAGAIN;

@@ -68,7 +68,7 @@ static void on_accepted(struct evconnlistener *listener, evutil_socket_t fd, str
                         void *base)
 {
     (void)listener, (void)from, (void)size;
-    if (caller_is_stranger(fd))
+    if (caller_is_other_user(fd))
         close(fd);
     else
         join_to_library(base, fd);

@@ -22,7 +22,7 @@ int singleton_fork_for_caller(int listener_fd)
         int caller = accept4(listener_fd, NULL, NULL, 0);
         if (caller < 0)
             continue;
-        pid_t child = servers < MAX_SERVERS && !caller_is_stranger(caller) ? fork() : -1;
+        pid_t child = servers < MAX_SERVERS && !caller_is_other_user(caller) ? fork() : -1;
         if (child == 0)
             return caller;
         servers += child > 0;

@@ -33,9 +33,9 @@ static void set_inside(void *context, size_t local, bool inside)
     (void)context, (void)local, (void)inside;
 }
 
-static void fence(void *context, struct bytes news)
+static void fence(void *context, struct bytes unshared)
 {
-    (void)news;
+    (void)unshared;
     ((struct caller *)context)->is_fenced = true;
 }
 

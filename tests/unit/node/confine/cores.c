@@ -91,7 +91,7 @@ TEST(where_threads_are_cpus_few_cores_are_broken)
     assert_given(machine, "1,4-5", 3);
 }
 
-TEST(a_full_node_allocs_the_least_held_cores)
+TEST(a_full_node_shares_the_least_held_cores)
 {
     MACHINE(machine, "package:1 core:3 pu:1");
     assert_given(machine, "0-1", 2);
