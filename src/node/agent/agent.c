@@ -18,6 +18,7 @@
 #include "uplink/leader_proxy.h"
 #include "uplink/membership.h"
 #include "wire/requests.h"
+#include "wire/timer.h"
 #include "wire/unix_socket.h"
 
 #include <errno.h>
@@ -95,9 +96,8 @@ static bool check_folder(struct agent *agent)
     return false;
 }
 
-static void on_folder_check_due(evutil_socket_t fd, short what, void *context)
+static void on_folder_check_due(void *context)
 {
-    (void)fd, (void)what;
     check_folder(context);
 }
 
@@ -468,14 +468,14 @@ static bool run_loop(struct agent *agent, struct error *err)
                                 evsignal_new(agent->base, SIGINT, on_terminate, agent) };
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         evsignal_add(signals[i], NULL);
-    struct event *folder_check = event_new(agent->base, -1, EV_PERSIST, on_folder_check_due, agent);
-    event_add(folder_check, &(struct timeval){ .tv_sec = 1 });
+    struct timer *folder_check = timer_new(agent->base, on_folder_check_due, agent);
+    timer_every_ms(folder_check, FOLDER_CHECK_MS);
     if (open_parts(agent, err)) {
         err->code = ERR_NONE;
         event_base_dispatch(agent->base);
     }
     close_parts(agent);
-    event_free(folder_check);
+    timer_free(folder_check);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_free(signals[i]);
     link_free_loop(agent->base);

@@ -12,9 +12,9 @@
 #include "node/confine/nvml.h"
 #include "os/files.h"
 #include "os/log.h"
+#include "wire/timer.h"
 
 #include <dirent.h>
-#include <event2/event.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -46,11 +46,11 @@ struct allocator {
     const struct confine_ledger *old_ledger;
     struct thread_set lent; /* No borrower has more than this. */
     uint32_t told_jobs;     /* How many jobs the shepherds take the node to have. */
-    struct event *lend, *clean_up, *job_count;
+    struct timer *lend, *clean_up, *job_count;
     uint64_t memory_bytes; /* What the controller hands out. 0 until the first welcome. */
     allocator_reporter *reporter;
     void *reporter_context;
-    struct event *lower_limits, *report;
+    struct timer *lower_limits, *report;
     struct gpu_watch *gpu_watch;
 };
 
@@ -71,12 +71,6 @@ static struct confine_claim **find_claim(const struct allocator *allocator, stru
             return claim;
     }
     return NULL;
-}
-
-static void start_timer(struct event *timer, long delay_ms)
-{
-    if (!evtimer_pending(timer, NULL))
-        evtimer_add(timer, &(struct timeval){ .tv_usec = delay_ms * 1000 });
 }
 
 /* One frame, written over the last. Ended jobs may linger in it, since only those that are found are read. */
@@ -169,9 +163,8 @@ static void set_loan(struct allocator *allocator, const struct thread_set *loan)
     }
 }
 
-static void on_lend(evutil_socket_t fd, short what, void *context)
+static void on_lend(void *context)
 {
-    (void)fd, (void)what;
     struct allocator *allocator = context;
     struct thread_set idle = idle_threads(allocator);
     if (!thread_set_equal(&idle, &allocator->lent))
@@ -187,7 +180,7 @@ static void revise_loan(struct allocator *allocator)
     thread_set_intersect(&kept, &allocator->lent);
     if (!thread_set_equal(&kept, &allocator->lent))
         set_loan(allocator, &kept);
-    start_timer(allocator->lend, LOAN_DELAY_MS);
+    timer_in_ms_unless_set(allocator->lend, LOAN_DELAY_MS);
 }
 
 static void on_gpu_readings(void *context, const gpu_reading_vector *readings)
@@ -202,9 +195,8 @@ static void on_gpu_readings(void *context, const gpu_reading_vector *readings)
 }
 
 /* Every shepherd is woken for it, so small changes are not told. */
-static void on_job_count(evutil_socket_t fd, short what, void *context)
+static void on_job_count(void *context)
 {
-    (void)fd, (void)what;
     struct allocator *allocator = context;
     uint32_t jobs = (uint32_t)allocator->claims.count;
     if (4 * jobs <= 5 * allocator->told_jobs && 2 * jobs >= allocator->told_jobs)
@@ -224,7 +216,7 @@ static void revise_limits(struct allocator *allocator, bool may_lower)
     vector_each (each, &limits) {
         struct memory_limit *told = &each->claim->memory_limit;
         if (each->limit.bytes < told->bytes && !may_lower) {
-            start_timer(allocator->lower_limits, LOWER_LIMITS_DELAY_MS);
+            timer_in_ms_unless_set(allocator->lower_limits, LOWER_LIMITS_DELAY_MS);
         } else if (each->limit.bytes != told->bytes) {
             send_update(
                 allocator, each->claim,
@@ -234,9 +226,8 @@ static void revise_limits(struct allocator *allocator, bool may_lower)
     }
 }
 
-static void on_lower_limits(evutil_socket_t fd, short what, void *context)
+static void on_lower_limits(void *context)
 {
-    (void)fd, (void)what;
     revise_limits(context, true);
 }
 
@@ -252,9 +243,8 @@ struct memory_report allocator_list_memory(const struct allocator *allocator, st
     return report;
 }
 
-static void on_report(evutil_socket_t fd, short what, void *context)
+static void on_report(void *context)
 {
-    (void)fd, (void)what;
     const struct allocator *allocator = context;
     AUTO_ARENA struct arena arena = { 0 };
     struct memory_report report = allocator_list_memory(allocator, &arena);
@@ -276,7 +266,7 @@ void allocator_note_memory(struct allocator *allocator, const struct memory_use 
         return;
     (*claim)->used_memory_bytes = use->bytes;
     revise_limits(allocator, true);
-    start_timer(allocator->report, REPORT_DELAY_MS);
+    timer_in_ms_unless_set(allocator->report, REPORT_DELAY_MS);
 }
 
 /* For the newest claim, whose shepherd learns it from the plan. */
@@ -294,7 +284,7 @@ static struct memory_limit first_limit(const struct allocator *allocator, const 
 static void add_claim(struct allocator *allocator, const struct confine_claim *claim)
 {
     vector_push(&allocator->claims, record_clone(&confine_claim_type, claim));
-    start_timer(allocator->job_count, JOB_COUNT_DELAY_MS);
+    timer_in_ms_unless_set(allocator->job_count, JOB_COUNT_DELAY_MS);
     if (claim->gpus.count && allocator->gpu_watch)
         gpu_watch_ask(allocator->gpu_watch);
 }
@@ -333,12 +323,11 @@ static bool remove_all_unclaimed_groups(const struct allocator *allocator)
            remove_unclaimed_groups(allocator, parents->devices);
 }
 
-static void on_clean_up(evutil_socket_t fd, short what, void *context)
+static void on_clean_up(void *context)
 {
-    (void)fd, (void)what;
     struct allocator *allocator = context;
     if (!remove_all_unclaimed_groups(allocator))
-        start_timer(allocator->clean_up, CLEAN_UP_RETRY_MS);
+        timer_in_ms_unless_set(allocator->clean_up, CLEAN_UP_RETRY_MS);
 }
 
 struct allocator *allocator_open(struct event_base *base, const struct spool *spool, allocator_sender *send,
@@ -351,11 +340,11 @@ struct allocator *allocator_open(struct event_base *base, const struct spool *sp
         .context = context,
         .parents = &cgroup_home()->paths,
         .cpus_fd = -1,
-        .lend = evtimer_new(base, on_lend, allocator),
-        .clean_up = evtimer_new(base, on_clean_up, allocator),
-        .job_count = evtimer_new(base, on_job_count, allocator),
-        .lower_limits = evtimer_new(base, on_lower_limits, allocator),
-        .report = evtimer_new(base, on_report, allocator),
+        .lend = timer_new(base, on_lend, allocator),
+        .clean_up = timer_new(base, on_clean_up, allocator),
+        .job_count = timer_new(base, on_job_count, allocator),
+        .lower_limits = timer_new(base, on_lower_limits, allocator),
+        .report = timer_new(base, on_report, allocator),
         .gpu_watch = nvml_gpus()->devices.count ? gpu_watch_open(base, on_gpu_readings, allocator) : NULL,
     };
     struct error ignored; /* Without a topology jobs are not bound. */
@@ -364,7 +353,8 @@ struct allocator *allocator_open(struct event_base *base, const struct spool *sp
         open(arena_printf(&allocator->arena, "%s/claims", spool->path), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     allocator->old_ledger = read_ledger(allocator);
     usage_query_prepare_folder(spool);
-    start_timer(allocator->clean_up, 0); /* By the time that the loop runs, living jobs are recalled. */
+    timer_in_ms_unless_set(allocator->clean_up,
+                           0); /* By the time that the loop runs, living jobs are recalled. */
     return allocator;
 }
 
@@ -390,7 +380,7 @@ void allocator_configure(struct allocator *allocator, const struct hardware *dec
 {
     allocator->memory_bytes = declared->memory_bytes;
     revise_limits(allocator, true);
-    start_timer(allocator->report, REPORT_DELAY_MS);
+    timer_in_ms_unless_set(allocator->report, REPORT_DELAY_MS);
     bool binds = node_cpus_are_own(&allocator->topology, declared->cpus, allocator->tenancy);
     if (declared->cpus == allocator->declared_cpus && binds == allocator->binds)
         return;
@@ -476,7 +466,8 @@ static void resize(struct allocator *allocator, struct confine_claim **claim,
     struct confine_claim next = **claim;
     next.threads = list_threads(&arena, &threads);
     next.memory_bytes = desired->memory_bytes;
-    start_timer(allocator->report, REPORT_DELAY_MS); /* The controller counts a resized job afresh. */
+    timer_in_ms_unless_set(allocator->report,
+                           REPORT_DELAY_MS); /* The controller counts a resized job afresh. */
     AUTO_FREE void *earlier = *claim;
     *claim = record_clone(&confine_claim_type, &next);
     send_update(allocator, *claim, &update);
@@ -507,28 +498,28 @@ void allocator_release(struct allocator *allocator, struct run_id run)
     *claim = allocator->claims.items[--allocator->claims.count];
     if (frees_memory)
         revise_limits(allocator, false);
-    start_timer(allocator->job_count, JOB_COUNT_DELAY_MS);
+    timer_in_ms_unless_set(allocator->job_count, JOB_COUNT_DELAY_MS);
     revise_loan(allocator);
     AUTO_ARENA struct arena arena = { 0 };
     if (!cgroup_clean_up(allocator->parents, cgroup_name(&arena, allocator->spool->id, run)))
-        start_timer(allocator->clean_up, CLEAN_UP_RETRY_MS);
+        timer_in_ms_unless_set(allocator->clean_up, CLEAN_UP_RETRY_MS);
 }
 
 void allocator_close(struct allocator *allocator)
 {
     if (!allocator)
         return;
-    if (evtimer_pending(allocator->clean_up, NULL) && allocator->declared_cpus)
+    if (timer_is_set(allocator->clean_up) && allocator->declared_cpus)
         remove_all_unclaimed_groups(allocator);
     vector_each (claim, &allocator->claims)
         free(*claim);
     vector_free(&allocator->claims);
     gpu_watch_close(allocator->gpu_watch);
-    event_free(allocator->lend);
-    event_free(allocator->lower_limits);
-    event_free(allocator->report);
-    event_free(allocator->job_count);
-    event_free(allocator->clean_up);
+    timer_free(allocator->lend);
+    timer_free(allocator->lower_limits);
+    timer_free(allocator->report);
+    timer_free(allocator->job_count);
+    timer_free(allocator->clean_up);
     fd_close(&allocator->cpus_fd);
     fd_close(&allocator->ledger_fd);
     arena_free(&allocator->arena);

@@ -4,21 +4,20 @@
 
 #include "base/text.h"
 #include "node/common/site_script.h"
-#include "os/clock.h"
 #include "os/files.h"
 #include "os/log.h"
+#include "os/spawn.h"
+#include "wire/timer.h"
 
 #include <event2/event.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     VERDICT_FD = 3,
-    POLL_MS = 20,
     REASON_BYTES = 256,
 };
 
@@ -29,7 +28,7 @@ struct health {
     void *context;
     struct site_script *script; /* A clone, or NULL. */
     uint32_t interval_s;
-    struct event *timer;
+    struct timer *timer;
     struct event *verdict; /* Set while a check runs. */
     bool outdated;         /* The settings have changed since that began. */
     bool failing;
@@ -56,13 +55,8 @@ static bool run_script(const struct site_script *script, const char **environmen
     pid_t pid = site_script_start(script, environment, err);
     if (pid < 0)
         return false;
-    int64_t deadline_ms =
-        script->timeout_s ? clock_steady_ms() + script->timeout_s * INT64_C(1000) : INT64_MAX;
-    bool late = false;
-    while (!late && waitpid(pid, &status, WNOHANG) == 0) {
-        clock_pause_ms(POLL_MS);
-        late = clock_steady_ms() > deadline_ms;
-    }
+    bool late =
+        !spawn_await(pid, script->timeout_s ? script->timeout_s * INT64_C(1000) : SPAWN_NO_TIMEOUT, &status);
     if (late)
         kill(-pid, SIGKILL);
     if (site_script_judge(script, status, late, err))
@@ -105,7 +99,7 @@ static _Noreturn void become_check_parent(const struct health *health, int verdi
 static void schedule(struct health *health)
 {
     if (health->outdated || health->interval_s)
-        evtimer_add(health->timer, &(struct timeval){ .tv_sec = health->outdated ? 0 : health->interval_s });
+        timer_in_ms(health->timer, health->outdated ? 0 : health->interval_s * INT64_C(1000));
 }
 
 static void stop_listening(struct health *health)
@@ -132,9 +126,8 @@ static void on_verdict(evutil_socket_t fd, short what, void *context)
     health->handler(health->context, &(struct health_report){ failing ? fault.text : NULL });
 }
 
-static void on_due(evutil_socket_t fd, short what, void *context)
+static void on_due(void *context)
 {
-    (void)fd, (void)what;
     struct health *health = context;
     health->outdated = false;
     if (!health->script) {
@@ -158,7 +151,7 @@ struct health *health_open(struct event_base *base, const struct spool *spool, h
                            void *context)
 {
     struct health *health = xmalloc(sizeof *health);
-    *health = (struct health){ base, spool, handler, context, .timer = evtimer_new(base, on_due, health) };
+    *health = (struct health){ base, spool, handler, context, .timer = timer_new(base, on_due, health) };
     return health;
 }
 
@@ -179,7 +172,7 @@ void health_free(struct health *health)
         return;
     if (health->verdict)
         stop_listening(health);
-    event_free(health->timer);
+    timer_free(health->timer);
     free(health->script);
     free(health);
 }

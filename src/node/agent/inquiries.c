@@ -4,11 +4,10 @@
 #include "node/agent/usage_query.h"
 #include "os/files.h"
 #include "os/program.h"
+#include "os/spawn.h"
 #include "wire/link.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -106,18 +105,11 @@ static int spawn_reader(struct error *err)
         error_fill_errno(err, "the node cannot start %s", words[0]);
         return -1;
     }
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    pid_t pid;
-    errno = posix_spawn(&pid, words[0], &actions, NULL, (char *const *)words, (char *const *)no_variables);
-    if (errno) {
+    if (spawn(&(struct spawn){ words, no_variables, SPAWN_FDS(ends[1], SPAWN_DEV_NULL, SPAWN_DEV_NULL) },
+              err) < 0) {
         error_fill_errno(err, "the node cannot start %s", words[0]);
         fd_close(&ends[0]);
     }
-    posix_spawn_file_actions_destroy(&actions);
     fd_close(&ends[1]);
     return ends[0];
 }

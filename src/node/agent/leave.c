@@ -5,6 +5,7 @@
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
+#include "wire/timer.h"
 
 #include <event2/event.h>
 #include <signal.h>
@@ -59,9 +60,8 @@ static bool all_runs_have_ended(struct leave_plan *plan)
     return plan->ended_runs == runs_list(plan->runs, &arena).count;
 }
 
-static void on_tick(evutil_socket_t fd, short what, void *context)
+static void on_tick(void *context)
 {
-    (void)fd, (void)what;
     struct leave_plan *plan = context;
     int64_t taken_ms = clock_steady_ms() - plan->start_ms;
     bool connected = uplink_is_welcomed(plan->uplink);
@@ -86,8 +86,8 @@ void leave_begin(struct leave_plan *plan, bool for_good)
     if (plan->ticker)
         return;
     plan->start_ms = clock_steady_ms();
-    plan->ticker = event_new(plan->base, -1, EV_PERSIST, on_tick, plan);
-    event_add(plan->ticker, &(struct timeval){ .tv_usec = TICK_MS * 1000L });
+    plan->ticker = timer_new(plan->base, on_tick, plan);
+    timer_every_ms(plan->ticker, TICK_MS);
 }
 
 void leave_begin_on_notice(struct leave_plan *plan, uint32_t grace_s)
@@ -96,7 +96,7 @@ void leave_begin_on_notice(struct leave_plan *plan, uint32_t grace_s)
         return;
     plan->grace_s = maybe_of(grace_s);
     leave_begin(plan, true);
-    on_tick(-1, 0, plan);
+    on_tick(plan);
 }
 
 void leave_begin_without_controller(struct leave_plan *plan)
@@ -113,9 +113,8 @@ static bool was_killed(const struct outcome *outcome)
     return !outcome->usage.oom_kills && (is_schedulers || outcome->failure);
 }
 
-static void on_recheck(evutil_socket_t fd, short what, void *context)
+static void on_recheck(void *context)
 {
-    (void)fd, (void)what;
     runs_repeat_exits(((const struct leave_plan *)context)->runs);
 }
 
@@ -131,16 +130,13 @@ bool leave_check_exit(struct leave_plan *plan, struct run_exit *exit)
     if (exit->stop || exit->ended_ago_ms >= delay_ms)
         return true;
     if (!plan->recheck)
-        plan->recheck = evtimer_new(plan->base, on_recheck, plan);
-    if (!evtimer_pending(plan->recheck, NULL))
-        evtimer_add(plan->recheck, &(struct timeval){ .tv_usec = SIGTERM_DELAY_MS * 1000L / 4 });
+        plan->recheck = timer_new(plan->base, on_recheck, plan);
+    timer_in_ms_unless_set(plan->recheck, SIGTERM_DELAY_MS / 4);
     return false;
 }
 
 void leave_close(struct leave_plan *plan)
 {
-    if (plan->ticker)
-        event_free(plan->ticker);
-    if (plan->recheck)
-        event_free(plan->recheck);
+    timer_free(plan->ticker);
+    timer_free(plan->recheck);
 }

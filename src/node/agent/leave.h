@@ -15,8 +15,8 @@ struct leave_plan {
     bool is_without_controller; /* The controller is not, or no longer, part of it. */
     struct maybe grace_s;       /* Set if it began with notice. */
     int64_t start_ms;
-    struct event *ticker; /* Set once it has begun. */
-    struct event *recheck;
+    struct timer *ticker; /* Set once it has begun. */
+    struct timer *recheck;
     size_t ended_runs;
 };
 

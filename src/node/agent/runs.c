@@ -8,8 +8,7 @@
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/agent_messages.h"
-
-#include <event2/event.h>
+#include "wire/timer.h"
 
 enum {
     RETRY_MS = 200
@@ -35,7 +34,7 @@ struct runs {
     char *cluster_id;
     struct map by_id;
     struct list waiting;
-    struct event *retry;
+    struct timer *retry;
     bool stalled; /* The log already says why runs wait. */
 };
 
@@ -137,7 +136,7 @@ static void start_waiting(struct runs *runs)
             if (!runs->stalled)
                 log_warning("job %" PRIu64 " waits to start: %s", run->assignment->run.job, err.text);
             runs->stalled = true;
-            evtimer_add(runs->retry, &(struct timeval){ .tv_usec = RETRY_MS * 1000L });
+            timer_in_ms(runs->retry, RETRY_MS);
             return;
         }
         list_remove(&runs->waiting, link);
@@ -148,9 +147,8 @@ static void start_waiting(struct runs *runs)
     runs->stalled = false;
 }
 
-static void on_retry(evutil_socket_t fd, short what, void *context)
+static void on_retry(void *context)
 {
-    (void)fd, (void)what;
     start_waiting(context);
 }
 
@@ -301,7 +299,7 @@ struct runs *runs_open(struct event_base *base, const struct spool *spool, const
     static const struct step_port_handlers port_handlers = { find_for_step, hand_over, is_gid_granted };
     struct runs *runs = xmalloc(sizeof *runs);
     *runs = (struct runs){ .handlers = handlers, .context = context };
-    runs->retry = evtimer_new(base, on_retry, runs);
+    runs->retry = timer_new(base, on_retry, runs);
     runs->allocator = allocator_open(base, spool, on_allocator_frames, runs);
     allocator_report_to(runs->allocator, handlers->on_memory_report, context);
     runs->port = step_port_new(base, spool, &port_handlers, runs);
@@ -356,7 +354,7 @@ void runs_close(struct runs *runs)
     step_port_free(runs->port);
     shepherds_close(runs->shepherds);
     allocator_close(runs->allocator);
-    event_free(runs->retry);
+    timer_free(runs->retry);
     map_free(&runs->by_id, free_run);
     free(runs->cluster_id);
     free(runs);

@@ -1,7 +1,7 @@
 #include "node/agent/shepherd_start.h"
 
 #include "os/files.h"
-#include "os/helper.h"
+#include "os/spawn.h"
 
 #include <sys/socket.h>
 
@@ -17,7 +17,11 @@ int shepherd_start(const char *program, const struct spool *spool, const char *r
         return -1;
     }
     const char *words[] = { program, spool->cluster_dir, spool->node, record_name, NULL };
-    if (!helper_spawn(words, ends[1], record_fd, pid, err))
+    *pid = spawn(
+        &(struct spawn){ words, SPAWN_FDS(SPAWN_DEV_NULL, SPAWN_DEV_NULL, SPAWN_INHERIT, ends[1], record_fd),
+                         .group = SPAWN_NEW_SESSION },
+        err);
+    if (*pid < 0)
         fd_close(&ends[0]);
     fd_close(&ends[1]);
     return ends[0];

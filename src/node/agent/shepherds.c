@@ -11,6 +11,7 @@
 #include "wire/link.h"
 #include "wire/listener.h"
 #include "wire/polled_link.h"
+#include "wire/timer.h"
 #include "wire/unix_socket.h"
 
 #include <event2/bufferevent.h>
@@ -58,7 +59,7 @@ struct shepherds {
     struct buffer welcome, lease; /* Frames. */
     struct list by_state[SHEPHERD_STATE_COUNT];
     struct listener *listener;
-    struct event *tick;
+    struct timer *tick;
 };
 
 static struct shepherd *shepherd_of(struct list_link *link)
@@ -68,8 +69,7 @@ static struct shepherd *shepherd_of(struct list_link *link)
 
 static void schedule_tick(struct shepherds *shepherds)
 {
-    if (!evtimer_pending(shepherds->tick, NULL))
-        evtimer_add(shepherds->tick, &(struct timeval){ .tv_usec = TICK_MS * 1000L });
+    timer_in_ms_unless_set(shepherds->tick, TICK_MS);
 }
 
 static void set_state(struct shepherd *shepherd, enum shepherd_state state)
@@ -171,9 +171,8 @@ static void examine_absent(struct shepherd *shepherd)
     }
 }
 
-static void on_tick(evutil_socket_t fd, short what, void *context)
+static void on_tick(void *context)
 {
-    (void)fd, (void)what;
     struct shepherds *shepherds = context;
     list_each (link, &shepherds->by_state[SHEPHERD_ABSENT])
         examine_absent(shepherd_of(link));
@@ -298,7 +297,7 @@ struct shepherds *shepherds_open(struct event_base *base, const struct spool *sp
         .base = base, .spool = spool, .boot_id = boot_id, .handlers = handlers, .context = context
     };
     shepherds->program = program_helper_path(&shepherds->arena, SHEPHERD_PROGRAM);
-    shepherds->tick = evtimer_new(base, on_tick, shepherds);
+    shepherds->tick = timer_new(base, on_tick, shepherds);
     signal(SIGCHLD, SIG_IGN); /* Locks say which shepherds live, so nothing waits for them. */
     if (listen_for_orphans(shepherds, err) && recover(shepherds, err))
         return shepherds;
@@ -418,7 +417,7 @@ void shepherds_close(struct shepherds *shepherds)
             shepherd_free(shepherd_of(link));
     }
     listener_free(shepherds->listener);
-    event_free(shepherds->tick);
+    timer_free(shepherds->tick);
     buffer_free(&shepherds->welcome);
     buffer_free(&shepherds->lease);
     arena_free(&shepherds->arena);

@@ -5,8 +5,9 @@
 #include "model/notice.h"
 #include "os/clock.h"
 #include "os/files.h"
-#include "os/helper.h"
 #include "os/log.h"
+#include "os/spawn.h"
+#include "wire/timer.h"
 
 #include <event2/event.h>
 #include <signal.h>
@@ -14,14 +15,15 @@
 #include <unistd.h>
 
 /* The reader ends the whole group when the agent's end of the socket closes, however the agent goes. */
-static const char watch_script[] = "exec 4>&-; { read -r _ <&3; kill 0; } &\n"
+static const char watch_script[] = "{ read -r _ <&3; kill 0; } &\n"
                                    "until sh -c \"$0\" 3>&-; do sleep 2; done\n"
                                    "echo >&3";
 
 struct spot_notice {
     spot_notice_handler *handler;
     void *context;
-    struct event *timer, *verdict;
+    struct timer *timer;
+    struct event *verdict;
 };
 
 struct maybe spot_notice_due_ms(struct maybe end_ms, uint32_t grace_s)
@@ -29,9 +31,8 @@ struct maybe spot_notice_due_ms(struct maybe end_ms, uint32_t grace_s)
     return end_ms.set ? maybe_of(end_ms.value - notice_lead_ms(grace_s)) : end_ms;
 }
 
-static void on_due(evutil_socket_t fd, short what, void *context)
+static void on_due(void *context)
 {
-    (void)fd, (void)what;
     const struct spot_notice *spot_notice = context;
     spot_notice->handler(spot_notice->context, "its time is nearly up");
 }
@@ -50,7 +51,9 @@ static void watch_command(struct spot_notice *spot_notice, struct event_base *ba
     struct error err;
     const char *words[] = { "/bin/sh", "-c", watch_script, command, NULL };
     if ((socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 || error_errno(&err, "no socket")) &&
-        helper_spawn(words, ends[1], ends[1], &(pid_t){ 0 }, &err)) {
+        spawn(&(struct spawn){ words, SPAWN_FDS(SPAWN_DEV_NULL, SPAWN_DEV_NULL, SPAWN_INHERIT, ends[1]),
+                               .close_other_fds = true, .group = SPAWN_NEW_SESSION },
+              &err) > 0) {
         spot_notice->verdict = event_new(base, ends[0], EV_READ, on_verdict, spot_notice);
         event_add(spot_notice->verdict, NULL);
     } else {
@@ -64,10 +67,9 @@ struct spot_notice *spot_notice_new(struct event_base *base, const char *command
                                     spot_notice_handler *handler, void *context)
 {
     struct spot_notice *spot_notice = xmalloc(sizeof *spot_notice);
-    *spot_notice = (struct spot_notice){ handler, context, evtimer_new(base, on_due, spot_notice) };
-    int64_t left_ms = MAX(due_ms.value - clock_wall_ms(), 0);
+    *spot_notice = (struct spot_notice){ handler, context, timer_new(base, on_due, spot_notice) };
     if (due_ms.set)
-        event_add(spot_notice->timer, &(struct timeval){ left_ms / 1000, left_ms % 1000 * 1000 });
+        timer_in_ms(spot_notice->timer, due_ms.value - clock_wall_ms());
     if (command)
         watch_command(spot_notice, base, command);
     return spot_notice;
@@ -82,6 +84,6 @@ void spot_notice_free(struct spot_notice *spot_notice)
         event_free(spot_notice->verdict);
         close(fd);
     }
-    event_free(spot_notice->timer);
+    timer_free(spot_notice->timer);
     free(spot_notice);
 }

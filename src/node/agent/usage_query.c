@@ -3,15 +3,15 @@
 #include "base/list.h"
 #include "os/files.h"
 #include "wire/link.h"
+#include "wire/timer.h"
 #include "wire/unix_socket.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <event2/event.h>
 #include <unistd.h>
 
 enum {
-    TIMEOUT_S = 2,
+    TIMEOUT_MS = 2000,
     /* A job's shepherd listens only once the job has run for a moment. */
     REDIAL_MS = 50,
     MAX_REDIALS = 6,
@@ -21,8 +21,9 @@ struct usage_query {
     struct arena arena;
     usage_snapshot_vector snapshots;
     struct list calls; /* Those that are not answered. */
-    struct event *end, *redial;
+    struct timer *end, *redial;
     int redials;
+    struct event_base *base;
     const struct spool *spool;
     struct run_id run;
     usage_query_handler *handler;
@@ -68,7 +69,7 @@ static void hang_up(struct call *call)
     list_remove(&call->query->calls, &call->peers);
     link_free(call->link);
     if (!call->query->calls.first)
-        event_active(call->query->end, EV_TIMEOUT, 0);
+        timer_now(call->query->end);
 }
 
 static void on_message(void *context, const struct message *message)
@@ -94,16 +95,15 @@ static int compare_steps(const void *a, const void *b)
                    maybe_or(((const struct usage_snapshot *)b)->step, -1));
 }
 
-static void on_end(evutil_socket_t fd, short what, void *context)
+static void on_end(void *context)
 {
-    (void)fd, (void)what;
     struct usage_query *query = context;
     vector_sort(&query->snapshots, compare_steps);
     query->handler(query->context, &query->snapshots);
     usage_query_cancel(query);
 }
 
-static void dial(struct usage_query *query, struct event_base *base, const char *path)
+static void dial(struct usage_query *query, const char *path)
 {
     static const struct link_handlers handlers = { on_message, on_close };
     struct error ignored;
@@ -111,26 +111,25 @@ static void dial(struct usage_query *query, struct event_base *base, const char 
     if (fd < 0)
         return;
     struct call *call = arena_new(&query->arena, struct call);
-    *call = (struct call){ .query = query, .link = link_new(base, fd, &handlers, call) };
+    *call = (struct call){ .query = query, .link = link_new(query->base, fd, &handlers, call) };
     list_append(&query->calls, &call->peers);
 }
 
-static void on_redial(evutil_socket_t fd, short what, void *context)
+static void on_redial(void *context)
 {
-    (void)fd, (void)what;
     struct usage_query *query = context;
     const char *wanted = spool_inquiry_path(query->spool, &query->arena, query->run);
     if (access(wanted, F_OK) < 0 && query->redials++ < MAX_REDIALS) {
-        evtimer_add(query->redial, &(struct timeval){ .tv_usec = REDIAL_MS * 1000L });
+        timer_in_ms(query->redial, REDIAL_MS);
         return;
     }
     string_vector paths = list_sockets(&query->arena, query->spool);
     vector_each (path, &paths) {
         if (query->run.step.set ? text_equal(*path, wanted) : text_after(*path, wanted) != NULL)
-            dial(query, event_get_base(query->end), *path);
+            dial(query, *path);
     }
     if (!query->calls.first)
-        event_active(query->end, EV_TIMEOUT, 0);
+        timer_now(query->end);
 }
 
 struct usage_query *usage_query_start(struct event_base *base, const struct spool *spool, struct run_id run,
@@ -138,15 +137,16 @@ struct usage_query *usage_query_start(struct event_base *base, const struct spoo
 {
     struct usage_query *query = xmalloc(sizeof *query);
     *query = (struct usage_query){
-        .end = evtimer_new(base, on_end, query),
-        .redial = evtimer_new(base, on_redial, query),
+        .end = timer_new(base, on_end, query),
+        .redial = timer_new(base, on_redial, query),
+        .base = base,
         .spool = spool,
         .run = run,
         .handler = handler,
         .context = context,
     };
-    evtimer_add(query->end, &(struct timeval){ .tv_sec = TIMEOUT_S });
-    event_active(query->redial, EV_TIMEOUT, 0);
+    timer_in_ms(query->end, TIMEOUT_MS);
+    timer_now(query->redial);
     return query;
 }
 
@@ -154,8 +154,8 @@ void usage_query_cancel(struct usage_query *query)
 {
     list_each (link, &query->calls)
         link_free(CONTAINER_OF(link, struct call, peers)->link);
-    event_free(query->end);
-    event_free(query->redial);
+    timer_free(query->end);
+    timer_free(query->redial);
     arena_free(&query->arena);
     free(query);
 }

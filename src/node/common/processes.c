@@ -7,12 +7,12 @@
 #include "node/common/kernel_file.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "os/spawn.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -148,21 +148,12 @@ static void signal_chosen(const process_vector *all, int signal, pid_t done_grou
     map_free(&done, NULL);
 }
 
-static bool is_spared(pid_t pid, const u32_vector *spared)
-{
-    vector_each (each, spared) {
-        if ((pid_t)*each == pid)
-            return true;
-    }
-    return false;
-}
-
 static bool is_descendant(uint32_t pid, const u32_vector *spared)
 {
     struct process process = { .parent = (pid_t)pid };
     for (int depth = 0; depth < NEWEST_COUNT && processes_read(process.parent, &process); depth++) {
         if (process.parent == getpid())
-            return !is_spared(process.pid, spared);
+            return !u32s_contain(spared, (uint32_t)process.pid);
     }
     return false;
 }
@@ -192,7 +183,7 @@ void processes_signal_all_but(const u32_vector *spared, int signal, pid_t first_
     process_vector all = processes_list(&arena);
     pid_t self = getpid();
     vector_each (process, &all)
-        process->chosen = process->parent == self && !is_spared(process->pid, spared);
+        process->chosen = process->parent == self && !u32s_contain(spared, (uint32_t)process->pid);
     choose_descendants(&all);
     if (first_group)
         kill(-first_group, signal);
@@ -231,16 +222,10 @@ bool processes_kill_strays(const char *mark, pid_t session)
 
 bool processes_await(pid_t child, int64_t timeout_ms, int64_t grace_ms)
 {
-    int64_t start_ms = clock_steady_ms();
-    while (waitpid(child, NULL, WNOHANG) == 0) {
-        int64_t waited_ms = clock_steady_ms() - start_ms;
-        if (waited_ms >= timeout_ms) {
-            kill(-child, SIGTERM);
-            clock_pause_ms(grace_ms); /* All of it, as it may be a grandchild that has to clear up. */
-            kill(-child, SIGKILL);
-            return false;
-        }
-        clock_pause_ms(1 + waited_ms / 16);
-    }
-    return true;
+    if (spawn_await(child, timeout_ms, NULL))
+        return true;
+    kill(-child, SIGTERM);
+    clock_pause_ms(grace_ms); /* All of it, as it may be a grandchild that has to clear up. */
+    kill(-child, SIGKILL);
+    return false;
 }

@@ -1,12 +1,10 @@
 #include "node/common/site_script.h"
 
 #include "os/program.h"
+#include "os/spawn.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glob.h>
-#include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -43,33 +41,13 @@ void site_script_add_variables(struct variables *variables, const struct spool *
 
 pid_t site_script_start(const struct site_script *script, const char **environment, struct error *err)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    posix_spawn_file_actions_addchdir_np(&actions, "/");
-
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-    pid_t pid;
     const char *words[] = { script->path, NULL };
-    errno = posix_spawn(&pid, script->path, &actions, &attributes, (char *const *)words,
-                        (char *const *)environment);
-    if (errno) {
+    pid_t pid =
+        spawn(&(struct spawn){ words, environment, SPAWN_FDS(SPAWN_DEV_NULL, STDERR_FILENO, STDERR_FILENO),
+                               .close_other_fds = true, .work_dir = "/", .group = SPAWN_NEW_GROUP },
+              err);
+    if (pid < 0)
         error_fill_errno(err, "%s cannot be run", script->path);
-        pid = -1;
-    }
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
     return pid;
 }
 

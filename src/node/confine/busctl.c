@@ -3,10 +3,9 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "os/files.h"
+#include "os/spawn.h"
 
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 bool busctl_run(const char *arguments, struct buffer *answer)
@@ -19,15 +18,11 @@ bool busctl_run(const char *arguments, struct buffer *answer)
     string_vector command = text_split(&arena, arena_printf(&arena, "busctl --timeout=5 %s", arguments), " ");
     arena_push(&arena, &command, NULL);
 
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    pid_t child;
-    bool started = posix_spawnp(&child, "busctl", &actions, NULL, (char *const *)command.items, environ) == 0;
-    posix_spawn_file_actions_destroy(&actions);
+    pid_t child =
+        spawn(&(struct spawn){ command.items, SPAWN_FDS(SPAWN_INHERIT, ends[1]) }, &(struct error){ 0 });
     close(ends[1]);
     AUTO_BUFFER struct buffer unwanted = { 0 };
     fd_read_all(reader, "busctl's answer", MIB, answer ? answer : &unwanted, &(struct error){ 0 });
-    int status;
-    return started && waitpid(child, &status, 0) == child && status == 0;
+    int status = -1;
+    return child > 0 && spawn_await(child, SPAWN_NO_TIMEOUT, &status) && status == 0;
 }

@@ -6,11 +6,7 @@
 
 static bool has_number(const u32_vector *numbers, struct maybe number)
 {
-    vector_each (own, numbers) {
-        if (number.set && *own == number.value)
-            return true;
-    }
-    return false;
+    return number.set && u32s_contain(numbers, (uint32_t)number.value);
 }
 
 u32_vector gpus_denied_minors(struct arena *arena, const struct confine_plan *plan)

@@ -62,8 +62,7 @@ uint64_t process_tree_read_own_bytes(const struct process *process, bool divides
 static void expect(struct walk *walk, const struct tree_process *parent, pid_t pid)
 {
     struct tree_process entry = { .process.pid = pid, .ancestor = pid };
-    vector_each (exempt, walk->exempt)
-        entry.is_exempt |= (pid_t)*exempt == pid;
+    entry.is_exempt = u32s_contain(walk->exempt, (uint32_t)pid);
     if (parent)
         entry = (struct tree_process){ .process.pid = pid,
                                        .depth = parent->depth + 1,

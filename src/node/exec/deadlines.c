@@ -158,20 +158,13 @@ enum due_action deadlines_take_action(struct deadlines *deadlines, int64_t now_m
     return DUE_NONE;
 }
 
-struct maybe deadlines_earlier(struct maybe a_ms, struct maybe b_ms)
-{
-    return a_ms.set && a_ms.value <= maybe_or(b_ms, INT64_MAX) ? a_ms : b_ms;
-}
-
 struct maybe deadlines_next_ms(const struct deadlines *deadlines)
 {
     if (deadlines->is_killed || (deadlines->frozen_since_ms.set && !deadlines->stop))
         return (struct maybe){ 0 };
-    struct maybe next_ms = deadlines->stop
-                               ? deadlines->kill_at_ms
-                               : deadlines_earlier(warning_time(deadlines), limit_time(deadlines));
+    struct maybe next_ms =
+        deadlines->stop ? deadlines->kill_at_ms : maybe_min(warning_time(deadlines), limit_time(deadlines));
     if (!deadlines->stop)
-        next_ms = deadlines_earlier(next_ms, deadlines->evict_at_ms);
-    return deadlines_earlier(deadlines_earlier(next_ms, deadlines->grace_until_ms),
-                             deadlines->lease_until_ms);
+        next_ms = maybe_min(next_ms, deadlines->evict_at_ms);
+    return maybe_min(maybe_min(next_ms, deadlines->grace_until_ms), deadlines->lease_until_ms);
 }

@@ -56,4 +56,3 @@ void deadlines_start(struct deadlines *deadlines, int64_t now_ms);
 enum due_action deadlines_take_action(struct deadlines *deadlines, int64_t now_ms);
 /* When the next due action falls due, if no desired state comes first. */
 struct maybe deadlines_next_ms(const struct deadlines *deadlines);
-struct maybe deadlines_earlier(struct maybe a_ms, struct maybe b_ms);

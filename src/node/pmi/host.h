@@ -35,7 +35,7 @@ struct pmi {
     bool in_fence;
     enum message_kind fence_kind;
     uint64_t fence_call;
-    struct event *fence_timer;
+    struct timer *fence_timer;
 
     struct pmi_server *server;  /* NULL if PMI_FD is not offered. */
     struct pmi_socket *sockets; /* In the order of the roll. */

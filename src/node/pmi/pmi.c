@@ -2,13 +2,16 @@
 
 #include "model/limits.h"
 #include "node/pmi/mapping.h"
+#include "wire/timer.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 /* How long a fence may take before the next node is asked whether one of its ranks has gone. */
-static const struct timeval fence_timeout = { .tv_sec = 1 };
+enum {
+    SLOW_FENCE_MS = 1000
+};
 
 void pmi_abort(struct pmi *pmi, int exit_code, const char *format, ...)
 {
@@ -83,9 +86,8 @@ void pmi_send(struct pmi *pmi, enum message_kind kind, const struct pmi_note *no
 
 /* A node whose ranks all exited before MPI_Init has seen nothing amiss. But the nodes form a ring, so some
  * node that is held up is followed by one that is not, and need tell only that one. */
-static void on_slow_fence(evutil_socket_t fd, short what, void *context)
+static void on_slow_fence(void *context)
 {
-    (void)fd, (void)what;
     struct pmi *pmi = context;
     uint32_t next = (uint32_t)((pmi->world.node + 1) % pmi->world.nodes.count);
     pmi_send(pmi, MSG_PMI_WAITING, &(struct pmi_note){ .to = next, .call = pmi->rank_states.fences_entered });
@@ -110,7 +112,7 @@ void pmi_enter_fence(struct pmi *pmi, enum message_kind kind, const struct pmi_n
     pmi->fence_call = note->call;
     pmi->rank_states.fences_entered++;
     if (pmi->world.nodes.count > 1)
-        evtimer_add(pmi->fence_timer, &fence_timeout);
+        timer_in_ms(pmi->fence_timer, SLOW_FENCE_MS);
     pmi->tree.fence(pmi->tree.relay, buffer_bytes(&blob));
 }
 
@@ -149,7 +151,7 @@ void pmi_fence_done(struct pmi *pmi, struct bytes blobs)
     if (!pmi->in_fence)
         return;
     pmi->in_fence = false;
-    evtimer_del(pmi->fence_timer);
+    timer_cancel(pmi->fence_timer);
 
     /* Both protocols take the nodes' data end to end. */
     AUTO_BUFFER struct buffer data = { 0 };
@@ -207,7 +209,7 @@ struct pmi *pmi_open(struct event_base *base, const struct pmi_step *step, const
     pmi->world = *(struct pmi_world *)record_copy(&pmi->arena, &pmi_world_type, &world);
     u32_vector ranks = pmi_mapping_ranks_on(&pmi->arena, &world.node_of_rank, world.node);
     pmi->rank_states = rank_states_make(&pmi->arena, &ranks);
-    pmi->fence_timer = evtimer_new(base, on_slow_fence, pmi);
+    pmi->fence_timer = timer_new(base, on_slow_fence, pmi);
 
     bool automatic = step->mode == MPI_MODE_AUTO;
     if (step->mode == MPI_MODE_PMI2 || automatic)
@@ -225,7 +227,7 @@ void pmi_close(struct pmi *pmi)
         return;
     pmi_sockets_stop(pmi);
     pmix_listener_close(pmi);
-    event_free(pmi->fence_timer);
+    timer_free(pmi->fence_timer);
     arena_free(&pmi->arena);
     free(pmi);
 }

@@ -7,14 +7,12 @@
 #include "node/pmi/caller.h"
 #include "os/files.h"
 #include "os/program.h"
+#include "os/spawn.h"
 #include "wire/link.h"
 
 #include <errno.h>
-#include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static bool find_program(struct pmi *pmi, struct error *err)
@@ -85,31 +83,15 @@ static const struct link_handlers server_handlers = { on_server_message, on_serv
 
 static bool spawn_server(struct pmi *pmi, const char *path, int link_fd, int listener_fd, struct error *err)
 {
-    const char *arguments[] = {
-        "rota-pmix",
-        arena_printf(&pmi->arena, "%d", link_fd),
-        arena_printf(&pmi->arena, "%d", listener_fd),
-        NULL,
-    };
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    /* Onto itself, which only clears close-on-exec. */
-    posix_spawn_file_actions_adddup2(&actions, link_fd, link_fd);
-    posix_spawn_file_actions_adddup2(&actions, listener_fd, listener_fd);
-
-    /* Signals sent to the whole step are meant for the ranks, which may need the server to shut down. */
-    sigset_t all;
-    sigfillset(&all);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-
-    errno = posix_spawn(&pmi->listener.server_pid, path, &actions, &attributes, (char **)arguments, environ);
-    bool started = !errno || error_errno(err, "cannot start %s", path);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return started;
+    const char *words[] = { path, "3", "4", NULL }; /* The numbers of the two descriptors in the child. */
+    /* Signals sent to the whole step are meant for the ranks, which may need the server in order to shut
+     * down. */
+    pid_t pid = spawn(
+        &(struct spawn){ words, SPAWN_FDS(SPAWN_INHERIT, SPAWN_INHERIT, SPAWN_INHERIT, link_fd, listener_fd),
+                         .signals = SPAWN_BLOCK_SIGNALS },
+        err);
+    pmi->listener.server_pid = MAX(pid, 0);
+    return pid > 0;
 }
 
 static int take_listener(struct pmix_listener *listener)
@@ -186,8 +168,6 @@ void pmix_listener_close(struct pmi *pmi)
         close(take_listener(listener));
     link_free(listener->server);
     /* If it is no longer a child of ours, its number may be another's. */
-    if (listener->server_pid && waitpid(listener->server_pid, NULL, WNOHANG) == 0) {
-        kill(listener->server_pid, SIGKILL);
-        TEMP_FAILURE_RETRY(waitpid(listener->server_pid, NULL, 0));
-    }
+    if (listener->server_pid && !spawn_await(listener->server_pid, 0, NULL))
+        spawn_kill(listener->server_pid, NULL);
 }

@@ -3,9 +3,9 @@
 #include "os/clock.h"
 #include "wire/step_address.h"
 #include "wire/tcp_socket.h"
+#include "wire/timer.h"
 
 #include <errno.h>
-#include <event2/event.h>
 
 enum {
     TIMEOUT_S = 10,
@@ -18,7 +18,7 @@ struct dial {
     struct event_base *base;
     dial_handler *handler;
     void *context;
-    struct event *timer;
+    struct timer *timer;
     int64_t deadline_ms;
     const char *text;
     struct step_address address;
@@ -41,8 +41,7 @@ static void try_later(struct dial *dial)
 {
     bool is_late = clock_steady_ms() >= dial->deadline_ms;
     if (dial->agent_is_away || (dial->failure.code == ERR_SYSTEM && !is_late))
-        evtimer_add(dial->timer,
-                    &(struct timeval){ .tv_usec = (is_late ? LATE_RETRY_MS : RETRY_MS) * 1000L });
+        timer_in_ms(dial->timer, is_late ? LATE_RETRY_MS : RETRY_MS);
     else
         conclude(dial, -1, false);
 }
@@ -86,9 +85,8 @@ static int connect_here(struct dial *dial)
     return fd;
 }
 
-static void on_timer(evutil_socket_t none, short what, void *context)
+static void on_timer(void *context)
 {
-    (void)none, (void)what;
     struct dial *dial = context;
     int fd = -1;
     dial->agent_is_away = false;
@@ -108,10 +106,10 @@ struct dial *dial_start(struct event_base *base, const char *address, dial_handl
     *dial = (struct dial){ .base = base,
                            .handler = handler,
                            .context = context,
-                           .timer = evtimer_new(base, on_timer, dial),
+                           .timer = timer_new(base, on_timer, dial),
                            .deadline_ms = clock_steady_ms() + TIMEOUT_S * INT64_C(1000) };
     dial->text = arena_strdup(&dial->arena, address);
-    event_active(dial->timer, EV_TIMEOUT, 0);
+    timer_now(dial->timer);
     return dial;
 }
 
@@ -120,7 +118,7 @@ void dial_cancel(struct dial *dial)
     if (!dial)
         return;
     tcp_dial_cancel(dial->tcp);
-    event_free(dial->timer);
+    timer_free(dial->timer);
     arena_free(&dial->arena);
     free(dial);
 }

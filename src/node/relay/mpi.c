@@ -6,9 +6,9 @@
 #include "node/pmi/pmi.h"
 #include "os/files.h"
 #include "wire/polled_link.h"
+#include "wire/timer.h"
 
 #include <errno.h>
-#include <event2/event.h>
 #include <string.h>
 
 enum {
@@ -43,9 +43,8 @@ static void send_on(struct relay *relay, const struct fence_piece *piece)
         spread(relay, piece);
 }
 
-static void on_fence_due(evutil_socket_t fd, short what, void *context)
+static void on_fence_due(void *context)
 {
-    (void)fd, (void)what;
     struct relay *relay = context;
     vector_each (branch, &relay->branches) {
         if (!branch->fence.is_whole)
@@ -70,7 +69,7 @@ static void take_piece(struct branch *from, const struct fence_piece *piece)
 {
     gather(&from->fence, piece);
     if (piece->is_last)
-        event_active(from->relay->fence_due, EV_TIMEOUT, 0);
+        timer_now(from->relay->fence_due);
 }
 
 static void on_fence(void *context, struct bytes blob)
@@ -126,7 +125,7 @@ bool mpi_open(struct relay *relay, enum mpi_mode mode, struct error *err)
     if (mode == MPI_MODE_NONE)
         return true;
     relay->mpi_scratch = pmi_scratch_choose(&relay->arena);
-    relay->fence_due = evtimer_new(relay->base, on_fence_due, relay);
+    relay->fence_due = timer_new(relay->base, on_fence_due, relay);
     struct pmi_step world = { mode,
                               step->job,
                               step->attempt,
@@ -185,7 +184,6 @@ void mpi_note_exit(struct relay *relay, const struct task_exit *exit)
 void mpi_close(struct relay *relay)
 {
     pmi_close(relay->pmi);
-    if (relay->fence_due)
-        event_free(relay->fence_due);
+    timer_free(relay->fence_due);
     buffer_free(&relay->fence.blobs);
 }

@@ -48,7 +48,7 @@ struct relay {
     struct pmi *pmi;
     const char *mpi_scratch;
     struct gathering fence; /* On its way down. */
-    struct event *fence_due;
+    struct timer *fence_due;
 };
 
 /* relay.c */

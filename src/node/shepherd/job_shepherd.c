@@ -544,9 +544,8 @@ struct maybe job_shepherd_advance(struct job_shepherd *job_shepherd)
                            : run->phase == PHASE_CHECKING_SHUTDOWN ? run->shutdown.wait_until_ms
                                                                    : run->retry_ms;
     if (job_shepherd->place.confinement)
-        next_ms = deadlines_earlier(next_ms, maybe_of(confine_next_ms(job_shepherd->place.confinement)));
-    return deadlines_earlier(next_ms,
-                             deadlines_earlier(steps_advance(&run->steps), run->prolog_epilog.deadline_ms));
+        next_ms = maybe_min(next_ms, maybe_of(confine_next_ms(job_shepherd->place.confinement)));
+    return maybe_min(next_ms, maybe_min(steps_advance(&run->steps), run->prolog_epilog.deadline_ms));
 }
 
 void job_shepherd_watch(const struct job_shepherd *job_shepherd, watch_vector *watched)

@@ -1,6 +1,5 @@
 /* rota-shepherd: follows one run at a time for its agent, and goes on without the agent if it must. */
 #include "node/exec/child.h"
-#include "node/exec/deadlines.h"
 #include "node/shepherd/job_shepherd.h"
 #include "os/clock.h"
 #include "os/log.h"
@@ -46,7 +45,7 @@ static void await_events(struct shepherd *shepherd, struct maybe until_ms)
 {
     watch_vector *watched = &shepherd->watched;
     if (shepherd->agent.fd < 0)
-        until_ms = deadlines_earlier(until_ms, maybe_of(shepherd->redial_at_ms));
+        until_ms = maybe_min(until_ms, maybe_of(shepherd->redial_at_ms));
     watched->count = 0;
     vector_push(watched, polled_link_watch(&shepherd->agent));
     job_shepherd_watch(shepherd->job_shepherd, watched);

@@ -2,7 +2,6 @@
 
 #include "model/step_layout.h"
 #include "node/common/processes.h"
-#include "node/exec/deadlines.h"
 #include "node/step/step.h"
 #include "os/clock.h"
 #include "os/files.h"
@@ -222,7 +221,7 @@ struct maybe steps_advance(struct steps *steps)
         vector_each (child, &steps->children)
             polled_link_close(&child->link);
     }
-    return deadlines_earlier(steps->clean_up_at_ms, steps->disconnect_at_ms);
+    return maybe_min(steps->clean_up_at_ms, steps->disconnect_at_ms);
 }
 
 bool steps_remain(const struct steps *steps)

@@ -263,8 +263,7 @@ static struct maybe next_ms(const struct step *step)
         return step->shutdown.wait_until_ms;
     if (step->phase != PHASE_RUNNING)
         return (struct maybe){ 0 };
-    return deadlines_earlier(deadlines_next_ms(&step->deadlines),
-                             maybe_of(confine_next_ms(step->tasks.confinement)));
+    return maybe_min(deadlines_next_ms(&step->deadlines), maybe_of(confine_next_ms(step->tasks.confinement)));
 }
 
 static void await_events(struct step *step, watch_vector *watched)
