@@ -96,13 +96,11 @@ bool cgroup_clean_up(const struct cgroup_paths *parents, const char *name)
 
 void cgroup_remove(struct cgroup *group)
 {
-    int cause = errno;
     fd_close(&group->unified_fd);
     fd_close(&group->memory_fd);
     struct cgroup_paths own = group->is_step ? (struct cgroup_paths){ 0 } : group->paths;
     own.unified = text_or(group->paths.unified, group->deferred_path); /* A job's step may have made that. */
     remove_all(&own);
-    errno = cause;
 }
 
 /* Never an old one, whose peak and counters would be another run's. */

@@ -12,13 +12,11 @@ enum {
 
 static void discard(struct confinement *confinement)
 {
-    int cause = errno;
     if (confinement->shared != MAP_FAILED)
         munmap(confinement->shared, sizeof *confinement->shared);
     meter_free(&confinement->meter);
     arena_free(&confinement->arena);
     free(confinement);
-    errno = cause;
 }
 
 struct confinement *confine_open_job(const struct spool *spool, struct run_id run,

@@ -290,8 +290,9 @@ static bool start_job(struct job_shepherd *job_shepherd, struct error *err)
 }
 
 /* A want of disk or processes is the node's trouble, and passes. It must not fail the job. */
-static bool will_pass(int cause)
+static bool is_temporary(const struct error *err)
 {
+    int cause = err->system_errno;
     return cause == ENOSPC || cause == EDQUOT || cause == EAGAIN || cause == ENOMEM || cause == ENFILE;
 }
 
@@ -307,7 +308,7 @@ static void advance_waiting(struct job_shepherd *job_shepherd)
     }
     if (deadlines_holds_back(&run->deadlines, clock_steady_ms()) || start_job(job_shepherd, &err))
         return;
-    if (err.code != ERR_SYSTEM || !will_pass(errno)) {
+    if (!is_temporary(&err)) {
         fail(job_shepherd, &err);
         return;
     }

@@ -1,6 +1,7 @@
 #include "node/shepherd/script.h"
 
 #include "base/text.h"
+#include "node/exec/user_program.h"
 #include "os/files.h"
 
 #include <errno.h>
@@ -74,8 +75,7 @@ static void exec_words(struct arena *arena, struct interpreter interpreter, cons
     arena_push(arena, &words, path);
     vector_each (argument, arguments)
         arena_push(arena, &words, *argument);
-    arena_push(arena, &words, NULL);
-    execve(words.items[0], (char *const *)words.items, (char *const *)environment);
+    errno = user_program_exec(&(struct user_program){ words, environment });
 }
 
 void script_exec(struct arena *arena, const char *path, const string_vector *arguments,

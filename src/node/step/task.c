@@ -2,6 +2,7 @@
 
 #include "model/step_layout.h"
 #include "node/exec/streams.h"
+#include "node/exec/user_program.h"
 #include "node/step/task_hooks.h"
 #include "os/files.h"
 
@@ -157,19 +158,14 @@ static struct variables make_environment(const struct task *task, const char *fo
     return environment;
 }
 
-/* As in Slurm, a bare name is also looked for in the working folder, last. */
 static _Noreturn void exec_program(const struct task *task, const struct variables *environment)
 {
     string_vector words = command_of(task->launch, rank_of(task));
-    arena_push(&arena, &words, NULL);
-    const char *name = text_or(words.items[0], "");
-    environ = (char **)variables_finish(environment);
-    execvp(name, (char *const *)words.items);
-    if (errno == ENOENT && *name && !strchr(name, '/'))
-        execvp(arena_printf(&arena, "./%s", name), (char *const *)words.items);
+    int cause = user_program_exec(
+        &(struct user_program){ words, variables_finish(environment), .searches_path = true });
     struct error err;
-    error_fill_errno(&err, "execve(): %s", name);
-    give_up(task, &err, errno);
+    error_fill(&err, ERR_SYSTEM, "execve(): %s: %s", words.count ? words.items[0] : "", strerror(cause));
+    give_up(task, &err, cause);
 }
 
 static bool prepare(const struct task *task, struct variables *environment, struct error *err)
