@@ -323,6 +323,11 @@ run_id_vector runs_list(const struct runs *runs, struct arena *arena)
     return ids;
 }
 
+uint64_t runs_count_jobs(const struct runs *runs)
+{
+    return runs->by_id.count;
+}
+
 void runs_describe(const struct runs *runs, struct agent_hello *hello, struct arena *arena)
 {
     hello->runs = runs_list(runs, arena);

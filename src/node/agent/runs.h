@@ -23,6 +23,7 @@ struct runs *runs_open(struct event_base *base, const struct spool *spool, const
  * alone is bound, or a name. The same host gives the same answer, which lasts as long as `runs`. */
 const char *runs_listen(struct runs *runs, const char *host, struct error *err);
 run_id_vector runs_list(const struct runs *runs, struct arena *arena);
+uint64_t runs_count_jobs(const struct runs *runs);
 /* Fills in all that a hello says of the runs. Set its `describes_runs` first. */
 void runs_describe(const struct runs *runs, struct agent_hello *hello, struct arena *arena);
 /* Calls on_exit again for each exit that is not acknowledged. */
