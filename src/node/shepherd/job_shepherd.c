@@ -323,7 +323,10 @@ static void terminate(struct job_shepherd *job_shepherd)
     bool stops_itself = batch_stops_itself(job_shepherd->shared);
     int signal = qsub_stop_signal(run->launch->job.spec->qsub);
     run->stops_without_grace = stops_itself || signal == SIGKILL;
-    if (has_script(run))
+    /* A script that has exited after the warning that it asked for was not cut short. */
+    bool ended_on_warning =
+        run->has_script_ended && run->deadlines.evict_at_ms.set && run->deadlines.warning.signal;
+    if (has_script(run) && !ended_on_warning)
         batch_note_stop(&job_shepherd->place, run->deadlines.stop);
     /* A frozen step must hear of the stop before it is thawed, or its tasks might still start. */
     if (run->deadlines.frozen_since_ms.set) {
