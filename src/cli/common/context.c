@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/limits.h"
 #include "model/process_limits.h"
+#include "model/text_limits.h"
 
 #include <string.h>
 #include <sys/resource.h>
@@ -110,8 +111,10 @@ bool context_capture_origin(const struct invocation *cmd, struct job_spec *spec,
     struct utsname system;
     if (uname(&system) == 0)
         spec->submit_host = arena_strdup(cmd->arena, system.nodename);
-    spec->submit_line = arena_printf(cmd->arena, "%s%s%s", cmd->name, cmd->words.count ? " " : "",
-                                     text_join(cmd->arena, &cmd->words, " "));
+    /* The whole command line repeats the job's arguments, which would then count twice against the limit. */
+    const char *line = arena_printf(cmd->arena, "%s%s%s", cmd->name, cmd->words.count ? " " : "",
+                                    text_join(cmd->arena, &cmd->words, " "));
+    spec->submit_line = text_limits_cut(cmd->arena, line, LIMIT_JOB_LINE_BYTES);
     return true;
 }
 
