@@ -1,6 +1,5 @@
 /* The one program behind every command. It goes by the name that it was called under. */
 #include "base/text.h"
-#include "cli/common/maintenance_commands.h"
 #include "cli/desktop/desktop.h"
 #include "cli/qsub/commands.h"
 #include "cli/rota/rota.h"

@@ -5,4 +5,3 @@
 
 int rota_backup(struct invocation *cmd);
 int rota_restore(struct invocation *cmd);
-int sdiag_main(struct invocation *cmd);

@@ -2,10 +2,6 @@
 
 #include "base/text.h"
 
-enum {
-    JSON_DIGITS = 12
-};
-
 bool rota_parse(struct invocation *cmd, const struct verb_usage *usage, void *target, int *status)
 {
     struct option_parser parser = {
@@ -26,12 +22,4 @@ bool rota_parse(struct invocation *cmd, const struct verb_usage *usage, void *ta
         return true;
     }
     return false;
-}
-
-void verb_print_json(json_t *value)
-{
-    /* In ASCII, so that no control character of any script reaches a terminal. */
-    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(JSON_DIGITS));
-    putchar('\n');
-    json_decref(value);
 }

@@ -3,8 +3,6 @@
 
 #include "cli/common/command.h"
 
-#include <jansson.h>
-
 enum {
     VERB_FAILED = 1,
     VERB_MISUSED = 2,
@@ -26,6 +24,3 @@ struct verb_usage {
 /* Reads a verb's options into `target`, leaves its operands as the run's words, and answers --help. False if
  * the verb should return *status. */
 bool rota_parse(struct invocation *cmd, const struct verb_usage *usage, void *target, int *status);
-
-/* Prints the value on stdout, and takes it. */
-void verb_print_json(json_t *value);

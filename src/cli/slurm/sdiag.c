@@ -1,25 +1,19 @@
 /* sdiag: the lines of Slurm's that monitoring tools read, and then what matters in rota. */
-#include "cli/common/maintenance_commands.h"
-
 #include "cli/common/show.h"
 #include "cli/slurm/slurm.h"
 #include "client/client.h"
+#include "client/json_print.h"
 #include "os/users.h"
 #include "wire/maintenance_requests.h"
-
-#include <jansson.h>
 
 #define RULE "*******************************************************\n"
 
 struct request {
-    bool reset, json, all, version, help;
+    bool reset, json, version, help;
 };
 
 static const struct option_def options[] = {
-    { .name = "all",
-      .letter = 'a',
-      OPTION_SETS(request, all),
-      .help = "show every figure, which is the default" },
+    { .name = "all", .letter = 'a', .help = "show every figure, which is the default" },
     { .name = "reset",
       .letter = 'r',
       OPTION_SETS(request, reset),
@@ -112,9 +106,7 @@ static void print_json(const struct stats *stats)
         json_array_append_new(users, json_pack("{sI sI sI}", "user_id", (json_int_t)user->uid, "count",
                                                user->count, "total_time", user->busy_us));
     json_object_set_new(statistics, "rpcs_by_user", users);
-    json_auto_t *document = json_pack("{so}", "statistics", statistics);
-    json_dumpf(document, stdout, JSON_INDENT(2));
-    putchar('\n');
+    json_print_document(stdout, json_pack("{so}", "statistics", statistics));
 }
 
 int sdiag_main(struct invocation *cmd)

@@ -10,6 +10,7 @@ int sbatch_main(struct invocation *cmd);
 int sbcast_main(struct invocation *cmd);
 int scancel_main(struct invocation *cmd);
 int scontrol_main(struct invocation *cmd);
+int sdiag_main(struct invocation *cmd);
 int seff_main(struct invocation *cmd);
 int sinfo_main(struct invocation *cmd);
 int squeue_main(struct invocation *cmd);

@@ -1,8 +1,8 @@
 #include "cli/slurm/listing/json.h"
 
 #include "base/duration.h"
-
-#include <string.h>
+#include "client/json_build.h"
+#include "client/json_print.h"
 
 static json_t *list_of(const char *text)
 {
@@ -45,44 +45,12 @@ static json_t *json_field_value(const struct json_field *member, const struct ro
     return member->build(row);
 }
 
-static void set_path(json_t *object, const char *path, json_t *value)
-{
-    for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
-        size_t length = (size_t)(dot - path);
-        if (!json_object_getn(object, path, length))
-            json_object_setn_new_nocheck(object, path, length, json_object());
-        object = json_object_getn(object, path, length);
-    }
-    json_object_set_new_nocheck(object, path, value);
-}
-
 json_t *json_from_row(const struct json_field_table *table, const struct row *row)
 {
     json_t *object = json_object();
     for (size_t i = 0; i < table->count; i++)
-        set_path(object, table->members[i].path, json_field_value(&table->members[i], row));
+        json_set_path(object, table->members[i].path, json_field_value(&table->members[i], row));
     return object;
-}
-
-/* DEL is the one control character that jansson leaves raw. */
-static int append_escaped(const char *text, size_t size, void *out)
-{
-    for (const char *del; (del = memchr(text, 0x7f, size)); text = del + 1) {
-        buffer_append(out, text, (size_t)(del - text));
-        buffer_add(out, "\\u007F");
-        size -= (size_t)(del + 1 - text);
-    }
-    buffer_append(out, text, size);
-    return 0;
-}
-
-/* Takes `value`. */
-static void print(json_t *value)
-{
-    AUTO_BUFFER struct buffer out = { 0 };
-    json_dump_callback(value, append_escaped, &out, JSON_ENSURE_ASCII);
-    json_decref(value);
-    fputs(buffer_text(&out), stdout);
 }
 
 struct json_document json_begin(const struct view *view, const char *key)
@@ -94,15 +62,18 @@ struct json_document json_begin(const struct view *view, const char *key)
 void json_add(struct json_document *document, json_t *item)
 {
     fputs(document->item_count++ ? ",\n    " : "\n    ", stdout);
-    print(item);
+    json_print(stdout, item, JSON_LAYOUT_ONE_LINE);
 }
 
 void json_end(const struct json_document *document)
 {
     fputs("\n  ],\n  \"meta\": ", stdout);
-    print(json_pack("{s{ss}s{s{ssssss}ssso}s{ss}}", "plugin", "data_parser", "data_parser/v0.0.42", "slurm",
-                    "version", "major", "24", "micro", "0", "minor", "11", "release", "24.11.0", "cluster",
-                    json_from_text(document->view->cluster_name), "rota", "version", ROTA_VERSION));
+    json_print(stdout,
+               json_pack("{s{ss}s{s{ssssss}ssso}s{ss}}", "plugin", "data_parser", "data_parser/v0.0.42",
+                         "slurm", "version", "major", "24", "micro", "0", "minor", "11", "release", "24.11.0",
+                         "cluster", json_from_text(document->view->cluster_name), "rota", "version",
+                         ROTA_VERSION),
+               JSON_LAYOUT_ONE_LINE);
     fputs(",\n  \"errors\": [],\n  \"warnings\": []\n}\n", stdout);
 }
 

@@ -9,41 +9,14 @@
 
 /* States */
 
-static uint32_t base_condition(const struct node *node)
-{
-    if (node->down)
-        return IS_DOWN;
-    if (node->used_cpus)
-        return node->used_cpus < node->hardware.cpus ? IS_MIXED : IS_ALLOCATED;
-    return node->machine || node->power != POWER_ON ? IS_IDLE : IS_UNKNOWN;
-}
-
-static uint32_t presence(const struct node *node)
-{
-    if (node->power == POWER_STOPPING)
-        return IS_POWERING_DOWN;
-    if (node->responding)
-        return 0;
-    return node->power == POWER_OFF        ? IS_POWERED_DOWN
-           : node->power == POWER_STARTING ? IS_POWERING_UP
-                                           : IS_NOT_RESPONDING;
-}
-
 static const char *presence_mark(uint32_t conditions)
 {
-    if (conditions & IS_NOT_RESPONDING)
+    if (conditions & NODE_IS_NOT_RESPONDING)
         return "*";
-    return conditions & IS_POWERED_DOWN    ? "~"
-           : conditions & IS_POWERING_UP   ? "#"
-           : conditions & IS_POWERING_DOWN ? "%"
-                                           : "";
-}
-
-uint32_t node_conditions(const struct node *node)
-{
-    return base_condition(node) | (node->drain ? IS_DRAIN : 0U) | (node->completing ? IS_COMPLETING : 0U) |
-           presence(node) | (node->in_maintenance ? IS_MAINTENANCE : 0U) |
-           (node->reserved ? IS_RESERVED : 0U);
+    return conditions & NODE_IS_POWERED_DOWN    ? "~"
+           : conditions & NODE_IS_POWERING_UP   ? "#"
+           : conditions & NODE_IS_POWERING_DOWN ? "%"
+                                                : "";
 }
 
 void node_format_conditions(const struct node *node, const char *separator, struct buffer *out)
@@ -52,7 +25,7 @@ void node_format_conditions(const struct node *node, const char *separator, stru
                                          "MIXED",        "DRAIN",       "COMPLETING",    "NOT_RESPONDING",
                                          "POWERED_DOWN", "POWERING_UP", "POWERING_DOWN", "MAINTENANCE",
                                          "RESERVED" };
-    uint32_t conditions = node_conditions(node);
+    uint32_t conditions = node_condition(node);
     for (size_t bit = 0, written = 0; bit < COUNT_OF(names); bit++) {
         if (conditions & 1U << bit) {
             buffer_add(out, written++ ? separator : "");
@@ -68,20 +41,20 @@ static struct value state_word(const struct row *row, bool compact)
         uint32_t all_of, any_of;
         const char *name, *code;
     } words[] = {
-        { IS_DRAIN, IS_BUSY, "draining", "drng" },
-        { 0, IS_DRAIN, "drained", "drain" },
-        { 0, IS_DOWN, "down", "down" },
-        { 0, IS_COMPLETING, "completing", "comp" },
-        { 0, IS_ALLOCATED, "allocated", "alloc" },
-        { 0, IS_MIXED, "mixed", "mix" },
-        { 0, IS_MAINTENANCE, "maint", "maint" },
-        { 0, IS_RESERVED, "reserved", "resv" },
-        { 0, IS_IDLE, "idle", "idle" },
-        { 0, IS_UNKNOWN, "unknown", "unk" },
+        { NODE_IS_DRAIN, NODE_BUSY_FLAGS, "draining", "drng" },
+        { 0, NODE_IS_DRAIN, "drained", "drain" },
+        { 0, NODE_IS_DOWN, "down", "down" },
+        { 0, NODE_IS_COMPLETING, "completing", "comp" },
+        { 0, NODE_IS_ALLOCATED, "allocated", "alloc" },
+        { 0, NODE_IS_MIXED, "mixed", "mix" },
+        { 0, NODE_IS_MAINTENANCE, "maint", "maint" },
+        { 0, NODE_IS_RESERVED, "reserved", "resv" },
+        { 0, NODE_IS_IDLE, "idle", "idle" },
+        { 0, NODE_IS_UNKNOWN, "unknown", "unk" },
     };
     if (!row->node)
         return value_text("n/a");
-    uint32_t conditions = node_conditions(row->node);
+    uint32_t conditions = node_condition(row->node);
     size_t i = 0;
     while (i + 1 < COUNT_OF(words) && ((words[i].all_of & ~conditions) || !(words[i].any_of & conditions)))
         i++;
@@ -184,7 +157,7 @@ FACT(node_used_gres, gres_list(row, &node_of(row)->used_gres));
 static void count(struct node_counts *counts, const struct node *node, uint64_t allocated, uint64_t total)
 {
     counts->allocated += allocated;
-    bool usable = !(node_conditions(node) & (IS_DRAIN | IS_DOWN | IS_UNKNOWN));
+    bool usable = !(node_condition(node) & (NODE_IS_DRAIN | NODE_IS_DOWN | NODE_IS_UNKNOWN));
     *(usable ? &counts->idle : &counts->other) += total - MIN(allocated, total);
     counts->total += total;
 }
@@ -193,7 +166,7 @@ struct node_counts node_group_count_nodes(const struct node_group *group)
 {
     struct node_counts counts = { 0 };
     vector_each (node, &group->nodes)
-        count(&counts, *node, (node_conditions(*node) & IS_BUSY) != 0, 1);
+        count(&counts, *node, (node_condition(*node) & NODE_BUSY_FLAGS) != 0, 1);
     return counts;
 }
 

@@ -5,26 +5,6 @@
 #include "model/node.h"
 #include "model/partition.h"
 
-/* Slurm gives a node one of the first five, and any of the rest. sinfo sorts by the sum. */
-enum node_condition {
-    IS_UNKNOWN = 1 << 0,
-    IS_DOWN = 1 << 1,
-    IS_IDLE = 1 << 2,
-    IS_ALLOCATED = 1 << 3,
-    IS_MIXED = 1 << 4,
-    IS_DRAIN = 1 << 5,
-    IS_COMPLETING = 1 << 6,
-    IS_NOT_RESPONDING = 1 << 7,
-    IS_POWERED_DOWN = 1 << 8,
-    IS_POWERING_UP = 1 << 9,
-    IS_POWERING_DOWN = 1 << 10,
-    IS_MAINTENANCE = 1 << 11,
-    IS_RESERVED = 1 << 12,
-};
-
-#define IS_BUSY (IS_ALLOCATED | IS_MIXED | IS_COMPLETING)
-
-uint32_t node_conditions(const struct node *node);
 /* Appends "IDLE+DRAIN", with any separator. */
 void node_format_conditions(const struct node *node, const char *separator, struct buffer *out);
 

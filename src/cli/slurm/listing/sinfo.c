@@ -12,7 +12,7 @@
 /* One word of --states. */
 struct state_test {
     const char *name;
-    uint32_t all_of, any_of, none_of; /* Of enum node_condition. */
+    uint32_t all_of, any_of, none_of; /* These hold NODE_IS_ flags. */
     bool negated;
 };
 
@@ -50,28 +50,28 @@ static const struct option_def options[] = {
 
 static const struct state_test known_states[] = {
     { "all", .any_of = UINT32_MAX },
-    { "alloc", .any_of = IS_ALLOCATED | IS_MIXED },
-    { "allocated", .any_of = IS_ALLOCATED | IS_MIXED },
-    { "comp", .any_of = IS_COMPLETING },
-    { "completing", .any_of = IS_COMPLETING },
-    { "down", .any_of = IS_DOWN },
-    { "drain", .any_of = IS_DRAIN },
-    { "drained", .any_of = IS_DRAIN, .none_of = IS_BUSY },
-    { "draining", .any_of = IS_BUSY, .all_of = IS_DRAIN },
-    { "drng", .any_of = IS_BUSY, .all_of = IS_DRAIN },
-    { "idle", .any_of = IS_IDLE },
-    { "maint", .any_of = IS_MAINTENANCE },
-    { "mix", .any_of = IS_MIXED },
-    { "mixed", .any_of = IS_MIXED },
-    { "no_respond", .any_of = IS_NOT_RESPONDING },
-    { "not_responding", .any_of = IS_NOT_RESPONDING },
-    { "powered_down", .any_of = IS_POWERED_DOWN },
-    { "powering_down", .any_of = IS_POWERING_DOWN },
-    { "powering_up", .any_of = IS_POWERING_UP },
-    { "reserved", .any_of = IS_RESERVED },
-    { "resv", .any_of = IS_RESERVED },
-    { "unk", .any_of = IS_UNKNOWN },
-    { "unknown", .any_of = IS_UNKNOWN },
+    { "alloc", .any_of = NODE_IS_ALLOCATED | NODE_IS_MIXED },
+    { "allocated", .any_of = NODE_IS_ALLOCATED | NODE_IS_MIXED },
+    { "comp", .any_of = NODE_IS_COMPLETING },
+    { "completing", .any_of = NODE_IS_COMPLETING },
+    { "down", .any_of = NODE_IS_DOWN },
+    { "drain", .any_of = NODE_IS_DRAIN },
+    { "drained", .any_of = NODE_IS_DRAIN, .none_of = NODE_BUSY_FLAGS },
+    { "draining", .any_of = NODE_BUSY_FLAGS, .all_of = NODE_IS_DRAIN },
+    { "drng", .any_of = NODE_BUSY_FLAGS, .all_of = NODE_IS_DRAIN },
+    { "idle", .any_of = NODE_IS_IDLE },
+    { "maint", .any_of = NODE_IS_MAINTENANCE },
+    { "mix", .any_of = NODE_IS_MIXED },
+    { "mixed", .any_of = NODE_IS_MIXED },
+    { "no_respond", .any_of = NODE_IS_NOT_RESPONDING },
+    { "not_responding", .any_of = NODE_IS_NOT_RESPONDING },
+    { "powered_down", .any_of = NODE_IS_POWERED_DOWN },
+    { "powering_down", .any_of = NODE_IS_POWERING_DOWN },
+    { "powering_up", .any_of = NODE_IS_POWERING_UP },
+    { "reserved", .any_of = NODE_IS_RESERVED },
+    { "resv", .any_of = NODE_IS_RESERVED },
+    { "unk", .any_of = NODE_IS_UNKNOWN },
+    { "unknown", .any_of = NODE_IS_UNKNOWN },
 };
 
 /* Slurm's other states, which no node of rota's is in. */
@@ -190,7 +190,7 @@ static bool shows_node(const struct sinfo *sinfo, const struct node *node)
         return false;
     if (sinfo->reasons && !sinfo->states && !node->drain && !node->down)
         return false;
-    return passes_state_tests(sinfo, node_conditions(node));
+    return passes_state_tests(sinfo, node_condition(node));
 }
 
 static bool shows_partition(const struct sinfo *sinfo, const struct partition *partition)

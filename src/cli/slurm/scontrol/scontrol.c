@@ -3,6 +3,8 @@
 #include "cli/slurm/cluster_choice.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "cli/slurm/slurm.h"
+#include "client/json_print.h"
+#include "client/json_text.h"
 
 #include <string.h>
 
@@ -64,6 +66,12 @@ static int show(const struct scontrol *control, const string_vector *words)
     return scontrol_show(control->cmd, &control->view, words);
 }
 
+static void print_line_of_json(json_t *value)
+{
+    json_print(stdout, value, JSON_LAYOUT_ONE_LINE);
+    putchar('\n');
+}
+
 static int ping(const struct scontrol *control, const string_vector *words)
 {
     (void)words;
@@ -71,10 +79,9 @@ static int ping(const struct scontrol *control, const string_vector *words)
     const struct status_reply *status = scontrol_call(control, MSG_GET_STATUS, NULL, MSG_STATUS, &err);
     const char *host = status ? text_or(status->host_name, "") : "localhost";
     if (control->view.json)
-        printf("{\"pings\": [{\"hostname\": \"%s\", \"pinged\": \"%s\", \"responding\": %s, \"mode\": "
-               "\"primary\", "
-               "\"primary\": true}]}\n",
-               host, status ? "UP" : "DOWN", status ? "true" : "false");
+        print_line_of_json(json_pack("{s[{sosssbsssb}]}", "pings", "hostname", json_from_text(host), "pinged",
+                                     status ? "UP" : "DOWN", "responding", status != NULL, "mode", "primary",
+                                     "primary", true));
     else
         printf("Slurmctld(primary) at %s is %s\n", host, status ? "UP" : "DOWN");
     return status ? 0 : scontrol_fail(control, &err);
