@@ -151,9 +151,8 @@ static bool allows(const string_vector *names, const char *name)
 bool sacctmgr_chooses(const struct sacctmgr *asked, const struct association_usage *association_usage)
 {
     const struct association *record = &association_usage->association;
-    bool has_user = !asked->uids.count;
-    vector_each (uid, &asked->uids)
-        has_user |= maybe_or(record->uid, -1) == *uid;
+    bool has_user =
+        !asked->uids.count || (record->uid.set && u32s_contain(&asked->uids, (uint32_t)record->uid.value));
     bool is_defined = !association_usage->implied ||
                       (!maybe_or(record->uid, 0) && text_equal(record->account, ROOT_ACCOUNT));
     return is_defined && has_user && allows(&asked->accounts, record->account) &&

@@ -113,9 +113,8 @@ static bool prepare(void *target, struct arena *arena, const string_vector *oper
 
 static bool is_wanted(const struct sshare *sshare, const struct association *record)
 {
-    bool wanted = record->uid.set ? sshare->all : !sshare->only_users;
-    vector_each (uid, &sshare->uids)
-        wanted |= maybe_or(record->uid, -1) == *uid;
+    bool wanted = record->uid.set ? sshare->all || u32s_contain(&sshare->uids, (uint32_t)record->uid.value)
+                                  : !sshare->only_users;
     return wanted && (!sshare->accounts.count || strings_contain(&sshare->accounts, record->account));
 }
 

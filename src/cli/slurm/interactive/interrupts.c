@@ -1,7 +1,7 @@
 #include "cli/slurm/interactive/interrupts.h"
 
-#include "cli/common/spawn.h"
 #include "os/clock.h"
+#include "os/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -150,8 +150,10 @@ bool interrupts_ask_to_end(int fd)
     return end;
 }
 
-/* The program inherits the signals that this command was started with ignored, as under nohup. */
-static int spawn(pid_t *pid, const char *const *words, const char *const *environment)
+/* The program inherits the signals that this command was started with ignored, as under nohup. This command
+ * catches those signals, so they are ignored again just for the spawn. */
+static pid_t spawn_with_first_signals(const char *const *words, const char *const *environment,
+                                      struct error *err)
 {
     sigset_t earlier;
     sigprocmask(SIG_BLOCK, &ignored_at_start, &earlier);
@@ -159,13 +161,15 @@ static int spawn(pid_t *pid, const char *const *words, const char *const *enviro
         if (sigismember(&ignored_at_start, wanted[i]))
             signal(wanted[i], SIG_IGN);
     }
-    int cause = spawn_unblocked(pid, words, environment, NULL, 0);
+    pid_t pid = spawn(&(struct spawn){ words, environment, .signals = SPAWN_KEEP_IGNORED }, err);
+    int cause = errno;
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {
         if (sigismember(&ignored_at_start, wanted[i]))
             catch_signal(wanted[i]);
     }
     sigprocmask(SIG_SETMASK, &earlier, NULL);
-    return cause;
+    errno = cause;
+    return pid;
 }
 
 pid_t interrupts_spawn(struct arena *arena, const string_vector *words, const char *const *environment,
@@ -173,18 +177,16 @@ pid_t interrupts_spawn(struct arena *arena, const string_vector *words, const ch
 {
     string_vector argv = { words->items, words->count, 0 };
     arena_push(arena, &argv, NULL);
-    pid_t pid;
-    errno = spawn(&pid, argv.items, environment);
-    if (errno == ENOEXEC) {
-        /* A script with no #! line is the shell's, as it is at a prompt. Only exec looks for it on PATH. */
+    pid_t pid = spawn_with_first_signals(argv.items, environment, err);
+    if (pid < 0 && errno == ENOEXEC) {
+        /* A script with no #! line is run by the shell, as it would be at a prompt. The shell's exec searches
+         * PATH for the script, which `sh SCRIPT` would not do. */
         string_vector shell = { (const char *[]){ "/bin/sh", "-c", "exec \"$0\" \"$@\"" }, 3 };
         vector_each (word, &argv)
             arena_push(arena, &shell, *word);
-        errno = spawn(&pid, shell.items, environment);
+        pid = spawn_with_first_signals(shell.items, environment, err);
     }
-    if (errno) {
+    if (pid < 0)
         error_fill_errno(err, "Unable to run \"%.200s\"", argv.items[0]);
-        pid = -1;
-    }
     return pid;
 }

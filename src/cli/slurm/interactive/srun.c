@@ -10,9 +10,9 @@
 #include "cli/slurm/submit/become_user.h"
 #include "cli/slurm/submit/warnings.h"
 #include "model/step_layout.h"
+#include "os/spawn.h"
 
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static struct task_end failure(int status)
@@ -34,7 +34,7 @@ static void run_hook(const struct invocation *cmd, const char *program, const st
     if (pid < 0)
         command_fail(cmd, 1, "%s", err.text);
     else
-        waitpid(pid, NULL, 0);
+        spawn_await(pid, SPAWN_NO_TIMEOUT, NULL);
 }
 
 /* Leaves the launch running the copy. */

@@ -12,10 +12,9 @@
 #include "model/limits.h"
 #include "model/variables.h"
 #include "os/files.h"
+#include "os/spawn.h"
 
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* The daemons of MPI's own launchers, whose older releases do not say --external-launcher. */
 #define LAUNCHER_DAEMONS "orted,prted,hydra_pmi_proxy,hydra_bstrap_proxy,pmi_proxy,smpd"
@@ -193,17 +192,16 @@ static bool plan_own_job(struct arena *arena, struct srun_plan *plan, struct err
     return true;
 }
 
-/* Tasks that are given no PATH get the program that the user's own would have found. */
+static bool is_absolute_program(const char *path)
+{
+    return *path == '/' && spawn_is_executable(path);
+}
+
+/* Looks the program up on srun's own PATH, for tasks that are given no PATH. A relative folder is passed
+ * over, because the tasks may start in another folder. */
 static const char *find_program(struct arena *arena, const char *name)
 {
-    string_vector folders = strchr(name, '/') ? (string_vector){ 0 } : text_split(arena, getenv("PATH"), ":");
-    vector_each (folder, &folders) {
-        const char *path = arena_printf(arena, "%s/%s", *folder, name);
-        struct stat status;
-        if (**folder == '/' && stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
-            return path;
-    }
-    return name;
+    return strchr(name, '/') ? name : text_or(spawn_find(arena, name, NULL, is_absolute_program), name);
 }
 
 static bool plan_launch(const struct invocation *cmd, struct srun_plan *plan, struct error *err)

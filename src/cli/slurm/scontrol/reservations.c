@@ -41,10 +41,7 @@ static bool read_users(struct reading *reading, const struct term *term, struct 
     if (!listing_parse_users(reading->arena, term->value, &given, err))
         return false;
     vector_each (uid, &reading->reservation->uids) {
-        bool named = !term->sign;
-        vector_each (other, &given)
-            named |= *other == *uid;
-        if (!named)
+        if (term->sign && !u32s_contain(&given, *uid))
             arena_push(reading->arena, &kept, *uid);
     }
     for (size_t i = 0; term->sign != '-' && i < given.count; i++)

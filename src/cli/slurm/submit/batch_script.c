@@ -4,6 +4,7 @@
 #include "cli/common/directives.h"
 #include "cli/pbs/for_sbatch.h"
 #include "os/files.h"
+#include "os/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,23 +14,20 @@
 #define MARKER "#SBATCH"
 #define NO_HETEROGENEOUS_JOBS "heterogeneous jobs are not supported; submit each part as a job of its own"
 
-/* A bare name that is not in the current folder is looked for on PATH. */
+static bool is_readable(const char *path)
+{
+    return faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) == 0;
+}
+
+/* A bare name that is not in the current folder is looked for on PATH, and *path becomes the path that was
+ * found. */
 static int open_script(struct arena *arena, const char **path)
 {
     int fd = open(*path, O_RDONLY | O_CLOEXEC);
     if (fd >= 0 || errno != ENOENT || strchr(*path, '/'))
         return fd;
-    string_vector folders = text_split(arena, getenv("PATH"), ":");
-    vector_each (folder, &folders) {
-        const char *candidate = arena_printf(arena, "%s/%s", *folder, *path);
-        fd = open(candidate, O_RDONLY | O_CLOEXEC);
-        if (fd >= 0) {
-            *path = candidate;
-            return fd;
-        }
-    }
-    errno = ENOENT;
-    return -1;
+    *path = text_or(spawn_find(arena, *path, NULL, is_readable), *path);
+    return open(*path, O_RDONLY | O_CLOEXEC);
 }
 
 static bool read_script(struct arena *arena, struct batch_script *loaded, struct error *err)

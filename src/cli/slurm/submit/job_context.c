@@ -108,7 +108,7 @@ static bool read_umask_setting(struct job_context *context, struct error *err)
 static void name_groups(struct arena *arena, struct job_spec *spec, u32_vector *groups)
 {
     CLEANUP(user_groups_free) struct user_groups listed = user_groups_look_up(spec->uid);
-    if (!ids_contain(&listed.gids, spec->gid)) {
+    if (!u32s_contain(&listed.gids, spec->gid)) {
         arena_push(arena, &spec->unlisted_groups, spec->gid);
         arena_push(arena, groups, spec->gid);
     }
