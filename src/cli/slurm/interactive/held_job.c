@@ -142,7 +142,8 @@ static bool take_first_step(struct held_job *held_job, const struct submit_reply
     if (!read_ticket(arena, &held_job->first_step, err))
         return false;
     struct start_reply *start = arena_new(arena, struct start_reply);
-    *start = (struct start_reply){ held_job->first_step.ticket->job, reply->cluster_name };
+    *start = (struct start_reply){ held_job->first_step.ticket->job, reply->cluster_name,
+                                   held_job->first_step.ticket->kill_wait_s };
     held_job->start = start;
     return true;
 }

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -21,7 +22,7 @@ static const int wanted[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
 /* The handler writes each signal to the pipe as a byte. */
 static int pipe_fds[2] = { -1, -1 };
 static sigset_t caught, reported, ignored_at_start;
-static volatile sig_atomic_t untaken_signal, deadline_status;
+static volatile sig_atomic_t untaken_signal, deadline_status, was_typed;
 static const struct terminal *volatile raw_terminal;
 static struct maybe deadline_ms;
 
@@ -48,6 +49,8 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     int saved_errno = errno;
     if (signal == SIGALRM && info->si_code == SI_KERNEL)
         end_command();
+    if (signal == SIGINT || signal == SIGQUIT)
+        was_typed = info->si_code == SI_KERNEL;
     if (sigismember(&reported, signal)) {
         (void)!write(pipe_fds[1], &(unsigned char){ (unsigned char)signal }, 1);
         if (asks_to_end(signal) && !untaken_signal) {
@@ -137,9 +140,14 @@ int interrupts_next(int fd)
     return signal;
 }
 
-void interrupts_wait(int fd)
+bool interrupts_is_request_to_end(int signal)
 {
-    poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, -1);
+    return asks_to_end(signal) && !(was_typed && (signal == SIGINT || signal == SIGQUIT));
+}
+
+void interrupts_wait(int fd, int64_t timeout_ms)
+{
+    poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, (int)MIN(timeout_ms, INT_MAX));
 }
 
 bool interrupts_ask_to_end(int fd)

@@ -19,8 +19,11 @@
 int interrupts_open(const sigset_t *ignored, struct error *err);
 /* The next signal, or 0 if none waits. */
 int interrupts_next(int fd);
-/* Returns when there is a next one. */
-void interrupts_wait(int fd);
+/* Whether a signal from interrupts_next is TERM or HUP, or is an INT or a QUIT that a process sent. Ctrl-C
+ * and Ctrl-\ at a terminal do not count: the terminal sends those to the command's children as well. */
+bool interrupts_is_request_to_end(int signal);
+/* Returns when a signal is waiting, or after the timeout. A timeout of -1 means none. */
+void interrupts_wait(int fd, int64_t timeout_ms);
 /* Takes all that wait, and says whether one of them asks the command to end. */
 bool interrupts_ask_to_end(int fd);
 

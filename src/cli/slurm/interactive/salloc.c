@@ -8,6 +8,7 @@
 #include "cli/slurm/submit/warnings.h"
 #include "model/slurm_variables.h"
 #include "os/clock.h"
+#include "os/spawn.h"
 #include "os/users.h"
 
 #include <pwd.h>
@@ -45,7 +46,7 @@ static const struct option_def own_options[] = {
 
 static const struct attended_options options = { OPTION_TABLE(own_options), .prefix = "SALLOC_" };
 
-#define NOTE(salloc, run, ...) ((salloc)->shared.job.quiet ? (void)0 : command_note(run, __VA_ARGS__))
+#define NOTE(salloc, cmd, ...) ((salloc)->shared.job.quiet ? (void)0 : command_note(cmd, __VA_ARGS__))
 
 static const char *users_shell(struct arena *arena)
 {
@@ -82,50 +83,85 @@ static void report_revocation(const struct salloc *salloc, const struct held_job
         NOTE(salloc, held_job->cmd, "Job allocation %" PRIu64 " has been revoked.", id);
 }
 
-struct ending {
+/* The command that salloc runs, and what salloc knows of how the command ends. */
+struct child {
+    pid_t pid;
     int wait_status;
-    bool revoked;
-    bool was_told_to_end;
+    bool is_revoked;           /* The job ended while the command still ran. */
+    struct maybe signalled_ms; /* When salloc was first told to end. */
+    struct maybe kill_due_ms;  /* When the command gets SIGKILL, if it still runs. */
 };
 
-/* True once the command has ended, or the terminal has gone. A terminal's other signals reach the command by
- * themselves. */
-static bool take_signals(int interrupts, pid_t command, struct ending *ending)
+/* An interactive shell moves into a process group of its own, and takes the terminal away from salloc's
+ * group. */
+static bool is_interactive_shell(pid_t pid)
 {
-    for (int signal; (signal = interrupts_next(interrupts));) {
-        if (signal == SIGTERM || signal == SIGHUP) {
-            kill(command, signal);
-            ending->was_told_to_end = true;
-        }
+    pid_t foreground = tcgetpgrp(STDIN_FILENO);
+    return getpgid(pid) == pid && foreground > 0 && foreground != getpgrp();
+}
+
+/* Passes the signal on, and gives the command KillWait to end. A second signal ends that wait. */
+static void ask_child_to_end(struct child *child, int signal, uint32_t kill_wait_s)
+{
+    enum {
+        /* timeout(1) and the like signal a process and then its group, which is still one request. */
+        SAME_REQUEST_MS = 1000
+    };
+    int64_t now_ms = clock_steady_ms();
+    if (child->signalled_ms.set) {
+        if (now_ms - child->signalled_ms.value >= SAME_REQUEST_MS)
+            child->kill_due_ms = maybe_of(now_ms);
+        return;
+    }
+    child->signalled_ms = maybe_of(now_ms);
+    child->kill_due_ms = maybe_of(now_ms + kill_wait_s * INT64_C(1000));
+    /* An interactive shell ignores the other signals. On SIGHUP it also ends its own jobs and restores the
+     * terminal. */
+    kill(child->pid, is_interactive_shell(child->pid) ? SIGHUP : signal);
+    kill(child->pid, SIGCONT);
+    /* Even SIGKILL does not end a command that is stuck in the kernel. */
+    interrupts_set_deadline(kill_wait_s + INTERRUPTS_FAREWELL_S, EXIT_FAILURE);
+}
+
+/* Acts on the signals that are waiting. Returns true once the command has ended, or the terminal has gone. */
+static bool take_signals(const struct held_job *held_job, struct child *child)
+{
+    for (int signal; (signal = interrupts_next(held_job->interrupts));) {
+        if (interrupts_is_request_to_end(signal))
+            ask_child_to_end(child, signal, held_job->start->kill_wait_s);
         if (signal == SIGHUP) {
-            ending->wait_status = W_EXITCODE(0, SIGHUP);
+            child->wait_status = W_EXITCODE(0, SIGHUP);
             return true;
         }
     }
-    return waitpid(command, &ending->wait_status, WNOHANG) != 0;
+    if (clock_steady_ms() >= maybe_or(child->kill_due_ms, INT64_MAX)) {
+        kill(child->pid, SIGKILL);
+        child->kill_due_ms.set = false;
+        interrupts_set_deadline(INTERRUPTS_FAREWELL_S, EXIT_FAILURE);
+    }
+    return spawn_await(child->pid, 0, &child->wait_status);
 }
 
-static struct ending watch_command(const struct salloc *salloc, struct held_job *held_job, pid_t command)
+static void follow_child(const struct salloc *salloc, struct held_job *held_job, struct child *child)
 {
-    struct ending ending = { 0 };
     const struct job *job = &held_job->start->job;
     attachment_ask(&held_job->attachment, MSG_ATTEND, &(struct run_id){ job->id, job->attempt });
-    while (!take_signals(held_job->interrupts, command, &ending)) {
+    while (!take_signals(held_job, child)) {
         struct error err;
-        if (ending.revoked) {
-            interrupts_wait(held_job->interrupts);
+        int64_t wait_ms = child->kill_due_ms.set ? MAX(child->kill_due_ms.value - clock_steady_ms(), 0) : -1;
+        if (child->is_revoked) {
+            interrupts_wait(held_job->interrupts, wait_ms);
             continue;
         }
-        const struct attend_reply *reply = attachment_await(&held_job->attachment, MSG_STOPPED, -1,
+        const struct attend_reply *reply = attachment_await(&held_job->attachment, MSG_STOPPED, wait_ms,
                                                             held_job->interrupts, held_job->cmd->arena, &err);
         if (!reply && err.code == ERR_TIMEOUT)
             continue;
-        ending.revoked = true;
+        child->is_revoked = true;
         report_revocation(salloc, held_job, reply ? reply->stop : STOP_NONE);
         if (salloc->kill_signal)
-            kill(command, (int)salloc->kill_signal);
+            kill(child->pid, (int)salloc->kill_signal);
     }
-    return ending;
 }
 
 static int run_command(const struct salloc *salloc, struct held_job *held_job, string_vector words)
@@ -135,25 +171,25 @@ static int run_command(const struct salloc *salloc, struct held_job *held_job, s
     if (!words.count)
         arena_push(cmd->arena, &words, users_shell(cmd->arena));
     struct error err;
-    pid_t command = -1;
+    struct child child = { .pid = -1 };
     if (salloc->shared.job.submission.spec.work_dir && chdir(job->spec->work_dir) < 0)
         error_fill_errno(&err, "cannot change to %s", job->spec->work_dir);
     else
-        command = interrupts_spawn(cmd->arena, &words, command_environment(held_job), &err);
-    struct ending ending =
-        command >= 0
-            ? watch_command(salloc, held_job, command)
-            : (struct ending){ W_EXITCODE(command_fail(cmd, warnings_error_status(), "%s", err.text), 0) };
+        child.pid = interrupts_spawn(cmd->arena, &words, command_environment(held_job), &err);
+    if (child.pid >= 0)
+        follow_child(salloc, held_job, &child);
+    else
+        child.wait_status = W_EXITCODE(command_fail(cmd, warnings_error_status(), "%s", err.text), 0);
 
-    bool exited = WIFEXITED(ending.wait_status);
-    int status = exited ? WEXITSTATUS(ending.wait_status) : 1;
+    bool exited = WIFEXITED(child.wait_status);
+    int status = exited ? WEXITSTATUS(child.wait_status) : 1;
     /* A terminal's Ctrl-C shows only in how the command ended. */
-    if (ending.was_told_to_end || (!exited && WTERMSIG(ending.wait_status) == SIGINT))
+    if (child.signalled_ms.set || (!exited && WTERMSIG(child.wait_status) == SIGINT))
         interrupts_set_deadline(INTERRUPTS_FAREWELL_S, status);
-    if (!ending.revoked) {
+    if (!child.is_revoked) {
         NOTE(salloc, cmd, "Relinquishing job allocation %" PRIu64, job->id);
-        held_job_release(held_job, exited ? (uint32_t)WEXITSTATUS(ending.wait_status) : 0,
-                         exited ? 0 : (uint32_t)WTERMSIG(ending.wait_status));
+        held_job_release(held_job, exited ? (uint32_t)WEXITSTATUS(child.wait_status) : 0,
+                         exited ? 0 : (uint32_t)WTERMSIG(child.wait_status));
     }
     return status;
 }
