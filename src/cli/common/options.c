@@ -67,8 +67,10 @@ static bool apply_values(struct option_parser *parser, const struct option_def *
     case OPTION_REFUSED:
         return error_set(err, ERR_UNSUPPORTED, "%s is not supported: %s", spelled.text, option->help);
     }
-    if (parser->one_dash && option->name)
+    if (option->name) {
         arena_push(parser->arena, &parser->names_used, option->name);
+        arena_push(parser->arena, &parser->values_used, value);
+    }
     return option->apply ? option->apply(&call, err) : store(&call, spelled.text, err);
 }
 
@@ -92,6 +94,20 @@ const struct option_def *options_find_letter(const struct option_parser *parser,
     for (size_t i = 0; (option = option_at(parser, i)) && option->letter != letter;)
         i++;
     return option;
+}
+
+void options_override(struct option_parser *parser, struct option_table table)
+{
+    struct option_table *tables = arena_alloc(parser->arena, (parser->table_count + 1) * sizeof *tables);
+    tables[0] = table;
+    memcpy(tables + 1, parser->tables, parser->table_count++ * sizeof *tables);
+    parser->tables = tables;
+}
+
+static bool is_overridden(const struct option_parser *parser, const struct option_def *option)
+{
+    return option !=
+           (option->name ? options_find(parser, option->name) : options_find_letter(parser, option->letter));
 }
 
 static bool same_effect(const struct option_def *a, const struct option_def *b)
@@ -267,7 +283,8 @@ void options_print_help(const struct option_parser *parser, FILE *out)
         const struct option_def *option;
         bool begun = false;
         for (size_t i = 0; (option = option_at(parser, i)); i++) {
-            if (option->support != support || !option->help || (!option->name && !option->letter))
+            if (option->support != support || !option->help || (!option->name && !option->letter) ||
+                is_overridden(parser, option))
                 continue;
             if (!begun)
                 fprintf(out, "\n%s\n", headings[support]);

@@ -77,9 +77,13 @@ struct option_parser {
     string_vector warnings; /* From ignored options. */
     /* Names are written whole after a single dash, as in "-cwd", and each value is a word of its own. */
     bool one_dash;
-    string_vector names_used; /* With `one_dash`: of the options applied, in order. */
+    /* The named options that have been applied, in order, and the value of each. A value may be NULL. */
+    string_vector names_used, values_used;
 };
 
+/* Puts a table in front of the parser's own. Its rows replace the parser's rows that have the same spelling,
+ * so a command can ignore or refuse some options of a table that it shares. */
+void options_override(struct option_parser *parser, struct option_table table);
 /* As getopt_long does, and in its words: bundled letters, unambiguous prefixes, "--". */
 bool options_parse(struct option_parser *parser, const string_vector *words, struct error *err);
 /* Checks the spelling and finds the operands, leaving the parser and its target as they are. */

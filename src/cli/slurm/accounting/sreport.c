@@ -16,7 +16,7 @@ static const struct option_def options[] = {
       .help = "what to count: cpu, mem, node, gres/gpu or ALL" },
     { NULL, 'h', SETS(shared.help) },
     { "all_clusters", 'a', .help = "there is only this one" },
-    { "quiet", 'Q', .help = "print no warnings" },
+    { "quiet", 'Q', SETS(shared.quiet), .help = "print no warnings" },
 };
 
 static bool read_unit(struct sreport *asked, struct error *err)

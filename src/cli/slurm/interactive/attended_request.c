@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/slurm/submit/become_user.h"
+#include "cli/slurm/submit/verbose.h"
 
 static bool set_immediate(const struct option_call *call, struct error *err)
 {
@@ -71,6 +72,8 @@ bool attended_request_read(const struct invocation *cmd, const struct attended_o
     if (!options_read_environment(&variables, err))
         return false;
     parser->warnings = variables.warnings;
+    parser->names_used = variables.names_used;
+    parser->values_used = variables.values_used;
     request->level = (struct option_level){ 0 };
     if (!options_parse(parser, &cmd->words, err) || !become_user(cmd->arena, request, err))
         return false;
@@ -78,6 +81,7 @@ bool attended_request_read(const struct invocation *cmd, const struct attended_o
         return error_set(err, ERR_UNSUPPORTED,
                          "a lone : starts another part of a heterogeneous job, and those are not supported; "
                          "ask for one job that covers all parts, and use srun --multi-prog");
+    verbose_list_options(cmd, parser);
     vector_each (warning, &parser->warnings)
         arena_push(cmd->arena, &request->submission.spec.warnings, *warning);
     return true;

@@ -5,6 +5,7 @@
 #include "cli/slurm/interactive/held_job.h"
 #include "cli/slurm/interactive/interrupts.h"
 #include "cli/slurm/slurm.h"
+#include "cli/slurm/submit/verbose.h"
 #include "cli/slurm/submit/warnings.h"
 #include "model/slurm_variables.h"
 #include "os/clock.h"
@@ -204,6 +205,7 @@ static int obtain(const struct salloc *salloc, struct held_job *held_job, const 
     if (status)
         return status;
     NOTE(salloc, held_job->cmd, "Granted job allocation %" PRIu64, held_job->start->job.id);
+    verbose_report_job(held_job->cmd, &salloc->shared.job, &held_job->start->job);
     if (!salloc->no_bell && (salloc->bell || clock_steady_ms() - asked_ms > BELL_AFTER_MS) &&
         isatty(STDERR_FILENO))
         fputc('\a', stderr);

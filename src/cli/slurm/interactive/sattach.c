@@ -4,6 +4,7 @@
 #include "cli/slurm/interactive/step_watch.h"
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/slurm.h"
+#include "cli/slurm/submit/verbose.h"
 #include "cli/slurm/submit/warnings.h"
 #include "model/step_layout.h"
 
@@ -36,7 +37,7 @@ static const struct option_def options[] = {
     { "pty", SETS(pty), .help = "join the terminal of a step that has one" },
     { "layout", SETS(layout), .help = "print which tasks run on which node, and exit" },
     { "quiet", 'Q', SETS(shared.job.quiet), .help = "print only errors" },
-    { "verbose", 'v', SETS(shared.job.verbose), .help = "print warnings even if not on a terminal" },
+    { "verbose", 'v', SETS(shared.job.verbose), .help = "name the step's nodes first" },
     { "help", 'h', SETS(shared.job.help), .help = "print this text" },
     { "usage", 'u', SETS(shared.job.help) },
     { "version", 'V', SETS(shared.job.version), .help = "print the version" },
@@ -74,6 +75,7 @@ static int attach(const struct sattach *sattach, struct held_job *held_job, cons
     struct terminal terminal;
     if (sattach->pty && !terminal_find(STDIN_FILENO, &terminal))
         return command_fail(held_job->cmd, 1, "--pty needs a terminal on stdin; leave it out");
+    verbose_report_step(held_job->cmd, &sattach->shared.job, "attaching to", &step->ticket->step);
     int label_width = sattach->label ? task_output_label_width(step_task_count(&step->ticket->step)) : 0;
     struct step_watch watch = {
         held_job,

@@ -32,7 +32,7 @@ static const struct option_def options[] = {
     { "nodelist", 'w', "NODES", SETS(broadcast.nodes), .help = "copy only to these of them" },
     { "send-libs", .arg = "no", .arg_optional = true, .env = "SBCAST_SEND_LIBS", .apply = refuse_libraries,
       .help = "send no libraries, as is always so" },
-    { "verbose", 'v', SETS(shared.job.verbose), .help = "print warnings even if not on a terminal" },
+    { "verbose", 'v', SETS(shared.job.verbose), .help = "say what is copied where, and print any warnings" },
     { "help", SETS(shared.job.help), .help = "print this text" },
     { "usage", SETS(shared.job.help) },
     { "version", 'V', SETS(shared.job.version), .help = "print the version" },
@@ -102,5 +102,9 @@ int sbcast_main(struct invocation *cmd)
     int status = held_job_connect(&held_job, NULL);
     if (!status)
         status = find_nodes(&held_job, &ref, &sbcast.broadcast);
+    if (!status && sbcast.shared.job.verbose)
+        command_note(cmd, "copying %s to %s on %s of job %" PRIu64, sbcast.broadcast.source,
+                     sbcast.broadcast.destination, text_or(sbcast.broadcast.nodes, "every node"),
+                     sbcast.broadcast.job);
     return status ? status : broadcast_file(&held_job, &sbcast.broadcast);
 }

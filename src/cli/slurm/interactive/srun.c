@@ -8,6 +8,7 @@
 #include "cli/slurm/interactive/step_streams.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/become_user.h"
+#include "cli/slurm/submit/verbose.h"
 #include "cli/slurm/submit/warnings.h"
 #include "model/step_layout.h"
 #include "os/spawn.h"
@@ -110,6 +111,8 @@ static struct task_end run_step(struct srun_plan *plan, struct held_job *held_jo
                     arena_printf(cmd->arena, "SLURM_LAUNCH_NODE_IPADDR=%s",
                                  launch_address_find(cmd->arena, granted.ticket)));
 
+    verbose_report_job(cmd, &request->shared.job, &granted.ticket->job);
+    verbose_report_step(cmd, &request->shared.job, "launching", &granted.ticket->step);
     run_hook(cmd, request->prolog, &plan->launch.words);
     struct task_end end = step_watch_launch(&watch, granted.grant, &plan->launch);
     *has_succeeded = !task_end_status(end) && !watch.was_stopped;

@@ -65,7 +65,8 @@ int listing_run(struct invocation *cmd, struct listing_command *command)
         return 0;
     if (!command->prepare(parser->target, cmd->arena, &parser->operands, &err))
         return command_fail(cmd, 1, "%s", err.text);
-    command_advise_all(cmd, &parser->warnings);
+    if (!options->quiet)
+        command_advise_all(cmd, &parser->warnings);
 
     while (list_once(command, &err)) {
         if (!options->interval_s || putchar('\n') == EOF || fflush(stdout) != 0)

@@ -7,7 +7,7 @@
 
 /* The first member of each command's options, so that the shared tables can fill it. */
 struct listing_options {
-    bool help, version, json, no_header, no_convert;
+    bool help, version, json, no_header, no_convert, quiet;
     const char *clusters;
     /* For sacct and the others whose tables have a rule. */
     bool parsable, parsable2;

@@ -11,10 +11,17 @@
 #define SETS(member) OPTION_SETS(scontrol, member)
 #define NO_FEDERATION "there is only this cluster"
 
+static bool hide_partitions(const struct option_call *call, struct error *err)
+{
+    (void)err;
+    ((struct scontrol *)call->target)->view.all = false;
+    return true;
+}
+
 /* clang-format off */
 static const struct option_def options[] = {
     { "all", 'a', .env = "SCONTROL_ALL", SETS(view.all), .help = "show hidden partitions too" },
-    { "hide", .help = "leave hidden partitions out, as is the default" },
+    { "hide", .apply = hide_partitions, .help = "leave hidden partitions out, even after --all" },
     { "details", 'd', SETS(view.details), .help = "show more about each job" },
     { "oneliner", 'o', SETS(view.one_line), .help = "show each record on one line" },
     { "json", .arg = "PARSER", .arg_optional = true, .env = "SCONTROL_JSON", SETS(view.json),

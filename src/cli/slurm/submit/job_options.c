@@ -229,7 +229,7 @@ static const struct option_def options[] = {
     { "test-only", SETS(test_only), .help = "say when and where the job could start, and submit nothing" },
     { "quiet", 'Q', SETS(quiet), .help = "print only errors" },
     { "verbose", 'v', .env = "SBATCH_DEBUG", SETS(verbose),
-      .help = "print warnings even if not on a terminal" },
+      .help = "list the options in force, any warnings, and where tasks start" },
     { "help", 'h', SETS(help), .help = "print this text" },
     { "usage", SETS(help) },
     { "version", 'V', SETS(version), .help = "print the version" },

@@ -232,6 +232,35 @@ static bool pass_on_cpu_binding(const struct option_call *call, struct error *er
            job_option_pass_on(call, err);
 }
 
+/* --tres-bind writes map:LIST and mask:LIST where --gpu-bind writes map_gpu:LIST and mask_gpu:LIST. */
+static const char *as_gpu_binding(struct arena *arena, const char *binding)
+{
+    const char *kind = text_or(text_after(binding, "verbose,"), binding);
+    const char *list = text_or(text_after(kind, "map:"), text_after(kind, "mask:"));
+    return list ? arena_printf(arena, "%.*s_gpu:%s", (int)(list - 1 - binding), binding, list) : binding;
+}
+
+/* Reads gres/NAME:BINDING[+gres/NAME:BINDING]... The binding of GPUs reaches the steps as --gpu-bind does. */
+static bool set_tres_binding(const struct option_call *call, struct error *err)
+{
+    struct job_request *request = call->target;
+    string_vector items = text_split(call->arena, call->value, "+");
+    vector_each (item, &items) {
+        const char *name = text_after(*item, "gres/"), *colon = name ? strchr(name, ':') : NULL;
+        if (!colon || !colon[1])
+            return job_option_expected(call, "gres/gpu:BINDING, as in gres/gpu:per_task:1", err);
+        if (text_after(name, "gpu:"))
+            environment_put(
+                call->arena, &request->variables,
+                arena_printf(call->arena, "SLURM_GPU_BIND=%s", as_gpu_binding(call->arena, colon + 1)));
+        else
+            arena_push(call->arena, &request->submission.spec.warnings,
+                       arena_printf(call->arena,
+                                    "--tres-bind=%.60s has no effect: only GPUs are bound to tasks", *item));
+    }
+    return job_option_pass_on(call, err);
+}
+
 /* "plane" with no size has it from the variable that --distribution=plane=SIZE sets for a job's steps. */
 static bool read_node_distribution(struct job_request *request, const char *word)
 {
@@ -324,17 +353,19 @@ static const struct option_def options[] = {
       .help = "for steps: how tasks are dealt to nodes" },
     { "hint", .arg = "KIND", .env = "SBATCH_HINT", .apply = set_hint,
       .help = "use one thread of each core (nomultithread), or all" },
-    { "ntasks-per-core", .arg = "N", .apply = pass_on_count, .help = "for steps: at most N tasks on a core" },
+    { "ntasks-per-core", .arg = "N", .apply = pass_on_count,
+      IGNORED("each task gets CPUs of its own; --hint=nomultithread makes those whole cores") },
     { "ntasks-per-socket", .arg = "N", .apply = pass_on_count,
-      .help = "for steps: at most N tasks on a socket" },
+      IGNORED("tasks are not counted by socket; use --ntasks-per-node") },
     { "cpu-bind", .arg = "KIND", .apply = pass_on_cpu_binding,
       .help = "for steps: bind tasks to cores, threads, sockets, or none" },
     { "mem-bind", .arg = "KIND", .env = "SBATCH_MEM_BIND", .apply = job_option_pass_on,
       .help = "for steps: bind tasks to memory" },
+    /* Variables are read in the order of the rows. SLURM_GPU_BIND must win, because both options set it. */
+    { "tres-bind", .arg = "gres/gpu:KIND", .env = "SBATCH_TRES_BIND", .apply = set_tres_binding,
+      .help = "for steps: bind tasks to GPUs, as --gpu-bind does" },
     { "gpu-bind", .arg = "KIND", .env = "SBATCH_GPU_BIND", .apply = job_option_pass_on,
       .help = "for steps: bind tasks to GPUs" },
-    { "tres-bind", .arg = "KIND", .env = "SBATCH_TRES_BIND", .apply = job_option_pass_on,
-      .help = "for steps: bind tasks to devices" },
     { "oom-kill-step", .arg = "0|1", .arg_optional = true, .apply = job_option_pass_on,
       .help = "for steps: end all tasks if one runs out of memory" },
 };

@@ -7,6 +7,7 @@
 #include "cli/slurm/submit/batch_script.h"
 #include "cli/slurm/submit/become_user.h"
 #include "cli/slurm/submit/job_context.h"
+#include "cli/slurm/submit/verbose.h"
 #include "cli/slurm/submit/warnings.h"
 
 static int fail_to_submit(const struct invocation *cmd, const struct error *err)
@@ -52,6 +53,7 @@ static bool read_options(const struct invocation *cmd, const struct script *scri
         arena_push(cmd->arena, &spec->arguments, parser.operands.items[i]);
     if (!batch_options_finish(cmd->arena, request, err))
         return false;
+    verbose_list_options(cmd, &parser);
     lint_request(cmd->arena, &parser.warnings, spec);
     return true;
 }
