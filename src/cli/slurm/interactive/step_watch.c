@@ -40,7 +40,7 @@ struct watching {
     uint32_t silence_limit_s;
     int64_t silent_since_ms;
     bool awaits_reaction; /* To a stop that leaves the tasks their time. */
-    bool was_signalled;
+    bool was_signalled, has_lost_node;
     bool attending, attends_job, announced_stop, passed_interrupt, stopping, done;
 };
 
@@ -334,8 +334,12 @@ static void take_controllers_word(struct watching *watching)
     say(watching, true,
         arena_printf(&arena, "Node failure in StepId=%s; `rota why %" PRIu64 "` says which node",
                      watching->id.text, watching->watch->ticket->step.job));
+    /* The nodes give the tasks SIGTERM and KillWait by themselves. A first node that is alive reports that
+     * stop, and is then given KillWait. A first node that is lost reports nothing. */
+    watching->has_lost_node = true;
+    watching->awaits_reaction = !watching->announced_stop;
+    expect_end(watching, watching->announced_stop ? grace_s(watching) : REACTION_TIMEOUT_S);
     announce_stop(watching);
-    stop(watching, true);
 }
 
 static void shorten(int *timeout_ms, int64_t most_ms)
@@ -463,6 +467,8 @@ static struct task_end follow(struct watching *watching, const struct error *sta
 
     struct task_end end =
         task_end_status(watching->failure) ? watching->failure : watching->task_states.worst;
+    if (watching->has_lost_node && !task_end_status(end))
+        end.exit_code = EXIT_FAILURE;
     watch->was_stopped |= watching->stopping || watching->announced_stop;
     if (watching->was_signalled || (watching->interrupted_ms.set && end.signal == SIGINT))
         interrupts_set_deadline(INTERRUPTS_FAREWELL_S, task_end_status(end));
