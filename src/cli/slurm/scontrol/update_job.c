@@ -1,8 +1,8 @@
 /* scontrol update JobId=. Most keys are sbatch's options under other names, and are read by its tables. */
 #include "base/duration.h"
 #include "cli/common/context.h"
+#include "cli/common/resize_script.h"
 #include "cli/common/when.h"
-#include "cli/rota/resize.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "cli/slurm/submit/batch_options.h"
 #include "os/users.h"
@@ -291,6 +291,6 @@ int scontrol_update_jobs(const struct scontrol *control, const assignment_vector
         &(struct job_command){ .verb = VERB_UPDATE, .filter = update.filter, .changes = &update.changes });
     const struct resources *asked = &update.changes.values.resources;
     if (!status && (asked->min_nodes || asked->nodelist) && update.filter.jobs.count == 1)
-        resize_leave_script(control->cmd, update.filter.jobs.items);
+        resize_write_script(control->cmd, update.filter.jobs.items);
     return status;
 }
