@@ -49,6 +49,9 @@ def test_an_interactive_shell_is_ended_at_once(make_cluster, number):
     cluster = cluster_with_kill_wait(make_cluster, 600)
     with Terminal(cluster, "salloc", "bash", "--norc") as terminal:
         shell = int(terminal.ask("echo $$"))
+        # bash can miss a SIGHUP that comes while it prepares its prompt.
+        terminal.expect(r"bash-.*[$#] ")
+        wait_until(lambda: process_state(shell) == "S")
         terminal.process.send_signal(number)
         terminal.wait()
     assert not process_state(shell)
