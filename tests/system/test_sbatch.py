@@ -174,7 +174,7 @@ def test_requests_over_the_limits_are_refused_before_they_are_sent(nowhere):
     assert "starting with BIG" in nowhere.refusal("sbatch", "--export=ALL", "--export-file=variables",
                                                   "--wrap", "true")
     assert "longer than a script may be (16M)" in nowhere.refusal("sbatch", "/dev/zero")
-    assert "the limit is 1M" in nowhere.refusal("sbatch", write_script(nowhere), *["x" * 100_000] * 6)
+    assert "the limit is 1M" in nowhere.refusal("sbatch", write_script(nowhere), *["x" * 100_000] * 11)
 
 
 def test_with_no_cluster_it_says_how_to_start_one(nowhere):
