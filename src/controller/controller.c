@@ -4,7 +4,7 @@
 #include "cluster/cluster_dir.h"
 #include "controller/copies/folder_watch.h"
 #include "controller/copies/store_home.h"
-#include "controller/loop/late_signals.h"
+#include "controller/nodes/late_signals.h"
 #include "controller/loop/persistence.h"
 #include "controller/loop/receipts.h"
 #include "controller/nodes/trust.h"

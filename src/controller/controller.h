@@ -5,7 +5,7 @@
 #pragma once
 
 #include "controller/loop/worker.h"
-#include "controller/requests/stats.h"
+#include "controller/loop/stats.h"
 #include "core/core.h"
 #include "store/store.h"
 #include "wire/link.h"

@@ -3,10 +3,10 @@
 
 #include "base/size.h"
 #include "controller/loop/effects.h"
-#include "controller/loop/late_signals.h"
+#include "controller/nodes/late_signals.h"
 #include "controller/loop/persistence.h"
 #include "controller/loop/stall.h"
-#include "controller/loop/store_quota.h"
+#include "controller/requests/store_quota.h"
 #include "controller/nodes/group_check.h"
 #include "os/clock.h"
 #include "os/log.h"

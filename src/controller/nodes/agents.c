@@ -2,7 +2,7 @@
 #include "controller/nodes/trust.h"
 
 #include "base/text.h"
-#include "controller/loop/late_signals.h"
+#include "controller/nodes/late_signals.h"
 #include "controller/nodes/node_claims.h"
 #include "core/memory_use.h"
 #include "core/node_events.h"

@@ -1,6 +1,6 @@
 #include "controller/controller.h"
 
-#include "controller/loop/store_quota.h"
+#include "controller/requests/store_quota.h"
 #include "controller/requests/accounting.h"
 #include "core/footprint.h"
 #include "model/limits.h"

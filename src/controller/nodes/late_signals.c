@@ -1,4 +1,4 @@
-#include "controller/loop/late_signals.h"
+#include "controller/nodes/late_signals.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "controller/loop/store_quota.h"
+#include "controller/requests/store_quota.h"
 
 #include "base/ranges.h"
 #include "base/size.h"
