@@ -1,47 +1,38 @@
-#include "controller/standby.h"
+#include "controller/controller.h"
 
 #include "cluster/cluster_claim.h"
 #include "cluster/cluster_dir.h"
 #include "controller/copies/folder_watch.h"
+#include "controller/copies/high_water.h"
+#include "controller/copies/restore.h"
 #include "controller/copies/store_home.h"
-#include "controller/nodes/late_signals.h"
-#include "controller/loop/persistence.h"
-#include "controller/loop/receipts.h"
-#include "controller/nodes/trust.h"
-#include "controller/pools/pools.h"
-#include "controller/requests/accounting.h"
-#include "controller/requests/explain/handlers.h"
+#include "controller/dispatch.h"
+#include "controller/features.h"
+#include "controller/loop/commits.h"
+#include "controller/loop/keys.h"
+#include "controller/loop/planning.h"
+#include "controller/loop/request_queue.h"
+#include "controller/loop/stats.h"
+#include "controller/loop/store_health.h"
+#include "controller/nodes/controller_list.h"
+#include "controller/nodes/lease_timer.h"
+#include "controller/nodes/tls_listener.h"
+#include "controller/requests/events.h"
+#include "controller/requests/mail.h"
+#include "controller/requests/maintenance.h"
+#include "controller/requests/shutdown.h"
+#include "controller/standby.h"
 #include "os/clock.h"
 #include "os/log.h"
+#include "wire/timer.h"
 
 #include <event2/event.h>
 #include <fcntl.h>
 #include <signal.h>
 
-bool controller_restore_core(struct controller *controller, struct config *config, struct error *err)
-{
-    bool loaded = persistence_load(controller->store, config, controller->epoch, clock_wall_ms(),
-                                   &controller->core, err) &&
-                  store_find_last_event(controller->store, &controller->last_event, err);
-    attachment_await_all(controller);
-    loaded = loaded && members_load(controller, err);
-    if (controller->lease_timer)
-        lease_timer_start(controller);
-    if (controller->shutdown_peer.set)
-        core_halt(controller->core);
-    return loaded && receipts_load(controller, err);
-}
-
-bool controller_has_store_error(const struct controller *controller)
-{
-    return controller->store_error.code != ERR_NONE;
-}
-
 /* Waking the loop is all that the alarm is for. */
-static void on_alarm(evutil_socket_t fd, short what, void *context)
+static void on_alarm(void *context)
 {
-    (void)fd;
-    (void)what;
     (void)context;
 }
 
@@ -56,10 +47,10 @@ static bool open_listeners(struct controller *controller, struct standby_state *
                            const char *advertise, struct error *err)
 {
     const char *listen = candidate->settings.listen;
-    if ((listen && !tls_listener_open(controller, listen, advertise, err)) ||
+    if ((listen && !tls_listener_open(controller, listen, advertise, &dispatch_handlers, err)) ||
         !controller_list_publish(controller, listen, err) || !standby_open_socket(candidate, err))
         return false;
-    peers_serve(controller, fcntl(candidate->socket_fd, F_DUPFD_CLOEXEC, 0));
+    dispatch_listen(controller, fcntl(candidate->socket_fd, F_DUPFD_CLOEXEC, 0));
     /* Only now, as nodes renew their leases for as long as their connections are refused. */
     lease_timer_start(controller);
     return true;
@@ -76,7 +67,7 @@ static bool claim_store(struct controller *controller, const struct config *conf
     AUTO_ARENA struct arena arena = { 0 };
     const char *dir = store_dir(controller, config);
     struct restore_summary summary;
-    struct high_water stored = { controller->dir, controller->cluster_id, controller->epoch - 1 };
+    struct high_water stored = { controller->dir, keys_cluster_id(controller), controller->epoch - 1 };
     if (!store_find_last_event(controller->store, &stored.event, err) ||
         !store_home_claim(controller->store, dir, controller->epoch, high_water_was_passed(&stored), &summary,
                           err))
@@ -112,59 +103,39 @@ bool controller_take_over(struct controller *controller, struct standby_state *c
                                        .store = leadership->store,
                                        .epoch = leadership->epoch,
                                        .start_ms = clock_wall_ms() };
-    controller->alarm = evtimer_new(controller->base, on_alarm, NULL);
-    controller->mail_worker = worker_new_shared(controller->base, 4, 1);
-    controller->config_worker = worker_new_shared(controller->base, 4, 1);
-    commits_open(controller);
+    mail_open(controller);
+    features_open(controller);
 
-    if (!keys_open(controller, err) || !claim_store(controller, config, err)) {
+    if (!keys_load(controller, err) || !claim_store(controller, config, err)) {
         config_free(config);
         return false;
     }
     vector_each (warning, &config->warnings)
         log_warning("%s", *warning);
-    if (!controller_restore_core(controller, config, err))
+    if (!features_load(controller, config, err))
         return false;
-    stats_reset(&controller->stats, controller->start_ms);
     maintenance_start(controller);
     return open_listeners(controller, candidate, advertise, err);
 }
 
-static void set_alarm(struct controller *controller)
+static void set_alarm(const struct controller *controller, struct timer *alarm)
 {
     /* The core's times are on the wall clock, which may jump while we sleep. */
     enum {
         MAX_SLEEP_MS = 10 * 1000,
         LEAD_CHECK_MS = 250,
     };
-    struct maybe due_ms = controller_has_store_error(controller) || controller->planning_waits
-                              ? (struct maybe){ 0 }
-                              : core_next_advance_ms(controller->core);
-    if (core_config(controller->core)->database_url) {
-        int64_t check_ms = clock_wall_ms() + LEAD_CHECK_MS;
-        due_ms = maybe_of(MIN(maybe_or(due_ms, INT64_MAX), check_ms));
-    }
-    if (request_queue_are_due(controller))
+    struct maybe due_ms = planning_next_ms(controller);
+    if (core_config(controller->core)->database_url)
+        due_ms = maybe_min(due_ms, maybe_of(clock_wall_ms() + LEAD_CHECK_MS));
+    if (request_queue_has_work(controller))
         due_ms = maybe_of(0);
     if (!due_ms.set) {
-        evtimer_del(controller->alarm);
+        timer_cancel(alarm);
         return;
     }
     int64_t wait_ms = due_ms.value - clock_wall_ms();
-    wait_ms = MIN(MAX(wait_ms, 0), MAX_SLEEP_MS);
-    evtimer_add(controller->alarm, (&(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 }));
-}
-
-void controller_advance(struct controller *controller)
-{
-    if (controller_has_store_error(controller) || controller->stopping || controller->planning_waits)
-        return;
-    int64_t now_ms = clock_wall_ms(), start_us = clock_steady_us();
-    bool was_due = maybe_or(core_next_advance_ms(controller->core), INT64_MAX) <= now_ms;
-    core_advance(controller->core, now_ms);
-    controller->planning_waits = maybe_or(core_next_advance_ms(controller->core), INT64_MAX) <= now_ms;
-    if (was_due)
-        histogram_add(&controller->stats.planning_us, (uint64_t)(clock_steady_us() - start_us));
+    timer_in_ms(alarm, MIN(wait_ms, MAX_SLEEP_MS));
 }
 
 void controller_run(struct controller *controller)
@@ -173,56 +144,41 @@ void controller_run(struct controller *controller)
                                 evsignal_new(controller->base, SIGINT, on_stop_signal, controller) };
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_add(signals[i], NULL);
+    struct timer *alarm = timer_new(controller->base, on_alarm, NULL);
     log_info("serving %s in epoch %" PRIu64, controller->dir, controller->epoch);
 
     for (int64_t last_us = clock_thread_cpu_us();
          !controller->failed && store_still_leads(controller->store);) {
-        if (commits_idle(controller) && !controller_has_store_error(controller))
-            folder_watch_note_event(controller->folder_watch, controller->last_event);
-        request_queue_serve(controller);
-        controller_advance(controller);
-        pools_follow(controller);
-        admin_follow_shutdown(controller);
-        commits_flush(controller);
+        if (commits_idle(controller) && !store_health_error(controller))
+            folder_watch_note_event(controller->folder_watch, events_last_number(controller));
+        features_pass(controller);
         if (controller->stopping && commits_idle(controller))
             break;
-        set_alarm(controller);
+        set_alarm(controller, alarm);
         int64_t now_us = clock_thread_cpu_us();
-        histogram_add(&controller->stats.pass_us, (uint64_t)(now_us - last_us));
+        histogram_add(&controller->stats->pass_us, (uint64_t)(now_us - last_us));
         last_us = now_us;
         event_base_loop(controller->base, EVLOOP_ONCE);
     }
+    timer_free(alarm);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_free(signals[i]);
 }
 
 void controller_close(struct controller *controller)
 {
-    controller->stopping = true;
-    peers_close_all(controller);
-    submit_hook_close(controller);
-    request_queue_close(controller);
-    attachment_close(controller);
-    receipts_close(controller);
-    late_signals_close(controller);
-    node_queries_close(controller);
-    worker_free(controller->config_worker);
-    map_free(&controller->user_groups, free);
-    commits_close(controller);
-    pools_close(controller);
-    members_close(controller);
+    bool was_shut_down = shutdown_is_requested(controller);
+    dispatch_stop_listening(controller);
+    features_close(controller);
     mark_stopped(controller);
     folder_watch_free(controller->folder_watch);
     store_close(controller->store);
-    if (controller->shutdown_peer.set && !controller->failed && !core_job_counts(controller->core).running)
+    if (was_shut_down && !controller->failed && !core_job_counts(controller->core).running)
         cluster_release(controller->dir);
-    worker_free(controller->mail_worker);
+    /* Mail is closed last, so that a slow MailProg delays nothing but the exit. */
+    mail_close(controller);
     if (controller->core)
         config_free(core_free(controller->core));
-    stats_reset(&controller->stats, 0);
-    if (controller->purge_timer)
-        event_free(controller->purge_timer);
-    event_free(controller->alarm);
     event_base_free(controller->base);
     arena_free(&controller->arena);
 }

@@ -1,6 +1,8 @@
 /* rota-controller: started by `rota up`, already detached and with its log as stderr. */
-#include "base/text.h"
-#include "controller/nodes/trust.h"
+#include "controller/controller.h"
+#include "controller/loop/peer.h"
+#include "controller/nodes/remote_peer.h"
+#include "controller/requests/shutdown.h"
 #include "controller/standby.h"
 #include "os/daemon.h"
 #include "os/daemon_words.h"
@@ -82,10 +84,11 @@ static _Noreturn void step_down(const struct standby_state *candidate, const str
 static void announce_down(const struct controller *controller)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    if (!controller->shutdown_peer.set || controller->failed || core_job_counts(controller->core).running ||
-        !controller->tls_listener || tls_listener_standbys(controller->tls_listener, &arena).count)
+    if (!shutdown_is_requested(controller) || controller->failed ||
+        core_job_counts(controller->core).running || !controller->tls_listener ||
+        remote_peers_list_standbys(controller, &arena).count)
         return;
-    map_each (entry, &controller->agents)
+    map_each (entry, peers_agents(controller))
         link_send(((const struct peer *)entry->value)->link, MSG_CLUSTER_DOWN, NULL);
     /* An encrypted link writes only from the loop. */
     event_base_loop(controller->base, EVLOOP_ONCE | EVLOOP_NONBLOCK);

@@ -1,16 +1,18 @@
 #include "controller/standby.h"
 
-#include "base/text.h"
 #include "cluster/cluster_claim.h"
 #include "cluster/cluster_dir.h"
 #include "cluster/config_file.h"
 #include "cluster/leader_mark.h"
+#include "controller/loop/worker.h"
+#include "controller/nodes/controller_list.h"
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/log.h"
 #include "uplink/command_proxy.h"
 #include "uplink/membership.h"
 #include "wire/agent_messages.h"
+#include "wire/timer.h"
 #include "wire/unix_socket.h"
 
 #include <event2/event.h>
@@ -41,7 +43,7 @@ struct standby {
     struct error excuse; /* The last bid's reason, for the loop's own use. */
     struct event_base *base;
     struct worker *worker;
-    struct event *timer;
+    struct timer *timer;
     struct command_proxy *proxy;
     struct membership controller_host;
     struct uplink *uplink; /* NULL where there is no other controller. */
@@ -103,12 +105,11 @@ static void on_bid_over(struct work_item *work)
     if (!text_equal(bid->why.text, standby->excuse.text))
         log_info("standing by: %s", bid->why.text);
     standby->excuse = bid->why;
-    evtimer_add(standby->timer, &(struct timeval){ .tv_usec = BID_EVERY_MS * 1000L });
+    timer_in_ms(standby->timer, BID_EVERY_MS);
 }
 
-static void on_bid_due(evutil_socket_t fd, short what, void *context)
+static void on_bid_due(void *context)
 {
-    (void)fd, (void)what;
     struct standby *standby = context;
     standby->bid.work = (struct work_item){ .run = run_bid, .finish = on_bid_over };
     worker_submit(standby->worker, &standby->bid.work);
@@ -196,18 +197,18 @@ static bool stand_by(struct standby_state *candidate, const struct bid *last, st
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_add(signals[i], NULL);
     standby.worker = worker_new(standby.base);
-    standby.timer = evtimer_new(standby.base, on_bid_due, &standby);
+    standby.timer = timer_new(standby.base, on_bid_due, &standby);
     open_proxy(&standby, candidate, last->leadership->config->lease_s);
     daemon_report_start(&candidate->ready_fd, NULL);
     log_info("standing by: %s", standby.excuse.text);
-    event_active(standby.timer, EV_TIMEOUT, 0);
+    timer_now(standby.timer);
     event_base_dispatch(standby.base);
 
     worker_free(standby.worker);
     command_proxy_close(standby.proxy);
     uplink_free(standby.uplink);
     membership_close(&standby.controller_host);
-    event_free(standby.timer);
+    timer_free(standby.timer);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_free(signals[i]);
     event_base_free(standby.base);

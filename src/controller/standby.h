@@ -6,7 +6,7 @@
  * process. */
 #pragma once
 
-#include "controller/controller.h"
+#include "controller/loop/state.h"
 
 struct standby_state {
     struct controller_settings settings;
@@ -31,20 +31,3 @@ struct leadership {
 bool standby_await_lead(struct standby_state *candidate, struct leadership *leadership, struct error *err);
 
 bool standby_open_socket(struct standby_state *candidate, struct error *err); /* Unless it is open. */
-
-/* controller.c */
-
-/* Takes the leadership. Afterwards it is serving. Close it whatever the result. */
-bool controller_take_over(struct controller *controller, struct standby_state *candidate,
-                          struct leadership *leadership, struct error *err);
-
-/* controller_list.c: the list of controllers, which must be the same for all. Nodes renew their leases while
- * every address on it refuses them, so a controller that is not on it must never lead. */
-
-/* Whether this controller may lead a store that another has set up. If so, *advertise is the list to use, and
- * the folder has a controller's host's credentials. */
-bool controller_list_follow(struct store *store, const struct controller_settings *settings, char **advertise,
-                            struct error *err);
-/* Stores the leader's list, and gives or denies its folder a controller's host's credentials. Only for
- * start-up. */
-bool controller_list_publish(struct controller *controller, const char *listen, struct error *err);

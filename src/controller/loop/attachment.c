@@ -1,15 +1,15 @@
-/* Which connections hold which allocations and steps. wire/step_requests.h gives the rules. */
-#include "controller/controller.h"
+#include "controller/loop/attachment.h"
 
+#include "base/list.h"
+#include "controller/loop/store_health.h"
 #include "os/clock.h"
-
-#include <event2/event.h>
+#include "wire/timer.h"
 
 enum {
     GRACE_MS = 60 * 1000,
     /* Most likely its srun hung up as it should, and a crash kept that from being stored. */
     SUCCESS_GRACE_MS = 3 * 1000,
-    REVIEW_S = 1,
+    REVIEW_EVERY_MS = 1000,
 };
 
 struct attachment {
@@ -17,6 +17,14 @@ struct attachment {
     size_t peer_count;
     int64_t alone_since_ms; /* While it has none, on the steady clock. */
     struct list_link orphan_link;
+};
+
+struct attachments {
+    struct map by_run; /* From a struct key to its struct attachment. */
+    struct map
+        by_peer; /* From a peer's id to a map like `by_run`, of the attachments that the peer is tied to. */
+    struct list orphans; /* The attachments that have no peer. The oldest is first. */
+    struct timer *orphan_timer;
 };
 
 struct key {
@@ -32,39 +40,39 @@ static struct key key_of(const struct run_id *run)
 static struct attachment *find_or_add(struct controller *controller, const struct run_id *run)
 {
     struct key key = key_of(run);
-    struct attachment *attachment = map_get(&controller->attachments, &key, sizeof key);
+    struct attachment *attachment = map_get(&controller->attachments->by_run, &key, sizeof key);
     if (!attachment) {
         attachment = xmalloc(sizeof *attachment);
         *attachment = (struct attachment){ *run };
-        map_put(&controller->attachments, &key, sizeof key, attachment);
+        map_put(&controller->attachments->by_run, &key, sizeof key, attachment);
     } else if (!attachment->peer_count) {
-        list_remove(&controller->orphans, &attachment->orphan_link);
+        list_remove(&controller->attachments->orphans, &attachment->orphan_link);
     }
     return attachment;
 }
 
 static void watch_orphans(struct controller *controller)
 {
-    if (controller->orphans.first && !evtimer_pending(controller->orphan_timer, NULL))
-        evtimer_add(controller->orphan_timer, &(struct timeval){ .tv_sec = REVIEW_S });
+    if (controller->attachments->orphans.first)
+        timer_in_ms_unless_set(controller->attachments->orphan_timer, REVIEW_EVERY_MS);
 }
 
 static void give_grace(struct controller *controller, struct attachment *attachment)
 {
     attachment->alone_since_ms = clock_steady_ms();
-    list_append(&controller->orphans, &attachment->orphan_link);
+    list_append(&controller->attachments->orphans, &attachment->orphan_link);
     watch_orphans(controller);
 }
 
 static void give_up(struct controller *controller, struct attachment *attachment)
 {
-    if (controller_has_store_error(controller) ||
+    if (store_health_error(controller) ||
         !core_abandon(controller->core, clock_wall_ms(), &attachment->run)) {
         give_grace(controller, attachment);
         return;
     }
     struct key key = key_of(&attachment->run);
-    map_put(&controller->attachments, &key, sizeof key, NULL);
+    map_put(&controller->attachments->by_run, &key, sizeof key, NULL);
     free(attachment);
 }
 
@@ -75,17 +83,16 @@ static int64_t grace_ms(const struct controller *controller, const struct run_id
     return job && job->run && job->run->has_succeeded ? SUCCESS_GRACE_MS : GRACE_MS;
 }
 
-static void review_orphans(evutil_socket_t fd, short what, void *context)
+static void review_orphans(void *context)
 {
-    (void)fd, (void)what;
     struct controller *controller = context;
     int64_t now_ms = clock_steady_ms();
-    for (struct list_link *link = controller->orphans.first, *next; link; link = next) {
+    for (struct list_link *link = controller->attachments->orphans.first, *next; link; link = next) {
         struct attachment *attachment = CONTAINER_OF(link, struct attachment, orphan_link);
         next = link->next;
         if (now_ms - attachment->alone_since_ms < grace_ms(controller, &attachment->run))
             continue;
-        list_remove(&controller->orphans, link);
+        list_remove(&controller->attachments->orphans, link);
         give_up(controller, attachment);
     }
     watch_orphans(controller);
@@ -93,18 +100,24 @@ static void review_orphans(evutil_socket_t fd, short what, void *context)
 
 void attachment_tie(struct peer *peer, const struct run_id *run)
 {
+    struct map *by_peer = &peer->controller->attachments->by_peer, *tied = map_get_id(by_peer, peer->id);
+    if (!tied)
+        map_put_id(by_peer, peer->id, tied = xcalloc(1, sizeof *tied));
     struct key key = key_of(run);
-    if (map_get(&peer->attended, &key, sizeof key))
+    if (map_get(tied, &key, sizeof key))
         return;
     struct attachment *attachment = find_or_add(peer->controller, run);
     attachment->peer_count++;
-    map_put(&peer->attended, &key, sizeof key, attachment);
+    map_put(tied, &key, sizeof key, attachment);
 }
 
-void attachment_forget(struct peer *peer)
+void attachments_forget_peer(struct peer *peer)
 {
-    steps_forget(peer);
-    map_each (entry, &peer->attended) {
+    struct map *by_peer = &peer->controller->attachments->by_peer, *tied = map_get_id(by_peer, peer->id);
+    if (!tied)
+        return;
+    map_put_id(by_peer, peer->id, NULL);
+    map_each (entry, tied) {
         struct attachment *attachment = entry->value;
         if (--attachment->peer_count)
             continue;
@@ -113,13 +126,12 @@ void attachment_forget(struct peer *peer)
         else
             give_up(peer->controller, attachment);
     }
-    map_free(&peer->attended, NULL);
+    map_free(tied, NULL);
+    free(tied);
 }
 
-void attachment_await_all(struct controller *controller)
+void attachments_await_all(struct controller *controller)
 {
-    if (!controller->orphan_timer)
-        controller->orphan_timer = evtimer_new(controller->base, review_orphans, controller);
     AUTO_ARENA struct arena arena = { 0 };
     run_id_vector runs = core_list_attended(controller->core, &arena);
     vector_each (run, &runs) {
@@ -129,10 +141,16 @@ void attachment_await_all(struct controller *controller)
     }
 }
 
-void attachment_close(struct controller *controller)
+void attachments_open(struct controller *controller)
 {
-    map_free(&controller->attachments, free);
-    map_free(&controller->step_waits, free);
-    if (controller->orphan_timer)
-        event_free(controller->orphan_timer);
+    controller->attachments = xcalloc(1, sizeof *controller->attachments);
+    controller->attachments->orphan_timer = timer_new(controller->base, review_orphans, controller);
+}
+
+void attachments_close(struct controller *controller)
+{
+    map_free(&controller->attachments->by_run, free);
+    map_free(&controller->attachments->by_peer, NULL);
+    timer_free(controller->attachments->orphan_timer);
+    free(controller->attachments);
 }

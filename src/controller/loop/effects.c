@@ -2,7 +2,7 @@
 
 #include "os/user_groups.h"
 #include "wire/agent_messages.h"
-#include "wire/link.h"
+#include "wire/message.h"
 
 #include <string.h>
 

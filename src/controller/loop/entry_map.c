@@ -1,5 +1,7 @@
 #include "controller/loop/entry_map.h"
 
+#include "controller/loop/open_commit.h"
+
 static void remember(void *map, const struct entry *entry)
 {
     void *earlier = map_get_text(map, entry->key);
@@ -14,6 +16,6 @@ bool entry_map_load(struct map *map, struct store *store, const struct record_ty
 
 void entry_map_put(struct map *map, struct controller *controller, const struct entry *entry)
 {
-    batch_put_entry(commits_batch(controller), entry);
+    batch_put_entry(open_commit_batch(controller), entry);
     remember(map, entry);
 }

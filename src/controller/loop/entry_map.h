@@ -2,7 +2,7 @@
  * free(). */
 #pragma once
 
-#include "controller/controller.h"
+#include "controller/loop/state.h"
 
 bool entry_map_load(struct map *map, struct store *store, const struct record_type *type, struct error *err);
 /* Changes the map now, and the store with the open commit. An entry without a record removes its key. */

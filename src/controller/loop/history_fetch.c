@@ -1,8 +1,6 @@
-/* The core holds only live jobs, so a request that names others waits while they are read from the store.
- *
- * Jobs that end meanwhile are copied from the commits that end them. Reading those too would never catch up.
- */
-#include "controller/controller.h"
+#include "controller/loop/history_fetch.h"
+
+#include "controller/loop/open_commit.h"
 
 enum {
     MAX_FETCHED = 100000, /* How many ended jobs one request may bring back into memory. */

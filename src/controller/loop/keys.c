@@ -1,13 +1,17 @@
-/* The keys of attempts and steps are derived rather than kept, so they outlast a restart at no cost. */
-#include "controller/controller.h"
+#include "controller/loop/keys.h"
 
-#include "base/text.h"
 #include "tls/token.h"
 
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 #include <string.h>
+
+/* The struct is in the controller's arena. */
+struct keys {
+    struct bytes secret;
+    const char *cluster_id;
+};
 
 struct bytes keys_hash(struct bytes data, struct arena *arena)
 {
@@ -28,7 +32,7 @@ static struct bytes sign(struct bytes key, struct bytes data, struct arena *aren
 struct bytes keys_for_run(const struct controller *controller, const struct run_id *run, struct arena *arena)
 {
     struct short_text name = short_text_printf("run %" PRIu64 " %u", run->job, run->attempt);
-    return sign(controller->secret, (struct bytes){ name.text, strlen(name.text) }, arena);
+    return sign(controller->keys->secret, (struct bytes){ name.text, strlen(name.text) }, arena);
 }
 
 struct bytes keys_for_ticket(struct bytes run_key, struct bytes ticket, struct arena *arena)
@@ -36,21 +40,31 @@ struct bytes keys_for_ticket(struct bytes run_key, struct bytes ticket, struct a
     return sign(run_key, keys_hash(ticket, arena), arena);
 }
 
+struct bytes keys_for_purpose(const struct controller *controller, const char *purpose, struct arena *arena)
+{
+    return keys_for_ticket(controller->keys->secret, (struct bytes){ purpose, strlen(purpose) }, arena);
+}
+
+const char *keys_cluster_id(const struct controller *controller)
+{
+    return controller->keys->cluster_id;
+}
+
 static void take_secret(void *context, const struct entry *entry)
 {
     struct controller *controller = context;
-    controller->secret =
-        ((const struct cluster_secret *)record_copy(&controller->arena, entry->type, entry->record))->key;
-    controller->cluster_id =
-        token_key(&controller->arena, sign(controller->secret, (struct bytes){ "cluster", strlen("cluster") },
-                                           &controller->arena));
+    struct arena *arena = &controller->arena;
+    struct keys *keys = controller->keys = arena_new(arena, struct keys);
+    keys->secret = ((const struct cluster_secret *)record_copy(arena, entry->type, entry->record))->key;
+    keys->cluster_id =
+        token_key(arena, sign(keys->secret, (struct bytes){ "cluster", strlen("cluster") }, arena));
 }
 
-bool keys_open(struct controller *controller, struct error *err)
+bool keys_load(struct controller *controller, struct error *err)
 {
     if (!store_load_entries(controller->store, &cluster_secret_type, take_secret, controller, err))
         return false;
-    if (controller->secret.size)
+    if (controller->keys && controller->keys->secret.size)
         return true;
     unsigned char key[SHA256_DIGEST_LENGTH];
     if (RAND_priv_bytes(key, sizeof key) != 1)

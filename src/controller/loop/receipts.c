@@ -1,10 +1,10 @@
 #include "controller/loop/receipts.h"
 
+#include "base/list.h"
 #include "base/size.h"
-#include "controller/nodes/access.h"
-#include "controller/nodes/trust.h"
+#include "controller/loop/open_commit.h"
+#include "controller/loop/store_health.h"
 #include "os/clock.h"
-#include "wire/receipt.h"
 
 enum {
     /* Counted from the controller's start at the earliest, since commands in jobs wait out any outage. */
@@ -34,12 +34,6 @@ struct receipts {
     /* The keyed requests that have no reply yet: the name by the peer's id, and the peer by the name. */
     struct map open_names, open_peers;
 };
-
-/* The caller's uid would not do, as it is withheld from a node's user who may only look. */
-static uint32_t sender_of(const struct peer *peer)
-{
-    return peer->remote ? peer->remote->uid : peer->caller.uid;
-}
 
 /* The user is part of the name, so that nobody can read or forestall another's reply. */
 static char *name_of(struct bytes key, uint32_t uid)
@@ -92,10 +86,13 @@ static void take_entry(void *context, const struct entry *entry)
     keep(context, entry->key, entry->record);
 }
 
+void receipts_open(struct controller *controller)
+{
+    controller->receipts = xcalloc(1, sizeof *controller->receipts);
+}
+
 bool receipts_load(struct controller *controller, struct error *err)
 {
-    if (!controller->receipts)
-        controller->receipts = xcalloc(1, sizeof *controller->receipts);
     drop_all(controller->receipts);
     return store_load_entries(controller->store, &receipt_type, take_entry, controller->receipts, err);
 }
@@ -103,22 +100,19 @@ bool receipts_load(struct controller *controller, struct error *err)
 void receipts_close(struct controller *controller)
 {
     struct receipts *receipts = controller->receipts;
-    if (!receipts)
-        return;
     drop_all(receipts);
     map_free(&receipts->by_name, NULL);
     map_free(&receipts->owners, free);
     map_free(&receipts->open_names, free);
     map_free(&receipts->open_peers, NULL);
     free(receipts);
-    controller->receipts = NULL;
 }
 
 /* The caller owns the name. NULL if the peer has no keyed request open. */
 static char *close_request(const struct peer *peer)
 {
     struct receipts *receipts = peer->controller->receipts;
-    char *name = receipts ? map_get_id(&receipts->open_names, peer->id) : NULL;
+    char *name = map_get_id(&receipts->open_names, peer->id);
     if (name) {
         map_put_id(&receipts->open_names, peer->id, NULL);
         map_put_text(&receipts->open_peers, name, NULL);
@@ -126,69 +120,28 @@ static char *close_request(const struct peer *peer)
     return name;
 }
 
-void receipts_forget(struct peer *peer)
+void receipts_forget_peer(struct peer *peer)
 {
     free(close_request(peer));
 }
 
-static bool unwrap(const struct keyed_request *keyed, struct arena *arena, struct message *command,
-                   struct error *err)
-{
-    if (keyed->key.size != RETRY_KEY_BYTES || !receipt_is_needed(keyed->kind))
-        return error_set(err, ERR_PROTOCOL, "a request of kind %u cannot carry this retry key", keyed->kind);
-    if (!message_decode(keyed->kind, keyed->body, arena, command, err))
-        return false;
-    return !command->has_unknown ||
-           error_set(err, ERR_UNSUPPORTED,
-                     "this order is from a later release than the controller's " ROTA_VERSION
-                     "; upgrade the controller first");
-}
-
-static void repeat_reply(struct peer *peer, const struct receipt *receipt)
-{
-    AUTO_ARENA struct arena arena = { 0 };
-    struct message reply;
-    struct error err = { ERR_PROTOCOL, "the order was carried out, but its reply cannot be read" };
-    if (message_decode(receipt->kind, receipt->body, &arena, &reply, &err) && reply.body)
-        peer_reply(peer, reply.kind, reply.body);
-    else
-        peer_refuse(peer, &err);
-}
-
-static void on_allowed(struct peer *peer, const struct message *command)
+void receipts_begin_request(struct peer *peer, struct bytes key)
 {
     struct receipts *receipts = peer->controller->receipts;
-    const struct kept *kept = map_get_text(&receipts->by_name, map_get_id(&receipts->open_names, peer->id));
-    if (kept) {
-        receipts_forget(peer);
-        repeat_reply(peer, kept->receipt);
-    } else {
-        request_queue_take(peer, command);
-    }
-}
-
-void receipts_handle_keyed(struct peer *peer, const struct message *message)
-{
-    struct receipts *receipts = peer->controller->receipts;
-    const struct keyed_request *keyed = message->body;
-    AUTO_ARENA struct arena arena = { 0 };
-    struct message command;
-    struct error err;
-    receipts_forget(peer);
-    if (!unwrap(keyed, &arena, &command, &err)) {
-        peer_refuse(peer, &err);
-        return;
-    }
-    AUTO_FREE char *name = name_of(keyed->key, sender_of(peer));
-    /* The first copy may still be waiting, on a connection that is dead at its far end.
-     */
+    char *name = name_of(key, peer->sender_uid);
+    /* The first copy may still be waiting, on a connection that is dead at its far end. */
     struct peer *earlier = map_get_text(&receipts->open_peers, name);
     if (earlier)
         peer_close(earlier);
-    map_put_id(&receipts->open_names, peer->id, xstrdup(name));
+    map_put_id(&receipts->open_names, peer->id, name);
     map_put_text(&receipts->open_peers, name, peer);
-    peer->request = command.kind;
-    access_check_then(peer, &command, on_allowed);
+}
+
+const struct receipt *receipts_find(const struct peer *peer)
+{
+    const struct receipts *receipts = peer->controller->receipts;
+    const struct kept *kept = map_get_text(&receipts->by_name, map_get_id(&receipts->open_names, peer->id));
+    return kept ? kept->receipt : NULL;
 }
 
 static void make_room(struct receipts *receipts, const struct owner *owner, struct batch *batch)
@@ -221,9 +174,9 @@ void receipts_note_reply(struct peer *peer, enum message_kind kind, const void *
         return;
     AUTO_BUFFER struct buffer encoded = { 0 };
     codec_encode(message_codec(kind), body, &encoded);
-    struct receipt receipt = { sender_of(peer), kind, buffer_bytes(&encoded) };
+    struct receipt receipt = { peer->sender_uid, kind, buffer_bytes(&encoded) };
     /* A signal needs no write of its own, and may be meant for the job that is filling the disk. */
-    struct batch *batch = controller_has_store_error(controller) ? NULL : commits_batch(controller);
+    struct batch *batch = store_health_error(controller) ? NULL : open_commit_batch(controller);
     if (batch)
         batch_put_entry(batch, &(struct entry){ &receipt_type, name, &receipt });
     make_room(controller->receipts, keep(controller->receipts, name, &receipt), batch);

@@ -1,13 +1,13 @@
-/* Users take turns, so that one's flood of requests, or everyone's long listings, hold up nobody else.
- *
- * In one pass of the loop, a user's requests are handled as they come until they have had a slice of time.
- * The rest, and every page of a long listing, wait in user's queues. Each pass serves the user's queues in
- * turn for another slice. A command has one request at a time, so what waits is bounded by the connections.
- */
-#include "controller/controller.h"
+#include "controller/loop/request_queue.h"
 
+#include "base/list.h"
+#include "controller/loop/open_commit.h"
+#include "controller/loop/reply.h"
 #include "controller/loop/stall.h"
+#include "controller/loop/stats.h"
+#include "controller/loop/store_health.h"
 #include "os/clock.h"
+#include "wire/request_traits.h"
 
 enum {
     SLICE_US = 1000,
@@ -16,6 +16,14 @@ enum {
     /* A request takes several passes, so while the loop has other work, listings get a fifth of its time. */
     REST_PER_BULK = 4,
     IDLE_PASS_US = 100,
+};
+
+struct request_queue {
+    struct map users; /* Each user has one struct user_requests for quick requests, and one for bulk ones. */
+    struct list quick, bulk; /* The users who have requests waiting. The first is served next. */
+    uint64_t pass, waiting;
+    int64_t served_us;   /* When the queues were last served. */
+    int64_t bulk_due_us; /* When listings have rested for long enough. */
 };
 
 struct user_requests {
@@ -30,15 +38,8 @@ struct waiting_request {
     struct arena arena;
     uint64_t peer;
     struct message message;
+    request_handler *handler;
 };
-
-static bool is_bulk(const struct message *message)
-{
-    const struct job_query *query = message->body;
-    return message->kind == MSG_LIST_CLUSTER ||
-           (message->kind == MSG_LIST_JOBS &&
-            (!query->filter.jobs.count || query->cursor.major || query->cursor.minor));
-}
 
 static struct user_requests *user_requests_of(struct request_queue *queue, uint32_t uid, bool bulk)
 {
@@ -52,29 +53,36 @@ static struct user_requests *user_requests_of(struct request_queue *queue, uint3
     return user;
 }
 
-static int64_t handle(struct peer *peer, const struct message *message)
+/* Returns the time that the request took. */
+static int64_t handle(struct peer *peer, const struct message *message, request_handler *handler)
 {
-    struct live_stats *stats = &peer->controller->stats;
+    struct controller *controller = peer->controller;
     uint32_t uid = peer->caller.uid;
     int64_t start_us = clock_steady_us();
-    routes_find(message->kind)->handle(peer, message);
+    struct error err;
+    if (request_traits_of(message->kind)->needs_writable_store && !store_health_check(controller, &err))
+        peer_refuse(peer, &err);
+    else
+        handler(peer, message);
     int64_t busy_us = clock_steady_us() - start_us;
-    stats_count_request(stats, uid, busy_us);
+    stats_count_request(controller->stats, uid, busy_us);
     return busy_us;
 }
 
-void request_queue_take(struct peer *peer, const struct message *message)
+void request_queue_take(struct peer *peer, const struct message *message, request_handler *handler)
 {
-    struct request_queue *queue = &peer->controller->request_queue;
-    bool bulk = is_bulk(message);
+    struct request_queue *queue = peer->controller->request_queue;
+    request_test *is_bulk = request_traits_of(message->kind)->is_bulk;
+    bool bulk = is_bulk && is_bulk(message->body);
     struct user_requests *user = user_requests_of(queue, peer->caller.uid, bulk);
     /* Listings wait for the store to have room, which it never has in a stall. */
     if (stall_is_on(peer->controller) || (!bulk && !user->requests.first && user->spent_us < SLICE_US)) {
-        user->spent_us += handle(peer, message);
+        user->spent_us += handle(peer, message, handler);
         return;
     }
     struct waiting_request *request = xcalloc(1, sizeof *request);
     request->peer = peer->id;
+    request->handler = handler;
     request->message = message_copy(&request->arena, message);
     if (!user->requests.first)
         list_append(bulk ? &queue->bulk : &queue->quick, &user->link);
@@ -90,23 +98,23 @@ static void serve_next(struct controller *controller, struct list *rotation)
     list_remove(rotation, &user->link);
     if (user->requests.first)
         list_append(rotation, &user->link);
-    controller->request_queue.waiting--;
+    controller->request_queue->waiting--;
     struct peer *peer = peers_find(controller, request->peer);
     if (peer)
-        handle(peer, &request->message);
+        handle(peer, &request->message, request->handler);
     arena_free(&request->arena);
     free(request);
 }
 
 static bool bulk_may_go(const struct controller *controller)
 {
-    return controller->request_queue.bulk.first &&
-           commits_store_read_count(controller) < MAX_STORE_READS_BEFORE_BULK;
+    return controller->request_queue->bulk.first &&
+           open_commit_read_count(controller) < MAX_STORE_READS_BEFORE_BULK;
 }
 
 static void serve_bulk(struct controller *controller)
 {
-    struct request_queue *queue = &controller->request_queue;
+    struct request_queue *queue = controller->request_queue;
     int64_t start_us = clock_steady_us(), now_us = start_us;
     bool was_idle = start_us - queue->served_us < IDLE_PASS_US;
     if (bulk_may_go(controller) && (was_idle || start_us >= queue->bulk_due_us)) {
@@ -119,7 +127,7 @@ static void serve_bulk(struct controller *controller)
 
 void request_queue_serve(struct controller *controller)
 {
-    struct request_queue *queue = &controller->request_queue;
+    struct request_queue *queue = controller->request_queue;
     queue->pass++;
     if (!queue->waiting)
         return;
@@ -128,15 +136,26 @@ void request_queue_serve(struct controller *controller)
     serve_bulk(controller);
 }
 
-bool request_queue_are_due(const struct controller *controller)
+bool request_queue_has_work(const struct controller *controller)
 {
-    return controller->request_queue.quick.first || bulk_may_go(controller);
+    return controller->request_queue->quick.first || bulk_may_go(controller);
+}
+
+uint64_t request_queue_length(const struct controller *controller)
+{
+    return controller->request_queue->waiting;
+}
+
+void request_queue_open(struct controller *controller)
+{
+    controller->request_queue = xcalloc(1, sizeof *controller->request_queue);
 }
 
 void request_queue_close(struct controller *controller)
 {
-    struct request_queue *queue = &controller->request_queue;
+    struct request_queue *queue = controller->request_queue;
     while (queue->waiting)
         serve_next(controller, queue->quick.first ? &queue->quick : &queue->bulk);
     map_free(&queue->users, free);
+    free(queue);
 }

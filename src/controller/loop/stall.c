@@ -1,23 +1,30 @@
 #include "controller/loop/stall.h"
 
+#include "controller/loop/open_commit.h"
+#include "controller/loop/store_health.h"
 #include "os/log.h"
-#include "wire/connections.h"
+#include "wire/request_traits.h"
+#include "wire/timer.h"
 
-#include <event2/event.h>
 #include <unistd.h>
 
+enum {
+    TICK_MS = 1000
+};
+
 struct stall {
-    struct event *timer;
+    struct timer *timer;
     uint64_t progress;
     uint32_t still_s; /* Counted in ticks, so time for which the whole controller stood still is left out. */
-    bool is_on;
+    bool is_writing, is_on;
     struct error earlier_error;
 };
 
 /* These are about a job that runs or is about to, which loses nothing by waiting. */
 static bool can_wait(enum message_kind kind)
 {
-    return request_waits(kind) || kind == MSG_RELEASE;
+    const struct request_traits *traits = request_traits_of(kind);
+    return traits->wait != WAIT_NONE || traits->in_stall == STALL_WAITS;
 }
 
 /* Each is closed, so that the answer which the commit holds goes nowhere. An agent dials again. */
@@ -25,10 +32,10 @@ static void turn_away_peers(struct controller *controller)
 {
     struct error doubt;
     error_fill(&doubt, ERR_UNCONFIRMED, "the request may still take effect: %s",
-               controller->store_error.text);
+               store_health_error(controller)->text);
     AUTO_ARENA struct arena arena = { 0 };
     VECTOR(struct peer *) awaiting = { 0 };
-    map_each (entry, &controller->peers) {
+    map_each (entry, peers_all(controller)) {
         struct peer *peer = entry->value;
         if (peer->request && !can_wait(peer->request))
             arena_push(&arena, &awaiting, peer);
@@ -45,18 +52,18 @@ static void turn_away_peers(struct controller *controller)
 static void begin(struct controller *controller, const struct error *cause)
 {
     controller->stall->is_on = true;
-    controller->stall->earlier_error = controller->store_error;
-    controller->store_error = *cause;
+    const struct error *earlier = store_health_error(controller);
+    controller->stall->earlier_error = earlier ? *earlier : (struct error){ 0 };
+    store_health_set_error(controller, cause);
     log_error("refusing new work, while running jobs go on: %s", cause->text);
     turn_away_peers(controller);
 }
 
-static void on_tick(evutil_socket_t fd, short what, void *context)
+static void on_tick(void *context)
 {
-    (void)fd, (void)what;
     struct controller *controller = context;
     struct stall *stall = controller->stall;
-    if (commits_idle(controller))
+    if (!stall->is_writing)
         return;
     uint64_t progress = store_progress(controller->store);
     stall->still_s = progress == stall->progress ? stall->still_s + 1 : 0;
@@ -69,23 +76,24 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
         log_warning("stopping without waiting for the store");
         _exit(0);
     }
-    stall_watch(controller);
+    timer_in_ms(stall->timer, TICK_MS);
 }
 
-void stall_watch(struct controller *controller)
+void stall_note_write_began(struct controller *controller)
 {
-    if (!evtimer_pending(controller->stall->timer, NULL))
-        evtimer_add(controller->stall->timer, &(struct timeval){ .tv_sec = 1 });
+    controller->stall->is_writing = true;
+    timer_in_ms_unless_set(controller->stall->timer, TICK_MS);
 }
 
-bool stall_end(struct controller *controller)
+bool stall_note_write_ended(struct controller *controller)
 {
     struct stall *stall = controller->stall;
+    stall->is_writing = false;
     stall->still_s = 0;
     if (!stall->is_on)
         return false;
     stall->is_on = false;
-    controller->store_error = stall->earlier_error;
+    store_health_set_error(controller, &stall->earlier_error);
     return true;
 }
 
@@ -99,11 +107,10 @@ bool stall_check_request(const struct controller *controller, const struct messa
                          struct error *err)
 {
     enum message_kind kind = request->kind;
-    if (!controller->stall->is_on || can_wait(kind) || kind == MSG_HELLO || kind == MSG_GET_STATUS ||
-        kind == MSG_GET_STATS || kind == MSG_LIST_CLUSTER)
+    if (!controller->stall->is_on || can_wait(kind) || request_traits_of(kind)->in_stall == STALL_ANSWERED)
         return true;
     bool in_doubt = kind == MSG_SUBMIT && ((const struct submit_request *)request->body)->repeated;
-    return error_set(err, in_doubt ? ERR_UNCONFIRMED : ERR_STORE, "%s", controller->store_error.text);
+    return error_set(err, in_doubt ? ERR_UNCONFIRMED : ERR_STORE, "%s", store_health_error(controller)->text);
 }
 
 bool stall_lets_pass(const struct peer *peer, enum message_kind kind, const void *body)
@@ -119,11 +126,11 @@ bool stall_lets_pass(const struct peer *peer, enum message_kind kind, const void
 void stall_open(struct controller *controller)
 {
     controller->stall = xcalloc(1, sizeof *controller->stall);
-    controller->stall->timer = evtimer_new(controller->base, on_tick, controller);
+    controller->stall->timer = timer_new(controller->base, on_tick, controller);
 }
 
 void stall_close(struct controller *controller)
 {
-    event_free(controller->stall->timer);
+    timer_free(controller->stall->timer);
     free(controller->stall);
 }

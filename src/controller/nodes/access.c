@@ -1,11 +1,11 @@
-/* Whom a command speaks for. On this host the kernel says; on another, a node does, as far as it is trusted.
- */
 #include "controller/nodes/access.h"
 
-#include "base/text.h"
+#include "controller/loop/reply.h"
 #include "controller/nodes/group_check.h"
-#include "controller/nodes/trust.h"
+#include "controller/nodes/members.h"
+#include "controller/nodes/remote_peer.h"
 #include "core/node_events.h"
+#include "wire/request_traits.h"
 
 #include <unistd.h>
 
@@ -16,7 +16,7 @@ void access_speak_for(struct peer *peer, const struct member *member, const stru
         user = member->owner;
     user = record_copy(&peer->arena, &user_ids_type, user);
     peer->caller = (struct caller){ .uid = user->uid, .gid = user->gid, .groups = user->groups };
-    peer->remote->uid = user->uid;
+    peer->sender_uid = user->uid;
 }
 
 static bool is_trusted(const struct peer *peer)
@@ -27,22 +27,14 @@ static bool is_trusted(const struct peer *peer)
 
 static bool is_admin(const struct config *config, const struct caller *caller)
 {
-    return caller->uid == 0 || caller->uid == geteuid() || ids_contain(&config->operator_uids, caller->uid) ||
+    return caller->uid == 0 || caller->uid == geteuid() ||
+           u32s_contain(&config->operator_uids, caller->uid) ||
            caller_find_group(caller, &config->operator_gids).set;
-}
-
-/* What anyone may ask, though only a job's owner is told everything. */
-static bool only_looks(enum message_kind kind)
-{
-    return kind == MSG_LIST_JOBS || kind == MSG_LIST_STEPS || kind == MSG_LIST_CLUSTER ||
-           kind == MSG_GET_STATUS || kind == MSG_WAIT || kind == MSG_LIST_EVENTS || kind == MSG_GET_STATS ||
-           kind == MSG_EXPLAIN || kind == MSG_LIST_ACCOUNTS || kind == MSG_LIST_RESERVATIONS ||
-           kind == MSG_LIST_POOLS;
 }
 
 static bool check_believed(const struct peer *peer, const struct member *member, struct error *err)
 {
-    uint32_t uid = peer->remote->uid;
+    uint32_t uid = peer->sender_uid;
     /* To setuid and setgid, this number means "stay as you are". */
     if (uid == UINT32_MAX || peer->caller.gid == UINT32_MAX)
         return error_set(err, ERR_PERMISSION,
@@ -62,7 +54,7 @@ static bool is_about_own_node(const struct peer *peer, const struct member *memb
                               const struct message *message)
 {
     const struct node_command *command = message->body;
-    return message->kind == MSG_NODE_COMMAND && peer->remote->uid == 0 &&
+    return message->kind == MSG_NODE_COMMAND && peer->sender_uid == 0 &&
            text_equal(command->nodes, member->name);
 }
 
@@ -72,12 +64,13 @@ static bool check_speaker(struct peer *peer, const struct member *member, const 
 {
     if (!member)
         return error_set(err, ERR_PERMISSION, "this node was removed from the cluster");
-    if (member->owner && peer->remote->uid != member->owner->uid)
+    if (member->owner && peer->sender_uid != member->owner->uid)
         return error_set(err, ERR_PERMISSION, "node %s speaks for user %u alone; use another", member->name,
                          member->owner->uid);
     bool believed = check_believed(peer, member, err);
-    peer->caller.uid = believed ? peer->remote->uid : UINT32_MAX;
-    return believed || only_looks(message->kind) || is_about_own_node(peer, member, message);
+    peer->caller.uid = believed ? peer->sender_uid : UINT32_MAX;
+    return believed || request_traits_of(message->kind)->access == ACCESS_ANYONE ||
+           is_about_own_node(peer, member, message);
 }
 
 bool access_is_about_own_node(const struct peer *peer, const struct message *message)
@@ -113,24 +106,17 @@ static void decide(struct peer *peer, const struct checked_request *request)
         peer_refuse(peer, &err);
 }
 
-static bool starts_or_reads(const struct message *message)
-{
-    if (message->kind != MSG_JOB_COMMAND)
-        return message->kind == MSG_SUBMIT || message->kind == MSG_READ_LOG || message->kind == MSG_EXPLAIN;
-    enum job_verb verb = ((const struct job_command *)message->body)->verb;
-    return verb == VERB_UPDATE || verb == VERB_RELEASE || verb == VERB_REQUEUE || verb == VERB_REQUEUE_HOLD;
-}
-
 /* Other requests go on while a directory server hangs. */
 static bool groups_matter(const struct peer *peer, const struct message *message)
 {
     const struct caller *caller = &peer->caller;
+    request_test *uses_groups = request_traits_of(message->kind)->uses_groups;
     return geteuid() == 0 && caller->uid != 0 &&
-           (starts_or_reads(message) ||
+           ((uses_groups && uses_groups(message->body)) ||
             caller_find_group(caller, &core_config(peer->controller->core)->operator_gids).set);
 }
 
-void access_check_then(struct peer *peer, const struct message *message, access_handler *proceed)
+void access_check_then(struct peer *peer, const struct message *message, request_handler *proceed)
 {
     const struct checked_request request = { *message, proceed };
     if (!is_trusted(peer) || groups_matter(peer, message))

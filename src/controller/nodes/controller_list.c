@@ -1,10 +1,9 @@
-#include "controller/standby.h"
-
-#include "base/text.h"
-#include "controller/nodes/trust.h"
+#include "controller/nodes/controller_list.h"
 
 #include "cluster/cluster_dir.h"
 #include "cluster/leader_mark.h"
+#include "controller/nodes/members.h"
+#include "controller/nodes/tls_listener.h"
 #include "uplink/membership.h"
 
 struct findings {
@@ -98,7 +97,7 @@ bool controller_list_publish(struct controller *controller, const char *listen, 
     if (!shared || controller_list.addresses.count < 2)
         membership_forget(controller_host_dir);
     else if (!check_listed(&controller_list.addresses, listen, err) ||
-             !membership_make_controller_host(controller_host_dir, controller->members->authority,
+             !membership_make_controller_host(controller_host_dir, members_authority(controller),
                                               &controller_list.addresses, err))
         return false;
     else

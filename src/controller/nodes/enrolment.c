@@ -1,13 +1,20 @@
-/* Tokens, and the certificates that they are exchanged for. */
-#include "controller/nodes/trust.h"
+#include "controller/nodes/enrolment.h"
 
 #include "base/duration.h"
-#include "base/text.h"
+#include "controller/loop/reply.h"
+#include "controller/loop/store_health.h"
+#include "controller/nodes/lease_timer.h"
+#include "controller/nodes/members.h"
+#include "controller/nodes/remote_peer.h"
+#include "controller/nodes/removal.h"
+#include "controller/nodes/tls_listener.h"
 #include "core/node_events.h"
 #include "core/restore.h"
 #include "os/clock.h"
 #include "os/log.h"
+#include "tls/certificate.h"
 #include "tls/token.h"
+#include "wire/tcp_socket.h"
 
 #include <unistd.h>
 
@@ -33,7 +40,7 @@ static size_t sweep_tokens(struct peer *peer, bool revoke)
     string_vector doomed = { 0 };
     size_t left = 0;
     int64_t now_ms = clock_wall_ms();
-    map_each (entry, &peer->controller->members->join_tokens) {
+    map_each (entry, members_join_tokens(peer->controller)) {
         const struct join_token *join_token = entry->value;
         bool own = is_owned_by(join_token->owner, peer->caller.uid);
         if ((revoke && (own || peer->caller.is_operator)) ||
@@ -65,7 +72,7 @@ static bool check_token_request(struct peer *peer, const struct token_request *r
         return error_set(err, ERR_PERMISSION, "a user's nodes speak for that user alone; leave out --trust");
     if (peer->caller.uid && !members_check_owner(controller, &(struct user_ids){ peer->caller.uid }, err))
         return false;
-    if (!commits_check_store(controller, err) || (terms->node && !node_name_check(terms->node, err)))
+    if (terms->node && !node_name_check(terms->node, err))
         return false;
     return sweep_tokens(peer, false) < MAX_TOKENS_PER_USER || members_caller_owns_cluster(&peer->caller) ||
            error_set(err, ERR_TOO_LARGE, "you have %d tokens already; clear them with `rota token --revoke`",
@@ -108,7 +115,7 @@ void enrolment_handle_make_token(struct peer *peer, const struct message *messag
     join_token.awaits_confirmation = false;
     join_token.owner = caller->uid == 0 ? NULL : &owner;
     token.secret = tls_random(&arena, TOKEN_SECRET_BYTES);
-    token.authority_digest = tls_digest(&arena, controller->members->authority->certificate);
+    token.authority_digest = tls_digest(&arena, members_authority(controller)->certificate);
     members_put_join_token(controller, token_key(&arena, token.secret), &join_token);
     log_info("user %u made a token that lasts %s", caller->uid, duration_text(request->life_s).text);
     peer_reply(peer, MSG_TOKEN, &(struct token_reply){ token_format(&arena, &token) });
@@ -117,11 +124,6 @@ void enrolment_handle_make_token(struct peer *peer, const struct message *messag
 void enrolment_handle_revoke_tokens(struct peer *peer, const struct message *message)
 {
     (void)message;
-    struct error err;
-    if (!commits_check_store(peer->controller, &err)) {
-        peer_refuse(peer, &err);
-        return;
-    }
     sweep_tokens(peer, true);
     log_info("user %u revoked tokens", peer->caller.uid);
     peer_reply(peer, MSG_DONE, NULL);
@@ -157,7 +159,7 @@ static bool check_join_token(const struct join_token *join_token, const struct e
 static size_t count_nodes_of(const struct controller *controller, uint32_t uid)
 {
     size_t count = 0;
-    map_each (entry, &controller->members->by_name)
+    map_each (entry, members_all(controller))
         count += is_owned_by(((const struct member *)entry->value)->owner, uid);
     return count;
 }
@@ -172,7 +174,7 @@ static bool check_name_free(const struct controller *controller, const struct jo
     bool own = earlier && member->owner && is_owned_by(earlier->owner, member->owner->uid);
     bool is_user_node = join_token->owner && geteuid() == 0;
     bool is_controllers_own = !earlier && node && node->machine && !node->removed;
-    if (map_get_text(&controller->agents, name) || is_controllers_own ||
+    if (peers_find_agent(controller, name) || is_controllers_own ||
         (is_user_node && (earlier || node) && !own) || (node && member->role == ROLE_LOGIN))
         return error_set(
             err, ERR_BUSY,
@@ -190,7 +192,7 @@ static bool check_name_free(const struct controller *controller, const struct jo
 static void certify(struct peer *peer, struct member member)
 {
     struct controller *controller = peer->controller;
-    const struct authority *authority = controller->members->authority;
+    const struct authority *authority = members_authority(controller);
     AUTO_ARENA struct arena arena = { 0 };
     int64_t now_ms = clock_wall_ms(),
             life_ms = core_config(controller->core)->certificate_life_s * INT64_C(1000);
@@ -209,8 +211,8 @@ static bool enrol(struct peer *peer, const struct enrolment *enrolment, struct e
     struct controller *controller = peer->controller;
     AUTO_ARENA struct arena arena = { 0 };
     const char *key = token_key(&arena, enrolment->secret);
-    const struct join_token *join_token = map_get_text(&controller->members->join_tokens, key);
-    if (!check_join_token(join_token, enrolment, err) || !commits_check_store(controller, err))
+    const struct join_token *join_token = map_get_text(members_join_tokens(controller), key);
+    if (!check_join_token(join_token, enrolment, err) || !store_health_check(controller, err))
         return false;
     struct member member = {
         .name = enrolment->node,
@@ -218,7 +220,7 @@ static bool enrol(struct peer *peer, const struct enrolment *enrolment, struct e
         .trust = join_token->trust,
         .owner = join_token->owner || !enrolment->agent.uid ? join_token->owner : &enrolment->agent,
         .key = enrolment->key,
-        .joined_from = peer->remote->address.text,
+        .joined_from = peer->address,
     };
     if (member.owner)
         member.trust =
@@ -234,7 +236,7 @@ static bool enrol(struct peer *peer, const struct enrolment *enrolment, struct e
         core_node_leaving(controller->core, clock_wall_ms(), member.name, (struct maybe){ 0 });
     if (members_find(controller, member.name)) {
         members_put(controller, member.name, NULL);
-        members_dismiss_revoked(controller);
+        removal_dismiss_revoked(controller);
     }
     log_info("%s node %s has joined from %s", role_name(member.role), member.name, member.joined_from);
     certify(peer, member);
@@ -248,7 +250,7 @@ void enrolment_handle(struct peer *peer, const struct message *message)
 {
     struct error err;
     if (enrol(peer, message->body, &err))
-        tls_listener_ignore(peer);
+        remote_peer_ignore(peer);
     else
         peer_dismiss(peer, &err);
 }
@@ -256,7 +258,7 @@ void enrolment_handle(struct peer *peer, const struct message *message)
 void enrolment_prompt_renewal(struct peer *peer)
 {
     if (peer_is_from_member(peer) && clock_wall_ms() >= peer->remote->renew_ms &&
-        !controller_has_store_error(peer->controller))
+        !store_health_error(peer->controller))
         peer_reply(peer, MSG_RENEWAL_DUE, NULL);
 }
 
@@ -264,8 +266,7 @@ void enrolment_handle_renew(struct peer *peer, const struct message *message)
 {
     const struct renewal *renewal = message->body;
     const struct member *present = members_of(peer);
-    if (!present || clock_wall_ms() < peer->remote->renew_ms ||
-        controller_has_store_error(peer->controller) || renewal->next_key.size != TLS_KEY_BYTES ||
+    if (!present || clock_wall_ms() < peer->remote->renew_ms || renewal->next_key.size != TLS_KEY_BYTES ||
         !member_has_key(present, renewal->present_key))
         return;
     struct member member = *present;

@@ -1,6 +1,6 @@
 #include "controller/nodes/group_check.h"
 
-#include "controller/nodes/trust.h"
+#include "controller/loop/worker.h"
 #include "os/clock.h"
 #include "os/user_groups.h"
 
@@ -10,6 +10,7 @@
 enum {
     /* Groups below this are the system's, and some of them, such as disk, are as good as root. */
     FIRST_USERS_GID = 1000,
+    THREADS = 4,
 };
 
 /* Both vectors borrow from `gids`. */
@@ -18,6 +19,11 @@ struct known_user {
     u32_vector ever_listed; /* It tells a group that was deleted from one that was never defined. */
     int64_t changed_ms;     /* When the listing was first seen as it is now. */
     uint32_t gids[];
+};
+
+struct group_checks {
+    struct worker *worker;
+    struct map users; /* From a uid to its struct known_user: what this host's databases last said. */
 };
 
 struct group_check {
@@ -40,14 +46,14 @@ static void look_up(struct work_item *work)
     if (!group_check->from_trusted_host || !group_check->found.gids.count)
         return;
     vector_each (gid, &group_check->claimed) {
-        if (!ids_contain(&group_check->found.gids, *gid) && group_is_undefined(*gid))
+        if (!u32s_contain(&group_check->found.gids, *gid) && group_is_undefined(*gid))
             arena_push(&group_check->arena, &group_check->undefined, *gid);
     }
 }
 
 static const struct known_user *remember(struct controller *controller, const struct user_groups *found)
 {
-    AUTO_FREE struct known_user *earlier = map_get_id(&controller->user_groups, found->uid);
+    AUTO_FREE struct known_user *earlier = map_get_id(&controller->group_checks->users, found->uid);
     const u32_vector before = earlier ? earlier->ever_listed : (u32_vector){ 0 };
     struct known_user *user = xmalloc(sizeof *user + (found->gids.count + before.count) * sizeof(uint32_t));
     for (size_t i = 0; i < found->gids.count; i++)
@@ -55,13 +61,13 @@ static const struct known_user *remember(struct controller *controller, const st
     user->groups = *found;
     user->groups.gids = user->ever_listed = (u32_vector){ user->gids, found->gids.count };
     vector_each (gid, &before) {
-        if (!ids_contain(&found->gids, *gid))
+        if (!u32s_contain(&found->gids, *gid))
             user->gids[user->ever_listed.count++] = *gid;
     }
     bool same = earlier && earlier->groups.gids.count == found->gids.count &&
                 memcmp(earlier->gids, user->gids, found->gids.count * sizeof(uint32_t)) == 0;
     user->changed_ms = same ? earlier->changed_ms : clock_wall_ms();
-    map_put_id(&controller->user_groups, found->uid, user);
+    map_put_id(&controller->group_checks->users, found->uid, user);
     return user;
 }
 
@@ -71,8 +77,8 @@ static bool is_credible(const struct group_check *group_check, const struct know
 {
     if (!user)
         return group_check->from_trusted_host || (gid >= FIRST_USERS_GID && gid != UINT32_MAX);
-    return ids_contain(&user->groups.gids, gid) ||
-           (ids_contain(&group_check->undefined, gid) && !ids_contain(&user->ever_listed, gid));
+    return u32s_contain(&user->groups.gids, gid) ||
+           (u32s_contain(&group_check->undefined, gid) && !u32s_contain(&user->ever_listed, gid));
 }
 
 static void narrow(const struct group_check *group_check, const struct known_user *user, struct peer *peer)
@@ -87,7 +93,7 @@ static void narrow(const struct group_check *group_check, const struct known_use
     if (!is_credible(group_check, user, caller->gid))
         caller->gid = user ? user->groups.gids.items[0] : UINT32_MAX;
     vector_each (gid, &group_check->undefined) {
-        if (caller_has_group(caller, *gid) && !ids_contain(&caller->unlisted_groups, *gid))
+        if (caller_has_group(caller, *gid) && !u32s_contain(&caller->unlisted_groups, *gid))
             arena_push(&peer->arena, &caller->unlisted_groups, *gid);
     }
 }
@@ -113,9 +119,9 @@ static void on_looked_up(struct work_item *work)
 
 static bool lists_all(const struct known_user *user, const struct caller *caller)
 {
-    bool listed = ids_contain(&user->groups.gids, caller->gid);
+    bool listed = u32s_contain(&user->groups.gids, caller->gid);
     vector_each (gid, &caller->groups)
-        listed &= ids_contain(&user->groups.gids, *gid);
+        listed &= u32s_contain(&user->groups.gids, *gid);
     return listed;
 }
 
@@ -134,8 +140,8 @@ void group_check_then(struct peer *peer, bool from_trusted_host, struct checked_
                       group_check_handler *decide)
 {
     struct caller *caller = &peer->caller;
-    uint32_t uid = peer->remote ? peer->remote->uid : caller->uid;
-    const struct known_user *user = map_get_id(&peer->controller->user_groups, uid);
+    uint32_t uid = peer->sender_uid;
+    const struct known_user *user = map_get_id(&peer->controller->group_checks->users, uid);
     caller->unlisted_groups.count = 0;
     if (user && lists_all(user, caller) && user_groups_are_current(&user->groups)) {
         request.listed_groups = user->groups.gids;
@@ -150,7 +156,7 @@ void group_check_then(struct peer *peer, bool from_trusted_host, struct checked_
     arena_push(&group_check->arena, &group_check->claimed, caller->gid);
     vector_each (gid, &caller->groups)
         arena_push(&group_check->arena, &group_check->claimed, *gid);
-    worker_submit(peer->controller->config_worker, &group_check->work);
+    worker_submit(peer->controller->group_checks->worker, &group_check->work);
 }
 
 u32_vector group_check_owner_groups(struct controller *controller, const struct job *job, struct arena *arena)
@@ -159,14 +165,27 @@ u32_vector group_check_owner_groups(struct controller *controller, const struct 
     u32_vector groups = { 0 };
     if (geteuid() != 0 || uid == 0 || controller->stopping)
         return groups;
-    const struct known_user *user = map_get_id(&controller->user_groups, uid);
+    const struct known_user *user = map_get_id(&controller->group_checks->users, uid);
     if (!(user && user_groups_are_current(&user->groups)) &&
-        !worker_backlog_of(controller->config_worker, uid))
-        worker_submit(controller->config_worker, &group_check_new(controller, uid, true)->work);
+        !worker_backlog_of(controller->group_checks->worker, uid))
+        worker_submit(controller->group_checks->worker, &group_check_new(controller, uid, true)->work);
     /* A requeue renews the time of submission, but not the groups. */
     if (user && (job->attempt > 1 || job->submit_ms < user->changed_ms)) {
         vector_each (gid, &user->groups.gids)
             arena_push(arena, &groups, *gid);
     }
     return groups;
+}
+
+void group_checks_open(struct controller *controller)
+{
+    controller->group_checks = xcalloc(1, sizeof *controller->group_checks);
+    controller->group_checks->worker = worker_new_shared(controller->base, THREADS, 1);
+}
+
+void group_checks_close(struct controller *controller)
+{
+    worker_free(controller->group_checks->worker);
+    map_free(&controller->group_checks->users, free);
+    free(controller->group_checks);
 }

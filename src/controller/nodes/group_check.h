@@ -3,15 +3,18 @@
  * A command has the groups of the login or the job that it was started from, however long ago that was. */
 #pragma once
 
-#include "controller/nodes/access.h"
+#include "controller/loop/peer.h"
 
 struct checked_request {
     struct message message;
-    access_handler *proceed;
+    request_handler *proceed;
     u32_vector listed_groups; /* Filled in: those that this host lists for the user. */
 };
 
 typedef void group_check_handler(struct peer *peer, const struct checked_request *request);
+
+void group_checks_open(struct controller *controller);
+void group_checks_close(struct controller *controller);
 
 /* Takes from the peer's caller the groups that the user does not have, and then calls `decide`, if the peer
  * is still there. That is at once where a recent store read settles it. `from_trusted_host` is false for a

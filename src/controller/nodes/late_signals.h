@@ -3,10 +3,12 @@
  * An agent's hello makes up for every other effect that it has missed, but says nothing of signals. */
 #pragma once
 
-#include "controller/controller.h"
+#include "controller/loop/peer.h"
 
 /* For a committed signal that had no agent to go to. */
 void late_signals_keep(struct controller *controller, const struct effect *effect);
 /* Call it after the agent's welcome. */
 void late_signals_send(struct peer *agent);
+
+void late_signals_open(struct controller *controller);
 void late_signals_close(struct controller *controller);

@@ -1,15 +1,14 @@
-/* Giving up on silent nodes.
- *
- * Leases run on a clock that stands still while the controller does, as when its machine sleeps: a node
- * cannot be blamed for silence that nobody was listening to. */
-#include "controller/nodes/trust.h"
+#include "controller/nodes/lease_timer.h"
 
+#include "controller/loop/peer.h"
+#include "controller/loop/store_health.h"
+#include "controller/nodes/members.h"
 #include "core/leases.h"
 #include "core/node_events.h"
 #include "os/clock.h"
 #include "os/log.h"
-
-#include <event2/event.h>
+#include "wire/agent_messages.h"
+#include "wire/timer.h"
 
 enum {
     /* A leader that was deposed may go on renewing leases for this long before it finds out. */
@@ -18,7 +17,7 @@ enum {
 
 struct lease_timer {
     struct leases leases;
-    struct event *ticker;
+    struct timer *ticker;
     int64_t tick_ms;
     int64_t earliest_ms;           /* No lease is counted from before this. */
     int64_t ticked_ms, watched_ms; /* The last tick on the steady clock, and on ours. */
@@ -36,18 +35,17 @@ static void catch_up(struct lease_timer *lease_timer)
     lease_timer->ticked_ms = clock_steady_ms();
 }
 
-static void on_tick(evutil_socket_t fd, short what, void *context)
+static void on_tick(void *context)
 {
-    (void)fd, (void)what;
     struct controller *controller = context;
     struct lease_timer *lease_timer = controller->lease_timer;
     catch_up(lease_timer);
-    if (controller_has_store_error(controller) || controller->stopping)
+    if (store_health_error(controller) || controller->stopping)
         return;
     AUTO_ARENA struct arena arena = { 0 };
     for (const char *node;
          (node = leases_take_expired(&lease_timer->leases, lease_timer->watched_ms, &arena));) {
-        struct peer *agent = map_get_text(&controller->agents, node);
+        struct peer *agent = peers_find_agent(controller, node);
         const struct node *record = core_node_record(controller->core, node);
         if (agent)
             peer_close(agent);
@@ -71,7 +69,7 @@ void lease_timer_renew(struct controller *controller, const char *node, uint32_t
     int64_t from_ms = now_ms(controller->lease_timer);
     from_ms = MAX(from_ms, controller->lease_timer->earliest_ms);
     /* Stored, since the next controller may start with a shorter lease than the node has. */
-    if (!controller_has_store_error(controller))
+    if (!store_health_error(controller))
         core_node_set_lease(controller->core, node, longest_s);
     leases_renew(&controller->lease_timer->leases, node, from_ms, granted_s ? longest_s : 0);
 }
@@ -81,13 +79,12 @@ void lease_timer_start(struct controller *controller)
     struct lease_timer *lease_timer = controller->lease_timer;
     if (!lease_timer) {
         lease_timer = controller->lease_timer = xcalloc(1, sizeof *lease_timer);
-        lease_timer->ticker = event_new(controller->base, -1, EV_PERSIST, on_tick, controller);
+        lease_timer->ticker = timer_new(controller->base, on_tick, controller);
         lease_timer->earliest_ms = core_config(controller->core)->database_url ? HANDOVER_MS : 0;
     }
     catch_up(lease_timer);
     lease_timer->tick_ms = heartbeat_interval_ms(core_config(controller->core)->lease_s) / 4;
-    event_add(lease_timer->ticker,
-              (&(struct timeval){ lease_timer->tick_ms / 1000, lease_timer->tick_ms % 1000 * 1000 }));
+    timer_every_ms(lease_timer->ticker, lease_timer->tick_ms);
 
     AUTO_ARENA struct arena arena = { 0 };
     node_vector nodes = { 0 };
@@ -98,12 +95,18 @@ void lease_timer_start(struct controller *controller)
     }
 }
 
+void lease_timer_restart(struct controller *controller)
+{
+    if (controller->lease_timer)
+        lease_timer_start(controller);
+}
+
 void lease_timer_close(struct controller *controller)
 {
     if (!controller->lease_timer)
         return;
     leases_free(&controller->lease_timer->leases);
-    event_free(controller->lease_timer->ticker);
+    timer_free(controller->lease_timer->ticker);
     free(controller->lease_timer);
     controller->lease_timer = NULL;
 }

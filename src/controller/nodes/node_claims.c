@@ -1,5 +1,8 @@
 #include "controller/nodes/node_claims.h"
 
+#include "controller/nodes/agents.h"
+#include "controller/nodes/remote_peer.h"
+#include "controller/nodes/welcome.h"
 #include "core/node_events.h"
 
 enum claim node_claim_judge(const struct core *core, const char *name, const struct machine *claimant,
@@ -17,4 +20,65 @@ enum claim node_claim_judge(const struct core *core, const char *name, const str
         return CLAIM_GRANTED;
     bool is_given_up = node->down || !core_config(core)->lease_s;
     return is_given_up && !core_node_is_busy(core, name) ? CLAIM_GRANTED : CLAIM_TOO_EARLY;
+}
+
+/* On this host, the lock in the folder shows that the last agent has gone. But a database outlasts the
+ * folder, and then the node's jobs may be running where no agent can find them. */
+static bool settle_local_claim(struct peer *peer, const char *node)
+{
+    const struct core *core = peer->controller->core;
+    if (!core_config(core)->database_url || !core_node_is_busy(core, node))
+        return true;
+    struct error why;
+    error_fill(
+        &why, ERR_BUSY,
+        "node %s has jobs from a folder that has gone, and they may still be running; try again when its "
+        "lease has run out, or end them and run `scontrol update NodeName=%s State=DOWN Reason=gone`",
+        node, node);
+    peer_dismiss(peer, &why);
+    return false;
+}
+
+bool node_claims_settle(struct peer *peer, const struct agent_hello *hello)
+{
+    struct peer *holder = peers_find_agent(peer->controller, hello->node);
+    enum claim claim = node_claim_judge(peer->controller->core, hello->node, &hello->machine,
+                                        holder ? holder->agent->machine : NULL);
+    if (claim == CLAIM_GRANTED)
+        return true;
+    if (!holder && !peer->remote)
+        return settle_local_claim(peer, hello->node);
+    if (!holder) {
+        struct error why;
+        error_fill(&why, ERR_DISCONNECTED,
+                   "node %s was last heard from on another machine or folder, of which this one may be a "
+                   "copy; it keeps the name until its lease has run out",
+                   hello->node);
+        peer_dismiss(peer, &why);
+        return false;
+    }
+    /* A welcome is answered with a heartbeat at once. */
+    if (!holder->agent->claimants.count)
+        welcome_send(holder);
+    vector_push(&holder->agent->claimants, peer->id);
+    if (peer->remote)
+        remote_peer_ignore(peer);
+    return false;
+}
+
+/* With ERR_NO_NODE, a joined node ends its jobs and gives up its copy of the certificate. */
+void node_claims_refuse_claimants(struct peer *holder)
+{
+    vector_each (id, &holder->agent->claimants) {
+        struct peer *claimant = peers_find(holder->controller, *id);
+        if (!claimant)
+            continue;
+        struct error why;
+        error_fill(&why, ERR_NO_NODE,
+                   "node %s is running already, on %s, and this folder is a copy of its own; join with a "
+                   "token and another --name",
+                   holder->node, text_or(holder->agent->machine->host_name, "another host"));
+        peer_dismiss(claimant, &why);
+    }
+    vector_free(&holder->agent->claimants);
 }

@@ -1,13 +1,18 @@
 #include "controller/pools/pools.h"
 
-#include "controller/nodes/trust.h"
+#include "controller/loop/open_commit.h"
+#include "controller/loop/reply.h"
+#include "controller/loop/store_health.h"
+#include "controller/loop/worker.h"
+#include "controller/nodes/members.h"
+#include "controller/nodes/remote_peer.h"
+#include "controller/nodes/removal.h"
 #include "controller/pools/provider.h"
 #include "core/node_events.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "tls/token.h"
-
-#include <event2/event.h>
+#include "wire/timer.h"
 
 enum {
     TICK_MS = 200,
@@ -19,7 +24,7 @@ enum {
 };
 
 struct pool_actions {
-    struct event *timer;
+    struct timer *timer;
     struct worker *spawner;
     VECTOR(struct provider_call *) calls;
     struct maybe shutdown_ms;
@@ -44,7 +49,7 @@ static bool begin_calls(struct store_read *store_read, struct peer *nobody)
     struct dispatch *dispatch = CONTAINER_OF(store_read, struct dispatch, store_read);
     struct controller *controller = dispatch->controller;
     vector_each (call, &dispatch->calls) {
-        if (controller_has_store_error(controller))
+        if (store_health_error(controller))
             (*call)->answer.failure = "the controller's store could not be written";
         provider_begin(*call, controller->pool_actions->spawner);
         (*call)->committed = true;
@@ -70,12 +75,12 @@ static void expel(struct controller *controller, const struct pool_action *actio
                            NULL);
     if (!action->pool->has_fixed_nodes && members_find(controller, node)) {
         /* Its agent then ends as one that has done its work, and a pilot job does not count as failed. */
-        struct peer *agent = map_get_text(&controller->agents, node);
+        struct peer *agent = peers_find_agent(controller, node);
         if (agent && !core_node_is_busy(controller->core, node)) {
             peer_reply(agent, MSG_QUIT, NULL);
-            tls_listener_ignore(agent);
+            remote_peer_ignore(agent);
         }
-        members_remove(controller, node);
+        removal_remove_node(controller, node);
     }
     log_info("pool %s gives back node %s", action->pool->name, node);
 }
@@ -100,14 +105,14 @@ static void review(struct controller *controller)
             expelled = true;
         } else {
             if (!dispatch)
-                dispatch = (struct dispatch *)commits_new_store_read(controller, 0, sizeof *dispatch);
+                dispatch = (struct dispatch *)open_commit_add_read(controller, 0, sizeof *dispatch);
             struct provider_call *call = provider_prepare(controller, action);
             vector_push(&controller->pool_actions->calls, call);
             arena_push(&dispatch->store_read.arena, &dispatch->calls, call);
         }
     }
     if (expelled)
-        members_dismiss_revoked(controller);
+        removal_dismiss_revoked(controller);
     if (!dispatch)
         return;
     dispatch->controller = controller;
@@ -128,25 +133,23 @@ static void take_answers(struct controller *controller)
         if (call->answer.failure)
             log_warning("pool %s: %s", call->answer.pool, call->answer.failure);
         /* In trouble the core has been restored, and knows nothing of the call. */
-        if (!controller_has_store_error(controller))
+        if (!store_health_error(controller))
             core_provider_answered(controller->core, clock_wall_ms(), &call->answer);
         provider_free(call);
     }
     actions->calls.count = kept;
 }
 
-static void on_tick(evutil_socket_t fd, short what, void *context)
+static void on_tick(void *context)
 {
-    (void)fd, (void)what;
     struct controller *controller = context;
     int64_t start_us = clock_thread_cpu_us();
     take_answers(controller);
-    if (!controller_has_store_error(controller) && !controller->stopping)
+    if (!store_health_error(controller) && !controller->stopping)
         review(controller);
     int64_t rest_ms = MAX(REST_FACTOR * (clock_thread_cpu_us() - start_us) / 1000, TICK_MS);
     if (core_has_pools(controller->core) || controller->pool_actions->calls.count)
-        evtimer_add(controller->pool_actions->timer,
-                    (&(struct timeval){ rest_ms / 1000, rest_ms % 1000 * 1000 }));
+        timer_in_ms(controller->pool_actions->timer, rest_ms);
 }
 
 void pools_follow(struct controller *controller)
@@ -155,17 +158,16 @@ void pools_follow(struct controller *controller)
         return;
     if (!controller->pool_actions) {
         controller->pool_actions = xmalloc(sizeof *controller->pool_actions);
-        *controller->pool_actions = (struct pool_actions){ evtimer_new(controller->base, on_tick, controller),
+        *controller->pool_actions = (struct pool_actions){ timer_new(controller->base, on_tick, controller),
                                                            worker_new(controller->base) };
     }
-    if (!evtimer_pending(controller->pool_actions->timer, NULL))
-        evtimer_add(controller->pool_actions->timer, &(struct timeval){ 0 });
+    timer_in_ms_unless_set(controller->pool_actions->timer, 0);
 }
 
 bool pools_delay_shutdown(struct controller *controller)
 {
     struct pool_actions *actions = controller->pool_actions;
-    if (!actions || !core_is_returning_nodes(controller->core) || controller_has_store_error(controller))
+    if (!actions || !core_is_returning_nodes(controller->core) || store_health_error(controller))
         return false;
     actions->shutdown_ms = maybe_of(maybe_or(actions->shutdown_ms, clock_steady_ms()));
     return clock_steady_ms() - actions->shutdown_ms.value < SHUTDOWN_TIMEOUT_MS;
@@ -180,7 +182,7 @@ void pools_close(struct controller *controller)
     vector_each (call, &actions->calls)
         provider_free(*call);
     vector_free(&actions->calls);
-    event_free(actions->timer);
+    timer_free(actions->timer);
     free(actions);
 }
 
@@ -198,8 +200,7 @@ void pools_handle_list(struct peer *peer, const struct message *message)
 /* A pool names programs that run as the controller does, so an operator may not add one. */
 static bool check_change(const struct peer *peer, const struct pool_change *change, struct error *err)
 {
-    return commits_check_store(peer->controller, err) &&
-           caller_check_operator(&peer->caller, "change a pool", err) &&
+    return caller_check_operator(&peer->caller, "change a pool", err) &&
            (change->verb != POOL_ADD || members_caller_owns_cluster(&peer->caller) ||
             error_set(err, ERR_PERMISSION, "only the user who started the cluster may add a pool"));
 }
@@ -207,9 +208,7 @@ static bool check_change(const struct peer *peer, const struct pool_change *chan
 void pools_handle_change(struct peer *peer, const struct message *message)
 {
     struct error err;
-    if (check_change(peer, message->body, &err) &&
-        core_change_pool(peer->controller->core, clock_wall_ms(), message->body, &err))
-        peer_reply(peer, MSG_DONE, NULL);
-    else
-        peer_refuse(peer, &err);
+    bool done = check_change(peer, message->body, &err) &&
+                core_change_pool(peer->controller->core, clock_wall_ms(), message->body, &err);
+    peer_answer(peer, done, &err);
 }

@@ -1,7 +1,7 @@
 /* pools.h: running the core's pool actions for the pools of nodes. */
 #pragma once
 
-#include "controller/controller.h"
+#include "controller/loop/peer.h"
 
 void pools_follow(struct controller *controller); /* Once in each pass of the loop. */
 /* Whether a controller that is going down should first give back more machines. */

@@ -2,15 +2,19 @@
 
 #include "base/duration.h"
 #include "base/size.h"
-#include "controller/nodes/trust.h"
+#include "controller/loop/keys.h"
+#include "controller/loop/worker.h"
+#include "controller/nodes/members.h"
+#include "controller/nodes/tls_listener.h"
 #include "model/variables.h"
 #include "os/captured.h"
 #include "os/files.h"
 #include "os/program.h"
+#include "os/spawn.h"
+#include "tls/certificate.h"
 #include "tls/token.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <sysexits.h>
@@ -24,14 +28,9 @@ enum {
     STATUS_TIMED_OUT = 124,
 };
 
-static struct bytes derive(const struct controller *controller, const char *purpose, struct arena *arena)
-{
-    return keys_for_ticket(controller->secret, (struct bytes){ purpose, strlen(purpose) }, arena);
-}
-
 const char *provider_tag(const struct controller *controller, const char *pool, struct arena *arena)
 {
-    struct bytes code = derive(controller, arena_printf(arena, "pool %s", pool), arena);
+    struct bytes code = keys_for_purpose(controller, arena_printf(arena, "pool %s", pool), arena);
     AUTO_BUFFER struct buffer digits = { 0 };
     for (size_t i = 0; i < TAG_BYTES; i++)
         buffer_printf(&digits, "%02x", (unsigned char)code.data[i]);
@@ -41,7 +40,8 @@ const char *provider_tag(const struct controller *controller, const char *pool, 
 struct bytes provider_secret(const struct controller *controller, const struct pool_order *order,
                              struct arena *arena)
 {
-    struct bytes code = derive(controller, arena_printf(arena, "order %" PRIu64, order->number), arena);
+    struct bytes code =
+        keys_for_purpose(controller, arena_printf(arena, "order %" PRIu64, order->number), arena);
     return (struct bytes){ code.data, TOKEN_SECRET_BYTES };
 }
 
@@ -66,7 +66,7 @@ static const char *token_for(const struct controller *controller, const struct p
                              struct arena *arena)
 {
     struct token token = { provider_secret(controller, order, arena),
-                           tls_digest(arena, controller->members->authority->certificate),
+                           tls_digest(arena, members_authority(controller)->certificate),
                            *tls_listener_addresses(controller->tls_listener) };
     return token_format(arena, &token);
 }
@@ -122,14 +122,17 @@ struct provider_call *provider_prepare(const struct controller *controller, cons
     return call;
 }
 
-static void spawn(struct work_item *work)
+static void start_program(struct work_item *work)
 {
     struct provider_call *call = CONTAINER_OF(work, struct provider_call, work);
-    AUTO_CLOSE int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
     call->out = captured_open();
     call->errors = captured_open();
-    if (!captured_spawn(call->words, call->environment, (const int[]){ in, call->out, call->errors },
-                        &call->pid))
+    struct error err;
+    call->pid = spawn(&(struct spawn){ call->words, call->environment,
+                                       SPAWN_FDS(SPAWN_DEV_NULL, call->out, call->errors),
+                                       .group = SPAWN_NEW_SESSION },
+                      &err);
+    if (call->pid < 0)
         call->answer.failure =
             arena_printf(&call->arena, "cannot run %s: %s", call->words[0], strerror(errno));
 }
@@ -141,7 +144,7 @@ static void note_spawned(struct work_item *work)
 
 void provider_begin(struct provider_call *call, struct worker *worker)
 {
-    call->work = (struct work_item){ .run = spawn, .finish = note_spawned };
+    call->work = (struct work_item){ .run = start_program, .finish = note_spawned };
     call->spawning = !call->answer.failure;
     if (call->spawning)
         worker_submit(worker, &call->work);
@@ -184,7 +187,7 @@ bool provider_poll(struct provider_call *call)
         return false;
     if (call->answer.failure)
         return true;
-    bool ended = waitpid(call->pid, &status, WNOHANG) == call->pid;
+    bool ended = spawn_await(call->pid, 0, &status);
     /* What it has left running may still hold its streams. */
     captured_limit(call->out, ended ? 0 : MAX_OUTPUT_BYTES);
     captured_limit(call->errors, ended ? 0 : MAX_OUTPUT_BYTES);

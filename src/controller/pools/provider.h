@@ -1,7 +1,8 @@
 /* provider.h: one call to a pool's provider. docs/pools.md gives the contract. */
 #pragma once
 
-#include "controller/controller.h"
+#include "controller/loop/state.h"
+#include "controller/loop/worker.h"
 #include "core/pools.h"
 
 struct provider_call {

@@ -1,5 +1,6 @@
 #include "controller/requests/accounting.h"
 
+#include "controller/loop/reply.h"
 #include "core/accounting.h"
 #include "os/clock.h"
 #include "wire/policy_requests.h"
@@ -17,11 +18,9 @@ void accounting_handle_list_accounts(struct peer *peer, const struct message *me
 void accounting_handle_account_command(struct peer *peer, const struct message *message)
 {
     struct error err;
-    if (commits_check_store(peer->controller, &err) &&
-        core_change_accounts(peer->controller->core, clock_wall_ms(), &peer->caller, message->body, &err))
-        peer_reply(peer, MSG_DONE, NULL);
-    else
-        peer_refuse(peer, &err);
+    bool done =
+        core_change_accounts(peer->controller->core, clock_wall_ms(), &peer->caller, message->body, &err);
+    peer_answer(peer, done, &err);
 }
 
 void accounting_handle_list_reservations(struct peer *peer, const struct message *message)
@@ -39,8 +38,7 @@ void accounting_handle_reservation_command(struct peer *peer, const struct messa
     struct reservation made;
     struct reservation_listing listing = { { &made, 1 }, clock_wall_ms() };
     struct error err;
-    if (commits_check_store(peer->controller, &err) &&
-        core_change_reservation(peer->controller->core, listing.now_ms, &peer->caller, message->body, &arena,
+    if (core_change_reservation(peer->controller->core, listing.now_ms, &peer->caller, message->body, &arena,
                                 &made, &err))
         peer_reply(peer, MSG_RESERVATIONS, &listing);
     else

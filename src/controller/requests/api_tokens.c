@@ -1,13 +1,13 @@
 #include "controller/requests/api_tokens.h"
 
-#include "base/text.h"
 #include "controller/loop/entry_map.h"
-#include "controller/nodes/trust.h"
+#include "controller/loop/reply.h"
+#include "controller/nodes/members.h"
+#include "controller/nodes/remote_peer.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "tls/certificate.h"
 #include "tls/token.h"
-#include "wire/api_tokens.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -20,14 +20,36 @@ enum {
     ID_LENGTH = 12,
 };
 
-bool api_tokens_load(struct controller *controller, struct error *err)
+struct api_tokens {
+    struct map by_key;
+};
+
+void api_tokens_open(struct controller *controller)
 {
-    return entry_map_load(&controller->api_tokens, controller->store, &api_token_type, err);
+    controller->api_tokens = xcalloc(1, sizeof *controller->api_tokens);
 }
 
-static void put(struct controller *controller, const char *key, const struct api_token *token)
+void api_tokens_close(struct controller *controller)
 {
-    entry_map_put(&controller->api_tokens, controller, &(struct entry){ &api_token_type, key, token });
+    map_free(&controller->api_tokens->by_key, free);
+    free(controller->api_tokens);
+}
+
+const struct map *api_tokens_all(const struct controller *controller)
+{
+    return &controller->api_tokens->by_key;
+}
+
+bool api_tokens_load(struct controller *controller, struct error *err)
+{
+    map_free(&controller->api_tokens->by_key, free);
+    return entry_map_load(&controller->api_tokens->by_key, controller->store, &api_token_type, err);
+}
+
+void api_tokens_put(struct controller *controller, const char *key, const struct api_token *token)
+{
+    entry_map_put(&controller->api_tokens->by_key, controller,
+                  &(struct entry){ &api_token_type, key, token });
 }
 
 static const char *key_of(struct arena *arena, const char *secret)
@@ -40,7 +62,7 @@ static size_t sweep(struct controller *controller, uint32_t uid, struct arena *a
 {
     string_vector expired = { 0 };
     size_t count = 0;
-    map_each (entry, &controller->api_tokens) {
+    map_each (entry, &controller->api_tokens->by_key) {
         const struct api_token *token = entry->value;
         if (token->expires_ms <= clock_wall_ms())
             arena_push(arena, &expired, arena_copy(arena, entry->key, entry->key_size));
@@ -48,7 +70,7 @@ static size_t sweep(struct controller *controller, uint32_t uid, struct arena *a
             count += token->uid == uid;
     }
     vector_each (key, &expired)
-        put(controller, *key, NULL);
+        api_tokens_put(controller, *key, NULL);
     return count;
 }
 
@@ -68,11 +90,10 @@ static bool check_request(struct peer *peer, const struct api_token_request *req
                          "a token lasts from a second to a year; give --lifetime in that range");
     if (strlen(text_or(request->label, "")) > MAX_LABEL_BYTES)
         return error_set(err, ERR_TOO_LARGE, "a label has at most %d bytes; shorten it", MAX_LABEL_BYTES);
-    return commits_check_store(peer->controller, err) &&
-           (sweep(peer->controller, uid, arena) < MAX_PER_USER ||
-            error_set(err, ERR_TOO_LARGE,
-                      "there are %d tokens already; see `rota api-token --list`, and revoke some",
-                      MAX_PER_USER));
+    return sweep(peer->controller, uid, arena) < MAX_PER_USER ||
+           error_set(err, ERR_TOO_LARGE,
+                     "there are %d tokens already; see `rota api-token --list`, and revoke some",
+                     MAX_PER_USER);
 }
 
 void api_tokens_handle_make(struct peer *peer, const struct message *message)
@@ -91,7 +112,7 @@ void api_tokens_handle_make(struct peer *peer, const struct message *message)
     int64_t now_ms = clock_wall_ms();
     struct api_token token = { arena_copy(&arena, key, ID_LENGTH), request->label, uid, now_ms,
                                now_ms + 1000 * request->life_s };
-    put(peer->controller, key, &token);
+    api_tokens_put(peer->controller, key, &token);
     log_info("user %u made API token %s for user %u", peer->caller.uid, token.id, uid);
     token.secret = secret;
     peer_reply(peer, MSG_API_TOKEN, &token);
@@ -101,7 +122,8 @@ void api_tokens_handle_check(struct peer *peer, const struct message *message)
 {
     AUTO_ARENA struct arena arena = { 0 };
     const char *secret = text_or(((const struct api_token_name *)message->body)->text, "");
-    const struct api_token *token = map_get_text(&peer->controller->api_tokens, key_of(&arena, secret));
+    const struct api_token *token =
+        map_get_text(&peer->controller->api_tokens->by_key, key_of(&arena, secret));
     if (token && token->awaits_confirmation) {
         peer_refuse(peer,
                     &(struct error){
@@ -128,7 +150,7 @@ void api_tokens_handle_list(struct peer *peer, const struct message *message)
 {
     (void)message;
     struct api_token_list list = { 0 };
-    map_each (entry, &peer->controller->api_tokens) {
+    map_each (entry, &peer->controller->api_tokens->by_key) {
         const struct api_token *token = entry->value;
         if (caller_may_act_for(&peer->caller, token->uid) && token->expires_ms > clock_wall_ms())
             vector_push(&list.tokens, *token);
@@ -141,11 +163,11 @@ void api_tokens_handle_list(struct peer *peer, const struct message *message)
 static bool revoke_token(struct peer *peer, const char *id, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    map_each (entry, &peer->controller->api_tokens) {
+    map_each (entry, &peer->controller->api_tokens->by_key) {
         const struct api_token *token = entry->value;
         if (text_equal(token->id, id) && caller_may_act_for(&peer->caller, token->uid)) {
             log_info("user %u revoked API token %s", peer->caller.uid, id);
-            put(peer->controller, arena_copy(&arena, entry->key, entry->key_size), NULL);
+            api_tokens_put(peer->controller, arena_copy(&arena, entry->key, entry->key_size), NULL);
             return true;
         }
     }
@@ -155,9 +177,5 @@ static bool revoke_token(struct peer *peer, const char *id, struct error *err)
 void api_tokens_handle_revoke(struct peer *peer, const struct message *message)
 {
     struct error err;
-    if (commits_check_store(peer->controller, &err) &&
-        revoke_token(peer, ((const struct api_token_name *)message->body)->text, &err))
-        peer_reply(peer, MSG_DONE, NULL);
-    else
-        peer_refuse(peer, &err);
+    peer_answer(peer, revoke_token(peer, ((const struct api_token_name *)message->body)->text, &err), &err);
 }

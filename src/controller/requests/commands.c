@@ -1,7 +1,8 @@
-/* Commands about jobs, nodes and partitions. */
-#include "controller/controller.h"
+#include "controller/requests/commands.h"
 
-#include "base/text.h"
+#include "controller/loop/commits.h"
+#include "controller/loop/history_fetch.h"
+#include "controller/loop/reply.h"
 #include "controller/nodes/access.h"
 #include "core/node_events.h"
 #include "os/clock.h"
@@ -15,7 +16,7 @@ static void change_jobs(struct peer *peer, const void *command, const struct end
     AUTO_ARENA struct arena arena = { 0 };
     struct job_command_result result =
         core_change_jobs(peer->controller->core, clock_wall_ms(), &peer->caller, command, ended_jobs, &arena);
-    peer->controller->write_despite_store_error = true;
+    commits_write_despite_error(peer->controller);
     peer_reply(peer, MSG_JOB_COMMAND_RESULT, &result);
 }
 
@@ -44,15 +45,6 @@ void commands_handle_jobs(struct peer *peer, const struct message *message)
     static const struct history_fetch_plan reviving = { &job_command_type, name_ids, change_jobs,
                                                         name_families };
     history_fetch_then(peer, is_requeue(message->body) ? &reviving : &usual, message->body);
-}
-
-static void answer(struct peer *peer, bool done, const struct error *err)
-{
-    peer->controller->write_despite_store_error |= done;
-    if (done)
-        peer_reply(peer, MSG_DONE, NULL);
-    else
-        peer_refuse(peer, err);
 }
 
 /* What an operator has ordered stands, or a node that is in doubt could bring itself back. */
@@ -85,19 +77,20 @@ void commands_handle_nodes(struct peer *peer, const struct message *message)
 {
     struct core *core = peer->controller->core;
     struct error err;
-    /* In trouble the core takes every node for silent, and would requeue jobs that still run. */
-    answer(peer,
-           commits_check_store(peer->controller, &err) &&
-               (access_is_about_own_node(peer, message)
+    bool done = access_is_about_own_node(peer, message)
                     ? command_own_node(core, message->body, &err)
-                    : core_change_nodes(core, clock_wall_ms(), &peer->caller, message->body, &err)),
-           &err);
+                    : core_change_nodes(core, clock_wall_ms(), &peer->caller, message->body, &err);
+    if (done)
+        commits_write_despite_error(peer->controller);
+    peer_answer(peer, done, &err);
 }
 
 void commands_handle_partition(struct peer *peer, const struct message *message)
 {
     struct error err;
-    answer(peer,
-           core_change_partition(peer->controller->core, clock_wall_ms(), &peer->caller, message->body, &err),
-           &err);
+    bool done =
+        core_change_partition(peer->controller->core, clock_wall_ms(), &peer->caller, message->body, &err);
+    if (done)
+        commits_write_despite_error(peer->controller);
+    peer_answer(peer, done, &err);
 }

@@ -1,13 +1,14 @@
 #include "controller/requests/confirm.h"
 
 #include "base/hostlist.h"
-#include "base/text.h"
-#include "controller/loop/entry_map.h"
-#include "controller/nodes/trust.h"
+#include "controller/loop/open_commit.h"
+#include "controller/loop/reply.h"
+#include "controller/nodes/lease_timer.h"
+#include "controller/nodes/members.h"
+#include "controller/requests/api_tokens.h"
 #include "core/restore.h"
 #include "os/clock.h"
 #include "os/log.h"
-#include "wire/api_tokens.h"
 #include "wire/restore_messages.h"
 
 enum {
@@ -39,7 +40,7 @@ static waiting_vector list_waiting(const struct controller *controller, struct a
 {
     waiting_vector list = { 0 };
     int64_t now_ms = clock_wall_ms();
-    map_each (entry, &controller->members->by_name) {
+    map_each (entry, members_all(controller)) {
         if (!((const struct member *)entry->value)->awaits_confirmation)
             continue;
         struct member *member = record_copy(arena, &member_type, entry->value);
@@ -50,7 +51,7 @@ static waiting_vector list_waiting(const struct controller *controller, struct a
                    (struct waiting){ { "node", member->name, uid_of(member->owner), detail },
                                      { &member_type, member->name, member } });
     }
-    map_each (entry, &controller->members->join_tokens) {
+    map_each (entry, members_join_tokens(controller)) {
         struct join_token *token = entry->value;
         if (!token->awaits_confirmation || token->expires_ms < now_ms)
             continue;
@@ -64,7 +65,7 @@ static waiting_vector list_waiting(const struct controller *controller, struct a
                                        uid_of(token->owner), detail },
                                      { &join_token_type, key, token } });
     }
-    map_each (entry, &controller->api_tokens) {
+    map_each (entry, api_tokens_all(controller)) {
         struct api_token *token = entry->value;
         if (!token->awaits_confirmation || token->expires_ms < now_ms)
             continue;
@@ -91,7 +92,7 @@ static void confirm(struct peer *peer, const struct waiting *waiting)
     const struct entry *entry = &waiting->entry;
     log_info("user %u confirmed %s %s", peer->caller.uid, waiting->credential.kind, waiting->credential.name);
     if (entry->type == &api_token_type) {
-        entry_map_put(&controller->api_tokens, controller, entry);
+        api_tokens_put(controller, entry->key, entry->record);
     } else if (entry->type == &join_token_type) {
         members_put_join_token(controller, entry->key, entry->record);
     } else {
@@ -130,8 +131,6 @@ static bool confirm_chosen(struct peer *peer, const struct confirm_request *requ
     if (!members_caller_owns_cluster(&peer->caller))
         return error_set(err, ERR_PERMISSION,
                          "only the user who started the cluster may confirm a restore; ask them");
-    if (!commits_check_store(controller, err))
-        return false;
     waiting_vector list = list_waiting(controller, arena);
     struct map chosen = { 0 };
     bool is_clear = choose(request, &list, arena, &chosen, err);

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "controller/controller.h"
+#include "controller/loop/peer.h"
 
 uint64_t confirm_count_waiting(const struct controller *controller);
 void confirm_handle(struct peer *peer, const struct message *message);

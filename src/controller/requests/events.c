@@ -1,8 +1,14 @@
-/* Events are stored with the changes that they tell of, so a cursor holds across a restart or a failover. */
-#include "controller/controller.h"
+#include "controller/requests/events.h"
 
+#include "controller/loop/open_commit.h"
+#include "controller/loop/reply.h"
 #include "os/clock.h"
 #include "wire/maintenance_requests.h"
+
+struct events {
+    uint64_t last_number;
+    struct map followers; /* The peers that wait for the next event, by id. */
+};
 
 struct event_store_read {
     struct store_read store_read;
@@ -21,7 +27,8 @@ static bool send_events(struct store_read *store_read, struct peer *peer)
     const struct event_store_read *events = (struct event_store_read *)store_read;
     const struct cluster_event *items = events->list.events.items;
     size_t count = events->list.events.count;
-    struct event_page page = { events->list, count ? items[count - 1].number : peer->controller->last_event };
+    struct event_page page = { events->list,
+                               count ? items[count - 1].number : peer->controller->events->last_number };
     page.missed = page.cursor != events->after + count;
     peer_reply(peer, MSG_EVENT_PAGE, &page);
     return false;
@@ -39,20 +46,18 @@ void events_handle_list(struct peer *peer, const struct message *message)
 {
     struct controller *controller = peer->controller;
     const struct event_query *query = message->body;
-    uint64_t last = controller->last_event, after = (uint64_t)maybe_or(query->after, (int64_t)last);
+    uint64_t last = controller->events->last_number, after = (uint64_t)maybe_or(query->after, (int64_t)last);
     if (after < last)
         look_up(peer, after);
     else if (after == last && query->after.set && query->wait)
-        list_append(&controller->followers, &peer->follower_link);
+        map_put_id(&controller->events->followers, peer->id, peer);
     else /* A cursor from the future is from before a backup was restored. */
         peer_reply(peer, MSG_EVENT_PAGE, &(struct event_page){ .cursor = last, .missed = after > last });
 }
 
-void events_forget(struct peer *peer)
+void events_forget_peer(struct peer *peer)
 {
-    struct list *followers = &peer->controller->followers;
-    if (peer->follower_link.previous || followers->first == &peer->follower_link)
-        list_remove(followers, &peer->follower_link);
+    map_put_id(&peer->controller->events->followers, peer->id, NULL);
 }
 
 void events_record(struct controller *controller, struct changes *changes)
@@ -64,15 +69,35 @@ void events_record(struct controller *controller, struct changes *changes)
                                            .node = node->name,
                                            .drain = node->drain,
                                            .down = node->down,
-                                           .responding = map_get_text(&controller->agents, node->name) });
+                                           .responding = peers_find_agent(controller, node->name) });
     vector_each (name, &changes->nodes_gone)
         arena_push(&changes->arena, &changes->events.events,
                    (struct cluster_event){ .at_ms = now_ms, .node = *name, .gone = true });
     if (!changes->events.events.count)
         return;
-    list_each (link, &controller->followers) {
-        list_remove(&controller->followers, link);
-        look_up(CONTAINER_OF(link, struct peer, follower_link), controller->last_event);
-    }
-    batch_add_events(commits_batch(controller), &changes->events, &controller->last_event);
+    map_each (entry, &controller->events->followers)
+        look_up(entry->value, controller->events->last_number);
+    map_free(&controller->events->followers, NULL);
+    batch_add_events(open_commit_batch(controller), &changes->events, &controller->events->last_number);
+}
+
+uint64_t events_last_number(const struct controller *controller)
+{
+    return controller->events->last_number;
+}
+
+bool events_load(struct controller *controller, struct error *err)
+{
+    return store_find_last_event(controller->store, &controller->events->last_number, err);
+}
+
+void events_open(struct controller *controller)
+{
+    controller->events = xcalloc(1, sizeof *controller->events);
+}
+
+void events_close(struct controller *controller)
+{
+    map_free(&controller->events->followers, NULL);
+    free(controller->events);
 }

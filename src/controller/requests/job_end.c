@@ -1,37 +1,15 @@
-/* Waiting for a job is a subscription: the reply is sent with the commit that ends it. */
-#include "controller/controller.h"
+#include "controller/requests/job_end.h"
+
+#include "controller/loop/history_fetch.h"
+#include "controller/loop/reply.h"
+#include "controller/requests/job_waiters.h"
 #include "core/restore.h"
 
-static void subscribe(struct peer *peer, uint64_t job)
+static bool on_ended(struct peer *peer, const void *request, const struct effect *news)
 {
-    struct list *waiters = map_get_id(&peer->controller->waiters, job);
-    if (!waiters)
-        map_put_id(&peer->controller->waiters, job, waiters = xcalloc(1, sizeof *waiters));
-    list_append(waiters, &peer->waiter_link);
-    peer->awaited_job = maybe_of((int64_t)job);
-}
-
-void waiters_forget(struct peer *peer)
-{
-    if (!peer->awaited_job.set)
-        return;
-    uint64_t job = (uint64_t)peer->awaited_job.value;
-    struct list *waiters = map_get_id(&peer->controller->waiters, job);
-    list_remove(waiters, &peer->waiter_link);
-    peer->awaited_job.set = false;
-    if (!waiters->first) {
-        map_put_id(&peer->controller->waiters, job, NULL);
-        free(waiters);
-    }
-}
-
-void waiters_answer(struct controller *controller, uint64_t job, uint32_t status)
-{
-    for (const struct list *waiters; (waiters = map_get_id(&controller->waiters, job));) {
-        struct peer *peer = CONTAINER_OF(waiters->first, struct peer, waiter_link);
-        waiters_forget(peer);
-        peer_reply(peer, MSG_ENDED, &(struct wait_reply){ status });
-    }
+    (void)request;
+    peer_reply(peer, MSG_ENDED, &(struct wait_reply){ news->ended.status });
+    return true;
 }
 
 static void wait_for(struct peer *peer, const void *request, const struct ended_jobs *ended_jobs)
@@ -41,7 +19,7 @@ static void wait_for(struct peer *peer, const void *request, const struct ended_
     const struct job *job = map_get_id(&ended_jobs->jobs, id);
     struct error err;
     if (core_is_live(peer->controller->core, id)) {
-        subscribe(peer, id);
+        job_waiters_add(peer, id, EFFECT_ENDED, on_ended, NULL);
     } else if (array || job) {
         peer_reply(peer, MSG_ENDED,
                    &(struct wait_reply){ array ? array->worst_status : job_wait_status(job) });
@@ -57,7 +35,7 @@ static void name_job(const void *request, u64_vector *ids)
     vector_push(ids, ((const struct wait_request *)request)->id);
 }
 
-void waiters_handle_wait(struct peer *peer, const struct message *message)
+void job_end_handle_wait(struct peer *peer, const struct message *message)
 {
     static const struct history_fetch_plan plan = { &wait_request_type, name_job, wait_for, NULL };
     history_fetch_then(peer, &plan, message->body);

@@ -1,6 +1,7 @@
-/* Listings, a page at a time. Live jobs come from the core, and then ended ones from the store. */
-#include "controller/controller.h"
+#include "controller/requests/listing.h"
 
+#include "controller/loop/open_commit.h"
+#include "controller/loop/reply.h"
 #include "core/accounting.h"
 #include "core/cluster_views.h"
 #include "model/censor.h"
@@ -216,7 +217,7 @@ void listing_handle_cluster(struct peer *peer, const struct message *message)
         core_list_nodes_for(core, &peer->caller, query->after_node, NODES_PER_PAGE, &arena, &page.nodes);
     /* While the store is in trouble the core is not told of agents. */
     vector_each (node, &page.nodes)
-        node->responding = map_get_text(&peer->controller->agents, node->name);
+        node->responding = peers_find_agent(peer->controller, node->name);
     if (!query->after_node) {
         page.cluster_name = core_config(core)->cluster_name;
         page.partitions = core_list_partitions_for(core, &peer->caller, &arena);

@@ -1,26 +1,27 @@
-/* Runs MailProg as Slurm does, `PROGRAM -s SUBJECT ADDRESS`, with the same subjects, since people filter on
- * them. */
-#include "controller/controller.h"
+#include "controller/requests/mail.h"
 
 #include "base/duration.h"
+#include "controller/loop/worker.h"
 #include "os/captured.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/log.h"
+#include "os/spawn.h"
 #include "os/users.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum {
+    THREADS = 4,
     MAX_WAITING_PER_USER = 10000,
     MAX_OUTPUT_BYTES = 1 << 20,
     MAX_LOGGED_BYTES = 500,
     PROGRAM_TIMEOUT_MS = 30 * 1000,
+};
+
+struct mailer {
+    struct worker *worker;
 };
 
 struct pending_mail {
@@ -118,13 +119,8 @@ static string_vector environment_of(struct pending_mail *pending, const char *us
 static bool ends_well_in_time(pid_t pid, int output)
 {
     int status = 0;
-    int64_t deadline_ms = clock_steady_ms() + PROGRAM_TIMEOUT_MS;
-    for (int64_t pause_ms = 1; waitpid(pid, &status, WNOHANG) == 0; pause_ms = MIN(2 * pause_ms, 100)) {
-        if (clock_steady_ms() > deadline_ms)
-            kill(-pid, SIGKILL);
-        captured_limit(output, MAX_OUTPUT_BYTES);
-        clock_pause_ms(pause_ms);
-    }
+    if (!captured_await(pid, PROGRAM_TIMEOUT_MS, (const int[]){ output, output }, MAX_OUTPUT_BYTES, &status))
+        spawn_kill(pid, &status);
     return status == 0;
 }
 
@@ -137,12 +133,15 @@ static void post(struct work_item *work)
     if (pending->domain && !strchr(address, '@'))
         address = arena_printf(&pending->arena, "%s@%s", address, pending->domain);
     const char *words[] = { pending->program, "-s", subject_of(pending), address, NULL };
-    pid_t pid;
     /* What it prints goes by way of the log's functions, so that it is folded. */
-    AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC), output = captured_open();
-    if (nothing < 0 || output < 0 ||
-        !captured_spawn(words, environment_of(pending, user).items, (const int[]){ nothing, output, output },
-                        &pid)) {
+    AUTO_CLOSE int output = captured_open();
+    pid_t pid =
+        output < 0
+            ? -1
+            : spawn(&(struct spawn){ words, environment_of(pending, user).items,
+                                     SPAWN_FDS(SPAWN_DEV_NULL, output, output), .group = SPAWN_NEW_SESSION },
+                    &(struct error){ 0 });
+    if (pid < 0) {
         log_warning("no mail for job %" PRIu64 ": cannot run %s: %s; install it, or set MailProg", job->id,
                     pending->program, strerror(errno));
         return;
@@ -181,7 +180,7 @@ static const struct job *copy_for_mail(const struct job *whole, struct arena *ar
 void mail_send(struct controller *controller, const struct mail_effect *mail)
 {
     uint32_t uid = mail->job->spec->uid;
-    if (worker_backlog_of(controller->mail_worker, uid) >= MAX_WAITING_PER_USER) {
+    if (worker_backlog_of(controller->mailer->worker, uid) >= MAX_WAITING_PER_USER) {
         log_warning("no mail for job %" PRIu64 ": %d of its owner's are waiting for MailProg already",
                     mail->job->id, MAX_WAITING_PER_USER);
         return;
@@ -195,5 +194,17 @@ void mail_send(struct controller *controller, const struct mail_effect *mail)
     pending->program = arena_strdup(&pending->arena, config->mail_program);
     pending->domain = arena_strdup(&pending->arena, config->mail_domain);
     pending->cluster_name = arena_strdup(&pending->arena, config->cluster_name);
-    worker_submit(controller->mail_worker, &pending->work);
+    worker_submit(controller->mailer->worker, &pending->work);
+}
+
+void mail_open(struct controller *controller)
+{
+    controller->mailer = xcalloc(1, sizeof *controller->mailer);
+    controller->mailer->worker = worker_new_shared(controller->base, THREADS, 1);
+}
+
+void mail_close(struct controller *controller)
+{
+    worker_free(controller->mailer->worker);
+    free(controller->mailer);
 }

@@ -1,16 +1,23 @@
-/* The store's housekeeping: removing what is too old, and backups that no other process can make. */
-#include "controller/controller.h"
+#include "controller/requests/maintenance.h"
 
+#include "controller/loop/open_commit.h"
+#include "controller/loop/reply.h"
+#include "controller/loop/store_health.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "wire/maintenance_requests.h"
+#include "wire/timer.h"
 
-#include <event2/event.h>
 #include <unistd.h>
 
 enum {
     PURGE_INTERVAL_S = 60,
     SWEEP_INTERVAL_MS = 3600 * 1000,
+};
+
+struct maintenance {
+    struct timer *purge_timer;
+    int64_t next_sweep_ms; /* When a purge should next look for unused payloads, on the steady clock. */
 };
 
 struct purge_store_read {
@@ -27,8 +34,8 @@ static int64_t history_life_s(const struct controller *controller)
 static void plan_purge(struct controller *controller)
 {
     int64_t life_s = history_life_s(controller);
-    evtimer_add(controller->purge_timer,
-                &(struct timeval){ .tv_sec = life_s ? MIN(life_s, PURGE_INTERVAL_S) : PURGE_INTERVAL_S });
+    timer_in_ms(controller->maintenance->purge_timer,
+                1000 * (life_s ? MIN(life_s, PURGE_INTERVAL_S) : PURGE_INTERVAL_S));
 }
 
 static bool purge_slice(struct store_read *store_read, struct store *store, struct error *err)
@@ -51,29 +58,39 @@ static bool follow_purge(struct store_read *store_read, struct peer *nobody)
     return false;
 }
 
-static void on_purge_due(evutil_socket_t fd, short what, void *context)
+static void on_purge_due(void *context)
 {
-    (void)fd;
-    (void)what;
     struct controller *controller = context;
     struct purge_store_read *pass =
-        (struct purge_store_read *)commits_new_store_read(controller, 0, sizeof *pass);
+        (struct purge_store_read *)open_commit_add_read(controller, 0, sizeof *pass);
     int64_t life_ms = 1000 * history_life_s(controller), steady_ms = clock_steady_ms();
     pass->store_read.read = purge_slice;
     pass->store_read.use = follow_purge;
     pass->controller = controller;
-    pass->purge =
-        (struct purge){ clock_wall_ms(), { life_ms != 0, life_ms }, steady_ms >= controller->next_sweep_ms };
+    pass->purge = (struct purge){ clock_wall_ms(),
+                                  { life_ms != 0, life_ms },
+                                  steady_ms >= controller->maintenance->next_sweep_ms };
     /* A command in a job repeats its submission after an outage of any length. */
-    pass->purge.keeps_retry_keys = controller_has_store_error(controller) ||
-                                   steady_ms - controller->writable_since_ms < RETRY_KEY_LIFE_MS;
+    pass->purge.keeps_retry_keys =
+        store_health_error(controller) || store_health_writable_for_ms(controller) < RETRY_KEY_LIFE_MS;
     if (pass->purge.sweeps_payloads)
-        controller->next_sweep_ms = steady_ms + SWEEP_INTERVAL_MS;
+        controller->maintenance->next_sweep_ms = steady_ms + SWEEP_INTERVAL_MS;
+}
+
+void maintenance_open(struct controller *controller)
+{
+    controller->maintenance = xcalloc(1, sizeof *controller->maintenance);
+    controller->maintenance->purge_timer = timer_new(controller->base, on_purge_due, controller);
+}
+
+void maintenance_close(struct controller *controller)
+{
+    timer_free(controller->maintenance->purge_timer);
+    free(controller->maintenance);
 }
 
 void maintenance_start(struct controller *controller)
 {
-    controller->purge_timer = evtimer_new(controller->base, on_purge_due, controller);
     plan_purge(controller);
 }
 

@@ -1,46 +1,14 @@
-/* What srun and its kin ask for. A request that cannot be answered yet is tried again on news of its job. */
-#include "controller/controller.h"
+#include "controller/requests/steps.h"
 
+#include "controller/loop/attachment.h"
+#include "controller/loop/commits.h"
+#include "controller/loop/keys.h"
+#include "controller/loop/planning.h"
+#include "controller/loop/reply.h"
+#include "controller/loop/store_health.h"
+#include "controller/requests/job_waiters.h"
 #include "core/restore.h"
 #include "os/clock.h"
-
-struct step_wait {
-    struct list_link link;
-    struct peer *peer;
-    uint64_t job;
-    enum message_kind kind;
-    void *request; /* A clone. */
-};
-
-static void wait_for_news(struct peer *peer, uint64_t job, const struct message *message)
-{
-    struct list *waits = map_get_id(&peer->controller->step_waits, job);
-    if (!waits)
-        map_put_id(&peer->controller->step_waits, job, waits = xcalloc(1, sizeof *waits));
-    peer->step_wait = xmalloc(sizeof *peer->step_wait);
-    *peer->step_wait =
-        (struct step_wait){ .peer = peer,
-                            .job = job,
-                            .kind = message->kind,
-                            .request = record_clone(message_codec(message->kind)->type, message->body) };
-    list_append(waits, &peer->step_wait->link);
-}
-
-void steps_forget(struct peer *peer)
-{
-    struct step_wait *wait = peer->step_wait;
-    if (!wait)
-        return;
-    struct list *waits = map_get_id(&peer->controller->step_waits, wait->job);
-    list_remove(waits, &wait->link);
-    if (!waits->first) {
-        map_put_id(&peer->controller->step_waits, wait->job, NULL);
-        free(waits);
-    }
-    free(wait->request);
-    free(wait);
-    peer->step_wait = NULL;
-}
 
 /* Each try_ function answers the peer and returns true, or leaves it waiting. */
 
@@ -121,7 +89,7 @@ static const struct step_grant *make_step(struct peer *peer, const struct step_r
 const struct step_grant *steps_make_first(struct peer *peer, uint64_t id, struct step_request request,
                                           struct arena *arena)
 {
-    controller_advance(peer->controller);
+    planning_advance(peer->controller);
     const struct job *job = core_find_job(peer->controller->core, id, arena);
     if (!job || !job->run || job->spec->kind != JOB_ATTENDED)
         return NULL;
@@ -133,7 +101,7 @@ static bool try_step(struct peer *peer, const struct step_ask *ask)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
-    if (!commits_check_store(peer->controller, &err) ||
+    if (!store_health_check(peer->controller, &err) ||
         !core_check_job_known(peer->controller->core, ask->request.job, &err))
         return refuse(peer, &err);
     const struct step_grant *grant = make_step(peer, &ask->request, &arena, &err);
@@ -165,50 +133,48 @@ static bool try_attend(struct peer *peer, const struct run_id *run)
     return !lasts;
 }
 
-static bool try_again(const struct step_wait *wait, const struct notification *notification)
+static bool retry_start(struct peer *peer, const void *request, const struct effect *news)
 {
-    if (wait->kind == MSG_AWAIT_START)
-        return try_start(wait->peer, wait->request);
-    if (wait->kind == MSG_MAKE_STEP)
-        return try_step(wait->peer, wait->request);
-    const struct run_id *run = wait->request;
+    (void)news;
+    return try_start(peer, request);
+}
+
+static bool retry_step(struct peer *peer, const void *request, const struct effect *news)
+{
+    (void)news;
+    return try_step(peer, request);
+}
+
+static bool tell_if_stopping(struct peer *peer, const void *request, const struct effect *news)
+{
+    const struct run_id *run = request;
+    const struct notification *notification = &news->notification;
     bool is_meant =
         !notification->run.step.set || (run->step.set && run->step.value == notification->run.step.value);
     if (notification->stopping && is_meant)
-        peer_reply(wait->peer, MSG_STOPPED, &(struct attend_reply){ notification->stop });
+        peer_reply(peer, MSG_STOPPED, &(struct attend_reply){ notification->stop });
     return notification->stopping && is_meant;
-}
-
-void steps_take_notification(struct controller *controller, const struct notification *notification)
-{
-    const struct list *waits = map_get_id(&controller->step_waits, notification->run.job);
-    for (struct list_link *link = waits ? waits->first : NULL, *next; link; link = next) {
-        const struct step_wait *wait = CONTAINER_OF(link, struct step_wait, link);
-        next = link->next;
-        if (try_again(wait, notification))
-            steps_forget(wait->peer);
-    }
 }
 
 void steps_handle_await_start(struct peer *peer, const struct message *message)
 {
     const struct start_wait *wait = message->body;
     if (!try_start(peer, wait))
-        wait_for_news(peer, wait->job, message);
+        job_waiters_add(peer, wait->job, EFFECT_NOTIFY, retry_start, message);
 }
 
 void steps_handle_make(struct peer *peer, const struct message *message)
 {
     const struct step_ask *ask = message->body;
     if (!try_step(peer, ask))
-        wait_for_news(peer, ask->request.job, message);
+        job_waiters_add(peer, ask->request.job, EFFECT_NOTIFY, retry_step, message);
 }
 
 void steps_handle_attend(struct peer *peer, const struct message *message)
 {
     const struct run_id *run = message->body;
     if (!try_attend(peer, run))
-        wait_for_news(peer, run->job, message);
+        job_waiters_add(peer, run->job, EFFECT_NOTIFY, tell_if_stopping, message);
 }
 
 void steps_handle_join(struct peer *peer, const struct message *message)
@@ -227,10 +193,9 @@ void steps_handle_release(struct peer *peer, const struct message *message)
     const struct release_request *request = message->body;
     struct outcome outcome = { request->exit_code, request->signal };
     struct error err;
-    peer->controller->write_despite_store_error = true;
-    if (core_check_job_known(peer->controller->core, request->job, &err) &&
-        core_release(peer->controller->core, clock_wall_ms(), &peer->caller, request->job, &outcome, &err))
-        peer_reply(peer, MSG_DONE, NULL);
-    else
-        peer_refuse(peer, &err);
+    commits_write_despite_error(peer->controller);
+    bool done =
+        core_check_job_known(peer->controller->core, request->job, &err) &&
+        core_release(peer->controller->core, clock_wall_ms(), &peer->caller, request->job, &outcome, &err);
+    peer_answer(peer, done, &err);
 }

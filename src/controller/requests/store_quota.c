@@ -1,6 +1,5 @@
 #include "controller/requests/store_quota.h"
 
-#include "base/ranges.h"
 #include "base/size.h"
 #include "os/clock.h"
 
@@ -26,6 +25,10 @@ struct store_quota {
     uint64_t payloads[REMEMBERED_PAYLOADS]; /* The beginnings of the hashes that were charged lately. */
 };
 
+struct store_quotas {
+    struct map by_user; /* From a uid to its struct store_quota. */
+};
+
 static uint64_t limit_of(const struct controller *controller)
 {
     return core_config(controller->core)->max_stored_bytes_per_user;
@@ -38,9 +41,9 @@ static uint64_t beyond(uint64_t bytes, uint64_t allowance)
 
 static struct store_quota *quota_of(struct controller *controller, uint32_t uid)
 {
-    struct store_quota *quota = map_get_id(&controller->store_quotas, uid);
+    struct store_quota *quota = map_get_id(&controller->store_quotas->by_user, uid);
     if (!quota)
-        map_put_id(&controller->store_quotas, uid, quota = xcalloc(1, sizeof *quota));
+        map_put_id(&controller->store_quotas->by_user, uid, quota = xcalloc(1, sizeof *quota));
     int64_t now_ms = clock_steady_ms();
     double drained = (double)limit_of(controller) * (double)(now_ms - quota->drained_ms) / DAY_MS;
     quota->bytes = MAX(quota->bytes - drained, 0);
@@ -143,7 +146,13 @@ void store_quota_charge_ended(struct controller *controller, const struct change
         quota_of(controller, step->uid)->bytes += (double)record_size(&job_step_type, step);
 }
 
-void store_quota_close(struct controller *controller)
+void store_quotas_open(struct controller *controller)
 {
-    map_free(&controller->store_quotas, free);
+    controller->store_quotas = xcalloc(1, sizeof *controller->store_quotas);
+}
+
+void store_quotas_close(struct controller *controller)
+{
+    map_free(&controller->store_quotas->by_user, free);
+    free(controller->store_quotas);
 }

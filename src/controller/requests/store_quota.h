@@ -1,7 +1,7 @@
 /* store_quota.h: how much each user may add to the store in a day. docs/limits.md gives the rules. */
 #pragma once
 
-#include "controller/controller.h"
+#include "controller/loop/state.h"
 
 /* What a submission will leave in the store. */
 struct store_cost {
@@ -19,4 +19,6 @@ bool store_quota_check(struct controller *controller, const struct store_cost *c
 void store_quota_charge(struct controller *controller, const struct store_cost *cost);
 /* Charges for the jobs and steps that enter the history. They are never refused. */
 void store_quota_charge_ended(struct controller *controller, const struct changes *changes);
-void store_quota_close(struct controller *controller);
+
+void store_quotas_open(struct controller *controller);
+void store_quotas_close(struct controller *controller);

@@ -1,7 +1,15 @@
-#include "controller/controller.h"
+#include "controller/requests/submit.h"
 
+#include "controller/loop/attachment.h"
+#include "controller/loop/history_fetch.h"
+#include "controller/loop/keys.h"
+#include "controller/loop/open_commit.h"
+#include "controller/loop/reply.h"
+#include "controller/loop/stats.h"
+#include "controller/loop/store_health.h"
+#include "controller/requests/steps.h"
 #include "controller/requests/store_quota.h"
-#include "controller/requests/accounting.h"
+#include "controller/requests/submit_hook.h"
 #include "core/footprint.h"
 #include "model/limits.h"
 #include "model/text_limits.h"
@@ -50,9 +58,9 @@ static bool admit(struct peer *peer, struct submit_request request, const struct
 {
     struct controller *controller = peer->controller;
     struct job_spec *spec = &request.submission.spec;
-    if (controller_has_store_error(controller))
+    if (store_health_error(controller))
         return error_set(err, ERR_STORE, "no new job can be taken, but no earlier one is lost: %s",
-                         controller->store_error.text);
+                         store_health_error(controller)->text);
     if (!settle_owner(&peer->caller, &request, err))
         return false;
     AUTO_BUFFER struct buffer context = { 0 };
@@ -75,8 +83,8 @@ static bool admit(struct peer *peer, struct submit_request request, const struct
         return false;
     if (request.test_only)
         return true;
-    struct batch *batch = commits_batch(controller);
-    controller->stats.submitted++;
+    struct batch *batch = open_commit_batch(controller);
+    controller->stats->submitted++;
     store_quota_charge(controller, &cost);
     if (spec->kind == JOB_ATTENDED)
         attachment_tie(peer, &(struct run_id){ admission->id });

@@ -1,13 +1,15 @@
-/* The site's submit hook runs on threads of its own, so that a slow one delays nothing but submissions. One
- * user can keep only half of them busy, and users take turns. */
-#include "controller/requests/accounting.h"
+#include "controller/requests/submit_hook.h"
 
+#include "controller/loop/history_fetch.h"
+#include "controller/loop/reply.h"
+#include "controller/loop/worker.h"
 #include "model/hook_edits.h"
 #include "os/captured.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/log.h"
 #include "os/program.h"
+#include "os/spawn.h"
 #include "os/users.h"
 
 #include <signal.h>
@@ -20,7 +22,6 @@ enum {
     THREADS = 8,
     THREADS_PER_USER = 4,
     MAX_OUTPUT_BYTES = 16 * 1024,
-    MAX_PAUSE_MS = 20,
     /* A request that has queued for so many time limits is given up, so that a hung hook builds no backlog.
      */
     MAX_TIMEOUTS_QUEUED = 4,
@@ -57,26 +58,21 @@ static const char *const *environment_of(struct hook_run *run)
     return variables_finish(&variables);
 }
 
-static bool spawn(struct hook_run *run, const int streams[3], pid_t *pid)
+static bool start_program(struct hook_run *run, int in, int out, int errors, pid_t *pid)
 {
-    return captured_spawn((const char *[]){ run->program, NULL }, environment_of(run), streams, pid) ||
-           error_errno(&run->err, "it cannot be started");
+    const char *words[] = { run->program, NULL };
+    *pid = spawn(
+        &(struct spawn){ words, environment_of(run), SPAWN_FDS(in, out, errors), .group = SPAWN_NEW_SESSION },
+        &run->err);
+    return *pid > 0 || error_errno(&run->err, "it cannot be started");
 }
 
 static bool await_exit(struct hook_run *run, pid_t pid, int out, int errors, int *status)
 {
-    int64_t start_ms = clock_steady_ms();
-    while (waitpid(pid, status, WNOHANG) == 0) {
-        int64_t passed_ms = clock_steady_ms() - start_ms;
-        if (passed_ms >= run->timeout_ms) {
-            kill(-pid, SIGKILL);
-            waitpid(pid, status, 0);
-            return error_set(&run->err, ERR_HOOK, "it did not answer within %" PRId64 " s",
-                             run->timeout_ms / 1000);
-        }
-        captured_limit(out, MAX_OUTPUT_BYTES);
-        captured_limit(errors, MAX_OUTPUT_BYTES);
-        clock_pause_ms(MIN(1 + passed_ms / 10, MAX_PAUSE_MS));
+    if (!captured_await(pid, run->timeout_ms, (const int[]){ out, errors }, MAX_OUTPUT_BYTES, status)) {
+        spawn_kill(pid, status);
+        return error_set(&run->err, ERR_HOOK, "it did not answer within %" PRId64 " s",
+                         run->timeout_ms / 1000);
     }
     return WIFEXITED(*status) ||
            error_set(&run->err, ERR_HOOK, "it was killed by signal %d", WTERMSIG(*status));
@@ -94,8 +90,7 @@ static void run_hook(struct work_item *work)
     } else if (in < 0 || out < 0 || errors < 0 || !fd_write_all(in, script.data, script.size) ||
                lseek(in, 0, SEEK_SET) != 0) {
         error_fill_errno(&run->err, "its streams cannot be made");
-    } else if (spawn(run, (const int[]){ in, out, errors }, &pid) &&
-               await_exit(run, pid, out, errors, &status)) {
+    } else if (start_program(run, in, out, errors, &pid) && await_exit(run, pid, out, errors, &status)) {
         const char *answer = captured_read(&run->arena, out, MAX_OUTPUT_BYTES),
                    *complaint = captured_read(&run->arena, errors, MAX_OUTPUT_BYTES);
         run->refused = WEXITSTATUS(status) != 0;
@@ -190,7 +185,7 @@ void submit_hook_then(struct peer *peer, const struct history_fetch_plan *plan,
     worker_submit(runs->worker, &run->work);
 }
 
-void submit_hook_forget(struct peer *peer)
+void submit_hook_forget_peer(struct peer *peer)
 {
     struct hook_runs *runs = peer->controller->hook_runs;
     struct hook_run *run = runs ? map_get_id(&runs->by_peer, peer->id) : NULL;

@@ -1,4 +1,4 @@
-#include "controller/requests/explain/explain.h"
+#include "controller/requests/explain/dependency_lookup.h"
 
 /* Of an array's live tasks, this many are searched for one that is held. */
 enum {

@@ -1,7 +1,11 @@
-/* Gathering a job's facts for the rules in core/explain. */
-#include "controller/requests/explain/explain.h"
-#include "controller/requests/explain/handlers.h"
+#include "controller/requests/explain/explanations.h"
 
+#include "controller/loop/reply.h"
+#include "controller/requests/explain/dependency_lookup.h"
+#include "controller/requests/explain/job_details.h"
+#include "controller/requests/explain/logs.h"
+#include "controller/requests/explain/node_query.h"
+#include "controller/requests/explain/usage.h"
 #include "core/lifecycle/job_trust.h"
 #include "core/lifecycle/reasons.h"
 #include "model/censor.h"

@@ -1,8 +1,8 @@
-/* Putting together what the core and the store know of one attempt. */
-#include "controller/requests/explain/explain.h"
+#include "controller/requests/explain/job_details.h"
 
+#include "controller/loop/open_commit.h"
+#include "controller/requests/explain/dependency_lookup.h"
 #include "core/explain/chains.h"
-#include "core/lifecycle/reasons.h"
 
 /* Commits wait behind these reads, so each has a bound. */
 enum {

@@ -1,7 +1,9 @@
-/* A job's output, from the node that ran its script. */
+#include "controller/requests/explain/logs.h"
+
+#include "controller/loop/reply.h"
 #include "controller/nodes/group_check.h"
-#include "controller/requests/explain/explain.h"
-#include "controller/requests/explain/handlers.h"
+#include "controller/requests/explain/job_details.h"
+#include "controller/requests/explain/node_query.h"
 #include "core/lifecycle/job_trust.h"
 #include "os/user_groups.h"
 

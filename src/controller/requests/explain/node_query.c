@@ -1,17 +1,21 @@
-/* Questions to nodes, with one deadline for all those of a request. */
-#include "controller/requests/explain/explain.h"
-#include "controller/requests/explain/handlers.h"
+#include "controller/requests/explain/node_query.h"
 
 #include "base/size.h"
-
-#include <event2/event.h>
+#include "controller/loop/reply.h"
+#include "controller/requests/explain/job_details.h"
+#include "wire/timer.h"
 
 enum {
-    TIMEOUT_S = 5
+    TIMEOUT_MS = 5000
 };
 
 /* An agent with this much still to read is asked nothing more. */
 #define MAX_BACKLOG_BYTES (8 * MIB)
+
+struct node_queries {
+    struct map questions; /* The questions that nodes have been sent, by id. */
+    uint64_t last_question_id;
+};
 
 struct node_query *node_query_new(struct peer *peer, const struct record_type *request_type,
                                   const void *request, const struct job_details *details)
@@ -27,9 +31,8 @@ struct node_query *node_query_new(struct peer *peer, const struct record_type *r
 static void node_query_free(struct node_query *query)
 {
     vector_each (question, &query->questions)
-        map_put_id(&query->controller->questions, (*question)->id, NULL);
-    if (query->timer)
-        event_free(query->timer);
+        map_put_id(&query->controller->node_queries->questions, (*question)->id, NULL);
+    timer_free(query->timer);
     struct arena arena = query->arena;
     arena_free(&arena);
 }
@@ -46,9 +49,9 @@ void node_query_ask(struct node_query *query, const char *node, enum message_kin
                     uint64_t *id)
 {
     struct controller *controller = query->controller;
-    struct peer *agent = map_get_text(&controller->agents, node);
+    struct peer *agent = peers_find_agent(controller, node);
     struct question *question = arena_new(&query->arena, struct question);
-    *id = ++controller->last_question_id;
+    *id = ++controller->node_queries->last_question_id;
     *question = (struct question){ query, *id, node, kind };
     arena_push(&query->arena, &query->questions, question);
     if (!agent) {
@@ -56,7 +59,7 @@ void node_query_ask(struct node_query *query, const char *node, enum message_kin
     } else if (link_unsent_bytes(agent->link) > MAX_BACKLOG_BYTES) {
         give_up(question, ERR_BUSY, "is too busy to answer");
     } else {
-        map_put_id(&controller->questions, *id, question);
+        map_put_id(&controller->node_queries->questions, *id, question);
         query->unanswered++;
         peer_reply(agent, kind, inquiry);
     }
@@ -74,9 +77,8 @@ static void conclude(struct node_query *query)
     node_query_free(query);
 }
 
-static void on_deadline(evutil_socket_t fd, short what, void *query)
+static void on_deadline(void *query)
 {
-    (void)fd, (void)what;
     conclude(query);
 }
 
@@ -87,14 +89,14 @@ void node_query_await(struct node_query *query, void (*reply)(struct node_query 
         conclude(query);
         return;
     }
-    query->timer = evtimer_new(query->controller->base, on_deadline, query);
-    evtimer_add(query->timer, &(struct timeval){ .tv_sec = TIMEOUT_S });
+    query->timer = timer_new(query->controller->base, on_deadline, query);
+    timer_in_ms(query->timer, TIMEOUT_MS);
 }
 
 void node_queries_handle_answer(struct peer *peer, const struct message *message)
 {
     const struct inquiry_answer *answer = message->body;
-    struct question *question = map_get_id(&peer->controller->questions, answer->id);
+    struct question *question = map_get_id(&peer->controller->node_queries->questions, answer->id);
     if (!question || question->answer || !text_equal(question->node, peer->node))
         return;
     question->answer = record_copy(&question->query->arena, &inquiry_answer_type, answer);
@@ -102,9 +104,15 @@ void node_queries_handle_answer(struct peer *peer, const struct message *message
         conclude(question->query);
 }
 
+void node_queries_open(struct controller *controller)
+{
+    controller->node_queries = xcalloc(1, sizeof *controller->node_queries);
+}
+
 void node_queries_close(struct controller *controller)
 {
-    for (const struct map_entry *entry; (entry = map_next(&controller->questions, NULL));)
+    for (const struct map_entry *entry; (entry = map_next(&controller->node_queries->questions, NULL));)
         node_query_free(((struct question *)entry->value)->query);
-    map_free(&controller->questions, NULL);
+    map_free(&controller->node_queries->questions, NULL);
+    free(controller->node_queries);
 }

@@ -1,7 +1,8 @@
-/* What an attempt has used: the parts that have ended from the store, and the rest from its nodes. */
-#include "controller/requests/explain/explain.h"
-#include "controller/requests/explain/handlers.h"
+#include "controller/requests/explain/usage.h"
 
+#include "controller/loop/reply.h"
+#include "controller/requests/explain/job_details.h"
+#include "controller/requests/explain/node_query.h"
 #include "model/censor.h"
 #include "os/clock.h"
 

@@ -1,0 +1,102 @@
+#include "controller/nodes/agent_reports.h"
+
+#include "controller/loop/reply.h"
+#include "controller/loop/store_health.h"
+#include "controller/nodes/agents.h"
+#include "controller/nodes/enrolment.h"
+#include "controller/nodes/lease_timer.h"
+#include "controller/nodes/node_claims.h"
+#include "controller/nodes/remote_peer.h"
+#include "controller/nodes/removal.h"
+#include "core/memory_use.h"
+#include "core/node_events.h"
+#include "os/clock.h"
+#include "os/log.h"
+
+enum {
+    MAX_FAULT_BYTES = 500
+};
+
+void agent_reports_handle_heartbeat(struct peer *peer, const struct message *message)
+{
+    const struct heartbeat *heartbeat = message->body;
+    node_claims_refuse_claimants(peer);
+    if (peer->agent->stale_runs.count || !store_still_leads(peer->controller->store))
+        return;
+    lease_timer_renew(peer->controller, peer->node, heartbeat->lease_s);
+    /* A silent node gets no new jobs, well before its old ones are given up. */
+    link_set_timeout(peer->link, heartbeat_timeout_s(heartbeat->lease_s));
+    /* Not by way of a commit, or a slow disk here would freeze jobs everywhere. */
+    link_pass_on(peer->link, message);
+    enrolment_prompt_renewal(peer);
+}
+
+static const char *as_reason(struct arena *arena, const char *fault)
+{
+    if (!fault)
+        return NULL;
+    AUTO_BUFFER struct buffer safe = { 0 };
+    text_append_printable(&safe, arena_printf(arena, "%.*s", MAX_FAULT_BYTES, fault));
+    return arena_strdup(arena, buffer_text(&safe));
+}
+
+/* A run whose end is in a commit that hangs looks stale, and must not cost its neighbours their lease. */
+static void forget_stale_run(struct peer *peer, const struct run_id *ended)
+{
+    vector_each (run, &peer->agent->stale_runs) {
+        if (run->job == ended->job && run->attempt == ended->attempt &&
+            maybe_or(run->step, -1) == maybe_or(ended->step, -1)) {
+            *run = peer->agent->stale_runs.items[--peer->agent->stale_runs.count];
+            return;
+        }
+    }
+}
+
+/* In trouble the report goes unacknowledged, so the agent keeps it and sends it again after its next hello.
+ */
+void agent_reports_handle_exit(struct peer *peer, const struct message *message)
+{
+    const struct run_exit *report = message->body;
+    struct core *core = peer->controller->core;
+    AUTO_ARENA struct arena arena = { 0 };
+    forget_stale_run(peer, &report->run);
+    if (store_health_error(peer->controller))
+        return;
+    if (report->node_fault && report->prolog_failed)
+        core_prolog_failed(core, clock_wall_ms(), peer->node, &report->run,
+                           as_reason(&arena, report->node_fault));
+    else if (report->node_fault)
+        core_node_failed(core, clock_wall_ms(), peer->node, as_reason(&arena, report->node_fault));
+    core_run_exited(core, clock_wall_ms(), peer->node, report);
+}
+
+void agent_reports_handle_memory(struct peer *peer, const struct message *message)
+{
+    core_note_memory_use(peer->controller->core, clock_wall_ms(), peer->node, message->body);
+}
+
+void agent_reports_handle_health(struct peer *peer, const struct message *message)
+{
+    const struct health_report *report = message->body;
+    AUTO_ARENA struct arena arena = { 0 };
+    core_node_checked(peer->controller->core, clock_wall_ms(), peer->node, as_reason(&arena, report->fault));
+}
+
+void agent_reports_handle_leaving(struct peer *peer, const struct message *message)
+{
+    struct controller *controller = peer->controller;
+    const struct departure *departure = message->body;
+    if (!peer_is_from_member(peer))
+        return;
+    core_node_leaving(controller->core, clock_wall_ms(), peer->node, departure->grace_s);
+    if (core_node_is_busy(controller->core, peer->node))
+        return;
+    log_info("node %s has %s", peer->node, departure->for_good ? "left the cluster" : "stopped");
+    peer_reply(peer, MSG_DONE, NULL);
+    const char *node = peer->node;
+    remote_peer_ignore(peer);
+    if (departure->for_good) {
+        removal_remove_node(controller, node);
+        removal_dismiss_revoked(controller);
+    }
+}

@@ -1,0 +1,24 @@
+/* dependency_lookup.h: finding the jobs that a job's dependencies name, among the live jobs and those read so
+ * far. */
+#pragma once
+
+#include "core/core.h"
+
+/* An ended job that has to be read from the store. */
+struct dependency_query {
+    struct job_ref ref;
+    uint32_t states; /* Of JOB_STATE_BIT. */
+};
+
+typedef VECTOR(struct dependency_query) dependency_query_vector;
+
+struct dependency_lookup {
+    struct core *core;
+    struct arena *arena;
+    const job_vector *ended;
+    dependency_query_vector missing; /* Those that were looked for among `ended` in vain. */
+};
+
+/* For a job_finder whose context is a struct dependency_lookup. */
+const struct job *dependency_lookup_find(void *context, const struct job *waiter,
+                                         const struct condition *condition);

@@ -1,0 +1,8 @@
+/* logs.h: reading a job's output from the node that ran its script. */
+#pragma once
+
+#include "controller/requests/explain/node_query.h"
+
+/* The job must have run a script. */
+void logs_ask(struct node_query *query, const struct job *job, const struct log_request *request);
+void logs_handle(struct peer *peer, const struct message *message);
