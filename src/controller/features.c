@@ -62,7 +62,7 @@ static const struct feature features[] = {
     { node_queries_open, node_queries_close },
     { reconfigure_open, reconfigure_close },
     { shutdown_open, shutdown_close, .on_new_core = shutdown_halt_core },
-    { store_quotas_open, store_quotas_close },
+    { store_quotas_open, store_quotas_close, .on_new_core = store_quota_limit_core },
     { .close = submit_hook_close, .forget_peer = submit_hook_forget_peer },
 };
 

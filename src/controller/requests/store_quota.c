@@ -1,6 +1,7 @@
 #include "controller/requests/store_quota.h"
 
 #include "base/size.h"
+#include "core/store_limit.h"
 #include "os/clock.h"
 
 #include <string.h>
@@ -144,6 +145,22 @@ void store_quota_charge_ended(struct controller *controller, const struct change
     }
     vector_each (step, &changes->ended_steps)
         quota_of(controller, step->uid)->bytes += (double)record_size(&job_step_type, step);
+}
+
+static int64_t wait_ms(void *context, uint32_t uid, uint64_t record_bytes)
+{
+    struct controller *controller = context;
+    const struct store_quota *quota = quota_of(controller, uid);
+    uint64_t oversize = beyond(record_bytes, ORDINARY_JOB_BYTES);
+    double limit = (double)MAX(limit_of(controller), 1), level = quota->bytes + (double)record_bytes;
+    if (oversize)
+        level = MAX(level, (quota->oversize_bytes + (double)oversize) * OVERSIZE_PARTS);
+    return level <= limit ? 0 : 1 + (int64_t)(MIN((level - limit) / limit, 1) * DAY_MS);
+}
+
+void store_quota_limit_core(struct controller *controller)
+{
+    core_set_store_limit(controller->core, (struct store_limit){ wait_ms, controller });
 }
 
 void store_quotas_open(struct controller *controller)

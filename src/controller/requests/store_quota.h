@@ -17,8 +17,11 @@ struct store_cost store_quota_price(struct controller *controller, const struct 
                                     size_t context_bytes);
 bool store_quota_check(struct controller *controller, const struct store_cost *cost, struct error *err);
 void store_quota_charge(struct controller *controller, const struct store_cost *cost);
-/* Charges for the jobs and steps that enter the history. They are never refused. */
+/* Charges for the jobs and steps that enter the history. They are never refused here. */
 void store_quota_charge_ended(struct controller *controller, const struct changes *changes);
+
+/* Has a core that has just been loaded ask the quota before it requeues a job or makes a step. */
+void store_quota_limit_core(struct controller *controller);
 
 void store_quotas_open(struct controller *controller);
 void store_quotas_close(struct controller *controller);
