@@ -22,6 +22,7 @@
 
 enum {
     BID_EVERY_MS = 250,
+    BID_TIMEOUT_MS = 2500, /* A bid that takes longer is waiting for a database that hangs. */
     /* For this long, a leader may be only this host's last controller, whose end the database has yet to see.
      */
     GHOST_TIMEOUT_MS = 6000,
@@ -43,7 +44,7 @@ struct standby {
     struct error excuse; /* The last bid's reason, for the loop's own use. */
     struct event_base *base;
     struct worker *worker;
-    struct timer *timer;
+    struct timer *timer, *overdue_timer;
     struct command_proxy *proxy;
     struct membership controller_host;
     struct uplink *uplink; /* NULL where there is no other controller. */
@@ -98,6 +99,7 @@ static void on_bid_over(struct work_item *work)
 {
     struct standby *standby = CONTAINER_OF(work, struct standby, bid.work);
     const struct bid *bid = &standby->bid;
+    timer_cancel(standby->overdue_timer);
     if (bid->won || bid->why.code == ERR_CONFIG) {
         event_base_loopbreak(standby->base);
         return;
@@ -113,6 +115,17 @@ static void on_bid_due(void *context)
     struct standby *standby = context;
     standby->bid.work = (struct work_item){ .run = run_bid, .finish = on_bid_over };
     worker_submit(standby->worker, &standby->bid.work);
+    timer_in_ms(standby->overdue_timer, BID_TIMEOUT_MS);
+}
+
+static void on_bid_overdue(void *context)
+{
+    struct standby *standby = context;
+    if (standby->excuse.code != ERR_BUSY)
+        return; /* The last bid has blamed the database already, in more detail. */
+    error_fill(&standby->excuse, ERR_DISCONNECTED,
+               "the database hangs: it has not answered for several seconds; check the server and its disk");
+    log_info("standing by: %s", standby->excuse.text);
 }
 
 static void on_dialled(void *context, const char *own_host)
@@ -198,6 +211,7 @@ static bool stand_by(struct standby_state *candidate, const struct bid *last, st
         event_add(signals[i], NULL);
     standby.worker = worker_new(standby.base);
     standby.timer = timer_new(standby.base, on_bid_due, &standby);
+    standby.overdue_timer = timer_new(standby.base, on_bid_overdue, &standby);
     open_proxy(&standby, candidate, last->leadership->config->lease_s);
     daemon_report_start(&candidate->ready_fd, NULL);
     log_info("standing by: %s", standby.excuse.text);
@@ -209,6 +223,7 @@ static bool stand_by(struct standby_state *candidate, const struct bid *last, st
     uplink_free(standby.uplink);
     membership_close(&standby.controller_host);
     timer_free(standby.timer);
+    timer_free(standby.overdue_timer);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_free(signals[i]);
     event_base_free(standby.base);
