@@ -1,10 +1,13 @@
-/* Finding a job's earliest start on a timeline, and keeping it from the jobs behind. */
+/* backfill.c: finds a blocked job's earliest start on a timeline, and sets the resources aside so that later
+ * jobs cannot delay that start. */
 #include "core/planner/parts.h"
 
 enum {
-    MOMENTS_SAMPLED = 512,         /* Of those at which something changes on the job's nodes. */
-    MOMENTS_SCANNED = 8,           /* So many are tried one by one, and the rest by doubling and halving. */
-    PREDICTION_TIMEOUT_FACTOR = 3, /* Times the most that a job is put back for its size. */
+    /* A search samples about this many of the moments at which the job's nodes change. */
+    MOMENTS_SAMPLED = 512,
+    MOMENTS_SCANNED = 8, /* This many moments are tried one by one, and the rest by doubling and bisection. */
+    /* Predictions let jobs pass a blocked job for this many times JobSizeDelay. */
+    PREDICTION_TIMEOUT_FACTOR = 3,
 };
 
 typedef VECTOR(int64_t) moment_vector;
@@ -25,7 +28,8 @@ static void note_moment(struct search *search, int64_t at_ms)
         arena_push(search->arena, &search->moments, at_ms);
 }
 
-/* Notes every `stride`th change, counting on from *skipped. */
+/* Notes every `stride`th change of the timeline. `*skipped` carries the count over from one timeline to the
+ * next. */
 static void note_changes(struct search *search, const struct timeline *timeline, size_t stride,
                          size_t *skipped)
 {
@@ -34,7 +38,7 @@ static void note_changes(struct search *search, const struct timeline *timeline,
     *skipped -= timeline->levels.count;
 }
 
-/* Every job has a CPU, so the CPUs' timelines hold the moments of the rest too. */
+/* Every job holds a CPU, so the CPUs' timelines include every moment at which another resource changes. */
 static void note_hosts(struct search *search)
 {
     const struct demand *demand = search->demand;
@@ -70,7 +74,8 @@ static int compare_moments(const void *a, const void *b)
 static void gather_moments(struct search *search)
 {
     note_moment(search, search->from_ms);
-    note_moment(search, search->queue->slot_start_ms); /* So that sampling never puts a backfill slot back. */
+    /* The previous slot's start is always tried, so that sampling never makes a slot later. */
+    note_moment(search, search->queue->slot_start_ms);
     note_hosts(search);
     vector_each (license, &search->demand->asked->licenses) {
         const struct timeline *timeline =
@@ -112,7 +117,8 @@ static bool fits_at(const struct search *search, size_t index)
     return place_at(search, search->moments.items[index], &scratch, &(struct placement){ 0 });
 }
 
-/* Later is not always roomier, so this may miss a gap; but the moment that it gives has room. */
+/* A later moment does not always have more capacity, so the bisection may miss an earlier gap. The job always
+ * fits at the moment that is returned. */
 static struct maybe earliest_ms(struct search *search)
 {
     gather_moments(search);
@@ -133,7 +139,8 @@ static struct maybe earliest_ms(struct search *search)
     return maybe_of(search->moments.items[high]);
 }
 
-/* A job of a reservation that has not begun can be foreseen too. */
+/* Returns the first moment at which the job's partition, reservation and quotas let it start. The forecast
+ * also dates a job whose reservation has not begun. */
 static struct maybe open_from_ms(struct planner *planner, const struct queue *queue,
                                  const struct demand *demand, enum timeline_kind kind, int64_t from_ms)
 {
@@ -185,8 +192,9 @@ void backfill_slot_mark_timeline(struct planner *planner, const struct backfill_
     planner->work += slot->node_allocs.count;
 }
 
-/* Until when jobs with no limit may pass on the strength of a prediction. Predictions fail, so after a while
- * none may. */
+/* A job with no time limit may pass the queue's head if it is predicted to end by the time that this function
+ * returns. Predictions can be wrong, so once the head has waited long enough, the result is 0 and no such job
+ * may pass. */
 static int64_t pass_deadline_ms(struct planner *planner, struct queue *queue)
 {
     const struct policy_config *policy = &planner->inventory->config->policy;
@@ -197,8 +205,9 @@ static int64_t pass_deadline_ms(struct planner *planner, struct queue *queue)
     return maybe_or(forecast_head_ms(planner, queue), 0);
 }
 
-/* Behind jobs with no limit nobody can say which will end first, so no more such jobs may take what this one
- * needs, anywhere. One that waits for a licence leaves the nodes to others meanwhile. */
+/* Protects a job that waits behind jobs with no time limit. Nobody can say which of those will end first, so
+ * the job gets no dated slot. Instead, every suitable node keeps what the job needs from further jobs with no
+ * limit. A job that also waits for a licence leaves the nodes to others until the licence is free. */
 static bool keep_back(struct planner *planner, struct queue *queue, struct backfill_slot *slot)
 {
     AUTO_ARENA struct arena scratch = { 0 };
@@ -210,8 +219,8 @@ static bool keep_back(struct planner *planner, struct queue *queue, struct backf
             continue;
         if (licenses_free_now(planner, &demand->asked->licenses))
             placement_keep_back(demand, &window, pass_deadline_ms(planner, queue));
-        /* Only the spans of jobs with no limit reach this far, and they meet the running jobs' licences
-         * there. */
+        /* The slot claims the job's licences at the very end of the timeline. Only jobs with no time limit
+         * reach that far, so only they are held up. */
         *slot = (struct backfill_slot){ queue, { NEVER_MS - 1, NEVER_MS }, true };
         return true;
     }
@@ -237,8 +246,9 @@ void backfill_slots_drop(struct planner *planner)
 {
     vector_each (each, &planner->backfill_slots) {
         struct backfill_slot *slot = *each;
+        /* The new layout has cleared the slots from the timelines, and may have removed their hosts. */
         if (planner->generation != planner->inventory->generation)
-            slot->node_allocs.count = 0; /* The new layout has dropped them, and may have lost their hosts. */
+            slot->node_allocs.count = 0;
         backfill_slot_mark_timeline(planner, slot, TIMELINE_PLAN, false);
         slot->queue->slot = NULL;
         planner_release_queue(planner, slot->queue);

@@ -21,7 +21,8 @@ static uint64_t left_of_entry(const struct host *host, size_t entry, enum capaci
                        taken(host, TRACK_GRES + entry, host->used_gres[entry], basis, window));
 }
 
-/* Timelines do not know which GPU a shard is on, so there shards count as packed together. */
+/* Timelines do not record which GPU a shard is on, so on a timeline the shards count as packed into as few
+ * GPUs as possible. */
 static uint64_t capacity_of_entry(const struct host *host, size_t entry, enum capacity_basis basis,
                                   const struct window *window)
 {
@@ -38,7 +39,8 @@ struct shard_source {
     uint64_t left;
 };
 
-/* The fullest GPU that has enough shards left, so that others stay whole; failing that, the emptiest. */
+/* Finds the fullest GPU that has enough shards left, so that other GPUs stay whole. If none has enough, finds
+ * the emptiest. */
 static struct shard_source find_shards(const struct host *host, const struct gres *wanted,
                                        enum capacity_basis basis, const struct window *window)
 {
@@ -118,7 +120,8 @@ const struct reserved *capacity_reserved_by(const struct demand *demand, const s
     const struct reserved *own =
         demand->reservation ? inventory_find_reservation(demand->inventory, demand->reservation) : NULL;
     vector_each (other, &demand->inventory->reservations) {
-        /* Where reservations overlap, maintenance has its way, and the others share. */
+        /* A job may use its own reservation where that overlaps another. The exception is an overlap with
+         * maintenance, which excludes the jobs of ordinary reservations. */
         bool shared = own && (other == own || own->record->maintenance || !other->record->maintenance);
         if (!shared && host_set_has(other->hosts, host) &&
             reservation_meets(other->record, span.from_ms, span.until_ms))
@@ -133,7 +136,7 @@ static bool admits(const struct demand *demand, const struct host *host, const s
         return false;
     if (window->timeless)
         return true;
-    /* A job with no limit takes its chance on a node that ends. */
+    /* A job with no time limit may start on a node that has an end time, although it may not finish there. */
     struct span span = window->span;
     int64_t end_ms = host_end_ms(host);
     bool open_ended = span.until_ms >= NEVER_MS;

@@ -1,36 +1,39 @@
-/* capacity.h: how much one node could give a job, now or later. */
+/* capacity.h: works out how much one node could give a job, now or later. */
 #pragma once
 
 #include "core/planner/demand.h"
 
-/* Which resources may be counted on. */
+/* Which of a node's resources count as available. Code compares these values, so their order matters: from
+ * CAPACITY_USABLE on, the node must be up, and from CAPACITY_FREE on, its present use counts. */
 enum capacity_basis {
-    CAPACITY_CONFIGURED, /* All of every node. */
-    CAPACITY_USABLE,     /* All of the nodes that are up. */
-    CAPACITY_LATER,      /* What the timeline leaves of them throughout the window. */
-    CAPACITY_FREE,       /* What is free on them now. */
-    CAPACITY_UNCLAIMED,  /* What is free, and which no job further ahead will want within the window. */
+    CAPACITY_CONFIGURED, /* Everything that the node has, even if it is down. */
+    CAPACITY_USABLE,     /* Everything that the node has, if it is up. */
+    CAPACITY_LATER,      /* What the timeline leaves free throughout the window. */
+    CAPACITY_FREE,       /* What is free now. */
+    CAPACITY_UNCLAIMED,  /* What is free now, and is not set aside for another job within the window. */
 };
 
-/* Whose job would run, and when. */
+/* A window says whose job would run, and when. */
 struct window {
     uint32_t uid;
     struct span span;
-    int64_t likely_until_ms; /* For a job with no limit. */
+    int64_t likely_until_ms; /* When a job with no time limit is likely to have ended. */
     enum timeline_kind kind;
-    uint64_t round;          /* What was kept back in this round counts. */
-    bool timeless;           /* Reservations and the nodes' ends do not count. */
-    const struct host *only; /* May be NULL. */
-    uint64_t *work;          /* Counts the nodes that are looked at. */
+    uint64_t round; /* Resources that were kept back in this round are unavailable. 0 ignores them. */
+    bool timeless;  /* Reservations and the nodes' end times are ignored. */
+    const struct host *only; /* If this is not NULL, no other host is considered. */
+    uint64_t *work;          /* This counter grows with each node that is examined. */
 };
 
+/* Subtracts, but stops at 0. */
 static inline uint64_t amount_less(uint64_t amount, uint64_t used)
 {
     return amount - MIN(amount, used);
 }
 
-/* `window` may be NULL where the room does not speak of it. Then owners, reservations and ends do not count.
- */
+/* Returns what the host could give the demand, or all zeros if the job cannot run there. `window` may be NULL
+ * unless the basis is CAPACITY_LATER or CAPACITY_UNCLAIMED. Without a window, the node's owner, reservations
+ * and end time are ignored. */
 struct amounts capacity_for(const struct demand *demand, const struct host *host, enum capacity_basis basis,
                             const struct window *window);
 /* Returns what is free on the host now. Unlike capacity_for, this function reports each resource even when
@@ -38,10 +41,10 @@ struct amounts capacity_for(const struct demand *demand, const struct host *host
 struct amounts capacity_free_amounts(const struct demand *demand, const struct host *host);
 uint64_t capacity_of_gres(const struct host *host, const struct gres *wanted, enum capacity_basis basis,
                           const struct window *window);
-/* Adds to the node allocation what `wanted` comes to in the host's own types, and in the present, the very
- * devices. */
+/* Adds the `wanted` resource to the node allocation, under the types that the host has. If the basis counts
+ * present use, this also picks the individual devices. */
 void capacity_pick_gres(struct arena *arena, const struct host *host, struct gres wanted,
                         enum capacity_basis basis, const struct window *window, struct node_alloc *alloc);
-/* The reservation that keeps the job from the host within the span, or NULL. */
+/* Returns the reservation that keeps the job off the host within the span, or NULL. */
 const struct reserved *capacity_reserved_by(const struct demand *demand, const struct host *host,
                                             struct span span);

@@ -105,7 +105,8 @@ static bool check_fit(struct arena *arena, struct demand *demand, struct error *
     struct demand narrow = *demand;
     struct placement placement;
     narrow.wanted_nodes = narrow.min_nodes;
-    /* A demand serves every user, so nodes that users have joined size it only if nothing else can. */
+    /* All users share one demand, so the nodes that users have joined decide its size only if it fits on no
+     * other nodes. */
     const struct window anybody = { UINT32_MAX, .timeless = true, .work = &(uint64_t){ 0 } };
     if ((demand->inventory->has_owners &&
          placement_find(arena, &narrow, CAPACITY_CONFIGURED, &anybody, &placement)) ||
@@ -116,7 +117,7 @@ static bool check_fit(struct arena *arena, struct demand *demand, struct error *
         return true;
     }
     demand->node_count = demand->min_nodes;
-    /* A node that has never been heard from may turn out large enough. */
+    /* A node whose size is not yet known may turn out to be large enough. */
     vector_each (host, &demand->partition->members) {
         if (!host_is_sized(*host))
             return true;

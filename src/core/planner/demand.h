@@ -1,10 +1,12 @@
-/* demand.h: a request made definite for one partition: defaults filled in, limits checked, nodes listed. */
+/* demand.h: turns a job's request into a demand for one partition. A demand has the defaults filled in, the
+ * limits checked, and the suitable nodes listed. */
 #pragma once
 
 #include "core/planner/inventory.h"
 #include "core/policy/job_size.h"
 
-/* All of a job that decides where it can run. Jobs of one shape stand in one queue. */
+/* A shape is everything about a job that decides where the job can run. One user's jobs of one shape share a
+ * queue. */
 struct shape {
     const char *partition;
     struct resources resources;
@@ -22,28 +24,31 @@ struct demand {
     const char *partition_name; /* The name that the job used for the partition. */
     const char *reservation;
     int64_t time_limit_s;
-    int64_t least_time_s; /* The limit may be cut this far. */
+    int64_t least_time_s; /* The time limit may be cut down to this. */
     struct memory_request memory;
     uint32_t cpus_per_gpu;
     bool exclusive, avoids_trusted_hosts;
 
     uint32_t min_nodes, max_nodes;
-    uint32_t wanted_nodes; /* It takes this many if they are free, though fewer would do. */
-    uint32_t tasks;        /* 0: `min_node_tasks` on however many nodes it gets. */
+    uint32_t wanted_nodes; /* The job takes this many nodes if they are free, though fewer would do. */
+    uint32_t tasks;        /* 0 means that the job has `min_node_tasks` on each node that it gets. */
     uint32_t min_node_tasks, max_node_tasks;
-    uint32_t loose_gpus; /* To be spread over its nodes, at least one on each. */
+    /* GPUs that are asked for the whole job. They are spread over its nodes, at least one on each. */
+    uint32_t loose_gpus;
 
+    /* The job must have all of these nodes. */
     host_vector required;
-    /* Its other nodes all come from one of these, tried in order. */
+    /* The job's other nodes must all come from one of these sets, which are tried in order. */
     VECTOR(const host_set *) choices;
-    uint32_t node_count;  /* How many it would get on an idle cluster. */
-    struct amounts total; /* What it would get on them together. */
+    uint32_t node_count;  /* How many nodes the job would get on an idle cluster. */
+    struct amounts total; /* What the job would get on those nodes together. */
 };
 
-/* Refuses, with the numbers, what the partition could never run. The demand borrows from the shape and
- * the inventory's layout. `arena` is for its work. */
+/* Works out the shape's demand in the partition. If the partition could never run the shape, returns false,
+ * and `err` gives the numbers. The demand borrows from the shape and from the inventory's layout. `arena`
+ * holds only temporary data. */
 bool demand_work_out(struct arena *arena, struct inventory *inventory, const struct shape *shape,
                      const char *partition, struct demand *demand, struct error *err);
 struct job_size demand_size(const struct demand *demand);
-/* Whether the job's lists and constraints leave it this host. */
+/* Returns whether the job's node lists and constraints allow this host. */
 bool demand_allows(const struct demand *demand, const struct host *host);

@@ -1,23 +1,25 @@
-/* Expected starts: the first jobs in line are played out on a timeline on which jobs last as long as
- * predicted. It is drawn only when somebody asks. */
+/* forecast.c: estimates when waiting jobs will start. The first jobs in the queues are placed, in order, on a
+ * timeline on which every job lasts as long as predicted. The forecast is built only when a listing asks for
+ * it. */
 #include "core/planner/parts.h"
 
 #include "core/policy/prediction.h"
 
 enum {
     MAX_WORK = 50000,
-    MAX_NODE_USES = 20000, /* Beyond this, only backfill slots give dates. */
+    MAX_NODE_USES = 20000, /* With more node uses or queues than this, only backfill slots give dates. */
     MAX_QUEUES = 20000,
     FRESH_MS = 1000,
     MAX_INTERVAL_MS = 10 * 1000,
 };
 
-/* A queue entry by its place in its queue's heap, whose children come after it. */
+/* A cursor points to an entry by its index in its queue's heap. The entry's children in the heap come after
+ * it, so they get cursors once it has been placed. */
 struct cursor {
     struct heap_link link;
     struct queue *queue;
     size_t index;
-    int64_t *previous_start_ms; /* Of its queue. */
+    int64_t *previous_start_ms; /* The start of the previous job of the same queue. */
 };
 
 static const struct queue_entry *queue_entry_at(const struct cursor *cursor)
@@ -70,7 +72,7 @@ struct maybe forecast_head_ms(struct planner *planner, struct queue *queue)
     return (struct maybe){ found, slot.span.from_ms };
 }
 
-/* Timelines the queue's next job, and gives its start. */
+/* Puts the queue's next job on the forecast's timeline, and returns its start. */
 static struct maybe forecast_next_job(struct planner *planner, struct queue *queue, int64_t from_ms)
 {
     AUTO_ARENA struct arena scratch = { 0 };
@@ -93,7 +95,7 @@ static struct maybe forecast_next_job(struct planner *planner, struct queue *que
     return maybe_of(slot.span.from_ms);
 }
 
-/* False once the queue's later jobs cannot be dated. */
+/* Forecasts each task of the entry. Returns false once the queue's later jobs cannot be dated. */
 static bool forecast_entry(struct planner *planner, const struct cursor *cursor, uint64_t work_end)
 {
     const struct queue_entry *entry = queue_entry_at(cursor);

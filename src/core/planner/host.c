@@ -43,7 +43,8 @@ int64_t host_end_ms(const struct host *host)
     return machine ? maybe_or(machine->end_ms, NEVER_MS) : NEVER_MS;
 }
 
-/* The index of the host's own entry for part of a node allocation, or the count of entries if it has gone. */
+/* Returns the index of the resource in the host's list, or the length of the list if the host no longer has
+ * that resource. */
 static size_t entry_of(const struct host *host, const struct gres *gres)
 {
     const gres_vector *offered = &host->hardware->gres;
@@ -102,7 +103,7 @@ static void adjust(uint64_t *used, uint64_t amount, bool taken)
     *used = taken ? *used + amount : *used - amount;
 }
 
-/* Devices that the host no longer has are passed over, both ways. */
+/* A device that the host no longer has is skipped, both when it is taken and when it is released. */
 static void count_device(struct host *host, uint32_t device, uint64_t shards, bool taken)
 {
     const gres_vector *offered = &host->hardware->gres;
@@ -184,7 +185,8 @@ void node_use_set_end(struct node_use *use, int64_t until_ms, bool cpus_owed)
     count(use, true);
 }
 
-/* What the file declares counts; the agent's findings fill the gaps. */
+/* The hardware that the configuration declares takes precedence. What the agent has detected fills the
+ * gaps. */
 static struct hardware effective_hardware(const struct host *host, struct arena *arena)
 {
     struct hardware found = host->stored->machine ? host->stored->machine->hardware : (struct hardware){ 0 };
@@ -220,7 +222,8 @@ static bool same_hardware(const struct hardware *a, const struct hardware *b)
     return left.size == right.size && memcmp(left.data, right.data, left.size) == 0;
 }
 
-/* Shards are dealt evenly to the GPUs of their type, or to all. */
+/* Shards are divided evenly among the GPUs of their type. Shards without a type are divided among all the
+ * GPUs. */
 static void divide_gpus(struct host *host)
 {
     const gres_vector *offered = &host->hardware->gres;

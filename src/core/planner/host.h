@@ -1,4 +1,4 @@
-/* host.h: one node, and how much of it is taken, now and later. */
+/* host.h: the planner's view of one node: what it has, and how much of that is taken now and later. */
 #pragma once
 
 #include "base/list.h"
@@ -6,10 +6,10 @@
 #include "model/config/config.h"
 #include "model/job.h"
 
-/* The resource that is a fraction of a GPU. */
+/* A shard is a generic resource that stands for a fraction of a GPU. */
 #define SHARD "shard"
 
-/* A set of hosts: a bit for each place in the layout's order. */
+/* A set of hosts is an array of these words, with one bit for each host's `place`. */
 typedef uint64_t host_set;
 
 struct amounts {
@@ -17,70 +17,75 @@ struct amounts {
 };
 
 enum timeline_kind {
-    TIMELINE_PLAN,     /* Jobs last until their limits. It decides what may start. */
-    TIMELINE_FORECAST, /* Jobs last as long as predicted. It only dates starts. */
+    TIMELINE_PLAN,     /* Jobs last until their time limits. The plan decides which jobs may start. */
+    TIMELINE_FORECAST, /* Jobs last as long as predicted. The forecast only estimates start times. */
 };
 
-/* A timeline has a timeline for each of these, the last for each entry of the hardware's list. */
+/* A host keeps one timeline of each kind for each track. From TRACK_GRES on, there is a track for each entry
+ * in the hardware's list of generic resources. */
 enum track {
     TRACK_CPUS,
     TRACK_MEMORY,
     TRACK_GRES,
 };
 
-/* One node allocation of a running job. The job owns it. */
+/* A node use ties one node allocation of a running job to its host. The job owns the struct. */
 struct node_use {
     struct list_link link;
-    struct host *host; /* NULL once it is released. */
+    struct host *host; /* NULL once the node allocation has been released. */
     const struct node_alloc *alloc;
     const char *partition;
     uint64_t job;
     bool cpus_lent; /* A suspended job keeps its memory and devices, but not its CPUs. */
-    bool cpus_owed; /* They are lent only to jobs that may preempt it. */
+    bool cpus_owed; /* The CPUs are lent only to jobs that may preempt this job. */
     int64_t until_ms;
     struct running_job *running;
-    /* For a node allocation that reserves no memory: what it is measured to use, and what its policy lets it.
-     */
+    /* These two are for a node allocation that reserves no memory: its measured use, and the cap that its
+     * partition and quotas set. */
     uint64_t measured_bytes;
     struct memory_limit memory_cap;
 };
 
-/* How the GPUs of one entry of the hardware's list are divided. */
+/* A division says how the GPUs of one entry in the hardware's list are divided into shards. */
 struct division {
-    uint64_t shards; /* Of each. */
-    size_t entry;    /* The shards' own. */
+    uint64_t shards; /* The number of shards in each GPU. */
+    size_t entry;    /* The index of the shards' entry in the same list. */
 };
 
 struct host {
-    struct node *stored;              /* A clone. Only the fields that are stored mean anything. */
+    struct node *stored;              /* The host owns this copy. Only the stored members are meaningful. */
     const struct node_config *config; /* NULL for a node that joined without being named in the file. */
-    struct hardware *hardware;        /* A clone of what jobs are given from. */
+    struct hardware *hardware;        /* The resources that jobs may be given. The host owns this copy. */
     bool responding;
     enum node_power power;
-    uint64_t takings; /* How often a node allocation of it has been taken. */
+    uint64_t takings; /* Counts the node allocations that the host has ever been given. */
     bool unsaved;
 
-    /* Part of the layout. */
+    /* These belong to the inventory's layout. */
     string_vector partitions;
     size_t place;
-    host_set *with_free_cpus, *with_free_gpus; /* It keeps its own bit in each up to date. */
+    host_set *with_free_cpus, *with_free_gpus; /* The host keeps its own bit in each set up to date. */
 
     struct list node_uses;
     uint64_t used_cpus, used_memory_bytes;
-    uint64_t measured_bytes; /* What the jobs that reserve no memory use besides. */
-    uint64_t *used_gres;     /* Entry for entry with the hardware's, like the divisions. */
+    uint64_t measured_bytes; /* The measured use of the jobs that reserve no memory. */
+    uint64_t *used_gres;     /* This array and `divisions` run parallel to the hardware's list. */
     struct division *divisions;
-    bool *used_gpus; /* By device number, like the shards. One counts as used once a shard of it is. */
+    /* This array and `used_shards` are indexed by device number. A GPU counts as used once any of its shards
+     * is used. */
+    bool *used_gpus;
     uint64_t *used_shards;
 
     struct timeline *timelines[TIMELINE_FORECAST + 1];
-    uint32_t claims; /* Backfill slots and owed CPUs. Without any, nothing in the plan is fuller than the
-                        present. */
-    /* What jobs with no limit must leave free in this round, for one that waits behind other such jobs. */
+    /* Counts the backfill slots and the suspended jobs that are owed CPUs here. While it is 0, the host is
+     * never fuller in the plan than it is now, so its timelines need not be read. */
+    uint32_t claims;
+    /* What jobs with no time limit must leave free in this round, for a blocked job that waits behind other
+     * jobs with no limit. */
     struct kept_back {
         uint64_t round;
-        int64_t
-            from_ms; /* When that one is expected to start. Jobs that are expected to end by then may pass. */
+        /* When the blocked job is expected to start. A job that is predicted to end by then may pass it. */
+        int64_t from_ms;
         struct amounts amounts;
         bool other_gres;
     } kept;
@@ -102,18 +107,20 @@ static inline void host_set_put(host_set *set, const struct host *host, bool mem
 const char *host_name(const struct host *host);
 const char *host_features(const struct host *host);
 bool host_is_usable(const struct host *host);
-/* False until the file or an agent has said how large it is. */
+/* Returns false until the configuration or an agent has said how large the node is. */
 bool host_is_sized(const struct host *host);
-/* The node allocation's part of the price: that of the CPUs, the memory or the GPUs, whichever is the
- * largest. */
+/* Returns the node allocation's part of the node's price. That part is its fraction of the CPUs, the memory
+ * or the GPUs, whichever is the largest. */
 uint64_t host_price_of(const struct host *host, const struct node_alloc *alloc);
-/* Nothing may run there afterwards. NEVER_MS for most. */
+/* Returns the time after which nothing may run on the node. For most nodes that is NEVER_MS. */
 int64_t host_end_ms(const struct host *host);
 
-/* Follows the configuration and the stored record. True if the hardware has changed. */
+/* Updates the host's hardware from the configuration and the stored record. Returns true if the hardware has
+ * changed. */
 bool host_follow_hardware(struct host *host);
-/* Works out its use and its plan from its node uses alone, which drops its backfill slots. */
+/* Rebuilds the host's counts and timelines from its node uses alone, which drops its backfill slots. */
 void host_recount(struct host *host);
+/* Updates the host's bits in `with_free_cpus` and `with_free_gpus`. */
 void host_note_free(const struct host *host);
 void host_free(struct host *host);
 
@@ -122,10 +129,11 @@ void host_mark_timeline(struct host *host, enum timeline_kind kind, const struct
 void host_clear_timeline(struct host *host, enum timeline_kind kind);
 
 void host_take(struct host *host, struct node_use *use);
-void node_use_release(struct node_use *use); /* Accepts one that is released. */
+void node_use_release(struct node_use *use); /* Accepts a node use that was already released. */
 void node_use_lend_cpus(struct node_use *use, bool lent);
 void node_use_set_measured(struct node_use *use, uint64_t bytes);
 void node_use_set_end(struct node_use *use, int64_t until_ms, bool cpus_owed);
-/* Timelines it as lasting until then. */
+/* Adds the node use to its host's timelines as lasting until `until_ms`. If `taken` is false, removes it
+ * instead. */
 void node_use_mark_timeline(const struct node_use *use, enum timeline_kind kind, int64_t until_ms,
                             bool taken);

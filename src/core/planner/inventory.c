@@ -163,7 +163,8 @@ static void free_layout(struct inventory *inventory)
     arena_free(&inventory->layout);
 }
 
-/* Default=YES also takes the title from another partition, which Default=NO does not give back. */
+/* Returns whether the new settings replace an earlier one. Default=NO does not replace Default=YES, because
+ * Default=YES also made another partition cease to be the default, and that effect lasts. */
 static bool is_replaced(const char *earlier, const string_vector *settings)
 {
     size_t compared =
@@ -202,7 +203,7 @@ void inventory_add_override(struct inventory *inventory, const struct partition_
     inventory->stale = true;
 }
 
-/* The settings were checked when they were given. */
+/* The settings were checked when they were given, so errors are ignored here. */
 static void apply_override(struct inventory *inventory, const struct partition_command *command)
 {
     vector_each (partition, &inventory->partitions) {

@@ -1,4 +1,5 @@
-/* Licences belong to no node, so each has a timeline of its own on each timeline. */
+/* licenses.c: tracks the use of licences over time. Licences belong to no node, so each has its own timeline
+ * in the plan, and another in the forecast. */
 #include "core/planner/parts.h"
 
 void licenses_change(struct planner *planner, enum timeline_kind kind, const gres_vector *licenses,

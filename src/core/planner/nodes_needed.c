@@ -4,9 +4,11 @@
 #include "core/planner/parts.h"
 
 enum {
-    /* In nodes looked at. What is left over is seen once the first nodes have come and taken their jobs. */
+    /* The search stops after examining this many nodes. It reaches the remaining jobs later, once the first
+     * nodes have joined and taken their jobs. */
     MAX_WORK = 200 * 1000,
-    /* A node has lost some of its life to joining, and leaves a little before its end. */
+    /* This much of a node's lifetime is unusable: the node takes time to join, and leaves a little before its
+     * end. */
     JOINING_S = 60,
 };
 
@@ -17,7 +19,7 @@ struct trial {
     host_set *wanted;
     VECTOR(struct node_use *) node_uses;
     VECTOR(const gres_vector *) licenses;
-    struct map by_user_usage, by_family; /* How many jobs of each are seated. */
+    struct map by_user_usage, by_family; /* These count the placed jobs of each user and of each array. */
     uint64_t work;
 };
 
@@ -49,8 +51,8 @@ static uint32_t *count_in(struct trial *trial, struct map *counts, uint64_t key)
     return map_get_id(counts, key);
 }
 
-/* Lets the nodes that are coming or wanted pass for present, and the vacant ones of the first sources too. A
- * NULL demand ends the pretence. */
+/* Marks absent nodes as responding for the trial: those that are coming or wanted, and the vacant nodes of
+ * the first `open_sources` sources. A NULL demand marks them all as absent again. */
 static void assume_present(struct trial *trial, const struct demand *demand, size_t open_sources)
 {
     for (size_t i = 0; i < trial->question->sources.count; i++) {
@@ -74,7 +76,7 @@ static bool place(struct trial *trial, const struct queue *queue, const struct d
     return placement_find(arena, demand, basis, &window, placement);
 }
 
-/* Draws on as few sources as will do. */
+/* Places the job on vacant nodes too, and uses as few sources as possible. */
 static bool place_with_more(struct trial *trial, const struct queue *queue, const struct demand *demand,
                             enum capacity_basis basis, struct arena *arena, struct placement *placement)
 {
@@ -120,8 +122,9 @@ static bool is_overtaken(const struct queue_entry *entry, const struct placement
     return false;
 }
 
-/* A wide job that must wait for running ones anyway would only keep new nodes idle. But the planner can hold
- * its place only among nodes that are there, so once later jobs pass it, it gets them. */
+/* A job of several nodes that must wait for running jobs anyway would only keep new nodes idle, so none are
+ * ordered for it at first. But a backfill slot can hold only nodes that are present. So once later jobs have
+ * overtaken the job, its nodes are ordered. */
 static void want_if_overtaken(struct trial *trial, const struct queue *queue, const struct demand *demand)
 {
     AUTO_ARENA struct arena scratch = { 0 };
@@ -134,7 +137,8 @@ static void want_if_overtaken(struct trial *trial, const struct queue *queue, co
         want(trial, &placement);
 }
 
-/* The user's jobs that are seated already are taken to be of this one's size. */
+/* Checks the quotas and licences. The user's jobs that the trial has already placed are assumed to have the
+ * size of this job. */
 static bool may_start(struct trial *trial, const struct queue *queue, const struct demand *demand,
                       uint32_t placed_jobs)
 {
@@ -164,7 +168,8 @@ static bool place_one(struct trial *trial, const struct queue *queue, const stru
     return true;
 }
 
-/* The first demand from that one on that is open, or NULL. */
+/* Returns the first demand at index `from` or later whose partition and reservation allow a start, or
+ * NULL. */
 static const struct demand *open_demand(struct trial *trial, const struct queue *queue, size_t from)
 {
     for (size_t i = from; i < queue->class->demands.count; i++) {
@@ -177,7 +182,7 @@ static const struct demand *open_demand(struct trial *trial, const struct queue 
     return NULL;
 }
 
-/* A queue's jobs are all alike, so their order does not matter. */
+/* All the jobs of a queue have one shape, so they can be placed in any order. */
 static void place_queue(struct trial *trial, struct queue *queue)
 {
     queue_refresh(trial->planner, queue);
@@ -230,7 +235,8 @@ const host_set *nodes_needed_find(struct planner *planner, const struct nodes_ne
     for (size_t i = 0; i < queues.count && trial.work <= MAX_WORK; i++)
         place_queue(&trial, queues.items[i]);
     undo(&trial);
-    /* The jobs that were not reached may be waiting for any node that is on its way. */
+    /* The search ran out of work before it reached every job. Those jobs may need any node that is coming, so
+     * all such nodes count as wanted. */
     for (size_t i = 0; trial.work > MAX_WORK && i < question->sources.count; i++) {
         vector_each (host, &question->sources.items[i].coming)
             host_set_put(trial.wanted, *host, true);

@@ -1,30 +1,35 @@
-/* parts.h: the planner's own records, shared by the files in this folder and by nothing else. */
+/* parts.h: the planner's private structs, which only the files in this folder use. planner.h has a drawing of
+ * how they nest. */
 #pragma once
 
 #include "core/planner/planner.h"
 #include "core/policy/quotas.h"
 
-/* Work is counted in nodes looked at, since the core has no clock. Trying a queue counts as this many. */
+/* The core has no clock, so the planner measures its work in nodes examined. Trying one queue counts as this
+ * many nodes. */
 #define QUEUE_WORK 8
 
-/* Spaces out something that is done again and again, so that it takes a small part of the time. */
+/* Spaces out a repeated task in proportion to its cost, so that the task takes only a small part of the
+ * controller's time. */
 struct rate_limit {
     int64_t began_ms;
-    uint64_t work; /* Since then. */
+    uint64_t work; /* The work done since the task last began. */
 };
 
-/* A shape, and what it comes to in each of its partitions. All users' queues of that shape share it. */
+/* A shape, with its demand in each of its partitions. All users' queues of the shape share one class. */
 struct shape_class {
-    struct shape *shape; /* A clone. */
+    struct shape *shape; /* The class owns this copy. */
     struct partition_queues *partition_queues;
     size_t references;
-    uint64_t generation; /* Of the layout that the demands were worked out from. */
+    uint64_t generation; /* The inventory's generation when the demands were worked out. */
     VECTOR(struct demand) demands;
 
-    /* When it last found no room, so that other users' queues need not look. */
+    /* These record when a job of this shape last found no capacity or no backfill slot, so that other users'
+     * queues need not repeat the search. A job that is likely to run for less than `failed_likely_s` might
+     * still fit. */
     uint64_t failed_epoch, failed_full_pass, no_slot_round;
     int64_t failed_likely_s;
-    /* What the nodes have to do with its waiting. */
+    /* A cache of why the nodes cannot run this shape now. */
     struct diagnosis {
         enum job_reason reason;
         uint32_t uid;
@@ -33,67 +38,82 @@ struct shape_class {
     } diagnosis;
 };
 
-/* The queues that name the same partitions. */
+/* All the queues whose jobs name the same list of partitions. */
 struct partition_queues {
     struct list_link link;
     char *key;
     size_t references;
-    struct heap by_user; /* Those with a queue that is awake. */
+    struct heap by_user; /* The user_queues that have at least one unblocked queue. */
 
     uint64_t generation;
-    VECTOR(const struct live_partition *) partitions; /* Those that start jobs. */
+    VECTOR(const struct live_partition *) partitions; /* The partitions of the list that start jobs. */
     uint32_t tier;
 
-    /* Sleepers, roughly in order. The first few wake with every round, and the rest with a full pass. */
+    /* The blocked queues, roughly in order of priority. Every round unblocks the front list, and only a full
+     * pass unblocks the back list. */
     struct blocked_list {
         struct list queues;
         size_t count;
     } front, back;
-    size_t to_unblock; /* Of those at the back, for the full pass that is under way. */
+    size_t to_unblock; /* How many queues of the back list the current full pass has yet to unblock. */
+    /* How many slots this round has given to these queues. */
     uint32_t backfill_slots;
-    bool is_stopped; /* For this round: its first job waits, and there is no backfill. */
-    bool full;       /* For this slice. */
+    bool is_stopped; /* The first job waits and backfill is off, so no other job is tried in this round. */
+    bool full;       /* The partitions have no free CPU, so no job is tried in this slice. */
+    /* The number of the last forecast that could not date a job that has a slot. That forecast dates no later
+     * job without a time limit either. */
     uint64_t undated_forecast;
 };
 
-/* A user's usage's queues in one partition queue set. Fair share moves them all together. */
+/* One user's queues within a partition_queues, for one account and QOS. Fair share moves them all
+ * together. */
 struct user_queues {
     struct heap_link link;
     struct planner *planner;
     struct partition_queues *partition_queues;
     struct user_usage *user_usage;
     size_t references;
-    struct heap queues; /* Those that are awake and have queue entries. */
-    uint64_t tasks;     /* Waiting or running. */
-    uint64_t waiting;   /* Of them, those that stand in line. */
+    struct heap queues; /* The queues that are unblocked and not empty. */
+    uint64_t tasks;     /* The number of pending and running tasks. */
+    uint64_t waiting;   /* How many of those tasks are in a queue. */
+    /* `key_ms` orders the heap: it is when the user's first job counts as having arrived. `delay_ms` is the
+     * part of that time which comes from fair share and the QOS. */
     int64_t key_ms, delay_ms;
     bool preempts;
-    /* A backlog does not grow old, or it would come to outrank every newcomer. Its jobs count from when the
-     * user last started one, and the first in line from when the user last started one in its turn. */
+    /* A user's backlog gains no age, or it would come to outrank every newcomer. The user's first job counts
+     * as having arrived when a job of the user's last started in order, rather than by backfill. Once that
+     * first job is blocked, the user's other jobs count from the user's last start of any kind. */
     int64_t last_start_ms, last_ordered_start_ms;
+    /* The last round in which one of these queues was blocked for lack of capacity. */
     uint64_t blocked_round;
 };
 
+/* One user's pending jobs of one shape. */
 struct queue {
     struct heap_link link;
     struct shape_class *class;
     struct user_queues *user_queues;
     size_t references;
     struct heap entries;
+    /* `key_ms` orders the heap: it is when the head counts as having arrived, including the delay for its
+     * size. */
     int64_t key_ms, size_delay_ms;
-    uint64_t size_delay_version; /* One more than the user's usage's, when the delay was worked out. */
+    /* One more than the user's count of ended jobs when `size_delay_ms` was worked out. The delay rests on a
+     * prediction, which each ended job changes. */
+    uint64_t size_delay_version;
 
-    struct blocked_list *blocked; /* NULL while it is awake. */
+    struct blocked_list *blocked; /* The list that holds the queue, or NULL if the queue is not blocked. */
     struct list_link blocked_list_link;
-    bool is_retry; /* It is tried for news of its own, rather than with a round. */
+    bool is_retry; /* The queue was unblocked by a change to the queue itself, and not by a round. */
     uint64_t failed_round, preempted_round;
-    int64_t preempted_ms;       /* When victims were last told to make way for its head, or 0. */
-    struct backfill_slot *slot; /* In this round. */
-    struct maybe kept_since_ms; /* When its head first waited behind jobs with no limit. */
-    int64_t slot_start_ms;      /* In the latest round in which it booked, or 0. */
+    int64_t preempted_ms;       /* When jobs were last preempted for the queue's head, or 0. */
+    struct backfill_slot *slot; /* The head's slot in this round, or NULL. */
+    struct maybe kept_since_ms; /* When the head first had to wait behind jobs with no time limit. */
+    int64_t slot_start_ms;      /* The start of the head's latest slot, or 0 if that slot had no date. */
 };
 
-/* What a job would take from some moment on. */
+/* The resources and the span of time that are set aside for a blocked job, so that later jobs cannot delay
+ * it. */
 struct backfill_slot {
     struct queue *queue;
     struct span span;
@@ -112,18 +132,23 @@ struct planner {
     struct list all_partition_queues;
     struct list running_jobs;
     size_t node_use_count;
-    VECTOR(struct running_job *) suspended;     /* To make way. */
-    struct map licenses[TIMELINE_FORECAST + 1]; /* From a name to a timeline. */
+    VECTOR(struct running_job *) suspended;     /* The jobs that were suspended by preemption. */
+    struct map licenses[TIMELINE_FORECAST + 1]; /* Each maps a licence's name to its timeline. */
 
     int64_t now_ms;
-    uint64_t work, slice_end; /* The count of work at which the slice ends. */
+    uint64_t work, slice_end; /* The slice ends when `work` reaches `slice_end`. */
+    /* `unfinished` means that another slice has work to do. `has_changed` means that a queue's head has
+     * changed, so that a new round is needed. */
     bool unfinished, has_changed;
+    /* The queue whose head planner_next returned last. */
     const struct queue *current_queue;
+    /* How many jobs have started since the users were last ranked. */
     size_t starts_unranked;
-    struct maybe retry_ms; /* When a running job may first be preempted. */
+    struct maybe retry_ms; /* When a running job may first be preempted, so that a new round is due. */
 
-    uint64_t epoch;   /* Room only shrinks within one. */
-    uint64_t version; /* Of all that listings show. */
+    /* Within one epoch, capacity only shrinks, so a search that has failed would fail again. */
+    uint64_t epoch;
+    uint64_t version; /* Grows with every change that a listing could show. */
     uint64_t round, full_pass, generation;
     bool round_due, full_pass_due;
     struct rate_limit round_rate_limit, full_pass_rate_limit;
@@ -132,55 +157,60 @@ struct planner {
 
     struct forecast {
         uint64_t number, version;
-        uint64_t marked_epoch; /* The timeline has just the running jobs of then. */
+        /* In this epoch, the forecast's timelines hold the running jobs and nothing else. */
+        uint64_t marked_epoch;
         struct rate_limit rate_limit;
-        struct map starts; /* From a family and a task to a moment. */
+        struct map starts; /* Maps an entry's family and task to its expected start. */
         struct arena arena;
     } forecast;
 };
 
 /* planner.c */
 
-/* Whether it may be done again, which is no later than `longest_ms` after it last began. */
+/* Returns whether the task may run again. The wait ends at most `longest_ms` after the task last began. */
 bool rate_limit_allows(const struct rate_limit *rate_limit, int64_t now_ms, int64_t longest_ms);
 
 /* queues.c */
 
-struct queue_entry *queue_head(const struct queue *queue); /* Or NULL. */
+struct queue_entry *queue_head(const struct queue *queue); /* Returns NULL for an empty queue. */
+/* Brings the queue's demands up to date with the inventory. */
 void queue_refresh(struct planner *planner, struct queue *queue);
 void queue_block(struct queue *queue, struct blocked_list *blocked);
 void queue_unblock(struct queue *queue);
-/* Has a sleeping queue tried in the next slice. */
+/* Unblocks the queue so that the next slice tries it, without waiting for a round. */
 void queue_retry(struct queue *queue);
 int64_t queue_size_delay_ms(struct queue *queue);
+/* Moves the user's queues to where the user's fair share and QOS now put them. */
 void user_queues_follow_policy(struct user_queues *user_queues);
 bool user_queues_comes_before(const struct heap_link *a, const struct heap_link *b);
 void partition_queues_refresh(struct planner *planner, struct partition_queues *partition_queues);
 bool partition_starts_jobs(const struct live_partition *partition);
 
-/* try_start.c: whether one job could start. */
+/* try_start.c */
 
-/* How long a job with no limit is likely to take at most. Unlimited for the rest, and where nothing is known.
- */
+/* For a job with no time limit, returns the longest that it is likely to run. Returns an unlimited time for a
+ * job that has a limit, or whose user has no history. */
 int64_t try_start_likely_s(const struct queue *queue);
 struct window try_start_window(struct planner *planner, const struct queue *queue, struct span span);
-/* REASON_NONE if its partition starts jobs and its reservation is there for it. */
+/* Returns REASON_NONE if the demand's partition starts jobs, and any reservation that the job names is active
+ * and open to it. Otherwise returns the reason for waiting. */
 enum job_reason try_start_obstacle(const struct queue *queue, const struct demand *demand, int64_t now_ms);
-/* Appends the quotas that so many more jobs of that size would exceed. */
+/* Appends the quotas that `jobs` more jobs of this size would exceed. */
 void try_start_quotas(struct planner *planner, const struct queue *queue, const struct demand *demand,
                       struct job_size size, uint64_t jobs, int64_t now_ms, struct arena *arena,
                       breach_vector *breaches);
-/* Whether nothing but a lack of room could keep the job from starting. */
+/* Returns whether only a lack of capacity could keep the job from starting. */
 bool try_start_is_open(struct planner *planner, const struct queue *queue, const struct demand *demand,
                        int64_t now_ms);
 
 enum try_result {
-    TRY_NOT_ALLOWED, /* By a quota, a closed partition or its reservation. */
+    TRY_NOT_ALLOWED, /* A quota, a closed partition or the job's reservation forbids the start. */
     TRY_NO_CAPACITY,
     TRY_PLACED,
 };
 
-/* With `known_full`, it does not look at the nodes. */
+/* Tries to place the queue's head now, in each of its partitions in turn. With `known_full`, the nodes are
+ * taken to have no capacity, and are not examined. */
 enum try_result try_start(struct planner *planner, struct queue *queue, int64_t now_ms, bool known_full,
                           struct arena *arena, struct proposal *proposal);
 
@@ -195,28 +225,31 @@ bool licenses_suffice(const struct planner *planner, enum timeline_kind kind, co
 
 /* backfill.c */
 
-/* The earliest start from `from_ms` on that the timeline has room for. False if none can be foreseen. */
+/* Finds the earliest slot on the timeline that begins at `from_ms` or later. Returns false if no start can be
+ * foreseen. */
 bool backfill_slot_find(struct planner *planner, struct queue *queue, enum timeline_kind kind,
                         int64_t from_ms, struct arena *arena, struct backfill_slot *slot,
                         struct proposal *proposal);
 void backfill_slot_mark_timeline(struct planner *planner, const struct backfill_slot *slot,
                                  enum timeline_kind kind, bool taken);
-/* Protects the head's earliest start for this round. False if the nodes that are up could never run it. */
+/* Protects the earliest start of the queue's head for this round. Returns false if the nodes that are up
+ * could never run the job. */
 bool backfill_slots_make(struct planner *planner, struct queue *queue);
 void backfill_slots_drop(struct planner *planner);
 
 /* forecast.c */
 
-/* When the queue's head could start if the running jobs end as predicted. */
+/* Returns when the queue's head could start if the running jobs end as predicted. */
 struct maybe forecast_head_ms(struct planner *planner, struct queue *queue);
 
 /* victims.c */
 
 bool victims_possible(const struct planner *planner);
-/* Like try_start, on the CPUs of suspended jobs that the queue's jobs may preempt. */
+/* Works like try_start, but may also use the CPUs of suspended jobs that the queue's jobs are allowed to
+ * preempt. */
 bool victims_lend(struct planner *planner, struct queue *queue, struct arena *arena,
                   struct proposal *proposal);
-/* The running jobs that lose least by making way for up to `jobs` of the queue's. Empty if there are none, or
- * if enough are leaving already. */
+/* Chooses the running jobs whose preemption loses the least work and makes room for up to `jobs` of the
+ * queue's jobs. The list is empty if no such jobs exist, or if enough jobs are already leaving. */
 victim_vector victims_choose(struct planner *planner, struct queue *queue, uint32_t jobs,
                              struct arena *arena);

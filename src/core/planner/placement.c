@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "model/memory_use.h"
 
-/* Once so many nodes have made offers that cover the demand, the rest are not asked for better ones. */
+/* Once this many nodes have made offers that cover the demand, the search stops looking for better nodes. */
 enum {
     OFFERS_ENOUGH = 256
 };
@@ -21,7 +21,7 @@ uint64_t placement_starting_memory(const struct demand *demand, const struct hos
     return MIN(MIN(max_bytes, host->hardware->memory_bytes / 2), MIN_STARTING_MEMORY_BYTES);
 }
 
-/* What that many tasks and loose GPUs come to on a host. */
+/* Returns the amounts that this many tasks and loose GPUs need on the host, which may be NULL. */
 static struct amounts amounts_of(const struct demand *demand, const struct host *host, uint64_t tasks,
                                  uint64_t loose_gpus)
 {
@@ -39,10 +39,10 @@ static struct amounts amounts_of(const struct demand *demand, const struct host 
         host ? placement_capacity(demand, host, CAPACITY_CONFIGURED) : (struct amounts){ 0 };
     amounts.memory_bytes =
         memory_request_bytes(demand->memory, amounts.cpus, amounts.gpus, whole.memory_bytes);
-    /* A default, unlike a request, is cut to what the node has. */
+    /* A default amount of memory is cut to what the node has. An amount that the user asked for is not. */
     if (host && asked->memory.basis == MEMORY_NONE)
         amounts.memory_bytes = MIN(amounts.memory_bytes, whole.memory_bytes);
-    /* As in Slurm, memory beyond the limit for each CPU is paid for in CPUs. */
+    /* As in Slurm, a job that needs more memory than MaxMemPerCPU allows is given more CPUs. */
     if (maybe_or(partition->max_memory_per_cpu_bytes, 0) > 0)
         amounts.cpus = MAX(amounts.cpus,
                            number_divide_up(amounts.memory_bytes, partition->max_memory_per_cpu_bytes.value));
@@ -61,18 +61,18 @@ struct amounts placement_even_amounts(const struct demand *demand, const struct 
     return amounts_of(demand, host, tasks, number_divide_up(demand->loose_gpus, nodes));
 }
 
-/* A host that could take part, and the most that it could take. */
+/* An offer is a host that could run part of the job, with the most tasks and GPUs that it could take. */
 struct offer {
     struct host *host;
     struct amounts capacity;
     uint32_t tasks, gpus;
     size_t rank;
-    bool is_low_on_memory; /* The job reserves no memory, and would find little here. */
+    bool is_low_on_memory; /* The job reserves no memory, and would find little free on this host. */
 };
 
 typedef VECTOR(struct offer) offer_vector;
 
-/* The most loose GPUs that fit beside that many tasks. */
+/* Returns the most loose GPUs that fit on the host beside this many tasks. */
 static uint32_t max_gpus(const struct demand *demand, const struct offer *offer, uint32_t tasks)
 {
     uint32_t gpus = (uint32_t)MIN(demand->loose_gpus, offer->capacity.gpus);
@@ -81,8 +81,9 @@ static uint32_t max_gpus(const struct demand *demand, const struct offer *offer,
     return gpus;
 }
 
-/* A job that reserves no memory may pass one that has booked all of it, but not while others of its kind are
- * in that one's way, or a stream of them would starve it. */
+/* A job that reserves no memory may pass a blocked job whose slot takes all the memory. It may not while
+ * other jobs without a memory reservation are using memory on the host, because a stream of such jobs would
+ * starve the blocked job. */
 static bool has_starting_memory(const struct demand *demand, const struct offer *offer,
                                 enum capacity_basis basis)
 {
@@ -92,7 +93,8 @@ static bool has_starting_memory(const struct demand *demand, const struct offer 
             placement_capacity(demand, offer->host, CAPACITY_FREE).memory_bytes >= needed);
 }
 
-/* Whether less is left than half of the memory that goes with so many of the host's CPUs. */
+/* Returns whether the host has less memory free than half of the proportion that goes with this many of its
+ * CPUs. */
 static bool is_low_on_memory(const struct demand *demand, const struct offer *offer, uint64_t cpus)
 {
     const struct hardware *whole = offer->host->hardware;
@@ -127,7 +129,7 @@ static bool make_offer(const struct demand *demand, struct host *host, enum capa
     return true;
 }
 
-/* Whether no host could be of more use, so that enough of these end the search. */
+/* Returns whether no other host could make a better offer. Enough ample offers end the search. */
 static bool is_ample(const struct demand *demand, const struct offer *offer)
 {
     return offer->tasks >= demand->max_node_tasks && offer->gpus >= demand->loose_gpus &&
@@ -151,7 +153,8 @@ static int compare_names(const void *left, const void *right)
                             host_name(((const struct offer *)right)->host));
 }
 
-/* Keeps the required offers and then the roomiest, as few as cover the demand or as many as it wants. */
+/* Keeps the offers of the required nodes, and then the largest of the others. It keeps as few as cover the
+ * demand, but at least `wanted_nodes` if there are so many. Returns false if they do not cover the demand. */
 static bool choose(const struct demand *demand, offer_vector *offers)
 {
     size_t required = demand->required.count, count = 0;
@@ -169,7 +172,8 @@ static bool choose(const struct demand *demand, offer_vector *offers)
     return count >= demand->min_nodes && tasks >= demand->tasks && gpus >= demand->loose_gpus;
 }
 
-/* Like Slurm, fills the first nodes and leaves one task for each of the rest, unless asked to spread. */
+/* As in Slurm, the first nodes are filled, and one task is left for each of the other nodes. The tasks are
+ * dealt evenly instead if the job spreads, overcommits, takes whole nodes or has loose GPUs. */
 static void deal_tasks(const struct demand *demand, const offer_vector *offers,
                        struct placed_node *placed_nodes)
 {
@@ -216,7 +220,8 @@ static bool place_offers(struct arena *arena, const struct demand *demand, const
     return !gpus_left;
 }
 
-/* Leaves out at a stroke the hosts that have no CPU free, or no GPU for a job that needs one. */
+/* Uses the inventory's bit sets to drop the hosts that have no free CPU, and for a job that needs a GPU, the
+ * hosts that have no free GPU. */
 static const host_set *narrow(struct arena *arena, const struct demand *demand, const host_set *hosts,
                               enum capacity_basis basis, const struct window *window)
 {
@@ -316,7 +321,8 @@ static void keep_back_on(const struct demand *demand, struct host *host, const s
         return;
     struct amounts amounts =
         demand->exclusive ? offer.capacity : placement_even_amounts(demand, host, demand->node_count);
-    /* Nodes may be unequal, and then the larger ones have to take more than an even part. */
+    /* Nodes may differ in size, and then the larger nodes have to take more than an even part of the
+     * tasks. */
     if (demand->node_count > 1 && demand->tasks > demand->node_count)
         amounts = amounts_of(demand, host, offer.tasks, amounts.gpus);
     struct kept_back *kept = &host->kept;

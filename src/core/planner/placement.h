@@ -1,4 +1,5 @@
-/* placement.h: choosing nodes for a demand, and what it gets on each. Nothing here takes anything. */
+/* placement.h: chooses the nodes for a demand, and the amounts on each node. Nothing here allocates any
+ * resource. */
 #pragma once
 
 #include "core/planner/capacity.h"
@@ -9,30 +10,33 @@ struct placed_node {
     struct amounts amounts;
 };
 
-/* In the order of the nodes' names. */
+/* The nodes of a placement are sorted by name. */
 struct placement {
     struct placed_node *items;
     size_t count, capacity;
 };
 
-/* `window` is as for capacity_for. */
+/* Finds nodes that together cover the demand. Returns false if there are none. `basis` and `window` are as
+ * for capacity_for. */
 bool placement_find(struct arena *arena, const struct demand *demand, enum capacity_basis basis,
                     const struct window *window, struct placement *placement);
 struct amounts placement_total(const struct placement *placement);
-/* Picks the very devices for a placed node, from those that are free. */
+/* Makes the node allocation for a placed node, and picks its devices from those that are free now. */
 struct node_alloc placement_alloc(struct arena *arena, const struct demand *demand,
                                   const struct placed_node *placed);
-/* The same in any room. Devices are named only in those of the present. */
+/* Works like placement_alloc, on any basis. Devices are picked only if the basis counts present use. */
 struct node_alloc placement_alloc_in(struct arena *arena, const struct demand *demand,
                                      const struct placed_node *placed, enum capacity_basis basis,
                                      const struct window *window);
-/* On every node that could serve the demand, keeps what it needs from jobs with no limit, for this round.
- * Those that are likely to end by `from_ms` may have it. */
+/* On every node that could serve the demand, keeps what the demand needs from jobs with no time limit, for
+ * this round. A job that is likely to end by `from_ms` may still use those resources. */
 void placement_keep_back(const struct demand *demand, const struct window *window, int64_t from_ms);
 
+/* This is capacity_for without a window. */
 struct amounts placement_capacity(const struct demand *demand, const struct host *host,
                                   enum capacity_basis basis);
-/* What each node would give if the demand were spread evenly over that many. `host` may be NULL. */
+/* Returns what the demand needs on each node if it is spread evenly over `nodes` nodes. `host` may be
+ * NULL. */
 struct amounts placement_even_amounts(const struct demand *demand, const struct host *host, uint32_t nodes);
-/* The memory that must be left on the host for a job that reserves none to start there. */
+/* Returns how much memory must be free on the host before a job that reserves none may start there. */
 uint64_t placement_starting_memory(const struct demand *demand, const struct host *host);

@@ -1,20 +1,23 @@
-/* Rounds, full passes and slices: when queues are tried, and what becomes of one that cannot start. */
+/* planner.c: runs rounds, full passes and slices. It decides when each queue is tried, and blocks a queue
+ * whose head cannot start. */
 #include "core/planner/parts.h"
 
 #include "core/policy/fair_share.h"
 
 enum {
-    FRONT_QUEUES = 32,  /* Of each partition queue set. */
-    SLICE_WORK = 30000, /* A few milliseconds. */
-    BACKLOG_JOBS = 16,  /* A user who has more waiting has a backlog. */
+    FRONT_QUEUES = 32,  /* The usual length of each front list. */
+    SLICE_WORK = 30000, /* The work in one slice, which takes a few milliseconds. */
+    BACKLOG_JOBS = 16,  /* A user with more waiting jobs than this has a backlog. */
     UNBLOCKS_PER_SLICE = 1024,
     START_WORK = SLICE_WORK / 128,
-    FREE_WORK = 4096,  /* What costs less is done again at once. */
-    WORK_PER_MS = 250, /* Of rest. It comes to about a twentieth of the time. */
+    FREE_WORK = 4096, /* A task that costs no more than this may be repeated at once. */
+    /* A costlier task waits a millisecond for each this many units of its work. It then takes about a
+     * twentieth of the time. */
+    WORK_PER_MS = 250,
     MAX_ROUND_MS = 5000,
     MAX_FULL_PASS_MS = 60 * 1000,
     PREEMPT_PAUSE_MS = 5000,
-    USERS_PER_START = 4, /* So many are ranked again for each job that starts. */
+    USERS_PER_START = 4, /* Ranking is repeated so often that each start pays for ranking this many users. */
     MAX_INTERNED = 1 << 16,
 };
 
@@ -93,7 +96,7 @@ void planner_remove_running_job(struct planner *planner, struct running_job *run
     planner_set_term(planner, running, 0, false);
     list_remove(&planner->running_jobs, &running->link);
     planner->node_use_count -= running->job->run->node_allocs.count;
-    /* What a job leaves is likely to suit the next of its kind. */
+    /* The resources that a job frees are likely to suit the next job of the same queue. */
     if (running->queue->blocked)
         queue_retry(running->queue);
 }
@@ -140,7 +143,7 @@ static void begin_round(struct planner *planner)
         rank_users(planner);
     list_each (link, &planner->all_partition_queues) {
         struct partition_queues *partition_queues = CONTAINER_OF(link, struct partition_queues, link);
-        /* As the front empties, it is filled up from the back. */
+        /* When the front list runs short, the first queues of the back list are tried to refill it. */
         unblock_first(planner, &partition_queues->back,
                       amount_less(FRONT_QUEUES, partition_queues->front.count));
         unblock_first(planner, &partition_queues->front, partition_queues->front.count);
@@ -243,7 +246,9 @@ struct queue_entry *planner_next(struct planner *planner)
     return queue_head(planner->current_queue);
 }
 
-/* At the back, a failure stands for the whole full pass: looking again after every change would never end. */
+/* Returns whether a search for the queue's shape has failed so recently that it need not be repeated. For a
+ * queue of the back list, one failure holds for the whole full pass, because a pass that searched again after
+ * every change would never end. */
 static bool is_known_full(const struct planner *planner, const struct queue *queue)
 {
     const struct shape_class *class = queue->class;
@@ -292,7 +297,8 @@ static void note_start(struct planner *planner, struct queue *queue)
         user_queues->last_ordered_start_ms = planner->now_ms;
 }
 
-/* False for a job that waits for more than other jobs, such as a node that is down. */
+/* Gives the queue's head a backfill slot, if this round has one left. Returns false for a job that waits for
+ * something besides other jobs, such as a node that is down. */
 static bool protect(struct planner *planner, struct queue *queue)
 {
     const struct policy_config *policy = &planner->inventory->config->policy;
@@ -320,7 +326,8 @@ static void block_queue(struct planner *planner, struct queue *queue, bool lacks
     bool at_front = is_protected && (queue->slot || partition_queues->front.count < FRONT_QUEUES);
     if (is_protected)
         queue->user_queues->blocked_round = planner->round;
-    /* A second failure in one round followed news of the queue's own, and says nothing of a round's cost. */
+    /* A second failure in one round follows a retry of this queue alone, so its work is no part of the
+     * round's cost. */
     if (queue->failed_round != planner->round)
         (at_front ? &planner->round_rate_limit : &planner->full_pass_rate_limit)->work +=
             planner->work - work_before;
@@ -328,8 +335,8 @@ static void block_queue(struct planner *planner, struct queue *queue, bool lacks
     queue_block(queue, at_front ? &partition_queues->front : &partition_queues->back);
 }
 
-/* Suspending a job can move a backfill slot so that the way is barred again, so a queue that has started
- * nothing on its last victims has to pause before it takes more. */
+/* Suspending a job can move a backfill slot, which may then block the preempting job again. So a queue that
+ * has started nothing since its last preemption must pause before it preempts more jobs. */
 static bool find_victims(struct planner *planner, struct queue *queue, uint32_t max_tasks,
                          struct arena *arena, struct proposal *proposal)
 {

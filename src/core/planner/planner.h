@@ -1,12 +1,61 @@
-/* planner.h: which of the jobs that are free to start should go next, and where. It proposes, and changes no
- * job.
+/* planner.h: decides which pending job starts next, and on which nodes.
  *
- * One user's jobs of one shape stand in one queue, and only its head is ever tried. A head that cannot start
- * books its earliest start, which no job behind it may delay, and its queue sleeps. A new round drops the
- * backfill slots and wakes the sleepers. Where that is cheap it follows every change; where it is not, rounds
- * are spaced out in proportion to their cost, and in between only new queues and those of ended jobs are
- * tried.
- */
+ * The planner only proposes. The lifecycle checks each proposal and changes the job. The planner sees only
+ * jobs that are free to start: a job that is held, or waits for a dependency or a begin time, is in no queue.
+ *
+ * THE QUEUES
+ *
+ * A job's shape is everything that decides where it can run: partitions, resources, time limit and
+ * reservation. If one job of a shape cannot start, neither can its owner's next job of that shape. So jobs
+ * are grouped, and only the head of each group is ever tried. Each of the inner three levels is a heap, with
+ * the most urgent member first:
+ *
+ *     planner
+ *      +- partition_queues "cpu"                     one for each list of partitions that jobs name
+ *      |   +- user_queues ann                        one for each combination of user, account and QOS
+ *      |   |   +- queue "4 CPUs, 10 min"             one for each shape
+ *      |   |       +- queue_entry job 2  <- head     one for each job, or block of array tasks
+ *      |   |       +- queue_entry job 3
+ *      |   +- user_queues bob
+ *      |   |   +- queue "2 CPUs, 90 min"
+ *      |   |   |   +- queue_entry job 4  <- head
+ *      |   |   +- queue "2 CPUs, 30 min"
+ *      |   |       +- queue_entry job 5  <- head
+ *      |   +- blocked lists, front and back          queues whose head could not start
+ *      +- partition_queues "gpu"
+ *          ...
+ *
+ * A change in a user's fair share moves one user_queues in its heap, however many jobs the user has. A
+ * blocked queue leaves its heap, so it costs nothing until it is unblocked. core/policy/priority.h defines
+ * the order.
+ *
+ * A WORKED ROUND
+ *
+ * A round tries the heads in order, against a timeline that shows what is taken on each node at each moment.
+ * Suppose that the jobs above wait in the order of their ids, for one node of 4 CPUs. Job 1 is running there
+ * on 2 CPUs, and reaches its time limit at minute 60.
+ *
+ *   1. Job 2 needs 4 CPUs, and 2 are free. It gets a backfill slot at its earliest start, minutes 60 to 70,
+ *      which no later job may delay. Its queue is blocked, so job 3 is not tried.
+ *   2. Job 4 fits the free CPUs, but would still be running during job 2's slot. It gets a slot from minute
+ *      70, and its queue is blocked.
+ *   3. Job 5 fits the free CPUs, and ends by minute 30. It starts now: it is backfilled.
+ *
+ *     CPUs 3-4  | job 5 runs |            | job 2's |
+ *     CPUs 1-2  | job 1 runs              | slot    | job 4's slot ...
+ *     minute    0            30           60        70
+ *
+ * Suppose that job 1 ends early, at minute 40. A new round then drops all the slots and unblocks the queues.
+ * Job 2 is tried first again, and starts.
+ *
+ * BOUNDING THE WORK
+ *
+ * - Only the first BackfillDepth blocked heads of each partition_queues get slots.
+ * - A round unblocks only the front list, which holds the first few dozen blocked queues. A full pass is a
+ *   round that unblocks the back list too.
+ * - Cheap rounds and full passes follow every change. Costly ones are spaced out in proportion to their cost.
+ *   In between, the planner tries only queues that have a new head, or from which a job has just ended.
+ * - The work is done in slices of a few milliseconds, between which the controller serves requests. */
 #pragma once
 
 #include "base/heap.h"
@@ -17,33 +66,40 @@ struct ledger;
 struct planner;
 struct queue;
 
-/* A job's place in line. The job owns it, and must withdraw it before changing it. */
+/* A job's place in a queue. The job owns its entry, and must withdraw the entry before changing it. */
 struct queue_entry {
     struct heap_link link;
     uint32_t priority;
+    /* For a block of array tasks, these are the lowest index and the number of tasks. */
     uint32_t task, task_count;
+    /* The id of the job, or of its array. */
     uint64_t family;
+    /* When the job became free to start. */
     int64_t since_ms;
-    struct queue *queue; /* Where it stands, or NULL. */
+    struct queue *queue; /* The queue that holds the entry, or NULL. */
 };
 
 /* A running job, as the planner sees it. */
 struct running_job {
     struct list_link link;
     const struct job *job;
-    struct node_use *node_uses; /* One for each node allocation. */
-    struct queue *queue;        /* The one that it came from. */
+    struct node_use *node_uses; /* There is one for each of the job's node allocations. */
+    struct queue *queue;        /* The queue in which the job waited. */
+    /* The job is counted under its own QOS, and under its partition's QOS if that is another. `in_partition`
+     * may be NULL. */
     struct user_usage *user_usage, *in_partition;
     struct job_size size;
     struct maybe predicted_s;
+    /* The latest time by which the job will have released everything. */
     int64_t until_ms;
-    bool cpus_owed;       /* It is suspended to make way. */
-    bool is_removed;      /* While victims are being chosen. */
-    uint64_t measured_mb; /* What its node uses are measured to use. */
-    bool follows_quota;   /* It reserves no memory, and a quota limits what it may use. */
+    bool cpus_owed;       /* The job was suspended by preemption, and is to get its CPUs back. */
+    bool is_removed;      /* The search for victims has taken the job off its nodes for a trial. */
+    uint64_t measured_mb; /* The memory that the job is measured to use, on all its nodes. */
+    bool follows_quota;   /* The job reserves no memory, and a quota limits what it may use. */
     struct list_link quota_link;
 };
 
+/* A running job that is to be preempted, and how. */
 struct victim {
     struct running_job *running;
     enum preempt_mode mode;
@@ -52,6 +108,7 @@ struct victim {
 
 typedef VECTOR(struct victim) victim_vector;
 
+/* What the planner proposes for one job: where the job starts, or which jobs it preempts. */
 struct proposal {
     const struct demand *demand;
     struct placement placement;
@@ -61,89 +118,101 @@ struct proposal {
 enum advice {
     ADVICE_WAIT,
     ADVICE_START,
-    ADVICE_PREEMPT, /* Once the victims have been told, the queue entry comes up again. */
+    ADVICE_PREEMPT, /* The entry is offered again once the victims have been told to leave. */
 };
 
-/* The order within a queue. */
+/* Orders the entries of one queue: by priority, then by job id, then by task index. */
 bool queue_entry_comes_before(const struct heap_link *a, const struct heap_link *b);
 
 /* planner.c */
 
 struct planner *planner_new(struct inventory *inventory, struct ledger *ledger);
-void planner_free(struct planner *planner); /* Every queue must have been released. */
-/* A slice of planning: begin, then for each queue entry that planner_next gives, either withdraw it or call
- * planner_propose and do as it advises. `changed` says that something may have come free or been redefined.
- */
+void planner_free(struct planner *planner); /* Every queue must have been released first. */
+/* Begins a slice of planning. The caller then calls planner_next until it returns NULL. For each entry, the
+ * caller either withdraws the entry, or calls planner_propose and follows the advice. `changed` means that
+ * resources may have come free, or that something may have been redefined. */
 void planner_begin(struct planner *planner, int64_t now_ms, bool changed);
 struct queue_entry *planner_next(struct planner *planner);
-/* `max_tasks` is how many more of the queue entry's tasks may run. */
+/* Tries to start the entry's job, and says what the caller should do. `max_tasks` is how many more of the
+ * entry's array tasks may run. */
 enum advice planner_propose(struct planner *planner, struct queue_entry *entry, uint32_t max_tasks,
                             struct arena *arena, struct proposal *proposal);
-/* When a slice would next find work, though nothing changes. */
+/* Returns when the next slice will have work to do if nothing changes, or an unset value if there is no such
+ * time. */
 struct maybe planner_next_ms(const struct planner *planner, int64_t now_ms);
 
 void planner_add_running_job(struct planner *planner, struct running_job *running);
 void planner_remove_running_job(struct planner *planner, struct running_job *running);
-/* When the job will have let go of everything at the latest. */
+/* Sets the latest time by which the job will have released everything, and whether its CPUs are owed to
+ * it. */
 void planner_set_term(struct planner *planner, struct running_job *running, int64_t until_ms, bool cpus_owed);
 const struct list *planner_running_jobs(const struct planner *planner);
-/* A job that was suspended to make way and can now go on, or NULL. `waits` says whether the job that it made
- * way for is still gathering what it needs. */
+/* Returns a job that was suspended by preemption and can now resume, or NULL. The callback `waits` says
+ * whether the preempting job is still waiting for the rest of its resources. */
 struct running_job *planner_resumable(const struct planner *planner,
                                       bool (*waits)(void *context, uint64_t job), void *context);
-/* Whether way is being made for the queue entry's job. */
+/* Returns whether running jobs are being preempted for the entry's job. */
 bool planner_is_preempting(const struct queue_entry *entry);
 
 /* queues.c */
 
-/* The queue lasts until it is released as often as it was acquired or retained. */
+/* Finds or makes the queue for this shape and user. A queue lasts until it has been released as often as it
+ * was acquired or retained. */
 struct queue *planner_acquire_queue(struct planner *planner, const struct shape *shape,
                                     struct user_usage *user_usage);
 struct queue *planner_retain_queue(struct queue *queue);
 void planner_release_queue(struct planner *planner, struct queue *queue);
-/* The live tasks that belong in the queue have become so many more, or fewer. */
+/* Adds `change` to the number of pending and running tasks that belong to the queue. */
 void planner_count_tasks(struct queue *queue, int64_t change);
-/* The live tasks that name the partition, of the user's usage's user, of its account, or of all. */
+/* Counts the pending and running tasks that name the partition. `scope` chooses whose tasks count: those of
+ * the user, those of the user's account, or everybody's. */
 uint64_t planner_tasks_in(const struct planner *planner, const char *partition,
                           const struct user_usage *user_usage, enum quota_scope scope);
 struct user_usage *planner_user_usage(const struct queue *queue);
-/* The same user and account under the partition's QOS, or NULL if that adds nothing. */
+/* Returns the usage of the queue's user and account under the partition's QOS. Returns NULL if the partition
+ * has no QOS, or has the same QOS as the queue's jobs. */
 struct user_usage *planner_user_usage_in(struct planner *planner, const struct queue *queue,
                                          const struct live_partition *partition);
-/* How the shape would run in the first of its partitions that could run it, or NULL.
- * It is valid until the inventory is laid out again. */
+/* Returns the queue's demand in the first of its partitions that could ever run it, or NULL if none could.
+ * The demand is valid until the inventory is laid out again. */
 const struct demand *planner_demand(struct planner *planner, struct queue *queue);
-/* Whether any of them could, and if not, why the first could not. */
+/* Returns whether any of the queue's partitions could ever run its jobs. If none could, `err` says why the
+ * first could not. */
 bool planner_check(struct planner *planner, struct queue *queue, struct error *err);
+/* Returns how long a job of the queue is predicted to run. */
 struct maybe planner_prediction_s(struct planner *planner, struct queue *queue);
 
 void planner_enter(struct queue *queue, struct queue_entry *entry);
-void planner_withdraw(struct queue_entry *entry); /* Accepts one that stands nowhere. */
-/* For two queue entries that stand in line. */
+void planner_withdraw(struct queue_entry *entry); /* Accepts an entry that is in no queue. */
+/* Returns whether `one` would be tried before `other`. Both entries must be in queues. */
 bool planner_is_ahead(const struct queue_entry *one, const struct queue_entry *other);
 
 /* queries.c */
 
-/* The quotas that the queue's next job would exceed in every partition that is open to it. */
+/* Lists the quotas that the queue's next job would exceed. The list is empty if the job is within its quotas
+ * in any partition that starts jobs. */
 void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_ms, struct arena *arena,
                       breach_vector *breaches);
-/* Why a queue entry that stands in a queue has not been proposed. */
+/* Returns why the job of a queued entry has not started. */
 enum job_reason planner_reason(struct planner *planner, const struct queue_entry *entry, int64_t now_ms);
-/* The reservation that the queue's jobs name, or would run into. May be NULL. */
+/* Returns the reservation that the queue's jobs name, or else the one that they would run into. May return
+ * NULL. */
 const struct reservation *planner_reservation(struct planner *planner, struct queue *queue, int64_t now_ms);
-/* The figure that listings show. Sets the start estimate's parts. `entry` is NULL for a job that is not in
- * line. */
+/* Returns the priority that listings show, and sets its parts in `estimate`. `own` comes from priority_of.
+ * `entry` is NULL for a job that is in no queue. */
 uint32_t planner_priority(struct planner *planner, struct queue *queue, const struct queue_entry *entry,
                           uint32_t own, int64_t now_ms, struct start_estimate *estimate);
-/* Whether the queue entry's job would start now if it belonged in `queue`. */
+/* Returns whether the entry's job would start now if it had the shape of `queue`. */
 bool planner_would_start(struct planner *planner, const struct queue_entry *entry, struct queue *queue,
                          int64_t now_ms);
-/* Where and when a new job of the queue would start, or where it could on an idle cluster. False if nowhere.
- */
+/* Works out where and when a new job of the queue would start. If no time can be foreseen, `start_ms` is
+ * unset, and the proposal shows where the job could run on an idle cluster. Returns false if the job fits
+ * nowhere. */
 bool planner_try(struct planner *planner, struct queue *queue, int64_t now_ms, struct arena *arena,
                  struct proposal *proposal, struct maybe *start_ms);
 
 /* forecast.c */
 
+/* Returns when the entry's job is expected to start, if that can be foreseen. */
 struct maybe planner_expected_start_ms(struct planner *planner, const struct queue_entry *entry,
                                        int64_t now_ms);

@@ -1,4 +1,5 @@
-/* What listings and explanations ask about a waiting job. Nothing here changes the plan. */
+/* queries.c: answers what listings and explanations ask about a waiting job. Nothing here changes the
+ * plan. */
 #include "core/planner/parts.h"
 
 #include "core/planner/nodes_needed.h"
@@ -39,7 +40,7 @@ static const struct demand *place(struct planner *planner, const struct queue *q
     return NULL;
 }
 
-/* The reservation on the nodes that the job would have if there were none. */
+/* Returns a reservation on the nodes that the job would get if reservations were ignored, or NULL. */
 static const struct reservation *in_the_way(struct planner *planner, const struct queue *queue,
                                             enum capacity_basis basis, int64_t now_ms)
 {
@@ -80,7 +81,8 @@ static enum job_reason diagnose(struct planner *planner, const struct queue *que
     return reservation->maintenance ? REASON_MAINTENANCE : REASON_NODES_RESERVED;
 }
 
-/* A listing asks for thousands of jobs of few shapes. */
+/* A listing asks about thousands of jobs that have only a few shapes, so the reason is cached for each
+ * shape. */
 static enum job_reason cached_diagnosis(struct planner *planner, const struct queue *queue, int64_t now_ms)
 {
     struct diagnosis *known = &queue->class->diagnosis;
@@ -148,7 +150,8 @@ bool planner_would_start(struct planner *planner, const struct queue_entry *entr
     const struct queue_entry *head = queue_head(queue);
     if (head && head != entry && queue_entry_comes_before(&head->link, &entry->link))
         return false;
-    /* What the job has booked in its present shape would be its own to use. */
+    /* The job could use the slot that it holds in its present shape, so that slot is released for the
+     * trial. */
     bool is_current = planner->generation == planner->inventory->generation;
     struct backfill_slot *own = is_current && queue_head(entry->queue) == entry ? entry->queue->slot : NULL;
     struct backfill_slot *usual = queue->slot;

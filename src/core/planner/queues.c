@@ -1,5 +1,5 @@
-/* The line: partition queue sets, each a heap of users' lines, each a heap of queues, each a heap of queue
- * entries. */
+/* queues.c: keeps the nested queues that planner.h draws. It makes and frees each level, and keeps each heap
+ * in order. */
 #include "core/planner/parts.h"
 
 #include "core/planner/unsatisfiable.h"
@@ -30,7 +30,8 @@ static bool queue_comes_before(const struct heap_link *a, const struct heap_link
     return queue_entry_comes_before(heap_first(&left->entries), heap_first(&right->entries));
 }
 
-/* Tiers and the right to preempt come before any waiting. Below 0 if `left` goes first. */
+/* A partition's tier and the right to preempt outrank any time spent waiting. The result is negative if
+ * `left` goes first. */
 static int compare_ranks(const struct user_queues *left, const struct user_queues *right)
 {
     int comparison = COMPARE(right->partition_queues->tier, left->partition_queues->tier);
@@ -47,7 +48,8 @@ bool user_queues_comes_before(const struct heap_link *a, const struct heap_link 
                       : queue_comes_before(heap_first(&left->queues), heap_first(&right->queues));
 }
 
-/* The moment at which the queue entry counts as having arrived, beside other users' jobs. */
+/* Returns when the entry counts as having arrived, for comparison with other users' jobs. The entry gains no
+ * age from before `earliest_ms`. */
 static int64_t arrival_ms(const struct queue_entry *entry, int64_t earliest_ms)
 {
     const struct user_queues *user_queues = entry->queue->user_queues;
@@ -282,7 +284,8 @@ static int compare_tiers(const void *a, const void *b)
     return comparison ? comparison : COMPARE((uintptr_t)left, (uintptr_t)right);
 }
 
-/* `err` gets the first partition's objection. */
+/* Works out the shape's demand in each partition that could run it. If the first partition could not, `err`
+ * says why. */
 static void work_out(struct planner *planner, struct shape_class *class, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
@@ -331,7 +334,7 @@ bool planner_check(struct planner *planner, struct queue *queue, struct error *e
             !placement_find(&scratch, demand, CAPACITY_CONFIGURED, NULL, &unused))
             return true;
     }
-    /* It would fit only with nodes that other users have joined, which do not count for it. */
+    /* The job would fit only on nodes that other users have joined, and it may not use those. */
     return unsatisfiable_explain(class->demands.items, err);
 }
 
@@ -430,8 +433,8 @@ void planner_withdraw(struct queue_entry *entry)
     if (!queue)
         return;
     struct planner *planner = queue->user_queues->planner;
-    planner->has_changed |=
-        queue->blocked && queue_head(queue) == entry; /* It may have been keeping something back. */
+    /* A blocked head may have had a slot that kept other jobs waiting. */
+    planner->has_changed |= queue->blocked && queue_head(queue) == entry;
     planner->version++;
     heap_remove(&queue->entries, &entry->link);
     queue->user_queues->waiting -= entry->task_count;

@@ -47,7 +47,7 @@ static bool suits(const struct host *host, const struct resources *traits)
                             qsub_architecture(text_or(machine->architecture, "")).text));
 }
 
-/* Many shapes differ only in their amounts, so the answer is kept with the layout. */
+/* Many shapes differ only in their amounts, so each resulting set is cached in the layout. */
 static const host_set *hosts_that_suit(struct inventory *inventory, const struct resources *asked,
                                        const char *constraint, const char *preference)
 {
@@ -71,7 +71,7 @@ static const host_set *hosts_that_suit(struct inventory *inventory, const struct
     return set;
 }
 
-/* Adds the choice of hosts among `suitable`, unless that would rule out a required one. */
+/* Adds the allowed hosts of `suitable` to the demand's choices, unless they leave out a required host. */
 static void add_choice(struct arena *arena, struct inventory *inventory, const struct node_lists *lists,
                        const host_set *suitable, struct demand *demand)
 {
@@ -101,7 +101,8 @@ static bool settle_required(struct arena *arena, struct inventory *inventory, co
         if (!host_set_has(demand->partition->set, host))
             return error_set(err, ERR_NO_FIT, "not all of %.80s is in partition %s", demand->asked->nodelist,
                              demand->partition->settings.name);
-        /* A list that names more nodes than the job takes is one to pick from. */
+        /* If the list names more nodes than the job takes, the job picks among them, and no single node is
+         * required. */
         if (lists->listed_count <= demand->max_nodes)
             arena_push(arena, &required, host);
     }

@@ -1,4 +1,4 @@
-/* selection.h: the nodes that a request's lists, constraints and reservation leave it. */
+/* selection.h: works out which nodes a request's node lists, constraints and reservation allow. */
 #pragma once
 
 #include "core/planner/demand.h"
@@ -8,9 +8,9 @@ struct node_lists {
     size_t listed_count;
 };
 
-/* Refuses names that no node has. */
+/* Reads --nodelist and --exclude into sets. Refuses a name that no node has. */
 bool selection_read_lists(struct arena *arena, const struct inventory *inventory,
                           const struct resources *asked, struct node_lists *lists, struct error *err);
-/* Fills in the demand's required nodes and its choices. Its counts of nodes must be settled. */
+/* Fills in the demand's `required` and `choices`. The demand's counts of nodes must already be set. */
 bool selection_settle(struct arena *arena, struct inventory *inventory, const struct node_lists *lists,
                       struct demand *demand, struct error *err);

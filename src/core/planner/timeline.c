@@ -9,7 +9,7 @@ struct span span_of(int64_t from_ms, int64_t length_s)
     return (struct span){ from_ms, from_ms + 1000 * length_s };
 }
 
-/* How many levels begin at or before the moment. */
+/* Returns how many levels begin at or before the moment. */
 static size_t count_begun(const struct timeline *timeline, int64_t at_ms)
 {
     size_t low = 0, high = timeline->levels.count;
@@ -28,7 +28,8 @@ static uint64_t taken_before(const struct timeline *timeline, size_t index)
     return index ? timeline->levels.items[index - 1].taken : 0;
 }
 
-/* The index of a level that begins at that very moment. */
+/* Returns the index of the level that begins exactly at the moment, and inserts that level if there is
+ * none. */
 static size_t split(struct timeline *timeline, int64_t at_ms)
 {
     size_t index = count_begun(timeline, at_ms);

@@ -1,9 +1,10 @@
-/* Whether one job could start now: past its partition, its reservation and its quotas, and into free room. */
+/* try_start.c: decides whether one job could start now. The job's partition, reservation and quotas must
+ * allow the start, and the nodes must have the capacity. */
 #include "core/planner/parts.h"
 
 #include "core/policy/prediction.h"
 
-/* A prediction is trusted only with this to spare. */
+/* This margin is added to every prediction before the planner relies on it. */
 enum {
     MARGIN_S = 60
 };
@@ -21,7 +22,8 @@ int64_t try_start_likely_s(const struct queue *queue)
 
 struct window try_start_window(struct planner *planner, const struct queue *queue, struct span span)
 {
-    /* What is kept back cannot be told apart by who keeps it, so a job that has booked ignores all of it. */
+    /* A host does not record for which job it keeps resources back. So a job that has a slot ignores
+     * everything that is kept back, rather than be blocked by its own part. */
     return (struct window){ .uid = queue->user_queues->user_usage->record.uid,
                             .span = span,
                             .likely_until_ms = span.from_ms + 1000 * try_start_likely_s(queue),
@@ -83,7 +85,8 @@ static bool place(struct planner *planner, const struct queue *queue, const stru
            placement_find(arena, demand, CAPACITY_UNCLAIMED, &window, placement);
 }
 
-/* Cuts the limit as far as it must and may, to fit in before whatever comes next. */
+/* Places the job. If the job has a --time-min, its time limit is cut just enough to end before the next slot
+ * or reservation. */
 static bool place_in_time(struct planner *planner, const struct queue *queue, struct demand *demand,
                           int64_t now_ms, struct arena *arena, struct placement *placement)
 {
@@ -105,7 +108,8 @@ static bool place_in_time(struct planner *planner, const struct queue *queue, st
     return true;
 }
 
-/* A node's end cuts no limit: the job is requeued then, where a limit would end it for good. */
+/* Cuts the time limit so that the job ends with its reservation. The limit is never cut to a node's end time,
+ * because a job is requeued when its node ends, whereas a time limit would end it for good. */
 static void cut_to_reservation(struct demand *demand, int64_t now_ms)
 {
     int64_t end_ms =
@@ -116,7 +120,7 @@ static void cut_to_reservation(struct demand *demand, int64_t now_ms)
         demand->time_limit_s = MIN(demand->time_limit_s, (end_ms - now_ms) / 1000);
 }
 
-/* What a job really gets may be more than it needs at least. */
+/* Checks the quotas again for the actual placement, which may be larger than the job's minimum. */
 static bool affordable(struct planner *planner, const struct queue *queue, const struct demand *demand,
                        const struct placement *placement, int64_t now_ms)
 {

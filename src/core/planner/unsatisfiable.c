@@ -58,7 +58,8 @@ bool unsatisfiable_check_names(const struct inventory *inventory, const struct r
            check_features_known(inventory, asked->prefer, err);
 }
 
-/* The most that any one of the nodes open to the job could give it. */
+/* Returns the most of each resource that any one node could give the job. Sets `host_count` to the number of
+ * nodes that the job may use. */
 static struct amounts largest_offer(const struct demand *demand, size_t *host_count)
 {
     struct amounts largest = { 0 };

@@ -1,10 +1,11 @@
-/* unsatisfiable.h: why a request could never run, with the numbers. */
+/* unsatisfiable.h: explains, with the numbers, why a request could never run. */
 #pragma once
 
 #include "core/planner/demand.h"
 
-/* Whether the cluster has every generic resource, licence and feature that is named. */
+/* Checks that the cluster has every generic resource, licence and feature that the request names. */
 bool unsatisfiable_check_names(const struct inventory *inventory, const struct resources *asked,
                                struct error *err);
-/* For a demand that has no place even on an idle cluster. Always false, with what it lacks in `err`. */
+/* Fills `err` with what is lacking for a demand that does not fit even on an idle cluster. Always returns
+ * false. */
 bool unsatisfiable_explain(const struct demand *demand, struct error *err);

@@ -1,13 +1,14 @@
-/* Choosing the running jobs that make way. Jobs are lifted off their nodes to see what would then fit, and
- * every one is put back before the choice is given. */
+/* victims.c: chooses the running jobs to preempt. The search removes jobs from their nodes to see what would
+ * then fit, and puts every job back before it returns. */
 #include "core/planner/parts.h"
 
 enum {
-    MAX_JOBS = 64, /* Way is made for so many of a queue's jobs at once. */
+    MAX_JOBS = 64, /* One search makes room for at most this many of a queue's jobs. */
     MAX_SINGLE_VICTIMS = 16,
 };
 
-/* In CPU-seconds: what a job of a higher tier or QOS counts for beside its work. */
+/* Each step up in tier or QOS priority adds this many CPU-seconds to a victim's loss, so jobs of a lower
+ * class are preempted first. */
 #define CLASS_LOSS 1e10
 
 struct candidate {
@@ -24,7 +25,7 @@ struct victim_search {
     const struct demand *demand;
     struct arena *arena;
     struct window window;
-    struct placement placement; /* From the last trial that fitted. */
+    struct placement placement; /* The placement of the last trial in which the job fitted. */
 };
 
 bool victims_possible(const struct planner *planner)
@@ -53,7 +54,7 @@ static struct victim victim_of(const struct policy_config *policy, struct runnin
                             by_qos && qos->grace_s ? qos->grace_s : partition->settings.grace_s };
 }
 
-/* What is lost is the work done so far; a suspended job loses only time. */
+/* A victim loses the work that it has done so far. A victim that is only suspended loses none of its work. */
 static double loss_of(const struct victim_search *search, const struct victim *victim,
                       const struct live_partition *partition)
 {
@@ -121,7 +122,7 @@ static void set_removed(struct victim_search *search, const struct candidate *ca
     licenses_change(planner, TIMELINE_PLAN, licenses, (struct span){ 0, running->until_ms }, !is_removed);
 }
 
-/* Leaves just the first so many lifted. */
+/* Removes the first `count` candidates from their nodes, and puts the others back. */
 static void remove_first(struct victim_search *search, const candidate_vector *candidates, size_t count)
 {
     for (size_t i = 0; i < candidates->count; i++)
@@ -147,7 +148,7 @@ struct selection {
     struct placement placement;
 };
 
-/* Whether lifting it frees anything that the placement uses. */
+/* Returns whether removing the job frees anything that the placement uses. */
 static bool is_in_the_way(const struct victim_search *search, const struct running_job *running)
 {
     bool in_the_way = search->demand->asked->licenses.count;
@@ -158,7 +159,8 @@ static bool is_in_the_way(const struct victim_search *search, const struct runni
     return in_the_way;
 }
 
-/* Takes the cheapest until the job fits, and then spares the dearest of those that it can do without. */
+/* Removes the cheapest candidates until the job fits. Then puts back, costliest first, each candidate that
+ * the job can do without. */
 static struct selection cheapest_first(struct victim_search *search, const candidate_vector *candidates)
 {
     struct selection selection = { 0 };
@@ -195,7 +197,8 @@ static int compare_losses(const void *a, const void *b)
     return comparison ? comparison : COMPARE(right->victim.running->job->id, left->victim.running->job->id);
 }
 
-/* One large job may lose less than many small ones together. */
+/* Replaces `best` if these candidates give a cheaper selection. Single victims are tried too, because one
+ * large job may lose less than many small jobs together. */
 static void improve(struct victim_search *search, candidate_vector *candidates, struct selection *best)
 {
     vector_sort(candidates, compare_losses);
@@ -228,7 +231,7 @@ static struct selection select_victims(struct victim_search *search)
         improve(search, &candidates, &best);
         return best;
     }
-    /* A job for one node can afford to compare them all. */
+    /* For a job of one node, it is cheap enough to search every node separately and compare the results. */
     vector_each (host, &search->demand->partition->members) {
         candidates.count = 0;
         list_each (link, &(*host)->node_uses) {
@@ -282,7 +285,8 @@ bool planner_is_preempting(const struct queue_entry *entry)
 
 typedef VECTOR(struct node_use *) node_use_vector;
 
-/* Stands in for the job that way is made for, so that the next one looks elsewhere. */
+/* Occupies the placement on behalf of the preempting job, so that the search for the next job looks
+ * elsewhere. */
 static void add_placeholder(struct victim_search *search, const struct placement *placement,
                             node_use_vector *node_uses)
 {
@@ -304,7 +308,8 @@ static bool is_allowed(const struct victim_search *search, uint32_t jobs)
     return !breaches.count && (jobs == 1 || !search->demand->asked->licenses.count);
 }
 
-/* The jobs that must go, with those that are going already. */
+/* Returns the jobs that must leave to make room for `jobs` of the queue's jobs, including those that are
+ * already leaving. */
 static candidate_vector choose_for_jobs(struct victim_search *search, uint32_t jobs)
 {
     candidate_vector all = { 0 };

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* Running jobs count for this much longer, so that when many CPUs come free at once, users take turns. */
+/* Running jobs are charged this far in advance, so that users take turns when many CPUs come free at once. */
 #define ADVANCE_MS (INT64_C(3600) * 1000)
 
 struct user_counts {
@@ -14,7 +14,7 @@ static bool is_waiting(const struct live_association *user)
     return user->sum.taken[MEASURE_SUBMITTED_JOBS] > user->sum.taken[MEASURE_RUNNING_JOBS];
 }
 
-/* By insertion, since the order seldom changes by more than one place. */
+/* This is an insertion sort, because a child seldom moves by more than one place. */
 static void sort_children(struct live_association *account, int64_t now_ms, struct user_counts *all)
 {
     struct live_association **children = account->children.items;

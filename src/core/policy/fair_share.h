@@ -1,5 +1,5 @@
-/* fair_share.h: ranking users by what they have used for each share, account by account from the root down.
- * Every user of an account that has had less goes before every user of one that has had more. */
+/* fair_share.h: ranks users by their usage per share, one level of the account tree at a time. Every user of
+ * an account with less usage per share goes before every user of a sibling account with more. */
 #pragma once
 
 #include "core/policy/ledger.h"

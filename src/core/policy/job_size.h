@@ -1,4 +1,4 @@
-/* job_size.h: the size of one job, as quotas and fair share count it. */
+/* job_size.h: describes the size of one job, as quotas and fair share count it. */
 #pragma once
 
 #include "model/quota.h"
@@ -6,5 +6,5 @@
 struct job_size {
     uint64_t cpus, gpus, memory_bytes, nodes;
     int64_t limit_s;
-    uint64_t weight; /* What it costs in fair share each moment, in CPUs. */
+    uint64_t weight; /* The rate at which the job adds to its user's fair-share usage, in CPUs. */
 };

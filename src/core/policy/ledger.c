@@ -10,7 +10,7 @@ char *ledger_association_key(const char *account, struct maybe uid)
     return uid.set ? xasprintf("%s %" PRId64, account, uid.value) : xstrdup(account);
 }
 
-/* A label may hold any character, so the first one's length goes before it. */
+/* A label may hold any character, so the key includes the account's length to stay unambiguous. */
 char *ledger_user_usage_key(uint32_t uid, const char *account, const char *qos)
 {
     account = text_or(account, "");
@@ -176,7 +176,8 @@ static void link_user_usage(struct ledger *ledger, struct user_usage *user_usage
     add_to_qos(user_usage, &user_usage->for_qos, 1);
 }
 
-/* A user whose default was removed gets the first of the others by name, and never the root's freedom. */
+/* If a user's default account was removed, the first of the user's other accounts by name becomes the
+ * default. The user never falls back to the root account, which would escape the accounts' quotas. */
 static void offer_as_default(struct ledger *ledger, struct live_association *member)
 {
     const struct association *record = member->record;
@@ -202,8 +203,9 @@ static void link_associations(struct ledger *ledger)
             ledger, record->uid.set ? record->account : record->parent, (struct maybe){ 0 });
         if (assoc == ledger->root)
             continue;
+        /* link_user_usage makes the association again if it is still needed. */
         if (assoc->implied)
-            vector_push(&orphans, assoc); /* Its user's usages make it again, if it is still theirs. */
+            vector_push(&orphans, assoc);
         else
             attach(assoc, parent ? parent : ledger->root);
         ledger->account_count += !record->uid.set;
@@ -353,8 +355,8 @@ static void add_spending(struct spending *sum, struct spending part)
     sum->gpu_ms += part.gpu_ms;
 }
 
-/* Gives the user's usage's key. The heir is in the same association and QOS, so their tallies stay as they
- * are. */
+/* Merges the usage into the same user's usage without the labels, and returns the key of the removed record.
+ * Both belong to the same association and QOS, so the sums of those do not change. */
 static const char *merge_into_unlabelled(struct ledger *ledger, struct user_usage *user_usage,
                                          struct arena *arena)
 {

@@ -1,50 +1,55 @@
-/* ledger.h: the accounts and QOS that there are, and what the jobs of each hold and have used.
+/* ledger.h: holds the cluster's accounts and QOS, with what the jobs of each hold and have used.
  *
- * Only user's usages remember anything. The tallies of the tree and of each QOS are sums of theirs, made
- * afresh whenever the definitions change, so an account can be moved or defined while its jobs run. */
+ * Usage is recorded only in struct user_usage. The sums of the account tree and of each QOS are added up from
+ * those records again whenever a definition changes. So an account can be moved or defined while its jobs
+ * run. */
 #pragma once
 
 #include "base/list.h"
 #include "base/map.h"
 #include "core/policy/usage_sum.h"
 
-/* An account, or a user in one. */
+/* An association is an account, or one user's membership of an account. */
 struct live_association {
-    struct association *record; /* A clone. */
-    bool implied;               /* By a job, or as the root. It is not stored. */
+    struct association *record; /* The ledger owns this copy. */
+    /* Nobody defined the association, so it is not stored. It is the root, or a user's jobs imply it. */
+    bool implied;
     struct live_association *parent;
-    VECTOR(struct live_association *) children; /* After a ranking, the most deserving first. */
+    VECTOR(struct live_association *) children; /* fair_share_rank puts the least usage per share first. */
     struct usage_sum sum;
     double usage_per_share;
-    /* For a user, from 0 to below 1: the part of all users who go first, and of those with jobs waiting. */
+    /* A user's ranks run from 0 to just below 1. `rank` is the fraction of all users who go before this user,
+     * and `waiting_rank` is that fraction among the users who have waiting jobs. */
     double rank, waiting_rank;
 };
 
 struct live_qos {
-    struct qos *record; /* A clone. */
+    struct qos *record; /* The ledger owns this copy. */
     struct usage_sum sum;
-    struct map by_user, by_account; /* Of struct usage_sum. */
+    struct map by_user, by_account; /* The values of both maps are struct usage_sum. */
 };
 
-/* One user's jobs that name the same account and QOS. */
+/* The usage of all the jobs of one user that name the same account and QOS. */
 struct user_usage {
-    struct usage_record record; /* Owns what it points to. Its usage and spending count ended jobs. */
+    /* The record owns what it points to. Its usage and spending count only ended jobs. */
+    struct usage_record record;
     struct usage_sum for_account, for_qos;
-    uint64_t lessons; /* How many of its jobs have ended. */
-    size_t users;     /* Lines and running jobs that point to it. */
+    uint64_t lessons; /* How many of these jobs have ended. */
+    size_t users;     /* How many user_queues and running jobs point to this struct. */
     bool unsaved;
 
-    struct live_association *member; /* In the root, if the account is only a label. */
-    struct live_qos *live_qos;       /* The usual one, if the QOS is only a label. */
+    /* The user's association. It is in the root account if the jobs' account is only a label. */
+    struct live_association *member;
+    struct live_qos *live_qos; /* This is the default QOS if the jobs' QOS is only a label. */
     struct usage_sum *qos_user_sum, *qos_account_sum;
 };
 
 struct ledger {
     struct map assocs, qos_by_name, user_usages;
     struct live_association *root;
-    size_t account_count, qos_count; /* Defined ones, besides the root and the usual QOS. */
-    struct map default_accounts;     /* From a uid to an association. */
-    uint64_t revision;               /* Of the definitions. */
+    size_t account_count, qos_count; /* These leave out the root account and the default QOS. */
+    struct map default_accounts;     /* Maps a uid to the user's default association. */
+    uint64_t revision;               /* Identifies the present state of the definitions. */
     bool unlinked;                   /* The definitions have changed since the sums were made. */
     int64_t faded_ms;
     VECTOR(struct user_usage *) unsaved;
@@ -53,36 +58,42 @@ struct ledger {
 void ledger_init(struct ledger *ledger, uint64_t revision);
 void ledger_free(struct ledger *ledger);
 
-/* The key of an association, here and in the store. The caller frees it. */
+/* Returns an association's key, which the ledger and the store both use. The caller frees the key. */
 char *ledger_association_key(const char *account, struct maybe uid);
 char *ledger_user_usage_key(uint32_t uid, const char *account, const char *qos);
 struct live_association *ledger_find_association(const struct ledger *ledger, const char *account,
                                                  struct maybe uid);
 struct live_qos *ledger_find_qos(const struct ledger *ledger, const char *name);
-/* Finds or makes it. One that has no users lasts only until labels are next folded. */
+/* Finds or makes the usage of this user, account and QOS. If nothing points to the result, the next
+ * ledger_fold_labels may free it. */
 struct user_usage *ledger_user_usage(struct ledger *ledger, uint32_t uid, const char *account,
                                      const char *qos);
 
-/* Changes of definition. They are taken as checked, and ledger_link must follow them. */
+/* These functions change the definitions. The caller must check each change first, and call ledger_link
+ * afterwards. */
 void ledger_put_association(struct ledger *ledger, const struct association *association);
 void ledger_drop_association(struct ledger *ledger, const struct association *association);
 void ledger_put_qos(struct ledger *ledger, const struct qos *qos);
 void ledger_drop_qos(struct ledger *ledger, const char *name);
 void ledger_restore_usage_record(struct ledger *ledger, const struct usage_record *record);
+/* Rebuilds the account tree and all the sums, if a definition has changed. */
 void ledger_link(struct ledger *ledger);
 
-/* Adds to the user's usage's usage sum and to every sum that it is part of, on the one side or the other. */
+/* Each adds `change` to the user's own sum, and to every sum that includes it: the first up the account tree,
+ * and the second in the QOS. `sign` is 1 or -1. */
 void user_usage_charge_account(struct user_usage *user_usage, const struct usage_sum *change, int sign);
 void user_usage_charge_qos(struct user_usage *user_usage, const struct usage_sum *change, int sign);
+/* Marks the usage as needing to be stored. */
 void ledger_touch(struct ledger *ledger, struct user_usage *user_usage);
-/* The record as it is to be stored. It borrows from the user's usage. */
+/* Returns the record to store, which borrows from `user_usage`. */
 struct usage_record user_usage_export(const struct user_usage *user_usage);
-/* Forgets what was used under the association, or else under the QOS. ledger_link must follow. */
+/* Forgets the past usage under the association, or else under the QOS. The caller must call ledger_link
+ * afterwards. */
 void ledger_reset_usage(struct ledger *ledger, const struct live_association *assoc,
                         const struct live_qos *live_qos);
-/* Lets usage fade up to now. */
+/* Applies the decay of past usage, up to the present. */
 void ledger_fade(struct ledger *ledger, int64_t now_ms, int64_t half_life_s);
-/* Users can make up labels without end. Beyond a number for each user, this merges the least used idle
- * user's usages into those without the label, which changes no sum. It gives the keys of those that have
- * gone. */
+/* Users can invent any number of account and QOS labels, and each label gets a user_usage. This function
+ * keeps a fixed number of idle ones for each user. It merges the least used of the rest into the user's usage
+ * without the label, which changes no sum. It returns the keys of the records that it removed. */
 string_vector ledger_fold_labels(struct ledger *ledger, struct arena *arena);

@@ -12,7 +12,8 @@ bool membership_holds(const struct ledger *ledger, const struct job_spec *spec)
     return spec->uid == 0 || find_member(ledger, spec->account, spec->uid);
 }
 
-/* The user's place in the job's account, or else the account. */
+/* Returns the user's association with the job's account, or the account itself if the job may use it without
+ * being a member. */
 static const struct live_association *settle_account(const struct ledger *ledger, bool members_only,
                                                      struct job_spec *spec, struct arena *arena,
                                                      struct error *err)
@@ -30,7 +31,8 @@ static const struct live_association *settle_account(const struct ledger *ledger
     }
     if (member)
         return member;
-    /* The root takes those who are in no account. Anyone else would slip out from under their quotas. */
+    /* The root account accepts only users who are in no account. Any other user could escape their quotas
+     * there. */
     bool is_open = account == ledger->root && !default_member && !members_only;
     if (!ledger->account_count || spec->uid == 0 || is_open)
         return account;

@@ -1,12 +1,13 @@
-/* membership.h: which account and QOS a job may name. On a cluster that defines none, any name is a label. */
+/* membership.h: decides which account and QOS a job may name. On a cluster that defines none, any name is
+ * accepted as a label. */
 #pragma once
 
 #include "core/policy/ledger.h"
 #include "model/job_spec.h"
 
-/* Fills in the user's default account and QOS, and checks that the job may have both. */
+/* Fills in the user's default account and QOS, and checks that the job may use both. */
 bool membership_settle(const struct ledger *ledger, bool members_only, struct job_spec *spec,
                        struct arena *arena, struct error *err);
-/* Whether the job's owner is root, or is listed in the job's account. Only then does the account open
- * anything that is kept for it. */
+/* Returns whether the job's owner is root, or is a defined member of the job's account. Only then may the job
+ * use a partition or reservation that is restricted to that account. */
 bool membership_holds(const struct ledger *ledger, const struct job_spec *spec);

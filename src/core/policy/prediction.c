@@ -17,7 +17,8 @@ void prediction_learn(struct usage_record *record, struct past_run run)
     vector_push(&record->runs, run);
 }
 
-/* Of the latest runs, or with `like`, the latest of its size and limit. */
+/* Returns the mean length of the latest runs. If `like` is not NULL, only runs with its CPU count and time
+ * limit count. */
 static struct maybe mean_s(const struct usage_record *record, const struct past_run *like)
 {
     int64_t sum_s = 0, count = 0;
@@ -49,6 +50,7 @@ int64_t prediction_end_ms(int64_t start_ms, struct maybe predicted_s, int64_t la
         end_ms += 1000 * predicted_s.value;
     if (end_ms > now_ms)
         return MIN(end_ms, latest_ms);
-    /* One that is far past its prediction is unlike the others. With no limit, it is likely half done. */
+    /* A job that is far past its prediction is unlike the user's other jobs. It is expected to run to its
+     * limit, or if it has none, to be half done. */
     return latest_ms < 1000 * DURATION_UNLIMITED ? latest_ms : now_ms + MAX(now_ms - start_ms, 1000);
 }

@@ -1,12 +1,12 @@
 #include "core/policy/priority.h"
 
-/* High enough that the largest --nice still tells jobs apart. */
+/* The ordinary priority is so high that even the largest --nice values still give different priorities. */
 #define ORDINARY_PRIORITY INT64_C(2147483648)
 #define POINT_MS INT64_C(60000)
 
 enum {
-    POINTS_PER_QOS_PRIORITY = 10000, /* About a week, so that it outweighs the rest. */
-    /* A job is put back this many times as long as it would keep the whole partition busy. */
+    POINTS_PER_QOS_PRIORITY = 10000, /* This is about a week, so the QOS outweighs the other factors. */
+    /* A job's delay is this many times as long as its work would keep the whole partition busy. */
     SIZE_FACTOR = 200,
     /* Jobs shorter than this gain too little from being reordered, and keep their order of arrival. */
     SHORT_JOB_S = 60,

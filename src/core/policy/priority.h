@@ -1,20 +1,25 @@
-/* priority.h: how urgent a job is. Everything is reckoned in time: a job stands in line as if it had arrived
- * later for its size, its user's past use and its nice value, and earlier for its QOS. Size and past use put
- * it back by a bounded time, so only so many jobs can overtake it. */
+/* priority.h: works out how urgent a job is.
+ *
+ * Every factor is expressed as time. A job is queued as if it had arrived later because of its size, its
+ * user's past usage and its nice value, and earlier because of its QOS. The delays for size and past usage
+ * are bounded, so only a limited number of jobs can overtake a job. */
 #pragma once
 
 #include "core/policy/ledger.h"
 #include "model/config/config.h"
 #include "model/job.h"
 
-/* What the job's own settings give it. At least 1, since 0 shows a job that is held. */
+/* Returns the priority that the job's own settings give it. The result is at least 1, because listings use 0
+ * for a held job. */
 uint32_t priority_of(const struct job_spec *spec);
-/* For a job that is expected to hold that part of its partition for that long. */
+/* Returns the delay for a job that is predicted to hold the fraction `part` of its partition for
+ * `predicted_s`. */
 int64_t priority_size_delay_ms(const struct policy_config *policy, struct maybe predicted_s, double part);
-/* For past use, less what the QOS gives. */
+/* Returns the delay for the user's past usage, minus the advance that the QOS gives. */
 int64_t priority_user_delay_ms(const struct policy_config *policy, const struct user_usage *user_usage);
-/* How far its own figure moves a job forward. */
+/* Returns how much earlier a job counts as having arrived, given the result of priority_of. */
 int64_t priority_lead_ms(uint32_t own);
-/* The figure that listings show, in which a point is a minute. Sets the start estimate's parts. */
+/* Returns the priority that listings show, in which a point stands for a minute of waiting. Sets the
+ * priority's parts in `estimate`. */
 uint32_t priority_shown(const struct policy_config *policy, uint32_t own, const struct user_usage *user_usage,
                         int64_t age_ms, int64_t size_delay_ms, struct start_estimate *estimate);

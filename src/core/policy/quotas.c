@@ -25,7 +25,9 @@ static void check_quota(const struct check *check, struct breach breach, const s
         breach.asked = number_multiply(breach.asked, question->jobs);
         breach.used = usage_sum_measure(sum, measure, question->now_ms);
     } else if (measure == MEASURE_RUNNING_JOBS) {
-        return; /* A quota of 0 is how a user's jobs are paused. */
+        /* Operators pause a user's jobs with a quota of 0 running jobs, so that quota refuses no
+         * submission. */
+        return;
     }
     if (breach.asked > breach.quota.most - MIN(breach.used, breach.quota.most))
         arena_push(check->arena, check->breaches, breach);
@@ -42,7 +44,7 @@ static void check_qos(const struct check *check, const struct user_usage *user_u
     }
 }
 
-/* The nearest association that has this quota, which then overrides those above it. */
+/* Returns the nearest association up the tree that sets this quota. Its quota overrides those above it. */
 static const struct live_association *setter_of(const struct live_association *assoc, enum quota_scope scope,
                                                 enum measure measure)
 {

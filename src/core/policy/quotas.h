@@ -1,10 +1,10 @@
-/* quotas.h: which quotas stand in a job's way. */
+/* quotas.h: finds the quotas that a job would exceed. */
 #pragma once
 
 #include "core/policy/ledger.h"
 
 enum occasion {
-    ON_SUBMISSION, /* What it could never meet, and the quotas of submitted jobs. */
+    ON_SUBMISSION, /* Checks the quotas that the job alone exceeds, and those on submitted jobs. */
     ON_START,
 };
 
@@ -17,21 +17,23 @@ struct quota_question {
     int64_t now_ms;
 };
 
-/* Appends the quotas that would be exceeded. They borrow from the ledger. */
+/* Appends the quotas that the jobs would exceed. The breaches borrow from the ledger. */
 void quotas_check(const struct quota_question *question, struct arena *arena, breach_vector *breaches);
 
 struct memory_quota {
     uint64_t most_mb;
-    const struct usage_sum *sum; /* Of the jobs that it adds up. NULL for a quota on each job. */
+    /* The sum that the quota limits, or NULL if the quota applies to each job by itself. */
+    const struct usage_sum *sum;
 };
 
 typedef VECTOR(struct memory_quota) memory_quota_vector;
 
-/* Every quota on the memory of the user's usage's jobs. They borrow from the ledger. */
+/* Returns every memory quota that applies to the user's jobs. The results borrow from the ledger. */
 memory_quota_vector quotas_on_memory(const struct user_usage *user_usage,
                                      const struct user_usage *in_partition, struct arena *arena);
-/* The tightest MaxWall, in seconds. */
+/* Returns the lowest MaxWall that applies to the user's jobs, in seconds. */
 struct maybe quotas_longest_s(const struct user_usage *user_usage, const struct user_usage *in_partition);
+/* A budget limits a group's CPU-minutes or GPU-minutes until the group's usage is reset. */
 bool quota_is_budget(const struct quota *quota);
-/* `in_partition` may be NULL. */
+/* Returns whether any budget applies to the user's jobs. `in_partition` may be NULL. */
 bool quotas_have_budget(const struct user_usage *user_usage, const struct user_usage *in_partition);

@@ -45,7 +45,7 @@ struct usage_sum usage_sum_of_run(const struct job_size *size, int64_t start_ms)
     return sum;
 }
 
-/* It is below 0 only after the clock has been put back. */
+/* The value can be negative only after the clock has been set back. */
 uint64_t accrual_at(struct accrual accrual, int64_t now_ms)
 {
     return (uint64_t)MAX((int64_t)(accrual.base + accrual.rate * (uint64_t)now_ms), 0);

@@ -92,6 +92,23 @@ TEST(why_names_the_holders_of_a_licence)
                "2 of the licence matlab, and 1 of 3 is free", "in use by job 1");
 }
 
+TEST(why_follows_the_worked_round_in_the_planners_header)
+{
+    FIXTURE(f, FOUR_CPUS);
+    submit(f, CPUS(2), MINUTES(60));
+    submit(f, CPUS(4), MINUTES(10));
+    submit(f, CPUS(4), MINUTES(10));
+    submit(f, CPUS(2), MINUTES(90), .spec.uid = OWNER + 1);
+    expect_why(f, 2, "resources", "expected to start in about 1 h.");
+    expect_why(f, 4, "priority", "are jobs 2 and 3", "being kept for them");
+    expect_state(f, submit(f, CPUS(2), MINUTES(30), .spec.uid = OWNER + 1), JOB_RUNNING);
+    pass_seconds(f, INT64_C(30) * 60);
+    finish(f, 5, 0);
+    pass_seconds(f, INT64_C(10) * 60);
+    finish(f, 1, 0);
+    expect_state(f, 2, JOB_RUNNING);
+}
+
 /* Remedies */
 
 TEST(why_advises_the_longest_time_limit_that_would_be_backfilled)
