@@ -12,13 +12,13 @@ def second_task_does(action):
 
 
 @pytest.mark.parametrize("option, nodes", [("-K", 1), ("-K", 2), ("-W1", 2)])
-@pytest.mark.parametrize("action, accounted, words", [("exit 3", "FAILED|3:0", "exited with status 3"),
+@pytest.mark.parametrize("action, states, words", [("exit 3", "FAILED|3:0", "exited with status 3"),
                                                       (CRASH, "CANCELLED|0:11", "was killed by SIGSEGV")])
-def test_a_step_that_srun_stops_shows_the_task_that_failed_first(lab, option, nodes, action, accounted, words):
+def test_a_step_that_srun_stops_shows_the_task_that_failed_first(lab, option, nodes, action, states, words):
     job = lab.submit("-w", f"n[1-{nodes}]", "-n2", "--wrap",
                      f"srun {option} -J solver sh -c '{second_task_does(action)}'; true")
     lab.wait_state(job, "COMPLETED")
-    assert lab.accounted(f"{job}.0", "state,exitcode") == [accounted]
+    assert lab.accounted(f"{job}.0", "state,exitcode") == [states]
     why = " ".join(lab.run("rota", "why", job).split())
     assert f"step {job}.0 (solver) to fail was task 1 on n{nodes}, which {words}" in why
     assert "cut short" not in why

@@ -4,15 +4,15 @@
 #include "core/explain/format.h"
 #include "core/explain/thresholds.h"
 
-/* One job on the way from the waiter to the root. */
+/* A link is one job on the path from the job being explained to the root of its chain. */
 struct link {
-    const struct link *waiter; /* NULL for the job being explained. */
+    const struct link *waiter; /* The link that waits for this one, or NULL for the job being explained. */
     const struct condition *condition;
-    const struct job *job; /* May be NULL. */
+    const struct job *job; /* NULL if the job is not known. */
     size_t depth;
 };
 
-/* In rising order of how much the owner needs to hear of it. */
+/* The problems are in rising order of importance to the job's owner. */
 enum problem {
     PROBLEM_NONE,
     PROBLEM_HELD,
@@ -27,10 +27,11 @@ struct root {
 struct search {
     struct arena *arena;
     const struct job_finder *finder;
-    VECTOR(const struct link *) links; /* In the order found, so that the nearest come first. */
+    VECTOR(const struct link *) links; /* The search is breadth first, so the nearest links come first. */
     struct map seen;
 };
 
+/* Returns whether the job's dependency can never be met. */
 static bool is_stranded(const struct job *job)
 {
     size_t failed = 0;
@@ -39,7 +40,8 @@ static bool is_stranded(const struct job *job)
     return job->dependency->any ? failed == job->dependency->conditions.count : failed;
 }
 
-/* A job that was cancelled for its own dependency is a link in the chain, and not its root. */
+/* Returns whether the search goes on through this job. A job that was cancelled because of its own dependency
+ * is a link in the chain, and not the root. */
 static bool waits_on_dependency(const struct job *job)
 {
     return job && job->dependency && (job->state == JOB_PENDING || job->reason == REASON_DEPENDENCY_NEVER);
@@ -70,7 +72,8 @@ static struct root find_root(struct search *search, const struct link *start)
         enum problem problem = link->job && link->job->hold != HOLD_NONE ? PROBLEM_HELD : PROBLEM_NONE;
         if (link->condition->verdict == VERDICT_FAILED)
             problem = PROBLEM_BROKEN;
-        /* A broken or untroubled chain is told to its far end, and a held one to the first hold. */
+        /* A chain that is broken or merely waiting is followed to its far end. A held chain is followed to
+         * the first hold. */
         bool further = root.link && problem != PROBLEM_HELD && link->depth > root.link->depth;
         if (!root.link || problem > root.problem || (problem == root.problem && further))
             root = (struct root){ link, problem };
@@ -189,7 +192,7 @@ void chains_explain(struct findings *findings, const struct job *job, const stru
     while (first->depth > 1)
         first = first->waiter;
     size_t others = count_unmet(job) - 1;
-    /* With a choice of conditions, one that is stuck need not hold the job up. */
+    /* If any one condition is enough, a stuck condition need not hold the job up. */
     if (job->dependency->any && others && !is_stranded(job))
         root.problem = PROBLEM_NONE;
     const char *need = describe_need(arena, first), *root_state = describe_target(arena, root.link, now_ms);

@@ -1,12 +1,12 @@
-/* chains.h: following a job's dependencies back to where they are stuck. */
+/* chains.h: follows a job's dependencies back to the job at which they are stuck. */
 #pragma once
 
 #include "core/explain/findings.h"
 #include "model/job.h"
 
 struct job_finder {
-    /* The job, live or ended, that keeps this condition of `waiter` from being met. For an array, one of the
-     * tasks that do. NULL if it is not known. */
+    /* Returns the job, live or ended, that keeps this condition of `waiter` from being met. For an array,
+     * returns one of the tasks that do so. Returns NULL if the job is not known. */
     const struct job *(*find)(void *context, const struct job *waiter, const struct condition *condition);
     void *context;
 };

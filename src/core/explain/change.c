@@ -5,8 +5,9 @@
 #include "core/explain/format.h"
 
 struct wording {
-    const char *difference; /* "with 2 tasks rather than 4" */
-    const char *setting;    /* For scontrol. NULL if it has none, and the job must be submitted again. */
+    const char *difference; /* An example is "with 2 tasks rather than 4". */
+    /* The setting for `scontrol update`. NULL if there is none, so that the job must be submitted again. */
+    const char *setting;
 };
 
 static struct wording fewer(struct arena *arena, const struct change *change, const char *noun,
@@ -43,7 +44,8 @@ static struct wording fewer_gpus(struct arena *arena, const struct job *job, con
 {
     const struct resources *asked = &job->spec->resources;
     const char *key = asked->gpu_type ? arena_printf(arena, "Gres=gpu:%s:", asked->gpu_type) : "Gres=gpu:";
-    /* Gres= replaces the whole of --gres, and knows nothing of --gpus. */
+    /* scontrol's Gres= replaces all of --gres and cannot change --gpus, so it suits only a job whose --gres
+     * names GPUs alone. */
     return fewer(arena, change, "GPU", "", asked->gpus_per_node && !asked->gres.count ? key : NULL);
 }
 

@@ -1,4 +1,4 @@
-/* change.h: a change to a waiting job's request, and the command that makes it. */
+/* change.h: describes a change to a waiting job's request, with the command that makes the change. */
 #pragma once
 
 #include "model/job.h"
@@ -20,9 +20,9 @@ enum change_kind {
 /* A change to the request with which the job would start at once. */
 struct change {
     enum change_kind kind;
-    uint64_t from, to; /* Seconds, bytes or a count. */
+    uint64_t from, to; /* The old and the new amount, in seconds, in bytes or as a count. */
     const char *partition;
 };
 
-/* Finishes "it would start now ...". */
+/* Returns text that completes the sentence "It would start now ...". */
 const char *change_describe(struct arena *arena, const struct job *job, const struct change *change);

@@ -1,4 +1,4 @@
-/* How an attempt ended, and any of its earlier attempts that went wrong. */
+/* ending.c: explains how a job's attempt ended, and what went wrong in its earlier attempts. */
 #include "core/explain/ending_text.h"
 #include "core/explain/error_lines.h"
 #include "core/explain/flags.h"
@@ -107,7 +107,8 @@ static void explain_run(struct ending_text *ending)
     struct findings *findings = ending->findings;
     const struct job *job = ending->facts->job;
     const struct outcome *outcome = job->run->outcome;
-    bool step_was_killed = false; /* For going over a limit of its own, which the step's finding gives. */
+    /* A step was killed for exceeding its own memory limit. The step's finding reports that kill. */
+    bool step_was_killed = false;
     vector_each (step, &ending->facts->steps)
         step_was_killed |= step->outcome.usage.oom_kills == ending->facts->usage.oom_kills &&
                            ending_text_step_exceeded_own_limit(job, step);
@@ -155,7 +156,8 @@ static void explain_attempt(struct ending_text *ending, const struct job *attemp
                             flags_time(next, next->time_limit_s, ending->facts->ceiling.time_s).text);
     } else if (outcome && next == ending->facts->job && next->hold == HOLD_AFTER_EXIT &&
                (outcome->failure || outcome_status(outcome))) {
-        /* Kaldi's scripts turn a kill into status 100, which leaves the job in the error state. */
+        /* Kaldi's scripts turn a kill for memory into exit status 100, which leaves the job in the error
+         * state. */
         if (job_usage(attempt).oom_kills)
             ending_text_explain_memory_hold(ending, subject, attempt);
         ending_text_explain_outcome(ending, subject, "", outcome);

@@ -1,27 +1,28 @@
-/* explain.h: from what is known of a job to its findings. Pure: the same facts give the same words. */
+/* explain.h: turns what is known about a job into the findings that `rota why` prints. The same facts always
+ * give the same text. */
 #pragma once
 
 #include "core/explain/chains.h"
 #include "core/explain/waiting.h"
 
-/* The most that the job's partition could give it. 0: unknown, or no limit. */
+/* The most that the job's partition could give it. 0 means that a limit is unknown or absent. */
 struct ceiling {
-    uint32_t cpus;         /* On a node. */
-    uint64_t memory_bytes; /* On a node. */
+    uint32_t cpus;         /* The most CPUs on one node. */
+    uint64_t memory_bytes; /* The most memory on one node. */
     int64_t time_s;
 };
 
 struct job_facts {
     const struct job *job;
     int64_t now_ms;
-    bool for_owner; /* Otherwise nothing is said of its script or its processes. */
+    bool for_owner; /* If this is false, the findings say nothing about the job's script or processes. */
     struct job_finder finder;
-    const struct waiting_facts *waiting; /* NULL unless it is pending. */
+    const struct waiting_facts *waiting; /* NULL unless the job is pending. */
 
-    job_vector earlier;    /* Attempts, oldest first. */
-    step_vector steps;     /* Those that have ended. */
-    struct usage usage;    /* Of the whole attempt, so far. */
-    bool usage_is_partial; /* Some node's part is missing, so nothing can be called idle. */
+    job_vector earlier;    /* The job's earlier attempts, oldest first. */
+    step_vector steps;     /* The steps that have ended. */
+    struct usage usage;    /* The usage of the whole attempt so far. */
+    bool usage_is_partial; /* Some node's usage is missing, so no resource can be called idle. */
     struct usage_series series;
     struct high_water siblings;
     struct ceiling ceiling;
@@ -31,10 +32,11 @@ struct job_facts {
 };
 
 finding_vector explain_job(struct arena *arena, const struct job_facts *facts);
-/* The attempt whose last errors explain_job would quote, or NULL. It needs no `error_tail` or `usage`. */
+/* Returns the attempt whose last errors explain_job would quote, or NULL. `error_tail` and `usage` need not
+ * be filled in yet. */
 const struct job *explain_wants_errors_of(const struct job_facts *facts);
 
-/* Its parts, in ending.c, frozen.c and use.c. */
+/* These parts of explain_job are in ending.c, frozen.c and use.c. */
 void ending_explain(struct findings *findings, const struct job_facts *facts);
 void frozen_explain(struct findings *findings, const struct job_facts *facts);
 void use_explain(struct findings *findings, const struct job_facts *facts);

@@ -1,13 +1,14 @@
-/* findings.h: the list that the rules add to. */
+/* findings.h: builds the list of findings, to which each explanation adds. */
 #pragma once
 
 #include "model/finding.h"
 
 struct findings {
-    struct arena *arena; /* Holds the list and all of its text. */
+    struct arena *arena; /* The arena holds the list and all of its text. */
     finding_vector list;
 };
 
+/* A finding with WEIGHT_ATTENTION is one that the owner should act on. */
 enum weight {
     WEIGHT_NOTE,
     WEIGHT_ATTENTION,
@@ -20,10 +21,10 @@ enum finding_part {
 };
 
 void findings_begin(struct findings *findings, const char *code, enum weight weight, const char *text);
-/* Adds a sentence, or a line of details, to the finding that was begun last. */
+/* Adds a sentence, or a line of details, to the latest finding. */
 void findings_extend(struct findings *findings, enum finding_part part, const char *text);
 
-/* The same, with a format. */
+/* These macros call the two functions above with a printf format. */
 #define findings_add(to, code, weight, ...) \
     findings_begin(to, code, weight, arena_printf((to)->arena, __VA_ARGS__))
 #define findings_say(to, ...) findings_extend(to, PART_TEXT, arena_printf((to)->arena, __VA_ARGS__))

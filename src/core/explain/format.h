@@ -1,4 +1,4 @@
-/* format.h: amounts and jobs as they are written in a sentence. */
+/* format.h: formats amounts and jobs for use in a sentence. */
 #pragma once
 
 #include "base/text.h"
@@ -12,9 +12,9 @@ struct short_text format_decimal(double number);                  /* "0.04", "1.
 struct short_text format_job(const struct job *job);              /* "12", "12_3", "12_[4-9]" */
 struct short_text format_signal(uint32_t signal);                 /* "SIGSEGV (segmentation fault)" */
 
-/* "a", "a and b", "a, b and c". `conjunction` is the "and". */
+/* Joins the items as "a", "a and b" or "a, b and c". `conjunction` takes the place of "and". */
 const char *format_list(struct arena *arena, const string_vector *items, const char *conjunction);
-/* The bracket form, cut short if it is long. */
+/* Returns the names as a host list such as "n[1-4]", which is cut short if it is long. */
 const char *format_nodes(struct arena *arena, const string_vector *names);
-/* Finishes "job 12 ...": "is running", "failed with exit status 3". */
+/* Returns text that completes "job 12 ...", such as "is running" or "failed with exit status 3". */
 const char *format_condition(struct arena *arena, const struct job *job);

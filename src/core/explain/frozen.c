@@ -1,4 +1,4 @@
-/* Time for which a job stood still because its node's lease had run out. */
+/* frozen.c: reports the time for which a job was frozen because its node's lease had run out. */
 #include "core/explain/explain.h"
 #include "core/explain/format.h"
 

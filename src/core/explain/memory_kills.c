@@ -1,4 +1,4 @@
-/* Kills for memory: which limit was reached, and whether the job was the cause. */
+/* memory_kills.c: explains a kill for memory: which limit was reached, and whether the job was the cause. */
 #include "core/explain/ending_text.h"
 #include "core/explain/flags.h"
 #include "core/explain/format.h"
@@ -28,7 +28,7 @@ bool ending_text_step_exceeded_own_limit(const struct job *job, const struct job
            (!job_bytes || step_bytes < job_bytes);
 }
 
-/* For a job that did not pass a request of its own. */
+/* Explains the kill of a job that did not exceed a memory request of its own. */
 static void state_cause(struct findings *findings, enum weight weight, const char *subject,
                         const struct job *job, const struct usage *usage)
 {

@@ -1,4 +1,4 @@
-/* pool_state.h: what the pools are doing about a job that waits for nodes which are not there. */
+/* pool_state.h: explains what the pools are doing for a job that waits for absent nodes. */
 #pragma once
 
 #include "core/explain/findings.h"

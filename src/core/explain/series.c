@@ -48,7 +48,7 @@ double series_demand_above(const struct usage_series *series, double part)
 int64_t series_quiet_end_ms(const struct usage_series *series, double cpus)
 {
     int64_t quiet_ms = 0;
-    /* The last stretch has the job's death in it. */
+    /* The last stretch includes the work of killing the job, so activity there does not end the search. */
     for (size_t i = series->points.count; i--;) {
         struct stretch stretch = series_stretch(series, i);
         bool worked =

@@ -1,4 +1,4 @@
-/* The steps of an attempt that went wrong. */
+/* step_endings.c: explains the steps of an attempt that failed or were cut short. */
 #include "core/explain/ending_text.h"
 #include "core/explain/format.h"
 #include "core/explain/thresholds.h"
@@ -69,7 +69,7 @@ static void explain_step(struct ending_text *ending, const struct job_step *step
     }
 }
 
-/* A step that merely went down with its job has nothing to add. */
+/* A step that was only stopped together with its job needs no finding of its own. */
 static bool failed_by_itself(const struct job *job, const struct job_step *step)
 {
     if (step->state == JOB_NODE_FAIL)
@@ -98,7 +98,8 @@ static void explain_failed_steps(struct ending_text *ending)
             "The job counts as completed because its script went on. Put `set -e` in it to stop there.");
 }
 
-/* Nobody asked for these to stop, and the job's state hides that they did. */
+/* Reports the steps that were stopped although nobody cancelled them. The job's state, COMPLETED, would hide
+ * them. */
 static void explain_abandoned_steps(const struct ending_text *ending)
 {
     const struct job *job = ending->facts->job;

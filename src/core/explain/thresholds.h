@@ -1,64 +1,69 @@
-/* thresholds.h: every figure that decides whether something is worth saying. docs/diagnosis.md repeats them.
- */
+/* thresholds.h: holds every figure that decides whether a finding is reported. docs/diagnosis.md repeats
+ * them. */
 #pragma once
 
 #include "base/size.h"
 
-/* How much is shown. */
-#define MAX_LISTED 5U /* Jobs in the way, links of a chain, failed steps. */
+/* These limit how much is shown. */
+#define MAX_LISTED 5U /* The most jobs in the way, links of a chain or failed steps that are listed. */
 #define MAX_CHANGES 2U
 #define MAX_CHAIN_LINKS 5000U
 #define MAX_ERROR_LINES 8U
 #define MAX_ERROR_LINE 300U
-/* A smaller part of the memory asked for is not worth proposing. */
+/* Advice never cuts a job's memory request by more than this factor. */
 #define DEEPEST_MEMORY_CUT 4U
 
-/* A run is judged once it has lasted this long. Until then, starting up is most of what it did. */
+/* A run's use of resources is judged once the run has lasted this long. A shorter run has done little but
+ * start up. */
 #define JUDGED_AFTER_MS 3000
-/* Memory and GPUs often come into use late, so a job that still runs gets longer. */
+/* Memory and GPUs often come into use late, so in a job that is still running they are judged only after this
+ * long. */
 #define SETTLED_AFTER_MS 60000
 
-/* cpu_starved: more threads were ready than it had CPUs, and they waited this part of the time. */
+/* cpu_starved: the job had more runnable threads than CPUs, and they waited for this fraction of the time. */
 #define STARVED_WAITING 0.3
-#define STARVED_CROWDING 1.4   /* Ready threads for each CPU. */
-#define STARVED_MIN_QUEUE 0.25 /* Waiting threads for each CPU, over the whole run. */
-/* cpu_borrowed: it did not wait, but kept this many CPUs busy for each of its own. */
+#define STARVED_CROWDING 1.4   /* The fewest runnable threads for each CPU. */
+#define STARVED_MIN_QUEUE 0.25 /* The fewest waiting threads for each CPU, averaged over the run. */
+/* cpu_borrowed: the job did not wait, but kept this many CPUs busy for each CPU of its own. */
 #define BORROWED_CPUS 1.5
-/* cpu_contended: its own threads fitted, and still waited this part of the time. */
+/* cpu_contended: the job's threads fitted its CPUs, and still waited for this fraction of the time. */
 #define CONTENDED_WAITING 0.4
 #define CONTENDED_AFTER_MS 30000
-/* shared_cores: busy threads for each core. */
+/* shared_cores: the job had this many busy threads for each core. */
 #define SHARED_THREADS 1.3
-/* cpu_idle: it wanted at most this part of its CPUs. */
+/* cpu_idle: the job's threads needed at most this fraction of its CPUs. */
 #define IDLE_CPU_USE 0.55
-/* CPUs are advised for all but this part of the time. */
+/* The advised number of CPUs is enough for all but this fraction of the time. */
 #define IGNORED_BURSTS 0.1
 
-/* memory_unused: its peak was at most this part of what it asked for, which left this much on a node. */
+/* memory_unused: the job's peak was at most this fraction of its request, and left at least this much unused
+ * on a node. */
 #define UNUSED_MEMORY_USE 0.25
 #define UNUSED_MEMORY_BYTES GIB
-/* time_unused: likewise. */
+/* time_unused: the job took at most this fraction of its time limit, and left at least this much unused. */
 #define UNUSED_TIME_USE 0.1
 #define UNUSED_TIME_MS (INT64_C(2) * 3600 * 1000)
-/* What is advised, as a multiple of what was used, or of a limit that was hit. */
+/* Advice is this multiple of what the job used, or of the limit that the job reached. */
 #define MEMORY_HEADROOM 1.25
 #define TIME_HEADROOM 2
 #define LIMIT_GROWTH 2
 #define MIN_MEMORY_ADVISED (100 * MIB)
 #define MIN_TIME_ADVISED_S 300
 
-/* gpu_idle: busy for at most this part of the time; or one of several, at most, was needed. */
+/* gpu_idle: the GPUs were busy for at most the first fraction of the time. A job with several GPUs is
+ * reported up to the second fraction. */
 #define IDLE_GPU_USE 0.2
 #define SPARE_GPUS_USE 0.5
-/* Idle CPUs beside GPUs this busy are no waste worth naming. */
+/* Idle CPUs are not reported if the job's GPUs are this busy. */
 #define BUSY_GPU_USE 0.5
-/* CPUs this busy beside an idle GPU are what holds it up. */
+/* If the job's CPUs are this busy, they are taken to be why its GPU is idle. */
 #define SATURATED_CPU_USE 0.85
 
-/* io_bound: I/O held up all of its threads for this part of the time. */
+/* io_bound: I/O held up all of the job's threads for this fraction of the time. */
 #define IO_BOUND_WAITING 0.5
 #define IO_BOUND_AFTER_MS 5000
 
-/* A job that ran out of time may have hung if it used under this many CPUs for this last part of its run. */
+/* A job that ran out of time may have hung, if it used fewer than this many CPUs throughout this last
+ * fraction of its run. */
 #define HUNG_CPUS 0.01
 #define HUNG_PART 0.25

@@ -1,4 +1,4 @@
-/* What a run made of what it was given. */
+/* use.c: reports how well a job used the CPUs, GPUs, memory and time that it was given. */
 #include "base/duration.h"
 #include "core/explain/explain.h"
 #include "core/explain/flags.h"
@@ -6,17 +6,18 @@
 #include "core/explain/series.h"
 #include "core/explain/thresholds.h"
 
-/* The figures that several rules share. Amounts of CPU are averages over the run, for the whole job. */
+/* A summary holds the figures that several rules share. Its amounts of CPU are for the whole job, averaged
+ * over the run. */
 struct summary {
     struct findings *findings;
     const struct job_facts *facts;
     const struct job *job;
     const struct usage *usage;
-    const struct node_alloc *alloc; /* The first. */
+    const struct node_alloc *alloc; /* The allocation on the job's first node. */
     int64_t elapsed_ms;
     bool ended;
     uint32_t cpus, nodes;
-    double running, waiting; /* Threads. */
+    double running, waiting; /* The average numbers of running and waiting threads. */
 };
 
 static uint32_t nearest(double number)
@@ -29,7 +30,7 @@ static double part_waiting(const struct summary *summary)
     return summary->waiting > 0 ? summary->waiting / (summary->running + summary->waiting) : 0;
 }
 
-/* The time for which the job could have used its GPUs, added up over them. */
+/* Returns the time for which the job could have used its GPUs, added up over all of them. */
 static uint64_t gpu_usable_ms(const struct usage *usage)
 {
     return usage->gpu_watched_ms - MIN(usage->frozen_ms * usage->gpus, usage->gpu_watched_ms);
@@ -50,7 +51,7 @@ static const char *so_far(const struct summary *summary)
     return tense(summary, "", " so far");
 }
 
-/* How many threads wanted a CPU, when any did. */
+/* Returns how many threads usually wanted a CPU, at the times when any did. */
 static uint32_t busy_threads_of(const struct summary *summary)
 {
     return MAX(summary->usage->busy_threads, nearest(summary->running + summary->waiting));
@@ -182,14 +183,15 @@ static void explain_idle_cpus(const struct summary *summary)
 {
     const struct job *job = summary->job;
     const struct resources *asked = &job->spec->resources;
-    /* What it was given only to round it up to whole cores is not its waste. */
+    /* CPUs that the job got only through rounding up to whole cores do not count as its waste. */
     uint32_t cpus =
         asked->exclusive ? summary->cpus : MIN(summary->cpus, resources_cpu_count(asked, summary->nodes));
     double wanted = summary->running + summary->waiting;
     if (cpus < 2 || wanted > IDLE_CPU_USE * cpus || gpu_use(summary->usage) >= BUSY_GPU_USE)
         return;
     const struct usage_series *series = &summary->facts->series;
-    /* The kernel books waiting in lumps, so on a busy node one thread can seem a little more than one. */
+    /* The kernel accounts for waiting time in coarse steps, so on a busy node one thread can seem to be a
+     * little more than one. */
     uint32_t needed = MAX(nearest(MAX(wanted + 0.25, series_demand_above(series, IGNORED_BURSTS))), 1);
     if (summary->running < 0.05)
         findings_add(summary->findings, "cpu_idle", WEIGHT_ATTENTION, "It %s almost none of its %u CPUs%s.",
@@ -204,7 +206,8 @@ static void explain_idle_cpus(const struct summary *summary)
         advise_fewer_cpus(summary, needed);
         return;
     }
-    if (!summary->usage->frozen_ms) /* The series still has the frozen stretch in it. */
+    /* The series includes the time for which the job was frozen, which would distort this figure. */
+    if (!summary->usage->frozen_ms)
         findings_say(summary->findings, "More than half of them were busy for only %s of the time.",
                      format_percent(series_part_above(series, IDLE_CPU_USE * cpus)).text);
     findings_advise(summary->findings,

@@ -1,4 +1,4 @@
-/* waiting.h: why a pending job has not started. core_gather_waiting_facts supplies the facts. */
+/* waiting.h: explains why a pending job has not started. core_gather_waiting_facts supplies the facts. */
 #pragma once
 
 #include "core/explain/change.h"
@@ -9,8 +9,9 @@
 #include "model/quota.h"
 #include "model/reservation.h"
 
-/* What keeps a job off a node. A node counts under the first of the lasting ones that applies, or else under
- * each of the rest that does. */
+/* An obstacle is what keeps a job off a node. A node is counted under the first obstacle that applies, up to
+ * OBSTACLE_OCCUPIED. If none of those applies, the node is counted under every resource that it is short
+ * of. */
 enum obstacle {
     OBSTACLE_NODE_LIST,
     OBSTACLE_FEATURES,
@@ -18,10 +19,10 @@ enum obstacle {
     OBSTACLE_DOWN,
     OBSTACLE_DRAINED,
     OBSTACLE_SILENT,
-    OBSTACLE_ABSENT, /* Its pool has not started it, or is giving it back. */
-    /* These pass as other jobs end. */
+    OBSTACLE_ABSENT, /* The node's pool has not started it, or is stopping it. */
+    /* The remaining obstacles go away as reservations and other jobs end. */
     OBSTACLE_RESERVED,
-    OBSTACLE_OCCUPIED, /* It wants whole nodes. */
+    OBSTACLE_OCCUPIED, /* The job needs whole nodes, and this node has other jobs. */
     OBSTACLE_CPUS,
     OBSTACLE_MEMORY,
     OBSTACLE_GPUS,
@@ -30,59 +31,62 @@ enum obstacle {
 
 #define OBSTACLE_COUNT (OBSTACLE_GRES + 1)
 
+/* The nodes that one obstacle rules out. */
 struct ruled_out {
     string_vector nodes;
-    uint64_t most_free; /* Of CPUs, bytes or GPUs, on any one of them. */
-    const char *note;   /* An operator's reason, or a reservation's name, from one of them. */
+    uint64_t most_free; /* The most CPUs, bytes or GPUs that are free on any one of the nodes. */
+    const char *note;   /* An operator's reason or a reservation's name, from one of the nodes. */
 };
 
-/* A running job that holds what the waiting one lacks. */
+/* A blocker is a running job that holds resources which the waiting job lacks. */
 struct blocker {
     const struct job *job;
     string_vector nodes;
-    uint64_t cpus, memory_bytes, gpus; /* On those nodes. */
-    struct maybe ends_in_ms;           /* At the latest. */
+    uint64_t cpus, memory_bytes, gpus; /* What the blocker holds on those nodes. */
+    struct maybe ends_in_ms;           /* The time left until the blocker's time limit. */
 };
 
-/* The job's prospects in one of its partitions. */
+/* What one of the job's partitions could give the job. */
 struct capacity_facts {
     const char *partition;
     enum partition_state state;
-    const char *unsatisfiable; /* Why it could never run there. The rest is empty if this is set. */
+    /* Why the job could never run in the partition. If this is set, the members below are empty. */
+    const char *unsatisfiable;
     uint32_t node_count, nodes_wanted;
-    uint64_t cpus, memory_bytes, gpus; /* What it needs on each node. */
+    uint64_t cpus, memory_bytes, gpus; /* What the job needs on each node. */
     bool whole_nodes;
     bool fits_when_idle, fits_now;
     struct ruled_out ruled_out[OBSTACLE_COUNT];
-    VECTOR(struct blocker) blockers; /* Those that end soonest come first. */
-    size_t ahead_count;              /* Jobs before it in line. */
-    job_vector ahead;                /* The first few. */
+    VECTOR(struct blocker) blockers; /* The blockers that end soonest come first. */
+    size_t ahead_count;              /* How many waiting jobs go before this job. */
+    job_vector ahead;                /* The first few of those jobs. */
 };
 
 struct license_facts {
     const char *name;
     uint64_t wanted, free, total;
     size_t holder_count;
-    job_vector holders; /* The first few. */
+    job_vector holders; /* The first few of the jobs that hold the licence. */
 };
 
 struct waiting_facts {
     const struct job *job;
     int64_t now_ms;
-    uint32_t running_siblings;             /* Tasks of its array. */
-    VECTOR(struct license_facts) licenses; /* Those of which too few are free. */
-    breach_vector breaches;                /* Every quota that it would exceed. */
+    uint32_t running_siblings;             /* How many tasks of the job's array are running. */
+    VECTOR(struct license_facts) licenses; /* The licences of which too few are free. */
+    breach_vector breaches;                /* Every quota that the job would exceed. */
     VECTOR(struct capacity_facts) capacities;
-    VECTOR(struct change) changes; /* The smallest first. */
+    VECTOR(struct change) changes; /* The changes that would let the job start, smallest first. */
     struct maybe expected_start_ms;
-    const struct reservation
-        *reservation;      /* Its own, or else the first that it would run into. May be NULL. */
-    job_vector preempting; /* Jobs that are making way for it. */
+    /* The job's own reservation, or else the first that the job would run into. May be NULL. */
+    const struct reservation *reservation;
+    job_vector preempting; /* The jobs that are being preempted for this job. */
     pool_facts_vector pools;
     /* Why the rules of access would refuse the job if it were submitted now, with the cure. May be NULL. */
     const char *refusal;
 };
 
-/* A job's own hold and start time. These go before its dependencies, and the rest after. */
+/* Explains the job's own hold and begin time. These findings go before those about dependencies. */
 void waiting_explain_holds(struct findings *findings, const struct job *job, int64_t now_ms);
+/* Explains the limits, reservations, shortages and other jobs that keep the job waiting. */
 void waiting_explain_queue(struct findings *findings, const struct waiting_facts *facts);

@@ -1,4 +1,5 @@
-/* explain_case.h: a row in a table of jobs that have run on one node, and what should be said of each. */
+/* explain_case.h: checks one row of a table, which describes a job that ran on one node and the findings that
+ * it should get. */
 #pragma once
 
 #include "core/explain/explain.h"
@@ -12,7 +13,7 @@ struct explain_case {
     int64_t elapsed_s;
     uint32_t cpus;
     uint64_t memory_bytes;
-    int64_t limit_s; /* 0: none. */
+    int64_t limit_s; /* 0 means no time limit. */
     struct usage usage;
     struct usage_series series;
     bool partial;
@@ -22,7 +23,7 @@ struct explain_case {
     const struct job_step *step;
     const char *errors, *warning;
 
-    const char *codes; /* All of them, in order, with spaces. */
+    const char *codes; /* The codes of all the findings, in order, separated by spaces. */
     const char *says[MAX_PHRASES];
 };
 

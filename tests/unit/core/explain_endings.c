@@ -1,3 +1,4 @@
+/* explain_endings.c: tests of what `rota why` says about each way in which a job can end. */
 #include "base/size.h"
 #include "explain_case.h"
 

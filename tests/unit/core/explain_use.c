@@ -1,3 +1,4 @@
+/* explain_use.c: tests of what `rota why` says about a job's use of its resources. */
 #include "core/explain/thresholds.h"
 #include "explain_case.h"
 

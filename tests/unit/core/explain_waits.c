@@ -1,3 +1,4 @@
+/* explain_waits.c: tests of the wording for each reason to wait, from facts that are given in a table. */
 #include "explain_case.h"
 
 #define MINUTE_MS INT64_C(60000)
