@@ -54,7 +54,7 @@ static bool parse_number(struct arena *arena, const char *text, u32_vector *thre
     return isdigit((unsigned char)*text) && !*end && thread <= MAX_THREAD;
 }
 
-/* "0x3" or "2", with "*4" after it for as many tasks. */
+/* Reads one entry, such as "0x3" or "2". A suffix such as "*4" repeats the entry for that many tasks. */
 static bool add_entry(struct arena *arena, const char *word, bool is_mask, struct cpu_binding *binding)
 {
     char *entry = arena_strdup(arena, word), *star = strchr(entry, '*');

@@ -1,34 +1,35 @@
-/* binding.h: how tasks are to be bound to the CPUs that they were given. */
+/* binding.h: describes how tasks are bound to the CPUs that they were given. */
 #pragma once
 
 #include "base/error.h"
 #include "base/vector.h"
 
-/* Stored, so the numbers never change. */
+/* Hints are stored, so their numbers must never change. */
 enum cpu_hint {
     HINT_NONE = 0,
     HINT_MULTITHREAD = 1,
-    HINT_NOMULTITHREAD = 2, /* Use one thread of each core, as the next two do. */
+    HINT_NOMULTITHREAD = 2, /* Uses one thread of each core, as the next two hints also do. */
     HINT_COMPUTE_BOUND = 3,
-    HINT_MEMORY_BOUND = 4, /* Spread the cores over the NUMA nodes. */
+    HINT_MEMORY_BOUND = 4, /* Spreads the cores over the NUMA nodes. */
 };
 
 enum bind_kind {
-    BIND_AUTO, /* To their own CPUs, if the tasks divide the step's evenly. */
+    BIND_AUTO, /* Binds each task to its own CPUs, if the tasks divide the step's CPUs evenly. */
     BIND_NONE,
     BIND_THREADS,
     BIND_CORES,
     BIND_SOCKETS,
     BIND_NUMA_NODES,
-    BIND_LIST, /* map_cpu or mask_cpu. */
+    BIND_LIST, /* Binds as a map_cpu or mask_cpu list says. */
 };
 
 struct cpu_binding {
     enum bind_kind kind;
     bool verbose;
-    VECTOR(u32_vector) list; /* Each task's hardware threads in turn, and then round again. */
+    /* The hardware threads of each task in turn. The list repeats if there are more tasks. */
+    VECTOR(u32_vector) list;
 };
 
 bool cpu_hint_parse(const char *text, enum cpu_hint *hint, struct error *err);
-/* Reads the value of --cpu-bind. NULL is BIND_AUTO. */
+/* Reads the value of --cpu-bind. NULL gives BIND_AUTO. */
 bool cpu_binding_parse(struct arena *arena, const char *text, struct cpu_binding *binding, struct error *err);

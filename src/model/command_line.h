@@ -1,10 +1,10 @@
-/* command_line.h: the part of a command line that other users may see. The rest may hold secrets. */
+/* command_line.h: finds the part of a command line that other users may see. The rest may hold secrets. */
 #pragma once
 
 #include "base/arena.h"
 
-/* The line up to its first blank or sign of the shell's: "./run" for "./run -k KEY", "KEY" for "KEY=1 run".
- */
+/* Returns the line up to its first blank or shell metacharacter. That is "./run" for "./run -k KEY", and
+ * "KEY" for "KEY=1 run". */
 const char *command_line_public_part(struct arena *arena, const char *line);
-/* A job's name is public, so by default it comes from that part too. */
+/* Returns the default name of a job. Names are public, so the name comes from the public part of the line. */
 const char *command_line_job_name(struct arena *arena, const char *line);

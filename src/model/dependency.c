@@ -18,7 +18,7 @@ static const char *const kind_names[] = {
 
 static bool parse_kind(const char *name, enum condition_kind *kind)
 {
-    /* With no burst buffers there is nothing to stage out, so the job's end is all there is to wait for. */
+    /* rota has no burst buffers to stage out, so this kind waits only for the job's end. */
     if (text_equal_nocase(name, "afterburstbuffer"))
         name = kind_names[CONDITION_AFTER_ANY];
     for (size_t i = 0; i < COUNT_OF(kind_names); i++) {

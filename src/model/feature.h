@@ -1,7 +1,7 @@
-/* feature.h: constraints on a node's features, such as "big&(a100|h100)".
+/* feature.h: reads and evaluates constraints on a node's features, such as "big&(a100|h100)".
  *
- * '&' or ',' is "and" and '|' is "or"; they bind equally, from the left. "[a|b]" asks for one of the
- * alternatives on all of the job's nodes. */
+ * '&' and ',' mean "and", and '|' means "or". All three bind equally, from the left. "[a|b]" asks for the
+ * same one of the alternatives on all of the job's nodes. */
 #pragma once
 
 #include "base/error.h"
@@ -9,7 +9,9 @@
 
 /* Checks the syntax. Appends the features that are named to `names`. */
 bool constraint_check(struct arena *arena, const char *constraint, string_vector *names, struct error *err);
-/* The constraints without brackets of which the job's nodes must all meet the same one. */
+/* Expands a constraint's brackets into a list of plain constraints. All of a job's nodes must meet the same
+ * one of them. */
 string_vector constraint_alternatives(struct arena *arena, const char *constraint);
-/* Whether a comma-separated list of features, or NULL, meets a checked constraint without brackets. */
+/* Returns whether the features meet a constraint that has been checked and has no brackets. `features` is a
+ * comma-separated list, or NULL. */
 bool constraint_met(const char *constraint, const char *features);

@@ -10,11 +10,13 @@ static bool parse_one(struct arena *arena, const char *text, struct gres *gres)
 {
     text = text_or(text_after(text, "gres:"), text_or(text_after(text, "gres/"), text));
     string_vector parts = text_split(arena, text, ":");
-    /* A name that looks like that prefix would be lost when it is written out and read again. */
+    /* A name that looks like the "gres" prefix is refused, because it would be lost when the list is
+     * formatted and read again. */
     if (!parts.count || *text == ':' || text_equal(parts.items[0], "gres") || text_after(text, "gres/"))
         return false;
     *gres = (struct gres){ .name = parts.items[0], .count = 1 };
-    /* A type may start with a digit too ("1g.5gb"), so the count is whatever reads as one. */
+    /* A type may also start with a digit ("1g.5gb"), so the last part is a count only if all of it parses as
+     * a count. */
     const char *last = parts.items[parts.count - 1];
     /* "gpu:0.5" must be neither rounded up to a whole GPU nor taken for a type. */
     if (*last == '-' || (strchr(last, '.') && !last[strspn(last, "0123456789.")]))

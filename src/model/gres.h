@@ -1,4 +1,5 @@
-/* gres.h: counted things, such as a node's GPUs ("gpu:a100:2") or a cluster's licences ("matlab:4"). */
+/* gres.h: defines counted resources, such as a node's GPUs ("gpu:a100:2") or a cluster's licences
+ * ("matlab:4"). Slurm calls them generic resources, or GRES. */
 #pragma once
 
 #include "base/error.h"
@@ -6,7 +7,7 @@
 
 struct gres {
     const char *name;
-    const char *type; /* NULL: a node's has none, and a request takes any. */
+    const char *type; /* On a node, NULL means no type. In a request, it means any type. */
     uint64_t count;
 };
 
@@ -18,7 +19,7 @@ extern const struct record_type gres_type;
 bool gres_parse(struct arena *arena, const char *text, gres_vector *list, struct error *err);
 void gres_format(const gres_vector *list, struct buffer *out);
 bool gres_is_gpu(const struct gres *gres);
-/* Whether what is on offer is of the kind that is wanted. Counts play no part. */
+/* Returns whether the offered resource is of the wanted kind. The counts are ignored. */
 bool gres_suits(const struct gres *offered, const struct gres *wanted);
-/* How many of the list suit `name` and `type`, which may be NULL. */
+/* Adds up the entries of the list that match `name` and `type`. A NULL `type` matches every type. */
 uint64_t gres_count(const gres_vector *list, const char *name, const char *type);

@@ -1,13 +1,15 @@
-/* hook_edits.h: a request as the site's submit hook sees it, and what the hook may change in it. */
+/* hook_edits.h: describes a submission to the site's submit hook, and applies the changes that the hook asks
+ * for. */
 #pragma once
 
 #include "model/job_spec.h"
 #include "model/variables.h"
 
-/* How the warnings that come from the hook begin. */
+/* Every warning that comes from the hook begins with this text. */
 #define HOOK_EDITS_NOTE "the site's submit hook "
 
-/* Sets ROTA_JOB_NAME and the rest. What the job did not ask for is left unset. */
+/* Sets ROTA_JOB_NAME and the hook's other variables. A variable stays unset if the job did not ask for its
+ * value. */
 void hook_edits_describe(const struct submission *submission, struct variables *variables);
 /* Applies the hook's lines of KEY=VALUE, and adds a warning for each change. The spec borrows from the arena.
  */

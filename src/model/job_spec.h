@@ -1,4 +1,5 @@
-/* job_spec.h: a job as it was asked for, in any dialect. NULL text and unset numbers take the defaults. */
+/* job_spec.h: defines a job as it was asked for, in any dialect. A NULL text or an unset number takes the
+ * default. */
 #pragma once
 
 #include "model/dependency.h"
@@ -7,13 +8,13 @@
 
 enum job_kind {
     JOB_BATCH = 0,
-    /* These have no script: they only hold their nodes for steps. */
-    JOB_ATTENDED = 1,   /* Until the command that asked for it releases it, or goes away. */
-    JOB_UNATTENDED = 2, /* Until it is cancelled. */
+    /* The next two kinds have no script. They only hold nodes for steps. */
+    JOB_ATTENDED = 1,   /* The job lasts until the command that asked for it releases it or disconnects. */
+    JOB_UNATTENDED = 2, /* The job lasts until it is cancelled. */
 };
 
 enum open_mode {
-    OPEN_DEFAULT = 0, /* Truncate on the first attempt, and append on later ones. */
+    OPEN_DEFAULT = 0, /* Truncates on the first attempt, and appends on later attempts. */
     OPEN_APPEND = 1,
     OPEN_TRUNCATE = 2,
 };
@@ -28,14 +29,14 @@ enum mail_event {
     MAIL_TIME_90 = 1 << 6,
     MAIL_TIME_80 = 1 << 7,
     MAIL_TIME_50 = 1 << 8,
-    MAIL_ARRAY_TASKS = 1 << 9, /* For each task, rather than once for the array. */
+    MAIL_ARRAY_TASKS = 1 << 9, /* Mail is sent for each task, rather than once for the array. */
 };
 
 /* A signal that warns of the time limit. */
 struct limit_warning {
-    uint32_t signal; /* 0: none. */
+    uint32_t signal; /* 0 means no warning. */
     uint32_t before_s;
-    bool to_batch_shell; /* Otherwise it goes to the steps. */
+    bool to_batch_shell; /* If this is false, the signal goes to the steps. */
 };
 
 struct job_spec {
@@ -44,28 +45,30 @@ struct job_spec {
     struct bytes script_hash, context_hash;
 
     const char *name;
-    const char *partition; /* One, or several with commas. */
+    const char *partition; /* One name, or several separated by commas. */
     const char *account, *qos, *wckey, *comment, *extra;
     struct resources resources;
 
     struct maybe time_limit_s; /* May be DURATION_UNLIMITED. */
-    struct maybe min_time_s;   /* The limit may be cut this far to suit a partition or the deadline. */
+    /* The time limit may be cut down to this, to suit a partition or the deadline. */
+    struct maybe min_time_s;
     struct maybe begin_ms, deadline_ms;
     int32_t nice;
-    struct maybe priority;           /* An operator's own figure. */
-    struct maybe requeue;            /* 0 or 1. */
-    struct maybe cancel_if_stranded; /* 0 or 1: what to do when the dependency can never be met. */
-    bool survives_node_loss;         /* --no-kill */
+    struct maybe priority; /* A priority that an operator has set. */
+    struct maybe requeue;  /* The value is 0 or 1. */
+    /* 1 cancels the job when its dependency can never be met, and 0 leaves it pending. */
+    struct maybe cancel_if_stranded;
+    bool survives_node_loss; /* --no-kill sets this. */
     struct limit_warning limit_warning;
 
-    const char *work_dir; /* Absolute. */
-    /* Patterns, as in output_path.h. Relative ones start from `work_dir`. */
+    const char *work_dir; /* An absolute path. */
+    /* These are patterns, which output_path.h describes. A relative path starts from `work_dir`. */
     const char *stdin_path, *stdout_path, *stderr_path;
     enum open_mode open_mode;
     const char *command; /* Where the script came from, for display. */
     string_vector arguments;
 
-    uint32_t mail_events; /* Of enum mail_event. */
+    uint32_t mail_events; /* A set of enum mail_event. */
     const char *mail_user;
 
     const char *submit_dir, *submit_host, *submit_line;
@@ -73,39 +76,45 @@ struct job_spec {
     enum job_kind kind;
     const struct qsub_spec *qsub; /* NULL for a job from Slurm's commands. */
     const char *reservation;
-    uint32_t retries; /* How often it may go again with more, after running out of memory or time. */
-    uint64_t grows;   /* The running job to which what this one is given goes, or 0. It then ends at once. */
-    bool from_untrusted_host; /* Set by the controller: it came from a node that may not speak for operators.
-                               */
-    u32_vector
-        unlisted_groups; /* Held without the group database's word, so the owner cannot lose them there. */
-    u32_vector
-        required_groups; /* They let it into its partitions. It does not start once its owner has lost one. */
+    /* How many times the job may be retried with more memory or time, after it has run out of either. */
+    uint32_t retries;
+    /* If this is not 0, the job only adds its allocation to the running job with this id, and then ends at
+     * once. */
+    uint64_t grows;
+    /* Set by the controller: the job came from a node that is not trusted with operators' powers. */
+    bool from_untrusted_host;
+    /* The owner had these groups although the group database does not list them, so a change to the database
+     * cannot take them away. */
+    u32_vector unlisted_groups;
+    /* These groups admitted the job to its partitions. The job does not start if its owner has lost one of
+     * them. */
+    u32_vector required_groups;
     /* Set by the controller: a partition admitted the job only because the owner was an operator. */
     bool needs_operator;
 };
 
 struct process_limit {
-    uint32_t resource; /* RLIMIT_... */
+    uint32_t resource; /* One of the RLIMIT_ constants. */
     uint64_t soft;
 };
 
-/* What the job's processes inherit. It is large and private, so it is stored apart from the spec. */
+/* A context is what the job's processes inherit. It is large and private, so it is stored apart from the
+ * spec. */
 struct job_context {
     string_vector environment; /* NAME=VALUE */
     uint32_t umask;
     VECTOR(struct process_limit) limits;
-    u32_vector groups;       /* Set by the controller, from the kernel. */
-    bool login_environment;  /* Start from what the owner's login shell sets on the node. */
-    bool limits_are_implied; /* Nobody named `limits`, so the site's PropagateResourceLimits chooses among
-                                them. */
+    u32_vector groups;      /* Set by the controller, from the kernel. */
+    bool login_environment; /* The environment starts from what the owner's login shell sets on the node. */
+    /* The user did not choose `limits`, so the site's PropagateResourceLimits decides which of them apply. */
+    bool limits_are_implied;
 };
 
-/* Everything that makes a job, but for its script and context. */
+/* A submission is everything that makes a job, except its script and context. */
 struct submission {
     struct job_spec spec;
-    const char *array; /* Indices, as in ranges.h. */
-    uint32_t throttle; /* How many of the array's tasks may run at once. 0: any number. */
+    const char *array; /* The array's indices, in the format of ranges.h. */
+    uint32_t throttle; /* How many of the array's tasks may run at once. 0 means any number. */
     struct dependency dependency;
     bool hold;
 };

@@ -1,4 +1,5 @@
-/* money.h: amounts in millionths of whatever currency the site counts in. A price is for an hour. */
+/* money.h: handles amounts of money, in millionths of whatever currency the site uses. A price is the amount
+ * for one hour. */
 #pragma once
 
 #include "base/error.h"

@@ -14,7 +14,8 @@ bool mpi_mode_parse(const char *name, enum mpi_mode *mode, struct error *err)
 {
     if (text_equal(name, "auto"))
         *mode = MPI_MODE_AUTO;
-    else if (text_equal(name, "none") || text_equal(name, "openmpi")) /* Slurm's old name for none. */
+    /* "openmpi" is Slurm's old name for none. */
+    else if (text_equal(name, "none") || text_equal(name, "openmpi"))
         *mode = MPI_MODE_NONE;
     else if (text_equal(name, "pmi2"))
         *mode = MPI_MODE_PMI2;

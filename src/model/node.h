@@ -1,9 +1,9 @@
-/* node.h: a machine that runs jobs, as it is stored and listed. */
+/* node.h: defines a machine that runs jobs, as it is stored and listed. */
 #pragma once
 
 #include "model/gres.h"
 
-/* In a configuration, 0 and an empty list mean "whatever the agent finds". */
+/* In a configuration, a 0 or an empty list means "whatever the agent detects". */
 struct hardware {
     uint32_t cpus;
     uint32_t sockets, cores_per_socket, threads_per_core;
@@ -11,33 +11,39 @@ struct hardware {
     gres_vector gres; /* GPUs are numbered from 0 in the order of this list. */
 };
 
-/* One line of `rota doctor`. */
+/* A check is one line of the output of `rota doctor`. */
 struct machine_check {
     const char *topic, *text;
-    const char *cure; /* NULL: nothing is missing. */
+    const char *cure; /* NULL if nothing is wrong. */
 };
 
 typedef VECTOR(struct machine_check) machine_check_vector;
 
-/* What an agent says of its machine. */
+/* What an agent reports about its machine. */
 struct machine {
     struct hardware hardware;
     const char *host_name, *architecture, *system, *version;
-    /* "BOOT/SPOOL". It changes when the agent can no longer know what was started earlier. */
+    /* An incarnation has the form "BOOT/SPOOL". It changes whenever the agent can no longer know which jobs
+     * were started earlier. */
     const char *incarnation;
     int64_t boot_ms, agent_start_ms;
     const char *step_address; /* Where the relays of other nodes reach this agent. */
     machine_check_vector checks;
-    const char *features; /* With commas. They count where the configuration gives none. */
-    struct maybe end_ms;  /* Nothing may run there afterwards: the end of an outer allocation. */
-    /* Tells the agent's folder from every copy of it, and outlasts a reboot. NULL from an agent of format 1.
-     */
+    /* These are separated by commas, and apply only if the configuration gives no features. */
+    const char *features;
+    /* Nothing may run on the machine after this time, at which an outer allocation ends. */
+    struct maybe end_ms;
+    /* This id distinguishes the agent's folder from every copy of it, and survives a reboot. An agent of
+     * format 1 sends NULL. */
     const char *folder_id;
-    const char *address;         /* Of a node that has joined: its own end of its connection. */
-    uint64_t found_memory_bytes; /* Whatever was declared. 0: what is declared is taken on trust. */
+    /* For a node that has joined, this is the address of its own end of the connection. */
+    const char *address;
+    /* The memory that the agent detected, whatever the configuration declares. With 0, the declared amount is
+     * trusted. */
+    uint64_t found_memory_bytes;
 };
 
-/* Where a pool has a node. Any other is on. */
+/* Whether a pool has its node switched on. A node outside any pool is always POWER_ON. */
 enum node_power {
     POWER_ON = 0,
     POWER_OFF = 1,
@@ -48,37 +54,41 @@ enum node_power {
 struct node {
     const char *name;
     const struct machine *machine; /* NULL until an agent has connected. */
-    bool drain;                    /* It starts no more jobs. */
-    bool down;                     /* It has no jobs, and starts none. */
+    bool drain;                    /* The node starts no more jobs. */
+    bool down;                     /* The node has no jobs, and starts none. */
     const char *reason;
     uint32_t reason_uid;
     int64_t reason_ms;
-    bool reason_is_operators; /* An operator gave it, and not a check or script that failed. */
+    bool reason_is_operators; /* The reason comes from an operator, and not from a failed check or script. */
     const char *comment;
-    bool configured;   /* The file named it, so it goes when the file no longer does. */
-    bool lost;         /* It is down only for its silence, so it returns by itself. */
-    bool unhealthy;    /* It is drained only by its health check, so it resumes when that passes. */
-    bool removed;      /* It goes once its jobs are accounted for. */
-    bool lacks_memory; /* It is drained only for having less memory than it declares. */
-    bool restored;     /* It has not connected since the cluster was restored from a backup. */
-    u64_vector adopted_elsewhere; /* Until it connects: its newer jobs that other nodes have described. */
-    bool trusted;                 /* Commands typed there have operators' powers. */
-    uint32_t lease_s;             /* The longest lease that its agent may be renewing. */
-    struct maybe owner;           /* It runs this user's jobs alone. */
+    /* The configuration named the node, so the node is removed when the configuration no longer does. */
+    bool configured;
+    bool lost;      /* The node is down only because it went silent, so it returns to service by itself. */
+    bool unhealthy; /* The node is drained only by its health check, so it resumes when the check passes. */
+    bool removed;   /* The node is deleted once its jobs have been accounted for. */
+    bool lacks_memory; /* The node is drained only because it has less memory than it declares. */
+    bool restored;     /* The node has not connected since the cluster was restored from a backup. */
+    /* Until the node connects after a restore, this lists its jobs that are newer than the backup and that
+     * other nodes have reported. */
+    u64_vector adopted_elsewhere;
+    bool trusted;       /* Commands that are typed on the node may use operators' powers. */
+    uint32_t lease_s;   /* The longest lease that the node's agent may be renewing. */
+    struct maybe owner; /* If this is set, the node runs only the jobs of the user with this uid. */
 
-    /* The rest follows from the configuration and the jobs. */
-    struct hardware hardware; /* What jobs are given from. */
-    const char *features;     /* With commas. */
-    uint32_t weight;          /* Lighter nodes are filled first. */
+    /* The remaining members are derived from the configuration and the jobs. */
+    struct hardware hardware; /* The resources that jobs may be given. */
+    const char *features;     /* These are separated by commas. */
+    uint32_t weight;          /* Nodes of lower weight are filled first. */
     string_vector partitions;
     bool responding;
     bool completing;
     uint32_t used_cpus;
     uint64_t used_memory_bytes;
-    gres_vector used_gres;     /* Entry for entry with the hardware's. */
-    const char *declared_host; /* The file's NodeHostname, or else its name. NULL if it is not in the file. */
+    gres_vector used_gres; /* This list runs parallel to the hardware's list. */
+    /* The node's NodeHostname, or else its name. NULL if the configuration does not name the node. */
+    const char *declared_host;
     enum node_power power;
-    bool reserved, in_maintenance; /* By a reservation that has begun. */
+    bool reserved, in_maintenance; /* A reservation that covers the node has begun. */
 };
 
 typedef VECTOR(struct node) node_vector;
@@ -120,9 +130,9 @@ uint32_t node_condition(const struct node *node);
 enum node_verb {
     NODE_KEEP_STATE = 0,
     NODE_DRAIN = 1,
-    NODE_DOWN = 2, /* Its jobs are requeued, or end as NODE_FAIL. */
+    NODE_DOWN = 2, /* The node's jobs are requeued, or end as NODE_FAIL. */
     NODE_RESUME = 3,
-    NODE_UNDRAIN = 4, /* Unlike NODE_RESUME, it leaves a node down. */
+    NODE_UNDRAIN = 4, /* Unlike NODE_RESUME, this leaves a down node down. */
 };
 
 struct node_command {
@@ -133,13 +143,15 @@ struct node_command {
 
 extern const struct record_type hardware_type, machine_check_type, machine_type, node_type, node_command_type;
 
-/* Letters, digits, '-', '_' and '.', so that it is safe in a host list and in a file name. */
+/* A node's name may have only letters, digits, '-', '_' and '.', so that it is safe in a host list and in a
+ * file name. */
 bool node_name_check(const char *name, struct error *err);
 bool node_features_check(const char *list, struct error *err);
 
-/* Whether both come from one boot and one folder, so that the later agent knows all that the earlier one
- * started. */
+/* Returns whether both reports come from the same boot and the same folder. The later agent then knows every
+ * job that the earlier agent started. */
 bool machine_is_same_life(const struct machine *earlier, const struct machine *later);
 bool machine_has_rebooted(const struct machine *earlier, const struct machine *later);
-/* Whether they have the same folder, host name and address, which no two machines have at one time. */
+/* Returns whether both reports have the same folder, host name and address. No two machines have those at the
+ * same time. */
 bool machine_is_same_place(const struct machine *earlier, const struct machine *later);

@@ -1,6 +1,6 @@
-/* node_pool.h: nodes that a provider starts when jobs wait, and stops when they are idle.
+/* node_pool.h: defines pools, whose nodes a provider starts when jobs wait and stops when they are idle.
  *
- * Prices, budgets and spending are as in money.h. */
+ * Prices, budgets and spending are in the unit of money.h. */
 #pragma once
 
 #include "base/error.h"
@@ -11,25 +11,27 @@
 
 struct node_pool {
     const char *name;
-    const char *provider; /* One of rota's own, or a path. */
+    const char *provider; /* The name of one of rota's own providers, or the path of a program. */
     const char *nodes;    /* A host list. */
-    /* NodeName lines declare the nodes: machines that are switched on and off, and keep their identity. */
+    /* NodeName lines declare the pool's nodes. They are machines that are switched on and off, and keep their
+     * identity. */
     bool has_fixed_nodes;
     uint32_t min_nodes, max_nodes;
-    uint32_t weight; /* Lighter pools are asked first. */
+    uint32_t weight; /* Pools of lower weight are asked first. */
     int64_t idle_s, start_timeout_s, call_timeout_s;
-    int64_t lifetime_s; /* Of one node. */
-    uint64_t price;     /* Of one node. */
+    int64_t lifetime_s; /* How long each node lasts. */
+    uint64_t price;     /* What each node costs for an hour. */
     struct maybe budget;
-    string_vector variables; /* NAME=VALUE, for the provider. */
+    string_vector variables; /* Each is a NAME=VALUE for the provider's environment. */
 };
 
-/* What is stored of a pool. It outlasts the definition for as long as there are machines to stop. */
+/* The stored record of a pool. It outlasts the pool's definition for as long as the pool has machines to
+ * stop. */
 struct pool_record {
     struct node_pool pool;
-    string_vector settings; /* KEY=VALUE, if `rota pool add` made it. */
+    string_vector settings; /* The KEY=VALUE settings, if `rota pool add` made the pool. */
     bool paused;
-    uint64_t spent; /* On the orders that are closed. */
+    uint64_t spent; /* What the closed orders have cost. */
 };
 
 enum order_stage {
@@ -38,11 +40,11 @@ enum order_stage {
     ORDER_STOPPING = 2,
 };
 
-/* One machine, from before it is asked for until it is known to have stopped. */
+/* An order tracks one machine, from before the provider is asked for it until it is known to have stopped. */
 struct pool_order {
     const char *pool;
     const char *node; /* NULL for a machine that was found with no order. */
-    uint64_t number;  /* Never used twice. */
+    uint64_t number;  /* No number is ever used twice. */
     enum order_stage stage;
     int64_t ordered_ms;
     struct maybe billed_from_ms;
@@ -58,19 +60,19 @@ enum pool_state {
 };
 
 struct pool_view {
-    struct node_pool pool; /* Without its variables, which may hold secrets. */
+    struct node_pool pool; /* This copy omits the pool's variables, which may hold secrets. */
     enum pool_state state;
-    const char *trouble; /* The latest failure, until something goes well again. */
+    const char *trouble; /* The latest failure, which is cleared by the next success. */
     int64_t retry_in_ms;
     uint64_t spent;
-    VECTOR(struct pool_order) orders; /* By node. */
-    const char *tag;                  /* Its machines are named TAG-NUMBER. */
+    VECTOR(struct pool_order) orders; /* The orders are sorted by node. */
+    const char *tag;                  /* The pool's machines are named TAG-NUMBER. */
 };
 
 typedef VECTOR(struct pool_view) pool_view_vector;
 
 struct pool_listing {
-    pool_view_vector pools; /* In the order in which they are asked. */
+    pool_view_vector pools; /* The pools are in the order in which they are asked for nodes. */
     int64_t now_ms;
 };
 
@@ -78,8 +80,8 @@ enum pool_verb {
     POOL_ADD = 0,
     POOL_REMOVE = 1,
     POOL_PAUSE = 2,
-    POOL_RESUME = 3, /* Ends a back-off too. */
-    POOL_RESET = 4,  /* Counts its spending from nothing. */
+    POOL_RESUME = 3, /* Resuming also ends a back-off. */
+    POOL_RESET = 4,  /* Sets the pool's spending back to 0. */
 };
 
 struct pool_change {
@@ -91,9 +93,9 @@ struct pool_change {
 extern const struct record_type node_pool_type, pool_record_type, pool_order_type, pool_view_type,
     pool_listing_type, pool_change_type;
 
-/* Whether its machines are jobs that wait in another scheduler's queue, where waiting is free. */
+/* Returns whether the pool's machines are jobs in another scheduler's queue, where waiting costs nothing. */
 bool node_pool_is_queued(const struct node_pool *pool);
-/* Whether a listed node is silent only because its pool has it off. */
+/* Returns whether a listed node is silent only because its pool has switched it off. */
 bool node_is_away(const struct node *node);
 const char *pool_state_name(enum pool_state state);
 const char *order_stage_name(enum order_stage stage);

@@ -7,7 +7,7 @@
 enum {
     MAX_WIDTH = 10
 };
-/* What Slurm prints for the index of a job that is no array task. */
+/* Slurm prints this number as the index of a job that is not an array task. */
 #define NO_INDEX 4294967294U
 
 static bool expand_letter(char letter, int width, const struct job *job, const struct path_facts *facts,
@@ -103,7 +103,8 @@ bool output_path_is_shared(const char *pattern, const struct job *job)
     struct path_facts facts = { .user = "" };
     struct job sibling = *job;
     sibling.id++;
-    sibling.task = maybe_of(job->task.value + 10); /* Its last digit, which %b gives, is the same. */
+    /* The sibling's index keeps the last digit, which is all that %b prints. */
+    sibling.task = maybe_of(job->task.value + 10);
     return text_equal(output_path_expand(&arena, pattern, "/", job, &facts),
                       output_path_expand(&arena, pattern, "/", &sibling, &facts));
 }

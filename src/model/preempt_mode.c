@@ -15,7 +15,8 @@ bool preempt_mode_parse(const char *text, enum preempt_mode *mode, struct error 
     string_vector words = text_split(&scratch, text, ",");
     size_t found = 0, gangs = 0;
     vector_each (word, &words) {
-        /* Slurm needs GANG beside SUSPEND to resume jobs, which rota does anyway. */
+        /* Slurm needs GANG beside SUSPEND in order to resume jobs. rota always resumes them, so it ignores
+         * the word. */
         gangs += text_equal_nocase(*word, "GANG");
         for (enum preempt_mode each = 0; each < COUNT_OF(names); each++) {
             if (text_equal_nocase(*word, names[each])) {

@@ -1,5 +1,5 @@
-/* process_limits.h: sets of the process limits that a job can inherit. Each has the bit of its RLIMIT_
- * number. */
+/* process_limits.h: handles sets of the process limits that a job can inherit. In a set, each limit has the
+ * bit of its RLIMIT_ number. */
 #pragma once
 
 #include "base/arena.h"

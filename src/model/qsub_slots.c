@@ -27,7 +27,7 @@ void qsub_format_hosts(const struct job *job, struct buffer *out)
                           alloc->node);
             continue;
         }
-        /* More ranks than CPUs are allowed, but the count comes from a user. */
+        /* A job may have more ranks than CPUs, but the count comes from a user, so it is capped. */
         uint64_t ranks = (uint64_t)MAX(alloc->tasks, 1) * MAX(qsub->ranks_per_task, 1);
         for (uint64_t i = 0; i < MIN(ranks, (uint64_t)slots * QSUB_MAX_RANKS_PER_CPU); i++)
             buffer_printf(out, "%s\n", alloc->node);

@@ -1,4 +1,4 @@
-/* qsub_slots.h: a job's CPUs as Grid Engine and PBS count them. */
+/* qsub_slots.h: counts a job's CPUs as slots, as Grid Engine and PBS do. */
 #pragma once
 
 #include "model/job.h"
@@ -7,9 +7,10 @@ enum {
     QSUB_MAX_RANKS_PER_CPU = 16
 };
 
-/* The CPUs asked for, which whole nodes or whole cores may have rounded up in the share itself. */
+/* Returns the CPUs that the job asked for on the node. The node allocation may have more, because of rounding
+ * up to whole cores or nodes. */
 uint32_t qsub_alloc_slots(const struct job *job, const struct node_alloc *alloc);
-/* On all of its nodes. Before it starts, what it asks for. */
+/* Returns the job's slots on all of its nodes, or before it starts, the slots that it asks for. */
 uint32_t qsub_slot_count(const struct job *job);
-/* The text of PE_HOSTFILE or PBS_NODEFILE, for a job from qsub that has started. */
+/* Appends the text of PE_HOSTFILE or PBS_NODEFILE. The job must come from qsub, and must have started. */
 void qsub_format_hosts(const struct job *job, struct buffer *out);

@@ -1,5 +1,6 @@
-/* qsub_spec.h: what only Grid Engine or PBS set or show of a job. Its meaning is already in the job's spec,
- * so most of this is kept as it was written, for qstat to show and qalter to start from. */
+/* qsub_spec.h: holds the parts of a job that only Grid Engine or PBS set or show. Their meaning has already
+ * been translated into the job's spec. Most members keep the user's own spelling, for qstat to show and for
+ * qalter to start from. */
 #pragma once
 
 #include "base/record.h"
@@ -13,34 +14,37 @@ enum dialect {
 
 struct qsub_spec {
     enum dialect dialect;
-    const char *shell;                       /* -S. NULL leaves it to the script's first line. */
-    string_vector resources, soft_resources; /* -l, each NAME=VALUE. */
-    const char *queues;                      /* -q, with commas. */
+    const char *shell; /* The value of -S. With NULL, the script's first line chooses the shell. */
+    string_vector resources, soft_resources; /* Each is a NAME=VALUE from -l. */
+    const char *queues;                      /* The queues from -q, separated by commas. */
     const char *stdin_path, *stdout_path, *stderr_path;
-    const char *join; /* "oe": errors go to the output's file. "eo": the reverse. NULL: apart. */
+    /* "oe" sends errors to the output file, "eo" sends output to the error file, and NULL keeps them
+     * apart. */
+    const char *join;
     const char *account, *project;
-    const char *predecessors;                  /* -hold_jid, or -W depend. */
-    uint32_t first_task, last_task, task_step; /* The step is 0 for a job that is no array. */
+    const char *predecessors; /* The value of -hold_jid or -W depend. */
+    /* `task_step` is 0 for a job that is not an array. */
+    uint32_t first_task, last_task, task_step;
     int32_t priority;
-    bool chose_work_dir; /* Rather than start in the home directory. */
+    bool chose_work_dir; /* The user chose a working folder. Otherwise the job starts in the home folder. */
 
-    /* Grid Engine's. */
+    /* These members are for Grid Engine. */
     const char *parallel_environment, *slot_range;
     const char *array_predecessors;
-    string_vector context; /* -ac, each NAME=VALUE. */
-    bool notify;           /* Warn with SIGUSR2 before a kill. */
+    string_vector context; /* Each is a NAME=VALUE from -ac. */
+    bool notify;           /* The job is warned with SIGUSR2 before it is killed. */
 
-    /* PBS's. */
-    const char *server;      /* What the job's id ends in. */
-    uint32_t ranks_per_task; /* Lines of the node file for each of the job's tasks. */
-    bool torque_array;       /* Its tasks' files end in "-INDEX", not ".INDEX". */
+    /* These members are for PBS. */
+    const char *server;      /* The server name that ends the job's id. */
+    uint32_t ranks_per_task; /* How many lines of the node file each of the job's tasks gets. */
+    bool torque_array;       /* The array tasks' file names end in "-INDEX" rather than ".INDEX". */
 };
 
 extern const struct record_type qsub_spec_type;
 
-/* NULL, which is what a job from sbatch has, gives DIALECT_SLURM. */
+/* Returns DIALECT_SLURM for NULL, which is what a job from sbatch has. */
 enum dialect qsub_dialect(const struct qsub_spec *qsub);
-/* The signal that a job gets first when it is stopped. */
+/* Returns the first signal that a job gets when it is stopped. */
 int qsub_stop_signal(const struct qsub_spec *qsub);
-/* Grid Engine's name for what uname calls the machine: "lx-amd64" for "x86_64". */
+/* Returns Grid Engine's name for a machine type from uname, such as "lx-amd64" for "x86_64". */
 struct short_text qsub_architecture(const char *machine);

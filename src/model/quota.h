@@ -1,26 +1,27 @@
-/* quota.h: the limits that an account, a user or a QOS puts on jobs. Enums are stored, so their numbers never
- * change. */
+/* quota.h: defines the limits that an account, a user or a QOS puts on jobs. The enums are stored, so their
+ * numbers must never change. */
 #pragma once
 
 #include "base/record.h"
 #include "base/text.h"
 
-/* Whose jobs are added up. */
+/* A quota's scope says whose jobs are added up. */
 enum quota_scope {
-    SCOPE_GROUP = 0, /* All that fall under the account or QOS. */
+    SCOPE_GROUP = 0, /* All the jobs under the account or QOS count together. */
     SCOPE_USER = 1,
-    SCOPE_ACCOUNT = 2, /* For a QOS alone. */
+    SCOPE_ACCOUNT = 2, /* Only a QOS can have a quota of this scope. */
     SCOPE_JOB = 3,
 };
 
 enum measure {
     MEASURE_RUNNING_JOBS = 0,
-    MEASURE_SUBMITTED_JOBS = 1, /* Waiting or running. Every task of an array counts. */
+    MEASURE_SUBMITTED_JOBS = 1, /* This counts pending and running jobs, and every task of an array. */
     MEASURE_CPUS = 2,
     MEASURE_GPUS = 3,
     MEASURE_MEMORY_MB = 4,
     MEASURE_NODES = 5,
-    MEASURE_CPU_MINUTES = 6, /* For a group, a budget that lasts until its usage is reset. */
+    /* With SCOPE_GROUP, this is a budget that lasts until the group's usage is reset. */
+    MEASURE_CPU_MINUTES = 6,
     MEASURE_GPU_MINUTES = 7,
     MEASURE_WALL_MINUTES = 8,
 };
@@ -36,12 +37,12 @@ struct quota {
 
 typedef VECTOR(struct quota) quota_vector;
 
-/* A quota that stands in a job's way. */
+/* A breach is a quota that a job would exceed. */
 struct breach {
     struct quota quota;
     bool of_qos;
     const char *owner; /* The name of the QOS or the account. */
-    bool of_member;    /* It is set on, or counted for, the job's user alone. */
+    bool of_member;    /* The quota is set on the job's user, or counts that user's jobs alone. */
     uint64_t used, asked;
 };
 
@@ -53,14 +54,16 @@ struct maybe quota_find(const quota_vector *quotas, enum quota_scope scope, enum
 /* An unset `most` removes the quota. */
 void quota_set(struct arena *arena, quota_vector *quotas, enum quota_scope scope, enum measure measure,
                struct maybe most);
-/* As sacctmgr spells it: "MaxJobsPU", or "GrpTRES" for the quota written GrpTRES=cpu=N. NULL if there is no
- * such quota. */
+/* Returns the key as sacctmgr spells it, such as "MaxJobsPU", or "GrpTRES" for the quota written
+ * GrpTRES=cpu=N. Returns NULL if there is no such quota. */
 const char *quota_key(bool of_qos, enum quota_scope scope, enum measure measure);
-/* "cpu" or "gres/gpu" where the key takes a list of resources, and otherwise NULL. */
+/* Returns a name such as "cpu" or "gres/gpu" if the quota's key takes a list of resources, and otherwise
+ * NULL. */
 const char *quota_resource(enum measure measure);
 
-/* The job_reason of a job that waits for this quota, and its name: "AssocGrpCpuLimit". */
+/* Returns the enum job_reason of a job that waits for this quota. */
 uint32_t breach_reason(const struct breach *breach);
-const char *quota_reason_name(uint32_t reason); /* NULL for a reason that is no quota's. */
-/* A sentence with the quota, its owner and the numbers. */
+/* Returns a name such as "AssocGrpCpuLimit", or NULL if the reason does not stand for a quota. */
+const char *quota_reason_name(uint32_t reason);
+/* Returns a sentence with the quota, its owner and the numbers. */
 const char *breach_text(struct arena *arena, const struct breach *breach);

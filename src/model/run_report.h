@@ -1,6 +1,7 @@
-/* run_report.h: what the controller and a node tell each other about one attempt. All are safe to repeat.
+/* run_report.h: defines what the controller and a node tell each other about one attempt. Every message is
+ * safe to repeat.
  *
- * Times are lengths, never dates, because the two need not share a clock. */
+ * Times are durations rather than dates, because the two machines' clocks need not agree. */
 #pragma once
 
 #include "model/job_command.h"
@@ -8,23 +9,25 @@
 struct run_id {
     uint64_t job; /* Each task of an array has an id of its own. */
     uint32_t attempt;
-    struct maybe step; /* Unset: the attempt as a whole, which takes its steps with it. */
+    struct maybe step; /* If this is unset, the id means the whole attempt, including its steps. */
 };
 
-/* The state that an attempt should be in. The latest one says it all, and a stop is never taken back. */
+/* The state that an attempt should be in. Each message replaces the one before, except that a stop is never
+ * taken back. */
 struct desired_state {
     struct run_id run;
-    uint64_t epoch; /* Of the controller that desired states it. */
+    uint64_t epoch; /* The epoch of the controller that sent the message. */
     enum stop_cause stop;
     bool suspended;
-    /* How much running time it may have in all, counted by the node from the start, without suspensions. */
+    /* The total time that the attempt may run. The node counts it from the start, and leaves out
+     * suspensions. */
     struct maybe time_limit_ms;
-    struct bytes key; /* For an attempt as a whole: what the keys of its steps are derived from. */
-    /* What it holds on this node, once it has changed size. Until then both are 0. */
+    struct bytes key; /* For a whole attempt, this is the key from which the keys of its steps are derived. */
+    /* What the attempt holds on this node after a change of size. Until such a change, both are 0. */
     uint32_t cpus;
     uint64_t memory_bytes;
-    struct memory_limit
-        memory_cap; /* For a node allocation that reserves no memory: what its partition and quotas allow. */
+    /* If the node allocation reserves no memory, this is what its partition and quotas allow it. */
+    struct memory_limit memory_cap;
 };
 
 struct run_signal {
@@ -32,21 +35,22 @@ struct run_signal {
     uint64_t epoch;
     uint32_t signal;
     enum signal_scope scope;
-    /* Makes it notice that one of the attempt's nodes is going. The attempt gets its own warning signal, has
-     * at most this long to act on it, and counts as lost with its node however it ends. */
+    /* If this is set, the message is a notice that one of the attempt's nodes is going away. The attempt gets
+     * its own warning signal, and has at most this long to act on it. The attempt then counts as lost with
+     * its node, however it ends. */
     struct maybe grace_s;
 };
 
-/* None of the attempt's processes is left on the node. */
+/* A node sends this report once none of the run's processes is left on the node. */
 struct run_exit {
     struct run_id run;
-    uint64_t epoch;       /* Of the launch. */
+    uint64_t epoch;       /* The epoch in which the run was launched. */
     enum stop_cause stop; /* What ended the script, if it did not end by itself. */
     struct outcome outcome;
     int64_t ended_ago_ms;
     const char *node_fault; /* Why the node should take no more jobs, such as a Prolog that failed. */
     const struct usage_series *series; /* NULL for a run of under a second. */
-    bool prolog_failed;                /* That is the fault, and the job may be its cause. */
+    bool prolog_failed; /* The node's fault is a failed Prolog, which the job itself may have caused. */
 };
 
 /* What a job's script, or one of its steps, used over time on one node. */

@@ -5,7 +5,7 @@
 #include "base/size.h"
 #include "model/step_layout.h"
 
-/* When Slurm expects a job with no time limit to end. */
+/* Slurm expects a job with no time limit to end after a year. */
 #define YEAR_S (INT64_C(365) * 24 * 60 * 60)
 
 static void set_if_asked(struct variables *variables, const char *name, uint32_t count)
@@ -61,7 +61,7 @@ static void add_array(struct variables *variables, const struct job *job, struct
     variables_set_number(variables, "SLURM_ARRAY_TASK_STEP", MAX(array.step, 1));
 }
 
-/* One count for each node, with repeats folded: "2(x3),1". */
+/* Sets a list with one count for each node, in which repeats are folded, as in "2(x3),1". */
 static void set_counts(struct variables *variables, const char *name, const u32_vector *counts)
 {
     AUTO_BUFFER struct buffer text = { 0 };
@@ -100,7 +100,8 @@ static void add_gpu_request(struct variables *variables, const char *name, const
         set_if_asked(variables, name, count);
 }
 
-/* Launchers take these as the user's desired states, so what was not asked for stays unset. */
+/* Launchers read these variables as what the user asked for, so a variable stays unset if the user did not
+ * ask. */
 static void add_request(struct variables *variables, const struct job *job)
 {
     const struct resources *asked = &job->spec->resources;
@@ -235,7 +236,7 @@ static void add_step(struct variables *variables, const struct job_step *step)
 void slurm_variables_add_task(struct variables *variables, const struct task_description *task)
 {
     add_step(variables, task->step);
-    /* The batch script's, or an enclosing step's, are not true of a task that has none. */
+    /* A task without GPUs must not inherit these from the batch script or from an enclosing step. */
     variables_unset(variables, "SLURM_GPUS_ON_NODE");
     variables_unset(variables, "SLURM_STEP_GPUS");
     add_place(variables, &task->step->node_allocs.items[task->node], "SLURM_STEP_GPUS", task);

@@ -1,10 +1,12 @@
-/* step_launch.h: what a step's tasks run, and how. It goes from srun to the nodes, past the controller. */
+/* step_launch.h: describes what a step's tasks run, and how. srun sends the launch straight to the nodes, so
+ * the controller never sees it. */
 #pragma once
 
 #include "model/job_spec.h"
 #include "model/mpi_mode.h"
 
-/* A line of --multi-prog. In its words, %t becomes the rank and %o the rank's place in `ranks`. */
+/* One line of a --multi-prog file. In the line's words, %t becomes the rank, and %o becomes the rank's
+ * position in `ranks`. */
 struct task_program {
     u32_vector ranks;
     string_vector words;
@@ -20,36 +22,42 @@ struct window_size {
     uint32_t rows, columns;
 };
 
-/* Rank 0 gets a terminal for all three streams, and its output comes as STREAM_OUT. */
+/* Rank 0 gets a terminal for all three streams, and all of its output arrives as STREAM_OUT. */
 struct terminal_request {
     struct window_size size;
-    struct bytes modes; /* A struct termios to start from. Optional. */
+    struct bytes modes; /* A struct termios with the terminal's first settings. May be empty. */
 };
 
 struct step_launch {
-    string_vector words;                  /* The program, looked for in the task's PATH, and its arguments. */
-    VECTOR(struct task_program) programs; /* A rank that is named here runs this instead. */
-    /* The nodes add the job's and the step's variables. They take the owner's groups from the job. */
+    /* The program and its arguments. The program is looked for in the task's PATH. */
+    string_vector words;
+    VECTOR(struct task_program) programs; /* A rank that is named here runs its own program instead. */
+    /* The nodes add the job's and the step's variables to this context, and take the owner's groups from the
+     * job. */
     struct job_context context;
-    const char *work_dir;  /* Absolute. On a node that lacks it, tasks say so and start in /tmp. */
-    u32_vector task_nodes; /* For DISTRIBUTION_ARBITRARY: each rank's index among the step's nodes. */
+    /* An absolute path. On a node that lacks the folder, the tasks print a warning and start in /tmp. */
+    const char *work_dir;
+    /* With DISTRIBUTION_ARBITRARY, this gives each rank's node, as an index among the step's nodes. */
+    u32_vector task_nodes;
 
-    /* Patterns, as in output_path.h, that each task opens on its own node. NULL: the stream goes through
-     * the session. For one file that all tasks share, leave it NULL and have srun open the file. */
+    /* These are patterns, as in output_path.h, for files that each task opens on its own node. With NULL, the
+     * stream goes through srun's session. If all tasks share one file, leave the path NULL and have srun open
+     * the file. */
     const char *stdin_path, *stdout_path, *stderr_path;
     bool append;
     bool label_files; /* Lines in those files start with the rank. */
-    bool unbuffered;  /* Pass output on as it comes. Otherwise, with several tasks, in whole lines. */
+    /* Output is passed on as it comes. Otherwise, a step of several tasks passes it on in whole lines. */
+    bool unbuffered;
     enum input_route input;
     uint32_t input_rank;
     const struct terminal_request *terminal;
 
     bool kill_on_bad_exit;
-    uint32_t wait_s; /* How long the other tasks may outlast the first to exit. 0: for ever. */
+    uint32_t wait_s; /* How long the other tasks may outlast the first task to exit. 0 means for ever. */
     enum mpi_mode mpi;
-    const char *cpu_bind, *memory_bind, *gpu_bind; /* As the user wrote them. */
+    const char *cpu_bind, *memory_bind, *gpu_bind; /* These are as the user wrote them. */
     const char *task_prolog, *task_epilog;
-    string_vector overrides; /* NAME=VALUE. These stand even where the nodes set the same name. */
+    string_vector overrides; /* Each is a NAME=VALUE that wins even if the nodes set the same name. */
 };
 
 extern const struct record_type task_program_type, window_size_type, terminal_request_type, step_launch_type;

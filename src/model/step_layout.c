@@ -19,7 +19,7 @@ bool step_find_node(const struct job_step *step, const char *name, uint32_t *nod
     return false;
 }
 
-/* How many ranks a node gets each time that its turn comes. */
+/* Returns how many ranks a node gets in each of its turns. */
 static uint32_t ranks_per_turn(const struct job_step *step)
 {
     switch (step->distribution) {

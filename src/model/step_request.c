@@ -21,7 +21,7 @@ void step_request_fill_job(struct step_request *step, const struct job *job)
                                           .gpu_type = asked->gpu_type,
                                           .overcommit = asked->overcommit };
     step->exact |= asked->cpus_per_task > 0;
-    /* Whole nodes are filled with tasks of that size, as they would be by an srun in the job. */
+    /* A job of whole nodes fills them with tasks of the given size, as an srun inside the job would. */
     if (asked->exclusive && asked->cpus_per_task && !asked->tasks && !asked->tasks_per_node &&
         !asked->tasks_per_gpu)
         step->resources.tasks = 0;

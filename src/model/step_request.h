@@ -1,4 +1,5 @@
-/* step_request.h: a step as it is asked for. What is not asked follows from the job's allocation. */
+/* step_request.h: defines a step as it is asked for. Whatever the request leaves out follows from the job's
+ * allocation. */
 #pragma once
 
 #include "model/job.h"
@@ -6,21 +7,23 @@
 struct step_request {
     uint64_t job;
     const char *name, *submit_line;
-    /* Counts of nodes, tasks, CPUs and GPUs, memory, node lists and overcommit apply. With
-     * DISTRIBUTION_ARBITRARY, `nodelist` names the node of each task in turn. */
+    /* Only the counts of nodes, tasks, CPUs and GPUs, the memory, the node lists and `overcommit` apply to a
+     * step. With DISTRIBUTION_ARBITRARY, `nodelist` names the node of each task in turn. */
     struct resources resources;
-    struct maybe relative; /* Start from this one of the job's nodes. */
+    struct maybe relative; /* The step starts from the job's node with this index. */
     enum distribution distribution;
     uint32_t plane_size;
     struct maybe time_limit_s;
-    bool exact;    /* Take only the CPUs that its tasks need, rather than all of the job's on its nodes. */
-    bool overlap;  /* Take nothing from other steps, and wait for none. */
+    bool exact;    /* The step takes only the CPUs that its tasks need, and not all the job's on its nodes. */
+    bool overlap;  /* The step withholds nothing from other steps, and waits for none of them. */
     bool internal; /* See FIRST_INTERNAL_STEP. */
-    bool is_whole_job;  /* As in a job_step. */
-    uint64_t retry_key; /* Random, and the same when the request is repeated, so that one step results. */
+    bool is_whole_job; /* See the member of this name in struct job_step. */
+    /* A random key that stays the same when the request is repeated, so that only one step results. */
+    uint64_t retry_key;
 };
 
 extern const struct record_type step_request_type;
 
-/* For the one step of a job that srun made itself: the job's own layout. The job must have started. */
+/* Fills in the request for the only step of a job that srun made itself, so that the step has the job's own
+ * layout. The job must have started. */
 void step_request_fill_job(struct step_request *step, const struct job *job);

@@ -1,11 +1,12 @@
-/* The walk goes by the records' tables, so a text that is added to one has a limit from the start. */
+/* The checks walk the RECORD_TYPE tables, so a text that is added to a record has a limit from the start. */
 #include "model/text_limits.h"
 
 #include "model/limits.h"
 
 #include <string.h>
 
-/* Lists of nodes and of jobs grow with the cluster, and command lines are cut instead. */
+/* These texts have no limit of their own. Lists of nodes and of jobs grow with the cluster, and command lines
+ * are cut instead. */
 #define LONG_TEXTS "nodelist,exclude,host_pattern,queues,predecessors,array_predecessors,submit_line"
 
 static bool check_text(const char *owner, const char *field, const char *text, struct error *err)
@@ -63,7 +64,7 @@ const char *text_limits_cut(struct arena *arena, const char *text, size_t max_by
     if (!text || strlen(text) <= max_bytes)
         return text;
     size_t kept = max_bytes - strlen("...");
-    while (kept && (text[kept] & 0xc0) == 0x80) /* The cut goes between characters of UTF-8. */
+    while (kept && (text[kept] & 0xc0) == 0x80) /* The cut must not split a UTF-8 character. */
         kept--;
     return arena_printf(arena, "%.*s...", (int)kept, text);
 }

@@ -54,7 +54,7 @@ uint64_t usage_cpu_us(const struct usage *usage)
 #define ADD(field) (total->field += part->field)
 #define RAISE(field) (total->field = MAX(total->field, part->field))
 
-/* What combines in one way whether the parts ran side by side or in turn. */
+/* Adds the figures that combine in the same way whether the parts ran side by side or in turn. */
 static void add_common(struct usage *total, const struct usage *part)
 {
     if (!total->oom_victim.pid && part->oom_kills)
@@ -83,7 +83,7 @@ static void add_common(struct usage *total, const struct usage *part)
 void usage_add_node(struct usage *total, const struct usage *part)
 {
     add_common(total, part);
-    /* These two are compared with the time elapsed, which does not grow with the nodes. */
+    /* These two times are compared with the elapsed time, which does not grow with the number of nodes. */
     RAISE(cpu_denied_us);
     RAISE(io_wait_us);
     ADD(oom_kills);
@@ -114,7 +114,7 @@ void usage_add_step(struct usage *total, const struct usage *part)
     RAISE(hardware_threads);
     RAISE(memory_peak_bytes);
     RAISE(memory_with_cache_bytes);
-    /* A GPU is measured as a whole, so the job's figures have the step's in them. */
+    /* A GPU is measured as a whole, so the job's figures already include the step's. */
     RAISE(gpus);
     RAISE(gpu_busy_ms);
     RAISE(gpu_watched_ms);
@@ -122,7 +122,7 @@ void usage_add_step(struct usage *total, const struct usage *part)
     RAISE(gpu_memory_size_bytes);
 }
 
-/* The later point, which now stands for the earlier one's time too. */
+/* Returns the later point, changed so that it also covers the earlier point's time. */
 static struct usage_point absorb(struct usage_point later, const struct usage_point *earlier)
 {
     later.memory_bytes = MAX(later.memory_bytes, earlier->memory_bytes);
@@ -130,7 +130,8 @@ static struct usage_point absorb(struct usage_point later, const struct usage_po
     return later;
 }
 
-/* Leaves the last point of each of half as many equal stretches of time, so old and new thin out alike. */
+/* Divides the series into half as many equal stretches of time, and keeps the last point of each. Old and new
+ * points are thus thinned alike. */
 static void thin(struct usage_series *series)
 {
     struct usage_point *points = series->points.items;
@@ -157,7 +158,7 @@ static uint64_t between(uint64_t from, uint64_t to, double fraction)
     return to > from ? from + (uint64_t)((double)(to - from) * fraction) : to;
 }
 
-/* Adds the run's counters at `total->at_ms`, and the most memory that it had since `since_ms`. */
+/* Adds the run's counters at `total->at_ms`, and the most memory that the run had since `since_ms`. */
 static void add_stretch(struct usage_point *total, const struct usage_series *series, uint64_t since_ms)
 {
     struct usage_point before = { 0 }, part = { 0 };

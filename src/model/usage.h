@@ -1,17 +1,19 @@
-/* usage.h: what a run has used: in all, over time, and just now.
+/* usage.h: defines what a run has used: in total, over time, and at this moment.
  *
- * A run is a job's script, or one of its steps, on one node. Its figures cover its own processes, so that
- * runs add up. The exceptions: a job's memory peaks, OOM kills and GPUs take in its steps. */
+ * A run is a job's script, or one of its steps, on one node. A run's figures cover only its own processes, so
+ * the figures of several runs can be added up. The exceptions are a job's memory peaks, OOM kills and GPUs,
+ * which include those of its steps. */
 #pragma once
 
 #include "base/record.h"
 
-/* How far the figures can be trusted, best first. */
+/* The source says how far the figures can be trusted. The best sources come first. */
 enum usage_source {
     USAGE_NONE = 0,
     USAGE_CGROUP_V2 = 1,
     USAGE_CGROUP_V1 = 2,
-    /* No memory cgroup. File cache is not seen, nor a spike of several processes between two samples. */
+    /* There is no memory cgroup. Sampling sees no file cache, and misses a spike of several processes between
+     * two samples. */
     USAGE_SAMPLED = 3,
 };
 
@@ -22,61 +24,70 @@ struct oom_victim {
     uint64_t rss_bytes;
 };
 
-/* What bounds a run's memory on a node. It is stored, so the numbers never change. */
+/* What limits a run's memory on a node. The kind is stored, so its numbers must never change. */
 enum memory_limit_kind {
     MEMORY_LIMIT_REQUEST = 0,
-    MEMORY_LIMIT_UNRESERVED =
-        1, /* What other jobs leave. This and the next two bind jobs that reserve none. */
-    MEMORY_LIMIT_PARTITION = 2, /* MaxMemPerNode or MaxMemPerCPU. */
+    /* The limit is what other jobs leave free. This kind and the next two apply to jobs that reserve no
+     * memory. */
+    MEMORY_LIMIT_UNRESERVED = 1,
+    MEMORY_LIMIT_PARTITION = 2, /* The limit is MaxMemPerNode or MaxMemPerCPU. */
     MEMORY_LIMIT_QUOTA = 3,
-    MEMORY_LIMIT_MACHINE = 4, /* The machine, or a cgroup around the whole node. It has no figure. */
+    /* The machine, or a cgroup around the whole node, ran out. This limit has no figure. */
+    MEMORY_LIMIT_MACHINE = 4,
 };
 
 struct memory_limit {
     enum memory_limit_kind kind;
-    uint64_t bytes; /* 0: there is none, or it is not known. */
+    uint64_t bytes; /* 0 if there is no limit, or if it is not known. */
 };
 
 struct usage {
     enum usage_source source;
 
     uint64_t user_us, system_us;
-    uint64_t cpu_wait_us; /* Ready to run with no CPU free, added up over threads. */
-    /* The time for which all of its ready threads waited: others had its CPUs. 0 without cgroup v2. */
+    uint64_t cpu_wait_us; /* The time that threads spent waiting for a CPU, added up over the threads. */
+    /* The time for which all of the run's runnable threads waited, because others had its CPUs. This is 0
+     * without cgroup v2. */
     uint64_t cpu_denied_us;
-    uint32_t processes, threads;      /* The most at once. */
-    uint32_t busy_threads;            /* How many usually ran or waited for a CPU, when any did. */
-    uint32_t cores, hardware_threads; /* What it was bound to. 0: it was not bound. */
+    uint32_t processes, threads; /* The most that existed at once. */
+    /* How many threads usually ran or waited for a CPU, at the times when any did. */
+    uint32_t busy_threads;
+    uint32_t cores, hardware_threads; /* What the run was bound to, or 0 if it was not bound. */
 
-    uint64_t memory_peak_bytes;       /* All processes together, without file cache. */
-    uint64_t memory_with_cache_bytes; /* Never the lesser of the two. */
-    uint64_t node_memory_peak_bytes;  /* The first of those, on the node where it was largest. */
+    uint64_t memory_peak_bytes; /* The peak of all processes together, without file cache. */
+    /* The peak with file cache, which is never lower than the peak without. */
+    uint64_t memory_with_cache_bytes;
+    uint64_t node_memory_peak_bytes; /* `memory_peak_bytes` on the node where it was largest. */
     uint32_t oom_kills;
     struct oom_victim oom_victim;
 
-    /* As Slurm counts: a task takes in its descendants, and a script is one task. */
+    /* These are counted as in Slurm: a task includes its descendants, and a script is one task. */
     uint32_t tasks;
-    uint64_t max_rss_bytes, max_vm_bytes; /* Of the largest task. */
-    uint32_t max_rss_task;                /* Its rank. */
-    uint64_t task_rss_bytes;              /* The tasks' peaks added up, for an average. */
+    uint64_t max_rss_bytes, max_vm_bytes; /* These are the peaks of the largest task. */
+    uint32_t max_rss_task;                /* The rank of that task. */
+    uint64_t task_rss_bytes;              /* The sum of the tasks' peaks, from which an average is made. */
     uint64_t major_faults;
 
-    uint64_t read_bytes, write_bytes;           /* Through system calls, so pipes and cache hits too. */
-    uint64_t disk_read_bytes, disk_write_bytes; /* Of block devices. */
-    uint64_t io_wait_us;                        /* The time for which I/O held up all of its threads. */
+    uint64_t read_bytes, write_bytes; /* These count system calls, so they include pipes and cache hits. */
+    uint64_t disk_read_bytes, disk_write_bytes; /* These count only block devices. */
+    /* The time for which I/O held up all of the run's threads. */
+    uint64_t io_wait_us;
 
-    uint32_t gpus; /* Those that could be measured. The rest is added up over them. */
+    uint32_t gpus; /* How many GPUs could be measured. The next four figures are added up over those GPUs. */
     uint64_t gpu_busy_ms, gpu_watched_ms;
     uint64_t gpu_memory_peak_bytes, gpu_memory_size_bytes;
 
-    struct memory_limit oom_limit; /* The one for which the first process was killed. */
-    uint64_t frozen_ms;            /* Frozen because its node's lease had run out. The most on any node. */
+    struct memory_limit oom_limit; /* The limit for which the first process was killed. */
+    /* How long the run was frozen because its node's lease had run out. For several nodes, this is the
+     * longest time on any of them. */
+    uint64_t frozen_ms;
 };
 
-/* The counters run from the start. Memory is the most that was seen since the point before. A step leaves
- * memory and GPUs to its job, so that the series of a job's runs add up. */
+/* A point's counters run from the start of the run. Its memory is the most that was seen since the previous
+ * point. A step's points leave memory and GPUs to the job's points, so that the series of a job's runs can be
+ * added up. */
 struct usage_point {
-    uint64_t at_ms; /* Since the start. */
+    uint64_t at_ms; /* The time since the start of the run. */
     uint64_t cpu_ms, cpu_wait_ms;
     uint64_t read_bytes, write_bytes;
     uint64_t gpu_busy_ms;
@@ -85,29 +96,30 @@ struct usage_point {
 
 #define USAGE_SERIES_MAX_POINTS 128
 
-/* In the order of time. Empty for a run of under a second. */
+/* A series has its points in order of time. It is empty for a run of under a second. */
 struct usage_series {
-    int64_t start_ms; /* Since the job's start on that node, so 0 but for a step. */
+    /* The run's start, counted from the job's start on that node. It is 0 except for a step. */
+    int64_t start_ms;
     VECTOR(struct usage_point) points;
 };
 
-/* The shares of time in a snapshot are since the one before, or since the last sample. */
+/* The percentages in a snapshot cover the time since the previous snapshot, or since the last sample. */
 struct cpu_load {
-    uint32_t thread, core; /* The kernel's number, and the core's place on the node. */
-    uint32_t busy_percent; /* With this run's work. */
+    uint32_t thread, core; /* The kernel's number for the thread, and the core's index on the node. */
+    uint32_t busy_percent; /* How busy the thread was with this run's work. */
 };
 
 struct process_load {
     uint32_t pid, parent;
-    uint32_t depth; /* In the tree, from 0. */
-    uint32_t state; /* The kernel's letter. */
+    uint32_t depth; /* The depth in the process tree, from 0. */
+    uint32_t state; /* The kernel's letter for the state, such as 'R'. */
     uint32_t threads, busy_percent;
     uint64_t cpu_us, rss_bytes;
-    const char *command; /* With arguments, cut short. It may hold any byte. */
+    const char *command; /* The command with its arguments, cut short. It may hold any byte. */
 };
 
 struct gpu_load {
-    uint32_t index; /* On the node. */
+    uint32_t index; /* The GPU's number on the node. */
     const char *model;
     uint32_t busy_percent;
     uint64_t memory_bytes, memory_size_bytes;
@@ -115,15 +127,15 @@ struct gpu_load {
 
 #define USAGE_SNAPSHOT_MAX_PROCESSES 512
 
-/* A run that has not ended. */
+/* A snapshot describes a run that has not ended. */
 struct usage_snapshot {
-    struct maybe step; /* Unset: the script. */
+    struct maybe step; /* Unset for the script. */
     int64_t elapsed_ms;
-    struct usage usage; /* So far. */
+    struct usage usage; /* The usage so far. */
     struct usage_series series;
-    uint64_t memory_bytes;                 /* Now, without file cache. */
-    VECTOR(struct cpu_load) cpus;          /* Those that it is bound to, and any other that it ran on. */
-    VECTOR(struct process_load) processes; /* Each before its children. */
+    uint64_t memory_bytes;        /* The memory in use now, without file cache. */
+    VECTOR(struct cpu_load) cpus; /* The CPUs that the run is bound to, and any others that it ran on. */
+    VECTOR(struct process_load) processes; /* Each process comes before its children. */
     VECTOR(struct gpu_load) gpus;
 };
 
@@ -132,16 +144,20 @@ typedef VECTOR(struct usage_snapshot) usage_snapshot_vector;
 extern const struct record_type oom_victim_type, memory_limit_type, usage_type, usage_point_type,
     usage_series_type, cpu_load_type, process_load_type, gpu_load_type, usage_snapshot_type;
 
-/* The lower of two limits. */
+/* Returns the lower of two limits. */
 struct memory_limit memory_limit_tighter(struct memory_limit a, struct memory_limit b);
 
 uint64_t usage_cpu_us(const struct usage *usage);
-/* Adds another node of the same job or step. In both of these, `total` may borrow the victim's name. */
+/* Adds the usage of another node of the same job or step. After this function or the next, `total` may borrow
+ * the OOM victim's name from `part`. */
 void usage_add_node(struct usage *total, const struct usage *part);
-/* Adds one of a job's steps to the job: counters add up, and of two peaks the higher stands. */
+/* Adds the usage of one of a job's steps to the job's. Counters are added up, and of two peaks the higher is
+ * kept. */
 void usage_add_step(struct usage *total, const struct usage *part);
 
-/* Appends a point to a series on the heap. When that is full, it is first thinned to half. */
+/* Appends a point to a series whose points are on the heap. A full series is first thinned to half its
+ * points. */
 void usage_series_append(struct usage_series *series, struct usage_point point);
-/* The sum of any runs of one job, from the job's start, and again of bounded size. */
+/* Adds up the series of any runs of one job. The result counts from the job's start, and has a bounded size
+ * like any other series. */
 struct usage_series usage_series_merge(struct arena *arena, const struct usage_series *parts, size_t count);

@@ -1,4 +1,4 @@
-/* added_pools.c: the pools that `rota pool add` lays over a configuration that is in use. */
+/* added_pools.c: adds the pools from `rota pool add` to a configuration that is in use. */
 #include "model/config/loader.h"
 
 #define COPY_ITEMS(arena, vector)                                                                            \

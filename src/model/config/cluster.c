@@ -1,4 +1,4 @@
-/* cluster.c: the settings of the whole cluster, with every key that a slurm.conf may hold. */
+/* cluster.c: reads the settings of the whole cluster. Its table has every key that a slurm.conf may hold. */
 #include "model/config/loader.h"
 
 #include "base/duration.h"
@@ -91,7 +91,7 @@ static bool set_database(const struct assignment *to, struct error *err)
     return key_set_text(to, err);
 }
 
-/* As in slurmdbd.conf, where a bare number is months. */
+/* Reads an age in the format of slurmdbd.conf, in which a bare number counts months. */
 static bool set_history_life(const struct assignment *to, struct error *err)
 {
     static const struct {
@@ -147,7 +147,8 @@ static bool set_over_time(const struct assignment *to, struct error *err)
 static bool set_licenses(const struct assignment *to, struct error *err)
 {
     char *list = arena_strdup(to->arena, to->value);
-    for (char *at = list; (at = strpbrk(at, "*;")); at++) /* Older spellings. */
+    /* Older files write '*' for ':', and ';' for ','. */
+    for (char *at = list; (at = strpbrk(at, "*;")); at++)
         *at = *at == '*' ? ':' : ',';
     gres_vector *licenses = to->field;
     licenses->count = 0;
@@ -202,13 +203,13 @@ static bool set_select_type(const struct assignment *to, struct error *err)
            key_ignore(to, "rota packs jobs as select/cons_tres does", err);
 }
 
-/* Gres= on a node is enough, so there is nothing to do with a list of the kinds. */
+/* Gres= on a node is all that rota needs, so the list of types is only checked. */
 static bool accept_gres_types(const struct assignment *to, struct error *err)
 {
     return gres_parse(to->arena, to->value, &(gres_vector){ 0 }, err);
 }
 
-/* These are read as a partition's are, and every partition then inherits them. */
+/* These limits are read like a partition's, and every partition then inherits them. */
 static bool set_site_limit(const struct assignment *to, struct error *err)
 {
     struct config *config = to->record;
@@ -359,12 +360,14 @@ static const struct key rows[] = {
     { "UsePAM", .refused = "rota would start jobs without asking PAM", .native_values = "NO,0" },
     { "FrontendName", .refused = "rota would run scripts on the nodes, not on a front end" },
 
-    /* These never get here. They are listed so that a misspelling of one is recognised. */
+    /* These keys never reach this table. They are listed so that a misspelling of one of them is
+     * recognised. */
     { "NodeName,NodeSet,DownNodes,PartitionName", .refused = "it must start a line" },
 };
 static const struct key_table cluster_keys = { "the cluster", rows, COUNT_OF(rows) };
 
-/* A node's or partition's key at the start of a line has usually lost the end of the line above. */
+/* A node's or a partition's key at the start of a line usually means that the line above lacks its final
+ * backslash. */
 static bool check_in_place(const char *key, struct error *err)
 {
     bool of_node = key_is_known(&node_keys, key);

@@ -37,7 +37,7 @@ static const struct config defaults = {
     .mail_program = "/usr/bin/mail",
 };
 
-/* A line's first key says what it is about. Any other line holds settings of the whole cluster. */
+/* A line's first key says what the line declares. Any other line holds settings of the whole cluster. */
 static const struct line_kind {
     const char *key;
     bool (*read)(struct loader *loader, const setting_vector *line, struct error *err);
@@ -69,7 +69,7 @@ bool loader_apply(struct loader *loader, const struct key_table *table, void *re
 
 static bool read_file(struct loader *loader, const char *path, struct error *err);
 
-/* Puts the cluster's name for %c, and a relative path below the folder of the including file. */
+/* Replaces %c with the cluster's name, and puts a relative path below the folder of the including file. */
 static const char *complete_path(struct loader *loader, const char *written)
 {
     AUTO_BUFFER struct buffer path = { 0 };
@@ -119,7 +119,7 @@ static bool read_line(struct loader *loader, const char *text, struct error *err
 
 static bool read_file(struct loader *loader, const char *path, struct error *err)
 {
-    /* The depth catches a loop whose paths are spelled differently each time round. */
+    /* The limit on depth catches a loop whose paths are spelled differently each time round. */
     if (strings_contain(&loader->open_files, path) || loader->open_files.count == MAX_INCLUDE_DEPTH)
         return error_set(err, ERR_CONFIG, "including %s makes a loop, or nests over %d deep; remove the line",
                          path, MAX_INCLUDE_DEPTH);

@@ -1,4 +1,5 @@
-/* config.h: a cluster's configuration, read from slurm.conf syntax. Files come through callbacks. */
+/* config.h: defines a cluster's configuration, and reads it from the syntax of slurm.conf. The model does no
+ * I/O, so callbacks supply the files. */
 #pragma once
 
 #include "base/ranges.h"
@@ -10,12 +11,12 @@ struct node_config {
     const char *name;
     const char *host_name; /* NodeHostname, or else the name. */
     struct hardware hardware;
-    const char *features; /* With commas. */
+    const char *features; /* These are separated by commas. */
     uint32_t weight;
-    bool drain, down; /* The state that it starts in. */
+    bool drain, down; /* The state in which the node starts. */
     const char *reason;
-    const char *pool; /* The one that starts and stops it, or NULL. */
-    uint64_t price;   /* As in money.h. */
+    const char *pool; /* The pool that starts and stops the node, or NULL. */
+    uint64_t price;   /* See money.h for the unit. */
 };
 
 struct setting {
@@ -30,21 +31,22 @@ enum preempt_basis {
     PREEMPT_BY_QOS,
 };
 
-/* ReturnToService: what becomes of a node that is down when its agent connects. */
+/* ReturnToService says what happens to a down node when its agent connects. */
 enum node_return {
-    RETURN_UNLESS_ORDERED, /* The default: it returns, unless an operator set it down. */
-    RETURN_NEVER,          /* 0 */
-    RETURN_AFTER_SILENCE,  /* 1: like the default, but a node that has rebooted without notice is set down. */
-    RETURN_ALWAYS,         /* 2: like the default, and a new start of its agent also overrules an operator. */
+    RETURN_UNLESS_ORDERED, /* By default the node returns, unless an operator set it down. */
+    RETURN_NEVER,          /* With 0, the node stays down. */
+    /* 1 is like the default, but a node that has rebooted without notice is set down. */
+    RETURN_AFTER_SILENCE,
+    RETURN_ALWAYS, /* 2 is like the default, but a restart of the node's agent also overrules an operator. */
 };
 
 struct policy_config {
-    bool by_arrival; /* Neither size nor fair share moves a job in the line. */
+    bool by_arrival; /* Neither a job's size nor fair share changes its place in the queue. */
     bool backfills;
-    uint32_t backfill_depth; /* For how many blocked jobs of a partition nodes are booked. */
-    /* The most that a job is put back in the line for its size, and for its user's past use. */
+    uint32_t backfill_depth; /* How many blocked jobs of a partition get a backfill slot. */
+    /* The longest that a job is delayed in the queue for its size, and for its user's past usage. */
     int64_t size_delay_s, fair_share_delay_s;
-    int64_t half_life_s; /* Of usage. 0: it never fades. */
+    int64_t half_life_s; /* The half-life of past usage. With 0, usage never decays. */
     bool members_only;   /* Once there are accounts, only their users may submit. */
     enum preempt_basis preempt_basis;
     enum preempt_mode preempt_mode;
@@ -54,55 +56,60 @@ struct policy_config {
 };
 
 struct config {
-    struct arena arena; /* Holds all that the rest points to. */
-    const char *path;   /* NULL: there is no file. */
+    struct arena arena; /* The arena holds everything that the other members point to. */
+    const char *path;   /* NULL if there is no file. */
     const char *cluster_name;
 
-    VECTOR(struct node_config) nodes; /* In the file's order. Agents with other names may join too. */
-    /* Never empty. Cluster-wide defaults and limits, such as DefMemPerCPU, are already folded into each. */
+    /* These are in the file's order. Agents with other names may join too. */
+    VECTOR(struct node_config) nodes;
+    /* This list is never empty. Cluster-wide defaults and limits, such as DefMemPerCPU, have already been
+     * applied to each partition. */
     partition_vector partitions;
-    /* The file names no partition, so there is one of all nodes, and any name that a job gives labels it. */
+    /* The file names no partition. There is then one partition of all nodes, and any partition name that a
+     * job gives is a label for it. */
     bool partitions_are_labels;
-    struct partition site_limits;    /* The cluster-wide ones as they were written, for listing. */
-    VECTOR(struct node_pool) pools;  /* Their nodes are among those above. */
-    const struct config *as_written; /* Before a pool was added, or NULL. */
+    struct partition site_limits;    /* The cluster-wide defaults and limits as written, for listings. */
+    VECTOR(struct node_pool) pools;  /* The pools' nodes are also in `nodes`. */
+    const struct config *as_written; /* The configuration before a pool was added to it, or NULL. */
     gres_vector licenses;
     struct policy_config policy;
 
-    const char *database_url; /* NULL: SQLite. It may hold a password, so it is never shown. */
-    int64_t history_life_s;   /* 0: for ever. */
+    const char *database_url; /* NULL chooses SQLite. The URL may hold a password, so it is never shown. */
+    int64_t history_life_s;   /* 0 keeps the history for ever. */
 
     uint64_t first_job_id;
-    uint32_t max_array_size; /* One more than the highest index. */
-    uint32_t max_job_count;  /* Live jobs. A block of an array's pending tasks counts as one. */
+    uint32_t max_array_size; /* This is one more than the highest index. */
+    /* This limits live jobs. A block of an array's pending tasks counts as one job. */
+    uint32_t max_job_count;
     uint32_t max_jobs_per_user;
-    uint64_t max_queued_bytes_per_user; /* Of the controller's memory. */
-    uint64_t max_stored_bytes_per_user; /* Added to the store in a day. */
+    uint64_t max_queued_bytes_per_user; /* This limits each user's part of the controller's memory. */
+    uint64_t max_stored_bytes_per_user; /* This limits what each user adds to the store in a day. */
     uint64_t max_script_bytes;
     uint32_t min_job_age_s; /* How long squeue still knows a job that has ended. */
-    uint32_t kill_wait_s;   /* From SIGTERM to SIGKILL. */
-    int64_t over_time_s;    /* Grace beyond a time limit. */
+    uint32_t kill_wait_s;   /* The time from SIGTERM to SIGKILL. */
+    int64_t over_time_s;    /* How long a job may run beyond its time limit. */
     bool requeue_by_default;
-    bool append_by_default; /* JobFileAppend */
-    bool cancel_stranded;   /* kill_invalid_depend */
+    bool append_by_default; /* JobFileAppend sets this. */
+    bool cancel_stranded;   /* kill_invalid_depend sets this. */
     u32_vector requeue_exit_codes, requeue_hold_exit_codes;
     const char *mail_program, *mail_domain; /* The domain may be NULL. */
-    /* For qsub and its kin, which read them through config_describe. Each may be NULL. */
+    /* qsub and its related commands read these through config_describe. Each may be NULL. */
     const char *qsub_dialect, *pbs_server, *parallel_environments, *per_job_resources;
 
-    uint32_t lease_s; /* SlurmdTimeout: how long a node may be silent. 0: for ever. */
+    uint32_t lease_s; /* SlurmdTimeout is how long a node may be silent. 0 means for ever. */
     bool cut_off_jobs_run_on;
     enum node_return node_return;
     uint32_t max_node_losses; /* MaxBatchRequeue: a job that loses more nodes without notice is held. */
     bool allows_user_nodes;
-    uint32_t withheld_limits; /* As in process_limits.h. */
+    uint32_t withheld_limits; /* The limits that jobs do not inherit, as a set from process_limits.h. */
     uint32_t certificate_life_s;
     const char *prolog, *epilog, *health_program; /* Each may be NULL. */
     uint32_t prolog_epilog_timeout_s, health_interval_s, health_timeout_s;
-    const char *operators; /* Users and @groups, with commas. Whoever loads the file looks them up. */
+    /* Users and @groups, separated by commas. The caller of config_load looks up their ids. */
+    const char *operators;
     u32_vector operator_uids, operator_gids;
 
-    string_vector warnings; /* Each names a file, a line and a key that has no effect. */
+    string_vector warnings; /* Each warning names a file, a line and a key that has no effect. */
 };
 
 struct config_source {
@@ -119,16 +126,17 @@ extern const struct record_type setting_type;
 /* A NULL `path` gives the defaults, and then `source` may be NULL too. An error starts with "FILE:LINE: ". */
 struct config *config_load(const char *path, const struct config_source *source, struct error *err);
 void config_free(struct config *config); /* Accepts NULL. */
-/* Every setting under Slurm's key and in its spelling, sorted, as `scontrol show config` lists them. */
+/* Returns every setting with Slurm's key and spelling, sorted as `scontrol show config` lists them. */
 setting_vector config_describe(struct arena *arena, const struct config *config);
-const char *preempt_basis_name(enum preempt_basis basis); /* "preempt/qos" */
+const char *preempt_basis_name(enum preempt_basis basis); /* Returns a name such as "preempt/qos". */
 /* Applies one KEY=VALUE of a PartitionName line. A key that has no effect, or needs a lookup, is refused. */
 bool config_set_partition(struct arena *arena, struct partition *partition, const char *setting,
                           struct error *err);
 
-const struct node_pool *config_find_pool(const struct config *config, const char *name); /* Or NULL. */
-/* Adds a pool as a PoolName line with these KEY=VALUE would. What points into the configuration stays valid.
- */
+/* Returns NULL if there is no such pool. */
+const struct node_pool *config_find_pool(const struct config *config, const char *name);
+/* Adds a pool, as a PoolName line with these KEY=VALUE settings would. Existing pointers into the
+ * configuration stay valid. */
 bool config_add_pool(struct config *config, const char *name, const string_vector *settings,
                      struct error *err);
 void config_drop_added_pools(struct config *config);

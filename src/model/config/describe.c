@@ -1,4 +1,4 @@
-/* describe.c: the configuration as `scontrol show config` lists it. */
+/* describe.c: lists the configuration for `scontrol show config`. */
 #include "model/config/config.h"
 
 #include "base/duration.h"
@@ -12,7 +12,8 @@ struct listing {
     setting_vector settings;
 };
 
-/* Not settings here, but tools ask. Each is the value with which Slurm does what rota does. */
+/* rota has no such settings, but tools ask for them. Each has the value with which Slurm behaves as rota
+ * does. */
 static const struct setting equivalents[] = {
     { "AccountingStorageType", "accounting_storage/rota" },
     { "EnforcePartLimits", "ANY" },

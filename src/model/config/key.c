@@ -11,7 +11,7 @@ enum {
     MAX_KEY_BYTES = 40,
 };
 
-/* Where `word` stands in a comma-separated list, in any letter case, or NULL. */
+/* Returns where `word` is in a comma-separated list, in any letter case, or NULL. */
 static const char *find_word(const char *list, const char *word)
 {
     size_t wanted = strlen(word);
@@ -47,7 +47,7 @@ bool key_is_known(const struct key_table *table, const char *name)
     return find_key(table, name) != NULL;
 }
 
-/* The fewest letters to add, drop or change. */
+/* Returns the fewest letters that must be added, dropped or changed to turn one word into the other. */
 static size_t edit_distance(const char *typed, const char *known)
 {
     size_t length = strnlen(typed, MAX_KEY_BYTES), row[MAX_KEY_BYTES + 1];

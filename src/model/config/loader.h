@@ -1,18 +1,19 @@
-/* loader.h: what is known while a configuration is being read. Private to this folder.
+/* loader.h: holds the state of a configuration that is being read. Only the files in this folder use it.
  *
- * Lines may come in any order, so those that name nodes are kept and resolved when all have been read. */
+ * Lines may come in any order, so a line that refers to nodes is kept, and is resolved once all the lines
+ * have been read. */
 #pragma once
 
 #include "base/map.h"
 #include "model/config/key.h"
 
-/* A NodeName line as it is written. It may stand for many nodes. */
+/* A NodeName line as it is written. One line may declare many nodes. */
 struct node_line {
     const char *host_names, *addresses;
     uint32_t cpus, boards, sockets, sockets_per_board, cores_per_socket, threads_per_core;
     uint32_t reserved_cores, reserved_cpus;
     uint64_t reserved_memory_bytes;
-    struct node_config node; /* The rest, which needs no working out. */
+    struct node_config node; /* The other settings, which are used as they are written. */
 };
 
 /* A NodeSet or a DownNodes line. */
@@ -24,7 +25,7 @@ struct node_group {
 };
 
 struct declared_node {
-    size_t index; /* In the configuration's nodes. */
+    size_t index; /* The index in the configuration's `nodes`. */
     const char *place;
 };
 
@@ -32,31 +33,31 @@ struct declared_node {
 struct pool_line {
     struct node_pool pool;
     const char *place, *partitions;
-    setting_vector shape; /* Settings of a NodeName line. */
+    setting_vector shape; /* The settings that describe the pool's nodes, as on a NodeName line. */
     uint32_t host_count;
 };
 
 /* Slurm's settings for switching idle nodes off. */
 struct power_saving {
-    const char *place; /* NULL if there are none. */
+    const char *place; /* NULL if the file has none of these settings. */
     const char *resume_program, *suspend_program, *excluded_nodes, *excluded_partitions;
     uint32_t idle_s, resume_timeout_s, suspend_timeout_s;
 };
 
 struct loader {
     struct config *config;
-    struct arena *arena; /* The configuration's. */
+    struct arena *arena; /* This is the configuration's own arena. */
     const struct config_source *source;
-    string_vector open_files; /* Each includes the next. */
-    const char *place;        /* "FILE:LINE" of the line at hand, which is where an error is reported. */
+    string_vector open_files; /* Each of these files includes the next. */
+    const char *place;        /* The "FILE:LINE" of the current line, at which an error is reported. */
 
     struct node_line node_defaults;
-    struct map declared_nodes; /* By name. */
+    struct map declared_nodes; /* Maps a name to its struct declared_node. */
     VECTOR(struct node_group) node_sets;
     VECTOR(struct node_group) down_nodes;
     struct partition partition_defaults;
-    string_vector partition_places; /* Entry for entry with the configuration's partitions. */
-    const char *preempt_place;      /* Of the last PreemptMode. */
+    string_vector partition_places; /* This list runs parallel to the configuration's partitions. */
+    const char *preempt_place;      /* The place of the last PreemptMode. */
     VECTOR(struct pool_line) pool_lines;
     struct power_saving power_saving;
 };
@@ -67,7 +68,7 @@ extern const struct key_table node_keys, partition_keys;
     arena_push((loader)->arena, &(loader)->config->warnings, \
                arena_printf((loader)->arena, "%s: " format, (loader)->place, ##__VA_ARGS__))
 
-/* Applies all of a line's settings but the first, which says what the line is about. */
+/* Applies all of a line's settings except the first, which says what the line declares. */
 bool loader_apply(struct loader *loader, const struct key_table *table, void *record,
                   const setting_vector *line, struct error *err);
 
@@ -79,11 +80,11 @@ bool nodes_read_down(struct loader *loader, const setting_vector *line, struct e
 bool nodes_finish(struct loader *loader, struct error *err);
 /* Appends the declared nodes that a list of nodes and node sets stands for. Call after nodes_finish. */
 bool nodes_resolve(struct loader *loader, const char *list, string_vector *names, struct error *err);
-struct node_config *nodes_get(const struct loader *loader, const char *name); /* It must be declared. */
+struct node_config *nodes_get(const struct loader *loader, const char *name); /* The node must be declared. */
 
 bool partitions_read_line(struct loader *loader, const setting_vector *line, struct error *err);
 bool partitions_finish(struct loader *loader, struct error *err);
-/* A NULL name finds the default one. */
+/* A NULL name finds the default partition. */
 struct partition *partitions_find(const struct config *config, const char *name, struct error *err);
 
 bool node_pools_read_line(struct loader *loader, const setting_vector *settings, struct error *err);

@@ -1,6 +1,7 @@
-/* node_pools.c: PoolName lines.
+/* node_pools.c: reads PoolName lines.
  *
- * A pool declares every node that it could have, so partitions and admission treat them like any other. */
+ * A pool declares every node that it could have, so partitions and admission treat a pool's nodes like any
+ * others. */
 #include "model/config/loader.h"
 
 #include "base/duration.h"
@@ -12,19 +13,19 @@
 enum {
     MAX_NAME_BYTES = 40,
     MAX_NODES = 10000,
-    /* Heavier than a node's default, so that jobs fill the machines that are there anyway. */
+    /* This is above a node's default weight, so that jobs first fill the machines that are there anyway. */
     DEFAULT_WEIGHT = 100,
     DEFAULT_IDLE_S = 5 * 60,
     DEFAULT_START_TIMEOUT_S = 10 * 60,
     DEFAULT_CALL_TIMEOUT_S = 60,
     MIN_LIFETIME_S = 2 * 60,
-    /* A pilot job needs a limit, and a short one is backfilled sooner. */
+    /* A pilot job needs a time limit, and with a short limit it is backfilled sooner. */
     DEFAULT_PILOT_LIFETIME_S = 4 * 3600,
 };
 
 static const struct provider {
     const char *name;
-    const char *needs; /* The keys that it cannot do without. */
+    const char *needs; /* The keys that the provider requires. */
 } providers[] = {
     { "slurm" },
     { "sge" },
@@ -182,7 +183,7 @@ static bool declare_nodes(struct loader *loader, struct pool_line *line, struct 
     arena_push(loader->arena, &set_line, (struct setting){ "NodeSet", pool->name });
     arena_push(loader->arena, &set_line, (struct setting){ "Nodes", pool->nodes });
 
-    /* NodeName=DEFAULT describes other machines than these. */
+    /* NodeName=DEFAULT describes the site's own machines, so it does not apply to a pool's. */
     struct node_line saved_defaults = loader->node_defaults;
     loader->node_defaults = (struct node_line){ .node.weight = pool->weight };
     bool declared = nodes_read_line(loader, &node_line, err) && nodes_read_set(loader, &set_line, err);
@@ -249,7 +250,7 @@ static bool claim_nodes(struct loader *loader, struct node_pool *pool, struct er
                              node->name);
         node->pool = pool->name;
         node->price = pool->price;
-        /* No host is meant to start an agent for it unasked. */
+        /* A node that the pool creates has no host name, so that no host starts an agent for it by itself. */
         node->host_name = pool->has_fixed_nodes ? node->host_name : NULL;
     }
     AUTO_BUFFER struct buffer list = { 0 };
@@ -268,7 +269,7 @@ static bool partition_has(struct arena *arena, const struct partition *partition
     return text_equal(partition->nodes, "ALL") || strings_contain(&names, node);
 }
 
-/* A pool that no partition names joins the default one. */
+/* A pool that no partition names joins the default partition. */
 static bool join_partitions(struct loader *loader, const struct pool_line *line, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };

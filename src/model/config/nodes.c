@@ -1,4 +1,4 @@
-/* nodes.c: NodeName, NodeSet and DownNodes lines. */
+/* nodes.c: reads NodeName, NodeSet and DownNodes lines. */
 #include "model/config/loader.h"
 
 #include "base/hostlist.h"
@@ -15,7 +15,7 @@ static bool set_state(const struct assignment *to, struct error *err)
     struct node_config *node = to->field;
     node->down = key_value_in(to, "DOWN");
     node->drain = key_value_in(to, "DRAIN,DRAINED,FAIL,FAILING");
-    /* Every node waits for its agent, so those that do not exist yet need no state of their own. */
+    /* Every node waits for its agent, so a node that does not exist yet needs no special state. */
     if (node->down || node->drain || key_value_in(to, "UNKNOWN,IDLE,CLOUD,FUTURE"))
         return true;
     return error_set(err, ERR_CONFIG,
@@ -89,7 +89,8 @@ static const struct key down_rows[] = {
 };
 static const struct key_table down_keys = { "a DownNodes line", down_rows, COUNT_OF(down_rows) };
 
-/* Gives all four counts or none, so that they are never mixed with those that the agent finds. */
+/* Sets all four counts of CPUs, sockets, cores and threads, or none of them, so that they are never mixed
+ * with the counts that the agent detects. */
 static bool work_out_cpus(const struct node_line *line, struct hardware *hardware, struct error *err)
 {
     if (!line->cpus && !line->boards && !line->sockets && !line->sockets_per_board &&
@@ -116,7 +117,7 @@ static bool work_out_cpus(const struct node_line *line, struct hardware *hardwar
 
 static bool set_aside(const struct node_line *line, struct hardware *hardware, struct error *err)
 {
-    /* CPUs may count cores or threads. */
+    /* CPUs= may count either cores or threads. */
     uint64_t cpus_per_core =
         hardware->cpus > hardware->sockets * hardware->cores_per_socket ? hardware->threads_per_core : 1;
     uint64_t cpus = MAX(line->reserved_cores * cpus_per_core, line->reserved_cpus);
@@ -130,7 +131,7 @@ static bool set_aside(const struct node_line *line, struct hardware *hardware, s
     return true;
 }
 
-/* Expands a list that goes name for name with the nodes, or gives one name for them all. */
+/* Expands a list that has one name for each node, or a single name for all of them. */
 static bool expand_beside(struct arena *arena, const char *key, const char *list, size_t node_count,
                           string_vector *names, struct error *err)
 {
@@ -220,7 +221,7 @@ bool nodes_read_down(struct loader *loader, const setting_vector *line, struct e
     return true;
 }
 
-/* Appends the nodes that one word stands for: a node's name, or ALL. */
+/* Appends the nodes that one word stands for. The word is a node's name, or ALL. */
 static bool resolve_name(struct loader *loader, const char *name, string_vector *names, struct error *err)
 {
     if (text_equal_nocase(name, "ALL")) {

@@ -1,4 +1,4 @@
-/* partitions.c: PartitionName lines, and the same settings from `scontrol update`. */
+/* partitions.c: reads PartitionName lines, and the same settings from `scontrol update`. */
 #include "model/config/loader.h"
 
 #include "base/duration.h"
@@ -65,7 +65,7 @@ static bool set_maximum(const struct assignment *to, struct error *err)
     return true;
 }
 
-/* For memory, 0 too means that there is no such limit or default. */
+/* For memory, 0 also means that there is no such limit or default. */
 static bool set_memory(const struct assignment *to, struct error *err)
 {
     uint64_t bytes = 0;
@@ -232,7 +232,8 @@ bool partitions_read_line(struct loader *loader, const setting_vector *line, str
                          partition.name, MAX_NAME_BYTES);
     if (!loader_apply(loader, &partition_keys, &partition, line, err))
         return false;
-    /* A short partition under a DEFAULT line with a longer DefaultTime is common, and its meaning plain. */
+    /* Files often put a partition with a short MaxTime under a DEFAULT line with a longer DefaultTime. The
+     * intent is clear, so the default is cut to the maximum. */
     if (!default_time_fits(&partition) && !line_has(line, "DefaultTime"))
         partition.default_time_s = partition.max_time_s;
     if (!check_limits(&partition, err) || !check_against_others(loader, &partition, err))
@@ -265,7 +266,8 @@ static void inherit(struct partition *partition, const struct partition *site)
         partition->default_memory_per_gpu_bytes = site->default_memory_per_gpu_bytes;
     if (!partition->default_cpus_per_gpu)
         partition->default_cpus_per_gpu = site->default_cpus_per_gpu;
-    /* The two are one limit in different units, so a partition's either replaces the cluster's. */
+    /* MaxMemPerNode and MaxMemPerCPU are one limit in different units, so a partition that sets either
+     * inherits neither. */
     if (!partition->max_memory_per_node_bytes.set && !partition->max_memory_per_cpu_bytes.set) {
         partition->max_memory_per_node_bytes = site->max_memory_per_node_bytes;
         partition->max_memory_per_cpu_bytes = site->max_memory_per_cpu_bytes;

@@ -1,4 +1,4 @@
-/* policy.c: the settings that say which job goes first, and which makes way. */
+/* policy.c: reads the settings that decide which job goes first, and which job is preempted. */
 #include "model/config/loader.h"
 
 #include "base/duration.h"

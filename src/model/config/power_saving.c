@@ -1,4 +1,4 @@
-/* power_saving.c: Slurm's ResumeProgram and its kin, which stand for a PoolName line. */
+/* power_saving.c: turns Slurm's ResumeProgram and its related settings into a PoolName line. */
 #include "model/config/loader.h"
 
 #include "base/duration.h"
@@ -73,7 +73,7 @@ static setting_vector pool_line_for(struct loader *loader, const string_vector *
     return line;
 }
 
-/* The pool has every node that is not excepted or in another. */
+/* The pool gets every node that is not excluded and is in no other pool. */
 bool power_saving_finish(struct loader *loader, struct error *err)
 {
     const struct power_saving *saving = &loader->power_saving;

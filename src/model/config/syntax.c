@@ -5,12 +5,12 @@
 #include <ctype.h>
 #include <string.h>
 
-/* What word processors and web pages put in the place of plain characters. */
+/* A substitute is a character that word processors and web pages put in the place of a plain character. */
 struct substitute {
     const char *fancy, *plain;
 };
 
-/* These are invisible, so nobody could be asked to correct them. */
+/* These characters are invisible, so they are replaced silently: nobody could find them to correct them. */
 static const struct substitute blanks[] = {
     { "\t", " " },     { "\f", " " },    { "\u00a0", " " }, { "\u2007", " " },
     { "\u202f", " " }, { "\u200b", "" }, { "\ufeff", "" },
@@ -21,7 +21,7 @@ static const struct substitute punctuation[] = {
     { "\u2018", "\"" }, { "\u2019", "\"" }, { "\u201c", "\"" }, { "\u201d", "\"" }, { "\u201e", "\"" },
 };
 
-/* If a stand-in is at *cursor, appends its plain form and moves past it. */
+/* If a substitute is at *cursor, appends its plain form and moves past it. */
 static bool replace(const struct substitute *table, size_t count, const char **cursor, struct buffer *out)
 {
     for (size_t i = 0; i < count; i++) {
@@ -62,7 +62,7 @@ static void trim_end(struct buffer *line)
         buffer_resize(line, line->size - 1);
 }
 
-/* Between plain quotes, as in a node's Reason, such characters are the writer's own business. */
+/* Refuses typographic dashes and quotes. They are allowed between plain quotes, as in a node's Reason. */
 static bool check_punctuation(const char *line, struct error *err)
 {
     AUTO_BUFFER struct buffer corrected = { 0 };
@@ -128,13 +128,13 @@ static bool scan_value(struct arena *arena, const char **cursor, struct setting 
     return true;
 }
 
-/* `stray` is a word with no '=' after the value that starts at `value`. */
+/* `stray` is a word without '=' that follows the value which starts at `value`. */
 static bool refuse_unquoted(const char *line, const char *value, const char *stray, struct error *err)
 {
     const char *end = stray;
     for (const char *next = stray; *next && next[strcspn(next, "= ")] != '='; next = skip_spaces(end))
         end = next + strcspn(next, " ");
-    /* Beside a comma or a unit the space is a slip, and elsewhere it is part of the text. */
+    /* A space beside a comma or before a unit is a typing mistake. Anywhere else, it is part of the text. */
     bool is_typo =
         memchr(value, ',', (size_t)(end - value)) || (isdigit((unsigned char)*value) && end - stray <= 3);
     AUTO_BUFFER struct buffer mended = { 0 };

@@ -1,4 +1,4 @@
-/* syntax.h: the text of a configuration file, taken apart into lines and then into KEY=VALUE settings. */
+/* syntax.h: splits the text of a configuration file into lines, and each line into KEY=VALUE settings. */
 #pragma once
 
 #include "model/config/config.h"
@@ -10,8 +10,9 @@ struct line_reader {
 };
 
 struct line_reader line_reader_start(struct bytes text); /* A NUL must follow the text. */
-/* Replaces `line` with the next one: continuations joined, comments cut, and blanks made plain spaces. */
+/* Replaces `line` with the next line. Continuations are joined, comments are removed, and every kind of blank
+ * becomes a plain space. */
 bool line_read(struct line_reader *reader, struct buffer *line, struct error *err);
-/* The file or pattern of an Include line, or NULL for any other line. */
+/* Returns the file or pattern of an Include line, or NULL for any other line. */
 const char *line_included_path(struct arena *arena, const char *line);
 bool line_split(struct arena *arena, const char *line, setting_vector *settings, struct error *err);

@@ -1,3 +1,4 @@
+/* config.c: tests of reading and listing a configuration. */
 #include "model/config/config.h"
 
 #include "base/size.h"
@@ -44,7 +45,7 @@ static bool find_group(void *context, const char *name, uint32_t *gid)
     return text_equal(name, "staff");
 }
 
-/* Loads the first of the files, which end with an empty one. */
+/* Loads the first of the files. The list of files ends with an empty entry. */
 static struct config *load_files(struct file *files, struct error *err)
 {
     return config_load(files->path, &(struct config_source){ read_file, match_files, find_group, files },

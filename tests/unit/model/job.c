@@ -1,3 +1,4 @@
+/* job.c: tests of job references, job filters and the figures that are derived from a job. */
 #include "model/job_filter.h"
 
 #include "unit.h"

@@ -1,4 +1,5 @@
-/* The parts of a job's request: dependencies, constraints, counted resources and output patterns. */
+/* request.c: tests of the parts of a job's request: dependencies, constraints, counted resources and output
+ * patterns. */
 #include "base/size.h"
 #include "model/feature.h"
 #include "model/output_path.h"
