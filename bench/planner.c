@@ -1,4 +1,5 @@
-/* The core alone under load: how fast it dispatches an array, with and without a crowd of waiting jobs.
+/* planner.c: measures how fast the core alone dispatches an array, with and without many other waiting jobs.
+ *
  * Usage: planner-bench [NODES [WAITING]]. Times are this process's CPU time, which also drives the core's
  * clock. */
 #include "base/size.h"
@@ -101,7 +102,7 @@ static void add_nodes(struct bench *bench, unsigned count)
     settle(bench);
 }
 
-/* Half of them wait for GPUs, and half for memory on nodes that have CPUs free. */
+/* Half of the jobs wait for GPUs. The other half wait for memory on nodes that have CPUs free. */
 static void add_waiting_jobs(struct bench *bench, unsigned count)
 {
     size_t before_bytes = mallinfo2().uordblks + mallinfo2().hblkhd;

@@ -1,3 +1,4 @@
+/* history.c: fills a new store with ended jobs, for the benchmarks of sacct. */
 #include "load.h"
 
 #include "base/size.h"

@@ -1,5 +1,5 @@
-/* Separate submissions through the client library, from many threads, without the cost of a process for each.
- */
+/* jobs.c: submits many separate jobs through the client library, from many threads, without the cost of a
+ * process for each job. */
 #include "load.h"
 
 #include "base/size.h"
@@ -15,7 +15,7 @@ enum {
 };
 
 struct flood {
-    const char *name; /* NULL: plain jobs that wait for `gate`. */
+    const char *name; /* With NULL, the jobs are plain jobs that wait for the job `gate`. */
     uint64_t gate;
     uint32_t count;
     atomic_uint taken;
@@ -57,7 +57,7 @@ static uint64_t submit(struct client *client, struct submission submission, stru
     return reply ? reply->id : 0;
 }
 
-/* Held, if it waits for no other. */
+/* Submits a job that waits for the job `after`, or a held job if `after` is 0. */
 static uint64_t submit_plain(struct client *client, uint64_t after, struct error *err)
 {
     struct condition condition = { CONDITION_AFTER_OK, after };

@@ -1,3 +1,4 @@
+/* main.c: implements rota-load, which generates the nodes, jobs and history for bench/scale. */
 #include "load.h"
 
 #include "base/text.h"

@@ -1,5 +1,5 @@
-/* Stand-in agents. Each has its own key, certificate and TLS link, through the real agent's uplink. They skip
- * only the running of processes. */
+/* nodes.c: runs stand-in agents. Each has its own key, certificate and TLS link, through the real agent's
+ * uplink. They differ from real agents only in running no processes. */
 #include "load.h"
 
 #include "base/map.h"
@@ -33,10 +33,10 @@ struct stand_in {
     struct fleet *fleet;
     const char *name;
     struct bytes private_key;
-    struct tls *tls; /* NULL until it has enrolled. */
+    struct tls *tls; /* NULL until the agent has enrolled. */
     struct uplink *uplink;
     bool connected;
-    struct map runs; /* From a job's id to its struct held_run, until its exit is acknowledged. */
+    struct map runs; /* Maps a job's id to its struct held_run, until the exit is acknowledged. */
 };
 
 struct held_run {

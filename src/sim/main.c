@@ -1,4 +1,4 @@
-/* rota sim: replays a trace, or the cluster's own past, through the real core. */
+/* main.c: implements `rota sim`, which replays a trace or the cluster's own history through the real core. */
 #include "base/size.h"
 #include "base/timestamp.h"
 #include "cluster/config_file.h"

@@ -1,4 +1,4 @@
-/* Two panels over one time axis: the CPUs in use, and the jobs that wait. */
+/* The picture has two panels over one time axis: the CPUs in use, and the jobs that wait. */
 #include "sim/plot.h"
 
 #include <math.h>
@@ -27,7 +27,7 @@ static void add(struct series *series, int64_t from_ms, int64_t until_ms, double
         series->means[bin] += amount * (MIN(until, bin + 1) - MAX(from, bin));
 }
 
-/* The least of 1, 2 and 5 times a power of ten that is at least the value. */
+/* Rounds the value up to 1, 2 or 5 times a power of ten. */
 static double round_up(double value)
 {
     double power = pow(10, floor(log10(value)));

@@ -1,4 +1,4 @@
-/* plot.h: a replay as a picture. */
+/* plot.h: draws a replay as a picture. */
 #pragma once
 
 #include "sim/replay.h"

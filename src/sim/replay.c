@@ -8,7 +8,7 @@ enum {
     PROGRESS_JOBS = 256
 };
 
-/* An attempt on the fake nodes. */
+/* An attempt that is running on the fake nodes. */
 struct attempt {
     struct heap_link link;
     struct workload_job *job;
@@ -26,7 +26,7 @@ struct replay {
     struct replay_result *result;
     int64_t now_ms;
     size_t submitted, done;
-    struct map jobs, attempts; /* By the job's id. */
+    struct map jobs, attempts; /* Both maps are keyed by the job's id. */
     struct heap endings;
 };
 
@@ -50,8 +50,8 @@ static void connect_node(struct replay *replay, const char *name, const struct n
     replay->result->nodes++;
 }
 
-/* The configured nodes take the place of a trace's machine, or of those that the cluster's own file names.
- * What the file leaves unsaid about a new node is as on the cluster's first. */
+/* The configured nodes replace a trace's machine, or the nodes that the cluster's own configuration names.
+ * Any hardware that the configuration leaves out for a new node is copied from the cluster's first node. */
 static void connect_nodes(struct replay *replay, const struct config *config)
 {
     const struct workload *workload = replay->workload;
@@ -191,7 +191,8 @@ static struct attempt *first_ending(const struct replay *replay)
     return link ? CONTAINER_OF(link, struct attempt, link) : NULL;
 }
 
-/* Everything of one moment happens before the core plans. False when nothing more can happen. */
+/* Advances the clock to the next event. All the events of one moment happen before the core plans. Returns
+ * false when nothing more can happen. */
 static bool step(struct replay *replay)
 {
     struct workload_job *jobs = replay->workload->jobs.items;

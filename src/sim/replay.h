@@ -1,4 +1,5 @@
-/* replay.h: a workload played through the core that the controller runs, with a fake clock and fake nodes. */
+/* replay.h: plays a workload through the same core that the controller runs, with a fake clock and fake
+ * nodes. */
 #pragma once
 
 #include "model/config/config.h"
@@ -10,9 +11,9 @@ struct replay_result {
     struct error first_refusal;
 };
 
-/* Called now and then with the number of jobs that are done. */
+/* The replay calls this from time to time, with the number of jobs that are done. */
 typedef void replay_progress(size_t done, size_t total);
 
-/* Sets each job's `replayed`. Takes `config`. `progress` may be NULL. */
+/* Replays the workload, and sets each job's `replayed`. Takes `config`. `progress` may be NULL. */
 bool replay_run(struct workload *workload, struct config *config, replay_progress *progress,
                 struct replay_result *result, struct error *err);

@@ -4,7 +4,7 @@
 
 #include "client/json_print.h"
 
-/* A shorter job counts as this long, so that trifles do not rule the mean slowdown. */
+/* A shorter job counts as this long, so that very short jobs do not dominate the mean slowdown. */
 #define SHORTEST_RUN_S 10.0
 
 struct figures {

@@ -1,4 +1,4 @@
-/* report.h: what came of a replay, as text or JSON. */
+/* report.h: prints the results of a replay, as text or as JSON. */
 #pragma once
 
 #include "sim/replay.h"

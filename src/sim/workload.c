@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The fields of a line, which the format counts from 1. */
+/* The format numbers the fields of a line from 1. */
 enum {
     SWF_SUBMIT = 2,
     SWF_RUN = 4,
@@ -19,7 +19,8 @@ enum {
     SWF_FIELDS = 18,
 };
 
-#define LARGEST_FIELD 4e9 /* It fits a count of processors, a user's id and a time in seconds. */
+/* A value up to this size fits a count of processors, a user's id or a time in seconds. */
+#define LARGEST_FIELD 4e9
 #define BLANKS " \t\r"
 
 static int compare_submissions(const void *a, const void *b)
@@ -30,7 +31,7 @@ static int compare_submissions(const void *a, const void *b)
                                                : COMPARE(left, right);
 }
 
-/* Jobs of the same moment keep their order. */
+/* Jobs that were submitted at the same moment keep their order. */
 static void sort_jobs(struct workload *workload)
 {
     VECTOR(const struct workload_job *) order = { 0 };
@@ -124,7 +125,8 @@ bool workload_read_trace(struct workload *workload, const char *name, struct byt
     return true;
 }
 
-/* A job arrives when it became free to start, since what it waited for is not replayed. */
+/* A job arrives in the replay when it became free to start, because holds, dependencies and begin times are
+ * not replayed. */
 static void add_past_job(struct workload *workload, const struct job *job)
 {
     if (!job->end_ms.set)
