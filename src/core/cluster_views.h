@@ -1,10 +1,13 @@
-/* cluster_views.h: the nodes and partitions as one caller sees them. A node that a user has joined may claim
- * any size, so it counts for that user alone. What these give borrows like the views in core.h. */
+/* cluster_views.h: listings of the nodes and partitions as one caller may see them.
+ *
+ * A node that a user has joined may claim any size, so such a node counts only for that user. Like the views
+ * in core.h, these listings are valid only until the next event. */
 #pragma once
 
 #include "core/core.h"
 
-/* As core_list_nodes. An operator also gets other users' nodes, as members of no partition. */
+/* Lists nodes as core_list_nodes does. An operator also gets other users' nodes, which are shown as members
+ * of no partition. */
 bool core_list_nodes_for(struct core *core, const struct caller *caller, const char *after, size_t most,
                          struct arena *arena, node_vector *nodes);
 partition_vector core_list_partitions_for(struct core *core, const struct caller *caller,

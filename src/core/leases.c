@@ -20,8 +20,8 @@ static bool ends_before(const struct heap_link *a, const struct heap_link *b)
     return lease_at(a)->end_ms < lease_at(b)->end_ms;
 }
 
-/* The node counts from when it asked, which is earlier. This allows besides for a clock that runs slow there,
- * and for the time that freezing takes. */
+/* A node counts its lease from when it asked for the renewal, which is earlier than the controller's count.
+ * The margin also allows for a slow clock on the node, and for the time that freezing the jobs takes. */
 static int64_t with_margin_ms(uint32_t length_s)
 {
     int64_t length_ms = length_s * INT64_C(1000);

@@ -9,7 +9,7 @@
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/tables.h"
 
-/* A partition that is missing or not up keeps its waiting jobs, and the planner gives them their reason. */
+/* A partition that is missing or not up keeps its waiting jobs. The planner gives those jobs their reason. */
 static bool check_partition(const struct core *core, const struct job_spec *spec, const char *name,
                             struct error *err)
 {
@@ -18,7 +18,8 @@ static bool check_partition(const struct core *core, const struct job_spec *spec
         return true;
     struct partition settings = partition->settings;
     settings.state = PARTITION_UP;
-    /* The owner's groups are unknown here. Passing an operator leaves them to groups.c. */
+    /* The owner's groups are unknown here, so the check is made as an operator, and groups.c deals with
+     * groups. */
     return admission_check_partition(core, &(struct caller){ .is_operator = true }, spec, &settings, err) &&
            groups_check_operator(core, spec, &settings, err);
 }
@@ -93,7 +94,8 @@ static bool confirm_verdict(struct core *core, struct shared_spec *shared)
     return true;
 }
 
-/* Most changes affect no job, so the specs are checked first. There are far fewer of them than jobs. */
+/* Most changes affect no job. The shared specs are checked first, because they are usually far fewer than the
+ * jobs. */
 void access_follow_rules(struct core *core)
 {
     if (!core->access_rules_changed)

@@ -1,4 +1,5 @@
-/* Changing and listing accounts and QOS. A change is tried on a copy of the definitions first. */
+/* accounts.c: changing and listing accounts and QOS, as core/accounting.h declares. Each command is first
+ * tried on a copy of the definitions, so that a refused command changes nothing. */
 #include "core/accounting.h"
 #include "core/lifecycle/tables.h"
 #include "core/policy/fair_share.h"

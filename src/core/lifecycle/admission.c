@@ -13,7 +13,7 @@
 #include <signal.h>
 #include <string.h>
 
-/* Later than any date that someone means, and safe to do sums with. */
+/* This is later than any date that a user could mean, and small enough that sums with it cannot overflow. */
 #define LATEST_MS (1000 * DURATION_UNLIMITED)
 
 static bool in_range(struct maybe value, int64_t most)
@@ -60,7 +60,8 @@ bool admission_check_values(const struct job_spec *spec, struct error *err)
     if (spec->resources.memory.basis == MEMORY_PER_GPU && !resources_gpu_count(&spec->resources, 1))
         return error_set(err, ERR_GRES,
                          "memory is asked for per GPU, but no GPU is; add --gpus, or use --mem");
-    /* The address becomes an argument of the mail program. */
+    /* The address becomes an argument of the mail program, so it must not look like an option, a pipe or a
+     * path. */
     if (spec->mail_user &&
         (strpbrk(spec->mail_user, " \t\r\n|/") || *spec->mail_user == '-' || strstr(spec->mail_user, ",-")))
         return error_set(err, ERR_INVALID, "\"%.80s\" is no mail address; write it as name@example.org",
@@ -109,7 +110,7 @@ bool admission_check_partition(const struct core *core, const struct caller *cal
                 partition->name, spec->account, spec->account));
 }
 
-/* Leaves in the spec only the partitions that are open to the job. */
+/* Leaves in the spec only the partitions that are open to the job. Fails if none is. */
 static bool check_partitions(struct core *core, const struct caller *caller, struct job_spec *spec,
                              struct arena *arena, struct error *err)
 {
@@ -143,6 +144,7 @@ static bool fits(struct core *core, const struct job_spec *spec, struct error *e
     return possible;
 }
 
+/* Adds advice to the error of a job that fits nowhere. Always returns false. */
 static bool add_remedy(struct core *core, const struct caller *caller, struct job_spec spec,
                        struct error *err)
 {
@@ -166,7 +168,7 @@ static bool add_remedy(struct core *core, const struct caller *caller, struct jo
     return error_set(err, err->code, "%s; change the request (`sinfo -Nl` shows what there is)", err->text);
 }
 
-/* A partition's QOS counts the jobs that name the partition, whatever their own QOS. */
+/* A partition's QOS counts all of the jobs that name the partition, whatever QOS those jobs have. */
 static void check_partition_count(struct core *core, const struct quota_question *question,
                                   const char *partition, struct arena *arena, breach_vector *breaches)
 {
@@ -182,7 +184,8 @@ static void check_partition_count(struct core *core, const struct quota_question
     }
 }
 
-/* A job that names no time limit is given the longest that its quotas allow. */
+/* Checks the quotas that apply at submission. A job that names no time limit is given the longest that its
+ * quotas allow. */
 static bool check_quotas(struct core *core, struct queue *queue, struct job_spec *spec, uint64_t new_tasks,
                          struct error *err)
 {
@@ -212,8 +215,6 @@ static bool check_quotas(struct core *core, struct queue *queue, struct job_spec
                      of_count ? "wait for some jobs to end" : "ask for less, or use another account or QOS");
 }
 
-/* On success *held is the queue in which the job would stand, for the caller to release. Until then, what has
- * been worked out for its shape is kept. */
 bool admission_check_and_acquire(struct core *core, const struct caller *caller, struct job_spec *spec,
                                  uint64_t new_tasks, struct arena *arena, struct queue **queue,
                                  struct error *err)

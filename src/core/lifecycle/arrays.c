@@ -1,5 +1,3 @@
-/* An array is blocks of pending tasks, plus the tasks that have been split off. Its last task keeps its id.
- */
 #include "core/lifecycle/arrays.h"
 
 #include "core/lifecycle/charges.h"
@@ -99,7 +97,7 @@ struct array arrays_export(const struct live_array *array, struct arena *arena)
                            .worst_status = array->worst_status };
 }
 
-/* Takes `tasks`. */
+/* Makes the job a single task or a block, according to how many tasks there are. Takes `tasks`. */
 static void set_tasks(struct live_job *job, struct ranges tasks)
 {
     ranges_free(&job->block);
@@ -124,7 +122,9 @@ struct live_job *arrays_split(struct core *core, struct live_job *block, const s
         record.id = core->next_id++;
         part = jobs_add(core, &record);
         conditions_set(part, block->record.dependency);
-        core->counts.pending--; /* Its tasks are counted already. */
+        /* jobs_add has counted the part as a new job, but the part's tasks were already counted with the
+         * block. */
+        core->counts.pending--;
         charges_count_tasks(part, -1);
         tables_touch_job(core, block);
         tables_review_soon(core, block);

@@ -1,18 +1,24 @@
-/* arrays.h: the functions of arrays.c. */
+/* arrays.h: job arrays.
+ *
+ * An array's members are live jobs of two kinds. A block is one job that stands for many pending tasks. A
+ * single task is split from its block when it starts, or when a command or a dependency treats it differently
+ * from the rest. The last task to leave the first block keeps the array's id. */
 #pragma once
 
 #include "core/lifecycle/state.h"
 
 struct live_array *arrays_add(struct core *core, const struct array *record);
-/* For when a stored record was damaged. The first keeps the array from counting as a success. The second
- * gives a member whose array is missing one that has just the live tasks. */
+/* Keeps an array from counting as a success, because one of its stored records was damaged. */
 void arrays_mark_damaged(struct live_array *array);
+/* If a restored member's array has no stored record, makes an array that holds just the live tasks. */
 void arrays_reconstruct(struct core *core, const struct job *member);
 void arrays_remove(struct core *core, struct live_array *array);
 void arrays_free_all(struct core *core);
+/* Returns the array's record as it is to be stored. */
 struct array arrays_export(const struct live_array *array, struct arena *arena);
-/* The job that has just the block's tasks that are `wanted`: the block itself, a new job, or NULL. */
+/* Returns a job that holds exactly those tasks of the block that are in `wanted`. That is the block itself if
+ * all of its tasks are wanted, a new job if some are, and NULL if none is. */
 struct live_job *arrays_split(struct core *core, struct live_job *block, const struct ranges *wanted);
 bool arrays_has_any(const struct live_job *member, const struct ranges *tasks);
-/* Puts as many parked members back in line as the throttle has room for. */
+/* Puts parked members back in the queue, as many as the array's throttle would now let start. */
 void arrays_unpark(struct core *core, struct live_array *array);

@@ -101,7 +101,8 @@ void attempts_stop(struct core *core, struct live_job *job, enum stop_cause caus
 {
     struct allocation *run = job->run->record;
     bool would_run_again = run->stop_cause == STOP_REQUEUE || run->stop_cause == STOP_NODE_LOST;
-    /* A script sees its srun fail well before the controller gives up the node that was the cause. */
+    /* A script sees its srun fail well before the controller gives up the node that caused the failure. The
+     * loss of the node therefore replaces the script's own failure as the cause. */
     bool failed_with_node = cause == STOP_NODE_LOST && run->stop_cause == STOP_NONE && run->outcome &&
                             (run->outcome->exit_code || run->outcome->signal);
     if (job->record.state != JOB_COMPLETING || (cause == STOP_CANCEL && would_run_again) || failed_with_node)

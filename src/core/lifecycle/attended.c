@@ -1,4 +1,5 @@
-/* Jobs and steps that last only as long as the command that asked for them. */
+/* attended.c: ending the jobs and steps that last only as long as the salloc or srun that asked for them.
+ * core/core.h declares these functions. */
 #include "core/lifecycle/attempts.h"
 #include "core/lifecycle/endings.h"
 #include "core/lifecycle/pending.h"

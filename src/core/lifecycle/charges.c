@@ -1,4 +1,3 @@
-/* What jobs count for: against quotas and fair share, and on their nodes' timelines. */
 #include "core/lifecycle/charges.h"
 
 #include "core/policy/prediction.h"
@@ -14,9 +13,8 @@ static uint64_t in_cpus(const struct host *host, uint64_t amount, uint64_t total
     return total ? (uint64_t)((double)host->hardware->cpus * (double)amount / (double)total) : 0;
 }
 
-/* A node allocation weighs the largest part of its node that it takes of anything, so a GPU costs its part of
- * the CPUs.
- */
+/* A node allocation is weighed by the largest fraction of the node that it takes of any resource, expressed
+ * in CPUs. One GPU out of four therefore costs a quarter of the node's CPUs. */
 static uint64_t weight_of(const struct host *host, const struct node_alloc *alloc)
 {
     const gres_vector *offered = &host->hardware->gres;
@@ -34,7 +32,7 @@ static struct job_size job_size_of(const struct live_job *job)
     struct job_size size = { .limit_s = job->record.time_limit_s };
     for (size_t i = 0; i < job->record.run->node_allocs.count; i++) {
         const struct node_use *use = &job->run->node_uses[i];
-        /* A user's own node may claim any size, which the others in the account must not pay for. */
+        /* A user's own node may claim any size, and the other users of the account must not pay for that. */
         if (use->alloc->on_user_node)
             continue;
         size.nodes++;
@@ -54,7 +52,8 @@ static void add(const struct running_job *running, const struct usage_sum *sum, 
         user_usage_charge_qos(running->in_partition, sum, sign);
 }
 
-/* A job that changes size is settled with each time. */
+/* Returns how much of the attempt has been charged already. A job is charged each time that it changes
+ * size. */
 static int64_t settled_ms(const struct job *job)
 {
     return job->run->before_resize ? (int64_t)job->run->before_resize->elapsed_ms : 0;
@@ -71,11 +70,14 @@ void charges_set_measured(struct running_job *running, uint64_t measured_mb)
 {
     if (measured_mb == running->measured_mb)
         return;
-    uint64_t change = measured_mb - running->measured_mb; /* It wraps for a fall, as the sums then do. */
+    /* The difference wraps around if the use has fallen. The sums are unsigned too, so they come out
+     * right. */
+    uint64_t change = measured_mb - running->measured_mb;
     add(running, &(struct usage_sum){ .taken[MEASURE_MEMORY_MB] = change, .measured_mb = change }, 1);
     running->measured_mb = measured_mb;
 }
 
+/* Tells the planner until when the job may hold its nodes. */
 static void set_expected_end(struct core *core, struct running_job *running)
 {
     const struct job *job = running->job;
@@ -103,7 +105,8 @@ void charges_attach(struct core *core, struct live_job *job)
     const struct allocation *run = job->record.run;
     struct queue *queue = planner_retain_queue(job->spec->queue);
     struct running_job *running = job->run->running = xmalloc(sizeof *running);
-    /* While jobs are restored the layout may go stale again and again, but its partitions stay the same. */
+    /* The planner needs the partitions, so the inventory must have been laid out once. While jobs are being
+     * restored the layout may go stale many times, but its partitions stay the same. */
     if (!core->inventory.generation)
         inventory_lay_out(&core->inventory);
     *running = (struct running_job){
@@ -177,7 +180,7 @@ void charges_settle(struct core *core, struct live_job *job)
         spend(&running->in_partition->record.of_qos, &used);
         ledger_touch(&core->policy->ledger, running->in_partition);
     }
-    /* A job that was cut short from outside says nothing of the next one. */
+    /* Only a job that ran to its own end helps to predict the run time of the user's next job. */
     enum job_state state = job->record.state;
     if (state == JOB_COMPLETED || state == JOB_FAILED || state == JOB_TIMEOUT) {
         prediction_learn(&user_usage->record,

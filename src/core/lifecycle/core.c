@@ -1,4 +1,5 @@
-/* The core's own life: making, restoring and freeing it, the passing of time, and handing over changes. */
+/* core.c: making, restoring and freeing the core, advancing its time, and handing over its changes.
+ * core/core.h declares these functions. */
 #include "core/accounting.h"
 #include "core/lifecycle/arrays.h"
 #include "core/lifecycle/attempts.h"
@@ -19,6 +20,7 @@ static bool timer_comes_before(const struct heap_link *a, const struct heap_link
            CONTAINER_OF(b, struct live_job, timer)->timer_ms;
 }
 
+/* Packs what a cluster event says about a job into one number, so that a change is cheap to detect. */
 static uint32_t event_digest(const struct job *job)
 {
     return job->attempt << 8 | job->hold << 5 | job->state;
@@ -78,7 +80,8 @@ void core_restore_job(struct core *core, const struct job *record)
     job->last_event = event_digest(record);
     if (record->run)
         attempts_attach(core, job, record->run);
-    /* What it waits for may not be restored yet, so the conditions are judged later. */
+    /* The jobs that this job waits for may not have been restored yet, so core_restored evaluates the
+     * conditions. */
     if (record->dependency)
         job->record.dependency = record_clone(&dependency_type, record->dependency);
 }

@@ -1,4 +1,3 @@
-/* Each open condition watches its target, so news costs only as much as there are jobs waiting for it. */
 #include "core/lifecycle/dependencies.h"
 
 #include "core/lifecycle/arrays.h"
@@ -6,12 +5,14 @@
 #include "core/lifecycle/tables.h"
 #include "core/lifecycle/targets.h"
 
-/* What is watched: one task of an array (its index), or one of these. */
+/* A watcher waits for one task of an array, which it names by index, or else for one of these. */
 enum {
     WATCH_WHOLE = -1,
-    WATCH_EACH_TASK = -2, /* By a block whose tasks each wait for their counterpart. */
-    WATCH_ALL_STARTED =
-        -3, /* Apart from an array's end, so that its tasks' ends do not wake those who await that. */
+    /* The watcher is a block whose tasks each wait for the task with the same index (aftercorr). */
+    WATCH_EACH_TASK = -2,
+    /* This is separate from the array's end, so that the end of each task wakes nobody who awaits the
+     * whole. */
+    WATCH_ALL_STARTED = -3,
 };
 
 enum {
@@ -23,7 +24,7 @@ struct watch_key {
     int64_t what;
 };
 
-/* It may outlive the job or the condition, so it is checked before use. */
+/* A watcher may outlive its job or its condition, so it is checked before each use. */
 struct watcher {
     uint64_t job;
     size_t condition;
@@ -31,8 +32,11 @@ struct watcher {
 
 typedef VECTOR(struct watcher) watcher_vector;
 
-/* Storing a long list again whenever one of its targets ends would take quadratic time. So only a verdict
- * that decides the whole is stored at once, and after a restart, a target that has gone had the other one. */
+/* Returns the verdict that is not stored at once, or VERDICT_OPEN if every verdict is stored.
+ *
+ * Storing a long list of conditions again each time that one target ends would take quadratic time. A long
+ * list is therefore stored only for a verdict that decides the whole dependency. After a restart, a target
+ * that is no longer live must have had the other verdict. */
 static enum verdict unstored_verdict(const struct dependency *dependency)
 {
     return dependency->conditions.count < LONG_LIST ? VERDICT_OPEN
@@ -56,7 +60,7 @@ static void set_verdict(struct core *core, struct live_job *job, struct conditio
     tables_review_soon(core, job);
 }
 
-/* False if the condition still depends on its target. */
+/* Decides the condition from its target's progress. Returns false if the target has not got far enough. */
 static bool decide(struct core *core, struct live_job *job, struct condition *condition,
                    struct progress progress)
 {
@@ -88,8 +92,8 @@ static int compare_watchers(const void *left, const void *right)
     return a->job != b->job ? COMPARE(a->job, b->job) : COMPARE(a->condition, b->condition);
 }
 
-/* Jobs that were cancelled or changed would otherwise take memory for as long as their target lives. Half of
- * the room is free afterwards, so that this is seldom done. */
+/* Drops the watchers of jobs that were cancelled or changed, which would otherwise take memory for as long as
+ * the target lives. Half of the vector is left free, so that this is seldom needed. */
 static void drop_stale_watchers(const struct core *core, watcher_vector *watchers, uint64_t id)
 {
     vector_sort(watchers, compare_watchers);
@@ -120,7 +124,8 @@ static void watch(struct core *core, const struct live_job *job, size_t index, u
         array->task_watchers++;
 }
 
-/* Splits off the block's tasks whose counterparts ended so. False once no task is left waiting. */
+/* Splits `tasks` from the block, and gives their condition this verdict. Returns false if that leaves no task
+ * of the block waiting. */
 static bool decide_tasks(struct core *core, struct live_job *block, size_t index, const struct ranges *tasks,
                          enum verdict verdict)
 {
@@ -146,7 +151,7 @@ static void evaluate_against_array(struct core *core, struct live_job *job, size
                ranges_contain(outcomes->indices, (uint32_t)job->record.task.value)) {
         task = job->record.task;
     }
-    /* A task with no counterpart waits for the whole array. */
+    /* A task that has no counterpart in the target array waits for the whole array. */
     struct progress progress = task.set ? targets_task_progress(core, outcomes, (uint32_t)task.value,
                                                                 condition->kind == CONDITION_AFTER)
                                         : targets_array_progress(core, outcomes);
@@ -155,7 +160,7 @@ static void evaluate_against_array(struct core *core, struct live_job *job, size
               maybe_or(task, condition->kind == CONDITION_AFTER ? WATCH_ALL_STARTED : WATCH_WHOLE));
 }
 
-/* Rules on the condition if its target has got far enough, and otherwise watches the target. */
+/* Decides the condition if its target has got far enough, and otherwise watches the target. */
 static void evaluate(struct core *core, struct live_job *job, size_t index,
                      const struct ended_jobs *ended_jobs)
 {
@@ -182,7 +187,7 @@ static void evaluate_all(struct core *core, struct live_job *job, const struct e
 
 void dependencies_evaluate_parts(struct core *core, uint64_t first_id, const struct ended_jobs *ended_jobs)
 {
-    /* Judging one may split off more, which this then reaches too. */
+    /* Evaluating one part may split off more parts, and this loop reaches those too. */
     for (uint64_t id = first_id; id < core->next_id; id++) {
         struct live_job *part = tables_find_job(core, id);
         if (part)
@@ -269,7 +274,8 @@ static void wake_counterparts(struct core *core, const struct live_job *ended, c
         const struct condition *condition = open_condition(block, watcher->condition);
         if (!condition || condition->job != id || condition->kind != CONDITION_AFTER_CORR)
             continue;
-        if (ranges_empty(&block->block)) /* It has since become a single task. */
+        /* The block may have become a single task since it began to watch. */
+        if (ranges_empty(&block->block))
             evaluate(core, block, watcher->condition, NULL);
         else if (decide_tasks(core, block, watcher->condition, tasks, verdict))
             watch(core, block, watcher->condition, id, WATCH_EACH_TASK);

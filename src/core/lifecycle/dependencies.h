@@ -1,17 +1,22 @@
-/* dependencies.h: the functions of dependencies.c. */
+/* dependencies.h: deciding the conditions of --dependency as the jobs that they name start and end.
+ *
+ * Each undecided condition watches its target. The start or end of a job therefore costs time only in
+ * proportion to the jobs that wait for it. */
 #pragma once
 
 #include "core/lifecycle/state.h"
 
-/* Judges the conditions of every part split off since `first_id` was the next id. */
+/* Evaluates the conditions of every job that has been split from a block since `first_id` was the next free
+ * id. */
 void dependencies_evaluate_parts(struct core *core, uint64_t first_id, const struct ended_jobs *ended_jobs);
-/* Replaces the job's conditions, keeping the verdicts that they come with. Both pointers may be NULL. A block
- * may be split where its tasks fare differently. */
+/* Replaces the job's conditions and evaluates them. A condition that comes with a verdict keeps it. Both
+ * pointers may be NULL. A block is split if its tasks get different verdicts. */
 void dependencies_set(struct core *core, struct live_job *job, const struct dependency *dependency,
                       const struct ended_jobs *ended_jobs);
+/* Returns the verdict on the job's whole dependency. A dependency that is met is removed from the job. */
 enum verdict dependencies_verdict(struct core *core, struct live_job *job);
-/* Tells those who wait that the job has started, or has its final state. */
+/* Tells the job's watchers that the job has started or has reached its final state. */
 void dependencies_announce(struct core *core, const struct live_job *job);
-/* Tells those who wait for the whole array, if all of it has started or ended. */
+/* Tells the watchers of a whole array, if all of the array's tasks have started or all have ended. */
 void dependencies_announce_array(struct core *core, const struct live_array *array);
 void dependencies_free_watchers(struct core *core);

@@ -1,4 +1,3 @@
-/* An attempt enters the history in the same changes in which it leaves the live jobs. */
 #include "core/lifecycle/endings.h"
 
 #include "core/lifecycle/arrays.h"
@@ -90,7 +89,8 @@ static void begin_next_attempt(struct core *core, struct live_job *job, enum hol
     tables_review_soon(core, job);
 }
 
-/* False if the job must not run again, and has been finished and freed instead. */
+/* Records the attempt and makes the job pending again. Returns false if the job must not run again, in which
+ * case the job has been finished and freed. */
 static bool requeue(struct core *core, struct live_job *job, enum job_state state, enum job_reason reason,
                     enum hold hold)
 {
@@ -114,8 +114,9 @@ static bool requeue(struct core *core, struct live_job *job, enum job_state stat
     attempts_detach(core, job);
     struct maybe queued_since_ms = job->record.eligible_ms;
     begin_next_attempt(core, job, hold);
+    /* The job is not to blame for the node, so it keeps its place in the queue. */
     if (state == JOB_NODE_FAIL)
-        job->record.eligible_ms = queued_since_ms; /* It keeps its place. */
+        job->record.eligible_ms = queued_since_ms;
     if (job->array)
         arrays_unpark(core, job->array);
     return true;
@@ -137,8 +138,9 @@ static void finish_or_retry(struct core *core, struct live_job *job, enum job_st
     queueing_refit(core, job);
 }
 
-/* A job whose owner has lost the group for one partition has not run yet, so the job goes on waiting in its
- * other partitions. Returns false if that does not apply. */
+/* A node refuses a job whose owner has lost the group for the job's partition. The script has not run, so the
+ * job goes back to wait in its other partitions. Returns false if the attempt did not end that way, or there
+ * is no other partition. */
 static bool conclude_as_shut_out(struct core *core, struct live_job *job)
 {
     const struct allocation *run = job->record.run;
@@ -162,8 +164,8 @@ static bool conclude_as_shut_out(struct core *core, struct live_job *job)
     return true;
 }
 
-/* Grid Engine runs a job again after status 99, and keeps it in the error state after 100 or a failed start.
- * False if none of that applies. */
+/* Grid Engine runs a job again after exit status 99, and keeps a job in the error state after status 100 or a
+ * failed start. Returns false if none of those rules applies. */
 static bool conclude_as_grid_engine(struct core *core, struct live_job *job)
 {
     enum {
@@ -181,7 +183,7 @@ static bool conclude_as_grid_engine(struct core *core, struct live_job *job)
     }
     if (outcome->exit_code != STATUS_AGAIN)
         return false;
-    /* Scripts poll with it, and would otherwise go round hundreds of times a second. */
+    /* Scripts use status 99 to poll. Without a pause, such a job would restart hundreds of times a second. */
     uint32_t pause_s = MIN(job->record.attempt - 1, MAX_PAUSE_S);
     if (requeue(core, job, JOB_REQUEUED, REASON_NON_ZERO_EXIT, job->record.hold) && pause_s) {
         AUTO_ARENA struct arena arena = { 0 };
@@ -224,7 +226,7 @@ static void conclude_without_node(struct core *core, struct live_job *job)
 {
     struct job *record = &job->record;
     if (record->hold_cause == HOLD_CAUSE_RESTORE && record->spec->kind == JOB_BATCH && !record->is_adopted) {
-        /* How the attempt ended is unknown, so its owner pays only for the time up to the backup. */
+        /* Nobody knows how the attempt ended, so the owner pays only for the time up to the backup. */
         if (!record->end_ms.set)
             record->end_ms = maybe_of(MAX(core->restore_point.backup_ms, record->run->start_ms));
         requeue(core, job, JOB_REQUEUED, REASON_HELD_RESTORE, record->hold);
@@ -239,7 +241,9 @@ static void conclude_without_node(struct core *core, struct live_job *job)
 
 void endings_conclude(struct core *core, struct live_job *job)
 {
-    /* Its srun has left. If a crash hid that, the time may have run out while the job was kept for it. */
+    /* srun made this job for one step, and that step succeeded. The job is therefore COMPLETED, although
+     * srun's disconnection cancelled it. If a crash hid the disconnection, the job may instead have reached
+     * its time limit while the controller waited for srun to return. */
     const struct allocation *run = job->record.run;
     if (run->has_succeeded && (run->stop_cause == STOP_CANCEL || run->stop_cause == STOP_TIME_LIMIT)) {
         job->run->record->stop_cause = STOP_NONE;
@@ -247,7 +251,8 @@ void endings_conclude(struct core *core, struct live_job *job)
     }
     if (conclude_as_preempted(core, job))
         return;
-    /* A script may well outlive a killed child, and exit 0, or hang until its time is up. */
+    /* An OOM kill outranks the script's own ending. A script often outlives a killed child, and then exits
+     * with 0 or hangs until its time limit. */
     enum stop_cause cause = job->record.run->stop_cause;
     bool ended_by_itself = cause == STOP_NONE || cause == STOP_FINISHED;
     if (ended_by_itself && (conclude_as_shut_out(core, job) || conclude_as_grid_engine(core, job)))

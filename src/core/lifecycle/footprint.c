@@ -5,14 +5,14 @@
 
 #include <string.h>
 
-/* Only a small part of the limit is for pieces above this size. So the limit can be generous to many ordinary
- * jobs, and still stop a few huge ones early. */
+/* Pieces above this size may take only a small part of the limit. The limit can then be generous to many
+ * ordinary jobs, and still stop a few huge jobs early. */
 #define ORDINARY_PIECE_BYTES (256 * KIB)
 
 enum {
     OVERSIZE_PARTS = 32,
     WATCHER_BYTES = 16,
-    /* An array holds its indices as text, and twice as ranges, which are larger. */
+    /* An array holds its indices once as text and twice as ranges, and ranges are larger than text. */
     BYTES_PER_INDEX_CHARACTER = 6,
 };
 
@@ -44,7 +44,8 @@ void footprint_count_job(struct core *core, uint32_t uid, bool added)
     }
 }
 
-/* The indices of a damaged array grow as it is restored, so more may be taken off than was added. */
+/* The indices of a damaged array grow while it is restored, so more bytes may be subtracted than were
+ * added. */
 static void adjust(uint64_t *total, size_t bytes, bool added)
 {
     *total = added ? *total + bytes : *total - MIN(*total, bytes);

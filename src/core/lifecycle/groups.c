@@ -12,7 +12,7 @@ static bool is_named_operator(const struct core *core, uint32_t uid)
     return u32s_contain(&core->config->operator_uids, uid);
 }
 
-/* The owner, with only the groups that the spec has recorded. */
+/* Returns the job's owner as a caller who has only the groups that the spec has recorded. */
 static struct caller recorded_owner(const struct job_spec *spec)
 {
     return (struct caller){ spec->uid, UINT32_MAX, spec->required_groups };

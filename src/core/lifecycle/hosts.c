@@ -57,7 +57,6 @@ void hosts_set_reason(const struct core *core, struct node *record, const char *
     record->reason_ms = core->now_ms;
 }
 
-/* The node has not said that they have stopped. */
 void hosts_lose_jobs(struct core *core, struct host *host)
 {
     bool relies_on_leases = core->config->lease_s && !core->config->cut_off_jobs_run_on;
@@ -72,7 +71,8 @@ void hosts_lose_jobs(struct core *core, struct host *host)
 
 void hosts_evict_jobs(struct core *core, struct host *host)
 {
-    /* Where there are no leases, the operator's word is all that there will ever be. */
+    /* Without leases, nothing will ever confirm that a silent node's jobs have stopped, so the operator's
+     * command has to be enough. */
     if (!host->responding && !core->config->lease_s) {
         hosts_lose_jobs(core, host);
         return;

@@ -1,18 +1,25 @@
-/* hosts.h: what the files about nodes all do to a host. */
+/* hosts.h: operations on a host, which is the core's record of one node. The files about nodes share them. */
 #pragma once
 
 #include "core/lifecycle/state.h"
 
+/* Replaces the host's stored record with a copy of `record`, and marks it to be stored. */
 void hosts_save(struct core *core, struct host *host, const struct node *record);
-void hosts_forget(struct core *core, struct host *host); /* It must hold nothing. */
-/* The ids of the jobs that hold a node allocation there. Unlike the host's own list, this outlasts their
- * ending. */
+/* Removes the host from the core and from the store. No job may hold anything on the host. */
+void hosts_forget(struct core *core, struct host *host);
+/* Returns the ids of the jobs that have a node allocation on the host. Unlike the host's own list, the result
+ * stays valid while those jobs end. */
 u64_vector hosts_jobs(const struct host *host, struct arena *arena);
-size_t hosts_alloc_of(const struct live_job *job, const struct host *host); /* The job must hold one there. */
-bool hosts_should_run(const struct core *core, const struct host *host,
-                      const struct run_id *run); /* Accepts a NULL host. */
-/* Gives a reason that is rota's own, rather than an operator's. */
+/* Returns the index of the job's node allocation on the host. The job must have one there. */
+size_t hosts_alloc_of(const struct live_job *job, const struct host *host);
+/* Returns whether the run belongs to a live attempt that has a node allocation on the host. `host` may be
+ * NULL. */
+bool hosts_should_run(const struct core *core, const struct host *host, const struct run_id *run);
+/* Sets the reason that the node shows, and marks the reason as rota's own rather than an operator's. */
 void hosts_set_reason(const struct core *core, struct node *record, const char *reason);
+/* Gives up the host's node allocations, although the node has not confirmed that their processes have
+ * stopped. */
 void hosts_lose_jobs(struct core *core, struct host *host);
-/* Has its jobs stopped. They are requeued only once it has confirmed that, or its lease has run out. */
+/* Tells the host's jobs to stop. They are requeued only when the node confirms the stop, or its lease runs
+ * out. */
 void hosts_evict_jobs(struct core *core, struct host *host);

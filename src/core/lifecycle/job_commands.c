@@ -1,4 +1,5 @@
-/* Finding the jobs that a command means, and doing to each what its verb says. */
+/* job_commands.c: core_change_jobs, which serves scancel and the job commands of scontrol. It finds the jobs
+ * that a command names, checks the command against each, and then carries it out. */
 #include "core/lifecycle/admission.h"
 #include "core/lifecycle/arrays.h"
 #include "core/lifecycle/attempts.h"
@@ -20,13 +21,14 @@ struct command_context {
     const struct job_command *command;
     const struct ended_jobs *ended_jobs;
     uint64_t affected;
-    struct maybe step; /* Of the reference being followed. */
+    /* The step that the current job reference names, if any. */
+    struct maybe step;
 };
 
 static enum hold hold_wanted(const struct command_context *context, const struct job *job)
 {
     enum job_verb verb = context->command->verb;
-    /* An owner cannot trade an operator's hold for a weaker one. */
+    /* An owner cannot replace an operator's hold with a weaker one. */
     if (job->hold == HOLD_ADMIN && !context->caller->is_operator)
         return HOLD_ADMIN;
     if (verb == VERB_REQUEUE)
@@ -95,7 +97,7 @@ static bool check(struct command_context *context, struct live_job *job, const s
                caller_check_operator(context->caller, "lift an operator's hold", err);
     case VERB_REQUEUE:
     case VERB_REQUEUE_HOLD:
-        /* Every task of a job may ask at once. */
+        /* Every task of a job may ask for the requeue at once, so a repeated request succeeds. */
         return (job->run && record->run->stop_cause == STOP_REQUEUE) ||
                (check_started(record, err) && check_requeueable(record, err) &&
                 check_not_left_running(record, err) &&
@@ -121,7 +123,7 @@ static bool check(struct command_context *context, struct live_job *job, const s
 
 static void set_hold(struct core *core, struct live_job *job, enum hold hold)
 {
-    /* A running job keeps the cause for which it will be held if it is requeued. */
+    /* A running job keeps its hold cause, which will hold the job if it is requeued. */
     if (hold == HOLD_NONE && !job->run) {
         job->record.nodes_lost = job->record.hold_cause == HOLD_CAUSE_NODES_LOST ? 0 : job->record.nodes_lost;
         job->record.hold_cause = HOLD_CAUSE_NONE;
@@ -203,13 +205,15 @@ static bool command_step(struct command_context *context, struct live_job *job, 
     return true;
 }
 
-/* How one reference has fared: it is refused only if none of its jobs could be acted on. */
+/* The result for one job reference, such as 12 or 12_[1-5]. A reference is refused only if the command could
+ * act on none of its jobs. */
 struct ref_result {
     bool done;
     struct error err;
 };
 
-/* `tasks` narrows a member of an array, and may be NULL. */
+/* Checks and carries out the command for one live job. If `tasks` is not NULL, the command applies only to
+ * those tasks of an array's member. */
 static void visit(struct command_context *context, uint64_t id, const struct ranges *tasks,
                   struct ref_result *ref_result)
 {
@@ -253,7 +257,7 @@ static void revive_named(struct command_context *context, const struct job_ref *
     struct error refusal = { 0 };
     map_each (entry, &context->ended_jobs->jobs) {
         const struct job *job = entry->value;
-        /* Tasks that were cancelled as one block come back only as one. */
+        /* Tasks that were cancelled as one block can be requeued only as one block. */
         if (!job_ref_names(ref, job) || tables_find_job(context->core, job->id) ||
             (ref->tasks && job->tasks) || !check_owner(context, job, &ref_result->err) ||
             !check_requeueable(job, &ref_result->err))
@@ -264,7 +268,7 @@ static void revive_named(struct command_context *context, const struct job_ref *
         else
             refusal = err;
     }
-    /* A limit may let in only some tasks of an array, which must not pass for all of them. */
+    /* A limit may admit only some tasks of an array. That must be reported as a refusal, not as a success. */
     if (refusal.code != ERR_NONE)
         *ref_result = (struct ref_result){ .err = refusal };
 }
@@ -285,7 +289,7 @@ static void explain_absence(const struct core *core, const struct job_ref *ref, 
         error_fill(err, ERR_NO_JOB, "there is no job %.80s; `squeue` lists them", name.data);
 }
 
-/* Acting on one job may end or split others, so the ids are gathered first. */
+/* Acting on one job may end or split other jobs, so the ids are gathered first. */
 static struct ref_result follow_ref(struct command_context *context, const struct job_ref *ref)
 {
     struct core *core = context->core;

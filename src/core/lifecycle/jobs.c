@@ -12,7 +12,8 @@
 
 #include <string.h>
 
-/* New ids go at the end; only a job that is revived goes in the middle. */
+/* The slots are sorted by id. A new job goes at the end, and only an ended job that is requeued goes in the
+ * middle. */
 static void fill_slot(struct core *core, struct live_job *job)
 {
     struct job_slot slot = { job->record.id, job };
@@ -26,6 +27,7 @@ static void fill_slot(struct core *core, struct live_job *job)
     core->job_count++;
 }
 
+/* The slots are compacted once half of them are empty. */
 static void empty_slot(struct core *core, uint64_t id)
 {
     core->slots.items[tables_seek_job(core, id)].job = NULL;
@@ -59,7 +61,8 @@ void jobs_set_spec(struct core *core, struct live_job *job, const struct job_spe
         specs_release(core, earlier, earlier_job_strings);
 }
 
-/* An array's indices are counted with the member that has its id. */
+/* An array's indices count towards the footprint for as long as the member that has the array's id is
+ * live. */
 static void count_indices(const struct live_job *job, bool added)
 {
     if (job->array && job->array->id == job->record.id)

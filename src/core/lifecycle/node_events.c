@@ -1,4 +1,5 @@
-/* Nodes coming and going. */
+/* node_events.c: what happens when a node connects, falls silent, leaves or is removed. core/core.h and
+ * core/node_events.h declare these functions. */
 #include "core/node_events.h"
 
 #include "base/text.h"
@@ -14,34 +15,38 @@
 
 #define AGENT_STOPPED_REASON "Its agent was stopped"
 
-/* Settles one of the controller's node allocations against what the agent says that it has. */
+/* Brings one of the controller's node allocations into agreement with the runs that the agent has reported.
+ * `same_incarnation` is false if the node has lost its processes, as in a reboot. */
 static void reconcile(struct core *core, struct live_job *job, struct host *host, bool reported,
                       bool same_incarnation)
 {
     size_t alloc = hosts_alloc_of(job, host);
-    /* After a restore, a job that the node lacks may have run to its end, so it is not launched again. */
+    /* After a restore, a job that the node does not have may have run to its end, so the job is not launched
+     * again. */
     bool may_launch = job->record.hold_cause != HOLD_CAUSE_RESTORE && !job->record.is_adopted;
     if (reported && !alloc && job->record.hold_cause == HOLD_CAUSE_RESTORE &&
         job->record.state != JOB_COMPLETING) {
         job->record.hold_cause = HOLD_CAUSE_NONE;
         tables_touch_job(core, job);
     }
+    /* If the node has not lost its processes and still lacks the job, then the launch never arrived. */
     if (reported)
         messages_send_desired_state(core, job, alloc);
     else if (same_incarnation && may_launch && job->record.state != JOB_COMPLETING)
-        messages_launch(core, job, specs_snapshot_job(core, job), alloc); /* The launch never arrived. */
+        messages_launch(core, job, specs_snapshot_job(core, job), alloc);
     else if (same_incarnation && job->record.run->outcome && !job->record.run->steps_made)
         runs_release_unused_alloc(core, job, alloc);
     else
         runs_lose_alloc(core, job, alloc);
 }
 
-/* Settles, as ReturnToService says, whether the node is up now that its agent has connected. */
+/* Decides, by the rule of ReturnToService, whether a node is up now that its agent has connected. */
 static void return_to_service(const struct core *core, const struct host *host, const struct machine *machine,
                               struct node *record)
 {
     const struct machine *earlier = record->machine;
-    /* A pool's nodes come and go as a matter of course. */
+    /* A pool's nodes routinely come and go, so they return to service unless an operator has set them
+     * down. */
     enum node_return rule =
         host->config && host->config->pool ? RETURN_UNLESS_ORDERED : core->config->node_return;
     bool was_set_down = record->down && !record->lost;
@@ -132,8 +137,8 @@ bool core_run_is_stale(const struct core *core, const char *node, const struct r
     const struct host *host = inventory_find_host(&core->inventory, node);
     if (hosts_should_run(core, host, run))
         return false;
-    /* Newer jobs are taken in when their node first connects, unless its agent is too old to describe them.
-     */
+    /* A job that is newer than the backup is adopted when its node first connects. Its run is left alone
+     * until then, and for good if the agent is too old to describe its jobs. */
     bool is_undescribed = core_node_may_have_newer_jobs(core, node) ||
                           (host && host->stored->machine && !host->stored->machine->folder_id);
     return !is_undescribed || !core_run_postdates_backup(core, node, run);
@@ -161,7 +166,8 @@ void core_node_set_lease(struct core *core, const char *name, uint32_t lease_s)
     hosts_save(core, host, &record);
 }
 
-/* A node that the file names starts afresh, ready for the next machine that joins under its name. */
+/* A node that the configuration file names is reset rather than forgotten, and is then ready for the next
+ * machine that joins under its name. */
 static void finish_removal(struct core *core, struct host *host)
 {
     if (host->config)
@@ -182,7 +188,8 @@ static void mark_absent(struct core *core, struct host *host, const char *reason
     hosts_save(core, host, &record);
 }
 
-/* A job that is warned stays RUNNING, so that it can start steps or requeue itself. Its shepherds end it. */
+/* A job that gets its warning signal stays RUNNING, so that it can start steps or requeue itself. The job's
+ * shepherds end it when the grace time is over. */
 static void give_notice(struct core *core, struct host *host, struct maybe grace_s)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -217,7 +224,8 @@ void core_node_lost(struct core *core, int64_t now_ms, const char *name)
     if (!host)
         return;
     host->responding = false;
-    /* The jobs go first, as only a node that was up counts against them. */
+    /* The jobs are given up before the node is marked down, because a job is blamed only for losing a node
+     * that was up. */
     hosts_lose_jobs(core, host);
     mark_absent(core, host, "Not responding");
     if (host->stored->removed)

@@ -7,13 +7,13 @@
 #include "core/lifecycle/tables.h"
 #include "core/node_events.h"
 
-/* The drains that these set end by themselves. */
+/* A drain that comes from a health check or from low memory ends by itself when the fault clears. */
 static bool is_drained_for_now(const struct node *record)
 {
     return record->unhealthy || record->lacks_memory;
 }
 
-/* A NULL `fault` resumes the node. */
+/* Drains the node with `fault` as the reason. A NULL `fault` resumes the node. */
 static void set_fault(struct core *core, struct host *host, struct node record, const char *fault)
 {
     record.drain = fault;
@@ -60,8 +60,9 @@ static void hold_for_prolog(struct core *core, struct live_job *job)
     tables_review_soon(core, job);
 }
 
-/* Either the node or the job is at fault, so the first failure takes both out of use. A second, on another
- * node, points at the job, and at the rest of its array. Returns whether to drain the node. */
+/* Either the node or the job is at fault, so the first failure takes both out of use. A second failure, on
+ * another node, shows that the job is at fault, and probably the rest of its array too. Returns whether to
+ * drain the node. */
 static bool blame_for_prolog(struct core *core, struct live_job *job, const struct host *host)
 {
     const struct host **first = job->array ? &job->array->prolog_failed_on : &job->prolog_failed_on;

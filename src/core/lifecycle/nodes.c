@@ -1,4 +1,3 @@
-/* An operator's changes to nodes, partitions and the configuration. */
 #include "core/lifecycle/nodes.h"
 
 #include "base/hostlist.h"

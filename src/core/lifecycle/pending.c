@@ -1,4 +1,3 @@
-/* A pending job is held up by a hold, a dependency or its start time; failing those, it stands in line. */
 #include "core/lifecycle/pending.h"
 
 #include "core/lifecycle/access.h"
@@ -11,7 +10,7 @@
 #include "core/lifecycle/tables.h"
 #include "core/policy/priority.h"
 
-/* The moment after which the job could not finish by its deadline. */
+/* Returns the last moment at which the job could start and still finish by its deadline. */
 static struct maybe last_start_ms(const struct job_spec *spec)
 {
     int64_t needed_s = maybe_or(spec->min_time_s, maybe_or(spec->time_limit_s, 1));
@@ -52,6 +51,8 @@ static void enter_queue(struct live_job *job)
     planner_enter(job->spec->queue, &job->entry);
 }
 
+/* Works out afresh why a pending job waits, and puts the job in its queue if nothing else holds it back. A
+ * job that can never start may be ended and freed. */
 static void review(struct core *core, struct live_job *job)
 {
     job->unreviewed = false;

@@ -16,7 +16,8 @@ enum {
 void policy_open(struct core *core)
 {
     core->policy = xcalloc(1, sizeof *core->policy);
-    /* A listing from an earlier epoch must never pass for the latest. */
+    /* Revisions start from the epoch, so that a listing of accounts from an earlier epoch never passes for
+     * the latest. */
     ledger_init(&core->policy->ledger, core->epoch << 32);
     core->planner = planner_new(&core->inventory, &core->policy->ledger);
 }
@@ -57,6 +58,7 @@ static bool is_overdrawn(const struct core *core, const struct running_job *runn
     return overdrawn;
 }
 
+/* Stops the jobs with no time limit whose budget has run out. */
 static void check_budgets(struct core *core)
 {
     core->policy->budget_check_ms.set = false;

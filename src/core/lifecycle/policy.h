@@ -1,12 +1,14 @@
-/* policy.h: the functions of policy.c. */
+/* policy.h: the periodic work of scheduling. It decays usage, checks budgets, advances reservations and
+ * preemptions, revises memory caps, and then runs the planner. */
 #pragma once
 
 #include "core/lifecycle/state.h"
 
-void policy_open(struct core *core); /* Makes the planner too. */
+/* Makes the ledger of accounts and the planner. */
+void policy_open(struct core *core);
 void policy_close(struct core *core);
-/* Does what is due, and starts what can start, in a bounded slice. */
+/* Does the work that is due, and starts the jobs that can start. One call does a bounded amount of work. */
 void policy_advance(struct core *core);
 struct maybe policy_next_advance_ms(const struct core *core);
-/* Adds what has been learnt to the changes. */
+/* Adds the usage records that have changed to the changes. */
 void policy_save(struct core *core);

@@ -1,4 +1,3 @@
-/* Jobs that make way for others: the warning, the grace time, and the way back from a suspension. */
 #include "core/lifecycle/preemption.h"
 
 #include "core/lifecycle/attempts.h"

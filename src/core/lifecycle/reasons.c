@@ -10,7 +10,7 @@
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/tables.h"
 
-/* The work of one partition. */
+/* The state of a scan of one partition's nodes, on behalf of one pending job. */
 struct node_scan {
     struct core *core;
     struct arena *arena;
@@ -18,7 +18,8 @@ struct node_scan {
     struct demand demand;
     struct capacity_facts *capacity;
     struct map listed, excluded;
-    struct map blocker_indices; /* From a job's id to a size_t. */
+    /* Maps a job's id to its index among the blockers, as a size_t. */
+    struct map blocker_indices;
 };
 
 static void rule_out(struct node_scan *scan, enum obstacle obstacle, const struct host *host, uint64_t free)
@@ -52,7 +53,8 @@ static struct blocker *blocker_for(struct node_scan *scan, uint64_t id)
     return &scan->capacity->blockers.items[*index];
 }
 
-/* `lacking` has a non-zero member for each thing of which the host has too little free. */
+/* Records the running jobs that hold what the host lacks. `lacking` has a non-zero member for each resource
+ * of which the host has too little free. */
 static void note_blockers(struct node_scan *scan, const struct host *host, struct amounts lacking, bool gres)
 {
     list_each (link, &host->node_uses) {
@@ -155,7 +157,8 @@ static int compare_blockers(const void *left, const void *right)
     return by_end ? by_end : COMPARE(a->job->id, b->job->id);
 }
 
-/* Other users' nodes, and those that the job is not trusted with, are no part of its cluster. */
+/* The scan leaves out other users' nodes, and trusted nodes that the job may not use. For this job, those
+ * nodes are not part of the cluster. */
 static void count_nodes(struct node_scan *scan, uint32_t uid)
 {
     const struct demand *demand = &scan->demand;

@@ -72,7 +72,8 @@ static void try_change(const struct trial *trial, struct change change)
         arena_push(trial->arena, &trial->facts->changes, change);
 }
 
-/* Finds the largest whole number of units below `from` that would do. */
+/* Searches for the largest amount below `from`, in whole units and at least `least`, with which the job would
+ * start. */
 static void try_less(const struct trial *trial, enum change_kind kind, uint64_t from, uint64_t unit,
                      uint64_t least)
 {
@@ -108,7 +109,8 @@ static void try_partitions(const struct trial *trial)
     }
 }
 
-/* How much of the request is left. A change of place leaves all of it. */
+/* Returns the fraction of the request that the change keeps. A change of partition or nodes keeps all of
+ * it. */
 static double part_kept(const struct change *change)
 {
     return change->from ? (double)change->to / (double)change->from : 1;
@@ -127,8 +129,9 @@ void remedies_search(struct core *core, const struct live_job *job, struct arena
     const struct trial trial = { core, job, arena, facts };
     const struct resources *asked = &job->record.spec->resources;
     const struct memory_request *memory = &job->record.memory;
+    /* The job is about to start as it is. */
     if (would_start(&trial, &(struct change){ CHANGE_PARTITION, .partition = job->record.spec->partition }))
-        return; /* It is about to. */
+        return;
     try_less(&trial, CHANGE_TIME, (uint64_t)job->record.time_limit_s, 60, 0);
     try_less(&trial, CHANGE_CPUS_PER_TASK, asked->cpus_per_task, 1, 0);
     try_less(&trial, CHANGE_TASKS, asked->tasks, 1, 0);

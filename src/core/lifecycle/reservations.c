@@ -1,4 +1,3 @@
-/* Making, changing and ending reservations. The planner keeps other jobs off their nodes. */
 #include "core/lifecycle/reservations.h"
 
 #include "base/hostlist.h"
@@ -109,7 +108,8 @@ static bool check_terms(const struct core *core, const struct reservation *wante
     return true;
 }
 
-/* Repeats are daily or weekly, so whatever meets at all meets within a week of the later start. */
+/* Returns whether two reservations overlap in time. Repeats are daily or weekly, so if the two ever overlap,
+ * they do so within a week of the later start. */
 static bool meet(const struct reservation *one, const struct reservation *other)
 {
     if (!other->repeat_days)
@@ -178,7 +178,7 @@ static bool take_named(const struct core *core, const struct reservation *wanted
     return hosts->count || error_set(err, ERR_INVALID, "a reservation needs nodes; give Nodes= or NodeCnt=");
 }
 
-/* Takes idle nodes before those that will only be free in time. */
+/* Picks `node_count` nodes. Idle nodes are taken before busy nodes that will be free in time. */
 static bool pick(const struct core *core, struct reservation *wanted, struct arena *arena, host_vector *hosts,
                  struct error *err)
 {

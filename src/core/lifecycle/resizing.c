@@ -1,5 +1,3 @@
-/* A job's size is the node allocations of its run. Its request stays as it was, so a later attempt starts
- * from that. */
 #include "core/lifecycle/resizing.h"
 
 #include "base/duration.h"
@@ -20,7 +18,7 @@ static struct allocation *copy_run(const struct live_job *job, struct arena *are
     return record_copy(arena, &allocation_type, job->record.run);
 }
 
-/* Charges the job for the size that it has had, and goes on with another. */
+/* Charges the job for the time at its old size, and then replaces its allocation with `run`. */
 static void replace_run(struct core *core, struct live_job *job, struct allocation run)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -116,7 +114,7 @@ static uint32_t cpus_in_steps(const struct allocation *run, const char *node)
     return MAX(most, apart);
 }
 
-/* Memory that was asked for by the CPU goes with the CPUs. */
+/* Reduces the job to `cpus` on each node. Memory that was requested per CPU shrinks with the CPUs. */
 static bool keep_cpus(const struct job *job, struct allocation *run, uint32_t cpus, struct error *err)
 {
     bool any_has_them = false;
@@ -198,7 +196,8 @@ bool resizing_admit_growth(struct core *core, const struct caller *caller, struc
     return true;
 }
 
-/* Processes that run already cannot be handed more devices, and a node that is being left is not yet free. */
+/* Adds a node allocation to `run`. Returns false if the job has that node already and cannot grow there:
+ * running processes cannot be handed more devices, and a node that the job is leaving is not yet free. */
 static bool merge(struct allocation *run, const struct node_alloc *given, struct arena *arena)
 {
     struct node_alloc *alloc = alloc_on(run, given->node);

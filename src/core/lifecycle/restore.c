@@ -1,3 +1,5 @@
+/* restore.c: adopting the jobs that started after a backup was made. core/restore.h declares these functions.
+ */
 #include "core/restore.h"
 
 #include "base/duration.h"
@@ -40,7 +42,8 @@ bool core_run_postdates_backup(const struct core *core, const char *node, const 
     const struct live_job *job = tables_find_job(core, run->job);
     if (!job)
         return is_lost_id(core, run->job) && !was_adopted_elsewhere(core, node, run->job);
-    /* This controller has not launched the present attempt of a waiting job, nor any later attempt. */
+    /* This controller has launched neither a pending job's present attempt nor any later attempt, so such a
+     * run must date from before the restore. */
     if (!job->run)
         return core_was_restored(core) && run->attempt >= job->record.attempt;
     return job->record.hold_cause == HOLD_CAUSE_RESTORE && run->attempt > job->record.attempt;
@@ -71,8 +74,8 @@ bool core_node_may_have_newer_jobs(const struct core *core, const char *name)
     return core_was_restored(core) && has_yet_to_connect(inventory_find_host(&core->inventory, name));
 }
 
-/* The description is a node's word, so it must not break the core, or reach past what a user's node may run.
- */
+/* A job's description comes from a node, so it is checked. A bad description must not break the core, or
+ * claim more than a user's node may run. */
 static bool is_valid_description(const struct job *job, const struct host *host)
 {
     const struct job_spec *spec = job->spec;
@@ -123,7 +126,8 @@ static struct live_job *member_with(const struct live_array *array, const struct
     return NULL;
 }
 
-/* Takes the task out of its block, under the id that it was launched with. NULL if it is not waiting. */
+/* Splits the task from its block, and gives it the id that it was launched with. Returns NULL if the task is
+ * not pending. */
 static struct live_job *isolate_task(struct core *core, struct live_job *member, const struct ranges *task,
                                      uint64_t id)
 {
@@ -150,8 +154,8 @@ static struct live_job *isolate_task(struct core *core, struct live_job *member,
     return renumbered;
 }
 
-/* The waiting job that was launched so: the one from the backup, or else a new one. NULL if there can be
- * none. */
+/* Returns the pending job that matches `launched`: the job from the backup, or else a new job. Returns NULL
+ * if `launched` conflicts with a job that the core has. */
 static struct live_job *find_or_add(struct core *core, const struct job *launched)
 {
     struct live_job *job = tables_find_job(core, launched->id);
@@ -177,7 +181,8 @@ static struct live_job *find_or_add(struct core *core, const struct job *launche
     return jobs_add(core, &record);
 }
 
-/* If the node is given up first, and the job ends, the node must not bring it back. */
+/* Records on a node that has yet to connect that one of its jobs was adopted through another node. If the
+ * node is given up first and the job ends, the node must not bring the job back when it connects. */
 static void note_adoption(struct core *core, struct host *host, uint64_t id)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -217,7 +222,8 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
     tables_touch_job(core, job);
     mail_follow_time_limit(core, job);
     dependencies_announce(core, job);
-    /* A node that has connected already would have described the job, if it still had it. */
+    /* If another of the job's nodes has connected already and did not describe the job, then that node no
+     * longer has the job. */
     for (size_t i = run.node_allocs.count; i-- > 0;) {
         struct host *host = job->run->node_uses[i].host;
         if (text_equal(host_name(host), node))
@@ -229,7 +235,7 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
     }
 }
 
-/* Their CPUs and GPUs may be those of the newer jobs. */
+/* Gives up the restored jobs that the node no longer runs. Newer jobs may be using their CPUs and GPUs. */
 static void drop_ended_jobs(struct core *core, struct host *host, const run_id_vector *runs)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -245,7 +251,8 @@ static void drop_ended_jobs(struct core *core, struct host *host, const run_id_v
             runs_lose_alloc(core, job, hosts_alloc_of(job, host));
     }
     map_free(&present, NULL);
-    /* A job that another node described may have shared a GPU with one of those, which freed it. */
+    /* A job that was adopted through another node may have had the same GPU as a dropped job, and dropping
+     * that job marked the GPU as free. The remaining jobs therefore take their resources again. */
     ids = hosts_jobs(host, &arena);
     vector_each (id, &ids) {
         struct live_job *job = tables_find_job(core, *id);

@@ -1,5 +1,3 @@
-/* --retry: a job that ran out of memory or time goes again with twice as much, or with all that it can have.
- */
 #include "core/lifecycle/retries.h"
 
 #include "base/duration.h"
@@ -18,7 +16,8 @@ static bool could_run(struct core *core, const struct job_spec *spec)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct job_spec trial = *spec;
-    struct caller owner = { spec->uid, spec->gid, .is_operator = true }; /* It was let in once already. */
+    /* The job has been admitted once already, so its owner's groups are not checked again. */
+    struct caller owner = { spec->uid, spec->gid, .is_operator = true };
     return admission_check(core, &owner, &trial, 0, &arena, &(struct error){ 0 });
 }
 

@@ -1,5 +1,3 @@
-/* An attempt holds a node allocation on each of its nodes until that node reports that its processes are
- * gone. */
 #include "core/lifecycle/runs.h"
 
 #include "base/text.h"
@@ -20,8 +18,8 @@ static void release(struct core *core, struct live_job *job, size_t alloc, enum 
     tables_touch_job(core, job);
 }
 
-/* A node that was down had given notification, or an operator had taken it out, so the job cannot be the
- * cause. */
+/* Counts a lost node against the job. A node that was already down does not count: that node had given notice
+ * or an operator had taken it out, so the job cannot be the cause. */
 static void count_lost_node(struct live_job *job, size_t alloc)
 {
     const struct allocation *run = job->record.run;
@@ -51,7 +49,8 @@ void runs_release_unused_alloc(struct core *core, struct live_job *job, size_t a
         endings_conclude(core, job);
 }
 
-/* A node may have been told to stop by a controller whose record of that was lost, so its word counts too. */
+/* The node's account of why it stopped the run is believed too. The node may have been told to stop by a
+ * controller whose record of that command was lost. */
 static enum stop_cause cause_reported(const struct run_exit *report)
 {
     bool credible = report->stop == STOP_CANCEL || report->stop == STOP_TIME_LIMIT ||
@@ -67,7 +66,8 @@ static void take_report(struct core *core, struct live_job *job, size_t alloc, c
     steps_keep_series(core, report);
     if (!gives_outcome)
         steps_add_usage(&job->run->record->other_nodes_usage, &report->outcome.usage, usage_add_node);
-    bool unexpected = !has_script && cause == STOP_NONE; /* Only a script may end of its own accord. */
+    /* Only a script may end by itself. Any other run that ends without being told to has been lost. */
+    bool unexpected = !has_script && cause == STOP_NONE;
     if ((unexpected || job->record.run->node_allocs.items[alloc].leaving) &&
         job->record.state != JOB_COMPLETING) {
         runs_lose_alloc(core, job, alloc);

@@ -1,10 +1,14 @@
-/* runs.h: the functions of runs.c. */
+/* runs.h: the end of a run, which is an attempt on one node.
+ *
+ * An attempt holds each node allocation until the node reports that the processes there have gone, or the
+ * node is given up. The attempt ends when its last node allocation is released. core_run_exited, in
+ * core/core.h, takes the nodes' reports. */
 #pragma once
 
 #include "core/lifecycle/state.h"
 
-/* The node allocation's processes are gone with no report. The job may end, and be freed. */
+/* Releases a node allocation whose processes have gone without a report. The job may end and be freed. */
 void runs_lose_alloc(struct core *core, struct live_job *job, size_t alloc);
-/* The script has ended before the node allocation was launched, and never needed it. The job may end, and be
- * freed. */
+/* Releases a node allocation that was never launched, because the script ended without needing it. The job
+ * may end and be freed. */
 void runs_release_unused_alloc(struct core *core, struct live_job *job, size_t alloc);

@@ -9,7 +9,8 @@ static char *singleton_group_key(const struct live_job *job)
     return xasprintf("%u %s", job->record.spec->uid, text_or(specs_name(job), ""));
 }
 
-/* A task stands beside the rest of its array, so that the array keeps its place as it splits. */
+/* A task is inserted beside the rest of its array, so that the array keeps its place in the group as it
+ * splits. */
 void singletons_join(struct core *core, struct live_job *job)
 {
     AUTO_FREE char *key = singleton_group_key(job);
@@ -30,6 +31,8 @@ static uint64_t oldest_family(const struct singleton_group *singletons)
     return job_family(&CONTAINER_OF(singletons->jobs.first, struct live_job, singleton_link)->record);
 }
 
+/* Marks for review the jobs that are now the oldest of their group. They are one job, or the members of one
+ * array. */
 static void review_oldest(struct core *core, const struct singleton_group *singletons)
 {
     uint64_t family = 0;

@@ -1,5 +1,3 @@
-/* Keeping a million requests small. What the scheduler looks at is the same for many jobs, and they share it.
- * The rest, such as names and paths, is packed into a string of bytes. */
 #include "core/lifecycle/specs.h"
 
 #include "core/lifecycle/footprint.h"
@@ -9,10 +7,11 @@
 #include <string.h>
 
 struct job_strings {
-    struct footprint *footprint; /* Its owner's. */
+    /* The footprint of the job's owner. */
+    struct footprint *footprint;
     uint32_t users, size;
-    /* A flag byte and any text for each of `texts`, a size byte and the bytes for each of `hashes`, and then
-     * the arguments. */
+    /* For each of `texts`, this holds a flag byte and then the text, if there is one. For each of `hashes`,
+     * it holds a size byte and then the bytes. The arguments come last. */
     char packed[];
 };
 
@@ -27,7 +26,7 @@ static void *member_at(struct job_spec *spec, size_t offset)
     return (char *)spec + offset;
 }
 
-/* Moves the particulars out of the spec. */
+/* Moves the name, paths, hashes and arguments out of the spec and into `out`. */
 static void pack(struct job_spec *spec, struct buffer *out)
 {
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
@@ -100,7 +99,8 @@ static struct shared_spec *acquire_shared(struct core *core, const struct job_sp
     return shared;
 }
 
-/* Jobs that are alike in everything, as an array's tasks are, come one after another. */
+/* Jobs that have identical strings, as an array's tasks do, arrive one after another. Comparing with the
+ * latest strings is therefore enough to share them. */
 static struct job_strings *acquire_strings(struct core *core, struct shared_spec *shared,
                                            const struct buffer *packed)
 {

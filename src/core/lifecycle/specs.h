@@ -1,16 +1,22 @@
-/* specs.h: the functions of specs.c. */
+/* specs.h: storing the requests of a million jobs in little memory.
+ *
+ * The part of a spec that the scheduler reads is the same for many jobs, so those jobs share one copy. The
+ * rest, such as the name, paths and arguments, is packed into a string of bytes for each job. */
 #pragma once
 
 #include "core/lifecycle/state.h"
 
-/* Both borrow from the job. */
+/* Returns the job's complete spec. Its strings point into the job, as does the result of specs_name. */
 struct job_spec *specs_whole(const struct live_job *job, struct arena *arena);
 const char *specs_name(const struct live_job *job);
-struct footprint *specs_footprint(const struct live_job *job); /* The same, for the job's owner. */
+/* Returns the footprint of the job's owner. */
+struct footprint *specs_footprint(const struct live_job *job);
 void specs_release(struct core *core, struct shared_spec *shared, struct job_strings *job_strings);
-/* Sets the job's spec and particulars. The caller releases any earlier ones. */
+/* Sets the job's shared spec and packed strings from `whole`. The caller releases any that the job had
+ * before. */
 void specs_acquire(struct core *core, struct live_job *job, const struct job_spec *whole);
-/* The job's record with what is derived filled in. It borrows from the job. */
+/* Returns the job's record with its complete spec and derived fields filled in. The result points into the
+ * job. */
 struct job specs_export_job(const struct live_job *job, struct arena *arena);
-/* A deep copy that lasts as long as the changes. */
+/* Returns a deep copy of the exported job, which lasts as long as the changes do. */
 const struct job *specs_snapshot_job(struct core *core, const struct live_job *job);

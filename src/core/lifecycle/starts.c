@@ -22,7 +22,8 @@ static void start_attempt(struct core *core, struct live_job *job, const struct 
                               .start_ms = core->now_ms,
                               .borrows_cpus = proposal->demand->partition->settings.lends_cpus };
     vector_each (placed, &proposal->placement) {
-        /* The planner only proposes. Handing out what is not free would be our own bug. */
+        /* The planner only proposes a placement. Handing out resources that are not free would be a bug in
+         * rota. */
         const struct host *host = placed->host;
         assert(host_is_usable(host) && host->used_cpus + placed->amounts.cpus <= host->hardware->cpus);
         assert(!placed->amounts.memory_bytes ||
@@ -66,7 +67,7 @@ static void start_first_task(struct core *core, struct live_job *job, const stru
     start_attempt(core, job, proposal);
 }
 
-/* How many of the job's tasks its array's throttle lets start. */
+/* Returns how many of the job's tasks its array's throttle would let start. */
 static uint32_t startable_tasks(const struct live_job *job)
 {
     const struct live_array *array = job->array;
@@ -75,6 +76,7 @@ static uint32_t startable_tasks(const struct live_job *job)
     return MIN(tables_task_count(job), array->throttle - MIN(array->running_members, array->throttle));
 }
 
+/* Asks the planner what to do about one queued job, and does it. */
 static void serve(struct core *core, struct live_job *job)
 {
     AUTO_ARENA struct arena arena = { 0 };

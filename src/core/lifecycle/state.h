@@ -1,4 +1,9 @@
-/* state.h: the core's own records, shared by the files in this folder and by nothing else. */
+/* state.h: the structs that hold the core's state. Only the files in this folder include it.
+ *
+ * The files have no cycle, and read upward in this order: tables, specs, steps, attempts, jobs, arrays,
+ * dependencies, admission, endings, pending, and last the entry points, such as submit, starts, runs,
+ * job_commands and node_events. A function has the prefix of its file, except that the entry points are named
+ * core_* and are declared in core/. */
 #pragma once
 
 #include "core/core.h"
@@ -7,17 +12,21 @@
 #include "core/store_limit.h"
 #include "model/restore_point.h"
 
-/* What jobs that ask for the same have in common. See specs.c. */
+/* The part of a spec that jobs with the same request share. specs.h explains the scheme. */
 struct shared_spec {
+    /* How many live jobs point to this. */
     size_t users;
-    struct job_spec *spec; /* A clone, with no name, paths, arguments or hashes. */
+    struct job_spec *spec; /* This clone has no name, paths, arguments or hashes. */
+    /* The strings of the job that was added last, or NULL. The next job shares them if its own are the
+     * same. */
     struct job_strings *latest;
     struct queue *queue;
-    /* The verdict of access.c on this spec. It holds while the revision is the core's. */
+    /* What access.c found for this spec. The reason holds while this revision equals the core's. */
     uint64_t access_revision;
     enum job_reason access_reason;
 };
 
+/* An array that still has live members. arrays.h explains members and blocks. */
 struct live_array {
     uint64_t id;
     char *indices_text;
@@ -26,48 +35,59 @@ struct live_array {
     uint32_t throttle, mail_sent, worst_status;
     struct list members;
     uint32_t pending_members, running_members;
-    struct heap parked; /* Queue entries of members that wait only for the throttle. */
+    /* The queue entries of members that wait only for the throttle. They are kept out of the planner's
+     * queues. */
+    struct heap parked;
+    /* How many conditions have watched a single task of this array. */
     size_t task_watchers;
     bool unsaved, reconstructed;
-    const struct host *prolog_failed_on; /* As in a job, for any of its tasks. */
+    /* The first node on which the Prolog failed for any of the array's tasks. */
+    const struct host *prolog_failed_on;
 };
 
-/* The clones that a step borrows from. Its outcome changes with each node's report, so it is apart. */
+/* The clones that a running step points into. The outcome is a separate clone because it changes with each
+ * node's report. */
 struct step_storage {
     struct job_step *step;
-    struct outcome *outcome; /* NULL until the first report. */
+    struct outcome *outcome; /* This is NULL until the first node reports. */
 };
 
+/* The state of an attempt that has started. */
 struct live_run {
-    struct allocation
-        *record; /* A clone, but for its steps, and its outcome and usage, which are clones of their own. */
-    VECTOR(struct step_storage) step_storage; /* One for each of its steps. */
+    /* This is a clone. Its steps, its outcome and its usage change often, so they are separate clones. */
+    struct allocation *record;
+    /* There is one for each step in `record`, in the same order. */
+    VECTOR(struct step_storage) step_storage;
+    /* How many node allocations the attempt still holds. */
     size_t unreleased;
     struct running_job *running;
-    struct node_use node_uses[]; /* One for each node allocation. */
+    struct node_use node_uses[]; /* There is one for each node allocation, in the same order. */
 };
 
 struct live_dependency {
-    struct dependency *record; /* A clone. */
+    struct dependency *record; /* The job owns this clone. */
     size_t met, failed;
     struct maybe next_delay_ms;
-    bool has_singleton; /* One that is still open. */
+    bool has_singleton; /* A singleton condition is still undecided. */
 };
 
-/* The live jobs of one owner and name, oldest first. */
+/* The live jobs that have the same owner and name, oldest first. */
 struct singleton_group {
     struct list jobs;
 };
 
 struct live_job {
-    struct job
-        record; /* Its pointers lead to the members below. `tasks` and the whole spec are only in exports. */
+    /* The record's pointers lead to the members below. `record.spec` has NULL for its name, paths and
+     * arguments, which specs.c packs apart. `record.tasks` is NULL too. specs_export_job fills all of those
+     * in. */
+    struct job record;
     struct shared_spec *spec;
     struct job_strings *job_strings;
     struct live_run *run;
     struct live_dependency *dependency;
     struct live_array *array;
-    struct ranges block; /* Empty unless this is a block of pending tasks. */
+    /* The pending tasks that this job stands for. It is empty unless the job is a block. */
+    struct ranges block;
 
     struct queue_entry entry;
     struct heap_link timer;
@@ -75,48 +95,54 @@ struct live_job {
     struct list_link member_link, singleton_link;
     struct singleton_group *singletons;
     bool parked, unsaved, unreviewed;
-    const struct host *prolog_failed_on; /* The first such node. It is only compared. */
-    uint32_t last_event;                 /* What its last event said, folded into one number. */
+    /* The first node on which the job's Prolog failed. The pointer is only compared, never followed. */
+    const struct host *prolog_failed_on;
+    uint32_t last_event; /* A digest of the job's last cluster event. */
 };
 
 struct job_slot {
     uint64_t id;
-    struct live_job *job; /* NULL until the next compaction, once it has gone. */
+    struct live_job *job; /* Once the job has gone, this is NULL until the slots are compacted. */
 };
 
+/* The state of accounting, preemption, reservations and memory caps. */
 struct policy {
     struct ledger ledger;
-    u64_vector in_grace;                 /* Jobs that have been warned, and some that have ended since. */
-    struct maybe budget_check_ms;        /* Set while a job with no time limit may be drawing on a budget. */
-    struct maybe reservation_edge_ms;    /* When one next begins or ends. */
-    struct list jobs_under_memory_quota; /* The charges with follows_quota. */
-    struct maybe caps_due_ms;            /* When their memory caps are next worked out. */
+    /* The ids of preempted jobs that have been warned. Some may have ended since. */
+    u64_vector in_grace;
+    /* When budgets are next checked. It is set while a job with no time limit may be drawing on a budget. */
+    struct maybe budget_check_ms;
+    struct maybe reservation_edge_ms; /* When a reservation next begins or ends. */
+    /* The running jobs that reserve no memory and are under a memory quota. They have follows_quota set. */
+    struct list jobs_under_memory_quota;
+    struct maybe caps_due_ms; /* When the memory caps of those jobs are next revised. */
     int64_t caps_revised_ms, caps_pause_ms;
 };
 
 struct core {
     struct config *config;
     uint64_t epoch, next_id;
-    int64_t now_ms; /* Of the event being handled. */
+    int64_t now_ms; /* The time of the event that is being handled. */
     struct inventory inventory;
     struct planner *planner;
     struct policy *policy;
     struct live_pools *live_pools;
-    struct restore_point restore_point; /* Zero if the cluster was never restored. */
+    /* This is zero if the cluster was never restored from a backup. */
+    struct restore_point restore_point;
     struct store_limit store_limit;
     bool plan_due, halted;
-    /* Set by whatever changes accounts, QOS, partitions, reservations or the configuration. access.c then
-     * raises the revision, which starts at 1. */
+    /* Whatever changes accounts, QOS, partitions, reservations or the configuration sets this flag. access.c
+     * then raises the revision, which starts at 1. */
     bool access_rules_changed;
     uint64_t access_revision;
 
-    VECTOR(struct job_slot) slots; /* By id. */
+    VECTOR(struct job_slot) slots; /* The live jobs, sorted by id. */
     size_t job_count;
     struct job_counts counts;
     struct map arrays, specs, singletons, footprints, watchers;
     struct heap timers;
-    /* Pending jobs whose reason to wait may have changed. A list rather than a call, so that a long chain of
-     * cancellations needs no recursion. */
+    /* The ids of pending jobs whose reason to wait may have changed. Jobs are listed here rather than
+     * reviewed at once, so that a long chain of cancellations needs no recursion. */
     u64_vector unreviewed;
 
     u64_vector unsaved_jobs, unsaved_arrays;

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-/* One of the job's nodes, as a step finds it. */
+/* One of the job's nodes, with what is free there for a new step. */
 struct step_node {
     const struct node_alloc *alloc;
     uint32_t free_cpus;
@@ -106,7 +106,7 @@ static bool apply_node_lists(struct layout *layout, struct error *err)
     return true;
 }
 
-/* How many of the step's tasks the room could hold. */
+/* Returns how many of the step's tasks the node could hold. */
 static uint32_t capacity_of(const struct layout *layout, const struct step_node *node)
 {
     const struct resources *asked = layout->asked;
@@ -137,7 +137,7 @@ static uint64_t tasks_wanted(const struct resources *asked, uint32_t nodes)
     return (uint64_t)nodes * MAX(asked->tasks_per_node, 1);
 }
 
-/* As in Slurm, a step that gives its tasks' size and not their number has as many as fit. */
+/* As in Slurm, a step that gives the CPUs per task but not the number of tasks gets as many tasks as fit. */
 static bool fills_its_nodes(const struct resources *asked)
 {
     return asked->cpus_per_task && !asked->tasks && !asked->tasks_per_node && !asked->tasks_per_gpu &&
@@ -172,7 +172,8 @@ static int compare_largest_first(const void *a, const void *b)
     return COMPARE(first, second);
 }
 
-/* Takes the named nodes, and then others in the job's order, or with `roomiest`, the largest first. */
+/* Chooses the nodes that the step names, and then others. The others are taken in the job's order or, with
+ * `largest_first`, by size. */
 static bool choose_nodes(struct layout *layout, bool largest_first, struct choice *choice)
 {
     const struct resources *asked = layout->asked;
@@ -180,7 +181,7 @@ static bool choose_nodes(struct layout *layout, bool largest_first, struct choic
     if (!most)
         most = least ? least : UINT32_MAX;
     most = MIN(MAX(most, least), asked->tasks ? asked->tasks : UINT32_MAX);
-    /* As many as it may have, if it gave a range, or said nothing at all. */
+    /* A step that gave a range of nodes, or no task count, takes as many nodes as it may have. */
     bool greedy = asked->max_nodes || !asked->tasks;
 
     VECTOR(struct step_node *) others = { 0 };
@@ -203,13 +204,13 @@ static bool choose_nodes(struct layout *layout, bool largest_first, struct choic
     return choice->nodes >= MIN(least, most) && choice->nodes <= most && suffices(choice, asked);
 }
 
-/* Tasks go round the nodes whatever the distribution, which only settles their ranks. So uneven nodes fill
- * evenly, as under Slurm. */
+/* Tasks go round the nodes in turn, so that uneven nodes fill evenly, as under Slurm. This is so for every
+ * distribution, because the distribution decides only the tasks' ranks. */
 static void distribute_tasks(struct layout *layout, uint64_t tasks, uint32_t nodes)
 {
     const struct step_request *request = layout->request;
     uint32_t batch_size = request->distribution == DISTRIBUTION_PLANE ? MAX(request->plane_size, 1) : 1;
-    /* With overcommit, every CPU gets a task before any gets a second. */
+    /* With --overcommit, every CPU gets one task before any CPU gets a second. */
     for (bool may_overcommit = !layout->asked->overcommit; tasks;) {
         uint64_t before = tasks;
         vector_each (node, &layout->nodes) {
@@ -218,7 +219,8 @@ static void distribute_tasks(struct layout *layout, uint64_t tasks, uint32_t nod
             uint32_t most = may_overcommit
                                 ? node->capacity
                                 : MIN(node->capacity, MAX(node->free_cpus / cpus_per_task(layout->asked), 1));
-            nodes -= !node->tasks; /* Each of the nodes still to come is owed a task. */
+            /* One task is kept back for each node that has none yet. */
+            nodes -= !node->tasks;
             uint32_t given = (uint32_t)MIN(MIN(batch_size, most - MIN(node->tasks, most)), tasks - nodes);
             node->tasks += given;
             tasks -= given;
@@ -258,7 +260,7 @@ static uint32_t gpus_for(const struct layout *layout, const struct step_node *no
     return MAX(layout->asked->gpus_per_node, layout->asked->gpus_per_task * node->tasks);
 }
 
-/* GPUs that were asked for in all go round the nodes too. */
+/* GPUs that were requested as a total, with --gpus, also go round the nodes in turn. */
 static void distribute_gpus(const struct layout *layout, struct job_step *step)
 {
     uint32_t given = 0;
@@ -330,7 +332,8 @@ static bool explain_unsatisfiable(const struct layout *layout, struct error *err
         return error_set(err, ERR_GRES,
                          "the step asks for %" PRIu64 " GPU%s, and its job has %" PRIu64 "; %s", wanted_gpus,
                          text_plural(wanted_gpus), gpus, advice);
-    /* Memory that goes with each CPU runs short whenever the CPUs do, and they are the cause. */
+    /* Memory that is requested per CPU runs short whenever the CPUs do. The error then names the CPUs, which
+     * are the cause. */
     bool has_cpus = asked->overcommit || tasks * cpus_per_task(asked) <= cpus;
     if (has_cpus && memory_bytes && wanted_bytes > memory_bytes)
         return error_set(err, ERR_MEMORY_LIMIT, "the step asks for %s on a node, and its job has %s; %s",
@@ -370,7 +373,8 @@ bool step_layout_make(const struct allocation *run, const struct step_request *r
         step->node_allocs = alone.node_allocs;
         return true;
     }
-    /* A step that would take every node or CPU gets no fewer for coming at a busy time. */
+    /* A step that would take every node or CPU of an idle job waits for all of them, rather than taking fewer
+     * because other steps are running. */
     struct step_request same = *request;
     if (!same.resources.tasks && !same.resources.min_nodes)
         same.resources.min_nodes = (uint32_t)alone.node_allocs.count;

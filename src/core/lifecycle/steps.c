@@ -1,4 +1,3 @@
-/* A step holds part of its job's allocation until each of its nodes has reported that its tasks are gone. */
 #include "core/lifecycle/steps.h"
 
 #include "base/text.h"
@@ -157,8 +156,8 @@ static bool adopt_first_failure(struct job_step *step)
 static void finish(struct core *core, struct live_job *job, struct job_step *step)
 {
     struct arena *arena = &core->changes.arena;
-    /* srun hangs up as its tasks end, which may be noticed before their report comes. That stopped nothing.
-     */
+    /* srun disconnects as its tasks end, and the controller may notice that before the nodes' reports arrive.
+     * The stop that followed ended nothing, so it is not recorded. */
     if (step->stop_cause == STOP_NONE && !step->cancelled_by.set)
         step->desired_stop = STOP_NONE;
     bool stopped_for_failure = adopt_first_failure(step);
@@ -181,7 +180,8 @@ static void finish(struct core *core, struct live_job *job, struct job_step *ste
     run->record->steps.count = --run->step_storage.count;
 }
 
-/* The step keeps the highest status of its nodes', as srun exits with, and the first failure to start. */
+/* The step keeps the highest exit status of its nodes, which is also what srun exits with. It also keeps the
+ * first failure to start. */
 static void merge_outcome(struct live_run *run, struct job_step *step, const struct outcome *outcome)
 {
     struct outcome merged = step->outcome;
@@ -236,7 +236,8 @@ void steps_leave_node(struct core *core, struct live_job *job, const char *node,
     }
 }
 
-/* A step runs as the job's owner, so being an operator is not enough. */
+/* A step runs as the job's owner, so only the owner and root may make one. Being an operator is not
+ * enough. */
 static struct live_job *find_own_running(struct core *core, const struct caller *caller, uint64_t id,
                                          struct error *err)
 {
@@ -285,7 +286,7 @@ static bool check_limits(const struct live_job *job, const struct step_request *
                      LIMIT_LIVE_STEPS);
 }
 
-/* The step that an earlier copy of the request made, whose grant was lost. */
+/* Returns the step that an earlier copy of this request made, if the reply to that copy was lost. */
 static const struct job_step *find_requested(const struct live_job *job, uint64_t retry_key)
 {
     vector_each (step, &job->run->record->steps) {
@@ -295,7 +296,8 @@ static const struct job_step *find_requested(const struct live_job *job, uint64_
     return NULL;
 }
 
-/* A job that srun made has one step at a time. An earlier one would hold it until its grace ran out. */
+/* A job that srun made for itself has one step at a time. An earlier step whose reply was lost would hold the
+ * job's resources until the controller gave up waiting for its srun, so that step is stopped. */
 static void stop_lost_steps(struct core *core, struct live_job *job)
 {
     vector_each (step, &job->run->record->steps) {

@@ -1,3 +1,4 @@
+/* submit.c: core_submit, which checks a submission and adds it as a pending job. core/core.h declares it. */
 #include "core/lifecycle/access.h"
 #include "core/lifecycle/admission.h"
 #include "core/lifecycle/arrays.h"
@@ -26,7 +27,7 @@ static bool check_array(const struct core *core, const char *text, struct ranges
 static const struct allocation *estimate_placement(struct core *core, const struct job_spec *spec,
                                                    struct arena *arena)
 {
-    /* As Slurm does, it gives jobs with no limit a year. */
+    /* As in Slurm, the estimate assumes that running jobs with no time limit will last a year. */
     const int64_t year_ms = INT64_C(365) * 24 * 3600 * 1000;
     struct queue *queue = queueing_acquire_queue(core, spec);
     struct allocation trial = { .partition = spec->partition, .start_ms = core->now_ms };
@@ -66,7 +67,8 @@ static void admit(struct core *core, const struct submission *submission, const 
     dependencies_set(core, job, &submission->dependency, ended_jobs);
 }
 
-/* These parts of a spec are not the submitter's to choose, but for the groups that root grants. */
+/* Sets the parts of a spec that the submitter may not choose. The one exception is that root may grant
+ * groups. */
 static void set_origin(const struct core *core, const struct caller *caller, struct job_spec *spec)
 {
     const struct live_job *growing = spec->grows ? tables_find_job(core, spec->grows) : NULL;

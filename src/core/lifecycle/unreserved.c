@@ -1,5 +1,3 @@
-/* A job that reserves no memory counts at its measured reported, and has a cap from its partition and its
- * quotas. Its node holds it to that cap, and to what other jobs leave there. */
 #include "core/lifecycle/unreserved.h"
 
 #include "base/size.h"
@@ -11,8 +9,9 @@
 
 enum {
     MIN_REVISION_PAUSE_MS = 50,
-    JOBS_PER_PAUSE_MS =
-        5, /* The pause grows with the jobs, so that revisions take a small part of the time. */
+    /* The pause between revisions grows with the number of jobs, so that revisions take a small part of the
+     * time. */
+    JOBS_PER_PAUSE_MS = 5,
 };
 
 static size_t alloc_count(const struct running_job *running)
@@ -25,7 +24,7 @@ static bool reserves_none(const struct node_use *use)
     return use->host && !use->alloc->memory_bytes;
 }
 
-/* As with what jobs reserve, a user's own node is left out of the sums. */
+/* A user's own node is left out of the quotas' sums, as it is for memory that jobs reserve. */
 static bool counts_for_quotas(const struct node_use *use)
 {
     return reserves_none(use) && !use->alloc->on_user_node;
@@ -43,7 +42,8 @@ static struct memory_limit partition_cap(const struct core *core, const struct n
     return memory_limit_tighter(memory_limit_tighter((struct memory_limit){ 0 }, for_node), for_cpus);
 }
 
-/* What reservations leave of the quota, for all of the jobs under it that reserve none. */
+/* Returns what is left of the quota after the memory that jobs have reserved. All of the jobs under the quota
+ * that reserve none share this amount. */
 static uint64_t unreserved_mb(const struct memory_quota *quota, const struct running_job *running)
 {
     return amount_less(quota->most_mb, quota->sum
@@ -57,14 +57,15 @@ static uint64_t excess_mb(const struct memory_quota *quota, const struct running
                        unreserved_mb(quota, running));
 }
 
-/* Stands for the jobs that the quota adds up. */
+/* Returns a key that identifies the set of jobs whose memory the quota adds up. */
 static uint64_t scope_of(const struct memory_quota *quota, const struct running_job *running)
 {
     return quota->sum ? (uintptr_t)quota->sum : (uintptr_t)running;
 }
 
-/* As on a node, any one holding may use all that is unreserved, but the largest pays for an excess. `largest`
- * maps a scope to that holding. */
+/* Returns the memory cap for one job on one node. Any one job may use all of a quota's unreserved memory, but
+ * if the jobs together exceed it, the largest user has its cap lowered. A node treats its own memory in the
+ * same way. `largest` maps a scope to the node_use that uses most. */
 static struct memory_limit cap_of(const struct core *core, const struct node_use *use,
                                   const memory_quota_vector *quotas, const struct map *largest)
 {
@@ -77,7 +78,8 @@ static struct memory_limit cap_of(const struct core *core, const struct node_use
                           ? amount_less(use->measured_bytes / MIB, excess)
                           : unreserved_mb(quota, use->running);
         uint64_t bytes = MAX(number_multiply(mb, MIB), MIN_MEMORY_LIMIT_BYTES);
-        /* A cap that the node could not reach would only cost a message each time that it moved. */
+        /* A cap above the node's memory could never be reached, and would only cost a message each time that
+         * it changed. */
         if (bytes < use->host->hardware->memory_bytes)
             cap = memory_limit_tighter(cap, (struct memory_limit){ MEMORY_LIMIT_QUOTA, bytes });
     }

@@ -1,4 +1,3 @@
-/* Changing a job that exists. A change is checked whole before any of it is made. */
 #include "core/lifecycle/updates.h"
 
 #include "base/duration.h"
@@ -56,7 +55,7 @@ static bool assign(const struct live_job *job, struct job_spec *spec, const stru
     return !job->run || (listed && changeable[row].when == AT_ANY_TIME) || refuse_started(job, err);
 }
 
-/* Gives the new limit in *limit_s, if the changes set one. */
+/* Sets *limit_s to the new time limit, if the update sets one. */
 static bool work_out_limit(const struct core *core, const struct live_job *job,
                            const struct job_changes *changes, struct maybe *limit_s, struct error *err)
 {
@@ -98,7 +97,8 @@ static bool check_rights(const struct caller *caller, const struct live_job *job
            caller_check_operator(caller, "extend a running job", err);
 }
 
-/* A job may always be changed to take no more than it did, even if a limit has been lowered since. */
+/* Checks the bytes that the update would add. An update that adds none is always allowed, even if a limit has
+ * been lowered since the job was submitted. */
 static bool check_size(const struct core *core, const struct live_job *job, uint32_t task_count,
                        const struct job_spec *spec, const struct dependency *dependency, struct arena *arena,
                        struct error *err)
@@ -124,7 +124,8 @@ static void make_changes(struct core *core, struct live_job *job, const struct j
 {
     jobs_set_spec(core, job, spec);
     tables_touch_job(core, job);
-    job->last_event = 0; /* So that it makes an event, and whoever keeps a copy looks again. */
+    /* Clearing the digest forces a cluster event, so that clients that cache the job read it again. */
+    job->last_event = 0;
     if (changes->throttle.set) {
         job->array->throttle = (uint32_t)MIN((uint64_t)changes->throttle.value, UINT32_MAX);
         tables_touch_array(core, job->array);
@@ -144,8 +145,9 @@ static void make_changes(struct core *core, struct live_job *job, const struct j
         dependencies_set(core, job, changes->dependency, ended_jobs);
 }
 
-/* A job that moves counts as submitted where it goes. It is taken out of the counts meanwhile, since its old
- * and new places may share some, as two accounts do their parent's. */
+/* A job that moves to another account, QOS or partition counts as newly submitted there. The job is taken out
+ * of the counts during the check, because its old and new places may share a count, as two accounts share
+ * their parent's. */
 static bool check_waiting(struct core *core, const struct caller *caller, struct live_job *job,
                           uint32_t task_count, struct job_spec *spec, struct arena *arena, struct error *err)
 {
@@ -189,7 +191,8 @@ static bool update(struct core *core, const struct caller *caller, struct live_j
         return false;
     spec.time_limit_s = limit_s.set ? limit_s : spec.time_limit_s;
 
-    /* An operator may extend a running job beyond its partition's limit, so that one is not fitted again. */
+    /* An operator may extend a running job beyond its partition's limit, so a running job is not checked
+     * against its partition again. */
     bool acceptable = job->run ? admission_check_values(&spec, err)
                                : check_waiting(core, caller, job, task_count, &spec, &arena, err);
     if (!acceptable ||

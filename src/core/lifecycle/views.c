@@ -1,3 +1,5 @@
+/* views.c: listing jobs, nodes and partitions. core/core.h and core/cluster_views.h declare these
+ * functions. */
 #include "base/hostlist.h"
 #include "core/cluster_views.h"
 #include "core/lifecycle/arrays.h"
@@ -6,7 +8,7 @@
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/tables.h"
 
-/* How many jobs one page may look at, however few of them it lists. */
+/* One page of a listing looks at no more than this many jobs, however few of them it lists. */
 enum {
     SCAN_LIMIT = 20000
 };
@@ -66,7 +68,7 @@ static int compare_ids(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* The ids above `after` that the filter's references name, in order. Some may be there twice. */
+/* Returns, in order, the ids above `after` that the filter's job references name. An id may appear twice. */
 static u64_vector named_ids(const struct core *core, const struct job_filter *filter, uint64_t after,
                             struct arena *arena)
 {

@@ -1,3 +1,4 @@
+/* Tests of fair share, quotas, preemption and reservations. */
 #include "core/accounting.h"
 #include "core/fixture.h"
 #include "seeded.h"

@@ -1,3 +1,4 @@
+/* Tests of job arrays. */
 #include "core/fixture.h"
 
 static uint64_t task_id(struct fixture *f, uint64_t array, int64_t task)

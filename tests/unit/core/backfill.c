@@ -1,3 +1,4 @@
+/* Tests of backfill, and of predictions of run time. */
 #include "base/duration.h"
 #include "base/size.h"
 #include "core/fixture.h"
@@ -95,7 +96,7 @@ TEST(memory_gpus_and_licences_are_backfilled_like_cpus)
 TEST(a_stream_of_jobs_with_no_limit_cannot_starve_a_wide_one)
 {
     FIXTURE(f, FOUR_CPUS);
-    submit(f); /* It never ends. */
+    submit(f); /* This job never ends. */
     uint64_t oldest = submit(f);
     submit(f);
     submit(f);
@@ -125,7 +126,7 @@ TEST(a_job_with_no_limit_passes_on_its_prediction_but_not_for_ever)
     pass_seconds(f, 100);
     uint64_t late = submit(f, .spec.uid = 7);
     expect_waiting(f, late, REASON_PRIORITY);
-    expect_state(f, slow, JOB_RUNNING); /* Far past its prediction. */
+    expect_state(f, slow, JOB_RUNNING); /* The job has run far past its prediction. */
 }
 
 TEST(a_minimum_time_is_stretched_to_fill_the_gap)

@@ -1,3 +1,4 @@
+/* Tests of dependencies between jobs. */
 #include "core/fixture.h"
 
 #define MANY_CPUS "NodeName=n1 CPUs=64"

@@ -1,4 +1,5 @@
-/* fixture.h: the real core with a fake clock, and a disk that is a few tables in memory. */
+/* fixture.h: the fixture for the core's unit tests. It runs the real core with a fake clock, and keeps what
+ * the core commits in a few tables in memory. */
 #pragma once
 
 #include "base/text.h"
@@ -11,7 +12,7 @@
 struct fixture {
     struct core *core;
     int64_t now_ms;
-    struct error err; /* Of the last refusal. */
+    struct error err; /* The error of the last request that was refused. */
     struct arena arena;
     struct buffer effects;
     const char *config_text;
@@ -26,37 +27,40 @@ struct fixture {
 
 extern const struct caller root_caller, owner_caller, other_caller;
 
-/* Every node that the configuration names is connected. */
+/* Makes a core, and connects every node that the configuration names. */
 struct fixture *fixture_new(const char *config_text);
 void fixture_free(struct fixture **fixture);
-/* Lets the core plan, and commits what it has changed. Everything below ends with this. */
+/* Lets the core plan, and commits its changes. Every function below that feeds the core an event ends with
+ * this. */
 void settle(struct fixture *f);
 void pass_seconds(struct fixture *f, int64_t seconds);
-/* Replaces the core with one that knows only what was committed. No node is connected. */
+/* Replaces the core with a new core that knows only what was committed. No node is connected afterwards. */
 void restart(struct fixture *f);
-/* `runs` is what the agent has, as in "1 2". Another `incarnation` than "first" is a reboot. */
+/* `runs` lists the ids of the jobs that the agent has, as in "1 2". Any `incarnation` other than "first"
+ * means that the node has rebooted. */
 void connect_node(struct fixture *f, const char *node, const char *incarnation, const char *runs);
 
-/* Gives the id, or 0 for a refusal. The owner is OWNER unless the spec has one. */
+/* Returns the job's id, or 0 if the job is refused. The owner is OWNER unless the spec names one. */
 uint64_t submit_as_given(struct fixture *f, struct submission submission, const char *dependency);
 #define submit(f, ...) submit_as_given(f, (struct submission){ __VA_ARGS__ }, "")
 #define submit_after(f, dependency, ...) submit_as_given(f, (struct submission){ __VA_ARGS__ }, dependency)
 
-/* `ref` is as users write it. Gives the first refusal's code, or ERR_NONE. */
+/* `ref` names jobs as users do, as in "1_[2-3]" or "1.0". Returns the first refusal's code, or ERR_NONE. */
 enum error_code command_as_given(struct fixture *f, const struct caller *caller, const char *ref,
                                  struct job_command command);
 #define order(f, verb, ref) command_as_given(f, &root_caller, ref, (struct job_command){ verb })
 
 void report_exit(struct fixture *f, const char *node, struct run_exit report);
-/* The script exits so, and then the job's other nodes obey their stop. */
+/* The job's script exits with this code, and then the job's other nodes report that they have stopped. */
 void finish(struct fixture *f, uint64_t id, uint32_t exit_code);
-/* Every node reports that it ended the job for this cause. */
+/* Each of the job's nodes reports that it stopped the job for this cause. */
 void finish_stopped(struct fixture *f, uint64_t id, enum stop_cause cause);
 
-/* The live job, or else its last attempt. */
+/* Returns the live job with this id, or else the job's last attempt. */
 const struct job *job_of(struct fixture *f, uint64_t id);
 const char *nodes_of(struct fixture *f, uint64_t id);
-/* Messages to nodes since the last call: "launch 1 n1; stop 1.0 n1; signal 2 n1; ack 1 n1". */
+/* Returns the messages sent to nodes since the last call, as in "launch 1 n1; stop 1.0 n1; signal 2 n1; ack 1
+ * n1". */
 const char *take_effects(struct fixture *f);
 
 #define expect_effects(f, text) assert_string_equal(take_effects(f), text)

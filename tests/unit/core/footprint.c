@@ -1,8 +1,10 @@
+/* Tests of the limit on the controller's memory for each user. */
 #include "core/footprint.h"
 
 #include "fixture.h"
 
-/* How many jobs with comments of their own get in before the owner's memory is used up. */
+/* Submits jobs with distinct comments until the owner reaches the limit on memory, and returns their number.
+ */
 static uint64_t fill(struct fixture *f, const char *dependency)
 {
     for (uint64_t count = 0;; count++) {

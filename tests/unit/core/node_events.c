@@ -1,3 +1,4 @@
+/* Tests of leases, and of nodes that fail, return or are drained. */
 #include "core/node_events.h"
 #include "core/fixture.h"
 #include "core/leases.h"
@@ -181,7 +182,7 @@ TEST(return_to_service_says_which_nodes_come_back_by_themselves)
 {
     static const struct {
         const char *setting;
-        bool after_silence, after_reboot, after_operator; /* Whether it stays down. */
+        bool after_silence, after_reboot, after_operator; /* Each says whether the node stays down. */
     } rows[] = { { "", false, false, true },
                  { "ReturnToService=0", true, true, true },
                  { "ReturnToService=1", false, true, true },

@@ -1,3 +1,4 @@
+/* Tests of changes to partitions. */
 #include "core/cluster_views.h"
 #include "core/fixture.h"
 

@@ -1,3 +1,4 @@
+/* Tests of pools of on-demand nodes. */
 #include "core/pools.h"
 #include "core/accounting.h"
 #include "core/fixture.h"
@@ -48,7 +49,8 @@ static bool has_joined(void *context, const char *node)
     return !text_equal(node, "own");
 }
 
-/* Does the controller's part, and gives the starts and stops: "start a-1; stop a-2". None is answered. */
+/* Runs one scaling pass as the controller would, and returns the calls to start and stop machines, as in
+ * "start a-1; stop a-2". It answers none of the calls. */
 static const char *scale(struct fixture *f)
 {
     string_vector calls = { 0 };

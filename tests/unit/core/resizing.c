@@ -1,3 +1,4 @@
+/* Tests of running jobs that change size. */
 #include "core/fixture.h"
 
 TEST(a_job_is_charged_for_what_it_held_when_it_held_it)
@@ -12,7 +13,7 @@ TEST(a_job_is_charged_for_what_it_held_when_it_held_it)
         command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_UPDATE, .changes = &changes }),
         ERR_NONE);
     expect_effects(f, "run 1 n1; stop 1 n2");
-    pass_seconds(f, 10); /* The node is its own until the processes there have gone. */
+    pass_seconds(f, 10); /* The job holds the node until its processes there have gone. */
     report_exit(f, "n2", (struct run_exit){ { id, 1 }, .stop = STOP_FINISHED });
     assert_string_equal(nodes_of(f, id), "n1");
     restart(f);

@@ -1,3 +1,4 @@
+/* Tests of how attempts start, end and are requeued. */
 #include "core/fixture.h"
 
 #define ONE_CPU "NodeName=n1 CPUs=1"

@@ -1,3 +1,4 @@
+/* Tests of steps, and of jobs that have no script. */
 #include "base/size.h"
 #include "core/fixture.h"
 
@@ -5,7 +6,7 @@
 
 #define NODES "NodeName=n[1-3] CPUs=4 RealMemory=4096 Gres=gpu:2"
 
-/* A job of 4 CPUs, 4 GiB and 2 GPUs on each of two nodes. */
+/* Starts a job that has 4 CPUs, 4 GiB and 2 GPUs on each of two nodes. */
 static void allocate(struct fixture *f, enum job_kind kind)
 {
     submit(f, .spec = { .kind = kind,
@@ -16,7 +17,8 @@ static void allocate(struct fixture *f, enum job_kind kind)
     take_effects(f);
 }
 
-/* Each node's tasks, CPUs and GPUs, as in "n1:2/4/0,1". NULL for a refusal. */
+/* Makes a step, and returns each node's tasks, CPUs and GPUs, as in "n1:2/4/0,1". Returns NULL if the step is
+ * refused. */
 static const char *step_as_given(struct fixture *f, struct step_request request)
 {
     struct step_offer offer;

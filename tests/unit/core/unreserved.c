@@ -1,3 +1,4 @@
+/* Tests of jobs that reserve no memory. */
 #include "base/size.h"
 #include "core/accounting.h"
 #include "core/fixture.h"

@@ -1,4 +1,5 @@
-/* Deciding which nodes to ask for, and which to give back. */
+/* autoscale.c: core_scale_pools, which decides which machines to order and which to give back. core/pools.h
+ * declares it. */
 #include "base/duration.h"
 #include "core/lifecycle/pools/calls.h"
 #include "core/lifecycle/pools/live_pools.h"
@@ -7,10 +8,11 @@
 #include "core/planner/nodes_needed.h"
 
 enum {
-    /* A standing machine that is still there so long after it was stopped is put back to work. */
+    /* A fixed node that still responds this long after it was stopped is put back to work. */
     SWITCHING_OFF_MS = 2 * 60 * 1000
 };
 
+/* The state of one call of core_scale_pools. */
 struct scaling_pass {
     struct core *core;
     struct arena *arena;
@@ -69,8 +71,8 @@ static void follow_starting(struct scaling_pass *pass, struct live_pool *pool, s
     }
 }
 
-/* A node that has had notice keeps its machine until its jobs have saved their work. A standing one that
- * is drained and silent may be under repair. */
+/* A node that has had notice keeps its machine until its jobs have saved their work. A fixed node that is
+ * drained and silent may be under repair, so it keeps its machine too. */
 static bool has_gone(const struct live_pool *pool, const struct host *host)
 {
     if (!host || !host->stored->machine)
@@ -79,7 +81,8 @@ static bool has_gone(const struct live_pool *pool, const struct host *host)
            !(pool->record->pool.has_fixed_nodes && host->stored->drain);
 }
 
-/* The name is free for another machine only once nothing can be running under it. */
+/* Closes an order once its machine has stopped. The node's name becomes free for another machine only when
+ * nothing can still be running under that name. */
 static void follow_stopping(struct scaling_pass *pass, struct live_pool *pool, struct live_order *order)
 {
     struct core *core = pass->core;
@@ -108,7 +111,8 @@ static void follow_orders(struct scaling_pass *pass, struct live_pool *pool)
     }
 }
 
-/* Standing machines may be on before the pool has asked. */
+/* A fixed node may be switched on before the pool has asked for it. The pool then opens an order for the
+ * node. */
 static void adopt_present(struct core *core, struct live_pool *pool, struct membership_test test)
 {
     vector_each (name, &pool->nodes) {
@@ -185,7 +189,8 @@ static void grow(struct scaling_pass *pass, struct live_pool *pool, const host_v
     }
 }
 
-/* Jobs may have come and gone since the last review, which the count of takings shows. */
+/* Records that the node is still needed. Jobs may have started and ended since the last pass, which the
+ * host's count of takings reveals. */
 static void note_need(struct scaling_pass *pass, struct live_order *order, const struct host *host)
 {
     if (is_busy(host) || host->takings != order->takings || host_set_has(pass->wanted, host))
@@ -211,7 +216,8 @@ static void shrink(struct scaling_pass *pass, struct live_pool *pool)
                     !host_set_has(pass->wanted, host) && (!useful || serving > definition->min_nodes);
         if (state == POOL_OVER_BUDGET && is_busy(host) && host->responding && !host->stored->down)
             core_node_leaving(core, core->now_ms, order->record->node, (struct maybe){ 0 });
-        /* An operator has taken it out of service, and will want to find it as it was. */
+        /* A busy node stays. So does a fixed node that an operator has taken out of service, because the
+         * operator will want to find it as it was. */
         if (is_busy(host) || (definition->has_fixed_nodes && !useful))
             continue;
         if (closing || idle) {
@@ -221,7 +227,8 @@ static void shrink(struct scaling_pass *pass, struct live_pool *pool)
     }
 }
 
-/* Nothing more may start on a node that is being given back, from this very moment. */
+/* Sets each node's power state from the stage of its order. This takes effect at once, so that no job starts
+ * on a node that is being given back. */
 static void show_stages(struct scaling_pass *pass, struct live_pool *pool)
 {
     static const enum node_power powers[] = {
@@ -253,7 +260,8 @@ pool_action_vector core_scale_pools(struct core *core, int64_t now_ms, struct me
     struct scaling_pass pass = { core, arena };
     struct nodes_needed_question question = { .throttle_room = throttle_room, .now_ms = now_ms };
     vector_each (pool, &live_pools->pools) {
-        show_stages(&pass, *pool); /* For orders that an answer or a restart has left stopping. */
+        /* A provider's answer or a restart may have left orders stopping. */
+        show_stages(&pass, *pool);
         follow_orders(&pass, *pool);
         if ((*pool)->record->pool.has_fixed_nodes)
             adopt_present(core, *pool, test);

@@ -1,4 +1,3 @@
-/* Which calls to make to a provider, and what its answers mean. */
 #include "core/lifecycle/pools/calls.h"
 
 #include "core/lifecycle/pools/live_pools.h"
@@ -8,12 +7,14 @@ enum {
     MAX_CALLS_AT_ONCE = 8,
     FIRST_BACK_OFF_MS = 2 * 1000,
     MAX_BACK_OFF_MS = 10 * 60 * 1000,
-    /* Lists come often while a machine is in doubt, and less so the longer it has been. */
+    /* A provider is asked for its list often while a machine's fate is in doubt, and less often as the doubt
+     * goes on. */
     MIN_LIST_INTERVAL_MS = 2 * 1000,
     MAX_LIST_INTERVAL_MS = 60 * 1000,
-    /* A start that was given up for hanging may still bear fruit. */
+    /* Lists go on for this long after the last order, because a start that hung and was given up may still
+     * produce a machine. */
     KEEP_LISTING_MS = 15 * 60 * 1000,
-    /* A cloud's list may lag behind its other calls. */
+    /* A cloud's list may lag behind its other calls, so one absence proves nothing. */
     ABSENCES_UNTIL_GONE = 2,
 };
 
@@ -33,7 +34,7 @@ void calls_give_up(struct core *core, struct live_pool *pool, struct live_order 
 {
     live_pools_set_stage(core, order, ORDER_STOPPING);
     live_pools_set_error(pool, why);
-    /* Orders that were placed together fail together, and count once. */
+    /* Orders that were placed together fail together, so they count as one failure. */
     if (order->record->ordered_ms < pool->failed_ms)
         return;
     pool->failed_ms = core->now_ms + 1;
@@ -88,7 +89,8 @@ static void take_start(struct core *core, struct live_pool *pool, struct live_or
     if (!failure)
         return;
     calls_give_up(core, pool, order, failure);
-    /* The orders that wait their turn would fare no better, and keep the jobs from the next pool. */
+    /* The orders that still wait for their call would fail too, and would keep the jobs from trying the next
+     * pool. */
     vector_each (other, &pool->orders) {
         if ((*other)->record->stage == ORDER_STARTING && !(*other)->calling && !(*other)->done)
             live_pools_set_stage(core, *other, ORDER_STOPPING);
@@ -102,7 +104,8 @@ static void take_stop(struct core *core, struct live_pool *pool, struct live_ord
     order->done_ms = core->now_ms;
     if (failure)
         order->retry_ms = core->now_ms + back_off_ms(++order->failures);
-    /* Why a start failed says more than that the stop after it did too. */
+    /* If a start has failed, its error says more than the error of the stop that followed it, so the first
+     * error is kept. */
     if (!pool->failures && (failure || order->failures))
         live_pools_set_error(pool, failure);
 }

@@ -1,4 +1,3 @@
-/* Keeping the records of pools and orders, in memory and among the changes. */
 #include "core/lifecycle/pools/live_pools.h"
 
 #include "base/hostlist.h"
@@ -181,7 +180,8 @@ static int compare_names(const void *a, const void *b)
                             (*(const struct pool_record *const *)b)->pool.name);
 }
 
-/* They go by name, so that a restart does not change their order. One that is refused is left out. */
+/* The pools are added in order of name, so that a restart does not change their order. A pool that the
+ * configuration refuses is left out. */
 bool live_pools_extend_config(const struct core *core, struct config *config, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };

@@ -1,4 +1,3 @@
-/* What `rota pool` shows and changes, and what `rota why` is told. */
 #include "core/lifecycle/pools/pool_requests.h"
 
 #include "base/hostlist.h"
