@@ -1,6 +1,7 @@
 #include "core/lifecycle/hosts.h"
 
 #include "core/lifecycle/attempts.h"
+#include "core/lifecycle/resizing.h"
 #include "core/lifecycle/runs.h"
 #include "core/lifecycle/tables.h"
 
@@ -79,6 +80,12 @@ void hosts_evict_jobs(struct core *core, struct host *host)
     }
     AUTO_ARENA struct arena arena = { 0 };
     u64_vector ids = hosts_jobs(host, &arena);
-    vector_each (id, &ids)
-        attempts_stop(core, tables_find_job(core, *id), STOP_NODE_LOST);
+    vector_each (id, &ids) {
+        struct live_job *job = tables_find_job(core, *id);
+        size_t alloc = hosts_alloc_of(job, host);
+        if (alloc && job->record.spec->survives_node_loss && job->record.state != JOB_COMPLETING)
+            resizing_give_back_node(core, job, alloc);
+        else
+            attempts_stop(core, job, STOP_NODE_LOST);
+    }
 }

@@ -21,5 +21,5 @@ void hosts_set_reason(const struct core *core, struct node *record, const char *
  * stopped. */
 void hosts_lose_jobs(struct core *core, struct host *host);
 /* Tells the host's jobs to stop. They are requeued only when the node confirms the stop, or its lease runs
- * out. */
+ * out. A job with --no-kill loses just this node, unless this is the job's first node. */
 void hosts_evict_jobs(struct core *core, struct host *host);

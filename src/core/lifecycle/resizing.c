@@ -159,6 +159,15 @@ bool resizing_shrink(struct core *core, struct live_job *job, const struct job_c
     return true;
 }
 
+void resizing_give_back_node(struct core *core, struct live_job *job, size_t alloc)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct allocation *run = copy_run(job, &arena);
+    run->node_allocs.items[alloc].leaving = true;
+    replace_run(core, job, *run);
+    messages_send_desired_state(core, job, alloc);
+}
+
 bool resizing_drop_if_given_back(struct core *core, struct live_job *job, size_t alloc)
 {
     if (!job->record.run->node_allocs.items[alloc].leaving || job->record.state == JOB_COMPLETING)

@@ -12,6 +12,9 @@ bool resizing_is_asked(const struct live_job *job, const struct job_changes *cha
 /* Gives back nodes or CPUs as the update asks. With `only_check`, it changes nothing. */
 bool resizing_shrink(struct core *core, struct live_job *job, const struct job_changes *changes,
                      bool only_check, struct error *err);
+/* Takes one node, which must not be the first, from a running job. The job holds the node until its processes
+ * there have gone. */
+void resizing_give_back_node(struct core *core, struct live_job *job, size_t alloc);
 /* Removes a released node allocation from the attempt, if the job gave that node back and is still running.
  * Returns whether it did so. */
 bool resizing_drop_if_given_back(struct core *core, struct live_job *job, size_t alloc);

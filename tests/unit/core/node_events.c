@@ -220,3 +220,18 @@ TEST(only_nodes_that_go_without_notice_count_against_a_job)
     restart(f);
     expect_waiting(f, id, REASON_HELD_NODES_LOST);
 }
+
+TEST(a_job_with_no_kill_outlives_a_later_node_that_an_operator_downs)
+{
+    FIXTURE(f, TWO_NODES);
+    uint64_t id = submit(f, .spec.resources.min_nodes = 2, .spec.survives_node_loss = true);
+    take_effects(f);
+    struct node_command down = { .nodes = "n2", .verb = NODE_DOWN, .reason = "smoke" };
+    assert_true(core_change_nodes(f->core, f->now_ms, &root_caller, &down, &f->err));
+    settle(f);
+    expect_effects(f, "stop 1 n2");
+    report_exit(f, "n2", (struct run_exit){ { id, 1 }, .stop = STOP_FINISHED });
+    assert_string_equal(nodes_of(f, id), "n1");
+    finish(f, id, 0);
+    expect_state(f, id, JOB_COMPLETED);
+}

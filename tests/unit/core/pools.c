@@ -168,7 +168,7 @@ TEST(idle_nodes_go_back_down_to_the_minimum)
     arrive(f, "a-1");
     expect_calls(f, "");
     pass_seconds(f, 120);
-    expect_calls(f, ""); /* The first waits for the second. */
+    expect_calls(f, ""); /* Node a-1 is kept while a-2 is on its way. */
     arrive(f, "a-2");
     expect_calls(f, "");
     finish(f, 1, 0);
