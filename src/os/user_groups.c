@@ -66,11 +66,11 @@ void groups_narrow(struct arena *arena, const u32_vector *listed, const u32_vect
         return;
     u32_vector kept = { 0 };
     vector_each (each, groups) {
-        if (ids_contain(listed, *each) || ids_contain(granted, *each))
+        if (u32s_contain(listed, *each) || u32s_contain(granted, *each))
             arena_push(arena, &kept, *each);
     }
     *groups = kept;
-    if (!ids_contain(listed, *gid) && !ids_contain(granted, *gid))
+    if (!u32s_contain(listed, *gid) && !u32s_contain(granted, *gid))
         *gid = listed->items[0];
 }
 

@@ -4,10 +4,10 @@
 #include "os/log.h"
 #include "wire/connections.h"
 #include "wire/listener.h"
+#include "wire/request_traits.h"
 #include "wire/requests.h"
+#include "wire/timer.h"
 #include "wire/unix_socket.h"
-
-#include <event2/event.h>
 
 enum {
     FIRST_WORD_TIMEOUT_S = 30,
@@ -22,7 +22,7 @@ struct command_proxy {
     const struct command_proxy_handlers *handlers;
     void *context;
     struct listener *listener;
-    struct event *redial;
+    struct timer *redial;
     struct list commands;
     struct connections *connections;
     bool cluster_is_down;
@@ -41,7 +41,7 @@ struct proxied_command {
     struct buffer request;
     bool is_attending;
     struct tcp_dial *dial;
-    struct event *deadline;
+    struct timer *deadline;
 };
 
 static void proxied_command_free(struct proxied_command *proxied)
@@ -51,7 +51,7 @@ static void proxied_command_free(struct proxied_command *proxied)
     link_free(proxied->command);
     link_free(proxied->controller);
     tcp_dial_cancel(proxied->dial);
-    event_free(proxied->deadline);
+    timer_free(proxied->deadline);
     buffer_free(&proxied->request);
     arena_free(&proxied->arena);
     free(proxied);
@@ -95,11 +95,11 @@ static void on_dial_over(void *context, int fd, int failure)
         report_down(proxied);
     else if (fd < 0 && proxied->is_attending)
         proxied_command_free(proxied);
-    else if (fd < 0 && !evtimer_pending(proxied->proxy->redial, NULL))
-        evtimer_add(proxied->proxy->redial, &(struct timeval){ .tv_usec = REDIAL_MS * 1000L });
+    else if (fd < 0)
+        timer_in_ms_unless_set(proxied->proxy->redial, REDIAL_MS);
     if (fd < 0)
         return;
-    evtimer_del(proxied->deadline);
+    timer_cancel(proxied->deadline);
     proxied->controller =
         tls_link_new(proxied->proxy->base, uplink_tls(proxied->proxy->uplink), fd, &handlers, proxied);
     link_send(proxied->controller, MSG_SPEAK_FOR, &(struct user_ids){ who->uid, who->gid, who->groups });
@@ -125,17 +125,15 @@ static void dial(struct proxied_command *proxied)
         proxied->dial = tcp_dial(proxy->base, controller, DIAL_TIMEOUT_S, on_dial_over, proxied);
 }
 
-static void on_redial(evutil_socket_t fd, short what, void *context)
+static void on_redial(void *context)
 {
-    (void)fd, (void)what;
     struct command_proxy *proxy = context;
     list_each (link, &proxy->commands)
         dial(CONTAINER_OF(link, struct proxied_command, link));
 }
 
-static void on_deadline(evutil_socket_t fd, short what, void *context)
+static void on_deadline(void *context)
 {
-    (void)fd, (void)what;
     struct proxied_command *proxied = context;
     struct error why;
     proxied->proxy->handlers->excuse(proxied->proxy->context, &why);
@@ -189,14 +187,13 @@ static void on_request(void *context, const struct message *message)
     }
     /* srun and salloc have tasks to look after meanwhile. They take a closed connection to mean "try later".
      */
-    proxied->is_attending =
-        message->kind == MSG_AWAIT_START || message->kind == MSG_MAKE_STEP || message->kind == MSG_ATTEND;
+    proxied->is_attending = request_traits_of(message->kind)->wait == WAIT_HOLDING_RUN;
     if (proxied->is_attending && !has_controller(proxy) && !proxy->cluster_is_down) {
         proxied_command_free(proxied);
         return;
     }
     message_wrap(message->kind, message->encoded, &proxied->request);
-    evtimer_add(proxied->deadline, &(struct timeval){ .tv_sec = proxy->timeout_s });
+    timer_in_ms(proxied->deadline, INT64_C(1000) * proxy->timeout_s);
     dial(proxied);
 }
 
@@ -210,7 +207,7 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
     struct proxied_command *proxied = xmalloc(sizeof *proxied);
     *proxied = (struct proxied_command){ .proxy = proxy,
                                          .command = link_new(proxy->base, fd, &handlers, proxied),
-                                         .deadline = evtimer_new(proxy->base, on_deadline, proxied) };
+                                         .deadline = timer_new(proxy->base, on_deadline, proxied) };
     list_append(&proxy->commands, &proxied->link);
     link_set_timeout(proxied->command, FIRST_WORD_TIMEOUT_S);
     struct error err;
@@ -230,7 +227,7 @@ struct command_proxy *command_proxy_open(struct event_base *base, int fd, const 
     *proxy = (struct command_proxy){ base,     uplink,  timeout_s,
                                      handlers, context, listener_new(base, fd, on_accept, proxy) };
     proxy->connections = connections_new();
-    proxy->redial = evtimer_new(base, on_redial, proxy);
+    proxy->redial = timer_new(base, on_redial, proxy);
     return proxy;
 }
 
@@ -268,7 +265,7 @@ void command_proxy_close(struct command_proxy *proxy)
     if (!proxy)
         return;
     listener_free(proxy->listener);
-    event_free(proxy->redial);
+    timer_free(proxy->redial);
     list_each (link, &proxy->commands) {
         struct proxied_command *proxied = CONTAINER_OF(link, struct proxied_command, link);
         if (proxied->request.size && !proxied->is_attending)

@@ -3,10 +3,11 @@
 #include "base/text.h"
 #include "os/clock.h"
 #include "wire/agent_messages.h"
+#include "wire/timer.h"
 #include "wire/unix_socket.h"
 
 #include <errno.h>
-#include <event2/event.h>
+#include <event2/util.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -53,22 +54,17 @@ struct uplink {
     struct tcp_dial *dial;
     struct link *link;
     bool welcomed;
-    struct event *redial, *pulse;
+    struct timer *redial, *pulse;
     int64_t pause_ms;
     struct uplink_lease lease;
 
     /* For where there are several controllers. */
     uint64_t epoch; /* Of the last welcome. */
     int rivals_timeout_s;
-    struct event *scout_timer;
+    struct timer *scout_timer;
     struct tcp_dial *scout;
     size_t scouted; /* The target that it dials. */
 };
-
-static void set_timer(struct event *timer, int64_t wait_ms)
-{
-    evtimer_add(timer, (&(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 }));
-}
 
 static void extend_lease(struct uplink *uplink, int64_t from_ms, uint32_t length_s)
 {
@@ -95,8 +91,8 @@ static void drop_link(struct uplink *uplink)
     tcp_dial_cancel(uplink->dial);
     link_hang_up(uplink->link);
     tcp_dial_cancel(uplink->scout);
-    evtimer_del(uplink->pulse);
-    evtimer_del(uplink->scout_timer);
+    timer_cancel(uplink->pulse);
+    timer_cancel(uplink->scout_timer);
     uplink->dial = uplink->scout = NULL;
     uplink->link = NULL;
     uplink->welcomed = false;
@@ -108,7 +104,7 @@ void uplink_redial(struct uplink *uplink)
     drop_link(uplink);
     uint16_t random;
     evutil_secure_rng_get_bytes(&random, sizeof random);
-    set_timer(uplink->redial, uplink->pause_ms / 2 + random % (uplink->pause_ms / 2 + 1));
+    timer_in_ms(uplink->redial, uplink->pause_ms / 2 + random % (uplink->pause_ms / 2 + 1));
     int64_t longest_ms = uplink->socket_path ? MAX_LOCAL_PAUSE_MS : MAX_PAUSE_MS;
     longest_ms = MIN(longest_ms, heartbeat_interval_ms(uplink->lease.length_s) / 2);
     uplink->pause_ms = MIN(2 * uplink->pause_ms, longest_ms);
@@ -143,15 +139,14 @@ static int timeout_s(const struct uplink *uplink, int most_s)
     return uplink->addresses.count > 1 ? MIN(most_s, uplink->rivals_timeout_s) : most_s;
 }
 
-static void on_pulse(evutil_socket_t fd, short what, void *context)
+static void on_pulse(void *context)
 {
-    (void)fd, (void)what;
     struct uplink *uplink = context;
     int64_t now_ms = clock_steady_ms(), left_s = (uplink->lease.until_ms - now_ms + 999) / 1000;
     /* What is left may be the more, if the site has just shortened its leases. */
     uint32_t held_s = (uint32_t)MAX(left_s, (int64_t)uplink->lease.length_s);
     link_send(uplink->link, MSG_HEARTBEAT, &(struct heartbeat){ now_ms, held_s });
-    set_timer(uplink->pulse, heartbeat_interval_ms(uplink->lease.length_s));
+    timer_in_ms(uplink->pulse, heartbeat_interval_ms(uplink->lease.length_s));
 }
 
 /* Only a leader listens. So if another does, ours has to answer at once or be left. That finds a new leader
@@ -161,19 +156,17 @@ static void on_scout_back(void *context, int fd, int failure)
     (void)failure;
     struct uplink *uplink = context;
     uplink->scout = NULL;
-    evtimer_add(uplink->scout_timer,
-                &(struct timeval){ .tv_sec = fd < 0 ? SCOUT_EVERY_S : WELCOME_TIMEOUT_S });
+    timer_in_ms(uplink->scout_timer, 1000 * (fd < 0 ? SCOUT_EVERY_S : WELCOME_TIMEOUT_S));
     if (fd < 0)
         return;
     close(fd);
     uplink->first_target = uplink->scouted;
-    on_pulse(-1, 0, uplink);
+    on_pulse(uplink);
     link_set_timeout(uplink->link, SCOUT_EVERY_S);
 }
 
-static void on_scout_due(evutil_socket_t fd, short what, void *context)
+static void on_scout_due(void *context)
 {
-    (void)fd, (void)what;
     struct uplink *uplink = context;
     const struct round *round = &uplink->round;
     for (size_t i = 0; i < round->targets.count && !uplink->scout; i++) {
@@ -190,7 +183,7 @@ static void take_welcome(struct uplink *uplink, const struct agent_welcome *welc
 {
     if (!uplink->welcomed && uplink->round.tried) {
         uplink->first_target += uplink->round.tried - 1;
-        evtimer_add(uplink->scout_timer, &(struct timeval){ .tv_sec = SCOUT_EVERY_S });
+        timer_in_ms(uplink->scout_timer, 1000 * SCOUT_EVERY_S);
     }
     uplink->epoch = welcome->epoch;
     uplink->rivals_timeout_s = FIRST_RIVALS_TIMEOUT_S;
@@ -198,7 +191,7 @@ static void take_welcome(struct uplink *uplink, const struct agent_welcome *welc
     uplink->pause_ms = FIRST_PAUSE_MS;
     uplink->lease.length_s = welcome->lease_s;
     link_set_timeout(uplink->link, heartbeat_timeout_s(welcome->lease_s));
-    on_pulse(-1, 0, uplink);
+    on_pulse(uplink);
 }
 
 static void try_next(struct uplink *uplink);
@@ -317,9 +310,8 @@ static void list_targets(struct uplink *uplink)
     }
 }
 
-static void on_redial(evutil_socket_t fd, short what, void *context)
+static void on_redial(void *context)
 {
-    (void)fd, (void)what;
     struct uplink *uplink = context;
     arena_free(&uplink->round.arena);
     uplink->round = (struct round){ .start_ms = clock_steady_ms(), .all_refused = true };
@@ -338,12 +330,12 @@ struct uplink *uplink_new(struct event_base *base, const struct uplink_handlers 
     *uplink = (struct uplink){ .base = base,
                                .handlers = handlers,
                                .context = context,
-                               .redial = evtimer_new(base, on_redial, uplink),
-                               .pulse = evtimer_new(base, on_pulse, uplink),
+                               .redial = timer_new(base, on_redial, uplink),
+                               .pulse = timer_new(base, on_pulse, uplink),
                                .pause_ms = FIRST_PAUSE_MS,
                                .rivals_timeout_s = FIRST_RIVALS_TIMEOUT_S,
-                               .scout_timer = evtimer_new(base, on_scout_due, uplink) };
-    set_timer(uplink->redial, 0);
+                               .scout_timer = timer_new(base, on_scout_due, uplink) };
+    timer_in_ms(uplink->redial, 0);
     return uplink;
 }
 
@@ -375,9 +367,9 @@ void uplink_free(struct uplink *uplink)
     if (!uplink)
         return;
     drop_link(uplink);
-    event_free(uplink->redial);
-    event_free(uplink->pulse);
-    event_free(uplink->scout_timer);
+    timer_free(uplink->redial);
+    timer_free(uplink->pulse);
+    timer_free(uplink->scout_timer);
     arena_free(&uplink->round.arena);
     arena_free(&uplink->way_arena);
     free(uplink);

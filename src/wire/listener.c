@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "os/log.h"
+#include "wire/timer.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -16,7 +17,8 @@ enum {
 };
 
 struct listener {
-    struct event *socket, *rest;
+    struct event *socket;
+    struct timer *rest;
     listener_handler *handler;
     void *context;
     bool paused;
@@ -27,7 +29,7 @@ static void rest(struct listener *listener)
 {
     log_warning("cannot take a connection: %s", strerror(errno));
     event_del(listener->socket);
-    evtimer_add(listener->rest, &(struct timeval){ .tv_usec = REST_MS * 1000L });
+    timer_in_ms(listener->rest, REST_MS);
 }
 
 static void on_readable(evutil_socket_t fd, short what, void *context)
@@ -47,9 +49,8 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
     }
 }
 
-static void on_rested(evutil_socket_t fd, short what, void *context)
+static void on_rested(void *context)
 {
-    (void)fd, (void)what;
     const struct listener *listener = context;
     if (!listener->paused)
         event_add(listener->socket, NULL);
@@ -61,7 +62,7 @@ struct listener *listener_new(struct event_base *base, int fd, listener_handler 
     evutil_make_socket_nonblocking(fd);
     *listener = (struct listener){
         .socket = event_new(base, fd, EV_READ | EV_PERSIST, on_readable, listener),
-        .rest = evtimer_new(base, on_rested, listener),
+        .rest = timer_new(base, on_rested, listener),
         .handler = handler,
         .context = context,
     };
@@ -85,6 +86,6 @@ void listener_free(struct listener *listener)
     int fd = event_get_fd(listener->socket);
     event_free(listener->socket);
     close(fd);
-    event_free(listener->rest);
+    timer_free(listener->rest);
     free(listener);
 }
