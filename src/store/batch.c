@@ -88,12 +88,12 @@ void batch_add_series(struct batch *batch, const struct run_series *series)
 void batch_add_events(struct batch *batch, const struct event_list *list, uint64_t *last_number)
 {
     for (size_t first = 0; first < list->events.count; first += EVENTS_PER_ROW) {
-        struct event_list run = { { list->events.items + first,
+        struct event_list row = { { list->events.items + first,
                                     MIN(list->events.count - first, EVENTS_PER_ROW) } };
-        *last_number += run.events.count;
+        *last_number += row.events.count;
         batch_add(batch, STATEMENT("INSERT INTO events VALUES (?1, ?2, ?3)", NUMBER(*last_number),
-                                   NUMBER(run.events.items[0].at_ms),
-                                   BYTES(encode(batch, &event_list_codec, &run))));
+                                   NUMBER(row.events.items[0].at_ms),
+                                   BYTES(encode(batch, &event_list_codec, &row))));
     }
 }
 

@@ -96,10 +96,10 @@ bool store_list_events(struct store *store, uint64_t after, struct arena *arena,
         STATEMENT("SELECT record, position FROM events WHERE position > ?1 ORDER BY position LIMIT 100",
                   NUMBER(after)));
     while (list->events.count < EVENTS_PER_PAGE && rows_next(&rows)) {
-        const struct event_list *run = rows_record(&rows, &event_list_codec, arena);
-        for (size_t i = 0; run && i < run->events.count; i++) {
-            struct cluster_event event = run->events.items[i];
-            event.number = (uint64_t)rows_number(&rows, 1) - (run->events.count - 1 - i);
+        const struct event_list *row = rows_record(&rows, &event_list_codec, arena);
+        for (size_t i = 0; row && i < row->events.count; i++) {
+            struct cluster_event event = row->events.items[i];
+            event.number = (uint64_t)rows_number(&rows, 1) - (row->events.count - 1 - i);
             if (event.number > after)
                 arena_push(arena, &list->events, event);
         }

@@ -83,19 +83,19 @@ struct tls *tls_for_joining(struct bytes authority_digest)
     return tls;
 }
 
-static unsigned give_key(SSL *session, const char *identity, unsigned char *key, unsigned room)
+static unsigned give_key(SSL *session, const char *identity, unsigned char *key, unsigned capacity)
 {
-    (void)identity, (void)room; /* There is always room for PSK_MAX_PSK_LEN. */
+    (void)identity, (void)capacity; /* There is always room for PSK_MAX_PSK_LEN. */
     const struct tls *tls = SSL_CTX_get_app_data(SSL_get_SSL_CTX(session));
     memcpy(key, tls->shared_key, sizeof tls->shared_key);
     return sizeof tls->shared_key;
 }
 
-static unsigned offer_key(SSL *session, const char *hint, char *identity, unsigned identity_room,
-                          unsigned char *key, unsigned room)
+static unsigned offer_key(SSL *session, const char *hint, char *identity, unsigned identity_capacity,
+                          unsigned char *key, unsigned capacity)
 {
-    snprintf(identity, identity_room, "step");
-    return give_key(session, hint, key, room);
+    snprintf(identity, identity_capacity, "step");
+    return give_key(session, hint, key, capacity);
 }
 
 /* Neither end has a certificate or trusts one, so only the key can complete a handshake. */
@@ -137,7 +137,7 @@ static void explain(struct bufferevent *stream, struct error *err)
                    !failure && cause && cause != EAGAIN ? strerror(cause) : "it hung up");
 }
 
-static void say_goodbye(struct bufferevent *stream)
+static void shut_down(struct bufferevent *stream)
 {
     SSL_shutdown(bufferevent_openssl_get_ssl(stream));
     ERR_clear_error();
@@ -152,7 +152,7 @@ static void send_last(struct bufferevent *stream, struct bytes frames)
 struct link *tls_link_new(struct event_base *base, const struct tls *tls, int fd,
                           const struct link_handlers *handlers, void *context)
 {
-    static const struct link_transport transport = { explain, say_goodbye, send_last };
+    static const struct link_transport transport = { explain, shut_down, send_last };
     SSL *session = SSL_new(tls->context);
     tls_insist(session);
     /* Deferred, so that no handler runs from inside a call that sends. */

@@ -10,7 +10,7 @@
 #include "wire/unix_socket.h"
 
 enum {
-    FIRST_WORD_TIMEOUT_S = 30,
+    FIRST_REQUEST_TIMEOUT_S = 30,
     DIAL_TIMEOUT_S = 5,
     REDIAL_MS = 250,
 };
@@ -34,12 +34,12 @@ struct proxied_command {
     struct command_proxy *proxy;
     struct list_link link;
     struct arena arena;
-    struct credentials who;
+    struct credentials caller;
     struct connection *connection;
     struct link *command, *controller;
     /* Until there is a counterpart: */
     struct buffer request;
-    bool is_attending;
+    bool holds_run;
     struct tcp_dial *dial;
     struct timer *deadline;
 };
@@ -87,13 +87,13 @@ static void on_dial_over(void *context, int fd, int failure)
     (void)failure;
     static const struct link_handlers handlers = { on_reply, on_controller_gone };
     struct proxied_command *proxied = context;
-    const struct credentials *who = &proxied->who;
+    const struct credentials *caller = &proxied->caller;
     proxied->dial = NULL;
     if (fd >= 0)
         proxied->proxy->cluster_is_down = false;
     if (proxied->proxy->cluster_is_down)
         report_down(proxied);
-    else if (fd < 0 && proxied->is_attending)
+    else if (fd < 0 && proxied->holds_run)
         proxied_command_free(proxied);
     else if (fd < 0)
         timer_in_ms_unless_set(proxied->proxy->redial, REDIAL_MS);
@@ -102,7 +102,8 @@ static void on_dial_over(void *context, int fd, int failure)
     timer_cancel(proxied->deadline);
     proxied->controller =
         tls_link_new(proxied->proxy->base, uplink_tls(proxied->proxy->uplink), fd, &handlers, proxied);
-    link_send(proxied->controller, MSG_SPEAK_FOR, &(struct user_ids){ who->uid, who->gid, who->groups });
+    link_send(proxied->controller, MSG_SPEAK_FOR,
+              &(struct user_ids){ caller->uid, caller->gid, caller->groups });
     link_send_frames(proxied->controller, buffer_bytes(&proxied->request));
     buffer_free(&proxied->request);
 }
@@ -136,7 +137,7 @@ static void on_deadline(void *context)
 {
     struct proxied_command *proxied = context;
     struct error why;
-    proxied->proxy->handlers->excuse(proxied->proxy->context, &why);
+    proxied->proxy->handlers->explain_timeout(proxied->proxy->context, &why);
     link_send(proxied->command, MSG_REFUSAL, &(struct refusal){ why.code, why.text });
     proxied_command_free(proxied);
 }
@@ -151,7 +152,7 @@ static void on_command_gone(void *context, const struct error *cause)
         return;
     }
     if (cause && cause->code != ERR_DISCONNECTED)
-        log_warning("turned away user %u: %s", proxied->who.uid, cause->text);
+        log_warning("turned away user %u: %s", proxied->caller.uid, cause->text);
     /* A proper close tells the controller that the command has ended, rather than the way to it. */
     link_hang_up(proxied->controller);
     proxied->controller = NULL;
@@ -161,11 +162,11 @@ static void on_command_gone(void *context, const struct error *cause)
 /* A command has one request at a time, and reads each reply, so that it can make nothing pile up. */
 static void on_request(void *context, const struct message *message)
 {
-    static const struct error impatient = { ERR_PROTOCOL, "it asks again without reading the reply" };
+    static const struct error unread_reply = { ERR_PROTOCOL, "it asks again without reading the reply" };
     struct proxied_command *proxied = context;
     const struct command_proxy *proxy = proxied->proxy;
     if (link_unsent_bytes(proxied->command)) {
-        on_command_gone(proxied, &impatient);
+        on_command_gone(proxied, &unread_reply);
         return;
     }
     if (message->kind == MSG_SUBMIT && link_has_hung_up(proxied->command)) {
@@ -173,7 +174,7 @@ static void on_request(void *context, const struct message *message)
         return;
     }
     link_set_timeout(proxied->command, 0);
-    if (proxy->handlers->answer(proxy->context, proxied->command, proxied->who.uid, message))
+    if (proxy->handlers->answer(proxy->context, proxied->command, proxied->caller.uid, message))
         return;
     struct error err;
     if (!connection_begin_request(proxied->connection, message->kind, &err)) {
@@ -187,8 +188,8 @@ static void on_request(void *context, const struct message *message)
     }
     /* srun and salloc have tasks to look after meanwhile. They take a closed connection to mean "try later".
      */
-    proxied->is_attending = request_traits_of(message->kind)->wait == WAIT_HOLDING_RUN;
-    if (proxied->is_attending && !has_controller(proxy) && !proxy->cluster_is_down) {
+    proxied->holds_run = request_traits_of(message->kind)->wait == WAIT_HOLDING_RUN;
+    if (proxied->holds_run && !has_controller(proxy) && !proxy->cluster_is_down) {
         proxied_command_free(proxied);
         return;
     }
@@ -209,10 +210,10 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
                                          .command = link_new(proxy->base, fd, &handlers, proxied),
                                          .deadline = timer_new(proxy->base, on_deadline, proxied) };
     list_append(&proxy->commands, &proxied->link);
-    link_set_timeout(proxied->command, FIRST_WORD_TIMEOUT_S);
+    link_set_timeout(proxied->command, FIRST_REQUEST_TIMEOUT_S);
     struct error err;
-    if (unix_socket_peer(fd, &proxied->arena, &proxied->who, &err)) {
-        proxied->connection = connections_add(proxy->connections, proxied->command, proxied->who.uid);
+    if (unix_socket_peer(fd, &proxied->arena, &proxied->caller, &err)) {
+        proxied->connection = connections_add(proxy->connections, proxied->command, proxied->caller.uid);
         return;
     }
     link_refuse(proxied->command, &err);
@@ -268,7 +269,7 @@ void command_proxy_close(struct command_proxy *proxy)
     timer_free(proxy->redial);
     list_each (link, &proxy->commands) {
         struct proxied_command *proxied = CONTAINER_OF(link, struct proxied_command, link);
-        if (proxied->request.size && !proxied->is_attending)
+        if (proxied->request.size && !proxied->holds_run)
             link_send(proxied->command, MSG_ASK_AGAIN, NULL);
         proxied_command_free(proxied);
     }

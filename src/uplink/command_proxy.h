@@ -14,7 +14,7 @@ struct command_proxy_handlers {
     /* Answers a request that is for this daemon itself, on `command`. False leaves it to the controller. */
     bool (*answer)(void *context, struct link *command, uint32_t uid, const struct message *request);
     /* Says, as ERR_NO_CLUSTER, why a request has waited in vain. */
-    void (*excuse)(void *context, struct error *why);
+    void (*explain_timeout)(void *context, struct error *why);
 };
 
 /* Takes the listening socket. It borrows the uplink, which may be NULL. A request waits so long for that. */

@@ -11,7 +11,7 @@ static bool answer_nothing(void *context, struct link *command, uint32_t uid, co
     return false;
 }
 
-static void excuse(void *context, struct error *why)
+static void explain_timeout(void *context, struct error *why)
 {
     (void)context;
     error_fill(why, ERR_NO_CLUSTER, "no controller can be reached; `rota up` starts this host's again");
@@ -26,7 +26,7 @@ static bool is_served(const char *path)
 void leader_proxy_follow(struct command_proxy **proxy, struct event_base *base, const struct uplink *uplink,
                          const char *dir, uint64_t epoch)
 {
-    static const struct command_proxy_handlers handlers = { answer_nothing, excuse };
+    static const struct command_proxy_handlers handlers = { answer_nothing, explain_timeout };
     AUTO_ARENA struct arena arena = { 0 };
     const char *path = leader_mark_relay_path(&arena, dir);
     if (!is_served(path)) {

@@ -29,7 +29,7 @@ static bool save_certificate(const char *dir, struct bytes private_key, const st
                             err);
 }
 
-struct joining {
+struct join_attempt {
     struct event_base *base;
     struct uplink *uplink;
     const char *dir;
@@ -42,30 +42,30 @@ struct joining {
 static void on_dialled(void *context, const char *own_host)
 {
     (void)own_host;
-    const struct joining *joining = context;
-    uplink_send(joining->uplink, MSG_ENROL, &joining->enrolment);
+    const struct join_attempt *attempt = context;
+    uplink_send(attempt->uplink, MSG_ENROL, &attempt->enrolment);
 }
 
 /* Only the address that worked is kept. A token may also list some that lead elsewhere from here. */
 static void on_answer(void *context, const struct message *message)
 {
-    struct joining *joining = context;
-    const char *address = uplink_address(joining->uplink);
-    joining->joined =
-        message_expect(message, MSG_CERTIFICATE, joining->err) &&
-        save_controllers(joining->dir, &(string_vector){ .items = &address, .count = 1 }, joining->err) &&
-        save_certificate(joining->dir, joining->private_key, message->body, joining->err);
-    event_base_loopbreak(joining->base);
+    struct join_attempt *attempt = context;
+    const char *address = uplink_address(attempt->uplink);
+    attempt->joined =
+        message_expect(message, MSG_CERTIFICATE, attempt->err) &&
+        save_controllers(attempt->dir, &(string_vector){ .items = &address, .count = 1 }, attempt->err) &&
+        save_certificate(attempt->dir, attempt->private_key, message->body, attempt->err);
+    event_base_loopbreak(attempt->base);
 }
 
 static void on_failure(void *context, const struct error *why)
 {
-    struct joining *joining = context;
-    error_fill(joining->err, why->code, "cannot join by way of %s; %s", why->text,
+    struct join_attempt *attempt = context;
+    error_fill(attempt->err, why->code, "cannot join by way of %s; %s", why->text,
                why->code == ERR_PERMISSION
                    ? "get a new token from the cluster that runs there"
                    : "check that the controller is up, and that this host can reach its port");
-    event_base_loopbreak(joining->base);
+    event_base_loopbreak(attempt->base);
 }
 
 static struct user_ids own_ids(struct arena *arena)
@@ -81,21 +81,21 @@ bool membership_enrol(const char *dir, const struct token *token, const char *no
 {
     static const struct uplink_handlers handlers = { on_dialled, on_answer, on_failure, NULL };
     AUTO_ARENA struct arena arena = { 0 };
-    struct joining joining = {
+    struct join_attempt attempt = {
         .base = event_base_new(), .dir = dir, .private_key = tls_private_key_new(&arena), .err = err
     };
-    if (!joining.base)
+    if (!attempt.base)
         return error_errno(err, "cannot make an event loop");
-    joining.enrolment = (struct enrolment){ token->secret, tls_public_key(&arena, joining.private_key), node,
+    attempt.enrolment = (struct enrolment){ token->secret, tls_public_key(&arena, attempt.private_key), node,
                                             role, own_ids(&arena) };
     struct tls *tls = tls_for_joining(token->authority_digest);
-    joining.uplink = uplink_new(joining.base, &handlers, &joining);
-    uplink_use_network(joining.uplink, tls, &token->addresses);
-    event_base_dispatch(joining.base);
-    uplink_free(joining.uplink);
-    link_free_loop(joining.base);
+    attempt.uplink = uplink_new(attempt.base, &handlers, &attempt);
+    uplink_use_network(attempt.uplink, tls, &token->addresses);
+    event_base_dispatch(attempt.base);
+    uplink_free(attempt.uplink);
+    link_free_loop(attempt.base);
     tls_free(tls);
-    return joining.joined;
+    return attempt.joined;
 }
 
 bool membership_matches(const char *dir, const struct token *token, const char *node, enum role role)

@@ -18,8 +18,8 @@ enum {
     DIAL_TIMEOUT_S = 5,
     WELCOME_TIMEOUT_S = 30,
     /* With several controllers, one that is silent is soon passed over. This doubles while all are. */
-    FIRST_RIVALS_TIMEOUT_S = 2,
-    SCOUT_EVERY_S = 1,
+    FIRST_FAILOVER_TIMEOUT_S = 2,
+    PROBE_EVERY_S = 1,
 };
 
 struct target {
@@ -34,7 +34,7 @@ struct round {
     size_t tried;
     int64_t start_ms;
     bool all_refused;
-    bool met_silence; /* From a controller that took the connection, and so may only be busy. */
+    bool timed_out; /* From a controller that took the connection, and so may only be busy. */
     struct error why;
 };
 
@@ -43,7 +43,7 @@ struct uplink {
     const struct uplink_handlers *handlers;
     void *context;
 
-    struct arena way_arena;
+    struct arena address_arena;
     const char *socket_path;
     const struct tls *tls;
     string_vector addresses;
@@ -54,16 +54,16 @@ struct uplink {
     struct tcp_dial *dial;
     struct link *link;
     bool welcomed;
-    struct timer *redial, *pulse;
+    struct timer *redial, *heartbeat_timer;
     int64_t pause_ms;
     struct uplink_lease lease;
 
     /* For where there are several controllers. */
     uint64_t epoch; /* Of the last welcome. */
-    int rivals_timeout_s;
-    struct timer *scout_timer;
-    struct tcp_dial *scout;
-    size_t scouted; /* The target that it dials. */
+    int failover_timeout_s;
+    struct timer *probe_timer;
+    struct tcp_dial *probe;
+    size_t probed_target; /* The target that it dials. */
 };
 
 static void extend_lease(struct uplink *uplink, int64_t from_ms, uint32_t length_s)
@@ -90,10 +90,10 @@ static void drop_link(struct uplink *uplink)
 {
     tcp_dial_cancel(uplink->dial);
     link_hang_up(uplink->link);
-    tcp_dial_cancel(uplink->scout);
-    timer_cancel(uplink->pulse);
-    timer_cancel(uplink->scout_timer);
-    uplink->dial = uplink->scout = NULL;
+    tcp_dial_cancel(uplink->probe);
+    timer_cancel(uplink->heartbeat_timer);
+    timer_cancel(uplink->probe_timer);
+    uplink->dial = uplink->probe = NULL;
     uplink->link = NULL;
     uplink->welcomed = false;
 }
@@ -114,8 +114,8 @@ static void end_round(struct uplink *uplink)
 {
     if (uplink->round.all_refused)
         extend_lease_unopposed(uplink);
-    if (uplink->round.met_silence)
-        uplink->rivals_timeout_s = MIN(2 * uplink->rivals_timeout_s, WELCOME_TIMEOUT_S);
+    if (uplink->round.timed_out)
+        uplink->failover_timeout_s = MIN(2 * uplink->failover_timeout_s, WELCOME_TIMEOUT_S);
     uplink_redial(uplink);
     uplink->handlers->on_failure(uplink->context, &uplink->round.why);
 }
@@ -132,48 +132,48 @@ static void note_failure(struct uplink *uplink, const struct error *why, bool re
         error_prefix(&round->why, "%s", uplink->target.address);
 }
 
-static int timeout_s(const struct uplink *uplink, int most_s)
+static int timeout_s(const struct uplink *uplink, int max_s)
 {
     int heartbeat_s = heartbeat_timeout_s(uplink->lease.length_s);
-    most_s = MIN(most_s, heartbeat_s);
-    return uplink->addresses.count > 1 ? MIN(most_s, uplink->rivals_timeout_s) : most_s;
+    max_s = MIN(max_s, heartbeat_s);
+    return uplink->addresses.count > 1 ? MIN(max_s, uplink->failover_timeout_s) : max_s;
 }
 
-static void on_pulse(void *context)
+static void send_heartbeat(void *context)
 {
     struct uplink *uplink = context;
     int64_t now_ms = clock_steady_ms(), left_s = (uplink->lease.until_ms - now_ms + 999) / 1000;
     /* What is left may be the more, if the site has just shortened its leases. */
     uint32_t held_s = (uint32_t)MAX(left_s, (int64_t)uplink->lease.length_s);
     link_send(uplink->link, MSG_HEARTBEAT, &(struct heartbeat){ now_ms, held_s });
-    timer_in_ms(uplink->pulse, heartbeat_interval_ms(uplink->lease.length_s));
+    timer_in_ms(uplink->heartbeat_timer, heartbeat_interval_ms(uplink->lease.length_s));
 }
 
 /* Only a leader listens. So if another does, ours has to answer at once or be left. That finds a new leader
  * in seconds, at no cost to the present one, where frequent heartbeats would weigh on it. */
-static void on_scout_back(void *context, int fd, int failure)
+static void on_probe_over(void *context, int fd, int failure)
 {
     (void)failure;
     struct uplink *uplink = context;
-    uplink->scout = NULL;
-    timer_in_ms(uplink->scout_timer, 1000 * (fd < 0 ? SCOUT_EVERY_S : WELCOME_TIMEOUT_S));
+    uplink->probe = NULL;
+    timer_in_ms(uplink->probe_timer, 1000 * (fd < 0 ? PROBE_EVERY_S : WELCOME_TIMEOUT_S));
     if (fd < 0)
         return;
     close(fd);
-    uplink->first_target = uplink->scouted;
-    on_pulse(uplink);
-    link_set_timeout(uplink->link, SCOUT_EVERY_S);
+    uplink->first_target = uplink->probed_target;
+    send_heartbeat(uplink);
+    link_set_timeout(uplink->link, PROBE_EVERY_S);
 }
 
-static void on_scout_due(void *context)
+static void on_probe_due(void *context)
 {
     struct uplink *uplink = context;
     const struct round *round = &uplink->round;
-    for (size_t i = 0; i < round->targets.count && !uplink->scout; i++) {
-        uplink->scouted = (uplink->scouted + 1) % round->targets.count;
-        const struct target *target = &round->targets.items[uplink->scouted];
+    for (size_t i = 0; i < round->targets.count && !uplink->probe; i++) {
+        uplink->probed_target = (uplink->probed_target + 1) % round->targets.count;
+        const struct target *target = &round->targets.items[uplink->probed_target];
         if (!text_equal(target->address, uplink->target.address))
-            uplink->scout = tcp_dial(uplink->base, &target->endpoint, SCOUT_EVERY_S, on_scout_back, uplink);
+            uplink->probe = tcp_dial(uplink->base, &target->endpoint, PROBE_EVERY_S, on_probe_over, uplink);
     }
 }
 
@@ -183,30 +183,30 @@ static void take_welcome(struct uplink *uplink, const struct agent_welcome *welc
 {
     if (!uplink->welcomed && uplink->round.tried) {
         uplink->first_target += uplink->round.tried - 1;
-        timer_in_ms(uplink->scout_timer, 1000 * SCOUT_EVERY_S);
+        timer_in_ms(uplink->probe_timer, 1000 * PROBE_EVERY_S);
     }
     uplink->epoch = welcome->epoch;
-    uplink->rivals_timeout_s = FIRST_RIVALS_TIMEOUT_S;
+    uplink->failover_timeout_s = FIRST_FAILOVER_TIMEOUT_S;
     uplink->welcomed = true;
     uplink->pause_ms = FIRST_PAUSE_MS;
     uplink->lease.length_s = welcome->lease_s;
     link_set_timeout(uplink->link, heartbeat_timeout_s(welcome->lease_s));
-    on_pulse(uplink);
+    send_heartbeat(uplink);
 }
 
 static void try_next(struct uplink *uplink);
 
-static void pass_over(struct uplink *uplink, const struct error *why, bool refused)
+static void skip_target(struct uplink *uplink, const struct error *why, bool refused)
 {
     drop_link(uplink);
     note_failure(uplink, why, refused);
-    uplink->round.met_silence |= why->code == ERR_TIMEOUT;
+    uplink->round.timed_out |= why->code == ERR_TIMEOUT;
     try_next(uplink);
 }
 
 /* Whether the first answer shows that this controller does not serve. A lower epoch is accepted once the
  * lease has lapsed, as the cluster may have been restored from a backup. */
-static bool is_out_of_office(const struct uplink *uplink, const struct message *message, struct error *why)
+static bool is_not_serving(const struct uplink *uplink, const struct message *message, struct error *why)
 {
     if (message->kind == MSG_REFUSAL && !message_expect(message, MSG_WELCOME, why))
         return why->code == ERR_NO_CLUSTER || why->code == ERR_DISCONNECTED || why->code == ERR_STORE;
@@ -220,8 +220,8 @@ static void on_message(void *context, const struct message *message)
 {
     struct uplink *uplink = context;
     struct error why;
-    if (!uplink->welcomed && is_out_of_office(uplink, message, &why)) {
-        pass_over(uplink, &why, why.code == ERR_NO_CLUSTER);
+    if (!uplink->welcomed && is_not_serving(uplink, message, &why)) {
+        skip_target(uplink, &why, why.code == ERR_NO_CLUSTER);
     } else if (message->kind == MSG_HEARTBEAT) {
         const struct heartbeat *echo = message->body;
         link_set_timeout(uplink->link, heartbeat_timeout_s(uplink->lease.length_s));
@@ -242,13 +242,13 @@ static void on_close(void *context, const struct error *cause)
         uplink_redial(uplink);
         uplink->handlers->on_failure(uplink->context, cause);
     } else {
-        pass_over(uplink, cause, false);
+        skip_target(uplink, cause, false);
     }
 }
 
 static const struct link_handlers link_handlers = { on_message, on_close };
 
-static void greet(struct uplink *uplink, struct link *link, const char *own_host)
+static void start_link(struct uplink *uplink, struct link *link, const char *own_host)
 {
     uplink->link = link;
     link_set_timeout(link, timeout_s(uplink, WELCOME_TIMEOUT_S));
@@ -261,8 +261,8 @@ static void on_dial_over(void *context, int fd, int failure)
     uplink->dial = NULL;
     if (fd >= 0) {
         struct endpoint own = tcp_own_end(fd);
-        greet(uplink, tls_link_new(uplink->base, uplink->tls, fd, &link_handlers, uplink),
-              endpoint_host(&own).text);
+        start_link(uplink, tls_link_new(uplink->base, uplink->tls, fd, &link_handlers, uplink),
+                   endpoint_host(&own).text);
         return;
     }
     struct error why;
@@ -288,7 +288,7 @@ static void dial_socket(struct uplink *uplink)
     struct error why;
     int fd = unix_socket_connect(uplink->socket_path, &why);
     if (fd >= 0) {
-        greet(uplink, link_new(uplink->base, fd, &link_handlers, uplink), NULL);
+        start_link(uplink, link_new(uplink->base, fd, &link_handlers, uplink), NULL);
         return;
     }
     note_failure(uplink, &why, errno == ECONNREFUSED || errno == ENOENT);
@@ -331,29 +331,30 @@ struct uplink *uplink_new(struct event_base *base, const struct uplink_handlers 
                                .handlers = handlers,
                                .context = context,
                                .redial = timer_new(base, on_redial, uplink),
-                               .pulse = timer_new(base, on_pulse, uplink),
+                               .heartbeat_timer = timer_new(base, send_heartbeat, uplink),
                                .pause_ms = FIRST_PAUSE_MS,
-                               .rivals_timeout_s = FIRST_RIVALS_TIMEOUT_S,
-                               .scout_timer = timer_new(base, on_scout_due, uplink) };
+                               .failover_timeout_s = FIRST_FAILOVER_TIMEOUT_S,
+                               .probe_timer = timer_new(base, on_probe_due, uplink) };
     timer_in_ms(uplink->redial, 0);
     return uplink;
 }
 
 void uplink_use_socket(struct uplink *uplink, const char *path)
 {
-    arena_free(&uplink->way_arena);
+    arena_free(&uplink->address_arena);
     uplink->addresses = (string_vector){ 0 };
-    uplink->socket_path = arena_strdup(&uplink->way_arena, path);
+    uplink->socket_path = arena_strdup(&uplink->address_arena, path);
 }
 
 void uplink_use_network(struct uplink *uplink, const struct tls *tls, const string_vector *addresses)
 {
-    arena_free(&uplink->way_arena);
+    arena_free(&uplink->address_arena);
     uplink->socket_path = NULL;
     uplink->tls = tls;
     uplink->addresses = (string_vector){ 0 };
     vector_each (address, addresses)
-        arena_push(&uplink->way_arena, &uplink->addresses, arena_strdup(&uplink->way_arena, *address));
+        arena_push(&uplink->address_arena, &uplink->addresses,
+                   arena_strdup(&uplink->address_arena, *address));
 }
 
 void uplink_list_again(struct uplink *uplink)
@@ -368,10 +369,10 @@ void uplink_free(struct uplink *uplink)
         return;
     drop_link(uplink);
     timer_free(uplink->redial);
-    timer_free(uplink->pulse);
-    timer_free(uplink->scout_timer);
+    timer_free(uplink->heartbeat_timer);
+    timer_free(uplink->probe_timer);
     arena_free(&uplink->round.arena);
-    arena_free(&uplink->way_arena);
+    arena_free(&uplink->address_arena);
     free(uplink);
 }
 

@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 enum {
-    PULSE_MS = 500,
+    HEARTBEAT_MS = 500,
     /* A second less than the silence after which another takes over. */
-    VOUCHED_FOR_MS = 4000,
+    LEAD_VALID_MS = 4000,
     EVICTION_TIMEOUT_MS = 1000, /* A healthy session ends well within this time of being told to. */
     EVICTION_POLL_MS = 50,
 };
@@ -28,13 +28,13 @@ struct lead {
     PGconn *connection; /* The thread's. */
     const char *name;
     struct short_text holder;
-    _Atomic int64_t vouched_ms;
+    _Atomic int64_t confirmed_ms;
     atomic_bool lapsed;
     pthread_t thread;
     int stop_fd;
 };
 
-static bool pulse(struct lead *lead)
+static bool send_heartbeat(struct lead *lead)
 {
     int64_t sent_ms = clock_steady_ms();
     struct error ignored;
@@ -43,16 +43,16 @@ static bool pulse(struct lead *lead)
         "UPDATE leader SET seen = clock_timestamp() WHERE pid = $1 AND " IS_CONNECTED " RETURNING pid",
         lead->holder.text, &ignored);
     if (PQntuples(result) == 1)
-        lead->vouched_ms = sent_ms;
+        lead->confirmed_ms = sent_ms;
     else
         lead->lapsed = true;
     return !lead->lapsed;
 }
 
-static void *keep_pulsing(void *context)
+static void *keep_sending_heartbeats(void *context)
 {
     struct lead *lead = context;
-    while (poll(&(struct pollfd){ lead->stop_fd, POLLIN, 0 }, 1, PULSE_MS) <= 0 && pulse(lead))
+    while (poll(&(struct pollfd){ lead->stop_fd, POLLIN, 0 }, 1, HEARTBEAT_MS) <= 0 && send_heartbeat(lead))
         ;
     return NULL;
 }
@@ -155,14 +155,14 @@ struct lead *lead_take(PGconn *connection, const char *url, const char *name, st
     struct lead *lead = xmalloc(sizeof *lead);
     *lead = (struct lead){ own, name, short_text_printf("%d", PQbackendPID(connection)), claimed_ms,
                            .stop_fd = eventfd(0, EFD_CLOEXEC) };
-    if (lead->stop_fd < 0 || !thread_start(&lead->thread, keep_pulsing, lead))
+    if (lead->stop_fd < 0 || !thread_start(&lead->thread, keep_sending_heartbeats, lead))
         abort(); /* As with memory: there is nothing useful to do without it. */
     return lead;
 }
 
 bool lead_is_held(struct lead *lead)
 {
-    if (clock_steady_ms() - lead->vouched_ms >= VOUCHED_FOR_MS)
+    if (clock_steady_ms() - lead->confirmed_ms >= LEAD_VALID_MS)
         lead->lapsed = true;
     return !lead->lapsed;
 }

@@ -32,8 +32,8 @@ static bool explain(const struct sqlite_engine *self, struct error *err)
     int code = sqlite3_errcode(self->db);
     /* After any other kind of failure, it is that of an earlier one. */
     int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(self->db) : 0;
-    bool no_room = code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG);
-    if (code == SQLITE_FULL || no_room)
+    bool no_space = code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG);
+    if (code == SQLITE_FULL || no_space)
         return error_set(err, ERR_STORE, "the disk that holds %s is full; free some space there", path);
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         return error_set(err, ERR_STORE,

@@ -4,9 +4,9 @@
 #include "store/engines/sqlite_checkpoints.h"
 
 enum {
-    FEW_PAGES = 1000,
+    MIN_PAGES = 1000,
     MAX_PAGES = 16000, /* With a log this long, commits wait for the copying. */
-    ROUNDS_BESIDE = 2,
+    BACKGROUND_ROUNDS = 2,
 };
 
 /* A failure loses nothing, since the log stays, and the writer's own checkpoint tries again. */
@@ -34,9 +34,10 @@ static int on_commit(void *context, sqlite3 *db, const char *schema, int log_pag
     struct checkpoints *checkpoints = context;
     bool was_copying = checkpoints->copying;
     checkpoints->copying = was_copying && pthread_tryjoin_np(checkpoints->copier, NULL) != 0;
-    if (log_pages < FEW_PAGES) {
+    if (log_pages < MIN_PAGES) {
         checkpoints->rounds = 0;
-    } else if (log_pages >= MAX_PAGES || (checkpoints->rounds >= ROUNDS_BESIDE && !checkpoints->copying)) {
+    } else if (log_pages >= MAX_PAGES ||
+               (checkpoints->rounds >= BACKGROUND_ROUNDS && !checkpoints->copying)) {
         checkpoints_await(checkpoints);
         sqlite3_wal_checkpoint_v2(db, schema, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
         checkpoints->rounds = 0;
