@@ -38,7 +38,7 @@ int64_t heartbeat_interval_ms(uint32_t lease_s)
     return lease_s ? MIN(lease_s * INT64_C(1000) / 4, MAX_MS) : MAX_MS;
 }
 
-/* Two may be missed, which leaves half of the lease to dial again in. */
+/* Two heartbeats may be missed, which leaves half of the lease for dialling again. */
 int heartbeat_timeout_s(uint32_t lease_s)
 {
     return (int)number_divide_up(2 * (uint64_t)heartbeat_interval_ms(lease_s), 1000);

@@ -1,4 +1,5 @@
-/* agent_messages.h: what an agent and the controller say to each other, besides model/run_report.h. */
+/* agent_messages.h: the messages between an agent and the controller. model/run_report.h has the rest of
+ * them. */
 #pragma once
 
 #include "model/memory_use.h"
@@ -6,14 +7,15 @@
 #include "model/run_report.h"
 #include "model/tenancy.h"
 
-/* Each side sends the bits that it has, and uses only those that both have. */
+/* Each side sends the capabilities that it has, and uses only those that both sides have. */
 enum capability {
     CAPABILITY_BATCH = 1 << 0,
     CAPABILITY_LEASES = 1 << 1,
     CAPABILITY_DESCRIBE_RUNS = 1 << 2,
 };
 
-/* A peer that lacks one of these is refused. The set may grow only by what the release before had too. */
+/* A peer that lacks one of these capabilities is refused. A capability may join this set only if the previous
+ * release has it too. */
 #define ESSENTIAL_CAPABILITIES (CAPABILITY_BATCH | CAPABILITY_LEASES)
 #define OUR_CAPABILITIES (ESSENTIAL_CAPABILITIES | CAPABILITY_DESCRIBE_RUNS)
 
@@ -21,81 +23,87 @@ struct agent_hello {
     uint64_t capabilities;
     const char *node;
     struct machine machine;
-    run_id_vector runs;    /* Every attempt that it was given and whose exit is not yet acknowledged. */
-    const char *step_host; /* What it was last told in a step_host, or NULL. */
-    struct memory_report memory_use; /* So that a restarted controller places nothing on memory in use. */
-    const char *cluster_id;          /* Of the cluster that gave it those runs. NULL if it has none. */
-    bool describes_runs;             /* It was sent MSG_DESCRIBE_RUNS, and so gives the following. */
-    VECTOR(struct launch) launches;  /* Without their scripts and contexts. */
+    /* The runs that the agent was given, and whose exits the controller has not yet acknowledged. */
+    run_id_vector runs;
+    const char *step_host; /* The host in the last step_host message to the agent, or NULL. */
+    /* This report keeps a restarted controller from placing jobs on memory that is in use. */
+    struct memory_report memory_use;
+    /* The id of the cluster that gave the agent its runs, or NULL if the agent has no runs. */
+    const char *cluster_id;
+    bool describes_runs; /* The agent was sent MSG_DESCRIBE_RUNS, and so has filled in `launches`. */
+    VECTOR(struct launch) launches; /* These launches have no scripts or contexts. */
 };
 
-/* Answers a hello from the controller's own host, whose agents cannot tell how other hosts reach them. The
- * agent then says hello again. */
+/* The controller sends this in answer to a hello from its own host, where an agent cannot tell how other
+ * hosts reach it. The agent then says hello again. */
 struct step_host {
-    const char *host; /* NULL: none can. */
+    const char *host; /* NULL means that no other host can reach the agent. */
 };
 
-/* A script of the site's, which runs as the agent's user. */
+/* A site script is one that the admin has configured, such as a Prolog. It runs as the agent's user. */
 struct site_script {
-    const char *path;   /* NULL: there is none. */
-    uint32_t timeout_s; /* 0: none. */
+    const char *path;   /* NULL means that there is no script. */
+    uint32_t timeout_s; /* 0 means that there is no timeout. */
 };
 
-/* Sent again when the configuration changes. */
+/* The welcome answers an agent's hello. The controller sends it again when the configuration changes. */
 struct agent_welcome {
     uint64_t capabilities;
     uint64_t epoch;
     const char *cluster_name;
-    struct hardware hardware; /* What the controller hands out, which may differ from what was found. */
+    /* The hardware that the controller allocates from, which may differ from what the agent found. */
+    struct hardware hardware;
     uint32_t kill_wait_s;
-    int64_t over_time_s;      /* Grace beyond a time limit. May be DURATION_UNLIMITED. */
-    uint32_t lease_s;         /* 0: the controller never gives a silent node up. */
-    bool freeze_when_cut_off; /* Whether a requeueable job stops while its lease has run out. */
+    int64_t over_time_s; /* How long a job may run beyond its time limit. It may be DURATION_UNLIMITED. */
+    uint32_t lease_s;    /* With 0, the controller never declares a silent node lost. */
+    bool freeze_when_cut_off; /* Whether a requeueable job is frozen while the node's lease has expired. */
     struct site_script prolog, epilog, health_check;
-    uint32_t health_interval_s; /* 0: only when the agent starts. */
-    string_vector controllers;  /* The addresses to dial from now on. Empty: as before. */
-    uint32_t withheld_limits;   /* The process limits that jobs do not inherit unless they ask. See
-                                   process_limits.h. */
+    uint32_t health_interval_s; /* With 0, the health check runs only when the agent starts. */
+    /* The addresses to dial from now on. If the list is empty, the agent keeps its present list. */
+    string_vector controllers;
+    uint32_t withheld_limits; /* The process limits that jobs do not inherit unless they ask. See
+                                 process_limits.h. */
     enum tenancy tenancy;
-    const char *cluster_id; /* It differs for every cluster ever made, and outlasts a restore. */
+    const char *cluster_id; /* The id differs for every cluster ever made, and a restore keeps it. */
     bool outlasts_folder;   /* The store is a database, so the cluster goes on if its folder is removed. */
 };
 
-/* The controller sends it back as it came, which renews the lease from when it was sent. */
+/* An agent sends heartbeats, and the controller echoes each one. The echo renews the agent's lease, counted
+ * from when the heartbeat was sent. */
 struct heartbeat {
-    int64_t sent_ms;  /* On the agent's steady clock. */
-    uint32_t lease_s; /* How long a lease the agent takes the answer for. */
+    int64_t sent_ms;  /* This time is on the agent's steady clock. */
+    uint32_t lease_s; /* The length of the lease that the agent will count on when the echo comes. */
 };
 
-/* From an agent to its shepherds. A lease is never shortened. */
+/* An agent sends its lease to its shepherds. A lease is never shortened. */
 struct lease {
-    int64_t until_ms; /* On this machine's steady clock. */
+    int64_t until_ms; /* This time is on the machine's steady clock. */
 };
 
 struct health_report {
-    const char *fault; /* NULL: the check passed. */
+    const char *fault; /* NULL means that the health check passed. */
 };
 
-/* Repeated until the node has no jobs left and the controller answers. */
+/* An agent sends this when its node is leaving. The agent repeats it until the node has no jobs left and the
+ * controller has answered. */
 struct departure {
     bool for_good;
-    struct maybe grace_s; /* Set if it has had notice: how long its jobs may take to checkpoint. */
+    struct maybe grace_s; /* If the node has had notice, this is how long its jobs may take to checkpoint. */
 };
 
-/* Every node of a job gets one. Only the first has a script; the others hold their node allocation until told
- * to stop.
- */
+/* Every node of a job gets a launch. Only the first node's launch has a script. The other nodes hold their
+ * node allocations until they are told to stop. */
 struct launch {
     struct desired_state desired;
     struct job job;
-    uint32_t alloc; /* Which of the job's is this node's. */
+    uint32_t alloc; /* The index of this node's allocation among the job's node allocations. */
     struct array_shape array;
     struct bytes script;
-    struct bytes context; /* An encoded job_context, which only the shepherd needs to open. */
+    struct bytes context; /* This is an encoded job_context, which only the shepherd needs to decode. */
 };
 
-/* How often an agent with a lease of this length sends a heartbeat, and how long either side waits for one.
- */
+/* For a lease of this length, these two return how often an agent sends a heartbeat, and how long either side
+ * waits for a heartbeat. */
 int64_t heartbeat_interval_ms(uint32_t lease_s);
 int heartbeat_timeout_s(uint32_t lease_s);
 

@@ -50,8 +50,8 @@ static bool fill(struct blocking_link *link, size_t size, int timeout_ms, struct
         struct pollfd readable = { .fd = link->fd, .events = POLLIN };
         if (TEMP_FAILURE_RETRY(poll(&readable, 1, timeout_ms)) == 0)
             return error_set(err, ERR_TIMEOUT, "nothing came for %d s", timeout_ms / 1000);
-        size_t room = MAX(size - input->size, READ_BYTES);
-        ssize_t got = TEMP_FAILURE_RETRY(read(link->fd, buffer_reserve(input, room), room));
+        size_t wanted = MAX(size - input->size, READ_BYTES);
+        ssize_t got = TEMP_FAILURE_RETRY(read(link->fd, buffer_reserve(input, wanted), wanted));
         if (got <= 0)
             return error_set(err, ERR_DISCONNECTED, "the connection was lost%s%s", got ? ": " : "",
                              got ? strerror(errno) : "");

@@ -1,25 +1,27 @@
-/* blocking_link.h: messages over a socket, for programs that have no event loop. */
+/* blocking_link.h: messages over a socket, with calls that block, for programs that have no event loop. */
 #pragma once
 
 #include "wire/message.h"
 
 #define BLOCKING_LINK_NO_TIMEOUT (-1)
 
-/* Start one as { .fd = fd }. */
+/* Initialise a link as { .fd = fd }. */
 struct blocking_link {
     int fd;
     struct buffer input;
-    size_t consumed; /* The front of the input that was handed out last. */
+    /* The size of the last message that was received, which is still at the front of `input`. */
+    size_t consumed;
 };
 
 bool blocking_link_send(struct blocking_link *link, enum message_kind kind, const void *body,
                         struct error *err);
 bool blocking_link_send_frames(struct blocking_link *link, struct bytes frames, struct error *err);
-/* ERR_TIMEOUT if the peer takes nothing for that long. The blocking link is then good only for closing. */
+/* Fails with ERR_TIMEOUT if the peer reads nothing for `timeout_ms`. The link can then only be closed. */
 bool blocking_link_send_within(struct blocking_link *link, struct bytes frames, int timeout_ms,
                                struct error *err);
-/* ERR_DISCONNECTED at the end of the stream. ERR_TIMEOUT, which loses nothing, if it stays silent that long:
- * so after poll(), call it with 0 until it says that. */
+/* Fails with ERR_DISCONNECTED at the end of the stream. Fails with ERR_TIMEOUT if the peer is silent for
+ * `timeout_ms`, and in that case no input is lost. So after poll(), call this with a timeout of 0 until it
+ * gives ERR_TIMEOUT. */
 bool blocking_link_receive(struct blocking_link *link, int timeout_ms, struct arena *arena,
                            struct message *message, struct error *err);
 void blocking_link_close(struct blocking_link *link);

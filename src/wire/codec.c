@@ -1,4 +1,5 @@
-/* Walks here recurse as deep as messages nest, which is fixed: no message contains itself. */
+/* The functions here recurse only as deep as messages nest. That depth is fixed, since no message contains
+ * itself. */
 #include "wire/codec.h"
 
 #include "model/cluster_event.h"
@@ -22,13 +23,13 @@ const struct codec usage_series_codec = { &usage_series_type, &pb__usage_series_
 const struct codec event_list_codec = { &event_list_type, &pb__event_list__descriptor };
 const struct codec step_ticket_codec = { &step_ticket_type, &pb__step_ticket__descriptor };
 
-/* One field, in both of its forms. */
+/* A pairing locates one field both in the record and in the protobuf message. */
 struct pairing {
     const struct record_field *field;
-    void *value; /* In the record. */
+    void *value; /* This points into the record. */
     const ProtobufCFieldDescriptor *descriptor;
-    void *member;     /* In the message. */
-    void *quantifier; /* The message's has_ flag, or its count. */
+    void *member;     /* This points into the message. */
+    void *quantifier; /* This points to the message's has_ flag for the field, or to its count. */
 };
 
 static struct pairing pair(const struct record_type *type, const void *record,
@@ -77,7 +78,7 @@ static void *to_repeated(struct arena *arena, const struct pairing *at, const st
     return vector->items;
 }
 
-/* Zero is what an absent number reads as, so it is not sent. */
+/* An absent number is decoded as zero, so a zero is not sent. */
 static void to_field(struct arena *arena, const struct pairing *at)
 {
     switch (at->field->kind) {
@@ -151,8 +152,8 @@ void codec_encode(const struct codec *codec, const void *record, struct buffer *
 {
     AUTO_ARENA struct arena scratch = { 0 };
     ProtobufCMessage *message = to_message(&scratch, codec->type, codec->descriptor, record);
-    char *room = buffer_reserve(out, protobuf_c_message_get_packed_size(message));
-    buffer_resize(out, out->size + protobuf_c_message_pack(message, (uint8_t *)room));
+    char *space = buffer_reserve(out, protobuf_c_message_get_packed_size(message));
+    buffer_resize(out, out->size + protobuf_c_message_pack(message, (uint8_t *)space));
 }
 
 struct decoding {
@@ -243,8 +244,8 @@ static void from_message(struct decoding *decoding, const struct record_type *ty
     }
 }
 
-/* Two bytes can stand for a whole empty message, so unpacking gets a budget rather than all that it asks for.
- */
+/* Two bytes can encode a whole empty message, which takes far more memory when unpacked. So unpacking gets a
+ * fixed budget of memory. */
 struct scratch {
     struct arena arena;
     size_t budget;
@@ -259,7 +260,7 @@ static void *scratch_alloc(void *context, size_t size)
     return arena_alloc(&scratch->arena, size);
 }
 
-static void scratch_keep(void *context, void *block)
+static void scratch_ignore_free(void *context, void *block)
 {
     (void)context;
     (void)block;
@@ -268,7 +269,7 @@ static void scratch_keep(void *context, void *block)
 void *codec_decode(const struct codec *codec, struct bytes encoded, struct arena *arena, bool *has_unknown)
 {
     struct scratch scratch = { .budget = (size_t)256 << 20 };
-    ProtobufCAllocator allocator = { scratch_alloc, scratch_keep, &scratch };
+    ProtobufCAllocator allocator = { scratch_alloc, scratch_ignore_free, &scratch };
     ProtobufCMessage *message =
         protobuf_c_message_unpack(codec->descriptor, &allocator, encoded.size, (const uint8_t *)encoded.data);
     void *record = NULL;

@@ -4,24 +4,27 @@
 #include "model/memory_use.h"
 #include "model/usage.h"
 
-/* A folder in each cgroup hierarchy that is in use, or NULL. */
+/* There is one path for each cgroup hierarchy. A path is NULL if its hierarchy is not in use. */
 struct cgroup_paths {
     const char *unified;
-    const char *memory, *devices;                         /* Of v1. */
-    bool unified_memory, unified_cpuset, unified_devices; /* What v2 may be used for. */
+    const char *memory, *devices; /* These two are cgroup v1 hierarchies. */
+    /* These say what the unified (v2) hierarchy may be used for. */
+    bool unified_memory, unified_cpuset, unified_devices;
 };
 
-/* One CPU as the controller counts them: a core, or one of its threads where the node is declared so. */
+/* A CPU unit is one CPU as the controller counts them. It is a core, or a single thread if the node is
+ * declared that way. */
 struct cpu_unit {
     uint32_t socket, numa_node, core;
-    u32_vector threads; /* The kernel's numbers. */
+    u32_vector threads; /* The threads are numbered as the kernel numbers them. */
 };
 
 typedef VECTOR(struct cpu_unit) cpu_unit_vector;
 
 struct gpu_device {
-    struct maybe number; /* As the controller counts them. Unset: it is not rota's to give. */
-    uint32_t minor;      /* Of its device file. */
+    /* The controller's number for the GPU. It is unset for a GPU that rota may not allocate. */
+    struct maybe number;
+    uint32_t minor; /* The minor number of the GPU's device file. */
     const char *model;
     uint64_t memory_bytes;
 };
@@ -29,16 +32,18 @@ struct gpu_device {
 typedef VECTOR(struct gpu_device) gpu_device_vector;
 
 struct confine_plan {
-    struct cgroup_paths parents;      /* The job's groups are made in these. */
-    uint64_t memory_bytes;            /* What it has reserved, or 0. */
-    cpu_unit_vector cpus;             /* With only the threads that it is to use. Empty: it is not bound. */
-    bool simulated;                   /* The topology is not this machine's, so the kernel is not told. */
-    bool borrows;                     /* It may use the node's idle CPUs too. */
-    u32_vector loan;                  /* Their threads, for now. */
-    gpu_device_vector devices;        /* All that the node has, in the driver's order. */
-    u32_vector gpus;                  /* The numbers of the job's. */
-    uint32_t node_jobs;               /* About how many run on the node. They share the time for sampling. */
-    struct memory_limit memory_limit; /* For a job that has reserved none. */
+    struct cgroup_paths parents; /* The job's cgroups are made below these. */
+    uint64_t memory_bytes;       /* The memory that the job has reserved, or 0. */
+    /* Each CPU lists only the threads that the job is to use. If there are no CPUs, the job is not bound. */
+    cpu_unit_vector cpus;
+    bool simulated;  /* The topology is not this machine's, so the binding is not given to the kernel. */
+    bool borrows;    /* The job may use the node's idle CPUs too. */
+    u32_vector loan; /* The threads of the idle CPUs that are lent to the job at present. */
+    gpu_device_vector devices; /* All of the node's GPUs, in the driver's order. */
+    u32_vector gpus;           /* The numbers of the job's GPUs. */
+    /* Roughly how many jobs run on the node. They divide the time for sampling among them. */
+    uint32_t node_jobs;
+    struct memory_limit memory_limit; /* This limit applies to a job that has reserved no memory. */
 };
 
 struct gpu_reading {
@@ -52,24 +57,25 @@ struct confine_update {
     bool has_loan;
     u32_vector loan;
     gpu_reading_vector gpus;
-    uint32_t node_jobs; /* 0: no news. */
-    bool resized;       /* The next two replace the plan's. */
+    uint32_t node_jobs; /* 0 means that the count has not changed. */
+    bool resized;       /* If this is set, `cpus` and `memory_bytes` replace those of the plan. */
     cpu_unit_vector cpus;
     uint64_t memory_bytes;
-    struct memory_limit memory_limit; /* Replaces the plan's, unless its bytes are 0. */
-    bool wants_memory_use;            /* The agent is new, and may have missed a report. */
+    struct memory_limit memory_limit; /* This replaces the plan's limit, unless its bytes are 0. */
+    bool wants_memory_use; /* The agent has just started, and may have missed the shepherd's last report. */
 };
 
-/* What the next agent must know of a running job. */
+/* A claim holds what a restarted agent must know about a running job. */
 struct confine_claim {
     uint64_t job;
     uint32_t attempt;
     u32_vector threads, gpus;
     bool borrows, suspended;
-    uint64_t memory_bytes; /* What it has reserved. The rest is for a job that has reserved none. */
+    /* The memory that the job has reserved. The members below apply only to a job that has reserved none. */
+    uint64_t memory_bytes;
     uint64_t used_memory_bytes;
-    struct memory_limit memory_cap;   /* The controller's. */
-    struct memory_limit memory_limit; /* What its shepherd was last told. */
+    struct memory_limit memory_cap;   /* The cap that the controller has set. */
+    struct memory_limit memory_limit; /* The limit that the job's shepherd was last sent. */
 };
 
 struct confine_ledger {

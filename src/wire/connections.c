@@ -8,25 +8,30 @@
 #include <sys/resource.h>
 
 enum {
-    /* These, and an eighth of the rest, are kept for the daemon's files, programs and database. */
+    /* This many descriptors, and an eighth of the rest, are kept for the daemon's files, programs and
+     * database. */
     RESERVED_DESCRIPTORS = 48,
-    /* Messages up to this size have an allowance beyond the limit, so that a user at it can still cancel. */
+    /* Messages up to this size may go beyond the limit on memory, so that a user who is at the limit can
+     * still cancel jobs. */
     SMALL_MESSAGE_BYTES = 4096,
 };
 
-/* The states in which a connection may be closed come first, in the order in which they are. */
+/* A connection may be closed in the first two states. Watching connections are closed before idle ones. */
 enum state {
-    STATE_WATCHING, /* It waits for news, and loses nothing by asking again. */
-    STATE_IDLE,     /* It has no request, or holds an allocation or a step and would have to come back. */
+    STATE_WATCHING, /* The command waits for news, and loses nothing by asking again. */
+    /* The command has no request, or it holds an allocation or a step and would have to reconnect. */
+    STATE_IDLE,
     STATE_BUSY,
     STATE_COUNT,
 };
 
 struct user {
     uint32_t uid;
-    struct list by_state[STATE_COUNT]; /* Whichever has been in the state longest is first. */
+    /* In each list, the connection that has been in the state longest comes first. */
+    struct list by_state[STATE_COUNT];
     size_t count, busy;
-    size_t bytes; /* Of its requests, from their header to their answer, and of answers that are unread. */
+    /* The bytes of the user's requests, counted from header to answer, and of the answers that are unread. */
+    size_t bytes;
 };
 
 struct connection {
@@ -93,7 +98,7 @@ static void set_bytes(struct connection *connection, size_t bytes)
     connection->bytes = bytes;
 }
 
-/* It is read each time, since an admin may raise the limit of a daemon that runs. */
+/* The limit is read each time, since an admin may raise it while the daemon runs. */
 static size_t read_max_descriptors(void)
 {
     struct rlimit files = { 0 };
@@ -108,16 +113,16 @@ void connections_make_room(struct connections *all, size_t descriptors_in_use)
     all->max_descriptors = read_max_descriptors();
     if (descriptors_in_use < all->max_descriptors)
         return;
-    const struct user *most = NULL;
+    const struct user *heaviest = NULL;
     map_each (entry, &all->users) {
         const struct user *user = entry->value;
-        if (user->count - user->busy > (most ? most->count - most->busy : 0))
-            most = user;
+        if (user->count - user->busy > (heaviest ? heaviest->count - heaviest->busy : 0))
+            heaviest = user;
     }
-    if (!most)
+    if (!heaviest)
         return;
     const struct list *first =
-        &most->by_state[most->by_state[STATE_WATCHING].first ? STATE_WATCHING : STATE_IDLE];
+        &heaviest->by_state[heaviest->by_state[STATE_WATCHING].first ? STATE_WATCHING : STATE_IDLE];
     link_fail(CONTAINER_OF(first->first, struct connection, state_link)->link, &full);
 }
 
@@ -155,8 +160,9 @@ struct connection *connections_add(struct connections *all, struct link *link, u
     return connection;
 }
 
-/* A busy connection cannot be closed, so a user gets a part of what is still free, and some always is. A hook
- * may keep submissions for long, so they get less, which leaves room for the same user's other requests. */
+/* A busy connection cannot be closed, so each user gets only a part of the descriptors that are still free,
+ * and some always stay free. The submit hook may hold submissions for a long time, so submissions get a
+ * smaller part, which leaves descriptors for the same user's other requests. */
 bool connection_begin_request(struct connection *connection, enum message_kind kind, struct error *err)
 {
     const struct connections *all = connection->all;

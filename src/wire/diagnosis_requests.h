@@ -1,6 +1,8 @@
-/* diagnosis_requests.h: asking why a job fares as it does, what it uses, and what it has written.
+/* diagnosis_requests.h: requests that ask why a job is waiting or has failed, what it uses, and what it has
+ * written.
  *
- * Each request names a job by its own id, even a task of an array. Attempt 0 means the latest. */
+ * Each request names a job by the job's own id, even if the job is an array task. Attempt 0 means the latest
+ * attempt. */
 #pragma once
 
 #include "model/finding.h"
@@ -10,22 +12,27 @@
 struct explain_request {
     struct run_id run;
     struct high_water siblings;
-    const char *tasks; /* Of a block, those that the advice is to name, as in ranges.h. NULL: all. */
+    /* For a block of array tasks, these are the tasks that the advice is to name, written as in ranges.h.
+     * NULL means all of them. */
+    const char *tasks;
 };
 
 struct explanation {
     struct job job;
     int64_t now_ms;
-    finding_vector findings; /* A healthy job has none. */
-    string_vector gaps;      /* Sentences on what could not be looked at, such as a node that is silent. */
+    finding_vector findings; /* A healthy job has no findings. */
+    /* Each gap is a sentence about something that could not be examined, such as a silent node. */
+    string_vector gaps;
 };
 
 struct usage_request {
     struct run_id run;
-    bool with_processes; /* And the load of each CPU. For the owner or an operator, on the first nodes. */
+    /* Asks also for the processes and for the load of each CPU. Only the owner or an operator gets them, and
+     * only for the job's first nodes. */
+    bool with_processes;
 };
 
-/* A script or a step on one node, as it is just now. Its series is left out. */
+/* A live run is the present state of a script or a step on one node. Its snapshot has no series. */
 struct live_run {
     const char *node;
     struct usage_snapshot snapshot;
@@ -34,11 +41,12 @@ struct live_run {
 struct usage_report {
     struct job job;
     int64_t now_ms;
-    struct usage usage; /* Of the whole attempt, with what still runs. So is the series. */
+    struct usage usage; /* The usage and the series cover the whole attempt, including what still runs. */
     struct usage_series series;
-    step_vector steps;            /* Those that have ended. */
-    VECTOR(struct live_run) live; /* In the job's order of nodes; on each, the script first. */
-    string_vector gaps;           /* A sentence for each node whose part is missing. */
+    step_vector steps; /* The steps that have ended. */
+    /* The runs follow the job's order of nodes. On each node, the script comes first. */
+    VECTOR(struct live_run) live;
+    string_vector gaps; /* There is one sentence for each node whose part is missing. */
 };
 
 #define LOG_PIECE_BYTES (256U << 10)
@@ -46,17 +54,20 @@ struct usage_report {
 struct log_request {
     struct run_id run;
     enum stream stream;
-    int64_t offset;      /* A negative one counts back from the end. */
-    uint32_t most_bytes; /* 0, or more than LOG_PIECE_BYTES, means that. */
+    int64_t offset;      /* A negative offset counts back from the end of the file. */
+    uint32_t most_bytes; /* 0, or more than LOG_PIECE_BYTES, means LOG_PIECE_BYTES. */
 };
 
 struct log_piece {
-    const char *node, *path; /* NULL if the attempt has not started. */
+    const char *node, *path; /* Both are NULL if the attempt has not started. */
     bool exists;
     uint64_t file_size;
-    uint64_t offset; /* Of `data`. It is 0 if the file has been cut shorter than the offset asked for. */
+    /* The offset of `data` in the file. It is 0 if the file has been truncated to less than the requested
+     * offset. */
+    uint64_t offset;
     struct bytes data;
-    /* From before the file was read: if the state is final, nothing is still to be written. */
+    /* These two were noted before the file was read. So if the state is final, the job will write nothing
+     * more. */
     uint32_t attempt;
     enum job_state state;
 };

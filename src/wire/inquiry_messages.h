@@ -1,14 +1,15 @@
-/* inquiry_messages.h: what the controller asks a node on a user's behalf, once it has checked that user. */
+/* inquiry_messages.h: the questions that the controller asks a node on a user's behalf, after it has checked
+ * that user's rights. */
 #pragma once
 
 #include "wire/diagnosis_requests.h"
 #include "wire/requests.h"
 
-/* The node works the path out from the job's record, and opens it as the job's owner. */
+/* The node derives the log's path from the job's record, and opens the file as the job's owner. */
 struct log_inquiry {
     uint64_t id;
     struct job job;
-    u32_vector groups; /* Those that the job ran with. */
+    u32_vector groups; /* The groups that the job ran with. */
     struct log_request request;
 };
 
@@ -20,7 +21,7 @@ struct usage_inquiry {
 
 struct inquiry_answer {
     uint64_t id;
-    const struct refusal *refusal; /* If this is set, the rest is not. */
+    const struct refusal *refusal; /* If there is a refusal, the members below are not set. */
     const struct log_piece *log;
     usage_snapshot_vector snapshots;
 };

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-/* How much is read ahead while the link is paused. */
+/* This many bytes are read ahead while the link is paused. */
 enum {
     PAUSED_INPUT_BYTES = 4096
 };
@@ -19,14 +19,15 @@ struct link {
     const struct link_handlers *handlers;
     void (*on_open)(void *context);
     void *context;
-    int direct_fd; /* Set when the stream is a plain socket. */
-    size_t most_bytes;
+    int direct_fd; /* The socket, if the stream is a plain socket. Otherwise it is -1. */
+    size_t max_bytes;
     const struct link_meter *meter;
     void *meter_context;
-    bool admitted; /* The message that is arriving has been. */
+    bool admitted; /* The meter has admitted the message that is arriving. */
     bool paused;
-    bool broken;            /* The stream has failed, after which OpenSSL forbids a goodbye. */
-    bool delivering, freed; /* A handler is running, and has freed the link. */
+    bool broken; /* The stream has failed, after which OpenSSL forbids a shutdown. */
+    /* These say that a handler is running, and that the handler has freed the link. */
+    bool delivering, freed;
 };
 
 void link_fail(struct link *link, const struct error *cause)
@@ -38,9 +39,9 @@ void link_fail(struct link *link, const struct error *cause)
 
 static bool check_size(const struct link *link, const struct frame_header *header, struct error *err)
 {
-    return header->body_size <= link->most_bytes ||
+    return header->body_size <= link->max_bytes ||
            error_set(err, ERR_TOO_LARGE, "a message of %u bytes is over this connection's limit of %zu",
-                     header->body_size, link->most_bytes);
+                     header->body_size, link->max_bytes);
 }
 
 static bool check_admitted(struct link *link, const struct frame_header *header, struct error *err)
@@ -50,7 +51,7 @@ static bool check_admitted(struct link *link, const struct frame_header *header,
     return link->admitted;
 }
 
-/* False when there is no whole message to deliver. */
+/* Returns false when there is no whole message to deliver. */
 static bool deliver_one(struct link *link, struct evbuffer *input)
 {
     struct frame_header header;
@@ -131,7 +132,7 @@ struct link *link_over(struct bufferevent *stream, const struct link_transport *
                            .handlers = handlers,
                            .context = context,
                            .direct_fd = -1,
-                           .most_bytes = SIZE_MAX };
+                           .max_bytes = SIZE_MAX };
     bufferevent_setcb(stream, on_readable, on_written, on_event, link);
     bufferevent_enable(stream, EV_READ);
     return link;
@@ -148,8 +149,8 @@ struct link *link_new(struct event_base *base, int fd, const struct link_handler
 
 void link_send_frames(struct link *link, struct bytes frames)
 {
-    /* Writing at once saves a turn of the loop and two changes to its watch list. A failure is left for the
-     * stream to meet again and report. */
+    /* Writing at once saves a pass of the loop and two changes to the set of polled events. A failure is
+     * ignored here, since the stream will meet it again and report it. */
     ssize_t sent = 0;
     if (link->direct_fd >= 0 && !link_unsent_bytes(link))
         sent = send(link->direct_fd, frames.data, frames.size, MSG_NOSIGNAL);
@@ -191,9 +192,9 @@ void link_set_timeout(struct link *link, int seconds)
     bufferevent_set_timeouts(link->stream, seconds ? &(struct timeval){ .tv_sec = seconds } : NULL, NULL);
 }
 
-void link_set_limit(struct link *link, size_t most_bytes)
+void link_set_limit(struct link *link, size_t max_bytes)
 {
-    link->most_bytes = most_bytes;
+    link->max_bytes = max_bytes;
 }
 
 void link_set_meter(struct link *link, const struct link_meter *meter, void *context)
@@ -230,7 +231,7 @@ struct bufferevent *link_stream(const struct link *link)
 void link_hang_up(struct link *link)
 {
     if (link && link->transport && !link->broken)
-        link->transport->say_goodbye(link->stream);
+        link->transport->shut_down(link->stream);
     link_free(link);
 }
 
@@ -245,7 +246,7 @@ void link_free(struct link *link)
     free(link);
 }
 
-/* A TLS stream with a deferred callback is released only when that has had its turn. */
+/* A TLS stream that has a deferred callback is released only after the loop has run that callback. */
 void link_free_loop(struct event_base *base)
 {
     event_base_loop(base, EVLOOP_NONBLOCK);

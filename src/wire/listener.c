@@ -11,25 +11,27 @@
 #include <unistd.h>
 
 enum {
-    /* Between batches the loop reads from those that it has, and closes those that it has let go. */
+    /* Between batches, the loop reads from the connections that it has, and closes those that have been
+     * freed. */
     ACCEPTS_PER_PASS = 8,
-    REST_MS = 100,
+    BACK_OFF_MS = 100,
 };
 
 struct listener {
     struct event *socket;
-    struct timer *rest;
+    struct timer *back_off_timer;
     listener_handler *handler;
     void *context;
     bool paused;
 };
 
-/* With no descriptor to spare the listener would spin, so it rests, and callers wait in its backlog. */
-static void rest(struct listener *listener)
+/* When no descriptor is free, accept() fails at once and the listener would spin. So the listener stops for a
+ * while, and new connections wait in the kernel's backlog. */
+static void back_off(struct listener *listener)
 {
     log_warning("cannot take a connection: %s", strerror(errno));
     event_del(listener->socket);
-    timer_in_ms(listener->rest, REST_MS);
+    timer_in_ms(listener->back_off_timer, BACK_OFF_MS);
 }
 
 static void on_readable(evutil_socket_t fd, short what, void *context)
@@ -42,14 +44,14 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
             accept4(fd, (struct sockaddr *)&from, &(socklen_t){ sizeof from }, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (connected < 0) {
             if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED)
-                rest(listener);
+                back_off(listener);
             return;
         }
         listener->handler(listener->context, connected, (struct sockaddr *)&from);
     }
 }
 
-static void on_rested(void *context)
+static void on_back_off_over(void *context)
 {
     const struct listener *listener = context;
     if (!listener->paused)
@@ -62,7 +64,7 @@ struct listener *listener_new(struct event_base *base, int fd, listener_handler 
     evutil_make_socket_nonblocking(fd);
     *listener = (struct listener){
         .socket = event_new(base, fd, EV_READ | EV_PERSIST, on_readable, listener),
-        .rest = timer_new(base, on_rested, listener),
+        .back_off_timer = timer_new(base, on_back_off_over, listener),
         .handler = handler,
         .context = context,
     };
@@ -86,6 +88,6 @@ void listener_free(struct listener *listener)
     int fd = event_get_fd(listener->socket);
     event_free(listener->socket);
     close(fd);
-    timer_free(listener->rest);
+    timer_free(listener->back_off_timer);
     free(listener);
 }

@@ -3,6 +3,7 @@
 
 #include "wire/inquiry_messages.h"
 
-/* Fills in the piece from its `path`. A file that does not exist is no error. It may block. */
+/* Reads the file at piece->path, and fills in the rest of the piece. A file that does not exist is not an
+ * error. This call may block. */
 bool log_file_read(const struct log_request *request, struct arena *arena, struct log_piece *piece,
                    struct error *err);

@@ -1,20 +1,21 @@
-/* maintenance_requests.h: following events, the controller's figures about itself, and backups. */
+/* maintenance_requests.h: requests for events, for the controller's statistics, and for backups. */
 #pragma once
 
 #include "model/cluster_event.h"
 
 struct event_query {
-    struct maybe after; /* Unset: answer at once, with no events and the present cursor. */
-    bool wait;          /* For an event, if there is none yet. */
+    /* If this is unset, the answer comes at once, with no events and the present cursor. */
+    struct maybe after;
+    bool wait; /* Whether to wait for an event if there is none yet. */
 };
 
 struct event_page {
     struct event_list list;
-    uint64_t cursor; /* The next query's `after`. */
-    bool missed;     /* Events before these are no longer kept, so list the jobs again. */
+    uint64_t cursor; /* Pass this as the next query's `after`. */
+    bool missed;     /* Events before this page are no longer kept, so the caller must list the jobs again. */
 };
 
-/* How a figure has been spread. The percentiles are up to an eighth too high. */
+/* A spread summarises the distribution of a measured value. Its percentiles are up to an eighth too high. */
 struct spread {
     uint64_t count, sum, last, median, p99, most;
 };
@@ -29,10 +30,10 @@ struct stats {
     uint64_t pending, running;
     uint64_t submitted, started, completed, cancelled, failed;
     uint64_t connections, agents, deferred_requests, damaged_records;
-    /* One pass of the event loop, which is the longest that a request waits to be read. */
+    /* `pass_us` times one pass of the event loop, which is the longest that a request waits to be read. */
     struct spread pass_us, planning_us;
     struct spread commit_us, commit_writes;
-    VECTOR(struct request_totals) users; /* The busiest first. */
+    VECTOR(struct request_totals) users; /* The busiest user comes first. */
 };
 
 struct stats_request {
@@ -40,7 +41,7 @@ struct stats_request {
 };
 
 struct backup_request {
-    const char *path; /* Absolute. */
+    const char *path; /* The path must be absolute. */
 };
 
 extern const struct record_type event_query_type, event_page_type, spread_type, request_totals_type,

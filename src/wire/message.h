@@ -1,6 +1,7 @@
-/* message.h: the kinds of message, and their framing.
+/* message.h: the kinds of message, and the frames in which messages travel.
  *
- * A frame is the size of its body and its kind, four bytes each with the highest first, then the body. */
+ * A frame starts with the size of its body and then its kind, each as four big-endian bytes. The body
+ * follows. */
 #pragma once
 
 #include "wire/codec.h"
@@ -22,23 +23,27 @@ struct frame_header {
 
 struct message {
     enum message_kind kind;
-    void *body;           /* The record that message_codec names. NULL for a kind from a newer release. */
-    bool has_unknown;     /* It had fields from a newer release. */
-    struct bytes encoded; /* The body as it came, to pass on whole. Valid until the next one is read. */
+    void *body; /* The record whose type message_codec gives. It is NULL for a kind from a newer release. */
+    bool has_unknown; /* The message had fields from a newer release. */
+    /* The body's bytes as they arrived, for passing the message on unchanged. They are valid until the next
+     * message is read. */
+    struct bytes encoded;
 };
 
-/* NULL for a kind that this release does not know. */
+/* Returns NULL for a kind that this release does not know. */
 const struct codec *message_codec(enum message_kind kind);
 /* Appends a frame. `body` may be NULL for a kind that has no fields. */
 void message_encode(enum message_kind kind, const void *body, struct buffer *out);
 /* Appends a frame around a body that is already encoded. */
 void message_wrap(enum message_kind kind, struct bytes encoded, struct buffer *out);
 void message_encode_refusal(const struct error *err, struct buffer *out);
-/* Reads FRAME_HEADER_BYTES. False if the body would be over the limit. */
+/* Reads FRAME_HEADER_BYTES from `bytes`. Returns false if the body would be larger than
+ * LIMIT_MESSAGE_BYTES. */
 bool message_read_header(const void *bytes, struct frame_header *header, struct error *err);
 bool message_decode(enum message_kind kind, struct bytes encoded, struct arena *arena,
                     struct message *message, struct error *err);
-/* Its kind must be one that this release knows. */
+/* The message's kind must be one that this release knows. */
 struct message message_copy(struct arena *arena, const struct message *message);
-/* Whether the message is of the expected kind. If it is a refusal, that becomes the error. */
+/* Whether the message is of the expected kind. If the message is a refusal, `err` gets the refusal's code and
+ * text. */
 bool message_expect(const struct message *message, enum message_kind expected, struct error *err);

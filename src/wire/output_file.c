@@ -1,5 +1,6 @@
 /* The tasks of an array start in any order and on any node, so only the file itself can tell them whether it
- * has been emptied. It names the arrays that last wrote to it in an extended attribute. */
+ * has been emptied. An extended attribute of the file holds a mark for each of the arrays that last wrote to
+ * it. */
 #include "wire/output_file.h"
 
 #include "model/output_path.h"
@@ -17,19 +18,22 @@
 
 enum {
     MAX_MARKS = 32,
-    /* Anyone who can read the file can lock it, and must not keep a job from starting. */
+    /* The wait for the lock is limited, since anyone who can read the file can lock it, and must not keep a
+     * job from starting. */
     LOCK_TIMEOUT_MS = 5000,
     LOCK_RETRY_MS = 2,
-    CLOCK_MARGIN_MS = 2000, /* For a file server's clock, and for times in whole seconds. */
+    /* This margin allows for a file server's clock, and for file times in whole seconds. */
+    CLOCK_MARGIN_MS = 2000,
 };
 
-/* Both are little-endian. Ids repeat from one cluster to the next, so a mark counts only for an array that
- * was submitted by its time. */
+/* Both members are little-endian. Ids repeat from one cluster to the next, so a mark counts only for an array
+ * that was submitted no later than the mark's time. */
 struct mark {
     uint64_t array_id, submit_ms;
 };
 
-/* The byte lies far beyond the data, so that it is not among those that a program locks for itself. */
+/* The locked byte lies far beyond the data, so that it is not among the bytes that a program locks for
+ * itself. */
 static bool set_lock(int fd, short type)
 {
     return fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = type, .l_start = INT64_MAX - 1, .l_len = 1 }) ==
@@ -43,8 +47,8 @@ static void lock(int fd)
         clock_pause_ms(LOCK_RETRY_MS);
 }
 
-/* Marks the file, and says whether the array is new to it. Where a file system keeps no attributes, that is
- * certain only of a file that is older than the array. */
+/* Marks the file for the job's array, and returns whether the array has not written to the file before. On a
+ * file system without extended attributes, this is certain only for a file that is older than the array. */
 static bool claim(int fd, const struct job *job, const struct stat *status)
 {
     struct mark marks[1 + MAX_MARKS] = { { htole64(job->array_id), htole64((uint64_t)job->submit_ms) } };
@@ -77,7 +81,8 @@ bool output_file_prepare(int fd, const char *pattern, const struct job *job, boo
         return true;
     if (!output_path_is_shared(pattern, job))
         return !truncates || !status.st_size || ftruncate(fd, 0) == 0;
-    /* A requeued task may be the first to get this far. It empties nothing, but no later task may either. */
+    /* A requeued array task may be the first to get this far. It does not empty the file, and it marks the
+     * file so that no later array task does. */
     bool is_requeued = job->attempt > 1;
     if (!truncates && !is_requeued)
         return true;

@@ -1,4 +1,4 @@
-/* policy_requests.h: what the commands about accounts, shares and reservations get from the controller. */
+/* policy_requests.h: the controller's replies to commands about accounts, shares and reservations. */
 #pragma once
 
 #include "model/account.h"
@@ -7,13 +7,13 @@
 struct account_listing {
     const char *cluster_name;
     uint64_t revision;
-    association_usage_vector
-        associations; /* The tree from the root, each account before its users and then its children. */
+    /* The tree is listed from its root. Each account is followed by its users, and then by its children. */
+    association_usage_vector associations;
     qos_vector qos;
 };
 
 struct reservation_listing {
-    reservation_vector reservations; /* By start. */
+    reservation_vector reservations; /* The reservations are sorted by their start. */
     int64_t now_ms;
 };
 

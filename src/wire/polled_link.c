@@ -16,7 +16,7 @@ enum {
 
 union rights {
     struct cmsghdr header;
-    char room[CMSG_SPACE(sizeof(int))];
+    char space[CMSG_SPACE(sizeof(int))];
 };
 
 static void keep_descriptors(struct polled_link *link, struct msghdr *message)
@@ -34,7 +34,8 @@ static void keep_descriptors(struct polled_link *link, struct msghdr *message)
     }
 }
 
-/* A launch can be megabytes, and its room would be copied into every process that is forked later. */
+/* A launch can take megabytes. A buffer that large is freed, since it would otherwise be copied into every
+ * process that is forked later. */
 static void drop_front(struct buffer *buffer, size_t *done)
 {
     if (*done == buffer->size && buffer->capacity > KEPT_BUFFER_BYTES)
@@ -48,9 +49,9 @@ static ssize_t fill(struct polled_link *link, size_t missing)
 {
     struct buffer *input = &link->input;
     drop_front(input, &link->read);
-    size_t room = MIN(missing, MAX_READ_BYTES) + READ_BYTES;
+    size_t space = MIN(missing, MAX_READ_BYTES) + READ_BYTES;
     union rights rights;
-    struct iovec data = { buffer_reserve(input, room), room };
+    struct iovec data = { buffer_reserve(input, space), space };
     struct msghdr message = {
         .msg_iov = &data, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = sizeof rights
     };
@@ -152,7 +153,7 @@ void polled_link_close(struct polled_link *link)
 
 bool polled_link_pass_descriptor(int socket_fd, struct bytes frames, int descriptor)
 {
-    union rights rights = { .room = { 0 } };
+    union rights rights = { .space = { 0 } };
     rights.header.cmsg_len = CMSG_LEN(sizeof descriptor);
     rights.header.cmsg_level = SOL_SOCKET;
     rights.header.cmsg_type = SCM_RIGHTS;

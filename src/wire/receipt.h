@@ -1,8 +1,8 @@
-/* receipt.h: orders that act only once, however often a command repeats them after a lost reply.
+/* receipt.h: making a request act only once, however often a command repeats it after a lost reply.
  *
- * Such a command travels inside a keyed request. The controller stores the reply with the command's changes,
- * and answers a later request that has the same key with that reply. Submissions and steps carry keys of
- * their own, which cost less. */
+ * Such a request travels inside a keyed request. The controller stores the reply as a receipt, in the same
+ * commit as the request's changes. If a later request has the same key, the controller answers with the
+ * stored reply. Submissions and steps carry keys of their own, which cost less. */
 #pragma once
 
 #include "wire/message.h"
@@ -10,14 +10,14 @@
 #define RETRY_KEY_BYTES 24
 
 struct keyed_request {
-    struct bytes key; /* It starts with the time, so that keys sort by age. */
+    struct bytes key; /* The key starts with the time, so that keys sort by age. */
     enum message_kind kind;
     struct bytes body;
 };
 
 struct receipt {
     uint32_t uid;
-    enum message_kind kind; /* Of the reply. */
+    enum message_kind kind; /* The kind of the reply. */
     struct bytes body;
 };
 

@@ -5,11 +5,13 @@
 
 #include <sys/types.h>
 
-/* A relay is started with these open. The second holds MSG_RELAY_SETUP, to keep the key off command lines. */
+/* A relay starts with these two descriptors open. The second holds MSG_RELAY_SETUP, which keeps the key off
+ * the command line. */
 enum {
     RELAY_PARENT_FD = 3,
     RELAY_SETUP_FD = 4,
 };
 
-/* Starts one in a session of its own, with a copy of `parent_fd` as its link from above. */
+/* Starts a relay in a session of its own. The relay gets a copy of `parent_fd` as the link to its parent in
+ * the step's tree. */
 bool relay_start(const struct relay_setup *setup, int parent_fd, pid_t *pid, struct error *err);

@@ -1,17 +1,20 @@
-/* requests.h: what commands and the controller say to each other. message.h pairs requests with replies. */
+/* requests.h: the requests that commands send to the controller, and the replies. Nothing in the code pairs a
+ * request with its reply: a comment beside each request in kinds.def names the reply. */
 #pragma once
 
 #include "model/config/config.h"
 #include "model/job_command.h"
 #include "wire/step_requests.h"
 
-/* How long a command outside a job waits for a controller that is away. A standby takes over in less. */
+/* A command outside a job waits this long for a controller that is away. A standby takes over in less
+ * time. */
 #define OUTAGE_TIMEOUT_S 10
 
 struct refusal {
     enum error_code code;
     const char *text;
-    bool cluster_is_down; /* With ERR_NO_CLUSTER: it was taken down, so waiting is of no use. */
+    /* With ERR_NO_CLUSTER, this says that the cluster was taken down, so waiting is of no use. */
+    bool cluster_is_down;
 };
 
 struct submit_request {
@@ -19,38 +22,44 @@ struct submit_request {
     struct bytes script;
     struct job_context context;
     bool test_only;
-    bool for_other_user; /* The spec's uid and gid and the context's groups are meant. For root alone. */
-    /* Random, and the same when the request is `repeated` after a lost reply, so that one job results. */
+    /* The job is to run with the spec's uid and gid and the context's groups. Only root may set this. */
+    bool for_other_user;
+    /* The key is random, and stays the same when the request is `repeated` after a lost reply, so that only
+     * one job results. */
     struct bytes retry_key;
     bool repeated;
-    /* For an attended job: a step to make over all of it if it starts at once, which saves a commit. */
+    /* For an attended job that starts at once, the controller makes this step over the whole job, which saves
+     * a commit. */
     const struct step_request *first_step;
 };
 
 struct submit_reply {
-    uint64_t id; /* For a test, the id that the next job will get. */
+    uint64_t id; /* With `test_only`, this is the id that the next job will get. */
     const char *cluster_name;
-    string_vector warnings;         /* The controller's own. */
-    const struct allocation *trial; /* For a test: where it could run, and the earliest that it might. */
-    const struct step_grant *grant; /* Of the first step, if that was made. Otherwise ask for it as usual. */
+    string_vector warnings; /* These are the controller's warnings, without the command's own. */
+    /* With `test_only`, this says where the job could run, and the earliest time at which it might start. */
+    const struct allocation *trial;
+    /* The grant for `first_step`. If it is NULL, the step was not made, and the command asks for it as
+     * usual. */
+    const struct step_grant *grant;
 };
 
 struct wait_request {
     uint64_t id;
 };
 
-/* Sent when the job, or every task of the array, has ended for good. */
+/* The controller sends this when the job, or every task of the array, has ended and will not be requeued. */
 struct wait_reply {
-    uint32_t status; /* The highest job_wait_status. */
+    uint32_t status; /* The highest job_wait_status among the jobs. */
 };
 
 enum job_reach {
     REACH_LIVE = 0,
-    REACH_RECENT = 1,  /* Also the attempts that ended within MinJobAge. */
-    REACH_HISTORY = 2, /* Also all that ended between the query's times. */
+    REACH_RECENT = 1,  /* This adds the attempts that ended within MinJobAge. */
+    REACH_HISTORY = 2, /* This adds all the attempts that ended between the query's times. */
 };
 
-/* Where a listing has got to. Only the controller reads it. */
+/* A cursor records how far a listing has got. Only the controller interprets it. */
 struct job_cursor {
     bool in_history;
     uint64_t major, minor;
@@ -59,14 +68,15 @@ struct job_cursor {
 struct job_query {
     struct job_filter filter;
     enum job_reach reach;
-    /* For REACH_HISTORY: leaves out what ended before the one, or was submitted after the other. */
+    /* With REACH_HISTORY, the listing leaves out attempts that ended before `since_ms` or were submitted
+     * after `until_ms`. */
     struct maybe since_ms, until_ms;
     struct job_cursor cursor;
 };
 
 struct job_page {
-    job_vector jobs;               /* One with no spec has that of the one before it. */
-    const struct job_cursor *next; /* NULL on the last page. */
+    job_vector jobs;               /* A job that has no spec has the same spec as the job before it. */
+    const struct job_cursor *next; /* This is NULL on the last page. */
     const char *cluster_name;
     int64_t now_ms;
 };
@@ -85,11 +95,12 @@ struct cluster_query {
 };
 
 struct cluster_page {
-    node_vector nodes; /* In hostlist_compare's order. */
+    node_vector nodes; /* The nodes are sorted by hostlist_compare. */
     bool more;
-    /* On the first page only. */
+    /* The members below are set only on the first page. */
     const char *cluster_name;
-    partition_vector partitions; /* In the configuration's order, with ALL written out. */
+    /* The partitions follow the configuration's order, and ALL is replaced by the nodes' names. */
+    partition_vector partitions;
     gres_vector licenses, used_licenses;
 };
 
@@ -102,20 +113,20 @@ struct status_reply {
     const char *config_path;
     string_vector config_warnings;
     setting_vector settings;
-    const char *store_error; /* Why changes are refused just now, or NULL. */
+    const char *store_error; /* This says why changes are being refused, or is NULL. */
     const char *store_name;
     uint64_t damaged_records;
-    string_vector standbys;         /* The hosts of those that are connected. */
-    uint64_t awaiting_confirmation; /* How many nodes and tokens do, since a restore. */
+    string_vector standbys;         /* The hosts of the standby controllers that are connected. */
+    uint64_t awaiting_confirmation; /* How many nodes and tokens await confirmation after a restore. */
     const char *restore_note; /* What the controller did at its start, if it found the store to be a copy. */
 };
 
 struct reconfigure_request {
-    const char *path; /* NULL: the same file again. */
+    const char *path; /* NULL means that the present file is read again. */
 };
 
 struct shutdown_request {
-    bool cancel; /* Without it, the request is refused while jobs run. */
+    bool cancel; /* Whether to cancel running jobs. If not, the request is refused while jobs run. */
 };
 
 extern const struct record_type nothing_type, refusal_type, submit_request_type, submit_reply_type,

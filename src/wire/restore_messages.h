@@ -1,32 +1,33 @@
-/* restore_messages.h: how a store knows that it is a copy, and how an admin confirms what a copy has brought
- * back. */
+/* restore_messages.h: how a controller can tell that its store is a copy, and how an admin confirms the
+ * credentials that a copy has brought back. */
 #pragma once
 
 #include "base/record.h"
 
 #define STORE_HOME_KEY "present"
 
-/* Where the store was last used. In PostgreSQL, which no copy of a folder takes along, only the first member
- * is set. */
+/* This records where the store was last used. In PostgreSQL only `is_backup` is set, since copying a folder
+ * does not copy that database. */
 struct store_home {
-    bool is_backup;      /* It is a copy, and nothing has yet allowed for what happened after it was made. */
-    const char *file_id; /* As file_identity gives it. */
+    /* The store is a copy, and has not yet been adjusted for what happened after the copy was made. */
+    bool is_backup;
+    const char *file_id; /* The identity of the store's file, from file_identity. */
     const char *host, *dir;
     uint64_t epoch;
-    bool is_stopped; /* The controller of that epoch ended in good order, and no job was running. */
+    bool is_stopped; /* The controller of that epoch stopped cleanly, while no job was running. */
 };
 
-/* With nothing set, it only lists. */
+/* A request with no member set only lists what awaits confirmation. */
 struct confirm_request {
-    string_vector names; /* Lists of nodes, and ids of tokens. */
+    string_vector names; /* Each name is a host list of nodes, or the id of a token. */
     bool all;
-    bool jobs; /* Also releases the jobs that the restore has held. */
+    bool jobs; /* Whether also to release the jobs that the restore has held. */
 };
 
-/* A node's certificate or a token. */
+/* A credential is a node's certificate or a token. */
 struct credential {
     const char *kind, *name;
-    struct maybe uid; /* Unset: it serves everyone. */
+    struct maybe uid; /* If this is unset, the credential is not limited to one user. */
     const char *detail;
 };
 

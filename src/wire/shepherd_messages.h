@@ -1,30 +1,33 @@
-/* shepherd_messages.h: what an agent and a shepherd write in a spool record. A shepherd outlives upgrades,
- * so the two may be of different releases. */
+/* shepherd_messages.h: the messages that an agent and a shepherd write in a spool record. A shepherd keeps
+ * running through an upgrade, so the two may be of different releases. */
 #pragma once
 
 #include "model/run_report.h"
 
-/* From the agent, before it hands over the launch. */
+/* The agent writes this before it hands over the launch. */
 struct run_assignment {
     struct run_id run;
     uint64_t epoch;
     const char *boot_id;
     int32_t shepherd_pid;
-    /* What an agent needs to let the job's steps in. */
+    /* An agent needs the key and the owner in order to admit the job's steps. */
     struct bytes key;
     uint32_t uid, gid;
     const char *cluster_id;
 };
 
-/* From the shepherd, before it runs anything and again at the end. The last also goes over its socket,
- * as does the end of each step, which it repeats to every new agent until it is passed a MSG_EXIT_ACK. */
+/* The shepherd writes this before it runs anything, and again at the end. It also sends the final one over
+ * its socket. It sends one there for the end of each step too, and repeats those to every new agent until it
+ * is passed a MSG_EXIT_ACK. */
 struct run_progress {
-    const struct run_exit *exit; /* NULL until the end. */
+    const struct run_exit *exit; /* This is NULL until the run has ended. */
     int64_t ended_ms;
-    const char *scratch; /* Until the end: the TMPDIR that the agent removes if the shepherd is killed. */
+    /* Until the run has ended, this is the TMPDIR that the agent must remove if the shepherd is killed. */
+    const char *scratch;
 };
 
-/* From the agent, with the connection of someone who has shown the ticket's key. */
+/* The agent sends this to a shepherd, together with the connection of a caller who has proved that it has the
+ * ticket's key. */
 struct step_admission {
     struct bytes ticket;
 };

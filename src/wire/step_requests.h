@@ -1,70 +1,77 @@
-/* step_requests.h: how srun and its kin get allocations and steps from the controller.
+/* step_requests.h: how srun, salloc and similar commands get allocations and steps from the controller.
  *
- * An attended job, or a step, is tied to the connection that made it and to any that sends MSG_ATTEND for it.
- * When the last of those closes, it is cancelled, unless its one step has succeeded. If instead the
- * controller restarts or loses sight of the command's host, the command has a minute to attend again, or a
- * few seconds after such a success. */
+ * An attended job, or a step, is tied to the connection that made it and to any connection that sends
+ * MSG_ATTEND for it. When the last of those connections closes, the job or step is cancelled. The exception
+ * is a job that was made for one step, if that step has succeeded.
+ *
+ * If instead the controller restarts, or loses contact with the command's host, the command has a minute to
+ * attend again. After such a successful step, it has only a few seconds. */
 #pragma once
 
 #include "model/run_report.h"
 #include "model/step_request.h"
 
-/* Also attends the job. Answered when it has started; refused with ERR_JOB_ENDED if it never will. */
+/* This request also attends the job. It is answered when the job has started, or refused with ERR_JOB_ENDED
+ * if the job never will. */
 struct start_wait {
     uint64_t job;
-    bool immediate; /* Refuse with ERR_BUSY rather than wait. */
+    bool immediate; /* The request is refused with ERR_BUSY if it would have to wait. */
 };
 
 struct start_reply {
     struct job job;
     const char *cluster_name;
-    uint32_t kill_wait_s; /* KillWait. salloc gives its command this long to end after a signal. */
+    uint32_t kill_wait_s; /* This is KillWait. salloc gives its command this long to end after a signal. */
 };
 
 struct step_ask {
     struct step_request request;
-    bool immediate; /* Refuse with ERR_BUSY rather than wait for the job's other steps. */
+    /* The request is refused with ERR_BUSY if it would have to wait for the job's other steps. */
+    bool immediate;
 };
 
-/* What a step's nodes are shown. It reaches them through the step's tree, and they trust it for its key. */
+/* A ticket describes a step to the step's nodes. It reaches them through the step's tree, and they trust it
+ * because it comes with the right key. */
 struct step_ticket {
     uint64_t epoch;
-    struct job job; /* Without the steps of its run. */
+    struct job job; /* The job's allocation lists no steps here. */
     struct job_step step;
     struct array_shape array;
     string_vector addresses; /* The step_address of each of the step's nodes. */
-    u32_vector groups;       /* The owner's, from the kernel. */
-    bool attach_only;        /* It lets its holder join the step's streams, and start nothing. */
-    uint32_t kill_wait_s;    /* For srun: how long the tasks may take to end once they are told to. */
+    u32_vector groups;       /* The owner's groups, as the kernel reported them. */
+    bool attach_only; /* The ticket lets its holder attach to the step's streams, but not start anything. */
+    uint32_t kill_wait_s; /* This tells srun how long the tasks may take to end once they are told to. */
 };
 
 struct step_grant {
-    struct bytes ticket; /* An encoded step_ticket. */
-    /* HMAC-SHA-256 of the ticket's SHA-256 digest under the desired_state's key, so that each of the job's
-     * nodes can work it out from the digest alone. */
+    struct bytes ticket; /* This is an encoded step_ticket. */
+    /* The key is the HMAC-SHA-256 of the ticket's SHA-256 digest, under the key in the desired_state. So each
+     * of the job's nodes can compute it from the digest alone. */
     struct bytes key;
 };
 
-/* Random, and made once for a cluster. The key of an attempt is the HMAC of its id under this. */
+/* The secret is random, and is made once for a cluster. The key of an attempt is the HMAC of the attempt's id
+ * under this secret. */
 struct cluster_secret {
     struct bytes key;
 };
 
-/* Ends an attended job as if its script had ended so. */
+/* This request ends an attended job, as if the job's script had ended with this exit code or signal. */
 struct release_request {
     uint64_t job;
     uint32_t exit_code, signal;
 };
 
-/* Answers MSG_ATTEND once the job or step is being stopped, or has ended. */
+/* This answers MSG_ATTEND once the job or step is being stopped, or has ended. */
 struct attend_reply {
-    enum stop_cause stop; /* STOP_NONE if it ended of its own accord. */
+    enum stop_cause stop; /* This is STOP_NONE if the job or step ended by itself. */
 };
 
-/* The ended steps of these jobs, each task of an array by its own id. Running ones are in the job's run. */
+/* This request lists the ended steps of some jobs. An array task is named by its own id. Running steps are
+ * found in the job's allocation instead. */
 struct step_query {
     u64_vector jobs;
-    uint64_t next_job, after; /* The cursor. */
+    uint64_t next_job, after; /* These two are the cursor. */
 };
 
 struct step_page {

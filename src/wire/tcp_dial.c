@@ -1,4 +1,5 @@
-/* Apart from the other sockets, so that commands need not load libevent. */
+/* The dial of tcp_socket.h has a file of its own, so that commands which use the rest of that header need not
+ * load libevent. */
 #include "wire/tcp_socket.h"
 
 #include "os/files.h"

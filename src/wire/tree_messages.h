@@ -1,7 +1,9 @@
-/* tree_messages.h: what goes along the tree of a step, from srun through relays to the step's shepherds.
+/* tree_messages.h: the messages that travel along the tree of a step, from srun at the top through relays
+ * down to the step's shepherds.
  *
- * A relay looks the same from above as a shepherd does, so a step that needs no relay goes without. Every
- * link is closed from above, after MSG_BRANCH_END; one that closes otherwise ends the step. */
+ * To its parent, a relay looks the same as a shepherd, so a step that needs no relay has none. Every link is
+ * closed by the parent, after the child has sent MSG_BRANCH_END. A link that closes in any other way ends the
+ * step. */
 #pragma once
 
 #include "model/output_path.h"
@@ -11,42 +13,44 @@
 #define RELAY_PROGRAM "rota-relay"
 
 enum {
-    /* How much input may be sent and not yet taken. Nothing else that flows down needs holding back, so a
-     * signal never waits behind input that a task leaves unread. */
+    /* This much input may be sent and not yet taken. No other message that flows down needs holding back, so
+     * a signal never waits behind input that a task leaves unread. */
     STEP_INPUT_WINDOW_BYTES = 256 * 1024,
-    /* While this much waits to go up a link, nothing is read from below. */
+    /* While this much output waits to go up a link, nothing is read from below. */
     STEP_BACKLOG_BYTES = 256 * 1024,
 };
 
-/* The first message to an agent's step port, which is answered only by a refusal. */
+/* This is the first message to an agent's step port. The agent answers only if it refuses. */
 struct step_hello {
-    bool wants_relay; /* Otherwise the step's shepherd. */
-    /* On a Unix socket: */
+    bool wants_relay; /* The caller wants a relay if this is set, and otherwise the step's shepherd. */
+    /* A hello on a Unix socket carries the grant. */
     struct step_grant grant;
-    /* On a network, where TLS follows: */
+    /* A hello on a network carries the members below, and TLS follows it. */
     struct run_id run;
-    struct bytes digest; /* Of the ticket. */
+    struct bytes digest; /* The digest of the ticket. */
     struct bytes proof;  /* See node/common/step_keys.h. */
 };
 
-/* From whoever starts a relay. Then come, from above, MSG_STEP_GRANT and MSG_STEP_LAUNCH. */
+/* The process that starts a relay sends this. The relay's parent then sends MSG_STEP_GRANT and
+ * MSG_STEP_LAUNCH. */
 struct relay_setup {
-    const char *node;     /* NULL: it has no tasks, and only takes srun's link to the first node. */
-    uint32_t uid, gid;    /* Whom it becomes. */
-    struct bytes tls_key; /* Absent: the link from above is a Unix socket. */
+    const char *node; /* With NULL, the relay has no tasks, and only carries srun's link to the first node. */
+    uint32_t uid, gid;    /* The relay switches to this user and group. */
+    struct bytes tls_key; /* If the key is absent, the link to the parent is a Unix socket. */
     bool gid_is_granted;  /* The gid is among the job's unlisted_groups, so no lookup takes it away. */
 };
 
-/* From a relay to its shepherd, before the launch: what one rank needs for MPI. */
+/* Before the launch, a relay sends its shepherd one of these for each rank, with what the rank needs for
+ * MPI. */
 struct task_provision {
     uint32_t rank;
-    bool has_descriptor; /* It comes with this message, and is for PMI_FD. */
+    bool has_descriptor; /* A descriptor for PMI_FD comes with this message. */
     string_vector variables, defaults;
-    const char *scratch; /* To remove at the end. */
+    const char *scratch; /* The shepherd removes this folder at the end. */
 };
 
 struct step_input {
-    struct bytes data; /* Empty: the end. */
+    struct bytes data; /* Empty data marks the end of the input. */
 };
 
 struct input_taken {
@@ -74,27 +78,28 @@ struct task_exit {
     bool out_of_memory;
 };
 
-/* A shepherd has begun to end its tasks, and not at the word of the tree. */
+/* A shepherd has begun to end its tasks, without having been told to by its parent. */
 struct step_stopping {
     uint32_t node;
     enum stop_cause cause;
 };
 
-/* Each relay that this passes kills all that is below it. */
+/* Each relay that a fault passes through kills everything below that relay. */
 struct step_fault {
     const char *text;
     uint32_t exit_code;
     enum stop_cause cause;
 };
 
-/* A piece of the blobs of a branch, going up, or of all nodes, going down. */
+/* A piece holds part of the data of a PMI fence. Going up, the data is from the nodes of one branch. Going
+ * down, it is from all nodes. */
 struct fence_piece {
     struct bytes data;
     bool is_last;
 };
 
 struct pmi_routed {
-    uint32_t node; /* To which. */
+    uint32_t node; /* The index of the node that the message is for. */
     struct bytes blob;
 };
 

@@ -1,4 +1,5 @@
-/* trust_messages.h: joining a cluster, and what the controller keeps about those who have. */
+/* trust_messages.h: the messages with which a node joins a cluster, and the records that the controller keeps
+ * of the nodes that have joined. */
 #pragma once
 
 #include "base/error.h"
@@ -6,17 +7,22 @@
 
 enum role {
     ROLE_COMPUTE = 0,
-    ROLE_LOGIN = 1, /* It relays commands, and runs no jobs. */
+    ROLE_LOGIN = 1, /* A login node passes commands on, and runs no jobs. */
     ROLE_CONTROLLER = 2,
-    ROLE_CONTROLLER_HOST =
-        3, /* The host of a controller, when it dials the leader. It is trusted as the leader's own is. */
+    /* A controller's host has this role when it dials the leader, and is trusted as the leader's own host is.
+     */
+    ROLE_CONTROLLER_HOST = 3,
 };
 
-/* Whose commands the controller takes from a node. Each level includes those before it. */
+/* The level of trust says whose commands the controller accepts from a node. Each level includes the levels
+ * before it. */
 enum trust {
-    TRUST_BY_ROLE = 0, /* In a token only: users for a compute node, and admins for a login node. */
-    TRUST_JOBS = 1,    /* Those of users who have a job there. Others may only look. */
-    TRUST_USERS = 2,   /* Every user's but root's, without an operator's powers. */
+    /* Only a token has this value. It means TRUST_USERS for a compute node, and TRUST_ADMINS for a login
+     * node. */
+    TRUST_BY_ROLE = 0,
+    /* Commands are accepted from users who have a job on the node. Other users may only read. */
+    TRUST_JOBS = 1,
+    TRUST_USERS = 2, /* Commands are accepted from every user but root, without an operator's powers. */
     TRUST_ADMINS = 3,
 };
 
@@ -25,55 +31,58 @@ struct user_ids {
     u32_vector groups;
 };
 
-/* What a token allows. It is stored under the digest of the token's secret. */
+/* This says what a join token allows. It is stored under the digest of the token's secret. */
 struct join_token {
     int64_t expires_ms;
     bool single_use, login_only;
     enum trust trust;
-    const char *node;             /* The only name that it may join as, or NULL. */
-    const struct user_ids *owner; /* The only user that its nodes serve, or NULL. */
-    bool awaits_confirmation;     /* It is from a backup, and may have been revoked since. */
+    const char *node;             /* The only name under which a node may join with this token, or NULL. */
+    const struct user_ids *owner; /* The only user whom the token's nodes serve, or NULL. */
+    /* The token was restored from a backup, and may have been revoked since the backup was made. */
+    bool awaits_confirmation;
 };
 
-/* A node that has joined. A certificate counts only while one of these has its key. */
+/* A member is a node that has joined. A certificate is valid only while a member has the certificate's
+ * key. */
 struct member {
     const char *name;
     enum role role;
     enum trust trust;
     const struct user_ids *owner;
-    /* The earlier key stays good, as the node may never have got or kept the later certificate. */
+    /* The earlier key stays valid, since the node may never have received or saved the later certificate. */
     struct bytes key, earlier_key;
     int64_t renew_ms, expires_ms;
     const char *joined_from;
-    bool connected;           /* Only in listings. */
-    bool awaits_confirmation; /* As for a token. */
+    bool connected;           /* This is set only in listings. */
+    bool awaits_confirmation; /* The member was restored from a backup, and may have been removed since. */
 };
 
 struct authority {
     struct bytes private_key, certificate;
 };
 
-/* Where nodes look for a controller. */
+/* Nodes look for a controller at these addresses. */
 struct controller_list {
     string_vector addresses;
 };
 
 struct token_request {
-    struct join_token terms; /* The controller sets the date and the owner. */
+    struct join_token terms; /* The controller itself fills in the expiry and the owner. */
     int64_t life_s;
-    const char *address; /* To be dialled in place of those that the controller knows of. */
+    const char *address; /* Nodes are to dial this address in place of those that the controller knows of. */
 };
 
 struct token_reply {
     const char *token;
 };
 
-/* The only thing that a connection without a certificate may send. */
+/* An enrolment is the only message that a connection without a certificate may send. */
 struct enrolment {
     struct bytes secret, key;
     const char *node;
     enum role role;
-    struct user_ids agent; /* Unless that is root, it can serve no other user. */
+    /* The user as whom the agent runs. Unless this is root, the node can serve no other user. */
+    struct user_ids agent;
 };
 
 struct renewal {
@@ -81,12 +90,12 @@ struct renewal {
 };
 
 struct certificate_reply {
-    struct bytes certificate, authority; /* In DER. */
+    struct bytes certificate, authority; /* Both are in DER. */
 };
 
 struct node_removal {
-    const char *nodes; /* A host list. */
-    bool force;        /* Even while jobs run there. */
+    const char *nodes; /* This is a host list. */
+    bool force;        /* The nodes are removed even while jobs run on them. */
 };
 
 struct member_query {
@@ -94,22 +103,22 @@ struct member_query {
 };
 
 struct member_page {
-    VECTOR(struct member) members; /* In hostlist_compare's order. */
+    VECTOR(struct member) members; /* The members are sorted by hostlist_compare. */
     bool more;
 };
 
-/* What the agent of a joined node says of itself, and so does a controller that is not leading. */
+/* The agent of a joined node reports this about itself, and so does a controller that is not leading. */
 struct agent_status {
     const char *node, *controller;
     enum role role;
     uint32_t pid;
     uint64_t running_jobs;
-    const char *trouble; /* Why it is not connected, or NULL. */
+    const char *trouble; /* This says why the daemon is not connected, or is NULL. */
     enum error_code trouble_code;
 };
 
 struct agent_stop {
-    bool evict;    /* Without it, the request is refused while jobs run. */
+    bool evict;    /* Whether to evict running jobs. If not, the request is refused while jobs run. */
     bool for_good; /* The node leaves the cluster. */
 };
 

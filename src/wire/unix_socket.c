@@ -12,13 +12,13 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-/* An address holds 107 bytes, so a longer path goes through *folder, which must stay open while it is used.
- */
+/* An address holds only 107 bytes. So a longer path is reached through *folder, a descriptor of its folder,
+ * which must stay open while the address is in use. */
 static bool make_address(const char *path, struct sockaddr_un *address, int *folder)
 {
     *address = (struct sockaddr_un){ .sun_family = AF_UNIX };
-    size_t room = sizeof address->sun_path;
-    if ((size_t)snprintf(address->sun_path, room, "%s", path) < room)
+    size_t capacity = sizeof address->sun_path;
+    if ((size_t)snprintf(address->sun_path, capacity, "%s", path) < capacity)
         return true;
     AUTO_FREE char *copy = xstrdup(path);
     const char *slash = strrchr(path, '/');
@@ -26,10 +26,12 @@ static bool make_address(const char *path, struct sockaddr_un *address, int *fol
     if (*folder < 0)
         return false;
     errno = ENAMETOOLONG;
-    return slash && (size_t)snprintf(address->sun_path, room, "/proc/self/fd/%d%s", *folder, slash) < room;
+    return slash &&
+           (size_t)snprintf(address->sun_path, capacity, "/proc/self/fd/%d%s", *folder, slash) < capacity;
 }
 
-/* The path is never missing while a daemon restarts, since to a command that means "taken down". */
+/* The socket is made under another name and then renamed. So the path is never missing while a daemon
+ * restarts, which a command would take to mean that the cluster was taken down. */
 int unix_socket_listen(const char *path, mode_t mode, struct error *err)
 {
     struct sockaddr_un address;
@@ -76,7 +78,7 @@ bool unix_socket_peer(int fd, struct arena *arena, struct credentials *peer, str
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &identity, &size) < 0)
         return error_errno(err, "cannot tell who is connected");
     *peer = (struct credentials){ .uid = identity.uid, .gid = identity.gid, .pid = identity.pid };
-    /* The call says how much room it needs when it has too little. */
+    /* When the space is too small, getsockopt says how much it needs. */
     for (size = 32 * sizeof(gid_t); arena && !peer->groups.items;) {
         uint32_t *groups = arena_alloc(arena, size);
         if (getsockopt(fd, SOL_SOCKET, SO_PEERGROUPS, groups, &size) == 0)

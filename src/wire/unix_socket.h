@@ -1,4 +1,4 @@
-/* unix_socket.h: Unix stream sockets at paths of any length, and who is at the other end. */
+/* unix_socket.h: Unix stream sockets at paths of any length, and the credentials of a socket's peer. */
 #pragma once
 
 #include "base/error.h"
@@ -12,10 +12,13 @@ struct credentials {
     pid_t pid;
 };
 
-/* Each returns a blocking descriptor that closes on exec, or -1 with errno kept. */
+/* The next two return a blocking descriptor that closes on exec. On failure they return -1, with the cause in
+ * errno. */
 int unix_socket_listen(const char *path, mode_t mode, struct error *err); /* Replaces any earlier socket. */
 int unix_socket_connect(const char *path, struct error *err);
-/* The descriptor does not block, and a listener whose backlog is full gives EAGAIN. */
+/* As unix_socket_connect, but the descriptor does not block, and the call fails with EAGAIN if the listener's
+ * backlog is full. */
 int unix_socket_connect_now(const char *path, struct error *err);
-/* As the kernel saw the peer when it connected. A NULL arena leaves out the groups. */
+/* Gets the credentials that the peer had when it connected, from the kernel. With a NULL arena, the groups
+ * are left out. */
 bool unix_socket_peer(int fd, struct arena *arena, struct credentials *peer, struct error *err);
