@@ -6,7 +6,7 @@
 #include <openssl/rand.h>
 #include <openssl/x509v3.h>
 
-/* X.509's way of saying "no end". */
+/* X.509 uses this date for a certificate that never expires. */
 #define NEVER_S INT64_C(253402300799)
 
 void tls_insist(bool done)
@@ -106,7 +106,7 @@ static X509 *draft(const char *name, struct bytes public_key, int64_t now_ms, in
     return certificate;
 }
 
-/* Takes the certificate. */
+/* Signs the certificate, frees it, and returns it in DER. */
 static struct bytes sign(struct arena *arena, X509 *certificate, const X509 *issuer, struct bytes private_key)
 {
     EVP_PKEY *key = certificate_open_key(private_key);
@@ -145,7 +145,7 @@ struct bytes authority_certify(struct arena *arena, const struct authority *auth
     add_name(certificate, NID_organizationalUnitName, role_name(subject->role));
     add_extension(certificate, NID_basic_constraints, "critical,CA:FALSE");
     add_extension(certificate, NID_key_usage, "critical,digitalSignature");
-    /* TLS checks this itself, so that no node can pose as the controller. */
+    /* TLS itself checks this extension, so that no node can pose as the controller. */
     add_extension(certificate, NID_ext_key_usage,
                   subject->role == ROLE_CONTROLLER ? "serverAuth" : "clientAuth");
     X509 *issuer = certificate_open(authority->certificate);

@@ -1,4 +1,5 @@
-/* credentials.h: what one end of a link proves itself with, and the PEM file in which a node keeps that. */
+/* credentials.h: the key and certificates with which one end of a link proves its identity, and the PEM file
+ * in which a node keeps them. */
 #pragma once
 
 #include "tls/certificate.h"
@@ -7,7 +8,8 @@ struct tls_credentials {
     struct bytes private_key, certificate, authority;
 };
 
-/* After a crash the file is wholly old or wholly new. Only its owner can read it. */
+/* Replaces the file atomically, so that after a crash it is wholly old or wholly new. Only the file's owner
+ * can read it. */
 bool credentials_save(const char *path, const struct tls_credentials *credentials, struct error *err);
 bool credentials_load(const char *path, struct arena *arena, struct tls_credentials *credentials,
                       struct subject *subject, struct error *err);

@@ -14,8 +14,8 @@ enum {
 struct tls {
     SSL_CTX *context;
     bool accepts;
-    char authority_digest[TLS_DIGEST_BYTES]; /* For joining. */
-    char shared_key[TLS_DIGEST_BYTES];       /* For a step. */
+    char authority_digest[TLS_DIGEST_BYTES]; /* Only tls_for_joining sets this. */
+    char shared_key[TLS_DIGEST_BYTES];       /* Only tls_for_step sets this. */
 };
 
 static struct tls *tls_new(bool accepts)
@@ -39,7 +39,8 @@ static struct tls *tls_with(bool accepts, const struct tls_credentials *own)
     struct tls *tls = tls_new(accepts);
     EVP_PKEY *key = certificate_open_key(own->private_key);
     X509 *certificate = certificate_open(own->certificate), *authority = certificate_open(own->authority);
-    /* The controller shows the authority too, as a machine that joins has only its digest. */
+    /* The controller sends the authority's certificate too, since a machine that is joining has only that
+     * certificate's digest. */
     tls_insist(SSL_CTX_use_certificate(tls->context, certificate) &&
                SSL_CTX_use_PrivateKey(tls->context, key) &&
                X509_STORE_add_cert(SSL_CTX_get_cert_store(tls->context), authority) &&
@@ -60,7 +61,8 @@ struct tls *tls_for_node(const struct tls_credentials *own)
     return tls_with(false, own);
 }
 
-/* Trusts the certificate with the token's digest, if one is shown. The usual checks follow either way. */
+/* If the peer shows a certificate whose digest is the one in the token, trusts that certificate as the
+ * authority. The usual checks follow in either case. */
 static int verify_by_digest(X509_STORE_CTX *check, void *context)
 {
     const struct tls *tls = context;
@@ -85,7 +87,7 @@ struct tls *tls_for_joining(struct bytes authority_digest)
 
 static unsigned give_key(SSL *session, const char *identity, unsigned char *key, unsigned capacity)
 {
-    (void)identity, (void)capacity; /* There is always room for PSK_MAX_PSK_LEN. */
+    (void)identity, (void)capacity; /* OpenSSL always gives PSK_MAX_PSK_LEN bytes. */
     const struct tls *tls = SSL_CTX_get_app_data(SSL_get_SSL_CTX(session));
     memcpy(key, tls->shared_key, sizeof tls->shared_key);
     return sizeof tls->shared_key;
@@ -98,7 +100,7 @@ static unsigned offer_key(SSL *session, const char *hint, char *identity, unsign
     return give_key(session, hint, key, capacity);
 }
 
-/* Neither end has a certificate or trusts one, so only the key can complete a handshake. */
+/* Neither end has a certificate or trusts any, so only the shared key can complete a handshake. */
 struct tls *tls_for_step(bool accepts, struct bytes key)
 {
     struct tls *tls = tls_new(accepts);
@@ -155,7 +157,7 @@ struct link *tls_link_new(struct event_base *base, const struct tls *tls, int fd
     static const struct link_transport transport = { explain, shut_down, send_last };
     SSL *session = SSL_new(tls->context);
     tls_insist(session);
-    /* Deferred, so that no handler runs from inside a call that sends. */
+    /* Callbacks are deferred, so that no handler runs from inside a call that sends. */
     struct bufferevent *stream = bufferevent_openssl_socket_new(
         base, fd, session, tls->accepts ? BUFFEREVENT_SSL_ACCEPTING : BUFFEREVENT_SSL_CONNECTING,
         BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS);
@@ -166,7 +168,7 @@ struct link *tls_link_new(struct event_base *base, const struct tls *tls, int fd
 bool tls_link_is_certified(const struct link *link)
 {
     const SSL *session = bufferevent_openssl_get_ssl(link_stream(link));
-    /* The verdict is also "OK" where no certificate was shown. */
+    /* OpenSSL's verdict is also "OK" if no certificate was shown. */
     return SSL_get0_peer_certificate(session) && SSL_get_verify_result(session) == X509_V_OK;
 }
 

@@ -16,7 +16,8 @@ static const char *hex_of(struct arena *arena, struct bytes bytes)
     return arena_strdup(arena, buffer_text(&text));
 }
 
-/* Returns what follows the digits and `separator`, or NULL. Accepts NULL. */
+/* Reads `size` bytes written in hexadecimal, and then `separator`. Returns the rest of the text, or NULL if
+ * the text is malformed or is NULL. */
 static const char *read_hex(struct arena *arena, const char *text, size_t size, const char *separator,
                             struct bytes *bytes)
 {

@@ -1,4 +1,5 @@
-/* token.h: the one word that lets a machine join: rota1.SECRET.AUTHORITY@ADDRESS[,ADDRESS...] */
+/* token.h: the text of a join token, which lets a machine join a cluster. The text is one word:
+ * rota1.SECRET.AUTHORITY@ADDRESS[,ADDRESS...] */
 #pragma once
 
 #include "base/buffer.h"
@@ -11,13 +12,14 @@ enum {
 
 struct token {
     struct bytes secret;
-    struct bytes authority_digest; /* By which the machine knows the controller before it tells the secret. */
-    string_vector addresses;       /* Ways to reach the controller. One is enough. */
+    /* With this digest, the machine verifies the controller before it sends the secret. */
+    struct bytes authority_digest;
+    string_vector addresses; /* These addresses lead to the controller. It is enough if one of them works. */
 };
 
 const char *token_format(struct arena *arena, const struct token *token);
 /* The error never quotes the text. */
 bool token_parse(struct arena *arena, const char *text, struct token *token, struct error *err);
-/* What the controller keeps a token under, so that its store holds no secret that would let a machine join.
- */
+/* Returns the key under which the controller stores a token. The key is a digest, so the store holds no
+ * secret that would let a machine join. */
 const char *token_key(struct arena *arena, struct bytes secret);

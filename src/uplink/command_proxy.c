@@ -26,10 +26,10 @@ struct command_proxy {
     struct list commands;
     struct connections *connections;
     bool cluster_is_down;
-    struct endpoint last_controller; /* Set with that. */
+    struct endpoint last_controller; /* This is set together with `cluster_is_down`. */
 };
 
-/* One command's connection, and its counterpart to the controller. */
+/* A proxied command has two links: one from the command, and one to the controller. */
 struct proxied_command {
     struct command_proxy *proxy;
     struct list_link link;
@@ -37,7 +37,7 @@ struct proxied_command {
     struct credentials caller;
     struct connection *connection;
     struct link *command, *controller;
-    /* Until there is a counterpart: */
+    /* The members below are used until the link to the controller exists. */
     struct buffer request;
     bool holds_run;
     struct tcp_dial *dial;
@@ -118,7 +118,7 @@ static void dial(struct proxied_command *proxied)
     const struct command_proxy *proxy = proxied->proxy;
     if (!proxied->request.size || proxied->dial)
         return;
-    /* A cluster that was down may be up again before the uplink has found that out. */
+    /* A cluster that was down may be up again before the uplink has noticed. */
     const struct endpoint *controller = proxy->cluster_is_down  ? &proxy->last_controller
                                         : has_controller(proxy) ? uplink_endpoint(proxy->uplink)
                                                                 : NULL;
@@ -145,7 +145,8 @@ static void on_deadline(void *context)
 static void on_command_gone(void *context, const struct error *cause)
 {
     struct proxied_command *proxied = context;
-    /* The command will be back, so the controller is to see only the way to it end. */
+    /* The command will reconnect, so the controller must see a broken link, and not a command that has
+     * ended. */
     if (cause && cause->code == ERR_TRY_LATER) {
         link_refuse(proxied->command, cause);
         proxied_command_free(proxied);
@@ -153,13 +154,15 @@ static void on_command_gone(void *context, const struct error *cause)
     }
     if (cause && cause->code != ERR_DISCONNECTED)
         log_warning("turned away user %u: %s", proxied->caller.uid, cause->text);
-    /* A proper close tells the controller that the command has ended, rather than the way to it. */
+    /* A deliberate close tells the controller that the command itself has ended, and not just the link to
+     * it. */
     link_hang_up(proxied->controller);
     proxied->controller = NULL;
     proxied_command_free(proxied);
 }
 
-/* A command has one request at a time, and reads each reply, so that it can make nothing pile up. */
+/* A command may have only one request at a time, and must read each reply, so that it cannot make messages
+ * pile up. */
 static void on_request(void *context, const struct message *message)
 {
     static const struct error unread_reply = { ERR_PROTOCOL, "it asks again without reading the reply" };
@@ -186,8 +189,8 @@ static void on_request(void *context, const struct message *message)
         link_pass_on(proxied->controller, message);
         return;
     }
-    /* srun and salloc have tasks to look after meanwhile. They take a closed connection to mean "try later".
-     */
+    /* srun and salloc have tasks to look after, and cannot wait here. They take a closed connection to mean
+     * "try later". */
     proxied->holds_run = request_traits_of(message->kind)->wait == WAIT_HOLDING_RUN;
     if (proxied->holds_run && !has_controller(proxy) && !proxy->cluster_is_down) {
         proxied_command_free(proxied);
@@ -203,7 +206,7 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
     (void)from;
     static const struct link_handlers handlers = { on_request, on_command_gone };
     struct command_proxy *proxy = context;
-    /* Each takes two, and half are left for the daemon's own work. */
+    /* Each command takes two descriptors, and half of all descriptors are left for the daemon's own work. */
     connections_make_room(proxy->connections, 4 * connections_count(proxy->connections));
     struct proxied_command *proxied = xmalloc(sizeof *proxied);
     *proxied = (struct proxied_command){ .proxy = proxy,
@@ -245,7 +248,7 @@ void command_proxy_resume(struct command_proxy *proxy)
     proxy->cluster_is_down = false;
     list_each (link, &proxy->commands) {
         struct proxied_command *proxied = CONTAINER_OF(link, struct proxied_command, link);
-        /* A dial that is under way may be to the last leader. */
+        /* A dial that is under way may be to the previous leader. */
         tcp_dial_cancel(proxied->dial);
         proxied->dial = NULL;
         dial(proxied);

@@ -1,6 +1,7 @@
-/* command_proxy.h: the socket at which commands reach a controller that is on another host.
+/* command_proxy.h: the local socket through which commands reach a controller on another host.
  *
- * Each command gets a connection of its own to the controller, which opens with who the kernel says it is. */
+ * Each command gets a connection of its own to the controller. The proxy starts that connection by sending
+ * the command's user and groups, as the kernel reports them. */
 #pragma once
 
 #include "uplink/uplink.h"
@@ -11,21 +12,25 @@
 struct command_proxy;
 
 struct command_proxy_handlers {
-    /* Answers a request that is for this daemon itself, on `command`. False leaves it to the controller. */
+    /* Answers, on `command`, a request that is meant for this daemon itself. Returns false to leave the
+     * request to the controller. */
     bool (*answer)(void *context, struct link *command, uint32_t uid, const struct message *request);
-    /* Says, as ERR_NO_CLUSTER, why a request has waited in vain. */
+    /* Fills `why` with ERR_NO_CLUSTER and the reason why a request could not be passed on in time. */
     void (*explain_timeout)(void *context, struct error *why);
 };
 
-/* Takes the listening socket. It borrows the uplink, which may be NULL. A request waits so long for that. */
+/* Takes ownership of the listening socket. The proxy borrows the uplink, which may be NULL. A request waits
+ * up to `timeout_s` for the uplink to reach a controller. */
 struct command_proxy *command_proxy_open(struct event_base *base, int fd, const struct uplink *uplink,
                                          int timeout_s, const struct command_proxy_handlers *handlers,
                                          void *context);
-/* The uplink is back, so the requests that wait for it can go. */
+/* Call this when the uplink has reconnected. It passes on the requests that were waiting. */
 void command_proxy_resume(struct command_proxy *proxy);
-/* The controller has said that the cluster is going down, so requests do not wait for it. Accepts NULL. */
+/* Call this when the controller has said that the cluster is going down. Requests are then refused without
+ * waiting for the controller. Accepts NULL. */
 void command_proxy_note_cluster_down(struct command_proxy *proxy);
-/* The controller has gone silent. Commands that wait on it are cut off, so that they ask again. */
+/* Call this when the controller has gone silent. Commands that wait for its reply are disconnected, so that
+ * they ask again. */
 void command_proxy_cut_off(struct command_proxy *proxy);
-void command_proxy_close(
-    struct command_proxy *proxy); /* Waiting requests are told to ask again. Accepts NULL. */
+/* Tells the commands whose requests are still waiting to ask again. Accepts NULL. */
+void command_proxy_close(struct command_proxy *proxy);

@@ -46,7 +46,8 @@ static void on_dialled(void *context, const char *own_host)
     uplink_send(attempt->uplink, MSG_ENROL, &attempt->enrolment);
 }
 
-/* Only the address that worked is kept. A token may also list some that lead elsewhere from here. */
+/* Only the address that worked is saved. From this host, the token's other addresses may lead to other
+ * machines. */
 static void on_answer(void *context, const struct message *message)
 {
     struct join_attempt *attempt = context;

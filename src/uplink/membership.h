@@ -1,4 +1,5 @@
-/* membership.h: what makes a folder a node of a cluster elsewhere: a certificate, and addresses to dial. */
+/* membership.h: the files that make a folder a node of a remote cluster, which are a certificate and a list
+ * of addresses to dial. */
 #pragma once
 
 #include "tls/token.h"
@@ -11,21 +12,23 @@ struct membership {
     struct subject subject;
     struct tls *tls;
     string_vector controllers;
-    struct bytes next_key; /* Private. Set while a renewal is under way. */
+    struct bytes next_key; /* The next private key, which is set while a renewal is under way. */
 };
 
-/* Exchanges the token for a certificate, and keeps that in the folder. It blocks. */
+/* Exchanges the token for a certificate, and saves the certificate in the folder. This call blocks. */
 bool membership_enrol(const char *dir, const struct token *token, const char *node, enum role role,
                       struct error *err);
-/* Whether the folder has a certificate such as that would give. It may have been revoked. */
+/* Whether the folder already has a certificate like the one that membership_enrol would get with these
+ * arguments. That certificate may have been revoked. */
 bool membership_matches(const char *dir, const struct token *token, const char *node, enum role role);
 /* Makes the folder, with the credentials of a controller's host. */
 bool membership_make_controller_host(const char *dir, const struct authority *authority,
                                      const string_vector *controllers, struct error *err);
 void membership_forget(const char *dir);
 
-/* Close it whatever the result. */
+/* Call membership_close afterwards, even if this fails. */
 bool membership_open(struct membership *membership, const char *dir, struct error *err);
-/* Follows what the controller says about renewal and about its addresses. Passes over other messages. */
+/* Acts on the controller's messages about renewing the certificate and about the controllers' addresses.
+ * Other messages are ignored. */
 void membership_handle(struct membership *membership, struct uplink *uplink, const struct message *message);
 void membership_close(struct membership *membership);

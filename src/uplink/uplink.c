@@ -17,7 +17,8 @@ enum {
     MAX_PAUSE_MS = 2000,
     DIAL_TIMEOUT_S = 5,
     WELCOME_TIMEOUT_S = 30,
-    /* With several controllers, one that is silent is soon passed over. This doubles while all are. */
+    /* With several controllers, a silent one is skipped after this long. The timeout doubles after each round
+     * in which a controller was silent and none served. */
     FIRST_FAILOVER_TIMEOUT_S = 2,
     PROBE_EVERY_S = 1,
 };
@@ -27,14 +28,15 @@ struct target {
     struct endpoint endpoint;
 };
 
-/* One try at every address. */
+/* A round is one try at every address. */
 struct round {
     struct arena arena;
     VECTOR(struct target) targets;
     size_t tried;
     int64_t start_ms;
     bool all_refused;
-    bool timed_out; /* From a controller that took the connection, and so may only be busy. */
+    /* A controller accepted the connection but did not answer in time, and so may only be busy. */
+    bool timed_out;
     struct error why;
 };
 
@@ -49,7 +51,7 @@ struct uplink {
     string_vector addresses;
 
     struct round round;
-    size_t first_target; /* The one that served last. */
+    size_t first_target; /* The index of the target that served last. */
     struct target target;
     struct tcp_dial *dial;
     struct link *link;
@@ -58,12 +60,12 @@ struct uplink {
     int64_t pause_ms;
     struct uplink_lease lease;
 
-    /* For where there are several controllers. */
-    uint64_t epoch; /* Of the last welcome. */
+    /* The members below matter only where there are several controllers. */
+    uint64_t epoch; /* The epoch in the last welcome. */
     int failover_timeout_s;
     struct timer *probe_timer;
     struct tcp_dial *probe;
-    size_t probed_target; /* The target that it dials. */
+    size_t probed_target; /* The index of the target that `probe` dials. */
 };
 
 static void extend_lease(struct uplink *uplink, int64_t from_ms, uint32_t length_s)
@@ -76,8 +78,9 @@ static void extend_lease(struct uplink *uplink, int64_t from_ms, uint32_t length
         uplink->handlers->on_lease(uplink->context);
 }
 
-/* No controller is running, and the next to start will wait a whole lease before it gives this node up. That
- * is no help once the lease has lapsed: the last one may have requeued our jobs already. */
+/* Extends the lease when no controller is running. This is safe because the next controller to start waits a
+ * whole lease before it declares this node lost. A lease that has already expired is not extended, since the
+ * last controller may have requeued the node's jobs. */
 static void extend_lease_unopposed(struct uplink *uplink)
 {
     const struct uplink_lease *lease = &uplink->lease;
@@ -98,7 +101,7 @@ static void drop_link(struct uplink *uplink)
     uplink->welcomed = false;
 }
 
-/* The pause is random, so that the nodes of a restarted controller do not all come at once. */
+/* The pause is random, so that the nodes of a restarted controller do not all dial at once. */
 void uplink_redial(struct uplink *uplink)
 {
     drop_link(uplink);
@@ -124,7 +127,8 @@ static void note_failure(struct uplink *uplink, const struct error *why, bool re
 {
     struct round *round = &uplink->round;
     round->all_refused &= refused;
-    /* An answer from a stranger says more than silence from another address. */
+    /* An answer from another cluster's controller tells the user more than silence from a later address
+     * does. */
     if (round->why.code == ERR_PERMISSION)
         return;
     round->why = *why;
@@ -143,14 +147,15 @@ static void send_heartbeat(void *context)
 {
     struct uplink *uplink = context;
     int64_t now_ms = clock_steady_ms(), left_s = (uplink->lease.until_ms - now_ms + 999) / 1000;
-    /* What is left may be the more, if the site has just shortened its leases. */
+    /* The time that is left may be longer than a whole lease, if the admin has just shortened the leases. */
     uint32_t held_s = (uint32_t)MAX(left_s, (int64_t)uplink->lease.length_s);
     link_send(uplink->link, MSG_HEARTBEAT, &(struct heartbeat){ now_ms, held_s });
     timer_in_ms(uplink->heartbeat_timer, heartbeat_interval_ms(uplink->lease.length_s));
 }
 
-/* Only a leader listens. So if another does, ours has to answer at once or be left. That finds a new leader
- * in seconds, at no cost to the present one, where frequent heartbeats would weigh on it. */
+/* Only a leader listens. So if the probe reaches another controller, the present controller must answer a
+ * heartbeat at once, or the uplink leaves it. This finds a new leader within seconds and costs the present
+ * leader nothing, whereas frequent heartbeats would load it. */
 static void on_probe_over(void *context, int fd, int failure)
 {
     (void)failure;
@@ -177,8 +182,8 @@ static void on_probe_due(void *context)
     }
 }
 
-/* The welcome renews nothing. The answer to a heartbeat does, as it comes after the word on every run that
- * was requeued meanwhile. */
+/* A welcome does not renew the lease. Only the echo of a heartbeat does, because the echo arrives after the
+ * controller has told the agent of every run that was requeued meanwhile. */
 static void take_welcome(struct uplink *uplink, const struct agent_welcome *welcome)
 {
     if (!uplink->welcomed && uplink->round.tried) {
@@ -204,8 +209,8 @@ static void skip_target(struct uplink *uplink, const struct error *why, bool ref
     try_next(uplink);
 }
 
-/* Whether the first answer shows that this controller does not serve. A lower epoch is accepted once the
- * lease has lapsed, as the cluster may have been restored from a backup. */
+/* Whether the controller's first answer shows that it is not serving. A controller with a lower epoch is
+ * accepted once the lease has expired, since the cluster may have been restored from a backup. */
 static bool is_not_serving(const struct uplink *uplink, const struct message *message, struct error *why)
 {
     if (message->kind == MSG_REFUSAL && !message_expect(message, MSG_WELCOME, why))
@@ -295,7 +300,8 @@ static void dial_socket(struct uplink *uplink)
     end_round(uplink);
 }
 
-/* Names are looked up afresh, as a controller may have moved. That can block, but only while it is away. */
+/* Names are resolved afresh in each round, since a controller may have moved. Resolving can block, but it
+ * happens only while the controller is away. */
 static void list_targets(struct uplink *uplink)
 {
     struct round *round = &uplink->round;
