@@ -29,7 +29,7 @@ static struct bytes encode(struct batch *batch, const struct codec *codec, const
     return seal(buffer_bytes(&batch->scratch), &batch->arena);
 }
 
-/* The text and the arguments' bytes must last as long as the batch. */
+/* The statement's text, and the bytes of its arguments, must last as long as the batch. */
 void batch_add(struct batch *batch, const struct statement *statement)
 {
     struct statement *kept = arena_copy(&batch->arena, statement, sizeof *statement);

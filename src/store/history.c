@@ -1,17 +1,21 @@
-/* Paged reading of ended attempts and steps. A page is short, because commits wait behind it. */
+/* This file reads ended attempts and steps a page at a time. A page is short, because commits wait while it
+ * is read. */
 #include "store/database.h"
 
 #include "base/size.h"
 
-/* What one page may cost: a row that is decoded counts its size, and one that is passed over a little. */
+/* One page may cost this much. A row that is decoded costs its size in bytes, and a row that is skipped costs
+ * PASSED_ROW_COST. */
 #define PAGE_BUDGET (256 * KIB)
 #define PASSED_ROW_COST 64
-/* A query that reaches this limit has spent the budget, so none is cut short unnoticed. */
+/* A query that reaches this limit has also spent the budget, so no query is cut short unnoticed. */
 #define PAGE_LIMIT " LIMIT 4096"
 
-/* These give the record, or NULL where the columns already rule it out, and then the cursor. */
+/* The queries below select the record and then the cursor. The record is NULL if the other columns already
+ * rule it out. */
 #define RECORD_IF(condition) "CASE WHEN " condition " AND (?3 >> CAST(state AS INT)) & 1 = 1 THEN record END"
-/* A job of one day may end on any later one, so all later rows are looked at, but only in the index. */
+/* A job that was submitted on one day may end on any later day. So all later rows are examined, but only in
+ * the index. */
 #define HISTORY_BY_TIME(condition)                                            \
     "SELECT " RECORD_IF(                                                      \
         "submit_ms <= ?4") ", end_ms, position FROM history WHERE " condition \
@@ -60,7 +64,7 @@ static uint32_t state_mask(const struct job_query *query)
     return query->filter.states ? query->filter.states : UINT32_MAX;
 }
 
-/* The cursor is the index of a reference, and a position in the history. */
+/* The cursor consists of the index of a job reference in the filter, and a position in the history. */
 static bool read_by_job(struct paging *paging, struct error *err)
 {
     struct job_query *query = paging->query;
@@ -84,7 +88,7 @@ static bool read_by_job(struct paging *paging, struct error *err)
     return true;
 }
 
-/* The cursor is an end time, and a position in the history. */
+/* The cursor consists of an end time and a position in the history. */
 static bool read_by_time(struct paging *paging, struct error *err)
 {
     const struct job_query *query = paging->query;

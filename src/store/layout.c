@@ -1,12 +1,14 @@
-/* The store's tables. A step that has been released never changes: add another. */
+/* This file defines the store's tables, as a list of upgrade steps. Never change a step that has been
+ * released: add another. */
 #include "store/database.h"
 
 #include "base/text.h"
 
 #include <string.h>
 
-/* Each `record` is a message of wire/schema/, or a script, under a seal. Other columns repeat what is
- * searched by. A `position` counts rows in the order of their writing. */
+/* Each `record` column holds a message of wire/schema/, or a script, followed by a checksum. The other
+ * columns repeat the values that queries search by. A `position` numbers the rows in the order in which they
+ * were written. */
 static const char *const steps[] = {
     "CREATE TABLE cluster (epoch INTEGER NOT NULL, next_id INTEGER NOT NULL);"
     "INSERT INTO cluster VALUES (0, 1);"

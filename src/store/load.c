@@ -1,4 +1,4 @@
-/* Reading all that is live, as a controller starts. */
+/* This file reads all of the live state, which a controller does when it starts. */
 #include "store/database.h"
 
 #include "wire/entries.h"

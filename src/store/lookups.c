@@ -1,4 +1,4 @@
-/* Finding single things by their keys. */
+/* This file finds single records by their keys. */
 #include "store/database.h"
 
 enum {
@@ -53,7 +53,7 @@ bool store_find_last_attempt(struct store *store, uint64_t id, struct arena *are
 bool store_read_series(struct store *store, uint64_t job, uint32_t attempt, struct arena *arena,
                        series_vector *series, struct error *err)
 {
-    /* A job may have had any number of steps. */
+    /* A job may have had any number of steps, so the series are merged as they are read. */
     struct arena scratch = { 0 };
     series_vector parts = { 0 };
     struct rows rows = rows_open(
@@ -86,7 +86,7 @@ bool store_find_last_event(struct store *store, uint64_t *number, struct error *
     return read;
 }
 
-/* A row holds a run of events, under the number of the last. */
+/* A row holds several consecutive events, and its position is the number of the last of them. */
 bool store_list_events(struct store *store, uint64_t after, struct arena *arena, struct event_list *list,
                        struct error *err)
 {

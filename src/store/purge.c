@@ -1,4 +1,5 @@
-/* Removing what is too old to keep. Both engines reuse the room, so a store stops growing. */
+/* This file removes whatever is too old to keep. Both engines reuse the freed space, so a store stops
+ * growing. */
 #include "store/database.h"
 
 #define SLICE_ROWS 500
@@ -8,8 +9,8 @@
 /* A controller that has been replaced may have had other settings, so it removes nothing. */
 #define IF_LEADING " AND (SELECT epoch FROM cluster) = ?2 RETURNING 0"
 
-/* Rows come in the order of time, so the old ones are at the front and need no index. The last always stays,
- * since the next is numbered from it. */
+/* Rows are written in the order of time, so the old rows are at the front and need no index. The last row
+ * always stays, since the next row is numbered from it. */
 #define OLD_FRONT(table)                                                                                  \
     "DELETE FROM " table " WHERE position IN (SELECT position FROM " table " ORDER BY position" SLICE ")" \
     " AND end_ms < ?1 AND position < (SELECT max(position) FROM " table ")" IF_LEADING
@@ -27,7 +28,7 @@ static bool remove_older(struct store *store, const char *sql, int64_t cutoff_ms
     return rows_close(&rows, err);
 }
 
-/* A job may wait or run for longer than history lasts. */
+/* A job may wait or run for longer than history is kept, so the payloads of live jobs are marked as used. */
 static bool mark_live_payloads(struct store *store, struct purge *purge, bool *more, struct error *err)
 {
     struct batch batch = { 0 };
@@ -51,7 +52,8 @@ bool store_purge(struct store *store, struct purge *purge, struct error *err)
 {
     int64_t life_ms = purge->history_life_ms.value;
     bool expires = purge->history_life_ms.set, sweeps = expires && purge->sweeps_payloads;
-    /* History goes before payloads are marked, so that no job can be requeued from it afterwards. */
+    /* History is purged before payloads are marked, so that no job can be requeued from the purged history
+     * after the marking. */
     const struct {
         bool applies;
         const char *removal;

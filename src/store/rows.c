@@ -1,3 +1,4 @@
+/* The rows of a query's result are read here, and any damaged records among them are set aside. */
 #include "store/database.h"
 
 #include "base/text.h"
@@ -52,7 +53,7 @@ void *rows_record(struct rows *rows, const struct codec *codec, struct arena *ar
     return record ? record : note_damage(rows);
 }
 
-/* If this fails, the records stay where they are, to be found and passed over again. */
+/* If the commit fails, the records stay where they are, and will be found and skipped again. */
 static void set_aside(struct rows *rows)
 {
     struct batch batch = { 0 };

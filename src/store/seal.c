@@ -1,9 +1,10 @@
+/* The checksum that follows each stored record is added and checked here. */
 #include "store/database.h"
 
 #include <endian.h>
 #include <string.h>
 
-/* 32-bit FNV-1a, lowest byte first. */
+/* The checksum is 32-bit FNV-1a, stored with its lowest byte first. */
 static uint32_t checksum(struct bytes data)
 {
     uint32_t sum = 2166136261U;

@@ -40,7 +40,7 @@ bool store_is_empty(const struct store *store)
 bool store_lead(struct store *store, uint64_t *epoch, struct error *err)
 {
     struct maybe begun, damaged;
-    /* While this one stood by, a newer release may have led. */
+    /* The layout is checked again, since a newer release may have led while this controller stood by. */
     if (!store->engine->calls->take_lead(store->engine, err) || !layout_check(store, err) ||
         !layout_upgrade(store, layout_latest(), err) ||
         !rows_read_number(store, PLAIN_STATEMENT("SELECT count(*) FROM set_aside"), &damaged, err))
@@ -83,7 +83,8 @@ bool store_commit(struct store *store, const struct batch *batch, struct error *
         return true;
     struct engine *engine = store->engine;
     engine->calls->write(engine, PLAIN_STATEMENT("BEGIN"));
-    /* In any other epoch this gives NULL, which the column refuses, and so the whole commit fails. */
+    /* If another controller has begun a new epoch, this statement writes NULL. The column refuses NULL, and
+     * so the whole commit fails. */
     engine->calls->write(engine, STATEMENT("UPDATE cluster SET next_id = CASE WHEN epoch <> ?1 THEN NULL"
                                            " WHEN next_id < ?2 THEN ?2 ELSE next_id END",
                                            NUMBER(store->epoch), NUMBER(batch->next_id)));

@@ -1,7 +1,8 @@
-/* store.h: durable state and history. Every call may wait for the disk, and one thread uses it at a time.
+/* store.h: the controller's durable state and history. Unless its comment says otherwise, a call may wait for
+ * the disk, and only one thread may use the store at a time.
  *
  * ERR_DISCONNECTED from any call means that the database is away or has another leader. It is then unknown
- * whether the last commit was made, and the store is good only for closing. */
+ * whether the last commit was made, and the store can only be closed. */
 #pragma once
 
 #include "store/batch.h"
@@ -11,44 +12,51 @@
 struct store;
 
 struct store_place {
-    const char *url; /* Of a PostgreSQL database. If it is NULL, the store is a SQLite file. */
+    /* The URL of a PostgreSQL database. If it is NULL, the store is the SQLite file at `path`. */
+    const char *url;
     const char *path;
     bool must_exist;
-    bool networked; /* Shuts out other readers rather than share memory, which is unsafe on NFS and Lustre. */
+    /* The file is on a network file system. SQLite then locks out other readers, since sharing memory with
+     * them is unsafe on NFS and Lustre. */
+    bool networked;
 };
 
 #define AUTO_STORE CLEANUP(store_close_indirect)
 
-/* Writes nothing. A store from a newer release is refused. */
+/* Opening writes nothing. A store from a newer release is refused. */
 struct store *store_open(const struct store_place *place, struct error *err);
 void store_close(struct store *store); /* Accepts NULL. */
 void store_close_indirect(struct store **store);
 const char *store_name(const struct store *store);
-/* Whether no controller had ever used it when it was opened. */
+/* Whether no controller had ever used the store when it was opened. */
 bool store_is_empty(const struct store *store);
 
-/* Becomes the one writer, brings the layout up to this release, and gives a number that no earlier controller
- * of this store has had. ERR_BUSY while another leads. */
+/* Makes this process the only writer, and upgrades the layout to this release's. *epoch gets a number that no
+ * earlier controller of this store has had. Fails with ERR_BUSY while another controller may be leading. */
 bool store_lead(struct store *store, uint64_t *epoch, struct error *err);
-/* Turns false before another can take over for silence. Any thread may ask, and it never waits. */
+/* The result turns false before another controller can take over because of this one's silence. Any thread
+ * may call this, and it never waits. */
 bool store_still_leads(const struct store *store);
 
-/* All of it is on the disk when this returns true, and otherwise none of it. It fails once another has led.
- */
+/* If this returns true, the whole batch is on the disk. Otherwise none of the batch is. Every commit fails
+ * once another controller has taken the lead. */
 bool store_commit(struct store *store, const struct batch *batch, struct error *err);
 
-/* A count that moves with each statement and row, and so tells long work from work that hangs. Any thread may
- * call these two, and they never wait. */
+/* Returns a count that grows with each statement and each row, and so tells long work from work that hangs.
+ * Any thread may call this function and the next, and they never wait. */
 uint64_t store_progress(const struct store *store);
-/* False, with the likely cause, if something is wrong when the count has stood still for so long. */
+/* Returns false, with the likely cause, if the count standing still for `still_s` means that the store
+ * hangs. */
 bool store_check_wait(const struct store *store, uint32_t still_s, struct error *err);
 
-/* Loading. Here and in lookups, a damaged record is logged, moved to the table set_aside, and passed over. */
+/* The next functions load the state. They and the lookups below log a damaged record, move it to the table
+ * set_aside, and skip it. */
 
-/* Called in this order. Each record lasts only for its call. */
+/* The callbacks are called in this order. Each record is valid only during its call. */
 struct store_loader {
     void (*begin)(void *context, uint64_t next_id);
-    void (*entry)(void *context, const struct entry *entry); /* By the name of the kind, and then by key. */
+    /* Entries come sorted by the name of their kind, and then by key. */
+    void (*entry)(void *context, const struct entry *entry);
     void (*node)(void *context, const struct node *node);
     void (*override)(void *context, const struct partition_command *command);
     void (*array)(void *context, const struct array *array);
@@ -56,14 +64,15 @@ struct store_loader {
 };
 
 bool store_load(struct store *store, const struct store_loader *loader, void *context, struct error *err);
-/* The entries of one kind, or with a NULL `type`, of all. */
+/* Loads the entries of one kind, or of all kinds if `type` is NULL. */
 bool store_load_entries(struct store *store, const struct record_type *type,
                         void (*take)(void *context, const struct entry *entry), void *context,
                         struct error *err);
-/* How many records are set aside. Any thread may ask, and it never waits. */
+/* Returns how many records have been set aside. Any thread may call this, and it never waits. */
 uint64_t store_damaged_count(const struct store *store);
 
-/* Lookups. What is found is in the arena; what is not leaves the result NULL or unset, and is no error. */
+/* The next functions are lookups. A result is allocated in the arena. Finding nothing is not an error, and
+ * leaves the result NULL or unset. */
 
 bool store_read_payload(struct store *store, struct bytes hash, struct arena *arena, struct bytes *data,
                         struct error *err);
@@ -73,13 +82,14 @@ bool store_find_array(struct store *store, uint64_t id, struct arena *arena, str
                       struct error *err);
 bool store_find_last_attempt(struct store *store, uint64_t id, struct arena *arena, struct job **job,
                              struct error *err);
-bool store_find_last_event(struct store *store, uint64_t *number, struct error *err); /* 0: there is none. */
-/* A page of the events that are still kept, from the first whose number is above `after`. */
+/* *number is 0 if there is no event. */
+bool store_find_last_event(struct store *store, uint64_t *number, struct error *err);
+/* Lists a page of the events that are still kept, starting with the first whose number is above `after`. */
 bool store_list_events(struct store *store, uint64_t after, struct arena *arena, struct event_list *list,
                        struct error *err);
 
-/* Appends a page of the ended attempts that the query admits, and moves its cursor on. The work is bounded,
- * so a page may be empty and still have *more. The query's reach plays no part. */
+/* Appends a page of the ended attempts that match the query, and advances the query's cursor. The work for
+ * one page is bounded, so a page may be empty although *more is true. The query's `reach` is ignored. */
 bool store_list_history(struct store *store, struct job_query *query, struct arena *arena, job_vector *jobs,
                         bool *more, struct error *err);
 bool store_list_steps(struct store *store, const struct step_query *query, struct arena *arena,
@@ -87,27 +97,29 @@ bool store_list_steps(struct store *store, const struct step_query *query, struc
 
 typedef VECTOR(struct usage_series) series_vector;
 
-/* Appends series that add up, through usage_series_merge, to those of the attempt's ended runs. */
+/* Appends series which, when merged by usage_series_merge, give the total of the attempt's ended runs. */
 bool store_read_series(struct store *store, uint64_t job, uint32_t attempt, struct arena *arena,
                        series_vector *series, struct error *err);
 
-/* Upkeep. */
+/* The rest of this header is for maintenance. */
 
-/* Far longer than a command takes to repeat a submission once it can, as the clock may jump. */
+/* Retry keys are kept far longer than a command takes to repeat a submission, since the clock may jump. */
 #define RETRY_KEY_LIFE_MS ((int64_t)15 * 60 * 1000)
 
-/* A pass that removes what is too old to keep. Set the first four members, and zero the rest. */
+/* A purge is one pass that removes whatever is too old to keep. Set its first four members, and zero the
+ * rest. */
 struct purge {
     int64_t now_ms;
-    struct maybe history_life_ms; /* Unset: for ever. */
-    bool sweeps_payloads;         /* That reads every live job, so ask for it seldom. */
+    struct maybe history_life_ms; /* If this is unset, history is kept for ever. */
+    bool sweeps_payloads;         /* Sweeping payloads reads every live job, so ask for it seldom. */
     bool keeps_retry_keys;
     size_t stage;
     uint64_t last_job;
     bool done;
 };
 
-/* Does a short slice of it. */
+/* Does a short slice of the purge. Call it again until `done` is set. */
 bool store_purge(struct store *store, struct purge *purge, struct error *err);
-/* Copies one moment of `from`, which a controller may be writing, into an empty store: all of it or none. */
+/* Copies a consistent snapshot of `from`, which a controller may be writing, into an empty store. Either
+ * everything is copied or nothing is. */
 bool store_copy(struct store *from, struct store *to, uint64_t *row_count, struct error *err);

@@ -1,17 +1,19 @@
-/* engine.h: what the store needs of a database.
+/* engine.h: the interface that the store needs from a database.
  *
- * Statements are written in the SQL that SQLite and PostgreSQL share, with SQLite's spelling of the three
- * things on which they differ: INTEGER, BLOB and ?1. An engine prepares each text once. */
+ * Statements are written in the SQL that SQLite and PostgreSQL have in common. The two differ in three
+ * things, for which statements use SQLite's spelling: INTEGER, BLOB and ?1. An engine prepares each
+ * statement's text only once. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/number.h"
 
-/* An argument, or one column of a row. Only a number can be NULL as an argument. */
+/* A cell is an argument of a statement, or one column of a row. Among arguments, only a number can be
+ * NULL. */
 struct cell {
     struct maybe number;
-    struct bytes bytes; /* Unless these are absent, it is no number. */
+    struct bytes bytes; /* If the bytes are present, the cell is not a number. */
 };
 
 #define MAX_CELLS 10
@@ -40,34 +42,41 @@ struct statement {
 
 struct engine {
     const struct engine_calls *calls;
-    char *name; /* For messages, so it holds no password. */
-    /* The first failure since the last `finish`. Until then, further statements do nothing. */
+    char *name; /* The name is used in messages, so it holds no password. */
+    /* This holds the first failure since the last `finish`. After a failure, statements do nothing until the
+     * next `finish`. */
     struct error failure;
 };
 
 struct engine_calls {
-    /* Either may return before the statement has run. Only `finish` may follow a query's rows. */
+    /* These two may return before the statement has run. After a query's rows, the next call must be
+     * `finish`. */
     void (*write)(struct engine *engine, const struct statement *statement);
     void (*query)(struct engine *engine, const struct statement *statement);
-    /* Fills in the next row, which lasts until the next call, and gives its width. 0: there is none. */
+    /* Fills in the next row, which is valid until the next call. Returns the row's count of cells, or 0 if
+     * there are no more rows. */
     size_t (*next_row)(struct engine *engine, struct cell row[MAX_CELLS]);
     /* Waits for the writes, and drops unread rows. After a failure no transaction is left open. */
     void (*finish)(struct engine *engine);
 
-    /* 0 for a database that is empty. It writes nothing, and refuses another program's. */
+    /* Reads the layout's format, which is 0 for an empty database. It writes nothing, and refuses another
+     * program's database. */
     bool (*read_format)(struct engine *engine, int64_t *format, struct error *err);
     /* Runs the statements, if there are any, and records the format, in one transaction. */
     bool (*upgrade)(struct engine *engine, const char *statements, int64_t format, struct error *err);
 
-    /* ERR_BUSY while another controller leads. */
+    /* Fails with ERR_BUSY while another controller may be leading. */
     bool (*take_lead)(struct engine *engine, struct error *err);
-    /* Any thread may ask, and it never waits. */
+    /* Any thread may call this, and it never waits. */
     bool (*still_leads)(const struct engine *engine);
     void (*close)(struct engine *engine);
 
-    const char *begin_snapshot; /* Begins a transaction whose queries all see the same moment. */
-    uint32_t max_wait_s;        /* A statement that takes longer is taken to hang. */
-    const char *when_hung;      /* Follows the name, and gives the likely cause and the cure. */
+    /* This statement begins a transaction whose queries all see the same snapshot. */
+    const char *begin_snapshot;
+    uint32_t max_wait_s; /* A statement that takes longer than this is assumed to hang. */
+    /* In the message about a hang, this text follows the engine's name and gives the likely cause and the
+     * cure. */
+    const char *when_hung;
 };
 
 struct engine *sqlite_open(const char *path, bool may_create, bool networked, struct error *err);
@@ -78,7 +87,7 @@ static inline bool engine_has_failed(const struct engine *engine)
     return engine->failure.code != ERR_NONE;
 }
 
-/* Finishes, and hands over the failure if there was one. */
+/* Calls `finish`. If there was a failure, moves it to `err` and returns false. */
 static inline bool engine_finish(struct engine *engine, struct error *err)
 {
     engine->calls->finish(engine);

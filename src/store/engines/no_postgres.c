@@ -1,4 +1,4 @@
-/* Stands in for the PostgreSQL engine in a build without libpq. */
+/* This file stands in for the PostgreSQL engine in a build without libpq. */
 #include "store/engines/engine.h"
 
 struct engine *postgres_open(const char *url, struct error *err)

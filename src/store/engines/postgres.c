@@ -1,4 +1,5 @@
-/* The engine for a cluster with a standby. Writes go out in a pipeline, so a commit is one round trip. */
+/* This is the PostgreSQL engine, which a cluster with a standby needs. Writes are sent in a pipeline, so a
+ * commit takes one round trip. */
 #include "store/engines/engine.h"
 
 #include "base/map.h"
@@ -12,7 +13,8 @@
 enum {
     BYTEA_OID = 17,
     INT8_OID = 20,
-    /* Answers are collected this often, so that they never fill the socket while we still send. */
+    /* Answers are collected after this many writes, so that they never fill the socket while the engine is
+     * still sending. */
     MAX_UNANSWERED = 1000,
 };
 
@@ -20,8 +22,8 @@ struct postgres_engine {
     struct engine engine;
     char *url;
     PGconn *connection;
-    struct map prepared; /* From a text to the name that it is prepared under. */
-    size_t unanswered;   /* Writes in the pipeline. */
+    struct map prepared; /* This maps a statement's text to the name under which it is prepared. */
+    size_t unanswered;   /* How many writes in the pipeline have yet to be answered. */
     PGresult *row;
     struct lead *lead;
     atomic_bool lost;
@@ -67,7 +69,8 @@ static void drain_pipeline(struct postgres_engine *self)
     bool synced = false;
     for (bool sent = PQpipelineSync(self->connection);
          sent && !synced && PQstatus(self->connection) == CONNECTION_OK;) {
-        AUTO_RESULT PGresult *result = PQgetResult(self->connection); /* A NULL comes between statements. */
+        /* libpq returns NULL between two statements. */
+        AUTO_RESULT PGresult *result = PQgetResult(self->connection);
         if (result && PQresultStatus(result) == PGRES_FATAL_ERROR)
             fail(self, result);
         synced = result && PQresultStatus(result) == PGRES_PIPELINE_SYNC;
@@ -229,9 +232,9 @@ static void close_engine(struct engine *engine)
     free(self);
 }
 
-/* Whatever the server's defaults, a commit must be on its disk, and the connection must outlast a quiet hour,
- * since the lead goes with it. Every query is meant to use an index: the statistics of a table that was empty
- * a minute ago would say otherwise. Older servers lack some of the timeouts. */
+/* Overrides the server's defaults. A commit must reach the server's disk. The connection must survive any
+ * idle time, since the lead ends with it; older servers lack some of these timeouts. Every query is meant to
+ * use an index, although the statistics of a table that was empty a minute ago would suggest a scan. */
 static bool set_up(struct postgres_engine *self, struct error *err)
 {
     AUTO_RESULT PGresult *result = postgres_run(

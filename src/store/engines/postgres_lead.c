@@ -12,7 +12,8 @@
 
 enum {
     HEARTBEAT_MS = 500,
-    /* A second less than the silence after which another takes over. */
+    /* The lead is valid for this long after a heartbeat was sent, which is a second less than the silence
+     * after which another controller takes over. */
     LEAD_VALID_MS = 4000,
     EVICTION_TIMEOUT_MS = 1000, /* A healthy session ends well within this time of being told to. */
     EVICTION_POLL_MS = 50,
@@ -25,7 +26,7 @@ enum {
     "IS NOT FALSE)"
 
 struct lead {
-    PGconn *connection; /* The thread's. */
+    PGconn *connection; /* Only the heartbeat thread uses this connection. */
     const char *name;
     struct short_text holder;
     _Atomic int64_t confirmed_ms;
@@ -57,7 +58,7 @@ static void *keep_sending_heartbeats(void *context)
     return NULL;
 }
 
-/* The columns of the row that `evict_if_silent` returns. */
+/* These are the columns of the row that evict_if_silent returns. */
 enum {
     HOLDER_HOST,
     HOLDER_PID,
@@ -151,12 +152,12 @@ struct lead *lead_take(PGconn *connection, const char *url, const char *name, st
     PGconn *own = claim(connection, name, &claimed_ms, err) ? postgres_connect(url, name, err) : NULL;
     if (!own)
         return NULL;
-    PQclear(PQexec(own, "SET synchronous_commit = off")); /* A pulse that a crash undoes is not missed. */
+    PQclear(PQexec(own, "SET synchronous_commit = off")); /* It does no harm if a crash undoes a heartbeat. */
     struct lead *lead = xmalloc(sizeof *lead);
     *lead = (struct lead){ own, name, short_text_printf("%d", PQbackendPID(connection)), claimed_ms,
                            .stop_fd = eventfd(0, EFD_CLOEXEC) };
     if (lead->stop_fd < 0 || !thread_start(&lead->thread, keep_sending_heartbeats, lead))
-        abort(); /* As with memory: there is nothing useful to do without it. */
+        abort(); /* As when memory runs out, the controller cannot go on. */
     return lead;
 }
 

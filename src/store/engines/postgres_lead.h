@@ -1,17 +1,20 @@
-/* postgres_lead.h: which of the controllers that share a database leads.
+/* postgres_lead.h: deciding which of the controllers that share a database is the leader.
  *
- * The one row of `leader` names the leader's connection, and says when it last gave a sign of life. All times
- * there are the server's. This settles only who may try: safety rests on the epoch that each commit checks.
- */
+ * The table `leader` has one row, which names the leader's session and holds the time of its last heartbeat.
+ * All times in that row are from the server's clock. The lead decides only which controller may try to
+ * commit. Safety rests on the epoch, which each commit checks. */
 #pragma once
 
 #include "store/engines/postgres_link.h"
 
 struct lead;
 
-/* Takes the lead for `connection` if nobody has it or its holder has fallen silent, and then keeps it from a
- * thread and a connection of its own, so that a long commit or load does not look like silence. */
+/* Takes the lead for `connection`, if nobody holds the lead or its holder has fallen silent. A thread with a
+ * connection of its own then sends heartbeats, so that a long commit or load does not look like silence.
+ * Fails with ERR_BUSY if another controller may be leading, and with ERR_DISCONNECTED if the database is away
+ * or hangs. */
 struct lead *lead_take(PGconn *connection, const char *url, const char *name, struct error *err);
-/* False from before the moment at which another could take it for silence, and then for good. */
+/* Turns false before another controller could take the lead because of this one's silence, and then stays
+ * false. */
 bool lead_is_held(struct lead *lead);
 void lead_free(struct lead *lead); /* Accepts NULL. */

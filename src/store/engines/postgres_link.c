@@ -14,7 +14,7 @@ static const char *option_of(const PQconninfoOption *options, const char *keywor
 
 char *postgres_describe(const char *url, struct error *err)
 {
-    /* libpq's own complaint would quote the URL, password and all. */
+    /* libpq's own error message is not used, since it would quote the URL with its password. */
     PQconninfoOption *options = PQconninfoParse(url, NULL);
     if (!options) {
         error_fill(err, ERR_CONFIG,
@@ -34,7 +34,8 @@ static void ignore_notice(void *context, const char *text)
 }
 
 /* The lead, the settings and the prepared statements all belong to one session of the server. A pooler may
- * share that or keep it after we have gone, and shows itself by giving a process id of its own invention. */
+ * share that session with other clients, or keep it open after the controller has gone. A pooler can be
+ * recognised because it reports a process id of its own invention. */
 static bool check_direct(PGconn *connection, const char *name, struct error *err)
 {
     AUTO_RESULT PGresult *result = postgres_run(connection, name, "SELECT pg_backend_pid()", NULL, err);
@@ -49,7 +50,8 @@ static bool check_direct(PGconn *connection, const char *name, struct error *err
 
 PGconn *postgres_connect(const char *url, const char *name, struct error *err)
 {
-    /* The URL comes last, so that it can override the rest. A dead link must fail rather than hang. */
+    /* The URL comes last, so that it can override the other settings. The timeouts make a dead link fail and
+     * not hang. */
     const char *const keywords[] = {
         "connect_timeout",      "tcp_user_timeout", "keepalives_idle", "keepalives_interval",
         "target_session_attrs", "application_name", "dbname",          NULL
@@ -102,7 +104,7 @@ PGresult *postgres_run(PGconn *connection, const char *name, const char *sql, co
                         err);
 }
 
-/* False if nothing comes for too long. A failure is left for PQgetResult to report. */
+/* Returns false if nothing arrives for too long. Any other failure is left for PQgetResult to report. */
 static bool await_result(PGconn *connection)
 {
     while (PQconsumeInput(connection) && PQisBusy(connection)) {
@@ -125,7 +127,8 @@ PGresult *postgres_run_in_time(PGconn *connection, const char *name, const char 
         last = next;
     }
     PQclear(last);
-    /* A session that waits for a replica would not notice our leaving, and would keep its locks. */
+    /* The statement is cancelled, since a session that waits for a replica would not notice the connection
+     * closing, and would keep its locks. */
     PGcancel *cancel = PQgetCancel(connection);
     PQcancel(cancel, err->text, sizeof err->text);
     PQfreeCancel(cancel);

@@ -11,16 +11,20 @@
     "has not confirmed a commit for several seconds, as when a synchronous replica is away; check the " \
     "server and its replicas"
 
-/* "the PostgreSQL database D at H", for messages. The caller frees it. NULL if the URL cannot be read. */
+/* Returns "the PostgreSQL database D at H", for use in messages. The caller frees the text. Returns NULL if
+ * the URL cannot be parsed. */
 char *postgres_describe(const char *url, struct error *err);
-/* ERR_CONFIG if the URL leads to a pooler. */
+/* Fails with ERR_CONFIG if the URL leads to a connection pooler. */
 PGconn *postgres_connect(const char *url, const char *name, struct error *err);
-/* ERR_DISCONNECTED if the connection is lost, and then it is unknown what became of a commit. Gives false. */
+/* Describes a failure in `err`, and returns false. The code is ERR_DISCONNECTED if the connection is lost, in
+ * which case the fate of any commit is unknown. */
 bool postgres_explain(const PGconn *connection, const PGresult *result, const char *name, struct error *err);
-/* Runs statements that have no parameters, or one that has one. NULL if they fail. */
+/* Runs any number of statements that have no parameters, or one statement whose one parameter is `argument`.
+ * Returns NULL on failure. */
 PGresult *postgres_run(PGconn *connection, const char *name, const char *sql, const char *argument,
                        struct error *err);
-/* The same for one statement with one parameter, whose commit may hang. ERR_DISCONNECTED if it does. */
+/* As postgres_run, for one statement with one parameter whose commit may hang. Fails with ERR_DISCONNECTED if
+ * the commit hangs. */
 PGresult *postgres_run_in_time(PGconn *connection, const char *name, const char *sql, const char *argument,
                                struct error *err);
 void postgres_clear(PGresult **result);

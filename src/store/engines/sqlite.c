@@ -1,4 +1,5 @@
-/* The default engine: one file, with a write-ahead log that is synced at every commit. */
+/* This is the default engine. It keeps the store in one SQLite file, with a write-ahead log that is synced at
+ * every commit. */
 #include "store/engines/engine.h"
 
 #include "base/map.h"
@@ -16,7 +17,7 @@ enum {
 struct sqlite_engine {
     struct engine engine;
     sqlite3 *db;
-    struct map prepared; /* By text. */
+    struct map prepared; /* This maps a statement's text to the prepared statement. */
     sqlite3_stmt *reading;
     struct checkpoints checkpoints;
 };
@@ -30,7 +31,7 @@ static bool explain(const struct sqlite_engine *self, struct error *err)
 {
     const char *path = self->engine.name;
     int code = sqlite3_errcode(self->db);
-    /* After any other kind of failure, it is that of an earlier one. */
+    /* After any other kind of failure, SQLite's errno is left over from an earlier failure. */
     int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(self->db) : 0;
     bool no_space = code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG);
     if (code == SQLITE_FULL || no_space)
@@ -70,7 +71,7 @@ static sqlite3_stmt *start(struct sqlite_engine *self, const struct statement *s
     return prepared;
 }
 
-/* Gives whether there is a row. */
+/* Returns whether there is a row. */
 static bool step(struct sqlite_engine *self, sqlite3_stmt *prepared)
 {
     int result = sqlite3_step(prepared);
@@ -125,7 +126,8 @@ static void finish(struct engine *engine)
     if (!sqlite3_get_autocommit(self->db))
         sqlite3_exec(self->db, "ROLLBACK", NULL, NULL, NULL);
     checkpoints_await(&self->checkpoints);
-    /* On a full disk the log cannot grow, but once emptied it can be written again from its start. */
+    /* On a full disk the log cannot grow. But once a checkpoint has emptied the log, it can be written again
+     * from its start. */
     sqlite3_wal_checkpoint_v2(self->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
 }
 
@@ -159,7 +161,7 @@ static bool upgrade(struct engine *engine, const char *statements, int64_t forma
            (!*statements || execute(self, sql, err));
 }
 
-/* The lock on the cluster's folder has settled that. */
+/* The lock on the cluster's folder already ensures that there is only one controller. */
 static bool take_lead(struct engine *engine, struct error *err)
 {
     (void)engine;
@@ -194,7 +196,8 @@ static bool set_up(struct sqlite_engine *self, bool may_create, bool networked, 
     if (sqlite3_open_v2(self->engine.name, &self->db, flags, NULL) != SQLITE_OK)
         return explain(self, err);
     sqlite3_busy_timeout(self->db, BUSY_TIMEOUT_MS);
-    /* Closing would otherwise fold the log into a file that we may be about to refuse. */
+    /* Otherwise, closing would copy the log into the file, which must stay untouched if the store is about to
+     * be refused. */
     sqlite3_db_config(self->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     if (!networked)
         checkpoints_take_over(&self->checkpoints, self->db);

@@ -1,6 +1,6 @@
-/* The log starts over only at a commit that finds all of it copied, which a thread that runs beside constant
- * commits never achieves. So the thread copies the bulk, then what came meanwhile, and the writer the little
- * that is left. */
+/* The log starts over only at a commit that finds the whole log copied, and a background thread never catches
+ * up with constant commits. So the thread first copies the bulk of the log, and then what was written
+ * meanwhile. The writer itself copies the little that is left. */
 #include "store/engines/sqlite_checkpoints.h"
 
 enum {
@@ -9,7 +9,7 @@ enum {
     BACKGROUND_ROUNDS = 2,
 };
 
-/* A failure loses nothing, since the log stays, and the writer's own checkpoint tries again. */
+/* A failure here loses nothing, since the log stays, and the writer's own checkpoint tries again. */
 static void *copy_log(void *context)
 {
     const struct checkpoints *checkpoints = context;
@@ -18,8 +18,8 @@ static void *copy_log(void *context)
     if (sqlite3_open_v2(checkpoints->path, &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ==
         SQLITE_OK) {
         sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-        /* SQLite syncs only after the checkpoint that catches up, which would leave that wait to the writer.
-         */
+        /* The file is synced here. SQLite itself syncs only after the checkpoint that catches up, which would
+         * leave that wait to the writer. */
         if (sqlite3_exec(db, "PRAGMA synchronous = FULL; PRAGMA wal_checkpoint(PASSIVE)", NULL, NULL, NULL) ==
                 SQLITE_OK &&
             sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file) == SQLITE_OK)
@@ -42,8 +42,8 @@ static int on_commit(void *context, sqlite3 *db, const char *schema, int log_pag
         sqlite3_wal_checkpoint_v2(db, schema, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
         checkpoints->rounds = 0;
     } else if (!was_copying) {
-        /* Only after a commit that no earlier round can have copied: in some releases of SQLite, a checkpoint
-         * that begins while the log starts over loses pages. */
+        /* A round begins only after a commit that no earlier round can have copied. The reason is that in
+         * some releases of SQLite, a checkpoint loses pages if it begins while the log is starting over. */
         checkpoints->copying = thread_start(&checkpoints->copier, copy_log, checkpoints);
         checkpoints->rounds++;
     }
