@@ -64,10 +64,9 @@ static bool claim(int fd, const struct job *job, const struct stat *status)
     bool is_marked =
         is_readable && fsetxattr(fd, MARKS_ATTRIBUTE, marks, MIN(kept, MAX_MARKS) * sizeof *marks, 0) == 0;
     int64_t modified_ms = status->st_mtim.tv_sec * INT64_C(1000) + status->st_mtim.tv_nsec / 1000000;
-    /* An unmarked file that was written since the array became eligible may be an earlier task's
-     * replacement, as from `sed -i`.
-     * Only the task that starts first, which has the array's own id, may empty such a file. */
-    if (!found && job->id != job->array_id && modified_ms > maybe_or(job->eligible_ms, job->submit_ms))
+    /* An unmarked file that changed after the array became eligible may be an earlier array task's
+     * replacement, as from `sed -i`, so it is kept. */
+    if (!found && modified_ms > maybe_or(job->eligible_ms, job->submit_ms))
         return false;
     return is_marked || modified_ms < job->submit_ms - CLOCK_MARGIN_MS;
 }
