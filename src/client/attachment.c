@@ -5,7 +5,8 @@
 #include <poll.h>
 
 enum {
-    /* A controller that returns after a minute cancels the job, which frees it just the same. */
+    /* A release waits a minute in all. A controller that returns later cancels the job, and that frees the
+     * job's nodes just the same. */
     RELEASE_EXTRA_MS = (60 - OUTAGE_TIMEOUT_S) * 1000,
     MAX_POLL_MS = 3600 * 1000,
 };
@@ -17,7 +18,7 @@ void attachment_end(struct attachment *attachment)
     *attachment = (struct attachment){ 0 };
 }
 
-/* A failure is left for the reader to meet. */
+/* A failure to send is ignored here, because the next read of the connection reports it. */
 static void send_request(struct attachment *attachment)
 {
     blocking_link_send_frames(client_blocking_link(attachment->client), buffer_bytes(&attachment->request),
@@ -43,7 +44,8 @@ int attachment_timeout_ms(const struct attachment *attachment)
                             : cluster_link_check_interval_ms(client_link(attachment->client));
 }
 
-/* Hanging up on a controller that serves would cancel the job, so after ERR_STORE the connection is kept. */
+/* Closing the connection to a running controller would cancel the job, so the connection is kept after
+ * ERR_STORE. */
 static void schedule_redial(struct attachment *attachment, const struct error *cause)
 {
     if (cause->code != ERR_STORE)
@@ -53,7 +55,7 @@ static void schedule_redial(struct attachment *attachment, const struct error *c
     attachment->dial_due_ms = clock_steady_ms() + outage_next_pause_ms(&attachment->outage, cause);
 }
 
-/* False if the cluster will never be back. */
+/* Returns false if the cluster has been removed, and so will never be back. */
 static bool redial(struct attachment *attachment, struct error *err)
 {
     struct cluster_link *link = client_link(attachment->client);
@@ -105,7 +107,7 @@ void *attachment_take(struct attachment *attachment, enum message_kind reply_kin
         schedule_redial(attachment, err);
         return no_reply_yet(err);
     }
-    /* If the claim is refused, so is the request that follows it. */
+    /* A refused claim needs no handling here, because the request that follows the claim is refused too. */
     if (attachment->is_claiming) {
         attachment->is_claiming = false;
         send_request(attachment);
@@ -136,7 +138,7 @@ void attachment_announce_outage(struct attachment *attachment)
         outage_announce(&attachment->outage, attachment->cause.text);
 }
 
-/* The first connection stays open meanwhile, as its end would cancel the job. */
+/* The release goes over a second connection, because closing the first one would cancel the job. */
 bool attachment_release(struct attachment *attachment, uint32_t exit_code, uint32_t signal, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };

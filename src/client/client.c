@@ -9,9 +9,10 @@
 #include <sys/random.h>
 
 enum {
-    /* For a controller that shows signs of life meanwhile. */
+    /* The longest wait for a reply from a controller that answers probes meanwhile. */
     REPLY_TIMEOUT_MS = 120 * 1000,
-    /* For one that shows none. It is longer than a proxy holds a request, as a proxy says why it has. */
+    /* The longest wait for a controller that shows no sign of life. It is longer than a proxy holds a
+     * request, so that the proxy's more exact error arrives first. */
     SILENCE_TIMEOUT_MS = (OUTAGE_TIMEOUT_S + 3) * 1000,
     /* The wait for a reply that the daemon on this host gives by itself. */
     LOCAL_TIMEOUT_MS = 5000,
@@ -20,13 +21,13 @@ enum {
     AGENT_RECONNECT_MS = 4000,
 };
 
-/* The one request that is out. */
+/* The client's one outstanding request. */
 struct request {
     enum message_kind kind;
     struct buffer frame;
-    struct submit_request *submission; /* Set during client_submit. */
+    struct submit_request *submission; /* This is set during client_submit. */
     bool is_sent, is_open_ended;
-    bool in_doubt; /* A copy of it may have been acted on. */
+    bool in_doubt; /* The controller may have acted on a copy of the request. */
     struct outage outage;
 };
 
@@ -56,7 +57,8 @@ static enum dial_result dial(struct client *client, struct outage *outage, struc
     return result;
 }
 
-/* A cluster that is restarting is waited for before the next is tried, or its user's jobs would go there. */
+/* Tries each folder where a cluster may be. A cluster that is restarting is waited for before the next
+ * folder is tried, because otherwise the user's jobs would go to the wrong cluster. */
 static struct client *open_with(const char *dir, enum outage_policy policy, bool may_use_proxy,
                                 struct error *err)
 {
@@ -152,7 +154,7 @@ void client_close_indirect(struct client **client)
     client_close(*client);
 }
 
-/* The time comes first, so that the keys of one commit share a page of the store's index. */
+/* A retry key starts with the time, so that the keys of one commit share a page of the store's index. */
 static bool make_key(struct arena *arena, struct bytes *key, struct error *err)
 {
     uint64_t *words = arena_alloc(arena, RETRY_KEY_BYTES);
@@ -180,7 +182,8 @@ static bool encode(enum message_kind kind, const void *body, struct buffer *fram
     return message_read_header(frame->data, &(struct frame_header){ 0 }, err);
 }
 
-/* A failure is left for the reader to meet, since a daemon that turns a connection away says why first. */
+/* A failure to send is left for the next read to report, because a daemon that refuses a connection first
+ * sends its reason. */
 static void send_request(struct client *client)
 {
     struct request *request = &client->request;
@@ -206,8 +209,8 @@ bool client_send(struct client *client, enum message_kind kind, const void *body
     return true;
 }
 
-/* A second connection tells a controller that hangs from a request that takes long. True if it was answered.
- */
+/* Asks for the status on a second connection, to tell a hung controller from a request that merely takes
+ * long. Returns true if the controller has answered. */
 static bool probe(struct cluster_link *second, struct outage *outage)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -246,7 +249,7 @@ static bool await_open_ended(struct client *client, struct arena *arena, struct 
             return false;
         if (cluster_link_is_superseded(link))
             return fail_as_superseded(err);
-        /* The request has been left to wait, so whatever comes next is a new outage. */
+        /* The controller has accepted the request and is holding it, so a later failure is a new outage. */
         outage->pause_ms = 0;
     }
     return true;
@@ -266,7 +269,7 @@ static bool await_with_timeout(struct client *client, struct arena *arena, struc
 {
     struct outage *outage = &client->request.outage;
     CLEANUP(cluster_link_close) struct cluster_link second = { .link.fd = -1, .folder_fd = -1 };
-    /* A backup keeps the controller from answering anyone. */
+    /* While the controller makes a backup it answers nobody, so probes would go unanswered. */
     bool probes = client->request.kind != MSG_BACK_UP;
     /* The controller confirms a shutdown only when the last job has ended, however long that takes. */
     bool has_deadline = client->request.kind != MSG_SHUTDOWN;
@@ -309,7 +312,8 @@ static void explain_no_answer(const struct client *client, struct error *err)
                    client_dir(client), err->text);
 }
 
-/* One try. *is_final is set if another would be of no use. */
+/* Waits for the reply to one copy of the request. Sets *is_final if sending the request again would be of
+ * no use. */
 static void *receive_once(struct client *client, enum message_kind reply_kind, struct arena *arena,
                           bool *is_final, struct error *err)
 {
@@ -329,7 +333,8 @@ static void *receive_once(struct client *client, enum message_kind reply_kind, s
         return reply.body;
     request->in_doubt |= err->code == ERR_UNCONFIRMED;
     bool is_down = reply.kind == MSG_REFUSAL && ((const struct refusal *)reply.body)->cluster_is_down;
-    /* A backup's trouble is as likely to be with its own file. */
+    /* When a backup fails with ERR_STORE, the fault is as likely in the backup's own file, so a backup is
+     * not retried. */
     *is_final = !outage_is_cause(err) || (is_down && request->outage.policy != OUTAGE_FOLLOW) ||
                 (err->code == ERR_STORE && request->kind == MSG_BACK_UP);
     return NULL;
@@ -348,16 +353,17 @@ static bool awaits_agent(const struct client *client, const struct error *err)
            client->outage_end_ms.set && clock_steady_ms() - client->outage_end_ms.value < AGENT_RECONNECT_MS;
 }
 
-/* False if it is time to give up. */
+/* Reconnects and repeats the request. Returns false if it is time to give up. */
 static bool send_again(struct client *client, struct error *err)
 {
     struct request *request = &client->request;
     struct outage *outage = &request->outage;
-    /* A second copy of these would stop whichever daemon has taken over. */
+    /* A second copy of a request to stop would stop whichever daemon has taken over. */
     if (request->in_doubt && (request->kind == MSG_SHUTDOWN || request->kind == MSG_STOP_AGENT))
         return false;
     blocking_link_close(client_blocking_link(client));
-    /* However long the old leader kept a request, the new one gets a chance at it. */
+    /* The first lost connection is always retried, so that a new leader gets the request however long the
+     * old leader held it. */
     bool is_first_loss = err->code == ERR_DISCONNECTED && !outage->pause_ms && outage->policy != OUTAGE_FAIL;
     if ((!outage_pause(outage, err) && !is_first_loss) || dial(client, outage, err) != DIAL_CONNECTED)
         return false;
@@ -396,7 +402,8 @@ void *client_receive(struct client *client, enum message_kind reply_kind, struct
             clock_pause_ms(PROBE_INTERVAL_MS / 10);
             send_request(client);
         } else if (is_final || !send_again(client, err)) {
-            /* Any other refusal comes from a controller that would have known the first copy. */
+            /* Any other refusal leaves no doubt, because it comes from a controller that would have
+             * recognized an earlier copy of the request. */
             if (!is_final || outage_is_cause(err) || err->code == ERR_TIMEOUT)
                 warn_if_in_doubt(&client->request, err);
             return NULL;

@@ -16,7 +16,8 @@ enum {
     CHECK_INTERVAL_MS = 500
 };
 
-/* The folder of the sockets is the one to hold, since it also goes when the state folder is only emptied. */
+/* The link holds the folder of the sockets open, because that folder is removed even when the state folder
+ * is only emptied. */
 struct cluster_link cluster_link_open(const char *dir, bool may_use_proxy)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -59,7 +60,8 @@ static bool is_same_folder(const struct cluster_link *link, struct arena *arena)
            held.st_dev == present.st_dev && held.st_ino == present.st_ino;
 }
 
-/* A request holds the user's environment, so it goes only to root's controller or the user's own. */
+/* A request may carry the user's environment, so it is sent only to root's controller or to the user's
+ * own. */
 static bool check_owner(int fd, const char *dir, struct error *err)
 {
     struct credentials server;
@@ -71,7 +73,8 @@ static bool check_owner(int fd, const char *dir, struct error *err)
                      server.uid);
 }
 
-/* Leaves errno as the controller's own socket gave it. */
+/* Connects to the controller, or else to the agent's proxy. errno keeps the result for the controller's
+ * socket. */
 static int connect_socket(struct cluster_link *link, struct arena *arena, struct error *err)
 {
     const char *dir = link->dir;
@@ -120,7 +123,8 @@ enum dial_result cluster_link_dial(struct cluster_link *link, struct error *err)
     }
     AUTO_CLOSE int fd = connect_socket(link, &arena, err);
     int cause = errno;
-    /* The folder is looked at second, so that what was reached is known to be in it. */
+    /* The folder is checked after connecting, so that the socket which answered is known to be in the same
+     * folder. */
     if (cause != EACCES && !is_same_folder(link, &arena)) {
         error_fill(err, ERR_NO_CLUSTER, "the cluster in %s has been removed", link->dir);
         return DIAL_GONE;

@@ -1,7 +1,7 @@
 #include "client/diagnosis.h"
 
-/* Each costs a request, and tasks can end in hundreds of ways. The last group of explanations takes the rest
- * of its state. */
+/* Each group costs a request, and an array's tasks can end in hundreds of ways. Beyond this many groups, a
+ * task joins the last group of its state. */
 enum {
     MAX_EXPLANATION_GROUPS = 16
 };
@@ -99,7 +99,7 @@ static group_vector sort_into_groups(const struct job_listing *listing, struct h
         struct group *group = group_for(&groups, job);
         int64_t elapsed_ms = job_elapsed_ms(job, listing->now_ms);
         if (elapsed_ms > job_elapsed_ms(group->example, listing->now_ms))
-            group->example = job; /* The longest run has the most to tell. */
+            group->example = job; /* The task that ran longest has the most to report. */
         if (job->task.set)
             ranges_add(&group->tasks, (uint32_t)job->task.value);
         else if (job->tasks)

@@ -6,7 +6,7 @@ enum {
     MAX_EXAMINED = 200
 };
 
-/* In the order in which they are examined. */
+/* How likely a job is to need attention. Jobs are examined in this order. */
 enum suspicion {
     SUSPICION_STRONG,
     SUSPICION_SLIGHT,

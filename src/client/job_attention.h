@@ -1,15 +1,15 @@
-/* attention.h: finding those of a user's jobs that need attention. */
+/* job_attention.h: finds which of a user's jobs need attention, for `rota why` with no job named. */
 #pragma once
 
 #include "client/diagnosis.h"
 
 struct attention {
     VECTOR(explanation_group_vector)
-    jobs; /* By id. Each has only the stories and findings that need attention. */
-    size_t examined,
-        passed_over; /* Jobs and whole arrays. The work is bounded, so old ones may be left out. */
+    jobs; /* Sorted by id. Each job keeps only the groups and findings that need attention. */
+    /* These count jobs and whole arrays. The work is bounded, so old jobs may be passed over. */
+    size_t examined, passed_over;
 };
 
-/* Among the user's live jobs, and those that ended within that time. */
+/* Examines the user's live jobs, and the jobs that ended within the last `within_ms`. */
 bool client_find_attention(struct client *client, uint32_t uid, int64_t within_ms, struct arena *arena,
                            struct attention *attention, struct error *err);

@@ -3,7 +3,8 @@
 #include "os/clock.h"
 
 enum {
-    /* A job's end is dated by its node, so it may reach the history a little after that time. */
+    /* A job's end is dated by its node, so the job may reach the history a little after that date. Each
+     * update therefore reaches back by this much. */
     OVERLAP_MS = 2000,
     RETRY_PAUSE_MS = 200,
     RETRY_TIMEOUT_MS = 120 * 1000,
@@ -23,7 +24,7 @@ static void merge_listing(struct tracker *tracker, const struct job_listing *lis
     tracker->now_ms = listing->now_ms;
 }
 
-/* False if a job that was live is no longer listed as either live or lately ended. */
+/* Returns false if a job that was live is no longer listed as either live or lately ended. */
 static bool count_live(struct tracker *tracker)
 {
     bool complete = true;
@@ -53,7 +54,8 @@ bool tracker_update(struct tracker *tracker, struct error *err)
     client_set_policy(tracker->client, OUTAGE_FOLLOW);
     if (!list_since(tracker, maybe_of(tracker->now_ms - OVERLAP_MS), err))
         return false;
-    /* The last look is at everything, for tasks that came and went unseen. */
+    /* The last listing reaches through the whole history, to find tasks that started and ended between two
+     * updates. */
     if ((!count_live(tracker) || !tracker->live_count) && !list_since(tracker, (struct maybe){ 0 }, err))
         return false;
     count_live(tracker);

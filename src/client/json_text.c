@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <sys/param.h>
 
-/* The length of the well-formed character at `at`, or 0. */
+/* Returns the length of the well-formed character at `at`, or 0 if there is none. */
 static size_t utf8_length(const unsigned char *at)
 {
     if (at[0] < 0x80)

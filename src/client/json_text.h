@@ -1,4 +1,4 @@
-/* json_text.h: users' text as a JSON string. */
+/* json_text.h: turns a user's text, which may hold any bytes, into a JSON string. */
 #pragma once
 
 #include <jansson.h>

@@ -1,4 +1,4 @@
-/* Puts paged listings back together. */
+/* Fetches the pages of a listing of jobs or nodes, and joins them. */
 #include "client/listing.h"
 
 #include <unistd.h>
@@ -13,7 +13,8 @@ static int compare_attempts(const void *left, const void *right)
     return COMPARE(job_state_is_final(a->state), job_state_is_final(b->state));
 }
 
-/* Live jobs are listed before the history, so one that ends meanwhile comes twice, and never not at all. */
+/* Live jobs are listed before the history. A job that ends during the listing may therefore come twice,
+ * but is never missed. */
 static void sort_and_drop_repeats(job_vector *jobs, bool latest_only)
 {
     bool in_order = true;

@@ -1,20 +1,21 @@
-/* listing.h: a listing of jobs a page at a time, for callers that cannot hold all of it. */
+/* listing.h: fetches a listing of jobs one page at a time, for callers that cannot hold the whole listing. */
 #pragma once
 
 #include "client/client.h"
 
-/* Start one as { client, query }. */
+/* Initialize this as { client, query }. */
 struct job_pages {
     struct client *client;
     struct job_query query;
-    /* The controller makes each page while the caller works on the last. The caller must then make no other
-     * request until it is done. */
+    /* If this is set, the controller makes each page while the caller works on the previous page. The
+     * caller must then make no other request until the listing is done. */
     bool ask_ahead;
     bool asked, done;
 };
 
-/* Each job has its spec. Live jobs come before ended ones, so one that ends meanwhile comes twice. */
+/* Returns the next page, in which each job has its spec. Live jobs come before ended jobs, so a job that
+ * ends during the listing comes twice. */
 struct job_page *job_pages_next(struct job_pages *pages, struct arena *arena, struct error *err);
 
-/* As client_list_cluster, but an operator also gets the nodes that other users have joined. */
+/* Like client_list_cluster, but an operator also gets the nodes that other users have joined. */
 struct cluster_page *client_list_every_node(struct client *client, struct arena *arena, struct error *err);

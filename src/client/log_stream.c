@@ -10,15 +10,15 @@ enum {
     MAX_PAUSE_MS = 1000,
 };
 
-/* A file on a node. Several tasks, or both streams, may write to one. */
+/* One output file on a node. Several array tasks, or both streams, may write to the same file. */
 struct source {
-    void *file; /* The sink's. */
+    void *file; /* The value that the sink's `open` returned. */
     uint64_t offset;
 };
 
-/* One stream of one job. */
+/* How far one stream of one job has been read. */
 struct feed {
-    struct source *source; /* NULL until its file has been seen. */
+    struct source *source; /* NULL until the stream's file has been seen. */
     bool finished;
 };
 
@@ -48,7 +48,8 @@ void log_stream_free(struct log_stream *logs)
     free(logs);
 }
 
-/* A spot node or a nest may be gone for good. The user's own file is then often to be had on this host. */
+/* A spot node or a nest may be gone for good. The user's own file can then often be read directly on this
+ * host, so that is tried next. */
 static const struct log_piece *read_piece(const struct log_stream *logs, const struct job *job,
                                           const struct log_request *request, struct arena *arena,
                                           struct error *err)
@@ -66,7 +67,7 @@ static const struct log_piece *read_piece(const struct log_stream *logs, const s
     return log_file_read(request, arena, piece, &(struct error){ 0 }) && piece->exists ? piece : NULL;
 }
 
-/* Reads backwards from the end until enough lines have begun. */
+/* Finds where the last lines of a file begin, by reading backwards from the end. */
 static bool seek_last_lines(struct log_stream *logs, const struct job *job, struct log_request request,
                             uint64_t size, uint64_t *offset, struct error *err)
 {
@@ -121,8 +122,8 @@ static bool check_absence(const struct log_stream *logs, const struct log_piece 
                          : "it has not started; add --follow to wait for its output");
 }
 
-/* Reads as far as the file went when this began, so that a job that writes fast does not shut the others out.
- */
+/* Reads only as far as the file reached at the first read, so that a job that writes fast does not starve
+ * the other jobs. */
 static bool read_to_end(struct log_stream *logs, const struct job *job, enum stream stream, struct feed *feed,
                         struct error *err)
 {
@@ -138,7 +139,7 @@ static bool read_to_end(struct log_stream *logs, const struct job *job, enum str
             feed->finished = job_state_is_final(piece->state);
             return feed->source || check_absence(logs, piece, err);
         }
-        /* Each attempt may be on another node. */
+        /* The file is looked up each time, because each attempt may run on another node. */
         feed->source = source_for(logs, job, &request, piece, err);
         if (!feed->source)
             return false;
@@ -167,7 +168,8 @@ static void read_stream(struct log_stream *logs, const struct job *job, enum str
         return;
     struct error err;
     while (!feed->finished && !read_to_end(logs, job, stream, feed, &err)) {
-        /* A node that is away comes back, or else the job is ended or moved. */
+        /* A node that is away either comes back, or its job is ended or moved, so a later round tries
+         * again. */
         bool node_away = err.code == ERR_NODE_STATE || err.code == ERR_BUSY;
         if (logs->choice.follow && node_away && !job_state_is_final(job->state))
             return;

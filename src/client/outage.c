@@ -11,7 +11,8 @@
 enum {
     MIN_PAUSE_MS = 5,
     MAX_PAUSE_MS = 250,
-    /* For a controller that runs, but is short of room. A change that it cannot store costs it a reload. */
+    /* These pauses apply to a controller that runs, but is overloaded or cannot write its store. They are
+     * longer, because each change that cannot be stored makes the controller reload its state. */
     MIN_REFUSED_PAUSE_MS = 250,
     MAX_REFUSED_PAUSE_MS = 2000,
     QUIET_MS = 200,
@@ -20,7 +21,8 @@ enum {
 
 static struct maybe gave_up_ms;
 
-/* The commands under salloc have no shepherd to mark them, but do have their job's id and its folder. */
+/* A command under salloc has no shepherd to mark it with ROTA_RUN, but does have the job's id and the
+ * cluster's folder. */
 enum outage_policy outage_default_policy(void)
 {
     bool in_job =
@@ -34,7 +36,7 @@ bool outage_is_cause(const struct error *err)
            err->code == ERR_UNCONFIRMED || err->code == ERR_TRY_LATER;
 }
 
-/* The clock spreads out commands that were all turned away together. */
+/* The clock adds jitter, which spreads out the commands that were all refused at the same moment. */
 int outage_next_pause_ms(struct outage *outage, const struct error *cause)
 {
     bool is_refusal = cause->code == ERR_STORE || cause->code == ERR_TRY_LATER;
@@ -71,7 +73,7 @@ bool outage_was_just_given_up(void)
 bool outage_pause(struct outage *outage, const struct error *cause)
 {
     int64_t now_ms = clock_steady_ms(), pause_ms = outage_next_pause_ms(outage, cause);
-    /* A controller that is only crowded is making progress. */
+    /* A controller that is only overloaded is making progress, so the timeout starts again. */
     if (cause->code == ERR_TRY_LATER) {
         clock_pause_ms(pause_ms);
         outage->since_ms = clock_steady_ms();

@@ -1,9 +1,9 @@
-/* pools_json.h: the pools of nodes, as `rota pool status --json` prints them. */
+/* pools_json.h: turns the pools of nodes into JSON, for `rota pool status --json` and the API. */
 #pragma once
 
 #include "model/node_pool.h"
 
 #include <jansson.h>
 
-/* The listing answers MSG_LIST_POOLS. The caller owns the array. */
+/* `listing` is the reply to MSG_LIST_POOLS. The caller owns the array. */
 json_t *pools_json(const struct pool_listing *listing);

@@ -21,10 +21,11 @@ struct step_session {
     uint64_t task_count;
     struct polled_link root;
     pid_t gateway;
-    /* Until the node has answered a direct connection: all that a gateway would need in order to start over.
-     */
+    /* Everything that was sent on a direct connection, kept until the node answers, so that a gateway can
+     * send it all again. */
     struct buffer replay;
-    const char *first_failure; /* Set from such a new start until its first answer. */
+    /* Why the direct connection failed. This is kept until the gateway's first answer. */
+    const char *first_failure;
     uint64_t input_sent_bytes, input_taken_bytes;
     bool kill_on_bad_exit;
     uint32_t wait_s;
@@ -54,8 +55,8 @@ static bool needs_relay(const struct step_ticket *ticket, enum mpi_mode mpi)
     return mpi != MPI_MODE_AUTO || step_task_count(&ticket->step) > 1;
 }
 
-/* This program links no TLS, so a relay of its own dials for it. That one also waits for an agent which is
- * just restarting. */
+/* This program links no TLS, so it starts a relay of its own, the gateway, to dial for it. The gateway
+ * also waits for an agent that is restarting. */
 static bool start_gateway(struct step_session *session, struct error *err)
 {
     int ends[2];
@@ -123,7 +124,8 @@ void step_session_close(struct step_session *session)
     if (!session)
         return;
     polled_link_close(&session->root);
-    /* It has nothing left to carry, and may hang. Its end tells the nodes as much as a goodbye would. */
+    /* The gateway has nothing left to carry, and may be hung, so it is killed. The nodes learn as much
+     * from its closed connections as from a goodbye. */
     if (session->gateway)
         spawn_kill(session->gateway, NULL);
     buffer_free(&session->replay);
@@ -176,7 +178,7 @@ static void take_exit(struct step_session *session, const struct task_exit *exit
         session->wait_over_ms = maybe_of(clock_steady_ms() + session->wait_s * INT64_C(1000));
 }
 
-/* One fault brings others after it, and only the first is the cause. */
+/* One fault brings others after it. Only the first fault is the cause, so only the first becomes an event. */
 static bool take_fault(struct step_session *session, const char *text, uint32_t exit_code,
                        struct step_event *event)
 {
@@ -189,7 +191,8 @@ static bool take_fault(struct step_session *session, const char *text, uint32_t 
     return is_first;
 }
 
-/* The agent may have died with the launch in its hands. Starting over is safe, as a node runs a step once. */
+/* The agent may have died before it passed the launch on. Sending the launch again is safe, because a node
+ * runs a step only once. */
 static bool start_over(struct step_session *session, const struct error *cause)
 {
     if (!session->replay.size || session->is_stopping || !start_gateway(session, &(struct error){ 0 }))
@@ -210,11 +213,12 @@ static bool take_disconnect(struct step_session *session, struct error *cause, s
     return take_fault(session, cause->text, EXIT_FAILURE, event);
 }
 
-/* False if the message makes no event. */
+/* Returns false if the message makes no event. */
 static bool take_message(struct step_session *session, const struct message *message,
                          struct step_event *event)
 {
-    /* If a new start is turned away, the first one had got through, and its break is the cause. */
+    /* If the repeated launch is refused, the first launch had got through, so the loss of the first
+     * connection is the fault to report. */
     const char *first_failure = session->first_failure;
     session->first_failure = NULL;
     buffer_free(&session->replay);

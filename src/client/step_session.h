@@ -1,8 +1,10 @@
-/* step_session.h: a command's hold on a running step: its launch, streams, signals and end.
+/* step_session.h: a command's connection to a running step, which carries the step's launch, streams,
+ * signals and end.
  *
- * The caller owns the loop. It takes events until there is none, then polls what step_session_watch
- * gives, along with its own. While it takes no events the tasks' output waits, and in time so do the tasks.
- * Closing the session, or dying, kills a step that it launched. */
+ * The caller owns the loop. The caller takes events until there is none, and then polls the descriptor
+ * from step_session_watch along with its own descriptors. While the caller takes no events, the tasks'
+ * output waits, and in time the tasks block too. If the session is closed, or the process dies, a step
+ * that the session launched is killed. */
 #pragma once
 
 #include "model/output_path.h"
@@ -14,53 +16,61 @@
 struct step_session;
 
 enum step_event_kind {
-    STEP_EVENT_OUTPUT,    /* rank, stream, data */
-    STEP_EVENT_TASK_EXIT, /* rank, node, exit_code, signal. It follows that task's output. */
-    STEP_EVENT_BAD_EXIT,  /* kill_on_bad_exit: the session has begun to stop the step. */
-    STEP_EVENT_WAIT_OVER, /* wait_s has passed: likewise. */
-    STEP_EVENT_STOPPING,  /* node, stop: the controller or a time limit is ending the step. Comes once. */
-    STEP_EVENT_FAULT,     /* text, exit_code: a node was lost, a launch failed or MPI aborted. All is being
-                             killed. */
-    STEP_EVENT_END,       /* The last. After a fault, some tasks may have had no exit. */
+    STEP_EVENT_OUTPUT, /* A task wrote output. Sets rank, stream and data. */
+    /* A task ended. Sets rank, node, exit_code and signal. This event follows all of that task's output. */
+    STEP_EVENT_TASK_EXIT,
+    STEP_EVENT_BAD_EXIT,  /* A task failed under kill_on_bad_exit, so the step is being stopped. */
+    STEP_EVENT_WAIT_OVER, /* wait_s has passed since the first exit, so the step is being stopped. */
+    /* The controller or a time limit is ending the step. Sets node and stop. This event comes once. */
+    STEP_EVENT_STOPPING,
+    /* A node was lost, a launch failed or MPI aborted, so every task is being killed. Sets text and
+     * exit_code. */
+    STEP_EVENT_FAULT,
+    STEP_EVENT_END, /* This is the last event. After a fault, some tasks may have had no exit event. */
 };
 
-/* What it points to lasts until the next event is taken. */
+/* An event's pointers stay valid until the next event is taken. */
 struct step_event {
     enum step_event_kind kind;
     uint32_t rank;
     const char *node;
     enum stream stream;
-    /* Whole lines, unless the step is unbuffered, has one task or a terminal, or the line is over 1 MiB or
-     * is the stream's unfinished last. */
+    /* The output comes in whole lines, with these exceptions: the step is unbuffered, has one task or has
+     * a terminal; the line is over 1 MiB; or the stream ends without a newline. */
     struct bytes data;
     uint32_t exit_code, signal;
-    bool out_of_memory; /* With a task's exit: the kernel has killed something in the step for its memory. */
+    /* In a task's exit, this means that the kernel has killed some process of the step for lack of memory. */
+    bool out_of_memory;
     enum stop_cause stop;
     const char *text;
 };
 
-/* Both borrow nothing. */
+/* Launches the step. Neither this function nor the next borrows its arguments. */
 struct step_session *step_session_launch(const struct step_grant *grant, const struct step_launch *launch,
                                          struct error *err);
-/* With a grant from MSG_JOIN_STEP. The output starts with the latest that the tasks have written. */
+/* Attaches to a step that runs already, with a grant from MSG_JOIN_STEP. The output starts with what the
+ * tasks wrote most recently. */
 struct step_session *step_session_attach(const struct step_grant *grant, struct error *err);
 void step_session_close(struct step_session *session); /* Accepts NULL. */
 
 struct pollfd step_session_watch(const struct step_session *session);
-/* Nothing that sends waits. Call this when the poll gives POLLOUT. */
+/* The functions that send never block, so call this one when poll gives POLLOUT. */
 void step_session_flush(struct step_session *session);
 /* Whether the next process on the way to the tasks has yet to read something that was sent. */
 bool step_session_has_unread(const struct step_session *session);
-/* The longest that poll may wait. -1: for ever. */
+/* Returns the longest time that poll may wait, or -1 for no limit. */
 int step_session_timeout_ms(const struct step_session *session);
-/* Never waits. False if there is no event now. */
+/* Takes the next event, without blocking. Returns false if there is no event now. */
 bool step_session_next(struct step_session *session, struct step_event *event);
 
-/* How much input may be sent now. While it is 0, leave your stdin unread; taking events makes room. */
+/* Returns how many bytes of input may be sent now. While this is 0, leave stdin unread. Taking events
+ * raises the number again. */
 size_t step_session_input_room(const struct step_session *session);
 /* Empty `data` ends the input. */
 void step_session_input(struct step_session *session, struct bytes data);
 void step_session_resize(struct step_session *session, struct window_size size);
-void step_session_signal(struct step_session *session, int signal); /* To every process of the step. */
-/* SIGTERM, and SIGKILL after KillWait; or with `at_once`, only SIGKILL. Events go on until the end. */
+/* Sends the signal to every process of the step. */
+void step_session_signal(struct step_session *session, int signal);
+/* Sends SIGTERM, and then SIGKILL after KillWait. With `at_once`, sends only SIGKILL. Events go on until
+ * the step has ended. */
 void step_session_stop(struct step_session *session, bool at_once);

@@ -61,7 +61,7 @@ void use_row_add(struct use_row *row, const struct job *job, int64_t since_ms, i
                hours * usage.gpus * (double)usage.gpu_busy_ms / (double)MAX(usage.gpu_watched_ms, 1));
 }
 
-/* A user is known by number here, since a name may take a directory server to look up. */
+/* A user's key is the uid, because looking up a name may need a directory server. */
 static const char *key_of(enum use_key by, const struct job *job, struct arena *arena)
 {
     switch (by) {
