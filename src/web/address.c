@@ -17,7 +17,7 @@ static bool is_loopback(const struct endpoint *endpoint)
                : ntohl(endpoint->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
-/* As tcp_address_parse, but with this server's usual port, and with 0 for any that is free. */
+/* Like tcp_address_parse, but the default port is this server's, and port 0 asks for any free port. */
 static bool parse(const char *text, struct arena *arena, const char **host, uint16_t *port, struct error *err)
 {
     const char *colon = strrchr(text, ':');

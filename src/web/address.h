@@ -1,4 +1,4 @@
-/* address.h: where the server listens. */
+/* address.h: opens the sockets on which the web server listens. */
 #pragma once
 
 #include "base/error.h"
@@ -8,12 +8,12 @@
 
 struct web_address {
     VECTOR(int) listeners;
-    SSL_CTX *tls; /* NULL: plain HTTP. */
+    SSL_CTX *tls; /* NULL means plain HTTP. */
     const char *url;
 };
 
-/* Refuses any address but loopback, unless the settings have TLS or say to do without. Adds this machine's
- * names to the settings' hosts. */
+/* Refuses any address but loopback, unless the settings have a certificate or --insecure. Adds this
+ * machine's names to the hosts in the settings. */
 bool web_address_open(struct web_settings *settings, struct arena *arena, struct web_address *address,
                       struct error *err);
 void web_address_close(struct web_address *address);

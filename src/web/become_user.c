@@ -26,6 +26,6 @@ bool identity_assume(uint32_t uid, struct error *err)
     pid_t parent = getppid();
     if (uid != geteuid() && (!change_ids(uid, err) || prctl(PR_SET_DUMPABLE, 0) < 0))
         return false;
-    prctl(PR_SET_PDEATHSIG, SIGKILL); /* A change of user clears it. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* A change of user clears this setting. */
     return getppid() == parent || error_set(err, ERR_SYSTEM, "the server has stopped");
 }

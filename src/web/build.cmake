@@ -2,7 +2,7 @@ pkg_check_modules(libevent_extra REQUIRED IMPORTED_TARGET libevent_extra)
 add_layer(web rota_cli rota_tls PkgConfig::libevent_extra)
 add_program(rota-web libexec web/main.c rota_web)
 
-# The assembler takes the pages into the program, with the chart library as the system's package has it.
+# The assembler embeds the pages in the program, together with the chart library from the system's package.
 find_file(ROTA_CHART_JS NAMES chart.min.js chart.umd.min.js PATHS /usr/share/javascript/chart.js
   DOC "Chart.js 3 or later, as one file")
 file(GLOB assets CONFIGURE_DEPENDS web/pages/* web/api/openapi.json)

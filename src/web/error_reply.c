@@ -1,4 +1,4 @@
-/* Errors as REST gives them. A code never changes its meaning. */
+/* Turns rota's errors into the API's statuses and error codes. A code never changes its meaning. */
 #include "client/json_build.h"
 #include "client/json_print.h"
 #include "web/worker_protocol.h"

@@ -1,4 +1,4 @@
-/* rota web: the dashboard, REST, events and metrics. */
+/* rota-web, the program behind `rota web`. It serves the dashboard, the API, events and metrics. */
 #include "base/number.h"
 #include "cli/rota/diagnosis/verbs.h"
 #include "web/monitor.h"

@@ -20,9 +20,9 @@
 #include <unistd.h>
 
 enum {
-    /* A server that is killed cannot revoke its token. */
+    /* The token that the server prints must expire, because a server that is killed cannot revoke it. */
     FIRST_TOKEN_LIFE_S = 30 * 24 * 3600,
-    /* Some that the HTTP process has let go may still wait on the controller. */
+    /* Some workers that the HTTP process has dropped may still be waiting for the controller. */
     MAX_CHILDREN = 2 * WEB_MAX_WORKERS,
     REVOKE_TIMEOUT_S = 5,
 };
@@ -62,7 +62,8 @@ static int receive_descriptor(int from)
     return fd;
 }
 
-/* A child leaves the terminal, so that Ctrl-C reaches the monitor alone, and no other user gets near it. */
+/* A child leaves the terminal's session, so that Ctrl-C reaches only the monitor, and so that no other
+ * user's process has access to the terminal. */
 static pid_t fork_child(struct monitor *monitor)
 {
     pid_t child = fork();
@@ -82,7 +83,7 @@ static pid_t fork_child(struct monitor *monitor)
     return 0;
 }
 
-/* False if the HTTP process was among them. */
+/* Reaps the children that have ended. Returns false if the HTTP process was among them. */
 static bool reap(struct monitor *monitor)
 {
     bool http_lives = true;
@@ -116,7 +117,7 @@ static int catch_signals(void)
     sigemptyset(&signals);
     for (size_t i = 0; i < COUNT_OF(caught); i++) {
         struct sigaction present;
-        /* Under nohup, a hang-up stays ignored. */
+        /* Under nohup, SIGHUP stays ignored. */
         if (caught[i] != SIGHUP || sigaction(SIGHUP, NULL, &present) < 0 || present.sa_handler != SIG_IGN)
             sigaddset(&signals, caught[i]);
     }
@@ -125,8 +126,8 @@ static int catch_signals(void)
     return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-/* In the monitor, this returns once the HTTP process serves. In the HTTP process, it returns when that is
- * done. */
+/* Forks the HTTP process. In the monitor, this function returns once the HTTP process is serving. In the
+ * HTTP process, it returns when the serving is over. */
 static bool start_http(struct monitor *monitor, struct web_address *address, struct error *err)
 {
     int ends[2];
@@ -154,7 +155,7 @@ static bool find_cluster(struct web_settings *settings, struct arena *arena, str
     return dir || (client && error_errno(err, "cannot find %s", client_dir(client)));
 }
 
-/* Gives the id of the token that it printed. */
+/* Prints the server's address with a new token, and sets *token_id to that token's id. */
 static bool announce(const struct web_settings *settings, const char *url, struct short_text *token_id,
                      struct error *err)
 {
@@ -197,7 +198,8 @@ bool monitor_run(struct web_settings *settings, struct arena *arena, struct erro
         return true;
     if (*token_id.text)
         revoke_token(settings->dir, token_id.text);
-    /* The HTTP process ends when its socket does. The port is free once it has. */
+    /* The HTTP process ends when its socket to the monitor closes. The port is free only after that
+     * process has ended. */
     fd_close(&monitor.http_fd);
     if (monitor.server > 0)
         spawn_await(monitor.server, SPAWN_NO_TIMEOUT, NULL);

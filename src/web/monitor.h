@@ -1,16 +1,18 @@
-/* monitor.h: the server's first process, and the only one that stays root where root started it.
+/* monitor.h: the server's first process. If root started the server, the monitor is the only process that
+ * stays root.
  *
  *     browser --HTTP--> HTTP process (no privileges) --calls--> workers (each a token's user) --> controller
  *
- * The monitor reads nothing from the network. For each socket that the HTTP process passes it, it forks a
- * worker. */
+ * The monitor reads nothing from the network. It forks a worker for each socket that the HTTP process
+ * passes to it. */
 #pragma once
 
 #include "base/error.h"
 #include "web/settings.h"
 
-/* Prints the address, and serves until a signal says to stop. It also returns in each child that is done. */
+/* Prints the address, and serves until a signal says to stop. This function also returns in each child,
+ * when that child is done. */
 bool monitor_run(struct web_settings *settings, struct arena *arena, struct error *err);
 
-/* The HTTP process's side: a socket to a new worker, or -1. It never blocks. */
+/* The HTTP process calls this. Returns a socket to a new worker, or -1, and never blocks. */
 int monitor_request_worker(int monitor_fd);

@@ -1,13 +1,16 @@
-/* routes.h: the operations of REST. api/openapi.json describes them, and a test holds it against these. */
+/* routes.h: the table of the API's routes. api/openapi.json describes the same routes, and a test checks
+ * that the two agree. */
 #pragma once
 
 #include "web/api/api_call.h"
 
-/* A token has workers of its own for each lane, so that one kind of call does not wait behind another. */
+/* A token has separate workers for each class of call, so that one class does not wait behind another. */
 enum call_class {
     CALLS_GENERAL,
-    CALLS_INDEX,  /* One worker, which holds the index of jobs. */
-    CALLS_SUBMIT, /* One worker, so that two sendings of one idempotency key cannot overtake each other. */
+    CALLS_INDEX, /* This class has one worker, which holds the index of jobs. */
+    /* This class has one worker, so that two requests with the same idempotency key cannot overtake each
+     * other. */
+    CALLS_SUBMIT,
     CALLS_EVENTS,
 };
 
@@ -21,7 +24,7 @@ enum content {
 struct route {
     const char *method, *path; /* The path may have one "{job}". */
     api_handler *handle;
-    const char *parameters; /* Those that its query may have, with commas. */
+    const char *parameters; /* The parameters that the query may have, separated by commas. */
     enum call_class call_class;
     enum content content;
 };
@@ -29,5 +32,6 @@ struct route {
 extern const struct route routes[];
 extern const size_t route_count;
 
-/* Whether the path is this route's. If so, *job is what stood for "{job}", or NULL. */
+/* Whether `path` matches the route. If it does, *job is set to the text that stood for "{job}", or to
+ * NULL. */
 bool route_has_path(const struct route *route, const char *path, struct arena *arena, const char **job);

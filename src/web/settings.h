@@ -1,4 +1,5 @@
-/* settings.h: how a server was started, and its fixed limits. docs/web.md lists the limits for users. */
+/* settings.h: the options that the server was started with, and its fixed limits. docs/web.md lists the
+ * limits for users. */
 #pragma once
 
 #include "base/vector.h"
@@ -8,10 +9,11 @@
 struct web_settings {
     const char *dir;
     const char *listen;
-    const char *certificate, *key; /* Paths. NULL: plain HTTP. */
-    string_vector hosts;           /* The names by which it may be reached, besides localhost and numbers. */
-    const char *run_as;            /* Whom the HTTP process becomes, where root started it. */
-    uint32_t days;                 /* For how long an ended job stays in the list. */
+    const char *certificate, *key; /* These are paths. NULL means plain HTTP. */
+    /* The names by which the server may be reached, besides localhost and numeric addresses. */
+    string_vector hosts;
+    const char *run_as; /* The user that the HTTP process becomes, if root started the server. */
+    uint32_t days;      /* How long an ended job stays in the list. */
     bool insecure, no_token;
 };
 
@@ -26,8 +28,8 @@ enum {
     WEB_MAX_STREAMS = 64,
     WEB_MAX_STREAMS_PER_TOKEN = 8,
 
-    WEB_REQUEST_TIMEOUT_S = 10, /* For the whole of a request, however steadily it trickles in. */
+    WEB_REQUEST_TIMEOUT_S = 10, /* This limits the whole request, however steadily it trickles in. */
     WEB_WORK_TIMEOUT_S = 60,
     WEB_READER_TIMEOUT_S = 60,
-    WEB_MAX_WAIT_S = 30, /* For an event. */
+    WEB_MAX_WAIT_S = 30, /* The longest that a call may wait for an event. */
 };

@@ -26,8 +26,8 @@ static bool send_answer(const struct worker *worker, struct answer answer, const
            fd_write_all(worker->fd, buffer_text(body), body->size);
 }
 
-/* Asked before each call, so that a revoked token opens nothing more. It also finds out whether the
- * controller has restarted, while that is still harmless. */
+/* The token is checked before each call, so that a revoked token opens nothing more. The check also finds
+ * out whether the controller has restarted, at a point where reconnecting is still harmless. */
 static enum http_status check_token(struct worker *worker, uint32_t *uid, struct buffer *body)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -49,13 +49,13 @@ static enum http_status check_token(struct worker *worker, uint32_t *uid, struct
             return STATUS_UNAUTHORIZED;
         }
     }
-    /* Nobody is known yet, so this does not say where the cluster's folder is. */
+    /* The caller is not authenticated yet, so the message must not say where the cluster's folder is. */
     if (err.code == ERR_NO_CLUSTER || err.code == ERR_DISCONNECTED)
         error_fill(&err, err.code, "the controller is away; try again when `rota status` shows it running");
     return failure_from_error(&err, body);
 }
 
-/* A job takes its submitter's variables and umask, and the server's are not for users to see. */
+/* A job inherits its submitter's variables and umask, and users must not see the server's. */
 static void reset_environment(void)
 {
     AUTO_FREE char *zone = xstrdup(getenv("TZ"));
@@ -72,7 +72,7 @@ static enum http_status become_user(struct worker *worker, struct buffer *body)
     uint32_t uid = UINT32_MAX;
     struct error err;
     enum http_status status = check_token(worker, &uid, body);
-    /* That connection has the rights of whoever started the server. */
+    /* That connection has the rights of whoever started the server, so it must not be used again. */
     session_hang_up(&worker->session);
     if (status != STATUS_OK)
         return status;
@@ -82,8 +82,8 @@ static enum http_status become_user(struct worker *worker, struct buffer *body)
     return STATUS_READY;
 }
 
-/* The HTTP process hangs up when a submission's sender has. SIGIO then ends this process, so the controller
- * sees its own sender go, and makes no job. */
+/* The HTTP process closes the socket when the client of a submission hangs up. SIGIO then ends this
+ * process, so the controller sees the submitter go, and makes no job. */
 static bool handle_while_wanted(int fd, const struct route *route, struct api_call *api, struct error *err)
 {
     if (route->call_class != CALLS_SUBMIT)
@@ -127,7 +127,7 @@ void worker_serve(const struct web_settings *settings, int fd)
 {
     struct worker worker = { settings, fd, .session.days = settings->days };
     AUTO_BUFFER struct buffer refusal = { 0 };
-    /* When the HTTP process has given up, there is nobody to work for. */
+    /* The alarm ends this process once the HTTP process has given up waiting for it. */
     alarm(WEB_WORK_TIMEOUT_S + 1);
     if (!call_read_exactly(fd, worker.token, API_TOKEN_LENGTH))
         return;

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Three texts follow, each with its NUL, and then the body. */
+/* Three strings follow this header, each with its NUL, and then the body follows. */
 struct call_header {
     uint32_t route, text_size, body_size;
 };

@@ -1,7 +1,8 @@
-/* call.h: what the HTTP process and a worker say to each other. Both are forks of one program.
+/* worker_protocol.h: the messages between the HTTP process and a worker. Both processes are forks of one
+ * program.
  *
- * The HTTP process sends a token. The worker answers STATUS_READY once it has become the token's user, and
- * then each call gets one answer. */
+ * The HTTP process first sends a token. The worker answers STATUS_READY once it has become the token's
+ * user. After that, each call gets one answer. */
 #pragma once
 
 #include "base/buffer.h"
@@ -28,25 +29,27 @@ enum http_status {
 };
 
 struct call {
-    uint32_t route;          /* Its place in the table. */
-    const char *job, *query; /* As the address has them. */
+    uint32_t route;          /* The index into `routes`. */
+    const char *job, *query; /* These are still percent-encoded, as in the address. */
     const char *idempotency_key;
     struct bytes body;
 };
 
 void call_encode(const struct call *call, struct buffer *out);
-/* Blocks. The call borrows from `room`, and has "" for what was absent. False at the end of the stream. */
+/* Reads one call, and blocks meanwhile. The call borrows from `storage`, and has "" for each absent
+ * string. Returns false at the end of the stream. */
 bool call_read(int fd, struct buffer *storage, struct call *call);
 bool call_read_exactly(int fd, void *data, size_t size);
 
-/* The body follows. Only numbers reach HTTP's headers, so no user's text can. */
+/* The header of an answer, which the body follows. Only these numbers reach the HTTP headers, so no user's
+ * text can. */
 struct answer {
     uint32_t status, size;
-    uint64_t cursor; /* Where to go on from, in events or a log. */
-    uint64_t total;  /* A log's size. */
+    uint64_t cursor; /* Where the next read of events or of a log should start. */
+    uint64_t total;  /* The size of a log. */
 };
 
-/* Appends an error's body: {"error": {"code": ..., "message": ...}}. */
+/* Appends the body of an error: {"error": {"code": ..., "message": ...}}. */
 void failure_write(const char *code, const char *message, struct buffer *out);
-/* The same for one of rota's errors. Gives the status that goes with it. */
+/* Like failure_write, for one of rota's errors. Returns the status that goes with the error. */
 enum http_status failure_from_error(const struct error *err, struct buffer *out);

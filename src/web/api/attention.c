@@ -1,5 +1,5 @@
-/* What needs attention just now, in the whole cluster: nodes that are out of use, and live jobs that are
- * stuck, starved or wasteful. */
+/* GET /attention lists what needs attention now in the whole cluster: nodes that are out of service, and
+ * live jobs that are stuck, starved or wasteful. */
 #include "client/counted_use.h"
 #include "client/diagnosis.h"
 #include "client/listing.h"
@@ -11,10 +11,11 @@
 
 enum {
     MAX_NODES = 20,
-    MAX_EXAMINED = 25, /* Of waiting jobs, and again of running ones. Each costs a request. */
+    /* This many waiting jobs are examined, and as many running jobs. Each job costs a request. */
+    MAX_EXAMINED = 25,
     MAX_PAGES = 8,
     STARVED_AFTER_MS = 3600 * 1000,
-    /* The result is kept for this many times as long as it took to find. */
+    /* The result is cached for this many times as long as finding it took. */
     CACHE_FACTOR = 20,
     MAX_CACHE_MS = 60 * 1000,
 };
@@ -63,7 +64,7 @@ static bool is_suspect(const struct job *job, int64_t now_ms)
             job->reason != REASON_BEGIN_TIME && job->reason != REASON_HELD_USER);
 }
 
-/* Those that hold or want the most come first. */
+/* The jobs that hold or ask for the most resources come first. */
 static int compare_sizes(const void *left, const void *right)
 {
     const struct job *a = left, *b = right;
@@ -72,7 +73,7 @@ static int compare_sizes(const void *left, const void *right)
     return order ? order : COMPARE(a->id, b->id);
 }
 
-/* One member of each array, among the oldest few thousand jobs in that state. */
+/* Looks among the oldest few thousand jobs in `state`, and keeps at most one task of each array. */
 static bool list_suspects(struct api_call *api, enum job_state state, job_vector *suspects, struct error *err)
 {
     struct job_pages pages = { api->client, { .filter.states = JOB_STATE_BIT(state) } };

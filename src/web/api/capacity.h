@@ -1,4 +1,4 @@
-/* capacity.h: what nodes have, and how much of that jobs hold. */
+/* capacity.h: says how much of each resource a node has, and how much of it jobs hold. */
 #pragma once
 
 #include "client/node_state.h"
@@ -15,5 +15,5 @@ struct capacity {
     uint64_t total, allocated;
 };
 
-const char *resource_name(enum resource resource); /* "cpus", "memory_bytes", "gpus" */
+const char *resource_name(enum resource resource); /* Returns "cpus", "memory_bytes" or "gpus". */
 struct capacity node_capacity(const struct node *node, enum resource resource);

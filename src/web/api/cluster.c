@@ -1,4 +1,5 @@
-/* The caller, nodes and pools, and use and fair share by user and account. */
+/* The API's handlers for the cluster as a whole: who the caller is, the nodes, the pools, the usage report
+ * and fair share. */
 #include "base/timestamp.h"
 #include "client/diagnosis_json.h"
 #include "client/pools_json.h"

@@ -1,4 +1,4 @@
-/* All that a job waits for, however indirectly, as a graph. */
+/* GET /jobs/{job}/dependencies returns a graph of every job that this job waits for, however indirectly. */
 #include "client/diagnosis.h"
 #include "web/api/handlers.h"
 #include "web/api/job.h"
@@ -8,13 +8,14 @@ enum {
 };
 
 struct graph {
-    VECTOR(struct job_ref) refs; /* In the order in which they were found. */
+    VECTOR(struct job_ref) refs; /* The jobs, in the order in which they were found. */
     string_vector labels;
     json_t *jobs, *edges;
     bool cut_short;
 };
 
-/* NULL if there is no room for it. */
+/* Adds a job to the graph unless it is there already, and returns its label. Returns NULL if the graph is
+ * full. */
 static const char *add_vertex(struct graph *graph, struct job_ref ref, struct arena *arena)
 {
     AUTO_BUFFER struct buffer text = { 0 };

@@ -1,4 +1,4 @@
-/* A page of events, as JSON or as part of a stream. */
+/* The API's handlers for events. Each answers with one page of events, as JSON or as part of a stream. */
 #include "client/events.h"
 #include "client/json_print.h"
 #include "web/api/handlers.h"
@@ -56,7 +56,7 @@ bool api_stream_events(struct api_call *api, struct error *err)
         json_append(&api->out, json_incref(event), JSON_LAYOUT_COMPACT);
         buffer_add(&api->out, "\n\n");
     }
-    /* An id alone is no event, but tells a reader that has had none where to go on from. */
+    /* An id without data is not an event, but it tells a reader that has had no event yet where to resume. */
     if (!api->out.size)
         buffer_printf(&api->out, "id: %" PRIu64 "\n\n", page.cursor);
     return true;

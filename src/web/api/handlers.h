@@ -1,4 +1,4 @@
-/* handlers.h: what answers each route. They run in a worker, and may block. */
+/* handlers.h: declares the function that answers each route. The handlers run in a worker, and may block. */
 #pragma once
 
 #include "web/api/api_call.h"

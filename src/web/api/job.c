@@ -23,7 +23,8 @@ static bool names_many(const struct job_ref *ref, const struct job_listing *list
     return listing->jobs.count > 1 || counts.total > 1 || (first->array_id == ref->id && !ref->tasks);
 }
 
-/* A task that has not started is still part of a block. */
+/* An array task that has not started is listed as a block of tasks. This turns a block of one task into
+ * that task. */
 static void make_single_task(struct job *job)
 {
     uint32_t task;

@@ -1,4 +1,4 @@
-/* Commands about one job or array. */
+/* The API's handlers that cancel, hold, release or requeue one job or array. */
 #include "web/api/handlers.h"
 
 static bool send_command(struct api_call *api, enum job_verb verb, struct error *err)

@@ -8,7 +8,8 @@
 
 enum {
     JOBS_PER_QUERY = 500,
-    /* A cluster can make events as fast as they are read, and the caller still wants an answer. */
+    /* A cluster can make events as fast as they are read, so catching up stops after this time, and the
+     * caller gets an answer. */
     MAX_CATCH_UP_MS = 3000,
 };
 
@@ -49,7 +50,8 @@ static struct family *family_of(struct job_index *index, const struct job *job)
     return family;
 }
 
-/* The record to bring up to date, with its count taken off the family's. NULL if the news is old. */
+/* Returns the attempt that this news about `job` should update, after taking the attempt's count off its
+ * family's counts. Returns NULL if the news is older than what the index has. */
 static struct attempt *begin_update(struct job_index *index, struct family *family, const struct job *job)
 {
     struct attempt *latest = map_get_id(&index->latest_by_id, job->id);
@@ -111,7 +113,8 @@ static void take_job(struct job_index *index, const struct job *job)
         family->span.submit_ms = job->submit_ms;
 }
 
-/* An event has all that differs between the tasks of an array. Gives the family, which is to be looked up. */
+/* An event carries everything that differs between the tasks of an array. Returns the job's family, whose
+ * other details the caller must fetch. */
 static struct family *take_event(struct job_index *index, const struct cluster_event *event)
 {
     struct job job = { event->id,    event->attempt,        event->array_id,          event->task,
@@ -131,7 +134,8 @@ static struct family *take_event(struct job_index *index, const struct cluster_e
     return family;
 }
 
-/* Live jobs are listed first, so an attempt that is older than the latest adds only to the past. */
+/* Live jobs are listed first, so an attempt that is older than the job's latest is only added to the
+ * history. */
 static void take_listed(struct job_index *index, const struct job *job, bool keep_earlier)
 {
     const struct attempt *latest = map_get_id(&index->latest_by_id, job->id);
@@ -188,7 +192,7 @@ static bool take_events(struct job_index *index, struct client *client, const st
     return listed;
 }
 
-/* The cursor is taken first, so whatever changes during the listing is told again afterwards. */
+/* The cursor is taken before the listing, so any change during the listing comes again as an event. */
 static struct job_index *load(struct client *client, uint32_t days, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };

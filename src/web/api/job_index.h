@@ -1,33 +1,34 @@
-/* job_index.h: the little that it takes to search, sort and add up all live and recent jobs.
+/* job_index.h: an index of all live and recent jobs, with just enough of each job to search, sort and add
+ * them up.
  *
- * It lists the jobs once and then follows the events, so that a page costs the controller what has changed.
- */
+ * The index lists the jobs once and then follows the events, so the controller's work for a page of the
+ * dashboard is in proportion to what has changed. */
 #pragma once
 
 #include "base/map.h"
 #include "client/client.h"
 #include "client/state_counts.h"
 
-/* Each time is 0 until it has come. */
+/* Each of these times is 0 until the event has happened. */
 struct span {
     int64_t submit_ms, start_ms, end_ms;
 };
 
-/* A job, or a whole array. */
+/* A family is a single job, or a whole array. */
 struct family {
     uint64_t id;
-    uint64_t sample_id; /* A member that can be listed without all of the others. */
-    const char *name, *account, *partition, *comment; /* Never NULL. */
+    uint64_t sample_id; /* The id of one member, which can be listed without listing all of the others. */
+    const char *name, *account, *partition, *comment; /* These are never NULL. */
     uint32_t uid, cpus, gpus;                         /* The amounts are for one task. */
     uint64_t memory_bytes;
-    struct span span; /* From the first start to the last end. */
+    struct span span; /* The span runs from the first start to the last end. */
     uint32_t by_state[JOB_STATE_COUNT];
     enum job_state state;
     bool is_array;
-    bool is_uncounted; /* It has run on a node that another user joined. */
+    bool is_uncounted; /* The job has run on a node that another user joined. */
 };
 
-/* An attempt at a job or a task, or a block of waiting tasks. */
+/* One attempt of a job or of an array task, or a block of waiting array tasks. */
 struct attempt {
     struct family *family;
     struct span span;
@@ -43,7 +44,8 @@ struct job_index {
     uint64_t cursor;
 };
 
-/* Makes *index if it is NULL, and brings it up to date. It holds what has ended within `days`. */
+/* Makes *index if it is NULL, and brings the index up to date. The index holds the live jobs, and those
+ * that ended within `days`. */
 bool job_index_update(struct job_index **index, struct client *client, uint32_t days, struct error *err);
 void job_index_free(struct job_index *index); /* Accepts NULL. */
 

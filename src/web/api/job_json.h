@@ -1,14 +1,14 @@
-/* job_json.h: a job as REST shows it. The caller owns each result. */
+/* job_json.h: turns a job into the JSON that the API returns. The caller owns each result. */
 #pragma once
 
 #include "web/api/api_call.h"
 #include "web/api/job_index.h"
 
-/* What a list has of a job, a task or a block of tasks. */
+/* Returns the members that a list shows for a job, an array task or a block of array tasks. */
 json_t *job_summary_json(struct api_call *api, const struct job *job, int64_t now_ms);
-/* Turns the summary of one of an array's members into that of them all. */
+/* Turns the summary of one member of an array into the summary of the whole array. */
 void job_summary_widen(json_t *summary, const char *label, const struct state_counts *counts,
                        struct span span, int64_t now_ms);
-/* Adds what the page of a single job has as well. */
+/* Adds the further members that the page of a single job shows. */
 void job_summary_add_details(json_t *summary, const struct job *job);
 json_t *job_step_json(const struct job_step *step, int64_t now_ms);

@@ -1,4 +1,5 @@
-/* The list of jobs. The index chooses a page, and the controller is asked about that page alone. */
+/* GET /jobs lists the jobs. The index chooses which jobs are on the page, and the controller is asked
+ * about those jobs alone. */
 #include "cli/slurm/job_states.h"
 #include "client/diagnosis.h"
 #include "os/clock.h"
@@ -31,7 +32,7 @@ struct search {
 
 struct match {
     const struct family *family;
-    const char *text; /* It sorts by this, or else by the number. */
+    const char *text; /* Matches are sorted by this text, or by the number if the text is NULL. */
     int64_t number;
 };
 
@@ -135,7 +136,7 @@ static void add_rows(struct api_call *api, const match_vector *page, const struc
         const struct family *family = match->family;
         const struct job *job = map_get_id(&samples, family->id);
         if (!job)
-            continue; /* The store has purged it since. */
+            continue; /* The store has purged the job since it was indexed. */
         json_t *row = job_summary_json(api, job, listing->now_ms);
         struct state_counts counts = family_state_counts(family);
         if (family->is_array)

@@ -1,4 +1,5 @@
-/* /metrics, in Prometheus's text format. docs/api.md lists the names, which never change. */
+/* GET /metrics answers in Prometheus's text format. docs/api.md lists the names of the metrics, which
+ * never change. */
 #include "web/api/capacity.h"
 #include "web/api/handlers.h"
 #include "web/api/job_index.h"
@@ -11,7 +12,7 @@ static void declare(struct buffer *out, const char *name, const char *type, cons
     buffer_printf(out, "# HELP rota_%s %s\n# TYPE rota_%s %s\n", name, help, name, type);
 }
 
-/* The format wants UTF-8, with three characters escaped. */
+/* The format requires UTF-8, with backslashes, quotes and newlines escaped. */
 static void add_label(struct buffer *labels, const char *name, const char *value)
 {
     json_auto_t *mended = json_from_text(value);

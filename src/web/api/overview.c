@@ -1,5 +1,5 @@
-/* What jobs have held over time. It is worked out from the jobs themselves, so it needs no sampling, and
- * covers the time before the server started. */
+/* GET /overview returns the resources that jobs have held over time. The curves are worked out from the
+ * jobs themselves, so they need no sampling, and they cover the time before the server started. */
 #include "os/clock.h"
 #include "web/api/capacity.h"
 #include "web/api/handlers.h"
@@ -12,10 +12,10 @@ enum {
     DEFAULT_PERIOD_S = 3600,
 };
 
-/* The mean of a figure in each of POINTS equal parts of a period. */
+/* A curve gives the mean of a figure in each of POINTS equal intervals of a period. */
 struct curve {
-    double part[POINTS]; /* From changes within the part. */
-    double rise[POINTS]; /* What holds from the end of the part on. */
+    double part[POINTS]; /* What the changes within an interval add to that interval's mean. */
+    double rise[POINTS]; /* What the same changes add to every later interval. */
 };
 
 struct history {
@@ -34,7 +34,7 @@ static void add_change(const struct history *history, struct curve *curve, int64
     curve->rise[point] += change;
 }
 
-/* An end of 0 has not come yet. */
+/* Adds `amount` to the curve between two times. An `end_ms` of 0 means that the end has not come yet. */
 static void add_stretch(const struct history *history, struct curve *curve, int64_t start_ms, int64_t end_ms,
                         double amount)
 {

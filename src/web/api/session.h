@@ -1,4 +1,4 @@
-/* session.h: what a worker keeps from one call to the next. */
+/* session.h: the state that a worker keeps from one call to the next. */
 #pragma once
 
 #include "base/map.h"
@@ -11,7 +11,8 @@ struct session {
     struct client *client;
     struct job_index *index;
     struct map user_names;
-    json_t *attention; /* Costly to find, so it is kept for a while. */
+    /* The last answer to GET /attention. It is costly to find, so it is cached until attention_ms. */
+    json_t *attention;
     int64_t attention_ms;
 };
 

@@ -43,7 +43,7 @@ static bool read_script(json_t *body, struct arena *arena, struct batch_script *
     return batch_script_check(&source->script, err);
 }
 
-/* {"time": 5, "hold": true} gives --time=5 --hold. */
+/* Turns options in JSON into words for sbatch: {"time": 5, "hold": true} gives --time=5 --hold. */
 static bool spell_options(json_t *options, const struct option_parser *parser, string_vector *words,
                           struct error *err)
 {
@@ -130,7 +130,7 @@ bool submission_read(struct bytes body, const char *home, struct arena *arena, s
     json_auto_t *json = json_loadb(text_or(body.data, ""), body.size, JSON_REJECT_DUPLICATES, &flaw);
     if (!json)
         return error_set(err, ERR_SYNTAX, "the body is not JSON: %s, at byte %d", flaw.text, flaw.position);
-    /* The server's own limits are nothing to do with the job. */
+    /* The server's own resource limits must not pass to the job. */
     struct batch_request request = { .job.propagate = "NONE" };
     struct batch_script source;
     if (!check_members(json, err) || !read_script(json, arena, &source, err) ||

@@ -37,7 +37,8 @@ static const char *type_of(const char *name)
     return "application/octet-stream";
 }
 
-/* Each of the dashboard's addresses gives the one page, whose script reads the address. */
+/* Every address of the dashboard serves index.html, whose script reads the address and shows the right
+ * page. */
 static const char *name_for(const char *path)
 {
     if (text_list_has("/,/jobs,/nodes,/pools,/usage", path) || text_after(path, "/jobs/"))

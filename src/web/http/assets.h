@@ -1,4 +1,4 @@
-/* assets.h: the dashboard's files and the OpenAPI description, which are built into the program. */
+/* assets.h: serves the dashboard's files and the OpenAPI description, which are built into the program. */
 #pragma once
 
 #include "base/buffer.h"
@@ -10,5 +10,6 @@ struct asset {
     const char *type;
 };
 
-/* What this path of an address gives, if it is neither a call nor unknown. */
+/* Finds the file for the path of an address. Returns false if the path is a call of the API, or is
+ * unknown. */
 bool assets_find(const char *path, struct asset *asset);

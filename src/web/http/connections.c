@@ -22,7 +22,7 @@ struct http_connections {
     http_connection_handler *handler;
     void *context;
     struct map by_stream;
-    struct list idle; /* Those that have no request yet, the longest waiting first. */
+    struct list idle; /* The connections that have no request yet, the longest waiting first. */
 };
 
 struct http_connection {
@@ -30,10 +30,10 @@ struct http_connection {
     struct http_connections *http_connections;
     struct bufferevent *stream;
     struct timer *deadline, *action;
-    struct event *hangup;                      /* NULL until a sender is first watched. */
-    struct evbuffer_cb_entry *output_callback; /* NULL until it is adopted. */
+    struct event *hangup;                      /* NULL until http_connection_detect_hangup is first called. */
+    struct evbuffer_cb_entry *output_callback; /* NULL until adopt() has run. */
     bool idle, reworded;
-    struct evhttp_request *request; /* While the answer is still ours to give. */
+    struct evhttp_request *request; /* This is set until the answer is handed to libevent. */
     void (*on_loss)(void *context), (*on_sent)(void *context);
     void *context;
 };
@@ -63,7 +63,7 @@ static void set_deadline(struct http_connection *connection, int seconds)
     timer_in_ms(connection->deadline, seconds * INT64_C(1000));
 }
 
-/* libevent then sees the connection end, and clears up as it would after any other. */
+/* Shuts the socket down. libevent then sees the connection end, and cleans up as after any other end. */
 static void shut_down(void *context)
 {
     struct http_connection *connection = context;
@@ -104,8 +104,8 @@ static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *ch
         timer_now(connection->action);
 }
 
-/* libevent answers a malformed or oversized request by itself, in HTML, and before 2.2 has no way to be told
- * otherwise. This puts JSON in that answer's place before it leaves. */
+/* libevent answers a malformed or oversized request by itself, in HTML, and before version 2.2 this cannot
+ * be changed. This function replaces that answer with JSON before the answer is sent. */
 static void reword_refusal(struct http_connection *connection)
 {
     struct evbuffer *output = bufferevent_get_output(connection->stream);
@@ -132,8 +132,9 @@ static void reword_refusal(struct http_connection *connection)
         evbuffer_freeze(output, 1);
 }
 
-/* libevent tells of a new connection only by asking for a stream. By the next turn of the loop it has made
- * the connection the argument of that stream's callbacks, or else has dropped both. */
+/* libevent reports a new connection only by asking for a stream. By the next turn of the loop, libevent
+ * has either made its connection the argument of the stream's callbacks, or dropped both the connection
+ * and the stream. */
 static void adopt(struct http_connection *connection)
 {
     struct http_connections *http_connections = connection->http_connections;
@@ -150,7 +151,7 @@ static void adopt(struct http_connection *connection)
     tcp_tune(bufferevent_getfd(connection->stream));
     set_idle(connection, true);
     set_deadline(connection, WEB_REQUEST_TIMEOUT_S);
-    /* Those who hold connections and say nothing must not shut others out. */
+    /* Clients that hold connections open and send nothing must not shut other clients out. */
     if (http_connections->by_stream.count > WEB_MAX_CONNECTIONS)
         shut_down(CONTAINER_OF(http_connections->idle.first, struct http_connection, link));
 }
@@ -175,7 +176,7 @@ static struct bufferevent *make_stream(struct event_base *base, void *context)
                                              BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE)
             : bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
     if (!connection->stream)
-        abort(); /* For want of memory. Given NULL, libevent would serve without TLS. */
+        abort(); /* Memory has run out. If this function returned NULL, libevent would serve without TLS. */
     bufferevent_incref(connection->stream);
     connection->deadline = timer_new(base, shut_down, connection);
     connection->action = timer_new(base, do_action, connection);
@@ -214,7 +215,7 @@ struct http_connections *http_connections_new(struct event_base *base, struct ev
     evhttp_set_allowed_methods(http, UINT16_MAX);
     evhttp_set_max_headers_size(http, WEB_MAX_HEADER_BYTES);
     evhttp_set_max_body_size(http, WEB_MAX_BODY_BYTES);
-    /* The sender of too much then gets to read why it was refused. */
+    /* With this flag, a client that sends too much can still read why it was refused. */
     evhttp_set_flags(http, EVHTTP_SERVER_LINGERING_CLOSE);
     return http_connections;
 }
@@ -243,7 +244,8 @@ static void on_hangup(evutil_socket_t fd, short what, void *context)
                            "keep the connection open until the answer has come");
 }
 
-/* libevent does not read from a connection whose request is being answered. */
+/* libevent does not read from a connection whose request is being answered, so a separate event detects
+ * the hang-up. */
 void http_connection_detect_hangup(struct http_connection *connection)
 {
     int fd = bufferevent_getfd(connection->stream);
@@ -301,7 +303,7 @@ void http_connection_begin_stream(struct http_connection *connection, const char
     add_headers(connection->request, STATUS_OK, type);
     evhttp_add_header(evhttp_request_get_output_headers(connection->request), "X-Accel-Buffering", "no");
     evhttp_send_reply_start(connection->request, STATUS_OK, NULL);
-    bufferevent_enable(connection->stream, EV_READ); /* To notice when the reader goes. */
+    bufferevent_enable(connection->stream, EV_READ); /* Reading shows when the client goes away. */
 }
 
 static void on_piece_sent(struct evhttp_connection *http, void *context)

@@ -23,7 +23,7 @@ bool guard_allows_host(const char *host, const string_vector *names)
 
 bool guard_allows_origin(const char *origin, const char *host)
 {
-    /* Either scheme will do, since a proxy may be where TLS ends. */
+    /* Either scheme is accepted, because TLS may end at a proxy. */
     const char *rest = text_or(text_after(origin, "https://"), text_after(origin, "http://"));
     return rest && text_equal_nocase(rest, host);
 }

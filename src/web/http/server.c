@@ -185,7 +185,7 @@ static void serve(const struct web_settings *settings, struct web_address *addre
         http_connections_new(base, http, address->tls, on_request, &server);
     vector_each (fd, &address->listeners)
         evhttp_accept_socket(http, *fd);
-    address->listeners.count = 0; /* The server has taken them. */
+    address->listeners.count = 0; /* libevent now owns the sockets. */
     event_base_once(base, monitor_fd, EV_READ, on_monitor_gone, base, NULL);
     event_base_dispatch(base);
     evhttp_free(http);

@@ -8,10 +8,10 @@
 #include <string.h>
 
 enum {
-    /* An empty page goes out this often. It keeps proxies from closing the stream, and has the token checked.
-     */
+    /* When there are no events, an empty page is sent this often. The empty page keeps proxies from
+     * closing the stream, and makes the worker check the token again. */
     QUIET_S = 10,
-    /* The pause between pages, in which a busy cluster's events gather. */
+    /* The pause between pages lets the events of a busy cluster gather. */
     PAUSE_MS = 20,
     AWAY_PAUSE_MS = 500,
 };
@@ -24,7 +24,7 @@ struct stream {
     uint32_t route;
     struct pending_call *pending;
     struct timer *pause;
-    struct maybe cursor; /* Unset until the first page has come. */
+    struct maybe cursor; /* The cursor is unset until the first page has come. */
     bool away;
 };
 
@@ -51,7 +51,8 @@ static void on_page(void *context, const struct answer *answer, struct bytes bod
     struct http_connection *connection = stream->connection;
     bool begun = stream->cursor.set;
     stream->pending = NULL;
-    /* Browsers give up on a stream that is refused, so one that has begun stays open through a restart. */
+    /* Browsers give up on a stream that is refused, so a stream that has begun stays open while the
+     * controller restarts. */
     stream->away = answer->status >= STATUS_TOO_MANY;
     if (answer->status == STATUS_OK) {
         if (!begun)

@@ -15,11 +15,12 @@
 #include <string.h>
 
 enum {
-    /* Anyone can send wrong tokens, so few workers at a time are spent on finding that out. */
+    /* Anyone can send wrong tokens, so only this many workers at a time may be checking a token. */
     MAX_UNAUTHENTICATED = 4,
     EXPIRY_INTERVAL_MS = 1000,
     MAX_IDLE_MS = 2 * 60 * 1000,
-    /* After this a worker is replaced, which renews its user's groups and drops old jobs from its index. */
+    /* A worker is replaced after this time. The new worker has its user's current groups, and an index
+     * without the old jobs. */
     MAX_LIFE_MS = 15 * 60 * 1000,
 };
 
@@ -27,14 +28,14 @@ static const size_t workers_per_token[] = {
     [CALLS_GENERAL] = 4, [CALLS_INDEX] = 1, [CALLS_SUBMIT] = 1, [CALLS_EVENTS] = WEB_MAX_STREAMS_PER_TOKEN + 2
 };
 
-/* Which workers can run a pending call. */
+/* A call can run only on a worker that has the same key. */
 struct worker_key {
     char token[API_TOKEN_LENGTH];
     enum call_class call_class;
 };
 
 struct pending_call {
-    struct list_link link; /* In the queue, while it has no worker. */
+    struct list_link link; /* The call is in the queue while it has no worker. */
     struct workers *workers;
     struct worker_link *worker;
     struct worker_key key;
@@ -44,14 +45,14 @@ struct pending_call {
     int64_t deadline_ms;
 };
 
-/* The HTTP process's end of a worker. */
+/* The HTTP process's connection to one worker. */
 struct worker_link {
     struct list_link link;
     struct workers *workers;
     struct bufferevent *stream;
     struct worker_key key;
-    struct pending_call *pending; /* NULL: it is idle. */
-    bool authenticated;           /* Its token was good. */
+    struct pending_call *pending; /* NULL while the worker is idle. */
+    bool authenticated;           /* The controller has accepted the worker's token. */
     int64_t started_ms, used_ms;
 };
 
@@ -59,7 +60,8 @@ struct workers {
     struct event_base *base;
     struct timer *assign_timer, *expiry_timer;
     int monitor_fd;
-    struct list running, queue; /* The queue is bounded by the connections, which have a pending call each. */
+    /* The queue needs no limit of its own, because each connection has at most one pending call. */
+    struct list running, queue;
 };
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it cannot tell that what is freed has been unlinked. */
@@ -163,7 +165,8 @@ static struct worker_link *start_worker(struct workers *workers, const struct wo
     return worker;
 }
 
-/* An idle worker for the post, or a new one if the bounds allow. */
+/* Returns an idle worker that has this key, or starts a new worker if the limits allow. Otherwise returns
+ * NULL. */
 static struct worker_link *find_worker(struct workers *workers, const struct worker_key *key)
 {
     size_t all = 0, alike = 0, unauthenticated = 0;
@@ -266,7 +269,8 @@ void pending_call_cancel(struct pending_call *pending)
     if (!pending)
         return;
     pending->handler = NULL;
-    /* A wait may be long, and another stream needs its place. A submission must make no job. */
+    /* Two kinds of call are stopped by ending their worker. A wait for events may be long, and another
+     * stream needs the worker's place. A cancelled submission must make no job. */
     if (!pending->worker)
         pending_call_free(pending);
     else if (pending->key.call_class == CALLS_EVENTS || pending->key.call_class == CALLS_SUBMIT)

@@ -1,5 +1,5 @@
-// Calls to the server. The token is kept for this origin alone and sent by hand: a cookie would also go to
-// every other port of the host, and with requests that other sites make.
+// Makes the calls to the server's API. The token is kept in this origin's local storage and sent in a header,
+// because a cookie would also go to every other port of the host, and with the requests that other sites make.
 
 export const token = {
   get: () => localStorage.getItem("token"),

@@ -1,4 +1,5 @@
-// The frame around the pages: addresses, signing in, the theme, the keyboard, and saying when the cluster is away.
+// The dashboard's entry point. It chooses the page for an address, and handles signing in, the theme, the keyboard,
+// and the banner that says when the cluster is away.
 import {token} from "./api.js";
 import {restyleCharts} from "./charts.js";
 import {h} from "./dom.js";
@@ -82,7 +83,7 @@ function show(message) {
   }
 }
 
-// Within a page that can take a new query, focus and scrolling stay where they are.
+// If only the query changes, and the page has an onQuery handler, the focus and the scrolling stay where they are.
 function navigate(address, {replace = false} = {}) {
   const samePage = new URL(address, location).pathname === location.pathname;
   history[replace ? "replaceState" : "pushState"](null, "", address);
@@ -123,7 +124,7 @@ function applyTheme() {
   restyleCharts();
 }
 
-// The token leaves the address at once, so that the address can be shared.
+// The token is removed from the address at once, so that the address is safe to share.
 function takeTokenFromAddress() {
   const address = new URL(location);
   if (!address.searchParams.has("token")) return;

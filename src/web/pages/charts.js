@@ -1,4 +1,4 @@
-// Charts over time, drawn by Chart.js.
+// Draws the charts of a figure over time, with Chart.js.
 import {fill, h} from "./dom.js";
 import {card} from "./components.js";
 
@@ -34,7 +34,7 @@ function configuration({tone, label, limitLabel, formatX, formatY}) {
   };
 }
 
-// To a number whose half is round too.
+// Rounds up to a number whose half is round too, because the axis has a tick at the half.
 function roundedUp(number, base) {
   const unit = base ** Math.floor(Math.log(Math.max(number, 2)) / Math.log(base));
   return unit * [1, 2, 3, 4, 5, 6, 8, 10].find((step) => step * unit >= number && (step * unit) % 2 === 0);
@@ -44,7 +44,8 @@ function endsAndMiddle(axis) {
   axis.ticks = [axis.min, (axis.min + axis.max) / 2, axis.max].map((value) => ({value}));
 }
 
-// A card with a large figure, and under it a curve against a dashed limit. `points` are {x, y}.
+// Returns a card with a large figure, and under the figure a curve against a dashed limit. Update the card with its
+// draw() method, whose `points` are {x, y}.
 export function chartCard(view, settings) {
   const figure = h("p.figure", "–");
   const canvas = h("canvas", {role: "img", "aria-label": `${settings.title} over time`});

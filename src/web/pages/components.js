@@ -1,4 +1,4 @@
-// The pieces that several pages share.
+// The components that several pages share: badges, cards, meters, tables and controls.
 import {jobPath} from "./api.js";
 import {h} from "./dom.js";
 import {count, sum, words} from "./format.js";
@@ -11,7 +11,7 @@ const STATES = {
   COMPLETING: ["Ending", "running"], RUNNING: ["Running", "running"], SUSPENDED: ["Suspended", "waiting"],
   PENDING: ["Waiting", "waiting"],
 };
-// Those of Slurm's names that do not read as words.
+// Plain words for those of Slurm's reasons whose names do not read well.
 const REASONS = {JobHeldUser: "Its owner's release", JobHeldAdmin: "An operator's release", ReqNodeNotAvail: "Nodes that are not up",
   JobArrayTaskLimit: "Its array's throttle", DependencyNeverSatisfied: "A dependency that failed"};
 
@@ -24,13 +24,13 @@ export const reasonOf = (job) => job.state === "PENDING" && job.reason
   && (REASONS[job.reason] ?? words(job.reason.replace(/([a-z])([A-Z])/g, "$1_$2")));
 export const failedTasks = (job) => sum(FAILURES.split(",").map((state) => job.tasks?.[state] ?? 0));
 
-// It is hidden while its body is empty.
+// A card is hidden while its body is empty.
 export function card(title, content, ...extras) {
   const body = h(".body", content);
   return Object.assign(h("section.card", title && h("header.row", h("h2", title), extras), body), {body});
 }
 
-// `parts` are [tone, amount].
+// Returns a bar that is divided into `parts`. Each part is [tone, amount].
 export function meter(parts, whole) {
   return h(".meter", parts.map(([tone, amount]) => amount > 0 && h(`span.${tone}`, {style: `width: ${100 * amount / whole}%`})));
 }
@@ -45,13 +45,13 @@ export function progress(job) {
   return gauge(begun, total, `${count(ended)} of ${count(total)}`);
 }
 
-// Links that set one parameter of the address. `choices` are [value, text]; the default's value is "".
+// Returns links that each set one parameter of the address. Each choice is [value, text], and the default's value is "".
 export function choice(view, name, label, choices) {
   return h("nav.choice", {"aria-label": label}, choices.map(([value, text]) =>
     h("a", {href: view.link({[name]: value}), "aria-current": (view.query[name] ?? "") === value && "true"}, text)));
 }
 
-// A column is {title, cell(item), kind, sort}: `kind` gives its classes, and `sort` what heading(column) needs.
+// A column is {title, cell(item), kind, sort}. `kind` gives the column's classes, and heading(column) may use `sort`.
 export function table(columns, items, {key, heading, rowKind = () => ""} = {}) {
   return h(".scroll", {tabindex: -1}, h("table",
     h("thead", h("tr", columns.map((column) => heading?.(column) ?? h(`th.${column.kind ?? ""}`, column.title)))),
@@ -65,13 +65,13 @@ export function pager(view, {total, offset, next_offset: next}, size) {
     next && h("a", {href: view.link({offset: next}), "data-key": "next"}, "Next"));
 }
 
-// A field that sets one parameter of the address as the user types.
+// Returns a field that sets the parameter `q` of the address as the user types.
 export function searchField(view, placeholder) {
   const oninput = (event) => view.shell.navigate(view.link({q: event.target.value}), {replace: true});
   return h("input", {type: "search", value: view.query.q, placeholder, "aria-label": placeholder, oninput});
 }
 
-// Findings put commands between backquotes.
+// The text of a finding has its commands between backquotes, and this sets them as code.
 const withCode = (text) => text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? h("code", piece) : piece));
 
 export function finding({code, text, advice, details}, tone, ...subject) {

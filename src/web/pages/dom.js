@@ -1,11 +1,12 @@
-// Building and updating the page. Strings only ever become text nodes, so users' text stays text.
+// Builds and updates the page's elements. Strings only ever become text nodes, so a user's text cannot become markup.
 
 const SVG_TAGS = new Set(["svg", "g", "rect", "path", "text", "title"]);
 
 const nodesOf = (children) => children.flat(Infinity).filter((child) => child || child === 0)
   .map((child) => (child instanceof Node ? child : new Text(child)));
 
-// h("td.number", {title: "..."}, "12"). The attributes may be left out. "svg:a" is SVG's link.
+// Makes an element, as in h("td.number", {title: "..."}, "12"). The attributes may be left out. The tag "svg:a" makes
+// a link in SVG.
 export function h(selector, ...children) {
   const [name, ...classes] = selector.split(".");
   const tag = name.replace("svg:", "") || "div";
@@ -39,8 +40,8 @@ function patch(old, fresh) {
   }
 }
 
-// Gives the element these children by changing only what differs, so that focus and selection outlast an update.
-// A child with a data-key keeps its element when others come and go around it.
+// Gives the element these children by changing only what differs, so that an update keeps the focus and selection.
+// A child with a data-key keeps its element when other children come and go around it.
 export function fill(element, ...children) {
   const fresh = nodesOf(children);
   const keys = new Set(fresh.map((child) => child.dataset?.key));
@@ -53,7 +54,7 @@ export function fill(element, ...children) {
   while (element.childNodes.length > fresh.length) element.lastChild.remove();
 }
 
-// Resolves to whether the user agreed.
+// Asks the question in a dialog. The promise resolves to whether the user agreed.
 export function confirmFirst(question, action) {
   return new Promise((resolve) => {
     const dialog = h("dialog", {"aria-label": question}, h(".stack", h("h2", question), h(".row",

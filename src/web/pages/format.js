@@ -1,4 +1,4 @@
-// Numbers and names, as people read them.
+// Formats numbers, times and codes for people to read.
 
 export const count = (number) => number.toLocaleString("en", {maximumFractionDigits: number < 10 ? 2 : number < 100 ? 1 : 0});
 export const percent = (part, whole = 1) => `${whole ? Math.round(100 * part / whole) : 0}%`;

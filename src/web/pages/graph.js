@@ -1,4 +1,4 @@
-// What a job waits for, from left to right, with the job itself last.
+// Draws a job's dependencies as a graph from left to right, with the job itself last.
 import {jobPath} from "./api.js";
 import {h} from "./dom.js";
 import {labelAndTone} from "./components.js";
@@ -6,7 +6,8 @@ import {labelAndTone} from "./components.js";
 const [WIDTH, HEIGHT, GAP_X, GAP_Y, MARGIN] = [170, 46, 90, 14, 3];
 const VERDICT_TONES = {open: "neutral", met: "good", failed: "bad"};
 
-// Each job goes one column before the furthest that waits for it. The passes are bounded, in case of a cycle.
+// Each job is placed one column to the left of the leftmost job that waits for it. The number of passes is bounded,
+// in case the dependencies form a cycle.
 function place(jobs, edges) {
   const depths = new Map(jobs.map(({job}) => [job, 0]));
   for (let pass = 0; pass < jobs.length; pass++) {

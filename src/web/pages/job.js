@@ -1,4 +1,4 @@
-// One job, one task, or a whole array.
+// The page of one job, one array task, or a whole array.
 import {jobPath, request} from "./api.js";
 import {chartCard} from "./charts.js";
 import {confirmFirst, fill, h} from "./dom.js";
@@ -77,7 +77,7 @@ function useCharts(view) {
   return element;
 }
 
-// An array opens to its failed tasks, if it has any.
+// An array's page starts by showing the failed tasks, if there are any.
 async function tasksOf(view, job) {
   view.query.tasks ??= failedTasks(job) ? "failed" : "all";
   const page = await view.get(`${jobPath(job.job)}/tasks`, {state: statesFor(view.query.tasks), offset: view.query.offset, limit: TASKS_PER_PAGE});

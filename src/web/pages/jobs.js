@@ -1,3 +1,4 @@
+// The page that lists, searches and sorts the jobs.
 import {jobPath} from "./api.js";
 import {fill, h} from "./dom.js";
 import {count, moment, size, span} from "./format.js";

@@ -1,11 +1,11 @@
-// The end of a job's output, as it grows.
+// The card that shows the end of a job's output as the output grows.
 import {fill, h} from "./dom.js";
 import {size} from "./format.js";
 import {card, choice} from "./components.js";
 
 const TAIL_BYTES = 128 * 1024;
 
-// What a terminal would leave: no colour codes, and only the last state of a progress bar.
+// Returns the text that a terminal would show: without colour codes, and with only the last state of a progress bar.
 const asShown = (text) => text.replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "").split("\n")
   .map((line) => line.split("\r").findLast(Boolean) ?? "").join("\n");
 
@@ -14,12 +14,12 @@ export function logCard(view, path) {
   const note = h("span.dim");
   const streams = h(".end");
   const element = Object.assign(card("Log", screen, note, streams), {hidden: true});
-  let source = null; // Which attempt and stream, and how far they have been read.
+  let source = null; // The attempt and stream that are shown, and how far they have been read.
 
   function show(text) {
     const atEnd = screen.scrollHeight - screen.scrollTop - screen.clientHeight < 40;
     const shown = screen.textContent;
-    // Adding to the end keeps what the user has selected.
+    // Appending, rather than replacing the text, keeps the user's selection.
     if (!text.startsWith(shown)) screen.textContent = text;
     else if (text !== shown) screen.append(text.slice(shown.length));
     if (atEnd) screen.scrollTop = screen.scrollHeight;

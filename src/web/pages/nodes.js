@@ -1,3 +1,4 @@
+// The page that lists the nodes, and the map of nodes that the overview shows.
 import {fill, h} from "./dom.js";
 import {count, size, words} from "./format.js";
 import {badge, card, choice, empty, gauge, meter, pager, searchField, table} from "./components.js";

@@ -1,3 +1,4 @@
+// The front page. It shows the use over time, the nodes, the jobs that have waited longest, and what needs attention.
 import {chartCard} from "./charts.js";
 import {fill, h} from "./dom.js";
 import {clock, count, moment, percent, since, size} from "./format.js";
@@ -36,7 +37,7 @@ function useCharts(view) {
   return h(".grid", Object.values(cards), queue);
 }
 
-// The first of each kind come first, so that many of one do not hide the others.
+// Interleaves the kinds of finding, so that many findings of one kind do not hide the other kinds.
 function varied(items) {
   const seen = {};
   return items.map((item) => [seen[item.code] = (seen[item.code] ?? 0) + 1, item]).sort(([a], [b]) => a - b).map(([, item]) => item);

@@ -1,3 +1,4 @@
+// The page that shows each pool, with its limits, spending and nodes.
 import {fill, h} from "./dom.js";
 import {count, span, words} from "./format.js";
 import {badge, card, empty, gauge, table} from "./components.js";

@@ -1,3 +1,4 @@
+// The page that shows the usage report and each account's fair share.
 import {withQuery} from "./api.js";
 import {fill, h} from "./dom.js";
 import {count, percent, sentence, span} from "./format.js";

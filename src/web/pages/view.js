@@ -1,4 +1,4 @@
-// One showing of a page: its address, and the loops that keep it up to date until the user moves on.
+// A View lasts while one page is shown. It holds the page's query, and runs the loops that keep the page up to date.
 import {request, withQuery} from "./api.js";
 
 // A costly call is repeated less often, so that open tabs cannot keep a controller busy.
@@ -10,15 +10,15 @@ export class View {
   #sleepers = new Set();
   #failures = new Map();
   #running = new Set();
-  #stale = new Set(); // The updates that were under way at a refresh, and so go again at once.
+  #stale = new Set(); // These updates were under way at a refresh, and so run again at once.
 
-  // `shell` has report(failure), navigate(address), and `me`.
+  // `shell` comes from app.js. It has report(failure), navigate(address), and `me`, which describes the signed-in user.
   constructor(shell) {
     this.shell = shell;
     this.query = Object.fromEntries(new URLSearchParams(location.search));
   }
 
-  // This page's address with some parameters changed. Any change but one of `offset` goes back to the top.
+  // Returns this page's address with some parameters changed. Unless `offset` is given, the list starts from its top.
   link(changes) {
     return withQuery(location.pathname, {...this.query, offset: null, ...changes});
   }
