@@ -1,3 +1,5 @@
+/* Grid Engine and PBS both have commands named qsub, qstat, qdel and so on. This file decides which
+ * dialect a command line is written in, and calls that dialect's command. */
 #include "cli/qsub/commands.h"
 
 #include "cli/common/directives.h"
@@ -8,10 +10,12 @@
 
 #include <string.h>
 
-/* What a command line shows of its dialect. */
+/* The signs of each dialect that a command line shows. */
 struct evidence {
-    bool grid_engine, pbs; /* It has something that only this one knows. */
-    bool asks_for_mem;     /* Some Grid Engine sites define `mem` too, so directives outweigh it. */
+    bool grid_engine, pbs; /* The line has something that only this dialect knows. */
+    /* `-l mem` hints at PBS. Some Grid Engine sites define `mem` too, so a script's directives outweigh
+     * this hint. */
+    bool asks_for_mem;
 };
 
 static void weigh_resources(struct arena *arena, const char *list, struct evidence *evidence)
@@ -26,7 +30,7 @@ static void weigh_resources(struct arena *arena, const char *list, struct eviden
     }
 }
 
-/* For an option that both have. */
+/* Weighs the value of an option that both dialects have. */
 static void weigh_value(struct arena *arena, const char *option, const char *value, struct evidence *evidence)
 {
     if (text_equal(option, "-l")) {
@@ -81,7 +85,7 @@ int qsub_main(struct invocation *cmd)
     struct evidence evidence = { 0 };
     struct qsub_request request = { 0 };
     const char *path = weigh_request(cmd, false, &evidence);
-    /* A script that cannot be read is for the dialect to report, in its own words. */
+    /* If the script cannot be read, the chosen dialect reports that in its own words. */
     if (!evidence.grid_engine && !evidence.pbs && !qsub_wants_help(cmd) &&
         qsub_load_script(cmd->arena, path, &request, &(struct error){ 0 })) {
         bool has_sge = directives_find(cmd->arena, &request.script, SGE_MARKER).count;
@@ -144,7 +148,7 @@ int qstat_main(struct invocation *cmd)
     return (chooses_pbs(&cache, evidence) ? pbs_qstat : sge_qstat)(cmd, &cache);
 }
 
-/* Grid Engine's lists queues, and PBS's jobs. */
+/* Grid Engine's qselect lists queues, while PBS's qselect lists jobs. */
 int qselect_main(struct invocation *cmd)
 {
     AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };

@@ -18,12 +18,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Every login shell reads this alike. */
+/* This line is written so that every kind of login shell reads it in the same way. */
 #define REMOTE_LINE                                                                                          \
     "sh -c 'command -v \"$0\" >/dev/null && exec \"$0\" \"$@\"; echo \"rota: error: there is no $0 on that " \
     "machine; end ROTA_HOST with its path, as in ssh://user@login/opt/rota/bin/rota\" >&2; exit 127'"
 
-/* The variables that are options of some command. The desktop's others would be false over there. */
+/* These variables set options of some command, so they are passed on. The desktop's other variables would
+ * be wrong on the remote machine. */
 static const char *const option_prefixes[] = {
     "SBATCH_",   "SALLOC_",   "SRUN_",   "SQUEUE_", "SINFO_",
     "SACCT_",    "SCANCEL_",  "SPRIO_",  "SSHARE_", "SLURM_TIME_FORMAT=",
@@ -41,7 +42,8 @@ struct outgoing_command {
     bool has_script;
 };
 
-/* ssh://[USER@]HOST[:PORT][/PATH], where /~/PATH starts from the home folder. */
+/* Parses ssh://[USER@]HOST[:PORT][/PATH]. A path that starts with /~/ is relative to the remote home
+ * folder. */
 static bool parse_destination(struct arena *arena, const char *url, struct destination *to, struct error *err)
 {
     const char *rest = text_or(text_after(url, "ssh://"), ""), *path = rest + strcspn(rest, "/");
@@ -74,7 +76,8 @@ static bool is_verb(const struct invocation *cmd, const char *verbs)
     return text_equal(cmd->name, "rota") && cmd->words.count && text_list_has(verbs, cmd->words.items[0]);
 }
 
-/* The words that name scripts. If the options cannot be read there are none, and the other end says why. */
+/* Returns the words that name scripts. If the options cannot be parsed, no words are returned, and the
+ * remote command reports the mistake. */
 static string_vector find_scripts(const struct invocation *cmd)
 {
     struct error ignored;
@@ -98,7 +101,7 @@ static string_vector find_scripts(const struct invocation *cmd)
     return (string_vector){ operands.items, grid_engine.binary ? 0 : MIN(operands.count, 1) };
 }
 
-/* A script that is not here is left to be found over there. */
+/* A script that does not exist on this machine is left for the remote command to find. */
 static bool is_local_script(const string_vector *scripts, const char *word)
 {
     struct stat status;
@@ -126,7 +129,7 @@ static bool add_command(struct outgoing_command *outgoing, const struct invocati
     return true;
 }
 
-/* "--export=NAME" and "-v NAME" ask for a variable of the desktop's. */
+/* Whether the command line asks for this variable of the desktop, with "--export=NAME" or "-v NAME". */
 static bool is_asked_for(const struct invocation *cmd, const char *entry)
 {
     const char *name = arena_copy(cmd->arena, entry, strcspn(entry, "="));
@@ -154,11 +157,13 @@ static void add_environment(struct outgoing_command *outgoing, const struct invo
     const char *under_home =
         text_after(here, arena_printf(outgoing->arena, "%s/", text_or(getenv("HOME"), "")));
     add(outgoing, REMOTE_COMMAND_FOLDER, here);
+    /* A relative path works, because ssh starts in the remote home folder. */
     if (under_home)
-        add(outgoing, REMOTE_COMMAND_FOLDER, under_home); /* ssh starts in the other home. */
+        add(outgoing, REMOTE_COMMAND_FOLDER, under_home);
 }
 
-/* ssh takes all of stdin, which would starve a loop such as `while read id; do squeue -j $id; done`. */
+/* ssh reads all of stdin, which would starve a loop such as `while read id; do squeue -j $id; done`. Stdin
+ * is therefore passed only to the commands that read it. */
 static bool reads_input(const struct invocation *cmd)
 {
     vector_each (word, &cmd->words) {
@@ -183,7 +188,8 @@ static bool make_input(const struct buffer *scripts, struct error *err)
            error_errno(err, "cannot hold the script");
 }
 
-/* Becomes ssh, so that its prompts, signals and status are the user's. */
+/* Replaces this process with ssh, so that the user deals directly with ssh's prompts, signals and exit
+ * status. */
 static bool exec_ssh(const struct invocation *cmd, const char *url, struct error *err)
 {
     struct arena *arena = cmd->arena;
@@ -200,7 +206,8 @@ static bool exec_ssh(const struct invocation *cmd, const char *url, struct error
         arena_push(arena, &ssh, "ssh");
     if (wants_terminal(cmd, &outgoing)) {
         arena_push(arena, &ssh, "-t");
-        arena_push(arena, &ssh, "-oLogLevel=ERROR"); /* Or each would end in "Connection closed". */
+        /* Without this option, every command would end with "Connection closed". */
+        arena_push(arena, &ssh, "-oLogLevel=ERROR");
     } else {
         arena_push(arena, &ssh, outgoing.has_script || reads_input(cmd) ? "-T" : "-Tn");
     }
@@ -222,7 +229,7 @@ int desktop_route(struct invocation *cmd, int (*command)(struct invocation *cmd)
     if (is_verb(cmd, REMOTE_COMMAND_OPTION))
         return remote_command_run(
             &(struct invocation){ cmd->name, { cmd->words.items + 1, cmd->words.count - 1 }, cmd->arena });
-    /* A job keeps to its own cluster, even where a shared profile sets the variable. */
+    /* A command inside a job stays on the job's own cluster, even if a shared profile sets ROTA_HOST. */
     if (!url || !*url || getenv("ROTA_RUN") ||
         is_verb(cmd, "env,join,leave,nest,supervise,help,--help,-h,--version,-V"))
         return nest_run_with_controller(cmd, command);

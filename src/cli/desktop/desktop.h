@@ -1,8 +1,8 @@
-/* desktop.h: with ROTA_HOST=ssh://user@login, a command is run on that machine, through the user's own ssh.
- */
+/* desktop.h: lets a desktop use a cluster elsewhere. With ROTA_HOST=ssh://user@login, each command is run
+ * on that machine, through the user's own ssh. */
 #pragma once
 
 #include "cli/common/command.h"
 
-/* Runs the command wherever it belongs, and gives its status. */
+/* Runs the command here or on ROTA_HOST, whichever applies, and returns its exit status. */
 int desktop_route(struct invocation *cmd, int (*command)(struct invocation *cmd));

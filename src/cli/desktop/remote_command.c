@@ -22,7 +22,7 @@ struct remote_command {
     struct arena *arena;
     string_vector words;
     bool has_folder;
-    char *scripts; /* A temporary folder, or NULL. */
+    char *scripts; /* The temporary folder for received scripts, or NULL. */
 };
 
 const char *remote_command_encode(struct arena *arena, enum remote_command_kind kind, const char *text)
@@ -45,7 +45,8 @@ static char *decode(struct arena *arena, const char *word)
     return text;
 }
 
-/* The copy keeps the script's name, which becomes the job's. */
+/* Copies a script from stdin to a file. The copy keeps the script's name, because that name becomes the
+ * job's name. */
 static bool receive_script(struct remote_command *remote, const char *size_text, struct error *err)
 {
     uint32_t size;
@@ -88,8 +89,8 @@ static bool is_cut_off(void)
     return poll(&output, 1, 0) > 0;
 }
 
-/* Without a terminal, sshd tells a command nothing when the connection goes. A terminal's keys reach it
- * directly. */
+/* Without a terminal, sshd sends a command no signal when the connection is lost, so this function detects
+ * the loss and sends SIGTERM. With a terminal, the keys' signals reach the command directly. */
 static int await_command(pid_t command)
 {
     int status = 0;
@@ -113,7 +114,8 @@ int remote_command_run(const struct invocation *cmd)
         is_read = is_read && take_word(&remote, *word, &err);
     vector_each (word, &remote.words)
         arena_push(cmd->arena, &words, *word);
-    /* Jobs may call sbatch, and a shell that ssh starts has often read no profile. */
+    /* Jobs may call sbatch, and a shell that ssh starts has often read no profile, so rota's commands are
+     * put on PATH. */
     setenv("PATH", arena_printf(cmd->arena, "%s:%s", commands, text_or(getenv("PATH"), "/usr/bin:/bin")),
            true);
     string_vector environment = children_environment(cmd->arena, "ROTA_HOST=,PWD=,SSH_AUTH_SOCK=");

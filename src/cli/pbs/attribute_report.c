@@ -57,7 +57,7 @@ static json_t *object_of(const struct attributes *attributes)
     return object;
 }
 
-/* Takes `value`. */
+/* Prints a value that is nested two levels deep in the document. Takes `value`. */
 static void print_json(json_t *value)
 {
     AUTO_BUFFER struct buffer text = { 0 };

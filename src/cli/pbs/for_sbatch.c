@@ -84,7 +84,7 @@ static void add_settings(struct words *words, const struct qsub_request *job)
         arena_push(words->arena, &words->list, "--hold");
 }
 
-/* What needs no words in between. */
+/* Copies the settings that need not be spelled as options of sbatch first. */
 static void copy_values(struct arena *arena, const struct qsub_request *job, struct job_request *to)
 {
     const struct job_spec *from = &job->submission.spec;

@@ -1,4 +1,4 @@
-/* A job's attributes, under PBS's names. */
+/* Describes a job with the attributes that PBS's `qstat -f` shows. */
 #include "base/duration.h"
 #include "base/size.h"
 #include "cli/common/show.h"
@@ -42,7 +42,7 @@ static void add_path(const struct pbs_row *row, const char *name, enum stream st
     attributes_add(attributes, name, arena_printf(arena, "%s:%s", text_or(job.spec->submit_host, ""), path));
 }
 
-/* What the job comes to in all, then the rest of what was written. */
+/* Adds the job's total resources, and then the rest of the resources that -l named. */
 static void add_resources(const struct job *job, struct attributes *attributes)
 {
     if (job_memory_bytes(job))
@@ -95,7 +95,8 @@ static void add_array(struct cluster_cache *cache, const struct pbs_row *row, st
                    ranges_empty(&waiting) ? "-" : ranges_text(attributes->arena, &waiting));
 }
 
-/* PBS gives its own ends negative numbers, and adds 256 to a signal. */
+/* When PBS itself ends a job, the exit status is negative. For a job that died of a signal, the status is
+ * 256 plus the signal. */
 static int64_t exit_status_of(const struct job *job)
 {
     enum {

@@ -1,4 +1,4 @@
-/* PBS's qdel, qhold, qrls, qsig and qalter. Each is silent when it succeeds. */
+/* PBS's qdel, qhold, qrls, qsig and qalter. Each of these commands prints nothing when it succeeds. */
 #include "base/signal_name.h"
 #include "cli/pbs/job_rows.h"
 #include "cli/pbs/request.h"
@@ -33,11 +33,11 @@ static const struct option_def qsig_options[] = {
 };
 /* clang-format on */
 
-/* Acts on one job or array, given the command's parser. */
+/* An action is applied to one job or array. `parser` has read the command's options. */
 typedef bool action(const struct invocation *cmd, struct cluster_cache *cache,
                     const struct option_parser *parser, struct selector *selector, struct error *err);
 
-/* Torque's `qdel all`. It never reaches others' jobs, even for an operator. */
+/* Finds the jobs for Torque's `qdel all`, which never reaches other users' jobs, even for an operator. */
 static bool name_own_jobs(struct cluster_cache *cache, string_vector *ids, struct error *err)
 {
     pbs_row_vector rows = { 0 };

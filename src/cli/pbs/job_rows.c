@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* How long PBS keeps ended jobs in its listings. One that is named is found at any age. */
+/* PBS keeps ended jobs in its listings for this long. A job that is named by its id is found at any age. */
 #define HISTORY_MS (INT64_C(14) * 24 * 3600 * 1000)
 
 static char state_of(const struct job *job)
@@ -27,7 +27,7 @@ static struct pbs_row array_row(struct cluster_cache *cache, const job_vector *f
         begun |= job->run != NULL;
     }
     const struct job *job = live ? live : &family->items[family->count - 1];
-    /* Torque has no state for an array that has begun. */
+    /* Torque has no state B for an array that has begun, and shows R. */
     char begun_state = job->spec->qsub && job->spec->qsub->torque_array ? 'R' : 'B';
     return (struct pbs_row){ pbs_id(cache, job->array_id, ""),
                              (char)(live && begun ? begun_state : state_of(job)), job, *family };

@@ -7,7 +7,8 @@
 #include <ctype.h>
 #include <string.h>
 
-/* Kaldi looks for a digit, at least one more character, and ".pbsserver". This suits that even for job 1. */
+/* Kaldi recognizes a job id as a digit, at least one more character, and ".pbsserver". This name matches
+ * that pattern even for job 1. */
 #define DEFAULT_SERVER "rota.pbsserver"
 
 struct option_parser pbs_parser(struct arena *arena, const struct option_table *table, void *target)
@@ -46,7 +47,7 @@ int pbs_fail(const struct invocation *cmd, const struct error *err)
         { ERR_NO_JOB, ERR_NO_JOB, PBS_UNKNOWN_JOB, "" },
         { ERR_JOB_ENDED, ERR_JOB_ENDED, PBS_JOB_FINISHED, "" },
         { ERR_JOB_NOT_PENDING, ERR_JOB_PENDING, PBS_BAD_STATE, "Request invalid for state of job: " },
-        /* batchtools tries again later after this one. */
+        /* batchtools tries again later when it sees this error. */
         { ERR_TOO_MANY_JOBS, ERR_TOO_MANY_JOBS, 228, "Maximum number of jobs already in queue: " },
         { ERR_NO_PARTITION, ERR_NO_PARTITION, PBS_UNKNOWN_QUEUE, "Unknown queue: " },
         { ERR_NO_FIT, ERR_MEMORY_LIMIT, 188, "Job violates queue and/or server resource limits: " },
@@ -90,7 +91,7 @@ bool pbs_is_full_id(struct cluster_cache *cache, const char *text)
 {
     if (!pbs_read_id(cache->arena, text, &(struct selector){ 0 }))
         return false;
-    /* To Grid Engine, "12.3" is a task and "1.align" a name. */
+    /* To Grid Engine, "12.3" is an array task and "1.align" is a job's name. */
     const char *dot = strchr(text, '.');
     return strchr(text, '[') || (dot && isalpha((unsigned char)dot[1]) &&
                                  (strstr(dot, ".pbsserver") || text_after(pbs_server(cache), dot + 1)));

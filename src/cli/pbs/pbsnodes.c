@@ -1,3 +1,4 @@
+/* PBS's pbsnodes, which lists nodes, takes them offline, and puts them back. */
 #include "cli/common/show.h"
 #include "cli/pbs/attribute_report.h"
 
@@ -6,7 +7,7 @@
 struct request {
     bool all, only_unusable, summary, with_jobs, offline, restore;
     const char *format, *comment;
-    const char *state; /* Torque's operand of -l. */
+    const char *state; /* Torque's -l takes a state as its operand. */
 };
 
 #define SETS(member) OPTION_SETS(request, member)

@@ -1,3 +1,4 @@
+/* PBS's qselect, which prints the ids of the jobs that match its options. */
 #include "cli/pbs/job_rows.h"
 #include "cli/pbs/queues.h"
 
@@ -30,7 +31,7 @@ static const struct option_def options[] = {
 
 static bool is_wanted(const struct request *request, const struct pbs_row *row)
 {
-    /* Torque's callers ask for R, and know of no B. */
+    /* Scripts for Torque ask for state R, and do not know the state B of an array that has begun. */
     bool in_state = !request->states || strchr(request->states, row->state) ||
                     (row->state == 'B' && strchr(request->states, 'R'));
     return in_state && (!request->only_ended || row->state == 'F') &&

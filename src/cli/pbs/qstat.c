@@ -1,3 +1,5 @@
+/* PBS's qstat: its options, the choice of jobs, and the tables of jobs. queues.c prints the queues and the
+ * server. */
 #include "base/duration.h"
 #include "cli/common/show.h"
 #include "cli/pbs/job_rows.h"
@@ -9,7 +11,8 @@
 #include <string.h>
 
 enum {
-    /* Each comment is a question to the controller, and tools poll `qstat -f` over whole queues. */
+    /* Each comment costs a request to the controller, and tools poll `qstat -f` over whole queues, so
+     * longer listings have no comments. */
     MAX_COMMENTS = 100
 };
 
@@ -71,7 +74,7 @@ static bool is_wanted_kind(const struct request *request, const struct pbs_row *
     return !request->only_arrays || (row->job->array_id && !(request->subjobs && row->members.count));
 }
 
-/* A job that is named is listed whatever its owner and state. */
+/* This filter is not applied to a job that is named, which is listed whatever its owner and state. */
 static bool is_wanted(const struct request *request, const u32_vector *uids, const struct pbs_row *row)
 {
     bool owned = !uids->count;
@@ -82,7 +85,7 @@ static bool is_wanted(const struct request *request, const u32_vector *uids, con
            (!request->only_running || strchr("RSB", row->state));
 }
 
-/* Tools match ids against what qsub printed, so the column grows rather than cut one. */
+/* Tools match ids against what qsub printed, so the column is widened and no id is cut. */
 static int id_width(const pbs_row_vector *rows, int least)
 {
     vector_each (row, rows)
@@ -191,7 +194,7 @@ static int compare_selectors(const void *a, const void *b)
     return COMPARE(((const struct selector *)a)->ref.id, ((const struct selector *)b)->ref.id);
 }
 
-/* Returns the status of the last id that was not found. */
+/* Adds the rows of the jobs in `ids`. Returns the exit status for the last id that was not found, or 0. */
 static int add_named(const struct invocation *cmd, struct cluster_cache *cache, const struct request *request,
                      const string_vector *ids, pbs_row_vector *rows)
 {
@@ -207,7 +210,7 @@ static int add_named(const struct invocation *cmd, struct cluster_cache *cache, 
             pbs_rows_add(cache, &selector->jobs, request->subjobs, selector->ref.tasks, rows);
             continue;
         }
-        /* Kaldi knows a lost job only by `qstat -t ID` exiting with exactly 1. */
+        /* Kaldi recognizes a lost job only by `qstat -t ID` exiting with exactly 1. */
         status = pbs_fail(cmd, &err);
         status = request->subjobs ? 1 : status;
     }

@@ -1,3 +1,4 @@
+/* PBS's qsub, which submits a script or a command, and may wait for the job or run it at the terminal. */
 #include "cli/pbs/request.h"
 
 #include "cli/common/show.h"
@@ -59,7 +60,7 @@ static int submit(const struct invocation *cmd, struct cluster_cache *cache, str
     return request->job.wait ? await_status(cmd, cache, reply->id) : 0;
 }
 
-/* Whether the operands are a command to run, as after "--", and no script. */
+/* Whether the operands are a command to run, as after "--", rather than a script. */
 static bool names_command(const struct invocation *cmd, const struct option_parser *parser)
 {
     const struct pbs_request *request = parser->target;
@@ -87,7 +88,7 @@ static bool compose(const struct invocation *cmd, struct cluster_cache *cache, s
 
 int pbs_qsub(struct invocation *cmd, struct cluster_cache *cache, struct script script)
 {
-    /* The options are read twice: first to find the script, and again to override its directives. */
+    /* The options are read twice: first to find the script, and again to override the script's directives. */
     struct pbs_request first = { 0 }, request = { .job.script = script };
     struct option_parser parser = pbs_request_parser(cmd->arena, &first, false);
     struct error err;

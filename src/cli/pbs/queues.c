@@ -10,7 +10,7 @@ struct counts {
     uint32_t total, queued, running, held, waiting, exiting;
 };
 
-/* A NULL queue counts all. */
+/* If `queue` is NULL, the jobs of all queues are counted. */
 static struct counts count_jobs(struct cluster_cache *cache, const pbs_row_vector *rows, const char *queue)
 {
     struct counts counts = { 0 };

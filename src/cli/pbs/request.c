@@ -29,7 +29,8 @@ bool pbs_request_read(struct option_parser *parser, const string_vector *words, 
     return true;
 }
 
-/* Appends the conditions of "afterok:12.server:13[]". Torque's names for whole arrays end in "array". */
+/* Appends the conditions of text such as "afterok:12.server:13[]". Torque's conditions on whole arrays
+ * have names that end in "array". */
 static bool add_conditions(struct arena *arena, const char *text, struct dependency *dependency,
                            struct error *err)
 {
@@ -77,7 +78,8 @@ bool pbs_resolve_dependency(struct arena *arena, struct qsub_request *request, s
     return true;
 }
 
-/* The files go where qsub was run, unless the job was given a folder of its own. */
+/* The output files go to the folder where qsub was run, unless the job was given a working folder of its
+ * own. */
 bool pbs_resolve_paths(struct arena *arena, struct qsub_request *request, struct error *err)
 {
     const struct job_spec *spec = &request->submission.spec;
@@ -85,7 +87,7 @@ bool pbs_resolve_paths(struct arena *arena, struct qsub_request *request, struct
                               request->qsub.chose_work_dir ? spec->work_dir : spec->submit_dir, err);
 }
 
-/* Torque's -d and -w may name the folder that is otherwise only known in the job. */
+/* Torque's -d and -w may use $PBS_O_WORKDIR, which is otherwise set only inside the job. */
 static const char *work_dir_of(struct arena *arena, const char *written)
 {
     const char *rest = written ? text_after(written, "$PBS_O_WORKDIR") : NULL;

@@ -1,3 +1,4 @@
+/* The option tables of PBS's qsub and qalter, and the functions that parse the options' values. */
 #include "cli/pbs/request.h"
 #include "cli/pbs/resource_list.h"
 
@@ -102,7 +103,8 @@ static bool set_attribute(const struct option_call *call, const char *name, cons
     return true;
 }
 
-/* Commas part the attributes, and also the conditions of `depend`, which have no '='. */
+/* Commas separate the attributes of -W. They also separate the conditions of `depend`, which can be told
+ * apart because they have no '='. */
 static bool set_attributes(const struct option_call *call, struct error *err)
 {
     string_vector items = text_split(call->arena, call->value, ",");

@@ -1,34 +1,35 @@
-/* shape.h: what the -l of PBS or Torque asks for, read into numbers. No cluster is needed. */
+/* resource_list.h: parses the resource list (-l) of PBS or Torque into numbers, the job's "shape". Parsing
+ * needs no cluster. */
 #pragma once
 
 #include "base/error.h"
 #include "base/number.h"
 #include "base/vector.h"
 
-/* A part of a job that lies on one host. A count of 0 means "not asked". */
+/* A chunk is a part of a job that lies on one host. A count of 0 means that the count was not given. */
 struct chunk {
     uint32_t cpus, gpus, ranks, threads;
     uint64_t memory_bytes;
     string_vector hosts;
-    string_vector others; /* NAME=VALUE, of what a site may define. */
+    string_vector others; /* The resources that a site may define, as NAME=VALUE. */
 };
 
 struct pbs_shape {
-    uint32_t chunk_count; /* From select= or nodes=. */
-    struct chunk chunk;   /* The largest, which stands for all. */
-    bool uneven;          /* Some were smaller. */
-    bool by_nodes;        /* Torque's nodes=, where each chunk is on a node of its own. */
+    uint32_t chunk_count; /* The number of chunks in select= or nodes=. */
+    struct chunk chunk;   /* The largest chunk, which stands for all of them. */
+    bool uneven;          /* Some chunks were smaller than the largest. */
+    bool by_nodes;        /* Torque's nodes= was used, so each chunk has a node of its own. */
 
     struct chunk whole; /* What was asked of the job as a whole. */
     uint32_t processes;
     uint64_t process_memory_bytes, virtual_memory_bytes, file_bytes;
     struct maybe wall_s, cpu_s;
     bool scatter, pack, exclusive;
-    string_vector ignored; /* Names. */
+    string_vector ignored; /* The names of the resources that have no effect. */
 };
 
-/* Whether the name is one of these, on every cluster. */
+/* Whether this is the name of a resource that PBS knows on every cluster. */
 bool pbs_shape_knows(const char *name);
-/* Adds each NAME=VALUE to a shape that starts zeroed. */
+/* Adds each NAME=VALUE of `settings` to `shape`, which must start zeroed. */
 bool pbs_shape_read(struct arena *arena, const string_vector *settings, struct pbs_shape *shape,
                     struct error *err);

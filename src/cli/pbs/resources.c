@@ -1,4 +1,4 @@
-/* From the chunks of PBS and the nodes of Torque to the model's resources. */
+/* Turns the chunks of PBS and the nodes of Torque into the resources of a job_spec. */
 #include "cli/pbs/request.h"
 
 #include "base/duration.h"
@@ -8,7 +8,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
-/* A chunk becomes a task. Only several of Torque's nodes have a task for each CPU, as MPI expects. */
+/* Each chunk becomes one task. The exception is a job with several of Torque's nodes, which gets a task
+ * for each CPU, as MPI expects. */
 static void resolve_counts(const struct pbs_shape *shape, struct qsub_request *request)
 {
     struct resources *resources = &request->submission.spec.resources;
@@ -62,7 +63,8 @@ static void resolve_limits(struct arena *arena, const struct pbs_shape *shape, s
                    (struct process_limit){ RLIMIT_FSIZE, shape->file_bytes });
 }
 
-/* Sites name a kind of node by a resource of text, as in model=ivy, and here that is a feature. */
+/* PBS sites name a kind of node with a resource whose value is text, as in model=ivy. rota takes that
+ * value as a feature. */
 static bool add_site_resources(struct cluster_cache *cache, const string_vector *settings, uint32_t times,
                                struct resources *resources, struct error *err)
 {
@@ -116,7 +118,7 @@ bool pbs_resolve_resources(struct cluster_cache *cache, struct qsub_request *req
     warn(arena, &shape, &request->warnings);
     const string_vector *hosts = shape.chunk.hosts.count ? &shape.chunk.hosts : &shape.whole.hosts;
     resources->nodelist = hosts->count ? text_join(arena, hosts, ",") : NULL;
-    /* Torque sets no such variable. */
+    /* PBS sets OMP_NUM_THREADS for a job, but Torque does not. */
     if (!shape.by_nodes)
         request->threads = shape.chunk.threads   ? shape.chunk.threads
                            : shape.whole.threads ? shape.whole.threads

@@ -58,7 +58,8 @@ bool cluster_cache_list_jobs(struct cluster_cache *cache, const struct job_query
 
 struct usage cluster_cache_job_usage(struct cluster_cache *cache, const struct job *job)
 {
-    /* Tools poll the listings of whole queues and large arrays, which must not wake every node. */
+    /* Tools poll the listings of whole queues and large arrays, and such a listing must not query every
+     * node. */
     enum {
         MAX_TO_MEASURE = 16
     };

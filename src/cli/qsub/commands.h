@@ -1,6 +1,5 @@
-/* commands.h: the commands of Grid Engine and PBS. Where both have one of a name, dialect.c chooses between
- * them.
- */
+/* commands.h: declares the entry points of the commands of Grid Engine and PBS. Where both dialects have a
+ * command of the same name, cli/dialect.c chooses between them. */
 #pragma once
 
 #include "cli/common/command.h"
@@ -13,7 +12,7 @@ int qselect_main(struct invocation *cmd);
 int qstat_main(struct invocation *cmd);
 int qsub_main(struct invocation *cmd);
 
-/* Grid Engine's alone. */
+/* Only Grid Engine has these commands. */
 int qacct_main(struct invocation *cmd);
 int qconf_main(struct invocation *cmd);
 int qhost_main(struct invocation *cmd);
@@ -21,6 +20,6 @@ int qlogin_main(struct invocation *cmd);
 int qmod_main(struct invocation *cmd);
 int qrsh_main(struct invocation *cmd);
 
-/* PBS's alone. */
+/* Only PBS has these commands. */
 int pbsnodes_main(struct invocation *cmd);
 int qsig_main(struct invocation *cmd);

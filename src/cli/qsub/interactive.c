@@ -17,7 +17,7 @@ static struct task_end run_command(struct held_job *held_job, const struct qsub_
 {
     struct arena *arena = held_job->cmd->arena;
     const struct job *job = &held_job->start->job;
-    /* It takes nothing from the steps that the user may start in it. */
+    /* The step overlaps, so that it takes no resources from the steps that the user may start inside it. */
     struct step_request step = { job->id,
                                  job->spec->name,
                                  job->spec->submit_line,
@@ -51,7 +51,8 @@ bool interactive_run(const struct invocation *cmd, struct cluster_cache *cache,
     const struct attended_request quietly = { .job.quiet = true };
     AUTO_HELD_JOB struct held_job held_job = { cmd, &quietly, .interrupts = -1, { cache->client, id } };
     cache->client = NULL;
-    /* A signal ends this wait by ending the process, and the job goes with its connection. */
+    /* A signal ends this wait by ending the process. The controller then cancels the job, because the
+     * job's connection has closed. */
     fflush(stdout);
     attachment_ask(&held_job.attachment, MSG_AWAIT_START,
                    &(struct start_wait){ id, .immediate = session->at_once });

@@ -24,7 +24,7 @@ static const char *literal(struct arena *arena, const char *text)
     return arena_strdup(arena, buffer_text(&out));
 }
 
-/* What follows $NAME or ${NAME} at the start of the text, or NULL. */
+/* If the text starts with $NAME or ${NAME}, returns the rest of the text. Otherwise returns NULL. */
 static const char *after_variable(const char *text, const char *name)
 {
     const char *braced = text_after(text, "${"),
@@ -86,7 +86,8 @@ static void append_translated(struct arena *arena, const struct qsub_request *re
     }
 }
 
-/* Both let a path start with "host:", and Grid Engine with ":" too. Files are written where the job runs. */
+/* Both dialects let a path start with "host:", and Grid Engine also allows a bare ":". The prefix is
+ * dropped, because files are written where the job runs. */
 static const char *without_host(const char *path)
 {
     size_t length = strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-");
@@ -95,8 +96,8 @@ static const char *without_host(const char *path)
     return names_host ? path + length + 1 : path;
 }
 
-/* In PBS, what follows "host:" is relative to the home directory, and may be left out. Only the submitter's
- * host is known from a name that merely has a colon in it. */
+/* In PBS, the path after "host:" is relative to the home directory, and may be left out. Only the
+ * submitter's own host can be told apart from a file name that merely has a colon in it. */
 static const char *without_own_host(struct arena *arena, const char *host, const char *path)
 {
     const char *name = arena_copy(arena, path, strcspn(path, ":")),
@@ -108,7 +109,7 @@ static const char *without_own_host(struct arena *arena, const char *host, const
     return strchr("/~$", *rest) ? rest : arena_printf(arena, "~/%s", rest);
 }
 
-/* `letter` is what default names have before the job's id. */
+/* `letter` is the letter before the job's id in a default name, such as the "o" of "job.o12". */
 static const char *pattern_of(struct arena *arena, const struct qsub_request *request, const char *written,
                               const char *folder, char letter)
 {
@@ -127,7 +128,7 @@ static const char *pattern_of(struct arena *arena, const struct qsub_request *re
     bool exists = stat(arena_printf(arena, "%s%s", start, path), &status) == 0;
     bool ends_in_slash = !*path || path[strlen(path) - 1] == '/';
 
-    /* Left relative where it can be, so that it follows a change of the working directory. */
+    /* The path is left relative where possible, so that it follows a change of the working directory. */
     AUTO_BUFFER struct buffer pattern = { 0 };
     if (!text_equal(folder, request->submission.spec.work_dir))
         buffer_add(&pattern, literal(arena, start));
@@ -141,7 +142,8 @@ static const char *pattern_of(struct arena *arena, const struct qsub_request *re
     return arena_strdup(arena, buffer_text(&pattern));
 }
 
-/* To output_path.h a backslash means that the rest is no pattern. */
+/* In the patterns of output_path.h, a backslash turns off every % symbol, so a path with a backslash must
+ * be written literally. */
 static bool escape_backslashes(struct arena *arena, const char **pattern, struct error *err)
 {
     if (!*pattern || !strchr(*pattern, '\\'))
@@ -158,8 +160,8 @@ static bool escape_backslashes(struct arena *arena, const char **pattern, struct
     return true;
 }
 
-/* PBS replaces a job's files. That would lose what an array's other tasks wrote to the same one, or what qsub
- * itself is printing to it, where Kaldi looks for the job's id. */
+/* PBS overwrites a job's files. Overwriting would lose what an array's other tasks wrote to the same file.
+ * It would also lose qsub's own output to that file, where Kaldi looks for the job's id. */
 static bool must_append(struct arena *arena, const struct qsub_request *request, const char *pattern)
 {
     const char *folder = request->submission.spec.work_dir;

@@ -30,8 +30,8 @@ bool qsub_load_script(struct arena *arena, const char *path, struct qsub_request
 void qsub_wrap_command(struct arena *arena, struct qsub_request *request, const string_vector *words,
                        bool through_shell)
 {
-    /* The arguments stay in the spec for qstat to show, and the script passes them on only without a shell.
-     */
+    /* The arguments stay in the spec so that qstat can show them. The script passes them on as "$@" only
+     * when no shell is used. */
     const char *program = through_shell ? text_or(request->qsub.shell, "/bin/bash") : words->items[0];
     const char *rest = through_shell
                            ? arena_printf(arena, "-c %s", shell_word(arena, text_join(arena, words, " ")))
@@ -47,7 +47,8 @@ const char *qsub_home_folder(struct arena *arena)
     return arena_strdup(arena, account ? account->pw_dir : text_or(getenv("HOME"), "/"));
 }
 
-/* A first line that names the same program as -S may give it options too, so it stays in charge. */
+/* If the script's #! line names the same program as -S, the line may give that program options too, so the
+ * #! line is used. */
 static void choose_interpreter(struct arena *arena, struct qsub_request *request)
 {
     const char *line = text_after(text_or(request->script.text.data, ""), "#!");

@@ -1,4 +1,4 @@
-/* The options that mean the same to Grid Engine and to PBS. */
+/* Parses the options that mean the same to Grid Engine and to PBS. */
 #include "cli/qsub/request.h"
 
 #include "cli/common/context.h"
@@ -85,7 +85,8 @@ bool qsub_read_time(const struct option_call *call, struct maybe *when_ms, struc
         return expected(call, "a time as [[CC]YY]MMDDhhmm[.SS]", err);
     date.tm_sec = (int)seconds;
     date.tm_isdst = -1;
-    /* A time of day, or a day of the month, that has passed means the next one. */
+    /* If only a time of day or a day of the month was given, and it has passed, the next such time is
+     * meant. */
     if (mktime(&(struct tm){ date.tm_sec, date.tm_min, date.tm_hour, date.tm_mday, date.tm_mon, date.tm_year,
                              .tm_isdst = -1 }) < now) {
         date.tm_mday += given == strlen("hhmm");
@@ -107,7 +108,8 @@ bool qsub_set_priority(const struct option_call *call, struct error *err)
     if (!number_parse_i64(call->value, &priority) || priority < -1024 || priority > 1024)
         return expected(call, "a priority from -1023 to 1024", err);
     request->qsub.priority = (int32_t)priority;
-    /* In PBS anyone may ask for a high one, and it ranks only that user's own jobs. */
+    /* In PBS anyone may ask for a high priority, which ranks only that user's own jobs. In rota only
+     * operators may raise a priority. */
     bool for_operators = priority > 0 && request->qsub.dialect == DIALECT_PBS;
     request->submission.spec.nice = for_operators ? 0 : (int32_t)-priority;
     if (for_operators)
@@ -137,7 +139,8 @@ bool qsub_set_mail_events(const struct option_call *call, struct error *err)
     return true;
 }
 
-/* Both let a list name a shell for each host: "host:/bin/sh" or "/bin/sh@host". The first serves all. */
+/* Both dialects allow a list with a shell for each host, as "host:/bin/sh" or "/bin/sh@host". The first
+ * shell is used on all hosts. */
 bool qsub_set_shell(const struct option_call *call, struct error *err)
 {
     const char *path = text_or(strchr(call->value, '/'), call->value);

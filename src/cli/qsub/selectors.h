@@ -1,39 +1,45 @@
-/* selectors.h: finding the jobs that a command line names, by id, task or name. */
+/* selectors.h: finds the jobs that a command line names. A selector is one such name: an id, an array's
+ * tasks, or a pattern for job names. A job's "family" is its whole array, or the job itself if it is not
+ * in an array. */
 #pragma once
 
 #include "cli/qsub/cluster_cache.h"
 
 struct selector {
     const char *written;
-    struct job_ref ref;  /* Its id is 0 if the pick is by name. */
-    const char *pattern; /* For names, as in pattern.h. */
-    job_vector jobs;     /* What was found, in order of family and task. */
+    struct job_ref ref;  /* The id is 0 if the selector is a name. */
+    const char *pattern; /* The pattern for names, as in pattern.h. */
+    job_vector jobs;     /* The jobs that were found, sorted by family and task. */
 };
 
 typedef VECTOR(struct selector) selector_vector;
 
 struct selector_scope {
     enum job_reach reach;
-    u32_vector uids;       /* Names are looked for among these users' jobs, or if it is empty, among all. */
-    struct maybe since_ms; /* Leaves out what ended before. */
+    /* Names are looked for among these users' jobs, or among all jobs if this is empty. */
+    u32_vector uids;
+    struct maybe since_ms; /* Jobs that ended before this time are left out. */
 };
 
-/* Fills in each pick's jobs. */
+/* Fills in the jobs of each selector. */
 bool selectors_find(struct cluster_cache *cache, selector_vector *selectors, struct selector_scope scope,
                     struct error *err);
-/* Makes a pick for each family that one has found, since a name may stand for many. */
+/* Makes one selector for each family that `selector` has found, since a name may stand for many families. */
 selector_vector selectors_by_family(struct arena *arena, const struct selector *selector);
-/* Gives the command for a pick by id. Fails with the refusal, if there is one. */
+/* Sends the command for a selector that has an id. If the controller refuses the command, fails with that
+ * refusal. */
 bool selectors_send_command(struct cluster_cache *cache, const struct selector *selector,
                             struct job_command command, struct error *err);
-/* Of a sorted list, keeps the last attempt of each job. */
+/* Keeps only the last attempt of each job in a sorted list. */
 void qsub_keep_latest_attempts(job_vector *jobs);
 /* Sorts by family, then task, then attempt. */
 void qsub_sort_jobs(job_vector *jobs);
-/* The run of jobs from *index on that have one family, in a sorted list. Moves *index past it. */
+/* Returns the jobs from *index on that belong to one family, in a sorted list. Moves *index past those
+ * jobs. */
 job_vector qsub_next_family(const job_vector *jobs, size_t *index);
-/* The tasks of a member of an array, within `wanted` unless that is NULL. The caller frees them. */
+/* Returns the indices of a member of an array, limited to `wanted` unless `wanted` is NULL. The caller
+ * frees the result. */
 struct ranges qsub_tasks_of(const struct job *job, const char *wanted);
-/* Reads names with commas between them. "*" empties `uids`, meaning all. One that is unknown matches no job.
- */
+/* Turns users' names into ids. "*" means all users, and leaves `uids` empty. An unknown name matches no
+ * job. */
 void qsub_read_users(struct arena *arena, const string_vector *names, u32_vector *uids);

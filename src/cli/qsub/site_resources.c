@@ -25,7 +25,8 @@ static bool has_gres(const struct cluster_page *cluster, const char *name)
     return false;
 }
 
-/* The value may be a fraction, which is how a parallel job asks for one of a thing that counts per slot. */
+/* The value may be a fraction, which is how a parallel job asks for one unit of a resource that is counted
+ * for each slot. */
 static bool add_count(struct arena *arena, const char *name, const char *value, uint32_t times,
                       gres_vector *list, struct error *err)
 {

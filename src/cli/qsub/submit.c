@@ -15,7 +15,7 @@ static bool has_gpus(const struct cluster_page *cluster, const char *partition)
     return false;
 }
 
-/* NULL if there is none. */
+/* Returns a comma-separated list of the visible queues other than the default, or NULL if there are none. */
 static const char *other_queues(struct cluster_cache *cache, bool with_gpus)
 {
     const struct cluster_page *cluster = cluster_cache_cluster(cache, &(struct error){ 0 });
@@ -37,7 +37,8 @@ static const struct submit_reply *submit_elsewhere(struct cluster_cache *cache,
     if (spec->partition || err->code < ERR_NO_PARTITION || err->code > ERR_FEATURE ||
         !(spec->partition = other_queues(cache, with_gpus)))
         return NULL;
-    /* The default queue's reason is the one to give, unless that queue was never in question. */
+    /* If this fails too, the default queue's refusal is reported, unless the default queue could never
+     * have taken the job. */
     return client_submit(cache->client, message, cache->arena,
                          with_gpus || err->code == ERR_NO_PARTITION ? err : &(struct error){ 0 });
 }
@@ -62,12 +63,13 @@ const struct submit_reply *qsub_submit(const struct invocation *cmd, struct clus
 
 static struct short_text awaited_id;
 
-/* The connection may be in the middle of a message, so another process cancels. */
+/* This signal handler starts scancel to cancel the job, because this process's connection may be in the
+ * middle of a message. */
 static void cancel_awaited(int number)
 {
     pid_t child = fork();
     if (child == 0) {
-        /* Inside a job, scancel would wait for a controller that is away for as long as it takes. */
+        /* Without this alarm, scancel inside a job would wait without limit for a controller that is away. */
         alarm(OUTAGE_TIMEOUT_S);
         execve("/proc/self/exe", (char *[]){ (char *)"scancel", awaited_id.text, NULL }, environ);
         _exit(1);
