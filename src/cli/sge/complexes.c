@@ -63,8 +63,8 @@ const char *complex_type_name(enum complex_type type)
     return names[type];
 }
 
-/* Seconds, or hours:minutes:seconds where any part may be empty. Two parts could mean either, so are refused.
- */
+/* Reads seconds, or hours:minutes:seconds where any part may be empty. A time with two parts is ambiguous,
+ * so it is refused. */
 static bool read_time(const char *at, uint64_t *seconds)
 {
     size_t parts = 0;

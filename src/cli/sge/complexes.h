@@ -1,4 +1,5 @@
-/* complexes.h: the resources that -l knows on every cluster. A site's own come from its configuration. */
+/* complexes.h: the table of the resources that -l knows on every cluster, which Grid Engine calls
+ * "complexes". A site's own resources come from its configuration. */
 #pragma once
 
 #include "base/error.h"
@@ -33,13 +34,14 @@ struct complex {
     const char *name, *shortcut;
     enum complex_type type;
     enum complex_meaning meaning;
-    uint32_t resource; /* RLIMIT_..., for MEANS_PROCESS_LIMIT. */
+    uint32_t resource; /* For MEANS_PROCESS_LIMIT, this is the RLIMIT_ constant. */
 };
 
-/* In order of name. The last has none. */
+/* The table is sorted by name, and ends with a row that has no name. */
 extern const struct complex complexes[];
 
 const struct complex *complex_find(const char *name_or_shortcut);
 const char *complex_type_name(enum complex_type type);
-/* Gives seconds, bytes, a count, or 0 or 1. INFINITY gives UINT64_MAX. A string is only checked. */
+/* Reads a value as seconds, bytes, a count, or 0 or 1. INFINITY gives UINT64_MAX. A string is only
+ * checked. */
 bool complex_read(const struct complex *complex, const char *value, uint64_t *number, struct error *err);

@@ -1,4 +1,4 @@
-/* Grid Engine's qdel, qhold and qrls. As there, even refusals go to stdout. */
+/* Grid Engine's qdel, qhold and qrls. As in Grid Engine, even refusals are printed on stdout. */
 #include "cli/common/show.h"
 #include "cli/sge/sge.h"
 

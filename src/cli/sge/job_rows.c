@@ -25,7 +25,8 @@ bool sge_find_earlier_attempts(struct cluster_cache *cache, const job_vector *jo
     return true;
 }
 
-/* A job that was let out of the error state starts afresh, and any other is "restarted". */
+/* A job that was released from the error state starts afresh. Any other job with an earlier attempt counts
+ * as "restarted". */
 static bool is_restarted(const struct job *earlier)
 {
     const struct outcome *outcome = earlier && earlier->run ? earlier->run->outcome : NULL;
@@ -72,7 +73,8 @@ static int compare_rows(const void *left, const void *right)
     return strverscmp(text_or(a->tasks, ""), text_or(b->tasks, ""));
 }
 
-/* Folds the row of a member of an array into that of the tasks that wait as it does, if there is one. */
+/* Merges the row of an array's member into the row of the tasks that wait in the same state, or starts
+ * such a row. */
 static void fold(struct arena *arena, sge_row_vector *folded, struct ranges *tasks, struct sge_row row)
 {
     size_t index = 0;
@@ -99,7 +101,7 @@ static void add_family(struct arena *arena, const job_vector *family, const stru
                        bool each_task, sge_row_vector *rows)
 {
     enum {
-        WAITING_STATES = 6 /* qw, hqw, Rq, hRq, Eqw and z */
+        WAITING_STATES = 6 /* The states are qw, hqw, Rq, hRq, Eqw and z. */
     };
     struct ranges tasks[WAITING_STATES] = { 0 };
     sge_row_vector folded = { 0 };

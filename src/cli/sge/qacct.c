@@ -1,3 +1,4 @@
+/* Grid Engine's qacct, which lists the jobs that have ended, or adds up their usage. */
 #include "base/map.h"
 #include "base/pattern.h"
 #include "base/size.h"
@@ -10,7 +11,7 @@
 
 #include <string.h>
 
-/* What jobs can be chosen and added up by, in the order of the summary's columns. */
+/* The traits by which jobs can be chosen and added up, in the order of the summary's columns. */
 enum trait {
     BY_HOST,
     BY_QUEUE,
@@ -30,9 +31,9 @@ static const struct {
 };
 
 struct request {
-    const char *wanted[TRAIT_COUNT]; /* A pattern, or NULL if the option was not given. */
+    const char *wanted[TRAIT_COUNT]; /* Each is a pattern, or NULL if its option was not given. */
     const char *job, *tasks, *account;
-    struct maybe since_ms, until_ms; /* For the start. */
+    struct maybe since_ms, until_ms; /* These limit the time at which a job started. */
 };
 
 static bool set_pattern(const struct option_call *call, struct error *err)
@@ -192,7 +193,7 @@ static void print_record(struct arena *arena, const struct job *job)
 }
 
 struct total {
-    const char *label; /* Its traits, in columns. */
+    const char *label; /* The traits that these jobs share, laid out in columns. */
     double wall_s, user_s, system_s, memory_gib_s, io_gib, io_wait_s;
 };
 
@@ -201,7 +202,7 @@ static int compare_totals(const void *a, const void *b)
     return strcmp((*(struct total *const *)a)->label, (*(struct total *const *)b)->label);
 }
 
-/* A NULL job gives the headings. */
+/* If `job` is NULL, returns the headings of the columns. */
 static const char *label_of(struct arena *arena, const struct request *request, const struct job *job)
 {
     const char *label = "";

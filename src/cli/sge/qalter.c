@@ -1,3 +1,4 @@
+/* Grid Engine's qalter, which changes jobs with the options of qsub. */
 #include "cli/common/context.h"
 #include "cli/common/show.h"
 #include "cli/qsub/alter.h"
@@ -7,7 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* What qalter says has been modified, in its command. */
+/* The words with which qalter reports the change that each option makes, in the order in which they are
+ * printed. */
 static const struct {
     const char *options, *words;
 } parts[] = {
@@ -45,7 +47,7 @@ static bool used(const struct option_parser *parser, const char *options)
     return false;
 }
 
-/* In qsub these lists grow, and here what was typed replaces them. */
+/* In qsub, an option adds to these lists. In qalter, the option replaces the list. */
 static void forget_replaced(const struct qsub_spec *typed, struct qsub_spec *qsub)
 {
     if (typed->resources.count)
@@ -63,7 +65,7 @@ static bool rework_resources(struct cluster_cache *cache, struct qsub_request *r
     const char *partition = spec->partition;
     if (!sge_resolve_resources(cache, request, err))
         return false;
-    /* Without -q it stays in the queue that qsub found for it. */
+    /* Without -q, the job stays in the queue that qsub found for it. */
     spec->partition = request->qsub.queues ? spec->partition : partition;
     return true;
 }

@@ -1,4 +1,5 @@
-/* qconf's queries. The configuration is a file, so nothing here changes it. */
+/* Grid Engine's qconf, with only the options that show the configuration. rota's configuration is a file,
+ * so qconf cannot change it. */
 #include "base/duration.h"
 #include "base/hostlist.h"
 #include "cli/common/show.h"
@@ -8,7 +9,7 @@
 
 #include <string.h>
 
-/* The target of the options. */
+/* Every option's function gets this as its target. */
 struct query {
     struct cluster_cache *cache;
     const struct cluster_page *cluster;

@@ -1,3 +1,4 @@
+/* Grid Engine's qhost, which lists the hosts, and can add their queues, jobs and resources. */
 #include "cli/common/show.h"
 #include "cli/sge/job_rows.h"
 #include "cli/sge/queue_instances.h"
@@ -55,7 +56,8 @@ static const struct {
 };
 /* clang-format on */
 
-/* The load and the memory in use are what jobs hold. Swap is given to none. */
+/* The load and the memory in use are the CPUs and memory that jobs hold. Swap shows as 0, because no job
+ * is given any. */
 static const char *value_of(struct arena *arena, const struct node *host, size_t column)
 {
     if (!host)
@@ -111,7 +113,7 @@ static void print_resources(const struct view *view, const struct node *host)
     }
 }
 
-/* Opens <KIND name='ID'>, prints each NAME and VALUE of `pairs` as qhost does, and closes it. */
+/* Opens <KIND name='ID'>, prints each NAME and VALUE of `pairs` as qhost does, and closes the element. */
 static void print_xml_group(struct view *view, const char *kind, const char *key, const char *id,
                             const char *const *pairs)
 {
@@ -159,7 +161,7 @@ static void print_job(struct view *view, const struct instance *instance, const 
     show_line(stdout, "   %s%-6s %s", line.data, role, text_or(row->tasks, ""));
 }
 
-/* A NULL host is the cluster as a whole. */
+/* A NULL host stands for the cluster as a whole. */
 static void print_host(struct view *view, const struct node *host)
 {
     const struct request *request = view->request;

@@ -1,3 +1,5 @@
+/* Grid Engine's qmod, which suspends, resumes and reschedules jobs, clears their error state, and disables
+ * or enables queues. */
 #include "cli/common/show.h"
 #include "cli/sge/queue_instances.h"
 
@@ -47,7 +49,8 @@ static const struct option_def options[] = {
 };
 /* clang-format on */
 
-/* Each returns false after an error, and prints what it has done or found done. */
+/* Each of the next three functions prints what it has done, or that it was done already. Each returns
+ * false after an error. */
 
 static bool clear_error(const struct qmod_context *qmod, const struct selector *one, const char *name,
                         struct error *err)

@@ -1,4 +1,4 @@
-/* qrsh and qlogin. */
+/* Grid Engine's qrsh and qlogin, which run a command or a shell as an interactive job. */
 #include "cli/common/context.h"
 #include "cli/common/show.h"
 #include "cli/qsub/interactive.h"
@@ -41,7 +41,8 @@ static bool compose(const struct invocation *cmd, struct cluster_cache *cache, s
     return sge_request_finish(cmd, cache, request, operands, err);
 }
 
-/* How parallel programs start their daemons. It is a step of the job, and srun knows how to make those. */
+/* Parallel programs start their daemons with `qrsh -inherit`. Such a command is a step of the job, so srun
+ * runs it. */
 static int run_in_job(struct invocation *cmd, const struct sge_request *request,
                       const string_vector *operands)
 {

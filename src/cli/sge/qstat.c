@@ -1,4 +1,4 @@
-/* Grid Engine's qstat and qselect: their options, and the choice of jobs and queues. */
+/* Grid Engine's qstat and qselect. This file reads their options, and chooses the jobs and queues to list. */
 #include "cli/sge/qstat.h"
 
 #include "base/pattern.h"
@@ -108,7 +108,7 @@ bool sge_qstat_accepts(const struct invocation *cmd)
            !text_equal_nocase(request.view.resource_names, "json");
 }
 
-/* `kind` is the letter after the h of -s, which may be none. */
+/* `kind` is the letter after the h of -s, or 0 if there is no such letter. */
 static bool has_hold(const struct job *job, char kind)
 {
     bool by_user = job->hold == HOLD_USER, by_operator = job->hold == HOLD_ADMIN;
@@ -158,7 +158,7 @@ static bool is_in_environments(const struct job *job, const string_vector *patte
     return !patterns->count;
 }
 
-/* Where any name will do for a queue, -q picks the jobs that gave that name. */
+/* On a cluster that accepts any name as a queue, -q selects the jobs that were submitted with that name. */
 static bool is_in_queues(struct cluster_cache *cache, const struct request *request, const struct job *job)
 {
     const struct instance_filter *filter = &request->instances;
@@ -221,7 +221,7 @@ sge_row_vector qstat_rows_in(const struct qstat_view *view, const struct instanc
     return rows;
 }
 
-/* The command line's -u and -s replace those of the files. */
+/* Reads the sge_qstat files of defaults. The command line's -u and -s replace the values from those files. */
 static bool read_defaults(struct arena *arena, struct request *request, struct error *err)
 {
     struct request typed = *request;

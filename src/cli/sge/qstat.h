@@ -1,4 +1,5 @@
-/* qstat.h: the parts of Grid Engine's qstat. */
+/* qstat.h: declares what the files of Grid Engine's qstat share. qstat.c chooses what to list, and
+ * qstat_table.c, qstat_xml.c and qstat_job.c print it. */
 #pragma once
 
 #include "cli/sge/job_rows.h"
@@ -7,12 +8,12 @@
 struct qstat_view {
     struct arena *arena;
     bool full, with_requests, extended, no_empty, explain;
-    bool by_queue, each_task, each_slot; /* -g c, d and t */
+    bool by_queue, each_task, each_slot; /* These are -g c, -g d and -g t. */
     bool with_resources;
     const char *resource_names;
 
     sge_row_vector rows;
-    /* Only for `full` and `by_queue`. */
+    /* These two are set only if the listing shows or filters queues. */
     const struct cluster_page *cluster;
     instance_vector instances;
 };
@@ -22,13 +23,14 @@ struct queue_summary {
     uint64_t used, available, total, unusable;
 };
 
-/* Adds up the instances from *index on that have one queue, and moves past them. */
+/* Adds up the instances from *index on that belong to one queue, and moves *index past them. */
 struct queue_summary qstat_summarize(const struct qstat_view *view, size_t *index);
-/* The rows that run in an instance. */
+/* Returns the rows of the jobs that run in this instance. */
 sge_row_vector qstat_rows_in(const struct qstat_view *view, const struct instance *instance);
 
 void qstat_print_table(const struct qstat_view *view);
 void qstat_print_xml(const struct qstat_view *view);
-/* qstat -j. With a NULL list, says why each job of `uids` waits. Returns the exit status. */
+/* Does the work of qstat -j. If `list` is NULL, says why each job of `uids` waits. Returns the exit
+ * status. */
 int qstat_describe(const struct invocation *cmd, struct cluster_cache *cache, const char *list,
                    const u32_vector *uids, bool as_xml);

@@ -1,4 +1,5 @@
-/* qstat -j: all about a job. Its scheduling info is the answer of `rota why`. */
+/* Grid Engine's qstat -j, which prints everything about a job. The "scheduling info" is what `rota why`
+ * would say. */
 #include "base/size.h"
 #include "cli/common/show.h"
 #include "cli/sge/qstat.h"
@@ -107,7 +108,8 @@ static void print_error(const struct job *job, const struct job *earlier)
                       short_text_printf("exit_status of job start = %u", outcome->exit_code).text));
 }
 
-/* The findings about those of a family that wait. A failure to explain leaves the rest of the answer good. */
+/* Returns the findings about the waiting members of a job or array. If they cannot be fetched, the error
+ * takes their place, and the rest of the answer is still printed. */
 static string_vector scheduling_info(struct cluster_cache *cache, const job_vector *family)
 {
     struct arena *arena = cache->arena;
@@ -172,7 +174,7 @@ static void print_xml_tasks(struct xml *xml, const job_vector *family)
         if (!job->run)
             continue;
         xml_open(xml, "ulong_sublist");
-        xml_element(xml, "JAT_status", "128"); /* Running. */
+        xml_element(xml, "JAT_status", "128"); /* 128 means running. */
         xml_element(xml, "JAT_task_number", "%" PRId64, maybe_or(job->task, 1));
         xml_element(xml, "JAT_start_time", "%" PRId64, job->run->start_ms / 1000);
         xml_close(xml, "ulong_sublist");

@@ -1,4 +1,5 @@
-/* qstat's tables. Scripts cut them by position, so each column is where Grid Engine has it. */
+/* Prints the tables of Grid Engine's qstat. Scripts cut these tables by position, so each column is
+ * exactly where Grid Engine has it. */
 #include "cli/common/show.h"
 #include "cli/sge/qstat.h"
 #include "model/qsub_slots.h"
@@ -43,7 +44,8 @@ static void print_requests(struct arena *arena, const struct sge_row *row)
     puts("       Binding:          NONE");
 }
 
-/* There are no tickets, and `rota usage` has the figures of a running job. */
+/* The tickets are 0, because rota has none. The usage is "NA", because `rota usage` has the figures of a
+ * running job. */
 static void format_extended(struct arena *arena, const struct sge_row *row, struct buffer *out)
 {
     const struct job *job = row->job;
@@ -55,7 +57,7 @@ static void format_extended(struct arena *arena, const struct sge_row *row, stru
                   "    0     0     0     0     0 0.00  ");
 }
 
-/* `alloc` is the part of the job to show, or NULL for all of it. */
+/* `alloc` is the job's part on one node, or NULL to show the whole job. */
 static void print_line(const struct qstat_view *view, const struct sge_row *row,
                        const struct node_alloc *alloc)
 {

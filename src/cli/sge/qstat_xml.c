@@ -1,4 +1,4 @@
-/* qstat -xml, for the lists of jobs and queues. */
+/* Prints the lists of jobs and queues for Grid Engine's qstat -xml. */
 #include "cli/common/show.h"
 #include "cli/sge/qstat.h"
 #include "cli/sge/xml.h"
@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-/* Each NAME=VALUE becomes an element with the name as an attribute, before `more` of them. */
+/* Prints an element for each NAME=VALUE. The name is the element's first attribute, and `more` holds any
+ * further attributes. */
 static void print_settings(struct arena *arena, const struct xml *xml, const char *tag, const char *more,
                            const string_vector *settings)
 {

@@ -1,3 +1,4 @@
+/* Grid Engine's qsub, which submits a script or a command, and may wait for the job to start or to end. */
 #include "cli/sge/request.h"
 
 #include "cli/common/show.h"
@@ -16,7 +17,8 @@ static void print_id(const struct sge_request *request, uint64_t id)
                   dot, tasks, submission->spec.name);
 }
 
-/* Returns its status. As in Grid Engine, only success is told on stdout. */
+/* Says how the job ended, and returns its exit status. As in Grid Engine, only success is printed on
+ * stdout. */
 static uint32_t report_end(const struct job *job)
 {
     struct short_text id = job->task.set
@@ -53,7 +55,7 @@ static int await_end(const struct invocation *cmd, struct cluster_cache *cache, 
     return (int)(status ? status : worst);
 }
 
-/* For -now y. The job is cancelled unless it has started. */
+/* For -now y: returns whether the job has started, and cancels the job if it has not. */
 static bool has_started(struct cluster_cache *cache, uint64_t id)
 {
     struct error err;
@@ -88,7 +90,7 @@ static int submit(const struct invocation *cmd, struct cluster_cache *cache, str
 
 int sge_qsub(struct invocation *cmd, struct cluster_cache *cache, struct script script)
 {
-    /* The options are read twice: first to find the script, and again to override its directives. */
+    /* The options are read twice: first to find the script, and again to override the script's directives. */
     struct error err;
     struct sge_request first = { 0 }, request = { .job.script = script };
     struct option_parser parser = sge_request_parser(cmd->arena, &first, false);

@@ -42,7 +42,7 @@ bool sge_host_offers(struct arena *arena, const struct node *host, const string_
 
 bool sge_queue_matches(const char *pattern, const char *partition)
 {
-    /* By custom Grid Engine's queues end in ".q", and Kaldi asks for "*.q". */
+    /* By custom, the names of Grid Engine's queues end in ".q", and Kaldi asks for "*.q". */
     AUTO_FREE char *customary = xasprintf("%s.q", partition);
     return pattern_matches(pattern, partition) ||
            (!strchr(pattern, '!') && pattern_matches(pattern, customary));

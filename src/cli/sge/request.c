@@ -12,7 +12,7 @@ enum {
     MAX_OPTION_FILES = 64
 };
 
-/* Reads the files that -@ has named so far, and those that they name. */
+/* Reads the files that -@ has named so far, and any files that those files name. */
 static bool read_named_files(struct option_parser *parser, struct error *err)
 {
     string_vector *files = &((struct sge_request *)parser->target)->option_files;
@@ -41,7 +41,8 @@ static bool read_default_requests(struct option_parser *parser, struct error *er
     return true;
 }
 
-/* A later source's queues replace an earlier one's, while its -l and -v add to them. */
+/* Applies one source of options: the directives, or the command line. A later source's queues replace the
+ * earlier queues, while its -l and -v add to the earlier ones. */
 static bool apply_level(struct option_parser *parser, const struct directive_rules *rules,
                         const string_vector *words, struct error *err)
 {
@@ -78,7 +79,7 @@ bool sge_request_read(struct option_parser *parser, const string_vector *words, 
     return true;
 }
 
-/* Whether each task of the one array has its counterpart in the other. */
+/* Whether each task of this job's array has a counterpart in the other job's array. */
 static bool pairs_with(const struct qsub_spec *own, const struct job *other)
 {
     const struct qsub_spec *theirs = other->spec->qsub;

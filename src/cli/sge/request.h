@@ -1,20 +1,23 @@
-/* request.h: a job as Grid Engine's options describe it, for qsub, qrsh, qlogin and qalter. */
+/* request.h: reads the options of Grid Engine that describe a job, for qsub, qrsh, qlogin and qalter, and
+ * turns them into a spec. */
 #pragma once
 
 #include "cli/sge/sge.h"
 
 struct sge_request {
-    struct qsub_request job; /* First, for the options shared with PBS. */
-    bool soft;               /* The -l and -q that follow are only desired states. */
+    /* This member comes first, because the options that PBS shares expect it there. */
+    struct qsub_request job;
+    bool soft; /* After -soft, the -l and -q that follow are only preferences. */
     bool binary, without_shell, terse, inherit, without_stdin;
-    struct maybe at_once, with_terminal; /* -now and -pty. */
-    string_vector option_files;          /* From -@, still to be read. */
-    const char *holds;                   /* qalter's -h. */
+    struct maybe at_once, with_terminal; /* The values of -now and -pty. */
+    string_vector option_files;          /* The files from -@ that are still to be read. */
+    const char *holds;                   /* The value of qalter's -h. */
 };
 
-/* qalter's differs in -h, which takes a value there. */
+/* Returns the parser for qsub or for qalter. In qalter, -h takes a value. */
 struct option_parser sge_request_parser(struct arena *arena, struct sge_request *request, bool for_qalter);
-/* Reads .sge_request files, then any script's directives, then the words, each overriding the last. */
+/* Reads the .sge_request files, then the script's directives if there is a script, and then the command
+ * line. Each source overrides the earlier ones. */
 bool sge_request_read(struct option_parser *parser, const string_vector *words, struct error *err);
 /* Turns what was read into a spec. `operands` are the script or command and its arguments. */
 bool sge_request_finish(const struct invocation *cmd, struct cluster_cache *cache,
@@ -24,6 +27,7 @@ int sge_request_refuse(const struct invocation *cmd, const struct error *err);
 
 /* Sets the spec's resources, limits and partition from -l, -pe and -q. */
 bool sge_resolve_resources(struct cluster_cache *cache, struct qsub_request *request, struct error *err);
-/* Sets its dependency from -hold_jid and -hold_jid_ad, leaving out job `own_id`. */
+/* Sets the job's dependency from -hold_jid and -hold_jid_ad. The job `own_id` is left out, so that no job
+ * waits for itself. */
 bool sge_resolve_holds(struct cluster_cache *cache, struct qsub_request *request, uint64_t own_id,
                        struct error *err);

@@ -1,3 +1,5 @@
+/* The option tables of Grid Engine's qsub, qrsh, qlogin and qalter, and the functions that parse the
+ * options' values. */
 #include "cli/sge/request.h"
 
 #include "base/ranges.h"
@@ -125,7 +127,7 @@ static bool set_parallel(const struct option_call *call, struct error *err)
     return true;
 }
 
-/* Any one of "-:," parts the first two numbers, since Kaldi writes 1:20. */
+/* The first two numbers may be separated by any of "-:,", because Kaldi writes 1:20. */
 static bool set_tasks(const struct option_call *call, struct error *err)
 {
     struct qsub_request *job = &request_of(call)->job;
@@ -160,7 +162,8 @@ static bool set_throttle(const struct option_call *call, struct error *err)
                      call->value);
 }
 
-/* A job that could never start is always refused, so the levels that ask for that need nothing more. */
+/* rota always refuses a job that could never start, so the levels of -w that ask for this check need no
+ * code. */
 static bool set_validation(const struct option_call *call, struct error *err)
 {
     request_of(call)->job.test_only = text_list_has("p,v", call->value);

@@ -1,4 +1,4 @@
-/* From Grid Engine's slots, complexes and queues to the model's resources and partitions. */
+/* Turns Grid Engine's slots, complexes and queues into the resources and partitions of a job_spec. */
 #include "cli/sge/request.h"
 
 #include "base/duration.h"
@@ -12,14 +12,15 @@
 #include <string.h>
 
 enum {
-    NOTIFY_S = 60, /* From s_rt's warning to the kill, where there is no h_rt. */
+    NOTIFY_S = 60, /* If there is no h_rt, the job is killed this long after the warning of s_rt. */
 };
 
 struct resolver {
     struct cluster_cache *cache;
     struct qsub_request *request;
     struct resources *resources;
-    uint32_t slots, host_slots; /* The latter is 1 where it is not known until the job starts. */
+    /* host_slots is 1 if the number on each host is not known until the job starts. */
+    uint32_t slots, host_slots;
     uint64_t slot_bytes, host_bytes;
     struct maybe warning_s;
     const char *queues;
@@ -121,7 +122,8 @@ static void resolve_memory(const struct resolver *resolver)
         resolver->resources->memory = (struct memory_request){ MEMORY_PER_CPU, resolver->slot_bytes };
 }
 
-/* Appends the partitions that one name or pattern means. It may also mean "any", and then appends none. */
+/* Appends the partitions that one name or pattern means. If the pattern means any partition at all, sets
+ * *any. */
 static bool match_queue(struct cluster_cache *cache, const char *pattern, string_vector *partitions,
                         bool *any, struct error *err)
 {
@@ -143,7 +145,7 @@ static bool match_queue(struct cluster_cache *cache, const char *pattern, string
         if (!strings_contain(partitions, partition->name))
             arena_push(cache->arena, partitions, partition->name);
     }
-    /* all.q is the queue that every Grid Engine starts with. */
+    /* all.q is the queue that every Grid Engine cluster starts with. */
     *any |= (!is_name && matched == cluster->partitions.count) || (!matched && text_equal(pattern, "all.q"));
     return matched || *any ||
            error_set(err, ERR_NO_PARTITION,
@@ -200,7 +202,7 @@ static bool find_environment(struct cluster_cache *cache, const char *name,
                      name);
 }
 
-/* The most slots that the job's queue has free just now, on one host or on all. */
+/* Returns how many slots the job's queue has free now, either on its freest host or on all hosts together. */
 static uint64_t free_slots(struct cluster_cache *cache, const char *partitions, bool on_one_host)
 {
     const struct cluster_page *cluster =
@@ -222,7 +224,7 @@ static uint64_t free_slots(struct cluster_cache *cache, const char *partitions, 
     return slots;
 }
 
-/* Of a range, takes the most that is free as the job is submitted, or else the least. */
+/* If -pe gives a range, the job gets as many slots as are free at its submission, within that range. */
 static bool choose_slots(struct resolver *resolver, const struct parallel_environment *environment,
                          struct error *err)
 {

@@ -22,7 +22,7 @@ const char *xml_escape(struct arena *arena, const char *text)
         if (found) {
             buffer_add(&escaped, entities[found - special]);
         } else if (text_after(at, "\xef\xbf\xbe") || text_after(at, "\xef\xbf\xbf")) {
-            /* These two are UTF-8, and no characters to XML. */
+            /* U+FFFE and U+FFFF are valid UTF-8, but XML does not allow them. */
             buffer_add(&escaped, "?");
             at += 2;
         } else {
