@@ -1,4 +1,4 @@
-/* rota api-token: the tokens of the dashboard and REST. */
+/* rota api-token: makes, lists and revokes the tokens that open the dashboard and the API. */
 #include "base/duration.h"
 #include "cli/common/show.h"
 #include "cli/rota/rota.h"

@@ -1,4 +1,5 @@
-/* rota backup and rota restore. The copying is rota-store's, since this program links no database. */
+/* rota backup and rota restore. They run rota-store to do the copying, because this program links no
+ * database library. */
 #include "base/text.h"
 #include "cli/rota/daemons.h"
 #include "cli/rota/rota.h"
@@ -27,7 +28,7 @@ static const struct option_def options[] = {
       .help = "where StateDatabase is set, if not in the file that `rota up` last had" },
 };
 
-/* False if the verb should return *status. */
+/* Returns false if the verb should now return *status. */
 static bool read_request(struct invocation *cmd, const char *summary, struct up_settings *settings,
                          int *status)
 {
@@ -63,7 +64,8 @@ static int run_copier(const struct invocation *cmd, const char *verb, const stru
     return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
 }
 
-/* On a network file system the controller shuts other readers out of its file, and so must make the copy. */
+/* On a network file system the controller locks other readers out of its database, so the controller must
+ * make the copy itself. */
 static bool store_is_shut(struct arena *arena, const char *dir)
 {
     return folder_is_networked(dir) && access(cluster_store_path(arena, dir), F_OK) == 0 &&
@@ -90,7 +92,8 @@ int rota_backup(struct invocation *cmd)
     const char *file = cmd->words.items[0];
     if (access(file, F_OK) == 0)
         return command_fail(cmd, VERB_FAILED, "%s exists already; choose another name", file);
-    /* The name appears only once the copy is whole. */
+    /* The copy is written under a temporary name, so that its real name appears only when the copy is
+     * complete. */
     char *partial = arena_printf(cmd->arena, "%s.partial-XXXXXX", file);
     AUTO_CLOSE int fd = mkstemp(partial);
     AUTO_FREE char *path = fd < 0 ? NULL : realpath(partial, NULL);

@@ -1,3 +1,4 @@
+/* rota check: reads job scripts as submitting them would, and reports their mistakes. It needs no cluster. */
 #include "cli/common/directives.h"
 #include "cli/common/lint.h"
 #include "cli/common/show.h"
@@ -21,7 +22,8 @@ static const struct option_def options[] = {
 };
 /* clang-format on */
 
-/* Each gives the warnings that the job would carry, or the reason why it would be refused. */
+/* A reader returns the warnings that the job would carry, or fails with the reason why the job would be
+ * refused. */
 typedef bool reader(const struct invocation *cmd, const struct script *script, string_vector *warnings,
                     struct error *err);
 
@@ -74,7 +76,7 @@ static const struct {
     { "pbs", PBS_MARKER, read_as_pbs },
 };
 
-/* In the form that editors follow: "FILE:LINE: LEVEL: TEXT". */
+/* Formats a remark as "FILE:LINE: LEVEL: TEXT", a form that editors can follow. */
 static const char *remark(struct arena *arena, const char *name, const char *level, const char *text)
 {
     const char *rest = text_after(text, name), *line = rest && *rest == ':' ? rest + 1 : NULL;
@@ -84,7 +86,8 @@ static const char *remark(struct arena *arena, const char *name, const char *lev
     return arena_printf(arena, "%s: %s: %s", name, level, text);
 }
 
-/* A script with directives of several dialects is read in each. Returns whether it passes. */
+/* A script that has directives of several dialects is read in each of those dialects. Returns whether the
+ * script passes. */
 static bool check_script(const struct invocation *cmd, const struct request *request,
                          const struct script *script)
 {

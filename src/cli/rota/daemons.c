@@ -28,7 +28,7 @@ enum {
 int daemons_lock(const char *dir)
 {
     int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    /* Where a folder cannot be locked, the daemons' own locks still keep out a second of each. */
+    /* If the folder cannot be locked, the daemons' own locks still keep out a second copy of each daemon. */
     if (fd >= 0)
         TEMP_FAILURE_RETRY(flock(fd, LOCK_EX));
     return fd;
@@ -78,7 +78,7 @@ static string_vector agent_words(struct arena *arena, const struct up_settings *
 
 static bool begin_start(struct arena *arena, string_vector command, struct start *start, struct error *err)
 {
-    /* It goes first, so that the daemon can report on the other options. */
+    /* --ready-fd goes first, so that the daemon can report mistakes in the other options. */
     string_vector all = { 0 };
     arena_push(arena, &all, command.items[0]);
     daemon_words_add(arena, &all, "--ready-fd", "3");
@@ -113,7 +113,8 @@ static bool finish_start(struct start *start, struct error *err)
     return started;
 }
 
-/* One that has just been killed holds its lock for a moment longer. */
+/* A daemon that has just been killed holds its lock for a moment longer, so this function waits for such a
+ * daemon to end. */
 static bool is_running(const char *pid_path)
 {
     pid_t pid;
@@ -141,7 +142,7 @@ struct client *daemons_ensure_controller(struct arena *arena, const struct up_se
         struct client *client = client_open_now(dir, err);
         if (client || err->code != ERR_NO_CLUSTER)
             return client;
-        /* A controller on another host has the lock, but not a socket that we can reach. */
+        /* A controller on another host may hold the lock, and its socket cannot be reached from this host. */
         if (*started || clock_steady_ms() > deadline_ms || folder_is_networked(dir)) {
             error_fill(err, ERR_BUSY,
                        "a controller holds %s but does not answer here; it may be on another host (see %s)",

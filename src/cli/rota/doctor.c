@@ -18,7 +18,7 @@ static const struct option_def options[] = {
     ROTA_DIR_OPTION(dir),
 };
 
-/* Nodes of which the same is true share a row. */
+/* Nodes that have the same result for a check share one row. */
 struct row {
     struct machine_check check;
     string_vector nodes;

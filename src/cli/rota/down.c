@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    /* A shutdown that takes longer than this is explained. */
+    /* If a shutdown takes longer than this, the command says what it is waiting for. */
     SILENT_WAIT_MS = 3000
 };
 
@@ -31,7 +31,7 @@ static const struct option_def options[] = {
       .help = "first cancel every job, running or waiting; on a joined node, requeue those there" },
 };
 
-/* The cluster goes on under its leader, so only the jobs on this host's own nodes matter. */
+/* The cluster keeps running under its leader, so only the jobs on this host's own nodes matter. */
 static bool stop_standby(struct arena *arena, const struct up_settings *settings, struct client *client,
                          bool evict, struct error *err)
 {
@@ -52,7 +52,7 @@ static bool stop_standby(struct arena *arena, const struct up_settings *settings
     return true;
 }
 
-/* It asks on a connection of its own, since the first is waiting for the shutdown. */
+/* This function opens a second connection, because the first is waiting for the shutdown. */
 static void explain_wait(const struct invocation *cmd, const char *dir)
 {
     struct error ignored;
@@ -74,7 +74,8 @@ static void explain_wait(const struct invocation *cmd, const char *dir)
                      format_nodes(cmd->arena, &silent));
 }
 
-/* The controller answers once the last job has ended, which only that job's nodes can tell it. */
+/* The controller answers once the last job has ended, and only that job's nodes can tell the controller
+ * so. */
 static bool shut_down(const struct invocation *cmd, struct client *client, bool cancel, struct error *err)
 {
     if (!client_send(client, MSG_SHUTDOWN, &(struct shutdown_request){ cancel }, err))
@@ -85,7 +86,7 @@ static bool shut_down(const struct invocation *cmd, struct client *client, bool 
     return client_receive(client, MSG_DONE, cmd->arena, err);
 }
 
-/* Jobs outlive the daemons, so after a crash those are started again to learn what still runs. */
+/* Jobs outlive the daemons, so after a crash the daemons are started again to learn which jobs still run. */
 static bool ask_to_stop(const struct invocation *cmd, struct up_settings *settings, bool cancel,
                         struct error *err)
 {

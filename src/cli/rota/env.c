@@ -1,4 +1,5 @@
-/* rota env, and the advice to run it. */
+/* rota env: prints the shell lines that put rota's commands on PATH. This file also prints the advice to
+ * run that verb. */
 #include "base/text.h"
 #include "cli/common/shell_word.h"
 #include "cli/rota/rota.h"

@@ -1,4 +1,4 @@
-/* rota events: changes to jobs and nodes, a line of JSON for each. */
+/* rota events: prints each change to a job or a node as a line of JSON. */
 #include "client/events.h"
 #include "cli/rota/rota.h"
 #include "client/json_print.h"

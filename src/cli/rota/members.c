@@ -1,4 +1,4 @@
-/* rota token, rota members and rota remove. */
+/* The verbs that manage which machines belong to the cluster: rota token, rota members and rota remove. */
 #include "base/duration.h"
 #include "base/text.h"
 #include "cli/rota/rota.h"

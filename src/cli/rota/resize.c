@@ -1,4 +1,5 @@
-/* rota shrink and rota grow. Each prints the job's new variables, since it cannot change its caller's. */
+/* rota shrink and rota grow. Each prints the job's new variables for `eval`, because a command cannot
+ * change its caller's environment. */
 #include "cli/rota/resize.h"
 
 #include "base/size.h"
@@ -142,7 +143,8 @@ static bool shape_growth(const struct job *job, const struct request *request, s
     return !request->memory || size_parse(request->memory, MIB, &more->memory.bytes, err);
 }
 
-/* The request is a job of its own, so that it stands in line like any other. It goes if this command does. */
+/* The request to grow is a job of its own, so that it is queued like any other job. That job is cancelled
+ * if this command ends first. */
 static bool grow(const struct invocation *cmd, struct client *client, const struct job *job,
                  const struct request *request, struct error *err)
 {

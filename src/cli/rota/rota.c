@@ -9,7 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* "rota top" becomes libexec/rota-top, which links libraries that every other command is quicker without. */
+/* Runs a verb such as "rota top" as the program libexec/rota-top. Such programs link libraries that would
+ * slow the start of every other command. */
 static int run_helper(struct invocation *cmd)
 {
     string_vector words = { 0 };

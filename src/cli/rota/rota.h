@@ -1,4 +1,4 @@
-/* rota.h: rota's own verbs. */
+/* rota.h: declares rota's own verbs, such as `rota up`. rota.c has the table that names them. */
 #pragma once
 
 #include "cli/common/verb.h"
@@ -26,5 +26,5 @@ int rota_check(struct invocation *cmd);
 int rota_shrink(struct invocation *cmd);
 int rota_grow(struct invocation *cmd);
 
-/* Says how to reach the cluster in `dir`, unless the commands will do so as things are. */
+/* Prints how to reach the cluster in `dir`, unless the commands would find it already. */
 void rota_advise_env(struct arena *arena, const char *dir);

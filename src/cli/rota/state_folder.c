@@ -1,4 +1,4 @@
-/* Finding and making the folder that the daemons keep their state in. */
+/* Finds and creates the folder in which the daemons keep their state. */
 #include "cli/rota/daemons.h"
 
 #include "base/text.h"
@@ -23,7 +23,8 @@ bool daemons_make_absolute(struct arena *arena, const char **path, struct error 
     return true;
 }
 
-/* Whoever can write in the folder can make the daemons write anywhere. */
+/* The folder's owner and mode are checked, because whoever can write in the folder can make the daemons
+ * write anywhere. */
 static bool prepare_folder(struct arena *arena, const char *dir, struct error *err)
 {
     bool for_everyone = geteuid() == 0;

@@ -1,4 +1,4 @@
-/* rota status: whether the cluster runs, with its nodes and jobs. */
+/* rota status: shows whether the cluster runs, with a summary of its nodes and jobs. */
 #include "base/duration.h"
 #include "base/hostlist.h"
 #include "base/size.h"

@@ -1,4 +1,5 @@
-/* rota supervise: `rota up` for systemd and for containers, which want a process that stays. */
+/* rota supervise: does what `rota up` does, and then stays in the foreground, as systemd and containers
+ * require. */
 #include "base/text.h"
 #include "cli/rota/daemons.h"
 #include "cli/rota/rota.h"
@@ -25,7 +26,7 @@ static const struct option_def options[] = {
     ROTA_DIR_OPTION(dir),
 };
 
-/* As sd_notify(3) describes it. An '@' stands for the abstract namespace. */
+/* Follows the protocol of sd_notify(3). A leading '@' stands for the abstract namespace. */
 static void tell_systemd_ready(const char *path)
 {
     static const char ready[] = "READY=1";
@@ -47,7 +48,7 @@ static bool start_daemons(const struct invocation *cmd, const char *dir)
     return status == 0;
 }
 
-/* Jobs run on under their shepherds. */
+/* Jobs keep running under their shepherds. */
 static bool stop_daemons(const struct invocation *cmd, const char *dir)
 {
     AUTO_CLOSE int lock = daemons_lock(dir);
@@ -77,7 +78,8 @@ static enum daemons_state check_daemons(const struct invocation *cmd, const char
         if (daemon_is_running(*path, NULL))
             continue;
         command_note(cmd, "the daemon of %s has ended; the log beside that file may say why", *path);
-        /* Else an agent that is no longer wanted, and so is not started again, would be missed for ever. */
+        /* The pid file is removed, because otherwise an agent that is no longer wanted, and so is not
+         * started again, would count as missing for ever. */
         remove(*path);
         state = SOME_ENDED;
     }
@@ -118,9 +120,10 @@ int rota_supervise(struct invocation *cmd)
     sigaddset(&stop_signals, SIGTERM);
     sigaddset(&stop_signals, SIGINT);
     sigprocmask(SIG_BLOCK, &stop_signals, NULL);
-    signal(SIGCHLD, SIG_IGN); /* Locks say which daemons live, so nothing waits for them. */
+    signal(SIGCHLD, SIG_IGN); /* Locks show which daemons are alive, so no child needs waiting for. */
 
-    /* Daemons that run already may be of an earlier release, or in the cgroup of someone's login. */
+    /* Daemons that run already are restarted, because they may be of an earlier release, or in the cgroup
+     * of someone's login. */
     if (!stop_daemons(cmd, dir) || !start_daemons(cmd, dir))
         return 1;
     if (notify_socket)

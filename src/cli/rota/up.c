@@ -59,7 +59,8 @@ static void report_up(const struct invocation *cmd, const struct up_settings *se
     rota_advise_env(cmd->arena, settings->dir);
 }
 
-/* A controller opens its port only as it starts. If the new one cannot, the earlier settings are restored. */
+/* A controller opens its port only when it starts, so a changed address needs a restart. If the new
+ * controller cannot start, the earlier settings are restored. */
 static struct client *ensure_controller(struct arena *arena, const struct up_settings *settings,
                                         struct error *err)
 {

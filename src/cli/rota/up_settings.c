@@ -1,4 +1,5 @@
-/* The file has one KEY=VALUE to a line. */
+/* Loads and saves the options of `rota up` and `rota join`, in the file `settings` of the state folder.
+ * The file has one KEY=VALUE on each line. */
 #include "cli/rota/daemons.h"
 
 #include "base/size.h"
@@ -75,7 +76,7 @@ bool settings_save(struct arena *arena, const struct up_settings *settings, stru
         if (*(bool *)place_of(settings, &kept_flags[i]))
             buffer_printf(&text, "%syes\n", kept_flags[i].prefix);
     }
-    /* Not writing what is there already lets a daemon be restarted on a full disk. */
+    /* An unchanged file is not written again, so that a daemon can be restarted on a full disk. */
     if (file_read(path, MIB, &earlier, err) && text_equal(earlier.data, text.data))
         return true;
     return file_replace(path, buffer_bytes(&text), 0600, err);

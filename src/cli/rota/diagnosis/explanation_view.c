@@ -1,3 +1,4 @@
+/* Lays out a job's headline and findings, for `rota why`, `rota usage` and `rota top`. */
 #include "cli/rota/diagnosis/mask.h"
 #include "cli/rota/diagnosis/views.h"
 #include "client/state_counts.h"
@@ -25,7 +26,8 @@ static const char *shortened(struct arena *arena, const char *text, size_t colum
     return arena_printf(arena, "%.*s%s", (int)size, text, text[size] ? "..." : "");
 }
 
-/* " It waited 5 min to start: 3 min held and 2 min in line." */
+/* Returns a sentence such as " Its wait: 3 min held and 2 min in line.", or "" if the wait was too short
+ * to mention. */
 static const char *describe_wait(struct arena *arena, const struct job *job, int64_t now_ms)
 {
     struct wait_times times = job_wait_times(job, now_ms);

@@ -1,3 +1,4 @@
+/* Lays out what a running job is doing now: the load on its cores and GPUs, and its processes. */
 #include "cli/rota/diagnosis/chart.h"
 #include "cli/rota/diagnosis/views.h"
 #include "core/explain/format.h"
@@ -9,7 +10,7 @@ enum {
     MAX_INDENT = 8,
 };
 
-/* A script and its steps on one node, added up. */
+/* The load of a job's script and steps on one node, added up. */
 struct node_load {
     const char *node;
     uint64_t memory_bytes;
@@ -39,7 +40,7 @@ static void add_run(struct node_load *load, const struct usage_snapshot *snapsho
     load->memory_bytes += snapshot->memory_bytes;
     vector_each (cpu, &snapshot->cpus)
         add_cpu(load, cpu, arena);
-    /* A GPU is measured as a whole, so each run that has it says the same. */
+    /* A GPU is measured as a whole, so every run that has the GPU reports the same figures. */
     if (snapshot->gpus.count > load->gpus.count) {
         load->gpus.items = snapshot->gpus.items;
         load->gpus.count = snapshot->gpus.count;
@@ -55,7 +56,7 @@ static void show_cores(struct page *page, struct node_load *load)
         sibling = i && cpu[-1].core == cpu->core ? sibling + 1 : 0;
         if (i % per_line == 0)
             page_break(page);
-        /* The further threads of core 3 are 3b, 3c and so on. */
+        /* The further hardware threads of core 3 are labelled 3b, 3c and so on. */
         page_cell(page, STYLE_FAINT, -CORE_LABEL_COLUMNS,
                   short_text_printf("%s%u%.*s ", cpu->core < 100 && !sibling ? "core " : "", cpu->core,
                                     sibling > 0, &"abcdefgh"[sibling % 8])

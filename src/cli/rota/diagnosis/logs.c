@@ -1,4 +1,4 @@
-/* rota logs: a job's output, fetched from its node. */
+/* rota logs: prints a job's output, which is fetched from the job's node. */
 #include "cli/rota/diagnosis/mask.h"
 #include "cli/rota/diagnosis/verbs.h"
 #include "client/log_stream.h"
@@ -34,13 +34,14 @@ static const struct option_def options[] = {
     { .name = "raw", OPTION_SETS(request, raw), .help = "let control characters through to a terminal" },
 };
 
-/* Where one of the jobs' files is printed. */
+/* Where and how one of the jobs' files is printed. */
 struct output {
     FILE *out;
     bool masked;
-    const char *label; /* Put before each line. May be NULL. */
+    const char *label; /* The label is put before each line. It may be NULL. */
     struct mask mask;
-    struct buffer unsent; /* With a label, only whole lines go out, so that tasks do not mix. */
+    /* With a label, only whole lines are printed, so that the output of different tasks does not mix. */
+    struct buffer unsent;
 };
 
 struct viewer {
@@ -71,7 +72,8 @@ static void send_lines(struct output *output, bool to_the_end)
     fflush(output->out);
 }
 
-/* Lines are labelled with their task, unless every task writes to the one file. */
+/* Lines are labelled with their task, or with the array if every task writes to the same file. The output
+ * of a single job has no label. */
 static const char *label_for(const struct viewer *viewer, const struct job *job, enum stream stream)
 {
     const struct job_filter *filter = &viewer->tracker.filter;
@@ -113,7 +115,7 @@ static void write_output(void *file, struct bytes data, bool at_end)
         mask_finish(&output->mask, &output->unsent);
     send_lines(output, at_end);
     if (!output->unsent.size)
-        buffer_free(&output->unsent); /* An array may have a million of these. */
+        buffer_free(&output->unsent); /* An array may have a million of these buffers. */
 }
 
 static void report_failure(void *context, const struct job *job, const struct error *err)

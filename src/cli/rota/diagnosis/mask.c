@@ -14,7 +14,7 @@ bool mask_choose_locale(bool for_terminal)
 {
     setlocale(LC_CTYPE, "");
     bool utf8 = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
-    /* In a file or a pipe, a name in another script is better kept than masked. */
+    /* In a file or a pipe, it is better to keep a name in a non-Latin alphabet than to mask it. */
     if (!utf8 && !for_terminal)
         setlocale(LC_CTYPE, "C.UTF-8");
     return utf8;
@@ -30,7 +30,7 @@ void mask_finish(struct mask *mask, struct buffer *out)
     *mask = (struct mask){ mask->keeps_layout };
 }
 
-/* False if the byte shows that this is no colour sequence. */
+/* Returns false if the byte shows that the held bytes are not a colour sequence. */
 static bool continue_sequence(struct mask *mask, char byte)
 {
     bool opens = mask->held_size == 1;
@@ -44,7 +44,7 @@ static bool continue_sequence(struct mask *mask, char byte)
     return true;
 }
 
-/* Marks that reverse the direction of text can disguise what stands around them. */
+/* Marks that reverse the direction of text are masked, because they can disguise the text around them. */
 static bool is_harmless(wchar_t character)
 {
     return iswprint((wint_t)character) && (character < 0x202a || character > 0x202e) &&

@@ -1,4 +1,4 @@
-/* rota report: use and waste over a period. */
+/* rota report: adds up the resources that jobs used and wasted over a period. */
 #include "cli/common/show.h"
 #include "cli/common/when.h"
 #include "cli/rota/diagnosis/mask.h"
@@ -76,14 +76,14 @@ static bool read_request(struct request *request, struct arena *arena, struct us
         !when_parse(text_or(request->since, "now-7days"), true, &report->since_ms, err) ||
         !when_parse(text_or(request->until, "now"), true, &report->until_ms, err))
         return false;
-    report->until_ms += 999; /* The whole of that second. */
+    report->until_ms += 999; /* The period includes the whole of its last second. */
     return report->since_ms < report->until_ms ||
            error_set(err, ERR_INVALID,
                      "the period ends before it begins; give a --since that is before --until");
 }
 
-/* A spreadsheet runs a cell that starts like a formula, even a quoted one, unless an apostrophe comes first.
- */
+/* A spreadsheet runs a cell that starts like a formula, even if the cell is quoted, unless an apostrophe
+ * comes first. */
 static void print_csv_text(const char *text)
 {
     AUTO_BUFFER struct buffer safe = { 0 };
@@ -99,7 +99,7 @@ static void print_csv_text(const char *text)
     putchar('"');
 }
 
-/* The columns are the members of the JSON, so that the two cannot drift apart. */
+/* The columns are taken from the members of the JSON, so that the two formats cannot drift apart. */
 static void print_csv_line(const struct use_row *row, enum use_key by, bool as_heading)
 {
     json_t *object = use_row_json(row, by), *value;

@@ -85,7 +85,7 @@ void page_cell(struct page *page, enum style style, int columns, const char *tex
     pad(page, columns < 0 ? 0 : spare);
 }
 
-/* The size of as many words as fit, and at least of one. */
+/* Returns the size in bytes of as many words as fit in `columns`, and of at least one word. */
 static size_t next_break(const char *text, size_t columns)
 {
     size_t fits = mask_fit(text, columns), best = 0, at = 0;

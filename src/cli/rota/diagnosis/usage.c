@@ -1,4 +1,4 @@
-/* rota usage: what a job has used, in figures and charts. */
+/* rota usage: shows what a job has used, in figures and charts. */
 #include "cli/rota/diagnosis/verbs.h"
 #include "cli/rota/diagnosis/views.h"
 #include "client/diagnosis_json.h"
@@ -77,7 +77,8 @@ static bool show_all(struct client *client, const struct job_listing *listing, c
         AUTO_ARENA struct arena arena = { 0 };
         struct usage_request asked = { { job->id, request->attempt }, request->processes };
         const struct usage_report *report = &(struct usage_report){ *job, listing->now_ms, job_usage(job) };
-        /* A row for a task that has ended needs no more than the listing has. */
+        /* The row of an array task that has ended needs no request, because the listing has all of its
+         * figures. */
         if (!several || request->json || request->attempt || (job->run && !job_state_is_final(job->state)))
             report = client_get_usage(client, &asked, &arena, err);
         if (!report)

@@ -1,3 +1,4 @@
+/* Lays out a job's usage as figures, charts and a table of steps, for `rota usage` and `rota top`. */
 #include "base/duration.h"
 #include "cli/rota/diagnosis/chart.h"
 #include "cli/rota/diagnosis/views.h"
@@ -119,7 +120,7 @@ enum quantity {
 static const struct {
     const char *label, *unit;
     bool in_bytes;
-    double least_shown; /* A chart that never reaches this is left out. */
+    double least_shown; /* A chart whose values never reach this amount is left out. */
 } quantities[QUANTITY_COUNT] = {
     [QUANTITY_CPUS] = { "CPU", " busy" },
     [QUANTITY_WAITING] = { "Waiting", " waiting", false, 0.25 },
@@ -142,7 +143,8 @@ static double amount_of(enum quantity quantity, struct stretch stretch)
     return amounts[quantity];
 }
 
-/* `given` is the top of the scale, unless the values exceed it. */
+/* `given` is the amount that the job was given. That amount is the top of the scale, unless the values
+ * exceed it. */
 static void add_chart(struct page *page, const struct usage_series *series, enum quantity quantity,
                       double given, size_t columns)
 {

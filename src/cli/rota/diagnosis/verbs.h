@@ -1,4 +1,4 @@
-/* verbs.h: rota's verbs for watching jobs and understanding them. */
+/* verbs.h: declares rota's verbs for following jobs and explaining them. */
 #pragma once
 
 #include "cli/common/verb.h"

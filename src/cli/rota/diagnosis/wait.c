@@ -1,4 +1,4 @@
-/* rota wait: until jobs have ended, with a progress bar on a terminal. */
+/* rota wait: waits until jobs have ended, and shows a progress bar on a terminal. */
 #include "cli/rota/diagnosis/chart.h"
 #include "cli/rota/diagnosis/verbs.h"
 #include "client/job_tracker.h"
@@ -13,7 +13,7 @@ enum {
     BAR_COLUMNS = 30,
     MIN_BAR_COLUMNS = 5,
     MAX_FAILURES_NAMED = 5,
-    /* The pace of fewer than this says too little about the rest. */
+    /* Until this many jobs have ended, their pace says too little about the remaining jobs. */
     MIN_ENDED_FOR_ESTIMATE = 3,
 };
 
@@ -71,7 +71,8 @@ static void draw(const struct state_counts *counts, uint64_t ended_before, int64
     fputs("\033[K", stderr);
 }
 
-/* With no bar to draw, the controller says when a job or a whole array has ended. */
+/* With no bar to draw, there is no need to poll: the controller replies when a job or a whole array has
+ * ended. */
 static bool sleep_until_likely_done(struct tracker *tracker, struct error *err)
 {
     uint32_t status;
@@ -106,7 +107,7 @@ static bool await_all(struct tracker *tracker, bool with_bar, struct error *err)
     return going;
 }
 
-/* Returns the highest status. */
+/* Prints how the jobs ended, and returns the highest of their exit statuses. */
 static int sum_up(const struct tracker *tracker, struct arena *arena, bool quiet)
 {
     uint32_t status = 0;
@@ -134,7 +135,7 @@ static bool list_own_jobs(struct client *client, struct arena *arena, string_vec
     if (!client_list_jobs(client, &(struct job_query){ .filter.uids = { .items = &uid, .count = 1 } }, arena,
                           &listing, err))
         return false;
-    /* From inside a job, waiting for that job would never end. */
+    /* Inside a job, that job itself is left out, because the wait for it would never end. */
     const char *own = getenv("SLURM_JOB_ID");
     vector_each (job, &listing.jobs) {
         if (text_equal(own, short_text_printf("%" PRIu64, job->id).text))

@@ -1,4 +1,4 @@
-/* rota why: a job's findings, or those of the user's jobs that need attention. */
+/* rota why: prints a job's findings, or the findings of all the user's jobs that need attention. */
 #include "cli/common/shell_word.h"
 #include "cli/rota/diagnosis/verbs.h"
 #include "cli/rota/diagnosis/views.h"
@@ -31,7 +31,8 @@ static bool has_nodes(struct client *client, struct arena *arena)
     return has_any;
 }
 
-/* Between allocations a nest has no nodes, so what the controller says about finding room would mislead. */
+/* Between allocations a nest has no nodes, so the controller's findings about waiting for resources would
+ * mislead. */
 static void amend_for_closed_nest(struct arena *arena, struct client *client,
                                   const explanation_group_vector *explanations)
 {

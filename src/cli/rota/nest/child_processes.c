@@ -20,7 +20,7 @@ enum {
     TIMEOUT_MS = 60 * 1000,
 };
 
-/* Schedulers warn of the end with the last three. */
+/* Schedulers use the last three of these signals to warn that a job is about to end. */
 static sigset_t held_signals(void)
 {
     static const int numbers[] = { SIGCHLD, SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU };

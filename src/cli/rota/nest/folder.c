@@ -1,4 +1,5 @@
-/* A nest's folder, which passes from one allocation and host to the next, and is read in between. */
+/* Manages a nest's state folder. The folder passes from one allocation and host to the next, and commands
+ * can read it in between. */
 #include "cli/rota/nest/internal.h"
 #include "cli/rota/nest/nest.h"
 
@@ -18,7 +19,7 @@
 #include <unistd.h>
 
 enum {
-    /* A leader that has not touched its file for this long is dead. */
+    /* A supervisor that has not touched nest.pid for this long is taken to be dead. */
     ABANDONED_S = 30,
 };
 
@@ -38,7 +39,8 @@ static int64_t seconds_since_touched(const char *path)
     return stat(path, &status) < 0 ? INT64_MAX : clock_wall_ms() / 1000 - status.st_mtime;
 }
 
-/* A nest that was killed leaves its host's claim behind, and locks cannot be trusted between hosts. */
+/* A nest that was killed leaves its host's claim behind. Locks cannot be trusted between hosts, so the age
+ * of nest.pid decides whether the claim is stale. */
 static bool clear_stale_claim(struct arena *arena, const char *dir, struct error *err)
 {
     char ours[HOST_NAME_MAX + 1] = "", theirs[HOST_NAME_MAX + 1] = "";
@@ -110,7 +112,8 @@ void nest_folder_release(struct arena *arena, const char *dir)
     unlink(path_in(arena, dir, "nest.pid"));
 }
 
-/* The lock makes other visitors, and a new nest, wait their turn. */
+/* Runs a controller for a nest that has ended. The lock makes other such commands, and a new nest, wait
+ * until this controller has stopped. */
 static bool serve_closed_nest(void *context, int *ready_fd, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -147,7 +150,7 @@ int nest_run_with_controller(struct invocation *cmd, int (*command)(struct invoc
     struct arena *arena = cmd->arena;
     const char *dir = getenv("ROTA_DIR");
     struct error err;
-    /* A nest's own commands, which are the many, get no further than this. */
+    /* Most commands come from inside a running nest, and they return here at little cost. */
     if (!dir || !*dir || !queries_jobs(cmd) || !nest_dir_is_nest(dir) || text_equal(getenv("ROTA_NEST"), dir))
         return command(cmd);
     pid_t supervisor = daemons_locate(arena, &dir, &err)

@@ -1,4 +1,5 @@
-/* rota nest --join: `rota join` with what the allocation has on this node, in a folder that goes with it. */
+/* rota nest --join: runs `rota join` with the resources that the allocation has on this node. The node's
+ * state is in a temporary folder, which is removed when the node leaves. */
 #include "cli/rota/nest/internal.h"
 
 #include "base/size.h"
@@ -37,7 +38,8 @@ static bool find_grant(const struct invocation *cmd, struct nest *nest, struct e
     return true;
 }
 
-/* Every scheduler names a job's GPUs in this variable. With a driver, the agent finds their models by it. */
+/* Every scheduler names a job's GPUs in CUDA_VISIBLE_DEVICES. Where there is a driver, the agent uses that
+ * variable to find the GPUs' models. */
 static void find_gpus(struct nest *nest)
 {
     const char *listed = getenv("CUDA_VISIBLE_DEVICES");
@@ -72,7 +74,8 @@ static bool supervise_agent(void *context, int *ready_fd, struct error *err)
     char *dir = arena_printf(nest->arena, "%s/rota-node-XXXXXX", text_or(getenv("TMPDIR"), "/tmp"));
     if (!mkdtemp(dir) && !mkdtemp(dir = arena_strdup(nest->arena, "/tmp/rota-node-XXXXXX")))
         return error_errno(err, "cannot make a folder in TMPDIR or /tmp");
-    /* A scheduler's warning goes to every process, and the agent hears of it from here. */
+    /* A scheduler's warning signal goes to every process. The agent must ignore that signal, and gets
+     * SIGTERM from this process instead. */
     signal(SIGUSR1, SIG_IGN);
     signal(SIGUSR2, SIG_IGN);
     pid_t agent = children_start(join_words(nest, dir), children_environment(nest->arena, NULL), NULL, err);

@@ -1,4 +1,5 @@
-/* rota nest: runs the command, and then waits for the jobs that it left. */
+/* rota nest: starts a private cluster, runs the user's command in it, and then waits for the jobs that the
+ * command left. */
 #include "cli/rota/nest/nest.h"
 
 #include "base/duration.h"
@@ -19,11 +20,13 @@ enum {
     CANNOT_RUN_STATUS = 126,
     NOT_FOUND_STATUS = 127,
     POLL_MS = 100,
-    /* With nothing running, the queue is stuck once this many looks have found it the same. */
+    /* If no job runs, and this many polls in a row find the same number of waiting jobs, the queue is
+     * taken to be stuck. */
     QUIET_POLLS = 6,
 };
 
-/* Besides what sbatch itself never passes from one job to the next. */
+/* The outer scheduler's variables are withheld from the command, in addition to the variables that sbatch
+ * never passes from one job to the next. */
 static const char *const outer_prefixes[] = { "SLURM_",     "SBATCH_",    "SALLOC_", "SRUN_",
                                               "SGE_",       "PBS_",       "PMIX_",   "ROTA_RUN",
                                               "ROTA_TASK_", "ROTA_HOST=", "ARC=" };
@@ -65,7 +68,7 @@ struct nest_state {
     const struct nest *nest;
     pid_t supervisor, command;
     int status;
-    const char *cut_short; /* Why it ends before its work does. */
+    const char *cut_short; /* Why the nest closes before its work is done, or NULL. */
 };
 
 static int64_t closing_ms(const struct nest *nest)
@@ -114,7 +117,8 @@ static string_vector inner_environment(const struct nest *nest)
         if (!is_outer)
             arena_push(arena, &kept, *entry);
     }
-    environment_inherit(arena, &kept, "CUDA_VISIBLE_DEVICES"); /* It keeps the command off others' GPUs. */
+    /* This variable keeps the command off other jobs' GPUs. */
+    environment_inherit(arena, &kept, "CUDA_VISIBLE_DEVICES");
     environment_put(arena, &kept, arena_printf(arena, "ROTA_DIR=%s", nest->request.dir));
     environment_put(arena, &kept, arena_printf(arena, "ROTA_NEST=%s", nest->request.dir));
     return kept;
@@ -131,7 +135,8 @@ static void start_command(const struct invocation *cmd, struct nest_state *state
             command_fail(cmd, errno == ENOENT ? NOT_FOUND_STATUS : CANNOT_RUN_STATUS, "%s", err.text);
 }
 
-/* False when the nest must close. While the command runs, the terminal's keys are meant for it. */
+/* Returns false when the nest must close. While the command runs, the signals of the terminal's keys are
+ * meant for the command. */
 static bool should_continue(struct nest_state *state)
 {
     int signal = children_await(POLL_MS);
@@ -176,7 +181,7 @@ static bool has_job_yet_to_begin(const struct nest *nest)
     return false;
 }
 
-/* Until no job is left that could run here. */
+/* Waits until no job is left that could run in this nest. */
 static void await_jobs(struct nest_state *state)
 {
     uint64_t waited = 0;
@@ -191,7 +196,8 @@ static void await_jobs(struct nest_state *state)
     }
 }
 
-/* The command goes last: told earlier, a client would cancel the jobs that the next nest is to resume. */
+/* The user's command is stopped last. If it were stopped earlier, a workflow tool would cancel the jobs
+ * that the next nest should resume. */
 static int close_nest(const struct invocation *cmd, struct nest_state *state)
 {
     const char *dir = shell_word(cmd->arena, state->nest->request.dir);

@@ -1,9 +1,9 @@
-/* nest.h: rota nest, a private cluster inside another scheduler's allocation. */
+/* nest.h: `rota nest` runs a private cluster inside an allocation of another scheduler. */
 #pragma once
 
 #include "cli/common/command.h"
 
 int rota_nest(struct invocation *cmd);
-/* Runs a command that looks at jobs. If ROTA_DIR holds a nest that has ended, that gets a controller with no
- * nodes meanwhile. */
+/* Runs any command. If the command queries jobs, and ROTA_DIR holds a nest that has ended, a controller
+ * with no nodes is started for as long as the command runs. */
 int nest_run_with_controller(struct invocation *cmd, int (*command)(struct invocation *cmd));

@@ -10,13 +10,14 @@
 #include <string.h>
 #include <unistd.h>
 
-/* srun would take these for its own options, and each node has GPUs of its own. */
+/* Launchers do not get these variables. srun would take most of them for its own options, and each node
+ * has GPUs of its own. */
 #define NOT_FOR_LAUNCHERS                                                                                   \
     "SRUN_,SLURM_NTASKS,SLURM_NPROCS=,SLURM_CPUS_PER_,SLURM_CPU_BIND,SLURM_MEM_BIND,SLURM_GPU,SLURM_TRES_," \
     "SLURM_DIST,SLURM_HINT=,SLURM_THREADS_PER_CORE=,SLURM_EXPORT_ENV=,SLURM_LABELIO=,SLURM_STD,"            \
     "CUDA_VISIBLE_DEVICES=," TOKEN_VARIABLE "="
 
-/* Slurm comes last, because a job from rota's qsub has some of its variables too. */
+/* Slurm comes last, because a job from rota's qsub has some of Slurm's variables too. */
 static const struct outer_kind *const kinds[] = { &outer_pbs, &outer_grid_engine, &outer_slurm };
 
 bool outer_find(struct arena *arena, struct outer *outer, struct error *err)
@@ -47,7 +48,7 @@ const char *outer_program(const struct outer *outer, const char *name)
     if (outer->is_rota && access(own, X_OK) == 0)
         return own;
     string_vector folders = spawn_path_folders(outer->arena);
-    /* These two start jobs with a bare PATH. */
+    /* Grid Engine and PBS start jobs with a bare PATH, so their own folders are searched too. */
     if (getenv("SGE_BINARY_PATH"))
         arena_push(outer->arena, &folders, getenv("SGE_BINARY_PATH"));
     if (outer->kind == &outer_pbs)

@@ -1,18 +1,20 @@
-/* outer.h: the allocation of another scheduler, or of rota, that this process runs in. */
+/* outer_job.h: finds the outer job, which is the allocation that a nest runs in. The outer job may belong
+ * to another scheduler, or to rota. */
 #pragma once
 
 #include "base/error.h"
 #include "base/number.h"
 #include "base/vector.h"
 
-/* What the allocation has on one node. Its GPUs are known only there. */
+/* A grant is what the outer job has on one node. The node's GPUs can be found only on that node. */
 struct grant {
     const char *node;
     uint32_t cpus;
-    uint64_t memory_bytes; /* 0: what the node finds. */
+    uint64_t memory_bytes; /* 0 means all the memory that the node finds. */
 };
 
-/* How nodes are told that the nest is closing. A signal to srun would reach every process of every job. */
+/* How nodes are told that the nest is closing. srun cannot be sent a signal, because the signal would
+ * reach every process of every job. */
 enum notice_method {
     NOTICE_BY_SIGTERM,
     NOTICE_BY_END_OF_INPUT,
@@ -27,12 +29,12 @@ struct node_launch {
 
 typedef VECTOR(struct node_launch) node_launch_vector;
 
-/* What every node is to be told. */
+/* What every node is told when it starts. */
 struct node_options {
-    string_vector words;     /* `rota nest --join`, with its options. */
-    const char *token;       /* It goes by the environment, */
-    const char *token_path;  /* or by this file where the launcher passes none on. */
-    const char *notice_path; /* For NOTICE_BY_FILE. */
+    string_vector words;     /* The words of `rota nest --join`, with its options. */
+    const char *token;       /* The join token is passed in the environment. */
+    const char *token_path;  /* The token is passed in this file if the launcher passes no variables on. */
+    const char *notice_path; /* The file for NOTICE_BY_FILE. */
 };
 
 struct outer {
@@ -40,15 +42,16 @@ struct outer {
     const struct outer_kind *kind;
     const char *job;
     bool is_rota;
-    VECTOR(struct grant) grants; /* The first is where the job's script runs. */
-    struct maybe end_s;          /* Since 1970. */
+    VECTOR(struct grant) grants; /* The first grant is the node where the outer job's script runs. */
+    struct maybe end_s;          /* When the outer job ends, in seconds since 1970. */
 };
 
 struct outer_kind {
     const char *name;
-    const char *(*job)(void); /* NULL outside its jobs. */
+    const char *(*job)(void); /* Returns the job's id, or NULL outside this scheduler's jobs. */
     bool (*read_grants)(struct outer *outer, struct error *err);
-    /* The limits that only the scheduler can tell. False if it does not answer. */
+    /* Asks the scheduler for the limits that no variable gives. Returns false if the scheduler does not
+     * answer. */
     bool (*ask_limits)(struct outer *outer);
     bool (*plan)(const struct outer *outer, const struct node_options *options, node_launch_vector *launches,
                  struct error *err);
@@ -56,21 +59,22 @@ struct outer_kind {
 
 extern const struct outer_kind outer_slurm, outer_grid_engine, outer_pbs;
 
-/* Finds the allocation and its grants. */
+/* Finds the outer job and its grants. */
 bool outer_find(struct arena *arena, struct outer *outer, struct error *err);
 
-/* The rest is for the kinds. */
+/* The remaining functions are for outer_slurm.c and outer_qsub.c. */
 
-/* The outer scheduler's own command, which rota's of the same name may hide on PATH. NULL if there is none.
- */
+/* Returns the path of the outer scheduler's own command, which rota's command of the same name may hide on
+ * PATH. Returns NULL if there is no such command. */
 const char *outer_program(const struct outer *outer, const char *name);
-/* Adds to the host's grant, if it has one already. */
+/* Adds a grant for the host, or adds to the grant that the host has already. */
 void outer_grant(struct outer *outer, const char *host, uint32_t cpus, uint64_t memory_bytes);
-/* The words that start one node with its grant. */
+/* Returns the words that start one node with its grant. */
 string_vector outer_node_words(const struct outer *outer, const struct node_options *options,
                                const struct grant *grant);
-/* Puts `launcher` before `words`, and the token in the environment. */
+/* Returns a launch with `launcher` before `words`, and with the token in its environment. */
 struct node_launch outer_launch(const struct outer *outer, const struct node_options *options,
                                 string_vector launcher, string_vector words, enum notice_method method);
-/* srun, for one task on each of `count` nodes that may use all that the job has there. */
+/* Returns an srun command that starts one task on each of `count` nodes. Each task may use all that the
+ * job has on its node. */
 string_vector outer_srun_words(const struct outer *outer, const char *srun, const char *job, size_t count);

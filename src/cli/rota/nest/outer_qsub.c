@@ -1,4 +1,5 @@
-/* Jobs of Grid Engine and PBS. The first node is started here, and each other by a command of its own. */
+/* Handles an outer job of Grid Engine or PBS. The first node is started directly on this host, and each
+ * other node by a remote command of its own. */
 #include "cli/rota/nest/outer_job.h"
 
 #include "base/duration.h"
@@ -24,7 +25,8 @@ static bool read_lines(struct arena *arena, const char *path, string_vector *lin
     return true;
 }
 
-/* Neither says when a job began, but both make this file or folder for it then. */
+/* Neither scheduler says when a job began, but both create `made_at_start`, a file or folder, at that
+ * time. */
 static void set_end(struct outer *outer, const char *made_at_start, int64_t limit_s)
 {
     struct statx status;
@@ -34,7 +36,7 @@ static void set_end(struct outer *outer, const char *made_at_start, int64_t limi
     outer->end_s = maybe_of(MIN(maybe_or(outer->end_s, INT64_MAX), start_s + limit_s));
 }
 
-/* Seconds, or H:M:S. */
+/* Reads seconds, or H:M:S. */
 static bool read_seconds(const char *text, int64_t *seconds)
 {
     return text && (number_parse_i64(text, seconds) || duration_parse(text, seconds, &(struct error){ 0 })) &&
@@ -119,7 +121,8 @@ static bool ask_grid_engine_limits(struct outer *outer)
         vector_each (setting, &settings)
             take_grid_engine_limit(outer, *setting);
     }
-    /* This has the queue's time limits too, and serves where a node may not run qstat. */
+    /* The job's config file has the queue's time limits too, and can be read where a node may not run
+     * qstat. */
     if (spool)
         read_lines(arena, arena_printf(arena, "%s/config", spool), &configured, &(struct error){ 0 });
     vector_each (line, &configured) {
@@ -153,7 +156,7 @@ static const char *pbs_job(void)
     return getenv("PBS_NODEFILE") ? getenv("PBS_JOBID") : NULL;
 }
 
-/* The file names a host once for each rank, and qstat may know better. */
+/* The file names a host once for each rank. ask_pbs_limits may later correct the counts from qstat. */
 static bool read_pbs_grants(struct outer *outer, struct error *err)
 {
     string_vector hosts;
@@ -180,7 +183,7 @@ static bool is_same_host(const char *a, const char *b)
     return length == strcspn(b, "./") && strncmp(a, b, length) == 0;
 }
 
-/* exec_host is "HOST/INDEX*CPUS+...". Torque leaves the counts out, and has a line for each CPU instead. */
+/* exec_host is "HOST/INDEX*CPUS+...". Torque leaves the counts out, and has an entry for each CPU instead. */
 static void take_pbs_chunks(struct outer *outer, const char *exec_host, const char *memory)
 {
     string_vector chunks = text_split(outer->arena, exec_host, "+");
@@ -217,7 +220,8 @@ static bool ask_pbs_limits(struct outer *outer)
     return answer || limit;
 }
 
-/* pbsdsh counts lines of the node file, and passes no variables on. */
+/* pbsdsh names a host by its line in the node file. It passes no variables on, so the token is read from a
+ * file. */
 static string_vector pbsdsh_words(const struct outer *outer, const char *pbsdsh, const string_vector *hosts,
                                   const char *host, const char *token_path)
 {

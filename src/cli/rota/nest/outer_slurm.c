@@ -1,4 +1,5 @@
-/* A job of Slurm's, or one from rota's sbatch or salloc. One step starts all of the nodes. */
+/* Handles an outer job of Slurm, or a job from rota's own sbatch or salloc. One step starts all of the
+ * nest's nodes. */
 #include "cli/rota/nest/outer_job.h"
 
 #include "base/duration.h"
@@ -13,7 +14,8 @@ static const char *job_id(void)
     return getenv("SLURM_JOB_ID");
 }
 
-/* No variable says whose job this is: each may have been inherited from the other's. */
+/* No variable says whether the job is Slurm's or rota's, because either may have inherited the other's
+ * variables. rota's controller is therefore asked. */
 static bool is_job_of_rota(const struct outer *outer, const char *nodes)
 {
     struct error ignored;
@@ -38,7 +40,7 @@ static uint64_t bytes_in(const char *variable)
     return size_parse(text_or(getenv(variable), ""), MIB, &bytes, &(struct error){ 0 }) ? bytes : 0;
 }
 
-/* "4(x2),8" */
+/* Reads counts such as "4(x2),8". */
 static bool read_counts(struct arena *arena, const char *text, u32_vector *counts)
 {
     string_vector items = text_split(arena, text, ",");
@@ -79,7 +81,7 @@ static bool ask_limits(struct outer *outer)
     const char *squeue = outer_program(outer, "squeue");
     const char *answer =
         squeue ? children_ask(outer->arena, WORDS(squeue, "-h", "-j", outer->job, "-o", "%A %L")) : NULL;
-    /* The id of an array's last task stands for all of them. */
+    /* The id of an array's last task also names the whole array, so squeue may list several jobs. */
     string_vector lines = text_split(outer->arena, answer, "\n");
     vector_each (line, &lines) {
         const char *left = text_after(*line, arena_printf(outer->arena, "%s ", outer->job));

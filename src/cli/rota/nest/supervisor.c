@@ -1,4 +1,5 @@
-/* The supervisor of a nest's controller, and of the commands that hold its nodes. */
+/* The nest's supervisor. It runs the nest's controller, and the launchers: the commands, such as srun,
+ * that start the nest's nodes and last as long as those nodes. */
 #include "cli/rota/nest/internal.h"
 
 #include "base/size.h"
@@ -23,7 +24,7 @@ enum {
 };
 
 struct launcher {
-    pid_t pid; /* 0 once it has ended. */
+    pid_t pid; /* This is 0 once the launcher has ended. */
     enum notice_method method;
 };
 
@@ -33,10 +34,11 @@ struct supervisor {
     struct up_settings settings;
     const char *token_path, *notice_path, *log_path;
     VECTOR(struct launcher) launchers;
-    int input_fd; /* Nothing is written to it. */
+    int input_fd; /* The launchers' stdin. Nothing is written to it, and closing it is a notice. */
 };
 
-/* The controller is started again if it has died, as it does when the outer scheduler signals everything. */
+/* The controller is started again if it has died, as happens when the outer scheduler signals every
+ * process of the job. */
 static struct client *connect_controller(const struct supervisor *supervisor, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -65,7 +67,7 @@ static bool find_own_endpoint(const struct nest *nest, struct endpoint *endpoint
     bool stays_here = nest->outer.grants.count == 1 && nest->outer.kind != &outer_slurm;
     if (nest->request.listen || stays_here)
         return find_endpoint(arena, text_or(nest->request.listen, "127.0.0.1"), endpoint, err);
-    /* Debian gives a host's own name this address, at which no other can reach it. */
+    /* Debian gives a host's own name the address 127.0.1.1, at which no other host can reach it. */
     if (find_endpoint(arena, daemons_own_node_name(arena), endpoint, err) &&
         !text_equal(endpoint_host(endpoint).text, "127.0.1.1"))
         return true;
@@ -78,7 +80,7 @@ static bool choose_address(struct supervisor *supervisor, struct error *err)
 {
     struct endpoint endpoint;
     bool is_found = find_own_endpoint(supervisor->nest, &endpoint, err);
-    endpoint.v4.sin_port = 0; /* It lies in the same place in both families. */
+    endpoint.v4.sin_port = 0; /* The port lies at the same offset in IPv4 and IPv6 addresses. */
     AUTO_CLOSE int probe = is_found ? tcp_listen(&endpoint, err) : -1;
     if (probe < 0)
         return error_set(err, err->code, "%s; give --listen a name or address of this host", err->text);
@@ -102,7 +104,8 @@ static bool remove_nodes(const struct supervisor *supervisor, struct error *err)
     return true;
 }
 
-/* What an earlier nest left running went with its allocation, so there is no lease to wait for. */
+/* The jobs that an earlier nest left running ended with that nest's allocation, so its nodes are removed
+ * without waiting for their leases. */
 static bool start_controller(struct supervisor *supervisor, struct error *err)
 {
     struct arena *arena = supervisor->arena;
@@ -180,7 +183,7 @@ static size_t count_nodes(const struct supervisor *supervisor)
     return count;
 }
 
-/* Quotes the first complaint in the launchers' log, since the later ones only follow from it. */
+/* Quotes the first error in the launchers' log, because the later errors only follow from the first. */
 static bool explain_join_failure(const struct supervisor *supervisor, size_t joined, struct error *err)
 {
     AUTO_BUFFER struct buffer log = { 0 };
@@ -217,7 +220,7 @@ static void keep_controller_running(const struct supervisor *supervisor)
     client_close(connect_controller(supervisor, &(struct error){ 0 }));
 }
 
-/* All are drained first, or the jobs of one would start on the next. */
+/* Every node is drained first, or else the jobs of a node that leaves would start again on the next node. */
 static void send_notice(struct supervisor *supervisor)
 {
     struct error ignored;
@@ -235,7 +238,7 @@ static void send_notice(struct supervisor *supervisor)
     file_replace(supervisor->notice_path, (struct bytes){ "", 0 }, 0600, &ignored);
     const struct status_reply *status = call(supervisor, MSG_GET_STATUS, NULL, MSG_STATUS, &ignored);
     if (status && !status->running_jobs)
-        remove_nodes(supervisor, &ignored); /* They need not wait to find the file. */
+        remove_nodes(supervisor, &ignored); /* Idle nodes need not wait to notice the file. */
 }
 
 static void await_launchers(struct supervisor *supervisor, int64_t timeout_ms)

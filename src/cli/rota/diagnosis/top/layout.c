@@ -1,4 +1,4 @@
-/* Laying each view out for a screen of some size. */
+/* Lays out each view of `rota top` for a screen of a given size. */
 #include "cli/rota/diagnosis/top/screen.h"
 #include "cli/rota/diagnosis/views.h"
 #include "core/explain/error_lines.h"
@@ -36,7 +36,7 @@ static size_t rows_for_body(const struct frame *frame, size_t rows)
     return MAX(rows - MIN(rows, frame->head.lines.count + frame->foot.lines.count), 1);
 }
 
-/* Only the rows in sight are made, since a queue may have a hundred thousand. */
+/* Only the visible rows are made, because a queue may have a hundred thousand jobs. */
 static void lay_out_queue(struct top_screen *top, struct frame *frame, size_t rows)
 {
     const job_vector *jobs = &top->facts.listing.jobs;

@@ -1,4 +1,5 @@
-/* rota-top: paints a screen with ncurses, and passes it the keys. */
+/* rota-top, the program behind `rota top`. This file paints the screen with ncurses, and passes the user's
+ * keys to screen.c. */
 #include "cli/rota/diagnosis/mask.h"
 #include "cli/rota/diagnosis/top/screen.h"
 #include "cli/rota/diagnosis/verbs.h"
@@ -12,8 +13,8 @@
 
 enum {
     REFRESH_MS = 1000,
-    /* After a slow refresh it rests this many times as long, so that a huge queue does not load the
-     * controller. */
+    /* After a slow refresh, the program pauses this many times as long as the refresh took, so that a huge
+     * queue does not overload the controller. */
     PAUSE_FACTOR = 10,
     MAX_PAUSE_MS = 10 * 1000,
     ESCAPE_DELAY_MS = 50,
@@ -28,7 +29,7 @@ static const struct option_def options[] = {
 };
 
 static const struct {
-    short colour; /* -1: the terminal's own. */
+    short colour; /* -1 means the terminal's own colour. */
     attr_t attributes;
 } appearances[STYLE_COUNT] = {
     [STYLE_PLAIN] = { -1, A_NORMAL },
@@ -107,7 +108,7 @@ static int translate(int key)
 
 static void serve(struct top_screen *top, bool unicode)
 {
-    /* A terminal that has hung up gives no key and takes no time about it. */
+    /* The loop ends when the terminal hangs up, because getch would then return at once, for ever. */
     for (int64_t due_ms = 0; !top->quitting && isatty(STDIN_FILENO);) {
         int64_t began_ms = clock_steady_ms();
         if (began_ms >= due_ms) {
@@ -123,7 +124,7 @@ static void serve(struct top_screen *top, bool unicode)
     }
 }
 
-/* Of an array, the first task that runs. */
+/* For an array, chooses the first task that is running. */
 static bool choose_job(struct top_screen *top, const char *word, struct arena *arena, struct error *err)
 {
     struct job_ref ref;

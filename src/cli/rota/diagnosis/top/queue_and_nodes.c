@@ -1,4 +1,4 @@
-/* The queue and the nodes. */
+/* Lays out the lists of `rota top`: the summary, the queue and the nodes. */
 #include "base/duration.h"
 #include "cli/rota/diagnosis/chart.h"
 #include "cli/rota/diagnosis/top/screen.h"

@@ -12,7 +12,8 @@ static int rank_of(const struct job *job)
     return job_state_is_final(job->state) ? 2 : job->state == JOB_PENDING;
 }
 
-/* Running jobs, then those that wait, then those that have just ended with the latest first. */
+/* Running jobs come first, and then waiting jobs. The jobs that have just ended come last, the newest
+ * first. */
 static int compare_jobs(const void *left, const void *right)
 {
     const struct job *a = left, *b = right;
@@ -73,7 +74,8 @@ void top_screen_refresh(struct top_screen *top)
     struct error err;
     arena_free(&top->facts.arena);
     top->facts = (struct top_screen_facts){ 0 };
-    /* The screen says what is wrong, and the next refresh tries again. */
+    /* A request does not wait out an outage, because the screen shows the error and the next refresh tries
+     * again. */
     client_set_policy(top->client, OUTAGE_FAIL);
     if (!fetch(top, &err))
         top->facts.failure = arena_strdup(&top->facts.arena, err.text);

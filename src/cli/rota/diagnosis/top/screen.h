@@ -1,4 +1,5 @@
-/* screen.h: what rota top shows, and what each key does. It knows nothing of the terminal. */
+/* screen.h: the state of `rota top`: what it shows, and what each key does. Only main.c deals with the
+ * terminal. */
 #pragma once
 
 #include "base/map.h"
@@ -8,13 +9,13 @@
 enum top_screen_view {
     TOP_SCREEN_QUEUE,
     TOP_SCREEN_NODES,
-    /* Of one job: */
+    /* The remaining views show one job. */
     TOP_SCREEN_JOB,
     TOP_SCREEN_FINDINGS,
     TOP_SCREEN_LOG,
 };
 
-/* Keys that are not characters. */
+/* These are the keys that are not characters. */
 enum top_screen_key {
     TOP_SCREEN_KEY_UP = 0x100,
     TOP_SCREEN_KEY_DOWN,
@@ -25,10 +26,10 @@ enum top_screen_key {
     TOP_SCREEN_KEY_BACK,
 };
 
-/* What the controller last said. Only the parts for the present view are there. */
+/* The controller's latest replies. Only the members that the present view needs are set. */
 struct top_screen_facts {
     struct arena arena;
-    const char *failure; /* Why there are none. */
+    const char *failure; /* Why the replies could not be fetched, or NULL. */
     struct job_listing listing;
     const struct cluster_page *cluster;
     const struct usage_report *report;
@@ -37,39 +38,40 @@ struct top_screen_facts {
 };
 
 struct top_screen {
-    struct client *client; /* NULL while the controller is out of reach. */
+    struct client *client;
     bool only_own;
     enum top_screen_view view;
     enum stream stream;
-    uint64_t job;  /* The one that is chosen. It stays so while others come and go. */
-    size_t cursor; /* Its row in the queue. */
-    size_t top;    /* The first line of the body that is in sight. SIZE_MAX stays with the end. */
-    size_t body_lines, body_rows; /* As last laid out: how many there are, and how many fit. */
+    uint64_t job;  /* The chosen job. It stays chosen while other jobs come and go. */
+    size_t cursor; /* The chosen job's row in the queue. */
+    size_t top;    /* The first visible line of the body. SIZE_MAX keeps the end of the body in view. */
+    /* How many lines the body had at the last layout, and how many of them fitted. */
+    size_t body_lines, body_rows;
     struct map user_names;
     struct top_screen_facts facts;
     bool quitting;
 };
 
-/* Lines of `head` stay in place above the body. */
+/* A frame is one screenful. The lines of `head` stay in place above the body. */
 struct frame {
     struct page head, body, foot;
-    size_t first;             /* Of the body's lines. */
-    struct maybe highlighted; /* Likewise. */
+    size_t first;             /* The index of the first visible line of the body. */
+    struct maybe highlighted; /* The index of the body's highlighted line. */
 };
 
 /* screen.c */
 
 void top_screen_refresh(struct top_screen *top);
-/* True if the facts no longer suit the view, so that it has to be refreshed. */
+/* Handles a key. Returns true if the view has changed, so that the caller must refresh the screen. */
 bool top_screen_press(struct top_screen *top, int key);
 void top_screen_free(struct top_screen *top);
 
-/* frames.c */
+/* layout.c */
 
-/* `blank` gives the pages their width. */
+/* `blank` is an empty page, which gives the frame's pages their width. */
 struct frame top_screen_lay_out(struct top_screen *top, struct page blank, size_t rows);
 
-/* lists.c */
+/* queue_and_nodes.c */
 
 void lists_add_summary(struct page *page, const struct top_screen *top);
 void lists_add_queue_heading(struct page *page);
