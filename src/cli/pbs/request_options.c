@@ -175,13 +175,20 @@ static const struct option_def submit_options[] = {
 
 static const struct option_def alter_options[] = {
     { NULL, 'h', "u|o|s|n", SETS(holds), .help = "set a hold, or with n, release it" },
+    { NULL, 'J', "INDICES", REFUSED(QSUB_SUBMIT_AGAIN) },
+    { NULL, 't', "INDICES", REFUSED(QSUB_SUBMIT_AGAIN) },
+    { NULL, 'v', "NAME[=VALUE],...", REFUSED(QSUB_SUBMIT_AGAIN) },
+    { NULL, 'V', REFUSED(QSUB_SUBMIT_AGAIN) },
+    { NULL, 'd', "FOLDER", REFUSED("change a job's folder with `scontrol update`") },
 };
 /* clang-format on */
 
 struct option_parser pbs_request_parser(struct arena *arena, struct pbs_request *request, bool for_qalter)
 {
     const struct option_table own = OPTION_TABLE(submit_options), qalters = OPTION_TABLE(alter_options);
-    const struct option_table tables[] = { OPTION_TABLE(options), for_qalter ? qalters : own };
+    const struct option_table common = OPTION_TABLE(options);
+    /* qalter's rows come first, because some of them replace common rows. */
+    const struct option_table tables[] = { for_qalter ? qalters : common, for_qalter ? common : own };
     request->job.qsub.dialect = DIALECT_PBS;
     return (struct option_parser){ arena_copy(arena, tables, sizeof tables), COUNT_OF(tables), request, arena,
                                    .one_dash = true };

@@ -44,9 +44,6 @@ bool alter_finish(struct cluster_cache *cache, const struct selector *selector, 
 {
     const struct job *job = selector->jobs.items;
     struct job_spec *spec = &request->submission.spec;
-    if (request->variables.count || request->export_all || request->submission.array)
-        return error_set(err, ERR_UNSUPPORTED,
-                         "a job's variables and indices cannot be changed; submit it again");
     spec->qsub = job->spec->qsub ? &request->qsub : NULL;
     spec->account = text_or(request->qsub.project, text_or(request->qsub.account, spec->account));
     spec->open_mode = job->spec->open_mode;

@@ -4,6 +4,9 @@
 #include "cli/common/script.h"
 #include "cli/qsub/cluster_cache.h"
 
+/* Why qalter refuses an option that only qsub can act on. */
+#define QSUB_SUBMIT_AGAIN "a job's command, variables and indices cannot be changed; submit it again"
+
 struct qsub_request {
     struct submission submission;
     struct qsub_spec qsub;

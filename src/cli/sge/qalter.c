@@ -95,8 +95,6 @@ static bool alter(const struct invocation *cmd, struct cluster_cache *cache, con
         return false;
     bool resources = used(&parser, "l,q,pe"), paths = used(&parser, "cwd,wd,o,e,i,j");
     bool holds = used(&parser, "hold_jid,hold_jid_ad");
-    if (used(&parser, "b,shell,clear"))
-        return error_set(err, ERR_UNSUPPORTED, "a job's command cannot be changed; submit it again");
     if (((resources || paths) && !alter_check_dialect(job, DIALECT_GRID_ENGINE, err)) ||
         (resources && !rework_resources(cache, &request.job, err)) ||
         (paths && !rework_paths(cmd->arena, &request.job, err)) ||

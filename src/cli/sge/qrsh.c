@@ -6,6 +6,23 @@
 #include "cli/sge/request.h"
 #include "cli/slurm/slurm.h"
 
+#define OWN_STREAMS "the command has this terminal's input and output; redirect them in the shell"
+
+/* These rows replace those of qsub that a session cannot act on. */
+static const struct option_def unsuited_options[] = {
+    { "o", .arg = "PATH", IGNORED(OWN_STREAMS) },
+    { "e", .arg = "PATH", IGNORED(OWN_STREAMS) },
+    { "i", .arg = "FILE", IGNORED(OWN_STREAMS) },
+    { "j", .arg = "y|n", IGNORED(OWN_STREAMS) },
+    { "b", .arg = "y|n", IGNORED("the command is always run from where it is") },
+    { "C", .arg = "PREFIX", IGNORED("a command has no directives") },
+    { "sync", .arg = "y|n", IGNORED("the job is always waited for") },
+    { "terse", IGNORED("there is no id to print in short") },
+    { "tc", .arg = "N", IGNORED("a session is never an array") },
+    { "t", .arg = "TASKS", REFUSED("submit an array with qsub") },
+    { "hold_jid_ad", .arg = "JOB,...", REFUSED("submit an array with qsub, or use -hold_jid") },
+};
+
 static void announce_login(const struct job *job)
 {
     printf("Your interactive job %" PRIu64 " has been successfully scheduled.\n"
@@ -29,10 +46,8 @@ static bool compose(const struct invocation *cmd, struct cluster_cache *cache, s
                     const string_vector *operands, bool is_qlogin, struct error *err)
 {
     struct job_spec *spec = &request->job.submission.spec;
-    if (request->job.submission.array || (is_qlogin && operands->count))
-        return error_set(err, ERR_UNSUPPORTED, "%s takes no %s; use %s", cmd->name,
-                         operands->count && is_qlogin ? "command" : "-t",
-                         request->job.submission.array ? "qsub" : "qrsh");
+    if (is_qlogin && operands->count)
+        return error_set(err, ERR_UNSUPPORTED, "%s takes no command; use qrsh", cmd->name);
     spec->kind = JOB_ATTENDED;
     request->binary = true;
     if (!operands->count)
@@ -75,6 +90,7 @@ static int run_session(struct invocation *cmd, bool is_qlogin)
     AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
     struct sge_request request = { 0 };
     struct option_parser parser = sge_request_parser(cmd->arena, &request, false);
+    options_override(&parser, (struct option_table)OPTION_TABLE(unsuited_options));
     struct error err;
     if (!sge_request_read(&parser, &cmd->words, &err))
         return sge_request_refuse(cmd, &err);

@@ -6,6 +6,20 @@
 
 #include <string.h>
 
+/* These rows replace those that only qrsh and qlogin can act on. */
+static const struct option_def session_options[] = {
+    { "pty", .arg = "y|n", IGNORED("a script gets no terminal; use qrsh") },
+    { "nostdin", IGNORED("a script has no input unless -i names a file") },
+    { "inherit", REFUSED("it is an option of qrsh") },
+};
+
+static struct option_parser make_parser(struct arena *arena, struct sge_request *request)
+{
+    struct option_parser parser = sge_request_parser(arena, request, false);
+    options_override(&parser, (struct option_table)OPTION_TABLE(session_options));
+    return parser;
+}
+
 static void print_id(const struct sge_request *request, uint64_t id)
 {
     const struct submission *submission = &request->job.submission;
@@ -93,7 +107,7 @@ int sge_qsub(struct invocation *cmd, struct cluster_cache *cache, struct script 
     /* The options are read twice: first to find the script, and again to override the script's directives. */
     struct error err;
     struct sge_request first = { 0 }, request = { .job.script = script };
-    struct option_parser parser = sge_request_parser(cmd->arena, &first, false);
+    struct option_parser parser = make_parser(cmd->arena, &first);
     if (!sge_request_read(&parser, &cmd->words, &err))
         return sge_request_refuse(cmd, &err);
     if (first.job.help)
@@ -101,8 +115,6 @@ int sge_qsub(struct invocation *cmd, struct cluster_cache *cache, struct script 
             cmd, "[OPTION]... [SCRIPT [ARGUMENT]...]",
             "Queue a script as Grid Engine does, from stdin if none is named. Its #$ lines give options too.",
             &parser);
-    if (first.inherit)
-        return show_failure(1, "qsub: ERROR! -inherit is an option of qrsh");
     if (first.binary)
         request.job.script = (struct script){ 0 };
     else if (!qsub_load_script(cmd->arena, parser.operands.count ? parser.operands.items[0] : NULL,
@@ -113,7 +125,7 @@ int sge_qsub(struct invocation *cmd, struct cluster_cache *cache, struct script 
                             request.job.script.name);
 
     request.job.marker = first.job.marker;
-    parser = sge_request_parser(cmd->arena, &request, false);
+    parser = make_parser(cmd->arena, &request);
     if (!sge_request_read(&parser, &cmd->words, &err) ||
         !sge_request_finish(cmd, cache, &request, &parser.operands, &err))
         return sge_request_refuse(cmd, &err);

@@ -239,13 +239,20 @@ static const struct option_def submit_options[] = {
 static const struct option_def alter_options[] = {
     { "h", .arg = "u|s|o|U|S|O|n", SETS(holds), .help = "set a hold, or with a capital or n, release it" },
     { "w", .arg = "p|v", REFUSED("`qstat -j JOB` says why a job waits") },
+    { "b", .arg = "y|n", REFUSED(QSUB_SUBMIT_AGAIN) },
+    { "shell", .arg = "y|n", REFUSED(QSUB_SUBMIT_AGAIN) },
+    { "t", .arg = "TASKS", REFUSED(QSUB_SUBMIT_AGAIN) },
+    { "v", .arg = "NAME[=VALUE],...", REFUSED(QSUB_SUBMIT_AGAIN) },
+    { "V", REFUSED(QSUB_SUBMIT_AGAIN) },
 };
 /* clang-format on */
 
 struct option_parser sge_request_parser(struct arena *arena, struct sge_request *request, bool for_qalter)
 {
     const struct option_table own = OPTION_TABLE(submit_options), qalters = OPTION_TABLE(alter_options);
-    const struct option_table tables[] = { OPTION_TABLE(options), for_qalter ? qalters : own };
+    const struct option_table common = OPTION_TABLE(options);
+    /* qalter's rows come first, because some of them replace common rows. */
+    const struct option_table tables[] = { for_qalter ? qalters : common, for_qalter ? common : own };
     request->job.qsub.dialect = DIALECT_GRID_ENGINE;
     return (struct option_parser){ .tables = arena_copy(arena, tables, sizeof tables),
                                    .table_count = COUNT_OF(tables),
